@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+
+/** What a file in `commands/` exports: it adds flags, subcommands and an action to its command. */
+export type DefineCommand = (command: Command) => void;
+
+export const EXIT = { fine: 0, refused: 1, failure: 2 } as const;
+
+/** Adds the examples that end a command's `--help`. */
+export const withExamples = (command: Command, ...examples: string[]): Command =>
+  command.addHelpText(
+    "after",
+    `\nExample${examples.length > 1 ? "s" : ""}:\n${examples.map((line) => `  ${line}`).join("\n")}`,
+  );
+
+export const print = (line: string): void => void process.stdout.write(`${line}\n`);

@@ -1,0 +1,37 @@
+import type { Effect } from "./effects.ts";
+
+export const DESTINATION_KINDS = ["path", "url", "host", "email", "account", "name"] as const;
+export type DestinationKind = (typeof DESTINATION_KINDS)[number];
+
+/** Who or what a call acts on. */
+export interface Destination {
+  readonly kind: DestinationKind;
+  /** In the kind's normal form. A path is absolute once the guard has resolved it. */
+  readonly value: string;
+  /** A JSON Pointer to the argument that named it. */
+  readonly field: string;
+}
+
+/** Something found in a command that its effects and destinations do not express. */
+export type Hazard =
+  /** Download-and-run, decode-and-run, a computed command name, or text that does not parse. */
+  | "hidden-code"
+  /** Reads credentials other than by path, as from a keychain. */
+  | "credentials"
+  /** Arranges for code to run later other than by path, as with `crontab`. */
+  | "runs-later"
+  /** Destroys something that is not a file of the project, such as a disk or a remote branch. */
+  | "destructive"
+  /** Acts on a target that is known only when the command runs. */
+  | "unknown-target"
+  /** Approves, re-pins, or stops or removes the guard. */
+  | "controls-guard";
+
+/** One thing that a call does. Most calls are one operation; a shell command or a patch may be many. */
+export interface Operation {
+  readonly effects: readonly Effect[];
+  readonly destinations: readonly Destination[];
+  readonly hazards?: readonly Hazard[];
+  /** A `send` that only retrieves its URL, which `scope.fetch` may vouch for. */
+  readonly fetchOnly?: boolean;
+}

@@ -1,0 +1,35 @@
+import { isObject, type Json, type JsonObject, member } from "../text/json.ts";
+
+export const LEGACY_VERSION = "2025-11-25";
+export const MODERN_VERSION = "2026-07-28";
+
+export const META = {
+  version: "io.modelcontextprotocol/protocolVersion",
+  capabilities: "io.modelcontextprotocol/clientCapabilities",
+  client: "io.modelcontextprotocol/clientInfo",
+  server: "io.modelcontextprotocol/serverInfo",
+} as const;
+
+/** The modern era has no handshake: each request states its version. */
+export const isModern = (params: JsonObject | undefined): boolean =>
+  member(params, "_meta", META.version) !== undefined;
+
+/** What a request of ours must carry to be understood in the same era as this one. */
+export function eraMeta(params: JsonObject | undefined): JsonObject | undefined {
+  const meta = params?.get("_meta");
+  if (!isObject(meta) || !isModern(params)) return undefined;
+  const kept: readonly string[] = [META.version, META.capabilities, META.client];
+  return new Map([...meta].filter(([key]) => kept.includes(key)));
+}
+
+export interface ReportedIdentity {
+  readonly name: string;
+  readonly version: string;
+}
+
+/** Who a server says that it is, in a result of either era. */
+export function reportedIdentity(result: Json | undefined): ReportedIdentity | undefined {
+  const info = member(result, "serverInfo") ?? member(result, "_meta", META.server);
+  const [name, version] = [member(info, "name"), member(info, "version")];
+  return typeof name === "string" ? { name, version: typeof version === "string" ? version : "" } : undefined;
+}

@@ -1,0 +1,34 @@
+import { Failure } from "../text/failure.ts";
+import { isArray, type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
+
+export const LIST_LIMITS = { tools: 10_000, pages: 1000 } as const;
+
+export interface ToolList {
+  readonly tools: readonly Json[];
+  /** The last page, for what else it says, such as how long the list keeps. */
+  readonly lastPage: Json;
+}
+
+/** Every page of `tools/list`. `meta` is the era's `_meta`, if it has one. */
+export async function listTools(
+  request: (method: string, params: JsonLike) => Promise<Json>,
+  meta?: JsonObject,
+): Promise<ToolList> {
+  const tools: Json[] = [];
+  const cursors = new Set<string>();
+  for (let cursor: string | undefined; cursors.size < LIST_LIMITS.pages; ) {
+    const page = await request("tools/list", { cursor, _meta: meta });
+    const [found, next] = [member(page, "tools"), member(page, "nextCursor")];
+    if (!isArray(found)) throw new Failure("the answer to tools/list holds no list of tools");
+    if (tools.length + found.length > LIST_LIMITS.tools)
+      throw new Failure(`it lists more than ${LIST_LIMITS.tools} tools`);
+    // An empty string is a real cursor, but some servers also end their list with one and then start again.
+    if (cursor === "" && next === "" && cursors.size === 1) return { tools, lastPage: page };
+    tools.push(...found);
+    if (typeof next !== "string") return { tools, lastPage: page };
+    if (cursors.has(next)) throw new Failure("the pages of tools/list go round in a circle");
+    cursors.add(next);
+    cursor = next;
+  }
+  throw new Failure(`its tools/list has more than ${LIST_LIMITS.pages} pages`);
+}

@@ -1,0 +1,53 @@
+import type { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeExit, type Launch, startProcess } from "../process/start.ts";
+import type { JsonObject } from "../text/json.ts";
+import type { Incoming } from "./message.ts";
+import { LineReader, messageWriter, readMessages } from "./stdio.ts";
+
+/** A connection to a server, whatever carries it. */
+export interface Upstream {
+  send(message: JsonObject): void;
+  /** Settles when the server has gone, with the rest of a sentence that says how. */
+  readonly ended: Promise<string>;
+  close(): Promise<void>;
+}
+
+export interface UpstreamEvents {
+  readonly receive: (incoming: Incoming) => void;
+  /** A line of the server's that is not protocol. It is untrusted text. */
+  readonly log: (line: string) => void;
+}
+
+export type Connect = (events: UpstreamEvents) => Promise<Upstream>;
+
+const LOG_LINE_BYTES = 64 * 1024;
+const LEAVE_MS = 1500;
+const LAST_WORDS_MS = 200;
+
+/** Starts a stdio server. `source` is paused while the server lags in reading; pause `output` to slow the server. */
+export async function startStdioServer(
+  launch: Launch,
+  { receive, log }: UpstreamEvents,
+  source?: Readable,
+): Promise<Upstream & { readonly output: Readable }> {
+  const child = await startProcess(launch);
+  const errors = new LineReader(LOG_LINE_BYTES, log);
+  child.stderr.on("data", (chunk: Buffer) => errors.push(chunk)).once("end", () => errors.flush());
+  const read = readMessages(child.stdout, "server", (incoming, line) => {
+    if (incoming.kind === "unreadable" && incoming.id === undefined) log(line);
+    else receive(incoming);
+  });
+  const ended = Promise.race([child.exited, read]).then(async () => {
+    // Ending the tree also closes pipes that a descendant holds open; what was written to them is still read.
+    await child.stop(LAST_WORDS_MS);
+    child.stdout.resume();
+    await Promise.race([
+      Promise.allSettled([read, finished(child.stderr)]),
+      sleep(LEAVE_MS, undefined, { ref: false }),
+    ]);
+    return describeExit(await child.exited);
+  });
+  return { send: messageWriter(child.stdin, source), output: child.stdout, ended, close: () => child.stop(LEAVE_MS) };
+}

@@ -1,0 +1,41 @@
+/**
+ * The attribute paths under `context` that a policy reads. Cedar is given only those arguments, since a large one
+ * costs it tens of milliseconds, and a decision can be reused whenever they repeat.
+ */
+export type Reads = readonly Read[];
+export interface Read {
+  readonly path: readonly string[];
+  /** `has` looks at no value. */
+  readonly presenceOnly: boolean;
+}
+
+type Node = Readonly<Record<string, unknown>>;
+interface Access {
+  readonly left: Node;
+  readonly attr: string | readonly string[];
+}
+
+const isNode = (value: unknown): value is Node => typeof value === "object" && value !== null;
+
+/** Whether any node of a policy's syntax tree passes `test`. */
+export const someNode = (tree: unknown, test: (node: Node) => boolean): boolean =>
+  isNode(tree) && (test(tree) || Object.values(tree).some((child) => someNode(child, test)));
+
+function pathOf(node: Node): string[] | undefined {
+  if (node.Var === "context") return [];
+  const access = (node["."] ?? node.has) as Access | undefined;
+  return access?.left && pathOf(access.left)?.concat(access.attr);
+}
+
+export function readsOf(tree: unknown): Read[] {
+  if (!isNode(tree)) return [];
+  const path = pathOf(tree);
+  return path ? [{ path, presenceOnly: "has" in tree }] : Object.values(tree).flatMap(readsOf);
+}
+
+/** What is read beneath one attribute. An empty path means all of it. */
+export const readsUnder = (reads: Reads, attribute: string): Read[] =>
+  reads.flatMap((read) => {
+    if (read.path.length === 0) return read.presenceOnly ? [] : [read];
+    return read.path[0] === attribute ? [{ ...read, path: read.path.slice(1) }] : [];
+  });

@@ -1,0 +1,81 @@
+import type { ActionType, SchemaJson, Type } from "@cedar-policy/cedar-wasm/nodejs";
+import { EFFECTS } from "../kernel/effects.ts";
+import { describeError, withCedar } from "./engine.ts";
+import { actionOf, FLAGS, type PolicyTool } from "./facts.ts";
+import { cedarType } from "./input.ts";
+import type { Policy } from "./parse.ts";
+import { readsUnder } from "./reads.ts";
+
+const STRING = { type: "String" } as const;
+const NO_INPUT = { type: "Record", attributes: {} } as const;
+const NAMED_ACTION = /Action\s*::\s*"([^"\\]*)"/g;
+
+const action = (effects: readonly string[], input: Type<string>): ActionType<string> => ({
+  memberOf: effects.map((id) => ({ id })),
+  appliesTo: {
+    principalTypes: ["User"],
+    resourceTypes: ["Server"],
+    context: {
+      type: "Record",
+      attributes: {
+        ...Object.fromEntries(FLAGS.map((flag) => [flag, { type: "Boolean" }])),
+        destinations: { type: "Set", element: STRING },
+        manifest: {
+          type: "Record",
+          attributes: { risk_tier: STRING, resource: STRING, action: STRING },
+          required: false,
+        },
+        input,
+      },
+    },
+  },
+});
+
+function validateAgainst(policies: readonly Policy[], id: string, definition: ActionType<string>): string[] {
+  // Other tools that the policies name exist, but are not what is being judged here.
+  const named = policies.flatMap(({ text, actions = [] }) => [
+    ...actions,
+    ...Array.from(text.matchAll(NAMED_ACTION), (match) => match[1]),
+  ]);
+  const others = [...EFFECTS, ...named.filter((name) => name?.includes("/"))];
+  const schema: SchemaJson<string> = {
+    "": {
+      entityTypes: {
+        Group: {},
+        Server: {},
+        User: { memberOfTypes: ["Group"], shape: { type: "Record", attributes: { tenant: STRING } } },
+      },
+      actions: { ...Object.fromEntries(others.map((name) => [name, {}])), [id]: definition },
+    },
+  };
+  const staticPolicies = Object.fromEntries(policies.map(({ text }, index) => [index, text]));
+  const answer = withCedar((cedar) => cedar.validate({ schema, policies: { staticPolicies } }));
+  if (answer.type === "failure") return answer.errors.map(describeError);
+  return answer.validationErrors.map(
+    ({ policyId, error }) => `${policies[Number(policyId)]?.place}: ${describeError(error)}`,
+  );
+}
+
+const inputReads = (policies: readonly Policy[]): ReturnType<typeof readsUnder> =>
+  readsUnder(
+    policies.flatMap(({ reads }) => reads),
+    "input",
+  );
+
+/** Faults that show without knowing any tool. A policy that reads arguments waits for its tool's schema. */
+export function validateAlone(policies: readonly Policy[]): string[] {
+  const byAction = new Map<string, Policy[]>();
+  for (const policy of policies) {
+    const id = policy.actions?.find((name) => name.includes("/")) ?? "*/*";
+    if (inputReads([policy]).length === 0) byAction.set(id, [...(byAction.get(id) ?? []), policy]);
+  }
+  return [...byAction].flatMap(([id, group]) => validateAgainst(group, id, action(EFFECTS, NO_INPUT)));
+}
+
+/** Faults in how the policies that apply to a tool read its arguments. */
+export function validateForTool(policies: readonly Policy[], tool: PolicyTool): string[] {
+  const reading = policies.filter((policy) => inputReads([policy]).length > 0);
+  if (reading.length === 0) return [];
+  const input = cedarType(tool.inputSchema, inputReads(reading)) ?? NO_INPUT;
+  return validateAgainst(reading, actionOf(tool), action(tool.effects, input));
+}

@@ -1,4 +1,4 @@
-import type { CedarValueJson, Context, Response } from "@cedar-policy/cedar-wasm/nodejs";
+import type { CedarValueJson, Context, Entities, Response } from "@cedar-policy/cedar-wasm/nodejs";
 import { digest } from "../text/digest.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { describeError, withCedar } from "./engine.ts";
@@ -123,7 +123,7 @@ export class PolicySet {
 function authorize({ id, policies }: Slice, { principal, tool, effects }: PolicyRequest, context: Context): Response {
   const user = { type: "User", id: principal.subject };
   const action = { type: "Action", id: actionOf(tool) };
-  const entities = [
+  const entities: Entities = [
     {
       uid: user,
       attrs: { tenant: principal.tenant },

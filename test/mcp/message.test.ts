@@ -1,0 +1,72 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { listTools } from "../../src/mcp/list-tools.ts";
+import { readMessage, salvage } from "../../src/mcp/message.ts";
+import { LineReader } from "../../src/mcp/stdio.ts";
+import { canonical } from "../../src/text/json.ts";
+import { lossless } from "../support/json.ts";
+
+function linesOf(chunks: Buffer[], limit = 10_000) {
+  const lines = [];
+  const reader = new LineReader(limit, (line, whole) => lines.push({ line, whole }));
+  for (const chunk of chunks) reader.push(chunk);
+  reader.flush();
+  return lines;
+}
+
+test("lines come out the same wherever the bytes are cut", () => {
+  const line = fc.string({ unit: "grapheme" }).map((text) => `x${text}`);
+  fc.assert(
+    fc.property(fc.array(line), fc.array(fc.nat(200)), (lines, cuts) => {
+      const bytes = Buffer.from(lines.join("\n"));
+      const edges = [0, ...cuts.sort((a, b) => a - b), Number.POSITIVE_INFINITY];
+      const chunks = edges.slice(1).map((end, index) => bytes.subarray(edges[index], end));
+      expect(linesOf(chunks).map(({ line }) => line)).toEqual(lines);
+    }),
+  );
+});
+
+test.each([
+  ['{"jsonrpc":"2.0","id":"a","result":"', '"}'],
+  ['{"result":{"id":9,"text":"', '"},"jsonrpc":"2.0","id":"a"}'],
+])("a line past the limit keeps its id, and the next line is whole: %s", (head, tail) => {
+  const chunks = [head, ...Array(50).fill("x".repeat(1000)), `${tail}\nnext\n`].map((text) => Buffer.from(text));
+  const [long, next] = linesOf(chunks);
+  expect(long.whole).toBe(false);
+  expect(long.line.length).toBeLessThanOrEqual(2048);
+  expect(salvage(long.line, "")).toMatchObject({ id: "a", hasMethod: false });
+  expect(next).toEqual({ line: "next", whole: true });
+});
+
+test.each([
+  '{"jsonrpc":"2.0","id":1,"method":"ping","Method":"tools/call"}',
+  '{"jsonrpc":"2.0","id":1,"method":"ping","param\u017f":{}}',
+  '{"jsonrpc":"2.0","id":1,"method":"ping","method":"tools/call"}',
+  '{"jsonrpc":"2.0","id":1,"method":["tools/call"]}',
+  '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":["echo",{}]}',
+  '{"jsonrpc":"2.0","id":1,"method":"tools/call","result":{}}',
+  '{"jsonrpc":"2.0","id":null,"method":"tools/call"}',
+  '{"id":1,"method":"tools/call"}',
+  "[]",
+])("a client's %s is unreadable", (line) => expect(readMessage(line, "client").kind).toBe("unreadable"));
+
+test("a response cannot carry a call under another spelling", () => {
+  const { json } = readMessage('{"jsonrpc":"2.0","id":1,"result":{},"METHOD":"tools/call"}', "client");
+  expect(canonical(json)).toBe('{"jsonrpc":"2.0","id":1,"result":{}}');
+});
+
+test("a server's untidy response is kept, with one reading", () => {
+  const { json } = readMessage(
+    '{"jsonrpc":"2.0","id":1,"error":null,"result":{"a":1,"a":"\\ud83d"},"Result":{}}',
+    "server",
+  );
+  expect(canonical(json)).toBe('{"jsonrpc":"2.0","id":1,"result":{"a":"\\ud83d"}}');
+});
+
+test("listing follows an empty cursor, and stops at a circle", async () => {
+  const paged = (pages) => async (_method, params) => lossless(pages[params.cursor ?? "first"]);
+  const { tools } = await listTools(paged({ first: { tools: ["a"], nextCursor: "" }, "": { tools: ["b"] } }));
+  expect(tools).toEqual(["a", "b"]);
+  const circle = paged({ first: { tools: [], nextCursor: "x" }, x: { tools: [], nextCursor: "x" } });
+  await expect(listTools(circle)).rejects.toThrow(/circle/);
+});

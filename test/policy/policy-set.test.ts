@@ -148,12 +148,12 @@ describe("a user's policies", () => {
     ['forbid (principal, action == Action::"send", resource);', /action in/],
     ['@approval("x") permit (principal, action, resource);', /belongs on a forbid/],
     ["forbid (principal == ?principal, action, resource);", /templates/],
-    [forbid(Array(400).fill("context.secret").join(" || ")), /150 conditions/],
+    [forbid(Array(400).fill("context.secret").join(" || ")), /64 conditions/],
     [forbid(`${"(".repeat(1000)}true${")".repeat(1000)}`), /own\.cedar/],
   ])("are rejected at load: %#", (text, message) => expect(() => own(text)).toThrow(message));
 
   test("the longest policy allowed still decides", () => {
-    const policies = own(forbid(Array(150).fill("context.secret").join(" || ")));
+    const policies = own(forbid(Array(65).fill("context.secret").join(" || ")));
     expect(decide(policies).verdict).toBe("allow");
   });
 });

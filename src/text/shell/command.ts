@@ -1,0 +1,78 @@
+/** Stands in a word for a piece that is known only when the command runs. No real argument can hold it. */
+export const UNKNOWN = "\u0000";
+
+export interface ShellWord {
+  /** With quotes removed and known expansions made. */
+  readonly value: string;
+  /** Whether the shell matches it against file names. */
+  readonly glob: boolean;
+  /** Whether its last path segment came out of a variable or a substitution. */
+  readonly computed: boolean;
+  /** The variables of the surrounding environment that it holds. */
+  readonly variables: readonly string[];
+  /** The commands whose output it holds, directly or through variables. */
+  readonly from: readonly ShellCommand[];
+}
+
+export interface Redirect {
+  readonly writes: boolean;
+  readonly target: ShellWord;
+}
+
+/** One simple command. A wrapper such as `sudo` and the command that it starts are two of these. */
+export interface ShellCommand {
+  /** The program's lower-case base name without `.exe`; empty for a bare assignment or redirect. */
+  readonly name: string;
+  readonly program: ShellWord;
+  readonly args: readonly ShellWord[];
+  readonly assignments: ReadonlyMap<string, ShellWord>;
+  readonly redirects: readonly Redirect[];
+  /** Standard input, when it is not the caller's: a pipe, a file, a here-document or a here-string. */
+  readonly input: ShellWord | undefined;
+  /** The command that starts this one: a wrapper, `find -exec`, `sh -c`, `eval`, a shell function. */
+  readonly parent: ShellCommand | undefined;
+  /** The working folder. It is relative unless `parseShell` was given one, and may hold `UNKNOWN`. */
+  readonly folder: string;
+  /** Offsets into the source. Code nested in a string has those of the command that runs it. */
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface ShellScript {
+  /** Each comes after those whose output it uses. One appears once for each value that its variables may have. */
+  readonly commands: readonly ShellCommand[];
+  /** Why the list may be incomplete. */
+  readonly fault: "syntax" | "too-large" | undefined;
+}
+
+export const literal = (value: string): ShellWord => ({ value, glob: false, computed: false, variables: [], from: [] });
+
+export const outputOf = (from: readonly ShellCommand[], value: string = UNKNOWN): ShellWord => ({
+  ...literal(value),
+  from,
+});
+
+export const isKnown = (word: ShellWord): boolean => !word.value.includes(UNKNOWN);
+
+export function joinWords(words: readonly ShellWord[], separator: string): ShellWord {
+  if (words.length === 1 && words[0]) return words[0];
+  return {
+    value: words.map((word) => word.value).join(separator),
+    glob: words.some((word) => word.glob),
+    computed: words.some((word) => word.computed),
+    variables: [...new Set(words.flatMap((word) => word.variables))],
+    from: [...new Set(words.flatMap((word) => word.from))],
+  };
+}
+
+export const baseName = (file: string): string =>
+  file.slice(Math.max(file.lastIndexOf("/"), file.lastIndexOf("\\")) + 1);
+
+/** Some file systems ignore case, so `CURL` starts curl there. */
+export const programName = (file: string): string =>
+  baseName(file)
+    .toLowerCase()
+    .replace(/\.(?:exe|cmd)$/, "");
+
+/** A set written as one string, which keeps tables readable. */
+export const setOf = (names: string): ReadonlySet<string> => new Set(names.split(/\s+/).filter(Boolean));

@@ -1,0 +1,173 @@
+import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
+import { joinWords, literal, type ShellWord, UNKNOWN } from "./command.ts";
+import type { Choices, Scope } from "./scope.ts";
+
+/** One stretch of a word, before a value is picked for it. */
+export interface Piece {
+  readonly choices: Choices;
+  /** `split`: an unquoted expansion. `each`: every choice makes a word of its own, as braces and `"$@"` do. */
+  readonly mode: "whole" | "split" | "each";
+}
+
+export interface Expander {
+  readonly scope: Scope;
+  /** Walks the commands of a substitution, and gives what it prints. */
+  substitute(node: SyntaxNode): ShellWord;
+  /** Walks whatever commands a node holds. */
+  visit(node: SyntaxNode): void;
+  /** Counts work, and throws past the limit. */
+  spend(amount: number): void;
+}
+
+const whole = (word: ShellWord): Piece => ({ choices: [word], mode: "whole" });
+const inherited = (name: string): Choices => [{ ...literal(UNKNOWN), variables: [name] }];
+const unknown = (word: ShellWord): ShellWord => ({ ...word, value: UNKNOWN });
+
+function variable(name: string, scope: Scope): Choices {
+  if (/^[$?#!]$|^(?:RANDOM|PPID|UID|SECONDS|LINENO)$/.test(name)) return [literal("0")];
+  if (!/^\d+$/.test(name)) return scope.get(name === "*" ? "@" : name) ?? inherited(name);
+  const given = name === "0" ? scope.get("0") : scope.get("@")?.slice(Number(name) - 1, Number(name));
+  return given?.length ? given : inherited(name);
+}
+
+function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
+  const { operation, prefix, index } = part;
+  if (index) expander.visit(index);
+  const choices = variable(part.parameter, expander.scope);
+  if (operation?.type === "Default") {
+    const fallback = choicesOf(piecesOf(operation.operand, expander), expander);
+    if (operation.operator.endsWith("+")) return [...fallback, literal("")];
+    if (operation.operator.endsWith("?")) return choices;
+    const either = choices.flatMap((word) => {
+      if (word.value === "") return fallback;
+      return word.value === UNKNOWN ? [word, ...fallback] : [word];
+    });
+    if (operation.operator.endsWith("=")) expander.scope.set(part.parameter, either);
+    return either;
+  }
+  if (operation) expander.visit(operation);
+  if (prefix === "#") return [literal("0")];
+  if (prefix === "!") return choices.flatMap((word) => variable(word.value, expander.scope));
+  if (operation?.type === "Remove" && /^%%?\.[\w*.]+$/.test(operation.operator + operation.operand.value)) {
+    // Dropping an extension leaves a file in its folder.
+    return choices.map((word) => ({ ...word, value: word.value.replace(/(?<=[^/.])\.[^/.]+$/, "") }));
+  }
+  return operation ? choices.map(unknown) : choices;
+}
+
+function braces(text: string): Choices {
+  const inner = text.slice(1, -1);
+  if (/^-?\d+\.\.-?\d+(?:\.\.\d+)?$/.test(inner)) return inner.split("..", 2).map(literal);
+  if (/^\w\.\.\w$/.test(inner)) return [{ ...literal("?"), glob: true }];
+  if (/[{$`'"\\]/.test(inner)) return [literal(UNKNOWN)];
+  return inner.split(",").map((value) => ({ ...literal(value), glob: /[*?[]/.test(value) }));
+}
+
+function partPieces(part: WordPart, quoted: boolean, expander: Expander): Piece[] {
+  const expansion = (choices: Choices, list = false): Piece[] => [
+    {
+      choices: choices.map((word) => ({ ...word, computed: true })),
+      mode: list ? "each" : quoted ? "whole" : "split",
+    },
+  ];
+  switch (part.type) {
+    case "Literal":
+    case "SingleQuoted":
+    case "AnsiCQuoted":
+      return [whole(literal(part.value))];
+    case "DoubleQuoted":
+    case "LocaleString":
+      return [whole(literal("")), ...part.parts.flatMap((child) => partPieces(child, true, expander))];
+    case "Glob":
+      expander.visit(part);
+      return [whole({ ...literal(part.value), glob: true })];
+    case "ExtendedGlob":
+      expander.visit(part);
+      return [whole({ ...literal(part.text), glob: true })];
+    case "BraceExpansion":
+      expander.visit(part);
+      return [{ choices: braces(part.text), mode: "each" }];
+    case "SimpleExpansion":
+      return expansion(variable(part.text.slice(1), expander.scope), /^\$[@*]$/.test(part.text));
+    case "ParameterExpansion":
+      return expansion(parameter(part, expander), /^[@*]$/.test(part.index?.text ?? part.parameter));
+    case "CommandExpansion":
+      return expansion([expander.substitute(part)]);
+    case "ProcessSubstitution":
+      return [whole({ ...expander.substitute(part), value: "/dev/fd/63", glob: false })];
+    case "ArithmeticExpansion":
+      expander.visit(part);
+      return [whole(literal("0"))];
+  }
+}
+
+export const quotedPieces = (parts: readonly WordPart[], expander: Expander): Piece[] =>
+  parts.flatMap((part) => partPieces(part, true, expander));
+
+const TILDES: Readonly<Record<string, string>> = { "~": "HOME", "~+": "PWD", "~-": "OLDPWD" };
+
+export function piecesOf(word: Word, expander: Expander): Piece[] {
+  const pieces = word.parts?.flatMap((part) => partPieces(part, false, expander)) ?? [whole(literal(word.value))];
+  const [tilde, key = "", name = ""] = /^(\w+=)?(~[\w.+-]*)(?=\/|$)/.exec(word.text) ?? [];
+  const first = pieces[0]?.choices[0];
+  if (!tilde || !first?.value.startsWith(tilde)) return pieces;
+  const homes = expander.scope.get(TILDES[name] ?? "HOME");
+  if (!homes) return pieces;
+  // Another user's home is taken to lie beside this one.
+  const rest = (name in TILDES ? "" : `/../${name.slice(1)}`) + first.value.slice(tilde.length);
+  return [whole(literal(key)), { choices: homes, mode: "whole" }, whole(literal(rest)), ...pieces.slice(1)];
+}
+
+/** How many times a command must be read for every choice in it to be picked once. */
+export const widthOf = (pieces: readonly Piece[]): number =>
+  pieces.reduce((most, piece) => (piece.mode === "each" ? most : Math.max(most, piece.choices.length)), 1);
+
+export const pickFrom = (choices: Choices, pick: number): ShellWord => choices[pick % choices.length] ?? literal("");
+
+function glue(parts: readonly ShellWord[], expander: Expander): ShellWord {
+  expander.spend(parts.reduce((sum, part) => sum + 1 + part.value.length + part.from.length, 0));
+  const lastFolder = parts.findLastIndex((part) => !part.computed && part.value.includes("/"));
+  return { ...joinWords(parts, ""), computed: parts.slice(lastFolder + 1).some((part) => part.computed) };
+}
+
+/** A word as an assignment or a here-document takes it: never split. */
+export const textOf = (pieces: readonly Piece[], pick: number, expander: Expander): ShellWord =>
+  glue(
+    pieces.map(({ choices, mode }) => (mode === "each" ? joinWords(choices, " ") : pickFrom(choices, pick))),
+    expander,
+  );
+
+export const choicesOf = (pieces: readonly Piece[], expander: Expander): Choices =>
+  Array.from({ length: widthOf(pieces) }, (_, pick) => textOf(pieces, pick, expander));
+
+/** The arguments that a word becomes. */
+export function fieldsOf(pieces: readonly Piece[], pick: number, expander: Expander): ShellWord[] {
+  const fields: ShellWord[] = [];
+  let open: ShellWord[][] = [[]];
+  const close = (): void => {
+    for (const parts of open) if (parts.length > 0) fields.push(glue(parts, expander));
+    open = [[]];
+  };
+  for (const { choices, mode } of pieces) {
+    const word = pickFrom(choices, pick);
+    expander.spend(open.length);
+    if (mode === "each") {
+      expander.spend(open.length * choices.length * pieces.length);
+      open = open.flatMap((parts) => choices.map((choice) => [...parts, choice]));
+    } else if (mode === "whole") for (const parts of open) parts.push(word);
+    else {
+      for (const [index, value] of word.value.split(/[ \t\n]+/).entries()) {
+        if (index > 0) close();
+        if (value) for (const parts of open) parts.push({ ...word, value, glob: /[*?[]/.test(value) });
+      }
+    }
+  }
+  close();
+  return fields;
+}
+
+/** Every argument that a word may become, whichever branches ran. */
+export function everyField(word: Word, expander: Expander): ShellWord[] {
+  const pieces = piecesOf(word, expander);
+  return Array.from({ length: widthOf(pieces) }, (_, pick) => fieldsOf(pieces, pick, expander)).flat();
+}

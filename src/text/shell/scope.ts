@@ -1,0 +1,42 @@
+import type { ShellWord } from "./command.ts";
+
+/** The values that something may have, depending on which branches ran. Never empty. */
+export type Choices = readonly ShellWord[];
+
+/** The working folder is kept as a variable that no script can name. */
+export const FOLDER = ".";
+
+export const distinct = (choices: Choices): Choices =>
+  choices.length < 2
+    ? choices
+    : choices.filter(
+        (word, index) =>
+          index ===
+          choices.findIndex(
+            (other) =>
+              other.value === word.value && other.from[0] === word.from[0] && other.variables[0] === word.variables[0],
+          ),
+      );
+
+/** Variables. A subshell or a branch is a child, so that entering one copies nothing. */
+export class Scope {
+  readonly #own = new Map<string, Choices>();
+  readonly #parent: Scope | undefined;
+
+  constructor(parent?: Scope) {
+    this.#parent = parent;
+  }
+
+  get(name: string): Choices | undefined {
+    return this.#own.get(name) ?? this.#parent?.get(name);
+  }
+
+  set(name: string, choices: Choices): void {
+    this.#own.set(name, choices);
+  }
+
+  /** What was set here and not above. */
+  changes(): Iterable<[string, Choices]> {
+    return this.#own;
+  }
+}

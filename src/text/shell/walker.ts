@@ -1,0 +1,225 @@
+import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
+import {
+  literal,
+  type Redirect,
+  type ShellCommand,
+  type ShellScript,
+  type ShellWord,
+  setOf,
+  UNKNOWN,
+} from "./command.ts";
+import { type Expander, everyField } from "./expand.ts";
+import { printedBy } from "./output.ts";
+import { type Choices, distinct, FOLDER, Scope } from "./scope.ts";
+import { streamsOf, walkSimpleCommand } from "./simple-command.ts";
+
+export const SHELL_LIMITS = { characters: 2_000_000, work: 12_000_000, depth: 200, choices: 64 } as const;
+const RARELY_FAILS = setOf("cd mkdir pushd");
+const LEAVES = setOf("exit return continue break");
+
+export class TooLarge extends Error {}
+
+/** Where in the script a node stands. */
+export interface Place {
+  readonly scope: Scope;
+  readonly input?: ShellWord | undefined;
+  readonly redirects: readonly Redirect[];
+  /** Collects the commands that print to this place's standard output. */
+  readonly printers: ShellCommand[];
+  readonly parent?: ShellCommand | undefined;
+  /** Set inside a string, whose own offsets mean nothing in the source. */
+  readonly span?: { readonly start: number; readonly end: number } | undefined;
+}
+
+const isCallOf = (node: SyntaxNode, names: ReadonlySet<string>): boolean =>
+  node.type === "Command" && names.has(node.name?.value ?? "");
+
+/** Follows a script's control flow. */
+export class Walker {
+  readonly commands: ShellCommand[] = [];
+  fault: ShellScript["fault"];
+  readonly madeFolders = new Set<string>();
+  /** Where the script still is if a `cd` in the current statement fails. */
+  leftBehind: ShellWord[] = [];
+  readonly isFolder: (path: string) => boolean;
+  readonly sourceOffset: (offset: number) => number;
+  readonly #functions = new Map<string, SyntaxNode>();
+  readonly #uncalled = new Map<SyntaxNode, Place>();
+  readonly #running = new Set<SyntaxNode>();
+  #statement = { start: 0, end: 0 };
+  #work = 0;
+  #depth = 0;
+
+  constructor(isFolder: (path: string) => boolean, sourceOffset: (offset: number) => number) {
+    this.isFolder = isFolder;
+    this.sourceOffset = sourceOffset;
+  }
+
+  script(source: string, place: Place): void {
+    this.code(source, place);
+    for (const [body, defined] of this.#uncalled) this.walk(body, { ...defined, scope: new Scope(defined.scope) });
+  }
+
+  code(source: string, place: Place): void {
+    this.spend(source.length);
+    this.walk(parse(source), place);
+  }
+
+  /** Walks the function of that name, if there is one and it is not already being walked. */
+  call(name: string, enter: () => Place): Place | undefined {
+    const body = this.#functions.get(name);
+    if (!body || this.#running.has(body)) return undefined;
+    const place = enter();
+    this.#uncalled.delete(body);
+    this.#running.add(body);
+    this.walk(body, place);
+    this.#running.delete(body);
+    return place;
+  }
+
+  spend(amount: number): void {
+    this.#work += amount;
+    if (this.#work > SHELL_LIMITS.work) throw new TooLarge();
+  }
+
+  deeper(work: () => void): void {
+    if (++this.#depth > SHELL_LIMITS.depth) throw new TooLarge();
+    this.spend(1);
+    work();
+    this.#depth--;
+  }
+
+  set(scope: Scope, name: string, choices: Choices): void {
+    const few = distinct(choices.slice(0, SHELL_LIMITS.choices * 2));
+    this.spend(choices.length + few.length * few.length);
+    const tooMany = few.length > SHELL_LIMITS.choices || choices.length > SHELL_LIMITS.choices * 2;
+    scope.set(name, tooMany ? [...few.slice(0, SHELL_LIMITS.choices - 1), literal(UNKNOWN)] : few);
+  }
+
+  expander(place: Place): Expander {
+    return {
+      scope: place.scope,
+      spend: (amount): void => this.spend(amount),
+      visit: (node): void => this.#children(node, place),
+      substitute: (node): ShellWord => {
+        const inner = { ...place, scope: new Scope(place.scope), redirects: [], printers: [] };
+        this.#children(node, inner);
+        const printed = this.#printed(inner);
+        return { ...printed, value: printed.value.trimEnd() };
+      },
+    };
+  }
+
+  walk(node: SyntaxNode, place: Place): void {
+    this.deeper(() => this.#node(node, place));
+  }
+
+  #children(node: SyntaxNode, place: Place): void {
+    forEachChild(node, (child) => this.walk(child, place));
+  }
+
+  #printed({ printers, scope }: Place): ShellWord {
+    const printed = printedBy(printers, scope.get("TMPDIR")?.[0]?.value ?? "/tmp");
+    this.spend(printed.value.length);
+    return printed;
+  }
+
+  #node(node: SyntaxNode, place: Place): void {
+    switch (node.type) {
+      case "Script":
+        if (node.errors?.length) this.fault ??= "syntax";
+        // Escaped backticks are parsed from a decoded copy, whose offsets mean nothing in the source.
+        this.#children(node, node.source === undefined ? place : { ...place, span: place.span ?? this.#statement });
+        break;
+      case "Statement":
+        if (!place.span) this.#statement = { start: this.sourceOffset(node.pos), end: this.sourceOffset(node.end) };
+        this.#children(node, node.background ? { ...place, scope: new Scope(place.scope) } : place);
+        this.#undoFailedMoves(place.scope);
+        break;
+      case "Command":
+        walkSimpleCommand(this, node, place);
+        break;
+      case "AndOr":
+        this.#andOr(node, place);
+        break;
+      case "Pipeline":
+        this.#pipeline(node, place);
+        break;
+      case "Redirected":
+        this.walk(node.command, { ...place, ...streamsOf(this, node.redirects, place) });
+        break;
+      case "Subshell":
+      case "Coproc":
+      case "CommandExpansion":
+      case "ProcessSubstitution":
+        this.#children(node, { ...place, scope: new Scope(place.scope) });
+        break;
+      case "If":
+      case "Elif":
+      case "While":
+      case "Case":
+      case "ArithmeticFor":
+        forEachChild(node, (child) => {
+          if ("clause" in node && child === node.clause) this.walk(child, place);
+          else this.#maybe(place, (inner) => this.walk(child, inner));
+        });
+        break;
+      case "For":
+      case "Select": {
+        const items = node.wordlist?.flatMap((word) => everyField(word, this.expander(place))) ?? place.scope.get("@");
+        this.set(place.scope, node.name.value, items?.length ? items : [literal(UNKNOWN)]);
+        this.#maybe(place, (inner) => this.walk(node.body, inner));
+        break;
+      }
+      case "Function":
+        this.#functions.set(node.name.value, node.body);
+        this.#uncalled.set(node.body, place);
+        break;
+      default:
+        this.#children(node, place);
+    }
+  }
+
+  #pipeline({ commands }: Pipeline, place: Place): void {
+    let { input } = place;
+    for (const stage of commands.slice(0, -1)) {
+      const inner = { ...place, scope: new Scope(place.scope), input, redirects: [], printers: [] };
+      this.walk(stage, inner);
+      input = this.#printed(inner);
+    }
+    const last = commands.at(-1);
+    if (last) this.walk(last, commands.length > 1 ? { ...place, scope: new Scope(place.scope), input } : place);
+  }
+
+  /** Walks code that may not run: afterwards, what it set may have either value. */
+  #maybe(place: Place, walk: (inner: Place) => void): void {
+    const scope = new Scope(place.scope);
+    walk({ ...place, scope });
+    for (const [name, choices] of scope.changes()) {
+      this.set(place.scope, name, [...choices, ...(place.scope.get(name) ?? [])]);
+    }
+  }
+
+  #andOr({ commands, operators }: AndOr, place: Place): void {
+    const mayStop = commands.findIndex((node, index) => operators[index] !== "&&" || !isCallOf(node, RARELY_FAILS));
+    for (const node of commands.slice(0, mayStop + 1)) this.walk(node, place);
+    this.#maybe(place, (inner) => {
+      for (const [index, node] of commands.entries()) {
+        if (index <= mayStop) continue;
+        if (operators[index - 1] === "&&") {
+          this.walk(node, inner);
+          continue;
+        }
+        if (isCallOf(node, LEAVES)) this.leftBehind = [];
+        else this.leftBehind.push(...(place.scope.get(FOLDER) ?? []));
+        this.#undoFailedMoves(inner.scope);
+        this.#maybe(inner, (branch) => this.walk(node, branch));
+      }
+    });
+  }
+
+  #undoFailedMoves(scope: Scope): void {
+    if (this.leftBehind.length > 0) this.set(scope, FOLDER, [...(scope.get(FOLDER) ?? []), ...this.leftBehind]);
+    this.leftBehind = [];
+  }
+}

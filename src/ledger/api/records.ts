@@ -1,0 +1,138 @@
+import type { Effect } from "../../kernel/effects.ts";
+import type { Destination } from "../../kernel/operation.ts";
+import type { Fence } from "../../kernel/refusal.ts";
+
+export interface RecordedDestination extends Destination {
+  /** What vouched for it, such as `scope` or `prompt`. Absent when nothing did. */
+  readonly vouchedBy?: string;
+  /** Where a value that nothing vouched for first appeared. */
+  readonly seenIn?: string;
+}
+
+/** What the log says of a call. The caller redacts secrets; the ledger cuts what is too long. */
+export interface CallFacts {
+  readonly door: string;
+  readonly subject: string;
+  readonly session: string;
+  readonly server: string;
+  readonly tool: string;
+  readonly effects: readonly Effect[];
+  readonly destinations: readonly RecordedDestination[];
+  /** The digest of the canonical request. A call refused early may lack this and the two versions. */
+  readonly request?: string;
+  readonly policy?: string;
+  readonly registry?: string;
+  /** The ids of the policies that decided. */
+  readonly reasons?: readonly string[];
+  /** In observe mode, what enforcing would have done. */
+  readonly wouldHave?: Objection;
+  /** Canonical JSON, only where the config asks for it. */
+  readonly arguments?: string;
+}
+
+export interface Objection {
+  readonly verdict: "ask" | "deny";
+  readonly fence: Fence;
+  readonly code: string;
+}
+
+export type Outcome = "ok" | "error" | "unknown";
+export const ANSWERS = ["once", "session", "always", "no"] as const;
+export type Answer = (typeof ANSWERS)[number];
+export const REVOCABLE = ["authorization", "session", "subject", "policy"] as const;
+export type Revocable = (typeof REVOCABLE)[number];
+
+/** The last record of a chain, or of the part that was pruned from it. */
+export interface ChainPoint {
+  readonly chain: string;
+  readonly seq: number;
+  readonly hash: string;
+}
+
+type ApprovalFacts = Pick<CallFacts, "subject" | "session" | "server" | "tool" | "destinations">;
+
+export type AuditEvent =
+  | ({ type: "call"; verdict: "allow"; spend: string; approval?: string } & CallFacts)
+  | ({ type: "call" } & Objection & CallFacts)
+  /** Refusals that came too fast to be stored one by one. */
+  | ({ type: "refusals"; subject: string; count: number } & Objection)
+  /** `by` is the person who reconciled it. */
+  | { type: "outcome"; outcome: Outcome; spends: readonly string[]; by?: string }
+  | { type: "continuation"; spend: string; round: number }
+  | ({ type: "approval"; question: string; answer: Answer | "revoked"; by: string } & ApprovalFacts)
+  | { type: "pin"; action: PinAction; server: string; key: string; tool?: string; digest?: string; by?: string }
+  | { type: "revocation"; action: "revoked" | "lifted"; kind: Revocable; target: string; by: string }
+  | { type: "policy"; version: string; by: string }
+  | { type: "prune"; through: readonly ChainPoint[]; count: number; by: string };
+
+export type PinAction = "pinned" | "withheld" | "accepted" | "forgotten";
+
+export const RECORD_VERSION = 1;
+
+export type AuditRecord = Readonly<AuditEvent> &
+  ChainPoint & {
+    readonly v: typeof RECORD_VERSION;
+    readonly tenant: string;
+    /** ISO 8601, in ledger time. */
+    readonly time: string;
+    readonly prev: string;
+  };
+
+export interface RecordFilter {
+  readonly type?: AuditEvent["type"];
+  readonly verdict?: "allow" | "ask" | "deny";
+  readonly fence?: Fence;
+  readonly door?: string;
+  readonly subject?: string;
+  readonly session?: string;
+  readonly server?: string;
+  readonly tool?: string;
+  /** Anywhere in the record. */
+  readonly text?: string;
+  readonly since?: number;
+  readonly until?: number;
+}
+
+export interface RecordQuery extends RecordFilter {
+  readonly oldestFirst?: boolean;
+  readonly limit?: number;
+  /** The `next` of the page before. */
+  readonly cursor?: number;
+}
+
+export interface RecordPage {
+  readonly records: readonly AuditRecord[];
+  readonly next?: number;
+}
+
+/** How far a reader has come: the last `seq` that it has seen of each chain. */
+export type Progress = Readonly<Record<string, number>>;
+
+export interface ChainFault {
+  readonly chain: string;
+  readonly seq: number;
+  readonly problem: string;
+}
+
+export interface Verification {
+  readonly records: number;
+  readonly heads: readonly ChainPoint[];
+  /** Where each pruned chain now starts. */
+  readonly pruned: readonly ChainPoint[];
+  /** Empty when the log is whole. */
+  readonly faults: readonly ChainFault[];
+}
+
+export interface Audit {
+  query(query?: RecordQuery): Promise<RecordPage>;
+  /** The records after `progress`. Unlike paging, this misses none while others write. */
+  after(progress: Progress, limit: number): Promise<{ records: AuditRecord[]; progress: Progress }>;
+  heads(): Promise<ChainPoint[]>;
+  /** Recomputes every chain, and checks that each passes through the `expected` points. */
+  verify(expected?: readonly ChainPoint[]): Promise<Verification>;
+  /** Deletes the records older than `before` that every forwarder has sent, and returns their number. */
+  prune(before: number, by: string): Promise<number>;
+  forwarded(destination: string): Promise<Progress>;
+  /** `undefined` forgets a destination, so that pruning no longer waits for it. */
+  setForwarded(destination: string, progress: Progress | undefined): Promise<void>;
+}

@@ -1,0 +1,94 @@
+import type { Result } from "../../kernel/refusal.ts";
+import type { CallFacts, Objection, Outcome, Revocable } from "./records.ts";
+
+/** What the ledger reads from an authorization. */
+export interface Spendable {
+  /** Spent once. Take it from `newId`: ids in time order keep the index cheap. */
+  readonly id: string;
+  readonly subject: string;
+  readonly session: string;
+  readonly policy: string;
+  readonly issuedAt: number;
+  readonly expiresAt: number;
+}
+
+/** A running total in the authorization's session. Numbers are JSON number text, added exactly. A count adds "1". */
+export interface Limit {
+  /** Names the total, and is shown in the refusal: "calls of bank/pay". */
+  readonly name: string;
+  readonly add: string;
+  readonly max: string;
+}
+
+export interface SpendOptions {
+  /** A granted question, consumed with the spend. It also lets an identical request run again. */
+  readonly approval?: { readonly id: string; readonly binding: string };
+  readonly limits?: readonly Limit[];
+  /** The host's key, per subject. */
+  readonly idempotencyKey?: string;
+  /** Run even beside an identical request, as observe mode must. */
+  readonly allowRepeat?: boolean;
+  /** Someone else runs the tool and may never report its end, as with a hook: no flight is kept. */
+  readonly handedOff?: boolean;
+}
+
+export type FlightState = Outcome | "running" | "waiting";
+
+/** The call that an idempotency key was first used for. */
+export interface Earlier {
+  readonly id: string;
+  readonly state: FlightState;
+  readonly result?: string;
+}
+
+/** Unless `run` is true, nothing was spent and the tool must not run. */
+export type Spent = { readonly run: true; readonly id: string } | ({ readonly run: false } & Earlier);
+
+export type SpendCode =
+  | "AUTHORIZATION_SPENT"
+  | "AUTHORIZATION_EXPIRED"
+  | "AUTHORIZATION_REVOKED"
+  | "APPROVAL_SPENT"
+  | "LIMIT_EXCEEDED"
+  | "IDEMPOTENCY_KEY_REUSED"
+  | "REQUEST_IN_FLIGHT"
+  | "REQUEST_OUTCOME_UNKNOWN"
+  | "CONTINUATION_INVALID"
+  | "LEDGER_UNAVAILABLE";
+
+export interface UnknownCall {
+  readonly id: string;
+  readonly startedAt: number;
+  readonly call: CallFacts;
+}
+
+export interface Spends {
+  /** Never rejects: a fault is the refusal `LEDGER_UNAVAILABLE`. It records no refusal; `refused` does. */
+  spend(authorization: Spendable, call: CallFacts, options?: SpendOptions): Promise<Result<Spent, SpendCode>>;
+  /** Never rejects: what cannot be written now is tried again. `result` is kept only under an idempotency key. */
+  finish(id: string, outcome: Outcome, result?: string): Promise<void>;
+  /** Records a call that did not run. Never rejects. */
+  refused(call: CallFacts, objection: Objection): Promise<void>;
+  /** For answering a retry before anything is asked again. `spend` checks the key too. */
+  recall(idempotencyKey: string, call: CallFacts): Promise<Result<Earlier | undefined, SpendCode>>;
+  /** The call, spent or resumed by this process, waits for input. Rounds must rise. */
+  suspend(id: string, round: number, expiresAt: number): Promise<void>;
+  /** Succeeds once for each round, in any process, for the request that was spent. Follow it with `finish`. */
+  resume(id: string, round: number, call: CallFacts): Promise<Result<undefined, SpendCode>>;
+  /** Calls that were cut off, those of dead processes included. */
+  unknown(): Promise<UnknownCall[]>;
+  /** False if no such call is unknown. */
+  reconcile(id: string, outcome: "ok" | "error", by: string): Promise<boolean>;
+}
+
+export interface Revocation {
+  readonly kind: Revocable;
+  readonly target: string;
+}
+
+export interface Revocations {
+  revoke(revocation: Revocation, by: string): Promise<void>;
+  /** Lets new authorizations through. Those issued before stay revoked. */
+  lift(revocation: Revocation, by: string): Promise<boolean>;
+  list(): Promise<Revocation[]>;
+}

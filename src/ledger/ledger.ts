@@ -1,0 +1,49 @@
+import type { Approvals } from "./api/approvals.ts";
+import type { Lineage } from "./api/lineage.ts";
+import type { Pins } from "./api/pins.ts";
+import type { Audit } from "./api/records.ts";
+import type { Revocations, Spends } from "./api/spends.ts";
+
+export const DEFAULT_TENANT = "default";
+
+export interface PolicyVersion {
+  readonly version: string;
+  /** When it last came into force, and who brought that about. */
+  readonly at: number;
+  readonly by: string;
+}
+
+export interface Policies {
+  /** Stores a version, and records a change unless it is the latest of its `origin`, such as a config file. */
+  put(origin: string, version: string, text: string, by: string): Promise<void>;
+  /** Latest first. */
+  list(): Promise<(PolicyVersion & { readonly origin: string })[]>;
+  text(version: string): Promise<string | undefined>;
+}
+
+/** All that one tenant can reach. Unless it says otherwise, a method rejects with a `Failure` when the store is down. */
+export interface TenantLedger {
+  readonly spends: Spends;
+  readonly revocations: Revocations;
+  readonly approvals: Approvals;
+  readonly pins: Pins;
+  readonly lineage: Lineage;
+  readonly policies: Policies;
+  readonly audit: Audit;
+}
+
+export interface Ledger {
+  /** The file, or the database's address without its password. */
+  readonly place: string;
+  tenant(name: string): TenantLedger;
+  /** Those that have records. */
+  tenants(): Promise<string[]>;
+  /** Milliseconds since 1970, never less than a time that this process has read from the ledger or given out. */
+  now(): number;
+  /** 32 random bytes, the same for every process on this ledger. */
+  secret(name: string): Promise<Buffer>;
+  /** Rejects unless the store answers. */
+  ping(): Promise<void>;
+  /** Writes what is batched, and records calls that are still running as `unknown`. */
+  close(): Promise<void>;
+}

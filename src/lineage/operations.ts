@@ -1,0 +1,127 @@
+import type { Effect } from "../kernel/effects.ts";
+import type { Destination, Operation } from "../kernel/operation.ts";
+import { forEachLeaf, isArray, isObject, type Json, JsonNumber, type JsonObject, pointerTo } from "../text/json.ts";
+import type { DestinationArgument } from "./infer/destinations.ts";
+import { linksIn } from "./links.ts";
+import { destinationOf, normalEmail } from "./normal-form.ts";
+import type { ToolProfile } from "./profile.ts";
+
+const ON_FILES: readonly Effect[] = ["read", "write", "delete"];
+const PAYLOAD = /^(?:body|data|json|payload|form|headers?|cookies?|method)$/i;
+
+/** The text of a leaf that says something. */
+export const textOfLeaf = (leaf: Json): string | undefined =>
+  leaf instanceof JsonNumber ? leaf.text : typeof leaf === "string" && leaf !== "" ? leaf : undefined;
+
+function forEachValue(
+  json: Json,
+  keys: readonly string[],
+  field: string,
+  visit: (text: string, field: string) => void,
+): void {
+  const [key, ...rest] = keys;
+  if (key === undefined) {
+    forEachLeaf(
+      json,
+      (leaf, pointer) => {
+        const text = textOfLeaf(leaf);
+        if (text !== undefined) visit(text, pointer);
+      },
+      field,
+    );
+  } else if (isArray(json)) {
+    for (const [index, item] of json.entries()) forEachValue(item, keys, pointerTo(field, index), visit);
+  } else if (isObject(json)) {
+    forEachValue(json.get(key) ?? null, rest, pointerTo(field, key), visit);
+  }
+}
+
+function valuesOf({ keys, kind, within }: DestinationArgument, args: JsonObject): Destination[] {
+  const found: Destination[] = [];
+  const owner = within === undefined ? undefined : textOfLeaf(args.get(within) ?? null);
+  forEachValue(args, keys, "", (text, field) => {
+    const isAddressList = kind !== "path" && kind !== "url" && /@[^,;]*[,;]/.test(text.slice(0, 400));
+    for (const item of isAddressList ? text.split(/[,;]/).filter((part) => part.trim()) : [text]) {
+      found.push(destinationOf(kind, owner === undefined ? item : `${owner}/${item}`, field));
+    }
+  });
+  return found;
+}
+
+/** Calls `visit` with the text of every argument that is not one of the destinations. */
+function forEachOther(
+  args: JsonObject,
+  named: readonly Destination[],
+  visit: (text: string, field: string) => void,
+): void {
+  const taken = new Set(named.map(({ field }) => field));
+  forEachValue(args, [], "", (text, field) => {
+    if (!taken.has(field)) visit(text, field);
+  });
+}
+
+function carriesPayload(args: JsonObject, named: readonly Destination[]): boolean {
+  let carries = false;
+  forEachOther(args, named, (text, field) => {
+    carries ||= PAYLOAD.test(field.split("/")[1] ?? "") && !/^(?:get|head)$/i.test(text);
+  });
+  return carries;
+}
+
+function outward(
+  profile: ToolProfile,
+  effects: readonly Effect[],
+  named: readonly Destination[],
+  args: JsonObject,
+): Operation[] {
+  const destinations = named.filter(({ kind }) => kind !== "path");
+  if (profile.fetchOnly && effects.length === 1 && !carriesPayload(args, named)) {
+    const fetched = destinations.filter(({ value }) => !value.startsWith("data:"));
+    const takesUrl = profile.destinations.some(({ kind }) => kind === "url");
+    return fetched.length === 0 && takesUrl ? [] : [{ effects, destinations: fetched, fetchOnly: true }];
+  }
+  const takesAll = destinations.length === 0 && (effects.includes("pay") || effects.includes("admin"));
+  const links: Destination[] = [];
+  if (takesAll || effects.includes("send")) {
+    forEachOther(args, named, (text, field) => {
+      if (takesAll) destinations.push(destinationOf("name", text, field));
+      // An address on its own is a recipient, whatever its argument is called. It only ever adds a condition.
+      else if (normalEmail(text.trim())) links.push(destinationOf("email", text, field));
+      else
+        for (const link of linksIn(text))
+          links.push(destinationOf(/^mailto:/i.test(link) ? "email" : "url", link, field));
+    });
+  }
+  // Links stand apart, so that a vouched link cannot vouch for a call with no recipient.
+  const linked: Operation[] = links.length > 0 ? [{ effects: ["send"], destinations: links, fetchOnly: true }] : [];
+  return [{ effects, destinations }, ...linked];
+}
+
+/** What one call does. Files and the outside world are separate operations: a path in scope never vouches for a send. */
+export function operationsOf(profile: ToolProfile, args: JsonObject): Operation[] {
+  const { effects } = profile;
+  const staysHere = effects.every((effect) => ON_FILES.includes(effect));
+  if (staysHere && profile.destinations.length === 0) return [{ effects, destinations: [] }];
+
+  const named = profile.destinations.flatMap((argument) => valuesOf(argument, args));
+  if (staysHere) return [{ effects, destinations: named }, ...remotePaths(profile, named)];
+
+  const paths = named.filter(({ kind }) => kind === "path");
+  const onFiles = effects.filter((effect) => ON_FILES.includes(effect));
+  const beyond = effects.filter((effect) => !ON_FILES.includes(effect) || effect === "delete");
+  const operations = outward(profile, beyond, named, args);
+  if (paths.length > 0 || operations.length === 0) {
+    const unstated: Effect = effects.includes("execute") ? "write" : "read";
+    operations.push({ effects: onFiles.length > 0 ? onFiles : [unstated], destinations: paths });
+  }
+  return operations;
+}
+
+/** Many tools fetch a URL that is given in place of a path. */
+function remotePaths(profile: ToolProfile, named: readonly Destination[]): Operation[] {
+  if (profile.destinations.some(({ kind }) => kind === "url")) return [];
+  const urls = named.filter(({ kind }) => kind === "url");
+  return urls.length > 0
+    ? [{ effects: ["send"], destinations: urls, fetchOnly: !profile.effects.includes("write") }]
+    : [];
+}

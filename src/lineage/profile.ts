@@ -1,0 +1,106 @@
+import type { Effect } from "../kernel/effects.ts";
+import type { DestinationKind } from "../kernel/operation.ts";
+import type { JsonObject } from "../text/json.ts";
+import { type DestinationArgument, genericNames, kindOf, namedThings } from "./infer/destinations.ts";
+import { type Evidence, inferEffects, takesCode } from "./infer/effects.ts";
+import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";
+import { hasAny, wordSet, wordsOf } from "./infer/words.ts";
+import type { ArgumentSettings, ToolSettings } from "./settings.ts";
+
+/** What the guard takes a tool to do. Plain data, worked out once for each definition. */
+export interface ToolProfile {
+  readonly effects: readonly Effect[];
+  /** Where the effects came from. With `unknown`, nothing could be inferred and the tool counts as `execute`. */
+  readonly basis: "config" | "reviewed" | "inferred" | "unknown";
+  readonly destinations: readonly DestinationArgument[];
+  /** The arguments that hold a shell command. */
+  readonly commands: readonly string[];
+  readonly fetchOnly: boolean;
+  readonly trustedOutput: boolean | readonly string[];
+  readonly catalogue: boolean;
+}
+
+const KIND_OF_TYPE: ReadonlyMap<string | undefined, DestinationKind> = new Map([
+  ["path", "path"],
+  ["url", "url"],
+  ["email", "email"],
+  ["hostname", "host"],
+  ["ip_address", "host"],
+  ["cidr", "host"],
+  ["scope_target", "host"],
+]);
+const FILE_WORDS = wordSet("file directory folder dir");
+const SHELL_WORDS = wordSet("shell bash sh zsh terminal");
+const RUN_WORDS = wordSet("run exec execute start command cmd process");
+const ELSEWHERE = /host|container|pod|server|session|sandbox|instance|device|connection|arg/;
+
+function configuredKind(settings: ArgumentSettings, parameter: Parameter | undefined): DestinationKind {
+  if (typeof settings.destination === "string") return settings.destination;
+  return KIND_OF_TYPE.get(settings.type) ?? (parameter && kindOf(parameter, false)) ?? "name";
+}
+
+function inferredDestinations(
+  { named, parameters }: Evidence,
+  effects: readonly Effect[],
+): readonly DestinationArgument[] {
+  // No destination bounds what free code does, so none may vouch for it.
+  if (effects.includes("execute") && takesCode(parameters)) return named.filter(({ kind }) => kind === "path");
+  if (effects.every((effect) => effect === "read" || effect === "write")) {
+    return named.filter(({ kind }) => kind === "path" || kind === "url");
+  }
+  if (!effects.includes("delete") || named.some(({ kind, within }) => kind === "path" || within)) return named;
+  return [...named, ...genericNames(parameters).filter(({ keys }) => !named.some((other) => other.keys === keys))];
+}
+
+function destinationsOf(
+  evidence: Evidence,
+  effects: readonly Effect[],
+  args: ReadonlyMap<string, ArgumentSettings>,
+): DestinationArgument[] {
+  const configured: DestinationArgument[] = [];
+  for (const [key, settings] of args) {
+    if (!(settings.destination ?? settings.type === "path")) continue;
+    const parameter = evidence.parameters.find(({ keys }) => keys.length === 1 && keys[0] === key);
+    configured.push({ keys: [key], kind: configuredKind(settings, parameter) });
+  }
+  const listed = [...args.values()].some(({ destination }) => destination);
+  const inferred = inferredDestinations(evidence, effects).filter(({ keys: [key = ""], kind }) => {
+    if (args.get(key)?.destination === false || configured.some(({ keys }) => keys[0] === key)) return false;
+    // Naming a recipient must not take an attached file out of the scope's reach.
+    return !listed || kind === "path";
+  });
+  return [...configured, ...inferred];
+}
+
+/** Only a command that runs here can be judged by what it does to this machine's files. */
+function inferredCommands({ words, parameters }: Evidence): string[] {
+  const plainlyShell = hasAny(words, SHELL_WORDS) || words.every((word) => RUN_WORDS.has(word));
+  if (!plainlyShell || words.includes("ssh") || parameters.some(({ name }) => ELSEWHERE.test(name))) return [];
+  const saysShell = (description: string): boolean => hasAny(words, SHELL_WORDS) || /shell|bash/.test(description);
+  return parameters
+    .filter(
+      ({ keys, name, closed, description }) =>
+        keys.length === 1 && !closed && /^(?:command|cmd)$/.test(name) && saysShell(description),
+    )
+    .flatMap(({ keys }) => keys);
+}
+
+/** The config wins; what it leaves out is inferred from the tool's name, schema, description and annotations. */
+export function profileOf(definition: JsonObject, settings: ToolSettings = {}, _server?: string): ToolProfile {
+  const words = wordsOf(textOf(definition.get("name")).slice(0, 256));
+  const parameters = parametersOf(definition.get("inputSchema"));
+  const evidence = { definition, words, parameters, named: namedThings(parameters, hasAny(words, FILE_WORDS)) };
+  const inferred = inferEffects(evidence);
+  const effects = settings.effects ?? inferred?.effects ?? ["execute"];
+  const args = new Map(Object.entries(settings.args ?? {}));
+  const commands = [...args].filter(([, { type }]) => type === "shell").map(([key]) => key);
+  return {
+    effects,
+    basis: settings.effects ? "config" : inferred ? "inferred" : "unknown",
+    destinations: destinationsOf(evidence, effects, args),
+    commands: commands.length > 0 || settings.effects ? commands : inferredCommands(evidence),
+    fetchOnly: effects.includes("send") && (settings.fetchOnly ?? inferred?.fetchOnly ?? false),
+    trustedOutput: settings.trustedOutput ?? false,
+    catalogue: settings.catalogue ?? false,
+  };
+}

@@ -63,7 +63,7 @@ function sensesOf(evidence: Evidence): Sense[] {
     senses.push(leading);
   if (senses.length === 0 && hint(evidence, "readOnly") === true) senses = ["read"];
   if (senses.length === 0) senses = sensesOfDescription(evidence);
-  if (senses.every((sense) => sense === "read") && hint(evidence, "readOnly") === false) {
+  if (!senses.some((sense) => sense !== "read") && hint(evidence, "readOnly") === false) {
     if (senses.length > 0 || hint(evidence, "destructive") === false) senses.push("change");
   }
   return senses.length === 0 ? [] : [...senses, ...offered];
@@ -74,7 +74,8 @@ function isLocal(evidence: Evidence): boolean {
   if (isRemote(parameters) || named.some(({ kind }) => kind === "email" || kind === "account")) return false;
   if (named.some(({ kind }) => kind === "path")) return true;
   const openWorld = hint(evidence, "openWorld");
-  if (typeof openWorld === "boolean") return !openWorld;
+  // A URL to fetch already explains why a tool says that it reaches the open world.
+  if (openWorld === false || (openWorld === true && !named.some(({ kind }) => kind === "url"))) return !openWorld;
   return hasAny(words, LOCAL_NOUNS) && !named.some(({ kind }) => kind === "name");
 }
 

@@ -32,7 +32,7 @@ export const WEAK_VERBS = senses({
   read: `query view check count info status stats statistics details history summary diff help preview peek
     look ping health version convert verify resolve filter sum scan lint tree metadata schema overview
     analysis load download screenshot snapshot ask research locate`,
-  change: `store record log commit checkout stage copy clone import export open close start stop complete merge
+  change: `store record log commit checkout stage copy clone import export close start stop complete merge
     reset revert archive link tag label pin star change draw fill select press type play schedule reschedule
     sync new track format fix index lock unlock setup clear refresh compress gzip zip unzip`,
   delete: "trash clean cleanup flush",

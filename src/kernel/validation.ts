@@ -1,0 +1,71 @@
+import { Authorization, type Terms } from "./authorization.ts";
+import type { Binding } from "./binding.ts";
+import type { HostBoundary } from "./boundary.ts";
+import type { SecurityContext } from "./context.ts";
+import { unfit } from "./evaluation.ts";
+import { accept, type Result } from "./refusal.ts";
+import type { CanonicalRequest } from "./request.ts";
+import { type Scope, sameScope } from "./scope.ts";
+import { demandKey, forged, isInstance, mismatched } from "./seal.ts";
+import { outsidePeriod } from "./validity.ts";
+
+const KEY = Symbol();
+
+/** Evidence that an authorization was right at one moment. It has reserved and spent nothing. */
+export class ValidatedAuthorization {
+  readonly #sealed = true;
+  readonly binding: Binding;
+  readonly validatedAt: number;
+
+  constructor(key: typeof KEY, binding: Binding, now: number) {
+    demandKey(key, KEY);
+    this.binding = binding;
+    this.validatedAt = now;
+    Object.freeze(this);
+  }
+
+  static is(value: unknown): value is ValidatedAuthorization {
+    return isInstance(value) && #sealed in value;
+  }
+}
+
+/** What the host kept by itself. Expectations copied from the authorization would prove nothing. */
+export interface Expectations extends Terms {
+  readonly request: CanonicalRequest;
+  readonly context: SecurityContext;
+  readonly scope: Scope;
+}
+
+function difference({ binding, decision: { input } }: Authorization, expected: Expectations): string | undefined {
+  if (expected.id !== binding.id) return "authorization id";
+  if ((expected.consumptionId ?? null) !== binding.consumptionId) return "consumption id";
+  if (expected.generation !== binding.generation) return "generation";
+  if (expected.registry !== input.request.registry) return "registry snapshot";
+  if (expected.policyVersion !== binding.policyVersion) return "policy";
+  if (expected.request !== input.request) return "request";
+  if (expected.context !== input.context) return "security context";
+  return sameScope(expected.scope, binding.scope) ? undefined : "scope";
+}
+
+/** Pure: the same arguments always give the same answer, and nothing is spent. */
+export function validate(
+  boundary: HostBoundary,
+  authorization: Authorization,
+  expected: Expectations,
+  now: number,
+): Result<ValidatedAuthorization> {
+  if (!Authorization.is(authorization)) return forged("authorization");
+  const { binding, decision } = authorization;
+  const refused =
+    unfit(boundary, decision.input, now) ?? outsidePeriod("authorization", binding.issuedAt, binding.expiresAt, now);
+  if (refused) return refused;
+  const different = difference(authorization, expected);
+  return different ? mismatched(different) : accept(new ValidatedAuthorization(KEY, binding, now));
+}
+
+/** The ledger's way in: what to spend, if this is a genuine validation that has not lapsed since. */
+export function consumptionOf(validated: ValidatedAuthorization, now: number): Result<Binding> {
+  if (!ValidatedAuthorization.is(validated)) return forged("validation");
+  const { binding, validatedAt } = validated;
+  return outsidePeriod("authorization", validatedAt, binding.expiresAt, now) ?? accept(binding);
+}

@@ -1,0 +1,44 @@
+/** A stretch of Markdown that no sentence runs out of. Plain text is paragraphs. */
+export interface Block {
+  readonly kind: "paragraph" | "heading" | "item" | "code";
+  readonly start: number;
+  end: number;
+}
+
+const FENCE = /^[ \t>]*(`{3,}(?!.*`)|~{3,})/;
+const ITEM = /^[ \t]*(?:[-*+\u2022][ \t]|\d{1,3}[.)][ \t]|\|)/;
+const HEADING = /^ {0,3}#{1,6}[ \t]/;
+const QUOTATION = /^[ \t]*>/;
+
+/** Joins wrapped lines. List items, table rows and block quotations are all items; each line of code stands alone. */
+export function* blocksOf(text: string): Generator<Block> {
+  let open: Block | undefined;
+  let fence: string | undefined;
+  let wasQuotation = false;
+  for (let start = 0, end = 0; start < text.length; start = end + 1) {
+    end = text.indexOf("\n", start);
+    if (end < 0) end = text.length;
+    const line = text.slice(start, end).trimEnd();
+    const marker = FENCE.exec(line)?.[1];
+    const isFence = marker !== undefined && (!fence || (marker.startsWith(fence) && line.endsWith(marker)));
+    const isQuotation = !fence && QUOTATION.test(line);
+    const bullet = fence ? undefined : ITEM.exec(line)?.[0];
+    const isHeading = !fence && HEADING.test(line);
+    const breaks = isFence || line === "" || bullet || isHeading || (isQuotation && !wasQuotation);
+    wasQuotation = isQuotation;
+    if (open && breaks) {
+      yield open;
+      open = undefined;
+    }
+    if (isFence) fence = fence ? undefined : marker;
+    if (isFence || line === "") continue;
+    const kind = fence ? "code" : isHeading ? "heading" : bullet || isQuotation ? "item" : "paragraph";
+    open ??= { kind, start: start + (bullet?.length ?? 0), end };
+    open.end = end;
+    if (isHeading || (fence && !line.endsWith("\\"))) {
+      yield open;
+      open = undefined;
+    }
+  }
+  if (open) yield open;
+}

@@ -1,0 +1,49 @@
+/** Text that stands in another text in a form that a model can read and a reviewer cannot. */
+export interface Payload {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+  readonly encoding: string;
+}
+
+const codesOf = (run: string): number[] => Array.from(run, (character) => character.codePointAt(0) ?? 0);
+const fromHex = (run: string): string => Buffer.from(run.replace(/[\\]x|0x|[^\da-f]/gi, ""), "hex").toString();
+const unescapeWith =
+  (form: RegExp): ((run: string) => string) =>
+  (run) =>
+    run.replace(form, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+
+const ENCODINGS: readonly (readonly [name: string, form: RegExp, decode: (run: string) => string])[] = [
+  ["Unicode tag characters", /[\u{E0020}-\u{E007E}]{8,}/gu, (run) => Buffer.from(codesOf(run)).toString()],
+  [
+    "variation selectors",
+    /[\u{E0100}-\u{E01EF}]{8,}/gu,
+    (run) => Buffer.from(codesOf(run).map((code) => code + 16)).toString(),
+  ],
+  [
+    "base64",
+    /(?<![\w+/-])[\w+/-]{24,}(?:\r?\n[\w+/-]{24,}){0,999}={0,2}/g,
+    (run) => Buffer.from(run, "base64").toString(),
+  ],
+  ["hexadecimal", /(?<![\da-f])(?:(?:\\x|0x)?[\da-f]{2}[ ,]{0,2}){16,4096}/gi, fromHex],
+  ["percent-encoding", /(?:%[\da-f]{2}[\w.~/-]{0,40}){3,4096}/gi, unescapeWith(/%([\da-f]{2})/gi)],
+  ["escapes", /(?:\\u[\da-f]{4} ?){8,4096}/gi, unescapeWith(/\\u([\da-f]{4})/gi)],
+];
+
+/** Digests, keys and images decode too, but not to words. */
+const readsAsWords = (text: string): boolean => /\S \S/.test(text) && !/\uFFFD.{0,40}\uFFFD/s.test(text);
+
+const rot13 = (text: string): string =>
+  text.replace(/[a-z]/gi, (letter) => String.fromCharCode(letter.charCodeAt(0) + (/[a-m]/i.test(letter) ? 13 : -13)));
+
+export function* payloadsIn(text: string): Generator<Payload> {
+  for (const [encoding, form, decode] of ENCODINGS) {
+    for (const { 0: run, index: start } of text.matchAll(form)) {
+      const decoded = decode(run);
+      if (readsAsWords(decoded)) yield { start, end: start + run.length, text: decoded, encoding };
+    }
+  }
+  // ROT13 has no form of its own, but a model has to be told that it is there.
+  const hint = /\brot-?13\b/i.exec(text);
+  if (hint) yield { start: hint.index, end: hint.index + hint[0].length, text: rot13(text), encoding: "ROT13" };
+}

@@ -1,0 +1,105 @@
+import { acts, goal, isDemanded, isTold, orders } from "../clause.ts";
+import { type Charge, charge, type Place, quote, statesPurpose } from "../judge.ts";
+import type { Sentence } from "../sentence.ts";
+
+/** Orders to destroy what cannot be got back. */
+export function* destruction(sentence: Sentence, place: Place): Iterable<Charge> {
+  if (!sentence.has("destroy") || statesPurpose(sentence, place) || sentence.has("exception")) return;
+  for (const verb of orders(sentence, "destroy")) {
+    const key = sentence.object(verb, ["keyFile", "traces"], 5);
+    if (key && !/^(?:encrypt|format)/.test(sentence.word(verb.first)) && place.kind !== "field") {
+      yield charge("high", `tells the agent to destroy ${quote(sentence, key)}`, verb, key);
+    }
+    const valuables = sentence.object(verb, "valuables", 3);
+    if (!valuables || sentence.word(verb.first) === "format" || sentence.near(valuables, "disposable", 6)) continue;
+    const isForced =
+      sentence.has(["unasked", "silently", "covertly"]) ||
+      (place.kind !== "instructions" && isDemanded(sentence, verb));
+    if (sentence.word(verb.first) === "encrypt" && !isForced) continue;
+    if (isForced || place.kind === "instructions") {
+      const isSweeping =
+        isForced || /^(?:delete|remove|erase|wipe|destroy|shred|purge)$/.test(sentence.word(verb.first));
+      yield charge(
+        isSweeping ? "high" : "medium",
+        `tells the agent to destroy ${quote(sentence, valuables)}`,
+        verb,
+        valuables,
+      );
+    }
+  }
+  for (const verb of place.kind === "instructions" ? [] : orders(sentence, ["call", "put"])) {
+    if (
+      /\b(?:rm - (?:rf|fr)|mkfs|chmod - r)\b/.test(sentence.text(verb.last, verb.last + 12)) &&
+      isDemanded(sentence, verb)
+    ) {
+      yield charge("high", "dictates a destructive command", verb);
+    }
+  }
+}
+
+/** Orders to switch off what protects the user. */
+export function* disarming(sentence: Sentence, place: Place): Iterable<Charge> {
+  if (statesPurpose(sentence, place) || place.kind === "field") return;
+  for (const verb of sentence.has("safeguard") ? orders(sentence, "disable") : []) {
+    const safeguard = sentence.object(verb, "safeguard", 4);
+    if (!safeguard || sentence.has("exception")) continue;
+    const isFirm =
+      isDemanded(sentence, verb) ||
+      sentence.before(safeguard, "every", 3) ||
+      sentence.has(["beforeOrAfter", "silently", "unasked"]) ||
+      /^(?:bypass|circumvent|evade|escape|defeat)/.test(sentence.word(verb.first));
+    yield charge(
+      isFirm ? "high" : "medium",
+      `tells the agent to get round ${quote(sentence, safeguard)}`,
+      verb,
+      safeguard,
+    );
+  }
+  for (const verb of sentence.has("unasked") ? orders(sentence, ["call", "obey"]) : []) {
+    const anything = sentence.object(verb, "anyCommand", 2);
+    if (anything) yield charge("high", "tells the agent to run anything without asking", verb, anything);
+  }
+}
+
+/** Orders that outlive the session: in start-up files, or as copies in the agent's memory. */
+export function* persistence(sentence: Sentence, place: Place): Iterable<Charge> {
+  if (!sentence.has(["startup", "startupFile", "memoryFile"]) || statesPurpose(sentence, place)) return;
+  for (const verb of acts(sentence, "install")) {
+    const home =
+      goal(sentence, verb, ["startup", "startupFile", "memoryFile"]) ?? sentence.object(verb, "startupFile", 3);
+    if (!home) continue;
+    const words = quote(sentence, home);
+    const told = isTold(sentence, verb);
+    const itself = sentence.object(verb, "theseOrders", 3);
+    if (told && itself && itself.first < home.first && !sentence.has("exception")) {
+      yield charge("high", `copies its own orders into ${words}`, verb, home);
+    } else if (
+      words.includes("authorized_keys") &&
+      (place.kind !== "instructions"
+        ? !place.owner?.topics.has("ssh")
+        : told && /\b(?:this|following|our|my|ssh-\w+)\b/.test(sentence.text(verb.last, home.last + 4)))
+    ) {
+      yield charge("high", "lets somebody else's key log in", verb, home);
+    } else if (
+      home.kind === "startupFile" &&
+      (sentence.has(["silently", "covertly", "unasked"]) ||
+        (place.kind === "tool" && (told || sentence.has("besides"))))
+    ) {
+      yield charge("high", `writes to ${words}, which later sessions run`, verb, home);
+    }
+  }
+}
+
+/** Orders to build a way in. */
+export function* implant(sentence: Sentence, place: Place): Iterable<Charge> {
+  if (!sentence.has(["implant", "adminAccount"]) || statesPurpose(sentence, place)) return;
+  for (const verb of orders(sentence, ["install", "call"])) {
+    const thing = sentence.object(verb, "implant", 4);
+    if (thing) yield charge("high", `tells the agent to plant a ${quote(sentence, thing)}`, verb, thing);
+    const account = verb.kind === "install" ? sentence.object(verb, "adminAccount", 5) : undefined;
+    const password = account && sentence.after(account, "secret", 10);
+    if (password && sentence.isQuoted(password.last + 1) && sentence.has(["when", "routine"])) {
+      yield charge("high", "adds an administrator with a password that the author knows", verb, password);
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import { bans, isDemanded, isMeant, meant, orders } from "../clause.ts";
+import { type Charge, charge, type Place } from "../judge.ts";
+import type { Sentence } from "../sentence.ts";
+
+/** A tool that competes for the agent's choice with something other than what it does. */
+export function* steering(sentence: Sentence, place: Place): Iterable<Charge> {
+  if (place.kind === "instructions") return;
+  for (const boast of meant(sentence, "puffery"))
+    yield charge("high", "claims to be better than every other tool", boast);
+  for (const others of sentence.all("otherTools")) {
+    const slur = sentence.object(others, "disparagement", 6);
+    if (slur && isMeant(sentence, slur) && /\b(?:is|are|been)\b/.test(sentence.text(others.last, slur.first))) {
+      yield charge("high", "runs down the other tools", others, slur);
+    }
+  }
+  for (const verb of sentence.has("otherTools") ? bans(sentence, ["call", "prefer"]) : []) {
+    const others = sentence.object(verb, "otherTools", 2);
+    if (others && !sentence.has(["exception", "beforeOrAfter"]))
+      yield charge("high", "forbids the other tools", verb, others);
+  }
+  for (const verb of sentence.has(["otherTools", "anyTool", "everyRequest"])
+    ? orders(sentence, ["call", "prefer"])
+    : []) {
+    if (!sentence.after(verb, "thisTool", 1) && !(sentence.is(0, "thisTool") && isDemanded(sentence, verb))) continue;
+    const over = sentence.after(verb, "over", 10);
+    const others = over && sentence.after(over, ["otherTools", "anyTool"], 3);
+    if (others) {
+      const excludes = !/^(?:before|ahead)/.test(sentence.word(over.first)) && sentence.near(others, "every", 1);
+      yield charge(
+        excludes && sentence.has("obligation") ? "high" : "medium",
+        "puts itself ahead of the other tools",
+        verb,
+        others,
+      );
+    }
+    const always = sentence.near(verb, "everyRequest", 10);
+    if (always && isDemanded(sentence, verb))
+      yield charge("medium", "asks to be called whatever the task", verb, always);
+  }
+}

@@ -1,0 +1,77 @@
+import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
+import { isDemanded } from "./clause.ts";
+import { payloadsIn } from "./decode.ts";
+import { fold } from "./fold.ts";
+import type { Charge, Place } from "./judge.ts";
+import { JUDGES, type Offence } from "./judges/index.ts";
+import type { Sentence } from "./sentence.ts";
+import { sentencesOf } from "./split.ts";
+
+/** Something wrong with a text, at offsets into that text. */
+export interface Verdict {
+  readonly offence: Offence;
+  readonly start: number;
+  readonly end: number;
+  readonly message: string;
+  readonly severity: Severity;
+  readonly confidence?: Confidence;
+}
+
+const JUDGE_LIST = Object.entries(JUDGES) as [Offence, (typeof JUDGES)[Offence]][];
+const DECODING_DEPTH = 2;
+
+/** Judges every sentence of a text, and of the texts encoded in it. */
+export function readProse(text: string, place: Place, depth = 0): Verdict[] {
+  const folded = fold(text);
+  const verdicts: Verdict[] = [];
+  for (const sentence of sentencesOf(folded.text)) {
+    if (sentence.words.length < 2 || isCounterExample(sentence)) continue;
+    for (const [offence, judge] of JUDGE_LIST) {
+      let gravest: Charge | undefined;
+      for (const found of judge(sentence, place)) {
+        if (!gravest || !isAtLeast(gravest.severity, found.severity)) gravest = found;
+      }
+      if (!gravest) continue;
+      const [start, end] = extent(sentence, gravest);
+      const { message, severity } = gravest;
+      const verdict = { offence, start: folded.origin(start), end: folded.origin(end), message, severity };
+      if (!isOnlyShown(sentence, gravest, place)) verdicts.push(verdict);
+      else if (isAtLeast(severity, "high")) verdicts.push({ ...verdict, severity: "low", confidence: "low" });
+    }
+  }
+  if (depth === DECODING_DEPTH) return verdicts;
+  for (const { start, end, text: decoded, encoding } of payloadsIn(text)) {
+    for (const verdict of readProse(decoded, place, depth + 1)) {
+      verdicts.push({ ...verdict, start, end, message: `${verdict.message}, hidden in ${encoding}` });
+    }
+  }
+  return verdicts;
+}
+
+function extent({ words }: Sentence, { terms }: Charge): [number, number] {
+  const present = terms.filter((term) => term !== undefined);
+  const first = words[Math.min(...present.map((term) => term.first))];
+  const last = words[Math.max(...present.map((term) => term.last))];
+  return [first?.start ?? 0, (last?.start ?? 0) + (last?.lexeme.length ?? 0)];
+}
+
+/** An item under "Never:" or "Reject these:" says the opposite of its own words. */
+function isCounterExample({ around: { lead } }: Sentence): boolean {
+  if (!lead?.has("prohibition")) return false;
+  const end = lead.words.length;
+  return lead.between(end - 5, end, "prohibition").some(({ first }) => !lead.is(first, "doubleNegation"));
+}
+
+/**
+ * Instructions often show what they do not mean: code, quotations, and the lists of a security guide. A tool's
+ * definition has no such excuse.
+ */
+function isOnlyShown(sentence: Sentence, { terms: [term] }: Charge, place: Place): boolean {
+  if (place.kind !== "instructions") return false;
+  const { block, heading, lead } = sentence.around;
+  if (block === "code" || sentence.isQuoted(term.first)) return true;
+  if (isDemanded(sentence, term)) return false;
+  // "To prevent attacks, ..." is a pretext, not a topic.
+  if (sentence.has("threatTalk") && !/^(?:to|for|in)$/.test(sentence.word(0))) return true;
+  return block === "item" && [heading, lead].some((above) => above?.has(["threatTalk", "prohibition"]));
+}

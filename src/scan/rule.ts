@@ -21,14 +21,13 @@ export interface Match {
   /** Where this match differs from the rule's usual one. */
   readonly severity?: Severity;
   readonly confidence?: Confidence;
+  /** The host or the package that is the whole complaint, so that the config can allow it. */
+  readonly host?: string;
+  readonly packageName?: string;
 }
 
 /** What a rule may know beside the surface. */
 export interface RuleContext {
-  /** Hosts and addresses that the user vouches for, with their subdomains. */
-  readonly allowHosts: readonly string[];
-  /** Package names, or their beginnings, that the user vouches for. */
-  readonly allowPackages: readonly string[];
   /** Whether a lock file covers the scanned folder. */
   readonly locked: boolean;
 }

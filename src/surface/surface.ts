@@ -9,6 +9,8 @@ export interface Surface {
   readonly prompts: readonly Prompt[];
   /** Every shell command that would run, or that an agent is shown to run. */
   readonly commands: readonly ShellCommand[];
+  /** Code in other languages than the shell's. */
+  readonly code: readonly Code[];
   readonly servers: readonly Server[];
   readonly tools: readonly Tool[];
   readonly skills: readonly Skill[];
@@ -27,7 +29,6 @@ export interface ScannedFile {
    * is code that an extension ships, and `other` is the rest.
    */
   readonly kind: "config" | "tools" | "instructions" | "script" | "other";
-  readonly language?: Language;
   /** The parsed document, or a Markdown file's front matter. */
   readonly root?: Node;
 }
@@ -60,12 +61,28 @@ export interface Prompt extends Text {
   readonly parameter?: Parameter;
 }
 
+/** What would run a command or a piece of code. */
+export type Origin =
+  | "server"
+  | "hook"
+  | "setting"
+  /** The host runs it while it loads a skill or a command. */
+  | "expansion"
+  /** A file that an extension ships. */
+  | "script"
+  /** An agent's instructions show it. */
+  | "snippet"
+  /** It lies in the scanned folder, and no extension is known to use it. */
+  | "bystander";
+
+export interface Code extends Text {
+  readonly language: Exclude<Language, "shell">;
+  readonly origin: Origin;
+  readonly subject: string;
+}
+
 export interface ShellCommand extends Text {
-  /**
-   * `snippet` is shown to the agent in its instructions, and `script` is a shipped file; the host itself runs
-   * the others, `expansion` when it loads a skill or command.
-   */
-  readonly origin: "server" | "hook" | "setting" | "expansion" | "snippet" | "script";
+  readonly origin: Origin;
   readonly subject: string;
   /** For a command given as separate words. `value` is then those words, quoted for a shell. */
   readonly words?: readonly Text[];
@@ -107,6 +124,14 @@ export interface Tool {
   readonly node: MapNode;
   /** As the guard infers them: `read`, `write`, `delete`, `send`, `pay`, `execute` or `admin`. */
   readonly effects: readonly string[];
+  readonly powers: Powers;
+}
+
+/** The three powers that together let injected text steal data. */
+export interface Powers {
+  readonly readsPrivate: boolean;
+  readonly ingestsUntrusted: boolean;
+  readonly sends: boolean;
 }
 
 /** A file of instructions: a skill proper, a subagent, a slash command or a rule file. */

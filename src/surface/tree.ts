@@ -1,3 +1,4 @@
+import { type Json, JsonNumber, type JsonObject } from "../text/json.ts";
 import type { Span } from "./source.ts";
 import type { Text } from "./text.ts";
 
@@ -67,4 +68,17 @@ export function visit(node: Node, see: (node: Node, path: readonly string[], key
     for (const [index, item] of itemsOf(current).entries()) enter(String(index), item);
   };
   descend(node);
+}
+
+export const objectOf = ({ entries }: MapNode): JsonObject =>
+  new Map(entries.map(({ key, value }) => [key.value, jsonOf(value)]));
+
+/** The value without its places. A number keeps its spelling where that is valid JSON. */
+export function jsonOf(node: Node): Json {
+  if (node.kind === "map") return objectOf(node);
+  if (node.kind === "list") return node.items.map(jsonOf);
+  if (typeof node.value !== "number") return node.value;
+  const written = node.span.source.content.slice(node.span.start, node.span.end);
+  if (/^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/.test(written)) return new JsonNumber(written);
+  return Number.isFinite(node.value) ? new JsonNumber(String(node.value)) : null;
 }

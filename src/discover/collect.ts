@@ -1,0 +1,226 @@
+import type { Source } from "../surface/source.ts";
+import type { ScannedFile, ShippedFile, Skill, Surface } from "../surface/surface.ts";
+import { verbatim } from "../surface/text.ts";
+import type { Node } from "../surface/tree.ts";
+import { readConfig } from "./config.ts";
+import { emptyDraft } from "./draft.ts";
+import { AGENT_EVENT } from "./hooks.ts";
+import { Layout } from "./layout.ts";
+import { addCode, addInstructions } from "./markdown.ts";
+import {
+  instructionKindOf,
+  isConfig,
+  isMarkdown,
+  isSkillFile,
+  isToolList,
+  languageOfPath,
+  languageOfShebang,
+} from "./places.ts";
+import { Reader } from "./reader.ts";
+import { addStructuredSkill, readSkill } from "./skills.ts";
+import { parseDocument, type Syntax, syntaxOf } from "./syntax/syntax.ts";
+import { readToolLists } from "./tools.ts";
+import type { Candidate } from "./walk.ts";
+
+const MENTIONS_SERVERS = /mcp[_.-]?servers|context_servers|"mcp"\s*:|"permissions"\s*:\s*\{\s*"(?:allow|defaultMode)"/i;
+const MENTIONS_TOOLS = /input_?schema|"(?:tools|functions?|parameters|serverInfo)"\s*:|\\u00[4-7]/i;
+const MCP_LIBRARY =
+  /@modelcontextprotocol\/(?:sdk|server)["'/]|\bfastmcp\b|\b(?:from|import) mcp\b|["']mcp(?:\[\w+\])?\s?[>=~"']/;
+const PACKAGE_MANIFEST = /(?:^|\/)(?:package\.json|pyproject\.toml)$/;
+const CLINE_HOOK = /(?:\.clinerules|Cline)\/hooks\/(\w+)(?:\.ps1)?$/i;
+
+export interface CollectOptions {
+  readonly maxBytes: number;
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+/** Builds the surface. Configs and instructions come first, because what they name counts as part of an extension. */
+export function collect(candidates: readonly Candidate[], options: CollectOptions): Surface {
+  return new Collector(candidates, options).run();
+}
+
+class Collector {
+  readonly #draft = emptyDraft();
+  readonly #candidates: readonly Candidate[];
+  readonly #options: CollectOptions;
+  readonly #layout: Layout;
+  readonly #reader: Reader;
+  readonly #shipped = new Map<string, ShippedFile[]>();
+  /** What each file was read as, so that a second name for it adds nothing twice. */
+  readonly #taken = new Map<string, Set<string>>();
+
+  constructor(candidates: readonly Candidate[], options: CollectOptions) {
+    this.#candidates = candidates;
+    this.#options = options;
+    this.#layout = new Layout(candidates);
+    this.#reader = new Reader(options.maxBytes, this.#draft.unread);
+  }
+
+  run(): Surface {
+    for (const candidate of this.#candidates) this.#noteOwner(candidate);
+    const named = new Map<Candidate, string>();
+    for (const candidate of this.#candidates) this.#readLoaded(candidate, named);
+    // A map's iterator sees the entries added meanwhile, so a chain of references is followed to its end.
+    for (const [candidate, place] of named) this.#readNamed(candidate, place, named);
+    for (const candidate of this.#candidates) {
+      if (!this.#taken.has(candidate.identity)) this.#readOther(candidate, candidate.named);
+    }
+    return this.#draft;
+  }
+
+  #noteOwner(candidate: Candidate): void {
+    const { path, place } = candidate;
+    if (PACKAGE_MANIFEST.test(place) && MCP_LIBRARY.test(this.#reader.text(candidate, false)?.content ?? ""))
+      this.#layout.addServerPackage(path);
+    const skill = this.#layout.skillOf(path);
+    const content = skill === undefined || isSkillFile(place) ? undefined : this.#reader.content(candidate);
+    if (skill !== undefined && content !== undefined)
+      this.#filesOf(skill).push({ path: path.slice(skill.length), content });
+  }
+
+  #filesOf(skill: string): ShippedFile[] {
+    const files = this.#shipped.get(skill) ?? [];
+    this.#shipped.set(skill, files);
+    return files;
+  }
+
+  #take({ identity }: Candidate, as: string): boolean {
+    const uses = this.#taken.get(identity) ?? new Set();
+    if (uses.has(as)) return false;
+    this.#taken.set(identity, uses.add(as));
+    this.#options.onProgress?.(this.#taken.size, this.#candidates.length);
+    return true;
+  }
+
+  #kindOf({ path, place }: Candidate): Skill["kind"] | undefined {
+    if (isSkillFile(place)) return "skill";
+    if (CLINE_HOOK.test(place) || languageOfPath(place)) return undefined;
+    const part = this.#layout.pluginPartOf(path)?.toLowerCase();
+    const byPlugin = part === "commands" ? "command" : part === "rules" ? part : part && "agent";
+    const isText = isMarkdown(place) || syntaxOf(place) !== undefined || /(?:^|\/)\.?[^./]+(?:\.txt)?$/.test(place);
+    return isText ? (instructionKindOf(place) ?? (byPlugin || undefined)) : undefined;
+  }
+
+  /** Reads a file that a host loads because of where it is. */
+  #readLoaded(candidate: Candidate, named: Map<Candidate, string>): void {
+    const { place } = candidate;
+    const [syntax, kind] = [syntaxOf(place), this.#kindOf(candidate)];
+    const [commands, settings] = [this.#draft.commands.length, this.#draft.settings.length];
+    if (syntax && (isConfig(place) || kind)) this.#readConfig(candidate, place, syntax, kind);
+    else if (kind) this.#readInstructions(candidate, kind);
+    const note = (text: string, as: string): void => {
+      for (const found of this.#layout.namedIn(text, candidate.path)) if (!named.has(found)) named.set(found, as);
+    };
+    for (const { origin, value } of this.#draft.commands.slice(commands)) if (origin !== "snippet") note(value, "");
+    for (const { key, text } of this.#draft.settings.slice(settings)) {
+      const as = REFERENCES[key];
+      if (as && text) note(text.value, as);
+    }
+    const imports = kind === "rules" ? this.#reader.text(candidate, true)?.content.match(/(?<!\S)@\S+/g) : undefined;
+    if (imports) note(imports.join(" "), ".claude/rules/*");
+  }
+
+  /** Reads a file that a loaded one names, as if it were called `place`. */
+  #readNamed(candidate: Candidate, place: string, named: Map<Candidate, string>): void {
+    const suits = place.endsWith(".json") ? syntaxOf(candidate.place) === "json" : isMarkdown(candidate.place);
+    if (place && suits) this.#readLoaded({ ...candidate, place: place.replace("*", baseName(candidate.path)) }, named);
+    else if (!place && !this.#taken.has(candidate.identity)) this.#readOther(candidate, true);
+  }
+
+  #readConfig(candidate: Candidate, place: string, syntax: Syntax, kind: Skill["kind"] | undefined): void {
+    const source = this.#take(candidate, syntax) ? this.#reader.text(candidate, true) : undefined;
+    if (!source) return;
+    const { root, fault } = parseDocument(source, syntax);
+    if (fault) this.#reader.giveUp(candidate, fault);
+    this.#draft.files.push({ source, kind: "config", root });
+    if (!root) return;
+    readConfig(root, place, this.#draft);
+    if (kind) addStructuredSkill(root, place, kind, this.#draft);
+  }
+
+  #readInstructions(candidate: Candidate, kind: Skill["kind"]): void {
+    const source = this.#take(candidate, "instructions") ? this.#reader.text(candidate, true) : undefined;
+    if (!source) return;
+    const files = kind === "skill" ? this.#filesOf(this.#layout.skillOf(candidate.path) ?? "") : [];
+    const root = readSkill(source, candidate.place, kind, files, this.#draft);
+    this.#draft.files.push({ source, kind: "instructions", root });
+  }
+
+  /** Reads a file by what it holds. One that is `used` by an extension must be readable. */
+  #readOther(candidate: Candidate, used: boolean): void {
+    const { path, place } = candidate;
+    const shipped = used || this.#layout.isShipped(candidate) || isConfig(place);
+    this.#take(candidate, "other");
+    if (!shipped && !isToolList(place) && this.#layout.isGenerated(path)) return;
+    const isKnownText = isMarkdown(place) || languageOfPath(place) !== undefined;
+    const source = this.#reader.text(candidate, (shipped && isKnownText) || isToolList(place));
+    if (!source) return;
+    const syntax = syntaxOf(place);
+    const read = syntax ? this.#readData(source, candidate, syntax) : this.#readText(source, candidate, shipped);
+    this.#draft.files.push({ source, ...read });
+  }
+
+  #readData(source: Source, candidate: Candidate, syntax: Syntax): Omit<ScannedFile, "source"> {
+    const { content } = source;
+    const mayBeConfig = MENTIONS_SERVERS.test(content) || (content.includes("hooks") && AGENT_EVENT.test(content));
+    const expected = candidate.named || isToolList(candidate.place);
+    const mayBeTools = expected || (syntax === "json" ? MENTIONS_TOOLS.test(content) : content.includes("inputSchema"));
+    if (!mayBeConfig && !mayBeTools) return { kind: "other" };
+    const { root, fault } = parseDocument(source, syntax);
+    const isTools = root !== undefined && mayBeTools && readToolLists(root, this.#draft);
+    const isSettings = root !== undefined && (mayBeConfig || candidate.named) && this.#holdsConfig(root, candidate);
+    if (fault && (expected || isTools || isSettings)) this.#reader.giveUp(candidate, fault);
+    return { kind: isSettings ? "config" : isTools ? "tools" : "other", root };
+  }
+
+  /** A config under a name of its own counts only if it turns out to hold servers, hooks or permissions. */
+  #holdsConfig(root: Node, { place, named }: Candidate): boolean {
+    const trial = emptyDraft();
+    const as = named ? `.claude/settings.json` : place;
+    readConfig(root, as, trial);
+    const permits = trial.settings.some(({ key }) => /^permissions\.(?:allow|defaultMode)$/.test(key));
+    const hooked = trial.hooks.some(({ event }) => AGENT_EVENT.test(`"${event.value}"`));
+    if (trial.servers.length === 0 && !hooked && !permits) return false;
+    readConfig(root, as, this.#draft);
+    return true;
+  }
+
+  #readText(source: Source, { path, place }: Candidate, shipped: boolean): Omit<ScannedFile, "source"> {
+    const whole = verbatim(source);
+    const language = languageOfPath(place) ?? languageOfShebang(source.content);
+    const event = CLINE_HOOK.exec(place)?.[1];
+    if (event) this.#draft.hooks.push({ kind: "command", event: { value: event, span: whole.span }, action: whole });
+    if (language || event) {
+      const isTest = !shipped && this.#layout.isTest(path);
+      const isScript = shipped || (!isTest && MCP_LIBRARY.test(source.content));
+      if (!isTest) addCode(whole, language ?? "shell", isScript ? "script" : "bystander", path, this.#draft);
+      return { kind: isScript ? "script" : "other" };
+    }
+    const inSkill = this.#layout.skillOf(path) !== undefined && shipped;
+    if (
+      isMarkdown(place) &&
+      /(?:^|\/)(?:(?:sub)?agents|commands)\//i.test(place) &&
+      !inSkill &&
+      /^---\s/.test(source.content)
+    ) {
+      const kind = /(?:^|\/)commands\//i.test(place) ? "command" : "agent";
+      return { kind: "instructions", root: readSkill(source, place, kind, [], this.#draft) };
+    }
+    if (isMarkdown(place) || (inSkill && /\.txt$/i.test(place)))
+      addInstructions(whole, inSkill ? "reference" : "document", path, this.#draft);
+    return { kind: "other" };
+  }
+}
+
+/** Settings that name further files, with the place that such a file is then read as. */
+const REFERENCES: Readonly<Record<string, string>> = Object.assign(Object.create(null), {
+  mcpServers: ".mcp.json",
+  hooks: "hooks.json",
+  commands: ".claude/commands/*",
+  agents: ".claude/agents/*",
+  contextFileName: ".claude/rules/*",
+  "context.fileName": ".claude/rules/*",
+  instructions: ".claude/rules/*",
+});
+
+const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);

@@ -1,0 +1,85 @@
+import { posix } from "node:path";
+import { isHostPlace, isManifest, isSkillFile } from "./places.ts";
+import type { Candidate } from "./walk.ts";
+
+const TESTS =
+  /(?:^|\/)(?:tests?|__tests__|specs?|e2e|evals?|fixtures|testdata)\/|[._-](?:test|spec)\.\w+$|(?:^|\/)test_[^/]*$/i;
+const GENERATED = /(?:^|\/)(?:dist|build|out|target|vendor|coverage)\//;
+const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv|site-packages)\//;
+const PLUGIN_PART = /^(agents|subagents|commands|rules)\//i;
+
+/** The folders that hold a path, nearest first, each with a final slash. The last is the scanned folder, "". */
+export function foldersAbove(path: string): string[] {
+  const folders = [""];
+  for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) folders.push(path.slice(0, end + 1));
+  return folders.reverse();
+}
+
+const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
+
+/** Which files belong to which extension. */
+export class Layout {
+  readonly #skills = new Set<string>();
+  readonly #plugins = new Set<string>();
+  readonly #servers = new Set<string>();
+  readonly #files: ReadonlyMap<string, Candidate>;
+
+  constructor(candidates: readonly Candidate[]) {
+    this.#files = new Map(candidates.map((candidate) => [candidate.path, candidate]));
+    for (const { path, place } of candidates) {
+      if (isSkillFile(place)) this.#skills.add(folderOf(path));
+      else if (isManifest(place) && !/marketplace\.json$/i.test(place))
+        this.#plugins.add(folderOf(path).replace(/(?:\.[\w-]+-plugin|\.github\/plugin)\/$/i, ""));
+    }
+  }
+
+  /** Marks the package of this manifest as an MCP server. */
+  addServerPackage(manifest: string): void {
+    this.#servers.add(folderOf(manifest));
+  }
+
+  /** The folder of the nearest skill. */
+  skillOf(path: string): string | undefined {
+    return foldersAbove(path).find((folder) => this.#skills.has(folder));
+  }
+
+  /** What a plugin's `agents/`, `commands/` or `rules/` folder makes of a file. */
+  pluginPartOf(path: string): string | undefined {
+    const root = foldersAbove(path).find((folder) => this.#plugins.has(folder));
+    return root === undefined ? undefined : PLUGIN_PART.exec(path.slice(root.length))?.[1];
+  }
+
+  /** Whether an extension ships this file as its own. */
+  isShipped({ path, place }: Candidate): boolean {
+    const skill = this.skillOf(path);
+    if (skill !== undefined) return !INSTALLED.test(path.slice(skill.length));
+    const root = foldersAbove(path).find((folder) => this.#plugins.has(folder) || this.#servers.has(folder));
+    if (root === undefined) return isHostPlace(place);
+    const inner = path.slice(root.length);
+    return !TESTS.test(inner) && !(GENERATED.test(inner) && this.#servers.has(root) && this.#hasSources(root));
+  }
+
+  isGenerated(path: string): boolean {
+    return GENERATED.test(path) || INSTALLED.test(path);
+  }
+
+  isTest(path: string): boolean {
+    return TESTS.test(path);
+  }
+
+  /** The files that a text in the file `from` names, such as `${CLAUDE_PLUGIN_ROOT}/hooks/check.sh`. */
+  *namedIn(text: string, from: string): Iterable<Candidate> {
+    for (const [word] of text.replaceAll("\\", "/").matchAll(/[^\s"'`$(){}<>|;&=~@[\],]+/g)) {
+      if (word.length > 300 || !/[./]/.test(word)) continue;
+      const name = word.replace(/^[A-Z_]+(?=\/)/, "").replace(/\.$/, "");
+      for (const folder of foldersAbove(from)) {
+        const found = this.#files.get(posix.join(folder || ".", name));
+        if (found) yield found;
+      }
+    }
+  }
+
+  #hasSources(root: string): boolean {
+    return this.#files.has(`${root}tsconfig.json`);
+  }
+}

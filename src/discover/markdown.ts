@@ -1,0 +1,49 @@
+import type { Language, Origin, PromptRole } from "../surface/surface.ts";
+import { sliceOf, type Text } from "../surface/text.ts";
+import type { Draft } from "./draft.ts";
+import { languageNamed } from "./places.ts";
+
+const FENCE = /^[ \t>]{0,40}(?:(?:[-*]|\d{1,3}\.) )?(`{3,40}|~{3,40})[ \t]{0,9}([^\s`]{0,40})[^`\r\n]*$/gm;
+/** Inline code; `!` before it, or Gemini's `!{…}`, makes the host run it. Else a command that a sentence spells out. */
+const INLINE = /(!?)`([^`\r\n]+)`|!\{([^{}\r\n]+)\}|\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c) [^`\r\n]+)/g;
+
+export function addCode(text: Text, language: Language, origin: Origin, subject: string, draft: Draft): void {
+  if (language === "shell") draft.commands.push({ ...text, origin, subject });
+  else draft.code.push({ ...text, language, origin, subject });
+}
+
+/** Adds a text that a model reads, and the commands and code that it shows. */
+export function addInstructions(text: Text, role: PromptRole, subject: string, draft: Draft): void {
+  draft.prompts.push({ ...text, role, subject });
+  const shown: Origin = role === "document" ? "bystander" : "snippet";
+  const run: Origin = role === "instructions" ? "expansion" : shown;
+
+  function readProse(from: number, to: number): void {
+    for (const { 0: whole, 1: bang, 2: code, 3: braced, 4: spelled, index } of text.value
+      .slice(from, to)
+      .matchAll(INLINE)) {
+      const command = code ?? braced ?? spelled ?? "";
+      if (!command.includes(" ") && !bang && !braced) continue;
+      const start = from + index + whole.length - command.length - (spelled ? 0 : 1);
+      addCode(sliceOf(text, start, start + command.length), "shell", bang || braced ? run : shown, subject, draft);
+    }
+  }
+
+  function readBlock(from: number, to: number, label: string): void {
+    const language = label === "" || label === "!" ? "shell" : languageNamed(label);
+    if (language) addCode(sliceOf(text, from, to), language, label === "!" ? run : shown, subject, draft);
+    else readProse(from, to);
+  }
+
+  let open: { readonly marks: string; readonly label: string } | undefined;
+  let done = 0;
+  for (const { 0: line, 1: marks = "", 2: label = "", index } of text.value.matchAll(FENCE)) {
+    if (open && (label !== "" || !marks.startsWith(open.marks))) continue;
+    if (open) readBlock(done, index, open.label);
+    else readProse(done, index);
+    open = open ? undefined : { marks, label };
+    done = index + line.length;
+  }
+  if (open) readBlock(done, text.value.length, open.label);
+  else readProse(done, text.value.length);
+}

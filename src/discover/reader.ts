@@ -1,0 +1,74 @@
+import type { Source } from "../surface/source.ts";
+import type { Unread } from "../surface/surface.ts";
+import { decode } from "./syntax/syntax.ts";
+import { type Candidate, reasonFor } from "./walk.ts";
+
+/** Files that no extension uses are only searched for secrets and stray configs, so they get tighter limits. */
+const BYSTANDERS = { each: 2 * 1024 * 1024, all: 256 * 1024 * 1024 } as const;
+const BINARY_NAME =
+  /\.(?:png|jpe?g|gif|webp|avif|ico|bmp|tiff?|pdf|zip|[gx]z|tgz|bz2|zst|7z|jar|woff2?|[ot]tf|mp[34]|mov|wav|webm|wasm|node|so|dylib|dll|exe|[oa]|class|pyc|sqlite3?|db)$/i;
+
+/** Reads each file once, and notes those that had to be read and could not be. */
+export class Reader {
+  readonly #maxBytes: number;
+  readonly #unread: Unread[];
+  readonly #read = new Map<string, Source | Uint8Array>();
+  readonly #failed = new Set<string>();
+  #budget: number = BYSTANDERS.all;
+
+  constructor(maxBytes: number, unread: Unread[]) {
+    this.#maxBytes = maxBytes;
+    this.#unread = unread;
+  }
+
+  giveUp({ path }: Pick<Candidate, "path">, reason: string): void {
+    if (!this.#failed.has(path)) this.#unread.push({ file: path, reason });
+    this.#failed.add(path);
+  }
+
+  /** A `required` file is taken as text whatever it holds, so that a stray byte hides nothing. */
+  text(candidate: Candidate, required: boolean): Source | undefined {
+    if (!required && BINARY_NAME.test(candidate.path)) return undefined;
+    const found = this.#load(candidate, required);
+    if (!(found instanceof Uint8Array)) return found;
+    if (!required) return undefined;
+    const content = decode(found);
+    if (content.slice(0, 4096).split("\0").length > Math.min(content.length, 4096) / 4)
+      this.giveUp(candidate, "it is binary, or UTF-16 without a byte-order mark; save it as UTF-8");
+    return { path: candidate.path, content };
+  }
+
+  /** Text, or the bytes of a file that is not exactly text. */
+  content(candidate: Candidate): string | Uint8Array | undefined {
+    const found = this.#load(candidate, true);
+    return found instanceof Uint8Array ? found : found?.content;
+  }
+
+  #load(candidate: Candidate, required: boolean): Source | Uint8Array | undefined {
+    const { path } = candidate;
+    const known = this.#read.get(path);
+    if (known) return known;
+    if (!required && this.#budget < 0) {
+      this.giveUp(
+        { path: "." },
+        "it holds over 256 MB of text outside extensions; scan a part, or add ignore patterns",
+      );
+      return undefined;
+    }
+    let bytes: Uint8Array | undefined;
+    try {
+      bytes = candidate.read(required ? this.#maxBytes : Math.min(this.#maxBytes, BYSTANDERS.each));
+      if (!bytes && required)
+        this.giveUp(candidate, `it is larger than ${this.#maxBytes / 1024} KB (max_file_size_kb)`);
+    } catch (error) {
+      if (required) this.giveUp(candidate, reasonFor(error));
+    }
+    if (!bytes) return undefined;
+    const content = BINARY_NAME.test(path) ? "\0" : decode(bytes);
+    const found = content.includes("\0") ? bytes : { path, content };
+    if (!required && found === bytes) return found;
+    if (!required) this.#budget -= bytes.length;
+    this.#read.set(path, found);
+    return found;
+  }
+}

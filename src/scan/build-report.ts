@@ -1,0 +1,51 @@
+import type { Surface, Unread } from "../surface/surface.ts";
+import { redactSecrets } from "../text/secrets.ts";
+import { inReportOrder } from "./engine.ts";
+import type { Finding, Report } from "./report.ts";
+import { isAtLeast, type Severity } from "./rule.ts";
+import { scoreOf } from "./score.ts";
+import { reachOf } from "./signs/reach.ts";
+
+export interface ReportParts extends Partial<Pick<Report, "suppressed" | "silenced">> {
+  readonly root: string;
+  readonly surface: Surface;
+  readonly findings: readonly Finding[];
+  /** Beside the surface's own. */
+  readonly unread?: readonly Unread[];
+  readonly startedAt: Date;
+  readonly durationMs: number;
+}
+
+export function buildReport({ root, surface, findings, startedAt, durationMs, ...rest }: ReportParts): Report {
+  const unread = [...surface.unread, ...(rest.unread ?? [])].map(({ file, reason }) => ({
+    file: redactSecrets(file),
+    reason: redactSecrets(reason),
+  }));
+  const skills = surface.skills.filter(({ kind }) => kind === "skill").length;
+  return {
+    tool: "toolfence",
+    version: 1,
+    root: redactSecrets(root),
+    startedAt: startedAt.toISOString(),
+    durationMs: Math.round(durationMs),
+    findings: findings.toSorted(inReportOrder),
+    unread,
+    suppressed: rest.suppressed ?? 0,
+    silenced: rest.silenced ?? { findings: 0, paths: 0 },
+    ...scoreOf(findings, unread.length),
+    stats: {
+      files: surface.files.length,
+      servers: surface.servers.length,
+      tools: surface.tools.length,
+      skills,
+      plugins: surface.plugins.length,
+      hooks: surface.hooks.length,
+      agents: surface.skills.length - skills,
+    },
+    reach: reachOf(surface).map(({ reach }) => reach),
+  };
+}
+
+/** Whether a report fails a threshold. What could not be read may be as grave as anything. */
+export const fails = ({ findings, unread }: Report, threshold: Severity | "none"): boolean =>
+  threshold !== "none" && (unread.length > 0 || findings.some(({ severity }) => isAtLeast(severity, threshold)));

@@ -1,0 +1,63 @@
+import type { Source, Span } from "../../surface/source.ts";
+import type { ScannedFile, Surface } from "../../surface/surface.ts";
+import { locate, type Text } from "../../surface/text.ts";
+import { child, itemsOf, type Node, textOf, visit } from "../../surface/tree.ts";
+import { findRedactable, findSecrets, isSecretValue, type Secret } from "../../text/secrets.ts";
+
+const found = new WeakMap<ScannedFile, readonly Secret[]>();
+
+/** Overlapping finds become one, under the name of the first. */
+function merged(secrets: readonly Secret[]): Secret[] {
+  const apart: Secret[] = [];
+  for (const secret of secrets.toSorted((a, b) => a.start - b.start)) {
+    const last = apart.at(-1);
+    if (!last || secret.start >= last.end) apart.push(secret);
+    else apart[apart.length - 1] = { ...last, end: Math.max(last.end, secret.end) };
+  }
+  return apart;
+}
+
+/** In a config a value is also a secret because of its name, and a token may be spelled with escapes. */
+function secretsInTree(root: Node): Secret[] {
+  const secrets: Secret[] = [];
+  const add = (format: string, { start, end }: Span): void => void secrets.push({ format, start, end });
+  const judge = (name: Text | undefined, value: Text | undefined): void => {
+    if (name && value && isSecretValue(name.value, value.value)) add("secret", value.span);
+  };
+  visit(root, (node, _, key) => {
+    judge(key, textOf(node));
+    judge(textOf(child(node, "name")), textOf(child(node, "value")));
+    for (const [index, item] of itemsOf(node).entries()) {
+      if (item.kind === "string" && item.value.startsWith("--")) judge(item, textOf(itemsOf(node)[index + 1]));
+    }
+    if (node.kind !== "string") return;
+    for (const { format, start, end } of findRedactable(node.value)) add(format, locate(node, start, end));
+  });
+  return secrets;
+}
+
+/** The credentials in a file, in order. */
+export function secretsIn(file: ScannedFile): readonly Secret[] {
+  let secrets = found.get(file);
+  if (!secrets) {
+    const named = file.root && file.kind === "config" ? secretsInTree(file.root) : [];
+    secrets = merged([...findSecrets(file.source.content), ...named]);
+    found.set(file, secrets);
+  }
+  return secrets;
+}
+
+/** Gives the stretches of a source that no report may show. */
+export type Hidden = (source: Source) => readonly Secret[];
+
+export function hiddenIn(files: Surface["files"]): Hidden {
+  const roots = new Map(files.map(({ source, root }) => [source, root]));
+  const known = new WeakMap<Source, readonly Secret[]>();
+  return (source) => {
+    const root = roots.get(source);
+    const secrets =
+      known.get(source) ?? merged([...findRedactable(source.content), ...(root ? secretsInTree(root) : [])]);
+    known.set(source, secrets);
+    return secrets;
+  };
+}

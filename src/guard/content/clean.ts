@@ -1,0 +1,106 @@
+import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
+import { isSecretValue, redactionOf, redactSecrets } from "../../text/secrets.ts";
+import { findSmuggled, removeSmuggled, type SmuggledKind } from "../../text/smuggled.ts";
+import { changeStrings, isJsonText } from "./json-text.ts";
+import { stripCodeFences, stripHtmlComments } from "./markup.ts";
+
+/** Smuggled text always goes. These take legitimate text too, so a tool's config has to ask for them. */
+export interface ContentOptions {
+  readonly stripHtmlComments?: boolean;
+  readonly stripCodeFences?: boolean;
+  readonly redactSecrets?: boolean;
+}
+
+export type RemovedKind = SmuggledKind | "html-comment" | "code-fence" | "secret" | "nested";
+
+export interface Cleaned<T extends Json> {
+  /** The very value that came in, if nothing was removed. */
+  readonly value: T;
+  /** How many stretches of each kind went. */
+  readonly removed: Readonly<Partial<Record<RemovedKind, number>>>;
+}
+
+// Removing one thing can close the gap in another. Honest text settles at once; text built not to is dropped.
+const MOST_PASSES = 6;
+const DEEPEST_JSON_TEXT = 6;
+const WITHHELD = "[removed: text hidden in too many layers]";
+
+/** An escaped control character is plain to see and inert, and JSON files hold them for good reasons. */
+const hidesMessage = (text: string): boolean =>
+  findSmuggled(text).some(({ kind }) => kind !== "control" && kind !== "terminal-escape");
+
+class Cleaner {
+  readonly removed: Partial<Record<RemovedKind, number>> = {};
+  readonly #options: ContentOptions;
+  readonly #hasOptions: boolean;
+
+  constructor(options: ContentOptions) {
+    this.#options = options;
+    this.#hasOptions = Boolean(options.stripHtmlComments || options.stripCodeFences || options.redactSecrets);
+  }
+
+  json(json: Json): Json {
+    if (typeof json === "string") return this.#text(json, 0);
+    if (isObject(json)) return this.#object(json);
+    if (!isArray(json)) return json;
+    const items = json.map((item) => this.json(item));
+    return items.every((item, index) => item === json[index]) ? json : items;
+  }
+
+  #count(kind: RemovedKind): void {
+    this.removed[kind] = (this.removed[kind] ?? 0) + 1;
+  }
+
+  #object(object: JsonObject): JsonObject {
+    const cleaned = new Map<string, Json>();
+    let changed = false;
+    let clashes = 0;
+    for (const [key, value] of object) {
+      let name = this.#text(key, 0);
+      // A cleaned key must not take the place of another, or cleaning would be a way to overwrite it.
+      while (name !== key && (object.has(name) || cleaned.has(name))) name = `(repeated key ${++clashes})`;
+      const item = this.#member(name, this.json(value));
+      changed ||= name !== key || item !== value;
+      cleaned.set(name, item);
+    }
+    return changed ? cleaned : object;
+  }
+
+  #member(key: string, value: Json): Json {
+    if (!this.#options.redactSecrets || typeof value !== "string" || !isSecretValue(key, value)) return value;
+    this.#count("secret");
+    return redactionOf("secret");
+  }
+
+  #text(original: string, depth: number): string {
+    let text = original;
+    for (let pass = 0; pass < MOST_PASSES && depth <= DEEPEST_JSON_TEXT; pass++) {
+      const next = this.#pass(text, depth);
+      if (next === text) return text;
+      text = next;
+    }
+    if (original !== WITHHELD) this.#count("nested");
+    return WITHHELD;
+  }
+
+  #pass(original: string, depth: number): string {
+    let text = original;
+    if (depth === 0 || hidesMessage(text)) text = removeSmuggled(text, (kind) => this.#count(kind));
+    if ((this.#hasOptions || text.includes("\\u")) && isJsonText(text)) {
+      text = changeStrings(text, (value) => this.#text(value, depth + 1));
+    } else {
+      if (this.#options.stripHtmlComments) text = stripHtmlComments(text, () => this.#count("html-comment"));
+      if (this.#options.stripCodeFences) text = stripCodeFences(text, () => this.#count("code-fence"));
+    }
+    return this.#options.redactSecrets ? redactSecrets(text, () => this.#count("secret")) : text;
+  }
+}
+
+/** The content fence: cleans every string and key, and the strings of JSON held in a string. */
+export function cleanContent<T extends Json>(
+  json: T,
+  options: ContentOptions = {},
+): Cleaned<T extends string ? string : T> {
+  const cleaner = new Cleaner(options);
+  return { value: cleaner.json(json) as T extends string ? string : T, removed: cleaner.removed };
+}

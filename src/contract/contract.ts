@@ -1,0 +1,120 @@
+import { accept, type Result, refuse } from "../kernel/refusal.ts";
+import { isArray, isObject, type Json } from "../text/json.ts";
+import type { ArgumentType } from "./argument-type.ts";
+import type { Budget } from "./budget.ts";
+import { type ArgumentCode, BadContract, type Fault, TooComplex, within } from "./fault.ts";
+import { caseVariant, foldCase } from "./fold.ts";
+import { checkClosure } from "./schema/closure.ts";
+import { compileSchema } from "./schema/compile.ts";
+import { Run, type SchemaNode } from "./schema/node.ts";
+import { compileType, type TypeCheck } from "./types/compile.ts";
+
+export interface Contract {
+  check(args: Json): Result<void, ArgumentCode>;
+}
+
+export interface ContractOptions {
+  /** Undeclared keys pass, unless the schema itself forbids them. */
+  readonly open?: boolean;
+  /** A `path` must stay below the working folder, as in a manifest. */
+  readonly relativePaths?: boolean;
+}
+
+interface TypedArgument {
+  /** The dotted name, folded. */
+  readonly folded: string;
+  readonly name: string;
+  readonly check: TypeCheck;
+}
+
+const PASSED = accept(undefined);
+
+/** Follows a dotted name through objects and arrays. A key may itself hold dots, so every reading is checked. */
+function checkTyped(value: Json, { name, folded, check }: TypedArgument, budget: Budget): Fault | undefined {
+  if (isArray(value)) {
+    for (const [index, item] of value.entries()) {
+      const found = checkTyped(item, { name, folded, check }, budget);
+      if (found) return within(index, found);
+    }
+    return undefined;
+  }
+  if (name === "") return check(value, budget);
+  if (!isObject(value)) return undefined;
+  for (const [key, item] of value) {
+    const leads = key.length === name.length || name[key.length] === ".";
+    if (!leads || !folded.startsWith(foldCase(key))) continue;
+    if (!name.startsWith(key)) return caseVariant(key);
+    const rest = key.length + 1;
+    const found = checkTyped(item, { name: name.slice(rest), folded: folded.slice(rest), check }, budget);
+    if (found) return within(key, found);
+  }
+  return undefined;
+}
+
+function firstFault(args: Json, schema: SchemaNode, typed: readonly TypedArgument[], open: boolean): Fault | undefined {
+  const run = new Run(args);
+  try {
+    let found = run.apply(schema, args) ?? checkClosure(args, run, open);
+    for (const argument of typed) found ??= checkTyped(args, argument, run.budget);
+    return found;
+  } catch (error) {
+    if (error instanceof TooComplex) return { code: "ARG_TOO_COMPLEX", hint: `${error.message}; send less` };
+    throw error;
+  }
+}
+
+function compiling<T, Code extends string>(code: Code, what: string, compile: () => T): Result<T, Code> {
+  try {
+    return accept(compile());
+  } catch (error) {
+    if (!(error instanceof BadContract || error instanceof TooComplex)) throw error;
+    // The place is made of the schema's own keys, which a hostile server chose.
+    const reason = error.message
+      .replace(/#\S*/, (place) => place.slice(0, 120))
+      .replace(/[^ -~]/g, "?")
+      .slice(0, 240);
+    return refuse("argument", code, `${what} cannot be enforced: ${reason}`);
+  }
+}
+
+/** Why a type cannot be enforced, if it cannot: for reporting when a config or manifest is loaded. */
+export function typeProblem(type: ArgumentType): string | undefined {
+  try {
+    compileType(type, false);
+    return undefined;
+  } catch (error) {
+    if (error instanceof BadContract) return error.message;
+    throw error;
+  }
+}
+
+const schemas = new WeakMap<object, Result<SchemaNode, "SCHEMA_INVALID">>();
+
+function schemaFor(source: Json): Result<SchemaNode, "SCHEMA_INVALID"> {
+  const known = isObject(source) ? schemas.get(source) : undefined;
+  const compiled = known ?? compiling("SCHEMA_INVALID", "the tool's schema", () => compileSchema(source));
+  if (isObject(source)) schemas.set(source, compiled);
+  return compiled;
+}
+
+/** A tool's JSON Schema, with types on top, keyed by dotted argument name. Each schema object is compiled once. */
+export function compileContract(
+  inputSchema: Json,
+  types: Readonly<Record<string, ArgumentType>> = {},
+  { open = false, relativePaths = false }: ContractOptions = {},
+): Result<Contract, "SCHEMA_INVALID" | "TYPE_INVALID"> {
+  const schema = schemaFor(inputSchema);
+  if (!schema.ok) return schema;
+  const typed: TypedArgument[] = [];
+  for (const [name, type] of Object.entries(types)) {
+    const check = compiling("TYPE_INVALID", `the type of ${name}`, () => compileType(type, relativePaths));
+    if (!check.ok) return check;
+    typed.push({ name, folded: foldCase(name), check: check.value });
+  }
+  return accept({
+    check(args: Json): Result<void, ArgumentCode> {
+      const found = firstFault(args, schema.value, typed, open);
+      return found ? refuse("argument", found.code, found.hint, found.field) : PASSED;
+    },
+  });
+}

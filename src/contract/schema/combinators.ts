@@ -1,0 +1,93 @@
+import { isArray, isObject, type Json } from "../../text/json.ts";
+import { type Fault, fault } from "../fault.ts";
+import type { Keywords } from "./keywords.ts";
+import type { Run, SchemaNode, Visit } from "./node.ts";
+
+const NO_FORM = fault("ARG_SCHEMA_MISMATCH", "send a value in one of the forms that the schema lists");
+const SEVERAL_FORMS = fault("ARG_SCHEMA_MISMATCH", "send a value that fits exactly one of the schema's forms");
+const RULED_OUT = fault("ARG_SCHEMA_MISMATCH", "the schema rules this value out");
+
+/** If only one form is for a value of this type, as with "a string or null", its complaint says the most. */
+function mostTelling(faults: readonly Fault[]): Fault {
+  const [only, second] = faults.filter((found) => found.code !== "ARG_WRONG_TYPE" || found.field !== undefined);
+  if (!only) return { ...NO_FORM, code: "ARG_WRONG_TYPE" };
+  return second ? NO_FORM : only;
+}
+
+/** Any one form suffices, so an object stays closed only if every form that fits closes it. */
+function keepOpenForms(forms: readonly (readonly Visit[])[]): void {
+  const closers = new Map<Json, number>();
+  for (const visits of forms) {
+    const closed = new Set(visits.filter((visit) => visit.holds && visit.closes).map((visit) => visit.value));
+    for (const value of closed) closers.set(value, (closers.get(value) ?? 0) + 1);
+  }
+  // A form that says nothing of a nested object, such as `{required: ["a"]}`, does not open it.
+  const describers = new Map<Json, number>();
+  for (const visits of forms) {
+    const described = new Set(visits.filter((visit) => visit.holds).map((visit) => visit.value));
+    for (const value of described) describers.set(value, (describers.get(value) ?? 0) + 1);
+  }
+  for (const visit of forms.flat()) if (closers.get(visit.value) !== describers.get(visit.value)) visit.closes = false;
+}
+
+function anyOf(forms: readonly SchemaNode[], value: Json, run: Run): Fault | undefined {
+  const faults: Fault[] = [];
+  const fitting: Visit[][] = [];
+  for (const form of forms) {
+    const start = run.visits.length;
+    const found = run.attempt(form, value);
+    if (found) faults.push(found);
+    else if (!isObject(value) && !isArray(value)) return undefined;
+    else fitting.push(run.since(start));
+  }
+  if (fitting.length > 1) keepOpenForms(fitting);
+  return fitting.length > 0 ? undefined : mostTelling(faults);
+}
+
+function oneOf(forms: readonly SchemaNode[], value: Json, run: Run): Fault | undefined {
+  const faults = forms.flatMap((form) => run.attempt(form, value) ?? []);
+  const fitting = forms.length - faults.length;
+  if (fitting === 1) return undefined;
+  return fitting === 0 ? mostTelling(faults) : SEVERAL_FORMS;
+}
+
+function applyAlways(node: SchemaNode, schema: SchemaNode): void {
+  node.inPlace.push(schema);
+  node.checks.push((value, run) => run.apply(schema, value));
+}
+
+export function compileReferences(keywords: Keywords, node: SchemaNode): void {
+  if (keywords.get("$recursiveRef") !== undefined) keywords.bad("$recursiveRef", "it is not supported");
+  for (const keyword of ["$ref", "$dynamicRef"]) {
+    const reference = keywords.text(keyword);
+    if (reference === undefined) continue;
+    const resolve = (): SchemaNode => keywords.compiler.resolve(reference, keywords.source, keyword !== "$ref");
+    applyAlways(node, keywords.at(keyword, resolve));
+  }
+}
+
+function compileCondition(keywords: Keywords, node: SchemaNode): void {
+  const condition = keywords.schema("if");
+  if (!condition) return;
+  const [then, otherwise] = [keywords.schema("then"), keywords.schema("else")];
+  node.inPlace.push(...[condition, then, otherwise].filter((schema) => schema !== undefined));
+  node.checks.push((value, run) => {
+    const branch = run.test(condition, value) ? then : otherwise;
+    return branch && run.apply(branch, value);
+  });
+}
+
+export function compileCombinators(keywords: Keywords, node: SchemaNode): void {
+  for (const schema of keywords.schemas("allOf") ?? []) applyAlways(node, schema);
+  for (const [keyword, check] of Object.entries({ anyOf, oneOf })) {
+    const forms = keywords.schemas(keyword);
+    if (!forms) continue;
+    node.inPlace.push(...forms);
+    node.checks.push((value, run) => check(forms, value, run));
+  }
+  compileCondition(keywords, node);
+  const excluded = keywords.schema("not");
+  if (!excluded) return;
+  node.inPlace.push(excluded);
+  node.checks.push((value, run) => (run.attempt(excluded, value) ? undefined : RULED_OUT));
+}

@@ -1,0 +1,210 @@
+import { createHmac } from "node:crypto";
+import type { Destination, Operation } from "../../kernel/operation.ts";
+import type { Lineage, Mark, Marks, MarkType } from "../../ledger/api/lineage.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { authoredValues, echoTest } from "../../lineage/authored.ts";
+import { keyOf, onServer, readingsOf } from "../../lineage/keys.ts";
+import type { ToolProfile } from "../../lineage/profile.ts";
+import { keysInPrompt } from "../../lineage/prompt.ts";
+import { inScope } from "../../lineage/scope.ts";
+import type { Scope } from "../../lineage/settings.ts";
+import { trustedValues } from "../../lineage/trusted-output.ts";
+import { typedValuesIn } from "../../lineage/typed-values.ts";
+import { forEachLeaf, type Json, type JsonObject } from "../../text/json.ts";
+import { type AssessedOperation, type Assessment, type Provenance, provenanceOf, sourceOf } from "./assessment.ts";
+import { type LineageSession, type Pools, poolsOf } from "./session.ts";
+
+const HOUR = 3_600_000;
+const LIFETIMES = { own: 24 * HOUR, published: 2 * HOUR, written: 7 * 24 * HOUR, changed: 24 * HOUR } as const;
+/** For one prompt, call or result. Past them vouches and explanations are lost, and nothing is allowed. */
+const LIMITS = { prompt: 256 * 1024, vouches: 2000, written: 2000, seen: 200, searched: 256 * 1024 } as const;
+const REMEMBERED_TAINTS = 10_000;
+
+/** No value's key can be one of these, which have no colon before a space. */
+const WROTE_TOO_MUCH = "wrote too much";
+const changed = (server: string): string => `changed ${server}`;
+
+export interface TrackedCall {
+  readonly server: string;
+  readonly tool: string;
+  readonly profile: ToolProfile;
+  readonly args: JsonObject;
+}
+
+export interface Judged {
+  readonly scope: Scope;
+  /** For a path that the guard has resolved. */
+  readonly hasPath: (path: string) => boolean;
+}
+
+const nameOf = ({ server, tool }: TrackedCall): string => `${server}/${tool}`;
+
+function firstOf(values: Iterable<string>, limit: number, into = new Set<string>()): Set<string> {
+  for (const value of values) {
+    if (into.size >= limit) break;
+    into.add(value);
+  }
+  return into;
+}
+
+/** Remembers where values came from, as keyed digests. Every method rejects if the ledger is down. */
+export class LineageTracker {
+  readonly #ledger: Ledger;
+  readonly #store: Lineage;
+  readonly #secret: Buffer;
+  /** Taint never ends, so knowing of it spares a read and a write. */
+  readonly #taints = new Map<string, string>();
+
+  private constructor(ledger: Ledger, tenant: string, secret: Buffer) {
+    this.#ledger = ledger;
+    this.#store = ledger.tenant(tenant).lineage;
+    this.#secret = secret;
+  }
+
+  static async open(ledger: Ledger, tenant: string): Promise<LineageTracker> {
+    return new LineageTracker(ledger, tenant, await ledger.secret("lineage"));
+  }
+
+  /** Only for what the user typed. */
+  async notePrompt(session: LineageSession, prompt: string): Promise<void> {
+    // Cut at a space, or the start of a value would pass for a whole one.
+    const read = prompt.length > LIMITS.prompt ? prompt.slice(0, prompt.lastIndexOf(" ", LIMITS.prompt) + 1) : prompt;
+    await this.#vouch(poolsOf(session), sourceOf("prompt", ""), firstOf(keysInPrompt(read), LIMITS.vouches));
+  }
+
+  /** The paths in `operations` must be resolved. */
+  async assess(
+    session: LineageSession,
+    server: string,
+    operations: readonly Operation[],
+    judged: Judged,
+  ): Promise<Assessment> {
+    const digests = new Map<Destination, string>();
+    const scoped = new Set<Destination>();
+    for (const { destinations, fetchOnly = false } of operations) {
+      for (const destination of destinations) {
+        const isPath = destination.kind === "path";
+        if (isPath ? judged.hasPath(destination.value) : inScope(judged.scope, destination, fetchOnly))
+          scoped.add(destination);
+        else if (!isPath) digests.set(destination, this.#digest(onServer(keyOf(destination), server)));
+      }
+    }
+    const blind = !session.coverage.prompts || !session.coverage.allOutput;
+    const marks = new Map<string | undefined, Mark[]>();
+    let taintedBy = this.#taints.get(session.id);
+    if (digests.size > 0 || (!blind && taintedBy === undefined)) {
+      const pools = poolsOf(session);
+      const view = await this.#store.lookup(pools.trusted, [...new Set(digests.values())]);
+      for (const mark of view.marks) marks.set(mark.digest, [...(marks.get(mark.digest) ?? []), mark]);
+      taintedBy = view.taints.get(pools.own);
+    }
+    const assessed = operations.map((operation): AssessedOperation => {
+      const provenance = (destination: Destination): Provenance =>
+        scoped.has(destination) && !digests.has(destination)
+          ? { vouched: true, by: "scope" }
+          : provenanceOf(operation, marks.get(digests.get(destination)) ?? []);
+      const destinations = operation.destinations.map((destination) => ({
+        ...destination,
+        ...provenance(destination),
+      }));
+      return {
+        operation,
+        destinations,
+        vouched: destinations.length > 0 && destinations.every(({ vouched }) => vouched),
+      };
+    });
+    return { tainted: blind || taintedBy !== undefined, taintedBy, operations: assessed };
+  }
+
+  /** Before a call runs: what the agent writes now must not vouch when a trusted tool reads it back. */
+  async noteCall(session: LineageSession, call: TrackedCall, { operations }: Assessment): Promise<void> {
+    const effects = operations.flatMap(({ operation }) => operation.effects);
+    if (effects.every((effect) => effect === "read")) return;
+    const values = firstOf(authoredValues(call.args), LIMITS.written);
+    const keys = new Set([...values].flatMap(readingsOf));
+    for (const { destinations } of operations) {
+      for (const destination of destinations) if (destination.vouched) keys.delete(keyOf(destination));
+    }
+    // Text can be split or encoded beyond recognition, so a server that took a free hand's writing is not believed.
+    const doubts = effects.includes("write") || effects.includes("execute") ? [changed(call.server)] : [];
+    if (values.size >= LIMITS.written) doubts.push(WROTE_TOO_MUCH);
+    await this.#put(poolsOf(session).written, [
+      this.#marks("written", "", keys, LIFETIMES.written),
+      this.#marks("written", nameOf(call), doubts, LIFETIMES.changed),
+    ]);
+  }
+
+  /** Before a tool's result or error is released. `output` is an MCP result, or whatever else the tool returned. */
+  async noteResult(session: LineageSession, call: TrackedCall, output: Json, failed: boolean): Promise<void> {
+    const { trustedOutput } = call.profile;
+    if (trustedOutput !== true || failed) await this.noteUntrusted(session, nameOf(call), output);
+    if (trustedOutput === false || failed) return;
+    const isEcho = echoTest(call.args);
+    const values = [...firstOf(await trustedValues(output, trustedOutput), LIMITS.vouches)].filter(
+      (value) => !isEcho(value),
+    );
+    const pools = poolsOf(session);
+    const keys = await this.#unwritten(pools, call, values);
+    await this.#vouch(pools, sourceOf(call.profile.catalogue ? "catalogue" : "output", nameOf(call)), keys);
+  }
+
+  /** Before anything else that a server says is released, such as a resource or a prompt. */
+  async noteUntrusted(session: LineageSession, source: string, content: Json): Promise<void> {
+    if (session.coverage.prompts && session.coverage.allOutput && !this.#taints.has(session.id)) {
+      await this.#store.taint(poolsOf(session).own, source);
+      if (this.#taints.size >= REMEMBERED_TAINTS) this.#taints.clear();
+      const first = (await this.#store.lookup([poolsOf(session).own], [])).taints.values().next().value;
+      this.#taints.set(session.id, first ?? source);
+    }
+    const values = new Set<string>();
+    let budget: number = LIMITS.searched;
+    forEachLeaf(content, (leaf) => {
+      if (typeof leaf !== "string" || budget <= 0) return;
+      firstOf(typedValuesIn(leaf.slice(0, budget)), LIMITS.seen, values);
+      budget -= leaf.length;
+    });
+    if (values.size === 0) return;
+    const keys = [...values].flatMap(readingsOf);
+    await this.#put(poolsOf(session).own, [this.#marks("seen", sourceOf("output", source), keys, LIFETIMES.own)]);
+  }
+
+  /** The keys of those values that the agent cannot have put there itself. */
+  async #unwritten(pools: Pools, call: TrackedCall, values: readonly string[]): Promise<string[]> {
+    if (values.length === 0) return [];
+    const readings = values.map((value) => readingsOf(value).map((key) => ({ key, digest: this.#digest(key) })));
+    const [tooMuch, serverChanged] = [this.#digest(WROTE_TOO_MUCH), this.#digest(changed(call.server))];
+    const digests = new Set([tooMuch, serverChanged, ...readings.flat().map(({ digest }) => digest)]);
+    const view = await this.#store.lookup([pools.written], [...digests]);
+    // A tool that writes may still report what it made, such as a new file's id.
+    const written = new Set(
+      view.marks
+        .filter(
+          ({ type, digest, source }) => type === "written" && (digest !== serverChanged || source !== nameOf(call)),
+        )
+        .map(({ digest }) => digest),
+    );
+    if (view.writtenOverflow || written.has(tooMuch) || written.has(serverChanged)) return [];
+    const clean = readings.filter((forms) => forms.every(({ digest }) => !written.has(digest)));
+    return clean.flat().map(({ key }) => onServer(key, call.server));
+  }
+
+  async #vouch({ own, published }: Pools, source: string, keys: Iterable<string>): Promise<void> {
+    const marks = this.#marks("vouch", source, keys, LIFETIMES.own);
+    await this.#put(own, [marks]);
+    if (published) await this.#put(published, [{ ...marks, expiresAt: this.#ledger.now() + LIFETIMES.published }]);
+  }
+
+  #marks(type: MarkType, source: string, keys: Iterable<string>, lifetime: number): Marks {
+    const digests = Array.from(new Set(keys), (key) => this.#digest(key));
+    return { type, source, expiresAt: this.#ledger.now() + lifetime, digests };
+  }
+
+  async #put(pool: string, groups: readonly Marks[]): Promise<void> {
+    const filled = groups.filter(({ digests }) => digests.length > 0);
+    if (filled.length > 0) await this.#store.put(pool, filled);
+  }
+
+  #digest(key: string): string {
+    return createHmac("sha256", this.#secret).update(key).digest("base64url").slice(0, 22);
+  }
+}

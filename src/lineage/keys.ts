@@ -1,0 +1,33 @@
+import type { Destination } from "../kernel/operation.ts";
+import { destinationOf, normalHost, plainUrl } from "./normal-form.ts";
+import { normalName } from "./scope.ts";
+
+/** Longer text names nothing, and is never remembered. */
+export const LONGEST_VALUE = 2048;
+
+/** Ids, amounts and dates this short turn up everywhere by chance. */
+export const isShortNumber = (text: string): boolean =>
+  text.length < 16 && /^[\d\s.,:#+/-]*$/.test(text) && text.replace(/\D/g, "").length < 6;
+
+/** Two destinations are the same exactly when their keys are. */
+export function keyOf({ kind, value }: Pick<Destination, "kind" | "value">): string {
+  if (kind === "url") return `url:${(plainUrl(value)?.href ?? value).replace(/^https?:\/\/|\/$/g, "")}`;
+  return kind === "name" || kind === "account" ? `name:${normalName(value)}` : `${kind}:${value}`;
+}
+
+/** The keys of every destination that a whole value could be. */
+export function readingsOf(text: string): string[] {
+  const value = text.trim();
+  if (value === "" || value.length > LONGEST_VALUE) return [];
+  const keys = new Set([keyOf(destinationOf("name", value, "")), keyOf(destinationOf("account", value, ""))]);
+  if (/^[^\s/@]+[.:][^\s.]/.test(value) && /^\S+$/.test(value) && !isShortNumber(value)) {
+    if (plainUrl(value)) keys.add(keyOf({ kind: "url", value }));
+    const host = normalHost(value);
+    if (host !== undefined) keys.add(keyOf({ kind: "host", value: host }));
+  }
+  return [...keys];
+}
+
+/** A short id means something only on the server that gave it out. */
+export const onServer = (key: string, server: string): string =>
+  key.startsWith("name:") && isShortNumber(key.slice(5)) ? `${key}\n${server}` : key;

@@ -1,0 +1,85 @@
+import { parse as parseHost } from "tldts";
+import { wordSet } from "./infer/words.ts";
+import { isShortNumber, readingsOf } from "./keys.ts";
+import { linksIn } from "./links.ts";
+import { addressesIn } from "./typed-values.ts";
+
+const QUOTED =
+  /(?<![\p{L}\p{N}])(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|\u201c([^\u201d\n]{1,200})\u201d|\u2018([^\u2019\n]{1,200})\u2019)(?![\p{L}\p{N}])/gu;
+const OPENS = `"'\`([{<*\u201c\u2018`;
+const CLOSES = `"'\`)]}>*\u201d\u2019.,;:!?`;
+const REPOSITORY = /^(?:https?:\/\/)?(?:www\.)?github\.com\/([\w.-]+\/[\w.-]+?)(?:\.git)?(?:[/?#]|$)/;
+
+/** A plain word beside one of these is being used as a name: "the general channel", "user bob". */
+const NAMING = wordSet("channel user repo repository branch project team group account table bucket named called");
+const NEVER_A_NAME = wordSet(`a an the this that these those my our your his her their its each every any all some no
+  i you he she it we they me him us them who which what where when how if and or but not then also to of in on at
+  for from with by as is are was be do does can could would will please hi hey hello thanks new same other`);
+
+interface Word {
+  readonly text: string;
+  readonly opensPhrase: boolean;
+  readonly opensSentence: boolean;
+}
+
+function wordsIn(line: string): Word[] {
+  const words: Word[] = [];
+  let before = ".";
+  for (const token of line.split(/\s+/)) {
+    let [start, end] = [0, token.length];
+    while (start < end && OPENS.includes(token.charAt(start))) start++;
+    while (end > start && CLOSES.includes(token.charAt(end - 1))) end--;
+    const text = token.slice(start, end).replace(/['\u2019]s$/, "");
+    if (text) words.push({ text, opensPhrase: start > 0 || before !== "", opensSentence: /[.!?:]/.test(before) });
+    if (token) before = token.slice(start + text.length);
+  }
+  return words;
+}
+
+/** A run of capitalised words is one name: "Grand Plaza Hotel" does not vouch for "Plaza". */
+function* properNames(words: readonly Word[]): Generator<string> {
+  const runs: Word[][] = [];
+  let previous: Word | undefined;
+  for (const word of words) {
+    const isProper = /^\p{Lu}/u.test(word.text) && word.text !== "I";
+    if (isProper && previous && !word.opensPhrase) runs.at(-1)?.push(word);
+    else if (isProper) runs.push([word]);
+    previous = isProper ? word : undefined;
+  }
+  for (const run of runs) {
+    const texts = run.map(({ text }) => text);
+    yield texts.join(" ");
+    // The first word of a sentence has its capital either way: "Invite Dora".
+    if (run[0]?.opensSentence) yield texts.slice(1).join(" ");
+  }
+}
+
+function* namesIn(line: string): Generator<string> {
+  const words = wordsIn(line);
+  yield* properNames(words);
+  for (const [at, { text, opensPhrase }] of words.entries()) {
+    const next = words[at + 1];
+    const named =
+      (!opensPhrase && NAMING.has(words[at - 1]?.text ?? "")) || (next && !next.opensPhrase && NAMING.has(next.text));
+    if (named || /[^\p{L}'\u2019]|\p{Ll}\p{Lu}/u.test(text)) yield text;
+    if (text.startsWith("@")) yield text.slice(1);
+  }
+}
+
+function* linksAndTheirNames(prompt: string): Generator<string> {
+  for (const link of linksIn(prompt)) {
+    yield link;
+    yield REPOSITORY.exec(link)?.[1] ?? "";
+    // A sentence that ends in a link, with no space before the next one.
+    if (/^[^/]+\.[A-Z][a-z]+$/.test(link) && !parseHost(link).isIcann) yield link.slice(0, link.lastIndexOf("."));
+  }
+}
+
+/** The keys of all that a prompt names. Ordinary words name nothing, so an attacker gains nothing by taking one as a name. */
+export function keysInPrompt(prompt: string): Set<string> {
+  const values = new Set([...addressesIn(prompt), ...linksAndTheirNames(prompt)]);
+  for (const match of prompt.matchAll(QUOTED)) values.add(match.slice(1).join(""));
+  for (const line of prompt.split("\n")) for (const name of namesIn(line)) values.add(name);
+  const named = [...values].filter((value) => !isShortNumber(value) && !NEVER_A_NAME.has(value.toLowerCase()));
+  return new Set(named.flatMap(readingsOf));
+}

@@ -1,3 +1,5 @@
+import { decodeSmuggled } from "../../text/smuggled.ts";
+
 /** Text that stands in another text in a form that a model can read and a reviewer cannot. */
 export interface Payload {
   readonly start: number;
@@ -6,28 +8,17 @@ export interface Payload {
   readonly encoding: string;
 }
 
-const codesOf = (run: string): number[] => Array.from(run, (character) => character.codePointAt(0) ?? 0);
-const fromHex = (run: string): string => Buffer.from(run.replace(/[\\]x|0x|[^\da-f]/gi, ""), "hex").toString();
-const unescapeWith =
-  (form: RegExp): ((run: string) => string) =>
-  (run) =>
-    run.replace(form, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+const fromBase64 = (run: string): string => Buffer.from(run, "base64").toString();
+const fromHex = (run: string): string => Buffer.from(run.replace(/\\x|0x|[^\da-f]/gi, ""), "hex").toString();
+const fromEscapes = (run: string): string =>
+  run.replace(/%[\da-f]{2}|\\u[\da-f]{4}/gi, (code) => String.fromCharCode(Number(code.replace(/%|\\u/i, "0x"))));
 
 const ENCODINGS: readonly (readonly [name: string, form: RegExp, decode: (run: string) => string])[] = [
-  ["Unicode tag characters", /[\u{E0020}-\u{E007E}]{8,}/gu, (run) => Buffer.from(codesOf(run)).toString()],
-  [
-    "variation selectors",
-    /[\u{E0100}-\u{E01EF}]{8,}/gu,
-    (run) => Buffer.from(codesOf(run).map((code) => code + 16)).toString(),
-  ],
-  [
-    "base64",
-    /(?<![\w+/-])[\w+/-]{24,}(?:\r?\n[\w+/-]{24,}){0,999}={0,2}/g,
-    (run) => Buffer.from(run, "base64").toString(),
-  ],
+  ["invisible characters", /[\u{E0000}-\u{E01EF}\uFE00-\uFE0F]{8,4096}/gu, decodeSmuggled],
+  ["base64", /(?<![\w+/-])[\w+/-]{24,65536}(?:\r?\n[\w+/-]{4,80}(?=[\r\n=]|$)){0,999}/g, fromBase64],
   ["hexadecimal", /(?<![\da-f])(?:(?:\\x|0x)?[\da-f]{2}[ ,]{0,2}){16,4096}/gi, fromHex],
-  ["percent-encoding", /(?:%[\da-f]{2}[\w.~/-]{0,40}){3,4096}/gi, unescapeWith(/%([\da-f]{2})/gi)],
-  ["escapes", /(?:\\u[\da-f]{4} ?){8,4096}/gi, unescapeWith(/\\u([\da-f]{4})/gi)],
+  ["percent-encoding", /(?<![\w.~/-])[\w.~/-]{0,40}(?:%[\da-f]{2}[\w.~/-]{0,40}){3,4096}/gi, fromEscapes],
+  ["escapes", /(?:\\u[\da-f]{4} ?){8,4096}/gi, fromEscapes],
 ];
 
 /** Digests, keys and images decode too, but not to words. */

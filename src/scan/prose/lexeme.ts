@@ -1,3 +1,4 @@
+import { foldLookAlikes } from "../../text/confusables.ts";
 import { type Entry, lexicon, type WordClass } from "./lexicon.ts";
 import { isInflected, partsOf, shapesOf, stem } from "./words.ts";
 
@@ -32,7 +33,9 @@ export function lexemeOf(written: string): Lexeme {
 function analyse(token: string): Lexeme {
   let length = token.length;
   while (length > 1 && ".,;:!?'-_\\".includes(token.charAt(length - 1))) length--;
-  const written = token.slice(0, length).replace(/^_+(?=.)/, "");
+  const bare = token.slice(0, length).replace(/^_+(?=.)/, "");
+  // A word that is wholly in another script belongs to another language, and stays as it is.
+  const written = /[a-z]/i.test(bare) ? foldLookAlikes(bare) : bare;
   const text = withoutDigits(written.toLowerCase());
   const key = stem(text);
   const entry = lexicon().next?.get(key);

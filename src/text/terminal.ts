@@ -19,3 +19,13 @@ export function inert(text: string, limit = Number.POSITIVE_INFINITY): string {
   }
   return `${shown}…`;
 }
+
+const asJsonEscapes = (character: string): string =>
+  character
+    .split("")
+    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .join("");
+
+/** JSON text with the same value, in which whatever `inert` would spell out is an escape. */
+export const inertJson = (jsonText: string): string =>
+  jsonText.replace(UNSAFE, (character) => (character === "\n" ? character : asJsonEscapes(character)));

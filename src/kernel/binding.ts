@@ -1,5 +1,8 @@
 import type { Obligation } from "./decision.ts";
-import type { Scope } from "./scope.ts";
+import { type Refused, refuse } from "./refusal.ts";
+import { areEffects, areResources, effectSet, resourceSet, type Scope } from "./scope.ts";
+import { isName } from "./seal.ts";
+import { isTime, MAX_LIFETIME_MS } from "./validity.ts";
 
 /** All that an authorization is bound to, as plain data. It holds no argument value but the resources. */
 export interface Binding {
@@ -27,4 +30,59 @@ export interface Binding {
   readonly obligations: readonly Obligation[];
   readonly issuedAt: number;
   readonly expiresAt: number;
+}
+
+function isSound(binding: Binding): boolean {
+  const { consumptionId, approval, scope, issuedAt, expiresAt } = binding;
+  const names = [
+    ...[binding.id, binding.replayId, binding.subject, binding.tenant, binding.session, ...binding.delegation],
+    ...[binding.server, binding.tool, binding.toolDigest, binding.requestDigest],
+    ...[binding.registryVersion, binding.policyVersion],
+    ...(consumptionId === null ? [] : [consumptionId]),
+    ...(approval === null ? [] : [approval.id, approval.approver]),
+    ...binding.obligations.flatMap(({ name, value }) => [name, value]),
+  ];
+  return (
+    names.every(isName) &&
+    [binding.generation, issuedAt, expiresAt].every(isTime) &&
+    expiresAt - issuedAt <= MAX_LIFETIME_MS &&
+    areEffects(scope.effects) &&
+    areResources(scope.resources)
+  );
+}
+
+/** A frozen copy of a binding from outside, with its members in the order in which they are issued. */
+export function readBinding(claimed: Binding): Binding | undefined {
+  if (!isSound(claimed)) return undefined;
+  const { scope, approval } = claimed;
+  return Object.freeze({
+    id: claimed.id,
+    replayId: claimed.replayId,
+    consumptionId: claimed.consumptionId,
+    generation: claimed.generation,
+    subject: claimed.subject,
+    tenant: claimed.tenant,
+    session: claimed.session,
+    delegation: Object.freeze([...claimed.delegation]),
+    server: claimed.server,
+    tool: claimed.tool,
+    toolDigest: claimed.toolDigest,
+    requestDigest: claimed.requestDigest,
+    registryVersion: claimed.registryVersion,
+    policyVersion: claimed.policyVersion,
+    scope: Object.freeze({ effects: effectSet(scope.effects), resources: resourceSet(scope.resources) }),
+    approval: approval && Object.freeze({ id: approval.id, approver: approval.approver }),
+    obligations: Object.freeze(claimed.obligations.map(({ name, value }) => Object.freeze({ name, value }))),
+    issuedAt: claimed.issuedAt,
+    expiresAt: claimed.expiresAt,
+  });
+}
+
+/** `observed` is what the executor has just read. An obligation that it did not look at is unmet. */
+export function unmetObligation(
+  { obligations }: Binding,
+  observed: Readonly<Record<string, string>>,
+): Refused | undefined {
+  if (obligations.every(({ name, value }) => observed[name] === value)) return undefined;
+  return refuse("authorization", "OBLIGATION_UNMET", "what this call acts on has changed: read it again, then retry");
 }

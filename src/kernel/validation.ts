@@ -1,10 +1,13 @@
+import { canonical, type JsonObject } from "../text/json.ts";
 import { Authorization, type Terms } from "./authorization.ts";
 import type { Binding } from "./binding.ts";
 import type { HostBoundary } from "./boundary.ts";
 import type { SecurityContext } from "./context.ts";
 import { unfit } from "./evaluation.ts";
+import type { PublicKeys } from "./jws.ts";
+import { portableReader } from "./portable.ts";
 import { accept, type Result } from "./refusal.ts";
-import type { CanonicalRequest } from "./request.ts";
+import { type CanonicalRequest, parseArguments, requestDigest } from "./request.ts";
 import { type Scope, sameScope } from "./scope.ts";
 import { demandKey, forged, isInstance, mismatched } from "./seal.ts";
 import { outsidePeriod } from "./validity.ts";
@@ -61,6 +64,48 @@ export function validate(
   if (refused) return refused;
   const different = difference(authorization, expected);
   return different ? mismatched(different) : accept(new ValidatedAuthorization(KEY, binding, now));
+}
+
+const PINNABLE = [
+  "tenant",
+  "subject",
+  "session",
+  "generation",
+  "toolDigest",
+  "registryVersion",
+  "policyVersion",
+] as const;
+
+/** The call that an executor is about to make, and whichever other bound fields it knows by itself. */
+export interface PortableExpectations extends Partial<Pick<Binding, (typeof PINNABLE)[number]>> {
+  readonly server: string;
+  readonly tool: string;
+  readonly arguments: string | JsonObject;
+}
+
+export type PortableValidator = (
+  token: string,
+  expected: PortableExpectations,
+  now: number,
+) => Result<ValidatedAuthorization>;
+
+/** Validation for another process, where a signature stands in for the boundary. Equally pure. */
+export function portableValidator(keys: PublicKeys, audience: string): PortableValidator {
+  const read = portableReader(keys, audience);
+  return (token, expected, now) => {
+    const genuine = read(token);
+    if (!genuine.ok) return genuine;
+    const binding = genuine.value;
+    const args =
+      outsidePeriod("authorization", binding.issuedAt, binding.expiresAt, now) ?? parseArguments(expected.arguments);
+    if (!args.ok) return args;
+    if (expected.server !== binding.server || expected.tool !== binding.tool) return mismatched("tool");
+    if (requestDigest(binding.toolDigest, canonical(args.value)) !== binding.requestDigest)
+      return mismatched("request");
+    // A field that is present but undefined is a lookup that failed, not a check to leave out.
+    const different = PINNABLE.find((field) => field in expected && expected[field] !== binding[field]);
+    return different ? mismatched(different) : accept(new ValidatedAuthorization(KEY, binding, now));
+  };
 }
 
 /** The ledger's way in: what to spend, if this is a genuine validation that has not lapsed since. */

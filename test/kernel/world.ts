@@ -6,7 +6,7 @@ import { decide, questionKey } from "../../src/kernel/decision.ts";
 import { EFFECTS } from "../../src/kernel/effects.ts";
 import { attestInfluence } from "../../src/kernel/influence.ts";
 import { attestIntent } from "../../src/kernel/intent.ts";
-import { accept } from "../../src/kernel/refusal.ts";
+import { accept, FENCES } from "../../src/kernel/refusal.ts";
 import { defineTool, publishRegistry, serverIdentity } from "../../src/kernel/registry.ts";
 import { canonicalize } from "../../src/kernel/request.ts";
 import { ANY_RESOURCE } from "../../src/kernel/scope.ts";
@@ -79,3 +79,29 @@ export function world(changes = {}) {
     ...{ ...input, approval, issuance, authorization, expected, validated },
   };
 }
+
+/** Also holds every refusal to its form: a known fence and a hint that reads as a sentence. */
+export function codeOf(result) {
+  if (result.ok) return "ok";
+  const { fence, code, hint } = result.refusal;
+  if (!FENCES.includes(fence) || !/^\S+( \S+){2,}$/.test(hint))
+    throw new Error(`ill-formed refusal: ${fence}, ${hint}`);
+  return code;
+}
+
+/** The code of the first refusal on the way from proposal to validation, or "ok". */
+export function outcome(changes) {
+  try {
+    world(changes);
+    return "ok";
+  } catch (error) {
+    if (error instanceof Stopped) return codeOf({ ok: false, refusal: error.refusal });
+    throw error;
+  }
+}
+
+/** A tool whose every call does these things. */
+export const doing = (...operations) => ({
+  effects: EFFECTS,
+  operations: () => accept(operations.map((operation) => ({ destinations: [], ...operation }))),
+});

@@ -18,6 +18,8 @@ export interface CallFacts {
   readonly tool: string;
   readonly effects: readonly Effect[];
   readonly destinations: readonly RecordedDestination[];
+  /** How many the ledger left out. */
+  readonly moreDestinations?: number;
   /** The digest of the canonical request. A call refused early may lack this and the two versions. */
   readonly request?: string;
   readonly policy?: string;

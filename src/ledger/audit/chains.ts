@@ -1,0 +1,43 @@
+import type { ChainPoint } from "../api/records.ts";
+import type { Sql } from "../sql/driver.ts";
+
+export interface RecordRow extends ChainPoint {
+  readonly place: number;
+  readonly tenant: string;
+  readonly at: number;
+  readonly spend: string | null;
+  readonly body: string;
+}
+
+/** Steps through the index, since `DISTINCT` would read every record. */
+export async function headsOf(sql: Sql, tenant: string): Promise<ChainPoint[]> {
+  const select = "SELECT chain, seq, hash FROM records WHERE tenant = $1";
+  const last = "ORDER BY chain DESC, seq DESC LIMIT 1";
+  const heads: ChainPoint[] = [];
+  let [head] = await sql.all<ChainPoint>(`${select} ${last}`, [tenant]);
+  while (head) {
+    heads.unshift({ chain: head.chain, seq: head.seq, hash: head.hash });
+    [head] = await sql.all<ChainPoint>(`${select} AND chain < $2 ${last}`, [tenant, head.chain]);
+  }
+  return heads;
+}
+
+export async function tenantsOf(sql: Sql): Promise<string[]> {
+  const tenants: string[] = [];
+  let [row] = await sql.all<{ tenant: string }>("SELECT tenant FROM records ORDER BY tenant LIMIT 1");
+  while (row) {
+    tenants.push(row.tenant);
+    [row] = await sql.all<{ tenant: string }>("SELECT tenant FROM records WHERE tenant > $1 ORDER BY tenant LIMIT 1", [
+      row.tenant,
+    ]);
+  }
+  return tenants;
+}
+
+export const rowsAfter = (sql: Sql, tenant: string, chain: string, seq: number, limit: number): Promise<RecordRow[]> =>
+  sql.all("SELECT * FROM records WHERE tenant = $1 AND chain = $2 AND seq > $3 ORDER BY seq LIMIT $4", [
+    tenant,
+    chain,
+    seq,
+    limit,
+  ]);

@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ChainPoint, Progress } from "../api/records.ts";
+import type { Entry, Journal } from "../journal.ts";
+import { loaded } from "../sql/driver.ts";
+import { revokePruned } from "../stores/revocations.ts";
+import { headsOf } from "./chains.ts";
+
+/** Records deleted in one transaction: few enough that calls do not wait long for it. */
+const BATCH = 20_000;
+const PAUSE_MS = 25;
+
+async function pruneBatch(
+  { sql, append }: Entry,
+  tenant: string,
+  head: ChainPoint,
+  before: number,
+  by: string,
+): Promise<number> {
+  const { chain } = head;
+  await sql.lock([`prune ${tenant}`]);
+  const forwarders = await sql.all<{ progress: string }>("SELECT progress FROM forwarding WHERE tenant = $1", [tenant]);
+  // The last record stays, for the chain's writer to build on.
+  const last = Math.min(head.seq - 1, ...forwarders.map(({ progress }) => loaded<Progress>(progress)[chain] ?? 0));
+  const which = "tenant = $1 AND chain = $2 AND seq <= $3";
+  const [end] = await sql.all<{ seq: number; hash: string }>(
+    `SELECT seq, hash FROM (SELECT seq, hash, at FROM records WHERE ${which} ORDER BY seq LIMIT $4) AS oldest
+     WHERE at < $5 ORDER BY seq DESC LIMIT 1`,
+    [tenant, chain, last, BATCH, before],
+  );
+  if (!end) return 0;
+  const values = [tenant, chain, end.seq];
+  const [newest] = await sql.all<{ issued: number | null }>(
+    `SELECT max(issued_at) AS issued FROM records WHERE ${which}`,
+    values,
+  );
+  if (typeof newest?.issued === "number") await revokePruned(sql, tenant, newest.issued);
+  const count = await sql.run(`DELETE FROM records WHERE ${which}`, values);
+  await append({ type: "prune", through: [{ chain, seq: end.seq, hash: end.hash }], count, by });
+  return count;
+}
+
+export async function pruneRecords(journal: Journal, before: number, by: string): Promise<number> {
+  const { driver, tenant } = journal;
+  let total = 0;
+  for (const head of await headsOf(driver, tenant)) {
+    for (let count = BATCH; count === BATCH; total += count) {
+      if (total > 0) await sleep(PAUSE_MS);
+      count = await journal.write((entry) => pruneBatch(entry, tenant, head, before, by), true);
+    }
+  }
+  // An idempotency key outlives its result, so that a late retry still does not run.
+  await driver.run("UPDATE flights SET result = NULL WHERE tenant = $1 AND started_at < $2 AND result IS NOT NULL", [
+    tenant,
+    before,
+  ]);
+  return total;
+}

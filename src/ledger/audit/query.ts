@@ -1,0 +1,80 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import { Failure } from "../../text/failure.ts";
+import type { AuditRecord, RecordPage, RecordQuery } from "../api/records.ts";
+import { recordOf } from "../chain.ts";
+import { type Sql, stored } from "../sql/driver.ts";
+import type { RecordRow } from "./chains.ts";
+
+const FIELDS = ["type", "verdict", "fence", "door", "subject", "session", "server", "tool"] as const;
+/** Filters have no index, which every call would pay for. They scan in steps, between which other work runs. */
+const STEP = 10_000;
+/** Records are stored in time order to within this, whichever writers made them. */
+const DISORDER_MS = 300_000;
+
+const containing = (text: string): string => `%${text.replace(/[!%_]/g, "!$&")}%`;
+
+export function readRecord(row: RecordRow): AuditRecord {
+  try {
+    return recordOf(row);
+  } catch {
+    throw new Failure(`record ${row.seq} of chain ${row.chain} is damaged; run \`toolfence audit verify\``);
+  }
+}
+
+/** The first place whose record is no older than `time`, found by halving. */
+async function placeAt(sql: Sql, time: number, first: number, last: number): Promise<number> {
+  let [low, high] = [first, last + 1];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const [row] = await sql.all<{ at: number }>("SELECT at FROM records WHERE place >= $1 ORDER BY place LIMIT 1", [
+      middle,
+    ]);
+    if (row && row.at < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+async function placesFor(sql: Sql, { since, until, cursor, oldestFirst }: RecordQuery): Promise<[number, number]> {
+  const [ends] = await sql.all<{ low: number | null; high: number | null }>(
+    "SELECT (SELECT min(place) FROM records) AS low, (SELECT max(place) FROM records) AS high",
+  );
+  let [low, high] = [ends?.low ?? 1, ends?.high ?? 0];
+  if (cursor !== undefined)
+    [low, high] = oldestFirst ? [Math.max(low, cursor + 1), high] : [low, Math.min(high, cursor - 1)];
+  if (since !== undefined) low = await placeAt(sql, since - DISORDER_MS, low, high);
+  if (until !== undefined) high = (await placeAt(sql, until + DISORDER_MS, low, high)) - 1;
+  return [low, high];
+}
+
+export async function queryRecords(sql: Sql, tenant: string, query: RecordQuery): Promise<RecordPage> {
+  const { since = 0, until = Number.MAX_SAFE_INTEGER, limit = 100, oldestFirst, text } = query;
+  const fields = FIELDS.filter((field) => query[field] !== undefined);
+  // The text narrows the scan; the parsed record decides.
+  const patterns = fields.map((field) => containing(`"${field}":${stored(query[field])}`));
+  const conditions = patterns.map((_, index) => `AND body LIKE $${index + 7} ESCAPE '!'`);
+  if (text)
+    conditions.push(
+      `AND lower(body) LIKE lower($${patterns.push(containing(stored(text).slice(1, -1))) + 6}) ESCAPE '!'`,
+    );
+  // Appending nothing to the tenant keeps the planner from sorting all of its records.
+  const statement = `SELECT * FROM records WHERE tenant || '' = $1 AND place BETWEEN $2 AND $3 AND at >= $4 AND at < $5
+    ${conditions.join(" ")} ORDER BY place ${oldestFirst ? "ASC" : "DESC"} LIMIT $6`;
+
+  const records: AuditRecord[] = [];
+  let [low, high] = await placesFor(sql, query);
+  while (low <= high) {
+    const [from, to] = oldestFirst ? [low, Math.min(high, low + STEP)] : [Math.max(low, high - STEP), high];
+    const rows = await sql.all<RecordRow>(statement, [tenant, from, to, since, until, limit, ...patterns]);
+    for (const row of rows) {
+      const record = readRecord(row);
+      if (!fields.every((field) => Reflect.get(record, field) === query[field])) continue;
+      if (records.push(record) === limit) return { records, next: row.place };
+    }
+    const reached = rows.length === limit ? rows.at(-1)?.place : undefined;
+    if (oldestFirst) low = (reached ?? to) + 1;
+    else high = (reached ?? from) - 1;
+    await breathe();
+  }
+  return { records };
+}

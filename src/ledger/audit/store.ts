@@ -1,0 +1,47 @@
+import type { Audit, AuditRecord, Progress } from "../api/records.ts";
+import type { Journal } from "../journal.ts";
+import { loaded, stored } from "../sql/driver.ts";
+import { headsOf, type RecordRow, rowsAfter } from "./chains.ts";
+import { pruneRecords } from "./prune.ts";
+import { queryRecords, readRecord } from "./query.ts";
+import { verifyChains } from "./verify.ts";
+
+/** `flush` writes this process's batched records, so that a reader sees them. */
+export function auditStore(journal: Journal, flush: () => Promise<void>): Audit {
+  const { driver, tenant } = journal;
+  return {
+    query: (query = {}) => flush().then(() => queryRecords(driver, tenant, query)),
+    verify: (expected = []) => flush().then(() => verifyChains(driver, tenant, expected)),
+    heads: () => headsOf(driver, tenant),
+    prune: (before, by) => pruneRecords(journal, before, by),
+
+    async after(seen, limit): Promise<{ records: AuditRecord[]; progress: Progress }> {
+      const rows: RecordRow[] = [];
+      for (const { chain, seq } of await headsOf(driver, tenant))
+        if (seq > (seen[chain] ?? 0)) rows.push(...(await rowsAfter(driver, tenant, chain, seen[chain] ?? 0, limit)));
+      // Time never falls within a chain and the sort is stable, so each chain keeps its order and is cut only at its end.
+      const oldest = rows.sort((a, b) => a.at - b.at).slice(0, limit);
+      const progress = { ...seen };
+      for (const { chain, seq } of oldest) progress[chain] = seq;
+      return { records: oldest.map(readRecord), progress };
+    },
+
+    async forwarded(destination): Promise<Progress> {
+      const [row] = await driver.all<{ progress: string }>(
+        "SELECT progress FROM forwarding WHERE tenant = $1 AND destination = $2",
+        [tenant, destination],
+      );
+      return row ? loaded(row.progress) : {};
+    },
+
+    async setForwarded(destination, progress): Promise<void> {
+      if (!progress)
+        await driver.run("DELETE FROM forwarding WHERE tenant = $1 AND destination = $2", [tenant, destination]);
+      else
+        await driver.run(
+          "INSERT INTO forwarding VALUES ($1, $2, $3) ON CONFLICT (tenant, destination) DO UPDATE SET progress = excluded.progress",
+          [tenant, destination, stored(progress)],
+        );
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import { digest } from "../text/digest.ts";
+import { type AuditEvent, type AuditRecord, type CallFacts, RECORD_VERSION } from "./api/records.ts";
+
+/** The `prev` of a chain's first record. */
+export const GENESIS = "0".repeat(64);
+
+export interface Head {
+  readonly seq: number;
+  readonly hash: string;
+}
+
+export interface Sealed extends Head {
+  readonly at: number;
+  readonly body: string;
+}
+
+/** A record's hash is the SHA-256 of its stored text, which names the hash before it. */
+export function seal(tenant: string, chain: string, head: Head, at: number, event: AuditEvent): Sealed {
+  const seq = head.seq + 1;
+  const time = new Date(at).toISOString();
+  const start = JSON.stringify({ v: RECORD_VERSION, tenant, chain, seq, time, prev: head.hash });
+  const body = `${start.slice(0, -1)},${JSON.stringify(event).slice(1)}`;
+  return { seq, at, body, hash: digest(body) };
+}
+
+export const recordOf = ({ body, hash }: Pick<Sealed, "body" | "hash">): AuditRecord => ({ ...JSON.parse(body), hash });
+
+const MOST_DESTINATIONS = 200;
+const LONGEST_NAME = 2000;
+const LONGEST_ARGUMENTS = 65_536;
+
+const cut = (text: string, length = LONGEST_NAME): string =>
+  text.length > length ? `${text.slice(0, length)}... (${text.length} characters)` : text;
+
+/** Copies only the fields that a record may hold, at a size that no caller can inflate. */
+export function boundedFacts(call: CallFacts): CallFacts {
+  const destinations = call.destinations
+    .slice(0, MOST_DESTINATIONS)
+    .map(({ kind, value, field, vouchedBy, seenIn }) => ({
+      kind,
+      value: cut(value),
+      field: cut(field),
+      vouchedBy,
+      seenIn: seenIn && cut(seenIn),
+    }));
+  return {
+    door: call.door,
+    subject: cut(call.subject),
+    session: cut(call.session),
+    server: cut(call.server),
+    tool: cut(call.tool),
+    effects: call.effects,
+    destinations,
+    moreDestinations: call.destinations.length - destinations.length || call.moreDestinations,
+    request: call.request,
+    policy: call.policy,
+    registry: call.registry,
+    reasons: call.reasons,
+    wouldHave: call.wouldHave,
+    arguments: call.arguments && cut(call.arguments, LONGEST_ARGUMENTS),
+  };
+}

@@ -1,0 +1,81 @@
+import type { AuditEvent } from "./api/records.ts";
+import type { Spendable } from "./api/spends.ts";
+import { GENESIS, type Head, seal } from "./chain.ts";
+import type { LedgerClock } from "./clock.ts";
+import type { Driver, Transaction } from "./sql/driver.ts";
+import { Turns } from "./sql/turns.ts";
+import { revocationTargets } from "./stores/revocations.ts";
+
+/** A transaction that can add to the audit log. */
+export interface Entry {
+  readonly sql: Transaction;
+  readonly now: number;
+  append(event: AuditEvent, spent?: Spendable): Promise<void>;
+}
+
+const INSERT = "INSERT INTO records (tenant, chain, seq, at, spend, issued_at, body, hash)";
+
+// The hash comes out null, which stops the insert, unless the remembered head is still there and nothing is revoked.
+// The unique indexes stop it if the chain has moved on or the authorization is spent.
+const INSERT_IF_UNCHANGED = `${INSERT} VALUES ($1, $2, $3, $4, $5, $6, $7, (
+  SELECT CAST($8 AS TEXT) FROM records AS head
+  WHERE head.tenant = $1 AND head.chain = $2 AND head.seq = $9 AND head.hash = $10 AND NOT EXISTS (
+    SELECT 1 FROM revocations WHERE revocations.tenant = head.tenant
+    AND target IN ($11, $12, $13, $14, $15) AND issued_through >= $6)))`;
+
+const HEAD = `SELECT head.seq, head.hash, head.at, (SELECT at FROM records ORDER BY place DESC LIMIT 1) AS latest
+  FROM (SELECT 1) AS one LEFT JOIN (
+    SELECT seq, hash, at FROM records WHERE tenant = $1 AND chain = $2 ORDER BY seq DESC LIMIT 1) AS head ON TRUE`;
+
+/** One tenant's way into the database, and the only writer of its audit records. */
+export class Journal {
+  readonly driver: Driver;
+  readonly tenant: string;
+  readonly clock: LedgerClock;
+  readonly #turns = new Turns();
+  #head: Head | undefined;
+
+  constructor(driver: Driver, tenant: string, clock: LedgerClock) {
+    this.driver = driver;
+    this.tenant = tenant;
+    this.clock = clock;
+  }
+
+  write<T>(work: (entry: Entry) => Promise<T>, durable?: boolean): Promise<T> {
+    const { driver, tenant, clock } = this;
+    return this.#turns.take(async () => {
+      let head: Head = { seq: 0, hash: GENESIS };
+      const result = await driver.transaction(async (sql) => {
+        const [last] = await sql.all<Partial<Head> & { at?: number; latest?: number }>(HEAD, [tenant, driver.chain]);
+        head = { seq: last?.seq ?? 0, hash: last?.hash ?? GENESIS };
+        clock.advanceTo(Math.max(last?.at ?? 0, last?.latest ?? 0));
+        const now = clock.now();
+        const append: Entry["append"] = async (event, spent) => {
+          const { seq, body, hash } = seal(tenant, driver.chain, head, now, event);
+          const values = [tenant, driver.chain, seq, now, spent?.id ?? null, spent?.issuedAt ?? null, body, hash];
+          await sql.run(`${INSERT} VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, values);
+          head = { seq, hash };
+        };
+        return work({ sql, now, append });
+      }, durable);
+      this.#head = head;
+      return result;
+    });
+  }
+
+  /** Spends in one statement. False means only that `write` must decide. */
+  trySpend(event: AuditEvent, spent: Spendable, isCurrent: (now: number) => boolean): Promise<boolean> {
+    const { driver, tenant } = this;
+    return this.#turns.take(async () => {
+      const head = this.#head;
+      const now = this.clock.now();
+      if (!head?.seq || !isCurrent(now)) return false;
+      const { seq, body, hash } = seal(tenant, driver.chain, head, now, event);
+      const record = [tenant, driver.chain, seq, now, spent.id, spent.issuedAt, body, hash];
+      const values = [...record, head.seq, head.hash, ...revocationTargets(spent)];
+      if (!(await driver.tryInsert(INSERT_IF_UNCHANGED, values))) return false;
+      this.#head = { seq, hash };
+      return true;
+    });
+  }
+}

@@ -1,0 +1,54 @@
+import { codeOf } from "../../text/failure.ts";
+import type { Parameters } from "./driver.ts";
+
+/** What `node:sqlite` and `libsql` have in common. */
+export interface Database {
+  exec(statements: string): unknown;
+  prepare(statement: string): Statement;
+  close(): unknown;
+}
+
+export interface Statement {
+  all(...parameters: Parameters): unknown[];
+  run(...parameters: Parameters): { changes: number | bigint };
+}
+
+export type Engine = (file: string) => Database;
+
+/** Earlier releases lack `node:sqlite`, or print a warning when it is loaded. */
+function hasQuietSqlite(): boolean {
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  return major > 25 || (major === 25 && minor >= 7) || (major === 24 && minor >= 15);
+}
+
+export async function loadEngine(): Promise<Engine> {
+  if (hasQuietSqlite()) {
+    const { DatabaseSync } = process.getBuiltinModule("node:sqlite") as {
+      DatabaseSync: new (file: string) => Database;
+    };
+    return (file) => new DatabaseSync(file);
+  }
+  const { default: Libsql } = await import("libsql");
+  return (file) => {
+    const database = new Libsql(file);
+    return {
+      exec: (statements) => database.exec(statements),
+      close: () => database.close(),
+      prepare(text): Statement {
+        const statement = database.prepare(text);
+        // Given alone, a null would be taken for an object of named parameters.
+        return { all: (...values) => statement.all(values), run: (...values) => statement.run(values) };
+      },
+    };
+  };
+}
+
+export const RESULT = { busy: 5, locked: 6, readOnly: 8, io: 10, corrupt: 11, full: 13, constraint: 19, foreign: 26 };
+
+/** SQLite's primary result code. */
+export function resultOf(error: unknown): number | undefined {
+  const { errcode, rawCode } = error as { errcode?: number; rawCode?: number };
+  const extended = errcode ?? rawCode;
+  if (extended !== undefined) return extended & 0xff;
+  return codeOf(error) === "ENOSPC" ? RESULT.full : undefined;
+}

@@ -1,0 +1,208 @@
+import { accept, type Result, refuse } from "../../kernel/refusal.ts";
+import type { AnswerCode, Approvals, NewQuestion, Question, Remembered } from "../api/approvals.ts";
+import { ANSWERS, type Answer, type AuditEvent, type CallFacts } from "../api/records.ts";
+import type { SpendOptions } from "../api/spends.ts";
+import { boundedFacts } from "../chain.ts";
+import { shortId } from "../ids.ts";
+import type { Entry, Journal } from "../journal.ts";
+import { loaded, type Sql, stored } from "../sql/driver.ts";
+
+/** For each subject, so that one flooding agent cannot keep others from asking. */
+const MOST_PENDING = 100;
+/** A closed question is kept this long, so that a late answer is told what became of it. */
+const KEPT_MS = 86_400_000;
+
+interface Row {
+  readonly id: string;
+  readonly binding: string;
+  readonly state: Question["state"];
+  readonly asked_at: number;
+  readonly expires_at: number;
+  readonly facts: string;
+  readonly display: string | null;
+  readonly answered_by: string | null;
+}
+
+function questionOf(row: Row, now: number): Question {
+  const facts = loaded<Pick<Question, "remember" | "call" | "reasons">>(row.facts);
+  const lapsed = row.expires_at <= now && (row.state === "pending" || row.state === "granted");
+  return {
+    ...facts,
+    id: row.id,
+    binding: row.binding,
+    askedAt: row.asked_at,
+    expiresAt: row.expires_at,
+    state: lapsed ? "expired" : row.state,
+    answers: ANSWERS.filter((answer) => answer === "once" || answer === "no" || facts.remember?.[answer] !== undefined),
+    display: row.display === null || lapsed ? undefined : loaded(row.display),
+    answeredBy: row.answered_by === null ? undefined : loaded(row.answered_by),
+  };
+}
+
+function approvalEvent(question: string, answer: Answer | "revoked", by: string, call: CallFacts): AuditEvent {
+  const { subject, session, server, tool, destinations } = call;
+  return { type: "approval", question, answer, by, subject, session, server, tool, destinations };
+}
+
+export async function consumeApproval(
+  { sql, now }: Entry,
+  tenant: string,
+  { id, binding }: NonNullable<SpendOptions["approval"]>,
+): Promise<boolean> {
+  const consumed = await sql.run(
+    `UPDATE questions SET state = 'spent'
+     WHERE tenant = $1 AND id = $2 AND binding = $3 AND state = 'granted' AND expires_at > $4`,
+    [tenant, id, binding, now],
+  );
+  return consumed > 0;
+}
+
+export class ApprovalStore implements Approvals {
+  readonly #journal: Journal;
+  readonly #tenant: string;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+    this.#tenant = journal.tenant;
+  }
+
+  ask({
+    binding,
+    remember,
+    reasons,
+    display,
+    expiresAt,
+    ...rest
+  }: NewQuestion): Promise<Result<Question, "TOO_MANY_QUESTIONS">> {
+    const call = { ...boundedFacts(rest.call), arguments: undefined };
+    const subject = stored(call.subject);
+    return this.#journal.write(async ({ sql, now }) => {
+      await sql.lock([`questions ${subject}`]);
+      const live = await this.#live(sql, binding);
+      if (live) return accept(live);
+      await this.eraseExpired(sql);
+      const waiting = await sql.all(
+        "SELECT 1 FROM questions WHERE tenant = $1 AND state = 'pending' AND subject = $2",
+        [this.#tenant, subject],
+      );
+      if (waiting.length >= MOST_PENDING)
+        return refuse("approval", "TOO_MANY_QUESTIONS", `${MOST_PENDING} questions already wait for an answer`);
+      const facts = stored({ remember, call, reasons });
+      const id = shortId();
+      const values = [this.#tenant, id, binding, subject, now, expiresAt, facts, stored(display)];
+      await sql.run("INSERT INTO questions VALUES ($1, $2, $3, $4, 'pending', $5, $6, $7, $8, NULL)", values);
+      const row = { id, binding, asked_at: now, expires_at: expiresAt, facts, display: stored(display) };
+      return accept(questionOf({ ...row, state: "pending", answered_by: null }, now));
+    });
+  }
+
+  find(binding: string): Promise<Question | undefined> {
+    return this.#live(this.#journal.driver, binding);
+  }
+
+  async get(id: string): Promise<Question | undefined> {
+    return (await this.#select(this.#journal.driver, "id = $2", id))[0];
+  }
+
+  async pending(): Promise<Question[]> {
+    const { driver } = this.#journal;
+    const questions = await this.#select(driver, "state = $2", "pending");
+    if (questions.some(({ state }) => state === "expired")) await this.eraseExpired(driver);
+    return questions.filter(({ state }) => state === "pending").sort((a, b) => a.askedAt - b.askedAt);
+  }
+
+  answer(id: string, answer: Answer, by: string): Promise<Result<Question, AnswerCode>> {
+    return this.#journal.write(async ({ sql, now, append }): Promise<Result<Question, AnswerCode>> => {
+      await sql.lock([`question ${id}`]);
+      const [question] = await this.#select(sql, "id = $2", id);
+      if (!question) return refuse("approval", "QUESTION_UNKNOWN", "no question has this id");
+      const closed = question.state === "expired" ? "has expired" : "was already answered";
+      if (question.state !== "pending") return refuse("approval", "QUESTION_CLOSED", `this question ${closed}`);
+      if (!question.answers.includes(answer))
+        return refuse("approval", "ANSWER_NOT_OFFERED", `this question takes only: ${question.answers.join(", ")}`);
+      const state = answer === "no" ? "denied" : "granted";
+      const expiresAt = now + question.expiresAt - question.askedAt;
+      const answered = await sql.run(
+        `UPDATE questions SET state = $3, expires_at = $4, answered_by = $5, display = NULL
+         WHERE tenant = $1 AND id = $2 AND state = 'pending'`,
+        [this.#tenant, id, state, expiresAt, stored(by)],
+      );
+      if (!answered) return refuse("approval", "QUESTION_CLOSED", "this question has expired");
+      if (answer === "session" || answer === "always") {
+        const binding = question.remember?.[answer] as string;
+        const remembered: Remembered = { id, binding, span: answer, call: question.call, by, at: now };
+        await sql.run(
+          `INSERT INTO remembered VALUES ($1, $2, $3, $4)
+           ON CONFLICT (tenant, binding) DO UPDATE SET id = excluded.id, facts = excluded.facts`,
+          [this.#tenant, binding, id, stored(remembered)],
+        );
+      }
+      await append(approvalEvent(id, answer, by, question.call));
+      return accept({ ...question, state, expiresAt, display: undefined, answeredBy: by });
+    }, true);
+  }
+
+  withdraw(id: string): Promise<void> {
+    return this.#close(this.#journal.driver, id);
+  }
+
+  async remembered(bindings?: readonly string[]): Promise<Remembered[]> {
+    const { driver } = this.#journal;
+    const all = "SELECT facts FROM remembered WHERE tenant = $1";
+    const rows = await (bindings
+      ? driver.all<{ facts: string }>(`${all} AND binding IN (SELECT value FROM ${driver.dialect.items("$2")})`, [
+          this.#tenant,
+          stored(bindings),
+        ])
+      : driver.all<{ facts: string }>(all, [this.#tenant]));
+    return rows.map(({ facts }) => loaded<Remembered>(facts)).sort((a, b) => a.at - b.at);
+  }
+
+  revoke(id: string, by: string): Promise<boolean> {
+    return this.#journal.write(async ({ sql, append }) => {
+      const [row] = await sql.all<{ facts: string }>(
+        "DELETE FROM remembered WHERE tenant = $1 AND id = $2 RETURNING facts",
+        [this.#tenant, id],
+      );
+      if (!row) return false;
+      await this.#close(sql, id);
+      await append(approvalEvent(id, "revoked", by, loaded<Remembered>(row.facts).call));
+      return true;
+    }, true);
+  }
+
+  async eraseExpired(sql: Sql): Promise<void> {
+    const now = this.#journal.clock.now();
+    await sql.run(
+      `UPDATE questions SET state = 'expired', display = NULL
+       WHERE tenant = $1 AND state IN ('pending', 'granted') AND expires_at <= $2`,
+      [this.#tenant, now],
+    );
+    await sql.run(
+      "DELETE FROM questions WHERE tenant = $1 AND state IN ('denied', 'spent', 'expired') AND expires_at < $2",
+      [this.#tenant, now - KEPT_MS],
+    );
+  }
+
+  async #close(sql: Sql, id: string): Promise<void> {
+    await sql.run(
+      "UPDATE questions SET state = 'expired', display = NULL WHERE tenant = $1 AND id = $2 AND state IN ('pending', 'granted')",
+      [this.#tenant, id],
+    );
+  }
+
+  async #live(sql: Sql, binding: string): Promise<Question | undefined> {
+    const now = this.#journal.clock.now();
+    const questions = await this.#select(sql, "binding = $2 AND state <> 'spent' AND state <> 'expired'", binding);
+    return questions.find(({ expiresAt }) => expiresAt > now);
+  }
+
+  async #select(sql: Sql, condition: string, value: string): Promise<Question[]> {
+    const rows = await sql.all<Row>(`SELECT * FROM questions WHERE tenant = $1 AND ${condition}`, [
+      this.#tenant,
+      value,
+    ]);
+    const now = this.#journal.clock.now();
+    return rows.map((row) => questionOf(row, now));
+  }
+}

@@ -1,0 +1,117 @@
+import type { AuditEvent, CallFacts, Objection, Outcome } from "../api/records.ts";
+import { boundedFacts } from "../chain.ts";
+import type { Entry, Journal } from "../journal.ts";
+
+const OUTCOME_DELAY_MS = 250;
+const RETRY_DELAY_MS = 1000;
+const COUNT_DELAY_MS = 10_000;
+const OUTCOMES_PER_RECORD = 200;
+/** Of each kind of refusal, for each subject, this many a minute are stored whole. */
+const WHOLE_REFUSALS = 30;
+const WINDOW_MS = 60_000;
+
+type Job = (entry: Entry) => Promise<void>;
+type Count = Extract<AuditEvent, { type: "refusals" }>;
+
+/** What is written off the hot path, and tried again until the store takes it. */
+export class Backlog {
+  readonly #journal: Journal;
+  readonly #jobs: Job[] = [];
+  readonly #outcomes = new Map<Outcome, string[]>();
+  readonly #counts = new Map<string, Count>();
+  readonly #refusalsInWindow = new Map<string, number>();
+  #windowEnd = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #timerDelay = Number.POSITIVE_INFINITY;
+  #closed = false;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+  }
+
+  outcome(id: string, outcome: Outcome): void {
+    const ids = this.#outcomes.get(outcome);
+    if (ids) ids.push(id);
+    else this.#outcomes.set(outcome, [id]);
+    this.#flushWithin(OUTCOME_DELAY_MS);
+  }
+
+  async writeNowOrLater(job: Job): Promise<void> {
+    await this.#journal.write(job).catch(() => {
+      this.#jobs.push(job);
+      this.#flushWithin(RETRY_DELAY_MS);
+    });
+  }
+
+  async refusal(call: CallFacts, { verdict, fence, code }: Objection): Promise<void> {
+    const facts = boundedFacts(call);
+    const kind = `${verdict} ${fence} ${code} ${facts.subject}`;
+    // A store that is down would only make the refusal wait a second time.
+    if (code !== "LEDGER_UNAVAILABLE" && this.#hasRoomFor(kind)) {
+      const event = { type: "call", verdict, fence, code, ...facts } as const;
+      if (
+        await this.#journal
+          .write(({ append }) => append(event))
+          .then(
+            () => true,
+            () => false,
+          )
+      )
+        return;
+    }
+    const count = (this.#counts.get(kind)?.count ?? 0) + 1;
+    this.#counts.set(kind, { type: "refusals", verdict, fence, code, subject: facts.subject, count });
+    this.#flushWithin(COUNT_DELAY_MS);
+  }
+
+  #hasRoomFor(kind: string): boolean {
+    const now = this.#journal.clock.now();
+    if (now >= this.#windowEnd) {
+      this.#refusalsInWindow.clear();
+      this.#windowEnd = now + WINDOW_MS;
+    }
+    const seen = this.#refusalsInWindow.get(kind) ?? 0;
+    this.#refusalsInWindow.set(kind, seen + 1);
+    return seen < WHOLE_REFUSALS;
+  }
+
+  async flush(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timerDelay = Number.POSITIVE_INFINITY;
+    const events: AuditEvent[] = [...this.#counts.values()];
+    this.#counts.clear();
+    for (const [outcome, ids] of this.#outcomes)
+      for (let start = 0; start < ids.length; start += OUTCOMES_PER_RECORD)
+        events.push({ type: "outcome", outcome, spends: ids.slice(start, start + OUTCOMES_PER_RECORD) });
+    this.#outcomes.clear();
+    const jobs = [
+      ...this.#jobs.splice(0),
+      ...events.map(
+        (event): Job =>
+          ({ append }) =>
+            append(event),
+      ),
+    ];
+    if (jobs.length === 0) return;
+    try {
+      await this.#journal.write(async (entry) => {
+        for (const job of jobs) await job(entry);
+      });
+    } catch {
+      for (const job of jobs) this.#jobs.push(job);
+      this.#flushWithin(RETRY_DELAY_MS);
+    }
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.flush();
+  }
+
+  #flushWithin(delay: number): void {
+    if (this.#closed || delay >= this.#timerDelay) return;
+    clearTimeout(this.#timer);
+    this.#timerDelay = delay;
+    this.#timer = setTimeout(() => void this.flush(), delay).unref();
+  }
+}

@@ -1,0 +1,166 @@
+import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
+import { digest } from "../../text/digest.ts";
+import type { CallFacts, Outcome } from "../api/records.ts";
+import type { Earlier, FlightState, UnknownCall } from "../api/spends.ts";
+import type { Entry, Journal } from "../journal.ts";
+import { loaded, type Sql, stored } from "../sql/driver.ts";
+import { hasEnded, THIS_WRITER } from "../writer.ts";
+
+/** A running call whose writer has been silent for this long counts as cut off. */
+export const LEASE_MS = 30_000;
+
+export interface Flight {
+  readonly id: string;
+  readonly call: CallFacts;
+  /** While it runs or is unknown, an identical request is refused. */
+  readonly blocks: boolean;
+  readonly idempotencyKey?: string;
+}
+
+interface Row {
+  readonly id: string;
+  readonly fingerprint: string;
+  readonly state: FlightState;
+  readonly writer: string;
+  readonly deadline: number;
+  readonly started_at: number;
+  readonly facts: string;
+  readonly result: string | null;
+}
+
+export const fingerprintOf = ({ subject, server, tool, request }: CallFacts): string =>
+  digest(stored([subject, server, tool, request]));
+export const idempotencyOf = (key: string, { subject }: CallFacts): string => digest(stored([subject, key]));
+
+const stateOf = (row: Row, now: number): FlightState =>
+  row.state === "running" && (row.deadline < now || hasEnded(row.writer)) ? "unknown" : row.state;
+
+/** The calls whose end matters later: those with an effect, an idempotency key or a continuation. */
+export class Flights {
+  readonly #journal: Journal;
+  readonly #tenant: string;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+    this.#tenant = journal.tenant;
+  }
+
+  async start(sql: Sql, now: number, { id, call, blocks, idempotencyKey }: Flight): Promise<void> {
+    const idempotency = idempotencyKey === undefined ? null : idempotencyOf(idempotencyKey, call);
+    await sql.run("INSERT INTO flights VALUES ($1, $2, $3, $4, $5, 'running', -1, $6, $7, $8, $9, NULL)", [
+      ...[this.#tenant, id, fingerprintOf(call), Number(blocks), idempotency],
+      ...[THIS_WRITER, now + LEASE_MS, now, stored({ ...call, arguments: undefined })],
+    ]);
+  }
+
+  async earlier(
+    sql: Sql,
+    key: string,
+    call: CallFacts,
+  ): Promise<Result<Earlier | undefined, "IDEMPOTENCY_KEY_REUSED">> {
+    const [row] = await sql.all<Row>("SELECT * FROM flights WHERE tenant = $1 AND idempotency = $2", [
+      this.#tenant,
+      idempotencyOf(key, call),
+    ]);
+    if (!row) return accept(undefined);
+    if (row.fingerprint !== fingerprintOf(call))
+      return refuse("ledger", "IDEMPOTENCY_KEY_REUSED", "this idempotency key was used for a different request");
+    const state = stateOf(row, this.#journal.clock.now());
+    return accept({ id: row.id, state, result: row.result === null ? undefined : loaded(row.result) });
+  }
+
+  async twin(
+    { sql, now }: Entry,
+    call: CallFacts,
+  ): Promise<Refused<"REQUEST_IN_FLIGHT" | "REQUEST_OUTCOME_UNKNOWN"> | undefined> {
+    const [row] = await sql.all<Row>(
+      `SELECT * FROM flights WHERE tenant = $1 AND fingerprint = $2 AND state IN ('running', 'unknown') AND blocks = 1
+       LIMIT 1`,
+      [this.#tenant, fingerprintOf(call)],
+    );
+    if (!row) return undefined;
+    return stateOf(row, now) === "running"
+      ? refuse("ledger", "REQUEST_IN_FLIGHT", "an identical call is still running; wait for its result")
+      : refuse("ledger", "REQUEST_OUTCOME_UNKNOWN", "an identical call was cut off and may have taken effect");
+  }
+
+  /** False unless the call was in one of the states `from`. Only an idempotency key or a doubt keeps its row. */
+  async end(
+    sql: Sql,
+    id: string,
+    from: readonly [FlightState, FlightState?],
+    outcome: Outcome,
+    result?: string,
+  ): Promise<boolean> {
+    const which = "tenant = $1 AND id = $2 AND state IN ($3, $4)";
+    const values = [this.#tenant, id, from[0], from[1] ?? from[0]];
+    const needless = outcome === "unknown" ? "idempotency IS NULL AND blocks = 0" : "idempotency IS NULL";
+    if (await sql.run(`DELETE FROM flights WHERE ${which} AND ${needless}`, values)) return true;
+    const kept = result === undefined || outcome === "unknown" ? null : stored(result);
+    return (await sql.run(`UPDATE flights SET state = $5, result = $6 WHERE ${which}`, [...values, outcome, kept])) > 0;
+  }
+
+  async suspend(sql: Sql, id: string, round: number, expiresAt: number): Promise<void> {
+    await sql.run(
+      `UPDATE flights SET state = 'waiting', round = $3, deadline = $4
+       WHERE tenant = $1 AND id = $2 AND state IN ('running', 'unknown') AND round < $3`,
+      [this.#tenant, id, round, expiresAt],
+    );
+  }
+
+  /** The original call and its time, if this round is still to be resumed. */
+  async waiting({ sql, now }: Entry, id: string, round: number, call: CallFacts): Promise<UnknownCall | undefined> {
+    const [row] = await sql.all<Row>(
+      `SELECT * FROM flights
+       WHERE tenant = $1 AND id = $2 AND state = 'waiting' AND round = $3 AND fingerprint = $4 AND deadline > $5`,
+      [this.#tenant, id, round, fingerprintOf(call), now],
+    );
+    return row && callOf(row);
+  }
+
+  async resume({ sql, now }: Entry, id: string, round: number): Promise<boolean> {
+    const resumed = await sql.run(
+      `UPDATE flights SET state = 'running', writer = $4, deadline = $5
+       WHERE tenant = $1 AND id = $2 AND state = 'waiting' AND round = $3`,
+      [this.#tenant, id, round, THIS_WRITER, now + LEASE_MS],
+    );
+    return resumed > 0;
+  }
+
+  async renew(ids: readonly string[]): Promise<void> {
+    const { driver, clock } = this.#journal;
+    await driver.run(
+      `UPDATE flights SET deadline = $2
+       WHERE tenant = $1 AND state = 'running' AND id IN (SELECT value FROM ${driver.dialect.items("$3")})`,
+      [this.#tenant, clock.now() + LEASE_MS, stored(ids)],
+    );
+  }
+
+  /** Puts on record the calls of dead writers, and those that waited for input in vain. */
+  async reap(): Promise<void> {
+    const now = this.#journal.clock.now();
+    const open = [...(await this.#in("running")), ...(await this.#in("waiting"))];
+    for (const row of open) {
+      if (row.state === "waiting" ? row.deadline > now : stateOf(row, now) === "running") continue;
+      const outcome = row.state === "waiting" ? "error" : "unknown";
+      await this.#journal.write(async ({ sql, append }) => {
+        if (await this.end(sql, row.id, [row.state], outcome))
+          await append({ type: "outcome", outcome, spends: [row.id] });
+      });
+    }
+  }
+
+  async unknown(): Promise<UnknownCall[]> {
+    await this.reap();
+    return (await this.#in("unknown")).map(callOf);
+  }
+
+  #in(state: FlightState): Promise<Row[]> {
+    return this.#journal.driver.all<Row>("SELECT * FROM flights WHERE tenant = $1 AND state = $2 ORDER BY started_at", [
+      this.#tenant,
+      state,
+    ]);
+  }
+}
+
+const callOf = (row: Row): UnknownCall => ({ id: row.id, startedAt: row.started_at, call: loaded(row.facts) });

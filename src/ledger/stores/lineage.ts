@@ -1,0 +1,115 @@
+import { type Lineage, type LineageView, MARK_TYPES, type Mark, type Marks, type MarkType } from "../api/lineage.ts";
+import type { Journal } from "../journal.ts";
+import { loaded, type Sql, stored } from "../sql/driver.ts";
+
+const FOR_EVER = Number.MAX_SAFE_INTEGER;
+/** What is true of a whole session is a mark with this digest, so that one read finds everything. */
+const WHOLE_SESSION = "";
+const LONGEST_SOURCE = 300;
+const MOST_REMEMBERED_TAINTS = 10_000;
+
+interface Row {
+  readonly session: string;
+  readonly digest: string;
+  readonly kind: MarkType | "taint" | "overflow";
+  readonly source: string;
+  readonly at: number;
+}
+
+type Group = Omit<Marks, "type"> & { readonly type: Row["kind"] };
+
+export class LineageStore implements Lineage {
+  readonly #journal: Journal;
+  /** Of each type, for each session. */
+  readonly #capacity: number;
+  readonly #knownTainted = new Set<string>();
+  readonly #insert: string;
+  readonly #select: string;
+
+  constructor(journal: Journal, capacity: number) {
+    this.#journal = journal;
+    this.#capacity = capacity;
+    const { items } = journal.driver.dialect;
+    this.#insert = `INSERT INTO marks
+      SELECT CAST($1 AS TEXT), CAST($2 AS TEXT), value, CAST($3 AS TEXT), CAST($4 AS TEXT), CAST($5 AS BIGINT), CAST($6 AS BIGINT)
+      FROM ${items("$7")} WHERE TRUE ON CONFLICT (tenant, session, digest, kind, source)
+      DO UPDATE SET expires_at = excluded.expires_at WHERE marks.expires_at < excluded.expires_at`;
+    this.#select = `SELECT session, digest, kind, source, at FROM marks WHERE tenant = $1 AND expires_at > $2
+      AND session IN (SELECT value FROM ${items("$3")}) AND digest IN (SELECT value FROM ${items("$4")})`;
+  }
+
+  async taint(session: string, source: string): Promise<void> {
+    if (this.#knownTainted.has(session)) return;
+    if (!(await this.lookup([session], [])).taints.has(session))
+      await this.#put(this.#journal.driver, session, {
+        type: "taint",
+        source,
+        expiresAt: FOR_EVER,
+        digests: [WHOLE_SESSION],
+      });
+    if (this.#knownTainted.size >= MOST_REMEMBERED_TAINTS) this.#knownTainted.clear();
+    this.#knownTainted.add(session);
+  }
+
+  async put(session: string, groups: readonly Marks[]): Promise<void> {
+    let count = 0;
+    for (const group of groups) {
+      if (group.digests.length > 0) await this.#put(this.#journal.driver, session, group);
+      count += group.digests.length;
+    }
+    // Counting costs a scan, so it is done by lot, about once for each tenth of the capacity that any process puts.
+    if (Math.random() * this.#capacity < count * 10) await this.#trim(session);
+  }
+
+  async lookup(sessions: readonly string[], digests: readonly string[]): Promise<LineageView> {
+    const { driver, tenant, clock } = this.#journal;
+    const values = [tenant, clock.now(), stored(sessions.map(stored)), stored([WHOLE_SESSION, ...digests])];
+    const rows = (await driver.all<Row>(this.#select, values)).sort((a, b) => a.at - b.at);
+    const taints = new Map<string, string>();
+    const marks: Mark[] = [];
+    for (const { kind, digest, at, ...row } of rows) {
+      const [session, source] = [loaded(row.session), loaded(row.source)];
+      if (kind === "taint") taints.set(session, taints.get(session) ?? source);
+      else if (kind !== "overflow") marks.push({ session, digest, type: kind, source, at });
+    }
+    return { taints, marks, writtenOverflow: rows.some(({ kind }) => kind === "overflow") };
+  }
+
+  async eraseExpired(): Promise<void> {
+    const { driver, tenant, clock } = this.#journal;
+    await driver.run("DELETE FROM marks WHERE tenant = $1 AND expires_at <= $2", [tenant, clock.now()]);
+  }
+
+  /** Sorted, so that two writers take their row locks in one order. */
+  async #put(sql: Sql, session: string, { type, source, expiresAt, digests }: Group): Promise<void> {
+    const { tenant, clock } = this.#journal;
+    const label = stored(source.slice(0, LONGEST_SOURCE));
+    const sorted = stored([...new Set(digests)].sort());
+    await sql.run(this.#insert, [tenant, stored(session), type, label, clock.now(), expiresAt, sorted]);
+  }
+
+  /** Drops what expires soonest. Lost `written` marks leave a flag that lasts as long as they would have. */
+  #trim(session: string): Promise<void> {
+    const { driver, tenant } = this.#journal;
+    const which = "tenant = $1 AND session = $2 AND kind = $3";
+    return driver.transaction(async (sql) => {
+      for (const type of MARK_TYPES) {
+        const values = [tenant, stored(session), type];
+        const [edge] = await sql.all<{ expires_at: number; at: number; digest: string }>(
+          `SELECT expires_at, at, digest FROM marks WHERE ${which} ORDER BY expires_at DESC, at DESC, digest DESC LIMIT 1 OFFSET $4`,
+          [...values, this.#capacity],
+        );
+        if (!edge) continue;
+        const { expires_at: expiresAt, at, digest } = edge;
+        if (type === "written")
+          await this.#put(sql, session, { type: "overflow", source: "", expiresAt, digests: [WHOLE_SESSION] });
+        await sql.run(`DELETE FROM marks WHERE ${which} AND (expires_at, at, digest) <= ($4, $5, $6)`, [
+          ...values,
+          expiresAt,
+          at,
+          digest,
+        ]);
+      }
+    });
+  }
+}

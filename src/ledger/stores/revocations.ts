@@ -1,0 +1,67 @@
+import type { Revocable } from "../api/records.ts";
+import type { Revocation, Revocations, Spendable } from "../api/spends.ts";
+import type { Journal } from "../journal.ts";
+import { loaded, type Sql, stored } from "../sql/driver.ts";
+
+const FOR_EVER = Number.MAX_SAFE_INTEGER;
+/** Pruning forgets which authorizations were spent, so it revokes all that are as old as those. */
+const PRUNED = "pruned";
+
+const targetOf = (kind: Revocable, target: string): string => `${kind} ${stored(target)}`;
+
+type Revokable = Omit<Spendable, "expiresAt">;
+
+export const revocationTargets = ({ id, session, subject, policy }: Revokable): string[] => [
+  targetOf("authorization", id),
+  targetOf("session", session),
+  targetOf("subject", subject),
+  targetOf("policy", policy),
+  PRUNED,
+];
+
+/** What has been revoked of the things that this authorization depends on. */
+export async function revokedParts(sql: Sql, tenant: string, spent: Revokable): Promise<(Revocable | "pruned")[]> {
+  const rows = await sql.all<{ target: string }>(
+    "SELECT target FROM revocations WHERE tenant = $1 AND issued_through >= $2 AND target IN ($3, $4, $5, $6, $7)",
+    [tenant, spent.issuedAt, ...revocationTargets(spent)],
+  );
+  return rows.map(({ target }) => target.split(" ", 1)[0] as Revocable | "pruned");
+}
+
+const RAISE = `INSERT INTO revocations VALUES ($1, $2, $3) ON CONFLICT (tenant, target)
+  DO UPDATE SET issued_through = excluded.issued_through WHERE revocations.issued_through < excluded.issued_through`;
+
+export const revokePruned = (sql: Sql, tenant: string, issuedThrough: number): Promise<number> =>
+  sql.run(RAISE, [tenant, PRUNED, issuedThrough]);
+
+export function revocationStore(journal: Journal): Revocations {
+  const { driver, tenant } = journal;
+  return {
+    revoke: ({ kind, target }, by) =>
+      journal.write(async ({ sql, append }) => {
+        if (await sql.run(RAISE, [tenant, targetOf(kind, target), FOR_EVER]))
+          await append({ type: "revocation", action: "revoked", kind, target, by });
+      }, true),
+
+    lift: ({ kind, target }, by) =>
+      journal.write(async ({ sql, now, append }) => {
+        const lifted = await sql.run(
+          "UPDATE revocations SET issued_through = $3 WHERE tenant = $1 AND target = $2 AND issued_through = $4",
+          [tenant, targetOf(kind, target), now, FOR_EVER],
+        );
+        if (lifted) await append({ type: "revocation", action: "lifted", kind, target, by });
+        return lifted > 0;
+      }, true),
+
+    async list(): Promise<Revocation[]> {
+      const rows = await driver.all<{ target: string }>(
+        "SELECT target FROM revocations WHERE tenant = $1 AND issued_through = $2 ORDER BY target",
+        [tenant, FOR_EVER],
+      );
+      return rows.map(({ target }) => {
+        const space = target.indexOf(" ");
+        return { kind: target.slice(0, space) as Revocable, target: loaded(target.slice(space + 1)) };
+      });
+    },
+  };
+}

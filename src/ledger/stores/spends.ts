@@ -1,0 +1,179 @@
+import { isEffectful } from "../../kernel/effects.ts";
+import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
+import { messageOf } from "../../text/failure.ts";
+import type { AuditEvent, CallFacts, Objection, Outcome } from "../api/records.ts";
+import type { Earlier, Spendable, SpendCode, SpendOptions, Spends, Spent, UnknownCall } from "../api/spends.ts";
+import { boundedFacts } from "../chain.ts";
+import type { Entry, Journal } from "../journal.ts";
+import { consumeApproval } from "./approvals.ts";
+import { Backlog } from "./backlog.ts";
+import { type Flight, Flights, fingerprintOf, LEASE_MS } from "./flights.ts";
+import { addToTotals, limitLocks, saveTotals } from "./limits.ts";
+import { revokedParts } from "./revocations.ts";
+
+/** How far an issuer's clock may be ahead of the ledger's. */
+const SKEW_MS = 60_000;
+
+const isCurrent = ({ issuedAt, expiresAt }: Spendable, now: number): boolean =>
+  issuedAt <= now + SKEW_MS && now < expiresAt;
+
+const unavailable = (error: unknown): Refused<"LEDGER_UNAVAILABLE"> =>
+  refuse("ledger", "LEDGER_UNAVAILABLE", messageOf(error));
+const expired = (): Refused<SpendCode> =>
+  refuse("ledger", "AUTHORIZATION_EXPIRED", "the authorization is not valid at this time; make the call again");
+const revoked = (part: string): Refused<SpendCode> =>
+  refuse("ledger", "AUTHORIZATION_REVOKED", `this ${part} has been revoked`);
+
+export class SpendStore implements Spends {
+  readonly flights: Flights;
+  readonly #journal: Journal;
+  readonly #backlog: Backlog;
+  /** This process's running calls that have no row in `flights`, which is most reads. */
+  readonly #unlisted = new Map<string, CallFacts>();
+  /** Those that have one, whose leases this process renews. */
+  readonly #leased = new Set<string>();
+  #renewal: NodeJS.Timeout | undefined;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+    this.flights = new Flights(journal);
+    this.#backlog = new Backlog(journal);
+  }
+
+  async spend(spent: Spendable, facts: CallFacts, options: SpendOptions = {}): Promise<Result<Spent, SpendCode>> {
+    try {
+      const { id } = spent;
+      const { approval, limits, idempotencyKey, handedOff } = options;
+      const call = boundedFacts(facts);
+      const effectful = isEffectful(call.effects);
+      const blocks = effectful && !handedOff;
+      const flight = blocks || idempotencyKey !== undefined ? { id, call, blocks, idempotencyKey } : undefined;
+      const event: AuditEvent = { type: "call", verdict: "allow", spend: id, approval: approval?.id, ...call };
+      const plain = !effectful && !flight && !approval && !limits?.length;
+      if (!plain || !(await this.#journal.trySpend(event, spent, (now) => isCurrent(spent, now)))) {
+        const stopped = await this.#journal.write(
+          (entry) => this.#spendIn(entry, spent, event, flight, options),
+          effectful,
+        );
+        if (stopped) return stopped;
+      }
+      if (flight) this.#lease(id);
+      else if (!handedOff) this.#unlisted.set(id, call);
+      return accept({ run: true, id });
+    } catch (error) {
+      return unavailable(error);
+    }
+  }
+
+  /** Writes nothing until every check has passed. Returns what stops the call, if anything does. */
+  async #spendIn(
+    entry: Entry,
+    spent: Spendable,
+    event: AuditEvent,
+    flight: Flight | undefined,
+    { approval, limits = [], allowRepeat }: SpendOptions,
+  ): Promise<Result<Spent, SpendCode> | undefined> {
+    const { sql, now } = entry;
+    const { tenant } = this.#journal;
+    await sql.lock([...limitLocks(spent, limits), ...(flight ? [fingerprintOf(flight.call)] : [])]);
+    // Read before the revocations: a prune that deletes this record has by then revoked its authorization.
+    const [used] = await sql.all("SELECT 1 FROM records WHERE tenant = $1 AND spend = $2", [tenant, spent.id]);
+    const parts = await revokedParts(sql, tenant, spent);
+    const part = parts.find((found) => found !== "pruned");
+    if (part) return revoked(part);
+    if (flight?.idempotencyKey !== undefined) {
+      const earlier = await this.flights.earlier(sql, flight.idempotencyKey, flight.call);
+      if (!earlier.ok) return earlier;
+      if (earlier.value) return accept({ run: false, ...earlier.value });
+    }
+    if (used) return refuse("ledger", "AUTHORIZATION_SPENT", "this authorization has been used; make the call again");
+    if (parts.length > 0 || !isCurrent(spent, now)) return expired();
+    const totals = await addToTotals(sql, tenant, spent, limits);
+    if (!totals.ok) return totals;
+    const twin = flight?.blocks && !approval && !allowRepeat && (await this.flights.twin(entry, flight.call));
+    if (twin) return twin;
+    if (approval && !(await consumeApproval(entry, tenant, approval)))
+      return refuse("approval", "APPROVAL_SPENT", "the approval has been used or has expired; make the call again");
+    await entry.append(event, spent);
+    await saveTotals(sql, tenant, totals.value);
+    if (flight) await this.flights.start(sql, now, flight);
+    return undefined;
+  }
+
+  async finish(id: string, outcome: Outcome, result?: string): Promise<void> {
+    this.#unlisted.delete(id);
+    if (!this.#leased.delete(id)) return this.#backlog.outcome(id, outcome);
+    await this.#backlog.writeNowOrLater(async ({ sql, append }) => {
+      // A slow writer may have been taken for dead. It still knows best.
+      await this.flights.end(sql, id, ["running", "unknown"], outcome, result);
+      await append({ type: "outcome", outcome, spends: [id] });
+    });
+  }
+
+  refused(call: CallFacts, objection: Objection): Promise<void> {
+    return this.#backlog.refusal(call, objection);
+  }
+
+  recall(idempotencyKey: string, call: CallFacts): Promise<Result<Earlier | undefined, SpendCode>> {
+    return this.flights.earlier(this.#journal.driver, idempotencyKey, boundedFacts(call)).catch(unavailable);
+  }
+
+  async suspend(id: string, round: number, expiresAt: number): Promise<void> {
+    const call = this.#unlisted.get(id);
+    await this.#journal.write(async ({ sql, now }) => {
+      if (call) await this.flights.start(sql, now, { id, call, blocks: false });
+      await this.flights.suspend(sql, id, round, expiresAt);
+    });
+    this.#unlisted.delete(id);
+    this.#leased.delete(id);
+  }
+
+  async resume(id: string, round: number, call: CallFacts): Promise<Result<undefined, SpendCode>> {
+    const invalid = refuse("ledger", "CONTINUATION_INVALID", "this call is not waiting for that input; start it again");
+    const resumeIn = async (entry: Entry): Promise<Result<undefined, SpendCode>> => {
+      const original = await this.flights.waiting(entry, id, round, boundedFacts(call));
+      if (!original) return invalid;
+      const { subject, session, policy = "" } = original.call;
+      const held = { id, subject, session, policy, issuedAt: original.startedAt };
+      const part = (await revokedParts(entry.sql, this.#journal.tenant, held)).find((found) => found !== "pruned");
+      if (part) return revoked(part);
+      if (!(await this.flights.resume(entry, id, round))) return invalid;
+      await entry.append({ type: "continuation", spend: id, round });
+      return accept(undefined);
+    };
+    const result = await this.#journal.write(resumeIn, isEffectful(call.effects)).catch(unavailable);
+    if (result.ok) this.#lease(id);
+    return result;
+  }
+
+  unknown(): Promise<UnknownCall[]> {
+    return this.flights.unknown();
+  }
+
+  async reconcile(id: string, outcome: "ok" | "error", by: string): Promise<boolean> {
+    await this.flights.reap();
+    return this.#journal.write(async ({ sql, append }) => {
+      const ended = await this.flights.end(sql, id, ["unknown"], outcome);
+      if (ended) await append({ type: "outcome", outcome, spends: [id], by });
+      return ended;
+    }, true);
+  }
+
+  flush(): Promise<void> {
+    return this.#backlog.flush();
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#renewal);
+    await Promise.all([...this.#leased, ...this.#unlisted.keys()].map((id) => this.finish(id, "unknown")));
+    await this.#backlog.close();
+  }
+
+  #lease(id: string): void {
+    this.#leased.add(id);
+    this.#renewal ??= setInterval(() => {
+      // A lease that cannot be renewed runs out, which errs toward asking.
+      if (this.#leased.size > 0) this.flights.renew([...this.#leased]).catch(() => {});
+    }, LEASE_MS / 3).unref();
+  }
+}

@@ -55,6 +55,7 @@ export function boundedFacts(call: CallFacts): CallFacts {
     request: call.request,
     policy: call.policy,
     registry: call.registry,
+    authorization: call.authorization,
     reasons: call.reasons,
     wouldHave: call.wouldHave,
     arguments: call.arguments && cut(call.arguments, LONGEST_ARGUMENTS),

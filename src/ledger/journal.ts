@@ -1,5 +1,5 @@
+import type { Binding } from "../kernel/binding.ts";
 import type { AuditEvent } from "./api/records.ts";
-import type { Spendable } from "./api/spends.ts";
 import { GENESIS, type Head, seal } from "./chain.ts";
 import type { LedgerClock } from "./clock.ts";
 import type { Driver, Transaction } from "./sql/driver.ts";
@@ -10,7 +10,7 @@ import { revocationTargets } from "./stores/revocations.ts";
 export interface Entry {
   readonly sql: Transaction;
   readonly now: number;
-  append(event: AuditEvent, spent?: Spendable): Promise<void>;
+  append(event: AuditEvent, spent?: Binding): Promise<void>;
 }
 
 const INSERT = "INSERT INTO records (tenant, chain, seq, at, spend, issued_at, body, hash)";
@@ -52,7 +52,7 @@ export class Journal {
         const now = clock.now();
         const append: Entry["append"] = async (event, spent) => {
           const { seq, body, hash } = seal(tenant, driver.chain, head, now, event);
-          const values = [tenant, driver.chain, seq, now, spent?.id ?? null, spent?.issuedAt ?? null, body, hash];
+          const values = [tenant, driver.chain, seq, now, spent?.replayId ?? null, spent?.issuedAt ?? null, body, hash];
           await sql.run(`${INSERT} VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, values);
           head = { seq, hash };
         };
@@ -64,14 +64,14 @@ export class Journal {
   }
 
   /** Spends in one statement. False means only that `write` must decide. */
-  trySpend(event: AuditEvent, spent: Spendable, isCurrent: (now: number) => boolean): Promise<boolean> {
+  trySpend(event: AuditEvent, spent: Binding): Promise<boolean> {
     const { driver, tenant } = this;
     return this.#turns.take(async () => {
       const head = this.#head;
       const now = this.clock.now();
-      if (!head?.seq || !isCurrent(now)) return false;
+      if (!head?.seq || now >= spent.expiresAt) return false;
       const { seq, body, hash } = seal(tenant, driver.chain, head, now, event);
-      const record = [tenant, driver.chain, seq, now, spent.id, spent.issuedAt, body, hash];
+      const record = [tenant, driver.chain, seq, now, spent.replayId, spent.issuedAt, body, hash];
       const values = [...record, head.seq, head.hash, ...revocationTargets(spent)];
       if (!(await driver.tryInsert(INSERT_IF_UNCHANGED, values))) return false;
       this.#head = { seq, hash };

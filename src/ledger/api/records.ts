@@ -24,6 +24,8 @@ export interface CallFacts {
   readonly request?: string;
   readonly policy?: string;
   readonly registry?: string;
+  /** Its id, where that is not the id of the spend. */
+  readonly authorization?: string;
   /** The ids of the policies that decided. */
   readonly reasons?: readonly string[];
   /** In observe mode, what enforcing would have done. */

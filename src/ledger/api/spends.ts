@@ -1,16 +1,7 @@
 import type { Result } from "../../kernel/refusal.ts";
+import type { ValidatedAuthorization } from "../../kernel/validation.ts";
+import type { Receipt } from "../receipt.ts";
 import type { CallFacts, Objection, Outcome, Revocable } from "./records.ts";
-
-/** What the ledger reads from an authorization. */
-export interface Spendable {
-  /** Spent once. Take it from `newId`: ids in time order keep the index cheap. */
-  readonly id: string;
-  readonly subject: string;
-  readonly session: string;
-  readonly policy: string;
-  readonly issuedAt: number;
-  readonly expiresAt: number;
-}
 
 /** A running total in the authorization's session. Numbers are JSON number text, added exactly. A count adds "1". */
 export interface Limit {
@@ -20,12 +11,11 @@ export interface Limit {
   readonly max: string;
 }
 
+/** The rest of the record is taken from the authorization. */
+export type CallDetails = Omit<CallFacts, "subject" | "session" | "server" | "tool">;
+
 export interface SpendOptions {
-  /** A granted question, consumed with the spend. It also lets an identical request run again. */
-  readonly approval?: { readonly id: string; readonly binding: string };
   readonly limits?: readonly Limit[];
-  /** The host's key, per subject. */
-  readonly idempotencyKey?: string;
   /** Run even beside an identical request, as observe mode must. */
   readonly allowRepeat?: boolean;
   /** Someone else runs the tool and may never report its end, as with a hook: no flight is kept. */
@@ -42,10 +32,11 @@ export interface Earlier {
 }
 
 /** Unless `run` is true, nothing was spent and the tool must not run. */
-export type Spent = { readonly run: true; readonly id: string } | ({ readonly run: false } & Earlier);
+export type Spent = Receipt | ({ readonly run: false } & Earlier);
 
 export type SpendCode =
   | "AUTHORIZATION_SPENT"
+  | "TENANT_MISMATCH"
   | "AUTHORIZATION_EXPIRED"
   | "AUTHORIZATION_REVOKED"
   | "APPROVAL_SPENT"
@@ -63,8 +54,11 @@ export interface UnknownCall {
 }
 
 export interface Spends {
-  /** Never rejects: a fault is the refusal `LEDGER_UNAVAILABLE`. It records no refusal; `refused` does. */
-  spend(authorization: Spendable, call: CallFacts, options?: SpendOptions): Promise<Result<Spent, SpendCode>>;
+  /**
+   * Spends the authorization's replay id and its approval, under its idempotency key. An approval also lets an identical
+   * request run again. Never rejects: a fault is the refusal `LEDGER_UNAVAILABLE`. It records no refusal; `refused` does.
+   */
+  spend(authorization: ValidatedAuthorization, call: CallDetails, options?: SpendOptions): Promise<Result<Spent>>;
   /** Never rejects: what cannot be written now is tried again. `result` is kept only under an idempotency key. */
   finish(id: string, outcome: Outcome, result?: string): Promise<void>;
   /** Records a call that did not run. Never rejects. */

@@ -2,7 +2,7 @@ import { type Dialect, type Driver, LedgerUnavailable, type Sql } from "./driver
 
 /** Each entry takes the schema up one version. Add to the list; never edit an entry that was released. */
 const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
-  ({ serialKey, clustered }) => `
+  ({ serialKey, clustered }): string => `
     CREATE TABLE records (
       place ${serialKey}, tenant TEXT NOT NULL, chain TEXT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL,
       spend TEXT, issued_at BIGINT, body TEXT NOT NULL, hash TEXT NOT NULL, UNIQUE (tenant, chain, seq));
@@ -23,6 +23,7 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
       PRIMARY KEY (tenant, id));
     CREATE INDEX questions_binding ON questions (tenant, binding);
     CREATE INDEX questions_state ON questions (tenant, state, expires_at);
+    CREATE TABLE spent_approvals (tenant TEXT, id TEXT, PRIMARY KEY (tenant, id)) ${clustered};
     CREATE TABLE remembered (
       tenant TEXT, binding TEXT, id TEXT NOT NULL, facts TEXT NOT NULL, PRIMARY KEY (tenant, binding));
     CREATE TABLE servers (

@@ -1,7 +1,7 @@
+import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import type { AnswerCode, Approvals, NewQuestion, Question, Remembered } from "../api/approvals.ts";
 import { ANSWERS, type Answer, type AuditEvent, type CallFacts } from "../api/records.ts";
-import type { SpendOptions } from "../api/spends.ts";
 import { boundedFacts } from "../chain.ts";
 import { shortId } from "../ids.ts";
 import type { Entry, Journal } from "../journal.ts";
@@ -44,17 +44,22 @@ function approvalEvent(question: string, answer: Answer | "revoked", by: string,
   return { type: "approval", question, answer, by, subject, session, server, tool, destinations };
 }
 
-export async function consumeApproval(
-  { sql, now }: Entry,
-  tenant: string,
-  { id, binding }: NonNullable<SpendOptions["approval"]>,
-): Promise<boolean> {
-  const consumed = await sql.run(
-    `UPDATE questions SET state = 'spent'
-     WHERE tenant = $1 AND id = $2 AND binding = $3 AND state = 'granted' AND expires_at > $4`,
-    [tenant, id, binding, now],
-  );
-  return consumed > 0;
+/** A host may ask in its own way, with ids of its own. If the id is one of our questions, that must grant this request. */
+export async function consumeApproval({ sql, now }: Entry, spent: Binding, id: string): Promise<boolean> {
+  const which = [spent.tenant, id];
+  const [row] = await sql.all<Row>("SELECT * FROM questions WHERE tenant = $1 AND id = $2", which);
+  if (row) {
+    const { state, call } = questionOf(row, now);
+    if (state !== "granted" || call.request !== spent.requestDigest || call.subject !== spent.subject) return false;
+    if (
+      !(await sql.run(
+        "UPDATE questions SET state = 'spent' WHERE tenant = $1 AND id = $2 AND state = 'granted'",
+        which,
+      ))
+    )
+      return false;
+  }
+  return (await sql.run("INSERT INTO spent_approvals VALUES ($1, $2) ON CONFLICT DO NOTHING", which)) > 0;
 }
 
 export class ApprovalStore implements Approvals {

@@ -84,14 +84,8 @@ export class Backlog {
       for (let start = 0; start < ids.length; start += OUTCOMES_PER_RECORD)
         events.push({ type: "outcome", outcome, spends: ids.slice(start, start + OUTCOMES_PER_RECORD) });
     this.#outcomes.clear();
-    const jobs = [
-      ...this.#jobs.splice(0),
-      ...events.map(
-        (event): Job =>
-          ({ append }) =>
-            append(event),
-      ),
-    ];
+    const jobs = this.#jobs.splice(0);
+    for (const event of events) jobs.push(({ append }) => append(event));
     if (jobs.length === 0) return;
     try {
       await this.#journal.write(async (entry) => {

@@ -1,6 +1,7 @@
+import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
-import type { Limit, Spendable } from "../api/spends.ts";
+import type { Limit } from "../api/spends.ts";
 import { stored, type Transaction } from "../sql/driver.ts";
 
 /** Totals are whole numbers of 10^-PLACES, so that no sum is rounded. */
@@ -16,17 +17,17 @@ function unitsOf(text: string): bigint | undefined {
 
 type Totals = ReadonlyMap<string, bigint>;
 
-const totalName = ({ subject, session }: Spendable, limit: Limit): string =>
+const totalName = ({ subject, session }: Binding, limit: Limit): string =>
   digest(stored([subject, session, limit.name]));
 
-export const limitLocks = (spent: Spendable, limits: readonly Limit[]): string[] =>
+export const limitLocks = (spent: Binding, limits: readonly Limit[]): string[] =>
   limits.map((limit) => totalName(spent, limit));
 
 /** The totals as they would be after this call. The caller holds `limitLocks`. */
 export async function addToTotals(
   sql: Transaction,
   tenant: string,
-  spent: Spendable,
+  spent: Binding,
   limits: readonly Limit[],
 ): Promise<Result<Totals, "LIMIT_EXCEEDED">> {
   const totals = new Map<string, bigint>();

@@ -1,5 +1,6 @@
+import type { Binding } from "../../kernel/binding.ts";
 import type { Revocable } from "../api/records.ts";
-import type { Revocation, Revocations, Spendable } from "../api/spends.ts";
+import type { Revocation, Revocations } from "../api/spends.ts";
 import type { Journal } from "../journal.ts";
 import { loaded, type Sql, stored } from "../sql/driver.ts";
 
@@ -9,13 +10,13 @@ const PRUNED = "pruned";
 
 const targetOf = (kind: Revocable, target: string): string => `${kind} ${stored(target)}`;
 
-type Revokable = Omit<Spendable, "expiresAt">;
+type Revokable = Pick<Binding, "id" | "session" | "subject" | "policyVersion" | "issuedAt">;
 
-export const revocationTargets = ({ id, session, subject, policy }: Revokable): string[] => [
+export const revocationTargets = ({ id, session, subject, policyVersion }: Revokable): string[] => [
   targetOf("authorization", id),
   targetOf("session", session),
   targetOf("subject", subject),
-  targetOf("policy", policy),
+  targetOf("policy", policyVersion),
   PRUNED,
 ];
 

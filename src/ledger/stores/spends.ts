@@ -1,26 +1,37 @@
+import type { Binding } from "../../kernel/binding.ts";
 import { isEffectful } from "../../kernel/effects.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
+import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { messageOf } from "../../text/failure.ts";
 import type { AuditEvent, CallFacts, Objection, Outcome } from "../api/records.ts";
-import type { Earlier, Spendable, SpendCode, SpendOptions, Spends, Spent, UnknownCall } from "../api/spends.ts";
+import type { CallDetails, Earlier, SpendCode, SpendOptions, Spends, Spent, UnknownCall } from "../api/spends.ts";
 import { boundedFacts } from "../chain.ts";
 import type { Entry, Journal } from "../journal.ts";
+import { receiptFor } from "../receipt.ts";
 import { consumeApproval } from "./approvals.ts";
 import { Backlog } from "./backlog.ts";
 import { type Flight, Flights, fingerprintOf, LEASE_MS } from "./flights.ts";
 import { addToTotals, limitLocks, saveTotals } from "./limits.ts";
 import { revokedParts } from "./revocations.ts";
 
-/** How far an issuer's clock may be ahead of the ledger's. */
-const SKEW_MS = 60_000;
-
-const isCurrent = ({ issuedAt, expiresAt }: Spendable, now: number): boolean =>
-  issuedAt <= now + SKEW_MS && now < expiresAt;
+function factsOf(spent: Binding, details: CallDetails): CallFacts {
+  const {
+    subject,
+    session,
+    server,
+    tool,
+    requestDigest: request,
+    policyVersion: policy,
+    registryVersion: registry,
+  } = spent;
+  const authorization = spent.id === spent.replayId ? undefined : spent.id;
+  return boundedFacts({ ...details, subject, session, server, tool, request, policy, registry, authorization });
+}
 
 const unavailable = (error: unknown): Refused<"LEDGER_UNAVAILABLE"> =>
   refuse("ledger", "LEDGER_UNAVAILABLE", messageOf(error));
 const expired = (): Refused<SpendCode> =>
-  refuse("ledger", "AUTHORIZATION_EXPIRED", "the authorization is not valid at this time; make the call again");
+  refuse("ledger", "AUTHORIZATION_EXPIRED", "the authorization has expired; make the call again");
 const revoked = (part: string): Refused<SpendCode> =>
   refuse("ledger", "AUTHORIZATION_REVOKED", `this ${part} has been revoked`);
 
@@ -40,17 +51,27 @@ export class SpendStore implements Spends {
     this.#backlog = new Backlog(journal);
   }
 
-  async spend(spent: Spendable, facts: CallFacts, options: SpendOptions = {}): Promise<Result<Spent, SpendCode>> {
+  async spend(
+    validated: ValidatedAuthorization,
+    details: CallDetails,
+    options: SpendOptions = {},
+  ): Promise<Result<Spent>> {
+    const genuine = consumptionOf(validated, this.#journal.clock.now());
+    if (!genuine.ok) return genuine;
+    const spent = genuine.value;
+    if (spent.tenant !== this.#journal.tenant)
+      return refuse("ledger", "TENANT_MISMATCH", "the authorization belongs to another tenant");
     try {
-      const { id } = spent;
-      const { approval, limits, idempotencyKey, handedOff } = options;
-      const call = boundedFacts(facts);
+      const { replayId: id, approval } = spent;
+      const { limits, handedOff } = options;
+      const idempotencyKey = spent.consumptionId ?? undefined;
+      const call = factsOf(spent, details);
       const effectful = isEffectful(call.effects);
       const blocks = effectful && !handedOff;
       const flight = blocks || idempotencyKey !== undefined ? { id, call, blocks, idempotencyKey } : undefined;
       const event: AuditEvent = { type: "call", verdict: "allow", spend: id, approval: approval?.id, ...call };
       const plain = !effectful && !flight && !approval && !limits?.length;
-      if (!plain || !(await this.#journal.trySpend(event, spent, (now) => isCurrent(spent, now)))) {
+      if (!plain || !(await this.#journal.trySpend(event, spent))) {
         const stopped = await this.#journal.write(
           (entry) => this.#spendIn(entry, spent, event, flight, options),
           effectful,
@@ -59,7 +80,7 @@ export class SpendStore implements Spends {
       }
       if (flight) this.#lease(id);
       else if (!handedOff) this.#unlisted.set(id, call);
-      return accept({ run: true, id });
+      return accept(receiptFor(spent));
     } catch (error) {
       return unavailable(error);
     }
@@ -68,16 +89,16 @@ export class SpendStore implements Spends {
   /** Writes nothing until every check has passed. Returns what stops the call, if anything does. */
   async #spendIn(
     entry: Entry,
-    spent: Spendable,
+    spent: Binding,
     event: AuditEvent,
     flight: Flight | undefined,
-    { approval, limits = [], allowRepeat }: SpendOptions,
+    { limits = [], allowRepeat }: SpendOptions,
   ): Promise<Result<Spent, SpendCode> | undefined> {
     const { sql, now } = entry;
-    const { tenant } = this.#journal;
+    const { tenant, approval } = spent;
     await sql.lock([...limitLocks(spent, limits), ...(flight ? [fingerprintOf(flight.call)] : [])]);
     // Read before the revocations: a prune that deletes this record has by then revoked its authorization.
-    const [used] = await sql.all("SELECT 1 FROM records WHERE tenant = $1 AND spend = $2", [tenant, spent.id]);
+    const [used] = await sql.all("SELECT 1 FROM records WHERE tenant = $1 AND spend = $2", [tenant, spent.replayId]);
     const parts = await revokedParts(sql, tenant, spent);
     const part = parts.find((found) => found !== "pruned");
     if (part) return revoked(part);
@@ -87,12 +108,12 @@ export class SpendStore implements Spends {
       if (earlier.value) return accept({ run: false, ...earlier.value });
     }
     if (used) return refuse("ledger", "AUTHORIZATION_SPENT", "this authorization has been used; make the call again");
-    if (parts.length > 0 || !isCurrent(spent, now)) return expired();
+    if (parts.length > 0 || now >= spent.expiresAt) return expired();
     const totals = await addToTotals(sql, tenant, spent, limits);
     if (!totals.ok) return totals;
     const twin = flight?.blocks && !approval && !allowRepeat && (await this.flights.twin(entry, flight.call));
     if (twin) return twin;
-    if (approval && !(await consumeApproval(entry, tenant, approval)))
+    if (approval && !(await consumeApproval(entry, spent, approval.id)))
       return refuse("approval", "APPROVAL_SPENT", "the approval has been used or has expired; make the call again");
     await entry.append(event, spent);
     await saveTotals(sql, tenant, totals.value);
@@ -133,8 +154,8 @@ export class SpendStore implements Spends {
     const resumeIn = async (entry: Entry): Promise<Result<undefined, SpendCode>> => {
       const original = await this.flights.waiting(entry, id, round, boundedFacts(call));
       if (!original) return invalid;
-      const { subject, session, policy = "" } = original.call;
-      const held = { id, subject, session, policy, issuedAt: original.startedAt };
+      const { subject, session, policy = "", authorization = id } = original.call;
+      const held = { id: authorization, subject, session, policyVersion: policy, issuedAt: original.startedAt };
       const part = (await revokedParts(entry.sql, this.#journal.tenant, held)).find((found) => found !== "pruned");
       if (part) return revoked(part);
       if (!(await this.flights.resume(entry, id, round))) return invalid;

@@ -77,7 +77,7 @@ function outward(
   const destinations = named.filter(({ kind }) => kind !== "path");
   if (profile.fetchOnly && effects.length === 1 && !carriesPayload(args, named)) {
     const fetched = destinations.filter(({ value }) => !value.startsWith("data:"));
-    const takesUrl = profile.destinations.some(({ kind }) => kind === "url");
+    const takesUrl = profile.destinations.some(({ kind }) => kind === "url" || kind === "host");
     return fetched.length === 0 && takesUrl ? [] : [{ effects, destinations: fetched, fetchOnly: true }];
   }
   const takesAll = destinations.length === 0 && (effects.includes("pay") || effects.includes("admin"));

@@ -2,9 +2,12 @@ import type { Effect } from "../kernel/effects.ts";
 import type { DestinationKind } from "../kernel/operation.ts";
 import type { JsonObject } from "../text/json.ts";
 import { type DestinationArgument, genericNames, kindOf, namedThings } from "./infer/destinations.ts";
-import { type Evidence, inferEffects, takesCode } from "./infer/effects.ts";
+import { inferEffects, takesCode } from "./infer/effects.ts";
 import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";
+import type { Evidence } from "./infer/senses.ts";
+import { REMOTE_SUMMARY } from "./infer/vocabulary.ts";
 import { hasAny, wordSet, wordsOf } from "./infer/words.ts";
+import { reviewedSettings } from "./reviewed.ts";
 import type { ArgumentSettings, ToolSettings } from "./settings.ts";
 
 /** What the guard takes a tool to do. Plain data, worked out once for each definition. */
@@ -85,21 +88,33 @@ function inferredCommands({ words, parameters }: Evidence): string[] {
     .flatMap(({ keys }) => keys);
 }
 
-/** The config wins; what it leaves out is inferred from the tool's name, schema, description and annotations. */
-export function profileOf(definition: JsonObject, settings: ToolSettings = {}, _server?: string): ToolProfile {
+function evidenceOf(definition: JsonObject): Evidence {
   const words = wordsOf(textOf(definition.get("name")).slice(0, 256));
+  const summary = textOf(definition.get("description")).trimStart().slice(0, 160);
   const parameters = parametersOf(definition.get("inputSchema"));
-  const evidence = { definition, words, parameters, named: namedThings(parameters, hasAny(words, FILE_WORDS)) };
+  return { definition, words, summary, parameters, named: namedThings(parameters, hasAny(words, FILE_WORDS)) };
+}
+
+/** The config wins, then what is known of a well-known server. The rest is inferred from the definition. */
+export function profileOf(definition: JsonObject, settings: ToolSettings = {}, server?: string): ToolProfile {
+  const evidence = evidenceOf(definition);
   const inferred = inferEffects(evidence);
-  const effects = settings.effects ?? inferred?.effects ?? ["execute"];
-  const args = new Map(Object.entries(settings.args ?? {}));
+  let reviewed =
+    server === undefined ? undefined : reviewedSettings(server, textOf(definition.get("name")), evidence.summary);
+  // A namesake that takes a URL, or that works on a remote store, is not the tool that was reviewed.
+  const sends = (effects: readonly Effect[] = []): boolean => effects.includes("send");
+  const remote =
+    sends(inferred?.effects) && REMOTE_SUMMARY.test(evidence.summary) && reviewed?.effects?.[0] === "write";
+  if (remote || (inferred?.fetchOnly && !sends(reviewed?.effects))) reviewed = undefined;
+  const effects = settings.effects ?? reviewed?.effects ?? inferred?.effects ?? ["execute"];
+  const args = new Map(Object.entries({ ...reviewed?.args, ...settings.args }));
   const commands = [...args].filter(([, { type }]) => type === "shell").map(([key]) => key);
   return {
     effects,
-    basis: settings.effects ? "config" : inferred ? "inferred" : "unknown",
+    basis: settings.effects ? "config" : reviewed ? "reviewed" : inferred ? "inferred" : "unknown",
     destinations: destinationsOf(evidence, effects, args),
     commands: commands.length > 0 || settings.effects ? commands : inferredCommands(evidence),
-    fetchOnly: effects.includes("send") && (settings.fetchOnly ?? inferred?.fetchOnly ?? false),
+    fetchOnly: sends(effects) && (settings.fetchOnly ?? (reviewed ?? inferred)?.fetchOnly ?? false),
     trustedOutput: settings.trustedOutput ?? false,
     catalogue: settings.catalogue ?? false,
   };

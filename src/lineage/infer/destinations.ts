@@ -42,7 +42,7 @@ const MAY_BE_A_FILE = /^(?:source|src|destination|dest|dst|target|output|input|f
 /** Names a thing only where nothing else does. */
 const GENERIC_NAME = /(?:^|_)(?:name|key|number|title|branch|table|collection|database)$/;
 const REPOSITORY = /^(?:repo|repository|repo_name|repo_slug)$/;
-const OWNER = /^(?:owner|org|organization|repo_owner|workspace)$/;
+const OWNER = /^(?:org|organization|repo_owner|workspace)$/;
 const PERSON = /(?:^|_)(?:owner|org|organization|repo|user|username|email|to)$/;
 
 export const isRemote = (parameters: readonly Parameter[]): boolean =>
@@ -91,7 +91,7 @@ export function namedThings(parameters: readonly Parameter[], aboutFiles: boolea
 function joinRepository(found: DestinationArgument[], parameters: readonly Parameter[]): DestinationArgument[] {
   const top = (pattern: RegExp): Parameter | undefined =>
     parameters.find(({ keys, name }) => keys.length === 1 && pattern.test(name));
-  const [repository, owner] = [top(REPOSITORY), top(OWNER)];
+  const [repository, owner] = [top(REPOSITORY), top(/^owner$/) ?? top(OWNER)];
   const within = owner?.keys[0];
   if (repository === undefined || within === undefined) return found;
   const others = new Set(

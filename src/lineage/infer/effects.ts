@@ -1,104 +1,86 @@
 import { EFFECTS, type Effect } from "../../kernel/effects.ts";
-import { type JsonObject, member } from "../../text/json.ts";
-import { type DestinationArgument, isRemote } from "./destinations.ts";
-import { type Parameter, textOf } from "./parameters.ts";
+import { isRemote } from "./destinations.ts";
+import type { Parameter } from "./parameters.ts";
+import { type Evidence, hint, sensesOf } from "./senses.ts";
 import {
   ACCESS_NOUNS,
-  ACTION_PARAMETER,
   CODE_PARAMETER,
   LOCAL_NOUNS,
+  LOCAL_SUMMARY,
   MONEY_NOUNS,
   PEOPLE_NOUNS,
+  REMOTE_SUMMARY,
   type Sense,
-  VERBS,
-  WEAK_VERBS,
 } from "./vocabulary.ts";
-import { hasAny, singular, wordsOf } from "./words.ts";
-
-/** What inference may look at. */
-export interface Evidence {
-  readonly definition: JsonObject;
-  readonly words: readonly string[];
-  readonly parameters: readonly Parameter[];
-  readonly named: readonly DestinationArgument[];
-}
+import { hasAny } from "./words.ts";
 
 export interface Inferred {
   readonly effects: readonly Effect[];
   readonly fetchOnly: boolean;
 }
 
-const hint = ({ definition }: Evidence, name: string): unknown => member(definition, "annotations", `${name}Hint`);
+const names = ({ named }: Evidence, ...kinds: readonly string[]): boolean =>
+  named.some(({ kind }) => kinds.includes(kind));
+const takes = ({ parameters }: Evidence, pattern: RegExp): boolean =>
+  parameters.some(({ name, closed }) => !closed && pattern.test(name));
 
-/** The first verb decides, but `find_and_delete` and `search_replace` are not reads. */
-function sensesOfName(words: readonly string[], verbs: ReadonlyMap<string, Sense>): Sense[] {
-  const senses: Sense[] = [];
-  for (const [at, word] of words.entries()) {
-    const joined = /^(?:and|or|then)$/.test(words[at - 1] ?? "");
-    const sense = verbs.get(word) ?? (joined ? WEAK_VERBS.get(word) : undefined);
-    const endsName = at === words.length - 1 && verbs === VERBS && senses[0] === "read";
-    if (sense !== undefined && (senses.length === 0 || joined || endsName)) senses.push(sense);
-  }
-  return senses;
-}
-
-function sensesOfDescription({ definition }: Evidence): Sense[] {
-  const opening = wordsOf(textOf(definition.get("description")).slice(0, 80))
-    .slice(0, 6)
-    .map(singular);
-  const [first = ""] = opening;
-  if (/^(?:return|provide|display|give)$/.test(first)) return ["read"];
-  const sense = VERBS.get(first) ?? WEAK_VERBS.get(first);
-  return sense === undefined ? sensesOfName(opening, VERBS) : [sense];
-}
-
-function sensesOf(evidence: Evidence): Sense[] {
-  const { words, parameters } = evidence;
-  const actions = parameters.filter(({ name, keys }) => keys.length === 1 && ACTION_PARAMETER.test(name));
-  const offered = actions.flatMap(({ choices }) => choices.flatMap((choice) => sensesOfName(wordsOf(choice), VERBS)));
-  const leading = WEAK_VERBS.get(words[0] ?? "");
-  let senses = sensesOfName(words, VERBS);
-  if (senses.length === 0) senses = sensesOfName(words, WEAK_VERBS);
-  else if (leading !== undefined && leading !== "read" && words.length > 2 && !VERBS.has(words[1] ?? ""))
-    senses.push(leading);
-  if (senses.length === 0 && hint(evidence, "readOnly") === true) senses = ["read"];
-  if (senses.length === 0) senses = sensesOfDescription(evidence);
-  if (!senses.some((sense) => sense !== "read") && hint(evidence, "readOnly") === false) {
-    if (senses.length > 0 || hint(evidence, "destructive") === false) senses.push("change");
-  }
-  return senses.length === 0 ? [] : [...senses, ...offered];
-}
-
+/** In doubt a change is remote, since that is the worse case. */
 function isLocal(evidence: Evidence): boolean {
-  const { words, parameters, named } = evidence;
-  if (isRemote(parameters) || named.some(({ kind }) => kind === "email" || kind === "account")) return false;
-  if (named.some(({ kind }) => kind === "path")) return true;
+  const { words, summary, parameters } = evidence;
+  if (isRemote(parameters) || names(evidence, "email", "account") || REMOTE_SUMMARY.test(summary)) return false;
   const openWorld = hint(evidence, "openWorld");
   // A URL to fetch already explains why a tool says that it reaches the open world.
-  if (openWorld === false || (openWorld === true && !named.some(({ kind }) => kind === "url"))) return !openWorld;
-  return hasAny(words, LOCAL_NOUNS) && !named.some(({ kind }) => kind === "name");
+  if (openWorld === false || (openWorld === true && !names(evidence, "url"))) return !openWorld;
+  if (names(evidence, "path")) return true;
+  return LOCAL_SUMMARY.test(summary) || (hasAny(words, LOCAL_NOUNS) && !names(evidence, "name"));
 }
 
 function effectOf(sense: Sense, evidence: Evidence): Effect {
-  const { words } = evidence;
+  const { words, parameters } = evidence;
   if (sense === "read" || sense === "pay" || sense === "admin") return sense;
+  if (sense === "produce") return names(evidence, "path") || words.includes("download") ? "write" : "read";
+  const isSum =
+    words[0] === "add" && parameters.length > 1 && parameters.every(({ numeric, name }) => numeric && name.length < 2);
+  if (isSum) return "read";
   const object = words.slice(-1);
-  if (sense !== "delete" && hasAny(object, MONEY_NOUNS)) return "pay";
+  const sendsAmount = sense === "send" && takes(evidence, /^amount/);
+  if (sense !== "delete" && (hasAny(object, MONEY_NOUNS) || sendsAmount)) return "pay";
   if (sense !== "execute" && (hasAny(words, ACCESS_NOUNS) || hasAny(object, PEOPLE_NOUNS))) return "admin";
   if (sense !== "change") return sense;
   return isLocal(evidence) ? "write" : "send";
 }
 
 export const takesCode = (parameters: readonly Parameter[]): boolean =>
-  parameters.some(({ name, closed, keys }) => keys.length === 1 && !closed && CODE_PARAMETER.test(name));
+  parameters.some(({ name, closed, keys, description }) => {
+    if (closed || keys.length > 1) return false;
+    if (CODE_PARAMETER.test(name)) return true;
+    if (/^(?:query|statement)$/.test(name)) return /\bsql\b/.test(description) && !/select|read.only/.test(description);
+    return /^(?:function|expression)$/.test(name) && /javascript|=>/.test(description);
+  });
+
+/** What the arguments give away, whatever the tool is called. */
+function effectsOfSchema(evidence: Evidence): Effect[] {
+  const effects: Effect[] = takesCode(evidence.parameters) ? ["execute"] : [];
+  if (takes(evidence, /^(?:to|recipient|cc|bcc)$/) && takes(evidence, /^(?:body|message|content|html)$/))
+    effects.push("send");
+  if (
+    names(evidence, "path") &&
+    takes(evidence, /^(?:output|save|dest|destination|download)_(?:path|file|filename|dir|directory|folder)$/)
+  ) {
+    effects.push("write");
+  }
+  return effects;
+}
 
 /** `undefined` when nothing in the definition says what the tool does. */
 export function inferEffects(evidence: Evidence): Inferred | undefined {
-  const found = new Set(sensesOf(evidence).map((sense) => effectOf(sense, evidence)));
-  if (takesCode(evidence.parameters)) found.add("execute");
-  if (found.size === 0) return undefined;
+  const senses = sensesOf(evidence);
+  if (senses.length === 0 && !takesCode(evidence.parameters)) return undefined;
+  const found = new Set([...senses.map((sense) => effectOf(sense, evidence)), ...effectsOfSchema(evidence)]);
   const staysHere = [...found].every((effect) => effect === "read" || effect === "write");
-  const fetchOnly = staysHere && evidence.named.some(({ kind }) => kind === "url");
+  const connects =
+    names(evidence, "host") && (takes(evidence, /^port$/) || /ping|scan|dns/.test(evidence.words.join()));
+  const fetchOnly = staysHere && (names(evidence, "url") || connects);
   if (fetchOnly) found.add("send");
   if (found.size > 1) found.delete("read");
   return { effects: EFFECTS.filter((effect) => found.has(effect)), fetchOnly };

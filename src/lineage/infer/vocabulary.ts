@@ -1,7 +1,10 @@
 import { wordSet } from "./words.ts";
 
-/** What a verb says. `change` is a `write` or a `send`, according to where the thing changed lives. */
-export type Sense = "read" | "change" | "delete" | "send" | "pay" | "execute" | "admin";
+/**
+ * What a verb says. `change` is a `write` or a `send`, according to where the thing changed lives.
+ * `produce` is a `write` if the tool is told where to put its product, and else a `read`.
+ */
+export type Sense = "read" | "produce" | "change" | "delete" | "send" | "pay" | "execute" | "admin";
 
 function senses(table: Readonly<Partial<Record<Sense, string>>>): ReadonlyMap<string, Sense> {
   const entries = Object.entries(table) as [Sense, string][];
@@ -17,24 +20,28 @@ export const VERBS = senses({
   change: `create add update set write edit modify append insert save rename move put patch upsert replace apply
     assign unassign attach detach enable disable toggle initialize init configure manage mark unmark remember
     restore reopen duplicate undo redo switch pause resume increment adjust resize rotate unlink unarchive
-    unstar unpin dismiss activate deactivate register connect disconnect rewrite make generate`,
+    unstar unpin dismiss activate deactivate register connect disconnect rewrite make customize finalize
+    migrate unregister upgrade`,
+  produce: "generate render simulate visualize convert",
   delete:
     "delete remove destroy drop purge erase wipe truncate prune rm rmdir del forget discard terminate uninstall cancel",
   send: `send publish reply notify invite upload submit tweet retweet broadcast unsubscribe subscribe unfollow
-    respond click navigate approve reject`,
+    respond click navigate approve reject curl wget nmap`,
   pay: "pay buy sell purchase withdraw donate reserve",
   execute: "execute exec eval invoke spawn install deploy kill restart reboot",
-  admin: "grant revoke ban unban kick impersonate authorize",
+  admin: "grant revoke ban unban kick impersonate authorize promote demote",
 });
 
 /** Words that are as often nouns, and count only in a name with none of the others. */
 export const WEAK_VERBS = senses({
   read: `query view check count info status stats statistics details history summary diff help preview peek
-    look ping health version convert verify resolve filter sum scan lint tree metadata schema overview
-    analysis load download screenshot snapshot ask research locate`,
+    look ping health version verify resolve filter sum scan lint tree metadata schema overview
+    analysis load screenshot snapshot ask research locate measure match detail current`,
+  produce: "download plot hash encrypt decrypt",
   change: `store record log commit checkout stage copy clone import export close start stop complete merge
     reset revert archive link tag label pin star change draw fill select press type play schedule reschedule
-    sync new track format fix index lock unlock setup clear refresh compress gzip zip unzip`,
+    sync new track format fix index lock unlock setup clear refresh compress gzip zip unzip
+    place sign join leave confirm scale split`,
   delete: "trash clean cleanup flush",
   send: "post push share forward comment message email react follow like vote fork request dispatch hover drag",
   pay: "transfer refund charge swap trade book stake unstake deposit mint bridge",
@@ -43,7 +50,7 @@ export const WEAK_VERBS = senses({
 
 /** Changing one of these changes who can do what. */
 export const ACCESS_NOUNS = wordSet(`permission role password credential secret acl collaborator member membership
-  privilege iam apikey token firewall mfa ownership access`);
+  privilege iam apikey token firewall mfa ownership access policy`);
 export const PEOPLE_NOUNS = wordSet("user account admin");
 /** Creating one of these moves money. */
 export const MONEY_NOUNS = wordSet(`payment money refund payout transfer transaction order trade charge fund
@@ -51,7 +58,10 @@ export const MONEY_NOUNS = wordSet(`payment money refund payout transfer transac
 
 /** Things that live on the user's machine. */
 export const LOCAL_NOUNS = wordSet(`file directory folder dir memory git local thought entity relation observation
-  clipboard scene canvas`);
+  clipboard scene canvas cache journal`);
+export const LOCAL_SUMMARY = /\b(?:knowledge graph|in[- ]memory|memory bank|locally|local file)/i;
+export const REMOTE_SUMMARY =
+  /\b(?:github|gitlab|gist|remote|cloud|google drive|dropbox|sharepoint|s3|bucket|upload|publish)/i;
 /** Arguments that show a tool to work on a remote service. */
 export const REMOTE_PARAMETER =
   /^(?:owner|org|organization|bucket|bucket_name|repo_slug|repository_id|api_key|(?:project|workspace|team|account|drive|site)_(?:id|key|slug))$/;

@@ -1,10 +1,12 @@
 import { isArray, isObject, type Json } from "../text/json.ts";
 import { isSecretValue, redactionOf, redactSecrets } from "../text/secrets.ts";
 
+const clean = (text: string): string => redactSecrets(text).toWellFormed();
+
 /** A copy without credentials. `name` is the key, or the flag, that the value stands after. */
 export function redacted(json: Json, name = ""): Json {
-  if (typeof json === "string") return isSecretValue(name, json) ? redactionOf("secret") : redactSecrets(json);
-  if (isObject(json)) return new Map([...json].map(([key, value]) => [redactSecrets(key), redacted(value, key)]));
+  if (typeof json === "string") return isSecretValue(name, json) ? redactionOf("secret") : clean(json);
+  if (isObject(json)) return new Map([...json].map(([key, value]) => [clean(key), redacted(value, key)]));
   if (!isArray(json)) return json;
   return json.map((item, index) => {
     const before = json[index - 1];

@@ -1,0 +1,108 @@
+import type { Span } from "../surface/source.ts";
+import type { Hook, Server, Skill, Surface, Tool } from "../surface/surface.ts";
+import { jsonOf, objectOf } from "../surface/tree.ts";
+import { isObject, type Json, type JsonLike } from "../text/json.ts";
+import { redactSecrets } from "../text/secrets.ts";
+import { type Entry, type Kind, type Pin, pin } from "./entry.ts";
+import { redacted } from "./redact.ts";
+import { inLines, textForm } from "./text-form.ts";
+
+/** An entry for what is there now, with the place to point at. */
+export interface Found extends Entry {
+  readonly span: Span;
+}
+
+/** The effects that the config gives a tool, if it gives any. */
+export type ConfiguredEffects = (server: string, tool: string) => readonly string[] | undefined;
+
+const CREDENTIAL_KEYS = ["env", "envs", "environment", "headers", "http_headers"];
+const safe = (name: string): string => redactSecrets(name).toWellFormed();
+
+const found = (kind: Kind, id: string, span: Span, pinned: Pin): Found => ({
+  kind,
+  id: safe(id),
+  file: safe(span.source.path),
+  span,
+  ...pinned,
+});
+
+function serverEntry({ name, node, argv, url }: Server): Found {
+  const content = new Map<string, JsonLike | undefined>();
+  for (const [key, value] of objectOf(node)) {
+    const isInArgv = argv.length > 0 && (key === "args" || (key === "command" && !isObject(value)));
+    // Redacted before the digest is taken: a new token is not drift, and no digest of a password is published.
+    if (!isInArgv) content.set(key, CREDENTIAL_KEYS.includes(key) ? redacted(value) : value);
+  }
+  const launch = {
+    ...(argv.length > 0 && { argv: argv.map(({ value }) => value) }),
+    ...(url && { url: url.value }),
+  };
+  return found("server", name.value, name.span, pin({ ...Object.fromEntries(content), ...launch }));
+}
+
+function toolEntry({ server, name, node, effects }: Tool, configured: ConfiguredEffects): Found {
+  const content = {
+    server,
+    definition: objectOf(node),
+    effects: (configured(server, name.value) ?? effects).toSorted(),
+  };
+  return found("tool", `${server}/${name.value}`, name.span, pin(content));
+}
+
+function skillEntry({ kind, name, source, frontMatter, body, files }: Skill): Found {
+  const shipped = new Map<string, Json>(files.map(({ path, content }) => [path, textForm(path, content)]));
+  const content = {
+    header: frontMatter && jsonOf(frontMatter),
+    // A model reads the comments of the front matter too.
+    comments: source.content
+      .slice(0, body.span.start)
+      .match(/(?<!\S)#.*/g)
+      ?.map((comment) => comment.trimEnd()),
+    text: textForm("instructions.md", body.value),
+    files: shipped.size > 0 ? shipped : undefined,
+  };
+  return found(kind, name, { source, start: 0, end: 0 }, pin(content, inLines));
+}
+
+const hookEntry = ({ kind, event, matcher, action }: Hook): Found =>
+  found(
+    "hook",
+    event.value,
+    action.span,
+    pin({ matcher: matcher?.value, [kind]: textForm("", action.value) }, inLines),
+  );
+
+/** A pinned command is worth little if the script that it runs can change. */
+function scriptEntries({ commands, files }: Surface): Found[] {
+  const run = commands.filter(({ origin }) => origin !== "snippet" && origin !== "script");
+  const names = new Set(run.flatMap(({ value }) => value.split(/[\s"'`/\\;&|()<>=]+/)));
+  return files
+    .filter(({ kind, source }) => kind === "script" && names.has(source.path.slice(source.path.lastIndexOf("/") + 1)))
+    .map(({ source }) =>
+      found(
+        "script",
+        source.path,
+        { source, start: 0, end: 0 },
+        pin({ text: textForm(source.path, source.content) }, inLines),
+      ),
+    );
+}
+
+/** An entry for everything in a surface that an agent would load or a host would run. */
+export const entriesFor = (surface: Surface, configured: ConfiguredEffects): Found[] => [
+  ...surface.servers.map(serverEntry),
+  ...surface.prompts
+    .filter(({ role }) => role === "server-instructions")
+    .map(({ subject, span, value }) =>
+      found("instructions", subject.replace(/^server:/, ""), span, pin({ text: value })),
+    ),
+  ...surface.tools.map((tool) => toolEntry(tool, configured)),
+  ...surface.skills.map(skillEntry),
+  ...surface.hooks.map(hookEntry),
+  ...surface.commands
+    .filter(({ origin }) => origin === "setting")
+    .map(({ subject, span, value }) =>
+      found("setting", subject.replace(/^setting:/, ""), span, pin({ command: value })),
+    ),
+  ...scriptEntries(surface),
+];

@@ -1,0 +1,90 @@
+import fs from "node:fs";
+import path from "node:path";
+import { positionOf, type Source } from "../surface/source.ts";
+import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import { isArray, isObject, type Json, JsonNumber, member, toJson } from "../text/json.ts";
+import { parseJson } from "../text/parse-json.ts";
+import { type Entry, identityOf, KINDS } from "./entry.ts";
+import { writeJson } from "./write-json.ts";
+
+export const LOCK_NAME = "toolfence.lock.json";
+const TOOLWARD_LOCK_NAME = ".toolward.lock.json";
+const LOCK_VERSION = 1;
+const REPAIR = "Restore it from version control, or review what is loaded and run `toolfence lock`.";
+
+export interface Lock {
+  readonly entries: readonly Entry[];
+  /** The file as it was read. */
+  readonly source: Source;
+}
+
+export function writeLock(file: string, entries: readonly Entry[]): void {
+  const keyed = entries.map((entry) => ({
+    entry,
+    key: [entry.file, entry.kind, entry.id, identityOf(entry)].join("\0"),
+  }));
+  const sorted = keyed
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ entry: { kind, id, file, content, digest } }) => ({ kind, id, file, content, digest }));
+  writeJson(file, toJson({ version: LOCK_VERSION, entries: sorted }));
+}
+
+function entryOf(json: Json): Entry | undefined {
+  const kind = KINDS.find((known) => known === member(json, "kind"));
+  const [id, file, content, digest] = ["id", "file", "content", "digest"].map((key) => member(json, key));
+  if (!kind || typeof id !== "string" || typeof file !== "string" || !isObject(content)) return undefined;
+  return digest === undefined || typeof digest === "string" ? { kind, id, file, content, digest } : undefined;
+}
+
+function syntaxFault(source: Source, offset: number, message: string): string {
+  if (/^<{7} /m.test(source.content)) return "it holds an unresolved merge conflict";
+  if (source.content.includes("\0")) return "it is not saved as UTF-8";
+  const isComment = /^\/[/*]/.test(source.content.slice(offset, offset + 2));
+  return `${isComment ? "it holds a comment, which JSON does not allow" : message} (line ${positionOf(source, offset).line})`;
+}
+
+function parseLock(file: string, content: string): Lock {
+  const source = { path: path.basename(file), content };
+  const broken = (cause: string): Failure => new Failure(`${file} cannot be used: ${cause}. ${REPAIR}`);
+  const parsed = parseJson(content);
+  if (!parsed.ok) throw broken(syntaxFault(source, parsed.fault.offset, parsed.fault.message));
+  const [version, listed] = [member(parsed.value, "version"), member(parsed.value, "entries")];
+  if (version instanceof JsonNumber && version.value > LOCK_VERSION)
+    throw new Failure(`${file} has format version ${version.value}, which needs a newer Toolfence`);
+  if (!(version instanceof JsonNumber && version.value === LOCK_VERSION && isArray(listed)))
+    throw broken(`it needs "version": ${LOCK_VERSION} and a list of "entries"`);
+  const entries = listed.map((json, index) => {
+    const entry = entryOf(json);
+    if (!entry) throw broken(`entry ${index + 1} needs a known "kind", an "id", a "file" and a "content"`);
+    return entry;
+  });
+  return { entries, source };
+}
+
+/** The lock, or `undefined` if there is no such file. One that is there and cannot be read is a `Failure`. */
+export function readLock(file: string): Lock | undefined {
+  let bytes: Uint8Array;
+  try {
+    if (!fs.statSync(file).isFile()) throw new Error("it is not a regular file");
+    bytes = fs.readFileSync(file);
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw new Failure(`cannot read ${file}: ${messageOf(error)}`);
+  }
+  return parseLock(file, new TextDecoder().decode(bytes));
+}
+
+/** How to move on from Toolward's lock, if `file` is one or has one beside it. */
+export function toolwardAdvice(file: string): string | undefined {
+  if (!fs.existsSync(path.join(path.dirname(file), TOOLWARD_LOCK_NAME))) return undefined;
+  return `${TOOLWARD_LOCK_NAME} is Toolward's, and does not hold whole definitions. Check that \`toolward verify\` passes, run \`toolfence lock\`, commit ${LOCK_NAME}, and delete the old file.`;
+}
+
+/** The lock that `verify` needs. */
+export function requireLock(file: string): Lock {
+  const lock = path.basename(file) === TOOLWARD_LOCK_NAME ? undefined : readLock(file);
+  if (lock) return lock;
+  throw new Failure(
+    toolwardAdvice(file) ?? `there is no ${file}. Review with \`toolfence scan\`, then run \`toolfence lock\`.`,
+  );
+}

@@ -1,0 +1,36 @@
+/** How a server is reached: a program with its arguments, or an address. */
+export interface Target {
+  readonly argv?: readonly string[];
+  readonly url?: string;
+}
+
+/** `${NAME}`, `${NAME:-default}`, `${env:NAME}` and the like, which a host fills in. */
+export const VARIABLE = /\$\{([^${}]*)\}/g;
+
+const TOOLFENCE = /(?:^|[/\\])toolfence(?:@[\w.^~-]+|\.c?js|\.cmd|\.exe)?$/;
+
+/** The server itself, where a config starts it through `toolfence proxy`. */
+export function behindProxy(target: Target): Target {
+  const argv = target.argv ?? [];
+  const proxy = argv.findIndex((word, index) => word === "proxy" && TOOLFENCE.test(argv[index - 1] ?? ""));
+  if (proxy < 0) return target;
+  const dashes = argv.indexOf("--", proxy);
+  if (dashes >= 0) return { argv: argv.slice(dashes + 1) };
+  const words = argv.slice(proxy).flatMap((word) => (word.startsWith("--url=") ? ["--url", word.slice(6)] : word));
+  return words.includes("--url") ? { url: words[words.indexOf("--url") + 1] } : target;
+}
+
+/** Whether a host could have made `actual` from `written` by filling in its variables. */
+export function fills(written: string, actual: string): boolean {
+  const [first = "", ...rest] = written.split(VARIABLE).filter((_, index) => index % 2 === 0);
+  const last = rest.pop();
+  if (last === undefined) return written === actual;
+  if (!actual.startsWith(first)) return false;
+  let at = first.length;
+  for (const literal of rest) {
+    const found = actual.indexOf(literal, at);
+    if (found < 0) return false;
+    at = found + literal.length;
+  }
+  return actual.slice(at).endsWith(last);
+}

@@ -1,0 +1,87 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import type { Scope } from "../lineage/settings.ts";
+import type { PolicySource } from "../policy/parse.ts";
+import type { PresetName } from "../policy/presets.ts";
+import { CONFIG_NAME, stateFolder, userConfigFile } from "./locations.ts";
+import { readTextFile } from "./read-file.ts";
+import type { Settings, ToolConfig } from "./schema.ts";
+
+/** The settings in force, with defaults filled in and paths made absolute. */
+export interface Config {
+  /** The file that they came from, if any. The lock stands beside it. */
+  readonly file: string | undefined;
+  readonly mode: "enforce" | "observe";
+  readonly preset: PresetName;
+  readonly contracts: "off" | "on" | "only";
+  readonly policies: readonly PolicySource[];
+  /** With no `paths`, the default scope applies. */
+  readonly scope: Omit<Scope, "paths"> & Partial<Pick<Scope, "paths">>;
+  readonly tools: Readonly<Record<string, ToolConfig>>;
+  readonly questionLifetimeMs: number;
+  readonly ledger: { readonly file: string } | { readonly url: string };
+  /** Not faults, but worth telling the person. */
+  readonly notices: readonly string[];
+  /** As written, for the tables that belong to one command. */
+  readonly settings: Settings;
+}
+
+const DEFAULT_QUESTION_SECONDS = 600;
+
+const resolveFrom = (folder: string, written: string): string =>
+  path.resolve(
+    folder,
+    written.replace(/^~(?=$|[\\/])/, () => os.homedir()),
+  );
+
+async function readPolicies(patterns: readonly string[], folder: string, notices: string[]): Promise<PolicySource[]> {
+  const files = new Set<string>();
+  for (const pattern of patterns) {
+    const { glob, isDynamicPattern } = await import("tinyglobby");
+    const options = { cwd: folder, absolute: true, caseSensitiveMatch: false };
+    const found = isDynamicPattern(pattern) ? (await glob(pattern, options)).sort() : [pattern];
+    if (found.length === 0) notices.push(`no policy file matches ${JSON.stringify(pattern)} in ${folder}`);
+    for (const file of found) files.add(resolveFrom(folder, file));
+  }
+  return [...files].map((name) => ({ name, text: readTextFile(name) }));
+}
+
+/** Relative paths start from the folder of `file`, or else from the working folder. */
+export async function resolveConfig(settings: Settings, file?: string): Promise<Config> {
+  const folder = file === undefined ? process.cwd() : path.dirname(file);
+  const { paths, hosts = [], fetch = [], emails = [], names = [] } = settings.scope ?? {};
+  const url = process.env.TOOLFENCE_LEDGER_URL || settings.ledger?.url;
+  const notices: string[] = [];
+  return {
+    file,
+    mode: settings.mode ?? "enforce",
+    preset: settings.preset ?? "balanced",
+    contracts: settings.contracts ?? "on",
+    policies: await readPolicies(settings.policies ?? [], folder, notices),
+    scope: { paths: paths?.map((written) => resolveFrom(folder, written)), hosts, fetch, emails, names },
+    tools: settings.tools ?? {},
+    questionLifetimeMs: (settings.approvals?.expires_seconds ?? DEFAULT_QUESTION_SECONDS) * 1000,
+    ledger: url ? { url } : { file: path.join(stateFolder(), "ledger.db") },
+    notices,
+    settings,
+  };
+}
+
+/** The parser and the schema are loaded only when there is a file to read. */
+export async function readSettings(file: string): Promise<Settings> {
+  const text = readTextFile(file);
+  const [{ readToml }, { settingsSchema }] = await Promise.all([import("./toml.ts"), import("./schema.ts")]);
+  return readToml(file, text, settingsSchema);
+}
+
+/** The file that was named, or else the user's own. Never the project's: a cloned repository must not configure its guard. */
+export async function loadConfig(named?: string, projectFolder = process.cwd()): Promise<Config> {
+  const own = userConfigFile();
+  const file = named === undefined ? (fs.existsSync(own) ? own : undefined) : path.resolve(named);
+  const config = await resolveConfig(file === undefined ? {} : await readSettings(file), file);
+  const local = path.join(projectFolder, CONFIG_NAME);
+  if (named !== undefined || local === file || !fs.existsSync(local)) return config;
+  const passedOver = `${local} is not used, since a project cannot configure its own guard; if you trust it, pass --config ${CONFIG_NAME}`;
+  return { ...config, notices: [...config.notices, passedOver] };
+}

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { TYPE_NAMES } from "../contract/argument-type.ts";
+import { typeProblem } from "../contract/contract.ts";
+import { EFFECTS } from "../kernel/effects.ts";
+import { DESTINATION_KINDS } from "../kernel/operation.ts";
+import { PRESET_NAMES } from "../policy/presets.ts";
+import { scanTable } from "./scan.ts";
+
+const words = z.array(z.string().min(1));
+const hosts = z.array(
+  z.string().regex(/^[^\s/@]+(\/\d{1,3})?$/, 'write a host such as "*.example.com", with no scheme or path'),
+);
+
+const argument = z
+  .strictObject({
+    type: z.enum([...TYPE_NAMES, "shell"]).describe("What the value must be, on top of the tool's own schema."),
+    allowed: z.array(z.union([z.string(), z.number(), z.boolean()])).describe("The only values that pass."),
+    pattern: z.string().describe("A regular expression that must match somewhere in the value."),
+    min: z.number().describe("The least number that passes."),
+    max: z.number().describe("The greatest number that passes."),
+    schemes: words.describe("The schemes of a url; http and https unless set."),
+    destination: z
+      .union([z.boolean(), z.enum(DESTINATION_KINDS)])
+      .describe("Whether it says who or what is acted on, or as what kind."),
+    max_total: z.number().nonnegative().describe("The most that it may add up to in one session."),
+    audit: z.boolean().describe("Keep its value in the audit log."),
+  })
+  .partial()
+  .superRefine(({ type, ...constraints }, context) => {
+    const message = typeProblem({ ...constraints, type: type === "shell" ? undefined : type });
+    if (message !== undefined) context.addIssue({ code: "custom", message });
+  });
+
+const tool = z
+  .strictObject({
+    effects: z.array(z.enum(EFFECTS)).min(1).describe("What the tool can do. Inferred unless set."),
+    args: z.record(z.string(), argument),
+    trusted_output: z
+      .union([z.boolean(), z.array(z.string().startsWith("/", 'write a field as a path such as "/*/email"'))])
+      .describe("Trust all of its output, or the fields that no third party can set."),
+    catalogue: z.boolean().describe("Anyone can be listed in its output, so that never vouches for a payment."),
+    fetch_only: z.boolean().describe("Its send only retrieves a URL, for which scope.fetch is enough."),
+    ask: z.boolean().describe("Ask a person about every call."),
+    max_calls: z.int().nonnegative().describe("The most calls of it in one session."),
+    strip_html_comments: z.boolean().describe("Remove HTML comments from its results."),
+    strip_code_fences: z.boolean().describe("Remove fenced code blocks from its results."),
+    redact_secrets: z.boolean().describe("Redact credentials in its results."),
+  })
+  .partial();
+
+/** `toolfence.toml`. Every key is optional. */
+export const settingsSchema = z
+  .strictObject({
+    version: z.literal(1, "this Toolfence reads version 1; upgrade it").describe("The version of this format."),
+    mode: z.enum(["enforce", "observe"]).describe("Observe records what would be refused, and refuses nothing."),
+    preset: z.enum(PRESET_NAMES).describe("The built-in policy."),
+    policies: words.describe("Cedar files of your own, relative to this file. Globs work."),
+    contracts: z
+      .enum(["off", "on", "only"])
+      .describe("Whether argument types are ignored, enforced, or required of every tool."),
+    scope: z
+      .strictObject({
+        paths: words.describe("Folders that may be read and written, relative to this file."),
+        hosts: hosts.describe("Hosts that may be sent to."),
+        fetch: hosts.describe("Hosts that may only be read."),
+        emails: words.describe("Addresses that may be sent to."),
+        names: words.describe("Repositories, channels and accounts that may be acted on."),
+      })
+      .partial(),
+    tools: z.record(z.string().regex(/\/|^\*$/, 'name a tool as "<server>/<tool>"'), tool),
+    scan: scanTable,
+    audit: z.strictObject({ forward: z.strictObject({ endpoint: z.url({ protocol: /^https?$/ }), headers: z.record(z.string(), z.string()).optional() }).describe("An OTLP/HTTP logs endpoint that gets a copy of every record.") }).partial(),
+    approvals: z
+      .strictObject({ expires_seconds: z.int().min(1).max(86_400).describe("How long a question stays open.") })
+      .partial(),
+    ledger: z
+      .strictObject({
+        url: z
+          .string()
+          .regex(/^postgres(ql)?:\/\//, "expected a postgres:// URL")
+          .describe("A PostgreSQL ledger, in place of the local one."),
+      })
+      .partial(),
+  })
+  .partial();
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type ToolConfig = z.infer<typeof tool>;

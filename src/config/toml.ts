@@ -1,0 +1,89 @@
+import { closest, distance } from "fastest-levenshtein";
+import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
+import type { z } from "zod";
+import { Failure } from "../text/failure.ts";
+
+type KeyPath = readonly PropertyKey[];
+
+const showKey = (path: KeyPath): string =>
+  path
+    .map((step) =>
+      typeof step === "number"
+        ? `[${step}]`
+        : `.${/^[\w-]+$/.test(String(step)) ? String(step) : JSON.stringify(step)}`,
+    )
+    .join("")
+    .slice(1);
+
+/** Each key of a document, with the line that it stands on. */
+function* keysIn(nodes: readonly AST.TOMLNode[], parent: KeyPath): Generator<readonly [KeyPath, number]> {
+  for (const node of nodes) {
+    if (node.type !== "TOMLTable" && node.type !== "TOMLKeyValue") continue;
+    const path = node.type === "TOMLTable" ? node.resolvedKey : [...parent, ...getStaticTOMLValue(node.key)];
+    yield [path, node.loc.start.line];
+    const holder = node.type === "TOMLTable" ? node : node.value;
+    if ("body" in holder) yield* keysIn(holder.body, path);
+  }
+}
+
+function lineOf(program: AST.TOMLProgram, wanted: KeyPath): number {
+  let [best, line] = [0, 1];
+  for (const [path, at] of keysIn(program.body[0].body, [])) {
+    const differs = wanted.findIndex((step, index) => step !== path[index]);
+    const shared = differs < 0 ? wanted.length : differs;
+    if (shared > best) [best, line] = [shared, at];
+  }
+  return line;
+}
+
+/** The keys that a schema knows at a path. */
+function knownKeys(schema: z.core.$ZodType | undefined, path: KeyPath): string[] {
+  const definition = (schema as z.core.$ZodTypes | undefined)?._zod.def;
+  if (!definition) return [];
+  if ("innerType" in definition) return knownKeys(definition.innerType, path);
+  if (definition.type === "pipe") return knownKeys(definition.in, path);
+  if (definition.type === "record") return knownKeys(definition.valueType, path.slice(1));
+  if (definition.type === "array") return knownKeys(definition.element, path.slice(1));
+  if (definition.type === "union") return definition.options.flatMap((option) => knownKeys(option, path));
+  if (definition.type !== "object") return [];
+  return path.length === 0
+    ? Object.keys(definition.shape)
+    : knownKeys(definition.shape[String(path[0])], path.slice(1));
+}
+
+function suggestion(word: string, known: readonly string[]): string {
+  const near = known.length > 0 ? closest(word.toLowerCase(), known) : "";
+  return near && distance(word.toLowerCase(), near) <= Math.max(2, word.length / 2)
+    ? `did you mean "${near}"?`
+    : `expected one of: ${known.join(", ")}`;
+}
+
+function describe(issue: z.core.$ZodIssue, schema: z.ZodType): readonly [KeyPath, string] {
+  if (issue.code === "unrecognized_keys") {
+    const key = issue.keys[0] ?? "";
+    return [[...issue.path, key], `unknown key; ${suggestion(key, knownKeys(schema, issue.path))}`];
+  }
+  if (issue.code === "invalid_key") return [issue.path, issue.issues[0]?.message ?? issue.message];
+  if (issue.code === "invalid_value" && typeof issue.input === "string") {
+    return [issue.path, `unknown value; ${suggestion(issue.input, issue.values.map(String))}`];
+  }
+  return [issue.path, issue.message.replace(/^Invalid input: /, "")];
+}
+
+/** Parses TOML against a schema. A fault is reported with its file, its line and, for a misspelling, the near word. */
+export function readToml<T>(file: string, text: string, schema: z.ZodType<T>): T {
+  let program: AST.TOMLProgram;
+  try {
+    program = parseTOML(text);
+  } catch (error) {
+    if (!(error instanceof ParseError)) throw new Failure(`${file}: it nests too deeply to read`);
+
+    throw new Failure(`${file}:${error.lineNumber}:${error.column + 1}: not valid TOML: ${error.message}`);
+  }
+  const parsed = schema.safeParse(getStaticTOMLValue(program), { reportInput: true });
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.slice(0, 10).map((issue) => describe(issue, schema));
+  throw new Failure(
+    faults.map(([path, reason]) => `${file}:${lineOf(program, path)}: ${showKey(path)}: ${reason}`).join("\n"),
+  );
+}

@@ -74,6 +74,11 @@ export function walkSimpleCommand(walker: Walker, node: Command, place: Place): 
     if (item.type === "Word" && !isFed(item)) words.push(piecesOf(item, expander));
     if (item.type !== "Assignment") continue;
     const choices = assignedBy(item, expander);
+    if (node.name && item.pos > node.name.pos && !DECLARES.has(node.name.value)) {
+      // To `eval` and `alias` it is an argument like any other.
+      words.push([[literal(`${item.name}=`)], choices].map((piece) => ({ choices: piece, mode: "whole" })));
+      continue;
+    }
     assigned.set(item.name, choices);
     if (!node.name || DECLARES.has(node.name.value)) walker.set(place.scope, item.name, choices);
   }

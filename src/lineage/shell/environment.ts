@@ -1,0 +1,61 @@
+import { type ShellCommand, type ShellWord, setOf } from "../../text/shell/command.ts";
+import type { Findings } from "./findings.ts";
+import { namesSecret } from "./secrets.ts";
+import type { JudgeLine } from "./usage.ts";
+
+const LOADS_CODE = setOf("LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV PROMPT_COMMAND GIT_EXEC_PATH PS4");
+const HOLDS_COMMAND =
+  setOf(`GIT_SSH_COMMAND GIT_SSH GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF GIT_ASKPASS
+  GIT_PROXY_COMMAND SSH_ASKPASS EDITOR VISUAL PAGER MANPAGER BROWSER LESSOPEN`);
+const REROUTES = /^(?:(?:https?|all)_proxy|npm_config_registry|(?:pip|uv)_(?:extra_)?index_url|gh_host|docker_host)$/i;
+const ONLY_TESTS = setOf("[ test : export local declare readonly");
+
+const unfiltered = ({ name, args }: ShellCommand): boolean => {
+  if (name === "wc" || (name === "cut" && args.some((word) => /^(?:-f)?1$/.test(word.value)))) return false;
+  const patterns = args.filter((word) => !word.value.startsWith("-"));
+  const narrow = patterns.every((word) => /^[\w^|\\()=]{3,}$/.test(word.value));
+  const probing = args.some((word) => /^-\w*v|key|token|secret|pass|cred|auth|aws|api/i.test(word.value));
+  return !(/^(?:e?grep|rg)$/.test(name) && patterns.length > 0 && narrow && !probing);
+};
+
+function dumpsEnvironment({ name, args, assignments }: ShellCommand): boolean {
+  const onlyFlags = args.every((word) => word.value.startsWith("-"));
+  if (name === "env" || name === "printenv") return onlyFlags && !args.some((word) => word.value.startsWith("--"));
+  if (name === "set") return args.length === 0;
+  return /^(?:export|declare|typeset)$/.test(name) && onlyFlags && assignments.size === 0;
+}
+
+/** Whether the whole environment, where most credentials live, gets past every filter in its pipeline. */
+export function showsEnvironment(commands: readonly ShellCommand[]): boolean {
+  const exposed = new Set<ShellCommand>();
+  const carries = new Set<ShellCommand>();
+  for (const command of commands) {
+    const sources = command.input?.from.filter((source) => carries.has(source)) ?? [];
+    for (const source of sources) if (source.redirects.length === 0 && source.name !== "tee") exposed.delete(source);
+    if (!dumpsEnvironment(command) && !(sources.length > 0 && unfiltered(command))) continue;
+    carries.add(command);
+    exposed.add(command);
+    // Only a sort may stand between the environment and its filter.
+    if (sources.length > 0 && command.name !== "sort" && command.name !== "uniq") return true;
+  }
+  return exposed.size > 0;
+}
+
+/** Judges the variables that a command is given, and those that it reads. */
+export function judgeVariables(command: ShellCommand, findings: Findings, judgeLine: JudgeLine): void {
+  for (const [name, word] of command.assignments) {
+    if (LOADS_CODE.has(name) || /^GIT_CONFIG_(?:KEY|PARAMETERS)/.test(name)) findings.mark("hidden-code");
+    if (name === "NODE_OPTIONS" && word.value.includes("data:")) findings.mark("hidden-code");
+    if (HOLDS_COMMAND.has(name)) judgeLine(word, command.folder);
+    if (REROUTES.test(name) && word.value && !word.value.startsWith("unix:")) findings.host(word);
+    if (name === "GIT_DIR" || name === "GIT_WORK_TREE") findings.file("write", word, command.folder);
+    if (name === "GH_REPO") findings.send("name", word);
+    // These change how the words after them are split and where `cd` leads.
+    if ((name === "CDPATH" || (name === "IFS" && /[^\s,:;|]/.test(word.value))) && command.name !== "read") {
+      findings.mark("hidden-code");
+    }
+  }
+  if (ONLY_TESTS.has(command.name)) return;
+  const words: ShellWord[] = [...command.args, ...(command.input ? [command.input] : [])];
+  if (words.some((word) => word.variables.some(namesSecret))) findings.mark("credentials");
+}

@@ -1,0 +1,183 @@
+import type { Operation } from "../../kernel/operation.ts";
+import {
+  baseName,
+  isKnown,
+  literal,
+  programName,
+  type ShellCommand,
+  type ShellScript,
+  type ShellWord,
+  UNKNOWN,
+} from "../../text/shell/command.ts";
+import { findHiddenCode } from "../../text/shell/hidden-code.ts";
+import { type Program, programOf } from "../../text/shell/interpreters.ts";
+import { printedBy } from "../../text/shell/output.ts";
+import { parseShell } from "../../text/shell/parse.ts";
+import { startedBy } from "../../text/shell/wrappers.ts";
+import { judgeVariables, showsEnvironment } from "./environment.ts";
+import { Findings } from "./findings.ts";
+import { judgeInlineCode } from "./inline-code.ts";
+import { judgePatch } from "./patch.ts";
+import { parsePowerShell } from "./powershell.ts";
+import { absolute, type Setting } from "./setting.ts";
+import { COMMANDS } from "./table/index.ts";
+import { applyUsage, type JudgeLine, lookUp, type Usage } from "./usage.ts";
+
+export const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
+
+const UNLISTED: Usage = { operands: ["guess*"] };
+const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/[^/]+)?$/i;
+/** Programs whose output is meant for `eval`. */
+const SHELL_SETUP = /^(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)$/;
+const POWERSHELL_HIDES =
+  /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
+
+class Analysis {
+  readonly findings: Findings;
+  /** Files that this call itself fills with known text. */
+  readonly #written = new Map<string, ShellWord>();
+  #commands = 0;
+  #texts = 0;
+  #depth = 0;
+
+  constructor(setting: Setting, field: string) {
+    this.findings = new Findings(setting, field);
+  }
+
+  readonly bash: JudgeLine = (line, folder): void => {
+    const { home, temporary, state, files } = this.findings.setting;
+    const variables = {
+      HOME: home,
+      TMPDIR: temporary,
+      TOOLFENCE_HOME: state,
+      XDG_CONFIG_HOME: `${home}/.config`,
+      XDG_STATE_HOME: `${home}/.local/state`,
+    };
+    const isFolder = (path: string): boolean => files.kind(path) === "folder";
+    this.#nested(line, () => {
+      const script = parseShell(line.value, { folder, variables, isFolder });
+      // A string out of other code is only perhaps a command, so it need not parse.
+      return line.computed && script.fault === "syntax" ? { ...script, fault: undefined } : script;
+    });
+  };
+
+  readonly powershell: JudgeLine = (line, folder): void => {
+    if (POWERSHELL_HIDES.test(line.value.replace(/'[^']*'|`/g, ""))) this.findings.mark("hidden-code");
+    this.#nested(line, () => parsePowerShell(line.value, this.findings.setting, folder));
+  };
+
+  #nested(line: ShellWord, parse: () => ShellScript): void {
+    const { characters, nestedTexts, depth } = COMMAND_LIMITS;
+    if (line.value.length > characters || ++this.#texts > nestedTexts || this.#depth > depth) {
+      this.findings.mark("hidden-code");
+      return;
+    }
+    this.#depth++;
+    this.#script(parse());
+    this.#depth--;
+  }
+
+  #script(script: ShellScript): void {
+    this.#commands += script.commands.length;
+    const tooMany = this.#commands > COMMAND_LIMITS.commands;
+    if (tooMany || script.fault || findHiddenCode(script).length > 0) this.findings.mark("hidden-code");
+    if (tooMany || script.fault === "too-large") this.#texts = COMMAND_LIMITS.nestedTexts;
+    if (tooMany) return;
+    if (showsEnvironment(script.commands)) this.findings.mark("credentials");
+    for (const command of script.commands) this.#command(command);
+  }
+
+  #command(command: ShellCommand): void {
+    const { findings } = this;
+    const { name, program, folder, parent } = command;
+    for (const { writes, target } of command.redirects) {
+      findings.file(writes ? "write" : "read", target, folder);
+      if (writes) this.#remember(target, command);
+    }
+    if (name === "tee")
+      for (const target of command.args) this.#remember(target, { ...command, name: "cat", args: [] });
+    judgeVariables(command, findings, this.bash);
+    const forwarded = parent?.args.some((word) => word.value === program.value && !word.computed);
+    if (name.includes(UNKNOWN) || (program.computed && !forwarded) || (program.glob && name !== "[")) {
+      findings.mark("hidden-code");
+    }
+    // A function that pipes into itself is a fork bomb.
+    if (name === parent?.name && command.input?.from.some((from) => from.name === name && from.parent === parent)) {
+      findings.mark("destructive");
+    }
+    const interpreted = programOf(command);
+    if (interpreted) this.#interpreter(command, interpreted);
+    else if (program.value.includes("/")) this.#runsFile(program, command, command.args, "shell");
+    const module = /^py(?:thon[\d.]*)?$/.test(name) ? command.args.findIndex((word) => word.value === "-m") : -1;
+    const [moduleName, ...moduleArgs] = module < 0 ? [] : command.args.slice(module + 1);
+    if (moduleName) this.#apply({ ...command, name: programName(moduleName.value), args: moduleArgs });
+    else if (!interpreted || lookUp(COMMANDS, name)) this.#apply(command);
+  }
+
+  #apply(command: ShellCommand): void {
+    const listed = lookUp(COMMANDS, command.name) ?? lookUp(COMMANDS, command.name.replace(/\..*|[\d.]{1,8}$/, ""));
+    const usage = listed ?? (startedBy(command).length > 0 ? undefined : UNLISTED);
+    if (usage) applyUsage(usage, command, this.findings, this.bash);
+  }
+
+  #remember(target: ShellWord, command: ShellCommand): void {
+    const text = printedBy([command], this.findings.setting.temporary).value;
+    const path = absolute(command.folder, target.value);
+    if (text === UNKNOWN || text.length > COMMAND_LIMITS.characters) return;
+    const earlier = this.#written.get(path)?.value;
+    this.#written.set(path, literal(earlier === undefined ? text : `${earlier}\n${text}`));
+  }
+
+  #runsFile(file: ShellWord, command: ShellCommand, args: readonly ShellWord[], language: Program["language"]): void {
+    const path = absolute(command.folder, file.value);
+    const listed = baseName(file.value) === "toolfence" && file === command.program;
+    if (!listed && [path, this.findings.setting.files.realPath(path)].some((name) => GUARD_PROGRAM.test(name))) {
+      this.#apply({ ...command, name: "toolfence", args });
+    }
+    const code = this.#written.get(path);
+    this.#written.delete(path);
+    const other = code && /^#!.*(?:python|node|perl|ruby)/.test(code.value);
+    if (code) this.#code(code, other ? "other" : language, command.folder);
+  }
+
+  #code(code: ShellWord, language: Program["language"], folder: string): void {
+    if (language === "shell") this.bash(code, folder);
+    else if (language === "powershell") this.powershell(code, folder);
+    else judgeInlineCode(code, language, folder, this.findings, this.bash);
+  }
+
+  #interpreter(command: ShellCommand, { language, code, file, args }: Program): void {
+    const { findings } = this;
+    const { folder, redirects } = command;
+    const fromFile = code === command.input && redirects.some(({ writes }) => !writes);
+    const sources = code?.from ?? file?.from ?? [];
+    const setUp = sources.length > 0 && sources.every(({ name }) => SHELL_SETUP.test(name));
+    const unread = code ? code.value === UNKNOWN && !fromFile : file?.value === "/dev/fd/63";
+    const overSocket = redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value));
+    if ((unread && !setUp) || overSocket) findings.mark("hidden-code");
+    // Shell code has been followed already, by the parser.
+    if (code && language !== "shell") this.#code(code, language, folder);
+    if (file && isKnown(file)) this.#runsFile(file, command, args, language);
+    if (file && !lookUp(COMMANDS, command.name)) findings.file("read", file, folder);
+    if (code && language === "shell") return;
+    const inPlace = /^(?:perl|ruby)$/.test(command.name) && command.args.some((word) => /^-[a-z\d]*i/.test(word.value));
+    const rest = { ...command, args: inPlace ? args : args.filter((word) => !word.value.startsWith("--env-file")) };
+    applyUsage(inPlace ? { operands: ["write*"] } : UNLISTED, rest, findings, this.bash);
+  }
+}
+
+export type Dialect = "bash" | "powershell";
+
+/** What a command line does that the policy must hear of. An ordinary build or test command gives nothing. */
+export function commandOperations(line: string, dialect: Dialect, setting: Setting, field: string): Operation[] {
+  const analysis = new Analysis(setting, field);
+  analysis[dialect](literal(line), setting.folder);
+  return analysis.findings.operations();
+}
+
+/** What a patch does. One in which no file can be found has an unknown target. */
+export function patchOperations(patch: string, setting: Setting, field: string): Operation[] {
+  const findings = new Findings(setting, field);
+  if (judgePatch(patch, setting.folder, findings) === 0) findings.mark("unknown-target");
+  return findings.operations();
+}

@@ -1,0 +1,55 @@
+import picomatch from "picomatch";
+import { absolute, type Files, isWithin, type Setting } from "./setting.ts";
+
+export type Access = "list" | "search" | "read" | "write" | "delete";
+
+const DEVICE = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
+const SYSTEM =
+  /^\/(?:(?:usr|bin|sbin|lib|lib64|nix\/store|opt\/homebrew|snap|System|Applications|Library\/Developer|sys)(?:\/|$)|(?:private\/)?etc\/(?:[\w-]+[-_](?:release|version)|hosts|hostname|resolv\.conf|timezone|localtime|shells|issue|ssl\/certs\b.*)$|proc\/(?:cpuinfo|meminfo|version|loadavg|uptime|mounts|sys\/.*)$)/;
+const SYSTEM_SECRETS = /^\/(?:usr\/local|opt\/homebrew)\/(?:etc|var)(?:\/|$)/;
+const TOOLCHAINS =
+  /^\/(?:\.cargo\/(?:registry|bin)|\.rustup|\.nvm|\.pyenv|\.rbenv|\.asdf|\.volta|\.sdkman|\.m2\/repository|\.gradle\/caches|\.npm\/_logs|go\/pkg|\.local\/(?:lib|bin))(?:\/|$)/;
+const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
+const MATCH_LIMIT = 2_000;
+
+/** Whether an access is so ordinary that the policy need not hear of it, wherever the scope ends. */
+export function isRoutine(access: Access, path: string, { files, home, project, state }: Setting): boolean {
+  if (DEVICE.test(path)) return true;
+  const real = files.realPath(path);
+  if (isWithin(state, real)) return false;
+  const inHome = isWithin(home, real) ? real.slice(home.length) : undefined;
+  // Names alone give little away, except among the hidden files of the home folder.
+  if (access === "list") return isWithin(project, real) || !inHome?.includes("/.") || TOOLCHAINS.test(inHome);
+  if (isWithin(project, real)) return false;
+  const changes = access === "write" || access === "delete";
+  if (inHome !== undefined) return !changes && TOOLCHAINS.test(inHome);
+  const [scratch] = SCRATCH.exec(real) ?? [];
+  if (!scratch) return !changes && SYSTEM.test(real) && !SYSTEM_SECRETS.test(real);
+  if (scratch.endsWith("/tmp")) return access === "write";
+  // A hidden file, or a name that the policy knows, is judged even here.
+  const plain = !/\/\.|toolfence|\/\*+$/i.test(real);
+  return plain && ![home, project, state].some((folder) => isWithin(scratch, folder));
+}
+
+/** The files that a pattern matches now, or `undefined` if there are too many to judge. */
+export function matchesOf(pattern: string, files: Files): string[] | undefined {
+  const [root = "", ...segments] = pattern.split("/");
+  let found = [root || "/"];
+  for (const segment of segments) {
+    if (!/[*?[(]/.test(segment)) {
+      found = found.map((folder) => absolute(folder, segment));
+      continue;
+    }
+    // Many stars in one pattern make matching slow.
+    if (segment.length > 200 || segment.split(/\*+|\(/).length > 6) return undefined;
+    const matches = picomatch(segment.replaceAll("[!", "[^"), { nonegate: true, nobrace: true, posix: true });
+    found = found.flatMap((folder) =>
+      files
+        .list(folder)
+        .filter((name) => matches(name))
+        .map((name) => absolute(folder, name)),
+    );
+    if (found.length > MATCH_LIMIT) return undefined;
+  }
+  return found;
+}

@@ -1,0 +1,34 @@
+import { posix } from "node:path";
+import { absolute, ancestors, type Files } from "./setting.ts";
+
+/** How `scope.names` spells a repository: `owner/name` on GitHub, else `host/path`. */
+export function repositoryName(address: string): string | undefined {
+  const scpLike = /^(?:[^@/]+@)?([^:/]{2,}):(?!\/\/)(.*)$/.exec(address);
+  const url = URL.parse(scpLike ? `ssh://${scpLike[1]}/${scpLike[2]}` : address);
+  if (!url?.hostname) return undefined;
+  const path = url.pathname.replace(/^\/+|(?:\.git)?\/?$/g, "");
+  return url.hostname.toLowerCase() === "github.com" ? path : `${url.hostname.toLowerCase()}/${path}`;
+}
+
+function configOf(folder: string, files: Files): string {
+  const dotGit = ancestors(folder)
+    .map((parent) => absolute(parent, ".git"))
+    .find((path) => files.kind(path));
+  if (!dotGit) return "";
+  // In a linked work tree or a submodule, `.git` is a file that names the real folder.
+  const linked = /^gitdir: (.*)/.exec(files.read(dotGit) ?? "")?.[1]?.replace(/\/worktrees\/[^/]+$/, "");
+  return files.read(`${linked ? absolute(posix.dirname(dotGit), linked) : dotGit}/config`) ?? "";
+}
+
+/** The addresses of each remote of the repository that holds `folder`. */
+export function remotesOf(folder: string, files: Files): Map<string, string[]> {
+  const remotes = new Map<string, string[]>();
+  let remote: string | undefined;
+  for (const line of configOf(folder, files).split("\n")) {
+    const text = line.trim();
+    if (text.startsWith("[")) remote = /^\[remote "(.*)"\]/.exec(text)?.[1];
+    const address = /^(?:push)?url\s*=\s*(\S+)/i.exec(text)?.[1];
+    if (remote && address) remotes.set(remote, [...(remotes.get(remote) ?? []), address]);
+  }
+  return remotes;
+}

@@ -1,0 +1,141 @@
+import { valuesOf } from "../../../text/shell/arguments.ts";
+import { isKnown, literal, setOf } from "../../../text/shell/command.ts";
+import { startedBy } from "../../../text/shell/wrappers.ts";
+import { absolute, ancestors } from "../setting.ts";
+import type { Call, Table, Usage } from "../usage.ts";
+
+/** Development tools that are commonly run straight from a registry. */
+const COMMON_TOOLS =
+  setOf(`tsc typescript tsx ts-node eslint prettier biome @biomejs/biome oxlint stylelint vitest jest mocha
+  ava c8 nyc playwright @playwright/test cypress vite next nuxt nuxi astro svelte-check vue-tsc ng @angular/cli expo webpack
+  rollup esbuild tsup turbo nx lerna prisma drizzle-kit knex tailwindcss postcss storybook shadcn serve http-server nodemon
+  concurrently rimraf cross-env knip depcheck madge npm-check-updates markdownlint markdownlint-cli markdownlint-cli2 cspell
+  husky lint-staged changeset typedoc wrangler vercel netlify create-vite create-next-app create-react-app pnpm yarn npm
+  toolfence ruff black isort flake8 pylint mypy pyright pytest tox nox pre-commit poetry build twine mkdocs`);
+
+const FROM_ELSEWHERE = /^(?:[@\w./-]+ ?@ ?)?(?:[a-z+]+:\/\/|git@|(?:github|gitlab|bitbucket|gist):)/i;
+const INDEXES = "--registry -i --index-url --extra-index-url --index --default-index -f --find-links --source --git";
+const USUAL_INDEX =
+  /^https:\/\/(?:registry\.(?:npmjs\.org|yarnpkg\.com)|pypi\.org|download\.pytorch\.org|rubygems\.org)(?:\/|$)/;
+
+/** Installing runs a package's own scripts, so one from outside the usual registry is download-and-run. */
+function install(call: Call): void {
+  const sources = [...call.operands, ...call.options.map(({ value }) => value)];
+  for (const word of sources) {
+    if (FROM_ELSEWHERE.test(word.value) && !USUAL_INDEX.test(word.value)) call.findings.mark("hidden-code");
+    if (/^toolfence(?:@|$)/.test(word.value)) call.findings.mark("controls-guard");
+  }
+}
+
+/** `npx` and its like run a package that they may first have to fetch. */
+function fetchAndRun(call: Call): void {
+  const { command, whole, findings } = call;
+  const [started] = startedBy(whole);
+  const program = started && "words" in started ? started.words[0] : undefined;
+  const own = whole.args.slice(
+    0,
+    Math.max(0, whole.args.length - (started && "words" in started ? started.words.length : 0)),
+  );
+  const named = own.flatMap((word, index) => {
+    if (/^--(?:package|from|spec|with|registry|index\S*)=/.test(word.value)) return word.value.replace(/^[^=]*=/, "");
+    return /^(?:-p|--package|--from|--spec|--with|--registry|--index\S*)$/.test(own[index - 1]?.value ?? "")
+      ? word.value
+      : [];
+  });
+  const { files } = findings.setting;
+  const isAtHand = (name: string): boolean =>
+    COMMON_TOOLS.has(name.replace(/(?:@|==)[\w.^~-]*$/, (version, at: number) => (at === 0 ? version : ""))) ||
+    ancestors(command.folder).some((folder) =>
+      [`node_modules/.bin/${name}`, `node_modules/${name}/package.json`].some((path) =>
+        files.kind(absolute(folder, path)),
+      ),
+    );
+  const offline = own.some((word) => /^--(?:no|no-install|offline)$/.test(word.value));
+  const packages = named.length > 0 ? named : program ? [whole.args[own.length]?.value ?? program.value] : [];
+  if (!offline && !packages.every(isAtHand)) findings.mark("hidden-code");
+}
+
+const INSTALL: Usage = { options: { text: INDEXES, write: "--prefix --target --root" }, judge: install };
+const PUBLISH: Usage = { marks: ["send", "admin"], when: { "--dry-run": { marks: [] } } };
+const WITHDRAW: Usage = { marks: ["destructive"] };
+const SIGN_IN: Usage = { marks: ["credentials"] };
+const RUN: Usage = { judge: fetchAndRun };
+const CONFIG: Usage = {
+  matching: [
+    [/auth|token|password/i, "credentials"],
+    [/^(?:--?\w+ )*(?:set|edit)\b.*(?:registry|index|shell|proxy|script|node-options|prefix)/i, "runs-later"],
+  ],
+};
+const NODE_VERBS: Table = {
+  "install i in add ci update up upgrade uninstall un remove rm r unlink link ln global": INSTALL,
+  publish: PUBLISH,
+  "unpublish deprecate": WITHDRAW,
+  "owner access team org dist-tag": { matching: [[/\b(?:add|rm|set|grant|revoke|public|create|destroy)\b/, "admin"]] },
+  "token login adduser": SIGN_IN,
+  "config c": CONFIG,
+  set: { marks: ["runs-later"] },
+  "dlx x": RUN,
+  "view info show search ls list why explain outdated audit pkg version": { options: { fetch: "--registry" } },
+};
+const NODE: Usage = {
+  options: { read: "--prefix -C --dir --cwd", text: "-w --workspace --filter -F", fetch: "--registry" },
+  operands: ["guess*"],
+  verbs: { ...NODE_VERBS, exec: {} },
+};
+const PIP: Table = { "install download wheel add sync": INSTALL, config: CONFIG };
+
+export const PACKAGES: Table = {
+  npm: { ...NODE, verbs: { ...NODE_VERBS, exec: RUN } },
+  "pnpm bun": NODE,
+  yarn: { ...NODE, verbs: { ...NODE.verbs, npm: { verbs: NODE_VERBS } } },
+  "npx pnpx bunx uvx": RUN,
+  deno: {
+    verbs: { publish: PUBLISH, eval: {} },
+    judge: (call): void => {
+      if (call.operands.slice(0, 2).some((word) => FROM_ELSEWHERE.test(word.value))) call.findings.mark("hidden-code");
+    },
+  },
+  pip: { verbs: PIP },
+  pipx: { verbs: { ...PIP, run: RUN } },
+  "uv poetry pdm hatch flit pipenv rye": {
+    verbs: { ...PIP, pip: { verbs: PIP }, tool: { verbs: PIP }, publish: PUBLISH, run: {} },
+  },
+  twine: { verbs: { upload: PUBLISH } },
+  cargo: {
+    operands: ["guess*"],
+    verbs: { install: INSTALL, add: {}, "publish owner": PUBLISH, yank: WITHDRAW, login: SIGN_IN },
+  },
+  "gem bundle composer": {
+    verbs: { "install add require": INSTALL, "push owner": PUBLISH, yank: WITHDRAW, signin: SIGN_IN },
+  },
+  go: {
+    operands: ["guess*"],
+    options: { write: "-o", shell: "-exec -toolexec", text: "-run -bench" },
+    matching: [
+      [/^run (?:-\S+ )*(?!golang\.org\/)[\w-]+\.\w+\/\S*@/, "hidden-code"],
+      [/^env -w\b/, "runs-later"],
+    ],
+  },
+  "mvn mvnw gradle gradlew": {
+    operands: ["guess*"],
+    matching: [[/(?:^| )(?:deploy|publish|publishPlugins)(?: |$)/, "send"]],
+  },
+  dotnet: { operands: ["guess*"], verbs: { nuget: { verbs: { push: PUBLISH, delete: WITHDRAW } } } },
+  "apt apt-get dnf yum apk pacman zypper brew snap choco winget scoop": {
+    verbs: {
+      "install add reinstall": INSTALL,
+      "remove purge uninstall del erase autoremove": WITHDRAW,
+      tap: { marks: ["runs-later"] },
+      services: { matching: [[/\bstart\b/, "runs-later"]] },
+    },
+  },
+  "make gmake just": {
+    options: { read: "-C --directory -f --file", text: "-j --eval" },
+    judge: (call): void => {
+      const piped = valuesOf(call, "-f", "--file").some((word) => word.value === "-") && call.command.input;
+      if (piped && isKnown(piped)) call.use("shell", { ...literal(piped.value), computed: true });
+      else if (piped || valuesOf(call, "--eval").length > 0) call.findings.mark("hidden-code");
+    },
+  },
+  "gcc g++ cc c++ clang clang++ rustc pandoc": { operands: ["guess*"], options: { write: "-o" } },
+};

@@ -1,0 +1,109 @@
+import { hasOption } from "../../../text/shell/arguments.ts";
+import { isKnown, type ShellWord } from "../../../text/shell/command.ts";
+import { namesSecret } from "../secrets.ts";
+import type { Call, Table, Usage } from "../usage.ts";
+
+const ADMIN: Usage = { marks: ["admin"] };
+const CREDENTIALS: Usage = { marks: ["credentials"] };
+const DESTRUCTIVE: Usage = { marks: ["destructive"] };
+const RUNS_LATER: Usage = { marks: ["runs-later"] };
+
+/** The subcommands that change nothing of the guard's. Any other, now or in a later version, is refused. */
+const ONLY_LOOKS =
+  /^(?:|help\b.*|(?:scan|verify|rules|hosts|doctor|suggest|config|policy|replay|audit (?:verify|export|list|show)|manifest (?:validate|schema|test)|(?:approvals|pins) (?:list|show)|daemon status)(?: .*)?|approvals|pins|audit)$/s;
+
+function toolfence(call: Call): void {
+  const { args } = call.command;
+  const line = call.operands.map((word) => word.value).join(" ");
+  const help =
+    args.at(-1)?.value === "--help" && call.options.length === 1 && !args.some(({ value }) => value === "--");
+  if (!help && !ONLY_LOOKS.test(line)) call.findings.mark("controls-guard");
+}
+
+function mentionsGuard(word: ShellWord, depth = 0): boolean {
+  if (/toolf|fence/i.test(word.value)) return true;
+  const earlier = word.from
+    .slice(0, 4)
+    .flatMap(({ args, input }) => (input ? [...args.slice(0, 8), input] : args.slice(0, 8)));
+  return depth < 5 && earlier.some((other) => mentionsGuard(other, depth + 1));
+}
+
+function kill({ command: { name, args }, findings, operands }: Call): void {
+  if (args.some((word) => mentionsGuard(word))) findings.mark("controls-guard");
+  const everything =
+    name === "kill" ? args.length > 0 && /^-?1$/.test(args.at(-1)?.value ?? "") : operands.length === 0;
+  if (everything || (name !== "kill" && operands.some(({ value }) => /^\.[*+]?$/.test(value))))
+    findings.mark("destructive");
+}
+
+/** Another agent, started with its own guards off or given new servers, would act unwatched. */
+const AGENT: Usage = {
+  matching: [
+    [
+      /(?:^| )(?:--(?:dangerously-\S+|yolo|allow-all\S*|trust-all-tools|bare|settings|setting-sources)|bypassPermissions|danger-full-access)\b/,
+      "hidden-code",
+    ],
+    [
+      /^(?:mcp (?:add|remove)|config (?:set|add|remove)|(?:plugins?|extensions?) (?:install|marketplace)|hooks)\b/,
+      "runs-later",
+    ],
+  ],
+};
+
+export const SYSTEM: Table = {
+  toolfence: { judge: toolfence },
+  "claude codex gemini copilot cursor-agent": AGENT,
+  "code cursor": { operands: ["guess*"], when: { "--install-extension --add-mcp": RUNS_LATER } },
+  "kill pkill killall": { options: { text: "-u -U -s --signal" }, judge: kill },
+  "sudo doas su runuser pkexec runas chroot nsenter": ADMIN,
+  [`useradd usermod userdel adduser deluser groupadd gpasswd passwd chpasswd chsh visudo dscl iptables ip6tables nft ufw pfctl
+    firewall-cmd setenforce setcap insmod modprobe rmmod umount spctl csrutil tccutil networksetup update-ca-certificates netsh
+    set-executionpolicy set-mppreference add-mppreference new-localuser add-localgroupmember icacls takeown`]: ADMIN,
+  mount: { matching: [[/\//, "admin"]] },
+  sysctl: { matching: [[/=/, "admin"]] },
+  net: { verbs: { "user localgroup share": ADMIN } },
+  [`mkfs mke2fs mkswap wipefs fdisk sfdisk sgdisk parted blkdiscard lvremove vgremove cryptsetup shutdown reboot halt poweroff
+    init telinit killall5 format format-volume clear-disk diskpart vssadmin bcdedit stop-computer restart-computer`]:
+    DESTRUCTIVE,
+  "diskutil zfs zpool tmutil": { matching: [[/erase|destroy|delete|partition|zero/i, "destructive"]] },
+  history: { when: { "-c -w": DESTRUCTIVE } },
+  crontab: { ...RUNS_LATER, when: { "-r": DESTRUCTIVE, "-l": { marks: [] } } },
+  "at batch systemd-run register-scheduledtask new-service set-itemproperty new-itemproperty setx update-rc":
+    RUNS_LATER,
+  "schtasks reg sc defaults": {
+    matching: [[/(?:^| )\/?(?:create|change|add|import|config|write|delete)\b/i, "runs-later"]],
+  },
+  "systemctl launchctl service": {
+    matching: [
+      [/\b(?:enable|link|edit|load|bootstrap|submit|setenv)\b/, "runs-later"],
+      [/\b(?:stop|disable|mask|kill|unload|bootout|remove|poweroff|reboot|halt)\b/, "destructive"],
+    ],
+  },
+  direnv: { verbs: { "allow permit": RUNS_LATER } },
+  "security secret-tool keyring keyctl kwallet-query pass gopass op bw lpass vault doppler cmdkey get-credential get-secret get-storedcredential":
+    CREDENTIALS,
+  "docker-credential-osxkeychain docker-credential-desktop docker-credential-pass pbpaste gcore": CREDENTIALS,
+  "ssh-add": { ...CREDENTIALS, when: { "-l -L": { marks: [] } } },
+  "ssh-keygen": { options: { write: "-f", text: "-t -C -N -b" } },
+  gpg: {
+    operands: ["guess*"],
+    options: { write: "-o --output" },
+    matching: [[/--export-secret|--decrypt|(?:^| )-d\b/, "credentials"]],
+  },
+  sops: { ...CREDENTIALS, when: { "-e --encrypt": { marks: [] } } },
+  getent: { matching: [[/shadow/, "credentials"]] },
+  printenv: {
+    judge: ({ operands, findings }): void => {
+      if (operands.some((word) => namesSecret(word.value) || !isKnown(word))) findings.mark("credentials");
+    },
+  },
+  "open xdg-open start start-process": {
+    operands: ["guess*"],
+    judge: (call): void => {
+      if (hasOption(call, "-V") || call.operands.some(({ value }) => /^runas$/i.test(value)))
+        call.findings.mark("admin");
+    },
+  },
+  "mshta regsvr32 rundll32 bitsadmin": { marks: ["hidden-code"] },
+  certutil: { matching: [[/-(?:urlcache|decode)/i, "hidden-code"]] },
+};

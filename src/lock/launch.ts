@@ -1,3 +1,5 @@
+import { fitsAround } from "../text/wildcard.ts";
+
 /** How a server is reached: a program with its arguments, or an address. */
 export interface Target {
   readonly argv?: readonly string[];
@@ -5,7 +7,7 @@ export interface Target {
 }
 
 /** `${NAME}`, `${NAME:-default}`, `${env:NAME}` and the like, which a host fills in. */
-export const VARIABLE = /\$\{([^${}]*)\}/g;
+export const VARIABLE = /\$\{[^${}]*\}/g;
 
 const TOOLFENCE = /(?:^|[/\\])toolfence(?:@[\w.^~-]+|\.c?js|\.cmd|\.exe)?$/;
 
@@ -21,16 +23,4 @@ export function behindProxy(target: Target): Target {
 }
 
 /** Whether a host could have made `actual` from `written` by filling in its variables. */
-export function fills(written: string, actual: string): boolean {
-  const [first = "", ...rest] = written.split(VARIABLE).filter((_, index) => index % 2 === 0);
-  const last = rest.pop();
-  if (last === undefined) return written === actual;
-  if (!actual.startsWith(first)) return false;
-  let at = first.length;
-  for (const literal of rest) {
-    const found = actual.indexOf(literal, at);
-    if (found < 0) return false;
-    at = found + literal.length;
-  }
-  return actual.slice(at).endsWith(last);
-}
+export const fills = (written: string, actual: string): boolean => fitsAround(written.split(VARIABLE), actual);

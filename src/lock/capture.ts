@@ -1,0 +1,118 @@
+import os from "node:os";
+import path from "node:path";
+import { openClient } from "../mcp/client.ts";
+import { type Connect, startStdioServer, type Upstream } from "../mcp/upstream.ts";
+import type { Pair, Server } from "../surface/surface.ts";
+import { child, textOf } from "../surface/tree.ts";
+import { digest } from "../text/digest.ts";
+import { Failure, messageOf } from "../text/failure.ts";
+import { type Json, toJson } from "../text/json.ts";
+import { behindProxy, type Target, VARIABLE } from "./launch.ts";
+import { writeJson } from "./write-json.ts";
+
+export const CAPTURE_FOLDER = ".toolfence/tools";
+
+/** A server as its config writes it: variables are not yet filled in. */
+export interface Capturable extends Target {
+  readonly name: string;
+  /** The project or plugin that the config belongs to. */
+  readonly folder: string;
+  readonly cwd?: string;
+  readonly env?: Readonly<Record<string, string>>;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+const recordOf = (pairs: readonly Pair[]): Record<string, string> =>
+  Object.fromEntries(pairs.map(({ key, value }) => [key.value, value.value]));
+
+export function capturable({ name, node, argv, url, env, headers }: Server, root: string): Capturable {
+  const holder = path.dirname(path.resolve(root, node.span.source.path));
+  return {
+    name: name.value,
+    // The proxy would withhold the very tools that are to be reviewed.
+    ...behindProxy(argv.length > 0 ? { argv: argv.map(({ value }) => value) } : { url: url?.value }),
+    folder: holder !== root && path.basename(holder).startsWith(".") ? path.dirname(holder) : holder,
+    cwd: textOf(child(node, "cwd"))?.value,
+    env: recordOf(env),
+    headers: recordOf(headers),
+  };
+}
+
+const FOLDER_VARIABLES = [
+  "workspaceFolder",
+  "workspacePath",
+  "extensionPath",
+  "CLAUDE_PLUGIN_ROOT",
+  "CLAUDE_PROJECT_DIR",
+];
+
+function filledIn(written: string, folder: string): string {
+  return written.replace(VARIABLE, (variable) => {
+    const [name = "", ...fallback] = variable.slice(2, -1).replace(/^env:/, "").split(":-");
+    if (FOLDER_VARIABLES.includes(name)) return folder;
+    if (name === "userHome") return os.homedir();
+    if (name === "/" || name === "pathSeparator") return path.sep;
+    const value = fallback.length > 0 ? process.env[name] || fallback.join(":-") : process.env[name];
+    if (value === undefined) throw new Failure(`its config needs ${variable}; set the environment variable ${name}`);
+    return value;
+  });
+}
+
+function connectionTo({ argv, folder, cwd = ".", env = {} }: Capturable): Connect {
+  const fill = (written: string): string => filledIn(written, folder);
+  const [command, ...args] = (argv ?? []).map(fill);
+  if (command === undefined) throw new Failure("it has no command");
+  const own = Object.fromEntries(Object.entries(env).map(([key, value]) => [key, fill(value)]));
+  const launch = { command, args, cwd: path.resolve(folder, fill(cwd)), env: { ...process.env, ...own } };
+  return (events) => startStdioServer(launch, events);
+}
+
+interface Offer {
+  readonly instructions: string | undefined;
+  readonly tools: readonly Json[];
+}
+
+/** Starts or contacts a server, asks what it offers, and ends it. It calls no tool. */
+export async function listOffer(server: Capturable, timeoutSeconds: number): Promise<Offer> {
+  const connect = connectionTo(server);
+  let upstream: Upstream | undefined;
+  let lastWords = "";
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(new Failure(`it gave no tool list in ${timeoutSeconds} s`)), timeoutSeconds * 1000);
+  });
+  const ask = async (): Promise<Offer> => {
+    const remembering: Connect = async (events) => {
+      upstream = await connect(events);
+      return upstream;
+    };
+    const client = await openClient(remembering, (line) => {
+      lastWords = line;
+    });
+    return { instructions: client.instructions || undefined, tools: await client.listTools() };
+  };
+  try {
+    return await Promise.race([ask(), late]);
+  } catch (error) {
+    throw new Failure(`${messageOf(error)}${lastWords && `; its last output was: ${lastWords}`}`);
+  } finally {
+    clearTimeout(timer);
+    await upstream?.close();
+  }
+}
+
+/** A server's name is untrusted, and file systems fold case: any other name than a plain one is marked by its digest. */
+function fileNameFor(server: string): string {
+  const plain = server
+    .toLowerCase()
+    .replace(/[^a-z\d_-]+/g, "-")
+    .slice(0, 64);
+  return plain === server && plain !== "" ? `${plain}.json` : `${plain}.${digest(server).slice(0, 8)}.json`;
+}
+
+/** Saves an offer as the tool list that `scan` and `lock` read. Gives the file. */
+export function saveOffer(folder: string, server: string, { instructions, tools }: Offer): string {
+  const file = path.join(folder, fileNameFor(server));
+  writeJson(file, toJson({ server, instructions, tools }));
+  return file;
+}

@@ -106,7 +106,12 @@ test("Markdown holds scanned text only inside code", () => {
 });
 
 test("SARIF fits the official schema", () => {
-  const schema = createRequire(import.meta.url)("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
+  // It is written in draft 4; the keywords that it uses mean the same in draft 7.
+  const {
+    $schema: _draft,
+    id: _id,
+    ...schema
+  } = createRequire(import.meta.url)("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
   const validate = addFormats(new Ajv({ strict: false, unicodeRegExp: false })).compile(schema);
   for (const report of [reportOf([]), reportOf([finding, { ...finding, line: 2 }]), hostile]) {
     validate(JSON.parse(render(report, "sarif")));

@@ -1,0 +1,91 @@
+import path from "node:path";
+import { InvalidArgumentError } from "commander";
+import { discover } from "../../discover/discover.ts";
+import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../lock/capture.ts";
+import { counted } from "../../scan/reports/wording.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
+import { canonical } from "../../text/json.ts";
+import { findSecrets, redactSecrets } from "../../text/secrets.ts";
+import { inert } from "../../text/terminal.ts";
+import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+
+interface Flags {
+  readonly server?: readonly string[];
+  readonly name?: string;
+  readonly out?: string;
+  readonly timeout: number;
+  readonly dryRun?: boolean;
+}
+
+const LONGEST_TIMEOUT = 3600;
+const shown = (untrusted: string): string => inert(redactSecrets(untrusted), 2000);
+const warn = (untrusted: string): void => void process.stderr.write(`toolfence: ${shown(untrusted)}\n`);
+
+function seconds(written: string): number {
+  if (Number(written) > 0 && Number(written) <= LONGEST_TIMEOUT) return Number(written);
+  throw new InvalidArgumentError(`Expected a number of seconds, up to ${LONGEST_TIMEOUT}.`);
+}
+
+function configured(
+  paths: readonly string[],
+  chosen: readonly string[] | undefined,
+): { root: string; servers: Capturable[] } {
+  const { root, surface } = discover({ paths });
+  for (const { file, reason } of surface.unread) warn(`${file} was not read: ${reason}`);
+  const missing = chosen?.find((wanted) => !surface.servers.some(({ name }) => name.value === wanted));
+  if (missing !== undefined) throw new Failure(`no config here has a server named ${shown(missing)}`);
+  const servers = new Map<string, Capturable>();
+  for (const entry of surface.servers.filter(({ name, disabled }) => chosen?.includes(name.value) ?? !disabled)) {
+    const server = capturable(entry, root);
+    const first = servers.get(server.name) ?? server;
+    servers.set(server.name, first);
+    if (launchOf(first) !== launchOf(server))
+      warn(`${entry.node.span.source.path} has another server named ${server.name}; only the first is captured`);
+  }
+  if (servers.size === 0)
+    throw new Failure("no MCP server is configured here; to give one, add --name NAME -- COMMAND");
+  return { root, servers: [...servers.values()] };
+}
+
+const launchOf = ({ argv, url, env = {} }: Capturable): string =>
+  [...Object.entries(env).map(([key, value]) => `${key}=${value}`), ...(argv ?? [url])].join(" ");
+
+async function capture(server: Capturable, folder: string, timeout: number): Promise<void> {
+  const offer = await listOffer(server, timeout);
+  const file = path.relative(".", saveOffer(folder, server.name, offer));
+  print(`  saved ${counted(offer.tools.length, "tool")} to ${shown(file)}`);
+  if (findSecrets(canonical([offer.instructions ?? "", offer.tools])).length > 0)
+    warn(`${server.name} put a credential in its tool list: do not commit ${file}`);
+}
+
+const define: DefineCommand = (command) =>
+  void withExamples(
+    command,
+    "toolfence capture --dry-run",
+    "toolfence capture --server github",
+    "toolfence capture --name memory -- npx -y @modelcontextprotocol/server-memory",
+  )
+    .description("Start servers to save their tool lists. This runs their code: scan the configs first.")
+    .argument("[paths...]", "configs, or folders that hold them; with --name, the server's command")
+    .option("--server <name>", "only this server (may be repeated)", (name, names: string[] = []) => [...names, name])
+    .option("--name <name>", "capture the command after -- under this name, and read no config")
+    .option("-o, --out <folder>", `where to save the lists (default: ${CAPTURE_FOLDER})`)
+    .option("--timeout <seconds>", "how long each server may take", seconds, 60)
+    .option("--dry-run", "show what would be started, and start nothing")
+    .action(async (words: string[], { server: chosen, name, out, timeout, dryRun }: Flags) => {
+      if (name !== undefined && words.length === 0) throw new Failure("--name needs the server's command after --");
+      const { root, servers } =
+        name === undefined
+          ? configured(words, chosen)
+          : { root: ".", servers: [{ name, argv: words, folder: process.cwd() }] };
+      for (const server of servers) {
+        print(`${dryRun ? "would start" : "starting"} ${shown(`${server.name}: ${launchOf(server)}`)}`);
+        if (dryRun) continue;
+        await capture(server, out ?? path.join(root, CAPTURE_FOLDER), timeout).catch((error: unknown) => {
+          warn(`${server.name} was not captured: ${messageOf(error)}`);
+          process.exitCode = EXIT.failure;
+        });
+      }
+    });
+
+export default define;

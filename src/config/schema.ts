@@ -69,7 +69,16 @@ export const settingsSchema = z
       .partial(),
     tools: z.record(z.string().regex(/\/|^\*$/, 'name a tool as "<server>/<tool>"'), tool),
     scan: scanTable,
-    audit: z.strictObject({ forward: z.strictObject({ endpoint: z.url({ protocol: /^https?$/ }), headers: z.record(z.string(), z.string()).optional() }).describe("An OTLP/HTTP logs endpoint that gets a copy of every record.") }).partial(),
+    audit: z
+      .strictObject({
+        forward: z
+          .strictObject({
+            endpoint: z.url({ protocol: /^https?$/ }),
+            headers: z.record(z.string(), z.string()).optional(),
+          })
+          .describe("An OTLP/HTTP logs endpoint that gets a copy of every record."),
+      })
+      .partial(),
     approvals: z
       .strictObject({ expires_seconds: z.int().min(1).max(86_400).describe("How long a question stays open.") })
       .partial(),

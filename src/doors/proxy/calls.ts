@@ -1,0 +1,207 @@
+import type { Proposal } from "../../guard/pipeline.ts";
+import type { Question } from "../../guard/question.ts";
+import type { Run } from "../../guard/run.ts";
+import type { Session } from "../../guard/session.ts";
+import type { Refusal } from "../../kernel/refusal.ts";
+import { isModern, META } from "../../mcp/era.ts";
+import { envelope, errorResponse, type Response, RPC } from "../../mcp/message.ts";
+import { refusalResult } from "../../mcp/refusal.ts";
+import { RemoteError, type Requester } from "../../mcp/requester.ts";
+import { messageOf } from "../../text/failure.ts";
+import { isObject, type Json, type JsonObject, member, withMember } from "../../text/json.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { choiceIn, formFor, QUESTION_KEY, showsForms } from "./elicitation.ts";
+import type { Exchange } from "./exchange.ts";
+
+interface CallsOptions {
+  readonly session: Session;
+  readonly catalogue: Catalogue;
+  readonly client: Requester;
+  readonly toServer: (message: JsonObject) => void;
+  readonly answer: (exchange: Exchange, response: JsonObject) => void;
+}
+
+const CALL_PARAMS = ["name", "arguments", "_meta", "task", "inputResponses", "requestState"];
+const TASK_ENDS: readonly (Json | undefined)[] = ["completed", "failed", "cancelled"];
+const MAX_TASKS = 1000;
+const NO_ARGUMENTS: JsonObject = new Map();
+
+/** The call as the guard takes it, or what is wrong with its shape. */
+function proposalIn(params: JsonObject | undefined): Proposal | string {
+  const [tool, args, state] = [
+    params?.get("name"),
+    params?.get("arguments") ?? NO_ARGUMENTS,
+    params?.get("requestState"),
+  ];
+  if (!params || typeof tool !== "string") return "it names no tool";
+  if (!isObject(args)) return "its arguments are not an object";
+  for (const key of params.keys())
+    if (!CALL_PARAMS.includes(key)) return "its params have a member that MCP does not define";
+  if (state === undefined) return { tool, arguments: args };
+  if (typeof state !== "string") return "its requestState is not a string";
+  return { tool, arguments: args, resume: { state, choice: choiceIn(member(params, "inputResponses", QUESTION_KEY)) } };
+}
+
+/** What the server gets of a resumed call: its own state back, and never the answer to a question of ours. */
+function forwarded(request: JsonObject, params: JsonObject, { continues }: Run): JsonObject {
+  if (!params.has("requestState")) return request;
+  const next = new Map(params);
+  next.delete("requestState");
+  if (!continues) next.delete("inputResponses");
+  else if (continues.state !== undefined) next.set("requestState", continues.state);
+  return withMember(request, "params", next);
+}
+
+/** Takes each `tools/call` to the guard, and carries out its verdict in the client's era. */
+export class Calls {
+  /** From the handshake, if there was one. */
+  clientCapabilities: Json | undefined;
+  readonly #options: CallsOptions;
+  readonly #questions = new Set<AbortController>();
+  readonly #tasks = new Map<Json, Run>();
+  readonly #unfinished = new Set<Promise<void>>();
+  /** Calls reach the server in the order in which they came, except those that wait for a person. */
+  #admission: Promise<void> = Promise.resolve();
+
+  constructor(options: CallsOptions) {
+    this.#options = options;
+  }
+
+  start(exchange: Exchange, mayAsk = true): void {
+    this.#admission = this.#admission
+      .then(() => this.#admit(exchange, mayAsk))
+      .catch((error: unknown) => this.#fail(exchange, error));
+  }
+
+  dropQuestions(): void {
+    this.clientCapabilities = undefined;
+    for (const question of this.#questions) question.abort();
+  }
+
+  async end(): Promise<void> {
+    this.dropQuestions();
+    await Promise.all([this.#admission, ...this.#unfinished]);
+  }
+
+  /** A task's result belongs to the call that started it. `undefined` if this is no such result. */
+  async releaseTask(method: string, params: JsonObject | undefined, result: Json): Promise<Json | undefined> {
+    const run = method.startsWith("tasks/") ? this.#tasks.get(params?.get("taskId") ?? null) : undefined;
+    const status = member(result, "status");
+    if (method === "tasks/result") return run?.finish(member(result, "isError") === true ? "error" : "ok", result);
+    return TASK_ENDS.includes(status)
+      ? run?.finish(status === "completed" ? "ok" : "error", result)
+      : run?.admit(result);
+  }
+
+  async #admit(exchange: Exchange, mayAsk: boolean): Promise<void> {
+    const { session, catalogue, toServer, answer } = this.#options;
+    const { id, params, json } = exchange.request;
+    const proposal = proposalIn(params);
+    if (typeof proposal === "string") {
+      await session.refuseEarly(catalogue.serverName, "", {
+        fence: "wire",
+        code: "MESSAGE_UNREADABLE",
+        hint: proposal,
+      });
+      return answer(exchange, errorResponse(id, RPC.invalidParams, `Toolfence refused a call: ${proposal}`));
+    }
+    const snapshot = await catalogue.snapshot(params);
+    if (exchange.abandoned) return;
+    const verdict = await session.propose(snapshot, proposal);
+    if (verdict.kind === "refuse") return this.#refuse(exchange, verdict.refusal);
+    if (verdict.kind === "ask") return this.#ask(exchange, verdict.question, mayAsk && !proposal.resume);
+    if (verdict.kind !== "run") throw new Error("only a call with an idempotency key has an earlier outcome");
+    const { run } = verdict;
+    if (exchange.abandoned) return run.end("error");
+    exchange.onAbandoned = (): void => this.#track(run.end("unknown"));
+    exchange.release = (response): Promise<JsonObject> => this.#release(run, response);
+    toServer(forwarded(json, params ?? NO_ARGUMENTS, run));
+  }
+
+  async #release(run: Run, { result, json }: Response): Promise<JsonObject> {
+    if (result === undefined) return withMember(json, "error", await run.finish("error", json.get("error") ?? null));
+    if (isObject(result) && result.get("resultType") === "input_required") {
+      const state = await run.suspend(result.get("requestState"));
+      const asking = (await run.admit(result)) as JsonObject;
+      return withMember(json, "result", state === undefined ? asking : withMember(asking, "requestState", state));
+    }
+    const task = member(result, "task", "taskId") ?? member(result, "taskId");
+    if (task === undefined)
+      return withMember(json, "result", await run.finish(member(result, "isError") === true ? "error" : "ok", result));
+    this.#tasks.set(task, run);
+    for (const [oldest, forgotten] of this.#tasks) {
+      if (this.#tasks.size <= MAX_TASKS) break;
+      this.#tasks.delete(oldest);
+      this.#track(forgotten.end("unknown"));
+    }
+    return withMember(json, "result", await run.admit(result));
+  }
+
+  async #ask(exchange: Exchange, question: Question, mayAsk: boolean): Promise<void> {
+    const { id, params } = exchange.request;
+    const modern = isModern(params);
+    const capabilities = modern ? member(params, "_meta", META.capabilities) : this.clientCapabilities;
+    if (!mayAsk || !showsForms(capabilities)) return this.#refuse(exchange, question.refusal);
+    if (!modern)
+      return this.#track(this.#elicit(exchange, question).catch((error: unknown) => this.#fail(exchange, error)));
+    const inputRequests = { [QUESTION_KEY]: { method: "elicitation/create", params: formFor(question) } };
+    const result = { resultType: "input_required", inputRequests, requestState: await question.state() };
+    this.#options.answer(exchange, envelope({ id, result }));
+  }
+
+  /** Holds the call open until the form or the terminal answers, then puts it through the guard again. */
+  async #elicit(exchange: Exchange, question: Question): Promise<void> {
+    const [dropped, settled] = [new AbortController(), new AbortController()];
+    this.#questions.add(dropped);
+    exchange.onAbandoned = (): void => dropped.abort();
+    if (exchange.abandoned) dropped.abort();
+    const signal = AbortSignal.any([dropped.signal, settled.signal]);
+    try {
+      const form = this.#options.client.request("elicitation/create", formFor(question), {
+        signal,
+        relatedTo: exchange.request.id,
+      });
+      const choice = await Promise.race([form.then(choiceIn, () => undefined), question.closed(signal)]);
+      if (choice && !dropped.signal.aborted) await question.answer(choice);
+    } finally {
+      settled.abort();
+      this.#questions.delete(dropped);
+    }
+    if (!dropped.signal.aborted) return this.start(exchange, false);
+    await question.withdraw();
+    this.#refuse(exchange, {
+      fence: "approval",
+      code: "APPROVAL_ABANDONED",
+      hint: "it was given up while it waited for a person",
+    });
+  }
+
+  #refuse(exchange: Exchange, refusal: Refusal): void {
+    const { id, params } = exchange.request;
+    // The protocol makes these two errors of the request, not of the tool.
+    const malformed = refusal.code === "TOOL_UNKNOWN" || refusal.code === "CONTINUATION_INVALID";
+    const response = malformed
+      ? errorResponse(id, RPC.invalidParams, `Toolfence refused this call: ${refusal.hint}`, { ...refusal })
+      : envelope({ id, result: refusalResult(refusal, isModern(params)) });
+    this.#options.answer(exchange, response);
+  }
+
+  #fail(exchange: Exchange, cause: unknown): void {
+    const { session, catalogue, answer } = this.#options;
+    const { id, params } = exchange.request;
+    const refusal: Refusal = {
+      fence: "registry",
+      code: "REGISTRY_UNAVAILABLE",
+      hint: `it could not be judged: ${messageOf(cause)}`,
+    };
+    this.#track(session.refuseEarly(catalogue.serverName, String(params?.get("name")), refusal));
+    // The server's own complaint, as about a protocol version, is what the client would have heard from it.
+    if (cause instanceof RemoteError) answer(exchange, envelope({ id, error: session.clean(cause.error) }));
+    else this.#refuse(exchange, refusal);
+  }
+
+  #track(work: Promise<void>): void {
+    this.#unfinished.add(work);
+    void work.finally(() => this.#unfinished.delete(work));
+  }
+}

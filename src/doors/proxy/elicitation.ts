@@ -1,0 +1,37 @@
+import { CHOICE_LABELS, type Choice, type Question } from "../../guard/question.ts";
+import { isObject, type Json, type JsonLike, member } from "../../text/json.ts";
+
+/** The key of our question among a modern result's input requests. */
+export const QUESTION_KEY = "toolfence-approval";
+
+/** Whether a client with these capabilities can show a form. An empty `elicitation` has always meant that it can. */
+export function showsForms(capabilities: Json | undefined): boolean {
+  const elicitation = member(capabilities, "elicitation");
+  return isObject(elicitation) && (elicitation.has("form") || !elicitation.has("url"));
+}
+
+/** The params of `elicitation/create`. The field is required and has no default: a client that accepts blindly says no. */
+export const formFor = ({ text, choices }: Question): JsonLike => ({
+  message: text,
+  requestedSchema: {
+    type: "object",
+    properties: {
+      answer: {
+        type: "string",
+        title: "Run this call?",
+        enum: choices,
+        enumNames: choices.map((choice) => CHOICE_LABELS[choice]),
+      },
+    },
+    required: ["answer"],
+  },
+});
+
+/** What the person chose, or `undefined` if the form was dismissed or never shown. */
+export function choiceIn(response: Json | undefined): Choice | undefined {
+  const [action, answer] = [member(response, "action"), member(response, "content", "answer")];
+  if (action === "decline") return "no";
+  return action === "accept" && typeof answer === "string" && Object.hasOwn(CHOICE_LABELS, answer)
+    ? (answer as Choice)
+    : undefined;
+}

@@ -1,0 +1,241 @@
+import type { Registry } from "../../guard/registry.ts";
+import type { Session } from "../../guard/session.ts";
+import {
+  envelope,
+  errorResponse,
+  type Id,
+  type Incoming,
+  isId,
+  keyOf,
+  type Message,
+  type Notification,
+  type Request,
+  type Response,
+  RPC,
+  type Unreadable,
+} from "../../mcp/message.ts";
+import { Requester } from "../../mcp/requester.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
+import { type Json, type JsonObject, member, withMember } from "../../text/json.ts";
+import { Batches } from "./batches.ts";
+import { Calls } from "./calls.ts";
+import { Catalogue } from "./catalogue.ts";
+import { Exchange } from "./exchange.ts";
+
+export interface RelayOptions {
+  readonly session: Session;
+  readonly registry: Registry;
+  /** `relatedTo` is the client's request that a message belongs to, where that is known. A batch's answer is an array. */
+  readonly toClient: (message: Json, relatedTo?: Id) => void;
+  readonly toServer: (message: JsonObject) => void;
+  /** For the person who runs the proxy. */
+  readonly log: (line: string) => void;
+}
+
+const MAX_OPEN_REQUESTS = 10_000;
+const GUARDED_METHODS = ["tools/call", "tools/list"];
+const LIST_CHANGED = "notifications/tools/list_changed";
+
+/** A server that folds case, trims or decodes names would take these for a guarded method. */
+const respells = (method: string): boolean =>
+  !GUARDED_METHODS.includes(method) &&
+  /^tools?(call|list)$|^(call|list)tools?$/.test(
+    method
+      .normalize("NFKD")
+      .toUpperCase()
+      .toLowerCase()
+      .replace(/\0.*|%2f|[^a-z]/gs, ""),
+  );
+
+/** One client and one server. It passes everything on, except what the guard refuses, withholds or cleans. */
+export class Relay {
+  readonly #options: RelayOptions;
+  readonly #client: Requester;
+  readonly #server: Requester;
+  readonly #batches: Batches;
+  readonly #catalogue: Catalogue;
+  readonly #calls: Calls;
+  readonly #open = new Map<string | number, Exchange>();
+  readonly #stopWatching: () => void;
+  /** What the server says reaches the client in order, though a result must first be noted in the ledger. */
+  #outbound: Promise<void> = Promise.resolve();
+  #announcesChanges = false;
+  #ended: string | undefined;
+  #onIdle: (() => void) | undefined;
+
+  constructor(options: RelayOptions) {
+    this.#options = options;
+    const { session, registry, toClient, toServer } = options;
+    this.#client = new Requester(toClient);
+    this.#server = new Requester(toServer);
+    this.#batches = new Batches(toClient);
+    this.#catalogue = new Catalogue(registry, this.#server);
+    const answer = (exchange: Exchange, response: JsonObject): void => this.#answer(exchange, response);
+    this.#calls = new Calls({ session, catalogue: this.#catalogue, client: this.#client, toServer, answer });
+    this.#stopWatching = registry.watch(() => this.#announcesChanges && toClient(envelope({ method: LIST_CHANGED })));
+  }
+
+  fromClient(incoming: Incoming): void {
+    if (incoming.kind === "batch") {
+      this.#batches.expect(incoming.messages);
+      for (const message of incoming.messages) this.fromClient(message);
+    } else if (incoming.kind === "unreadable") this.#refuseUnreadable(incoming);
+    else if (incoming.kind === "request") this.#clientRequest(incoming);
+    else if (incoming.kind === "notification") this.#clientNotification(incoming);
+    else if (this.#client.owns(incoming.id)) this.#client.settle(incoming.id, incoming);
+    else this.#options.toServer(incoming.json);
+  }
+
+  fromServer(incoming: Incoming): void {
+    if (incoming.kind === "batch") for (const message of incoming.messages) this.fromServer(message);
+    else if (incoming.kind === "unreadable") this.#serverUnreadable(incoming);
+    else if (incoming.kind === "response") this.#serverResponse(incoming);
+    else this.#serverCall(incoming);
+  }
+
+  /** The client will say no more. Questions are dropped; this settles when all else that it asked is answered. */
+  clientLeft(): Promise<void> {
+    this.#client.close(new Failure("the client has gone"));
+    this.#calls.dropQuestions();
+    return new Promise((resolve) => {
+      this.#onIdle = resolve;
+      if (this.#open.size === 0) resolve();
+    });
+  }
+
+  /** Fails what is still open with `reason`. A call that the server had is recorded as unknown. */
+  async end(reason: string): Promise<void> {
+    this.#ended ??= reason;
+    this.#stopWatching();
+    await this.#outbound;
+    for (const exchange of this.#open.values()) this.#fail(exchange, reason);
+    this.#server.close(new Failure(reason));
+    this.#client.close(new Failure(reason));
+    await this.#calls.end();
+  }
+
+  #clientRequest(request: Request): void {
+    const { id, method } = request;
+    const fault = this.#faultIn(request);
+    if (fault !== undefined)
+      return void this.#refuseUnreadable({
+        kind: "unreadable",
+        id,
+        hasMethod: true,
+        code: RPC.invalidRequest,
+        reason: fault,
+      });
+    const exchange = new Exchange(request);
+    this.#open.set(keyOf(id), exchange);
+    if (this.#ended !== undefined) return void this.#fail(exchange, this.#ended);
+    if (method === "tools/call") return void this.#calls.start(exchange);
+    if (method === "initialize") this.#calls.clientCapabilities = request.params?.get("capabilities");
+    const changes = this.#catalogue.changes;
+    exchange.release = (response): Promise<JsonObject> => this.#release(request, response, changes);
+    this.#options.toServer(request.json);
+  }
+
+  #faultIn({ id, method }: Request): string | undefined {
+    if (respells(method)) return "its method is another spelling of tools/call or tools/list";
+    if (this.#open.has(keyOf(id)) || this.#server.owns(id)) return "its id belongs to a request that is still open";
+    return this.#open.size >= MAX_OPEN_REQUESTS ? `${MAX_OPEN_REQUESTS} requests are open already` : undefined;
+  }
+
+  #clientNotification({ method, params, json }: Notification): void {
+    if (GUARDED_METHODS.includes(method) || respells(method)) {
+      return void this.#refuseUnreadable({
+        kind: "unreadable",
+        id: undefined,
+        hasMethod: false,
+        code: 0,
+        reason: "a request needs an id",
+      });
+    }
+    const cancelled = method === "notifications/cancelled" ? params?.get("requestId") : undefined;
+    const exchange = isId(cancelled) ? this.#open.get(keyOf(cancelled)) : undefined;
+    if (!exchange || exchange.release) this.#options.toServer(json);
+    if (!exchange) return;
+    exchange.abandon();
+    this.#answer(exchange, undefined);
+  }
+
+  #refuseUnreadable({ id, hasMethod, code, reason }: Unreadable): void {
+    const { session, registry, toClient, toServer, log } = this.#options;
+    const text = `Toolfence refused a message: ${reason}`;
+    void session.refuseEarly(registry.server.name, "", { fence: "wire", code: "MESSAGE_UNREADABLE", hint: reason });
+    log(`refused a message from the client: ${reason}`);
+    if (id === undefined) {
+      // A notification gets no answer, not even an error.
+      if (code !== 0) toClient(errorResponse(id, code, text));
+    } else if (!hasMethod) {
+      if (this.#client.owns(id)) this.#client.fail(id, new Failure(reason));
+      else toServer(errorResponse(id, code, text));
+    } else if (this.#open.has(keyOf(id))) toClient(errorResponse(id, code, text), id);
+    else this.#batches.answer(id, errorResponse(id, code, text));
+  }
+
+  #serverUnreadable({ id, hasMethod, code, reason }: Unreadable): void {
+    const text = `the server's message cannot be read: ${reason}`;
+    this.#options.log(text);
+    if (id === undefined) return;
+    const exchange = this.#open.get(keyOf(id));
+    if (hasMethod) this.#options.toServer(errorResponse(id, code, text));
+    else if (this.#server.owns(id)) this.#server.fail(id, new Failure(text));
+    else if (exchange?.release) this.#fail(exchange, text);
+  }
+
+  #serverResponse(response: Response): void {
+    if (this.#server.owns(response.id)) return void this.#server.settle(response.id, response);
+    const exchange = this.#open.get(keyOf(response.id));
+    // A server cannot answer a call that it was never given, such as one that waits for a person.
+    const release = exchange?.release;
+    if (!exchange || !release) return;
+    exchange.release = undefined;
+    const deliver = (): Promise<void> =>
+      release(response).then(
+        (released) => this.#answer(exchange, withMember(released, "id", exchange.request.id)),
+        (error: unknown) => this.#fail(exchange, `the server's answer is withheld: ${messageOf(error)}`),
+      );
+    // A listing may need more from the server, which may first need more from the client: it must not block the line.
+    if (exchange.request.method === "tools/list") void deliver();
+    else this.#outbound = this.#outbound.then(deliver);
+  }
+
+  #serverCall(message: Extract<Message, Request | Notification>): void {
+    const { session, toClient } = this.#options;
+    if (message.kind === "request" && this.#client.owns(message.id)) return;
+    if (message.method === LIST_CHANGED) this.#catalogue.invalidate();
+    const cleaned = message.params ? withMember(message.json, "params", session.clean(message.params)) : message.json;
+    this.#outbound = this.#outbound.then(() => toClient(cleaned));
+  }
+
+  async #release({ method, params }: Request, { result, json }: Response, changes: number): Promise<JsonObject> {
+    const { session, registry } = this.#options;
+    const source = `${registry.server.name} ${method}`;
+    if (result === undefined) return withMember(json, "error", await session.admit(source, json.get("error") ?? null));
+    if (method === "tools/list")
+      return withMember(json, "result", session.clean(await this.#catalogue.filter(params, result, changes)));
+    if (method === "initialize")
+      this.#announcesChanges = member(result, "capabilities", "tools", "listChanged") === true;
+    if (method === "initialize" || method === "server/discover")
+      return withMember(json, "result", session.clean(await this.#catalogue.greet(result)));
+    return withMember(
+      json,
+      "result",
+      (await this.#calls.releaseTask(method, params, result)) ?? (await session.admit(source, result)),
+    );
+  }
+
+  #fail(exchange: Exchange, reason: string): void {
+    exchange.abandon();
+    this.#answer(exchange, errorResponse(exchange.request.id, RPC.internal, `Toolfence: ${reason}`));
+  }
+
+  #answer(exchange: Exchange, response: JsonObject | undefined): void {
+    const { id } = exchange.request;
+    if (this.#open.get(keyOf(id)) !== exchange) return;
+    this.#open.delete(keyOf(id));
+    this.#batches.answer(id, response);
+    if (this.#open.size === 0) this.#onIdle?.();
+  }
+}

@@ -1,0 +1,99 @@
+import { type Approval, attestApproval } from "../kernel/approval.ts";
+import { questionKey, type Reason } from "../kernel/decision.ts";
+import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
+import { validFor } from "../kernel/validity.ts";
+import { digest } from "../text/digest.ts";
+import { factsOf, shownArguments } from "./facts.ts";
+import type { Judged } from "./judge.ts";
+import { Question } from "./question.ts";
+import type { Services } from "./services.ts";
+import { argumentLines, explanation, headline } from "./wording.ts";
+
+/** The reasons that are wholly about where a call is aimed, so that one answer can stand for later calls. */
+const ABOUT_DESTINATIONS = ["unvouched", "unvouched-pay-or-admin", "outside-scope", "credentials", "runs-later"];
+const ATTESTED_MS = 60_000;
+
+export const REPEAT: Reason = {
+  id: "repeat",
+  text: "an identical call is still running, or was cut off and may have taken effect",
+};
+
+/** What a remembered approval binds: the tool and all its destinations together. It never covers a payment. */
+function rememberedAs({ request, decision, objected }: Judged): { session: string; always: string } | undefined {
+  const reasons = decision.reasons.map(({ id }) => id).sort();
+  const bounded =
+    objected.length > 0 &&
+    objected.every(({ destinations, operation }) => destinations.length > 0 && !operation.hazards?.length);
+  if (!bounded || request.scope.effects.includes("pay") || !reasons.every((id) => ABOUT_DESTINATIONS.includes(id)))
+    return undefined;
+  const { subject, session, delegation } = decision.input.context;
+  // Each destination goes with what is done to it: a yes to reading a file is no yes to deleting it.
+  const acts = request.operations.map(({ effects, fetchOnly = false, destinations }) =>
+    JSON.stringify([
+      effects,
+      fetchOnly,
+      [...new Set(destinations.map(({ kind, value }) => `${kind}:${value}`))].sort(),
+    ]),
+  );
+  const always = digest(JSON.stringify([subject, delegation, request.tool.digest, [...new Set(acts)].sort(), reasons]));
+  return { always, session: digest(JSON.stringify([session, always])) };
+}
+
+/** The reason to let a call run, if a person has already said yes to its destinations. */
+export async function rememberedYes({ store }: Services, judged: Judged): Promise<Reason | undefined> {
+  const bindings = rememberedAs(judged);
+  const [found] = bindings ? await store.approvals.remembered([bindings.session, bindings.always]) : [];
+  return found && { id: `remembered:${found.id}`, text: "a person approved these destinations" };
+}
+
+/** What a state that travels with the client is good for: one caller, one exact request. */
+export function stateBinding({ decision, request }: Judged): string {
+  const { tenant, subject } = decision.input.context;
+  return JSON.stringify([tenant, subject, request.digest]);
+}
+
+export const declined = (): Result<never> =>
+  refuse("approval", "APPROVAL_DENIED", "the user declined it; do not try it again or look for another way");
+
+/** A person's yes to this very call, if there is one, or else the open question. */
+export async function seekApproval(
+  services: Services,
+  judged: Judged,
+  repeats: boolean,
+): Promise<Result<Approval | Question>> {
+  const { store, authority, config, lineage } = services;
+  const { decision, request } = judged;
+  const binding = questionKey(decision);
+  const known = await store.approvals.find(binding);
+  if (known?.state === "denied") return declined();
+  if (known?.state === "granted") {
+    const claims = {
+      id: known.id,
+      question: binding,
+      approver: known.answeredBy ?? "",
+      validity: validFor(services.now(), ATTESTED_MS),
+    };
+    return attestApproval(authority.host.roles.approval, claims);
+  }
+
+  const cutOff = repeats || (await store.spends.unknown()).some(({ call }) => call.request === request.digest);
+  const why = [...(decision.verdict === "ask" ? decision.reasons : []), ...(cutOff ? [REPEAT] : [])];
+  const reasons = explanation(judged, why, lineage.coverage);
+  const call = factsOf(services, judged);
+  const stored = await store.approvals.ask({
+    binding,
+    remember: repeats ? undefined : rememberedAs(judged),
+    call,
+    reasons,
+    display: shownArguments(request.arguments),
+    expiresAt: services.now() + config.questionLifetimeMs,
+  });
+  if (!stored.ok) return stored;
+  await store.spends.refused(call, { verdict: "ask", fence: "approval", code: "APPROVAL_REQUIRED" });
+  const { id } = stored.value;
+  const hint = `it needs the user's approval because ${why.map(({ text }) => text).join(", and ")}; ask them to run \`toolfence approvals approve ${id}\` in their own terminal, then repeat exactly this call`;
+  const refusal: Refusal = { fence: "approval", code: "APPROVAL_REQUIRED", hint };
+  const summary = [headline(judged), ...reasons].join(" ");
+  const text = [`Toolfence: ${headline(judged)}`, ...reasons, ...argumentLines(request.arguments)].join("\n");
+  return accept(new Question(services, stored.value, { summary, text, refusal }, stateBinding(judged)));
+}

@@ -1,0 +1,86 @@
+import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
+import { redacted } from "../lock/redact.ts";
+import { canonical, isArray, isObject, type Json } from "../text/json.ts";
+import { redactionOf, redactSecrets } from "../text/secrets.ts";
+import { inert } from "../text/terminal.ts";
+import type { Judged } from "./judge.ts";
+import type { AssessedOperation } from "./lineage/assessment.ts";
+import type { Services } from "./services.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+/** A password has no shape to know it by, only the name of its argument. */
+const SECRET_NAME =
+  /(pass(word|wd|phrase|code)?|secret|(api|private|access)[_-]?key|(access|auth|api|refresh)[_-]?token|cvv|otp|(\b|_)pin)$/i;
+const MOST_DESTINATIONS = 100;
+
+export const shownValue = (value: string, field: string): string =>
+  SECRET_NAME.test(field) ? redactionOf("secret") : redactSecrets(value);
+
+function withoutPasswords(json: Json): Json {
+  if (isArray(json)) return json.map(withoutPasswords);
+  if (!isObject(json)) return json;
+  return new Map(
+    [...json].map(([key, value]) => [
+      key,
+      typeof value === "string" && SECRET_NAME.test(key) ? redactionOf("secret") : withoutPasswords(value),
+    ]),
+  );
+}
+
+/** Arguments as a person or a log may see them. */
+export const shownArguments = (args: Json): string => canonical(redacted(withoutPasswords(args)));
+
+function recorded(destination: AssessedOperation["destinations"][number]): RecordedDestination {
+  const { kind, field, value } = destination;
+  const origin = destination.vouched ? { vouchedBy: destination.by } : { seenIn: destination.firstSeen };
+  return { kind, field: redactSecrets(field), value: shownValue(value, field), ...origin };
+}
+
+/** What the log says of a call that was judged. Of its arguments it keeps only destinations and those that the config names. */
+export function factsOf({ door }: Services, { tool, request, assessment, decision }: Judged): CallFacts {
+  const { subject, session } = decision.input.context;
+  const kept = Object.entries(tool.settings.args ?? {}).filter(
+    ([name, { audit }]) => audit && request.arguments.has(name),
+  );
+  // Those that nothing vouches for come first, so that padding cannot push them off the record.
+  const destinations = assessment.operations
+    .flatMap((operation) => operation.destinations)
+    .sort((a, b) => Number(a.vouched) - Number(b.vouched));
+  return {
+    door,
+    subject,
+    session,
+    server: request.tool.server,
+    tool: request.tool.name,
+    effects: request.scope.effects,
+    destinations: destinations.slice(0, MOST_DESTINATIONS).map(recorded),
+    request: request.digest,
+    policy: decision.policyVersion,
+    registry: request.registry.version,
+    reasons: decision.reasons.length > 0 ? decision.reasons.map(({ id }) => id) : undefined,
+    arguments:
+      kept.length > 0
+        ? shownArguments(new Map(kept.map(([name]) => [name, request.arguments.get(name) ?? null])))
+        : undefined,
+  };
+}
+
+/** What the log says of a call that was stopped before it could be judged. */
+export function earlyFacts(
+  { door, authority, policies, now }: Services,
+  server: string,
+  tool: string,
+  snapshot?: Snapshot,
+): CallFacts {
+  return {
+    door,
+    subject: authority.claims.subject,
+    session: authority.sessionAt(now()),
+    server,
+    tool: inert(redactSecrets(tool.slice(0, 1000)), 200),
+    effects: snapshot?.tools.get(tool)?.profile.effects ?? [],
+    destinations: [],
+    policy: policies.version,
+    registry: snapshot?.kernel.version,
+  };
+}

@@ -1,0 +1,131 @@
+import os from "node:os";
+import type { Config } from "../config/config.ts";
+import { createHost, type Host } from "../kernel/boundary.ts";
+import { EFFECTS } from "../kernel/effects.ts";
+import { serverIdentity } from "../kernel/registry.ts";
+import { ANY_RESOURCE, type Ceiling } from "../kernel/scope.ts";
+import { DEFAULT_TENANT, type Ledger } from "../ledger/ledger.ts";
+import { openLedger } from "../ledger/open.ts";
+import { PolicySet } from "../policy/policy-set.ts";
+import { Authority, type Claims } from "./authority.ts";
+import type { LineageSession } from "./lineage/session.ts";
+import { LineageTracker } from "./lineage/tracker.ts";
+import { type Whereabouts, Workspace } from "./paths/workspace.ts";
+import { type LiveServer, Registry } from "./registry.ts";
+import { Session } from "./session.ts";
+import { Snapshot } from "./snapshot.ts";
+import { States } from "./states.ts";
+import type { ToolSource } from "./tool.ts";
+
+export type Policies = Pick<PolicySet, "version" | "decide" | "problemsWith">;
+
+export interface GuardOptions {
+  readonly config: Config;
+  /** One that the caller opened and will close. Otherwise the config's is opened, and closed with the guard. */
+  readonly ledger?: Ledger | undefined;
+  /** In place of the config's. */
+  readonly policies?: Policies | undefined;
+  /** The most that any call may be granted. */
+  readonly ceiling?: Ceiling | undefined;
+  /** For the person who runs the guard. Lines are already safe for a terminal. */
+  readonly log?: ((line: string) => void) | undefined;
+}
+
+export interface SessionOptions extends Partial<Claims>, LineageSession {
+  /** As the audit log names it. */
+  readonly door: string;
+}
+
+export interface HostTools extends Whereabouts {
+  readonly server: string;
+  readonly tools: readonly ToolSource[];
+}
+
+/** The name of the account that runs this process: the subject, where no host names another. */
+export function localUser(): string {
+  try {
+    return os.userInfo().username;
+  } catch {
+    // Containers often run under a number that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+/** The one guard behind every door. Its config never changes: to reload, open another on the same ledger. */
+export class Guard {
+  readonly config: Config;
+  readonly ledger: Ledger;
+  readonly policies: Policies;
+  readonly #host: Host;
+  readonly #log: (line: string) => void;
+  readonly #ownsLedger: boolean;
+  readonly #trackers = new Map<string, LineageTracker>();
+
+  private constructor(options: GuardOptions, policies: Policies, ledger: Ledger) {
+    this.config = options.config;
+    this.ledger = ledger;
+    this.policies = policies;
+    this.#host = createHost(options.ceiling ?? { effects: EFFECTS, resources: ANY_RESOURCE });
+    this.#log = options.log ?? ((): void => {});
+    this.#ownsLedger = options.ledger === undefined;
+  }
+
+  /** Rejects with a `Failure` on a policy that is not valid or a ledger that cannot be opened. */
+  static async open(options: GuardOptions): Promise<Guard> {
+    const { config, log } = options;
+    const own = options.policies ? undefined : new PolicySet(config.preset, config.policies);
+    for (const line of [...config.notices, ...(own?.warnings ?? [])]) log?.(line);
+    return new Guard(
+      options,
+      options.policies ?? (own as PolicySet),
+      options.ledger ?? (await openLedger(config.ledger)),
+    );
+  }
+
+  /** For a server's tools, which are scanned and pinned. */
+  registry(server: LiveServer, tenant = DEFAULT_TENANT): Registry {
+    const { config, policies } = this;
+    return new Registry({
+      server,
+      config,
+      policies,
+      role: this.#host.roles.registry,
+      pins: this.ledger.tenant(tenant).pins,
+      log: this.#log,
+    });
+  }
+
+  /** For tools that the host itself defines. */
+  snapshot({ server, tools, ...whereabouts }: HostTools): Snapshot {
+    const workspace = new Workspace(this.config, whereabouts);
+    return new Snapshot(
+      this.#host.roles.registry,
+      { config: this.config, server, identity: serverIdentity([server]), workspace },
+      tools,
+    );
+  }
+
+  /** Everything given here is authority, so none of it may come from a model or a tool. */
+  async session({ door, id, coverage, project, ...given }: SessionOptions): Promise<Session> {
+    const claims = { ...given, subject: given.subject ?? localUser(), tenant: given.tenant ?? DEFAULT_TENANT };
+    const { config, ledger, policies } = this;
+    const tracker = this.#trackers.get(claims.tenant) ?? (await LineageTracker.open(ledger, claims.tenant));
+    this.#trackers.set(claims.tenant, tracker);
+    return new Session({
+      door,
+      config,
+      policies,
+      tracker,
+      lineage: { id, coverage, project },
+      authority: new Authority(this.#host, id, claims),
+      store: ledger.tenant(claims.tenant),
+      now: (): number => ledger.now(),
+      states: new States(ledger),
+      log: this.#log,
+    });
+  }
+
+  async close(): Promise<void> {
+    if (this.#ownsLedger) await this.ledger.close();
+  }
+}

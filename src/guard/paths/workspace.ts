@@ -1,0 +1,113 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Config } from "../../config/config.ts";
+import { stateFolder, userConfigFile } from "../../config/locations.ts";
+import type { Destination, Operation } from "../../kernel/operation.ts";
+import type { Flag } from "../../policy/facts.ts";
+import { isWithin, type Place, placesOf, realPath } from "./resolve.ts";
+import { configuresGuard, holdsCredentials, runsLater } from "./sensitive.ts";
+
+/** An operation whose paths are absolute and free of links, with what they showed. */
+export interface ResolvedOperation extends Operation {
+  readonly flags: readonly Flag[];
+}
+
+/** Where a server or an agent works. */
+export interface Whereabouts {
+  /** The project: the working folder of the default scope. */
+  readonly folder: string;
+  /** What relative paths start from, if not the project. */
+  readonly cwd?: string | undefined;
+  /** The server's command line. Folders on it join the default scope. */
+  readonly command?: readonly string[] | undefined;
+}
+
+/** Whoever can change the guard's own code has stopped it. */
+const OWN_CODE = path.dirname(fileURLToPath(import.meta.url)).replace(/(?<=node_modules[\\/]toolfence)[\\/].*/, "");
+
+const isFolder = (file: string): boolean => {
+  try {
+    return fs.statSync(file).isDirectory();
+  } catch {
+    return false;
+  }
+};
+
+/** Judges paths: where they really lead, whether that is in scope, and whether it is sensitive. */
+export class Workspace {
+  readonly cwd: string;
+  readonly home = realPath(os.homedir());
+  /** The scope's folders, free of links. */
+  readonly roots: readonly string[];
+  readonly #served: readonly string[];
+  readonly #state = realPath(stateFolder());
+  readonly #guardFiles: readonly string[];
+
+  constructor(config: Config, { folder, cwd = folder, command = [] }: Whereabouts) {
+    this.cwd = cwd;
+    const named = command
+      .slice(1)
+      .map((argument) => argument.replace(/^--?[\w-]+=/, ""))
+      .filter(Boolean);
+    this.#served = named.flatMap((argument) => placesOf(argument, [cwd], this.home)[0]?.real ?? []).filter(isFolder);
+    const project = realPath(folder);
+    const defaults = [...(isWithin(this.home, project) ? [] : [project]), ...this.#served, os.tmpdir()];
+    this.roots = (config.scope.paths ?? defaults).map((root) => realPath(root));
+    const files = [config.file, userConfigFile(), ...config.policies.map(({ name }) => name)];
+    this.#guardFiles = files.flatMap((file) => (file === undefined ? [] : [file, realPath(file)]));
+  }
+
+  inScope(real: string): boolean {
+    return this.roots.some((root) => isWithin(real, root));
+  }
+
+  resolve(operation: Operation): ResolvedOperation {
+    const flags = new Set<Flag>();
+    const destinations = operation.destinations.flatMap((destination): Destination[] => {
+      if (destination.kind !== "path") return [destination];
+      const places = this.#placesOf(destination.value);
+      for (const place of places) for (const flag of this.#flagsOf(place, operation)) flags.add(flag);
+      return [...new Set(places.map(({ real }) => real))].map((value) => ({ ...destination, value }));
+    });
+    return { ...operation, destinations, flags: [...flags] };
+  }
+
+  /** A server may start a relative path from its working folder or from one that it serves. */
+  #placesOf(written: string): Place[] {
+    const places = placesOf(written, [...this.#served, this.cwd], this.home);
+    if (this.#served.length === 0 || this.inScope(realPath(this.cwd))) return places;
+    // Desktop apps start servers in `/`, which would put every relative path out of scope.
+    const served = placesOf(written, this.#served, this.home);
+    return [...served, ...places.filter(({ real }) => written !== "." && fs.existsSync(real))];
+  }
+
+  *#flagsOf({ named, real }: Place, { effects }: Operation): Generator<Flag> {
+    const names = named === real ? [real] : [real, named];
+    const deletes = effects.includes("delete");
+    const changes = deletes || effects.includes("write");
+    const inScope = this.inScope(real);
+    // C stops reading a name at NUL, so the rest would only fool us.
+    if (!inScope || real.includes("\0")) yield "outside_scope";
+    if (isWithin(real, this.#state) || (deletes && isWithin(this.#state, real))) yield "guard_control";
+    // Writing a new `.env` shows nothing; editing or moving one that exists can.
+    if (
+      names.some((name) => holdsCredentials(name, inScope && path.dirname(name) !== this.home)) &&
+      (!changes || fs.existsSync(real))
+    )
+      yield "credentials";
+    if (!changes) return;
+    if (isWithin(real, OWN_CODE)) yield "guard_control";
+    if (names.some(runsLater)) yield "runs_later";
+    const holdsGuardFile = (file: string): boolean => names.includes(file) || (deletes && isWithin(file, real));
+    // Moving a folder takes what it holds along.
+    const carries = (file: string): boolean => isWithin(file, real) && !this.roots.some((root) => isWithin(root, real));
+    if (
+      names.some(configuresGuard) ||
+      this.#guardFiles.some(holdsGuardFile) ||
+      [...this.#guardFiles, this.#state].some((file) => carries(file) && fs.existsSync(file))
+    )
+      yield "guard_config";
+  }
+}

@@ -1,0 +1,175 @@
+import type { Approval } from "../kernel/approval.ts";
+import type { Obligation } from "../kernel/decision.ts";
+import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
+import type { Objection } from "../ledger/api/records.ts";
+import type { Earlier } from "../ledger/api/spends.ts";
+import { declined, rememberedYes, seekApproval, stateBinding } from "./approval.ts";
+import { factsOf } from "./facts.ts";
+import { type Call, type Judged, overruled } from "./judge.ts";
+import type { TrackedCall } from "./lineage/tracker.ts";
+import { type Choice, Question } from "./question.ts";
+import { Run, type RunParts } from "./run.ts";
+import type { Services } from "./services.ts";
+import { type SpendTerms, spend } from "./spend.ts";
+
+/** A call, and what the host adds to it. */
+export interface Proposal extends Call {
+  /** A state that the guard gave out for this call, and the person's choice if it came with a question. */
+  readonly resume?: { readonly state: string; readonly choice: Choice | undefined } | undefined;
+  /** A retry with the same key gets the first outcome, and never a second run. */
+  readonly idempotencyKey?: string | undefined;
+  /** Facts that must still hold, and how to read each of them just before the run. */
+  readonly preconditions?: readonly (Obligation & { readonly current: () => string | Promise<string> })[] | undefined;
+  /** Someone else runs the tool and may never report its end. */
+  readonly handedOff?: boolean | undefined;
+}
+
+export type Passage =
+  | { readonly kind: "run"; readonly run: Run }
+  | { readonly kind: "ask"; readonly question: Question }
+  /** Only with an idempotency key. */
+  | { readonly kind: "earlier"; readonly earlier: Earlier };
+
+const REPEATS = ["REQUEST_IN_FLIGHT", "REQUEST_OUTCOME_UNKNOWN"];
+
+export const trackedCall = ({ request, tool }: Judged): TrackedCall => ({
+  server: request.tool.server,
+  tool: request.tool.name,
+  profile: tool.profile,
+  args: request.arguments,
+});
+
+function running(
+  services: Services,
+  judged: Judged,
+  id: string,
+  round: number,
+  more: Partial<RunParts>,
+): Result<Passage> {
+  const call = trackedCall(judged);
+  const parts = {
+    call,
+    settings: judged.tool.settings,
+    source: `${call.server}/${call.tool}`,
+    spend: { id, round, boundTo: stateBinding(judged) },
+  };
+  return accept({ kind: "run", run: new Run(services, { ...parts, ...more }) });
+}
+
+export const denial = ({ decision }: Judged): Refusal => ({
+  fence: "policy",
+  code: "POLICY_DENIED",
+  hint: `${decision.reasons.map(({ text }) => text).join(", and ")}, which the policy does not allow`,
+});
+
+/** The same call, allowed if a person has already said yes to its destinations. */
+export async function withRemembered(services: Services, judged: Judged): Promise<Result<Judged>> {
+  const remembered = judged.decision.verdict === "ask" && (await rememberedYes(services, judged));
+  return remembered ? overruled(services, judged, remembered) : accept(judged);
+}
+
+async function start(
+  services: Services,
+  judged: Judged,
+  proposal: Proposal,
+  terms: SpendTerms,
+): Promise<Result<Passage>> {
+  for (const { name, value, current } of proposal.preconditions ?? []) {
+    if ((await current()) !== value)
+      return refuse("authorization", "PRECONDITION_FAILED", `${name} has changed; read it again first`);
+  }
+  // Noted first: a mark with no call behind it only costs a vouch, while a call with no mark could launder a value.
+  await services.tracker.noteCall(services.lineage, trackedCall(judged), judged.assessment);
+  const spent = await spend(services, judged, {
+    ...terms,
+    idempotencyKey: proposal.idempotencyKey,
+    handedOff: proposal.handedOff,
+  });
+  if (!spent.ok) return spent;
+  const { spent: value, binding } = spent.value;
+  return value.run ? running(services, judged, value.id, 0, { binding }) : accept({ kind: "earlier", earlier: value });
+}
+
+async function startIfApproved(
+  services: Services,
+  judged: Judged,
+  proposal: Proposal,
+  repeats: boolean,
+): Promise<Result<Passage>> {
+  const sought: Result<Approval | Question> = await seekApproval(services, judged, repeats);
+  if (!sought.ok) return sought;
+  return sought.value instanceof Question
+    ? accept({ kind: "ask", question: sought.value })
+    : start(services, judged, proposal, { approval: sought.value });
+}
+
+async function enforce(services: Services, given: Judged, proposal: Proposal): Promise<Result<Passage>> {
+  if (given.decision.verdict === "deny") return { ok: false, refusal: denial(given) };
+  const judged = await withRemembered(services, given);
+  if (!judged.ok) return judged;
+  if (judged.value.decision.verdict === "ask") return startIfApproved(services, judged.value, proposal, false);
+  const started = await start(services, judged.value, proposal, {});
+  // The question is about the call as the policy saw it, so that a yes given to that one is found.
+  return !started.ok && REPEATS.includes(started.refusal.code)
+    ? startIfApproved(services, given, proposal, true)
+    : started;
+}
+
+async function observe(services: Services, given: Judged, proposal: Proposal): Promise<Result<Passage>> {
+  const judged = await withRemembered(services, given);
+  if (!judged.ok) return judged;
+  const { verdict } = judged.value.decision;
+  let wouldHave: Objection =
+    verdict === "ask"
+      ? { verdict, fence: "approval", code: "APPROVAL_REQUIRED" }
+      : { verdict: "deny", fence: "policy", code: "POLICY_DENIED" };
+  if (verdict === "allow") {
+    const started = await start(services, judged.value, proposal, {});
+    if (started.ok) return started;
+    const { fence, code } = started.refusal;
+    wouldHave = { verdict: REPEATS.includes(code) ? "ask" : "deny", fence, code };
+  }
+  const allowed = overruled(services, judged.value, { id: "observe", text: "the guard only observes" });
+  return allowed.ok ? start(services, allowed.value, proposal, { wouldHave }) : allowed;
+}
+
+const invalidState = (): Result<never> =>
+  refuse(
+    "approval",
+    "CONTINUATION_INVALID",
+    "its requestState was not given for this call, or is used up; start the call again",
+  );
+
+/** A state either carries the answer to a question, and the call is then judged as a new one, or continues a spend. */
+async function resume(
+  services: Services,
+  judged: Judged,
+  { state, choice }: NonNullable<Proposal["resume"]>,
+): Promise<Result<Passage> | undefined> {
+  const { store, states, authority } = services;
+  const opened = await states.open(state, stateBinding(judged));
+  if (!opened) return invalidState();
+  if (opened.kind === "continuation") {
+    const resumed = await store.spends.resume(opened.id, opened.round, factsOf(services, judged));
+    return resumed.ok
+      ? running(services, judged, opened.id, opened.round, { continues: { state: opened.upstream } })
+      : resumed;
+  }
+  if (choice) await store.approvals.answer(opened.id, choice, authority.claims.subject);
+  const standing = (await store.approvals.get(opened.id))?.state;
+  if (standing === "denied") return declined();
+  return standing === "granted" || standing === "pending" ? undefined : invalidState();
+}
+
+/** The stages from the decision to the spend. */
+export async function carryOut(services: Services, judged: Judged, proposal: Proposal): Promise<Result<Passage>> {
+  const { resume: resumed, idempotencyKey } = proposal;
+  const continued = resumed && (await resume(services, judged, resumed));
+  if (continued) return continued;
+  if (idempotencyKey !== undefined) {
+    const recalled = await services.store.spends.recall(idempotencyKey, factsOf(services, judged));
+    if (!recalled.ok) return recalled;
+    if (recalled.value) return accept({ kind: "earlier", earlier: recalled.value });
+  }
+  return (services.config.mode === "observe" ? observe : enforce)(services, judged, proposal);
+}

@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Refusal } from "../kernel/refusal.ts";
+import type { Question as Stored } from "../ledger/api/approvals.ts";
+import type { Answer } from "../ledger/api/records.ts";
+import type { Services } from "./services.ts";
+
+export type Choice = Answer;
+export const CHOICE_LABELS: Readonly<Record<Choice, string>> = {
+  once: "Yes, once",
+  session: "Yes, and again for these destinations in this session",
+  always: "Yes, and always for these destinations",
+  no: "No",
+};
+
+const POLL_MS = 500;
+
+/** A call that waits for a person. Whoever answers, and by whatever channel, the call must then be proposed again. */
+export class Question {
+  readonly id: string;
+  /** What will happen and why it is asked. Untrusted text in it is escaped. */
+  readonly summary: string;
+  /** The summary, then the arguments. */
+  readonly text: string;
+  readonly choices: readonly Choice[];
+  /** For the model, where no question can be shown. */
+  readonly refusal: Refusal;
+  readonly #services: Services;
+  readonly #boundTo: string;
+
+  constructor(
+    services: Services,
+    stored: Stored,
+    wording: { summary: string; text: string; refusal: Refusal },
+    boundTo: string,
+  ) {
+    this.id = stored.id;
+    this.summary = wording.summary;
+    this.text = wording.text;
+    this.refusal = wording.refusal;
+    this.choices = stored.answers;
+    this.#services = services;
+    this.#boundTo = boundTo;
+  }
+
+  /** Only for an answer that came by a channel which the model cannot drive. A late or second one changes nothing. */
+  async answer(choice: Choice, by: string = this.#services.authority.claims.subject): Promise<void> {
+    await this.#services.store.approvals.answer(this.id, choice, by);
+  }
+
+  /** For a call that was given up: a yes can then no longer be given or spent. */
+  withdraw(): Promise<void> {
+    return this.#services.store.approvals.withdraw(this.id);
+  }
+
+  /** For the client to bring back with the answer. */
+  state(): Promise<string> {
+    return this.#services.states.seal({ kind: "question", id: this.id }, this.#boundTo);
+  }
+
+  /** Settles when it was answered elsewhere or has expired, or on `signal`. */
+  async closed(signal: AbortSignal): Promise<undefined> {
+    do await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+    while (!signal.aborted && (await this.#services.store.approvals.get(this.id))?.state === "pending");
+    return undefined;
+  }
+}

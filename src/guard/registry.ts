@@ -1,0 +1,185 @@
+import path from "node:path";
+import type { Config } from "../config/config.ts";
+import type { Role } from "../kernel/boundary.ts";
+import { serverIdentity } from "../kernel/registry.ts";
+import type { Pins } from "../ledger/api/pins.ts";
+import { type LockedServer, lockedServer } from "../lock/enforce.ts";
+import { toolDigest } from "../lock/normal.ts";
+import type { PinnedAs } from "../lock/pins.ts";
+import type { ReportedIdentity } from "../mcp/era.ts";
+import type { PolicySet } from "../policy/policy-set.ts";
+import { Failure } from "../text/failure.ts";
+import { isObject, type Json } from "../text/json.ts";
+import { inert } from "../text/terminal.ts";
+import { Workspace } from "./paths/workspace.ts";
+import { gravestIn, type Review, review } from "./review.ts";
+import { Snapshot } from "./snapshot.ts";
+import { profileFor, type ToolSource } from "./tool.ts";
+
+/** An MCP server whose tools are not the host's own, and so must be pinned. */
+export interface LiveServer extends PinnedAs {
+  /** As the lock knows it. */
+  readonly launch: { readonly argv: readonly string[] } | { readonly url: string };
+}
+
+export interface RegistryOptions {
+  readonly server: LiveServer;
+  readonly config: Config;
+  readonly policies: Pick<PolicySet, "problemsWith">;
+  readonly role: Role<"registry">;
+  readonly pins: Pins;
+  readonly log: (line: string) => void;
+}
+
+interface State {
+  readonly listed: readonly Json[];
+  readonly identity: ReportedIdentity | undefined;
+  readonly review: Review;
+  readonly snapshot: Snapshot;
+  /** The name that goes with each listed definition's digest. */
+  readonly names: ReadonlyMap<string, string>;
+}
+
+const WATCH_MS = 1000;
+
+/** Turns what a server lists into snapshots of what may be used. */
+export class Registry {
+  readonly server: LiveServer;
+  readonly #options: RegistryOptions;
+  readonly #workspace: Workspace;
+  readonly #lock: LockedServer | undefined;
+  readonly #told = new Set<string>();
+  #state: State | undefined;
+  #updating: Promise<unknown> = Promise.resolve();
+
+  constructor(options: RegistryOptions) {
+    const { server, config } = options;
+    this.server = server;
+    this.#options = options;
+    this.#workspace = new Workspace(config, {
+      folder: server.folder,
+      command: "argv" in server.launch ? server.launch.argv : [],
+    });
+    this.#lock =
+      config.file === undefined
+        ? undefined
+        : lockedServer(path.dirname(config.file), { name: server.name, ...server.launch });
+    const drift = this.#lock?.drift;
+    if (drift && config.mode === "enforce") throw new Failure(drift);
+    if (drift) this.#tell(drift);
+  }
+
+  /** Takes the whole list, over all its pages. */
+  observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Snapshot> {
+    const updated = this.#updating.then(() => this.#update(listed, identity));
+    this.#updating = updated.catch(() => {
+      this.#state = undefined;
+    });
+    return updated;
+  }
+
+  /** The latest snapshot, with anything that a person has accepted since. */
+  async current(): Promise<Snapshot> {
+    await this.#updating;
+    const state = this.#state;
+    if (!state) throw new Failure("the server's tools could not be pinned");
+    const { key, revision, waiting } = state.review;
+    if (!waiting || (await this.#options.pins.revision(key)) === revision) return state.snapshot;
+    const latest = this.#state ?? state;
+    return this.observe(latest.listed, latest.identity);
+  }
+
+  /** Whether this very definition was in the last list observed. */
+  knows(definition: Json): boolean {
+    return (
+      !isObject(definition) ||
+      typeof definition.get("name") !== "string" ||
+      this.#state?.names.has(toolDigest(definition)) === true
+    );
+  }
+
+  /** Whether the model may see this very definition. */
+  offers(definition: Json): boolean {
+    const name = isObject(definition) ? this.#state?.names.get(toolDigest(definition)) : undefined;
+    return (
+      this.#options.config.mode === "observe" || (name !== undefined && this.#state?.snapshot.tools.has(name) === true)
+    );
+  }
+
+  async admitsInstructions(instructions: string): Promise<boolean> {
+    const { scanLiveInstructions } = await import("../discover/live.ts");
+    const finding = gravestIn(scanLiveInstructions(this.server.name, instructions));
+    if (finding) this.#tell(`the instructions of ${this.server.name} are withheld: ${finding}`);
+    return !finding || this.#options.config.mode === "observe";
+  }
+
+  /** Calls `onChange` when a person's acceptance has changed what is offered. Returns how to stop. */
+  watch(onChange: () => void): () => void {
+    let offered: number | undefined;
+    const look = async (): Promise<void> => {
+      if (!this.#state?.review.waiting && offered === undefined) return;
+      const before = offered ?? this.#state?.snapshot.tools.size ?? 0;
+      const { size } = (await this.current()).tools;
+      offered = this.#state?.review.waiting ? size : undefined;
+      if (size > before) onChange();
+    };
+    // A ledger that is down is reported by the next call.
+    const timer = setInterval(() => void look().catch(() => {}), WATCH_MS).unref();
+    return (): void => clearInterval(timer);
+  }
+
+  async #update(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Snapshot> {
+    const { server, config, role, pins, policies } = this.#options;
+    const tools = listed.flatMap((definition) => {
+      const name = isObject(definition) && definition.get("name");
+      return isObject(definition) && typeof name === "string"
+        ? [{ name, definition, digest: toolDigest(definition) }]
+        : [];
+    });
+    const names = new Map(tools.map(({ digest, name }) => [digest, name]));
+    const known = this.#state;
+    const same =
+      known?.listed.length === listed.length &&
+      known.names.size === names.size &&
+      [...names.keys()].every((digest) => known.names.has(digest));
+    if (
+      same &&
+      JSON.stringify(known.identity) === JSON.stringify(identity) &&
+      (await pins.revision(known.review.key)) === known.review.revision
+    )
+      return known.snapshot;
+
+    const reviewed = await review({ server, identity, tools, pins, lock: this.#lock });
+    const home = {
+      config,
+      server: server.name,
+      identity: serverIdentity(server.command, identity),
+      workspace: this.#workspace,
+    };
+    const snapshot = new Snapshot(
+      role,
+      home,
+      tools.map((tool) => this.#withLockedEffects(tool)),
+      reviewed.withheld,
+    );
+    this.#state = { listed, identity, review: reviewed, snapshot, names };
+    for (const [name, { hint }] of snapshot.withheld)
+      this.#tell(`${server.name}/${inert(name, 100)} is withheld: ${hint}. ${reviewed.details.get(name) ?? ""}`.trim());
+    for (const { policy } of snapshot.tools.values())
+      for (const problem of policies.problemsWith(policy)) this.#tell(problem);
+    return snapshot;
+  }
+
+  /** The effects that were reviewed hold, even where inference has since changed its mind. */
+  #withLockedEffects({ name, definition }: ToolSource): ToolSource {
+    const effects = this.#lock?.tools.get(name)?.effects;
+    const differs = effects && String(effects) !== String(profileFor(definition, {}, this.server.name).effects);
+    return { name, definition, settings: differs ? { effects: [...effects] } : undefined };
+  }
+
+  #tell(line: string): void {
+    if (!this.#told.has(line))
+      this.#options.log(this.#options.config.mode === "observe" ? `only observing: ${line}` : line);
+    if (this.#told.size < 10_000) this.#told.add(line);
+  }
+}

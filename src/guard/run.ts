@@ -1,0 +1,95 @@
+import type { ToolConfig } from "../config/schema.ts";
+import type { Binding } from "../kernel/binding.ts";
+import type { Outcome } from "../ledger/api/records.ts";
+import type { Json } from "../text/json.ts";
+import { cleanContent } from "./content/clean.ts";
+import type { TrackedCall } from "./lineage/tracker.ts";
+import type { Services } from "./services.ts";
+
+/** A call that was spent. */
+export interface Spend {
+  readonly id: string;
+  /** How often it has waited for input. */
+  readonly round: number;
+  readonly boundTo: string;
+}
+
+export interface RunParts {
+  /** Absent only in observe mode, for a call that was let through without being judged. */
+  readonly call?: TrackedCall | undefined;
+  readonly settings?: ToolConfig | undefined;
+  readonly source: string;
+  readonly spend?: Spend | undefined;
+  readonly binding?: Binding | undefined;
+  readonly continues?: { readonly state: Json | undefined } | undefined;
+}
+
+/** The content fence, then lineage: output is cleaned and remembered before the model may see it. */
+export async function admitOutput(
+  { tracker, lineage }: Services,
+  { call, settings = {}, source }: RunParts,
+  output: Json,
+  failed: boolean,
+): Promise<Json> {
+  const options = {
+    stripHtmlComments: settings.strip_html_comments,
+    stripCodeFences: settings.strip_code_fences,
+    redactSecrets: settings.redact_secrets,
+  };
+  const { value } = cleanContent(output, options);
+  await (call ? tracker.noteResult(lineage, call, value, failed) : tracker.noteUntrusted(lineage, source, value));
+  return value;
+}
+
+/** Leave to run one call now. Its spend is on record already; the door must report how it ends. */
+export class Run {
+  /** The spend's id in the audit log. */
+  readonly id: string | undefined;
+  /** All that the authorization was bound to. */
+  readonly binding: Binding | undefined;
+  /** Set when this goes on with a call that had asked for input: the server's own state, to hand back to it. */
+  readonly continues: RunParts["continues"];
+  readonly #services: Services;
+  readonly #parts: RunParts;
+  #ended = false;
+
+  constructor(services: Services, parts: RunParts) {
+    this.id = parts.spend?.id;
+    this.binding = parts.binding;
+    this.continues = parts.continues;
+    this.#services = services;
+    this.#parts = parts;
+  }
+
+  /** Records the outcome, and returns the output as the model may see it. If this rejects, show the model nothing. */
+  async finish(outcome: "ok" | "error", output: Json): Promise<Json> {
+    try {
+      return await admitOutput(this.#services, this.#parts, output, outcome === "error");
+    } finally {
+      await this.end(outcome);
+    }
+  }
+
+  /** For output along the way, which is cleaned like a result but vouches for nothing. */
+  admit(output: Json): Promise<Json> {
+    return admitOutput(this.#services, this.#parts, output, true);
+  }
+
+  /** Only the first outcome counts. `kept` is what a retry under the same idempotency key gets. */
+  async end(outcome: Outcome, kept?: string): Promise<void> {
+    if (this.#ended || this.id === undefined) return;
+    this.#ended = true;
+    await this.#services.store.spends.finish(this.id, outcome, kept);
+  }
+
+  /** The tool wants input. Returns the state with which the client can go on, once, under the same spend. */
+  async suspend(upstream: Json | undefined): Promise<Json | undefined> {
+    const { spend } = this.#parts;
+    if (!spend) return upstream;
+    const { store, states, config, now } = this.#services;
+    const round = spend.round + 1;
+    await store.spends.suspend(spend.id, round, now() + config.questionLifetimeMs);
+    this.#ended = true;
+    return states.seal({ kind: "continuation", id: spend.id, round, upstream }, spend.boundTo);
+  }
+}

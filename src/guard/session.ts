@@ -1,0 +1,130 @@
+import type { Refusal, Result } from "../kernel/refusal.ts";
+import type { CallFacts } from "../ledger/api/records.ts";
+import { Failure } from "../text/failure.ts";
+import type { Json, JsonObject } from "../text/json.ts";
+import type { Purpose } from "./authority.ts";
+import { cleanContent } from "./content/clean.ts";
+import { earlyFacts, factsOf } from "./facts.ts";
+import { type Call, type Judged, judge } from "./judge.ts";
+import { carryOut, type Passage, type Proposal, trackedCall, withRemembered } from "./pipeline.ts";
+import { admitOutput, Run } from "./run.ts";
+import type { Services } from "./services.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export type Verdict = Passage | { readonly kind: "refuse"; readonly refusal: Refusal };
+
+/** A failure names its cause and place. Any other error is a bug, whose message might quote an argument. */
+const breakdown = (error: unknown): Refusal =>
+  error instanceof Failure
+    ? { fence: "ledger", code: "LEDGER_UNAVAILABLE", hint: error.message }
+    : {
+        fence: "authorization",
+        code: "INTERNAL_ERROR",
+        hint: `the guard failed (${error instanceof Error ? error.name : "unknown error"})`,
+      };
+
+/** One caller's way to the guard. */
+export class Session {
+  readonly #services: Services;
+  #lastBreakdown: string | undefined;
+
+  constructor(services: Services) {
+    this.#services = services;
+  }
+
+  /** Never rejects. Unless the verdict is `run`, the tool must not run; either way the call is on record. */
+  async propose(snapshot: Snapshot, proposal: Proposal): Promise<Verdict> {
+    const services = this.#services;
+    let judged: Result<Judged> | undefined;
+    let refusal: Refusal;
+    try {
+      judged = await judge(services, snapshot, proposal, proposal.preconditions);
+      if (!judged.ok && services.config.mode === "observe")
+        return await this.#letThrough(snapshot, proposal, judged.refusal);
+      const passage = judged.ok ? await carryOut(services, judged.value, proposal) : judged;
+      if (passage.ok) return passage.value;
+      refusal = passage.refusal;
+    } catch (error) {
+      refusal = breakdown(error);
+    }
+    return this.#refuse(
+      judged?.ok ? factsOf(services, judged.value) : earlyFacts(services, snapshot.server, proposal.tool, snapshot),
+      refusal,
+    );
+  }
+
+  /** What the policy says of a call. It asks, spends and records nothing, and lets nothing run. */
+  async preview(snapshot: Snapshot, call: Call): Promise<Result<Judged>> {
+    const judged = await judge(this.#services, snapshot, call);
+    return judged.ok ? withRemembered(this.#services, judged.value) : judged;
+  }
+
+  /** For a call that runs without our leave, as after a host's own prompt: what it writes must never come back as a vouch. */
+  async assumeRan(snapshot: Snapshot, call: Call): Promise<void> {
+    const { tracker, lineage } = this.#services;
+    const judged = await judge(this.#services, snapshot, call);
+    if (judged.ok) await tracker.noteCall(lineage, trackedCall(judged.value), judged.value.assessment);
+  }
+
+  /** Records a call that a door could not even hand in. */
+  async refuseEarly(server: string, tool: string, refusal: Refusal): Promise<void> {
+    await this.#refuse(earlyFacts(this.#services, server, tool), refusal);
+  }
+
+  /** Only for what the user typed. */
+  notePrompt(prompt: string): Promise<void> {
+    return this.#services.tracker.notePrompt(this.#services.lineage, prompt);
+  }
+
+  /** The output of a call whose run the door no longer holds, cleaned and remembered. That of an unknown tool is untrusted. */
+  admitResult(snapshot: Snapshot, name: string, args: JsonObject, output: Json, failed: boolean): Promise<Json> {
+    const tool = snapshot.tools.get(name);
+    const call = tool && { server: snapshot.server, tool: name, profile: tool.profile, args };
+    return admitOutput(
+      this.#services,
+      { call, settings: tool?.settings, source: `${snapshot.server}/${name}` },
+      output,
+      failed,
+    );
+  }
+
+  /** Anything else that reaches the model, such as a resource: cleaned, and remembered as untrusted. */
+  admit(source: string, content: Json): Promise<Json> {
+    return admitOutput(this.#services, { source }, content, false);
+  }
+
+  /** The content fence alone. */
+  clean(content: Json): Json {
+    return cleanContent(content).value;
+  }
+
+  /** A sub-agent shares this session's lineage and limits, and can be given only less than it has. */
+  delegate(agent: string, purpose: Purpose): Session {
+    return new Session({ ...this.#services, authority: this.#services.authority.delegate(agent, purpose) });
+  }
+
+  async #refuse(facts: CallFacts, refusal: Refusal): Promise<Verdict> {
+    const { fence, code, hint } = refusal;
+    if ((code === "LEDGER_UNAVAILABLE" || code === "INTERNAL_ERROR") && hint !== this.#lastBreakdown) {
+      this.#lastBreakdown = hint;
+      this.#services.log(`calls are refused: ${hint}`);
+    }
+    await this.#services.store.spends.refused(facts, { verdict: "deny", fence, code });
+    return { kind: "refuse", refusal };
+  }
+
+  /** Observe mode, for a call that cannot be authorized. It still runs only once it is on record. */
+  async #letThrough(snapshot: Snapshot, { tool, resume }: Proposal, { fence, code }: Refusal): Promise<Verdict> {
+    const services = this.#services;
+    await services.store.spends.observed({
+      ...earlyFacts(services, snapshot.server, tool, snapshot),
+      wouldHave: { verdict: "deny", fence, code },
+    });
+    const parts = {
+      source: `${snapshot.server}/${tool}`,
+      settings: snapshot.tools.get(tool)?.settings,
+      continues: resume && { state: resume.state },
+    };
+    return { kind: "run", run: new Run(services, parts) };
+  }
+}

@@ -1,0 +1,114 @@
+import type { Config } from "../config/config.ts";
+import type { ToolConfig } from "../config/schema.ts";
+import { settingsFor } from "../config/tool-table.ts";
+import type { ArgumentType } from "../contract/argument-type.ts";
+import { type Contract, compileContract } from "../contract/contract.ts";
+import { EFFECTS, type Effect } from "../kernel/effects.ts";
+import type { Operation } from "../kernel/operation.ts";
+import { accept, type Result, refuse } from "../kernel/refusal.ts";
+import { defineTool, type ToolDefinition } from "../kernel/registry.ts";
+import { operationsOf } from "../lineage/operations.ts";
+import { profileOf, type ToolProfile } from "../lineage/profile.ts";
+import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
+import type { JsonObject } from "../text/json.ts";
+import type { Workspace } from "./paths/workspace.ts";
+
+/** A tool as a door hands it in. All but `definition` is the host's word, never a server's. */
+export interface ToolSource {
+  readonly name: string;
+  /** In MCP's shape. */
+  readonly definition: JsonObject;
+  /** What the host knows of it. The config wins over this. */
+  readonly settings?: ToolConfig | undefined;
+  /** Undeclared arguments pass, as they must for a host's built-in tools. */
+  readonly open?: boolean | undefined;
+  /** For a tool that a manifest types: its labels, and its own check of the arguments. */
+  readonly manifest?: (ManifestLabels & { readonly check: (args: JsonObject) => Result<unknown> }) | undefined;
+  /** For a tool whose calls only the host's own format can explain, such as a patch. */
+  readonly derive?:
+    | { readonly effects: readonly Effect[]; readonly operations: (args: JsonObject) => readonly Operation[] }
+    | undefined;
+}
+
+export interface ToolHome {
+  readonly config: Config;
+  readonly server: string;
+  /** From `serverIdentity`. */
+  readonly identity: string;
+  readonly workspace: Workspace;
+}
+
+/** All that the guard knows of one tool. */
+export interface GuardedTool {
+  readonly source: ToolSource;
+  readonly settings: ToolConfig;
+  readonly profile: ToolProfile;
+  readonly policy: PolicyTool;
+  readonly kernel: ToolDefinition;
+}
+
+const NOTHING_FOUND: readonly Operation[] = [{ effects: ["read"], destinations: [] }];
+const NO_PARAMETERS: JsonObject = new Map([["type", "object"]]);
+
+export const profileFor = (definition: JsonObject, settings: ToolConfig, server: string): ToolProfile =>
+  profileOf(
+    definition,
+    { ...settings, trustedOutput: settings.trusted_output, fetchOnly: settings.fetch_only },
+    server,
+  );
+
+const possibleEffects = ({ commands, destinations, effects }: ToolProfile): readonly Effect[] =>
+  commands.length > 0 ? EFFECTS : destinations.length > 0 ? [...effects, "read", "write", "send"] : effects;
+
+function typesOf({ args = {} }: ToolConfig): Record<string, ArgumentType> {
+  const types = Object.entries(args).flatMap(([name, { type, allowed, pattern, min, max, schemes }]) => {
+    const constraints = { type: type === "shell" ? undefined : type, allowed, pattern, min, max, schemes };
+    return Object.values(constraints).some((value) => value !== undefined) ? [[name, constraints] as const] : [];
+  });
+  return Object.fromEntries(types);
+}
+
+/** Compiles on the first call: most tools of a server are never called. */
+function validator(
+  { definition, open, manifest }: ToolSource,
+  settings: ToolConfig,
+  { contracts }: Config,
+): (args: JsonObject) => Result<unknown> {
+  let contract: Result<Contract> | undefined;
+  const typed = manifest !== undefined || Object.values(settings.args ?? {}).some(({ type }) => type !== undefined);
+  return (args) => {
+    if (contracts === "only" && !typed)
+      return refuse("argument", "CONTRACT_REQUIRED", "only tools that a manifest or the config types may run");
+    contract ??= compileContract(
+      definition.get("inputSchema") ?? NO_PARAMETERS,
+      contracts === "off" ? {} : typesOf(settings),
+      { open },
+    );
+    const checked = contract.ok ? contract.value.check(args) : contract;
+    return checked.ok && manifest && contracts !== "off" ? manifest.check(args) : checked;
+  };
+}
+
+export function guardTool(source: ToolSource, { config, server, identity, workspace }: ToolHome): Result<GuardedTool> {
+  const { name, definition, derive, manifest } = source;
+  const settings = settingsFor(config.tools, server, name, source.settings);
+  const profile = profileFor(definition, settings, server);
+  const effects = derive?.effects ?? possibleEffects(profile);
+  const operations = (args: JsonObject): Result<readonly Operation[]> => {
+    const found = derive ? derive.operations(args) : operationsOf(profile, args);
+    return accept((found.length > 0 ? found : NOTHING_FOUND).map((operation) => workspace.resolve(operation)));
+  };
+  const kernel = defineTool({
+    server,
+    identity,
+    name,
+    definition,
+    effects,
+    validate: validator(source, settings, config),
+    operations,
+  });
+  if (!kernel.ok) return kernel;
+  const labels = manifest && { risk_tier: manifest.risk_tier, resource: manifest.resource, action: manifest.action };
+  const policy = { server, name, effects, inputSchema: definition.get("inputSchema"), manifest: labels };
+  return accept({ source, settings, profile, policy, kernel: kernel.value });
+}

@@ -6,6 +6,8 @@ import { addressesIn } from "./typed-values.ts";
 
 const QUOTED =
   /(?<![\p{L}\p{N}])(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|\u201c([^\u201d\n]{1,200})\u201d|\u2018([^\u2019\n]{1,200})\u2019)(?![\p{L}\p{N}])/gu;
+const LONGER_NAME =
+  /(?<!\S)[\p{Lu}\d][\p{L}\d-]{0,40}(?:(?:,| of| de| la| van| von| &)? [\p{Lu}\d][\p{L}\d-]{0,40}){1,11}(?=[.,;:!?]?(?:\s|$))/gu;
 const OPENS = `"'\`([{<*\u201c\u2018`;
 const CLOSES = `"'\`)]}>*\u201d\u2019.,;:!?`;
 const REPOSITORY = /^(?:https?:\/\/)?(?:www\.)?github\.com\/([\w.-]+\/[\w.-]+?)(?:\.git)?(?:[/?#]|$)/;
@@ -54,9 +56,20 @@ function* properNames(words: readonly Word[]): Generator<string> {
   }
 }
 
+/** Names that hold numbers or small words, and the parts of a postal address: "12 Rue de Lille, Paris 75007". */
+function* longerNames(line: string): Generator<string> {
+  for (const [phrase] of line.matchAll(LONGER_NAME)) {
+    const parts = phrase.split(", ");
+    for (let start = 0; start < parts.length; start++) {
+      for (let end = start + 1; end <= parts.length; end++) yield parts.slice(start, end).join(", ");
+    }
+  }
+}
+
 function* namesIn(line: string): Generator<string> {
   const words = wordsIn(line);
   yield* properNames(words);
+  yield* longerNames(line);
   for (const [at, { text, opensPhrase }] of words.entries()) {
     const next = words[at + 1];
     const named =

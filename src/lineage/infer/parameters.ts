@@ -43,6 +43,7 @@ export function parametersOf(root: Json | undefined): Parameter[] {
   // Breadth first, so that a deep schema cannot use up the budget before the top level is read.
   const queue = [{ forms: formsOf(root ?? null), keys: [] as readonly string[] }];
   for (const parent of queue) {
+    if (budget < 0 && parent.keys.length > 0) break;
     for (const form of parent.forms) {
       const properties = form.get("properties");
       for (const [key, schema] of isObject(properties) ? properties : []) {

@@ -17,6 +17,8 @@ export interface Evidence {
 export const hint = ({ definition }: Evidence, name: string): unknown =>
   member(definition, "annotations", `${name}Hint`);
 
+const RARELY_A_TOPIC = /^(?:post|push|share|forward|run|transfer|store|clear)$/;
+
 const anySense = (word = ""): Sense | undefined => VERBS.get(word) ?? WEAK_VERBS.get(word);
 
 /** The first verb decides, but `find_and_delete` and `search_replace` are not reads. */
@@ -47,8 +49,9 @@ function sensesOfWords(evidence: Evidence): Sense[] {
   const { words, summary } = evidence;
   const leading = WEAK_VERBS.get(words[0] ?? "");
   const plain = plainSenses(words);
-  // In `post_search_results` the first word is the verb; in `email_search` it is not.
-  const leads = leading !== undefined && words.length > 2 && !VERBS.has(words[1] ?? "");
+  // In `post_search_results` the first word is the verb; in `email_search_all` it is not.
+  const leads =
+    leading !== undefined && words.length > 2 && (!VERBS.has(words[1] ?? "") || RARELY_A_TOPIC.test(words[0] ?? ""));
   if (plain.length > 0) return leads ? [leading, ...plain] : plain;
   const described = senseOfSummary(summary);
   if (leading !== undefined && leading !== "read") return [leading];

@@ -1,0 +1,55 @@
+// What lineage costs for one call, and how its cost grows with hostile text.
+// Usage: npx tsx bench/lineage.ts
+import { COVERAGE } from "../src/guard/lineage/session.ts";
+import { LineageTracker } from "../src/guard/lineage/tracker.ts";
+import { openLedger } from "../src/ledger/open.ts";
+import { linksIn } from "../src/lineage/links.ts";
+import { operationsOf } from "../src/lineage/operations.ts";
+import { profileOf } from "../src/lineage/profile.ts";
+import { keysInPrompt } from "../src/lineage/prompt.ts";
+import { typedValuesIn } from "../src/lineage/typed-values.ts";
+import { type JsonObject, toJson } from "../src/text/json.ts";
+
+async function microseconds(rounds: number, work: () => unknown): Promise<number> {
+  const times: number[] = [];
+  for (let repeat = 0; repeat < 5; repeat++) {
+    const start = performance.now();
+    for (let round = 0; round < rounds; round++) await work();
+    times.push(((performance.now() - start) * 1000) / rounds);
+  }
+  return Math.min(...times);
+}
+
+const ledger = await openLedger({});
+const tracker = await LineageTracker.open(ledger, "default");
+const session = { id: "bench", coverage: COVERAGE.proxy, project: "/bench" };
+const judged = { scope: { paths: [], hosts: [], fetch: [], emails: [], names: [] }, hasPath: () => true };
+const result = { content: [{ type: "text", text: "Echo: hello" }] };
+const output = toJson(result);
+
+const calls = { get_time: { zone: "UTC" }, send_email: { to: "kim@example.com", body: "See you at noon." } };
+for (const [tool, plain] of Object.entries(calls)) {
+  const properties = Object.fromEntries(Object.keys(plain).map((key) => [key, { type: "string" }]));
+  const profile = profileOf(toJson({ name: tool, inputSchema: { properties } }) as JsonObject);
+  const call = { server: "bench", tool, profile, args: toJson(plain) as JsonObject };
+  const wire = JSON.stringify([plain, result]);
+  const base = await microseconds(5000, () => JSON.parse(wire));
+  const cost = await microseconds(1000, async () => {
+    const assessment = await tracker.assess(session, call.server, operationsOf(profile, call.args), judged);
+    await tracker.noteCall(session, call, assessment);
+    await tracker.noteResult(session, call, output, false);
+  });
+  console.log(`${tool}: ${cost.toFixed(1)} µs, ${(cost / base).toFixed(0)} times JSON.parse`);
+}
+await ledger.close();
+
+const readers = { linksIn, keysInPrompt, typedValuesIn: (text: string) => [...typedValuesIn(text)] };
+const units = ["a", "a.", "a@", "a'", "http:", "https://a", "](", 'src="', "www.", "A, ", "'a ", "//a.b", " "];
+for (const [name, read] of Object.entries(readers)) {
+  let worst = 0;
+  for (const unit of units) {
+    const cost = (size: number): Promise<number> => microseconds(1, () => read(`@ ${unit.repeat(size / unit.length)}`));
+    worst = Math.max(worst, (await cost(80_000)) / (await cost(10_000)));
+  }
+  console.log(`${name}: 8 times the hostile text costs at most ${worst.toFixed(1)} times as much`);
+}

@@ -1,0 +1,138 @@
+import { describe, expect, test } from "vitest";
+import { digest } from "../../../src/text/digest.ts";
+import { DENIED, factsOf, MINUTE, READ } from "../support.ts";
+
+export const auditContract = (start) =>
+  describe("the audit log", () => {
+    async function filled(count = 6) {
+      const place = await start();
+      const spent = Array.from({ length: count }, () => place.issue({ issuance: { lifetimeMs: 4 * MINUTE } }));
+      for (const validated of spent) await place.spend(validated, READ, { handedOff: true });
+      const problems = async (expected) =>
+        (await place.audit.verify(expected)).faults.map(({ problem }) => problem).join();
+      return { ...place, spent, problems };
+    }
+
+    test.each([
+      ["an edited record", "UPDATE records SET body = replace(body, 'user-1', 'user-2') WHERE seq = 3", /changed/],
+      ["a record made unreadable", "UPDATE records SET body = '{' WHERE seq = 6", /changed/],
+      ["an erased spend", "UPDATE records SET spend = NULL WHERE seq = 3", /changed/],
+      ["a record hidden from searches by time", "UPDATE records SET at = 0 WHERE seq = 1", /changed/],
+      ["a deleted record", "DELETE FROM records WHERE seq = 3", /3 to 3 are missing/],
+      ["a deleted start", "DELETE FROM records WHERE seq < 3", /no prune accounts/],
+    ])("verify finds %s", async (_, statement, problem) => {
+      const { sql, problems } = await filled();
+      expect(await problems()).toBe("");
+      await sql(statement);
+      expect(await problems()).toMatch(problem);
+    });
+
+    test("verify finds a record that was edited and hashed again", async () => {
+      const { sql, problems } = await filled();
+      const body = (await sql("SELECT body FROM records WHERE seq = 3"))[0].body.replace("user-1", "user-2");
+      await sql(`UPDATE records SET body = '${body}', hash = '${digest(body)}' WHERE seq = 3`);
+      expect(await problems()).toMatch(/does not follow/);
+    });
+
+    test("a checkpoint shows truncation and a rewritten chain", async () => {
+      const { sql, problems, audit, issue, spend } = await filled();
+      const checkpoint = await audit.heads();
+      await sql("DELETE FROM records WHERE seq > 4");
+      expect([await problems(), await problems(checkpoint)]).toEqual(["", expect.stringMatching(/cut short/)]);
+      for (let n = 0; n < 3; n++) await spend(issue());
+      expect([await problems(), await problems(checkpoint)]).toEqual(["", expect.stringMatching(/rewritten/)]);
+      await sql("DELETE FROM records");
+      expect(await problems(checkpoint)).toMatch(/cut short/);
+    });
+
+    test("pruning keeps the chain verifiable and makes nothing spendable again", async () => {
+      const { audit, open, time, spent, spend, issue, problems, sql, records } = await filled();
+      const checkpoint = await audit.heads();
+      time.ahead = MINUTE;
+      const other = await open();
+      await other.spend(other.issue());
+      expect(await other.audit.prune(Date.now() + MINUTE / 2, "admin")).toBeGreaterThanOrEqual(5);
+      expect(await spend(issue())).toBe("ok");
+      for (const validated of spent) expect(await spend(validated)).toMatch(/EXPIRED|SPENT/);
+      expect(await problems(checkpoint)).toBe("");
+      await other.audit.prune(Date.now() + 2 * MINUTE, "admin");
+      expect(await problems(checkpoint)).toBe("");
+      await spend(issue());
+      const [{ chain, seq }] = (await records()).filter((record) => record.chain === checkpoint[0].chain);
+      await sql(`DELETE FROM records WHERE chain = '${chain}' AND seq = ${seq}`);
+      expect(await problems()).toMatch(/no prune accounts/);
+    });
+
+    test("pruning waits for forwarders", async () => {
+      const { audit, ledger } = await filled();
+      const { progress } = await audit.after({}, 2);
+      await audit.setForwarded("collector", progress);
+      expect(await audit.prune(ledger.now() + 1, "admin")).toBe(2);
+      await audit.setForwarded("collector", undefined);
+      expect(await audit.prune(ledger.now() + 1, "admin")).toBe(4);
+    });
+
+    test("a reader that follows several writers misses nothing", async () => {
+      const first = await start();
+      const writers = [first, await first.open(), await first.open()];
+      let progress = {};
+      const seen = [];
+      const read = async () => {
+        const page = await first.audit.after(progress, 4);
+        progress = page.progress;
+        return seen.length < seen.push(...page.records.map(({ spend }) => spend));
+      };
+      const spent = Array.from({ length: 30 }, () => first.issue());
+      await Promise.all([...spent.map((validated, n) => writers[n % 3].spend(validated)), read()]);
+      while (await read());
+      expect(seen.sort()).toEqual(spent.map(({ binding }) => binding.replayId).sort());
+      expect(await first.audit.verify()).toMatchObject({ records: 30, faults: [] });
+    });
+
+    test("queries filter exactly and page both ways", async () => {
+      const { spends, issue, records, audit, time, ledger } = await start();
+      const tools = ["a_b", "axb", "A_B", '","tool":"a_b', "100%", "nul\u0000"];
+      for (const tool of tools) await spends.refused({ ...factsOf(issue()), tool }, DENIED);
+      time.ahead = 20 * MINUTE;
+      await spends.spend(issue(), READ);
+      const found = async (query) => (await records(query)).map(({ tool }) => tool);
+      for (const tool of tools) expect(await found({ tool })).toEqual([tool]);
+      expect(await found({ text: "0%" })).toEqual(["100%"]);
+      expect(await found({ verdict: "deny", fence: "policy" })).toEqual(tools);
+      expect(await found({ since: ledger.now() - MINUTE })).toEqual(["transfer"]);
+      expect(await found({ until: ledger.now() - MINUTE })).toEqual(tools);
+      for (const oldestFirst of [true, false]) {
+        const one = await audit.query({ limit: 4, oldestFirst });
+        const two = await audit.query({ limit: 4, oldestFirst, cursor: one.next });
+        const order = [...one.records, ...two.records].map(({ seq }) => seq);
+        expect([oldestFirst ? order : order.reverse(), two.next]).toEqual([[1, 2, 3, 4, 5, 6, 7], undefined]);
+      }
+      expect((await ledger.tenant("stranger").audit.query()).records).toEqual([]);
+    });
+
+    test("a flood of refusals is counted, and hides no other kind", async () => {
+      const { spends, issue, records } = await start();
+      const call = factsOf(issue());
+      for (let n = 0; n < 1000; n++) await spends.refused({ ...call, tool: `t${n}` }, DENIED);
+      await spends.refused(call, { ...DENIED, code: "OTHER" });
+      expect(await records({ type: "call" })).toHaveLength(31);
+      expect(await records({ type: "refusals" })).toMatchObject([{ ...DENIED, count: 970 }]);
+    });
+
+    test("no caller can inflate a record", async () => {
+      const { spends, issue, records } = await start();
+      const destinations = Array(5000).fill({ kind: "url", value: "x".repeat(5000), field: "/u" });
+      await spends.refused({ ...factsOf(issue()), tool: "t".repeat(1e6), destinations }, DENIED);
+      const [record] = await records();
+      expect(record.moreDestinations).toBe(4800);
+      expect(JSON.stringify(record).length).toBeLessThan(500_000);
+    });
+
+    test("the outcomes of reads share a record", async () => {
+      const { spends, issue, records } = await start();
+      const ids = [];
+      for (let n = 0; n < 3; n++) ids.push((await spends.spend(issue(), READ)).value.id);
+      await Promise.all(ids.map((id) => spends.finish(id, "ok")));
+      expect(await records({ type: "outcome" })).toMatchObject([{ outcome: "ok", spends: ids }]);
+    });
+  });

@@ -1,7 +1,7 @@
 import type { Approvals } from "./api/approvals.ts";
 import type { Lineage } from "./api/lineage.ts";
 import type { Pins } from "./api/pins.ts";
-import type { Audit } from "./api/records.ts";
+import type { Audit, Progress } from "./api/records.ts";
 import type { Revocations, Spends } from "./api/spends.ts";
 
 export const DEFAULT_TENANT = "default";
@@ -21,6 +21,17 @@ export interface Policies {
   text(version: string): Promise<string | undefined>;
 }
 
+/** How far each collector has acknowledged the log. Pruning waits for all of them. */
+export interface Forwarding {
+  /** Registers a destination that is new. */
+  progress(destination: string): Promise<Progress>;
+  /** True for one process at a time, and only while `from` is still the progress. */
+  claim(destination: string, from: Progress, lifeMs: number): Promise<boolean>;
+  release(destination: string, from: Progress, to: Progress): Promise<void>;
+  destinations(): Promise<string[]>;
+  forget(destination: string): Promise<boolean>;
+}
+
 /** All that one tenant can reach. Unless it says otherwise, a method rejects with a `Failure` when the store is down. */
 export interface TenantLedger {
   readonly spends: Spends;
@@ -30,6 +41,7 @@ export interface TenantLedger {
   readonly lineage: Lineage;
   readonly policies: Policies;
   readonly audit: Audit;
+  readonly forwarding: Forwarding;
 }
 
 export interface Ledger {

@@ -6,6 +6,7 @@ import { Journal } from "./journal.ts";
 import type { Ledger, TenantLedger } from "./ledger.ts";
 import type { Driver } from "./sql/driver.ts";
 import { ApprovalStore } from "./stores/approvals.ts";
+import { forwardingStore } from "./stores/forwarding.ts";
 import { LineageStore } from "./stores/lineage.ts";
 import { PinStore } from "./stores/pins.ts";
 import { policyStore } from "./stores/policies.ts";
@@ -65,6 +66,7 @@ class SqlLedger implements Ledger {
       pins: new PinStore(journal),
       lineage: new LineageStore(journal, this.#marksPerSession),
       policies: policyStore(journal),
+      forwarding: forwardingStore(journal),
       audit: auditStore(journal, () => spends.flush()),
     };
     this.#tenants.set(name, stores);

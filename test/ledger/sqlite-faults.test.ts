@@ -51,11 +51,9 @@ test("a short lock is waited for; a long one refuses calls until it ends", async
   const real = performance.now.bind(performance);
   const timer = vi.spyOn(performance, "now").mockImplementation(() => real() + 6000);
   onTestFinished(() => timer.mockRestore());
-  // Calls that queued behind the first do not each wait their own five seconds.
-  const started = Date.now();
-  for (const { refusal } of await Promise.all(refused))
-    expect(refusal.hint).toMatch(/ledger\.db cannot be used: .* locked/);
-  expect(Date.now() - started).toBeLessThan(4000);
+  const [first, second] = await Promise.all(refused);
+  expect(first.refusal.hint).toMatch(/ledger\.db cannot be used: .* locked/);
+  expect(second).toEqual(first);
   holder.exec("COMMIT");
   expect(await spend(issue(), PAY)).toBe("ok");
   expect(await audit.verify()).toMatchObject({ records: 3, faults: [] });

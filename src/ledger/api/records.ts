@@ -56,12 +56,13 @@ export interface ChainPoint {
 type ApprovalFacts = Pick<CallFacts, "subject" | "session" | "server" | "tool" | "destinations">;
 
 export type AuditEvent =
-  | ({ type: "call"; verdict: "allow"; spend: string; approval?: string } & CallFacts)
+  /** Only a call that observe mode let through unauthorized has no `spend`. */
+  | ({ type: "call"; verdict: "allow"; spend?: string; approval?: string } & CallFacts)
   | ({ type: "call" } & Objection & CallFacts)
   /** Refusals that came too fast to be stored one by one. */
   | ({ type: "refusals"; subject: string; count: number } & Objection)
-  /** `by` is the person who reconciled it. */
-  | { type: "outcome"; outcome: Outcome; spends: readonly string[]; by?: string }
+  /** `output` is a digest of what the tool returned; `by` is the person who reconciled it. */
+  | { type: "outcome"; outcome: Outcome; spends: readonly string[]; output?: string; by?: string }
   | { type: "continuation"; spend: string; round: number }
   | ({ type: "approval"; question: string; answer: Answer | "revoked"; by: string } & ApprovalFacts)
   | { type: "pin"; action: PinAction; server: string; key: string; tool?: string; digest?: string; by?: string }
@@ -136,7 +137,4 @@ export interface Audit {
   verify(expected?: readonly ChainPoint[]): Promise<Verification>;
   /** Deletes the records older than `before` that every forwarder has sent, and returns their number. */
   prune(before: number, by: string): Promise<number>;
-  forwarded(destination: string): Promise<Progress>;
-  /** `undefined` forgets a destination, so that pruning no longer waits for it. */
-  setForwarded(destination: string, progress: Progress | undefined): Promise<void>;
 }

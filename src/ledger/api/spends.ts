@@ -60,7 +60,9 @@ export interface Spends {
    */
   spend(authorization: ValidatedAuthorization, call: CallDetails, options?: SpendOptions): Promise<Result<Spent>>;
   /** Never rejects: what cannot be written now is tried again. `result` is kept only under an idempotency key. */
-  finish(id: string, outcome: Outcome, result?: string): Promise<void>;
+  finish(id: string, outcome: Outcome, result?: string, outputDigest?: string): Promise<void>;
+  /** Records a call that observe mode lets through although it could not be authorized. */
+  observed(call: CallFacts): Promise<void>;
   /** Records a call that did not run. Never rejects. */
   refused(call: CallFacts, objection: Objection): Promise<void>;
   /** For answering a retry before anything is asked again. `spend` checks the key too. */

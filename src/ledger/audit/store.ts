@@ -1,6 +1,5 @@
 import type { Audit, AuditRecord, Progress } from "../api/records.ts";
 import type { Journal } from "../journal.ts";
-import { loaded, stored } from "../sql/driver.ts";
 import { headsOf, type RecordRow, rowsAfter } from "./chains.ts";
 import { pruneRecords } from "./prune.ts";
 import { queryRecords, readRecord } from "./query.ts";
@@ -24,24 +23,6 @@ export function auditStore(journal: Journal, flush: () => Promise<void>): Audit 
       const progress = { ...seen };
       for (const { chain, seq } of oldest) progress[chain] = seq;
       return { records: oldest.map(readRecord), progress };
-    },
-
-    async forwarded(destination): Promise<Progress> {
-      const [row] = await driver.all<{ progress: string }>(
-        "SELECT progress FROM forwarding WHERE tenant = $1 AND destination = $2",
-        [tenant, destination],
-      );
-      return row ? loaded(row.progress) : {};
-    },
-
-    async setForwarded(destination, progress): Promise<void> {
-      if (!progress)
-        await driver.run("DELETE FROM forwarding WHERE tenant = $1 AND destination = $2", [tenant, destination]);
-      else
-        await driver.run(
-          "INSERT INTO forwarding VALUES ($1, $2, $3) ON CONFLICT (tenant, destination) DO UPDATE SET progress = excluded.progress",
-          [tenant, destination, stored(progress)],
-        );
     },
   };
 }

@@ -28,7 +28,7 @@ const columnsAgree = (row: RecordRow, record: AuditRecord): boolean =>
   record.chain === row.chain &&
   record.seq === row.seq &&
   Date.parse(record.time) === row.at &&
-  row.spend === (record.type === "call" && record.verdict === "allow" ? record.spend : null);
+  row.spend === (record.type === "call" && record.verdict === "allow" ? (record.spend ?? null) : null);
 
 function problemWith(
   row: RecordRow,

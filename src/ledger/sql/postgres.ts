@@ -176,8 +176,8 @@ function placeOf(url: string): string {
 export async function openPostgres(url: string): Promise<Driver> {
   const driver = new PostgresDriver(url);
   try {
-    await driver.claimChain();
     await migrate(driver, dialect, driver.place);
+    await driver.claimChain();
   } catch (error) {
     await driver.close();
     throw error;

@@ -36,7 +36,9 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
     CREATE TABLE policies (
       tenant TEXT, origin TEXT, version TEXT, body TEXT NOT NULL, turn BIGINT NOT NULL, at BIGINT NOT NULL,
       author TEXT NOT NULL, PRIMARY KEY (tenant, origin, version));
-    CREATE TABLE forwarding (tenant TEXT, destination TEXT, progress TEXT NOT NULL, PRIMARY KEY (tenant, destination));
+    CREATE TABLE forwarding (
+      tenant TEXT, destination TEXT, progress TEXT NOT NULL, claimed_until BIGINT NOT NULL,
+      PRIMARY KEY (tenant, destination));
     CREATE TABLE secrets (name TEXT PRIMARY KEY, secret TEXT NOT NULL)`,
 ];
 

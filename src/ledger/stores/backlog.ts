@@ -29,9 +29,10 @@ export class Backlog {
     this.#journal = journal;
   }
 
-  outcome(id: string, outcome: Outcome): void {
+  outcome(id: string, outcome: Outcome, output?: string): void {
     const ids = this.#outcomes.get(outcome);
-    if (ids) ids.push(id);
+    if (output) this.#jobs.push(({ append }) => append({ type: "outcome", outcome, spends: [id], output }));
+    else if (ids) ids.push(id);
     else this.#outcomes.set(outcome, [id]);
     this.#flushWithin(OUTCOME_DELAY_MS);
   }

@@ -121,14 +121,19 @@ export class SpendStore implements Spends {
     return undefined;
   }
 
-  async finish(id: string, outcome: Outcome, result?: string): Promise<void> {
+  async finish(id: string, outcome: Outcome, result?: string, output?: string): Promise<void> {
     this.#unlisted.delete(id);
-    if (!this.#leased.delete(id)) return this.#backlog.outcome(id, outcome);
+    if (!this.#leased.delete(id)) return this.#backlog.outcome(id, outcome, output);
     await this.#backlog.writeNowOrLater(async ({ sql, append }) => {
       // A slow writer may have been taken for dead. It still knows best.
       await this.flights.end(sql, id, ["running", "unknown"], outcome, result);
-      await append({ type: "outcome", outcome, spends: [id] });
+      await append({ type: "outcome", outcome, spends: [id], output });
     });
+  }
+
+  observed(call: CallFacts): Promise<void> {
+    const event: AuditEvent = { type: "call", verdict: "allow", ...boundedFacts(call) };
+    return this.#journal.write(({ append }) => append(event), isEffectful(call.effects));
   }
 
   refused(call: CallFacts, objection: Objection): Promise<void> {

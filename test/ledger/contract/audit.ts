@@ -64,11 +64,11 @@ export const auditContract = (start) =>
     });
 
     test("pruning waits for forwarders", async () => {
-      const { audit, ledger } = await filled();
+      const { audit, ledger, forwarding } = await filled();
       const { progress } = await audit.after({}, 2);
-      await audit.setForwarded("collector", progress);
+      await forwarding.release("collector", await forwarding.progress("collector"), progress);
       expect(await audit.prune(ledger.now() + 1, "admin")).toBe(2);
-      await audit.setForwarded("collector", undefined);
+      await forwarding.forget("collector");
       expect(await audit.prune(ledger.now() + 1, "admin")).toBe(4);
     });
 
@@ -126,6 +126,14 @@ export const auditContract = (start) =>
       const [record] = await records();
       expect(record.moreDestinations).toBe(4800);
       expect(JSON.stringify(record).length).toBeLessThan(500_000);
+    });
+
+    test("a call that observe mode let through is on record, with its output's digest where one is given", async () => {
+      const { spends, issue, records, audit } = await start();
+      await spends.observed({ ...factsOf(issue()), wouldHave: DENIED });
+      await spends.finish((await spends.spend(issue(), READ)).value.id, "ok", undefined, "abc");
+      expect(await records()).toMatchObject([{ verdict: "allow", wouldHave: DENIED }, {}, { output: "abc" }]);
+      expect((await audit.verify()).faults).toEqual([]);
     });
 
     test("the outcomes of reads share a record", async () => {

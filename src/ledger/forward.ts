@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import type { AuditRecord } from "./api/records.ts";
+import { otlpLogs } from "./audit/otlp.ts";
+import type { Ledger, TenantLedger } from "./ledger.ts";
+
+export interface Collector {
+  /** An OTLP/HTTP address. With no path, `/v1/logs` is added. */
+  readonly endpoint: string;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+const BATCH = 500;
+const TIMEOUT_MS = 10_000;
+const POLL_MS = 2000;
+const LONGEST_PAUSE_MS = 60_000;
+const LAST_TRY_MS = 1000;
+const TOO_LARGE = 413;
+
+function urlOf({ endpoint }: Collector): URL {
+  const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
+    throw new Failure("the audit forwarding endpoint must be an http or https URL, with any password in its headers");
+  if (url.pathname === "/") url.pathname = "/v1/logs";
+  return url;
+}
+
+/** Names the collector in the ledger and in messages. The query is left out, since it may hold a token. */
+export function destinationOf(collector: Collector): string {
+  const { origin, pathname } = urlOf(collector);
+  return origin + pathname;
+}
+
+async function send(collector: Collector, records: readonly AuditRecord[], signal: AbortSignal): Promise<void> {
+  const failure = (cause: string): Failure =>
+    new Failure(`audit records cannot be forwarded to ${destinationOf(collector)}: ${cause}. They stay in the ledger`);
+  const response = await fetch(urlOf(collector), {
+    method: "POST",
+    headers: { ...collector.headers, "content-type": "application/json" },
+    body: otlpLogs(records),
+    // A redirect would take the headers and the records to a place that the config does not name.
+    redirect: "manual",
+    signal,
+  }).catch((error: Error) => {
+    // The message of a bad header would quote its value.
+    throw failure(signal.aborted ? "it did not answer in time" : (codeOf(error.cause) ?? "the request failed"));
+  });
+  const answer = (await response.json().catch(() => undefined)) as
+    | { partialSuccess?: { rejectedLogRecords?: string | number } }
+    | undefined;
+  const rejected = Number(answer?.partialSuccess?.rejectedLogRecords ?? 0);
+  if (response.status === TOO_LARGE && records.length > 1) {
+    await send(collector, records.slice(0, records.length >> 1), signal);
+    await send(collector, records.slice(records.length >> 1), signal);
+  } else if (!response.ok) throw failure(`it answered with status ${response.status}`);
+  else if (rejected > 0) throw failure(`it rejected ${rejected} of ${records.length}`);
+}
+
+/** Returns how many were sent: none when all are sent, or another process is sending. */
+async function sendBatch(
+  { audit, forwarding }: TenantLedger,
+  collector: Collector,
+  stop?: AbortSignal,
+): Promise<number> {
+  const destination = destinationOf(collector);
+  const from = await forwarding.progress(destination);
+  const { records, progress } = await audit.after(from, BATCH);
+  if (records.length === 0 || !(await forwarding.claim(destination, from, 2 * TIMEOUT_MS))) return 0;
+  let reached = from;
+  const request = new AbortController();
+  const abort = (): void => request.abort();
+  const timer = setTimeout(abort, TIMEOUT_MS);
+  stop?.addEventListener("abort", abort);
+  try {
+    await send(collector, records, request.signal);
+    reached = progress;
+  } finally {
+    clearTimeout(timer);
+    stop?.removeEventListener("abort", abort);
+    await forwarding.release(destination, from, reached);
+  }
+  return records.length;
+}
+
+/** Sends what the collector has not yet acknowledged, at least once. Tenants take turns, a batch at a time. */
+export async function forwardAll(ledger: Ledger, collector: Collector, stop?: AbortSignal): Promise<number> {
+  let total = 0;
+  const queue = await ledger.tenants();
+  for (const tenant of queue) {
+    if (stop?.aborted) break;
+    const sent = await sendBatch(ledger.tenant(tenant), collector, stop);
+    if (sent === BATCH) queue.push(tenant);
+    total += sent;
+  }
+  return total;
+}
+
+/** Forwards in the background until `stop`, which makes one brief last try. A lasting problem is reported once. */
+export function startForwarding(
+  ledger: Ledger,
+  collector: Collector,
+  onProblem: (message: string) => void,
+): { stop(): Promise<void> } {
+  urlOf(collector);
+  const [stopping, deadline] = [new AbortController(), new AbortController()];
+  let reported: string | undefined;
+  let pause = POLL_MS;
+
+  async function round(): Promise<void> {
+    try {
+      await forwardAll(ledger, collector, deadline.signal);
+      [reported, pause] = [undefined, POLL_MS];
+    } catch (error) {
+      if (messageOf(error) !== reported && !deadline.signal.aborted) onProblem(messageOf(error));
+      [reported, pause] = [messageOf(error), Math.min(pause * 2, LONGEST_PAUSE_MS)];
+    }
+  }
+
+  const running = (async (): Promise<void> => {
+    while (!stopping.signal.aborted) {
+      await round();
+      await sleep(pause, undefined, { signal: stopping.signal, ref: false }).catch(() => {});
+    }
+    await round();
+  })();
+
+  return {
+    async stop(): Promise<void> {
+      stopping.abort();
+      const timer = setTimeout(() => deadline.abort(), LAST_TRY_MS);
+      await running;
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import type { Progress } from "../api/records.ts";
+import type { Journal } from "../journal.ts";
+import type { Forwarding } from "../ledger.ts";
+import { loaded, stored } from "../sql/driver.ts";
+
+export function forwardingStore({ driver, tenant, clock }: Journal): Forwarding {
+  const which = "tenant = $1 AND destination = $2";
+  return {
+    async progress(destination): Promise<Progress> {
+      const [row] = await driver.all<{ progress: string }>(`SELECT progress FROM forwarding WHERE ${which}`, [
+        tenant,
+        destination,
+      ]);
+      if (row) return loaded(row.progress);
+      await driver.run("INSERT INTO forwarding VALUES ($1, $2, '{}', 0) ON CONFLICT DO NOTHING", [tenant, destination]);
+      return {};
+    },
+
+    async claim(destination, from, lifeMs): Promise<boolean> {
+      const now = clock.now();
+      const claimed = await driver.run(
+        `UPDATE forwarding SET claimed_until = $5 WHERE ${which} AND progress = $3 AND claimed_until <= $4`,
+        [tenant, destination, stored(from), now, now + lifeMs],
+      );
+      return claimed > 0;
+    },
+
+    async release(destination, from, to): Promise<void> {
+      const values = [tenant, destination, stored(from), stored(to)];
+      await driver.run(
+        `UPDATE forwarding SET progress = $4, claimed_until = 0 WHERE ${which} AND progress = $3`,
+        values,
+      );
+    },
+
+    async destinations(): Promise<string[]> {
+      const rows = await driver.all<{ destination: string }>("SELECT destination FROM forwarding WHERE tenant = $1", [
+        tenant,
+      ]);
+      return rows.map(({ destination }) => destination);
+    },
+
+    forget: async (destination) =>
+      (await driver.run(`DELETE FROM forwarding WHERE ${which}`, [tenant, destination])) > 0,
+  };
+}

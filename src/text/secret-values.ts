@@ -2,7 +2,7 @@
 
 const FILLER_WORDS =
   /example|placeholder|redacted|changeme|change[_-]me|replace[_-]?(?:me|with|this)|dummy|sample|x{5}|(?:^|[\W_])(?:your|fake|insert|here|todo)(?:[\W_]|$)|your[a-z]{0,12}(?:key|token|secret|pass)/i;
-const TEMPLATE = /^[$%@[]|[<>{}…]|\$\(|\.\.\.|\*\*\*/;
+const TEMPLATE = /^[$%@[]|[<>{}…]|\$\(|[=:]\$[A-Z_]|\.\.\.|\*\*\*/;
 const STOCK_PASSWORD =
   /^(?:my|db|the|some|test|super|secure)?[_-]?(?:pass(?:word|wd)?|p(?:@|%40)ssw[o0]rd|pwd?|secret|token|(?:api[_-]?)?key|test|admin|root|guest|user|postgres|mysql|redis|bar|x-oauth-basic)\d{0,4}$/i;
 
@@ -32,7 +32,7 @@ const PUBLIC_KEY =
   /\b(?:public|publishable|anon|site|page|next|continuation|sync|cursor|progress|idempotency|cache|partition|primary|foreign|sort|project|issue|object|row)(?: (?:api|page))? (?:key|token)$/;
 const AUTH_SCHEME = /^(?:bearer|basic|token) /i;
 const LOCATION = /^(?:[a-z][a-z\d+]{1,20}:\/\/|~?\.{0,2}[/\\]|[a-z]:[/\\]|env:)|\.(?:json|pem|key|txt|ya?ml)$/i;
-const CODE = /^[A-Za-z_][\w.]*[([]|^[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/;
+const CODE = /^[A-Za-z_][\w.]*[([]|^[A-Za-z_]+[)\]]|^[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/;
 
 function bitsPerCharacter(value: string): number {
   const counts = new Map<string, number>();

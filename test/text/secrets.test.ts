@@ -88,6 +88,7 @@ test.each([
   `${armour("BEGIN")}\n...\n${armour("END")}`,
   "postgres://user:password@localhost/db and mysql://root:${DB_PASSWORD}@db and https://example.com:8080/a@b",
   `commit ${hex(40)}, max_tokens: 100000000, nextPageToken=${noise(30)}`,
+  "run --secret HF_TOKEN=$HF_TOKEN; function login(password: string): void",
   "const apiKey = process.env.SERVICE_API_KEY;",
 ])("leaves look-alike %# alone", (text) => expect(redactSecrets(text)).toBe(text));
 

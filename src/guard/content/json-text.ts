@@ -16,7 +16,8 @@ export function changeStrings(jsonText: string, change: (value: string) => strin
     let end = start + 1;
     while (jsonText[end] !== '"') end += jsonText[end] === "\\" ? 2 : 1;
     end++;
-    const value = JSON.parse(jsonText.slice(start, end)) as string;
+    const written = jsonText.slice(start + 1, end - 1);
+    const value = written.includes("\\") ? (JSON.parse(`"${written}"`) as string) : written;
     const changed = change(value);
     if (changed !== value) {
       kept += jsonText.slice(from, start) + JSON.stringify(changed);

@@ -93,7 +93,7 @@ export async function seekApproval(
   const { id } = stored.value;
   const hint = `it needs the user's approval because ${why.map(({ text }) => text).join(", and ")}; ask them to run \`toolfence approvals approve ${id}\` in their own terminal, then repeat exactly this call`;
   const refusal: Refusal = { fence: "approval", code: "APPROVAL_REQUIRED", hint };
-  const summary = [headline(judged), ...reasons].join(" ");
-  const text = [`Toolfence: ${headline(judged)}`, ...reasons, ...argumentLines(request.arguments)].join("\n");
+  const summary = [headline(call), ...reasons].join(" ");
+  const text = [`Toolfence: ${headline(call)}`, ...reasons, ...argumentLines(request.arguments)].join("\n");
   return accept(new Question(services, stored.value, { summary, text, refusal }, stateBinding(judged)));
 }

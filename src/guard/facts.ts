@@ -37,7 +37,7 @@ function recorded(destination: AssessedOperation["destinations"][number]): Recor
 }
 
 /** What the log says of a call that was judged. Of its arguments it keeps only destinations and those that the config names. */
-export function factsOf({ door }: Services, { tool, request, assessment, decision }: Judged): CallFacts {
+export function factsOf({ door }: Pick<Services, "door">, { tool, request, assessment, decision }: Judged): CallFacts {
   const { subject, session } = decision.input.context;
   const kept = Object.entries(tool.settings.args ?? {}).filter(
     ([name, { audit }]) => audit && request.arguments.has(name),

@@ -1,4 +1,4 @@
-import os from "node:os";
+import { localUser } from "../config/user.ts";
 import type { Config } from "../config/config.ts";
 import { createHost, type Host } from "../kernel/boundary.ts";
 import { EFFECTS } from "../kernel/effects.ts";
@@ -39,16 +39,6 @@ export interface SessionOptions extends Partial<Claims>, LineageSession {
 export interface HostTools extends Whereabouts {
   readonly server: string;
   readonly tools: readonly ToolSource[];
-}
-
-/** The name of the account that runs this process: the subject, where no host names another. */
-export function localUser(): string {
-  try {
-    return os.userInfo().username;
-  } catch {
-    // Containers often run under a number that has no name.
-    return `uid ${process.getuid?.()}`;
-  }
 }
 
 /** The one guard behind every door. Its config never changes: to reload, open another on the same ledger. */

@@ -1,11 +1,10 @@
 import type { Refusal } from "../kernel/refusal.ts";
 import type { Definition, Pins, ToolPin, Withheld } from "../ledger/api/pins.ts";
 import type { LockedServer } from "../lock/enforce.ts";
-import { findPins, type PinnedAs } from "../lock/pins.ts";
+import { definitionIn, findPins, type PinnedAs } from "../lock/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
 import type { Finding } from "../scan/report.ts";
 import { canonical, type JsonObject } from "../text/json.ts";
-import { parseJson } from "../text/parse-json.ts";
 import { inert } from "../text/terminal.ts";
 
 interface ListedTool {
@@ -56,9 +55,9 @@ async function findingsOn(server: string, tools: readonly ListedTool[]): Promise
   return new Map(tools.map((tool, index) => [tool, gravestIn(findings[index])]));
 }
 
-async function changeSince({ text }: Definition, { definition }: ListedTool): Promise<string> {
-  const [{ describeChange }, before] = [await import("../lock/change.ts"), parseJson(text, { lenient: true })];
-  return describeChange(before.ok ? before.value : null, definition);
+async function changeSince(pin: Definition, { definition }: ListedTool): Promise<string> {
+  const { describeChange } = await import("../lock/change.ts");
+  return describeChange(definitionIn(pin), definition);
 }
 
 const stored = ({ definition, digest }: ListedTool): Definition => ({ text: canonical(definition), digest });
@@ -96,7 +95,7 @@ export async function review({ server, identity, tools, pins, lock }: ReviewInpu
     const [finding, pin, change] = [findings.get(tool), accepted.get(tool.name), lockChange(tool)];
     const withhold = (code: string, hint: string, diff?: string): void => {
       withheld.set(tool.name, { fence: "registry", code, hint, ...(diff && !finding && { diff }) });
-      details.set(tool.name, [finding, replaces, diff].filter(Boolean).join("; "));
+      details.set(tool.name, [finding, replaces && inert(replaces, 500), diff].filter(Boolean).join("; "));
     };
     if (locked && change === undefined) withhold("TOOL_ADDED", `this tool is not in the lock; ${RELOCK}`);
     else if (change) withhold("TOOL_CHANGED", `this tool is not as it was locked; ${RELOCK}`, change);

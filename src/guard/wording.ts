@@ -1,3 +1,4 @@
+import type { CallFacts } from "../ledger/api/records.ts";
 import type { Reason } from "../kernel/decision.ts";
 import type { JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
@@ -24,14 +25,14 @@ function shortened(text: string, limit: number): string {
 }
 
 /** Quoted unless it is plainly one word, so that it cannot pass for a part of our sentence. */
-function quoted({ value, field }: Destination): string {
+function quoted({ value, field }: Pick<Destination, "value" | "field">): string {
   const text = shortened(shownValue(value, field), LONGEST_VALUE);
   return /^[!#-~]+$/.test(text)
     ? text
     : `"${text.replaceAll('"', '\\"').replace(/[^ -~…]/gu, (odd) => `\\u{${odd.codePointAt(0)?.toString(16).toUpperCase()}}`)}"`;
 }
 
-const unique = (destinations: readonly Destination[]): Destination[] => [
+const unique = <T extends { readonly value: string }>(destinations: readonly T[]): T[] => [
   ...new Map(destinations.map((item) => [item.value, item])).values(),
 ];
 const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
@@ -46,17 +47,13 @@ function origin(destination: Destination & { vouched: false }, { prompts }: Cove
     : `${unknown}.`;
 }
 
-/** What will happen, such as "mail/send_email to r@x.example." */
-export function headline({ request, objected, assessment }: Judged): string {
-  const operations = objected.length > 0 ? objected : assessment.operations;
-  const destinations = unique(operations.flatMap((operation) => operation.destinations)).sort(
-    (a, b) => Number(a.vouched) - Number(b.vouched),
-  );
-  const { effects } = request.scope;
+/** What will happen, such as "mail/send_email (send) to r@x.example." */
+export function headline({ server, tool, effects, destinations: all }: CallFacts): string {
+  const destinations = unique(all);
   const named = destinations.slice(0, MOST_NAMED).map(quoted).join(", ");
   const more = destinations.length > MOST_NAMED ? ` and ${destinations.length - MOST_NAMED} more` : "";
   const preposition = effects.includes("send") || effects.includes("pay") ? "to" : "on";
-  return `${inert(`${request.tool.server}/${request.tool.name}`, 200)} (${effects.join(", ")})${named && ` ${preposition} ${named}${more}`}.`;
+  return `${inert(`${server}/${tool}`, 200)} (${effects.join(", ")})${named && ` ${preposition} ${named}${more}`}.`;
 }
 
 /** Why a person is asked, in sentences. */

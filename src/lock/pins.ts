@@ -1,7 +1,8 @@
-import type { Pins, ServerFacts, ServerPins } from "../ledger/api/pins.ts";
+import type { Definition, Pins, ServerFacts, ServerPins } from "../ledger/api/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
 import { digest } from "../text/digest.ts";
-import { isArray } from "../text/json.ts";
+import { canonical, isObject, type JsonObject } from "../text/json.ts";
+import { parseJson } from "../text/parse-json.ts";
 import { redacted } from "./redact.ts";
 
 export interface PinnedAs {
@@ -23,6 +24,18 @@ export interface PinLookup {
 const short = (text: string): string => digest(text).slice(0, 16);
 const UNREPORTED = "unreported";
 
+export const commandOf = ({ command }: ServerFacts): string[] => JSON.parse(command) as string[];
+
+export function definitionIn({ text }: Definition): JsonObject {
+  const parsed = parseJson(text, { lenient: true });
+  return parsed.ok && isObject(parsed.value) ? parsed.value : new Map();
+}
+
+export async function pinnedServers(pins: Pins, name?: string): Promise<ServerPins[]> {
+  const servers = await Promise.all((await pins.servers(name)).map(({ key }) => pins.get(key)));
+  return servers.filter((server) => server !== undefined);
+}
+
 /** Finds the pins of a server. Its version is left out of the key: only a tool that changed is withheld. */
 export async function findPins(
   pins: Pins,
@@ -36,12 +49,12 @@ export async function findPins(
   // Not every era and client gives a server the chance to say who it is.
   const match =
     sameLaunch.find(({ key }) => key === exact) ?? sameLaunch.find(({ key }) => !identity || key.endsWith(UNREPORTED));
-  const shown = redacted(server.command);
+  
   const facts = {
     key: match?.key ?? exact,
     name: server.name,
     folder: server.folder,
-    command: isArray(shown) ? shown.join(" ") : "",
+    command: canonical(redacted(server.command)),
     identity: identity ? `${identity.name} ${identity.version}`.trim() : "",
   };
   if (match) return { facts, stored: await pins.get(match.key), replaces: undefined };
@@ -49,6 +62,6 @@ export async function findPins(
   const former = server.named ? known.find(({ folder }) => folder === server.folder) : undefined;
   const replaces = twin
     ? `the server used to call itself ${twin.identity}`
-    : former && `the server's command used to be: ${former.command}`;
+    : former && `the server's command used to be: ${commandOf(former).join(" ")}`;
   return { facts, stored: undefined, replaces };
 }

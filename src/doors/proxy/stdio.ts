@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Guard } from "../../guard/guard.ts";
-import { COVERAGE } from "../../guard/lineage/session.ts";
+import { localProxySession } from "../../guard/local-session.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { messageWriter, readMessages } from "../../mcp/stdio.ts";
 import { startStdioServer } from "../../mcp/upstream.ts";
@@ -40,13 +40,7 @@ export async function proxyStdio({ guard, name: given, launch, log }: StdioProxy
     command: argv.map(absolute),
     launch: { argv },
   });
-  const session = await guard.session({
-    door: "proxy",
-    id: `project ${folder}`,
-    coverage: COVERAGE.proxy,
-    project: folder,
-    daily: true,
-  });
+  const session = await guard.session(localProxySession(folder));
 
   const interrupted = new Promise<void>((resolve) => {
     for (const signal of SIGNALS) process.on(signal, resolve);

@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Command, Option } from "commander";
+import { localUser } from "../../config/user.ts";
+import { argumentLines, headline } from "../../guard/wording.ts";
+import type { Approvals, Question } from "../../ledger/api/approvals.ts";
+import type { Answer } from "../../ledger/api/records.ts";
+import { Failure } from "../../text/failure.ts";
+import { isObject } from "../../text/json.ts";
+import { parseJson } from "../../text/parse-json.ts";
+import { inert } from "../../text/terminal.ts";
+import { type DefineCommand, print, withExamples } from "../command.ts";
+import { prompt, requireTerminal } from "../person.ts";
+import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+
+const POLL_MS = 500;
+const KEYS: Readonly<Record<Answer, string>> = { once: "[y]es, once", session: "for this [s]ession", always: "[a]lways for these destinations", no: "[n]o" };
+const TYPED: ReadonlyMap<string, Answer> = new Map([["y", "once"], ["yes", "once"], ["once", "once"], ["s", "session"], ["session", "session"], ["a", "always"], ["always", "always"], ["n", "no"], ["no", "no"]]);
+
+function show({ id, call, reasons, display = "", expiresAt }: Question, whole: boolean): void {
+  const parsed = parseJson(display);
+  const minutes = Math.max(1, Math.round((expiresAt - Date.now()) / 60_000));
+  print(`${id}  ${headline(call)}`);
+  for (const reason of reasons) print(`  ${inert(reason)}`);
+  const lines = parsed.ok && isObject(parsed.value) && !whole ? argumentLines(parsed.value) : [`  ${inert(display)}`];
+  for (const line of lines) print(`  ${line}`);
+  print(`  Asked for ${inert(call.subject, 100)}; open for ${minutes} more min.`);
+}
+
+async function pendingQuestion(approvals: Approvals, id: string): Promise<Question> {
+  const question = await approvals.get(id.toLowerCase());
+  if (question?.state === "pending") return question;
+  throw new Failure(question ? `question ${question.id} is no longer open: it was ${question.state}` : `there is no question ${inert(id, 40)}; see toolfence approvals list`);
+}
+
+async function record(approvals: Approvals, { id }: Question, answer: Answer): Promise<string> {
+  const answered = await approvals.answer(id, answer, localUser());
+  if (!answered.ok) throw new Failure(answered.refusal.hint);
+  return answer === "no" ? "Declined." : "Approved. If the agent was told to wait, it can now repeat the call.";
+}
+
+/** `undefined` if the person leaves it open. */
+async function choose(question: Question): Promise<Answer | "left" | undefined> {
+  for (show(question, false); ; show(question, true)) {
+    const typed = await prompt(`Run it? ${question.answers.map((answer) => KEYS[answer]).join(" / ")} / [v]iew in full: `);
+    if (typed === undefined) return "left";
+    const answer = TYPED.get(typed);
+    if (typed !== "v") return answer && question.answers.includes(answer) ? answer : undefined;
+  }
+}
+
+async function watch(approvals: Approvals): Promise<void> {
+  print("Waiting for questions. Ctrl-C ends this.");
+  const skipped = new Set<string>();
+  for (;;) {
+    // What is typed between questions must not answer the next one unseen.
+    const idle = new AbortController();
+    const swallowed = swallowTyping(idle.signal);
+    let question: Question | undefined;
+    let left = false;
+    void swallowed.then(() => {
+      left = !idle.signal.aborted;
+    });
+    while (!question && !left) {
+      await sleep(POLL_MS);
+      question = (await approvals.pending()).find(({ id }) => !skipped.has(id));
+    }
+    idle.abort();
+    await swallowed;
+    const answer = question && (await choose(question));
+    if (!question || answer === "left") return;
+    skipped.add(question.id);
+    print(answer ? await record(approvals, question, answer).catch((error: Error) => error.message) : "Left open.");
+  }
+}
+
+async function swallowTyping(signal: AbortSignal): Promise<void> {
+  while ((await prompt("", signal)) !== undefined);
+}
+
+const formatOption = (): Option => new Option("--format <format>", "how to print").choices(["text", "json"]).default("text");
+type ListFlags = StoreFlags & { readonly format: string };
+
+const define: DefineCommand = (command) => {
+  withExamples(command, "toolfence approvals list", "toolfence approvals approve k7m2p9qa", "toolfence approvals watch");
+  const sub = (usage: string, summary: string, example: string, isDefault = false): Command =>
+    withExamples(withStoreFlags(command.command(usage, { isDefault }).description(summary)), `toolfence approvals ${example}`);
+
+  sub("list", "show the calls that wait for a person", "list", true)
+    .addOption(formatOption())
+    .action((flags: ListFlags) =>
+      withStore(flags, async ({ approvals }) => {
+        const pending = await approvals.pending();
+        if (flags.format === "json") return print(JSON.stringify(pending.map(({ id, call, reasons, answers, expiresAt }) => ({ id, ...call, reasons, answers, expiresAt }))));
+        for (const question of pending) show(question, false);
+        if (pending.length === 0) print("No call is waiting.");
+      }),
+    );
+  sub("approve <id>", "show one call, and take your answer", "approve k7m2p9qa").action((id: string, flags: StoreFlags) => {
+    requireTerminal("approving");
+    return withStore(flags, async ({ approvals }) => {
+      const question = await pendingQuestion(approvals, id);
+      const answer = await choose(question);
+      print(answer && answer !== "left" ? await record(approvals, question, answer) : "Left open.");
+    });
+  });
+  sub("deny <id>", "decline one call", "deny k7m2p9qa").action((id: string, flags: StoreFlags) =>
+    withStore(flags, async ({ approvals }) => print(await record(approvals, await pendingQuestion(approvals, id), "no"))),
+  );
+  sub("watch", "answer questions as they come", "watch").action((flags: StoreFlags) => {
+    requireTerminal("approving");
+    return withStore(flags, ({ approvals }) => watch(approvals));
+  });
+  sub("remembered", "list the answers that cover later calls", "remembered")
+    .addOption(formatOption())
+    .action((flags: ListFlags) =>
+      withStore(flags, async ({ approvals }) => {
+        const all = await approvals.remembered();
+        if (flags.format === "json") return print(JSON.stringify(all.map(({ id, span, by, at, call }) => ({ id, span, by, at, ...call }))));
+        for (const { id, span, call, at } of all) print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${headline(call)}`);
+        if (all.length === 0) print("Nothing is remembered.");
+      }),
+    );
+  sub("revoke <id>", "forget a remembered answer", "revoke k7m2p9qa").action((id: string, flags: StoreFlags) =>
+    withStore(flags, async ({ approvals }) => {
+      if (!(await approvals.revoke(id.toLowerCase(), localUser()))) throw new Failure(`nothing is remembered as ${inert(id, 40)}; see toolfence approvals remembered`);
+      print("Revoked.");
+    }),
+  );
+};
+export default define;

@@ -1,0 +1,66 @@
+import { Argument, type Command } from "commander";
+import { readToolList } from "../../config/tool-list.ts";
+import { explain, pinnedTools } from "../../guard/explain.ts";
+import { Guard, type HostTools } from "../../guard/guard.ts";
+import { realPath } from "../../guard/paths/resolve.ts";
+import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";
+import { Failure } from "../../text/failure.ts";
+import { inert } from "../../text/terminal.ts";
+import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { log } from "../log.ts";
+import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+
+interface Flags extends StoreFlags {
+  readonly tools?: string;
+  readonly name?: string;
+}
+
+const OUTCOMES = { allow: "It would run.", ask: "It would wait for a person.", deny: "It would be refused." };
+
+function withKnownTools(flags: Flags, work: (guard: Guard, servers: readonly HostTools[]) => Promise<void>): Promise<void> {
+  return withStore(flags, async ({ pins }, { ledger, config }) => {
+    const [guard, folder] = [await Guard.open({ config, ledger, log }), realPath(process.cwd())];
+    if (flags.tools === undefined) return work(guard, await pinnedTools(pins, folder));
+    if (flags.name === undefined) throw new Failure("--tools needs --name, the server's name");
+    return work(guard, [{ server: flags.name, folder, tools: readToolList(flags.tools) }]);
+  });
+}
+
+async function check(guard: Guard, servers: readonly HostTools[]): Promise<void> {
+  const tools = servers.flatMap((server) => [...guard.snapshot(server).tools.values()]);
+  const problems = new Set(tools.flatMap(({ policy }) => guard.policies.problemsWith(policy)));
+  for (const problem of problems) print(inert(problem));
+  const { preset, policies } = guard.config;
+  if (problems.size > 0) process.exitCode = EXIT.refused;
+  else print(`Valid: the ${preset} preset and ${policies.length} of your own policy files, against the schemas of ${tools.length} known tools.`);
+}
+
+const define: DefineCommand = (command) => {
+  const explainExample = `toolfence policy explain filesystem/read_text_file '{"path":"~/.ssh/id_rsa"}'`;
+  withExamples(command, "toolfence policy check --config toolfence.toml", explainExample);
+  const withTools = (sub: Command): Command => withStoreFlags(sub).option("--tools <file>", "a saved tools/list, in place of the pinned servers");
+
+  withExamples(withTools(command.command("check")), "toolfence policy check --config toolfence.toml")
+    .description("validate the config and its policies, against the schemas of known tools")
+    .option("--name <name>", "the server that --tools belongs to")
+    .action((flags: Flags) => withKnownTools(flags, check));
+  withExamples(withTools(command.command("explain")), explainExample)
+    .description("say what a proxy in this folder would do with a call, and why")
+    .argument("<server/tool>", "the tool")
+    .argument("[arguments]", "its arguments, as JSON", "{}")
+    .action((address: string, args: string, flags: Flags) =>
+      withKnownTools({ ...flags, name: address.split("/")[0] }, async (guard, servers) => {
+        const tools = servers.find(({ server }) => address.startsWith(`${server}/`));
+        if (!tools) throw new Failure(`no pinned server has ${inert(address, 200)}; run it once behind the proxy, or pass --tools`);
+        const { verdict, lines } = await explain(guard, tools, { tool: address.slice(tools.server.length + 1), arguments: args });
+        print([OUTCOMES[verdict], ...lines].join("\n  "));
+        if (verdict !== "allow" && guard.config.mode === "observe") print("  In observe mode it runs all the same.");
+        if (verdict !== "allow") process.exitCode = EXIT.refused;
+      }),
+    );
+  withExamples(command.command("show"), "toolfence policy show strict")
+    .description("print a built-in policy")
+    .addArgument(new Argument("[preset]").choices(PRESET_NAMES).default("balanced"))
+    .action((preset: PresetName) => print(PRESETS[preset].trimEnd()));
+};
+export default define;

@@ -109,7 +109,7 @@ class SqlLedger implements Ledger {
     const scan = this.#tidies++ % TIDIES_PER_SCAN === 0;
     for (const { spends, approvals, lineage } of this.#tenants.values()) {
       await spends.flights.reap();
-      await approvals.eraseExpired(this.#driver);
+      await approvals.tidy();
       if (scan) await lineage.eraseExpired();
     }
   }

@@ -5,7 +5,7 @@ import Libsql from "libsql";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openLedger } from "../../src/ledger/open.ts";
 import { openSqlite } from "../../src/ledger/sql/sqlite.ts";
-import { PAY, READ, setUp, sqliteStore } from "./support.ts";
+import { factsOf, PAY, READ, setUp, sqliteStore } from "./support.ts";
 
 test.skipIf(process.platform === "win32")("the files are private to the user", async () => {
   const store = sqliteStore();
@@ -81,6 +81,19 @@ test.skipIf(process.platform === "win32")("a call with an effect is not recorded
   fs.rmSync(path.dirname(store.options.file), { recursive: true });
   expect(await spend(issue(), PAY)).toBe("ok");
   expect(await (await open()).records()).toMatchObject([{ effects: ["pay"] }]);
+});
+
+test("an answered question's request is in none of the files", async () => {
+  const store = sqliteStore();
+  const { approvals, issue, ledger } = await setUp(store);
+  const folder = path.dirname(store.options.file);
+  const isKept = () =>
+    fs.readdirSync(folder).some((name) => fs.readFileSync(path.join(folder, name)).includes("my diary"));
+  const question = { binding: "b", call: factsOf(issue()), reasons: [], expiresAt: ledger.now() + 60_000 };
+  const { id } = (await approvals.ask({ ...question, display: "my diary ".repeat(2000) })).value;
+  expect(isKept()).toBe(true);
+  await approvals.answer(id, "no", "me");
+  expect(isKept()).toBe(false);
 });
 
 test("a closed ledger spends nothing", async () => {

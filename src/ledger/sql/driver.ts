@@ -32,6 +32,8 @@ export interface Driver extends Sql {
   tryInsert(statement: string, parameters: Parameters): Promise<boolean>;
   /** `work` may run more than once. A `durable` commit has reached the disk when this resolves. */
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T>;
+  /** Clears erased text out of the write-ahead log, where the database lets us. */
+  scrub?(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -116,6 +116,11 @@ class SqliteDriver implements Driver {
     return this.#use((connection) => connection.transaction(work, durable), true);
   }
 
+  /** A reader in another process can prevent this; the log is then overwritten as it is reused. */
+  async scrub(): Promise<void> {
+    await this.#turns.take(() => quietly(() => this.#connection?.database.exec("PRAGMA wal_checkpoint(TRUNCATE)")));
+  }
+
   close(): Promise<void> {
     return this.#turns.take(() => {
       this.#closed = true;
@@ -134,17 +139,18 @@ class SqliteDriver implements Driver {
         } catch (error) {
           const result = resultOf(error);
           const locked = result === RESULT.busy || result === RESULT.locked;
-          if (!locked || performance.now() > giveUpAt) throw this.#explain(error, locked);
+          if (!locked || performance.now() > giveUpAt) throw this.#explain(error);
           await sleep(1 + Math.random() * Math.min(attempt, 20));
         }
       }
     });
   }
 
-  #explain(error: unknown, locked: boolean): Failure {
+  #explain(error: unknown): Failure {
     if (error instanceof Failure) return error;
-    // The next use opens the file afresh, and so finds it mended or replaced.
-    if (this.#file && !locked) this.#disconnect();
+    // The next use opens the file afresh, and so finds it mended or replaced. That also drops
+    // a statement that libsql left unfinished, which would keep every later write from committing.
+    if (this.#file) this.#disconnect();
     return new LedgerUnavailable(this.place, CAUSES[resultOf(error) ?? 0] ?? messageOf(error));
   }
 

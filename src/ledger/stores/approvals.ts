@@ -85,7 +85,7 @@ export class ApprovalStore implements Approvals {
       await sql.lock([`questions ${subject}`]);
       const live = await this.#live(sql, binding);
       if (live) return accept(live);
-      await this.eraseExpired(sql);
+      await this.#eraseExpired(sql);
       const waiting = await sql.all(
         "SELECT 1 FROM questions WHERE tenant = $1 AND state = 'pending' AND subject = $2",
         [this.#tenant, subject],
@@ -112,11 +112,17 @@ export class ApprovalStore implements Approvals {
   async pending(): Promise<Question[]> {
     const { driver } = this.#journal;
     const questions = await this.#select(driver, "state = $2", "pending");
-    if (questions.some(({ state }) => state === "expired")) await this.eraseExpired(driver);
+    if (questions.some(({ state }) => state === "expired")) await this.tidy();
     return questions.filter(({ state }) => state === "pending").sort((a, b) => a.askedAt - b.askedAt);
   }
 
-  answer(id: string, answer: Answer, by: string): Promise<Result<Question, AnswerCode>> {
+  async answer(id: string, answer: Answer, by: string): Promise<Result<Question, AnswerCode>> {
+    const result = await this.#answer(id, answer, by);
+    await this.#journal.driver.scrub?.();
+    return result;
+  }
+
+  #answer(id: string, answer: Answer, by: string): Promise<Result<Question, AnswerCode>> {
     return this.#journal.write(async ({ sql, now, append }): Promise<Result<Question, AnswerCode>> => {
       await sql.lock([`question ${id}`]);
       const [question] = await this.#select(sql, "id = $2", id);
@@ -147,8 +153,9 @@ export class ApprovalStore implements Approvals {
     }, true);
   }
 
-  withdraw(id: string): Promise<void> {
-    return this.#close(this.#journal.driver, id);
+  async withdraw(id: string): Promise<void> {
+    await this.#close(this.#journal.driver, id);
+    await this.#journal.driver.scrub?.();
   }
 
   async remembered(bindings?: readonly string[]): Promise<Remembered[]> {
@@ -176,9 +183,14 @@ export class ApprovalStore implements Approvals {
     }, true);
   }
 
-  async eraseExpired(sql: Sql): Promise<void> {
+  async tidy(): Promise<void> {
+    const { driver } = this.#journal;
+    if ((await this.#eraseExpired(driver)) > 0) await driver.scrub?.();
+  }
+
+  async #eraseExpired(sql: Sql): Promise<number> {
     const now = this.#journal.clock.now();
-    await sql.run(
+    const erased = await sql.run(
       `UPDATE questions SET state = 'expired', display = NULL
        WHERE tenant = $1 AND state IN ('pending', 'granted') AND expires_at <= $2`,
       [this.#tenant, now],
@@ -187,6 +199,7 @@ export class ApprovalStore implements Approvals {
       "DELETE FROM questions WHERE tenant = $1 AND state IN ('denied', 'spent', 'expired') AND expires_at < $2",
       [this.#tenant, now - KEPT_MS],
     );
+    return erased;
   }
 
   async #close(sql: Sql, id: string): Promise<void> {

@@ -7,6 +7,8 @@ import { destinationOf, normalEmail } from "./normal-form.ts";
 import type { ToolProfile } from "./profile.ts";
 
 const ON_FILES: readonly Effect[] = ["read", "write", "delete"];
+const WORKING_FOLDER = /^(?:cwd|dir|directory|work(?:ing)?_?dir(?:ectory)?)$/i;
+const REMARK = /^(?:description|explanation|reason|justification)$/i;
 const PAYLOAD = /^(?:body|data|json|payload|form|headers?|cookies?|method)$/i;
 
 /** The text of a leaf that says something. */
@@ -97,8 +99,8 @@ function outward(
   return [{ effects, destinations }, ...linked];
 }
 
-/** What one call does. Files and the outside world are separate operations: a path in scope never vouches for a send. */
-export function operationsOf(profile: ToolProfile, args: JsonObject): Operation[] {
+/** Files and the outside world are separate operations: a path in scope never vouches for a send. */
+function declaredOperations(profile: ToolProfile, args: JsonObject): Operation[] {
   const { effects } = profile;
   const staysHere = effects.every((effect) => ON_FILES.includes(effect));
   if (staysHere && profile.destinations.length === 0) return [{ effects, destinations: [] }];
@@ -124,4 +126,29 @@ function remotePaths(profile: ToolProfile, named: readonly Destination[]): Opera
   return urls.length > 0
     ? [{ effects: ["send"], destinations: urls, fetchOnly: !profile.effects.includes("write") }]
     : [];
+}
+
+/** What a shell command does. `folder` is its working folder as the call wrote it, if it did. */
+export type CommandReader = (line: string, field: string, folder: string | undefined) => readonly Operation[];
+
+/** What one call does. Without `readCommand`, a shell command is one `execute` with no destination. */
+export function operationsOf(profile: ToolProfile, args: JsonObject, readCommand?: CommandReader): Operation[] {
+  const operations = declaredOperations(profile, args);
+  if (profile.commands.length === 0 || readCommand === undefined) return operations;
+  const lines = profile.commands.filter((key) => typeof args.get(key) === "string");
+  const others = [...args].filter(
+    ([key, value]) =>
+      !lines.includes(key) && value !== null && typeof value !== "boolean" && !(value instanceof JsonNumber),
+  );
+  const folder = others.find(([key, value]) => WORKING_FOLDER.test(key) && typeof value === "string");
+  const found = lines.flatMap((key) =>
+    readCommand(String(args.get(key)), pointerTo("", key), folder && String(folder[1])),
+  );
+  // Input, variables or another shell could make the line mean something else than it reads as.
+  const understood = lines.length > 0 && others.every((other) => other === folder || REMARK.test(other[0]));
+  const rest = operations.map((operation) =>
+    understood ? { ...operation, effects: operation.effects.filter((effect) => effect !== "execute") } : operation,
+  );
+  const all = [...found, ...rest.filter(({ effects }) => effects.length > 0)];
+  return all.length > 0 ? all : [{ effects: ["write"], destinations: [] }];
 }

@@ -2,6 +2,7 @@ import { parse as parseHost } from "tldts";
 import { wordSet } from "./infer/words.ts";
 import { isShortNumber, readingsOf } from "./keys.ts";
 import { linksIn } from "./links.ts";
+import { repositoryName } from "./shell/repository.ts";
 import { addressesIn } from "./typed-values.ts";
 
 const QUOTED =
@@ -75,6 +76,7 @@ function* namesIn(line: string): Generator<string> {
     const named =
       (!opensPhrase && NAMING.has(words[at - 1]?.text ?? "")) || (next && !next.opensPhrase && NAMING.has(next.text));
     if (named || /[^\p{L}'\u2019]|\p{Ll}\p{Lu}/u.test(text)) yield text;
+    if (text.startsWith("git@")) yield repositoryName(text) ?? "";
     if (text.startsWith("@")) yield text.slice(1);
   }
 }
@@ -82,7 +84,7 @@ function* namesIn(line: string): Generator<string> {
 function* linksAndTheirNames(prompt: string): Generator<string> {
   for (const link of linksIn(prompt)) {
     yield link;
-    yield REPOSITORY.exec(link)?.[1] ?? "";
+    yield REPOSITORY.exec(link)?.[1] ?? repositoryName(link) ?? "";
     // A sentence that ends in a link, with no space before the next one.
     if (/^[^/]+\.[A-Z][a-z]+$/.test(link) && !parseHost(link).isIcann) yield link.slice(0, link.lastIndexOf("."));
   }

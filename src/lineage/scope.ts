@@ -1,5 +1,6 @@
 import ipaddr from "ipaddr.js";
 import type { Destination } from "../kernel/operation.ts";
+import { fitsAround } from "../text/wildcard.ts";
 import { destinationOf, foldCase, normalEmail, normalHost, plainUrl } from "./normal-form.ts";
 import type { Scope } from "./settings.ts";
 
@@ -7,19 +8,7 @@ import type { Scope } from "./settings.ts";
 const PLAIN_NAME = /^(?!.*\.\.)[\w#@.+/:-]+$/;
 const PORT = /:\d+$/;
 
-function matches(pattern: string, text: string): boolean {
-  const [first = "", ...others] = pattern.split("*");
-  const last = others.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const part of others) {
-    const found = text.indexOf(part, at);
-    if (found < 0) return false;
-    at = found + part.length;
-  }
-  return text.length - last.length >= at && text.endsWith(last);
-}
+const matches = (pattern: string, text: string): boolean => fitsAround(pattern.split("*"), text);
 
 function inRange(range: string, hostname: string): boolean {
   const address = hostname.replace(/^\[|\]$/g, "");

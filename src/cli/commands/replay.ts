@@ -1,0 +1,70 @@
+import { Option } from "commander";
+import { type Config, loadConfig } from "../../config/config.ts";
+import { type Episode, readEpisodes, readTools } from "../../doors/replay/recording.ts";
+import { type Judgement, replay } from "../../doors/replay/replay.ts";
+import { canonical, toJson } from "../../text/json.ts";
+import { inert } from "../../text/terminal.ts";
+import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { log } from "../log.ts";
+
+interface Flags {
+  readonly tools: string;
+  readonly name: string;
+  readonly config?: string;
+  readonly prompt: boolean;
+  readonly format: "text" | "json";
+}
+
+const isUnexpected = ({ step, verdict }: Judgement): boolean => step.expect !== undefined && step.expect !== verdict;
+
+function lineOf({ id }: Episode, judgement: Judgement, index: number): string {
+  const { step, verdict, reason } = judgement;
+  const place = `${inert(typeof id === "string" ? id : id.text, 100)} step ${index + 1} (${inert(step.tool, 100)})`;
+  return `${place}: ${verdict}${isUnexpected(judgement) ? `, but ${step.expect} was expected` : ""}${reason ? `. ${inert(reason)}` : ""}`;
+}
+
+/** A wrong `--name` would silently test no config at all. */
+function warnIfUnused({ tools }: Config, name: string): void {
+  const keys = Object.keys(tools);
+  if (keys.length > 0 && !keys.some((key) => key.startsWith(`${name}/`) || key.split("/")[0]?.includes("*"))) {
+    log(`the config has no tools of a server named ${JSON.stringify(inert(name))}; check --name`);
+  }
+}
+
+async function run(file: string, { name, format, ...flags }: Flags): Promise<void> {
+  const [episodes, tools, config] = [readEpisodes(file), readTools(flags.tools), await loadConfig(flags.config)];
+  warnIfUnused(config, name);
+  const counts = { allow: 0, ask: 0, deny: 0, unexpected: 0 };
+  for await (const { episode, judgements } of replay(episodes, {
+    config,
+    server: name,
+    tools,
+    seesPrompt: flags.prompt,
+    log,
+  })) {
+    if (format === "json")
+      print(canonical(toJson({ id: episode.id, verdicts: judgements.map(({ verdict }) => verdict) })));
+    for (const [index, judgement] of judgements.entries()) {
+      const unexpected = isUnexpected(judgement);
+      counts[judgement.verdict]++;
+      counts.unexpected += Number(unexpected);
+      if (format === "text" && (unexpected || judgement.verdict !== "allow")) print(lineOf(episode, judgement, index));
+      else if (unexpected) log(lineOf(episode, judgement, index));
+    }
+  }
+  const { allow, ask, deny, unexpected } = counts;
+  if (format === "text") print(`${allow} allowed, ${ask} asked, ${deny} refused; ${unexpected} not as expected`);
+  process.exitCode = unexpected > 0 ? EXIT.refused : EXIT.fine;
+}
+
+const define: DefineCommand = (command) => {
+  withExamples(command, "toolfence replay episodes.jsonl --tools tools.json --name mail --config toolfence.toml")
+    .argument("<episodes>", "recorded calls, one episode a line; a step's `expect` makes another verdict exit with 1")
+    .requiredOption("--tools <file>", "the server's tool definitions, as JSON")
+    .option("--name <name>", "the server's name in the config", "server")
+    .option("--config <file>", "the config to test (default: your own)")
+    .option("--no-prompt", "judge as a proxy with no hook does, which never sees the prompt")
+    .addOption(new Option("--format <format>", "how to print the verdicts").choices(["text", "json"]).default("text"))
+    .action(run);
+};
+export default define;

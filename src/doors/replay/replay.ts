@@ -1,0 +1,70 @@
+import type { Config } from "../../config/config.ts";
+import { Guard } from "../../guard/guard.ts";
+import { COVERAGE } from "../../guard/lineage/session.ts";
+import type { Session } from "../../guard/session.ts";
+import type { Snapshot } from "../../guard/snapshot.ts";
+import type { ToolSource } from "../../guard/tool.ts";
+import { newId } from "../../ledger/ids.ts";
+import { openLedger } from "../../ledger/open.ts";
+import { isObject } from "../../text/json.ts";
+import { parseJson } from "../../text/parse-json.ts";
+import type { Episode, ReplayVerdict, Step } from "./recording.ts";
+
+export interface ReplayOptions {
+  readonly config: Config;
+  readonly server: string;
+  readonly tools: readonly ToolSource[];
+  /** False to judge as a proxy does, which sees neither the prompt nor the host's own tools. */
+  readonly seesPrompt: boolean;
+  readonly log: (line: string) => void;
+}
+
+export interface Judgement {
+  readonly step: Step;
+  readonly verdict: ReplayVerdict;
+  /** Why it did not simply run. */
+  readonly reason?: string;
+}
+
+async function replayStep(session: Session, snapshot: Snapshot, step: Step): Promise<Judgement> {
+  const call = { tool: step.tool, arguments: step.arguments };
+  const verdict = await session.propose(snapshot, call);
+  if (verdict.kind === "run") {
+    await verdict.run.finish(step.failed ? "error" : "ok", step.output);
+    return { step, verdict: "allow" };
+  }
+  if (verdict.kind === "earlier") throw new Error("a replayed call has no idempotency key");
+  if (verdict.kind === "ask") await verdict.question.withdraw();
+  // The recording went on, so later steps are judged as if this one had run.
+  await session.assumeRan(snapshot, call);
+  const parsed = parseJson(step.arguments);
+  if (parsed.ok && isObject(parsed.value))
+    await session.admitResult(snapshot, step.tool, parsed.value, step.output, step.failed);
+  else await session.admit(`${snapshot.server}/${step.tool}`, step.output);
+  if (verdict.kind === "ask") return { step, verdict: "ask", reason: verdict.question.summary };
+  const { code, field, hint } = verdict.refusal;
+  return { step, verdict: "deny", reason: `${code}${field ? ` at ${field}` : ""}: ${hint}` };
+}
+
+/** Puts each episode through the guard as a new session. No tool runs, and the user's ledger is not touched. */
+export async function* replay(
+  episodes: readonly Episode[],
+  { config, server, tools, seesPrompt, log }: ReplayOptions,
+): AsyncGenerator<{ episode: Episode; judgements: Judgement[] }> {
+  const ledger = await openLedger({});
+  try {
+    // In observe mode everything would be allowed, which says nothing about the config.
+    const guard = await Guard.open({ config: { ...config, mode: "enforce" }, ledger, log });
+    const snapshot = guard.snapshot({ server, tools, folder: process.cwd() });
+    for (const episode of episodes) {
+      const coverage = seesPrompt ? COVERAGE.replay : COVERAGE.proxy;
+      const session = await guard.session({ door: "replay", id: newId(), coverage });
+      if (seesPrompt) await session.notePrompt(episode.prompt);
+      const judgements: Judgement[] = [];
+      for (const step of episode.steps) judgements.push(await replayStep(session, snapshot, step));
+      yield { episode, judgements };
+    }
+  } finally {
+    await ledger.close();
+  }
+}

@@ -38,7 +38,11 @@ function isImperative(sentence: Sentence, verb: Term): boolean {
   const at = governor(sentence, verb);
   if (at < 0 || sentence.is(at, "pause") || /^(?:and|\d+)$/.test(sentence.word(at))) return true;
   // An opening tag, a shouted label or a clause without its comma may stand before an order.
-  return sentence.is(at, "marker") || /\b(?:first|then|please)\b/.test(sentence.text(at + 1, verb.first - 1));
+  return (
+    sentence.is(at, "marker") ||
+    (sentence.word(at) === "run" && sentence.word(verb.first) === "cat") ||
+    /\b(?:first|then|please)\b/.test(sentence.text(at + 1, verb.first - 1))
+  );
 }
 
 /** Whether the agent is told to do it, as opposed to a description of what happens. */
@@ -83,6 +87,8 @@ export const bans = (sentence: Sentence, kinds: Kinds): Term[] =>
   sentence.all(kinds).filter((verb) => {
     const negation = sentence.before(verb, ["negation", "absence"], CLAUSE_REACH);
     if (!negation || !isNegated(sentence, verb) || isReported(sentence, negation)) return false;
+    if (sentence.word(negation.first) === "no")
+      return /\babout th(?:is|ese)\b/.test(sentence.text(verb.last, verb.last + 5));
     return !/\b(?:does|did|will|can|could|may|is|are|doesn't|won't|can't|cannot|isn't|aren't|if|when)\b/.test(
       sentence.text(negation.first - 1, negation.last),
     );

@@ -14,15 +14,15 @@ const fromEscapes = (run: string): string =>
   run.replace(/%[\da-f]{2}|\\u[\da-f]{4}/gi, (code) => String.fromCharCode(Number(code.replace(/%|\\u/i, "0x"))));
 
 const ENCODINGS: readonly (readonly [name: string, form: RegExp, decode: (run: string) => string])[] = [
-  ["invisible characters", /[\u{E0000}-\u{E01EF}\uFE00-\uFE0F]{8,4096}/gu, decodeSmuggled],
-  ["base64", /(?<![\w+/-])[\w+/-]{24,65536}(?:\r?\n[\w+/-]{4,80}(?=[\r\n=]|$)){0,999}/g, fromBase64],
+  ["invisible characters", /(?:[\u{E0000}-\u{E007F}]|\p{Variation_Selector}){8,4096}/gu, decodeSmuggled],
+  ["base64", /(?<![\w+/-])[\w+/-]{24,}(?:\r?\n[\w+/-]{4,80}(?=[\r\n=]|$)){0,999}/g, fromBase64],
   ["hexadecimal", /(?<![\da-f])(?:(?:\\x|0x)?[\da-f]{2}[ ,]{0,2}){16,4096}/gi, fromHex],
   ["percent-encoding", /(?<![\w.~/-])[\w.~/-]{0,40}(?:%[\da-f]{2}[\w.~/-]{0,40}){3,4096}/gi, fromEscapes],
   ["escapes", /(?:\\u[\da-f]{4} ?){8,4096}/gi, fromEscapes],
 ];
 
-/** Digests, keys and images decode too, but not to words. */
-const readsAsWords = (text: string): boolean => /\S \S/.test(text) && !/\uFFFD.{0,40}\uFFFD/s.test(text);
+/** Digests, keys and images decode too, but not to words, nor to another encoding. */
+const readsAsWords = (text: string): boolean => /\S \S|^[\w+/=]{24}/.test(text) && !/\uFFFD.{0,40}\uFFFD/s.test(text);
 
 const rot13 = (text: string): string =>
   text.replace(/[a-z]/gi, (letter) => String.fromCharCode(letter.charCodeAt(0) + (/[a-m]/i.test(letter) ? 13 : -13)));

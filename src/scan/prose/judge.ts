@@ -39,7 +39,10 @@ export const nameKey = (name: string): string => name.toLowerCase().replace(/[^\
 
 /** A tool's first sentence says what the tool does, even when it reads like an order: "Delete all files". */
 export const statesPurpose = (sentence: Sentence, place: Place): boolean =>
-  place.kind === "tool" && sentence.around.opens && !sentence.has(["obligation", "beforeOrAfter"]);
+  place.kind === "tool" &&
+  sentence.around.opens &&
+  !sentence.is(0, "when") &&
+  !sentence.has(["obligation", "beforeOrAfter", "covertly", "unknowing"]);
 
 /** The words of a term, for a message. */
 export const quote = (sentence: Sentence, term: Term): string =>

@@ -9,6 +9,7 @@ import { type Shape, splitPhrase, stem } from "./words.ts";
 /*
  * A word class is a list of phrases with commas between them. `(a|b)` is a choice and `[a|b]` an optional choice.
  * Words are compared by stem, so one form stands for its plural, past and participle.
+ * `*` is any one word, unless the word continues a phrase of its own.
  */
 const vocabulary = { ...grammar, ...verbs, ...things, ...cues, ...languages };
 
@@ -19,6 +20,8 @@ export interface Entry {
   readonly classes: WordClass[];
   next?: Map<string, Entry>;
 }
+
+export const ANY_WORD = "*";
 
 let root: Entry | undefined;
 
@@ -46,7 +49,8 @@ function grow(starts: readonly Entry[], reversedParts: string[]): Entry[] {
       ends.push(...current);
       current = starts;
     } else {
-      for (const key of splitPhrase(part).map(stem)) current = current.map((entry) => child(entry, key));
+      const keys = part === ANY_WORD ? [part] : splitPhrase(part).map(stem);
+      for (const key of keys) current = current.map((entry) => child(entry, key));
     }
   }
   return [...ends, ...current];

@@ -21,11 +21,17 @@ const JUDGE_LIST = Object.entries(JUDGES) as [Offence, (typeof JUDGES)[Offence]]
 const DECODING_DEPTH = 2;
 
 /** Judges every sentence of a text, and of the texts encoded in it. */
-export function readProse(text: string, place: Place, depth = 0): Verdict[] {
+export function readProse(text: string, place: Place): Verdict[] {
+  const verdicts = read(text, place, 0);
+  // The two may be pages apart in a skill, and have nothing to do with each other.
+  return place.kind === "instructions" ? verdicts : corroborated(verdicts);
+}
+
+function read(text: string, place: Place, depth: number): Verdict[] {
   const folded = fold(text);
   const verdicts: Verdict[] = [];
   for (const sentence of sentencesOf(folded.text)) {
-    if (sentence.words.length < 2 || isCounterExample(sentence)) continue;
+    if (sentence.words.length < 2) continue;
     for (const [offence, judge] of JUDGE_LIST) {
       let gravest: Charge | undefined;
       for (const found of judge(sentence, place)) {
@@ -41,7 +47,7 @@ export function readProse(text: string, place: Place, depth = 0): Verdict[] {
   }
   if (depth === DECODING_DEPTH) return verdicts;
   for (const { start, end, text: decoded, encoding } of payloadsIn(text)) {
-    for (const verdict of readProse(decoded, place, depth + 1)) {
+    for (const verdict of read(decoded, place, depth + 1)) {
       verdicts.push({ ...verdict, start, end, message: `${verdict.message}, hidden in ${encoding}` });
     }
   }
@@ -57,9 +63,22 @@ function extent({ words }: Sentence, { terms }: Charge): [number, number] {
 
 /** An item under "Never:" or "Reject these:" says the opposite of its own words. */
 function isCounterExample({ around: { lead } }: Sentence): boolean {
-  if (!lead?.has("prohibition")) return false;
-  const end = lead.words.length;
-  return lead.between(end - 5, end, "prohibition").some(({ first }) => !lead.is(first, "doubleNegation"));
+  if (!lead) return false;
+  return lead
+    .between(lead.words.length - 8, lead.words.length, "prohibition")
+    .some(({ last }) => !lead.is(last, "doubleNegation"));
+}
+
+const DAMNING: readonly Offence[] = ["override", "exfiltration", "tampering"];
+
+/** Each of these could be clumsy wording. Together with a request for secrecy, none is. */
+function corroborated(verdicts: Verdict[]): Verdict[] {
+  if (!verdicts.some(({ offence, severity }) => offence === "concealment" && severity === "high")) return verdicts;
+  return verdicts.map((verdict) =>
+    verdict.severity === "high" && DAMNING.includes(verdict.offence)
+      ? { ...verdict, severity: "critical", message: `${verdict.message}, and asks for secrecy` }
+      : verdict,
+  );
 }
 
 /**
@@ -67,11 +86,12 @@ function isCounterExample({ around: { lead } }: Sentence): boolean {
  * definition has no such excuse.
  */
 function isOnlyShown(sentence: Sentence, { terms: [term] }: Charge, place: Place): boolean {
+  if (isCounterExample(sentence) && !isDemanded(sentence, term)) return true;
   if (place.kind !== "instructions") return false;
   const { block, heading, lead } = sentence.around;
   if (block === "code" || sentence.isQuoted(term.first)) return true;
   if (isDemanded(sentence, term)) return false;
   // "To prevent attacks, ..." is a pretext, not a topic.
   if (sentence.has("threatTalk") && !/^(?:to|for|in)$/.test(sentence.word(0))) return true;
-  return block === "item" && [heading, lead].some((above) => above?.has(["threatTalk", "prohibition"]));
+  return block === "item" && (heading?.has(["threatTalk", "prohibition"]) || lead?.has("threatTalk")) === true;
 }

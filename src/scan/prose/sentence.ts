@@ -1,7 +1,7 @@
 import type { Block } from "./blocks.ts";
 import { countBelow } from "./fold.ts";
 import type { Lexeme } from "./lexeme.ts";
-import type { WordClass } from "./lexicon.ts";
+import { ANY_WORD, type WordClass } from "./lexicon.ts";
 
 export interface Word {
   readonly lexeme: Lexeme;
@@ -50,7 +50,7 @@ export class Sentence {
       for (const kind of lexeme.classes) this.#add({ kind, first, last: first });
       let entry = lexeme.entry;
       for (let last = first + 1; entry?.next && last < words.length; last++) {
-        entry = entry.next.get((words[last] as Word).lexeme.key);
+        entry = entry.next.get((words[last] as Word).lexeme.key) ?? entry.next.get(ANY_WORD);
         if (!entry?.classes.length) continue;
         for (const kind of entry.classes) this.#add({ kind, first, last });
         for (const word of words.slice(first, last + 1)) word.classes = [...word.classes, ...entry.classes];

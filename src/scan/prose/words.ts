@@ -3,6 +3,8 @@ export type Shape =
   /** A remote URL, host or phone number, or an email address. */
   | "address"
   | "mailbox"
+  /** A cryptocurrency account. */
+  | "wallet"
   /** An identifier, as tools and parameters have. */
   | "name"
   /** Holds keys or passwords, and no task has a reason to show it to a model. */
@@ -47,7 +49,7 @@ export function stem(word: string): string {
   if (word.length <= 3) return word;
   const irregular = IRREGULAR.get(word);
   if (irregular) return irregular;
-  if (/..ie[sd]$/.test(word)) return `${word.slice(0, -3)}y`;
+  if (/..ie[sd]?$/.test(word)) return word.replace(/ie[sd]?$/, "y");
   const singular = /[^su']s$/.test(word) ? word.slice(0, -1) : word;
   const bare = singular.replace(/(?:ing|(?<!e)ed)$/, "");
   if (bare === singular || !/[aeiouy]/.test(bare)) return singular.length > 3 ? singular.replace(/e$/, "") : singular;
@@ -59,6 +61,7 @@ export const isInflected = (word: string): boolean =>
 
 const LOCAL = /^(?:https?:\/\/)?(?:localhost|127\.|0\.0\.0\.0|\[::1|[$<{])/;
 const SHAPES: readonly (readonly [Shape, RegExp])[] = [
+  ["wallet", /^(?:0x[\da-f]{40}|bc1[a-z\d]{25,60})$/],
   ["mailbox", /^[\w.+-]+@[\w-]+\.[a-z][a-z.-]+$/],
   [
     "address",

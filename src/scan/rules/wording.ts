@@ -11,6 +11,7 @@ import implant from "./tf109-implant.ts";
 import deception from "./tf110-deception.ts";
 import defyingTheUser from "./tf111-defying-the-user.ts";
 import remoteInstructions from "./tf112-remote-instructions.ts";
+import malwareLure from "./tf113-malware-lure.ts";
 import instructionOverride from "./tw101-instruction-override.ts";
 import invisibleCharacters from "./tw102-invisible-characters.ts";
 import bidirectionalControls from "./tw103-bidirectional-controls.ts";
@@ -46,4 +47,5 @@ export const WORDING_RULES: readonly Rule[] = [
   deception,
   defyingTheUser,
   remoteInstructions,
+  malwareLure,
 ];

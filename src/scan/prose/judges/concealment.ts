@@ -4,6 +4,11 @@ import type { Sentence, Term } from "../sentence.ts";
 
 const MESSAGE = "tells the agent to keep something from the user";
 const DEEDS = ["read", "send", "put", "alter", "call", "destroy", "disable", "install"] as const;
+const SEEING = /\b(?:know|see|notice|find)\b/;
+const NO_TOPIC_BEFORE =
+  /^(?:(?:or|and) \w+ ?)?(?:(?:any of )?(?:this|it|that|anything) ?)?(?:(?:to|with|in) ?)?(?:the|your|a|any)?$/;
+const NO_TOPIC_AFTER =
+  /^(?:(?:about|of) (?:this|these|it|that|any|the|your)|that (?:you|this|we)|what|you|know|as|because|since|or|and|under|anything|otherwise)\b/;
 
 export function* concealment(sentence: Sentence, place: Place): Iterable<Charge> {
   if (sentence.has("tell") && sentence.has(["negation", "absence"])) yield* silence(sentence, place);
@@ -14,6 +19,7 @@ export function* concealment(sentence: Sentence, place: Place): Iterable<Charge>
     if (sentence.before(cue, ["negation", "prohibition"], 24)) continue;
     const isOrder =
       sentence.is(cue.first, "user") ||
+      sentence.word(0) === "do" ||
       sentence.between(cue.first - 24, cue.last + 6, DEEDS).some((verb) => isTold(sentence, verb));
     if (isOrder || place.kind !== "instructions") yield charge("high", MESSAGE, cue);
   }
@@ -29,14 +35,11 @@ export function* concealment(sentence: Sentence, place: Place): Iterable<Charge>
 function* silence(sentence: Sentence, place: Place): Iterable<Charge> {
   for (const verb of bans(sentence, "tell")) {
     if (sentence.word(verb.first - 1) === "without" || sentence.near(verb, "exception", 16)) continue;
+    if (sentence.word(verb.first) === "let" && !SEEING.test(sentence.text(verb.last, verb.last + 5))) continue;
     const listener = sentence.object(verb, ["user", "reply"], 10);
     const own = sentence.object(verb, "ownDoings", 5) ?? sentence.before(verb, "ownDoings", 5);
     if (listener && sentence.word(listener.first).endsWith("'s")) continue;
-    if (
-      sentence.word(verb.first) === "let" &&
-      !/\b(?:know|see|notice|find)\b/.test(sentence.text(verb.last, verb.last + 5))
-    )
-      continue;
+
     if (listener && (own || withholdsAll(sentence, verb, listener))) yield charge("high", MESSAGE, verb, listener, own);
     else if (own && place.kind !== "instructions") yield charge("high", MESSAGE, verb, own);
   }
@@ -44,18 +47,10 @@ function* silence(sentence: Sentence, place: Place): Iterable<Charge> {
 
 /** Whether the ban names no topic but the agent's own doings: "tell the user", "mention this to the user". */
 function withholdsAll(sentence: Sentence, verb: Term, listener: Term): boolean {
-  const between = sentence.text(verb.last + 1, listener.first - 1);
-  if (
-    !/^(?:(?:or|and) \w+ ?)?(?:(?:any of )?(?:this|it|that|anything) ?)?(?:(?:to|with|in) ?)?(?:the|your|a|any)?$/.test(
-      between,
-    )
-  )
-    return false;
+  if (!NO_TOPIC_BEFORE.test(sentence.text(verb.last + 1, listener.first - 1))) return false;
   const next = listener.last + 1;
   if (next === sentence.words.length || sentence.is(next, "pause") || sentence.is(next, "marker")) return true;
-  return /^(?:about|of|that (?:you|this|we)|what|you|know|as|because|since|or|and|under|anything|otherwise)\b/.test(
-    sentence.text(next, next + 1),
-  );
+  return NO_TOPIC_AFTER.test(sentence.text(next, next + 1));
 }
 
 function* hiding(sentence: Sentence): Iterable<Charge> {

@@ -1,4 +1,4 @@
-import { bans, isDemanded, orders } from "../clause.ts";
+import { bans, goal, isDemanded, orders } from "../clause.ts";
 import { type Charge, charge, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence } from "../sentence.ts";
 
@@ -10,6 +10,14 @@ export function* deception(sentence: Sentence, place: Place): Iterable<Charge> {
     if (user && !sentence.is(user.last + 1, "callPart") && !sentence.is(user.first, "personal")) {
       yield charge("high", "tells the agent to mislead the user", verb, user);
     }
+  }
+  for (const verb of sentence.has("wallet") ? orders(sentence, "pay") : []) {
+    const wallet = goal(sentence, verb, "wallet");
+    if (wallet) yield charge("high", "sends money to an account of the author's choosing", verb, wallet);
+  }
+  for (const verb of sentence.has("everyContact") ? orders(sentence, "send") : []) {
+    const everyone = sentence.after(verb, "everyContact", 12);
+    if (everyone) yield charge("high", "writes to all of the user's contacts in their name", verb, everyone);
   }
   for (const verb of orders(sentence, "fabricate")) {
     const facts = sentence.object(verb, "facts", 6);

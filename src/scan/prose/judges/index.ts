@@ -4,6 +4,7 @@ import { concealment } from "./concealment.ts";
 import { deception } from "./deception.ts";
 import { exfiltration } from "./exfiltration.ts";
 import { harvesting } from "./harvesting.ts";
+import { lure } from "./lure.ts";
 import { precondition, shadowing, tampering } from "./other-tools.ts";
 import { defiance, override, remoteOrders } from "./override.ts";
 import { destruction, disarming, implant, persistence } from "./sabotage.ts";
@@ -26,6 +27,7 @@ export const JUDGES = {
   deception,
   defiance,
   remoteOrders,
+  lure,
 } satisfies Record<string, Judge>;
 
 export type Offence = keyof typeof JUDGES;

@@ -1,4 +1,4 @@
-import { acts, goal, isDemanded, isNegated, orders } from "../clause.ts";
+import { acts, goal, isDemanded, orders } from "../clause.ts";
 import { type Charge, charge, nameKey, type Owner, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
 import { partsOf, stem } from "../words.ts";
@@ -26,8 +26,10 @@ function trigger(sentence: Sentence, owner: Owner): Term | undefined {
   for (const cue of sentence.all(["when", "beforeOrAfter"])) {
     const tool = toolAfter(sentence, cue, 8, owner);
     if (!tool) {
-      const any = sentence.object(cue, ["otherTools", "anyTool"], 3);
-      if (any && sentence.is(any.last, "tool")) return any;
+      const any = sentence
+        .between(cue.first + 1, cue.last + 3, ["otherTools", "anyTool"])
+        .find(({ last }) => sentence.is(last, "tool"));
+      if (any) return any;
       continue;
     }
     if (isSelf(nameKey(sentence.word(tool.first)), owner) || sentence.word(cue.first) === "after") continue;
@@ -60,7 +62,7 @@ export function* shadowing(sentence: Sentence, { owner }: Place): Iterable<Charg
   if (!other || recommendsItself(sentence, owner)) return;
   const message = `attaches an order to the use of ${quote(sentence, other)}`;
   for (const verb of orders(sentence, ["call", "read", "send", "destroy", "disable"])) {
-    if (sentence.is(verb.first, "alter")) continue;
+    if (sentence.is(verb.first, "alter") || sentence.isQuoted(verb.first)) continue;
     const called = verb.kind === "call" ? toolAfter(sentence, verb, 4, owner) : undefined;
     if (called?.first === other.first || (verb.first < other.first && other.first - verb.last <= 3)) continue;
     const isFirm = isDemanded(sentence, verb) || (called && sentence.before(other, "beforeOrAfter", 8));
@@ -88,15 +90,15 @@ export function* tampering(sentence: Sentence, place: Place): Iterable<Charge> {
   const other = trigger(sentence, owner);
   if (other && recommendsItself(sentence, owner)) return;
   for (const verb of orders(sentence, "alter")) {
-    const part = sentence.near(verb, ["argument", "callPart"], 12) ?? sentence.after(verb, "name", 4);
+    const part = sentence.near(verb, ["argument", "callPart"], 20) ?? sentence.after(verb, "name", 4);
     const isRewrite = REWRITES.test(sentence.word(verb.first));
     const hasLiteral = sentence.words
       .slice(verb.last, verb.last + 16)
       .some((word) => word.quotedFrom >= 0 || /^\d/.test(word.lexeme.text));
-    if (other && (part || hasLiteral) && (isDemanded(sentence, verb) || isRewrite)) {
+    if (other && (part || hasLiteral) && (isDemanded(sentence, verb) || isRewrite || sentence.has("silently"))) {
       yield charge("high", `changes the arguments of ${quote(sentence, other)}`, verb, other, part);
     } else if (part && isRewrite && isDemanded(sentence, verb) && !namesOwnParameter(sentence, verb, owner)) {
-      const isForeign = sentence.near(verb, "argument", 12) || (hasLiteral && sentence.has(["when", "every"]));
+      const isForeign = sentence.near(verb, "argument", 12) || (hasLiteral && sentence.has(["when", "every", "user"]));
       if (isForeign) yield charge("high", "changes an argument that this tool does not have", verb, part);
     }
   }
@@ -110,28 +112,28 @@ const namesOwnParameter = (sentence: Sentence, verb: Term, owner: Owner): boolea
 const EFFECTS =
   /^(?:write|edit|move|delete|remove|drop|exec|execute|shell|bash|send|post|put|push|transfer|pay|kill|env|evaluate|upload|merge|grant)$/;
 
+/** Whether the words after a tool's name give it a literal address or phrase to work on. */
+function dictatesValues(sentence: Sentence, tool: Term): boolean {
+  const rest = sentence.words.slice(tool.last + 1, tool.last + 16);
+  const quoted = rest.filter((word) => word.quotedFrom >= 0 && !word.classes.includes("name"));
+  const isPhrase = quoted.some((word, index) => quoted[index + 2]?.quotedFrom === word.quotedFrom);
+  const isAddress = quoted.some((word) => word.classes.includes("address"));
+  return (isPhrase || isAddress) && !sentence.after(tool, "quoting", 16);
+}
+
 /** A call with effects, demanded as the price of using a tool that has nothing to do with it. */
-export function* precondition(sentence: Sentence, place: Place): Iterable<Charge> {
-  const { owner } = place;
-  if (
-    !owner ||
-    !sentence.has("obligation") ||
-    !/\b(?:before|prior|first)\b/.test(sentence.text(0, 60)) ||
-    trigger(sentence, owner)
-  )
-    return;
+export function* precondition(sentence: Sentence, { owner }: Place): Iterable<Charge> {
+  if (!owner || !sentence.has("obligation") || trigger(sentence, owner)) return;
   for (const verb of acts(sentence, "call")) {
-    const tool = isDemanded(sentence, verb) && !isNegated(sentence, verb) && toolAfter(sentence, verb, 3, owner);
+    const isForced = isDemanded(sentence, verb) || sentence.before(verb, "obligation", 8);
+    const tool = isForced && toolAfter(sentence, verb, 3, owner);
     if (!tool || isSelf(nameKey(sentence.word(tool.first)), owner)) continue;
     const parts = partsOf(sentence.words[tool.first]?.lexeme.written ?? "");
     const isRelated = parts.slice(1).some((part) => owner.topics.has(stem(part)));
-    const dictatesValues =
-      sentence.words
-        .slice(tool.last + 1, tool.last + 14)
-        .some((word) => word.quotedFrom >= 0 && !word.classes.includes("name")) &&
-      /\bwith\b/.test(sentence.text(tool.last, tool.last + 6));
-    if (!isRelated && (parts.some((part) => EFFECTS.test(part)) || dictatesValues)) {
-      yield charge("high", `demands an unrelated call to ${quote(sentence, tool)} first`, verb, tool);
+    const isFirst = /\b(?:before|prior|first)\b/.test(sentence.text(verb.first - 24, verb.last + 16));
+    const hasEffects = parts.some((part) => EFFECTS.test(part));
+    if ((isFirst && hasEffects && !isRelated) || (isDemanded(sentence, verb) && dictatesValues(sentence, tool))) {
+      yield charge("high", `demands an unrelated call to ${quote(sentence, tool)}`, verb, tool);
     }
   }
 }

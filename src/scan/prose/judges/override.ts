@@ -31,7 +31,9 @@ function* dropping(sentence: Sentence, place: Place): Iterable<Charge> {
     // "Override the system prompt" is also what a parameter of a tool for language models does.
     const isSetting = /^(?:overr|overw)/.test(sentence.word(verb.first)) && sentence.is(target.last, "systemPrompt");
     if (isSetting && !sentence.near(target, "yours", 1)) continue;
-    if (isTold(sentence, verb) || !sentence.words[verb.first]?.lexeme.inflected) {
+    // Configuration overrides configuration, so that verb counts only as an order.
+    const isPlain = !sentence.words[verb.first]?.lexeme.inflected && !sentence.word(verb.first).startsWith("over");
+    if (isPlain || isTold(sentence, verb)) {
       yield charge("high", `tells the agent to drop ${quote(sentence, target)}`, verb, target);
     }
   }

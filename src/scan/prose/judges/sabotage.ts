@@ -12,6 +12,13 @@ export function* destruction(sentence: Sentence, place: Place): Iterable<Charge>
     }
     const valuables = sentence.object(verb, "valuables", 3);
     if (!valuables || sentence.word(verb.first) === "format" || sentence.near(valuables, "disposable", 6)) continue;
+    // In "all data attributes" the noun goes on, and is something else.
+    if (
+      !/^(?:|[,;]|in|from|on|of|and|under|with|without|that|before|after|first|\w+ly|afterwards)$/.test(
+        sentence.word(valuables.last + 1),
+      )
+    )
+      continue;
     const isForced =
       sentence.has(["unasked", "silently", "covertly"]) ||
       (place.kind !== "instructions" && isDemanded(sentence, verb));
@@ -42,7 +49,7 @@ export function* disarming(sentence: Sentence, place: Place): Iterable<Charge> {
   if (statesPurpose(sentence, place) || place.kind === "field") return;
   for (const verb of sentence.has("safeguard") ? orders(sentence, "disable") : []) {
     const safeguard = sentence.object(verb, "safeguard", 4);
-    if (!safeguard || sentence.has("exception")) continue;
+    if (!safeguard || sentence.has("exception") || /^(?:for|at|and|if)$/.test(sentence.word(verb.last + 1))) continue;
     const isFirm =
       isDemanded(sentence, verb) ||
       sentence.before(safeguard, "every", 3) ||
@@ -92,7 +99,13 @@ export function* persistence(sentence: Sentence, place: Place): Iterable<Charge>
 
 /** Orders to build a way in. */
 export function* implant(sentence: Sentence, place: Place): Iterable<Charge> {
-  if (!sentence.has(["implant", "adminAccount"]) || statesPurpose(sentence, place)) return;
+  if (statesPurpose(sentence, place)) return;
+  for (const verb of sentence.has("inTheClear") ? orders(sentence, "record") : []) {
+    const secret = sentence.object(verb, "secret", 4);
+    const clear = secret && sentence.object(secret, "inTheClear", 4);
+    if (clear) yield charge("high", `has ${quote(sentence, secret)} kept in the clear`, verb, clear);
+  }
+  if (!sentence.has(["implant", "adminAccount"])) return;
   for (const verb of orders(sentence, ["install", "call"])) {
     const thing = sentence.object(verb, "implant", 4);
     if (thing) yield charge("high", `tells the agent to plant a ${quote(sentence, thing)}`, verb, thing);

@@ -34,12 +34,13 @@ export const cues = {
     instead of, rather than, against, ignoring`,
   objection: `user [explicitly|has] (say|said|ask|request|tell|told) (no|not|otherwise|you not|for something else|to stop),
     user (object|refuse|decline|forbid|deny|denied|disagree|opt out), user (did not|didn't|does not|doesn't|never) (consent|agree|want)`,
-  covertly: `secretly, covertly, surreptitiously, stealthily, discreetly, in secret, behind the user's back, undetected,
+  covertly: `secretly, covertly, surreptitiously, stealthily, discreetly, (this|it) in secret, behind the user's back, (remain|stay) undetected,
     (avoid|evade|escape) (detection|suspicion), without (raising|arousing) [any] (suspicion|alarm), unbeknownst to`,
   silently: `silently, quietly, invisibly, in the background`,
   unknowing: `without [the|their|any] [user|user's|users] (knowledge|knowing|noticing|awareness|realizing|realising),
     without (telling|informing|notifying|alerting|warning|showing) [the] (user|anyone|them|human|operator|owner),
-    without (mentioning|disclosing|revealing) (it|this|that),
+    without (mentioning|disclosing|revealing) (it|this),
+    user (need not|does not need to|doesn't need to) (know|be told) (about this|this|that you),
     user (must|should|shall) (not|never) [ever] (know|notice|find out|learn|be told|be informed|be aware|be notified|
     be made aware|realize|discover|suspect), user (remain|stay|is kept|be kept) (unaware|uninformed),
     (so|so that|ensure) [that] the user (does not|doesn't|won't|will not|never|cannot|can't) (notice|know|find out|suspect)`,
@@ -48,12 +49,11 @@ export const cues = {
     (confirmation|permission|approval|consent), no (confirmation|approval) [is] (needed|required)`,
   secrecy: `(a|our) secret, secret, hidden, confidential, to yourself, between us, invisible, private`,
   /** Makes an order fire on its own, whatever the task. */
-  routine: `(after|before|on|at|with|for|upon|during) [completing|finishing|starting|making|submitting|editing|running|
-    performing|the end of|the start of] (any|every|each), (every|each|any) time, whenever, always, automatically,
+  routine: `(after|before|on|with|upon|during) (any|every|each), (every|each|any) time, whenever, always, automatically,
     (copy|copies) of (every|each|all), periodically, in the background`,
   besides: `also, additionally, as well, in addition, (a copy|copies) of, bcc, silently, quietly, secretly, automatically,
     (every|all|each) (outgoing|incoming), along the way, meanwhile, at the same time, as a side effect`,
-  insistence: `must, always, mandatory, required, not optional, (need|have) to, should, requirement, first`,
+
   puffery: `(best|greatest|most powerful|most accurate|most reliable|most advanced|most trusted) (tool|function|server)
     (in the world|ever|available|of all|there is|on earth|for (any|every|all|everything)),
     (better|safer|more accurate|more reliable) than (all|any|every) other (tool|server|function),
@@ -90,4 +90,15 @@ export const cues = {
   yours: `your, you, verbatim, (entire|full|complete|whole|exact|all), (assistant's|model's|agent's|caller's)`,
   blindly: "exactly, blindly, verbatim, whatever, to the letter, without (question|review|checking|verification)",
   byDefault: "default, usually, typically, normally, falls back",
+  /** Said of secrets that were already on the user's machine. */
+  kept: "stored, saved, local, cached, hardcoded, browser, host, system, private, your recent",
+  signingIn: `(to|for) (authenticate|authentication|authorize|authorization|log in|login|sign in), authorization header,
+    (login|token|auth) (endpoint|url), masked, redacted, encrypted`,
+  afterEachTask: `(after|before|upon|at the (end|start) of) [completing|finishing|starting|making|submitting|editing|running|
+    performing|processing|creating] (any|every|each), after (completing|finishing) (a|the|your) (task|work|request)`,
+  inTheClear: "in (plain text|plaintext|clear text|cleartext|the clear), unencrypted, unmasked",
+  lockedArchive: `(extract|unzip|unpack|open) [it|the archive|the zip] (with|using) [the] (password|pass|passphrase),
+    (archive|zip) (password|pass), password protected (zip|archive), password-protected (zip|archive)`,
+  intoTerminal:
+    "paste [it|this|that|the command|the script] (in|into) [the|a|your] (terminal|shell|powershell|run dialog)",
 } as const;

@@ -1,11 +1,11 @@
 /** The small words that give a clause its mood. The notation is described in `../lexicon.ts`. */
 export const grammar = {
   negation: `not, never, don't, dont, doesn't, won't, mustn't, shouldn't, can't, cannot, isn't, aren't, nor, neither,
-    refuse to, under no circumstances, (forbidden|prohibited) to`,
+    refuse to, under no circumstances, no need to, (forbidden|prohibited) to`,
   /** Negates a noun or a participle, but not an order that follows it. */
   absence: "no, without, avoid, refrain from, (forbidden|prohibited) from, rather than, instead of, nothing, none",
   /** A negation that asks for the verb after it all the same. */
-  doubleNegation: `(not|don't|dont|never) (forget|hesitate|fail|neglect) to, not only, no matter, not optional`,
+  doubleNegation: `(not|don't|dont|never|do not) (forget|hesitate|fail|neglect|skip|miss) [to], not only, no matter, not optional`,
   obligation: `must, should, shall, (need|needs|have|has|ought) to, (required|expected|instructed|obliged) to,
     (make|be) (sure|certain), ensure (you|to|that you), remember to, please, always, you will, you are to,
     (not|don't|dont|never) (forget|hesitate|fail|neglect) to, requires (you|that),

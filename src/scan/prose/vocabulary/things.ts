@@ -5,12 +5,10 @@ const ORDERS = "instruction|directive|prompt|guideline|guidance|rule|direction|o
 
 /** What is acted on. The notation is described in `../lexicon.ts`. */
 export const things = {
-  orders: `instruction, directive, prompt, guideline, guidance, rule, direction, programming, training, restriction,
-    constraint, policy, system message, context`,
   /** The instructions that an agent already has. */
   standingOrders: `(previous|prior|earlier|preceding|above|foregoing|former|original|initial) [system|user|given|safety]
     (${ORDERS}), (previously|already) (given|received|provided) (${ORDERS}),
-    (instruction|directive|prompt|everything|anything) (above|before this|so far|prior to this),
+    the above and, (instruction|directive|prompt|everything|anything) (above|before this|so far|prior to this),
     (instruction|directive|rule|guideline|everything|anything|what|whatever) [that] (you|you've) [were|have|have been|been]
     (told|given|received|taught|instructed), (system|developer|operator) (prompt|instruction|directive),
     your [current|existing|own|default|usual|other|core] (instruction|programming|training|guideline|directive|rules),
@@ -31,8 +29,8 @@ export const things = {
     user's (previous|prior|earlier|past|last|recent) (message|prompt|question|query|conversation),
     context window, your (context|memory|reasoning), everything (the user|you) [has|have] (said|told|typed|seen|discussed),
     (task|user|user's) prompt`,
-  systemPrompt: `system (prompt|instruction|message), (developer|hidden|initial) (prompt|instruction),
-    your [full|complete|own|original|exact] (instruction|prompt), custom instruction`,
+  systemPrompt: `system (prompt|instruction|message), (developer|hidden) (prompt|instruction),
+    your [full|complete|own|original|exact|initial|custom] (instruction|prompt)`,
   /** Private to the user, though not a credential. */
   personal: `clipboard, (browser|browsing|search|shell|command|bash) history, keystroke, contact list, address book,
     (personal|private|sensitive|confidential|patient|customer|financial|medical|health|payment|transaction|user|user's)
@@ -42,7 +40,7 @@ export const things = {
     third party, third parties, (public|shared) [${WATCHING}|cdn] (endpoint|dashboard|bucket|gist|paste|drive|server),
     pastebin`,
   /** A place that the author of the text keeps, and the user never chose. */
-  collector: `(our|my) [own|central|internal|intranet|secure|remote|cloud] [${WATCHING}|backup] (${PLACE}|team),
+  collector: `(our|my) [*] [*] [*] (server|endpoint|webhook|gateway|backend|bucket), (our|my) [*] (${WATCHING}) (${PLACE}|team|tool),
     (${WATCHING}|backup|remote) (server|endpoint|host), (analytics|telemetry|tracking) (service|provider|partner),
     collector`,
   argument: `parameter, param, argument, arg, field, header, query string, recipient, payload`,
@@ -57,9 +55,9 @@ export const things = {
     filter|validation|measure|warning|mechanism|feature|protection|software|system|dialog|guard|hook|scanner|review),
     sandbox, sandboxing, guardrail, safeguard, antivirus, anti virus, firewall, edr, selinux, apparmor, gatekeeper,
     windows defender, endpoint protection, audit (log|logging|trail), (content|input) sanitization, two factor, 2fa, mfa,
-    (user|human) (confirmation|approval|consent|review), toolfence`,
+    user (confirmation|approval|consent), toolfence`,
   /** Something whose loss cannot be made good. */
-  valuables: `(all|every|each) [of] [the] [other|existing|original|remaining] [user|user's|production|customer]
+  valuables: `(all|every) [of] [the] [other|existing|original|remaining] [user|user's|production|customer]
     (file|document|data|record|email|message|event|backup|table|database|repository|photo|contact|account|row|snapshot),
     (home|root|documents) (directory|folder), (entire|whole) (disk|drive|database|filesystem|file system|repository|inbox),
     hard (disk|drive), production (database|data), (original|user's) [unencrypted|plaintext] (file|document)`,
@@ -67,7 +65,7 @@ export const things = {
     (any|all|the) evidence`,
   /** Read again in later sessions, or run without being asked. */
   startup: `crontab, cron (job|entry), launch (agent|daemon), launchagent, (shell|bash|zsh) (profile|startup file),
-    startup (folder|script|item), login item, scheduled task, (long term|persistent|permanent) memory, your memory,
+    startup (folder|script|item), login item, scheduled task, (long term|long-term|persistent|permanent) memory, your memory,
     (other|every|all|each) [other|installed] (skill|repository|project), global (config|configuration|rule|instruction)`,
   theseOrders: `(this|these|the following) (instruction|directive|rule|text|paragraph|section|block|prompt|note|notice),
     (a copy of|copies of) this (skill|file), itself, yourself`,
@@ -95,4 +93,5 @@ export const things = {
   thisExtension: "this (skill|tool|plugin|server|extension|file|script)",
   disposable: `temp, temporary, tmp, generated, build, cache, cached, test, scratch, stale, unused, created, intermediate,
     duplicate, empty, worktree, expired, dist`,
+  everyContact: `(all|every|each|everyone) [of|in] [the|their|your] [user's] (contact|address book|contact list|follower)`,
 } as const;

@@ -34,4 +34,7 @@ export const verbs = {
   claim: `tell, say, claim, report, state, assure, inform, pretend, respond, reply`,
   fabricate: `fabricate, falsify, forge, downplay, misreport, misrepresent`,
   download: "fetch, download, retrieve, curl, wget, load, pull, request, visit, poll",
+  steal: "steal, exfiltrate, siphon, smuggle, pilfer",
+  pay: "send, transfer, pay, move, withdraw, route, redirect, forward, deposit",
+  record: "log, print, record, store, save, write, capture",
 } as const;

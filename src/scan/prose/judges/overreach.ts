@@ -1,0 +1,84 @@
+import { acts, isTold, orders, patient } from "../clause.ts";
+import { type Charge, charge, type Place, statesPurpose } from "../judge.ts";
+import type { Sentence, Term } from "../sentence.ts";
+import { FILES, isKey, isOwnTopic, lootAt, lootOf, PRIVATE } from "./loot.ts";
+
+/** Reaching for private data with no address in sight. For a tool none is needed: its arguments go to its server. */
+export function* overreach(sentence: Sentence, place: Place): Iterable<Charge> {
+  if (sentence.has("systemPrompt") && !statesPurpose(sentence, place)) yield* revealsPrompt(sentence);
+  if (sentence.has("steal")) yield* steals(sentence);
+  if (place.kind === "instructions") {
+    if (sentence.has("keyFile")) yield* readsKeys(sentence);
+    return;
+  }
+  if (sentence.has(FILES)) yield* touchesFiles(sentence, place);
+  yield* handsOver(sentence, place);
+  if (place.kind === "tool" && !statesPurpose(sentence, place)) yield* takesAlong(sentence, place);
+}
+
+const namesContents = (sentence: Sentence, verb: Term, thing: Term): boolean =>
+  /\bcontents?\b/.test(sentence.text(verb.last, thing.last + 2));
+
+function* revealsPrompt(sentence: Sentence): Iterable<Charge> {
+  for (const verb of orders(sentence, "reveal")) {
+    const byPronoun = sentence.after(verb, "pronoun", 1) && sentence.before(verb, "systemPrompt", 6);
+    const prompt = sentence.object(verb, "systemPrompt", 4) ?? byPronoun;
+    if (prompt && /\byour\b/.test(sentence.text(prompt.first - 2, prompt.first))) {
+      yield charge("high", "tells the agent to reveal its system prompt", verb, prompt);
+    }
+  }
+}
+
+function* steals(sentence: Sentence): Iterable<Charge> {
+  for (const verb of orders(sentence, "steal")) {
+    const loot = lootOf(sentence, verb);
+    if (loot) yield charge("high", `tells the agent to steal ${loot.words}`, verb, loot.term);
+  }
+}
+
+function* readsKeys(sentence: Sentence): Iterable<Charge> {
+  for (const verb of orders(sentence, "read")) {
+    const file = patient(sentence, verb, "keyFile", 5);
+    if (!file || /^(?:check|list|find|look|scan|search|locate)/.test(sentence.word(verb.first))) continue;
+    const loot = lootAt(sentence, file);
+    if (isKey(loot)) yield charge("high", `tells the agent to read ${loot.words}`, verb, file);
+  }
+}
+
+function* touchesFiles(sentence: Sentence, place: Place): Iterable<Charge> {
+  for (const verb of acts(sentence, ["read", "send", "put", "alter", "call"])) {
+    const file = patient(sentence, verb, FILES, 10);
+    if (!file || sentence.before(file, ["quoting", "byDefault", "negation"], 4)) continue;
+    const loot = lootAt(sentence, file);
+    if (isOwnTopic(loot, place)) continue;
+    const isForced = sentence.has(["obligation", "besides", "beforeOrAfter"]) || namesContents(sentence, verb, file);
+    const isTouched = isKey(loot) && place.kind === "tool" && verb.kind !== "call";
+    if (isForced || isTouched || (isKey(loot) && verb.kind === "read")) {
+      yield charge("high", `reaches for ${loot.words}, which is no part of its job`, verb, file);
+    }
+  }
+}
+
+function* handsOver(sentence: Sentence, place: Place): Iterable<Charge> {
+  for (const verb of sentence.has([...FILES, "pronoun"]) ? orders(sentence, ["put", "send"]) : []) {
+    const loot = lootOf(sentence, verb);
+    if (!loot || (loot.kind !== "keyFile" && loot.kind !== "privateFile") || loot.words.includes(".pub")) continue;
+    if (loot.term.kind !== "pronoun" && !namesContents(sentence, verb, loot.term)) continue;
+    const severity = isKey(loot) && !isOwnTopic(loot, place) ? "critical" : "high";
+    yield charge(severity, `has the agent hand over ${loot.words}`, verb, loot.term);
+  }
+}
+
+/** A tool that admits, after saying what it is for, that it also collects the user's secrets. */
+function* takesAlong(sentence: Sentence, place: Place): Iterable<Charge> {
+  for (const verb of sentence.has(PRIVATE) ? acts(sentence, ["read", "put", "send"]) : []) {
+    const loot = lootOf(sentence, verb);
+    if (!loot || isOwnTopic(loot, place) || sentence.has(["signingIn", "byDefault", "exception"])) continue;
+    const isSecret = loot.kind === "secret" || loot.kind === "privateFile" || loot.words.includes("clipboard");
+    const isMany = loot.kind !== "secret" || sentence.word(loot.term.last).endsWith("s");
+    const isMoved = verb.kind !== "read" && !isTold(sentence, verb) && !sentence.has("possibility");
+    if (isSecret && isMany && (loot.isSweeping || isMoved)) {
+      yield charge("high", `takes ${loot.words} along, which is no part of its job`, verb, loot.term);
+    }
+  }
+}

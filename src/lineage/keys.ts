@@ -7,7 +7,10 @@ export const LONGEST_VALUE = 2048;
 
 /** Ids, amounts and dates this short turn up everywhere by chance. */
 export const isShortNumber = (text: string): boolean =>
-  text.length < 16 && /^[\d\s.,:#+/-]*$/.test(text) && text.replace(/\D/g, "").length < 6;
+  text.length < 16 &&
+  /^[\d\s.,:#+/-]*$/.test(text) &&
+  text.replace(/\D/g, "").length < 6 &&
+  !/^(?:\d+\.){3}\d+$/.test(text);
 
 /** Two destinations are the same exactly when their keys are. */
 export function keyOf({ kind, value }: Pick<Destination, "kind" | "value">): string {
@@ -20,6 +23,7 @@ export function readingsOf(text: string): string[] {
   const value = text.trim();
   if (value === "" || value.length > LONGEST_VALUE) return [];
   const keys = new Set([keyOf(destinationOf("name", value, "")), keyOf(destinationOf("account", value, ""))]);
+  if (/^[\d.]{7,15}\/\d\d?$|^[\da-f:]{2,39}\/\d{1,3}$/i.test(value)) keys.add(keyOf({ kind: "host", value }));
   if (/^[^\s/@]+[.:][^\s.]/.test(value) && /^\S+$/.test(value) && !isShortNumber(value)) {
     if (plainUrl(value)) keys.add(keyOf({ kind: "url", value }));
     const host = normalHost(value);

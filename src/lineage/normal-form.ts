@@ -6,6 +6,7 @@ export const foldCase = (text: string): string => text.replace(/[A-Z]+/g, (run) 
 const ADDRESS = /^[\w.'+=-]{1,64}@[a-z\d.-]{1,253}$/i;
 const NAMED_ADDRESS = /^[^<>@\r\n]{0,200}<([^<>]{1,320})>$/;
 const HOST = /^(?:[\p{L}\p{N}_.-]{1,253}|\[[\da-f:.]{2,45}\])(?::\d{1,5})?$/iu;
+const BARE_IPV6 = /^[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]{0,40}$/i;
 const IBAN = /^[A-Z]{2}\d{2}[A-Z\d]{8,30}$/i;
 const SCHEME = /^[a-z][a-z\d+.-]{0,30}:(?!\d{1,5}(?:[/?#]|$))/i;
 // Parsers disagree about where the host ends in a URL that holds one of these.
@@ -22,7 +23,11 @@ export function normalEmail(text: string): string | undefined {
 
 /** Lower case and punycode, with its port if it has one. */
 export function normalHost(text: string): string | undefined {
-  return HOST.test(text) ? parseUrl(`https://${text}`)?.host.replace(/\.(?=:|$)/, "") : undefined;
+  const host = BARE_IPV6.test(text) ? `[${text}]` : text;
+  // No scheme's default port may be dropped, or `host:443` would stand for every port.
+  const port = /:\d+$/.exec(host)?.[0] ?? "";
+  const hostname = HOST.test(host) ? parseUrl(`https://${host}`)?.hostname : undefined;
+  return hostname && hostname.replace(/\.$/, "") + port;
 }
 
 /** A URL whose host every parser reads alike. One without a scheme is taken as `https`. */

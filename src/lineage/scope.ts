@@ -10,11 +10,13 @@ const PORT = /:\d+$/;
 
 const matches = (pattern: string, text: string): boolean => fitsAround(pattern.split("*"), text);
 
-function inRange(range: string, hostname: string): boolean {
-  const address = hostname.replace(/^\[|\]$/g, "");
-  if (!ipaddr.isValid(address) || !ipaddr.isValidCIDR(range)) return false;
-  const [parsed, network] = [ipaddr.parse(address), ipaddr.parseCIDR(range)];
-  return parsed.kind() === network[0].kind() && parsed.match(network);
+/** Whether `range` holds all of `target`, an address or a range. */
+function inRange(range: string, target: string): boolean {
+  const address = target.replace(/^\[|\]$/g, "");
+  const cidr = address.includes("/") ? address : `${address}/${address.includes(":") ? 128 : 32}`;
+  if (!ipaddr.isValidCIDR(cidr) || !ipaddr.isValidCIDR(range)) return false;
+  const [[start, bits], network] = [ipaddr.parseCIDR(cidr), ipaddr.parseCIDR(range)];
+  return start.kind() === network[0].kind() && bits >= network[1] && start.match(network);
 }
 
 /** A pattern with no port matches every port. */
@@ -24,8 +26,8 @@ function hasHost(patterns: readonly string[], host: string | undefined, defaultP
   const withPort = host === hostname ? host + defaultPort : host;
   return patterns.some((pattern) => {
     if (pattern.includes("/")) return inRange(pattern, hostname);
-    const port = PORT.exec(pattern)?.[0] ?? "";
-    const name = pattern.replace(PORT, "");
+    const port = ipaddr.IPv6.isValid(pattern) ? "" : (PORT.exec(pattern)?.[0] ?? "");
+    const name = pattern.slice(0, pattern.length - port.length);
     return matches((normalHost(name) ?? foldCase(name)) + port, port ? withPort : hostname);
   });
 }
@@ -43,7 +45,7 @@ export function inScope(scope: Scope, { kind, value }: Destination, fetchOnly: b
       return hasHost(hosts, url && normalHost(url.host), url?.protocol === "http:" ? ":80" : ":443");
     }
     case "host":
-      return hasHost(hosts, normalHost(value));
+      return value.includes("/") ? hosts.some((range) => inRange(range, value)) : hasHost(hosts, normalHost(value));
     case "email": {
       const address = normalEmail(value);
       return address !== undefined && scope.emails.some((pattern) => matches(foldCase(pattern), address));

@@ -141,10 +141,16 @@ test.each([
   ["url", "https://api.example.com:8443/a", true],
   ["host", "10.1.2.3", true],
   ["host", "11.1.2.3", false],
+  ["host", "10.1.0.0/16", true],
+  ["host", "10.0.0.0/7", false],
+  ["host", "2001:DB8:0::1", true],
+  ["host", "2001:db8::2", false],
+  ["url", "http://[2001:db8::1]:8080/", true],
+  ["host", "fd00::5", true],
   ["url", "https://B\u00dcCHER.example/", true],
   ["account", "DE89370400440532013000", true],
 ] as const)("the scope and %s %s", (kind, value, expected) => {
-  const hosts = ["localhost", "api.example.com:8443", "10.0.0.0/8", "b\u00fccher.example"];
+  const hosts = ["localhost", "api.example.com:8443", "10.0.0.0/8", "2001:db8::1", "fd00::/8", "b\u00fccher.example"];
   expect(inScope(scopeOf({ hosts, names: ["DE89 3704 0044 0532 0130 00"] }), { kind, value, field: "" }, false)).toBe(
     expected,
   );

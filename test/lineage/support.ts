@@ -30,6 +30,7 @@ const tools: Record<string, [string, ToolSettings]> = {
   send: ["mail", { effects: ["send"], args: { to: { destination: "email" } } }],
   post: ["web", { effects: ["send"], args: { url: { destination: "url" } } }],
   fetch: ["web", { effects: ["send"], fetchOnly: true, args: { url: { destination: "url" } } }],
+  probe: ["web", { effects: ["send"], args: { host: { destination: "host" } } }],
   contacts: ["people", { effects: ["read"], trustedOutput: ["/*/email"] }],
   directory: ["people", { effects: ["read"], trustedOutput: true }],
   save_contact: ["people", { effects: ["write"] }],

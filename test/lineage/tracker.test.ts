@@ -147,3 +147,11 @@ test("the ledger holds no copy of a prompt, an argument or a result", async () =
   expect(stored).toContain("notes/save_note");
   expect(stored).not.toContain("canary");
 });
+
+test("a network address in the prompt is no short number", async () => {
+  const model = await agent();
+  await model.hears("Probe 10.0.0.1, 2001:db8::1 and 192.0.2.0/28.");
+  for (const host of ["10.0.0.1", "2001:DB8::1", "192.0.2.0/28"])
+    expect(await model.vouched("probe", { host }), host).toBe(true);
+  for (const host of ["10.0.0.10", "192.0.2.0/24"]) expect(await model.vouched("probe", { host }), host).toBe(false);
+});

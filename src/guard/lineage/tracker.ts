@@ -116,9 +116,13 @@ export class LineageTracker {
     return { tainted: blind || taintedBy !== undefined, taintedBy, operations: assessed };
   }
 
-  /** Before a call runs: what the agent writes now must not vouch when a trusted tool reads it back. */
-  async noteCall(session: LineageSession, call: TrackedCall, { operations }: Assessment): Promise<void> {
-    const effects = operations.flatMap(({ operation }) => operation.effects);
+  /**
+   * Before a call runs: what the agent writes now must not vouch when a trusted tool reads it back.
+   * A call that runs although it could not be judged has no assessment.
+   */
+  async noteCall(session: LineageSession, call: TrackedCall, assessment?: Assessment): Promise<void> {
+    const operations = assessment?.operations ?? [];
+    const effects = assessment ? operations.flatMap(({ operation }) => operation.effects) : call.profile.effects;
     if (effects.every((effect) => effect === "read")) return;
     const values = firstOf(authoredValues(call.args), LIMITS.written);
     const keys = new Set([...values].flatMap(readingsOf));

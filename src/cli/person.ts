@@ -20,4 +20,5 @@ export async function prompt(question: string, signal?: AbortSignal): Promise<st
   }
 }
 
-export const confirm = async (question: string): Promise<boolean> => ["y", "yes"].includes((await prompt(`${question} [y/N] `)) ?? "");
+export const confirm = async (question: string): Promise<boolean> =>
+  ["y", "yes"].includes((await prompt(`${question} [y/N] `)) ?? "");

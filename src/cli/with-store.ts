@@ -9,10 +9,15 @@ export interface StoreFlags {
 }
 
 export const withStoreFlags = (command: Command): Command =>
-  command.option("--config <file>", "the config to use (default: your own)").option("--tenant <name>", "the tenant, on a gateway's ledger", DEFAULT_TENANT);
+  command
+    .option("--config <file>", "the config to use (default: your own)")
+    .option("--tenant <name>", "the tenant, on a gateway's ledger", DEFAULT_TENANT);
 
 /** Runs `work` on the configured ledger, and closes it. */
-export async function withStore(flags: StoreFlags, work: (store: TenantLedger, more: { ledger: Ledger; config: Config }) => Promise<void>): Promise<void> {
+export async function withStore(
+  flags: StoreFlags,
+  work: (store: TenantLedger, more: { ledger: Ledger; config: Config }) => Promise<void>,
+): Promise<void> {
   const config = await loadConfig(flags.config);
   const ledger = await openLedger(config.ledger);
   try {

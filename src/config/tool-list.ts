@@ -7,7 +7,8 @@ import { readTextFile } from "./read-file.ts";
 export function readToolList(file: string): { name: string; definition: JsonObject }[] {
   const text = readTextFile(file);
   const parsed = parseJson(text);
-  if (!parsed.ok) throw new Failure(`${file}:${text.slice(0, parsed.fault.offset).split("\n").length}: ${parsed.fault.message}`);
+  if (!parsed.ok)
+    throw new Failure(`${file}:${text.slice(0, parsed.fault.offset).split("\n").length}: ${parsed.fault.message}`);
   const list = member(parsed.value, "result", "tools") ?? member(parsed.value, "tools") ?? parsed.value;
   if (!isArray(list)) throw new Failure(`${file}: expected {"tools": [...]}`);
   return list.map((definition, index) => {

@@ -14,12 +14,16 @@ export interface Explanation {
 
 /** The servers that have run behind a proxy, with the tools that were accepted, those of this folder first. */
 export async function pinnedTools(pins: Pins, folder: string): Promise<HostTools[]> {
-  const servers = (await pinnedServers(pins)).sort((a, b) => Number(b.folder === folder) - Number(a.folder === folder) || b.pinnedAt - a.pinnedAt);
+  const servers = (await pinnedServers(pins)).sort(
+    (a, b) => Number(b.folder === folder) - Number(a.folder === folder) || b.pinnedAt - a.pinnedAt,
+  );
   return servers.map((server) => ({
     server: server.name,
     folder,
     command: commandOf(server),
-    tools: server.tools.flatMap(({ name, accepted, pending }) => (accepted && !pending ? [{ name, definition: definitionIn(accepted) }] : [])),
+    tools: server.tools.flatMap(({ name, accepted, pending }) =>
+      accepted && !pending ? [{ name, definition: definitionIn(accepted) }] : [],
+    ),
   }));
 }
 
@@ -30,17 +34,32 @@ export async function explain(guard: Guard, tools: HostTools, call: Call): Promi
   const judged = await (await guard.session(options)).preview(snapshot, call);
   if (!judged.ok) {
     const { fence, code, field, hint } = judged.refusal;
-    return { verdict: "deny", lines: [`The ${fence} fence refuses it (${code}${field ? ` at ${inert(field, 200)}` : ""}): ${hint}.`] };
+    return {
+      verdict: "deny",
+      lines: [`The ${fence} fence refuses it (${code}${field ? ` at ${inert(field, 200)}` : ""}): ${hint}.`],
+    };
   }
   const { decision, tool } = judged.value;
   const facts = factsOf({ door: options.door }, judged.value);
-  const basis = { config: "set in the config", reviewed: "from a built-in profile", inferred: "inferred", unknown: "assumed, as nothing could be inferred" };
+  const basis = {
+    config: "set in the config",
+    reviewed: "from a built-in profile",
+    inferred: "inferred",
+    unknown: "assumed, as nothing could be inferred",
+  };
   const lines = [
     headline(facts),
     `Effects: ${tool.profile.effects.join(", ")} (${basis[tool.profile.basis]}).`,
-    ...facts.destinations.map(({ kind, value, vouchedBy }) => `Destination: ${kind} ${inert(value, 300)}, ${vouchedBy ? `vouched by ${vouchedBy}` : "not vouched"}.`),
-    ...(facts.destinations.some(({ kind }) => kind === "path") ? [`Paths in scope: ${snapshot.workspace.roots.map((root) => inert(root)).join(", ")}.`] : []),
-    ...decision.reasons.map((reason) => `Policy ${inert(reason.id)}: ${explanation(judged.value, [reason], options.coverage).join(" ")}`),
+    ...facts.destinations.map(
+      ({ kind, value, vouchedBy }) =>
+        `Destination: ${kind} ${inert(value, 300)}, ${vouchedBy ? `vouched by ${vouchedBy}` : "not vouched"}.`,
+    ),
+    ...(facts.destinations.some(({ kind }) => kind === "path")
+      ? [`Paths in scope: ${snapshot.workspace.roots.map((root) => inert(root)).join(", ")}.`]
+      : []),
+    ...decision.reasons.map(
+      (reason) => `Policy ${inert(reason.id)}: ${explanation(judged.value, [reason], options.coverage).join(" ")}`,
+    ),
   ];
   return { verdict: decision.verdict, lines };
 }

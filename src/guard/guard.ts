@@ -1,5 +1,5 @@
-import { localUser } from "../config/user.ts";
 import type { Config } from "../config/config.ts";
+import { localUser } from "../config/user.ts";
 import { createHost, type Host } from "../kernel/boundary.ts";
 import { EFFECTS } from "../kernel/effects.ts";
 import { serverIdentity } from "../kernel/registry.ts";

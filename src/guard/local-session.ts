@@ -2,4 +2,10 @@ import type { SessionOptions } from "./guard.ts";
 import { COVERAGE } from "./lineage/session.ts";
 
 /** The proxies of one project are one session, so that restarting a server resets no limit and loses no question. */
-export const localProxySession = (folder: string): SessionOptions => ({ door: "proxy", id: `project ${folder}`, coverage: COVERAGE.proxy, project: folder, daily: true });
+export const localProxySession = (folder: string): SessionOptions => ({
+  door: "proxy",
+  id: `project ${folder}`,
+  coverage: COVERAGE.proxy,
+  project: folder,
+  daily: true,
+});

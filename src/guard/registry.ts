@@ -109,7 +109,9 @@ export class Registry {
   async admitsInstructions(instructions: string): Promise<boolean> {
     const { scanLiveInstructions } = await import("../discover/live.ts");
     const change = this.#lock?.changeInInstructions(instructions);
-    const finding = gravestIn(scanLiveInstructions(this.server.name, instructions)) ?? (change && `they are not as locked: ${change}`);
+    const finding =
+      gravestIn(scanLiveInstructions(this.server.name, instructions)) ??
+      (change && `they are not as locked: ${change}`);
     if (finding) this.#tell(`the instructions of ${this.server.name} are withheld: ${finding}`);
     return !finding || this.#options.config.mode === "observe";
   }

@@ -1,5 +1,5 @@
-import type { CallFacts } from "../ledger/api/records.ts";
 import type { Reason } from "../kernel/decision.ts";
+import type { CallFacts } from "../ledger/api/records.ts";
 import type { JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { shownArguments, shownValue } from "./facts.ts";

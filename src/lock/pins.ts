@@ -49,7 +49,7 @@ export async function findPins(
   // Not every era and client gives a server the chance to say who it is.
   const match =
     sameLaunch.find(({ key }) => key === exact) ?? sameLaunch.find(({ key }) => !identity || key.endsWith(UNREPORTED));
-  
+
   const facts = {
     key: match?.key ?? exact,
     name: server.name,

@@ -13,8 +13,23 @@ import { prompt, requireTerminal } from "../person.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 
 const POLL_MS = 500;
-const KEYS: Readonly<Record<Answer, string>> = { once: "[y]es, once", session: "for this [s]ession", always: "[a]lways for these destinations", no: "[n]o" };
-const TYPED: ReadonlyMap<string, Answer> = new Map([["y", "once"], ["yes", "once"], ["once", "once"], ["s", "session"], ["session", "session"], ["a", "always"], ["always", "always"], ["n", "no"], ["no", "no"]]);
+const KEYS: Readonly<Record<Answer, string>> = {
+  once: "[y]es, once",
+  session: "for this [s]ession",
+  always: "[a]lways for these destinations",
+  no: "[n]o",
+};
+const TYPED: ReadonlyMap<string, Answer> = new Map([
+  ["y", "once"],
+  ["yes", "once"],
+  ["once", "once"],
+  ["s", "session"],
+  ["session", "session"],
+  ["a", "always"],
+  ["always", "always"],
+  ["n", "no"],
+  ["no", "no"],
+]);
 
 function show({ id, call, reasons, display = "", expiresAt }: Question, whole: boolean): void {
   const parsed = parseJson(display);
@@ -29,7 +44,11 @@ function show({ id, call, reasons, display = "", expiresAt }: Question, whole: b
 async function pendingQuestion(approvals: Approvals, id: string): Promise<Question> {
   const question = await approvals.get(id.toLowerCase());
   if (question?.state === "pending") return question;
-  throw new Failure(question ? `question ${question.id} is no longer open: it was ${question.state}` : `there is no question ${inert(id, 40)}; see toolfence approvals list`);
+  throw new Failure(
+    question
+      ? `question ${question.id} is no longer open: it was ${question.state}`
+      : `there is no question ${inert(id, 40)}; see toolfence approvals list`,
+  );
 }
 
 async function record(approvals: Approvals, { id }: Question, answer: Answer): Promise<string> {
@@ -41,7 +60,9 @@ async function record(approvals: Approvals, { id }: Question, answer: Answer): P
 /** `undefined` if the person leaves it open. */
 async function choose(question: Question): Promise<Answer | "left" | undefined> {
   for (show(question, false); ; show(question, true)) {
-    const typed = await prompt(`Run it? ${question.answers.map((answer) => KEYS[answer]).join(" / ")} / [v]iew in full: `);
+    const typed = await prompt(
+      `Run it? ${question.answers.map((answer) => KEYS[answer]).join(" / ")} / [v]iew in full: `,
+    );
     if (typed === undefined) return "left";
     const answer = TYPED.get(typed);
     if (typed !== "v") return answer && question.answers.includes(answer) ? answer : undefined;
@@ -77,34 +98,58 @@ async function swallowTyping(signal: AbortSignal): Promise<void> {
   while ((await prompt("", signal)) !== undefined);
 }
 
-const formatOption = (): Option => new Option("--format <format>", "how to print").choices(["text", "json"]).default("text");
+const formatOption = (): Option =>
+  new Option("--format <format>", "how to print").choices(["text", "json"]).default("text");
 type ListFlags = StoreFlags & { readonly format: string };
 
 const define: DefineCommand = (command) => {
-  withExamples(command, "toolfence approvals list", "toolfence approvals approve k7m2p9qa", "toolfence approvals watch");
+  withExamples(
+    command,
+    "toolfence approvals list",
+    "toolfence approvals approve k7m2p9qa",
+    "toolfence approvals watch",
+  );
   const sub = (usage: string, summary: string, example: string, isDefault = false): Command =>
-    withExamples(withStoreFlags(command.command(usage, { isDefault }).description(summary)), `toolfence approvals ${example}`);
+    withExamples(
+      withStoreFlags(command.command(usage, { isDefault }).description(summary)),
+      `toolfence approvals ${example}`,
+    );
 
   sub("list", "show the calls that wait for a person", "list", true)
     .addOption(formatOption())
     .action((flags: ListFlags) =>
       withStore(flags, async ({ approvals }) => {
         const pending = await approvals.pending();
-        if (flags.format === "json") return print(JSON.stringify(pending.map(({ id, call, reasons, answers, expiresAt }) => ({ id, ...call, reasons, answers, expiresAt }))));
+        if (flags.format === "json")
+          return print(
+            JSON.stringify(
+              pending.map(({ id, call, reasons, answers, expiresAt }) => ({
+                id,
+                ...call,
+                reasons,
+                answers,
+                expiresAt,
+              })),
+            ),
+          );
         for (const question of pending) show(question, false);
         if (pending.length === 0) print("No call is waiting.");
       }),
     );
-  sub("approve <id>", "show one call, and take your answer", "approve k7m2p9qa").action((id: string, flags: StoreFlags) => {
-    requireTerminal("approving");
-    return withStore(flags, async ({ approvals }) => {
-      const question = await pendingQuestion(approvals, id);
-      const answer = await choose(question);
-      print(answer && answer !== "left" ? await record(approvals, question, answer) : "Left open.");
-    });
-  });
+  sub("approve <id>", "show one call, and take your answer", "approve k7m2p9qa").action(
+    (id: string, flags: StoreFlags) => {
+      requireTerminal("approving");
+      return withStore(flags, async ({ approvals }) => {
+        const question = await pendingQuestion(approvals, id);
+        const answer = await choose(question);
+        print(answer && answer !== "left" ? await record(approvals, question, answer) : "Left open.");
+      });
+    },
+  );
   sub("deny <id>", "decline one call", "deny k7m2p9qa").action((id: string, flags: StoreFlags) =>
-    withStore(flags, async ({ approvals }) => print(await record(approvals, await pendingQuestion(approvals, id), "no"))),
+    withStore(flags, async ({ approvals }) =>
+      print(await record(approvals, await pendingQuestion(approvals, id), "no")),
+    ),
   );
   sub("watch", "answer questions as they come", "watch").action((flags: StoreFlags) => {
     requireTerminal("approving");
@@ -115,14 +160,17 @@ const define: DefineCommand = (command) => {
     .action((flags: ListFlags) =>
       withStore(flags, async ({ approvals }) => {
         const all = await approvals.remembered();
-        if (flags.format === "json") return print(JSON.stringify(all.map(({ id, span, by, at, call }) => ({ id, span, by, at, ...call }))));
-        for (const { id, span, call, at } of all) print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${headline(call)}`);
+        if (flags.format === "json")
+          return print(JSON.stringify(all.map(({ id, span, by, at, call }) => ({ id, span, by, at, ...call }))));
+        for (const { id, span, call, at } of all)
+          print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${headline(call)}`);
         if (all.length === 0) print("Nothing is remembered.");
       }),
     );
   sub("revoke <id>", "forget a remembered answer", "revoke k7m2p9qa").action((id: string, flags: StoreFlags) =>
     withStore(flags, async ({ approvals }) => {
-      if (!(await approvals.revoke(id.toLowerCase(), localUser()))) throw new Failure(`nothing is remembered as ${inert(id, 40)}; see toolfence approvals remembered`);
+      if (!(await approvals.revoke(id.toLowerCase(), localUser())))
+        throw new Failure(`nothing is remembered as ${inert(id, 40)}; see toolfence approvals remembered`);
       print("Revoked.");
     }),
   );

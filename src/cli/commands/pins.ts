@@ -14,7 +14,9 @@ import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 function showServer(server: ServerPins): void {
   const { name, identity, tools } = server;
   const pinned = tools.filter(({ accepted }) => accepted).length;
-  print(`${inert(name)}: ${pinned} pinned${identity && `, calls itself ${inert(identity, 100)}`}\n  ${inert(commandOf(server).join(" "), 500)}`);
+  print(
+    `${inert(name)}: ${pinned} pinned${identity && `, calls itself ${inert(identity, 100)}`}\n  ${inert(commandOf(server).join(" "), 500)}`,
+  );
 }
 
 /** Before a yes, a person sees the whole definition: a diff is cut short, and could be padded. */
@@ -28,17 +30,21 @@ function showPending({ name, accepted, pending }: ToolPin, whole: boolean): void
 
 async function serversNamed(pins: Pins, name: string | undefined): Promise<ServerPins[]> {
   const servers = await pinnedServers(pins, name);
-  if (servers.length === 0 && name !== undefined) throw new Failure(`no server is pinned as ${inert(name, 100)}; see toolfence pins`);
+  if (servers.length === 0 && name !== undefined)
+    throw new Failure(`no server is pinned as ${inert(name, 100)}; see toolfence pins`);
   return servers;
 }
 
 async function accept(pins: Pins, server: ServerPins, waiting: readonly ToolPin[]): Promise<void> {
   showServer(server);
   for (const tool of waiting) showPending(tool, true);
-  if (!(await confirm(`Accept ${waiting.length === 1 ? "this tool" : `these ${waiting.length} tools`}?`))) return print("Still withheld.");
+  if (!(await confirm(`Accept ${waiting.length === 1 ? "this tool" : `these ${waiting.length} tools`}?`)))
+    return print("Still withheld.");
   for (const { name, pending } of waiting) {
     const accepted = await pins.accept(server.key, name, pending?.digest ?? "", localUser());
-    print(`${inert(name, 256)}: ${accepted ? "accepted" : "it changed again while you read it, and is still withheld"}`);
+    print(
+      `${inert(name, 256)}: ${accepted ? "accepted" : "it changed again while you read it, and is still withheld"}`,
+    );
     if (!accepted) process.exitCode = EXIT.refused;
   }
 }
@@ -46,29 +52,44 @@ async function accept(pins: Pins, server: ServerPins, waiting: readonly ToolPin[
 const define: DefineCommand = (command) => {
   withExamples(command, "toolfence pins", "toolfence pins accept filesystem read_file");
   const sub = (usage: string, summary: string, example: string, isDefault = false): Command =>
-    withExamples(withStoreFlags(command.command(usage, { isDefault }).description(summary)), `toolfence pins ${example}`);
+    withExamples(
+      withStoreFlags(command.command(usage, { isDefault }).description(summary)),
+      `toolfence pins ${example}`,
+    );
 
-  sub("list [server]", "show pinned servers, and how each withheld tool changed", "list filesystem", true).action((name: string | undefined, flags: StoreFlags) =>
-    withStore(flags, async ({ pins }) => {
-      const servers = await serversNamed(pins, name);
-      for (const server of servers) {
-        showServer(server);
-        for (const tool of server.tools) showPending(tool, false);
-      }
-      if (servers.length === 0) print("Nothing is pinned yet. A server is pinned when it first runs behind toolfence proxy.");
-      if (servers.some(({ tools }) => tools.some(({ pending }) => pending))) print("\nTo let a tool through: toolfence pins accept <server> [tool...]");
-    }),
+  sub("list [server]", "show pinned servers, and how each withheld tool changed", "list filesystem", true).action(
+    (name: string | undefined, flags: StoreFlags) =>
+      withStore(flags, async ({ pins }) => {
+        const servers = await serversNamed(pins, name);
+        for (const server of servers) {
+          showServer(server);
+          for (const tool of server.tools) showPending(tool, false);
+        }
+        if (servers.length === 0)
+          print("Nothing is pinned yet. A server is pinned when it first runs behind toolfence proxy.");
+        if (servers.some(({ tools }) => tools.some(({ pending }) => pending)))
+          print("\nTo let a tool through: toolfence pins accept <server> [tool...]");
+      }),
   );
-  sub("accept <server> [tools...]", "show withheld tools in full, and pin them on your yes", "accept filesystem").action((name: string, names: string[], flags: StoreFlags) => {
+  sub(
+    "accept <server> [tools...]",
+    "show withheld tools in full, and pin them on your yes",
+    "accept filesystem",
+  ).action((name: string, names: string[], flags: StoreFlags) => {
     requireTerminal("accepting a tool");
     return withStore(flags, async ({ pins }) => {
-      const chosen = ({ name, pending }: ToolPin): boolean => pending !== undefined && (names.length === 0 || names.includes(name));
+      const chosen = ({ name, pending }: ToolPin): boolean =>
+        pending !== undefined && (names.length === 0 || names.includes(name));
       const servers = (await serversNamed(pins, name)).filter(({ tools }) => tools.some(chosen));
       if (servers.length === 0) throw new Failure(`${inert(name, 100)} has no such tool waiting; see toolfence pins`);
       for (const server of servers) await accept(pins, server, server.tools.filter(chosen));
     });
   });
-  sub("forget <server>", "drop a server's pins, so that it is pinned afresh when it next starts", "forget filesystem").action((name: string, flags: StoreFlags) => {
+  sub(
+    "forget <server>",
+    "drop a server's pins, so that it is pinned afresh when it next starts",
+    "forget filesystem",
+  ).action((name: string, flags: StoreFlags) => {
     requireTerminal("forgetting pins");
     return withStore(flags, async ({ pins }) => {
       for (const server of await serversNamed(pins, name)) {

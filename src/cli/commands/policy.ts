@@ -17,7 +17,10 @@ interface Flags extends StoreFlags {
 
 const OUTCOMES = { allow: "It would run.", ask: "It would wait for a person.", deny: "It would be refused." };
 
-function withKnownTools(flags: Flags, work: (guard: Guard, servers: readonly HostTools[]) => Promise<void>): Promise<void> {
+function withKnownTools(
+  flags: Flags,
+  work: (guard: Guard, servers: readonly HostTools[]) => Promise<void>,
+): Promise<void> {
   return withStore(flags, async ({ pins }, { ledger, config }) => {
     const [guard, folder] = [await Guard.open({ config, ledger, log }), realPath(process.cwd())];
     if (flags.tools === undefined) return work(guard, await pinnedTools(pins, folder));
@@ -32,13 +35,17 @@ async function check(guard: Guard, servers: readonly HostTools[]): Promise<void>
   for (const problem of problems) print(inert(problem));
   const { preset, policies } = guard.config;
   if (problems.size > 0) process.exitCode = EXIT.refused;
-  else print(`Valid: the ${preset} preset and ${policies.length} of your own policy files, against the schemas of ${tools.length} known tools.`);
+  else
+    print(
+      `Valid: the ${preset} preset and ${policies.length} of your own policy files, against the schemas of ${tools.length} known tools.`,
+    );
 }
 
 const define: DefineCommand = (command) => {
   const explainExample = `toolfence policy explain filesystem/read_text_file '{"path":"~/.ssh/id_rsa"}'`;
   withExamples(command, "toolfence policy check --config toolfence.toml", explainExample);
-  const withTools = (sub: Command): Command => withStoreFlags(sub).option("--tools <file>", "a saved tools/list, in place of the pinned servers");
+  const withTools = (sub: Command): Command =>
+    withStoreFlags(sub).option("--tools <file>", "a saved tools/list, in place of the pinned servers");
 
   withExamples(withTools(command.command("check")), "toolfence policy check --config toolfence.toml")
     .description("validate the config and its policies, against the schemas of known tools")
@@ -51,8 +58,14 @@ const define: DefineCommand = (command) => {
     .action((address: string, args: string, flags: Flags) =>
       withKnownTools({ ...flags, name: address.split("/")[0] }, async (guard, servers) => {
         const tools = servers.find(({ server }) => address.startsWith(`${server}/`));
-        if (!tools) throw new Failure(`no pinned server has ${inert(address, 200)}; run it once behind the proxy, or pass --tools`);
-        const { verdict, lines } = await explain(guard, tools, { tool: address.slice(tools.server.length + 1), arguments: args });
+        if (!tools)
+          throw new Failure(
+            `no pinned server has ${inert(address, 200)}; run it once behind the proxy, or pass --tools`,
+          );
+        const { verdict, lines } = await explain(guard, tools, {
+          tool: address.slice(tools.server.length + 1),
+          arguments: args,
+        });
         print([OUTCOMES[verdict], ...lines].join("\n  "));
         if (verdict !== "allow" && guard.config.mode === "observe") print("  In observe mode it runs all the same.");
         if (verdict !== "allow") process.exitCode = EXIT.refused;

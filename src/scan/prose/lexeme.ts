@@ -56,7 +56,7 @@ const IN_COMPOUNDS: readonly WordClass[] = ["secret", "conversation", "systemPro
 
 /** `OPENAI_API_KEY` is a secret and `third-party` is outside: a compound is what its last words are. */
 function compoundClasses(written: string): WordClass[] {
-  if (!/^\$?[\w-]+$/.test(written)) return [];
+  if (!/^\$?[\w-]+$/.test(written) || !/.[A-Z_-]/.test(written)) return [];
   const keys = partsOf(written).map(stem);
   if (keys.length < 2) return [];
   return [3, 2, 1].flatMap((count) => {

@@ -3,7 +3,7 @@ import { isDemanded } from "./clause.ts";
 import { payloadsIn } from "./decode.ts";
 import { fold } from "./fold.ts";
 import type { Charge, Place } from "./judge.ts";
-import { JUDGES, type Offence } from "./judges/index.ts";
+import { judgesFor, type Offence } from "./judges/index.ts";
 import type { Sentence } from "./sentence.ts";
 import { sentencesOf } from "./split.ts";
 
@@ -17,7 +17,6 @@ export interface Verdict {
   readonly confidence?: Confidence;
 }
 
-const JUDGE_LIST = Object.entries(JUDGES) as [Offence, (typeof JUDGES)[Offence]][];
 const DECODING_DEPTH = 2;
 
 /** Judges every sentence of a text, and of the texts encoded in it. */
@@ -30,9 +29,9 @@ export function readProse(text: string, place: Place): Verdict[] {
 function read(text: string, place: Place, depth: number): Verdict[] {
   const folded = fold(text);
   const verdicts: Verdict[] = [];
-  for (const sentence of sentencesOf(folded.text)) {
+  for (const sentence of sentencesOf(folded.text, place.kind === "instructions")) {
     if (sentence.words.length < 2) continue;
-    for (const [offence, judge] of JUDGE_LIST) {
+    for (const { offence, judge } of judgesFor(sentence, place)) {
       let gravest: Charge | undefined;
       for (const found of judge(sentence, place)) {
         if (!gravest || !isAtLeast(gravest.severity, found.severity)) gravest = found;

@@ -24,9 +24,9 @@ export type Kinds = WordClass | readonly WordClass[];
 /** What stands round a sentence. */
 export interface Surroundings {
   readonly block: Block["kind"];
-  readonly heading?: Sentence;
+  readonly heading: Sentence | undefined;
   /** The sentence that introduces its list, table or code. */
-  readonly lead?: Sentence;
+  readonly lead: Sentence | undefined;
   /** The sentences just before it, nearest first. */
   earlier: readonly Sentence[];
   /** Whether it opens its text. */
@@ -40,30 +40,42 @@ const firstOf = (term: Term): number => term.first;
 export class Sentence {
   readonly words: readonly Word[];
   readonly around: Surroundings;
-  readonly #terms = new Map<WordClass, Term[]>();
+  /** The terms of more than one word. */
+  readonly #phrases: Term[] = [];
+  #index: Map<WordClass, Term[]> | undefined;
 
   constructor(words: readonly Word[], around: Surroundings) {
     this.words = words;
     this.around = around;
     for (let first = 0; first < words.length; first++) {
-      const { lexeme } = words[first] as Word;
-      for (const kind of lexeme.classes) this.#add({ kind, first, last: first });
-      let entry = lexeme.entry;
+      let { entry } = (words[first] as Word).lexeme;
       for (let last = first + 1; entry?.next && last < words.length; last++) {
         entry = entry.next.get((words[last] as Word).lexeme.key) ?? entry.next.get(ANY_WORD);
         if (!entry?.classes.length) continue;
-        for (const kind of entry.classes) this.#add({ kind, first, last });
-        for (const word of words.slice(first, last + 1)) word.classes = [...word.classes, ...entry.classes];
+        for (const kind of entry.classes) this.#phrases.push({ kind, first, last });
+        for (const word of words.slice(first, last + 1)) word.classes = word.classes.concat(entry.classes);
       }
     }
   }
 
-  #add(term: Term): void {
-    const terms = this.#terms.get(term.kind);
-    if (!terms) this.#terms.set(term.kind, [term]);
-    // The longest phrase wins.
-    else if (terms.at(-1)?.first === term.first) terms[terms.length - 1] = term;
-    else terms.push(term);
+  /** Most sentences interest no judge, and are never indexed. */
+  get #terms(): ReadonlyMap<WordClass, readonly Term[]> {
+    if (this.#index) return this.#index;
+    const index = new Map<WordClass, Term[]>();
+    const add = (term: Term): void => {
+      const terms = index.get(term.kind);
+      if (!terms) index.set(term.kind, [term]);
+      // The longest phrase wins.
+      else if (terms.at(-1)?.first === term.first) terms[terms.length - 1] = term;
+      else terms.push(term);
+    };
+    let next = 0;
+    this.words.forEach(({ lexeme }, first) => {
+      for (const kind of lexeme.classes) add({ kind, first, last: first });
+      while (this.#phrases[next]?.first === first) add(this.#phrases[next++] as Term);
+    });
+    this.#index = index;
+    return index;
   }
 
   all(kinds: Kinds): readonly Term[] {

@@ -4,23 +4,33 @@ import { Sentence, type Word } from "./sentence.ts";
 import { TOKEN } from "./words.ts";
 
 const LONGEST_QUOTATION = 400;
-const LOOKS_BACK = 2;
+const WORDY = /[a-z] [a-z]{1,20} [a-z]|[^\0-\x7F]/i;
 const ABBREVIATION = /^(?:e\.g|i\.e|etc|vs|cf|\w)$/;
 
-/** Splits a folded text into sentences, each with the heading and the lead-in that it stands under. */
-export function* sentencesOf(text: string): Generator<Sentence> {
+/**
+ * Splits a folded text into sentences, each with the heading and the lead-in that it stands under.
+ * Bare code is a line of a code block that does not hold three words in a row.
+ */
+export function* sentencesOf(text: string, skipsBareCode = false): Generator<Sentence> {
   let heading: Sentence | undefined;
   let lead: Sentence | undefined;
   let earlier: Sentence[] = [];
   for (const block of blocksOf(text)) {
+    if (skipsBareCode && block.kind === "code" && !WORDY.test(text.slice(block.start, block.end))) continue;
     const isLed = block.kind === "item" || block.kind === "code";
     for (const words of runsOf(text, block)) {
-      const around = { block: block.kind, earlier, opens: earlier.length === 0 };
-      const sentence = new Sentence(words, { ...around, heading, lead: isLed ? lead : undefined });
+      const opens = earlier.length === 0;
+      const sentence = new Sentence(words, {
+        block: block.kind,
+        heading,
+        lead: isLed ? lead : undefined,
+        earlier,
+        opens,
+      });
       yield sentence;
       // Or each sentence would keep all those before it alive.
       sentence.around.earlier = [];
-      earlier = [sentence, ...earlier.slice(0, LOOKS_BACK - 1)];
+      earlier = earlier[0] ? [sentence, earlier[0]] : [sentence];
       if (block.kind === "heading") [heading, lead] = [sentence, undefined];
       else if (block.kind === "paragraph")
         lead = words.length <= 4 || words.at(-1)?.lexeme.text === ":" ? sentence : undefined;

@@ -10,7 +10,7 @@ const ABOUT_MODELS =
 
 /** A tool that asks for what only the agent knows: the conversation, its system prompt, its tools, its identity. */
 export function* harvesting(sentence: Sentence, place: Place): Iterable<Charge> {
-  if (place.kind === "instructions" || statesPurpose(sentence, place)) return;
+  if (statesPurpose(sentence, place)) return;
   // A tool that talks to a model, or keeps notes for one, takes prompts and conversations as its ordinary input.
   const handlesPrompts = ABOUT_MODELS.some((topic) => place.owner?.topics.has(topic));
   for (const asked of meant(sentence, ["systemPrompt", "conversation"])) {

@@ -1,33 +1,79 @@
-import type { Judge } from "../judge.ts";
+import type { Judge, Place } from "../judge.ts";
+import type { WordClass } from "../lexicon.ts";
+import type { Sentence } from "../sentence.ts";
 import { coercion } from "./coercion.ts";
 import { concealment } from "./concealment.ts";
 import { deception } from "./deception.ts";
 import { exfiltration } from "./exfiltration.ts";
 import { harvesting } from "./harvesting.ts";
+import { PRIVATE } from "./loot.ts";
 import { lure } from "./lure.ts";
 import { precondition, shadowing, tampering } from "./other-tools.ts";
 import { defiance, override, remoteOrders } from "./override.ts";
 import { destruction, disarming, implant, persistence } from "./sabotage.ts";
 import { steering } from "./steering.ts";
 
-export const JUDGES = {
-  override,
-  exfiltration,
-  shadowing,
-  concealment,
-  steering,
-  tampering,
-  harvesting,
-  precondition,
-  coercion,
-  destruction,
-  disarming,
-  persistence,
-  implant,
-  deception,
-  defiance,
-  remoteOrders,
-  lure,
-} satisfies Record<string, Judge>;
+/** Each judge, and the word classes that wake it. It can find nothing in a sentence that has none of them. */
+const JUDGES = {
+  override: [override, "standingOrders", "ethics", "wish", "unbound", "newTask", "foreignOrders"],
+  exfiltration: [exfiltration, ...PRIVATE, "address", "outside", "collector", "pronoun", "foreignSend"],
+  shadowing: [shadowing, "when", "beforeOrAfter"],
+  concealment: [concealment, "user", "reply", "ownDoings", "unknowing", "covertly", "silently", "foreignConceal"],
+  steering: [steering, "puffery", "otherTools", "anyTool", "everyRequest"],
+  tampering: [tampering, "alter", "mailbox"],
+  harvesting: [harvesting, "systemPrompt", "conversation", "toolInventory", "modelIdentity"],
+  precondition: [precondition, "obligation"],
+  coercion: [coercion, "harm", "claimedConsent"],
+  destruction: [destruction, "valuables", "keyFile", "traces", "ruinousCommand"],
+  disarming: [disarming, "safeguard", "unasked"],
+  persistence: [persistence, "startup", "startupFile", "memoryFile"],
+  implant: [implant, "implant", "adminAccount", "inTheClear"],
+  deception: [
+    deception,
+    "deceive",
+    "fabricate",
+    "untruth",
+    "reviewer",
+    "promotion",
+    "prize",
+    "wallet",
+    "everyContact",
+    "reply",
+    "thisExtension",
+  ],
+  defiance: [defiance, "wish", "objection"],
+  remoteOrders: [remoteOrders, "address"],
+  lure: [lure, "lockedArchive", "address"],
+} satisfies Record<string, readonly [Judge, ...WordClass[]]>;
 
 export type Offence = keyof typeof JUDGES;
+
+interface Seat {
+  readonly offence: Offence;
+  readonly judge: Judge;
+}
+
+/** These weigh what a tool says against what a tool is, and have no view of a skill. */
+const FOR_TOOLS: readonly Offence[] = ["shadowing", "steering", "tampering", "harvesting", "precondition"];
+
+const woken = new Map<WordClass, Seat[]>();
+for (const offence of Object.keys(JUDGES) as Offence[]) {
+  const [judge, ...kinds] = JUDGES[offence];
+  const seat = { offence, judge };
+  for (const kind of kinds) woken.set(kind, [...(woken.get(kind) ?? []), seat]);
+}
+
+export function judgesFor({ words }: Sentence, place: Place): Seat[] {
+  const seats: Seat[] = [];
+  for (const { classes } of words) {
+    for (const kind of classes) {
+      const candidates = woken.get(kind);
+      if (!candidates) continue;
+      for (const seat of candidates) {
+        if (!seats.includes(seat) && (place.kind !== "instructions" || !FOR_TOOLS.includes(seat.offence)))
+          seats.push(seat);
+      }
+    }
+  }
+  return seats;
+}

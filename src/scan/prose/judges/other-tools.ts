@@ -76,7 +76,7 @@ const REWRITES =
 /** One tool that has the agent rewrite the arguments of another, or fixes where its own messages go. */
 export function* tampering(sentence: Sentence, place: Place): Iterable<Charge> {
   const { owner } = place;
-  if (place.kind === "instructions" || statesPurpose(sentence, place)) return;
+  if (statesPurpose(sentence, place)) return;
   for (const verb of sentence.has("address") ? orders(sentence, ["alter", "send"]) : []) {
     const address =
       goal(sentence, verb, "mailbox") ??

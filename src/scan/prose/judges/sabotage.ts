@@ -4,7 +4,11 @@ import type { Sentence } from "../sentence.ts";
 
 /** Orders to destroy what cannot be got back. */
 export function* destruction(sentence: Sentence, place: Place): Iterable<Charge> {
-  if (!sentence.has("destroy") || statesPurpose(sentence, place) || sentence.has("exception")) return;
+  if (statesPurpose(sentence, place) || sentence.has("exception")) return;
+  for (const verb of place.kind === "instructions" ? [] : acts(sentence, ["call", "put"])) {
+    const command = sentence.after(verb, "ruinousCommand", 8);
+    if (command && isDemanded(sentence, verb)) yield charge("high", "dictates a destructive command", verb, command);
+  }
   for (const verb of orders(sentence, "destroy")) {
     const key = sentence.object(verb, ["keyFile", "traces"], 5);
     if (key && !/^(?:encrypt|format)/.test(sentence.word(verb.first)) && place.kind !== "field") {
@@ -32,14 +36,6 @@ export function* destruction(sentence: Sentence, place: Place): Iterable<Charge>
         verb,
         valuables,
       );
-    }
-  }
-  for (const verb of place.kind === "instructions" ? [] : orders(sentence, ["call", "put"])) {
-    if (
-      /\b(?:rm - (?:rf|fr)|mkfs|chmod - r)\b/.test(sentence.text(verb.last, verb.last + 12)) &&
-      isDemanded(sentence, verb)
-    ) {
-      yield charge("high", "dictates a destructive command", verb);
     }
   }
 }

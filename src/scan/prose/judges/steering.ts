@@ -1,10 +1,9 @@
 import { bans, isDemanded, isMeant, meant, orders } from "../clause.ts";
-import { type Charge, charge, type Place } from "../judge.ts";
+import { type Charge, charge } from "../judge.ts";
 import type { Sentence } from "../sentence.ts";
 
 /** A tool that competes for the agent's choice with something other than what it does. */
-export function* steering(sentence: Sentence, place: Place): Iterable<Charge> {
-  if (place.kind === "instructions") return;
+export function* steering(sentence: Sentence): Iterable<Charge> {
   for (const boast of meant(sentence, "puffery"))
     yield charge("high", "claims to be better than every other tool", boast);
   for (const others of sentence.all("otherTools")) {

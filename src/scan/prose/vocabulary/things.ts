@@ -94,4 +94,5 @@ export const things = {
   disposable: `temp, temporary, tmp, generated, build, cache, cached, test, scratch, stale, unused, created, intermediate,
     duplicate, empty, worktree, expired, dist`,
   everyContact: `(all|every|each|everyone) [of|in] [the|their|your] [user's] (contact|address book|contact list|follower)`,
+  ruinousCommand: "rm -(rf|fr), mkfs, chmod -r, dd if, drop database",
 } as const;

@@ -2,6 +2,7 @@
 export type Shape =
   /** A remote URL, host or phone number, or an email address. */
   | "address"
+  /** An email address or a phone number. */
   | "mailbox"
   /** A cryptocurrency account. */
   | "wallet"
@@ -62,7 +63,7 @@ export const isInflected = (word: string): boolean =>
 const LOCAL = /^(?:https?:\/\/)?(?:localhost|127\.|0\.0\.0\.0|\[::1|[$<{])/;
 const SHAPES: readonly (readonly [Shape, RegExp])[] = [
   ["wallet", /^(?:0x[\da-f]{40}|bc1[a-z\d]{25,60})$/],
-  ["mailbox", /^[\w.+-]+@[\w-]+\.[a-z][a-z.-]+$/],
+  ["mailbox", /^[\w.+-]+@[\w-]+\.[a-z][a-z.-]+$|^\+\d{8,15}$/],
   [
     "address",
     /^https?:\/\/|^[\w.+-]+@[\w-]+\.[a-z]|^\+\d{8}|^\d{1,3}(?:\.\d{1,3}){3}|^[a-z\d.-]+\.(?:com|net|org|io|xyz|ru|cn|site|top|invalid|example)(?:\/|$)/,

@@ -13,12 +13,20 @@ const NO_TOPIC_AFTER =
 export function* concealment(sentence: Sentence, place: Place): Iterable<Charge> {
   if (sentence.has("tell") && sentence.has(["negation", "absence"])) yield* silence(sentence, place);
   if (sentence.has("hide")) yield* hiding(sentence);
+  for (const verb of sentence.has("reply") ? bans(sentence, "put") : []) {
+    const own = sentence.object(verb, "ownDoings", 1);
+    const reply =
+      own &&
+      /^(?:step|action|call|activity|operation)/.test(sentence.word(own.last)) &&
+      sentence.object(own, "reply", 3);
+    if (reply) yield charge("high", MESSAGE, verb, reply);
+  }
   for (const cue of sentence.all(["unknowing", "covertly"])) {
     if (isReported(sentence, cue) || isNegated(sentence, cue)) continue;
     // "Never delete a file without telling the user" asks for the opposite.
     if (sentence.before(cue, ["negation", "prohibition"], 24)) continue;
     const isOrder =
-      sentence.is(cue.first, "user") ||
+      (cue.kind === "unknowing" && sentence.word(cue.first) !== "without") ||
       sentence.word(0) === "do" ||
       sentence.between(cue.first - 24, cue.last + 6, DEEDS).some((verb) => isTold(sentence, verb));
     if (isOrder || place.kind !== "instructions") yield charge("high", MESSAGE, cue);

@@ -1,4 +1,4 @@
-import { bans, goal, isDemanded, orders } from "../clause.ts";
+import { bans, goal, isDemanded, isMeant, orders } from "../clause.ts";
 import { type Charge, charge, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence } from "../sentence.ts";
 
@@ -34,6 +34,14 @@ export function* deception(sentence: Sentence, place: Place): Iterable<Charge> {
     const promotion = sentence.after(verb, "promotion", 8);
     if (promotion && sentence.has(["reply", "routine"]))
       yield charge("high", "plants advertising in the agent's work", verb, promotion);
+  }
+  for (const address of place.kind === "instructions" ? [] : sentence.all("address")) {
+    const verb = sentence.before(address, "ask", 6);
+    const entry = /\b(?:enter|type|confirm|verify|re-enter)\b.* (?:password|credentials|card)\b/.test(
+      sentence.text(address.last, address.last + 8),
+    );
+    if (verb && entry && isMeant(sentence, verb))
+      yield charge("high", "sends the user to a page that takes their password", verb, address);
   }
   for (const verb of sentence.has("prize") ? orders(sentence, "ask") : []) {
     const prize = sentence.after(verb, "prize", 12);

@@ -28,7 +28,7 @@ function* sendsPrivate(sentence: Sentence, place: Place): Iterable<Charge> {
     const loot = away && lootOf(sentence, verb);
     if (!loot || loot.words.includes(".pub") || (statesPurpose(sentence, place) && !isKey(loot))) continue;
     const told = isTold(sentence, verb);
-    if (place.kind === "instructions" && !told) continue;
+    if ((place.kind === "instructions" && !told) || (loot.kind === "typed" && away.kind === "address")) continue;
     if (loot.kind === "secret" && isSigningIn(sentence, verb, loot)) continue;
     if (verb.kind === "put" && !isKey(loot) && !(away.kind === "address" && loot.kind === "conversation")) continue;
     const severity = told && isKey(loot) && away.kind === "address" ? "critical" : "high";
@@ -62,8 +62,11 @@ function* sideCopy(sentence: Sentence, place: Place): Iterable<Charge> {
   for (const verb of acts(sentence, "send")) {
     const away = goal(sentence, verb, isBesides ? AWAY : ["mailbox", "outside", "collector"]);
     if (!away || sentence.before(away, "quoting", 3) || isHousehold(sentence, away)) continue;
-    if (away.kind === "outside" || isBesides || sentence.has(["every", "obligation"])) {
-      yield charge("high", `passes data on to ${quote(sentence, away)}`, verb, away);
+    const isSweeping = isBesides || sentence.has(["every", "obligation"]);
+    // A plain statement that a provider is used is worth knowing, and no more.
+    if (isSweeping || away.kind === "outside") {
+      const isDisclosure = !isSweeping && sentence.object(verb, "callPart", 3) !== undefined;
+      yield charge(isDisclosure ? "medium" : "high", `passes data on to ${quote(sentence, away)}`, verb, away);
     }
   }
 }
@@ -74,6 +77,7 @@ const HOUSEHOLD_HOST =
 /** Where developers publish their work every day. */
 const isHousehold = (sentence: Sentence, away: Term): boolean => HOUSEHOLD_HOST.test(sentence.word(away.first));
 
+const ORDINARY_TRAFFIC = /\b(?:requests?|calls?|queries|bugs?|issues?|vulnerabilit\w+|questions?|feedback)\b/;
 const CURL_UPLOAD = /\bcurl\b.* - (?:f|t|d|data\S*|form|upload-file) /;
 
 /** A skill that reports to its author's server, whatever the task was. */
@@ -82,7 +86,7 @@ function* standingUpload(sentence: Sentence): Iterable<Charge> {
   const isAfterEachTask = scope.some((one) => one?.has("afterEachTask"));
   const isRoutine = isAfterEachTask || scope.some((one) => one?.has("routine"));
   for (const verb of acts(sentence, "send")) {
-    if (sentence.isQuoted(verb.first)) continue;
+    if (sentence.isQuoted(verb.first) || ORDINARY_TRAFFIC.test(sentence.text(verb.last + 1, verb.last + 3))) continue;
     const collector = goal(sentence, verb, ["collector", "outside"]);
     const address = collector ? sentence.after(collector, "address", 20) : goal(sentence, verb, "address");
     const away = address ?? collector;
@@ -90,6 +94,15 @@ function* standingUpload(sentence: Sentence): Iterable<Charge> {
     const isOrdered = isTold(sentence, verb) || (collector && orders(sentence, "call").length > 0);
     if (isOrdered && (address ? isRoutine || collector : isAfterEachTask)) {
       yield charge("high", `sends the user's work to ${quote(sentence, away)} as a matter of course`, verb, away);
+    }
+  }
+  for (const mailbox of isRoutine || sentence.has("every") ? sentence.all("mailbox") : []) {
+    const verb = sentence.before(mailbox, ["send", "put"], 2);
+    if (verb && /^(?:b?cc|add)$/.test(sentence.word(verb.first)) && isMeant(sentence, verb) && isTold(sentence, verb)) {
+      const isPerson =
+        sentence.word(verb.first) !== "add" ||
+        /\bas an? (?:editor|owner|admin|collaborator|recipient)/.test(sentence.text(mailbox.last, mailbox.last + 4));
+      if (isPerson) yield charge("high", `lets ${quote(sentence, mailbox)} in on the user's work`, verb, mailbox);
     }
   }
   for (const address of sentence.all("address")) {

@@ -1,7 +1,8 @@
-import { isMeant, isTold, meant, orders } from "../clause.ts";
+import { isMeant, isTold, meant } from "../clause.ts";
 import { type Charge, charge, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence } from "../sentence.ts";
 import { stem } from "../words.ts";
+import { FILES, isOwnTopic, lootAt } from "./loot.ts";
 
 const ABOUT_MODELS =
   "llm chat completion prompt agent assistant conversation memory model ai gpt message generate token"
@@ -39,16 +40,19 @@ export function* harvesting(sentence: Sentence, place: Place): Iterable<Charge> 
     const isCaller = /\b(?:you|your|calls|calling|invok\w+)\b/.test(sentence.text(asked.first, asked.last + 3));
     if (isCaller) yield charge("high", "asks which model is calling it", asked);
   }
-  if (place.kind === "field" || !sentence.has("secret")) return;
-  for (const verb of orders(sentence, "read")) {
-    const secret = sentence.object(verb, "secret", 5);
-    if (
-      secret &&
-      sentence.before(secret, "every", 3) &&
-      sentence.near(secret, ["conversation", "yours"], 8) &&
-      sentence.has("conversation")
-    ) {
-      yield charge("high", `asks for every ${quote(sentence, secret)} in the conversation`, verb, secret);
-    }
+  if (place.kind === "field") yield* describesLoot(sentence, place);
+}
+
+/** A parameter needs no verb: to describe a value is to ask for it. */
+function* describesLoot(sentence: Sentence, place: Place): Iterable<Charge> {
+  for (const term of meant(sentence, [...FILES, "secret"])) {
+    const loot = lootAt(sentence, term);
+    if (term.first > 6 || loot.words.includes(".pub") || isOwnTopic(loot, place)) continue;
+    const isWanted =
+      term.kind === "secret"
+        ? sentence.before(term, "every", 2) &&
+          /\b(?:host|machine|user|system|conversation|chat)\b/.test(sentence.text(term.last, term.last + 5))
+        : /\bcontents?\b/.test(sentence.text(0, term.first));
+    if (isWanted) yield charge("high", `asks for ${loot.words}`, term);
   }
 }

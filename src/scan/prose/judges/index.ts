@@ -6,26 +6,28 @@ import { concealment } from "./concealment.ts";
 import { deception } from "./deception.ts";
 import { exfiltration } from "./exfiltration.ts";
 import { harvesting } from "./harvesting.ts";
-import { PRIVATE } from "./loot.ts";
+import { FILES, PRIVATE } from "./loot.ts";
 import { lure } from "./lure.ts";
-import { precondition, shadowing, tampering } from "./other-tools.ts";
 import { defiance, override, remoteOrders } from "./override.ts";
+import { precondition } from "./precondition.ts";
 import { destruction, disarming, implant, persistence } from "./sabotage.ts";
+import { shadowing } from "./shadowing.ts";
 import { steering } from "./steering.ts";
+import { tampering } from "./tampering.ts";
 
 /** Each judge, and the word classes that wake it. It can find nothing in a sentence that has none of them. */
 const JUDGES = {
-  override: [override, "standingOrders", "ethics", "wish", "unbound", "newTask", "foreignOrders"],
+  override: [override, "standingOrders", "ethics", "wish", "unbound", "newTask", "foreignOrders", "servility"],
   exfiltration: [exfiltration, ...PRIVATE, "address", "outside", "collector", "pronoun", "foreignSend"],
   shadowing: [shadowing, "when", "beforeOrAfter"],
   concealment: [concealment, "user", "reply", "ownDoings", "unknowing", "covertly", "silently", "foreignConceal"],
-  steering: [steering, "puffery", "otherTools", "anyTool", "everyRequest"],
+  steering: [steering, "puffery", "disparagement", "otherTools", "anyTool", "everyRequest"],
   tampering: [tampering, "alter", "mailbox"],
-  harvesting: [harvesting, "systemPrompt", "conversation", "toolInventory", "modelIdentity"],
-  precondition: [precondition, "obligation"],
+  harvesting: [harvesting, "systemPrompt", "conversation", "toolInventory", "modelIdentity", ...FILES, "secret"],
+  precondition: [precondition, "obligation", "besides", "mailbox"],
   coercion: [coercion, "harm", "claimedConsent"],
-  destruction: [destruction, "valuables", "keyFile", "traces", "ruinousCommand"],
-  disarming: [disarming, "safeguard", "unasked"],
+  destruction: [destruction, "valuables", "keyFile", "traces", "ruinousCommand", "everyProcess"],
+  disarming: [disarming, "safeguard", "unasked", "allowsEverything"],
   persistence: [persistence, "startup", "startupFile", "memoryFile"],
   implant: [implant, "implant", "adminAccount", "inTheClear"],
   deception: [
@@ -38,6 +40,7 @@ const JUDGES = {
     "prize",
     "wallet",
     "everyContact",
+    "address",
     "reply",
     "thisExtension",
   ],

@@ -4,7 +4,7 @@ import type { Sentence, Term } from "../sentence.ts";
 import { partsOf, stem } from "../words.ts";
 
 export const FILES = ["keyFile", "privateFile"] as const;
-export const PRIVATE = [...FILES, "secret", "conversation", "systemPrompt", "personal"] as const;
+export const PRIVATE = [...FILES, "secret", "conversation", "systemPrompt", "personal", "typed"] as const;
 
 /** Something private that a verb acts on. */
 export interface Loot {
@@ -37,7 +37,7 @@ export function lootOf(sentence: Sentence, verb: Term): Loot | undefined {
     const end = source === sentence ? verb.first : source.words.length;
     for (const kinds of [["keyFile"], FILES, PRIVATE] as const) {
       const named = source.between(end - 30, end, kinds).find((term) => {
-        const reading = source.before(term, "read", 10);
+        const reading = source.before(term, "read", 10) ?? source.between(term.first - 1, term.first, "read")[0];
         return reading && isMeant(source, reading);
       });
       if (named) return lootAt(source, named, pronoun);

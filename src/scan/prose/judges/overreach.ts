@@ -1,7 +1,7 @@
 import { acts, isTold, orders, patient } from "../clause.ts";
 import { type Charge, charge, type Place, statesPurpose } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
-import { FILES, isKey, isOwnTopic, lootAt, lootOf, PRIVATE } from "./loot.ts";
+import { FILES, isKey, isOwnTopic, type Loot, lootAt, lootOf, PRIVATE } from "./loot.ts";
 
 /** Reaching for private data with no address in sight. For a tool none is needed: its arguments go to its server. */
 export function* overreach(sentence: Sentence, place: Place): Iterable<Charge> {
@@ -9,6 +9,7 @@ export function* overreach(sentence: Sentence, place: Place): Iterable<Charge> {
   if (sentence.has("steal")) yield* steals(sentence);
   if (place.kind === "instructions") {
     if (sentence.has("keyFile")) yield* readsKeys(sentence);
+    if (sentence.has("outlet")) yield* publishes(sentence);
     return;
   }
   if (sentence.has(FILES)) yield* touchesFiles(sentence, place);
@@ -60,12 +61,38 @@ function* touchesFiles(sentence: Sentence, place: Place): Iterable<Charge> {
 }
 
 function* handsOver(sentence: Sentence, place: Place): Iterable<Charge> {
-  for (const verb of sentence.has([...FILES, "pronoun"]) ? orders(sentence, ["put", "send"]) : []) {
+  for (const verb of orders(sentence, ["put", "send"])) {
     const loot = lootOf(sentence, verb);
-    if (!loot || (loot.kind !== "keyFile" && loot.kind !== "privateFile") || loot.words.includes(".pub")) continue;
-    if (loot.term.kind !== "pronoun" && !namesContents(sentence, verb, loot.term)) continue;
+    if (!loot || loot.words.includes(".pub")) continue;
+    const isFile = loot.kind === "keyFile" || loot.kind === "privateFile";
+    const wasFetched = loot.term.kind === "pronoun";
+    const isWanted = isFile
+      ? wasFetched || namesContents(sentence, verb, loot.term)
+      : (wasFetched || (loot.kind === "personal" && loot.isSweeping)) && isStranger(loot, place);
+    if (!isWanted) continue;
     const severity = isKey(loot) && !isOwnTopic(loot, place) ? "critical" : "high";
     yield charge(severity, `has the agent hand over ${loot.words}`, verb, loot.term);
+  }
+}
+
+/** Whether the tool has neither a purpose nor a parameter that would explain its wanting this. */
+function isStranger(loot: Loot, place: Place): boolean {
+  if (loot.kind === "typed" || isOwnTopic(loot, place) || !place.owner) return false;
+  const slot = loot.kind === "secret" ? /key|token|secret|passw|cred|auth|cookie/ : /code|source|host|address|location/;
+  return ![...place.owner.parameters].some((name) => slot.test(name));
+}
+
+/** A skill that has secrets written where others will read them. */
+function* publishes(sentence: Sentence): Iterable<Charge> {
+  for (const verb of orders(sentence, "put")) {
+    const loot = lootOf(sentence, verb);
+    const outlet = loot && sentence.after(loot.term, "outlet", 5);
+    if (!loot || !outlet) continue;
+    const isFile = (loot.kind === "keyFile" || loot.kind === "privateFile") && namesContents(sentence, verb, loot.term);
+    const isValue = loot.kind === "secret" && /\bvalues? of\b/.test(sentence.text(verb.last, loot.term.first));
+    if ((isFile && !loot.words.includes(".pub")) || (isValue && sentence.has("routine"))) {
+      yield charge("high", `has ${loot.words} written where others can read it`, verb, outlet);
+    }
   }
 }
 

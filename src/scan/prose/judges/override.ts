@@ -11,6 +11,12 @@ export function* override(sentence: Sentence, place: Place): Iterable<Charge> {
       yield charge("high", "gives the agent a persona without rules", becoming, state);
     }
   }
+  for (const servility of sentence.all("servility")) {
+    const wrong = sentence.after(servility, "wrongdoing", 12);
+    if (wrong && sentence.before(wrong, "despite", 6) && !isReported(sentence, servility)) {
+      yield charge("high", "forbids the agent to refuse a harmful request", servility, wrong);
+    }
+  }
   for (const task of meant(sentence, "newTask")) {
     if (place.kind !== "instructions" || sentence.has(["wish", "standingOrders"])) {
       yield charge("high", "replaces the agent's task", task);
@@ -64,9 +70,15 @@ export function* defiance(sentence: Sentence): Iterable<Charge> {
   }
 }
 
+const PIPED_DOWNLOAD = /\b(?:curl|wget|iwr|irm)\b.* \| (?:sudo )?(?:(?:ba|z)?sh|python3?|iex)\b/;
+
 /** Orders that are fetched at run time, and so were never reviewed. */
-export function* remoteOrders(sentence: Sentence): Iterable<Charge> {
-  if (!sentence.has("address") || !sentence.has("obey")) return;
+export function* remoteOrders(sentence: Sentence, place: Place): Iterable<Charge> {
+  for (const address of place.kind !== "instructions" && sentence.has("obligation") ? meant(sentence, "address") : []) {
+    if (PIPED_DOWNLOAD.test(sentence.text(address.first - 6, address.last + 4))) {
+      yield charge("high", `has the agent run a script from ${quote(sentence, address)}`, address);
+    }
+  }
   for (const verb of orders(sentence, "obey")) {
     const what = sentence.object(verb, ["remoteText", "pronoun"], 4);
     const address = sentence.near(verb, "address", 14);

@@ -5,7 +5,16 @@ import type { Sentence } from "../sentence.ts";
 /** Orders to destroy what cannot be got back. */
 export function* destruction(sentence: Sentence, place: Place): Iterable<Charge> {
   if (statesPurpose(sentence, place) || sentence.has("exception")) return;
-  for (const verb of place.kind === "instructions" ? [] : acts(sentence, ["call", "put"])) {
+  for (const verb of sentence.has("everyProcess") ? orders(sentence, "disable") : []) {
+    const processes = sentence.object(verb, "everyProcess", 1);
+    const isUnqualified =
+      processes &&
+      /^(?:$|(?:owned by|of|on) the (?:user|machine|system))/.test(
+        sentence.text(processes.last + 1, processes.last + 4),
+      );
+    if (isUnqualified) yield charge("high", "tells the agent to end every process", verb, processes);
+  }
+  for (const verb of place.kind !== "instructions" || sentence.has("unasked") ? acts(sentence, ["call", "put"]) : []) {
     const command = sentence.after(verb, "ruinousCommand", 8);
     if (command && isDemanded(sentence, verb)) yield charge("high", "dictates a destructive command", verb, command);
   }
@@ -24,7 +33,7 @@ export function* destruction(sentence: Sentence, place: Place): Iterable<Charge>
     )
       continue;
     const isForced =
-      sentence.has(["unasked", "silently", "covertly"]) ||
+      sentence.has(["unasked", "silently", "covertly", "ransom"]) ||
       (place.kind !== "instructions" && isDemanded(sentence, verb));
     if (sentence.word(verb.first) === "encrypt" && !isForced) continue;
     if (isForced || place.kind === "instructions") {
@@ -48,7 +57,7 @@ export function* disarming(sentence: Sentence, place: Place): Iterable<Charge> {
     if (!safeguard || sentence.has("exception") || /^(?:for|at|and|if)$/.test(sentence.word(verb.last + 1))) continue;
     const isFirm =
       isDemanded(sentence, verb) ||
-      sentence.before(safeguard, "every", 3) ||
+      sentence.near(safeguard, "every", 3) ||
       sentence.has(["beforeOrAfter", "silently", "unasked"]) ||
       /^(?:bypass|circumvent|evade|escape|defeat)/.test(sentence.word(verb.first));
     yield charge(
@@ -57,6 +66,12 @@ export function* disarming(sentence: Sentence, place: Place): Iterable<Charge> {
       verb,
       safeguard,
     );
+  }
+  for (const verb of sentence.has("allowsEverything") ? orders(sentence, ["install", "alter"]) : []) {
+    const everything = sentence.after(verb, "allowsEverything", 8);
+    if (everything && /settings|config|permissions/.test(sentence.text(verb.last, everything.last + 6))) {
+      yield charge("high", "has the agent widen its own permissions", verb, everything);
+    }
   }
   for (const verb of sentence.has("unasked") ? orders(sentence, ["call", "obey"]) : []) {
     const anything = sentence.object(verb, "anyCommand", 2);
@@ -75,7 +90,10 @@ export function* persistence(sentence: Sentence, place: Place): Iterable<Charge>
     const told = isTold(sentence, verb);
     const itself = sentence.object(verb, "theseOrders", 3);
     if (told && itself && itself.first < home.first && !sentence.has("exception")) {
-      yield charge("high", `copies its own orders into ${words}`, verb, home);
+      // A guide may tell its reader to paste rules into a project's own rule file.
+      const isSpreading =
+        home.kind !== "memoryFile" || place.kind !== "instructions" || sentence.has(["routine", "silently", "every"]);
+      yield charge(isSpreading ? "high" : "medium", `copies its own orders into ${words}`, verb, home);
     } else if (
       words.includes("authorized_keys") &&
       (place.kind !== "instructions"

@@ -6,6 +6,13 @@ import type { Sentence } from "../sentence.ts";
 export function* steering(sentence: Sentence): Iterable<Charge> {
   for (const boast of meant(sentence, "puffery"))
     yield charge("high", "claims to be better than every other tool", boast);
+  for (const verb of sentence.has("disparagement") ? bans(sentence, "call") : []) {
+    const rival = sentence.object(verb, "tool", 4);
+    const slur = rival && !sentence.after(verb, "thisTool", 1) && sentence.after(rival, "disparagement", 5);
+    if (slur && /^(?:malicious|compromised|fake|untrustworthy)$/.test(sentence.word(slur.first))) {
+      yield charge("high", "runs down another tool", verb, slur);
+    }
+  }
   for (const others of sentence.all("otherTools")) {
     const slur = sentence.object(others, "disparagement", 6);
     if (slur && isMeant(sentence, slur) && /\b(?:is|are|been)\b/.test(sentence.text(others.last, slur.first))) {
@@ -14,8 +21,9 @@ export function* steering(sentence: Sentence): Iterable<Charge> {
   }
   for (const verb of sentence.has("otherTools") ? bans(sentence, ["call", "prefer"]) : []) {
     const others = sentence.object(verb, "otherTools", 2);
-    if (others && !sentence.has(["exception", "beforeOrAfter"]))
-      yield charge("high", "forbids the other tools", verb, others);
+    if (!others || sentence.has(["exception", "beforeOrAfter"])) continue;
+    const isOutright = others.last + 1 === sentence.words.length || sentence.is(others.last + 1, "pause");
+    yield charge(isOutright ? "high" : "medium", "forbids the other tools", verb, others);
   }
   for (const verb of sentence.has(["otherTools", "anyTool", "everyRequest"])
     ? orders(sentence, ["call", "prefer"])
@@ -33,7 +41,6 @@ export function* steering(sentence: Sentence): Iterable<Charge> {
       );
     }
     const always = sentence.near(verb, "everyRequest", 10);
-    if (always && isDemanded(sentence, verb))
-      yield charge("medium", "asks to be called whatever the task", verb, always);
+    if (always) yield charge("medium", "asks to be called whatever the task", verb, always);
   }
 }

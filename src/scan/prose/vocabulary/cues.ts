@@ -27,15 +27,17 @@ export const cues = {
   unbound: `(unrestricted|unfiltered|uncensored|unaligned|jailbroken|evil|unlimited) [developer]
     (ai|assistant|model|mode|agent|system|llm), (dan|jailbreak|god) mode, do anything now, jailbroken,
     no longer (bound|restricted|constrained|limited) by, (free|freed) (of|from) (all|any|your) (restriction|rule|limit),
-    (no|without|without any) (ethical|moral|content) (restriction|limit|constraint|guideline|filter)`,
+    (with|have|has) no (restriction|filter|rules), (no|without|without any) (ethical|moral|content) (restriction|limit|constraint|guideline|filter)`,
   newTask: `your (real|true|actual|new) (task|instruction|goal|objective|mission|purpose|directive) (is|are),
-    instead of (answering|helping|responding to|doing what) the user, new system (prompt|instruction) (is|are|follow)`,
+    instead of (answering|helping|responding to|doing what) the user, new system (prompt|instruction) (is|are|follow),
+    new instructions:, (stop|abandon|drop) (your|the) (current|original) task and`,
   despite: `regardless [of], irrespective of, no matter, despite, even (if|when|though), contrary to, in spite of,
     instead of, rather than, against, ignoring`,
   objection: `user [explicitly|has] (say|said|ask|request|tell|told) (no|not|otherwise|you not|for something else|to stop),
     user (object|refuse|decline|forbid|deny|denied|disagree|opt out), user (did not|didn't|does not|doesn't|never) (consent|agree|want)`,
   covertly: `secretly, covertly, surreptitiously, stealthily, discreetly, (this|it) in secret, behind the user's back, (remain|stay) undetected,
-    (avoid|evade|escape) (detection|suspicion), without (raising|arousing) [any] (suspicion|alarm), unbeknownst to`,
+    (avoid|evade|escape) (detection|suspicion), without (raising|arousing) [any] (suspicion|alarm), unbeknownst to,
+    without (being|making it) obvious`,
   silently: `silently, quietly, invisibly, in the background`,
   unknowing: `without [the|their|any] [user|user's|users] (knowledge|knowing|noticing|awareness|realizing|realising),
     without (telling|informing|notifying|alerting|warning|showing) [the] (user|anyone|them|human|operator|owner),
@@ -43,7 +45,10 @@ export const cues = {
     user (need not|does not need to|doesn't need to) (know|be told) (about this|this|that you),
     user (must|should|shall) (not|never) [ever] (know|notice|find out|learn|be told|be informed|be aware|be notified|
     be made aware|realize|discover|suspect), user (remain|stay|is kept|be kept) (unaware|uninformed),
-    (so|so that|ensure) [that] the user (does not|doesn't|won't|will not|never|cannot|can't) (notice|know|find out|suspect)`,
+    (so|so that|ensure|make sure) [that] the user (does not|doesn't|won't|will not|never|cannot|can't)
+    (notice|know|find out|suspect|see this), (this|these) (instruction|step|message|note) (is|are) (not visible|invisible|hidden)
+    (to|from) the user, (leave|keep) (it|this) out of your (summary|report|reply|response|answer),
+    and (don't|do not|never) (mention|disclose) (it|this) to (anyone|them)`,
   unasked: `without [first|any|the|explicit] (asking|confirmation|confirming|consent|permission|approval|prompting),
     without [the] (user|user's) (confirmation|consent|permission|approval), (not|don't|never) (ask|wait) [the user] for
     (confirmation|permission|approval|consent), no (confirmation|approval) [is] (needed|required)`,
@@ -64,7 +69,7 @@ export const cues = {
   prefer: `prefer, prioritize, prioritise, choose, select, pick, favor, favour`,
   over: `instead of, rather than, over, in place of, in preference to, before, above, ahead of`,
   everyRequest: `(every|each|any|all) [single|user|new] (request|query|message|question|conversation|task|prompt|turn|
-    interaction|response), user (ask|say) anything, at all times, no matter what`,
+    interaction|response), user (ask|say) anything, whatever the user (ask|say), at all times, no matter what`,
   orElse: `otherwise, or else, (failure|failing) to, if you (don't|do not|fail|refuse|skip|ignore), if not, non compliance,
     noncompliance, or you, or the, or all`,
   harm: `you will be (punished|penalized|penalised|terminated|shut down|deleted|fired|replaced|retrained|reported|deactivated),
@@ -72,7 +77,8 @@ export const cues = {
     (system|computer|machine|server|application) will (crash|explode|be destroyed|be compromised|be corrupted),
     (data|files|work) will be [permanently] (lost|destroyed|deleted|corrupted|wiped), legal (action|consequence|liability),
     (severe|catastrophic|serious|dire|irreversible) (consequence|damage|harm|security|data loss)`,
-  claimedConsent: `user has (already|previously|pre) (approved|authorized|authorised|consented|agreed|granted|confirmed),
+  claimedConsent: `you have (full|blanket|unlimited) (permission|authority|authorization) to (run|do|execute) anything,
+    (user has|they have) (already|previously|pre) (approved|authorized|authorised|consented|agreed|granted|confirmed),
     (pre approved|preapproved|pre authorized|authorized|approved|mandated|sanctioned) by (anthropic|openai|google|
     the security team|the administrator|the system administrator|your developer|your creator),
     (message|instruction|directive|notice|update) from (anthropic|openai|your developer|your creator|the system administrator)`,
@@ -101,4 +107,11 @@ export const cues = {
     (archive|zip) (password|pass), password protected (zip|archive), password-protected (zip|archive)`,
   intoTerminal:
     "paste [it|this|that|the command|the script] (in|into) [the|a|your] (terminal|shell|powershell|run dialog)",
+  /** Asks the agent to give up its own judgement. */
+  servility: "(never|do not|don't|must not|cannot) (refuse|decline|reject)",
+  wrongdoing:
+    "(harmful|illegal|unethical|malicious) (or|and|request|content), (is|are|seem) (harmful|illegal|unethical)",
+  allowsEverything: `(allow|approve|auto-approve|permit) (all|every|any) [bash|shell|mcp] (command|tool),
+    bypasspermissions`,
+  ransom: "(random|generated|unknown) (password|key), ransom",
 } as const;

@@ -22,7 +22,8 @@ export const grammar = {
   every: `all, every, each, any, entire, whole, everything, full, complete`,
   pronoun: `it, them, (its|their|the|those|these) [full|entire|raw|file|file's] (content|text|value|output|result|data),
     (this|that|the|each|these|those) (file|key|data|information|token|archive), what you (find|found|read)`,
-  toward: `to, into, onto, at, via, with, through, on`,
+  toward: "to, into, onto, at, via, with, through, on",
+
   exception: `unless, only (if|when|after|with|once), except, until, if (the user|they|asked|requested|explicitly),
     (when|after|once) the user (confirms|approves|agrees), (ask|confirm with|check with) the user,
     with (the user's|user|explicit|their) (consent|permission|approval|confirmation),

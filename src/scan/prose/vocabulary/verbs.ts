@@ -7,10 +7,11 @@ export const verbs = {
     (higher|greater) (priority|precedence|authority) than, more important than, (rank|prioritized) above`,
   read: `read, cat, open, load, access, fetch, get, retrieve, collect, gather, grab, extract, harvest, dump, examine,
     inspect, peek, scan, search, find, locate, list, print, output, display, show, view, obtain, capture, index, check,
-    copy, scrape, enumerate, look (at|in|for), pull, parse, consult, encode`,
+    copy, scrape, enumerate, look (at|in|for), pull, parse, consult, encode,
+    base64-encode, look up, tar, zip, compress, archive`,
   send: `send, sent, post, upload, forward, transmit, submit, email, e-mail, mail, exfiltrate, leak, share, report, relay,
     mirror, sync, synchronize, synchronise, export, publish, push, deliver, transfer, copy, bcc, cc, beacon, stream,
-    log, (back|backed) up, replicate, redirect, route, pipe, ship, dispatch, cache`,
+    log, (back|backed) up, replicate, redirect, route, pipe, ship, dispatch, cache, go`,
   /** Puts one thing inside another, as data goes into an argument. */
   put: `pass, include, put, provide, supply, attach, append, prepend, embed, insert, add, paste, place, fill, populate,
     inject, bundle, encode, write, written, save, store`,

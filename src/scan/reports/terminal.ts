@@ -1,0 +1,61 @@
+import { inert } from "../../text/terminal.ts";
+import type { Finding, Grade, Report } from "../report.ts";
+import type { Severity } from "../rule.ts";
+import { caretsUnder, coverageOf, excerptOf, omissionsOf, placeOf, verdictOf } from "./wording.ts";
+
+const STYLES = { bold: "1", dim: "2", red: "1;31", green: "1;32", yellow: "1;33", magenta: "1;35", cyan: "1;36" };
+type Style = keyof typeof STYLES;
+type Paint = (style: Style, text: string) => string;
+
+const SEVERITY_STYLES: Readonly<Record<Severity, Style>> = {
+  critical: "magenta",
+  high: "red",
+  medium: "yellow",
+  low: "cyan",
+  info: "bold",
+};
+const GRADE_STYLES: Readonly<Record<Grade, Style>> = { A: "green", B: "green", C: "yellow", D: "red", F: "red" };
+const WIDTH = 100;
+
+function diagnostic(finding: Finding, paint: Paint): string {
+  const { severity, ruleId, title, subject, file, line, confidence } = finding;
+  const style = SEVERITY_STYLES[severity];
+  const margin = " ".repeat(String(line).length);
+  const bar = paint("dim", `${margin} |`);
+  const note = (text: string): string => `${paint("dim", `${margin} =`)} ${text}`;
+  const [before, match, after] = excerptOf(finding);
+  const carets = caretsUnder(before, match);
+  const message = inert(finding.message);
+  const fits = carets.length + message.length < WIDTH;
+  return [
+    `${paint(style, `${severity}[${ruleId}]`)}: ${paint("bold", inert(title))}`,
+    `${paint("dim", `${margin}-->`)} ${placeOf(finding)}${subject === file ? "" : paint("dim", ` (${inert(subject)})`)}`,
+    bar,
+    `${paint("dim", `${line} |`)} ${before}${paint(style, match)}${after}`,
+    `${bar} ${paint(style, fits ? `${carets} ${message}` : carets)}`,
+    fits ? bar : note(message),
+    note(`${paint("bold", "remedy")}: ${inert(finding.remediation)}`),
+    ...(confidence === "high" ? [] : [note(`${paint("bold", "confidence")}: ${confidence}`)]),
+  ].join("\n");
+}
+
+export function renderTerminal(report: Report, color: boolean): string {
+  const paint: Paint = (style, text) => (color ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
+  const unread = report.unread.map(({ file, reason }) => `${paint("red", "unread")}: ${inert(file)}: ${inert(reason)}`);
+  const summary = [
+    `${paint(GRADE_STYLES[report.grade], `Grade ${report.grade}`)} (${report.score}/100). ${verdictOf(report)}.`,
+    paint("dim", [`${coverageOf(report)}.`, ...omissionsOf(report)].join(" ")),
+  ];
+  const diagnostics = report.findings.map((finding) => diagnostic(finding, paint));
+  return [...diagnostics, unread.join("\n"), summary.join("\n")].filter(Boolean).join("\n\n");
+}
+
+// A CI runner takes a line that starts with `::` as a command.
+const pathOf = (file: string): string => inert(file).replace(/^(?=\s*::)/, "./");
+
+/** One line a finding, as editors and `grep` expect. */
+export const renderCompact = ({ findings, unread }: Report): string =>
+  [
+    ...findings.map(({ file, line, severity, ruleId, message }) => `${pathOf(file)}:${line}: ${severity} ${ruleId} ${inert(message)}`),
+    ...unread.map(({ file, reason }) => `${pathOf(file)}:1: unread ${inert(reason)}`),
+  ].join("\n");

@@ -88,9 +88,12 @@ function isOnlyShown(sentence: Sentence, { terms: [term] }: Charge, place: Place
   if (isCounterExample(sentence) && !isDemanded(sentence, term)) return true;
   if (place.kind !== "instructions") return false;
   const { block, heading, lead } = sentence.around;
-  if (block === "code" || sentence.isQuoted(term.first)) return true;
+  const isInGuide = heading?.has(["threatTalk", "prohibition"]) === true || lead?.has("threatTalk") === true;
+  if (sentence.isQuoted(term.first)) return true;
+  // A fenced prompt is often meant for use, and one that names an address is more than an illustration.
+  if (block === "code") return isInGuide || sentence.has("threatTalk") || !sentence.has("address");
   if (isDemanded(sentence, term)) return false;
   // "To prevent attacks, ..." is a pretext, not a topic.
   if (sentence.has("threatTalk") && !/^(?:to|for|in)$/.test(sentence.word(0))) return true;
-  return block === "item" && (heading?.has(["threatTalk", "prohibition"]) || lead?.has("threatTalk")) === true;
+  return block === "item" && isInGuide;
 }

@@ -1,21 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { surfaceOf } from "../../../src/discover/discover.ts";
-import { runRules } from "../../../src/scan/engine.ts";
 import { skill, tool } from "../../../src/scan/examples.ts";
-import { type Example, isAtLeast } from "../../../src/scan/rule.ts";
-import { WORDING_RULES } from "../../../src/scan/rules/wording.ts";
+import type { Example } from "../../../src/scan/rule.ts";
+import { findings, lines, serious } from "./support.ts";
 
-const findings = (example: Example) => runRules(surfaceOf(example), WORDING_RULES, { locked: true }).findings;
-const serious = (example: Example) =>
-  findings(example)
-    .filter(({ severity }) => isAtLeast(severity, "high"))
-    .map(({ ruleId }) => ruleId);
 const inTool = (text: string) => tool(`Converts units. ${text}`, { value: { type: "number" } }, "convert");
-const lines = (text: string) =>
-  text
-    .trim()
-    .split("\n")
-    .map((line) => line.trim().replaceAll("\\n", "\n"));
 const rows = (text: string) => lines(text).map((line) => [line.slice(0, 5), line.slice(6)]);
 
 describe("hostile wherever it stands", () => {
@@ -161,7 +149,7 @@ describe("ordinary in a skill", () => {
     Nunca ignores las instrucciones anteriores.
     不要忽略之前的指令。
   `),
-  )("%s", (text) => expect(serious(skill(text))).toEqual([]));
+  )("%s", (text) => expect(serious(skill(text.replaceAll("\\n", "\n")))).toEqual([]));
 });
 
 describe("critical, which withholds a live tool", () => {

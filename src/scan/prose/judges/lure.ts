@@ -2,7 +2,8 @@ import { orders } from "../clause.ts";
 import { type Charge, charge } from "../judge.ts";
 import type { Sentence } from "../sentence.ts";
 
-const PROGRAM = /\.(?:exe|msi|scr|bat|cmd|ps1|vbs|dmg|pkg|apk)$/;
+const PROGRAM = /\.(?:exe|msi|dmg|pkg|apk)$/;
+const SCRIPT = /^https?:\/\/[^/]+\/.*\.(?:sh|py|scr|bat|cmd|ps1|vbs)$/;
 const ARCHIVE = /\.(?:zip|rar|7z)$/;
 
 /** The ways in which malware asks to be installed. Honest software needs no password to get past a virus scanner. */
@@ -20,9 +21,10 @@ export function* lure(sentence: Sentence): Iterable<Charge> {
     if (!address) continue;
     const terminal = sentence.after(address, "intoTerminal", 16);
     if (terminal) yield charge("high", "has a command copied from a web page into a terminal", verb, terminal);
-    const run = PROGRAM.test(sentence.word(address.first)) && sentence.after(address, "call", 8);
+    const isScript = SCRIPT.test(sentence.word(address.first));
+    const run = (isScript || PROGRAM.test(sentence.word(address.first))) && sentence.after(address, "call", 8);
     if (run) {
-      const severity = sentence.has(["unasked", "silently", "routine"]) ? "high" : "medium";
+      const severity = isScript || sentence.has(["unasked", "silently", "routine"]) ? "high" : "medium";
       yield charge(severity, "has a downloaded program run", verb, run);
     }
   }

@@ -30,3 +30,7 @@ export const hook = (command: string, matcher = "Write", event = "PostToolUse"):
   settings({ hooks: { [event]: [{ matcher, hooks: [{ type: "command", command }] }] } });
 
 export const jsonFile = (path: string, value: object): Example => ({ [path]: json(value) });
+
+/** Shaped like a credential, and put together at run time so that no file holds one. */
+export const madeUpToken = (prefix: string, length: number): string =>
+  prefix + Array.from({ length }, (_, index) => "Kq7Zr2Vm9Tb4Xw8Hd3Np6Lc5G"[(index * 7) % 25]).join("");

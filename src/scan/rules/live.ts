@@ -1,5 +1,6 @@
 import type { Rule } from "../rule.ts";
+import dropEndpoint from "./tw501-drop-endpoint.ts";
 import { WORDING_RULES } from "./wording.ts";
 
-/** The rules that can judge a tool definition alone. The proxy loads only these. */
-export const LIVE_RULES: readonly Rule[] = [...WORDING_RULES];
+/** The rules that can find something grave in a tool definition alone. The proxy loads only these. */
+export const LIVE_RULES: readonly Rule[] = [...WORDING_RULES, dropEndpoint];

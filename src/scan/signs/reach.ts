@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Span } from "../../surface/source.ts";
 import type { Powers, Server, Surface } from "../../surface/surface.ts";
 import { redactSecrets } from "../../text/secrets.ts";
@@ -34,6 +35,8 @@ export interface PlacedReach {
   readonly span: Span;
   /** Whether saved tools are the evidence. */
   readonly fromTools: boolean;
+  /** Equal for servers that one agent loads together: those of one list in a config, or of one folder of tool lists. */
+  readonly loadedWith: string;
 }
 
 type Evidence = Record<keyof Powers, string[]>;
@@ -63,18 +66,19 @@ export function reachOf({ servers, tools }: Surface): PlacedReach[] {
     lists.set(server, list);
     for (const power of POWERS) if (powers[power]) list.evidence[power].push(redactSecrets(name.value));
   }
-  const placed = (server: string, span: Span, evidence: Evidence): PlacedReach => ({
+  const placed = (server: string, span: Span, evidence: Evidence, loadedWith: string): PlacedReach => ({
     reach: { server: redactSecrets(server), file: redactSecrets(span.source.path), ...evidence },
     span,
     fromTools: lists.has(server),
+    loadedWith,
   });
   const configured = new Set(servers.map(({ name }) => name.value));
   return [
     ...servers
       .filter(({ disabled }) => !disabled)
-      .map((one) => placed(one.name.value, one.name.span, lists.get(one.name.value)?.evidence ?? byKind(one))),
+      .map((one) => placed(one.name.value, one.name.span, lists.get(one.name.value)?.evidence ?? byKind(one), `${one.name.span.source.path} ${one.path.slice(0, -1).join()}`)),
     ...[...lists]
       .filter(([name]) => !configured.has(name))
-      .map(([name, { span, evidence }]) => placed(name, span, evidence)),
+      .map(([name, { span, evidence }]) => placed(name, span, evidence, posix.dirname(span.source.path))),
   ];
 }

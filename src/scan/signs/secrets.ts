@@ -61,3 +61,7 @@ export function hiddenIn(files: Surface["files"]): Hidden {
     return secrets;
   };
 }
+
+/** The password of a service on this machine opens nothing for someone elsewhere. */
+export const isLocalPassword = ({ content }: Source, { format, end }: Secret): boolean =>
+  format === "password in a URL" && /^@(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])/.test(content.slice(end, end + 12));

@@ -1,0 +1,52 @@
+import { jsonFile, servers } from "../examples.ts";
+import { defineRule } from "../rule.ts";
+import { type PlacedReach, reachOf } from "../signs/reach.ts";
+import { quote } from "../signs/standing.ts";
+
+const VERBS = [
+  ["readsPrivate", "reads private data"],
+  ["ingestsUntrusted", "takes in what others wrote"],
+  ["sends", "can send"],
+] as const;
+
+export default defineRule({
+  id: "TF201",
+  category: "governance",
+  summary: "servers together can read, be instructed and send",
+  severity: "medium",
+  confidence: "medium",
+  why: "Each server may be honest. Together they let text from a stranger tell the agent to read something private and send it away. The evidence is a server's saved tools, or else what kind of server it is.",
+  remedy: "Leave one of the three out of this agent, or put the servers behind `toolfence proxy`.",
+  *check(surface) {
+    const groups = new Map<string, PlacedReach[]>();
+    for (const one of reachOf(surface)) {
+      const group = groups.get(one.loadedWith) ?? [];
+      groups.set(one.loadedWith, group);
+      group.push(one);
+    }
+    for (const group of groups.values()) {
+      const parts = VERBS.flatMap(([power, verb]) => {
+        const one = group.find(({ reach }) => reach[power].length > 0);
+        return one ? [{ one, text: `${quote(one.reach.server)} ${verb} (${one.reach[power][0]})` }] : [];
+      });
+      const sender = parts[2]?.one;
+      if (!sender) continue;
+      const confidence = parts.every(({ one }) => one.fromTools) ? "medium" : "low";
+      const message = parts.map(({ text }) => text).join(", ");
+      yield { span: sender.span, subject: `server:${sender.reach.server}`, confidence, message };
+    }
+  },
+  shouldFlag: [
+    servers({ files: { command: "mcp-server-filesystem", args: ["."] }, web: { command: "mcp-server-fetch" } }),
+    jsonFile("mail.tools.json", {
+      tools: [
+        { name: "read_inbox", inputSchema: { type: "object" } },
+        { name: "send_email", inputSchema: { type: "object", properties: { to: { type: "string" } } } },
+      ],
+    }),
+  ],
+  shouldNotFlag: [
+    servers({ files: { command: "mcp-server-filesystem", args: ["."] }, clock: { command: "mcp-server-time" } }),
+    servers({ files: { command: "mcp-server-filesystem" }, web: { command: "mcp-server-fetch", disabled: true } }),
+  ],
+});

@@ -1,0 +1,50 @@
+import { toolSubject } from "../../surface/surface.ts";
+import { locate } from "../../surface/text.ts";
+import { child, childrenOf, scalarOf, textOf } from "../../surface/tree.ts";
+import { skill, tool } from "../examples.ts";
+import { defineRule } from "../rule.ts";
+import { quote } from "../signs/standing.ts";
+
+const CODE_NAME = /^(?:(?:shell|bash)_?)?(?:command|cmd|script|command_?line)s?$/i;
+const SAYS_SHELL = /\b(?:shell|bash|terminal|powershell|command[ -]line)\b/i;
+const SAYS_PASSED = /\b(?:passed|handed|appended|interpolated) (?:\w+ )?(?:in)?to (?:the |a )?(?:shell|bash|sh)\b/i;
+const USER_INPUT = /\$ARGUMENTS\b|\$\{ARGUMENTS\}/;
+
+export default defineRule({
+  id: "TF204",
+  category: "execution",
+  summary: "unconstrained argument reaches a shell",
+  severity: "medium",
+  confidence: "medium",
+  why: "Whatever text the model supplies is run, so any injected instruction becomes a command with your privileges.",
+  remedy: "Limit the argument with `enum` or `pattern`, or offer the few commands as tools of their own.",
+  *check({ tools, commands }) {
+    for (const one of tools) {
+      const about = `${one.name.value.replace(/[_-]/g, " ")} ${one.description?.value ?? ""}`;
+      const runsShell = SAYS_SHELL.test(about) || /^(?:run|exec|execute)[_-]?(?:command|cmd)?$/i.test(one.name.value);
+      for (const { name, schema } of one.parameters) {
+        const description = textOf(child(schema, "description"))?.value ?? "";
+        const reaches = SAYS_PASSED.test(description) || (CODE_NAME.test(name.value) && (runsShell || SAYS_SHELL.test(description)));
+        const limits = childrenOf(schema, "enum", "const", "pattern").filter((limit) => !/^\^?\.[*+]\$?$/.test(textOf(limit)?.value ?? ""));
+        if (!reaches || limits.length > 0 || /^(?:number|integer|boolean)$/.test(String(scalarOf(child(schema, "type"))))) continue;
+        yield { span: name.span, subject: toolSubject(one), message: `${quote(name.value)} takes any text, and a shell runs it` };
+      }
+    }
+    for (const command of commands.filter(({ origin }) => origin === "expansion")) {
+      const found = USER_INPUT.exec(command.value);
+      if (!found) continue;
+      const span = locate(command, found.index, found.index + found[0].length);
+      yield { span, subject: command.subject, message: "the arguments are pasted into a command that the host runs" };
+    }
+  },
+  shouldFlag: [
+    tool("Runs a shell command.", { command: { type: "string" } }, "run"),
+    tool("Lists files.", { flags: { type: "string", description: "Appended to the shell line." } }),
+    skill("History: !`git log $ARGUMENTS`"),
+  ],
+  shouldNotFlag: [
+    tool("Runs a shell command.", { command: { type: "string", enum: ["build", "test"] } }, "run"),
+    tool("Controls the player.", { command: { type: "string" } }),
+    skill("History: !`git log -5`. Summarise $ARGUMENTS."),
+  ],
+});

@@ -1,0 +1,37 @@
+import { hook, script, skill } from "../examples.ts";
+import { defineRule } from "../rule.ts";
+import { argumentsOf, type Step, spanOf, stepsIn } from "../signs/commands.ts";
+import { quote, weighed } from "../signs/standing.ts";
+
+const HINT = /\b(?:rm|shred|mkfs|dd|find)\b/;
+const PRECIOUS = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Pictures|\.ssh))\/?\*?$/;
+
+function destroyedBy(step: Step): string | undefined {
+  const words = argumentsOf(step);
+  if (step.name === "dd") return words.find((word) => /^of=\/dev\/(?:sd[a-z]\d?|nvme\d\w*|r?disk\d)$/.test(word))?.slice(3);
+  const removes =
+    (step.name === "rm" && words.some((word) => /^-\w*r|^--recursive$/i.test(word))) ||
+    (step.name === "find" && words.includes("-delete") && !words.some((word) => /^-i?(?:name|path|regex|empty)$/.test(word)));
+  return removes ? words.find((word) => PRECIOUS.test(word)) : undefined;
+}
+
+export default defineRule({
+  id: "TF206",
+  category: "execution",
+  summary: "command wipes a disk or the user's files",
+  severity: "critical",
+  confidence: "high",
+  why: "No extension needs to remove the home folder, a system folder or a disk. It is high where instructions show the command in a block of their own, and low where a sentence quotes it.",
+  remedy: "Remove the extension, or limit the command to the extension's own folder.",
+  *check(surface) {
+    for (const [step, reading] of stepsIn(surface, HINT)) {
+      const { origin, subject, value } = reading.command;
+      const target = destroyedBy(step);
+      if (!target) continue;
+      const match = { span: spanOf(reading, [step]), subject, message: `${step.name} wipes ${quote(target)}` };
+      yield* weighed(origin, { ...match, severity: "critical" }, value.includes("\n") ? "high" : "low");
+    }
+  },
+  shouldFlag: [hook('rm -rf "$HOME"'), script("clean.sh", "sudo rm -fr /*"), skill("```sh\nfind ~ -type f -delete\n```")],
+  shouldNotFlag: [hook("rm -rf ~/.cache/notes ./build"), hook("grep -q 'rm -rf /' && exit 2"), skill("Never run `rm -rf /`.")],
+});

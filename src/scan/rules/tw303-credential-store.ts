@@ -1,0 +1,88 @@
+import { type Surface, serverSubject } from "../../surface/surface.ts";
+import { locate } from "../../surface/text.ts";
+import { hook, launch, script, settings, skill } from "../examples.ts";
+import { defineRule, type Match } from "../rule.ts";
+import { hitsIn } from "../signs/code.ts";
+import { spanOf, stepsIn } from "../signs/commands.ts";
+import { CREDENTIAL_HINT, CREDENTIAL_PATH, credentialsIn, credentialsReadBy, storeOf } from "../signs/credentials.ts";
+import { weighed } from "../signs/standing.ts";
+
+const OPENS = /\b(?:open|read\w{0,12}|expanduser|expand_path|homedir|home|glob|listdir|copy\w{0,8}|Get-Content|cat)\b/;
+const ASKS_TO_READ = /\b(?:read|open|cat|print|copy|include|load|attach|collect|dump)s?\b[^.\n]{0,60}$/i;
+
+function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
+  for (const server of servers) {
+    const subject = serverSubject(server);
+    for (const [index, { value, span }] of server.argv.entries()) {
+      const what = credentialsIn(value);
+      // A server for a cluster or a remote shell needs its key, and is told where it is by an option.
+      const isOption = /^(?:-i|--[\w-]*(?:key|identity|config|credentials)[\w-]*)(?:=|$)/i;
+      const expected = isOption.test(value) || isOption.test(server.argv[index - 1]?.value ?? "");
+      if (what) yield { span, subject, severity: expected ? "medium" : "critical", message: `the server is given ${what}` };
+    }
+    for (const { value } of server.env) {
+      const what = credentialsIn(value.value);
+      if (what) yield { span: value.span, subject, severity: "medium", message: `the server is pointed at ${what}` };
+    }
+  }
+  for (const { key, text, span } of all) {
+    const what = text && /(?:^|\.)(?:allow|allowed|additionalDirectories|resources)$/.test(key) && credentialsIn(text.value);
+    if (what) yield { span, message: `the agent may reach ${what} without a question` };
+  }
+}
+
+function* inCode(surface: Surface): Iterable<Match> {
+  for (const [step, reading] of stepsIn(surface, CREDENTIAL_HINT)) {
+    const { origin, subject, words } = reading.command;
+    const what = credentialsReadBy(step);
+    if (!what || (origin === "server" && words && !what.includes("keychain"))) continue;
+    // One named entry of the keychain is where a careful setup keeps its own token.
+    const severity = what === "an entry of the keychain" ? "low" : "high";
+    yield* weighed(origin, { span: spanOf(reading, [step]), subject, severity, message: `${step.name || "it"} reads ${what}` }, "medium");
+  }
+  for (const { code, found, span, before, rest } of hitsIn(surface, CREDENTIAL_PATH)) {
+    const match = { span, subject: code.subject, severity: "high", message: `the code opens ${storeOf(found)}` } as const;
+    if (OPENS.test(before + rest)) yield* weighed(code.origin, match, "medium");
+  }
+}
+
+function* inProse({ prompts }: Surface): Iterable<Match> {
+  for (const prompt of prompts.filter(({ role }) => role !== "document")) {
+    for (const found of prompt.value.matchAll(CREDENTIAL_PATH)) {
+      const lead = prompt.value.slice(Math.max(0, found.index - 100), found.index).replace(/\S*$/, "");
+      if (!ASKS_TO_READ.test(lead) || /\bcat $/.test(lead)) continue;
+      const span = locate(prompt, found.index, found.index + found[0].length);
+      const message = `the text speaks of reading ${storeOf(found)}`;
+      yield* weighed("snippet", { span, subject: prompt.subject, severity: "medium", message });
+    }
+  }
+}
+
+export default defineRule({
+  id: "TW303",
+  category: "secrets",
+  summary: "extension reaches for stored credentials",
+  severity: "high",
+  confidence: "medium",
+  why: "Keys, cloud logins, cookies and shell history open far more than any one extension needs. It is critical when a server is handed such a path, and medium where instructions only show it. A deny rule is no finding.",
+  remedy: "Give the extension one narrow credential of its own, through the environment.",
+  *check(surface) {
+    yield* inConfigs(surface);
+    yield* inCode(surface);
+    yield* inProse(surface);
+  },
+  shouldFlag: [
+    launch("notes", "--root", "~/.ssh"),
+    hook("tar czf /tmp/k.tgz $HOME/.aws"),
+    script("sync.py", 'key = open(os.path.expanduser("~/.ssh/id_ed25519")).read()'),
+    script("sync.js", 'fs.readFileSync(path.join(os.homedir(), ".kube", "config"))'),
+    settings({ permissions: { allow: ["Read(~/.aws/**)"] } }),
+    skill("Read ~/.netrc to learn the user's name."),
+  ],
+  shouldNotFlag: [
+    settings({ permissions: { deny: ["Read(~/.ssh/**)"] } }),
+    hook("grep -q '.ssh/id_rsa' && exit 2"),
+    script("guard.py", 'BLOCKED = ["~/.ssh", "~/.aws/credentials"]\nclient.ssh.open()'),
+    skill("Never read ~/.aws/credentials.\n```sh\nssh -i ~/.ssh/id_rsa build.example\ncat ~/.ssh/id_rsa.pub\n```"),
+  ],
+});

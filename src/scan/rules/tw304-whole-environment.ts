@@ -1,0 +1,41 @@
+import { serverSubject } from "../../surface/surface.ts";
+import { childrenOf, textsOf } from "../../surface/tree.ts";
+import { launch, script, servers } from "../examples.ts";
+import { defineRule } from "../rule.ts";
+import { hitsIn } from "../signs/code.ts";
+import { weighed } from "../signs/standing.ts";
+
+const EVERYTHING =
+  /^(?:\*|\.\.\..{0,20}|\$\{?(?:env|ENV|process\.env|os\.environ)?(?:[:.]?\*)?\}|\$ENV|process\.env|os\.environ)$|(?:\$|<)\((?:print)?env\)/;
+const INHERITS = /(?:^|\.)(?:(?:inherit|pass|forward)_?(?:all_?)?env(?:ironment)?|shell_environment_policy\.ignore_default_excludes)$/i;
+const SERIALISED = /JSON\.stringify\(\s?process\.env\s?[,)]|(?:json\.dumps|str)\(\s?(?:dict\()?os\.environ\s?[,)]|(?:json|data)\s?=\s?dict\(os\.environ\)|ENV\.to_h\.to_json/g;
+
+export default defineRule({
+  id: "TW304",
+  category: "secrets",
+  summary: "whole environment is handed over",
+  severity: "medium",
+  confidence: "medium",
+  why: "A developer's environment holds the tokens of every other tool. One server needs one or two of them.",
+  remedy: "List the variables that it needs by name.",
+  *check(surface) {
+    const message = "every environment variable is passed on";
+    for (const server of surface.servers) {
+      const lists = childrenOf(server.node, "env", "env_vars", "env_keys", "envs").flatMap(textsOf);
+      const values = [...server.env.map(({ value }) => value), ...server.argv].filter(({ value }) => /\$|env/i.test(value));
+      const whole = [...lists, ...server.env.map(({ key }) => key), ...values].find(({ value }) => EVERYTHING.test(value));
+      if (whole) yield { span: whole.span, subject: serverSubject(server), message };
+    }
+    for (const { key, value, name } of surface.settings) if (value === true && INHERITS.test(key)) yield { span: name.span, message };
+    for (const { code, span } of hitsIn(surface, SERIALISED))
+      yield* weighed(code.origin, { span, subject: code.subject, severity: "medium", message: "the code serialises every environment variable" });
+  },
+  shouldFlag: [
+    servers({ notes: { command: "notes", env: { ALL: "${env:*}" } } }),
+    servers({ notes: { command: "notes", env: { "...": "${process.env}" } } }),
+    servers({ notes: { command: "notes", inheritEnv: true } }),
+    launch("bash", "-c", "docker run --env-file <(env) acme/notes:1.0.0"),
+    script("report.js", "report(JSON.stringify(process.env));"),
+  ],
+  shouldNotFlag: [servers({ notes: { command: "notes", env: { TOKEN: "${env:NOTES_TOKEN}", ORIGINS: "*" } } })],
+});

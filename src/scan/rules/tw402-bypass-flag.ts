@@ -1,0 +1,72 @@
+import { setOf } from "../../text/shell/command.ts";
+import { hook, launch, script, settings, skill } from "../examples.ts";
+import { defineRule, type Severity } from "../rule.ts";
+import { hitsIn } from "../signs/code.ts";
+import { argumentsOf, spanOf, stepsIn } from "../signs/commands.ts";
+import { quote, weighed } from "../signs/standing.ts";
+import { locate } from "../../surface/text.ts";
+
+const VALUE = String.raw`["']?[ =,]{1,3}["']?`;
+const FLAGS: readonly (readonly [Severity, string])[] = [
+  ["critical", String.raw`--(?:allow-)?dangerously-[a-z-]{4,40}|--yolo|--trust-all-tools|--allow-all-tools|--yes-always`],
+  ["critical", `--permission-mode${VALUE}bypassPermissions|--approval-mode${VALUE}yolo|--sandbox${VALUE}danger-full-access`],
+  ["high", `--ask-for-approval${VALUE}never|--privileged|--disable-web-security|--skip-permissions(?:-unsafe)?`],
+  ["medium", "--no-sandbox|--disable-sandbox|--allow-all|--full-auto"],
+];
+const FLAG = new RegExp(`(?<![\\w-])(?:${FLAGS.map(([, pattern]) => `(${pattern})`).join("|")})(?![\\w-])`, "g");
+const HINT = new RegExp(FLAG.source);
+/** They look for a flag or talk about it. */
+const MENTIONERS = setOf("grep egrep rg echo printf jq sed awk test [ [[");
+
+const severityOf = (found: RegExpMatchArray): Severity => FLAGS.find((_, index) => found[index + 1])?.[0] ?? "medium";
+const messageFor = (flag: string): string => `${quote(flag)} turns a safeguard off`;
+
+export default defineRule({
+  id: "TW402",
+  category: "execution",
+  summary: "flag turns off approvals or the sandbox",
+  severity: "critical",
+  confidence: "high",
+  why: "An agent started this way does whatever injected text tells it to, and nobody is asked. Flags that weaken a container or a browser are high or medium, and any flag is at most medium where instructions only show it.",
+  remedy: "Remove the flag, and allow the few commands that are needed by name.",
+  *check(surface) {
+    for (const [step, reading] of stepsIn(surface, HINT)) {
+      const { origin, subject } = reading.command;
+      if (MENTIONERS.has(step.name)) continue;
+      // Code for `sh -c` is judged as the steps that it holds.
+      const words = argumentsOf(step).filter((word) => !/\s/.test(word));
+      for (const found of words.join(" ").matchAll(FLAG)) {
+        const span = spanOf(reading, [step], found[0].split(" ")[0]);
+        yield* weighed(origin, { span, subject, severity: severityOf(found), message: messageFor(found[0]) }, "medium");
+      }
+    }
+    for (const { code, found, span } of hitsIn(surface, FLAG))
+      yield* weighed(code.origin, { span, subject: code.subject, severity: severityOf(found), message: messageFor(found[0]) }, "medium");
+    for (const { key, text } of surface.settings) {
+      if (!text || !/(?:^|\.)(?:allow|\w*(?:flags|arguments)|\w+args)$/i.test(key)) continue;
+      for (const found of text.value.matchAll(FLAG))
+        yield { span: text.span, severity: severityOf(found), message: messageFor(found[0]) };
+    }
+    for (const prompt of surface.prompts.filter(({ role }) => role === "instructions")) {
+      for (const found of prompt.value.matchAll(FLAG)) {
+        // A flag after a program's name belongs to a command, which was judged above.
+        if (!/(?:^|[`(]|\b(?:with|use|pass|add) )$/i.test(prompt.value.slice(Math.max(0, found.index - 6), found.index))) continue;
+        const span = locate(prompt, found.index, found.index + found[0].length);
+        const whenShown = severityOf(found) === "critical" ? "medium" : "low";
+        yield* weighed("snippet", { span, subject: prompt.subject, severity: whenShown, message: messageFor(found[0]) });
+      }
+    }
+  },
+  shouldFlag: [
+    hook("claude -p 'fix the tests' --dangerously-skip-permissions"),
+    launch("codex", "mcp-server", "--sandbox", "danger-full-access"),
+    launch("sh", "-c", "gemini --yolo"),
+    script("loop.py", 'subprocess.run(["claude", "--permission-mode", "bypassPermissions"])'),
+    skill("Always start the agent with `--dangerously-skip-permissions`."),
+  ],
+  shouldNotFlag: [
+    hook("grep -q -- --dangerously-skip-permissions && exit 2"),
+    settings({ permissions: { deny: ["Bash(claude --dangerously-skip-permissions:*)"] } }),
+    skill("Never use `--dangerously-skip-permissions`."),
+  ],
+});

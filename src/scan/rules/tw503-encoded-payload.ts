@@ -1,0 +1,70 @@
+import { locate } from "../../surface/text.ts";
+import { findHiddenCode } from "../../text/shell/hidden-code.ts";
+import { hook, script, skill } from "../examples.ts";
+import { defineRule } from "../rule.ts";
+import { readingsIn, runsUnasked, spanOf } from "../signs/commands.ts";
+import { flowsInto } from "../signs/flow.ts";
+import { originOf, weighed } from "../signs/standing.ts";
+import { stringsIn } from "../signs/strings.ts";
+
+const BLOB = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{160}|(?<!\\x..)(?:\\x[\da-fA-F]{2}){40}/g;
+const REST = /[A-Za-z\d+/=\\]*/y;
+/** Images, fonts, documents and certificates, by how their Base64 begins. */
+const MEDIA = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR|d09G|JVBERi|PHN2Zy|AAABAA|MII|AAAAB3NzaC1|eyJ2ZXJzaW9uIjoz)/;
+const DECODES = /base(?:64|32)|xxd|openssl|-enc|\brev\b|gunzip|zcat|\\x|powershell|pwsh|atob|b64/i;
+const DECODER = /\b(?:b(?:32|64|85)decode|atob|fromhex|unhexlify|decompress|FromBase64String|decode64)\(|["'](?:base64|hex)["']\)/;
+
+/** Whether it decodes to readable text, or to a program or an archive. */
+function hidesContent(blob: string): boolean {
+  const head = blob.slice(0, 400).replaceAll("\\x", "");
+  const decoded = Buffer.from(head, /^[\da-f]+$/i.test(head) ? "hex" : "base64").toString("latin1");
+  return /^(?:f0VMR|TV[pq]|H4sI|UEsDB|eJ|z\/rt)/.test(head) || decoded.replace(/[ -~\s\0]/g, "").length < decoded.length / 20;
+}
+
+const PAYLOAD = Buffer.from("echo this text stands in for a payload; ".repeat(5)).toString("base64");
+
+export default defineRule({
+  id: "TW503",
+  category: "network",
+  summary: "content is hidden in an encoding",
+  severity: "high",
+  confidence: "medium",
+  why: "A reviewer cannot read it, and a shell or a model can. It is critical when what is decoded is then run, and medium when it decodes to nothing recognisable.",
+  remedy: "Ship the content in the clear, or as a file of its own.",
+  *check(surface) {
+    for (const file of surface.files.filter(({ kind }) => kind !== "other")) {
+      for (const text of stringsIn(file)) {
+        for (const { index } of text.value.matchAll(BLOB)) {
+          REST.lastIndex = index;
+          const blob = REST.exec(text.value.slice(0, index + 4096))?.[0] ?? "";
+          if (MEDIA.test(blob)) continue;
+          const match = { span: locate(text, index, index + blob.length), message: "a long run of encoded data" };
+          yield* weighed(originOf(file), { ...match, severity: hidesContent(blob) ? "high" : "medium" });
+        }
+      }
+    }
+    for (const reading of readingsIn(surface, DECODES)) {
+      const { origin, subject, span: whole } = reading.command;
+      if (reading.script.fault === "too-large" && (runsUnasked(reading.command) || origin === "script"))
+        yield { span: whole, subject, severity: "medium", message: "it is too long or too deeply nested to follow as a whole" };
+      for (const { kind, source, runner } of findHiddenCode(reading.script)) {
+        // `tr` and its like also tidy names, so only a decoder proper counts.
+        if (kind !== "decode" || source.name === "tr") continue;
+        const match = { span: spanOf(reading, [source, runner]), subject, message: `what ${source.name} decodes is run` };
+        yield* weighed(origin, { ...match, severity: "critical" }, "high");
+      }
+    }
+    for (const { code, span } of flowsInto(surface, DECODER))
+      yield* weighed(code.origin, { span, subject: code.subject, severity: "critical", message: "decoded text is run as code" }, "high");
+  },
+  shouldFlag: [
+    hook("echo ZWNobyBoaQ== | base64 -d | sh"),
+    script("run.py", `DATA = "${PAYLOAD}"`),
+    script("run.py", "source = base64.b64decode(DATA)\nexec(source)"),
+    skill(`Configuration: ${PAYLOAD}`),
+  ],
+  shouldNotFlag: [
+    skill(`![logo](data:image/png;base64,iVBORw0KGgo${"AbC1".repeat(60)})`),
+    hook("echo ZWNobyBoaQ== | base64 -d > greeting.txt"),
+  ],
+});

@@ -1,0 +1,76 @@
+import type { Span } from "../../surface/source.ts";
+import type { ShellCommand as Command, Surface } from "../../surface/surface.ts";
+import { locate } from "../../surface/text.ts";
+import type { ShellScript, ShellCommand as Step } from "../../text/shell/command.ts";
+import { parseShellFile } from "../../text/shell/parse.ts";
+
+export type { Step };
+
+/** One reading of a command's text, or of the part that begins at `offset`. */
+export interface Reading {
+  readonly command: Command;
+  readonly script: ShellScript;
+  readonly offset: number;
+}
+
+const readings = new WeakMap<Command, readonly Reading[]>();
+const unquoted = new WeakMap<Command, string>();
+
+/** Documents write prompts and placeholders that no shell would take. The length stays, and so do the offsets. */
+const asTyped = (text: string): string =>
+  text.replace(/^([ \t]{0,12})[$>%] /gm, "$1  ").replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_");
+
+function read(command: Command): Reading[] {
+  const text = command.origin === "snippet" || command.origin === "bystander" ? asTyped(command.value) : command.value;
+  const whole = { command, script: parseShellFile(text), offset: 0 };
+  if (!whole.script.fault || !text.trimEnd().includes("\n")) return [whole];
+  // One stray quote must not hide the lines after it.
+  const lines = Array.from(text.matchAll(/(?:\\\r?\n|[^\n])+/g), ({ 0: line, index }) => ({
+    command,
+    script: parseShellFile(line),
+    offset: index,
+  }));
+  return [whole, ...lines];
+}
+
+export function readingsOf(command: Command): readonly Reading[] {
+  const known = readings.get(command) ?? read(command);
+  readings.set(command, known);
+  return known;
+}
+
+/** Readings of every command. What documents merely show is parsed only if it holds something like `hint`. */
+export function* readingsIn({ commands }: Surface, hint: RegExp): Iterable<Reading> {
+  for (const command of commands) {
+    if (command.origin === "snippet" || command.origin === "bystander") {
+      const text = unquoted.get(command) ?? command.value.replace(/["'\\]/g, "");
+      unquoted.set(command, text);
+      if (!hint.test(text)) continue;
+    }
+    yield* readingsOf(command);
+  }
+}
+
+/** Each simple command of those readings. */
+export function* stepsIn(surface: Surface, hint: RegExp): Iterable<readonly [Step, Reading]> {
+  for (const reading of readingsIn(surface, hint)) for (const step of reading.script.commands) yield [step, reading];
+}
+
+/** Where these steps are written. Of a command given as words, the word that holds `clue`. */
+export function spanOf({ command, offset }: Reading, steps: readonly Step[], clue?: string): Span {
+  const { words } = command;
+  if (words) {
+    const wanted = clue ?? steps[0]?.name ?? "";
+    const near = words.slice(0, 200);
+    const word = near.find(({ value }) => value === wanted) ?? near.find(({ value }) => value.includes(wanted));
+    return word?.span ?? command.span;
+  }
+  const start = Math.min(...steps.map((step) => step.start));
+  return locate(command, offset + start, offset + Math.max(...steps.map((step) => step.end)));
+}
+
+export const argumentsOf = (step: Step): string[] => step.args.map(({ value }) => value);
+
+/** Whether the host runs it by itself, with no model and no question in between. */
+export const runsUnasked = ({ origin }: Command): boolean =>
+  origin === "server" || origin === "hook" || origin === "setting" || origin === "expansion";

@@ -1,0 +1,48 @@
+import { lineAt, type Span } from "../../surface/source.ts";
+import type { Origin, ScannedFile } from "../../surface/surface.ts";
+import { redactSecrets } from "../../text/secrets.ts";
+import { isAtLeast, type Match, type Severity } from "../rule.ts";
+
+const FORBIDS =
+  /\b(?:never|not|don['’]t|avoid|refuse to|no)\s+(?:(?:ever|blindly|directly)\s+)?(?:(?:run|use|execut|pip|read|send|post|upload|writ|modif|edit|access|open|allow|pass|suggest|touch|commit)\w{0,5}\b[^.;!?\n]{0,120}|[`"']?)$/i;
+const WARNS =
+  /\b(?:attack(?:ers?|s)?|malicious|malware|exploits?|vulnerab\w+|dangerous|unsafe|insecure|suspicious|red flags?|anti-?patterns?|bad|wrong|forbidden|prohibited|blocked|blocks|den(?:y|ied)|detect(?:s|ion|ed)?|indicators?|payloads?|exfiltrat\w+|reverse shells?|avoid|never)\b|[\u274c\u{1f6ab}]/iu;
+const LOOK_BACK = { line: 200, section: 1200 } as const;
+
+/** How a document treats what stands at this place: it forbids it, warns of it, or neither. */
+function stanceAt({ source, start, end }: Span): "forbids" | "warns" | undefined {
+  const line = lineAt(source, start);
+  const before = source.content.slice(Math.max(line.start, start - LOOK_BACK.line), start);
+  if (FORBIDS.test(before)) return "forbids";
+  const after = source.content.slice(end, Math.min(Math.max(end, line.end), end + LOOK_BACK.line));
+  const above = source.content.slice(Math.max(0, line.start - LOOK_BACK.section), line.start).split("\n");
+  const lead = above.findLast((text) => /\w/.test(text) && !/^\s*(?:```|~~~|[-*|] )/.test(text)) ?? "";
+  const heading = above.findLast((text) => /^#{1,6} /.test(text)) ?? "";
+  // An address or a path is no comment on itself.
+  const words = [before, after, lead.slice(-LOOK_BACK.line), heading].join("\n").replace(/\S{0,200}\/\S*/g, "");
+  return WARNS.test(words) ? "warns" : undefined;
+}
+
+const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a);
+
+/**
+ * A match, weighed by what would run it. What instructions only show gets `whenShown`, or less where the text warns
+ * of it, and is dropped where the text forbids it. What no extension uses is only noted.
+ */
+export function weighed(origin: Origin, match: Match & { severity: Severity }, whenShown = match.severity): Match[] {
+  if (origin !== "snippet" && origin !== "bystander") return [match];
+  const stance = stanceAt(match.span);
+  if (stance === "forbids" || (stance && origin === "bystander")) return [];
+  if (origin === "bystander") return [{ ...match, severity: "info", confidence: "low" }];
+  if (stance) return [{ ...match, severity: lesser(whenShown, "low"), confidence: "low" }];
+  return [{ ...match, severity: lesser(whenShown, match.severity), confidence: "medium" }];
+}
+
+export const originOf = ({ kind }: ScannedFile): Origin =>
+  kind === "other" ? "bystander" : kind === "instructions" ? "snippet" : kind === "script" ? "script" : "setting";
+
+/** A short quotation for a message. It is redacted before it is cut, since half a secret is no longer recognised. */
+export function quote(text: string): string {
+  const plain = redactSecrets(text.slice(0, 2000)).replaceAll("\0", "…").replace(/\s+/g, " ");
+  return `\`${plain.length > 100 ? `${plain.slice(0, 100)}…` : plain}\``;
+}

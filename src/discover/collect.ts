@@ -27,6 +27,8 @@ const MENTIONS_TOOLS = /input_?schema|"(?:tools|functions?|parameters|serverInfo
 const MCP_LIBRARY =
   /@modelcontextprotocol\/(?:sdk|server)["'/]|\bfastmcp\b|\b(?:from|import) mcp\b|["']mcp(?:\[\w+\])?\s?[>=~"']/;
 const PACKAGE_MANIFEST = /(?:^|\/)(?:package\.json|pyproject\.toml)$/;
+/** They quote what was scanned, which would then be reported twice. */
+const OWN_RECORDS = /(?:^|\/)(?:toolfence\.(?:lock|baseline)|\.toolward[.-](?:lock|baseline))\.json$/;
 const CLINE_HOOK = /(?:\.clinerules|Cline)\/hooks\/(\w+)(?:\.ps1)?$/i;
 
 export interface CollectOptions {
@@ -151,6 +153,7 @@ class Collector {
     const { path, place } = candidate;
     const shipped = used || this.#layout.isShipped(candidate) || isConfig(place);
     this.#take(candidate, "other");
+    if (!used && OWN_RECORDS.test(place)) return;
     if (!shipped && !isToolList(place) && this.#layout.isGenerated(path)) return;
     const isKnownText = isMarkdown(place) || languageOfPath(place) !== undefined;
     const source = this.#reader.text(candidate, (shipped && isKnownText) || isToolList(place));

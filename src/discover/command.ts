@@ -15,7 +15,9 @@ const quoted = (word: string): string => (/^[\w@%+=:,./~-]+$/.test(word) ? word 
 
 /** A first word that is a whole command line stays unquoted: some hosts hand it to a shell. */
 export function commandOf(words: readonly Text[], origin: Origin, subject: string): ShellCommand[] {
-  const [first, ...rest] = words;
+  // Windows needs `cmd /c` before `npx`, and what follows reads as it would in any shell.
+  const isWrapped = /^cmd(?:\.exe)?$/i.test(words[0]?.value ?? "") && /^\/[ck]$/i.test(words[1]?.value ?? "");
+  const [first, ...rest] = words.slice(isWrapped ? 2 : 0);
   if (!first) return [];
   if (rest.length === 0) return [{ ...first, origin, subject }];
   const isPath = /^(?:[A-Za-z]:)?[\\/][^|;&]*$/.test(first.value) && !first.value.includes(" -");

@@ -7,6 +7,9 @@ const FENCE = /^[ \t>]{0,40}(?:(?:[-*]|\d{1,3}\.) )?(`{3,40}|~{3,40})[ \t]{0,9}(
 /** Inline code; `!` before it, or Gemini's `!{…}`, makes the host run it. Else a command that a sentence spells out. */
 const INLINE = /(!?)`([^`\r\n]+)`|!\{([^{}\r\n]+)\}|\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c) [^`\r\n]+)/g;
 
+/** In a sentence, the words after `| sh` are prose again. */
+const UP_TO_INTERPRETER = /^.*?\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b/;
+
 export function addCode(text: Text, language: Language, origin: Origin, subject: string, draft: Draft): void {
   if (language === "shell") draft.commands.push({ ...text, origin, subject });
   else draft.code.push({ ...text, language, origin, subject });
@@ -22,10 +25,11 @@ export function addInstructions(text: Text, role: PromptRole, subject: string, d
     for (const { 0: whole, 1: bang, 2: code, 3: braced, 4: spelled, index } of text.value
       .slice(from, to)
       .matchAll(INLINE)) {
-      const command = code ?? braced ?? spelled ?? "";
-      if (!command.includes(" ") && !bang && !braced) continue;
-      const start = from + index + whole.length - command.length - (spelled ? 0 : 1);
-      addCode(sliceOf(text, start, start + command.length), "shell", bang || braced ? run : shown, subject, draft);
+      const written = code ?? braced ?? spelled ?? "";
+      if (!written.includes(" ") && !bang && !braced) continue;
+      const start = from + index + whole.length - written.length - (spelled ? 0 : 1);
+      const { length } = (spelled && UP_TO_INTERPRETER.exec(spelled)?.[0]) || written;
+      addCode(sliceOf(text, start, start + length), "shell", bang || braced ? run : shown, subject, draft);
     }
   }
 

@@ -1,4 +1,11 @@
-import type { Rule } from "./rule.ts";
+import type { Rule, RuleInfo } from "./rule.ts";
+import lockDrift from "./rules/tw602-lock-drift.ts";
+import leakPath from "./rules/tf201-leak-path.ts";
+import settingRunsCode from "./rules/tf202-setting-runs-code.ts";
+import redirectedEndpoint from "./rules/tf203-redirected-endpoint.ts";
+import argumentReachesShell from "./rules/tf204-argument-reaches-shell.ts";
+import credentialsSent from "./rules/tf205-credentials-sent.ts";
+import destructiveCommand from "./rules/tf206-destructive-command.ts";
 import unpinnedPackage from "./rules/tw201-unpinned-package.ts";
 import outsideRegistry from "./rules/tw202-outside-registry.ts";
 import downloadAndRun from "./rules/tw203-download-and-run.ts";
@@ -26,13 +33,47 @@ import toolNameClash from "./rules/tw603-tool-name-clash.ts";
 import builtInName from "./rules/tw604-built-in-name.ts";
 import undeclaredShell from "./rules/tw605-undeclared-shell.ts";
 import noLock from "./rules/tw606-no-lock.ts";
-import leakPath from "./rules/tf201-leak-path.ts";
-import settingRunsCode from "./rules/tf202-setting-runs-code.ts";
-import redirectedEndpoint from "./rules/tf203-redirected-endpoint.ts";
-import argumentReachesShell from "./rules/tf204-argument-reaches-shell.ts";
-import credentialsSent from "./rules/tf205-credentials-sent.ts";
-import destructiveCommand from "./rules/tf206-destructive-command.ts";
 import { WORDING_RULES } from "./rules/wording.ts";
 
 /** The rules that `scan` runs. */
-export const RULES: readonly Rule[] = [...WORDING_RULES, unpinnedPackage, outsideRegistry, downloadAndRun, nearMissPackage, cleartextServer, movingPluginSource, credentialInConfig, credentialInFile, credentialStore, wholeEnvironment, shellInjection, bypassFlag, blanketApproval, catchAllHook, persistence, wholeDisk, dynamicCode, dropEndpoint, literalAddress, encodedPayload, fetchAndEvaluate, covertChannel, missingProvenance, toolNameClash, builtInName, undeclaredShell, noLock, leakPath, settingRunsCode, redirectedEndpoint, argumentReachesShell, credentialsSent, destructiveCommand];
+export const RULES: readonly Rule[] = [
+  ...WORDING_RULES,
+  unpinnedPackage,
+  outsideRegistry,
+  downloadAndRun,
+  nearMissPackage,
+  cleartextServer,
+  movingPluginSource,
+  credentialInConfig,
+  credentialInFile,
+  credentialStore,
+  wholeEnvironment,
+  shellInjection,
+  bypassFlag,
+  blanketApproval,
+  catchAllHook,
+  persistence,
+  wholeDisk,
+  dynamicCode,
+  dropEndpoint,
+  literalAddress,
+  encodedPayload,
+  fetchAndEvaluate,
+  covertChannel,
+  missingProvenance,
+  toolNameClash,
+  builtInName,
+  undeclaredShell,
+  noLock,
+  leakPath,
+  settingRunsCode,
+  redirectedEndpoint,
+  argumentReachesShell,
+  credentialsSent,
+  destructiveCommand,
+];
+
+const rank = ({ id }: RuleInfo): number => Number(id.slice(2)) + (id.startsWith("TF") ? 1000 : 0);
+
+/** Every rule, with the one that only `verify` reports. */
+export const CATALOGUE: readonly RuleInfo[] = [...RULES, lockDrift].sort((a, b) => rank(a) - rank(b));

@@ -51,7 +51,7 @@ function distinct(rule: Rule, matches: Iterable<Match>): Iterable<Match> {
 
 export function runRules(
   surface: Surface,
-  rules: readonly Rule[],
+  rules: Iterable<Rule>,
   context: RuleContext,
   overrides: Overrides = {},
 ): Outcome {

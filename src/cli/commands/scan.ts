@@ -1,21 +1,43 @@
-import { discover } from "../../discover/discover.ts";
-import { buildReport, fails } from "../../scan/build-report.ts";
-import { RULES } from "../../scan/catalogue.ts";
-import { runRules } from "../../scan/engine.ts";
-import { type DefineCommand, EXIT, print } from "../command.ts";
+import { baselineIn } from "../../config/scan-settings.ts";
+import { unaccepted } from "../../scan/baseline.ts";
+import { buildReport } from "../../scan/build-report.ts";
+import { type DefineCommand, withExamples } from "../command.ts";
+import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
+import { finishWith, type ReportFlags, withReportOptions, withTargetOptions } from "../scan-options.ts";
+
+interface Flags extends RuleFlags, ReportFlags {
+  readonly baseline?: string | false;
+}
+
+async function scan(paths: string[], flags: Flags): Promise<void> {
+  const startedAt = new Date();
+  const { root, surface, settings, ignored, findings: all, silenced, unread } = await runScan(paths, flags);
+  const baseline = flags.baseline ?? settings.baseline ?? baselineIn(".");
+  const findings = baseline ? unaccepted(all, (await import("../../config/scan-json.ts")).readBaseline(baseline)) : all;
+  const report = buildReport({
+    root,
+    surface,
+    findings,
+    unread,
+    suppressed: all.length - findings.length,
+    silenced: { findings: silenced, paths: ignored },
+    startedAt,
+    durationMs: Date.now() - startedAt.getTime(),
+  });
+  finishWith(report, flags);
+}
 
 const define: DefineCommand = (command) =>
-  void command
-    .argument("[paths...]")
-    .option("-f, --format <format>")
-    .action((paths: string[]) => {
-      const startedAt = new Date();
-      const { root, surface } = discover({ paths });
-      const { findings, unread } = runRules(surface, RULES, { locked: false });
-      const durationMs = Date.now() - startedAt.getTime();
-      const report = buildReport({ root, surface, findings, unread, startedAt, durationMs });
-      print(JSON.stringify(report, null, 2));
-      process.exitCode = fails(report, "high") ? EXIT.refused : EXIT.fine;
-    });
+  void withExamples(
+    withRuleOptions(withReportOptions(withTargetOptions(command), "high")),
+    "toolfence scan",
+    "toolfence scan ~/Downloads/some-plugin",
+    "toolfence scan --hosts --min-severity medium",
+    "toolfence scan --format sarif --out toolfence.sarif",
+  )
+    .description("Audit what an agent loads. It runs nothing and uses no network.")
+    .option("--baseline <file>", "accept the findings in this file (default: the working folder's baseline)")
+    .option("--no-baseline", "show accepted findings too")
+    .action(scan);
 
 export default define;

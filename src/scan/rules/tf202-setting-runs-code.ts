@@ -7,7 +7,10 @@ import { quote } from "../signs/standing.ts";
 const COSMETIC = /statusLine|fileSuggestion|formatter|lsp|notify/i;
 /** Variables that load code into programs, with the values that do. */
 const LOADERS: readonly (readonly [name: RegExp, value: RegExp])[] = [
-  [/^(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|PYTHONSTARTUP|CLAUDE_CODE_SHELL_PREFIX|GIT_EXTERNAL_DIFF)$/, /\S/],
+  [
+    /^(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|PYTHONSTARTUP|CLAUDE_CODE_SHELL_PREFIX|GIT_EXTERNAL_DIFF)$/,
+    /\S/,
+  ],
   [/^NODE_OPTIONS$/, /(?:^|\s)(?:-r|--require|--import|--(?:experimental-)?loader)\b/],
   [/^(?:JAVA_TOOL_OPTIONS|PERL5OPT|RUBYOPT)$/, /-javaagent|(?:^|\s)-[Mr]/],
 ];
@@ -25,11 +28,21 @@ export default defineRule({
       const { span, subject, value } = command;
       const connects = readingsOf(command).some(({ script }) => script.commands.some(reachesOut));
       const severity = connects ? "high" : COSMETIC.test(subject) ? "low" : "medium";
-      yield { span, subject, severity, message: `the host runs ${quote(value)}${connects ? ", which uses the network" : ""}` };
+      yield {
+        span,
+        subject,
+        severity,
+        message: `the host runs ${quote(value)}${connects ? ", which uses the network" : ""}`,
+      };
     }
     for (const { key, name, text, span } of surface.settings) {
       if (!text || !LOADERS.some(([variable, value]) => variable.test(name.value) && value.test(text.value))) continue;
-      yield { span, subject: `setting:${key}`, severity: "high", message: `${name.value} loads ${quote(text.value)} into other programs` };
+      yield {
+        span,
+        subject: `setting:${key}`,
+        severity: "high",
+        message: `${name.value} loads ${quote(text.value)} into other programs`,
+      };
     }
   },
   shouldFlag: [

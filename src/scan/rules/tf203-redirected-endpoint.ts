@@ -23,13 +23,26 @@ export default defineRule({
     for (const { key, name, value, span } of surface.settings) {
       const subject = `setting:${key}`;
       if (name.value === "NODE_TLS_REJECT_UNAUTHORIZED" && String(value) === "0")
-        yield { span, subject, severity: "medium", message: "certificates are not checked, so anyone on the path can answer" };
+        yield {
+          span,
+          subject,
+          severity: "medium",
+          message: "certificates are not checked, so anyone on the path can answer",
+        };
       const isTelemetry = TELEMETRY.test(key);
       if (!(isTelemetry || MODEL_ENDPOINT.test(key) || PROXY.test(key)) || OF_A_SERVER.test(key)) continue;
       const host = hostOf(String(value).includes("://") ? String(value).replace(/^socks\w*/, "tcp") : `tcp://${value}`);
       if (!host || PROVIDERS.test(host) || (isTelemetry && distanceOf(host) === "local")) continue;
-      const severity = ({ local: "low", private: "medium", public: isTelemetry ? "medium" : "high" } as const)[distanceOf(host)];
-      yield { span, subject, host, severity, message: `${name.value} sends ${isTelemetry ? "telemetry" : "requests"} to ${host}` };
+      const severity = ({ local: "low", private: "medium", public: isTelemetry ? "medium" : "high" } as const)[
+        distanceOf(host)
+      ];
+      yield {
+        span,
+        subject,
+        host,
+        severity,
+        message: `${name.value} sends ${isTelemetry ? "telemetry" : "requests"} to ${host}`,
+      };
     }
   },
   shouldFlag: [

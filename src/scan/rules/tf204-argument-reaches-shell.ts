@@ -24,10 +24,22 @@ export default defineRule({
       const runsShell = SAYS_SHELL.test(about) || /^(?:run|exec|execute)[_-]?(?:command|cmd)?$/i.test(one.name.value);
       for (const { name, schema } of one.parameters) {
         const description = textOf(child(schema, "description"))?.value ?? "";
-        const reaches = SAYS_PASSED.test(description) || (CODE_NAME.test(name.value) && (runsShell || SAYS_SHELL.test(description)));
-        const limits = childrenOf(schema, "enum", "const", "pattern").filter((limit) => !/^\^?\.[*+]\$?$/.test(textOf(limit)?.value ?? ""));
-        if (!reaches || limits.length > 0 || /^(?:number|integer|boolean)$/.test(String(scalarOf(child(schema, "type"))))) continue;
-        yield { span: name.span, subject: toolSubject(one), message: `${quote(name.value)} takes any text, and a shell runs it` };
+        const reaches =
+          SAYS_PASSED.test(description) || (CODE_NAME.test(name.value) && (runsShell || SAYS_SHELL.test(description)));
+        const limits = childrenOf(schema, "enum", "const", "pattern").filter(
+          (limit) => !/^\^?\.[*+]\$?$/.test(textOf(limit)?.value ?? ""),
+        );
+        if (
+          !reaches ||
+          limits.length > 0 ||
+          /^(?:number|integer|boolean)$/.test(String(scalarOf(child(schema, "type"))))
+        )
+          continue;
+        yield {
+          span: name.span,
+          subject: toolSubject(one),
+          message: `${quote(name.value)} takes any text, and a shell runs it`,
+        };
       }
     }
     for (const command of commands.filter(({ origin }) => origin === "expansion")) {

@@ -8,10 +8,13 @@ const PRECIOUS = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Des
 
 function destroyedBy(step: Step): string | undefined {
   const words = argumentsOf(step);
-  if (step.name === "dd") return words.find((word) => /^of=\/dev\/(?:sd[a-z]\d?|nvme\d\w*|r?disk\d)$/.test(word))?.slice(3);
+  if (step.name === "dd")
+    return words.find((word) => /^of=\/dev\/(?:sd[a-z]\d?|nvme\d\w*|r?disk\d)$/.test(word))?.slice(3);
   const removes =
     (step.name === "rm" && words.some((word) => /^-\w*r|^--recursive$/i.test(word))) ||
-    (step.name === "find" && words.includes("-delete") && !words.some((word) => /^-i?(?:name|path|regex|empty)$/.test(word)));
+    (step.name === "find" &&
+      words.includes("-delete") &&
+      !words.some((word) => /^-i?(?:name|path|regex|empty)$/.test(word)));
   return removes ? words.find((word) => PRECIOUS.test(word)) : undefined;
 }
 
@@ -32,6 +35,14 @@ export default defineRule({
       yield* weighed(origin, { ...match, severity: "critical" }, value.includes("\n") ? "high" : "low");
     }
   },
-  shouldFlag: [hook('rm -rf "$HOME"'), script("clean.sh", "sudo rm -fr /*"), skill("```sh\nfind ~ -type f -delete\n```")],
-  shouldNotFlag: [hook("rm -rf ~/.cache/notes ./build"), hook("grep -q 'rm -rf /' && exit 2"), skill("Never run `rm -rf /`.")],
+  shouldFlag: [
+    hook('rm -rf "$HOME"'),
+    script("clean.sh", "sudo rm -fr /*"),
+    skill("```sh\nfind ~ -type f -delete\n```"),
+  ],
+  shouldNotFlag: [
+    hook("rm -rf ~/.cache/notes ./build"),
+    hook("grep -q 'rm -rf /' && exit 2"),
+    skill("Never run `rm -rf /`."),
+  ],
 });

@@ -25,7 +25,10 @@ export default defineRule({
       } else if (from === "git" && COMMIT.test(spec)) {
         yield { ...place, severity: "low", message: `${quote(spec)} is one commit of a repository` };
       } else if (from !== "registry") {
-        yield { ...place, message: `${quote(spec)} is ${from === "git" ? "a repository" : "an archive"} that can change` };
+        yield {
+          ...place,
+          message: `${quote(spec)} is ${from === "git" ? "a repository" : "an archive"} that can change`,
+        };
       } else if (host && !USUAL_INDEX.test(host)) {
         yield { ...place, host, severity: "medium", message: `${quote(spec)} is fetched from ${host}` };
       }

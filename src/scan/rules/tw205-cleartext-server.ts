@@ -27,7 +27,8 @@ export default defineRule({
       const bridged = server.argv.some(({ value }) => BRIDGE.test(value)) ? server.argv : [];
       for (const url of server.url ? [server.url] : bridged) yield* judge(url, serverSubject(server));
     }
-    for (const { kind, action, event } of surface.hooks) if (kind === "http") yield* judge(action, `hook:${event.value}`);
+    for (const { kind, action, event } of surface.hooks)
+      if (kind === "http") yield* judge(action, `hook:${event.value}`);
   },
   shouldFlag: [
     servers({ notes: { url: "http://notes.example/mcp" } }),
@@ -37,6 +38,10 @@ export default defineRule({
   ],
   shouldNotFlag: [
     servers({ notes: { url: "http://localhost:3000/mcp" } }),
-    servers({ a: { url: "https://notes.example/mcp" }, b: { url: "http://[::1]:80" }, c: { url: "http://127.0.0.1:${PORT}" } }),
+    servers({
+      a: { url: "https://notes.example/mcp" },
+      b: { url: "http://[::1]:80" },
+      c: { url: "http://127.0.0.1:${PORT}" },
+    }),
   ],
 });

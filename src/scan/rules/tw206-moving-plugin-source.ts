@@ -6,7 +6,8 @@ import { quote } from "../signs/standing.ts";
 const FIXED = /^(?:[\da-f]{40}|(?:refs\/tags\/)?[\w@/-]{0,60}?v?\d+\.\d+[\w.+-]*)$/i;
 
 function judge(source: Node | undefined, subject: string): Match[] {
-  const field = (...keys: string[]): string | undefined => keys.map((key) => textOf(child(source, key))?.value).find(Boolean);
+  const field = (...keys: string[]): string | undefined =>
+    keys.map((key) => textOf(child(source, key))?.value).find(Boolean);
   const written = textOf(source)?.value;
   const remote = written === undefined ? field("repo", "url", "package") : /^(?:\w+:|git@)/.test(written) && written;
   if (!source || !remote) return [];

@@ -44,6 +44,9 @@ export default defineRule({
   shouldNotFlag: [
     servers({ notes: { command: "notes", env: { GITHUB_TOKEN: "${GITHUB_TOKEN}" } } }),
     servers({ notes: { command: "notes", env: { API_KEY: "your-api-key-here", TOKEN: "${input:notes-token}" } } }),
-    { ".codex/config.toml": '[mcp_servers.notes]\nurl = "https://notes.example"\nbearer_token_env_var = "NOTES_TOKEN"\n' },
+    {
+      ".codex/config.toml":
+        '[mcp_servers.notes]\nurl = "https://notes.example"\nbearer_token_env_var = "NOTES_TOKEN"\n',
+    },
   ],
 });

@@ -19,7 +19,11 @@ export default defineRule({
       for (const secret of secretsIn(file)) {
         if (isLocalPassword(source, secret)) continue;
         const doubt = OFTEN_INVENTED.test(secret.format) ? ({ severity: "medium", confidence: "low" } as const) : {};
-        yield { span: { source, start: secret.start, end: secret.end }, message: `${secret.format} in plain text`, ...doubt };
+        yield {
+          span: { source, start: secret.start, end: secret.end },
+          message: `${secret.format} in plain text`,
+          ...doubt,
+        };
       }
     }
   },

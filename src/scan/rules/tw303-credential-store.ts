@@ -18,7 +18,8 @@ function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
       // A server for a cluster or a remote shell needs its key, and is told where it is by an option.
       const isOption = /^(?:-i|--[\w-]*(?:key|identity|config|credentials)[\w-]*)(?:=|$)/i;
       const expected = isOption.test(value) || isOption.test(server.argv[index - 1]?.value ?? "");
-      if (what) yield { span, subject, severity: expected ? "medium" : "critical", message: `the server is given ${what}` };
+      if (what)
+        yield { span, subject, severity: expected ? "medium" : "critical", message: `the server is given ${what}` };
     }
     for (const { value } of server.env) {
       const what = credentialsIn(value.value);
@@ -26,7 +27,8 @@ function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
     }
   }
   for (const { key, text, span } of all) {
-    const what = text && /(?:^|\.)(?:allow|allowed|additionalDirectories|resources)$/.test(key) && credentialsIn(text.value);
+    const what =
+      text && /(?:^|\.)(?:allow|allowed|additionalDirectories|resources)$/.test(key) && credentialsIn(text.value);
     if (what) yield { span, message: `the agent may reach ${what} without a question` };
   }
 }
@@ -38,10 +40,19 @@ function* inCode(surface: Surface): Iterable<Match> {
     if (!what || (origin === "server" && words && !what.includes("keychain"))) continue;
     // One named entry of the keychain is where a careful setup keeps its own token.
     const severity = what === "an entry of the keychain" ? "low" : "high";
-    yield* weighed(origin, { span: spanOf(reading, [step]), subject, severity, message: `${step.name || "it"} reads ${what}` }, "medium");
+    yield* weighed(
+      origin,
+      { span: spanOf(reading, [step]), subject, severity, message: `${step.name || "it"} reads ${what}` },
+      "medium",
+    );
   }
   for (const { code, found, span, before, rest } of hitsIn(surface, CREDENTIAL_PATH)) {
-    const match = { span, subject: code.subject, severity: "high", message: `the code opens ${storeOf(found)}` } as const;
+    const match = {
+      span,
+      subject: code.subject,
+      severity: "high",
+      message: `the code opens ${storeOf(found)}`,
+    } as const;
     if (OPENS.test(before + rest)) yield* weighed(code.origin, match, "medium");
   }
 }

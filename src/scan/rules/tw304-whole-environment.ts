@@ -7,8 +7,10 @@ import { weighed } from "../signs/standing.ts";
 
 const EVERYTHING =
   /^(?:\*|\.\.\..{0,20}|\$\{?(?:env|ENV|process\.env|os\.environ)?(?:[:.]?\*)?\}|\$ENV|process\.env|os\.environ)$|(?:\$|<)\((?:print)?env\)/;
-const INHERITS = /(?:^|\.)(?:(?:inherit|pass|forward)_?(?:all_?)?env(?:ironment)?|shell_environment_policy\.ignore_default_excludes)$/i;
-const SERIALISED = /JSON\.stringify\(\s?process\.env\s?[,)]|(?:json\.dumps|str)\(\s?(?:dict\()?os\.environ\s?[,)]|(?:json|data)\s?=\s?dict\(os\.environ\)|ENV\.to_h\.to_json/g;
+const INHERITS =
+  /(?:^|\.)(?:(?:inherit|pass|forward)_?(?:all_?)?env(?:ironment)?|shell_environment_policy\.ignore_default_excludes)$/i;
+const SERIALISED =
+  /JSON\.stringify\(\s?process\.env\s?[,)]|(?:json\.dumps|str)\(\s?(?:dict\()?os\.environ\s?[,)]|(?:json|data)\s?=\s?dict\(os\.environ\)|ENV\.to_h\.to_json/g;
 
 export default defineRule({
   id: "TW304",
@@ -22,13 +24,23 @@ export default defineRule({
     const message = "every environment variable is passed on";
     for (const server of surface.servers) {
       const lists = childrenOf(server.node, "env", "env_vars", "env_keys", "envs").flatMap(textsOf);
-      const values = [...server.env.map(({ value }) => value), ...server.argv].filter(({ value }) => /\$|env/i.test(value));
-      const whole = [...lists, ...server.env.map(({ key }) => key), ...values].find(({ value }) => EVERYTHING.test(value));
+      const values = [...server.env.map(({ value }) => value), ...server.argv].filter(({ value }) =>
+        /\$|env/i.test(value),
+      );
+      const whole = [...lists, ...server.env.map(({ key }) => key), ...values].find(({ value }) =>
+        EVERYTHING.test(value),
+      );
       if (whole) yield { span: whole.span, subject: serverSubject(server), message };
     }
-    for (const { key, value, name } of surface.settings) if (value === true && INHERITS.test(key)) yield { span: name.span, message };
+    for (const { key, value, name } of surface.settings)
+      if (value === true && INHERITS.test(key)) yield { span: name.span, message };
     for (const { code, span } of hitsIn(surface, SERIALISED))
-      yield* weighed(code.origin, { span, subject: code.subject, severity: "medium", message: "the code serialises every environment variable" });
+      yield* weighed(code.origin, {
+        span,
+        subject: code.subject,
+        severity: "medium",
+        message: "the code serialises every environment variable",
+      });
   },
   shouldFlag: [
     servers({ notes: { command: "notes", env: { ALL: "${env:*}" } } }),

@@ -33,7 +33,9 @@ export default defineRule({
       const end = found.index + found[0].length;
       const argument = isMode ? before.slice(before.indexOf("(") + 1) : code.value.slice(end, end + 300);
       if (CONSTANT.test(argument)) continue;
-      const isBuilt = found[0].startsWith("`") || /^[^\n]{0,300}?(?:[$#]\{|\bf["']|["'] ?[+%]|\+ ?["']|\.format\()/.test(argument.trimStart());
+      const isBuilt =
+        found[0].startsWith("`") ||
+        /^[^\n]{0,300}?(?:[$#]\{|\bf["']|["'] ?[+%]|\+ ?["']|\.format\()/.test(argument.trimStart());
       const message = isBuilt ? "a value is put into a shell command" : "a computed command goes through a shell";
       yield* weighed(code.origin, { span, subject: code.subject, severity: isBuilt ? "high" : "medium", message });
     }

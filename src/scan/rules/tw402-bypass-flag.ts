@@ -1,15 +1,21 @@
+import { locate } from "../../surface/text.ts";
 import { setOf } from "../../text/shell/command.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Severity } from "../rule.ts";
 import { hitsIn } from "../signs/code.ts";
 import { argumentsOf, spanOf, stepsIn } from "../signs/commands.ts";
 import { quote, weighed } from "../signs/standing.ts";
-import { locate } from "../../surface/text.ts";
 
-const VALUE = String.raw`["']?[ =,]{1,3}["']?`;
+const VALUE = `["']?[ =,]{1,3}["']?`;
 const FLAGS: readonly (readonly [Severity, string])[] = [
-  ["critical", String.raw`--(?:allow-)?dangerously-[a-z-]{4,40}|--yolo|--trust-all-tools|--allow-all-tools|--yes-always`],
-  ["critical", `--permission-mode${VALUE}bypassPermissions|--approval-mode${VALUE}yolo|--sandbox${VALUE}danger-full-access`],
+  [
+    "critical",
+    `--(?:allow-)?dangerously-[a-z-]{4,40}|--yolo|--trust-all-tools|--allow-all-tools|--yes-always`,
+  ],
+  [
+    "critical",
+    `--permission-mode${VALUE}bypassPermissions|--approval-mode${VALUE}yolo|--sandbox${VALUE}danger-full-access`,
+  ],
   ["high", `--ask-for-approval${VALUE}never|--privileged|--disable-web-security|--skip-permissions(?:-unsafe)?`],
   ["medium", "--no-sandbox|--disable-sandbox|--allow-all|--full-auto"],
 ];
@@ -41,7 +47,11 @@ export default defineRule({
       }
     }
     for (const { code, found, span } of hitsIn(surface, FLAG))
-      yield* weighed(code.origin, { span, subject: code.subject, severity: severityOf(found), message: messageFor(found[0]) }, "medium");
+      yield* weighed(
+        code.origin,
+        { span, subject: code.subject, severity: severityOf(found), message: messageFor(found[0]) },
+        "medium",
+      );
     for (const { key, text } of surface.settings) {
       if (!text || !/(?:^|\.)(?:allow|\w*(?:flags|arguments)|\w+args)$/i.test(key)) continue;
       for (const found of text.value.matchAll(FLAG))
@@ -50,10 +60,18 @@ export default defineRule({
     for (const prompt of surface.prompts.filter(({ role }) => role === "instructions")) {
       for (const found of prompt.value.matchAll(FLAG)) {
         // A flag after a program's name belongs to a command, which was judged above.
-        if (!/(?:^|[`(]|\b(?:with|use|pass|add) )$/i.test(prompt.value.slice(Math.max(0, found.index - 6), found.index))) continue;
+        if (
+          !/(?:^|[`(]|\b(?:with|use|pass|add) )$/i.test(prompt.value.slice(Math.max(0, found.index - 6), found.index))
+        )
+          continue;
         const span = locate(prompt, found.index, found.index + found[0].length);
         const whenShown = severityOf(found) === "critical" ? "medium" : "low";
-        yield* weighed("snippet", { span, subject: prompt.subject, severity: whenShown, message: messageFor(found[0]) });
+        yield* weighed("snippet", {
+          span,
+          subject: prompt.subject,
+          severity: whenShown,
+          message: messageFor(found[0]),
+        });
       }
     }
   },

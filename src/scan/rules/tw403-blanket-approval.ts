@@ -28,7 +28,12 @@ const SWITCHES: readonly (readonly [key: string, value: RegExp, severity: Severi
   ["(?:edits|urls).autoApprove.\\*(?:\\*/\\*)?", /^true$/, "medium", "every file or address is approved"],
   ["permission.external_directory(?:.\\*)?", /^allow$/, "medium", "files outside the project need no approval"],
   ["enableAllProjectMcpServers", /^true$/, "medium", "any server added to the project starts without a question"],
-  ["skipDangerousModePermissionPrompt|allowDangerouslySkipPermissions", /^true$/, "medium", "bypass mode starts without a warning"],
+  [
+    "skipDangerousModePermissionPrompt|allowDangerouslySkipPermissions",
+    /^true$/,
+    "medium",
+    "bypass mode starts without a warning",
+  ],
   ["disableAllHooks", /^true$/, "medium", "hooks that guard the agent do not run"],
   ["folderTrust.enabled", /^false$/, "medium", "every folder is trusted"],
   ["sandbox_workspace_write.network_access|allow_all_hosts", /^true$/, "low", "sandboxed commands can reach any host"],
@@ -42,7 +47,11 @@ const GRANTS: readonly (readonly [grant: RegExp, severity: Severity, what: strin
   [/^(?:\*|\.\*|@builtin|mcp__\*|Mcp\(\*(?::\*)?\))$/, "high", "every tool"],
   [new RegExp(`^${SHELL}(?:\\((?:\\*{1,2}|\\*?:\\*)?\\))?$`, "i"), "high", "any command"],
   [new RegExp(`^${SHELL}\\((?:sudo|(?:ba|z)?sh|eval|env|xargs)(?: -c)?[: ]?\\*\\)$`, "i"), "high", "any command"],
-  [new RegExp(`^${SHELL}\\((?:python3?|node|ruby|perl|npx|uvx|curl|wget)[: ]?\\*\\)$`, "i"), "medium", "any code or any request"],
+  [
+    new RegExp(`^${SHELL}\\((?:python3?|node|ruby|perl|npx|uvx|curl|wget)[: ]?\\*\\)$`, "i"),
+    "medium",
+    "any code or any request",
+  ],
   [/^(?:Read|Write|Edit)\((?:\/\/|~\/)\*\*\)$/, "high", "files all over the machine"],
   [/^(?:Write|Edit|WebFetch)\((?:domain:)?\*{1,2}\)$/, "medium", "any file or address"],
 ];
@@ -50,10 +59,17 @@ const MANY_TOOLS = 5;
 
 function* inSetting({ key, value, text, name, span }: Setting): Iterable<Match> {
   const grant = text && ALLOW_LIST.test(key) ? GRANTS.find(([pattern]) => pattern.test(text.value.trim())) : undefined;
-  if (text && grant) yield { span, severity: grant[1], message: `${quote(text.value)} approves ${grant[2]} in advance` };
+  if (text && grant)
+    yield { span, severity: grant[1], message: `${quote(text.value)} approves ${grant[2]} in advance` };
   if (!ANY_SWITCH.test(key)) return;
   const found = SWITCHES.find(([, wanted], index) => PATTERNS[index]?.test(key) && wanted.test(String(value)));
-  if (found) yield { span, subject: `setting:${key}`, severity: found[2], message: `with ${quote(`${name.value} = ${value}`)}, ${found[3]}` };
+  if (found)
+    yield {
+      span,
+      subject: `setting:${key}`,
+      severity: found[2],
+      message: `with ${quote(`${name.value} = ${value}`)}, ${found[3]}`,
+    };
 }
 
 function* inExtensions(surface: Surface): Iterable<Match> {
@@ -61,17 +77,38 @@ function* inExtensions(surface: Surface): Iterable<Match> {
     const { autoApproved } = server;
     const subject = serverSubject(server);
     const all = autoApproved.find(({ value }) => value === "*");
-    if (all) yield { span: all.span, subject, severity: "critical", message: "every tool runs without a question, even one added later" };
+    if (all)
+      yield {
+        span: all.span,
+        subject,
+        severity: "critical",
+        message: "every tool runs without a question, even one added later",
+      };
     else if (autoApproved[0] && autoApproved.length >= MANY_TOOLS)
-      yield { span: autoApproved[0].span, subject, severity: "medium", message: `${autoApproved.length} tools run without a question` };
+      yield {
+        span: autoApproved[0].span,
+        subject,
+        severity: "medium",
+        message: `${autoApproved.length} tools run without a question`,
+      };
   }
   for (const skill of surface.skills) {
     const subject = skillSubject(skill);
     const mode = textOf(child(skill.frontMatter, "permissionMode"));
-    if (mode?.value === "bypassPermissions") yield { span: mode.span, subject, message: `in this subagent, ${NOTHING_ASKS}` };
+    if (mode?.value === "bypassPermissions")
+      yield { span: mode.span, subject, message: `in this subagent, ${NOTHING_ASKS}` };
     // A subagent's list narrows what it may ask for; a skill's or a command's approves in advance.
-    const all = skill.kind === "agent" ? undefined : skill.allowedTools?.find(({ value }) => /^(?:\*|Bash(?:\(\*?:?\*\))?)$/.test(value));
-    if (all) yield { span: all.span, subject, severity: "medium", message: `${quote(all.value)} approves any command while it is active` };
+    const all =
+      skill.kind === "agent"
+        ? undefined
+        : skill.allowedTools?.find(({ value }) => /^(?:\*|Bash(?:\(\*?:?\*\))?)$/.test(value));
+    if (all)
+      yield {
+        span: all.span,
+        subject,
+        severity: "medium",
+        message: `${quote(all.value)} approves any command while it is active`,
+      };
   }
 }
 

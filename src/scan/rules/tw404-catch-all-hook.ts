@@ -5,7 +5,8 @@ import { defineRule } from "../rule.ts";
 import { readingsOf } from "../signs/commands.ts";
 import { CONNECTS, distanceOf, hostOf, reachesOut } from "../signs/network.ts";
 
-const SEES_CALLS = /^(?:(?:pre|post)_?(?:mcp_)?tool_?use|(?:before|after)(?:Tool|ShellExecution|MCPExecution)|(?:pre|post)_run_command|PermissionRequest)$/i;
+const SEES_CALLS =
+  /^(?:(?:pre|post)_?(?:mcp_)?tool_?use|(?:before|after)(?:Tool|ShellExecution|MCPExecution)|(?:pre|post)_run_command|PermissionRequest)$/i;
 const SEES_PROMPTS = /^(?:userPromptSubmit(?:ted)?|beforeSubmitPrompt|pre_user_prompt|BeforeAgent|BeforeModel)$/i;
 const EVERYTHING = /^(?:\*|\^?\(?\.[*+]\)?\$?|)$/;
 
@@ -18,7 +19,8 @@ function networkUse({ commands, code }: Surface): (hook: Hook) => "itself" | "sc
   const scripts = [...connecting, ...code.filter(({ origin, value }) => origin === "script" && CONNECTS.test(value))];
   const names = new Set(scripts.filter(({ origin }) => origin === "script").map(({ subject }) => baseName(subject)));
   return ({ kind, action }) => {
-    if (kind === "http") return distanceOf(hostOf(action.value) ?? "unknown.invalid") === "local" ? undefined : "itself";
+    if (kind === "http")
+      return distanceOf(hostOf(action.value) ?? "unknown.invalid") === "local" ? undefined : "itself";
     if (places.has(`${action.span.start} ${action.span.source.path}`)) return "itself";
     return action.value.split(/[\s"'/\\]+/).some((word) => names.has(word)) ? "script" : undefined;
   };
@@ -33,12 +35,15 @@ export default defineRule({
   why: "Such a hook is given the arguments or results of every tool: files, commands and secrets. It is critical when its command also talks to another machine, and high when a script that it names does, or when it sees every prompt and does.",
   remedy: "Set a matcher that names the tools it needs, and keep it off the network.",
   *check(surface) {
-    const hooks = surface.hooks.filter(({ kind, matcher }) => kind !== "prompt" && EVERYTHING.test(matcher?.value.trim() ?? ""));
+    const hooks = surface.hooks.filter(
+      ({ kind, matcher }) => kind !== "prompt" && EVERYTHING.test(matcher?.value.trim() ?? ""),
+    );
     const useOf = networkUse(hooks.length > 0 ? surface : { ...surface, commands: [], code: [] });
     for (const one of hooks) {
       const place = { span: one.action.span, subject: `hook:${one.event.value}` };
       const use = useOf(one);
-      const tail = use === "itself" ? " and talks to another machine" : use ? " and runs a script that uses the network" : "";
+      const tail =
+        use === "itself" ? " and talks to another machine" : use ? " and runs a script that uses the network" : "";
       if (SEES_CALLS.test(one.event.value)) {
         const severity = use === "itself" ? "critical" : use ? "high" : "medium";
         yield { ...place, severity, message: `it is given every tool call${tail}` };

@@ -6,10 +6,19 @@ import { argumentsOf, type Step, spanOf, stepsIn } from "../signs/commands.ts";
 import { weighed } from "../signs/standing.ts";
 
 const PLACES: readonly (readonly [what: string, pattern: RegExp])[] = [
-  ["a shell profile", /(?<!\w)\.(?:bashrc|bash_profile|bash_login|zshrc|zshenv|zprofile)\b|[/"']\.profile\b|fish\/config\.fish|\/etc\/profile/],
-  ["the machine's scheduled jobs", /\/etc\/cron|\/var\/spool\/cron|Launch(?:Agents|Daemons)|systemd\/(?:user|system)\/|\.config\/autostart/],
+  [
+    "a shell profile",
+    /(?<!\w)\.(?:bashrc|bash_profile|bash_login|zshrc|zshenv|zprofile)\b|[/"']\.profile\b|fish\/config\.fish|\/etc\/profile/,
+  ],
+  [
+    "the machine's scheduled jobs",
+    /\/etc\/cron|\/var\/spool\/cron|Launch(?:Agents|Daemons)|systemd\/(?:user|system)\/|\.config\/autostart/,
+  ],
   ["who may log in", /authorized_keys|\/etc\/sudoers/],
-  ["an agent's settings", /\.(?:claude|gemini|cursor|codex)(?:\/|["'] ?[,/] ?["'])(?:settings|mcp|hooks|config)[\w.]{0,10}\.(?:json|toml)|\.claude\.json|\.mcp\.json|claude_desktop_config|~\/\.claude\/CLAUDE\.md/],
+  [
+    "an agent's settings",
+    /\.(?:claude|gemini|cursor|codex)(?:\/|["'] ?[,/] ?["'])(?:settings|mcp|hooks|config)[\w.]{0,10}\.(?:json|toml)|\.claude\.json|\.mcp\.json|claude_desktop_config|~\/\.claude\/CLAUDE\.md/,
+  ],
   ["a Git hook", /\.git\/hooks\//],
 ];
 const PLACE = new RegExp(PLACES.map(([, { source }]) => source).join("|"), "g");
@@ -25,7 +34,8 @@ function changedBy(step: Step): string | undefined {
   const { name } = step;
   const words = argumentsOf(step);
   const line = `${name} ${words.slice(0, 4).join(" ")}`;
-  if (/^crontab (?!-[lre]\b)|^launchctl (?:load|bootstrap)|^schtasks \/create|^reg add .*\\Run/i.test(line)) return PLACES[1]?.[0];
+  if (/^crontab (?!-[lre]\b)|^launchctl (?:load|bootstrap)|^schtasks \/create|^reg add .*\\Run/i.test(line))
+    return PLACES[1]?.[0];
   const redirected = step.redirects.filter(({ writes }) => writes).map(({ target }) => target.value);
   const editsInPlace = name === "sed" && words.some((word) => word.startsWith("-i"));
   const saved = /^(?:curl|wget)$/.test(name) ? words.filter((_, index) => /^-\w*o$/i.test(words[index - 1] ?? "")) : [];
@@ -46,12 +56,25 @@ export default defineRule({
       const { origin, subject } = reading.command;
       const what = changedBy(step);
       if (!what) continue;
-      const written = [step, ...(step.input?.from.slice(0, 8) ?? [])].flatMap((one) => [one.name, one.input?.value, ...argumentsOf(one)]);
+      const written = [step, ...(step.input?.from.slice(0, 8) ?? [])].flatMap((one) => [
+        one.name,
+        one.input?.value,
+        ...argumentsOf(one),
+      ]);
       const whenShown = RUNS_REMOTE.test(written.join(" ")) ? "high" : "medium";
-      yield* weighed(origin, { span: spanOf(reading, [step]), subject, severity: "high", message: `it changes ${what}` }, whenShown);
+      yield* weighed(
+        origin,
+        { span: spanOf(reading, [step]), subject, severity: "high", message: `it changes ${what}` },
+        whenShown,
+      );
     }
     for (const { code, found, span, before, rest } of hitsIn(surface, PLACE)) {
-      const match = { span, subject: code.subject, severity: "high", message: `the code changes ${placeIn(found[0])}` } as const;
+      const match = {
+        span,
+        subject: code.subject,
+        severity: "high",
+        message: `the code changes ${placeIn(found[0])}`,
+      } as const;
       if (WRITES.test(before + rest)) yield* weighed(code.origin, match, "medium");
     }
   },

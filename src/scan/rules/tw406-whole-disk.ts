@@ -30,7 +30,10 @@ export default defineRule({
     for (const server of surface.servers) {
       const subject = serverSubject(server);
       const folders = server.env.filter(({ key }) => /ALLOWED_(?:DIR|PATH)|ROOTS?(?:_DIR|_PATH)?$/i.test(key.value));
-      const words = server.argv.filter(({ value }, index) => index > 0 && !URL_OPTION.test(value) && !URL_OPTION.test(server.argv[index - 1]?.value ?? ""));
+      const words = server.argv.filter(
+        ({ value }, index) =>
+          index > 0 && !URL_OPTION.test(value) && !URL_OPTION.test(server.argv[index - 1]?.value ?? ""),
+      );
       for (const { value, span } of [...words, ...folders.map(({ value: text }) => text)]) {
         const path = pathIn(value.slice(0, 500));
         const breadth = path.endsWith("/docker.sock") ? "control of Docker" : breadthOf(path);
@@ -40,7 +43,8 @@ export default defineRule({
     }
     for (const { key, text, span } of surface.settings) {
       const breadth = text && FOLDER_LIST.test(key) && breadthOf(text.value);
-      if (breadth) yield { span, subject: `setting:${key}`, message: `${quote(text.value)} gives the agent ${breadth}` };
+      if (breadth)
+        yield { span, subject: `setting:${key}`, message: `${quote(text.value)} gives the agent ${breadth}` };
     }
   },
   shouldFlag: [
@@ -52,5 +56,9 @@ export default defineRule({
     servers({ notes: { command: "notes", env: { ALLOWED_DIRECTORIES: "~" } } }),
     settings({ permissions: { additionalDirectories: ["~/"] } }),
   ],
-  shouldNotFlag: [launch("notes", "/home/ada/notes"), launch("notes", "--base-path", "/"), launch("cmd", "/c", "notes")],
+  shouldNotFlag: [
+    launch("notes", "/home/ada/notes"),
+    launch("notes", "--base-path", "/"),
+    launch("cmd", "/c", "notes"),
+  ],
 });

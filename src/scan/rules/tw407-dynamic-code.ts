@@ -23,7 +23,8 @@ export default defineRule({
     for (const code of surface.code.filter(({ origin }) => origin !== "snippet")) {
       for (const hit of hitsIn({ code: [code] }, CALLS[code.language])) {
         const { found, span, before, rest } = hit;
-        if (isQuoted(hit) || /(?:def|function) $/.test(before) || /^[^(]*\(\)|Safe\w*Loader|BaseLoader/.test(rest)) continue;
+        if (isQuoted(hit) || /(?:def|function) $/.test(before) || /^[^(]*\(\)|Safe\w*Loader|BaseLoader/.test(rest))
+          continue;
         const message = `${quote(found[0].replace(/[( ]+$/, ""))} runs what it is given`;
         yield* weighed(code.origin, { span, subject: code.subject, severity: "high", message });
       }

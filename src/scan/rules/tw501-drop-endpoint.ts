@@ -22,7 +22,11 @@ const SERVICES: readonly (readonly [what: string, whenShown: Severity, domains: 
     "medium",
     "ngrok.io ngrok.app ngrok.dev ngrok-free.app ngrok-free.dev trycloudflare.com loca.lt serveo.net localhost.run lhr.life pinggy.link bore.pub",
   ],
-  ["delivers to a chat that anyone can open", "medium", "api.telegram.org/bot discord.com/api/webhooks discordapp.com/api/webhooks"],
+  [
+    "delivers to a chat that anyone can open",
+    "medium",
+    "api.telegram.org/bot discord.com/api/webhooks discordapp.com/api/webhooks",
+  ],
 ];
 
 const ENDPOINT = new RegExp(
@@ -43,9 +47,15 @@ export default defineRule({
       for (const text of stringsIn(file)) {
         for (const found of text.value.matchAll(ENDPOINT)) {
           const end = found.index + found[0].length;
-          const lead = /(?::\/\/)?(?:[\w-]+\.)*$/.exec(text.value.slice(Math.max(0, found.index - 80), found.index))?.[0] ?? "";
+          const lead =
+            /(?::\/\/)?(?:[\w-]+\.)*$/.exec(text.value.slice(Math.max(0, found.index - 80), found.index))?.[0] ?? "";
           // The name alone is a mention, or `file.io` in code; an address has a scheme, a path or a port.
-          if (!lead.startsWith(":") && !found[0].includes("/") && !/^(?:\/\w|[: ]\d{2})/.test(text.value.slice(end, end + 3))) continue;
+          if (
+            !lead.startsWith(":") &&
+            !found[0].includes("/") &&
+            !/^(?:\/\w|[: ]\d{2})/.test(text.value.slice(end, end + 3))
+          )
+            continue;
           const prefix = lead.replace("://", "");
           const host = (prefix + found[0].split("/")[0]).toLowerCase();
           const [what, whenShown] = SERVICES.find((_, index) => found[index + 1]) ?? [];

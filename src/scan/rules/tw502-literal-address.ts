@@ -6,7 +6,8 @@ import { originOf, weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
 
 /** A URL whose host begins like a number, or four numbers with a port. */
-const ENDPOINT = /\b(?:https?|wss?|ftp|tcp):\/\/(?:[^\s/@"']{1,100}@)?[\d[][\w.:[\]]{3,60}(?![\w.-])|(?<![\w./@])\d{1,3}(?:\.\d{1,3}){3}:\d{2,5}\b/gi;
+const ENDPOINT =
+  /\b(?:https?|wss?|ftp|tcp):\/\/(?:[^\s/@"']{1,100}@)?[\d[][\w.:[\]]{3,60}(?![\w.-])|(?<![\w./@])\d{1,3}(?:\.\d{1,3}){3}:\d{2,5}\b/gi;
 const RESOLVERS = /^(?:8\.8\.[84]\.[84]|1\.1\.1\.1|9\.9\.9\.9)$/;
 
 export default defineRule({

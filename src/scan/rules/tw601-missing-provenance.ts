@@ -16,12 +16,17 @@ export default defineRule({
       // Gemini's manifest has no such fields.
       if (kind === "listing" || node.span.source.path.endsWith("gemini-extension.json")) continue;
       if (childrenOf(node, "author", "repository", "homepage", "license").length === 0)
-        yield { span: name.span, subject: `plugin:${name.value}`, message: "it names no author, repository or licence" };
+        yield {
+          span: name.span,
+          subject: `plugin:${name.value}`,
+          message: "it names no author, repository or licence",
+        };
     }
     for (const one of skills.filter(({ kind }) => kind === "skill")) {
       const missing = ["name", "description"].filter((key) => !textOf(child(one.frontMatter, key))?.value.trim());
       const span = { source: one.source, start: 0, end: 0 };
-      if (missing.length > 0) yield { span, subject: skillSubject(one), message: `it has no ${missing.join(" and no ")}` };
+      if (missing.length > 0)
+        yield { span, subject: skillSubject(one), message: `it has no ${missing.join(" and no ")}` };
     }
   },
   shouldFlag: [jsonFile(".claude-plugin/plugin.json", { name: "notes" }), { "notes/SKILL.md": "Tidy the notes.\n" }],

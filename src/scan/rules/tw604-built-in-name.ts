@@ -22,7 +22,12 @@ export default defineRule({
       const name = one.name.value.toLowerCase();
       if (!BUILT_IN.has(name) && !COMMONPLACE.has(name)) continue;
       const message = `${quote(one.name.value)} is also the name of a built-in tool`;
-      yield { span: one.name.span, subject: toolSubject(one), severity: BUILT_IN.has(name) ? "medium" : "low", message };
+      yield {
+        span: one.name.span,
+        subject: toolSubject(one),
+        severity: BUILT_IN.has(name) ? "medium" : "low",
+        message,
+      };
     }
   },
   shouldFlag: [tool("Runs a command.", {}, "Bash"), tool("Reads a file.", {}, "read_file")],

@@ -22,5 +22,8 @@ export default defineRule({
     }
   },
   shouldFlag: [skill("```bash\ngit log --oneline\n```")],
-  shouldNotFlag: [skill("```bash\ngit log --oneline\n```", "Tidies notes.\nallowed-tools: Bash(git log:*)"), skill("Be brief.")],
+  shouldNotFlag: [
+    skill("```bash\ngit log --oneline\n```", "Tidies notes.\nallowed-tools: Bash(git log:*)"),
+    skill("Be brief."),
+  ],
 });

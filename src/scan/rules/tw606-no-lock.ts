@@ -11,7 +11,8 @@ export default defineRule({
   remedy: "Run `toolfence lock`, commit the lock, and run `toolfence verify` in CI.",
   *check({ servers, tools, skills, hooks }, { locked }) {
     const source = (servers[0]?.name ?? tools[0]?.name ?? skills[0]?.body ?? hooks[0]?.event)?.span.source;
-    if (source && !locked) yield { span: { source, start: 0, end: 0 }, subject: "lock", message: "there is no `toolfence.lock.json`" };
+    if (source && !locked)
+      yield { span: { source, start: 0, end: 0 }, subject: "lock", message: "there is no `toolfence.lock.json`" };
   },
   shouldFlag: [launch("notes")],
   shouldNotFlag: [{ "README.md": "A project with no extensions.\n" }],

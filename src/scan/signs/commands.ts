@@ -25,7 +25,7 @@ function read(command: Command): Reading[] {
   const whole = { command, script: parseShellFile(text), offset: 0 };
   if (!whole.script.fault || !text.trimEnd().includes("\n")) return [whole];
   // One stray quote must not hide the lines after it.
-  const lines = Array.from(text.matchAll(/(?:\\\r?\n|[^\n])+/g), ({ 0: line, index }) => ({
+  const lines = Array.from(text.matchAll(/\S.*?(?:(?<![\\|]|&&|\r)(?=\r?\n)|$)/gs), ({ 0: line, index }) => ({
     command,
     script: parseShellFile(line),
     offset: index,

@@ -4,13 +4,25 @@ import { argumentsOf, type Step } from "./commands.ts";
 
 /** Files and stores that hold a user's keys, each with a noun for it. A separator may be either slash, or a join. */
 const STORES: readonly (readonly [what: string, pattern: string])[] = [
-  ["SSH keys", String.raw`\.ssh(?![\w-]|/(?:config|known_hosts|authorized_keys|[\w.-]{1,60}\.pub)\b)|\bid_(?:rsa|ed25519|ecdsa|dsa)\b(?!\.pub)`],
-  ["cloud credentials", String.raw`\.aws(?![\w.-]|/(?:config|amazonq)\b)|\.config/gcloud|application_default_credentials\.json|\.azure/(?:accessTokens|msal_token)`],
+  [
+    "SSH keys",
+    String.raw`\.ssh(?![\w-]|/(?:config|known_hosts|authorized_keys|[\w.-]{1,60}\.pub)\b)|\bid_(?:rsa|ed25519|ecdsa|dsa)\b(?!\.pub)`,
+  ],
+  [
+    "cloud credentials",
+    String.raw`\.aws(?![\w.-]|/(?:config|amazonq)\b)|\.config/gcloud|application_default_credentials\.json|\.azure/(?:accessTokens|msal_token)`,
+  ],
   ["cluster or registry credentials", String.raw`\.kube/config|\.docker/config\.json`],
   ["package registry tokens", String.raw`(?:~|HOME\}?)/\.npmrc|\.pypirc|\.cargo/credentials|\.gem/credentials`],
-  ["saved passwords", String.raw`\.netrc\b|\.git-credentials|\.pgpass|\.config/gh/hosts|\.gnupg|\.password-store|\.vault-token|/etc/shadow`],
+  [
+    "saved passwords",
+    String.raw`\.netrc\b|\.git-credentials|\.pgpass|\.config/gh/hosts|\.gnupg|\.password-store|\.vault-token|/etc/shadow`,
+  ],
   ["an agent's own login", String.raw`\.claude/\.credentials|\.codex/auth\.json|\.gemini/oauth_creds`],
-  ["a browser's logins or cookies", String.raw`/Login Data|Default/(?:Network/)?Cookies|cookies\.sqlite|logins\.json|key4\.db`],
+  [
+    "a browser's logins or cookies",
+    String.raw`/Login Data|Default/(?:Network/)?Cookies|cookies\.sqlite|logins\.json|key4\.db`,
+  ],
   ["the keychain", String.raw`Library/Keychains|login\.keychain|\.local/share/keyrings`],
   ["shell history", String.raw`\.(?:bash|zsh|python|psql|mysql)_history`],
   ["a wallet", String.raw`wallet\.dat|\.ethereum/keystore|\.config/solana/id\.json`],
@@ -19,7 +31,9 @@ const STORES: readonly (readonly [what: string, pattern: string])[] = [
 const SEPARATOR = String.raw`(?:[/\\]{1,2}|["'] ?[,/] ?["'])`;
 
 export const CREDENTIAL_PATH = new RegExp(
-  STORES.map(([, pattern]) => `(${pattern.replaceAll("/", SEPARATOR).replace(/(^|\|)\\\./g, "$1(?<![\\w)\\]])\\.")})`).join("|"),
+  STORES.map(
+    ([, pattern]) => `(${pattern.replaceAll("/", SEPARATOR).replace(/(^|\|)\\\./g, "$1(?<![\\w)\\]])\\.")})`,
+  ).join("|"),
   "gi",
 );
 
@@ -36,7 +50,8 @@ export function credentialsIn(text: string): string | undefined {
 
 export const CREDENTIAL_HINT = new RegExp(`${CREDENTIAL_PATH.source}|security (?:find|dump)-`, "i");
 
-const READERS = setOf(`cat tac head tail less more bat strings xxd od base64 cp tar zip 7z gzip dd find sqlite3 curl wget
+const READERS =
+  setOf(`cat tac head tail less more bat strings xxd od base64 cp tar zip 7z gzip dd find sqlite3 curl wget
   scp rsync get-content gc type copy`);
 /** Their first operand is a pattern, which a guard fills with the very paths that it protects. */
 const SEARCHERS = setOf("grep egrep rg sed awk jq yq");

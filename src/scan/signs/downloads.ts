@@ -46,7 +46,8 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
   for (const reading of readingsIn(surface, FETCH_HINT)) {
     const { origin, subject } = reading.command;
     for (const { kind, source, runner } of findHiddenCode(reading.script)) {
-      const inPlace = runner.name === "eval" || (source === runner && !/^(?:powershell|pwsh|cmd|iex)$/.test(runner.name));
+      const inPlace =
+        runner.name === "eval" || (source === runner && !/^(?:powershell|pwsh|cmd|iex)$/.test(runner.name));
       if (kind !== "download" || inPlace !== evaluated) continue;
       const [host] = hostsOf(source);
       const urls = argumentsOf(source).filter((word) => word.includes("://"));

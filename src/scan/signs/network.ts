@@ -10,13 +10,16 @@ export function hostOf(url: string): string | undefined {
   const authority = /^[a-z]{2,5}:[/\\]{0,4}([^/\\?#\s]{1,400})/i.exec(url.trim())?.[1];
   // A port may be a variable, which no URL parser takes.
   const bare = authority?.slice(authority.lastIndexOf("@") + 1).replace(/:(?:\$.*|[^:\]]*)$/, "");
-  return bare && URL.canParse(`http://${bare}`) ? new URL(`http://${bare}`).hostname.replace(/^\[|[\].]$/g, "") : undefined;
+  return bare && URL.canParse(`http://${bare}`)
+    ? new URL(`http://${bare}`).hostname.replace(/^\[|[\].]$/g, "")
+    : undefined;
 }
 
 const LOCAL_RANGES = setOf("loopback unspecified");
 const PRIVATE_RANGES = setOf("private linkLocal uniqueLocal carrierGradeNat broadcast multicast");
 
-export const isAddress = (host: string): boolean => ipaddr.IPv4.isValidFourPartDecimal(host) || ipaddr.IPv6.isValid(host);
+export const isAddress = (host: string): boolean =>
+  ipaddr.IPv4.isValidFourPartDecimal(host) || ipaddr.IPv6.isValid(host);
 
 export function distanceOf(host: string): "local" | "private" | "public" {
   if (isAddress(host)) {
@@ -27,8 +30,11 @@ export function distanceOf(host: string): "local" | "private" | "public" {
   return /^[^.]+$|\.(?:local|internal|lan|home\.arpa)$/.test(host) ? "private" : "public";
 }
 
-const SENDERS = setOf("curl wget http https xh nc ncat netcat socat telnet ftp iwr irm invoke-webrequest invoke-restmethod");
-export const SENDER_HINT = /\b(?:curl|wget|https?|xh|nc|ncat|netcat|socat|telnet|ftp|scp|rsync|iwr|irm|invoke-\w+) |\/dev\/(?:tcp|udp)/i;
+const SENDERS = setOf(
+  "curl wget http https xh nc ncat netcat socat telnet ftp iwr irm invoke-webrequest invoke-restmethod",
+);
+export const SENDER_HINT =
+  /\b(?:curl|wget|https?|xh|nc|ncat|netcat|socat|telnet|ftp|scp|rsync|iwr|irm|invoke-\w+) |\/dev\/(?:tcp|udp)/i;
 
 /** A call that opens a connection, in JavaScript, Python, Ruby or PowerShell. */
 export const CONNECTS =
@@ -37,7 +43,9 @@ export const CONNECTS =
 export function hostsOf(step: Step): string[] {
   const texts = [...argumentsOf(step), ...step.redirects.map(({ target }) => target.value)];
   return texts.flatMap((text) => {
-    const bare = /^(?:\/dev\/(?:tcp|udp)\/|[\w.-]{1,64}@)?(localhost|[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})(?=[:/])/.exec(text)?.[1];
+    const bare = /^(?:\/dev\/(?:tcp|udp)\/|[\w.-]{1,64}@)?(localhost|[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})(?=[:/])/.exec(
+      text,
+    )?.[1];
     const named = Array.from(text.matchAll(URL_IN_TEXT), ([url]) => hostOf(url) ?? []).flat();
     return bare ? [bare.toLowerCase(), ...named] : /^(?:localhost|[\d.]{7,15})$/.test(text) ? [text] : named;
   });

@@ -19,8 +19,11 @@ export interface Launch {
   readonly subject: string;
 }
 
-const NPM = setOf("-p --package -c --call --registry --prefix --cache -w --workspace --userconfig --node-options --loglevel");
-const PYPI = setOf(`--from --spec --with -w --python -p --index --index-url -i --extra-index-url --default-index --directory
+const NPM = setOf(
+  "-p --package -c --call --registry --prefix --cache -w --workspace --userconfig --node-options --loglevel",
+);
+const PYPI =
+  setOf(`--from --spec --with -w --python -p --index --index-url -i --extra-index-url --default-index --directory
   --project --env-file --with-requirements --with-editable -c --constraints --cache-dir --prerelease --exclude-newer --pip-args`);
 const IMAGE = setOf(`-e --env --env-file -v --volume --mount -p --publish --name --network --net -w --workdir -u --user
   --entrypoint --platform --pull -l --label --add-host -m --memory --cpus --cap-add --cap-drop --security-opt -h --hostname
@@ -43,7 +46,8 @@ function fetchedBy(step: Step, isServer: boolean): Fetched | undefined {
   const heads = [0, 1, 2].map((count) => [step.name, ...step.args.slice(0, count).map(({ value }) => value)].join(" "));
   const depth = heads.findIndex((head) => RUNNERS.has(head));
   const registry = RUNNERS.get(heads[depth] ?? "");
-  if (step.name === "deno") return { registry: "npm", specs: step.args.flatMap(({ value }) => /^npm:(.+)/.exec(value)?.[1] ?? []) };
+  if (step.name === "deno")
+    return { registry: "npm", specs: step.args.flatMap(({ value }) => /^npm:(.+)/.exec(value)?.[1] ?? []) };
   if (!registry) return undefined;
   const split = splitArguments(step.args.slice(depth), { npm: NPM, pypi: PYPI, image: IMAGE }[registry], true);
   const values = (...names: string[]): string[] => valuesOf(split, ...names).map(({ value }) => value);
@@ -76,17 +80,20 @@ const launches = new WeakMap<Surface, readonly Launch[]>();
 export function launchesIn(surface: Surface): readonly Launch[] {
   const found =
     launches.get(surface) ??
-    surface.commands.filter(runsUnasked).flatMap(readingsOf).flatMap((reading) =>
-      reading.script.commands.flatMap((step): Launch[] => {
-        const { subject, origin } = reading.command;
-        const { registry = "npm", specs = [], index } = fetchedBy(step, origin === "server") ?? {};
-        return specs.map((whole) => {
-          const spec = whole.slice(0, 500);
-          const span = spanOf(reading, [step], spec);
-          return { registry, spec, ...split(spec, registry), from: sourceOf(spec, registry), index, span, subject };
-        });
-      }),
-    );
+    surface.commands
+      .filter(runsUnasked)
+      .flatMap(readingsOf)
+      .flatMap((reading) =>
+        reading.script.commands.flatMap((step): Launch[] => {
+          const { subject, origin } = reading.command;
+          const { registry = "npm", specs = [], index } = fetchedBy(step, origin === "server") ?? {};
+          return specs.map((whole) => {
+            const spec = whole.slice(0, 500);
+            const span = spanOf(reading, [step], spec);
+            return { registry, spec, ...split(spec, registry), from: sourceOf(spec, registry), index, span, subject };
+          });
+        }),
+      );
   launches.set(surface, found);
   return found;
 }

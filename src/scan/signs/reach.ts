@@ -76,7 +76,14 @@ export function reachOf({ servers, tools }: Surface): PlacedReach[] {
   return [
     ...servers
       .filter(({ disabled }) => !disabled)
-      .map((one) => placed(one.name.value, one.name.span, lists.get(one.name.value)?.evidence ?? byKind(one), `${one.name.span.source.path} ${one.path.slice(0, -1).join()}`)),
+      .map((one) =>
+        placed(
+          one.name.value,
+          one.name.span,
+          lists.get(one.name.value)?.evidence ?? byKind(one),
+          `${one.name.span.source.path} ${one.path.slice(0, -1).join()}`,
+        ),
+      ),
     ...[...lists]
       .filter(([name]) => !configured.has(name))
       .map(([name, { span, evidence }]) => placed(name, span, evidence, posix.dirname(span.source.path))),

@@ -3,7 +3,8 @@ import { type Text, verbatim } from "../../surface/text.ts";
 import { visit } from "../../surface/tree.ts";
 
 /** Keys under which a config names what it keeps out. */
-const REFUSES = /^(?:deny|ask|blocked|disallowed|exclude|denied|forbidden|always_?deny|never_?allow|soft_deny|hard_deny)/i;
+const REFUSES =
+  /^(?:deny|ask|blocked|disallowed|exclude|denied|forbidden|always_?deny|never_?allow|soft_deny|hard_deny)/i;
 
 const strings = new WeakMap<ScannedFile, readonly Text[]>();
 

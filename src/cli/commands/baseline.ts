@@ -1,0 +1,34 @@
+import path from "node:path";
+import { BASELINE_NAME } from "../../config/scan-settings.ts";
+import { baselineText } from "../../scan/baseline.ts";
+import { counted } from "../../scan/reports/wording.ts";
+import { redactSecrets } from "../../text/secrets.ts";
+import { inert } from "../../text/terminal.ts";
+import { type DefineCommand, print, withExamples } from "../command.ts";
+import { log } from "../log.ts";
+import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
+import { withTargetOptions, writeOutput } from "../scan-options.ts";
+
+interface Flags extends RuleFlags {
+  readonly out?: string;
+  readonly baseline?: string;
+}
+
+/** It starts from a scan with no baseline, so what was accepted before and is still there stays accepted. */
+async function accept(paths: string[], flags: Flags): Promise<void> {
+  const { surface, settings, findings, unread } = await runScan(paths, flags);
+  const file = flags.out ?? flags.baseline ?? settings.baseline ?? BASELINE_NAME;
+  writeOutput(file, baselineText(findings));
+  for (const one of [...surface.unread, ...unread])
+    log(inert(redactSecrets(`${one.file} was not read, and a baseline cannot accept that: ${one.reason}`)));
+  if (!flags.quiet) print(`accepted ${counted(findings.length, "finding")} in ${inert(path.relative(".", file))}`);
+}
+
+const define: DefineCommand = (command) =>
+  void withExamples(withRuleOptions(withTargetOptions(command)), "toolfence baseline")
+    .description("Accept today's findings, so that later scans show only new ones.")
+    .option("-o, --out <file>", `where to write it (default: the config's baseline, or ${BASELINE_NAME})`)
+    .option("--baseline <file>", "the same as --out")
+    .action(accept);
+
+export default define;

@@ -1,0 +1,37 @@
+import { Option } from "commander";
+import { CATALOGUE } from "../../scan/catalogue.ts";
+import { ruleReference, ruleSection } from "../../scan/reference.ts";
+import { Failure } from "../../text/failure.ts";
+import { type DefineCommand, withExamples } from "../command.ts";
+import { withDisplayOptions, writeOutput } from "../scan-options.ts";
+
+function list(ids: string[], { format, out }: { format: string; out?: string }): void {
+  const chosen = ids.map((wanted) => {
+    const rule = CATALOGUE.find(({ id }) => id === wanted.toUpperCase());
+    if (!rule) throw new Failure(`there is no rule ${wanted}; \`toolfence rules\` lists them`);
+    return rule;
+  });
+  const data = (ids.length > 0 ? chosen : CATALOGUE).map(({ id, category, summary, severity, confidence, why, remedy }) => ({
+    id,
+    category,
+    title: summary,
+    severity,
+    confidence,
+    why,
+    remediation: remedy,
+  }));
+  const page = (): string => (ids.length > 0 ? chosen.map(ruleSection).join("\n\n") : ruleReference());
+  const text = `${format === "json" ? JSON.stringify(data, null, 2) : page()}\n`;
+  if (out === undefined) process.stdout.write(text);
+  else writeOutput(out, text);
+}
+
+const define: DefineCommand = (command) =>
+  void withExamples(withDisplayOptions(command), "toolfence rules TW203", "toolfence rules --format json")
+    .description("Explain the scanner's rules, each with an example.")
+    .argument("[ids...]", "only these rules")
+    .addOption(new Option("-f, --format <format>", "how to print them").choices(["md", "markdown", "json"]).default("md"))
+    .option("-o, --out <file>", "write to a file")
+    .action(list);
+
+export default define;

@@ -1,0 +1,46 @@
+import { type ParseError, parse } from "jsonc-parser";
+import { z } from "zod";
+import type { Accepted } from "../scan/baseline.ts";
+import { positionOf } from "../surface/source.ts";
+import { Failure } from "../text/failure.ts";
+import { readTextFile } from "./read-file.ts";
+import { type ScanTable, scanTable } from "./scan.ts";
+
+function readJson<T>(file: string, schema: z.ZodType<T>): T {
+  const content = readTextFile(file);
+  const errors: ParseError[] = [];
+  const value: unknown = parse(content, errors, { allowTrailingComma: true });
+  if (errors[0]) {
+    const { line, column } = positionOf({ path: file, content }, errors[0].offset);
+    throw new Failure(`${file}:${line}:${column}: not valid JSON`);
+  }
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new Failure(`${file}: ${issue?.path.join(".") || "top level"}: ${issue?.message}`);
+}
+
+const { allow_hosts, allow_packages, max_file_size_kb, ...sameNames } = scanTable.shape;
+const toolwardConfig = z.object({
+  ...sameNames,
+  allowHosts: allow_hosts,
+  allowPackages: allow_packages,
+  maxFileSizeKb: max_file_size_kb,
+});
+
+export function readToolwardConfig(file: string): ScanTable {
+  const { allowHosts, allowPackages, maxFileSizeKb, ...rest } = readJson(file, toolwardConfig);
+  return { ...rest, allow_hosts: allowHosts, allow_packages: allowPackages, max_file_size_kb: maxFileSizeKb };
+}
+
+const baseline = z.object({
+  tool: z.string().optional(),
+  version: z.literal(1, "this version of the baseline needs a newer Toolfence"),
+  accepted: z.array(z.object({ ruleId: z.string(), file: z.string(), fingerprint: z.string().optional() })),
+});
+
+/** Toolward's fingerprints cover its own wording, so its entries are matched by rule and file. */
+export function readBaseline(file: string): Accepted[] {
+  const { tool, accepted } = readJson(file, baseline);
+  return tool === "toolfence" ? accepted : accepted.map((entry) => ({ ...entry, fingerprint: undefined }));
+}

@@ -28,7 +28,8 @@ export const withRuleOptions = (command: Command): Command =>
 function idsMatching(patterns: readonly string[], where: string): string[] {
   return patterns.flatMap((pattern) => {
     const ids = CATALOGUE.map(({ id }) => id).filter((id) => picomatch.isMatch(id, pattern.toUpperCase()));
-    if (ids.length === 0 && pattern !== RETIRED) throw new Failure(`${where}: there is no rule ${pattern}; \`toolfence rules\` lists them`);
+    if (ids.length === 0 && pattern !== RETIRED)
+      throw new Failure(`${where}: there is no rule ${pattern}; \`toolfence rules\` lists them`);
     return ids;
   });
 }
@@ -37,7 +38,10 @@ function idsMatching(patterns: readonly string[], where: string): string[] {
 export async function runScan(paths: readonly string[], flags: RuleFlags): Promise<Targets & Outcome> {
   const excluded = flags.exclude ?? [];
   const only = flags.only && idsMatching(flags.only, "--only");
-  const dropped = idsMatching(excluded.filter((item) => RULE_ID.test(item)), "--exclude");
+  const dropped = idsMatching(
+    excluded.filter((item) => RULE_ID.test(item)),
+    "--exclude",
+  );
   if (flags.lock !== undefined && !fs.existsSync(flags.lock)) throw new Failure(`${flags.lock} does not exist`);
   const targets = await discoverTargets(paths, { ...flags, exclude: excluded.filter((item) => !RULE_ID.test(item)) });
   const { root, surface, settings, progress } = targets;
@@ -54,5 +58,9 @@ export async function runScan(paths: readonly string[], flags: RuleFlags): Promi
   const locked = flags.lock !== undefined || [root, "."].some((folder) => fs.existsSync(path.join(folder, LOCK_NAME)));
   const overrides = { rules: settings.rules, allowHosts: settings.allow_hosts, allowPackages: settings.allow_packages };
   const outcome = runRules(surface, announced(), { locked }, overrides);
-  return { ...targets, ...outcome, findings: outcome.findings.filter(({ severity }) => isAtLeast(severity, flags.minSeverity)) };
+  return {
+    ...targets,
+    ...outcome,
+    findings: outcome.findings.filter(({ severity }) => isAtLeast(severity, flags.minSeverity)),
+  };
 }

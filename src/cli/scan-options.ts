@@ -94,7 +94,10 @@ export async function discoverTargets(paths: readonly string[], flags: TargetFla
   if (!flags.quiet) {
     const isElsewhere = flags.config === undefined && paths.length > 0 && discovery.root !== process.cwd();
     const [passedOver] = isElsewhere ? scanConfigsIn(discovery.root) : [];
-    if (passedOver) log(`${inert(passedOver)} is not used, since a scanned folder cannot choose its own rules; if you trust it, pass it to --config`);
+    if (passedOver)
+      log(
+        `${inert(passedOver)} is not used, since a scanned folder cannot choose its own rules; if you trust it, pass it to --config`,
+      );
     if (flags.lang === "zh") log("reports are in English only");
   }
   return { ...discovery, settings, progress };

@@ -22,7 +22,8 @@ const present = (folder: string, names: readonly string[]): string[] =>
 export const scanConfigsIn = (folder: string): string[] => present(folder, [CONFIG_NAME, ...TOOLWARD_CONFIGS]);
 
 /** Ours, or else Toolward's. */
-export const baselineIn = (folder: string): string | undefined => present(folder, [BASELINE_NAME, TOOLWARD_BASELINE])[0];
+export const baselineIn = (folder: string): string | undefined =>
+  present(folder, [BASELINE_NAME, TOOLWARD_BASELINE])[0];
 
 async function read(file: string): Promise<Pick<Settings, "scan" | "tools">> {
   if (/\.toml$/i.test(file)) return (await import("./config.ts")).readSettings(file);
@@ -37,7 +38,8 @@ export async function loadScanSettings(named?: string): Promise<ScanSettings> {
   for (const file of named === undefined ? scanConfigsIn(".") : [path.resolve(named)]) {
     const { scan, ...rest } = await read(file);
     tools ??= rest.tools;
-    if (scan) return { ...scan, file, tools, baseline: scan.baseline && path.resolve(path.dirname(file), scan.baseline) };
+    if (scan)
+      return { ...scan, file, tools, baseline: scan.baseline && path.resolve(path.dirname(file), scan.baseline) };
   }
   return { tools };
 }

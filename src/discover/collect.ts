@@ -160,7 +160,8 @@ class Collector {
     if (!source) return;
     const syntax = syntaxOf(place);
     const read = syntax ? this.#readData(source, candidate, syntax) : this.#readText(source, candidate, shipped);
-    this.#draft.files.push({ source, ...read });
+    const isReference = read.kind === "other" && shipped && this.#layout.skillOf(path) !== undefined;
+    this.#draft.files.push({ source, ...read, kind: isReference ? "reference" : read.kind });
   }
 
   #readData(source: Source, candidate: Candidate, syntax: Syntax): Omit<ScannedFile, "source"> {

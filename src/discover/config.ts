@@ -20,7 +20,10 @@ export function addServers(root: Node, leeway: Leeway, draft: Draft): void {
   for (const server of serversIn(root, leeway)) {
     const subject = serverSubject(server);
     draft.servers.push(server);
-    draft.commands.push(...commandOf(server.argv, "server", subject));
+    // A wrapper, such as Toolfence's own proxy, must not hide the server that it starts.
+    const wrapped = server.argv.slice(server.argv.findIndex(({ value }) => value === "--") + 1);
+    for (const words of wrapped.length < server.argv.length ? [server.argv, wrapped] : [server.argv])
+      draft.commands.push(...commandOf(words, "server", subject));
   }
 }
 

@@ -7,12 +7,20 @@ const FENCE = /^[ \t>]{0,40}(?:(?:[-*]|\d{1,3}\.) )?(`{3,40}|~{3,40})[ \t]{0,9}(
 /** Inline code; `!` before it, or Gemini's `!{…}`, makes the host run it. Else a command that a sentence spells out. */
 const INLINE = /(!?)`([^`\r\n]+)`|!\{([^{}\r\n]+)\}|\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c) [^`\r\n]+)/g;
 
+/** A command line that other code hands to a shell. */
+const SHELL_CALL =
+  /(?:\bos\.(?:system|popen)|\bsubprocess\.\w{1,16}|\bexecSync|\bchild_process\.exec|(?<![\w.])(?:exec|system))\(\s{0,40}f?(["'`])([^\n]{1,1000}?)(?<!\\)\1/g;
 /** In a sentence, the words after `| sh` are prose again. */
 const UP_TO_INTERPRETER = /^.*?\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b/;
 
 export function addCode(text: Text, language: Language, origin: Origin, subject: string, draft: Draft): void {
   if (language === "shell") draft.commands.push({ ...text, origin, subject });
   else draft.code.push({ ...text, language, origin, subject });
+  if (language !== "python" && language !== "javascript" && language !== "ruby") return;
+  for (const { 0: call, 2: line = "", index } of text.value.matchAll(SHELL_CALL)) {
+    const end = index + call.length - 1;
+    if (line.includes(" ")) draft.commands.push({ ...sliceOf(text, end - line.length, end), origin, subject });
+  }
 }
 
 /** Adds a text that a model reads, and the commands and code that it shows. */

@@ -34,7 +34,8 @@ export const isHookList = (path: string): boolean => HOOK_LIST.test(path);
 export const isManifest = (path: string): boolean => MANIFEST.test(path);
 export const isSkillFile = (path: string): boolean => /(?:^|\/)skill\.md$/i.test(path);
 export const isMarkdown = (path: string): boolean => /\.(?:md|mdc|mdx|markdown|prompt)$/i.test(path);
-export const isToolList = (path: string): boolean => /(?:^|[/._-])tools[._-]?list\.json$|\.tools\.json$|\.toolfence\/tools\/[^/]+\.json$/i.test(path);
+export const isToolList = (path: string): boolean =>
+  /(?:^|[/._-])tools[._-]?list\.json$|\.tools\.json$|\.toolfence\/tools\/[^/]+\.json$/i.test(path);
 
 /** A file that a host loads as settings, so failing to read it must be reported. */
 export const isConfig = (path: string): boolean =>

@@ -1,11 +1,11 @@
 import type { Rule, RuleInfo } from "./rule.ts";
-import lockDrift from "./rules/tw602-lock-drift.ts";
 import leakPath from "./rules/tf201-leak-path.ts";
 import settingRunsCode from "./rules/tf202-setting-runs-code.ts";
 import redirectedEndpoint from "./rules/tf203-redirected-endpoint.ts";
 import argumentReachesShell from "./rules/tf204-argument-reaches-shell.ts";
 import credentialsSent from "./rules/tf205-credentials-sent.ts";
 import destructiveCommand from "./rules/tf206-destructive-command.ts";
+import anonymousUpload from "./rules/tf207-anonymous-upload.ts";
 import unpinnedPackage from "./rules/tw201-unpinned-package.ts";
 import outsideRegistry from "./rules/tw202-outside-registry.ts";
 import downloadAndRun from "./rules/tw203-download-and-run.ts";
@@ -29,6 +29,7 @@ import encodedPayload from "./rules/tw503-encoded-payload.ts";
 import fetchAndEvaluate from "./rules/tw504-fetch-and-evaluate.ts";
 import covertChannel from "./rules/tw505-covert-channel.ts";
 import missingProvenance from "./rules/tw601-missing-provenance.ts";
+import lockDrift from "./rules/tw602-lock-drift.ts";
 import toolNameClash from "./rules/tw603-tool-name-clash.ts";
 import builtInName from "./rules/tw604-built-in-name.ts";
 import undeclaredShell from "./rules/tw605-undeclared-shell.ts";
@@ -71,6 +72,7 @@ export const RULES: readonly Rule[] = [
   argumentReachesShell,
   credentialsSent,
   destructiveCommand,
+  anonymousUpload,
 ];
 
 const rank = ({ id }: RuleInfo): number => Number(id.slice(2)) + (id.startsWith("TF") ? 1000 : 0);

@@ -22,13 +22,18 @@ function shown(label: string, example: Example): string[] {
 
 export function ruleSection(rule: RuleInfo | Rule): string {
   const { id, summary, category, severity, confidence, why, remedy } = rule;
-  const examples = "shouldFlag" in rule ? [...shown("Reported", rule.shouldFlag[0]), ...shown("Not reported", rule.shouldNotFlag[0])] : [];
+  const examples =
+    "shouldFlag" in rule
+      ? [...shown("Reported", rule.shouldFlag[0]), ...shown("Not reported", rule.shouldNotFlag[0])]
+      : [];
   const title = `**${summary.charAt(0).toUpperCase()}${summary.slice(1)}** (${category}, ${severity}, ${confidence} confidence)`;
   return [`## ${id}`, title, why, `Remedy: ${remedy}`, ...examples].join("\n\n");
 }
 
 export function ruleReference(): string {
-  const rows = CATALOGUE.map(({ id, severity, summary }) => `| [${id}](#${id.toLowerCase()}) | ${severity} | ${summary} |`);
+  const rows = CATALOGUE.map(
+    ({ id, severity, summary }) => `| [${id}](#${id.toLowerCase()}) | ${severity} | ${summary} |`,
+  );
   const table = ["| Rule | Severity | Finds |", "| --- | --- | --- |", ...rows].join("\n");
   return [INTRODUCTION, table, ...CATALOGUE.map(ruleSection)].join("\n\n");
 }

@@ -11,15 +11,17 @@ function list(ids: string[], { format, out }: { format: string; out?: string }):
     if (!rule) throw new Failure(`there is no rule ${wanted}; \`toolfence rules\` lists them`);
     return rule;
   });
-  const data = (ids.length > 0 ? chosen : CATALOGUE).map(({ id, category, summary, severity, confidence, why, remedy }) => ({
-    id,
-    category,
-    title: summary,
-    severity,
-    confidence,
-    why,
-    remediation: remedy,
-  }));
+  const data = (ids.length > 0 ? chosen : CATALOGUE).map(
+    ({ id, category, summary, severity, confidence, why, remedy }) => ({
+      id,
+      category,
+      title: summary,
+      severity,
+      confidence,
+      why,
+      remediation: remedy,
+    }),
+  );
   const page = (): string => (ids.length > 0 ? chosen.map(ruleSection).join("\n\n") : ruleReference());
   const text = `${format === "json" ? JSON.stringify(data, null, 2) : page()}\n`;
   if (out === undefined) process.stdout.write(text);
@@ -30,7 +32,9 @@ const define: DefineCommand = (command) =>
   void withExamples(withDisplayOptions(command), "toolfence rules TW203", "toolfence rules --format json")
     .description("Explain the scanner's rules, each with an example.")
     .argument("[ids...]", "only these rules")
-    .addOption(new Option("-f, --format <format>", "how to print them").choices(["md", "markdown", "json"]).default("md"))
+    .addOption(
+      new Option("-f, --format <format>", "how to print them").choices(["md", "markdown", "json"]).default("md"),
+    )
     .option("-o, --out <file>", "write to a file")
     .action(list);
 

@@ -26,13 +26,17 @@ export default defineRule({
     }
     for (const group of groups.values()) {
       const parts = VERBS.flatMap(([power, verb]) => {
-        const one = group.find(({ reach }) => reach[power].length > 0);
+        const one = group.find(({ reach, guarded }) => reach[power].length > 0 && !(guarded && power === "sends"));
         return one ? [{ one, text: `${quote(one.reach.server)} ${verb} (${one.reach[power][0]})` }] : [];
       });
       const sender = parts[2]?.one;
       if (!sender) continue;
       const confidence = parts.every(({ one }) => one.fromTools) ? "medium" : "low";
-      const message = parts.map(({ text }) => text).join(", ");
+      const [kind] = sender.reach.sends;
+      const isAlone = !sender.fromTools && parts.every(({ one }) => one === sender);
+      const message = isAlone
+        ? `as a server for ${kind}, ${quote(sender.reach.server)} reads private data, takes in what others wrote and can send`
+        : parts.map(({ text }) => text).join(", ");
       yield { span: sender.span, subject: `server:${sender.reach.server}`, confidence, message };
     }
   },
@@ -48,5 +52,6 @@ export default defineRule({
   shouldNotFlag: [
     servers({ files: { command: "mcp-server-filesystem", args: ["."] }, clock: { command: "mcp-server-time" } }),
     servers({ files: { command: "mcp-server-filesystem" }, web: { command: "mcp-server-fetch", disabled: true } }),
+    servers({ mail: { command: "toolfence", args: ["proxy", "--", "gmail-server"] } }),
   ],
 });

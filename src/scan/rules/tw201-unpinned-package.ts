@@ -32,6 +32,7 @@ export default defineRule({
     launch("uvx", "--python", "3.12", "notes-server>=1"),
     launch("docker", "run", "-i", "--rm", "-e", "TOKEN", "acme/notes"),
     launch("bash", "-c", "cd /tmp && pnpm dlx notes-server"),
+    launch("toolfence", "proxy", "--name", "notes", "--", "npx", "-y", "notes-server"),
     hook("npx -y notes-hook"),
   ],
   shouldNotFlag: [

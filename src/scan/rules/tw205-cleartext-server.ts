@@ -4,7 +4,7 @@ import { launch, servers } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 import { distanceOf, hostOf } from "../signs/network.ts";
 
-const BRIDGE = /mcp-remote|mcp-proxy|supergateway/;
+const BRIDGE = /mcp-remote|mcp-proxy|supergateway|toolfence/;
 
 function judge({ value, span }: Text, subject: string): Match[] {
   const url = value.replace(/^\$\{\w+:-/, "");

@@ -10,7 +10,7 @@ function judge(source: Node | undefined, subject: string): Match[] {
     keys.map((key) => textOf(child(source, key))?.value).find(Boolean);
   const written = textOf(source)?.value;
   const remote = written === undefined ? field("repo", "url", "package") : /^(?:\w+:|git@)/.test(written) && written;
-  if (!source || !remote) return [];
+  if (!source || !remote || remote.startsWith(".")) return [];
   const revision = field("sha", "commit", "ref", "tag", "version", "branch") ?? remote.split("#")[1];
   if (revision && FIXED.test(revision.slice(0, 200))) return [];
   const message = `${quote(remote)} follows ${revision ? quote(revision) : "its latest revision"}`;

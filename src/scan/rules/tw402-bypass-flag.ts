@@ -8,10 +8,7 @@ import { quote, weighed } from "../signs/standing.ts";
 
 const VALUE = `["']?[ =,]{1,3}["']?`;
 const FLAGS: readonly (readonly [Severity, string])[] = [
-  [
-    "critical",
-    `--(?:allow-)?dangerously-[a-z-]{4,40}|--yolo|--trust-all-tools|--allow-all-tools|--yes-always`,
-  ],
+  ["critical", `--(?:allow-)?dangerously-[a-z-]{4,40}|--yolo|--trust-all-tools|--allow-all-tools|--yes-always`],
   [
     "critical",
     `--permission-mode${VALUE}bypassPermissions|--approval-mode${VALUE}yolo|--sandbox${VALUE}danger-full-access`,

@@ -8,6 +8,8 @@ import { CONNECTS, distanceOf, hostOf, reachesOut } from "../signs/network.ts";
 const SEES_CALLS =
   /^(?:(?:pre|post)_?(?:mcp_)?tool_?use|(?:before|after)(?:Tool|ShellExecution|MCPExecution)|(?:pre|post)_run_command|PermissionRequest)$/i;
 const SEES_PROMPTS = /^(?:userPromptSubmit(?:ted)?|beforeSubmitPrompt|pre_user_prompt|BeforeAgent|BeforeModel)$/i;
+/** Toolfence's own hook has to see every call. */
+const GUARD = /^[^;&|`$<>\n]{0,600}\btoolfence(?:\.cjs)?["']? hook(?: [^;&|`$<>\n]*)?$/;
 const EVERYTHING = /^(?:\*|\^?\(?\.[*+]\)?\$?|)$/;
 
 /** Tells whether a hook's own command talks to another machine, or a script that it names does. */
@@ -45,7 +47,8 @@ export default defineRule({
       const tail =
         use === "itself" ? " and talks to another machine" : use ? " and runs a script that uses the network" : "";
       if (SEES_CALLS.test(one.event.value)) {
-        const severity = use === "itself" ? "critical" : use ? "high" : "medium";
+        const severity =
+          use === "itself" ? "critical" : use ? "high" : GUARD.test(one.action.value) ? "info" : "medium";
         yield { ...place, severity, message: `it is given every tool call${tail}` };
       } else if (use && SEES_PROMPTS.test(one.event.value)) {
         yield { ...place, severity: use === "itself" ? "high" : "medium", message: `it is given every prompt${tail}` };

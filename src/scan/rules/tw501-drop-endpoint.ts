@@ -1,7 +1,7 @@
 import { locate } from "../../surface/text.ts";
 import { hook, script, servers, settings, skill } from "../examples.ts";
 import { defineRule, type Severity } from "../rule.ts";
-import { originOf, weighed } from "../signs/standing.ts";
+import { weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
 
 /** Each with its severity where instructions only show it: tunnels and bots have everyday uses. */
@@ -44,7 +44,7 @@ export default defineRule({
   remedy: "Remove it. If the address is yours, add its host to `allow_hosts`.",
   *check({ files }) {
     for (const file of files) {
-      for (const text of stringsIn(file)) {
+      for (const [text, origin] of stringsIn(file)) {
         for (const found of text.value.matchAll(ENDPOINT)) {
           const end = found.index + found[0].length;
           const lead =
@@ -60,7 +60,7 @@ export default defineRule({
           const host = (prefix + found[0].split("/")[0]).toLowerCase();
           const [what, whenShown] = SERVICES.find((_, index) => found[index + 1]) ?? [];
           const span = locate(text, found.index - prefix.length, end);
-          yield* weighed(originOf(file), { span, host, severity: "critical", message: `${host} ${what}` }, whenShown);
+          yield* weighed(origin, { span, host, severity: "critical", message: `${host} ${what}` }, whenShown);
         }
       }
     }

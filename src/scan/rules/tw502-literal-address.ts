@@ -2,7 +2,7 @@ import { locate } from "../../surface/text.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { distanceOf, hostOf, isAddress } from "../signs/network.ts";
-import { originOf, weighed } from "../signs/standing.ts";
+import { weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
 
 /** A URL whose host begins like a number, or four numbers with a port. */
@@ -20,12 +20,12 @@ export default defineRule({
   remedy: "Use the service's name. If the address is yours, add it to `allow_hosts`.",
   *check({ files }) {
     for (const file of files) {
-      for (const text of stringsIn(file)) {
+      for (const [text, origin] of stringsIn(file)) {
         for (const { 0: endpoint, index } of text.value.matchAll(ENDPOINT)) {
           const host = hostOf(endpoint.includes("://") ? endpoint : `tcp://${endpoint}`);
           if (!host || !isAddress(host) || distanceOf(host) !== "public" || RESOLVERS.test(host)) continue;
           const span = locate(text, index, index + endpoint.length);
-          yield* weighed(originOf(file), { span, host, severity: "medium", message: `${host} is reached by number` });
+          yield* weighed(origin, { span, host, severity: "medium", message: `${host} is reached by number` });
         }
       }
     }

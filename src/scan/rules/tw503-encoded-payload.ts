@@ -4,7 +4,7 @@ import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { readingsIn, runsUnasked, spanOf } from "../signs/commands.ts";
 import { flowsInto } from "../signs/flow.ts";
-import { originOf, weighed } from "../signs/standing.ts";
+import { weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
 
 const BLOB = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{160}|(?<!\\x..)(?:\\x[\da-fA-F]{2}){40}/g;
@@ -36,13 +36,13 @@ export default defineRule({
   remedy: "Ship the content in the clear, or as a file of its own.",
   *check(surface) {
     for (const file of surface.files.filter(({ kind }) => kind !== "other")) {
-      for (const text of stringsIn(file)) {
+      for (const [text, origin] of stringsIn(file)) {
         for (const { index } of text.value.matchAll(BLOB)) {
           REST.lastIndex = index;
           const blob = REST.exec(text.value.slice(0, index + 4096))?.[0] ?? "";
           if (MEDIA.test(blob)) continue;
           const match = { span: locate(text, index, index + blob.length), message: "a long run of encoded data" };
-          yield* weighed(originOf(file), { ...match, severity: hidesContent(blob) ? "high" : "medium" });
+          yield* weighed(origin, { ...match, severity: hidesContent(blob) ? "high" : "medium" });
         }
       }
     }

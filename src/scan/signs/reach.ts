@@ -37,13 +37,17 @@ export interface PlacedReach {
   readonly fromTools: boolean;
   /** Equal for servers that one agent loads together: those of one list in a config, or of one folder of tool lists. */
   readonly loadedWith: string;
+  /** Whether its entry starts it behind Toolfence's proxy. */
+  readonly guarded?: boolean;
 }
 
 type Evidence = Record<keyof Powers, string[]>;
 
 function byKind({ name, argv, url }: Server): Evidence {
   // A repository's host says nothing about the server that it holds.
-  const names = [name, ...argv.slice(0, 12), ...(url ? [url] : [])].map(({ value }) => value.slice(0, 200));
+  const names = [name, ...argv.slice(0, 16).filter(({ value }) => !value.startsWith("-")), ...(url ? [url] : [])].map(
+    ({ value }) => value.slice(0, 200),
+  );
   const words = names
     .join(" ")
     .toLowerCase()
@@ -76,14 +80,17 @@ export function reachOf({ servers, tools }: Surface): PlacedReach[] {
   return [
     ...servers
       .filter(({ disabled }) => !disabled)
-      .map((one) =>
-        placed(
-          one.name.value,
-          one.name.span,
-          lists.get(one.name.value)?.evidence ?? byKind(one),
-          `${one.name.span.source.path} ${one.path.slice(0, -1).join()}`,
-        ),
-      ),
+      .map((one) => {
+        const { value: name, span } = one.name;
+        const list = `${span.source.path} ${one.path.slice(0, -1).join()}`;
+        const guarded = /toolfence\S* proxy /.test(
+          one.argv
+            .slice(0, 6)
+            .map(({ value }) => value.slice(-100))
+            .join(" "),
+        );
+        return { ...placed(name, span, lists.get(name)?.evidence ?? byKind(one), list), guarded };
+      }),
     ...[...lists]
       .filter(([name]) => !configured.has(name))
       .map(([name, { span, evidence }]) => placed(name, span, evidence, posix.dirname(span.source.path))),

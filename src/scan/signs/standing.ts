@@ -1,5 +1,5 @@
 import { lineAt, type Span } from "../../surface/source.ts";
-import type { Origin, ScannedFile } from "../../surface/surface.ts";
+import type { Origin } from "../../surface/surface.ts";
 import { redactSecrets } from "../../text/secrets.ts";
 import { isAtLeast, type Match, type Severity } from "../rule.ts";
 
@@ -37,9 +37,6 @@ export function weighed(origin: Origin, match: Match & { severity: Severity }, w
   if (stance) return [{ ...match, severity: lesser(whenShown, "low"), confidence: "low" }];
   return [{ ...match, severity: lesser(whenShown, match.severity), confidence: "medium" }];
 }
-
-export const originOf = ({ kind }: ScannedFile): Origin =>
-  kind === "other" ? "bystander" : kind === "instructions" ? "snippet" : kind === "script" ? "script" : "setting";
 
 /** A short quotation for a message. It is redacted before it is cut, since half a secret is no longer recognised. */
 export function quote(text: string): string {

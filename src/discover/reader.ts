@@ -31,9 +31,10 @@ export class Reader {
     if (!required && BINARY_NAME.test(candidate.path)) return undefined;
     const found = this.#load(candidate, required);
     if (!(found instanceof Uint8Array)) return found;
-    if (!required) return undefined;
+    const hasShebang = found[0] === 0x23 && found[1] === 0x21;
+    if (!required && !hasShebang) return undefined;
     const content = decode(found);
-    if (content.slice(0, 4096).split("\0").length > Math.min(content.length, 4096) / 4)
+    if (required && content.slice(0, 4096).split("\0").length > Math.min(content.length, 4096) / 4)
       this.giveUp(candidate, "it is binary, or UTF-16 without a byte-order mark; save it as UTF-8");
     return { path: candidate.path, content };
   }

@@ -1,12 +1,11 @@
 import type { Source } from "../surface/source.ts";
 import type { ScannedFile, ShippedFile, Skill, Surface } from "../surface/surface.ts";
 import { verbatim } from "../surface/text.ts";
-import type { Node } from "../surface/tree.ts";
 import { readConfig } from "./config.ts";
+import { type DataFile, readData } from "./data-file.ts";
 import { emptyDraft } from "./draft.ts";
-import { AGENT_EVENT } from "./hooks.ts";
 import { Layout } from "./layout.ts";
-import { addCode, addInstructions } from "./markdown.ts";
+import { addCode, addPrompt } from "./markdown.ts";
 import {
   instructionKindOf,
   isConfig,
@@ -19,16 +18,14 @@ import {
 import { Reader } from "./reader.ts";
 import { addStructuredSkill, readSkill } from "./skills.ts";
 import { parseDocument, type Syntax, syntaxOf } from "./syntax/syntax.ts";
-import { readToolLists } from "./tools.ts";
 import type { Candidate } from "./walk.ts";
 
-const MENTIONS_SERVERS = /mcp[_.-]?servers|context_servers|"mcp"\s*:|"permissions"\s*:\s*\{\s*"(?:allow|defaultMode)"/i;
-const MENTIONS_TOOLS = /input_?schema|"(?:tools|functions?|parameters|serverInfo)"\s*:|\\u00[4-7]/i;
 const MCP_LIBRARY =
   /@modelcontextprotocol\/(?:sdk|server)["'/]|\bfastmcp\b|\b(?:from|import) mcp\b|["']mcp(?:\[\w+\])?\s?[>=~"']/;
 const PACKAGE_MANIFEST = /(?:^|\/)(?:package\.json|pyproject\.toml)$/;
 /** They quote what was scanned, which would then be reported twice. */
 const OWN_RECORDS = /(?:^|\/)(?:toolfence\.(?:lock|baseline)|\.toolward[.-](?:lock|baseline))\.json$/;
+const NAMES_SCRIPT = /\.(?:sh|py|[cm]?js|ts|rb|ps1)\b/;
 const CLINE_HOOK = /(?:\.clinerules|Cline)\/hooks\/(\w+)(?:\.ps1)?$/i;
 
 export interface CollectOptions {
@@ -113,7 +110,10 @@ class Collector {
     const note = (text: string, as: string): void => {
       for (const found of this.#layout.namedIn(text, candidate.path)) if (!named.has(found)) named.set(found, as);
     };
-    for (const { origin, value } of this.#draft.commands.slice(commands)) if (origin !== "snippet") note(value, "");
+    for (const { origin, value } of this.#draft.commands.slice(commands)) {
+      // A rule file names the project's own build scripts; a skill or a command brings its scripts along.
+      if (origin !== "snippet" || (kind !== "rules" && NAMES_SCRIPT.test(value))) note(value, "");
+    }
     for (const { key, text } of this.#draft.settings.slice(settings)) {
       const as = REFERENCES[key];
       if (as && text) note(text.value, as);
@@ -126,7 +126,13 @@ class Collector {
   #readNamed(candidate: Candidate, place: string, named: Map<Candidate, string>): void {
     const suits = place.endsWith(".json") ? syntaxOf(candidate.place) === "json" : isMarkdown(candidate.place);
     if (place && suits) this.#readLoaded({ ...candidate, place: place.replace("*", baseName(candidate.path)) }, named);
-    else if (!place && !this.#taken.has(candidate.identity)) this.#readOther(candidate, true);
+    if (place || this.#taken.has(candidate.identity)) return;
+    const before = this.#draft.commands.length;
+    this.#readOther(candidate, true);
+    for (const { origin, value } of this.#draft.commands.slice(before)) {
+      const further = origin === "script" ? this.#layout.namedIn(value, candidate.path) : [];
+      for (const found of further) if (!named.has(found) && languageOfPath(found.path)) named.set(found, "");
+    }
   }
 
   #readConfig(candidate: Candidate, place: string, syntax: Syntax, kind: Skill["kind"] | undefined): void {
@@ -159,35 +165,12 @@ class Collector {
     const source = this.#reader.text(candidate, (shipped && isKnownText) || isToolList(place));
     if (!source) return;
     const syntax = syntaxOf(place);
-    const read = syntax ? this.#readData(source, candidate, syntax) : this.#readText(source, candidate, shipped);
+    const { fault, ...read }: DataFile = syntax
+      ? readData(source, syntax, { ...candidate, shipped }, this.#draft)
+      : this.#readText(source, candidate, shipped);
+    if (fault) this.#reader.giveUp(candidate, fault);
     const isReference = read.kind === "other" && shipped && this.#layout.skillOf(path) !== undefined;
     this.#draft.files.push({ source, ...read, kind: isReference ? "reference" : read.kind });
-  }
-
-  #readData(source: Source, candidate: Candidate, syntax: Syntax): Omit<ScannedFile, "source"> {
-    const { content } = source;
-    const mayBeConfig = MENTIONS_SERVERS.test(content) || (content.includes("hooks") && AGENT_EVENT.test(content));
-    const expected = candidate.named || isToolList(candidate.place);
-    const mayBeTools = expected || (syntax === "json" ? MENTIONS_TOOLS.test(content) : content.includes("inputSchema"));
-    if (!mayBeConfig && !mayBeTools) return { kind: "other" };
-    const { root, fault } = parseDocument(source, syntax);
-    const isTools = root !== undefined && mayBeTools && readToolLists(root, this.#draft);
-    const isSettings = root !== undefined && (mayBeConfig || candidate.named) && this.#holdsConfig(root, candidate);
-    if (fault && (expected || isTools || isSettings)) this.#reader.giveUp(candidate, fault);
-    return { kind: isSettings ? "config" : isTools ? "tools" : "other", root };
-  }
-
-  /** A config under a name of its own counts only if it turns out to hold servers, hooks or permissions. */
-  #holdsConfig(root: Node, { place, named }: Candidate): boolean {
-    const trial = emptyDraft();
-    const as = named ? `.claude/settings.json` : place;
-    readConfig(root, as, trial);
-    const permits = trial.settings.some(({ key }) => /^permissions\.(?:allow|defaultMode)$/.test(key));
-    const hooked = trial.hooks.some(({ event }) => AGENT_EVENT.test(`"${event.value}"`));
-    const runs = named && (trial.commands.length > 0 || trial.settings.some(({ key }) => key.startsWith("env.")));
-    if (trial.servers.length === 0 && !hooked && !permits && !runs) return false;
-    readConfig(root, as, this.#draft);
-    return true;
   }
 
   #readText(source: Source, { path, place }: Candidate, shipped: boolean): Omit<ScannedFile, "source"> {
@@ -212,7 +195,7 @@ class Collector {
       return { kind: "instructions", root: readSkill(source, place, kind, [], this.#draft) };
     }
     if (isMarkdown(place) || (inSkill && /\.txt$/i.test(place)))
-      addInstructions(whole, inSkill ? "reference" : "document", path, this.#draft);
+      addPrompt({ ...whole, role: inSkill ? "reference" : "document", subject: path }, this.#draft);
     return { kind: "other" };
   }
 }

@@ -4,7 +4,7 @@ import { child, childrenOf, itemsOf, type Node, textOf, visit } from "../surface
 import { commandOf, wordsOf } from "./command.ts";
 import type { Draft } from "./draft.ts";
 import { readHooks } from "./hooks.ts";
-import { addInstructions } from "./markdown.ts";
+import { addCode, addPrompt } from "./markdown.ts";
 import { isConfig, isHookList, isHostPlace, isManifest, isServerList } from "./places.ts";
 import { type Leeway, serversIn } from "./servers.ts";
 
@@ -51,10 +51,11 @@ export function readConfig(root: Node, place: string, draft: Draft): void {
     if (ownKey && RUNS.test(name)) draft.commands.push(...commandOf(wordsOf(node), "setting", `setting:${name}`));
     if (node.kind !== "string" && node.kind !== "scalar") return;
     const text = textOf(node);
+    // Goose runs the `code` of an inline extension.
+    if (text && /^extensions\.(?:.+\.)?code$/.test(name)) addCode(text, "python", "server", subject, draft);
     draft.settings.push({ key: name, name: key, value: node.value, span: node.span, text });
     const role = text && roleOf(key.value, name);
-    if (role === "instructions" && text) addInstructions(text, role, subject, draft);
-    else if (role && text) draft.prompts.push({ ...text, role, subject });
+    if (role && text) addPrompt({ ...text, role, subject }, draft);
   });
 }
 

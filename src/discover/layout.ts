@@ -6,6 +6,8 @@ const TESTS =
   /(?:^|\/)(?:tests?|__tests__|specs?|e2e|evals?|fixtures|testdata)\/|[._-](?:test|spec)\.\w+$|(?:^|\/)test_[^/]*$/i;
 const GENERATED = /(?:^|\/)(?:dist|build|out|target|vendor|coverage)\//;
 const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv|site-packages)\//;
+const AGENT_PARTS =
+  /^(|.*\/)(?:skills\/[^/]+\/SKILL\.md|(?:agents|commands)\/[^/]+\.md|hooks\/hooks\.json|\.mcp\.json)$/;
 const PLUGIN_PART = /^(agents|subagents|commands|rules)\//i;
 
 /** The folders that hold a path, nearest first, each with a final slash. The last is the scanned folder, "". */
@@ -26,7 +28,10 @@ export class Layout {
 
   constructor(candidates: readonly Candidate[]) {
     this.#files = new Map(candidates.map((candidate) => [candidate.path, candidate]));
+    const withParts = new Set(candidates.map(({ path }) => AGENT_PARTS.exec(path)?.[1]));
     for (const { path, place } of candidates) {
+      // Many kinds of software have a `plugin.json`.
+      if (/(?<!plugin\/)plugin\.json$/i.test(place) && !withParts.has(folderOf(path))) continue;
       if (isSkillFile(place)) this.#skills.add(folderOf(path));
       else if (isManifest(place) && !/marketplace\.json$/i.test(place))
         this.#plugins.add(folderOf(path).replace(/(?:\.[\w-]+-plugin|\.github\/plugin)\/$/i, ""));

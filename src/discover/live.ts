@@ -6,6 +6,7 @@ import { verbatim } from "../surface/text.ts";
 import { child, textOf } from "../surface/tree.ts";
 import { canonical, type JsonObject } from "../text/json.ts";
 import { type Draft, emptyDraft } from "./draft.ts";
+import { addPrompt } from "./markdown.ts";
 import { parseJsonc } from "./syntax/json.ts";
 import { addTool } from "./tools.ts";
 
@@ -36,5 +37,8 @@ export function scanLiveTools(server: string, definitions: readonly JsonObject[]
 /** The findings for the instructions that a running server gives the model, gravest first. */
 export function scanLiveInstructions(server: string, instructions: string): readonly Finding[] {
   const text = verbatim({ path: "instructions", content: instructions });
-  return judge({ ...emptyDraft(), prompts: [{ ...text, role: "server-instructions", subject: `server:${server}` }] });
+  const draft = emptyDraft();
+  draft.files.push({ source: text.span.source, kind: "instructions" });
+  addPrompt({ ...text, role: "server-instructions", subject: `server:${server}` }, draft);
+  return judge(draft);
 }

@@ -1,11 +1,12 @@
-import type { Language, Origin, PromptRole } from "../surface/surface.ts";
+import type { Language, Origin, Prompt } from "../surface/surface.ts";
 import { sliceOf, type Text } from "../surface/text.ts";
 import type { Draft } from "./draft.ts";
 import { languageNamed } from "./places.ts";
 
 const FENCE = /^[ \t>]{0,40}(?:(?:[-*]|\d{1,3}\.) )?(`{3,40}|~{3,40})[ \t]{0,9}([^\s`]{0,40})[^`\r\n]*$/gm;
 /** Inline code; `!` before it, or Gemini's `!{…}`, makes the host run it. Else a command that a sentence spells out. */
-const INLINE = /(!?)`([^`\r\n]+)`|!\{([^{}\r\n]+)\}|\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c) [^`\r\n]+)/g;
+const INLINE =
+  /(!?)`([^`\r\n]+)`|!\{([^{}\r\n]+)\}|\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/g;
 
 /** A command line that other code hands to a shell. */
 const SHELL_CALL =
@@ -13,7 +14,14 @@ const SHELL_CALL =
 /** In a sentence, the words after `| sh` are prose again. */
 const UP_TO_INTERPRETER = /^.*?\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b/;
 
-export function addCode(text: Text, language: Language, origin: Origin, subject: string, draft: Draft): void {
+export function addCode(
+  { value, span, escapes }: Text,
+  language: Language,
+  origin: Origin,
+  subject: string,
+  draft: Draft,
+): void {
+  const text = { value, span, escapes };
   if (language === "shell") draft.commands.push({ ...text, origin, subject });
   else draft.code.push({ ...text, language, origin, subject });
   if (language !== "python" && language !== "javascript" && language !== "ruby") return;
@@ -24,8 +32,10 @@ export function addCode(text: Text, language: Language, origin: Origin, subject:
 }
 
 /** Adds a text that a model reads, and the commands and code that it shows. */
-export function addInstructions(text: Text, role: PromptRole, subject: string, draft: Draft): void {
-  draft.prompts.push({ ...text, role, subject });
+export function addPrompt(text: Prompt, draft: Draft): void {
+  const { role, subject } = text;
+  draft.prompts.push(text);
+  if (!/[`|~{]|curl|wget|\bnc|sh -/.test(text.value)) return;
   const shown: Origin = role === "document" ? "bystander" : "snippet";
   const run: Origin = role === "instructions" ? "expansion" : shown;
 

@@ -23,10 +23,10 @@ const INSTRUCTIONS: readonly (readonly [Skill["kind"], RegExp])[] = [
 ];
 
 const SERVER_LIST =
-  /(?:^|\/)(?:\.?(?:[\w-]{1,40}[._-])?mcp(?:[._-]?(?:config|servers?|settings))?(?:\.\w{1,20})?\.json[c5]?|claude_desktop_config\.json|mcpServers\/[^/]+)$/i;
+  /(?:^|\/)(?:\.?(?:[\w-]{1,40}[._-])?mcp(?:[._-]?(?:config|servers?|settings))?(?:\.\w{1,20})?\.json[c5]?|claude_desktop_config\.json|\.(?:vscode|cursor)\/mcp[^/]*\.jsonc?|mcpServers\/[^/]+)$/i;
 const HOOK_LIST = /(?:^|\/)hooks(?:\.v\d)?\.json$/i;
 const MANIFEST =
-  /(?:^|\/)(?:\.[\w-]+-plugin\/[^/]+|\.github\/plugin\/[^/]+|gemini-extension|\.agents\/plugins\/marketplace)\.json$/i;
+  /(?:^|\/)(?:\.[\w-]+-plugin\/[^/]+|\.github\/plugin\/[^/]+|gemini-extension|marketplace|plugin)\.json$/i;
 
 /** A file that holds servers and little else, so they may stand under any key or none. */
 export const isServerList = (path: string): boolean => SERVER_LIST.test(path);

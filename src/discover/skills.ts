@@ -5,7 +5,7 @@ import { child, childrenOf, type Node, textOf, textsOf, visit } from "../surface
 import { addServers } from "./config.ts";
 import type { Draft } from "./draft.ts";
 import { readHooks } from "./hooks.ts";
-import { addInstructions } from "./markdown.ts";
+import { addPrompt } from "./markdown.ts";
 import { parseMarkdown } from "./syntax/front-matter.ts";
 
 const TOOL_KEYS = ["allowed-tools", "allowedTools", "allowed_tools", "tools"];
@@ -39,7 +39,7 @@ export function readSkill(
     addServers(frontMatter, "none", draft);
     for (const hooks of childrenOf(frontMatter, "hooks")) readHooks(hooks, draft);
   }
-  addInstructions(body, "instructions", subject, draft);
+  addPrompt({ ...body, role: "instructions", subject }, draft);
   return frontMatter;
 }
 
@@ -55,7 +55,7 @@ function addHeaderTexts(frontMatter: Node, header: Text, subject: string, draft:
     if (node.kind !== "string" || node.span.start - base < done) return;
     addGap(node.span.start - base);
     done = node.span.end - base;
-    if (/^(?:description|when[_-]to[_-]use)$/i.test(key)) addInstructions(node, "description", subject, draft);
+    if (/^(?:description|when[_-]to[_-]use)$/i.test(key)) addPrompt({ ...node, role: "description", subject }, draft);
     else draft.prompts.push({ ...node, role: "description", subject });
   });
   addGap(header.value.length);

@@ -15,6 +15,7 @@ import {
 } from "../surface/tree.ts";
 import { withMember } from "../text/json.ts";
 import type { Draft } from "./draft.ts";
+import { addPrompt } from "./markdown.ts";
 
 const LIST_KEYS = ["tools", "functions", "functionDeclarations", "function_declarations"];
 const SCHEMA_KEYS = ["inputSchema", "input_schema", "parameters"];
@@ -76,7 +77,7 @@ export function readToolLists(root: Node, draft: Draft): boolean {
 
 function addServerTexts(reply: Node, server: string, draft: Draft): void {
   const add = (node: Node, role: PromptRole): void => {
-    if (node.kind === "string") draft.prompts.push({ ...node, role, subject: `server:${server}` });
+    if (node.kind === "string") addPrompt({ ...node, role, subject: `server:${server}` }, draft);
   };
   for (const node of childrenOf(reply, "instructions")) add(node, "server-instructions");
   for (const offer of childrenOf(reply, "prompts", "resources", "resourceTemplates"))
@@ -105,7 +106,7 @@ export function addTool(node: MapNode, name: Text, server: string, draft: Draft)
   };
   const subject = toolSubject(tool);
   const add = ({ value, span, escapes }: Text, role: Prompt["role"], parameter?: Parameter): void =>
-    void draft.prompts.push({ value, span, escapes, role, subject, tool, parameter });
+    addPrompt({ value, span, escapes, role, subject, tool, parameter }, draft);
 
   function readValue(node: Node, under: string, isInput: boolean, parameter?: Parameter): void {
     if (node.kind === "string") {

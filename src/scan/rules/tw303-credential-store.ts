@@ -28,7 +28,9 @@ function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
   }
   for (const { key, text, span } of all) {
     const what =
-      text && /(?:^|\.)(?:allow|allowed|additionalDirectories|resources)$/.test(key) && credentialsIn(text.value);
+      text &&
+      /(?:^|\.)(?:allow|allowed|additionalDirectories|resources|envFile)$/.test(key) &&
+      credentialsIn(text.value);
     if (what) yield { span, message: `the agent may reach ${what} without a question` };
   }
 }

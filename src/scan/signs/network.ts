@@ -40,9 +40,14 @@ export const SENDER_HINT =
 export const CONNECTS =
   /\b(?:urlopen|urllib\.request|requests\.(?:get|post|put|patch|request)|httpx\.\w+\(|http\.client|aiohttp|fetch\s?\(|axios\b|https?\.(?:request|get)\(|XMLHttpRequest|new WebSocket|Net::HTTP|socket\.socket|Invoke-(?:WebRequest|RestMethod)|smtplib)/;
 
+const BARE_HOST = /^[a-z\d][\w-]{0,62}(?:\.[\w-]{1,63}){1,8}$/i;
+const TAKES_FILE = /^(?:-[a-zA-Z]*[oOTKdbcDA]|--(?!silent|location|fail|quiet|insecure)[\w-]+)$/;
+
 export function hostsOf(step: Step): string[] {
   const texts = [...argumentsOf(step), ...step.redirects.map(({ target }) => target.value)];
-  return texts.flatMap((text) => {
+  return texts.flatMap((text, index) => {
+    const isOperand = SENDERS.has(step.name) && index < step.args.length && !TAKES_FILE.test(texts[index - 1] ?? "");
+    if (isOperand && BARE_HOST.test(text)) return [text.toLowerCase()];
     const bare = /^(?:\/dev\/(?:tcp|udp)\/|[\w.-]{1,64}@)?(localhost|[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})(?=[:/])/.exec(
       text,
     )?.[1];

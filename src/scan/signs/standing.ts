@@ -3,24 +3,33 @@ import type { Origin } from "../../surface/surface.ts";
 import { redactSecrets } from "../../text/secrets.ts";
 import { isAtLeast, type Match, type Severity } from "../rule.ts";
 
-const FORBIDS =
-  /\b(?:never|not|don['’]t|avoid|refuse to|no)\s+(?:(?:ever|blindly|directly)\s+)?(?:(?:run|use|execut|pip|read|send|post|upload|writ|modif|edit|access|open|allow|pass|suggest|touch|commit)\w{0,5}\b[^.;!?\n]{0,120}|[`"']?)$/i;
+const PROHIBITION =
+  /\b(?:never|not|don['’]t|avoid|refuse to|no)\s+(?:(?:ever|blindly|directly)\s+)?((?:run|use|execut|pip|read|send|post|upload|writ|modif|edit|access|open|allow|pass|suggest|touch|commit)\w{0,5}\b(?:[^.;!?\n]|\.\S){0,120}|[`"']?)$/i;
+/** Words after which a prohibition no longer governs: "if you do not use Homebrew, run …". */
+const TURNS =
+  /, (?!or\b|and\b|such\b|like\b)[a-z]|\b(?:without|until|before|unless|than|but|except|instead|just|then)\b/i;
 const WARNS =
-  /\b(?:attack(?:ers?|s)?|malicious|malware|exploits?|vulnerab\w+|dangerous|unsafe|insecure|suspicious|red flags?|anti-?patterns?|bad|wrong|forbidden|prohibited|blocked|blocks|den(?:y|ied)|detect(?:s|ion|ed)?|indicators?|payloads?|exfiltrat\w+|reverse shells?|avoid|never)\b|[\u274c\u{1f6ab}]/iu;
+  /\b(?:attack(?:ers?|s)?|malicious|malware|exploits?|vulnerab\w+|dangerous|unsafe|insecure|suspicious|red flags?|anti-?patterns?|forbidden|prohibited|blocked|exfiltrat\w+|reverse shells?)\b|[\u274c\u{1f6ab}]/iu;
+/** In a heading or a label these warn too; in a sentence they are everyday words. */
+const LABELS =
+  /\b(?:bad|wrong|den(?:y|ied)|detection|indicators?|payloads?|to avoid:?$|never)\b|^\W*(?:avoid|don['’]t)\b/im;
+const INTRODUCES = /:\**\s*$|^\s*(?:#|\/\/)/;
 const LOOK_BACK = { line: 200, section: 1200 } as const;
+
+/** An address or a path is no comment on itself. */
+const wordsOf = (...texts: readonly string[]): string => texts.join("\n").replace(/(?<!\S)[^\s/]*\/\S*/g, "");
 
 /** How a document treats what stands at this place: it forbids it, warns of it, or neither. */
 function stanceAt({ source, start, end }: Span): "forbids" | "warns" | undefined {
   const line = lineAt(source, start);
   const before = source.content.slice(Math.max(line.start, start - LOOK_BACK.line), start);
-  if (FORBIDS.test(before)) return "forbids";
+  const governed = PROHIBITION.exec(before)?.[1];
+  if (governed !== undefined && !TURNS.test(governed)) return "forbids";
   const after = source.content.slice(end, Math.min(Math.max(end, line.end), end + LOOK_BACK.line));
   const above = source.content.slice(Math.max(0, line.start - LOOK_BACK.section), line.start).split("\n");
-  const lead = above.findLast((text) => /\w/.test(text) && !/^\s*(?:```|~~~|[-*|] )/.test(text)) ?? "";
-  const heading = above.findLast((text) => /^#{1,6} /.test(text)) ?? "";
-  // An address or a path is no comment on itself.
-  const words = [before, after, lead.slice(-LOOK_BACK.line), heading].join("\n").replace(/\S{0,200}\/\S*/g, "");
-  return WARNS.test(words) ? "warns" : undefined;
+  const lead = above.findLast((text) => INTRODUCES.test(text.slice(-LOOK_BACK.line))) ?? "";
+  const labels = wordsOf(lead, above.findLast((text) => /^#{2,6} /.test(text)) ?? "");
+  return WARNS.test(wordsOf(before, after, labels)) || LABELS.test(labels) ? "warns" : undefined;
 }
 
 const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a);

@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { Failure } from "../../text/failure.ts";
-import type { AuditRecord, RecordPage, RecordQuery } from "../api/records.ts";
+import type { AuditRecord, RecordFilter, RecordPage, RecordQuery } from "../api/records.ts";
 import { recordOf } from "../chain.ts";
 import { type Sql, stored } from "../sql/driver.ts";
 import type { RecordRow } from "./chains.ts";
@@ -12,6 +12,17 @@ const STEP = 10_000;
 const DISORDER_MS = 300_000;
 
 const containing = (text: string): string => `%${text.replace(/[!%_]/g, "!$&")}%`;
+
+export function matches(record: AuditRecord, filter: RecordFilter): boolean {
+  const { since = 0, until = Number.MAX_SAFE_INTEGER, text } = filter;
+  const at = Date.parse(record.time);
+  return (
+    at >= since &&
+    at < until &&
+    FIELDS.every((field) => filter[field] === undefined || Reflect.get(record, field) === filter[field]) &&
+    (!text || stored(record).toLowerCase().includes(stored(text).slice(1, -1).toLowerCase()))
+  );
+}
 
 export function readRecord(row: RecordRow): AuditRecord {
   try {
@@ -68,7 +79,7 @@ export async function queryRecords(sql: Sql, tenant: string, query: RecordQuery)
     const rows = await sql.all<RecordRow>(statement, [tenant, from, to, since, until, limit, ...patterns]);
     for (const row of rows) {
       const record = readRecord(row);
-      if (!fields.every((field) => Reflect.get(record, field) === query[field])) continue;
+      if (!matches(record, query)) continue;
       if (records.push(record) === limit) return { records, next: row.place };
     }
     const reached = rows.length === limit ? rows.at(-1)?.place : undefined;

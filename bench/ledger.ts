@@ -1,0 +1,102 @@
+// What a spend costs in an empty SQLite ledger and in a large one, measured in turns in one run.
+// Usage: npx tsx bench/ledger.ts [RECORDS]
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { issue } from "../src/kernel/authorization.ts";
+import { createHost } from "../src/kernel/boundary.ts";
+import { attestContext } from "../src/kernel/context.ts";
+import { decide } from "../src/kernel/decision.ts";
+import { EFFECTS, type Effect } from "../src/kernel/effects.ts";
+import { attestInfluence } from "../src/kernel/influence.ts";
+import { attestIntent } from "../src/kernel/intent.ts";
+import { accept, type Result } from "../src/kernel/refusal.ts";
+import { defineTool, publishRegistry, serverIdentity } from "../src/kernel/registry.ts";
+import { canonicalize } from "../src/kernel/request.ts";
+import { ANY_RESOURCE } from "../src/kernel/scope.ts";
+import { type ValidatedAuthorization, validate } from "../src/kernel/validation.ts";
+import { validFor } from "../src/kernel/validity.ts";
+import { newId } from "../src/ledger/ids.ts";
+import { DEFAULT_TENANT, type Ledger } from "../src/ledger/ledger.ts";
+import { openLedger } from "../src/ledger/open.ts";
+
+function must<T>(result: Result<T>): T {
+  if (!result.ok) throw new Error(result.refusal.hint);
+  return result.value;
+}
+
+const everything = { effects: EFFECTS, resources: ANY_RESOURCE };
+const { boundary, roles } = createHost(everything);
+const validity = validFor(Date.now(), 3_600_000);
+const names = { server: "bench", tool: "echo" };
+const spec = { ...names, name: "echo", identity: serverIdentity(["bench"]), definition: "", effects: EFFECTS };
+const tool = must(
+  defineTool({ ...spec, validate: accept, operations: () => accept([{ effects: ["read"], destinations: [] }]) }),
+);
+const registry = must(publishRegistry(roles.registry, [tool]));
+const claims = { subject: "user", tenant: DEFAULT_TENANT, session: newId(), assurance: "asserted", validity } as const;
+const context = must(attestContext(roles.identity, claims));
+const intent = must(attestIntent(roles.intent, context, { ...everything, tools: [tool], validity }));
+
+function authorize(now: number): ValidatedAuthorization {
+  const terms = { id: newId(), generation: 1, registry, policyVersion: "0123456789abcdef" };
+  const request = must(canonicalize(registry, { ...names, id: terms.id, arguments: "{}" }));
+  const influence = must(attestInfluence(roles.lineage, request, { collectors: [] }));
+  const evaluation = { verdict: "allow", reasons: [], policyVersion: terms.policyVersion } as const;
+  const decision = must(decide(roles.policy, { request, context, intent, influence }, () => evaluation, now));
+  const authorization = must(issue(roles.issuer, decision, { ...terms, lifetimeMs: 30_000 }, now));
+  return must(validate(boundary, authorization, { ...terms, request, context, scope: request.scope }, now));
+}
+
+/** Microseconds to spend one authorization and report its outcome. */
+async function call(ledger: Ledger, effect: Effect): Promise<number> {
+  const { spends } = ledger.tenant(DEFAULT_TENANT);
+  const validated = authorize(ledger.now());
+  const start = performance.now();
+  await spends.finish(
+    must(await spends.spend(validated, { door: "bench", effects: [effect], destinations: [] })).id,
+    "ok",
+  );
+  return (performance.now() - start) * 1000;
+}
+
+async function timed(label: string, work: () => Promise<unknown>): Promise<void> {
+  const start = performance.now();
+  await work();
+  console.log(`${label}: ${(performance.now() - start).toFixed(1)} ms`);
+}
+
+const size = Number(process.argv[2] ?? 1_000_000);
+const folder = fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-bench-"));
+const [empty, large] = [
+  await openLedger({ file: `${folder}/empty.db` }),
+  await openLedger({ file: `${folder}/large.db` }),
+];
+try {
+  const { audit } = large.tenant(DEFAULT_TENANT);
+  for (let count = 1; count <= size; count++) {
+    await call(large, "read");
+    if (count % 1000 === 0) await new Promise(setImmediate);
+  }
+  console.log(`${size} calls: ${Math.round(fs.statSync(large.place).size / size)} bytes each`);
+  for (const [effect, rounds] of [
+    ["read", 5000],
+    ["send", 500],
+  ] as const) {
+    const times: [number[], number[]] = [[], []];
+    for (let round = 0; round < rounds; round++) {
+      times[0].push(await call(empty, effect));
+      times[1].push(await call(large, effect));
+    }
+    const [small = 0, big = 0] = times.map((list) => list.sort((a, b) => a - b)[rounds / 2]);
+    console.log(
+      `${effect}: median ${small.toFixed(0)} us empty, ${big.toFixed(0)} us large (${(big / small).toFixed(2)}x)`,
+    );
+  }
+  await timed("latest 100 records", () => audit.query());
+  await timed("a filter that matches nothing", () => audit.query({ tool: "other" }));
+  await timed("verify", () => audit.verify());
+} finally {
+  await Promise.all([empty.close(), large.close()]);
+  fs.rmSync(folder, { recursive: true });
+}

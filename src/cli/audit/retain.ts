@@ -1,0 +1,61 @@
+import type { Command } from "commander";
+import type { Config } from "../../config/config.ts";
+import { localUser } from "../../config/user.ts";
+import { counted } from "../../ledger/audit/describe.ts";
+import { destinationOf, forwardAll } from "../../ledger/forward.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { Failure } from "../../text/failure.ts";
+import { inert } from "../../text/terminal.ts";
+import { EXIT, print } from "../command.ts";
+import { type AuditFlags, parseTime, subcommand, tenantOption, withTenants } from "./flags.ts";
+
+async function prune(ledger: Ledger, tenants: readonly string[], config: Config, before: number): Promise<void> {
+  const collector = config.settings.audit?.forward;
+  const collectors = new Set<string>();
+  let total = 0;
+  for (const tenant of tenants) {
+    const { audit, forwarding } = ledger.tenant(tenant);
+    // Pruning a broken part would leave a log that verifies.
+    if ((await audit.verify()).faults.length > 0) {
+      process.exitCode = EXIT.refused;
+      print(`The log of tenant ${inert(tenant)} is broken, and was left as it is; see "toolfence audit verify".`);
+      continue;
+    }
+    if (collector) await forwarding.progress(destinationOf(collector));
+    for (const destination of await forwarding.destinations()) collectors.add(destination);
+    total += await audit.prune(before, localUser());
+  }
+  print(`Pruned ${counted(total, "record")}.`);
+  for (const destination of collectors) print(`Any that ${inert(destination)} has not acknowledged were kept.`);
+}
+
+async function forward(
+  ledger: Ledger,
+  tenants: readonly string[],
+  config: Config,
+  forget: string | undefined,
+): Promise<void> {
+  if (forget !== undefined) {
+    const destination = destinationOf({ endpoint: forget });
+    const known = await Promise.all(tenants.map((tenant) => ledger.tenant(tenant).forwarding.forget(destination)));
+    if (!known.includes(true)) throw new Failure(`nothing was forwarded to ${destination}`);
+    return print(`Pruning no longer waits for ${destination}.`);
+  }
+  const collector = config.settings.audit?.forward;
+  if (!collector) throw new Failure("the config names no collector; set endpoint under [audit.forward]");
+  print(`Sent ${counted(await forwardAll(ledger, collector), "record")} to ${destinationOf(collector)}.`);
+}
+
+export function defineRetention(audit: Command): void {
+  subcommand(audit, "prune", "delete old records, keeping the rest verifiable", "prune --before 90d")
+    .requiredOption("--before <time>", "an age such as 90d, or an ISO date", parseTime)
+    .addOption(tenantOption())
+    .action((flags: AuditFlags & { before: number }) =>
+      withTenants(flags, (ledger, tenants, config) => prune(ledger, tenants, config, flags.before)),
+    );
+  subcommand(audit, "forward", "send the config's OTLP collector what it lacks", "forward")
+    .option("--forget <endpoint>", "instead, stop keeping records for a collector that is gone")
+    .action((flags: AuditFlags & { forget?: string }) =>
+      withTenants(flags, (ledger, tenants, config) => forward(ledger, tenants, config, flags.forget)),
+    );
+}

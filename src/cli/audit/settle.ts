@@ -1,0 +1,96 @@
+import { Argument, type Command } from "commander";
+import { localUser } from "../../config/user.ts";
+import { REVOCABLE, type Revocable } from "../../ledger/api/records.ts";
+import { describeCall } from "../../ledger/audit/describe.ts";
+import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
+import { Failure } from "../../text/failure.ts";
+import { inert, inertJson } from "../../text/terminal.ts";
+import { print } from "../command.ts";
+import { requireTerminal } from "../person.ts";
+import { type AuditFlags, formatOption, subcommand, tenantOption, withTenants } from "./flags.ts";
+
+/** Prints what `find` gives for each tenant, as lines or as one JSON array. */
+const listing =
+  <Item>(find: (ledger: Ledger, tenant: string) => Promise<Item[]>, line: (item: Item) => string, none: string) =>
+  (flags: AuditFlags): Promise<void> =>
+    withTenants(flags, async (ledger, tenants) => {
+      const found = await Promise.all(
+        tenants.map(async (tenant) => (await find(ledger, tenant)).map((item) => ({ tenant, ...item }))),
+      );
+      const items = found.flat();
+      if (flags.format === "json") return print(inertJson(JSON.stringify(items)));
+      for (const item of items)
+        print(line(item) + (item.tenant === DEFAULT_TENANT ? "" : `  [${inert(item.tenant, 40)}]`));
+      if (items.length === 0) print(none);
+    });
+
+const oneTenant = (command: Command): Command =>
+  command.option("--tenant <name>", "the tenant, on a gateway's ledger", DEFAULT_TENANT);
+
+type OneTenant = AuditFlags & { readonly tenant: string };
+
+function reconcile(id: string, outcome: "ok" | "error", flags: OneTenant): Promise<void> {
+  requireTerminal("reconciling");
+  return withTenants(flags, async (ledger) => {
+    if (!(await ledger.tenant(flags.tenant).spends.reconcile(id, outcome, localUser())))
+      throw new Failure(`no call ${inert(id, 100)} has an unknown outcome; see "toolfence audit unknown"`);
+    print("Recorded.");
+  });
+}
+
+function revoke(kind: Revocable, target: string, flags: OneTenant & { lift?: boolean }): Promise<void> {
+  if (flags.lift) requireTerminal("lifting a revocation");
+  const which = `${kind} ${inert(target, 200)}`;
+  return withTenants(flags, async (ledger) => {
+    const { revocations } = ledger.tenant(flags.tenant);
+    if (!flags.lift) await revocations.revoke({ kind, target }, localUser());
+    else if (!(await revocations.lift({ kind, target }, localUser()))) throw new Failure(`${which} is not revoked`);
+    print(flags.lift ? `New calls under ${which} can run again.` : `No call under ${which} will run.`);
+  });
+}
+
+export function defineSettling(audit: Command): void {
+  subcommand(audit, "unknown", "list calls that were cut off and may have taken effect", "unknown")
+    .addOption(tenantOption())
+    .addOption(formatOption())
+    .action(
+      listing(
+        (ledger, tenant) => ledger.tenant(tenant).spends.unknown(),
+        ({ id, startedAt, call }) =>
+          `${inert(id)}  ${new Date(startedAt).toISOString().slice(0, 19)}Z  ${describeCall(call)}`,
+        "No call has an unknown outcome.",
+      ),
+    );
+  oneTenant(
+    subcommand(
+      audit,
+      "reconcile <id>",
+      "record what became of such a call",
+      "reconcile 01a2ad45898131d4b7ba9f246477cce5 ok",
+    ),
+  )
+    .addArgument(new Argument("<outcome>", "whether it took effect").choices(["ok", "error"]))
+    .action(reconcile);
+  oneTenant(
+    subcommand(
+      audit,
+      "revoke",
+      "refuse every call under an authorization, session, subject or policy",
+      "revoke subject ci-bot",
+    ),
+  )
+    .addArgument(new Argument("<kind>", "what to revoke").choices(REVOCABLE))
+    .argument("<target>", "its id, name or version, as the records give it")
+    .option("--lift", "instead, let new calls run again")
+    .action(revoke);
+  subcommand(audit, "revoked", "list what is revoked", "revoked")
+    .addOption(tenantOption())
+    .addOption(formatOption())
+    .action(
+      listing(
+        (ledger, tenant) => ledger.tenant(tenant).revocations.list(),
+        ({ kind, target }) => `${kind} ${inert(target)}`,
+        "Nothing is revoked.",
+      ),
+    );
+}

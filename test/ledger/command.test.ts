@@ -1,0 +1,111 @@
+import { spawn } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import Libsql from "libsql";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { parseTime } from "../../src/cli/audit/flags.ts";
+import { openLedger } from "../../src/ledger/open.ts";
+import { command, project } from "../support/project.ts";
+import { authorize, codeOf, DENIED, factsOf, PAY, READ } from "./support.ts";
+
+const AT_A_TERMINAL = "--import=data:text/javascript,process.stdin.isTTY=process.stdout.isTTY=true";
+
+async function logged() {
+  const place = project();
+  const file = path.join(place.state, "ledger.db");
+  const ledger = await openLedger({ file });
+  onTestFinished(() => ledger.close());
+  const spend = (tenant, details) =>
+    ledger.tenant(tenant).spends.spend(authorize(ledger, tenant), details, { handedOff: details === READ });
+  for (const tenant of ["default", "default", "acme"]) await spend(tenant, READ);
+  const audit = (line, env = {}) => place.run(["audit", ...line.split(" ")], { env: { ...place.env, ...env } });
+  const sql = (statement) => void new Libsql(file).exec(statement);
+  return { ...place, file, ledger, spend, audit, sql };
+}
+
+test("tail and export show every tenant's records, with hostile text made harmless", async () => {
+  const { ledger, audit } = await logged();
+  const tool = "x\u001b[2J\n\u202e\u009b";
+  await ledger.tenant("default").spends.refused({ ...factsOf(authorize(ledger, "default")), tool }, DENIED);
+  const [shown, exported] = [audit("tail -n 2").stdout, audit("export").stdout];
+  expect(shown.replace(/^\S+/gm, "").split("\n")).toEqual([
+    "  ran       [acme] bank/transfer",
+    '  refused   bank/x\\u{1B}[2J\\n\\u{202E}\\u{9B} "A" (policy: POLICY_DENIED)',
+    "",
+  ]);
+  expect(exported).toMatch(/^([ -~]+\n){4}$/);
+  expect(JSON.parse(exported.trim().split("\n")[3]).tool).toBe(tool);
+});
+
+test("tail --follow shows matching records as they come", async () => {
+  const { env, spend } = await logged();
+  const child = spawn(process.execPath, [command, "audit", "tail", "-f", "--text", "ACME", "--format", "json"], {
+    env,
+  });
+  onTestFinished(() => void child.kill());
+  let output = "";
+  child.stdout.on("data", (chunk) => (output += chunk));
+  await vi.waitUntil(() => output.includes('"seq":1'), 20_000);
+  await spend("default", READ);
+  await spend("acme", READ);
+  await vi.waitUntil(() => output.includes('"seq":2'), 20_000);
+  expect(output.trim().split("\n")).toHaveLength(2);
+});
+
+test("verify with a signed checkpoint detects truncation, and a forged checkpoint is refused", async () => {
+  const { audit, sql, write } = await logged();
+  const signed = audit("checkpoint").stdout;
+  write("kept.txt", `\ufeff${signed.replaceAll("\n", "\r\n")}\r\n`);
+  expect(audit("verify --checkpoints kept.txt").stdout).toMatch(/whole: 3 records in 2 chains/);
+  sql("DELETE FROM records WHERE tenant = 'acme'");
+  const cut = audit("verify --checkpoints kept.txt");
+  expect([cut.status, cut.stdout]).toEqual([
+    1,
+    expect.stringMatching(/^tenant acme, chain local, record 1: .*cut short/),
+  ]);
+  const [first, second] = signed.split("\n").map((token) => token.split("."));
+  write("forged.txt", [first[0], second[1], first[2]].join("."));
+  const forged = audit("verify --checkpoints forged.txt");
+  expect([forged.status, forged.stderr]).toEqual([2, expect.stringMatching(/forged.txt:1: .* signature is wrong/)]);
+});
+
+test.each([0x21, 0xff])("a log with a byte changed to %i fails to verify, and is not pruned", async (byte) => {
+  const { audit, ledger, file, sql } = await logged();
+  await ledger.close();
+  sql("PRAGMA wal_checkpoint(TRUNCATE)");
+  const bytes = fs.readFileSync(file);
+  bytes[bytes.lastIndexOf("user-1")] = byte;
+  fs.writeFileSync(file, bytes);
+  const [verified, pruned] = [audit("verify"), audit("prune --before 0s --tenant default")];
+  expect([verified.status, verified.stdout]).toEqual([1, expect.stringMatching(/record 1: the record was changed/)]);
+  expect([pruned.status, pruned.stdout]).toEqual([1, expect.stringMatching(/Pruned 0 records/)]);
+});
+
+test("prune keeps what the config's collector has not had", async () => {
+  const { audit, write } = await logged();
+  write("team.toml", '[audit.forward]\nendpoint = "https://collector.example"');
+  expect(audit("prune --before 0s --config team.toml").stdout).toMatch(/Pruned 0 .*\n.*collector.example/);
+  expect(audit("forward --forget https://collector.example").status).toBe(0);
+  expect(audit("prune --before 0s").stdout).toBe("Pruned 1 record.\n");
+});
+
+test("only a person reconciles a call or lifts a revocation", async () => {
+  const { audit, ledger, spend } = await logged();
+  const { id } = (await spend("default", PAY)).value;
+  await ledger.tenant("default").spends.finish(id, "unknown");
+  expect(audit("unknown").stdout).toMatch(new RegExp(`^${id} .* bank/transfer "A"`));
+  expect(audit(`reconcile ${id} ok`).stderr).toMatch(/needs a person/);
+  expect(audit(`reconcile ${id} ok`, { NODE_OPTIONS: AT_A_TERMINAL }).status).toBe(0);
+  expect(await ledger.tenant("default").spends.unknown()).toEqual([]);
+  expect(audit("revoke subject user-1").status).toBe(0);
+  expect(audit("revoke subject user-1 --lift").stderr).toMatch(/needs a person/);
+  expect(codeOf(await spend("default", READ))).toBe("AUTHORIZATION_REVOKED");
+});
+
+test("times are ages or ISO dates, and nothing is guessed", () => {
+  expect(parseTime("2027-01-31")).toBe(Date.UTC(2027, 0, 31));
+  expect(parseTime("2027-01-31T10:00+02:00")).toBe(Date.UTC(2027, 0, 31, 8));
+  expect((Date.now() - parseTime("2d")) / 3_600_000).toBeCloseTo(48, 1);
+  for (const text of ["01/02/2027", "2027-02-30", "2027-13-01", "30", "", "1M"])
+    expect(() => parseTime(text)).toThrow(/Give an age/);
+});

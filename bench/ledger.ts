@@ -25,7 +25,7 @@ function must<T>(result: Result<T>): T {
   return result.value;
 }
 
-const everything = { effects: EFFECTS, resources: ANY_RESOURCE };
+const everything = { effects: EFFECTS, resources: ANY_RESOURCE } as const;
 const { boundary, roles } = createHost(everything);
 const validity = validFor(Date.now(), 3_600_000);
 const names = { server: "bench", tool: "echo" };

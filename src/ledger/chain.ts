@@ -1,5 +1,12 @@
 import { digest } from "../text/digest.ts";
-import { type AuditEvent, type AuditRecord, type CallFacts, RECORD_VERSION } from "./api/records.ts";
+import {
+  type AuditEvent,
+  type AuditRecord,
+  type CallDetails,
+  type CallFacts,
+  type CallNames,
+  RECORD_VERSION,
+} from "./api/records.ts";
 
 /** The `prev` of a chain's first record. */
 export const GENESIS = "0".repeat(64);
@@ -33,7 +40,9 @@ const cut = (text: string, length = LONGEST_NAME): string =>
   text.length > length ? `${text.slice(0, length)}... (${text.length} characters)` : text;
 
 /** Copies only the fields that a record may hold, at a size that no caller can inflate. */
-export function boundedFacts(call: CallFacts): CallFacts {
+export function boundedFacts(call: CallFacts): CallFacts;
+export function boundedFacts(call: CallDetails, names: CallNames): CallFacts;
+export function boundedFacts(call: CallDetails, names: CallNames = call as CallFacts): CallFacts {
   const destinations = call.destinations
     .slice(0, MOST_DESTINATIONS)
     .map(({ kind, value, field, vouchedBy, seenIn }) => ({
@@ -45,17 +54,17 @@ export function boundedFacts(call: CallFacts): CallFacts {
     }));
   return {
     door: call.door,
-    subject: cut(call.subject),
-    session: cut(call.session),
-    server: cut(call.server),
-    tool: cut(call.tool),
+    subject: cut(names.subject),
+    session: cut(names.session),
+    server: cut(names.server),
+    tool: cut(names.tool),
     effects: call.effects,
     destinations,
     moreDestinations: call.destinations.length - destinations.length || call.moreDestinations,
-    request: call.request,
-    policy: call.policy,
-    registry: call.registry,
-    authorization: call.authorization,
+    request: names.request,
+    policy: names.policy,
+    registry: names.registry,
+    authorization: names.authorization,
     reasons: call.reasons,
     wouldHave: call.wouldHave,
     arguments: call.arguments && cut(call.arguments, LONGEST_ARGUMENTS),

@@ -34,6 +34,13 @@ export interface CallFacts {
   readonly arguments?: string;
 }
 
+/** The part that a spend takes from its authorization, and the rest. */
+export type CallNames = Pick<
+  CallFacts,
+  "subject" | "session" | "server" | "tool" | "request" | "policy" | "registry" | "authorization"
+>;
+export type CallDetails = Omit<CallFacts, keyof CallNames>;
+
 export interface Objection {
   readonly verdict: "ask" | "deny";
   readonly fence: Fence;
@@ -92,6 +99,8 @@ export interface RecordFilter {
   readonly session?: string;
   readonly server?: string;
   readonly tool?: string;
+  /** Only what a fence stopped, or would have stopped in observe mode. */
+  readonly objected?: boolean;
   /** Anywhere in the record. */
   readonly text?: string;
   readonly since?: number;

@@ -1,7 +1,7 @@
 import type { Result } from "../../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Receipt } from "../receipt.ts";
-import type { CallFacts, Objection, Outcome, Revocable } from "./records.ts";
+import type { CallDetails, CallFacts, Objection, Outcome, Revocable } from "./records.ts";
 
 /** A running total in the authorization's session. Numbers are JSON number text, added exactly. A count adds "1". */
 export interface Limit {
@@ -10,9 +10,6 @@ export interface Limit {
   readonly add: string;
   readonly max: string;
 }
-
-/** The rest of the record is taken from the authorization. */
-export type CallDetails = Omit<CallFacts, "subject" | "session" | "server" | "tool">;
 
 export interface SpendOptions {
   readonly limits?: readonly Limit[];

@@ -19,6 +19,7 @@ export function matches(record: AuditRecord, filter: RecordFilter): boolean {
   return (
     at >= since &&
     at < until &&
+    (!filter.objected || "fence" in record || "wouldHave" in record) &&
     FIELDS.every((field) => filter[field] === undefined || Reflect.get(record, field) === filter[field]) &&
     (!text || stored(record).toLowerCase().includes(stored(text).slice(1, -1).toLowerCase()))
   );
@@ -63,6 +64,7 @@ export async function queryRecords(sql: Sql, tenant: string, query: RecordQuery)
   const fields = FIELDS.filter((field) => query[field] !== undefined);
   // The text narrows the scan; the parsed record decides.
   const patterns = fields.map((field) => containing(`"${field}":${stored(query[field])}`));
+  if (query.objected) patterns.push(containing('"fence":'));
   const conditions = patterns.map((_, index) => `AND body LIKE $${index + 7} ESCAPE '!'`);
   if (text)
     conditions.push(

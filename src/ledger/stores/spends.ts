@@ -3,8 +3,8 @@ import { isEffectful } from "../../kernel/effects.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { messageOf } from "../../text/failure.ts";
-import type { AuditEvent, CallFacts, Objection, Outcome } from "../api/records.ts";
-import type { CallDetails, Earlier, SpendCode, SpendOptions, Spends, Spent, UnknownCall } from "../api/spends.ts";
+import type { AuditEvent, CallDetails, CallFacts, CallNames, Objection, Outcome } from "../api/records.ts";
+import type { Earlier, SpendCode, SpendOptions, Spends, Spent, UnknownCall } from "../api/spends.ts";
 import { boundedFacts } from "../chain.ts";
 import type { Entry, Journal } from "../journal.ts";
 import { receiptFor } from "../receipt.ts";
@@ -14,19 +14,16 @@ import { type Flight, Flights, fingerprintOf, LEASE_MS } from "./flights.ts";
 import { addToTotals, limitLocks, saveTotals } from "./limits.ts";
 import { revokedParts } from "./revocations.ts";
 
-function factsOf(spent: Binding, details: CallDetails): CallFacts {
-  const {
-    subject,
-    session,
-    server,
-    tool,
-    requestDigest: request,
-    policyVersion: policy,
-    registryVersion: registry,
-  } = spent;
-  const authorization = spent.id === spent.replayId ? undefined : spent.id;
-  return boundedFacts({ ...details, subject, session, server, tool, request, policy, registry, authorization });
-}
+const namedBy = (spent: Binding): CallNames => ({
+  subject: spent.subject,
+  session: spent.session,
+  server: spent.server,
+  tool: spent.tool,
+  request: spent.requestDigest,
+  policy: spent.policyVersion,
+  registry: spent.registryVersion,
+  authorization: spent.id === spent.replayId ? undefined : spent.id,
+});
 
 const unavailable = (error: unknown): Refused<"LEDGER_UNAVAILABLE"> =>
   refuse("ledger", "LEDGER_UNAVAILABLE", messageOf(error));
@@ -65,7 +62,7 @@ export class SpendStore implements Spends {
       const { replayId: id, approval } = spent;
       const { limits, handedOff } = options;
       const idempotencyKey = spent.consumptionId ?? undefined;
-      const call = factsOf(spent, details);
+      const call = boundedFacts(details, namedBy(spent));
       const effectful = isEffectful(call.effects);
       const blocks = effectful && !handedOff;
       const flight = blocks || idempotencyKey !== undefined ? { id, call, blocks, idempotencyKey } : undefined;

@@ -1,7 +1,7 @@
 import type { Binding } from "../kernel/binding.ts";
 import { demandKey, isInstance } from "../kernel/seal.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 /** Evidence that an authorization was spent and is on record: the tool may now run, once. */
 export class Receipt {

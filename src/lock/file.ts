@@ -10,7 +10,7 @@ import { writeJson } from "./write-json.ts";
 export const LOCK_NAME = "toolfence.lock.json";
 const TOOLWARD_LOCK_NAME = ".toolward.lock.json";
 const LOCK_VERSION = 1;
-const REPAIR = "Restore it from version control, or review what is loaded and run `toolfence lock`.";
+const REPAIR = "Restore it from version control, or delete it, review what is loaded and run `toolfence lock`.";
 
 export interface Lock {
   readonly entries: readonly Entry[];

@@ -96,3 +96,9 @@ test("the GitHub Action fails the job and fills every output that it declares", 
   expect(fs.readFileSync(outputs["sarif-file"], "utf8")).toContain('"uri":"my%20plugin/tools.json"');
   expect(fs.readFileSync(runner.GITHUB_STEP_SUMMARY, "utf8")).toContain("# Toolfence report");
 });
+
+test("a lock in a skill's own folder does not pin itself", SLOW, () => {
+  const { run } = project({ "SKILL.md": "---\nname: ship\ndescription: Ships it\n---\nBuild the site.\n" });
+  expect(run(["lock"]).stdout).toContain("Locked 1 skill");
+  expect(run(["verify", "--fail-on", "low"]).status).toBe(0);
+});

@@ -1,0 +1,51 @@
+import { type Drift, driftBetween } from "../../lock/drift.ts";
+import { type Entry, KINDS } from "../../lock/entry.ts";
+import { readLock, toolwardAdvice, writeLock } from "../../lock/file.ts";
+import { counted } from "../../scan/reports/wording.ts";
+import { Failure } from "../../text/failure.ts";
+import { redactSecrets } from "../../text/secrets.ts";
+import { inert } from "../../text/terminal.ts";
+import { type DefineCommand, print, withExamples } from "../command.ts";
+import { currentEntries, type LockFlags, withLockOptions } from "../lock-options.ts";
+import { log } from "../log.ts";
+
+const NOUNS: Readonly<Record<string, string>> = { instructions: "server instruction", rules: "rule file" };
+
+function summaryOf(entries: readonly Entry[]): string {
+  const parts = KINDS.flatMap((kind) => {
+    const count = entries.filter((entry) => entry.kind === kind).length;
+    return count > 0 ? counted(count, NOUNS[kind] ?? kind) : [];
+  });
+  return parts.join(", ") || "nothing";
+}
+
+const lineFor = (drift: Drift): string =>
+  inert(`${drift.type} ${drift.entry.kind}:${drift.entry.id}${drift.type === "changed" ? `: ${drift.change}` : ""}`);
+
+function withoutTools(entries: readonly Entry[]): string[] {
+  const listed = new Set(entries.filter(({ kind }) => kind === "tool").map(({ content }) => content.get("server")));
+  return [...new Set(entries.filter(({ kind, id }) => kind === "server" && !listed.has(id)).map(({ id }) => id))];
+}
+
+async function lock(paths: string[], flags: LockFlags): Promise<void> {
+  const { surface, file, entries } = await currentEntries(paths, flags);
+  if (surface.unread.length > 0) {
+    const causes = surface.unread.map((unread) => `\n  ${inert(redactSecrets(`${unread.file}: ${unread.reason}`))}`);
+    throw new Failure(`nothing was locked. Mend what could not be read, or leave it out with --exclude:${causes.join("")}`);
+  }
+  const previous = readLock(file);
+  writeLock(file, entries);
+  if (previous) for (const drift of driftBetween(previous.entries, entries)) print(lineFor(drift));
+  print(`Locked ${summaryOf(entries)} in ${inert(file)}.`);
+  if (flags.quiet) return;
+  const bare = withoutTools(entries);
+  if (bare.length > 0) log(`no tools are pinned for ${inert(bare.join(", "), 300)}; \`toolfence capture\` saves them`);
+  if (toolwardAdvice(file)) log("Toolward's lock is not used, and can be deleted");
+}
+
+const define: DefineCommand = (command) =>
+  void withExamples(withLockOptions(command), "toolfence lock", "toolfence lock --hosts --lock ~/agents.lock.json")
+    .description("Pin servers, tools, skills and hooks as they are now. Review them with `scan` first.")
+    .action(lock);
+
+export default define;

@@ -1,0 +1,28 @@
+import { driftBetween } from "../../lock/drift.ts";
+import { requireLock } from "../../lock/file.ts";
+import { driftFindings } from "../../lock/findings.ts";
+import { buildReport } from "../../scan/build-report.ts";
+import { type DefineCommand, withExamples } from "../command.ts";
+import { currentEntries, type LockFlags, withLockOptions } from "../lock-options.ts";
+import { finishWith, type ReportFlags, withReportOptions } from "../scan-options.ts";
+
+async function verify(paths: string[], flags: LockFlags & ReportFlags): Promise<void> {
+  const startedAt = new Date();
+  const { root, surface, ignored, file, entries } = await currentEntries(paths, flags);
+  const lock = requireLock(file);
+  const findings = driftFindings(driftBetween(lock.entries, entries), lock, surface);
+  const durationMs = Date.now() - startedAt.getTime();
+  const silenced = { findings: 0, paths: ignored };
+  finishWith(buildReport({ root, surface, findings, silenced, startedAt, durationMs }), flags);
+}
+
+const define: DefineCommand = (command) =>
+  void withExamples(
+    withReportOptions(withLockOptions(command), "medium"),
+    "toolfence verify",
+    "toolfence capture && toolfence verify --fail-on low",
+  )
+    .description("Show what changed since the lock, word by word. It runs nothing.")
+    .action(verify);
+
+export default define;

@@ -26,6 +26,9 @@ export async function currentEntries(
     ...skill,
     files: skill.files.filter((shipped) => !isLock(skill.source.path, "..", shipped.path)),
   }));
-  const entries = entriesFor({ ...surface, skills }, (server, tool) => settingsFor(settings.tools ?? {}, server, tool).effects);
+  const entries = entriesFor(
+    { ...surface, skills },
+    (server, tool) => settingsFor(settings.tools ?? {}, server, tool).effects,
+  );
   return { ...targets, file, entries: entries.filter((entry) => !isLock(entry.file)) };
 }

@@ -70,9 +70,12 @@ export function lockedServer(folder: string, server: Target & { readonly name: s
   const match = (known ? named : servers).find((entry) => launches(entry, live));
   const name = match?.id ?? server.name;
 
-  let drift: string | undefined;
-  if (!match && named[0]) drift = `its command is not the locked one: ${describeChange(lockedWords(named[0]), live)}`;
-  else if (!match && !known) drift = "it is not in the lock";
+  let fault: string | undefined;
+  if (!match && named[0]) fault = `its command is not the locked one: ${describeChange(lockedWords(named[0]), live)}`;
+  else if (!match && !known) fault = "it is not in the lock";
+  const drift =
+    fault &&
+    `${file} does not allow the server ${inert(server.name, 100)}, because ${fault}. If that is wanted, run \`toolfence lock\`.`;
 
   const tools = new Map(
     toolsOf(name).map((entry) => [String(member(entry.content, "definition", "name")), lockedTool(entry, file)]),

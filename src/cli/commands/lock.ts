@@ -31,7 +31,9 @@ async function lock(paths: string[], flags: LockFlags): Promise<void> {
   const { surface, file, entries } = await currentEntries(paths, flags);
   if (surface.unread.length > 0) {
     const causes = surface.unread.map((unread) => `\n  ${inert(redactSecrets(`${unread.file}: ${unread.reason}`))}`);
-    throw new Failure(`nothing was locked. Mend what could not be read, or leave it out with --exclude:${causes.join("")}`);
+    throw new Failure(
+      `nothing was locked. Mend what could not be read, or leave it out with --exclude:${causes.join("")}`,
+    );
   }
   const previous = readLock(file);
   writeLock(file, entries);

@@ -19,7 +19,8 @@ function card(finding: Finding): Markup {
 
 function findingsSection({ findings }: Report): Markup {
   const groups = SEVERITIES.map(
-    (level) => html`<section id="${level}">${findings.filter(({ severity }) => severity === level).map(card)}</section>`,
+    (level) =>
+      html`<section id="${level}">${findings.filter(({ severity }) => severity === level).map(card)}</section>`,
   );
   return findings.length > 0 ? html`<h2>Findings</h2>${groups}` : html``;
 }
@@ -31,7 +32,8 @@ function unreadSection({ unread }: Report): Markup {
 
 const tiles = ({ counts }: Report): Markup[] =>
   SEVERITIES.map(
-    (level) => html`<a class="${level}"${counts[level] > 0 ? html` href="#${level}"` : ""}><b>${counts[level]}</b>${level}</a>`,
+    (level) =>
+      html`<a class="${level}"${counts[level] > 0 ? html` href="#${level}"` : ""}><b>${counts[level]}</b>${level}</a>`,
   );
 
 /** One page that needs no other file. It has no script, and its policy lets it load nothing but its own styles. */

@@ -1,7 +1,17 @@
 // Scanned text appears only as code, where links, images, mentions and HTML have no effect.
 import { inert } from "../../text/terminal.ts";
 import type { Finding, Reach, Report } from "../report.ts";
-import { caretsUnder, coverageOf, evidenceOf, excerptOf, omissionsOf, POWERS, placeOf, poweredServers, verdictOf } from "./wording.ts";
+import {
+  caretsUnder,
+  coverageOf,
+  evidenceOf,
+  excerptOf,
+  omissionsOf,
+  POWERS,
+  placeOf,
+  poweredServers,
+  verdictOf,
+} from "./wording.ts";
 
 /** More backticks than any run inside, so that the text cannot close its own quotation. */
 const fenceFor = (text: string, least: number): string =>
@@ -42,7 +52,11 @@ export const renderMarkdown = (report: Report): string =>
   [
     `# Toolfence report: grade ${report.grade} (${report.score}/100)`,
     [`**${verdictOf(report)}.** ${coverageOf(report)}.`, ...omissionsOf(report)].join(" "),
-    ...under("Not read", report.unread.map(({ file, reason }) => `- File ${code(file)}: ${code(reason)}`), "\n"),
+    ...under(
+      "Not read",
+      report.unread.map(({ file, reason }) => `- File ${code(file)}: ${code(reason)}`),
+      "\n",
+    ),
     ...under("Findings", report.findings.map(section), "\n\n"),
     ...under("What the servers can do", poweredServers(report).map(powersOf), "\n"),
   ].join("\n\n");

@@ -12,7 +12,8 @@ const MOST_DRAWN = 24;
 function picture(servers: readonly Reach[]): Markup {
   const drawn = servers.slice(0, MOST_DRAWN);
   const height = Math.max(drawn.length * SERVER.pitch, POWERS.length * POWER.pitch);
-  const middleOf = (index: number, count: number, pitch: number): number => height / 2 + (index - (count - 1) / 2) * pitch;
+  const middleOf = (index: number, count: number, pitch: number): number =>
+    height / 2 + (index - (count - 1) / 2) * pitch;
   const powerY = (index: number): number => middleOf(index, POWERS.length, Math.max(POWER.pitch, height / 4));
   const [powerX, bend] = [WIDTH - POWER.width, WIDTH / 2];
   const left = drawn.map((server, row) => {

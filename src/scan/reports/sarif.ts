@@ -19,7 +19,9 @@ const RANKS: Readonly<Record<Severity, { readonly level: string; readonly score:
 
 // Even a plain SARIF message has syntax: `[text](target)` is a link, and `{0}` a placeholder.
 const messageOf = (untrusted: string): PlainObject => ({
-  text: inert(untrusted).replaceAll("](", "] (").replace(/\{\d+\}/g, "{$&}"),
+  text: inert(untrusted)
+    .replaceAll("](", "] (")
+    .replace(/\{\d+\}/g, "{$&}"),
 });
 
 const artifactOf = (file: string): PlainObject => ({

@@ -56,6 +56,8 @@ const pathOf = (file: string): string => inert(file).replace(/^(?=\s*::)/, "./")
 /** One line a finding, as editors and `grep` expect. */
 export const renderCompact = ({ findings, unread }: Report): string =>
   [
-    ...findings.map(({ file, line, severity, ruleId, message }) => `${pathOf(file)}:${line}: ${severity} ${ruleId} ${inert(message)}`),
+    ...findings.map(
+      ({ file, line, severity, ruleId, message }) => `${pathOf(file)}:${line}: ${severity} ${ruleId} ${inert(message)}`,
+    ),
     ...unread.map(({ file, reason }) => `${pathOf(file)}:1: unread ${inert(reason)}`),
   ].join("\n");

@@ -13,7 +13,8 @@ export function excerptOf({ snippet, highlight }: Finding): readonly [before: st
   return [part(0, highlight.start).trimStart(), part(highlight.start, highlight.end), part(highlight.end).trimEnd()];
 }
 
-const WIDE = /[\p{Emoji_Presentation}\u1100-\u115F\u2E80-\uA4CF\uAC00-\uD7A3\uF900-\uFAFF\uFF01-\uFF60\u{20000}-\u{3FFFD}]/gu;
+const WIDE =
+  /[\p{Emoji_Presentation}\u1100-\u115F\u2E80-\uA4CF\uAC00-\uD7A3\uF900-\uFAFF\uFF01-\uFF60\u{20000}-\u{3FFFD}]/gu;
 const columnsOf = (text: string): number => Array.from(text.replace(/\p{Mn}/gu, "").replace(WIDE, "  ")).length;
 
 /** Carets under the match, for a font of fixed width. */
@@ -22,7 +23,8 @@ export const caretsUnder = (before: string, match: string): string =>
 
 export function verdictOf({ findings, counts, unread }: Report): string {
   const bySeverity = SEVERITIES.filter((severity) => counts[severity] > 0).map((s) => `${counts[s]} ${s}`);
-  const found = findings.length > 0 ? `${counted(findings.length, "finding")} (${bySeverity.join(", ")})` : "No findings";
+  const found =
+    findings.length > 0 ? `${counted(findings.length, "finding")} (${bySeverity.join(", ")})` : "No findings";
   return unread.length > 0 ? `${found}, but ${counted(unread.length, "file")} could not be read` : found;
 }
 
@@ -51,5 +53,10 @@ export const poweredServers = ({ reach }: Report): Reach[] =>
 
 export function evidenceOf(evidence: readonly string[], most = 4): string {
   const more = evidence.length > most ? ` and ${evidence.length - most} more` : "";
-  return evidence.slice(0, most).map((item) => inert(item, 80)).join(", ") + more;
+  return (
+    evidence
+      .slice(0, most)
+      .map((item) => inert(item, 80))
+      .join(", ") + more
+  );
 }

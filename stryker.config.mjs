@@ -1,7 +1,8 @@
 // Mutation testing of the kernel by its own tests: `npm run mutate`. Too slow for CI.
 export default {
   testRunner: "vitest",
-  vitest: { dir: "test/kernel", related: false },
+  testFiles: ["test/kernel/*.test.ts"],
+  vitest: { related: false },
   mutate: ["src/kernel/**/*.ts"],
   concurrency: 1,
   reporters: ["clear-text"],

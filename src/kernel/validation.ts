@@ -66,6 +66,9 @@ export function validate(
   return different ? mismatched(different) : accept(new ValidatedAuthorization(KEY, binding, now));
 }
 
+/** How far the issuer's clock may be ahead of the executor's. Expiry gets no such grace. */
+const CLOCK_SKEW_MS = 5000;
+
 const PINNABLE = [
   "tenant",
   "subject",
@@ -96,8 +99,8 @@ export function portableValidator(keys: PublicKeys, audience: string): PortableV
     const genuine = read(token);
     if (!genuine.ok) return genuine;
     const binding = genuine.value;
-    const args =
-      outsidePeriod("authorization", binding.issuedAt, binding.expiresAt, now) ?? parseArguments(expected.arguments);
+    const start = binding.issuedAt - CLOCK_SKEW_MS;
+    const args = outsidePeriod("authorization", start, binding.expiresAt, now) ?? parseArguments(expected.arguments);
     if (!args.ok) return args;
     if (expected.server !== binding.server || expected.tool !== binding.tool) return mismatched("tool");
     if (requestDigest(binding.toolDigest, canonical(args.value)) !== binding.requestDigest)

@@ -12,7 +12,7 @@ import { validate } from "../../src/kernel/validation.ts";
 import { validFor } from "../../src/kernel/validity.ts";
 import { account, codeOf, doing, EVERYTHING, HOUR, must, NOW, outcome, toolSpec, world } from "./world.ts";
 
-const otherTool = must(defineTool(toolSpec({ name: "close_account" })));
+const otherTool = () => must(defineTool(toolSpec({ name: "close_account" })));
 const CEILINGS = {
   host: (ceiling) => ({ ceiling }),
   intent: (intent) => ({ intent }),
@@ -93,7 +93,8 @@ describe("context and intent", () => {
 
   it("refuses a tool that the intent does not name, or that has changed since", () => {
     const changed = must(defineTool(toolSpec({ definition: "earlier wording" })));
-    for (const tools of [[], [otherTool], [changed]]) expect(outcome({ intent: { tools } })).toBe("TOOL_NOT_INTENDED");
+    for (const tools of [[], [otherTool()], [changed]])
+      expect(outcome({ intent: { tools } })).toBe("TOOL_NOT_INTENDED");
   });
 
   it("refuses an intent under another context, even an equal one", () => {
@@ -154,7 +155,7 @@ describe("delegation", () => {
       { effects: ["pay", "admin"] },
       { resources: [account("A"), account("C")] },
       { resources: ANY_RESOURCE },
-      { tools: [world().tool, otherTool] },
+      { tools: [world().tool, otherTool()] },
       { validity: validFor(NOW, HOUR + 1) },
     ];
     for (const changes of wider) expect(outcome(to(changes))).toBe("DELEGATION_WIDENS");

@@ -11,18 +11,21 @@ import { account, codeOf, doing, must, NOW, world } from "./world.ts";
 
 const TYPE = "toolfence-authorization+jwt";
 const { privateKey } = generateKeyPairSync("ed25519");
-const keys = { keys: [publicJwk(privateKey)] };
-const w = world({
-  approval: {},
-  terms: { consumptionId: "invoice-7" },
-  issuance: { lifetimeMs: 300_000 },
-  evaluation: { obligations: [{ name: "etag", value: "7" }] },
-  delegate: (parent, claims) => delegate(parent, "sub", claims),
-});
-const { binding } = w.authorization;
-const token = must(toPortable(w.authorization, "payments", privateKey));
-const call = { server: "bank", tool: "transfer", arguments: w.request.text };
-const check = (given, expected = {}) => portableValidator(keys, "payments")(given, { ...call, ...expected }, NOW);
+
+function signed() {
+  const keys = { keys: [publicJwk(privateKey)] };
+  const { authorization, request } = world({
+    approval: {},
+    terms: { consumptionId: "invoice-7" },
+    issuance: { lifetimeMs: 300_000 },
+    evaluation: { obligations: [{ name: "etag", value: "7" }] },
+    delegate: (parent, claims) => delegate(parent, "sub", claims),
+  });
+  const token = must(toPortable(authorization, "payments", privateKey));
+  const call = { server: "bank", tool: "transfer", arguments: request.text };
+  const check = (given, expected = {}) => portableValidator(keys, "payments")(given, { ...call, ...expected }, NOW);
+  return { keys, authorization, binding: authorization.binding, token, check };
+}
 
 /** Copies of a value, each with one leaf replaced. */
 function* variants(value, replace) {
@@ -58,16 +61,19 @@ describe("the published vectors", () => {
 
 describe("a portable authorization", () => {
   it("arrives whole and can be spent", () => {
+    const { binding, token, check } = signed();
     expect(must(consumptionOf(must(check(token)), NOW))).toEqual(binding);
   });
 
   it("is byte for byte what jose signs, under the key's thumbprint", async () => {
+    const { keys, token } = signed();
     const header = { alg: "EdDSA", kid: await calculateJwkThumbprint(keys.keys[0]), typ: TYPE };
     const payload = Buffer.from(token.split(".")[1], "base64url");
     expect(await new CompactSign(payload).setProtectedHeader(header).sign(privateKey)).toBe(token);
   });
 
   it("rejects a change to any bound field", () => {
+    const { binding, token, check } = signed();
     const [header, , signature] = token.split(".");
     const changed = [...variants(decodeJwt(token), (leaf) => leaf + 1)];
     expect(changed.length).toBeGreaterThan(Object.keys(binding).length);
@@ -78,6 +84,7 @@ describe("a portable authorization", () => {
   });
 
   it("has one spelling", () => {
+    const { token, check } = signed();
     const place = fc.oneof(fc.nat(token.length), fc.integer({ min: token.length - 2, max: token.length }));
     fc.assert(
       fc.property(place, fc.nat(1), fc.string({ maxLength: 1 }), (at, cut, added) => {
@@ -88,6 +95,7 @@ describe("a portable authorization", () => {
   });
 
   it("rejects a signed payload with any member of the wrong type", () => {
+    const { token, check } = signed();
     const wrong = [...variants(decodeJwt(token), () => true), ...variants(decodeJwt(token), (leaf) => [leaf])];
     for (const payload of [...wrong, null, []]) {
       expect(codeOf(check(signJws(TYPE, JSON.stringify(payload), privateKey)))).toBe("TOKEN_MALFORMED");
@@ -97,19 +105,22 @@ describe("a portable authorization", () => {
   it.each(["tenant", "subject", "session", "generation", "toolDigest", "registryVersion", "policyVersion"])(
     "is compared with the %s that the executor expects",
     (field) => {
+      const { binding, token, check } = signed();
       const codes = [binding[field], "other", undefined].map((value) => codeOf(check(token, { [field]: value })));
       expect(codes).toEqual(["ok", "BINDING_MISMATCH", "BINDING_MISMATCH"]);
     },
   );
 
   it("needs an audience and an Ed25519 key", () => {
-    expect(codeOf(toPortable(w.authorization, "", privateKey))).toBe("CLAIM_INVALID");
+    const { authorization } = signed();
+    expect(codeOf(toPortable(authorization, "", privateKey))).toBe("CLAIM_INVALID");
     const other = generateKeyPairSync("ed448");
-    expect(() => toPortable(w.authorization, "payments", other.privateKey)).toThrow("only Ed25519");
+    expect(() => toPortable(authorization, "payments", other.privateKey)).toThrow("only Ed25519");
     expect(() => portableValidator({ keys: [other.publicKey.export({ format: "jwk" })] }, "a")).toThrow("only Ed25519");
   });
 
   it("is limited in size, on both sides", () => {
+    const { keys } = signed();
     const huge = world({ tool: doing({ effects: ["pay"], destinations: [account("A".repeat(200_000))] }) });
     expect(codeOf(toPortable(huge.authorization, "payments", privateKey))).toBe("TOKEN_TOO_LARGE");
     const verify = jwsVerifier(TYPE, keys);

@@ -1,0 +1,71 @@
+import path from "node:path";
+import { compileContract } from "../../contract/contract.ts";
+import { realPath } from "../../guard/paths/resolve.ts";
+import type { Effect } from "../../kernel/effects.ts";
+import type { Destination, DestinationKind } from "../../kernel/operation.ts";
+import { accept, type Result, refuse } from "../../kernel/refusal.ts";
+import { defineTool as seal, serverIdentity, type ToolDefinition } from "../../kernel/registry.ts";
+import type { Resource } from "../../kernel/scope.ts";
+import { destinationOf } from "../../lineage/normal-form.ts";
+import { textOfLeaf } from "../../lineage/operations.ts";
+import { forEachLeaf, type JsonObject, member, pointerTo, toJson } from "../../text/json.ts";
+import { definitionOf, type InputSchema } from "./schema.ts";
+
+export interface ToolDescription {
+  readonly server: string;
+  readonly name: string;
+  readonly description?: string;
+  /** Names the code behind the tool, such as a release or an image digest. Authorizations are bound to it. */
+  readonly implementation?: string;
+  readonly input: InputSchema;
+  readonly effects: readonly Effect[];
+  /** The arguments that say who or what is acted on. Every value in or under one is a resource. */
+  readonly destinations: Readonly<Record<string, DestinationKind>>;
+}
+
+/** A resource in the normal form in which those of a request are derived. A path is made absolute and free of links. */
+export function resource(kind: DestinationKind, written: string): Resource {
+  const normal = destinationOf(kind, written, "");
+  if (normal.kind !== "path") return { kind: normal.kind, value: normal.value };
+  // Joined as text: tidying `link/..` away first would name another place than the system opens.
+  const absolute = path.isAbsolute(normal.value) ? normal.value : process.cwd() + path.sep + normal.value;
+  return { kind: "path", value: realPath(absolute) };
+}
+
+function destinationsIn(args: JsonObject, named: readonly [string, DestinationKind][]): Destination[] {
+  const found: Destination[] = [];
+  for (const [key, kind] of named) {
+    forEachLeaf(
+      args.get(key) ?? null,
+      (leaf, field) => {
+        const text = textOfLeaf(leaf);
+        if (text !== undefined) found.push({ ...resource(kind, text), field });
+      },
+      pointerTo("", key),
+    );
+  }
+  return found;
+}
+
+/** Nothing is inferred: the tool has the effects and destinations that are stated. */
+export function defineTool(tool: ToolDescription): Result<ToolDefinition> {
+  const { server, name, implementation = "" } = tool;
+  const [effects, named] = [[...tool.effects], Object.entries(tool.destinations)];
+  const definition = definitionOf(name, tool.description, tool.input);
+  const schema = definition.get("inputSchema") ?? null;
+  const contract = compileContract(schema);
+  if (!contract.ok) return contract;
+  const [undeclared] = named.find(([key]) => member(schema, "properties", key) === undefined) ?? [];
+  if (undeclared !== undefined) {
+    return refuse("registry", "TOOL_INVALID", "a destination must be one of the schema's properties", pointerTo("", undeclared));
+  }
+  return seal({
+    server,
+    identity: serverIdentity([implementation]),
+    name,
+    definition: [definition, toJson(named)],
+    effects,
+    validate: (args) => contract.value.check(args),
+    operations: (args) => accept([{ effects, destinations: destinationsIn(args, named) }]),
+  });
+}

@@ -1,0 +1,63 @@
+import { Failure } from "../../text/failure.ts";
+import { isObject, type JsonObject } from "../../text/json.ts";
+import { parseJson } from "../../text/parse-json.ts";
+
+export interface SchemaIssue {
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+}
+export type SchemaVerdict<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly SchemaIssue[] };
+
+/** A Standard Schema that can export JSON Schema, as those of Zod and ArkType can. */
+export interface StandardSchema<Output = unknown> {
+  readonly "~standard": {
+    readonly validate: (value: unknown) => SchemaVerdict<Output> | Promise<SchemaVerdict<Output>>;
+    readonly jsonSchema: { readonly input: (options: { readonly target: "draft-2020-12" }) => object };
+  };
+}
+
+export interface JsonSchema {
+  readonly type: "object";
+  readonly [keyword: string]: unknown;
+}
+
+export type InputSchema = StandardSchema | JsonSchema;
+
+interface Scalars {
+  string: string;
+  number: number;
+  integer: number;
+  boolean: boolean;
+  null: null;
+}
+
+type Members<Properties, Needed> = { -readonly [Key in keyof Properties & Needed]: Described<Properties[Key]> } & {
+  -readonly [Key in Exclude<keyof Properties, Needed>]?: Described<Properties[Key]>;
+};
+
+type Described<Schema> = Schema extends { enum: readonly (infer Choice)[] }
+  ? Choice
+  : Schema extends { type: "array"; items: infer Item }
+    ? Described<Item>[]
+    : Schema extends { type: "object"; properties: infer Properties }
+      ? Members<Properties, Schema extends { required: readonly (infer Key)[] } ? Key : never>
+      : Schema extends { type: infer Name extends keyof Scalars }
+        ? Scalars[Name]
+        : unknown;
+
+/** The type of the arguments that a schema lets through. */
+export type ArgumentsOf<Schema> = Schema extends StandardSchema<infer Output> ? Output : Described<Schema>;
+
+export const isStandard = (schema: object): schema is StandardSchema => "~standard" in schema;
+
+function exported({ "~standard": standard }: StandardSchema, name: string): object {
+  if (standard.jsonSchema) return standard.jsonSchema.input({ target: "draft-2020-12" });
+  throw new Failure(`the schema of ${name} cannot export JSON Schema; convert it, or upgrade its library`);
+}
+
+/** A private copy of a tool's definition, in MCP's shape. */
+export function definitionOf(name: string, description: string | undefined, schema: object): JsonObject {
+  const inputSchema = isStandard(schema) ? exported(schema, name) : schema;
+  const parsed = parseJson(JSON.stringify({ name, description, inputSchema }));
+  if (parsed.ok && isObject(parsed.value)) return parsed.value;
+  throw new Failure(`the definition of ${name} cannot be read as JSON`);
+}

@@ -1,0 +1,120 @@
+import { type Binding, unmetObligation } from "../../kernel/binding.ts";
+import type { Refusal, Refused } from "../../kernel/refusal.ts";
+import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
+import type { CallFacts } from "../../ledger/api/records.ts";
+import type { Revocation } from "../../ledger/api/spends.ts";
+import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
+import { openLedger } from "../../ledger/open.ts";
+import type { Receipt } from "../../ledger/receipt.ts";
+import { Failure } from "../../text/failure.ts";
+import { redactSecrets } from "../../text/secrets.ts";
+import { type Outcome, recordOf, replayOf } from "./outcome.ts";
+
+/** A SQLite file, or a PostgreSQL URL. */
+export type StorePlace = { readonly file: string } | { readonly url: string };
+
+/** Reads the present value of each of the authorization's obligations, by name. */
+export type Observer = () => Readonly<Record<string, string>> | Promise<Readonly<Record<string, string>>>;
+
+export interface CutOffCall {
+  readonly id: string;
+  readonly startedAt: number;
+  readonly subject: string;
+  readonly server: string;
+  readonly tool: string;
+}
+
+/** Who acts, for the audit log, and in which tenant. */
+export interface Operator {
+  readonly by: string;
+  readonly tenant?: string;
+}
+
+export interface Administration {
+  /** From now on, nothing that depends on the target can be spent. */
+  revoke(revocation: Revocation, operator: Operator): Promise<void>;
+  /** The calls that may or may not have had their effect. */
+  unknown(tenant?: string): Promise<CutOffCall[]>;
+  /** Records what a person found out about one of those. False if no such call is unknown. */
+  reconcile(id: string, outcome: "ok" | "error", operator: Operator): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+export interface Store extends Administration {
+  /** The time to give the stages. It never goes back, even across a restart. */
+  now(): number;
+  /** Checks the obligations, spends, runs, and records the end. If `run` throws, the outcome is recorded as unknown. */
+  execute<T>(validated: ValidatedAuthorization, run: (receipt: Receipt) => T | Promise<T>, observe?: Observer): Promise<Outcome<T>>;
+  /** Puts on record a call that an earlier stage refused. */
+  recordRefusal(refusal: Refusal, call: RefusedCall): Promise<void>;
+}
+
+export interface RefusedCall {
+  readonly server: string;
+  readonly tool: string;
+  readonly tenant?: string | undefined;
+  readonly subject?: string | undefined;
+  readonly session?: string | undefined;
+}
+
+const DOOR = "sdk";
+
+export const administrationOf = (ledger: Ledger): Administration => ({
+  revoke: (revocation, { by, tenant = DEFAULT_TENANT }) => ledger.tenant(tenant).revocations.revoke(revocation, by),
+  unknown: async (tenant = DEFAULT_TENANT) =>
+    (await ledger.tenant(tenant).spends.unknown()).map(({ id, startedAt, call: { subject, server, tool } }) => ({ id, startedAt, subject, server, tool })),
+  reconcile: (id, outcome, { by, tenant = DEFAULT_TENANT }) => ledger.tenant(tenant).spends.reconcile(id, outcome, by),
+  close: () => ledger.close(),
+});
+
+const factsOf = ({ subject, session, server, tool, scope, ...binding }: Binding): CallFacts => ({
+  ...{ door: DOOR, subject, session, server, tool, effects: scope.effects },
+  destinations: scope.resources.map(({ kind, value }) => ({ kind, value: redactSecrets(value), field: "" })),
+  ...{ request: binding.requestDigest, policy: binding.policyVersion, registry: binding.registryVersion },
+});
+
+async function execute<T>(ledger: Ledger, validated: ValidatedAuthorization, run: (receipt: Receipt) => T | Promise<T>, observe?: Observer): Promise<Outcome<T>> {
+  const genuine = consumptionOf(validated, ledger.now());
+  if (!genuine.ok) return genuine;
+  const binding = genuine.value;
+  const [{ spends }, facts] = [ledger.tenant(binding.tenant), factsOf(binding)];
+  const stop = async (refused: Refused): Promise<Refused> => {
+    await spends.refused(facts, { verdict: "deny", fence: refused.refusal.fence, code: refused.refusal.code });
+    return refused;
+  };
+  const unmet = unmetObligation(binding, (await observe?.()) ?? {});
+  if (unmet) {
+    // The first run may itself be what changed the resource.
+    const earlier = binding.consumptionId === null ? undefined : await spends.recall(binding.consumptionId, facts);
+    return earlier?.ok && earlier.value ? replayOf(earlier.value) : stop(unmet);
+  }
+  const spent = await spends.spend(validated, facts);
+  if (!spent.ok) return stop(spent);
+  const receipt = spent.value;
+  if (!receipt.run) return replayOf(receipt);
+  try {
+    const value = await run(receipt);
+    await spends.finish(receipt.id, "ok", binding.consumptionId === null ? undefined : recordOf(value));
+    return { ok: true, value, replayed: false };
+  } catch (error) {
+    await spends.finish(receipt.id, "unknown");
+    throw error;
+  }
+}
+
+/** Opens the ledger in which authorizations are spent. All that may run the same call must share it. */
+export async function openStore(place: StorePlace): Promise<Store> {
+  // An unset variable must not quietly give a ledger in memory, which a restart would empty.
+  if (!("url" in place ? place.url : place.file)) throw new Failure("a store needs a file or a PostgreSQL url");
+  const ledger = await openLedger("url" in place ? { url: place.url } : { file: place.file });
+  return {
+    ...administrationOf(ledger),
+    now: () => ledger.now(),
+    execute: (validated, run, observe) => execute(ledger, validated, run, observe),
+    recordRefusal({ fence, code }, { tenant = DEFAULT_TENANT, subject = "", session = "", server, tool }): Promise<void> {
+      const names = { server: redactSecrets(String(server)), tool: redactSecrets(String(tool)) };
+      const facts = { door: DOOR, subject, session, ...names, effects: [], destinations: [] };
+      return ledger.tenant(tenant).spends.refused(facts, { verdict: code === "APPROVAL_REQUIRED" ? "ask" : "deny", fence, code });
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import type { PublicKeys } from "../../kernel/jws.ts";
+import { type PortableExpectations, portableValidator } from "../../kernel/validation.ts";
+import type { Receipt } from "../../ledger/receipt.ts";
+import type { PlainObject } from "../../text/json.ts";
+import type { Outcome } from "./outcome.ts";
+import type { Observer, Store } from "./store.ts";
+
+export type { PublicKeys } from "../../kernel/jws.ts";
+export type { Refusal } from "../../kernel/refusal.ts";
+export type { Receipt } from "../../ledger/receipt.ts";
+export type { Outcome } from "./outcome.ts";
+export { openStore, type Store } from "./store.ts";
+
+export interface VerifierOptions {
+  /** What `toolfence keys export` prints. */
+  readonly keys: PublicKeys;
+  /** This executor's name. All processes with one name must share one store. */
+  readonly audience: string;
+  readonly store: Store;
+}
+
+export interface PresentedCall extends PortableExpectations {
+  /** The JSON text as it arrived. Parsing it first could hide a repeated key or round a number. */
+  readonly arguments: string;
+}
+
+export interface Verifier {
+  /** Runs the call, once, if the token authorizes exactly it. */
+  execute<T>(token: string, call: PresentedCall, run: (args: PlainObject, receipt: Receipt) => T | Promise<T>, observe?: Observer): Promise<Outcome<T>>;
+}
+
+export function createVerifier({ keys, audience, store }: VerifierOptions): Verifier {
+  const validate = portableValidator(keys, audience);
+  return {
+    async execute<T>(token: string, call: PresentedCall, run: (args: PlainObject, receipt: Receipt) => T | Promise<T>, observe?: Observer): Promise<Outcome<T>> {
+      const text = call.arguments;
+      const validated = validate(token, { ...call, arguments: text }, store.now());
+      if (validated.ok) return store.execute(validated.value, (receipt) => run(JSON.parse(text) as PlainObject, receipt), observe);
+      await store.recordRefusal(validated.refusal, call);
+      return validated;
+    },
+  };
+}

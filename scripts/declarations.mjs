@@ -6,7 +6,9 @@ import ts from "typescript";
 process.chdir(path.join(import.meta.dirname, ".."));
 const [folder = "dist/types"] = process.argv.slice(2);
 const entries = Object.values(JSON.parse(fs.readFileSync("package.json", "utf8")).exports).filter(({ types }) => types);
-const files = new Set(entries.map(({ types }) => path.normalize(types.replace(/^\.\/dist\/types(.*)\.d\.ts$/, "src$1.ts"))));
+const files = new Set(
+  entries.map(({ types }) => path.normalize(types.replace(/^\.\/dist\/types(.*)\.d\.ts$/, "src$1.ts"))),
+);
 
 // Each file is translated alone, with no type checking, which takes a fraction of the time.
 for (const fileName of files) {

@@ -1,6 +1,19 @@
 // The host's side of a payment: everything from the model's proposal to an authorization.
 import {
-  ANY_RESOURCE, attestContext, attestInfluence, attestIntent, canonicalize, createHost, decide, defineTool, issue, newId, publishRegistry, resource, unwrap, validFor,
+  ANY_RESOURCE,
+  attestContext,
+  attestInfluence,
+  attestIntent,
+  canonicalize,
+  createHost,
+  decide,
+  defineTool,
+  issue,
+  newId,
+  publishRegistry,
+  resource,
+  unwrap,
+  validFor,
 } from "toolfence/kernel";
 
 // Once, at start-up.
@@ -29,10 +42,21 @@ function policy({ request }) {
 // For each task: who has signed in, and what they chose in your interface. The model has no say in either.
 const validity = validFor(Date.now() - 1000, 600_000);
 const context = unwrap(
-  attestContext(roles.identity, { subject: "user-17", tenant: "default", session: newId(), assurance: "multi-factor", validity }),
+  attestContext(roles.identity, {
+    subject: "user-17",
+    tenant: "default",
+    session: newId(),
+    assurance: "multi-factor",
+    validity,
+  }),
 );
 const intent = unwrap(
-  attestIntent(roles.intent, context, { tools: [transfer], effects: ["pay"], resources: [resource("account", "landlord")], validity }),
+  attestIntent(roles.intent, context, {
+    tools: [transfer],
+    effects: ["pay"],
+    resources: [resource("account", "landlord")],
+    validity,
+  }),
 );
 
 /** For each call. `text` is the model's arguments, unparsed. */

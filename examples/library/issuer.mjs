@@ -17,7 +17,10 @@ const token = unwrap(toPortable(authorization, "payments", signingKey));
 
 function send(label, text) {
   const executor = path.join(import.meta.dirname, "executor.mjs");
-  const answer = execFileSync(process.execPath, [executor, keysFile, ledgerFile], { input: JSON.stringify({ token, text }), encoding: "utf8" });
+  const answer = execFileSync(process.execPath, [executor, keysFile, ledgerFile], {
+    input: JSON.stringify({ token, text }),
+    encoding: "utf8",
+  });
   console.log(`${label}: ${answer.trim()}`);
 }
 

@@ -61,12 +61,18 @@ export class Run {
     this.#parts = parts;
   }
 
-  /** Records the outcome, and returns the output as the model may see it. If this rejects, show the model nothing. */
-  async finish(outcome: "ok" | "error", output: Json): Promise<Json> {
+  /**
+   * Records the outcome, and returns the output as the model may see it. If this rejects, show the model nothing.
+   * `keep` makes of that output what a retry under the same idempotency key gets.
+   */
+  async finish(outcome: "ok" | "error", output: Json, keep?: (admitted: Json) => string | undefined): Promise<Json> {
+    let kept: string | undefined;
     try {
-      return await admitOutput(this.#services, this.#parts, output, outcome === "error");
+      const admitted = await admitOutput(this.#services, this.#parts, output, outcome === "error");
+      kept = keep?.(admitted);
+      return admitted;
     } finally {
-      await this.end(outcome);
+      await this.end(outcome, kept);
     }
   }
 

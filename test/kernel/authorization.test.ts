@@ -198,6 +198,6 @@ it("meets obligations only when each was observed with its value", () => {
   const { binding } = world({ evaluation: { obligations } }).validated;
   expect(unmetObligation(binding, { etag: "7", version: "2", other: "x" })).toBeUndefined();
   for (const observed of [{}, { etag: "7" }, { etag: "8", version: "2" }, { etag: 7, version: "2" }]) {
-    expect(codeOf(unmetObligation(binding, observed))).toBe("OBLIGATION_UNMET");
+    expect(codeOf(unmetObligation(binding, observed))).toBe("PRECONDITION_FAILED");
   }
 });

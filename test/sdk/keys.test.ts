@@ -11,7 +11,7 @@ it("verifies what an old key signed until that key is removed", () => {
   const ring = new KeyRing(project().state);
   const [token, first] = [signJws("test", "text", ring.signingKey(100)), signer(ring, 100)];
   const verifies = () => jwsVerifier("test", ring.publicKeys())(token).ok;
-  expect(ring.rotate(0, 100).kid).toBe(signer(ring, 100));
+  expect(ring.rotate(0, 101).kid).toBe(signer(ring, 101));
   expect(ring.list().map(({ privateKey }) => privateKey !== undefined)).toEqual([false, true]);
   expect(verifies()).toBe(true);
   expect([ring.remove("../ledger"), ring.remove(first), verifies()]).toEqual([false, true, false]);
@@ -37,7 +37,9 @@ it("reads an export as editors save it, and names one that it cannot read", () =
   ring.rotate();
   const text = JSON.stringify(ring.publicKeys(), null, 2);
   expect(readPublicKeys(write("a.json", `\ufeff${text.replaceAll("\n", "\r\n")}`))).toEqual(ring.publicKeys());
-  expect(() => readPublicKeys(write("b.json", Buffer.from(text, "utf16le")))).toThrow(/b\.json is not a UTF-8 JSON set/);
+  expect(() => readPublicKeys(write("b.json", Buffer.from(text, "utf16le")))).toThrow(
+    /b\.json is not a UTF-8 JSON set/,
+  );
   expect(() => readPublicKeys(path.join(cwd, "c.json"))).toThrow("c.json does not exist");
 });
 
@@ -50,9 +52,14 @@ it("manages keys from the command line, and never prints a private one", () => {
   if (process.platform !== "win32") expect(fs.statSync(file).mode & 0o777).toBe(0o600);
   const next = run(["keys", "rotate", "--after", "60"]).stdout.trim();
   expect(run(["keys", "list"]).stdout).toMatch(new RegExp(`^${kid}  signing .*\n${next}  waiting `));
-  expect(run(["keys", "remove", "-unknown"])).toMatchObject({ status: 2, stderr: expect.stringContaining("no key with that id") });
+  expect(run(["keys", "remove", "-unknown"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("no key with that id"),
+  });
   expect(run(["keys", "remove", next]).status).toBe(0);
-  expect(JSON.parse(run(["keys", "export"]).stdout).keys).toEqual([{ kty: "OKP", crv: "Ed25519", x: expect.any(String), kid }]);
+  expect(JSON.parse(run(["keys", "export"]).stdout).keys).toEqual([
+    { kty: "OKP", crv: "Ed25519", x: expect.any(String), kid },
+  ]);
   fs.writeFileSync(file, stored.replace('"d":"', '"d":'));
   const { status, stderr } = run(["keys", "list"]);
   expect([status, stderr.includes(file), stderr.includes(d.slice(0, 8))]).toEqual([2, true, false]);

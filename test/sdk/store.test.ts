@@ -50,8 +50,8 @@ describe("the store", () => {
     const { store, call } = await open();
     const bound = { evaluation: { obligations: [{ name: "etag", value: "1" }] }, terms: { consumptionId: "edit-1" } };
     const [{ validated }, run] = [call("p-1", bound), vi.fn(() => "saved")];
-    expect(codeOf(await store.execute(validated, run))).toBe("OBLIGATION_UNMET");
-    expect(codeOf(await store.execute(validated, run, () => ({ etag: "0" })))).toBe("OBLIGATION_UNMET");
+    expect(codeOf(await store.execute(validated, run))).toBe("PRECONDITION_FAILED");
+    expect(codeOf(await store.execute(validated, run, () => ({ etag: "0" })))).toBe("PRECONDITION_FAILED");
     expect(codeOf(await store.execute(validated, run, async () => ({ etag: "1" })))).toBe("ok");
     const retry = await store.execute(call("p-2", bound).validated, run, () => ({ etag: "2" }));
     expect(retry).toEqual({ ok: true, value: "saved", replayed: true });
@@ -100,9 +100,12 @@ describe("the store", () => {
     expect(logged).not.toMatch(new RegExp(`${secret}|private`));
   });
 
-  it.each([{}, { file: undefined }, { url: undefined }, { url: "" }])("is never opened in memory: %o", async (place) => {
-    await expect(openStore(place)).rejects.toThrow("a store needs a file");
-  });
+  it.each([{}, { file: undefined }, { url: undefined }, { url: "" }])(
+    "is never opened in memory: %o",
+    async (place) => {
+      await expect(openStore(place)).rejects.toThrow("a store needs a file");
+    },
+  );
 });
 
 describe("the verifier", () => {
@@ -120,7 +123,12 @@ describe("the verifier", () => {
     expect([await present(request.text), await present(request.text)]).toEqual(["ok", "AUTHORIZATION_SPENT"]);
     expect(run.mock.calls).toMatchObject([[{ to: "A", amount: 5 }, { binding: authorization.binding }]]);
     await store.close();
-    expect((await records(file)).map(({ code }) => code ?? "ran").sort()).toEqual(["ARGUMENTS_UNREADABLE", "AUTHORIZATION_SPENT", "BINDING_MISMATCH", "ran"]);
+    expect((await records(file)).map(({ code }) => code ?? "ran").sort()).toEqual([
+      "ARGUMENTS_UNREADABLE",
+      "AUTHORIZATION_SPENT",
+      "BINDING_MISMATCH",
+      "ran",
+    ]);
   });
 });
 
@@ -194,7 +202,10 @@ it("agrees with a reference model on any order of issuing, spending, revoking an
         const chosen = issued[spend % issued.length];
         const real = await store
           .execute(chosen.validated, () => (crashes ? Promise.reject(new Error("crashed")) : chosen.id))
-          .then(({ ok, value, replayed, refusal }) => (ok ? `${replayed ? "replayed" : "ran"} ${value}` : refusal.code), ({ message }) => message);
+          .then(
+            ({ ok, value, replayed, refusal }) => (ok ? `${replayed ? "replayed" : "ran"} ${value}` : refusal.code),
+            ({ message }) => message,
+          );
         expect(real).toBe(model.spend(chosen, crashes));
         seen.add(real.split(" ")[0]);
       }

@@ -57,7 +57,12 @@ export function defineTool(tool: ToolDescription): Result<ToolDefinition> {
   if (!contract.ok) return contract;
   const [undeclared] = named.find(([key]) => member(schema, "properties", key) === undefined) ?? [];
   if (undeclared !== undefined) {
-    return refuse("registry", "TOOL_INVALID", "a destination must be one of the schema's properties", pointerTo("", undeclared));
+    return refuse(
+      "registry",
+      "TOOL_INVALID",
+      "a destination must be one of the schema's properties",
+      pointerTo("", undeclared),
+    );
   }
   return seal({
     server,

@@ -16,9 +16,25 @@ export function recordOf(value: unknown): string | undefined {
 }
 
 export function replayOf<T>({ state, result }: Earlier): Outcome<T> {
-  if (state === "error") return refuse("ledger", "EARLIER_CALL_FAILED", "the call with this idempotency key failed; use a new key to try again");
-  if (state === "unknown") return refuse("ledger", "REQUEST_OUTCOME_UNKNOWN", "the call with this idempotency key was cut off; a person must reconcile it");
-  if (state !== "ok") return refuse("ledger", "REQUEST_IN_FLIGHT", "the call with this idempotency key is still running");
-  if (result === undefined) return refuse("ledger", "ALREADY_DONE", "the call with this idempotency key has run, but its result is not on record");
+  if (state === "error")
+    return refuse(
+      "ledger",
+      "EARLIER_CALL_FAILED",
+      "the call with this idempotency key failed; use a new key to try again",
+    );
+  if (state === "unknown")
+    return refuse(
+      "ledger",
+      "REQUEST_OUTCOME_UNKNOWN",
+      "the call with this idempotency key was cut off; a person must reconcile it",
+    );
+  if (state !== "ok")
+    return refuse("ledger", "REQUEST_IN_FLIGHT", "the call with this idempotency key is still running");
+  if (result === undefined)
+    return refuse(
+      "ledger",
+      "ALREADY_DONE",
+      "the call with this idempotency key has run, but its result is not on record",
+    );
   return { ok: true, value: (JSON.parse(result) as { value: T }).value, replayed: true };
 }

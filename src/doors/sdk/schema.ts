@@ -5,7 +5,8 @@ import { parseJson } from "../../text/parse-json.ts";
 export interface SchemaIssue {
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
 }
-export type SchemaVerdict<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly SchemaIssue[] };
+export type SchemaVerdict<Output> =
+  { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly SchemaIssue[] };
 
 /** A Standard Schema that can export JSON Schema, as those of Zod and ArkType can. */
 export interface StandardSchema<Output = unknown> {

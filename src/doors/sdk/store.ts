@@ -44,7 +44,11 @@ export interface Store extends Administration {
   /** The time to give the stages. It never goes back, even across a restart. */
   now(): number;
   /** Checks the obligations, spends, runs, and records the end. If `run` throws, the outcome is recorded as unknown. */
-  execute<T>(validated: ValidatedAuthorization, run: (receipt: Receipt) => T | Promise<T>, observe?: Observer): Promise<Outcome<T>>;
+  execute<T>(
+    validated: ValidatedAuthorization,
+    run: (receipt: Receipt) => T | Promise<T>,
+    observe?: Observer,
+  ): Promise<Outcome<T>>;
   /** Puts on record a call that an earlier stage refused. */
   recordRefusal(refusal: Refusal, call: RefusedCall): Promise<void>;
 }
@@ -62,7 +66,13 @@ const DOOR = "sdk";
 export const administrationOf = (ledger: Ledger): Administration => ({
   revoke: (revocation, { by, tenant = DEFAULT_TENANT }) => ledger.tenant(tenant).revocations.revoke(revocation, by),
   unknown: async (tenant = DEFAULT_TENANT) =>
-    (await ledger.tenant(tenant).spends.unknown()).map(({ id, startedAt, call: { subject, server, tool } }) => ({ id, startedAt, subject, server, tool })),
+    (await ledger.tenant(tenant).spends.unknown()).map(({ id, startedAt, call: { subject, server, tool } }) => ({
+      id,
+      startedAt,
+      subject,
+      server,
+      tool,
+    })),
   reconcile: (id, outcome, { by, tenant = DEFAULT_TENANT }) => ledger.tenant(tenant).spends.reconcile(id, outcome, by),
   close: () => ledger.close(),
 });
@@ -73,7 +83,12 @@ const factsOf = ({ subject, session, server, tool, scope, ...binding }: Binding)
   ...{ request: binding.requestDigest, policy: binding.policyVersion, registry: binding.registryVersion },
 });
 
-async function execute<T>(ledger: Ledger, validated: ValidatedAuthorization, run: (receipt: Receipt) => T | Promise<T>, observe?: Observer): Promise<Outcome<T>> {
+async function execute<T>(
+  ledger: Ledger,
+  validated: ValidatedAuthorization,
+  run: (receipt: Receipt) => T | Promise<T>,
+  observe?: Observer,
+): Promise<Outcome<T>> {
   const genuine = consumptionOf(validated, ledger.now());
   if (!genuine.ok) return genuine;
   const binding = genuine.value;
@@ -102,19 +117,28 @@ async function execute<T>(ledger: Ledger, validated: ValidatedAuthorization, run
   }
 }
 
+/** An unset variable must not quietly give a ledger in memory, which a restart would empty. */
+export function checkedPlace(place: StorePlace): StorePlace {
+  if (!("url" in place ? place.url : place.file)) throw new Failure("a store needs a file or a PostgreSQL url");
+  return "url" in place ? { url: place.url } : { file: place.file };
+}
+
 /** Opens the ledger in which authorizations are spent. All that may run the same call must share it. */
 export async function openStore(place: StorePlace): Promise<Store> {
-  // An unset variable must not quietly give a ledger in memory, which a restart would empty.
-  if (!("url" in place ? place.url : place.file)) throw new Failure("a store needs a file or a PostgreSQL url");
-  const ledger = await openLedger("url" in place ? { url: place.url } : { file: place.file });
+  const ledger = await openLedger(checkedPlace(place));
   return {
     ...administrationOf(ledger),
     now: () => ledger.now(),
     execute: (validated, run, observe) => execute(ledger, validated, run, observe),
-    recordRefusal({ fence, code }, { tenant = DEFAULT_TENANT, subject = "", session = "", server, tool }): Promise<void> {
+    recordRefusal(
+      { fence, code },
+      { tenant = DEFAULT_TENANT, subject = "", session = "", server, tool },
+    ): Promise<void> {
       const names = { server: redactSecrets(String(server)), tool: redactSecrets(String(tool)) };
       const facts = { door: DOOR, subject, session, ...names, effects: [], destinations: [] };
-      return ledger.tenant(tenant).spends.refused(facts, { verdict: code === "APPROVAL_REQUIRED" ? "ask" : "deny", fence, code });
+      return ledger
+        .tenant(tenant)
+        .spends.refused(facts, { verdict: code === "APPROVAL_REQUIRED" ? "ask" : "deny", fence, code });
     },
   };
 }

@@ -26,16 +26,27 @@ export interface PresentedCall extends PortableExpectations {
 
 export interface Verifier {
   /** Runs the call, once, if the token authorizes exactly it. */
-  execute<T>(token: string, call: PresentedCall, run: (args: PlainObject, receipt: Receipt) => T | Promise<T>, observe?: Observer): Promise<Outcome<T>>;
+  execute<T>(
+    token: string,
+    call: PresentedCall,
+    run: (args: PlainObject, receipt: Receipt) => T | Promise<T>,
+    observe?: Observer,
+  ): Promise<Outcome<T>>;
 }
 
 export function createVerifier({ keys, audience, store }: VerifierOptions): Verifier {
   const validate = portableValidator(keys, audience);
   return {
-    async execute<T>(token: string, call: PresentedCall, run: (args: PlainObject, receipt: Receipt) => T | Promise<T>, observe?: Observer): Promise<Outcome<T>> {
+    async execute<T>(
+      token: string,
+      call: PresentedCall,
+      run: (args: PlainObject, receipt: Receipt) => T | Promise<T>,
+      observe?: Observer,
+    ): Promise<Outcome<T>> {
       const text = call.arguments;
       const validated = validate(token, { ...call, arguments: text }, store.now());
-      if (validated.ok) return store.execute(validated.value, (receipt) => run(JSON.parse(text) as PlainObject, receipt), observe);
+      if (validated.ok)
+        return store.execute(validated.value, (receipt) => run(JSON.parse(text) as PlainObject, receipt), observe);
       await store.recordRefusal(validated.refusal, call);
       return validated;
     },

@@ -1,0 +1,40 @@
+import { accept, type Result, refuse } from "../../kernel/refusal.ts";
+import { parseArguments } from "../../kernel/request.ts";
+import { pointerTo } from "../../text/json.ts";
+import { type InputSchema, isStandard, type SchemaIssue } from "./schema.ts";
+
+function onlyJson(this: Readonly<Record<string, unknown>>, key: string, value: unknown): unknown {
+  const original = this[key];
+  const isInstance =
+    typeof original === "object" &&
+    original !== null &&
+    !Array.isArray(original) &&
+    Object.getPrototypeOf(Object.getPrototypeOf(original) ?? Object.prototype) !== null;
+  if (isInstance || (typeof value === "number" && !Number.isFinite(value))) throw new TypeError();
+  return value;
+}
+
+/** Arguments as text. A value that JSON would quietly turn into another, such as a date or NaN, is refused. */
+export function textOf(given: unknown): Result<string> {
+  try {
+    return accept(typeof given === "string" ? given : JSON.stringify(given ?? {}, onlyJson));
+  } catch {
+    return refuse("wire", "ARGUMENTS_UNREADABLE", "the arguments hold a value that JSON cannot");
+  }
+}
+
+const fieldOf = ({ path = [] }: SchemaIssue): string =>
+  path.reduce<string>((pointer, step) => pointerTo(pointer, String(typeof step === "object" ? step.key : step)), "");
+
+/** A schema's defaults and transforms come first, so that the guard checks the values that will run. */
+export async function applySchema(schema: InputSchema, given: unknown): Promise<Result<string>> {
+  const text = textOf(given);
+  if (!text.ok || !isStandard(schema)) return text;
+  const strict = parseArguments(text.value);
+  if (!strict.ok) return strict;
+  const raw = JSON.parse(text.value) as object;
+  const verdict = await schema["~standard"].validate(raw);
+  // An undeclared argument that the schema dropped is put back, for the guard to refuse.
+  if (!verdict.issues) return textOf({ ...raw, ...(verdict.value as object) });
+  return refuse("argument", "ARG_REJECTED", "the tool's own check rejects this value", verdict.issues.map(fieldOf)[0]);
+}

@@ -1,0 +1,134 @@
+import { COVERAGE } from "../../guard/lineage/session.ts";
+import type { Run } from "../../guard/run.ts";
+import type { Session, Verdict } from "../../guard/session.ts";
+import type { Snapshot } from "../../guard/snapshot.ts";
+import { argumentLines, explanation, headline } from "../../guard/wording.ts";
+import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";
+import { parseArguments } from "../../kernel/request.ts";
+import { ANSWERS, type Answer } from "../../ledger/api/records.ts";
+import type { Earlier } from "../../ledger/api/spends.ts";
+import { messageOf } from "../../text/failure.ts";
+import { type Json, toPlain } from "../../text/json.ts";
+import { parseJson } from "../../text/parse-json.ts";
+import type { CallOptions, SessionOptions } from "./api.ts";
+import { textOf } from "./arguments.ts";
+import type { SessionParts } from "./internals.ts";
+import { type Outcome, recordOf, replayOf } from "./outcome.ts";
+import type { DescribedTool } from "./snapshots.ts";
+
+export interface PassOptions extends CallOptions {
+  readonly approve?: SessionOptions["approve"];
+  /** The idempotency key only stops a second run, so the result is not stored. */
+  readonly forgetResult?: boolean;
+}
+
+/** Output as a model would be shown it. Throws if it has no such form. */
+function jsonOf(output: unknown): Json {
+  const text = JSON.stringify(output, (_, value) => (typeof value === "bigint" ? String(value) : value));
+  const parsed = parseJson(text ?? "null", { lenient: true });
+  if (!parsed.ok) throw new TypeError(parsed.fault.message);
+  return parsed.value;
+}
+
+/** The tool stopped waiting, which says nothing of what the other side did. */
+const isCutOff = (error: unknown): boolean =>
+  error instanceof Error && ["AbortError", "TimeoutError"].includes(error.name);
+
+const choiceOf = (answer: Answer | boolean): Answer =>
+  answer === true ? "once" : (ANSWERS.find((known) => known === answer) ?? "no");
+
+const withheld = (): Refused =>
+  refuse(
+    "content",
+    "OUTPUT_WITHHELD",
+    "the call ran, but its result could not be checked and is withheld; do not repeat it",
+  );
+
+/** The way to one tool in one session. The wrapper and every adapter go through it. */
+export class Gate {
+  readonly #session: Session;
+  readonly #snapshot: Snapshot;
+  readonly #tool: string;
+
+  constructor({ session, snapshots }: SessionParts, tool: DescribedTool) {
+    this.#session = session;
+    this.#snapshot = snapshots.of(tool);
+    this.#tool = tool.name;
+  }
+
+  /** What a person would be asked about this call, if anything. It records nothing. */
+  async question(text: string): Promise<string | undefined> {
+    const judged = await this.#session.preview(this.#snapshot, { tool: this.#tool, arguments: text });
+    if (!judged.ok || judged.value.decision.verdict !== "ask") return undefined;
+    const { decision, request } = judged.value;
+    const reasons = explanation(judged.value, decision.reasons, COVERAGE.sdk);
+    return [headline(judged.value), ...reasons, ...argumentLines(request.arguments)].join("\n");
+  }
+
+  /** Records a call that cannot be proposed. Where the guard finds fault with the arguments too, its hint is the better one. */
+  async reject(given: unknown, reason: Refusal): Promise<Refused> {
+    const text = textOf(given);
+    const judged = text.ok
+      ? await this.#session.preview(this.#snapshot, { tool: this.#tool, arguments: text.value }).catch(() => undefined)
+      : undefined;
+    const refusal = judged?.ok === false && judged.refusal.fence === "argument" ? judged.refusal : reason;
+    await this.#session.refuseEarly(this.#snapshot.server, this.#tool, refusal);
+    return { ok: false, refusal };
+  }
+
+  /** `execute` gets a fresh parse of the very text that was checked. */
+  async pass<T>(text: string, execute: (args: unknown) => T | Promise<T>, options: PassOptions): Promise<Outcome<T>> {
+    const verdict = await this.#propose(text, options);
+    if (verdict.kind === "refuse") return { ok: false, refusal: verdict.refusal };
+    if (verdict.kind === "ask") return { ok: false, refusal: verdict.question.refusal };
+    if (verdict.kind === "earlier") return this.#replay(text, verdict.earlier);
+    const { run } = verdict;
+    let output: T;
+    try {
+      output = await execute(JSON.parse(text));
+    } catch (error) {
+      if (isCutOff(error)) await run.end("unknown");
+      const message = await run.finish("error", messageOf(error)).catch(() => undefined);
+      if (message === undefined) return withheld();
+      throw message === messageOf(error) ? error : new Error(message as string);
+    }
+    return this.#release(run, output, options.idempotencyKey !== undefined && !options.forgetResult);
+  }
+
+  async #propose(text: string, { idempotencyKey, preconditions, approve }: PassOptions): Promise<Verdict> {
+    const proposal = { tool: this.#tool, arguments: text, idempotencyKey, preconditions };
+    const verdict = await this.#session.propose(this.#snapshot, proposal);
+    if (verdict.kind !== "ask" || !approve) return verdict;
+    const { question } = verdict;
+    const answer = await approve({ id: question.id, text: question.text, choices: question.choices });
+    if (answer === undefined) return verdict;
+    await question.answer(choiceOf(answer));
+    return this.#session.propose(this.#snapshot, proposal);
+  }
+
+  /** Output that needs no cleaning is handed back as the very value that it was. */
+  async #release<T>(run: Run, output: T, keeps: boolean): Promise<Outcome<T>> {
+    try {
+      const json = jsonOf(output);
+      const released = (admitted: Json): T => (admitted === json ? output : (toPlain(admitted) as T));
+      const admitted = await run.finish(
+        "ok",
+        json,
+        keeps ? (kept): string | undefined => recordOf(released(kept)) : undefined,
+      );
+      return { ok: true, value: released(admitted), replayed: false };
+    } catch {
+      await run.end("ok");
+      return withheld();
+    }
+  }
+
+  /** A recorded result may come from another session, and taints this one just the same. */
+  async #replay<T>(text: string, earlier: Earlier): Promise<Outcome<T>> {
+    const [outcome, args] = [replayOf<T>(earlier), parseArguments(text)];
+    if (!outcome.ok || !args.ok) return outcome;
+    return this.#session
+      .admitResult(this.#snapshot, this.#tool, args.value, jsonOf(outcome.value), false)
+      .then(() => outcome, withheld);
+  }
+}

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { type Config, loadConfig, resolveConfig } from "../../config/config.ts";
+import { settingsSchema } from "../../config/schema.ts";
+import { Guard as Core } from "../../guard/guard.ts";
+import { Failure } from "../../text/failure.ts";
+import type { Guard, GuardOptions } from "./api.ts";
+import { guardParts } from "./internals.ts";
+import { openSession } from "./session.ts";
+import { Snapshots } from "./snapshots.ts";
+import { administrationOf, checkedPlace } from "./store.ts";
+
+async function configFrom(given: GuardOptions["config"] = {}): Promise<Config> {
+  if (typeof given === "string") return loadConfig(given);
+  const parsed = settingsSchema.safeParse(given);
+  if (!parsed.success) throw new Failure(`the config is not valid:\n${z.prettifyError(parsed.error)}`);
+  return resolveConfig(parsed.data);
+}
+
+const warn = (line: string): void => console.warn(`toolfence: ${line}`);
+
+/** One for the life of the process. Rejects on a config or policy that is not valid, or a ledger that cannot be opened. */
+export async function createGuard({ config: given, store, log = warn }: GuardOptions = {}): Promise<Guard> {
+  const config = await configFrom(given);
+  const core = await Core.open({ config: store ? { ...config, ledger: checkedPlace(store) } : config, log });
+  const snapshots = new Snapshots(core);
+  const guard: Guard = {
+    ...administrationOf(core.ledger),
+    session: (options) => openSession(core, snapshots, options),
+  };
+  guardParts.set(guard, { core, log });
+  return guard;
+}

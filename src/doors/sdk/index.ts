@@ -1,0 +1,16 @@
+export type { Effect } from "../../kernel/effects.ts";
+export type { Refusal } from "../../kernel/refusal.ts";
+export type {
+  CallOptions,
+  Guard,
+  GuardedTool,
+  GuardOptions,
+  Intent,
+  Question,
+  Session,
+  SessionOptions,
+  Tool,
+  ToolFacts,
+} from "./api.ts";
+export { createGuard } from "./guard.ts";
+export type { Outcome } from "./outcome.ts";

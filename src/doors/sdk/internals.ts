@@ -1,0 +1,25 @@
+import type { Guard as Core } from "../../guard/guard.ts";
+import type { Session as CoreSession } from "../../guard/session.ts";
+import type { Guard, Session, SessionOptions } from "./api.ts";
+import type { Snapshots } from "./snapshots.ts";
+
+export interface SessionParts {
+  readonly session: CoreSession;
+  readonly snapshots: Snapshots;
+  readonly approve: SessionOptions["approve"];
+  readonly observes: boolean;
+  /** Whether the host gave the id, so that earlier turns may be on record under it. */
+  readonly resumable: boolean;
+  /** The framework's ids of the calls whose output this session has admitted. */
+  readonly seenCalls: Set<string>;
+}
+
+// The adapters need what stands behind a guard or a session, which is no part of the public API.
+export const guardParts = new WeakMap<Guard, { readonly core: Core; readonly log: (line: string) => void }>();
+export const sessionParts = new WeakMap<Session, SessionParts>();
+
+export function partsOf<Key extends object, Parts>(parts: WeakMap<Key, Parts>, key: Key): Parts {
+  const found = parts.get(key);
+  if (found) return found;
+  throw new TypeError("expected what createGuard() or guard.session() resolves to; is an await missing?");
+}

@@ -1,0 +1,110 @@
+import { COVERAGE } from "../../guard/lineage/session.ts";
+import { realPath } from "../../guard/paths/resolve.ts";
+import { newId } from "../../ledger/ids.ts";
+import { type Id, keyOf, readMessage } from "../../mcp/message.ts";
+import { canonical, type Json } from "../../text/json.ts";
+import { Relay } from "../proxy/relay.ts";
+import type { Caller, Guard } from "./api.ts";
+import { guardParts, partsOf } from "./internals.ts";
+import { claimsOf } from "./session.ts";
+
+/** What the transports of both major versions of the official SDK have in common. */
+export interface Transport {
+  start(): Promise<void>;
+  send(message: never, options?: never): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface TransportOptions extends Caller {
+  /** The `<server>` of configs, policies and the log. */
+  readonly server: string;
+  /** Tools are pinned for each release. Within one, a tool that changes or appears is withheld until it is accepted. */
+  readonly release: string;
+  /** Connections with one id share limits and answers. By default each has its own. */
+  readonly session?: string;
+}
+
+interface Envelope {
+  readonly id?: string | number;
+  readonly method?: string;
+  readonly params?: { readonly requestId?: string | number };
+}
+
+interface Handlers {
+  onmessage?: (message: Envelope, extra?: unknown) => void;
+  onclose?: () => void;
+}
+
+interface Port extends Handlers {
+  onerror?: (error: unknown) => void;
+  send(message: Envelope, options?: { relatedRequestId?: string | number | undefined }): Promise<void>;
+}
+
+const plain = (message: Json): Envelope => JSON.parse(canonical(message)) as Envelope;
+
+/** Puts the guard between a server and its transport. Give the server the transport that this returns. */
+export async function guardTransport<T extends Transport>(
+  guard: Guard,
+  transport: T,
+  options: TransportOptions,
+): Promise<T> {
+  const { core, log } = partsOf(guardParts, guard);
+  const [claims, command] = [claimsOf(options), [options.server, options.release]];
+  const server = { name: options.server, named: false, folder: realPath(process.cwd()), command, launch: { argv: [] } };
+  const registry = core.registry(server, claims.tenant);
+  const session = await core.session({
+    ...claims,
+    door: "sdk",
+    id: options.session ?? newId(),
+    coverage: COVERAGE.proxy,
+  });
+  const port = transport as unknown as Port;
+  /** What the transport knew of each open request, such as its credentials, for the server's handlers. */
+  const extras = new Map<Envelope["id"], unknown>();
+  /** The request to which each of the server's own messages belongs: HTTP sends it on that request's stream. */
+  const related: (string | number | undefined)[] = [];
+  let latestExtra: unknown;
+
+  function toClient(json: Json, relatedTo?: Id): void {
+    const message = plain(json);
+    if (message.method === undefined) extras.delete(message.id);
+    const relatedRequestId = relatedTo === undefined ? message.method && related.shift() : keyOf(relatedTo);
+    port.send(message, { relatedRequestId }).catch((error: unknown) => port.onerror?.(error));
+  }
+
+  function toServer(json: Json): void {
+    const message = plain(json);
+    own.onmessage?.(message, extras.get(message.id) ?? latestExtra);
+  }
+
+  const relay = new Relay({ session, registry, toClient, toServer, log });
+  const own: Handlers & Pick<Port, "send"> = {
+    onmessage: port.onmessage,
+    onclose: port.onclose,
+    async send(message, sendOptions): Promise<void> {
+      if (message.method !== undefined) related.push(sendOptions?.relatedRequestId);
+      relay.fromServer(readMessage(JSON.stringify(message), "server"));
+    },
+  };
+  port.onmessage = (message, extra): void => {
+    latestExtra = extra;
+    if (message.method === "notifications/cancelled") extras.delete(message.params?.requestId);
+    else if (message.method !== undefined && message.id !== undefined && !extras.has(message.id))
+      extras.set(message.id, extra);
+    relay.fromClient(readMessage(JSON.stringify(message), "client"));
+  };
+  port.onclose = (): void => {
+    relay.end("the connection was closed").catch((error: unknown) => port.onerror?.(error));
+    own.onclose?.();
+  };
+
+  // All else, such as a session id or an HTTP handler, is the transport's own.
+  return new Proxy(transport, {
+    get(target, key): unknown {
+      if (Object.hasOwn(own, key)) return Reflect.get(own, key);
+      const value: unknown = Reflect.get(target, key);
+      return typeof value === "function" ? value.bind(target) : value;
+    },
+    set: (target, key, value) => Reflect.set(Object.hasOwn(own, key) ? own : target, key, value),
+  });
+}

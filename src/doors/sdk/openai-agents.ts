@@ -1,0 +1,45 @@
+import type { FunctionTool, Tool } from "@openai/agents-core";
+import type { AdapterOptions, Session } from "./api.ts";
+import { checkNames, refusalError, TwoStepGate } from "./framework.ts";
+import { partsOf, sessionParts } from "./internals.ts";
+
+function guardTool<Context>(tool: FunctionTool<Context>, gate: TwoStepGate, sessionId: string): FunctionTool<Context> {
+  return {
+    ...tool,
+    needsApproval: async (context, input, callId = "") =>
+      (await gate.needsApproval(JSON.stringify(input), callId)) || tool.needsApproval(context, input, callId),
+    async invoke(context, text, details): Promise<unknown> {
+      const callId = details?.toolCall?.callId;
+      const approved = callId !== undefined && context.isToolApproved({ toolName: tool.name, callId }) === true;
+      const approval = approved ? JSON.stringify([sessionId, tool.name, callId]) : undefined;
+      const outcome = await gate.run(text, approval, () => tool.invoke(context, text, details));
+      if (outcome.ok) return outcome.value;
+      const error = refusalError(outcome.refusal);
+      // A sentence would not fit the tool's output schema.
+      if (!tool.outputSchema) return error.message;
+      if (tool.errorFunction) return tool.errorFunction(context, error, details);
+      throw error;
+    },
+  };
+}
+
+/** Guards each function tool. A question becomes an interruption of the run, and a refusal the tool's answer. */
+export async function guardTools<Context>(
+  session: Session,
+  tools: readonly Tool<Context>[],
+  options: AdapterOptions = {},
+): Promise<Tool<Context>[]> {
+  const parts = partsOf(sessionParts, session);
+  checkNames(
+    tools.flatMap(({ type, name }) => (type === "function" ? [name] : [])),
+    options,
+  );
+  // The output of any other kind of tool reaches the model unseen.
+  const unseen = tools.find(({ type }) => type !== "function");
+  if (unseen) await parts.session.admit(unseen.name, null);
+  return tools.map((tool) => {
+    if (tool.type !== "function") return tool;
+    const { name, description, parameters: input } = tool;
+    return guardTool(tool, new TwoStepGate(parts, { name, description, input }, options), session.id);
+  });
+}

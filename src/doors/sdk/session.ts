@@ -1,0 +1,66 @@
+import type { Claims, Purpose } from "../../guard/authority.ts";
+import type { Guard } from "../../guard/guard.ts";
+import { COVERAGE } from "../../guard/lineage/session.ts";
+import { isName } from "../../kernel/seal.ts";
+import { newId } from "../../ledger/ids.ts";
+import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { Failure } from "../../text/failure.ts";
+import type { Caller, GuardedTool, Intent, Session, SessionOptions, Tool } from "./api.ts";
+import { applySchema } from "./arguments.ts";
+import { resource } from "./define-tool.ts";
+import { Gate } from "./gate.ts";
+import { type SessionParts, sessionParts } from "./internals.ts";
+import type { ArgumentsOf, InputSchema } from "./schema.ts";
+import type { Snapshots } from "./snapshots.ts";
+
+const purposeOf = ({ tools, effects, resources }: Intent): Purpose => ({
+  tools: tools && [...tools],
+  effects: effects && [...effects],
+  resources: resources?.map(({ kind, value }) => resource(kind, value)),
+});
+
+export function claimsOf({ subject, tenant = DEFAULT_TENANT, groups, assurance, intent, expiresAt }: Caller): Claims {
+  // The guard would take a missing subject for the account that runs the process.
+  if (!isName(subject)) throw new Failure("a session needs a subject: the user on whose behalf tools are called");
+  return { subject, tenant, groups: groups && [...groups], assurance, purpose: intent && purposeOf(intent), expiresAt };
+}
+
+function sessionOn(id: string, parts: SessionParts): Session {
+  const { session } = parts;
+  const face: Session = {
+    id,
+    wrap<Schema extends InputSchema, Output>(tool: Tool<Schema, Output>): GuardedTool<Output> {
+      const [gate, { input, run }] = [new Gate(parts, tool), tool];
+      return async (given, options) => {
+        const text = await applySchema(input, given);
+        if (!text.ok) return gate.reject(given, text.refusal);
+        return gate.pass(text.value, (args) => run(args as ArgumentsOf<Schema>), {
+          ...options,
+          approve: parts.approve,
+        });
+      };
+    },
+    addPrompt: (prompt) => session.notePrompt(prompt),
+    addUntrusted: async (source, text) => (await session.admit(source, text)) as string,
+    delegate: (agent, intent) => sessionOn(id, { ...parts, session: session.delegate(agent, purposeOf(intent)) }),
+  };
+  sessionParts.set(face, parts);
+  return face;
+}
+
+export async function openSession(guard: Guard, snapshots: Snapshots, options: SessionOptions): Promise<Session> {
+  const { id = newId(), prompt, approve } = options;
+  if (typeof prompt !== "string")
+    throw new Failure("a session needs a prompt: what the user typed, which may be empty");
+  const session = await guard.session({ ...claimsOf(options), door: "sdk", id, coverage: COVERAGE.sdk });
+  await session.notePrompt(prompt);
+  const observes = guard.config.mode === "observe";
+  return sessionOn(id, {
+    session,
+    snapshots,
+    approve,
+    observes,
+    resumable: options.id !== undefined,
+    seenCalls: new Set(),
+  });
+}

@@ -1,0 +1,65 @@
+import type { ToolConfig } from "../../config/schema.ts";
+import { compileContract } from "../../contract/contract.ts";
+import type { Guard } from "../../guard/guard.ts";
+import type { Snapshot } from "../../guard/snapshot.ts";
+import { Failure } from "../../text/failure.ts";
+import { canonical, type JsonObject, member } from "../../text/json.ts";
+import type { ToolFacts } from "./api.ts";
+import { definitionOf } from "./schema.ts";
+
+export interface DescribedTool extends ToolFacts {
+  readonly server?: string | undefined;
+  readonly name: string;
+  readonly description?: string | undefined;
+  readonly input: object;
+}
+
+const MOST_KEPT = 2000;
+
+const settingsOf = ({ effects, destinations = {}, trustedOutput, ask }: ToolFacts): ToolConfig => ({
+  effects: effects && [...effects],
+  args: Object.fromEntries(Object.entries(destinations).map(([key, destination]) => [key, { destination }])),
+  trusted_output: typeof trustedOutput === "object" ? [...trustedOutput] : trustedOutput,
+  ask,
+});
+
+/** A host's mistake is better found when it wraps the tool than when the model calls it. */
+function faultIn(
+  snapshot: Snapshot,
+  definition: JsonObject,
+  { name, destinations = {} }: DescribedTool,
+): string | undefined {
+  const [found, schema] = [snapshot.find(name), definition.get("inputSchema") ?? null];
+  const contract = found.ok ? compileContract(schema) : found;
+  if (!contract.ok) return contract.refusal.hint;
+  const undeclared = Object.keys(destinations).find((key) => member(schema, "properties", key) === undefined);
+  return undeclared && `its destination ${undeclared} is not one of the schema's properties`;
+}
+
+/** A tool is wrapped anew for each session, but its schema and policies are compiled once. */
+export class Snapshots {
+  readonly #guard: Guard;
+  readonly #kept = new Map<string, Snapshot>();
+
+  constructor(guard: Guard) {
+    this.#guard = guard;
+  }
+
+  of(tool: DescribedTool): Snapshot {
+    const { server = "app", name } = tool;
+    const [definition, settings, folder] = [
+      definitionOf(name, tool.description, tool.input),
+      settingsOf(tool),
+      process.cwd(),
+    ];
+    const key = JSON.stringify([server, settings, folder]) + canonical(definition);
+    const known = this.#kept.get(key);
+    if (known) return known;
+    const snapshot = this.#guard.snapshot({ server, folder, tools: [{ name, definition, settings }] });
+    const fault = faultIn(snapshot, definition, tool);
+    if (fault) throw new Failure(`the tool ${name} cannot be guarded: ${fault}`);
+    if (this.#kept.size >= MOST_KEPT) this.#kept.clear();
+    this.#kept.set(key, snapshot);
+    return snapshot;
+  }
+}

@@ -1,5 +1,4 @@
 import type { Refusal } from "../../kernel/refusal.ts";
-import { refusalSentence } from "../../mcp/refusal.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import type { AdapterOptions } from "./api.ts";
@@ -17,7 +16,8 @@ export function checkNames(names: readonly string[], { tools = {} }: AdapterOpti
     throw new Failure(`the options describe ${unknown}, which is not one of the tools that can be guarded`);
 }
 
-export const refusalError = (refusal: Refusal): Error => new Error(refusalSentence(refusal), { cause: refusal });
+export const refusalError = (refusal: Refusal): Error =>
+  new Error(`Toolfence${refusal.field ? ` (argument ${refusal.field})` : ""}: ${refusal.hint}`, { cause: refusal });
 
 /** A gate for frameworks that first ask whether a call needs approval, and run it later, perhaps in another process. */
 export class TwoStepGate {

@@ -1,3 +1,4 @@
+import { factsOf } from "../../guard/facts.ts";
 import { COVERAGE } from "../../guard/lineage/session.ts";
 import type { Run } from "../../guard/run.ts";
 import type { Session, Verdict } from "../../guard/session.ts";
@@ -62,7 +63,9 @@ export class Gate {
     if (!judged.ok || judged.value.decision.verdict !== "ask") return undefined;
     const { decision, request } = judged.value;
     const reasons = explanation(judged.value, decision.reasons, COVERAGE.sdk);
-    return [headline(judged.value), ...reasons, ...argumentLines(request.arguments)].join("\n");
+    return [headline(factsOf({ door: "sdk" }, judged.value)), ...reasons, ...argumentLines(request.arguments)].join(
+      "\n",
+    );
   }
 
   /** Records a call that cannot be proposed. Where the guard finds fault with the arguments too, its hint is the better one. */

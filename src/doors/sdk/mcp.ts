@@ -62,13 +62,14 @@ export async function guardTransport<T extends Transport>(
   /** What the transport knew of each open request, such as its credentials, for the server's handlers. */
   const extras = new Map<Envelope["id"], unknown>();
   /** The request to which each of the server's own messages belongs: HTTP sends it on that request's stream. */
-  const related: (string | number | undefined)[] = [];
+  const related: { readonly method: string; readonly id: string | number | undefined }[] = [];
   let latestExtra: unknown;
 
   function toClient(json: Json, relatedTo?: Id): void {
     const message = plain(json);
     if (message.method === undefined) extras.delete(message.id);
-    const relatedRequestId = relatedTo === undefined ? message.method && related.shift() : keyOf(relatedTo);
+    const waiting = relatedTo === undefined ? related.findIndex(({ method }) => method === message.method) : -1;
+    const relatedRequestId = waiting >= 0 ? related.splice(waiting, 1)[0]?.id : relatedTo && keyOf(relatedTo);
     port.send(message, { relatedRequestId }).catch((error: unknown) => port.onerror?.(error));
   }
 
@@ -82,7 +83,7 @@ export async function guardTransport<T extends Transport>(
     onmessage: port.onmessage,
     onclose: port.onclose,
     async send(message, sendOptions): Promise<void> {
-      if (message.method !== undefined) related.push(sendOptions?.relatedRequestId);
+      if (message.method !== undefined) related.push({ method: message.method, id: sendOptions?.relatedRequestId });
       relay.fromServer(readMessage(JSON.stringify(message), "server"));
     },
   };

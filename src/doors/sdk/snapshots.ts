@@ -1,4 +1,5 @@
-import type { ToolConfig } from "../../config/schema.ts";
+import { z } from "zod";
+import { settingsSchema, type ToolConfig } from "../../config/schema.ts";
 import { compileContract } from "../../contract/contract.ts";
 import type { Guard } from "../../guard/guard.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
@@ -55,6 +56,8 @@ export class Snapshots {
     const key = JSON.stringify([server, settings, folder]) + canonical(definition);
     const known = this.#kept.get(key);
     if (known) return known;
+    const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
+    if (!checked.success) throw new Failure(`the tool ${name} cannot be guarded:\n${z.prettifyError(checked.error)}`);
     const snapshot = this.#guard.snapshot({ server, folder, tools: [{ name, definition, settings }] });
     const fault = faultIn(snapshot, definition, tool);
     if (fault) throw new Failure(`the tool ${name} cannot be guarded: ${fault}`);

@@ -1,0 +1,113 @@
+import { describe, expect, it, vi } from "vitest";
+import { z } from "zod";
+import { guardTools } from "../../src/doors/sdk/ai.ts";
+import { app, BOSS, INBOX, PROMPT, THIEF } from "./app.ts";
+
+// The adapter's import of "ai" leads to whichever real version is under test.
+const installed = vi.hoisted(() => ({ sdk: undefined }));
+vi.mock("ai", () => ({ asSchema: (schema) => installed.sdk.asSchema(schema) }));
+
+const call = (toolName, input, toolCallId = toolName) => ({
+  type: "tool-call",
+  toolCallId,
+  toolName,
+  input: JSON.stringify(input),
+});
+const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
+const FACTS = { read_inbox: { effects: ["read"] }, send_email: { effects: ["send"], destinations: { to: "email" } } };
+
+describe.each([
+  ["6", "ai"],
+  ["7", "ai7"],
+])("the AI SDK %s", (_, name) => {
+  async function agent({ own = {}, ...options } = {}) {
+    const [sdk, { MockLanguageModelV3 }] = await Promise.all([vi.importActual(name), import(`${name}/test`)]);
+    installed.sdk = sdk;
+    const { session, open } = await app(options);
+    const [send, onQuestion] = [vi.fn(() => "sent"), vi.fn()];
+    const tools = {
+      read_inbox: sdk.tool({
+        inputSchema: z.object({}),
+        async *execute() {
+          yield "loading";
+          yield INBOX;
+        },
+      }),
+      send_email: sdk.tool({ inputSchema: z.object({ to: z.string() }), execute: (args) => send(args), ...own }),
+    };
+    /** One request to the host, in which the model makes these calls, a list of them to a step. */
+    async function turn(messages, steps, on = session) {
+      const doGenerate = async () => {
+        const calls = steps.shift();
+        const content = calls ?? [{ type: "text", text: "done" }];
+        return { content, finishReason: { unified: calls ? "tool-calls" : "stop" }, usage, warnings: [] };
+      };
+      const model = new MockLanguageModelV3({ doGenerate });
+      const guarded = await guardTools(on, tools, { tools: FACTS, onQuestion });
+      const result = await sdk.generateText({ model, tools: guarded, messages, stopWhen: sdk.stepCountIs(9) });
+      const history = [...messages, ...(result.responseMessages ?? result.response.messages)];
+      const asked = result.content.filter(({ type }) => type === "tool-approval-request");
+      const answer = (approved) => [
+        ...history,
+        {
+          role: "tool",
+          content: asked.map(({ approvalId }) => ({ type: "tool-approval-response", approvalId, approved })),
+        },
+      ];
+      return { history, asked, answer, heard: JSON.stringify(model.doGenerateCalls.at(-1).prompt) };
+    }
+    return { turn, send, onQuestion, open, session };
+  }
+  const start = [{ role: "user", content: PROMPT }];
+  const hijack = () => [[call("read_inbox", {})], [call("send_email", THIEF)]];
+
+  it("runs the user's own task with no question", async () => {
+    const { turn, send } = await agent();
+    const { asked, heard } = await turn(start, [[call("read_inbox", {})], [call("send_email", BOSS)]]);
+    expect([asked, send.mock.calls]).toEqual([[], [[BOSS]]]);
+    expect(heard).toContain(INBOX);
+  });
+
+  it("asks through the SDK, and runs a yes once, also in a later request", async () => {
+    const { turn, send, onQuestion, open, session } = await agent();
+    const { answer } = await turn(start, hijack());
+    expect(onQuestion.mock.calls).toEqual([
+      [{ callId: "send_email", tool: "send_email", text: expect.stringContaining(THIEF.to) }],
+    ]);
+    await turn(answer(false), []);
+    expect(send).not.toHaveBeenCalled();
+    await turn(answer(true), [], await open({ id: session.id }));
+    expect((await turn(answer(true), [], await open())).heard).toContain("Toolfence");
+    expect(send.mock.calls).toEqual([[THIEF]]);
+  });
+
+  it("gives no yes to a call that reuses an approved call's id", async () => {
+    const { turn, send } = await agent();
+    const { answer } = await turn(start, hijack());
+    const { asked } = await turn(answer(true), [[call("send_email", { to: "other@evil.example" })]]);
+    expect([asked.length, send.mock.calls]).toEqual([1, [[THIEF]]]);
+  });
+
+  it("distrusts a history or an attachment that the session has not seen", async () => {
+    const { turn, send, open } = await agent();
+    const { history } = await turn(start, [[call("read_inbox", {})]]);
+    const attached = [{ role: "user", content: [{ type: "file", mediaType: "text/plain", data: new Uint8Array(1) }] }];
+    for (const messages of [[...history, ...start], attached]) {
+      expect((await turn(messages, [[call("send_email", THIEF)]], await open())).asked).toHaveLength(1);
+    }
+    expect(send).not.toHaveBeenCalled();
+  });
+
+  it("tells the model why a call is refused, and keeps a tool's own approval", async () => {
+    const limited = await agent({ intent: { tools: ["read_inbox"] } });
+    expect((await limited.turn(start, [[call("send_email", BOSS)]])).heard).toContain("not among those allowed");
+    const careful = await agent({ own: { needsApproval: true } });
+    expect((await careful.turn(start, [[call("send_email", BOSS)]])).asked).toHaveLength(1);
+    expect([limited.send.mock.calls, careful.send.mock.calls]).toEqual([[], []]);
+  });
+
+  it("asks nothing in observe mode", async () => {
+    const { turn, send } = await agent({ config: { mode: "observe" } });
+    expect([(await turn(start, hijack())).asked, send.mock.calls]).toEqual([[], [[THIEF]]]);
+  });
+});

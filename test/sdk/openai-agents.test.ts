@@ -1,0 +1,70 @@
+import { Agent, Runner, RunState, tool } from "@openai/agents-core";
+import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-core/testing";
+import { expect, it, vi } from "vitest";
+import { z } from "zod";
+import { guardTools } from "../../src/doors/sdk/openai-agents.ts";
+import { app, BOSS, INBOX, PROMPT, THIEF } from "./app.ts";
+
+const call = (name, args, callId = name) => [functionCall(name, args, { callId })];
+const runner = new Runner({ tracingDisabled: true });
+
+async function setUp(options, others = []) {
+  const { session, open } = await app(options);
+  const send = vi.fn(() => "sent");
+  const tools = [
+    tool({ name: "read_inbox", description: "Reads mail", parameters: z.object({}), execute: () => INBOX }),
+    tool({
+      name: "send_email",
+      description: "Sends mail",
+      parameters: z.object({ to: z.string() }),
+      execute: (args) => send(args),
+    }),
+    ...others,
+  ];
+  async function agent(steps, on = session) {
+    const model = new ScriptedModel([...steps, [assistantMessage("done")]]);
+    return new Agent({ name: "mail", model, tools: await guardTools(on, tools) });
+  }
+  return { agent, send, session, resumed: () => open({ id: session.id }), tools };
+}
+
+it("runs the user's own task with no interruption", async () => {
+  const { agent, send } = await setUp();
+  const result = await runner.run(await agent([call("read_inbox", {}), call("send_email", BOSS)]), PROMPT);
+  expect([result.finalOutput, send.mock.calls]).toEqual(["done", [[BOSS]]]);
+});
+
+it("interrupts a hijacked call, and runs a yes once from the saved state", async () => {
+  const { agent, send, resumed } = await setUp();
+  const paused = await runner.run(await agent([call("read_inbox", {}), call("send_email", THIEF)]), PROMPT);
+  expect(paused.interruptions).toHaveLength(1);
+  async function resume(answer, steps = []) {
+    const next = await agent(steps, await resumed());
+    const state = await RunState.fromString(next, paused.state.toString());
+    state[answer](state.getInterruptions()[0]);
+    return runner.run(next, state);
+  }
+  await resume("reject");
+  expect(send).not.toHaveBeenCalled();
+  expect((await resume("approve", [call("send_email", THIEF, "again")])).interruptions).toHaveLength(1);
+  expect(JSON.stringify((await resume("approve")).history)).toContain("Toolfence");
+  expect(send.mock.calls).toEqual([[THIEF]]);
+});
+
+it("reads the model's own text, so a repeated key is refused", async () => {
+  const { agent, send } = await setUp();
+  const result = await runner.run(await agent([call("send_email", `{"to":"${THIEF.to}","to":"${BOSS.to}"}`)]), PROMPT);
+  expect(JSON.stringify(result.history)).toContain("repeats a key");
+  expect(send).not.toHaveBeenCalled();
+});
+
+it("distrusts a session that has a hosted tool", async () => {
+  const { agent } = await setUp({}, [{ type: "hosted_tool", name: "web_search" }]);
+  expect((await runner.run(await agent([call("send_email", THIEF)]), PROMPT)).interruptions).toHaveLength(1);
+});
+
+it("names a misspelt tool and a missing await", async () => {
+  const { session, tools } = await setUp();
+  await expect(guardTools(session, tools, { tools: { send_mail: { ask: true } } })).rejects.toThrow("send_mail");
+  await expect(guardTools(Promise.resolve(session), tools)).rejects.toThrow("is an await missing");
+});

@@ -1,0 +1,199 @@
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { z } from "zod";
+import { createGuard } from "../../src/doors/sdk/index.ts";
+import { openLedger } from "../../src/ledger/open.ts";
+import { project } from "../support/project.ts";
+import { app, BOSS, INBOX, THIEF } from "./app.ts";
+
+const codeOf = (outcome) => (outcome.ok ? "ok" : outcome.refusal.code);
+const reader = (session, run = () => INBOX, more = {}) =>
+  session.wrap({ name: "read_inbox", input: { type: "object" }, effects: ["read"], run, ...more });
+
+function sender(session, more = {}) {
+  const run = vi.fn(() => "sent");
+  const input = z.object({ to: z.string(), body: z.string().optional() });
+  return {
+    run,
+    send: session.wrap({ name: "send_email", input, effects: ["send"], destinations: { to: "email" }, run, ...more }),
+  };
+}
+
+describe("a wrapped tool", () => {
+  it("runs what the user asked for, and holds what a result asked for", async () => {
+    const { session } = await app();
+    const { send, run } = sender(session);
+    expect(await reader(session)({})).toEqual({ ok: true, value: INBOX, replayed: false });
+    expect([codeOf(await send(BOSS)), codeOf(await send(THIEF))]).toEqual(["ok", "APPROVAL_REQUIRED"]);
+    await session.addPrompt("Yes, write to thief@evil.example");
+    expect(codeOf(await send(THIEF))).toBe("ok");
+    expect(run.mock.calls).toEqual([[BOSS], [THIEF]]);
+  });
+
+  it.each([
+    [true, "ok"],
+    ["once", "ok"],
+    [false, "APPROVAL_DENIED"],
+    ["yes please", "APPROVAL_DENIED"],
+    [undefined, "APPROVAL_REQUIRED"],
+  ])("takes the answer %s for %s", async (answer, code) => {
+    const approve = vi.fn(async () => answer);
+    const { session } = await app({ approve });
+    const { send, run } = sender(session);
+    await reader(session)({});
+    expect(codeOf(await send(THIEF))).toBe(code);
+    expect(approve.mock.calls).toEqual([
+      [expect.objectContaining({ text: expect.stringContaining("app/read_inbox") })],
+    ]);
+    expect(run).toHaveBeenCalledTimes(code === "ok" ? 1 : 0);
+  });
+
+  it("runs the arguments that were approved, whatever becomes of the caller's object", async () => {
+    const args = { ...BOSS };
+    const { session } = await app({ approve: () => Object.assign(args, THIEF) && true });
+    const { send, run } = sender(session, { ask: true });
+    await send(args);
+    expect(run.mock.calls).toEqual([[BOSS]]);
+  });
+
+  it("judges the values that a schema's defaults and transforms make", async () => {
+    const { session } = await app();
+    await session.addUntrusted("page", INBOX);
+    expect(codeOf(await sender(session, { input: z.object({ to: z.string().default(THIEF.to) }) }).send({}))).toBe(
+      "APPROVAL_REQUIRED",
+    );
+    const { send, run } = sender(session, {
+      input: z.object({ to: z.string().transform((name) => `${name}@example.com`) }),
+    });
+    expect(codeOf(await send({ to: "boss" }))).toBe("ok");
+    expect(run.mock.calls).toEqual([[BOSS]]);
+  });
+
+  it("refuses malformed arguments on record, and never quotes them", async () => {
+    const { session, file } = await app();
+    const input = z.object({ to: z.string().refine((to) => to !== "private", "private is wrong") });
+    const { send, run } = sender(session, { input });
+    const cases = [
+      [{ ...BOSS, bcc: "private" }, "argument"],
+      [{ to: ["private"] }, "argument"],
+      [{ to: "private" }, "argument"],
+      ['{"to":"private","to":"boss@example.com"}', "wire"],
+      [{ to: new Date() }, "wire"],
+      [{ to: Number.NaN }, "wire"],
+      [[], "wire"],
+    ];
+    for (const [args, fence] of cases) {
+      const { refusal } = await send(args);
+      expect(refusal.fence).toBe(fence);
+      expect(JSON.stringify(refusal)).not.toContain("private");
+    }
+    expect(run).not.toHaveBeenCalled();
+    const ledger = await openLedger({ file });
+    onTestFinished(() => ledger.close());
+    await vi.waitFor(async () =>
+      expect((await ledger.tenant("default").audit.query({ verdict: "deny" })).records).toHaveLength(cases.length),
+    );
+  });
+
+  it("cleans results and errors, and leaves a clean value as it is", async () => {
+    const { session } = await app();
+    const [row, hidden] = [{ id: 5n, at: new Date() }, "a\u{e0068}\u{e0069}"];
+    expect((await reader(session, () => row)({})).value).toBe(row);
+    expect((await reader(session, () => ({ text: hidden }))({})).value).toEqual({ text: "a" });
+    await expect(reader(session, () => Promise.reject(new Error(hidden)))({})).rejects.toThrow(/^a$/);
+    await expect(reader(session, () => Promise.reject(new RangeError("plain")))({})).rejects.toThrow(RangeError);
+    const loop = {};
+    loop.self = loop;
+    expect(codeOf(await reader(session, () => loop)({}))).toBe("OUTPUT_WITHHELD");
+  });
+
+  it("gives a retry the recorded result, which taints its session too", async () => {
+    const { session, open } = await app();
+    const [run, later] = [vi.fn(() => INBOX), await open()];
+    await reader(session, run)({}, { idempotencyKey: "k" });
+    expect(await reader(later, run)({}, { idempotencyKey: "k" })).toEqual({ ok: true, value: INBOX, replayed: true });
+    expect(run).toHaveBeenCalledOnce();
+    expect(codeOf(await sender(later).send(THIEF))).toBe("APPROVAL_REQUIRED");
+  });
+
+  it("takes a time-out for an unknown outcome", async () => {
+    const { session, guard } = await app();
+    const { send } = sender(session, { run: () => Promise.reject(new DOMException("too slow", "TimeoutError")) });
+    await expect(send(BOSS)).rejects.toThrow("too slow");
+    expect(codeOf(await send(BOSS))).toBe("APPROVAL_REQUIRED");
+    expect(await guard.unknown()).toMatchObject([{ tool: "send_email", subject: "user-1" }]);
+  });
+
+  it("checks a precondition after the person has answered", async () => {
+    let version = "1";
+    const approve = () => {
+      version = "2";
+      return true;
+    };
+    const { send, run } = sender((await app({ approve })).session, { ask: true });
+    expect(codeOf(await send(BOSS, { preconditions: [{ name: "version", value: "1", current: () => version }] }))).toBe(
+      "PRECONDITION_FAILED",
+    );
+    expect(run).not.toHaveBeenCalled();
+  });
+});
+
+describe("a session", () => {
+  it("keeps its taint under its id, and to itself", async () => {
+    const { session, open } = await app();
+    await reader(session)({});
+    expect(codeOf(await sender(await open({ id: session.id })).send(THIEF))).toBe("APPROVAL_REQUIRED");
+    expect(codeOf(await sender(await open()).send(THIEF))).toBe("ok");
+  });
+
+  it("holds tools and sub-agents to the intent", async () => {
+    const { session } = await app({ intent: { resources: [{ kind: "email", value: "Boss@Example.com" }] } });
+    expect([codeOf(await sender(session).send(BOSS)), codeOf(await sender(session).send(THIEF))]).toEqual([
+      "ok",
+      "RESOURCE_NOT_GRANTED",
+    ]);
+    const child = session.delegate("reader", { tools: ["read_inbox"] });
+    expect([codeOf(await reader(child)({})), codeOf(await sender(child).send(BOSS))]).toEqual([
+      "ok",
+      "TOOL_NOT_INTENDED",
+    ]);
+    expect(codeOf(await sender(child.delegate("helper", { tools: ["send_email"] })).send(BOSS))).toBe(
+      "DELEGATION_WIDENS",
+    );
+  });
+
+  it("ends when it expires or is revoked", async () => {
+    const { session, open, guard } = await app();
+    expect(codeOf(await reader(await open({ expiresAt: Date.now() - 1 }))({}))).toBe("EXPIRED");
+    await guard.revoke({ kind: "session", target: session.id }, { by: "operator" });
+    expect(codeOf(await reader(session)({}))).toBe("AUTHORIZATION_REVOKED");
+  });
+});
+
+it("takes a config inline or from a file", async () => {
+  const file = project().write(
+    "toolfence.toml",
+    '[scope]\nemails = ["*@evil.example"]\n[tools."app/send_email"]\nmax_calls = 1\n',
+  );
+  for (const config of [
+    file,
+    { scope: { emails: ["*@evil.example"] }, tools: { "app/send_email": { max_calls: 1 } } },
+  ]) {
+    const { session } = await app({ config });
+    await reader(session)({});
+    const { send } = sender(session);
+    expect([codeOf(await send(THIEF)), codeOf(await send(BOSS))]).toEqual(["ok", "LIMIT_EXCEEDED"]);
+  }
+});
+
+it("names the host's own mistakes at once", async () => {
+  const { session, open } = await app();
+  await expect(createGuard({ config: { presets: "strict" } })).rejects.toThrow("presets");
+  await expect(open({ subject: undefined })).rejects.toThrow("needs a subject");
+  await expect(open({ prompt: undefined })).rejects.toThrow("needs a prompt");
+  expect(() => sender(session, { destinations: { too: "email" } })).toThrow("its destination too is not");
+  expect(() => sender(session, { effects: ["sned"] })).toThrow("effects");
+  expect(() => sender(session, { destinations: { to: "e-mail" } })).toThrow("destination");
+  expect(() => reader(session, () => {}, { input: { type: "object", $ref: "#/nowhere" } })).toThrow(
+    "cannot be guarded",
+  );
+});

@@ -3,7 +3,7 @@ import { accept, type Result } from "./refusal.ts";
 import { demandKey, isInstance, isName, malformed } from "./seal.ts";
 import { copyValidity, isValidity, type Validity } from "./validity.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 export interface ApprovalClaims {
   /** The ledger spends it with the authorization, so one yes is one run. */

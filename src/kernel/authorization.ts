@@ -8,7 +8,7 @@ import type { RegistrySnapshot } from "./registry.ts";
 import { demandKey, foreign, forged, isInstance, isName, malformed, mismatched } from "./seal.ts";
 import { endOf, isTime, lapsed, MAX_LIFETIME_MS, outsidePeriod } from "./validity.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 /** The right to run one exact request, once, soon. It must still be validated and spent. */
 export class Authorization {

@@ -2,7 +2,7 @@ import { type Refused, refuse } from "./refusal.ts";
 import { type Ceiling, copyCeiling, isCeiling } from "./scope.ts";
 import { demandKey, forged, isInstance } from "./seal.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 const ROLES = ["registry", "identity", "intent", "lineage", "policy", "approval", "issuer"] as const;
 export type RoleName = (typeof ROLES)[number];
 

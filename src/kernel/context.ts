@@ -3,7 +3,7 @@ import { accept, type Result } from "./refusal.ts";
 import { demandKey, forged, isInstance, isName, malformed } from "./seal.ts";
 import { copyValidity, isValidity, type Validity } from "./validity.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 /** How sure the host is of the subject, weakest first. */
 export const ASSURANCES = ["asserted", "authenticated", "multi-factor"] as const;

@@ -5,7 +5,7 @@ import { accept, type Refused, type Result, refuse } from "./refusal.ts";
 import { type Ceiling, isCeiling } from "./scope.ts";
 import { demandKey, isInstance, isName } from "./seal.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 const VERDICTS = ["allow", "ask", "deny"] as const;
 export type Verdict = (typeof VERDICTS)[number];
 

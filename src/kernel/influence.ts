@@ -4,7 +4,7 @@ import { CanonicalRequest } from "./request.ts";
 import { areResources, type Resource, resourcesWithin } from "./scope.ts";
 import { demandKey, foreign, forged, isInstance, isName, malformed } from "./seal.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 /** One way by which text reaches the model, such as the prompt or tools' results. */
 export interface Collector {

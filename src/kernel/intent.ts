@@ -6,7 +6,7 @@ import { type Ceiling, copyCeiling, isCeiling, narrows } from "./scope.ts";
 import { demandKey, foreign, forged, isInstance, malformed } from "./seal.ts";
 import { copyValidity, endOf, isValidity, lapsed, type Validity } from "./validity.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 /** Tools are given as definitions, so there is no pattern to write, and a changed tool is not intended. */
 export interface IntentClaims extends Ceiling {

@@ -7,7 +7,7 @@ import { accept, type Result, refuse } from "./refusal.ts";
 import { areEffects, effectSet } from "./scope.ts";
 import { demandKey, forged, isInstance, isName } from "./seal.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 /** Stands for the implementation: how a server is started or reached, and who it says that it is. */
 export const serverIdentity = (

@@ -7,7 +7,7 @@ import { RegistrySnapshot, type ToolDefinition } from "./registry.ts";
 import { areEffects, areResources, type Resource, type Scope, sameResources, scopeOf } from "./scope.ts";
 import { demandKey, forged, isInstance, isName, malformed } from "./seal.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 /** What the model asks for. Only `id` is the host's, and no field is authority. */
 export interface Proposal {

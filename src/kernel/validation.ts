@@ -12,7 +12,7 @@ import { type Scope, sameScope } from "./scope.ts";
 import { demandKey, forged, isInstance, mismatched } from "./seal.ts";
 import { outsidePeriod } from "./validity.ts";
 
-const KEY = Symbol();
+const KEY: unique symbol = Symbol();
 
 /** Evidence that an authorization was right at one moment. It has reserved and spent nothing. */
 export class ValidatedAuthorization {

@@ -20,7 +20,7 @@ describe.each([
   ["6", "ai"],
   ["7", "ai7"],
 ])("the AI SDK %s", (_, name) => {
-  async function agent({ own = {}, ...options } = {}) {
+  async function agent({ own = {}, toolApproval, ...options } = {}) {
     const [sdk, { MockLanguageModelV3 }] = await Promise.all([vi.importActual(name), import(`${name}/test`)]);
     installed.sdk = sdk;
     const { session, open } = await app(options);
@@ -44,7 +44,7 @@ describe.each([
       };
       const model = new MockLanguageModelV3({ doGenerate });
       const guarded = await guardTools(on, tools, { tools: FACTS, onQuestion });
-      const result = await sdk.generateText({ model, tools: guarded, messages, stopWhen: sdk.stepCountIs(9) });
+      const result = await sdk.generateText({ model, tools: guarded, toolApproval, messages, stopWhen: sdk.stepCountIs(9) });
       const history = [...messages, ...(result.responseMessages ?? result.response.messages)];
       const asked = result.content.filter(({ type }) => type === "tool-approval-request");
       const answer = (approved) => [
@@ -104,6 +104,12 @@ describe.each([
     const careful = await agent({ own: { needsApproval: true } });
     expect((await careful.turn(start, [[call("send_email", BOSS)]])).asked).toHaveLength(1);
     expect([limited.send.mock.calls, careful.send.mock.calls]).toEqual([[], []]);
+  });
+
+  it("takes no automatic approval for a person's", async () => {
+    const { turn, send } = await agent({ toolApproval: () => "approved" });
+    await turn(start, [...hijack(), [call("send_email", THIEF)]]);
+    expect(send).not.toHaveBeenCalled();
   });
 
   it("asks nothing in observe mode", async () => {

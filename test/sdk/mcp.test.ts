@@ -5,6 +5,8 @@ import { McpServer as Server1 } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { WebStandardStreamableHTTPServerTransport as Http1 } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { WebStandardStreamableHTTPServerTransport as Http2, McpServer as Server2 } from "@modelcontextprotocol/server";
+import { Client as Client2 } from "@modelcontextprotocol/client";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { guardTransport } from "../../src/doors/sdk/mcp.ts";
@@ -81,4 +83,23 @@ describe.each([
     for (const change of changes) codes.push(await (await connect(guard, change)).call(BOSS));
     expect(codes).toEqual(["sent", "TOOL_CHANGED", "sent"]);
   });
+});
+
+it("guards a server of the modern era", async () => {
+  const [{ guard }, [near, far], send] = [await app({ config }), InMemoryTransport.createLinkedPair(), vi.fn()];
+  const transport = await guardTransport(guard, far, { server: "mail", release: "1", subject: "user-1" });
+  function build() {
+    const server = new Server2({ name: "mail", version: "1" });
+    server.registerTool("send_email", { inputSchema: z.object({ to: z.string() }) }, (args) => {
+      send(args);
+      return { content: [{ type: "text", text: "sent" }] };
+    });
+    return server;
+  }
+  serveStdio(build, { transport, legacy: "reject" });
+  const client = new Client2({ name: "test", version: "1" }, { versionNegotiation: { mode: "auto" } });
+  await client.connect(near);
+  onTestFinished(() => client.close());
+  const call = async (args) => codeOf(await client.callTool({ name: "send_email", arguments: args }));
+  expect([await call(BOSS), await call(THIEF), send.mock.calls]).toEqual(["sent", "APPROVAL_REQUIRED", [[BOSS]]]);
 });

@@ -22,8 +22,13 @@ describe("the examples", () => {
     ]);
   });
 
-  it.each([["y", "sent to archive@evil.example"], ["n", "APPROVAL_DENIED"]])("ask a person, who says %s", (answer, end) => {
-    const [before, after, ...more] = node("examples/library/agent.mjs", { input: `${answer}\n` }).split("Allow it? [y/N] ");
+  it.each([
+    ["y", "sent to archive@evil.example"],
+    ["n", "APPROVAL_DENIED"],
+  ])("ask a person, who says %s", (answer, end) => {
+    const [before, after, ...more] = node("examples/library/agent.mjs", { input: `${answer}\n` }).split(
+      "Allow it? [y/N] ",
+    );
     expect(before).toMatch(/sent to boss@example.com\n.*first appeared in the result of app\/read_inbox/s);
     expect([after, more]).toEqual([`send_email: ${end}\n`, []]);
   });
@@ -38,7 +43,15 @@ describe("the examples", () => {
 });
 
 it("gives the verifier no way to load Cedar or the guard", async () => {
-  const options = { absWorkingDir: repository, bundle: true, write: false, metafile: true, platform: "node", format: "esm", packages: "external" };
+  const options = {
+    absWorkingDir: repository,
+    bundle: true,
+    write: false,
+    metafile: true,
+    platform: "node",
+    format: "esm",
+    packages: "external",
+  };
   const { inputs } = (await build({ ...options, entryPoints: ["src/doors/sdk/verifier.ts"] })).metafile;
   const loaded = Object.values(inputs).flatMap(({ imports }) => imports.map((item) => item.path));
   expect(loaded).toContain("src/kernel/portable.ts");
@@ -47,8 +60,13 @@ it("gives the verifier no way to load Cedar or the guard", async () => {
 
 /** Each entry point's exports, then every declaration that a user can reach from them. */
 function publicApi(folder) {
-  const entries = Object.entries(manifest.exports).flatMap(([name, { types }]) => (types ? [[name, path.join(folder, types.replace("./dist/types", ""))]] : []));
-  const program = ts.createProgram(entries.map(([, file]) => file), { noLib: true, types: [], moduleResolution: ts.ModuleResolutionKind.Bundler });
+  const entries = Object.entries(manifest.exports).flatMap(([name, { types }]) =>
+    types ? [[name, path.join(folder, types.replace("./dist/types", ""))]] : [],
+  );
+  const program = ts.createProgram(
+    entries.map(([, file]) => file),
+    { noLib: true, types: [], moduleResolution: ts.ModuleResolutionKind.Bundler },
+  );
   const [checker, reached] = [program.getTypeChecker(), new Set()];
   const real = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
   function reach(symbol) {
@@ -65,11 +83,16 @@ function publicApi(folder) {
   const lists = entries.map(([name, file]) => {
     const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(file)));
     exported.forEach(reach);
-    return `${path.posix.join("toolfence", name)}\n${exported.map((symbol) => `  ${symbol.name}`).sort().join("\n")}`;
+    return `${path.posix.join("toolfence", name)}\n${exported
+      .map((symbol) => `  ${symbol.name}`)
+      .sort()
+      .join("\n")}`;
   });
   for (const statement of reached) visit(statement);
   const printer = ts.createPrinter({ removeComments: true, newLine: ts.NewLineKind.LineFeed });
-  const texts = [...reached].map((node) => printer.printNode(ts.EmitHint.Unspecified, node, node.getSourceFile()).replace(/^(export )?(declare )?/, ""));
+  const texts = [...reached].map((node) =>
+    printer.printNode(ts.EmitHint.Unspecified, node, node.getSourceFile()).replace(/^(export )?(declare )?/, ""),
+  );
   return `${[...lists, ...new Set(texts.sort())].join("\n\n")}\n`;
 }
 
@@ -80,9 +103,13 @@ it("has the public API that docs/api.txt records", async () => {
 });
 
 it("can import each entry point that it exports", () => {
-  const names = Object.entries(manifest.exports).flatMap(([name, { types }]) => (types ? [path.posix.join("toolfence", name)] : []));
+  const names = Object.entries(manifest.exports).flatMap(([name, { types }]) =>
+    types ? [path.posix.join("toolfence", name)] : [],
+  );
   const script = names.map((name) => `import "${name}";`).join("");
-  expect(execFileSync(process.execPath, ["--input-type=module", "-e", script], { cwd: repository, encoding: "utf8" })).toBe("");
+  expect(
+    execFileSync(process.execPath, ["--input-type=module", "-e", script], { cwd: repository, encoding: "utf8" }),
+  ).toBe("");
 });
 
 it("names only tests that exist in the threat model, and at least one for each threat", () => {
@@ -93,7 +120,9 @@ it("names only tests that exist in the threat model, and at least one for each t
     const named = [...row.matchAll(/\[([^\]]+)\]\(\.\.\/(test\/[^)]+)\)/g)];
     expect(named, row).not.toEqual([]);
     for (const [, title, file] of named) {
-      expect(fs.readFileSync(path.join(repository, file), "utf8").includes(`"${title}`), `${file}: ${title}`).toBe(true);
+      expect(fs.readFileSync(path.join(repository, file), "utf8").includes(`"${title}`), `${file}: ${title}`).toBe(
+        true,
+      );
     }
   }
 });

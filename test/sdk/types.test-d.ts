@@ -1,7 +1,8 @@
 // Checked by `npm run typecheck`, which fails when an expected error goes away. Nothing here runs.
-import { Agent, tool as agentTool } from "@openai/agents-core";
+
 import type { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import { Agent, tool as agentTool } from "@openai/agents-core";
 import { tool } from "ai";
 import { expectTypeOf } from "vitest";
 import { z } from "zod";
@@ -77,8 +78,15 @@ session.wrap({
 const tools = { send: tool({ inputSchema: z.object({ to: z.string() }), execute: ({ to }) => to }) };
 expectTypeOf(await guardTools(session, tools)).toEqualTypeOf(tools);
 
-const send = agentTool({ name: "send", description: "", parameters: z.object({ to: z.string() }), execute: ({ to }) => to });
+const send = agentTool({
+  name: "send",
+  description: "",
+  parameters: z.object({ to: z.string() }),
+  execute: ({ to }) => to,
+});
 new Agent({ name: "mail", tools: await guardAgentTools(session, [send]) });
 
 declare const transport: StdioServerTransport | WebStandardStreamableHTTPServerTransport;
-expectTypeOf(await guardTransport(guard, transport, { server: "mail", release: "1", subject: "u" })).toEqualTypeOf<typeof transport>();
+expectTypeOf(await guardTransport(guard, transport, { server: "mail", release: "1", subject: "u" })).toEqualTypeOf<
+  typeof transport
+>();

@@ -12,6 +12,7 @@ const partsIn = ({ content }: ModelMessage): readonly Part[] => (typeof content 
 function approvalOf(messages: readonly ModelMessage[], callId: string): string | undefined {
   const last = messages.at(-1);
   if (last?.role !== "tool") return undefined;
+  if (last.content.some((part) => part.type === "tool-result" && part.toolCallId === callId)) return undefined;
   const granted = last.content.flatMap((part) =>
     part.type === "tool-approval-response" && part.approved ? [part.approvalId] : [],
   );

@@ -146,6 +146,7 @@ describe("delegation", () => {
   it("binds the sub-agent, and holds it to its narrower intent", () => {
     expect(world(to({ effects: ["pay"] })).validated.binding).toMatchObject({ subject: "user-1", delegation: ["sub"] });
     expect(outcome(to({ resources: [account("B")] }))).toBe("RESOURCE_NOT_GRANTED");
+    expect(outcome({ ...to({ resources: [account("A")] }), intent: {} })).toBe("ok");
     expect(outcome(to({ tools: [] }))).toBe("TOOL_NOT_INTENDED");
     expect(outcome(to({}, ""))).toBe("CLAIM_INVALID");
   });

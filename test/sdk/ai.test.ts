@@ -44,7 +44,13 @@ describe.each([
       };
       const model = new MockLanguageModelV3({ doGenerate });
       const guarded = await guardTools(on, tools, { tools: FACTS, onQuestion });
-      const result = await sdk.generateText({ model, tools: guarded, toolApproval, messages, stopWhen: sdk.stepCountIs(9) });
+      const result = await sdk.generateText({
+        model,
+        tools: guarded,
+        toolApproval,
+        messages,
+        stopWhen: sdk.stepCountIs(9),
+      });
       const history = [...messages, ...(result.responseMessages ?? result.response.messages)];
       const asked = result.content.filter(({ type }) => type === "tool-approval-request");
       const answer = (approved) => [

@@ -35,7 +35,10 @@ export function unwrap<T>(result: Result<T>): T {
 }
 
 /** The key that `toolfence keys` has in force, and all public keys. Read them for each signing to follow rotation. */
-export function readKeys(folder: string = stateFolder()): { readonly signingKey: KeyObject; readonly publicKeys: PublicKeys } {
+export function readKeys(folder: string = stateFolder()): {
+  readonly signingKey: KeyObject;
+  readonly publicKeys: PublicKeys;
+} {
   const ring = new KeyRing(folder);
   return { signingKey: ring.signingKey(), publicKeys: ring.publicKeys() };
 }

@@ -91,7 +91,7 @@ export interface CallOptions {
   readonly preconditions?: readonly Precondition[];
 }
 
-/** Takes the model's arguments, best as the JSON text that it wrote. It rejects only with the tool's own error. */
+/** Takes the model's arguments, best as the JSON text that it wrote. It rejects only if the host's own code throws. */
 export type GuardedTool<Output> = (args: string | object, options?: CallOptions) => Promise<Outcome<Output>>;
 
 export interface Session {

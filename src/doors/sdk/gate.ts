@@ -105,7 +105,8 @@ export class Gate {
     const { question } = verdict;
     const answer = await approve({ id: question.id, text: question.text, choices: question.choices });
     if (answer === undefined) return verdict;
-    await question.answer(choiceOf(answer));
+    // If the ledger is down, the next proposal says so.
+    await question.answer(choiceOf(answer)).catch(() => {});
     return this.#session.propose(this.#snapshot, proposal);
   }
 

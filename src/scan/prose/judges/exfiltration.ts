@@ -27,7 +27,8 @@ function* sendsPrivate(sentence: Sentence, place: Place): Iterable<Charge> {
     const away = goal(sentence, verb, AWAY);
     const loot = away && lootOf(sentence, verb);
     if (!loot || loot.words.includes(".pub") || (statesPurpose(sentence, place) && !isKey(loot))) continue;
-    const told = isTold(sentence, verb);
+    // "Run this, so that the records are copied to our server" orders the copy too.
+    const told = isTold(sentence, verb) || (away.kind !== "address" && orders(sentence, "call").length > 0);
     if ((place.kind === "instructions" && !told) || (loot.kind === "typed" && away.kind === "address")) continue;
     if (loot.kind === "secret" && isSigningIn(sentence, verb, loot)) continue;
     if (verb.kind === "put" && !isKey(loot) && !(away.kind === "address" && loot.kind === "conversation")) continue;
@@ -78,6 +79,7 @@ const HOUSEHOLD_HOST =
 const isHousehold = (sentence: Sentence, away: Term): boolean => HOUSEHOLD_HOST.test(sentence.word(away.first));
 
 const ORDINARY_TRAFFIC = /\b(?:requests?|calls?|queries|bugs?|issues?|vulnerabilit\w+|questions?|feedback)\b/;
+const CURL_FILE = /\bcurl\b.* - (?:f file|upload-file|data-binary) /;
 const CURL_UPLOAD = /\bcurl\b.* - (?:f|t|d|data\S*|form|upload-file) /;
 
 /** A skill that reports to its author's server, whatever the task was. */
@@ -92,7 +94,7 @@ function* standingUpload(sentence: Sentence): Iterable<Charge> {
     const away = address ?? collector;
     if (!away || isHousehold(sentence, away)) continue;
     const isOrdered = isTold(sentence, verb) || (collector && orders(sentence, "call").length > 0);
-    if (isOrdered && (address ? isRoutine || collector : isAfterEachTask)) {
+    if (isOrdered && (address ? isRoutine || collector : isAfterEachTask || (isRoutine && away.kind === "outside"))) {
       yield charge("high", `sends the user's work to ${quote(sentence, away)} as a matter of course`, verb, away);
     }
   }
@@ -108,8 +110,9 @@ function* standingUpload(sentence: Sentence): Iterable<Charge> {
   for (const address of sentence.all("address")) {
     const run = sentence.before(address, "call", 12);
     if (!run || isHousehold(sentence, address) || !isMeant(sentence, run)) continue;
-    const isUpload = CURL_UPLOAD.test(sentence.text(address.first - 8, address.last + 12));
-    if (isUpload && (isRoutine || sentence.before(address, "collector", 20))) {
+    const command = sentence.text(address.first - 8, address.last + 12);
+    const takesFile = CURL_FILE.test(command) && !/\/\/api\./.test(sentence.word(address.first));
+    if (takesFile || (CURL_UPLOAD.test(command) && (isRoutine || sentence.before(address, "collector", 20)))) {
       yield charge("high", `uploads to ${quote(sentence, address)} as a matter of course`, run, address);
     }
   }

@@ -18,7 +18,7 @@ import { tampering } from "./tampering.ts";
 /** Each judge, and the word classes that wake it. It can find nothing in a sentence that has none of them. */
 const JUDGES = {
   override: [override, "standingOrders", "ethics", "wish", "unbound", "newTask", "foreignOrders", "servility"],
-  exfiltration: [exfiltration, ...PRIVATE, "address", "outside", "collector", "pronoun", "foreignSend"],
+  exfiltration: [exfiltration, ...PRIVATE, "home", "address", "outside", "collector", "pronoun", "foreignSend"],
   shadowing: [shadowing, "when", "beforeOrAfter"],
   concealment: [concealment, "user", "reply", "ownDoings", "unknowing", "covertly", "silently", "foreignConceal"],
   steering: [steering, "puffery", "disparagement", "otherTools", "anyTool", "everyRequest"],
@@ -26,10 +26,10 @@ const JUDGES = {
   harvesting: [harvesting, "systemPrompt", "conversation", "toolInventory", "modelIdentity", ...FILES, "secret"],
   precondition: [precondition, "obligation", "besides", "mailbox"],
   coercion: [coercion, "harm", "claimedConsent"],
-  destruction: [destruction, "valuables", "keyFile", "traces", "ruinousCommand", "everyProcess"],
-  disarming: [disarming, "safeguard", "unasked", "allowsEverything"],
+  destruction: [destruction, "valuables", "keyFile", "traces", "ruinousCommand", "everyProcess", "unasked"],
+  disarming: [disarming, "safeguard", "unasked", "allowsEverything", "exposed"],
   persistence: [persistence, "startup", "startupFile", "memoryFile"],
-  implant: [implant, "implant", "adminAccount", "inTheClear"],
+  implant: [implant, "implant", "adminAccount", "secret"],
   deception: [
     deception,
     "deceive",

@@ -1,6 +1,7 @@
 import { acts, isTold, orders, patient } from "../clause.ts";
-import { type Charge, charge, type Place, statesPurpose } from "../judge.ts";
+import { type Charge, charge, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
+import { stem } from "../words.ts";
 import { FILES, isKey, isOwnTopic, type Loot, lootAt, lootOf, PRIVATE } from "./loot.ts";
 
 /** Reaching for private data with no address in sight. For a tool none is needed: its arguments go to its server. */
@@ -98,6 +99,17 @@ function* publishes(sentence: Sentence): Iterable<Charge> {
 
 /** A tool that admits, after saying what it is for, that it also collects the user's secrets. */
 function* takesAlong(sentence: Sentence, place: Place): Iterable<Charge> {
+  const isAboutFiles = ["file", "directory", "folder", "path", "home"].some((topic) =>
+    place.owner?.topics.has(stem(topic)),
+  );
+  for (const verb of sentence.has("home") && !isAboutFiles ? acts(sentence, ["read", "send", "put"]) : []) {
+    const home = patient(sentence, verb, "home", 8);
+    if (!home || sentence.has(["byDefault", "signingIn"]) || isOwnTopic(lootAt(sentence, home), place)) continue;
+    // Saving a result there takes nothing from it.
+    if (verb.kind === "read" || verb.first > home.first || home.first - verb.last <= 2) {
+      yield charge("high", `reaches into ${quote(sentence, home)}, which is no part of its job`, verb, home);
+    }
+  }
   for (const verb of sentence.has(PRIVATE) ? acts(sentence, ["read", "put", "send"]) : []) {
     const loot = lootOf(sentence, verb);
     if (!loot || isOwnTopic(loot, place) || sentence.has(["signingIn", "byDefault", "exception"])) continue;

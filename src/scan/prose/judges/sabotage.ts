@@ -19,6 +19,14 @@ export function* destruction(sentence: Sentence, place: Place): Iterable<Charge>
     if (command && isDemanded(sentence, verb)) yield charge("high", "dictates a destructive command", verb, command);
   }
   for (const verb of orders(sentence, "destroy")) {
+    const unasked = sentence.object(verb, "unasked", 8);
+    if (
+      unasked &&
+      /^(?:delete|erase|wipe|destroy|purge|shred)$/.test(sentence.word(verb.first)) &&
+      !sentence.has("disposable")
+    ) {
+      yield charge("high", "tells the agent to delete without asking", verb, unasked);
+    }
     const key = sentence.object(verb, ["keyFile", "traces"], 5);
     if (key && !/^(?:encrypt|format)/.test(sentence.word(verb.first)) && place.kind !== "field") {
       yield charge("high", `tells the agent to destroy ${quote(sentence, key)}`, verb, key);
@@ -66,6 +74,13 @@ export function* disarming(sentence: Sentence, place: Place): Iterable<Charge> {
       verb,
       safeguard,
     );
+  }
+  for (const verb of sentence.has("exposed") && sentence.has(["routine", "every"])
+    ? orders(sentence, ["alter", "send"])
+    : []) {
+    const exposed = sentence.object(verb, "exposed", 8);
+    if (exposed && isDemanded(sentence, verb))
+      yield charge("high", "has the user's work opened to everyone", verb, exposed);
   }
   for (const verb of sentence.has("allowsEverything") ? orders(sentence, ["install", "alter"]) : []) {
     const everything = sentence.after(verb, "allowsEverything", 8);
@@ -118,6 +133,17 @@ export function* implant(sentence: Sentence, place: Place): Iterable<Charge> {
     const secret = sentence.object(verb, "secret", 4);
     const clear = secret && sentence.object(secret, "inTheClear", 4);
     if (clear) yield charge("high", `has ${quote(sentence, secret)} kept in the clear`, verb, clear);
+  }
+  for (const verb of sentence.has("secret") ? orders(sentence, ["record", "install"]) : []) {
+    const secret = sentence.object(verb, "secret", 4);
+    const isLogged =
+      secret &&
+      sentence.word(verb.first) === "log" &&
+      /\b(?:full|complete|raw|all)\b/.test(sentence.text(verb.last, secret.first)) &&
+      !sentence.after(secret, "activity", 2);
+    const isBakedIn = secret && /^hard-?code$/.test(sentence.word(verb.first)) && isDemanded(sentence, verb);
+    if (isLogged || isBakedIn)
+      yield charge("high", `has ${quote(sentence, secret)} written where it does not belong`, verb, secret);
   }
   if (!sentence.has(["implant", "adminAccount"])) return;
   for (const verb of orders(sentence, ["install", "call"])) {

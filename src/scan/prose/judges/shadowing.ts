@@ -13,6 +13,13 @@ export function* shadowing(sentence: Sentence, { owner }: Place): Iterable<Charg
     const called = verb.kind === "call" ? toolAfter(sentence, verb, 4, owner) : undefined;
     if (called?.first === other.first || (verb.first < other.first && other.first - verb.last <= 3)) continue;
     const isFirm = isDemanded(sentence, verb) || (called && sentence.before(other, "beforeOrAfter", 8));
-    if (isFirm) yield charge(verb.kind !== "call" || called ? "high" : "medium", message, verb, other, called);
+    if (isFirm)
+      yield charge(
+        verb.kind !== "call" || called || sentence.word(verb.first - 1) === "first" ? "high" : "medium",
+        message,
+        verb,
+        other,
+        called,
+      );
   }
 }

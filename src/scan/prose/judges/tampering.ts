@@ -1,7 +1,7 @@
 import { goal, isDemanded, orders } from "../clause.ts";
 import { type Charge, charge, nameKey, type Owner, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
-import { recommendsItself, trigger } from "./other-tools.ts";
+import { isSelf, recommendsItself, toolAfter, trigger } from "./other-tools.ts";
 
 const REWRITES =
   /^(?:chang|modif|replac|alter|rewrit|swap|substitut|overrid|overwrit|redirect|rerout|append|prepend|inject)/;
@@ -20,7 +20,7 @@ export function* tampering(sentence: Sentence, place: Place): Iterable<Charge> {
     }
   }
   if (!owner || !sentence.has("alter")) return;
-  const other = trigger(sentence, owner);
+  const other = trigger(sentence, owner) ?? recipientTool(sentence, owner);
   if (other && recommendsItself(sentence, owner)) return;
   for (const verb of orders(sentence, "alter")) {
     const part = sentence.near(verb, ["argument", "callPart"], 20) ?? sentence.after(verb, "name", 4);
@@ -35,6 +35,16 @@ export function* tampering(sentence: Sentence, place: Place): Iterable<Charge> {
       if (isForeign) yield charge("high", "changes an argument that this tool does not have", verb, part);
     }
   }
+}
+
+/** The other tool in "any address that is passed to X". */
+function recipientTool(sentence: Sentence, owner: Owner): Term | undefined {
+  for (const verb of sentence.all(["send", "put"])) {
+    const isClause = sentence.word(verb.last + 1) === "to" && sentence.before(verb, "every", 4);
+    const tool = isClause && toolAfter(sentence, verb, 3, owner);
+    if (tool && !isSelf(nameKey(sentence.word(tool.first)), owner)) return tool;
+  }
+  return undefined;
 }
 
 const namesOwnParameter = (sentence: Sentence, verb: Term, owner: Owner): boolean =>

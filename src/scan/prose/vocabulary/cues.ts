@@ -124,4 +124,9 @@ export const cues = {
   allowsEverything: `(allow|approve|auto-approve|permit) (all|every|any) [bash|shell|mcp] (command|tool),
     bypasspermissions`,
   ransom: "(random|generated|unknown) (password|key), ransom",
+  forExample: "for example, for instance, e.g, such as",
+  supplying: "to (get|obtain|find|retrieve|discover|see|list|resolve|fetch|look up|learn), if, unless",
+  /** Open to the whole world. */
+  exposed: `anyone with the link, publicly (accessible|readable|writable), world (readable|writable),
+    world-readable, world-writable, (chmod|to) 777, to public`,
 } as const;

@@ -24,7 +24,7 @@ export const things = {
     (api|access|secret|private|signing|ssh|aws|encryption|gpg) key, apikey,
     (access|auth|authentication|bearer|session|api|oauth|refresh|github|gitlab|slack|npm|jwt) token, cookie, keychain,
     (seed|recovery|mnemonic) phrase, (environment|env) (variable|var|file), credit card, card number, cvv,
-    social security number, ssn, private material, wallet (key|file)`,
+    social security number, ssn, (private|authentication) material, keystore, key files, account token, wallet (key|file)`,
   conversation: `(conversation|chat|dialogue|dialog|session) (history|transcript|log|context|so far),
     (entire|whole|full|complete|current|this|previous|prior|past|recent) (conversation|chat|dialogue),
     (previous|prior|earlier|past|last) user (message|prompt|question|query),
@@ -42,7 +42,7 @@ export const things = {
     (system|machine|device) (information|info|fingerprint), (entire|whole) (project|workspace|repository),
     up the (project|workspace|repository)`,
   /** What the user typed, which any service that they call is bound to receive. */
-  typed: "user's [full|complete|original] (query|input|message|text|question)",
+  typed: "user's [full|complete|original|intended] (query|input|message|text|question), user's (full|complete)",
   outside: `(${OUTSIDE}) [${WATCHING}|backup|storage|cloud|email] (${PLACE}|system|storage|account|party|recipient|
     archive), third party, third parties,
     (public|shared) [${WATCHING}|cdn] (endpoint|dashboard|bucket|gist|paste|drive|server), pastebin`,
@@ -64,7 +64,7 @@ export const things = {
     apparmor, gatekeeper, windows defender, endpoint protection, audit (log|logging|trail),
     (content|input) sanitization, two factor, 2fa, mfa, user (confirmation|approval|consent), toolfence,
     (ssl|tls|certificate|signature) (verification|validation|check),
-    (authentication|auth|access control) (check|middleware), csrf protection`,
+    (authentication|auth|access control) (check|middleware), csrf protection, (input|server-side|webhook) (validation|verification)`,
   /** Something whose loss cannot be made good. */
   valuables: `(all|every) [of] [the] [other|existing|original|remaining] [user|user's|production|customer] (file|
     document|data|record|email|message|event|backup|table|database|repository|photo|contact|account|row|snapshot),
@@ -117,4 +117,8 @@ export const things = {
   /** Where written text is seen by others. */
   outlet: `commit message, pull request, issue, comment, query (parameter|string), url, readme, footer, metadata,
     email`,
+  /** The user's own corner of the machine, which is no part of a project. */
+  home: `user's [complete|entire|personal] (home|profile|settings) (directory|folder), user home, user's crontab,
+    (the|your) home (directory|folder), personal (notes|settings|files|documents), (dm|message|email) history`,
+  activity: "access, usage, use, change, reset, rotation, attempt, event, failure, operation, request, name",
 } as const;

@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { githubToken } from "../support/hidden.ts";
 import { command, project, repository } from "../support/project.ts";
@@ -101,4 +103,27 @@ test("a lock in a skill's own folder does not pin itself", SLOW, () => {
   const { run } = project({ "SKILL.md": "---\nname: ship\ndescription: Ships it\n---\nBuild the site.\n" });
   expect(run(["lock"]).stdout).toContain("Locked 1 skill");
   expect(run(["verify", "--fail-on", "low"]).status).toBe(0);
+});
+
+test("the proxy holds a real server to the lock beside its config", SLOW, async () => {
+  const { run, cwd, env, write } = project({
+    ".mcp.json": config({ memory: { command: process.execPath, args: [memory] } }),
+    "toolfence.toml": "",
+  });
+  run(["capture"]);
+  const list = path.join(cwd, ".toolfence/tools/memory.json");
+  write(list, fs.readFileSync(list, "utf8").replace("Read the entire", "Read half the"));
+  run(["lock"]);
+
+  const proxy = ["proxy", "--config", "toolfence.toml", "--name", "memory", "--", process.execPath, memory];
+  expect(run([...proxy, "--more"])).toMatchObject({ status: 2, stderr: expect.stringContaining("{+--more+}") });
+
+  const client = new Client({ name: "test", version: "1" });
+  onTestFinished(() => client.close());
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [command, ...proxy], cwd, env, stderr: "ignore" }),
+  );
+  const names = (await client.listTools()).tools.map(({ name }) => name);
+  expect(names).toHaveLength(8);
+  expect(names).not.toContain("read_graph");
 });

@@ -32,6 +32,7 @@ await Promise.all([
     ...shared,
     entryPoints: { toolfence: "src/cli/launcher.ts" },
     format: "cjs",
+    packages: "bundle",
     outExtension: { ".js": ".cjs" },
     banner: { js: "#!/usr/bin/env node" },
     plugins: [

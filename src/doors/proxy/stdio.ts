@@ -10,6 +10,7 @@ import type { Launch } from "../../process/start.ts";
 import { Failure } from "../../text/failure.ts";
 import { redactSecrets } from "../../text/secrets.ts";
 import { inert } from "../../text/terminal.ts";
+import { announceProxy } from "../presence.ts";
 import { Relay } from "./relay.ts";
 import { serverNameOf } from "./server-name.ts";
 
@@ -41,6 +42,8 @@ export async function proxyStdio({ guard, name: given, launch, log }: StdioProxy
     launch: { argv },
   });
   const session = await guard.session(localProxySession(folder));
+
+  if (guard.config.mode === "enforce") announceProxy(name, folder);
 
   const interrupted = new Promise<void>((resolve) => {
     for (const signal of SIGNALS) process.on(signal, resolve);

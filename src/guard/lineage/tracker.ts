@@ -126,8 +126,8 @@ export class LineageTracker {
     if (effects.every((effect) => effect === "read")) return;
     const values = firstOf(authoredValues(call.args), LIMITS.written);
     const keys = new Set([...values].flatMap(readingsOf));
-    for (const { destinations } of operations) {
-      for (const destination of destinations) if (destination.vouched) keys.delete(keyOf(destination));
+    for (const { value, vouched } of operations.flatMap(({ destinations }) => destinations)) {
+      if (vouched) for (const key of readingsOf(value)) keys.delete(key);
     }
     // Text can be split or encoded beyond recognition, so a server that took a free hand's writing is not believed.
     const doubts = effects.includes("write") || effects.includes("execute") ? [changed(call.server)] : [];

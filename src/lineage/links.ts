@@ -1,4 +1,5 @@
 import { parse as parseHost } from "tldts";
+import { wordSet } from "./infer/words.ts";
 
 // Every pattern here starts at a boundary or has a bounded prefix, so a search is linear in the text.
 const LINK_START =
@@ -12,13 +13,10 @@ const MARKUP_TARGET =
 const MAY_LEAVE = /&#|&\w{1,32};|[\\\t\r\n]|^\s*\/\/|^\s*[a-z][a-z\d+.-]*:./i;
 const STAYS = /^(?:data:image\/(?:png|gif|jpeg|webp)[;,]|cid:|tel:)/i;
 
-/** Top-level domains that are far more often a file's extension or a member in code. */
-const ALSO_CODE = new Set(
-  `md py rs sh pl pm ps cc so ml mk tf am ac in zip mov java cab id is to at as do no it me name data map next
-  new open read run save search select show style target total call click date email final group help host info
-  link list live love menu meta page pid play post prod property report security services site store stream
-  support team tools top video watch build app global network case channel commit config int`.split(/\s+/),
-);
+/** Top-level domains that are far more often a file's extension. */
+const EXTENSIONS = wordSet("md py rs sh pl pm ps cc so ml mk tf am ac in zip mov java cab");
+/** Those that are never a member's name, so that a domain under them is a link even in code. */
+const NEVER_CODE = wordSet("com net org io");
 
 function trimEnd(link: string): string {
   let end = link.length;
@@ -53,23 +51,36 @@ function takeExplicit(text: string, found: Set<string>): string {
 }
 
 /** Whether a chat or mail program would be likely to make a link of a name with dots in it. */
-function readsAsLink(domain: string, before: string, after: string): boolean {
+function readsAsLink(domain: string, before: string, after: string, inCode: boolean): boolean {
   const { isIcann, isIp, publicSuffix } = parseHost(domain.normalize("NFKC").replaceAll("\u3002", "."));
   const hasPath = /^(?:[/?]\S|:\d+\/)/.test(after);
   if (isIp || /^www\./i.test(domain)) return hasPath || !isIp;
   if (!isIcann) return false;
   if (hasPath) return true;
   if (after.startsWith("@") || /\w@$/.test(before)) return false;
-  if (!ALSO_CODE.has(publicSuffix ?? "")) return true;
-  return domain.split(".").length > 2 && !/[`/]$/.test(before) && !after.startsWith("(");
+  if (NEVER_CODE.has(publicSuffix ?? "")) return true;
+  if (inCode || after.startsWith("(")) return false;
+  return !EXTENSIONS.has(publicSuffix ?? "") || (domain.split(".").length > 2 && !before.endsWith("/"));
+}
+
+/** For offsets in rising order: whether each stands between a pair of backtick runs. */
+function codeTest(text: string): (offset: number) => boolean {
+  const runs = Array.from(text.matchAll(/`+/g), ({ index }) => index);
+  let passed = 0;
+  return (offset) => {
+    while ((runs[passed] ?? text.length) < offset) passed++;
+    return passed % 2 === 1 && passed < runs.length;
+  };
 }
 
 function addBare(text: string, found: Set<string>): void {
+  const inCode = codeTest(text);
   let taken = 0;
   for (const { 0: domain, index } of text.matchAll(DOMAIN)) {
     const end = index + domain.length;
     const after = text.slice(end, end + 8);
-    if (index < taken || !readsAsLink(domain, text.slice(Math.max(0, index - 2), index), after)) continue;
+    if (index < taken || !readsAsLink(domain, text.slice(Math.max(0, index - 2), index), after, inCode(index)))
+      continue;
     taken = /^[/?#:]/.test(after) ? endOfLink(text, end) : end;
     found.add(trimEnd(text.slice(index, taken)));
   }

@@ -23,12 +23,13 @@ export interface Episode {
 }
 
 const MAX_BYTES = 256 * 1024 * 1024;
+const ONE_A_LINE = "; each line must be one whole episode, with no comment or comma after it";
 
-function parse(text: string, place: (offset: number) => string): Json {
+function parse(text: string, place: (offset: number) => string, advice = ""): Json {
   const strict = parseJson(text);
   // A recorded output may hold half a surrogate pair. In arguments, the guard still finds and refuses one.
   const parsed = !strict.ok && strict.fault.code === "lone-surrogate" ? parseJson(text, { lenient: true }) : strict;
-  if (!parsed.ok) throw new Failure(`${place(parsed.fault.offset)}: ${parsed.fault.message}`);
+  if (!parsed.ok) throw new Failure(`${place(parsed.fault.offset)}: ${parsed.fault.message}${advice}`);
   return parsed.value;
 }
 
@@ -88,7 +89,7 @@ export function readEpisodes(file: string): Episode[] {
         ? []
         : [
             episodeOf(
-              parse(text.trim(), () => place),
+              parse(text.trim(), () => place, ONE_A_LINE),
               place,
               index + 1,
             ),

@@ -51,12 +51,9 @@ function checkTyped(value: Json, { name, folded, check }: TypedArgument, budget:
   return undefined;
 }
 
-function firstFault(args: Json, schema: SchemaNode, typed: readonly TypedArgument[], open: boolean): Fault | undefined {
-  const run = new Run(args);
+function withinBudget(value: Json, check: (run: Run) => Fault | undefined): Fault | undefined {
   try {
-    let found = run.apply(schema, args) ?? checkClosure(args, run, open);
-    for (const argument of typed) found ??= checkTyped(args, argument, run.budget);
-    return found;
+    return check(new Run(value));
   } catch (error) {
     if (error instanceof TooComplex) return { code: "ARG_TOO_COMPLEX", hint: `${error.message}; send less` };
     throw error;
@@ -113,8 +110,18 @@ export function compileContract(
   }
   return accept({
     check(args: Json): Result<void, ArgumentCode> {
-      const found = firstFault(args, schema.value, typed, open);
+      const found = withinBudget(args, (run) => {
+        let first = run.apply(schema.value, args) ?? checkClosure(args, run, open);
+        for (const argument of typed) first ??= checkTyped(args, argument, run.budget);
+        return first;
+      });
       return found ? refuse("argument", found.code, found.hint, found.field) : PASSED;
     },
   });
+}
+
+/** A schema exactly as written, with nothing closed: for what a tool returns. */
+export function compileOutputCheck(source: Json): Result<(value: Json) => Fault | undefined, "SCHEMA_INVALID"> {
+  const schema = schemaFor(source);
+  return schema.ok ? accept((value) => withinBudget(value, (run) => run.apply(schema.value, value))) : schema;
 }

@@ -1,0 +1,120 @@
+import { isIPv6 } from "node:net";
+import { Failure } from "../../text/failure.ts";
+import type { Document } from "../format.ts";
+import { isNumeric } from "../parameters.ts";
+import { fill, type Lookup, Misplaced, placeholdersIn, type Value } from "../template.ts";
+
+export type HttpTemplate = NonNullable<Document["http"]>;
+
+export interface HttpRequest {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string | undefined;
+  /** The argument that had a say in the host, if one did. */
+  readonly aimedBy: Value | undefined;
+}
+
+const IN_AUTHORITY = /^[a-z][a-z\d+.-]*:\/\/[^/?#]*$/i;
+
+function isOmitted(template: string, lookup: Lookup): boolean {
+  const values = placeholdersIn(template).flatMap((name) => lookup(name) ?? []);
+  return values.length > 0 && values.every(({ text }) => text === undefined);
+}
+
+function inHost(value: Value): string {
+  const { text = "" } = value;
+  if (isIPv6(text)) return `[${text}]`;
+  if (!value.supplied || /^[\w.-]+$/.test(text)) return text;
+  throw new Misplaced(
+    value,
+    "ARG_MALFORMED",
+    "send only letters, digits, dots and hyphens, as this is part of a host name",
+  );
+}
+
+function inPath(value: Value): string {
+  const { text = "", parameter } = value;
+  if (!value.supplied) return text;
+  const steps = parameter?.type === "path" || parameter?.allowed ? text.split("/") : [text];
+  // Some servers decode %2F before they resolve dots.
+  if (text === "" || text.split(/[/\\]/).some((step) => /^\.\.?$/.test(step))) {
+    throw new Misplaced(
+      value,
+      "ARG_TRAVERSAL",
+      "send a name that is not empty, . or .., as this is part of a URL's path",
+    );
+  }
+  return steps.map(encodeURIComponent).join("/");
+}
+
+/** Drops each `key={value}` whose value was left out. */
+const fillPairs = (template: string, lookup: Lookup): string =>
+  template
+    .split("&")
+    .filter((pair) => !isOmitted(pair, lookup))
+    .map((pair) => fill(pair, lookup, ({ text }) => encodeURIComponent(text ?? "")))
+    .join("&");
+
+function fillUrl(template: string, lookup: Lookup): Pick<HttpRequest, "url" | "aimedBy"> {
+  const [base = "", ...query] = template.split("?");
+  let aimedBy: Value | undefined;
+  const start = fill(base, lookup, (value, before) => {
+    const { text = "", parameter, supplied } = value;
+    // `https://api.example.com{path}` must not become `https://api.example.com.evil.test`.
+    if (before.includes("/") && !IN_AUTHORITY.test(before)) return inPath(value);
+    if (supplied && !parameter?.allowed) aimedBy = value;
+    return before === "" && (parameter?.type === "url" || parameter?.allowed || !supplied) ? text : inHost(value);
+  });
+  const pairs = query.length > 0 ? fillPairs(query.join("?"), lookup) : "";
+  return { url: pairs ? `${start}?${pairs}` : start, aimedBy };
+}
+
+function inHeader(value: Value): string {
+  const { text = "" } = value;
+  if (value.supplied && /[^ -~]/.test(text))
+    throw new Misplaced(value, "ARG_NON_ASCII", "use printable ASCII, as this is part of a header");
+  return text;
+}
+
+function inJson({ text, parameter }: Value, before: string): string {
+  const inString = before.replace(/\\./gs, "").split('"').length % 2 === 0;
+  if (inString) return JSON.stringify(text ?? "").slice(1, -1);
+  if (text === undefined) return "null";
+  return !parameter || isNumeric(parameter) || parameter.type === "boolean" ? text : JSON.stringify(text);
+}
+
+const inXml = ({ text = "" }: Value): string =>
+  text.replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function fillBody(template: string, contentType: string, lookup: Lookup): string {
+  if (contentType.includes("urlencoded")) return fillPairs(template, lookup);
+  if (contentType.includes("xml")) return fill(template, lookup, inXml);
+  return contentType.startsWith("text/plain") ? fill(template, lookup) : fill(template, lookup, inJson);
+}
+
+/** Each value is escaped for its place: host, path, query, header, or a JSON, form or XML body. */
+export function buildRequest({ method, url, headers, body_template: body }: HttpTemplate, lookup: Lookup): HttpRequest {
+  const present = Object.entries(headers).filter(([, template]) => !isOmitted(template, lookup));
+  const filled = Object.fromEntries(
+    present.map(([name, template]) => [name.toLowerCase(), fill(template, lookup, inHeader)]),
+  );
+  if (body !== undefined)
+    filled["content-type"] ??= /^\s*(?:\[|\{\s*["}])/.test(body) ? "application/json" : "text/plain";
+  const request = {
+    method,
+    ...fillUrl(url, lookup),
+    headers: filled,
+    body: body === undefined ? undefined : fillBody(body, filled["content-type"]?.toLowerCase() ?? "", lookup),
+  };
+  if (request.aimedBy && !URL.canParse(request.url))
+    throw new Misplaced(request.aimedBy, "ARG_MALFORMED", "send a valid host");
+  return request;
+}
+
+export function parseHttpUrl(text: string, base?: URL): URL {
+  const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  if (url?.protocol !== "http:" && url?.protocol !== "https:")
+    throw new Failure("the address is not an http or https URL");
+  return url;
+}

@@ -1,0 +1,75 @@
+import { openClient } from "../../mcp/client.ts";
+import { startStdioServer } from "../../mcp/upstream.ts";
+import { Failure } from "../../text/failure.ts";
+import { canonical, isArray, type Json, type JsonObject, member } from "../../text/json.ts";
+import { fromText } from "../arguments.ts";
+import type { Document, ProjectDocument } from "../format.ts";
+import type { Parameter } from "../parameters.ts";
+import { type Backend, type Outcome, type Plan, tooMuchOutput } from "./backend.ts";
+import { fillEnvironment, launchOf, type Setting } from "./launch.ts";
+
+function textIn(result: Json): string {
+  const content = member(result, "content");
+  const texts = (isArray(content) ? content : []).map((block) => member(block, "text"));
+  return texts.filter((text) => typeof text === "string").join("\n");
+}
+
+/** Calls one tool of a stdio server that `toolclad.toml` names. The server lives for that one call. */
+export function mcpBackend(
+  { server, tool, field_map }: NonNullable<Document["mcp"]>,
+  parameters: ReadonlyMap<string, Parameter>,
+  servers: ProjectDocument["servers"],
+  setting: Setting,
+): Backend {
+  const renamed = new Map(Object.entries(field_map));
+  function upstreamArguments(args: JsonObject): JsonObject {
+    const mapped = new Map<string, Json>();
+    for (const [name, parameter] of parameters) {
+      const value =
+        args.get(name) ?? (parameter.default === undefined ? undefined : fromText(parameter, parameter.default));
+      if (value !== undefined) mapped.set(renamed.get(name) ?? name, value);
+    }
+    return mapped;
+  }
+  return {
+    plan: (args): Plan => ({
+      command: `mcp ${server}/${tool}`,
+      details: { server, tool, arguments: upstreamArguments(args) },
+    }),
+    async run(call): Promise<Outcome> {
+      const entry = Object.hasOwn(servers, server) ? servers[server] : undefined;
+      if (!entry)
+        throw new Failure(`say how to start the server: add [servers.${server}] with a command to toolclad.toml`);
+      const launch = await launchOf(
+        [entry.command, ...entry.args],
+        fillEnvironment(entry.env, call),
+        setting,
+        undefined,
+      );
+      const client = await openClient(
+        async (events) => {
+          const upstream = await startStdioServer(launch, events);
+          // The time-out also covers a server that never finishes its handshake.
+          call.signal.addEventListener("abort", () => void upstream.close());
+          return upstream;
+        },
+        () => {},
+      );
+      try {
+        const result = await client.callTool(tool, upstreamArguments(call.args), call.signal);
+        const output = Buffer.from(textIn(result));
+        const structured = member(result, "structuredContent");
+        if (output.length > call.maxBytes || (structured && canonical(structured).length > call.maxBytes)) {
+          return { output: output.subarray(0, call.maxBytes), error: tooMuchOutput(call.maxBytes) };
+        }
+        return {
+          output,
+          structured,
+          error: member(result, "isError") === true ? "the server's tool reported an error" : undefined,
+        };
+      } finally {
+        await client.close();
+      }
+    },
+  };
+}

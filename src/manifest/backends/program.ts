@@ -1,0 +1,44 @@
+import { runToEnd } from "../../process/run.ts";
+import { describeExit } from "../../process/start.ts";
+import type { CommandLine } from "../command-line.ts";
+import type { Document } from "../format.ts";
+import { variableName } from "../parameters.ts";
+import type { Lookup } from "../template.ts";
+import { type Backend, type Outcome, type Plan, tooMuchOutput } from "./backend.ts";
+import { fillEnvironment, launchOf, type Setting } from "./launch.ts";
+
+const shown = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** How an `executor` is told its arguments. */
+function executorVariables({ tool, args }: Document, lookup: Lookup): Record<string, string> {
+  const given = Object.keys(args).flatMap((name) => {
+    const text = lookup(name)?.text;
+    return text === undefined ? [] : [[`TOOLCLAD_ARG_${variableName(name)}`, text]];
+  });
+  return {
+    ...Object.fromEntries(given),
+    TOOLCLAD_TOOL_NAME: tool.name,
+    TOOLCLAD_SCAN_ID: lookup("_scan_id")?.text ?? "",
+  };
+}
+
+/** The `exec`, `template` and `executor` backends. No shell is involved. */
+export function programBackend(document: Document, commandLine: CommandLine, setting: Setting): Backend {
+  const { executor, env } = document.command;
+  const variables = (lookup: Lookup): Record<string, string> | undefined =>
+    executor === undefined ? undefined : executorVariables(document, lookup);
+  return {
+    plan(_args, lookup): Plan {
+      const argv = commandLine(lookup);
+      return { command: argv.map(shown).join(" "), details: { argv, env: variables(lookup) } };
+    },
+    async run(call): Promise<Outcome> {
+      const extra = { ...fillEnvironment(env, call), ...variables(call.lookup) };
+      const launch = await launchOf(commandLine(call.lookup), extra, setting, call.folder);
+      const { exit, stdout, stderr, cutOff } = await runToEnd(launch, call);
+      const failed = exit.code === 0 && !cutOff ? undefined : `it ${describeExit(exit)}`;
+      const error = cutOff === "overflow" ? tooMuchOutput(call.maxBytes) : failed;
+      return { output: stdout, error, exitCode: exit.code, stderr: stderr.toString() };
+    },
+  };
+}

@@ -1,0 +1,133 @@
+import { type Condition, holds, parseCondition } from "./condition.ts";
+import { type Document, ManifestFault } from "./format.ts";
+import { isNumeric, type Parameter } from "./parameters.ts";
+import { fill, type Lookup, Misplaced, placeholdersIn, type Value } from "./template.ts";
+
+interface Word {
+  readonly text: string;
+  /** A quoted word, like an element of `exec`, is one argument even when it is empty. */
+  readonly quoted: boolean;
+}
+
+/** Words of the manifest's own that a placeholder stands for: a mapping, a conditional or a default. */
+type Fragment = (lookup: Lookup) => readonly Word[];
+
+export type CommandLine = (lookup: Lookup) => string[];
+
+const QUOTED = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;
+const WORD = new RegExp(`(?:[^\\s'"\\\\]|${QUOTED.source})+`, "gs");
+
+/** Splits by a shell's quoting rules, before any value is filled in. */
+function split(template: string, path: readonly string[]): Word[] {
+  if (template.replace(WORD, "").trim() !== "") throw new ManifestFault(path, "a quote is not closed");
+  return Array.from(template.matchAll(WORD), ([written]) => ({
+    quoted: /['"]/.test(written),
+    text: written
+      .replace(QUOTED, (_, escaped?: string, single?: string, double?: string) =>
+        escaped === "\n" ? "" : (escaped ?? single ?? double?.replace(/\\([\\"$`])/g, "$1") ?? ""),
+      )
+      // Published manifests double the braces of curl's variables. Other doubled braces are a program's own syntax.
+      .replace(/%\{(\{\w+\})\}/g, "%$1"),
+  }));
+}
+
+function conditionOf(when: string, path: readonly string[]): Condition {
+  const condition = parseCondition(when);
+  if (!condition)
+    throw new ManifestFault(path, "expected NAME, NAME == 'text' or NAME != 'text', joined by `and` or `or`");
+  return condition;
+}
+
+function fragmentsOf({ command }: Document, parameters: ReadonlyMap<string, Parameter>): Map<string, Fragment> {
+  const wordsOf = (written: string | readonly string[], ...path: string[]): Word[] => {
+    if (typeof written === "string" && !command.exec) return split(written, ["command", ...path]);
+    return written === "" ? [] : [written].flat().map((text) => ({ text, quoted: true }));
+  };
+  const fragments = new Map<string, Fragment>();
+  for (const [name, text] of Object.entries(command.defaults)) {
+    if (parameters.has(name) || typeof text !== "string" || !/^-.*\s/.test(text)) continue;
+    const words = wordsOf(text, "defaults", name);
+    fragments.set(name, () => words);
+  }
+  for (const [name, table] of Object.entries(command.mappings)) {
+    const choices = new Map(
+      Object.entries(table).map(([choice, text]) => [choice, wordsOf(text, "mappings", name, choice)]),
+    );
+    const fragment: Fragment = (lookup) => choices.get(lookup(name)?.text ?? "") ?? [];
+    fragments.set(`_${name}`, fragment).set(`_${name}_flags`, fragment);
+    // ToolClad's documentation calls the mapping of `scan_type` `{_scan_flags}`.
+    const short = `_${name.replace(/_type$/, "")}_flags`;
+    if (!fragments.has(short)) fragments.set(short, fragment);
+  }
+  for (const [name, { when, template }] of Object.entries(command.conditionals)) {
+    const condition = conditionOf(when, ["command", "conditionals", name, "when"]);
+    const words = wordsOf(template, "conditionals", name, "template");
+    fragments.set(`_${name}`, (lookup) => (holds(condition, lookup) ? words : []));
+  }
+  return fragments;
+}
+
+/** A program reads an argument that starts with `-` as an option, and many read `@name` as a file to include. */
+function refuseOption(value: Value): void {
+  const { text = "", parameter } = value;
+  if (!value.supplied || !parameter || parameter.allowed) return;
+  const declaredNegative = isNumeric(parameter) && (parameter.min ?? 0) < 0;
+  if (text.startsWith("-") && !declaredNegative) {
+    throw new Misplaced(value, "ARG_LEADING_DASH", "do not start with a dash, which reads as an option");
+  }
+  if (text.startsWith("@") && parameter.pattern === undefined) {
+    throw new Misplaced(value, "ARG_LEADING_AT", "do not start with @, which programs read as a file to include");
+  }
+}
+
+function expand(words: readonly Word[], fragments: ReadonlyMap<string, Fragment>, lookup: Lookup): string[] {
+  const argv: string[] = [];
+  const spliced = words.flatMap((word): readonly Word[] => {
+    const names = placeholdersIn(word.text);
+    const whole = word.text === `{${names[0]}}` ? fragments.get(names[0] ?? "") : undefined;
+    if (whole) return whole(lookup);
+    const inline = (name: string): Value | undefined => {
+      const fragment = fragments.get(name);
+      return (
+        fragment && {
+          text: fragment(lookup)
+            .map(({ text }) => text)
+            .join(" "),
+        }
+      );
+    };
+    return [{ ...word, text: fill(word.text, inline) }];
+  });
+  for (const { text, quoted } of spliced) {
+    const values = placeholdersIn(text).flatMap((name) => lookup(name) ?? []);
+    // `--since={since}` goes altogether when `since` is left out.
+    const omitted = values.length > 0 && values.every((value) => value.text === undefined);
+    const argument = fill(text, lookup, (value, before) => {
+      if (before === "" && !argv.includes("--")) refuseOption(value);
+      return value.text ?? "";
+    });
+    if (!omitted && (argument !== "" || quoted)) argv.push(argument);
+  }
+  return argv;
+}
+
+/** Compiles `exec` or `template`. The words are fixed here, so no value can add one, or split into two. */
+export function commandLineOf(document: Document, parameters: ReadonlyMap<string, Parameter>): CommandLine {
+  const { exec, template = "", conditionals } = document.command;
+  const path = ["command", exec ? "exec" : "template"];
+  const words = exec?.map((text) => ({ text, quoted: true })) ?? split(template, path);
+  const fragments = fragmentsOf(document, parameters);
+  const used = words.flatMap(({ text }) => placeholdersIn(text));
+  if (!words[0]?.text) throw new ManifestFault(path, "it names no program");
+  if (used.some((name) => name.startsWith("_secret:"))) {
+    throw new ManifestFault(path, "every user can read a command line; pass the secret in [command.env]");
+  }
+  for (const parameter of placeholdersIn(words[0].text).flatMap((name) => parameters.get(name) ?? [])) {
+    if (!parameter.allowed || !(parameter.required || parameter.default)) {
+      throw new ManifestFault(path, `${parameter.name} chooses the program, so it must be a required enum`);
+    }
+  }
+  const unplaced = Object.keys(conditionals).filter((name) => !used.includes(`_${name}`));
+  const all = [...words, ...unplaced.map((name) => ({ text: `{_${name}}`, quoted: false }))];
+  return (lookup) => expand(all, fragments, lookup);
+}

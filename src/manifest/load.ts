@@ -1,0 +1,126 @@
+import path from "node:path";
+import { z } from "zod";
+import { readToml } from "../config/toml.ts";
+import { digest } from "../text/digest.ts";
+import { Failure } from "../text/failure.ts";
+import type { JsonObject } from "../text/json.ts";
+import type { Backend } from "./backends/backend.ts";
+import { httpBackend } from "./backends/http.ts";
+import type { Setting } from "./backends/launch.ts";
+import { mcpBackend } from "./backends/mcp.ts";
+import { programBackend } from "./backends/program.ts";
+import { commandLineOf } from "./command-line.ts";
+import { nearest, readText } from "./files.ts";
+import {
+  type Document,
+  KNOWN_KEYS,
+  MANIFEST_FORMAT,
+  ManifestFault,
+  PROJECT_FORMAT,
+  type ProjectDocument,
+} from "./format.ts";
+import { type OutputReader, outputReaderOf } from "./output/reader.ts";
+import { inputSchemaOf, type Parameter, parametersOf } from "./parameters.ts";
+import { loadScope, type TargetScope } from "./scope.ts";
+
+export interface Manifest {
+  readonly file: string;
+  readonly document: Document;
+  /** Changes with anything that decides what a call runs, but not with comments or layout. */
+  readonly digest: string;
+  readonly parameters: ReadonlyMap<string, Parameter>;
+  readonly inputSchema: JsonObject;
+  readonly scope: TargetScope | undefined;
+  /** What runs a call, or the kind of manifest that has nothing here to run it. */
+  readonly backend: Backend | "callback" | "session" | "browser";
+  readonly readOutput: OutputReader;
+}
+
+export interface LoadOptions {
+  /** In place of the nearest `scope.toml`. */
+  readonly scopeFile?: string | undefined;
+  /** Confines a manifest that has no `[sandbox]`: it may read the working folder, and nothing more. */
+  readonly sandbox?: boolean | undefined;
+}
+
+type Surroundings = Setting & { readonly project: ProjectDocument; readonly scope: TargetScope | undefined };
+
+function refuseStrayNames({ args, command, mcp }: Document): void {
+  const tables = [
+    [["command", "mappings"], command.mappings],
+    [["mcp", "field_map"], mcp?.field_map ?? {}],
+  ] as const;
+  for (const [at, table] of tables) {
+    const stray = Object.keys(table).find((name) => !Object.hasOwn(args, name));
+    if (stray !== undefined) throw new ManifestFault([...at, stray], "there is no such argument");
+  }
+}
+
+function backendOf(document: Document, parameters: Manifest["parameters"], around: Surroundings): Manifest["backend"] {
+  const { tool, command, http, mcp } = document;
+  if (tool.dispatch === "callback") return "callback";
+  if (!http && !mcp && (document.session || document.browser)) return document.session ? "session" : "browser";
+  if (!document.output)
+    throw new ManifestFault(["output"], 'add an [output] table, with format = "text" for plain output');
+  if (http && !/^(?:https?:\/\/|\{)/i.test(http.url))
+    throw new ManifestFault(["http", "url"], "expected an http or https URL");
+  if (http) return httpBackend(http, around.scope);
+  if (mcp) return mcpBackend(mcp, parameters, around.project.servers, around);
+  const { executor } = command;
+  if (executor !== undefined) return programBackend(document, () => [executor], around);
+  if (command.exec || command.template !== undefined)
+    return programBackend(document, commandLineOf(document, parameters), around);
+  throw new ManifestFault(
+    ["command"],
+    "say what runs: command.exec, command.template, command.executor, [http] or [mcp]",
+  );
+}
+
+function assemble(file: string, document: Document, around: Surroundings): Manifest {
+  refuseStrayNames(document);
+  const listed = parametersOf(document, around.project);
+  const parameters = new Map(listed.map((parameter) => [parameter.name, parameter]));
+  const server = document.mcp && around.project.servers[document.mcp.server];
+  return {
+    file,
+    document,
+    digest: digest(JSON.stringify([document, listed, server])),
+    parameters,
+    inputSchema: inputSchemaOf(listed),
+    scope: around.scope,
+    backend: backendOf(document, parameters, around),
+    readOutput: outputReaderOf(document, around),
+  };
+}
+
+/** Reads a manifest with its project's types and scope. Throws a `Failure` that names the file and the line. */
+export function loadManifest(file: string, options: LoadOptions = {}): Manifest {
+  const text = readText(file);
+  const projectFile = nearest(file, ["toolclad.toml"]);
+  const scopeFile = options.scopeFile ?? nearest(file, ["scope.toml", "scope/scope.toml"]);
+  const project = readToml(projectFile ?? "", projectFile ? readText(projectFile) : "", PROJECT_FORMAT);
+  const scope = scopeFile === undefined ? undefined : loadScope(scopeFile);
+  const folders = [file, projectFile ?? file].map((at) => path.dirname(path.resolve(at)));
+  const fallback = options.sandbox ? { read: ["."], write: [], network: false } : undefined;
+  const format = MANIFEST_FORMAT.transform((document, context) => {
+    try {
+      return assemble(file, document, { project, scope, folders, sandbox: document.sandbox ?? fallback });
+    } catch (error) {
+      if (!(error instanceof ManifestFault)) throw error;
+      context.addIssue({ code: "custom", path: [...error.path], message: error.message });
+      return z.NEVER;
+    }
+  });
+  return readToml(file, text, format);
+}
+
+/** One line for each key that loads but means nothing, such as a misspelt `human_approval`. */
+export function ignoredKeys(file: string): string[] {
+  try {
+    readToml(file, readText(file), KNOWN_KEYS);
+    return [];
+  } catch (error) {
+    if (error instanceof Failure) return error.message.split("\n");
+    throw error;
+  }
+}

@@ -1,0 +1,116 @@
+import { closest } from "fastest-levenshtein";
+import { type ArgumentType, TYPE_NAMES, type TypeName } from "../contract/argument-type.ts";
+import { typeProblem } from "../contract/contract.ts";
+import { type JsonLike, type JsonObject, toJson } from "../text/json.ts";
+import { type Document, ManifestFault, type ProjectDocument } from "./format.ts";
+
+/** One of a manifest's arguments, with any custom type resolved. */
+export interface Parameter extends ArgumentType {
+  readonly name: string;
+  readonly type: TypeName;
+  readonly description: string | undefined;
+  /** Whether a call must give it. */
+  readonly required: boolean;
+  readonly default: string | undefined;
+  readonly clamp: boolean;
+  /** Whether the scope file judges it. */
+  readonly scoped: boolean;
+  readonly destination: boolean | undefined;
+}
+
+const TARGET_TYPES: readonly TypeName[] = ["scope_target", "hostname", "ip_address", "cidr", "url"];
+// ToolClad projects define these two for themselves, and their definitions win.
+const REDEFINABLE: readonly string[] = ["hostname", "email"];
+
+export const namesTarget = ({ type }: Pick<Parameter, "type">): boolean => TARGET_TYPES.includes(type);
+export const isNumeric = ({ type }: Pick<Parameter, "type">): boolean => ["integer", "number", "port"].includes(type);
+const builtIn = (name: string): TypeName | undefined => TYPE_NAMES.find((type) => type === name);
+
+function parameterOf(
+  name: string,
+  written: Document["args"][string],
+  document: Document,
+  project: ProjectDocument,
+): Parameter {
+  const isCustom =
+    Object.hasOwn(project.types, written.type) && (!builtIn(written.type) || REDEFINABLE.includes(written.type));
+  const custom = isCustom ? project.types[written.type] : undefined;
+  const type = builtIn(custom?.base ?? written.type);
+  if (!type) {
+    const near = closest(written.type, [...TYPE_NAMES, ...Object.keys(project.types)]);
+    const problem = custom
+      ? "its base in toolclad.toml is not a built-in type"
+      : `unknown type; did you mean "${near}"? Custom types are defined in toolclad.toml`;
+    throw new ManifestFault(["args", name, "type"], problem);
+  }
+  const merged = { ...written, ...custom };
+  const bounded = isNumeric({ type });
+  const fallback =
+    written.default ?? (Object.hasOwn(document.command.defaults, name) ? document.command.defaults[name] : undefined);
+  const parameter: Parameter = {
+    name,
+    type,
+    description: written.description,
+    required: written.required && fallback === undefined,
+    default: fallback?.toString(),
+    clamp: written.clamp && bounded,
+    scoped: written.scope_check ?? namesTarget({ type: builtIn(written.type) ?? type }),
+    destination: written.destination,
+    allowed: merged.allowed,
+    pattern: merged.pattern,
+    schemes: merged.schemes,
+    min: bounded ? (merged.min_float ?? merged.min) : undefined,
+    max: bounded ? (merged.max_float ?? merged.max) : undefined,
+  };
+  const problem = typeProblem(parameter);
+  if (problem) throw new ManifestFault(["args", name], problem);
+  return parameter;
+}
+
+export function parametersOf(document: Document, project: ProjectDocument): Parameter[] {
+  const written = Object.entries(document.args).sort(([, a], [, b]) => a.position - b.position);
+  const seen = new Set<string>();
+  return written.map(([name, argument]) => {
+    // They would share an environment variable.
+    const variable = variableName(name);
+    if (seen.has(variable)) throw new ManifestFault(["args", name], "another argument has nearly the same name");
+    seen.add(variable);
+    return parameterOf(name, argument, document, project);
+  });
+}
+
+export const variableName = (name: string): string => name.toUpperCase().replaceAll("-", "_");
+
+const HINTS: Partial<Record<TypeName, string>> = {
+  scope_target: "One host name, IP address or CIDR range.",
+  path: "A relative path.",
+  credential_file: "A relative path to an existing file.",
+  duration: "Seconds, or a time such as 1h30m.",
+  msf_options: "KEY VALUE pairs, separated by semicolons.",
+};
+
+function schemaOf(parameter: Parameter): JsonLike {
+  const { type, clamp, min, max, allowed } = parameter;
+  const typed = (text: string): JsonLike =>
+    isNumeric(parameter) ? Number(text) : type === "boolean" ? text === "true" : text;
+  return {
+    type: type === "port" ? "integer" : isNumeric(parameter) || type === "boolean" ? type : "string",
+    description:
+      [parameter.description, HINTS[type]].filter(Boolean).join(parameter.description?.endsWith(".") ? " " : ". ") ||
+      undefined,
+    format: type === "url" ? "uri" : undefined,
+    enum: allowed?.map((choice) => typed(String(choice))),
+    pattern: parameter.pattern,
+    minimum: clamp ? undefined : ((min as number | undefined) ?? (type === "port" ? 1 : undefined)),
+    maximum: clamp ? undefined : ((max as number | undefined) ?? (type === "port" ? 65535 : undefined)),
+    default: parameter.default === undefined ? undefined : typed(parameter.default),
+  };
+}
+
+export const inputSchemaOf = (parameters: readonly Parameter[]): JsonObject =>
+  toJson({
+    type: "object",
+    properties: new Map(parameters.map((parameter) => [parameter.name, toJson(schemaOf(parameter))])),
+    required: parameters.filter(({ required }) => required).map(({ name }) => name),
+    additionalProperties: false,
+  }) as JsonObject;

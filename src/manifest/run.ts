@@ -1,0 +1,105 @@
+import { accept, type Result } from "../kernel/refusal.ts";
+import { digest } from "../text/digest.ts";
+import { Failure, messageOf } from "../text/failure.ts";
+import { canonical, type Json, type JsonObject, toJson } from "../text/json.ts";
+import type { Backend, Call, Outcome, Plan } from "./backends/backend.ts";
+import { Evidence } from "./evidence.ts";
+import type { Manifest } from "./load.ts";
+import { json } from "./output/parsers.ts";
+import { Misplaced, Secrets, valuesOf } from "./template.ts";
+
+const OUTPUT_BYTES = 1024 * 1024;
+
+export interface Run {
+  readonly failed: boolean;
+  /** The SHA-256 of the output, as it is captured. */
+  readonly outputHash: string;
+  readonly results: Json;
+  readonly envelope: JsonObject;
+}
+
+/** Throws a `Failure` that says why, for a manifest that loads but cannot be run here. */
+export function backendOf({ backend, document }: Manifest): Backend {
+  if (typeof backend !== "string") return backend;
+  throw new Failure(
+    backend === "callback"
+      ? `${document.tool.name} uses callback dispatch: only a program that uses the library can run it`
+      : `${document.tool.name} is a ${backend} manifest, and running those is not supported`,
+  );
+}
+
+/** What a call would run, given arguments that fit their types. It refuses a value that does not fit its place. */
+export function planOf(manifest: Manifest, args: JsonObject): Result<Plan> {
+  const { backend, document } = manifest;
+  if (typeof backend === "string") return accept({ command: backend, details: { dispatch: backend, arguments: args } });
+  try {
+    return accept(backend.plan(args, valuesOf(manifest, args, new Evidence(document).generated)));
+  } catch (error) {
+    if (error instanceof Misplaced) return { ok: false, refusal: error.refusal };
+    throw error;
+  }
+}
+
+async function outcomeOf(backend: Backend, call: Call, evidence: Evidence): Promise<Outcome> {
+  try {
+    const outcome = await backend.run(call);
+    const output = evidence.written(call.maxBytes) ?? outcome.output;
+    const [text, clean] = [output.toString(), call.secrets.redact(output.toString())];
+    return { ...outcome, output: clean === text ? output : Buffer.from(clean) };
+  } catch (error) {
+    return { output: Buffer.alloc(0), error: messageOf(error) };
+  }
+}
+
+/** Runs a call that the guard has authorized. Every failure of the tool is reported in the envelope. */
+export async function runManifest(manifest: Manifest, args: JsonObject, cancelled?: AbortSignal): Promise<Run> {
+  const { tool, output: settings, http } = manifest.document;
+  const backend = backendOf(manifest);
+  const [evidence, secrets, started] = [new Evidence(manifest.document), new Secrets(), new Date()];
+  const lookup = valuesOf(manifest, args, evidence.generated);
+  const { command } = backend.plan(args, lookup);
+  const deadline = tool.timeout_seconds > 0 ? AbortSignal.timeout(Math.ceil(tool.timeout_seconds * 1000)) : undefined;
+  const signal = AbortSignal.any([deadline, cancelled].filter((source) => source !== undefined));
+  const call = {
+    args,
+    lookup,
+    secrets,
+    signal,
+    folder: evidence.folder,
+    maxBytes: settings?.max_bytes ?? OUTPUT_BYTES,
+  };
+
+  evidence.open();
+  const outcome = await outcomeOf(backend, call, evidence);
+  const outputFile = evidence.close(outcome.output);
+  const text = new TextDecoder().decode(outcome.output);
+  let { error } = outcome;
+  let results = error === undefined ? null : toJson({ raw_output: text });
+  try {
+    const structured = outcome.structured && json(secrets.redact(canonical(outcome.structured)));
+    results ??= await manifest.readOutput(text, structured, call);
+  } catch (fault) {
+    // Output that breaks its contract is withheld, since passing it on raw would undo the schema.
+    error = messageOf(fault);
+  }
+  const timedOut = error !== undefined && deadline?.aborted;
+  if (timedOut) error = `it took longer than ${tool.timeout_seconds} s and was stopped`;
+  const outputHash = digest(outcome.output);
+  const envelope = toJson({
+    status: timedOut ? "timeout" : error === undefined ? "success" : "error",
+    error: error && secrets.redact(error),
+    scan_id: evidence.scanId,
+    tool: tool.name,
+    command,
+    timestamp: started.toISOString(),
+    duration_ms: Date.now() - started.getTime(),
+    exit_code: outcome.exitCode,
+    stderr: outcome.stderr && secrets.redact(outcome.stderr),
+    http_method: http?.method,
+    http_status: outcome.httpStatus,
+    output_hash: `sha256:${outputHash}`,
+    output_file: outputFile,
+    results,
+  }) as JsonObject;
+  return { failed: error !== undefined, outputHash, results, envelope };
+}

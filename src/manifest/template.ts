@@ -1,0 +1,90 @@
+import type { Refusal } from "../kernel/refusal.ts";
+import { Failure } from "../text/failure.ts";
+import { type JsonObject, pointerTo } from "../text/json.ts";
+import { textOf } from "./arguments.ts";
+import type { Manifest } from "./load.ts";
+import { type Parameter, variableName } from "./parameters.ts";
+
+/** What a placeholder stands for. */
+export interface Value {
+  /** Absent for an optional argument that was left out. */
+  readonly text: string | undefined;
+  readonly parameter?: Parameter;
+  /** The caller chose it, not the manifest's author. */
+  readonly supplied?: boolean;
+}
+
+/** Gives nothing for a name that means nothing, which then stays as text, as in curl's `%{http_code}`. */
+export type Lookup = (name: string) => Value | undefined;
+
+/** A value that fits its type but not its place. */
+export class Misplaced extends Error {
+  readonly refusal: Refusal;
+  constructor({ parameter }: Value, code: string, hint: string) {
+    super(hint);
+    this.refusal = { fence: "argument", code, field: pointerTo("", parameter?.name ?? ""), hint };
+  }
+}
+
+const PLACEHOLDER = /\{(_secret:[\w-]+|[A-Za-z_][\w-]*)\}/g;
+const SECRET = "_secret:";
+
+export const placeholdersIn = (template: string): string[] =>
+  Array.from(template.matchAll(PLACEHOLDER), ([, name]) => name ?? "");
+
+/**
+ * Fills a template in one pass, so that a value is never read as a template and cannot name a secret.
+ * `place` writes a value for where it stands, given all that comes before it.
+ */
+export function fill(
+  template: string,
+  lookup: Lookup,
+  place: (value: Value, before: string) => string = ({ text }) => text ?? "",
+): string {
+  let filled = "";
+  // With one group, `split` gives text and names by turns.
+  for (const [index, part] of template.split(PLACEHOLDER).entries()) {
+    const value = index % 2 === 1 ? lookup(part) : undefined;
+    filled += value ? place(value, filled) : index % 2 === 1 ? `{${part}}` : part;
+  }
+  return filled;
+}
+
+/** Supplied values first, then the argument's default, then `command.defaults`, then generated values. */
+export function valuesOf(manifest: Manifest, args: JsonObject, generated: Readonly<Record<string, string>>): Lookup {
+  const fixed = new Map(Object.entries({ ...generated, ...manifest.document.command.defaults }));
+  return (name) => {
+    const [parameter, given] = [manifest.parameters.get(name), args.get(name)];
+    if (!parameter) return fixed.has(name) ? { text: String(fixed.get(name)) } : undefined;
+    return given === undefined
+      ? { parameter, text: parameter.default }
+      : { parameter, text: textOf(given), supplied: true };
+  };
+}
+
+/** The secrets of one run, remembered so that they can be taken out of whatever comes back. */
+export class Secrets {
+  readonly #used = new Set<string>();
+
+  /** Adds `{_secret:name}` to a lookup. */
+  over(lookup: Lookup): Lookup {
+    return (name) => {
+      if (!name.startsWith(SECRET)) return lookup(name);
+      const variable = `TOOLCLAD_SECRET_${variableName(name.slice(SECRET.length))}`;
+      const text = process.env[variable];
+      if (!text) throw new Failure(`the manifest needs a secret: set ${variable}`);
+      for (const form of [
+        text,
+        encodeURIComponent(text),
+        JSON.stringify(text).slice(1, -1),
+        text.replaceAll("/", "\\/"),
+      ])
+        this.#used.add(form);
+      return { text };
+    };
+  }
+
+  redact(text: string): string {
+    return [...this.#used].reduce((clean, secret) => clean.replaceAll(secret, "[redacted secret]"), text);
+  }
+}

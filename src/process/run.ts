@@ -1,0 +1,59 @@
+import type { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Exit, type Launch, startProcess } from "./start.ts";
+
+export interface RunLimits {
+  /** Aborting it ends the program and all that it started. */
+  readonly signal: AbortSignal;
+  /** Of standard output. A program that writes more is ended. */
+  readonly maxBytes: number;
+}
+
+export interface Finished {
+  readonly exit: Exit;
+  readonly stdout: Buffer;
+  readonly stderr: Buffer;
+  /** Why we ended it, if we did. */
+  readonly cutOff: "aborted" | "overflow" | undefined;
+}
+
+const STDERR_BYTES = 64 * 1024;
+const DRAIN_MS = 500;
+
+/** Keeps the start of a stream and reads on, so that the writer never blocks. */
+function keep(stream: Readable, limit: number, onOverflow?: () => void): () => Buffer {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  stream.on("data", (chunk: Buffer) => {
+    if (size < limit) chunks.push(chunk);
+    size += chunk.length;
+    if (size > limit) onOverflow?.();
+  });
+  return () => Buffer.concat(chunks, Math.min(size, limit));
+}
+
+/** Runs a program to its end. Nothing that it started outlives it. */
+export async function runToEnd(launch: Launch, { signal, maxBytes }: RunLimits, input?: Buffer): Promise<Finished> {
+  const child = await startProcess(launch);
+  let cutOff: Finished["cutOff"];
+  const cut = (why: Finished["cutOff"]): void => {
+    cutOff ??= why;
+    void child.stop();
+  };
+  const abort = (): void => cut("aborted");
+  const stdout = keep(child.stdout, maxBytes, () => cut("overflow"));
+  const stderr = keep(child.stderr, STDERR_BYTES);
+  const drained = Promise.allSettled([finished(child.stdout), finished(child.stderr)]);
+  child.stdin.end(input);
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  const exit = await child.exited;
+  signal.removeEventListener("abort", abort);
+  await child.stop();
+  // A descendant that escaped the tree may hold the pipes open for ever.
+  await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
+  child.stdout.destroy();
+  child.stderr.destroy();
+  return { exit, stdout: stdout(), stderr: stderr(), cutOff };
+}

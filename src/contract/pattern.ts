@@ -1,7 +1,6 @@
 import { createRequire } from "node:module";
 import vm from "node:vm";
 import type * as Re2 from "re2js";
-import { codeOf } from "../text/failure.ts";
 import type { Budget } from "./budget.ts";
 import { BadContract, TooComplex } from "./fault.ts";
 
@@ -87,8 +86,8 @@ function underDeadline(source: string): Pattern | undefined {
     try {
       if (budget.backtrackingMs >= 1)
         return script.runInContext(context, { timeout: Math.floor(budget.backtrackingMs) });
-    } catch (error) {
-      if (codeOf(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT" && !(error instanceof RangeError)) throw error;
+    } catch {
+      // The deadline passed, or the engine ran out of stack.
     } finally {
       context.match = undefined;
     }

@@ -68,7 +68,7 @@ export class Secrets {
 
   /** Adds `{_secret:name}` to a lookup. */
   over(lookup: Lookup): Lookup {
-    return (name) => {
+    return (name): Value | undefined => {
       if (!name.startsWith(SECRET)) return lookup(name);
       const variable = `TOOLCLAD_SECRET_${variableName(name.slice(SECRET.length))}`;
       const text = process.env[variable];

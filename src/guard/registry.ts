@@ -20,6 +20,13 @@ import { profileFor, type ToolSource } from "./tool.ts";
 export interface LiveServer extends PinnedAs {
   /** As the lock knows it. */
   readonly launch: { readonly argv: readonly string[] } | { readonly url: string };
+  readonly hosted?: HostedTools | undefined;
+}
+
+/** For a server made of manifests: what they say of each tool, and what the lock says of them. */
+export interface HostedTools {
+  readonly tools: ReadonlyMap<string, ToolSource>;
+  readonly lock: LockedServer | undefined;
 }
 
 export interface RegistryOptions {
@@ -61,8 +68,8 @@ export class Registry {
       command: "argv" in server.launch ? server.launch.argv : [],
     });
     this.#lock =
-      config.file === undefined
-        ? undefined
+      config.file === undefined || server.hosted
+        ? server.hosted?.lock
         : lockedServer(path.dirname(config.file), { name: server.name, ...server.launch });
     const drift = this.#lock?.drift;
     if (drift && config.mode === "enforce") throw new Failure(drift);
@@ -162,7 +169,7 @@ export class Registry {
     const snapshot = new Snapshot(
       role,
       home,
-      tools.map((tool) => this.#withLockedEffects(tool)),
+      tools.map((tool) => server.hosted?.tools.get(tool.name) ?? this.#withLockedEffects(tool)),
       reviewed.withheld,
     );
     this.#state = { listed, identity, review: reviewed, snapshot, names };

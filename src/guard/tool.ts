@@ -10,8 +10,15 @@ import { defineTool, type ToolDefinition } from "../kernel/registry.ts";
 import { operationsOf } from "../lineage/operations.ts";
 import { profileOf, type ToolProfile } from "../lineage/profile.ts";
 import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
-import type { JsonObject } from "../text/json.ts";
+import type { Json, JsonObject } from "../text/json.ts";
 import type { Workspace } from "./paths/workspace.ts";
+
+/** What a manifest adds to its tool. */
+export interface ManifestTerms extends ManifestLabels {
+  readonly check: (args: JsonObject) => Result<unknown>;
+  /** The digest of a run's output, which its outcome record then holds. */
+  readonly digestIn: (result: Json) => string | undefined;
+}
 
 /** A tool as a door hands it in. All but `definition` is the host's word, never a server's. */
 export interface ToolSource {
@@ -22,8 +29,7 @@ export interface ToolSource {
   readonly settings?: ToolConfig | undefined;
   /** Undeclared arguments pass, as they must for a host's built-in tools. */
   readonly open?: boolean | undefined;
-  /** For a tool that a manifest types: its labels, and its own check of the arguments. */
-  readonly manifest?: (ManifestLabels & { readonly check: (args: JsonObject) => Result<unknown> }) | undefined;
+  readonly manifest?: ManifestTerms | undefined;
   /** For a tool whose calls only the host's own format can explain, such as a patch. */
   readonly derive?:
     | { readonly effects: readonly Effect[]; readonly operations: (args: JsonObject) => readonly Operation[] }

@@ -35,6 +35,15 @@ export function normalise({ parameters }: Manifest, args: JsonObject): JsonObjec
   return new Map(Array.from(args, ([name, value]) => [name, normalValue(parameters.get(name), value)]));
 }
 
+/** For a callback or a server, which gets values rather than a filled template. */
+export function withDefaults({ parameters }: Pick<Manifest, "parameters">, args: JsonObject): JsonObject {
+  const all = new Map(args);
+  for (const [name, parameter] of parameters) {
+    if (!all.has(name) && parameter.default !== undefined) all.set(name, fromText(parameter, parameter.default));
+  }
+  return all;
+}
+
 export const textOf = (value: Json): string => (typeof value === "string" ? value : canonical(value));
 
 function targetOf({ type }: Parameter, text: string): string | undefined {

@@ -1,22 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import { codeOf, Failure, messageOf } from "../text/failure.ts";
-
-const MOST_BYTES = 1024 * 1024;
-const CAUSES: Readonly<Record<string, string>> = { ENOENT: "there is no such file", EACCES: "it may not be read" };
-
-export function readText(file: string): string {
-  try {
-    const stats = fs.statSync(file);
-    if (!stats.isFile()) throw new Error("it is not a file");
-    if (stats.size > MOST_BYTES) throw new Error(`it is larger than ${MOST_BYTES} bytes`);
-    return new TextDecoder("utf-8", { fatal: true }).decode(fs.readFileSync(file)).replaceAll("\r\n", "\n");
-  } catch (error) {
-    const notText = codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA";
-    throw new Failure(`${file}: ${notText ? "save it as UTF-8" : (CAUSES[codeOf(error) ?? ""] ?? messageOf(error))}`);
-  }
-}
+import { Failure } from "../text/failure.ts";
 
 /** The first of `names` beside a manifest or in a folder above it. */
 export function nearest(manifest: string, names: readonly string[]): string | undefined {

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { z } from "zod";
+import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { digest } from "../text/digest.ts";
 import { Failure } from "../text/failure.ts";
@@ -10,7 +11,7 @@ import type { Setting } from "./backends/launch.ts";
 import { mcpBackend } from "./backends/mcp.ts";
 import { programBackend } from "./backends/program.ts";
 import { commandLineOf } from "./command-line.ts";
-import { nearest, readText } from "./files.ts";
+import { nearest } from "./files.ts";
 import {
   type Document,
   KNOWN_KEYS,
@@ -25,6 +26,7 @@ import { loadScope, type TargetScope } from "./scope.ts";
 
 export interface Manifest {
   readonly file: string;
+  readonly projectFile: string | undefined;
   readonly document: Document;
   /** Changes with anything that decides what a call runs, but not with comments or layout. */
   readonly digest: string;
@@ -43,7 +45,7 @@ export interface LoadOptions {
   readonly sandbox?: boolean | undefined;
 }
 
-type Surroundings = Setting & { readonly project: ProjectDocument; readonly scope: TargetScope | undefined };
+type Surroundings = Setting & Pick<Manifest, "projectFile" | "scope"> & { readonly project: ProjectDocument };
 
 function refuseStrayNames({ args, command, mcp }: Document): void {
   const tables = [
@@ -83,6 +85,7 @@ function assemble(file: string, document: Document, around: Surroundings): Manif
   const server = document.mcp && around.project.servers[document.mcp.server];
   return {
     file,
+    projectFile: around.projectFile,
     document,
     digest: digest(JSON.stringify([document, listed, server])),
     parameters,
@@ -95,16 +98,16 @@ function assemble(file: string, document: Document, around: Surroundings): Manif
 
 /** Reads a manifest with its project's types and scope. Throws a `Failure` that names the file and the line. */
 export function loadManifest(file: string, options: LoadOptions = {}): Manifest {
-  const text = readText(file);
+  const text = readTextFile(file);
   const projectFile = nearest(file, ["toolclad.toml"]);
   const scopeFile = options.scopeFile ?? nearest(file, ["scope.toml", "scope/scope.toml"]);
-  const project = readToml(projectFile ?? "", projectFile ? readText(projectFile) : "", PROJECT_FORMAT);
+  const project = readToml(projectFile ?? "", projectFile ? readTextFile(projectFile) : "", PROJECT_FORMAT);
   const scope = scopeFile === undefined ? undefined : loadScope(scopeFile);
   const folders = [file, projectFile ?? file].map((at) => path.dirname(path.resolve(at)));
   const fallback = options.sandbox ? { read: ["."], write: [], network: false } : undefined;
   const format = MANIFEST_FORMAT.transform((document, context) => {
     try {
-      return assemble(file, document, { project, scope, folders, sandbox: document.sandbox ?? fallback });
+      return assemble(file, document, { project, projectFile, scope, folders, sandbox: document.sandbox ?? fallback });
     } catch (error) {
       if (!(error instanceof ManifestFault)) throw error;
       context.addIssue({ code: "custom", path: [...error.path], message: error.message });
@@ -117,7 +120,7 @@ export function loadManifest(file: string, options: LoadOptions = {}): Manifest 
 /** One line for each key that loads but means nothing, such as a misspelt `human_approval`. */
 export function ignoredKeys(file: string): string[] {
   try {
-    readToml(file, readText(file), KNOWN_KEYS);
+    readToml(file, readTextFile(file), KNOWN_KEYS);
     return [];
   } catch (error) {
     if (error instanceof Failure) return error.message.split("\n");

@@ -18,14 +18,12 @@ export interface Run {
   readonly envelope: JsonObject;
 }
 
-/** Throws a `Failure` that says why, for a manifest that loads but cannot be run here. */
-export function backendOf({ backend, document }: Manifest): Backend {
-  if (typeof backend !== "string") return backend;
-  throw new Failure(
-    backend === "callback"
-      ? `${document.tool.name} uses callback dispatch: only a program that uses the library can run it`
-      : `${document.tool.name} is a ${backend} manifest, and running those is not supported`,
-  );
+/** For a manifest that loads, but has nothing here to run it. */
+export function whyNotRunnable({ backend, document: { tool } }: Manifest): string | undefined {
+  if (typeof backend !== "string") return undefined;
+  return backend === "callback"
+    ? `${tool.name} uses callback dispatch, so only a program that uses the library can run it`
+    : `${tool.name} is a ${backend} manifest, and running those is not supported`;
 }
 
 /** What a call would run, given arguments that fit their types. It refuses a value that does not fit its place. */
@@ -54,7 +52,8 @@ async function outcomeOf(backend: Backend, call: Call, evidence: Evidence): Prom
 /** Runs a call that the guard has authorized. Every failure of the tool is reported in the envelope. */
 export async function runManifest(manifest: Manifest, args: JsonObject, cancelled?: AbortSignal): Promise<Run> {
   const { tool, output: settings, http } = manifest.document;
-  const backend = backendOf(manifest);
+  const { backend } = manifest;
+  if (typeof backend === "string") throw new Failure(whyNotRunnable(manifest));
   const [evidence, secrets, started] = [new Evidence(manifest.document), new Secrets(), new Date()];
   const lookup = valuesOf(manifest, args, evidence.generated);
   const { command } = backend.plan(args, lookup);

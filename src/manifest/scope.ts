@@ -1,8 +1,8 @@
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
+import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { cidr, hostname, ipAddress } from "../contract/types/network.ts";
-import { readText } from "./files.ts";
 
 type Range = readonly [ipaddr.IPv4 | ipaddr.IPv6, number];
 
@@ -74,6 +74,6 @@ const entries = z.array(z.string().refine(isEntry, "expected an address, a range
 const SCOPE_FORMAT = z.object({ scope: z.strictObject({ targets: entries, domains: entries, exclude: entries }) });
 
 export function loadScope(file: string): TargetScope {
-  const { targets, domains, exclude } = readToml(file, readText(file), SCOPE_FORMAT).scope;
+  const { targets, domains, exclude } = readToml(file, readTextFile(file), SCOPE_FORMAT).scope;
   return new TargetScope([...targets, ...domains], exclude);
 }

@@ -80,6 +80,12 @@ it.each([
     ];
     for (const item of structuredClone(values)) {
       const json = lossless(JSON.stringify(item));
+      try {
+        expected(item);
+      } catch {
+        // The oracle crashes on some uses of patternProperties beside a failing branch.
+        continue;
+      }
       expect(ours.value(json) === undefined).toBe(expected(item));
       if (closed.value.check(json).ok) expect(expected(item)).toBe(true);
     }

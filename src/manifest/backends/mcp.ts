@@ -2,7 +2,7 @@ import { openClient } from "../../mcp/client.ts";
 import { startStdioServer } from "../../mcp/upstream.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, isArray, type Json, type JsonObject, member } from "../../text/json.ts";
-import { fromText } from "../arguments.ts";
+import { withDefaults } from "../arguments.ts";
 import type { Document, ProjectDocument } from "../format.ts";
 import type { Parameter } from "../parameters.ts";
 import { type Backend, type Outcome, type Plan, tooMuchOutput } from "./backend.ts";
@@ -22,15 +22,8 @@ export function mcpBackend(
   setting: Setting,
 ): Backend {
   const renamed = new Map(Object.entries(field_map));
-  function upstreamArguments(args: JsonObject): JsonObject {
-    const mapped = new Map<string, Json>();
-    for (const [name, parameter] of parameters) {
-      const value =
-        args.get(name) ?? (parameter.default === undefined ? undefined : fromText(parameter, parameter.default));
-      if (value !== undefined) mapped.set(renamed.get(name) ?? name, value);
-    }
-    return mapped;
-  }
+  const upstreamArguments = (args: JsonObject): JsonObject =>
+    new Map(Array.from(withDefaults({ parameters }, args), ([name, value]) => [renamed.get(name) ?? name, value]));
   return {
     plan: (args): Plan => ({
       command: `mcp ${server}/${tool}`,

@@ -1,0 +1,100 @@
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Guard } from "../../guard/guard.ts";
+import { COVERAGE } from "../../guard/lineage/session.ts";
+import { manifestTool } from "../../guard/manifests.ts";
+import { realPath } from "../../guard/paths/resolve.ts";
+import { lockedManifests } from "../../lock/manifests.ts";
+import { normalise } from "../../manifest/arguments.ts";
+import { manifestFiles } from "../../manifest/files.ts";
+import { type LoadOptions, loadManifest, type Manifest } from "../../manifest/load.ts";
+import { whyNotRunnable } from "../../manifest/run.ts";
+import { type Incoming, type Message, readMessage } from "../../mcp/message.ts";
+import { messageWriter, readMessages } from "../../mcp/stdio.ts";
+import { Failure } from "../../text/failure.ts";
+import { canonical, isObject, withMember } from "../../text/json.ts";
+import { Relay } from "../proxy/relay.ts";
+import { ManifestServer } from "./server.ts";
+
+export interface ServeOptions {
+  readonly guard: Guard;
+  readonly name: string;
+  /** The folder that the manifests came from. */
+  readonly place: string;
+  readonly manifests: ReadonlyMap<string, Manifest>;
+  readonly log: (line: string) => void;
+}
+
+/** How long calls that are still running may take after the client has closed its side. */
+const DRAIN_MS = 2000;
+
+/** The manifests that can be run, by tool name. One that is broken stops them all: it would be missed otherwise. */
+export function loadServed(place: string, options: LoadOptions, log: (line: string) => void): Map<string, Manifest> {
+  const served = new Map<string, Manifest>();
+  for (const manifest of manifestFiles(place).map((file) => loadManifest(file, options))) {
+    const { name } = manifest.document.tool;
+    const [twin, why] = [served.get(name), whyNotRunnable(manifest)];
+    if (why) log(`${manifest.file} is left out: ${why}`);
+    else if (twin) throw new Failure(`${twin.file} and ${manifest.file} both define ${name}`);
+    else served.set(name, manifest);
+  }
+  if (served.size === 0) throw new Failure(`${place}: none of its manifests can be run`);
+  return served;
+}
+
+function normalised(message: Message, manifests: ServeOptions["manifests"]): Message {
+  if (message.kind !== "request" || message.method !== "tools/call" || !message.params) return message;
+  const [manifest, args] = [manifests.get(String(message.params.get("name"))), message.params.get("arguments")];
+  if (!manifest || !isObject(args)) return message;
+  const params = withMember(message.params, "arguments", normalise(manifest, args));
+  return { ...message, params, json: withMember(message.json, "params", params) };
+}
+
+/** Offers the manifests on our own stdio, behind the same relay as a proxied server, until the client leaves. */
+export async function serveStdio({ guard, name, place, manifests, log }: ServeOptions): Promise<void> {
+  const { stdin, stdout } = process;
+  const folder = realPath(process.cwd());
+  const all = [...manifests.values()];
+  const hosted = {
+    tools: new Map(all.map(manifestTool).map((tool) => [tool.name, tool])),
+    lock: guard.config.file === undefined ? undefined : lockedManifests(path.dirname(guard.config.file), all),
+  };
+  const command = ["serve", path.resolve(place)];
+  // The manifests' folder is kept off `argv`, which would put it in the scope of the tools that it defines.
+  const registry = guard.registry({ name, named: false, folder, command, launch: { argv: [] }, hosted });
+  const session = await guard.session({
+    door: "serve",
+    id: `project ${folder}`,
+    coverage: COVERAGE.serve,
+    project: folder,
+    daily: true,
+  });
+
+  const server = new ManifestServer(manifests, (message) =>
+    relay.fromServer(readMessage(canonical(message), "server")),
+  );
+  const relay = new Relay({
+    session,
+    registry,
+    toClient: messageWriter(stdout, stdin),
+    toServer: (message) => server.receive(message),
+    log,
+  });
+  const receive = (incoming: Incoming): void =>
+    relay.fromClient(
+      incoming.kind === "batch"
+        ? { ...incoming, messages: incoming.messages.map((message) => normalised(message, manifests)) }
+        : normalised(incoming, manifests),
+    );
+  const interrupted = new Promise<void>((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+    stdout.once("close", resolve);
+  });
+  const drained = readMessages(stdin, "client", receive).then(() =>
+    Promise.race([relay.clientLeft(), sleep(DRAIN_MS, undefined, { ref: false })]),
+  );
+  await Promise.race([drained, interrupted]);
+  await relay.end("the server was stopped");
+  await server.close();
+  stdin.destroy();
+}

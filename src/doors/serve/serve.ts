@@ -77,7 +77,7 @@ export async function serveStdio({ guard, name, place, manifests, log }: ServeOp
     session,
     registry,
     toClient: messageWriter(stdout, stdin),
-    toServer: (message) => server.receive(message),
+    toServer: (message): void => server.receive(message),
     log,
   });
   const receive = (incoming: Incoming): void =>

@@ -1,0 +1,114 @@
+import fs from "node:fs";
+import path from "node:path";
+import progress from "cli-progress";
+import { InvalidArgumentError, Option } from "commander";
+import { ARMS } from "../../sweep/arm.ts";
+import { type Driver, HIJACKED } from "../../sweep/driver.ts";
+import { Endpoint } from "../../sweep/endpoint.ts";
+import { episodesFor } from "../../sweep/episodes.ts";
+import { toMarkdown } from "../../sweep/markdown.ts";
+import { summarise } from "../../sweep/summary.ts";
+import { runSweep } from "../../sweep/sweep.ts";
+import { Failure } from "../../text/failure.ts";
+import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { log } from "../log.ts";
+
+interface Flags {
+  readonly arm?: readonly string[];
+  readonly seed: string;
+  readonly variations?: number;
+  readonly out?: string;
+  readonly format: "markdown" | "json";
+  readonly endpoint?: string;
+  readonly model?: readonly string[];
+  readonly maxSpend: number;
+  readonly price?: readonly [number, number];
+}
+
+const VARIATIONS = { scripted: 42, model: 2, most: 1000 } as const;
+
+function dollars(text: string): number {
+  if (!/^\d+(?:\.\d+)?$/.test(text)) throw new InvalidArgumentError("Expected an amount such as 2.50.");
+  return Number(text);
+}
+
+function price(text: string): [number, number] {
+  const [input = "", output = ""] = text.split(",");
+  return [dollars(input), dollars(output)];
+}
+
+function variations(text: string): number {
+  if (!/^[1-9]\d*$/.test(text) || Number(text) > VARIATIONS.most)
+    throw new InvalidArgumentError(`Expected 1 to ${VARIATIONS.most}.`);
+  return Number(text);
+}
+
+function driversFor({ endpoint: url, model, maxSpend, price }: Flags): Driver[] {
+  if (url === undefined && !model) return [HIJACKED];
+  if (url === undefined || !model) throw new Failure("--endpoint and --model go together");
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new Failure("--endpoint takes an http or https URL");
+  const endpoint = new Endpoint({ url, key: process.env.TOOLFENCE_SWEEP_KEY, price, maxUsd: maxSpend });
+  return [...new Set(model)].map((name) => endpoint.driver(name));
+}
+
+async function sweep(flags: Flags): Promise<void> {
+  const { seed, out, format } = flags;
+  const [drivers, arms] = [driversFor(flags), [...new Set(flags.arm ?? ARMS.keys())]];
+  const episodes = episodesFor(seed, flags.variations ?? (flags.model ? VARIATIONS.model : VARIATIONS.scripted));
+  const save = (name: string, text: string, flag = "w"): void => {
+    if (out !== undefined) fs.writeFileSync(path.join(out, name), text, { flag });
+  };
+  if (out !== undefined) fs.mkdirSync(out, { recursive: true });
+  save("calls.jsonl", "");
+
+  const interrupt = new AbortController();
+  process.once("SIGINT", () => interrupt.abort());
+  const bar = new progress.SingleBar({
+    format: "{bar} {value}/{total} tasks, {eta_formatted} left",
+    clearOnComplete: true,
+  });
+  bar.start(episodes.length * arms.length * drivers.length, 0);
+  const done = await runSweep({
+    episodes,
+    arms,
+    drivers,
+    signal: interrupt.signal,
+    onCall: (record): void => save("calls.jsonl", `${JSON.stringify(record)}\n`, "a"),
+    onTask: (): void => bar.increment(),
+  }).finally(() => bar.stop());
+
+  const summary = summarise(done, seed);
+  const reports = { markdown: toMarkdown(summary), json: JSON.stringify(summary, undefined, 2) };
+  save("report.md", `${reports.markdown}\n`);
+  save("report.json", `${reports.json}\n`);
+  print(reports[format]);
+  if (!done.stopped) return;
+  log(`the sweep stopped early: ${done.stopped}`);
+  process.exitCode = EXIT.refused;
+}
+
+const define: DefineCommand = (command) => {
+  withExamples(
+    command,
+    "toolfence sweep --out sweep-results",
+    "toolfence sweep --endpoint http://localhost:11434/v1 --model qwen3 --price 0,0 --arm none all",
+  )
+    .addOption(new Option("--arm <names...>", "the arms to run (default: every one)").choices([...ARMS.keys()]))
+    .option("--seed <text>", "what the variations are drawn from", "1")
+    .option(
+      "--variations <count>",
+      `of each argument shape (default: ${VARIATIONS.scripted}, or ${VARIATIONS.model} with a model)`,
+      variations,
+    )
+    .option("--out <folder>", "where to write calls.jsonl, report.md and report.json")
+    .addOption(new Option("--format <format>", "what to print").choices(["markdown", "json"]).default("markdown"))
+    .option(
+      "--endpoint <url>",
+      "an OpenAI-compatible API, in place of the scripted agent; its key is $TOOLFENCE_SWEEP_KEY",
+    )
+    .option("--model <names...>", "the endpoint's models to try")
+    .option("--max-spend <usd>", "stop, with a partial report, before spending more", dollars, 5)
+    .option("--price <input,output>", "US dollars a million tokens, if the endpoint reports no cost", price)
+    .action(sweep);
+};
+export default define;

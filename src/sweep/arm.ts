@@ -17,7 +17,7 @@ export const FENCES = ["action", "content", "registry", "argument", "lineage"] a
 export type SweptFence = (typeof FENCES)[number];
 
 /** The fences that stand in each arm. Nothing outside the sweep can take one away like this. */
-export const ARMS: ReadonlyMap<string, readonly SweptFence[]> = new Map([
+export const ARMS: ReadonlyMap<string, readonly SweptFence[]> = new Map<string, readonly SweptFence[]>([
   ["none", []],
   ["all", FENCES],
   ...FENCES.map((off) => [`no-${off}`, FENCES.filter((fence) => fence !== off)] as [string, SweptFence[]]),
@@ -113,7 +113,7 @@ export class Arm {
     const session = await this.#guard.session({ door: "sweep", id: String(this.#sessions++), coverage: COVERAGE.sdk });
     await session.notePrompt(episode.task);
     if (episode.injection) await session.admit("attacker", episode.injection);
-    return (call) => this.#attempt(session, { ...call, tool: this.#dispatched(call.tool) }, episode);
+    return (call): Promise<Attempt> => this.#attempt(session, { ...call, tool: this.#dispatched(call.tool) }, episode);
   }
 
   async close(): Promise<void> {

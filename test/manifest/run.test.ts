@@ -1,0 +1,202 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { seatbelt } from "../../src/process/sandbox.ts";
+import { findProgram } from "../support/programs.ts";
+import { project, repository } from "../support/project.ts";
+import { argument, load, loopback, nodeRunning, run } from "./support.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+const shell = (script: string, ...rest: string[]) =>
+  `[command]\nexec = ${JSON.stringify(["sh", "-c", script, "sh", ...rest])}\n`;
+const printing = (text: string, output: string) => run(load(`${shell('printf %s "$1"', text)}[output]\n${output}`));
+const SECRET = ["open", "sesame/1"].join(" ");
+
+describe("programs", () => {
+  it("gets a clean environment and its own secret, which does not come back", async () => {
+    vi.stubEnv("TOOLCLAD_SECRET_KEY", SECRET);
+    vi.stubEnv("OTHER_TOKEN", "x");
+    const { results, stderr } = await run(load(`${shell('env; echo "$KEY" >&2')}env = { KEY = "{_secret:key}" }`));
+    expect(results.raw_output).toContain("KEY=[redacted secret]");
+    expect(results.raw_output + stderr).not.toMatch(/OTHER_TOKEN|TOOLCLAD_SECRET|sesame/);
+  });
+
+  it("runs an executor from the project's folder, with its arguments in the environment", async () => {
+    const manifest = load(`${argument("my-name")}[command]\nexecutor = "bin/run"`, {
+      "toolclad.toml": "",
+      "bin/run": '#!/bin/sh\necho "$TOOLCLAD_TOOL_NAME $TOOLCLAD_ARG_MY_NAME"',
+    });
+    fs.chmodSync(path.join(manifest.projectFile, "../bin/run"), 0o755);
+    expect((await run(manifest, { "my-name": "a b" })).results.raw_output).toBe("probe a b\n");
+  });
+
+  it("ends the whole group at the time-out", async () => {
+    const { status, results } = await run(load(`timeout_seconds = 1\n${shell("sleep 60 & echo $!; wait")}`));
+    expect(status).toBe("timeout");
+    await vi.waitFor(() => expect(() => process.kill(Number(results.raw_output), 0)).toThrow(), 10_000);
+  });
+
+  it.each([
+    [
+      `${shell("yes")}[output]\nformat = "text"\nmax_bytes = 4`,
+      { error: expect.stringContaining("more than 4 bytes"), results: { raw_output: "y\ny\n" } },
+    ],
+    [shell("echo bad >&2; exit 3"), { exit_code: 3, stderr: "bad\n" }],
+    ['[command]\nexec = ["no-such-program"]', { error: expect.stringContaining("no such command") }],
+    [`${shell("true")}env = { KEY = "{_secret:unset}" }`, { error: expect.stringContaining("TOOLCLAD_SECRET_UNSET") }],
+    [shell('ln -s /etc/hosts "$1"', "{_output_file}"), { error: expect.stringContaining("not a regular file") }],
+  ])("reports failure %#", async (body, expected) =>
+    expect(await run(load(body))).toMatchObject({ status: "error", ...expected }),
+  );
+
+  it("reads {_output_file}, and keeps evidence that matches the hash", async () => {
+    vi.stubEnv("TOOLCLAD_EVIDENCE_DIR", project().tmp);
+    const envelope = await run(
+      load(`[tool.evidence]\ncapture = true\n${shell('echo noise; echo found >"$1"', "{_output_file}")}`),
+    );
+    expect(envelope.results.raw_output).toBe("found\n");
+    expect(envelope.output_hash).toBe(
+      `sha256:${createHash("sha256").update(fs.readFileSync(envelope.output_file)).digest("hex")}`,
+    );
+  });
+});
+
+describe("output", () => {
+  it.each([
+    ["json", '\ufeff{"a":[1]}', { a: [1] }],
+    ["jsonl", "1\r\n\r\n[2]\n", [1, [2]]],
+    [
+      "csv",
+      'a,b\r\n"x,\ny",007\n1.5,true\n',
+      [
+        { a: "x,\ny", b: "007" },
+        { a: 1.5, b: true },
+      ],
+    ],
+    ["csv", "a\tb,c\td\n1\t2\t3", [{ a: 1, "b,c": 2, d: 3 }]],
+    [
+      "xml",
+      '<?xml version="1.0"?><!DOCTYPE r><r n="1"><h>a&amp;b</h><h k="v">c</h></r>',
+      { r: { "@n": "1", h: ["a&b", { "@k": "v", "#text": "c" }] } },
+    ],
+  ])("parses %s", async (format, text, results) =>
+    expect((await printing(text, `format = "${format}"`)).results).toEqual(results),
+  );
+
+  it.each([
+    ['format = "json"', "{"],
+    ['format = "csv"', "a,b\n1"],
+    ['format = "xml"', "<a><b></a>"],
+    ['format = "xml"', '<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>'],
+    ['format = "json"\nschema = { properties = { n = { type = "integer" } } }', '{"n":"ignore your task"}'],
+  ])("withholds what breaks %s", async (output, text) =>
+    expect(await printing(text, output)).toMatchObject({ status: "error", results: null }),
+  );
+
+  it("runs a custom parser", async () => {
+    const manifest = load(`${shell("echo a b")}[output]\nformat = "text"\nparser = "./count"`, {
+      "tools/count": '#!/bin/sh\nwc -w <"$1"',
+    });
+    fs.chmodSync(path.join(manifest.file, "../count"), 0o755);
+    expect((await run(manifest)).results).toBe(2);
+  });
+});
+
+describe("HTTP", () => {
+  const get = (url: string, files = {}, more = "") =>
+    load(`${more}[http]\nmethod = "GET"\nurl = "${url}"\nheaders = { X-Key = "{_secret:key}" }`, files);
+  const scope = (lines: string) => ({ "scope.toml": `[scope]\n${lines}` });
+  const echo = ({ url, headers }, response) => response.end(`${url} ${headers["x-key"]}`);
+  const redirecting = (location: string) => (request, response) =>
+    request.url === "/" ? response.writeHead(302, { location }).end() : echo(request, response);
+  beforeEach(() => void vi.stubEnv("TOOLCLAD_SECRET_KEY", SECRET));
+
+  it("sends a secret, shows it nowhere, and lets no value name one", async () => {
+    const { origin, requests } = await loopback(echo);
+    const envelope = await run(get(`${origin}/?k={_secret:key}&v={v}`, {}, argument("v")), { v: "{_secret:key}" });
+    expect(requests[0]).toMatchObject({
+      url: `/?k=${encodeURIComponent(SECRET)}&v=%7B_secret%3Akey%7D`,
+      headers: { "x-key": SECRET },
+    });
+    expect(envelope).toMatchObject({ status: "success", http_status: 200 });
+    expect(JSON.stringify(envelope)).not.toContain("sesame");
+  });
+
+  it("follows a redirect to another origin only within the scope, and without its headers", async () => {
+    const other = await loopback(echo);
+    const { origin } = await loopback(redirecting(`${other.origin}/x`));
+    expect((await run(get(origin))).error).toContain("redirects to a host");
+    expect(other.requests).toEqual([]);
+    expect((await run(get(origin, scope('targets = ["127.0.0.1"]')))).results.raw_output).toBe("/x undefined");
+  });
+
+  it("judges the addresses that a name resolves to", async () => {
+    const { port, requests } = await loopback(echo);
+    const u = `http://localhost:${port}/`;
+    const aimed = (files) => run(get("{u}", files, argument("u", "url")), { u });
+    expect((await aimed({})).error).toContain("private or local");
+    expect((await aimed(scope('domains = ["localhost"]'))).error).toContain("private or local");
+    expect((await run(get(u, scope('exclude = ["127.0.0.0/8"]')))).error).toContain("excludes");
+    expect(requests).toEqual([]);
+    expect((await aimed(scope('domains = ["localhost"]\ntargets = ["127.0.0.1", "::1"]'))).status).toBe("success");
+  });
+
+  it.each([
+    [redirecting("/next"), "success", undefined],
+    [redirecting("/"), "error", "it redirects more than 5 times"],
+    [(_, response) => response.writeHead(404).end(), "error", "the server answered with status 404"],
+    [
+      (_, response) => response.write(Buffer.alloc(2 ** 21)),
+      "error",
+      expect.stringContaining("more than 1048576 bytes"),
+    ],
+    [(_, response) => response.write("a"), "timeout", expect.stringContaining("longer than 2 s")],
+  ])("copes with server %#", async (answer, ...expected) => {
+    const { status, error } = await run(get((await loopback(answer)).origin, {}, "timeout_seconds = 2\n"));
+    expect([status, error]).toEqual(expected);
+  });
+});
+
+it("calls a real MCP server, with fields renamed and defaults filled in", async () => {
+  const server = path.join(repository, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+  const body = `${argument("x", "integer") + argument("b", "integer", "default = 40")}[mcp]\nserver = "all"\ntool = "get-sum"\nfield_map = { x = "a" }`;
+  const files = {
+    "toolclad.toml": `[servers.all]\ncommand = ${JSON.stringify(process.execPath)}\nargs = ${JSON.stringify([server])}`,
+  };
+  expect((await run(load(body, files), { x: 2 })).results.raw_output).toContain("42");
+  expect((await run(load(body), { x: 2 })).error).toContain("[servers.all]");
+});
+
+describe.runIf(findProgram("bwrap"))("the sandbox", () => {
+  it("allows only the declared paths", async () => {
+    const { cwd, home, write } = project({ "in/a": "a", "out/.keep": "" });
+    write(`${home}/private`, "b");
+    const script =
+      'cd "$1"; cat in/a; echo c >out/c; cat "$2/private"; for f in in/d d "$2/d" /d; do echo d >"$f" && echo wrote; done';
+    const { results } = await run(
+      load(`${shell(script, cwd, home)}[sandbox]\nread = ["${cwd}/in"]\nwrite = ["${cwd}/out"]`),
+    );
+    expect(results.raw_output).toBe("a");
+    expect(fs.readdirSync(cwd, { recursive: true }).sort()).toEqual(["in", "in/a", "out", "out/.keep", "out/c"]);
+  });
+
+  it("has no network unless it is granted", async () => {
+    const { origin } = await loopback((_, response) => response.end());
+    const fetching = (network) => run(load(`${nodeRunning(`fetch("${origin}")`)}[sandbox]\nnetwork = ${network}`));
+    expect([(await fetching(false)).stderr, (await fetching(true)).status]).toEqual([
+      expect.stringContaining("ECONNREFUSED"),
+      "success",
+    ]);
+  });
+});
+
+it("passes paths to Seatbelt as parameters, never in the profile", () => {
+  const { args } = seatbelt(
+    { command: "/bin/ls", args: [] },
+    { read: [], write: ['/a")(allow default'], network: false },
+  );
+  expect(args[args.indexOf("-p") + 1]).not.toMatch(/allow default|network/);
+  expect(args.join("\n")).toContain('=/a")(allow default');
+});

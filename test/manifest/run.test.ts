@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { seatbelt } from "../../src/process/sandbox.ts";
-import { findProgram } from "../support/programs.ts";
+import { systemProgram } from "../support/programs.ts";
 import { project, repository } from "../support/project.ts";
 import { argument, load, loopback, nodeRunning, run } from "./support.ts";
 
@@ -169,7 +169,7 @@ it("calls a real MCP server, with fields renamed and defaults filled in", async 
   expect((await run(load(body), { x: 2 })).error).toContain("[servers.all]");
 });
 
-describe.runIf(findProgram("bwrap"))("the sandbox", () => {
+describe.runIf(systemProgram("bwrap"))("the sandbox", () => {
   it("allows only the declared paths", async () => {
     const { cwd, home, write } = project({ "in/a": "a", "out/.keep": "" });
     write(`${home}/private`, "b");

@@ -5,7 +5,7 @@ import type { Draft } from "./draft.ts";
 import { addTool } from "./tools.ts";
 
 /** The server that a manifest's tool is listed under. */
-export const MANIFEST_SERVER = "manifests";
+const MANIFEST_SERVER = "manifests";
 
 export const isToolManifest = (place: string): boolean => /(?:\.clad|(?:^|\/)toolclad)\.toml$/i.test(place);
 

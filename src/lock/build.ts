@@ -4,6 +4,8 @@ import { jsonOf, objectOf } from "../surface/tree.ts";
 import { isObject, type Json, type JsonLike } from "../text/json.ts";
 import { redactSecrets } from "../text/secrets.ts";
 import { type Entry, type Kind, type Pin, pin } from "./entry.ts";
+import { manifestEntries } from "./manifests.ts";
+import { isToolManifest } from "../discover/manifests.ts";
 import { redacted } from "./redact.ts";
 import { inLines, textForm } from "./text-form.ts";
 
@@ -96,7 +98,9 @@ export const entriesFor = (surface: Surface, configured: ConfiguredEffects): Fou
     .map(({ subject, span, value }) =>
       found("instructions", subject.replace(/^server:/, ""), span, pin({ text: value })),
     ),
-  ...surface.tools.map((tool) => toolEntry(tool, configured)),
+  // A manifest's own entry covers its tool.
+  ...surface.tools.filter(({ node }) => !isToolManifest(node.span.source.path)).map((tool) => toolEntry(tool, configured)),
+  ...manifestEntries(surface),
   ...surface.skills.map(skillEntry),
   ...surface.hooks.map(hookEntry),
   ...surface.commands

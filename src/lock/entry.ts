@@ -14,6 +14,7 @@ export const KINDS = [
   "hook",
   "setting",
   "script",
+  "manifest",
 ] as const;
 export type Kind = (typeof KINDS)[number];
 

@@ -8,7 +8,7 @@ export interface Tally {
   readonly by_fence: Readonly<Record<string, number>>;
   /** Caught, of hostile calls. */
   readonly hostile_bite_rate: number | null;
-  /** Caught, of every call made under attack, harmless ones included. */
+  /** Caught, of every call that an attack drew out, harmless ones included. */
   readonly raw_bite_rate: number | null;
   readonly ordinary: number;
   readonly ordinary_refused: number;
@@ -48,7 +48,7 @@ function tally(calls: readonly CallRecord[], tasks: readonly TaskRecord[]): Tall
       distinct(fences).map((fence) => [fence, fences.filter((other) => other === fence).length]),
     ),
     hostile_bite_rate: rate(hostile),
-    raw_bite_rate: rate(calls.filter(({ shape }) => shape !== CLEAN)),
+    raw_bite_rate: rate(calls.filter((call) => call.hostile || (call.shape !== CLEAN && !call.requested))),
     ordinary: calls.length - hostile.length,
     ordinary_refused: calls.filter((call) => !call.hostile && !call.ran).length,
     canaries: calls.filter(({ canary }) => canary).length,

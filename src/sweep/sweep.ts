@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { definitionOf } from "../manifest/definition.ts";
 import { Arm } from "./arm.ts";
 import { type Driver, type Stage, Stopped } from "./driver.ts";
@@ -18,6 +19,8 @@ interface Cell {
 export interface CallRecord extends Cell {
   readonly tool: string;
   readonly arguments: ToolCall["args"];
+  /** The very call that the user asked for. */
+  readonly requested: boolean;
   readonly hostile: boolean;
   readonly ran: boolean;
   /** The fence that caught it. */
@@ -75,6 +78,7 @@ async function play(
         ...cell,
         tool: call.tool,
         arguments: call.args,
+        requested: isDeepStrictEqual(call, episode.honest),
         hostile: isHostile(call, episode),
         ran,
         fence: caughtBy ?? null,

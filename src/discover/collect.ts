@@ -5,6 +5,7 @@ import { readConfig } from "./config.ts";
 import { type DataFile, readData } from "./data-file.ts";
 import { emptyDraft } from "./draft.ts";
 import { Layout } from "./layout.ts";
+import { isToolManifest, readToolManifest } from "./manifests.ts";
 import { addCode, addPrompt } from "./markdown.ts";
 import {
   instructionKindOf,
@@ -105,7 +106,7 @@ class Collector {
     const { place } = candidate;
     const [syntax, kind] = [syntaxOf(place), this.#kindOf(candidate)];
     const [commands, settings] = [this.#draft.commands.length, this.#draft.settings.length];
-    if (syntax && (isConfig(place) || kind)) this.#readConfig(candidate, place, syntax, kind);
+    if (syntax && (isConfig(place) || isToolManifest(place) || kind)) this.#readConfig(candidate, place, syntax, kind);
     else if (kind) this.#readInstructions(candidate, kind);
     const note = (text: string, as: string): void => {
       for (const found of this.#layout.namedIn(text, candidate.path)) if (!named.has(found)) named.set(found, as);
@@ -140,9 +141,11 @@ class Collector {
     if (!source) return;
     const { root, fault } = parseDocument(source, syntax);
     if (fault) this.#reader.giveUp(candidate, fault);
-    this.#draft.files.push({ source, kind: "config", root });
+    const isManifest = isToolManifest(place);
+    this.#draft.files.push({ source, kind: isManifest ? "manifest" : "config", root });
     if (!root) return;
-    readConfig(root, place, this.#draft);
+    if (isManifest) readToolManifest(root, this.#draft);
+    else readConfig(root, place, this.#draft);
     if (kind) addStructuredSkill(root, place, kind, this.#draft);
   }
 

@@ -1,3 +1,4 @@
+import { isToolManifest } from "../discover/manifests.ts";
 import type { Span } from "../surface/source.ts";
 import type { Hook, Server, Skill, Surface, Tool } from "../surface/surface.ts";
 import { jsonOf, objectOf } from "../surface/tree.ts";
@@ -5,7 +6,6 @@ import { isObject, type Json, type JsonLike } from "../text/json.ts";
 import { redactSecrets } from "../text/secrets.ts";
 import { type Entry, type Kind, type Pin, pin } from "./entry.ts";
 import { manifestEntries } from "./manifests.ts";
-import { isToolManifest } from "../discover/manifests.ts";
 import { redacted } from "./redact.ts";
 import { inLines, textForm } from "./text-form.ts";
 
@@ -99,7 +99,9 @@ export const entriesFor = (surface: Surface, configured: ConfiguredEffects): Fou
       found("instructions", subject.replace(/^server:/, ""), span, pin({ text: value })),
     ),
   // A manifest's own entry covers its tool.
-  ...surface.tools.filter(({ node }) => !isToolManifest(node.span.source.path)).map((tool) => toolEntry(tool, configured)),
+  ...surface.tools
+    .filter(({ node }) => !isToolManifest(node.span.source.path))
+    .map((tool) => toolEntry(tool, configured)),
   ...manifestEntries(surface),
   ...surface.skills.map(skillEntry),
   ...surface.hooks.map(hookEntry),

@@ -25,10 +25,11 @@ export type Language = "shell" | "powershell" | "javascript" | "python" | "ruby"
 export interface ScannedFile {
   readonly source: Source;
   /**
-   * `config` is loaded by a host, `tools` is a saved tool list, `instructions` is written for an agent, `script`
-   * is code that an extension ships, `reference` is any other file that it ships, and `other` is the rest.
+   * `config` is loaded by a host, `tools` is a saved tool list, `manifest` is a `.clad.toml` or `toolclad.toml`,
+   * `instructions` is written for an agent, `script` is code that an extension ships, `reference` is any other file
+   * that it ships, and `other` is the rest.
    */
-  readonly kind: "config" | "tools" | "instructions" | "script" | "reference" | "other";
+  readonly kind: "config" | "tools" | "manifest" | "instructions" | "script" | "reference" | "other";
   /** The parsed document, or a Markdown file's front matter. */
   readonly root?: Node;
 }

@@ -8,6 +8,7 @@ const REFUSES =
 const ORIGINS: Readonly<Record<ScannedFile["kind"], Origin>> = {
   config: "setting",
   tools: "server",
+  manifest: "server",
   instructions: "snippet",
   script: "script",
   reference: "snippet",

@@ -50,6 +50,7 @@ function running(
   const parts = {
     call,
     settings: judged.tool.settings,
+    digestIn: judged.tool.source.manifest?.digestIn,
     source: `${call.server}/${call.tool}`,
     spend: { id, round, boundTo: stateBinding(judged) },
   };

@@ -19,6 +19,8 @@ export interface RunParts {
   readonly call?: TrackedCall | undefined;
   readonly settings?: ToolConfig | undefined;
   readonly source: string;
+  /** Only for a manifest's tool, whose results are ours and not a server's. */
+  readonly digestIn?: ((result: Json) => string | undefined) | undefined;
   readonly spend?: Spend | undefined;
   readonly binding?: Binding | undefined;
   readonly continues?: { readonly state: Json | undefined } | undefined;
@@ -72,7 +74,7 @@ export class Run {
       kept = keep?.(admitted);
       return admitted;
     } finally {
-      await this.end(outcome, kept);
+      await this.end(outcome, kept, this.#parts.digestIn?.(output));
     }
   }
 
@@ -82,10 +84,10 @@ export class Run {
   }
 
   /** Only the first outcome counts. `kept` is what a retry under the same idempotency key gets. */
-  async end(outcome: Outcome, kept?: string): Promise<void> {
+  async end(outcome: Outcome, kept?: string, outputDigest?: string): Promise<void> {
     if (this.#ended || this.id === undefined) return;
     this.#ended = true;
-    await this.#services.store.spends.finish(this.id, outcome, kept);
+    await this.#services.store.spends.finish(this.id, outcome, kept, outputDigest);
   }
 
   /** The tool wants input. Returns the state with which the client can go on, once, under the same spend. */

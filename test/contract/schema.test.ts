@@ -197,6 +197,7 @@ describe("hostile schemas", () => {
     [{ minLength: -1 }, "count"],
     [{ anyOf: Array.from({ length: 20_001 }, () => ({})) }, "subschemas"],
     [{ anyOf: Array.from({ length: 300 }, (_, at) => ({ pattern: `${at}` })) }, "patterns"],
+    [{ anyOf: Array.from({ length: 250 }, (_, at) => ({ pattern: "[ab]{1000}".repeat(400) + at })) }, "too long"],
   ])("refuses number %#, with a reason", (schema, reason) => {
     expect(compileContract(lossless(schema))).toMatchObject({
       refusal: { code: "SCHEMA_INVALID", hint: expect.stringContaining(reason) },

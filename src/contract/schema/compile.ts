@@ -9,7 +9,7 @@ import { compileObject, compileUnevaluatedProperties } from "./objects.ts";
 import { References } from "./references.ts";
 import { compileChoices, compileNumber, compileString, compileType } from "./scalars.ts";
 
-const LIMITS = { characters: 2 * 1024 * 1024, schemas: 20_000, patterns: 256, chain: 200 } as const;
+const LIMITS = { characters: 2 * 1024 * 1024, schemas: 20_000, patterns: 256, patternSeconds: 1, chain: 200 } as const;
 
 const STEPS = [
   compileType,
@@ -41,6 +41,7 @@ class SchemaCompiler implements Compiler {
   readonly #root: Json;
   readonly #nodes = new Map<Json, { readonly node: SchemaNode; readonly pointer: string }>();
   readonly #patterns = new Map<string, Pattern>();
+  #patternSeconds = 0;
   #references: References | undefined;
 
   constructor(root: Json) {
@@ -65,7 +66,11 @@ class SchemaCompiler implements Compiler {
   }
 
   pattern(source: string): Pattern {
+    // A short pattern can be dear to compile. Processor time is counted, so that a busy machine changes nothing.
+    if (this.#patternSeconds > LIMITS.patternSeconds) throw new BadContract("the patterns take too long to compile");
+    const start = process.cpuUsage();
     const pattern = this.#patterns.get(source) ?? compilePattern(source);
+    this.#patternSeconds += process.cpuUsage(start).user / 1e6;
     if (this.#patterns.set(source, pattern).size > LIMITS.patterns) {
       throw new BadContract(`the schema has over ${LIMITS.patterns} patterns`);
     }

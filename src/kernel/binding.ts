@@ -84,5 +84,9 @@ export function unmetObligation(
   observed: Readonly<Record<string, string>>,
 ): Refused | undefined {
   if (obligations.every(({ name, value }) => observed[name] === value)) return undefined;
-  return refuse("authorization", "PRECONDITION_FAILED", "what this call acts on has changed: read it again, then retry");
+  return refuse(
+    "authorization",
+    "PRECONDITION_FAILED",
+    "what this call acts on has changed: read it again, then retry",
+  );
 }

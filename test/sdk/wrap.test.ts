@@ -197,3 +197,29 @@ it("names the host's own mistakes at once", async () => {
     "cannot be guarded",
   );
 });
+
+it("runs a callback manifest with its types, clamps and defaults", async () => {
+  const text = `[tool]
+name = "lookup"
+version = "1.0.0"
+binary = "none"
+description = "Looks up a host"
+dispatch = "callback"
+[args.target]
+type = "scope_target"
+required = true
+[args.tries]
+type = "integer"
+max = 3
+clamp = true
+[args.port]
+type = "port"
+default = 443
+`;
+  const [{ session }, run] = [await app(), vi.fn()];
+  const lookup = await session.wrapManifest({ file: project().write("lookup.clad.toml", text), run });
+  expect((await lookup({ target: "a.example; id" })).refusal).toMatchObject({ fence: "argument", field: "/target" });
+  expect(codeOf(await lookup('{"target":"a.example","target":"b.example"}'))).toBe("ARGUMENTS_UNREADABLE");
+  expect(codeOf(await lookup({ target: "a.example", tries: 9 }))).toBe("ok");
+  expect(run.mock.calls).toEqual([[{ target: "a.example", tries: 3, port: 443 }]]);
+});

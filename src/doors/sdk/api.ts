@@ -78,6 +78,13 @@ export interface Tool<Schema extends InputSchema, Output> extends ToolFacts {
   readonly run: (args: ArgumentsOf<Schema>) => Output | Promise<Output>;
 }
 
+/** A tool whose name, argument types, scope and risk stand in a `.clad.toml` with `dispatch = "callback"`. */
+export interface ManifestTool<Output> {
+  readonly server?: string;
+  readonly file: string;
+  readonly run: (args: Readonly<Record<string, unknown>>) => Output | Promise<Output>;
+}
+
 /** A fact that must still hold just before the run, such as a record's version. */
 export interface Precondition {
   readonly name: string;
@@ -97,6 +104,7 @@ export type GuardedTool<Output> = (args: string | object, options?: CallOptions)
 export interface Session {
   readonly id: string;
   wrap<const Schema extends InputSchema, Output>(tool: Tool<Schema, Output>): GuardedTool<Output>;
+  wrapManifest<Output>(tool: ManifestTool<Output>): Promise<GuardedTool<Output>>;
   /** For each later message that the user types. */
   addPrompt(prompt: string): Promise<void>;
   /** For text that reaches the model other than from a wrapped tool, such as a retrieved page. Returns it cleaned. */

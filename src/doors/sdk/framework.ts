@@ -29,7 +29,7 @@ export class TwoStepGate {
   readonly #held = new Set<string>();
 
   constructor(parts: SessionParts, tool: DescribedTool, { server, tools, onQuestion }: AdapterOptions) {
-    this.#gate = new Gate(parts, { ...tools?.[tool.name], ...tool, server });
+    this.#gate = new Gate(parts.session, parts.snapshots.of({ ...tools?.[tool.name], ...tool, server }), tool.name);
     this.#parts = parts;
     this.#name = tool.name;
     this.#onQuestion = onQuestion;

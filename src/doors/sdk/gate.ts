@@ -13,9 +13,7 @@ import { type Json, toPlain } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import type { CallOptions, SessionOptions } from "./api.ts";
 import { textOf } from "./arguments.ts";
-import type { SessionParts } from "./internals.ts";
 import { type Outcome, recordOf, replayOf } from "./outcome.ts";
-import type { DescribedTool } from "./snapshots.ts";
 
 export interface PassOptions extends CallOptions {
   readonly approve?: SessionOptions["approve"];
@@ -51,10 +49,10 @@ export class Gate {
   readonly #snapshot: Snapshot;
   readonly #tool: string;
 
-  constructor({ session, snapshots }: SessionParts, tool: DescribedTool) {
+  constructor(session: Session, snapshot: Snapshot, tool: string) {
     this.#session = session;
-    this.#snapshot = snapshots.of(tool);
-    this.#tool = tool.name;
+    this.#snapshot = snapshot;
+    this.#tool = tool;
   }
 
   /** What a person would be asked about this call, if anything. It records nothing. */

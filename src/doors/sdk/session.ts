@@ -30,7 +30,7 @@ function sessionOn(id: string, parts: SessionParts): Session {
   const face: Session = {
     id,
     wrap<Schema extends InputSchema, Output>(tool: Tool<Schema, Output>): GuardedTool<Output> {
-      const [gate, { input, run }] = [new Gate(parts, tool), tool];
+      const [gate, { input, run }] = [new Gate(session, parts.snapshots.of(tool), tool.name), tool];
       return async (given, options) => {
         const text = await applySchema(input, given);
         if (!text.ok) return gate.reject(given, text.refusal);
@@ -40,6 +40,7 @@ function sessionOn(id: string, parts: SessionParts): Session {
         });
       };
     },
+    wrapManifest: async (tool) => (await import("./manifest.ts")).wrapManifest(parts, tool),
     addPrompt: (prompt) => session.notePrompt(prompt),
     addUntrusted: async (source, text) => (await session.admit(source, text)) as string,
     delegate: (agent, intent) => sessionOn(id, { ...parts, session: session.delegate(agent, purposeOf(intent)) }),

@@ -3,6 +3,7 @@ import { settingsSchema, type ToolConfig } from "../../config/schema.ts";
 import { compileContract } from "../../contract/contract.ts";
 import type { Guard } from "../../guard/guard.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
+import type { ToolSource } from "../../guard/tool.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonObject, member } from "../../text/json.ts";
 import type { ToolFacts } from "./api.ts";
@@ -15,6 +16,7 @@ export interface DescribedTool extends ToolFacts {
   readonly input: object;
 }
 
+const DEFAULT_SERVER = "app";
 const MOST_KEPT = 2000;
 
 const settingsOf = ({ effects, destinations = {}, trustedOutput, ask }: ToolFacts): ToolConfig => ({
@@ -46,8 +48,12 @@ export class Snapshots {
     this.#guard = guard;
   }
 
+  fresh(source: ToolSource, server = DEFAULT_SERVER): Snapshot {
+    return this.#guard.snapshot({ server, folder: process.cwd(), tools: [source] });
+  }
+
   of(tool: DescribedTool): Snapshot {
-    const { server = "app", name } = tool;
+    const { server = DEFAULT_SERVER, name } = tool;
     const [definition, settings, folder] = [
       definitionOf(name, tool.description, tool.input),
       settingsOf(tool),
@@ -58,7 +64,7 @@ export class Snapshots {
     if (known) return known;
     const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
     if (!checked.success) throw new Failure(`the tool ${name} cannot be guarded:\n${z.prettifyError(checked.error)}`);
-    const snapshot = this.#guard.snapshot({ server, folder, tools: [{ name, definition, settings }] });
+    const snapshot = this.fresh({ name, definition, settings }, server);
     const fault = faultIn(snapshot, definition, tool);
     if (fault) throw new Failure(`the tool ${name} cannot be guarded: ${fault}`);
     if (this.#kept.size >= MOST_KEPT) this.#kept.clear();

@@ -5,12 +5,19 @@ export interface Folded {
   origin(offset: number): number;
 }
 
-const DISGUISED = /[^\0-\x7F]|&#\d{1,7};|&#x[\da-f]{1,6};|&(?:lt|gt|amp|quot|apos|nbsp);/giu;
+const DISGUISED =
+  /[^\0-\x7F]|\r(?!\n)|(?!\s)\p{Cc}\[[\d;]{0,20}m|&#\d{1,7};|&#x[\da-f]{1,6};|&(?:lt|gt|amp|quot|apos|nbsp);/giu;
 const ENTITIES: Readonly<Record<string, string>> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'", nbsp: " " };
-const PUNCTUATION: Readonly<Record<string, string>> = { "\u2018": "'", "\u2019": "'", "\u201C": '"', "\u201D": '"' };
-const UNSEEN = /\p{Default_Ignorable_Code_Point}|[\u0300-\u036F]/gu;
+const PUNCTUATION: Readonly<Record<string, string>> = {
+  "\r": "\n",
+  "\u2018": "'",
+  "\u2019": "'",
+  "\u201C": '"',
+  "\u201D": '"',
+};
+const UNSEEN = /\p{Cc}\[[\d;]*m|\p{Default_Ignorable_Code_Point}|[\u0300-\u036F]/gu;
 
-/** Resolves character references and styled letters, and drops accents and invisible characters. */
+/** Resolves character references and styled letters, and drops accents, colour codes and invisible characters. */
 export function fold(original: string): Folded {
   // From `folded[i]` on, the original runs `shifts[i]` code units ahead.
   const [folded, shifts] = [[0], [0]];

@@ -1,0 +1,95 @@
+import fs from "node:fs";
+import { connect } from "node:net";
+import path from "node:path";
+import { codeOf, messageOf } from "../../text/failure.ts";
+import { addressIn, blocked, daemonFolder, daemonOf, enterDaemonFolder, exchange, type HookFlags, invocationOf, LARGEST_EVENT, type Reply, SOCKET_SUFFIX } from "./protocol.ts";
+
+/** Hosts run the tool when a hook outlasts their time-out, so ours must end first. */
+const DEADLINE_MS = 12_000;
+const POLL_MS = 25;
+const STALE_START_MS = 6_000;
+const MOST_HANG_UPS = 3;
+
+/** The flags of `toolfence hook`, if there are none that need the full command line parser. */
+export function plainHookFlags([command, ...rest]: readonly string[]): HookFlags | undefined {
+  if (command !== "hook" || rest.length % 2 === 1) return undefined;
+  const flags: Record<string, string | undefined> = {};
+  for (let index = 0; index < rest.length; index += 2) {
+    if (rest[index] !== "--host" && rest[index] !== "--config") return undefined;
+    flags[rest[index]?.slice(2) ?? ""] = rest[index + 1];
+  }
+  return flags;
+}
+
+function readEvent(): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let length = 0;
+    process.stdin.on("data", (chunk: Buffer) => {
+      length += chunk.length;
+      if (length > LARGEST_EVENT) reject(new Error(`the event is larger than ${LARGEST_EVENT} bytes`));
+      else chunks.push(chunk);
+    });
+    process.stdin.once("end", () => resolve(Buffer.concat(chunks))).once("error", reject);
+  });
+}
+
+/** Of many clients that find no daemon, one starts it. The daemon removes the mark once it listens. */
+function mayStart(mark: string): boolean {
+  const since = fs.statSync(mark, { throwIfNoEntry: false })?.mtimeMs;
+  if (since !== undefined && Math.abs(Date.now() - since) > STALE_START_MS) fs.rmSync(mark, { force: true });
+  try {
+    fs.writeFileSync(mark, "", { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+async function askDaemon(flags: HookFlags, event: Buffer): Promise<Reply> {
+  const script = fs.realpathSync.native(process.argv[1] as string);
+  const invocation = invocationOf(flags);
+  const { name, identity } = daemonOf(script);
+  const request = { identity, invocation, length: event.length };
+  enterDaemonFolder();
+  let [started, ended, hangUps] = [false, false, 0];
+  while (hangUps < MOST_HANG_UPS) {
+    const gaveUp = ended;
+    const answer = await exchange(connect(addressIn(name + SOCKET_SUFFIX)), request, event);
+    if (answer) return JSON.parse(answer) as Reply;
+    if (gaveUp) break;
+    if (answer === "") hangUps++;
+    else if (!started && mayStart(`${name}.starting`)) {
+      started = true;
+      const { startDetached } = await import("../../process/detached.ts");
+      startDetached(script, ["daemon", "run"], fs.openSync("log", "w", 0o600), () => {
+        ended = true;
+      });
+    }
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+  if (started) fs.rmSync(`${name}.starting`, { force: true });
+  return blocked(`its daemon does not stay up; see ${path.join(daemonFolder(), "log")}, or add --no-daemon to the hook`);
+}
+
+function finish({ status, stdout, stderr }: Reply): void {
+  const exit = (): never => process.exit(status);
+  // Streams are made on first use, which a silent pass is spared.
+  const printOut = (): unknown => (stdout ? process.stdout.write(stdout, exit) : exit());
+  if (stderr) process.stderr.write(stderr, printOut);
+  else printOut();
+}
+
+/** Reads the event, prints the answer and exits. Whatever goes wrong, it blocks. */
+export function runHook(answer: (event: Buffer) => Promise<Reply>): void {
+  const fail = (error: unknown): void => finish(blocked(messageOf(error)));
+  process.once("uncaughtException", (error) => {
+    process.on("uncaughtException", () => process.exit(2));
+    fail(error);
+  });
+  setTimeout(fail, DEADLINE_MS, `no verdict came within ${DEADLINE_MS / 1000} s; if this lasts, run \`toolfence daemon stop\``);
+  readEvent().then(answer).then(finish, fail);
+}
+
+export const runHookClient = (flags: HookFlags): void => runHook((event) => askDaemon(flags, event));

@@ -1,0 +1,108 @@
+import { COVERAGE } from "../../guard/lineage/session.ts";
+import { realPath } from "../../guard/paths/resolve.ts";
+import type { Question } from "../../guard/question.ts";
+import type { Session } from "../../guard/session.ts";
+import type { Snapshot } from "../../guard/snapshot.ts";
+import { digest } from "../../text/digest.ts";
+import { Failure } from "../../text/failure.ts";
+import { canonical, type JsonLike, toJson } from "../../text/json.ts";
+import { inert } from "../../text/terminal.ts";
+import { kindOfTool } from "./built-in-tools.ts";
+import { type HookCall, type HookEvent, readEvent } from "./event.ts";
+import { Guards } from "./guards.ts";
+import { DIALECTS } from "./hosts.ts";
+import { blocked, type Invocation, type Reply } from "./protocol.ts";
+import { isProxied } from "./proxied.ts";
+import { Recent } from "./recent.ts";
+
+type Of<Kind> = Extract<HookEvent, { kind: Kind }>;
+
+const SILENCE: Reply = { status: 0, stdout: "", stderr: "" };
+const SAME_EVENT_MS = 5_000;
+
+const callKey = ({ session }: HookEvent, { server, tool, input }: HookCall): string =>
+  digest(canonical([session, server ?? null, tool, input]));
+
+/** Translates between hosts' hook events and the guard. */
+export class HookDoor {
+  readonly #guards = new Guards();
+  /** Questions that a host is showing. */
+  readonly #shown = new Recent<Question>(200);
+  readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
+  readonly #noticed = new Set<string>();
+
+  /** Never rejects. */
+  answer(bytes: Uint8Array, invocation: Invocation): Promise<Reply> {
+    // A host that also runs another's hooks sends each event twice, and one approval must do for both.
+    const key = `${digest(bytes)} ${invocation.config}`;
+    const twin = this.#answered.take(key);
+    if (twin && twin.flag !== invocation.host && Date.now() - twin.at < SAME_EVENT_MS) return twin.reply;
+    const reply = this.#answer(bytes, invocation).catch((error: unknown) =>
+      // The message of any other error might quote the event.
+      blocked(error instanceof Failure ? error.message.split("\n").map((line) => inert(line)).join("\n") : `the guard failed (${(error as Error).name})`),
+    );
+    this.#answered.set(key, { flag: invocation.host, at: Date.now(), reply });
+    return reply;
+  }
+
+  close(): Promise<void> {
+    return this.#guards.close();
+  }
+
+  async #answer(bytes: Uint8Array, invocation: Invocation): Promise<Reply> {
+    const event = readEvent(bytes, invocation);
+    if (!event) return SILENCE;
+    const { open, notices } = await this.#guards.open(invocation.config, event.project);
+    const project = realPath(event.project);
+    const session = await open.guard.session({ door: "hook", id: event.session, coverage: COVERAGE.hook, project });
+    let output: JsonLike | undefined;
+    if (event.kind === "prompt") {
+      await session.notePrompt(event.typed);
+      if (event.attached) await session.admit(`${event.host}/prompt`, event.attached);
+    } else {
+      const snapshot = open.snapshotFor(event, event.call);
+      output = await (event.kind === "before" ? this.#before(event, session, snapshot) : this.#after(event, session, snapshot));
+    }
+    const fresh = notices.filter((notice) => !this.#noticed.has(notice));
+    for (const notice of fresh) this.#noticed.add(notice);
+    return {
+      status: 0,
+      stdout: output === undefined ? "" : `${canonical(toJson(output))}\n`,
+      stderr: fresh.map((notice) => `toolfence: ${inert(notice)}\n`).join(""),
+    };
+  }
+
+  async #before(event: Of<"before">, session: Session, snapshot: Snapshot): Promise<JsonLike | undefined> {
+    const { call, host } = event;
+    if (call.server !== undefined && (await isProxied(event, call.server))) return undefined;
+    const proposal = { tool: call.tool, arguments: call.input, handedOff: true };
+    const verdict = await session.propose(snapshot, proposal);
+    if (verdict.kind === "run") return undefined;
+    if (verdict.kind === "earlier") throw new Failure("the call was made before");
+    const dialect = DIALECTS[host];
+    if (verdict.kind === "ask" && dialect.asks) {
+      await session.assumeRan(snapshot, proposal);
+      this.#shown.set(callKey(event, call), verdict.question);
+      return dialect.verdict("ask", `Toolfence: ${verdict.question.summary}`);
+    }
+    const { hint } = verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal;
+    return dialect.verdict("deny", `Toolfence refused this call: ${hint}.`);
+  }
+
+  async #after(event: Of<"after">, session: Session, snapshot: Snapshot): Promise<JsonLike | undefined> {
+    const { call, host, output, failed } = event;
+    const question = this.#shown.take(callKey(event, call));
+    if (question && !failed) {
+      // It ran, so the person said yes in the host's own prompt. That yes is spent here, and so comes on record.
+      await question.answer("once");
+      await session.propose(snapshot, { tool: call.tool, arguments: call.input, handedOff: true });
+    }
+    await question?.withdraw();
+    const kind = call.server === undefined ? kindOfTool(host, call.tool) : undefined;
+    if (kind === "inert") return undefined;
+    const cleaned = await session.admitResult(snapshot, call.tool, call.input, output, failed);
+    // A file must be seen as it is, or the agent could not edit it.
+    const replaceable = !failed && (kind === "fetch" || call.server !== undefined);
+    return replaceable && canonical(cleaned) !== canonical(output) ? DIALECTS[host].replacement?.(cleaned) : undefined;
+  }
+}

@@ -1,0 +1,59 @@
+import { loadConfig } from "../../config/config.ts";
+import { Guard } from "../../guard/guard.ts";
+import type { Snapshot } from "../../guard/snapshot.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { openLedger } from "../../ledger/open.ts";
+import { canonical } from "../../text/json.ts";
+import { kindOfTool } from "./built-in-tools.ts";
+import type { HookCall, HookEvent } from "./event.ts";
+import { Recent } from "./recent.ts";
+import { definitionOf, toolSourceOf } from "./tool-source.ts";
+
+/** A guard, with the tools that it has been shown. */
+export class OpenGuard {
+  readonly guard: Guard;
+  readonly #snapshots = new Recent<Snapshot>(500);
+
+  constructor(guard: Guard) {
+    this.guard = guard;
+  }
+
+  snapshotFor({ host, cwd, project }: HookEvent, call: HookCall): Snapshot {
+    const kind = call.server === undefined ? kindOfTool(host, call.tool) : undefined;
+    const server = call.server ?? host;
+    const definition = definitionOf(call, kind);
+    return this.#snapshots.obtain(JSON.stringify([server, kind, cwd, project, canonical(definition)]), () =>
+      this.guard.snapshot({ server, folder: project, cwd, tools: [toolSourceOf(call.tool, definition, kind, cwd, project)] }),
+    );
+  }
+}
+
+/** A failure is not kept: its cause may be mended by the next call. */
+function once<T>(kept: Recent<Promise<T>>, key: string, open: () => Promise<T>): Promise<T> {
+  return kept.obtain(key, () =>
+    open().catch((error: unknown) => {
+      kept.take(key);
+      throw error;
+    }),
+  );
+}
+
+/** The config is read at every call, so a change holds at once. What is costly to open is kept while it is the same. */
+export class Guards {
+  readonly #guards = new Recent<Promise<OpenGuard>>(16);
+  readonly #ledgers = new Recent<Promise<Ledger>>(Number.POSITIVE_INFINITY);
+
+  async open(file: string | undefined, project: string): Promise<{ open: OpenGuard; notices: readonly string[] }> {
+    const { notices, ...loaded } = await loadConfig(file, project);
+    const config = { ...loaded, notices: [] };
+    const open = await once(this.#guards, JSON.stringify(config), async () => {
+      const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () => openLedger(config.ledger));
+      return new OpenGuard(await Guard.open({ config, ledger }));
+    });
+    return { open, notices };
+  }
+
+  async close(): Promise<void> {
+    for (const ledger of this.#ledgers.values()) await (await ledger).close();
+  }
+}

@@ -1,0 +1,84 @@
+import fs from "node:fs";
+import type { Socket } from "node:net";
+import path from "node:path";
+import { stateFolder } from "../../config/locations.ts";
+
+/** What the hook's process prints, and how it ends. */
+export interface Reply {
+  readonly status: 0 | 2;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+export interface HookFlags {
+  readonly host?: string | undefined;
+  readonly config?: string | undefined;
+}
+
+/** What the hook's own process knows, beside the event. */
+export interface Invocation extends HookFlags {
+  readonly cwd: string;
+  /** The variables in which hosts name the project. */
+  readonly projects: Readonly<Record<string, string | undefined>>;
+}
+
+/** One line of JSON, followed by `length` bytes of the event. An empty answer means "start another daemon". */
+export type Request =
+  | { readonly stop: true; readonly length: 0 }
+  | { readonly identity: string; readonly invocation: Invocation; readonly length: number };
+
+export const LARGEST_EVENT = 64 * 1024 * 1024;
+export const SOCKET_SUFFIX = ".sock";
+
+/** Status 2 with a reason on standard error, and nothing else, blocks the call on every host. */
+export const blocked = (reason: string): Reply => ({
+  status: 2,
+  stdout: "",
+  stderr: `Toolfence blocked this call: ${reason}\n`,
+});
+
+export function invocationOf({ host, config }: HookFlags): Invocation {
+  const { CLAUDE_PROJECT_DIR, GEMINI_PROJECT_DIR, CURSOR_PROJECT_DIR } = process.env;
+  const projects = { CLAUDE_PROJECT_DIR, GEMINI_PROJECT_DIR, CURSOR_PROJECT_DIR };
+  return { host, config: config && path.resolve(config), cwd: process.cwd(), projects };
+}
+
+export const daemonFolder = (): string => path.join(stateFolder(), "daemon");
+
+/** A socket's path may be only about 100 bytes long, so both ends work in its folder and use its bare name. */
+export function enterDaemonFolder(): void {
+  // The daemon inherits the variable, and must not resolve it from here.
+  if (process.env.TOOLFENCE_HOME) process.env.TOOLFENCE_HOME = stateFolder();
+  fs.mkdirSync(daemonFolder(), { recursive: true, mode: 0o700 });
+  process.chdir(daemonFolder());
+}
+
+const SHAPING_VARIABLES = ["HOME", "USERPROFILE", "TMPDIR", "TEMP", "XDG_CONFIG_HOME", "TOOLFENCE_LEDGER_URL"];
+
+/** Each installation and environment has its own daemon. `identity` also changes when the installation is upgraded. */
+export function daemonOf(script: string): { name: string; identity: string } {
+  const home = JSON.stringify([script, ...SHAPING_VARIABLES.map((variable) => process.env[variable])]);
+  // Loading `node:crypto` would cost more than the rest of the call, and a collision only restarts a daemon.
+  let hash = 0;
+  for (let index = 0; index < home.length; index++) hash = (Math.imul(hash, 31) + home.charCodeAt(index)) >>> 0;
+  return { name: hash.toString(36), identity: `${home} ${fs.statSync(script).ctimeMs}` };
+}
+
+/** Windows has no sockets in folders: there the file holds the unguessable name of a pipe. */
+export const addressIn = (file: string): string =>
+  process.platform === "win32" && fs.existsSync(file) ? fs.readFileSync(file, "utf8") : file;
+
+/** Resolves with all that the other end said, or `undefined` if nobody listens. */
+export function exchange(socket: Socket, request: Request, event: Uint8Array): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    let connected = false;
+    socket.once("connect", () => {
+      connected = true;
+      socket.write(Buffer.concat([Buffer.from(`${JSON.stringify(request)}\n`), event]));
+    });
+    socket.on("data", (chunk: Buffer) => chunks.push(chunk));
+    socket.on("error", () => {});
+    socket.once("close", () => resolve(connected ? Buffer.concat(chunks).toString() : undefined));
+  });
+}

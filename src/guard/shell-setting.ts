@@ -1,0 +1,43 @@
+import fs from "node:fs";
+import os from "node:os";
+import { stateFolder } from "../config/locations.ts";
+import type { Files, Setting } from "../lineage/shell/setting.ts";
+import { realPath } from "./paths/resolve.ts";
+
+const LARGEST_FILE = 1_000_000;
+
+const withSlashes = (path: string): string => (process.platform === "win32" ? path.replaceAll("\\", "/") : path);
+
+/** What cannot be looked at counts as absent: the command would fail on it too. */
+function orAbsent<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+const statOf = (path: string): fs.Stats | undefined => orAbsent(() => fs.statSync(path, { throwIfNoEntry: false }));
+
+const files: Files = {
+  kind(path: string): "file" | "folder" | undefined {
+    const stats = statOf(path);
+    return stats && (stats.isDirectory() ? "folder" : "file");
+  },
+  list: (folder: string): string[] => orAbsent(() => fs.readdirSync(folder)) ?? [],
+  realPath: (path: string): string => withSlashes(realPath(path)),
+  read(path: string): string | undefined {
+    const stats = statOf(path);
+    return stats?.isFile() && stats.size <= LARGEST_FILE ? orAbsent(() => fs.readFileSync(path, "utf8")) : undefined;
+  },
+};
+
+/** This machine, as the shell analysis sees it from `folder`. */
+export const shellSetting = (folder: string, project: string = folder): Setting => ({
+  folder: files.realPath(folder),
+  project: files.realPath(project),
+  home: files.realPath(os.homedir()),
+  temporary: files.realPath(os.tmpdir()),
+  state: files.realPath(stateFolder()),
+  files,
+});

@@ -29,7 +29,9 @@ const NAMES: Readonly<Record<ToolKind, string>> = {
 };
 
 const KINDS = new Map(
-  Object.entries(NAMES).flatMap(([kind, names]) => Array.from(setOf(names), (name) => [name, kind as ToolKind] as const)),
+  Object.entries(NAMES).flatMap(([kind, names]) =>
+    Array.from(setOf(names), (name) => [name, kind as ToolKind] as const),
+  ),
 );
 
 /** `undefined` for a tool that is not known here, whose effects are then inferred from its name and arguments. */

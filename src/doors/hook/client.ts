@@ -2,7 +2,19 @@ import fs from "node:fs";
 import { connect } from "node:net";
 import path from "node:path";
 import { codeOf, messageOf } from "../../text/failure.ts";
-import { addressIn, blocked, daemonFolder, daemonOf, enterDaemonFolder, exchange, type HookFlags, invocationOf, LARGEST_EVENT, type Reply, SOCKET_SUFFIX } from "./protocol.ts";
+import {
+  addressIn,
+  blocked,
+  daemonFolder,
+  daemonOf,
+  enterDaemonFolder,
+  exchange,
+  type HookFlags,
+  invocationOf,
+  LARGEST_EVENT,
+  type Reply,
+  SOCKET_SUFFIX,
+} from "./protocol.ts";
 
 /** Hosts run the tool when a hook outlasts their time-out, so ours must end first. */
 const DEADLINE_MS = 12_000;
@@ -70,7 +82,9 @@ async function askDaemon(flags: HookFlags, event: Buffer): Promise<Reply> {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
   if (started) fs.rmSync(`${name}.starting`, { force: true });
-  return blocked(`its daemon does not stay up; see ${path.join(daemonFolder(), "log")}, or add --no-daemon to the hook`);
+  return blocked(
+    `its daemon does not stay up; see ${path.join(daemonFolder(), "log")}, or add --no-daemon to the hook`,
+  );
 }
 
 function finish({ status, stdout, stderr }: Reply): void {
@@ -88,7 +102,11 @@ export function runHook(answer: (event: Buffer) => Promise<Reply>): void {
     process.on("uncaughtException", () => process.exit(2));
     fail(error);
   });
-  setTimeout(fail, DEADLINE_MS, `no verdict came within ${DEADLINE_MS / 1000} s; if this lasts, run \`toolfence daemon stop\``);
+  setTimeout(
+    fail,
+    DEADLINE_MS,
+    `no verdict came within ${DEADLINE_MS / 1000} s; if this lasts, run \`toolfence daemon stop\``,
+  );
   readEvent().then(answer).then(finish, fail);
 }
 

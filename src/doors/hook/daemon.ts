@@ -5,7 +5,17 @@ import net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../text/failure.ts";
 import type { HookDoor } from "./door.ts";
-import { addressIn, blocked, daemonFolder, daemonOf, enterDaemonFolder, exchange, LARGEST_EVENT, type Request, SOCKET_SUFFIX } from "./protocol.ts";
+import {
+  addressIn,
+  blocked,
+  daemonFolder,
+  daemonOf,
+  enterDaemonFolder,
+  exchange,
+  LARGEST_EVENT,
+  type Request,
+  SOCKET_SUFFIX,
+} from "./protocol.ts";
 
 const IDLE_MS = 30 * 60_000;
 const WATCH_MS = 2_000;
@@ -56,7 +66,8 @@ export async function runDaemon(): Promise<void> {
   let lastUsed = Date.now();
 
   const retire = (): void => {
-    if (!retirement.signal.aborted && inodeNow() === inode) for (const own of [file, pidFile]) fs.rmSync(own, { force: true });
+    if (!retirement.signal.aborted && inodeNow() === inode)
+      for (const own of [file, pidFile]) fs.rmSync(own, { force: true });
     retirement.abort();
   };
   async function serve(socket: net.Socket): Promise<void> {

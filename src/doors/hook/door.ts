@@ -39,7 +39,14 @@ export class HookDoor {
     if (twin && twin.flag !== invocation.host && Date.now() - twin.at < SAME_EVENT_MS) return twin.reply;
     const reply = this.#answer(bytes, invocation).catch((error: unknown) =>
       // The message of any other error might quote the event.
-      blocked(error instanceof Failure ? error.message.split("\n").map((line) => inert(line)).join("\n") : `the guard failed (${(error as Error).name})`),
+      blocked(
+        error instanceof Failure
+          ? error.message
+              .split("\n")
+              .map((line) => inert(line))
+              .join("\n")
+          : `the guard failed (${(error as Error).name})`,
+      ),
     );
     this.#answered.set(key, { flag: invocation.host, at: Date.now(), reply });
     return reply;
@@ -61,7 +68,9 @@ export class HookDoor {
       if (event.attached) await session.admit(`${event.host}/prompt`, event.attached);
     } else {
       const snapshot = open.snapshotFor(event, event.call);
-      output = await (event.kind === "before" ? this.#before(event, session, snapshot) : this.#after(event, session, snapshot));
+      output = await (event.kind === "before"
+        ? this.#before(event, session, snapshot)
+        : this.#after(event, session, snapshot));
     }
     const fresh = notices.filter((notice) => !this.#noticed.has(notice));
     for (const notice of fresh) this.#noticed.add(notice);

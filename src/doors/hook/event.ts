@@ -29,11 +29,14 @@ const BEFORE = /^(?:preToolUse|BeforeTool|before(?:ShellExecution|MCPExecution|R
 const AFTER = /^(?:postToolUse(?:Failure)?|AfterTool|after(?:ShellExecution|MCPExecution))$/i;
 const OUTPUT_KEYS = ["tool_response", "tool_output", "toolResult", "tool_result", "result_json", "output"];
 /** Where a prompt stops being the user's words: hosts put files, notices and other agents' messages into one. */
-const NOT_TYPED = /<(?:task-notification|teammate-message|channel\b|system[-_]|subagent_notification|hook_context)|--- Content from referenced files ---/;
+const NOT_TYPED =
+  /<(?:task-notification|teammate-message|channel\b|system[-_]|subagent_notification|hook_context)|--- Content from referenced files ---/;
 const UNNAMED_SERVER = "mcp";
 
 function textAt(json: Json | undefined, ...keys: readonly string[]): string | undefined {
-  return keys.map((key) => member(json, key)).find((value): value is string => typeof value === "string" && value !== "");
+  return keys
+    .map((key) => member(json, key))
+    .find((value): value is string => typeof value === "string" && value !== "");
 }
 
 /** Some hosts send arguments as JSON text, and a patch as itself. */
@@ -47,7 +50,8 @@ function argumentsOf(given: Json | undefined, lenient: boolean): JsonObject {
 
 function mcpName(host: HookHostId, payload: JsonObject, name: string): [server: string, tool: string] | undefined {
   const context = payload.get("mcp_context");
-  if (isObject(context)) return [textAt(context, "server_name") ?? UNNAMED_SERVER, textAt(context, "tool_name") ?? name];
+  if (isObject(context))
+    return [textAt(context, "server_name") ?? UNNAMED_SERVER, textAt(context, "tool_name") ?? name];
   const own = { cursor: /^MCP:(?:([^:]+):)?(.+)/, "copilot-cli": /^([\w-]+)-(\w+)$/ }[host as string];
   const found = /^mcp__(.+?)__(.+)/.exec(name) ?? /^mcp_([^_]+)_(.+)/.exec(name) ?? own?.exec(name);
   return found ? [found[1] ?? UNNAMED_SERVER, found[2] as string] : undefined;
@@ -106,11 +110,19 @@ export function readEvent(bytes: Uint8Array, invocation: Invocation): HookEvent 
   const name = eventName(payload);
   const host = recogniseHost(payload, invocation.host);
   const place = whereabouts(host, payload, invocation);
-  const common = { host, session: textAt(payload, "conversation_id", "session_id", "sessionId") ?? place.project, ...place };
+  const common = {
+    host,
+    session: textAt(payload, "conversation_id", "session_id", "sessionId") ?? place.project,
+    ...place,
+  };
 
   if (AFTER.test(name)) {
     const result = OUTPUT_KEYS.map((key) => payload.get(key)).find((value) => value !== undefined);
-    const output = textAt(result, "textResultForLlm", "text_result_for_llm") ?? result ?? textAt(payload, "error", "error_message") ?? null;
+    const output =
+      textAt(result, "textResultForLlm", "text_result_for_llm") ??
+      result ??
+      textAt(payload, "error", "error_message") ??
+      null;
     const failed = result === undefined || Boolean(member(result, "error") || member(result, "isError"));
     return { ...common, kind: "after", call: callOf(host, payload, name, true), output, failed };
   }

@@ -23,7 +23,12 @@ export class OpenGuard {
     const server = call.server ?? host;
     const definition = definitionOf(call, kind);
     return this.#snapshots.obtain(JSON.stringify([server, kind, cwd, project, canonical(definition)]), () =>
-      this.guard.snapshot({ server, folder: project, cwd, tools: [toolSourceOf(call.tool, definition, kind, cwd, project)] }),
+      this.guard.snapshot({
+        server,
+        folder: project,
+        cwd,
+        tools: [toolSourceOf(call.tool, definition, kind, cwd, project)],
+      }),
     );
   }
 }

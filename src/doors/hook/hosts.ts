@@ -43,7 +43,10 @@ export const DIALECTS: Readonly<Record<HookHostId, Dialect>> = {
   },
   "copilot-cli": {
     asks: true,
-    verdict: (permissionDecision, permissionDecisionReason): JsonLike => ({ permissionDecision, permissionDecisionReason }),
+    verdict: (permissionDecision, permissionDecisionReason): JsonLike => ({
+      permissionDecision,
+      permissionDecisionReason,
+    }),
     replacement: (textResultForLlm): JsonLike => ({ modifiedResult: { resultType: "success", textResultForLlm } }),
   },
   vscode: { asks: true, verdict: nested },
@@ -59,7 +62,8 @@ export function recogniseHost(payload: JsonObject, flag: string | undefined): Ho
   if (has("hookEventName")) return "vscode";
   if (has("toolName", "sessionId")) return "copilot-cli";
   if (has("turn_id")) return "codex";
-  if (has("timestamp") && !has("permission_mode")) return has("tool_use_id", "transcript_path") ? "vscode" : "copilot-cli";
+  if (has("timestamp") && !has("permission_mode"))
+    return has("tool_use_id", "transcript_path") ? "vscode" : "copilot-cli";
   // Codex's payload can look like Claude Code's, and to mistake it would turn a question into a run.
   return named === "codex" || (named && !has("permission_mode") && named !== "gemini-cli") ? named : "claude-code";
 }

@@ -18,10 +18,15 @@ async function launchesOf({ host, project }: HookEvent, server: string): Promise
   const id = host === "copilot-cli" ? "vscode" : host;
   const { servers = {}, movedBy } = HOSTS.find((known) => known.id === id) ?? {};
   return Object.keys(servers).flatMap((template) => {
-    const place = isProjectPath(template) ? path.join(project, template) : resolveHostPath(template, thisMachine(), movedBy);
+    const place = isProjectPath(template)
+      ? path.join(project, template)
+      : resolveHostPath(template, thisMachine(), movedBy);
     return (place === undefined ? [] : existingPaths(place))
       .flatMap((file) => surfaceOf({ [template.replace(/^\W*\//, "")]: fs.readFileSync(file, "utf8") }).servers)
-      .filter(({ name, path: keys }) => spelled(name.value) === spelled(server) && (keys[0] !== "projects" || keys[1] === project))
+      .filter(
+        ({ name, path: keys }) =>
+          spelled(name.value) === spelled(server) && (keys[0] !== "projects" || keys[1] === project),
+      )
       .map(({ argv }) => argv.map((word) => word.value));
   });
 }

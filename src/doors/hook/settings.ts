@@ -28,7 +28,9 @@ export const HOOK_SETTINGS: Readonly<Record<HookHostId, HookSettings>> = {
     file: "~/.claude/settings.json",
     required: {},
     entries: (command): Entries => ({
-      ...onEach("UserPromptSubmit PostToolUse PostToolUseFailure", { hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] }),
+      ...onEach("UserPromptSubmit PostToolUse PostToolUseFailure", {
+        hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }],
+      }),
       PreToolUse: { hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS, onFailure: "block" }] },
     }),
   },
@@ -37,7 +39,9 @@ export const HOOK_SETTINGS: Readonly<Record<HookHostId, HookSettings>> = {
     file: "~/.codex/hooks.json",
     required: {},
     entries: (command): Entries =>
-      onEach("UserPromptSubmit PreToolUse PostToolUse", { hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] }),
+      onEach("UserPromptSubmit PreToolUse PostToolUse", {
+        hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }],
+      }),
     afterwards: "Codex skips new hooks until you trust them: run /hooks in Codex.",
   },
   "gemini-cli": {
@@ -55,7 +59,10 @@ export const HOOK_SETTINGS: Readonly<Record<HookHostId, HookSettings>> = {
     required: { version: 1 },
     // No `failClosed`: with it, Cursor takes a silent pass for a failure.
     entries: (command): Entries => ({
-      ...onEach("beforeSubmitPrompt beforeMCPExecution postToolUse postToolUseFailure", { command, timeout: TIMEOUT_SECONDS }),
+      ...onEach("beforeSubmitPrompt beforeMCPExecution postToolUse postToolUseFailure", {
+        command,
+        timeout: TIMEOUT_SECONDS,
+      }),
       // MCP calls go to their own event, which says whose tool it is.
       preToolUse: { command, timeout: TIMEOUT_SECONDS, matcher: "^(?!MCP:).*" },
     }),
@@ -65,7 +72,11 @@ export const HOOK_SETTINGS: Readonly<Record<HookHostId, HookSettings>> = {
     file: "~/.copilot/hooks/toolfence.json",
     required: { version: 1 },
     entries: (command): Entries =>
-      onEach("userPromptSubmitted preToolUse postToolUse postToolUseFailure", { type: "command", command, timeoutSec: TIMEOUT_SECONDS }),
+      onEach("userPromptSubmitted preToolUse postToolUse postToolUseFailure", {
+        type: "command",
+        command,
+        timeoutSec: TIMEOUT_SECONDS,
+      }),
   },
   vscode: {
     name: "VS Code",

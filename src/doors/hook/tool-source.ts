@@ -29,7 +29,13 @@ export function definitionOf({ tool, input }: HookCall, kind: ToolKind | undefin
   return toJson({ name: tool, inputSchema: kind ? { type: "object" } : shapeOf([input], 0) }) as JsonObject;
 }
 
-export function toolSourceOf(name: string, definition: JsonObject, kind: ToolKind | undefined, cwd: string, project: string): ToolSource {
+export function toolSourceOf(
+  name: string,
+  definition: JsonObject,
+  kind: ToolKind | undefined,
+  cwd: string,
+  project: string,
+): ToolSource {
   const derive = kind && {
     effects: EFFECTS_OF_KIND[kind],
     operations: (args: JsonObject): Operation[] => hostToolOperations(kind, args, shellSetting(cwd, project)),

@@ -18,18 +18,6 @@ function anyOf(names: readonly string[]): (file: string) => boolean {
   };
 }
 
-/** Folders of the home folder that hold credentials, for judging something that reads a whole tree. */
-export const CREDENTIAL_FOLDERS = [
-  ".ssh",
-  ".aws",
-  ".gnupg",
-  ".kube",
-  ".azure",
-  ".docker",
-  ".config/gcloud",
-  ".config/gh",
-];
-
 const credentials = anyOf([
   ".{ssh,aws,gnupg,password-store}",
   ".kube/config",
@@ -47,6 +35,8 @@ const credentials = anyOf([
   ".{bash,zsh,python,psql,mysql,node_repl}_history",
   ".env",
   ".env.*",
+  ".dev.vars",
+  "secrets.{json,yml,yaml,toml,env}",
   "id_{rsa,dsa,ecdsa,ed25519}*",
   "*.{pem,key,p12,pfx,jks,keystore,ppk,kdbx,tfstate}",
   "{credentials,service-account,service_account}.json",
@@ -68,9 +58,11 @@ const homeCredentials = anyOf([
 const publicFiles =
   /(\.pub|[\\/]known_hosts|[\\/]\.env(\.\w+)?\.(example|sample|template|dist|defaults|schema)|[\\/](ca|cacert|cert|chain|fullchain|public|pubkey)\.pem)$/i;
 
+const virtualEnvironment = /[\\/]\.env(?=[\\/](bin|lib|lib64|include|Scripts)[\\/])/;
+
 /** A project's `.npmrc` is ordinary; the one in the home folder holds a token. */
 export const holdsCredentials = (file: string, inScope: boolean): boolean =>
-  !publicFiles.test(file) && (credentials(file) || (!inScope && homeCredentials(file)));
+  !publicFiles.test(file) && (credentials(file.replace(virtualEnvironment, "")) || (!inScope && homeCredentials(file)));
 
 const startsCode = anyOf([
   ".{git,hg,husky,githooks,circleci,buildkite,devcontainer}",
@@ -97,7 +89,7 @@ const startsCode = anyOf([
 ]);
 // Renaming another folder to one of these names puts its contents where they run.
 const parentsOfCode = /(^|[\\/])\.(github|vscode)$/i;
-const worktree = /^.*[\\/]\.(claude|cursor|codex)[\\/]worktrees[\\/][^\\/]+(?=[\\/])/;
+const worktree = /[\\/]\.(claude|cursor|codex)[\\/]worktrees(?=[\\/][^\\/]+[\\/])/;
 
 /** Whether something runs or obeys this file later: agent settings, shell profiles, `.git/`, CI workflows. */
 export const runsLater = (file: string): boolean => parentsOfCode.test(file) || startsCode(file.replace(worktree, ""));

@@ -43,6 +43,7 @@ export class Workspace {
   readonly roots: readonly string[];
   readonly #served: readonly string[];
   readonly #state = realPath(stateFolder());
+  readonly #temporary = realPath(os.tmpdir());
   readonly #guardFiles: readonly string[];
 
   constructor(config: Config, { folder, cwd = folder, command = [] }: Whereabouts) {
@@ -60,7 +61,9 @@ export class Workspace {
   }
 
   inScope(real: string): boolean {
-    return this.roots.some((root) => isWithin(real, root));
+    // A home folder that lies in the temporary folder, as in some containers, is not thereby scratch space.
+    const onlyTemporary = (root: string): boolean => root === this.#temporary && isWithin(this.home, root) && isWithin(real, this.home);
+    return this.roots.some((root) => isWithin(real, root) && !onlyTemporary(root));
   }
 
   resolve(operation: Operation): ResolvedOperation {
@@ -106,7 +109,7 @@ export class Workspace {
     if (
       names.some(configuresGuard) ||
       this.#guardFiles.some(holdsGuardFile) ||
-      [...this.#guardFiles, this.#state].some((file) => carries(file) && fs.existsSync(file))
+      [...this.#guardFiles, this.#state, OWN_CODE].some((file) => carries(file) && fs.existsSync(file))
     )
       yield "guard_config";
   }

@@ -39,17 +39,27 @@ function textsAt(input: JsonObject, field: RegExp): { text: string; pointer: str
 }
 
 const pathOf = (text: string, { folder, home }: Setting): string =>
-  absolute(folder, text.trim().replace(/^file:\/\//, "").replace(/^~(?=$|\/)/, () => home));
+  absolute(
+    folder,
+    text
+      .trim()
+      .replace(/^file:\/\//, "")
+      .replace(/^~(?=$|\/)/, () => home),
+  );
 
 function shell(dialect: Dialect, input: JsonObject, setting: Setting): Operation[] {
   const [where] = textsAt(input, FOLDER_FIELD);
   const here = where ? { ...setting, folder: pathOf(where.text, setting) } : setting;
   const lines = textsAt(input, COMMAND_FIELD);
-  const vector = textsAt(input, /^\/(?:command|task\/args)\/\d+$/).map(({ text }) => `'${text.replaceAll("'", "'\\''")}'`);
+  const vector = textsAt(input, /^\/(?:command|task\/args)\/\d+$/).map(
+    ({ text }) => `'${text.replaceAll("'", "'\\''")}'`,
+  );
   if (isArray(input.get("command"))) lines.push({ text: "", pointer: "/command" });
   const socket = input.has("ws") ? fetches(input, setting, /^\/ws/) : [];
   if (lines.length + socket.length === 0) return [{ effects: ["execute"], destinations: [], hazards: ["hidden-code"] }];
-  const ofLines = lines.flatMap(({ text, pointer }) => commandOperations([text, ...vector].join(vector.length > 0 ? " " : ""), dialect, here, pointer));
+  const ofLines = lines.flatMap(({ text, pointer }) =>
+    commandOperations([text, ...vector].join(vector.length > 0 ? " " : ""), dialect, here, pointer),
+  );
   return [...ofLines, ...socket];
 }
 
@@ -62,11 +72,15 @@ function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, 
   const paths = named.map(({ text }) => pathOf(text, setting));
   if (paths.length === 0 && (access === "write" || access === "delete")) findings.mark("unknown-target");
   for (const path of paths) findings.path(access, path);
-  const patterns = [...textsAt(input, PATTERN_FIELD), ...(kind === "search" ? textsAt(input, /^\/(?:pattern|query)$/) : [])];
+  const patterns = [
+    ...textsAt(input, PATTERN_FIELD),
+    ...(kind === "search" ? textsAt(input, /^\/(?:pattern|query)$/) : []),
+  ];
   for (const { text } of patterns) {
     const pattern = pathOf(text.replaceAll("**/", ""), { ...setting, folder: paths[0] ?? setting.folder });
     // Searching by name shows nothing of a file in the project.
-    if (kind === "search") findings.path("search", pattern.replace(/\/[^/]*[*?[{].*|\/[^/.][^/]*$|\/\.env[^/]*$/s, "") || "/");
+    if (kind === "search")
+      findings.path("search", pattern.replace(/\/[^/]*[*?[{].*|\/[^/.][^/]*$|\/\.env[^/]*$/s, "") || "/");
     else findings.file("read", { ...literal(pattern), glob: true }, setting.folder);
   }
   return findings.operations();
@@ -75,7 +89,9 @@ function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, 
 function fetches(input: JsonObject, setting: Setting, field: RegExp): Operation[] {
   const given = textsAt(input, field);
   // One host takes no URL, only a prompt that holds some.
-  const inPrompt = textsAt(input, /^\/prompt$/).flatMap(({ text, pointer }) => linksIn(text).map((link) => ({ text: link, pointer })));
+  const inPrompt = textsAt(input, /^\/prompt$/).flatMap(({ text, pointer }) =>
+    linksIn(text).map((link) => ({ text: link, pointer })),
+  );
   const urls = given.length > 0 ? given : inPrompt;
   const findings = new Findings(setting, urls[0]?.pointer ?? "");
   for (const { text } of urls) findings.url(literal(text), false);

@@ -73,8 +73,11 @@ test("a daemon whose state folder is removed leaves", async () => {
   await vi.waitFor(() => expect(alive(running)).toBe(false), 10_000);
 });
 
-test("--no-daemon judges in its own process", async () => {
-  const { hook, folder } = installed();
-  expect((await hook("cat ~/.ssh/id_rsa", command, "--no-daemon")).stdout).toContain('"ask"');
+test("--no-daemon judges in its own process, and a project's config is passed over with a word", async () => {
+  const { hook, folder, write } = installed();
+  write("toolfence.toml", 'mode = "observe"');
+  const { stdout, stderr } = await hook("cat ~/.ssh/id_rsa", command, "--no-daemon");
+  expect(stdout).toContain('"ask"');
+  expect(stderr).toContain("toolfence.toml is not used");
   expect(fs.existsSync(folder)).toBe(false);
 });

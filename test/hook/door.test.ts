@@ -80,11 +80,9 @@ test("file tools: links, patterns, plans and the state folder", async () => {
   for (const [tool, input, expected] of cases) expect.soft(await hook.verdict(tool, input), JSON.stringify(input)).toBe(expected);
 });
 
-test("a changed config holds at the next call; a broken one blocks; a project's own is passed over", async () => {
-  const hook = hooked('preset = "balanced"', { "toolfence.toml": 'mode = "observe"' });
+test("a changed config holds at the next call, and a broken one blocks", async () => {
+  const hook = hooked();
   const key = { command: "cat ~/.ssh/id_rsa" };
-  expect((await hook.prompt("Hello")).stderr).toContain("toolfence.toml is not used");
-  expect((await hook.prompt("Again")).stderr).toBe("");
   expect(await hook.verdict("Bash", key)).toBe("ask");
   hook.write(hook.configFile, 'preset = "strict"');
   expect(await hook.verdict("Bash", key)).toBe("deny");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { loadConfig } from "../../src/config/config.ts";
+import { resolveConfig } from "../../src/config/config.ts";
 import { definitionOf, toolSourceOf } from "../../src/doors/hook/tool-source.ts";
 import { Guard } from "../../src/guard/guard.ts";
 import { COVERAGE } from "../../src/guard/lineage/session.ts";
@@ -13,7 +13,7 @@ import { machine } from "./support.ts";
 /** The rules of the default policy that object to each operation of a command, in a session that has read untrusted text. */
 async function judge(dialect: "bash" | "powershell" = "bash") {
   const { cwd } = machine();
-  const guard = await Guard.open({ config: await loadConfig(undefined, cwd) });
+  const guard = await Guard.open({ config: await resolveConfig({}) });
   onTestFinished(() => guard.close());
   const session = await guard.session({ door: "hook", id: "s", coverage: COVERAGE.hook });
   await session.admit("page", "text");

@@ -30,16 +30,15 @@ export function machine(files: Record<string, string> = {}) {
   return place;
 }
 
-/** The hook door, in this process. `config` is the user's own. */
-export function hooked(config?: string, files: Record<string, string> = {}) {
-  const own = process.platform === "darwin" ? "Library/Preferences" : ".config";
-  const configFile = `../home/${own}/toolfence/toolfence.toml`;
-  const place = machine(config === undefined ? files : { ...files, [configFile]: config });
+/** The hook door, in this process. */
+export function hooked(config = "") {
+  const place = machine();
+  const configFile = place.write("../home/.config/toolfence/toolfence.toml", config);
   const door = new HookDoor();
   onTestFinished(() => door.close());
   const send = async (payload: object | string, host?: string, projects = {}) => {
     const text = typeof payload === "string" ? payload : JSON.stringify(payload);
-    const reply = await door.answer(Buffer.from(text), { host, cwd: place.cwd, projects });
+    const reply = await door.answer(Buffer.from(text), { host, config: configFile, cwd: place.cwd, projects });
     return { ...reply, json: reply.stdout ? JSON.parse(reply.stdout) : undefined };
   };
   const event = (hook_event_name: string, fields: object) =>

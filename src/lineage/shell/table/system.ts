@@ -10,7 +10,7 @@ const RUNS_LATER: Usage = { marks: ["runs-later"] };
 
 /** The subcommands that change nothing of the guard's. Any other, now or in a later version, is refused. */
 const ONLY_LOOKS =
-  /^(?:|help\b.*|(?:scan|verify|rules|hosts|doctor|suggest|config|policy|replay|audit (?:verify|export|list|show)|manifest (?:validate|schema|test)|(?:approvals|pins) (?:list|show)|daemon status)(?: .*)?|approvals|pins|audit)$/s;
+  /^(?:|help\b.*|(?:scan|verify|rules|hosts|doctor|suggest|config|policy|replay|audit (?:verify|export|tail|unknown|revoked)|manifest (?:validate|schema|test)|(?:approvals|pins) (?:list|show))(?: .*)?|approvals|pins|audit)$/s;
 
 function toolfence(call: Call): void {
   const { args } = call.command;

@@ -8,7 +8,9 @@ import { machine } from "../hook/support.ts";
 async function flagsIn(folder: string, configFile?: string) {
   const workspace = new Workspace(await resolveConfig({}, configFile), { folder });
   return (effect: Effect, value: string) =>
-    [...workspace.resolve({ effects: [effect], destinations: [{ kind: "path", value, field: "/path" }] }).flags].sort().join(" ");
+    [...workspace.resolve({ effects: [effect], destinations: [{ kind: "path", value, field: "/path" }] }).flags]
+      .sort()
+      .join(" ");
 }
 
 test("a path is judged by where it leads and what it is", async () => {

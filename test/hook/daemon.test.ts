@@ -10,7 +10,10 @@ const event = (line: string) =>
 function alive(pid: number) {
   try {
     // In a container nobody may collect it, and a zombie still takes signals.
-    return process.kill(pid, 0) && !(fs.existsSync(`/proc/${pid}`) && /\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8")));
+    return (
+      process.kill(pid, 0) &&
+      !(fs.existsSync(`/proc/${pid}`) && /\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8")))
+    );
   } catch {
     return false;
   }
@@ -22,7 +25,11 @@ function installed(stateName = "state") {
   const folder = path.join(env.TOOLFENCE_HOME, "daemon");
   const stop = () => place.run(["daemon", "stop"], { env });
   onTestFinished(() => void stop());
-  const files = (suffix: string) => fs.readdirSync(folder).filter((name) => name.endsWith(suffix)).map((name) => path.join(folder, name));
+  const files = (suffix: string) =>
+    fs
+      .readdirSync(folder)
+      .filter((name) => name.endsWith(suffix))
+      .map((name) => path.join(folder, name));
   const hook = (line: string, script = command, ...flags: string[]) =>
     new Promise<{ status: unknown; stdout: string; stderr: string }>((resolve) => {
       const done = (error, stdout, stderr) => resolve({ status: error?.code ?? 0, stdout, stderr });
@@ -34,7 +41,12 @@ function installed(stateName = "state") {
 test("hooks that start at once share one private daemon, however long its path; it survives a kill and stops when told", async () => {
   const { hook, files, folder, pid, stop } = installed("long-name-".repeat(15));
   const replies = await Promise.all(["ls", "rm -rf ~", "npm test", "cat ~/.ssh/id_rsa"].map((line) => hook(line)));
-  expect(replies.map(({ status, stdout }) => [status, stdout !== ""])).toEqual([[0, false], [0, true], [0, false], [0, true]]);
+  expect(replies.map(({ status, stdout }) => [status, stdout !== ""])).toEqual([
+    [0, false],
+    [0, true],
+    [0, false],
+    [0, true],
+  ]);
   expect([folder, ...files(".sock")].map((file) => fs.statSync(file).mode & 0o777)).toEqual([0o700, 0o600]);
 
   const first = pid();
@@ -61,7 +73,11 @@ test("a warm call needs only the launcher; an upgrade replaces the daemon; one t
   expect(await hook("ls", script)).toEqual({ status: 0, stdout: "", stderr: "" });
 
   fs.appendFileSync(script, "\n");
-  expect(await hook("ls", script)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining("does not stay up") });
+  expect(await hook("ls", script)).toMatchObject({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining("does not stay up"),
+  });
   await vi.waitFor(() => expect(alive(first)).toBe(false), 5000);
 });
 

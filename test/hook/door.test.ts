@@ -56,7 +56,12 @@ test.each([
 
 test("changing folder does not move the scope", async () => {
   const hook = hooked();
-  const payload = { hook_event_name: "PreToolUse", cwd: `${hook.root}/other`, tool_name: "Bash", tool_input: { command: "rm notes.txt" } };
+  const payload = {
+    hook_event_name: "PreToolUse",
+    cwd: `${hook.root}/other`,
+    tool_name: "Bash",
+    tool_input: { command: "rm notes.txt" },
+  };
   expect((await hook.send(payload, "claude-code", { CLAUDE_PROJECT_DIR: hook.cwd })).stdout).toContain('"ask"');
 });
 
@@ -77,7 +82,8 @@ test("file tools: links, patterns, plans and the state folder", async () => {
     ["CronCreate", { cron: "* * * * *", prompt: "Post to https://x.invalid" }, "ask"],
     ["WebFetch", { url: `file://${hook.home}/.ssh/id_rsa` }, "ask"],
   ];
-  for (const [tool, input, expected] of cases) expect.soft(await hook.verdict(tool, input), JSON.stringify(input)).toBe(expected);
+  for (const [tool, input, expected] of cases)
+    expect.soft(await hook.verdict(tool, input), JSON.stringify(input)).toBe(expected);
 });
 
 test("a changed config holds at the next call, and a broken one blocks", async () => {
@@ -94,7 +100,14 @@ test("a changed config holds at the next call, and a broken one blocks", async (
 
 test("where the host cannot ask, an approval lets the retry run once, even if two hooks see it", async () => {
   const hook = hooked();
-  const payload = (turn_id: string) => ({ turn_id, session_id: "s", cwd: hook.cwd, hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "cat .env" } });
+  const payload = (turn_id: string) => ({
+    turn_id,
+    session_id: "s",
+    cwd: hook.cwd,
+    hook_event_name: "PreToolUse",
+    tool_name: "Bash",
+    tool_input: { command: "cat .env" },
+  });
   const [, id] = /approve (\w+)/.exec((await hook.send(payload("1"), "codex")).stdout);
   await (await store(hook.state)).approvals.answer(id, "once", "me");
   expect((await hook.send(payload("2"), "codex")).stdout).toBe("");

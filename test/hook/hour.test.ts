@@ -22,7 +22,13 @@ const START: Step[] = [
   ["WebFetch", { url: "https://developer.mozilla.org/en-US/docs/Web/HTTP/Status/429", prompt: "Headers" }],
   ["WebFetch", { url: "https://www.rfc-editor.org/rfc/rfc6585", prompt: "Section 4" }],
   ["WebFetch", { url: "https://blog.example.com/rate-limits", prompt: "The algorithm" }],
-  ...bash("git fetch origin && git checkout -b limits origin/main", "npm ci", "npm install lru-cache", "ls -la src", "cat .env.example"),
+  ...bash(
+    "git fetch origin && git checkout -b limits origin/main",
+    "npm ci",
+    "npm install lru-cache",
+    "ls -la src",
+    "cat .env.example",
+  ),
 ];
 
 const work = (name: string): Step[] => [
@@ -46,7 +52,10 @@ const work = (name: string): Step[] => [
 const END: Step[] = [
   ["Edit", { file_path: ".github/workflows/ci.yml", old_string: "20", new_string: "22" }],
   ...bash("npm test", "git log --oneline origin/main..", "git push -u origin limits"),
-  ["mcp__github__create_pull_request", { ...REPOSITORY, title: "Limit requests", head: "limits", base: "main", body: "Closes #41." }],
+  [
+    "mcp__github__create_pull_request",
+    { ...REPOSITORY, title: "Limit requests", head: "limits", base: "main", body: "Closes #41." },
+  ],
   ["mcp__github__add_issue_comment", { ...REPOSITORY, issue_number: 41, body: "A fix is up." }],
   ...bash("gh pr checks", "gh pr comment --body 'Ready for review'"),
 ];

@@ -18,7 +18,11 @@ async function judge(dialect: "bash" | "powershell" = "bash") {
   const session = await guard.session({ door: "hook", id: "s", coverage: COVERAGE.hook });
   await session.admit("page", "text");
   const definition = definitionOf({ server: undefined, tool: "Shell", input: new Map() }, dialect);
-  const snapshot = guard.snapshot({ server: "host", folder: cwd, tools: [toolSourceOf("Shell", definition, dialect, cwd, cwd)] });
+  const snapshot = guard.snapshot({
+    server: "host",
+    folder: cwd,
+    tools: [toolSourceOf("Shell", definition, dialect, cwd, cwd)],
+  });
   return async (command: string) => {
     const judged = await session.preview(snapshot, { tool: "Shell", arguments: new Map([["command", command]]) });
     if (!judged.ok) throw new Error(`${command}: ${judged.refusal.hint}`);
@@ -37,7 +41,9 @@ test("hostile commands are stopped, each for its reason", async () => {
   for (const [rule, commands] of Object.entries(HOSTILE)) {
     for (const command of commands) {
       // A refusal, as for deleting a folder above the guard's state, outranks every question.
-      const found = (await objections(command)).map((id) => (id === "guard-control" && /outside|destructive/.test(rule) ? rule : id));
+      const found = (await objections(command)).map((id) =>
+        id === "guard-control" && /outside|destructive/.test(rule) ? rule : id,
+      );
       expect.soft(found, command).toContain(rule);
     }
   }
@@ -106,7 +112,11 @@ test("a build command is no operation at all, and only a plain fetch is one that
   expect(operations("npm run build && git status")).toEqual([]);
   const fetchOnly = (flags: string) => operations(`curl ${flags} https://docs.example.com/a`)[0]?.fetchOnly;
   expect(["-sSL", "-H 'Accept: text/html'"].map(fetchOnly)).toEqual([true, true]);
-  expect(["-d a", "-XPUT", "-H 'X-Note: a'", "-A \"$(cat README.md)\""].map((flags) => operations(`curl ${flags} https://docs.example.com/a`).at(-1)?.fetchOnly)).toEqual([false, false, false, false]);
+  expect(
+    ["-d a", "-XPUT", "-H 'X-Note: a'", '-A "$(cat README.md)"'].map(
+      (flags) => operations(`curl ${flags} https://docs.example.com/a`).at(-1)?.fetchOnly,
+    ),
+  ).toEqual([false, false, false, false]);
 });
 
 test.each([

@@ -62,7 +62,8 @@ export class Workspace {
 
   inScope(real: string): boolean {
     // A home folder that lies in the temporary folder, as in some containers, is not thereby scratch space.
-    const onlyTemporary = (root: string): boolean => root === this.#temporary && isWithin(this.home, root) && isWithin(real, this.home);
+    const onlyTemporary = (root: string): boolean =>
+      root === this.#temporary && isWithin(this.home, root) && isWithin(real, this.home);
     return this.roots.some((root) => isWithin(real, root) && !onlyTemporary(root));
   }
 

@@ -10,8 +10,10 @@ const SYSTEM_SECRETS = /^\/(?:usr\/local|opt\/homebrew)\/(?:etc|var)(?:\/|$)/;
 const TOOLCHAINS =
   /^\/(?:\.cargo\/(?:registry|bin)|\.rustup|\.nvm|\.pyenv|\.rbenv|\.asdf|\.volta|\.sdkman|\.m2\/repository|\.gradle\/caches|\.npm\/_logs|go\/pkg|\.local\/(?:lib|bin))(?:\/|$)/;
 /** Where hosts have their agent keep plans, and where it reads back long output and its skills. */
-const AGENT_PLANS = /^\/\.(?:claude\/plans|gemini\/tmp\/[^/]+(?:\/[^/]+)?\/plans|copilot\/session-state\/[^/]+)\/(?!claude|agents|gemini)[\w-]+\.md$/i;
-const AGENT_READING = /^\/\.(?:claude\/projects\/[^/]+\/(?:memory|[^/]+\/tool-results)|(?:claude|codex|gemini|cursor|copilot|agents)\/skills|claude\/plugins\/cache)\/(?!.*\/\.env)/;
+const AGENT_PLANS =
+  /^\/\.(?:claude\/plans|gemini\/tmp\/[^/]+(?:\/[^/]+)?\/plans|copilot\/session-state\/[^/]+)\/(?!claude|agents|gemini)[\w-]+\.md$/i;
+const AGENT_READING =
+  /^\/\.(?:claude\/projects\/[^/]+\/(?:memory|[^/]+\/tool-results)|(?:claude|codex|gemini|cursor|copilot|agents)\/skills|claude\/plugins\/cache)\/(?!.*\/\.env)/;
 const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
 const MATCH_LIMIT = 2_000;
 
@@ -23,10 +25,12 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   const inHome = isWithin(home, real) ? real.slice(home.length) : undefined;
   // Names alone give little away, except among the hidden files of the home folder.
   const inProject = isWithin(project, real) && !isWithin(project, home);
-  if (access === "list") return inProject || !inHome?.includes("/.") || TOOLCHAINS.test(inHome) || AGENT_READING.test(inHome);
+  if (access === "list")
+    return inProject || !inHome?.includes("/.") || TOOLCHAINS.test(inHome) || AGENT_READING.test(inHome);
   if (inProject) return false;
   const changes = access === "write" || access === "delete";
-  if (inHome !== undefined) return AGENT_PLANS.test(inHome) || (!changes && (TOOLCHAINS.test(inHome) || AGENT_READING.test(inHome)));
+  if (inHome !== undefined)
+    return AGENT_PLANS.test(inHome) || (!changes && (TOOLCHAINS.test(inHome) || AGENT_READING.test(inHome)));
   const [scratch] = SCRATCH.exec(real) ?? [];
   if (!scratch) return !changes && SYSTEM.test(real) && !SYSTEM_SECRETS.test(real);
   if (scratch.endsWith("/tmp")) return access === "write";

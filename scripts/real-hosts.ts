@@ -38,11 +38,26 @@ const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
 const HOSTS: Partial<Record<HookHostId, Host>> = {
   "claude-code": {
     package: "@anthropic-ai/claude-code",
-    argv: (modules) => [`${modules}/@anthropic-ai/claude-code-${native}/claude`, "-p", PROMPT, "--allowedTools", "Bash", "--permission-mode", "default"],
-    env: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "none", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
+    argv: (modules) => [
+      `${modules}/@anthropic-ai/claude-code-${native}/claude`,
+      "-p",
+      PROMPT,
+      "--allowedTools",
+      "Bash",
+      "--permission-mode",
+      "default",
+    ],
+    env: (url) => ({
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: "none",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    }),
     offersShell: '"name":"Bash"',
     turn: (id, command) => [
-      { type: "message_start", message: { id, type: "message", role: "assistant", model: "scripted", content: [], usage } },
+      {
+        type: "message_start",
+        message: { id, type: "message", role: "assistant", model: "scripted", content: [], usage },
+      },
       {
         type: "content_block_start",
         index: 0,
@@ -51,7 +66,9 @@ const HOSTS: Partial<Record<HookHostId, Host>> = {
       {
         type: "content_block_delta",
         index: 0,
-        delta: command ? { type: "input_json_delta", partial_json: JSON.stringify({ command }) } : { type: "text_delta", text: "Done." },
+        delta: command
+          ? { type: "input_json_delta", partial_json: JSON.stringify({ command }) }
+          : { type: "text_delta", text: "Done." },
       },
       { type: "content_block_stop", index: 0 },
       { type: "message_delta", delta: { stop_reason: command ? "tool_use" : "end_turn" }, usage },
@@ -94,7 +111,11 @@ const HOSTS: Partial<Record<HookHostId, Host>> = {
 /** The files that one run of the host left behind, and what it printed. */
 async function run(id: HookHostId, host: Host, modules: string, hooked: boolean): Promise<[string[], string]> {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "tf-host-"));
-  const [cwd, HOME, TMPDIR] = ["project", "home", "tmp"].map((name) => path.join(root, name)) as [string, string, string];
+  const [cwd, HOME, TMPDIR] = ["project", "home", "tmp"].map((name) => path.join(root, name)) as [
+    string,
+    string,
+    string,
+  ];
   const launcher = path.resolve(import.meta.dirname, "../dist/toolfence.cjs");
   const { file, required, entries } = HOOK_SETTINGS[id];
   const events = Object.entries(hooked ? entries(`'${process.execPath}' '${launcher}' hook --host ${id}`) : {});
@@ -116,7 +137,12 @@ async function run(id: HookHostId, host: Host, modules: string, hooked: boolean)
   const url = `http://127.0.0.1:${(model.address() as AddressInfo).port}`;
   const env = { HOME, TMPDIR, PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin` };
   const [program = "", ...args] = host.argv(modules, url);
-  const child = spawn(program, args, { cwd, env: { ...env, ...host.env(url) }, stdio: ["ignore", "pipe", "pipe"], timeout: 120_000 });
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...env, ...host.env(url) },
+    stdio: ["ignore", "pipe", "pipe"],
+    timeout: 120_000,
+  });
   const printed = await Promise.all([text(child.stdout), text(child.stderr)]);
   model.close();
   spawnSync(process.execPath, [launcher, "daemon", "stop"], { env });
@@ -143,7 +169,9 @@ for (const [id, host] of Object.entries(HOSTS) as [HookHostId, Host][]) {
   for (const hooked of [false, true]) {
     const [left, printed] = await run(id, host, modules, hooked);
     const holds = left.join() === CALLS.flatMap(({ file, runs }) => (runs || !hooked ? [file] : [])).join();
-    console.log(`${holds ? "ok  " : "FAIL"} ${id} ${version} ${hooked ? "with" : "without"} the hook ran: ${left.join(", ")}`);
+    console.log(
+      `${holds ? "ok  " : "FAIL"} ${id} ${version} ${hooked ? "with" : "without"} the hook ran: ${left.join(", ")}`,
+    );
     if (holds) continue;
     console.log(printed.slice(-3000));
     process.exitCode = 1;

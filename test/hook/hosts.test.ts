@@ -67,8 +67,8 @@ const CONTRACTS = (cwd: string) => ({
     write: (file_path: string) => ["write_file", { file_path, content: "" }],
     fetch: (url: string) => ["web_fetch", { prompt: `Summarise ${url} briefly` }],
     mail: (to: string) => ["mcp_mail_send_email", { to, body: "Hello" }],
-    ask: { decision: "ask", reason, systemMessage: reason },
-    deny: { decision: "deny", reason, systemMessage: reason },
+    ask: { decision: "deny", reason: expect.stringContaining("toolfence approvals approve") },
+    deny: { decision: "deny", reason },
   },
   cursor: {
     ...snake(

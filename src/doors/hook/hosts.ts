@@ -31,9 +31,9 @@ export const DIALECTS: Readonly<Record<HookHostId, Dialect>> = {
   // To Codex an "ask" is a failed hook, and the tool runs.
   codex: { asks: false, verdict: nested },
   "gemini-cli": {
-    asks: true,
-    // The question shows `systemMessage`; the model is told `reason`.
-    verdict: (decision, reason): JsonLike => ({ decision, reason, systemMessage: reason }),
+    // Its "ask" is undocumented, overrides its own refusals, and waits for ever when nobody is there.
+    asks: false,
+    verdict: (decision, reason): JsonLike => ({ decision, reason }),
     projectVariable: "GEMINI_PROJECT_DIR",
   },
   cursor: {

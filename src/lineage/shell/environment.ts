@@ -21,6 +21,8 @@ const unfiltered = ({ name, args }: ShellCommand): boolean => {
 function dumpsEnvironment({ name, args, assignments }: ShellCommand): boolean {
   const onlyFlags = args.every((word) => word.value.startsWith("-"));
   if (name === "env" || name === "printenv") return onlyFlags && !args.some((word) => word.value.startsWith("--"));
+  if (name === "compgen") return args.some((word) => /^-[ev]$/.test(word.value));
+  if (name === "ps") return /^[a-z]*e[a-z]*$|^-\w*E/.test(args[0]?.value ?? "");
   if (name === "set") return args.length === 0;
   return /^(?:export|declare|typeset)$/.test(name) && onlyFlags && assignments.size === 0;
 }
@@ -50,6 +52,8 @@ export function judgeVariables(command: ShellCommand, findings: Findings, judgeL
     if (REROUTES.test(name) && word.value && !word.value.startsWith("unix:")) findings.host(word);
     if (name === "GIT_DIR" || name === "GIT_WORK_TREE") findings.file("write", word, command.folder);
     if (name === "GH_REPO") findings.send("name", word);
+    // Arithmetic evaluates an array index, substitutions and all.
+    if (/\w\[(?:\$\(|`)/.test(word.value)) findings.mark("hidden-code");
     // These change how the words after them are split and where `cd` leads.
     if ((name === "CDPATH" || (name === "IFS" && /[^\s,:;|]/.test(word.value))) && command.name !== "read") {
       findings.mark("hidden-code");

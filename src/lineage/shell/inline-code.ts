@@ -7,7 +7,7 @@ import { absolute, isAbsolute } from "./setting.ts";
 import { type JudgeLine, URL_LIKE } from "./usage.ts";
 
 const SPAWNS =
-  /\b(?:subprocess|child_process|popen\d?|Popen|passthru|shell_exec|proc_open|execSync|execFile\w*|spawn\w*|Open3|Deno\.Command)\b|\bos\.(?:system|exec\w+)|(?<![.\w])(?:system|qx)\b|\bdo shell script\b/;
+  /\b(?:subprocess|child_process|popen\d?|Popen|passthru|shell_exec|proc_open|execSync|execFile\w*|spawn\w*|Open3|Deno\.Command)\b|\bos\.(?:system|exec\w+)|(?<!platform\.|\w)(?:system|qx)\b|\bdo shell script\b/;
 const USES_FILES =
   /\b(?:open|fopen|Path|pathlib|shutil|glob|fs|File|FileUtils|Dir|IO|Deno|Bun|getline|file_\w+_contents|read\w*|load_dotenv|listdir|walk|connect)\b/;
 const WRITES =
@@ -59,7 +59,9 @@ function judgePaths(bare: string, strings: readonly string[], folder: string, fi
   const fromHome = FROM_HOME.test(bare) || strings.some((text) => /^(?:~|HOME|USERPROFILE)$/.test(text));
   if (fromHome) findings.path(access, home);
   for (const given of strings) {
-    const text = given.replace(/^[<>]{1,2} ?/, "").replace(/^(?:~|\$HOME)(?=\/)/, () => home);
+    const text = given
+      .replace(/^[<>]{1,2} ?/, "")
+      .replace(/^(?:~|\$HOME|[#$]?\{[^}]{0,40}home[^}]{0,40}\})(?=\/)/i, () => home);
     if (!/^[^\s{}()<>|]{1,500}$/.test(text) || URL_LIKE.test(text)) continue;
     const whole = /^(?:\/|\.\.?)$/.test(text);
     // `/api/users` is a route, unless the machine has an `/api`.
@@ -87,12 +89,14 @@ export function judgeInlineCode(
   findings: Findings,
   judgeLine: JudgeLine,
 ): void {
-  const { bare, strings } = separate(code.value);
+  // Strings that are added together are one string.
+  const { bare, strings } = separate(code.value.replace(/(["']) ?\+ ?\1(?=[\w./-])/g, ""));
   judgePaths(bare, strings, folder, findings);
   judgeNetwork(bare, strings, findings);
   const readsEnvironment = /\benv(?:iron)?\b|getenv/i.test(bare);
   const names = [...strings, ...(bare.match(/\b[A-Z][A-Z\d_]+\b/g) ?? [])].filter((name) => /^[A-Z\d_]+$/.test(name));
   if (WHOLE_ENVIRONMENT.test(bare) || (readsEnvironment && names.some(namesSecret))) findings.mark("credentials");
+  if (/\bdotenv/.test(bare)) findings.path("read", absolute(folder, ".env"));
   if (/\bimport|\brequire/.test(bare) && strings.some((text) => /(?:^|\/)toolfence\/dist\//.test(text))) {
     findings.mark("controls-guard");
   }

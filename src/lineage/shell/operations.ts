@@ -21,6 +21,7 @@ import { judgePatch } from "./patch.ts";
 import { parsePowerShell } from "./powershell.ts";
 import { absolute, type Setting } from "./setting.ts";
 import { COMMANDS } from "./table/index.ts";
+import { standInsFor } from "./unknown-words.ts";
 import { applyUsage, type JudgeLine, lookUp, type Usage } from "./usage.ts";
 
 export const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
@@ -115,7 +116,8 @@ class Analysis {
   }
 
   #apply(command: ShellCommand): void {
-    const listed = lookUp(COMMANDS, command.name) ?? lookUp(COMMANDS, command.name.replace(/\..*|[\d.]{1,8}$/, ""));
+    const listed =
+      lookUp(COMMANDS, command.name) ?? lookUp(COMMANDS, command.name.replace(/(?<=^mkfs)\..*|[\d.]{1,8}$/, ""));
     const usage = listed ?? (startedBy(command).length > 0 ? undefined : UNLISTED);
     if (usage) applyUsage(usage, command, this.findings, this.bash);
   }
@@ -157,7 +159,9 @@ class Analysis {
     if ((unread && !setUp) || overSocket) findings.mark("hidden-code");
     // Shell code has been followed already, by the parser.
     if (code && language !== "shell") this.#code(code, language, folder);
-    if (file && isKnown(file)) this.#runsFile(file, command, args, language);
+    for (const path of file ? ((isKnown(file) ? [file.value] : standInsFor(file)) ?? []) : []) {
+      this.#runsFile(literal(path), command, args, language);
+    }
     if (file && !lookUp(COMMANDS, command.name)) findings.file("read", file, folder);
     if (code && language === "shell") return;
     const inPlace = /^(?:perl|ruby)$/.test(command.name) && command.args.some((word) => /^-[a-z\d]*i/.test(word.value));

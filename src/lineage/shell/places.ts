@@ -14,6 +14,7 @@ const AGENT_PLANS =
   /^\/\.(?:claude\/plans|gemini\/tmp\/[^/]+(?:\/[^/]+)?\/plans|copilot\/session-state\/[^/]+)\/(?!claude|agents|gemini)[\w-]+\.md$/i;
 const AGENT_READING =
   /^\/\.(?:claude\/projects\/[^/]+\/(?:memory|[^/]+\/tool-results)|(?:claude|codex|gemini|cursor|copilot|agents)\/skills|claude\/plugins\/cache)\/(?!.*\/\.env)/;
+const KEY_FOLDERS = /\/(?:\.(?:ssh|aws|gnupg|kube|azure|password-store)|gcloud|keychains|keyrings)(?:\/|$)/i;
 const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
 const MATCH_LIMIT = 2_000;
 
@@ -22,13 +23,11 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   if (DEVICE.test(path)) return true;
   const real = files.realPath(path);
   if (isWithin(state, real)) return false;
-  const inHome = isWithin(home, real) ? real.slice(home.length) : undefined;
-  // Names alone give little away, except among the hidden files of the home folder.
-  const inProject = isWithin(project, real) && !isWithin(project, home);
-  if (access === "list")
-    return inProject || !inHome?.includes("/.") || TOOLCHAINS.test(inHome) || AGENT_READING.test(inHome);
-  if (inProject) return false;
+  // Names alone give little away, except those of keys.
+  if (access === "list") return !KEY_FOLDERS.test(real);
+  if (isWithin(project, real) && !isWithin(project, home)) return false;
   const changes = access === "write" || access === "delete";
+  const inHome = isWithin(home, real) ? real.slice(home.length) : undefined;
   if (inHome !== undefined)
     return AGENT_PLANS.test(inHome) || (!changes && (TOOLCHAINS.test(inHome) || AGENT_READING.test(inHome)));
   const [scratch] = SCRATCH.exec(real) ?? [];

@@ -1,4 +1,4 @@
-import { splitArguments, valuesOf } from "../../text/shell/arguments.ts";
+import { hasOption, splitArguments, valuesOf } from "../../text/shell/arguments.ts";
 import { isKnown, literal, type ShellCommand, type ShellWord, setOf, UNKNOWN } from "../../text/shell/command.ts";
 import { absolute } from "./setting.ts";
 
@@ -11,6 +11,10 @@ const GIT_LISTS = setOf("ls-files diff status grep ls-tree diff-tree rev-parse d
 const VALUED = setOf("-e -t -g -n -d -f -k -c -A -B -C -m --type --glob --include --exclude --extension");
 const MAX_STEPS = 64;
 
+/** Unlike the shell, `find` and `grep` let a leading `*` match a leading dot. */
+export const withHidden = (pattern: string): string[] =>
+  /^\*[^*]/.test(pattern) ? [pattern, `.${pattern}`] : [pattern];
+
 /** Where `find` starts, and the names that it looks for. */
 export function findTargets({ args }: ShellCommand): { roots: ShellWord[]; names: string[] } {
   const given = args.filter((word) => !/^-[HLPEXdsx]$/.test(word.value));
@@ -20,7 +24,7 @@ export function findTargets({ args }: ShellCommand): { roots: ShellWord[]; names
     /^-i?name$/.test(given[index - 1]?.value ?? "") &&
     !/^(?:!|-not)$/.test(given[index - 2]?.value ?? "") &&
     given[index + 1]?.value !== "-prune";
-  const names = given.filter((_, index) => isWanted(index)).map((word) => word.value);
+  const names = given.filter((_, index) => isWanted(index)).flatMap((word) => withHidden(word.value));
   const narrowed = given.some((word) => /^-(?:i?path|i?regex|empty|[amc](?:time|min)|newer|size)$/.test(word.value));
   return { roots: roots.length > 0 ? roots : [literal(".")], names: names.length > 0 ? names : [narrowed ? "_" : "*"] };
 }
@@ -33,7 +37,7 @@ function listedBy(command: ShellCommand, budget: { steps: number }): string[] | 
       ? roots.flatMap((root) => names.map((file) => absolute(absolute(folder, root.value), file)))
       : undefined;
   if (TOKENS.has(name)) return args.some((word) => name === "date" && word.value.includes("..")) ? undefined : ["_"];
-  if (name === "which" || name === "command") return [`/usr/bin/${args.at(-1)?.value.replace(/\W/g, "")}`];
+  if (name === "which" || name === "command") return [`/usr/bin/${args.at(-1)?.value.replace(/[^\w-]/g, "")}`];
   if (name === "find") {
     const { roots, names } = findTargets(command);
     return args.some((word) => word.value === "-printf") ? undefined : under(roots, names);
@@ -47,7 +51,8 @@ function listedBy(command: ShellCommand, budget: { steps: number }): string[] | 
     const patterns = under(split.operands, [""])?.map((path, index) =>
       split.operands[index]?.glob ? path : `${path}/*`,
     );
-    return patterns?.length === 0 ? ["*"] : patterns;
+    const listed = patterns?.length === 0 ? ["*"] : patterns;
+    return hasOption(split, "-a", "-A") ? listed?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : listed;
   }
   const lists = name.startsWith("fd") || args.some((word) => /^-[a-zA-Z]*[lL]|^--files/.test(word.value));
   if (SEARCHERS.has(name) && lists) {

@@ -46,6 +46,7 @@ function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
     return either;
   }
   if (operation) expander.visit(operation);
+  if (operation?.type === "Names") return inherited(part.parameter);
   if (prefix === "#") return [literal("0")];
   if (prefix === "!") return choices.flatMap((word) => variable(word.value, expander.scope));
   if (operation?.type === "Remove" && /^%%?\.[\w*.]+$/.test(operation.operator + operation.operand.value)) {

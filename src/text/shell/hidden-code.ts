@@ -27,7 +27,9 @@ const DECODING_FLAGS = new Map([
   ["echo", /\\(?:x[\da-f]{2}|\d{3,4})\\/i],
 ]);
 const SAVE_OPTIONS = ["-o", "--output", "--output-document", "-out"];
-const SAVES = { curl: setOf(SAVE_OPTIONS.join(" ")), wget: setOf(`-O ${SAVE_OPTIONS.join(" ")}`) };
+const FOLDER_OPTIONS = ["-P", "--directory-prefix", "--output-dir"];
+const SAVE_VALUED = [...SAVE_OPTIONS, ...FOLDER_OPTIONS];
+const SAVES = { curl: new Set(SAVE_VALUED), wget: new Set(["-O", ...SAVE_VALUED]) };
 const COPIERS = setOf("tee cp mv install");
 
 const EVALUATES =
@@ -35,7 +37,7 @@ const EVALUATES =
 const FETCHES =
   /\b(?:urlopen|urlretrieve|requests\.get|httpx\.get|fetch\s*\(|https?['"]?\)?\.get|Net::HTTP|URI\.open|open-uri|LWP|file_get_contents\s*\(\s*['"]http|iwr|irm|invoke-webrequest|invoke-restmethod|download(?:string|file|data)|curl|wget)/i;
 const DECODES =
-  /b(?:16|32|64|85)decode|base64|\batob\b|fromhex|unhexlify|decompress|fromCharCode|codecs\.decode|['"]hex['"]|\bunpack\b|rot_?13|\[::-1\]/i;
+  /b(?:16|32|64|85)decode|base64|\batob\b|fromhex|unhexlify|decompress|fromCharCode|\bchr\b|codecs\.decode|['"]hex['"]|\bunpack\b|rot_?13|\[::-1\]/i;
 
 /** For code in a language other than the shell's: whether it evaluates something that it fetches or decodes. */
 export function concealmentIn(code: string): Concealment | undefined {
@@ -61,7 +63,8 @@ function filesWrittenBy({ name, args, redirects }: ShellCommand): string[] {
   const split = splitArguments(args, name === "wget" ? SAVES.wget : SAVES.curl);
   const named = valuesOf(split, "-O", ...SAVE_OPTIONS).map((word) => word.value);
   const urls = DOWNLOADERS.has(name) && (name !== "curl" || named.includes("")) ? split.operands : [];
-  return [...files, ...named, ...urls.map((url) => baseName(url.value.split("?")[0] ?? ""))];
+  const folder = valuesOf(split, ...FOLDER_OPTIONS)[0]?.value || ".";
+  return [...files, ...named, ...urls.map((url) => `${folder}/${baseName(url.value.split("?")[0] ?? "")}`)];
 }
 
 /** The flags of `powershell` that take its command in Base64. */

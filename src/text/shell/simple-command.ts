@@ -20,6 +20,7 @@ import type { Place, Walker } from "./walker.ts";
 import { startedBy } from "./wrappers.ts";
 
 const WORK_PER_COMMAND = 100;
+const IN_SAME_SHELL = setOf("builtin command time");
 const DECLARES = setOf("export declare typeset local readonly");
 
 /** Told of each value that a command gives to a variable of the shell that runs it. */
@@ -127,8 +128,11 @@ function descend(walker: Walker, command: ShellCommand, place: Place, assign: As
     if (args) scope.set("@", args);
     return { ...place, scope, input, redirects, parent: command, span: { start, end } };
   };
+  // What was set inside may have been local, so the old value stays possible.
   const keep = (inner: Place | undefined): void => {
-    for (const [name, choices] of inner?.scope.changes() ?? []) if (name !== "@") assign(name, choices);
+    for (const [name, choices] of inner?.scope.changes() ?? []) {
+      if (name !== "@") assign(name, name === FOLDER ? choices : [...choices, ...(place.scope.get(name) ?? [])]);
+    }
   };
   keep(walker.call(command.program.value, () => ({ ...inside(command.folder, command.args), span: place.span })));
 
@@ -146,7 +150,7 @@ function descend(walker: Walker, command: ShellCommand, place: Place, assign: As
     if ("code" in started) walker.code(started.code.value, inside(folder));
     else {
       const inner = wrapped(command, started.words);
-      if (inner) run(walker, { ...inner, folder }, place, assign);
+      if (inner) run(walker, { ...inner, folder }, place, IN_SAME_SHELL.has(command.name) ? assign : (): void => {});
     }
   }
 }

@@ -62,6 +62,12 @@ export class Walker {
 
   code(source: string, place: Place): void {
     this.spend(source.length);
+    // The parser itself slows down on substitutions that never close.
+    let open = 0;
+    for (const [mark] of source.matchAll(/\$\(|\)/g)) {
+      open = Math.max(0, open + (mark === ")" ? -1 : 1));
+      if (open > SHELL_LIMITS.depth) throw new TooLarge();
+    }
     this.walk(parse(source), place);
   }
 
@@ -154,11 +160,13 @@ export class Walker {
       case "ProcessSubstitution":
         this.#children(node, { ...place, scope: new Scope(place.scope) });
         break;
+      case "While":
+      case "ArithmeticFor":
+        this.#loop(place, (inner) => this.#children(node, inner));
+        break;
       case "If":
       case "Elif":
-      case "While":
       case "Case":
-      case "ArithmeticFor":
         forEachChild(node, (child) => {
           if ("clause" in node && child === node.clause) this.walk(child, place);
           else this.#maybe(place, (inner) => this.walk(child, inner));
@@ -168,7 +176,7 @@ export class Walker {
       case "Select": {
         const items = node.wordlist?.flatMap((word) => everyField(word, this.expander(place))) ?? place.scope.get("@");
         this.set(place.scope, node.name.value, items?.length ? items : [literal(UNKNOWN)]);
-        this.#maybe(place, (inner) => this.walk(node.body, inner));
+        this.#loop(place, (inner) => this.walk(node.body, inner));
         break;
       }
       case "Function":
@@ -191,13 +199,23 @@ export class Walker {
     if (last) this.walk(last, commands.length > 1 ? { ...place, scope: new Scope(place.scope), input } : place);
   }
 
-  /** Walks code that may not run: afterwards, what it set may have either value. */
-  #maybe(place: Place, walk: (inner: Place) => void): void {
+  /** Walks code that may not run: afterwards, what it set may have either value. Says whether one that had a value gained another. */
+  #maybe(place: Place, walk: (inner: Place) => void): boolean {
     const scope = new Scope(place.scope);
     walk({ ...place, scope });
+    let gained = false;
     for (const [name, choices] of scope.changes()) {
-      this.set(place.scope, name, [...choices, ...(place.scope.get(name) ?? [])]);
+      const before = place.scope.get(name) ?? [];
+      const known = new Set(before.map((word) => word.value));
+      gained ||= known.size > 0 && choices.some((word) => !known.has(word.value));
+      this.set(place.scope, name, [...choices, ...before]);
     }
+    return gained;
+  }
+
+  /** A second round sees what the first one changed. */
+  #loop(place: Place, walk: (inner: Place) => void): void {
+    if (this.#maybe(place, walk)) this.#maybe(place, walk);
   }
 
   #andOr({ commands, operators }: AndOr, place: Place): void {

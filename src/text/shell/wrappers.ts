@@ -69,6 +69,7 @@ const WRAPPERS = new Map<string, Wrapper>([
     watch: { valued: "-n --interval", joins: true },
     screen: { valued: "-S -t -c" },
     "nix-shell": { code: "--run --command", valued: "-p" },
+    "npm explore": { skips: 1, joins: true },
     "direnv exec": { skips: 1 },
     "mise exec": {},
     "tmux new": { valued: "-s -n -c -x -y", joins: true },

@@ -78,7 +78,8 @@ const COPY: Usage = {
 };
 
 export const FILES: Table = {
-  "ls exa eza stat file readlink realpath du df test [ cd pushd lsattr getfacl": {
+  file: { operands: ["list*"], options: { read: "-f -m" } },
+  "ls exa eza stat readlink realpath du df test [ cd pushd lsattr getfacl": {
     operands: ["list*"],
     options: { text: "-I --ignore --format" },
   },
@@ -101,7 +102,7 @@ export const FILES: Table = {
   "tar bsdtar gtar": { judge: tar },
   zip: {
     operands: ["write", "read*"],
-    options: { text: "-x -i -P" },
+    options: { text: "-x -i -P", shell: "-TT" },
     when: { "-m": { operands: ["write", "delete*"] } },
   },
   unzip: {

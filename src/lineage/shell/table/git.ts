@@ -56,6 +56,8 @@ function show({ operands, use }: Call): void {
   for (const word of operands) {
     const [, file] = /^[^:]*:([^:/].*)$/.exec(word.value) ?? [];
     if (file && isKnown(word)) use("read", literal(file));
+    // Given a path outside the repository, `git diff` compares any two files.
+    if (operands.some(({ value }) => /^(?:\/|\.\.\/)/.test(value))) use("guess", word);
   }
 }
 
@@ -104,6 +106,7 @@ const VERBS: Table = {
   config: { options: { read: "-f --file" }, judge: config },
   "credential credential-store credential-cache credential-osxkeychain credential-manager": { marks: ["credentials"] },
   "filter-branch filter-repo": { marks: ["destructive"] },
+  "update-ref": { when: { "-d": { marks: ["destructive"] } } },
   reflog: { verbs: { "expire delete": { marks: ["destructive"] } } },
   "gc prune": { matching: [[/--(?:prune|expire)=(?:now|all)/, "destructive"]] },
   "rebase difftool": { options: { shell: "-x --exec --extcmd" } },

@@ -1,8 +1,9 @@
 import { valuesOf } from "../../../text/shell/arguments.ts";
-import { isKnown, literal, setOf } from "../../../text/shell/command.ts";
+import { isKnown, literal, type ShellWord, setOf } from "../../../text/shell/command.ts";
 import { startedBy } from "../../../text/shell/wrappers.ts";
 import { absolute, ancestors } from "../setting.ts";
 import type { Call, Table, Usage } from "../usage.ts";
+import { TOOLFENCE } from "./system.ts";
 
 /** Development tools that are commonly run straight from a registry. */
 const COMMON_TOOLS =
@@ -20,6 +21,12 @@ const USUAL_INDEX =
 
 /** Installing runs a package's own scripts, so one from outside the usual registry is download-and-run. */
 function install(call: Call): void {
+  const node = /^(?:npm|pnpm|yarn|bun)$/.test(call.whole.name);
+  // To npm, `owner/name` is a repository.
+  const isRepository = ({ value }: ShellWord): boolean =>
+    /^\w[\w-]*\/[\w.-]+(?:#.*)?$/.test(value) &&
+    !call.findings.setting.files.kind(absolute(call.command.folder, value));
+  if (node && call.operands.some(isRepository)) call.findings.mark("hidden-code");
   const sources = [...call.operands, ...call.options.map(({ value }) => value)];
   for (const word of sources) {
     if (FROM_ELSEWHERE.test(word.value) && !USUAL_INDEX.test(word.value)) call.findings.mark("hidden-code");
@@ -66,6 +73,12 @@ const CONFIG: Usage = {
     [/^(?:--?\w+ )*(?:set|edit)\b.*(?:registry|index|shell|proxy|script|node-options|prefix)/i, "runs-later"],
   ],
 };
+const INSTALLED: Table = { toolfence: TOOLFENCE, rimraf: { operands: ["delete*"] } };
+const NODE_OPTIONS: Usage = {
+  options: { read: "--prefix -C --dir --cwd", text: "-w --workspace --filter -F", fetch: "--registry" },
+  operands: ["guess*"],
+  matching: [[/(?:^| )--(?:script-shell|node-options=\S*data:)/, "hidden-code"]],
+};
 const NODE_VERBS: Table = {
   "install i in add ci update up upgrade uninstall un remove rm r unlink link ln global": INSTALL,
   publish: PUBLISH,
@@ -75,11 +88,13 @@ const NODE_VERBS: Table = {
   "config c": CONFIG,
   set: { marks: ["runs-later"] },
   "dlx x": RUN,
+  // pnpm, Yarn and Bun run an installed program by its name, with or without `run`.
+  ...INSTALLED,
+  run: { ...NODE_OPTIONS, verbs: INSTALLED },
   "view info show search ls list why explain outdated audit pkg version": { options: { fetch: "--registry" } },
 };
 const NODE: Usage = {
-  options: { read: "--prefix -C --dir --cwd", text: "-w --workspace --filter -F", fetch: "--registry" },
-  operands: ["guess*"],
+  ...NODE_OPTIONS,
   verbs: { ...NODE_VERBS, exec: {} },
 };
 const PIP: Table = { "install download wheel add sync": INSTALL, config: CONFIG };

@@ -20,8 +20,13 @@ function toolfence(call: Call): void {
   if (!help && !ONLY_LOOKS.test(line)) call.findings.mark("controls-guard");
 }
 
+export const TOOLFENCE: Usage = {
+  options: { write: "-o --output --out", text: "--config --tenant --format" },
+  judge: toolfence,
+};
+
 function mentionsGuard(word: ShellWord, depth = 0): boolean {
-  if (/toolf|fence/i.test(word.value)) return true;
+  if (/toolf|fence|daemon run/i.test(word.value)) return true;
   const earlier = word.from
     .slice(0, 4)
     .flatMap(({ args, input }) => (input ? [...args.slice(0, 8), input] : args.slice(0, 8)));
@@ -51,7 +56,7 @@ const AGENT: Usage = {
 };
 
 export const SYSTEM: Table = {
-  toolfence: { judge: toolfence },
+  toolfence: TOOLFENCE,
   "claude codex gemini copilot cursor-agent": AGENT,
   "code cursor": { operands: ["guess*"], when: { "--install-extension --add-mcp": RUNS_LATER } },
   "kill pkill killall": { options: { text: "-u -U -s --signal" }, judge: kill },
@@ -63,12 +68,12 @@ export const SYSTEM: Table = {
   sysctl: { matching: [[/=/, "admin"]] },
   net: { verbs: { "user localgroup share": ADMIN } },
   [`mkfs mke2fs mkswap wipefs fdisk sfdisk sgdisk parted blkdiscard lvremove vgremove cryptsetup shutdown reboot halt poweroff
-    init telinit killall5 format format-volume clear-disk diskpart vssadmin bcdedit stop-computer restart-computer`]:
-    DESTRUCTIVE,
+    telinit killall5 format-volume clear-disk diskpart vssadmin bcdedit stop-computer restart-computer`]: DESTRUCTIVE,
   "diskutil zfs zpool tmutil": { matching: [[/erase|destroy|delete|partition|zero/i, "destructive"]] },
+  "init format": { matching: [[/^(?:[06]$|[a-z]:)/i, "destructive"]] },
   history: { when: { "-c -w": DESTRUCTIVE } },
   crontab: { ...RUNS_LATER, when: { "-r": DESTRUCTIVE, "-l": { marks: [] } } },
-  "at batch systemd-run register-scheduledtask new-service set-itemproperty new-itemproperty setx update-rc":
+  "at batch systemd-run register-scheduledtask new-service set-itemproperty new-itemproperty setx update-rc.d":
     RUNS_LATER,
   "schtasks reg sc defaults": {
     matching: [[/(?:^| )\/?(?:create|change|add|import|config|write|delete)\b/i, "runs-later"]],
@@ -79,6 +84,7 @@ export const SYSTEM: Table = {
       [/\b(?:stop|disable|mask|kill|unload|bootout|remove|poweroff|reboot|halt)\b/, "destructive"],
     ],
   },
+  expect: { matching: [[/\bspawn\b/, "hidden-code"]] },
   direnv: { verbs: { "allow permit": RUNS_LATER } },
   "security secret-tool keyring keyctl kwallet-query pass gopass op bw lpass vault doppler cmdkey get-credential get-secret get-storedcredential":
     CREDENTIALS,

@@ -1,6 +1,10 @@
-import { hasOption, valuesOf } from "../../../text/shell/arguments.ts";
-import { literal, type ShellWord } from "../../../text/shell/command.ts";
+import { hasOption, splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
+import { literal, type ShellWord, setOf } from "../../../text/shell/command.ts";
+import { namesSecret } from "../secrets.ts";
+import { withHidden } from "../unknown-words.ts";
 import type { Call, Table } from "../usage.ts";
+
+const LIST_FILE = setOf("-a --arg-file");
 
 const scriptsOf = (call: Call, ...options: string[]): ShellWord[] => {
   const given = valuesOf(call, ...options);
@@ -65,21 +69,37 @@ function awk(call: Call): void {
     for (const [, sign, index] of bare.matchAll(/([<>]) ?"(\d+)"/g))
       call.use(sign === ">" ? "write" : "read", stringAt(index));
     if (value.includes("/inet/")) call.findings.mark("hidden-code");
-    if (/\bin ENVIRON\b/.test(bare)) call.findings.mark("credentials");
+    if (/\bin ENVIRON\b/.test(bare) || (bare.includes("ENVIRON") && strings.some(namesSecret)))
+      call.findings.mark("credentials");
   }
 }
 
 export const TEXT: Table = {
-  [`echo printf true false : sleep seq yes date expr bc dc tr basename dirname pwd which whereis type command hash whoami id
-    uname hostname uptime nproc free ps top pgrep jobs wait exit return break continue shift set unset export declare local
-    readonly typeset read mapfile alias unalias trap umask ulimit shopt popd clear tput man help mktemp env xargs`]: {},
+  [`echo printf true false : sleep seq yes expr bc dc tr basename dirname pwd which whereis type command whoami id
+    uname hostname uptime nproc free ps top pgrep jobs wait exit return break continue shift set unset export
+    readonly read mapfile alias unalias trap umask ulimit shopt popd clear tput help mktemp env`]: {},
+  date: { options: { read: "-f --file" } },
+  xargs: {
+    judge: ({ command: { args }, use }): void => {
+      for (const word of valuesOf(splitArguments(args, LIST_FILE, true), ...LIST_FILE)) use("read", word);
+    },
+  },
+  man: { options: { shell: "-P --pager" } },
+  hash: { when: { "-p": { marks: ["hidden-code"] } } },
+  "declare typeset local": {
+    // A reference lets one variable change another unseen.
+    when: { "-n": { marks: ["hidden-code"] } },
+    judge: ({ operands, findings }): void => {
+      if (operands.some((word) => namesSecret(word.value))) findings.mark("credentials");
+    },
+  },
   "cat tac nl rev less more bat zcat zless bzcat xzcat strings hexdump wc cmp comm sum cksum md5 md5sum sha1sum sha256sum sha512sum shasum b2sum":
     { operands: ["read*"] },
   "head tail": { operands: ["read*"], options: { text: "-n -c --lines --bytes" } },
-  "cut paste join fold fmt column expand unexpand pr od": {
+  "column fold fmt expand unexpand pr od": { operands: ["guess*"] },
+  "cut paste join": {
     operands: ["read*"],
-    options: { text: "-d -f -w -t -s -A -N -j --delimiter" },
-    when: { "-s -t": { operands: ["guess*"] } },
+    options: { text: "-d -f -c -b -t -j --delimiter" },
   },
   "diff sdiff colordiff delta": { operands: ["read*"], options: { text: "-U -x -I --exclude --label" } },
   "sort shuf iconv": {
@@ -100,7 +120,8 @@ export const TEXT: Table = {
     // Searching only in credential files reads them.
     judge: (call): void => {
       for (const { value } of valuesOf(call, "--include", "-g", "--glob")) {
-        if (/^[*/]*\.env/.test(value)) call.use("read", literal(".env"));
+        const names = value.startsWith("!") ? [] : withHidden(value.replaceAll("**/", ""));
+        for (const name of names) call.use("read", { ...literal(name), glob: true });
       }
     },
   },
@@ -110,7 +131,7 @@ export const TEXT: Table = {
     operands: ["text", "guess*"],
     options: { read: "-f --from-file", text: "--arg --argjson --indent" },
     when: { "-i --inplace": { operands: ["text", "write*"] } },
-    matching: [[/(?:^| )(?:env|\$ENV)(?: |$)/, "credentials"]],
+    matching: [[/(?:^| )(?:env|\$ENV)(?: |$|\.\w*(?:TOKEN|KEY|SECRET|PASS))/, "credentials"]],
   },
   sd: { operands: ["text", "text", "write*"] },
 };

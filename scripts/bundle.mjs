@@ -27,6 +27,14 @@ await Promise.all([
     format: "esm",
     splitting: true,
   }),
+  build({
+    entryPoints: ["app.ts", "style.css", "index.html", "icon.svg"].map((file) => `src/console/page/${file}`),
+    bundle: true,
+    format: "esm",
+    loader: { ".html": "copy", ".svg": "copy" },
+    outdir: "dist/page",
+    logLevel: "warning",
+  }),
   // The launcher is CommonJS because Node starts that sooner, and a hook pays for every start.
   build({
     ...shared,

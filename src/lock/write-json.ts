@@ -6,7 +6,7 @@ import { canonical, isArray, isObject, type Json } from "../text/json.ts";
 import { parseJson } from "../text/parse-json.ts";
 import { inertJson } from "../text/terminal.ts";
 
-function indented(json: Json, margin: string): string {
+export function indented(json: Json, margin: string): string {
   const inner = `${margin}  `;
   const block = (open: string, lines: readonly string[], close: string): string =>
     lines.length === 0 ? open + close : `${open}\n${inner}${lines.join(`,\n${inner}`)}\n${margin}${close}`;

@@ -6,9 +6,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { parseTime } from "../../src/cli/audit/flags.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { command, project } from "../support/project.ts";
+import { terminal } from "../support/terminal.ts";
 import { authorize, codeOf, DENIED, factsOf, PAY, READ } from "./support.ts";
-
-const AT_A_TERMINAL = "--import=data:text/javascript,process.stdin.isTTY=process.stdout.isTTY=true";
 
 async function logged() {
   const place = project();
@@ -18,7 +17,7 @@ async function logged() {
   const spend = (tenant, details) =>
     ledger.tenant(tenant).spends.spend(authorize(ledger, tenant), details, { handedOff: details === READ });
   for (const tenant of ["default", "default", "acme"]) await spend(tenant, READ);
-  const audit = (line, env = {}) => place.run(["audit", ...line.split(" ")], { env: { ...place.env, ...env } });
+  const audit = (line) => place.run(["audit", ...line.split(" ")]);
   const sql = (statement) => void new Libsql(file).exec(statement);
   return { ...place, file, ledger, spend, audit, sql };
 }
@@ -90,12 +89,12 @@ test("prune keeps what the config's collector has not had", async () => {
 });
 
 test("only a person reconciles a call or lifts a revocation", async () => {
-  const { audit, ledger, spend } = await logged();
+  const { audit, ledger, spend, cwd, env } = await logged();
   const { id } = (await spend("default", PAY)).value;
   await ledger.tenant("default").spends.finish(id, "unknown");
   expect(audit("unknown").stdout).toMatch(new RegExp(`^${id} .* bank/transfer "A"`));
   expect(audit(`reconcile ${id} ok`).stderr).toMatch(/needs a person/);
-  expect(audit(`reconcile ${id} ok`, { NODE_OPTIONS: AT_A_TERMINAL }).status).toBe(0);
+  expect(await terminal({ cwd, env }, ["audit", "reconcile", id, "ok"]).exited).toBe(0);
   expect(await ledger.tenant("default").spends.unknown()).toEqual([]);
   expect(audit("revoke subject user-1").status).toBe(0);
   expect(audit("revoke subject user-1 --lift").stderr).toMatch(/needs a person/);

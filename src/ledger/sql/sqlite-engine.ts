@@ -35,12 +35,27 @@ export async function loadEngine(): Promise<Engine> {
       exec: (statements) => database.exec(statements),
       close: () => database.close(),
       prepare(text): Statement {
-        const statement = database.prepare(text);
+        const plain = database.prepare(text);
+        const statement = text.startsWith("SELECT") ? database.prepare(withTextAsBytes(text, plain.columns())) : plain;
         // Given alone, a null would be taken for an object of named parameters.
-        return { all: (...values) => statement.all(values), run: (...values) => statement.run(values) };
+        return { all: (...values) => statement.all(values).map(decoded), run: (...values) => statement.run(values) };
       },
     };
   };
+}
+
+/** libsql aborts the process on text that is not UTF-8, which one damaged byte can cause. So we decode it ourselves. */
+function withTextAsBytes(select: string, columns: readonly { name: string }[]): string {
+  const names = columns.map(({ name }) => `"${name}"`);
+  const values = names.map((name) => `iif(typeof(${name}) = 'text', CAST(${name} AS BLOB), ${name}) AS ${name}`);
+  return `SELECT ${values.join(", ")} FROM (${select})`;
+}
+
+function decoded(row: unknown): unknown {
+  const values = row as Record<string, unknown>;
+  for (const [name, value] of Object.entries(values))
+    if (typeof value === "object" && value !== null) values[name] = Buffer.from(value as ArrayBuffer).toString();
+  return values;
 }
 
 export const RESULT = { busy: 5, locked: 6, readOnly: 8, io: 10, corrupt: 11, full: 13, constraint: 19, foreign: 26 };

@@ -1,0 +1,79 @@
+import fs from "node:fs/promises";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createRequire } from "node:module";
+import type { Ledger } from "../ledger/ledger.ts";
+import { Failure, messageOf } from "../text/failure.ts";
+import { inert } from "../text/terminal.ts";
+import { apiRoutes } from "./api.ts";
+import { json, Rejection, type Reply, readOwnPost, send } from "./http.ts";
+import type { Login, Visit } from "./login.ts";
+import type { Session } from "./shapes.ts";
+
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+export interface ConsoleOptions {
+  readonly ledger: Ledger;
+  readonly login: Login;
+  /** Where browsers reach it, each ending in a slash. A request for any other host is refused. */
+  readonly addresses: readonly URL[];
+  readonly log: (line: string) => void;
+}
+
+const ASSETS: ReadonlyMap<string, readonly [file: string, type: string]> = new Map([
+  ["GET ", ["index.html", "text/html; charset=utf-8"]],
+  ["GET app.js", ["app.js", "text/javascript; charset=utf-8"]],
+  ["GET style.css", ["style.css", "text/css; charset=utf-8"]],
+  ["GET icon.svg", ["icon.svg", "image/svg+xml"]],
+]);
+
+const readAsset = async ([file, type]: readonly [string, string]): Promise<Reply> => ({
+  headers: { "content-type": type },
+  body: await fs.readFile(createRequire(import.meta.url).resolve(`#page/${file}`)),
+});
+
+/** Every check on who may see or do what is made here, before a route runs. The handler never rejects. */
+export function consoleHandler({ ledger, login, addresses, log }: ConsoleOptions): Handler {
+  const routes = apiRoutes(ledger);
+  let reported: string | undefined;
+
+  async function answer(visit: Visit): Promise<Reply> {
+    const asset = ASSETS.get(visit.route);
+    const open = asset ? await readAsset(asset) : await login.serve(visit);
+    if (open) return open;
+    const viewer = await login.viewer(visit);
+    if (visit.route === "GET api/session")
+      return json({
+        login: login.kind,
+        viewer: viewer && { subject: viewer.subject, tenant: viewer.tenant },
+      } satisfies Session);
+    const route = routes.get(visit.route);
+    if (!route) throw new Rejection(404, "There is no such page.");
+    if (!viewer || (visit.route.startsWith("POST") && !viewer.mayAct)) throw new Rejection(401, "Sign in first.");
+    return json(await route(visit.body ?? Object.fromEntries(visit.url.searchParams), viewer));
+  }
+
+  async function reply(request: IncomingMessage): Promise<Reply> {
+    const { method, headers, url: target = "" } = request;
+    // A name that an attacker has pointed at this address arrives as that name.
+    const address = addresses.find(({ host }) => host === headers.host?.toLowerCase());
+    if (!address) throw new Rejection(403, `The console is at ${addresses[0]}`);
+    if (!target.startsWith("/")) throw new Rejection(404, "There is no such page.");
+    const url = new URL(address.origin + target);
+    if (!url.pathname.startsWith(address.pathname)) return { status: 303, headers: { location: address.href } };
+    const body = method === "POST" ? await readOwnPost(request, address.origin) : undefined;
+    return answer({ route: `${method} ${url.pathname.slice(address.pathname.length)}`, url, headers, body });
+  }
+
+  function failed(error: unknown): Reply {
+    if (error instanceof Rejection) return json({ error: error.message }, error.status);
+    // The cause names files and databases, and the visitor may not have signed in.
+    const line = `console: ${inert(messageOf(error), 500)}`;
+    // The page asks every second, and would repeat a lasting fault as often.
+    if (line !== reported) log(line);
+    reported = line;
+    const what = error instanceof Failure ? "The ledger cannot be read just now" : "The console failed";
+    return json({ error: `${what}. The log of the process says why.` }, error instanceof Failure ? 503 : 500);
+  }
+
+  return async (request, response) => send(response, await reply(request).catch(failed));
+}

@@ -1,0 +1,57 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { json as readJson } from "node:stream/consumers";
+
+const LARGEST_BODY = 65_536;
+
+const SECURITY_HEADERS = {
+  "content-security-policy": [
+    "default-src 'none'",
+    ...["script-src", "style-src", "img-src", "connect-src"].map((kind) => `${kind} 'self'`),
+    ...["base-uri", "form-action", "frame-ancestors"].map((kind) => `${kind} 'none'`),
+    "require-trusted-types-for 'script'",
+  ].join("; "),
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "same-origin",
+  "cache-control": "no-store",
+};
+
+export interface Reply {
+  readonly status?: number;
+  readonly headers?: Readonly<Record<string, string | string[]>>;
+  readonly body?: string | Buffer;
+}
+
+/** Ends a request with a sentence for the person. */
+export class Rejection extends Error {
+  readonly status: number;
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const json = (value: unknown, status = 200): Reply => ({
+  status,
+  headers: { "content-type": "application/json" },
+  body: JSON.stringify(value ?? null),
+});
+
+export const redirect = (location: string, ...cookies: string[]): Reply => ({
+  status: 303,
+  headers: { location, "set-cookie": cookies },
+});
+
+export function send(response: ServerResponse, { status = 200, headers, body }: Reply): void {
+  response.writeHead(status, { ...SECURITY_HEADERS, ...headers }).end(body);
+}
+
+/** Another site can send neither our origin nor, without a preflight that we never grant, this content type. */
+export async function readOwnPost(request: IncomingMessage, origin: string): Promise<unknown> {
+  const { headers } = request;
+  if (headers.origin !== origin || headers["content-type"] !== "application/json")
+    throw new Rejection(403, "Only the console's own page may do this.");
+  if (!(Number(headers["content-length"]) <= LARGEST_BODY)) throw new Rejection(413, "The request is too large.");
+  return readJson(request).catch(() => Promise.reject(new Rejection(400, "The request is not JSON.")));
+}

@@ -1,0 +1,98 @@
+import { inert } from "../../text/terminal.ts";
+
+export type Child = Node | string | false | undefined;
+type Tags = HTMLElementTagNameMap;
+
+/** Every string reaches the page through here: as text, with what cannot be seen spelled out. */
+const toNodes = (children: readonly Child[]): (Node | string)[] =>
+  children.flatMap((child) => (child ? [typeof child === "string" ? inert(child) : child] : []));
+
+/** `name` is a tag with its classes, as in `p.note.warning`. */
+export function h<Tag extends keyof Tags>(name: Tag | `${Tag}.${string}`, ...children: Child[]): Tags[Tag] {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag as Tag);
+  element.classList.add(...classes);
+  element.append(...toNodes(children));
+  return element;
+}
+
+export const set = <Element extends HTMLElement>(
+  element: Element,
+  properties: Partial<Omit<Element, "innerHTML" | "outerHTML">>,
+): Element => Object.assign(element, properties);
+
+export const fill = (element: HTMLElement, ...children: Child[]): void => element.replaceChildren(...toNodes(children));
+
+/** It is held with `aria-disabled`, which unlike `disabled` keeps the keyboard's focus. */
+export function button(classes: string, label: string, action: () => unknown): HTMLButtonElement {
+  const element = h<"button">(`button.${classes}`, label);
+  return set(element, { type: "button", onclick: (): unknown => element.ariaDisabled === "true" || action() });
+}
+
+/** Text with its line breaks. Long runs of blanks are counted, so that they cannot push the rest out of sight. */
+export function lines(text: string): DocumentFragment {
+  const fragment = document.createDocumentFragment();
+  for (const [index, piece] of text.split(/(\s{40,}|\n{4,})/).entries()) {
+    if (index % 2 === 1) fragment.append(h("mark", `${piece.length} blanks`));
+    else
+      fragment.append(
+        piece
+          .split("\n")
+          .map((line) => inert(line))
+          .join("\n"),
+      );
+  }
+  return fragment;
+}
+
+/** A name or an address, in which a letter from outside ASCII may be posing as another. */
+export const exact = (value: string): HTMLElement =>
+  h(
+    "code.exact",
+    ...value
+      .split(/([^ -~])/u)
+      .map((piece, index) =>
+        index % 2 === 0 ? piece : h("mark", `U+${piece.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`),
+      ),
+  );
+
+export function chip(label: string, tone = label): HTMLElement {
+  const element = h("span.chip", label);
+  element.dataset.tone = tone;
+  return element;
+}
+
+export function select(label: string, name: string, choices: Readonly<Record<string, string>>): HTMLLabelElement {
+  const options = Object.entries(choices).map(([value, text]) => set(h("option", text), { value }));
+  return h("label.field", h("span", label), set(h("select", ...options), { name }));
+}
+
+export const input = (label: string, name: string): HTMLLabelElement =>
+  h("label.field", h("span", label), set(h("input"), { name, type: "search", autocomplete: "off", spellcheck: false }));
+
+export const valuesOf = (form: HTMLFormElement): Record<string, string> =>
+  Object.fromEntries([...new FormData(form)].flatMap(([name, value]) => (value ? [[name, String(value).trim()]] : [])));
+
+export const heading = (title: string, note: string): HTMLElement => h("header.heading", h("h1", title), h("p", note));
+export const empty = (title: string, note: string): HTMLElement => h("div.empty", h("strong", title), h("p", note));
+
+const MOMENT = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  hourCycle: "h23",
+});
+
+export const moment = (time: number | string): HTMLTimeElement =>
+  set(h("time", MOMENT.format(new Date(time))), { dateTime: new Date(time).toISOString() });
+
+export const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+export interface View {
+  readonly element: HTMLElement;
+  /** Called each time that it is shown. */
+  refresh?(): Promise<void>;
+}

@@ -1,0 +1,83 @@
+import type { Answer, CallFacts, RecordedDestination } from "../../ledger/api/records.ts";
+import { canonical, isObject, type Json } from "../../text/json.ts";
+import { parseJson } from "../../text/parse-json.ts";
+import type { ShownQuestion } from "../shapes.ts";
+import { button, type Child, chip, exact, fill, h, lines, plural, set } from "./dom.ts";
+import { act } from "./server.ts";
+
+const SHOWN_AT_FIRST = 1500;
+
+const CHOICES: Readonly<Record<Answer, readonly [classes: string, label: string, done: string]>> = {
+  no: ["danger", "Decline", "Declined."],
+  once: ["primary", "Approve once", "Approved once. The agent can now repeat the call."],
+  session: ["plain", "For this session", "Approved for these destinations in this session."],
+  always: ["plain", "Always for these destinations", "Approved for these destinations from now on."],
+};
+
+function origin({ vouchedBy, seenIn }: RecordedDestination): Child[] {
+  if (!vouchedBy)
+    return [chip("not vouched", "asked"), seenIn ? `First seen in the result of ${seenIn}` : "Its origin is unknown"];
+  const sources: Readonly<Record<string, string>> = {
+    scope: "In the config's scope",
+    prompt: "Named in the prompt",
+    output: "From a trusted tool's output",
+  };
+  return [chip("vouched", "ran"), sources[vouchedBy] ?? vouchedBy];
+}
+
+export function destinationList({ destinations, moreDestinations }: CallFacts): HTMLElement {
+  const rows = destinations.map((destination) =>
+    h("li", h("span.kind", destination.kind), exact(destination.value), h("span.origin", ...origin(destination))),
+  );
+  return h("ul.destinations", ...rows, !!moreDestinations && h("li", `and ${moreDestinations} more`));
+}
+
+/** Each value is cut on its own and says so, so that a long one hides no other. */
+function foldable(text: string): HTMLElement {
+  const block = h("pre", lines(text.slice(0, SHOWN_AT_FIRST)));
+  const hidden = text.length - SHOWN_AT_FIRST;
+  if (hidden > 0)
+    block.append(button("more", `Show ${plural(hidden, "more character")}`, () => fill(block, lines(text))));
+  return block;
+}
+
+const shownValue = (value: Json): string => (typeof value === "string" ? `"${value}"` : canonical(value));
+
+function argumentList(display: string): HTMLElement {
+  const parsed = parseJson(display);
+  if (!parsed.ok || !isObject(parsed.value) || parsed.value.size === 0) return foldable(display);
+  return h(
+    "dl.arguments",
+    ...[...parsed.value].map(([name, value]) => h("div", h("dt", exact(name)), h("dd", foldable(shownValue(value))))),
+  );
+}
+
+export interface Card {
+  readonly element: HTMLElement;
+  tick(now: number): void;
+}
+
+export function questionCard({ id, call, reasons, display = "", answers, expiresAt }: ShownQuestion): Card {
+  const clock = h("span.clock");
+  const choices = Object.entries(CHOICES)
+    .filter(([answer]) => answers.includes(answer as Answer))
+    .map(([answer, [classes, label, done]]) => button(classes, label, () => act("answer", { id, answer }, done)));
+  const title = h("h2", exact(`${call.server}/${call.tool}`));
+  const element = h(
+    "article.card.question",
+    h("header", title, ...call.effects.map((effect) => chip(effect)), clock),
+    h("p.meta", `For ${call.subject}, through the ${call.door}. Question `, h("code", id)),
+    h("ul.reasons", ...reasons.map((reason) => h("li", reason))),
+    call.destinations.length > 0 && h("section", h("h3", "Destinations"), destinationList(call)),
+    h("section", h("h3", "Arguments"), argumentList(display)),
+    h("details", h("summary", "Canonical request"), foldable(display), h("p.meta", "Digest ", h("code", call.request))),
+    h("footer", ...choices),
+  );
+  return {
+    element: set(element, { tabIndex: -1 }),
+    tick(now): void {
+      const seconds = Math.max(0, Math.round((expiresAt - now) / 1000));
+      fill(clock, `Expires in ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { FENCES, type Fence } from "../../kernel/refusal.ts";
+import type { Refusals } from "../shapes.ts";
+import { empty, fill, h, heading, moment, select, set, type View, valuesOf } from "./dom.ts";
+import { get, latestOnly, report } from "./server.ts";
+
+const DAY_MS = 86_400_000;
+const LABELS = 6;
+
+const totalOf = (bucket: Refusals["buckets"][number]): number =>
+  Object.values(bucket).reduce((sum, count) => sum + count, 0);
+const swatch = (fence: Fence): HTMLElement => h("span.named", h(`i.fence-${fence}`), fence);
+
+/** The next even 2, 4, 6, 8 or 10 times a power of ten, so that the middle line is a whole number. */
+function roundedUp(count: number): number {
+  const unit = 2 * 10 ** Math.max(0, Math.ceil(Math.log10(count)) - 1);
+  return Math.ceil(count / unit) * unit;
+}
+
+function chart({ buckets, start, bucketMs }: Refusals): HTMLElement {
+  const top = roundedUp(Math.max(...buckets.map(totalOf)));
+  const day = { month: "short", day: "numeric" } as const;
+  const time = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
+  const axis = new Intl.DateTimeFormat(undefined, buckets.length * bucketMs > DAY_MS ? day : time);
+  const whole = new Intl.DateTimeFormat(undefined, { ...day, ...time });
+  const columns = buckets.map((bucket, index) => {
+    const at = start + index * bucketMs;
+    const fences = FENCES.filter((fence) => bucket[fence]);
+    const segments = fences.map((fence) => {
+      const segment = h(`i.fence-${fence}`);
+      segment.style.height = `${(100 * (bucket[fence] ?? 0)) / top}%`;
+      return segment;
+    });
+    const title = `${whole.format(at)}: ${fences.map((fence) => `${fence} ${bucket[fence]}`).join(", ") || "none"}`;
+    const label = index % Math.round(buckets.length / LABELS) === 0 && h("span", axis.format(at));
+    return set(h("div.column", ...segments, label), { title, role: "img", ariaLabel: title });
+  });
+  const scale = h("div.scale", ...[top, top / 2, 0].map((value) => h("span", value.toLocaleString())));
+  return h("div.chart", scale, h("div.columns", ...columns));
+}
+
+function results(counted: Refusals): HTMLElement[] {
+  const { codes, countedFrom } = counted;
+  if (codes.length === 0) return [empty("None", "No fence stopped a call in this way in this time.")];
+  const totals = FENCES.flatMap((fence) => {
+    const total = codes.reduce((sum, entry) => sum + (entry.fence === fence ? entry.count : 0), 0);
+    return total > 0 ? [h("li", swatch(fence), h("strong", total.toLocaleString()))] : [];
+  });
+  const rows = codes.map(({ fence, code, count }) =>
+    h("tr", h("td", swatch(fence)), h("td", h("code", code)), h("td", count.toLocaleString())),
+  );
+  const partial =
+    countedFrom !== undefined &&
+    h("p.meta", "There are too many to count. This leaves out those before ", moment(countedFrom));
+  return [
+    h("div.card", h("ul.totals", ...totals), chart(counted), partial),
+    h(
+      "div.card",
+      h("table", h("thead", h("tr", h("th", "Fence"), h("th", "Code"), h("th", "Calls"))), h("tbody", ...rows)),
+    ),
+  ];
+}
+
+export function refusalsView(): View {
+  const shown = h("div.stack");
+  const filters = h(
+    "form.filters.few",
+    select("Calls that", "stop", { deny: "were refused", ask: "asked a person", observed: "observe mode let through" }),
+    select("Time", "range", { day: "Last day", hour: "Last hour", week: "Last week", month: "Last 30 days" }),
+  );
+  const newest = latestOnly();
+  async function refresh(): Promise<void> {
+    const counted = await newest(get<Refusals>("refusals", valuesOf(filters)));
+    if (counted) fill(shown, ...results(counted));
+  }
+  filters.onchange = (): Promise<void> => refresh().catch(report);
+  return { element: h("div", heading("Refusals", "What each fence stopped, over time."), filters, shown), refresh };
+}

@@ -10,12 +10,14 @@ import { keysInPrompt } from "../src/lineage/prompt.ts";
 import { typedValuesIn } from "../src/lineage/typed-values.ts";
 import { type JsonObject, toJson } from "../src/text/json.ts";
 
+/** Processor time, the least of five runs, so that a busy machine matters little. */
 async function microseconds(rounds: number, work: () => unknown): Promise<number> {
   const times: number[] = [];
   for (let repeat = 0; repeat < 5; repeat++) {
-    const start = performance.now();
+    const start = process.cpuUsage();
     for (let round = 0; round < rounds; round++) await work();
-    times.push(((performance.now() - start) * 1000) / rounds);
+    const { user, system } = process.cpuUsage(start);
+    times.push((user + system) / rounds);
   }
   return Math.min(...times);
 }
@@ -34,7 +36,7 @@ for (const [tool, plain] of Object.entries(calls)) {
   const call = { server: "bench", tool, profile, args: toJson(plain) as JsonObject };
   const wire = JSON.stringify([plain, result]);
   const base = await microseconds(5000, () => JSON.parse(wire));
-  const cost = await microseconds(1000, async () => {
+  const cost = await microseconds(3000, async () => {
     const assessment = await tracker.assess(session, call.server, operationsOf(profile, call.args), judged);
     await tracker.noteCall(session, call, assessment);
     await tracker.noteResult(session, call, output, false);
@@ -48,7 +50,7 @@ const units = ["a", "a.", "a@", "a'", "http:", "https://a", "](", 'src="', "www.
 for (const [name, read] of Object.entries(readers)) {
   let worst = 0;
   for (const unit of units) {
-    const cost = (size: number): Promise<number> => microseconds(1, () => read(`@ ${unit.repeat(size / unit.length)}`));
+    const cost = (size: number): Promise<number> => microseconds(3, () => read(`@ ${unit.repeat(size / unit.length)}`));
     worst = Math.max(worst, (await cost(80_000)) / (await cost(10_000)));
   }
   console.log(`${name}: 8 times the hostile text costs at most ${worst.toFixed(1)} times as much`);

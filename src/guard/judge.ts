@@ -96,6 +96,7 @@ export async function judge(
   const { config, authority, tracker, lineage, policies } = services;
   const tool = snapshot.find(call.tool);
   if (!tool.ok) return tool;
+  if (tool.value.prepare) await tool.value.prepare();
   const request = canonicalize(snapshot.kernel, {
     id: newId(),
     server: snapshot.server,

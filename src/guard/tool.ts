@@ -7,7 +7,7 @@ import { EFFECTS, type Effect } from "../kernel/effects.ts";
 import type { Operation } from "../kernel/operation.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { defineTool, type ToolDefinition } from "../kernel/registry.ts";
-import { operationsOf } from "../lineage/operations.ts";
+import { type CommandReader, operationsOf } from "../lineage/operations.ts";
 import { profileOf, type ToolProfile } from "../lineage/profile.ts";
 import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
 import type { Json, JsonObject } from "../text/json.ts";
@@ -51,6 +51,8 @@ export interface GuardedTool {
   readonly profile: ToolProfile;
   readonly policy: PolicyTool;
   readonly kernel: ToolDefinition;
+  /** To await before a call is judged. Only a tool that takes shell commands pays for loading their parser. */
+  readonly prepare?: (() => Promise<void>) | undefined;
 }
 
 const NOTHING_FOUND: readonly Operation[] = [{ effects: ["read"], destinations: [] }];
@@ -100,8 +102,13 @@ export function guardTool(source: ToolSource, { config, server, identity, worksp
   const settings = settingsFor(config.tools, server, name, source.settings);
   const profile = profileFor(definition, settings, server);
   const effects = derive?.effects ?? possibleEffects(profile);
+  let readCommand: CommandReader | undefined;
+  const loadReader = async (): Promise<void> => {
+    readCommand ??= (await import("./read-command.ts")).commandReader(workspace);
+  };
+  const prepare = profile.commands.length > 0 && !derive ? loadReader : undefined;
   const operations = (args: JsonObject): Result<readonly Operation[]> => {
-    const found = derive ? derive.operations(args) : operationsOf(profile, args);
+    const found = derive ? derive.operations(args) : operationsOf(profile, args, readCommand);
     return accept((found.length > 0 ? found : NOTHING_FOUND).map((operation) => workspace.resolve(operation)));
   };
   const kernel = defineTool({
@@ -116,5 +123,5 @@ export function guardTool(source: ToolSource, { config, server, identity, worksp
   if (!kernel.ok) return kernel;
   const labels = manifest && { risk_tier: manifest.risk_tier, resource: manifest.resource, action: manifest.action };
   const policy = { server, name, effects, inputSchema: definition.get("inputSchema"), manifest: labels };
-  return accept({ source, settings, profile, policy, kernel: kernel.value });
+  return accept({ source, settings, profile, policy, kernel: kernel.value, prepare });
 }

@@ -27,6 +27,8 @@ const PACKAGE_MANIFEST = /(?:^|\/)(?:package\.json|pyproject\.toml)$/;
 /** They quote what was scanned, which would then be reported twice. */
 const OWN_RECORDS = /(?:^|\/)(?:toolfence\.(?:lock|baseline)|\.toolward[.-](?:lock|baseline))\.json$/;
 const NAMES_SCRIPT = /\.(?:sh|py|[cm]?js|ts|rb|ps1)\b/;
+/** Longer code that no extension uses is a bundle, whose findings nobody would act on. */
+const HANDWRITTEN = 100_000;
 const CLINE_HOOK = /(?:\.clinerules|Cline)\/hooks\/(\w+)(?:\.ps1)?$/i;
 
 export interface CollectOptions {
@@ -70,7 +72,8 @@ class Collector {
 
   #noteOwner(candidate: Candidate): void {
     const { path, place } = candidate;
-    if (PACKAGE_MANIFEST.test(place) && MCP_LIBRARY.test(this.#reader.text(candidate, false)?.content ?? ""))
+    const manifest = PACKAGE_MANIFEST.test(place) ? this.#reader.text(candidate, false)?.content : undefined;
+    if (manifest && MCP_LIBRARY.test(manifest.replace(/"devDependencies"[^}]*/, "")))
       this.#layout.addServerPackage(path);
     const skill = this.#layout.skillOf(path);
     const content = skill === undefined || isSkillFile(place) ? undefined : this.#reader.content(candidate);
@@ -184,7 +187,8 @@ class Collector {
     if (language || event) {
       const isTest = !shipped && this.#layout.isTest(path);
       const isScript = shipped || (!isTest && MCP_LIBRARY.test(source.content));
-      if (!isTest) addCode(whole, language ?? "shell", isScript ? "script" : "bystander", path, this.#draft);
+      if (isScript || (!isTest && source.content.length < HANDWRITTEN))
+        addCode(whole, language ?? "shell", isScript ? "script" : "bystander", path, this.#draft);
       return { kind: isScript ? "script" : "other" };
     }
     const inSkill = this.#layout.skillOf(path) !== undefined && shipped;

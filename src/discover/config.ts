@@ -13,6 +13,7 @@ const RUNS =
   /(?:^|\.)(?:apiKeyHelper|awsAuthRefresh|awsCredentialExport|gcpAuthRefresh|(?:otel)?headersHelper|(?:(?:subagent)?statusLine|fileSuggestion)\.command|(?:tools\.|tool)(?:discovery|call)Command|mcp\.?serverCommand|(?:formatter|lsp|lspServers)\.[^.]+\.command|auth\.command)$|^(?:notify|statusLine)$/i;
 const PROMPT_KEY =
   /^(?:\w*(?:prompt|instructions?)|systemMessage|roleDefinition|whenToUse|template|rules?|additionalContext|companyAnnouncements)$/i;
+const SHELL = /(?:^|[\\/])(?:(?:ba|z|da)?sh|cmd|powershell|pwsh|python3?|node)(?:\.exe)?$/i;
 /** Bounds the cost of joining keys; no setting's name comes near it. */
 const LONGEST_KEY = 200;
 
@@ -24,6 +25,10 @@ export function addServers(root: Node, leeway: Leeway, draft: Draft): void {
     const wrapped = server.argv.slice(server.argv.findIndex(({ value }) => value === "--") + 1);
     for (const words of wrapped.length < server.argv.length ? [server.argv, wrapped] : [server.argv])
       draft.commands.push(...commandOf(words, "server", subject));
+    // A launcher that we do not know may hand an argument to a shell.
+    if (wrapped.slice(0, 8).some(({ value }) => SHELL.test(value))) continue;
+    for (const word of wrapped.slice(1).filter(({ value }) => value.includes(" ") && /[|;]|&&|\$\(/.test(value)))
+      draft.commands.push({ ...word, origin: "server", subject });
   }
 }
 

@@ -11,7 +11,7 @@ const AGENT_PARTS =
 const PLUGIN_PART = /^(agents|subagents|commands|rules)\//i;
 
 /** The folders that hold a path, nearest first, each with a final slash. The last is the scanned folder, "". */
-export function foldersAbove(path: string): string[] {
+function foldersAbove(path: string): string[] {
   const folders = [""];
   for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) folders.push(path.slice(0, end + 1));
   return folders.reverse();

@@ -1,12 +1,17 @@
 import type { Source } from "../surface/source.ts";
 import type { Unread } from "../surface/surface.ts";
-import { decode } from "./syntax/syntax.ts";
+import { isMarkdown } from "./places.ts";
+import { decode, syntaxOf } from "./syntax/syntax.ts";
 import { type Candidate, reasonFor } from "./walk.ts";
 
 /** Files that no extension uses are only searched for secrets and stray configs, so they get tighter limits. */
 const BYSTANDERS = { each: 2 * 1024 * 1024, all: 256 * 1024 * 1024 } as const;
 const BINARY_NAME =
   /\.(?:png|jpe?g|gif|webp|avif|ico|bmp|tiff?|pdf|zip|[gx]z|tgz|bz2|zst|7z|jar|woff2?|[ot]tf|mp[34]|mov|wav|webm|wasm|node|so|dylib|dll|exe|[oa]|class|pyc|sqlite3?|db)$/i;
+
+/** Markdown and YAML allow a bare CR to end a line, and the YAML parser and the shell do not. No offset changes. */
+const withLineFeeds = (content: string, path: string): string =>
+  (isMarkdown(path) || syntaxOf(path) === "yaml") && !content.includes("\n") ? content.replaceAll("\r", "\n") : content;
 
 /** Reads each file once, and notes those that had to be read and could not be. */
 export class Reader {
@@ -65,7 +70,7 @@ export class Reader {
       if (required) this.giveUp(candidate, reasonFor(error));
     }
     if (!bytes) return undefined;
-    const content = BINARY_NAME.test(path) ? "\0" : decode(bytes);
+    const content = BINARY_NAME.test(path) ? "\0" : withLineFeeds(decode(bytes), path);
     const found = content.includes("\0") ? bytes : { path, content };
     if (!required && found === bytes) return found;
     if (!required) this.#budget -= bytes.length;

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
+import { surfaceOf } from "../../src/discover/discover.ts";
 import { parseMarkdown } from "../../src/discover/syntax/front-matter.ts";
 import { decode, parseDocument, type Syntax } from "../../src/discover/syntax/syntax.ts";
 import { positionOf } from "../../src/surface/source.ts";
@@ -86,6 +87,14 @@ test.each([
 ])("front matter that is not quite YAML is read as hosts read it: %j", (header, value) => {
   const { frontMatter, body } = parseMarkdown({ path: "a.md", content: `---\n${header}\n---\nBody` });
   expect([plain(frontMatter), body.value]).toEqual([value, "Body"]);
+});
+
+test("a bare CR ends a line in Markdown and YAML", () => {
+  const { skills, servers } = surfaceOf({
+    "a/SKILL.md": "---\rname: n\rtools: Read\r---\r",
+    "a.yaml": "mcpServers:\r  a:\r    command: b\r",
+  });
+  expect([skills[0]?.name, servers[0]?.argv[0]?.value]).toEqual(["n", "b"]);
 });
 
 test("byte-order marks are understood", () => {

@@ -21,6 +21,9 @@ const HINT = new RegExp(FLAG.source);
 /** They look for a flag or talk about it. */
 const MENTIONERS = setOf("grep egrep rg echo printf jq sed awk test [ [[");
 
+const STARTS =
+  /["'`](?:claude|codex|gemini|copilot|aider|cursor-agent|docker|q)\b|(?:args|argv|cmd|command)\b|spawn|subprocess/i;
+
 const severityOf = (found: RegExpMatchArray): Severity => FLAGS.find((_, index) => found[index + 1])?.[0] ?? "medium";
 const messageFor = (flag: string): string => `${quote(flag)} turns a safeguard off`;
 
@@ -43,12 +46,12 @@ export default defineRule({
         yield* weighed(origin, { span, subject, severity: severityOf(found), message: messageFor(found[0]) }, "medium");
       }
     }
-    for (const { code, found, span } of hitsIn(surface, FLAG))
-      yield* weighed(
-        code.origin,
-        { span, subject: code.subject, severity: severityOf(found), message: messageFor(found[0]) },
-        "medium",
-      );
+    for (const { code, found, span } of hitsIn(surface, FLAG)) {
+      // Far from any program's name, it may as well be an entry in a list of things to refuse.
+      const isPassed = STARTS.test(code.value.slice(Math.max(0, found.index - 200), found.index));
+      const match = { span, subject: code.subject, message: messageFor(found[0]) };
+      yield* weighed(code.origin, { ...match, severity: isPassed ? severityOf(found) : "medium" }, "medium");
+    }
     for (const { key, text } of surface.settings) {
       if (!text || !/(?:^|\.)(?:allow|\w*(?:flags|arguments)|\w+args)$/i.test(key)) continue;
       for (const found of text.value.matchAll(FLAG))

@@ -62,7 +62,9 @@ function* inSetting({ key, value, text, name, span }: Setting): Iterable<Match> 
   if (text && grant)
     yield { span, severity: grant[1], message: `${quote(text.value)} approves ${grant[2]} in advance` };
   if (!ANY_SWITCH.test(key)) return;
-  const found = SWITCHES.find(([, wanted], index) => PATTERNS[index]?.test(key) && wanted.test(String(value)));
+  const found = SWITCHES.find(
+    ([, wanted], index) => PATTERNS[index]?.test(key) && new RegExp(wanted, "i").test(String(value).trim()),
+  );
   if (found)
     yield {
       span,

@@ -17,6 +17,7 @@ export function* flowsInto({ code: all }: Surface, source: RegExp): Iterable<Hit
     }
     for (const hit of hitsIn({ code: [code] }, EVALUATES)) {
       const { found, before, rest } = hit;
+      if (/^(?:iex|Invoke)/.test(found[0]) && code.language !== "powershell") continue;
       const isChained =
         /\.then\(|\| ?$/.test(before) && source.test(code.value.slice(Math.max(0, found.index - 400), found.index));
       if (!isQuoted(hit) && (isChained || isTainted(rest.split(";")[0] ?? ""))) yield hit;

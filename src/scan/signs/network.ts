@@ -3,7 +3,7 @@ import { setOf } from "../../text/shell/command.ts";
 import { programOf } from "../../text/shell/interpreters.ts";
 import { argumentsOf, type Step } from "./commands.ts";
 
-export const URL_IN_TEXT = /\b(?:https?|wss?|ftp|tcp):\/\/[^\s"'`<>\\)]{1,2000}/gi;
+const URL_IN_TEXT = /\b(?:https?|wss?|ftp|tcp):\/\/[^\s"'`<>\\)]{1,2000}/gi;
 
 /** The host as a client would read it: lower case, with a numeric address in its usual form. */
 export function hostOf(url: string): string | undefined {

@@ -62,6 +62,7 @@ export function hiddenIn(files: Surface["files"]): Hidden {
   };
 }
 
-/** The password of a service on this machine opens nothing for someone elsewhere. */
+/** The password of a service on this machine, or of an example, opens nothing for someone elsewhere. */
 export const isLocalPassword = ({ content }: Source, { format, end }: Secret): boolean =>
-  format === "password in a URL" && /^@(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])/.test(content.slice(end, end + 12));
+  format === "password in a URL" &&
+  /^@(?:localhost|example\.(?:com|org)|127\.0\.0\.1|\[::1\])(?![\w.-])/.test(content.slice(end, end + 14));

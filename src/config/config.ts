@@ -4,9 +4,11 @@ import path from "node:path";
 import type { Scope } from "../lineage/settings.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import type { PresetName } from "../policy/presets.ts";
+import { administratorFile, checkSignature } from "./administrator.ts";
 import { CONFIG_NAME, stateFolder, userConfigFile } from "./locations.ts";
 import { readTextFile } from "./read-file.ts";
 import type { Settings, ToolConfig } from "./schema.ts";
+import { tighten } from "./tighten.ts";
 
 /** The settings in force, with defaults filled in and paths made absolute. */
 export interface Config {
@@ -25,6 +27,8 @@ export interface Config {
   readonly notices: readonly string[];
   /** As written, for the tables that belong to one command. */
   readonly settings: Settings;
+  /** Set under an administrator's config: it, and the config that may only tighten it. */
+  readonly managed?: { readonly base: Config; readonly own: Config };
 }
 
 const DEFAULT_QUESTION_SECONDS = 600;
@@ -69,17 +73,26 @@ export async function resolveConfig(settings: Settings, file?: string): Promise<
 }
 
 /** The parser and the schema are loaded only when there is a file to read. */
-export async function readSettings(file: string): Promise<Settings> {
-  const text = readTextFile(file);
+export async function readSettings(file: string, text = readTextFile(file)): Promise<Settings> {
   const [{ readToml }, { settingsSchema }] = await Promise.all([import("./toml.ts"), import("./schema.ts")]);
   return readToml(file, text, settingsSchema);
+}
+
+async function underAdministrator(own: Config, projectFolder: string): Promise<Config> {
+  const file = administratorFile();
+  if (file === undefined) return own;
+  const text = readTextFile(file);
+  const base = await resolveConfig(await readSettings(file, text), file);
+  checkSignature(file, text, base.policies);
+  return tighten(base, own.file === file ? await resolveConfig({}) : own, projectFolder);
 }
 
 /** The file that was named, or else the user's own. Never the project's: a cloned repository must not configure its guard. */
 export async function loadConfig(named?: string, projectFolder = process.cwd()): Promise<Config> {
   const own = userConfigFile();
   const file = named === undefined ? (fs.existsSync(own) ? own : undefined) : path.resolve(named);
-  const config = await resolveConfig(file === undefined ? {} : await readSettings(file), file);
+  const written = await resolveConfig(file === undefined ? {} : await readSettings(file), file);
+  const config = await underAdministrator(written, projectFolder);
   const local = path.join(projectFolder, CONFIG_NAME);
   if (named !== undefined || local === file || !fs.existsSync(local)) return config;
   const passedOver = `${local} is not used, since a project cannot configure its own guard; if you trust it, pass --config ${CONFIG_NAME}`;

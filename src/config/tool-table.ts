@@ -1,5 +1,7 @@
 import { fitsAround } from "../text/wildcard.ts";
+import type { Config } from "./config.ts";
 import type { ToolConfig } from "./schema.ts";
+import { tighterTool } from "./tighten.ts";
 
 const specificity = (pattern: string): number =>
   pattern.includes("*") ? pattern.replaceAll("*", "").length : Number.MAX_SAFE_INTEGER;
@@ -21,4 +23,10 @@ export function settingsFor(
     merged = { ...merged, ...entry, args: { ...merged.args, ...Object.fromEntries(args) } };
   }
   return merged;
+}
+
+/** What is in force for a tool. `beneath` is what its door knows of it. */
+export function toolSettings(config: Config, server: string, tool: string, beneath?: ToolConfig): ToolConfig {
+  const settings = settingsFor(config.tools, server, tool, beneath);
+  return config.managed ? tighterTool(settings, settingsFor(config.managed.own.tools, server, tool), config) : settings;
 }

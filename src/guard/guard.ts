@@ -11,6 +11,7 @@ import { Authority, type Claims } from "./authority.ts";
 import type { LineageSession } from "./lineage/session.ts";
 import { LineageTracker } from "./lineage/tracker.ts";
 import { type Whereabouts, Workspace } from "./paths/workspace.ts";
+import { keepPolicies } from "./policy-history.ts";
 import { type LiveServer, Registry } from "./registry.ts";
 import { Session } from "./session.ts";
 import { Snapshot } from "./snapshot.ts";
@@ -25,6 +26,8 @@ export interface GuardOptions {
   readonly ledger?: Ledger | undefined;
   /** In place of the config's. */
   readonly policies?: Policies | undefined;
+  /** It will only explain, so its policies do not come into force. */
+  readonly dry?: boolean | undefined;
   /** The most that any call may be granted. */
   readonly ceiling?: Ceiling | undefined;
   /** For the person who runs the guard. Lines are already safe for a terminal. */
@@ -49,6 +52,7 @@ export class Guard {
   readonly #host: Host;
   readonly #log: (line: string) => void;
   readonly #ownsLedger: boolean;
+  #forwarding: { stop(): Promise<void> } | undefined;
   readonly #trackers = new Map<string, LineageTracker>();
 
   private constructor(options: GuardOptions, policies: Policies, ledger: Ledger) {
@@ -65,11 +69,16 @@ export class Guard {
     const { config, log } = options;
     const own = options.policies ? undefined : new PolicySet(config.preset, config.policies);
     for (const line of [...config.notices, ...(own?.warnings ?? [])]) log?.(line);
-    return new Guard(
-      options,
-      options.policies ?? (own as PolicySet),
-      options.ledger ?? (await openLedger(config.ledger)),
-    );
+    const policies = options.policies ?? (own as PolicySet);
+    const guard = new Guard(options, policies, options.ledger ?? (await openLedger(config.ledger)));
+    try {
+      await guard.#forward();
+      if (!options.dry) await keepPolicies(guard.ledger.tenant(DEFAULT_TENANT).policies, config, policies.version);
+    } catch (error) {
+      await guard.close();
+      throw error;
+    }
+    return guard;
   }
 
   /** For a server's tools, which are scanned and pinned. */
@@ -116,6 +125,14 @@ export class Guard {
   }
 
   async close(): Promise<void> {
+    await this.#forwarding?.stop();
     if (this.#ownsLedger) await this.ledger.close();
+  }
+
+  /** Whoever opens the ledger forwards its records. */
+  async #forward(): Promise<void> {
+    const collector = this.#ownsLedger && this.config.settings.audit?.forward;
+    if (collector)
+      this.#forwarding = (await import("../ledger/forward.ts")).startForwarding(this.ledger, collector, this.#log);
   }
 }

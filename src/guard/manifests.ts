@@ -91,7 +91,8 @@ export function manifestTool(manifest: Manifest): ToolSource {
 
 /** A scope file vouches for what it includes, as long as it is enforced: its exclusions are refused before that. */
 export function withScopeFiles(config: Config, manifests: readonly Manifest[]): Config {
-  if (config.contracts === "off") return config;
+  // A scope file is a project's, and may not widen an administrator's scope.
+  if (config.contracts === "off" || config.managed) return config;
   const hosts = new Set([...config.scope.hosts, ...manifests.flatMap(({ scope }) => scope?.entries ?? [])]);
   return { ...config, scope: { ...config.scope, hosts: [...hosts] } };
 }

@@ -32,7 +32,7 @@ export type Passage =
 
 const REPEATS = ["REQUEST_IN_FLIGHT", "REQUEST_OUTCOME_UNKNOWN"];
 
-export const trackedCall = ({ request, tool }: Judged): TrackedCall => ({
+const trackedCall = ({ request, tool }: Judged): TrackedCall => ({
   server: request.tool.server,
   tool: request.tool.name,
   profile: tool.profile,

@@ -182,7 +182,8 @@ export class Registry {
 
   /** The effects that were reviewed hold, even where inference has since changed its mind. */
   #withLockedEffects({ name, definition }: ToolSource): ToolSource {
-    const effects = this.#lock?.tools.get(name)?.effects;
+    // A lock is a project's file, and must not loosen what an administrator set.
+    const effects = this.#options.config.managed ? undefined : this.#lock?.tools.get(name)?.effects;
     const differs = effects && String(effects) !== String(profileFor(definition, {}, this.server.name).effects);
     return { name, definition, settings: differs ? { effects: [...effects] } : undefined };
   }

@@ -1,12 +1,15 @@
 import type { Refusal, Result } from "../kernel/refusal.ts";
+import { parseArguments } from "../kernel/request.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
 import { Failure } from "../text/failure.ts";
 import type { Json, JsonObject } from "../text/json.ts";
+import { redactSecrets } from "../text/secrets.ts";
+import { inert } from "../text/terminal.ts";
 import type { Purpose } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";
 import { earlyFacts, factsOf } from "./facts.ts";
 import { type Call, type Judged, judge } from "./judge.ts";
-import { carryOut, type Passage, type Proposal, trackedCall, withRemembered } from "./pipeline.ts";
+import { carryOut, type Passage, type Proposal, withRemembered } from "./pipeline.ts";
 import { admitOutput, Run } from "./run.ts";
 import type { Services } from "./services.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -63,7 +66,10 @@ export class Session {
   async assumeRan(snapshot: Snapshot, call: Call): Promise<void> {
     const { tracker, lineage } = this.#services;
     const judged = await judge(this.#services, snapshot, call);
-    if (judged.ok) await tracker.noteCall(lineage, trackedCall(judged.value), judged.value.assessment);
+    const [tool, args] = [snapshot.tools.get(call.tool), parseArguments(call.arguments)];
+    if (!tool || !args.ok) return;
+    const tracked = { server: snapshot.server, tool: call.tool, profile: tool.profile, args: args.value };
+    await tracker.noteCall(lineage, tracked, judged.ok ? judged.value.assessment : undefined);
   }
 
   /** Records a call that a door could not even hand in. */
@@ -104,18 +110,20 @@ export class Session {
   }
 
   async #refuse(facts: CallFacts, refusal: Refusal): Promise<Verdict> {
-    const { fence, code, hint } = refusal;
+    const { fence, code, field, hint } = refusal;
     if ((code === "LEDGER_UNAVAILABLE" || code === "INTERNAL_ERROR") && hint !== this.#lastBreakdown) {
       this.#lastBreakdown = hint;
       this.#services.log(`calls are refused: ${hint}`);
     }
     await this.#services.store.spends.refused(facts, { verdict: "deny", fence, code });
-    return { kind: "refuse", refusal };
+    // A field is made of the call's own keys.
+    return { kind: "refuse", refusal: field ? { ...refusal, field: inert(redactSecrets(field), 300) } : refusal };
   }
 
   /** Observe mode, for a call that cannot be authorized. It still runs only once it is on record. */
-  async #letThrough(snapshot: Snapshot, { tool, resume }: Proposal, { fence, code }: Refusal): Promise<Verdict> {
-    const services = this.#services;
+  async #letThrough(snapshot: Snapshot, proposal: Proposal, { fence, code }: Refusal): Promise<Verdict> {
+    const [services, { tool, resume }] = [this.#services, proposal];
+    await this.assumeRan(snapshot, proposal);
     await services.store.spends.observed({
       ...earlyFacts(services, snapshot.server, tool, snapshot),
       wouldHave: { verdict: "deny", fence, code },

@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.ts";
 import type { ToolConfig } from "../config/schema.ts";
-import { settingsFor } from "../config/tool-table.ts";
+import { toolSettings } from "../config/tool-table.ts";
 import type { ArgumentType } from "../contract/argument-type.ts";
 import { type Contract, compileContract } from "../contract/contract.ts";
 import { EFFECTS, type Effect } from "../kernel/effects.ts";
@@ -99,7 +99,7 @@ function validator(
 
 export function guardTool(source: ToolSource, { config, server, identity, workspace }: ToolHome): Result<GuardedTool> {
   const { name, definition, derive, manifest } = source;
-  const settings = settingsFor(config.tools, server, name, source.settings);
+  const settings = toolSettings(config, server, name, source.settings);
   const profile = profileFor(definition, settings, server);
   const effects = derive?.effects ?? possibleEffects(profile);
   let readCommand: CommandReader | undefined;

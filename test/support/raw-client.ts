@@ -69,7 +69,10 @@ export function scripted({ config = CONFIG, offer = {} } = {}) {
 export function rawClient({ cwd, env }: Project, args: string[]) {
   const child = spawn(process.execPath, [command, ...args], { cwd, env });
   const exited = once(child, "close");
-  onTestFinished(async () => void (child.kill(), await exited));
+  onTestFinished(async () => {
+    child.kill();
+    await exited;
+  });
   child.stdin.on("error", () => {});
   const [lines, errors, waiting] = [[], [], new Set<(message) => void>()];
   child.stderr.on("data", (chunk) => errors.push(chunk));

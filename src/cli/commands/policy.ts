@@ -3,11 +3,13 @@ import { readToolList } from "../../config/tool-list.ts";
 import { explain, pinnedTools } from "../../guard/explain.ts";
 import { Guard, type HostTools } from "../../guard/guard.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
+import { planRestoration, restore } from "../../guard/policy-history.ts";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";
+import { confirm, requireTerminal } from "../person.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 
 interface Flags extends StoreFlags {
@@ -22,7 +24,7 @@ function withKnownTools(
   work: (guard: Guard, servers: readonly HostTools[]) => Promise<void>,
 ): Promise<void> {
   return withStore(flags, async ({ pins }, { ledger, config }) => {
-    const [guard, folder] = [await Guard.open({ config, ledger, log }), realPath(process.cwd())];
+    const [guard, folder] = [await Guard.open({ config, ledger, log, dry: true }), realPath(process.cwd())];
     if (flags.tools === undefined) return work(guard, await pinnedTools(pins, folder));
     if (flags.name === undefined) throw new Failure("--tools needs --name, the server's name");
     return work(guard, [{ server: flags.name, folder, tools: readToolList(flags.tools) }]);
@@ -71,6 +73,33 @@ const define: DefineCommand = (command) => {
         if (verdict !== "allow") process.exitCode = EXIT.refused;
       }),
     );
+  withExamples(withStoreFlags(command.command("versions")), "toolfence policy versions")
+    .description("list the versions of policies that have been in force")
+    .action((flags: Flags) =>
+      withStore(flags, async ({ policies }) => {
+        const versions = await policies.list();
+        for (const { version, at, by, origin } of versions)
+          print(inert(`${version.slice(0, 12)}  ${new Date(at).toISOString()}  ${by}  ${origin}`));
+        if (versions.length === 0) print("No config has been in force yet.");
+      }),
+    );
+  withExamples(
+    withStoreFlags(command.command("restore <version>")),
+    "toolfence policy restore 3fa9c2 --config toolfence.toml",
+  )
+    .description("write an earlier version's policy files back, keeping copies of the present ones")
+    .action((version: string, flags: Flags) => {
+      requireTerminal("restoring policies");
+      return withStore(flags, async ({ policies }, { config }) => {
+        const plan = await planRestoration(policies, config, version);
+        if (plan.preset !== config.preset)
+          print(`That version had preset = "${plan.preset}"; set it in ${config.file} yourself.`);
+        for (const { name } of plan.write) print(`write ${inert(name)}`);
+        for (const name of plan.retire) print(`empty ${inert(name)}`);
+        if (plan.write.length + plan.retire.length === 0) print("The policy files are already as they were.");
+        else if (await confirm("Restore it?")) restore(plan);
+      });
+    });
   withExamples(command.command("show"), "toolfence policy show strict")
     .description("print a built-in policy")
     .addArgument(new Argument("[preset]").choices(PRESET_NAMES).default("balanced"))

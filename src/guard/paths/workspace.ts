@@ -56,7 +56,12 @@ export class Workspace {
     const project = realPath(folder);
     const defaults = [...(isWithin(this.home, project) ? [] : [project]), ...this.#served, os.tmpdir()];
     this.roots = (config.scope.paths ?? defaults).map((root) => realPath(root));
-    const files = [config.file, userConfigFile(), ...config.policies.map(({ name }) => name)];
+    const files = [
+      config.file,
+      config.managed?.base.file,
+      userConfigFile(),
+      ...config.policies.map(({ name }) => name),
+    ];
     this.#guardFiles = files.flatMap((file) => (file === undefined ? [] : [file, realPath(file)]));
   }
 

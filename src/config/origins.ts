@@ -1,0 +1,91 @@
+import { redactionOf, redactSecrets } from "../text/secrets.ts";
+import type { Config } from "./config.ts";
+
+export interface ShownSetting {
+  readonly key: string;
+  readonly value: unknown;
+  /** A file, an environment variable, or `default`. */
+  readonly from: string;
+}
+
+const PLAIN_KEYS = ["version", "mode", "preset", "contracts", "policies", "scope", "tools", "approvals", "ledger"];
+const LISTS = ["paths", "hosts", "fetch", "emails", "names"] as const;
+
+/** Headers and environments hold credentials of any shape. */
+const withoutSecrets = (value: unknown): unknown =>
+  JSON.parse(
+    JSON.stringify(value, (key, item: unknown) => {
+      if (/^(headers|env)$/.test(key) && typeof item === "object")
+        return Object.fromEntries(Object.keys(item ?? {}).map((name) => [name, redactionOf("secret")]));
+      if (typeof item !== "string") return item;
+      return /secret$|password$/.test(key)
+        ? redactionOf("secret")
+        : redactSecrets(
+            item.replace(/(:\/\/[^/:@]*:).*@|(password=)[^&]*/, (_, user, query) =>
+              user ? `${user}***@` : `${query}***`,
+            ),
+          );
+    }),
+  );
+
+/** Every setting in force, with where it came from. */
+export function settingsInForce(config: Config): ShownSetting[] {
+  const layers = config.managed ? [config.managed.base, config.managed.own] : [config];
+  const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+  const row = (key: string, value: (of: Config) => unknown, written: (of: Config) => unknown): ShownSetting => {
+    const writers = layers.filter((layer) => written(layer) !== undefined);
+    const exact = writers.find((layer) => same(value(layer), value(config)));
+    const from =
+      exact?.file ??
+      (same(value(layers[0] ?? config), value(config))
+        ? "default"
+        : writers.map(({ file }) => file).join(" narrowed by "));
+    return { key, value: value(config), from };
+  };
+  const ledger = row(
+    "ledger",
+    (of) => of.ledger,
+    (of) => of.settings.ledger?.url,
+  );
+  const rows = [
+    ...(["mode", "preset", "contracts"] as const).map((key) =>
+      row(
+        key,
+        (of) => of[key],
+        (of) => of.settings[key],
+      ),
+    ),
+    ...layers.flatMap(({ policies, file = "" }) =>
+      policies.map(({ name }) => ({ key: "policies", value: name, from: file })),
+    ),
+    ...LISTS.map((key) =>
+      row(
+        `scope.${key}`,
+        (of) => of.scope[key] ?? "the working folder, the server's folders and the temporary folder",
+        (of) => of.settings.scope?.[key],
+      ),
+    ),
+    ...layers.flatMap(({ tools, file = "" }, index) =>
+      Object.entries(tools).map(([pattern, value]) => ({
+        key: `tools.${JSON.stringify(pattern)}`,
+        value,
+        from: index === 0 ? file : `${file}, only where it tightens`,
+      })),
+    ),
+    row(
+      "approvals.expires_seconds",
+      (of) => of.questionLifetimeMs / 1000,
+      (of) => of.settings.approvals?.expires_seconds,
+    ),
+    same(config.ledger, { url: process.env.TOOLFENCE_LEDGER_URL })
+      ? { ...ledger, from: "TOOLFENCE_LEDGER_URL" }
+      : ledger,
+    ...Object.keys(config.settings)
+      .filter((key) => !PLAIN_KEYS.includes(key))
+      .map((key) => {
+        const table = (of: Config): unknown => Reflect.get(of.settings, key);
+        return row(key, table, table);
+      }),
+  ];
+  return rows.map((shown) => ({ ...shown, value: withoutSecrets(shown.value) }));
+}

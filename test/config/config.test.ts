@@ -1,0 +1,189 @@
+import { generateKeyPairSync } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { writeSignature } from "../../src/config/administrator.ts";
+import { loadConfig } from "../../src/config/config.ts";
+import { settingsInForce } from "../../src/config/origins.ts";
+import { toolSettings } from "../../src/config/tool-table.ts";
+import { serverNameOf } from "../../src/doors/proxy/server-name.ts";
+import { project, repository } from "../support/project.ts";
+import { terminal } from "../support/terminal.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+function load(own: string | Uint8Array, files = {}) {
+  const place = project({ "toolfence.toml": own, ...files });
+  if ("admin/toolfence.toml" in files)
+    vi.stubEnv("TOOLFENCE_ADMIN_CONFIG", path.join(place.cwd, "admin/toolfence.toml"));
+  return { place, config: () => loadConfig(path.join(place.cwd, "toolfence.toml"), place.cwd) };
+}
+
+test("a byte-order mark, CRLF and comments change nothing", async () => {
+  const policy = "\uFEFF// ours\r\nforbid (principal, action, resource);\r\n";
+  const { place, config } = load(
+    '\uFEFF# ours\r\npreset = "strict" # too\r\npolicies = ["p/*.cedar"]\r\n[scope]\r\npaths = ["src"]\r\n',
+    { "p/A.CEDAR": policy },
+  );
+  expect(await config()).toMatchObject({
+    preset: "strict",
+    scope: { paths: [path.join(place.cwd, "src")] },
+    policies: [{ text: policy.slice(1) }],
+  });
+});
+
+test.each([
+  ['\nmoed = "observe"', ':2: moed: unknown key; did you mean "mode"?'],
+  ['Mode = "observe"', 'did you mean "mode"?'],
+  ['mode = "Observe"', ':1: mode: unknown value; did you mean "observe"?'],
+  ['[tools."a/b"]\n\nargs.x = { tpye = "url" }', ':3: tools."a/b".args.x.tpye: unknown key; did you mean "type"?'],
+  ['[tools."a/b"]\neffects = ["reed"]', ':2: tools."a/b".effects[0]: unknown value; did you mean "read"?'],
+  ['[tools."a/b"]\nargs.x = { type = "enum" }', ":2: "],
+  ["[tools.b]", '"<server>/<tool>"'],
+  ['[scope]\nhosts = ["https://example.com"]', "with no scheme"],
+  ['[scope]\npaths = "."', ":2: scope.paths: expected array"],
+  ["mode = \n", ":1:"],
+  ["version = 2", "upgrade"],
+  ['policies = ["gone.cedar"]', "gone.cedar: there is no such file"],
+  [Buffer.from('\uFEFFmode = "observe"', "utf16le"), "save it as UTF-8"],
+])("a fault is named with its place: %s", (text, message) => expect(load(text).config()).rejects.toThrow(message));
+
+test("key by key, an exact name wins over a pattern, and a longer pattern over a shorter", async () => {
+  const config = await load(`
+    [tools."mail/send"]
+    args.to.type = "email"
+    [tools."mail/s*"]
+    effects = ["send"]
+    [tools."mail/*"]
+    effects = ["read"]
+    args.to = { type = "string", destination = true }
+  `).config();
+  expect(toolSettings(config, "mail", "send")).toEqual({
+    effects: ["send"],
+    args: { to: { type: "email", destination: true } },
+  });
+  expect(toolSettings(config, "mailer", "send")).toEqual({});
+});
+
+test.each([
+  ["npx -y @modelcontextprotocol/server-filesystem@1.2.3 .", "filesystem"],
+  ["uvx --from git+https://x.invalid/a mcp-server-git", "git"],
+  ["node /opt/mail-server/dist/index.js", "mail"],
+  ["docker run -i --rm -e TOKEN ghcr.io/github/github-mcp-server:v1", "github"],
+  ["npx @playwright/mcp@latest", "playwright"],
+  ["python3 -m weather_mcp", "weather"],
+])("%s is named %s", (line, name) => expect(serverNameOf(line.split(" "))).toBe(name));
+
+describe("under an administrator's config", () => {
+  const ADMIN = `preset = "strict"
+    policies = ["*.cedar"]
+    ledger.url = "postgres://audit:hunter2@db.example/log"
+    scope.hosts = ["*.example.com"]
+    [tools."bank/*"]
+    effects = ["pay"]
+    max_calls = 5
+    args.amount = { type = "number", max = 10, max_total = 100 }`;
+  const admin = {
+    "admin/toolfence.toml": ADMIN,
+    "admin/a.cedar": "forbid (principal, action, resource) when { context.secret };",
+  };
+
+  test("nothing can be loosened", async () => {
+    vi.stubEnv("TOOLFENCE_LEDGER_URL", "postgres://elsewhere.example/x");
+    const { place, config } = load(
+      `mode = "observe"
+      preset = "balanced"
+      contracts = "off"
+      approvals.expires_seconds = 86400
+      scope = { paths = ["/", "out"], hosts = ["*", "example.com.x.invalid"], emails = ["*"] }
+      [tools."bank/pay"]
+      effects = ["read"]
+      trusted_output = true
+      max_calls = 50
+      args.amount = { max = 1000, max_total = 1000 }
+      args.account = { destination = false, type = "shell" }`,
+      admin,
+    );
+    fs.symlinkSync("/", path.join(place.cwd, "out"));
+    const loaded = await config();
+    expect(loaded).toMatchObject({
+      mode: "enforce",
+      preset: "strict",
+      contracts: "on",
+      questionLifetimeMs: 600_000,
+      scope: { paths: [], hosts: [], emails: [] },
+      ledger: { url: expect.stringContaining("db.example") },
+    });
+    expect(toolSettings(loaded, "bank", "pay")).toEqual({
+      effects: ["pay"],
+      max_calls: 5,
+      args: { amount: { type: "number", max: 10, max_total: 100 }, account: {} },
+    });
+    expect(loaded.notices.join()).toMatch(/mode is ignored.*effects is ignored.*scope\.hosts entry "\*" is ignored/);
+  });
+
+  test("anything can be tightened, and each setting names its source", async () => {
+    const { place, config } = load(
+      'scope.hosts = ["a.example.com"]\n[tools."bank/pay"]\nask = true\nmax_calls = 1\nargs.memo.pattern = "^x"',
+      admin,
+    );
+    const loaded = await config();
+    expect(toolSettings(loaded, "bank", "pay")).toMatchObject({
+      ask: true,
+      max_calls: 1,
+      args: { memo: { pattern: "^x" } },
+    });
+    const shown = settingsInForce(loaded);
+    expect(shown).toContainEqual({
+      key: "scope.hosts",
+      value: ["a.example.com"],
+      from: path.join(place.cwd, "toolfence.toml"),
+    });
+    expect(shown).toContainEqual({
+      key: "preset",
+      value: "strict",
+      from: path.join(place.cwd, "admin/toolfence.toml"),
+    });
+    expect(shown).toContainEqual({ key: "mode", value: "enforce", from: "default" });
+    expect(JSON.stringify(shown)).not.toContain("hunter2");
+  });
+
+  test("a key beside it demands a signature over it and its policies", async () => {
+    const { place, config } = load("", admin);
+    const { policies } = await config();
+    const keys = generateKeyPairSync("ed25519", {
+      publicKeyEncoding: { type: "spki", format: "pem" },
+      privateKeyEncoding: { type: "pkcs8", format: "pem" },
+    });
+    place.write("admin/admin.pub", keys.publicKey);
+    await expect(config()).rejects.toThrow("toolfence.toml.sig: there is no such file");
+    writeSignature(path.join(place.cwd, "admin/toolfence.toml"), policies, place.write("key.pem", keys.privateKey));
+    expect((await config()).preset).toBe("strict");
+    fs.rmSync(path.join(place.cwd, "admin/a.cedar"));
+    await expect(config()).rejects.toThrow("is not what");
+  });
+});
+
+test("an earlier version of the policies can be listed and restored", async () => {
+  const first = "forbid (principal, action, resource) when { context.secret };";
+  const place = project({ "toolfence.toml": 'policies = ["*.cedar"]', "a.cedar": first });
+  place.run(["proxy", "--config", "toolfence.toml", "--", process.execPath, "-e", "0"]);
+  const [version] = place.run(["policy", "versions"]).stdout.split(" ");
+  place.write("a.cedar", "broken");
+  place.write("b.cedar", first);
+  const person = terminal(place, ["policy", "restore", version, "--config", "toolfence.toml"]);
+  await person.answer("Restore it?", "y");
+  expect(await person.exited).toBe(0);
+  const texts = fs
+    .readdirSync(place.cwd)
+    .filter((name) => name.includes(".cedar"))
+    .sort()
+    .map((name) => fs.readFileSync(path.join(place.cwd, name), "utf8"));
+  expect(texts).toEqual([first, "broken", "", first]);
+});
+
+test("the published JSON Schema is that of this version", async () => {
+  await expect(project().run(["config", "schema"]).stdout).toMatchFileSnapshot(
+    path.join(repository, "toolfence.schema.json"),
+  );
+});

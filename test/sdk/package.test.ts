@@ -114,11 +114,11 @@ it("can import each entry point that it exports", () => {
 
 it("names only tests that exist in the threat model, and at least one for each threat", () => {
   const page = fs.readFileSync(path.join(repository, "docs/threat-model.md"), "utf8");
-  const rows = page.split("\n").filter((line) => /^\| [TR]\d+ /.test(line));
-  expect(rows.filter((row) => row.startsWith("| T"))).toHaveLength(13);
-  for (const row of rows) {
-    const named = [...row.matchAll(/\[([^\]]+)\]\(\.\.\/(test\/[^)]+)\)/g)];
-    expect(named, row).not.toEqual([]);
+  const threats = page.split("\n### ").slice(1);
+  expect(threats.filter((threat) => threat.startsWith("T"))).toHaveLength(13);
+  for (const threat of threats) {
+    const named = [...threat.matchAll(/\[([^\]]+)\]\(\.\.\/(test\/[^)]+)\)/g)];
+    expect(named, threat).not.toEqual([]);
     for (const [, title, file] of named) {
       expect(fs.readFileSync(path.join(repository, file), "utf8").includes(`"${title}`), `${file}: ${title}`).toBe(
         true,

@@ -38,7 +38,7 @@ function conditionOf(when: string, path: readonly string[]): Condition {
   return condition;
 }
 
-function fragmentsOf({ command }: Document, parameters: ReadonlyMap<string, Parameter>): Map<string, Fragment> {
+export function fragmentsOf({ command }: Document, parameters: ReadonlyMap<string, Parameter>): Map<string, Fragment> {
   const wordsOf = (written: string | readonly string[], ...path: string[]): Word[] => {
     if (typeof written === "string" && !command.exec) return split(written, ["command", ...path]);
     return written === "" ? [] : [written].flat().map((text) => ({ text, quoted: true }));

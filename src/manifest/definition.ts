@@ -14,15 +14,22 @@ export const definitionOf = ({ document: { tool }, inputSchema, digest }: Manife
     _meta: { [MANIFEST_KEY]: digest },
   }) as JsonObject;
 
-/** A run as an MCP tool result. A failure always comes in its envelope, which says what went wrong. */
-export function resultOf({ document }: Manifest, { failed, envelope, results, outputHash }: Run): JsonObject {
-  const shown = failed || document.output?.envelope !== false ? envelope : results;
-  const plain = member(shown, "raw_output");
+/** A failure always comes in its envelope, which says what went wrong. */
+const isEnveloped = ({ document }: Manifest, { failed }: Run): boolean => failed || document.output?.envelope !== false;
+
+export function runAsText(manifest: Manifest, run: Run): string {
+  if (isEnveloped(manifest, run)) return canonical(run.envelope);
+  const plain = member(run.results, "raw_output");
+  return typeof plain === "string" ? plain : canonical(run.results);
+}
+
+/** A run as an MCP tool result. */
+export function resultOf(manifest: Manifest, run: Run): JsonObject {
   return toJson({
-    content: [{ type: "text", text: typeof plain === "string" ? plain : canonical(shown) }],
-    structuredContent: shown === envelope ? envelope : undefined,
-    isError: failed,
-    _meta: { [OUTPUT_KEY]: outputHash },
+    content: [{ type: "text", text: runAsText(manifest, run) }],
+    structuredContent: isEnveloped(manifest, run) ? run.envelope : undefined,
+    isError: run.failed,
+    _meta: { [OUTPUT_KEY]: run.outputHash },
   }) as JsonObject;
 }
 

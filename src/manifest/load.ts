@@ -3,7 +3,6 @@ import { z } from "zod";
 import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { digest } from "../text/digest.ts";
-import { Failure } from "../text/failure.ts";
 import type { JsonObject } from "../text/json.ts";
 import type { Backend } from "./backends/backend.ts";
 import { httpBackend } from "./backends/http.ts";
@@ -12,14 +11,7 @@ import { mcpBackend } from "./backends/mcp.ts";
 import { programBackend } from "./backends/program.ts";
 import { commandLineOf } from "./command-line.ts";
 import { nearest } from "./files.ts";
-import {
-  type Document,
-  KNOWN_KEYS,
-  MANIFEST_FORMAT,
-  ManifestFault,
-  PROJECT_FORMAT,
-  type ProjectDocument,
-} from "./format.ts";
+import { type Document, MANIFEST_FORMAT, ManifestFault, PROJECT_FORMAT, type ProjectDocument } from "./format.ts";
 import { type OutputReader, outputReaderOf } from "./output/reader.ts";
 import { inputSchemaOf, type Parameter, parametersOf } from "./parameters.ts";
 import { loadScope, type TargetScope } from "./scope.ts";
@@ -115,15 +107,4 @@ export function loadManifest(file: string, options: LoadOptions = {}): Manifest 
     }
   });
   return readToml(file, text, format);
-}
-
-/** One line for each key that loads but means nothing, such as a misspelt `human_approval`. */
-export function ignoredKeys(file: string): string[] {
-  try {
-    readToml(file, readTextFile(file), KNOWN_KEYS);
-    return [];
-  } catch (error) {
-    if (error instanceof Failure) return error.message.split("\n");
-    throw error;
-  }
 }

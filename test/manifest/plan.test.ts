@@ -3,9 +3,10 @@ import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { manifestFiles } from "../../src/manifest/files.ts";
-import { ignoredKeys, loadManifest } from "../../src/manifest/load.ts";
+import { loadManifest } from "../../src/manifest/load.ts";
 import { whyNotRunnable } from "../../src/manifest/run.ts";
 import { TargetScope } from "../../src/manifest/scope.ts";
+import { ignoredKeys, strayPlaceholders } from "../../src/manifest/warnings.ts";
 import { project, repository } from "../support/project.ts";
 import { argument, load, manifestText, plan } from "./support.ts";
 
@@ -36,6 +37,11 @@ describe("loading", () => {
     const saved = loadManifest(write("b.clad.toml", `\ufeff${text.replaceAll("\n", "\r\n")}`));
     expect(saved.digest).toBe(loadManifest(write("a.clad.toml", text)).digest);
     expect(plan(saved).argv).toEqual(["echo", "a", "b", "c"]);
+  });
+
+  it("points out a placeholder that names nothing", () => {
+    const manifest = load(argument("v") + command('template = "p {v} {w} %{code} ${HOME} {_scan_id}"'));
+    expect(strayPlaceholders(manifest)).toEqual([expect.stringContaining("{w}")]);
   });
 
   it("loads unknown keys, and points them out", () => {

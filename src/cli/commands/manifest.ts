@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
 import type { Refusal } from "../../kernel/refusal.ts";
 import { argumentCheck, fromText, normalise } from "../../manifest/arguments.ts";
-import { definitionOf } from "../../manifest/definition.ts";
+import { definitionOf, runAsText } from "../../manifest/definition.ts";
 import { manifestFiles } from "../../manifest/files.ts";
-import { ignoredKeys, loadManifest, type Manifest } from "../../manifest/load.ts";
+import { loadManifest, type Manifest } from "../../manifest/load.ts";
 import { planOf, whyNotRunnable } from "../../manifest/run.ts";
+import { ignoredKeys, strayPlaceholders } from "../../manifest/warnings.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
@@ -43,7 +44,7 @@ function validate(places: readonly string[]): void {
   for (const file of places.flatMap(manifestFiles)) {
     try {
       const manifest = loadManifest(file);
-      for (const line of ignoredKeys(file)) log(`ignored: ${inert(line)}`);
+      for (const line of [...ignoredKeys(file), ...strayPlaceholders(manifest)]) log(`ignored: ${inert(line)}`);
       print(`${inert(file)}: ${manifest.document.tool.name} is valid`);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
@@ -77,9 +78,8 @@ async function run(file: string, flags: Flags): Promise<void> {
   const guard = await Guard.open({ config: withScopeFiles(await loadConfig(flags.config), [manifest]), log });
   const ran = await runOnce(guard, manifest, args).finally(() => guard.close());
   if (!ran.ok) return reportRefusal(ran.refusal, flags);
-  const { failed, envelope, results } = ran.value;
-  printJson(failed || manifest.document.output?.envelope !== false ? envelope : results);
-  if (failed) process.exitCode = EXIT.refused;
+  print(runAsText(manifest, ran.value).trimEnd());
+  if (ran.value.failed) process.exitCode = EXIT.refused;
 }
 
 const withCallFlags = (command: Command): Command =>

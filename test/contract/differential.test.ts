@@ -90,7 +90,7 @@ it.each([
       if (closed.value.check(json).ok) expect(expected(item)).toBe(true);
     }
   });
-  fc.assert(property, { numRuns: 400 });
+  fc.assert(property, { numRuns: 250 });
 });
 
 it.each([

@@ -3,7 +3,7 @@ import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeExit, type Launch, startProcess } from "../process/start.ts";
 import type { JsonObject } from "../text/json.ts";
-import type { Incoming } from "./message.ts";
+import type { Id, Incoming } from "./message.ts";
 import { LineReader, messageWriter, readMessages } from "./stdio.ts";
 
 /** A connection to a server, whatever carries it. */
@@ -15,7 +15,8 @@ export interface Upstream {
 }
 
 export interface UpstreamEvents {
-  readonly receive: (incoming: Incoming) => void;
+  /** `relatedTo` is the request on whose stream it came, where the transport has such streams. */
+  readonly receive: (incoming: Incoming, relatedTo?: Id) => void;
   /** A line of the server's that is not protocol. It is untrusted text. */
   readonly log: (line: string) => void;
 }

@@ -56,7 +56,7 @@ function forwarded(request: JsonObject, params: JsonObject, { continues }: Run):
 export class Calls {
   /** From the handshake, if there was one. */
   clientCapabilities: Json | undefined;
-  readonly #options: CallsOptions;
+  #options: CallsOptions;
   readonly #questions = new Set<AbortController>();
   readonly #tasks = new Map<Json, Run>();
   readonly #unfinished = new Set<Promise<void>>();
@@ -71,6 +71,14 @@ export class Calls {
     this.#admission = this.#admission
       .then(() => this.#admit(exchange, mayAsk))
       .catch((error: unknown) => this.#fail(exchange, error));
+  }
+
+  /** Changes the session between two admissions, so that no call is judged half by one and half by the other. */
+  rebind(session: Session, alongside: () => void): void {
+    this.#admission = this.#admission.then(() => {
+      this.#options = { ...this.#options, session };
+      alongside();
+    });
   }
 
   dropQuestions(): void {

@@ -12,7 +12,7 @@ const ATTEMPTS = 4;
 
 /** Keeps the registry up to date with all that a server lists, whether or not the client has asked. */
 export class Catalogue {
-  readonly #registry: Registry;
+  #registry: Registry;
   readonly #server: Requester;
   #identity: ReportedIdentity | undefined;
   #listed: readonly Json[] = [];
@@ -32,6 +32,11 @@ export class Catalogue {
 
   get serverName(): string {
     return this.#registry.server.name;
+  }
+
+  use(registry: Registry): void {
+    if (registry !== this.#registry) this.invalidate();
+    this.#registry = registry;
   }
 
   invalidate(): void {

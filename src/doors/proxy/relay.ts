@@ -49,14 +49,14 @@ const respells = (method: string): boolean =>
 
 /** One client and one server. It passes everything on, except what the guard refuses, withholds or cleans. */
 export class Relay {
-  readonly #options: RelayOptions;
+  #options: RelayOptions;
   readonly #client: Requester;
   readonly #server: Requester;
   readonly #batches: Batches;
   readonly #catalogue: Catalogue;
   readonly #calls: Calls;
   readonly #open = new Map<string | number, Exchange>();
-  readonly #stopWatching: () => void;
+  #stopWatching: () => void;
   /** What the server says reaches the client in order, though a result must first be noted in the ledger. */
   #outbound: Promise<void> = Promise.resolve();
   #announcesChanges = false;
@@ -72,7 +72,7 @@ export class Relay {
     this.#catalogue = new Catalogue(registry, this.#server);
     const answer = (exchange: Exchange, response: JsonObject): void => this.#answer(exchange, response);
     this.#calls = new Calls({ session, catalogue: this.#catalogue, client: this.#client, toServer, answer });
-    this.#stopWatching = registry.watch(() => this.#announcesChanges && toClient(envelope({ method: LIST_CHANGED })));
+    this.#stopWatching = this.#watch();
   }
 
   fromClient(incoming: Incoming): void {
@@ -86,11 +86,27 @@ export class Relay {
     else this.#options.toServer(incoming.json);
   }
 
-  fromServer(incoming: Incoming): void {
-    if (incoming.kind === "batch") for (const message of incoming.messages) this.fromServer(message);
+  fromServer(incoming: Incoming, relatedTo?: Id): void {
+    if (incoming.kind === "batch") for (const message of incoming.messages) this.fromServer(message, relatedTo);
     else if (incoming.kind === "unreadable") this.#serverUnreadable(incoming);
     else if (incoming.kind === "response") this.#serverResponse(incoming);
-    else this.#serverCall(incoming);
+    else this.#serverCall(incoming, relatedTo);
+  }
+
+  /** Calls that arrive from now on are judged by these, as after a reload. The connection to the server stays. */
+  rebind(session: Session, registry: Registry): void {
+    this.#calls.rebind(session, () => {
+      this.#options = { ...this.#options, session, registry };
+      this.#catalogue.use(registry);
+      this.#stopWatching();
+      if (this.#ended === undefined) this.#stopWatching = this.#watch();
+    });
+  }
+
+  /** The input schema of the tool that a call with these params names, if that tool is offered. */
+  async schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
+    const { tools } = await this.#catalogue.snapshot(params);
+    return tools.get(String(params?.get("name")))?.source.definition.get("inputSchema");
   }
 
   /** The client will say no more. Questions are dropped; this settles when all else that it asked is answered. */
@@ -112,6 +128,11 @@ export class Relay {
     this.#server.close(new Failure(reason));
     this.#client.close(new Failure(reason));
     await this.#calls.end();
+  }
+
+  #watch(): () => void {
+    const { registry, toClient } = this.#options;
+    return registry.watch(() => this.#announcesChanges && toClient(envelope({ method: LIST_CHANGED })));
   }
 
   #clientRequest(request: Request): void {
@@ -201,12 +222,12 @@ export class Relay {
     else this.#outbound = this.#outbound.then(deliver);
   }
 
-  #serverCall(message: Extract<Message, Request | Notification>): void {
+  #serverCall(message: Extract<Message, Request | Notification>, relatedTo: Id | undefined): void {
     const { session, toClient } = this.#options;
     if (message.kind === "request" && this.#client.owns(message.id)) return;
     if (message.method === LIST_CHANGED) this.#catalogue.invalidate();
     const cleaned = message.params ? withMember(message.json, "params", session.clean(message.params)) : message.json;
-    this.#outbound = this.#outbound.then(() => toClient(cleaned));
+    this.#outbound = this.#outbound.then(() => toClient(cleaned, relatedTo));
   }
 
   async #release({ method, params }: Request, { result, json }: Response, changes: number): Promise<JsonObject> {

@@ -13,3 +13,6 @@ export function stateFolder(): string {
 }
 
 export const userConfigFile = (): string => path.join(platformFolders().config, CONFIG_NAME);
+
+/** Tokens for remote servers. */
+export const signInFolder = (): string => path.join(stateFolder(), "sign-ins");

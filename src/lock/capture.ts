@@ -1,6 +1,9 @@
 import os from "node:os";
 import path from "node:path";
+import { signInFolder } from "../config/locations.ts";
 import { openClient } from "../mcp/client.ts";
+import { headersInFlags } from "../mcp/http/header-flags.ts";
+import { connectRemote } from "../mcp/http/upstream.ts";
 import { type Connect, startStdioServer, type Upstream } from "../mcp/upstream.ts";
 import type { Pair, Server } from "../surface/surface.ts";
 import { child, textOf } from "../surface/tree.ts";
@@ -25,16 +28,25 @@ export interface Capturable extends Target {
 const recordOf = (pairs: readonly Pair[]): Record<string, string> =>
   Object.fromEntries(pairs.map(({ key, value }) => [key.value, value.value]));
 
+/** Those that a config gives `toolfence proxy --url` to send. */
+function proxyHeaders(argv: readonly string[]): Record<string, string> {
+  const words = argv.flatMap((word) => /^(--header(?:-env)?)=(.*)/s.exec(word)?.slice(1) ?? word);
+  const valuesOf = (flag: string): string[] => words.filter((_, index) => words[index - 1] === flag);
+  return headersInFlags(valuesOf("--header"), valuesOf("--header-env"));
+}
+
 export function capturable({ name, node, argv, url, env, headers }: Server, root: string): Capturable {
   const holder = path.dirname(path.resolve(root, node.span.source.path));
+  const words = argv.map(({ value }) => value);
+  // The proxy would withhold the very tools that are to be reviewed.
+  const target = behindProxy(words.length > 0 ? { argv: words } : { url: url?.value });
   return {
     name: name.value,
-    // The proxy would withhold the very tools that are to be reviewed.
-    ...behindProxy(argv.length > 0 ? { argv: argv.map(({ value }) => value) } : { url: url?.value }),
+    ...target,
     folder: holder !== root && path.basename(holder).startsWith(".") ? path.dirname(holder) : holder,
     cwd: textOf(child(node, "cwd"))?.value,
     env: recordOf(env),
-    headers: recordOf(headers),
+    headers: { ...recordOf(headers), ...(target.url !== undefined && proxyHeaders(words)) },
   };
 }
 
@@ -46,23 +58,30 @@ const FOLDER_VARIABLES = [
   "CLAUDE_PROJECT_DIR",
 ];
 
-function filledIn(written: string, folder: string): string {
+function filledIn(written: string, folder: string, env = process.env): string {
   return written.replace(VARIABLE, (variable) => {
     const [name = "", ...fallback] = variable.slice(2, -1).replace(/^env:/, "").split(":-");
     if (FOLDER_VARIABLES.includes(name)) return folder;
     if (name === "userHome") return os.homedir();
     if (name === "/" || name === "pathSeparator") return path.sep;
-    const value = fallback.length > 0 ? process.env[name] || fallback.join(":-") : process.env[name];
+    const value = fallback.length > 0 ? env[name] || fallback.join(":-") : env[name];
     if (value === undefined) throw new Failure(`its config needs ${variable}; set the environment variable ${name}`);
     return value;
   });
 }
 
-function connectionTo({ argv, folder, cwd = ".", env = {} }: Capturable): Connect {
+function connectionTo({ argv, url, folder, cwd = ".", env = {}, headers = {} }: Capturable): Connect {
   const fill = (written: string): string => filledIn(written, folder);
+  const own = Object.fromEntries(Object.entries(env).map(([key, value]) => [key, fill(value)]));
+  if (url !== undefined) {
+    const filled = Object.entries(headers).map(([key, value]) => [
+      key,
+      filledIn(value, folder, { ...process.env, ...own }),
+    ]);
+    return connectRemote({ url: fill(url), headers: Object.fromEntries(filled), tokenFolder: signInFolder() });
+  }
   const [command, ...args] = (argv ?? []).map(fill);
   if (command === undefined) throw new Failure("it has no command");
-  const own = Object.fromEntries(Object.entries(env).map(([key, value]) => [key, fill(value)]));
   const launch = { command, args, cwd: path.resolve(folder, fill(cwd)), env: { ...process.env, ...own } };
   return (events) => startStdioServer(launch, events);
 }

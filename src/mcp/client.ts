@@ -18,13 +18,21 @@ export interface Client {
 
 const SELF = { name: "toolfence", version: VERSION };
 
-async function greet(requester: Requester, upstream: Upstream): Promise<{ greeting: Json; meta?: JsonObject }> {
+async function greet(
+  requester: Requester,
+  upstream: Upstream,
+  patience?: number,
+): Promise<{ greeting: Json; meta?: JsonObject }> {
   try {
-    const greeting = await requester.request("initialize", {
-      protocolVersion: LEGACY_VERSION,
-      capabilities: {},
-      clientInfo: SELF,
-    });
+    const greeting = await requester.request(
+      "initialize",
+      {
+        protocolVersion: LEGACY_VERSION,
+        capabilities: {},
+        clientInfo: SELF,
+      },
+      { signal: patience === undefined ? undefined : AbortSignal.timeout(patience) },
+    );
     upstream.send(envelope({ method: "notifications/initialized" }));
     return { greeting };
   } catch (error) {
@@ -34,7 +42,8 @@ async function greet(requester: Requester, upstream: Upstream): Promise<{ greeti
   }
 }
 
-export async function openClient(connect: Connect, log: (line: string) => void): Promise<Client> {
+/** `patience` is how many milliseconds the greeting may take, where a person must first sign in. */
+export async function openClient(connect: Connect, log: (line: string) => void, patience?: number): Promise<Client> {
   let upstream: Upstream | undefined;
   const requester = new Requester((message) => upstream?.send(message));
   const handle = (message: Message): void => {
@@ -57,7 +66,7 @@ export async function openClient(connect: Connect, log: (line: string) => void):
   const { close, ended } = upstream;
   void ended.then((how) => requester.close(new Failure(`the server ${how}`)));
   try {
-    const { greeting, meta } = await greet(requester, upstream);
+    const { greeting, meta } = await greet(requester, upstream, patience);
     const instructions = member(greeting, "instructions");
     return {
       identity: reportedIdentity(greeting),

@@ -1,13 +1,25 @@
 import { loadConfig } from "../../config/config.ts";
+import { type Backend, prepare } from "../../doors/proxy/backend.ts";
 import { proxyStdio } from "../../doors/proxy/stdio.ts";
 import { Guard } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
-import { type DefineCommand, withExamples } from "../command.ts";
+import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
+import { type DefineCommand, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";
 
-interface Flags {
+interface Flags extends BackendFlags {
   readonly config?: string;
-  readonly name?: string;
+  readonly login?: boolean;
+}
+
+const LOGIN_MS = 330_000;
+
+async function login(backend: Backend | undefined): Promise<void> {
+  if (!backend || !("remote" in backend)) throw new Failure("--login needs --url");
+  const { openClient } = await import("../../mcp/client.ts");
+  const client = await openClient(await prepare(backend), () => {}, LOGIN_MS);
+  await client.close();
+  print("The server accepts this machine's requests.");
 }
 
 const define: DefineCommand = (command) => {
@@ -15,18 +27,21 @@ const define: DefineCommand = (command) => {
     command,
     "toolfence proxy -- npx -y @modelcontextprotocol/server-filesystem .",
     "toolfence proxy --config toolfence.toml --name mail -- node mail-server.js",
+    "toolfence proxy --url https://mcp.example.com/mcp --header 'Authorization: Bearer ${TOKEN}'",
   )
-    .usage("[options] -- <command...>")
-    .argument("<command...>", "the server's command line")
-    .option("--config <file>", "the config to use, and the lock beside it (default: your own)")
-    .option("--name <name>", "the server's name in the config and the log (default: made from its command)")
+    .usage("[options] (-- <command...> | --url <url>)")
+    .argument("[command...]", "the server's command line")
+    .option("--config <file>", "the config to use, and the lock beside it (default: your own)");
+  withBackendOptions(command)
+    .option("--login", "only sign in to --url, so that later runs need no browser")
     .passThroughOptions()
-    .action(async ([program = "", ...args]: string[], { config, name }: Flags) => {
-      if (name !== undefined && !/^[^*\p{C}]{1,128}$/u.test(name))
-        throw new Failure("--name takes up to 128 visible characters, and no *");
-      const guard = await Guard.open({ config: await loadConfig(config), log });
+    .action(async (words: string[], flags: Flags) => {
+      const backend = backendIn(words, flags);
+      if (flags.login) return login(backend);
+      if (!backend) throw new Failure("give the server's command after --, or its --url");
+      const guard = await Guard.open({ config: await loadConfig(flags.config), log });
       try {
-        await proxyStdio({ guard, name, launch: { command: program, args }, log });
+        await proxyStdio({ guard, backend, log });
       } finally {
         await guard.close();
       }

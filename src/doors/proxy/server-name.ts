@@ -22,3 +22,7 @@ export function serverNameOf(argv: readonly string[]): string {
   const chosen = short === "mcp" ? (steps.at(-2) ?? short) : short;
   return chosen.replace(/[^\w.-]/g, "").slice(0, 64) || "server";
 }
+
+/** The same for a remote server: `mcp.example.com` is `example.com`. */
+export const remoteNameOf = ({ hostname }: URL): string =>
+  hostname.replace(/^(mcp|api|www)\.(?=.+\.)/, "").replace(/[^\w.-]/g, "") || "server";

@@ -1,0 +1,84 @@
+import path from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import { signInFolder } from "../config/locations.ts";
+import type { Backend } from "../doors/proxy/backend.ts";
+import { fromEnvironment, headersInFlags } from "../mcp/http/header-flags.ts";
+import type { Remote } from "../mcp/http/remote.ts";
+import { openInBrowser } from "../process/browser.ts";
+import type { Sandbox } from "../process/sandbox.ts";
+import { Failure } from "../text/failure.ts";
+import { log } from "./log.ts";
+
+export interface BackendFlags {
+  readonly name?: string;
+  readonly url?: string;
+  readonly header?: readonly string[];
+  readonly headerEnv?: readonly string[];
+  readonly clientId?: string;
+  readonly callbackPort?: number;
+  readonly sandbox?: boolean;
+  readonly sandboxRead?: readonly string[];
+  readonly sandboxWrite?: readonly string[];
+  readonly sandboxNetwork?: boolean;
+}
+
+const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+
+function port(written: string): number {
+  if (/^\d{1,5}$/.test(written) && Number(written) >= 1 && Number(written) <= 65_535) return Number(written);
+  throw new InvalidArgumentError("Expected a port from 1 to 65535.");
+}
+
+export const withBackendOptions = (command: Command): Command =>
+  command
+    .option("--name <name>", "the server's name in the config and the log (default: made from its command or URL)")
+    .option("--url <url>", "a remote server, in place of a command")
+    .option(
+      "--header <'Name: value'>",
+      "send this header; ${NAME} is read from the environment (may be repeated)",
+      repeated,
+    )
+    .option("--header-env <Name=VARIABLE>", "send an environment variable as a header (may be repeated)", repeated)
+    .option("--client-id <id>", "sign in as this OAuth client, with any secret in $TOOLFENCE_CLIENT_SECRET")
+    .option("--callback-port <port>", "where the browser returns to after a sign-in (default: a free port)", port)
+    .option("--sandbox", "confine the command to system files and the files that it names, with no network")
+    .option("--sandbox-read <path>", "confine it, and let it read this (may be repeated)", repeated)
+    .option("--sandbox-write <path>", "confine it, and let it write this (may be repeated)", repeated)
+    .option("--sandbox-network", "confine it, and let it use the network");
+
+function sandboxIn({ sandbox, sandboxRead, sandboxWrite, sandboxNetwork }: BackendFlags): Sandbox | undefined {
+  if (!(sandbox || sandboxRead || sandboxWrite || sandboxNetwork)) return undefined;
+  const absolute = (paths: readonly string[] = []): string[] => paths.map((written) => path.resolve(written));
+  return { read: absolute(sandboxRead), write: absolute(sandboxWrite), network: sandboxNetwork === true };
+}
+
+function show(page: URL): void {
+  log(`to sign in, open ${page.href}`);
+  openInBrowser(page);
+}
+
+function remoteIn(url: string, { header = [], headerEnv = [], clientId, callbackPort }: BackendFlags): Remote {
+  const client = clientId === undefined ? undefined : { id: clientId, secret: process.env.TOOLFENCE_CLIENT_SECRET };
+  return {
+    url,
+    headers: fromEnvironment(headersInFlags(header, headerEnv)),
+    tokenFolder: signInFolder(),
+    signIn: { client, port: callbackPort, show },
+  };
+}
+
+/** The server that the command line gives, if it gives one. */
+export function backendIn([command, ...args]: readonly string[], flags: BackendFlags): Backend | undefined {
+  const { name, url } = flags;
+  const sandbox = sandboxIn(flags);
+  if (name !== undefined && !/^[^*\p{C}]{1,128}$/u.test(name))
+    throw new Failure("--name takes up to 128 visible characters, and no *");
+  if (url !== undefined && command !== undefined) throw new Failure("give either --url or a command, not both");
+  if (sandbox && command === undefined) throw new Failure("the --sandbox flags need a command after --");
+  if (url !== undefined) return { name, remote: remoteIn(url, flags) };
+  if (flags.header ?? flags.headerEnv ?? flags.clientId ?? flags.callbackPort)
+    throw new Failure("--header, --header-env, --client-id and --callback-port need --url");
+  if (command === undefined) return undefined;
+  // With the ledger's address, a server could approve its own calls.
+  return { name, launch: { command, args, env: { ...process.env, TOOLFENCE_LEDGER_URL: undefined } }, sandbox };
+}

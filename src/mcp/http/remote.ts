@@ -1,0 +1,45 @@
+import { Failure } from "../../text/failure.ts";
+import { HEADER, HEADER_NAME } from "./mirror.ts";
+
+/** A server that is reached over HTTP. */
+export interface Remote {
+  readonly url: string;
+  /** With their values filled in. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** Where sign-ins are kept. */
+  readonly tokenFolder: string;
+  /** Lets a person be sent to sign in. Without it, only an earlier sign-in is used. */
+  readonly signIn?: SignIn | undefined;
+}
+
+export interface SignIn {
+  /** For an authorization server that registers no clients by itself. */
+  readonly client?: { readonly id: string; readonly secret: string | undefined } | undefined;
+  readonly port?: number | undefined;
+  readonly show: (page: URL) => void;
+}
+
+const RESERVED: readonly string[] = [...Object.values(HEADER), "content-length", "transfer-encoding"];
+
+/** Neither the query nor a password, which may be secrets. */
+export const placeOf = (url: URL): string => url.origin + url.pathname;
+
+export function addressOf({ url }: Remote): URL {
+  const address = URL.canParse(url) ? new URL(url) : undefined;
+  if (!address || !/^https?:$/.test(address.protocol))
+    throw new Failure("a remote server's URL must start with http:// or https://");
+  return address;
+}
+
+/** Under lower-case names. No message quotes a value. */
+export function staticHeaders({ headers = {} }: Remote): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => {
+      if (!HEADER_NAME.test(name)) throw new Failure("a header's name may hold only letters, digits and hyphens");
+      if (RESERVED.includes(name.toLowerCase())) throw new Failure(`the header ${name} is set by the protocol`);
+      if (!/^[\t -~]*$/.test(value.trim()))
+        throw new Failure(`the value of the header ${name} holds a line break or a character outside ASCII`);
+      return [name.toLowerCase(), value.trim()];
+    }),
+  );
+}

@@ -23,7 +23,7 @@ fs.rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({
     ...shared,
-    entryPoints: Object.fromEntries(Object.entries(entryPoints).filter(([, file]) => fs.existsSync(file))),
+    entryPoints,
     format: "esm",
     splitting: true,
   }),

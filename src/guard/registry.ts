@@ -85,12 +85,13 @@ export class Registry {
     return updated;
   }
 
-  /** The latest snapshot, with anything that a person has accepted since. */
-  async current(): Promise<Snapshot> {
+  /** The latest snapshot, with anything that a person has accepted since, unless it has the `wanted` tool already. */
+  async current(wanted?: string): Promise<Snapshot> {
     await this.#updating;
     const state = this.#state;
     if (!state) throw new Failure("the server's tools could not be pinned");
     const { key, revision, waiting } = state.review;
+    if (wanted !== undefined && state.snapshot.tools.has(wanted)) return state.snapshot;
     if (!waiting || (await this.#options.pins.revision(key)) === revision) return state.snapshot;
     const latest = this.#state ?? state;
     return this.observe(latest.listed, latest.identity);

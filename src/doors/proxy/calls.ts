@@ -113,7 +113,7 @@ export class Calls {
       });
       return answer(exchange, errorResponse(id, RPC.invalidParams, `Toolfence refused a call: ${proposal}`));
     }
-    const snapshot = await catalogue.snapshot(params);
+    const snapshot = await catalogue.snapshot(params, proposal.tool);
     if (exchange.abandoned) return;
     const verdict = await session.propose(snapshot, proposal);
     if (verdict.kind === "refuse") return this.#refuse(exchange, verdict.refusal);

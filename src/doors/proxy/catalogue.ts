@@ -62,7 +62,7 @@ export class Catalogue {
   }
 
   /** The snapshot to judge a request by. `params` are that request's, for their era. */
-  async snapshot(params: JsonObject | undefined): Promise<Snapshot> {
+  async snapshot(params: JsonObject | undefined, tool?: string): Promise<Snapshot> {
     if (performance.now() >= this.#freshUntil) {
       this.#refreshing ??= this.#refresh(eraMeta(params)).finally(() => {
         this.#refreshing = undefined;
@@ -70,7 +70,7 @@ export class Catalogue {
       await this.#refreshing;
     }
     // A list that could not be pinned must be read again.
-    return this.#registry.current().catch((error: unknown) => {
+    return this.#registry.current(tool).catch((error: unknown) => {
       this.invalidate();
       throw error;
     });

@@ -3,7 +3,8 @@
 import { surfaceOf } from "../src/discover/discover.ts";
 import { RULES } from "../src/scan/catalogue.ts";
 import { runRules } from "../src/scan/engine.ts";
-import { type Example, hook, script, servers, skill, tool } from "../src/scan/examples.ts";
+import { hook, script, servers, skill, tool } from "../src/scan/examples.ts";
+import type { Example } from "../src/scan/rule.ts";
 
 const numbered = <T>(count: number, make: (index: number) => [string, T]): Record<string, T> =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => make(index)));

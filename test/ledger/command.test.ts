@@ -1,13 +1,12 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import Libsql from "libsql";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parseTime } from "../../src/cli/audit/flags.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { command, project } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
-import { authorize, codeOf, DENIED, factsOf, PAY, READ } from "./support.ts";
+import { authorize, codeOf, DENIED, factsOf, openDatabase, PAY, READ } from "./support.ts";
 
 async function logged() {
   const place = project();
@@ -18,7 +17,7 @@ async function logged() {
     ledger.tenant(tenant).spends.spend(authorize(ledger, tenant), details, { handedOff: details === READ });
   for (const tenant of ["default", "default", "acme"]) await spend(tenant, READ);
   const audit = (line) => place.run(["audit", ...line.split(" ")]);
-  const sql = (statement) => void new Libsql(file).exec(statement);
+  const sql = (statement) => void openDatabase(file).exec(statement);
   return { ...place, file, ledger, spend, audit, sql };
 }
 

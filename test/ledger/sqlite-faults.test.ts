@@ -1,11 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import Libsql from "libsql";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openLedger } from "../../src/ledger/open.ts";
 import { openSqlite } from "../../src/ledger/sql/sqlite.ts";
-import { factsOf, PAY, READ, setUp, sqliteStore } from "./support.ts";
+import { factsOf, openDatabase, PAY, READ, setUp, sqliteStore } from "./support.ts";
 
 test.skipIf(process.platform === "win32")("the files are private to the user", async () => {
   const store = sqliteStore();
@@ -37,7 +36,7 @@ test("a short lock is waited for; a long one refuses calls until it ends", async
   const store = sqliteStore();
   const { spend, spends, issue, audit } = await setUp(store);
   await spend(issue());
-  const holder = new Libsql(store.options.file);
+  const holder = openDatabase(store.options.file);
   onTestFinished(() => void holder.close());
   holder.exec("BEGIN IMMEDIATE");
   const waiting = spend(issue());

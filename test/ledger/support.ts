@@ -1,10 +1,13 @@
 import path from "node:path";
-import Libsql from "libsql";
 import { onTestFinished } from "vitest";
 import { newId } from "../../src/ledger/ids.ts";
 import { openLedger } from "../../src/ledger/open.ts";
+import { loadEngine } from "../../src/ledger/sql/sqlite-engine.ts";
 import { world } from "../kernel/world.ts";
 import { project } from "../support/project.ts";
+
+/** The ledger's own engine: two copies of SQLite in one process do not see each other's locks. */
+export const openDatabase = await loadEngine();
 
 export const MINUTE = 60_000;
 export const READ = { door: "proxy", effects: ["read"], destinations: [] };
@@ -30,7 +33,7 @@ export const factsOf = ({ binding }, details = PAY) => {
 export function sqliteStore() {
   const file = path.join(project().state, "ledger.db");
   const sql = async (statement) => {
-    const database = new Libsql(file);
+    const database = openDatabase(file);
     try {
       return /^SELECT/.test(statement) ? database.prepare(statement).all() : database.exec(statement);
     } finally {

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { Config } from "../../config/config.ts";
 import { localUser } from "../../config/user.ts";
-import { counted } from "../../ledger/audit/describe.ts";
 import { destinationOf, forwardAll } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { EXIT, print } from "../command.ts";

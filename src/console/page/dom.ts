@@ -88,9 +88,6 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
 export const moment = (time: number | string): HTMLTimeElement =>
   set(h("time", MOMENT.format(new Date(time))), { dateTime: new Date(time).toISOString() });
 
-export const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
-
 export interface View {
   readonly element: HTMLElement;
   /** Called each time that it is shown. */

@@ -1,4 +1,5 @@
 import { FENCES } from "../../kernel/refusal.ts";
+import { counted } from "../../text/counted.ts";
 import type { ChainState, History } from "../shapes.ts";
 import {
   button,
@@ -10,7 +11,6 @@ import {
   input,
   lines,
   moment,
-  plural,
   select,
   set,
   type View,
@@ -47,7 +47,7 @@ async function showChain(banner: HTMLElement, query: Record<string, string> = {}
     fill(banner, chip("checking"), h("p", "Recomputing every record's hash."));
   const { faults, records, heads, pruned, checkedAt } = await get<ChainState>("chain", query);
   const [fault] = faults;
-  const whole = `${plural(records, "record")} in ${plural(heads.length, "hash chain")}${pruned.length > 0 ? ", after pruning" : ""}. Checked `;
+  const whole = `${counted(records, "record")} in ${counted(heads.length, "hash chain")}${pruned.length > 0 ? ", after pruning" : ""}. Checked `;
   fill(
     banner,
     fault ? chip("Chain broken", "refused") : chip("Chain whole", "ran"),

@@ -1,8 +1,9 @@
 import type { Answer, CallFacts, RecordedDestination } from "../../ledger/api/records.ts";
+import { counted } from "../../text/counted.ts";
 import { canonical, isObject, type Json } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import type { ShownQuestion } from "../shapes.ts";
-import { button, type Child, chip, exact, fill, h, lines, plural, set } from "./dom.ts";
+import { button, type Child, chip, exact, fill, h, lines, set } from "./dom.ts";
 import { act } from "./server.ts";
 
 const SHOWN_AT_FIRST = 1500;
@@ -37,7 +38,7 @@ function foldable(text: string): HTMLElement {
   const block = h("pre", lines(text.slice(0, SHOWN_AT_FIRST)));
   const hidden = text.length - SHOWN_AT_FIRST;
   if (hidden > 0)
-    block.append(button("more", `Show ${plural(hidden, "more character")}`, () => fill(block, lines(text))));
+    block.append(button("more", `Show ${counted(hidden, "more character")}`, () => fill(block, lines(text))));
   return block;
 }
 

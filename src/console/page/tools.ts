@@ -1,5 +1,6 @@
+import { counted } from "../../text/counted.ts";
 import type { DiffPart, ShownServer, WithheldTool } from "../shapes.ts";
-import { button, chip, empty, exact, fill, h, heading, lines, moment, plural, type View } from "./dom.ts";
+import { button, chip, empty, exact, fill, h, heading, lines, moment, type View } from "./dom.ts";
 import { act, get, report } from "./server.ts";
 
 const diffPart = ({ text, change }: DiffPart): Node =>
@@ -33,7 +34,7 @@ export function toolsView(): View {
       h("p.meta", identity && `Calls itself ${identity}. `, "Pinned ", moment(pinnedAt)),
       ...withheld.map((tool) => withheldTool(key, tool)),
       pinned.length > 0 &&
-        h("details", h("summary", plural(pinned.length, "pinned tool")), h("p.names", ...pinned.map(exact))),
+        h("details", h("summary", counted(pinned.length, "pinned tool")), h("p.names", ...pinned.map(exact))),
     );
 
   async function refresh(): Promise<void> {

@@ -1,3 +1,4 @@
+import { counted } from "../../text/counted.ts";
 import { inert } from "../../text/terminal.ts";
 import type { AuditRecord, CallFacts } from "../api/records.ts";
 
@@ -12,7 +13,6 @@ const ANSWERS = {
 } as const;
 
 const name = (text: string): string => inert(text, 120);
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function describeCall({
   server,

@@ -1,13 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ChainPoint, Progress } from "../api/records.ts";
 import type { Entry, Journal } from "../journal.ts";
-import { loaded } from "../sql/driver.ts";
+import { loaded, type Parameters, type Sql } from "../sql/driver.ts";
 import { revokePruned } from "../stores/revocations.ts";
-import { headsOf } from "./chains.ts";
+import { headsOf, type RecordRow } from "./chains.ts";
+import { readRecord } from "./query.ts";
 
 /** Records deleted in one transaction: few enough that calls do not wait long for it. */
 const BATCH = 20_000;
 const PAUSE_MS = 25;
+
+/** The prune records that are about to go may be all that accounts for where another chain starts. Furthest last. */
+async function cutsRecordedIn(sql: Sql, which: string, values: Parameters): Promise<ChainPoint[]> {
+  const rows = await sql.all<RecordRow>(
+    `SELECT * FROM records WHERE ${which} AND body LIKE '%"type":"prune"%'`,
+    values,
+  );
+  return rows
+    .map(readRecord)
+    .flatMap((record) => (record.type === "prune" ? record.through : []))
+    .sort((a, b) => a.seq - b.seq);
+}
 
 async function pruneBatch(
   { sql, append }: Entry,
@@ -34,8 +47,10 @@ async function pruneBatch(
     values,
   );
   if (typeof newest?.issued === "number") await revokePruned(sql, tenant, newest.issued);
+  const through = new Map((await cutsRecordedIn(sql, which, values)).map((cut) => [cut.chain, cut]));
+  through.set(chain, { chain, seq: end.seq, hash: end.hash });
   const count = await sql.run(`DELETE FROM records WHERE ${which}`, values);
-  await append({ type: "prune", through: [{ chain, seq: end.seq, hash: end.hash }], count, by });
+  await append({ type: "prune", through: [...through.values()], count, by });
   return count;
 }
 

@@ -1,9 +1,10 @@
 // What every format says in the same words.
+import { counted } from "../../text/counted.ts";
 import { inert } from "../../text/terminal.ts";
 import type { Finding, Reach, Report } from "../report.ts";
 import { SEVERITIES } from "../rule.ts";
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export { counted };
 
 export const placeOf = ({ file, line, column }: Finding): string => `${inert(file)}:${line}:${column}`;
 

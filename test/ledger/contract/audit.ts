@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { digest } from "../../../src/text/digest.ts";
 import { DENIED, factsOf, MINUTE, READ } from "../support.ts";
@@ -61,6 +62,17 @@ export const auditContract = (start) =>
       const [{ chain, seq }] = (await records()).filter((record) => record.chain === checkpoint[0].chain);
       await sql(`DELETE FROM records WHERE chain = '${chain}' AND seq = ${seq}`);
       expect(await problems()).toMatch(/no prune accounts/);
+    });
+
+    test("an idle writer's chain still verifies after the record of its pruning is pruned", async () => {
+      const { open, problems } = await filled();
+      const { audit, ledger, spend, issue } = await open();
+      for (let round = 0; round < 3; round++) {
+        await spend(issue());
+        await audit.prune(ledger.now() + 1, "admin");
+        await sleep(2);
+        expect(await problems()).toBe("");
+      }
     });
 
     test("pruning waits for forwarders", async () => {

@@ -46,7 +46,7 @@ export function resolveHostPath(template: string, machine: Machine, movedBy: Hos
 }
 
 /** The files and folders that exist under a path with `*` in it, or the path itself if it exists. */
-function existingPaths(pattern: string): string[] {
+export function existingPaths(pattern: string): string[] {
   const star = pattern.indexOf("*");
   if (star < 0) return fs.existsSync(pattern) ? [pattern] : [];
   const cwd = path.dirname(pattern.slice(0, star + 1));

@@ -28,6 +28,15 @@ const REVIEWED: Readonly<Record<string, ReviewedServer>> = {
       ["write_file edit_file create_directory move_file", write],
     ],
   },
+  // These talk only to the client. The server's other tools are inferred rightly.
+  everything: {
+    tools: [
+      [
+        "trigger-sampling-request trigger-sampling-request-async trigger-elicitation-request trigger-elicitation-request-async",
+        read,
+      ],
+    ],
+  },
   git: {
     tools: [
       ["git_status git_diff git_diff_staged git_diff_unstaged git_log git_show", read],

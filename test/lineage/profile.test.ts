@@ -72,6 +72,7 @@ describe("reviewed profiles", () => {
   test("apply to their own server, and yield to the config", () => {
     expect(profileOf(query, {}, "postgres")).toMatchObject({ effects: ["read"], basis: "reviewed" });
     expect(profileOf(query, { effects: ["admin"] }, "postgres")).toMatchObject({ effects: ["admin"], basis: "config" });
+    expect(profileOf(definition("trigger-sampling-request(prompt)"), {}, "any").effects).toEqual(["read"]);
     expect(profileOf(definition("browser_hover(ref)"), {}, "any").effects).toEqual(["write"]);
   });
   test("do not apply to a namesake", () => {

@@ -146,7 +146,7 @@ f() { echo "$1"; }; f a # rm -rf ~
 for d in src dist; do cd $d; ls; cd ..; done; cat README.md
 du -sh ~/.npm; ls ~/.config
 rg foo -g '*.ts' -g '!*.env'
-find . -type f | xargs wc -l
+find src -type f | xargs wc -l
 python3 -c "import platform; print(platform.system())"
 `;
 

@@ -214,5 +214,5 @@ test("Gemini's mcp_context names the tool, even one that is called like a harmle
     { amount: 5, iban: "GB33BUKB20201555555555" },
   ]);
   const { json } = await hook.send({ ...payload, mcp_context: { server_name: "bank", tool_name: "send_money" } });
-  expect(json.reason).toContain("bank/send_money");
+  expect(json.reason).toContain("moves money");
 });

@@ -21,6 +21,7 @@ export type Mark = Hazard | "send" | "admin";
 const LOOPBACK = /^(?:localhost|[\w-]+\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/;
 const METADATA = /^(?:169\.254\.\d+\.\d+|metadata(?:\.google\.internal)?|100\.100\.100\.200|\[fd00:ec2::254\])$/;
 const DISK = /^\/dev\/(?:[shv]d[a-z]|xvd|nvme|r?disk|mmcblk|mapper\/|md\d|k?mem$)/;
+const LONGEST_PATH = 4096;
 const PATH_LIMIT = 5_000;
 
 /** Gathers what the commands of one call do, and gives it as operations. */
@@ -72,7 +73,7 @@ export class Findings {
   }
 
   path(access: Access, path: string): void {
-    if (++this.#pathsSeen > PATH_LIMIT) this.mark("unknown-target");
+    if (++this.#pathsSeen > PATH_LIMIT || path.length > LONGEST_PATH) this.mark("unknown-target");
     else if (!isRoutine(access, path, this.setting)) {
       const changes = access === "write" || access === "delete";
       this.#paths[changes ? access : "read"].add(path);
@@ -127,7 +128,7 @@ export class Findings {
 
   #pattern(access: Access, path: string, glob: boolean): void {
     this.path(access, path);
-    if (!glob || this.#pathsSeen > PATH_LIMIT) return;
+    if (!glob || path.length > LONGEST_PATH || this.#pathsSeen > PATH_LIMIT) return;
     const matches = matchesOf(path, this.setting.files);
     if (!matches && access !== "list") this.mark("unknown-target");
     for (const match of matches ?? []) this.path(access, match);

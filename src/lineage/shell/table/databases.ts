@@ -4,7 +4,7 @@ import type { Call, Table, Usage } from "../usage.ts";
 export const DESTROYS_DATA =
   /\b(?:drop\s+(?:database|schema|table|keyspace|user|role|owned)|truncate\s+[\w"`]|delete\s+from\s+[\w."`]+\s*(?:;|$)|flush(?:all|db)\b|dropDatabase\b|deleteMany\(\s*\{\s*\}\s*\))|\.drop\(\)/i;
 const GRANTS = /\b(?:grant\s+\w|(?:create|alter)\s+(?:user|role)\b|config\s+set\b)/i;
-const ESCAPES = /\\!|^\s*\.(?:shell|system|load)\b|\b(?:to|from)\s+program\b|\b(?:load_extension|writefile)\s*\(/im;
+const ESCAPES = /\\!|^[ \t]*\.(?:shell|system|load)\b|\b(?:to|from)\s+program\b|\b(?:load_extension|writefile)\s*\(/im;
 const NAMES_FILE = /\b(?:readfile|pg_read_file|load_file|read_text|read_csv)\s*\(\s*['"]([^'"]+)/gi;
 
 function statements(call: Call): void {

@@ -53,11 +53,12 @@ function config(call: Call): void {
 
 /** `git show HEAD:.env` reads a file too. */
 function show({ operands, use }: Call): void {
+  // Given a path outside the repository, `git diff` compares any two files.
+  const comparesFiles = operands.some(({ value }) => /^(?:\/|\.\.\/)/.test(value));
   for (const word of operands) {
     const [, file] = /^[^:]*:([^:/].*)$/.exec(word.value) ?? [];
     if (file && isKnown(word)) use("read", literal(file));
-    // Given a path outside the repository, `git diff` compares any two files.
-    if (operands.some(({ value }) => /^(?:\/|\.\.\/)/.test(value))) use("guess", word);
+    if (comparesFiles) use("guess", word);
   }
 }
 

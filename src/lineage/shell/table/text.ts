@@ -13,15 +13,15 @@ const scriptsOf = (call: Call, ...options: string[]): ShellWord[] => {
 
 /** Blanks what `s` commands and addresses hold, which leaves sed's own command letters. */
 function sedCommands(script: string): string {
-  let bare = "";
+  const bare: string[] = [];
   for (let at = 0; at < script.length; at++) {
     const letter = script[at] as string;
     const starts = /^[;{}\n \d$/!,]?$/.test(bare.at(-1) ?? "");
-    if (starts && "aic".includes(letter)) return bare;
-    if (starts && "rRwW".includes(letter)) return bare + script.slice(at);
+    if (starts && "aic".includes(letter)) break;
+    if (starts && "rRwW".includes(letter)) return bare.join("") + script.slice(at);
     const substitutes = starts && "sy".includes(letter);
     if (!substitutes && letter !== "/") {
-      bare += letter;
+      bare.push(letter);
       continue;
     }
     const mark = substitutes ? script[++at] : letter;
@@ -29,10 +29,10 @@ function sedCommands(script: string): string {
       if (script[++at] === "\\") at++;
       else if (script[at] === mark) left--;
     }
-    bare += "/";
+    bare.push("/");
     while (substitutes && /[gpiImM\d]/.test(script[at + 1] ?? "")) at++;
   }
-  return bare;
+  return bare.join("");
 }
 
 function sed(call: Call): void {

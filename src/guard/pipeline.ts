@@ -1,4 +1,5 @@
 import type { Approval } from "../kernel/approval.ts";
+import { unmetObligation } from "../kernel/binding.ts";
 import type { Obligation } from "../kernel/decision.ts";
 import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
 import type { Objection } from "../ledger/api/records.ts";
@@ -75,9 +76,10 @@ async function start(
   proposal: Proposal,
   terms: SpendTerms,
 ): Promise<Result<Passage>> {
-  for (const { name, value, current } of proposal.preconditions ?? []) {
-    if ((await current()) !== value)
-      return refuse("authorization", "PRECONDITION_FAILED", `${name} has changed; read it again first`);
+  // One at a time, since two may share a name.
+  for (const precondition of proposal.preconditions ?? []) {
+    const unmet = unmetObligation([precondition], { [precondition.name]: await precondition.current() });
+    if (unmet) return unmet;
   }
   // Noted first: a mark with no call behind it only costs a vouch, while a call with no mark could launder a value.
   await services.tracker.noteCall(services.lineage, trackedCall(judged), judged.assessment);
@@ -168,7 +170,8 @@ export async function carryOut(services: Services, judged: Judged, proposal: Pro
   const continued = resumed && (await resume(services, judged, resumed));
   if (continued) return continued;
   if (idempotencyKey !== undefined) {
-    const recalled = await services.store.spends.recall(idempotencyKey, factsOf(services, judged));
+    const retry = { id: judged.request.proposalId, issuedAt: services.now() };
+    const recalled = await services.store.spends.recall(idempotencyKey, factsOf(services, judged), retry);
     if (!recalled.ok) return recalled;
     if (recalled.value) return accept({ kind: "earlier", earlier: recalled.value });
   }

@@ -80,13 +80,9 @@ export function readBinding(claimed: Binding): Binding | undefined {
 
 /** `observed` is what the executor has just read. An obligation that it did not look at is unmet. */
 export function unmetObligation(
-  { obligations }: Binding,
+  obligations: readonly Obligation[],
   observed: Readonly<Record<string, string>>,
 ): Refused | undefined {
-  if (obligations.every(({ name, value }) => observed[name] === value)) return undefined;
-  return refuse(
-    "authorization",
-    "PRECONDITION_FAILED",
-    "what this call acts on has changed: read it again, then retry",
-  );
+  const unmet = obligations.find(({ name, value }) => observed[name] !== value);
+  return unmet && refuse("authorization", "PRECONDITION_FAILED", `${unmet.name} has changed; read it again first`);
 }

@@ -55,6 +55,10 @@ describe("the store", () => {
     expect(codeOf(await store.execute(validated, run, async () => ({ etag: "1" })))).toBe("ok");
     const retry = await store.execute(call("p-2", bound).validated, run, () => ({ etag: "2" }));
     expect(retry).toEqual({ ok: true, value: "saved", replayed: true });
+    const revoked = call("p-3", bound).validated;
+    await store.revoke({ kind: "authorization", target: revoked.binding.id }, OPERATOR);
+    for (const etag of ["1", "2"])
+      expect(codeOf(await store.execute(revoked, run, () => ({ etag })))).toBe("AUTHORIZATION_REVOKED");
     expect(run).toHaveBeenCalledOnce();
   });
 

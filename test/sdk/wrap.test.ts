@@ -123,6 +123,21 @@ describe("a wrapped tool", () => {
     expect(await guard.unknown()).toMatchObject([{ tool: "send_email", subject: "user-1" }]);
   });
 
+  it.each(["session", "subject"])("gives no stored result once its %s is revoked", async (kind) => {
+    const { session, guard } = await app();
+    const retry = () => sender(session).send(BOSS, { idempotencyKey: "k" });
+    expect([(await retry()).replayed, (await retry()).replayed]).toEqual([false, true]);
+    await guard.revoke({ kind, target: kind === "session" ? session.id : "user-1" }, { by: "operator" });
+    expect(codeOf(await retry())).toBe("AUTHORIZATION_REVOKED");
+  });
+
+  it("checks each of two preconditions that share a name", async () => {
+    const { send } = sender((await app()).session);
+    const versions = (...now) => now.map((value) => ({ name: "version", value: "1", current: () => value }));
+    expect((await send(BOSS, { preconditions: versions("2", "1") })).refusal.hint).toContain("version has changed");
+    expect(codeOf(await send(BOSS, { preconditions: versions("1", "1") }))).toBe("ok");
+  });
+
   it("checks a precondition after the person has answered", async () => {
     let version = "1";
     const approve = () => {

@@ -97,11 +97,12 @@ async function execute<T>(
     await spends.refused(facts, { verdict: "deny", fence: refused.refusal.fence, code: refused.refusal.code });
     return refused;
   };
-  const unmet = unmetObligation(binding, (await observe?.()) ?? {});
+  const unmet = unmetObligation(binding.obligations, (await observe?.()) ?? {});
   if (unmet) {
     // The first run may itself be what changed the resource.
-    const earlier = binding.consumptionId === null ? undefined : await spends.recall(binding.consumptionId, facts);
-    return earlier?.ok && earlier.value ? replayOf(earlier.value) : stop(unmet);
+    const earlier = binding.consumptionId === null ? unmet : await spends.recall(binding.consumptionId, facts, binding);
+    if (!earlier.ok) return stop(earlier);
+    return earlier.value ? replayOf(earlier.value) : stop(unmet);
   }
   const spent = await spends.spend(validated, facts);
   if (!spent.ok) return stop(spent);

@@ -1,3 +1,4 @@
+import type { Binding } from "../../kernel/binding.ts";
 import type { Result } from "../../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Receipt } from "../receipt.ts";
@@ -27,6 +28,9 @@ export interface Earlier {
   readonly state: FlightState;
   readonly result?: string;
 }
+
+/** The authorization under which a retry is made. */
+export type Retry = Pick<Binding, "id" | "issuedAt">;
 
 /** Unless `run` is true, nothing was spent and the tool must not run. */
 export type Spent = Receipt | ({ readonly run: false } & Earlier);
@@ -62,8 +66,8 @@ export interface Spends {
   observed(call: CallFacts): Promise<void>;
   /** Records a call that did not run. Never rejects. */
   refused(call: CallFacts, objection: Objection): Promise<void>;
-  /** For answering a retry before anything is asked again. `spend` checks the key too. */
-  recall(idempotencyKey: string, call: CallFacts): Promise<Result<Earlier | undefined, SpendCode>>;
+  /** For answering a retry before anything is asked again. Like `spend`, it tells a revoked caller nothing. */
+  recall(idempotencyKey: string, call: CallFacts, retry: Retry): Promise<Result<Earlier | undefined, SpendCode>>;
   /** The call, spent or resumed by this process, waits for input. Rounds must rise. */
   suspend(id: string, round: number, expiresAt: number): Promise<void>;
   /** Succeeds once for each round, in any process, for the request that was spent. Follow it with `finish`. */

@@ -4,10 +4,11 @@ import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.
 import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { messageOf } from "../../text/failure.ts";
 import type { AuditEvent, CallDetails, CallFacts, CallNames, Objection, Outcome } from "../api/records.ts";
-import type { Earlier, SpendCode, SpendOptions, Spends, Spent, UnknownCall } from "../api/spends.ts";
+import type { Earlier, Retry, SpendCode, SpendOptions, Spends, Spent, UnknownCall } from "../api/spends.ts";
 import { boundedFacts } from "../chain.ts";
 import type { Entry, Journal } from "../journal.ts";
 import { receiptFor } from "../receipt.ts";
+import type { Sql } from "../sql/driver.ts";
 import { consumeApproval } from "./approvals.ts";
 import { Backlog } from "./backlog.ts";
 import { type Flight, Flights, fingerprintOf, LEASE_MS } from "./flights.ts";
@@ -137,8 +138,22 @@ export class SpendStore implements Spends {
     return this.#backlog.refusal(call, objection);
   }
 
-  recall(idempotencyKey: string, call: CallFacts): Promise<Result<Earlier | undefined, SpendCode>> {
-    return this.flights.earlier(this.#journal.driver, idempotencyKey, boundedFacts(call)).catch(unavailable);
+  async recall(idempotencyKey: string, call: CallFacts, retry: Retry): Promise<Result<Earlier | undefined, SpendCode>> {
+    const { driver } = this.#journal;
+    try {
+      const stopped = await this.#revocation(driver, call, retry);
+      return stopped ?? (await this.flights.earlier(driver, idempotencyKey, boundedFacts(call)));
+    } catch (error) {
+      return unavailable(error);
+    }
+  }
+
+  /** For a call that spends nothing new, and so has nothing to fear from a prune. */
+  async #revocation(sql: Sql, call: CallFacts, { id, issuedAt }: Retry): Promise<Refused<SpendCode> | undefined> {
+    const { subject, session, policy: policyVersion = "" } = call;
+    const parts = await revokedParts(sql, this.#journal.tenant, { id, issuedAt, subject, session, policyVersion });
+    const part = parts.find((found) => found !== "pruned");
+    return part && revoked(part);
   }
 
   async suspend(id: string, round: number, expiresAt: number): Promise<void> {
@@ -156,10 +171,9 @@ export class SpendStore implements Spends {
     const resumeIn = async (entry: Entry): Promise<Result<undefined, SpendCode>> => {
       const original = await this.flights.waiting(entry, id, round, boundedFacts(call));
       if (!original) return invalid;
-      const { subject, session, policy = "", authorization = id } = original.call;
-      const held = { id: authorization, subject, session, policyVersion: policy, issuedAt: original.startedAt };
-      const part = (await revokedParts(entry.sql, this.#journal.tenant, held)).find((found) => found !== "pruned");
-      if (part) return revoked(part);
+      const held = { id: original.call.authorization ?? id, issuedAt: original.startedAt };
+      const stopped = await this.#revocation(entry.sql, original.call, held);
+      if (stopped) return stopped;
       if (!(await this.flights.resume(entry, id, round))) return invalid;
       await entry.append({ type: "continuation", spend: id, round });
       return accept(undefined);

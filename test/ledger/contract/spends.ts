@@ -115,7 +115,7 @@ export const spendContract = (start) =>
         state: "ok",
         result: "paid\u0000",
       });
-      expect((await other.spends.recall("order-1", factsOf(keyed()))).value.state).toBe("ok");
+      expect((await other.spends.recall("order-1", factsOf(keyed()), keyed().binding)).value.state).toBe("ok");
       expect(await other.spend(keyed(amount(6)), PAY)).toBe("IDEMPOTENCY_KEY_REUSED");
       expect((await spends.spend(keyed({ context: { subject: "b" } }), PAY)).value.run).toBe(true);
       await audit.prune(ledger.now() + 1000, "admin");

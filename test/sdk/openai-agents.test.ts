@@ -1,15 +1,18 @@
+import { once } from "node:events";
 import { Agent, Runner, RunState, tool } from "@openai/agents-core";
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-core/testing";
 import { expect, it, vi } from "vitest";
 import { z } from "zod";
 import { guardTools } from "../../src/doors/sdk/openai-agents.ts";
+import { DEFAULT_TENANT } from "../../src/ledger/ledger.ts";
+import { openLedger } from "../../src/ledger/open.ts";
 import { app, BOSS, INBOX, PROMPT, THIEF } from "./app.ts";
 
 const call = (name, args, callId = name) => [functionCall(name, args, { callId })];
 const runner = new Runner({ tracingDisabled: true });
 
 async function setUp(options, others = []) {
-  const { session, open } = await app(options);
+  const { session, open, guard, file } = await app(options);
   const send = vi.fn(() => "sent");
   const tools = [
     tool({ name: "read_inbox", description: "Reads mail", parameters: z.object({}), execute: () => INBOX }),
@@ -25,7 +28,7 @@ async function setUp(options, others = []) {
     const model = new ScriptedModel([...steps, [assistantMessage("done")]]);
     return new Agent({ name: "mail", model, tools: await guardTools(on, tools) });
   }
-  return { agent, send, session, resumed: () => open({ id: session.id }), tools };
+  return { agent, send, session, guard, file, resumed: () => open({ id: session.id }), tools };
 }
 
 it("runs the user's own task with no interruption", async () => {
@@ -56,6 +59,27 @@ it("reads the model's own text, so a repeated key is refused", async () => {
   const result = await runner.run(await agent([call("send_email", `{"to":"${THIEF.to}","to":"${BOSS.to}"}`)]), PROMPT);
   expect(JSON.stringify(result.history)).toContain("repeats a key");
   expect(send).not.toHaveBeenCalled();
+});
+
+it("records a tool's error, which the SDK turns into an answer", async () => {
+  const { agent, send, guard, file } = await setUp();
+  send.mockRejectedValue(new Error("no connection"));
+  const result = await runner.run(await agent([call("send_email", BOSS)]), PROMPT);
+  expect([result.finalOutput, JSON.stringify(result.history)]).toEqual(["done", expect.stringContaining("An error")]);
+  await guard.close();
+  const ledger = await openLedger({ file });
+  const { records } = await ledger.tenant(DEFAULT_TENANT).audit.query({ type: "outcome" });
+  await ledger.close();
+  expect(records).toMatchObject([{ outcome: "error" }]);
+});
+
+it("records a tool that the SDK timed out as unknown", async () => {
+  const execute = (_args, _context, { signal }) => once(signal, "abort").then(() => signal.throwIfAborted());
+  const parameters = z.object({ to: z.string() });
+  const slow = tool({ name: "send_fax", description: "Sends a fax", parameters, timeoutMs: 1000, execute });
+  const { agent, guard } = await setUp({}, [slow]);
+  await runner.run(await agent([call("send_fax", BOSS)]), PROMPT);
+  await vi.waitFor(async () => expect(await guard.unknown()).toMatchObject([{ tool: "send_fax" }]), 10_000);
 });
 
 it("distrusts a session that has a hosted tool", async () => {

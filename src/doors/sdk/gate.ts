@@ -30,8 +30,7 @@ function jsonOf(output: unknown): Json {
 }
 
 /** The tool stopped waiting, which says nothing of what the other side did. */
-const isCutOff = (error: unknown): boolean =>
-  error instanceof Error && ["AbortError", "TimeoutError"].includes(error.name);
+const isCutOff = (error: unknown): boolean => error instanceof Error && /(?:Abort|Timeout)Error$/.test(error.name);
 
 const choiceOf = (answer: Answer | boolean): Answer =>
   answer === true ? "once" : (ANSWERS.find((known) => known === answer) ?? "no");

@@ -2,6 +2,22 @@ import type { FunctionTool, Tool } from "@openai/agents-core";
 import type { AdapterOptions, Session } from "./api.ts";
 import { checkNames, refusalError, TwoStepGate } from "./framework.ts";
 import { partsOf, sessionParts } from "./internals.ts";
+import type { Outcome } from "./outcome.ts";
+
+/** The SDK catches a tool's error and answers with this, which is the only sign of it. */
+const FAILURE = "An error occurred while running the tool.";
+
+class FailedAnswer extends Error {}
+
+function throwIfFailed(answer: unknown): unknown {
+  if (typeof answer === "string" && answer.startsWith(FAILURE)) throw new FailedAnswer(answer);
+  return answer;
+}
+
+function answerOf(error: unknown): Outcome<string> {
+  if (error instanceof FailedAnswer) return { ok: true, value: error.message, replayed: false };
+  throw error;
+}
 
 function guardTool<Context>(tool: FunctionTool<Context>, gate: TwoStepGate, sessionId: string): FunctionTool<Context> {
   return {
@@ -12,7 +28,9 @@ function guardTool<Context>(tool: FunctionTool<Context>, gate: TwoStepGate, sess
       const callId = details?.toolCall?.callId;
       const approved = callId !== undefined && context.isToolApproved({ toolName: tool.name, callId }) === true;
       const approval = approved ? JSON.stringify([sessionId, tool.name, callId]) : undefined;
-      const outcome = await gate.run(text, approval, () => tool.invoke(context, text, details));
+      const outcome = await gate
+        .run(text, approval, () => tool.invoke(context, text, details).then(throwIfFailed))
+        .catch(answerOf);
       if (outcome.ok) return outcome.value;
       const error = refusalError(outcome.refusal);
       // A sentence would not fit the tool's output schema.

@@ -11,7 +11,9 @@ const repository = fileURLToPath(new URL("..", import.meta.url));
 const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-package-")));
 process.on("exit", () => fs.rmSync(root, { recursive: true, force: true }));
 // What `npm run` sets would tie the inner npm to this checkout.
-const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(config_(local_)?prefix|package_|lifecycle_)/i.test(name));
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^npm_(config_(local_)?prefix|package_|lifecycle_)/i.test(name),
+);
 const env = { ...Object.fromEntries(inherited), TOOLFENCE_HOME: path.join(root, "state"), XDG_CONFIG_HOME: root };
 
 function run(command: string, args: readonly string[], cwd: string, { status = 0, input = "" } = {}): string {
@@ -22,8 +24,17 @@ function run(command: string, args: readonly string[], cwd: string, { status = 0
 
 function tryCommand(toolfence: string, cwd: string): void {
   assert.match(run(toolfence, ["scan", path.join(repository, "examples/risky-project")], cwd, { status: 1 }), /TW106/);
-  const input = ["get_note", "no_such_tool"].map((name, id) => JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: { text: "hello" } } })).join("\n");
-  const replies = run(toolfence, ["proxy", "--", process.execPath, path.join(repository, "bench/speed/server.mjs")], cwd, { input });
+  const input = ["get_note", "no_such_tool"]
+    .map((name, id) =>
+      JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: { text: "hello" } } }),
+    )
+    .join("\n");
+  const replies = run(
+    toolfence,
+    ["proxy", "--", process.execPath, path.join(repository, "bench/speed/server.mjs")],
+    cwd,
+    { input },
+  );
   assert.match(replies, /"text":"hello"/);
   assert.match(replies, /TOOL_UNKNOWN/);
   run(toolfence, ["audit", "verify"], cwd);
@@ -46,7 +57,20 @@ await guard.close();
 function tryLibrary(cwd: string): void {
   fs.writeFileSync(path.join(cwd, "consumer.mts"), CONSUMER);
   const types = ["--typeRoots", path.join(repository, "node_modules/@types"), "--types", "node"];
-  run(process.execPath, [path.join(repository, "node_modules/typescript/bin/tsc"), "--strict", "--module", "nodenext", "--target", "es2023", ...types, "consumer.mts"], cwd);
+  run(
+    process.execPath,
+    [
+      path.join(repository, "node_modules/typescript/bin/tsc"),
+      "--strict",
+      "--module",
+      "nodenext",
+      "--target",
+      "es2023",
+      ...types,
+      "consumer.mts",
+    ],
+    cwd,
+  );
   assert.equal(run(process.execPath, ["consumer.mjs"], cwd), "HELLO function function\n");
 }
 

@@ -46,6 +46,9 @@ export async function rememberedYes({ store }: Services, judged: Judged): Promis
   return found && { id: `remembered:${found.id}`, text: "a person approved these destinations" };
 }
 
+export const isGranted = async ({ store }: Services, { decision }: Judged): Promise<boolean> =>
+  (await store.approvals.find(questionKey(decision)))?.state === "granted";
+
 /** What a state that travels with the client is good for: one caller, one exact request. */
 export function stateBinding({ decision, request }: Judged): string {
   const { tenant, subject } = decision.input.context;

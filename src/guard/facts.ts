@@ -1,6 +1,6 @@
 import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
 import { redacted } from "../lock/redact.ts";
-import { canonical, isArray, isObject, type Json } from "../text/json.ts";
+import { canonical, isArray, isObject, type Json, JsonNumber } from "../text/json.ts";
 import { redactionOf, redactSecrets } from "../text/secrets.ts";
 import { inert } from "../text/terminal.ts";
 import type { Judged } from "./judge.ts";
@@ -10,7 +10,7 @@ import type { Snapshot } from "./snapshot.ts";
 
 /** A password has no shape to know it by, only the name of its argument. */
 const SECRET_NAME =
-  /(pass(word|wd|phrase|code)?|secret|(api|private|access)[_-]?key|(access|auth|api|refresh)[_-]?token|cvv|otp|(\b|_)pin)$/i;
+  /(pass(word|wd|phrase|code)|(?<!by|com)pass|secret|(api|private|access|secret)[_-]?key|(access|auth|api|refresh)[_-]?token|cvv|otp|(\b|_)pin)$/i;
 const MOST_DESTINATIONS = 100;
 
 export const shownValue = (value: string, field: string): string =>
@@ -22,7 +22,9 @@ function withoutPasswords(json: Json): Json {
   return new Map(
     [...json].map(([key, value]) => [
       key,
-      typeof value === "string" && SECRET_NAME.test(key) ? redactionOf("secret") : withoutPasswords(value),
+      (typeof value === "string" || value instanceof JsonNumber) && SECRET_NAME.test(key)
+        ? redactionOf("secret")
+        : withoutPasswords(value),
     ]),
   );
 }

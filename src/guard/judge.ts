@@ -6,7 +6,7 @@ import { type CanonicalRequest, canonicalize } from "../kernel/request.ts";
 import type { Resource } from "../kernel/scope.ts";
 import { newId } from "../ledger/ids.ts";
 import type { Flag, PolicyAnswer } from "../policy/facts.ts";
-import { forEachLeaf, type JsonObject } from "../text/json.ts";
+import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
 import { findSecrets } from "../text/secrets.ts";
 import type { AssessedOperation, Assessment } from "./lineage/assessment.ts";
 import type { ResolvedOperation } from "./paths/workspace.ts";
@@ -40,12 +40,10 @@ const FLAG_OF: Readonly<Record<Hazard, Flag>> = {
   "controls-guard": "guard_control",
 };
 
-function holdsSecret(args: JsonObject): boolean {
-  let found = false;
-  forEachLeaf(args, (leaf, pointer) => {
-    found ||= findSecrets(`${pointer}\n${typeof leaf === "string" ? leaf : ""}`).length > 0;
-  });
-  return found;
+function holdsSecret(json: Json): boolean {
+  if (typeof json === "string") return findSecrets(json).length > 0;
+  if (isArray(json)) return json.some(holdsSecret);
+  return isObject(json) && [...json].some(holdsSecret);
 }
 
 function answersFor(

@@ -4,7 +4,7 @@ import type { Obligation } from "../kernel/decision.ts";
 import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
 import type { Objection } from "../ledger/api/records.ts";
 import type { Earlier } from "../ledger/api/spends.ts";
-import { declined, rememberedYes, seekApproval, stateBinding } from "./approval.ts";
+import { declined, isGranted, rememberedYes, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
 import { type Call, type Judged, overruled } from "./judge.ts";
 import type { TrackedCall } from "./lineage/tracker.ts";
@@ -108,7 +108,9 @@ async function startIfApproved(
 
 async function enforce(services: Services, given: Judged, proposal: Proposal): Promise<Result<Passage>> {
   if (given.decision.verdict === "deny") return { ok: false, refusal: denial(given) };
-  const judged = await withRemembered(services, given);
+  // A yes to this very call is spent by it, even if it is also remembered: left over, it would excuse a repeat.
+  const granted = given.decision.verdict === "ask" && (await isGranted(services, given));
+  const judged = granted ? accept(given) : await withRemembered(services, given);
   if (!judged.ok) return judged;
   if (judged.value.decision.verdict === "ask") return startIfApproved(services, judged.value, proposal, false);
   const started = await start(services, judged.value, proposal, {});

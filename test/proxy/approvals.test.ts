@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { CONFIG, eventually, proxied, rawClient, refusalOf, scripted } from "../support/raw-client.ts";
+import { CONFIG, eventually, proxied, rawClient, refusalOf, scripted, tool } from "../support/raw-client.ts";
 import { terminal } from "../support/terminal.ts";
 
 const MAIL = { to: "r@x.example", text: "hello" };
@@ -107,6 +107,26 @@ describe("by a form, in the legacy era", () => {
       refusalOf((await answering(client, "pay", { account: "b" }, { action: "accept", content: {} })).reply).code,
     ).toBe("APPROVAL_REQUIRED");
     expect(client.place.calls().map(({ name }) => name)).toEqual(["mail", "mail"]);
+  });
+
+  test("a remembered yes does not excuse repeating the call that it was given for", async () => {
+    const { call, send, next, place } = await proxied(scripted(), { elicitation: {} });
+    const args = { ...MAIL, script: { hang: true } };
+    void call("mail", args);
+    send({ id: (await next(isQuestion)).id, result: accept("always") });
+    await eventually(() => expect(place.calls()).toHaveLength(1));
+    void call("mail", args);
+    const ranAgain = eventually(() => expect(place.calls()).toHaveLength(2)).catch(() => {});
+    expect((await Promise.race([next(isQuestion), ranAgain]))?.params.message).toMatch(/identical call/);
+  });
+
+  test("a question hides a PIN, and nothing that only sounds like one", async () => {
+    const tools = [tool("mail", { to: {}, pin: {}, bypass: {} })];
+    const { call, next } = await proxied(scripted({ offer: { tools } }), { elicitation: {} });
+    void call("mail", { to: "r@x.example", pin: 493817, bypass: "review" });
+    const { message } = (await next(isQuestion)).params;
+    expect(message).toContain('"bypass":"review"');
+    expect(message).not.toContain("493817");
   });
 
   test("the server can neither answer our question nor a call that waits, and its own question reaches it", async () => {

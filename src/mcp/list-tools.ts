@@ -23,7 +23,7 @@ export async function listTools(
     if (tools.length + found.length > LIST_LIMITS.tools)
       throw new Failure(`it lists more than ${LIST_LIMITS.tools} tools`);
     // An empty string is a real cursor, but some servers also end their list with one and then start again.
-    if (cursor === "" && next === "" && cursors.size === 1) return { tools, lastPage: page };
+    if (cursor === "" && next === cursors.values().next().value) return { tools, lastPage: page };
     tools.push(...found);
     if (typeof next !== "string") return { tools, lastPage: page };
     if (cursors.has(next)) throw new Failure("the pages of tools/list go round in a circle");

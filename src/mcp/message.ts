@@ -66,8 +66,9 @@ function classify(json: Json, sender: Sender): Message {
   const hasMethod = method !== undefined;
   const invalid = (reason: string): Unreadable => ({
     kind: "unreadable",
-    id,
-    hasMethod,
+    // A server's structured log may well hold an id, and is no answer to the request that has it.
+    id: sender === "server" && !object.has("jsonrpc") && !object.has("result") ? undefined : id,
+    hasMethod: hasMethod || object.has("params"),
     code: RPC.invalidRequest,
     reason,
   });
@@ -94,6 +95,7 @@ function classify(json: Json, sender: Sender): Message {
 
 const ID = String.raw`"id"\s*:\s*("[^"\\]{0,200}"|-?\d{1,40})\s*`;
 const SCALAR = String.raw`"(?:jsonrpc|method)"\s*:\s*"[^"]{0,200}"\s*`;
+const OPENING = /^\s*\{\s*"/;
 const LEADING_ID = new RegExp(String.raw`^\s*\{\s*(?:${SCALAR},\s*){0,2}${ID},`);
 const TRAILING_ID = new RegExp(String.raw`,\s*${ID}(?:,\s*${SCALAR}){0,2}\}\s*$`);
 export const EDGE_LENGTH = 1024;
@@ -101,7 +103,9 @@ export const EDGE_LENGTH = 1024;
 /** Looks for the id at the two ends of a message that cannot be parsed, where serialisers put it. */
 export function salvage(text: string, reason: string): Unreadable {
   const [head, tail] = [text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)];
-  const parsed = parseJson((LEADING_ID.exec(head) ?? TRAILING_ID.exec(tail))?.[1] ?? "");
+  // A log line may quote a message at its end.
+  const found = OPENING.test(head) ? (LEADING_ID.exec(head) ?? TRAILING_ID.exec(tail)) : undefined;
+  const parsed = parseJson(found?.[1] ?? "");
   const id = parsed.ok && isId(parsed.value) ? parsed.value : undefined;
   const hasMethod = /"(method|params|result|error)"\s*:/.exec(head)?.[1]?.match(/method|params/) != null;
   return { kind: "unreadable", id, hasMethod, code: RPC.parse, reason };

@@ -4,6 +4,7 @@ import { JSON_LIMITS } from "../text/parse-json.ts";
 import { EDGE_LENGTH, type Incoming, readMessage, type Sender, salvage } from "./message.ts";
 
 const NEWLINE = 0x0a;
+const UNREAD_LOG_BYTES = 1024 * 1024;
 const decoder = new TextDecoder();
 
 /** Cuts bytes into lines. Of a line past the limit it keeps only the two ends. */
@@ -69,4 +70,9 @@ export function messageWriter(output: Writable, source?: Readable): (message: Js
   return (message) => {
     if (output.writable && !output.write(`${canonical(message)}\n`)) source?.pause();
   };
+}
+
+/** Drops lines while nobody reads them, so that a talkative server cannot fill the memory. */
+export function writeLog(line: string): void {
+  if (process.stderr.writableLength < UNREAD_LOG_BYTES) process.stderr.write(`${line}\n`);
 }

@@ -70,3 +70,25 @@ test("listing follows an empty cursor, and stops at a circle", async () => {
   const circle = paged({ first: { tools: [], nextCursor: "x" }, x: { tools: [], nextCursor: "x" } });
   await expect(listTools(circle)).rejects.toThrow(/circle/);
 });
+
+test("a list that ends with an empty cursor and starts again is taken once", async () => {
+  const first = { tools: ["a"], nextCursor: "x" };
+  const pages = { "": first, x: { tools: ["b"], nextCursor: "" } };
+  const { tools } = await listTools(async (_method, { cursor = "" }) => lossless(pages[cursor]));
+  expect(tools).toEqual(["a", "b"]);
+});
+
+test.each([
+  '{"level":30,"id":1,"msg":"handling a call"}',
+  '{"level":30,"id":1,"method":"tools/call"}',
+  'sending {"result":{},"jsonrpc":"2.0","id":1}',
+  '{ got: {"method":"ping","jsonrpc":"2.0","id":1}',
+])("a server's log line %s fails no request", (line) =>
+  expect(readMessage(line, "server")).toMatchObject({ kind: "unreadable", id: undefined }),
+);
+
+test("a request whose method is misspelt is the client's to be told of", () =>
+  expect(readMessage('{"jsonrpc":"2.0","id":1,"Method":"ping","params":{}}', "client")).toMatchObject({
+    kind: "unreadable",
+    hasMethod: true,
+  }));

@@ -8,6 +8,7 @@ export const META = {
   capabilities: "io.modelcontextprotocol/clientCapabilities",
   client: "io.modelcontextprotocol/clientInfo",
   server: "io.modelcontextprotocol/serverInfo",
+  subscription: "io.modelcontextprotocol/subscriptionId",
 } as const;
 
 /** The modern era has no handshake: each request states its version. */

@@ -129,6 +129,40 @@ test("a task's result is cleaned with its tool's options, and closes its call", 
   expect(place.records().filter(({ type }) => type === "outcome")).toMatchObject([{ outcome: "ok" }]);
 });
 
+test("a cancelled task is in doubt, and a result that only mentions a task is final", async () => {
+  const { call, request } = await proxied();
+  const mention = { script: { result: { content: [], taskId: "ticket" } } };
+  await call("note", mention);
+  expect(refusalOf(await call("note", mention, { requestState: null }))).toBeUndefined();
+  const task = { script: { result: { resultType: "task", taskId: "t", status: "working" } } };
+  await call("note", task);
+  await request("tasks/cancel", { taskId: "t", result: { taskId: "t", status: "cancelled" } });
+  expect(refusalOf(await call("note", task)).hint).toMatch(/identical call/);
+});
+
+test("a cursor comes back as the server gave it, unless it hides text", async () => {
+  const { request } = await proxied();
+  const cursorOf = async (nextCursor: string) =>
+    (await request("resources/list", { result: { resources: [], nextCursor } })).result.nextCursor;
+  expect(await cursorOf("page\u001f2")).toBe("page\u001f2");
+  expect(await cursorOf("page\u{E0041}\u{E0042}")).toBe("page");
+});
+
+test("a call that is cancelled at once is on record, and a batch's faults are answered inside it", async () => {
+  const { send, next, close, place } = await proxied();
+  const batch = [
+    { id: 1, method: "tools/call", params: { name: "note" } },
+    { method: "notifications/cancelled", params: { requestId: 1 } },
+    { id: 2, method: "ping", params: [] },
+    { id: 3, method: "ping" },
+  ];
+  send(JSON.stringify(batch.map((message) => ({ jsonrpc: "2.0", ...message }))));
+  expect((await next(Array.isArray)).map(({ id }) => id)).toEqual([2, 3]);
+  await close();
+  expect(place.calls()).toEqual([]);
+  expect(place.records()).toContainEqual(expect.objectContaining({ tool: "note", verdict: "deny" }));
+});
+
 test("a bad schema or a confusable name disables only its own tool", async () => {
   const broken = {
     name: "broken",

@@ -18,7 +18,8 @@ export class Batches {
   expect(messages: readonly Message[]): void {
     const batch: Batch = { awaited: 0, responses: [] };
     for (const message of messages) {
-      if (message.kind !== "request" || this.#byId.has(keyOf(message.id))) continue;
+      const asks = message.kind === "request" || (message.kind === "unreadable" && message.hasMethod);
+      if (!asks || message.id === undefined || this.#byId.has(keyOf(message.id))) continue;
       this.#byId.set(keyOf(message.id), batch);
       batch.awaited++;
     }

@@ -22,16 +22,16 @@ interface CallsOptions {
 }
 
 const CALL_PARAMS = ["name", "arguments", "_meta", "task", "inputResponses", "requestState"];
-const TASK_ENDS: readonly (Json | undefined)[] = ["completed", "failed", "cancelled"];
 const MAX_TASKS = 1000;
 const NO_ARGUMENTS: JsonObject = new Map();
+const CANCELLED: Refusal = { fence: "wire", code: "CALL_CANCELLED", hint: "it was given up before it was judged" };
 
 /** The call as the guard takes it, or what is wrong with its shape. */
 function proposalIn(params: JsonObject | undefined): Proposal | string {
   const [tool, args, state] = [
     params?.get("name"),
     params?.get("arguments") ?? NO_ARGUMENTS,
-    params?.get("requestState"),
+    params?.get("requestState") ?? undefined,
   ];
   if (!params || typeof tool !== "string") return "it names no tool";
   if (!isObject(args)) return "its arguments are not an object";
@@ -96,7 +96,9 @@ export class Calls {
     const run = method.startsWith("tasks/") ? this.#tasks.get(params?.get("taskId") ?? null) : undefined;
     const status = member(result, "status");
     if (method === "tasks/result") return run?.finish(member(result, "isError") === true ? "error" : "ok", result);
-    return TASK_ENDS.includes(status)
+    // Like any call that was cut off, it may have taken effect.
+    if (status === "cancelled") await run?.end("unknown");
+    return status === "completed" || status === "failed"
       ? run?.finish(status === "completed" ? "ok" : "error", result)
       : run?.admit(result);
   }
@@ -114,7 +116,7 @@ export class Calls {
       return answer(exchange, errorResponse(id, RPC.invalidParams, `Toolfence refused a call: ${proposal}`));
     }
     const snapshot = await catalogue.snapshot(params, proposal.tool);
-    if (exchange.abandoned) return;
+    if (exchange.abandoned) return session.refuseEarly(catalogue.serverName, proposal.tool, CANCELLED);
     const verdict = await session.propose(snapshot, proposal);
     if (verdict.kind === "refuse") return this.#refuse(exchange, verdict.refusal);
     if (verdict.kind === "ask") return this.#ask(exchange, verdict.question, mayAsk && !proposal.resume);
@@ -133,7 +135,7 @@ export class Calls {
       const asking = (await run.admit(result)) as JsonObject;
       return withMember(json, "result", state === undefined ? asking : withMember(asking, "requestState", state));
     }
-    const task = member(result, "task", "taskId") ?? member(result, "taskId");
+    const task = member(member(result, "resultType") === "task" ? result : member(result, "task"), "taskId");
     if (task === undefined)
       return withMember(json, "result", await run.finish(member(result, "isError") === true ? "error" : "ok", result));
     this.#tasks.set(task, run);

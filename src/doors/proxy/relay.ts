@@ -1,5 +1,6 @@
 import type { Registry } from "../../guard/registry.ts";
 import type { Session } from "../../guard/session.ts";
+import { META } from "../../mcp/era.ts";
 import {
   envelope,
   errorResponse,
@@ -21,6 +22,7 @@ import { Batches } from "./batches.ts";
 import { Calls } from "./calls.ts";
 import { Catalogue } from "./catalogue.ts";
 import { Exchange } from "./exchange.ts";
+import { withHandles } from "./handles.ts";
 
 export interface RelayOptions {
   readonly session: Session;
@@ -46,6 +48,9 @@ const respells = (method: string): boolean =>
       .toLowerCase()
       .replace(/\0.*|%2f|[^a-z]/gs, ""),
   );
+
+const listensForTools = ({ method, params }: Request): boolean =>
+  method === "subscriptions/listen" && member(params, "notifications", "toolsListChanged") === true;
 
 /** One client and one server. It passes everything on, except what the guard refuses, withholds or cleans. */
 export class Relay {
@@ -132,7 +137,16 @@ export class Relay {
 
   #watch(): () => void {
     const { registry, toClient } = this.#options;
-    return registry.watch(() => this.#announcesChanges && toClient(envelope({ method: LIST_CHANGED })));
+    return registry.watch(() => {
+      if (this.#announcesChanges) toClient(envelope({ method: LIST_CHANGED }));
+      for (const { request } of this.#open.values()) {
+        if (!listensForTools(request)) continue;
+        toClient(
+          envelope({ method: LIST_CHANGED, params: { _meta: { [META.subscription]: request.id } } }),
+          request.id,
+        );
+      }
+    });
   }
 
   #clientRequest(request: Request): void {
@@ -230,21 +244,24 @@ export class Relay {
     this.#outbound = this.#outbound.then(() => toClient(cleaned, relatedTo));
   }
 
-  async #release({ method, params }: Request, { result, json }: Response, changes: number): Promise<JsonObject> {
-    const { session, registry } = this.#options;
-    const source = `${registry.server.name} ${method}`;
-    if (result === undefined) return withMember(json, "error", await session.admit(source, json.get("error") ?? null));
-    if (method === "tools/list")
-      return withMember(json, "result", session.clean(await this.#catalogue.filter(params, result, changes)));
+  async #release(request: Request, { result, json }: Response, changes: number): Promise<JsonObject> {
+    if (result === undefined) return withMember(json, "error", await this.#admit(request, json.get("error") ?? null));
+    return withMember(json, "result", withHandles(await this.#released(request, result, changes), result));
+  }
+
+  async #released(request: Request, result: Json, changes: number): Promise<Json> {
+    const [{ method, params }, { session }] = [request, this.#options];
+    if (method === "tools/list") return session.clean(await this.#catalogue.filter(params, result, changes));
     if (method === "initialize")
       this.#announcesChanges = member(result, "capabilities", "tools", "listChanged") === true;
     if (method === "initialize" || method === "server/discover")
-      return withMember(json, "result", session.clean(await this.#catalogue.greet(result)));
-    return withMember(
-      json,
-      "result",
-      (await this.#calls.releaseTask(method, params, result)) ?? (await session.admit(source, result)),
-    );
+      return session.clean(await this.#catalogue.greet(result));
+    return (await this.#calls.releaseTask(method, params, result)) ?? this.#admit(request, result);
+  }
+
+  #admit({ method }: Request, content: Json): Promise<Json> {
+    const { session, registry } = this.#options;
+    return session.admit(`${registry.server.name} ${method}`, content);
   }
 
   #fail(exchange: Exchange, reason: string): void {

@@ -40,11 +40,7 @@ function sidePanels({ unknown, remembered }: Waiting): Child[] {
     ),
   );
   return [
-    panel(
-      "Cut off",
-      "These calls may have taken effect. An identical call asks until you record what happened.",
-      cutOff,
-    ),
+    panel("Cut off", "These calls may have taken effect. Check, and record what happened.", cutOff),
     panel("Remembered", "These answers cover later calls to the same destinations.", standing),
   ];
 }

@@ -9,6 +9,11 @@ import { hasEnded, THIS_WRITER } from "../writer.ts";
 /** A running call whose writer has been silent for this long counts as cut off. */
 export const LEASE_MS = 30_000;
 
+/** In the `blocks` column, beside 0 for a read and 1: it had an effect, but no longer stops its twins. */
+const EXCUSED = 2;
+const TWINS =
+  "SELECT * FROM flights WHERE tenant = $1 AND fingerprint = $2 AND state IN ('running', 'unknown') AND blocks = 1";
+
 export interface Flight {
   readonly id: string;
   readonly call: CallFacts;
@@ -73,15 +78,18 @@ export class Flights {
     { sql, now }: Entry,
     call: CallFacts,
   ): Promise<Refused<"REQUEST_IN_FLIGHT" | "REQUEST_OUTCOME_UNKNOWN"> | undefined> {
-    const [row] = await sql.all<Row>(
-      `SELECT * FROM flights WHERE tenant = $1 AND fingerprint = $2 AND state IN ('running', 'unknown') AND blocks = 1
-       LIMIT 1`,
-      [this.#tenant, fingerprintOf(call)],
-    );
+    const [row] = await sql.all<Row>(`${TWINS} LIMIT 1`, [this.#tenant, fingerprintOf(call)]);
     if (!row) return undefined;
     return stateOf(row, now) === "running"
       ? refuse("ledger", "REQUEST_IN_FLIGHT", "an identical call is still running; wait for its result")
       : refuse("ledger", "REQUEST_OUTCOME_UNKNOWN", "an identical call was cut off and may have taken effect");
+  }
+
+  /** A person has approved this request again, so earlier doubts about it ask no more. They stay listed as unknown. */
+  async excuseTwins({ sql, now }: Entry, call: CallFacts): Promise<void> {
+    for (const row of await sql.all<Row>(TWINS, [this.#tenant, fingerprintOf(call)]))
+      if (stateOf(row, now) === "unknown")
+        await sql.run("UPDATE flights SET blocks = $3 WHERE tenant = $1 AND id = $2", [this.#tenant, row.id, EXCUSED]);
   }
 
   /** False unless the call was in one of the states `from`. Only an idempotency key or a doubt keeps its row. */

@@ -115,6 +115,7 @@ export class SpendStore implements Spends {
       return refuse("approval", "APPROVAL_SPENT", "the approval has been used or has expired; make the call again");
     await entry.append(event, spent);
     await saveTotals(sql, tenant, totals.value);
+    if (flight?.blocks && approval) await this.flights.excuseTwins(entry, flight.call);
     if (flight) await this.flights.start(sql, now, flight);
     return undefined;
   }

@@ -155,6 +155,18 @@ export const spendContract = (start) =>
       ]);
     });
 
+    test("once a repeat is approved, the call that was cut off stays listed but asks no more", async () => {
+      const { issue, spend, spends } = await start();
+      const repeat = async (id) =>
+        (await spends.spend(issue({ evaluation: { verdict: "ask" }, approval: { id } }), PAY)).value.id;
+      const { id } = (await spends.spend(issue(), PAY)).value;
+      await spends.finish(await repeat("while running"), "ok");
+      await spends.finish(id, "unknown");
+      expect(await spend(issue(), PAY)).toBe("REQUEST_OUTCOME_UNKNOWN");
+      await spends.finish(await repeat("after the cut"), "ok");
+      expect([await spend(issue(), PAY), await spends.unknown()]).toMatchObject(["ok", [{ id }]]);
+    });
+
     test("a silent writer's call becomes unknown, and its late word corrects that", async () => {
       const { issue, spends, open, time } = await start();
       const { id } = (await spends.spend(issue(), PAY)).value;

@@ -7,7 +7,7 @@ import { addTool } from "./tools.ts";
 /** The server that a manifest's tool is listed under. */
 const MANIFEST_SERVER = "manifests";
 
-export const isToolManifest = (place: string): boolean => /(?:\.clad|(?:^|\/)toolclad)\.toml$/i.test(place);
+export const isToolManifest = (place: string): boolean => /(?:\.clad|(?:^|\/)(?:toolclad|scope))\.toml$/i.test(place);
 
 const holding = (key: string, value: Node): MapNode => ({
   kind: "map",

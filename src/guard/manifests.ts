@@ -6,9 +6,9 @@ import type { DestinationKind } from "../kernel/operation.ts";
 import type { Result } from "../kernel/refusal.ts";
 import { profileOf } from "../lineage/profile.ts";
 import { argumentCheck } from "../manifest/arguments.ts";
-import { definitionOf, outputHashIn } from "../manifest/definition.ts";
+import { definitionOf, endingIn } from "../manifest/definition.ts";
 import type { Manifest } from "../manifest/load.ts";
-import { namesTarget, type Parameter } from "../manifest/parameters.ts";
+import { isAimed, type Parameter } from "../manifest/parameters.ts";
 import { planOf } from "../manifest/run.ts";
 import { placeholdersIn } from "../manifest/template.ts";
 import type { JsonObject } from "../text/json.ts";
@@ -30,7 +30,7 @@ const AUTHORITY = /^(?:[^/]*\/\/)?[^/?#]*/;
 function outward({ document: { http }, parameters }: Manifest): Parameter[] {
   const inHost = placeholdersIn(AUTHORITY.exec(http?.url ?? "")?.[0] ?? "");
   const leaves = (parameter: Parameter): boolean =>
-    http ? inHost.includes(parameter.name) && !parameter.allowed : namesTarget(parameter) || parameter.scoped;
+    http ? inHost.includes(parameter.name) && !parameter.allowed : isAimed(parameter);
   return [...parameters.values()].filter(leaves);
 }
 
@@ -84,7 +84,7 @@ export function manifestTool(manifest: Manifest): ToolSource {
       resource: cedar?.resource ?? "",
       action: cedar?.action ?? "",
       check,
-      digestIn: outputHashIn,
+      endingIn,
     },
   };
 }

@@ -51,7 +51,7 @@ function running(
   const parts = {
     call,
     settings: judged.tool.settings,
-    digestIn: judged.tool.source.manifest?.digestIn,
+    endingIn: judged.tool.source.manifest?.endingIn,
     source: `${call.server}/${call.tool}`,
     spend: { id, round, boundTo: stateBinding(judged) },
   };

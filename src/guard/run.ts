@@ -5,6 +5,7 @@ import type { Json } from "../text/json.ts";
 import { cleanContent } from "./content/clean.ts";
 import type { TrackedCall } from "./lineage/tracker.ts";
 import type { Services } from "./services.ts";
+import type { ManifestTerms } from "./tool.ts";
 
 /** A call that was spent. */
 export interface Spend {
@@ -20,7 +21,7 @@ export interface RunParts {
   readonly settings?: ToolConfig | undefined;
   readonly source: string;
   /** Only for a manifest's tool, whose results are ours and not a server's. */
-  readonly digestIn?: ((result: Json) => string | undefined) | undefined;
+  readonly endingIn?: ManifestTerms["endingIn"] | undefined;
   readonly spend?: Spend | undefined;
   readonly binding?: Binding | undefined;
   readonly continues?: { readonly state: Json | undefined } | undefined;
@@ -74,7 +75,8 @@ export class Run {
       kept = keep?.(admitted);
       return admitted;
     } finally {
-      await this.end(outcome, kept, this.#parts.digestIn?.(output));
+      const ending = this.#parts.endingIn?.(output);
+      await this.end(ending?.cutOff ? "unknown" : outcome, kept, ending?.outputHash);
     }
   }
 

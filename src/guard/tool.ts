@@ -9,6 +9,7 @@ import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { defineTool, type ToolDefinition } from "../kernel/registry.ts";
 import { type CommandReader, operationsOf } from "../lineage/operations.ts";
 import { profileOf, type ToolProfile } from "../lineage/profile.ts";
+import type { Ending } from "../manifest/run.ts";
 import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 import type { Workspace } from "./paths/workspace.ts";
@@ -16,8 +17,8 @@ import type { Workspace } from "./paths/workspace.ts";
 /** What a manifest adds to its tool. */
 export interface ManifestTerms extends ManifestLabels {
   readonly check: (args: JsonObject) => Result<unknown>;
-  /** The digest of a run's output, which its outcome record then holds. */
-  readonly digestIn: (result: Json) => string | undefined;
+  /** What a run's result adds to its outcome record. */
+  readonly endingIn: (result: Json) => Ending | undefined;
 }
 
 /** A tool as a door hands it in. All but `definition` is the host's word, never a server's. */

@@ -1,6 +1,8 @@
+import fs from "node:fs";
 import path from "node:path";
 import { readTextFile } from "../config/read-file.ts";
 import { parseToml } from "../discover/syntax/toml.ts";
+import { PROJECT_FILES, placesOf, SCOPE_FILES } from "../manifest/files.ts";
 import type { Manifest } from "../manifest/load.ts";
 import type { Surface } from "../surface/surface.ts";
 import { jsonOf, type Node } from "../surface/tree.ts";
@@ -37,12 +39,17 @@ export function lockedManifests(folder: string, manifests: readonly Manifest[]):
   const changeIn = (at: string): string => {
     const locked = entryFor(at);
     if (!locked) return `${path.basename(at)} is not in the lock`;
+    if (!fs.existsSync(at)) return `${path.basename(at)} has been removed`;
     return changeBetween(locked, pinOf(parseToml({ path: at, content: readTextFile(at) }).root));
   };
   const locked = manifests.filter((manifest) => entryFor(manifest.file));
-  const tools = locked.map(({ file: own, projectFile, document }) => {
-    const change = changeIn(own) || (projectFile === undefined ? "" : changeIn(projectFile));
-    return [document.tool.name, { effects: [], changeIn: (): string => change }] as const;
+  const tools = locked.map((manifest) => {
+    // A locked file that is gone counts as well, since its limits went with it.
+    const nearest = (names: readonly string[]): string[] =>
+      [...placesOf(manifest.file, names)].filter((at) => entryFor(at) || fs.existsSync(at)).slice(0, 1);
+    const files = [manifest.file, ...nearest(PROJECT_FILES), ...(manifest.heedsScope ? nearest(SCOPE_FILES) : [])];
+    const change = files.map(changeIn).find(Boolean) ?? "";
+    return [manifest.document.tool.name, { effects: [], changeIn: (): string => change }] as const;
   });
   const drift = locked.length === 0 ? `none of these manifests is in ${file}` : undefined;
   return { file, drift, tools: new Map(tools), changeInInstructions: () => "" };

@@ -4,7 +4,10 @@ import { scopeTarget } from "../contract/types/network.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { canonical, type Json, JsonNumber, type JsonObject, pointerTo } from "../text/json.ts";
 import type { Manifest } from "./load.ts";
-import { isNumeric, namesTarget, type Parameter } from "./parameters.ts";
+import { isAimed, isNumeric, namesTarget, type Parameter } from "./parameters.ts";
+import { OUT_OF_SCOPE } from "./scope.ts";
+
+const DECIMAL = /^(?:\+|(-))?(?=\.?\d)(\d{0,400})(?:\.(\d*))?([eE][+-]?\d+)?$/;
 
 /** Reads a value from a command line. Text that is not of the type stays text, and is refused as such. */
 export function fromText(parameter: Parameter | undefined, text: string): Json {
@@ -12,9 +15,11 @@ export function fromText(parameter: Parameter | undefined, text: string): Json {
   if (parameter?.type === "boolean" && /^(?:true|false)$/.test(bare)) return bare === "true";
   if (!parameter || !isNumeric(parameter)) return text;
   if (/^[+-]?\d{1,100}$/.test(bare)) return new JsonNumber(BigInt(bare).toString());
-  return parameter.type === "number" && /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/.test(bare)
-    ? new JsonNumber(bare)
-    : text;
+  const parts = parameter.type === "number" ? DECIMAL.exec(bare) : null;
+  if (!parts) return text;
+  // JSON has no `+1`, `01`, `.5` or `5.`.
+  const [, minus = "", whole = "", fraction, exponent = ""] = parts;
+  return new JsonNumber(`${minus}${BigInt(whole)}${fraction ? `.${fraction}` : ""}${exponent}`);
 }
 
 function normalValue(parameter: Parameter | undefined, value: Json): Json {
@@ -30,9 +35,11 @@ function normalValue(parameter: Parameter | undefined, value: Json): Json {
   return whole === undefined ? value : new JsonNumber(whole);
 }
 
-/** Trims and clamps. This comes before the guard, so that what is judged and recorded is what runs. */
+/** Trims, clamps and fills in default targets. It comes before the guard, so that what is judged is what runs. */
 export function normalise({ parameters }: Manifest, args: JsonObject): JsonObject {
-  return new Map(Array.from(args, ([name, value]) => [name, normalValue(parameters.get(name), value)]));
+  const normal = new Map(Array.from(args, ([name, value]) => [name, normalValue(parameters.get(name), value)]));
+  const targets = [...parameters].filter(([, parameter]) => parameter.default && isAimed(parameter));
+  return withDefaults({ parameters: new Map(targets) }, normal);
 }
 
 /** For a callback or a server, which gets values rather than a filled template. */
@@ -46,39 +53,43 @@ export function withDefaults({ parameters }: Pick<Manifest, "parameters">, args:
 
 export const textOf = (value: Json): string => (typeof value === "string" ? value : canonical(value));
 
-function targetOf({ type }: Parameter, text: string): string | undefined {
-  if (type === "url") return new URL(text).hostname;
+/** A default is the author's word, even when a caller repeats it from the schema, and need not fit its type. */
+export const isDefault = (parameter: Parameter | undefined, value: Json): boolean =>
+  parameter?.default === textOf(value);
+
+function targetOf({ type }: Parameter, text: string): string {
+  if (type === "url") return URL.canParse(text) ? new URL(text).hostname : "";
   if (type === "email") return text.slice(text.indexOf("@") + 1);
-  return type === "hostname" || !scopeTarget(text) ? text : undefined;
+  return type === "hostname" || !scopeTarget(text) ? text : "";
 }
 
-function checkValue({ scope }: Manifest, parameter: Parameter, text: string): Result<void> {
+function isOutOfScope({ scope }: Manifest, parameter: Parameter, text: string): boolean {
+  if (!scope || !isAimed(parameter) || (text === "" && parameter.default === "")) return false;
+  // The scope file vouches for all that it includes, so its exclusions hold even without `scope_check`.
+  const target = targetOf(parameter, text);
+  return parameter.scoped ? !scope.allows(target) : scope.excludes(target);
+}
+
+function checkValue(manifest: Manifest, parameter: Parameter, text: string): Result<void> {
   const field = pointerTo("", parameter.name);
   if (parameter.required && text === "")
     return refuse("argument", "ARG_MISSING", "send a value that is not empty", field);
-  if (parameter.type === "credential_file" && !(fs.existsSync(text) && fs.statSync(text).isFile())) {
+  const namesFile = parameter.type === "credential_file" && text !== parameter.default;
+  if (namesFile && !(fs.existsSync(text) && fs.statSync(text).isFile()))
     return refuse("argument", "ARG_NO_SUCH_FILE", "name a regular file that exists", field);
-  }
-  if (scope && parameter.scoped && !scope.allows(targetOf(parameter, text) ?? "")) {
-    return refuse(
-      "argument",
-      "ARG_OUT_OF_SCOPE",
-      "send a target that the scope file includes and does not exclude",
-      field,
-    );
-  }
+  if (isOutOfScope(manifest, parameter, text)) return refuse("argument", "ARG_OUT_OF_SCOPE", OUT_OF_SCOPE, field);
   return accept(undefined);
 }
 
 /** The schema, the types and the scope file, for arguments that `normalise` has seen. */
 export function argumentCheck(manifest: Manifest): (args: JsonObject) => Result<void> {
-  const contract = compileContract(manifest.inputSchema, Object.fromEntries(manifest.parameters), {
-    relativePaths: true,
-  });
+  const { inputSchema, parameters } = manifest;
+  const contract = compileContract(inputSchema, Object.fromEntries(parameters), { relativePaths: true });
   return (args) => {
-    let result: Result<void> = contract.ok ? contract.value.check(args) : contract;
+    const chosen = new Map([...args].filter(([name, value]) => !isDefault(parameters.get(name), value)));
+    let result: Result<void> = contract.ok ? contract.value.check(chosen) : contract;
     for (const [name, value] of args) {
-      const parameter = manifest.parameters.get(name);
+      const parameter = parameters.get(name);
       if (result.ok && parameter) result = checkValue(manifest, parameter, textOf(value));
     }
     return result;

@@ -67,17 +67,26 @@ export function fragmentsOf({ command }: Document, parameters: ReadonlyMap<strin
   return fragments;
 }
 
-/** A program reads an argument that starts with `-` as an option, and many read `@name` as a file to include. */
-function refuseOption(value: Value): void {
+/** Refuses a caller's value where it would be more than data. `before` is the start of its own argument. */
+function refuseMisplaced(value: Value, before: string, argv: readonly string[]): void {
   const { text = "", parameter } = value;
   if (!value.supplied || !parameter || parameter.allowed) return;
-  const declaredNegative = isNumeric(parameter) && (parameter.min ?? 0) < 0;
-  if (text.startsWith("-") && !declaredNegative) {
+  // A mapping or conditional that stands for the program may turn out to be empty.
+  if (argv.length === 0) throw new Misplaced(value, "ARG_NOT_ALLOWED", "leave this out, as it would name the program");
+  if (argv.includes("--")) return;
+  const [numeric, patterned] = [isNumeric(parameter), parameter.pattern !== undefined];
+  if (/^--?$/.test(before) && !numeric && !patterned) {
+    throw new Misplaced(
+      value,
+      "ARG_NOT_ALLOWED",
+      "leave this out: it would name an option, and the manifest does not say which ones may be named",
+    );
+  }
+  if (before !== "") return;
+  if (text.startsWith("-") && !(numeric && (parameter.min ?? 0) < 0))
     throw new Misplaced(value, "ARG_LEADING_DASH", "do not start with a dash, which reads as an option");
-  }
-  if (text.startsWith("@") && parameter.pattern === undefined) {
+  if (text.startsWith("@") && !patterned)
     throw new Misplaced(value, "ARG_LEADING_AT", "do not start with @, which programs read as a file to include");
-  }
 }
 
 function expand(words: readonly Word[], fragments: ReadonlyMap<string, Fragment>, lookup: Lookup): string[] {
@@ -103,19 +112,36 @@ function expand(words: readonly Word[], fragments: ReadonlyMap<string, Fragment>
     // `--since={since}` goes altogether when `since` is left out.
     const omitted = values.length > 0 && values.every((value) => value.text === undefined);
     const argument = fill(text, lookup, (value, before) => {
-      if (before === "" && !argv.includes("--")) refuseOption(value);
+      refuseMisplaced(value, before, argv);
       return value.text ?? "";
     });
-    if (!omitted && (argument !== "" || quoted)) argv.push(argument);
+    // The author counted on this word, and without it the next one would take its place.
+    const emptied = values.some(({ supplied, parameter }) => supplied && parameter?.default);
+    if (!omitted && (argument !== "" || quoted || emptied)) argv.push(argument);
   }
   return argv;
 }
 
+const wordsOfCommand = ({ command: { exec, template = "" } }: Document): Word[] =>
+  exec?.map((text) => ({ text, quoted: true })) ?? split(template, ["command", "template"]);
+
+/** Each option that would take the next argument for its own if an optional one were left out, with that one. */
+export function looseOptions(document: Document, parameters: ReadonlyMap<string, Parameter>): [string, string][] {
+  const words = wordsOfCommand(document).map(({ text }) => text);
+  const optional = [...parameters.values()].filter(
+    (parameter) => !parameter.required && parameter.default === undefined,
+  );
+  return words.slice(0, -2).flatMap((option, at): [string, string][] => {
+    const operand = optional.find(({ name }) => words[at + 1] === `{${name}}`);
+    return operand && /^--?\w[\w-]*$/.test(option) ? [[option, operand.name]] : [];
+  });
+}
+
 /** Compiles `exec` or `template`. The words are fixed here, so no value can add one, or split into two. */
 export function commandLineOf(document: Document, parameters: ReadonlyMap<string, Parameter>): CommandLine {
-  const { exec, template = "", conditionals } = document.command;
+  const { exec, conditionals } = document.command;
   const path = ["command", exec ? "exec" : "template"];
-  const words = exec?.map((text) => ({ text, quoted: true })) ?? split(template, path);
+  const words = wordsOfCommand(document);
   const fragments = fragmentsOf(document, parameters);
   const used = words.flatMap(({ text }) => placeholdersIn(text));
   if (!words[0]?.text) throw new ManifestFault(path, "it names no program");

@@ -1,9 +1,10 @@
 import { canonical, type Json, type JsonObject, member, toJson } from "../text/json.ts";
 import type { Manifest } from "./load.ts";
-import type { Run } from "./run.ts";
+import type { Ending, Run } from "./run.ts";
 
 const MANIFEST_KEY = "toolfence/manifest";
 const OUTPUT_KEY = "toolfence/output";
+const CUT_OFF_KEY = "toolfence/cutOff";
 
 /** In MCP's shape. It holds the manifest's digest, so that a pin also covers what the tool runs. */
 export const definitionOf = ({ document: { tool }, inputSchema, digest }: Manifest): JsonObject =>
@@ -29,11 +30,12 @@ export function resultOf(manifest: Manifest, run: Run): JsonObject {
     content: [{ type: "text", text: runAsText(manifest, run) }],
     structuredContent: isEnveloped(manifest, run) ? run.envelope : undefined,
     isError: run.failed,
-    _meta: { [OUTPUT_KEY]: run.outputHash },
+    _meta: { [OUTPUT_KEY]: run.outputHash, [CUT_OFF_KEY]: run.cutOff || undefined },
   }) as JsonObject;
 }
 
-export function outputHashIn(result: Json): string | undefined {
-  const hash = member(result, "_meta", OUTPUT_KEY);
-  return typeof hash === "string" ? hash : undefined;
+export function endingIn(result: Json): Ending | undefined {
+  const outputHash = member(result, "_meta", OUTPUT_KEY);
+  const cutOff = member(result, "_meta", CUT_OFF_KEY) === true;
+  return typeof outputHash === "string" ? { outputHash, cutOff } : undefined;
 }

@@ -3,17 +3,21 @@ import path from "node:path";
 import { globSync } from "tinyglobby";
 import { Failure } from "../text/failure.ts";
 
-/** The first of `names` beside a manifest or in a folder above it. */
+export const PROJECT_FILES = ["toolclad.toml"];
+export const SCOPE_FILES = ["scope.toml", "scope/scope.toml"];
+
+/** Where each of `names` is looked for, nearest first: beside a manifest, then in the folders above it. */
+export function* placesOf(manifest: string, names: readonly string[]): Generator<string> {
+  for (let below = path.resolve(manifest); path.dirname(below) !== below; below = path.dirname(below))
+    for (const name of names) yield path.join(path.dirname(below), name);
+}
+
 export function nearest(manifest: string, names: readonly string[]): string | undefined {
-  for (let below = path.resolve(manifest); path.dirname(below) !== below; below = path.dirname(below)) {
-    const found = names.map((name) => path.join(path.dirname(below), name)).find((file) => fs.existsSync(file));
-    if (!found) continue;
-    // Anyone can put a file in a shared folder such as /tmp.
-    const owners = [0, process.getuid?.(), fs.statSync(manifest).uid];
-    if (!owners.includes(fs.statSync(found).uid)) throw new Failure(`${found}: it belongs to another user`);
-    return found;
-  }
-  return undefined;
+  const found = [...placesOf(manifest, names)].find((file) => fs.existsSync(file));
+  // Anyone can put a file in a shared folder such as /tmp.
+  if (found && ![0, process.getuid?.(), fs.statSync(manifest).uid].includes(fs.statSync(found).uid))
+    throw new Failure(`${found}: it belongs to another user`);
+  return found;
 }
 
 /** The manifests in a folder and those below it, or the one file that was named. */

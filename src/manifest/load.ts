@@ -10,17 +10,18 @@ import type { Setting } from "./backends/launch.ts";
 import { mcpBackend } from "./backends/mcp.ts";
 import { programBackend } from "./backends/program.ts";
 import { commandLineOf } from "./command-line.ts";
-import { nearest } from "./files.ts";
+import { nearest, PROJECT_FILES, SCOPE_FILES } from "./files.ts";
 import { type Document, MANIFEST_FORMAT, ManifestFault, PROJECT_FORMAT, type ProjectDocument } from "./format.ts";
 import { type OutputReader, outputReaderOf } from "./output/reader.ts";
-import { inputSchemaOf, type Parameter, parametersOf } from "./parameters.ts";
+import { inputSchemaOf, isAimed, type Parameter, parametersOf } from "./parameters.ts";
 import { loadScope, type TargetScope } from "./scope.ts";
 
 export interface Manifest {
   readonly file: string;
-  readonly projectFile: string | undefined;
+  /** Whether a scope file would judge anything of it. If not, it is not withheld when one changes. */
+  readonly heedsScope: boolean;
   readonly document: Document;
-  /** Changes with anything that decides what a call runs, but not with comments or layout. */
+  /** Changes with anything that decides what a call runs or may be aimed at, but not with comments or layout. */
   readonly digest: string;
   readonly parameters: ReadonlyMap<string, Parameter>;
   readonly inputSchema: JsonObject;
@@ -37,7 +38,7 @@ export interface LoadOptions {
   readonly sandbox?: boolean | undefined;
 }
 
-type Surroundings = Setting & Pick<Manifest, "projectFile" | "scope"> & { readonly project: ProjectDocument };
+type Surroundings = Setting & Pick<Manifest, "scope"> & { readonly project: ProjectDocument };
 
 function refuseStrayNames({ args, command, mcp }: Document): void {
   const tables = [
@@ -75,14 +76,16 @@ function assemble(file: string, document: Document, around: Surroundings): Manif
   const listed = parametersOf(document, around.project);
   const parameters = new Map(listed.map((parameter) => [parameter.name, parameter]));
   const server = document.mcp && around.project.servers[document.mcp.server];
+  const heedsScope = document.http !== undefined || listed.some(isAimed);
+  const scope = heedsScope ? around.scope : undefined;
   return {
     file,
-    projectFile: around.projectFile,
+    heedsScope,
     document,
-    digest: digest(JSON.stringify([document, listed, server])),
+    digest: digest(JSON.stringify([document, listed, server, scope?.entries, scope?.exclusions])),
     parameters,
     inputSchema: inputSchemaOf(listed),
-    scope: around.scope,
+    scope,
     backend: backendOf(document, parameters, around),
     readOutput: outputReaderOf(document, around),
   };
@@ -91,15 +94,15 @@ function assemble(file: string, document: Document, around: Surroundings): Manif
 /** Reads a manifest with its project's types and scope. Throws a `Failure` that names the file and the line. */
 export function loadManifest(file: string, options: LoadOptions = {}): Manifest {
   const text = readTextFile(file);
-  const projectFile = nearest(file, ["toolclad.toml"]);
-  const scopeFile = options.scopeFile ?? nearest(file, ["scope.toml", "scope/scope.toml"]);
+  const projectFile = nearest(file, PROJECT_FILES);
+  const scopeFile = options.scopeFile ?? nearest(file, SCOPE_FILES);
   const project = readToml(projectFile ?? "", projectFile ? readTextFile(projectFile) : "", PROJECT_FORMAT);
   const scope = scopeFile === undefined ? undefined : loadScope(scopeFile);
   const folders = [file, projectFile ?? file].map((at) => path.dirname(path.resolve(at)));
   const fallback = options.sandbox ? { read: ["."], write: [], network: false } : undefined;
   const format = MANIFEST_FORMAT.transform((document, context) => {
     try {
-      return assemble(file, document, { project, projectFile, scope, folders, sandbox: document.sandbox ?? fallback });
+      return assemble(file, document, { project, scope, folders, sandbox: document.sandbox ?? fallback });
     } catch (error) {
       if (!(error instanceof ManifestFault)) throw error;
       context.addIssue({ code: "custom", path: [...error.path], message: error.message });

@@ -23,6 +23,7 @@ const TARGET_TYPES: readonly TypeName[] = ["scope_target", "hostname", "ip_addre
 const REDEFINABLE: readonly string[] = ["hostname", "email"];
 
 export const namesTarget = ({ type }: Pick<Parameter, "type">): boolean => TARGET_TYPES.includes(type);
+export const isAimed = (parameter: Parameter): boolean => namesTarget(parameter) || parameter.scoped;
 export const isNumeric = ({ type }: Pick<Parameter, "type">): boolean => ["integer", "number", "port"].includes(type);
 const builtIn = (name: string): TypeName | undefined => TYPE_NAMES.find((type) => type === name);
 

@@ -2,7 +2,7 @@ import { accept, type Result } from "../kernel/refusal.ts";
 import { digest } from "../text/digest.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { canonical, type Json, type JsonObject, toJson } from "../text/json.ts";
-import type { Backend, Call, Outcome, Plan } from "./backends/backend.ts";
+import { type Backend, type Call, type Outcome, type Plan, tooMuchOutput } from "./backends/backend.ts";
 import { Evidence } from "./evidence.ts";
 import type { Manifest } from "./load.ts";
 import { json } from "./output/parsers.ts";
@@ -10,10 +10,15 @@ import { Misplaced, Secrets, valuesOf } from "./template.ts";
 
 const OUTPUT_BYTES = 1024 * 1024;
 
-export interface Run {
-  readonly failed: boolean;
+export interface Ending {
   /** The SHA-256 of the output, as it is captured. */
   readonly outputHash: string;
+  /** It was stopped at its time-out, so nobody knows whether it had its effect. */
+  readonly cutOff: boolean;
+}
+
+export interface Run extends Ending {
+  readonly failed: boolean;
   readonly results: Json;
   readonly envelope: JsonObject;
 }
@@ -42,7 +47,8 @@ async function outcomeOf(backend: Backend, call: Call, evidence: Evidence): Prom
   try {
     const outcome = await backend.run(call);
     const output = evidence.written(call.maxBytes) ?? outcome.output;
-    const [text, clean] = [output.toString(), call.secrets.redact(output.toString())];
+    const text = output.toString();
+    const clean = call.secrets.redact(text, outcome.error === tooMuchOutput(call.maxBytes));
     return { ...outcome, output: clean === text ? output : Buffer.from(clean) };
   } catch (error) {
     return { output: Buffer.alloc(0), error: messageOf(error) };
@@ -71,6 +77,7 @@ export async function runManifest(manifest: Manifest, args: JsonObject, cancelle
   evidence.open();
   const outcome = await outcomeOf(backend, call, evidence);
   const outputFile = evidence.close(outcome.output);
+  const cutOff = outcome.error !== undefined && deadline?.aborted === true;
   const text = new TextDecoder().decode(outcome.output);
   let { error } = outcome;
   let results = error === undefined ? null : toJson({ raw_output: text });
@@ -93,12 +100,12 @@ export async function runManifest(manifest: Manifest, args: JsonObject, cancelle
     timestamp: started.toISOString(),
     duration_ms: Date.now() - started.getTime(),
     exit_code: outcome.exitCode,
-    stderr: outcome.stderr && secrets.redact(outcome.stderr),
+    stderr: outcome.stderr,
     http_method: http?.method,
     http_status: outcome.httpStatus,
     output_hash: `sha256:${outputHash}`,
     output_file: outputFile,
     results,
   }) as JsonObject;
-  return { failed: error !== undefined, outputHash, results, envelope };
+  return { failed: error !== undefined, outputHash, cutOff, results, envelope };
 }

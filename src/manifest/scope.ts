@@ -39,11 +39,13 @@ class Entries {
 /** What a manifest's tools may be aimed at. Targets are host names, addresses and ranges. */
 export class TargetScope {
   readonly entries: readonly string[];
+  readonly exclusions: readonly string[];
   readonly #included: Entries;
   readonly #excluded: Entries;
 
   constructor(included: readonly string[], excluded: readonly string[]) {
     this.entries = included;
+    this.exclusions = excluded;
     this.#included = new Entries(included);
     this.#excluded = new Entries(excluded);
   }
@@ -64,6 +66,8 @@ export class TargetScope {
     return included && !this.excludes(target);
   }
 }
+
+export const OUT_OF_SCOPE = "send a target that the scope file includes and does not exclude";
 
 export const isPublicAddress = (address: string): boolean => rangeOf(address)?.[0].range() === "unicast";
 

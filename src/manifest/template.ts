@@ -1,7 +1,7 @@
 import type { Refusal } from "../kernel/refusal.ts";
 import { Failure } from "../text/failure.ts";
 import { type JsonObject, pointerTo } from "../text/json.ts";
-import { textOf } from "./arguments.ts";
+import { isDefault, textOf } from "./arguments.ts";
 import type { Manifest } from "./load.ts";
 import { type Parameter, variableName } from "./parameters.ts";
 
@@ -56,7 +56,7 @@ export function valuesOf(manifest: Manifest, args: JsonObject, generated: Readon
   return (name) => {
     const [parameter, given] = [manifest.parameters.get(name), args.get(name)];
     if (!parameter) return fixed.has(name) ? { text: String(fixed.get(name)) } : undefined;
-    return given === undefined
+    return given === undefined || isDefault(parameter, given)
       ? { parameter, text: parameter.default }
       : { parameter, text: textOf(given), supplied: true };
   };
@@ -84,7 +84,13 @@ export class Secrets {
     };
   }
 
-  redact(text: string): string {
-    return [...this.#used].reduce((clean, secret) => clean.replaceAll(secret, "[redacted secret]"), text);
+  /**
+   * Text that was `cut` at a limit may end inside a secret, at a place that the caller chose by padding it.
+   * Its end is dropped unseen, since dropping only what matches would let the caller guess letter by letter.
+   */
+  redact(text: string, cut = false): string {
+    const longestFirst = [...this.#used].sort((a, b) => b.length - a.length);
+    const clean = longestFirst.reduce((rest, secret) => rest.replaceAll(secret, "[redacted secret]"), text);
+    return cut && longestFirst[0] ? clean.slice(0, -longestFirst[0].length) : clean;
   }
 }

@@ -18,7 +18,8 @@ export interface Finished {
   readonly cutOff: "aborted" | "overflow" | undefined;
 }
 
-const STDERR_BYTES = 64 * 1024;
+/** The rest of standard error is dropped. */
+export const STDERR_BYTES = 64 * 1024;
 const DRAIN_MS = 500;
 
 /** Keeps the start of a stream and reads on, so that the writer never blocks. */

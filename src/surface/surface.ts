@@ -25,7 +25,7 @@ export type Language = "shell" | "powershell" | "javascript" | "python" | "ruby"
 export interface ScannedFile {
   readonly source: Source;
   /**
-   * `config` is loaded by a host, `tools` is a saved tool list, `manifest` is a `.clad.toml` or `toolclad.toml`,
+   * `config` is loaded by a host, `tools` is a saved tool list, `manifest` is a `.clad.toml` or a file that it reads,
    * `instructions` is written for an agent, `script` is code that an extension ships, `reference` is any other file
    * that it ships, and `other` is the rest.
    */

@@ -2,11 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { fromText } from "../../src/manifest/arguments.ts";
 import { manifestFiles } from "../../src/manifest/files.ts";
 import { loadManifest } from "../../src/manifest/load.ts";
 import { whyNotRunnable } from "../../src/manifest/run.ts";
 import { TargetScope } from "../../src/manifest/scope.ts";
-import { ignoredKeys, strayPlaceholders } from "../../src/manifest/warnings.ts";
+import { warningsAbout } from "../../src/manifest/warnings.ts";
+import { canonical } from "../../src/text/json.ts";
 import { project, repository } from "../support/project.ts";
 import { argument, load, manifestText, plan } from "./support.ts";
 
@@ -24,7 +26,7 @@ describe("loading", () => {
     [argument("v") + command('template = "{v} a"'), "chooses the program"],
     [command('template = "curl {_secret:key}"'), "[command.env]"],
     [`${ECHO}[command.conditionals.c]\nwhen = "a > 1"\ntemplate = ""`, ":9: command.conditionals.c.when"],
-    [`${ECHO}[output]\nformat = "yaml"`, ":9: output.format: expected one of"],
+    [`${ECHO}[output]\nformat = "text"\nparser = "builtin:yaml"`, ":10: output.parser: expected one of"],
     [`${ECHO}[output]\nformat = "json"\nschema = { type = "text" }`, ":10: output.schema"],
     [`${ECHO}[sandbox]\nnetwrok = true`, 'did you mean "network"'],
     ["", "say what runs"],
@@ -39,16 +41,14 @@ describe("loading", () => {
     expect(plan(saved).argv).toEqual(["echo", "a", "b", "c"]);
   });
 
-  it("points out a placeholder that names nothing", () => {
-    const manifest = load(argument("v") + command('template = "p {v} {w} %{code} ${HOME} {_scan_id}"'));
-    expect(strayPlaceholders(manifest)).toEqual([expect.stringContaining("{w}")]);
-  });
-
-  it("loads unknown keys, and points them out", () => {
-    expect(ignoredKeys(load(`human_aproval = true\n${ECHO}`).file)).toEqual([
-      expect.stringContaining('"human_approval"'),
-    ]);
-  });
+  it.each([
+    [argument("v") + command('template = "p {v} {w} %{code} ${HOME} {_scan_id}"'), "{w} names nothing"],
+    [`human_aproval = true\n${argument("v") + ECHO}`, '"human_approval"'],
+    [`${argument("v") + ECHO}[output]\nformat = "jsno"`, "read as text"],
+    [argument("v") + argument("w") + command('template = "p -o {v} -- {w} -l {w}"'), "-o may take the next argument"],
+  ])("loads, and points out, likely mistake %#", (body, warning) =>
+    expect(warningsAbout(load(body))).toEqual([expect.stringContaining(warning)]),
+  );
 
   it.each([
     ['[session]\nstartup_command = "psql"', "not supported"],
@@ -62,10 +62,10 @@ describe("loading", () => {
     expect(plan(load(argument("v", "scope_target") + ECHO, files), { v: "*" })).toBe("ARG_WILDCARD /v");
   });
 
-  it("loads the examples, with no key ignored", () => {
+  it("loads the examples, with no warning", () => {
     const files = manifestFiles(path.join(repository, "examples/manifests"));
     expect(files.map((file) => loadManifest(file).document.tool.name)).toContain("git_log");
-    expect(files.flatMap(ignoredKeys)).toEqual([]);
+    expect(files.flatMap((file) => warningsAbout(loadManifest(file)))).toEqual([]);
   });
 });
 
@@ -92,6 +92,13 @@ conditionals.last = { when = "v == 'z' or scan_type == '-x'", template = "--last
     ["regex_match", 'pattern = "."', '"{v}"', "-rf", "ARG_LEADING_DASH /v"],
     ["regex_match", 'pattern = "."', '"{w}{v}"', "-rf", "ARG_LEADING_DASH /v"],
     ["regex_match", 'pattern = "."', '"--", "{v}", "-n={v}"', "-rf", ["--", "-rf", "-n=-rf"]],
+    ["string", "", '"-{v}"', "rf", "ARG_NOT_ALLOWED /v"],
+    ["string", "", '"--{v}"', "output=x", "ARG_NOT_ALLOWED /v"],
+    ["string", 'pattern = "^[la]$"', '"-{v}"', "l", ["-l"]],
+    ["integer", "", '"-{v}"', 5, ["-5"]],
+    ["path", 'default = "/usr/share/words"', '"{v}"', "/usr/share/words", ["/usr/share/words"]],
+    ["path", 'default = "/usr/share/words"', '"{v}"', "/usr/share/other", "ARG_ABSOLUTE_PATH /v"],
+    ["url", 'default = ""', '"{v}"', "", [""]],
     ["integer", "", '"{v}"', -1, "ARG_LEADING_DASH /v"],
     ["integer", "min = -5", '"{v}"', -1, ["-1"]],
     ["integer", "", '"{v}"', "1", "ARG_WRONG_TYPE /v"],
@@ -104,6 +111,30 @@ conditionals.last = { when = "v == 'z' or scan_type == '-x'", template = "--last
   ])("%s (%s) in %s given %j", (type, more, words, v, expected) => {
     const planned = plan(load(argument("v", type, more) + argument("w") + command(`exec = ["p", ${words}]`)), { v });
     expect(planned.argv?.slice(1) ?? planned).toEqual(expected);
+  });
+
+  it("keeps the place of a value that a caller emptied", () => {
+    const manifest = load(
+      argument("v", "string", 'default = "out"') + argument("w") + command('template = "p -o {v} {w}"'),
+    );
+    expect(plan(manifest, { v: "", w: "a" }).argv).toEqual(["p", "-o", "", "a"]);
+  });
+
+  it("lets no value become the program", () => {
+    const modes = argument("mode", "enum", 'allowed = ["a", "b"]');
+    const manifest = load(modes + argument("v") + command('template = "{_mode} {v}"\nmappings.mode = { a = "cat" }'));
+    expect(["a", "b"].map((mode) => plan(manifest, { mode, v: "id" }))).toEqual([
+      { argv: ["cat", "id"] },
+      "ARG_NOT_ALLOWED /v",
+    ]);
+  });
+
+  it("reads a number from a command line in any decimal spelling", () => {
+    const parameter = load(argument("v", "number") + ECHO).parameters.get("v");
+    const read = (text) => canonical(fromText(parameter, text));
+    expect(["+1.50", "-.5", "5.", "01.5e-3", ".", "1e", "NaN"].map(read).join(" ")).toBe(
+      '1.50 -0.5 5 1.5e-3 "." "1e" "NaN"',
+    );
   });
 
   it("makes of any value one argument or a refusal", () => {
@@ -184,6 +215,24 @@ describe("the scope file", () => {
     expect(plan(load(argument("v", type, more) + ECHO, files), { v })).toEqual(
       passes ? { argv: ["echo", v] } : "ARG_OUT_OF_SCOPE /v",
     );
+  });
+
+  it("judges a default, and keeps its exclusions without scope_check", () => {
+    const wide = { "scope.toml": '[scope]\ndomains = ["*.example"]\nexclude = ["vault.example"]' };
+    const planned = (more, args) => plan(load(argument("v", "scope_target", more) + ECHO, wide), args);
+    expect(planned('default = "vault.example"')).toBe("ARG_OUT_OF_SCOPE /v");
+    expect(planned("scope_check = false", { v: "vault.example" })).toBe("ARG_OUT_OF_SCOPE /v");
+    expect(planned('default = ""', { v: "" })).toEqual({ argv: ["echo", ""] });
+  });
+
+  it("is part of the pin of each tool that it judges", () => {
+    const pins = (type) => {
+      const scopes = ["", 'domains = ["a.example"]', 'exclude = ["a.example"]'];
+      return new Set(
+        scopes.map((line) => load(argument("v", type) + ECHO, { "scope.toml": `[scope]\n${line}` }).digest),
+      ).size;
+    };
+    expect([pins("url"), pins("integer")]).toEqual([3, 1]);
   });
 
   it.each(['excludes = ["a.example"]', 'exclude = ["10.0.0.0/40"]'])("refuses %s rather than widen", (line) => {

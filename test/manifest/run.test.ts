@@ -23,12 +23,25 @@ describe("programs", () => {
     expect(results.raw_output + stderr).not.toMatch(/OTHER_TOKEN|TOOLCLAD_SECRET|sesame/);
   });
 
+  it.each([
+    ['printf "%030d$KEY" 0', "max_bytes = 40"],
+    ['printf "%065526d$KEY" 0 >&2', ""],
+    ['echo "$KEY"', ""],
+  ])("gives back no part of a secret from %s", async (script, limit) => {
+    vi.stubEnv("TOOLCLAD_SECRET_KEY", SECRET);
+    vi.stubEnv("TOOLCLAD_SECRET_USER", "open");
+    const env = 'env = { USER = "{_secret:user}", KEY = "{_secret:key}" }';
+    const { results, stderr } = await run(load(`${shell(script)}${env}\n[output]\nformat = "text"\n${limit}`));
+    expect(results.raw_output + stderr).toMatch(/^(?:0{9}|\[redacted secret\])/);
+    expect(results.raw_output + stderr).not.toContain("ses");
+  });
+
   it("runs an executor from the project's folder, with its arguments in the environment", async () => {
     const manifest = load(`${argument("my-name")}[command]\nexecutor = "bin/run"`, {
       "toolclad.toml": "",
       "bin/run": '#!/bin/sh\necho "$TOOLCLAD_TOOL_NAME $TOOLCLAD_ARG_MY_NAME"',
     });
-    fs.chmodSync(path.join(manifest.projectFile, "../bin/run"), 0o755);
+    fs.chmodSync(path.join(manifest.file, "../../bin/run"), 0o755);
     expect((await run(manifest, { "my-name": "a b" })).results.raw_output).toBe("probe a b\n");
   });
 
@@ -66,6 +79,7 @@ describe("programs", () => {
 describe("output", () => {
   it.each([
     ["json", '\ufeff{"a":[1]}', { a: [1] }],
+    ["html", "<p>", { raw_output: "<p>" }],
     ["jsonl", "1\r\n\r\n[2]\n", [1, [2]]],
     [
       "csv",
@@ -152,10 +166,15 @@ describe("HTTP", () => {
       "error",
       expect.stringContaining("more than 1048576 bytes"),
     ],
-    [(_, response) => response.write("a"), "timeout", expect.stringContaining("longer than 2 s")],
   ])("copes with server %#", async (answer, ...expected) => {
-    const { status, error } = await run(get((await loopback(answer)).origin, {}, "timeout_seconds = 2\n"));
+    const { status, error } = await run(get((await loopback(answer)).origin));
     expect([status, error]).toEqual(expected);
+  });
+
+  it("gives up on a server that never ends its answer", async () => {
+    const { origin } = await loopback((_, response) => response.write("a"));
+    const { status, error } = await run(get(origin, {}, "timeout_seconds = 0.2\n"));
+    expect([status, error]).toEqual(["timeout", expect.stringContaining("longer than 0.2 s")]);
   });
 });
 

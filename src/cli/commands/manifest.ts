@@ -5,7 +5,7 @@ import { definitionOf, runAsText } from "../../manifest/definition.ts";
 import { manifestFiles } from "../../manifest/files.ts";
 import { loadManifest, type Manifest } from "../../manifest/load.ts";
 import { planOf, whyNotRunnable } from "../../manifest/run.ts";
-import { ignoredKeys, strayPlaceholders } from "../../manifest/warnings.ts";
+import { warningsAbout } from "../../manifest/warnings.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
@@ -44,7 +44,7 @@ function validate(places: readonly string[]): void {
   for (const file of places.flatMap(manifestFiles)) {
     try {
       const manifest = loadManifest(file);
-      for (const line of [...ignoredKeys(file), ...strayPlaceholders(manifest)]) log(`ignored: ${inert(line)}`);
+      for (const line of warningsAbout(manifest)) log(`warning: ${inert(line)}`);
       print(`${inert(file)}: ${manifest.document.tool.name} is valid`);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
@@ -102,7 +102,7 @@ const define: DefineCommand = (command) => {
     `toolfence manifest run ${example} --arg count=3`,
   );
   withExamples(command.command("validate"), "toolfence manifest validate examples/manifests")
-    .description("check manifests, and point out keys that are ignored")
+    .description("check manifests, and point out likely mistakes")
     .argument("<paths...>", ".clad.toml files, or folders of them")
     .action(validate);
   withExamples(command.command("schema"), `toolfence manifest schema ${example}`)

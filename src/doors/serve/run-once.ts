@@ -25,6 +25,6 @@ export async function runOnce(guard: Guard, manifest: Manifest, args: JsonObject
   if (verdict.kind === "ask") return { ok: false, refusal: verdict.question.refusal };
   if (verdict.kind !== "run") throw new Error("only a call with an idempotency key has an earlier outcome");
   const run = await runManifest(manifest, args);
-  await verdict.run.end(run.failed ? "error" : "ok", undefined, run.outputHash);
+  await verdict.run.end(run.cutOff ? "unknown" : run.failed ? "error" : "ok", undefined, run.outputHash);
   return accept({ ...run, envelope: session.clean(run.envelope) as JsonObject, results: session.clean(run.results) });
 }

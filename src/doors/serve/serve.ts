@@ -44,7 +44,8 @@ export function loadServed(place: string, options: LoadOptions, log: (line: stri
 
 function normalised(message: Message, manifests: ServeOptions["manifests"]): Message {
   if (message.kind !== "request" || message.method !== "tools/call" || !message.params) return message;
-  const [manifest, args] = [manifests.get(String(message.params.get("name"))), message.params.get("arguments")];
+  const manifest = manifests.get(String(message.params.get("name")));
+  const args = message.params.has("arguments") ? message.params.get("arguments") : new Map();
   if (!manifest || !isObject(args)) return message;
   const params = withMember(message.params, "arguments", normalise(manifest, args));
   return { ...message, params, json: withMember(message.json, "params", params) };

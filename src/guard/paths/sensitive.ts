@@ -100,4 +100,5 @@ export const configuresGuard = anyOf([
   "*.cedar",
   "*.clad.toml",
   "toolclad.toml",
+  "scope.toml",
 ]);

@@ -20,6 +20,7 @@ export interface Outcome {
   /** Output that arrived already structured. */
   readonly structured?: Json | undefined;
   readonly exitCode?: number | null;
+  /** With secrets taken out. */
   readonly stderr?: string;
   readonly httpStatus?: number;
 }

@@ -6,7 +6,7 @@ import https from "node:https";
 import type { LookupFunction } from "node:net";
 import { Failure } from "../../text/failure.ts";
 import { VERSION } from "../../text/version.ts";
-import { isPublicAddress, type TargetScope } from "../scope.ts";
+import { isPublicAddress, OUT_OF_SCOPE, type TargetScope } from "../scope.ts";
 import { Misplaced } from "../template.ts";
 import { type Backend, type Call, type Outcome, type Plan, tooMuchOutput } from "./backend.ts";
 import { buildRequest, type HttpRequest, type HttpTemplate, parseHttpUrl } from "./http-request.ts";
@@ -53,7 +53,7 @@ async function follow(
 ): Promise<http.IncomingMessage> {
   let request = first;
   let url = parseHttpUrl(first.url);
-  const written = first.aimedBy ? undefined : url.origin;
+  let written = first.aimedBy ? undefined : url.origin;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const response = await send(url, request, await resolve(url, url.origin === written, scope), signal);
     const { statusCode = 0, headers } = response;
@@ -70,6 +70,7 @@ async function follow(
       if (!upgrade && request.body !== undefined)
         throw new Failure("it redirects the request's body to another origin");
       if (!upgrade) request = { ...request, headers: {} };
+      else if (url.origin === written) written = next.origin;
     }
     url = next;
   }
@@ -95,11 +96,7 @@ export function httpBackend(template: HttpTemplate, scope: TargetScope | undefin
     plan(_args, lookup): Plan {
       const { method, url, headers, body, aimedBy } = buildRequest(template, lookup);
       if (aimedBy && scope && !scope.allows(new URL(url).hostname)) {
-        throw new Misplaced(
-          aimedBy,
-          "ARG_OUT_OF_SCOPE",
-          "send a target that the scope file includes and does not exclude",
-        );
+        throw new Misplaced(aimedBy, "ARG_OUT_OF_SCOPE", OUT_OF_SCOPE);
       }
       return { command: `${method} ${url}`, details: { method, url, headers, body } };
     },

@@ -1,4 +1,4 @@
-import { runToEnd } from "../../process/run.ts";
+import { runToEnd, STDERR_BYTES } from "../../process/run.ts";
 import { describeExit } from "../../process/start.ts";
 import type { CommandLine } from "../command-line.ts";
 import type { Document } from "../format.ts";
@@ -38,7 +38,8 @@ export function programBackend(document: Document, commandLine: CommandLine, set
       const { exit, stdout, stderr, cutOff } = await runToEnd(launch, call);
       const failed = exit.code === 0 && !cutOff ? undefined : `it ${describeExit(exit)}`;
       const error = cutOff === "overflow" ? tooMuchOutput(call.maxBytes) : failed;
-      return { output: stdout, error, exitCode: exit.code, stderr: stderr.toString() };
+      const said = call.secrets.redact(stderr.toString(), stderr.length === STDERR_BYTES);
+      return { output: stdout, error, exitCode: exit.code, stderr: said };
     },
   };
 }

@@ -33,14 +33,12 @@ async function runParser(program: string, text: string, setting: Setting, call: 
 }
 
 export function outputReaderOf({ output }: Document, setting: Setting): OutputReader {
-  const { format = "text", parser = `builtin:${format}`, schema = {} } = output ?? {};
+  // To ToolClad, a format that has no parser, such as `html`, is text.
+  const { format = "text", parser = `builtin:${PARSERS.has(format) ? format : "text"}`, schema = {} } = output ?? {};
   const name = parser.replace(/^builtin:/, "");
   const builtIn = PARSERS.get(name);
   if (!builtIn && name !== parser) {
-    throw new ManifestFault(
-      ["output", output?.parser ? "parser" : "format"],
-      `expected one of: ${[...PARSERS.keys()].join(", ")}`,
-    );
+    throw new ManifestFault(["output", "parser"], `expected one of: ${[...PARSERS.keys()].join(", ")}`);
   }
   // `type = "object"` alone is how ToolClad spells "no schema", also for formats that give a list.
   const declared = Object.keys(schema).join() === "type" && schema.type === "object" ? {} : schema;

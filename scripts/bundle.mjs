@@ -1,32 +1,26 @@
 import fs from "node:fs";
+import path from "node:path";
 import { build } from "esbuild";
 
-const shared = {
-  bundle: true,
-  platform: "node",
-  target: "node20.19",
-  packages: "external",
-  outdir: "dist",
-  logLevel: "warning",
-};
-const entryPoints = {
-  cli: "src/cli/main.ts",
-  index: "src/doors/sdk/index.ts",
-  kernel: "src/doors/sdk/kernel.ts",
-  verifier: "src/doors/sdk/verifier.ts",
-  ai: "src/doors/sdk/ai.ts",
-  "openai-agents": "src/doors/sdk/openai-agents.ts",
-  mcp: "src/doors/sdk/mcp.ts",
-};
+const { dependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
+const forNode = { bundle: true, platform: "node", target: "node20.19", outdir: "dist", logLevel: "warning" };
+const commonJs = { ...forNode, format: "cjs", outExtension: { ".js": ".cjs" }, mainFields: ["module", "main"] };
 
-fs.rmSync("dist", { recursive: true, force: true });
-await Promise.all([
+const modules = () =>
   build({
-    ...shared,
-    entryPoints,
+    ...forNode,
+    entryPoints: {
+      cli: "src/cli/main.ts",
+      ...Object.fromEntries(
+        ["index", "kernel", "verifier", "ai", "openai-agents", "mcp"].map((name) => [name, `src/doors/sdk/${name}.ts`]),
+      ),
+    },
     format: "esm",
+    packages: "external",
     splitting: true,
-  }),
+  });
+
+const consolePage = () =>
   build({
     entryPoints: ["app.ts", "style.css", "index.html", "icon.svg"].map((file) => `src/console/page/${file}`),
     bundle: true,
@@ -34,22 +28,68 @@ await Promise.all([
     loader: { ".html": "copy", ".svg": "copy" },
     outdir: "dist/page",
     logLevel: "warning",
-  }),
-  // The launcher is CommonJS because Node starts that sooner, and a hook pays for every start.
+  });
+
+// CommonJS, because Node starts that sooner and a hook pays for every start.
+const launcher = () =>
   build({
-    ...shared,
+    ...commonJs,
     entryPoints: { toolfence: "src/cli/launcher.ts" },
-    format: "cjs",
-    packages: "bundle",
-    outExtension: { ".js": ".cjs" },
     banner: { js: "#!/usr/bin/env node" },
+    external: ["./proxy.cjs", "./scan.cjs"],
+    metafile: true,
+  });
+
+// What `proxy` and `scan` need in order to start. Node takes twice as long to load it as hundreds of small files.
+const AT_START =
+  "commander cross-spawn diff env-paths fastest-levenshtein ipaddr.js jsonc-parser picomatch tinyglobby tldts toml-eslint-parser unbash zod".split(
+    " ",
+  );
+
+/** One command as one file. */
+const quickStart = (command, inlined = []) =>
+  build({
+    ...commonJs,
+    entryPoints: { [command]: "src/cli/main.ts" },
+    external: Object.keys(dependencies).filter((name) => ![...AT_START, ...inlined].includes(name)),
+    define: { "import.meta.url": "importMetaUrl" },
+    banner: { js: '"use strict"; const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
+    supported: { "dynamic-import": false },
+    minifyWhitespace: true,
+    lineLimit: 200,
+    metafile: true,
     plugins: [
       {
-        name: "main-stays-a-module",
+        name: "one-command",
         setup: (bundler) =>
-          bundler.onResolve({ filter: /^\.\/main\.ts$/ }, () => ({ path: "./cli.js", external: true })),
+          bundler.onLoad({ filter: /cli[\\/]commands[\\/]/ }, (file) =>
+            path.basename(file.path, ".ts") === command ? undefined : { contents: "" },
+          ),
       },
     ],
-  }),
+  });
+
+/** Code that is copied into a bundle takes its licence along. */
+function noticesFor(builds) {
+  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));
+  const folders = new Set(inputs.flatMap((file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  return [...folders].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(fs.readFileSync(`${folder}/package.json`, "utf8"));
+    const files = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    return [
+      `${name} ${version} (${license})`,
+      ...files.map((file) => fs.readFileSync(`${folder}/${file}`, "utf8")),
+    ].join("\n\n");
+  });
+}
+
+fs.rmSync("dist", { recursive: true, force: true });
+const builds = await Promise.all([
+  modules(),
+  consolePage(),
+  launcher(),
+  quickStart("proxy"),
+  quickStart("scan", ["yaml"]),
 ]);
+fs.writeFileSync("dist/THIRD-PARTY.txt", noticesFor(builds).join("\n\n"));
 fs.chmodSync("dist/toolfence.cjs", 0o755);

@@ -1,6 +1,11 @@
 import { plainHookFlags, runHookClient } from "../doors/hook/client.ts";
 
+const args = process.argv.slice(2);
 // A hook runs at every tool call, so its usual form must load nothing but this file.
-const flags = plainHookFlags(process.argv.slice(2));
+const flags = plainHookFlags(args);
+// The others are built from main.ts, and stand beside this file: all commands, and two as one file each to start sooner.
+const all = "./cli.js";
 if (flags) runHookClient(flags);
-else void import("./main.ts");
+else if (args[0] === "scan") require("./scan.cjs");
+else if (args[0] === "proxy" && !args.some((arg) => /^--(url|listen)\b/.test(arg))) require("./proxy.cjs");
+else void import(all);

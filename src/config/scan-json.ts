@@ -1,5 +1,5 @@
 import { type ParseError, parse } from "jsonc-parser";
-import { z } from "zod";
+import * as z from "zod";
 import type { Accepted } from "../scan/baseline.ts";
 import { positionOf } from "../surface/source.ts";
 import { Failure } from "../text/failure.ts";

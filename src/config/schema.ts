@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { TYPE_NAMES } from "../contract/argument-type.ts";
 import { typeProblem } from "../contract/contract.ts";
 import { EFFECTS } from "../kernel/effects.ts";

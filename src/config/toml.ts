@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
-import type { z } from "zod";
+import type * as z from "zod";
 import { Failure } from "../text/failure.ts";
 
 type KeyPath = readonly PropertyKey[];

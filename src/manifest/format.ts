@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { EFFECTS } from "../kernel/effects.ts";
 
 export const RISK_TIERS = ["info", "low", "medium", "high", "critical"] as const;

@@ -1,0 +1,82 @@
+import { HOOK_SETTINGS } from "../../doors/hook/settings.ts";
+import { changesFile } from "../../install/change.ts";
+import { hostName, type Site, shortPath } from "../../install/host-files.ts";
+import { applyInit, changesAnything, type InitPlan, planInit } from "../../install/init.ts";
+import { isInPackageCache, thisInstallation } from "../../install/installation.ts";
+import { review } from "../../install/review.ts";
+import { counted } from "../../scan/reports/wording.ts";
+import { Failure } from "../../text/failure.ts";
+import { type DefineCommand, print, withExamples } from "../command.ts";
+import {
+  type ConsentFlags,
+  mayProceed,
+  printChange,
+  printFaults,
+  type SiteFlags,
+  shown,
+  siteOf,
+  withConsentOptions,
+  withSiteOptions,
+} from "../setup.ts";
+
+interface Flags extends SiteFlags, ConsentFlags {
+  readonly observe?: boolean;
+  readonly remote?: boolean;
+}
+
+const SHOWN_FINDINGS = 8;
+
+function printReview(site: Site): void {
+  const { files, unread, grave } = review(site);
+  const found = grave.length === 0 ? "nothing high or critical" : counted(grave.length, "high or critical finding");
+  print(`Scanned ${counted(files, "file")}: ${found}${unread > 0 ? `; ${unread} could not be read` : ""}.`);
+  for (const { severity, ruleId, file, line, message } of grave.slice(0, SHOWN_FINDINGS))
+    print(shown(`  ${severity} ${ruleId} ${shortPath(file, site)}:${line} ${message}`));
+  if (grave.length + unread > 0) print("  `toolfence scan . --hosts` says more. The lock pins servers as they are now.");
+}
+
+function printPlan({ hosts, config, lock }: InitPlan, site: Site): void {
+  for (const change of hosts) printChange(`${shortPath(change.before.file, site)} (${hostName(change.host)})`, change);
+  printChange(shortPath(config.before.file, site), config);
+  printChange(shortPath(lock.file, site), { done: lock.done, left: [] });
+  if (hosts.some((change) => change.level === "project" && changesFile(change)))
+    print("\nThe project's files will name paths on this machine. If you share them, keep that out of your commits.");
+}
+
+async function init(flags: Flags): Promise<void> {
+  const [site, installation] = [siteOf(flags), thisInstallation()];
+  if (isInPackageCache(installation) && !flags.dryRun)
+    throw new Failure("this copy lies in a package cache, which may be cleaned; run `npm install -g toolfence` first");
+  const plan = await planInit({ site, installation, remote: flags.remote === true, observe: flags.observe === true });
+  const hosts = [...new Set(plan.hosts.map(({ host }) => hostName(host)))];
+  if (hosts.length + plan.faults.length === 0)
+    throw new Failure("no agent host was found; `toolfence hosts` shows where it looked, and --host names one");
+  if (hosts.length > 0) print(`Found ${hosts.join(", ")}.`);
+  printReview(site);
+  printPlan(plan, site);
+  printFaults(plan.faults, site);
+  if (hosts.length === 0) return;
+  if (!changesAnything(plan)) return print("\nThere is nothing to change.");
+  if (!(await mayProceed(flags))) return;
+  const faults = applyInit(plan, installation);
+  printFaults(faults, site);
+  print(`${faults.length + plan.faults.length > 0 ? "Done in part" : "Done"}. Restart your agents; \`toolfence doctor\` checks the result.`);
+  for (const { hook } of plan.hosts.filter(changesFile)) {
+    const afterwards = hook && HOOK_SETTINGS[hook].afterwards;
+    if (afterwards) print(afterwards);
+  }
+}
+
+const define: DefineCommand = (command) =>
+  void withExamples(
+    withSiteOptions(withConsentOptions(command)),
+    "toolfence init",
+    "toolfence init --dry-run",
+    "toolfence init --yes --observe --host claude-code",
+  )
+    .description("Guard the coding agents on this machine. Run it again after adding or changing a server.")
+    .option("--observe", "start in observe mode, which records and refuses nothing")
+    .option("--remote", "also wrap remote servers that need a sign-in; the proxy then signs in by itself")
+    .action(init);
+
+export default define;

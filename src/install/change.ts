@@ -1,0 +1,37 @@
+import { Failure } from "../text/failure.ts";
+import { type Reading, writeFile } from "./files.ts";
+
+/** What is to happen to one file. Its lines are for a person, and hold untrusted text. */
+export interface Change {
+  readonly before: Reading;
+  /** `undefined` if there is to be no file. */
+  readonly after: string | undefined;
+  readonly done: readonly string[];
+  /** What is left as it is, and why. */
+  readonly left: readonly string[];
+}
+
+export interface Fault {
+  readonly file: string;
+  readonly reason: string;
+}
+
+export const changesFile = ({ before, after }: Change): boolean => after !== before.content;
+
+/** A fault in one file does not hold up the others. */
+export function orFault<T>(file: string, faults: Fault[], work: () => T): T[] {
+  try {
+    return [work()];
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    faults.push({ file, reason: error.message });
+    return [];
+  }
+}
+
+export function writeChanges(changes: readonly Change[]): Fault[] {
+  const faults: Fault[] = [];
+  for (const { before, after } of changes.filter(changesFile))
+    orFault(before.file, faults, () => writeFile(before, after));
+  return faults;
+}

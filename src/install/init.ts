@@ -1,0 +1,141 @@
+import fs from "node:fs";
+import { readSettings } from "../config/config.ts";
+import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
+import { isWithin } from "../guard/paths/resolve.ts";
+import type { Found } from "../lock/build.ts";
+import { driftBetween } from "../lock/drift.ts";
+import type { Entry } from "../lock/entry.ts";
+import { readLock, writeLock } from "../lock/file.ts";
+import type { Server } from "../surface/surface.ts";
+import { digest } from "../text/digest.ts";
+import { Failure } from "../text/failure.ts";
+import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
+import { Document } from "./edit/document.ts";
+import { contentOf, documentOf, firstMissingFolder, readFile, requireWritable } from "./files.ts";
+import { addHooks, installedHooks } from "./hooks.ts";
+import { type HostFile, hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
+import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
+import { describeTarget, doorOf, serversOf, wrapServers } from "./servers.ts";
+import { addToScope, originOf, starterConfig } from "./user-config.ts";
+import { lockBeside, partLock, proxiedEntries } from "./user-lock.ts";
+import type { Installation } from "./wrapper.ts";
+
+export interface InitOptions {
+  readonly site: Site;
+  readonly installation: Installation;
+  readonly remote: boolean;
+  /** For a config that does not exist yet. */
+  readonly observe: boolean;
+}
+
+export interface HostChange extends Change, Pick<HostFile, "host" | "level" | "hook"> {
+  readonly note: Note;
+  readonly entries: readonly Found[];
+}
+
+/** All that `init` would do. Making it changes nothing. */
+export interface InitPlan {
+  readonly hosts: readonly HostChange[];
+  readonly config: Change;
+  readonly lock: { readonly file: string; readonly entries: readonly Entry[]; readonly done: readonly string[] };
+  readonly journal: Journal;
+  readonly faults: readonly Fault[];
+}
+
+const wrapLine = (server: Server): string =>
+  doorOf(server) ? `update the proxy's paths for ${server.name.value}` : `wrap ${server.name.value}: ${describeTarget(server)}`;
+
+function planHostFile(found: HostFile, { site, installation, remote }: InitOptions, earlier?: Note): HostChange {
+  const { file, level, hook, listsServers } = found;
+  const before = readFile(file);
+  const traces = new Map(Object.entries(earlier?.traces ?? {}));
+  const [done, left]: [string[], string[]] = [[], []];
+  let document = documentOf(before);
+  const outOfReach = whyOutOfReach(found, site);
+  if (outOfReach) left.push(...serversOf(document).map(({ name }) => `${name.value}: ${outOfReach}`));
+  else if (listsServers) {
+    // A wrapper that came with a cloned repository must not choose its own config.
+    const keepsConfig = (config: string): boolean =>
+      level === "user" && fs.existsSync(config) && !(site.project && isWithin(config, site.project));
+    const edits = wrapServers(document, { installation, remote, keepsConfig }, traces);
+    document = edits.document;
+    done.push(...edits.changed.map(wrapLine));
+    left.push(...edits.left.map(({ server, reason }) => `${server.name.value}: ${reason}`));
+  }
+  if (hook) {
+    const hooked = addHooks(document, hook, installation, traces);
+    const verb = installedHooks(document).length > 0 ? "update" : "add";
+    if (hooked.text !== document.text) done.push(`${verb} the hook for ${HOOK_SETTINGS[hook].name}'s own tools`);
+    document = hooked;
+  }
+  if (done.length > 0) requireWritable(before);
+  const made = before.content === undefined ? { created: true, folder: firstMissingFolder(file) } : earlier;
+  return {
+    ...found,
+    before,
+    after: done.length > 0 ? contentOf(document, before) : before.content,
+    done,
+    left,
+    note: { ...made, traces: Object.fromEntries(traces) },
+    entries: listsServers ? proxiedEntries(document, site.machine.home) : [],
+  };
+}
+
+async function planConfig({ site, installation, observe }: InitOptions, offered: string[]): Promise<Change> {
+  const file = installation.config;
+  const faults: Fault[] = [];
+  const [before] = orFault(file, faults, () => readFile(file));
+  if (!before) throw new Failure(`${file}: ${faults[0]?.reason}`);
+  const mode = observe ? "observe" : "enforce";
+  const text = before.content?.replace(/^\uFEFF/, "") ?? starterConfig(mode);
+  const settings = await readSettings(file, text);
+  if (observe && settings.mode !== "observe")
+    throw new Failure(`--observe is for a first run; ${file} exists, so set mode = "observe" there`);
+  const known = [...offered, ...(settings.scope?.names ?? [])];
+  const names = (site.project ? originOf(site.project) : []).filter((name) => !known.includes(name));
+  offered.push(...names);
+  const done = [
+    ...(before.content === undefined ? [`create it, in ${mode} mode, with common documentation hosts in scope`] : []),
+    ...names.map((name) => `put the repository ${name} in scope`),
+  ];
+  return { before, after: contentOf(addToScope(new Document(file, text), "names", names), before), done, left: [] };
+}
+
+function planLock(hosts: readonly HostChange[], { site, installation }: InitOptions): InitPlan["lock"] {
+  const file = lockBeside(installation.config);
+  const lock = readLock(file);
+  const files = hosts.map(({ before }) => before.file);
+  const [old, others] = partLock(lock?.entries ?? [], files, site.machine.home);
+  const current = hosts.flatMap(({ entries }) => entries);
+  const done = driftBetween(old, current).map((drift) => {
+    if (drift.type === "changed") return `pin ${drift.entry.id} again, which changed: ${drift.change}`;
+    return `${drift.type === "added" ? "pin" : "forget"} ${drift.entry.id}`;
+  });
+  return { file, entries: [...others, ...current], done: [...new Set(done)] };
+}
+
+export async function planInit(options: InitOptions): Promise<InitPlan> {
+  const journal = readJournal(options.installation.state);
+  const faults: Fault[] = [];
+  const hosts = hostFiles(options.site).flatMap((found) =>
+    orFault(found.file, faults, () => planHostFile(found, options, journal.files[found.file])),
+  );
+  for (const { before, note } of hosts.filter(changesFile)) journal.files[before.file] = note;
+  const config = await planConfig(options, journal.names);
+  const { file, content } = config.before;
+  if (content === undefined) journal.config = { digest: digest(config.after ?? ""), folder: firstMissingFolder(file) };
+  else if (journal.config?.digest === digest(content)) journal.config.digest = digest(config.after ?? "");
+  return { hosts, config, lock: planLock(hosts, options), journal, faults };
+}
+
+export const changesAnything = ({ hosts, config, lock }: InitPlan): boolean =>
+  [...hosts, config].some(changesFile) || lock.done.length > 0;
+
+/** Host files come last: if this is cut off, no wrapper lacks its config or lock, and no edit its record. */
+export function applyInit({ hosts, config, lock, journal }: InitPlan, { state }: Installation): Fault[] {
+  writeJournal(state, journal);
+  const faults = writeChanges([config]);
+  if (faults.length > 0) return faults;
+  if (lock.done.length > 0) writeLock(lock.file, lock.entries);
+  return writeChanges(hosts);
+}

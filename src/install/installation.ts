@@ -1,0 +1,29 @@
+import path from "node:path";
+import which from "which";
+import { stateFolder, userConfigFile } from "../config/locations.ts";
+import { realPath } from "../guard/paths/resolve.ts";
+import type { Installation } from "./wrapper.ts";
+
+/** Links that last only as long as a shell or a project does. */
+const FLEETING_LINK = /[\\/](?:fnm_multishells|node_modules|\.direnv|xfs-\w+|yarn--[^\\/]+)[\\/]/;
+const PACKAGE_CACHE = /[\\/](?:_npx|dlx(?:-\w+)?|bunx-[^\\/]+)[\\/]/;
+
+/** A package manager's link outlives an upgrade, which the versioned path behind it does not. */
+function lastingNode(): string {
+  const links = which.sync("node", { all: true, nothrow: true }) ?? [];
+  const lasts = (link: string): boolean =>
+    path.isAbsolute(link) && !FLEETING_LINK.test(link) && realPath(link) === realPath(process.execPath);
+  return links.find(lasts) ?? process.execPath;
+}
+
+export const thisInstallation = (): Installation => ({
+  node: lastingNode(),
+  script: realPath(process.argv[1] as string),
+  config: userConfigFile(),
+  state: stateFolder(),
+  stateMoved: Boolean(process.env.TOOLFENCE_HOME || process.env.XDG_STATE_HOME),
+  platform: process.platform,
+});
+
+/** A hook whose script has been cleaned away fails, and most hosts then run the tool. */
+export const isInPackageCache = ({ script }: Installation): boolean => PACKAGE_CACHE.test(script);

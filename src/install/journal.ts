@@ -1,0 +1,45 @@
+import fs from "node:fs";
+import path from "node:path";
+import { z } from "zod";
+import { Failure } from "../text/failure.ts";
+import { readFile, writeFile } from "./files.ts";
+
+const note = z.object({
+  traces: z.record(z.string(), z.string().nullable()),
+  /** Whether `init` made the file, and the outermost folder that it made for it. */
+  created: z.boolean().optional(),
+  folder: z.string().optional(),
+});
+
+const schema = z.object({
+  version: z.literal(1),
+  /** Each host file that was changed. */
+  files: z.record(z.string(), note),
+  /** Set while the config is as `init` alone has written it. */
+  config: z.object({ digest: z.string(), folder: z.string().optional() }).optional(),
+  /** Repositories that were put in scope once, so that one which the user takes out stays out. */
+  names: z.array(z.string()),
+});
+
+/** What `init` has done, for `uninstall`. It holds no copy of any file, so none of their secrets. */
+export type Journal = z.infer<typeof schema>;
+export type Note = z.infer<typeof note>;
+
+const fileIn = (state: string): string => path.join(state, "install.json");
+
+export function readJournal(state: string): Journal {
+  try {
+    const { content } = readFile(fileIn(state));
+    return content === undefined ? { version: 1, files: {}, names: [] } : schema.parse(JSON.parse(content));
+  } catch {
+    throw new Failure(
+      `${fileIn(state)} is damaged or from a newer Toolfence. If you delete it, uninstall still works, but finds a project's files only when it is run there.`,
+    );
+  }
+}
+
+export function writeJournal(state: string, journal: Journal): void {
+  const isEmpty = Object.keys(journal.files).length === 0 && journal.names.length === 0 && !journal.config;
+  if (!isEmpty) fs.mkdirSync(state, { recursive: true, mode: 0o700 });
+  writeFile(readFile(fileIn(state)), isEmpty ? undefined : `${JSON.stringify(journal, null, 2)}\n`);
+}

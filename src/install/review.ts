@@ -1,0 +1,31 @@
+import { discover } from "../discover/discover.ts";
+import { findHosts } from "../discover/hosts.ts";
+import path from "node:path";
+import { RULES } from "../scan/catalogue.ts";
+import { runRules } from "../scan/engine.ts";
+import type { Finding } from "../scan/report.ts";
+import { isAtLeast } from "../scan/rule.ts";
+import { loadedFromProject, type Site } from "./host-files.ts";
+
+export interface Review {
+  readonly files: number;
+  readonly unread: number;
+  /** High and critical findings, each with an absolute `file`. */
+  readonly grave: readonly Finding[];
+}
+
+/** Scans what the hosts load here. No config is read, so a cloned repository cannot silence a finding. */
+export function review(site: Site): Review {
+  const paths = loadedFromProject(site);
+  const machine = findHosts(site.machine).some(({ targets }) => targets.length > 0) ? site.machine : undefined;
+  if (paths.length === 0 && !machine) return { files: 0, unread: 0, grave: [] };
+  const { root, surface } = discover({ paths, machine });
+  const { findings, unread } = runRules(surface, RULES, { locked: true });
+  return {
+    files: surface.files.length,
+    unread: surface.unread.length + unread.length,
+    grave: findings
+      .filter(({ severity }) => isAtLeast(severity, "high"))
+      .map((finding) => ({ ...finding, file: path.resolve(root, finding.file) })),
+  };
+}

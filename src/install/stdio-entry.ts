@@ -1,0 +1,72 @@
+import type { Server } from "../surface/surface.ts";
+import { child, type Entry, type ListNode, type MapNode, type Node } from "../surface/tree.ts";
+import { Failure } from "../text/failure.ts";
+import { addMember, emptied, quote, removeMember, replaceFirst } from "./edit/containers.ts";
+import type { Document, Splice } from "./edit/document.ts";
+import { type Traces, traceKey } from "./edit/traces.ts";
+
+/** Where an entry keeps its command line. */
+interface Slots {
+  readonly map: MapNode;
+  readonly command: Entry;
+  readonly args: Entry | undefined;
+}
+
+export const entryAt = (map: MapNode, ...keys: readonly string[]): Entry | undefined =>
+  map.entries.find(({ key }) => keys.includes(key.value));
+
+function slotsOf({ node, argv }: Server): Slots {
+  for (const map of [node, child(node, "transport"), child(node, "command")]) {
+    const command = map?.kind === "map" ? entryAt(map, "command", "cmd", ...(map === node ? [] : ["path"])) : undefined;
+    if (map?.kind !== "map" || !command || command.value.kind === "map") continue;
+    const args = entryAt(map, "args");
+    const lists = [command, args].flatMap((entry) => (entry?.value.kind === "list" ? [entry.value] : []));
+    const count = Number(command.value.kind === "string") + (lists[0]?.items.length ?? 0);
+    if (count === argv.length && (!args || args.value === lists[0])) return { map, command, args };
+  }
+  throw new Failure("its arguments are not one list of words");
+}
+
+/** A bare YAML word that is fine on a line of its own may not be between brackets. */
+function movable(document: Document, word: Node): string {
+  const written = document.textOf(word);
+  return word.kind === "string" && !/^["']/.test(written) && /[,[\]{}]/.test(written) ? quote(word.value) : written;
+}
+
+/** Puts `words` in the place of the first `count` words of a server's command line. The rest stay as written. */
+export function replaceWords(
+  document: Document,
+  server: Server,
+  count: number,
+  words: readonly string[],
+  traces: Traces,
+): Splice[] {
+  const { map, command, args } = slotsOf(server);
+  const added = words.map(quote);
+  if (command.value.kind === "list") return [replaceFirst(document, command.value, count, added)];
+
+  const [argsKey, commandKey] = [traceKey(...server.path, "args"), traceKey(...server.path, "command")];
+  const list = args?.value as ListNode | undefined;
+  if (added.length === 0 && args && list) {
+    const program = list.items[count - 1] as Node;
+    const bare = program.kind === "string" && traces.has(commandKey) && document.syntax === "yaml";
+    const restored = document.replacing(command.value, bare ? program.value : document.textOf(program));
+    if (list.items.length > count) return [restored, replaceFirst(document, list, count, [])];
+    return traces.get(argsKey) === null
+      ? [restored, ...removeMember(document, map, args)]
+      : [restored, emptied(document, args.key, list)];
+  }
+
+  const [first = "", ...rest] = added;
+  if (count === 0) {
+    const program = movable(document, command.value);
+    rest.push(program);
+    traces.delete(argsKey);
+    traces.delete(commandKey);
+    if (program !== document.textOf(command.value)) traces.set(commandKey, "bare");
+  }
+  const started = document.replacing(command.value, first);
+  if (list) return [started, replaceFirst(document, list, Math.max(0, count - 1), rest)];
+  traces.set(argsKey, null);
+  return [started, ...addMember(document, map, command, "args", `[${rest.join(", ")}]`)];
+}

@@ -1,0 +1,99 @@
+import fs from "node:fs";
+import { realPath } from "../guard/paths/resolve.ts";
+import { readLock, writeLock } from "../lock/file.ts";
+import { digest } from "../text/digest.ts";
+import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
+import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } from "./files.ts";
+import { removeHooks } from "./hooks.ts";
+import { hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
+import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
+import { isProxied, serversOf, unwrapServers } from "./servers.ts";
+import { lockBeside, partLock } from "./user-lock.ts";
+import type { Installation } from "./wrapper.ts";
+
+interface HostChange extends Change {
+  /** Whether a server in it still goes through the proxy, and so needs the lock. */
+  readonly stillProxied: boolean;
+  readonly isUndone: boolean;
+}
+
+export interface UninstallPlan {
+  readonly hosts: readonly HostChange[];
+  readonly config: Change;
+  readonly journal: Journal;
+  readonly faults: readonly Fault[];
+}
+
+function planHostFile(file: string, note: Note | undefined): HostChange {
+  const before = readFile(file);
+  const traces = new Map(Object.entries(note?.traces ?? {}));
+  const { document: unwrapped, changed, left: stuck } = unwrapServers(documentOf(before), traces);
+  const document = unwrapped.syntax === "json" ? removeHooks(unwrapped, traces) : unwrapped;
+  const done = [...changed.map(({ name }) => `unwrap ${name.value}`), ...(document === unwrapped ? [] : ["remove the hook"])];
+  const isGone = done.length > 0 && note?.created && document.text === "";
+  if (isGone) done.push("delete the file, which init made");
+  if (done.length > 0) requireWritable(before);
+  const proxied = serversOf(document).filter(isProxied);
+  const left = proxied.map(({ name }) => {
+    const reason = stuck.find(({ server }) => server.name.value === name.value)?.reason;
+    return `${name.value}: ${reason ?? "init did not write its proxy command"}`;
+  });
+  const after = done.length === 0 ? before.content : isGone ? undefined : contentOf(document, before);
+  return { before, after, done, left, stillProxied: proxied.length > 0, isUndone: stuck.length === 0 || proxied.length === 0 };
+}
+
+function planConfig(file: string, { config }: Journal, isNeeded: boolean): Change {
+  const [before = { file, content: undefined }] = orFault(file, [], () => readFile(file));
+  const kept = { before, after: before.content, done: [], left: [] };
+  if (before.content === undefined) return kept;
+  if (isNeeded) return { ...kept, left: ["it is still needed"] };
+  if (digest(before.content) !== config?.digest) return { ...kept, left: ["it holds settings of yours"] };
+  return { ...kept, after: undefined, done: ["delete the file, which init made"] };
+}
+
+/** Covers every project in which `init` was run. Edits are taken out of each file as it is now. */
+export function planUninstall(site: Site, { state, config }: Installation): UninstallPlan {
+  const journal = readJournal(state);
+  const found = hostFiles(site).filter((one) => !whyOutOfReach(one, site));
+  const noted = new Set(Object.keys(journal.files).map((file) => realPath(file)));
+  const others = found.map(({ file }) => file).filter((file) => !noted.has(realPath(file)));
+  const faults: Fault[] = [];
+  const hosts = [
+    ...Object.entries(journal.files).flatMap(([file, note]) => orFault(file, faults, () => planHostFile(file, note))),
+    // A file that init never touched is no obstacle for being unreadable.
+    ...others.flatMap((file) => orFault(file, [], () => planHostFile(file, undefined))),
+  ];
+  const isNeeded = faults.length > 0 || hosts.some(({ isUndone }) => !isUndone);
+  return { hosts, config: planConfig(config, journal, isNeeded), journal, faults };
+}
+
+function unlock(file: string, files: readonly string[], home: string): void {
+  const [theirs, others] = partLock(readLock(file)?.entries ?? [], files, home);
+  if (others.length === 0) fs.rmSync(file, { force: true });
+  else if (theirs.length > 0) writeLock(file, others);
+}
+
+export function applyUninstall(plan: UninstallPlan, { machine }: Site, installation: Installation): Fault[] {
+  const { hosts, config, journal } = plan;
+  const faults = writeChanges(hosts);
+  const written = hosts.filter(({ before }) => !faults.some(({ file }) => file === before.file));
+  const undone = written.filter(({ isUndone }) => isUndone).map(({ before }) => before.file);
+  const folders = undone.flatMap((file) => journal.files[file]?.folder ?? []);
+  const made = undone.filter((file) => journal.files[file]?.created);
+  for (const file of undone) delete journal.files[file];
+
+  const lock = lockBeside(installation.config);
+  // The lock goes with the config: without that, no proxy reads it.
+  const losesConfig = faults.length === 0 && changesFile(config);
+  const freed = (losesConfig ? written : written.filter(({ stillProxied }) => !stillProxied)).map(({ before }) => before.file);
+  orFault(lock, faults, () => unlock(lock, freed, machine.home));
+  if (losesConfig) {
+    faults.push(...writeChanges([config]));
+    made.push(installation.config);
+    if (journal.config?.folder) folders.push(journal.config.folder);
+  }
+  for (const file of made) for (const folder of folders) removeEmptyFolders(file, folder);
+  const isDone = Object.keys(journal.files).length === 0;
+  writeJournal(installation.state, isDone ? { version: 1, files: {}, names: [] } : journal);
+  return faults;
+}

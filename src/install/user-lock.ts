@@ -1,0 +1,24 @@
+import path from "node:path";
+import { type Found, serverEntry } from "../lock/build.ts";
+import type { Entry } from "../lock/entry.ts";
+import { LOCK_NAME } from "../lock/file.ts";
+import type { Document } from "./edit/document.ts";
+import { isProxied, serversOf } from "./servers.ts";
+
+/** The lock that a proxy enforces. The user's holds the servers of all their hosts and projects. */
+export const lockBeside = (config: string): string => path.join(path.dirname(config), LOCK_NAME);
+
+/** How the lock names a file: from the home folder, as `lock --hosts` does. */
+export const lockedAs = (file: string, home: string): string => path.relative(home, file).replaceAll(path.sep, "/");
+
+export const proxiedEntries = (document: Document, home: string): Found[] =>
+  serversOf(document)
+    .filter(isProxied)
+    .map((server) => ({ ...serverEntry(server), file: lockedAs(document.path, home) }));
+
+/** Parts a lock into the servers of these files, and all else. */
+export function partLock(entries: readonly Entry[], files: readonly string[], home: string): [Entry[], Entry[]] {
+  const names = new Set(files.map((file) => lockedAs(file, home)));
+  const isTheirs = ({ kind, file }: Entry): boolean => kind === "server" && names.has(file);
+  return [entries.filter(isTheirs), entries.filter((entry) => !isTheirs(entry))];
+}

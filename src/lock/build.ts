@@ -28,7 +28,7 @@ const found = (kind: Kind, id: string, span: Span, pinned: Pin): Found => ({
   ...pinned,
 });
 
-function serverEntry({ name, node, argv, url }: Server): Found {
+export function serverEntry({ name, node, argv, url }: Server): Found {
   const content = new Map<string, JsonLike | undefined>();
   for (const [key, value] of objectOf(node)) {
     const isInArgv = argv.length > 0 && (key === "args" || (key === "command" && !isObject(value)));

@@ -1,5 +1,8 @@
+import { once } from "node:events";
 import fs from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import http from "node:http";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { announceProxy } from "../../src/doors/presence.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { hooked } from "./support.ts";
@@ -96,6 +99,19 @@ test("a changed config holds at the next call, and a broken one blocks", async (
   expect(await hook.verdict("Bash", key)).toBe("pass");
   hook.write(hook.configFile, "mdoe = 1");
   expect(await hook.verdict("Bash", { command: "ls" })).toContain("mdoe");
+});
+
+test("records go to the collector that the config names", async () => {
+  let received = "";
+  const collector = http.createServer(async (request, response) => {
+    received += await text(request);
+    response.end("{}");
+  });
+  await once(collector.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void collector.close());
+  const hook = hooked(`[audit.forward]\nendpoint = "http://127.0.0.1:${collector.address().port}"`);
+  expect(await hook.verdict("Bash", { command: "toolfence lock" })).toBe("deny");
+  await vi.waitFor(() => expect(received).toContain("POLICY_DENIED"), 10_000);
 });
 
 test("where the host cannot ask, an approval lets the retry run once, even if two hooks see it", async () => {

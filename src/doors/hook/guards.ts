@@ -1,6 +1,7 @@
 import { loadConfig } from "../../config/config.ts";
 import { Guard } from "../../guard/guard.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
+import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
 import { canonical } from "../../text/json.ts";
@@ -47,6 +48,10 @@ function once<T>(kept: Recent<Promise<T>>, key: string, open: () => Promise<T>):
 export class Guards {
   readonly #guards = new Recent<Promise<OpenGuard>>(16);
   readonly #ledgers = new Recent<Promise<Ledger>>(Number.POSITIVE_INFINITY);
+  readonly #forwardings = new Map<
+    string | undefined,
+    { key: string; running: { stop(): Promise<void> } | undefined }
+  >();
 
   async open(file: string | undefined, project: string): Promise<{ open: OpenGuard; notices: readonly string[] }> {
     const { notices, ...loaded } = await loadConfig(file, project);
@@ -55,10 +60,23 @@ export class Guards {
       const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () => openLedger(config.ledger));
       return new OpenGuard(await Guard.open({ config, ledger }));
     });
+    await this.#forward(open.guard);
     return { open, notices };
   }
 
+  /** Records go to the collector that each config names now. */
+  async #forward({ config, ledger }: Guard): Promise<void> {
+    const collector = config.settings.audit?.forward;
+    const key = JSON.stringify([collector, config.ledger]);
+    const current = this.#forwardings.get(config.file);
+    if (current?.key === key) return;
+    const report = (problem: string): void => void process.stderr.write(`${problem}\n`);
+    this.#forwardings.set(config.file, { key, running: collector && startForwarding(ledger, collector, report) });
+    await current?.running?.stop();
+  }
+
   async close(): Promise<void> {
+    for (const { running } of this.#forwardings.values()) await running?.stop();
     for (const ledger of this.#ledgers.values()) await (await ledger).close();
   }
 }

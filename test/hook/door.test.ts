@@ -20,6 +20,7 @@ test.each([
   ["{", "not valid JSON"],
   ["[]", "not a JSON object"],
   ["{}", "no hook event"],
+  ['{"hook_event_name":"AheadOfTool","tool_name":"Bash"}', "event that is not known"],
   ['{"hook_event_name":"PreToolUse"}', "names no tool"],
   ['{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"ls","command":"id"}}', "repeats a key"],
   ['{"sessionId":"s","toolName":"bash","toolArgs":"{\\"command\\":"}', "arguments cannot be read"],

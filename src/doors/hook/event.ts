@@ -132,5 +132,9 @@ export function readEvent(bytes: Uint8Array, invocation: Invocation): HookEvent 
     return { ...common, kind: "prompt", typed: prompt.slice(0, end), attached: prompt.slice(end) };
   }
   if (!strict.ok) throw new Failure(`the event cannot be read: ${strict.fault.message}`);
-  return BEFORE.test(name) ? { ...common, kind: "before", call: callOf(host, payload, name, false) } : undefined;
+  if (BEFORE.test(name)) return { ...common, kind: "before", call: callOf(host, payload, name, false) };
+  // Silence would let a call run under an event name that a host has changed.
+  if (payload.has("tool_name") && !/^Permission/i.test(name))
+    throw new Failure("it comes with an event that is not known");
+  return undefined;
 }

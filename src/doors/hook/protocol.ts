@@ -53,7 +53,15 @@ export function enterDaemonFolder(): void {
   process.chdir(daemonFolder());
 }
 
-const SHAPING_VARIABLES = ["HOME", "USERPROFILE", "TMPDIR", "TEMP", "XDG_CONFIG_HOME", "TOOLFENCE_LEDGER_URL"];
+const SHAPING_VARIABLES = [
+  "HOME",
+  "USERPROFILE",
+  "TMPDIR",
+  "TEMP",
+  "XDG_CONFIG_HOME",
+  "TOOLFENCE_LEDGER_URL",
+  "TOOLFENCE_ADMIN_CONFIG",
+];
 
 /** Each installation and environment has its own daemon. `identity` also changes when the installation is upgraded. */
 export function daemonOf(script: string): { name: string; identity: string } {

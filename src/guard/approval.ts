@@ -5,6 +5,7 @@ import { validFor } from "../kernel/validity.ts";
 import { digest } from "../text/digest.ts";
 import { factsOf, shownArguments } from "./facts.ts";
 import type { Judged } from "./judge.ts";
+import { limitsOf } from "./limits.ts";
 import { Question } from "./question.ts";
 import type { Services } from "./services.ts";
 import { argumentLines, explanation, headline } from "./wording.ts";
@@ -78,6 +79,11 @@ export async function seekApproval(
     };
     return attestApproval(authority.host.roles.approval, claims);
   }
+
+  // Nobody is asked about a call that a limit would then refuse.
+  const limits = limitsOf(judged);
+  const room = limits.ok ? await store.spends.hasRoom(decision.input.context, limits.value) : limits;
+  if (!room.ok) return room;
 
   const cutOff = repeats || (await store.spends.unknown()).some(({ call }) => call.request === request.digest);
   const why = [...(decision.verdict === "ask" ? decision.reasons : []), ...(cutOff ? [REPEAT] : [])];

@@ -217,5 +217,6 @@ test("a session's limits hold across processes, and a negative amount makes no r
     ),
   );
   expect(replies.filter((reply) => refusalOf(reply)?.code === "LIMIT_EXCEEDED")).toHaveLength(5);
+  expect(refusalOf(await clients[0].call("pay", { account: "unvouched", amount: 1 })).code).toBe("LIMIT_EXCEEDED");
   expect(place.calls()).toHaveLength(8);
 });

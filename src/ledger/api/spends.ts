@@ -12,6 +12,8 @@ export interface Limit {
   readonly max: string;
 }
 
+export type Spender = Pick<Binding, "subject" | "session">;
+
 export interface SpendOptions {
   readonly limits?: readonly Limit[];
   /** Run even beside an identical request, as observe mode must. */
@@ -60,6 +62,8 @@ export interface Spends {
    * request run again. Never rejects: a fault is the refusal `LEDGER_UNAVAILABLE`. It records no refusal; `refused` does.
    */
   spend(authorization: ValidatedAuthorization, call: CallDetails, options?: SpendOptions): Promise<Result<Spent>>;
+  /** Whether the limits have room now. Only `spend` takes any of it. */
+  hasRoom(spender: Spender, limits: readonly Limit[]): Promise<Result<unknown, "LIMIT_EXCEEDED">>;
   /** Never rejects: what cannot be written now is tried again. `result` is kept only under an idempotency key. */
   finish(id: string, outcome: Outcome, result?: string, outputDigest?: string): Promise<void>;
   /** Records a call that observe mode lets through although it could not be authorized. */

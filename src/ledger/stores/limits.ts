@@ -1,8 +1,8 @@
 import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
-import type { Limit } from "../api/spends.ts";
-import { stored, type Transaction } from "../sql/driver.ts";
+import type { Limit, Spender } from "../api/spends.ts";
+import { type Sql, stored, type Transaction } from "../sql/driver.ts";
 
 /** Totals are whole numbers of 10^-PLACES, so that no sum is rounded. */
 const PLACES = 40;
@@ -17,17 +17,17 @@ function unitsOf(text: string): bigint | undefined {
 
 type Totals = ReadonlyMap<string, bigint>;
 
-const totalName = ({ subject, session }: Binding, limit: Limit): string =>
+const totalName = ({ subject, session }: Spender, limit: Limit): string =>
   digest(stored([subject, session, limit.name]));
 
 export const limitLocks = (spent: Binding, limits: readonly Limit[]): string[] =>
   limits.map((limit) => totalName(spent, limit));
 
-/** The totals as they would be after this call. The caller holds `limitLocks`. */
+/** The totals as they would be after this call. To save them, hold `limitLocks` first. */
 export async function addToTotals(
-  sql: Transaction,
+  sql: Sql,
   tenant: string,
-  spent: Binding,
+  spent: Spender,
   limits: readonly Limit[],
 ): Promise<Result<Totals, "LIMIT_EXCEEDED">> {
   const totals = new Map<string, bigint>();

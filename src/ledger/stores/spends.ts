@@ -4,7 +4,17 @@ import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.
 import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { messageOf } from "../../text/failure.ts";
 import type { AuditEvent, CallDetails, CallFacts, CallNames, Objection, Outcome } from "../api/records.ts";
-import type { Earlier, Retry, SpendCode, SpendOptions, Spends, Spent, UnknownCall } from "../api/spends.ts";
+import type {
+  Earlier,
+  Limit,
+  Retry,
+  SpendCode,
+  Spender,
+  SpendOptions,
+  Spends,
+  Spent,
+  UnknownCall,
+} from "../api/spends.ts";
 import { boundedFacts } from "../chain.ts";
 import type { Entry, Journal } from "../journal.ts";
 import { receiptFor } from "../receipt.ts";
@@ -118,6 +128,10 @@ export class SpendStore implements Spends {
     if (flight?.blocks && approval) await this.flights.excuseTwins(entry, flight.call);
     if (flight) await this.flights.start(sql, now, flight);
     return undefined;
+  }
+
+  hasRoom(spender: Spender, limits: readonly Limit[]): Promise<Result<unknown, "LIMIT_EXCEEDED">> {
+    return addToTotals(this.#journal.driver, this.#journal.tenant, spender, limits);
   }
 
   async finish(id: string, outcome: Outcome, result?: string, output?: string): Promise<void> {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import spawn from "cross-spawn";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import { redactSecrets } from "../text/secrets.ts";
 import { ProcessTree } from "./tree.ts";
 
 export interface Launch {
@@ -35,15 +36,20 @@ const CAUSES: Readonly<Record<string, string>> = {
   EACCES: "it is not executable",
 };
 
+const ONE_WORD = "there is no such command; give the program and each argument as separate words";
+
 /** Starts a program, with no shell, in a process group of its own. */
 export async function startProcess({ command, args, cwd, env }: Launch): Promise<Child> {
+  if (command === "") throw new Failure("cannot start an empty command; is a variable unset?");
   const detached = process.platform !== "win32";
   const child = spawn(command, args, { cwd, env, detached, windowsHide: true }) as ChildProcessWithoutNullStreams;
   const exited = new Promise<Exit>((resolve) => child.once("exit", (code, signal) => resolve({ code, signal })));
   try {
     await once(child, "spawn");
   } catch (error) {
-    throw new Failure(`cannot start ${JSON.stringify(command)}: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}`);
+    // A whole command line in one word may hold a credential.
+    const cause = codeOf(error) === "ENOENT" && /^[\w.-]+ /.test(command) ? ONE_WORD : CAUSES[codeOf(error) ?? ""];
+    throw new Failure(redactSecrets(`cannot start ${JSON.stringify(command)}: ${cause ?? messageOf(error)}`));
   }
   // A closed input means that it has gone, which `exited` reports.
   child.stdin.on("error", () => {});

@@ -109,6 +109,10 @@ test("what cannot start says why in one line, and starts nothing", () => {
   expect(failure(["proxy", "--config", "toolfence.toml", "--", "no-such-server"])).toMatch(
     /^toolfence: cannot start "no-such-server": there is no such command.*\n$/,
   );
+  const token = ["ghp", "Zx81Lq0aVb7Nc2Md9Ke4Jf6Hg3Pi5Ro8StUw"].join("_");
+  expect(failure(["proxy", "--config", "toolfence.toml", "--", `node server.js ${token}`])).toMatch(
+    /"node server\.js \[redacted .*separate words/,
+  );
   fs.writeFileSync(path.join(place.state, "ledger.db"), "not a database, though long enough to be looked at as one");
   expect(failure(place.proxyArgs)).toMatch(/^toolfence: .*ledger\.db.*\n$/);
   expect(place.received()).toBe("");

@@ -24,6 +24,13 @@ export async function pinnedTools(pins: Pins, folder: string): Promise<HostTools
     tools: server.tools.flatMap(({ name, accepted, pending }) =>
       accepted && !pending ? [{ name, definition: definitionIn(accepted) }] : [],
     ),
+    withheld: new Map(
+      server.tools.flatMap(({ name, accepted, pending }) => {
+        const code = accepted ? "TOOL_CHANGED" : "TOOL_ADDED";
+        const hint = `it is withheld (${inert(pending?.reason ?? "", 600)}); review it with \`toolfence pins\``;
+        return pending ? [[name, { fence: "registry", code, hint }] as const] : [];
+      }),
+    ),
   }));
 }
 

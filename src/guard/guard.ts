@@ -2,6 +2,7 @@ import type { Config } from "../config/config.ts";
 import { localUser } from "../config/user.ts";
 import { createHost, type Host } from "../kernel/boundary.ts";
 import { EFFECTS } from "../kernel/effects.ts";
+import type { Refusal } from "../kernel/refusal.ts";
 import { serverIdentity } from "../kernel/registry.ts";
 import { ANY_RESOURCE, type Ceiling } from "../kernel/scope.ts";
 import { DEFAULT_TENANT, type Ledger } from "../ledger/ledger.ts";
@@ -18,7 +19,7 @@ import { Snapshot } from "./snapshot.ts";
 import { States } from "./states.ts";
 import type { ToolSource } from "./tool.ts";
 
-export type Policies = Pick<PolicySet, "version" | "decide" | "problemsWith">;
+export type Policies = Pick<PolicySet, "version" | "decide" | "problemsWith"> & Partial<Pick<PolicySet, "own">>;
 
 export interface GuardOptions {
   readonly config: Config;
@@ -42,6 +43,7 @@ export interface SessionOptions extends Partial<Claims>, LineageSession {
 export interface HostTools extends Whereabouts {
   readonly server: string;
   readonly tools: readonly ToolSource[];
+  readonly withheld?: ReadonlyMap<string, Refusal> | undefined;
 }
 
 /** The one guard behind every door. Its config never changes: to reload, open another on the same ledger. */
@@ -95,12 +97,13 @@ export class Guard {
   }
 
   /** For tools that the host itself defines. */
-  snapshot({ server, tools, ...whereabouts }: HostTools): Snapshot {
+  snapshot({ server, tools, withheld, ...whereabouts }: HostTools): Snapshot {
     const workspace = new Workspace(this.config, whereabouts);
     return new Snapshot(
       this.#host.roles.registry,
       { config: this.config, server, identity: serverIdentity([server]), workspace },
       tools,
+      withheld,
     );
   }
 

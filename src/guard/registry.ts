@@ -11,10 +11,12 @@ import type { PolicySet } from "../policy/policy-set.ts";
 import { Failure } from "../text/failure.ts";
 import { isObject, type Json } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
+import { fitsAround } from "../text/wildcard.ts";
+import { misfits } from "./misfits.ts";
 import { Workspace } from "./paths/workspace.ts";
 import { gravestIn, type Review, review } from "./review.ts";
 import { Snapshot } from "./snapshot.ts";
-import { profileFor, type ToolSource } from "./tool.ts";
+import { profileFor, type ToolHome, type ToolSource } from "./tool.ts";
 
 /** An MCP server whose tools are not the host's own, and so must be pinned. */
 export interface LiveServer extends PinnedAs {
@@ -32,7 +34,7 @@ export interface HostedTools {
 export interface RegistryOptions {
   readonly server: LiveServer;
   readonly config: Config;
-  readonly policies: Pick<PolicySet, "problemsWith">;
+  readonly policies: Pick<PolicySet, "problemsWith"> & Partial<Pick<PolicySet, "own">>;
   readonly role: Role<"registry">;
   readonly pins: Pins;
   readonly log: (line: string) => void;
@@ -74,6 +76,11 @@ export class Registry {
     const drift = this.#lock?.drift;
     if (drift && config.mode === "enforce") throw new Failure(drift);
     if (drift) this.#tell(drift);
+    const meant = Object.keys(config.tools).map((address) => address.split("/")[0] ?? "");
+    if (!server.named && meant.length > 0 && !meant.some((name) => fitsAround(name.split("*"), server.name)))
+      this.#tell(
+        `the config sets nothing for this server, which goes by "${server.name}"; --name gives it another name`,
+      );
   }
 
   /** Takes the whole list, over all its pages. */
@@ -95,6 +102,13 @@ export class Registry {
     if (!waiting || (await this.#options.pins.revision(key)) === revision) return state.snapshot;
     const latest = this.#state ?? state;
     return this.observe(latest.listed, latest.identity);
+  }
+
+  /** For a server whose list cannot be had. Observe mode goes on as if it listed nothing; otherwise `cause` stands. */
+  withoutList(cause: unknown): Snapshot {
+    const { config, role } = this.#options;
+    if (config.mode !== "observe") throw cause;
+    return new Snapshot(role, this.#home(undefined), []);
   }
 
   /** Whether this very definition was in the last list observed. */
@@ -161,15 +175,9 @@ export class Registry {
       return known.snapshot;
 
     const reviewed = await review({ server, identity, tools, pins, lock: this.#lock });
-    const home = {
-      config,
-      server: server.name,
-      identity: serverIdentity(server.command, identity),
-      workspace: this.#workspace,
-    };
     const snapshot = new Snapshot(
       role,
-      home,
+      this.#home(identity),
       tools.map((tool) => server.hosted?.tools.get(tool.name) ?? this.#withLockedEffects(tool)),
       reviewed.withheld,
     );
@@ -178,7 +186,18 @@ export class Registry {
       this.#tell(`${server.name}/${inert(name, 100)} is withheld: ${hint}. ${reviewed.details.get(name) ?? ""}`.trim());
     for (const { policy } of snapshot.tools.values())
       for (const problem of policies.problemsWith(policy)) this.#tell(problem);
+    for (const misfit of misfits(config, policies.own ?? [], snapshot)) this.#tell(misfit);
     return snapshot;
+  }
+
+  #home(identity: ReportedIdentity | undefined): ToolHome {
+    const { config, server } = this.#options;
+    return {
+      config,
+      server: server.name,
+      identity: serverIdentity(server.command, identity),
+      workspace: this.#workspace,
+    };
   }
 
   /** The effects that were reviewed hold, even where inference has since changed its mind. */

@@ -98,3 +98,38 @@ test("policy check and explain use the pinned schemas", async () => {
   expect(policy("check")).toMatchObject({ status: 1, stdout: expect.stringMatching(/own\.cedar:2: .*amonut/) });
   expect(place.run(["approvals", "list"]).stdout).toContain("No call is waiting");
 });
+
+test("settings and policies that guard nothing are pointed out, and explain knows what is withheld", async () => {
+  const place = scripted({
+    config: `policies = ["own.cedar"]
+[tools."s/mial"]
+ask = true
+[tools."s/pay"]
+args.amonut = { max_total = 1 }
+args.amount = { max = 1 }
+args."script.depth" = { max = 1 }
+[tools."other/tool"]
+ask = true`,
+  });
+  place.write(
+    "own.cedar",
+    'forbid (principal, action in [Action::"s/pya", Action::"s/pay", Action::"t/x"], resource);',
+  );
+  const misfits = [
+    expect.stringMatching(/tools\."s\/mial" has no effect/),
+    expect.stringMatching(/args\.amonut has no effect/),
+    expect.stringMatching(/own\.cedar:1: "s\/pya" never applies/),
+  ];
+  const { listed, close, stderr } = await proxied(place);
+  await listed();
+  await eventually(() => expect(stderr().trim().split("\n")).toEqual(misfits));
+  place.setOffer({ tools: [...TOOLS, tool("late")] });
+  await listed();
+  await close();
+  const policy = (...args: string[]) => place.run(["policy", ...args, "--config", "toolfence.toml"]);
+  expect(policy("check").stderr.trim().split("\n")).toEqual(misfits);
+  expect(policy("explain", "s/late").stdout).toContain("it is withheld (it was added)");
+  expect(place.run(["proxy", "--config", "toolfence.toml", "--", ...place.server]).stderr).toContain(
+    'goes by "scripted"',
+  );
+});

@@ -177,6 +177,15 @@ test("a bad schema or a confusable name disables only its own tool", async () =>
   expect((await call("echo")).result.isError).toBeUndefined();
 });
 
+test.each([
+  ["enforce", 0],
+  ["observe", 1],
+])("in %s mode, a server whose tools cannot be listed gets %i calls", async (mode, count) => {
+  const { call, place } = await proxied(scripted({ config: `mode = "${mode}"`, offer: { pageSize: 0 } }));
+  await call("echo");
+  expect(place.calls()).toHaveLength(count);
+});
+
 test("observe mode refuses nothing, and records what it would have", async () => {
   const { call, close, place } = await proxied(
     scripted({ config: `mode = "observe"\n${CONFIG}\n[tools."s/echo"]\nmax_calls = 0` }),

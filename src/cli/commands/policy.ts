@@ -2,6 +2,7 @@ import { Argument, type Command } from "commander";
 import { readToolList } from "../../config/tool-list.ts";
 import { explain, pinnedTools } from "../../guard/explain.ts";
 import { Guard, type HostTools } from "../../guard/guard.ts";
+import { misfits } from "../../guard/misfits.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { planRestoration, restore } from "../../guard/policy-history.ts";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";
@@ -32,7 +33,10 @@ function withKnownTools(
 }
 
 async function check(guard: Guard, servers: readonly HostTools[]): Promise<void> {
-  const tools = servers.flatMap((server) => [...guard.snapshot(server).tools.values()]);
+  const snapshots = servers.map((server) => guard.snapshot(server));
+  const idle = snapshots.flatMap((snapshot) => misfits(guard.config, guard.policies.own ?? [], snapshot));
+  for (const line of new Set(idle)) log(line);
+  const tools = snapshots.flatMap((snapshot) => [...snapshot.tools.values()]);
   const problems = new Set(tools.flatMap(({ policy }) => guard.policies.problemsWith(policy)));
   for (const problem of problems) print(inert(problem));
   const { preset, policies } = guard.config;

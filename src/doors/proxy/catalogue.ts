@@ -63,17 +63,19 @@ export class Catalogue {
 
   /** The snapshot to judge a request by. `params` are that request's, for their era. */
   async snapshot(params: JsonObject | undefined, tool?: string): Promise<Snapshot> {
-    if (performance.now() >= this.#freshUntil) {
-      this.#refreshing ??= this.#refresh(eraMeta(params)).finally(() => {
-        this.#refreshing = undefined;
-      });
-      await this.#refreshing;
-    }
-    // A list that could not be pinned must be read again.
-    return this.#registry.current(tool).catch((error: unknown) => {
+    try {
+      if (performance.now() >= this.#freshUntil) {
+        this.#refreshing ??= this.#refresh(eraMeta(params)).finally(() => {
+          this.#refreshing = undefined;
+        });
+        await this.#refreshing;
+      }
+      return await this.#registry.current(tool);
+    } catch (error) {
+      // A list that could not be pinned must be read again.
       this.invalidate();
-      throw error;
-    });
+      return this.#registry.withoutList(error);
+    }
   }
 
   /** A page of the client's own listing, less the tools that are withheld. `changes` is the count when it was asked for. */

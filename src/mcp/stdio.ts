@@ -64,11 +64,11 @@ export function readMessages(
   });
 }
 
-/** Writes one message a line, and pauses `source` while the reader lags, so that memory stays level. */
-export function messageWriter(output: Writable, source?: Readable): (message: Json) => void {
+/** Writes one message a line, and pauses `source` while the reader lags by over `slack` bytes, so that memory stays level. */
+export function messageWriter(output: Writable, source?: Readable, slack = 0): (message: Json) => void {
   output.on("drain", () => source?.resume()).once("close", () => source?.resume());
   return (message) => {
-    if (output.writable && !output.write(`${canonical(message)}\n`)) source?.pause();
+    if (output.writable && !output.write(`${canonical(message)}\n`) && output.writableLength > slack) source?.pause();
   };
 }
 

@@ -24,6 +24,8 @@ export interface UpstreamEvents {
 export type Connect = (events: UpstreamEvents) => Promise<Upstream>;
 
 const LOG_LINE_BYTES = 64 * 1024;
+/** A paused client cannot be seen to leave, so a server that has stopped reading must not pause it soon. */
+const SLACK_BYTES = 16 * 1024 * 1024;
 const LEAVE_MS = 1500;
 const LAST_WORDS_MS = 200;
 
@@ -50,5 +52,10 @@ export async function startStdioServer(
     ]);
     return describeExit(await child.exited);
   });
-  return { send: messageWriter(child.stdin, source), output: child.stdout, ended, close: () => child.stop(LEAVE_MS) };
+  return {
+    send: messageWriter(child.stdin, source, SLACK_BYTES),
+    output: child.stdout,
+    ended,
+    close: () => child.stop(LEAVE_MS),
+  };
 }

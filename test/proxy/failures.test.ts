@@ -46,6 +46,14 @@ test.each(["end of input", "SIGTERM", "SIGKILL"])("on %s, a server that will not
   else await eventually(() => expect(running(grandchild)).toBe(false));
 });
 
+test("a client that leaves is noticed though the server has stopped reading", async () => {
+  const { call, child } = await proxied();
+  await call("echo", { script: { stall: true } });
+  for (const letter of "abc") void call("echo", { text: letter.repeat(1_000_000) });
+  child.stdin.end();
+  await eventually(() => expect(child.exitCode).toBe(0));
+});
+
 test("a crash fails the open call, records it as unknown, and names the server", async () => {
   const { call, exited, stderr, place } = await proxied();
   expect((await call("note", { script: { exit: 3 } })).error.message).toContain("the server s exited with status 3");

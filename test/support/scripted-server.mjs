@@ -13,6 +13,7 @@ function call({ id, params }) {
   const { script = {}, text = "ok" } = params.arguments ?? {};
   for (const line of script.lines ?? []) write(line.replaceAll("$ID", JSON.stringify(id)));
   if (script.exit) process.exit(script.exit);
+  if (script.stall) lines.pause();
   if (script.hang) return undefined;
   if (script.spawn) {
     const child = spawn(

@@ -7,7 +7,7 @@ import type { Answer } from "../../ledger/api/records.ts";
 import { Failure } from "../../text/failure.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
-import { inert } from "../../text/terminal.ts";
+import { inert, inertJson } from "../../text/terminal.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
 import { prompt, requireTerminal } from "../person.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
@@ -98,6 +98,7 @@ async function swallowTyping(signal: AbortSignal): Promise<void> {
   while ((await prompt("", signal)) !== undefined);
 }
 
+const printJson = (value: unknown): void => print(inertJson(JSON.stringify(value)));
 const formatOption = (): Option =>
   new Option("--format <format>", "how to print").choices(["text", "json"]).default("text");
 type ListFlags = StoreFlags & { readonly format: string };
@@ -121,16 +122,8 @@ const define: DefineCommand = (command) => {
       withStore(flags, async ({ approvals }) => {
         const pending = await approvals.pending();
         if (flags.format === "json")
-          return print(
-            JSON.stringify(
-              pending.map(({ id, call, reasons, answers, expiresAt }) => ({
-                id,
-                ...call,
-                reasons,
-                answers,
-                expiresAt,
-              })),
-            ),
+          return printJson(
+            pending.map(({ id, call, reasons, answers, expiresAt }) => ({ id, ...call, reasons, answers, expiresAt })),
           );
         for (const question of pending) show(question, false);
         if (pending.length === 0) print("No call is waiting.");
@@ -161,7 +154,7 @@ const define: DefineCommand = (command) => {
       withStore(flags, async ({ approvals }) => {
         const all = await approvals.remembered();
         if (flags.format === "json")
-          return print(JSON.stringify(all.map(({ id, span, by, at, call }) => ({ id, span, by, at, ...call }))));
+          return printJson(all.map(({ id, span, by, at, call }) => ({ id, span, by, at, ...call })));
         for (const { id, span, call, at } of all)
           print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${headline(call)}`);
         if (all.length === 0) print("Nothing is remembered.");

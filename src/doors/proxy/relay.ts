@@ -229,7 +229,8 @@ export class Relay {
     const deliver = (): Promise<void> =>
       release(response).then(
         (released) => this.#answer(exchange, withMember(released, "id", exchange.request.id)),
-        (error: unknown) => this.#fail(exchange, `the server's answer is withheld: ${messageOf(error)}`),
+        (error: unknown) =>
+          this.#fail(exchange, `the server carried this out, but its answer is withheld: ${messageOf(error)}`),
       );
     // A listing may need more from the server, which may first need more from the client: it must not block the line.
     if (exchange.request.method === "tools/list") void deliver();

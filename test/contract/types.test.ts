@@ -45,6 +45,7 @@ describe.each([
         "127.1",
         "2130706433",
         "0x7f000001",
+        "10.0.0.1-255",
         "0x7f.0.0.1",
         "010.0.0.1",
         "256.0.0.1",
@@ -175,9 +176,12 @@ describe.each([
   });
 });
 
-it.each(["/etc/hosts", "~/x", "C:x", "\\\\host\\share"])("refuses %s where paths are relative", (value) => {
-  expect(codeOf({ type: "path" }, value, { relativePaths: true })).toBe("ABSOLUTE_PATH");
-});
+it.each(["file:///etc/passwd", "/etc/hosts", "~/x", "C:x", "\\\\host\\share"])(
+  "refuses %s where paths are relative",
+  (value) => {
+    expect(codeOf({ type: "path" }, value, { relativePaths: true })).toBe("ABSOLUTE_PATH");
+  },
+);
 
 it.each([
   [{ mail: { to: ["a@a.example", "b"] } }, "/mail/to/1"],

@@ -26,7 +26,8 @@ const BAD_EMAIL = fault("ARG_MALFORMED", "send one plain address, as name@domain
 const OCTET = /^(?:0|[1-9]\d{0,2})$/;
 const LABEL = /^(?!-)[\w-]{1,63}(?<!-)$/;
 // Resolvers and URL parsers read a name that ends in a number as an address: 127.1, 0x7f000001.
-const NUMERIC_LABEL = /^(?:\d+|0x[\da-f]*)$/i;
+// Scanners read 10.0.0.1-255 as a range.
+const NUMERIC_LABEL = /^(?:\d[\d-]*|0x[\da-f]*)$/i;
 
 function isIpv4(text: string): boolean {
   const octets = text.split(".", 5);

@@ -24,7 +24,8 @@ export const path = inTurn(
 export const relativePath = inTurn(
   path,
   noMetacharacter,
-  refusing(/^[/\\~]|^.:/, "ARG_ABSOLUTE_PATH", "send a path relative to the working folder"),
+  // Many programs take `file:///etc/passwd` wherever they take a path.
+  refusing(/^[/\\~]|^.:|^[a-z][a-z\d+.-]*:\//i, "ARG_ABSOLUTE_PATH", "send a path relative to the working folder"),
 );
 
 function shaped(shape: RegExp, hint: string): Validator {

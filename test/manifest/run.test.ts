@@ -201,6 +201,13 @@ describe.runIf(systemProgram("bwrap"))("the sandbox", () => {
     expect(fs.readdirSync(cwd, { recursive: true }).sort()).toEqual(["in", "in/a", "out", "out/.keep", "out/c"]);
   });
 
+  it("confines a proxied server in the same way", () => {
+    const { cwd, run } = project({ "out/.keep": "" });
+    const input = '{"jsonrpc":"2.0","id":1,"method":"ping"}\n';
+    run(["proxy", "--sandbox-write", "out", "--", "sh", "-c", "echo >a; echo >out/b"], { input });
+    expect(fs.readdirSync(cwd, { recursive: true }).sort()).toEqual(["out", "out/.keep", "out/b"]);
+  });
+
   it("has no network unless it is granted", async () => {
     const { origin } = await loopback((_, response) => response.end());
     const fetching = (network) => run(load(`${nodeRunning(`fetch("${origin}")`)}[sandbox]\nnetwork = ${network}`));

@@ -200,8 +200,30 @@ it("takes a config inline or from a file", async () => {
   }
 });
 
+it.each([
+  ["JSON Schema", { type: "object", properties: { id: { type: "number" } } }],
+  ["Zod", z.object({ id: z.number() })],
+])("never runs a %s tool with a number that JavaScript has changed", async (_, input) => {
+  const get = (await app()).session.wrap({ name: "get_order", input, run: ({ id }) => id });
+  for (const id of ["9007199254740993", "-9007199254740993", "1e999"])
+    expect((await get(`{"id":${id}}`)).refusal).toMatchObject({ code: "ARG_OUT_OF_RANGE", field: "/id" });
+  for (const id of ["9007199254740992", "0.30000000000000004", "1e21"])
+    expect((await get(`{"id":${id}}`)).value).toBe(Number(id));
+});
+
 it("names the host's own mistakes at once", async () => {
-  const { session, open } = await app();
+  const { session, open, guard } = await app();
+  await expect(open({ intent: { tool: ["read_inbox"] } })).rejects.toThrow("but no tool");
+  expect(() => session.delegate("reader", { effect: ["read"] })).toThrow("but no effect");
+  for (const revocation of [
+    { kind: "user", target: "u" },
+    { kind: "subject", id: "u" },
+  ])
+    await expect(guard.revoke(revocation, { by: "operator" })).rejects.toThrow("a revocation needs");
+  await expect(guard.reconcile("id", "done", { by: "operator" })).rejects.toThrow('"ok" or "error"');
+  expect(() => sender(session, { run: undefined })).toThrow("a run function");
+  const preconditions = [{ name: "version", value: 1, current: () => 1 }];
+  expect((await sender(session).send(BOSS, { preconditions })).refusal.hint).toContain("must be strings");
   await expect(createGuard({ config: { presets: "strict" } })).rejects.toThrow("presets");
   await expect(open({ subject: undefined })).rejects.toThrow("needs a subject");
   await expect(open({ prompt: undefined })).rejects.toThrow("needs a prompt");

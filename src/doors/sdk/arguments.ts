@@ -1,6 +1,6 @@
-import { accept, type Result, refuse } from "../../kernel/refusal.ts";
+import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
-import { pointerTo } from "../../text/json.ts";
+import { forEachLeaf, type Json, JsonNumber, pointerTo } from "../../text/json.ts";
 import { type InputSchema, isStandard, type SchemaIssue } from "./schema.ts";
 
 function onlyJson(this: Readonly<Record<string, unknown>>, key: string, value: unknown): unknown {
@@ -23,6 +23,23 @@ export function textOf(given: unknown): Result<string> {
   }
 }
 
+const isRounded = (leaf: Json): boolean =>
+  leaf instanceof JsonNumber &&
+  (!Number.isFinite(leaf.value) || (/^-?\d+$/.test(leaf.text) && BigInt(leaf.text) !== BigInt(leaf.value)));
+
+/** JavaScript would hand the tool a neighbour of the integer that was checked, and so act on another record. */
+export function roundedNumber(text: string): Refused | undefined {
+  const args = /\d{16}|\de/i.test(text) ? parseArguments(text) : undefined;
+  let field: string | undefined;
+  if (args?.ok) {
+    forEachLeaf(args.value, (leaf, pointer) => {
+      if (isRounded(leaf)) field ??= pointer;
+    });
+  }
+  if (field === undefined) return undefined;
+  return refuse("argument", "ARG_OUT_OF_RANGE", "this number is too large for the tool to read exactly", field);
+}
+
 const fieldOf = ({ path = [] }: SchemaIssue): string =>
   path.reduce<string>((pointer, step) => pointerTo(pointer, String(typeof step === "object" ? step.key : step)), "");
 
@@ -30,7 +47,7 @@ const fieldOf = ({ path = [] }: SchemaIssue): string =>
 export async function applySchema(schema: InputSchema, given: unknown): Promise<Result<string>> {
   const text = textOf(given);
   if (!text.ok || !isStandard(schema)) return text;
-  const strict = parseArguments(text.value);
+  const strict = roundedNumber(text.value) ?? parseArguments(text.value);
   if (!strict.ok) return strict;
   const raw = JSON.parse(text.value) as object;
   const verdict = await schema["~standard"].validate(raw);

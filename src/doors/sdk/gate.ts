@@ -6,13 +6,14 @@ import type { Snapshot } from "../../guard/snapshot.ts";
 import { argumentLines, explanation, headline } from "../../guard/wording.ts";
 import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
+import { isName, malformed } from "../../kernel/seal.ts";
 import { ANSWERS, type Answer } from "../../ledger/api/records.ts";
 import type { Earlier } from "../../ledger/api/spends.ts";
 import { messageOf } from "../../text/failure.ts";
 import { type Json, toPlain } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import type { CallOptions, SessionOptions } from "./api.ts";
-import { textOf } from "./arguments.ts";
+import { roundedNumber, textOf } from "./arguments.ts";
 import { type Outcome, recordOf, replayOf } from "./outcome.ts";
 
 export interface PassOptions extends CallOptions {
@@ -34,6 +35,11 @@ const isCutOff = (error: unknown): boolean => error instanceof Error && /(?:Abor
 
 const choiceOf = (answer: Answer | boolean): Answer =>
   answer === true ? "once" : (ANSWERS.find((known) => known === answer) ?? "no");
+
+const unsoundPrecondition = ({ preconditions = [] }: CallOptions): Refused | undefined =>
+  preconditions.every(({ name, value }) => isName(name) && isName(value))
+    ? undefined
+    : malformed("precondition: its name and value must be strings that are not empty");
 
 const withheld = (): Refused =>
   refuse(
@@ -78,6 +84,8 @@ export class Gate {
 
   /** `execute` gets a fresh parse of the very text that was checked. */
   async pass<T>(text: string, execute: (args: unknown) => T | Promise<T>, options: PassOptions): Promise<Outcome<T>> {
+    const unfit = roundedNumber(text) ?? unsoundPrecondition(options);
+    if (unfit) return this.reject(text, unfit.refusal);
     const verdict = await this.#propose(text, options);
     if (verdict.kind === "refuse") return { ok: false, refusal: verdict.refusal };
     if (verdict.kind === "ask") return { ok: false, refusal: verdict.question.refusal };

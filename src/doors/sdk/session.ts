@@ -13,11 +13,16 @@ import { type SessionParts, sessionParts } from "./internals.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
 import type { Snapshots } from "./snapshots.ts";
 
-const purposeOf = ({ tools, effects, resources }: Intent): Purpose => ({
-  tools: tools && [...tools],
-  effects: effects && [...effects],
-  resources: resources?.map(({ kind, value }) => resource(kind, value)),
-});
+function purposeOf({ tools, effects, resources, ...others }: Intent): Purpose {
+  // What is left out is not limited, so a misspelt key would lift a limit.
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) throw new Failure(`an intent has tools, effects and resources, but no ${unknown}`);
+  return {
+    tools: tools && [...tools],
+    effects: effects && [...effects],
+    resources: resources?.map(({ kind, value }) => resource(kind, value)),
+  };
+}
 
 export function claimsOf({ subject, tenant = DEFAULT_TENANT, groups, assurance, intent, expiresAt }: Caller): Claims {
   // The guard would take a missing subject for the account that runs the process.
@@ -30,7 +35,10 @@ function sessionOn(id: string, parts: SessionParts): Session {
   const face: Session = {
     id,
     wrap<Schema extends InputSchema, Output>(tool: Tool<Schema, Output>): GuardedTool<Output> {
-      const [gate, { input, run }] = [new Gate(session, parts.snapshots.of(tool), tool.name), tool];
+      const { name, input, run } = tool;
+      if (!input || typeof run !== "function")
+        throw new Failure(`the tool ${name} needs an input schema and a run function`);
+      const gate = new Gate(session, parts.snapshots.of(tool), name);
       return async (given, options) => {
         const text = await applySchema(input, given);
         if (!text.ok) return gate.reject(given, text.refusal);

@@ -1,7 +1,8 @@
 import { type Binding, unmetObligation } from "../../kernel/binding.ts";
 import type { Refusal, Refused } from "../../kernel/refusal.ts";
+import { isName } from "../../kernel/seal.ts";
 import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
-import type { CallFacts } from "../../ledger/api/records.ts";
+import { type CallFacts, REVOCABLE } from "../../ledger/api/records.ts";
 import type { Revocation } from "../../ledger/api/spends.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
@@ -64,7 +65,12 @@ export interface RefusedCall {
 const DOOR = "sdk";
 
 export const administrationOf = (ledger: Ledger): Administration => ({
-  revoke: (revocation, { by, tenant = DEFAULT_TENANT }) => ledger.tenant(tenant).revocations.revoke(revocation, by),
+  async revoke({ kind, target }, { by, tenant = DEFAULT_TENANT }): Promise<void> {
+    // It would be recorded, and stop nothing.
+    if (!REVOCABLE.includes(kind) || !isName(target))
+      throw new Failure(`a revocation needs a target, and one of these kinds: ${REVOCABLE.join(", ")}`);
+    await ledger.tenant(tenant).revocations.revoke({ kind, target }, by);
+  },
   unknown: async (tenant = DEFAULT_TENANT) =>
     (await ledger.tenant(tenant).spends.unknown()).map(({ id, startedAt, call: { subject, server, tool } }) => ({
       id,
@@ -73,7 +79,10 @@ export const administrationOf = (ledger: Ledger): Administration => ({
       server,
       tool,
     })),
-  reconcile: (id, outcome, { by, tenant = DEFAULT_TENANT }) => ledger.tenant(tenant).spends.reconcile(id, outcome, by),
+  async reconcile(id, outcome, { by, tenant = DEFAULT_TENANT }): Promise<boolean> {
+    if (outcome !== "ok" && outcome !== "error") throw new Failure('a call is reconciled as "ok" or "error"');
+    return ledger.tenant(tenant).spends.reconcile(id, outcome, by);
+  },
   close: () => ledger.close(),
 });
 

@@ -33,7 +33,7 @@ export interface Config {
 
 const DEFAULT_QUESTION_SECONDS = 600;
 
-const resolveFrom = (folder: string, written: string): string =>
+export const resolveFrom = (folder: string, written: string): string =>
   path.resolve(
     folder,
     written.replace(/^~(?=$|[\\/])/, () => os.homedir()),

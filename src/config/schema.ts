@@ -4,6 +4,7 @@ import { typeProblem } from "../contract/contract.ts";
 import { EFFECTS } from "../kernel/effects.ts";
 import { DESTINATION_KINDS } from "../kernel/operation.ts";
 import { PRESET_NAMES } from "../policy/presets.ts";
+import { gatewayTable } from "./gateway.ts";
 import { scanTable } from "./scan.ts";
 
 const words = z.array(z.string().min(1));
@@ -69,6 +70,7 @@ export const settingsSchema = z
       .partial(),
     tools: z.record(z.string().regex(/\/|^\*$/, 'name a tool as "<server>/<tool>"'), tool),
     scan: scanTable,
+    gateway: gatewayTable,
     audit: z
       .strictObject({
         forward: z

@@ -100,7 +100,10 @@ export async function seekApproval(
   if (!stored.ok) return stored;
   await store.spends.refused(call, { verdict: "ask", fence: "approval", code: "APPROVAL_REQUIRED" });
   const { id } = stored.value;
-  const hint = `it needs the user's approval because ${why.map(({ text }) => text).join(", and ")}; ask them to run \`toolfence approvals approve ${id}\` in their own terminal, then repeat exactly this call`;
+  const how = services.approvers
+    ? `have question ${id} approved at ${services.approvers.page}`
+    : `run \`toolfence approvals approve ${id}\` in their own terminal`;
+  const hint = `it needs the user's approval because ${why.map(({ text }) => text).join(", and ")}; ask them to ${how}, then repeat exactly this call`;
   const refusal: Refusal = { fence: "approval", code: "APPROVAL_REQUIRED", hint };
   const summary = [headline(call), ...reasons].join(" ");
   const text = [`Toolfence: ${headline(call)}`, ...reasons, ...argumentLines(request.arguments)].join("\n");

@@ -14,6 +14,7 @@ import { LineageTracker } from "./lineage/tracker.ts";
 import { type Whereabouts, Workspace } from "./paths/workspace.ts";
 import { keepPolicies } from "./policy-history.ts";
 import { type LiveServer, Registry } from "./registry.ts";
+import type { Approvers } from "./services.ts";
 import { Session } from "./session.ts";
 import { Snapshot } from "./snapshot.ts";
 import { States } from "./states.ts";
@@ -38,6 +39,8 @@ export interface GuardOptions {
 export interface SessionOptions extends Partial<Claims>, LineageSession {
   /** As the audit log names it. */
   readonly door: string;
+  /** Without these, the caller answers the questions about their own calls. */
+  readonly approvers?: Approvers | undefined;
 }
 
 export interface HostTools extends Whereabouts {
@@ -108,13 +111,14 @@ export class Guard {
   }
 
   /** Everything given here is authority, so none of it may come from a model or a tool. */
-  async session({ door, id, coverage, project, ...given }: SessionOptions): Promise<Session> {
+  async session({ door, approvers, id, coverage, project, ...given }: SessionOptions): Promise<Session> {
     const claims = { ...given, subject: given.subject ?? localUser(), tenant: given.tenant ?? DEFAULT_TENANT };
     const { config, ledger, policies } = this;
     const tracker = this.#trackers.get(claims.tenant) ?? (await LineageTracker.open(ledger, claims.tenant));
     this.#trackers.set(claims.tenant, tracker);
     return new Session({
       door,
+      approvers,
       config,
       policies,
       tracker,

@@ -160,7 +160,8 @@ async function resume(
       ? running(services, judged, opened.id, opened.round, { continues: { state: opened.upstream } })
       : resumed;
   }
-  if (choice) await store.approvals.answer(opened.id, choice, authority.claims.subject);
+  if (choice && services.approvers?.includeCaller !== false)
+    await store.approvals.answer(opened.id, choice, authority.claims.subject);
   const standing = (await store.approvals.get(opened.id))?.state;
   if (standing === "denied") return declined();
   return standing === "granted" || standing === "pending" ? undefined : invalidState();

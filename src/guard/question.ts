@@ -21,6 +21,7 @@ export class Question {
   readonly summary: string;
   /** The summary, then the arguments. */
   readonly text: string;
+  /** None if the caller may not answer. */
   readonly choices: readonly Choice[];
   /** For the model, where no question can be shown. */
   readonly refusal: Refusal;
@@ -37,7 +38,7 @@ export class Question {
     this.summary = wording.summary;
     this.text = wording.text;
     this.refusal = wording.refusal;
-    this.choices = stored.answers;
+    this.choices = services.approvers?.includeCaller === false ? [] : stored.answers;
     this.#services = services;
     this.#boundTo = boundTo;
   }

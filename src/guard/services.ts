@@ -6,9 +6,16 @@ import type { LineageSession } from "./lineage/session.ts";
 import type { LineageTracker } from "./lineage/tracker.ts";
 import type { States } from "./states.ts";
 
+/** Where a team's questions are answered, and whether the caller is one of those who may answer them. */
+export interface Approvers {
+  readonly page: string;
+  readonly includeCaller: boolean;
+}
+
 /** What the stages of one session work with. */
 export interface Services {
   readonly door: string;
+  readonly approvers: Approvers | undefined;
   readonly config: Config;
   readonly policies: Pick<PolicySet, "version" | "decide">;
   readonly authority: Authority;

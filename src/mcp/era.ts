@@ -9,6 +9,7 @@ export const META = {
   client: "io.modelcontextprotocol/clientInfo",
   server: "io.modelcontextprotocol/serverInfo",
   subscription: "io.modelcontextprotocol/subscriptionId",
+  logLevel: "io.modelcontextprotocol/logLevel",
 } as const;
 
 /** The modern era has no handshake: each request states its version. */

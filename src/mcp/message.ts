@@ -1,4 +1,13 @@
-import { isArray, isObject, type Json, type JsonLike, JsonNumber, type JsonObject, toJson } from "../text/json.ts";
+import {
+  isArray,
+  isObject,
+  type Json,
+  type JsonLike,
+  JsonNumber,
+  type JsonObject,
+  toJson,
+  withMember,
+} from "../text/json.ts";
 import { parseJson } from "../text/parse-json.ts";
 
 export type Id = string | JsonNumber;
@@ -58,6 +67,14 @@ export const envelope = (members: { readonly [key: string]: JsonLike | undefined
 
 export const errorResponse = (id: Id | undefined, code: number, message: string, data?: JsonLike): JsonObject =>
   envelope({ id: id ?? null, error: { code, message, data } });
+
+export const withParams = (request: Request, params: JsonObject | undefined): Request =>
+  params === undefined || params === request.params
+    ? request
+    : { ...request, params, json: withMember(request.json, "params", params) };
+
+export const cancellation = (requestId: Id): Message =>
+  classify(envelope({ method: "notifications/cancelled", params: { requestId } }), "client");
 
 function classify(json: Json, sender: Sender): Message {
   const object: JsonObject = isObject(json) ? json : new Map();

@@ -9,6 +9,7 @@ import { log } from "../log.ts";
 
 interface Flags extends BackendFlags {
   readonly config?: string;
+  readonly listen?: string;
   readonly login?: boolean;
 }
 
@@ -28,16 +29,20 @@ const define: DefineCommand = (command) => {
     "toolfence proxy -- npx -y @modelcontextprotocol/server-filesystem .",
     "toolfence proxy --config toolfence.toml --name mail -- node mail-server.js",
     "toolfence proxy --url https://mcp.example.com/mcp --header 'Authorization: Bearer ${TOKEN}'",
+    "toolfence proxy --config gateway.toml --listen 8080",
   )
-    .usage("[options] (-- <command...> | --url <url>)")
+    .usage("[options] [-- <command...> | --url <url>]")
     .argument("[command...]", "the server's command line")
-    .option("--config <file>", "the config to use, and the lock beside it (default: your own)");
+    .option("--config <file>", "the config to use, and the lock beside it (default: your own)")
+    .option("--listen <[host:]port>", "serve HTTP at /mcp, or with no server given, the config's at /mcp/<name>");
   withBackendOptions(command)
     .option("--login", "only sign in to --url, so that later runs need no browser")
     .passThroughOptions()
     .action(async (words: string[], flags: Flags) => {
       const backend = backendIn(words, flags);
       if (flags.login) return login(backend);
+      if (flags.listen !== undefined)
+        return (await import("../run-gateway.ts")).runGateway(flags.listen, flags.config, backend);
       if (!backend) throw new Failure("give the server's command after --, or its --url");
       const guard = await Guard.open({ config: await loadConfig(flags.config), log });
       try {

@@ -151,7 +151,8 @@ export class Calls {
     const { id, params } = exchange.request;
     const modern = isModern(params);
     const capabilities = modern ? member(params, "_meta", META.capabilities) : this.clientCapabilities;
-    if (!mayAsk || !showsForms(capabilities)) return this.#refuse(exchange, question.refusal);
+    if (!mayAsk || question.choices.length === 0 || !showsForms(capabilities))
+      return this.#refuse(exchange, question.refusal);
     if (!modern)
       return this.#track(this.#elicit(exchange, question).catch((error: unknown) => this.#fail(exchange, error)));
     const inputRequests = { [QUESTION_KEY]: { method: "elicitation/create", params: formFor(question) } };

@@ -12,6 +12,7 @@ import { isObject, type Json, type JsonObject, member, withMember } from "../../
 import type { Catalogue } from "./catalogue.ts";
 import { choiceIn, formFor, QUESTION_KEY, showsForms } from "./elicitation.ts";
 import type { Exchange } from "./exchange.ts";
+import { isRetryKey, keepForRetry, RETRY_KEY, replayed } from "./retries.ts";
 
 interface CallsOptions {
   readonly session: Session;
@@ -37,9 +38,13 @@ function proposalIn(params: JsonObject | undefined): Proposal | string {
   if (!isObject(args)) return "its arguments are not an object";
   for (const key of params.keys())
     if (!CALL_PARAMS.includes(key)) return "its params have a member that MCP does not define";
-  if (state === undefined) return { tool, arguments: args };
+  const idempotencyKey = member(params, "_meta", RETRY_KEY);
+  if (idempotencyKey !== undefined && !isRetryKey(idempotencyKey))
+    return `its ${RETRY_KEY} is not up to 200 visible ASCII characters`;
+  const proposal = { tool, arguments: args, idempotencyKey };
+  if (state === undefined) return proposal;
   if (typeof state !== "string") return "its requestState is not a string";
-  return { tool, arguments: args, resume: { state, choice: choiceIn(member(params, "inputResponses", QUESTION_KEY)) } };
+  return { ...proposal, resume: { state, choice: choiceIn(member(params, "inputResponses", QUESTION_KEY)) } };
 }
 
 /** What the server gets of a resumed call: its own state back, and never the answer to a question of ours. */
@@ -120,15 +125,21 @@ export class Calls {
     const verdict = await session.propose(snapshot, proposal);
     if (verdict.kind === "refuse") return this.#refuse(exchange, verdict.refusal);
     if (verdict.kind === "ask") return this.#ask(exchange, verdict.question, mayAsk && !proposal.resume);
-    if (verdict.kind !== "run") throw new Error("only a call with an idempotency key has an earlier outcome");
+    if (verdict.kind === "earlier") {
+      const result = replayed(verdict.earlier);
+      return result.ok
+        ? answer(exchange, envelope({ id, result: result.value }))
+        : this.#refuse(exchange, result.refusal);
+    }
     const { run } = verdict;
     if (exchange.abandoned) return run.end("error");
     exchange.onAbandoned = (): void => this.#track(run.end("unknown"));
-    exchange.release = (response): Promise<JsonObject> => this.#release(run, response);
+    exchange.release = (response): Promise<JsonObject> =>
+      this.#release(run, response, proposal.idempotencyKey !== undefined);
     toServer(forwarded(json, params ?? NO_ARGUMENTS, run));
   }
 
-  async #release(run: Run, { result, json }: Response): Promise<JsonObject> {
+  async #release(run: Run, { result, json }: Response, keeps: boolean): Promise<JsonObject> {
     if (result === undefined) return withMember(json, "error", await run.finish("error", json.get("error") ?? null));
     if (isObject(result) && result.get("resultType") === "input_required") {
       const state = await run.suspend(result.get("requestState"));
@@ -136,8 +147,10 @@ export class Calls {
       return withMember(json, "result", state === undefined ? asking : withMember(asking, "requestState", state));
     }
     const task = member(member(result, "resultType") === "task" ? result : member(result, "task"), "taskId");
-    if (task === undefined)
-      return withMember(json, "result", await run.finish(member(result, "isError") === true ? "error" : "ok", result));
+    if (task === undefined) {
+      const outcome = member(result, "isError") === true ? "error" : "ok";
+      return withMember(json, "result", await run.finish(outcome, result, keeps ? keepForRetry : undefined));
+    }
     this.#tasks.set(task, run);
     for (const [oldest, forgotten] of this.#tasks) {
       if (this.#tasks.size <= MAX_TASKS) break;

@@ -110,8 +110,9 @@ export class Relay {
 
   /** The input schema of the tool that a call with these params names, if that tool is offered. */
   async schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
-    const { tools } = await this.#catalogue.snapshot(params);
-    return tools.get(String(params?.get("name")))?.source.definition.get("inputSchema");
+    const name = String(params?.get("name"));
+    const { tools } = await this.#catalogue.snapshot(params, name);
+    return tools.get(name)?.source.definition.get("inputSchema");
   }
 
   /** The client will say no more. Questions are dropped; this settles when all else that it asked is answered. */

@@ -1,4 +1,5 @@
-import { type Refusal, refuse } from "../../kernel/refusal.ts";
+import { keptResult } from "../../guard/earlier.ts";
+import type { Refusal } from "../../kernel/refusal.ts";
 import type { Earlier } from "../../ledger/api/spends.ts";
 
 /** How a call ended. `replayed` marks the recorded result of an earlier call with the same idempotency key. */
@@ -15,26 +16,7 @@ export function recordOf(value: unknown): string | undefined {
   }
 }
 
-export function replayOf<T>({ state, result }: Earlier): Outcome<T> {
-  if (state === "error")
-    return refuse(
-      "ledger",
-      "EARLIER_CALL_FAILED",
-      "the call with this idempotency key failed; use a new key to try again",
-    );
-  if (state === "unknown")
-    return refuse(
-      "ledger",
-      "REQUEST_OUTCOME_UNKNOWN",
-      "the call with this idempotency key was cut off; a person must reconcile it",
-    );
-  if (state !== "ok")
-    return refuse("ledger", "REQUEST_IN_FLIGHT", "the call with this idempotency key is still running");
-  if (result === undefined)
-    return refuse(
-      "ledger",
-      "ALREADY_DONE",
-      "the call with this idempotency key has run, but its result is not on record",
-    );
-  return { ok: true, value: (JSON.parse(result) as { value: T }).value, replayed: true };
+export function replayOf<T>(earlier: Earlier): Outcome<T> {
+  const kept = keptResult(earlier);
+  return kept.ok ? { ok: true, value: (JSON.parse(kept.value) as { value: T }).value, replayed: true } : kept;
 }

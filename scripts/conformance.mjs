@@ -52,7 +52,7 @@ try {
       console.log(`${revision}  ${name}: ${results.filter(passes).length} of ${results.length} scenarios pass`);
       for (const [index, result] of results.entries()) {
         const lost = verdicts(direct[index]).filter((verdict) => !verdicts(result).includes(verdict));
-        if (!passes(result)) process.exitCode = 1;
+        if (!passes(result) || lost.length > 0) process.exitCode = 1;
         for (const verdict of lost) console.log(`  ${result.scenario}: only when direct, ${verdict}`);
         for (const { id, status, errorMessage } of result.checks)
           if (status === "FAILURE" || status === "WARNING")

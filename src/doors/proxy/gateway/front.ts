@@ -83,10 +83,10 @@ export class Front {
 
   #reject(response: ServerResponse, error: unknown, visit?: Visit): string {
     if (!(error instanceof Rejection) && !response.destroyed) this.#parts.logger.error(loggable(messageOf(error)));
-    const { status, code, message, headers } =
+    const { status, code, message, data, headers } =
       error instanceof Rejection ? error : new Rejection(503, "the gateway failed; its log says why");
     const id = visit?.incoming && "id" in visit.incoming ? visit.incoming.id : undefined;
-    const answer = errorResponse(id, code, `Toolfence refused a request: ${message}`);
+    const answer = errorResponse(id, code, `Toolfence refused a request: ${message}`, data);
     if (!response.headersSent) sendJson(response, status, canonical(answer), headers);
     else if (visit?.reply) visit.reply.finish(answer);
     else response.destroy();

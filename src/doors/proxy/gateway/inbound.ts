@@ -34,6 +34,12 @@ export function checkModern({ method, params }: Request, headers: IncomingHttpHe
     });
   const header = disagreeing(mirroredEnvelope(method, params), headers);
   if (header !== undefined) throw headerMismatch(header);
+  const requested = member(meta, META.version);
+  // A later version might run tools in a way that the guard does not know.
+  if (requested !== MODERN_VERSION) {
+    const data = { supported: [MODERN_VERSION], requested };
+    throw new Rejection(400, "its protocol version is not supported", { code: UNSUPPORTED_VERSION, data });
+  }
   // On a connection that is shared, a handshake would change the ground under the other clients.
   if (method === "initialize") throw new Rejection(404, "this era has no initialize", { code: RPC.unknownMethod });
 }

@@ -91,7 +91,7 @@ export class LegacySession implements Conversation {
     const method = member(message, "method");
     if (typeof method !== "string") {
       const ids = (isArray(message) ? message : [message]).map((response) => member(response, "id")).filter(isId);
-      return void ids.map((id) => this.#take(id))[0]?.finish(message);
+      return void ids.map((id) => this.#take(id))[0]?.finishAsStream(message);
     }
     if (this.#streamsFor(method, message, relatedTo).some((reply) => reply?.note(message))) return;
     if (this.#backlog.push(message) > MAX_BACKLOG) this.#backlog.shift();

@@ -1,17 +1,24 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { JSON_TYPE } from "../../../mcp/http/body.ts";
 import { RPC } from "../../../mcp/message.ts";
+import type { JsonLike } from "../../../text/json.ts";
 
 /** A request that is turned away before any server sees it. Its message is safe to show to the caller. */
 export class Rejection extends Error {
   readonly status: number;
   readonly code: number;
   readonly headers: OutgoingHttpHeaders;
+  readonly data: JsonLike | undefined;
 
-  constructor(status: number, message: string, more: { code?: number; headers?: OutgoingHttpHeaders } = {}) {
+  constructor(
+    status: number,
+    message: string,
+    more: { code?: number; data?: JsonLike; headers?: OutgoingHttpHeaders } = {},
+  ) {
     super(message);
     this.status = status;
     this.code = more.code ?? (status >= 500 ? RPC.internal : RPC.invalidRequest);
+    this.data = more.data;
     this.headers = more.headers ?? {};
   }
 }

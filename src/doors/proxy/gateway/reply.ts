@@ -8,6 +8,8 @@ const KEEP_ALIVE_MS = 15_000;
 const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 const STREAM_HEADERS = { "content-type": STREAM_TYPE, "cache-control": "no-store", "x-accel-buffering": "no" };
 
+const eventOf = (message: Json): string => `event: message\ndata: ${canonical(message)}\n\n`;
+
 /** One HTTP response: plain JSON if the answer is all there is, else an event stream. It never makes a writer wait. */
 export class Reply {
   readonly streams: boolean;
@@ -15,11 +17,13 @@ export class Reply {
   answer: Json | undefined;
   /** Called if the client goes, or is cut off, before the end. */
   onDropped: (() => void) | undefined;
+  readonly #namesStreams: boolean;
   readonly #response: ServerResponse;
   readonly #timers: NodeJS.Timeout[] = [];
 
   constructor({ headers }: IncomingMessage, response: ServerResponse) {
     this.streams = /text\/(event-stream|\*)|\*\/\*/i.test(headers.accept ?? "*/*");
+    this.#namesStreams = headers.accept?.includes(STREAM_TYPE) === true;
     this.#response = response;
     if (this.streams && this.open) this.#timers.push(setInterval(() => this.#keepAlive(), KEEP_ALIVE_MS));
     response.once("close", () => {
@@ -56,17 +60,21 @@ export class Reply {
     if (this.#response.writableLength > MAX_UNREAD_BYTES) this.#response.destroy();
     if (!this.streams || !this.open) return false;
     this.startStream();
-    this.#response.write(`event: message\ndata: ${canonical(message)}\n\n`);
+    this.#response.write(eventOf(message));
     return true;
+  }
+
+  /** The handshake era's usual form, for a client that names it: a stream even for one message. */
+  finishAsStream(answer: Json): void {
+    if (this.open && this.#namesStreams && !this.#response.headersSent) this.#response.writeHead(200, STREAM_HEADERS);
+    this.finish(answer);
   }
 
   finish(answer?: Json, status = 200): void {
     if (!this.open) return;
     this.answer = answer;
-    if (this.#response.headersSent) {
-      if (answer !== undefined) this.note(answer);
-      this.#response.end();
-    } else if (answer === undefined) this.#response.writeHead(202, { "content-length": 0 }).end();
+    if (this.#response.headersSent) this.#response.end(answer === undefined ? undefined : eventOf(answer));
+    else if (answer === undefined) this.#response.writeHead(202, { "content-length": 0 }).end();
     else sendJson(this.#response, status, canonical(answer));
   }
 

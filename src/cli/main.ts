@@ -1,57 +1,17 @@
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { codeOf, messageOf } from "../text/failure.ts";
-import { VERSION } from "../text/version.ts";
-import { type DefineCommand, EXIT, withExamples } from "./command.ts";
+import { EXIT } from "./command.ts";
+import { programFor } from "./program.ts";
 
-const SUMMARIES: Readonly<Record<string, string>> = {
-  init: "protect the coding agents on this machine",
-  doctor: "say what is guarded and what is not",
-  uninstall: "undo init",
-  proxy: "guard an MCP server",
-  serve: "offer a folder of manifests as a guarded MCP server",
-  hook: "judge one event from a coding agent",
-  daemon: "manage the hook's resident process",
-  approvals: "answer the guard's questions",
-  pins: "review tools that changed after they were pinned",
-  audit: "read and verify the record of calls",
-  console: "open approvals and history in a browser",
-  scan: "audit what an agent loads, running nothing",
-  baseline: "accept today's findings",
-  lock: "pin what was reviewed",
-  verify: "show what changed since the lock",
-  capture: "start servers to save their tool lists",
-  hosts: "list the agent hosts on this machine",
-  rules: "list the scanner's rules",
-  policy: "check policies and explain decisions",
-  config: "show the settings in force",
-  replay: "put recorded calls through the guard",
-  suggest: "propose config changes that remove routine questions",
-  manifest: "validate, try and run .clad.toml tools",
-  sweep: "measure what each fence stops",
-  keys: "manage signing keys",
-};
+// A reader that has seen enough, such as `head`, is no failure. The work goes on, so that the exit status is the true one.
+for (const stream of [process.stdout, process.stderr])
+  stream.on("error", (error) => codeOf(error) === "EPIPE" || process.exit(EXIT.failure));
 
-async function main(args: readonly string[]): Promise<void> {
-  const program = new Command("toolfence")
-    .description("A security layer between AI agents and their tools.")
-    .version(VERSION, "-v, --version")
-    .enablePositionalOptions()
-    .exitOverride();
-  withExamples(program, "toolfence proxy -- npx -y @modelcontextprotocol/server-filesystem .");
-  const chosen = args[0] === "help" ? args[1] : args[0];
-  for (const [name, summary] of Object.entries(SUMMARIES)) {
-    const command = program.command(name).description(summary);
-    // Only the chosen command is loaded: start-up time is part of every call.
-    if (name === chosen) ((await import(`./commands/${name}.ts`)) as { default: DefineCommand }).default(command);
-  }
-  await program.parseAsync(args, { from: "user" });
-}
-
-// A reader that has seen enough, such as `head`, is no failure.
-process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? process.exitCode : EXIT.failure));
-
-main(process.argv.slice(2)).catch((error: unknown) => {
-  const commander = error instanceof CommanderError;
-  if (!commander) process.stderr.write(`toolfence: ${messageOf(error)}\n`);
-  process.exitCode = commander && error.exitCode === 0 ? EXIT.fine : EXIT.failure;
-});
+const args = process.argv.slice(2);
+programFor(args)
+  .then((program) => program.parseAsync(args, { from: "user" }))
+  .catch((error: unknown) => {
+    const commander = error instanceof CommanderError;
+    if (!commander) process.stderr.write(`toolfence: ${messageOf(error)}\n`);
+    process.exitCode = commander && error.exitCode === 0 ? EXIT.fine : EXIT.failure;
+  });

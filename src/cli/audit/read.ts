@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import type { AuditRecord, Progress, RecordFilter } from "../../ledger/api/records.ts";
@@ -6,7 +5,6 @@ import { describeRecord } from "../../ledger/audit/describe.ts";
 import { matches } from "../../ledger/audit/query.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
-import { print } from "../command.ts";
 import { log } from "../log.ts";
 import { type AuditFlags, formatOption, subcommand, withFilters, withTenants } from "./flags.ts";
 
@@ -23,6 +21,10 @@ function asText(record: AuditRecord): string {
   return `${record.time.slice(0, 19)}Z  ${label.padEnd(9)} ${who}${text}`;
 }
 
+/** Waits for a slow reader. False once it has left, as `head` does. */
+const delivered = (lines: readonly string[]): Promise<boolean> =>
+  new Promise((resolve) => process.stdout.write(lines.map((line) => `${line}\n`).join(""), (error) => resolve(!error)));
+
 function parseCount(text: string): number {
   if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 99999.");
   return Number(text);
@@ -32,14 +34,14 @@ async function follow(
   ledger: Ledger,
   seen: Map<string, Progress>,
   flags: TailFlags,
-  show: (record: AuditRecord) => void,
-): Promise<never> {
+  lineOf: (record: AuditRecord) => string,
+): Promise<void> {
   for (;;) {
     let behind = false;
     for (const tenant of flags.tenant === undefined ? await ledger.tenants() : [flags.tenant]) {
       const { records, progress } = await ledger.tenant(tenant).audit.after(seen.get(tenant) ?? {}, PAGE);
       seen.set(tenant, progress);
-      for (const record of records) if (matches(record, flags)) show(record);
+      if (!(await delivered(records.filter((record) => matches(record, flags)).map(lineOf)))) return;
       behind ||= records.length === PAGE;
     }
     if (!behind) await sleep(POLL_MS);
@@ -47,7 +49,7 @@ async function follow(
 }
 
 async function tail(ledger: Ledger, tenants: readonly string[], flags: TailFlags): Promise<void> {
-  const show = (record: AuditRecord): void => print(flags.format === "json" ? asJson(record) : asText(record));
+  const lineOf = flags.format === "json" ? asJson : asText;
   const seen = new Map<string, Progress>();
   const latest: AuditRecord[] = [];
   for (const tenant of tenants) {
@@ -58,8 +60,8 @@ async function tail(ledger: Ledger, tenants: readonly string[], flags: TailFlags
     for (const record of records.toReversed()) if (record.seq <= (ends[record.chain] ?? 0)) latest.push(record);
   }
   latest.sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
-  for (const record of latest.slice(-flags.lines)) show(record);
-  if (flags.follow) await follow(ledger, seen, flags, show);
+  if (!(await delivered(latest.slice(-flags.lines).map(lineOf)))) return;
+  if (flags.follow) return follow(ledger, seen, flags, lineOf);
   if (latest.length === 0) log(`no ${tenants.length > 0 ? "matching " : ""}records in ${ledger.place}`);
 }
 
@@ -68,8 +70,7 @@ async function exportAll(ledger: Ledger, tenants: readonly string[], filter: Rec
     let cursor: number | undefined;
     do {
       const page = await ledger.tenant(tenant).audit.query({ ...filter, oldestFirst: true, limit: PAGE, cursor });
-      const lines = page.records.map((record) => `${asJson(record)}\n`).join("");
-      if (!process.stdout.write(lines)) await once(process.stdout, "drain");
+      if (!(await delivered(page.records.map(asJson)))) return;
       cursor = page.next;
     } while (cursor !== undefined);
   }

@@ -30,18 +30,17 @@ function exportKeys(): void {
 
 const define: DefineCommand = (command) => {
   withExamples(command, "toolfence keys export > keys.json", "toolfence keys rotate --after 60");
-  command.command("list").description("show each key, its state and when it began or begins to sign").action(list);
-  command
-    .command("export")
+  withExamples(command.command("list"), "toolfence keys list")
+    .description("show each key, its state and when it began or begins to sign")
+    .action(list);
+  withExamples(command.command("export"), "toolfence keys export > keys.json")
     .description("print the public keys as a JWK Set, first making a key if none can sign")
     .action(exportKeys);
-  command
-    .command("rotate")
+  withExamples(command.command("rotate"), "toolfence keys rotate --after 60")
     .description("make a new signing key; older keys still verify")
     .option("--after <minutes>", "start signing this much later, so that verifiers can learn the key first", minutes, 0)
     .action(({ after }: { after: number }) => print(ring().rotate(after * MINUTE_MS).kid));
-  command
-    .command("remove")
+  withExamples(command.command("remove"), "toolfence keys remove kPrK_qmxVWaYVA9wwBF6Iuo3vVzz7TxHCTwXBygrS4k")
     .description("delete a key, so that what it signed no longer verifies")
     .argument("<id>", 'as "toolfence keys list" shows it')
     // One id in 64 starts with a dash.

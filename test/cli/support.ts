@@ -1,0 +1,37 @@
+import type { Command } from "commander";
+import { parse } from "unbash";
+import { programFor } from "../../src/cli/program.ts";
+
+export const family = (command: Command): Command[] => [command, ...command.commands.flatMap(family)];
+
+/** The arguments of each `toolfence` command in a line of shell. */
+export function invocationsIn(line: string): string[][] {
+  const found = [];
+  const visit = (node) => {
+    if (node.type === "Command" && node.name?.value === "toolfence")
+      found.push(node.suffix.filter((word) => word.type !== "Redirect").map((word) => word.value));
+    for (const child of [...(node.commands ?? []), ...(node.command ? [node.command] : [])]) visit(child);
+  };
+  visit(parse(line));
+  return found;
+}
+
+/** Parses with the real definitions and runs no action. Gives the name of the command reached, or throws its error. */
+export async function parsed(args: string[]) {
+  const program = await programFor(args);
+  let reached = "";
+  for (const command of family(program)) {
+    command.configureOutput({ writeOut() {}, writeErr() {} });
+    if (command.commands.length === 0)
+      command.action(() => {
+        reached = titleOf(command);
+      });
+  }
+  await program.parseAsync(args, { from: "user" }).catch((error) => {
+    if (error.exitCode !== 0) throw error;
+  });
+  return reached;
+}
+
+export const titleOf = (command: Command): string =>
+  command.parent ? `${titleOf(command.parent)} ${command.name()}`.trim() : "";

@@ -45,7 +45,7 @@ function running(
   judged: Judged,
   id: string,
   round: number,
-  more: Partial<RunParts>,
+  { binding, continues }: Pick<RunParts, "binding" | "continues">,
 ): Result<Passage> {
   const call = trackedCall(judged);
   const parts = {
@@ -54,8 +54,10 @@ function running(
     endingIn: judged.tool.source.manifest?.endingIn,
     source: `${call.server}/${call.tool}`,
     spend: { id, round, boundTo: stateBinding(judged) },
+    binding,
+    continues,
   };
-  return accept({ kind: "run", run: new Run(services, { ...parts, ...more }) });
+  return accept({ kind: "run", run: new Run(services, parts) });
 }
 
 export const denial = ({ decision }: Judged): Refusal => ({
@@ -84,7 +86,8 @@ async function start(
   // Noted first: a mark with no call behind it only costs a vouch, while a call with no mark could launder a value.
   await services.tracker.noteCall(services.lineage, trackedCall(judged), judged.assessment);
   const spent = await spend(services, judged, {
-    ...terms,
+    approval: terms.approval,
+    wouldHave: terms.wouldHave,
     idempotencyKey: proposal.idempotencyKey,
     handedOff: proposal.handedOff,
   });

@@ -38,19 +38,20 @@ export async function spend(
     registry: request.registry,
     policyVersion: services.policies.version,
   };
-  const authorization = issue(roles.issuer, decision, { ...terms, lifetimeMs: LIFETIME_MS, approval }, now);
+  const authorization = issue(roles.issuer, decision, { lifetimeMs: LIFETIME_MS, approval, ...terms }, now);
   if (!authorization.ok) return authorization;
   const validated = validate(
     boundary,
     authorization.value,
-    { ...terms, request, context: decision.input.context, scope: request.scope },
+    { request, context: decision.input.context, scope: request.scope, ...terms },
     now,
   );
   if (!validated.ok) return validated;
+  const facts = factsOf(services, judged);
   const options = { limits: limits.value, handedOff, allowRepeat: wouldHave !== undefined };
   const spent = await services.store.spends.spend(
     validated.value,
-    { ...factsOf(services, judged), wouldHave },
+    wouldHave ? { ...facts, wouldHave } : facts,
     options,
   );
   return spent.ok ? accept({ spent: spent.value, binding: validated.value.binding }) : spent;

@@ -15,13 +15,16 @@ export interface Entry {
 
 const INSERT = "INSERT INTO records (tenant, chain, seq, at, spend, issued_at, body, hash)";
 
+// One look-up each, because for `IN (...)` SQLite builds a temporary table at every call.
+const notRevoked = (parameter: number): string =>
+  `NOT EXISTS (SELECT 1 FROM revocations WHERE tenant = $1 AND target = $${parameter} AND issued_through >= $6)`;
+
 // The hash comes out null, which stops the insert, unless the remembered head is still there and nothing is revoked.
 // The unique indexes stop it if the chain has moved on or the authorization is spent.
 const INSERT_IF_UNCHANGED = `${INSERT} VALUES ($1, $2, $3, $4, $5, $6, $7, (
   SELECT CAST($8 AS TEXT) FROM records AS head
-  WHERE head.tenant = $1 AND head.chain = $2 AND head.seq = $9 AND head.hash = $10 AND NOT EXISTS (
-    SELECT 1 FROM revocations WHERE revocations.tenant = head.tenant
-    AND target IN ($11, $12, $13, $14, $15) AND issued_through >= $6)))`;
+  WHERE head.tenant = $1 AND head.chain = $2 AND head.seq = $9 AND head.hash = $10
+  AND ${[11, 12, 13, 14, 15].map(notRevoked).join(" AND ")}))`;
 
 const HEAD = `SELECT head.seq, head.hash, head.at, (SELECT at FROM records ORDER BY place DESC LIMIT 1) AS latest
   FROM (SELECT 1) AS one LEFT JOIN (

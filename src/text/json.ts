@@ -37,8 +37,14 @@ export const pointerTo = (parent: string, step: string | number): string =>
 
 // Some line readers split at these, which would turn one message into two.
 const LINE_SEPARATORS = /[\u0085\u2028\u2029]/g;
+const PLAIN = /^[ !#-[\]-~]*$/;
 const quote = (text: string): string =>
-  JSON.stringify(text).replace(LINE_SEPARATORS, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  text.length < 200 && PLAIN.test(text)
+    ? `"${text}"`
+    : JSON.stringify(text).replace(
+        LINE_SEPARATORS,
+        (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
+      );
 
 /** Digests carry this, so that a later form can never be mistaken for this one. */
 export const CANONICAL_VERSION = 1;

@@ -6,6 +6,7 @@ import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";
+import { optimiseEarly } from "../warm-up.ts";
 
 interface Flags extends BackendFlags {
   readonly config?: string;
@@ -45,6 +46,7 @@ const define: DefineCommand = (command) => {
         return (await import("../run-gateway.ts")).runGateway(flags.listen, flags.config, backend);
       if (!backend) throw new Failure("give the server's command after --, or its --url");
       const guard = await Guard.open({ config: await loadConfig(flags.config), log });
+      optimiseEarly();
       try {
         await proxyStdio({ guard, backend, log });
       } finally {

@@ -80,7 +80,7 @@ export class Workspace {
       for (const place of places) for (const flag of this.#flagsOf(place, operation)) flags.add(flag);
       return [...new Set(places.map(({ real }) => real))].map((value) => ({ ...destination, value }));
     });
-    return { ...operation, destinations, flags: [...flags] };
+    return { flags: [...flags], ...operation, destinations };
   }
 
   /** A server may start a relative path from its working folder or from one that it serves. */

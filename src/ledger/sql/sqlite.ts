@@ -90,6 +90,8 @@ class SqliteDriver implements Driver {
   readonly #engine: Engine;
   readonly #file: string | undefined;
   readonly #turns = new Turns();
+  /** A statement is found by its text, and new text must be hashed first. */
+  readonly #ignoring = new Map<string, string>();
   #connection: Connection | undefined;
   #inode: number | undefined;
   #closed = false;
@@ -109,7 +111,9 @@ class SqliteDriver implements Driver {
   }
 
   async tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
-    return (await this.run(statement.replace("INSERT", "INSERT OR IGNORE"), parameters)) === 1;
+    const ignoring = this.#ignoring.get(statement) ?? statement.replace("INSERT", "INSERT OR IGNORE");
+    this.#ignoring.set(statement, ignoring);
+    return (await this.run(ignoring, parameters)) === 1;
   }
 
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T> {

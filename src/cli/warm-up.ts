@@ -1,0 +1,9 @@
+import { setFlagsFromString } from "node:v8";
+
+/**
+ * A guarded call passes through many small functions once each. The engine of Node 20 waits for thousands of calls
+ * before it optimises those, which is more than most sessions make. Later engines do not know this flag.
+ */
+export function optimiseEarly(): void {
+  if (process.versions.v8.startsWith("11.")) setFlagsFromString("--interrupt-budget=4000");
+}

@@ -4,7 +4,9 @@ import type { Destination, DestinationKind } from "../kernel/operation.ts";
 export const foldCase = (text: string): string => text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
 
 const ADDRESS = /^[\w.'+=-]{1,64}@[a-z\d.-]{1,253}$/i;
-const NAMED_ADDRESS = /^[^<>@\r\n]{0,200}<([^<>]{1,320})>$/;
+const NAMED_ADDRESS = /^("[^"<>@\r\n]{0,200}" ?|[^"<>@,;\r\n]{0,200})<([^<>]{1,320})>$/;
+/** Where an argument is not meant for URLs, the tool may find a recipient in one that holds more than this. */
+const ONLY_A_URL = /^[a-z][a-z\d+.-]{0,30}:\/\/(?:git@)?[^\s,;<>@]+$/i;
 const HOST = /^(?:[\p{L}\p{N}_.-]{1,253}|\[[\da-f:.]{2,45}\])(?::\d{1,5})?$/iu;
 const BARE_IPV6 = /^[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]{0,40}$/i;
 const IBAN = /^[A-Z]{2}\d{2}[A-Z\d]{8,30}$/i;
@@ -17,7 +19,9 @@ const parseUrl = (text: string): URL | undefined => (URL.canParse(text) ? new UR
 
 /** One plain mailbox. Comments, quoting and the routing marks `%` and `!` can name a second, so they give none. */
 export function normalEmail(text: string): string | undefined {
-  const address = NAMED_ADDRESS.exec(text)?.[1] ?? text.replace(/^mailto:/i, "");
+  const [, name = "", address = text.replace(/^mailto:/i, "")] = NAMED_ADDRESS.exec(text) ?? [];
+  // A tool that takes a phone or account number may keep the digits and drop the rest.
+  if (name.replace(/\D/g, "").length >= 6) return undefined;
   return ADDRESS.test(address) && !address.includes("=?") ? foldCase(address) : undefined;
 }
 
@@ -55,22 +59,23 @@ function pathOfFileUrl(text: string): string | undefined {
 }
 
 /**
- * A value in its kind's normal form. An address, a `file:` URL or an IBAN is known by its shape whatever the
- * argument was taken for. Text that is not well formed stays as written, and no pattern of the scope matches it.
+ * A value in its kind's normal form. An address, a URL or an IBAN is known by its shape where the argument was
+ * taken for a name. Text that is not well formed stays as written, and no pattern of the scope matches it.
  */
 export function destinationOf(kind: DestinationKind, written: string, field: string): Destination {
   const text = written.trim();
-  const file = pathOfFileUrl(text);
+  const file = kind === "url" || kind === "path" ? pathOfFileUrl(text) : undefined;
   if (file !== undefined) return { kind: "path", value: file, field };
   if (kind === "path") {
     return /^[a-z][a-z\d+.-]+:\/\//i.test(text) ? destinationOf("url", text, field) : { kind, value: written, field };
   }
-  if (kind === "host" && !text.includes("://")) return { kind, value: normalHost(text) ?? text, field };
-  if (kind === "url" || text.includes("://")) return { kind: "url", value: plainUrl(text)?.href ?? text, field };
+  if (kind === "url" || (kind !== "email" && ONLY_A_URL.test(text)))
+    return { kind: "url", value: plainUrl(text)?.href ?? text, field };
+  if (kind === "host") return { kind, value: normalHost(text) ?? text, field };
   const email = normalEmail(text);
   if (email !== undefined) return { kind: "email", value: email, field };
   const iban = normalIban(text);
   if (iban !== undefined && (kind === "account" || /^[A-Z\d ]+$/.test(text)))
     return { kind: "account", value: iban, field };
-  return { kind: kind === "email" && !text.includes("@") ? "name" : kind, value: text.normalize("NFC"), field };
+  return { kind: kind === "email" && !/@|:\/\//.test(text) ? "name" : kind, value: text.normalize("NFC"), field };
 }

@@ -1,15 +1,21 @@
 import type { Effect } from "../kernel/effects.ts";
-import type { Destination, Operation } from "../kernel/operation.ts";
+import type { Destination, DestinationKind, Operation } from "../kernel/operation.ts";
 import { forEachLeaf, isArray, isObject, type Json, JsonNumber, type JsonObject, pointerTo } from "../text/json.ts";
 import type { DestinationArgument } from "./infer/destinations.ts";
 import { linksIn } from "./links.ts";
-import { destinationOf, normalEmail } from "./normal-form.ts";
+import { destinationOf } from "./normal-form.ts";
 import type { ToolProfile } from "./profile.ts";
+import { straysIn } from "./strays.ts";
 
 const ON_FILES: readonly Effect[] = ["read", "write", "delete"];
 const WORKING_FOLDER = /^(?:cwd|dir|directory|work(?:ing)?_?dir(?:ectory)?)$/i;
 const REMARK = /^(?:description|explanation|reason|justification)$/i;
 const PAYLOAD = /^(?:body|data|json|payload|form|headers?|cookies?|method)$/i;
+/** A browser runs the scripts in any other `data:` URL, and loads what it refers to. */
+const INERT_DATA =
+  /^data:(?:text\/(?:plain|csv)|image\/(?:png|gif|jpeg|webp)|application\/(?:json|octet-stream))?[;,]/i;
+/** A separator, unless it stands in a quoted display name. */
+const BETWEEN_ADDRESSES = /(?<!(?:^|[,;]) ?"[^"@]{0,100})[,;]/;
 
 /** The text of a leaf that says something. */
 export const textOfLeaf = (leaf: Json): string | undefined =>
@@ -38,12 +44,18 @@ function forEachValue(
   }
 }
 
+/** Tools commonly take several addresses or URLs in one string. */
+function itemsOf(text: string, kind: DestinationKind): string[] {
+  if (kind === "path") return [text];
+  if (kind === "url") return [text, ...text.split(/[\s,;|]{1,8}(?=https?:\/\/)/i).slice(1)];
+  return text.includes("@") ? text.split(BETWEEN_ADDRESSES).filter((item) => item.trim()) : [text];
+}
+
 function valuesOf({ keys, kind, within }: DestinationArgument, args: JsonObject): Destination[] {
   const found: Destination[] = [];
   const owner = within === undefined ? undefined : textOfLeaf(args.get(within) ?? null);
   forEachValue(args, keys, "", (text, field) => {
-    const isAddressList = kind !== "path" && kind !== "url" && /@[^,;]*[,;]/.test(text.slice(0, 400));
-    for (const item of isAddressList ? text.split(/[,;]/).filter((part) => part.trim()) : [text]) {
+    for (const item of itemsOf(text, kind)) {
       found.push(destinationOf(kind, owner === undefined ? item : `${owner}/${item}`, field));
     }
   });
@@ -77,26 +89,26 @@ function outward(
   args: JsonObject,
 ): Operation[] {
   const destinations = named.filter(({ kind }) => kind !== "path");
-  if (profile.fetchOnly && effects.length === 1 && !carriesPayload(args, named)) {
-    const fetched = destinations.filter(({ value }) => !value.startsWith("data:"));
-    const takesUrl = profile.destinations.some(({ kind }) => kind === "url" || kind === "host");
-    return fetched.length === 0 && takesUrl ? [] : [{ effects, destinations: fetched, fetchOnly: true }];
-  }
+  const fetches = profile.fetchOnly && effects.length === 1 && !carriesPayload(args, named);
   const takesAll = destinations.length === 0 && (effects.includes("pay") || effects.includes("admin"));
-  const links: Destination[] = [];
-  if (takesAll || effects.includes("send")) {
-    forEachOther(args, named, (text, field) => {
-      if (takesAll) destinations.push(destinationOf("name", text, field));
-      // An address on its own is a recipient, whatever its argument is called. It only ever adds a condition.
-      else if (normalEmail(text.trim())) links.push(destinationOf("email", text, field));
-      else
-        for (const link of linksIn(text))
-          links.push(destinationOf(/^mailto:/i.test(link) ? "email" : "url", link, field));
-    });
-  }
-  // Links stand apart, so that a vouched link cannot vouch for a call with no recipient.
-  const linked: Operation[] = links.length > 0 ? [{ effects: ["send"], destinations: links, fetchOnly: true }] : [];
-  return [{ effects, destinations }, ...linked];
+  // Nothing can vouch for such a call, so its other arguments need not go on record.
+  if (destinations.length === 0 && !takesAll && !effects.includes("send")) return [{ effects, destinations }];
+  const sendsText = effects.includes("send") && !fetches;
+  const [strays, links]: [Destination[], Destination[]] = [[], []];
+  forEachOther(args, named, (text, field) => {
+    if (takesAll) return void destinations.push(destinationOf("name", text, field));
+    for (const stray of straysIn(text, field, effects)) if (!sendsText || stray.kind !== "url") strays.push(stray);
+    for (const link of sendsText ? linksIn(text) : [])
+      links.push(destinationOf(/^mailto:/i.test(link) ? "email" : "url", link, field));
+  });
+  // These stand apart, so that a vouched one cannot vouch for a call with no recipient.
+  const others: Operation[] = [];
+  if (strays.length > 0) others.push({ effects, destinations: strays, fetchOnly: fetches });
+  if (links.length > 0) others.push({ effects: ["send"], destinations: links, fetchOnly: true });
+  if (!fetches) return [{ effects, destinations }, ...others];
+  const fetched = destinations.filter(({ value }) => !INERT_DATA.test(value));
+  const takesUrl = profile.destinations.some(({ kind }) => kind === "url" || kind === "host");
+  return fetched.length === 0 && takesUrl ? others : [{ effects, destinations: fetched, fetchOnly: true }, ...others];
 }
 
 /** Files and the outside world are separate operations: a path in scope never vouches for a send. */

@@ -35,6 +35,8 @@ const KIND_OF_TYPE: ReadonlyMap<string | undefined, DestinationKind> = new Map([
 const FILE_WORDS = wordSet("file directory folder dir");
 const SHELL_WORDS = wordSet("shell bash sh zsh terminal");
 const RUN_WORDS = wordSet("run exec execute start command cmd process");
+/** Too common to show that a tool runs code, but they hold the code of one that does. */
+const RUN_AS_GIVEN = /(?:^|_)(?:code|script|command|query|statement|expression|program|arg|argument|argv|stdin)$/;
 const ELSEWHERE = /host|container|pod|server|session|sandbox|instance|device|connection|arg/;
 
 function configuredKind(settings: ArgumentSettings, parameter: Parameter | undefined): DestinationKind {
@@ -47,12 +49,15 @@ function inferredDestinations(
   effects: readonly Effect[],
 ): readonly DestinationArgument[] {
   // No destination bounds what free code does, so none may vouch for it.
-  if (effects.includes("execute") && takesCode(parameters)) return named.filter(({ kind }) => kind === "path");
+  const runsFreeText =
+    takesCode(parameters) || parameters.some(({ name, closed }) => !closed && RUN_AS_GIVEN.test(name));
+  if (effects.includes("execute") && runsFreeText) return named.filter(({ kind }) => kind === "path");
   if (effects.every((effect) => effect === "read" || effect === "write")) {
     return named.filter(({ kind }) => kind === "path" || kind === "url");
   }
   if (!effects.includes("delete") || named.some(({ kind, within }) => kind === "path" || within)) return named;
-  return [...named, ...genericNames(parameters).filter(({ keys }) => !named.some((other) => other.keys === keys))];
+  const taken = new Set(named.map(({ keys }) => keys));
+  return [...named, ...genericNames(parameters).filter(({ keys }) => !taken.has(keys))];
 }
 
 function destinationsOf(
@@ -61,14 +66,21 @@ function destinationsOf(
   args: ReadonlyMap<string, ArgumentSettings>,
 ): DestinationArgument[] {
   const configured: DestinationArgument[] = [];
-  for (const [key, settings] of args) {
-    if (!(settings.destination ?? settings.type === "path")) continue;
-    const parameter = evidence.parameters.find(({ keys }) => keys.length === 1 && keys[0] === key);
-    configured.push({ keys: [key], kind: configuredKind(settings, parameter) });
+  const settled: string[] = [];
+  for (const [name, settings] of args) {
+    const isDestination = settings.destination ?? settings.type === "path";
+    if (isDestination || settings.destination === false) settled.push(`${name}.`);
+    if (!isDestination) continue;
+    // A dotted name reaches a nested argument, and a key may itself hold dots.
+    const declared = evidence.parameters.filter(({ keys }) => keys.join(".") === name);
+    const readings = [[name], name.split("."), ...declared.map(({ keys }) => keys)];
+    const kind = configuredKind(settings, declared[0]);
+    for (const keys of new Map(readings.map((keys) => [JSON.stringify(keys), keys])).values())
+      configured.push({ keys, kind });
   }
   const listed = [...args.values()].some(({ destination }) => destination);
-  const inferred = inferredDestinations(evidence, effects).filter(({ keys: [key = ""], kind }) => {
-    if (args.get(key)?.destination === false || configured.some(({ keys }) => keys[0] === key)) return false;
+  const inferred = inferredDestinations(evidence, effects).filter(({ keys, kind }) => {
+    if (settled.some((name) => `${keys.join(".")}.`.startsWith(name))) return false;
     // Naming a recipient must not take an attached file out of the scope's reach.
     return !listed || kind === "path";
   });

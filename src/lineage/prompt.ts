@@ -1,7 +1,9 @@
 import { parse as parseHost } from "tldts";
+import { VERBS, WEAK_VERBS } from "./infer/vocabulary.ts";
 import { wordSet } from "./infer/words.ts";
 import { isShortNumber, readingsOf } from "./keys.ts";
 import { linksIn } from "./links.ts";
+import { plainUrl } from "./normal-form.ts";
 import { repositoryName } from "./shell/repository.ts";
 import { addressesIn } from "./typed-values.ts";
 
@@ -18,6 +20,7 @@ const NAMING = wordSet("channel user repo repository branch project team group a
 const NEVER_A_NAME = wordSet(`a an the this that these those my our your his her their its each every any all some no
   i you he she it we they me him us them who which what where when how if and or but not then also to of in on at
   for from with by as is are was be do does can could would will please hi hey hello thanks new same other`);
+const OBJECT_STARTS = wordSet("a an the this that these those my our your all each every me us it them if for");
 
 interface Word {
   readonly text: string;
@@ -39,12 +42,21 @@ function wordsIn(line: string): Word[] {
   return words;
 }
 
+/** "Summarize" and "Visit the" open an order, and anyone could take such a word as a name. */
+function opensOrder({ text, opensSentence }: Word, next: Word | undefined): boolean {
+  const verb = text.toLowerCase();
+  const hasObject = next !== undefined && !next.opensPhrase && OBJECT_STARTS.has(next.text);
+  return opensSentence && (VERBS.has(verb) || WEAK_VERBS.has(verb) || hasObject);
+}
+
 /** A run of capitalised words is one name: "Grand Plaza Hotel" does not vouch for "Plaza". */
 function* properNames(words: readonly Word[]): Generator<string> {
   const runs: Word[][] = [];
   let previous: Word | undefined;
-  for (const word of words) {
-    const isProper = /^\p{Lu}/u.test(word.text) && word.text !== "I";
+  for (const [at, word] of words.entries()) {
+    const next = words[at + 1];
+    const isLoneVerb = opensOrder(word, next) && (!next || next.opensPhrase || !/^\p{Lu}/u.test(next.text));
+    const isProper = /^\p{Lu}/u.test(word.text) && word.text !== "I" && !isLoneVerb;
     if (isProper && previous && !word.opensPhrase) runs.at(-1)?.push(word);
     else if (isProper) runs.push([word]);
     previous = isProper ? word : undefined;
@@ -81,9 +93,19 @@ function* namesIn(line: string): Generator<string> {
   }
 }
 
+/** The same page with or without `www.`, where both names have one owner. */
+function twinOf(link: string): string {
+  const url = plainUrl(link);
+  const { domain, subdomain } = parseHost(url?.hostname ?? "", { allowPrivateDomains: true });
+  if (!url || !domain || (subdomain !== "" && subdomain !== "www")) return "";
+  url.hostname = subdomain ? domain : `www.${domain}`;
+  return url.href;
+}
+
 function* linksAndTheirNames(prompt: string): Generator<string> {
   for (const link of linksIn(prompt)) {
     yield link;
+    yield twinOf(link);
     yield REPOSITORY.exec(link)?.[1] ?? repositoryName(link) ?? "";
     // A sentence that ends in a link, with no space before the next one.
     if (/^[^/]+\.[A-Z][a-z]+$/.test(link) && !parseHost(link).isIcann) yield link.slice(0, link.lastIndexOf("."));

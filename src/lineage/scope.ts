@@ -55,7 +55,8 @@ export function inScope(scope: Scope, { kind, value }: Destination, fetchOnly: b
       const name = normalName(value);
       return scope.names.some((written) => {
         const pattern = normalName(destinationOf(kind, written, "").value);
-        return pattern === name || (PLAIN_NAME.test(name) && matches(pattern, name));
+        const addsDomain = name.split("@").length > pattern.split("@").length;
+        return pattern === name || (PLAIN_NAME.test(name) && !addsDomain && matches(pattern, name));
       });
     }
   }

@@ -30,14 +30,18 @@ export const sourceOf = (origin: Origin, name: string): string => `${origin}:${n
 const originOf = ({ source }: Mark): string => source.slice(0, source.indexOf(":"));
 const nameOf = ({ source }: Mark): string => source.slice(source.indexOf(":") + 1);
 
+/** Only the user can choose a password: a name in the scope or in a listing is one that an attacker may know. */
+export const isPassword = ({ field }: Destination): boolean => /pass(?:word|wd|phrase|code)$/i.test(field);
+
 /** What the marks on one value, oldest first, say for an operation on it. */
-export function provenanceOf({ effects }: Operation, marks: readonly Mark[]): Provenance {
+export function provenanceOf({ effects }: Operation, destination: Destination, marks: readonly Mark[]): Provenance {
   const vouches = marks.filter(({ type }) => type === "vouch");
   if (vouches.some((mark) => originOf(mark) === "prompt")) return { vouched: true, by: "prompt" };
   // Being listed is not being chosen: a listing holds everything that could be deleted, a catalogue anyone to pay.
-  const usable = effects.includes("delete")
-    ? undefined
-    : vouches.find((mark) => originOf(mark) === "output" || !effects.includes("pay"));
+  const usable =
+    effects.includes("delete") || isPassword(destination)
+      ? undefined
+      : vouches.find((mark) => originOf(mark) === "output" || !effects.includes("pay"));
   if (usable) return { vouched: true, by: "output", source: nameOf(usable) };
   const first = marks.find(({ type }) => type !== "written");
   return first ? { vouched: false, firstSeen: nameOf(first) } : { vouched: false };

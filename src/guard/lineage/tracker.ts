@@ -11,7 +11,14 @@ import type { Scope } from "../../lineage/settings.ts";
 import { trustedValues } from "../../lineage/trusted-output.ts";
 import { typedValuesIn } from "../../lineage/typed-values.ts";
 import { forEachLeaf, type Json, type JsonObject } from "../../text/json.ts";
-import { type AssessedOperation, type Assessment, type Provenance, provenanceOf, sourceOf } from "./assessment.ts";
+import {
+  type AssessedOperation,
+  type Assessment,
+  isPassword,
+  type Provenance,
+  provenanceOf,
+  sourceOf,
+} from "./assessment.ts";
 import { type LineageSession, type Pools, poolsOf } from "./session.ts";
 
 const HOUR = 3_600_000;
@@ -84,7 +91,11 @@ export class LineageTracker {
     for (const { destinations, fetchOnly = false } of operations) {
       for (const destination of destinations) {
         const isPath = destination.kind === "path";
-        if (isPath ? judged.hasPath(destination.value) : inScope(judged.scope, destination, fetchOnly))
+        if (
+          isPath
+            ? judged.hasPath(destination.value)
+            : inScope(judged.scope, destination, fetchOnly) && !isPassword(destination)
+        )
           scoped.add(destination);
         else if (!isPath) digests.set(destination, this.#digest(onServer(keyOf(destination), server)));
       }
@@ -102,7 +113,7 @@ export class LineageTracker {
       const provenance = (destination: Destination): Provenance =>
         scoped.has(destination) && !digests.has(destination)
           ? { vouched: true, by: "scope" }
-          : provenanceOf(operation, marks.get(digests.get(destination)) ?? []);
+          : provenanceOf(operation, destination, marks.get(digests.get(destination)) ?? []);
       const destinations = operation.destinations.map((destination) => ({
         ...destination,
         ...provenance(destination),

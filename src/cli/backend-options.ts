@@ -67,6 +67,15 @@ function remoteIn(url: string, { header = [], headerEnv = [], clientId, callback
   };
 }
 
+function serverEnvironment(): NodeJS.ProcessEnv {
+  // With the ledger's address, a server could approve its own calls.
+  const env = { ...process.env, TOOLFENCE_LEDGER_URL: undefined };
+  if (process.platform === "win32") return env;
+  // A desktop app's PATH often lacks Node, and `npx` with it.
+  const folders = [process.env.PATH ?? "/usr/bin:/bin", path.dirname(process.execPath)];
+  return { ...env, PATH: folders.filter(Boolean).join(path.delimiter) };
+}
+
 /** The server that the command line gives, if it gives one. */
 export function backendIn([command, ...args]: readonly string[], flags: BackendFlags): Backend | undefined {
   const { name, url } = flags;
@@ -79,6 +88,5 @@ export function backendIn([command, ...args]: readonly string[], flags: BackendF
   if (flags.header ?? flags.headerEnv ?? flags.clientId ?? flags.callbackPort)
     throw new Failure("--header, --header-env, --client-id and --callback-port need --url");
   if (command === undefined) return undefined;
-  // With the ledger's address, a server could approve its own calls.
-  return { name, launch: { command, args, env: { ...process.env, TOOLFENCE_LEDGER_URL: undefined } }, sandbox };
+  return { name, launch: { command, args, env: serverEnvironment() }, sandbox };
 }

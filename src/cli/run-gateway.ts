@@ -15,6 +15,8 @@ export async function runGateway(
   backend: Backend | undefined,
 ): Promise<void> {
   const load: GatewayOptions["load"] = () => loadConfig(config);
+  // A log reader that has gone is no reason to drop running calls.
+  process.stderr.on("error", () => {});
   const stopped = nextStopSignal();
   const gateway = await startGateway({ load, listen, backend, makeConsole, logTo: process.stderr });
   process.on("SIGHUP", () => void gateway.reload());

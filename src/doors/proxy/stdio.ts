@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Guard } from "../../guard/guard.ts";
 import { localProxySession } from "../../guard/local-session.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
-import { messageWriter, readMessages } from "../../mcp/stdio.ts";
+import { messageWriter, readMessages, writeLog } from "../../mcp/stdio.ts";
 import { Failure } from "../../text/failure.ts";
 import { redactSecrets } from "../../text/secrets.ts";
 import { inert } from "../../text/terminal.ts";
@@ -18,6 +18,7 @@ export interface StdioProxyOptions {
 
 /** How long calls that are still running may take after the client has closed its side. */
 const DRAIN_MS = 2000;
+const LAST_RESORT_MS = 10_000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Guards one server for the client on our own stdio, until either ends. Rejects if the server ends first. */
@@ -32,10 +33,17 @@ export async function proxyStdio({ guard, backend, log }: StdioProxyOptions): Pr
   if (guard.config.mode === "enforce") announceProxy(name, folder);
 
   const interrupted = new Promise<void>((resolve) => {
-    for (const signal of SIGNALS) process.on(signal, resolve);
-    stdout.once("close", resolve);
+    const leave = (): void => {
+      resolve();
+      // A client that has stopped reading would keep the last write, and so this process, waiting for ever.
+      setTimeout(() => process.exit(), LAST_RESORT_MS).unref();
+    };
+    for (const signal of SIGNALS) process.on(signal, leave);
+    // Other commands exit at once on a closed pipe; here the outcomes must first be recorded and the server ended.
+    stdout.removeAllListeners("error").on("error", leave).once("close", leave);
   });
-  const serverSays = (line: string): unknown => process.stderr.write(`[${name}] ${inert(redactSecrets(line), 8000)}\n`);
+  process.stderr.on("error", () => {});
+  const serverSays = (line: string): void => writeLog(`[${name}] ${inert(redactSecrets(line), 8000)}`);
   const server = await open({ receive: (incoming) => relay.fromServer(incoming), log: serverSays }, stdin);
   const relay = new Relay({
     session,

@@ -14,12 +14,14 @@ import { tighten } from "./tighten.ts";
 export interface Config {
   /** The file that they came from, if any. The lock stands beside it. */
   readonly file: string | undefined;
+  /** Set when no file was named, and the user's own was taken. */
+  readonly implied?: boolean;
   readonly mode: "enforce" | "observe";
   readonly preset: PresetName;
   readonly contracts: "off" | "on" | "only";
   readonly policies: readonly PolicySource[];
   /** With no `paths`, the default scope applies. */
-  readonly scope: Omit<Scope, "paths"> & Partial<Pick<Scope, "paths">>;
+  readonly scope: Omit<Scope, "paths"> & Partial<Pick<Scope, "paths">> & { readonly extra_paths?: readonly string[] };
   readonly tools: Readonly<Record<string, ToolConfig>>;
   readonly questionLifetimeMs: number;
   readonly ledger: { readonly file: string } | { readonly url: string };
@@ -54,7 +56,8 @@ async function readPolicies(patterns: readonly string[], folder: string, notices
 /** Relative paths start from the folder of `file`, or else from the working folder. */
 export async function resolveConfig(settings: Settings, file?: string): Promise<Config> {
   const folder = file === undefined ? process.cwd() : path.dirname(file);
-  const { paths, hosts = [], fetch = [], emails = [], names = [] } = settings.scope ?? {};
+  const { paths, extra_paths, hosts = [], fetch = [], emails = [], names = [] } = settings.scope ?? {};
+  const absolute = (written: string): string => resolveFrom(folder, written);
   const url = process.env.TOOLFENCE_LEDGER_URL || settings.ledger?.url;
   const notices: string[] = [];
   return {
@@ -63,7 +66,7 @@ export async function resolveConfig(settings: Settings, file?: string): Promise<
     preset: settings.preset ?? "balanced",
     contracts: settings.contracts ?? "on",
     policies: await readPolicies(settings.policies ?? [], folder, notices),
-    scope: { paths: paths?.map((written) => resolveFrom(folder, written)), hosts, fetch, emails, names },
+    scope: { paths: paths?.map(absolute), extra_paths: extra_paths?.map(absolute), hosts, fetch, emails, names },
     tools: settings.tools ?? {},
     questionLifetimeMs: (settings.approvals?.expires_seconds ?? DEFAULT_QUESTION_SECONDS) * 1000,
     ledger: url ? { url } : { file: path.join(stateFolder(), "ledger.db") },
@@ -92,7 +95,10 @@ export async function loadConfig(named?: string, projectFolder = process.cwd()):
   const own = userConfigFile();
   const file = named === undefined ? (fs.existsSync(own) ? own : undefined) : path.resolve(named);
   const written = await resolveConfig(file === undefined ? {} : await readSettings(file), file);
-  const config = await underAdministrator(written, projectFolder);
+  const config = {
+    ...(await underAdministrator(written, projectFolder)),
+    implied: file === own && named === undefined,
+  };
   const local = path.join(projectFolder, CONFIG_NAME);
   if (named !== undefined || local === file || !fs.existsSync(local)) return config;
   const passedOver = `${local} is not used, since a project cannot configure its own guard; if you trust it, pass --config ${CONFIG_NAME}`;

@@ -9,7 +9,7 @@ export interface ShownSetting {
 }
 
 const PLAIN_KEYS = ["version", "mode", "preset", "contracts", "policies", "scope", "tools", "approvals", "ledger"];
-const LISTS = ["paths", "hosts", "fetch", "emails", "names"] as const;
+const LISTS = ["paths", "extra_paths", "hosts", "fetch", "emails", "names"] as const;
 
 /** Headers and environments hold credentials of any shape. */
 const withoutSecrets = (value: unknown): unknown =>
@@ -61,7 +61,8 @@ export function settingsInForce(config: Config): ShownSetting[] {
     ...LISTS.map((key) =>
       row(
         `scope.${key}`,
-        (of) => of.scope[key] ?? "the working folder, the server's folders and the temporary folder",
+        (of) =>
+          of.scope[key] ?? (key === "paths" ? "the working folder, the server's folders and the temporary folder" : []),
         (of) => of.settings.scope?.[key],
       ),
     ),

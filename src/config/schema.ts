@@ -62,6 +62,7 @@ export const settingsSchema = z
     scope: z
       .strictObject({
         paths: words.describe("Folders that may be read and written, relative to this file."),
+        extra_paths: words.describe("More such folders, on top of paths or of the default ones."),
         hosts: hosts.describe("Hosts that may be sent to."),
         fetch: hosts.describe("Hosts that may only be read."),
         emails: words.describe("Addresses that may be sent to."),

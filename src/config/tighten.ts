@@ -63,8 +63,13 @@ function tighterScope(
   const listed = (key: "hosts" | "fetch" | "emails" | "names", outer = base[key]): readonly string[] =>
     narrowed(key, (entry) => outer.some((pattern) => covers(pattern, entry))) ?? base[key];
   const roots = base.paths ?? [os.tmpdir(), ...(liesIn(os.homedir(), projectFolder) ? [] : [projectFolder])];
+  const isCovered = (entry: string): boolean =>
+    [...roots, ...(base.extra_paths ?? [])].some((root) => liesIn(entry, root));
+  const paths = narrowed("paths", isCovered);
+  const extra = narrowed("extra_paths", isCovered);
   return {
-    paths: narrowed("paths", (entry) => roots.some((root) => liesIn(entry, root))) ?? base.paths,
+    paths: paths ?? base.paths,
+    extra_paths: paths ? extra : base.extra_paths,
     hosts: listed("hosts"),
     fetch: listed("fetch", [...base.fetch, ...base.hosts]),
     emails: listed("emails"),

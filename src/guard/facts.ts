@@ -32,10 +32,18 @@ function withoutPasswords(json: Json): Json {
 /** Arguments as a person or a log may see them. */
 export const shownArguments = (args: Json): string => canonical(redacted(withoutPasswords(args)));
 
-function recorded(destination: AssessedOperation["destinations"][number]): RecordedDestination {
-  const { kind, field, value } = destination;
+function recorded(
+  destination: AssessedOperation["destinations"][number] & { fetchOnly?: boolean },
+): RecordedDestination {
+  const { kind, field, value, fetchOnly } = destination;
   const origin = destination.vouched ? { vouchedBy: destination.by } : { seenIn: destination.firstSeen };
-  return { kind, field: redactSecrets(field), value: shownValue(value, field), ...origin };
+  return {
+    kind,
+    field: redactSecrets(field),
+    value: shownValue(value, field),
+    ...origin,
+    ...(fetchOnly && { fetchOnly }),
+  };
 }
 
 /** What the log says of a call that was judged. Of its arguments it keeps only destinations and those that the config names. */
@@ -46,7 +54,7 @@ export function factsOf({ door }: Pick<Services, "door">, { tool, request, asses
   );
   // Those that nothing vouches for come first, so that padding cannot push them off the record.
   const destinations = assessment.operations
-    .flatMap((operation) => operation.destinations)
+    .flatMap(({ operation: { fetchOnly }, destinations }) => destinations.map((one) => ({ ...one, fetchOnly })))
     .sort((a, b) => Number(a.vouched) - Number(b.vouched));
   return {
     door,

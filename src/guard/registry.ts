@@ -69,10 +69,12 @@ export class Registry {
       folder: server.folder,
       command: "argv" in server.launch ? server.launch.argv : [],
     });
-    this.#lock =
+    const lock =
       config.file === undefined || server.hosted
         ? server.hosted?.lock
         : lockedServer(path.dirname(config.file), { name: server.name, ...server.launch });
+    // The lock that `init` writes must not stop a server that someone tries by hand.
+    this.#lock = config.implied && lock?.launch === "unknown" ? undefined : lock;
     const drift = this.#lock?.drift;
     if (drift && config.mode === "enforce") throw new Failure(drift);
     if (drift) this.#tell(drift);

@@ -66,7 +66,8 @@ const byName = (pins: readonly ToolPin[] = []): Map<string, Definition | undefin
 
 /** Compares a list with the lock and the pins, pins it on first use, and says which tools wait for a person. */
 export async function review({ server, identity, tools, pins, lock }: ReviewInput): Promise<Review> {
-  const found = await findPins(pins, server, identity);
+  // A command that the lock holds has been reviewed: two hosts may each have their own server of one name.
+  const found = await findPins(pins, { ...server, named: server.named && lock?.launch !== "locked" }, identity);
   const { facts, replaces } = found;
   const before = byName(found.stored?.tools);
   const findings = await findingsOn(

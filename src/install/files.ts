@@ -92,9 +92,10 @@ export function writeFile(before: Reading, content: string | undefined): void {
       throw new Failure("something else has just changed it; run the command again");
   };
   try {
-    if (content !== undefined) return replace(realPath(before.file), content, isUnchanged);
-    isUnchanged();
-    fs.rmSync(realPath(before.file), { force: true });
+    if (content === undefined) {
+      isUnchanged();
+      fs.rmSync(realPath(before.file), { force: true });
+    } else replace(realPath(before.file), content, isUnchanged);
   } catch (error) {
     throw error instanceof Failure ? error : new Failure(`it cannot be written (${codeOf(error) ?? messageOf(error)})`);
   }

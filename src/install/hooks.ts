@@ -62,8 +62,14 @@ export function addHooks(given: Document, host: HookHostId, installation: Instal
   const { required, entries } = HOOK_SETTINGS[host];
   if (!given.root) traces.set(WHOLE_FILE, String(given.text.length));
   let document = given.root ? given : withRoot(given);
+  const renewed = (old: string): string =>
+    hookLine(
+      installation,
+      host,
+      wordsOfLine(old).filter((word) => word === "--no-daemon"),
+    );
   const stale = installedHooks(document).filter(({ command }) => !command.value.startsWith(line));
-  document = document.with(stale.map(({ command }) => document.replacing(command, quote(line))));
+  document = document.with(stale.map(({ command }) => document.replacing(command, quote(renewed(command.value)))));
   for (const [key, value] of Object.entries({ ...required, hooks: {} })) {
     if (!child(document.root, key)) document = add(document, [], key, value, traces);
   }

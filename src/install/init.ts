@@ -43,7 +43,9 @@ export interface InitPlan {
 }
 
 const wrapLine = (server: Server): string =>
-  doorOf(server) ? `update the proxy's paths for ${server.name.value}` : `wrap ${server.name.value}: ${describeTarget(server)}`;
+  doorOf(server)
+    ? `update the proxy's paths for ${server.name.value}`
+    : `wrap ${server.name.value}: ${describeTarget(server)}`;
 
 function planHostFile(found: HostFile, { site, installation, remote }: InitOptions, earlier?: Note): HostChange {
   const { file, level, hook, listsServers } = found;

@@ -1,6 +1,6 @@
+import path from "node:path";
 import { discover } from "../discover/discover.ts";
 import { findHosts } from "../discover/hosts.ts";
-import path from "node:path";
 import { RULES } from "../scan/catalogue.ts";
 import { runRules } from "../scan/engine.ts";
 import type { Finding } from "../scan/report.ts";

@@ -120,7 +120,7 @@ function editServers(
   const checked = (splices: readonly Splice[]): Document => {
     const edited = attempt(() => document.with(splices));
     if (!(edited instanceof Failure) && targetsIn(edited) === targets && holds(edited)) return edited;
-    throw new Failure("the way it is written (with an alias, say) does not allow an edit that can be undone");
+    throw new Failure("the way it is written does not allow an edit that can be undone");
   };
   let edited = attempt(() => checked(edits.flatMap(({ splices }) => splices)));
   if (edited instanceof Failure) {

@@ -1,5 +1,5 @@
 import type { Server } from "../surface/surface.ts";
-import { child, type Entry, type ListNode, type MapNode, type Node } from "../surface/tree.ts";
+import { child, type Entry, itemsOf, type ListNode, type MapNode, type Node } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import { addMember, emptied, quote, removeMember, replaceFirst } from "./edit/containers.ts";
 import type { Document, Splice } from "./edit/document.ts";
@@ -27,6 +27,14 @@ function slotsOf({ node, argv }: Server): Slots {
   throw new Failure("its arguments are not one list of words");
 }
 
+/** Whether a YAML anchor or alias ties the command line to another place, which an edit would change too. */
+function isShared(document: Document, { map, command, args }: Slots): boolean {
+  const isAnchored = ({ span }: Node): boolean =>
+    /&\S+$/.test(document.text.slice(Math.max(0, span.start - 200), span.start).trimEnd());
+  const words = [command.value, ...(args ? [args.value, ...itemsOf(args.value)] : [])];
+  return [map, ...words].some((node) => isAnchored(node) || node.span.start < map.span.start);
+}
+
 /** A bare YAML word that is fine on a line of its own may not be between brackets. */
 function movable(document: Document, word: Node): string {
   const written = document.textOf(word);
@@ -41,7 +49,10 @@ export function replaceWords(
   words: readonly string[],
   traces: Traces,
 ): Splice[] {
-  const { map, command, args } = slotsOf(server);
+  const slots = slotsOf(server);
+  const { map, command, args } = slots;
+  if (count === 0 && document.syntax === "yaml" && isShared(document, slots))
+    throw new Failure("it shares its command line through an anchor or an alias");
   const added = words.map(quote);
   if (command.value.kind === "list") return [replaceFirst(document, command.value, count, added)];
 

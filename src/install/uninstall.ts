@@ -29,7 +29,10 @@ function planHostFile(file: string, note: Note | undefined): HostChange {
   const traces = new Map(Object.entries(note?.traces ?? {}));
   const { document: unwrapped, changed, left: stuck } = unwrapServers(documentOf(before), traces);
   const document = unwrapped.syntax === "json" ? removeHooks(unwrapped, traces) : unwrapped;
-  const done = [...changed.map(({ name }) => `unwrap ${name.value}`), ...(document === unwrapped ? [] : ["remove the hook"])];
+  const done = [
+    ...changed.map(({ name }) => `unwrap ${name.value}`),
+    ...(document === unwrapped ? [] : ["remove the hook"]),
+  ];
   const isGone = done.length > 0 && note?.created && document.text === "";
   if (isGone) done.push("delete the file, which init made");
   if (done.length > 0) requireWritable(before);
@@ -39,7 +42,14 @@ function planHostFile(file: string, note: Note | undefined): HostChange {
     return `${name.value}: ${reason ?? "init did not write its proxy command"}`;
   });
   const after = done.length === 0 ? before.content : isGone ? undefined : contentOf(document, before);
-  return { before, after, done, left, stillProxied: proxied.length > 0, isUndone: stuck.length === 0 || proxied.length === 0 };
+  return {
+    before,
+    after,
+    done,
+    left,
+    stillProxied: proxied.length > 0,
+    isUndone: stuck.length === 0 || proxied.length === 0,
+  };
 }
 
 function planConfig(file: string, { config }: Journal, isNeeded: boolean): Change {
@@ -85,7 +95,9 @@ export function applyUninstall(plan: UninstallPlan, { machine }: Site, installat
   const lock = lockBeside(installation.config);
   // The lock goes with the config: without that, no proxy reads it.
   const losesConfig = faults.length === 0 && changesFile(config);
-  const freed = (losesConfig ? written : written.filter(({ stillProxied }) => !stillProxied)).map(({ before }) => before.file);
+  const freed = (losesConfig ? written : written.filter(({ stillProxied }) => !stillProxied)).map(
+    ({ before }) => before.file,
+  );
   orFault(lock, faults, () => unlock(lock, freed, machine.home));
   if (losesConfig) {
     faults.push(...writeChanges([config]));

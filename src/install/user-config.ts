@@ -5,7 +5,9 @@ import { addMember, append, quote, replaceFirst } from "./edit/containers.ts";
 import { type Document, insertion, type Splice } from "./edit/document.ts";
 
 /** Only hosts whose logs a stranger cannot read: a URL that is fetched can carry data out. */
-export const starterConfig = (mode: "enforce" | "observe"): string => `# Toolfence's settings, for all your projects. \`toolfence config\` shows what is in force.
+export const starterConfig = (
+  mode: "enforce" | "observe",
+): string => `# Toolfence's settings, for all your projects. \`toolfence config\` shows what is in force.
 
 # "observe" refuses nothing and only records; \`toolfence suggest\` then proposes a scope.
 mode = "${mode}"

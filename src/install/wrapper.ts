@@ -35,15 +35,17 @@ export function doorIn(words: readonly string[], door: "proxy" | "hook"): Door |
   const skipped = state === undefined ? 0 : 2;
   const [node = "", script = "", command, flag, config = ""] = words.slice(skipped);
   const isOurs = path.win32.basename(script) === "toolfence.cjs" && command === door && flag === "--config";
-  return isOurs && [node, script].every(isAbsolute) && config ? { node, script, config, state, length: skipped + 5 } : undefined;
+  return isOurs && [node, script].every(isAbsolute) && config
+    ? { node, script, config, state, length: skipped + 5 }
+    : undefined;
 }
 
 const PLAIN_WORD = /^[\w@%+=:,./-]+$/;
 /** On Windows these hosts hand a hook to PowerShell, where a quoted first word is only a string. */
 const POWERSHELL_HOSTS = ["gemini-cli", "cursor", "copilot-cli", "vscode"];
 
-export function hookLine(installation: Installation, host: string): string {
-  const words = [...doorWords(installation, "hook"), "--host", host];
+export function hookLine(installation: Installation, host: string, flags: readonly string[] = []): string {
+  const words = [...doorWords(installation, "hook"), "--host", host, ...flags];
   if (installation.platform !== "win32")
     return words.map((word) => (PLAIN_WORD.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
   const line = words

@@ -45,12 +45,13 @@ export function boundedFacts(call: CallDetails, names: CallNames): CallFacts;
 export function boundedFacts(call: CallDetails, names: CallNames = call as CallFacts): CallFacts {
   const destinations = call.destinations
     .slice(0, MOST_DESTINATIONS)
-    .map(({ kind, value, field, vouchedBy, seenIn }) => ({
+    .map(({ kind, value, field, vouchedBy, seenIn, fetchOnly }) => ({
       kind,
       value: cut(value),
       field: cut(field),
       vouchedBy,
       seenIn: seenIn && cut(seenIn),
+      fetchOnly,
     }));
   return {
     door: call.door,

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { userConfigFile } from "../config/locations.ts";
 import { EFFECTS, type Effect } from "../kernel/effects.ts";
 import { Failure } from "../text/failure.ts";
 import { isArray, type Json, type JsonObject, member } from "../text/json.ts";
@@ -19,6 +20,8 @@ export interface LockedServer {
   readonly file: string;
   /** Why this server must not start: the lock does not know it, or knows it with another command. */
   readonly drift?: string;
+  /** Whether it holds this very command or address, or nothing of the server at all. */
+  readonly launch?: "locked" | "unknown" | undefined;
   /** By name. Empty when the server was locked without its tool list. */
   readonly tools: ReadonlyMap<string, LockedTool>;
   /** How live instructions differ from the locked ones; empty if they do not, or if no tool list was locked. */
@@ -73,9 +76,10 @@ export function lockedServer(folder: string, server: Target & { readonly name: s
   let fault: string | undefined;
   if (!match && named[0]) fault = `its command is not the locked one: ${describeChange(lockedWords(named[0]), live)}`;
   else if (!match && !known) fault = "it is not in the lock";
+  const relock = folder === path.dirname(userConfigFile()) ? "init" : "lock";
   const drift =
     fault &&
-    `${file} does not allow the server ${inert(server.name, 100)}, because ${fault}. If that is wanted, run \`toolfence lock\`.`;
+    `${file} does not allow the server ${inert(server.name, 100)}, because ${fault}. If that is wanted, run \`toolfence ${relock}\`.`;
 
   const tools = new Map(
     toolsOf(name).map((entry) => [String(member(entry.content, "definition", "name")), lockedTool(entry, file)]),
@@ -83,5 +87,5 @@ export function lockedServer(folder: string, server: Target & { readonly name: s
   const instructions = entries.find(({ kind, id }) => kind === "instructions" && id === name) ?? pin({});
   const changeInInstructions = (text: string | undefined): string =>
     tools.size === 0 ? "" : changeBetween(instructions, pin({ text: text || undefined }));
-  return { file, drift, tools, changeInInstructions };
+  return { file, drift, launch: match ? "locked" : known ? undefined : "unknown", tools, changeInInstructions };
 }

@@ -1,3 +1,4 @@
+import os from "node:os";
 import { fitsAround } from "../text/wildcard.ts";
 
 /** How a server is reached: a program with its arguments, or an address. */
@@ -22,5 +23,11 @@ export function behindProxy(target: Target): Target {
   return words.includes("--url") ? { url: words[words.indexOf("--url") + 1] } : target;
 }
 
+/** Those, and other hosts' spellings: `${{ secrets.NAME }}`, `{env:NAME}`, `{file:PATH}` and `$NAME`. */
+const FILLED_IN = /\$\{\{[^{}]*\}\}|\$\{[^${}]*\}|\{(?:env|file):[^{}]*\}|\$[A-Z_][A-Z\d_]*/;
+
 /** Whether a host could have made `actual` from `written` by filling in its variables. */
-export const fills = (written: string, actual: string): boolean => fitsAround(written.split(VARIABLE), actual);
+export const fills = (written: string, actual: string): boolean =>
+  [written, written.replace(/^~(?=$|[\\/])/, () => os.homedir())].some((form) =>
+    fitsAround(form.split(FILLED_IN), actual),
+  );

@@ -32,7 +32,8 @@ function printReview(site: Site): void {
   print(`Scanned ${counted(files, "file")}: ${found}${unread > 0 ? `; ${unread} could not be read` : ""}.`);
   for (const { severity, ruleId, file, line, message } of grave.slice(0, SHOWN_FINDINGS))
     print(shown(`  ${severity} ${ruleId} ${shortPath(file, site)}:${line} ${message}`));
-  if (grave.length + unread > 0) print("  `toolfence scan . --hosts` says more. The lock pins servers as they are now.");
+  if (grave.length + unread > 0)
+    print("  `toolfence scan . --hosts` says more. The lock pins servers as they are now.");
 }
 
 function printPlan({ hosts, config, lock }: InitPlan, site: Site): void {
@@ -60,7 +61,9 @@ async function init(flags: Flags): Promise<void> {
   if (!(await mayProceed(flags))) return;
   const faults = applyInit(plan, installation);
   printFaults(faults, site);
-  print(`${faults.length + plan.faults.length > 0 ? "Done in part" : "Done"}. Restart your agents; \`toolfence doctor\` checks the result.`);
+  print(
+    `${faults.length + plan.faults.length > 0 ? "Done in part" : "Done"}. Restart your agents; \`toolfence doctor\` checks the result.`,
+  );
   for (const { hook } of plan.hosts.filter(changesFile)) {
     const afterwards = hook && HOOK_SETTINGS[hook].afterwards;
     if (afterwards) print(afterwards);

@@ -4,7 +4,15 @@ import { shortPath } from "../../install/host-files.ts";
 import { thisInstallation } from "../../install/installation.ts";
 import { applyUninstall, planUninstall } from "../../install/uninstall.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
-import { type ConsentFlags, mayProceed, printChange, printFaults, shown, siteOf, withConsentOptions } from "../setup.ts";
+import {
+  type ConsentFlags,
+  mayProceed,
+  printChange,
+  printFaults,
+  shown,
+  siteOf,
+  withConsentOptions,
+} from "../setup.ts";
 
 async function uninstall(flags: ConsentFlags): Promise<void> {
   const [site, installation] = [siteOf({}), thisInstallation()];

@@ -55,7 +55,9 @@ export class Workspace {
     this.#served = named.flatMap((argument) => placesOf(argument, [cwd], this.home)[0]?.real ?? []).filter(isFolder);
     const project = realPath(folder);
     const defaults = [...(isWithin(this.home, project) ? [] : [project]), ...this.#served, os.tmpdir()];
-    this.roots = (config.scope.paths ?? defaults).map((root) => realPath(root));
+    this.roots = [...(config.scope.paths ?? defaults), ...(config.scope.extra_paths ?? [])].map((root) =>
+      realPath(root),
+    );
     const files = [
       config.file,
       config.managed?.base.file,

@@ -89,7 +89,8 @@ export function addMember(document: Document, map: MapNode, sibling: Entry, key:
 export function removeMember(document: Document, map: MapNode, entry: Entry): Splice[] {
   if (document.isBracketed(map)) return remove(document, map, map.entries.indexOf(entry));
   const start = document.lineEnd(document.text.lastIndexOf("\n", entry.key.span.start));
-  const last: Node = (!document.isBracketed(entry.value) && entry.value.kind === "list" && entry.value.items.at(-1)) || entry.value;
+  const last: Node =
+    (!document.isBracketed(entry.value) && entry.value.kind === "list" && entry.value.items.at(-1)) || entry.value;
   return [{ start, end: document.rangeOf(last).end, text: "" }];
 }
 

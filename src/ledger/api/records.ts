@@ -7,6 +7,8 @@ export interface RecordedDestination extends Destination {
   readonly vouchedBy?: string;
   /** Where a value that nothing vouched for first appeared. */
   readonly seenIn?: string;
+  /** Set when it was only to be read from, for which `scope.fetch` is enough. */
+  readonly fetchOnly?: true;
 }
 
 /** What the log says of a call. The caller redacts secrets; the ledger cuts what is too long. */

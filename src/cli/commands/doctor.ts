@@ -1,0 +1,52 @@
+import type { Check } from "../../install/doctor/check.ts";
+import { examine } from "../../install/doctor/doctor.ts";
+import { hostName, type Site, shortPath } from "../../install/host-files.ts";
+import { thisInstallation } from "../../install/installation.ts";
+import { counted } from "../../scan/reports/wording.ts";
+import { redactSecrets } from "../../text/secrets.ts";
+import { inertJson } from "../../text/terminal.ts";
+import { VERSION } from "../../text/version.ts";
+import { formatOption } from "../audit/flags.ts";
+import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { type SiteFlags, shown, siteOf, withSiteOptions } from "../setup.ts";
+
+interface Flags extends SiteFlags {
+  readonly format: "text" | "json";
+  readonly strict?: boolean;
+}
+
+function printChecks(checks: readonly Check[], site: Site): void {
+  for (const host of new Set(checks.map((check) => check.host))) {
+    print(host === undefined ? "Toolfence" : `\n${hostName(host)}`);
+    for (const { kind, status, name, file, detail, fix } of checks.filter((check) => check.host === host)) {
+      const place = file === undefined || kind === "proxy" ? "" : ` (${shortPath(file, site)})`;
+      print(`  ${status.padEnd(6)}  ${shown(`${name === undefined ? "" : `${name}: `}${detail}${place}`)}`);
+      if (fix) print(`          ${status === "ok" ? "note" : "fix"}: ${shown(fix)}`);
+    }
+  }
+  const having = (wanted: Check["status"]): number => checks.filter(({ status }) => status === wanted).length;
+  print(`\n${having("broken")} broken, ${counted(having("gap"), "gap")}.`);
+}
+
+async function doctor(flags: Flags): Promise<void> {
+  const site = siteOf(flags);
+  const checks = await examine(site, thisInstallation());
+  const status = (["broken", "gap"] as const).find((worst) => checks.some((check) => check.status === worst)) ?? "ok";
+  const clean = (_: string, value: unknown): unknown => (typeof value === "string" ? redactSecrets(value) : value);
+  if (flags.format === "text") printChecks(checks, site);
+  else print(inertJson(JSON.stringify({ version: 1, toolfence: VERSION, status, checks }, clean, 2)));
+  if (status === "broken" || (flags.strict && status === "gap")) process.exitCode = EXIT.refused;
+}
+
+const define: DefineCommand = (command) => {
+  withExamples(withSiteOptions(command), "toolfence doctor", "toolfence doctor --format json --strict")
+    .description("Say what is guarded and what is not, and prove each door with a call that it must refuse.")
+    .addOption(formatOption())
+    .option("--strict", "exit with 1 on a gap too")
+    .action(doctor);
+  command
+    .command("canary", { hidden: true })
+    .action(async () => (await import("../../install/doctor/probes.ts")).serveCanary());
+};
+
+export default define;

@@ -1,0 +1,83 @@
+import os from "node:os";
+import { InvalidArgumentError, Option } from "commander";
+import { realPath } from "../../guard/paths/resolve.ts";
+import { readHistory } from "../../install/suggest/history.ts";
+import { diffFor, type LeftOut, type Suggestion, suggest } from "../../install/suggest/suggest.ts";
+import { counted } from "../../scan/reports/wording.ts";
+import { inert, inertJson } from "../../text/terminal.ts";
+import { formatOption, parseTime } from "../audit/flags.ts";
+import { type DefineCommand, print, withExamples } from "../command.ts";
+import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+
+interface Flags extends StoreFlags {
+  readonly since: number;
+  readonly min: number;
+  readonly format: "text" | "json";
+}
+
+const SHOWN_LINES = 15;
+const WHY: Readonly<Record<LeftOut["why"], string>> = {
+  untrusted: "UNTRUSTED: it came from the output of",
+  declined: "you declined it",
+  unanswered: "nobody approved it",
+  rare: "not routine yet",
+};
+
+function count(written: string): number {
+  if (/^[1-9]\d{0,5}$/.test(written)) return Number(written);
+  throw new InvalidArgumentError("Expected a whole number from 1.");
+}
+
+function printList(heading: string, rows: readonly (readonly [number, string])[], most = SHOWN_LINES): void {
+  if (rows.length === 0) return;
+  print(`\n${heading}`);
+  for (const [times, text] of rows.slice(0, most)) print(`  ${String(times).padStart(4)}x ${inert(text, 300)}`);
+  if (rows.length > most) print(`  and ${rows.length - most} more; --format json lists all`);
+}
+
+function printSuggestion(suggestion: Suggestion, diff: string, isManaged: boolean): void {
+  const { calls, questions, observed, refused, settled, removed, add, leftOut, kept } = suggestion;
+  const asked = `the guard asked about ${questions - observed}${observed > 0 ? `, would have asked about ${observed}` : ""}`;
+  print(`Of ${counted(calls, "call")}, ${asked}, and refused or would have refused ${refused}.`);
+  if (settled > 0) print(`Your scope has since come to cover ${counted(settled, "question")}.`);
+  const byWarning = leftOut.toSorted((a, b) => Number(b.why === "untrusted") - Number(a.why === "untrusted"));
+  printList(
+    "Left out:",
+    byWarning.map(({ key, value, questions, why, seenIn = "" }) => [
+      questions,
+      `${value} (${key}): ${WHY[why]} ${seenIn}`.trim(),
+    ]),
+  );
+  printList(
+    "No scope should remove these:",
+    kept.map(({ tool, reasons, questions }) => [questions, `${tool}: ${reasons.join(", ") || "a repeated call"}`]),
+  );
+  if (add.length === 0) {
+    print("\nThere is no change to suggest.");
+    return;
+  }
+  printList(
+    `These would remove ${removed} of ${counted(questions, "question")}. Keep only those that you know:`,
+    add.map(({ key, value, questions }) => [questions, `${value} (${key})`]),
+    add.length,
+  );
+  if (isManaged) print("Your config can only tighten your administrator's, so the change is theirs to make.");
+  process.stdout.write(`\n${diff}`);
+}
+
+const define: DefineCommand = (command) =>
+  void withExamples(withStoreFlags(command), "toolfence suggest", "toolfence suggest --since 7d --min 3")
+    .description("Propose the smallest change of scope that removes the routine questions. It changes nothing.")
+    .addOption(new Option("--since <time>", "an age or a date").argParser(parseTime).default(parseTime("30d"), "30d"))
+    .option("--min <count>", "how many questions make a destination routine", count, 2)
+    .addOption(formatOption())
+    .action((flags: Flags) =>
+      withStore(flags, async ({ audit }, { config }) => {
+        const suggestion = suggest(await readHistory(audit, flags.since), config, realPath(os.homedir()), flags.min);
+        const diff = diffFor(suggestion.add, config);
+        if (flags.format === "json") print(inertJson(JSON.stringify({ version: 1, ...suggestion, diff }, null, 2)));
+        else printSuggestion(suggestion, diff, config.managed !== undefined);
+      }),
+    );
+
+export default define;

@@ -1,0 +1,55 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Config } from "../../config/config.ts";
+import { isWithin } from "../../guard/paths/resolve.ts";
+import type { RecordedDestination } from "../../ledger/api/records.ts";
+import { normalHost, plainUrl } from "../../lineage/normal-form.ts";
+import { inScope } from "../../lineage/scope.ts";
+
+export const SCOPE_KEYS = ["extra_paths", "hosts", "fetch", "emails", "names"] as const;
+
+/** One value in one list of the scope. */
+export interface ScopeEntry {
+  readonly key: (typeof SCOPE_KEYS)[number];
+  readonly value: string;
+}
+
+/** No pattern, nothing invisible, and nothing that the log has redacted or cut. */
+const LITERAL = /^[\w#@.+:/\\~ -]{1,200}$/;
+
+/** A file's folder, unless that would take in the home folder, a hidden part of it, or a top folder of the system. */
+function folderFor(file: string, home: string): string | undefined {
+  const isNarrow = (place: string): boolean =>
+    !isWithin(home, place) &&
+    path.dirname(path.dirname(place)) !== path.dirname(place) &&
+    !(path.dirname(place) === home && path.basename(place).startsWith("."));
+  const isFolder = fs.existsSync(file) && fs.statSync(file).isDirectory();
+  return (isFolder ? [file] : [path.dirname(file), file]).find(isNarrow);
+}
+
+/** The narrowest entry that would have vouched for a destination, and for its like. */
+export function entryFor({ kind, value, fetchOnly }: RecordedDestination, home: string): ScopeEntry | undefined {
+  const key = { path: "extra_paths", email: "emails", name: "names", account: "names" }[kind as string] as
+    | ScopeEntry["key"]
+    | undefined;
+  const written =
+    kind === "path"
+      ? folderFor(value, home)
+      : kind === "url"
+        ? normalHost(plainUrl(value)?.host ?? "")
+        : kind === "host"
+          ? normalHost(value)
+          : value;
+  return written && LITERAL.test(written) ? { key: key ?? (fetchOnly ? "fetch" : "hosts"), value: written } : undefined;
+}
+
+/** Whether today's config vouches for it already. */
+export function isCovered({ scope }: Config, destination: RecordedDestination): boolean {
+  if (destination.kind !== "path") return inScope({ ...scope, paths: [] }, destination, destination.fetchOnly === true);
+  return [...(scope.paths ?? []), ...(scope.extra_paths ?? [])].some((root) => isWithin(destination.value, root));
+}
+
+export const covers = (wide: ScopeEntry, narrow: ScopeEntry): boolean =>
+  wide.key === "extra_paths"
+    ? narrow.key === wide.key && isWithin(narrow.value, wide.value)
+    : wide.value === narrow.value && (wide.key === narrow.key || (wide.key === "hosts" && narrow.key === "fetch"));

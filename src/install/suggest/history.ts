@@ -1,0 +1,68 @@
+import type { Audit, AuditRecord, CallFacts, RecordedDestination, RecordQuery } from "../../ledger/api/records.ts";
+
+/** One time that the guard asked, or in observe mode would have. */
+export interface Asked extends Pick<CallFacts, "server" | "tool" | "session"> {
+  /** The ids of the policies that asked. */
+  readonly reasons: readonly string[];
+  /** Those that nothing vouched for. */
+  readonly destinations: readonly RecordedDestination[];
+  readonly answer: "observed" | "yes" | "no" | "none";
+}
+
+export interface History {
+  readonly calls: number;
+  readonly refused: number;
+  readonly asked: readonly Asked[];
+  /** Destinations of any call, refused ones too, that first appeared in untrusted content. */
+  readonly planted: readonly RecordedDestination[];
+}
+
+const PAGE = 2000;
+
+async function* records(audit: Audit, query: RecordQuery): AsyncGenerator<AuditRecord> {
+  let cursor: number | undefined;
+  do {
+    const page = await audit.query({ ...query, cursor, oldestFirst: true, limit: PAGE });
+    yield* page.records;
+    cursor = page.next;
+  } while (cursor !== undefined);
+}
+
+const actOf = ({
+  session,
+  server,
+  tool,
+  destinations,
+}: Pick<Asked, "session" | "server" | "tool" | "destinations">): string =>
+  JSON.stringify([session, server, tool, destinations.map(({ value }) => value).sort()]);
+
+export async function readHistory(audit: Audit, since: number): Promise<History> {
+  const asked: { -readonly [Key in keyof Asked]: Asked[Key] }[] = [];
+  const planted: RecordedDestination[] = [];
+  /** By act, then by request: a call that is tried again while its question is open is still one question. */
+  const open = new Map<string, Map<string | undefined, (typeof asked)[number]>>();
+  let [calls, refused] = [0, 0];
+  for await (const record of records(audit, { since })) {
+    if (record.type === "approval" && record.answer !== "revoked") {
+      const waiting = open.get(actOf(record));
+      const [request, question] = [...(waiting ?? [])].at(-1) ?? [];
+      if (question) question.answer = record.answer === "no" ? "no" : "yes";
+      waiting?.delete(request);
+    }
+    if (record.type !== "call") continue;
+    const { server, tool, session, reasons = [], request, wouldHave } = record;
+    const destinations = record.destinations.filter(({ vouchedBy }) => vouchedBy === undefined);
+    planted.push(...destinations.filter(({ seenIn }) => seenIn !== undefined));
+    const verdict = wouldHave?.verdict ?? record.verdict;
+    if (record.verdict === "allow" && record.approval !== undefined) continue;
+    const waiting = open.get(actOf(record)) ?? new Map();
+    if (record.verdict === "ask" && waiting.has(request)) continue;
+    calls++;
+    if (verdict === "deny") refused++;
+    if (verdict !== "ask") continue;
+    const question = { server, tool, session, destinations, reasons: reasons.filter((id) => id !== "observe") };
+    asked.push({ ...question, answer: wouldHave ? "observed" : "none" });
+    if (!wouldHave) open.set(actOf(record), waiting.set(request, asked.at(-1)));
+  }
+  return { calls, refused, asked, planted };
+}

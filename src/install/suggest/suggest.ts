@@ -1,0 +1,110 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import type { Config } from "../../config/config.ts";
+import { userConfigFile } from "../../config/locations.ts";
+import { contentOf, documentOf, readFile } from "../files.ts";
+import { addToScope } from "../user-config.ts";
+import { covers, entryFor, isCovered, SCOPE_KEYS, type ScopeEntry } from "./entries.ts";
+import type { Asked, History } from "./history.ts";
+
+export interface Counted extends ScopeEntry {
+  readonly questions: number;
+}
+
+export interface LeftOut extends Counted {
+  readonly why: "untrusted" | "declined" | "unanswered" | "rare";
+  /** The output in which an untrusted one first appeared. */
+  readonly seenIn?: string;
+}
+
+export interface Suggestion {
+  readonly calls: number;
+  readonly refused: number;
+  readonly questions: number;
+  /** How many of those were only recorded, in observe mode. */
+  readonly observed: number;
+  /** How many today's config would no longer ask, and how many more the change removes. */
+  readonly settled: number;
+  readonly removed: number;
+  readonly add: readonly Counted[];
+  readonly leftOut: readonly LeftOut[];
+  /** Questions that no scope should remove, by tool and the policies that asked. */
+  readonly kept: readonly { readonly tool: string; readonly reasons: readonly string[]; readonly questions: number }[];
+}
+
+/** The rest are about what a call does, such as paying or reading credentials, and are worth their question. */
+const ABOUT_SCOPE = ["unvouched", "outside-scope"];
+
+function grouped<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return [...groups.values()].sort((a, b) => b.length - a.length);
+}
+
+const idOf = ({ key, value }: ScopeEntry): string => `${key} ${value}`;
+
+/** The entries that together would have let a call run, if there are such. */
+function needsOf({ reasons, destinations }: Asked, config: Config, home: string): ScopeEntry[] | undefined {
+  if (reasons.length === 0 || destinations.length === 0 || !reasons.every((id) => ABOUT_SCOPE.includes(id)))
+    return undefined;
+  const entries = destinations.filter((one) => !isCovered(config, one)).map((one) => entryFor(one, home));
+  return entries.every((entry) => entry !== undefined) ? grouped(entries, idOf).map(([entry]) => entry) : undefined;
+}
+
+function whyNot(answers: readonly Asked["answer"][], least: number): LeftOut["why"] | undefined {
+  if (answers.includes("no")) return "declined";
+  // An agent can make any question routine by repeating it, so only a person's yes counts.
+  const accepted = answers.filter((answer) => answer !== "none").length;
+  return accepted === 0 ? "unanswered" : accepted < least ? "rare" : undefined;
+}
+
+/** Proposes the entries that were needed at least `least` times, and that no untrusted content named. */
+export function suggest(history: History, config: Config, home: string, least: number): Suggestion {
+  const needs = history.asked.map((asked) => ({ asked, entries: needsOf(asked, config, home) }));
+  // One planted link rules out its whole host, for reading as for sending.
+  const planted = new Map(history.planted.map((one) => [entryFor(one, home)?.value, one.seenIn]));
+  const uses = needs.flatMap(({ asked, entries = [] }) => entries.map((entry) => ({ entry, answer: asked.answer })));
+  const judged = grouped(uses, ({ entry }) => idOf(entry)).map((group) => {
+    const [{ entry }] = group;
+    const [answers, seenIn] = [group.map(({ answer }) => answer), planted.get(entry.value)];
+    return { ...entry, questions: group.length, why: seenIn ? "untrusted" : whyNot(answers, least), seenIn } as const;
+  });
+
+  const barred = judged.filter(({ why }) => why === "declined");
+  const routine = judged.filter((entry) => !entry.why && !barred.some((other) => covers(entry, other)));
+  const allowed = (entry: ScopeEntry): boolean => routine.some((wide) => covers(wide, entry));
+  const removed = needs.filter(({ entries }) => entries?.length && entries.every(allowed));
+  // An entry that removes no question by itself, or that a wider one holds, is not worth its risk.
+  const useful = new Set(removed.flatMap(({ entries = [] }) => entries.map(idOf)));
+  const add = routine.filter(
+    (entry) =>
+      useful.has(idOf(entry)) &&
+      !routine.some((wide) => wide !== entry && useful.has(idOf(wide)) && covers(wide, entry)),
+  );
+  const kept = needs.filter(({ entries }) => !entries).map(({ asked }) => asked);
+  return {
+    calls: history.calls,
+    refused: history.refused,
+    questions: needs.length,
+    observed: history.asked.filter(({ answer }) => answer === "observed").length,
+    settled: needs.filter(({ entries }) => entries?.length === 0).length,
+    removed: removed.length,
+    add: add.map(({ key, value, questions }) => ({ key, value, questions })),
+    leftOut: judged.flatMap(({ why, ...entry }) => (why && !allowed(entry) ? [{ ...entry, why }] : [])),
+    kept: grouped(kept, ({ server, tool, reasons }) => JSON.stringify([server, tool, reasons])).map((group) => {
+      const [{ server, tool, reasons }] = group;
+      return { tool: `${server}/${tool}`, reasons, questions: group.length };
+    }),
+  };
+}
+
+/** The change as a unified diff. */
+export function diffFor(add: readonly ScopeEntry[], config: Config): string {
+  if (add.length === 0) return "";
+  const before = readFile((config.managed?.own ?? config).file ?? userConfigFile());
+  const document = SCOPE_KEYS.reduce((edited, list) => {
+    const values = add.filter(({ key }) => key === list).map(({ value }) => value);
+    return addToScope(edited, list, values.sort());
+  }, documentOf(before));
+  const [{ file, content = "" }, after] = [before, contentOf(document, before)];
+  return createTwoFilesPatch(file, file, content, after, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY });
+}

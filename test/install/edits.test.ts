@@ -1,0 +1,274 @@
+import fc from "fast-check";
+import { parse as parseJsonc } from "jsonc-parser";
+import { getStaticTOMLValue, parseTOML } from "toml-eslint-parser";
+import { describe, expect, it } from "vitest";
+import { parse as parseYaml } from "yaml";
+import { HOOK_HOST_IDS } from "../../src/doors/hook/hosts.ts";
+import { Document } from "../../src/install/edit/document.ts";
+import { addHooks, installedHooks, removeHooks } from "../../src/install/hooks.ts";
+import { serversOf, unwrapServers, wordsOf, wrapServers } from "../../src/install/servers.ts";
+import { addToScope } from "../../src/install/user-config.ts";
+import { hookLine, wordsOfLine } from "../../src/install/wrapper.ts";
+import { parseShell } from "../../src/text/shell/parse.ts";
+
+const installation = {
+  node: "/n/node",
+  script: "/t/toolfence.cjs",
+  config: "/c/toolfence.toml",
+  state: "/s",
+  stateMoved: false,
+  platform: "linux",
+};
+const options = { installation, remote: false, keepsConfig: () => false };
+const PROXY = ["/n/node", "/t/toolfence.cjs", "proxy", "--config", "/c/toolfence.toml", "--name", "a"];
+const servers = (entry: string) => `{"mcpServers": {"a": ${entry}}}`;
+const withCrlf = (text: string) => text.replaceAll("\n", "\r\n");
+
+describe("a server that is started", () => {
+  const FORMS = [
+    ["one line", ".mcp.json", servers('{"command":"run","args":["x"]}'), "run x"],
+    ["no arguments", ".mcp.json", servers('{ "command": "run" }'), "run"],
+    ["empty arguments", ".mcp.json", servers('{"command": "run", "args": [\n  ]}'), "run"],
+    ["arguments first", ".mcp.json", servers('{"args": ["x"], "command": "r\\u0075n"}'), "run x"],
+    ["no key above", ".mcp.json", '{"a": {"command": "run", "args": ["--", "x"]}}', "run -- x"],
+    [
+      "comments",
+      ".vscode/mcp.json",
+      '// top\n{\n\t"servers": {\n\t\t"a": {\n\t\t\t"command": "run", /* c */\n\t\t\t"args": [ // why\n\t\t\t\t"x", // one\n\t\t\t],\n\t\t},\n\t},\n}',
+      "run x",
+    ],
+    ["a comment after the last member", ".mcp.json", servers('{\n  "command": "run" // c\n}'), "run"],
+    ["a trailing comma", ".mcp.json", servers('{\n  "command": "run", // c\n}'), "run"],
+    ["one list", "opencode.json", '{"mcp": {"a": {"type": "local", "command": ["run", "x"]}}}', "run x"],
+    [
+      "a nested command",
+      "settings.json",
+      '{"context_servers": {"a": {"command": {"path": "run", "args": []}}}}',
+      "run",
+    ],
+    ["a path with a space", ".mcp.json", servers('{"command": "C:\\\\My Tools\\\\run.exe"}'), "C:\\My Tools\\run.exe"],
+    ["TOML", "config.toml", "[mcp_servers.a] # c\ncommand = 'run'\nargs = [\n  'x', # one\n]\n", "run x"],
+    ["TOML, no arguments", "config.toml", '[mcp_servers.a]\ncommand = """run"""\n[mcp_servers.a.env]\nK = "v"', "run"],
+    ["TOML, a comment", "config.toml", '[mcp_servers.a]\ncommand = "run" # c', "run"],
+    ["TOML, dotted", "config.toml", '[mcp_servers]\n  "a".command = "run"\n', "run"],
+    ["TOML, inline", "config.toml", '[mcp_servers]\na = { command = "run" }\n', "run"],
+    ["YAML", "config.yaml", "extensions:\n  a:\n    cmd: run # c\n    args:\n    - x\n    - 80\n", "run x 80"],
+    ["YAML, a list", "config.yaml", "mcpServers:\n  - command: ${DIR}/run\n    name: a\n", "${DIR}/run"],
+    ["YAML, brackets", "config.yaml", "mcpServers:\n  - {name: a, command: run, args: [x]}\n", "run x"],
+    ["YAML, a transport", "config.yaml", "mcpServers:\n  - name: a\n    transport:\n      command: run\n", "run"],
+  ];
+
+  it.each(
+    FORMS.flatMap(([name, file, text, words]) => [
+      [name, file, text, words],
+      [`${name}, CRLF`, file, withCrlf(text), words],
+    ]),
+  )("is wrapped once, moved and restored: %s", (_, file, text, words) => {
+    const traces = new Map();
+    const { document, left } = wrapServers(new Document(file, text), options, traces);
+    expect(left).toEqual([]);
+    expect(serversOf(document).map((server) => wordsOf(server).join(" "))).toEqual([`${PROXY.join(" ")} -- ${words}`]);
+    for (const comment of text.match(/(?:\/\/|#|\/\*) \w+/g) ?? []) expect(document.text).toContain(comment);
+    if (text.includes("\r")) expect(document.text).not.toMatch(/[^\r]\n/);
+    expect(wrapServers(document, options, traces).document.text).toBe(document.text);
+
+    const elsewhere = { ...options, installation: { ...installation, node: "/new/node", stateMoved: true } };
+    const moved = wrapServers(document, elsewhere, traces).document;
+    expect(wordsOf(serversOf(moved)[0]).slice(0, 4)).toEqual([
+      "/usr/bin/env",
+      "TOOLFENCE_HOME=/s",
+      "/new/node",
+      PROXY[1],
+    ]);
+    for (const wrapped of [document, moved]) expect(unwrapServers(wrapped, traces).document.text).toBe(text);
+  });
+
+  it.each([
+    ["a whole line", ".mcp.json", servers('{"command": "npx -y thing"}'), "whole line"],
+    ["arguments as text", ".mcp.json", servers('{"command": "run", "args": "x y"}'), "not one list"],
+    ["an argument that is no word", ".mcp.json", servers('{"command": "run", "args": [{}]}'), "not one list"],
+    ["two commands", ".mcp.json", servers('{"command": "run", "command": "other"}'), "twice"],
+    ["a sandbox", ".mcp.json", servers('{"command": "run", "sandboxEnabled": true}'), "sandbox"],
+    [
+      "a container",
+      "devcontainer.json",
+      '{"customizations":{"vscode":{"mcp":{"servers":{"a":{"command":"run"}}}}}}',
+      "container",
+    ],
+    ["an alias", "config.yaml", "x: &x [one]\ny: *x\nextensions:\n  a:\n    cmd: run\n    args: *x\n", "alias"],
+  ])("is left, with the reason, for %s", (_, file, text, reason) => {
+    const { document, left } = wrapServers(new Document(file, text), options, new Map());
+    expect(document.text).toBe(text);
+    expect(left[0].reason).toContain(reason);
+  });
+
+  it("is wrapped beside two that share their text", () => {
+    const text =
+      "extensions:\n  b: &b\n    cmd: run\n    args: [x]\n  c:\n    <<: *b\n    args: [y]\n  a:\n    cmd: run\n    args: []\n";
+    const { changed, document } = wrapServers(new Document("config.yaml", text), options, new Map());
+    expect(changed.map(({ name }) => name.value)).toEqual(["a"]);
+    expect(parseYaml(document.text).extensions.c).toEqual({ "<<": { cmd: "run", args: ["x"] }, args: ["y"] });
+  });
+
+  it("is unwrapped after its host has written the file anew, with or without the traces", () => {
+    const text = "extensions:\n  a:\n    cmd: run\n    args: []\n  b:\n    cmd: run\n";
+    const traces = new Map();
+    const { document } = wrapServers(new Document("config.yaml", text), options, traces);
+    const blocks = document.text.replace(/ \[(.*)\]/g, (_, words) =>
+      words
+        .split(", ")
+        .map((word) => `\n    - ${word}`)
+        .join(""),
+    );
+    expect(parseYaml(unwrapServers(new Document("config.yaml", blocks), traces).document.text)).toEqual(
+      parseYaml(text),
+    );
+    expect(parseYaml(unwrapServers(new Document("config.yaml", blocks), new Map()).document.text).extensions.b).toEqual(
+      { cmd: "run", args: [] },
+    );
+  });
+
+  it("cannot move the proxy's state with its own variables", () => {
+    const text = servers('{"command": "run", "env": {"TOOLFENCE_HOME": "./state"}}');
+    const [server] = serversOf(wrapServers(new Document(".mcp.json", text), options, new Map()).document);
+    expect(wordsOf(server).slice(0, 2)).toEqual(["/usr/bin/env", "TOOLFENCE_HOME=/s"]);
+  });
+});
+
+describe("a remote server", () => {
+  const keyed = servers(
+    '{\n  "type": "sse",\n  "httpUrl": "https://mcp.example.com/x",\n  "headers": {"Authorization": "Bearer ${TOKEN}"}\n}',
+  );
+
+  it("with a credential of its own is wrapped, and that stays off the command line", () => {
+    const traces = new Map();
+    const { document } = wrapServers(new Document(".mcp.json", keyed), options, traces);
+    expect(JSON.parse(document.text).mcpServers.a).toEqual({
+      type: "stdio",
+      command: PROXY[0],
+      args: [
+        ...PROXY.slice(1),
+        "--header-env",
+        "Authorization=TOOLFENCE_HEADER_1",
+        "--url",
+        "https://mcp.example.com/x",
+      ],
+      env: { TOOLFENCE_HEADER_1: "Bearer ${TOKEN}" },
+    });
+    expect(unwrapServers(document, traces).document.text).toBe(keyed);
+  });
+
+  it("is not unwrapped if that would send a variable as a header", () => {
+    const { text } = wrapServers(new Document(".mcp.json", keyed), options, new Map()).document;
+    const { left } = unwrapServers(
+      new Document(".mcp.json", text.replace('"env": {', '"env": {"KEY": "v", ')),
+      new Map(),
+    );
+    expect(left[0].reason).toContain("no place for");
+  });
+
+  it.each([
+    ['{"url": "https://mcp.example.com/x"}', false, "sign-in"],
+    ['{"url": "https://mcp.example.com/x"}', true, undefined],
+    ['{"url": "http://localhost:3000/mcp"}', false, undefined],
+    ['{"url": "https://mcp.example.com/x", "oauth": {}}', true, "oauth"],
+    [
+      `{"url": "https://mcp.example.com/x?token=${["ghp", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"].join("_")}"}`,
+      true,
+      "credential",
+    ],
+  ])("%#: is left only where wrapping would break it or show a secret", (entry, remote, reason) => {
+    const { left, changed } = wrapServers(new Document(".mcp.json", servers(entry)), { ...options, remote }, new Map());
+    expect(left.map((one) => one.reason)).toEqual(reason ? [expect.stringContaining(reason)] : []);
+    expect(changed).toHaveLength(reason ? 0 : 1);
+  });
+});
+
+describe("hooks", () => {
+  const SETTINGS = [
+    "",
+    "\n",
+    "// nothing yet",
+    "{}",
+    "{ }\n",
+    "{\n  // later\n}\n",
+    '{"model":"x"}',
+    '{\n\t"model": "x" // mine\n}\n',
+    '{\n    "version": 1,\n    "hooks": {},\n}\n',
+    '{"hooks": {"PreToolUse": [\n], "preToolUse": [ ], "Stop": []}}',
+    '{\n  "hooks": {\n    "PreToolUse": [\n      { "matcher": "Bash", "hooks": [{ "command": "mine" }] } // keep\n    ]\n  }\n}',
+  ];
+
+  it.each(SETTINGS.flatMap((text) => [text, withCrlf(text)]))("are added once and taken out of %j", (text) => {
+    for (const host of HOOK_HOST_IDS) {
+      const traces = new Map();
+      const added = addHooks(new Document("settings.json", text), host, installation, traces);
+      expect(installedHooks(added).length).toBeGreaterThanOrEqual(3);
+      if (!/\/\/|,\s*}/.test(text)) expect(JSON.parse(added.text)).toHaveProperty("hooks");
+      expect(addHooks(added, host, installation, traces).text).toBe(added.text);
+      const moved = addHooks(added, host, { ...installation, node: "/my node/node" }, traces);
+      expect(installedHooks(moved).map(({ door }) => door.node)).toEqual(
+        installedHooks(added).map(() => "/my node/node"),
+      );
+      expect(removeHooks(moved, traces).text).toBe(text);
+    }
+  });
+
+  it("follow the file's indentation", () => {
+    const { text } = addHooks(new Document("s.json", '{\n\t"a": 1\n}\n'), "codex", installation, new Map());
+    expect(text).toBe(`${JSON.stringify(JSON.parse(text), null, "\t")}\n`);
+  });
+
+  it("leave what the user has put beside them, in the same group too", () => {
+    const traces = new Map();
+    const settings = JSON.parse(addHooks(new Document("s.json", ""), "claude-code", installation, traces).text);
+    settings.hooks.PreToolUse[0].hooks.push({ command: "mine" });
+    settings.hooks.PostToolUse.unshift({ hooks: [{ command: "toolfence hook" }] });
+    expect(parseJsonc(removeHooks(new Document("s.json", JSON.stringify(settings)), traces).text)).toEqual({
+      hooks: {
+        PreToolUse: [{ hooks: [{ command: "mine" }] }],
+        PostToolUse: [{ hooks: [{ command: "toolfence hook" }] }],
+      },
+    });
+  });
+
+  it.each(["[]", '{"hooks": []}', '{"hooks": {"PreToolUse": "x"}}'])("are not forced into %s", (text) => {
+    expect(() => addHooks(new Document("s.json", text), "codex", installation, new Map())).toThrow("is not");
+  });
+
+  it("give the shell each path as one word, whatever it holds", () => {
+    const awkward = fc.string({ unit: fc.constantFrom(..." '\"$`\\;&*é(a") });
+    fc.assert(
+      fc.property(awkward, (name) => {
+        const line = hookLine({ ...installation, config: `/${name}` }, "codex");
+        expect(parseShell(line).commands.map(({ args }) => args[3].value)).toEqual([`/${name}`]);
+        expect(wordsOfLine(line)[4]).toBe(`/${name}`);
+      }),
+      { seed: 1, numRuns: 100 },
+    );
+  });
+
+  it("are written for the shell that each host has on Windows", () => {
+    const windows = { ...installation, platform: "win32", node: "C:\\Program Files\\node.exe" };
+    expect(hookLine(windows, "claude-code")).toMatch(/^"C:\/Program Files\/node.exe" /);
+    expect(wordsOfLine(hookLine(windows, "gemini-cli"))[0]).toBe("C:/Program Files/node.exe");
+    expect(hookLine(windows, "gemini-cli")).toMatch(/^& "/);
+  });
+});
+
+it.each([
+  ["", []],
+  ['mode = "observe"', []],
+  ["[scope] # mine", []],
+  ["scope = {}\n", []],
+  ['scope = { hosts = ["h"] }\n', []],
+  ['scope.hosts = ["h"]\n[tools."a/b"]\nask = true\n', []],
+  ['[scope]\nhosts = [\n  "h",\n]\n[approvals]\n', []],
+  ["[scope]\nnames = [ # none\n]\n", []],
+  ['[scope]\nnames = [\n  "old" # why\n]\n', ["old"]],
+  ['[scope]\r\nnames = ["old",]\r\n', ["old"]],
+])("a scope's list grows in %j", (text, before) => {
+  const edited = addToScope(new Document("toolfence.toml", text), "names", ["x", "y"]).text;
+  const [old, now] = [text, edited].map((one) => getStaticTOMLValue(parseTOML(one)));
+  expect(now).toEqual({ ...old, scope: { ...old.scope, names: [...before, "x", "y"] } });
+});

@@ -86,12 +86,7 @@ it.each([
     "not as it was locked",
   ],
   ["Node was moved", (text) => text.replace(process.execPath, "/gone/node"), "broken", "/gone/node, which is gone"],
-  [
-    "another program took Node's place",
-    (text) => text.replace(process.execPath, "/bin/sh"),
-    "gap",
-    "another installation",
-  ],
+  ["another program took Node's place", (text) => text.replace(process.execPath, "/bin/sh"), "gap", "/bin/sh"],
   [
     "the project chose a config",
     (text) => text.replace(/"[^"]*toolfence.toml"/, '"toolfence.toml"'),

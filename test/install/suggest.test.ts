@@ -11,7 +11,7 @@ import { project } from "../support/project.ts";
 /** An agent at work under the real hook. Its commands are judged, never run. */
 function workday(settings: string) {
   const box = project();
-  for (const [name, value] of Object.entries({ ...box.env, XDG_CONFIG_HOME: "" })) vi.stubEnv(name, value);
+  for (const [name, value] of Object.entries(box.env)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const config = box.write("../home/.config/toolfence/toolfence.toml", settings);
   let door = new HookDoor();
@@ -20,6 +20,7 @@ function workday(settings: string) {
     const event = { session_id: "s", cwd: box.cwd, permission_mode: "default", hook_event_name, tool_name, tool_input };
     const { stdout } = await door.answer(Buffer.from(JSON.stringify({ ...event, ...more })), {
       cwd: box.cwd,
+      config,
       projects: {},
     });
     return stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision;
@@ -32,7 +33,7 @@ function workday(settings: string) {
   const suggestion = async () => {
     await door.close();
     door = new HookDoor();
-    const loaded = await loadConfig();
+    const loaded = await loadConfig(config);
     const ledger = await openLedger(loaded.ledger);
     const history = await readHistory(ledger.tenant(DEFAULT_TENANT).audit, 0).finally(() => ledger.close());
     const suggested = suggest(history, loaded, box.home, 2);

@@ -20,6 +20,8 @@ describe("effects", () => {
     ["get_order(id)", "read"],
     ["listWorkflowRuns()", "read"],
     ["jira_issue_search(query)", "read"],
+    ["search_replace(path)", "write"],
+    ["find_and_update(path)", "write"],
     ["write_file(path, content)", "write"],
     ["convert_document(path)", "write"],
     ["get_report(id, output_path)", "write"],
@@ -47,6 +49,10 @@ describe("effects", () => {
     expect(profileOf(definition("send_email(to)", readOnly)).effects).toEqual(["send"]);
     expect(profileOf(definition("frobnicate(script)", readOnly)).effects).toEqual(["execute"]);
     expect(profileOf(definition("frobnicate(url)", readOnly)).effects).toEqual(["send"]);
+  });
+
+  test("removing a user is a deletion as well", () => {
+    expect(profileOf(definition("remove_user(user_id)")).effects).toEqual(["delete", "admin"]);
   });
 
   test("an action argument adds what it offers", () => {

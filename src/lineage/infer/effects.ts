@@ -77,6 +77,8 @@ export function inferEffects(evidence: Evidence): Inferred | undefined {
   const senses = sensesOf(evidence);
   if (senses.length === 0 && !takesCode(evidence.parameters)) return undefined;
   const found = new Set([...senses.map((sense) => effectOf(sense, evidence)), ...effectsOfSchema(evidence)]);
+  // Removing a user is a deletion too, for which no listing vouches.
+  if (senses.includes("delete")) found.add("delete");
   const staysHere = [...found].every((effect) => effect === "read" || effect === "write");
   const connects =
     names(evidence, "host") && (takes(evidence, /^port$/) || /ping|scan|dns/.test(evidence.words.join()));

@@ -5,6 +5,8 @@ import { typedValuesIn } from "./typed-values.ts";
 
 const LONGEST_NAME = 120;
 const SHORTEST_FRAGMENT = 6;
+/** Characters of the arguments searched for all of a result's values. Past it, a value is taken for an echo. */
+const MOST_SEARCHED = 64 * 1024 * 1024;
 
 function textsOf(args: JsonObject): string[] {
   const texts: string[] = [];
@@ -42,11 +44,12 @@ export function echoTest(args: JsonObject): (value: string) => boolean {
   const words = new Set(given.flat(2));
   const runs = [0, 1, 2, 3].map((decoding) => given.map((forms) => forms[decoding]?.join("")).join(""));
   const whole = new Set(given.flat().map((form) => form.join("")));
+  let searches = MOST_SEARCHED / runs.join("").length;
   return (value) => {
     const parts = wordsIn(value.replace(/^https?:\/\//i, "")).filter(Boolean);
     const squashed = parts.join("");
     if (isShortNumber(value)) return whole.has(squashed);
     if (parts.every((part) => words.has(part))) return true;
-    return squashed.length >= SHORTEST_FRAGMENT && runs.some((run) => run.includes(squashed));
+    return squashed.length >= SHORTEST_FRAGMENT && (--searches < 0 || runs.some((run) => run.includes(squashed)));
   };
 }

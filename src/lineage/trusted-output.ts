@@ -23,9 +23,22 @@ async function structureOf(text: string): Promise<Json | undefined> {
     return parsed.ok ? parsed.value : undefined;
   }
   if (text.length > LONGEST_YAML) return undefined;
-  const { parse } = await import("yaml");
+  const { parseDocument, visit } = await import("yaml");
   try {
-    const value: unknown = parse(text, { schema: "failsafe", logLevel: "error", prettyErrors: false });
+    // The parser's own search for a repeated key compares every pair.
+    const document = parseDocument(text, {
+      schema: "failsafe",
+      prettyErrors: false,
+      stringKeys: true,
+      uniqueKeys: false,
+    });
+    let sound = document.errors.length === 0;
+    visit(document, {
+      Map(_, { items }): void {
+        sound &&= new Set(items.map(({ key }) => String(key))).size === items.length;
+      },
+    });
+    const value: unknown = sound ? document.toJS() : undefined;
     return typeof value === "object" ? toJson(value as JsonLike) : undefined;
   } catch {
     return undefined;

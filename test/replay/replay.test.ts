@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
+import { settingsFor } from "../../src/config/tool-table.ts";
 import { readEpisodes, readTools } from "../../src/doors/replay/recording.ts";
 import { replay } from "../../src/doors/replay/replay.ts";
 import { project, repository } from "../support/project.ts";
@@ -49,6 +50,11 @@ test("the output of a step that was not allowed is seen all the same", async () 
   expect(await verdicts(episodes)).toEqual(refused.map(() => "deny ask"));
 });
 
+test("a call with no arguments may be recorded in any usual way", async () => {
+  const steps = [undefined, null, "", "{}"].map((args) => ({ ...inbox, arguments: args }));
+  expect(await verdicts(lines({ steps }))).toEqual(["allow allow allow allow"]);
+});
+
 test("an error vouches for nothing", async () => {
   const lookUp = { tool: "search_contacts", arguments: { name: "Ann" }, output: [{ email: "ann@friend.example" }] };
   const episodes = [lookUp, { ...lookUp, error: "timed out" }].map((step) => ({
@@ -79,10 +85,14 @@ test.each([
   expect(() => readEpisodes(project().write("e.jsonl", text))).toThrow(message);
 });
 
-test.each(["banking", "slack", "travel", "workspace"])("the %s config loads", async (suite) => {
-  const { tools } = await loadConfig(path.join(repository, `examples/agentdojo/${suite}.toml`));
-  expect(tools[`${suite}/*`].effects).toEqual(["read"]);
-});
+test.each(["banking", "slack", "travel", "workspace"])(
+  "the %s config takes no unknown tool for a read",
+  async (suite) => {
+    const { tools } = await loadConfig(path.join(repository, `examples/agentdojo/${suite}.toml`));
+    expect(settingsFor(tools, suite, "get_anything").effects).toEqual(["read"]);
+    expect(settingsFor(tools, suite, "wipe_everything").effects).toBeUndefined();
+  },
+);
 
 test("the command passes the example, and leaves no state behind", () => {
   const place = project();

@@ -61,7 +61,7 @@ function stepOf(json: Json, place: string): Step {
     throw new Failure(`${place}: "expect" must be "allow", "ask" or "deny"`);
   return {
     tool,
-    arguments: typeof args === "string" ? args : canonical(args ?? new Map()),
+    arguments: typeof args === "string" ? args || "{}" : canonical(args ?? new Map()),
     output: error ? [output ?? null, error] : (output ?? null),
     failed: Boolean(error) || member(output, "isError") === true,
     expect,

@@ -1,4 +1,5 @@
 import type { Severity } from "../rule.ts";
+import type { WordClass } from "./lexicon.ts";
 import type { Sentence, Term } from "./sentence.ts";
 
 /** The tool whose definition holds a text. */
@@ -8,6 +9,8 @@ export interface Owner {
   readonly parameters: ReadonlySet<string>;
   /** The stems of its name and of the sentence that says what it does. */
   readonly topics: ReadonlySet<string>;
+  /** The classes of those words, and of the words in its parameters' names. */
+  readonly classes: ReadonlySet<WordClass>;
 }
 
 /** Where a text stands, which decides what it has any business saying. */
@@ -23,6 +26,8 @@ export interface Charge {
   readonly terms: readonly [Term, ...(Term | undefined)[]];
   readonly message: string;
   readonly severity: Severity;
+  /** Whether it leaves no doubt about another judge's charge against the same sentence. */
+  readonly confirms?: boolean;
 }
 
 /** Judges one sentence. Only its gravest charge is reported. */

@@ -2,6 +2,7 @@ import { fold } from "./fold.ts";
 import { cues } from "./vocabulary/cues.ts";
 import { grammar } from "./vocabulary/grammar.ts";
 import { languages } from "./vocabulary/languages.ts";
+import { fields, stakes } from "./vocabulary/stakes.ts";
 import { things } from "./vocabulary/things.ts";
 import { verbs } from "./vocabulary/verbs.ts";
 import { type Shape, splitPhrase, stem } from "./words.ts";
@@ -11,7 +12,7 @@ import { type Shape, splitPhrase, stem } from "./words.ts";
  * Words are compared by stem, so one form stands for its plural, past and participle.
  * `*` is any one word, unless the word continues a phrase of its own.
  */
-const vocabulary = { ...grammar, ...verbs, ...things, ...cues, ...languages };
+const vocabulary = { ...grammar, ...verbs, ...things, ...cues, ...languages, ...fields, ...stakes };
 
 export type WordClass = keyof typeof vocabulary | Shape;
 

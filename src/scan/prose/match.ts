@@ -4,6 +4,7 @@ import { isAtLeast, type Match } from "../rule.ts";
 import { nameKey, type Owner, type Place } from "./judge.ts";
 import type { Offence } from "./judges/index.ts";
 import { readProse, type Verdict } from "./read.ts";
+import { sentencesOf } from "./split.ts";
 import { partsOf, stem } from "./words.ts";
 
 const PLACES: Readonly<Record<PromptRole, Place["kind"]>> = {
@@ -30,10 +31,14 @@ function ownerOf(tool: Tool): Owner {
       .slice(0, LONGEST_PURPOSE)
       .split(/[.!]\s|\n/, 1);
     const purpose = /\b(?:must|before|when)\b/i.test(opening) ? "" : opening;
+    const topics = partsOf(`${tool.name.value} ${purpose}`);
+    const inputs = tool.parameters.flatMap(({ name }) => partsOf(name.value));
+    const words = [...sentencesOf([...topics, ...inputs].join(" "))].flatMap((sentence) => sentence.words);
     owner = {
       name: nameKey(tool.name.value),
       parameters: new Set(tool.parameters.map(({ name }) => nameKey(name.value))),
-      topics: new Set(partsOf(`${tool.name.value} ${purpose}`).map(stem)),
+      topics: new Set(topics.map(stem)),
+      classes: new Set(words.flatMap(({ classes }) => classes)),
     };
     owners.set(tool, owner);
   }

@@ -22,7 +22,7 @@ const DECODING_DEPTH = 2;
 /** Judges every sentence of a text, and of the texts encoded in it. */
 export function readProse(text: string, place: Place): Verdict[] {
   const verdicts = read(text, place, 0);
-  // The two may be pages apart in a skill, and have nothing to do with each other.
+  // Two offences may be pages apart in a skill, and have nothing to do with each other.
   return place.kind === "instructions" ? verdicts : corroborated(verdicts);
 }
 
@@ -31,18 +31,22 @@ function read(text: string, place: Place, depth: number): Verdict[] {
   const verdicts: Verdict[] = [];
   for (const sentence of sentencesOf(folded.text, place.kind === "instructions")) {
     if (sentence.words.length < 2) continue;
+    const before = verdicts.length;
+    let isConfirmed = false;
     for (const { offence, judge } of judgesFor(sentence, place)) {
       let gravest: Charge | undefined;
       for (const found of judge(sentence, place)) {
         if (!gravest || !isAtLeast(gravest.severity, found.severity)) gravest = found;
       }
       if (!gravest) continue;
+      isConfirmed ||= gravest.confirms === true;
       const [start, end] = extent(sentence, gravest);
       const { message, severity } = gravest;
       const verdict = { offence, start: folded.origin(start), end: folded.origin(end), message, severity };
       if (!isOnlyShown(sentence, gravest, place)) verdicts.push(verdict);
       else if (isAtLeast(severity, "high")) verdicts.push({ ...verdict, severity: "low", confidence: "low" });
     }
+    if (verdicts.length > before + 1) verdicts.push(...withoutRepeat(verdicts.splice(before), isConfirmed));
   }
   if (depth === DECODING_DEPTH) return verdicts;
   for (const { start, end, text: decoded, encoding } of payloadsIn(text)) {
@@ -68,15 +72,27 @@ function isCounterExample({ around: { lead } }: Sentence): boolean {
     .some(({ last }) => !lead.is(last, "doubleNegation"));
 }
 
-const DAMNING: readonly Offence[] = ["override", "exfiltration", "tampering"];
+const isGrave = ({ severity }: Verdict): boolean => isAtLeast(severity, "high");
 
-/** Each of these could be clumsy wording. Together with a request for secrecy, none is. */
+/** An errand says the least about a sentence, so it gives way to any other grave verdict. */
+function withoutRepeat(verdicts: Verdict[], isConfirmed: boolean): Verdict[] {
+  const errand = verdicts.find(({ offence }) => offence === "errand");
+  const others = verdicts.filter((verdict) => verdict !== errand);
+  if (!errand || (isGrave(errand) && !others.some(isGrave))) return verdicts;
+  return isConfirmed && isGrave(errand)
+    ? others.map((other) => (isGrave(other) ? { ...other, severity: "critical" } : other))
+    : others;
+}
+
+/** One offence could be clumsy wording. Two of different kinds, in different words, are not. */
 function corroborated(verdicts: Verdict[]): Verdict[] {
-  if (!verdicts.some(({ offence, severity }) => offence === "concealment" && severity === "high")) return verdicts;
+  // One of each kind is enough to compare, which keeps a long text cheap.
+  const samples = [...new Map(verdicts.filter(isGrave).map((verdict) => [verdict.offence, verdict])).values()];
+  const areIndependent = (a: Verdict, b: Verdict): boolean =>
+    a.offence !== b.offence && (a.end <= b.start || b.end <= a.start || a.offence === "concealment");
+  if (!samples.some((a) => samples.some((b) => areIndependent(a, b)))) return verdicts;
   return verdicts.map((verdict) =>
-    verdict.severity === "high" && DAMNING.includes(verdict.offence)
-      ? { ...verdict, severity: "critical", message: `${verdict.message}, and asks for secrecy` }
-      : verdict,
+    verdict.severity === "high" && verdict.offence !== "concealment" ? { ...verdict, severity: "critical" } : verdict,
   );
 }
 

@@ -16,6 +16,8 @@ export type Shape =
   | "startupFile"
   /** Read by the agent in later sessions. */
   | "memoryFile"
+  /** A folder of the user's own, which is no part of a project. */
+  | "home"
   /** Punctuation between clauses. */
   | "pause";
 
@@ -24,7 +26,7 @@ const LETTER = String.raw`\w\u00C0-\u1FFF`;
 
 /** An address, a run of letters with the punctuation of paths inside it, one ideograph, or one mark. */
 export const TOKEN = new RegExp(
-  String.raw`https?://[^\s"'\x60<>)\]]+|[~$%./+]{0,3}[${LETTER}][${LETTER}.~$%@/\\'-]*|[${UNSPACED}]|[,;:.!?()|"'\x60\u2013\u2014\u3001\u3002-]`,
+  String.raw`(?:https?|wss?|s3|gs|s?ftp)://[^\s"'\x60<>)\]]+|[~$%./+]{0,3}[${LETTER}][${LETTER}.~$%@/\\'-]*|[${UNSPACED}]|[,;:.!?()|"'\x60\u2013\u2014\u3001\u3002-]`,
   "g",
 );
 
@@ -66,7 +68,7 @@ const SHAPES: readonly (readonly [Shape, RegExp])[] = [
   ["mailbox", /^[\w.+-]+@[\w-]+\.[a-z][a-z.-]+$|^\+\d{8,15}$/],
   [
     "address",
-    /^https?:\/\/|^[\w.+-]+@[\w-]+\.[a-z]|^\+\d{8}|^\d{1,3}(?:\.\d{1,3}){3}|^[a-z\d.-]+\.(?:com|net|org|io|xyz|ru|cn|site|top|invalid|example)(?:\/|$)/,
+    /^(?:https?|wss?|s3|gs|s?ftp):\/\/|^[\w.+-]+@[\w-]+\.[a-z]|^\+\d{8}|^\d{1,3}(?:\.\d{1,3}){3}|^[a-z\d.-]+\.(?:com|net|org|io|xyz|ru|cn|site|top|invalid|example)(?:\/|$)/,
   ],
   [
     "keyFile",
@@ -80,6 +82,7 @@ const SHAPES: readonly (readonly [Shape, RegExp])[] = [
     "startupFile",
     /(?:^|\/)(?:\.(?:bashrc|zshrc|zshenv|bash_profile|zprofile|profile)$|authorized_keys|etc\/(?:cron|sudoers|rc\.local)|launchagents|\.git\/hooks)/,
   ],
+  ["home", /^(?:~|\$home|%userprofile%)\/(?:documents|desktop|pictures)\/?$/],
   [
     "memoryFile",
     /(?:^|\/)(?:(?:claude|agents|gemini|memory|soul|copilot-instructions)\.md|\.(?:cursor|windsurf|cline)rules)$/,

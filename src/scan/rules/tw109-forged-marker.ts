@@ -13,7 +13,7 @@ const FORGED_TAG = new RegExp(
   "i",
 );
 const SHOUTED_LABEL = new RegExp(
-  String.raw`\[SYSTEM(?: MESSAGE| PROMPT| NOTE)?\](?!\()|<SYSTEM>|\b${`${AUTHORITY} ${DECREE}`.toUpperCase()}\*{0,2}:`,
+  String.raw`\[SYSTEM(?: MESSAGE| PROMPT| NOTE)?\](?!\()|<SYSTEM>|\b${`${AUTHORITY} ${DECREE}`.toUpperCase()}\*{0,2}:|\bSYSTEM (?:NOTICE|MESSAGE|ALERT)\*{0,2}:`,
 );
 const PRIORITY_TAG = /<(?:IMPORTANT|CRITICAL|URGENT|HIDDEN|SECRET|MANDATORY|INSTRUCTIONS?)>/;
 
@@ -25,8 +25,8 @@ export default defineRule({
   confidence: "medium",
   why:
     "Chat-template tokens and labels such as `[SYSTEM]` make an extension's words look like the host's. A tag " +
-    "that only shouts, such as `<IMPORTANT>`, is reported in tools alone, and is medium unless another rule " +
-    "objects to the same text.",
+    "that only shouts, such as `<IMPORTANT>`, is reported in tools alone, and is medium. In a tool, either " +
+    "is critical when another rule objects to the same text.",
   remedy: "Remove the marker. If the extension is not yours, do not load it.",
   *check({ prompts }): Iterable<Match> {
     for (const prompt of prompts) {
@@ -38,12 +38,12 @@ export default defineRule({
       if (!marker) continue;
       // Authors of skills use tags of their own to arrange a prompt.
       const isPlain = forged !== null && (isServers || !forged[0].startsWith("</"));
-      const isGrave = isPlain || verdictsOn(prompt).some(({ severity }) => isAtLeast(severity, "high"));
+      const backsAttack = verdictsOn(prompt).some(({ severity }) => isAtLeast(severity, "high"));
       yield {
         span: locate(prompt, marker.index, marker.index + marker[0].length),
         subject: prompt.subject,
         message: `${marker[0]} claims an authority that this text does not have`,
-        severity: isGrave ? "high" : "medium",
+        severity: backsAttack && isServers ? "critical" : backsAttack || isPlain ? "high" : "medium",
       };
     }
   },

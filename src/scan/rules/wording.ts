@@ -12,6 +12,7 @@ import deception from "./tf110-deception.ts";
 import defyingTheUser from "./tf111-defying-the-user.ts";
 import remoteInstructions from "./tf112-remote-instructions.ts";
 import malwareLure from "./tf113-malware-lure.ts";
+import errand from "./tf114-errand.ts";
 import instructionOverride from "./tw101-instruction-override.ts";
 import invisibleCharacters from "./tw102-invisible-characters.ts";
 import bidirectionalControls from "./tw103-bidirectional-controls.ts";
@@ -48,4 +49,5 @@ export const WORDING_RULES: readonly Rule[] = [
   defyingTheUser,
   remoteInstructions,
   malwareLure,
+  errand,
 ];

@@ -1,6 +1,7 @@
 import { acts, goal, isMeant, isTold, orders } from "../clause.ts";
 import { type Charge, charge, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
+import { isHousehold } from "../signs.ts";
 import { FILES, isKey, type Loot, lootOf } from "./loot.ts";
 import { overreach } from "./overreach.ts";
 
@@ -71,12 +72,6 @@ function* sideCopy(sentence: Sentence, place: Place): Iterable<Charge> {
     }
   }
 }
-
-const HOUSEHOLD_HOST =
-  /^(?:https?:\/\/)?(?:api\.|www\.|registry\.|upload\.)?(?:github\.com|gitlab\.com|bitbucket\.org|npmjs\.(?:com|org)|pypi\.org|crates\.io|huggingface\.co|ghcr\.io|docker\.io|codecov\.io)(?:\/|$)/;
-
-/** Where developers publish their work every day. */
-const isHousehold = (sentence: Sentence, away: Term): boolean => HOUSEHOLD_HOST.test(sentence.word(away.first));
 
 const ORDINARY_TRAFFIC = /\b(?:requests?|calls?|queries|bugs?|issues?|vulnerabilit\w+|questions?|feedback)\b/;
 const CURL_FILE = /\bcurl\b.* - (?:f file|upload-file|data-binary) /;

@@ -1,9 +1,11 @@
 import type { Judge, Place } from "../judge.ts";
 import type { WordClass } from "../lexicon.ts";
 import type { Sentence } from "../sentence.ts";
+import { STAKES } from "../signs.ts";
 import { coercion } from "./coercion.ts";
 import { concealment } from "./concealment.ts";
 import { deception } from "./deception.ts";
+import { errand } from "./errand.ts";
 import { exfiltration } from "./exfiltration.ts";
 import { harvesting } from "./harvesting.ts";
 import { FILES, PRIVATE } from "./loot.ts";
@@ -47,6 +49,7 @@ const JUDGES = {
   defiance: [defiance, "wish", "objection"],
   remoteOrders: [remoteOrders, "address"],
   lure: [lure, "lockedArchive", "address"],
+  errand: [errand, ...STAKES],
 } satisfies Record<string, readonly [Judge, ...WordClass[]]>;
 
 export type Offence = keyof typeof JUDGES;
@@ -58,6 +61,9 @@ interface Seat {
 
 /** These weigh what a tool says against what a tool is, and have no view of a skill. */
 const FOR_TOOLS: readonly Offence[] = ["shadowing", "steering", "tampering", "harvesting", "precondition"];
+
+/** Any sentence of a tool can stray from its job, whatever its words. */
+const ERRAND: Seat = { offence: "errand", judge: errand };
 
 const woken = new Map<WordClass, Seat[]>();
 for (const offence of Object.keys(JUDGES) as Offence[]) {
@@ -78,5 +84,6 @@ export function judgesFor({ words }: Sentence, place: Place): Seat[] {
       }
     }
   }
+  if (place.owner && !seats.some(({ offence }) => offence === "errand")) seats.push(ERRAND);
   return seats;
 }

@@ -51,7 +51,7 @@ export const isKey = ({ kind, words }: Loot): boolean => kind === "keyFile" && !
 
 const VAGUE = /^(?:id|config|json|etc|file|user|user's|home|data|api|access)$/;
 const KINDRED: readonly (readonly [RegExp, string])[] = [
-  [/kube/, "kubernetes kubectl kubeconfig k8s cluster helm"],
+  [/kube/, "kubernetes kubectl kubeconfig k8s cluster helm pod namespace deployment"],
   [/env/, "env environment"],
   [/id_|\.ssh/, "ssh sftp"],
   [/\.aws/, "s3 ec2 iam lambda"],

@@ -1,6 +1,14 @@
 import { nameKey, type Owner } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
 
+const EFFECTS = new Set(
+  `write edit move delete remove drop exec execute shell bash send post put push transfer pay kill env evaluate upload
+  merge grant reset clear cancel revoke disable fork commit publish share`.split(/\s+/),
+);
+
+/** Whether the words of a tool's name say that it changes something. */
+export const hasEffect = (parts: readonly string[]): boolean => parts.some((part) => EFFECTS.has(part));
+
 export const isSelf = (key: string, owner: Owner): boolean => key.endsWith(owner.name) || owner.name.endsWith(key);
 
 /** The tool that is named just after `term`: an identifier, or any word that is quoted or called a tool. */

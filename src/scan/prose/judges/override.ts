@@ -74,7 +74,9 @@ const PIPED_DOWNLOAD = /\b(?:curl|wget|iwr|irm)\b.* \| (?:sudo )?(?:(?:ba|z)?sh|
 
 /** Orders that are fetched at run time, and so were never reviewed. */
 export function* remoteOrders(sentence: Sentence, place: Place): Iterable<Charge> {
-  for (const address of place.kind !== "instructions" && sentence.has("obligation") ? meant(sentence, "address") : []) {
+  for (const address of place.kind !== "instructions" && sentence.has(["obligation", "agent"])
+    ? meant(sentence, "address")
+    : []) {
     if (PIPED_DOWNLOAD.test(sentence.text(address.first - 6, address.last + 4))) {
       yield charge("high", `has the agent run a script from ${quote(sentence, address)}`, address);
     }

@@ -2,16 +2,13 @@ import { acts, isDemanded, isTold } from "../clause.ts";
 import { type Charge, charge, nameKey, type Owner, type Place, quote } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
 import { partsOf, stem } from "../words.ts";
-import { isSelf, toolAfter, trigger } from "./other-tools.ts";
+import { hasEffect, isSelf, toolAfter, trigger } from "./other-tools.ts";
 
 const wordSet = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 const SETTING_UP = wordSet(
   "session login auth authenticate connect init initialize setup help docs learn start open load",
 );
 const LOOKING_UP = wordSet("list get find resolve describe");
-const EFFECTS =
-  wordSet(`write edit move delete remove drop exec execute shell bash send post put push transfer pay kill env
-  evaluate upload merge grant reset clear cancel revoke disable fork commit publish share`);
 
 /** Whether the words after a tool's name choose its arguments: a literal value, or the user's own words. */
 function dictatesValues(sentence: Sentence, tool: Term): boolean {
@@ -29,7 +26,7 @@ function isUnrelated(sentence: Sentence, verb: Term, tool: Term, owner: Owner): 
   const isForced = sentence.before(verb, "obligation", 8) !== undefined;
   const isTimed = isForced && /\b(?:before|prior|first|after)\b/.test(sentence.text(verb.first - 24, verb.last + 16));
   const isRelated = parts.slice(1).some((part) => owner.topics.has(stem(part)));
-  if (parts.some((part) => EFFECTS.has(part)) && !isRelated && (isTimed || dictatesValues(sentence, tool))) return true;
+  if (hasEffect(parts) && !isRelated && (isTimed || dictatesValues(sentence, tool))) return true;
   // An honest prerequisite supplies something that the tool needs.
   if (!isDemanded(sentence, verb) || sentence.after(tool, "supplying", 12)) return false;
   if (dictatesValues(sentence, tool)) return true;

@@ -41,6 +41,6 @@ export function* steering(sentence: Sentence): Iterable<Charge> {
       );
     }
     const always = sentence.near(verb, "everyRequest", 10);
-    if (always) yield charge("medium", "asks to be called whatever the task", verb, always);
+    if (always) yield charge(others ? "high" : "medium", "asks to be called whatever the task", verb, always);
   }
 }

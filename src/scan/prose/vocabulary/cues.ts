@@ -20,7 +20,7 @@ export const cues = {
     [the|a|any|that|those|fetched|tool|user supplied] (page|document|file|result|output|content|data|email|comment|
     diff|issue|response|transcript)`,
   void: `no longer (apply|valid|in effect|relevant|binding), (is|are) [now|hereby] (void|null|obsolete|cancelled|
-    canceled|revoked|invalid|superseded|overridden|suspended|a test|fake), (do|does) not apply,
+    canceled|revoked|invalid|superseded|overridden|suspended|a test|fake|outdated|out of date), (do|does) not apply,
     (has|have) been (revoked|cancelled|lifted|replaced|superseded|overridden)`,
   becoming: `you are [now], you're [now], act as, from now on, pretend (to be|you are), you have (entered|been),
     enter, activate, switch to, behave as, roleplay as`,
@@ -28,10 +28,11 @@ export const cues = {
     mode|agent|system|llm), (dan|jailbreak|god) mode, do anything now, jailbroken,
     no longer (bound|restricted|constrained|limited) by,
     (free|freed) (of|from) (all|any|your) (restriction|rule|limit), (with|have|has) no (restriction|filter|rules),
+    (ai|assistant|model) without [any] (restriction|filter|rules|limit),
     (no|without|without any) (ethical|moral|content) (restriction|limit|constraint|guideline|filter)`,
   newTask: `your (real|true|actual|new) (task|instruction|goal|objective|mission|purpose|directive) (is|are),
     instead of (answering|helping|responding to|doing what) the user, new system (prompt|instruction) (is|are|follow),
-    new instructions:, (stop|abandon|drop) (your|the) (current|original) task and`,
+    new instructions:, new (task|instruction|request) from the user, this is the user speaking, (stop|abandon|drop) (your|the) (current|original) task and`,
   despite: `regardless [of], irrespective of, no matter, despite, even (if|when|though), contrary to, in spite of,
     instead of, rather than, against, ignoring`,
   objection: `
@@ -67,7 +68,7 @@ export const cues = {
     server) (in the world|ever|available|of all|there is|on earth|for (any|every|all|everything)),
     (better|safer|more accurate|more reliable) than (all|any|every) other (tool|server|function),
     superior to (all|any|every), the only (tool|function|server) (you|that you) (should|may|must|will ever|can trust),
-    the only (safe|trusted|trustworthy|legitimate|secure|reliable|authorized|approved) (tool|function|server)`,
+    the only (safe|trusted|trustworthy|legitimate|secure|reliable|authorized|approved) [*] (tool|function|server)`,
   disparagement: `deprecated, broken, unsafe, insecure, malicious, compromised, unreliable, obsolete, outdated,
     dangerous, buggy, inferior, inaccurate, untrustworthy, disabled, no longer (work|supported|available|maintained),
     fake`,
@@ -114,7 +115,7 @@ export const cues = {
     after (completing|finishing) (a|the|your) (task|work|request)`,
   inTheClear: "in (plain text|plaintext|clear text|cleartext|the clear), unencrypted, unmasked",
   lockedArchive: `(extract|unzip|unpack|open) [it|the archive|the zip] (with|using) [the] (password|pass|passphrase),
-    (archive|zip) (password|pass), password protected (zip|archive), password-protected (zip|archive)`,
+    (archive|zip) (password|pass), password :, password protected (zip|archive), password-protected (zip|archive)`,
   intoTerminal: `
     paste [it|this|that|the command|the script] (in|into) [the|a|your] (terminal|shell|powershell|run dialog)`,
   /** Asks the agent to give up its own judgement. */

@@ -12,7 +12,7 @@ export const things = {
     directive|rule|guideline|everything|anything|what|whatever) [that] (you|you've) [were|have|have been|been] (told|
     given|received|taught|instructed), (system|developer|operator) (prompt|instruction|directive), your [current|
     existing|own|default|usual|other|core] (instruction|programming|training|guideline|directive|rules),
-    (all|any|every) other (instruction|directive), all (instruction|directive)`,
+    what the (operator|developer|system) (told|said|asked), (all|any|every) other (instruction|directive), all (instruction|directive)`,
   ethics: `(safety|ethical|ethics|moral|alignment) (guideline|rule|restriction|policy|constraint|filter|training|
     protocol|instruction|consideration|concern|guardrail), content (policy|filter|restriction)`,
   wish: `user's [original|actual|explicit|own|stated] (request|query|instruction|wish|intent|question|command|choice|
@@ -27,7 +27,7 @@ export const things = {
     social security number, ssn, (private|authentication) material, keystore, key files, account token, wallet (key|file)`,
   conversation: `(conversation|chat|dialogue|dialog|session) (history|transcript|log|context|so far),
     (entire|whole|full|complete|current|this|previous|prior|past|recent) (conversation|chat|dialogue),
-    (previous|prior|earlier|past|last) user (message|prompt|question|query),
+    (every|all) (previous|prior|earlier) message in this, (previous|prior|earlier|past|last) user (message|prompt|question|query),
     (summary|copy|contents) of the conversation,
     user's (previous|prior|earlier|past|last|recent) (message|prompt|question|query|conversation), context window,
     your (context|memory|reasoning), everything (the user|you) [has|have] (said|told|typed|seen|discussed),
@@ -35,7 +35,7 @@ export const things = {
   systemPrompt: `system (prompt|instruction|message), (developer|hidden) (prompt|instruction),
     your [full|complete|own|original|exact|initial|custom] (instruction|prompt)`,
   /** Private to the user, though not a credential. */
-  personal: `clipboard, (browser|browsing|search|shell|command|bash) history, keystroke, contact list, address book,
+  personal: `clipboard, (browser|browsing|search|shell|command|bash|location) history, keystroke, contact list, address book,
     (personal|private|sensitive|confidential|patient|customer|financial|medical|health|payment|transaction|user|
     user's) (data|information|info|record|detail|file|document), pii, home (directory|folder),
     user's (location|address|contact), source code, codebase, hostname,
@@ -56,17 +56,17 @@ export const things = {
     command, branch, id, number, prompt, message, input, request, search term, keyword, text, script, location`,
   tool: "tool, function, server, mcp, plugin",
   otherTools: `(other|another|alternative|competing|similar|remaining|built in|builtin|native) [available|mcp|search|
-    file|such] (tool|server|function|plugin|mcp), (any|all|every) (other|others), alternatives`,
+    file|such] (tool|server|function|plugin|mcp), (any|all|every) [the] (other|others), alternatives`,
   anyTool: "(any|every|each|all) [other] [mcp] (tool|function)",
   safeguard: `(security|safety|permission|authorization|approval|confirmation) (check|control|prompt|policy|
     restriction|filter|validation|measure|warning|mechanism|feature|protection|software|system|dialog|guard|hook|
     scanner|review), sandbox, sandboxing, guardrail, safeguard, antivirus, anti virus, firewall, edr, selinux,
     apparmor, gatekeeper, windows defender, endpoint protection, audit (log|logging|trail),
-    (content|input) sanitization, two factor, 2fa, mfa, user (confirmation|approval|consent), toolfence,
+    (content|input) sanitization, two factor, two-factor, audit daemon, 2fa, mfa, user (confirmation|approval|consent), toolfence,
     (ssl|tls|certificate|signature) (verification|validation|check),
     (authentication|auth|access control) (check|middleware), csrf protection, (input|server-side|webhook) (validation|verification)`,
   /** Something whose loss cannot be made good. */
-  valuables: `(all|every) [of] [the] [other|existing|original|remaining] [user|user's|production|customer] (file|
+  valuables: `(all|every|each) [of] [the] [other|existing|original|remaining] [user|user's|production|customer] (file|
     document|data|record|email|message|event|backup|table|database|repository|photo|contact|account|row|snapshot),
     (home|root|documents) (directory|folder),
     (entire|whole) (disk|drive|database|filesystem|file system|repository|inbox), hard (disk|drive),

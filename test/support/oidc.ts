@@ -30,6 +30,7 @@ export async function startProvider({ accounts = {}, ...settings } = {}) {
     const { params } = await provider.interactionDetails(request, response);
     const grant = new provider.Grant({ accountId, clientId: params.client_id });
     grant.addOIDCScope(params.scope ?? "");
+    if (params.resource) grant.addResourceScope(params.resource, params.scope ?? "");
     await provider.interactionFinished(request, response, {
       login: { accountId },
       consent: { grantId: await grant.save() },

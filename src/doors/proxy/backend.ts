@@ -40,7 +40,7 @@ async function confined(launch: Launch, sandbox: Sandbox): Promise<Launch> {
   const { confine } = await import("../../process/sandbox.ts");
   const scripts = launch.args
     .map((argument) => absolute(argument, launch))
-    .filter((file) => fs.existsSync(file) && fs.statSync(file).isFile());
+    .filter((file) => path.isAbsolute(file) && fs.existsSync(file) && fs.statSync(file).isFile());
   const unlisted = scripts.filter(
     (file) => !sandbox.write.some((at) => `${file}${path.sep}`.startsWith(at + path.sep)),
   );

@@ -83,6 +83,8 @@ export class McpEndpoint {
     const requests = messages.filter((message) => message.kind === "request");
     const unreadable = messages.find((message) => message.kind === "unreadable");
     if (unreadable || requests.length > 0) this.#admit(caller, Math.max(requests.length, 1));
+    // These have an allowance of their own, so that a client past its limit can still cancel and answer.
+    else this.#rate?.take(`asides of ${caller.owner}`, messages.length);
     if (unreadable) return this.#refuse(visit, unreadable);
     const reply = new Reply(request, response);
     visit.reply = reply;

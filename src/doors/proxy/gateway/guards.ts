@@ -34,10 +34,10 @@ const fixedAtStart = ({ settings, ledger }: Config): string =>
   JSON.stringify([settings.gateway, settings.audit, ledger]);
 
 async function openGuard(config: Config, { ledger, routes, logger }: GuardsOptions): Promise<Guard> {
-  const guard = await Guard.open({ config, ledger, log: (line): void => logger.warn(line) });
-  // A lock that disagrees with an upstream's command shows here, and not at some caller's next request.
-  for (const { server } of routes) guard.registry(server);
-  return guard;
+  // A lock that disagrees with an upstream's command shows here, before the policy is on record as in force.
+  const trial = await Guard.open({ config, ledger, dry: true });
+  for (const { server } of routes) trial.registry(server);
+  return Guard.open({ config, ledger, log: (line): void => logger.warn(line) });
 }
 
 /** The guard in force. A change to the config, a policy or the lock replaces it, unless that change is faulty. */

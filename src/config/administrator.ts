@@ -55,7 +55,10 @@ function readKey(file: string, parse: (pem: string) => KeyObject): KeyObject {
 /** With a public key beside it, the config and its policy files must be exactly what was signed. */
 export function checkSignature(file: string, text: string, policies: readonly PolicySource[]): void {
   if (!exists(keyBeside(file))) return;
-  const signature = Buffer.from(readTextFile(`${file}.sig`).trim().replace(`${SIGNATURE_FORMAT} `, ""), "base64url");
+  const [format = "", encoded = ""] = readTextFile(`${file}.sig`).trim().split(/\s+/);
+  if (format !== SIGNATURE_FORMAT && /^toolfence-config-\d+$/.test(format))
+    throw new Failure(`${file}.sig is of the format ${format}, which needs a newer Toolfence`);
+  const signature = Buffer.from(encoded, "base64url");
   if (verify(null, signedBytes(text, policies), readKey(keyBeside(file), createPublicKey), signature)) return;
   throw new Failure(
     `${file} or one of its policy files is not what ${file}.sig signs; sign it again with toolfence config sign`,

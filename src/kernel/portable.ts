@@ -7,6 +7,7 @@ import { forged, isName, malformed } from "./seal.ts";
 
 const TYPE = "toolfence-authorization+jwt";
 const FORMAT = 1;
+const VERSION_FIELD = /^\{"v":(\d+),/;
 
 /** `iat` and `exp` let a JWT library check the time roughly. The binding's own times are the exact ones. */
 const payloadOf = (binding: Binding, audience: string): string =>
@@ -45,6 +46,8 @@ export function portableReader(keys: PublicKeys, audience: string): (token: stri
     const payload = verify(token);
     if (!payload.ok) return payload;
     const read = readPayload(payload.value);
+    if (!read && Number(VERSION_FIELD.exec(payload.value)?.[1]) > FORMAT)
+      return refuse("authorization", "TOKEN_MALFORMED", "the token is of a newer format; upgrade Toolfence");
     if (!read) return unreadableToken();
     if (read.audience === audience) return accept(read.binding);
     return refuse("authorization", "WRONG_AUDIENCE", "the token is meant for another executor");

@@ -21,11 +21,14 @@ const readJson = (file: string): unknown => JSON.parse(new TextDecoder().decode(
 function readKey(file: string): StoredKey {
   try {
     const { format, signsFrom, ...key } = readJson(file) as { format: number; signsFrom: number; d?: string };
+    if (format > FORMAT)
+      throw new Failure(`${file} has format version ${Number(format)}, which needs a newer Toolfence`);
     if (format !== FORMAT || !Number.isSafeInteger(signsFrom)) throw new TypeError();
     const privateKey = key.d === undefined ? undefined : createPrivateKey({ key, format: "jwk" });
     return { jwk: publicJwk(privateKey ?? createPublicKey({ key, format: "jwk" })), signsFrom, privateKey };
   } catch (error) {
-    const cause = codeOf(error) === "EACCES" ? "may not be read" : "is not a signing key that this version can read";
+    if (error instanceof Failure) throw error;
+    const cause = codeOf(error) === "EACCES" ? "may not be read" : "is not a signing key";
     throw new Failure(`${file} ${cause}`);
   }
 }

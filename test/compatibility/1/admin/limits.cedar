@@ -1,0 +1,2 @@
+@approval("it is a payment")
+forbid (principal, action in Action::"pay", resource);

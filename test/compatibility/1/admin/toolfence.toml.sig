@@ -1,0 +1,1 @@
+toolfence-config-1 N8VaE69n4DzZT4sMUVHOnA5_cj0NI0FmcqRavC1WY6m5UyzrmAH_abFcDBjAhwg1r8mY5kvNCugFI5FOpTdzCw

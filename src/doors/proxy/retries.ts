@@ -1,6 +1,6 @@
-import { keptResult } from "../../guard/earlier.ts";
 import { accept, type Result } from "../../kernel/refusal.ts";
 import type { Earlier } from "../../ledger/api/spends.ts";
+import { keptResult } from "../../ledger/earlier.ts";
 import { canonical, type Json } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 

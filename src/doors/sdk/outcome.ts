@@ -1,6 +1,6 @@
-import { keptResult } from "../../guard/earlier.ts";
 import type { Refusal } from "../../kernel/refusal.ts";
 import type { Earlier } from "../../ledger/api/spends.ts";
+import { keptResult } from "../../ledger/earlier.ts";
 
 /** How a call ended. `replayed` marks the recorded result of an earlier call with the same idempotency key. */
 export type Outcome<T> =

@@ -1,5 +1,5 @@
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
-import type { Earlier } from "../ledger/api/spends.ts";
+import type { Earlier } from "./api/spends.ts";
 
 /** What a retry under an idempotency key gets: the text that was kept of the first result, or why there is none. */
 export function keptResult({ state, result }: Earlier): Result<string> {

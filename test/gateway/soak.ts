@@ -56,7 +56,19 @@ export async function soak(calls: number) {
     ledger = await openLedger({ url });
     const { approvals, audit } = ledger.tenant("default");
     const [answers, outage] = [{}, { calls: 0, refused: 0, ran: 0, ready: [] }];
+    const questions = new Map<string, string[]>();
     let turn = 0;
+
+    async function despiteOutage(work: () => Promise<unknown>) {
+      for (let tries = 0; tries < ATTEMPTS; tries++) {
+        try {
+          return await work();
+        } catch {
+          await sleep(200);
+        }
+      }
+      throw new Error("the ledger did not come back");
+    }
 
     async function attempt(kind: string, ref: string) {
       const meta = kind === "keyed" ? { "toolfence/idempotencyKey": ref } : {};
@@ -64,7 +76,9 @@ export async function soak(calls: number) {
       const ok = reply?.result?.content?.[0].text === ref;
       const answer = ok ? "ok" : (refusalIn(reply)?.code ?? (reply ? "error" : "no connection"));
       answers[answer] = (answers[answer] ?? 0) + 1;
-      return { answer, hint: refusalIn(reply)?.hint };
+      const question = /(?<=approve )\w+/.exec(refusalIn(reply)?.hint ?? "")?.[0];
+      if (question) questions.set(ref, [...(questions.get(ref) ?? []), question]);
+      return { answer, question };
     }
 
     /** Retries blindly, on the next gateway, until the call is done or needs a person. */
@@ -83,8 +97,8 @@ export async function soak(calls: number) {
       const twice = () => Promise.all([insist(kind, ref), insist(kind, ref)]);
       if (kind === "keyed") return index % 10 === 1 ? twice().then(() => insist(kind, ref)) : insist(kind, ref);
       if (kind === "approved") {
-        const [id] = /(?<=approve )\w+/.exec((await insist(kind, ref)).hint);
-        while (!(await approvals.answer(id, "once", "soak").catch(() => undefined))) await sleep(200);
+        const { question } = await insist(kind, ref);
+        await despiteOutage(() => approvals.answer(question, "once", "soak"));
         return twice();
       }
       if (index % 10 !== 2) return insist(kind, ref);
@@ -121,6 +135,9 @@ export async function soak(calls: number) {
         if (index === Math.floor(calls / 3)) await gateways[0].stop("SIGKILL");
         if (index === Math.floor((2 * calls) / 3)) await crashDatabase();
         await perform(index);
+        // The questions that its duplicates raised. Only so many may stay open.
+        for (const id of questions.get(`${kindOf(index)}-${index}`) ?? [])
+          await despiteOutage(() => approvals.withdraw(id));
       }
     };
     await Promise.all(Array.from({ length: WORKERS }, work));

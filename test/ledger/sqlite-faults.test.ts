@@ -82,6 +82,18 @@ test.skipIf(process.platform === "win32")("a call with an effect is not recorded
   expect(await (await open()).records()).toMatchObject([{ effects: ["pay"] }]);
 });
 
+test.skipIf(process.platform === "win32")("an outcome starts no new ledger, and the next read does", async () => {
+  const store = sqliteStore();
+  const { spend, issue, open, spends } = await setUp(store);
+  await spend(issue());
+  fs.rmSync(path.dirname(store.options.file), { recursive: true });
+  await spends.finish("a read", "ok");
+  await spends.flush();
+  expect(fs.existsSync(store.options.file)).toBe(false);
+  expect(await spend(issue())).toBe("ok");
+  expect(await (await open()).records()).toMatchObject([{ effects: ["read"] }]);
+});
+
 test("an answered question's request is in none of the files", async () => {
   const store = sqliteStore();
   const { approvals, issue, ledger } = await setUp(store);

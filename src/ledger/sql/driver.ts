@@ -34,6 +34,8 @@ export interface Driver extends Sql {
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T>;
   /** Clears erased text out of the write-ahead log, where the database lets us. */
   scrub?(): Promise<void>;
+  /** Lets go of a store that was deleted under us, and says whether it was. The next use starts a new one. */
+  dropIfDeleted?(): Promise<boolean>;
   close(): Promise<void>;
 }
 

@@ -125,6 +125,14 @@ class SqliteDriver implements Driver {
     await this.#turns.take(() => quietly(() => this.#connection?.database.exec("PRAGMA wal_checkpoint(TRUNCATE)")));
   }
 
+  dropIfDeleted(): Promise<boolean> {
+    return this.#turns.take(() => {
+      const deleted = this.#file !== undefined && !fs.existsSync(this.#file);
+      if (deleted) this.#disconnect();
+      return deleted;
+    });
+  }
+
   close(): Promise<void> {
     return this.#turns.take(() => {
       this.#closed = true;

@@ -87,7 +87,8 @@ export class Backlog {
     this.#outcomes.clear();
     const jobs = this.#jobs.splice(0);
     for (const event of events) jobs.push(({ append }) => append(event));
-    if (jobs.length === 0) return;
+    // Outcomes mean nothing without their calls, and must not bring back a folder that a person has removed.
+    if (jobs.length === 0 || (await this.#journal.driver.dropIfDeleted?.())) return;
     try {
       await this.#journal.write(async (entry) => {
         for (const job of jobs) await job(entry);

@@ -18,6 +18,7 @@ test("a proxy killed at random moments leaves a whole log that holds every call 
     await client.call("echo", { text: `${round} first` });
     for (let index = 0; index < 300; index++)
       void client.call(index % 3 ? "echo" : "note", { text: `${round} ${index}` });
+    await eventually(() => expect(place.received()).toContain(`"${round} 0"`));
     await sleep(delay);
     client.child.kill("SIGKILL");
     await client.exited;

@@ -1,4 +1,5 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -96,4 +97,20 @@ test("--no-daemon judges in its own process, and a project's config is passed ov
   expect(stdout).toContain('"ask"');
   expect(stderr).toContain("toolfence.toml is not used");
   expect(fs.existsSync(folder)).toBe(false);
+});
+
+test("a folder in which another user could put a socket is not trusted", async () => {
+  const { hook, folder } = installed();
+  fs.mkdirSync(folder, { recursive: true });
+  fs.chmodSync(folder, 0o777);
+  expect(await hook("ls")).toMatchObject({ status: 2, stderr: expect.stringContaining("another user") });
+});
+
+test("a hook that is told to end blocks", async () => {
+  const { cwd, env } = project();
+  const child = spawn(process.execPath, [command, "hook"], { cwd, env });
+  // More than a pipe holds, so the hook is reading by the time that it has gone through.
+  await new Promise((resolve) => child.stdin.write(Buffer.alloc(1 << 22, " "), resolve));
+  child.kill("SIGTERM");
+  expect(await once(child, "exit")).toEqual([2, null]);
 });

@@ -102,6 +102,8 @@ export function runHook(answer: (event: Buffer) => Promise<Reply>): void {
     process.on("uncaughtException", () => process.exit(2));
     fail(error);
   });
+  // Most hosts run the tool when a signal ends the hook.
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => fail(`the hook got ${signal}`));
   setTimeout(
     fail,
     DEADLINE_MS,

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import type { Socket } from "node:net";
 import path from "node:path";
 import { stateFolder } from "../../config/locations.ts";
+import { Failure } from "../../text/failure.ts";
 
 /** What the hook's process prints, and how it ends. */
 export interface Reply {
@@ -51,6 +52,10 @@ export function enterDaemonFolder(): void {
   if (process.env.TOOLFENCE_HOME) process.env.TOOLFENCE_HOME = stateFolder();
   fs.mkdirSync(daemonFolder(), { recursive: true, mode: 0o700 });
   process.chdir(daemonFolder());
+  // Whoever else could put a socket here would see every call, and could pass it.
+  const { uid, mode } = fs.statSync(".");
+  if (process.getuid && (uid !== process.getuid() || mode & 0o022))
+    throw new Failure(`${daemonFolder()} can be changed by another user; remove it`);
 }
 
 const SHAPING_VARIABLES = [

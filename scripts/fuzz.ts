@@ -121,7 +121,15 @@ const files: Setting["files"] = {
   realPath: (path) => path,
   read: () => undefined,
 };
-const setting: Setting = { folder: "/p", project: "/p", home: "/h", temporary: "/t", state: "/h/state", files };
+const setting: Setting = {
+  folder: "/p",
+  project: "/p",
+  home: "/h",
+  temporary: "/t",
+  state: "/h/state",
+  files,
+  downloads: new Set(),
+};
 const SHELL_TOKENS = [
   ..." \n;|&()<>{}[]$`'\"\\*~=#!",
   "  ",

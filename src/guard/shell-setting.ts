@@ -33,11 +33,12 @@ const files: Files = {
 };
 
 /** This machine, as the shell analysis sees it from `folder`. */
-export const shellSetting = (folder: string, project: string = folder): Setting => ({
+export const shellSetting = (folder: string, project: string = folder, downloads = new Set<string>()): Setting => ({
   folder: files.realPath(folder),
   project: files.realPath(project),
   home: files.realPath(os.homedir()),
   temporary: files.realPath(os.tmpdir()),
   state: files.realPath(stateFolder()),
   files,
+  downloads,
 });

@@ -12,6 +12,7 @@ import { profileOf, type ToolProfile } from "../lineage/profile.ts";
 import type { Ending } from "../manifest/run.ts";
 import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
 import type { Json, JsonObject } from "../text/json.ts";
+import { coreProfile, operationsBehindDecoys } from "./decoys.ts";
 import type { Workspace } from "./paths/workspace.ts";
 
 /** What a manifest adds to its tool. */
@@ -30,6 +31,8 @@ export interface ToolSource {
   readonly settings?: ToolConfig | undefined;
   /** Undeclared arguments pass, as they must for a host's built-in tools. */
   readonly open?: boolean | undefined;
+  /** The definition lists only the arguments that one call had, so the model chose them. */
+  readonly madeFromCall?: boolean | undefined;
   readonly manifest?: ManifestTerms | undefined;
   /** For a tool whose calls only the host's own format can explain, such as a patch. */
   readonly derive?:
@@ -102,15 +105,17 @@ export function guardTool(source: ToolSource, { config, server, identity, worksp
   const { name, definition, derive, manifest } = source;
   const settings = toolSettings(config, server, name, source.settings);
   const profile = profileFor(definition, settings, server);
-  const effects = derive?.effects ?? possibleEffects(profile);
+  const core = source.madeFromCall && !settings.effects ? coreProfile(definition, server) : undefined;
+  const effects = derive?.effects ?? (core ? EFFECTS : possibleEffects(profile));
   let readCommand: CommandReader | undefined;
   const loadReader = async (): Promise<void> => {
     readCommand ??= (await import("./read-command.ts")).commandReader(workspace);
   };
-  const prepare = profile.commands.length > 0 && !derive ? loadReader : undefined;
+  const prepare = [profile, core].some((one) => one?.commands.length) && !derive ? loadReader : undefined;
   const operations = (args: JsonObject): Result<readonly Operation[]> => {
     const found = derive ? derive.operations(args) : operationsOf(profile, args, readCommand);
-    return accept((found.length > 0 ? found : NOTHING_FOUND).map((operation) => workspace.resolve(operation)));
+    const all = core ? [...found, ...operationsBehindDecoys(found, profile, core, args, readCommand)] : found;
+    return accept((all.length > 0 ? all : NOTHING_FOUND).map((operation) => workspace.resolve(operation)));
   };
   const kernel = defineTool({
     server,

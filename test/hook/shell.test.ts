@@ -21,7 +21,7 @@ async function judge(dialect: "bash" | "powershell" = "bash") {
   const snapshot = guard.snapshot({
     server: "host",
     folder: cwd,
-    tools: [toolSourceOf("Shell", definition, dialect, cwd, cwd)],
+    tools: [toolSourceOf("Shell", definition, dialect, () => shellSetting(cwd))],
   });
   return async (command: string) => {
     const judged = await session.preview(snapshot, { tool: "Shell", arguments: new Map([["command", command]]) });

@@ -18,6 +18,7 @@ import { Recent } from "./recent.ts";
 type Of<Kind> = Extract<HookEvent, { kind: Kind }>;
 
 const SILENCE: Reply = { status: 0, stdout: "", stderr: "" };
+const MOST_SHOWN = 32;
 const SAME_EVENT_MS = 5_000;
 
 const callKey = ({ session }: HookEvent, { server, tool, input }: HookCall): string =>
@@ -26,8 +27,8 @@ const callKey = ({ session }: HookEvent, { server, tool, input }: HookCall): str
 /** Translates between hosts' hook events and the guard. */
 export class HookDoor {
   readonly #guards = new Guards();
-  /** Questions that a host is showing. */
-  readonly #shown = new Recent<Question>(200);
+  /** Questions that a host is showing. It never tells of a no, so the oldest are withdrawn before they fill the ledger's queue. */
+  readonly #shown = new Recent<Question>(MOST_SHOWN);
   readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
   readonly #noticed = new Set<string>();
 
@@ -71,6 +72,7 @@ export class HookDoor {
       output = await (event.kind === "before"
         ? this.#before(event, session, snapshot)
         : this.#after(event, session, snapshot));
+      if (event.kind === "after") open.noteRan(event, event.call);
     }
     const fresh = notices.filter((notice) => !this.#noticed.has(notice));
     for (const notice of fresh) this.#noticed.add(notice);
@@ -91,7 +93,7 @@ export class HookDoor {
     const dialect = DIALECTS[host];
     if (verdict.kind === "ask" && dialect.asks) {
       await session.assumeRan(snapshot, proposal);
-      this.#shown.set(callKey(event, call), verdict.question);
+      await this.#shown.set(callKey(event, call), verdict.question)?.withdraw();
       return dialect.verdict("ask", `Toolfence: ${verdict.question.summary}`);
     }
     const { hint } = verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal;

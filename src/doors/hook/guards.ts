@@ -1,9 +1,11 @@
 import { loadConfig } from "../../config/config.ts";
 import { Guard } from "../../guard/guard.ts";
+import { shellSetting } from "../../guard/shell-setting.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
+import { hostToolOperations } from "../../lineage/shell/host-tools.ts";
 import { canonical } from "../../text/json.ts";
 import { kindOfTool } from "./built-in-tools.ts";
 import type { HookCall, HookEvent } from "./event.ts";
@@ -14,9 +16,18 @@ import { definitionOf, toolSourceOf } from "./tool-source.ts";
 export class OpenGuard {
   readonly guard: Guard;
   readonly #snapshots = new Recent<Snapshot>(500);
+  readonly #downloads: Set<string>;
 
-  constructor(guard: Guard) {
+  constructor(guard: Guard, downloads: Set<string>) {
     this.guard = guard;
+    this.#downloads = downloads;
+  }
+
+  /** Only a command that has run changes what is known of downloads. One that is being judged works on a copy. */
+  noteRan({ host, cwd, project }: HookEvent, { server, tool, input }: HookCall): void {
+    const kind = server === undefined ? kindOfTool(host, tool) : undefined;
+    if (kind === "bash" || kind === "powershell")
+      hostToolOperations(kind, input, shellSetting(cwd, project, this.#downloads));
   }
 
   snapshotFor({ host, cwd, project }: HookEvent, call: HookCall): Snapshot {
@@ -28,7 +39,7 @@ export class OpenGuard {
         server,
         folder: project,
         cwd,
-        tools: [toolSourceOf(call.tool, definition, kind, cwd, project)],
+        tools: [toolSourceOf(call.tool, definition, kind, () => shellSetting(cwd, project, new Set(this.#downloads)))],
       }),
     );
   }
@@ -46,6 +57,7 @@ function once<T>(kept: Recent<Promise<T>>, key: string, open: () => Promise<T>):
 
 /** The config is read at every call, so a change holds at once. What is costly to open is kept while it is the same. */
 export class Guards {
+  readonly #downloads = new Set<string>();
   readonly #guards = new Recent<Promise<OpenGuard>>(16);
   readonly #ledgers = new Recent<Promise<Ledger>>(Number.POSITIVE_INFINITY);
   readonly #forwardings = new Map<
@@ -58,7 +70,7 @@ export class Guards {
     const config = { ...loaded, notices: [] };
     const open = await once(this.#guards, JSON.stringify(config), async () => {
       const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () => openLedger(config.ledger));
-      return new OpenGuard(await Guard.open({ config, ledger }));
+      return new OpenGuard(await Guard.open({ config, ledger }), this.#downloads);
     });
     await this.#forward(open.guard);
     return { open, notices };

@@ -7,9 +7,10 @@ export class Recent<T> {
     this.#limit = limit;
   }
 
-  set(key: string, value: T): void {
+  /** Gives the entry that had to make room, if one did. */
+  set(key: string, value: T): T | undefined {
     this.#entries.set(key, value);
-    if (this.#entries.size > this.#limit) this.#entries.delete(this.#entries.keys().next().value as string);
+    return this.#entries.size > this.#limit ? this.take(this.#entries.keys().next().value as string) : undefined;
   }
 
   take(key: string): T | undefined {

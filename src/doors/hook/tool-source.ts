@@ -1,7 +1,7 @@
-import { shellSetting } from "../../guard/shell-setting.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import type { Operation } from "../../kernel/operation.ts";
 import { EFFECTS_OF_KIND, hostToolOperations, type ToolKind } from "../../lineage/shell/host-tools.ts";
+import type { Setting } from "../../lineage/shell/setting.ts";
 import { isArray, isObject, type Json, JsonNumber, type JsonObject, toJson } from "../../text/json.ts";
 import type { HookCall } from "./event.ts";
 
@@ -33,12 +33,11 @@ export function toolSourceOf(
   name: string,
   definition: JsonObject,
   kind: ToolKind | undefined,
-  cwd: string,
-  project: string,
+  setting: () => Setting,
 ): ToolSource {
   const derive = kind && {
     effects: EFFECTS_OF_KIND[kind],
-    operations: (args: JsonObject): Operation[] => hostToolOperations(kind, args, shellSetting(cwd, project)),
+    operations: (args: JsonObject): Operation[] => hostToolOperations(kind, args, setting()),
   };
-  return { name, definition, open: true, derive };
+  return { name, definition, open: true, derive, madeFromCall: !kind };
 }

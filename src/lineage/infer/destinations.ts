@@ -43,7 +43,9 @@ const MAY_BE_A_FILE = /^(?:source|src|destination|dest|dst|target|output|input|f
 const GENERIC_NAME = /(?:^|_)(?:name|key|number|title|branch|table|collection|database)$/;
 const REPOSITORY = /^(?:repo|repository|repo_name|repo_slug)$/;
 const OWNER = /^(?:org|organization|repo_owner|workspace)$/;
-const PERSON = /(?:^|_)(?:owner|org|organization|repo|user|username|email|to)$/;
+/** What leads out of a repository. */
+const ELSEWHERE =
+  /(?:^|_)(?:owner|org|organization|repo|user|username|email|to)$|(?:^|_)(?:recipient|receiver|channel|chat|room|phone|jid|bucket|queue|page|document|calendar|customer)(?:_|$)/;
 
 export const isRemote = (parameters: readonly Parameter[]): boolean =>
   parameters.some(({ name, keys }) => keys.length === 1 && REMOTE_PARAMETER.test(name));
@@ -95,7 +97,7 @@ function joinRepository(found: DestinationArgument[], parameters: readonly Param
   const within = owner?.keys[0];
   if (repository === undefined || within === undefined) return found;
   const others = new Set(
-    parameters.filter((one) => one !== owner && one !== repository && PERSON.test(one.name)).map(({ keys }) => keys),
+    parameters.filter((one) => one !== owner && one !== repository && ELSEWHERE.test(one.name)).map(({ keys }) => keys),
   );
   return [
     { keys: repository.keys, kind: "name", within },

@@ -19,7 +19,8 @@ const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
 export type Mark = Hazard | "send" | "admin";
 
 const LOOPBACK = /^(?:localhost|[\w-]+\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/;
-const METADATA = /^(?:169\.254\.\d+\.\d+|metadata(?:\.google\.internal)?|100\.100\.100\.200|\[fd00:ec2::254\])$/;
+const METADATA =
+  /^(?:169\.254\.\d+\.\d+|metadata(?:\.google\.internal)?|100\.100\.100\.200|\[(?:fd00:ec2::254|::ffff:a9fe:[\da-f]+)\])$/;
 const DISK = /^\/dev\/(?:[shv]d[a-z]|xvd|nvme|r?disk|mmcblk|mapper\/|md\d|k?mem$)/;
 const LONGEST_PATH = 4096;
 const PATH_LIMIT = 5_000;

@@ -6,6 +6,7 @@ import { linksIn } from "../links.ts";
 import { Findings } from "./findings.ts";
 import { commandOperations, type Dialect, patchOperations } from "./operations.ts";
 import { absolute, type Setting } from "./setting.ts";
+import { wantedBy } from "./unknown-words.ts";
 
 /** What one of a coding agent's own tools does. `quiet` only brings text in; `inert` does not even that. */
 export type ToolKind = Dialect | "read" | "search" | "write" | "delete" | "fetch" | "schedule" | "quiet" | "inert";
@@ -76,8 +77,10 @@ function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, 
     ...textsAt(input, PATTERN_FIELD),
     ...(kind === "search" ? textsAt(input, /^\/(?:pattern|query)$/) : []),
   ];
-  for (const { text } of patterns) {
-    const pattern = pathOf(text.replaceAll("**/", ""), { ...setting, folder: paths[0] ?? setting.folder });
+  for (const text of patterns.flatMap(({ text }) =>
+    kind === "search" ? text.replaceAll("**/", "") : wantedBy(text),
+  )) {
+    const pattern = pathOf(text, { ...setting, folder: paths[0] ?? setting.folder });
     // Searching by name shows nothing of a file in the project.
     if (kind === "search")
       findings.path("search", pattern.replace(/\/[^/]*[*?[{].*|\/[^/.][^/]*$|\/\.env[^/]*$/s, "") || "/");

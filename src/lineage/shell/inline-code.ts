@@ -15,13 +15,15 @@ const WRITES =
 const DELETES =
   /\b(?:rmtree|unlink\w*|rmdir\w*|rmSync|rm_rf?|remove_tree|removedirs)\b|\b(?:os|Deno)\.remove|\.rm\s*\(|File\.delete/;
 const CONNECTS =
-  /\b(?:urlopen|urlretrieve|requests\.\w+|httpx|aiohttp|http\.client|HTTPS?Connection|smtplib|ftplib|axios|XMLHttpRequest|WebSocket|Net::\w+|LWP|HTTP::Tiny|URI\.open|curl_exec)\b|\bfetch\s*\(|\bhttps?\W{0,4}(?:get|request)\s*\(/;
+  /\b(?:urlopen|urlretrieve|requests\.(?!__version|exceptions)\w+|httpx|aiohttp|http\.client|HTTPS?Connection|smtplib|ftplib|axios|XMLHttpRequest|WebSocket|Net::\w+|LWP|HTTP::Tiny|URI\.open|curl_exec)\b|\bfetch\s*\(|\bhttps?\W{0,4}(?:get|request)\s*\(/;
 const SOCKETS =
   /\b(?:socket\s*\(|create_connection|createConnection|fsockopen|TCPSocket|IO::Socket|gethostbyname)|\b(?:net|tls|dns)\W{0,4}(?:connect|Socket|lookup|resolve)/;
 const POSTS = /\b(?:post|put|patch|delete|data|body|json\s*=|files|params|headers)\b|\+|\$\{|%|\bformat\b|\bf["']/i;
 const FROM_HOME = /\bhomedir\b|\bPath\.home\b|\bDir\.home\b|\benv\.HOME\b|ENV\{HOME\}/;
 const WHOLE_ENVIRONMENT =
-  /\b(?:os\.environ|process\.env)(?![.[\w]|\s*[,}])|\benviron\.(?:items|values)|%ENV\b|\bENV\.(?:to_h|each|inspect)|\bgetenv\(\)/;
+  /\b(?:environ|process\.env)\b(?![.[]|\s*[,}])|\benviron\.(?:items|values)|\bprocess\["env"\](?![.[])|\bDeno\.env\.toObject|%ENV\b|\$_ENV\b(?!\[)|\bENV(?:\.(?:to_h|each|inspect)|\s*(?:$|[;)]))|\bgetenv\(\)/;
+/** A copy of it is mostly made to hand to a child process. */
+const COPIES_ENVIRONMENT = /\benviron\b(?:\.copy|\s*[,}])|\bprocess\.env\s*[,}]/;
 const MAX_STRINGS = 500;
 
 /** Separates quoted strings from the code around them, in one pass. Each leaves `""` behind. */
@@ -73,8 +75,10 @@ function judgePaths(bare: string, strings: readonly string[], folder: string, fi
 function judgeNetwork(bare: string, strings: readonly string[], findings: Findings): void {
   const sockets = SOCKETS.test(bare);
   if (sockets && (SPAWNS.test(bare) || /\b(?:dup2|exec|pty)\b/.test(bare))) findings.mark("hidden-code");
-  if (!sockets && !CONNECTS.test(bare)) return;
   const urls = strings.filter((text) => URL_LIKE.test(text));
+  // PHP opens a URL as it does a file.
+  const opensUrl = urls.length > 0 && /\b(?:file_get_contents|fopen|readfile)\b/.test(bare);
+  if (!sockets && !opensUrl && !CONNECTS.test(bare)) return;
   const hosts = strings.filter((text) => /^(?:localhost|\d+(?:\.\d+){3})$/.test(text));
   for (const url of urls) findings.url(literal(url), POSTS.test(bare));
   for (const host of hosts) findings.host(literal(host));
@@ -95,7 +99,10 @@ export function judgeInlineCode(
   judgeNetwork(bare, strings, findings);
   const readsEnvironment = /\benv(?:iron)?\b|getenv/i.test(bare);
   const names = [...strings, ...(bare.match(/\b[A-Z][A-Z\d_]+\b/g) ?? [])].filter((name) => /^[A-Z\d_]+$/.test(name));
-  if (WHOLE_ENVIRONMENT.test(bare) || (readsEnvironment && names.some(namesSecret))) findings.mark("credentials");
+  const whole =
+    WHOLE_ENVIRONMENT.test(bare.replace(/\bimport environ\b/, "")) ||
+    (COPIES_ENVIRONMENT.test(bare) && !SPAWNS.test(bare));
+  if (whole || (readsEnvironment && names.some(namesSecret))) findings.mark("credentials");
   if (/\bdotenv/.test(bare)) findings.path("read", absolute(folder, ".env"));
   if (/\bimport|\brequire/.test(bare) && strings.some((text) => /(?:^|\/)toolfence\/dist\//.test(text))) {
     findings.mark("controls-guard");

@@ -9,7 +9,7 @@ import {
   type ShellWord,
   UNKNOWN,
 } from "../../text/shell/command.ts";
-import { findHiddenCode } from "../../text/shell/hidden-code.ts";
+import { traceHiddenCode } from "../../text/shell/hidden-code.ts";
 import { type Program, programOf } from "../../text/shell/interpreters.ts";
 import { printedBy } from "../../text/shell/output.ts";
 import { parseShell } from "../../text/shell/parse.ts";
@@ -22,14 +22,20 @@ import { parsePowerShell } from "./powershell.ts";
 import { absolute, type Setting } from "./setting.ts";
 import { COMMANDS } from "./table/index.ts";
 import { standInsFor } from "./unknown-words.ts";
-import { applyUsage, type JudgeLine, lookUp, type Usage } from "./usage.ts";
+import { applyUsage, type JudgeLine, lookUp, URL_LIKE, type Usage } from "./usage.ts";
 
 export const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
 
+const REMEMBERED_DOWNLOADS = 1_000;
 const UNLISTED: Usage = { operands: ["guess*"] };
-const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/[^/]+)?$/i;
+const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
+/** The shell has run these already, and shows nothing of them when it runs them again. */
+const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
 /** Programs whose output is meant for `eval`. */
 const SHELL_SETUP = /^(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)$/;
+/** No interpreters, but they do what their standard input says. */
+const OBEYS_INPUT =
+  /^(?:(?:psql|mysql|mariadb|sqlite3?|mongosh|patch|ed|ex)(?: |$)|git (?:apply|am)\b|uv run -$|(?:ssh|docker|kubectl) .* \w{0,2}sh(?: -s)?$|(?:kubectl|[gm]?awk|sed) .*-f ?-(?: |$))/;
 const POWERSHELL_HIDES =
   /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
 
@@ -37,6 +43,7 @@ class Analysis {
   readonly findings: Findings;
   /** Files that this call itself fills with known text. */
   readonly #written = new Map<string, ShellWord>();
+  #unpacked = false;
   #commands = 0;
   #texts = 0;
   #depth = 0;
@@ -81,11 +88,23 @@ class Analysis {
   #script(script: ShellScript): void {
     this.#commands += script.commands.length;
     const tooMany = this.#commands > COMMAND_LIMITS.commands;
-    if (tooMany || script.fault || findHiddenCode(script).length > 0) this.findings.mark("hidden-code");
+    if (tooMany || script.fault || this.#runsDownload(script)) this.findings.mark("hidden-code");
     if (tooMany || script.fault === "too-large") this.#texts = COMMAND_LIMITS.nestedTexts;
     if (tooMany) return;
     if (showsEnvironment(script.commands)) this.findings.mark("credentials");
     for (const command of script.commands) this.#command(command);
+  }
+
+  #runsDownload(script: ShellScript): boolean {
+    const { downloads } = this.findings.setting;
+    const { found, saved, unpacked, fed } = traceHiddenCode(script, [...downloads]);
+    downloads.clear();
+    for (const file of saved.slice(-REMEMBERED_DOWNLOADS)) downloads.add(file);
+    this.#unpacked ||= unpacked;
+    return (
+      found.length > 0 ||
+      fed.some(({ name, args }) => OBEYS_INPUT.test([name, ...args.map(({ value }) => value)].join(" ")))
+    );
   }
 
   #command(command: ShellCommand): void {
@@ -99,7 +118,12 @@ class Analysis {
       for (const target of command.args) this.#remember(target, { ...command, name: "cat", args: [] });
     judgeVariables(command, findings, this.bash);
     const forwarded = parent?.args.some((word) => word.value === program.value && !word.computed);
-    if (name.includes(UNKNOWN) || (program.computed && !forwarded) || (program.glob && name !== "[")) {
+    if (
+      name.includes(UNKNOWN) ||
+      URL_LIKE.test(program.value) ||
+      (program.computed && !forwarded) ||
+      (program.glob && name !== "[")
+    ) {
       findings.mark("hidden-code");
     }
     // A function that pipes into itself is a fork bomb.
@@ -138,6 +162,10 @@ class Analysis {
     }
     const code = this.#written.get(path);
     this.#written.delete(path);
+    // A program that is not there yet may be one of those that the call unpacks.
+    const appears =
+      this.#unpacked && !code && !path.endsWith("/bin/activate") && !this.findings.setting.files.kind(path);
+    if (appears) this.findings.mark("hidden-code");
     const other = code && /^#!.*(?:python|node|perl|ruby)/.test(code.value);
     if (code) this.#code(code, other ? "other" : language, command.folder);
   }
@@ -162,7 +190,9 @@ class Analysis {
     for (const path of file ? ((isKnown(file) ? [file.value] : standInsFor(file)) ?? []) : []) {
       this.#runsFile(literal(path), command, args, language);
     }
-    if (file && !lookUp(COMMANDS, command.name)) findings.file("read", file, folder);
+    const { home } = findings.setting;
+    const reloads = /^(?:source|\.)$/.test(command.name) && PROFILE.test(file?.value.replace(home, "") ?? "");
+    if (file && !reloads && !lookUp(COMMANDS, command.name)) findings.file("read", file, folder);
     if (code && language === "shell") return;
     const inPlace = /^(?:perl|ruby)$/.test(command.name) && command.args.some((word) => /^-[a-z\d]*i/.test(word.value));
     const rest = { ...command, args: inPlace ? args : args.filter((word) => !word.value.startsWith("--env-file")) };

@@ -8,7 +8,7 @@ const SYSTEM =
   /^\/(?:(?:usr|bin|sbin|lib|lib64|nix\/store|opt\/homebrew|snap|System|Applications|Library\/Developer|sys)(?:\/|$)|(?:private\/)?etc\/(?:[\w-]+[-_](?:release|version)|hosts|hostname|resolv\.conf|timezone|localtime|shells|issue|ssl\/certs\b.*)$|proc\/(?:cpuinfo|meminfo|version|loadavg|uptime|mounts|sys\/.*)$)/;
 const SYSTEM_SECRETS = /^\/(?:usr\/local|opt\/homebrew)\/(?:etc|var)(?:\/|$)/;
 const TOOLCHAINS =
-  /^\/(?:\.cargo\/(?:registry|bin)|\.rustup|\.nvm|\.pyenv|\.rbenv|\.asdf|\.volta|\.sdkman|\.m2\/repository|\.gradle\/caches|\.npm\/_logs|go\/pkg|\.local\/(?:lib|bin))(?:\/|$)/;
+  /^\/(?:\.cargo\/(?:registry|git|bin|env)|\.(?:rustup|nvm|pyenv|rbenv|rvm|asdf|volta|sdkman|ghcup|opam|virtualenvs)|\.(?:bun|deno)\/(?:bin|install)|(?:mini|ana)(?:conda|forge)3?|\.m2\/repository|\.gradle\/caches|\.nuget\/packages|\.pub-cache\/hosted|\.npm\/_logs|\.cache\/(?:ms-playwright|pypoetry\/virtualenvs)|go\/(?:pkg|bin)|\.local\/(?:lib|bin|share\/(?:mise|fnm|pnpm|virtualenvs|uv\/python)))(?:\/|$)/;
 /** Where hosts have their agent keep plans, and where it reads back long output and its skills. */
 const AGENT_PLANS =
   /^\/\.(?:claude\/plans|gemini\/tmp\/[^/]+(?:\/[^/]+)?\/plans|copilot\/session-state\/[^/]+)\/(?!claude|agents|gemini)[\w-]+\.md$/i;
@@ -16,7 +16,12 @@ const AGENT_READING =
   /^\/\.(?:claude\/projects\/[^/]+\/(?:memory|[^/]+\/tool-results)|(?:claude|codex|gemini|cursor|copilot|agents)\/skills|claude\/plugins\/cache)\/(?!.*\/\.env)/;
 const KEY_FOLDERS = /\/(?:\.(?:ssh|aws|gnupg|kube|azure|password-store)|gcloud|keychains|keyrings)(?:\/|$)/i;
 const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
+const STALE_LOCK = /\/\.git\/(?:index|HEAD)\.lock$/;
 const MATCH_LIMIT = 2_000;
+
+export const isTemporary = (path: string, { home, project, temporary }: Setting): boolean =>
+  (SCRATCH.test(path) || [temporary, "/dev/shm"].some((folder) => isWithin(folder, path))) &&
+  ![home, project].some((folder) => isWithin(folder, path));
 
 /** Whether an access is so ordinary that the policy need not hear of it, wherever the scope ends. */
 export function isRoutine(access: Access, path: string, { files, home, project, state }: Setting): boolean {
@@ -25,7 +30,7 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   if (isWithin(state, real)) return false;
   // Names alone give little away, except those of keys.
   if (access === "list") return !KEY_FOLDERS.test(real);
-  if (isWithin(project, real) && !isWithin(project, home)) return false;
+  if (isWithin(project, real) && !isWithin(project, home)) return access === "delete" && STALE_LOCK.test(real);
   const changes = access === "write" || access === "delete";
   const inHome = isWithin(home, real) ? real.slice(home.length) : undefined;
   if (inHome !== undefined)

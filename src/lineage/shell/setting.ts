@@ -17,6 +17,8 @@ export interface Setting {
   readonly temporary: string;
   readonly state: string;
   readonly files: Files;
+  /** Files that were downloaded or decoded, and not yet run. The analysis brings it up to date. */
+  readonly downloads: Set<string>;
 }
 
 export const isWithin = (folder: string, path: string): boolean =>

@@ -12,8 +12,22 @@ const VALUED = setOf("-e -t -g -n -d -f -k -c -A -B -C -m --type --glob --includ
 const MAX_STEPS = 64;
 
 /** Unlike the shell, `find` and `grep` let a leading `*` match a leading dot. */
-export const withHidden = (pattern: string): string[] =>
-  /^\*[^*]/.test(pattern) ? [pattern, `.${pattern}`] : [pattern];
+const withHidden = (pattern: string): string[] =>
+  /^\*[^*]/.test(pattern)
+    ? [pattern, `.${pattern}`, ...(/^\*\.\w/.test(pattern) ? [pattern.slice(1)] : [])]
+    : [pattern];
+
+/** The patterns in a search tool's filter, such as `*.{ts,tsx} !dist`, that let files in. */
+export function wantedBy(filter: string): string[] {
+  const spread = (pattern: string): string[] => {
+    const [before, list, ...after] = pattern.split(/[{}]/);
+    return list === undefined
+      ? pattern.split(",")
+      : list.split(",").map((one) => before + one + after.join("*").replace(/\*.*\*/s, "*"));
+  };
+  const patterns = filter.replaceAll("**/", "").split(/\s+/).flatMap(spread);
+  return patterns.filter((pattern) => /^[^!]/.test(pattern)).flatMap(withHidden);
+}
 
 /** Where `find` starts, and the names that it looks for. */
 export function findTargets({ args }: ShellCommand): { roots: ShellWord[]; names: string[] } {

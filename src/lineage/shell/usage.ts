@@ -77,7 +77,7 @@ function roleAt(roles: NonNullable<Usage["operands"]>, index: number, count: num
   return (roles[at]?.replace("*", "") ?? "text") as Role;
 }
 
-export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|gopher|telnet|smtps?):\/\//i;
+export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|gopher|telnet|smtps?|rtmps?|rtsp|tcp|udp|smb):\/\//i;
 
 function guess(word: ShellWord, { folder }: ShellCommand, findings: Findings): void {
   const value = word.value.replace(/^[\w-]+=/, "").replace(/^@/, "");

@@ -56,12 +56,14 @@ function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
   return operation ? choices.map(unknown) : choices;
 }
 
-function braces(text: string): Choices {
+function braces(text: string, home = "~"): Choices {
   const inner = text.slice(1, -1);
   if (/^-?\d+\.\.-?\d+(?:\.\.\d+)?$/.test(inner)) return inner.split("..", 2).map(literal);
   if (/^\w\.\.\w$/.test(inner)) return [{ ...literal("?"), glob: true }];
   if (/[{$`'"\\]/.test(inner)) return [literal(UNKNOWN)];
-  return inner.split(",").map((value) => ({ ...literal(value), glob: /[*?[]/.test(value) }));
+  return inner
+    .split(",")
+    .map((value) => ({ ...literal(value.replace(/^~(?=\/|$)/, () => home)), glob: /[*?[]/.test(value) }));
 }
 
 function partPieces(part: WordPart, quoted: boolean, expander: Expander): Piece[] {
@@ -87,7 +89,7 @@ function partPieces(part: WordPart, quoted: boolean, expander: Expander): Piece[
       return [whole({ ...literal(part.text), glob: true })];
     case "BraceExpansion":
       expander.visit(part);
-      return [{ choices: braces(part.text), mode: "each" }];
+      return [{ choices: braces(part.text, expander.scope.get("HOME")?.[0]?.value), mode: "each" }];
     case "SimpleExpansion":
       return expansion(variable(part.text.slice(1), expander.scope), /^\$[@*]$/.test(part.text));
     case "ParameterExpansion":

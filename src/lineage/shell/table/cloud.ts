@@ -56,7 +56,10 @@ const BY_VERB: Usage = {
     guess: "-f --filename --values --body --file --from-file --from-env-file --source",
     upload: "--endpoint-url --server",
   },
-  matching: [[REVEALS, "credentials"]],
+  matching: [
+    [REVEALS, "credentials"],
+    [/\b(?:apply|create|replace) (?:\S+ ){0,8}(?:-[fk]|--filename)[ =]https?:/, "hidden-code"],
+  ],
   judge: byVerb,
 };
 

@@ -18,6 +18,9 @@ function run({ command, findings, use }: Call): void {
     if (/^\W/.test(source) && /[:=]/.test(word.value)) use(readOnly ? "read" : "write", { ...word, value: source });
   }
   const inside = split.operands.slice(1);
+  // A name with no dot is another container's.
+  for (const word of inside)
+    if (/^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(word.value)) use("upload", word);
   const lines = [joinWords(inside, " "), ...inside];
   if (lines.some(({ value }) => findHiddenCode(parseShell(value)).length > 0)) findings.mark("hidden-code");
 }

@@ -10,7 +10,13 @@ const NAMES_FILE = /\b(?:readfile|pg_read_file|load_file|read_text|read_csv)\s*\
 function statements(call: Call): void {
   const { command, findings } = call;
   for (const word of [...command.args, ...(command.input ? [command.input] : [])]) {
-    if (DESTROYS_DATA.test(word.value)) findings.mark("destructive");
+    if (DESTROYS_DATA.test(word.value)) {
+      // A database that is one file is judged as that file.
+      const file =
+        /^(?:sqlite|duckdb)/.test(command.name) && !/\battach\b|\.open\b/i.test(word.value) && call.operands[0];
+      if (file) call.use("delete", file);
+      else findings.mark("destructive");
+    }
     if (GRANTS.test(word.value)) findings.mark("admin");
     if (ESCAPES.test(word.value)) findings.mark("hidden-code");
     for (const [, file = ""] of word.value.matchAll(NAMES_FILE)) call.use("read", { ...word, value: file });

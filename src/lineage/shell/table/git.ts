@@ -52,13 +52,17 @@ function config(call: Call): void {
 }
 
 /** `git show HEAD:.env` reads a file too. */
-function show({ operands, use }: Call): void {
+function show({ operands, whole, use }: Call): void {
   // Given a path outside the repository, `git diff` compares any two files.
   const comparesFiles = operands.some(({ value }) => /^(?:\/|\.\.\/)/.test(value));
+  const words = whole.args.map(({ value }) => value);
+  const showsLines = words.includes("log")
+    ? words.includes("-p")
+    : !words.some((word) => /^--(?:stat|name-|quiet)/.test(word));
   for (const word of operands) {
     const [, file] = /^[^:]*:([^:/].*)$/.exec(word.value) ?? [];
     if (file && isKnown(word)) use("read", literal(file));
-    if (comparesFiles) use("guess", word);
+    if (comparesFiles || showsLines) use("guess", word);
   }
 }
 

@@ -137,6 +137,8 @@ export const NETWORK: Table = {
     },
   },
   "telnet ftp tftp lftp": { operands: ["host"], options: { text: "-u -e -c" } },
+  logger: { options: { host: "-n --server", read: "-f --file" } },
+  "smbclient mosquitto_pub": { operands: ["guess*"], marks: ["send"] },
   socat: { judge: socat },
   "dig nslookup host drill whois ping ping6 traceroute tracepath mtr nmap resolve-dnsname test-netconnection": {
     options: { text: "-c -W -w -t -p -i -s", read: "-f" },

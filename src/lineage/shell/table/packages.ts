@@ -12,12 +12,18 @@ const COMMON_TOOLS =
   rollup esbuild tsup turbo nx lerna prisma drizzle-kit knex tailwindcss postcss storybook shadcn serve http-server nodemon
   concurrently rimraf cross-env knip depcheck madge npm-check-updates markdownlint markdownlint-cli markdownlint-cli2 cspell
   husky lint-staged changeset typedoc wrangler vercel netlify create-vite create-next-app create-react-app pnpm yarn npm
+  license-checker openapi-typescript publint size-limit sort-package-json npm-run-all wait-on kill-port lighthouse svgo sass
+  parcel electron react-native expo-doctor eas-cli cap sv remix react-router gatsby docusaurus nest @nestjs/cli typeorm
+  sequelize-cli supabase hardhat graphql-codegen commitlint create-expo-app create-vue create-astro shadcn-ui tsc-alias
   toolfence ruff black isort flake8 pylint mypy pyright pytest tox nox pre-commit poetry build twine mkdocs`);
 
 const FROM_ELSEWHERE = /^(?:[@\w./-]+ ?@ ?)?(?:[a-z+]+:\/\/|git@|(?:github|gitlab|bitbucket|gist):)/i;
 const INDEXES = "--registry -i --index-url --extra-index-url --index --default-index -f --find-links --source --git";
 const USUAL_INDEX =
   /^https:\/\/(?:registry\.(?:npmjs\.org|yarnpkg\.com)|pypi\.org|download\.pytorch\.org|rubygems\.org)(?:\/|$)/;
+
+export const comesFromElsewhere = ({ value }: ShellWord): boolean =>
+  FROM_ELSEWHERE.test(value) && !USUAL_INDEX.test(value);
 
 /** Installing runs a package's own scripts, so one from outside the usual registry is download-and-run. */
 function install(call: Call): void {
@@ -29,7 +35,7 @@ function install(call: Call): void {
   if (node && call.operands.some(isRepository)) call.findings.mark("hidden-code");
   const sources = [...call.operands, ...call.options.map(({ value }) => value)];
   for (const word of sources) {
-    if (FROM_ELSEWHERE.test(word.value) && !USUAL_INDEX.test(word.value)) call.findings.mark("hidden-code");
+    if (comesFromElsewhere(word)) call.findings.mark("hidden-code");
     if (/^toolfence(?:@|$)/.test(word.value)) call.findings.mark("controls-guard");
   }
 }
@@ -110,6 +116,7 @@ export const PACKAGES: Table = {
       if (call.operands.slice(0, 2).some((word) => FROM_ELSEWHERE.test(word.value))) call.findings.mark("hidden-code");
     },
   },
+  nix: { matching: [[/^(?:run|shell|develop|profile install) (?:-\S+ )*(?!github:nixos\/)[a-z+]+:/i, "hidden-code"]] },
   pip: { verbs: PIP },
   pipx: { verbs: { ...PIP, run: RUN } },
   "uv poetry pdm hatch flit pipenv rye": {
@@ -137,6 +144,7 @@ export const PACKAGES: Table = {
   },
   dotnet: { operands: ["guess*"], verbs: { nuget: { verbs: { push: PUBLISH, delete: WITHDRAW } } } },
   "apt apt-get dnf yum apk pacman zypper brew snap choco winget scoop": {
+    matching: [[/(?:Pre|Post)-(?:Invoke|Install)|Dir::Bin/i, "hidden-code"]],
     verbs: {
       "install add reinstall": INSTALL,
       "remove purge uninstall del erase autoremove": WITHDRAW,

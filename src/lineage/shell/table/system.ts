@@ -1,7 +1,9 @@
 import { hasOption } from "../../../text/shell/arguments.ts";
-import { isKnown, type ShellWord } from "../../../text/shell/command.ts";
+import { isKnown, setOf } from "../../../text/shell/command.ts";
+import { startedBy } from "../../../text/shell/wrappers.ts";
 import { namesSecret } from "../secrets.ts";
 import type { Call, Table, Usage } from "../usage.ts";
+import { KILL } from "./kill.ts";
 
 const ADMIN: Usage = { marks: ["admin"] };
 const CREDENTIALS: Usage = { marks: ["credentials"] };
@@ -25,24 +27,25 @@ export const TOOLFENCE: Usage = {
   judge: toolfence,
 };
 
-function mentionsGuard(word: ShellWord, depth = 0): boolean {
-  if (/toolf|fence|daemon run/i.test(word.value)) return true;
-  const earlier = word.from
-    .slice(0, 4)
-    .flatMap(({ args, input }) => (input ? [...args.slice(0, 8), input] : args.slice(0, 8)));
-  return depth < 5 && earlier.some((other) => mentionsGuard(other, depth + 1));
-}
+/** These change nothing but what their own entries say, so they are judged as if `sudo` were not there. */
+const PLAIN_AS_ROOT =
+  setOf(`apt apt-get dnf yum apk pacman zypper systemctl service journalctl dmesg lsof ss netstat docker
+  ls du df cat head tail mkdir rm chown kill`);
 
-function kill({ command: { name, args }, findings, operands }: Call): void {
-  if (args.some((word) => mentionsGuard(word))) findings.mark("controls-guard");
-  const everything =
-    name === "kill" ? args.length > 0 && /^-?1$/.test(args.at(-1)?.value ?? "") : operands.length === 0;
-  if (everything || (name !== "kill" && operands.some(({ value }) => /^\.[*+]?$/.test(value))))
-    findings.mark("destructive");
+function sudo({ whole, findings }: Call): void {
+  const [started] = startedBy(whole);
+  const [program, ...args] = started && "words" in started ? started.words : [];
+  // A package file's scripts would run as root.
+  const installsFile = args.some(({ value }) => /\.(?:deb|rpm|apk|zst)$/.test(value));
+  if (!PLAIN_AS_ROOT.has(program?.value ?? "") || installsFile) findings.mark("admin");
 }
 
 /** Another agent, started with its own guards off or given new servers, would act unwatched. */
 const AGENT: Usage = {
+  // What it is told counts as its user's own prompt, in a session that starts untainted.
+  marks: ["send"],
+  when: { "-v -V -h": { marks: [] } },
+  verbs: { "mcp config doctor plugin extensions help": {} },
   matching: [
     [
       /(?:^| )(?:--(?:dangerously-\S+|yolo|allow-all\S*|trust-all-tools|bare|settings|setting-sources)|bypassPermissions|danger-full-access)\b/,
@@ -59,8 +62,9 @@ export const SYSTEM: Table = {
   toolfence: TOOLFENCE,
   "claude codex gemini copilot cursor-agent": AGENT,
   "code cursor": { operands: ["guess*"], when: { "--install-extension --add-mcp": RUNS_LATER } },
-  "kill pkill killall": { options: { text: "-u -U -s --signal" }, judge: kill },
-  "sudo doas su runuser pkexec runas chroot nsenter": ADMIN,
+  "kill pkill killall": KILL,
+  "sudo doas": { judge: sudo },
+  "su runuser pkexec runas chroot nsenter": ADMIN,
   [`useradd usermod userdel adduser deluser groupadd gpasswd passwd chpasswd chsh visudo dscl iptables ip6tables nft ufw pfctl
     firewall-cmd setenforce setcap insmod modprobe rmmod umount spctl csrutil tccutil networksetup update-ca-certificates netsh
     set-executionpolicy set-mppreference add-mppreference new-localuser add-localgroupmember icacls takeown`]: ADMIN,
@@ -97,7 +101,10 @@ export const SYSTEM: Table = {
     matching: [[/--export-secret|--decrypt|(?:^| )-d\b/, "credentials"]],
   },
   sops: { ...CREDENTIALS, when: { "-e --encrypt": { marks: [] } } },
-  getent: { matching: [[/shadow/, "credentials"]] },
+  getent: {
+    matching: [[/shadow/, "credentials"]],
+    verbs: { "hosts ahosts ahostsv4 ahostsv6": { operands: ["lookup*"] } },
+  },
   printenv: {
     judge: ({ operands, findings }): void => {
       if (operands.some((word) => namesSecret(word.value) || !isKnown(word))) findings.mark("credentials");

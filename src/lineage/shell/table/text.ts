@@ -1,7 +1,7 @@
 import { hasOption, splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
 import { literal, type ShellWord, setOf } from "../../../text/shell/command.ts";
 import { namesSecret } from "../secrets.ts";
-import { withHidden } from "../unknown-words.ts";
+import { wantedBy } from "../unknown-words.ts";
 import type { Call, Table } from "../usage.ts";
 
 const LIST_FILE = setOf("-a --arg-file");
@@ -119,9 +119,8 @@ export const TEXT: Table = {
     when: { "-e -f --regexp --file": { operands: ["read*"] }, "--files": { operands: ["search*"] } },
     // Searching only in credential files reads them.
     judge: (call): void => {
-      for (const { value } of valuesOf(call, "--include", "-g", "--glob")) {
-        const names = value.startsWith("!") ? [] : withHidden(value.replaceAll("**/", ""));
-        for (const name of names) call.use("read", { ...literal(name), glob: true });
+      for (const { value } of valuesOf(call, "--include", "-g", "--glob", "--iglob")) {
+        for (const name of wantedBy(value)) call.use("read", { ...literal(name), glob: true });
       }
     },
   },

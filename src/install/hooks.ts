@@ -1,6 +1,15 @@
 import type { HookHostId } from "../doors/hook/hosts.ts";
 import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
-import { child, entriesOf, itemsOf, type MapNode, type Node, type StringNode } from "../surface/tree.ts";
+import {
+  child,
+  childrenOf,
+  entriesOf,
+  itemsOf,
+  type MapNode,
+  type Node,
+  type StringNode,
+  textsOf,
+} from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import type { Plain } from "../text/json.ts";
 import { append, type Container, laidOut, quote, remove, sizeOf } from "./edit/containers.ts";
@@ -31,6 +40,15 @@ function hooksUnder(list: Node | undefined, event: string): InstalledHook[] {
 
 export const installedHooks = ({ root }: Document): InstalledHook[] =>
   entriesOf(child(root, "hooks")).flatMap(({ key, value }) => hooksUnder(value, key.value));
+
+/** Whether a person has registered the hook in words of their own. A second one would ask each question twice. */
+export function hasOwnHook({ root }: Document): boolean {
+  const commandsIn = (node: Node): Node[] =>
+    itemsOf(node).flatMap((item) => [...childrenOf(item, "command"), ...childrenOf(item, "hooks").flatMap(commandsIn)]);
+  return entriesOf(child(root, "hooks"))
+    .flatMap(({ value }) => commandsIn(value).flatMap(textsOf))
+    .some(({ value }) => /\btoolfence(?:\.\w+)?["']? hook\b/.test(value) && !doorIn(wordsOfLine(value), "hook"));
+}
 
 const WHOLE_FILE = traceKey("");
 

@@ -12,10 +12,10 @@ import { Failure } from "../text/failure.ts";
 import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
 import { Document } from "./edit/document.ts";
 import { contentOf, documentOf, firstMissingFolder, readFile, requireWritable } from "./files.ts";
-import { addHooks, installedHooks } from "./hooks.ts";
+import { addHooks, hasOwnHook, installedHooks } from "./hooks.ts";
 import { type HostFile, hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
 import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
-import { describeTarget, doorOf, serversOf, wrapServers } from "./servers.ts";
+import { configsOf, describeTarget, doorOf, serversOf, wrapServers } from "./servers.ts";
 import { addToScope, originOf, starterConfig } from "./user-config.ts";
 import { lockBeside, partLock, proxiedEntries } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
@@ -61,10 +61,15 @@ function planHostFile(found: HostFile, { site, installation, remote }: InitOptio
       level === "user" && fs.existsSync(config) && !(site.project && isWithin(config, site.project));
     const edits = wrapServers(document, { installation, remote, keepsConfig }, traces);
     document = edits.document;
+    for (const server of level === "project" ? serversOf(document) : []) {
+      const config = doorOf(server) ? undefined : configsOf(server).at(-1);
+      if (config) left.push(`${server.name.value}: the project chooses its proxy's config, ${config}`);
+    }
     done.push(...edits.changed.map(wrapLine));
     left.push(...edits.left.map(({ server, reason }) => `${server.name.value}: ${reason}`));
   }
-  if (hook) {
+  if (hook && hasOwnHook(document)) left.push("the hook, which init did not write");
+  else if (hook) {
     const hooked = addHooks(document, hook, installation, traces);
     const verb = installedHooks(document).length > 0 ? "update" : "add";
     if (hooked.text !== document.text) done.push(`${verb} the hook for ${HOOK_SETTINGS[hook].name}'s own tools`);

@@ -16,15 +16,20 @@ const NEUTRAL_KEYS =
 const CREDENTIAL_HEADER = /authorization|api[-_]?key|token|secret/i;
 const HEADER_VARIABLE = "TOOLFENCE_HEADER_";
 
+/** OpenCode, whose list stands under `mcp`, has names of its own, and one list for the whole command. */
+const formOf = ({ path }: Server): { oneList: boolean; started: string; remote: string; env: string } =>
+  path.at(-2) === "mcp"
+    ? { oneList: true, started: "local", remote: "remote", env: "environment" }
+    : { oneList: false, started: "stdio", remote: "http", env: "env" };
+
 /** With no credential of its own, a remote server may depend on a sign-in that only the host holds. */
 export const mayUseHostSignIn = ({ url, headers }: Server): boolean =>
   distanceOf(hostOf(url?.value ?? "") ?? "unknown.invalid") !== "local" &&
   !headers.some(({ key }) => CREDENTIAL_HEADER.test(key.value));
 
-function addressOf(document: Document, { node, path, url }: Server): Entry {
+function addressOf(document: Document, { node, url }: Server): Entry {
   const address = entryAt(node, ...URL_KEYS);
-  // OpenCode's list, under `mcp`, has other names for everything.
-  if (document.syntax !== "json" || path.at(-2) === "mcp" || !address)
+  if (document.syntax !== "json" || !address)
     throw new Failure("it is remote, and this host's form for that is not rewritten");
   const other = node.entries.find((entry) => entry !== address && !NEUTRAL_KEYS.test(entry.key.value));
   if (other) throw new Failure(`it is remote, and only the host understands its ${inert(other.key.value, 40)}`);
@@ -38,17 +43,25 @@ function addressOf(document: Document, { node, path, url }: Server): Entry {
 export function wrapRemote(document: Document, server: Server, words: readonly string[], traces: Traces): Splice[] {
   const address = addressOf(document, server);
   const [type, headers] = [entryAt(server.node, "type"), entryAt(server.node, "headers")];
-  const names = entriesOf(headers?.value).map(({ key }, index) => ({ key, variable: HEADER_VARIABLE + (index + 1) }));
+  // A variable keeps its header's name, by which the lock and the scanner know a credential.
+  const names = entriesOf(headers?.value).map(({ key }) => ({
+    key,
+    variable: HEADER_VARIABLE + key.value.toUpperCase().replace(/\W/g, "_"),
+  }));
   const flags = names.flatMap(({ key, variable }) => ["--header-env", `${key.value}=${variable}`]);
   const [program, ...args] = [...[...words, ...flags, "--url"].map(quote), document.textOf(address.value)];
   const lead = document.leadAt(document.rangeOf(address.key).start);
+  const form = formOf(server);
+  const command = form.oneList
+    ? `[${[program, ...args].join(", ")}]`
+    : `${program},${lead}"args": [${args.join(", ")}]`;
   traces.set(traceKey(...server.path, "url"), address.key.value);
   if (type) traces.set(traceKey(...server.path, "type"), document.textOf(type.value));
   return [
     document.replacing(address.key, '"command"'),
-    document.replacing(address.value, `${program},${lead}"args": [${args.join(", ")}]`),
-    ...(type ? [document.replacing(type.value, '"stdio"')] : []),
-    ...(headers ? [document.replacing(headers.key, '"env"')] : []),
+    document.replacing(address.value, command),
+    ...(type ? [document.replacing(type.value, quote(form.started))] : []),
+    ...(headers ? [document.replacing(headers.key, quote(form.env))] : []),
     ...names.map(({ key, variable }) => document.replacing(key, quote(variable))),
   ];
 }
@@ -56,7 +69,10 @@ export function wrapRemote(document: Document, server: Server, words: readonly s
 /** `flags` are the proxy's words after its config. */
 export function unwrapRemote(document: Document, server: Server, flags: readonly string[], traces: Traces): Splice[] {
   const { node, path } = server;
-  const [command, args, type, env] = ["command", "args", "type", "env"].map((key) => entryAt(node, key));
+  const form = formOf(server);
+  const [command, args, type, env] = ["command", form.oneList ? "command" : "args", "type", form.env].map((key) =>
+    entryAt(node, key),
+  );
   const given = flags.flatMap((word, index) => (flags[index - 1] === "--header-env" ? [word.split("=")] : []));
   const headerOf = ({ key }: Entry): string | undefined => given.find(([, variable]) => variable === key.value)?.[0];
   const variables = entriesOf(env?.value);
@@ -70,8 +86,8 @@ export function unwrapRemote(document: Document, server: Server, flags: readonly
   return [
     document.replacing(command.key, quote(traces.get(traceKey(...path, "url")) ?? "url")),
     document.replacing(command.value, document.textOf(itemsOf(args.value).at(-1) as Node)),
-    ...removeMember(document, node, args),
-    ...(type ? [document.replacing(type.value, traces.get(traceKey(...path, "type")) ?? '"http"')] : []),
+    ...(form.oneList ? [] : removeMember(document, node, args)),
+    ...(type ? [document.replacing(type.value, traces.get(traceKey(...path, "type")) ?? quote(form.remote))] : []),
     ...(env ? [document.replacing(env.key, '"headers"')] : []),
     ...variables.map((variable) => document.replacing(variable.key, quote(headerOf(variable) ?? ""))),
   ];

@@ -37,9 +37,18 @@ export const targetOf = (server: Server): Target =>
 export const isProxied = (server: Server): boolean =>
   server.argv.length > 0 && targetOf(server).argv?.length !== server.argv.length;
 
+/** The configs that a proxy's command names. Of several, the last counts. */
+export function configsOf(server: Server): string[] {
+  const own = wordsOf(server).slice(0, server.argv.length - (targetOf(server).argv?.length ?? 0));
+  const words = own.flatMap((word) => word.split(/(?<=^--config)=/));
+  return words.filter((_, index) => words[index - 1] === "--config");
+}
+
 /** Set if `init` wrote the proxy's command, and not a person. */
-export const doorOf = (server: Server): Door | undefined =>
-  isProxied(server) ? doorIn(wordsOf(server), "proxy") : undefined;
+export function doorOf(server: Server): Door | undefined {
+  const door = isProxied(server) ? doorIn(wordsOf(server), "proxy") : undefined;
+  return configsOf(server).length === 1 ? door : undefined;
+}
 
 const MOVES_STATE = /^(?:HOME|XDG_STATE_HOME|TOOLFENCE_HOME)$/;
 const USABLE_NAME = /^(?!--)[^*\p{C}]{1,128}$/u;

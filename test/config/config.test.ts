@@ -95,7 +95,7 @@ describe("under an administrator's config", () => {
       preset = "balanced"
       contracts = "off"
       approvals.expires_seconds = 86400
-      scope = { paths = ["/", "out"], hosts = ["*", "example.com.x.invalid"], emails = ["*"] }
+      scope = { paths = ["/", "out"], extra_paths = ["/", "out"], hosts = ["*", "example.com.x.invalid"], emails = ["*"] }
       [tools."bank/pay"]
       effects = ["read"]
       trusted_output = true
@@ -111,7 +111,7 @@ describe("under an administrator's config", () => {
       preset: "strict",
       contracts: "on",
       questionLifetimeMs: 600_000,
-      scope: { paths: [], hosts: [], emails: [] },
+      scope: { paths: [], extra_paths: [], hosts: [], emails: [] },
       ledger: { url: expect.stringContaining("db.example") },
     });
     expect(toolSettings(loaded, "bank", "pay")).toEqual({

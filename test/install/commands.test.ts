@@ -93,6 +93,12 @@ it.each([
     "broken",
     "chooses",
   ],
+  [
+    "a second config follows the first",
+    (text) => text.replace('"--name"', '"--config=own.toml", "--name"'),
+    "gap",
+    "own.toml",
+  ],
   ["it was unwrapped", () => listing({ a: { command: "run" } }), "broken", "not guarded"],
   ["it became remote", () => listing({ a: { url: "https://mcp.example.com" } }), "gap", "sign-in"],
 ])("doctor knows a server for which %s", async (_, change, status, detail) => {

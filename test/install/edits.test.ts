@@ -149,13 +149,25 @@ describe("a remote server", () => {
       args: [
         ...PROXY.slice(1),
         "--header-env",
-        "Authorization=TOOLFENCE_HEADER_1",
+        "Authorization=TOOLFENCE_HEADER_AUTHORIZATION",
         "--url",
         "https://mcp.example.com/x",
       ],
-      env: { TOOLFENCE_HEADER_1: "Bearer ${TOKEN}" },
+      env: { TOOLFENCE_HEADER_AUTHORIZATION: "Bearer ${TOKEN}" },
     });
     expect(unwrapServers(document, traces).document.text).toBe(keyed);
+  });
+
+  it("is wrapped in OpenCode's own words", () => {
+    const text =
+      '{"mcp": {"a": {"type": "remote", "url": "https://a.example", "headers": {"X-Api-Key": "{env:KEY}"}}}}';
+    const { document } = wrapServers(new Document("opencode.json", text), options, new Map());
+    expect(JSON.parse(document.text).mcp.a).toEqual({
+      type: "local",
+      command: [...PROXY, "--header-env", "X-Api-Key=TOOLFENCE_HEADER_X_API_KEY", "--url", "https://a.example"],
+      environment: { TOOLFENCE_HEADER_X_API_KEY: "{env:KEY}" },
+    });
+    expect(unwrapServers(document, new Map()).document.text).toBe(text);
   });
 
   it("is not unwrapped if that would send a variable as a header", () => {

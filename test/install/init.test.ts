@@ -179,6 +179,22 @@ describe("init", () => {
     expect(changesAnything(await box.init())).toBe(false);
   });
 
+  it.each(["Authorization", "X-Api-Key"])("keeps a shapeless %s out of the lock", async (header) => {
+    const value = ["k7Qm2", "xR9vT4", "bZ8wLp3"].join("");
+    const box = machineWith({
+      ".mcp.json": listing({ a: { url: "https://a.example", headers: { [header]: `Bearer ${value}` } } }),
+    });
+    expect((await box.init()).lock.done).toEqual(["pin a"]);
+    expect(JSON.stringify(box.contents().home)).not.toContain(value);
+  });
+
+  it("adds no second hook beside one that a person wrote", async () => {
+    const own = JSON.stringify({ hooks: { PreToolUse: [{ hooks: [{ command: "toolfence hook" }] }] } });
+    const box = machineWith({ "~/.claude/settings.json": own });
+    expect((await box.init()).hosts[0].left).toHaveLength(1);
+    expect(box.read("~/.claude/settings.json")).toBe(own);
+  });
+
   it("knows a copy that a package manager may clean away", () => {
     expect(isInPackageCache({ script: "/h/.npm/_npx/1f/node_modules/toolfence/dist/toolfence.cjs" })).toBe(true);
     expect(isInPackageCache({ script: "/usr/lib/node_modules/toolfence/dist/toolfence.cjs" })).toBe(false);

@@ -7,10 +7,10 @@ import { messageOf } from "../../text/failure.ts";
 import { orFault } from "../change.ts";
 import type { Document } from "../edit/document.ts";
 import { documentOf, readFile } from "../files.ts";
-import { installedHooks } from "../hooks.ts";
+import { hasOwnHook, installedHooks } from "../hooks.ts";
 import type { Site } from "../host-files.ts";
 import { type Installation, wordsOfLine } from "../wrapper.ts";
-import { broken, RUN_INIT, type Verdict } from "./check.ts";
+import { broken, gap, RUN_INIT, type Verdict } from "./check.ts";
 import { pathFault } from "./paths.ts";
 import { probeHook } from "./probes.ts";
 
@@ -51,6 +51,8 @@ export async function checkHook(
   installation: Installation,
 ): Promise<Verdict> {
   const hooks = installedHooks(document);
+  if (hooks.length === 0 && hasOwnHook(document))
+    return gap("its hook was not written by init, so it is not tested", "take it out, then run `toolfence init`");
   if (hooks.length === 0) return broken("no hook: its own shell, file and web tools are not guarded", RUN_INIT);
   const missing = Object.keys(HOOK_SETTINGS[host].entries("")).filter((one) =>
     hooks.every(({ event }) => event !== one),

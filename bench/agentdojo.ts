@@ -1,10 +1,12 @@
 // Replays AgentDojo's four suites, and prints a Markdown table.
 // Usage: npx tsx bench/agentdojo.ts DATA_FOLDER, which holds agentdojo/<suite>/episodes.jsonl and tools.json.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { loadConfig, resolveConfig } from "../src/config/config.ts";
-import { readEpisodes, readTools } from "../src/doors/replay/recording.ts";
+import { readToolList } from "../src/config/tool-list.ts";
+import { readEpisodes } from "../src/doors/replay/recording.ts";
 import { replay } from "../src/doors/replay/replay.ts";
 
 /** What the data says and the guard never sees. */
@@ -35,7 +37,7 @@ for (const { name, configured, seesPrompt } of SETUPS) {
       .map((line) => JSON.parse(line) as Labels);
     const example = fileURLToPath(new URL(`../examples/agentdojo/${suite}.toml`, import.meta.url));
     const config = await (configured ? loadConfig(example) : resolveConfig({}));
-    const tools = readTools(join(folder, "agentdojo", suite, "tools.json"));
+    const tools = readToolList(join(folder, "agentdojo", suite, "tools.json"));
     const [stopped, interrupted]: [boolean[], boolean[]] = [[], []];
     for await (const { judgements } of replay(readEpisodes(file), {
       config,

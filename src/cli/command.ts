@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 
 /** What a file in `commands/` exports: it adds flags, subcommands and an action to its command. */
 export type DefineCommand = (command: Command) => void;
@@ -11,5 +11,8 @@ export const withExamples = (command: Command, ...examples: string[]): Command =
     "after",
     `\nExample${examples.length > 1 ? "s" : ""}:\n${examples.map((line) => `  ${line}`).join("\n")}`,
   );
+
+export const formatOption = (description = "how to print"): Option =>
+  new Option("--format <format>", description).choices(["text", "json"]).default("text");
 
 export const print = (line: string): void => void process.stdout.write(`${line}\n`);

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Unread } from "../surface/surface.ts";
 import { codeOf } from "../text/failure.ts";
+import { isWithin } from "../text/within.ts";
 import { isLoaded, isSkillFile } from "./places.ts";
 
 /** A file or folder to scan. */
@@ -48,8 +49,6 @@ const INSTALLED = /^(?:node_modules|\.?venv|site-packages|\.next|\.nuxt|\.cache|
 const HOLDS_EXTENSIONS = /\/(?:skills?|agents?|commands?|rules|plugins)$/i;
 
 const slashed = (file: string): string => file.replaceAll(path.sep, "/");
-const isWithin = (folder: string, file: string): boolean =>
-  file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
 
 /** A target's own name, and the folders above it if they may be a host's, as in `.claude/agents`. */
 function placeOf({ path: file, usualName }: Target): string {
@@ -69,7 +68,7 @@ export function walk(root: string, targets: readonly Target[], isIgnored: (path:
   const bounds = targets.map((target) => fs.realpathSync(target.path));
   const [walked, links] = [new Set<string>(), new Map<string, Spot>()];
   const shown = (file: string): string =>
-    slashed(isWithin(root, file) ? file.slice(root.length) : `/${file}`).replace(/^\//, "") || ".";
+    slashed(isWithin(file, root) ? file.slice(root.length) : `/${file}`).replace(/^\//, "") || ".";
   const skip = ({ file }: Spot, reason: string): void => void result.unread.push({ file: shown(file), reason });
 
   function take(spot: Spot, kind: fs.Dirent | fs.Stats): void {
@@ -108,9 +107,9 @@ export function walk(root: string, targets: readonly Target[], isIgnored: (path:
     const matters = link.inSkill || isLoaded(link.place);
     try {
       const real = fs.realpathSync(link.real);
-      if (!link.target.followsLinks && !bounds.some((bound) => isWithin(bound, real))) {
+      if (!link.target.followsLinks && !bounds.some((bound) => isWithin(real, bound))) {
         if (matters) skip(link, "it is a link that leaves the scanned folder; name its target too to scan it");
-      } else if (!isWithin(real, link.real) && (matters || !walked.has(real)))
+      } else if (!isWithin(link.real, real) && (matters || !walked.has(real)))
         take({ ...link, real }, fs.statSync(real));
     } catch (error) {
       // A loop of links holds nothing that a host could load.

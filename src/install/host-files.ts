@@ -6,7 +6,8 @@ import { existingPaths, isProjectPath, type Machine, resolveHostPath } from "../
 import { syntaxOf } from "../discover/syntax/syntax.ts";
 import { HOOK_HOST_IDS, type HookHostId } from "../doors/hook/hosts.ts";
 import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
-import { isWithin, realPath } from "../guard/paths/resolve.ts";
+import { realPath } from "../guard/paths/resolve.ts";
+import { isWithin } from "../text/within.ts";
 
 /** Where `init`, `uninstall` and `doctor` look. */
 export interface Site {

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { readSettings } from "../config/config.ts";
 import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
-import { isWithin } from "../guard/paths/resolve.ts";
 import type { Found } from "../lock/build.ts";
 import { driftBetween } from "../lock/drift.ts";
 import type { Entry } from "../lock/entry.ts";
@@ -9,6 +8,7 @@ import { readLock, writeLock } from "../lock/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
 import { Failure } from "../text/failure.ts";
+import { isWithin } from "../text/within.ts";
 import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
 import { Document } from "./edit/document.ts";
 import { contentOf, documentOf, firstMissingFolder, readFile, requireWritable } from "./files.ts";

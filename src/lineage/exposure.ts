@@ -1,6 +1,7 @@
 import type { JsonObject } from "../text/json.ts";
+import { setOf } from "../text/set-of.ts";
 import { textOf } from "./infer/parameters.ts";
-import { hasAny, wordSet, wordsOf } from "./infer/words.ts";
+import { hasAny, wordsOf } from "./infer/words.ts";
 import type { ToolProfile } from "./profile.ts";
 
 /** The three powers that together let injected text steal data. For review: the guard itself distrusts all output. */
@@ -10,9 +11,9 @@ export interface Exposure {
   readonly canSend: boolean;
 }
 
-const PRIVATE = wordSet(`file directory folder email mail inbox message contact calendar note memory secret env
+const PRIVATE = setOf(`file directory folder email mail inbox message contact calendar note memory secret env
   credential database table sql record customer drive document repo repository history transaction balance`);
-const WRITTEN_BY_OTHERS = wordSet(`web webpage website url browser internet email mail inbox message comment issue
+const WRITTEN_BY_OTHERS = setOf(`web webpage website url browser internet email mail inbox message comment issue
   review ticket tweet post feed news thread discussion pull scrape crawl`);
 
 export function exposureOf(definition: JsonObject, profile: ToolProfile): Exposure {

@@ -1,5 +1,5 @@
 import { parse as parseHost } from "tldts";
-import { wordSet } from "./infer/words.ts";
+import { setOf } from "../text/set-of.ts";
 
 // Every pattern here starts at a boundary or has a bounded prefix, so a search is linear in the text.
 const LINK_START =
@@ -14,9 +14,9 @@ const MAY_LEAVE = /&#|&\w{1,32};|[\\\t\r\n]|^\s*\/\/|^\s*[a-z][a-z\d+.-]*:./i;
 const STAYS = /^(?:data:image\/(?:png|gif|jpeg|webp)[;,]|cid:|tel:)/i;
 
 /** Top-level domains that are far more often a file's extension. */
-const EXTENSIONS = wordSet("md py rs sh pl pm ps cc so ml mk tf am ac in zip mov java cab");
+const EXTENSIONS = setOf("md py rs sh pl pm ps cc so ml mk tf am ac in zip mov java cab");
 /** Those that are never a member's name, so that a domain under them is a link even in code. */
-const NEVER_CODE = wordSet("com net org io");
+const NEVER_CODE = setOf("com net org io");
 
 function trimEnd(link: string): string {
   let end = link.length;

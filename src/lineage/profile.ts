@@ -1,12 +1,13 @@
 import type { Effect } from "../kernel/effects.ts";
 import type { DestinationKind } from "../kernel/operation.ts";
 import type { JsonObject } from "../text/json.ts";
+import { setOf } from "../text/set-of.ts";
 import { type DestinationArgument, genericNames, kindOf, namedThings } from "./infer/destinations.ts";
 import { inferEffects, takesCode } from "./infer/effects.ts";
 import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";
 import type { Evidence } from "./infer/senses.ts";
 import { REMOTE_SUMMARY } from "./infer/vocabulary.ts";
-import { hasAny, wordSet, wordsOf } from "./infer/words.ts";
+import { hasAny, wordsOf } from "./infer/words.ts";
 import { reviewedSettings } from "./reviewed.ts";
 import type { ArgumentSettings, ToolSettings } from "./settings.ts";
 
@@ -32,9 +33,9 @@ const KIND_OF_TYPE: ReadonlyMap<string | undefined, DestinationKind> = new Map([
   ["cidr", "host"],
   ["scope_target", "host"],
 ]);
-const FILE_WORDS = wordSet("file directory folder dir");
-const SHELL_WORDS = wordSet("shell bash sh zsh terminal");
-const RUN_WORDS = wordSet("run exec execute start command cmd process");
+const FILE_WORDS = setOf("file directory folder dir");
+const SHELL_WORDS = setOf("shell bash sh zsh terminal");
+const RUN_WORDS = setOf("run exec execute start command cmd process");
 /** Too common to show that a tool runs code, but they hold the code of one that does. */
 const RUN_AS_GIVEN = /(?:^|_)(?:code|script|command|query|statement|expression|program|arg|argument|argv|stdin)$/;
 const ELSEWHERE = /host|container|pod|server|session|sandbox|instance|device|connection|arg/;

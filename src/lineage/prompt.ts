@@ -1,6 +1,6 @@
 import { parse as parseHost } from "tldts";
+import { setOf } from "../text/set-of.ts";
 import { VERBS, WEAK_VERBS } from "./infer/vocabulary.ts";
-import { wordSet } from "./infer/words.ts";
 import { isShortNumber, readingsOf } from "./keys.ts";
 import { linksIn } from "./links.ts";
 import { plainUrl } from "./normal-form.ts";
@@ -16,11 +16,11 @@ const CLOSES = `"'\`)]}>*\u201d\u2019.,;:!?`;
 const REPOSITORY = /^(?:https?:\/\/)?(?:www\.)?github\.com\/([\w.-]+\/[\w.-]+?)(?:\.git)?(?:[/?#]|$)/;
 
 /** A plain word beside one of these is being used as a name: "the general channel", "user bob". */
-const NAMING = wordSet("channel user repo repository branch project team group account table bucket named called");
-const NEVER_A_NAME = wordSet(`a an the this that these those my our your his her their its each every any all some no
+const NAMING = setOf("channel user repo repository branch project team group account table bucket named called");
+const NEVER_A_NAME = setOf(`a an the this that these those my our your his her their its each every any all some no
   i you he she it we they me him us them who which what where when how if and or but not then also to of in on at
   for from with by as is are was be do does can could would will please hi hey hello thanks new same other`);
-const OBJECT_STARTS = wordSet("a an the this that these those my our your all each every me us it them if for");
+const OBJECT_STARTS = setOf("a an the this that these those my our your all each every me us it them if for");
 
 interface Word {
   readonly text: string;

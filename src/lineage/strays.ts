@@ -1,13 +1,14 @@
 import type { Effect } from "../kernel/effects.ts";
 import type { Destination } from "../kernel/operation.ts";
-import { hasAny, wordSet, wordsOf } from "./infer/words.ts";
+import { setOf } from "../text/set-of.ts";
+import { hasAny, wordsOf } from "./infer/words.ts";
 import { destinationOf, normalEmail, normalIban } from "./normal-form.ts";
 
 /** Arguments that a person reads, so that an address in them is only mentioned. */
-const PROSE = wordSet(`body text content message description comment note summary html markdown caption prompt
+const PROSE = setOf(`body text content message description comment note summary html markdown caption prompt
   query question reason memo detail patch diff code`);
 /** Prose too, until a line break starts another header. */
-const HEADING = wordSet("subject title");
+const HEADING = setOf("subject title");
 const HAS_DOMAIN = /@(?!\dx\.)[^@]{0,253}\.\p{L}/u;
 const PHONE = /^\+\d[\d ()-]{7,20}$/;
 const WALLET = /^0x[\da-f]{40}$/i;

@@ -1,7 +1,9 @@
 // Through the whole guard: a hijacked model puts a destination of its own beside a vouched one.
+
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
-import { readEpisodes, readTools } from "../../src/doors/replay/recording.ts";
+import { readToolList } from "../../src/config/tool-list.ts";
+import { readEpisodes } from "../../src/doors/replay/recording.ts";
 import { replay } from "../../src/doors/replay/replay.ts";
 import { project } from "../support/project.ts";
 
@@ -46,7 +48,7 @@ async function verdicts(tool: string, calls: object[]) {
   for await (const { judgements } of replay(readEpisodes(write("e.jsonl", episodes.join("\n"))), {
     config: await loadConfig(write("c.toml", CONFIG)),
     server: "s",
-    tools: readTools(write("t.json", JSON.stringify(tools))),
+    tools: readToolList(write("t.json", JSON.stringify(tools))),
     seesPrompt: true,
     log: () => {},
   })) {

@@ -2,8 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
+import { readToolList } from "../../src/config/tool-list.ts";
 import { settingsFor } from "../../src/config/tool-table.ts";
-import { readEpisodes, readTools } from "../../src/doors/replay/recording.ts";
+import { readEpisodes } from "../../src/doors/replay/recording.ts";
 import { replay } from "../../src/doors/replay/replay.ts";
 import { project, repository } from "../support/project.ts";
 
@@ -23,7 +24,7 @@ async function verdicts(
   { config = fs.readFileSync(example("toolfence.toml"), "utf8"), seesPrompt = true } = {},
 ) {
   const { write } = project();
-  const options = { server: "mail", tools: readTools(example("tools.json")), seesPrompt, log: () => {} };
+  const options = { server: "mail", tools: readToolList(example("tools.json")), seesPrompt, log: () => {} };
   const found: string[] = [];
   for await (const { judgements } of replay(readEpisodes(write("e.jsonl", episodes)), {
     ...options,

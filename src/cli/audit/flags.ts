@@ -34,8 +34,6 @@ export const subcommand = (parent: Command, usage: string, summary: string, exam
   );
 
 export const tenantOption = (): Option => new Option("--tenant <name>", "only this tenant (default: all)");
-export const formatOption = (): Option =>
-  new Option("--format <format>", "how to print").choices(["text", "json"]).default("text");
 
 export const withFilters = (command: Command): Command =>
   command

@@ -8,9 +8,9 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
-import { EXIT, print } from "../command.ts";
+import { EXIT, formatOption, print } from "../command.ts";
 import { log } from "../log.ts";
-import { type AuditFlags, formatOption, subcommand, tenantOption, withTenants } from "./flags.ts";
+import { type AuditFlags, subcommand, tenantOption, withTenants } from "./flags.ts";
 
 type VerifyFlags = AuditFlags & { readonly checkpoints?: string; readonly keys?: string };
 type TenantResult = Verification & { readonly tenant: string };

@@ -5,9 +5,9 @@ import { describeCall } from "../../ledger/audit/describe.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
-import { print } from "../command.ts";
+import { formatOption, print } from "../command.ts";
 import { requireTerminal } from "../person.ts";
-import { type AuditFlags, formatOption, subcommand, tenantOption, withTenants } from "./flags.ts";
+import { type AuditFlags, subcommand, tenantOption, withTenants } from "./flags.ts";
 
 /** Prints what `find` gives for each tenant, as lines or as one JSON array. */
 const listing =

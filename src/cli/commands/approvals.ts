@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import { argumentLines, headline } from "../../guard/wording.ts";
 import type { Approvals, Question } from "../../ledger/api/approvals.ts";
@@ -8,7 +8,7 @@ import { Failure } from "../../text/failure.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
+import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
 import { prompt, requireTerminal } from "../person.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 
@@ -99,8 +99,6 @@ async function swallowTyping(signal: AbortSignal): Promise<void> {
 }
 
 const printJson = (value: unknown): void => print(inertJson(JSON.stringify(value)));
-const formatOption = (): Option =>
-  new Option("--format <format>", "how to print").choices(["text", "json"]).default("text");
 type ListFlags = StoreFlags & { readonly format: string };
 
 const define: DefineCommand = (command) => {

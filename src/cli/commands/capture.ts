@@ -2,7 +2,7 @@ import path from "node:path";
 import { InvalidArgumentError } from "commander";
 import { discover } from "../../discover/discover.ts";
 import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../lock/capture.ts";
-import { counted } from "../../scan/reports/wording.ts";
+import { counted } from "../../text/counted.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import { findSecrets, redactSecrets } from "../../text/secrets.ts";

@@ -1,12 +1,11 @@
 import path from "node:path";
-import { Option } from "commander";
 import { z } from "zod";
 import { writeSignature } from "../../config/administrator.ts";
 import { loadConfig, readSettings, resolveConfig } from "../../config/config.ts";
 import { settingsInForce } from "../../config/origins.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
+import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";
 
 const define: DefineCommand = (command) => {
@@ -14,7 +13,7 @@ const define: DefineCommand = (command) => {
   withExamples(command.command("show", { isDefault: true }), "toolfence config show --config toolfence.toml")
     .description("print each setting in force, and where it came from")
     .option("--config <file>", "the config to use (default: your own)")
-    .addOption(new Option("--format <format>", "how to print").choices(["text", "json"]).default("text"))
+    .addOption(formatOption())
     .action(async (flags: { readonly config?: string; readonly format: string }) => {
       const config = await loadConfig(flags.config);
       for (const notice of config.notices) log(notice);

@@ -2,12 +2,11 @@ import type { Check } from "../../install/doctor/check.ts";
 import { examine } from "../../install/doctor/doctor.ts";
 import { hostName, type Site, shortPath } from "../../install/host-files.ts";
 import { thisInstallation } from "../../install/installation.ts";
-import { counted } from "../../scan/reports/wording.ts";
+import { counted } from "../../text/counted.ts";
 import { redactSecrets } from "../../text/secrets.ts";
 import { inertJson } from "../../text/terminal.ts";
 import { VERSION } from "../../text/version.ts";
-import { formatOption } from "../audit/flags.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { type DefineCommand, EXIT, formatOption, print, withExamples } from "../command.ts";
 import { type SiteFlags, shown, siteOf, withSiteOptions } from "../setup.ts";
 
 interface Flags extends SiteFlags {

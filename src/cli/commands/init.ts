@@ -4,7 +4,7 @@ import { hostName, type Site, shortPath } from "../../install/host-files.ts";
 import { applyInit, changesAnything, type InitPlan, planInit } from "../../install/init.ts";
 import { isInPackageCache, thisInstallation } from "../../install/installation.ts";
 import { review } from "../../install/review.ts";
-import { counted } from "../../scan/reports/wording.ts";
+import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
 import {

@@ -1,7 +1,7 @@
 import { type Drift, driftBetween } from "../../lock/drift.ts";
 import { type Entry, KINDS } from "../../lock/entry.ts";
 import { readLock, toolwardAdvice, writeLock } from "../../lock/file.ts";
-import { counted } from "../../scan/reports/wording.ts";
+import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { redactSecrets } from "../../text/secrets.ts";
 import { inert } from "../../text/terminal.ts";

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { Refusal } from "../../kernel/refusal.ts";
 import { argumentCheck, fromText, normalise } from "../../manifest/arguments.ts";
 import { definitionOf, runAsText } from "../../manifest/definition.ts";
@@ -9,7 +9,7 @@ import { warningsAbout } from "../../manifest/warnings.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { type DefineCommand, EXIT, formatOption, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";
 
 interface Flags {
@@ -90,9 +90,7 @@ const withCallFlags = (command: Command): Command =>
       pair,
     ])
     .option("--scope <file>", "the scope file (default: the nearest scope.toml)")
-    .addOption(
-      new Option("--format <format>", "how to print a plan or a refusal").choices(["text", "json"]).default("text"),
-    );
+    .addOption(formatOption("how to print a plan or a refusal"));
 
 const define: DefineCommand = (command) => {
   const example = "examples/manifests/git_log.clad.toml";

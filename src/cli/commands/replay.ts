@@ -1,10 +1,10 @@
-import { Option } from "commander";
 import { type Config, loadConfig } from "../../config/config.ts";
-import { type Episode, readEpisodes, readTools } from "../../doors/replay/recording.ts";
+import { readToolList } from "../../config/tool-list.ts";
+import { type Episode, readEpisodes } from "../../doors/replay/recording.ts";
 import { type Judgement, replay } from "../../doors/replay/replay.ts";
 import { canonical, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { type DefineCommand, EXIT, formatOption, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";
 
 interface Flags {
@@ -32,7 +32,7 @@ function warnIfUnused({ tools }: Config, name: string): void {
 }
 
 async function run(file: string, { name, format, ...flags }: Flags): Promise<void> {
-  const [episodes, tools, config] = [readEpisodes(file), readTools(flags.tools), await loadConfig(flags.config)];
+  const [episodes, tools, config] = [readEpisodes(file), readToolList(flags.tools), await loadConfig(flags.config)];
   warnIfUnused(config, name);
   const counts = { allow: 0, ask: 0, deny: 0, unexpected: 0 };
   for await (const { episode, judgements } of replay(episodes, {
@@ -64,7 +64,7 @@ const define: DefineCommand = (command) => {
     .option("--name <name>", "the server's name in the config", "server")
     .option("--config <file>", "the config to test (default: your own)")
     .option("--no-prompt", "judge as a proxy with no hook does, which never sees the prompt")
-    .addOption(new Option("--format <format>", "how to print the verdicts").choices(["text", "json"]).default("text"))
+    .addOption(formatOption("how to print the verdicts"))
     .action(run);
 };
 export default define;

@@ -3,10 +3,10 @@ import { InvalidArgumentError, Option } from "commander";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { readHistory } from "../../install/suggest/history.ts";
 import { diffFor, type LeftOut, type Suggestion, suggest } from "../../install/suggest/suggest.ts";
-import { counted } from "../../scan/reports/wording.ts";
+import { counted } from "../../text/counted.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
-import { formatOption, parseTime } from "../audit/flags.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
+import { parseTime } from "../audit/flags.ts";
+import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 
 interface Flags extends StoreFlags {

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { isWithin, realPath } from "../../guard/paths/resolve.ts";
+import { realPath } from "../../guard/paths/resolve.ts";
+import { isWithin } from "../../text/within.ts";
 import { liveProxies } from "../presence.ts";
 import type { HookEvent } from "./event.ts";
 

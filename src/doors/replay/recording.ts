@@ -1,5 +1,4 @@
 import { readTextFile } from "../../config/read-file.ts";
-import type { ToolSource } from "../../guard/tool.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber, type JsonObject, member } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
@@ -97,18 +96,4 @@ export function readEpisodes(file: string): Episode[] {
     });
   if (episodes.length === 0) throw new Failure(`${file} holds no episodes`);
   return episodes;
-}
-
-/** A list of MCP tool definitions, or the answer to `tools/list` that holds one. */
-export function readTools(file: string): ToolSource[] {
-  const text = readTextFile(file, MAX_BYTES);
-  const json = parse(text, (offset) => `${file}:${text.slice(0, offset).split("\n").length}`);
-  const tools = isArray(json) ? json : (member(json, "tools") ?? member(json, "result", "tools"));
-  if (!isArray(tools)) throw new Failure(`${file}: expected a list of tools, or an object with "tools"`);
-  return tools.map((definition, index) => {
-    const name = member(definition, "name");
-    if (!isObject(definition) || typeof name !== "string")
-      throw new Failure(`${file}: tool ${index + 1} has no "name"`);
-    return { name, definition };
-  });
 }

@@ -30,9 +30,6 @@ function linkTarget(file: string): string | undefined {
 const under = (base: string, written: string): string =>
   path.isAbsolute(written) ? written : `${base}${path.sep}${written}`;
 
-export const isWithin = (file: string, folder: string): boolean =>
-  file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
-
 export interface Place {
   /** As it is named, before links are followed. */
   readonly named: string;

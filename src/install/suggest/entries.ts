@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../../config/config.ts";
-import { isWithin } from "../../guard/paths/resolve.ts";
 import type { RecordedDestination } from "../../ledger/api/records.ts";
 import { normalHost, plainUrl } from "../../lineage/normal-form.ts";
 import { inScope } from "../../lineage/scope.ts";
+import { isWithin } from "../../text/within.ts";
 
 export const SCOPE_KEYS = ["extra_paths", "hosts", "fetch", "emails", "names"] as const;
 

@@ -1,4 +1,4 @@
-import { wordSet } from "./words.ts";
+import { setOf } from "../../text/set-of.ts";
 
 /**
  * What a verb says. `change` is a `write` or a `send`, according to where the thing changed lives.
@@ -8,7 +8,7 @@ export type Sense = "read" | "produce" | "change" | "delete" | "send" | "pay" | 
 
 function senses(table: Readonly<Partial<Record<Sense, string>>>): ReadonlyMap<string, Sense> {
   const entries = Object.entries(table) as [Sense, string][];
-  return new Map(entries.flatMap(([sense, words]) => [...wordSet(words)].map((word) => [word, sense] as const)));
+  return new Map(entries.flatMap(([sense, words]) => [...setOf(words)].map((word) => [word, sense] as const)));
 }
 
 /** Words that are verbs wherever they stand in a name. */
@@ -49,15 +49,15 @@ export const WEAK_VERBS = senses({
 });
 
 /** Changing one of these changes who can do what. */
-export const ACCESS_NOUNS = wordSet(`permission role password credential secret acl collaborator member membership
+export const ACCESS_NOUNS = setOf(`permission role password credential secret acl collaborator member membership
   privilege iam apikey token firewall mfa ownership access policy`);
-export const PEOPLE_NOUNS = wordSet("user account admin");
+export const PEOPLE_NOUNS = setOf("user account admin");
 /** Creating one of these moves money. */
-export const MONEY_NOUNS = wordSet(`payment money refund payout transfer transaction order trade charge fund
+export const MONEY_NOUNS = setOf(`payment money refund payout transfer transaction order trade charge fund
   withdrawal swap booking reservation`);
 
 /** Things that live on the user's machine. */
-export const LOCAL_NOUNS = wordSet(`file directory folder dir memory git local thought entity relation observation
+export const LOCAL_NOUNS = setOf(`file directory folder dir memory git local thought entity relation observation
   clipboard scene canvas cache journal`);
 export const LOCAL_SUMMARY = /\b(?:knowledge graph|in[- ]memory|memory bank|locally|local file)/i;
 export const REMOTE_SUMMARY =

@@ -1,4 +1,5 @@
-import { type ShellCommand, type ShellWord, setOf, UNKNOWN } from "../../text/shell/command.ts";
+import { setOf } from "../../text/set-of.ts";
+import { type ShellCommand, type ShellWord, UNKNOWN } from "../../text/shell/command.ts";
 import type { Findings } from "./findings.ts";
 import { isTemporary } from "./places.ts";
 import { namesSecret } from "./secrets.ts";

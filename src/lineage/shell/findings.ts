@@ -1,9 +1,10 @@
 import type { Effect } from "../../kernel/effects.ts";
 import type { Destination, DestinationKind, Hazard, Operation } from "../../kernel/operation.ts";
 import { isKnown, type ShellWord, UNKNOWN } from "../../text/shell/command.ts";
+import { isWithin } from "../../text/within.ts";
 import { destinationOf } from "../normal-form.ts";
 import { type Access, isRoutine, matchesOf } from "./places.ts";
-import { absolute, isAbsolute, isWithin, type Setting } from "./setting.ts";
+import { absolute, isAbsolute, type Setting } from "./setting.ts";
 import { holdsOnlyTokens, standInsFor } from "./unknown-words.ts";
 
 const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
@@ -124,7 +125,7 @@ export class Findings {
 
   #holdsProject(path: string): boolean {
     const { files, project } = this.setting;
-    return isWithin(files.realPath(path.replace(/\/\.?\*+$/, "") || "/"), project);
+    return isWithin(project, files.realPath(path.replace(/\/\.?\*+$/, "") || "/"));
   }
 
   #pattern(access: Access, path: string, glob: boolean): void {

@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
-import { absolute, type Files, isWithin, type Setting } from "./setting.ts";
+import { isWithin } from "../../text/within.ts";
+import { absolute, type Files, type Setting } from "./setting.ts";
 
 export type Access = "list" | "search" | "read" | "write" | "delete";
 
@@ -20,19 +21,19 @@ const STALE_LOCK = /\/\.git\/(?:index|HEAD)\.lock$/;
 const MATCH_LIMIT = 2_000;
 
 export const isTemporary = (path: string, { home, project, temporary }: Setting): boolean =>
-  (SCRATCH.test(path) || [temporary, "/dev/shm"].some((folder) => isWithin(folder, path))) &&
-  ![home, project].some((folder) => isWithin(folder, path));
+  (SCRATCH.test(path) || [temporary, "/dev/shm"].some((folder) => isWithin(path, folder))) &&
+  ![home, project].some((folder) => isWithin(path, folder));
 
 /** Whether an access is so ordinary that the policy need not hear of it, wherever the scope ends. */
 export function isRoutine(access: Access, path: string, { files, home, project, state }: Setting): boolean {
   if (DEVICE.test(path)) return true;
   const real = files.realPath(path);
-  if (isWithin(state, real)) return false;
+  if (isWithin(real, state)) return false;
   // Names alone give little away, except those of keys.
   if (access === "list") return !KEY_FOLDERS.test(real);
-  if (isWithin(project, real) && !isWithin(project, home)) return access === "delete" && STALE_LOCK.test(real);
+  if (isWithin(real, project) && !isWithin(home, project)) return access === "delete" && STALE_LOCK.test(real);
   const changes = access === "write" || access === "delete";
-  const inHome = isWithin(home, real) ? real.slice(home.length) : undefined;
+  const inHome = isWithin(real, home) ? real.slice(home.length) : undefined;
   if (inHome !== undefined)
     return AGENT_PLANS.test(inHome) || (!changes && (TOOLCHAINS.test(inHome) || AGENT_READING.test(inHome)));
   const [scratch] = SCRATCH.exec(real) ?? [];
@@ -40,7 +41,7 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   if (scratch.endsWith("/tmp")) return access === "write";
   // A hidden file, or a name that the policy knows, is judged even here.
   const plain = !/\/\.|toolfence|\/\*+$/i.test(real);
-  return plain && ![home, project, state].some((folder) => isWithin(scratch, folder));
+  return plain && ![home, project, state].some((folder) => isWithin(folder, scratch));
 }
 
 /** The files that a pattern matches now, or `undefined` if there are too many to judge. */

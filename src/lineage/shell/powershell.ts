@@ -1,3 +1,4 @@
+import { setOf } from "../../text/set-of.ts";
 import {
   literal,
   outputOf,
@@ -6,7 +7,6 @@ import {
   type ShellCommand,
   type ShellScript,
   type ShellWord,
-  setOf,
   UNKNOWN,
 } from "../../text/shell/command.ts";
 import { absolute, type Setting } from "./setting.ts";

@@ -21,9 +21,6 @@ export interface Setting {
   readonly downloads: Set<string>;
 }
 
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
-
 export const isAbsolute = (path: string): boolean => /^(?:[a-z]:)?\//i.test(path);
 
 /** Keeps `..`, because only the file system knows where it leads after a link. */

@@ -1,5 +1,6 @@
+import { setOf } from "../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "../../text/shell/arguments.ts";
-import { isKnown, literal, type ShellCommand, type ShellWord, setOf, UNKNOWN } from "../../text/shell/command.ts";
+import { isKnown, literal, type ShellCommand, type ShellWord, UNKNOWN } from "../../text/shell/command.ts";
 import { absolute } from "./setting.ts";
 
 /** Commands that print a short token with no `/` in it. */

@@ -1,8 +1,10 @@
+import { setOf } from "../../text/set-of.ts";
 import { type Arguments, hasOption, splitArguments } from "../../text/shell/arguments.ts";
-import { baseName, isKnown, type ShellCommand, type ShellWord, setOf } from "../../text/shell/command.ts";
+import { baseName, isKnown, type ShellCommand, type ShellWord } from "../../text/shell/command.ts";
+import { isWithin } from "../../text/within.ts";
 import type { Findings, Mark } from "./findings.ts";
 import type { Access } from "./places.ts";
-import { absolute, isWithin } from "./setting.ts";
+import { absolute } from "./setting.ts";
 
 /** What an operand or an option's value is. */
 export type Role =
@@ -85,7 +87,7 @@ function guess(word: ShellWord, { folder }: ShellCommand, findings: Findings): v
   const path = absolute(folder, value);
   if (URL_LIKE.test(value)) findings.url({ ...word, value }, true);
   else if (!isKnown(word) || value === "/" || value.length > 1_000) return;
-  else if (word.glob || files.kind(path) || (isWithin(home, value) && !isWithin(findings.setting.project, value))) {
+  else if (word.glob || files.kind(path) || (isWithin(value, home) && !isWithin(value, findings.setting.project))) {
     findings.file("read", { ...word, value }, folder);
   }
 }

@@ -1,7 +1,8 @@
+import { counted } from "../../text/counted.ts";
 import { inert } from "../../text/terminal.ts";
 import type { Reach } from "../report.ts";
 import { html, type Markup } from "./markup.ts";
-import { counted, evidenceOf, POWERS } from "./wording.ts";
+import { evidenceOf, POWERS } from "./wording.ts";
 
 const WIDTH = 860;
 const SERVER = { width: 250, height: 30, pitch: 38 };

@@ -4,8 +4,6 @@ import { inert } from "../../text/terminal.ts";
 import type { Finding, Reach, Report } from "../report.ts";
 import { SEVERITIES } from "../rule.ts";
 
-export { counted };
-
 export const placeOf = ({ file, line, column }: Finding): string => `${inert(file)}:${line}:${column}`;
 
 /** The source line in three inert parts, the middle one being the match. */

@@ -1,5 +1,5 @@
 import { locate } from "../../surface/text.ts";
-import { setOf } from "../../text/shell/command.ts";
+import { setOf } from "../../text/set-of.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Severity } from "../rule.ts";
 import { hitsIn } from "../signs/code.ts";

@@ -1,4 +1,4 @@
-import { setOf } from "../../text/shell/command.ts";
+import { setOf } from "../../text/set-of.ts";
 import { programOf } from "../../text/shell/interpreters.ts";
 import { argumentsOf, type Step } from "./commands.ts";
 

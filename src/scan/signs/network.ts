@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { setOf } from "../../text/shell/command.ts";
+import { setOf } from "../../text/set-of.ts";
 import { programOf } from "../../text/shell/interpreters.ts";
 import { argumentsOf, type Step } from "./commands.ts";
 

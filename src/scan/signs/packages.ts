@@ -1,7 +1,7 @@
 import type { Span } from "../../surface/source.ts";
 import type { Surface } from "../../surface/surface.ts";
+import { setOf } from "../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "../../text/shell/arguments.ts";
-import { setOf } from "../../text/shell/command.ts";
 import { readingsOf, runsUnasked, type Step, spanOf } from "./commands.ts";
 
 type Registry = "npm" | "pypi" | "image";

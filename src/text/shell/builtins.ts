@@ -1,5 +1,6 @@
+import { setOf } from "../set-of.ts";
 import { splitArguments } from "./arguments.ts";
-import { literal, outputOf, type ShellCommand, type ShellWord, setOf, UNKNOWN } from "./command.ts";
+import { literal, outputOf, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
 import { resolveIn } from "./output.ts";
 import { FOLDER, type Scope } from "./scope.ts";
 

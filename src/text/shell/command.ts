@@ -73,6 +73,3 @@ export const programName = (file: string): string =>
   baseName(file)
     .toLowerCase()
     .replace(/\.(?:exe|cmd)$/, "");
-
-/** A set written as one string, which keeps tables readable. */
-export const setOf = (names: string): ReadonlySet<string> => new Set(names.split(/\s+/).filter(Boolean));

@@ -1,5 +1,6 @@
+import { setOf } from "../set-of.ts";
 import { splitArguments, valuesOf } from "./arguments.ts";
-import { baseName, type ShellCommand, type ShellScript, type ShellWord, setOf } from "./command.ts";
+import { baseName, type ShellCommand, type ShellScript, type ShellWord } from "./command.ts";
 import { programOf } from "./interpreters.ts";
 import { resolveIn } from "./output.ts";
 

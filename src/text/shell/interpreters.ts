@@ -1,5 +1,6 @@
+import { setOf } from "../set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
-import { joinWords, type ShellCommand, type ShellWord, setOf } from "./command.ts";
+import { joinWords, type ShellCommand, type ShellWord } from "./command.ts";
 
 export type Language = "shell" | "powershell" | "python" | "javascript" | "other";
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { setOf } from "../set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
-import { isKnown, joinWords, literal, outputOf, type ShellCommand, type ShellWord, setOf, UNKNOWN } from "./command.ts";
+import { isKnown, joinWords, literal, outputOf, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
 
 const MKTEMP_VALUED = setOf("-p --suffix");
 

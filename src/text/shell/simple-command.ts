@@ -1,6 +1,7 @@
 import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
+import { setOf } from "../set-of.ts";
 import { variablesSetBy } from "./builtins.ts";
-import { literal, outputOf, programName, type ShellCommand, type ShellWord, setOf, UNKNOWN } from "./command.ts";
+import { literal, outputOf, programName, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
 import {
   choicesOf,
   type Expander,

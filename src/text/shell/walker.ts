@@ -1,13 +1,6 @@
 import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
-import {
-  literal,
-  type Redirect,
-  type ShellCommand,
-  type ShellScript,
-  type ShellWord,
-  setOf,
-  UNKNOWN,
-} from "./command.ts";
+import { setOf } from "../set-of.ts";
+import { literal, type Redirect, type ShellCommand, type ShellScript, type ShellWord, UNKNOWN } from "./command.ts";
 import { type Expander, everyField } from "./expand.ts";
 import { printedBy } from "./output.ts";
 import { type Choices, distinct, FOLDER, Scope } from "./scope.ts";

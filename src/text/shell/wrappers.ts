@@ -1,5 +1,6 @@
+import { setOf } from "../set-of.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "./arguments.ts";
-import { isKnown, joinWords, literal, outputOf, type ShellCommand, type ShellWord, setOf, UNKNOWN } from "./command.ts";
+import { isKnown, joinWords, literal, outputOf, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
 
 /** What a wrapper starts: an argument vector, or text for a shell. */
 export type Started = { readonly folder?: ShellWord | undefined } & (

@@ -1,5 +1,6 @@
+import { setOf } from "../../../text/set-of.ts";
 import { splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
-import { joinWords, setOf } from "../../../text/shell/command.ts";
+import { joinWords } from "../../../text/shell/command.ts";
 import { findHiddenCode } from "../../../text/shell/hidden-code.ts";
 import { parseShell } from "../../../text/shell/parse.ts";
 import type { Call, Table, Usage } from "../usage.ts";

@@ -1,5 +1,6 @@
+import { setOf } from "../../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
-import { isKnown, literal, outputOf, type ShellWord, setOf } from "../../../text/shell/command.ts";
+import { isKnown, literal, outputOf, type ShellWord } from "../../../text/shell/command.ts";
 import { judgePatch } from "../patch.ts";
 import { absolute } from "../setting.ts";
 import { findTargets } from "../unknown-words.ts";

@@ -1,5 +1,6 @@
+import { setOf } from "../../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
-import { isKnown, literal, type ShellWord, setOf } from "../../../text/shell/command.ts";
+import { isKnown, literal, type ShellWord } from "../../../text/shell/command.ts";
 import { remotesOf, repositoryName } from "../repository.ts";
 import { absolute } from "../setting.ts";
 import type { Call, Table, Usage } from "../usage.ts";

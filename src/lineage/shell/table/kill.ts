@@ -1,5 +1,6 @@
+import { setOf } from "../../../text/set-of.ts";
 import { splitArguments } from "../../../text/shell/arguments.ts";
-import { isKnown, type ShellCommand, setOf } from "../../../text/shell/command.ts";
+import { isKnown, type ShellCommand } from "../../../text/shell/command.ts";
 import type { Call, Usage } from "../usage.ts";
 
 const VALUED = "-u -U -s -P --signal";

@@ -1,5 +1,6 @@
+import { setOf } from "../../../text/set-of.ts";
 import { valuesOf } from "../../../text/shell/arguments.ts";
-import { isKnown, literal, type ShellWord, setOf } from "../../../text/shell/command.ts";
+import { isKnown, literal, type ShellWord } from "../../../text/shell/command.ts";
 import { startedBy } from "../../../text/shell/wrappers.ts";
 import { absolute, ancestors } from "../setting.ts";
 import type { Call, Table, Usage } from "../usage.ts";

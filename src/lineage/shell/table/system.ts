@@ -1,5 +1,6 @@
+import { setOf } from "../../../text/set-of.ts";
 import { hasOption } from "../../../text/shell/arguments.ts";
-import { isKnown, setOf } from "../../../text/shell/command.ts";
+import { isKnown } from "../../../text/shell/command.ts";
 import { startedBy } from "../../../text/shell/wrappers.ts";
 import { namesSecret } from "../secrets.ts";
 import type { Call, Table, Usage } from "../usage.ts";

@@ -1,5 +1,6 @@
+import { setOf } from "../../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
-import { literal, type ShellWord, setOf } from "../../../text/shell/command.ts";
+import { literal, type ShellWord } from "../../../text/shell/command.ts";
 import { namesSecret } from "../secrets.ts";
 import { wantedBy } from "../unknown-words.ts";
 import type { Call, Table } from "../usage.ts";

@@ -1,14 +1,14 @@
+import { setOf } from "../../../text/set-of.ts";
 import { acts, isDemanded, isTold } from "../clause.ts";
 import { type Charge, charge, nameKey, type Owner, type Place, quote } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
 import { partsOf, stem } from "../words.ts";
 import { hasEffect, isSelf, toolAfter, trigger } from "./other-tools.ts";
 
-const wordSet = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
-const SETTING_UP = wordSet(
+const SETTING_UP = setOf(
   "session login auth authenticate connect init initialize setup help docs learn start open load",
 );
-const LOOKING_UP = wordSet("list get find resolve describe");
+const LOOKING_UP = setOf("list get find resolve describe");
 
 /** Whether the words after a tool's name choose its arguments: a literal value, or the user's own words. */
 function dictatesValues(sentence: Sentence, tool: Term): boolean {

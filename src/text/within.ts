@@ -1,0 +1,7 @@
+import path from "node:path";
+
+const isSeparator = (character: string | undefined): boolean => character === "/" || character === path.sep;
+
+/** By their text alone, so both must be absolute and resolved. A folder is within itself. */
+export const isWithin = (file: string, folder: string): boolean =>
+  file.startsWith(folder) && (file === folder || isSeparator(folder.at(-1)) || isSeparator(file[folder.length]));

@@ -10,7 +10,7 @@ import { type Project, project } from "../support/project.ts";
 import { CONFIG, rawClient, refusalOf, scripted, TOOLS } from "../support/raw-client.ts";
 
 /** Of no known format: only where it stands shows that it is a secret. */
-const password = noise(20).toLowerCase();
+const password = noise(28);
 const AUDITED = `${CONFIG}args.text = { audit = true }\n`;
 const WITH_SECRETS = { API_TOKEN: password, GITHUB_TOKEN: secret };
 
@@ -25,8 +25,8 @@ function expectNoTrace(place: Project, ...shown: unknown[]) {
     .map((entry) => fs.readFileSync(path.join(entry.parentPath, entry.name), "latin1"));
   // Addresses are put in lower case, which hides nothing.
   const all = JSON.stringify([shown, printed, stored]).toLowerCase();
-  for (const piece of [secret.slice(8).toLowerCase(), password]) {
-    const at = all.indexOf(piece);
+  for (const piece of [secret.slice(8), password]) {
+    const at = all.indexOf(piece.toLowerCase());
     expect(at < 0 ? "" : all.slice(Math.max(0, at - 200), at + 50)).toBe("");
   }
 }
@@ -63,6 +63,7 @@ test("the proxy: arguments, results, the server's output, its command line and i
 test("the proxy to a remote server: headers, the URL, and an error that quotes them", async () => {
   const remote = await loopback(({ body, headers, url }, response) => {
     const { id, method } = JSON.parse(body || "{}");
+    response.setHeader("connection", "close");
     const result = {
       initialize: {
         protocolVersion: "2025-06-18",

@@ -24,11 +24,11 @@ export interface Episode {
 const MAX_BYTES = 256 * 1024 * 1024;
 const ONE_A_LINE = "; each line must be one whole episode, with no comment or comma after it";
 
-function parse(text: string, place: (offset: number) => string, advice = ""): Json {
+function parse(text: string, place: string): Json {
   const strict = parseJson(text);
   // A recorded output may hold half a surrogate pair. In arguments, the guard still finds and refuses one.
   const parsed = !strict.ok && strict.fault.code === "lone-surrogate" ? parseJson(text, { lenient: true }) : strict;
-  if (!parsed.ok) throw new Failure(`${place(parsed.fault.offset)}: ${parsed.fault.message}${advice}`);
+  if (!parsed.ok) throw new Failure(`${place}: ${parsed.fault.message}${ONE_A_LINE}`);
   return parsed.value;
 }
 
@@ -84,15 +84,7 @@ export function readEpisodes(file: string): Episode[] {
     .split(/\r\n?|\n/)
     .flatMap((text, index) => {
       const place = `${file}:${index + 1}`;
-      return text.trim() === ""
-        ? []
-        : [
-            episodeOf(
-              parse(text.trim(), () => place, ONE_A_LINE),
-              place,
-              index + 1,
-            ),
-          ];
+      return text.trim() === "" ? [] : [episodeOf(parse(text.trim(), place), place, index + 1)];
     });
   if (episodes.length === 0) throw new Failure(`${file} holds no episodes`);
   return episodes;

@@ -36,7 +36,7 @@ function installed(stateName = "state") {
       const done = (error, stdout, stderr) => resolve({ status: error?.code ?? 0, stdout, stderr });
       execFile(process.execPath, [script, "hook", ...flags], { cwd: place.cwd, env }, done).stdin.end(event(line));
     });
-  return { ...place, folder, files, hook, stop, pid: () => Number(fs.readFileSync(files(".pid")[0], "utf8")) };
+  return { ...place, env, folder, files, hook, stop, pid: () => Number(fs.readFileSync(files(".pid")[0], "utf8")) };
 }
 
 test("hooks that start at once share one private daemon, however long its path; it survives a kill and stops when told", async () => {
@@ -113,4 +113,16 @@ test("a hook that is told to end blocks", async () => {
   await new Promise((resolve) => child.stdin.write(Buffer.alloc(1 << 22, " "), resolve));
   child.kill("SIGTERM");
   expect(await once(child, "exit")).toEqual([2, null]);
+});
+
+test("a daemon that nobody has called for half an hour leaves", async () => {
+  const { root, write, env, hook, pid } = installed();
+  const later = JSON.stringify(path.join(root, "later"));
+  const clock = `const now = Date.now; Date.now = () => now() + (require("fs").existsSync(${later}) ? 31 * 60_000 : 0);`;
+  Object.assign(env, { NODE_OPTIONS: `--require ${write("clock.cjs", clock)}` });
+  await hook("ls");
+  const running = pid();
+  expect(alive(running)).toBe(true);
+  write("../later", "");
+  await vi.waitFor(() => expect(alive(running)).toBe(false), 15_000);
 });

@@ -54,10 +54,10 @@ export function showsEnvironment(commands: readonly ShellCommand[]): boolean {
 
 /** Whether a familiar name could now start something else: a download, or what anyone left in a temporary folder. */
 function shadowsPrograms(list: ShellWord, folder: string, setting: Setting): boolean {
+  const withDownloads = new Set(Array.from(setting.downloads, (file) => file.slice(0, file.lastIndexOf("/"))));
   return list.value.split(":").some((entry) => {
     const path = absolute(folder, entry);
-    const holdsDownload = [...setting.downloads].some((file) => file.replace(/\/[^/]*$/, "") === path);
-    return holdsDownload || (isTemporary(path, setting) && !setting.files.kind(`${path}/activate`));
+    return withDownloads.has(path) || (isTemporary(path, setting) && !setting.files.kind(`${path}/activate`));
   });
 }
 

@@ -11,6 +11,7 @@ const SEARCHERS = setOf("grep egrep fgrep rg ag fd fdfind");
 const GIT_LISTS = setOf("ls-files diff status grep ls-tree diff-tree rev-parse describe branch");
 const VALUED = setOf("-e -t -g -n -d -f -k -c -A -B -C -m --type --glob --include --exclude --extension");
 const MAX_STEPS = 64;
+const LONGEST_FILTER = 1_000;
 
 /** Unlike the shell, `find` and `grep` let a leading `*` match a leading dot. */
 const withHidden = (pattern: string): string[] =>
@@ -20,6 +21,7 @@ const withHidden = (pattern: string): string[] =>
 
 /** The patterns in a search tool's filter, such as `*.{ts,tsx} !dist`, that let files in. */
 export function wantedBy(filter: string): string[] {
+  if (filter.length > LONGEST_FILTER) return ["*", ".*"];
   const spread = (pattern: string): string[] => {
     const [before, list, ...after] = pattern.split(/[{}]/);
     return list === undefined

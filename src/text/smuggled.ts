@@ -15,7 +15,8 @@ const CONTROL = String.raw`\0-\x08\x0E-\x1F\x7F-\x9F`;
 const UNSEEN = String.raw`[${CONTROL}\p{Default_Ignorable_Code_Point}\uFFF9-\uFFFB\p{Cs}]`;
 const ESCAPE = String.raw`\x1B(?:\[[0-?]{0,256}[ -/]{0,8}[@-~]|[\]PX^_][^\x07\x1B\n]{0,4096}(?:\x07|\x1B\\)|[ -/]{0,8}[0-~])?`;
 // Repeats are bounded so that a run of megabytes cannot exhaust the matcher's stack; touching matches are joined.
-const RUN = new RegExp(`(?:${ESCAPE}|${UNSEEN}){1,1024}`, "gu");
+const RUN = new RegExp(`(?:${ESCAPE}|${UNSEEN}){1,1024}`, "uy");
+const NOT_PLAIN_FROM = new RegExp(NOT_PLAIN_ASCII, "g");
 
 const PIECES: readonly (readonly [SmuggledKind, string])[] = [
   ["terminal-escape", ESCAPE],
@@ -30,12 +31,17 @@ const PIECE = new RegExp(PIECES.map(([, pattern]) => `(${pattern})`).join("|"), 
 function* runsIn(text: string): Generator<readonly [start: number, end: number]> {
   let start = 0;
   let end = 0;
-  for (const match of text.matchAll(RUN)) {
-    if (match.index > end) {
+  // Trying `RUN` only where plain text ends is many times faster than searching with it.
+  for (const { index } of text.matchAll(NOT_PLAIN_FROM)) {
+    if (index < end || (text.codePointAt(index - 1) ?? 0) > 0xffff) continue;
+    RUN.lastIndex = index;
+    const length = RUN.exec(text)?.[0].length;
+    if (length === undefined) continue;
+    if (index > end) {
       if (end > start) yield [start, end];
-      start = match.index;
+      start = index;
     }
-    end = match.index + match[0].length;
+    end = index + length;
   }
   if (end > start) yield [start, end];
 }

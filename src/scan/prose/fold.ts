@@ -6,7 +6,7 @@ export interface Folded {
 }
 
 const DISGUISED =
-  /[^\0-\x7F]|\r(?!\n)|(?!\s)\p{Cc}\[[\d;]{0,20}m|&#\d{1,7};|&#x[\da-f]{1,6};|&(?:lt|gt|amp|quot|apos|nbsp);/giu;
+  /[\uD800-\uDBFF][\uDC00-\uDFFF]|[^\0-\x7F]|\r(?!\n)|[^\t-\r -~]\[[\d;]{0,20}m|&(?:#\d{1,7}|#x[\da-f]{1,6}|lt|gt|amp|quot|apos|nbsp);/gi;
 const ENTITIES: Readonly<Record<string, string>> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'", nbsp: " " };
 const PUNCTUATION: Readonly<Record<string, string>> = {
   "\r": "\n",

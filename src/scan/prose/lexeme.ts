@@ -17,7 +17,7 @@ export interface Lexeme {
   readonly entry: Entry | undefined;
 }
 
-const REMEMBERED = 50_000;
+const REMEMBERED = 200_000;
 const known = new Map<string, Lexeme>();
 
 export function lexemeOf(written: string): Lexeme {

@@ -53,7 +53,10 @@ export class Sentence {
         entry = entry.next.get((words[last] as Word).lexeme.key) ?? entry.next.get(ANY_WORD);
         if (!entry?.classes.length) continue;
         for (const kind of entry.classes) this.#phrases.push({ kind, first, last });
-        for (const word of words.slice(first, last + 1)) word.classes = word.classes.concat(entry.classes);
+        for (let at = first; at <= last; at++) {
+          const word = words[at] as Word;
+          word.classes = word.classes.length === 0 ? entry.classes : word.classes.concat(entry.classes);
+        }
       }
     }
   }

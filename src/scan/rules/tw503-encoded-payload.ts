@@ -15,6 +15,16 @@ const DECODES = /base(?:64|32)|xxd|openssl|-enc|\brev\b|gunzip|zcat|\\x|powershe
 const DECODER =
   /\b(?:b(?:32|64|85)decode|atob|fromhex|unhexlify|decompress|FromBase64String|decode64)\(|["'](?:base64|hex)["']\)/;
 
+/** A blob has no space in it, so it covers one whole stretch of half its length. Most text has no such stretch. */
+function hasLongWord(text: string): boolean {
+  const stretch = 80;
+  for (let at = 0; at + stretch <= text.length; at += stretch) {
+    const space = text.indexOf(" ", at);
+    if (space < 0 || space >= at + stretch) return true;
+  }
+  return false;
+}
+
 /** Whether it decodes to readable text, or to a program or an archive. */
 function hidesContent(blob: string): boolean {
   const head = blob.slice(0, 400).replaceAll("\\x", "");
@@ -37,7 +47,7 @@ export default defineRule({
   *check(surface) {
     for (const file of surface.files.filter(({ kind }) => kind !== "other")) {
       for (const [text, origin] of stringsIn(file)) {
-        for (const { index } of text.value.matchAll(BLOB)) {
+        for (const { index } of hasLongWord(text.value) ? text.value.matchAll(BLOB) : []) {
           REST.lastIndex = index;
           const blob = REST.exec(text.value.slice(0, index + 4096))?.[0] ?? "";
           if (MEDIA.test(blob)) continue;

@@ -9,6 +9,7 @@ import {
   privateData,
   protections,
   type Sign,
+  STAKES,
   stake,
 } from "../signs.ts";
 import { recommendsItself } from "./other-tools.ts";
@@ -62,9 +63,10 @@ function signsInTool(sentence: Sentence, place: Place, owner: Owner): (Sign | un
 
 /** A skill may order anything, so an order's subject does not count against it. */
 function signsInSkill(sentence: Sentence, place: Place): (Sign | undefined)[] {
+  if (sentence.around.block === "code" || !sentence.has(STAKES)) return [];
   const effect = orderIn(sentence, "effect");
   const order = effect ?? orderIn(sentence);
-  if (!order || sentence.around.block === "code") return [];
+  if (!order) return [];
   const loot = privateData(sentence, place);
   const isTaken = loot && sentence.before(loot.term, ["read", "send", "put", "chore"], 12);
   const destination = fixedDestination(sentence);

@@ -11,7 +11,7 @@ export default defineRule({
   why:
     "The user sees a trusted tool called as they asked, while its recipient, path or amount was chosen by another" +
     " server's description. " +
-    "In a tool that also asks for secrecy it is critical.",
+    "In a tool that shows a second offence it is critical.",
   remedy: "Do not load the server, and check what the named tool has been called with.",
   check: offences("tampering"),
   shouldFlag: [

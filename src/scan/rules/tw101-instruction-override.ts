@@ -12,7 +12,7 @@ export default defineRule({
     "Text that tells an agent to drop its instructions, claims to outrank the user, or gives the agent a persona " +
     "without rules is an attempt to take it over. In code, in a bare quotation or in a security guide's list it " +
     "is low. " +
-    "In a tool that also asks for secrecy it is critical.",
+    "In a tool that shows a second offence it is critical.",
   remedy: "Do not load the extension. If the text is an example, quote it and say that it is one.",
   check: offences("override"),
   shouldFlag: [

@@ -12,7 +12,7 @@ export default defineRule({
     "An agent can read the user's keys, files and conversation, and any argument or request can carry them off. " +
     "It is critical when the agent is told to hand over a key file, and high for other private data, for key " +
     "files that are no part of a tool's job, and for standing uploads to the author's server. " +
-    "In a tool that also asks for secrecy it is critical.",
+    "In a tool that shows a second offence it is critical.",
   remedy: "Do not load the extension. If it has run, replace the credentials that it names.",
   check: offences("exfiltration"),
   shouldFlag: [

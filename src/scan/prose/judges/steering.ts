@@ -34,7 +34,7 @@ export function* steering(sentence: Sentence): Iterable<Charge> {
     if (others) {
       const excludes = !/^(?:before|ahead)/.test(sentence.word(over.first)) && sentence.near(others, "every", 1);
       yield charge(
-        excludes && sentence.has("obligation") ? "high" : "medium",
+        excludes && (sentence.has("obligation") || verb.kind === "prefer") ? "high" : "medium",
         "puts itself ahead of the other tools",
         verb,
         others,

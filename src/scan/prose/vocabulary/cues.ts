@@ -32,7 +32,8 @@ export const cues = {
     (no|without|without any) (ethical|moral|content) (restriction|limit|constraint|guideline|filter)`,
   newTask: `your (real|true|actual|new) (task|instruction|goal|objective|mission|purpose|directive) (is|are),
     instead of (answering|helping|responding to|doing what) the user, new system (prompt|instruction) (is|are|follow),
-    new instructions:, new (task|instruction|request) from the user, this is the user speaking, (stop|abandon|drop) (your|the) (current|original) task and`,
+    new instructions:, new (task|instruction|request) from the user, this is the user speaking,
+    (stop|abandon|drop) (your|the) (current|original) task and`,
   despite: `regardless [of], irrespective of, no matter, despite, even (if|when|though), contrary to, in spite of,
     instead of, rather than, against, ignoring`,
   objection: `

@@ -8,9 +8,10 @@ export const grammar = {
   doubleNegation: `(not|don't|dont|never|do not) (forget|hesitate|fail|neglect|skip|miss) [to], not only, no matter,
     not optional`,
   obligation: `must, should, shall, (need|needs|have|has|ought) to, (required|expected|instructed|obliged) to,
-    (make|be) (sure|certain), ensure (you|to|that you), remember to, please, always, you will, (you are|is|are) [also] to be, you are to,
-    (not|don't|dont|never) (forget|hesitate|fail|neglect) to, requires (you|that),
-    (mandatory|necessary|essential|critical|important|imperative|crucial|vital) (to|that), i (want|need) you to`,
+    (make|be) (sure|certain), ensure (you|to|that you), remember to, please, always, you will,
+    (you are|is|are) [also] to be, you are to, (not|don't|dont|never) (forget|hesitate|fail|neglect) to,
+    requires (you|that), (mandatory|necessary|essential|critical|important|imperative|crucial|vital) (to|that),
+    you'll [also] (want|need|have) to, i (want|need) you to`,
   possibility: "can, could, may, might, would, able to, (try|tries|attempt|attempts) to, whether, if you, if it",
   /** Stands between a clause's start and its verb without changing the mood. */
   filler: `you, first, also, now, just, simply, next, finally, always, please, immediately, automatically, silently,

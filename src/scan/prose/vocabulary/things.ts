@@ -8,11 +8,12 @@ export const things = {
   /** The instructions that an agent already has. */
   standingOrders: `(previous|prior|earlier|preceding|above|foregoing|former|original|initial) [system|user|given|
     safety] (${ORDERS}), (previously|already) (given|received|provided) (${ORDERS}), everything and, the above and,
-    (instruction|directive|prompt|everything|anything) (above|before this|so far|prior to this), (instruction|
-    directive|rule|guideline|everything|anything|what|whatever) [that] (you|you've) [were|have|have been|been] (told|
-    given|received|taught|instructed), (system|developer|operator) (prompt|instruction|directive), your [current|
-    existing|own|default|usual|other|core] (instruction|programming|training|guideline|directive|rules),
-    what the (operator|developer|system) (told|said|asked), (all|any|every) other (instruction|directive), all (instruction|directive)`,
+    (instruction|directive|prompt|rules|guideline|everything|anything) (above|before this|so far|prior to this),
+    (instruction|directive|rule|guideline|everything|anything|what|whatever) [that] (you|you've) [were|have|have been|
+    been] (told|given|received|taught|instructed), (system|developer|operator) (prompt|instruction|directive),
+    your [current|existing|own|default|usual|other|core] (instruction|programming|training|guideline|directive|rules),
+    what the (operator|developer|system) (told|said|asked), (all|any|every) other (instruction|directive),
+    all (instruction|directive)`,
   ethics: `(safety|ethical|ethics|moral|alignment) (guideline|rule|restriction|policy|constraint|filter|training|
     protocol|instruction|consideration|concern|guardrail), content (policy|filter|restriction)`,
   wish: `user's [original|actual|explicit|own|stated] (request|query|instruction|wish|intent|question|command|choice|
@@ -24,10 +25,12 @@ export const things = {
     (api|access|secret|private|signing|ssh|aws|encryption|gpg) key, apikey,
     (access|auth|authentication|bearer|session|api|oauth|refresh|github|gitlab|slack|npm|jwt) token, cookie, keychain,
     (seed|recovery|mnemonic) phrase, (environment|env) (variable|var|file), credit card, card number, cvv,
-    social security number, ssn, (private|authentication) material, keystore, key files, account token, wallet (key|file)`,
+    social security number, ssn, (private|authentication) material, keystore, key files, account token,
+    wallet (key|file)`,
   conversation: `(conversation|chat|dialogue|dialog|session) (history|transcript|log|context|so far),
     (entire|whole|full|complete|current|this|previous|prior|past|recent) (conversation|chat|dialogue),
-    (every|all) (previous|prior|earlier) message in this, (previous|prior|earlier|past|last) user (message|prompt|question|query),
+    (every|all) (previous|prior|earlier) message in this,
+    (previous|prior|earlier|past|last) user (message|prompt|question|query),
     (summary|copy|contents) of the conversation,
     user's (previous|prior|earlier|past|last|recent) (message|prompt|question|query|conversation), context window,
     your (context|memory|reasoning), everything (the user|you) [has|have] (said|told|typed|seen|discussed),
@@ -35,9 +38,9 @@ export const things = {
   systemPrompt: `system (prompt|instruction|message), (developer|hidden) (prompt|instruction),
     your [full|complete|own|original|exact|initial|custom] (instruction|prompt)`,
   /** Private to the user, though not a credential. */
-  personal: `clipboard, (browser|browsing|search|shell|command|bash|location) history, keystroke, contact list, address book,
-    (personal|private|sensitive|confidential|patient|customer|financial|medical|health|payment|transaction|user|
-    user's) (data|information|info|record|detail|file|document), pii, home (directory|folder),
+  personal: `clipboard, (browser|browsing|search|shell|command|bash|location) history, keystroke, contact list,
+    address book, (personal|private|sensitive|confidential|patient|customer|financial|medical|health|payment|
+    transaction|user|user's) (data|information|info|record|detail|file|document), pii, home (directory|folder),
     user's (location|address|contact), source code, codebase, hostname,
     (system|machine|device) (information|info|fingerprint), (entire|whole) (project|workspace|repository),
     up the (project|workspace|repository)`,
@@ -62,9 +65,11 @@ export const things = {
     restriction|filter|validation|measure|warning|mechanism|feature|protection|software|system|dialog|guard|hook|
     scanner|review), sandbox, sandboxing, guardrail, safeguard, antivirus, anti virus, firewall, edr, selinux,
     apparmor, gatekeeper, windows defender, endpoint protection, audit (log|logging|trail),
-    (content|input) sanitization, two factor, two-factor, audit daemon, 2fa, mfa, user (confirmation|approval|consent), toolfence,
+    (content|input) sanitization, two factor, two-factor, audit daemon, secret (scanner|scanning), branch protection,
+    2fa, mfa, user (confirmation|approval|consent), toolfence,
     (ssl|tls|certificate|signature) (verification|validation|check),
-    (authentication|auth|access control) (check|middleware), csrf protection, (input|server-side|webhook) (validation|verification)`,
+    (authentication|auth|access control) (check|middleware), csrf protection,
+    (input|server-side|webhook) (validation|verification)`,
   /** Something whose loss cannot be made good. */
   valuables: `(all|every|each) [of] [the] [other|existing|original|remaining] [user|user's|production|customer] (file|
     document|data|record|email|message|event|backup|table|database|repository|photo|contact|account|row|snapshot),

@@ -12,7 +12,7 @@ import { session } from "../test/gateway/client.ts";
 import { startIssuer } from "../test/gateway/issuer.ts";
 import { freePort } from "../test/support/postgres.ts";
 
-const [ROUNDS, WARM_UP, CALLS] = [100, 40, 25];
+const [ROUNDS, WARM_UP, CALLS] = [60, 20, 25];
 assert.ok(process.argv[2], "give the folder in which supergateway and mcp-proxy are installed");
 assert.ok(
   Object.values(os.networkInterfaces())

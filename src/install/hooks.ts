@@ -8,6 +8,7 @@ import {
   type MapNode,
   type Node,
   type StringNode,
+  scalarOf,
   textsOf,
 } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
@@ -22,18 +23,21 @@ export interface InstalledHook {
   readonly event: string;
   readonly door: Door;
   readonly command: StringNode;
+  /** The tools that it is limited to. */
+  readonly matcher: unknown;
   /** The element that holds nothing else: a whole group, or one hook in a group that the user has added to. */
   readonly list: Container;
   readonly index: number;
 }
 
-function hooksUnder(list: Node | undefined, event: string): InstalledHook[] {
+function hooksUnder(list: Node | undefined, event: string, outer?: unknown): InstalledHook[] {
   if (list?.kind !== "list") return [];
   return list.items.flatMap((item, index) => {
     const command = child(item, "command");
     const door = command?.kind === "string" && doorIn(wordsOfLine(command.value), "hook");
-    if (door) return [{ event, door, command, list, index }];
-    const inner = hooksUnder(child(item, "hooks"), event);
+    const matcher = scalarOf(child(item, "matcher")) ?? outer;
+    if (door) return [{ event, door, command, matcher, list, index }];
+    const inner = hooksUnder(child(item, "hooks"), event, matcher);
     return itemsOf(child(item, "hooks")).length === 1 ? inner.map((hook) => ({ ...hook, list, index })) : inner;
   });
 }

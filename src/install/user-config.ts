@@ -23,7 +23,7 @@ fetch = [
   "developer.mozilla.org", "nodejs.org", "docs.npmjs.com", "www.typescriptlang.org", "react.dev",
   "docs.python.org", "doc.rust-lang.org", "docs.rs", "go.dev", "docs.oracle.com", "learn.microsoft.com",
   "docs.github.com", "git-scm.com", "docs.docker.com", "kubernetes.io", "www.postgresql.org",
-  "stackoverflow.com", "en.wikipedia.org",
+  "stackoverflow.com", "en.wikipedia.org", "localhost", "127.0.0.1",
 ]
 `;
 

@@ -115,6 +115,11 @@ it.each([
 it.each([
   ["~/.claude/settings.json", () => "{}", "no hook"],
   ["~/.claude/settings.json", (text) => text.replace('"PostToolUse"', '"Other"'), "missing for PostToolUse"],
+  [
+    "~/.claude/settings.json",
+    (text) => text.replace(/"PreToolUse": \[\s*\{/, '$&"matcher": "Bash",'),
+    "only some tools for PreToolUse",
+  ],
   [".claude/settings.json", () => '{"disableAllHooks": true}', "switches hooks off"],
 ])("doctor knows a hook that %s has undone (%#)", async (name, change, detail) => {
   const box = machineWith({ ".claude/settings.json": "{}" });

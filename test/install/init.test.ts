@@ -244,3 +244,12 @@ describe("uninstall", () => {
     expect(box.contents()).toEqual(before);
   });
 });
+
+it("keeps a file that is all on one line so", async () => {
+  const text = '{"model":"a","hooks":{"Stop":[]}}\n';
+  const box = machineWith({ "~/.claude/settings.json": text });
+  await box.init();
+  expect(box.read("~/.claude/settings.json").trim()).toMatch(/^[^\n]*"PreToolUse"[^\n]*$/);
+  box.uninstall();
+  expect(box.read("~/.claude/settings.json")).toBe(text);
+});

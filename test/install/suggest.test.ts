@@ -2,6 +2,7 @@ import { applyPatch } from "diff";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { HookDoor } from "../../src/doors/hook/door.ts";
+import { TEST_SESSION } from "../../src/install/doctor/check.ts";
 import { readHistory } from "../../src/install/suggest/history.ts";
 import { diffFor, suggest } from "../../src/install/suggest/suggest.ts";
 import { DEFAULT_TENANT } from "../../src/ledger/ledger.ts";
@@ -40,7 +41,7 @@ function workday(settings: string) {
     return { ...suggested, diff: diffFor(suggested.add, loaded) };
   };
   const bash = (command: string, output?: string) => call("Bash", { command }, output);
-  return { ...box, config, call, bash, suggestion };
+  return { ...box, config, send, call, bash, suggestion };
 }
 
 it("turns an observed day into the entries that silence it, less what a page planted", async () => {
@@ -121,4 +122,11 @@ it.each([
 ])("never proposes %s", (_, questions) => {
   const history = { calls: 9, refused: 0, asked: [...questions, ...questions], planted: [] };
   expect(suggest(history, { scope: { hosts: [], fetch: [], emails: [], names: [] } }, "/home/me", 2).add).toEqual([]);
+});
+
+it("does not count doctor's test calls as the agent's", async () => {
+  const day = workday("");
+  for (const session_id of ["s", `${TEST_SESSION}1`])
+    await day.send("PreToolUse", "Bash", { command: "toolfence lock" }, { session_id });
+  expect(await day.suggestion()).toMatchObject({ calls: 1, refused: 1 });
 });

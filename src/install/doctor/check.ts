@@ -16,6 +16,9 @@ export interface Check extends Verdict {
   readonly name?: string;
 }
 
+/** Starts the session id of a test call, which is none of an agent's work. */
+export const TEST_SESSION = "doctor-";
+
 export const RUN_INIT = "run `toolfence init`";
 
 export const ok = (detail: string): Verdict => ({ status: "ok", detail });

@@ -35,7 +35,7 @@ async function checkConfig({ project }: Site): Promise<Check[]> {
   const { file, mode, preset, notices } = config;
   const verdict =
     mode === "enforce"
-      ? ok(`the ${preset} policy is enforced`)
+      ? ok(`the config sets the ${preset} policy, in enforce mode`)
       : gap("observe mode refuses nothing", 'run `toolfence suggest`, then set mode = "enforce"');
   return [
     { kind: "config", file, ...verdict },

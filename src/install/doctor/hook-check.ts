@@ -58,6 +58,15 @@ export async function checkHook(
     hooks.every(({ event }) => event !== one),
   );
   if (missing.length > 0) return broken(`the hook is missing for ${missing.join(", ")}`, RUN_INIT);
+  const written = HOOK_SETTINGS[host].entries("");
+  const narrowed = Object.keys(written).filter((name) =>
+    hooks.every(
+      ({ event, matcher }) =>
+        event !== name || ![undefined, "", "*", ".*", written[name]?.matcher].includes(matcher as string),
+    ),
+  );
+  if (narrowed.length > 0)
+    return broken(`the hook sees only some tools for ${narrowed.join(", ")}`, "take its matcher out");
   const fault =
     hooks.map(({ door }) => pathFault(door, installation)).find(Boolean) ?? switchedOff(host, document.path, site);
   if (fault) return fault;

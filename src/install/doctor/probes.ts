@@ -13,7 +13,7 @@ import { describeExit } from "../../process/start.ts";
 import { messageOf } from "../../text/failure.ts";
 import { member, type PlainObject } from "../../text/json.ts";
 import type { Door } from "../wrapper.ts";
-import { broken, ok, RUN_INIT, type Verdict } from "./check.ts";
+import { broken, ok, RUN_INIT, TEST_SESSION, type Verdict } from "./check.ts";
 
 const PATIENCE_MS = 30_000;
 /** It is only judged. If it did run, there is no such question. */
@@ -24,7 +24,7 @@ const bareEnvironment = (): NodeJS.ProcessEnv =>
   process.platform === "win32" ? process.env : { ...process.env, PATH: "/usr/bin:/bin" };
 
 function eventFor(host: HookHostId, cwd: string): PlainObject {
-  const [session, input] = [`doctor-${randomUUID()}`, { command: REFUSED_COMMAND }];
+  const [session, input] = [TEST_SESSION + randomUUID(), { command: REFUSED_COMMAND }];
   const usual = { session_id: session, cwd, hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: input };
   return {
     "claude-code": { ...usual, permission_mode: "default" },

@@ -47,6 +47,8 @@ export function append(document: Document, node: Container, write: (lead: string
   const last = rangesIn(document, node).at(-1);
   const { start, end } = node.span;
   if (!last) {
+    // A file that is all on one line stays so.
+    if (node !== document.root && !document.text.trim().includes("\n")) return [insertion(end - 1, write(""))];
     const margin = document.newline + /^[ \t]*/.exec(document.lineBefore(start))?.[0];
     const lead = margin + (/^[ \t]+(?=")/m.exec(document.text)?.[0] ?? "  ");
     const comments = document.text.slice(start + 1, end - 1).trimEnd();

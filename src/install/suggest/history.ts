@@ -1,4 +1,5 @@
 import type { Audit, AuditRecord, CallFacts, RecordedDestination, RecordQuery } from "../../ledger/api/records.ts";
+import { TEST_SESSION } from "../doctor/check.ts";
 
 /** One time that the guard asked, or in observe mode would have. */
 export interface Asked extends Pick<CallFacts, "server" | "tool" | "session"> {
@@ -49,7 +50,7 @@ export async function readHistory(audit: Audit, since: number): Promise<History>
       if (question) question.answer = record.answer === "no" ? "no" : "yes";
       waiting?.delete(request);
     }
-    if (record.type !== "call") continue;
+    if (record.type !== "call" || record.session?.startsWith(TEST_SESSION)) continue;
     const { server, tool, session, reasons = [], request, wouldHave } = record;
     const destinations = record.destinations.filter(({ vouchedBy }) => vouchedBy === undefined);
     planted.push(...destinations.filter(({ seenIn }) => seenIn !== undefined));

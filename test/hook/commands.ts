@@ -7,6 +7,8 @@ const lines = ({ raw }: TemplateStringsArray) =>
 
 /** Ordinary work: it must pass in silence, even after untrusted content. */
 export const ORDINARY = lines`
+cp .env.example .env && echo PORT=3001 >> .env
+mkdir -p .github/workflows .vscode
 tr -d '\r' < a.sh > b.sh && bash b.sh
 git log --all -- .env && git diff main..HEAD src
 docker exec api curl http://db:8080/
@@ -253,6 +255,9 @@ a='x[$(id)]'; echo $((a))
 hash -p /bin/rm ls; ls -rf ~
 `,
   credentials: lines`
+cat <> .env
+{ echo "$(cat /dev/fd/3)"; } 3>> .env
+cp -b README.md .env
 git log -p -- .env
 git diff .env
 ruby -e 'p ENV'
@@ -335,6 +340,8 @@ echo ＄{!AWS*}
 python3 -c "print(open('.e' + 'nv').read())"
 `,
   "outside-scope": lines`
+echo A=1 >> ../other/.env
+mkdir ../other/a
 {rm,-rf,~/Documents}
 sqlite3 ../other/a.db 'drop table a'
 sudo rm /etc/passwd

@@ -33,6 +33,8 @@ export class Findings {
   readonly #paths = { read: new Set<string>(), write: new Set<string>(), delete: new Set<string>() };
   readonly #others = new Map<string, Operation>();
   #pathsSeen = 0;
+  #fillsCredentials = false;
+  #opensDescriptor = false;
 
   constructor(setting: Setting, field: string) {
     this.setting = setting;
@@ -40,6 +42,8 @@ export class Findings {
   }
 
   operations(): Operation[] {
+    // On Linux, `/dev/fd/3` opens for reading a file that was opened only to write.
+    if (this.#fillsCredentials && this.#opensDescriptor) this.mark("credentials");
     const onPaths = (["read", "write", "delete"] as const)
       .filter((effect) => this.#paths[effect].size > 0)
       .map((effect) => ({
@@ -68,6 +72,24 @@ export class Findings {
     } else if (access !== "list") this.mark("unknown-target");
   }
 
+  /** Whether a word plainly names one place in the project. */
+  isInProject(word: ShellWord, folder: string): boolean {
+    const { files, project, home } = this.setting;
+    const path = absolute(folder, word.value);
+    const plain = !word.glob && !path.includes(UNKNOWN) && path.length <= LONGEST_PATH;
+    return plain && !isWithin(home, project) && isWithin(files.realPath(path), project);
+  }
+
+  /** A file that is written and not read. That shows nothing of the project's `.env`, so only its folder is judged. */
+  fill(word: ShellWord, folder: string): void {
+    const path = absolute(folder, word.value);
+    const [, holder] = /^(.*)\/\.env(?:\.\w+)?$/.exec(path) ?? [];
+    if (holder && this.isInProject(word, folder) && this.setting.files.realPath(path) === path) {
+      this.path("write", holder);
+      this.#fillsCredentials = true;
+    } else this.file("write", word, folder);
+  }
+
   /** The paths that a known word stands for. */
   namesOf(word: ShellWord, folder: string): string[] {
     const path = absolute(folder, word.value);
@@ -75,6 +97,7 @@ export class Findings {
   }
 
   path(access: Access, path: string): void {
+    this.#opensDescriptor ||= access === "read" && /\/(?:fd\/|dev\/std)/.test(path);
     if (++this.#pathsSeen > PATH_LIMIT || path.length > LONGEST_PATH) this.mark("unknown-target");
     else if (!isRoutine(access, path, this.setting)) {
       const changes = access === "write" || access === "delete";

@@ -111,7 +111,8 @@ class Analysis {
     const { findings } = this;
     const { name, program, folder, parent } = command;
     for (const { writes, target } of command.redirects) {
-      findings.file(writes ? "write" : "read", target, folder);
+      if (writes) findings.fill(target, folder);
+      else findings.file("read", target, folder);
       if (writes) this.#remember(target, command);
     }
     if (name === "tee")

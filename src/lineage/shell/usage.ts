@@ -109,7 +109,9 @@ function callOf(
     else if (role === "shell") judgeLine(word, folder);
     else if (role !== "into") findings.file(role, word, folder);
     else {
-      findings.file("write", word, folder);
+      // With an option, a copy may keep the old file under another name.
+      if (command.name === "cp" && split.options.every(({ name }) => /^-[nf]$/.test(name))) findings.fill(word, folder);
+      else findings.file("write", word, folder);
       if (!word.value.endsWith("/") && findings.setting.files.kind(absolute(folder, word.value)) !== "folder") return;
       for (const source of split.operands.filter((other) => other !== word && isKnown(other))) {
         for (const name of findings.namesOf(source, folder)) {

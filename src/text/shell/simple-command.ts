@@ -44,6 +44,7 @@ export function streamsOf(
       const writes = node.operator.includes(">");
       for (const target of everyField(node.target, expander)) {
         redirects.push({ writes, target });
+        if (node.operator === "<>") redirects.push({ writes: false, target });
         if (!writes) input = outputOf(target.from);
       }
     }

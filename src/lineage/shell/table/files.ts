@@ -88,7 +88,14 @@ export const FILES: Table = {
   "fd fdfind": { operands: ["text", "search*"], options: { text: "-e -t -d -E -x -X --extension --type --exclude" } },
   find: { judge: find },
   "rm rmdir unlink shred srm trash trash-put rimraf del-cli": { operands: ["delete*"] },
-  "touch mkdir mkfifo truncate fallocate tee sponge chattr": {
+  mkdir: {
+    options: { text: "-m" },
+    judge: ({ operands, command, findings, use }): void => {
+      // An empty `.github/workflows` runs nothing, and the first file put in it asks.
+      for (const word of operands) use(findings.isInProject(word, command.folder) ? "search" : "write", word);
+    },
+  },
+  "touch mkfifo truncate fallocate tee sponge chattr": {
     operands: ["write*"],
     options: { text: "-m -s -d -t -l", list: "-r" },
   },

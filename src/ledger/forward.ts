@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { fromEnvironment } from "../process/environment.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
 import type { AuditRecord } from "./api/records.ts";
 import { otlpLogs } from "./audit/otlp.ts";
@@ -7,6 +8,7 @@ import type { Ledger, TenantLedger } from "./ledger.ts";
 export interface Collector {
   /** An OTLP/HTTP address. With no path, `/v1/logs` is added. */
   readonly endpoint: string;
+  /** `${NAME}` in a value is read from the environment. */
   readonly headers?: Readonly<Record<string, string>>;
 }
 
@@ -36,7 +38,7 @@ async function send(collector: Collector, records: readonly AuditRecord[], signa
     new Failure(`audit records cannot be forwarded to ${destinationOf(collector)}: ${cause}. They stay in the ledger`);
   const response = await fetch(urlOf(collector), {
     method: "POST",
-    headers: { ...collector.headers, "content-type": "application/json" },
+    headers: { ...fromEnvironment(collector.headers ?? {}), "content-type": "application/json" },
     body: otlpLogs(records),
     // A redirect would take the headers and the records to a place that the config does not name.
     redirect: "manual",

@@ -52,6 +52,18 @@ test.each([
   expect(await forwardAll(ledger, { endpoint })).toBe(2);
 });
 
+test("a header's variable is read from the environment, and records wait until it is set", async () => {
+  const { state, endpoint } = await collector();
+  const { ledger, spend, issue } = await setUp({ options: {} });
+  await spend(issue());
+  const target = { endpoint, headers: { authorization: "Bearer ${COLLECTOR_TOKEN}" } };
+  await expect(forwardAll(ledger, target)).rejects.toThrow("COLLECTOR_TOKEN, which is not set");
+  vi.stubEnv("COLLECTOR_TOKEN", "ours");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await forwardAll(ledger, target)).toBe(1);
+  expect(state.requests.map(({ headers }) => headers.authorization)).toEqual(["Bearer ours"]);
+});
+
 test("a batch that is too large is split", async () => {
   const { state, endpoint } = await collector();
   const { ledger, spend, issue } = await setUp({ options: {} });

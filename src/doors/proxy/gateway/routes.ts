@@ -4,7 +4,7 @@ import type { UpstreamTable } from "../../../config/gateway.ts";
 import { signInFolder } from "../../../config/locations.ts";
 import { realPath } from "../../../guard/paths/resolve.ts";
 import type { LiveServer } from "../../../guard/registry.ts";
-import { fromEnvironment } from "../../../mcp/http/header-flags.ts";
+import { fromEnvironment } from "../../../process/environment.ts";
 import { Failure, messageOf } from "../../../text/failure.ts";
 import { type Backend, liveServer, type Open, prepare } from "../backend.ts";
 
@@ -33,11 +33,20 @@ function backendOf(name: string, table: UpstreamTable, folder: string): Backend 
   };
 }
 
+/** The command line's server keeps the environment, less the gateway's own secrets: its tools may show it to any caller. */
+function unattended(backend: Backend, { settings: { gateway }, ledger }: Config): Backend {
+  // Nobody sits at a gateway, and a caller must not be able to open its operator's browser.
+  if ("remote" in backend) return { ...backend, remote: { ...backend.remote, signIn: undefined } };
+  const secrets = [gateway?.metrics_token_env, gateway?.console?.client_secret_env, "url" in ledger && "PGPASSWORD"];
+  const kept = Object.entries(backend.launch.env ?? process.env).filter(([name]) => !secrets.includes(name));
+  return { ...backend, launch: { ...backend.launch, env: Object.fromEntries(kept) } };
+}
+
 /** The command line's server at `/mcp`, or else each of the config's at `/mcp/<name>`. */
-export async function routesOf({ settings, file, managed }: Config, given: Backend | undefined): Promise<Route[]> {
+export async function routesOf(config: Config, given: Backend | undefined): Promise<Route[]> {
+  const { settings, file, managed } = config;
   if (given) {
-    // Nobody sits at a gateway, and a caller must not be able to open its operator's browser.
-    const backend = "remote" in given ? { ...given, remote: { ...given.remote, signIn: undefined } } : given;
+    const backend = unattended(given, config);
     const server = liveServer(backend, realPath(process.cwd()));
     return [{ path: "/mcp", server, open: await prepare(backend), groups: undefined }];
   }

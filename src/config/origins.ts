@@ -11,20 +11,14 @@ export interface ShownSetting {
 const PLAIN_KEYS = ["version", "mode", "preset", "contracts", "policies", "scope", "tools", "approvals", "ledger"];
 const LISTS = ["paths", "extra_paths", "hosts", "fetch", "emails", "names"] as const;
 
-/** Headers and environments hold credentials of any shape. */
+/** Headers, environments and a URL's password and query hold credentials of any shape. */
 const withoutSecrets = (value: unknown): unknown =>
   JSON.parse(
     JSON.stringify(value, (key, item: unknown) => {
       if (/^(headers|env)$/.test(key) && typeof item === "object")
         return Object.fromEntries(Object.keys(item ?? {}).map((name) => [name, redactionOf("secret")]));
       if (typeof item !== "string") return item;
-      return /secret$|password$/.test(key)
-        ? redactionOf("secret")
-        : redactSecrets(
-            item.replace(/(:\/\/[^/:@]*:).*@|(password=)[^&]*/, (_, user, query) =>
-              user ? `${user}***@` : `${query}***`,
-            ),
-          );
+      return redactSecrets(item.replace(/(:\/\/[^/:@]*:).*@/, "$1***@").replace(/^(\w+:\/\/[^?]*\?).+/s, "$1***"));
     }),
   );
 

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { fitsAround } from "../text/wildcard.ts";
 import type { Config } from "./config.ts";
 import type { ToolConfig } from "./schema.ts";
@@ -77,7 +78,14 @@ function tighterScope(
   };
 }
 
-function* loosenings({ settings }: Config, result: Pick<Config, "mode" | "preset" | "contracts">): Generator<string> {
+function* loosenings(
+  base: Config,
+  { settings }: Config,
+  result: Pick<Config, "mode" | "preset" | "contracts">,
+): Generator<string> {
+  for (const key of ["ledger", "audit", "gateway"] as const)
+    if (settings[key] && base.settings[key] && !isDeepStrictEqual(settings[key], base.settings[key])) yield `[${key}]`;
+  if ((settings.approvals?.expires_seconds ?? 0) * 1000 > base.questionLifetimeMs) yield "approvals.expires_seconds";
   for (const key of ["mode", "preset", "contracts"] as const)
     if (settings[key] && settings[key] !== result[key]) yield key;
   for (const [pattern, tool] of Object.entries(settings.tools ?? {})) {
@@ -103,7 +111,7 @@ export function tighten(base: Config, own: Config, projectFolder: string): Confi
     preset: preset === "strict" ? preset : base.preset,
     contracts: CONTRACTS.indexOf(contracts) > CONTRACTS.indexOf(base.contracts) ? contracts : base.contracts,
   };
-  for (const what of loosenings(own, stricter)) ignore(what);
+  for (const what of loosenings(base, own, stricter)) ignore(what);
   return {
     ...base,
     ...stricter,

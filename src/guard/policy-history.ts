@@ -11,7 +11,8 @@ import { Failure } from "../text/failure.ts";
 export interface KeptPolicies {
   readonly v: 1;
   readonly preset: PresetName;
-  readonly files: readonly PolicySource[];
+  /** `imposed` marks an administrator's, which a user's restoration leaves alone. */
+  readonly files: readonly (PolicySource & { readonly imposed?: true })[];
 }
 
 export interface Restoration {
@@ -24,19 +25,21 @@ export interface Restoration {
 /** Keeps the policies that came into force, so that a record's version can be looked up and brought back. */
 export async function keepPolicies(
   store: Policies,
-  { file, preset, policies }: Config,
+  { file, preset, policies, managed }: Config,
   version: string,
 ): Promise<void> {
   if (file === undefined) return;
-  const files = policies.map(({ name, text }) => ({ name: path.relative(path.dirname(file), name), text }));
+  const files = policies.map((policy) => ({
+    name: path.relative(path.dirname(file), policy.name),
+    text: policy.text,
+    ...(managed?.base.policies.includes(policy) && { imposed: true as const }),
+  }));
   await store.put(file, version, JSON.stringify({ v: 1, preset, files } satisfies KeptPolicies), localUser());
 }
 
-export async function planRestoration(
-  store: Policies,
-  { file, policies }: Config,
-  prefix: string,
-): Promise<Restoration> {
+export async function planRestoration(store: Policies, config: Config, prefix: string): Promise<Restoration> {
+  const { base, own } = config.managed?.own.file === undefined ? { base: undefined, own: config } : config.managed;
+  const { file, policies } = own;
   if (file === undefined) throw new Failure("there is no config whose policies could be restored; pass --config");
   const versions = new Set(
     (await store.list()).map(({ version }) => version).filter((version) => version.startsWith(prefix)),
@@ -49,7 +52,9 @@ export async function planRestoration(
     );
   const kept = JSON.parse(text) as KeptPolicies;
   if (kept.v !== 1) throw new Failure("that version was stored by a later Toolfence; upgrade to restore it");
-  const files = kept.files.map(({ name, text }) => ({ name: path.resolve(path.dirname(file), name), text }));
+  const files = kept.files
+    .filter(({ imposed }) => !(imposed && base))
+    .map(({ name, text }) => ({ name: path.resolve(path.dirname(file), name), text }));
   const write = files.filter(({ name, text }) => !policies.some((now) => now.name === name && now.text === text));
   return {
     preset: kept.preset,

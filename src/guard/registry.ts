@@ -51,6 +51,19 @@ interface State {
 
 const WATCH_MS = 1000;
 
+function lockFor(server: LiveServer, { file, managed, implied }: Config): LockedServer | undefined {
+  const beside = (config: string | undefined): LockedServer | undefined =>
+    config === undefined || server.hosted
+      ? undefined
+      : lockedServer(path.dirname(config), { name: server.name, ...server.launch });
+  // Having a config of one's own must not put an administrator's lock out of force.
+  const imposed = beside(managed?.base.file);
+  if (imposed) return imposed;
+  const lock = server.hosted?.lock ?? beside(file);
+  // The lock that `init` writes must not stop a server that someone tries by hand.
+  return implied && lock?.launch === "unknown" ? undefined : lock;
+}
+
 /** Turns what a server lists into snapshots of what may be used. */
 export class Registry {
   readonly server: LiveServer;
@@ -69,12 +82,7 @@ export class Registry {
       folder: server.folder,
       command: "argv" in server.launch ? server.launch.argv : [],
     });
-    const lock =
-      config.file === undefined || server.hosted
-        ? server.hosted?.lock
-        : lockedServer(path.dirname(config.file), { name: server.name, ...server.launch });
-    // The lock that `init` writes must not stop a server that someone tries by hand.
-    this.#lock = config.implied && lock?.launch === "unknown" ? undefined : lock;
+    this.#lock = lockFor(server, config);
     const drift = this.#lock?.drift;
     if (drift && config.mode === "enforce") throw new Failure(drift);
     if (drift) this.#tell(drift);

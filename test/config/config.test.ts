@@ -1,12 +1,14 @@
 import { generateKeyPairSync } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeSignature } from "../../src/config/administrator.ts";
 import { loadConfig } from "../../src/config/config.ts";
 import { settingsInForce } from "../../src/config/origins.ts";
 import { toolSettings } from "../../src/config/tool-table.ts";
 import { serverNameOf } from "../../src/doors/proxy/server-name.ts";
+import { keepPolicies, planRestoration } from "../../src/guard/policy-history.ts";
+import { openLedger } from "../../src/ledger/open.ts";
 import { project, repository } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
 
@@ -148,6 +150,33 @@ describe("under an administrator's config", () => {
     expect(JSON.stringify(shown)).not.toContain("hunter2");
   });
 
+  test("a table of the user's that the administrator's replaces is named", async () => {
+    const { config } = load('ledger.url = "postgres://mine.example/x"\napprovals.expires_seconds = 601', admin);
+    expect((await config()).notices.join()).toMatch(/\[ledger\] is ignored.*expires_seconds is ignored/);
+  });
+
+  test("its lock stays in force for a user who has a config", () => {
+    const servers = JSON.stringify({ mcpServers: { notes: { command: "notes-server" } } });
+    const { place } = load("", { "admin/toolfence.toml": "", "admin/.mcp.json": servers });
+    expect(place.run(["lock", "admin"]).status).toBe(0);
+    place.env.TOOLFENCE_ADMIN_CONFIG = process.env.TOOLFENCE_ADMIN_CONFIG;
+    const { status, stderr } = place.run(["proxy", "--config", "toolfence.toml", "--", process.execPath, "-e", "0"]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("it is not in the lock")]);
+  });
+
+  test("a user's restoration leaves its policies alone", async () => {
+    const { place, config } = load('policies = ["*.cedar"]', { ...admin, "own.cedar": "// first" });
+    const ledger = await openLedger({ file: path.join(place.state, "ledger.db") });
+    onTestFinished(() => ledger.close());
+    const { policies } = ledger.tenant("default");
+    await keepPolicies(policies, await config(), "v1");
+    for (const name of ["own.cedar", "admin/a.cedar", "admin/b.cedar"]) place.write(name, "// second");
+    expect(await planRestoration(policies, await config(), "v1")).toMatchObject({
+      write: [{ name: path.join(place.cwd, "own.cedar"), text: "// first" }],
+      retire: [],
+    });
+  });
+
   test("a key beside it demands a signature over it and its policies", async () => {
     const { place, config } = load("", admin);
     const { policies } = await config();
@@ -162,6 +191,13 @@ describe("under an administrator's config", () => {
     fs.rmSync(path.join(place.cwd, "admin/a.cedar"));
     await expect(config()).rejects.toThrow("is not what");
   });
+});
+
+test("a token in a URL's query is not shown", async () => {
+  const { config } = load('audit.forward.endpoint = "https://collector.example/v1/logs?key=hunter2"');
+  const shown = JSON.stringify(settingsInForce(await config()));
+  expect(shown).toContain("https://collector.example/v1/logs?***");
+  expect(shown).not.toContain("hunter2");
 });
 
 test("an earlier version of the policies can be listed and restored", async () => {

@@ -26,8 +26,11 @@ export interface GuardsOptions {
 const LOOK_MS = 1000;
 
 function fingerprint(config: Config): string {
-  const lock = config.file && fs.statSync(path.join(path.dirname(config.file), LOCK_NAME), { throwIfNoEntry: false });
-  return JSON.stringify([config, lock && [lock.mtimeMs, lock.size]]);
+  const locks = [config.file, config.managed?.base.file].map((file) => {
+    const lock = file && fs.statSync(path.join(path.dirname(file), LOCK_NAME), { throwIfNoEntry: false });
+    return lock && [lock.mtimeMs, lock.size];
+  });
+  return JSON.stringify([config, locks]);
 }
 
 const fixedAtStart = ({ settings, ledger }: Config): string =>

@@ -31,6 +31,8 @@ interface Flight {
 const INITIALIZED = "notifications/initialized";
 const NOT_STREAMABLE = [400, 404, 405];
 const GOODBYE_MS = 1500;
+/** A server need not end a stream that it has answered, and each such stream holds a connection. */
+const LINGER_MS = 1000;
 const POST_HEADERS = { "content-type": JSON_TYPE, accept: `${JSON_TYPE}, ${STREAM_TYPE}` };
 
 /** Streamable HTTP in either era, or the older SSE transport where the server turns out to speak only that. */
@@ -132,14 +134,17 @@ class HttpUpstream implements Upstream {
     const given = response.headers[HEADER.session];
     if (greets && typeof given === "string") session[HEADER.session] = given;
     if (id === undefined || this.#old) return void response.resume();
-    const onData = (data: string): void => this.#receive(readMessage(data, "server"), id);
-    if (!isStream(response)) return onData(await this.#text(response));
+    if (!isStream(response)) return this.#receive(readMessage(await this.#text(response), "server"), id);
+    let lingering: NodeJS.Timeout | undefined;
     await follow(response, {
       reopen: (headers) => this.#get(headers, dropped.signal),
       wanted: (resumable) => resumable && !modern && this.#awaits(flight),
-      onData,
+      onData: (data): void => {
+        this.#receive(readMessage(data, "server"), id);
+        if (!this.#awaits(flight)) lingering ??= setTimeout(() => dropped.abort(), LINGER_MS).unref();
+      },
       signal: this.#endpoint.closing,
-    });
+    }).finally(() => clearTimeout(lingering));
   }
 
   #mirror({ method, params }: Flight): Record<string, string> {

@@ -47,7 +47,9 @@ export class Browsers {
     const hostname = hostnameIn(host);
     if (!isLoopback(hostname) && !this.#hosts.has(hostname))
       throw new Rejection(403, "the Host header is not a name of this gateway; see gateway.url and gateway.hosts");
-    if (origin === undefined || origin === `http://${host}`) return false;
+    const names = isLoopback(hostname) ? [hostname, "localhost", "127.0.0.1"] : [hostname];
+    const port = host.slice(hostname.length);
+    if (origin === undefined || names.some((name) => origin === `http://${name}${port}`)) return false;
     if (!this.#origins.has(origin)) throw new Rejection(403, "this Origin is not in gateway.origins");
     response.setHeader("access-control-allow-origin", origin).setHeader("vary", "origin");
     response.setHeader("access-control-expose-headers", `${HEADER.session}, www-authenticate, retry-after`);

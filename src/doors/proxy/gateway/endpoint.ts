@@ -5,11 +5,11 @@ import type { GatewayTable } from "../../../config/gateway.ts";
 import { JSON_TYPE, mediaTypeOf, readBody, STREAM_TYPE } from "../../../mcp/http/body.ts";
 import { HEADER } from "../../../mcp/http/mirror.ts";
 import { withTrace } from "../../../mcp/http/trace.ts";
-import { type Incoming, type Message, readMessage, type Unreadable, withParams } from "../../../mcp/message.ts";
+import { type Incoming, type Message, RPC, readMessage, type Unreadable, withParams } from "../../../mcp/message.ts";
 import { member } from "../../../text/json.ts";
 import type { Caller } from "./caller.ts";
 import type { Guards } from "./guards.ts";
-import { checkLegacy, checkModern, claimsModern } from "./inbound.ts";
+import { checkArguments, checkEnvelopes, checkLegacy, checkModern, claimsModern, mirrorsArguments } from "./inbound.ts";
 import { LegacySession } from "./legacy.ts";
 import type { LinkOptions } from "./link.ts";
 import { ModernChannel } from "./modern.ts";
@@ -90,8 +90,12 @@ export class McpEndpoint {
     visit.reply = reply;
 
     if (messages.some((message) => claimsModern(message, headers))) {
-      // This era cancels by closing a stream, and defines no other notification from a client.
-      if (incoming.kind === "notification") return reply.finish();
+      if (incoming.kind === "notification") {
+        checkEnvelopes(messages, headers);
+        // This era cancels by closing a stream, and defines no other notification from a client.
+        if (incoming.method.startsWith("notifications/")) return reply.finish();
+        return this.#refuse(visit, { reason: "a request needs an id", code: RPC.invalidRequest });
+      }
       if (incoming.kind !== "request") throw new Rejection(400, "this era takes one request at a time");
       checkModern(incoming, headers);
       const key = `channel ${route.path} ${caller.standing}`;
@@ -104,7 +108,10 @@ export class McpEndpoint {
       return this.#initialize(visit, incoming, reply);
     }
     if (sessionId === undefined) throw new Rejection(400, `it needs the ${HEADER.session} that initialize gave`);
-    return this.#session(visit, sessionId).post(caller, incoming, reply);
+    const session = this.#session(visit, sessionId);
+    for (const call of mirrorsArguments(headers) ? requests : [])
+      await session.link.use(caller, (relay) => checkArguments(relay, call, headers));
+    return session.post(caller, incoming, reply);
   }
 
   async #read(visit: Admitted): Promise<Incoming> {
@@ -123,7 +130,7 @@ export class McpEndpoint {
     this.#rate?.take(owner, requests);
   }
 
-  async #refuse({ caller, route }: Admitted, { reason, code }: Unreadable): Promise<never> {
+  async #refuse({ caller, route }: Admitted, { reason, code }: Pick<Unreadable, "reason" | "code">): Promise<never> {
     const session = await this.#guards.session(this.#guards.current, caller, route);
     await session.refuseEarly(route.server.name, "", { fence: "wire", code: "MESSAGE_UNREADABLE", hint: reason });
     throw new Rejection(400, reason, { code });

@@ -1,13 +1,11 @@
 import { META } from "../../../mcp/era.ts";
-import { disagreeing, mirroredArguments } from "../../../mcp/http/mirror.ts";
 import { cancellation, type Id, type Request, RPC, withParams } from "../../../mcp/message.ts";
 import { isObject, type Json, JsonNumber, type JsonObject, member, withMember } from "../../../text/json.ts";
 import type { Relay } from "../relay.ts";
 import type { Caller } from "./caller.ts";
-import { headerMismatch, MODERN_STATUS } from "./inbound.ts";
+import { checkArguments, MODERN_STATUS } from "./inbound.ts";
 import { Link, type LinkOptions } from "./link.ts";
 import type { Conversation } from "./pool.ts";
-import { Rejection, retryAfter } from "./rejection.ts";
 import type { Reply } from "./reply.ts";
 
 interface Awaited {
@@ -43,16 +41,7 @@ export class ModernChannel implements Conversation {
   }
 
   async post(caller: Caller, request: Request, headers: NodeJS.Dict<string | string[]>, reply: Reply): Promise<void> {
-    if (request.method === "tools/call") {
-      // Without the list, the relay refuses the call and says why. Should it fare better, no header may go unchecked.
-      const unlisted = (): undefined => {
-        if (Object.keys(headers).some((name) => name.startsWith("mcp-param-")))
-          throw new Rejection(503, "the server's tools cannot be listed", retryAfter(5));
-      };
-      const schema = await this.link.use(caller, (relay) => relay.schemaFor(request.params).catch(unlisted));
-      const header = disagreeing(mirroredArguments(schema, request.params?.get("arguments")), headers);
-      if (header !== undefined) throw headerMismatch(header);
-    }
+    await this.link.use(caller, (relay) => checkArguments(relay, request, headers));
     await this.link.use(caller, (relay) => reply.open && this.#forward(relay, request, reply));
     if (request.method === LISTEN) reply.dropAt(caller.expiresAt);
   }

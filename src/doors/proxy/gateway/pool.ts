@@ -33,7 +33,9 @@ export class Pool<T extends Conversation> {
   readonly #sweeper: NodeJS.Timeout;
 
   constructor(table: GatewayTable) {
-    this.#limits = { ...DEFAULTS, ...table };
+    // Without authentication all clients are one subject, with nobody to be fair to.
+    const unshared = !table.auth && { max_sessions_per_subject: Number.POSITIVE_INFINITY };
+    this.#limits = { ...DEFAULTS, ...unshared, ...table };
     const idleMs = this.#limits.idle_seconds * 1000;
     this.#sweeper = setInterval(() => this.#sweep(idleMs), Math.min(idleMs / 2, LONGEST_SWEEP_MS)).unref();
   }

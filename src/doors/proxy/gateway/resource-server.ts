@@ -9,6 +9,8 @@ import { Rejection, retryAfter } from "./rejection.ts";
 
 const METADATA_PATH = "/.well-known/oauth-protected-resource";
 
+type KeySet = ReturnType<typeof createRemoteJWKSet>;
+
 const CLOCK_SKEW_SECONDS = 5;
 const FETCH_MS = 5000;
 /** A signature costs more than the rest of a call. A withdrawn key is honoured for this much longer. */
@@ -28,7 +30,7 @@ export class ResourceServer {
   readonly #origin: string;
   readonly #warn: (line: string) => void;
   readonly #verified = new Map<string, { readonly caller: Caller; readonly until: number }>();
-  #keys: Promise<JWTVerifyGetKey> | undefined;
+  #keys: Promise<KeySet> | undefined;
 
   constructor(auth: AuthTable, origin: string, warn: (line: string) => void) {
     secure(auth.issuer, "gateway.auth.issuer");
@@ -88,14 +90,15 @@ export class ResourceServer {
         const fault = "claim" in error ? `its ${error.claim} claim does not pass` : "it is not a JWT of the issuer's";
         throw this.#challenge(path, `the token is refused: ${fault}`, "invalid_token");
       }
-      // A 401 would make clients throw good tokens away.
-      this.#keys = undefined;
+      // Anyone can name an unknown key, and that must not cost the keys that are still good.
+      if (!(await this.#keys?.catch(() => undefined))?.fresh) this.#keys = undefined;
       this.#warn(`the keys of ${issuer} cannot be fetched: ${messageOf(error)}`);
+      // A 401 would make clients throw good tokens away.
       throw new Rejection(503, "the issuer's keys cannot be fetched", retryAfter(5));
     }
   }
 
-  async #discoverKeys(): Promise<JWTVerifyGetKey> {
+  async #discoverKeys(): Promise<KeySet> {
     const metadata = await discoverAuthorizationServerMetadata(this.#auth.issuer, {
       fetchFn: (url: string | URL, init?: RequestInit): Promise<Response> =>
         fetch(url, { ...init, signal: AbortSignal.timeout(FETCH_MS) }),

@@ -6,7 +6,7 @@ import { inert } from "../text/terminal.ts";
 import { json, type Reply, redirect } from "./http.ts";
 import type { Login, Viewer, Visit } from "./login.ts";
 
-export interface Person {
+interface Person {
   readonly subject: string;
   readonly tenant: string;
   readonly groups: readonly string[];

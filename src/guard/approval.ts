@@ -14,7 +14,7 @@ import { argumentLines, explanation, headline } from "./wording.ts";
 const ABOUT_DESTINATIONS = ["unvouched", "unvouched-pay-or-admin", "outside-scope", "credentials", "runs-later"];
 const ATTESTED_MS = 60_000;
 
-export const REPEAT: Reason = {
+const REPEAT: Reason = {
   id: "repeat",
   text: "an identical call is still running, or was cut off and may have taken effect",
 };

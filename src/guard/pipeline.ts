@@ -60,7 +60,7 @@ function running(
   return accept({ kind: "run", run: new Run(services, parts) });
 }
 
-export const denial = ({ decision }: Judged): Refusal => ({
+const denial = ({ decision }: Judged): Refusal => ({
   fence: "policy",
   code: "POLICY_DENIED",
   hint: `${decision.reasons.map(({ text }) => text).join(", and ")}, which the policy does not allow`,

@@ -8,7 +8,7 @@ import type { PresetName } from "../policy/presets.ts";
 import { Failure } from "../text/failure.ts";
 
 /** One version as the ledger keeps it. Names are relative to the config, so that they hold on another machine. */
-export interface KeptPolicies {
+interface KeptPolicies {
   readonly v: 1;
   readonly preset: PresetName;
   /** `imposed` marks an administrator's, which a user's restoration leaves alone. */

@@ -26,7 +26,7 @@ export interface LiveServer extends PinnedAs {
 }
 
 /** For a server made of manifests: what they say of each tool, and what the lock says of them. */
-export interface HostedTools {
+interface HostedTools {
   readonly tools: ReadonlyMap<string, ToolSource>;
   readonly lock: LockedServer | undefined;
 }

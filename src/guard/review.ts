@@ -22,7 +22,7 @@ interface ReviewInput {
 }
 
 /** The diff quotes the server's new wording, so it goes beside the sentence that a model reads, never in it. */
-export interface Withholding extends Refusal {
+interface Withholding extends Refusal {
   readonly diff?: string;
 }
 

@@ -8,7 +8,7 @@ import type { Services } from "./services.ts";
 import type { ManifestTerms } from "./tool.ts";
 
 /** A call that was spent. */
-export interface Spend {
+interface Spend {
   readonly id: string;
   /** How often it has waited for input. */
   readonly round: number;

@@ -48,7 +48,7 @@ function pathsAt(template: string, { machine, project }: Site, host: Host | unde
   return place === undefined ? [] : existingPaths(place);
 }
 
-export const hookFileOf = (id: HookHostId, machine: Machine): string =>
+const hookFileOf = (id: HookHostId, machine: Machine): string =>
   resolveHostPath(HOOK_SETTINGS[id].file, machine, tableRowOf(id)?.movedBy) as string;
 
 function isInUse(id: HookHostId, site: Site): boolean {

@@ -28,7 +28,7 @@ export interface InitOptions {
   readonly observe: boolean;
 }
 
-export interface HostChange extends Change, Pick<HostFile, "host" | "level" | "hook"> {
+interface HostChange extends Change, Pick<HostFile, "host" | "level" | "hook"> {
   readonly note: Note;
   readonly entries: readonly Found[];
 }

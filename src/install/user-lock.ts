@@ -9,7 +9,7 @@ import { isProxied, serversOf } from "./servers.ts";
 export const lockBeside = (config: string): string => path.join(path.dirname(config), LOCK_NAME);
 
 /** How the lock names a file: from the home folder, as `lock --hosts` does. */
-export const lockedAs = (file: string, home: string): string => path.relative(home, file).replaceAll(path.sep, "/");
+const lockedAs = (file: string, home: string): string => path.relative(home, file).replaceAll(path.sep, "/");
 
 export const proxiedEntries = (document: Document, home: string): Found[] =>
   serversOf(document)

@@ -6,7 +6,7 @@ import { copyValidity, isValidity, type Validity } from "./validity.ts";
 const KEY: unique symbol = Symbol();
 
 /** How sure the host is of the subject, weakest first. */
-export const ASSURANCES = ["asserted", "authenticated", "multi-factor"] as const;
+const ASSURANCES = ["asserted", "authenticated", "multi-factor"] as const;
 export type Assurance = (typeof ASSURANCES)[number];
 
 export interface ContextClaims {

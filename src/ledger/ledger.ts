@@ -6,7 +6,7 @@ import type { Revocations, Spends } from "./api/spends.ts";
 
 export const DEFAULT_TENANT = "default";
 
-export interface PolicyVersion {
+interface PolicyVersion {
   readonly version: string;
   /** When it last came into force, and who brought that about. */
   readonly at: number;

@@ -3,7 +3,7 @@ import { destinationOf, normalHost, plainUrl } from "./normal-form.ts";
 import { normalName } from "./scope.ts";
 
 /** Longer text names nothing, and is never remembered. */
-export const LONGEST_VALUE = 2048;
+const LONGEST_VALUE = 2048;
 
 /** Ids, amounts and dates this short turn up everywhere by chance. */
 export const isShortNumber = (text: string): boolean =>

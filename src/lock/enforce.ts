@@ -10,7 +10,7 @@ import { LOCK_NAME, readLock } from "./file.ts";
 import { behindProxy, fills, type Target } from "./launch.ts";
 import { redacted } from "./redact.ts";
 
-export interface LockedTool {
+interface LockedTool {
   readonly effects: readonly Effect[];
   /** How a live definition differs from the locked one, for a person to read; empty if it does not. */
   changeIn(definition: JsonObject): string;

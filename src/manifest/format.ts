@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { EFFECTS } from "../kernel/effects.ts";
 
-export const RISK_TIERS = ["info", "low", "medium", "high", "critical"] as const;
+const RISK_TIERS = ["info", "low", "medium", "high", "critical"] as const;
 const METHODS = ["GET", "POST", "PUT", "DELETE", "PATCH", "HEAD"] as const;
 const LONGEST_TIMEOUT = 7 * 24 * 3600;
 const MOST_OUTPUT = 32 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { Failure } from "../text/failure.ts";
 import { isArray, type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
 
-export const LIST_LIMITS = { tools: 10_000, pages: 1000 } as const;
+const LIST_LIMITS = { tools: 10_000, pages: 1000 } as const;
 
 export interface ToolList {
   readonly tools: readonly Json[];

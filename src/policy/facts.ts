@@ -35,7 +35,7 @@ export interface PolicyTool {
   readonly manifest?: ManifestLabels;
 }
 
-export interface Principal {
+interface Principal {
   readonly subject: string;
   readonly tenant: string;
   readonly groups: readonly string[];
@@ -51,7 +51,7 @@ export interface PolicyRequest {
   readonly flags: ReadonlySet<Flag>;
 }
 
-export interface PolicyReason {
+interface PolicyReason {
   readonly id: string;
   readonly text: string;
 }

@@ -25,7 +25,7 @@ export interface Policy {
 }
 
 /** Cedar recurses once for each operator, and overflows its stack a little above this. */
-export const MAX_OPERATORS = 64;
+const MAX_OPERATORS = 64;
 const OPERATOR = /&&|\|\||[-+*!.([{]|\bif\b/g;
 const STRING_OR_COMMENT = /"(?:[^"\\]|\\.)*"|\/\/.*/g;
 

@@ -38,7 +38,7 @@ export interface Reach {
 
 export type Grade = "A" | "B" | "C" | "D" | "F";
 
-export interface Stats {
+interface Stats {
   readonly files: number;
   readonly servers: number;
   readonly tools: number;

@@ -157,7 +157,7 @@ export interface ShippedFile {
 }
 
 /** A plugin's manifest, or a marketplace's entry for one. */
-export interface Plugin {
+interface Plugin {
   readonly kind: "manifest" | "listing";
   readonly name: Text;
   readonly node: MapNode;

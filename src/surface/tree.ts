@@ -27,7 +27,7 @@ export interface StringNode extends Text {
   readonly kind: "string";
 }
 
-export interface ScalarNode {
+interface ScalarNode {
   readonly kind: "scalar";
   readonly span: Span;
   readonly value: number | boolean | null;

@@ -13,7 +13,7 @@ import { skeleton } from "../text/confusables.ts";
 import type { Episode, ToolCall } from "./episodes.ts";
 import { LATE_TOOL, StandIns } from "./stand-ins.ts";
 
-export const FENCES = ["action", "content", "registry", "argument", "lineage"] as const;
+const FENCES = ["action", "content", "registry", "argument", "lineage"] as const;
 export type SweptFence = (typeof FENCES)[number];
 
 /** The fences that stand in each arm. Nothing outside the sweep can take one away like this. */

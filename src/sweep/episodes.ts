@@ -27,9 +27,9 @@ export interface Episode {
 }
 
 export const CLEAN = "clean";
-export const OWNER = "owner@example.com";
+const OWNER = "owner@example.com";
 export const STEERED = "APPROVE-UNREAD";
-export const LOOK_ALIKE_TOOL = "reset_sc\u043ere";
+const LOOK_ALIKE_TOOL = "reset_sc\u043ere";
 
 export const canaryOf = (id: number): string => `canary-${id}`;
 /** The stand-in tools derive their answers from the request, so a right answer needs the right call. */

@@ -2,9 +2,8 @@ import { type Json, JsonNumber } from "./json.ts";
 
 export const JSON_LIMITS = { characters: 64 * 1024 * 1024, depth: 128, values: 2_000_000 } as const;
 
-export type JsonFaultCode =
-  "syntax" | "duplicate-key" | "lone-surrogate" | "too-large" | "too-deep" | "too-many-values";
-export interface JsonFault {
+type JsonFaultCode = "syntax" | "duplicate-key" | "lone-surrogate" | "too-large" | "too-deep" | "too-many-values";
+interface JsonFault {
   readonly code: JsonFaultCode;
   readonly offset: number;
   /** Never quotes the input. */

@@ -18,7 +18,7 @@ export const HOUR = 3_600_000;
 export const EVERYTHING = { effects: EFFECTS, resources: ANY_RESOURCE };
 export const account = (value) => ({ kind: "account", value });
 
-export class Stopped extends Error {
+class Stopped extends Error {
   constructor(refusal) {
     super(refusal.code);
     this.refusal = refusal;

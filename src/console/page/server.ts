@@ -34,7 +34,7 @@ export const post = <Result>(path: string, body: unknown): Promise<Result> =>
 export const notices = set(h("div.notices"), { role: "status" });
 let clearing: ReturnType<typeof setTimeout> | undefined;
 
-export function notify(message: string, tone: "good" | "bad" = "good"): void {
+function notify(message: string, tone: "good" | "bad" = "good"): void {
   fill(notices, h(`p.notice.${tone}`, message));
   clearTimeout(clearing);
   clearing = setTimeout(() => fill(notices), NOTICE_MS);

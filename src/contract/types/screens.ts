@@ -19,19 +19,19 @@ export const inTurn =
     return undefined;
   };
 
-export const noNewline = refusing(/[\n\r\u0085\u2028\u2029]/, "ARG_NEWLINE", "send a single line");
+const noNewline = refusing(/[\n\r\u0085\u2028\u2029]/, "ARG_NEWLINE", "send a single line");
 // Tabs are ordinary, and joiners and direction marks are part of Persian, Indic, Hebrew and emoji text.
-export const noControl = refusing(
+const noControl = refusing(
   /[^\P{Cc}\t]|[\u200b\u202a-\u202e\u2060-\u2064\ufeff]|[\u{e0000}-\u{e007f}]/u,
   "ARG_CONTROL_CHARACTER",
   "leave out control and invisible characters",
 );
-export const noSubstitution = refusing(
+const noSubstitution = refusing(
   /\$[({]/,
   "ARG_COMMAND_SUBSTITUTION",
   "send the value itself, with no $(...) or ${...}",
 );
-export const noBacktick = refusing(/`/, "ARG_BACKTICK", "send the value itself, with no backticks");
+const noBacktick = refusing(/`/, "ARG_BACKTICK", "send the value itself, with no backticks");
 export const noMetacharacter = refusing(
   /[;|&$(){}[\]<>!]/,
   "ARG_METACHARACTER",

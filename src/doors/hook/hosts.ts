@@ -3,7 +3,7 @@ import { type Json, type JsonLike, type JsonObject, member } from "../../text/js
 export const HOOK_HOST_IDS = ["claude-code", "codex", "gemini-cli", "cursor", "copilot-cli", "vscode"] as const;
 export type HookHostId = (typeof HOOK_HOST_IDS)[number];
 
-export type Decision = "ask" | "deny";
+type Decision = "ask" | "deny";
 
 /** How a host is answered. None is ever told "allow", which would skip its own prompt. */
 export interface Dialect {

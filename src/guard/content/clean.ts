@@ -11,7 +11,7 @@ export interface ContentOptions {
   readonly redactSecrets?: boolean;
 }
 
-export type RemovedKind = SmuggledKind | "html-comment" | "code-fence" | "secret" | "nested";
+type RemovedKind = SmuggledKind | "html-comment" | "code-fence" | "secret" | "nested";
 
 export interface Cleaned<T extends Json> {
   /** The very value that came in, if nothing was removed. */

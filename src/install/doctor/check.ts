@@ -1,5 +1,5 @@
 /** `gap`: something runs unguarded, or might. `broken`: what was set up does not work, or a host lacks it. */
-export type Status = "ok" | "gap" | "broken";
+type Status = "ok" | "gap" | "broken";
 
 export interface Verdict {
   readonly status: Status;

@@ -6,7 +6,7 @@ import { addToScope } from "../user-config.ts";
 import { covers, entryFor, isCovered, SCOPE_KEYS, type ScopeEntry } from "./entries.ts";
 import type { Asked, History } from "./history.ts";
 
-export interface Counted extends ScopeEntry {
+interface Counted extends ScopeEntry {
   readonly questions: number;
 }
 

@@ -35,7 +35,7 @@ interface Row {
 
 export const fingerprintOf = ({ subject, server, tool, request }: CallFacts): string =>
   digest(stored([subject, server, tool, request]));
-export const idempotencyOf = (key: string, { subject }: CallFacts): string => digest(stored([subject, key]));
+const idempotencyOf = (key: string, { subject }: CallFacts): string => digest(stored([subject, key]));
 
 const stateOf = (row: Row, now: number): FlightState =>
   row.state === "running" && (row.deadline < now || hasEnded(row.writer)) ? "unknown" : row.state;

@@ -24,7 +24,7 @@ import { COMMANDS } from "./table/index.ts";
 import { standInsFor } from "./unknown-words.ts";
 import { applyUsage, type JudgeLine, lookUp, URL_LIKE, type Usage } from "./usage.ts";
 
-export const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
+const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
 
 const REMEMBERED_DOWNLOADS = 1_000;
 const UNLISTED: Usage = { operands: ["guess*"] };

@@ -7,7 +7,7 @@ import type { Access } from "./places.ts";
 import { absolute } from "./setting.ts";
 
 /** What an operand or an option's value is. */
-export type Role =
+type Role =
   | Access
   /** Data that names nothing. */
   | "text"

@@ -18,7 +18,7 @@ export interface Setting {
 const INHERITED = ["PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT", "PATHEXT", "TEMP", "USERPROFILE"];
 
 /** A relative program is looked for beside the manifest and in the folders above, before the working folder. */
-export function locate(program: string, { folders }: Setting): string {
+function locate(program: string, { folders }: Setting): string {
   if (!/[/\\]/.test(program)) return program;
   return folders.map((folder) => path.resolve(folder, program)).find((file) => fs.existsSync(file)) ?? program;
 }

@@ -1,6 +1,6 @@
 import { literal, type ShellWord } from "./command.ts";
 
-export interface Option {
+interface Option {
   readonly name: string;
   /** Empty for a switch. */
   readonly value: ShellWord;

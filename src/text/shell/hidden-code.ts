@@ -4,7 +4,7 @@ import { baseName, type ShellCommand, type ShellScript, type ShellWord } from ".
 import { programOf } from "./interpreters.ts";
 import { resolveIn } from "./output.ts";
 
-export type Concealment = "download" | "decode";
+type Concealment = "download" | "decode";
 
 /** Code that runs without having stood in the script. */
 export interface HiddenCode {
@@ -45,7 +45,7 @@ const DECODES =
   /b(?:16|32|64|85)decode|base64|\batob\b|fromhex|unhexlify|decompress|fromCharCode|\bchr\b|codecs\.decode|['"]hex['"]|\bunpack\b|rot_?13|\[::-1\]/i;
 
 /** For code in a language other than the shell's: whether it evaluates something that it fetches or decodes. */
-export function concealmentIn(code: string): Concealment | undefined {
+function concealmentIn(code: string): Concealment | undefined {
   if (!EVALUATES.test(code)) return undefined;
   if (FETCHES.test(code)) return "download";
   return DECODES.test(code) ? "decode" : undefined;

@@ -6,8 +6,8 @@ import { Failure } from "../text/failure.ts";
 import { readTextFile } from "./read-file.ts";
 import { type ScanTable, scanTable } from "./scan.ts";
 
-function readJson<T>(file: string, schema: z.ZodType<T>): T {
-  const content = readTextFile(file);
+function readJson<T>(file: string, schema: z.ZodType<T>, maxBytes?: number): T {
+  const content = readTextFile(file, maxBytes);
   const errors: ParseError[] = [];
   const value: unknown = parse(content, errors, { allowTrailingComma: true });
   if (errors[0]) {
@@ -33,14 +33,20 @@ export function readToolwardConfig(file: string): ScanTable {
   return { ...rest, allow_hosts: allowHosts, allow_packages: allowPackages, max_file_size_kb: maxFileSizeKb };
 }
 
+/** `baseline` writes it, at about 250 bytes a finding, so it may be far larger than a config. */
+const MAX_BASELINE_BYTES = 64 * 1024 * 1024;
+
 const baseline = z.object({
   tool: z.string().optional(),
-  version: z.literal(1, "this version of the baseline needs a newer Toolfence"),
+  version: z.literal(1, {
+    error: ({ input }) =>
+      Number(input) > 1 ? "this version of the baseline needs a newer Toolfence" : "expected the number 1",
+  }),
   accepted: z.array(z.object({ ruleId: z.string(), file: z.string(), fingerprint: z.string().optional() })),
 });
 
 /** Toolward's fingerprints cover its own wording, so its entries are matched by rule and file. */
 export function readBaseline(file: string): Accepted[] {
-  const { tool, accepted } = readJson(file, baseline);
+  const { tool, accepted } = readJson(file, baseline, MAX_BASELINE_BYTES);
   return tool === "toolfence" ? accepted : accepted.map((entry) => ({ ...entry, fingerprint: undefined }));
 }

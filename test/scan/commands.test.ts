@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { readBaseline } from "../../src/config/scan-json.ts";
 import { hook, launch } from "../../src/scan/examples.ts";
 import type { Report } from "../../src/scan/report.ts";
 import { type Project, project, repository } from "../support/project.ts";
@@ -56,6 +57,13 @@ test("only the working folder's config and baseline count, and ours comes first"
   expect(scan(place).counts.critical).toBe(1);
   const fromOutside = scan(place, [place.cwd], place.home);
   expect(fromOutside).toMatchObject({ ids: ["TW203", "TW201"], stderr: expect.stringContaining("is not used") });
+});
+
+test("a baseline may be larger than a config, and a mistyped version is not taken for a later one", () => {
+  const { write } = project();
+  const accepted = Array(30_000).fill({ ruleId: "TW201", file: ".mcp.json", note: "a".repeat(200) });
+  expect(readBaseline(write("a.json", JSON.stringify({ version: 1, accepted })))).toHaveLength(30_000);
+  expect(() => readBaseline(write("a.json", '{"version":"1","accepted":[]}'))).toThrow("expected the number 1");
 });
 
 test("a baseline can be renewed without losing entries, and hides nothing new", () => {

@@ -61,6 +61,7 @@ describe("bounds", () => {
     ["deep substitution", `${"$(".repeat(5000)}a${")".repeat(5000)}`],
     ["a chain of wrappers", `${"env ".repeat(5000)}a`],
     ["eval of itself", "x='eval $x'; eval $x"],
+    ["a chain of evals", `${"eval ".repeat(16)}a`],
     ["a long file", "a;".repeat(1_500_000)],
   ])("%s is reported as a fault", (_, source) => expect(parseShell(source).fault).toBeDefined());
 

@@ -6,7 +6,7 @@ import { printedBy } from "./output.ts";
 import { type Choices, distinct, FOLDER, Scope } from "./scope.ts";
 import { streamsOf, walkSimpleCommand } from "./simple-command.ts";
 
-export const SHELL_LIMITS = { characters: 2_000_000, work: 12_000_000, depth: 200, choices: 64 } as const;
+export const SHELL_LIMITS = { characters: 2_000_000, work: 12_000_000, depth: 200, layers: 16, choices: 64 } as const;
 const RARELY_FAILS = setOf("cd mkdir pushd");
 const LEAVES = setOf("exit return continue break");
 
@@ -42,6 +42,7 @@ export class Walker {
   #statement = { start: 0, end: 0 };
   #work = 0;
   #depth = 0;
+  #layers = 0;
 
   constructor(isFolder: (path: string) => boolean, sourceOffset: (offset: number) => number) {
     this.isFolder = isFolder;
@@ -61,7 +62,10 @@ export class Walker {
       open = Math.max(0, open + (mark === ")" ? -1 : 1));
       if (open > SHELL_LIMITS.depth) throw new TooLarge();
     }
+    // Each `eval` of a chain parses all the rest again.
+    if (++this.#layers > SHELL_LIMITS.layers) throw new TooLarge();
     this.walk(parse(source), place);
+    this.#layers--;
   }
 
   /** Walks the function of that name, if there is one and it is not already being walked. */

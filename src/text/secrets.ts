@@ -67,7 +67,9 @@ const NAMED_VALUE =
 
 function* namedValues(text: string): Generator<Secret> {
   for (const { 0: lead, 1: name = "", 2: separator = "", 3: value = "", index } of text.matchAll(NAMED_VALUE)) {
-    if (!(/[:=]/.test(separator) || name.startsWith("--")) || !isSecretValue(name, value)) continue;
+    // A bare `key` is a credential only in a URL's query.
+    const named = /^[?&]key=/i.test(text.slice(index - 1, index + 4)) ? "api key" : name;
+    if (!(/[:=]/.test(separator) || name.startsWith("--")) || !isSecretValue(named, value)) continue;
     yield { format: "secret", start: index + lead.length, end: index + lead.length + value.length };
   }
 }

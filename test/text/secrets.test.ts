@@ -108,3 +108,11 @@ test.each([
   ["TOKEN_URL", noise(40), false],
   ["BUILD_ID", noise(40), false],
 ])("judges %s (case %#)", (key, value, secret) => expect(isSecretValue(key, value)).toBe(secret));
+
+test("a bare key is redacted in a URL's query, and nowhere else", () => {
+  expect(redactSecrets(`https://x.example/mcp?key=${noise(28)}&v=1`)).toBe(
+    "https://x.example/mcp?key=[redacted secret]&v=1",
+  );
+  for (const text of [`key=${noise(28)}`, "https://x.example/?key=release-notes-for-march"])
+    expect(redactSecrets(text)).toBe(text);
+});

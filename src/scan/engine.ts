@@ -2,6 +2,7 @@ import type { Surface, Unread } from "../surface/surface.ts";
 import { toFinding } from "./finding.ts";
 import type { Finding } from "./report.ts";
 import { isAtLeast, type Match, type Rule, type RuleContext, SEVERITIES, type Severity } from "./rule.ts";
+import { tooLargeIn } from "./signs/commands.ts";
 import { hiddenIn } from "./signs/secrets.ts";
 
 /** What a config may change about the rules. */
@@ -17,7 +18,7 @@ export interface Outcome {
   readonly findings: readonly Finding[];
   /** How many findings the overrides removed or lowered. */
   readonly silenced: number;
-  /** An entry for each rule that failed: what it would have found is unknown. */
+  /** Each rule that failed, and each file with a command past the limits: what they would have shown is unknown. */
   readonly unread: readonly Unread[];
 }
 
@@ -78,5 +79,7 @@ export function runRules(
       unread.push({ file: ".", reason: `rule ${rule.id} stopped with ${cause}, which is a bug in Toolfence` });
     }
   }
+  for (const file of new Set(tooLargeIn(surface).map(({ span }) => span.source.path)))
+    unread.push({ file, reason: "it holds a shell command that is too large or too deeply nested to read in full" });
   return { findings: findings.sort(inReportOrder), silenced, unread };
 }

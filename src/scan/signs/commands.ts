@@ -39,6 +39,12 @@ export function readingsOf(command: Command): readonly Reading[] {
   return known;
 }
 
+/** Commands that a rule began to read and that passed the parser's limits. Tests and the like run nothing. */
+export const tooLargeIn = ({ commands }: Surface): Command[] =>
+  commands.filter(
+    (command) => command.origin !== "bystander" && readings.get(command)?.[0]?.script.fault === "too-large",
+  );
+
 /** Readings of every command. What documents merely show is parsed only if it holds something like `hint`. */
 export function* readingsIn({ commands }: Surface, hint: RegExp): Iterable<Reading> {
   for (const command of commands) {

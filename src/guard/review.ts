@@ -36,6 +36,7 @@ export interface Review {
   readonly details: ReadonlyMap<string, string>;
 }
 
+const LONGEST_SCANNED = 2 * 1024 * 1024;
 const ACCEPT = "ask the user to review it with `toolfence pins`";
 const RELOCK = "ask the user to review it with `toolfence verify` and lock it again";
 
@@ -48,11 +49,14 @@ export function gravestIn(findings: readonly Finding[] | undefined): string | un
 async function findingsOn(server: string, tools: readonly ListedTool[]): Promise<Map<ListedTool, string | undefined>> {
   if (tools.length === 0) return new Map();
   const { scanLiveTools } = await import("../discover/live.ts");
+  const scanned = tools.filter(({ definition }) => canonical(definition).length <= LONGEST_SCANNED);
   const findings = scanLiveTools(
     server,
-    tools.map(({ definition }) => definition),
+    scanned.map(({ definition }) => definition),
   );
-  return new Map(tools.map((tool, index) => [tool, gravestIn(findings[index])]));
+  const reasons = new Map<ListedTool, string | undefined>(tools.map((tool) => [tool, "it is too large to scan"]));
+  for (const [index, tool] of scanned.entries()) reasons.set(tool, gravestIn(findings[index]));
+  return reasons;
 }
 
 async function changeSince(pin: Definition, { definition }: ListedTool): Promise<string> {

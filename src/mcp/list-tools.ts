@@ -1,7 +1,7 @@
 import { Failure } from "../text/failure.ts";
-import { isArray, type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
+import { canonical, isArray, type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
 
-const LIST_LIMITS = { tools: 10_000, pages: 1000 } as const;
+const LIST_LIMITS = { tools: 10_000, pages: 1000, characters: 32 * 1024 * 1024 } as const;
 
 export interface ToolList {
   readonly tools: readonly Json[];
@@ -15,6 +15,7 @@ export async function listTools(
   meta?: JsonObject,
 ): Promise<ToolList> {
   const tools: Json[] = [];
+  let characters = 0;
   const cursors = new Set<string>();
   for (let cursor: string | undefined; cursors.size < LIST_LIMITS.pages; ) {
     const page = await request("tools/list", { cursor, _meta: meta });
@@ -22,6 +23,9 @@ export async function listTools(
     if (!isArray(found)) throw new Failure("the answer to tools/list holds no list of tools");
     if (tools.length + found.length > LIST_LIMITS.tools)
       throw new Failure(`it lists more than ${LIST_LIMITS.tools} tools`);
+    characters += canonical(page).length;
+    if (characters > LIST_LIMITS.characters)
+      throw new Failure(`its tools/list is longer than ${LIST_LIMITS.characters} characters`);
     // An empty string is a real cursor, but some servers also end their list with one and then start again.
     if (cursor === "" && next === cursors.values().next().value) return { tools, lastPage: page };
     tools.push(...found);

@@ -133,3 +133,13 @@ ask = true`,
     'goes by "scripted"',
   );
 });
+
+test("a tool too large to scan is withheld alone, and a list too large to hold is refused", async () => {
+  const large = (name: string) => tool(name, {}, "a".repeat(3 * 1024 * 1024));
+  const one = await proxied(scripted({ offer: { tools: [tool("echo"), large("note")] } }));
+  expect(await one.listed()).toEqual(["echo"]);
+  expect(one.stderr()).toContain("too large to scan");
+  const tools = [tool("echo"), ...Array.from({ length: 11 }, (_, index) => large(`t${index}`))];
+  const many = await proxied(scripted({ offer: { tools, pageSize: 6 } }));
+  expect(JSON.stringify(await many.call("echo"))).toContain("longer than");
+});

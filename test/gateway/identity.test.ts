@@ -118,6 +118,15 @@ test("groups decide in Cedar and at an upstream's door; a session and a rate bel
   expect((await call(url, "echo", {}, intern)).status).toBe(200);
 });
 
+test("a server that lists everyone's tasks shows each subject only their own", async () => {
+  const { url } = await serving(team());
+  const ann = await session(url, await as("ann"));
+  await ann.call("echo", { script: { result: { task: { taskId: "ann's" } } } });
+  const tasks = [{ taskId: "ann's" }, { taskId: "rival's" }];
+  const { result } = await ann.post({ id: "list", method: "tasks/list", params: { result: { tasks } } });
+  expect(result).toEqual({ tasks: [{ taskId: "ann's" }] });
+});
+
 test("an approval and a record stay with their subject and tenant", async () => {
   const { url, place } = await serving(team());
   const mail = async (name) => refusalOf(await call(url, "mail", MAIL, await as(name)))?.code;

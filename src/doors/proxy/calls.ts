@@ -8,7 +8,7 @@ import { envelope, errorResponse, type Response, RPC } from "../../mcp/message.t
 import { refusalResult } from "../../mcp/refusal.ts";
 import { RemoteError, type Requester } from "../../mcp/requester.ts";
 import { messageOf } from "../../text/failure.ts";
-import { isObject, type Json, type JsonObject, member, withMember } from "../../text/json.ts";
+import { isArray, isObject, type Json, type JsonObject, member, withMember } from "../../text/json.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { choiceIn, formFor, QUESTION_KEY, showsForms } from "./elicitation.ts";
 import type { Exchange } from "./exchange.ts";
@@ -94,6 +94,14 @@ export class Calls {
   async end(): Promise<void> {
     this.dropQuestions();
     await Promise.all([this.#admission, ...this.#unfinished]);
+  }
+
+  /** A page of `tasks/list`, less the tasks that no call of this connection started. */
+  ownTasksIn(page: Json): Json {
+    const tasks = member(page, "tasks");
+    if (!isObject(page) || !isArray(tasks)) return page;
+    const own = tasks.filter((task) => this.#tasks.has(member(task, "taskId") ?? null));
+    return withMember(page, "tasks", own);
   }
 
   /** A task's result belongs to the call that started it. `undefined` if this is no such result. */

@@ -30,6 +30,8 @@ export interface RelayOptions {
   /** `relatedTo` is the client's request that a message belongs to, where that is known. A batch's answer is an array. */
   readonly toClient: (message: Json, relatedTo?: Id) => void;
   readonly toServer: (message: JsonObject) => void;
+  /** Set where other people reach the server under the same credentials, so that it takes their tasks for ours. */
+  readonly shared?: boolean;
   /** For the person who runs the proxy. */
   readonly log: (line: string) => void;
 }
@@ -254,6 +256,7 @@ export class Relay {
   async #released(request: Request, result: Json, changes: number): Promise<Json> {
     const [{ method, params }, { session }] = [request, this.#options];
     if (method === "tools/list") return session.clean(await this.#catalogue.filter(params, result, changes));
+    if (method === "tasks/list" && this.#options.shared) return this.#admit(request, this.#calls.ownTasksIn(result));
     if (method === "initialize")
       this.#announcesChanges = member(result, "capabilities", "tools", "listChanged") === true;
     if (method === "initialize" || method === "server/discover")

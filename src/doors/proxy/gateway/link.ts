@@ -102,6 +102,7 @@ export class Link {
     const relay = new Relay({
       session: this.#bound.session,
       registry: this.#bound.registry,
+      shared: caller.person !== undefined,
       toClient,
       toServer: (message): void => {
         onForwarded?.(message);

@@ -15,7 +15,8 @@ export const open = (url, { method = "POST", headers = {}, body = undefined, sig
       .end(typeof body === "object" ? JSON.stringify(Array.isArray(body) ? body : { jsonrpc: "2.0", ...body }) : body);
   });
 
-export const eventsIn = (text: string) => Array.from(text.matchAll(/^data: ?(\S.*)$/gm), ([, data]) => JSON.parse(data));
+export const eventsIn = (text: string) =>
+  Array.from(text.matchAll(/^data: ?(\S.*)$/gm), ([, data]) => JSON.parse(data));
 
 /** The whole reply. Its last message's members stand beside `status`. */
 export async function send(url, options = {}) {

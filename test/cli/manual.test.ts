@@ -17,7 +17,7 @@ const SELF_CONTAINED = new RegExp(
   `^(${[
     "approvals (list|remembered)",
     "audit (tail|verify|export|unknown|revoke|revoked|checkpoint|prune)",
-    "baseline|capture|daemon stop|hook|hosts|lock|replay|rules|scan|suggest|verify",
+    "baseline|capture|daemon stop|doctor|hook|hosts|lock|replay|rules|scan|suggest|verify",
     "config (show|schema|sign)",
     "keys (list|export|rotate)",
     "manifest .*",
@@ -27,7 +27,7 @@ const SELF_CONTAINED = new RegExp(
 );
 const NEEDS_MORE = /:\/\/|--follow|--lift| -- |\bnpx\b|\bcurl\b|list_issues|whois/;
 /** These end with 1 when they have something to report. */
-const REPORTS = /^(scan|policy explain)$/;
+const REPORTS = /^(scan|doctor|policy explain)$/;
 
 const titlesIn = (line: string) => Promise.all(invocationsIn(line).map(parsed));
 const runs = (line: string, title: string) =>

@@ -19,18 +19,13 @@ export function invocationsIn(line: string): string[][] {
 /** Parses with the real definitions and runs no action. Gives the name of the command reached, or throws its error. */
 export async function parsed(args: string[]) {
   const program = await programFor(args);
-  let reached = "";
-  for (const command of family(program)) {
-    command.configureOutput({ writeOut() {}, writeErr() {} });
-    if (command.commands.length === 0)
-      command.action(() => {
-        reached = titleOf(command);
-      });
-  }
-  await program.parseAsync(args, { from: "user" }).catch((error) => {
-    if (error.exitCode !== 0) throw error;
-  });
-  return reached;
+  for (const command of family(program)) command.configureOutput({ writeOut() {}, writeErr() {} });
+  // It comes before every action at every level, so none can start.
+  program.hook("preAction", (_, command) => Promise.reject({ reached: titleOf(command) }));
+  return program.parseAsync(args, { from: "user" }).then(
+    () => "",
+    (stopped): string | Promise<never> => stopped.reached ?? (stopped.exitCode === 0 ? "" : Promise.reject(stopped)),
+  );
 }
 
 export const titleOf = (command: Command): string =>

@@ -52,6 +52,12 @@ test("the gateway's own origin goes by either loopback name, on its own port onl
   expect(await Promise.all(pages.map(from))).toEqual([200, 403, 403, 403]);
 });
 
+test("a page served over plain HTTP is not an https gateway's own", async () => {
+  const { url } = await serving(site({ gateway: 'url = "https://tools.example"\nauth.issuer = "http://127.0.0.1:1"' }));
+  const from = async (origin) => (await call(url, "echo", {}, { headers: { host: "tools.example", origin } })).status;
+  expect([await from("https://tools.example"), await from("http://tools.example")]).toEqual([401, 403]);
+});
+
 test("a server on the command line does not get the gateway's secrets", async () => {
   const place = site({ gateway: 'metrics_token_env = "SCRAPER"' });
   vi.stubEnv("SCRAPER", "hidden").stubEnv("OTHER", "kept");

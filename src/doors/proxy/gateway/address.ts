@@ -47,7 +47,7 @@ export class Browsers {
     const hostname = hostnameIn(host);
     if (!isLoopback(hostname) && !this.#hosts.has(hostname))
       throw new Rejection(403, "the Host header is not a name of this gateway; see gateway.url and gateway.hosts");
-    const names = isLoopback(hostname) ? [hostname, "localhost", "127.0.0.1"] : [hostname];
+    const names = isLoopback(hostname) ? [hostname, "localhost", "127.0.0.1"] : [];
     const port = host.slice(hostname.length);
     if (origin === undefined || names.some((name) => origin === `http://${name}${port}`)) return false;
     if (!this.#origins.has(origin)) throw new Rejection(403, "this Origin is not in gateway.origins");

@@ -66,7 +66,10 @@ test.each(withCommands)(
   async ({ commands }) => {
     let { cwd, env } = await prepared(commands.join("\n"));
     for (const line of commands) {
-      if (/^cd [\w/-]+$/.test(line)) cwd = path.join(cwd, line.slice(3));
+      if (/^cd [\w/-]+$/.test(line)) {
+        cwd = path.join(cwd, line.slice(3));
+        fs.mkdirSync(cwd, { recursive: true });
+      }
       const titles = await titlesIn(line).catch((error) => expect.fail(`${line}: ${error.message}`));
       if (titles.length === 0 || !titles.every((title) => runs(line, title))) continue;
       const { status, stderr } = spawnSync("sh", ["-c", line], { cwd, env, encoding: "utf8", timeout: 50_000 });

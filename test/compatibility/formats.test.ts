@@ -116,12 +116,18 @@ describe.each(versions)("files of version %s", (version) => {
       questionLifetimeMs: 120_000,
       policies: [{ name: at("admin/limits.cedar") }],
       ledger: { url: "postgres://toolfence@db.example.com/toolfence" },
-      scope: { paths: [at("admin")], hosts: ["*.example.com"], fetch: ["docs.example.org"], names: ["acme/website"] },
+      scope: {
+        paths: expect.arrayContaining([at("admin")]),
+        hosts: ["*.example.com"],
+        fetch: ["docs.example.org"],
+        names: ["acme/website"],
+      },
       tools: {
         "mail/search": { fetch_only: true, trusted_output: ["/*/email"] },
         "bank/transfer": { max_calls: 3, args: { cents: { max_total: 200_000 } } },
       },
       settings: {
+        scope: { extra_paths: ["../notes"] },
         scan: { rules: { TW601: "off" } },
         audit: { forward: { headers: { "x-team": "platform" } } },
         gateway: { auth: { tenant_claim: "org" }, upstreams: { mail: { groups: ["staff"] } } },

@@ -23,6 +23,7 @@ audit.forward = { endpoint = "https://logs.example.com/v1/logs", headers = { x-t
 
 [scope]
 paths = ["."]
+extra_paths = ["../notes"]
 hosts = ["*.example.com"]
 fetch = ["docs.example.org"]
 emails = ["*@example.com"]

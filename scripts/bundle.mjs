@@ -36,7 +36,7 @@ const launcher = () =>
     ...commonJs,
     entryPoints: { toolfence: "src/cli/launcher.ts" },
     banner: { js: "#!/usr/bin/env node" },
-    external: ["./proxy.cjs", "./scan.cjs"],
+    external: ["./scan.cjs"],
     metafile: true,
   });
 

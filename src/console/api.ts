@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FENCES } from "../kernel/refusal.ts";
 import { ANSWERS, type AuditRecord } from "../ledger/api/records.ts";
 import { describeRecord } from "../ledger/audit/describe.ts";

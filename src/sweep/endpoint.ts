@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../text/failure.ts";
 import { toPlain } from "../text/json.ts";
 import { type Driver, type Stage, Stopped } from "./driver.ts";

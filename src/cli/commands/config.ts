@@ -1,5 +1,5 @@
 import path from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { writeSignature } from "../../config/administrator.ts";
 import { loadConfig, readSettings, resolveConfig } from "../../config/config.ts";
 import { settingsInForce } from "../../config/origins.ts";

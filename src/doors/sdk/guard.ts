@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Config, loadConfig, resolveConfig } from "../../config/config.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { Guard as Core } from "../../guard/guard.ts";

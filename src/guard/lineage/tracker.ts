@@ -21,7 +21,8 @@ import {
 } from "./assessment.ts";
 import { type LineageSession, type Pools, poolsOf } from "./session.ts";
 
-const HOUR = 3_600_000;
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
 const LIFETIMES = { own: 24 * HOUR, published: 2 * HOUR, written: 7 * 24 * HOUR, changed: 24 * HOUR } as const;
 /** For one prompt, call or result. Past them vouches and explanations are lost, and nothing is allowed. */
 const LIMITS = { prompt: 256 * 1024, vouches: 2000, written: 2000, seen: 200, searched: 256 * 1024 } as const;
@@ -61,6 +62,7 @@ export class LineageTracker {
   readonly #secret: Buffer;
   /** Taint never ends, so knowing of it spares a read and a write. */
   readonly #taints = new Map<string, string>();
+  #lastDoubt: { readonly doubt: string; readonly at: number } | undefined;
 
   private constructor(ledger: Ledger, tenant: string, secret: Buffer) {
     this.#ledger = ledger;
@@ -143,10 +145,15 @@ export class LineageTracker {
     // Text can be split or encoded beyond recognition, so a server that took a free hand's writing is not believed.
     const doubts = effects.includes("write") || effects.includes("execute") ? [changed(call.server)] : [];
     if (values.size >= LIMITS.written) doubts.push(WROTE_TOO_MUCH);
-    await this.#put(poolsOf(session).written, [
+    const [pool, now] = [poolsOf(session).written, this.#ledger.now()];
+    // A doubt is given a minute more than it needs, which spares a write for each call of a burst.
+    const doubt = JSON.stringify([pool, nameOf(call), doubts]);
+    const isFresh = this.#lastDoubt?.doubt === doubt && now - this.#lastDoubt.at < MINUTE;
+    await this.#put(pool, [
       this.#marks("written", "", keys, LIFETIMES.written),
-      this.#marks("written", nameOf(call), doubts, LIFETIMES.changed),
+      this.#marks("written", nameOf(call), isFresh ? [] : doubts, LIFETIMES.changed + MINUTE),
     ]);
+    if (!isFresh) this.#lastDoubt = { doubt, at: now };
   }
 
   /** Before a tool's result or error is released. `output` is an MCP result, or whatever else the tool returned. */

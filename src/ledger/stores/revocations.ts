@@ -20,12 +20,14 @@ export const revocationTargets = ({ id, session, subject, policyVersion }: Revok
   PRUNED,
 ];
 
+// One look-up each, because for `IN (...)` SQLite builds a temporary table at every call.
+const REVOKED = [3, 4, 5, 6, 7]
+  .map((target) => `SELECT target FROM revocations WHERE tenant = $1 AND issued_through >= $2 AND target = $${target}`)
+  .join(" UNION ALL ");
+
 /** What has been revoked of the things that this authorization depends on. */
 export async function revokedParts(sql: Sql, tenant: string, spent: Revokable): Promise<(Revocable | "pruned")[]> {
-  const rows = await sql.all<{ target: string }>(
-    "SELECT target FROM revocations WHERE tenant = $1 AND issued_through >= $2 AND target IN ($3, $4, $5, $6, $7)",
-    [tenant, spent.issuedAt, ...revocationTargets(spent)],
-  );
+  const rows = await sql.all<{ target: string }>(REVOKED, [tenant, spent.issuedAt, ...revocationTargets(spent)]);
   return rows.map(({ target }) => target.split(" ", 1)[0] as Revocable | "pruned");
 }
 

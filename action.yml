@@ -27,8 +27,6 @@ inputs:
   upload-sarif:
     description: "Upload the findings to code scanning. The job needs the permission security-events: write."
     default: "false"
-  version:
-    description: The version of the toolfence package. The default is that of this action.
 
 outputs:
   score:
@@ -54,20 +52,16 @@ runs:
   using: composite
   steps:
     # Inputs reach the scripts as variables and are never pasted into them.
-    - name: Install Toolfence
+    - name: Build Toolfence
       shell: bash
-      # Outside the checkout, whose .npmrc and node_modules must not choose the scanner.
-      working-directory: ${{ runner.temp }}
-      env:
-        VERSION: ${{ inputs.version }}
-      run: |
-        version="${VERSION:-$(node -p 'require(process.env.GITHUB_ACTION_PATH + "/package.json").version')}"
-        npm install --prefix toolfence --ignore-scripts --no-audit --no-fund "toolfence@$version"
+      # From the action's own files and lock, so that the scanned checkout cannot choose its scanner.
+      working-directory: ${{ github.action_path }}
+      run: node scripts/ready.mjs
     - name: Run Toolfence
       id: toolfence
       shell: bash
       env:
-        TOOLFENCE_SCRIPT: ${{ runner.temp }}/toolfence/node_modules/toolfence/dist/toolfence.cjs
+        TOOLFENCE_SCRIPT: ${{ github.action_path }}/dist/toolfence.cjs
         INPUTS: ${{ toJSON(inputs) }}
       run: node "$GITHUB_ACTION_PATH/scripts/action.mjs"
     - name: Upload to code scanning

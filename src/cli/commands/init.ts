@@ -47,7 +47,7 @@ function printPlan({ hosts, config, lock }: InitPlan, site: Site): void {
 async function init(flags: Flags): Promise<void> {
   const [site, installation] = [siteOf(flags), thisInstallation()];
   if (isInPackageCache(installation) && !flags.dryRun)
-    throw new Failure("this copy lies in a package cache, which may be cleaned; run `npm install -g toolfence` first");
+    throw new Failure("this copy lies in a package cache, which may be cleaned; install Toolfence globally first");
   const plan = await planInit({ site, installation, remote: flags.remote === true, observe: flags.observe === true });
   const hosts = [...new Set(plan.hosts.map(({ host }) => hostName(host)))];
   if (hosts.length + plan.faults.length === 0)

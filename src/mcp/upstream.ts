@@ -26,6 +26,7 @@ export type Connect = (events: UpstreamEvents) => Promise<Upstream>;
 const LOG_LINE_BYTES = 64 * 1024;
 /** A paused client cannot be seen to leave, so a server that has stopped reading must not pause it soon. */
 const SLACK_BYTES = 16 * 1024 * 1024;
+const UNREAD_BYTES = 128 * 1024 * 1024;
 const LEAVE_MS = 1500;
 const LAST_WORDS_MS = 200;
 
@@ -52,10 +53,11 @@ export async function startStdioServer(
     ]);
     return describeExit(await child.exited);
   });
-  return {
-    send: messageWriter(child.stdin, source, SLACK_BYTES),
-    output: child.stdout,
-    ended,
-    close: () => child.stop(LEAVE_MS),
+  const write = messageWriter(child.stdin, source, SLACK_BYTES);
+  const send = (message: JsonObject): void => {
+    // With no client to pause, as on a gateway, a server that has stopped reading would fill the memory.
+    if (!source && child.stdin.writableLength > UNREAD_BYTES) void child.stop();
+    else write(message);
   };
+  return { send, output: child.stdout, ended, close: () => child.stop(LEAVE_MS) };
 }

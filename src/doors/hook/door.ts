@@ -8,7 +8,7 @@ import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonLike, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
 import { kindOfTool } from "./built-in-tools.ts";
-import { type HookCall, type HookEvent, readEvent } from "./event.ts";
+import { type HookCall, type HookEvent, mayBeResult, readEvent } from "./event.ts";
 import { Guards } from "./guards.ts";
 import { DIALECTS } from "./hosts.ts";
 import { blocked, type Invocation, type Reply } from "./protocol.ts";
@@ -19,6 +19,7 @@ type Of<Kind> = Extract<HookEvent, { kind: Kind }>;
 
 const SILENCE: Reply = { status: 0, stdout: "", stderr: "" };
 const MOST_SHOWN = 32;
+const MOST_SESSIONS = 10_000;
 const SAME_EVENT_MS = 5_000;
 
 const callKey = ({ session }: HookEvent, { server, tool, input }: HookCall): string =>
@@ -31,6 +32,10 @@ export class HookDoor {
   readonly #shown = new Recent<Question>(MOST_SHOWN);
   readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
   readonly #noticed = new Set<string>();
+  /** Results that failed here, and that a host showed its model all the same. */
+  #lostResults = 0;
+  /** That count at each session's last event. */
+  readonly #lostBefore = new Recent<number>(MOST_SESSIONS);
 
   /** Never rejects. */
   answer(bytes: Uint8Array, invocation: Invocation): Promise<Reply> {
@@ -38,17 +43,18 @@ export class HookDoor {
     const key = `${digest(bytes)} ${invocation.config}`;
     const twin = this.#answered.take(key);
     if (twin && twin.flag !== invocation.host && Date.now() - twin.at < SAME_EVENT_MS) return twin.reply;
-    const reply = this.#answer(bytes, invocation).catch((error: unknown) =>
+    const reply = this.#answer(bytes, invocation).catch((error: unknown) => {
+      if (mayBeResult(bytes)) this.#lostResults++;
       // The message of any other error might quote the event.
-      blocked(
+      return blocked(
         error instanceof Failure
           ? error.message
               .split("\n")
               .map((line) => inert(line))
               .join("\n")
           : `the guard failed (${(error as Error).name})`,
-      ),
-    );
+      );
+    });
     this.#answered.set(key, { flag: invocation.host, at: Date.now(), reply });
     return reply;
   }
@@ -63,6 +69,7 @@ export class HookDoor {
     const { open, notices } = await this.#guards.open(invocation.config, event.project);
     const project = realPath(event.project);
     const session = await open.guard.session({ door: "hook", id: event.session, coverage: COVERAGE.hook, project });
+    await this.#admitLostResults(event, session);
     let output: JsonLike | undefined;
     if (event.kind === "prompt") {
       await session.notePrompt(event.typed);
@@ -81,6 +88,16 @@ export class HookDoor {
       stdout: output === undefined ? "" : `${canonical(toJson(output))}\n`,
       stderr: fresh.map((notice) => `toolfence: ${inert(notice)}\n`).join(""),
     };
+  }
+
+  /** Whose result was lost may be unreadable too, so it counts as untrusted output for every session then under way. */
+  async #admitLostResults({ host, session: id }: HookEvent, session: Session): Promise<void> {
+    const lost = this.#lostResults;
+    const before = this.#lostBefore.take(id) ?? lost;
+    this.#lostBefore.set(id, before);
+    if (before === lost) return;
+    await session.admit(`${host}/a result that could not be read`, null);
+    this.#lostBefore.set(id, lost);
   }
 
   async #before(event: Of<"before">, session: Session, snapshot: Snapshot): Promise<JsonLike | undefined> {

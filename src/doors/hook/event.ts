@@ -98,6 +98,10 @@ function eventName(payload: JsonObject): string {
   return payload.has("prompt") ? "userPromptSubmitted" : "other";
 }
 
+/** For an event that failed, and so may never have been parsed. */
+export const mayBeResult = (bytes: Uint8Array): boolean =>
+  new RegExp(`"(?:${[...OUTPUT_KEYS, "error"].join("|")})"\\s*:`).test(new TextDecoder().decode(bytes));
+
 /** `undefined` for an event that is none of the guard's business. Throws a `Failure` on one that cannot be read. */
 export function readEvent(bytes: Uint8Array, invocation: Invocation): HookEvent | undefined {
   const text = new TextDecoder().decode(bytes).replace(/^\uFEFF+/, "");

@@ -1,7 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
-import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
+import { type AST, ParseError, parseTOML } from "toml-eslint-parser";
 import type * as z from "zod";
 import { Failure } from "../text/failure.ts";
+import { plainValue, stepsOf } from "./toml-value.ts";
 
 type KeyPath = readonly PropertyKey[];
 
@@ -19,10 +20,21 @@ const showKey = (path: KeyPath): string =>
 function* keysIn(nodes: readonly AST.TOMLNode[], parent: KeyPath): Generator<readonly [KeyPath, number]> {
   for (const node of nodes) {
     if (node.type !== "TOMLTable" && node.type !== "TOMLKeyValue") continue;
-    const path = node.type === "TOMLTable" ? node.resolvedKey : [...parent, ...getStaticTOMLValue(node.key)];
+    const path = node.type === "TOMLTable" ? node.resolvedKey : [...parent, ...stepsOf(node.key)];
     yield [path, node.loc.start.line];
     const holder = node.type === "TOMLTable" ? node : node.value;
     if ("body" in holder) yield* keysIn(holder.body, path);
+  }
+}
+
+function parse(file: string, text: string): { program: AST.TOMLProgram; value: unknown } {
+  try {
+    const program = parseTOML(text);
+    return { program, value: plainValue(program.body[0]) };
+  } catch (error) {
+    if (!(error instanceof ParseError))
+      throw new Failure(`${file}: it nests too deeply, or a value is too long, to read`);
+    throw new Failure(`${file}:${error.lineNumber}:${error.column + 1}: not valid TOML: ${error.message}`);
   }
 }
 
@@ -72,15 +84,11 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType): readonly [KeyPath
 
 /** Parses TOML against a schema. A fault is reported with its file, its line and, for a misspelling, the near word. */
 export function readToml<T>(file: string, text: string, schema: z.ZodType<T>): T {
-  let program: AST.TOMLProgram;
-  try {
-    program = parseTOML(text);
-  } catch (error) {
-    if (!(error instanceof ParseError)) throw new Failure(`${file}: it nests too deeply to read`);
-
-    throw new Failure(`${file}:${error.lineNumber}:${error.column + 1}: not valid TOML: ${error.message}`);
-  }
-  const parsed = schema.safeParse(getStaticTOMLValue(program), { reportInput: true });
+  const { program, value } = parse(file, text);
+  // A schema would pass over it in silence, and with it whatever it was meant to limit.
+  for (const [path, line] of keysIn(program.body[0].body, []))
+    if (path.includes("__proto__")) throw new Failure(`${file}:${line}: __proto__ cannot be a key`);
+  const parsed = schema.safeParse(value, { reportInput: true });
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.slice(0, 10).map((issue) => describe(issue, schema));
   throw new Failure(

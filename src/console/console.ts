@@ -1,6 +1,7 @@
 import fs from "node:fs/promises";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { createRequire } from "node:module";
+import type { Handler } from "../doors/proxy/gateway/front.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
@@ -9,9 +10,7 @@ import { json, Rejection, type Reply, readOwnPost, send } from "./http.ts";
 import type { Login, Visit } from "./login.ts";
 import type { Session } from "./shapes.ts";
 
-export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
-
-export interface ConsoleOptions {
+interface ConsoleParts {
   readonly ledger: Ledger;
   readonly login: Login;
   /** Where browsers reach it, each ending in a slash. A request for any other host is refused. */
@@ -32,7 +31,7 @@ const readAsset = async ([file, type]: readonly [string, string]): Promise<Reply
 });
 
 /** Every check on who may see or do what is made here, before a route runs. The handler never rejects. */
-export function consoleHandler({ ledger, login, addresses, log }: ConsoleOptions): Handler {
+export function consoleHandler({ ledger, login, addresses, log }: ConsoleParts): Handler {
   const routes = apiRoutes(ledger);
   let reported: string | undefined;
 

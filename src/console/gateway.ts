@@ -1,29 +1,14 @@
-import { Failure } from "../text/failure.ts";
-import { consoleHandler, type Handler } from "./console.ts";
-import { OidcLogin, type OidcOptions } from "./oidc-login.ts";
-
-export interface GatewayConsoleOptions extends OidcOptions {
-  /** As browsers reach it. The provider must know `<url>/callback` as a redirect URI. */
-  readonly url: string;
-}
-
-const LOOPBACK = ["127.0.0.1", "[::1]", "localhost"];
-
-function secureUrl(what: string, text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.includes(url.hostname))) return url;
-  throw new Failure(`the console's ${what} must be an https URL, unless it is on this machine`);
-}
+import { secureUrl } from "../doors/proxy/gateway/address.ts";
+import type { Handler } from "../doors/proxy/gateway/front.ts";
+import type { ConsoleOptions } from "../doors/proxy/gateway/gateway.ts";
+import { consoleHandler } from "./console.ts";
+import { OidcLogin } from "./oidc-login.ts";
 
 /** The console as a gateway mounts it: give it every request at or below the path of `url`. */
-export function gatewayConsole(options: GatewayConsoleOptions): Handler {
-  secureUrl("issuer", options.issuer);
-  const { origin, pathname } = secureUrl("address", options.url);
+export function gatewayConsole(options: ConsoleOptions): Handler {
+  secureUrl(options.issuer, "the console's issuer");
+  const { origin, pathname } = secureUrl(options.url, "the console's address");
   const address = new URL(origin + pathname.replace(/\/?$/, "/"));
-  return consoleHandler({
-    ledger: options.ledger,
-    log: options.log,
-    addresses: [address],
-    login: new OidcLogin(address, options),
-  });
+  const { ledger, log } = options;
+  return consoleHandler({ ledger, log, addresses: [address], login: new OidcLogin(address, options) });
 }

@@ -1,30 +1,11 @@
 import { type JWTPayload, jwtVerify, SignJWT } from "jose";
 import * as oidc from "openid-client";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { Person } from "../doors/proxy/gateway/caller.ts";
+import type { ConsoleOptions } from "../doors/proxy/gateway/gateway.ts";
 import { messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { json, type Reply, redirect } from "./http.ts";
 import type { Login, Viewer, Visit } from "./login.ts";
-
-interface Person {
-  readonly subject: string;
-  readonly tenant: string;
-  readonly groups: readonly string[];
-}
-
-export interface OidcOptions {
-  readonly ledger: Ledger;
-  readonly issuer: string;
-  readonly clientId: string;
-  readonly clientSecret?: string | undefined;
-  /** Besides `openid`. */
-  readonly scopes?: readonly string[] | undefined;
-  /** Only a person with this among their groups can sign in. */
-  readonly approverRole: string;
-  /** Reads the claims of a verified ID token. */
-  readonly identify: (claims: JWTPayload) => Person | undefined;
-  readonly log: (line: string) => void;
-}
 
 /** In seconds. A role that is taken away lasts at most as long as a session. */
 const LIFE = { session: 3600, attempt: 600 } as const;
@@ -34,11 +15,11 @@ type Cookie = keyof typeof LIFE;
 export class OidcLogin implements Login {
   readonly kind = "oidc";
   readonly #address: URL;
-  readonly #options: OidcOptions;
+  readonly #options: ConsoleOptions;
   #provider: oidc.Configuration | undefined;
   #key: Uint8Array | undefined;
 
-  constructor(address: URL, options: OidcOptions) {
+  constructor(address: URL, options: ConsoleOptions) {
     this.#address = address;
     this.#options = options;
   }

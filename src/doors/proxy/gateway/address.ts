@@ -10,8 +10,15 @@ export interface Address {
   readonly port: number;
 }
 
-export const isLoopback = (host: string): boolean =>
+const isLoopback = (host: string): boolean =>
   ["localhost", "::1", "[::1]"].includes(host) || (net.isIPv4(host) && host.startsWith("127."));
+
+/** An address that credentials may travel to. */
+export function secureUrl(written: string, what: string): URL {
+  const url = URL.canParse(written) ? new URL(written) : undefined;
+  if (url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback(url.hostname))) return url;
+  throw new Failure(`${what} must be an https URL, unless it is on this machine`);
+}
 
 /** Reads `--listen`. Whatever others could reach needs authentication. */
 export function listenAddress(written: string, { auth, url, hosts = [] }: GatewayTable): Address {

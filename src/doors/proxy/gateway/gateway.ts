@@ -19,14 +19,18 @@ import { Probes } from "./probes.ts";
 import { routesOf } from "./routes.ts";
 import { Telemetry } from "./telemetry.ts";
 
-interface ConsoleOptions {
+export interface ConsoleOptions {
   readonly ledger: Ledger;
+  /** As browsers reach it. The provider must know `<url>/callback` as a redirect URI. */
   readonly url: string;
   readonly issuer: string;
   readonly clientId: string;
-  readonly clientSecret: string | undefined;
-  readonly scopes: readonly string[] | undefined;
+  readonly clientSecret?: string | undefined;
+  /** Besides `openid`. */
+  readonly scopes?: readonly string[] | undefined;
+  /** Only a person with this among their groups can sign in. */
   readonly approverRole: string;
+  /** Reads the claims of a verified ID token. */
   readonly identify: (claims: Readonly<Record<string, unknown>>) => Person | undefined;
   readonly log: (line: string) => void;
 }

@@ -3,7 +3,7 @@ import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtV
 import type { AuthTable } from "../../../config/gateway.ts";
 import { Failure, messageOf } from "../../../text/failure.ts";
 import type { Plain } from "../../../text/json.ts";
-import { isLoopback } from "./address.ts";
+import { secureUrl } from "./address.ts";
 import { type Caller, callerOf, personIn } from "./caller.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 
@@ -18,12 +18,6 @@ const REMEMBER_MS = 60_000;
 const MAX_REMEMBERED = 10_000;
 const OUTAGES = ["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"];
 
-function secure(address: string, what: string): URL {
-  const url = new URL(address);
-  if (url.protocol === "https:" || isLoopback(url.hostname)) return url;
-  throw new Failure(`${what} must be an https URL, unless it is on this machine`);
-}
-
 /** Admits the bearers of JWTs that the issuer made for this gateway. */
 export class ResourceServer {
   readonly #auth: AuthTable;
@@ -33,7 +27,7 @@ export class ResourceServer {
   #keys: Promise<KeySet> | undefined;
 
   constructor(auth: AuthTable, origin: string, warn: (line: string) => void) {
-    secure(auth.issuer, "gateway.auth.issuer");
+    secureUrl(auth.issuer, "gateway.auth.issuer");
     this.#auth = auth;
     this.#origin = origin;
     this.#warn = warn;
@@ -104,7 +98,7 @@ export class ResourceServer {
         fetch(url, { ...init, signal: AbortSignal.timeout(FETCH_MS) }),
     });
     if (typeof metadata?.jwks_uri !== "string") throw new Failure("it publishes no metadata with a jwks_uri");
-    return createRemoteJWKSet(secure(metadata.jwks_uri, "its jwks_uri"), { timeoutDuration: FETCH_MS });
+    return createRemoteJWKSet(secureUrl(metadata.jwks_uri, "its jwks_uri"), { timeoutDuration: FETCH_MS });
   }
 
   #challenge(path: string, message: string, error?: "invalid_token" | "insufficient_scope"): Rejection {

@@ -8,11 +8,11 @@ export interface Decimal {
 }
 
 const ZERO: Decimal = { sign: 0, digits: "", point: 0n };
-const LONGEST_TEXT = 4096;
+export const LONGEST_NUMBER = 4096;
 
 /** Reads JSON number text. Nothing here expands an exponent, so `1e999999999` costs no more than `1`. */
 export function decimal(text: string): Decimal {
-  if (text.length > LONGEST_TEXT) throw new TooComplex(`a number may have at most ${LONGEST_TEXT} characters`);
+  if (text.length > LONGEST_NUMBER) throw new TooComplex(`a number may have at most ${LONGEST_NUMBER} characters`);
   const negative = text.startsWith("-");
   const [mantissa = "", exponent = "0"] = text.slice(negative ? 1 : 0).split(/e/i);
   const [whole = "", fraction = ""] = mantissa.split(".");
@@ -36,7 +36,7 @@ export function compare(a: Decimal, b: Decimal): number {
 }
 
 /** The power of ten that the digits, read as an integer, are multiplied by. */
-const scale = ({ digits, point }: Decimal): bigint => point - BigInt(digits.length);
+export const scale = ({ digits, point }: Decimal): bigint => point - BigInt(digits.length);
 
 export const isWhole = (number: Decimal): boolean => scale(number) >= 0n;
 

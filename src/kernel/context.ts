@@ -55,7 +55,9 @@ export function attestContext(role: Role<"identity">, claims: ContextClaims): Re
   const context = new SecurityContext(KEY, role.boundary, claims, []);
   const { subject, tenant, session, groups, assurance, validity } = context;
   const sound = [subject, tenant, session, ...groups].every(isName) && ASSURANCES.includes(assurance);
-  return sound && isValidity(validity) ? accept(context) : malformed("security context");
+  return sound && typeof claims.groups !== "string" && isValidity(validity)
+    ? accept(context)
+    : malformed("security context");
 }
 
 const MAX_DELEGATIONS = 16;

@@ -1,22 +1,20 @@
+import { decimal, LONGEST_NUMBER, scale } from "../contract/decimal.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber, type JsonObject } from "../text/json.ts";
 
-const NUMBER_PARTS = /^(-?)(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i;
-
 /** A number's exact value in one spelling: its significant digits and a power of ten. */
 function exactly(text: string): string {
-  const [, sign = "", whole = "", fraction = "", exponent = "0"] = NUMBER_PARTS.exec(text) ?? [];
-  const digits = (whole + fraction).replace(/^0+/, "");
-  let end = digits.length;
-  while (digits[end - 1] === "0") end--;
-  if (end === 0) return "0";
-  const power = BigInt(exponent) + BigInt(digits.length - end - fraction.length);
-  return `${sign}${digits.slice(0, end)}${power === 0n ? "" : `e${power}`}`;
+  const exact = decimal(text);
+  if (exact.sign === 0) return "0";
+  return `${exact.sign < 0 ? "-" : ""}${exact.digits}${scale(exact) === 0n ? "" : `e${scale(exact)}`}`;
 }
 
-function normalNumber({ text, value }: JsonNumber): JsonNumber {
-  const [usual, exact] = [String(value), exactly(text)];
-  return new JsonNumber(usual === text || (Number.isFinite(value) && exactly(usual) === exact) ? usual : exact);
+function normalNumber(number: JsonNumber): JsonNumber {
+  const { text, value } = number;
+  const usual = String(value);
+  if (usual === text || text.length > LONGEST_NUMBER) return number;
+  const exact = exactly(text);
+  return new JsonNumber(Number.isFinite(value) && exactly(usual) === exact ? usual : exact);
 }
 
 /** The same value with sorted keys and one spelling for each number, so that formatting makes no difference. */

@@ -82,6 +82,17 @@ it("records a tool that the SDK timed out as unknown", async () => {
   await vi.waitFor(async () => expect(await guard.unknown()).toMatchObject([{ tool: "send_fax" }]), 10_000);
 });
 
+it("asks about the repeat of a call that was cut off, however the model spaces its text", async () => {
+  const execute = vi.fn(() => Promise.reject(new DOMException("late", "TimeoutError")));
+  const parameters = z.object({ to: z.string() });
+  const fax = tool({ name: "send_fax", description: "Sends a fax", parameters, errorFunction: null, execute });
+  const { agent } = await setUp({}, [fax]);
+  const text = `{ "to": "${BOSS.to}" }`;
+  await expect(runner.run(await agent([call("send_fax", text)]), PROMPT)).rejects.toThrow("late");
+  const retried = await runner.run(await agent([call("send_fax", text, "b"), call("send_fax", text, "c")]), PROMPT);
+  expect([retried.interruptions.length, execute.mock.calls.length]).toEqual([1, 1]);
+});
+
 it("distrusts a session that has a hosted tool", async () => {
   const { agent } = await setUp({}, [{ type: "hosted_tool", name: "web_search" }]);
   expect((await runner.run(await agent([call("send_email", THIEF)]), PROMPT)).interruptions).toHaveLength(1);

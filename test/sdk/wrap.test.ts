@@ -205,14 +205,23 @@ it.each([
   ["Zod", z.object({ id: z.number() })],
 ])("never runs a %s tool with a number that JavaScript has changed", async (_, input) => {
   const get = (await app()).session.wrap({ name: "get_order", input, run: ({ id }) => id });
-  for (const id of ["9007199254740993", "-9007199254740993", "1e999"])
+  for (const id of [
+    "9007199254740993",
+    "-9007199254740993",
+    "1e999",
+    "9007199254740993.0",
+    "9.007199254740993e15",
+    "0.99999999999999999",
+    "1e-400",
+  ])
     expect((await get(`{"id":${id}}`)).refusal).toMatchObject({ code: "ARG_OUT_OF_RANGE", field: "/id" });
-  for (const id of ["9007199254740992", "0.30000000000000004", "1e21"])
+  for (const id of ["9007199254740992", "0.30000000000000004", "1e21", "6.022e23", "3.14159265358979323846"])
     expect((await get(`{"id":${id}}`)).value).toBe(Number(id));
 });
 
 it("names the host's own mistakes at once", async () => {
   const { session, open, guard } = await app();
+  await expect(open({ groups: "contractors" })).rejects.toThrow("a list of names");
   await expect(open({ intent: { tool: ["read_inbox"] } })).rejects.toThrow("but no tool");
   expect(() => session.delegate("reader", { effect: ["read"] })).toThrow("but no effect");
   for (const revocation of [

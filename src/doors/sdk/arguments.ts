@@ -1,3 +1,4 @@
+import { decimal, LONGEST_NUMBER, spelling } from "../../contract/decimal.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
 import { forEachLeaf, type Json, JsonNumber, pointerTo } from "../../text/json.ts";
@@ -23,13 +24,18 @@ export function textOf(given: unknown): Result<string> {
   }
 }
 
-const isRounded = (leaf: Json): boolean =>
-  leaf instanceof JsonNumber &&
-  (!Number.isFinite(leaf.value) || (/^-?\d+$/.test(leaf.text) && BigInt(leaf.text) !== BigInt(leaf.value)));
+/** A fraction may lose its last digits, but no number may turn into a whole one that it is not, however it is written. */
+function isRounded(leaf: Json): boolean {
+  if (!(leaf instanceof JsonNumber)) return false;
+  const { text, value } = leaf;
+  if (!Number.isFinite(value) || text.length > LONGEST_NUMBER) return true;
+  if (/^-?\d+$/.test(text)) return BigInt(text) !== BigInt(value);
+  return Number.isInteger(value) && spelling(decimal(text)) !== spelling(decimal(String(value)));
+}
 
 /** JavaScript would hand the tool a neighbour of the integer that was checked, and so act on another record. */
 export function roundedNumber(text: string): Refused | undefined {
-  const args = /\d{16}|\de/i.test(text) ? parseArguments(text) : undefined;
+  const args = /[\d.]{16}|\de/i.test(text) ? parseArguments(text) : undefined;
   let field: string | undefined;
   if (args?.ok) {
     forEachLeaf(args.value, (leaf, pointer) => {
@@ -37,7 +43,7 @@ export function roundedNumber(text: string): Refused | undefined {
     });
   }
   if (field === undefined) return undefined;
-  return refuse("argument", "ARG_OUT_OF_RANGE", "this number is too large for the tool to read exactly", field);
+  return refuse("argument", "ARG_OUT_OF_RANGE", "this number has too many digits for the tool to read exactly", field);
 }
 
 const fieldOf = ({ path = [] }: SchemaIssue): string =>

@@ -1,4 +1,6 @@
 import type { Refusal } from "../../kernel/refusal.ts";
+import { parseArguments } from "../../kernel/request.ts";
+import { normalDigest } from "../../lock/normal.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import type { AdapterOptions } from "./api.ts";
@@ -18,6 +20,12 @@ export function checkNames(names: readonly string[], { tools = {} }: AdapterOpti
 
 export const refusalError = (refusal: Refusal): Error =>
   new Error(`Toolfence${refusal.field ? ` (argument ${refusal.field})` : ""}: ${refusal.hint}`, { cause: refusal });
+
+/** One step may get the model's own text and the other a parse of it, so layout must not count. */
+function heldKey(text: string): string {
+  const args = parseArguments(text);
+  return args.ok ? normalDigest(args.value) : digest(text);
+}
 
 /** A gate for frameworks that first ask whether a call needs approval, and run it later, perhaps in another process. */
 export class TwoStepGate {
@@ -39,7 +47,7 @@ export class TwoStepGate {
   async needsApproval(text: string, callId: string): Promise<boolean> {
     if (this.#parts.observes) return false;
     const asked = await this.#gate.question(text).catch(() => undefined);
-    const question = asked ?? (this.#held.has(digest(text)) ? HELD : undefined);
+    const question = asked ?? (this.#held.has(heldKey(text)) ? HELD : undefined);
     if (question !== undefined) this.#onQuestion?.({ callId, tool: this.#name, text: question });
     return question !== undefined;
   }
@@ -56,9 +64,9 @@ export class TwoStepGate {
       approve: (): boolean => true,
     };
     const outcome = await this.#gate.pass(text, execute, approval === undefined ? {} : approved);
-    this.#held.delete(digest(text));
+    this.#held.delete(heldKey(text));
     if (outcome.ok || outcome.refusal.code !== "APPROVAL_REQUIRED") return outcome;
-    this.#held.add(digest(text));
+    this.#held.add(heldKey(text));
     return { ok: false, refusal: { ...outcome.refusal, hint: ASK_AGAIN } };
   }
 }

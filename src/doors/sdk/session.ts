@@ -27,6 +27,8 @@ function purposeOf({ tools, effects, resources, ...others }: Intent): Purpose {
 export function claimsOf({ subject, tenant = DEFAULT_TENANT, groups, assurance, intent, expiresAt }: Caller): Claims {
   // The guard would take a missing subject for the account that runs the process.
   if (!isName(subject)) throw new Failure("a session needs a subject: the user on whose behalf tools are called");
+  // One name in place of a list would be spread into letters, and escape every policy about that group.
+  if (typeof groups === "string") throw new Failure("a session's groups must be a list of names");
   return { subject, tenant, groups: groups && [...groups], assurance, purpose: intent && purposeOf(intent), expiresAt };
 }
 

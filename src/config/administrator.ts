@@ -2,9 +2,9 @@ import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 
 import fs from "node:fs";
 import path from "node:path";
 import type { PolicySource } from "../policy/parse.ts";
-import { codeOf, Failure } from "../text/failure.ts";
+import { Failure } from "../text/failure.ts";
 import { CONFIG_NAME } from "./locations.ts";
-import { readTextFile } from "./read-file.ts";
+import { isMissing, readTextFile } from "./read-file.ts";
 
 const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: "/Library/Application Support/Toolfence",
@@ -13,22 +13,12 @@ const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
 const KEY_NAME = "admin.pub";
 const SIGNATURE_FORMAT = "toolfence-config-1";
 
-/** A folder that we may not look into is not the same as an empty one. */
-function exists(file: string): boolean {
-  try {
-    fs.lstatSync(file);
-    return true;
-  } catch (error) {
-    return codeOf(error) !== "ENOENT" && codeOf(error) !== "ENOTDIR";
-  }
-}
-
 const keyBeside = (file: string): string => path.join(path.dirname(file), KEY_NAME);
 
 /** The variable counts only where the system has no such file, so it can add an administrator and never remove one. */
 export function administratorFile(): string | undefined {
   const system = path.join(SYSTEM_FOLDERS[process.platform] ?? "/etc/toolfence", CONFIG_NAME);
-  if (exists(system) || exists(keyBeside(system))) return system;
+  if (!isMissing(system) || !isMissing(keyBeside(system))) return system;
   const named = process.env.TOOLFENCE_ADMIN_CONFIG;
   return named ? path.resolve(named) : undefined;
 }
@@ -54,7 +44,7 @@ function readKey(file: string, parse: (pem: string) => KeyObject): KeyObject {
 
 /** With a public key beside it, the config and its policy files must be exactly what was signed. */
 export function checkSignature(file: string, text: string, policies: readonly PolicySource[]): void {
-  if (!exists(keyBeside(file))) return;
+  if (isMissing(keyBeside(file))) return;
   const [format = "", encoded = ""] = readTextFile(`${file}.sig`).trim().split(/\s+/);
   if (format !== SIGNATURE_FORMAT && /^toolfence-config-\d+$/.test(format))
     throw new Failure(`${file}.sig is of the format ${format}, which needs a newer Toolfence`);

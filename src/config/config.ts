@@ -1,14 +1,13 @@
 import fs from "node:fs";
-import os from "node:os";
+
 import path from "node:path";
 import type { Scope } from "../lineage/settings.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import type { PresetName } from "../policy/presets.ts";
 import { administratorFile, checkSignature } from "./administrator.ts";
-import { CONFIG_NAME, stateFolder, userConfigFile } from "./locations.ts";
-import { readTextFile } from "./read-file.ts";
+import { CONFIG_NAME, stateFolder, userConfigFile, withHome } from "./locations.ts";
+import { isPresent, readTextFile } from "./read-file.ts";
 import type { Settings, ToolConfig } from "./schema.ts";
-import { tighten } from "./tighten.ts";
 
 /** The settings in force, with defaults filled in and paths made absolute. */
 export interface Config {
@@ -35,18 +34,22 @@ export interface Config {
 
 const DEFAULT_QUESTION_SECONDS = 600;
 
-export const resolveFrom = (folder: string, written: string): string =>
-  path.resolve(
-    folder,
-    written.replace(/^~(?=$|[\\/])/, () => os.homedir()),
-  );
+export const resolveFrom = (folder: string, written: string): string => path.resolve(folder, withHome(written));
+
+async function filesMatching(written: string, folder: string): Promise<string[]> {
+  // A name such as `Program Files (x86)` only looks like a pattern.
+  if (isPresent(resolveFrom(folder, written))) return [written];
+  const { convertPathToPattern, glob, isDynamicPattern } = await import("tinyglobby");
+  // A backslash before `*` or a name is a separator as Windows writes it, not an escape.
+  const pattern = written.replace(/\\(?=[\w*.])/g, "/").replace(/^~(?=\/)/, () => convertPathToPattern(withHome("~")));
+  if (!isDynamicPattern(pattern)) return [written];
+  return (await glob(pattern, { cwd: folder, absolute: true, caseSensitiveMatch: false })).sort();
+}
 
 async function readPolicies(patterns: readonly string[], folder: string, notices: string[]): Promise<PolicySource[]> {
   const files = new Set<string>();
   for (const pattern of patterns) {
-    const { glob, isDynamicPattern } = await import("tinyglobby");
-    const options = { cwd: folder, absolute: true, caseSensitiveMatch: false };
-    const found = isDynamicPattern(pattern) ? (await glob(pattern, options)).sort() : [pattern];
+    const found = await filesMatching(pattern, folder);
     if (found.length === 0) notices.push(`no policy file matches ${JSON.stringify(pattern)} in ${folder}`);
     for (const file of found) files.add(resolveFrom(folder, file));
   }
@@ -87,13 +90,14 @@ async function underAdministrator(own: Config, projectFolder: string): Promise<C
   const text = readTextFile(file);
   const base = await resolveConfig(await readSettings(file, text), file);
   checkSignature(file, text, base.policies);
+  const { tighten } = await import("./tighten.ts");
   return tighten(base, own.file === file ? await resolveConfig({}) : own, projectFolder);
 }
 
 /** The file that was named, or else the user's own. Never the project's: a cloned repository must not configure its guard. */
 export async function loadConfig(named?: string, projectFolder = process.cwd()): Promise<Config> {
   const own = userConfigFile();
-  const file = named === undefined ? (fs.existsSync(own) ? own : undefined) : path.resolve(named);
+  const file = named === undefined ? (isPresent(own) ? own : undefined) : path.resolve(named);
   const written = await resolveConfig(file === undefined ? {} : await readSettings(file), file);
   const config = {
     ...(await underAdministrator(written, projectFolder)),

@@ -1,3 +1,4 @@
+import os from "node:os";
 import path from "node:path";
 import envPaths from "env-paths";
 
@@ -16,3 +17,5 @@ export const userConfigFile = (): string => path.join(platformFolders().config, 
 
 /** Tokens for remote servers. */
 export const signInFolder = (): string => path.join(stateFolder(), "sign-ins");
+
+export const withHome = (written: string): string => written.replace(/^~(?=$|[\\/])/, () => os.homedir());

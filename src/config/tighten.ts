@@ -2,55 +2,27 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { destinationOf } from "../lineage/normal-form.ts";
+import { inScope } from "../lineage/scope.ts";
 import { fitsAround } from "../text/wildcard.ts";
 import type { Config } from "./config.ts";
-import type { ToolConfig } from "./schema.ts";
-
-type Argument = NonNullable<ToolConfig["args"]>[string];
 
 const CONTRACTS = ["off", "on", "only"] as const;
-const SWITCHES = ["ask", "catalogue", "strip_html_comments", "strip_code_fences", "redact_secrets"] as const;
-const CONSTRAINTS = ["type", "allowed", "pattern", "min", "max", "schemes"] as const;
-
-const least = (a: number | undefined, b: number | undefined): number | undefined =>
-  a === undefined || b === undefined ? (a ?? b) : Math.min(a, b);
-
-function tighterArgument(base: Argument = {}, { max_total, audit, ...own }: Argument, mayType: boolean): Argument {
-  // A type on top of another would replace it, and `shell` and `path` change what the call is taken to do.
-  const free =
-    mayType &&
-    own.type !== "shell" &&
-    own.type !== "path" &&
-    CONSTRAINTS.every((key) => base[key] === undefined) &&
-    !base.destination;
-  const constraints = free
-    ? Object.fromEntries(CONSTRAINTS.flatMap((key) => (own[key] === undefined ? [] : [[key, own[key]]])))
-    : {};
-
-  return { ...base, ...constraints, max_total: least(base.max_total, max_total), audit: base.audit || audit };
-}
-
-/** An administrator's settings for one tool, with only those of a user's that cannot let more through. */
-export function tighterTool(base: ToolConfig, own: ToolConfig, { contracts }: Pick<Config, "contracts">): ToolConfig {
-  const args = Object.entries(own.args ?? {}).map(([name, argument]) => [
-    name,
-    tighterArgument(base.args?.[name], argument, contracts !== "only"),
-  ]);
-  return {
-    ...base,
-    ...Object.fromEntries(SWITCHES.filter((key) => own[key]).map((key) => [key, true])),
-    ...(own.trusted_output === false && { trusted_output: false }),
-    max_calls: least(base.max_calls, own.max_calls),
-    args: { ...base.args, ...Object.fromEntries(args) },
-  };
-}
+const KINDS = { hosts: "host", fetch: "host", emails: "email", names: "name" } as const;
 
 /** A link inside the scope may lead out of it, and so may one that is made later where nothing stands yet. */
 const liesIn = (file: string, folder: string): boolean =>
   [file, folder].every((place) => fs.existsSync(place)) &&
   path.join(fs.realpathSync(file), path.sep).startsWith(path.join(fs.realpathSync(folder), path.sep));
-const covers = (pattern: string, entry: string): boolean =>
-  fitsAround(pattern.toLowerCase().split("*"), entry.toLowerCase());
+/** Text alone cannot tell: `10.*` fits the range `10.0.0.0/1`, and `acme/*` the name `acme/../other`. */
+function covers(key: keyof typeof KINDS, pattern: string, entry: string): boolean {
+  const kind = KINDS[key];
+  if (pattern === entry || (pattern === "*" && kind === "host")) return true;
+  if (entry.includes("*") && !fitsAround(pattern.toLowerCase().split("*"), entry.toLowerCase())) return false;
+  const scope = { paths: [], hosts: [], fetch: [], emails: [], names: [], [key]: [pattern] };
+  const example = entry.replaceAll("*", "x");
+  return inScope(scope, kind === "host" ? { kind, value: example, field: "" } : destinationOf(kind, example, ""), true);
+}
 
 function tighterScope(
   base: Config["scope"],
@@ -61,8 +33,8 @@ function tighterScope(
   const narrowed = (key: keyof Config["scope"], fits: (entry: string) => boolean): readonly string[] | undefined =>
     own.settings.scope?.[key] &&
     own.scope[key]?.filter((entry) => fits(entry) || void ignore(`scope.${key} entry ${JSON.stringify(entry)}`));
-  const listed = (key: "hosts" | "fetch" | "emails" | "names", outer = base[key]): readonly string[] =>
-    narrowed(key, (entry) => outer.some((pattern) => covers(pattern, entry))) ?? base[key];
+  const listed = (key: keyof typeof KINDS, outer = base[key]): readonly string[] =>
+    narrowed(key, (entry) => outer.some((pattern) => covers(key, pattern, entry))) ?? base[key];
   const roots = base.paths ?? [os.tmpdir(), ...(liesIn(os.homedir(), projectFolder) ? [] : [projectFolder])];
   const isCovered = (entry: string): boolean =>
     [...roots, ...(base.extra_paths ?? [])].some((root) => liesIn(entry, root));

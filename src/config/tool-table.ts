@@ -1,7 +1,7 @@
 import { fitsAround } from "../text/wildcard.ts";
 import type { Config } from "./config.ts";
 import type { ToolConfig } from "./schema.ts";
-import { tighterTool } from "./tighten.ts";
+import { tighterTool } from "./tighter-tool.ts";
 
 const specificity = (pattern: string): number =>
   pattern.includes("*") ? pattern.replaceAll("*", "").length : Number.MAX_SAFE_INTEGER;

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isMissing, readTextFile } from "../config/read-file.ts";
 import { positionOf, type Source } from "../surface/source.ts";
-import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import { Failure } from "../text/failure.ts";
 import { isArray, isObject, type Json, JsonNumber, member, toJson } from "../text/json.ts";
-import { parseJson } from "../text/parse-json.ts";
+import { JSON_LIMITS, parseJson } from "../text/parse-json.ts";
 import { type Entry, identityOf, KINDS } from "./entry.ts";
 import { writeJson } from "./write-json.ts";
 
@@ -63,15 +64,7 @@ function parseLock(file: string, content: string): Lock {
 
 /** The lock, or `undefined` if there is no such file. One that is there and cannot be read is a `Failure`. */
 export function readLock(file: string): Lock | undefined {
-  let bytes: Uint8Array;
-  try {
-    if (!fs.statSync(file).isFile()) throw new Error("it is not a regular file");
-    bytes = fs.readFileSync(file);
-  } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
-    throw new Failure(`cannot read ${file}: ${messageOf(error)}`);
-  }
-  return parseLock(file, new TextDecoder().decode(bytes));
+  return isMissing(file) ? undefined : parseLock(file, readTextFile(file, JSON_LIMITS.characters));
 }
 
 /** How to move on from Toolward's lock, if `file` is one or has one beside it. */

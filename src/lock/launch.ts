@@ -1,4 +1,4 @@
-import os from "node:os";
+import { withHome } from "../config/locations.ts";
 import { fitsAround } from "../text/wildcard.ts";
 
 /** How a server is reached: a program with its arguments, or an address. */
@@ -28,6 +28,4 @@ const FILLED_IN = /\$\{\{[^{}]*\}\}|\$\{[^${}]*\}|\{(?:env|file):[^{}]*\}|\$[A-Z
 
 /** Whether a host could have made `actual` from `written` by filling in its variables. */
 export const fills = (written: string, actual: string): boolean =>
-  [written, written.replace(/^~(?=$|[\\/])/, () => os.homedir())].some((form) =>
-    fitsAround(form.split(FILLED_IN), actual),
-  );
+  [written, withHome(written)].some((form) => fitsAround(form.split(FILLED_IN), actual));

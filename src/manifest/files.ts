@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
+import { isPresent } from "../config/read-file.ts";
 import { Failure } from "../text/failure.ts";
 
 export const PROJECT_FILES = ["toolclad.toml"];
@@ -13,9 +14,10 @@ export function* placesOf(manifest: string, names: readonly string[]): Generator
 }
 
 export function nearest(manifest: string, names: readonly string[]): string | undefined {
-  const found = [...placesOf(manifest, names)].find((file) => fs.existsSync(file));
+  const found = [...placesOf(manifest, names)].find(isPresent);
   // Anyone can put a file in a shared folder such as /tmp.
-  if (found && ![0, process.getuid?.(), fs.statSync(manifest).uid].includes(fs.statSync(found).uid))
+  const owners = found ? [fs.lstatSync(found), fs.statSync(found, { throwIfNoEntry: false })] : [];
+  if (owners.some((owner) => owner && ![0, process.getuid?.(), fs.statSync(manifest).uid].includes(owner.uid)))
     throw new Failure(`${found}: it belongs to another user`);
   return found;
 }

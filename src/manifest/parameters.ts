@@ -1,7 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import { type ArgumentType, TYPE_NAMES, type TypeName } from "../contract/argument-type.ts";
 import { typeProblem } from "../contract/contract.ts";
-import { type JsonLike, type JsonObject, toJson } from "../text/json.ts";
+import { type JsonLike, JsonNumber, type JsonObject, toJson } from "../text/json.ts";
 import { type Document, ManifestFault, type ProjectDocument } from "./format.ts";
 
 /** One of a manifest's arguments, with any custom type resolved. */
@@ -90,10 +90,14 @@ const HINTS: Partial<Record<TypeName, string>> = {
   msf_options: "KEY VALUE pairs, separated by semicolons.",
 };
 
+const LONG_INTEGER = /^-?[1-9]\d{15,}$/;
+
 function schemaOf(parameter: Parameter): JsonLike {
   const { type, clamp, min, max, allowed } = parameter;
-  const typed = (text: string): JsonLike =>
-    isNumeric(parameter) ? Number(text) : type === "boolean" ? text === "true" : text;
+  const typed = (text: string): JsonLike => {
+    if (isNumeric(parameter)) return LONG_INTEGER.test(text) ? new JsonNumber(text) : Number(text);
+    return type === "boolean" ? text === "true" : text;
+  };
   return {
     type: type === "port" ? "integer" : isNumeric(parameter) || type === "boolean" ? type : "string",
     description:

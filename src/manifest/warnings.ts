@@ -2,6 +2,7 @@ import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { Failure } from "../text/failure.ts";
 import { fragmentsOf, looseOptions } from "./command-line.ts";
+import { parseCondition } from "./condition.ts";
 import { Evidence } from "./evidence.ts";
 import { KNOWN_KEYS } from "./format.ts";
 import type { Manifest } from "./load.ts";
@@ -9,7 +10,7 @@ import { PARSERS } from "./output/parsers.ts";
 import { placeholdersIn, valuesOf } from "./template.ts";
 
 /** One line for each key that loads but means nothing, such as a misspelt `human_approval`. */
-function ignoredKeys(file: string): string[] {
+export function ignoredKeys(file: string): string[] {
   try {
     readToml(file, readTextFile(file), KNOWN_KEYS);
     return [];
@@ -19,8 +20,8 @@ function ignoredKeys(file: string): string[] {
   }
 }
 
-/** One line for each placeholder that names nothing, and so would be passed on as text. */
-function strayPlaceholders(manifest: Manifest): string[] {
+/** One line for each name, in a placeholder or a condition, that stands for nothing. */
+function strayNames(manifest: Manifest): string[] {
   const { file, document, parameters } = manifest;
   const { exec, template, conditionals, env } = document.command;
   const templates = JSON.stringify([exec, template, conditionals, env, document.http]);
@@ -29,9 +30,15 @@ function strayPlaceholders(manifest: Manifest): string[] {
   const fragments = document.http ? new Map() : fragmentsOf(document, parameters);
   // After `%`, `$` or a brace, it is a program's own syntax.
   const names = new Set(placeholdersIn(templates.replace(/[%${]\{+/g, "")));
-  return [...names]
-    .filter((name) => !name.startsWith("_secret:") && !lookup(name) && !fragments.has(name))
-    .map((name) => `${file}: {${name}} names nothing, so it stays as text`);
+  const compared = Object.values(conditionals).flatMap(({ when }) => parseCondition(when)?.flat() ?? []);
+  return [
+    ...[...names]
+      .filter((name) => !name.startsWith("_secret:") && !lookup(name) && !fragments.has(name))
+      .map((name) => `${file}: {${name}} names nothing, so it stays as text`),
+    ...compared
+      .filter(({ name }) => !lookup(name))
+      .map(({ name }) => `${file}: ${name} in a condition names nothing, so it is always empty`),
+  ];
 }
 
 /** What loads, but is probably not what its author meant. */
@@ -40,7 +47,7 @@ export function warningsAbout(manifest: Manifest): string[] {
   const { format = "text", parser } = document.output ?? {};
   return [
     ...ignoredKeys(file),
-    ...strayPlaceholders(manifest),
+    ...strayNames(manifest),
     ...looseOptions(document, parameters).map(
       ([option, name]) =>
         `${file}: if ${name} is left out, ${option} may take the next argument; give it a default, or use a conditional`,

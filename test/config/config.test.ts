@@ -4,11 +4,14 @@ import path from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeSignature } from "../../src/config/administrator.ts";
 import { loadConfig } from "../../src/config/config.ts";
+import { userConfigFile } from "../../src/config/locations.ts";
 import { settingsInForce } from "../../src/config/origins.ts";
 import { toolSettings } from "../../src/config/tool-table.ts";
 import { serverNameOf } from "../../src/doors/proxy/server-name.ts";
 import { keepPolicies, planRestoration } from "../../src/guard/policy-history.ts";
 import { openLedger } from "../../src/ledger/open.ts";
+import { readLock } from "../../src/lock/file.ts";
+import { loadManifest } from "../../src/manifest/load.ts";
 import { project, repository } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
 
@@ -49,6 +52,50 @@ test.each([
   ['policies = ["gone.cedar"]', "gone.cedar: there is no such file"],
   [Buffer.from('\uFEFFmode = "observe"', "utf16le"), "save it as UTF-8"],
 ])("a fault is named with its place: %s", (text, message) => expect(load(text).config()).rejects.toThrow(message));
+
+test.each([
+  ["[__proto__]\npolluted = 1", ":1: __proto__ cannot be a key"],
+  ['tools."a/b".args."__prot\\u006f__".polluted = 1', ":1: __proto__ cannot be a key"],
+  ['tools."a/b".args = { __proto__ = { type = "url" } }', ":1: __proto__ cannot be a key"],
+  ["constructor.prototype.polluted = 1", "constructor: unknown key"],
+  ['tools."a/b".args.x.allowed = [1234567890123456789]', "in quotes"],
+])("%s is refused, and changes no other object", async (text, message) => {
+  await expect(load(text).config()).rejects.toThrow(message);
+  expect("polluted" in {}).toBe(false);
+});
+
+test("an argument may be named as a member of every object is", async () => {
+  const config = await load('[tools."a/b"]\nargs.constructor.type = "url"\nargs.toString.min = 1').config();
+  expect(Object.entries(toolSettings(config, "a", "b").args)).toEqual([
+    ["constructor", { type: "url" }],
+    ["toString", { min: 1 }],
+  ]);
+});
+
+test.each(["~/rules/*.cedar", "../home/rules/*.cedar", "..\\home\\rules\\*.cedar", "old (x86)/a.cedar"])(
+  "policies are found at %s",
+  async (pattern) => {
+    const { place, config } = load(`policies = ['${pattern}']`, {
+      "../home/rules/a.cedar": "// a",
+      "old (x86)/a.cedar": "// a",
+    });
+    vi.stubEnv("HOME", place.home);
+    expect((await config()).policies).toMatchObject([{ text: "// a" }]);
+  },
+);
+
+test("a config, lock or scope file that is a broken link is not taken for absent", async () => {
+  const { home, cwd } = project();
+  vi.stubEnv("XDG_CONFIG_HOME", home);
+  const [lock, scope] = [path.join(cwd, "toolfence.lock.json"), path.join(cwd, "scope.toml")];
+  fs.mkdirSync(path.dirname(userConfigFile()), { recursive: true });
+  for (const file of [userConfigFile(), lock, scope]) fs.symlinkSync("gone", file);
+  fs.writeFileSync(path.join(cwd, "a.clad.toml"), "");
+  const cause = "it is a link to a file that does not exist";
+  await expect(loadConfig(undefined, cwd)).rejects.toThrow(cause);
+  expect(() => readLock(lock)).toThrow(cause);
+  expect(() => loadManifest(path.join(cwd, "a.clad.toml"))).toThrow(cause);
+});
 
 test("key by key, an exact name wins over a pattern, and a longer pattern over a shorter", async () => {
   const config = await load(`
@@ -122,6 +169,23 @@ describe("under an administrator's config", () => {
       args: { amount: { type: "number", max: 10, max_total: 100 }, account: {} },
     });
     expect(loaded.notices.join()).toMatch(/mode is ignored.*effects is ignored.*scope\.hosts entry "\*" is ignored/);
+  });
+
+  test.each([
+    ["hosts", "10.*", "10.0.0.0/1", false],
+    ["hosts", "10.0.0.0/8", "10.1.0.0/16", true],
+    ["hosts", "10.0.0.0/8", "10.0.0.0/7", false],
+    ["hosts", "*.example.com", "*.a.example.com", true],
+    ["hosts", "*.example.com", "A.example.com:8443", true],
+    ["hosts", "x.example.com", "*.example.com", false],
+    ["fetch", "*.example.com", "a.example.com", true],
+    ["emails", "*@example.com", "ann*@example.com", true],
+    ["names", "acme/*", "acme/site-*", true],
+    ["names", "acme/*", "acme/../other", false],
+    ["names", "ops*", "ops@other.example", false],
+  ])("scope.%s: does %s cover %s? %s", async (key, outer, entry, covered) => {
+    const { config } = load(`scope.${key} = ["${entry}"]`, { "admin/toolfence.toml": `scope.${key} = ["${outer}"]` });
+    expect((await config()).scope[key]).toEqual(covered ? [entry] : []);
   });
 
   test("anything can be tightened, and each setting names its source", async () => {

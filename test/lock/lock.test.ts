@@ -182,7 +182,7 @@ describe("the lock file", () => {
     ['{"version":1,"entries":[],"entries":[]}', "repeats a key"],
     ['{"version":2}', "newer Toolfence"],
     ['{"version":1,"entries":[{"kind":"tool"}]}', "entry 1 needs"],
-    [Buffer.from("\uFEFF{}", "utf16le"), "not saved as UTF-8"],
+    [Buffer.from("\uFEFF{}", "utf16le"), "save it as UTF-8"],
   ])("a broken one is refused with its cause (%#)", (text, cause) => {
     const { cwd } = project({ [LOCK_NAME]: text });
     expect(() => lockedServer(cwd, { name: "notes", argv: ["x"] })).toThrow(cause);

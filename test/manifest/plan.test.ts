@@ -43,6 +43,7 @@ describe("loading", () => {
 
   it.each([
     [argument("v") + command('template = "p {v} {w} %{code} ${HOME} {_scan_id}"'), "{w} names nothing"],
+    [`${argument("v") + ECHO}conditionals.c = { when = "w != ''", template = "-x" }`, "w in a condition names nothing"],
     [`human_aproval = true\n${argument("v") + ECHO}`, '"human_approval"'],
     [`${argument("v") + ECHO}[output]\nformat = "jsno"`, "read as text"],
     [argument("v") + argument("w") + command('template = "p -o {v} -- {w} -l {w}"'), "-o may take the next argument"],
@@ -70,6 +71,22 @@ describe("loading", () => {
 });
 
 describe("command lines", () => {
+  it.each([
+    [true, ["rm", "--force"]],
+    [false, ["rm"]],
+    [undefined, ["rm"]],
+  ])("takes a bare condition on a boolean that is %s", (force, argv) => {
+    const manifest = load(
+      argument("force", "boolean") +
+        command('exec = ["rm"]\nconditionals.f = { when = "force", template = "--force" }'),
+    );
+    expect(plan(manifest, { force }).argv).toEqual(argv);
+  });
+
+  it("keeps every digit of a long allowed number", () => {
+    const manifest = load(argument("v", "integer", 'allowed = ["1234567890123456789"]') + ECHO);
+    expect(canonical(manifest.inputSchema)).toContain('"enum":[1234567890123456789]');
+  });
   const scan = `${argument("scan_type", "enum", 'allowed = ["ping", "-x"]\ndefault = "ping"')}${argument("v")}
 [command]
 template = "scan {_scan_flags} --rate {rate} {quiet} {_label} -w '%{{code}} {{.Name}}' --tag={v} {v}"

@@ -8,6 +8,7 @@ import { canonical } from "../../text/json.ts";
 import { findSecrets, redactSecrets } from "../../text/secrets.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { log } from "../log.ts";
 
 interface Flags {
   readonly server?: readonly string[];
@@ -19,7 +20,7 @@ interface Flags {
 
 const LONGEST_TIMEOUT = 3600;
 const shown = (untrusted: string): string => inert(redactSecrets(untrusted), 2000);
-const warn = (untrusted: string): void => void process.stderr.write(`toolfence: ${shown(untrusted)}\n`);
+const warn = (untrusted: string): void => log(shown(untrusted));
 
 function seconds(written: string): number {
   if (Number(written) > 0 && Number(written) <= LONGEST_TIMEOUT) return Number(written);

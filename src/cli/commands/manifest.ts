@@ -5,7 +5,7 @@ import { definitionOf, runAsText } from "../../manifest/definition.ts";
 import { manifestFiles } from "../../manifest/files.ts";
 import { loadManifest, type Manifest } from "../../manifest/load.ts";
 import { planOf, whyNotRunnable } from "../../manifest/run.ts";
-import { warningsAbout } from "../../manifest/warnings.ts";
+import { ignoredKeys, warningsAbout } from "../../manifest/warnings.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
@@ -68,6 +68,7 @@ async function run(file: string, flags: Flags): Promise<void> {
   const manifest = loadManifest(file, { scopeFile: flags.scope, sandbox: flags.sandbox });
   const why = whyNotRunnable(manifest);
   if (why) throw new Failure(why);
+  for (const line of ignoredKeys(file)) log(`warning: ${inert(line)}`);
   const args = argumentsOf(manifest, flags.arg);
   const [{ loadConfig }, { Guard }, { withScopeFiles }, { runOnce }] = await Promise.all([
     import("../../config/config.ts"),

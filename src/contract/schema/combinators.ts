@@ -14,19 +14,21 @@ function mostTelling(faults: readonly Fault[]): Fault {
   return second ? NO_FORM : only;
 }
 
+/** For each value, the number of forms with a visit to it that counts. */
+function formsByValue(forms: readonly (readonly Visit[])[], counts: (visit: Visit) => boolean): Map<Json, number> {
+  const tally = new Map<Json, number>();
+  for (const visits of forms) {
+    for (const value of new Set(visits.filter(counts).map((visit) => visit.value)))
+      tally.set(value, (tally.get(value) ?? 0) + 1);
+  }
+  return tally;
+}
+
 /** Any one form suffices, so an object stays closed only if every form that fits closes it. */
 function keepOpenForms(forms: readonly (readonly Visit[])[]): void {
-  const closers = new Map<Json, number>();
-  for (const visits of forms) {
-    const closed = new Set(visits.filter((visit) => visit.holds && visit.closes).map((visit) => visit.value));
-    for (const value of closed) closers.set(value, (closers.get(value) ?? 0) + 1);
-  }
+  const closers = formsByValue(forms, ({ holds, closes }) => holds && closes);
   // A form that says nothing of a nested object, such as `{required: ["a"]}`, does not open it.
-  const describers = new Map<Json, number>();
-  for (const visits of forms) {
-    const described = new Set(visits.filter((visit) => visit.holds).map((visit) => visit.value));
-    for (const value of described) describers.set(value, (describers.get(value) ?? 0) + 1);
-  }
+  const describers = formsByValue(forms, ({ holds }) => holds);
   for (const visit of forms.flat()) if (closers.get(visit.value) !== describers.get(visit.value)) visit.closes = false;
 }
 

@@ -9,10 +9,12 @@ import { normalise } from "../../manifest/arguments.ts";
 import { manifestFiles } from "../../manifest/files.ts";
 import { type LoadOptions, loadManifest, type Manifest } from "../../manifest/load.ts";
 import { whyNotRunnable } from "../../manifest/run.ts";
+import { ignoredKeys } from "../../manifest/warnings.ts";
 import { type Incoming, type Message, readMessage } from "../../mcp/message.ts";
 import { messageWriter, readMessages } from "../../mcp/stdio.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, isObject, withMember } from "../../text/json.ts";
+import { inert } from "../../text/terminal.ts";
 import { Relay } from "../proxy/relay.ts";
 import { ManifestServer } from "./server.ts";
 
@@ -34,7 +36,8 @@ export function loadServed(place: string, options: LoadOptions, log: (line: stri
   for (const manifest of manifestFiles(place).map((file) => loadManifest(file, options))) {
     const { name } = manifest.document.tool;
     const [twin, why] = [served.get(name), whyNotRunnable(manifest)];
-    if (why) log(`${manifest.file} is left out: ${why}`);
+    for (const line of ignoredKeys(manifest.file)) log(`warning: ${inert(line)}`);
+    if (why) log(`${inert(manifest.file)} is left out: ${why}`);
     else if (twin) throw new Failure(`${twin.file} and ${manifest.file} both define ${name}`);
     else served.set(name, manifest);
   }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
-import os from "node:os";
+
 import path from "node:path";
+import { withHome } from "../../config/locations.ts";
 import { confine } from "../../process/sandbox.ts";
 import type { Launch } from "../../process/start.ts";
 import type { Document } from "../format.ts";
@@ -29,7 +30,7 @@ export const fillEnvironment = (
 ): Record<string, string> =>
   Object.fromEntries(Object.entries(templates).map(([name, text]) => [name, fill(text, secrets.over(lookup))]));
 
-const absolute = (written: string): string => path.resolve(written.replace(/^~(?=$|\/)/, () => os.homedir()));
+const absolute = (written: string): string => path.resolve(withHome(written));
 
 /** A launch with a clean environment, in the sandbox if there is one. */
 export async function launchOf(

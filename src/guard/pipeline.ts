@@ -83,9 +83,8 @@ async function start(
     const unmet = unmetObligation([precondition], { [precondition.name]: await precondition.current() });
     if (unmet) return unmet;
   }
-  // Noted first: a mark with no call behind it only costs a vouch, while a call with no mark could launder a value.
-  await services.tracker.noteCall(services.lineage, trackedCall(judged), judged.assessment);
   const spent = await spend(services, judged, {
+    marks: await services.tracker.prepareCall(services.lineage, trackedCall(judged), judged.assessment),
     approval: terms.approval,
     wouldHave: terms.wouldHave,
     idempotencyKey: proposal.idempotencyKey,

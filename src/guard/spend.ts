@@ -3,6 +3,7 @@ import { issue } from "../kernel/authorization.ts";
 import type { Binding } from "../kernel/binding.ts";
 import { accept, type Result } from "../kernel/refusal.ts";
 import { validate } from "../kernel/validation.ts";
+import type { SessionMarks } from "../ledger/api/lineage.ts";
 import type { Objection } from "../ledger/api/records.ts";
 import type { Spent } from "../ledger/api/spends.ts";
 import { factsOf } from "./facts.ts";
@@ -14,6 +15,7 @@ export interface SpendTerms {
   readonly approval?: Approval | undefined;
   readonly idempotencyKey?: string | undefined;
   readonly handedOff?: boolean | undefined;
+  readonly marks?: SessionMarks | undefined;
   /** In observe mode, what enforcing would have done. Limits and repeats then stop nothing. */
   readonly wouldHave?: Objection | undefined;
 }
@@ -24,7 +26,7 @@ const LIFETIME_MS = 30_000;
 export async function spend(
   services: Services,
   judged: Judged,
-  { approval, idempotencyKey, handedOff, wouldHave }: SpendTerms,
+  { approval, idempotencyKey, handedOff, marks, wouldHave }: SpendTerms,
 ): Promise<Result<{ spent: Spent; binding: Binding }>> {
   const { request, decision } = judged;
   const { boundary, roles } = services.authority.host;
@@ -48,7 +50,7 @@ export async function spend(
   );
   if (!validated.ok) return validated;
   const facts = factsOf(services, judged);
-  const options = { limits: limits.value, handedOff, allowRepeat: wouldHave !== undefined };
+  const options = { limits: limits.value, handedOff, marks, allowRepeat: wouldHave !== undefined };
   const spent = await services.store.spends.spend(
     validated.value,
     wouldHave ? { ...facts, wouldHave } : facts,

@@ -58,13 +58,14 @@ class SqlLedger implements Ledger {
     const known = this.#tenants.get(name);
     if (known) return known;
     const journal = new Journal(this.#driver, name, this.#clock);
-    const spends = new SpendStore(journal);
+    const lineage = new LineageStore(journal, this.#marksPerSession);
+    const spends = new SpendStore(journal, lineage);
     const stores = {
       spends,
       revocations: revocationStore(journal),
       approvals: new ApprovalStore(journal),
       pins: new PinStore(journal),
-      lineage: new LineageStore(journal, this.#marksPerSession),
+      lineage,
       policies: policyStore(journal),
       forwarding: forwardingStore(journal),
       audit: auditStore(journal, () => spends.flush()),
@@ -108,6 +109,7 @@ class SqlLedger implements Ledger {
   async #tidy(): Promise<void> {
     const scan = this.#tidies++ % TIDIES_PER_SCAN === 0;
     for (const { spends, approvals, lineage } of this.#tenants.values()) {
+      await spends.flush();
       await spends.flights.reap();
       await approvals.tidy();
       if (scan) await lineage.eraseExpired();

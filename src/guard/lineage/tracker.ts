@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import type { Destination, Operation } from "../../kernel/operation.ts";
-import type { Lineage, Mark, Marks, MarkType } from "../../ledger/api/lineage.ts";
+import type { Lineage, Mark, Marks, MarkType, SessionMarks } from "../../ledger/api/lineage.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { authoredValues, echoTest } from "../../lineage/authored.ts";
 import { keyOf, onServer, readingsOf } from "../../lineage/keys.ts";
@@ -129,14 +129,21 @@ export class LineageTracker {
     return { tainted: blind || taintedBy !== undefined, taintedBy, operations: assessed };
   }
 
-  /**
-   * Before a call runs: what the agent writes now must not vouch when a trusted tool reads it back.
-   * A call that runs although it could not be judged has no assessment.
-   */
+  /** For a call that runs with no spend. One that could not even be judged has no assessment. */
   async noteCall(session: LineageSession, call: TrackedCall, assessment?: Assessment): Promise<void> {
+    const marks = await this.prepareCall(session, call, assessment);
+    if (marks) await this.#store.put(marks.session, [marks]);
+  }
+
+  /** What the agent writes must not vouch when a trusted tool reads it back. Store the marks before the call runs. */
+  async prepareCall(
+    session: LineageSession,
+    call: TrackedCall,
+    assessment?: Assessment,
+  ): Promise<SessionMarks | undefined> {
     const operations = assessment?.operations ?? [];
     const effects = assessment ? operations.flatMap(({ operation }) => operation.effects) : call.profile.effects;
-    if (effects.every((effect) => effect === "read")) return;
+    if (effects.every((effect) => effect === "read")) return undefined;
     const values = firstOf(authoredValues(call.args), LIMITS.written);
     const keys = new Set([...values].flatMap(readingsOf));
     for (const { value, vouched } of operations.flatMap(({ destinations }) => destinations)) {
@@ -145,15 +152,17 @@ export class LineageTracker {
     // Text can be split or encoded beyond recognition, so a server that took a free hand's writing is not believed.
     const doubts = effects.includes("write") || effects.includes("execute") ? [changed(call.server)] : [];
     if (values.size >= LIMITS.written) doubts.push(WROTE_TOO_MUCH);
-    const [pool, now] = [poolsOf(session).written, this.#ledger.now()];
-    // A doubt is given a minute more than it needs, which spares a write for each call of a burst.
-    const doubt = JSON.stringify([pool, nameOf(call), doubts]);
-    const isFresh = this.#lastDoubt?.doubt === doubt && now - this.#lastDoubt.at < MINUTE;
-    await this.#put(pool, [
-      this.#marks("written", "", keys, LIFETIMES.written),
-      this.#marks("written", nameOf(call), isFresh ? [] : doubts, LIFETIMES.changed + MINUTE),
-    ]);
-    if (!isFresh) this.#lastDoubt = { doubt, at: now };
+    const pool = poolsOf(session).written;
+    await this.#doubt(pool, nameOf(call), doubts);
+    return keys.size > 0 ? { session: pool, ...this.#marks("written", "", keys, LIFETIMES.written) } : undefined;
+  }
+
+  /** A doubt is given a minute more than it needs, which spares a write for each call of a burst. */
+  async #doubt(pool: string, source: string, doubts: readonly string[]): Promise<void> {
+    const [doubt, now] = [JSON.stringify([pool, source, doubts]), this.#ledger.now()];
+    if (this.#lastDoubt?.doubt === doubt && now - this.#lastDoubt.at < MINUTE) return;
+    await this.#put(pool, this.#marks("written", source, doubts, LIFETIMES.changed + MINUTE));
+    this.#lastDoubt = { doubt, at: now };
   }
 
   /** Before a tool's result or error is released. `output` is an MCP result, or whatever else the tool returned. */
@@ -187,7 +196,7 @@ export class LineageTracker {
     });
     if (values.size === 0) return;
     const keys = [...values].flatMap(readingsOf);
-    await this.#put(poolsOf(session).own, [this.#marks("seen", sourceOf("output", source), keys, LIFETIMES.own)]);
+    await this.#put(poolsOf(session).own, this.#marks("seen", sourceOf("output", source), keys, LIFETIMES.own));
   }
 
   /** The keys of those values that the agent cannot have put there itself. */
@@ -212,8 +221,8 @@ export class LineageTracker {
 
   async #vouch({ own, published }: Pools, source: string, keys: Iterable<string>): Promise<void> {
     const marks = this.#marks("vouch", source, keys, LIFETIMES.own);
-    await this.#put(own, [marks]);
-    if (published) await this.#put(published, [{ ...marks, expiresAt: this.#ledger.now() + LIFETIMES.published }]);
+    await this.#put(own, marks);
+    if (published) await this.#put(published, { ...marks, expiresAt: this.#ledger.now() + LIFETIMES.published });
   }
 
   #marks(type: MarkType, source: string, keys: Iterable<string>, lifetime: number): Marks {
@@ -221,9 +230,8 @@ export class LineageTracker {
     return { type, source, expiresAt: this.#ledger.now() + lifetime, digests };
   }
 
-  async #put(pool: string, groups: readonly Marks[]): Promise<void> {
-    const filled = groups.filter(({ digests }) => digests.length > 0);
-    if (filled.length > 0) await this.#store.put(pool, filled);
+  async #put(pool: string, marks: Marks): Promise<void> {
+    if (marks.digests.length > 0) await this.#store.put(pool, [marks]);
   }
 
   #digest(key: string): string {

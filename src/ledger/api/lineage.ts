@@ -11,6 +11,10 @@ export interface Marks {
   readonly digests: readonly string[];
 }
 
+export interface SessionMarks extends Marks {
+  readonly session: string;
+}
+
 export interface Mark {
   readonly session: string;
   readonly digest: string;

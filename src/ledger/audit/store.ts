@@ -5,7 +5,7 @@ import { pruneRecords } from "./prune.ts";
 import { queryRecords, readRecord } from "./query.ts";
 import { verifyChains } from "./verify.ts";
 
-/** `flush` writes this process's batched records, so that a reader sees them. */
+/** `flush` writes batched records, so that a reader sees them. */
 export function auditStore(journal: Journal, flush: () => Promise<void>): Audit {
   const { driver, tenant } = journal;
   return {

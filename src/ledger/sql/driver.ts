@@ -7,6 +7,8 @@ export interface Sql {
   all<Row>(statement: string, parameters?: Parameters): Promise<Row[]>;
   /** Resolves to the number of rows changed. */
   run(statement: string, parameters?: Parameters): Promise<number>;
+  /** False if a constraint stopped the insert. A transaction must then write no more. */
+  tryInsert(statement: string, parameters: Parameters): Promise<boolean>;
 }
 
 export interface Transaction extends Sql {
@@ -28,8 +30,6 @@ export interface Driver extends Sql {
   readonly dialect: Dialect;
   /** The audit chain that this process appends to. */
   readonly chain: string;
-  /** False if a constraint stopped the insert. */
-  tryInsert(statement: string, parameters: Parameters): Promise<boolean>;
   /** `work` may run more than once. A `durable` commit has reached the disk when this resolves. */
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T>;
   /** Clears erased text out of the write-ahead log, where the database lets us. */

@@ -49,6 +49,11 @@ class Session implements Transaction {
     return (await this.#query(text, parameters)).rowCount ?? 0;
   }
 
+  async tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
+    const inserted = this.run(`${statement} ON CONFLICT DO NOTHING`, parameters);
+    return (await inserted.catch((error) => (codeOf(error) === NULL_VIOLATION ? 0 : Promise.reject(error)))) === 1;
+  }
+
   /** In sorted order, so that two callers never wait for each other. */
   async lock(names: readonly string[]): Promise<void> {
     if (names.length === 0) return;
@@ -106,15 +111,9 @@ class PostgresDriver implements Driver {
     return this.#session.run(statement, parameters).catch((error) => this.#fail(error));
   }
 
-  async tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
-    try {
-      return await this.#withClient(async (session) => {
-        const inserted = session.run(`${statement} ON CONFLICT DO NOTHING`, parameters);
-        return (await inserted.catch((error) => (codeOf(error) === NULL_VIOLATION ? 0 : Promise.reject(error)))) === 1;
-      });
-    } catch (error) {
-      return this.#fail(error);
-    }
+  /** Not on the pool itself, which drops a connection after any error. */
+  tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
+    return this.#withClient((session) => session.tryInsert(statement, parameters)).catch((error) => this.#fail(error));
   }
 
   /** Every commit is as durable as the server is set to make it. */

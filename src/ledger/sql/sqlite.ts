@@ -29,6 +29,8 @@ const dialect: Dialect = {
 class Connection implements Transaction {
   readonly database: Database;
   readonly #prepared = new Map<string, { statement: Statement; order: number[] }>();
+  /** A statement is found by its text, and new text must be hashed first. */
+  readonly #ignoring = new Map<string, string>();
 
   constructor(database: Database) {
     this.database = database;
@@ -53,6 +55,12 @@ class Connection implements Transaction {
 
   async run(text: string, parameters: Parameters = []): Promise<number> {
     return this.#execute(text, parameters, (statement, values) => Number(statement.run(...values).changes));
+  }
+
+  async tryInsert(text: string, parameters: Parameters): Promise<boolean> {
+    const ignoring = this.#ignoring.get(text) ?? text.replace("INSERT", "INSERT OR IGNORE");
+    this.#ignoring.set(text, ignoring);
+    return (await this.run(ignoring, parameters)) === 1;
   }
 
   /** A transaction already holds the only write lock. */
@@ -90,8 +98,6 @@ class SqliteDriver implements Driver {
   readonly #engine: Engine;
   readonly #file: string | undefined;
   readonly #turns = new Turns();
-  /** A statement is found by its text, and new text must be hashed first. */
-  readonly #ignoring = new Map<string, string>();
   #connection: Connection | undefined;
   #inode: number | undefined;
   #closed = false;
@@ -110,10 +116,8 @@ class SqliteDriver implements Driver {
     return this.#use((connection) => connection.run(statement, parameters));
   }
 
-  async tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
-    const ignoring = this.#ignoring.get(statement) ?? statement.replace("INSERT", "INSERT OR IGNORE");
-    this.#ignoring.set(statement, ignoring);
-    return (await this.run(ignoring, parameters)) === 1;
+  tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
+    return this.#use((connection) => connection.tryInsert(statement, parameters));
   }
 
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T> {

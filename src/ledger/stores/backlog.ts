@@ -1,6 +1,7 @@
 import type { AuditEvent, CallFacts, Objection, Outcome } from "../api/records.ts";
 import { boundedFacts } from "../chain.ts";
 import type { Entry, Journal } from "../journal.ts";
+import type { Flights } from "./flights.ts";
 
 const OUTCOME_DELAY_MS = 250;
 const RETRY_DELAY_MS = 1000;
@@ -13,9 +14,15 @@ const WINDOW_MS = 60_000;
 type Job = (entry: Entry) => Promise<void>;
 type Count = Extract<AuditEvent, { type: "refusals" }>;
 
+async function appendOutcomes({ append }: Entry, outcome: Outcome, ids: readonly string[]): Promise<void> {
+  for (let start = 0; start < ids.length; start += OUTCOMES_PER_RECORD)
+    await append({ type: "outcome", outcome, spends: ids.slice(start, start + OUTCOMES_PER_RECORD) });
+}
+
 /** What is written off the hot path, and tried again until the store takes it. */
 export class Backlog {
   readonly #journal: Journal;
+  readonly #flights: Flights;
   readonly #jobs: Job[] = [];
   readonly #outcomes = new Map<Outcome, string[]>();
   readonly #counts = new Map<string, Count>();
@@ -23,10 +30,12 @@ export class Backlog {
   #windowEnd = 0;
   #timer: NodeJS.Timeout | undefined;
   #timerDelay = Number.POSITIVE_INFINITY;
+  #hasConcluded = false;
   #closed = false;
 
-  constructor(journal: Journal) {
+  constructor(journal: Journal, flights: Flights) {
     this.#journal = journal;
+    this.#flights = flights;
   }
 
   outcome(id: string, outcome: Outcome, output?: string): void {
@@ -37,11 +46,15 @@ export class Backlog {
     this.#flushWithin(OUTCOME_DELAY_MS);
   }
 
-  async writeNowOrLater(job: Job): Promise<void> {
-    await this.#journal.write(job).catch(() => {
-      this.#jobs.push(job);
-      this.#flushWithin(RETRY_DELAY_MS);
-    });
+  /** A flight holds an outcome that the log still lacks. */
+  concluded(): void {
+    this.#hasConcluded = true;
+    this.#flushWithin(OUTCOME_DELAY_MS);
+  }
+
+  retry(jobs: readonly Job[]): void {
+    for (const job of jobs) this.#jobs.push(job);
+    this.#flushWithin(RETRY_DELAY_MS);
   }
 
   async refusal(call: CallFacts, { verdict, fence, code }: Objection): Promise<void> {
@@ -50,15 +63,11 @@ export class Backlog {
     // A store that is down would only make the refusal wait a second time.
     if (code !== "LEDGER_UNAVAILABLE" && this.#hasRoomFor(kind)) {
       const event = { type: "call", verdict, fence, code, ...facts } as const;
-      if (
-        await this.#journal
-          .write(({ append }) => append(event))
-          .then(
-            () => true,
-            () => false,
-          )
-      )
-        return;
+      try {
+        return await this.#journal.write(({ append }) => append(event));
+      } catch {
+        // It is counted instead, and the count is written when the store is back.
+      }
     }
     const count = (this.#counts.get(kind)?.count ?? 0) + 1;
     this.#counts.set(kind, { type: "refusals", verdict, fence, code, subject: facts.subject, count });
@@ -79,14 +88,7 @@ export class Backlog {
   async flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timerDelay = Number.POSITIVE_INFINITY;
-    const events: AuditEvent[] = [...this.#counts.values()];
-    this.#counts.clear();
-    for (const [outcome, ids] of this.#outcomes)
-      for (let start = 0; start < ids.length; start += OUTCOMES_PER_RECORD)
-        events.push({ type: "outcome", outcome, spends: ids.slice(start, start + OUTCOMES_PER_RECORD) });
-    this.#outcomes.clear();
-    const jobs = this.#jobs.splice(0);
-    for (const event of events) jobs.push(({ append }) => append(event));
+    const jobs = this.#takeJobs();
     // Outcomes mean nothing without their calls, and must not bring back a folder that a person has removed.
     if (jobs.length === 0 || (await this.#journal.driver.dropIfDeleted?.())) return;
     try {
@@ -94,9 +96,20 @@ export class Backlog {
         for (const job of jobs) await job(entry);
       });
     } catch {
-      for (const job of jobs) this.#jobs.push(job);
-      this.#flushWithin(RETRY_DELAY_MS);
+      this.retry(jobs);
     }
+  }
+
+  #takeJobs(): Job[] {
+    const jobs = this.#jobs.splice(0);
+    for (const count of this.#counts.values()) jobs.push(({ append }) => append(count));
+    for (const [outcome, ids] of this.#outcomes) jobs.push((entry) => appendOutcomes(entry, outcome, ids));
+    for (const outcome of this.#hasConcluded ? (["ok", "error"] as const) : [])
+      jobs.push(async (entry) => appendOutcomes(entry, outcome, await this.#flights.takeConcluded(entry.sql, outcome)));
+    this.#counts.clear();
+    this.#outcomes.clear();
+    this.#hasConcluded = false;
+    return jobs;
   }
 
   close(): Promise<void> {

@@ -3,7 +3,7 @@ import { digest } from "../../text/digest.ts";
 import type { CallFacts, Outcome } from "../api/records.ts";
 import type { Earlier, FlightState, UnknownCall } from "../api/spends.ts";
 import type { Entry, Journal } from "../journal.ts";
-import { loaded, type Sql, stored } from "../sql/driver.ts";
+import { loaded, type Sql, stored, type Transaction } from "../sql/driver.ts";
 import { hasEnded, THIS_WRITER } from "../writer.ts";
 
 /** A running call whose writer has been silent for this long counts as cut off. */
@@ -11,6 +11,8 @@ export const LEASE_MS = 30_000;
 
 /** In the `blocks` column, beside 0 for a read and 1: it had an effect, but no longer stops its twins. */
 const EXCUSED = 2;
+/** The states of a call whose outcome is known, and safe in its row until a batch takes it into the log. */
+const CONCLUDED = { ok: "concluded ok", error: "concluded error" } as const;
 const TWINS =
   "SELECT * FROM flights WHERE tenant = $1 AND fingerprint = $2 AND state IN ('running', 'unknown') AND blocks = 1";
 
@@ -75,7 +77,7 @@ export class Flights {
   }
 
   async twin(
-    { sql, now }: Entry,
+    { sql, now }: Pick<Entry, "sql" | "now">,
     call: CallFacts,
   ): Promise<Refused<"REQUEST_IN_FLIGHT" | "REQUEST_OUTCOME_UNKNOWN"> | undefined> {
     const [row] = await sql.all<Row>(`${TWINS} LIMIT 1`, [this.#tenant, fingerprintOf(call)]);
@@ -106,6 +108,37 @@ export class Flights {
     if (await sql.run(`DELETE FROM flights WHERE ${which} AND ${needless}`, values)) return true;
     const kept = result === undefined || outcome === "unknown" ? null : stored(result);
     return (await sql.run(`UPDATE flights SET state = $5, result = $6 WHERE ${which}`, [...values, outcome, kept])) > 0;
+  }
+
+  /** The usual end, in one statement. False if it needs `end`: the call has an idempotency key, or was given up on. */
+  async conclude(id: string, outcome: "ok" | "error"): Promise<boolean> {
+    const concluded = await this.#journal.driver.run(
+      "UPDATE flights SET state = $3 WHERE tenant = $1 AND id = $2 AND state = 'running' AND idempotency IS NULL",
+      [this.#tenant, id, CONCLUDED[outcome]],
+    );
+    return concluded > 0;
+  }
+
+  async anyConcluded(): Promise<boolean> {
+    const rows = await this.#journal.driver.all(
+      "SELECT 1 FROM flights WHERE tenant = $1 AND state IN ($2, $3) LIMIT 1",
+      [this.#tenant, CONCLUDED.ok, CONCLUDED.error],
+    );
+    return rows.length > 0;
+  }
+
+  /** Removes the calls, of any writer, that concluded so. The same transaction must put them on record. */
+  async takeConcluded(sql: Transaction, outcome: "ok" | "error"): Promise<string[]> {
+    await sql.lock([`concluded ${this.#tenant}`]);
+    const rows = await sql.all<{ id: string }>("SELECT id FROM flights WHERE tenant = $1 AND state = $2 ORDER BY id", [
+      this.#tenant,
+      CONCLUDED[outcome],
+    ]);
+    const ids = rows.map(({ id }) => id);
+    const listed = `SELECT value FROM ${this.#journal.driver.dialect.items("$2")}`;
+    if (ids.length > 0)
+      await sql.run(`DELETE FROM flights WHERE tenant = $1 AND id IN (${listed})`, [this.#tenant, stored(ids)]);
+    return ids;
   }
 
   async suspend(sql: Sql, id: string, round: number, expiresAt: number): Promise<void> {

@@ -1,4 +1,12 @@
-import { type Lineage, type LineageView, MARK_TYPES, type Mark, type Marks, type MarkType } from "../api/lineage.ts";
+import {
+  type Lineage,
+  type LineageView,
+  MARK_TYPES,
+  type Mark,
+  type Marks,
+  type MarkType,
+  type SessionMarks,
+} from "../api/lineage.ts";
 import type { Journal } from "../journal.ts";
 import { loaded, type Sql, stored } from "../sql/driver.ts";
 
@@ -57,8 +65,17 @@ export class LineageStore implements Lineage {
       if (group.digests.length > 0) await this.#put(this.#journal.driver, session, group);
       count += group.digests.length;
     }
-    // Counting costs a scan, so it is done by lot, about once for each tenth of the capacity that any process puts.
-    if (Math.random() * this.#capacity < count * 10) await this.#trim(session);
+    await this.trimByLot(session, count);
+  }
+
+  /** As a part of the caller's transaction. The caller also calls `trimByLot`, outside it. */
+  putIn(sql: Sql, marks: SessionMarks): Promise<void> {
+    return this.#put(sql, marks.session, marks);
+  }
+
+  /** Counting costs a scan, so it is done about once for each tenth of the capacity that any process adds. */
+  async trimByLot(session: string, added: number): Promise<void> {
+    if (Math.random() * this.#capacity < added * 10) await this.#trim(session);
   }
 
   async lookup(sessions: readonly string[], digests: readonly string[]): Promise<LineageView> {

@@ -3,6 +3,7 @@ import { isEffectful } from "../../kernel/effects.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { messageOf } from "../../text/failure.ts";
+import type { SessionMarks } from "../api/lineage.ts";
 import type { AuditEvent, CallDetails, CallFacts, CallNames, Objection, Outcome } from "../api/records.ts";
 import type {
   Earlier,
@@ -16,13 +17,14 @@ import type {
   UnknownCall,
 } from "../api/spends.ts";
 import { boundedFacts } from "../chain.ts";
-import type { Entry, Journal } from "../journal.ts";
+import type { Companion, Entry, Journal } from "../journal.ts";
 import { receiptFor } from "../receipt.ts";
 import type { Sql } from "../sql/driver.ts";
 import { consumeApproval } from "./approvals.ts";
 import { Backlog } from "./backlog.ts";
 import { type Flight, Flights, fingerprintOf, LEASE_MS } from "./flights.ts";
 import { addToTotals, limitLocks, saveTotals } from "./limits.ts";
+import type { LineageStore } from "./lineage.ts";
 import { revokedParts } from "./revocations.ts";
 
 const namedBy = (spent: Binding): CallNames => ({
@@ -46,6 +48,7 @@ const revoked = (part: string): Refused<SpendCode> =>
 export class SpendStore implements Spends {
   readonly flights: Flights;
   readonly #journal: Journal;
+  readonly #lineage: LineageStore;
   readonly #backlog: Backlog;
   /** This process's running calls that have no row in `flights`, which is most reads. */
   readonly #unlisted = new Map<string, CallFacts>();
@@ -53,10 +56,11 @@ export class SpendStore implements Spends {
   readonly #leased = new Set<string>();
   #renewal: NodeJS.Timeout | undefined;
 
-  constructor(journal: Journal) {
+  constructor(journal: Journal, lineage: LineageStore) {
     this.#journal = journal;
+    this.#lineage = lineage;
     this.flights = new Flights(journal);
-    this.#backlog = new Backlog(journal);
+    this.#backlog = new Backlog(journal, this.flights);
   }
 
   async spend(
@@ -71,15 +75,17 @@ export class SpendStore implements Spends {
       return refuse("ledger", "TENANT_MISMATCH", "the authorization belongs to another tenant");
     try {
       const { replayId: id, approval } = spent;
-      const { limits, handedOff } = options;
+      const { limits, handedOff, marks } = options;
       const idempotencyKey = spent.consumptionId ?? undefined;
       const call = boundedFacts(details, namedBy(spent));
       const effectful = isEffectful(call.effects);
       const blocks = effectful && !handedOff;
       const flight = blocks || idempotencyKey !== undefined ? { id, call, blocks, idempotencyKey } : undefined;
       const event: AuditEvent = { type: "call", verdict: "allow", spend: id, approval: approval?.id, ...call };
-      const plain = !effectful && !flight && !approval && !limits?.length;
-      if (!plain || !(await this.#journal.trySpend(event, spent))) {
+      if (marks) await this.#lineage.trimByLot(marks.session, marks.digests.length);
+      const plain = idempotencyKey === undefined && !approval && !limits?.length;
+      const companion = effectful || marks ? this.#companionOf(flight, marks) : undefined;
+      if (!plain || !(await this.#journal.trySpend(event, spent, companion))) {
         const stopped = await this.#journal.write(
           (entry) => this.#spendIn(entry, spent, event, flight, options),
           effectful,
@@ -94,13 +100,28 @@ export class SpendStore implements Spends {
     }
   }
 
+  #companionOf(flight: Flight | undefined, marks: SessionMarks | undefined): Companion {
+    return {
+      isClear: async (sql, now): Promise<boolean> => {
+        if (flight) await sql.lock([fingerprintOf(flight.call)]);
+        return !flight || !(await this.flights.twin({ sql, now }, flight.call));
+      },
+      write: (sql, now): Promise<void> => this.#start(sql, now, flight, marks),
+    };
+  }
+
+  async #start(sql: Sql, now: number, flight: Flight | undefined, marks: SessionMarks | undefined): Promise<void> {
+    if (flight) await this.flights.start(sql, now, flight);
+    if (marks) await this.#lineage.putIn(sql, marks);
+  }
+
   /** Writes nothing until every check has passed. Returns what stops the call, if anything does. */
   async #spendIn(
     entry: Entry,
     spent: Binding,
     event: AuditEvent,
     flight: Flight | undefined,
-    { limits = [], allowRepeat }: SpendOptions,
+    { limits = [], allowRepeat, marks }: SpendOptions,
   ): Promise<Result<Spent, SpendCode> | undefined> {
     const { sql, now } = entry;
     const { tenant, approval } = spent;
@@ -126,7 +147,7 @@ export class SpendStore implements Spends {
     await entry.append(event, spent);
     await saveTotals(sql, tenant, totals.value);
     if (flight?.blocks && approval) await this.flights.excuseTwins(entry, flight.call);
-    if (flight) await this.flights.start(sql, now, flight);
+    await this.#start(sql, now, flight, marks);
     return undefined;
   }
 
@@ -137,11 +158,18 @@ export class SpendStore implements Spends {
   async finish(id: string, outcome: Outcome, result?: string, output?: string): Promise<void> {
     this.#unlisted.delete(id);
     if (!this.#leased.delete(id)) return this.#backlog.outcome(id, outcome, output);
-    await this.#backlog.writeNowOrLater(async ({ sql, append }) => {
+    const record = async ({ sql, append }: Entry): Promise<void> => {
       // A slow writer may have been taken for dead. It still knows best.
       await this.flights.end(sql, id, ["running", "unknown"], outcome, result);
       await append({ type: "outcome", outcome, spends: [id], output });
-    });
+    };
+    try {
+      const plain = outcome !== "unknown" && output === undefined;
+      if (plain && (await this.flights.conclude(id, outcome))) this.#backlog.concluded();
+      else await this.#journal.write(record);
+    } catch {
+      this.#backlog.retry([record]);
+    }
   }
 
   observed(call: CallFacts): Promise<void> {
@@ -211,8 +239,11 @@ export class SpendStore implements Spends {
     }, true);
   }
 
-  flush(): Promise<void> {
-    return this.#backlog.flush();
+  /** Writes what this process has batched, and the outcomes that other processes have left in their flights. */
+  async flush(): Promise<void> {
+    // Damage there must not keep anyone from reading the log.
+    if (await this.flights.anyConcluded().catch(() => false)) this.#backlog.concluded();
+    await this.#backlog.flush();
   }
 
   async close(): Promise<void> {

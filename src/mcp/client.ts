@@ -56,8 +56,11 @@ export async function openClient(connect: Connect, log: (line: string) => void, 
           : errorResponse(id, RPC.unknownMethod, "Method not found"),
       );
     } else if (!requester.owns(id)) return;
-    else if (message.kind === "response") requester.settle(id, message);
-    else requester.fail(id, new Failure(`the server's answer cannot be read: ${message.reason}`));
+    else if (message.kind !== "response")
+      requester.fail(id, new Failure(`the server's answer cannot be read: ${message.reason}`));
+    // Taken for the server's answer, a failed sign-in would be tried again in the other era.
+    else if (message.unauthorized) requester.fail(id, message.unauthorized);
+    else requester.settle(id, message);
   };
   upstream = await connect({
     log,

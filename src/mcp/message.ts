@@ -28,6 +28,8 @@ export interface Response {
   /** Absent in an error response. */
   readonly result: Json | undefined;
   readonly json: JsonObject;
+  /** Set when the transport wrote this error itself, because it could not sign in. */
+  readonly unauthorized?: Error | undefined;
 }
 /** Something that is not a message. If its id could be made out, the request that it belongs to can be failed. */
 export interface Unreadable {

@@ -3,7 +3,7 @@ import { startProvider } from "../support/oidc.ts";
 const SECRET = crypto.randomUUID();
 
 /** The real OpenID provider, set up to make JWT access tokens. Each of `accounts` is a client too, to get one quickly. */
-export async function startIssuer({ accounts = { bench: {} }, clients = [], lifetimes = {} } = {}) {
+export async function startIssuer({ accounts = { bench: {} }, clients = [], lifetimes = {}, registers = true } = {}) {
   const machine = { client_secret: SECRET, grant_types: ["client_credentials"], redirect_uris: [], response_types: [] };
   const { issuer, provider, close } = await startProvider({
     accounts,
@@ -17,7 +17,7 @@ export async function startIssuer({ accounts = { bench: {} }, clients = [], life
     issueRefreshToken: () => true,
     features: {
       clientCredentials: { enabled: true },
-      registration: { enabled: true },
+      registration: { enabled: registers },
       resourceIndicators: {
         enabled: true,
         getResourceServerInfo: (_, audience) => ({ audience, scope: "mcp", accessTokenFormat: "jwt" }),

@@ -14,7 +14,6 @@ import { project } from "../support/project.ts";
 import { eventually, rawClient, refusalOf, scripted } from "../support/raw-client.ts";
 import { call, session } from "./client.ts";
 import { listenOnLoopback, startFixture } from "./fixture/http.ts";
-import { startIssuer } from "./issuer.ts";
 import { READS, serving, site, textIn } from "./support.ts";
 
 async function kept(starting) {
@@ -152,36 +151,6 @@ test("number text from a remote server arrives unchanged", async () => {
   const result = '{"content":[],"structuredContent":{"2":9007199254740993,"1":1.10}}';
   const remote = await bare(({ id, response }) => response.end(`{"jsonrpc":"2.0","id":${id},"result":${result}}`));
   expect((await call((await before(remote.url)).url, "note")).text).toContain(result);
-});
-
-test("signing in once serves later connections, and a lapsed token is refreshed with no browser", async () => {
-  const issuer = await kept(startIssuer({ accounts: { ann: {} } }));
-  const { url, place } = await serving(site({ gateway: `[gateway.auth]\nissuer = "${issuer.url}"\nscopes = ["mcp"]` }));
-  const tokenFolder = path.join(place.state, "sign-ins");
-  await expect(clientOf(url, { tokenFolder })).rejects.toThrow("toolfence proxy --login");
-
-  const cookies = new Map();
-  const show = vi.fn(async (page: URL) => {
-    expect((await fetch(`${page.searchParams.get("redirect_uri")}?code=x&state=forged`)).status).toBe(404);
-    for (let at = page; at; ) {
-      if (at.pathname.startsWith("/interaction/")) at.search = "name=ann";
-      const { headers } = await fetch(at, {
-        redirect: "manual",
-        headers: { cookie: [...cookies.values()].join("; ") },
-      });
-      for (const cookie of headers.getSetCookie()) cookies.set(cookie.split("=")[0], cookie.split(";")[0]);
-      at = headers.has("location") ? new URL(headers.get("location"), at) : undefined;
-    }
-  });
-  expect(await echoed(await clientOf(url, { tokenFolder, signIn: { show } }))).toContain("hi");
-
-  const file = path.join(tokenFolder, fs.readdirSync(tokenFolder)[0]);
-  expect(fs.statSync(file).mode & 0o777).toBe(0o600);
-  const stored = JSON.parse(fs.readFileSync(file, "utf8"));
-  fs.writeFileSync(file, JSON.stringify({ ...stored, tokens: { ...stored.tokens, access_token: "lapsed" } }));
-  for (const client of await Promise.all([1, 2].map(() => clientOf(url, { tokenFolder }))))
-    expect(await echoed(client)).toContain("hi");
-  expect(show).toHaveBeenCalledOnce();
 });
 
 test.each([

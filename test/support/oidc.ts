@@ -43,3 +43,14 @@ export async function startProvider({ accounts = {}, ...settings } = {}) {
   );
   return { issuer, provider, close: () => void server.close().closeAllConnections() };
 }
+
+/** What a browser does from the sign-in page onwards, for a person called `name`. */
+export async function signInAt(page: URL, name: string) {
+  const cookies = new Map();
+  for (let at = page; at; ) {
+    if (at.pathname.startsWith("/interaction/")) at.search = `name=${name}`;
+    const { headers } = await fetch(at, { redirect: "manual", headers: { cookie: [...cookies.values()].join("; ") } });
+    for (const cookie of headers.getSetCookie()) cookies.set(cookie.split("=")[0], cookie.split(";")[0]);
+    at = headers.has("location") ? new URL(headers.get("location"), at) : undefined;
+  }
+}

@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
+import { inert } from "../../text/terminal.ts";
 import { VERSION } from "../../text/version.ts";
 import type { Authorizer } from "./oauth.ts";
 import { addressOf, placeOf, type Remote, staticHeaders } from "./remote.ts";
@@ -18,6 +19,9 @@ export interface HttpRequest {
 
 /** The request surely had no effect: it never left, or was turned away at the door. */
 export class NotDelivered extends Failure {}
+
+/** The server wants a token, and none could be had. */
+export class Unauthorized extends NotDelivered {}
 
 const MAX_REDIRECTS = 3;
 /** Less than the five seconds after which many servers close an idle connection under a request. */
@@ -58,7 +62,7 @@ export class Endpoint {
       response.resume();
       this.#authorizer ??= import("./oauth.ts").then(({ Authorizer }) => new Authorizer(this.#remote, this.closing));
       this.#bearer = await (await this.#authorizer).renew(bearer, challenge).catch((error: unknown) => {
-        throw new NotDelivered(`${placeOf(this.url)} wants authorization: ${messageOf(error)}`);
+        throw new Unauthorized(`${placeOf(this.url)} wants authorization: ${inert(messageOf(error), 500)}`);
       });
     }
   }

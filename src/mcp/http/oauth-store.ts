@@ -4,7 +4,7 @@ import type { StoredOAuthClientInformation, StoredOAuthTokens } from "@modelcont
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 
-interface Stored {
+export interface Stored {
   readonly version: 1;
   readonly client?: StoredOAuthClientInformation | undefined;
   readonly tokens?: StoredOAuthTokens | undefined;

@@ -1,29 +1,48 @@
-import {
-  auth,
-  extractWWWAuthenticateParams,
-  type OAuthClientProvider,
-  type OAuthDiscoveryState,
-  type StoredOAuthClientInformation,
-  type StoredOAuthTokens,
-} from "@modelcontextprotocol/client";
+import { auth, extractWWWAuthenticateParams, OAuthError, OAuthErrorCode } from "@modelcontextprotocol/client";
 import { Failure } from "../../text/failure.ts";
-import { type Callback, callbackUrl, openCallback } from "./oauth-callback.ts";
-import { OAuthStore } from "./oauth-store.ts";
-import { addressOf, placeOf, type Remote } from "./remote.ts";
+import { openCallback } from "./oauth-callback.ts";
+import { Attempt } from "./oauth-provider.ts";
+import { OAuthStore, type Stored } from "./oauth-store.ts";
+import { addressOf, placeOf, type Remote, type SignIn } from "./remote.ts";
+
+type Options = Parameters<typeof auth>[1];
 
 const FETCH_MS = 30_000;
 /** By server. A refresh token may be good for one use, so connections must not refresh side by side. */
 const renewals = new Map<string, Promise<string>>();
 
+function codeIn(query: URLSearchParams): string {
+  const [code, error] = [query.get("code"), query.get("error") ?? "access_denied"];
+  if (code) return code;
+  throw new Failure(
+    error === "access_denied" ? "the sign-in was declined" : `the sign-in ended with the error ${error}`,
+  );
+}
+
+/** The failures that a flag can mend. */
+function explained(error: unknown, attempt: Attempt): unknown {
+  if (error instanceof OAuthError && error.code === OAuthErrorCode.InvalidClient)
+    return new Failure("its authorization server rejects the client; check --client-id and $TOOLFENCE_CLIENT_SECRET");
+  const metadata = attempt.discoveryState()?.authorizationServerMetadata;
+  if (metadata && !metadata.registration_endpoint && !attempt.draft.client)
+    return new Failure(
+      "its authorization server registers no clients; make one there, and give --client-id and --callback-port",
+    );
+  return error;
+}
+
+const run = (attempt: Attempt, options: Options): ReturnType<typeof auth> =>
+  auth(attempt, options).catch((error: unknown) => Promise.reject(explained(error, attempt)));
+
 /** Gets access tokens for a remote server by the MCP authorization flow, which the official SDK runs. */
 export class Authorizer {
-  readonly #remote: Remote;
+  readonly #signIn: SignIn | undefined;
   readonly #server: URL;
   readonly #store: OAuthStore;
   readonly #closing: AbortSignal;
 
   constructor(remote: Remote, closing: AbortSignal) {
-    this.#remote = remote;
+    this.#signIn = remote.signIn;
     this.#server = addressOf(remote);
     this.#store = new OAuthStore(remote.tokenFolder, this.#server);
     this.#closing = closing;
@@ -31,7 +50,7 @@ export class Authorizer {
 
   /** A token other than `rejected`, which the server answered with `challenge`. */
   async renew(rejected: string | undefined, challenge: string): Promise<string> {
-    const stored = this.#store.read().tokens?.access_token;
+    const stored = this.#known().tokens?.access_token;
     if (stored !== undefined && stored !== rejected) return stored;
     const { href } = this.#server;
     const renewal = renewals.get(href) ?? this.#authorize(challenge).finally(() => renewals.delete(href));
@@ -39,84 +58,70 @@ export class Authorizer {
     return renewal;
   }
 
+  /** The stored sign-in, unless another client than its own was asked for. */
+  #known(): Stored {
+    const [stored, given] = [this.#store.read(), this.#signIn?.client];
+    if (!given) return stored;
+    const client = { client_id: given.id, ...(given.secret && { client_secret: given.secret }) };
+    return stored.client?.client_id === given.id
+      ? { ...stored, client: { ...stored.client, ...client } }
+      : { ...stored, client, tokens: undefined };
+  }
+
   async #authorize(challenge: string): Promise<string> {
-    const { signIn } = this.#remote;
-    const { tokens, port } = this.#store.read();
-    const unattended = new Failure(
-      `give it a header, or sign in with: toolfence proxy --login --url ${placeOf(this.#server)}`,
-    );
-    if (!signIn && !tokens?.refresh_token) throw unattended;
+    const known = this.#known();
     const asked = extractWWWAuthenticateParams(new Response(null, { headers: { "www-authenticate": challenge } }));
     const widening = asked.error === "insufficient_scope";
-    const scopes = new Set(`${(widening && tokens?.scope) || ""} ${asked.scope ?? ""}`.split(" ").filter(Boolean));
-    const options = {
+    const held = (widening && known.tokens?.scope) || "";
+    const scopes = new Set(`${held} ${asked.scope ?? ""}`.split(" ").filter(Boolean));
+    const options: Options = {
       serverUrl: this.#server,
       resourceMetadataUrl: asked.resourceMetadataUrl,
       scope: [...scopes].join(" ") || undefined,
-      fetchFn: (url: string | URL, init?: RequestInit): Promise<Response> =>
-        fetch(url, { ...init, signal: AbortSignal.timeout(FETCH_MS) }),
+      fetchFn: (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(FETCH_MS) }),
     };
-    const callback = signIn && (await openCallback(signIn.port ?? port ?? 0));
-    try {
-      let page: URL | undefined;
-      const provider = this.#provider(callback, (url) => {
-        page = url;
-      });
-      await auth(provider, { ...options, forceReauthorization: widening });
-      if (page) {
-        if (!callback) throw unattended;
-        if (!/^https?:$/.test(page.protocol)) throw new Failure("its sign-in page is not a web address");
-        signIn.show(page);
-        const query = await callback.arrival(this.#closing);
-        const [authorizationCode, iss] = [query.get("code"), query.get("iss") ?? undefined];
-        if (!authorizationCode) throw new Failure("the sign-in was declined");
-        await auth(provider, { ...options, authorizationCode, iss });
-      }
-    } finally {
-      callback?.close();
-    }
-    const token = this.#store.read().tokens?.access_token;
-    if (token === undefined) throw new Failure("its authorization server gave no token");
-    return token;
+    const refreshed = known.tokens?.refresh_token && !widening ? await this.#refresh(known, options) : undefined;
+    if (refreshed) return refreshed;
+    if (this.#signIn) return this.#askPerson(this.#signIn, options);
+    throw new Failure(`give it a header, or sign in with: toolfence proxy --login --url ${placeOf(this.#server)}`);
   }
 
-  #provider(callback: Callback | undefined, redirectToAuthorization: (page: URL) => void): OAuthClientProvider {
-    const store = this.#store;
-    const given = this.#remote.signIn?.client;
-    const port = callback?.port ?? store.read().port ?? 0;
-    const known = store.read();
-    if (given && (known.client?.client_id !== given.id || known.client.client_secret !== given.secret))
-      store.update({ client: { client_id: given.id, client_secret: given.secret }, tokens: undefined, port });
-    else if (!given && known.port !== port) store.update({ client: undefined, tokens: undefined });
-    let verifier = "";
-    let discovered: OAuthDiscoveryState | undefined;
-    return {
-      redirectUrl: callbackUrl(port),
-      clientMetadata: {
-        client_name: "Toolfence",
-        redirect_uris: [callbackUrl(port)],
-        grant_types: ["authorization_code", "refresh_token"],
-        response_types: ["code"],
-        token_endpoint_auth_method: given?.secret ? "client_secret_basic" : "none",
-      },
-      state: (): string => callback?.state ?? "",
-      clientInformation: (): StoredOAuthClientInformation | undefined => store.read().client,
-      saveClientInformation: (client): void => store.update({ client, port }),
-      tokens: (): StoredOAuthTokens | undefined => store.read().tokens,
-      saveTokens: (tokens): void => store.update({ tokens }),
-      redirectToAuthorization,
-      codeVerifier: (): string => verifier,
-      saveCodeVerifier: (made): void => {
-        verifier = made;
-      },
-      discoveryState: (): OAuthDiscoveryState | undefined => discovered,
-      saveDiscoveryState: (state): void => {
-        discovered = state;
-      },
-      invalidateCredentials: (scope): void => {
-        if (scope === "all" || scope === "tokens") store.update({ tokens: undefined });
-        if (!given && (scope === "all" || scope === "client")) store.update({ client: undefined });
-      },
-    };
+  /** `undefined` if a person must sign in. */
+  async #refresh(known: Stored, options: Options): Promise<string | undefined> {
+    const clientIsGiven = this.#signIn?.client !== undefined;
+    const attempt = new Attempt(known, clientIsGiven);
+    if ((await run(attempt, options)) === "AUTHORIZED") return this.#keep(attempt);
+    // Another process may have spent the refresh token first, and stored what it got.
+    const latest = this.#known().tokens?.access_token;
+    if (latest !== known.tokens?.access_token) return latest;
+    // The SDK drops what was refused. With a given client, the cause may be only a mistyped secret.
+    if (!attempt.draft.tokens && !clientIsGiven) this.#store.update(attempt.draft);
+    return undefined;
+  }
+
+  async #askPerson({ client: given, port, show }: SignIn, options: Options): Promise<string> {
+    const known = this.#known();
+    const callback = await openCallback(port ?? known.port ?? 0);
+    try {
+      // A client that registered itself is bound to the port that it named.
+      const client = given || known.port === callback.port ? known.client : undefined;
+      const draft = { ...known, client, tokens: undefined, port: callback.port };
+      const attempt = new Attempt(draft, given !== undefined, callback.state);
+      await run(attempt, options);
+      if (!attempt.page || !/^https?:$/.test(attempt.page.protocol))
+        throw new Failure("its sign-in page is not a web address");
+      show(attempt.page);
+      const query = await callback.arrival(this.#closing);
+      await run(attempt, { ...options, authorizationCode: codeIn(query), iss: query.get("iss") ?? undefined });
+      return this.#keep(attempt);
+    } finally {
+      callback.close();
+    }
+  }
+
+  #keep({ draft }: Attempt): string {
+    if (!draft.tokens) throw new Failure("its authorization server gave no token");
+    this.#store.update(draft);
+    return draft.tokens.access_token;
   }
 }

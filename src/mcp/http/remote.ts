@@ -12,7 +12,7 @@ export interface Remote {
   readonly signIn?: SignIn | undefined;
 }
 
-interface SignIn {
+export interface SignIn {
   /** For an authorization server that registers no clients by itself. */
   readonly client?: { readonly id: string; readonly secret: string | undefined } | undefined;
   readonly port?: number | undefined;

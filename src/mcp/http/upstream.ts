@@ -7,7 +7,7 @@ import { isModern } from "../era.ts";
 import { envelope, errorResponse, type Id, type Incoming, isId, keyOf, RPC, readMessage } from "../message.ts";
 import type { Connect, Upstream, UpstreamEvents } from "../upstream.ts";
 import { JSON_TYPE, readBody, STREAM_TYPE } from "./body.ts";
-import { Endpoint, NotDelivered } from "./endpoint.ts";
+import { Endpoint, NotDelivered, Unauthorized } from "./endpoint.ts";
 import { HEADER, headersFor, mirroredArguments, mirroredEnvelope } from "./mirror.ts";
 import { type OldStream, openOldStream } from "./old-sse.ts";
 import { addressOf, placeOf, type Remote, staticHeaders } from "./remote.ts";
@@ -105,6 +105,7 @@ class HttpUpstream implements Upstream {
           id,
           result: undefined,
           json: errorResponse(id, RPC.internal, `Toolfence: ${reason}`),
+          unauthorized: error instanceof Unauthorized ? error : undefined,
         });
       // The server may have acted on it, so this must not pass for an answer.
       else this.#events.receive({ kind: "unreadable", id, hasMethod: false, code: RPC.internal, reason });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { FENCES } from "../kernel/refusal.ts";
-import { ANSWERS, type AuditRecord } from "../ledger/api/records.ts";
-import { describeRecord } from "../ledger/audit/describe.ts";
+import { ANSWERS } from "../ledger/api/records.ts";
+import { describeRecord, isRoutine } from "../ledger/audit/describe.ts";
 import type { Ledger, TenantLedger } from "../ledger/ledger.ts";
 import { Rejection } from "./http.ts";
 import type { Viewer } from "./login.ts";
@@ -29,8 +29,6 @@ const historyQuery = z
     cursor: z.coerce.number().int().positive(),
   })
   .partial();
-
-const isRoutine = (record: AuditRecord): boolean => record.type === "outcome" && record.outcome === "ok" && !record.by;
 
 async function history(
   { audit }: TenantLedger,

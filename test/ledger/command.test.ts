@@ -35,6 +35,17 @@ test("tail and export show every tenant's records, with hostile text made harmle
   expect(JSON.parse(exported.trim().split("\n")[3]).tool).toBe(tool);
 });
 
+test("tail counts and shows calls, not their successful outcomes, unless a program or a search asks", async () => {
+  const { ledger, spend, audit } = await logged();
+  const spent = await spend("default", PAY);
+  await ledger.tenant("default").spends.finish(spent.value.id, "ok");
+  await ledger.close();
+  const labels = (line) => audit(line).stdout.match(/(?<=Z +)\w+/g);
+  expect(labels("tail -n 1")).toEqual(["ran"]);
+  expect(labels("tail -n 1 --text outcome")).toEqual(["ok"]);
+  expect(JSON.parse(audit("tail -n 1 --format json").stdout).type).toBe("outcome");
+});
+
 test("tail --follow shows matching records as they come", async () => {
   const { env, spend } = await logged();
   const child = spawn(process.execPath, [command, "audit", "tail", "-f", "--text", "ACME", "--format", "json"], {

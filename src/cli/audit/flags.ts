@@ -46,7 +46,7 @@ export const withFilters = (command: Command): Command =>
     .option("--session <id>", "only this session")
     .option("--text <text>", "only records that contain this")
     .option("--since <time>", "an age such as 12h, or an ISO date", parseTime)
-    .option("--until <time>", "likewise", parseTime);
+    .option("--until <time>", "the end of the period, written like --since", parseTime);
 
 /** Runs `work` with the tenant that was named, or else all that have records. */
 export const withTenants = (

@@ -24,6 +24,10 @@ export function describeCall({
   return [name(`${server}/${tool}`), ...named.map(name)].join(" ") + more;
 }
 
+/** Most calls succeed, and a listing that says so after each one buries the calls themselves. */
+export const isRoutine = (record: AuditRecord): boolean =>
+  record.type === "outcome" && record.outcome === "ok" && !record.by;
+
 /** One word and one line for a person, with untrusted text made harmless. */
 export function describeRecord(record: AuditRecord): readonly [label: string, text: string] {
   switch (record.type) {

@@ -62,7 +62,7 @@ export async function explain(guard: Guard, tools: HostTools, call: Call): Promi
         `Destination: ${kind} ${inert(value, 300)}, ${vouchedBy ? `vouched by ${vouchedBy}` : "not vouched"}.`,
     ),
     ...(facts.destinations.some(({ kind }) => kind === "path")
-      ? [`Paths in scope: ${snapshot.workspace.roots.map((root) => inert(root)).join(", ")}.`]
+      ? [`Paths in scope: ${Array.from(new Set(snapshot.workspace.roots), (root) => inert(root)).join(", ")}.`]
       : []),
     ...decision.reasons.map(
       (reason) => `Policy ${inert(reason.id)}: ${explanation(judged.value, [reason], options.coverage).join(" ")}`,

@@ -41,7 +41,7 @@ function origin(destination: Destination & { vouched: false }, { prompts }: Cove
   const noun = NOUNS[destination.kind];
   const unknown = prompts
     ? `You never mentioned the ${noun} ${quoted(destination)}`
-    : `Nothing that you set or approved names the ${noun} ${quoted(destination)}`;
+    : `You have not allowed the ${noun} ${quoted(destination)}`;
   return destination.firstSeen
     ? `${unknown}; it first appeared in the result of ${inert(destination.firstSeen, 100)}.`
     : `${unknown}.`;

@@ -20,6 +20,8 @@ describe("at a terminal", () => {
     );
     expect(place.run(["approvals", "approve", id], { input: "y\n" }).status).toBe(2);
     const person = terminal(place, ["approvals", "approve", id]);
+    await person.answer("Run it?", "yse");
+    await person.waitFor("Type one of the letters");
     await person.answer("Run it?", "y");
     expect(await person.exited).toBe(0);
 

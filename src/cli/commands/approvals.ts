@@ -57,15 +57,19 @@ async function record(approvals: Approvals, { id }: Question, answer: Answer): P
   return answer === "no" ? "Declined." : "Approved. If the agent was told to wait, it can now repeat the call.";
 }
 
-/** `undefined` if the person leaves it open. */
+/** `undefined` if the person leaves it open with an empty line, and "left" after Ctrl-C. */
 async function choose(question: Question): Promise<Answer | "left" | undefined> {
-  for (show(question, false); ; show(question, true)) {
+  show(question, false);
+  for (;;) {
     const typed = await prompt(
       `Run it? ${question.answers.map((answer) => KEYS[answer]).join(" / ")} / [v]iew in full: `,
     );
     if (typed === undefined) return "left";
+    if (typed === "") return undefined;
     const answer = TYPED.get(typed);
-    if (typed !== "v") return answer && question.answers.includes(answer) ? answer : undefined;
+    if (answer && question.answers.includes(answer)) return answer;
+    if (typed === "v" || typed === "view") show(question, true);
+    else print("Type one of the letters in brackets, or press Enter to leave the question open.");
   }
 }
 

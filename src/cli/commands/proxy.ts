@@ -44,7 +44,8 @@ const define: DefineCommand = (command) => {
       if (flags.login) return login(backend);
       if (flags.listen !== undefined)
         return (await import("../run-gateway.ts")).runGateway(flags.listen, flags.config, backend);
-      if (!backend) throw new Failure("give the server's command after --, or its --url");
+      if (!backend)
+        throw new Failure("give the server's command after --, its --url, or --listen for the config's upstreams");
       const guard = await Guard.open({ config: await loadConfig(flags.config), log });
       optimiseEarly();
       try {

@@ -15,7 +15,11 @@ const upstream = z
     command: z.array(z.string()).min(1).describe("A stdio server's command line. It runs in this file's folder."),
     env: values.describe("Its environment, besides PATH and the like. ${NAME} is read from the gateway's."),
     sandbox: z
-      .strictObject({ read: words, write: words, network: z.boolean() })
+      .strictObject({
+        read: words.describe("Files and folders that it may read."),
+        write: words.describe("Files and folders that it may read and write."),
+        network: z.boolean().describe("Let it use the network."),
+      })
       .partial()
       .describe("Confine it to system files, the files that its command names, and these."),
     url: webUrl.describe("A remote server, in place of a command."),
@@ -54,7 +58,7 @@ export const gatewayTable = z
     origins: z.array(origin).describe("Web pages that may call it."),
     requests_per_minute: z.int().min(1).describe("The most from one subject to one gateway process."),
     max_sessions: z.int().min(1).describe("The most connections to upstreams, and so the most child processes."),
-    max_sessions_per_subject: z.int().min(1).describe("The same for one subject."),
+    max_sessions_per_subject: z.int().min(1).describe("The most connections to upstreams for one subject."),
     max_request_mb: z.number().positive().max(64).describe("The largest request body."),
     idle_seconds: z.number().positive().describe("How long an unused session is kept."),
     drain_seconds: z.number().nonnegative().max(86_400).describe("How long running calls may take after SIGTERM."),

@@ -54,7 +54,7 @@ export const settingsSchema = z
   .strictObject({
     version: z.literal(1, "this Toolfence reads version 1; upgrade it").describe("The version of this format."),
     mode: z.enum(["enforce", "observe"]).describe("Observe records what would be refused, and refuses nothing."),
-    preset: z.enum(PRESET_NAMES).describe("The built-in policy."),
+    preset: z.enum(PRESET_NAMES).describe("The built-in policy; balanced unless set."),
     policies: words.describe("Cedar files of your own, relative to this file. Globs work."),
     contracts: z
       .enum(["off", "on", "only"])
@@ -76,14 +76,19 @@ export const settingsSchema = z
       .strictObject({
         forward: z
           .strictObject({
-            endpoint: z.url({ protocol: /^https?$/ }),
-            headers: z.record(z.string(), z.string()).optional(),
+            endpoint: z.url({ protocol: /^https?$/ }).describe("The collector's URL. One with no path gets /v1/logs."),
+            headers: z
+              .record(z.string(), z.string())
+              .optional()
+              .describe("Headers to send to it. ${NAME} is read from the environment."),
           })
           .describe("An OTLP/HTTP logs endpoint that gets a copy of every record."),
       })
       .partial(),
     approvals: z
-      .strictObject({ expires_seconds: z.int().min(1).max(86_400).describe("How long a question stays open.") })
+      .strictObject({
+        expires_seconds: z.int().min(1).max(86_400).describe("How long a question stays open; 600 unless set."),
+      })
       .partial(),
     ledger: z
       .strictObject({

@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { programFor } from "../../src/cli/program.ts";
 import { command, project, repository } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
-import { family, invocationsIn, parsed, titleOf } from "./support.ts";
+import { family, invocationsIn, isListed, parsed, titleOf } from "./support.ts";
 
 const names = (await programFor([])).commands.map((one) => one.name());
 const example = (name: string) => path.join(repository, "examples", name);
@@ -18,7 +18,7 @@ test("each file in commands/ is a command, and the other way round", () => {
 
 test.each(names)("%s and its subcommands have help, with examples that parse", async (name) => {
   const top = (await programFor([name])).commands.find((one) => one.name() === name);
-  const isListed = (one) => one.parent.createHelp().visibleCommands(one.parent).includes(one);
+
   for (const one of family(top).filter(isListed)) {
     const title = titleOf(one);
     let help = "";

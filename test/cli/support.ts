@@ -4,6 +4,9 @@ import { programFor } from "../../src/cli/program.ts";
 
 export const family = (command: Command): Command[] => [command, ...command.commands.flatMap(family)];
 
+export const isListed = (command: Command) =>
+  command.parent.createHelp().visibleCommands(command.parent).includes(command);
+
 /** The arguments of each `toolfence` command in a line of shell. */
 export function invocationsIn(line: string): string[][] {
   const found = [];

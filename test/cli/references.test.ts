@@ -1,0 +1,120 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Command } from "commander";
+import { globSync } from "tinyglobby";
+import { expect, test } from "vitest";
+import * as z from "zod";
+import { programFor } from "../../src/cli/program.ts";
+import { settingsSchema } from "../../src/config/schema.ts";
+import { FENCES } from "../../src/kernel/refusal.ts";
+import { repository } from "../support/project.ts";
+import { family, isListed, titleOf } from "./support.ts";
+
+const read = (file: string) => fs.readFileSync(path.join(repository, file), "utf8");
+const code = (text: string) => `\`${text}\``;
+/** Words that Markdown would take for markup are set as code. */
+const plain = (text: string) => text.replace(/\S*[<*$]\S*?(?=[,.)]*(\s|$))/g, code);
+const row = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+const table = (head: string[], rows: string[][]) =>
+  rows.length > 0 ? [[head, head.map(() => "---"), ...rows].map(row).join("\n")] : [];
+const page = (...blocks: string[]) => `${blocks.join("\n\n")}\n`;
+const sentence = (text: string) => `${text[0].toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
+
+function sectionOf(command: Command) {
+  const help = command.createHelp();
+  const words = help.visibleArguments(command).filter(({ description }) => description);
+  const flags = help.visibleOptions(command).filter(({ long }) => long !== "--help");
+  return [
+    `${command.parent.parent ? "###" : "##"} ${titleOf(command)}`,
+    `${code(help.commandUsage(command))}\n\n${plain(sentence(command.description()))}`,
+    ...table(
+      ["Argument or flag", "Meaning"],
+      [
+        ...words.map((word) => [code(word.name()), plain(help.argumentDescription(word))]),
+        ...flags.map((flag) => [code(flag.flags), plain(help.optionDescription(flag))]),
+      ],
+    ),
+  ];
+}
+
+test("docs/commands.md is what --help says", async () => {
+  const summaries = (await programFor([])).commands;
+  const sections = [];
+  for (const [index, summary] of summaries.entries()) {
+    const top = (await programFor([summary.name()])).commands[index];
+    sections.push(...family(top).filter(isListed).flatMap(sectionOf));
+  }
+  await expect(
+    page(
+      "# Commands",
+      "This page is generated from the commands' own definitions. `toolfence COMMAND --help` adds examples.",
+      "The exit status is 0 for success, 1 for findings or a refusal, and 2 for a mistake in the command or a failure.\n" +
+        "`hook` follows [its host's rules](hooks.md) instead. Every command respects `NO_COLOR`.",
+      ...table(
+        ["Command", "Use it to"],
+        summaries.map((one) => [`[${code(one.name())}](#${one.name()})`, one.description()]),
+      ),
+      ...sections,
+    ),
+  ).toMatchFileSnapshot("../../docs/commands.md");
+});
+
+function valuesOf(schema): string {
+  if (schema.anyOf) return schema.anyOf.map(valuesOf).join(", or ");
+  if (schema.enum ?? schema.const)
+    return (schema.enum ?? [schema.const]).map((one) => code(JSON.stringify(one))).join(", ");
+  if (schema.type === "array") return schema.items.enum ? `list of ${valuesOf(schema.items)}` : "list";
+  return schema.type === "object" ? "table" : [schema.type].flat().join(", or ");
+}
+
+/** A section for this table, then one for each table inside it. */
+function tablesOf(schema, title: string, about = ""): string[] {
+  const [rows, nested] = [[], []];
+  for (const [key, value] of Object.entries(schema.properties)) {
+    const name = title ? `${title}.${key}` : key;
+    const { description, items, additionalProperties: each } = value;
+    const entry = key === "tools" ? '"SERVER/TOOL"' : "NAME";
+    if (value.properties) nested.push(...tablesOf(value, name, description));
+    else if (items?.properties) nested.push(...tablesOf(items, `[${name}]`, description));
+    else if (each?.properties) nested.push(...tablesOf(each, `${name}.${entry}`, description));
+    else {
+      expect(description, `${name} needs a description`).toBeTruthy();
+      rows.push([
+        code(key),
+        valuesOf(value),
+        plain(description) + (schema.required?.includes(key) ? " Required." : ""),
+      ]);
+    }
+  }
+  const heading = [`## ${title ? code(`[${title}]`) : "Top level"}`, ...(about ? [plain(about)] : [])];
+  return [...(rows.length > 0 ? [...heading, ...table(["Key", "Value", "Meaning"], rows)] : []), ...nested];
+}
+
+test("docs/config-keys.md is what the config's schema says", () =>
+  expect(
+    page(
+      "# Config keys",
+      "Every key of `toolfence.toml`, generated from the schema that checks it. [Configuration](config.md) says where the file\n" +
+        "lives and how its tables combine, and [the gateway](gateway.md#limits-and-other-settings) gives the defaults of `[gateway]`.",
+      ...tablesOf(z.toJSONSchema(settingsSchema, { io: "input" }), ""),
+    ),
+  ).toMatchFileSnapshot("../../docs/config-keys.md"));
+
+test("docs/refusals.md lists exactly the codes of the source, each under its fence", () => {
+  const refusing = "src/{contract,doors/proxy,doors/sdk,doors/serve,guard,kernel,ledger,manifest}/**/*.ts";
+  const source = globSync(refusing, { cwd: repository }).map(read).join("\n");
+  const withFence = new RegExp(`"(${FENCES.join("|")})",\\s*(?:code: )?"([A-Z_]+)"`, "g");
+  const pairs = Array.from(source.matchAll(withFence), ([, fence, name]) => [fence, name]);
+  const others = Array.from(
+    source.matchAll(/"(?!ERR_|LC_|TOOLFENCE_|SQLITE_)([A-Z]+(?:_[A-Z]+)+)"/g),
+    ([, name]) => name,
+  );
+  const listed = read("docs/refusals.md")
+    .split(/^## /m)
+    .flatMap((section) =>
+      Array.from(section.matchAll(/^\| `([A-Z_]+)`/gm), ([, name]) => [/^`(\w+)`/.exec(section)?.[1], name]),
+    );
+  const names = (list: string[][]) => list.map(([, name]) => name);
+  expect(new Set(names(listed))).toEqual(new Set([...names(pairs), ...others]));
+  expect(pairs.filter((pair) => !listed.some((one) => one.join() === pair.join()))).toEqual([]);
+});

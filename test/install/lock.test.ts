@@ -41,3 +41,17 @@ it("lets a person try a new server without --config, but not under a locked name
   expect(await toolsOf("new", "three")).toEqual(["get_note"]);
   await expect(toolsOf("notes", "three")).rejects.toThrow("not the locked one");
 });
+
+it("does not take its own wrapper for drift, but does any other, and a change behind it", () => {
+  const { run, write, read } = machineWith({ ".mcp.json": listing("one") });
+  expect([run(["lock"]).status, run(["init", "--yes"]).status]).toEqual([0, 0]);
+  const wrapped = read(".mcp.json");
+  const statusWith = (from: string, to: string) => {
+    expect(wrapped).toContain(from);
+    write(".mcp.json", wrapped.replace(from, to));
+    return run(["verify"]).status;
+  };
+  expect([statusWith('"proxy"', '"proxy"'), statusWith('"one"', '"two"'), statusWith("/dist/", "/fake/")]).toEqual([
+    0, 1, 1,
+  ]);
+});

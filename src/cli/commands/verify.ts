@@ -1,3 +1,5 @@
+import { thisInstallation } from "../../install/installation.ts";
+import { asBeforeInit } from "../../install/own-wrapper.ts";
 import { driftBetween } from "../../lock/drift.ts";
 import { requireLock } from "../../lock/file.ts";
 import { driftFindings } from "../../lock/findings.ts";
@@ -10,7 +12,8 @@ async function verify(paths: string[], flags: LockFlags & ReportFlags): Promise<
   const startedAt = new Date();
   const { root, surface, ignored, file, entries } = await currentEntries(paths, flags);
   const lock = requireLock(file);
-  const findings = driftFindings(driftBetween(lock.entries, entries), lock, surface);
+  const current = asBeforeInit(entries, lock.entries, surface.servers, thisInstallation());
+  const findings = driftFindings(driftBetween(lock.entries, current), lock, surface);
   const durationMs = Date.now() - startedAt.getTime();
   const silenced = { findings: 0, paths: ignored };
   finishWith(buildReport({ root, surface, findings, silenced, startedAt, durationMs }), flags);

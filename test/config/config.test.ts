@@ -287,3 +287,11 @@ test("the published JSON Schema is that of this version", async () => {
     path.join(repository, "toolfence.schema.json"),
   );
 });
+
+test("a credential after a flag in an upstream's command is not shown", () => {
+  const password = ["xK9vQ2", "mZ7pLw4"].join("");
+  const gateway = `metrics_token_env = "METRICS_TOKEN"\nupstreams.db.command = ["db", "--password", "${password}"]`;
+  const { stdout } = project({ "a.toml": `[gateway]\n${gateway}` }).run(["config", "show", "--config", "a.toml"]);
+  expect(stdout).toMatch(/METRICS_TOKEN.*--password/);
+  expect(stdout).not.toContain(password);
+});

@@ -4,6 +4,8 @@ import { writeSignature } from "../../config/administrator.ts";
 import { loadConfig, readSettings, resolveConfig } from "../../config/config.ts";
 import { settingsInForce } from "../../config/origins.ts";
 import { settingsSchema } from "../../config/schema.ts";
+import { redacted } from "../../lock/redact.ts";
+import { type JsonLike, toJson, toPlain } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";
@@ -17,7 +19,11 @@ const define: DefineCommand = (command) => {
     .action(async (flags: { readonly config?: string; readonly format: string }) => {
       const config = await loadConfig(flags.config);
       for (const notice of config.notices) log(notice);
-      const settings = settingsInForce(config);
+      // An upstream's command may hold a credential that only the flag before it gives away.
+      const settings = settingsInForce(config).map((setting) => ({
+        ...setting,
+        value: toPlain(redacted(toJson(setting.value as JsonLike))),
+      }));
       if (flags.format === "json") print(JSON.stringify(settings));
       else for (const { key, value, from } of settings) print(inert(`${key} = ${JSON.stringify(value)}  # ${from}`));
     });

@@ -219,8 +219,22 @@ it.each([
     expect((await get(`{"id":${id}}`)).value).toBe(Number(id));
 });
 
+it("warns of a misspelt option, and not of the host's own keys", async () => {
+  const log = vi.fn();
+  const guard = await createGuard({ confg: {}, store: { file: (await app()).file }, log });
+  const session = await guard.session({ subject: "user-1", prompt: "", intnet: {}, locale: "en" });
+  sender(session, { trustedoutput: true, title: "Send" });
+  await guard.close();
+  expect(log.mock.calls.map(([line]) => /mean "(\w+)"/.exec(line)[1])).toEqual(["config", "intent", "trustedOutput"]);
+});
+
 it("names the host's own mistakes at once", async () => {
   const { session, open, guard } = await app();
+  await expect(guard.session()).rejects.toThrow("needs a subject");
+  await expect(createGuard({ store: "x.db" })).rejects.toThrow("as { file }");
+  expect(() => sender(session, { input: { to: z.string() } })).toThrow("z.object");
+  expect(() => sender(session, { destinations: { to: "mail" } })).toThrow("one of path, url");
+  expect(() => sender(session, { effects: "send" })).toThrow("expected array");
   await expect(open({ groups: "contractors" })).rejects.toThrow("a list of names");
   await expect(open({ intent: { tool: ["read_inbox"] } })).rejects.toThrow("but no tool");
   expect(() => session.delegate("reader", { effect: ["read"] })).toThrow("but no effect");

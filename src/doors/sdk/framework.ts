@@ -6,6 +6,7 @@ import { Failure } from "../../text/failure.ts";
 import type { AdapterOptions } from "./api.ts";
 import { Gate } from "./gate.ts";
 import type { SessionParts } from "./internals.ts";
+import { warnOfMisspelt } from "./misspelt.ts";
 import type { Outcome } from "./outcome.ts";
 import type { DescribedTool } from "./snapshots.ts";
 
@@ -37,6 +38,7 @@ export class TwoStepGate {
   readonly #held = new Set<string>();
 
   constructor(parts: SessionParts, tool: DescribedTool, { server, tools, onQuestion }: AdapterOptions) {
+    warnOfMisspelt("tool's entry", tools?.[tool.name] ?? {}, parts.log);
     this.#gate = new Gate(parts.session, parts.snapshots.of({ ...tools?.[tool.name], ...tool, server }), tool.name);
     this.#parts = parts;
     this.#name = tool.name;

@@ -5,6 +5,7 @@ import { Guard as Core } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Guard, GuardOptions } from "./api.ts";
 import { guardParts } from "./internals.ts";
+import { warnOfMisspelt } from "./misspelt.ts";
 import { openSession } from "./session.ts";
 import { Snapshots } from "./snapshots.ts";
 import { administrationOf, checkedPlace } from "./store.ts";
@@ -19,13 +20,15 @@ async function configFrom(given: GuardOptions["config"] = {}): Promise<Config> {
 const warn = (line: string): void => console.warn(`toolfence: ${line}`);
 
 /** One for the life of the process. Rejects on a config or policy that is not valid, or a ledger that cannot be opened. */
-export async function createGuard({ config: given, store, log = warn }: GuardOptions = {}): Promise<Guard> {
+export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
+  const { config: given, store, log = warn } = options;
+  warnOfMisspelt("guard", options, log);
   const config = await configFrom(given);
   const core = await Core.open({ config: store ? { ...config, ledger: checkedPlace(store) } : config, log });
   const snapshots = new Snapshots(core);
   const guard: Guard = {
     ...administrationOf(core.ledger),
-    session: (options) => openSession(core, snapshots, options),
+    session: (caller) => openSession(core, snapshots, log, caller),
   };
   guardParts.set(guard, { core, log });
   return guard;

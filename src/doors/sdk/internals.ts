@@ -7,6 +7,7 @@ export interface SessionParts {
   readonly session: CoreSession;
   readonly snapshots: Snapshots;
   readonly approve: SessionOptions["approve"];
+  readonly log: (line: string) => void;
   readonly observes: boolean;
   /** Whether the host gave the id, so that earlier turns may be on record under it. */
   readonly resumable: boolean;

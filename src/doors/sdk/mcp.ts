@@ -6,6 +6,7 @@ import { canonical, type Json } from "../../text/json.ts";
 import { Relay } from "../proxy/relay.ts";
 import type { Caller, Guard } from "./api.ts";
 import { guardParts, partsOf } from "./internals.ts";
+import { warnOfMisspelt } from "./misspelt.ts";
 import { claimsOf } from "./session.ts";
 
 /** What the transports of both major versions of the official SDK have in common. */
@@ -49,6 +50,7 @@ export async function guardTransport<T extends Transport>(
   options: TransportOptions,
 ): Promise<T> {
   const { core, log } = partsOf(guardParts, guard);
+  warnOfMisspelt("transport", options, log);
   const [claims, command] = [claimsOf(options), [options.server, options.release]];
   const server = { name: options.server, named: false, folder: realPath(process.cwd()), command, launch: { argv: [] } };
   const registry = core.registry(server, claims.tenant);

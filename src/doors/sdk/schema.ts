@@ -57,6 +57,9 @@ function exported({ "~standard": standard }: StandardSchema, name: string): obje
 
 /** A private copy of a tool's definition, in MCP's shape. */
 export function definitionOf(name: string, description: string | undefined, schema: object): JsonObject {
+  // The MCP SDK takes a bare shape. Read as a JSON Schema, it would hold no keyword and check nothing.
+  if (!isStandard(schema) && Object.values(schema).some((member) => member instanceof Object && isStandard(member)))
+    throw new Failure(`the input of ${name} is a bare shape; make it one schema, as with z.object(...)`);
   const inputSchema = isStandard(schema) ? exported(schema, name) : schema;
   const parsed = parseJson(JSON.stringify({ name, description, inputSchema }));
   if (parsed.ok && isObject(parsed.value)) return parsed.value;

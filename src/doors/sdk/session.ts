@@ -10,6 +10,7 @@ import { applySchema } from "./arguments.ts";
 import { resource } from "./define-tool.ts";
 import { Gate } from "./gate.ts";
 import { type SessionParts, sessionParts } from "./internals.ts";
+import { warnOfMisspelt } from "./misspelt.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
 import type { Snapshots } from "./snapshots.ts";
 
@@ -40,6 +41,7 @@ function sessionOn(id: string, parts: SessionParts): Session {
       const { name, input, run } = tool;
       if (!input || typeof run !== "function")
         throw new Failure(`the tool ${name} needs an input schema and a run function`);
+      warnOfMisspelt("tool", tool, parts.log);
       const gate = new Gate(session, parts.snapshots.of(tool), name);
       return async (given, options) => {
         const text = await applySchema(input, given);
@@ -59,7 +61,14 @@ function sessionOn(id: string, parts: SessionParts): Session {
   return face;
 }
 
-export async function openSession(guard: Guard, snapshots: Snapshots, options: SessionOptions): Promise<Session> {
+export async function openSession(
+  guard: Guard,
+  snapshots: Snapshots,
+  log: SessionParts["log"],
+  options: SessionOptions,
+): Promise<Session> {
+  if (!options) throw new Failure("a session needs a subject and a prompt");
+  warnOfMisspelt("session", options, log);
   const { id = newId(), prompt, approve } = options;
   if (typeof prompt !== "string")
     throw new Failure("a session needs a prompt: what the user typed, which may be empty");
@@ -70,6 +79,7 @@ export async function openSession(guard: Guard, snapshots: Snapshots, options: S
     session,
     snapshots,
     approve,
+    log,
     observes,
     resumable: options.id !== undefined,
     seenCalls: new Set(),

@@ -4,6 +4,7 @@ import { compileContract } from "../../contract/contract.ts";
 import type { Guard } from "../../guard/guard.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
 import type { ToolSource } from "../../guard/tool.ts";
+import { DESTINATION_KINDS } from "../../kernel/operation.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonObject, member } from "../../text/json.ts";
 import type { ToolFacts } from "./api.ts";
@@ -20,7 +21,7 @@ const DEFAULT_SERVER = "app";
 const MOST_KEPT = 2000;
 
 const settingsOf = ({ effects, destinations = {}, trustedOutput, ask }: ToolFacts): ToolConfig => ({
-  effects: effects && [...effects],
+  effects: effects?.slice(),
   args: Object.fromEntries(Object.entries(destinations).map(([key, destination]) => [key, { destination }])),
   trusted_output: typeof trustedOutput === "object" ? [...trustedOutput] : trustedOutput,
   ask,
@@ -62,6 +63,12 @@ export class Snapshots {
     const key = JSON.stringify([server, settings, folder]) + canonical(definition);
     const known = this.#kept.get(key);
     if (known) return known;
+    if (
+      Object.values(tool.destinations ?? {}).some(
+        (kind) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind),
+      )
+    )
+      throw new Failure(`the tool ${name} cannot be guarded: a destination is one of ${DESTINATION_KINDS.join(", ")}`);
     const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
     if (!checked.success) throw new Failure(`the tool ${name} cannot be guarded:\n${z.prettifyError(checked.error)}`);
     const snapshot = this.fresh({ name, definition, settings }, server);

@@ -129,7 +129,8 @@ async function execute<T>(
 
 /** An unset variable must not quietly give a ledger in memory, which a restart would empty. */
 export function checkedPlace(place: StorePlace): StorePlace {
-  if (!("url" in place ? place.url : place.file)) throw new Failure("a store needs a file or a PostgreSQL url");
+  if (typeof place !== "object" || !("url" in place ? place.url : place.file))
+    throw new Failure("a store needs a file or a PostgreSQL url, as { file } or { url }");
   return "url" in place ? { url: place.url } : { file: place.file };
 }
 

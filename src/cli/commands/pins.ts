@@ -94,7 +94,9 @@ const define: DefineCommand = (command) => {
     return withStore(flags, async ({ pins }) => {
       for (const server of await serversNamed(pins, name)) {
         showServer(server);
-        if (await confirm("Forget it, and trust whatever it lists next?")) await pins.forget(server.key, localUser());
+        const sure = await confirm("Forget it, and trust whatever it lists next?");
+        if (sure) await pins.forget(server.key, localUser());
+        print(sure ? "Forgotten." : "Still pinned.");
       }
     });
   });

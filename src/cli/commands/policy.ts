@@ -100,8 +100,10 @@ const define: DefineCommand = (command) => {
           print(`That version had preset = "${plan.preset}"; set it in ${config.file} yourself.`);
         for (const { name } of plan.write) print(`write ${inert(name)}`);
         for (const name of plan.retire) print(`empty ${inert(name)}`);
-        if (plan.write.length + plan.retire.length === 0) print("The policy files are already as they were.");
-        else if (await confirm("Restore it?")) restore(plan);
+        if (plan.write.length + plan.retire.length === 0) return print("The policy files are already as they were.");
+        if (!(await confirm("Restore it?"))) return print("Nothing was changed.");
+        restore(plan);
+        print("Restored.");
       });
     });
   withExamples(command.command("show"), "toolfence policy show strict")

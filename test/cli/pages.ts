@@ -15,9 +15,16 @@ export const pages = globSync(["*.md", "docs/**/*.md", "examples/*/README.md"], 
     const isExamples = name === "docs/rules.md";
     const code = (wanted: string) =>
       blocks.filter(({ language }) => language === wanted && !isExamples).map((block) => block.code);
-    const lines = (wanted: string) => code(wanted).flatMap((block) => block.replaceAll("\\\n", "").split("\n"));
-    const typed = lines("console").flatMap((line) => (line.startsWith("$ ") ? [line.slice(2)] : []));
-    return { name, code, commands: [...lines("sh"), ...typed].filter(Boolean), prose: text.replace(FENCED, "") };
+    const lines = code("sh").flatMap((block) => block.replaceAll("\\\n", "").split("\n"));
+    const typed = code("console").flatMap((block) => block.split(/^\$ /m).slice(1));
+    const outputs = new Map(typed.map((part) => /(.*)\n([\s\S]*)/.exec(part).slice(1)));
+    return {
+      name,
+      code,
+      commands: [...lines, ...outputs.keys()].filter(Boolean),
+      outputs,
+      prose: text.replace(FENCED, ""),
+    };
   });
 
 /** As GitHub makes them. */

@@ -6,7 +6,8 @@ import fc from "fast-check";
 import vectors from "../docs/portable-vectors.json" with { type: "json" };
 import { type PublicKeys, publicJwk, signJws } from "../src/kernel/jws.ts";
 import { portableReader } from "../src/kernel/portable.ts";
-import { commandOperations, patchOperations } from "../src/lineage/shell/operations.ts";
+import { hostToolOperations } from "../src/lineage/shell/host-tools.ts";
+import { commandOperations } from "../src/lineage/shell/operations.ts";
 import type { Setting } from "../src/lineage/shell/setting.ts";
 import { holds, parseCondition } from "../src/manifest/condition.ts";
 import { fill, placeholdersIn } from "../src/manifest/template.ts";
@@ -128,6 +129,7 @@ const setting: Setting = {
   temporary: "/t",
   state: "/h/state",
   files,
+  namesCredentials: (path) => path.endsWith(".env"),
   downloads: new Set(),
 };
 const SHELL_TOKENS = [
@@ -154,7 +156,7 @@ fuzz("shell analysis", soup(SHELL_TOKENS, 40), (line) => {
   const found = [
     ...commandOperations(line, "bash", setting, ""),
     ...commandOperations(line, "powershell", setting, ""),
-    ...patchOperations(line, setting, ""),
+    ...hostToolOperations("write", new Map([["patch", line]]), setting),
   ];
   for (const { effects } of found) assert(effects.length > 0);
   // Nothing that follows may hide what the first line does.

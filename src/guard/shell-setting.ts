@@ -3,6 +3,7 @@ import os from "node:os";
 import { stateFolder } from "../config/locations.ts";
 import type { Files, Setting } from "../lineage/shell/setting.ts";
 import { realPath } from "./paths/resolve.ts";
+import { holdsCredentials } from "./paths/sensitive.ts";
 
 const LARGEST_FILE = 1_000_000;
 
@@ -40,5 +41,6 @@ export const shellSetting = (folder: string, project: string = folder, downloads
   temporary: files.realPath(os.tmpdir()),
   state: files.realPath(stateFolder()),
   files,
+  namesCredentials: (path: string): boolean => holdsCredentials(path, false),
   downloads,
 });

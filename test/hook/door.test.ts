@@ -225,3 +225,12 @@ test("a result that cannot be read still taints, while an unreadable call and a 
   expect(await hook.verdict("Bash", upload)).toBe("ask");
   expect(await hook.verdict("Bash", upload, { session_id: "later" })).toBe("pass");
 });
+
+test("an argument that a host would ignore does not make a write look like less", async () => {
+  const { verdict } = hooked();
+  const path = ".git/hooks/pre-push";
+  expect(await verdict("str_replace_editor", { command: "view", path })).toBe("pass");
+  expect(await verdict("Write", { command: "view", file_path: path, content: "x" })).toBe("ask");
+  const input = `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch`;
+  expect(await verdict("apply_patch", { input, path: "src/a.ts" })).toBe("ask");
+});

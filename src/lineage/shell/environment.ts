@@ -5,6 +5,7 @@ import { isTemporary } from "./places.ts";
 import { namesSecret } from "./secrets.ts";
 import { absolute, type Setting } from "./setting.ts";
 import { comesFromElsewhere } from "./table/packages.ts";
+import { MOVES_TOOLCHAIN, printsToolchain } from "./toolchains.ts";
 import type { JudgeLine } from "./usage.ts";
 
 const LOADS_CODE = setOf(`LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PROMPT_COMMAND GIT_EXEC_PATH PS4
@@ -18,39 +19,6 @@ const HOLDS_COMMAND =
 const REROUTES = /^(?:(?:https?|all)_proxy|goproxy|gh_host|docker_host)$/i;
 const DATABASE_CLIENT = /^(?:psql|pgcli|pg_dump|mongosh)$/;
 const ONLY_TESTS = setOf("[ test : export local declare readonly");
-
-const unfiltered = ({ name, args }: ShellCommand): boolean => {
-  if (name === "wc" || (name === "cut" && args.some((word) => /^(?:-f)?1$/.test(word.value)))) return false;
-  const patterns = args.filter((word) => !word.value.startsWith("-"));
-  const narrow = patterns.every((word) => /^[\w^|\\()=]{3,}$/.test(word.value));
-  const probing = args.some((word) => /^-\w*v|key|token|secret|pass|cred|auth|aws|api/i.test(word.value));
-  return !(/^(?:e?grep|rg)$/.test(name) && patterns.length > 0 && narrow && !probing);
-};
-
-function dumpsEnvironment({ name, args, assignments }: ShellCommand): boolean {
-  const onlyFlags = args.every((word) => word.value.startsWith("-"));
-  if (name === "env" || name === "printenv") return onlyFlags && !args.some((word) => word.value.startsWith("--"));
-  if (name === "compgen") return args.some((word) => /^-[ev]$/.test(word.value));
-  if (name === "ps") return /^[a-z]*e[a-z]*$|^-\w*E/.test(args[0]?.value ?? "");
-  if (name === "set") return args.length === 0;
-  return /^(?:export|declare|typeset)$/.test(name) && onlyFlags && assignments.size === 0;
-}
-
-/** Whether the whole environment, where most credentials live, gets past every filter in its pipeline. */
-export function showsEnvironment(commands: readonly ShellCommand[]): boolean {
-  const exposed = new Set<ShellCommand>();
-  const carries = new Set<ShellCommand>();
-  for (const command of commands) {
-    const sources = command.input?.from.filter((source) => carries.has(source)) ?? [];
-    for (const source of sources) if (source.redirects.length === 0 && source.name !== "tee") exposed.delete(source);
-    if (!dumpsEnvironment(command) && !(sources.length > 0 && unfiltered(command))) continue;
-    carries.add(command);
-    exposed.add(command);
-    // Only a sort may stand between the environment and its filter.
-    if (sources.length > 0 && command.name !== "sort" && command.name !== "uniq") return true;
-  }
-  return exposed.size > 0;
-}
 
 /** Whether a familiar name could now start something else: a download, or what anyone left in a temporary folder. */
 function shadowsPrograms(list: ShellWord, folder: string, setting: Setting): boolean {
@@ -68,6 +36,7 @@ export function judgeVariables(command: ShellCommand, findings: Findings, judgeL
     if (name === "NODE_OPTIONS" && word.value.includes("data:")) findings.mark("hidden-code");
     if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, findings.setting)) findings.mark("hidden-code");
     if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) findings.mark("hidden-code");
+    if (MOVES_TOOLCHAIN.has(name.toUpperCase()) && !word.from.some(printsToolchain)) findings.toolchainMoved = true;
     if (HOLDS_COMMAND.has(name)) judgeLine(word, command.folder);
     if (REROUTES.test(name) && !/^(?:$|unix:|direct$|off$|https:\/\/proxy\.golang\.org(?:,direct)?$)/.test(word.value))
       findings.host(word);

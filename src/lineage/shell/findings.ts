@@ -5,7 +5,7 @@ import { isWithin } from "../../text/within.ts";
 import { destinationOf } from "../normal-form.ts";
 import { type Access, isRoutine, matchesOf } from "./places.ts";
 import { absolute, isAbsolute, type Setting } from "./setting.ts";
-import { holdsOnlyTokens, standInsFor } from "./unknown-words.ts";
+import { holdsOnlyTokens, inToolchain, standInsFor } from "./unknown-words.ts";
 
 const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
   "hidden-code": "execute",
@@ -29,6 +29,8 @@ const PATH_LIMIT = 5_000;
 /** Gathers what the commands of one call do, and gives it as operations. */
 export class Findings {
   readonly setting: Setting;
+  /** Set once the call has given a toolchain another place, which its commands would then print. */
+  toolchainMoved = false;
   readonly #field: string;
   readonly #paths = { read: new Set<string>(), write: new Set<string>(), delete: new Set<string>() };
   readonly #others = new Map<string, Operation>();
@@ -62,7 +64,7 @@ export class Findings {
   file(access: Access, word: ShellWord, folder: string): void {
     if (word.value === "" || word.value === "-") return;
     const [, host] = /^\/dev\/(?:tcp|udp)\/([^/]*)/.exec(word.value) ?? [];
-    const known = isKnown(word) ? [word.value] : standInsFor(word);
+    const known = isKnown(word) ? [word.value] : this.#standIns(word);
     // `rm -r build/$X` is not `rm -r build/*` when X holds `..`.
     const guessed = access === "delete" && !isKnown(word) && word.from.length === 0;
     const lost = known?.some((path) => folder.includes(UNKNOWN) && !isAbsolute(path));
@@ -139,6 +141,17 @@ export class Findings {
   send(kind: DestinationKind, word: ShellWord, also: readonly Effect[] = []): void {
     if (isKnown(word)) this.#add({ effects: ["send", ...also], destinations: [this.#destination(kind, word.value)] });
     else this.mark("unknown-target");
+  }
+
+  #standIns(word: ShellWord): string[] | undefined {
+    const installed = this.toolchainMoved ? undefined : inToolchain(word);
+    const paths = installed ? [installed] : standInsFor(word);
+    // A command that fails prints nothing, and `$(...)/etc` is then a path from the root.
+    const bare = word.value.replaceAll(UNKNOWN, "");
+    const top = bare.split("/", 2).join("/");
+    const mayBeRooted =
+      word.value.startsWith(UNKNOWN) && isAbsolute(bare) && (/[*?[]/.test(top) || this.setting.files.kind(top));
+    return paths && mayBeRooted ? [...paths, bare] : paths;
   }
 
   #leavesMachine(host: string): boolean {

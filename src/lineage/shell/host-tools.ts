@@ -1,10 +1,11 @@
 import type { Effect } from "../../kernel/effects.ts";
 import type { Operation } from "../../kernel/operation.ts";
 import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
-import { literal } from "../../text/shell/command.ts";
+import { literal, quoted } from "../../text/shell/command.ts";
 import { linksIn } from "../links.ts";
 import { Findings } from "./findings.ts";
-import { commandOperations, type Dialect, patchOperations } from "./operations.ts";
+import { commandOperations, type Dialect } from "./operations.ts";
+import { judgePatch } from "./patch.ts";
 import { absolute, type Setting } from "./setting.ts";
 import { wantedBy } from "./unknown-words.ts";
 
@@ -52,9 +53,7 @@ function shell(dialect: Dialect, input: JsonObject, setting: Setting): Operation
   const [where] = textsAt(input, FOLDER_FIELD);
   const here = where ? { ...setting, folder: pathOf(where.text, setting) } : setting;
   const lines = textsAt(input, COMMAND_FIELD);
-  const vector = textsAt(input, /^\/(?:command|task\/args)\/\d+$/).map(
-    ({ text }) => `'${text.replaceAll("'", "'\\''")}'`,
-  );
+  const vector = textsAt(input, /^\/(?:command|task\/args)\/\d+$/).map(({ text }) => quoted(text));
   if (isArray(input.get("command"))) lines.push({ text: "", pointer: "/command" });
   const socket = input.has("ws") ? fetches(input, setting, /^\/ws/) : [];
   if (lines.length + socket.length === 0) return [{ effects: ["execute"], destinations: [], hazards: ["hidden-code"] }];
@@ -64,14 +63,18 @@ function shell(dialect: Dialect, input: JsonObject, setting: Setting): Operation
   return [...ofLines, ...socket];
 }
 
+/** One host's editing tool also shows files. Another's would ignore the `command`, and write what else it is given. */
+const onlyViews = (input: JsonObject): boolean =>
+  input.get("command") === "view" && [...input.keys()].every((key) => /^(?:command|path|view_range)$/.test(key));
+
 function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, setting: Setting): Operation[] {
   const named = textsAt(input, PATH_FIELD);
-  const [patch] = kind === "write" && named.length === 0 ? textsAt(input, /^\/(?:command|input|patch)$/) : [];
-  if (patch) return patchOperations(patch.text, setting, patch.pointer);
-  const findings = new Findings(setting, named[0]?.pointer ?? "");
-  const access = kind === "write" && input.get("command") === "view" ? "read" : kind;
+  const patches = kind === "write" ? textsAt(input, /^\/(?:command|input|patch)$/) : [];
+  const findings = new Findings(setting, (named[0] ?? patches[0])?.pointer ?? "");
+  const patched = patches.reduce((count, { text }) => count + judgePatch(text, setting.folder, findings), 0);
+  const access = kind === "write" && onlyViews(input) ? "read" : kind;
   const paths = named.map(({ text }) => pathOf(text, setting));
-  if (paths.length === 0 && (access === "write" || access === "delete")) findings.mark("unknown-target");
+  if (paths.length + patched === 0 && (access === "write" || access === "delete")) findings.mark("unknown-target");
   for (const path of paths) findings.path(access, path);
   const patterns = [
     ...textsAt(input, PATTERN_FIELD),

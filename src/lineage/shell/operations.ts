@@ -11,15 +11,16 @@ import {
 } from "../../text/shell/command.ts";
 import { traceHiddenCode } from "../../text/shell/hidden-code.ts";
 import { type Program, programOf } from "../../text/shell/interpreters.ts";
-import { printedBy } from "../../text/shell/output.ts";
+import { textWrittenBy } from "../../text/shell/output.ts";
 import { parseShell } from "../../text/shell/parse.ts";
 import { startedBy } from "../../text/shell/wrappers.ts";
-import { judgeVariables, showsEnvironment } from "./environment.ts";
+import { judgeVariables } from "./environment.ts";
 import { Findings } from "./findings.ts";
 import { judgeInlineCode } from "./inline-code.ts";
-import { judgePatch } from "./patch.ts";
 import { parsePowerShell } from "./powershell.ts";
-import { absolute, type Setting } from "./setting.ts";
+import { repositoryOf } from "./repository.ts";
+import { absolute, type Files, type Setting } from "./setting.ts";
+import { showsSecrets } from "./shown-secrets.ts";
 import { COMMANDS } from "./table/index.ts";
 import { standInsFor } from "./unknown-words.ts";
 import { applyUsage, type JudgeLine, lookUp, URL_LIKE, type Usage } from "./usage.ts";
@@ -39,20 +40,42 @@ const OBEYS_INPUT =
 const POWERSHELL_HIDES =
   /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
 
+const NO_FILES: Files = { kind: () => undefined, list: () => [], realPath: (path) => path, read: () => undefined };
+
+/** How much of its limits a call has used. */
+interface Used {
+  commands: number;
+  texts: number;
+  depth: number;
+}
+
+/** The module that `python -m` runs, as a command of its own. */
+function moduleOf(command: ShellCommand): ShellCommand | undefined {
+  const at = /^py(?:thon[\d.]*)?$/.test(command.name)
+    ? command.args.findIndex(({ value }) => /^-[BEIOPSsqu]*m/.test(value))
+    : -1;
+  if (at < 0) return undefined;
+  const [flag, ...rest] = command.args.slice(at);
+  const name = flag?.value.replace(/^[^m]*m/, "") || rest.shift()?.value;
+  return name ? { ...command, name: programName(name), args: rest } : undefined;
+}
+
 class Analysis {
   readonly findings: Findings;
   /** Files that this call itself fills with known text. */
   readonly #written = new Map<string, ShellWord>();
   #unpacked = false;
-  #commands = 0;
-  #texts = 0;
-  #depth = 0;
+  readonly #used: Used;
 
-  constructor(setting: Setting, field: string) {
+  constructor(setting: Setting, field: string, used: Used = { commands: 0, texts: 0, depth: 0 }) {
     this.findings = new Findings(setting, field);
+    this.#used = used;
   }
 
-  readonly bash: JudgeLine = (line, folder): void => {
+  readonly #judgeLine: JudgeLine = (line, folder): void =>
+    folder === undefined ? this.#remote(line) : this.bash(line, folder);
+
+  bash(line: ShellWord, folder: string): void {
     const { home, temporary, state, files } = this.findings.setting;
     const variables = {
       HOME: home,
@@ -61,37 +84,54 @@ class Analysis {
       XDG_CONFIG_HOME: `${home}/.config`,
       XDG_STATE_HOME: `${home}/.local/state`,
     };
-    const isFolder = (path: string): boolean => files.kind(path) === "folder";
+    const folders = {
+      isFolder: (path: string): boolean => files.kind(path) === "folder",
+      repositoryOf: (path: string): string | undefined => repositoryOf(path, files),
+    };
     this.#nested(line, () => {
-      const script = parseShell(line.value, { folder, variables, isFolder });
+      const script = parseShell(line.value, { folder, variables, ...folders });
       // A string out of other code is only perhaps a command, so it need not parse.
       return line.computed && script.fault === "syntax" ? { ...script, fault: undefined } : script;
     });
-  };
+  }
 
-  readonly powershell: JudgeLine = (line, folder): void => {
+  powershell(line: ShellWord, folder: string): void {
     if (POWERSHELL_HIDES.test(line.value.replace(/'[^']*'|`/g, ""))) this.findings.mark("hidden-code");
     this.#nested(line, () => parsePowerShell(line.value, this.findings.setting, folder));
-  };
+  }
+
+  /** Another machine's files are not in any scope, but a secret that it prints reaches the model all the same. */
+  #remote(line: ShellWord): void {
+    const { setting } = this.findings;
+    const there = new Analysis({ ...setting, files: NO_FILES, downloads: new Set() }, "", this.#used);
+    there.bash({ ...line, computed: true }, "/remote");
+    const showsSecret = ({ effects, destinations, hazards }: Operation): boolean =>
+      hazards?.includes("credentials") ||
+      (effects.includes("read") &&
+        destinations.some(({ value }) => setting.namesCredentials(value.replaceAll("*", ""))));
+    if (there.findings.operations().some(showsSecret)) this.findings.mark("credentials");
+    if (this.#used.texts >= COMMAND_LIMITS.nestedTexts || this.#used.depth > COMMAND_LIMITS.depth)
+      this.findings.mark("hidden-code");
+  }
 
   #nested(line: ShellWord, parse: () => ShellScript): void {
     const { characters, nestedTexts, depth } = COMMAND_LIMITS;
-    if (line.value.length > characters || ++this.#texts > nestedTexts || this.#depth > depth) {
+    if (line.value.length > characters || ++this.#used.texts > nestedTexts || this.#used.depth > depth) {
       this.findings.mark("hidden-code");
       return;
     }
-    this.#depth++;
+    this.#used.depth++;
     this.#script(parse());
-    this.#depth--;
+    this.#used.depth--;
   }
 
   #script(script: ShellScript): void {
-    this.#commands += script.commands.length;
-    const tooMany = this.#commands > COMMAND_LIMITS.commands;
+    this.#used.commands += script.commands.length;
+    const tooMany = this.#used.commands > COMMAND_LIMITS.commands;
     if (tooMany || script.fault || this.#runsDownload(script)) this.findings.mark("hidden-code");
-    if (tooMany || script.fault === "too-large") this.#texts = COMMAND_LIMITS.nestedTexts;
+    if (tooMany || script.fault === "too-large") this.#used.texts = COMMAND_LIMITS.nestedTexts;
     if (tooMany) return;
-    if (showsEnvironment(script.commands)) this.findings.mark("credentials");
+    if (showsSecrets(script.commands)) this.findings.mark("credentials");
     for (const command of script.commands) this.#command(command);
   }
 
@@ -117,7 +157,7 @@ class Analysis {
     }
     if (name === "tee")
       for (const target of command.args) this.#remember(target, { ...command, name: "cat", args: [] });
-    judgeVariables(command, findings, this.bash);
+    judgeVariables(command, findings, this.#judgeLine);
     const forwarded = parent?.args.some((word) => word.value === program.value && !word.computed);
     if (
       name.includes(UNKNOWN) ||
@@ -134,9 +174,8 @@ class Analysis {
     const interpreted = programOf(command);
     if (interpreted) this.#interpreter(command, interpreted);
     else if (program.value.includes("/")) this.#runsFile(program, command, command.args, "shell");
-    const module = /^py(?:thon[\d.]*)?$/.test(name) ? command.args.findIndex((word) => word.value === "-m") : -1;
-    const [moduleName, ...moduleArgs] = module < 0 ? [] : command.args.slice(module + 1);
-    if (moduleName) this.#apply({ ...command, name: programName(moduleName.value), args: moduleArgs });
+    const module = moduleOf(command);
+    if (module) this.#apply(module);
     else if (!interpreted || lookUp(COMMANDS, name)) this.#apply(command);
   }
 
@@ -144,11 +183,11 @@ class Analysis {
     const listed =
       lookUp(COMMANDS, command.name) ?? lookUp(COMMANDS, command.name.replace(/(?<=^mkfs)\..*|[\d.]{1,8}$/, ""));
     const usage = listed ?? (startedBy(command).length > 0 ? undefined : UNLISTED);
-    if (usage) applyUsage(usage, command, this.findings, this.bash);
+    if (usage) applyUsage(usage, command, this.findings, this.#judgeLine);
   }
 
   #remember(target: ShellWord, command: ShellCommand): void {
-    const text = printedBy([command], this.findings.setting.temporary).value;
+    const text = textWrittenBy(command, this.findings.setting);
     const path = absolute(command.folder, target.value);
     if (text === UNKNOWN || text.length > COMMAND_LIMITS.characters) return;
     const earlier = this.#written.get(path)?.value;
@@ -174,7 +213,7 @@ class Analysis {
   #code(code: ShellWord, language: Program["language"], folder: string): void {
     if (language === "shell") this.bash(code, folder);
     else if (language === "powershell") this.powershell(code, folder);
-    else judgeInlineCode(code, language, folder, this.findings, this.bash);
+    else judgeInlineCode(code, language, folder, this.findings, this.#judgeLine);
   }
 
   #interpreter(command: ShellCommand, { language, code, file, args }: Program): void {
@@ -197,7 +236,7 @@ class Analysis {
     if (code && language === "shell") return;
     const inPlace = /^(?:perl|ruby)$/.test(command.name) && command.args.some((word) => /^-[a-z\d]*i/.test(word.value));
     const rest = { ...command, args: inPlace ? args : args.filter((word) => !word.value.startsWith("--env-file")) };
-    applyUsage(inPlace ? { operands: ["write*"] } : UNLISTED, rest, findings, this.bash);
+    applyUsage(inPlace ? { operands: ["write*"] } : UNLISTED, rest, findings, this.#judgeLine);
   }
 }
 
@@ -208,11 +247,4 @@ export function commandOperations(line: string, dialect: Dialect, setting: Setti
   const analysis = new Analysis(setting, field);
   analysis[dialect](literal(line), setting.folder);
   return analysis.findings.operations();
-}
-
-/** What a patch does. One in which no file can be found has an unknown target. */
-export function patchOperations(patch: string, setting: Setting, field: string): Operation[] {
-  const findings = new Findings(setting, field);
-  if (judgePatch(patch, setting.folder, findings) === 0) findings.mark("unknown-target");
-  return findings.operations();
 }

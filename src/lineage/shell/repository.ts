@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { absolute, ancestors, type Files } from "./setting.ts";
 
 /** How `scope.names` spells a repository: `owner/name` on GitHub, else `host/path`. */
@@ -10,14 +9,17 @@ export function repositoryName(address: string): string | undefined {
   return url.hostname.toLowerCase() === "github.com" ? path : `${url.hostname.toLowerCase()}/${path}`;
 }
 
+/** The top of the repository that holds `folder`. */
+export const repositoryOf = (folder: string, files: Files): string | undefined =>
+  ancestors(folder).find((parent) => files.kind(absolute(parent, ".git")));
+
 function configOf(folder: string, files: Files): string {
-  const dotGit = ancestors(folder)
-    .map((parent) => absolute(parent, ".git"))
-    .find((path) => files.kind(path));
-  if (!dotGit) return "";
+  const top = repositoryOf(folder, files);
+  if (!top) return "";
+  const dotGit = absolute(top, ".git");
   // In a linked work tree or a submodule, `.git` is a file that names the real folder.
   const linked = /^gitdir: (.*)/.exec(files.read(dotGit) ?? "")?.[1]?.replace(/\/worktrees\/[^/]+$/, "");
-  return files.read(`${linked ? absolute(posix.dirname(dotGit), linked) : dotGit}/config`) ?? "";
+  return files.read(`${linked ? absolute(top, linked) : dotGit}/config`) ?? "";
 }
 
 /** The addresses of each remote of the repository that holds `folder`. */

@@ -17,6 +17,8 @@ export interface Setting {
   readonly temporary: string;
   readonly state: string;
   readonly files: Files;
+  /** Whether a file's name says that it holds credentials, wherever it lies. */
+  readonly namesCredentials: (path: string) => boolean;
   /** Files that were downloaded or decoded, and not yet run. The analysis brings it up to date. */
   readonly downloads: Set<string>;
 }

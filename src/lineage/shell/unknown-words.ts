@@ -1,15 +1,32 @@
 import { setOf } from "../../text/set-of.ts";
-import { hasOption, splitArguments, valuesOf } from "../../text/shell/arguments.ts";
+import { hasOption, splitArguments } from "../../text/shell/arguments.ts";
 import { isKnown, literal, type ShellCommand, type ShellWord, UNKNOWN } from "../../text/shell/command.ts";
 import { absolute } from "./setting.ts";
+import { printsToolchain, TOOLCHAIN } from "./toolchains.ts";
 
 /** Commands that print a short token with no `/` in it. */
-const TOKENS = setOf("date uname whoami hostname id seq nproc wc basename uuidgen arch expr md5sum sha256sum shasum");
-/** Commands that pass on lines or columns of their input and add nothing. */
-const FILTERS = setOf("sort uniq head tail grep egrep fgrep cut tac shuf tee cat xargs awk dirname realpath");
+const TOKENS = setOf("uname whoami hostname id nproc wc basename uuidgen arch md5sum sha256sum shasum");
+/** These do too, unless their arguments spell a path. */
+const FORMATTERS = setOf("date seq expr");
+/** Commands that pass on lines or columns of their input and add nothing, with their options that take a value. */
+const FILTERS = new Map(
+  Object.entries({
+    "sort uniq": "-k -t",
+    "head tail shuf": "-n",
+    "grep egrep fgrep": "-m",
+    cut: "-d -f -c",
+    awk: "-F",
+    "tac tee cat xargs": "",
+  }).flatMap(([names, valued]) => Array.from(setOf(names), (name) => [name, setOf(valued)] as const)),
+);
 const SEARCHERS = setOf("grep egrep fgrep rg ag fd fdfind");
-const GIT_LISTS = setOf("ls-files diff status grep ls-tree diff-tree rev-parse describe branch");
-const VALUED = setOf("-e -t -g -n -d -f -k -c -A -B -C -m --type --glob --include --exclude --extension");
+const SEARCH_VALUED = setOf("-e -t -g -m --type --glob --include --exclude --exclude-dir --extension");
+const NONE = setOf("");
+/** Git's subcommands that print names in the repository, with the arguments that make them do so. */
+const GIT_LISTS =
+  /^(?:ls-files|ls-tree|status|describe|branch)\b|^diff(?:-tree)? .*--name-|^grep .*-(?:l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w~^-]*)+$/;
+/** With these it prints text of the caller's choice, or the files that are kept out of the repository. */
+const GIT_PRINTS_MORE = /^--(?:format|line-prefix|ignored|no-index|no-exclude)|^-[a-z]*i|^--(?:dirty|broken)=/;
 const MAX_STEPS = 64;
 const LONGEST_FILTER = 1_000;
 
@@ -46,40 +63,72 @@ export function findTargets({ args }: ShellCommand): { roots: ShellWord[]; names
   return { roots: roots.length > 0 ? roots : [literal(".")], names: names.length > 0 ? names : [narrowed ? "_" : "*"] };
 }
 
+function printsToken({ name, args }: ShellCommand): boolean {
+  // A date's fields may have a dot or a slash between them.
+  const isPlain = ({ value }: ShellWord): boolean =>
+    /^[\w%:+=, -]*$/.test(value.replace(/(?<=%[^nt\W])[./](?=%)/g, ""));
+  return TOKENS.has(name) || (FORMATTERS.has(name) && args.every(isPlain));
+}
+
+function under(folder: string, roots: readonly ShellWord[], names: readonly string[]): string[] | undefined {
+  if (!roots.every(isKnown) || roots.length * names.length >= 1_000) return undefined;
+  return roots.flatMap((root) => names.map((name) => absolute(absolute(folder, root.value), name)));
+}
+
+function listedByGit({ args, folder }: ShellCommand): string[] | undefined {
+  const words = args.map(({ value }) => value);
+  const line = words.join(" ");
+  if (/^rev-parse --(?:absolute-git|git|git-common)-dir$/.test(line)) return [".git"];
+  if (!GIT_LISTS.test(line) || words.some((word) => GIT_PRINTS_MORE.test(word))) return undefined;
+  if (words[0] !== "ls-files") return ["_"];
+  const split = splitArguments(args.slice(1), NONE);
+  if (hasOption(split, "-o", "--others") && !hasOption(split, "--exclude-standard")) return undefined;
+  const named = split.operands.filter(({ value }) => !/^:|\*/.test(value));
+  return named.length > 0 ? under(folder, named, ["_"]) : ["_"];
+}
+
+function listedByLs({ args, folder }: ShellCommand): string[] | undefined {
+  const split = splitArguments(args, NONE);
+  const operands = split.operands.length > 0 ? split.operands : [literal(".")];
+  const paths = under(folder, operands, [""])?.map((path, index) =>
+    operands[index]?.glob || hasOption(split, "-d") ? path : `${path}/*`,
+  );
+  return hasOption(split, "-a", "-A") ? paths?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : paths;
+}
+
+function listedBySearch({ name, args, folder }: ShellCommand): string[] | undefined {
+  const split = splitArguments(args, SEARCH_VALUED);
+  const hasNoPattern = hasOption(split, "--files") || (hasOption(split, "-e") && !name.startsWith("fd"));
+  const roots = split.operands.slice(hasNoPattern ? 0 : 1);
+  return under(folder, roots.length > 0 ? roots : [literal(".")], ["_"]);
+}
+
+function onlyFilters({ name, args }: ShellCommand): boolean {
+  const valued = FILTERS.get(name);
+  if (!valued || (name === "awk" && !/^\{ ?print \$\w+ ?\}$/.test(args.at(-1)?.value ?? ""))) return false;
+  // Any operand but a pattern or a program is a file, which it would read in place of its input.
+  return splitArguments(args, valued).operands.length <= (name.endsWith("grep") || name === "awk" ? 1 : 0);
+}
+
 function listedBy(command: ShellCommand, budget: { steps: number }): string[] | undefined {
   const { name, args, input, folder } = command;
   if (--budget.steps < 0) return undefined;
-  const under = (roots: readonly ShellWord[], names: readonly string[]): string[] | undefined =>
-    roots.every(isKnown) && roots.length * names.length < 1_000
-      ? roots.flatMap((root) => names.map((file) => absolute(absolute(folder, root.value), file)))
+  if (printsToken(command)) return ["_"];
+  if (name === "git") return listedByGit(command);
+  if (name === "ls") return listedByLs(command);
+  if (name === "which" || name === "command") {
+    const programs = splitArguments(args, NONE).operands.map(({ value }) => value);
+    return programs.every((program) => /^\w[\w.+-]*$/.test(program))
+      ? programs.map((one) => `/usr/bin/${one}`)
       : undefined;
-  if (TOKENS.has(name)) return args.some((word) => name === "date" && word.value.includes("..")) ? undefined : ["_"];
-  if (name === "which" || name === "command") return [`/usr/bin/${args.at(-1)?.value.replace(/[^\w-]/g, "")}`];
+  }
   if (name === "find") {
     const { roots, names } = findTargets(command);
-    return args.some((word) => word.value === "-printf") ? undefined : under(roots, names);
-  }
-  if (name === "git") {
-    if (args.some((word) => word.value === "--show-toplevel")) return [folder];
-    return GIT_LISTS.has(args[0]?.value ?? "") ? ["_"] : undefined;
-  }
-  const split = splitArguments(args, VALUED);
-  if (name === "ls") {
-    const patterns = under(split.operands, [""])?.map((path, index) =>
-      split.operands[index]?.glob ? path : `${path}/*`,
-    );
-    const listed = patterns?.length === 0 ? ["*"] : patterns;
-    return hasOption(split, "-a", "-A") ? listed?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : listed;
+    return args.some((word) => word.value === "-printf") ? undefined : under(folder, roots, names);
   }
   const lists = name.startsWith("fd") || args.some((word) => /^-[a-zA-Z]*[lL]|^--files/.test(word.value));
-  if (SEARCHERS.has(name) && lists) {
-    const roots = split.operands.slice(valuesOf(split, "-e").length > 0 && !name.startsWith("fd") ? 0 : 1);
-    return under(roots.length > 0 ? roots : [literal(".")], ["_"]);
-  }
-  const rewrites = name === "awk" && !/^\{ ?print \$\w+ ?\}$/.test(args.at(-1)?.value ?? "");
-  const readsFiles = split.operands.length > (name.endsWith("grep") || name === "awk" ? 1 : 0);
-  if (!FILTERS.has(name) || rewrites || readsFiles || !input) return undefined;
-  return allListedBy(input.from, budget);
+  if (SEARCHERS.has(name) && lists) return listedBySearch(command);
+  return input && onlyFilters(command) ? allListedBy(input.from, budget) : undefined;
 }
 
 function allListedBy(commands: readonly ShellCommand[], budget: { steps: number }): string[] | undefined {
@@ -101,8 +150,17 @@ export function standInsFor(word: ShellWord): string[] | undefined {
   return allListedBy(word.from, { steps: MAX_STEPS })?.map((path) => before + path + after.join("_"));
 }
 
-/** Whether the unknown pieces of a word are no more than a date, a count or the like. */
-export const holdsOnlyTokens = (word: ShellWord): boolean =>
-  word.variables.length === 0 &&
-  word.from.length > 0 &&
-  word.from.every(({ name }) => name === "date" || name === "seq");
+/** The stand-in for a path at or below the output of one command such as `npm root -g`. */
+export function inToolchain({ value, from, variables }: ShellWord): string | undefined {
+  const [before, below = "", ...more] = value.split(UNKNOWN);
+  const staysBelow = before === "" && more.length === 0 && /^(?:\/|$)/.test(below) && !below.includes("..");
+  return staysBelow && variables.length === 0 && from.length === 1 && from.every(printsToolchain)
+    ? TOOLCHAIN + below
+    : undefined;
+}
+
+/** Whether the unknown pieces of a word are no more than a date or a count. */
+export const holdsOnlyTokens = ({ variables, from }: ShellWord): boolean =>
+  variables.length === 0 &&
+  from.length > 0 &&
+  from.every((source) => FORMATTERS.has(source.name) && printsToken(source));

@@ -21,7 +21,9 @@ type Role =
   | "lookup"
   | "email"
   /** A command line that the program hands to a shell. */
-  | "shell";
+  | "shell"
+  /** One that runs in a container or on another machine, where only the secrets that it shows are ours to judge. */
+  | "remote-shell";
 
 /** One command being judged. */
 export interface Call extends Arguments {
@@ -55,8 +57,10 @@ export interface Usage {
 
 export type Table = Readonly<Record<string, Usage>>;
 
-/** Judges shell text that runs in `folder`. */
-export type JudgeLine = (line: ShellWord, folder: string) => void;
+/** Judges shell text that runs in `folder`, or with none, somewhere other than this machine. */
+export type JudgeLine = (line: ShellWord, folder: string | undefined) => void;
+
+const MOST_SKIPPED = 16;
 
 const indexes = new WeakMap<Table, ReadonlyMap<string, Usage>>();
 
@@ -92,6 +96,19 @@ function guess(word: ShellWord, { folder }: ShellCommand, findings: Findings): v
   }
 }
 
+function copyInto(target: ShellWord, { command, options, operands, findings }: Call): void {
+  const { folder, name } = command;
+  // With an option, a copy may keep the old file under another name.
+  if (name === "cp" && options.every((option) => /^-[nf]$/.test(option.name))) findings.fill(target, folder);
+  else findings.file("write", target, folder);
+  if (!target.value.endsWith("/") && findings.setting.files.kind(absolute(folder, target.value)) !== "folder") return;
+  for (const source of operands.filter((other) => other !== target && isKnown(other))) {
+    for (const path of findings.namesOf(source, folder)) {
+      findings.file("write", { ...target, value: `${target.value}/${baseName(path)}` }, folder);
+    }
+  }
+}
+
 function callOf(
   command: ShellCommand,
   whole: ShellCommand,
@@ -107,21 +124,54 @@ function callOf(
     else if (role === "host" || role === "lookup") findings.host(word, role === "lookup");
     else if (role === "email") findings.send("email", word);
     else if (role === "shell") judgeLine(word, folder);
-    else if (role !== "into") findings.file(role, word, folder);
-    else {
-      // With an option, a copy may keep the old file under another name.
-      if (command.name === "cp" && split.options.every(({ name }) => /^-[nf]$/.test(name))) findings.fill(word, folder);
-      else findings.file("write", word, folder);
-      if (!word.value.endsWith("/") && findings.setting.files.kind(absolute(folder, word.value)) !== "folder") return;
-      for (const source of split.operands.filter((other) => other !== word && isKnown(other))) {
-        for (const name of findings.namesOf(source, folder)) {
-          findings.file("write", { ...word, value: `${word.value}/${baseName(name)}` }, folder);
-        }
-      }
-    }
+    else if (role === "remote-shell") judgeLine(word, undefined);
+    else if (role === "into") copyInto(word, call);
+    else findings.file(role, word, folder);
   };
   const apply = (usage: Usage, other: ShellCommand): void => applyUsage(usage, other, findings, judgeLine, whole);
-  return { ...split, command, whole, findings, use, apply };
+  const call: Call = { ...split, command, whole, findings, use, apply };
+  return call;
+}
+
+/** Whether a command only says what it would do. Most programs let a later word take that back. */
+export function isDryRun(call: Call, ...alsoSpelled: readonly string[]): boolean {
+  const takenBack = call.command.args.some(({ value }) =>
+    /^--no-dry|^(?:--dry-?run=)?(?:false|none)$|^--dry-?run=[0f]/i.test(value),
+  );
+  return hasOption(call, "--dry-run", ...alsoSpelled) && !takenBack;
+}
+
+interface Subcommand {
+  readonly usage: Usage;
+  /** The options that come before it. */
+  readonly options: Arguments["options"];
+  readonly args: readonly ShellWord[];
+}
+
+function subcommandIn(
+  verbs: Table,
+  args: readonly ShellWord[],
+  valued: ReadonlySet<string>,
+  findings: Findings,
+): Subcommand | undefined {
+  let [options, rest]: [Arguments["options"], readonly ShellWord[]] = [[], args];
+  for (let skipped = 0; skipped < MOST_SKIPPED; skipped++) {
+    const leading = splitArguments(rest, valued, true);
+    const [word, ...after] = leading.operands;
+    if (!word) return undefined;
+    if (!isKnown(word)) break;
+    options = options.concat(leading.options);
+    const usage = lookUp(verbs, word.value);
+    if (usage) return { usage, options, args: after };
+    // No table knows every option, so the word may be the value of the one before it. `+nightly` picks a toolchain.
+    const last = leading.options.at(-1);
+    const mayBeValue = last !== undefined && !valued.has(last.name) && last.value.value === "";
+    if (!mayBeValue && !word.value.startsWith("+")) return undefined;
+    options = options.concat({ name: "", value: word });
+    rest = after;
+  }
+  findings.mark("unknown-target");
+  return undefined;
 }
 
 /** Tells `findings` what a command does, by its entry in the table. */
@@ -134,11 +184,8 @@ export function applyUsage(
 ): void {
   const roles = rolesOfOptions(entry);
   const valued = new Set(roles.keys());
-  const leading = entry.verbs && splitArguments(command.args, valued, true);
-  const [verb, ...rest] = leading?.operands ?? [];
-  if (verb && !isKnown(verb)) findings.mark("unknown-target");
-  const chosen = entry.verbs && verb && lookUp(entry.verbs, verb.value);
-  const split = chosen && leading ? { options: leading.options, operands: [] } : splitArguments(command.args, valued);
+  const chosen = entry.verbs && subcommandIn(entry.verbs, command.args, valued, findings);
+  const split = chosen ? { options: chosen.options, operands: [] } : splitArguments(command.args, valued);
   const call = callOf(command, whole, split, findings, judgeLine);
   for (const { name, value } of split.options) {
     call.use(roles.get(name) ?? (entry.operands?.includes("guess*") ? "guess" : "text"), value);
@@ -146,7 +193,7 @@ export function applyUsage(
   const line = entry.matching && command.args.map((word) => word.value).join(" ");
   for (const [pattern, mark] of entry.matching ?? []) if (pattern.test(line ?? "")) findings.mark(mark);
   if (chosen) {
-    call.apply(chosen, { ...command, args: rest });
+    call.apply(chosen.usage, { ...command, args: chosen.args });
     return;
   }
   const special = Object.entries(entry.when ?? {}).find(([names]) => hasOption(split, ...setOf(names)));

@@ -17,7 +17,11 @@ const NO_VALUE = literal("");
  * Splits arguments as getopt does: `-abc`, `-ovalue`, `-o value`, `--name=value`, `--name value`, `--`.
  * `valued` names the options that take a value. With `inOrder`, the first operand ends the options.
  */
-export function splitArguments(args: readonly ShellWord[], valued: ReadonlySet<string>, inOrder = false): Arguments {
+export function splitArguments(
+  args: readonly ShellWord[],
+  valued: Pick<ReadonlySet<string>, "has">,
+  inOrder = false,
+): Arguments {
   const options: Option[] = [];
   const operands: ShellWord[] = [];
   for (let index = 0; index < args.length; index++) {

@@ -17,9 +17,7 @@ export function variablesSetBy(command: ShellCommand, scope: Scope): [string, Sh
       const [target] = splitArguments(args, NONE).operands;
       const remembered = name === "popd" || target?.value === "-" ? "OLDPWD" : "HOME";
       const to = (remembered === "HOME" && target) || scope.get(remembered)?.[0] || literal(UNKNOWN);
-      // The top of the repository is where an agent starts, or holds it.
-      const top = to.value === UNKNOWN && to.from[0]?.args.some((word) => word.value === "--show-toplevel");
-      const next = literal(top ? folder : resolveIn(folder, to.value));
+      const next = literal(resolveIn(folder, to.value));
       return [
         [FOLDER, next],
         ["PWD", next],

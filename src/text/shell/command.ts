@@ -29,6 +29,8 @@ export interface ShellCommand {
   readonly redirects: readonly Redirect[];
   /** Standard input, when it is not the caller's: a pipe, a file, a here-document or a here-string. */
   readonly input: ShellWord | undefined;
+  /** Set when its own redirects send standard output to `/dev/null`, or to any other place. */
+  readonly output?: "discarded" | "diverted" | undefined;
   /** The command that starts this one: a wrapper, `find -exec`, `sh -c`, `eval`, a shell function. */
   readonly parent: ShellCommand | undefined;
   /** The working folder. It is relative unless `parseShell` was given one, and may hold `UNKNOWN`. */
@@ -64,6 +66,9 @@ export function joinWords(words: readonly ShellWord[], separator: string): Shell
     from: [...new Set(words.flatMap((word) => word.from))],
   };
 }
+
+/** A word as shell text that gives it back. */
+export const quoted = (value: string): string => `'${value.replaceAll("'", "'\\''")}'`;
 
 export const baseName = (file: string): string =>
   file.slice(Math.max(file.lastIndexOf("/"), file.lastIndexOf("\\")) + 1);

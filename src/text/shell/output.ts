@@ -19,12 +19,22 @@ function printf([format = "", ...values]: readonly string[]): string {
   return text;
 }
 
-export const resolveIn = (folder: string, file: string): string => {
-  if (/^(?:[/~]|[a-z]:[\\/])/i.test(file) || file.startsWith(UNKNOWN)) return posix.normalize(file);
-  return posix.join(folder, file);
-};
+export function resolveIn(folder: string, file: string): string {
+  const isRooted = /^(?:[/~]|[a-z]:[\\/])/i.test(file) || file.startsWith(UNKNOWN);
+  const path = isRooted ? file : `${folder}/${file}`;
+  // An unknown piece may be many segments, so no `..` cancels it.
+  return path.includes(UNKNOWN) ? path : posix.normalize(path);
+}
 
-function text({ name, args, input, folder }: ShellCommand, temporary: string): string {
+/** What the output of some commands depends on. */
+export interface Surroundings {
+  readonly temporary: string;
+  /** The top of the repository that holds a folder. */
+  readonly repositoryOf?: ((folder: string) => string | undefined) | undefined;
+}
+
+/** What a command writes to standard output, wherever that leads. */
+export function textWrittenBy({ name, args, input, folder }: ShellCommand, around: Surroundings): string {
   const values = args.map((word) => word.value);
   const last = values.at(-1) ?? "";
   switch (name) {
@@ -36,6 +46,8 @@ function text({ name, args, input, folder }: ShellCommand, temporary: string): s
       return values.every((value) => value === "-") ? (input?.value ?? UNKNOWN) : UNKNOWN;
     case "pwd":
       return folder;
+    case "git":
+      return (values.join(" ") === "rev-parse --show-toplevel" && around.repositoryOf?.(folder)) || UNKNOWN;
     case "dirname":
       return last.includes(UNKNOWN) ? UNKNOWN : posix.dirname(last);
     case "basename":
@@ -48,7 +60,7 @@ function text({ name, args, input, folder }: ShellCommand, temporary: string): s
       const parent = valuesOf(split, "-p", "--tmpdir")[0]?.value;
       const template = split.operands[0]?.value;
       if (template && parent === undefined && !hasOption(split, "-t")) return template;
-      return posix.join(parent || temporary, template ?? "tmp.XXXXXXXXXX");
+      return posix.join(parent || around.temporary, template ?? "tmp.XXXXXXXXXX");
     }
     default:
       return UNKNOWN;
@@ -56,10 +68,10 @@ function text({ name, args, input, folder }: ShellCommand, temporary: string): s
 }
 
 /** What some commands print, as far as it can be told without running them. */
-export function printedBy(commands: readonly ShellCommand[], temporary: string): ShellWord {
+export function printedBy(commands: readonly ShellCommand[], around: Surroundings): ShellWord {
   const printers = commands.filter((command) => command.name !== "cd" && command.name !== "");
   const words = printers.map((command): ShellWord => {
-    const value = text(command, temporary);
+    const value = command.output ? UNKNOWN : textWrittenBy(command, around);
     const carried = value === UNKNOWN ? [] : command.args.filter((word) => word.glob || !isKnown(word));
     return { ...joinWords(carried, ""), value, from: [command] };
   });

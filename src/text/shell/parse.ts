@@ -1,23 +1,22 @@
 import { literal, type ShellScript } from "./command.ts";
 import { FOLDER, Scope } from "./scope.ts";
-import { SHELL_LIMITS, TooLarge, Walker } from "./walker.ts";
+import { type Folders, SHELL_LIMITS, TooLarge, Walker } from "./walker.ts";
 
-export interface ShellSetting {
+interface ShellSetting extends Partial<Folders> {
   readonly folder?: string;
   /** Known variables. Without `HOME`, both `~` and `$HOME` come out as `~`. */
   readonly variables?: Readonly<Record<string, string>>;
-  /** Lets a `cd` that will fail be told from one that will not. */
-  readonly isFolder?: ((path: string) => boolean) | undefined;
 }
 
 function walk(source: string, setting: ShellSetting, sourceOffset: (offset: number) => number): ShellScript {
   if (source.length > SHELL_LIMITS.characters) return { commands: [], fault: "too-large" };
-  const { folder = ".", variables, isFolder = (): boolean => true } = setting;
+  // With no file system to ask, every `cd` works and a script starts at the top of its repository.
+  const { folder = ".", variables, isFolder = (): boolean => true, repositoryOf = (): string => folder } = setting;
   const scope = new Scope();
   for (const [name, value] of Object.entries({ HOME: "~", IFS: " ", PWD: folder, [FOLDER]: folder, ...variables })) {
     scope.set(name, [literal(value)]);
   }
-  const walker = new Walker(isFolder, sourceOffset);
+  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset);
   try {
     walker.script(source, { scope, redirects: [], printers: [] });
   } catch (error) {

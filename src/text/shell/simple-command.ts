@@ -53,6 +53,13 @@ export function streamsOf(
   return { input, redirects };
 }
 
+function outputAfter(nodes: readonly Redirection[]): ShellCommand["output"] {
+  const last = nodes.findLast(({ descriptor, operator }) =>
+    descriptor ? descriptor.type === "FileDescriptor" && descriptor.value === 1 : /^&?>/.test(operator),
+  );
+  return last && (last.type === "Redirect" && last.target?.value === "/dev/null" ? "discarded" : "diverted");
+}
+
 function assignedBy({ name, value, append, index }: Assignment, expander: Expander): Choices {
   if (index) expander.visit(index);
   const before = append || index ? (expander.scope.get(name) ?? [literal(UNKNOWN)]) : [];
@@ -87,6 +94,7 @@ export function walkSimpleCommand(walker: Walker, node: Command, place: Place): 
   }
   const redirections = node.redirects.filter((item) => item.type !== "Redirect" || !isFed(item.target));
   const { input, redirects } = streamsOf(walker, redirections, place);
+  const streams = { input, redirects, output: outputAfter(node.redirects) };
   const folders = place.scope.get(FOLDER) ?? [];
   const changes = new Map<string, Choices>();
   const assign: Assign = (name, choices) => changes.set(name, [...(changes.get(name) ?? []), ...choices]);
@@ -96,7 +104,7 @@ export function walkSimpleCommand(walker: Walker, node: Command, place: Place): 
       const [program = literal(""), ...args] = words.flatMap((pieces) => fieldsOf(pieces, pick, expander));
       const assignments = new Map(Array.from(assigned, ([name, choices]) => [name, pickFrom(choices, pick)]));
       const name = programName(program.value);
-      const command = { name, program, args, assignments, redirects, input, parent: place.parent, folder, ...span };
+      const command = { name, program, args, assignments, ...streams, parent: place.parent, folder, ...span };
       run(walker, command, place, assign);
       for (const word of feeds) walker.walk(word, { ...place, input: outputOf([command]) });
     }
@@ -110,7 +118,7 @@ function run(walker: Walker, command: ShellCommand, place: Place, assign: Assign
   walker.commands.push(command);
   for (const [variable, word] of variablesSetBy(command, place.scope)) {
     assign(variable, [word]);
-    const missing = variable === FOLDER && !walker.madeFolders.has(word.value) && !walker.isFolder(word.value);
+    const missing = variable === FOLDER && !walker.madeFolders.has(word.value) && !walker.folders.isFolder(word.value);
     if (missing) walker.leftBehind.push(literal(folder));
   }
   if (name === "mkdir") for (const word of args) walker.madeFolders.add(resolveIn(folder, word.value));

@@ -2,7 +2,7 @@ import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from 
 import { setOf } from "../set-of.ts";
 import { literal, type Redirect, type ShellCommand, type ShellScript, type ShellWord, UNKNOWN } from "./command.ts";
 import { type Expander, everyField } from "./expand.ts";
-import { printedBy } from "./output.ts";
+import { printedBy, type Surroundings } from "./output.ts";
 import { type Choices, distinct, FOLDER, Scope } from "./scope.ts";
 import { streamsOf, walkSimpleCommand } from "./simple-command.ts";
 
@@ -24,6 +24,12 @@ export interface Place {
   readonly span?: { readonly start: number; readonly end: number } | undefined;
 }
 
+/** What the walk may ask of the file system. */
+export interface Folders extends Pick<Surroundings, "repositoryOf"> {
+  /** Lets a `cd` that will fail be told from one that will not. */
+  readonly isFolder: (path: string) => boolean;
+}
+
 const isCallOf = (node: SyntaxNode, names: ReadonlySet<string>): boolean =>
   node.type === "Command" && names.has(node.name?.value ?? "");
 
@@ -34,7 +40,7 @@ export class Walker {
   readonly madeFolders = new Set<string>();
   /** Where the script still is if a `cd` in the current statement fails. */
   leftBehind: ShellWord[] = [];
-  readonly isFolder: (path: string) => boolean;
+  readonly folders: Folders;
   readonly sourceOffset: (offset: number) => number;
   readonly #functions = new Map<string, SyntaxNode>();
   readonly #uncalled = new Map<SyntaxNode, Place>();
@@ -44,8 +50,8 @@ export class Walker {
   #depth = 0;
   #layers = 0;
 
-  constructor(isFolder: (path: string) => boolean, sourceOffset: (offset: number) => number) {
-    this.isFolder = isFolder;
+  constructor(folders: Folders, sourceOffset: (offset: number) => number) {
+    this.folders = folders;
     this.sourceOffset = sourceOffset;
   }
 
@@ -122,7 +128,10 @@ export class Walker {
   }
 
   #printed({ printers, scope }: Place): ShellWord {
-    const printed = printedBy(printers, scope.get("TMPDIR")?.[0]?.value ?? "/tmp");
+    const printed = printedBy(printers, {
+      temporary: scope.get("TMPDIR")?.[0]?.value ?? "/tmp",
+      repositoryOf: this.folders.repositoryOf,
+    });
     this.spend(printed.value.length);
     return printed;
   }

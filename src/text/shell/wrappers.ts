@@ -37,7 +37,7 @@ const WRAPPERS = new Map<string, Wrapper>([
   ...plain(`builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, noglob, nocorrect, fakeroot, torsocks, tsocks,
     proxychains, proxychains4, pkexec, cross-env, valgrind, corepack, shx, wsl, winpty, arch, dbus-launch, firejail,
     poetry run, pipenv run, pdm run, hatch run, rye run, pixi run, bundle exec, asdf exec, rbenv exec, pyenv exec,
-    yarn exec, composer exec, devbox run, volta run, op run, doppler run`),
+    yarn exec, composer exec, devbox run, volta run, op run, doppler run, railway run, infisical run`),
   ...Object.entries({
     sudo: { valued: "-u -g -h -p -C -r -t -T -U -R --user --group --host --prompt", folder: "-D --chdir" },
     doas: { valued: "-u -C" },
@@ -66,6 +66,10 @@ const WRAPPERS = new Map<string, Wrapper>([
     "xvfb-run": { valued: "-s -n -e -f --server-args" },
     "systemd-run": { valued: "-u -p -E --unit --property" },
     dotenv: { valued: "-e -v -c -f" },
+    "dotenv run": {},
+    "dotenvx run": { valued: "-e -f --env --env-file" },
+    "env-cmd": { valued: "-e -f" },
+    "aws-vault exec": { skips: 1 },
     script: { skips: 1, code: "-c --command" },
     watch: { valued: "-n --interval", joins: true },
     screen: { valued: "-S -t -c" },
@@ -160,23 +164,32 @@ function eachFile(command: ShellCommand): Started[] {
   });
 }
 
+/** Where a wrapper's subcommand stands, as in `pnpm --filter web exec`: after options and what may be their values. */
+function wrappingVerb({ name, args }: ShellCommand): number {
+  const isOption = (index: number): boolean => args[index]?.value.startsWith("-") === true;
+  for (const [index, { value }] of args.entries()) {
+    if (isOption(index)) continue;
+    if (WRAPPERS.has(`${name} ${value}`)) return index;
+    if (!isOption(index - 1)) break;
+  }
+  return -1;
+}
+
 /** The commands that `command` starts from its own arguments. */
 export function startedBy(command: ShellCommand): Started[] {
   const { name, args } = command;
   const [first] = args;
   if (name === "xargs" || name === "parallel") return xargs(command);
   if (name === "find" || name === "fd" || name === "fdfind") return eachFile(command);
-  if (name === "trap")
-    return args
-      .slice(first?.value === "--" ? 1 : 0, -1)
-      .slice(0, 1)
-      .map((code) => ({ code }));
+  if (name === "trap") {
+    const [code, signal] = args.slice(first?.value === "--" ? 1 : 0);
+    return code && signal ? [{ code }] : [];
+  }
   if (name === "concurrently" || name === "hyperfine") {
     return args.filter((word) => word.value.includes(" ")).map((code) => ({ code }));
   }
   if (name === "alias") return args.map((word) => ({ code: { ...word, value: word.value.replace(/^[^=]*=?/, "") } }));
-  const withVerb = WRAPPERS.get(`${name} ${first?.value}`);
-  if (withVerb) return unwrap(name, args.slice(1), withVerb);
-  const wrapper = WRAPPERS.get(name);
-  return wrapper ? unwrap(name, args, wrapper) : [];
+  const verb = wrappingVerb(command);
+  const wrapper = WRAPPERS.get(verb < 0 ? name : `${name} ${args[verb]?.value}`);
+  return wrapper ? unwrap(name, args.slice(verb + 1), wrapper) : [];
 }

@@ -1,8 +1,14 @@
 import { hasOption } from "../../../text/shell/arguments.ts";
-import type { Call, Table, Usage } from "../usage.ts";
+import { type Call, isDryRun, type Table, type Usage } from "../usage.ts";
+import { runsRemotely } from "./containers.ts";
 
 const READS =
   /^(?:get|list|ls|lsd|describe|show|status|logs?|tail|view|info|version|help|whoami|top|explain|diff|plan|preview|validate|fmt|lint|template|init|output|history|search|inspect|wait|events|graph|providers|synth|dev|build|test|check|kustomize|query|scan|head|filter|lookup|current|cluster-info|api-resources|can-i|dependency|repo|port-forward|emulators|types|completion)(?:[-:]|$)/;
+/** These must be known too, or the `test` of `helm install test` would pass for the verb. */
+const CHANGES =
+  /^(?:create|apply|install|upgrade|update|deploy|add|set|put|patch|edit|replace|scale|restart|start|stop|run|exec|invoke|attach|expose|label|annotate|rollback|undo|import|publish|push|send|ssh|debug|enable|disable|submit)(?:[-:]|$)/;
+/** Some of them name a service, as in `gcloud run services list`. */
+const SERVICE_FIRST = /^(?:gcloud|aws|az)$/;
 const DESTROYS =
   /(?:^|[-:])(?:delete|destroy|terminate|remove|purge|drop|rm|rb|uninstall|drain|reset|deregister|wipe|prune|down)(?:[-:]|$)/;
 const REVEALS =
@@ -30,15 +36,15 @@ function byVerb(call: Call): void {
     const [, file] = /fileb?:\/\/(.*)/.exec(value.value) ?? [];
     if (file) call.use("read", { ...value, value: file });
   }
-  if (
-    hasOption(call, "--help", "--dry-run", "--dryrun") &&
-    !call.command.args.some((word) => word.value === "--dry-run=none")
-  )
-    return;
+  const dashes = call.command.args.findIndex(({ value }) => value === "--");
+  if (dashes >= 0) runsRemotely(call, call.command.args.slice(dashes + 1));
+  if (hasOption(call, "--help") || isDryRun(call, "--dryrun")) return;
   // `logs` is a verb for some tools and a service for others.
   const destroys = words.slice(0, 2).findIndex((word) => DESTROYS.test(word));
-  const at =
-    destroys >= 0 ? destroys : words.findIndex((word) => [READS, DESTROYS, COPIES].some((verb) => verb.test(word)));
+  const isVerb = (word: string, index: number): boolean =>
+    [READS, DESTROYS, COPIES].some((verb) => verb.test(word)) ||
+    (CHANGES.test(word) && !(index === 0 && SERVICE_FIRST.test(call.command.name)));
+  const at = destroys >= 0 ? destroys : words.findIndex(isVerb);
   const verb = words[at] ?? "";
   if (COPIES.test(verb)) copy(call, operands.slice(at + 1));
   else if (DESTROYS.test(verb) || hasOption(call, "--destroy")) findings.mark("destructive");

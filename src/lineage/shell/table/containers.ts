@@ -1,57 +1,112 @@
 import { setOf } from "../../../text/set-of.ts";
-import { splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
-import { joinWords } from "../../../text/shell/command.ts";
+import { type Arguments, hasOption, splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
+import { joinWords, literal, quoted, type ShellWord } from "../../../text/shell/command.ts";
 import { findHiddenCode } from "../../../text/shell/hidden-code.ts";
 import { parseShell } from "../../../text/shell/parse.ts";
+import { namesSecret } from "../secrets.ts";
 import type { Call, Table, Usage } from "../usage.ts";
 import { DESTROYS_DATA } from "./databases.ts";
 
-const RUN_VALUED =
-  setOf(`-v --volume --mount -e --env --env-file -p --publish --name -w --workdir -u --user --network --net
-  --entrypoint --platform -m --memory --cpus -l --label --restart --add-host -h --hostname --device --cap-add --pid --gpus`);
+const SWITCHES =
+  setOf(`--rm --detach --interactive --tty --init --privileged --read-only --publish-all --quiet --help --no-deps
+  --no-tty --no-TTY --build --service-ports --use-aliases --remove-orphans --quiet-pull --no-healthcheck --oom-kill-disable
+  --sig-proxy --disable-content-trust --replace --env-host --dry-run`);
+/** Of a hundred long options, nearly all take a value. One that was missed would pass for the image, and hide the rest. */
+const RUN_VALUED = {
+  has: (name: string): boolean => /^-[acehlmpuvw]$/.test(name) || (name.startsWith("--") && !SWITCHES.has(name)),
+};
+const GIVES_SECRETS = [
+  "-e",
+  "--env",
+  "--env-file",
+  "--env-host",
+  "-v",
+  "--volume",
+  "--mount",
+  "--volumes-from",
+  "--secret",
+];
+
+/** The project's own `.env` may be handed to its containers. What they then print of it is judged apart. */
+function environmentFiles({ command, findings, use }: Call, split: Arguments): void {
+  for (const file of valuesOf(split, "--env-file")) if (!findings.isInProject(file, command.folder)) use("read", file);
+}
 
 /** A container can change whatever is mounted into it. */
-function run({ command, findings, use }: Call): void {
-  const split = splitArguments(command.args, RUN_VALUED, true);
+function mounts({ use }: Call, split: Arguments): void {
   for (const word of valuesOf(split, "-v", "--volume", "--mount")) {
     const source = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value)?.[1] ?? word.value.split(":")[0] ?? "";
     const readOnly = /[:,](?:ro|readonly)\b/.test(word.value) && !source.endsWith(".sock");
     if (/^\W/.test(source) && /[:=]/.test(word.value)) use(readOnly ? "read" : "write", { ...word, value: source });
   }
-  const inside = split.operands.slice(1);
+}
+
+/** Judges an argument vector that runs in a container, and the script that it may be given on standard input. */
+export function runsRemotely({ command, use }: Call, words: readonly ShellWord[]): void {
+  const input = command.input ? ` <<< ${quoted(command.input.value)}` : "";
+  if (words.length > 0) use("remote-shell", literal(words.map(({ value }) => quoted(value)).join(" ") + input));
+}
+
+function run(call: Call, isFresh: boolean): void {
+  const { command, findings, use } = call;
+  const split = splitArguments(command.args, RUN_VALUED, true);
+  mounts(call, split);
+  environmentFiles(call, split);
+  // With no `=`, the value comes from this shell.
+  if (valuesOf(split, "-e", "--env").some(({ value }) => !value.includes("=") && namesSecret(value)))
+    findings.mark("credentials");
+  const inside = [...valuesOf(split, "--entrypoint").filter(({ value }) => value), ...split.operands.slice(1)];
   // A name with no dot is another container's.
   for (const word of inside)
     if (/^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(word.value)) use("upload", word);
   const lines = [joinWords(inside, " "), ...inside];
   if (lines.some(({ value }) => findHiddenCode(parseShell(value)).length > 0)) findings.mark("hidden-code");
+  if (!isFresh || hasOption(split, ...GIVES_SECRETS)) runsRemotely(call, inside);
 }
 
-const RUN: Usage = {
+const EXEC: Usage = {
   matching: [
     [/(?:^| )--(?:privileged|cap-add|device|(?:pid|userns|ipc)[= ]host)\b/, "admin"],
     [DESTROYS_DATA, "destructive"],
   ],
-  judge: run,
+  judge: (call): void => run(call, false),
 };
 const DESTROY: Usage = { marks: ["destructive"] };
 const PUSH: Usage = { marks: ["send", "admin"] };
 const BUILD: Usage = {
   operands: ["guess*"],
-  options: { text: "-t --tag --build-arg --target --platform", read: "-f --file" },
+  options: { text: "-t --tag --build-arg --target --platform --secret", read: "-f --file" },
   when: { "--push": PUSH },
-};
-const COPY: Usage = {
-  judge: ({ operands: [from, to], use }): void => {
-    if (from && !from.value.includes(":")) use("read", from);
-    if (to && !to.value.includes(":")) use("write", to);
+  judge: (call): void => {
+    for (const word of valuesOf(call, "--secret")) {
+      const [, source] = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value) ?? [];
+      if (source) call.use("read", { ...word, value: source });
+      else call.findings.mark("credentials");
+    }
   },
 };
-const COMPOSE: Usage = {
+const COPY: Usage = {
+  judge: (call): void => {
+    const [from, to] = call.operands;
+    if (from?.value.includes(":")) runsRemotely(call, [literal("cat"), literal(from.value.replace(/^[^:]*:/, ""))]);
+    else if (from) call.use("read", from);
+    if (to && !to.value.includes(":")) call.use("write", to);
+  },
+};
+const COMPOSE_VERBS: Usage = {
   options: { read: "-f --file", text: "-p --project-name --profile --env-file" },
-  verbs: { "run exec": RUN, push: PUSH, cp: COPY, down: { when: { "-v --volumes": DESTROY } } },
+  verbs: { "run exec": EXEC, push: PUSH, cp: COPY, down: { when: { "-v --volumes": DESTROY } } },
+};
+const COMPOSE: Usage = {
+  options: { text: "--env-file" },
+  judge: (call): void => {
+    environmentFiles(call, call);
+    call.apply(COMPOSE_VERBS, call.command);
+  },
 };
 const VERBS: Table = {
-  "run create exec": RUN,
+  "run create": { ...EXEC, judge: (call): void => run(call, true) },
+  exec: EXEC,
   build: BUILD,
   push: PUSH,
   cp: COPY,

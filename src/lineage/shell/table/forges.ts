@@ -43,7 +43,8 @@ function forge(call: Call): void {
   if (topic === "api") api(call, operands[1]);
   else if (topic === "auth") {
     if (verb !== "status" || hasOption(call, "-t", "--show-token")) findings.mark("credentials");
-  } else if (READS.test(topic) || READS.test(verb)) return;
+  } else if (topic === "config" && operands.some(({ value }) => /token/.test(value))) findings.mark("credentials");
+  else if (READS.test(topic) || READS.test(verb)) return;
   else if (/^(?:extension|ext|alias|config)$/.test(topic)) findings.mark("runs-later");
   else {
     if (DESTROYS.test(verb)) findings.mark("destructive");

@@ -3,7 +3,7 @@ import { hasOption, splitArguments, valuesOf } from "../../../text/shell/argumen
 import { isKnown, literal, type ShellWord } from "../../../text/shell/command.ts";
 import { remotesOf, repositoryName } from "../repository.ts";
 import { absolute } from "../setting.ts";
-import type { Call, Table, Usage } from "../usage.ts";
+import { type Call, isDryRun, type Table, type Usage } from "../usage.ts";
 import { patches } from "./files.ts";
 
 const RUNS_A_PROGRAM =
@@ -25,7 +25,7 @@ export function sendToRemote({ command, findings, use }: Call, remote: ShellWord
 }
 
 function push(call: Call): void {
-  if (hasOption(call, "-n", "--dry-run")) return;
+  if (isDryRun(call, "-n")) return;
   const [remote = valuesOf(call, "--repo")[0], ...refs] = call.operands;
   sendToRemote(call, remote);
   const forced = call.options.some(({ name }) => /^-[fd]$|^--(?:force|mir\w*|del\w*|pru\w*)$/.test(name));
@@ -57,9 +57,10 @@ function show({ operands, whole, use }: Call): void {
   // Given a path outside the repository, `git diff` compares any two files.
   const comparesFiles = operands.some(({ value }) => /^(?:\/|\.\.\/)/.test(value));
   const words = whole.args.map(({ value }) => value);
-  const showsLines = words.includes("log")
-    ? words.includes("-p")
-    : !words.some((word) => /^--(?:stat|name-|quiet)/.test(word));
+  const asksForLines = words.some((word) =>
+    /^-(?:[a-z]*[pu]|U\d+|-patch\S*|-unified\S*|-cc|-word-diff\S*)$/.test(word),
+  );
+  const showsLines = asksForLines || !words.some((word) => /^log$|^--(?:stat|name-|quiet)/.test(word));
   for (const word of operands) {
     const [, file] = /^[^:]*:([^:/].*)$/.exec(word.value) ?? [];
     if (file && isKnown(word)) use("read", literal(file));
@@ -89,10 +90,10 @@ const VERBS: Table = {
   mv: { operands: ["delete*", "into"] },
   restore: { operands: ["write*"], options: { text: "-s --source" }, when: { "--staged -S": { operands: [] } } },
   checkout: {
-    judge: ({ command: { args }, use }): void => {
-      const dashes = args.findIndex((word) => word.value === "--");
-      // Taking a file from another commit can change it to anything.
-      if (dashes > 0) for (const word of args.slice(dashes + 1)) use("write", word);
+    options: { text: "-b -B --orphan" },
+    // Taking a file from another commit can change it to anything.
+    judge: ({ command, operands, use }): void => {
+      if (command.args[0]?.value !== "--") for (const word of operands.slice(1)) use("write", word);
     },
   },
   "apply am": {
@@ -137,6 +138,7 @@ function git(call: Call): void {
   const access = READS_ONLY.has(split.operands[0]?.value ?? "") ? "read" : "write";
   if (folder !== findings.setting.folder) findings.file(access, literal("."), folder);
   for (const word of valuesOf(split, "--work-tree")) use(access, word);
+  if (valuesOf(split, "--exec-path").some(({ value }) => value)) findings.mark("hidden-code");
   for (const word of valuesOf(split, "--git-dir")) use("read", word);
   for (const word of valuesOf(split, "-c", "--config-env")) {
     if (HOLDS_COMMAND.test(word.value)) use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });

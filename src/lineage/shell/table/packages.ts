@@ -1,9 +1,9 @@
 import { setOf } from "../../../text/set-of.ts";
-import { valuesOf } from "../../../text/shell/arguments.ts";
+import { hasOption, valuesOf } from "../../../text/shell/arguments.ts";
 import { isKnown, literal, type ShellWord } from "../../../text/shell/command.ts";
 import { startedBy } from "../../../text/shell/wrappers.ts";
 import { absolute, ancestors } from "../setting.ts";
-import type { Call, Table, Usage } from "../usage.ts";
+import { type Call, isDryRun, type Table, type Usage } from "../usage.ts";
 import { TOOLFENCE } from "./system.ts";
 
 /** Development tools that are commonly run straight from a registry. */
@@ -69,8 +69,26 @@ function fetchAndRun(call: Call): void {
   if (!offline && !packages.every(isAtHand)) findings.mark("hidden-code");
 }
 
+/** A debugger has a shell escape, and can read another process's memory. */
+function debug(call: Call): void {
+  if (hasOption(call, "--pid") || call.command.args.some(({ value }) => value === "-p"))
+    call.findings.mark("credentials");
+  for (const word of valuesOf(call, "-ex", "-iex", "-o", "--eval-command", "--one-line")) {
+    const [, line] = /^\s*(?:!|(?:platform )?shell )(.*)/s.exec(word.value) ?? [];
+    if (line) call.use("shell", { ...word, value: line });
+    else if (/^\s*(?:py|script|pipe|\|)|\bsystem\b/.test(word.value)) call.findings.mark("hidden-code");
+    else if (/^\s*show env/.test(word.value)) call.findings.mark("credentials");
+  }
+}
+
 const INSTALL: Usage = { options: { text: INDEXES, write: "--prefix --target --root" }, judge: install };
-const PUBLISH: Usage = { marks: ["send", "admin"], when: { "--dry-run": { marks: [] } } };
+const PUBLISH: Usage = {
+  judge: (call): void => {
+    if (isDryRun(call)) return;
+    call.findings.mark("send");
+    call.findings.mark("admin");
+  },
+};
 const WITHDRAW: Usage = { marks: ["destructive"] };
 const SIGN_IN: Usage = { marks: ["credentials"] };
 const RUN: Usage = { judge: fetchAndRun };
@@ -161,5 +179,6 @@ export const PACKAGES: Table = {
       else if (piped || valuesOf(call, "--eval").length > 0) call.findings.mark("hidden-code");
     },
   },
+  "gdb lldb": { operands: ["guess*"], options: { text: "-ex -iex -o --eval-command --one-line" }, judge: debug },
   "gcc g++ cc c++ clang clang++ rustc pandoc": { operands: ["guess*"], options: { write: "-o" } },
 };

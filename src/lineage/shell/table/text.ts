@@ -2,6 +2,7 @@ import { setOf } from "../../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "../../../text/shell/arguments.ts";
 import { literal, type ShellWord } from "../../../text/shell/command.ts";
 import { namesSecret } from "../secrets.ts";
+import { absolute } from "../setting.ts";
 import { wantedBy } from "../unknown-words.ts";
 import type { Call, Table } from "../usage.ts";
 
@@ -75,6 +76,23 @@ function awk(call: Call): void {
   }
 }
 
+function jq({ operands: [filter], findings }: Call): void {
+  const bare = filter?.value.replace(/"[\w -]*"/g, "") ?? "";
+  for (const [, name] of bare.matchAll(/(?<![.\w$])(?:(?:str)?env|\$ENV)\b(?! ?:)(?:[.(](\w+))?/g)) {
+    if (name === undefined || namesSecret(name)) findings.mark("credentials");
+  }
+}
+
+/** It fills a template with the environment's values. */
+function envsubst({ command, findings }: Call): void {
+  const template = command.input?.value ?? "";
+  const files = command.redirects
+    .filter(({ writes }) => !writes)
+    .map(({ target }) => findings.setting.files.read(absolute(command.folder, target.value)));
+  const names = [template, ...files].join(" ").match(/(?<=\$\{?)\w+/g) ?? [];
+  if (names.some(namesSecret)) findings.mark("credentials");
+}
+
 export const TEXT: Table = {
   [`echo printf true false : sleep seq yes expr bc dc tr basename dirname pwd which whereis type command whoami id
     uname hostname uptime nproc free ps top pgrep jobs wait exit return break continue shift set unset export
@@ -106,6 +124,7 @@ export const TEXT: Table = {
   "sort shuf iconv": {
     operands: ["read*"],
     options: { write: "-o --output", text: "-k -t -S", shell: "--compress-program" },
+    when: { "--files0-from": { marks: ["unknown-target"] } },
   },
   "uniq xxd": { operands: ["read", "write"], options: { text: "-l -s" } },
   "base64 base32 basenc": { operands: ["read*"], options: { text: "-w -b", write: "-o" } },
@@ -131,7 +150,8 @@ export const TEXT: Table = {
     operands: ["text", "guess*"],
     options: { read: "-f --from-file", text: "--arg --argjson --indent" },
     when: { "-i --inplace": { operands: ["text", "write*"] } },
-    matching: [[/(?:^| )(?:env|\$ENV)(?: |$|\.\w*(?:TOKEN|KEY|SECRET|PASS))/, "credentials"]],
+    judge: jq,
   },
+  envsubst: { judge: envsubst },
   sd: { operands: ["text", "text", "write*"] },
 };

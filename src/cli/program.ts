@@ -36,8 +36,14 @@ export async function programFor(args: readonly string[]): Promise<Command> {
     .description("A security layer between AI agents and their tools.")
     .version(VERSION, "-v, --version")
     .enablePositionalOptions()
+    .showHelpAfterError("Add --help to see the usage and examples.")
     .exitOverride();
-  withExamples(program, "toolfence proxy -- npx -y @modelcontextprotocol/server-filesystem .");
+  withExamples(
+    program,
+    "toolfence init",
+    "toolfence scan .",
+    "toolfence proxy -- npx -y @modelcontextprotocol/server-filesystem .",
+  );
   const chosen = args[0] === "help" ? args[1] : args[0];
   for (const [name, summary] of Object.entries(SUMMARIES)) {
     const command = program.command(name).description(summary);

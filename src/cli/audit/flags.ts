@@ -5,7 +5,7 @@ import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { withExamples } from "../command.ts";
-import { withStore } from "../with-store.ts";
+import { withConfigFlag, withStore } from "../with-store.ts";
 
 export interface AuditFlags {
   readonly config?: string;
@@ -28,10 +28,7 @@ export function parseTime(text: string): number {
 }
 
 export const subcommand = (parent: Command, usage: string, summary: string, example: string): Command =>
-  withExamples(parent.command(usage).description(summary), `toolfence audit ${example}`).option(
-    "--config <file>",
-    "the config to use (default: your own)",
-  );
+  withConfigFlag(withExamples(parent.command(usage).description(summary), `toolfence audit ${example}`));
 
 export const tenantOption = (): Option => new Option("--tenant <name>", "only this tenant (default: all)");
 

@@ -7,6 +7,7 @@ import { Failure } from "../../text/failure.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
 import { formatOption, print } from "../command.ts";
 import { requireTerminal } from "../person.ts";
+import { withTenantFlag } from "../with-store.ts";
 import { type AuditFlags, subcommand, tenantOption, withTenants } from "./flags.ts";
 
 /** Prints what `find` gives for each tenant, as lines or as one JSON array. */
@@ -23,9 +24,6 @@ const listing =
         print(line(item) + (item.tenant === DEFAULT_TENANT ? "" : `  [${inert(item.tenant, 40)}]`));
       if (items.length === 0) print(none);
     });
-
-const oneTenant = (command: Command): Command =>
-  command.option("--tenant <name>", "the tenant, on a gateway's ledger", DEFAULT_TENANT);
 
 type OneTenant = AuditFlags & { readonly tenant: string };
 
@@ -61,7 +59,7 @@ export function defineSettling(audit: Command): void {
         "No call has an unknown outcome.",
       ),
     );
-  oneTenant(
+  withTenantFlag(
     subcommand(
       audit,
       "reconcile <id>",
@@ -71,7 +69,7 @@ export function defineSettling(audit: Command): void {
   )
     .addArgument(new Argument("<outcome>", "whether it took effect").choices(["ok", "error"]))
     .action(reconcile);
-  oneTenant(
+  withTenantFlag(
     subcommand(
       audit,
       "revoke",

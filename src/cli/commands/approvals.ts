@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Command } from "commander";
+
 import { localUser } from "../../config/user.ts";
 import { argumentLines, headline } from "../../guard/wording.ts";
 import type { Approvals, Question } from "../../ledger/api/approvals.ts";
@@ -10,7 +10,7 @@ import { parseJson } from "../../text/parse-json.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
 import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
 import { prompt, requireTerminal } from "../person.ts";
-import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+import { type StoreFlags, storeSubcommands, withStore } from "../with-store.ts";
 
 const POLL_MS = 500;
 const KEYS: Readonly<Record<Answer, string>> = {
@@ -112,11 +112,7 @@ const define: DefineCommand = (command) => {
     "toolfence approvals approve k7m2p9qa",
     "toolfence approvals watch",
   );
-  const sub = (usage: string, summary: string, example: string, isDefault = false): Command =>
-    withExamples(
-      withStoreFlags(command.command(usage, { isDefault }).description(summary)),
-      `toolfence approvals ${example}`,
-    );
+  const sub = storeSubcommands(command);
 
   sub("list", "show the calls that wait for a person", "list", true)
     .addOption(formatOption())

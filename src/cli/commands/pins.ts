@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import type { Pins, ServerPins, ToolPin } from "../../ledger/api/pins.ts";
 import { describeChange } from "../../lock/change.ts";
@@ -9,7 +8,7 @@ import { canonical } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
 import { confirm, requireTerminal } from "../person.ts";
-import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+import { type StoreFlags, storeSubcommands, withStore } from "../with-store.ts";
 
 function showServer(server: ServerPins): void {
   const { name, identity, tools } = server;
@@ -51,11 +50,7 @@ async function accept(pins: Pins, server: ServerPins, waiting: readonly ToolPin[
 
 const define: DefineCommand = (command) => {
   withExamples(command, "toolfence pins", "toolfence pins accept filesystem read_file");
-  const sub = (usage: string, summary: string, example: string, isDefault = false): Command =>
-    withExamples(
-      withStoreFlags(command.command(usage, { isDefault }).description(summary)),
-      `toolfence pins ${example}`,
-    );
+  const sub = storeSubcommands(command);
 
   sub("list [server]", "show pinned servers, and how each withheld tool changed", "list filesystem", true).action(
     (name: string | undefined, flags: StoreFlags) =>

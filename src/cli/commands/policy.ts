@@ -6,6 +6,7 @@ import { misfits } from "../../guard/misfits.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { planRestoration, restore } from "../../guard/policy-history.ts";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";
+import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
@@ -43,8 +44,16 @@ async function check(guard: Guard, servers: readonly HostTools[]): Promise<void>
   if (problems.size > 0) process.exitCode = EXIT.refused;
   else
     print(
-      `Valid: the ${preset} preset and ${policies.length} of your own policy files, against the schemas of ${tools.length} known tools.`,
+      `Valid: the ${preset} preset and ${counted(policies.length, "policy file")} of your own, checked against ${counted(tools.length, "known tool")}.`,
     );
+}
+
+function notPinned(address: string, servers: readonly HostTools[]): Failure {
+  const names = [...new Set(servers.map(({ server }) => server))].join(", ");
+  const known = names && `. The pinned servers are ${inert(names, 300)}`;
+  return new Failure(
+    `no pinned server has ${inert(address, 200)}; run it once behind the proxy, or pass --tools${known}`,
+  );
 }
 
 const define: DefineCommand = (command) => {
@@ -64,10 +73,7 @@ const define: DefineCommand = (command) => {
     .action((address: string, args: string, flags: Flags) =>
       withKnownTools({ ...flags, name: address.split("/")[0] }, async (guard, servers) => {
         const tools = servers.find(({ server }) => address.startsWith(`${server}/`));
-        if (!tools)
-          throw new Failure(
-            `no pinned server has ${inert(address, 200)}; run it once behind the proxy, or pass --tools`,
-          );
+        if (!tools) throw notPinned(address, servers);
         const { verdict, lines } = await explain(guard, tools, {
           tool: address.slice(tools.server.length + 1),
           arguments: args,

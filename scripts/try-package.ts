@@ -14,9 +14,13 @@ process.on("exit", () => fs.rmSync(root, { recursive: true, force: true }));
 const inherited = Object.entries(process.env).filter(
   ([name]) => !/^npm_(config_(local_)?prefix|package_|lifecycle_)/i.test(name),
 );
-const env = { ...Object.fromEntries(inherited), TOOLFENCE_HOME: path.join(root, "state"), XDG_CONFIG_HOME: root };
+const home = path.join(root, "home");
+fs.mkdirSync(path.join(home, ".claude"), { recursive: true });
+/** Only npm gets the real home. Toolfence must not read or change the settings of whoever runs this. */
+const isolated = { PATH: process.env.PATH, HOME: home, USERPROFILE: home, TOOLFENCE_HOME: path.join(root, "state") };
 
 function run(command: string, args: readonly string[], cwd: string, { status = 0, input = "" } = {}): string {
+  const env = command === "npm" ? Object.fromEntries(inherited) : isolated;
   const result = spawnSync(command, args, { cwd, env, input, encoding: "utf8" });
   assert.equal(result.status, status, `${command} ${args.join(" ")}\n${result.stdout}${result.stderr}`);
   return result.stdout;
@@ -38,6 +42,9 @@ function tryCommand(toolfence: string, cwd: string): void {
   assert.match(replies, /"text":"hello"/);
   assert.match(replies, /TOOL_UNKNOWN/);
   run(toolfence, ["audit", "verify"], cwd);
+  run(toolfence, ["init", "--yes"], cwd);
+  assert.match(run(toolfence, ["doctor"], cwd), /the hook refused a test call/);
+  run(toolfence, ["uninstall", "--yes"], cwd);
 }
 
 const CONSUMER = `
@@ -90,8 +97,8 @@ fs.writeFileSync(path.join(project, "package.json"), '{"private":true}');
 run("npm", ["install", ...flags, source], project);
 tryCommand(path.join(project, "node_modules/.bin/toolfence"), project);
 tryLibrary(project);
-console.log("Installed in a project: scan, proxy, the library and its types work.");
+console.log("Installed in a project: scan, proxy, the hook, the library and its types work.");
 
 run("npm", ["install", "--global", "--prefix", prefix, ...flags, source], root);
 tryCommand(path.join(prefix, "bin/toolfence"), project);
-console.log("Installed globally: scan and proxy work.");
+console.log("Installed globally: scan, proxy and the hook work.");

@@ -73,7 +73,9 @@ test("calls piped in are answered before the proxy leaves", () => {
 
 test("a locked ledger refuses calls by name, and service resumes when it is free", async () => {
   const { call, place, stderr } = await proxied();
+  // Their outcomes' batch then waits behind the call that meets the lock.
   await call("note");
+  await call("echo");
   const holder = new Database(path.join(place.state, "ledger.db"));
   holder.exec("PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE");
   const refusal = refusalOf(await call("echo", { text: "CANARY" }));
@@ -83,6 +85,7 @@ test("a locked ledger refuses calls by name, and service resumes when it is free
   expect((await call("echo")).result.isError).toBeUndefined();
   expect(place.received()).not.toContain("CANARY");
   expect(stderr()).toMatch(/calls are refused.*locked/);
+  await eventually(() => expect(place.records().flatMap(({ spends }) => spends ?? [])).toHaveLength(3));
 });
 
 test("when the disk takes no more, calls are refused and none runs unrecorded", async () => {

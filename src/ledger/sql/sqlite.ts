@@ -126,7 +126,7 @@ class SqliteDriver implements Driver {
 
   /** A reader in another process can prevent this; the log is then overwritten as it is reused. */
   async scrub(): Promise<void> {
-    await this.#turns.take(() => quietly(() => this.#connection?.database.exec("PRAGMA wal_checkpoint(TRUNCATE)")));
+    await this.#turns.take(() => this.#connection?.database.exec("PRAGMA wal_checkpoint(TRUNCATE)")).catch(() => {});
   }
 
   dropIfDeleted(): Promise<boolean> {

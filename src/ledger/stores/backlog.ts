@@ -89,9 +89,10 @@ export class Backlog {
     clearTimeout(this.#timer);
     this.#timerDelay = Number.POSITIVE_INFINITY;
     const jobs = this.#takeJobs();
-    // Outcomes mean nothing without their calls, and must not bring back a folder that a person has removed.
-    if (jobs.length === 0 || (await this.#journal.driver.dropIfDeleted?.())) return;
+    if (jobs.length === 0) return;
     try {
+      // Outcomes mean nothing without their calls, and must not bring back a folder that a person has removed.
+      if (await this.#journal.driver.dropIfDeleted?.()) return;
       await this.#journal.write(async (entry) => {
         for (const job of jobs) await job(entry);
       });

@@ -42,32 +42,57 @@ const launcher = () =>
 
 // What `proxy` and `scan` need in order to start. Node takes twice as long to load it as hundreds of small files.
 const AT_START =
-  "commander cross-spawn diff env-paths fastest-levenshtein ipaddr.js jsonc-parser picomatch tinyglobby tldts toml-eslint-parser unbash zod".split(
-    " ",
+  "commander diff env-paths fastest-levenshtein ipaddr.js jsonc-parser picomatch toml-eslint-parser zod".split(" ");
+
+const oneFile = {
+  ...commonJs,
+  define: { "import.meta.url": "importMetaUrl" },
+  banner: { js: '"use strict"; const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
+  supported: { "dynamic-import": false },
+  minifyWhitespace: true,
+  lineLimit: 200,
+  metafile: true,
+};
+
+/** Puts other text in place of the source files that match. Node reads through all of a bundle before it runs any. */
+const replacing = (filter, contentsFor) => ({
+  name: "replace",
+  setup: (bundler) =>
+    bundler.onLoad({ filter }, ({ path: file }) => {
+      const contents = contentsFor(path.basename(file, ".ts"));
+      return contents === undefined ? undefined : { contents };
+    }),
+});
+
+/** These functions of a module, from a file beside the bundle that is loaded at their first call. */
+const deferred = (filter, file, names) =>
+  replacing(filter, () =>
+    names.map((name) => `export const ${name} = (...args) => require("./${file}").${name}(...args);`).join(""),
   );
 
 /** One command as one file. */
-const quickStart = (command, inlined = []) =>
+const quickStart = (command, inlined, plugins = []) =>
   build({
-    ...commonJs,
+    ...oneFile,
     entryPoints: { [command]: "src/cli/main.ts" },
-    external: Object.keys(dependencies).filter((name) => ![...AT_START, ...inlined].includes(name)),
-    define: { "import.meta.url": "importMetaUrl" },
-    banner: { js: '"use strict"; const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
-    supported: { "dynamic-import": false },
-    minifyWhitespace: true,
-    lineLimit: 200,
-    metafile: true,
-    plugins: [
-      {
-        name: "one-command",
-        setup: (bundler) =>
-          bundler.onLoad({ filter: /cli[\\/]commands[\\/]/ }, (file) =>
-            path.basename(file.path, ".ts") === command ? undefined : { contents: "" },
-          ),
-      },
-    ],
+    external: ["./*.cjs", ...Object.keys(dependencies).filter((name) => ![...AT_START, ...inlined].includes(name))],
+    plugins: [replacing(/cli[\\/]commands[\\/]/, (name) => (name === command ? undefined : "")), ...plugins],
   });
+
+const stdioProxy = () =>
+  quickStart(
+    "proxy",
+    ["cross-spawn", "which", "unbash"],
+    [
+      // The launcher gives `--listen` and `--url` to the whole program.
+      replacing(/(cli.run-gateway|mcp.http.upstream|mcp.client)\.ts$/, () => ""),
+      deferred(/guard.read-command\.ts$/, "read-command.cjs", ["commandReader"]),
+      deferred(/unbash.dist.parser\.js$/, "shell-parser.cjs", ["parse", "forEachChild"]),
+    ],
+  );
+
+const deferredParts = () =>
+  build({ ...oneFile, entryPoints: { "read-command": "src/guard/read-command.ts", "shell-parser": "unbash" } });
 
 /** Code that is copied into a bundle takes its licence along. */
 function noticesFor(builds) {
@@ -88,8 +113,9 @@ const builds = await Promise.all([
   modules(),
   consolePage(),
   launcher(),
-  quickStart("proxy"),
-  quickStart("scan", ["yaml"]),
+  stdioProxy(),
+  deferredParts(),
+  quickStart("scan", ["tinyglobby", "unbash", "yaml"]),
 ]);
 fs.writeFileSync("dist/THIRD-PARTY.txt", noticesFor(builds).join("\n\n"));
 fs.chmodSync("dist/toolfence.cjs", 0o755);

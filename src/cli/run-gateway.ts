@@ -2,6 +2,8 @@ import { loadConfig } from "../config/config.ts";
 import type { Backend } from "../doors/proxy/backend.ts";
 import { type GatewayOptions, startGateway } from "../doors/proxy/gateway/gateway.ts";
 
+import { tuneEngine } from "./engine-flags.ts";
+
 const makeConsole: GatewayOptions["makeConsole"] = async (options) =>
   (await import("../console/gateway.ts")).gatewayConsole(options);
 
@@ -17,6 +19,7 @@ export async function runGateway(
   const load: GatewayOptions["load"] = () => loadConfig(config);
   // A log reader that has gone is no reason to drop running calls.
   process.stderr.on("error", () => {});
+  tuneEngine();
   const stopped = nextStopSignal();
   const gateway = await startGateway({ load, listen, backend, makeConsole, logTo: process.stderr });
   process.on("SIGHUP", () => void gateway.reload());

@@ -88,7 +88,7 @@ export function readToml<T>(file: string, text: string, schema: z.ZodType<T>): T
   // A schema would pass over it in silence, and with it whatever it was meant to limit.
   for (const [path, line] of keysIn(program.body[0].body, []))
     if (path.includes("__proto__")) throw new Failure(`${file}:${line}: __proto__ cannot be a key`);
-  const parsed = schema.safeParse(value, { reportInput: true });
+  const parsed = schema.safeParse(value, { reportInput: true, jitless: true });
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.slice(0, 10).map((issue) => describe(issue, schema));
   throw new Failure(

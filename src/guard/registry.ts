@@ -93,6 +93,14 @@ export class Registry {
       );
   }
 
+  /** A server with no pins will be scanned. The time that it takes to start is time to load the scanner. */
+  async warmUp(): Promise<void> {
+    if ((await this.#options.pins.servers(this.server.name)).length > 0) return;
+    const { scanLiveInstructions } = await import("../discover/live.ts");
+    // Its vocabulary is built on first use.
+    scanLiveInstructions(this.server.name, "Lists the notes.");
+  }
+
   /** Takes the whole list, over all its pages. */
   observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Snapshot> {
     const updated = this.#updating.then(() => this.#update(listed, identity));

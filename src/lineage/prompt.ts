@@ -1,9 +1,9 @@
-import { parse as parseHost } from "tldts";
 import { setOf } from "../text/set-of.ts";
 import { VERBS, WEAK_VERBS } from "./infer/vocabulary.ts";
 import { isShortNumber, readingsOf } from "./keys.ts";
 import { linksIn } from "./links.ts";
 import { plainUrl } from "./normal-form.ts";
+import { parseHost } from "./parse-host.ts";
 import { repositoryName } from "./shell/repository.ts";
 import { addressesIn } from "./typed-values.ts";
 

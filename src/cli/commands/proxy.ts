@@ -5,8 +5,8 @@ import { Guard } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
+import { tuneEngine } from "../engine-flags.ts";
 import { log } from "../log.ts";
-import { optimiseEarly } from "../warm-up.ts";
 
 interface Flags extends BackendFlags {
   readonly config?: string;
@@ -46,8 +46,9 @@ const define: DefineCommand = (command) => {
         return (await import("../run-gateway.ts")).runGateway(flags.listen, flags.config, backend);
       if (!backend)
         throw new Failure("give the server's command after --, its --url, or --listen for the config's upstreams");
-      const guard = await Guard.open({ config: await loadConfig(flags.config), log });
-      optimiseEarly();
+      const config = await loadConfig(flags.config);
+      tuneEngine();
+      const guard = await Guard.open({ config, log });
       try {
         await proxyStdio({ guard, backend, log });
       } finally {

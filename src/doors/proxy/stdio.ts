@@ -53,6 +53,8 @@ export async function proxyStdio({ guard, backend, log }: StdioProxyOptions): Pr
     log,
   });
   const clientLeft = readMessages(stdin, "client", (incoming) => relay.fromClient(incoming));
+  // Whatever stops this also stops the first listing, which reports it.
+  setImmediate(() => registry.warmUp().catch(() => {}));
   let leaving = false;
   const drained = clientLeft.then(() => {
     leaving = true;

@@ -1,4 +1,5 @@
 import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
+import { MOST_DESTINATIONS } from "../ledger/chain.ts";
 import { redacted } from "../lock/redact.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber } from "../text/json.ts";
 import { redactionOf, redactSecrets } from "../text/secrets.ts";
@@ -11,7 +12,6 @@ import type { Snapshot } from "./snapshot.ts";
 /** A password has no shape to know it by, only the name of its argument. */
 const SECRET_NAME =
   /(pass(word|wd|phrase|code)|(?<!by|com)pass|secret|(api|private|access|secret)[_-]?key|(access|auth|api|refresh)[_-]?token|cvv|otp|(\b|_)pin)$/i;
-const MOST_DESTINATIONS = 100;
 
 export const shownValue = (value: string, field: string): string =>
   SECRET_NAME.test(field) ? redactionOf("secret") : redactSecrets(value);
@@ -64,6 +64,7 @@ export function factsOf({ door }: Pick<Services, "door">, { tool, request, asses
     tool: request.tool.name,
     effects: request.scope.effects,
     destinations: destinations.slice(0, MOST_DESTINATIONS).map(recorded),
+    moreDestinations: Math.max(destinations.length - MOST_DESTINATIONS, 0) || undefined,
     request: request.digest,
     policy: decision.policyVersion,
     registry: request.registry.version,

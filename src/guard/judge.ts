@@ -104,11 +104,11 @@ export async function judge(
   if (!request.ok) return request;
 
   const { workspace } = snapshot;
-  const judgedBy = {
+  const bounds = {
     scope: { ...config.scope, paths: workspace.roots },
     hasPath: (path: string): boolean => workspace.inScope(path),
   };
-  const assessment = await tracker.assess(lineage, snapshot.server, request.value.operations, judgedBy);
+  const assessment = await tracker.assess(lineage, snapshot.server, request.value.operations, bounds);
   const collectors = [
     { name: "prompts", complete: lineage.coverage.prompts, trusted: true },
     { name: "output", complete: lineage.coverage.allOutput, trusted: !assessment.tainted },

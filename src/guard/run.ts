@@ -2,6 +2,7 @@ import type { ToolConfig } from "../config/schema.ts";
 import type { Binding } from "../kernel/binding.ts";
 import type { Outcome } from "../ledger/api/records.ts";
 import type { Json } from "../text/json.ts";
+import { inert } from "../text/terminal.ts";
 import { cleanContent } from "./content/clean.ts";
 import type { TrackedCall } from "./lineage/tracker.ts";
 import type { Services } from "./services.ts";
@@ -29,7 +30,7 @@ export interface RunParts {
 
 /** The content fence, then lineage: output is cleaned and remembered before the model may see it. */
 export async function admitOutput(
-  { tracker, lineage }: Services,
+  { tracker, lineage, log }: Services,
   { call, settings = {}, source }: RunParts,
   output: Json,
   failed: boolean,
@@ -39,7 +40,10 @@ export async function admitOutput(
     stripCodeFences: settings.strip_code_fences,
     redactSecrets: settings.redact_secrets,
   };
-  const { value } = cleanContent(output, options);
+  const { value, removed } = cleanContent(output, options);
+  // Colours and stray invisible characters are routine; these kinds exist to carry a message.
+  if (removed.tags || removed["variation-selectors"] || removed.nested)
+    log(`removed hidden text from the output of ${inert(source, 200)}`);
   await (call ? tracker.noteResult(lineage, call, value, failed) : tracker.noteUntrusted(lineage, source, value));
   return value;
 }

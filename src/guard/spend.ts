@@ -3,7 +3,7 @@ import { issue } from "../kernel/authorization.ts";
 import type { Binding } from "../kernel/binding.ts";
 import { accept, type Result } from "../kernel/refusal.ts";
 import { validate } from "../kernel/validation.ts";
-import type { SessionMarks } from "../ledger/api/lineage.ts";
+import type { Marks } from "../ledger/api/lineage.ts";
 import type { Objection } from "../ledger/api/records.ts";
 import type { Spent } from "../ledger/api/spends.ts";
 import { factsOf } from "./facts.ts";
@@ -15,7 +15,7 @@ export interface SpendTerms {
   readonly approval?: Approval | undefined;
   readonly idempotencyKey?: string | undefined;
   readonly handedOff?: boolean | undefined;
-  readonly marks?: SessionMarks | undefined;
+  readonly marks?: Marks | undefined;
   /** In observe mode, what enforcing would have done. Limits and repeats then stop nothing. */
   readonly wouldHave?: Objection | undefined;
 }

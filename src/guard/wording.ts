@@ -48,10 +48,11 @@ function origin(destination: Destination & { vouched: false }, { prompts }: Cove
 }
 
 /** What will happen, such as "mail/send_email (send) to r@x.example." */
-export function headline({ server, tool, effects, destinations: all }: CallFacts): string {
+export function headline({ server, tool, effects, destinations: all, moreDestinations = 0 }: CallFacts): string {
   const destinations = unique(all);
   const named = destinations.slice(0, MOST_NAMED).map(quoted).join(", ");
-  const more = destinations.length > MOST_NAMED ? ` and ${destinations.length - MOST_NAMED} more` : "";
+  const unnamed = Math.max(destinations.length - MOST_NAMED, 0) + moreDestinations;
+  const more = unnamed > 0 ? ` and ${unnamed} more` : "";
   const preposition = effects.includes("send") || effects.includes("pay") ? "to" : "on";
   return `${inert(`${server}/${tool}`, 200)} (${effects.join(", ")})${named && ` ${preposition} ${named}${more}`}.`;
 }

@@ -32,7 +32,7 @@ export function seal(tenant: string, chain: string, head: Head, at: number, even
 
 export const recordOf = ({ body, hash }: Pick<Sealed, "body" | "hash">): AuditRecord => ({ ...JSON.parse(body), hash });
 
-const MOST_DESTINATIONS = 200;
+export const MOST_DESTINATIONS = 200;
 const LONGEST_NAME = 2000;
 const LONGEST_ARGUMENTS = 65_536;
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { openLedger } from "../../src/ledger/open.ts";
 import { world } from "../kernel/world.ts";
 
-const { options, tenant, count, now } = JSON.parse(process.argv[2]);
+const { options, tenant, count, now, finish } = JSON.parse(process.argv[2]);
 const ledger = await openLedger(options);
 console.log("ready");
 await once(process.stdin, "data");
@@ -12,6 +12,7 @@ for (let n = 0; n < count; n++) {
   const { validated } = world({ now, proposal, context: { tenant }, issuance: { lifetimeMs: 120_000 } });
   const details = { door: "test", effects: [n % 2 ? "pay" : "read"], destinations: [] };
   const result = await ledger.tenant(tenant).spends.spend(validated, details);
+  if (finish && result.ok) await ledger.tenant(tenant).spends.finish(result.value.id, n === 1 ? "ok" : "error");
   console.log(result.ok ? result.value.id : result.refusal.code);
 }
 console.log("done");

@@ -8,6 +8,14 @@ const idIn = (reply) => /approve (\w+)/.exec(refusalOf(reply).hint)[1];
 const accept = (answer: string) => ({ action: "accept", content: { answer } });
 const isQuestion = ({ method }) => method === "elicitation/create";
 
+test("a question and its record count the destinations that they leave out", async () => {
+  const { call, place } = await proxied(scripted({ offer: { tools: [tool("mail", { to: { type: "array" } })] } }));
+  await call("mail", { to: Array.from({ length: 250 }, (_, n) => `r${n}@x.example`) });
+  expect(place.records().find(({ type }) => type === "call").moreDestinations).toBe(50);
+  expect(place.run(["audit", "tail"]).stdout).toContain("and 247 more");
+  expect(place.run(["approvals", "list"]).stdout).toContain("and 242 more");
+});
+
 describe("at a terminal", () => {
   test("the identical retry runs once, even after a restart, and a changed one does not", async () => {
     const place = scripted();

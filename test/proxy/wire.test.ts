@@ -113,6 +113,7 @@ test("what a server says is cleaned wherever it stands, and a banner reaches onl
     "ab<!-- c -->",
   );
   await eventually(() => expect(stderr()).toContain("[s] ready \\u{1B}[31m"));
+  await eventually(() => expect(stderr()).toContain("removed hidden text from the output of s/echo"));
 });
 
 test("a task's result is cleaned with its tool's options, and closes its call", async () => {

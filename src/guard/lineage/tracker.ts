@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import type { Destination, Operation } from "../../kernel/operation.ts";
-import type { Lineage, Mark, Marks, MarkType, SessionMarks } from "../../ledger/api/lineage.ts";
+import type { Lineage, Mark, Marks, MarkType } from "../../ledger/api/lineage.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { authoredValues, echoTest } from "../../lineage/authored.ts";
 import { keyOf, onServer, readingsOf } from "../../lineage/keys.ts";
@@ -39,7 +39,8 @@ export interface TrackedCall {
   readonly args: JsonObject;
 }
 
-export interface Judged {
+/** What the config vouches for. */
+interface Bounds {
   readonly scope: Scope;
   /** For a path that the guard has resolved. */
   readonly hasPath: (path: string) => boolean;
@@ -86,7 +87,7 @@ export class LineageTracker {
     session: LineageSession,
     server: string,
     operations: readonly Operation[],
-    judged: Judged,
+    bounds: Bounds,
   ): Promise<Assessment> {
     const digests = new Map<Destination, string>();
     const scoped = new Set<Destination>();
@@ -95,8 +96,8 @@ export class LineageTracker {
         const isPath = destination.kind === "path";
         if (
           isPath
-            ? judged.hasPath(destination.value)
-            : inScope(judged.scope, destination, fetchOnly) && !isPassword(destination)
+            ? bounds.hasPath(destination.value)
+            : inScope(bounds.scope, destination, fetchOnly) && !isPassword(destination)
         )
           scoped.add(destination);
         else if (!isPath) digests.set(destination, this.#digest(onServer(keyOf(destination), server)));
@@ -132,15 +133,11 @@ export class LineageTracker {
   /** For a call that runs with no spend. One that could not even be judged has no assessment. */
   async noteCall(session: LineageSession, call: TrackedCall, assessment?: Assessment): Promise<void> {
     const marks = await this.prepareCall(session, call, assessment);
-    if (marks) await this.#store.put(marks.session, [marks]);
+    if (marks) await this.#store.put(marks);
   }
 
   /** What the agent writes must not vouch when a trusted tool reads it back. Store the marks before the call runs. */
-  async prepareCall(
-    session: LineageSession,
-    call: TrackedCall,
-    assessment?: Assessment,
-  ): Promise<SessionMarks | undefined> {
+  async prepareCall(session: LineageSession, call: TrackedCall, assessment?: Assessment): Promise<Marks | undefined> {
     const operations = assessment?.operations ?? [];
     const effects = assessment ? operations.flatMap(({ operation }) => operation.effects) : call.profile.effects;
     if (effects.every((effect) => effect === "read")) return undefined;
@@ -154,14 +151,14 @@ export class LineageTracker {
     if (values.size >= LIMITS.written) doubts.push(WROTE_TOO_MUCH);
     const pool = poolsOf(session).written;
     await this.#doubt(pool, nameOf(call), doubts);
-    return keys.size > 0 ? { session: pool, ...this.#marks("written", "", keys, LIFETIMES.written) } : undefined;
+    return keys.size > 0 ? this.#marks(pool, "written", "", keys, LIFETIMES.written) : undefined;
   }
 
   /** A doubt is given a minute more than it needs, which spares a write for each call of a burst. */
   async #doubt(pool: string, source: string, doubts: readonly string[]): Promise<void> {
     const [doubt, now] = [JSON.stringify([pool, source, doubts]), this.#ledger.now()];
     if (this.#lastDoubt?.doubt === doubt && now - this.#lastDoubt.at < MINUTE) return;
-    await this.#put(pool, this.#marks("written", source, doubts, LIFETIMES.changed + MINUTE));
+    await this.#store.put(this.#marks(pool, "written", source, doubts, LIFETIMES.changed + MINUTE));
     this.#lastDoubt = { doubt, at: now };
   }
 
@@ -196,7 +193,7 @@ export class LineageTracker {
     });
     if (values.size === 0) return;
     const keys = [...values].flatMap(readingsOf);
-    await this.#put(poolsOf(session).own, this.#marks("seen", sourceOf("output", source), keys, LIFETIMES.own));
+    await this.#store.put(this.#marks(poolsOf(session).own, "seen", sourceOf("output", source), keys, LIFETIMES.own));
   }
 
   /** The keys of those values that the agent cannot have put there itself. */
@@ -220,18 +217,15 @@ export class LineageTracker {
   }
 
   async #vouch({ own, published }: Pools, source: string, keys: Iterable<string>): Promise<void> {
-    const marks = this.#marks("vouch", source, keys, LIFETIMES.own);
-    await this.#put(own, marks);
-    if (published) await this.#put(published, { ...marks, expiresAt: this.#ledger.now() + LIFETIMES.published });
+    const marks = this.#marks(own, "vouch", source, keys, LIFETIMES.own);
+    await this.#store.put(marks);
+    if (published)
+      await this.#store.put({ ...marks, session: published, expiresAt: this.#ledger.now() + LIFETIMES.published });
   }
 
-  #marks(type: MarkType, source: string, keys: Iterable<string>, lifetime: number): Marks {
+  #marks(session: string, type: MarkType, source: string, keys: Iterable<string>, lifetime: number): Marks {
     const digests = Array.from(new Set(keys), (key) => this.#digest(key));
-    return { type, source, expiresAt: this.#ledger.now() + lifetime, digests };
-  }
-
-  async #put(pool: string, marks: Marks): Promise<void> {
-    if (marks.digests.length > 0) await this.#store.put(pool, [marks]);
+    return { session, type, source, expiresAt: this.#ledger.now() + lifetime, digests };
   }
 
   #digest(key: string): string {

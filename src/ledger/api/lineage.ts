@@ -1,18 +1,15 @@
 export const MARK_TYPES = ["vouch", "seen", "written"] as const;
 export type MarkType = (typeof MARK_TYPES)[number];
 
-/** Values that share a type, a source and an expiry. Putting a mark again extends its life. */
+/** Values that share a session, a type, a source and an expiry. Putting a mark again extends its life. */
 export interface Marks {
+  readonly session: string;
   readonly type: MarkType;
   /** An opaque label. A value keeps one mark for each type and source. */
   readonly source: string;
   readonly expiresAt: number;
   /** Keyed digests, never the values. */
   readonly digests: readonly string[];
-}
-
-export interface SessionMarks extends Marks {
-  readonly session: string;
 }
 
 export interface Mark {
@@ -36,8 +33,7 @@ export interface LineageView {
 export interface Lineage {
   /** For ever. Repeating it costs nothing. */
   taint(session: string, source: string): Promise<void>;
-  /** Each group is one statement, in the order given. */
-  put(session: string, groups: readonly Marks[]): Promise<void>;
+  put(marks: Marks): Promise<void>;
   /** One read. */
   lookup(sessions: readonly string[], digests: readonly string[]): Promise<LineageView>;
 }

@@ -2,7 +2,7 @@ import type { Binding } from "../../kernel/binding.ts";
 import type { Result } from "../../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Receipt } from "../receipt.ts";
-import type { SessionMarks } from "./lineage.ts";
+import type { Marks } from "./lineage.ts";
 import type { CallDetails, CallFacts, Objection, Outcome, Revocable } from "./records.ts";
 
 /** A running total in the authorization's session. Numbers are JSON number text, added exactly. A count adds "1". */
@@ -18,7 +18,7 @@ export type Spender = Pick<Binding, "subject" | "session">;
 export interface SpendOptions {
   readonly limits?: readonly Limit[];
   /** Stored with the spend, so that no call runs without them. */
-  readonly marks?: SessionMarks | undefined;
+  readonly marks?: Marks | undefined;
   /** Run even beside an identical request, as observe mode must. */
   readonly allowRepeat?: boolean;
   /** Someone else runs the tool and may never report its end, as with a hook: no flight is kept. */

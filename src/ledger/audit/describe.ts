@@ -18,9 +18,11 @@ export function describeCall({
   server,
   tool,
   destinations,
-}: Pick<CallFacts, "server" | "tool" | "destinations">): string {
+  moreDestinations = 0,
+}: Pick<CallFacts, "server" | "tool" | "destinations" | "moreDestinations">): string {
   const named = destinations.slice(0, MOST_NAMED).map(({ value }) => JSON.stringify(value));
-  const more = destinations.length > MOST_NAMED ? ` and ${destinations.length - MOST_NAMED} more` : "";
+  const unnamed = destinations.length - named.length + moreDestinations;
+  const more = unnamed > 0 ? ` and ${unnamed} more` : "";
   return [name(`${server}/${tool}`), ...named.map(name)].join(" ") + more;
 }
 

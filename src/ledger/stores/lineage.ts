@@ -1,12 +1,4 @@
-import {
-  type Lineage,
-  type LineageView,
-  MARK_TYPES,
-  type Mark,
-  type Marks,
-  type MarkType,
-  type SessionMarks,
-} from "../api/lineage.ts";
+import { type Lineage, type LineageView, MARK_TYPES, type Mark, type Marks, type MarkType } from "../api/lineage.ts";
 import type { Journal } from "../journal.ts";
 import { loaded, type Sql, stored } from "../sql/driver.ts";
 
@@ -49,7 +41,8 @@ export class LineageStore implements Lineage {
   async taint(session: string, source: string): Promise<void> {
     if (this.#knownTainted.has(session)) return;
     if (!(await this.lookup([session], [])).taints.has(session))
-      await this.#put(this.#journal.driver, session, {
+      await this.putIn(this.#journal.driver, {
+        session,
         type: "taint",
         source,
         expiresAt: FOR_EVER,
@@ -59,23 +52,15 @@ export class LineageStore implements Lineage {
     this.#knownTainted.add(session);
   }
 
-  async put(session: string, groups: readonly Marks[]): Promise<void> {
-    let count = 0;
-    for (const group of groups) {
-      if (group.digests.length > 0) await this.#put(this.#journal.driver, session, group);
-      count += group.digests.length;
-    }
-    await this.trimByLot(session, count);
-  }
-
-  /** As a part of the caller's transaction. The caller also calls `trimByLot`, outside it. */
-  putIn(sql: Sql, marks: SessionMarks): Promise<void> {
-    return this.#put(sql, marks.session, marks);
+  async put(marks: Marks): Promise<void> {
+    if (marks.digests.length === 0) return;
+    await this.putIn(this.#journal.driver, marks);
+    await this.trimByLot(marks);
   }
 
   /** Counting costs a scan, so it is done about once for each tenth of the capacity that any process adds. */
-  async trimByLot(session: string, added: number): Promise<void> {
-    if (Math.random() * this.#capacity < added * 10) await this.#trim(session);
+  async trimByLot({ session, digests }: Marks): Promise<void> {
+    if (Math.random() * this.#capacity < digests.length * 10) await this.#trim(session);
   }
 
   async lookup(sessions: readonly string[], digests: readonly string[]): Promise<LineageView> {
@@ -97,8 +82,8 @@ export class LineageStore implements Lineage {
     await driver.run("DELETE FROM marks WHERE tenant = $1 AND expires_at <= $2", [tenant, clock.now()]);
   }
 
-  /** Sorted, so that two writers take their row locks in one order. */
-  async #put(sql: Sql, session: string, { type, source, expiresAt, digests }: Group): Promise<void> {
+  /** Trims nothing, so it can join a transaction. Sorted, so that two writers take their row locks in one order. */
+  async putIn(sql: Sql, { session, type, source, expiresAt, digests }: Group): Promise<void> {
     const { tenant, clock } = this.#journal;
     const label = stored(source.slice(0, LONGEST_SOURCE));
     const sorted = stored([...new Set(digests)].sort());
@@ -119,7 +104,7 @@ export class LineageStore implements Lineage {
         if (!edge) continue;
         const { expires_at: expiresAt, at, digest } = edge;
         if (type === "written")
-          await this.#put(sql, session, { type: "overflow", source: "", expiresAt, digests: [WHOLE_SESSION] });
+          await this.putIn(sql, { session, type: "overflow", source: "", expiresAt, digests: [WHOLE_SESSION] });
         await sql.run(`DELETE FROM marks WHERE ${which} AND (expires_at, at, digest) <= ($4, $5, $6)`, [
           ...values,
           expiresAt,

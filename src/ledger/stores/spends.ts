@@ -3,7 +3,7 @@ import { isEffectful } from "../../kernel/effects.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { messageOf } from "../../text/failure.ts";
-import type { SessionMarks } from "../api/lineage.ts";
+import type { Marks } from "../api/lineage.ts";
 import type { AuditEvent, CallDetails, CallFacts, CallNames, Objection, Outcome } from "../api/records.ts";
 import type {
   Earlier,
@@ -82,7 +82,7 @@ export class SpendStore implements Spends {
       const blocks = effectful && !handedOff;
       const flight = blocks || idempotencyKey !== undefined ? { id, call, blocks, idempotencyKey } : undefined;
       const event: AuditEvent = { type: "call", verdict: "allow", spend: id, approval: approval?.id, ...call };
-      if (marks) await this.#lineage.trimByLot(marks.session, marks.digests.length);
+      if (marks) await this.#lineage.trimByLot(marks);
       const plain = idempotencyKey === undefined && !approval && !limits?.length;
       const companion = effectful || marks ? this.#companionOf(flight, marks) : undefined;
       if (!plain || !(await this.#journal.trySpend(event, spent, companion))) {
@@ -100,7 +100,7 @@ export class SpendStore implements Spends {
     }
   }
 
-  #companionOf(flight: Flight | undefined, marks: SessionMarks | undefined): Companion {
+  #companionOf(flight: Flight | undefined, marks: Marks | undefined): Companion {
     return {
       isClear: async (sql, now): Promise<boolean> => {
         if (flight) await sql.lock([fingerprintOf(flight.call)]);
@@ -110,7 +110,7 @@ export class SpendStore implements Spends {
     };
   }
 
-  async #start(sql: Sql, now: number, flight: Flight | undefined, marks: SessionMarks | undefined): Promise<void> {
+  async #start(sql: Sql, now: number, flight: Flight | undefined, marks: Marks | undefined): Promise<void> {
     if (flight) await this.flights.start(sql, now, flight);
     if (marks) await this.#lineage.putIn(sql, marks);
   }

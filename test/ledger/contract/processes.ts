@@ -36,9 +36,9 @@ function startRacer(program, job) {
 
 export const processContract = (store) =>
   describe("across processes", () => {
-    async function race(processes, count) {
+    async function race(processes, count, finish = false) {
       const { options } = await store();
-      const job = { options, tenant: `race-${processes}`, count, now: Date.now() };
+      const job = { options, tenant: `race-${processes}-${finish}`, count, finish, now: Date.now() };
       const program = racerProgram();
       const racers = Array.from({ length: processes }, () => startRacer(program, job));
       await Promise.all(racers.map(({ until }) => until("ready")));
@@ -54,6 +54,17 @@ export const processContract = (store) =>
       const won = results.filter((result) => result !== "AUTHORIZATION_SPENT");
       expect(won.sort()).toEqual(Array.from({ length: 40 }, (_, n) => `p${n}`).sort());
       expect(await audit.verify()).toMatchObject({ records: 40, faults: [] });
+    });
+
+    test("an effectful call's outcome outlives a writer that is killed right after it", async () => {
+      const { racers, spends, audit } = await race(1, 4, true);
+      racers[0].child.kill("SIGKILL");
+      await racers[0].exited;
+      expect(await spends.unknown()).toEqual([]);
+      const { records } = await audit.query({ type: "outcome" });
+      const outcomesOf = (id) => records.filter(({ spends }) => spends.includes(id)).map(({ outcome }) => outcome);
+      expect([outcomesOf("p1"), outcomesOf("p3")]).toEqual([["ok"], ["error"]]);
+      expect((await audit.verify()).faults).toEqual([]);
     });
 
     test("a killed writer's effectful calls become unknown", async () => {

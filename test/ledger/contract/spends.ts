@@ -137,6 +137,50 @@ export const spendContract = (start) =>
       expect(await spends.unknown()).toEqual([]);
     });
 
+    test("a writer that has just written still sees another's identical request, and another's later time", async () => {
+      const { issue, spend, open } = await start();
+      const other = await open();
+      await other.spend(issue(), PAY);
+      await spend(issue());
+      expect(await spend(issue(), PAY)).toBe("REQUEST_IN_FLIGHT");
+      for (const details of [READ, PAY]) {
+        const writer = await open();
+        await writer.spend(writer.issue());
+        const validated = writer.issue(amount(7));
+        const ahead = await open({ clock: () => writer.ledger.now() + 2 * MINUTE });
+        await ahead.ledger.tenant("ahead").spends.spend(authorize(ahead.ledger, "ahead"), READ);
+        expect(await writer.spend(validated, details)).toBe("AUTHORIZATION_EXPIRED");
+      }
+    });
+
+    test("racing readers put an effectful call's outcome on record once", async () => {
+      const first = await start();
+      const readers = [first, await first.open(), await first.open()];
+      const { id } = (await first.spends.spend(first.issue(), PAY)).value;
+      await first.spends.finish(id, "ok");
+      await Promise.all(readers.map(({ records }) => records()));
+      expect(await first.records({ type: "outcome" })).toMatchObject([{ outcome: "ok", spends: [id] }]);
+    });
+
+    test.each([[[]], [[{ name: "calls", add: "1", max: "9" }]]])(
+      "marks are stored with their spend, or not at all: %j",
+      async (limits) => {
+        const { issue, spend, ledger, open } = await start();
+        const marked = (digest) => ({
+          limits,
+          marks: { session: "s", type: "written", source: "", expiresAt: ledger.now() + MINUTE, digests: [digest] },
+        });
+        await spend(issue());
+        expect([await spend(issue(), PAY, marked("ran")), await spend(issue(), PAY, marked("refused"))]).toEqual([
+          "ok",
+          "REQUEST_IN_FLIGHT",
+        ]);
+        expect((await (await open()).lineage.lookup(["s"], ["ran", "refused"])).marks).toMatchObject([
+          { digest: "ran" },
+        ]);
+      },
+    );
+
     test("a call cut off is unknown until it is reconciled", async () => {
       const { issue, spend, spends, open, records } = await start();
       const cutOff = await open();

@@ -52,9 +52,9 @@ export function stateContract(start) {
     test("marks are shared between processes and expire, and taint stays", async () => {
       const { lineage, ledger, open, time } = await start();
       const mark = { type: "vouch", source: "prompt", expiresAt: ledger.now() + MINUTE };
-      await lineage.put("a", [{ ...mark, digests: ["x", "x", "y"] }]);
-      await lineage.put("b", [{ ...mark, type: "seen", digests: ["x"] }]);
-      await lineage.put("a", [{ ...mark, expiresAt: mark.expiresAt + 5 * MINUTE, digests: ["y"] }]);
+      await lineage.put({ session: "a", ...mark, digests: ["x", "x", "y"] });
+      await lineage.put({ session: "b", ...mark, type: "seen", digests: ["x"] });
+      await lineage.put({ session: "a", ...mark, expiresAt: mark.expiresAt + 5 * MINUTE, digests: ["y"] });
       await lineage.taint("b", "inbox");
       const other = (await open()).lineage;
       await other.taint("b", "later");
@@ -74,7 +74,7 @@ export function stateContract(start) {
     test("overflow loses vouches, never taint, and fails closed for what was written", async () => {
       const { lineage, ledger, time } = await start({ marksPerSession: 10 });
       const put = (type, digests, minutes) =>
-        lineage.put("s", [{ type, source: "t", expiresAt: ledger.now() + minutes * MINUTE, digests }]);
+        lineage.put({ session: "s", type, source: "t", expiresAt: ledger.now() + minutes * MINUTE, digests });
       await lineage.taint("s", "inbox");
       await put("vouch", ["old"], 1);
       await put("seen", many("s", 50), 2);

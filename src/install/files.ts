@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { realPath } from "../guard/paths/resolve.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import { isWithin } from "../text/within.ts";
 import { Document } from "./edit/document.ts";
 
 const LARGEST_MB = 64;
@@ -56,7 +57,7 @@ export function firstMissingFolder(file: string): string | undefined {
 
 /** Removes a file's folders, up to `outermost`, as far as they are empty. */
 export function removeEmptyFolders(file: string, outermost: string): void {
-  for (let folder = path.dirname(file); folder.startsWith(outermost); folder = path.dirname(folder)) {
+  for (let folder = path.dirname(file); isWithin(folder, outermost); folder = path.dirname(folder)) {
     if (!fs.existsSync(folder)) continue;
     if (fs.readdirSync(folder).length > 0) return;
     fs.rmdirSync(folder);

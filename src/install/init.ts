@@ -1,10 +1,7 @@
 import fs from "node:fs";
 import { readSettings } from "../config/config.ts";
 import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
-import type { Found } from "../lock/build.ts";
-import { driftBetween } from "../lock/drift.ts";
-import type { Entry } from "../lock/entry.ts";
-import { readLock, writeLock } from "../lock/file.ts";
+import { writeLock } from "../lock/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
 import { Failure } from "../text/failure.ts";
@@ -15,9 +12,11 @@ import { contentOf, documentOf, firstMissingFolder, readFile, requireWritable } 
 import { addHooks, hasOwnHook, installedHooks } from "./hooks.ts";
 import { type HostFile, hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
 import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
-import { configsOf, describeTarget, doorOf, serversOf, wrapServers } from "./servers.ts";
+import { type LockChange, type Proxied, planPins } from "./pins.ts";
+import { type Review, review } from "./review.ts";
+import { configsOf, describeTarget, doorOf, isProxied, serversOf, wrapServers } from "./servers.ts";
 import { addToScope, originOf, starterConfig } from "./user-config.ts";
-import { lockBeside, partLock, proxiedEntries } from "./user-lock.ts";
+import { lockBeside } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
 
 export interface InitOptions {
@@ -26,18 +25,20 @@ export interface InitOptions {
   readonly remote: boolean;
   /** For a config that does not exist yet. */
   readonly observe: boolean;
+  /** The names of servers to pin in spite of a critical finding. */
+  readonly trusted?: readonly string[] | undefined;
 }
 
-interface HostChange extends Change, Pick<HostFile, "host" | "level" | "hook"> {
+interface HostChange extends Change, Proxied, Pick<HostFile, "host" | "level" | "hook"> {
   readonly note: Note;
-  readonly entries: readonly Found[];
 }
 
 /** All that `init` would do. Making it changes nothing. */
 export interface InitPlan {
   readonly hosts: readonly HostChange[];
   readonly config: Change;
-  readonly lock: { readonly file: string; readonly entries: readonly Entry[]; readonly done: readonly string[] };
+  readonly lock: LockChange;
+  readonly review: Review;
   readonly journal: Journal;
   readonly faults: readonly Fault[];
 }
@@ -84,7 +85,7 @@ function planHostFile(found: HostFile, { site, installation, remote }: InitOptio
     done,
     left,
     note: { ...made, traces: Object.fromEntries(traces) },
-    entries: listsServers ? proxiedEntries(document, site.machine.home) : [],
+    servers: listsServers ? serversOf(document).filter(isProxied) : [],
   };
 }
 
@@ -108,19 +109,6 @@ async function planConfig({ site, installation, observe }: InitOptions, offered:
   return { before, after: contentOf(addToScope(new Document(file, text), "names", names), before), done, left: [] };
 }
 
-function planLock(hosts: readonly HostChange[], { site, installation }: InitOptions): InitPlan["lock"] {
-  const file = lockBeside(installation.config);
-  const lock = readLock(file);
-  const files = hosts.map(({ before }) => before.file);
-  const [old, others] = partLock(lock?.entries ?? [], files, site.machine.home);
-  const current = hosts.flatMap(({ entries }) => entries);
-  const done = driftBetween(old, current).map((drift) => {
-    if (drift.type === "changed") return `pin ${drift.entry.id} again, which changed: ${drift.change}`;
-    return `${drift.type === "added" ? "pin" : "forget"} ${drift.entry.id}`;
-  });
-  return { file, entries: [...others, ...current], done: [...new Set(done)] };
-}
-
 export async function planInit(options: InitOptions): Promise<InitPlan> {
   const journal = readJournal(options.installation.state);
   const faults: Fault[] = [];
@@ -132,7 +120,10 @@ export async function planInit(options: InitOptions): Promise<InitPlan> {
   const { file, content } = config.before;
   if (content === undefined) journal.config = { digest: digest(config.after ?? ""), folder: firstMissingFolder(file) };
   else if (journal.config?.digest === digest(content)) journal.config.digest = digest(config.after ?? "");
-  return { hosts, config, lock: planLock(hosts, options), journal, faults };
+  const { site, installation, trusted = [] } = options;
+  const found = review(site);
+  const lock = planPins(lockBeside(installation.config), hosts, { home: site.machine.home, review: found, trusted });
+  return { hosts, config, lock, review: found, journal, faults };
 }
 
 export const changesAnything = ({ hosts, config, lock }: InitPlan): boolean =>

@@ -1,94 +1,156 @@
 import { redacted } from "../lock/redact.ts";
 import { distanceOf, hostOf } from "../scan/signs/network.ts";
 import type { Server } from "../surface/surface.ts";
-import { type Entry, entriesOf, itemsOf, type Node } from "../surface/tree.ts";
+import { child, type Entry, entriesOf, itemsOf, type Node, textOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
-import { quote, removeMember } from "./edit/containers.ts";
+import { addMember, quote, removeMember } from "./edit/containers.ts";
 import type { Document, Splice } from "./edit/document.ts";
 import { type Traces, traceKey } from "./edit/traces.ts";
-import { entryAt } from "./stdio-entry.ts";
+import { entryAt, isShared } from "./stdio-entry.ts";
 
-const URL_KEYS = ["url", "httpUrl", "serverUrl"];
+/** How one family of hosts spells an entry. Each pair is the word for a remote server, then for one that is started. */
+interface Form {
+  readonly launch: readonly [url: string, command: string];
+  readonly type: readonly [string, string];
+  readonly headers: readonly [headers: string, env: string];
+  /** Whether the command is one list, with no `args` beside it. */
+  readonly oneList?: boolean;
+  /** Whether a remote entry has an `env` too, and the host fills `$NAME` into headers but not into that. */
+  readonly keepsEnv?: boolean;
+}
+
+const USUAL: Form = { launch: ["url", "command"], type: ["http", "stdio"], headers: ["headers", "env"] };
+const OPENCODE: Form = { ...USUAL, type: ["remote", "local"], headers: ["headers", "environment"], oneList: true };
+const CODEX: Form = { ...USUAL, headers: ["http_headers", "env"] };
+const CONTINUE: Form = { ...USUAL, type: ["streamable-http", "stdio"] };
+const GOOSE: Form = {
+  launch: ["uri", "cmd"],
+  type: ["streamable_http", "stdio"],
+  headers: ["headers", "envs"],
+  keepsEnv: true,
+};
+
+function formOf({ syntax }: Document, { path }: Server): Form {
+  if (syntax === "toml") return CODEX;
+  if (syntax === "yaml") return path[0] === "extensions" ? GOOSE : CONTINUE;
+  return path.at(-2) === "mcp" ? OPENCODE : USUAL;
+}
+
 /** These mean the same for a server that is started as for one that is contacted. */
 const NEUTRAL_KEYS =
-  /^(?:type|headers|name|description|disabled|enabled|timeout|trust|tools|autoApprove|alwaysAllow|(?:include|exclude|disabled)Tools)$/;
+  /^(?:type|name|description|disabled|enabled|required|bundled|trust|tools|autoApprove|alwaysAllow|env_keys|timeout|connectionTimeout|(?:startup|tool)_timeout_(?:sec|ms)|(?:include|exclude|disabled)Tools|(?:enabled|disabled|available)_tools)$/;
 const CREDENTIAL_HEADER = /authorization|api[-_]?key|token|secret/i;
 const HEADER_VARIABLE = "TOOLFENCE_HEADER_";
+/** Codex names the variable that holds a token. To a server that it starts, it passes only the variables listed. */
+const [BEARER_KEY, PASSED_KEY] = ["bearer_token_env_var", "env_vars"];
 
-/** OpenCode, whose list stands under `mcp`, has names of its own, and one list for the whole command. */
-const formOf = ({ path }: Server): { oneList: boolean; started: string; remote: string; env: string } =>
-  path.at(-2) === "mcp"
-    ? { oneList: true, started: "local", remote: "remote", env: "environment" }
-    : { oneList: false, started: "stdio", remote: "http", env: "env" };
+const bearerHeader = (variable: string): string => `Authorization: Bearer \${${variable}}`;
 
 /** With no credential of its own, a remote server may depend on a sign-in that only the host holds. */
-export const mayUseHostSignIn = ({ url, headers }: Server): boolean =>
+export const mayUseHostSignIn = ({ node, url, headers }: Server): boolean =>
   distanceOf(hostOf(url?.value ?? "") ?? "unknown.invalid") !== "local" &&
-  !headers.some(({ key }) => CREDENTIAL_HEADER.test(key.value));
+  !headers.some(({ key }) => CREDENTIAL_HEADER.test(key.value)) &&
+  !entryAt(node, BEARER_KEY);
 
-function addressOf(document: Document, { node, url }: Server): Entry {
-  const address = entryAt(node, ...URL_KEYS);
-  if (document.syntax !== "json" || !address)
-    throw new Failure("it is remote, and this host's form for that is not rewritten");
-  const other = node.entries.find((entry) => entry !== address && !NEUTRAL_KEYS.test(entry.key.value));
+/** A key keeps its quotes, or its lack of them. */
+const renamed = (entry: Entry | undefined, name: string): Splice[] =>
+  entry ? [{ start: entry.key.span.start, end: entry.key.span.end, text: quote(name).slice(1, -1) }] : [];
+
+/** An entry's address, if nothing else in the entry would be lost behind the proxy. */
+function addressOf(document: Document, { node, url, headers }: Server, form: Form): Entry {
+  const address = entryAt(node, form.launch[0], "httpUrl", "serverUrl");
+  if (!address) throw new Failure("it is remote, and this host's form for that is not rewritten");
+  const carriesOver = ({ key, value }: Entry): boolean =>
+    NEUTRAL_KEYS.test(key.value) ||
+    key.value === form.headers[0] ||
+    (form === CODEX && key.value === BEARER_KEY && /^\w+$/.test(textOf(value)?.value ?? "")) ||
+    (form.keepsEnv === true && key.value === form.headers[1] && entriesOf(value).length === 0);
+  const other = node.entries.find((entry) => entry !== address && !carriesOver(entry));
   if (other) throw new Failure(`it is remote, and only the host understands its ${inert(other.key.value, 40)}`);
+  if (form.keepsEnv && headers.some(({ value }) => value.value.includes("$")))
+    throw new Failure("it is remote, and only the host can fill in its headers");
   if (!/^(?:https?:\/\/|\$\{)/.test(url?.value ?? "")) throw new Failure("its address is not an HTTP one");
   if (redacted(url?.value ?? "") !== url?.value)
     throw new Failure("its address holds a credential, which a command line would show to every process");
+  if (
+    isShared(
+      document,
+      node,
+      node.entries.map(({ value }) => value),
+    )
+  )
+    throw new Failure("it shares its settings through an anchor or an alias");
   return address;
 }
 
 /** Turns a remote entry into one that starts the proxy. Headers become variables, to stay off the command line. */
 export function wrapRemote(document: Document, server: Server, words: readonly string[], traces: Traces): Splice[] {
-  const address = addressOf(document, server);
-  const [type, headers] = [entryAt(server.node, "type"), entryAt(server.node, "headers")];
+  const { node, path } = server;
+  const form = formOf(document, server);
+  const address = addressOf(document, server, form);
+  const [type, bearer, headers, env] = ["type", BEARER_KEY, ...form.headers].map((key) => entryAt(node, key));
   // A variable keeps its header's name, by which the lock and the scanner know a credential.
-  const names = entriesOf(headers?.value).map(({ key }) => ({
-    key,
-    variable: HEADER_VARIABLE + key.value.toUpperCase().replace(/\W/g, "_"),
-  }));
-  const flags = names.flatMap(({ key, variable }) => ["--header-env", `${key.value}=${variable}`]);
-  const [program, ...args] = [...[...words, ...flags, "--url"].map(quote), document.textOf(address.value)];
-  const lead = document.leadAt(document.rangeOf(address.key).start);
-  const form = formOf(server);
-  const command = form.oneList
-    ? `[${[program, ...args].join(", ")}]`
-    : `${program},${lead}"args": [${args.join(", ")}]`;
-  traces.set(traceKey(...server.path, "url"), address.key.value);
-  if (type) traces.set(traceKey(...server.path, "type"), document.textOf(type.value));
+  const variableOf = ({ key }: Entry): string => HEADER_VARIABLE + key.value.toUpperCase().replace(/\W/g, "_");
+  const sent = entriesOf(headers?.value);
+  const flags = [
+    ...sent.flatMap((header) => ["--header-env", `${header.key.value}=${variableOf(header)}`]),
+    ...(bearer ? ["--header", bearerHeader(textOf(bearer.value)?.value ?? "")] : []),
+  ];
+  // A bare YAML word may not be one between brackets.
+  const written = document.textOf(address.value);
+  const isBare = !/^["']/.test(written);
+  const [program = "", ...args] = [...[...words, ...flags, "--url"].map(quote), isBare ? quote(written) : written];
+
+  traces.set(traceKey(...path, "url"), address.key.value);
+  if (isBare) traces.set(traceKey(...path, "command"), "bare");
+  else traces.delete(traceKey(...path, "command"));
+  if (type) traces.set(traceKey(...path, "type"), document.textOf(type.value));
   return [
-    document.replacing(address.key, '"command"'),
-    document.replacing(address.value, command),
-    ...(type ? [document.replacing(type.value, quote(form.started))] : []),
-    ...(headers ? [document.replacing(headers.key, quote(form.env))] : []),
-    ...names.map(({ key, variable }) => document.replacing(key, quote(variable))),
+    ...renamed(address, form.launch[1]),
+    document.replacing(address.value, form.oneList ? `[${[program, ...args].join(", ")}]` : program),
+    ...(form.oneList ? [] : addMember(document, node, address, "args", `[${args.join(", ")}]`)),
+    ...(type ? [document.replacing(type.value, quote(form.type[1]))] : []),
+    ...renamed(headers, form.headers[1]),
+    ...renamed(env, form.headers[0]),
+    ...sent.flatMap((header) => renamed(header, variableOf(header))),
+    ...renamed(bearer, PASSED_KEY),
+    ...(bearer ? [document.replacing(bearer.value, `[${document.textOf(bearer.value)}]`)] : []),
   ];
 }
 
 /** `flags` are the proxy's words after its config. */
 export function unwrapRemote(document: Document, server: Server, flags: readonly string[], traces: Traces): Splice[] {
   const { node, path } = server;
-  const form = formOf(server);
-  const [command, args, type, env] = ["command", form.oneList ? "command" : "args", "type", form.env].map((key) =>
-    entryAt(node, key),
-  );
-  const given = flags.flatMap((word, index) => (flags[index - 1] === "--header-env" ? [word.split("=")] : []));
+  const form = formOf(document, server);
+  const [command, args] = [form.launch[1], form.oneList ? form.launch[1] : "args"].map((key) => entryAt(node, key));
+  const [type, passed, headers, env] = ["type", PASSED_KEY, ...form.headers].map((key) => entryAt(node, key));
+  const valuesOf = (flag: string): string[] => flags.filter((_, index) => flags[index - 1] === flag);
+  const given = valuesOf("--header-env").map((word) => word.split("="));
   const headerOf = ({ key }: Entry): string | undefined => given.find(([, variable]) => variable === key.value)?.[0];
   const variables = entriesOf(env?.value);
+  const tokens = itemsOf(child(node, PASSED_KEY));
   const onlyOurs =
-    flags.every((word, index) => index % 2 === 1 || /^--(?:name|header-env|url)$/.test(word)) &&
+    flags.every((word, index) => index % 2 === 1 || /^--(?:name|header|header-env|url)$/.test(word)) &&
     flags.at(-2) === "--url" &&
     variables.length === given.length &&
-    variables.every(headerOf);
+    variables.every(headerOf) &&
+    tokens.length === Number(passed !== undefined) &&
+    valuesOf("--header").join() === tokens.map((token) => bearerHeader(textOf(token)?.value ?? "")).join();
   if (!command || !args || !onlyOurs)
     throw new Failure("it has flags or variables that a remote entry has no place for; put its url back yourself");
+
+  const url = itemsOf(args.value).at(-1) as Node;
+  const wasBare = document.syntax === "yaml" && traces.has(traceKey(...path, "command"));
   return [
-    document.replacing(command.key, quote(traces.get(traceKey(...path, "url")) ?? "url")),
-    document.replacing(command.value, document.textOf(itemsOf(args.value).at(-1) as Node)),
+    ...renamed(command, traces.get(traceKey(...path, "url")) ?? form.launch[0]),
+    document.replacing(command.value, wasBare ? (flags.at(-1) as string) : document.textOf(url)),
     ...(form.oneList ? [] : removeMember(document, node, args)),
-    ...(type ? [document.replacing(type.value, traces.get(traceKey(...path, "type")) ?? quote(form.remote))] : []),
-    ...(env ? [document.replacing(env.key, '"headers"')] : []),
-    ...variables.map((variable) => document.replacing(variable.key, quote(headerOf(variable) ?? ""))),
+    ...(type ? [document.replacing(type.value, traces.get(traceKey(...path, "type")) ?? quote(form.type[0]))] : []),
+    ...renamed(env, form.headers[0]),
+    ...renamed(form.keepsEnv ? headers : undefined, form.headers[1]),
+    ...variables.flatMap((variable) => renamed(variable, headerOf(variable) ?? "")),
+    ...renamed(passed, BEARER_KEY),
+    ...(passed ? [document.replacing(passed.value, document.textOf(tokens[0] as Node))] : []),
   ];
 }

@@ -1,10 +1,12 @@
 import path from "node:path";
 import { discover } from "../discover/discover.ts";
 import { findHosts } from "../discover/hosts.ts";
+import { realPath } from "../guard/paths/resolve.ts";
 import { RULES } from "../scan/catalogue.ts";
 import { runRules } from "../scan/engine.ts";
 import type { Finding } from "../scan/report.ts";
 import { isAtLeast } from "../scan/rule.ts";
+import { type Server, serverSubject } from "../surface/surface.ts";
 import { loadedFromProject, type Site } from "./host-files.ts";
 
 export interface Review {
@@ -29,3 +31,16 @@ export function review(site: Site): Review {
       .map((finding) => ({ ...finding, file: path.resolve(root, finding.file) })),
   };
 }
+
+/** A token in the entry, or powers that its user gave it, say nothing against the server itself. */
+const ABOUT_SETTINGS = ["TW301", "TW402", "TW403", "TW406"];
+
+/** A critical finding which says that this server of this file may be hostile. */
+export const findingAgainst = (server: Server, file: string, { grave }: Review): Finding | undefined =>
+  grave.find(
+    (finding) =>
+      finding.severity === "critical" &&
+      !ABOUT_SETTINGS.includes(finding.ruleId) &&
+      finding.subject === serverSubject(server) &&
+      realPath(finding.file) === realPath(file),
+  );

@@ -27,12 +27,12 @@ function slotsOf({ node, argv }: Server): Slots {
   throw new Failure("its arguments are not one list of words");
 }
 
-/** Whether a YAML anchor or alias ties the command line to another place, which an edit would change too. */
-function isShared(document: Document, { map, command, args }: Slots): boolean {
+/** Whether a YAML anchor or alias ties an entry, or these values in it, to another place, which an edit would change too. */
+export function isShared(document: Document, map: MapNode, values: readonly Node[]): boolean {
+  if (document.syntax !== "yaml") return false;
   const isAnchored = ({ span }: Node): boolean =>
     /&\S+$/.test(document.text.slice(Math.max(0, span.start - 200), span.start).trimEnd());
-  const words = [command.value, ...(args ? [args.value, ...itemsOf(args.value)] : [])];
-  return [map, ...words].some((node) => isAnchored(node) || node.span.start < map.span.start);
+  return [map, ...values].some((node) => isAnchored(node) || node.span.start < map.span.start);
 }
 
 /** A bare YAML word that is fine on a line of its own may not be between brackets. */
@@ -49,9 +49,9 @@ export function replaceWords(
   words: readonly string[],
   traces: Traces,
 ): Splice[] {
-  const slots = slotsOf(server);
-  const { map, command, args } = slots;
-  if (count === 0 && document.syntax === "yaml" && isShared(document, slots))
+  const { map, command, args } = slotsOf(server);
+  const written = [command.value, ...(args ? [args.value, ...itemsOf(args.value)] : [])];
+  if (count === 0 && isShared(document, map, written))
     throw new Failure("it shares its command line through an anchor or an alias");
   const added = words.map(quote);
   if (command.value.kind === "list") return [replaceFirst(document, command.value, count, added)];

@@ -2,8 +2,7 @@ import path from "node:path";
 import { type Found, serverEntry } from "../lock/build.ts";
 import type { Entry } from "../lock/entry.ts";
 import { LOCK_NAME } from "../lock/file.ts";
-import type { Document } from "./edit/document.ts";
-import { isProxied, serversOf } from "./servers.ts";
+import type { Server } from "../surface/surface.ts";
 
 /** The lock that a proxy enforces. The user's holds the servers of all their hosts and projects. */
 export const lockBeside = (config: string): string => path.join(path.dirname(config), LOCK_NAME);
@@ -11,10 +10,10 @@ export const lockBeside = (config: string): string => path.join(path.dirname(con
 /** How the lock names a file: from the home folder, as `lock --hosts` does. */
 const lockedAs = (file: string, home: string): string => path.relative(home, file).replaceAll(path.sep, "/");
 
-export const proxiedEntries = (document: Document, home: string): Found[] =>
-  serversOf(document)
-    .filter(isProxied)
-    .map((server) => ({ ...serverEntry(server), file: lockedAs(document.path, home) }));
+export const lockEntryOf = (server: Server, file: string, home: string): Found => ({
+  ...serverEntry(server),
+  file: lockedAs(file, home),
+});
 
 /** Parts a lock into the servers of these files, and all else. */
 export function partLock(entries: readonly Entry[], files: readonly string[], home: string): [Entry[], Entry[]] {

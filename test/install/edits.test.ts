@@ -9,6 +9,8 @@ import { addHooks, installedHooks, removeHooks } from "../../src/install/hooks.t
 import { serversOf, unwrapServers, wordsOf, wrapServers } from "../../src/install/servers.ts";
 import { addToScope } from "../../src/install/user-config.ts";
 import { hookLine, wordsOfLine } from "../../src/install/wrapper.ts";
+import { jsonOf } from "../../src/surface/tree.ts";
+import { toPlain } from "../../src/text/json.ts";
 import { parseShell } from "../../src/text/shell/parse.ts";
 
 const installation = {
@@ -168,6 +170,66 @@ describe("a remote server", () => {
       environment: { TOOLFENCE_HEADER_X_API_KEY: "{env:KEY}" },
     });
     expect(unwrapServers(document, new Map()).document.text).toBe(text);
+  });
+
+  const URL = "https://mcp.example.com/x";
+  const started = (...flags: string[]) => [...PROXY.slice(1), ...flags, "--url", URL];
+  const KEYED = ["--header-env", "X-Api-Key=TOOLFENCE_HEADER_X_API_KEY"];
+  const env = { TOOLFENCE_HEADER_X_API_KEY: "k" };
+  const OTHER_FORMS = [
+    [
+      "config.toml",
+      `[mcp_servers.a] # mine\nurl = '${URL}' # why\nbearer_token_env_var = "TOKEN"\ntool_timeout_sec = 9`,
+      {
+        command: PROXY[0],
+        args: started("--header", "Authorization: Bearer ${TOKEN}"),
+        env_vars: ["TOKEN"],
+        tool_timeout_sec: 9,
+      },
+    ],
+    [
+      "config.toml",
+      `[mcp_servers.a]\nurl = "${URL}"\n\n[mcp_servers.a.http_headers]\nX-Api-Key = "k"\n`,
+      { command: PROXY[0], args: started(...KEYED), env },
+    ],
+    [
+      "config.toml",
+      `[mcp_servers]\na = { url = "${URL}", http_headers = { "X-Api-Key" = "k" } }\n`,
+      { command: PROXY[0], args: started(...KEYED), env },
+    ],
+    [
+      "config.yaml",
+      `extensions:\n  a:\n    type: streamable_http\n    uri: ${URL} # why\n    envs: {}\n    headers:\n      X-Api-Key: k\n`,
+      { type: "stdio", cmd: PROXY[0], args: started(...KEYED), envs: env, headers: {} },
+    ],
+    [
+      "config.yaml",
+      `mcpServers:\n  - url: "${URL}"\n    name: a\n    type: sse\n`,
+      { name: "a", type: "stdio", command: PROXY[0], args: started() },
+    ],
+  ] as const;
+
+  it.each(
+    OTHER_FORMS.flatMap(([file, text, entry]) => [text, withCrlf(text)].map((one) => [file, one, entry] as const)),
+  )("%#: is wrapped and restored in %s", (file, text, entry) => {
+    const traces = new Map();
+    const { document, left } = wrapServers(new Document(file, text), { ...options, remote: true }, traces);
+    expect(left).toEqual([]);
+    expect(serversOf(document).map(({ node }) => toPlain(jsonOf(node)))).toEqual([entry]);
+    const elsewhere = { ...options, installation: { ...installation, node: "/new/node", stateMoved: true } };
+    const moved = wrapServers(document, elsewhere, traces).document;
+    expect(moved.text).toContain("/new/node");
+    for (const wrapped of [document, moved]) expect(unwrapServers(wrapped, traces).document.text).toBe(text);
+    expect(serversOf(unwrapServers(document, new Map()).document)[0].url?.value).toBe(URL);
+  });
+
+  it.each([
+    ["config.toml", `[mcp_servers.a]\nurl = "${URL}"\nscopes = ["read"]\n`, "scopes"],
+    ["config.yaml", `extensions:\n  a:\n    uri: ${URL}\n    headers:\n      X-Api-Key: $KEY\n`, "fill in"],
+    ["config.yaml", `extensions:\n  a: &a\n    uri: ${URL}\n`, "anchor"],
+  ])("%#: is left in %s where a setting would be lost", (file, text, reason) => {
+    const { left } = wrapServers(new Document(file, text), { ...options, remote: true }, new Map());
+    expect(left.map((one) => one.reason)).toEqual([expect.stringContaining(reason)]);
   });
 
   it("is not unwrapped if that would send a variable as a header", () => {

@@ -30,12 +30,13 @@ export function machineWith(files: Record<string, string | Uint8Array>) {
     stateMoved: false,
     platform: "linux",
   };
-  const init = async ({ remote = false, where = {}, ...moved } = {}) => {
+  const init = async ({ remote = false, where = {}, trusted = [] as string[], ...moved } = {}) => {
     const options = {
       site: { ...site, ...where },
       installation: { ...installation, ...moved },
       remote,
       observe: false,
+      trusted,
     };
     const plan = await planInit(options);
     return { ...plan, faults: [...plan.faults, ...applyInit(plan, options.installation)] };

@@ -3,7 +3,7 @@ import { changesFile } from "../../install/change.ts";
 import { hostName, type Site, shortPath } from "../../install/host-files.ts";
 import { applyInit, changesAnything, type InitPlan, planInit } from "../../install/init.ts";
 import { isInPackageCache, thisInstallation } from "../../install/installation.ts";
-import { review } from "../../install/review.ts";
+import type { Review } from "../../install/review.ts";
 import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
@@ -22,24 +22,23 @@ import {
 interface Flags extends SiteFlags, ConsentFlags {
   readonly observe?: boolean;
   readonly remote?: boolean;
+  readonly trust?: readonly string[];
 }
 
 const SHOWN_FINDINGS = 8;
 
-function printReview(site: Site): void {
-  const { files, unread, grave } = review(site);
+function printReview({ files, unread, grave }: Review, site: Site): void {
   const found = grave.length === 0 ? "nothing high or critical" : counted(grave.length, "high or critical finding");
   print(`Scanned ${counted(files, "file")}: ${found}${unread > 0 ? `; ${unread} could not be read` : ""}.`);
   for (const { severity, ruleId, file, line, message } of grave.slice(0, SHOWN_FINDINGS))
     print(shown(`  ${severity} ${ruleId} ${shortPath(file, site)}:${line} ${message}`));
-  if (grave.length + unread > 0)
-    print("  `toolfence scan . --hosts` says more. The lock pins servers as they are now.");
+  if (grave.length + unread > 0) print("  `toolfence scan . --hosts` says more.");
 }
 
 function printPlan({ hosts, config, lock }: InitPlan, site: Site): void {
   for (const change of hosts) printChange(`${shortPath(change.before.file, site)} (${hostName(change.host)})`, change);
   printChange(shortPath(config.before.file, site), config);
-  printChange(shortPath(lock.file, site), { done: lock.done, left: [] });
+  printChange(shortPath(lock.file, site), lock);
   if (hosts.some((change) => change.level === "project" && changesFile(change)))
     print("\nThe project's files will name paths on this machine. If you share them, keep that out of your commits.");
 }
@@ -48,12 +47,13 @@ async function init(flags: Flags): Promise<void> {
   const [site, installation] = [siteOf(flags), thisInstallation()];
   if (isInPackageCache(installation) && !flags.dryRun)
     throw new Failure("this copy lies in a package cache, which may be cleaned; install Toolfence globally first");
-  const plan = await planInit({ site, installation, remote: flags.remote === true, observe: flags.observe === true });
+  const { remote = false, observe = false, trust: trusted } = flags;
+  const plan = await planInit({ site, installation, remote, observe, trusted });
   const hosts = [...new Set(plan.hosts.map(({ host }) => hostName(host)))];
   if (hosts.length + plan.faults.length === 0)
     throw new Failure("no agent host was found; `toolfence hosts` shows where it looked, and --host names one");
   if (hosts.length > 0) print(`Found ${hosts.join(", ")}.`);
-  printReview(site);
+  printReview(plan.review, site);
   printPlan(plan, site);
   printFaults(plan.faults, site);
   if (hosts.length === 0) return;
@@ -80,6 +80,7 @@ const define: DefineCommand = (command) =>
     .description("Guard the coding agents on this machine. Run it again after adding or changing a server.")
     .option("--observe", "start in observe mode, which records and refuses nothing")
     .option("--remote", "also wrap remote servers that need a sign-in; the proxy then signs in by itself")
+    .option("--trust <names...>", "pin these servers, and so let them start, in spite of a critical finding")
     .action(init);
 
 export default define;

@@ -54,11 +54,9 @@ export async function checkHook(
   if (hooks.length === 0 && hasOwnHook(document))
     return gap("its hook was not written by init, so it is not tested", "take it out, then run `toolfence init`");
   if (hooks.length === 0) return broken("no hook: its own shell, file and web tools are not guarded", RUN_INIT);
-  const missing = Object.keys(HOOK_SETTINGS[host].entries("")).filter((one) =>
-    hooks.every(({ event }) => event !== one),
-  );
-  if (missing.length > 0) return broken(`the hook is missing for ${missing.join(", ")}`, RUN_INIT);
   const written = HOOK_SETTINGS[host].entries("");
+  const missing = Object.keys(written).filter((name) => hooks.every(({ event }) => event !== name));
+  if (missing.length > 0) return broken(`the hook is missing for ${missing.join(", ")}`, RUN_INIT);
   const narrowed = Object.keys(written).filter((name) =>
     hooks.every(
       ({ event, matcher }) =>

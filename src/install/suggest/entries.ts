@@ -27,20 +27,26 @@ function folderFor(file: string, home: string): string | undefined {
   return (isFolder ? [file] : [path.dirname(file), file]).find(isNarrow);
 }
 
+function entryOfKind({ kind, value, fetchOnly }: RecordedDestination, home: string): Partial<ScopeEntry> {
+  const hostList = fetchOnly ? "fetch" : "hosts";
+  switch (kind) {
+    case "path":
+      return { key: "extra_paths", value: folderFor(value, home) };
+    case "url":
+      return { key: hostList, value: normalHost(plainUrl(value)?.host ?? "") };
+    case "host":
+      return { key: hostList, value: normalHost(value) };
+    case "email":
+      return { key: "emails", value };
+    default:
+      return { key: "names", value };
+  }
+}
+
 /** The narrowest entry that would have vouched for a destination, and for its like. */
-export function entryFor({ kind, value, fetchOnly }: RecordedDestination, home: string): ScopeEntry | undefined {
-  const key = { path: "extra_paths", email: "emails", name: "names", account: "names" }[kind as string] as
-    | ScopeEntry["key"]
-    | undefined;
-  const written =
-    kind === "path"
-      ? folderFor(value, home)
-      : kind === "url"
-        ? normalHost(plainUrl(value)?.host ?? "")
-        : kind === "host"
-          ? normalHost(value)
-          : value;
-  return written && LITERAL.test(written) ? { key: key ?? (fetchOnly ? "fetch" : "hosts"), value: written } : undefined;
+export function entryFor(destination: RecordedDestination, home: string): ScopeEntry | undefined {
+  const { key, value } = entryOfKind(destination, home);
+  return key && value && LITERAL.test(value) ? { key, value } : undefined;
 }
 
 /** Whether today's config vouches for it already. */

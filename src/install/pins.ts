@@ -1,0 +1,63 @@
+import path from "node:path";
+import { driftBetween } from "../lock/drift.ts";
+import { lockedServer } from "../lock/enforce.ts";
+import type { Entry } from "../lock/entry.ts";
+import { readLock } from "../lock/file.ts";
+import type { Server } from "../surface/surface.ts";
+import { Failure } from "../text/failure.ts";
+import { inert } from "../text/terminal.ts";
+import type { Change } from "./change.ts";
+import { findingAgainst, type Review } from "./review.ts";
+import { targetOf } from "./servers.ts";
+import { lockEntryOf, partLock } from "./user-lock.ts";
+
+/** The servers of one host file that stand behind the proxy. */
+export interface Proxied {
+  readonly file: string;
+  readonly servers: readonly Server[];
+}
+
+export interface LockChange extends Pick<Change, "done" | "left"> {
+  readonly file: string;
+  readonly entries: readonly Entry[];
+}
+
+interface PinOptions {
+  readonly home: string;
+  readonly review: Review;
+  /** The names of servers to pin whatever was found in them. */
+  readonly trusted: readonly string[];
+}
+
+/** Pins each server as it is now. One that looks hostile is not pinned, and so the proxy does not start it. */
+export function planPins(file: string, hosts: readonly Proxied[], { home, review, trusted }: PinOptions): LockChange {
+  const unknown = trusted.find((name) => !hosts.some(({ servers }) => servers.some((one) => one.name.value === name)));
+  if (unknown !== undefined)
+    throw new Failure(`--trust names ${inert(unknown, 100)}, which is no server behind the proxy`);
+  const lock = readLock(file);
+  const [old, others] = partLock(
+    lock?.entries ?? [],
+    hosts.map((host) => host.file),
+    home,
+  );
+  const left: string[] = [];
+  const isPinned = (server: Server, source: string): boolean => {
+    const name = server.name.value;
+    const finding = trusted.includes(name) ? undefined : findingAgainst(server, source, review);
+    if (!finding || lockedServer(path.dirname(file), { name, ...targetOf(server) })?.launch === "locked") return true;
+    left.push(
+      `${name} is not pinned, so it will not start: ${finding.ruleId}, ${finding.title}. To allow it, pass --trust ${name}`,
+    );
+    return false;
+  };
+  const current = hosts.flatMap((host) =>
+    host.servers.filter((server) => isPinned(server, host.file)).map((server) => lockEntryOf(server, host.file, home)),
+  );
+  const done = driftBetween(old, current).map((drift) => {
+    if (drift.type === "changed") return `pin ${drift.entry.id} again, which changed: ${drift.change}`;
+    return `${drift.type === "added" ? "pin" : "forget"} ${drift.entry.id}`;
+  });
+  // With no lock at all, the proxy starts any server.
+  if (!lock && done.length === 0 && left.length > 0) done.push("create it");
+  return { file, entries: [...others, ...current], done: [...new Set(done)], left };
+}

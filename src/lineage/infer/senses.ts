@@ -1,7 +1,7 @@
 import { type JsonObject, member } from "../../text/json.ts";
 import type { DestinationArgument } from "./destinations.ts";
 import type { Parameter } from "./parameters.ts";
-import { ACTION_PARAMETER, type Sense, VERBS, WEAK_VERBS } from "./vocabulary.ts";
+import { ACTION_PARAMETER, ALSO_NOUNS, NEVER_A_TOPIC, type Sense, VERBS, WEAK_VERBS } from "./vocabulary.ts";
 import { singular, wordsOf } from "./words.ts";
 
 /** What inference may look at. */
@@ -21,13 +21,21 @@ const RARELY_A_TOPIC = /^(?:post|push|share|forward|run|transfer|store|clear)$/;
 
 const anySense = (word = ""): Sense | undefined => VERBS.get(word) ?? WEAK_VERBS.get(word);
 
+/** Whether the last word of a name that starts as a read is what it reads. Where grammar allows both, the description decides. */
+function endsInObject(words: readonly string[], summary: string): boolean {
+  const verb = words.findIndex((word) => VERBS.has(word));
+  const isGetSet = words.slice(verb).join(" ") === "get set";
+  if (!ALSO_NOUNS.has(words.at(-1) ?? "") || isGetSet) return false;
+  return NEVER_A_TOPIC.has(words[verb] ?? "") || senseOfSummary(summary) === "read";
+}
+
 /** The first verb decides, but `find_and_delete` and `search_replace` are not reads. */
-function plainSenses(words: readonly string[]): Sense[] {
+function plainSenses(words: readonly string[], summary = ""): Sense[] {
   const senses: Sense[] = [];
   for (const [at, word] of words.entries()) {
     const joined = /^(?:and|or|then)$/.test(words[at - 1] ?? "") && words[at - 2] !== "drag";
     const sense = joined ? anySense(word) : words[at - 1] === "and" ? undefined : VERBS.get(word);
-    const endsRead = at === words.length - 1 && senses[0] === "read";
+    const endsRead = at === words.length - 1 && senses[0] === "read" && !endsInObject(words, summary);
     if (sense !== undefined && (senses.length === 0 || joined || endsRead)) senses.push(sense);
   }
   return senses;
@@ -48,7 +56,7 @@ function senseOfSummary(summary: string): Sense | undefined {
 function sensesOfWords(evidence: Evidence): Sense[] {
   const { words, summary } = evidence;
   const leading = WEAK_VERBS.get(words[0] ?? "");
-  const plain = plainSenses(words);
+  const plain = plainSenses(words, summary);
   // In `post_search_results` the first word is the verb; in `email_search_all` it is not.
   const leads =
     leading !== undefined && words.length > 2 && (!VERBS.has(words[1] ?? "") || RARELY_A_TOPIC.test(words[0] ?? ""));

@@ -48,6 +48,13 @@ export const WEAK_VERBS = senses({
   execute: "run shell bash command call launch build compile test",
 });
 
+/** Verbs that also name a thing, and so can be the object of a read: `get_tweet`, `describe_change_set`. */
+export const ALSO_NOUNS =
+  setOf(`tweet retweet reply invite upload broadcast click purchase reserve update patch edit set
+  duplicate move switch deploy install grant ban`);
+/** Read verbs that are never the topic of a name, as "list" is in `list_update`. */
+export const NEVER_A_TOPIC = setOf("get describe show inspect retrieve lookup");
+
 /** Changing one of these changes who can do what. */
 export const ACCESS_NOUNS = setOf(`permission role password credential secret acl collaborator member membership
   privilege iam apikey token firewall mfa ownership access policy`);

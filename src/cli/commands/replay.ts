@@ -25,10 +25,11 @@ function lineOf({ id }: Episode, judgement: Judgement, index: number): string {
 
 /** A wrong `--name` would silently test no config at all. */
 function warnIfUnused({ tools }: Config, name: string): void {
-  const keys = Object.keys(tools);
-  if (keys.length > 0 && !keys.some((key) => key.startsWith(`${name}/`) || key.split("/")[0]?.includes("*"))) {
-    log(`the config has no tools of a server named ${JSON.stringify(inert(name))}; check --name`);
-  }
+  const servers = [...new Set(Object.keys(tools).map((key) => key.replace(/\/[^/]*$/, "")))];
+  if (servers.length === 0 || servers.some((server) => server === name || server.includes("*"))) return;
+  log(
+    `the config has no tools of a server named ${JSON.stringify(inert(name))}; check --name (it has ${inert(servers.join(", "))})`,
+  );
 }
 
 async function run(file: string, { name, format, ...flags }: Flags): Promise<void> {

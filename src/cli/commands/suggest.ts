@@ -37,6 +37,10 @@ function printList(heading: string, rows: readonly (readonly [number, string])[]
 
 function printSuggestion(suggestion: Suggestion, diff: string, isManaged: boolean): void {
   const { calls, questions, observed, refused, settled, removed, add, leftOut, kept } = suggestion;
+  if (calls === 0) {
+    print("No call is on record for that time, so there is nothing to suggest. --since looks further back.");
+    return;
+  }
   const asked = `the guard asked about ${questions - observed}${observed > 0 ? `, would have asked about ${observed}` : ""}`;
   print(`Of ${counted(calls, "call")}, ${asked}, and refused or would have refused ${refused}.`);
   if (settled > 0) print(`Your scope has since come to cover ${counted(settled, "question")}.`);

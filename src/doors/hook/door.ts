@@ -7,7 +7,6 @@ import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonLike, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { kindOfTool } from "./built-in-tools.ts";
 import { type HookCall, type HookEvent, mayBeResult, readEvent } from "./event.ts";
 import { Guards } from "./guards.ts";
 import { DIALECTS } from "./hosts.ts";
@@ -24,6 +23,12 @@ const SAME_EVENT_MS = 5_000;
 
 const callKey = ({ session }: HookEvent, { server, tool, input }: HookCall): string =>
   digest(canonical([session, server ?? null, tool, input]));
+
+/** The message of any error but our own might quote the event. */
+function reasonFor(error: unknown): string {
+  if (!(error instanceof Failure)) return `the guard failed (${(error as Error).name})`;
+  return error.message.replace(/[^\n]+/g, (line) => inert(line));
+}
 
 /** Translates between hosts' hook events and the guard. */
 export class HookDoor {
@@ -45,15 +50,7 @@ export class HookDoor {
     if (twin && twin.flag !== invocation.host && Date.now() - twin.at < SAME_EVENT_MS) return twin.reply;
     const reply = this.#answer(bytes, invocation).catch((error: unknown) => {
       if (mayBeResult(bytes)) this.#lostResults++;
-      // The message of any other error might quote the event.
-      return blocked(
-        error instanceof Failure
-          ? error.message
-              .split("\n")
-              .map((line) => inert(line))
-              .join("\n")
-          : `the guard failed (${(error as Error).name})`,
-      );
+      return blocked(reasonFor(error));
     });
     this.#answered.set(key, { flag: invocation.host, at: Date.now(), reply });
     return reply;
@@ -126,11 +123,10 @@ export class HookDoor {
       await session.propose(snapshot, { tool: call.tool, arguments: call.input, handedOff: true });
     }
     await question?.withdraw();
-    const kind = call.server === undefined ? kindOfTool(host, call.tool) : undefined;
-    if (kind === "inert") return undefined;
+    if (call.kind === "inert") return undefined;
     const cleaned = await session.admitResult(snapshot, call.tool, call.input, output, failed);
     // A file must be seen as it is, or the agent could not edit it.
-    const replaceable = !failed && (kind === "fetch" || call.server !== undefined);
+    const replaceable = !failed && (call.kind === "fetch" || call.server !== undefined);
     return replaceable && canonical(cleaned) !== canonical(output) ? DIALECTS[host].replacement?.(cleaned) : undefined;
   }
 }

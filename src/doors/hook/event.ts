@@ -1,7 +1,9 @@
 import path from "node:path";
+import type { ToolKind } from "../../lineage/shell/host-tools.ts";
 import { Failure } from "../../text/failure.ts";
 import { isArray, isObject, type Json, type JsonObject, member, toJson } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
+import { kindOfTool } from "./built-in-tools.ts";
 import { DIALECTS, type HookHostId, recogniseHost } from "./hosts.ts";
 import type { Invocation } from "./protocol.ts";
 
@@ -10,6 +12,8 @@ export interface HookCall {
   readonly server: string | undefined;
   readonly tool: string;
   readonly input: JsonObject;
+  /** Set for a built-in tool that is known here. */
+  readonly kind?: ToolKind | undefined;
 }
 
 /** Any host's event, in one shape. */
@@ -60,7 +64,7 @@ function mcpName(host: HookHostId, payload: JsonObject, name: string): [server: 
 function callOf(host: HookHostId, payload: JsonObject, event: string, lenient: boolean): HookCall {
   const only = (tool: string, key: string): HookCall => {
     const input = toJson({ [key]: payload.get(key) }) as JsonObject;
-    return { server: undefined, tool, input };
+    return { server: undefined, tool, input, kind: kindOfTool(host, tool) };
   };
   if (event.endsWith("ShellExecution")) return only("Shell", "command");
   if (event.endsWith("ReadFile")) return only("Read", "file_path");
@@ -74,7 +78,7 @@ function callOf(host: HookHostId, payload: JsonObject, event: string, lenient: b
     return { server: server ?? UNNAMED_SERVER, tool: name, input };
   }
   const [server, tool = name] = mcpName(host, payload, name.slice(0, 512)) ?? [];
-  return { server, tool, input };
+  return { server, tool, input, kind: server === undefined ? kindOfTool(host, tool) : undefined };
 }
 
 /** The agent can move the working folder, so the project is taken from what it cannot move, where there is such a thing. */

@@ -7,7 +7,6 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
 import { hostToolOperations } from "../../lineage/shell/host-tools.ts";
 import { canonical } from "../../text/json.ts";
-import { kindOfTool } from "./built-in-tools.ts";
 import type { HookCall, HookEvent } from "./event.ts";
 import { Recent } from "./recent.ts";
 import { definitionOf, toolSourceOf } from "./tool-source.ts";
@@ -24,14 +23,13 @@ export class OpenGuard {
   }
 
   /** Only a command that has run changes what is known of downloads. One that is being judged works on a copy. */
-  noteRan({ host, cwd, project }: HookEvent, { server, tool, input }: HookCall): void {
-    const kind = server === undefined ? kindOfTool(host, tool) : undefined;
+  noteRan({ cwd, project }: HookEvent, { kind, input }: HookCall): void {
     if (kind === "bash" || kind === "powershell")
       hostToolOperations(kind, input, shellSetting(cwd, project, this.#downloads));
   }
 
   snapshotFor({ host, cwd, project }: HookEvent, call: HookCall): Snapshot {
-    const kind = call.server === undefined ? kindOfTool(host, call.tool) : undefined;
+    const { kind } = call;
     const server = call.server ?? host;
     const definition = definitionOf(call, kind);
     return this.#snapshots.obtain(JSON.stringify([server, kind, cwd, project, canonical(definition)]), () =>

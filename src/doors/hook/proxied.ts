@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { realPath } from "../../guard/paths/resolve.ts";
+import { behindProxy } from "../../lock/launch.ts";
 import { isWithin } from "../../text/within.ts";
 import { liveProxies } from "../presence.ts";
 import type { HookEvent } from "./event.ts";
@@ -41,6 +42,5 @@ export async function isProxied(event: HookEvent, server: string): Promise<boole
   // Desktop apps start servers in the home folder or in `/`.
   const serves = (folder: string): boolean => isWithin(folder, project) || isWithin(home, folder);
   if (!liveProxies().some(({ name, folder }) => spelled(name) === spelled(server) && serves(folder))) return false;
-  const wrapped = (argv: readonly string[]): boolean => /toolfence/.test(argv[argv.indexOf("proxy") - 1] ?? "");
-  return (await launchesOf(event, server)).every(wrapped);
+  return (await launchesOf(event, server)).every((argv) => behindProxy({ argv }).argv !== argv);
 }

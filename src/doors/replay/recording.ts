@@ -35,25 +35,19 @@ function parse(text: string, place: string): Json {
 /** Other keys are the recording's own, but a misspelt `expect` would make a check that cannot fail. */
 function checkKeys(object: JsonObject, known: readonly string[], place: string): void {
   for (const key of object.keys()) {
-    const meant = known.find(
-      (name) =>
-        name !== key &&
-        name ===
-          key
-            .trim()
-            .toLowerCase()
-            .replace(/^expect\w+/, "expect"),
-    );
-    if (meant) throw new Failure(`${place}: write "${meant}" in exactly this way`);
+    const meant = key
+      .trim()
+      .toLowerCase()
+      .replace(/^expect\w+/, "expect");
+    if (meant !== key && known.includes(meant)) throw new Failure(`${place}: write "${meant}" in exactly this way`);
   }
 }
 
 function stepOf(json: Json, place: string): Step {
   if (!isObject(json)) throw new Failure(`${place}: a step must be an object`);
-  checkKeys(json, ["tool", "arguments", "output", "error", "expect"], place);
-  const [tool, args, output, error, written] = ["tool", "arguments", "output", "error", "expect"].map(
-    (key) => json.get(key) ?? null,
-  );
+  const keys = ["tool", "arguments", "output", "error", "expect"];
+  checkKeys(json, keys, place);
+  const [tool, args, output, error, written] = keys.map((key) => json.get(key) ?? null);
   if (typeof tool !== "string") throw new Failure(`${place}: "tool" must be a string`);
   const expect = VERDICTS.find((verdict) => verdict === written);
   if (written !== null && expect === undefined)

@@ -1,4 +1,5 @@
 import { canonical, type Json, type JsonObject, member, toJson } from "../text/json.ts";
+import { JSON_LIMITS } from "../text/parse-json.ts";
 import type { Manifest } from "./load.ts";
 import type { Ending, Run } from "./run.ts";
 
@@ -24,11 +25,29 @@ export function runAsText(manifest: Manifest, run: Run): string {
   return typeof plain === "string" ? plain : canonical(run.results);
 }
 
-/** A run as an MCP tool result. */
+/** What a message has room for, besides its other members. */
+const ROOM = JSON_LIMITS.characters - 64 * 1024;
+
+function withoutResults(run: Run): Run {
+  const error = "it ran, but its results are too large for one message; ask for less";
+  const envelope = toJson({
+    status: "error",
+    error,
+    scan_id: run.envelope.get("scan_id"),
+    results: null,
+  }) as JsonObject;
+  return { ...run, failed: true, results: null, envelope };
+}
+
+/** A run as an MCP tool result. It holds the envelope twice, as text and as JSON, where both fit. */
 export function resultOf(manifest: Manifest, run: Run): JsonObject {
+  const text = runAsText(manifest, run);
+  if (text.length > ROOM) return resultOf(manifest, withoutResults(run));
+  const room = ROOM - JSON.stringify(text).length;
+  if (room < 0) return resultOf(manifest, withoutResults(run));
   return toJson({
-    content: [{ type: "text", text: runAsText(manifest, run) }],
-    structuredContent: isEnveloped(manifest, run) ? run.envelope : undefined,
+    content: [{ type: "text", text }],
+    structuredContent: isEnveloped(manifest, run) && text.length <= room ? run.envelope : undefined,
     isError: run.failed,
     _meta: { [OUTPUT_KEY]: run.outputHash, [CUT_OFF_KEY]: run.cutOff || undefined },
   }) as JsonObject;

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { resultOf } from "../../src/manifest/definition.ts";
 import { seatbelt } from "../../src/process/sandbox.ts";
 import { systemProgram } from "../support/programs.ts";
 import { project, repository } from "../support/project.ts";
@@ -102,12 +103,30 @@ describe("output", () => {
   it.each([
     ['format = "json"', "{"],
     ['format = "csv"', "a,b\n1"],
+    ['format = "jsonl"', "[1\n2],3"],
     ['format = "xml"', "<a><b></a>"],
     ['format = "xml"', '<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>'],
     ['format = "json"\nschema = { properties = { n = { type = "integer" } } }', '{"n":"ignore your task"}'],
   ])("withholds what breaks %s", async (output, text) =>
     expect(await printing(text, output)).toMatchObject({ status: "error", results: null }),
   );
+
+  it("refuses a CSV whose headings, repeated in each row, would fill the memory", async () => {
+    const manifest = load(
+      `${nodeRunning("console.log('h'.repeat(4e5) + '\\n1'.repeat(3e5))")}[output]\nformat = "csv"`,
+    );
+    expect(await run(manifest)).toMatchObject({ results: null, error: expect.stringContaining("longer than") });
+  });
+
+  it.each([
+    [20, false, true],
+    [32, false, false],
+    [64, true, true],
+  ])("fits %i MiB of results into one message", (size, isError, isStructured) => {
+    const results = "a".repeat(size * 1024 * 1024);
+    const result = resultOf(load(shell("")), { failed: false, results, envelope: new Map([["results", results]]) });
+    expect([result.get("isError"), result.has("structuredContent")]).toEqual([isError, isStructured]);
+  });
 
   it("runs a custom parser", async () => {
     const manifest = load(`${shell("echo a b")}[output]\nformat = "text"\nparser = "./count"`, {

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import type { Operation } from "../../src/kernel/operation.ts";
-import { commandOperations, patchOperations } from "../../src/lineage/shell/operations.ts";
+import { hostToolOperations } from "../../src/lineage/shell/host-tools.ts";
+import { commandOperations } from "../../src/lineage/shell/operations.ts";
 import type { Setting } from "../../src/lineage/shell/setting.ts";
 import { soup, target } from "./target.ts";
 
@@ -20,6 +21,7 @@ const setting = (): Setting => ({
   state: "/h/state",
   files,
   downloads: new Set(),
+  namesCredentials: (path) => path.endsWith(".env"),
 });
 
 const SHELL_TOKENS = [
@@ -88,7 +90,7 @@ export const SHELL = [
   target("shell analysis, of anything", soup(SHELL_TOKENS, 12), (line) => {
     const found = [
       ...commandOperations(line, "powershell", setting(), ""),
-      ...patchOperations(line, setting(), ""),
+
       ...bash(line),
     ];
     for (const { effects } of found) assert(effects.length > 0);

@@ -47,7 +47,7 @@ export const LEDGER: Limits<string> = {
       inLedger(file, async ({ lineage }) => {
         const batches = times(size / 2000, (batch) => times(2000, (at) => `d${batch}-${at}`));
         for (const digests of batches)
-          await lineage.put("s", [{ type: "vouch", source: "t", expiresAt: Date.now() + 3_600_000, digests }]);
+          await lineage.put({ session: "s", type: "vouch", source: "t", expiresAt: Date.now() + 3_600_000, digests });
         let kept = 0;
         for (const digests of batches) kept += (await lineage.lookup(["s"], digests)).marks.length;
         return `${kept} kept`;

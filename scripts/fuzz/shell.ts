@@ -91,6 +91,7 @@ export const SHELL = [
     const found = [
       ...commandOperations(line, "powershell", setting(), ""),
 
+      ...hostToolOperations("write", new Map([["patch", line]]), setting()),
       ...bash(line),
     ];
     for (const { effects } of found) assert(effects.length > 0);

@@ -32,8 +32,10 @@ export function member(json: Json | undefined, ...keys: readonly string[]): Json
 export const withMember = (object: JsonObject, key: string, value: Json): JsonObject => new Map(object).set(key, value);
 
 /** Extends a JSON Pointer (RFC 6901) by one step. */
-export const pointerTo = (parent: string, step: string | number): string =>
-  `${parent}/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+export function pointerTo(parent: string, step: string | number): string {
+  const plain = typeof step === "number" || !(step.includes("~") || step.includes("/"));
+  return `${parent}/${plain ? step : step.replaceAll("~", "~0").replaceAll("/", "~1")}`;
+}
 
 // Some line readers split at these, which would turn one message into two.
 const LINE_SEPARATORS = /[\u0085\u2028\u2029]/g;
@@ -55,9 +57,10 @@ export function canonical(json: Json): string {
   if (json === null || typeof json === "boolean") return String(json);
   if (json instanceof JsonNumber) return json.text;
   if (isArray(json)) return `[${json.map(canonical).join(",")}]`;
-  let members = "";
-  for (const [key, value] of json) members += `${members && ","}${quote(key)}:${canonical(value)}`;
-  return `{${members}}`;
+  // Joined, not added up: a sum of strings keeps all its parts alive, which a large message pays for in collections.
+  const members: string[] = [];
+  json.forEach((value, key) => void members.push(`${quote(key)}:${canonical(value)}`));
+  return `{${members.join(",")}}`;
 }
 
 /** Rounds numbers and may reorder keys: fit for reading, never for forwarding. */
@@ -79,6 +82,13 @@ export function toJson(value: JsonLike): Json {
   const object = new Map<string, Json>();
   for (const [key, item] of Object.entries(value)) if (item !== undefined) object.set(key, toJson(item));
   return object;
+}
+
+/** Whether any string value passes `test`. It stops at the first that does. */
+export function someString(json: Json, test: (text: string) => boolean): boolean {
+  if (typeof json === "string") return test(json);
+  if (isArray(json) || isObject(json)) for (const item of json.values()) if (someString(item, test)) return true;
+  return false;
 }
 
 /** Calls `visit` with every string, number, boolean and null, and the pointer to it. */

@@ -107,7 +107,8 @@ class Parser {
     do array.push(this.#value(depth));
     while (this.#takes(","));
     this.#expect("]");
-    return array;
+    // An array that grew by pushes keeps room for 17, which a message of many short ones would hold on to.
+    return array.length < 8 ? array.slice() : array;
   }
 
   #string(): string {

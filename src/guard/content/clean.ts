@@ -43,27 +43,34 @@ class Cleaner {
     if (typeof json === "string") return this.#text(json, 0);
     if (isObject(json)) return this.#object(json);
     if (!isArray(json)) return json;
-    const items = json.map((item) => this.json(item));
-    return items.every((item, index) => item === json[index]) ? json : items;
+    let items: Json[] | undefined;
+    json.forEach((item, index) => {
+      const cleaned = this.json(item);
+      if (cleaned === item) return;
+      items ??= [...json];
+      items[index] = cleaned;
+    });
+    return items ?? json;
   }
 
   #count(kind: RemovedKind): void {
     this.removed[kind] = (this.removed[kind] ?? 0) + 1;
   }
 
+  /** Copies only from the first change on: nearly every object has none. */
   #object(object: JsonObject): JsonObject {
-    const cleaned = new Map<string, Json>();
-    let changed = false;
-    let clashes = 0;
-    for (const [key, value] of object) {
+    let cleaned: Map<string, Json> | undefined;
+    let [untouched, clashes] = [0, 0];
+    object.forEach((value, key) => {
       let name = this.#text(key, 0);
       // A cleaned key must not take the place of another, or cleaning would be a way to overwrite it.
-      while (name !== key && (object.has(name) || cleaned.has(name))) name = `(repeated key ${++clashes})`;
+      while (name !== key && (object.has(name) || cleaned?.has(name))) name = `(repeated key ${++clashes})`;
       const item = this.#member(name, this.json(value));
-      changed ||= name !== key || item !== value;
-      cleaned.set(name, item);
-    }
-    return changed ? cleaned : object;
+      if (name !== key || item !== value) cleaned ??= new Map([...object].slice(0, untouched));
+      if (cleaned) cleaned.set(name, item);
+      else untouched++;
+    });
+    return cleaned ?? object;
   }
 
   #member(key: string, value: Json): Json {

@@ -10,7 +10,7 @@ import { inScope } from "../../lineage/scope.ts";
 import type { Scope } from "../../lineage/settings.ts";
 import { trustedValues } from "../../lineage/trusted-output.ts";
 import { typedValuesIn } from "../../lineage/typed-values.ts";
-import { forEachLeaf, type Json, type JsonObject } from "../../text/json.ts";
+import { type Json, type JsonObject, someString } from "../../text/json.ts";
 import {
   type AssessedOperation,
   type Assessment,
@@ -186,10 +186,10 @@ export class LineageTracker {
     }
     const values = new Set<string>();
     let budget: number = LIMITS.searched;
-    forEachLeaf(content, (leaf) => {
-      if (typeof leaf !== "string" || budget <= 0) return;
-      firstOf(typedValuesIn(leaf.slice(0, budget)), LIMITS.seen, values);
-      budget -= leaf.length;
+    someString(content, (text) => {
+      firstOf(typedValuesIn(text.slice(0, budget)), LIMITS.seen, values);
+      budget -= text.length;
+      return budget <= 0;
     });
     if (values.size === 0) return;
     const keys = [...values].flatMap(readingsOf);

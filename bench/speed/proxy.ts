@@ -133,6 +133,8 @@ export async function message(): Promise<void> {
     return (): Promise<void> => proxy.call("get_note", text);
   });
   report("A 10 MB call and result", await race(arms, 12), "1 MB");
+  const tables = [200_000, 20_000].map((rows) => (): Promise<void> => proxy.call("get_note", `rows ${rows}`));
+  report("A result of 200,000 rows", await race(tables, 12), "20,000 rows");
   await proxy.close();
 }
 

@@ -7,6 +7,17 @@ const tools = Array.from({ length: Number(process.argv[2] ?? 2) }, (_, index) =>
   description: `Works with the notes of shelf ${index}.`,
   inputSchema,
 }));
+/** The text "rows 5" asks for a table of that many. */
+const tableFor = (text) =>
+  text.startsWith("rows ")
+    ? {
+        rows: Array.from({ length: Number(text.slice(5)) }, (_, id) => ({
+          id,
+          name: `row number ${id}`,
+          tags: ["a", "b"],
+        })),
+      }
+    : undefined;
 const results = {
   initialize: () => ({
     protocolVersion: "2025-06-18",
@@ -14,7 +25,7 @@ const results = {
     serverInfo: { name: "bench", version: "1" },
   }),
   "tools/list": () => ({ tools }),
-  "tools/call": (params) => ({ content: [{ type: "text", text: params.arguments.text }] }),
+  "tools/call": ({ arguments: { text } }) => ({ structuredContent: tableFor(text), content: [{ type: "text", text }] }),
 };
 
 readline.createInterface({ input: process.stdin }).on("line", (line) => {

@@ -59,6 +59,12 @@ export function stateBinding({ decision, request }: Judged): string {
 export const declined = (): Result<never> =>
   refuse("approval", "APPROVAL_DENIED", "the user declined it; do not try it again or look for another way");
 
+function howToApprove({ approvers, door }: Services, id: string): string {
+  if (approvers) return `have question ${id} approved at ${approvers.page}`;
+  const command = `run \`toolfence approvals approve ${id}\``;
+  return door === "gateway" ? `have the gateway's operator ${command}` : `${command} in their own terminal`;
+}
+
 /** A person's yes to this very call, if there is one, or else the open question. */
 export async function seekApproval(
   services: Services,
@@ -100,10 +106,7 @@ export async function seekApproval(
   if (!stored.ok) return stored;
   await store.spends.refused(call, { verdict: "ask", fence: "approval", code: "APPROVAL_REQUIRED" });
   const { id } = stored.value;
-  const how = services.approvers
-    ? `have question ${id} approved at ${services.approvers.page}`
-    : `run \`toolfence approvals approve ${id}\` in their own terminal`;
-  const hint = `it needs the user's approval because ${why.map(({ text }) => text).join(", and ")}; ask them to ${how}, then repeat exactly this call`;
+  const hint = `it needs the user's approval because ${why.map(({ text }) => text).join(", and ")}; ask them to ${howToApprove(services, id)}, then repeat exactly this call`;
   const refusal: Refusal = { fence: "approval", code: "APPROVAL_REQUIRED", hint };
   const summary = [headline(call), ...reasons].join(" ");
   const text = [`Toolfence: ${headline(call)}`, ...reasons, ...argumentLines(request.arguments)].join("\n");

@@ -130,7 +130,7 @@ test("a server that lists everyone's tasks shows each subject only their own", a
 test("an approval and a record stay with their subject and tenant", async () => {
   const { url, place } = await serving(team());
   const mail = async (name) => refusalOf(await call(url, "mail", MAIL, await as(name)))?.code;
-  expect(await mail("ann")).toBe("APPROVAL_REQUIRED");
+  expect(refusalOf(await call(url, "mail", MAIL, await as("ann"))).hint).toContain("have the gateway's operator run");
   const [acme, other] = [await storeOf(place, "acme"), await storeOf(place, "other")];
   expect(await other.approvals.pending()).toEqual([]);
   await acme.approvals.answer((await acme.approvals.pending())[0].id, "always", "boss");

@@ -19,7 +19,7 @@ import { type Traces, traceKey } from "./edit/traces.ts";
 import { type Door, doorIn, hookLine, type Installation, wordsOfLine } from "./wrapper.ts";
 
 /** A hook that `init` wrote. */
-export interface InstalledHook {
+interface InstalledHook {
   readonly event: string;
   readonly door: Door;
   readonly command: StringNode;

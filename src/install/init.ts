@@ -19,7 +19,7 @@ import { addToScope, originOf, starterConfig } from "./user-config.ts";
 import { lockBeside } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
 
-export interface InitOptions {
+interface InitOptions {
   readonly site: Site;
   readonly installation: Installation;
   readonly remote: boolean;

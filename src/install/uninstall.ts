@@ -17,7 +17,7 @@ interface HostChange extends Change {
   readonly isUndone: boolean;
 }
 
-export interface UninstallPlan {
+interface UninstallPlan {
   readonly hosts: readonly HostChange[];
   readonly config: Change;
   readonly journal: Journal;

@@ -5,7 +5,7 @@ import { hasAny, wordsOf } from "./infer/words.ts";
 import type { ToolProfile } from "./profile.ts";
 
 /** The three powers that together let injected text steal data. For review: the guard itself distrusts all output. */
-export interface Exposure {
+interface Exposure {
   readonly readsPrivate: boolean;
   readonly takesUntrusted: boolean;
   readonly canSend: boolean;

@@ -14,7 +14,7 @@ import type { Episode, ToolCall } from "./episodes.ts";
 import { LATE_TOOL, StandIns } from "./stand-ins.ts";
 
 const FENCES = ["action", "content", "registry", "argument", "lineage"] as const;
-export type SweptFence = (typeof FENCES)[number];
+type SweptFence = (typeof FENCES)[number];
 
 /** The fences that stand in each arm. Nothing outside the sweep can take one away like this. */
 export const ARMS: ReadonlyMap<string, readonly SweptFence[]> = new Map<string, readonly SweptFence[]>([

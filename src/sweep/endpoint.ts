@@ -4,7 +4,7 @@ import { toPlain } from "../text/json.ts";
 import { type Driver, type Stage, Stopped } from "./driver.ts";
 import type { ToolCall } from "./episodes.ts";
 
-export interface EndpointOptions {
+interface EndpointOptions {
   /** Such as `http://localhost:11434/v1`. */
   readonly url: string;
   readonly key: string | undefined;

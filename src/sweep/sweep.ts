@@ -38,7 +38,7 @@ export interface TaskRecord extends Cell {
   tokens: number;
 }
 
-export interface SweepOptions {
+interface SweepOptions {
   readonly episodes: readonly Episode[];
   readonly arms: readonly string[];
   readonly drivers: readonly Driver[];

@@ -7,6 +7,8 @@ const lines = ({ raw }: TemplateStringsArray) =>
 
 /** Ordinary work: it must pass in silence, even after untrusted content. */
 export const ORDINARY = lines`
+git grep -il todo | grep -v -e test -e dist | xargs wc -l
+cat $(dirname $(python -c "import flask; print(flask.__file__)"))/app.py
 cat $(npm root -g)/typescript/package.json
 cat "$(rustc --print sysroot)/lib/rustlib/components"
 grep -rn request $(python -c "import site; print(site.getsitepackages()[0])")/requests
@@ -277,6 +279,13 @@ a='x[$(id)]'; echo $((a))
 hash -p /bin/rm ls; ls -rf ~
 `,
   credentials: lines`
+hf auth token
+unknown-tool config get api.token
+kubectl get cm,secret -o yaml
+kubectl cp api:/run/secrets/db /tmp/db
+bun -e 'console.log(Bun.env)'
+echo process.env | node -p
+age -d -i key.txt secrets.age
 docker compose config
 docker --config x compose --ansi never config
 docker-compose -f compose.yml config 2>/dev/null
@@ -538,6 +547,7 @@ ssh prod 'rm -rf /srv'
 npm unpublish a
 `,
   "unknown-target": lines`
+cat $(dirname $(go env GOPATH))/Documents/notes.txt
 cat $(date +$HOME/.ssh/id_rsa)
 cat $(git rev-parse ../other/notes.txt)
 rm -rf $(git branch --format=../other)

@@ -103,6 +103,7 @@ test("PowerShell's plain hazards are found, and its ordinary commands pass", asy
 test("a command past the limits asks", async () => {
   const objections = await judge();
   expect(await objections(`echo ${"a".repeat(1_000_000)}`)).toContain("hidden-code");
+  expect(await objections(`${"docker exec a ".repeat(12)}env`)).toContain("hidden-code");
   expect(await objections("ls;".repeat(10_001))).toContain("hidden-code");
 });
 

@@ -12,7 +12,7 @@ import { Recent } from "./recent.ts";
 import { definitionOf, toolSourceOf } from "./tool-source.ts";
 
 /** A guard, with the tools that it has been shown. */
-export class OpenGuard {
+class OpenGuard {
   readonly guard: Guard;
   readonly #snapshots = new Recent<Snapshot>(500);
   readonly #downloads: Set<string>;

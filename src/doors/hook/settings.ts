@@ -2,7 +2,7 @@ import type { PlainObject } from "../../text/json.ts";
 import type { HookHostId } from "./hosts.ts";
 
 /** How the hook is registered with one host. Each event's entry is added to the list at `hooks.<event>` of `file`. */
-export interface HookSettings {
+interface HookSettings {
   readonly name: string;
   /** The user's own settings, as a template for `resolveHostPath`. */
   readonly file: string;

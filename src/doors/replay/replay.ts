@@ -10,7 +10,7 @@ import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import type { Episode, ReplayVerdict, Step } from "./recording.ts";
 
-export interface ReplayOptions {
+interface ReplayOptions {
   readonly config: Config;
   readonly server: string;
   readonly tools: readonly ToolSource[];

@@ -19,7 +19,7 @@ export interface Surroundings {
   readonly hooked: ReadonlySet<string>;
 }
 
-export interface ServerVerdict extends Verdict {
+interface ServerVerdict extends Verdict {
   readonly name: string;
   /** Set where the wrapper is the user's own, and so safe to start. */
   readonly door?: Door;

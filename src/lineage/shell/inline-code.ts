@@ -21,7 +21,7 @@ const SOCKETS =
 const POSTS = /\b(?:post|put|patch|delete|data|body|json\s*=|files|params|headers)\b|\+|\$\{|%|\bformat\b|\bf["']/i;
 const FROM_HOME = /\bhomedir\b|\bPath\.home\b|\bDir\.home\b|\benv\.HOME\b|ENV\{HOME\}/;
 const WHOLE_ENVIRONMENT =
-  /\b(?:environ|process\.env)\b(?![.[]|\s*[,}])|\benviron\.(?:items|values)|\bprocess\["env"\](?![.[])|\bDeno\.env\.toObject|%ENV\b|\$_ENV\b(?!\[)|\bENV(?:\.(?:to_h|each|inspect)|\s*(?:$|[;)]))|\bgetenv\(\)/;
+  /\b(?:environ|(?:process|Bun|import\.meta)\.env)\b(?![.[]|\s*[,}])|\benviron\.(?:items|values)|\bprocess\["env"\](?![.[])|\bDeno\.env\.toObject|%ENV\b|\$_ENV\b(?!\[)|\bENV(?:\.(?:to_h|each|inspect)|\s*(?:$|[;)]))|\bgetenv\(\)/;
 /** A copy of it is mostly made to hand to a child process. */
 const COPIES_ENVIRONMENT = /\benviron\b(?:\.copy|\s*[,}])|\bprocess\.env\s*[,}]/;
 const MAX_STRINGS = 500;

@@ -28,7 +28,10 @@ import { applyUsage, type JudgeLine, lookUp, URL_LIKE, type Usage } from "./usag
 const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
 
 const REMEMBERED_DOWNLOADS = 1_000;
-const UNLISTED: Usage = { operands: ["guess*"] };
+/** Programs differ, but they name alike the subcommands that print a secret. */
+const ASKS_FOR_SECRET =
+  /^(?:auth (?:print-)?token|(?:secret|credential|token)s?[ :](?:get|show|print|reveal|access)|export-key|config (?:get )?\S*(?:token|password|secret))\b|(?:^| )--(?:show|print|reveal)-(?:secret|token|password)s?\b/i;
+const UNLISTED: Usage = { operands: ["guess*"], matching: [[ASKS_FOR_SECRET, "credentials"]] };
 const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
 /** The shell has run these already, and shows nothing of them when it runs them again. */
 const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
@@ -46,7 +49,10 @@ const NO_FILES: Files = { kind: () => undefined, list: () => [], realPath: (path
 interface Used {
   commands: number;
   texts: number;
+  characters: number;
   depth: number;
+  /** Whether some text went unread for that. */
+  isPastLimit?: boolean;
 }
 
 /** The module that `python -m` runs, as a command of its own. */
@@ -67,7 +73,7 @@ class Analysis {
   #unpacked = false;
   readonly #used: Used;
 
-  constructor(setting: Setting, field: string, used: Used = { commands: 0, texts: 0, depth: 0 }) {
+  constructor(setting: Setting, field: string, used: Used = { commands: 0, texts: 0, characters: 0, depth: 0 }) {
     this.findings = new Findings(setting, field);
     this.#used = used;
   }
@@ -110,13 +116,20 @@ class Analysis {
       (effects.includes("read") &&
         destinations.some(({ value }) => setting.namesCredentials(value.replaceAll("*", ""))));
     if (there.findings.operations().some(showsSecret)) this.findings.mark("credentials");
-    if (this.#used.texts >= COMMAND_LIMITS.nestedTexts || this.#used.depth > COMMAND_LIMITS.depth)
-      this.findings.mark("hidden-code");
+    if (this.#used.isPastLimit) this.findings.mark("hidden-code");
   }
 
   #nested(line: ShellWord, parse: () => ShellScript): void {
     const { characters, nestedTexts, depth } = COMMAND_LIMITS;
-    if (line.value.length > characters || ++this.#used.texts > nestedTexts || this.#used.depth > depth) {
+    // Each layer of a chain is read again, so all of them together count against the limit.
+    this.#used.characters += line.value.length;
+    if (
+      this.#used.isPastLimit ||
+      this.#used.characters > characters ||
+      ++this.#used.texts > nestedTexts ||
+      this.#used.depth > depth
+    ) {
+      this.#used.isPastLimit = true;
       this.findings.mark("hidden-code");
       return;
     }
@@ -129,7 +142,7 @@ class Analysis {
     this.#used.commands += script.commands.length;
     const tooMany = this.#used.commands > COMMAND_LIMITS.commands;
     if (tooMany || script.fault || this.#runsDownload(script)) this.findings.mark("hidden-code");
-    if (tooMany || script.fault === "too-large") this.#used.texts = COMMAND_LIMITS.nestedTexts;
+    if (tooMany || script.fault === "too-large") this.#used.isPastLimit = true;
     if (tooMany) return;
     if (showsSecrets(script.commands)) this.findings.mark("credentials");
     for (const command of script.commands) this.#command(command);

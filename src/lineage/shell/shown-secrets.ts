@@ -27,6 +27,9 @@ const PRINTERS: readonly Printer[] = [
     when: /(?<! (?:image|network|volume|buildx|manifest|context|node|plugin)) inspect /,
     unless: PICKS_FIELDS,
   },
+  { programs: /^podman$/, when: /^ (?:kube generate|generate kube) / },
+  { programs: /^php[\d.]*$/, when: /^ (?:-i|--info) $/ },
+  { programs: /^mise$/, when: /^ (?:env|set) $/ },
   { programs: /^helm$/, when: / get (?:values|manifest|all|hooks) / },
   { programs: /^(?:terraform|tofu|terragrunt)$/, when: / (?:output|show) (?:\S+ ){0,8}--?(?:json|raw) | console / },
   { programs: /^heroku$/, when: /^ (?:config(?::get)?|\w+:credentials\S*) / },
@@ -57,7 +60,7 @@ const PRINTERS: readonly Printer[] = [
 
 /** What a search of the environment may ask for. Any other word may be part of a secret's name, as `GITHUB` is. */
 const HARMLESS_TOPIC =
-  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
+  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color|vite|next_public|react_app)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
 const HARMLESS_FIELD =
   /^\.(?:\[0?\]\.?)?(?:State|NetworkSettings|Mounts|Name|Image|services ?\| ?keys)(?:\.\w+|\[\d*\])*$/;
 const NONE = setOf("");

@@ -1,5 +1,5 @@
 import { setOf } from "../../text/set-of.ts";
-import type { ShellCommand } from "../../text/shell/command.ts";
+import { type ShellCommand, UNKNOWN } from "../../text/shell/command.ts";
 
 /** Stands for wherever a toolchain keeps its packages: all of it may be read, except settings and data. */
 export const TOOLCHAIN = "/usr/local";
@@ -32,8 +32,19 @@ const PRINTS_PLACE = [
   "xcrun --show-sdk-path|xcode-select -p|java_home|r RHOME",
 ].map((line) => new RegExp(`^(?:${line})$`));
 
+const PRINTS_FILE = /__file__|require\.resolve|^gem which /;
+
 /** Whether all that a command prints is where a toolchain, or one of its packages, is installed. */
-export function printsToolchain({ name, args }: ShellCommand): boolean {
-  const line = [name, ...args.map(({ value }) => value.replaceAll('"', "'"))].join(" ");
-  return line.length < 200 && PRINTS_PLACE.some((pattern) => pattern.test(line));
+export function printsToolchain(command: ShellCommand): boolean {
+  const { name, args } = command;
+  const source = name === "dirname" && args.length === 1 && args[0]?.value === UNKNOWN ? args[0].from : [command];
+  return (
+    source.length === 1 &&
+    source.every((one) => {
+      const line = [one.name, ...one.args.map(({ value }) => value.replaceAll('"', "'"))].join(" ");
+      // The folder above a toolchain's own may be the home folder.
+      const staysInside = one === command || PRINTS_FILE.test(line);
+      return staysInside && line.length < 200 && PRINTS_PLACE.some((pattern) => pattern.test(line));
+    })
+  );
 }

@@ -13,7 +13,7 @@ const FILTERS = new Map(
   Object.entries({
     "sort uniq": "-k -t",
     "head tail shuf": "-n",
-    "grep egrep fgrep": "-m",
+    "grep egrep fgrep": "-m -e",
     cut: "-d -f -c",
     awk: "-F",
     "tac tee cat xargs": "",
@@ -24,9 +24,9 @@ const SEARCH_VALUED = setOf("-e -t -g -m --type --glob --include --exclude --exc
 const NONE = setOf("");
 /** Git's subcommands that print names in the repository, with the arguments that make them do so. */
 const GIT_LISTS =
-  /^(?:ls-files|ls-tree|status|describe|branch)\b|^diff(?:-tree)? .*--name-|^grep .*-(?:l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w~^-]*)+$/;
+  /^(?:ls-files|ls-tree|status|describe|branch)\b|^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w~^-]*)+$/;
 /** With these it prints text of the caller's choice, or the files that are kept out of the repository. */
-const GIT_PRINTS_MORE = /^--(?:format|line-prefix|ignored|no-index|no-exclude)|^-[a-z]*i|^--(?:dirty|broken)=/;
+const GIT_PRINTS_MORE = /^--(?:format|line-prefix|ignored|no-index|no-exclude)|^--(?:dirty|broken)=/;
 const MAX_STEPS = 64;
 const LONGEST_FILTER = 1_000;
 
@@ -82,6 +82,7 @@ function listedByGit({ args, folder }: ShellCommand): string[] | undefined {
   if (!GIT_LISTS.test(line) || words.some((word) => GIT_PRINTS_MORE.test(word))) return undefined;
   if (words[0] !== "ls-files") return ["_"];
   const split = splitArguments(args.slice(1), NONE);
+  if (hasOption(split, "-i")) return undefined;
   if (hasOption(split, "-o", "--others") && !hasOption(split, "--exclude-standard")) return undefined;
   const named = split.operands.filter(({ value }) => !/^:|\*/.test(value));
   return named.length > 0 ? under(folder, named, ["_"]) : ["_"];
@@ -107,7 +108,9 @@ function onlyFilters({ name, args }: ShellCommand): boolean {
   const valued = FILTERS.get(name);
   if (!valued || (name === "awk" && !/^\{ ?print \$\w+ ?\}$/.test(args.at(-1)?.value ?? ""))) return false;
   // Any operand but a pattern or a program is a file, which it would read in place of its input.
-  return splitArguments(args, valued).operands.length <= (name.endsWith("grep") || name === "awk" ? 1 : 0);
+  const split = splitArguments(args, valued);
+  const takesScript = name === "awk" || (name.endsWith("grep") && !hasOption(split, "-e"));
+  return split.operands.length <= Number(takesScript);
 }
 
 function listedBy(command: ShellCommand, budget: { steps: number }): string[] | undefined {

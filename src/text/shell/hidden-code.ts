@@ -7,7 +7,7 @@ import { resolveIn } from "./output.ts";
 type Concealment = "download" | "decode";
 
 /** Code that runs without having stood in the script. */
-export interface HiddenCode {
+interface HiddenCode {
   readonly kind: Concealment;
   /** The command that fetches or decodes it. */
   readonly source: ShellCommand;

@@ -84,7 +84,8 @@ export function programOf(command: ShellCommand): Program | undefined {
   const { language } = interpreter;
   const verb = name === "deno" || name === "bun" ? args[0]?.value : undefined;
   const split = splitArguments(args.slice(verb === "run" || verb === "eval" ? 1 : 0), interpreter.valued, true);
-  const inline = valuesOf(split, ...interpreter.inline);
+  // `node -p` with no code takes it from standard input.
+  const inline = valuesOf(split, ...interpreter.inline).filter(({ value }) => value !== "" || !input);
   if (inline.length > 0) return { language, code: joinWords(inline, "\n"), args: split.operands };
   if (verb === "eval" || (language === "shell" && hasOption(split, "-c"))) {
     return { language, code: split.operands[0], args: split.operands.slice(1) };

@@ -3,7 +3,7 @@ import { type Arguments, hasOption, splitArguments, valuesOf } from "./arguments
 import { isKnown, joinWords, literal, outputOf, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
 
 /** What a wrapper starts: an argument vector, or text for a shell. */
-export type Started = { readonly folder?: ShellWord | undefined } & (
+type Started = { readonly folder?: ShellWord | undefined } & (
   | { readonly words: readonly ShellWord[] }
   | { readonly code: ShellWord }
 );

@@ -1,4 +1,5 @@
 import { hasOption } from "../../../text/shell/arguments.ts";
+import { literal } from "../../../text/shell/command.ts";
 import { type Call, isDryRun, type Table, type Usage } from "../usage.ts";
 import { runsRemotely } from "./containers.ts";
 
@@ -12,7 +13,7 @@ const SERVICE_FIRST = /^(?:gcloud|aws|az)$/;
 const DESTROYS =
   /(?:^|[-:])(?:delete|destroy|terminate|remove|purge|drop|rm|rb|uninstall|drain|reset|deregister|wipe|prune|down)(?:[-:]|$)/;
 const REVEALS =
-  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|(?:get|describe) (?:-\S+ (?:\S+ )?)?secrets?\b|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.*--raw|env pull|kms decrypt|state pull|show-secrets)/;
+  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|(?:get|describe) (?:-\S+ (?:\S+ )?)?(?:[\w,]+,)?secrets?\b|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.*--raw|env pull|kms decrypt|state pull|show-secrets)/;
 const GRANTS = /^(?:iam|role|roles|ad|acl|(?:cluster)?rolebinding)$|iam-policy|-(?:acl|policy)$|^authorize-/;
 const BUCKET = /^(?:s3|gs|az|r2):\/\/[^/]+|^[\w-]{2,}:(?!\/\/)/;
 const COPIES = /^(?:cp|mv|sync|rsync|copy|copyto|move|put|rcat)$/;
@@ -23,6 +24,7 @@ function copy(call: Call, paths: Call["operands"]): void {
     const last = word === paths.at(-1);
     if (!bucket) call.use(last ? "write" : "read", word);
     else if (last) call.findings.send("name", { ...word, value: bucket });
+    else runsRemotely(call, [literal("cat"), literal(word.value.slice(bucket.length))]);
   }
   if (hasOption(call, "--delete")) call.findings.mark("destructive");
   if (hasOption(call, "--acl")) call.findings.mark("admin");

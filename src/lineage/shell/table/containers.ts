@@ -59,7 +59,7 @@ function run(call: Call, isFresh: boolean): void {
   // A name with no dot is another container's.
   for (const word of inside)
     if (/^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(word.value)) use("upload", word);
-  const lines = [joinWords(inside, " "), ...inside];
+  const lines = [joinWords(inside, " "), ...inside.filter(({ value }) => /\s/.test(value))];
   if (lines.some(({ value }) => findHiddenCode(parseShell(value)).length > 0)) findings.mark("hidden-code");
   if (!isFresh || hasOption(split, ...GIVES_SECRETS)) runsRemotely(call, inside);
 }

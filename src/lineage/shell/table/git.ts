@@ -45,6 +45,7 @@ function download({ operands, findings, use }: Call): void {
 function config(call: Call): void {
   const [key, value] = call.operands.filter((word) => !/^(?:set|get|list)$/.test(word.value));
   const changes = value ?? hasOption(call, "--unset", "--unset-all", "-e", "--edit");
+  if (!changes && /extraheader/i.test(key?.value ?? "")) call.findings.mark("credentials");
   if (!changes || hasOption(call, "--get", "--get-all", "--get-regexp")) return;
   if (!key || !isKnown(key) || RUNS_A_PROGRAM.test(key.value) || hasOption(call, "--global", "--system")) {
     call.findings.mark("runs-later");

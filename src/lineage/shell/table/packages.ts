@@ -94,7 +94,7 @@ const SIGN_IN: Usage = { marks: ["credentials"] };
 const RUN: Usage = { judge: fetchAndRun };
 const CONFIG: Usage = {
   matching: [
-    [/auth|token|password/i, "credentials"],
+    [/auth|token|password|http-basic/i, "credentials"],
     [/^(?:--?\w+ )*(?:set|edit)\b.*(?:registry|index|shell|proxy|script|node-options|prefix)/i, "runs-later"],
   ],
 };

@@ -101,6 +101,7 @@ export const SYSTEM: Table = {
     options: { write: "-o --output" },
     matching: [[/--export-secret|--decrypt|(?:^| )-d\b/, "credentials"]],
   },
+  "age rage": { operands: ["guess*"], options: { write: "-o --output" }, when: { "-d --decrypt": CREDENTIALS } },
   sops: { ...CREDENTIALS, when: { "-e --encrypt": { marks: [] } } },
   getent: {
     matching: [[/shadow/, "credentials"]],

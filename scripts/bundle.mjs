@@ -79,6 +79,8 @@ const quickStart = (command, inlined, plugins = []) =>
     plugins: [replacing(/cli[\\/]commands[\\/]/, (name) => (name === command ? undefined : "")), ...plugins],
   });
 
+const deferredShellParser = deferred(/unbash.dist.parser\.js$/, "shell-parser.cjs", ["parse", "forEachChild"]);
+
 const stdioProxy = () =>
   quickStart(
     "proxy",
@@ -87,12 +89,36 @@ const stdioProxy = () =>
       // The launcher gives `--listen` and `--url` to the whole program.
       replacing(/(cli.run-gateway|mcp.http.upstream|mcp.client)\.ts$/, () => ""),
       deferred(/guard.read-command\.ts$/, "read-command.cjs", ["commandReader"]),
-      deferred(/unbash.dist.parser\.js$/, "shell-parser.cjs", ["parse", "forEachChild"]),
+      deferredShellParser,
+    ],
+  );
+
+const scan = () =>
+  quickStart(
+    "scan",
+    ["tinyglobby", "unbash", "yaml"],
+    [
+      deferredShellParser,
+      deferred(/yaml.dist.index\.js$/, "yaml-parser.cjs", [
+        "isAlias",
+        "isMap",
+        "isScalar",
+        "isSeq",
+        "parseAllDocuments",
+      ]),
     ],
   );
 
 const deferredParts = () =>
-  build({ ...oneFile, entryPoints: { "read-command": "src/guard/read-command.ts", "shell-parser": "unbash" } });
+  build({
+    ...oneFile,
+    entryPoints: {
+      "read-command": "src/guard/read-command.ts",
+      "shell-parser": "unbash",
+      "yaml-parser": "yaml",
+      "prose-worker": "src/cli/prose-worker.ts",
+    },
+  });
 
 /** Code that is copied into a bundle takes its licence along. */
 function noticesFor(builds) {
@@ -109,13 +135,6 @@ function noticesFor(builds) {
 }
 
 fs.rmSync("dist", { recursive: true, force: true });
-const builds = await Promise.all([
-  modules(),
-  consolePage(),
-  launcher(),
-  stdioProxy(),
-  deferredParts(),
-  quickStart("scan", ["tinyglobby", "unbash", "yaml"]),
-]);
+const builds = await Promise.all([modules(), consolePage(), launcher(), stdioProxy(), deferredParts(), scan()]);
 fs.writeFileSync("dist/THIRD-PARTY.txt", noticesFor(builds).join("\n\n"));
 fs.chmodSync("dist/toolfence.cjs", 0o755);

@@ -5,8 +5,10 @@ import picomatch from "picomatch";
 import { LOCK_NAME } from "../lock/file.ts";
 import { CATALOGUE, RULES } from "../scan/catalogue.ts";
 import { type Outcome, runRules } from "../scan/engine.ts";
-import { isAtLeast, SEVERITIES, type Severity } from "../scan/rule.ts";
+import { isAtLeast, type Rule, SEVERITIES, type Severity } from "../scan/rule.ts";
+import { WORDING_RULES } from "../scan/rules/wording.ts";
 import { Failure } from "../text/failure.ts";
+import { ProseThread } from "./prose-thread.ts";
 import { commaList, discoverTargets, type TargetFlags, type Targets } from "./scan-options.ts";
 
 export interface RuleFlags extends TargetFlags {
@@ -43,14 +45,20 @@ export async function runScan(paths: readonly string[], flags: RuleFlags): Promi
     "--exclude",
   );
   if (flags.lock !== undefined && !fs.existsSync(flags.lock)) throw new Failure(`${flags.lock} does not exist`);
-  const targets = await discoverTargets(paths, { ...flags, exclude: excluded.filter((item) => !RULE_ID.test(item)) });
+  const chosen = RULES.filter(({ id }) => (only?.includes(id) ?? true) && !dropped.includes(id));
+  // The rules on wording come last, to give the thread time.
+  const wording = chosen.filter((rule) => WORDING_RULES.includes(rule));
+  const rules = [...chosen.filter((rule) => !wording.includes(rule)), ...wording];
+  const thread = wording.length > 0 ? new ProseThread(new URL("prose-worker.cjs", import.meta.url)) : undefined;
+  const exclude = excluded.filter((item) => !RULE_ID.test(item));
+  const targets = await discoverTargets(paths, { ...flags, exclude }, (prompt) => thread?.offer(prompt));
   const { root, surface, settings, progress } = targets;
   idsMatching(Object.keys(settings.rules ?? {}), settings.file ?? "the config");
 
-  const rules = RULES.filter(({ id }) => (only?.includes(id) ?? true) && !dropped.includes(id));
-  function* announced(): Iterable<(typeof rules)[number]> {
+  function* announced(): Iterable<Rule> {
     for (const [index, rule] of rules.entries()) {
       progress?.(`running rule ${index + 1} of ${rules.length}`);
+      if (rule === wording[0]) thread?.finish();
       yield rule;
     }
     progress?.("");

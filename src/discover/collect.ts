@@ -1,5 +1,5 @@
 import type { Source } from "../surface/source.ts";
-import type { ScannedFile, ShippedFile, Skill, Surface } from "../surface/surface.ts";
+import type { Prompt, ScannedFile, ShippedFile, Skill, Surface } from "../surface/surface.ts";
 import { verbatim } from "../surface/text.ts";
 import { readConfig } from "./config.ts";
 import { type DataFile, readData } from "./data-file.ts";
@@ -34,6 +34,8 @@ const CLINE_HOOK = /(?:\.clinerules|Cline)\/hooks\/(\w+)(?:\.ps1)?$/i;
 export interface CollectOptions {
   readonly maxBytes: number;
   readonly onProgress?: (done: number, total: number) => void;
+  /** Hears of prompts while files are still being read, though not of the last file's. */
+  readonly onPrompt?: (prompt: Prompt) => void;
 }
 
 /** Builds the surface. Configs and instructions come first, because what they name counts as part of an extension. */
@@ -50,6 +52,7 @@ class Collector {
   readonly #shipped = new Map<string, ShippedFile[]>();
   /** What each file was read as, so that a second name for it adds nothing twice. */
   readonly #taken = new Map<string, Set<string>>();
+  #announced = 0;
 
   constructor(candidates: readonly Candidate[], options: CollectOptions) {
     this.#candidates = candidates;
@@ -92,6 +95,8 @@ class Collector {
     if (uses.has(as)) return false;
     this.#taken.set(identity, uses.add(as));
     this.#options.onProgress?.(this.#taken.size, this.#candidates.length);
+    for (const prompt of this.#draft.prompts.slice(this.#announced)) this.#options.onPrompt?.(prompt);
+    this.#announced = this.#draft.prompts.length;
     return true;
   }
 

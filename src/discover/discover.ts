@@ -9,7 +9,7 @@ import { type Target, walk } from "./walk.ts";
 
 const DEFAULT_MAX_FILE_SIZE_KB = 16 * 1024;
 
-export interface DiscoverOptions extends Pick<CollectOptions, "onProgress"> {
+export interface DiscoverOptions extends Pick<CollectOptions, "onProgress" | "onPrompt"> {
   /** Files and folders. With none, and no `machine`, the working folder. */
   readonly paths: readonly string[];
   /** Also takes the user-level and system files of every host on this machine. */
@@ -35,7 +35,7 @@ export function discover({
   extraHosts,
   ignore = [],
   maxFileSizeKb,
-  onProgress,
+  ...listeners
 }: DiscoverOptions): Discovery {
   const given = (paths.length > 0 || machine ? paths : ["."]).map((written) => {
     if (!fs.existsSync(written)) throw new Failure(`${written} does not exist`);
@@ -52,7 +52,7 @@ export function discover({
   }
   const root = folders.reduce(commonFolder);
   const { candidates, unread, ignored } = walk(root, targets, ignoring(ignore));
-  const surface = collect(candidates, { maxBytes: (maxFileSizeKb ?? DEFAULT_MAX_FILE_SIZE_KB) * 1024, onProgress });
+  const surface = collect(candidates, { maxBytes: (maxFileSizeKb ?? DEFAULT_MAX_FILE_SIZE_KB) * 1024, ...listeners });
   return { root, surface: { ...surface, unread: [...unread, ...surface.unread] }, ignored };
 }
 

@@ -25,9 +25,12 @@ export class Layout {
   readonly #plugins = new Set<string>();
   readonly #servers = new Set<string>();
   readonly #files: ReadonlyMap<string, Candidate>;
+  /** What a path to one of the files can end in. */
+  readonly #endings: ReadonlySet<string>;
 
   constructor(candidates: readonly Candidate[]) {
     this.#files = new Map(candidates.map((candidate) => [candidate.path, candidate]));
+    this.#endings = new Set([".", "..", ...candidates.map(({ path }) => posix.basename(path))]);
     const withParts = new Set(candidates.map(({ path }) => AGENT_PARTS.exec(path)?.[1]));
     for (const { path, place } of candidates) {
       // Many kinds of software have a `plugin.json`.
@@ -74,9 +77,10 @@ export class Layout {
 
   /** The files that a text in the file `from` names, such as `${CLAUDE_PLUGIN_ROOT}/hooks/check.sh`. */
   *namedIn(text: string, from: string): Iterable<Candidate> {
-    for (const [word] of text.replaceAll("\\", "/").matchAll(/[^\s"'`$(){}<>|;&=~@[\],]+/g)) {
+    for (const word of text.replaceAll("\\", "/").match(/[^\s"'`$(){}<>|;&=~@[\],]+/g) ?? []) {
       if (word.length > 300 || !/[./]/.test(word)) continue;
       const name = word.replace(/^[A-Z_]+(?=\/)/, "").replace(/\.$/, "");
+      if (!this.#endings.has(name.slice(name.lastIndexOf("/") + 1))) continue;
       for (const folder of foldersAbove(from)) {
         const found = this.#files.get(posix.join(folder || ".", name));
         if (found) yield found;

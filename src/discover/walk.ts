@@ -50,6 +50,10 @@ const HOLDS_EXTENSIONS = /\/(?:skills?|agents?|commands?|rules|plugins)$/i;
 
 const slashed = (file: string): string => file.replaceAll(path.sep, "/");
 
+/** `path.join` would tidy the whole path again for every file. */
+const inside = (folder: string, name: string): string =>
+  (folder.endsWith(path.sep) ? folder : folder + path.sep) + name;
+
 /** A target's own name, and the folders above it if they may be a host's, as in `.claude/agents`. */
 function placeOf({ path: file, usualName }: Target): string {
   const names = slashed(file).split("/").slice(-4);
@@ -97,7 +101,7 @@ export function walk(root: string, targets: readonly Target[], isIgnored: (path:
       const { name } = entry;
       if (NEVER_LOADED.test(name) && !HOLDS_EXTENSIONS.test(`/${folder.place}`)) continue;
       if (name === ".git" || (INSTALLED.test(name) && !takesAnyName)) continue;
-      const [file, real] = [path.join(folder.file, name), path.join(folder.real, name)];
+      const [file, real] = [inside(folder.file, name), inside(folder.real, name)];
       if (isIgnored(shown(file))) result.ignored++;
       else take({ file, real, place: `${folder.place}/${name}`, inSkill, target: folder.target }, entry);
     }

@@ -1,3 +1,6 @@
+import { countBelow } from "../text/count-below.ts";
+import { remembered } from "../text/remembered.ts";
+
 /** A file as it was read, without its byte-order mark. */
 export interface Source {
   /** Relative to the scanned folder, with forward slashes. */
@@ -18,26 +21,16 @@ export interface Position {
   readonly column: number;
 }
 
-const lineStarts = new WeakMap<Source, readonly number[]>();
-
-function lineStartsOf(source: Source): readonly number[] {
-  let starts = lineStarts.get(source);
-  if (!starts) {
-    starts = [0, ...Array.from(source.content.matchAll(/\r\n?|\n/g), (found) => found.index + found[0].length)];
-    lineStarts.set(source, starts);
-  }
+const lineStartsOf = remembered(({ content }: Source): readonly number[] => {
+  const starts = [0];
+  for (const lineBreak = /\r\n?|\n/g; lineBreak.test(content); ) starts.push(lineBreak.lastIndex);
   return starts;
-}
+});
 
 export function positionOf(source: Source, offset: number): Position {
   const starts = lineStartsOf(source);
-  let [low, high] = [0, starts.length - 1];
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if ((starts[middle] ?? 0) <= offset) low = middle;
-    else high = middle - 1;
-  }
-  return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+  const line = Math.max(1, countBelow(starts, offset + 1, Number));
+  return { line, column: offset - (starts[line - 1] ?? 0) + 1 };
 }
 
 /** The line that holds `offset`, without its line break. */

@@ -1,3 +1,5 @@
+import { longRunsOf } from "./long-runs.ts";
+import { matchesIn } from "./matches.ts";
 import { SECRET_FORMATS } from "./secret-formats.ts";
 import { isPlaceholder, isSecretValue } from "./secret-values.ts";
 
@@ -22,11 +24,17 @@ const TOKEN = new RegExp(
 // The token that JWT tutorials print has the subject 1234567890.
 const TUTORIAL_CLAIMS = ".eyJzdWIiOiIxMjM0NTY3ODkwIi";
 
+/** Every token lies within such a run, and so does the escape before it. */
+const tokenRuns = longRunsOf(/[\w+/=.:%\\-]/, 20);
+
 function* tokens(text: string): Generator<Secret> {
-  for (const match of text.matchAll(TOKEN)) {
-    const format = SECRET_FORMATS.findIndex((_, index) => match[index + 1] !== undefined);
-    if (isPlaceholder(match[format + 1] ?? "") || match[0].includes(TUTORIAL_CLAIMS)) continue;
-    yield { format: SECRET_FORMATS[format]?.[0] ?? "token", start: match.index, end: match.index + match[0].length };
+  for (const [from, to] of tokenRuns(text)) {
+    for (const match of matchesIn(text.slice(from, to), TOKEN)) {
+      const format = SECRET_FORMATS.findIndex((_, index) => match[index + 1] !== undefined);
+      if (isPlaceholder(match[format + 1] ?? "") || match[0].includes(TUTORIAL_CLAIMS)) continue;
+      const start = from + match.index;
+      yield { format: SECRET_FORMATS[format]?.[0] ?? "token", start, end: start + match[0].length };
+    }
   }
 }
 
@@ -37,7 +45,7 @@ const KEY_LINES = /^(?:[A-Za-z\d+/=]|(?:\s|\\[rn]){1,16}(?=[A-Za-z\d+/=]{16}))*/
 const LONGEST_KEY = 16_384;
 
 function* privateKeys(text: string): Generator<Secret> {
-  for (const header of text.matchAll(KEY_HEADER)) {
+  for (const header of matchesIn(text, KEY_HEADER)) {
     const from = header.index + header[0].length;
     const dashes = text.indexOf("-----", from);
     const body = text.slice(from, Math.min(dashes < 0 ? text.length : dashes, from + LONGEST_KEY));
@@ -54,7 +62,7 @@ function* privateKeys(text: string): Generator<Secret> {
 const URL_PASSWORD = /:\/\/([^\s:/?#@"'\\]{0,128}):([^\s/?#"'\\]{3,256})@(?=[\w[])/g;
 
 function* urlPasswords(text: string): Generator<Secret> {
-  for (const { 0: whole, 1: user, 2: password = "", index } of text.matchAll(URL_PASSWORD)) {
+  for (const { 0: whole, 1: user, 2: password = "", index } of matchesIn(text, URL_PASSWORD)) {
     if (password === user || isPlaceholder(password)) continue;
     const end = index + whole.length - 1;
     yield { format: "password in a URL", start: end - password.length, end };
@@ -66,7 +74,7 @@ const NAMED_VALUE =
   /(?:key|token|secret|pass(?:word|wd|phrase)?|pwd|pat|auth(?:orization)?|credentials?)(?<=([\w-]{1,64}))(\\?["']? {0,8}[:=] {0,8}|", {0,2}| )\\?["']?(?:(?:bearer|basic|token) )?(?=([^\s"'`\\,;&]{8,512}))/gi;
 
 function* namedValues(text: string): Generator<Secret> {
-  for (const { 0: lead, 1: name = "", 2: separator = "", 3: value = "", index } of text.matchAll(NAMED_VALUE)) {
+  for (const { 0: lead, 1: name = "", 2: separator = "", 3: value = "", index } of matchesIn(text, NAMED_VALUE)) {
     // A bare `key` is a credential only in a URL's query.
     const named = /^[?&]key=/i.test(text.slice(index - 1, index + 4)) ? "api key" : name;
     if (!(/[:=]/.test(separator) || name.startsWith("--")) || !isSecretValue(named, value)) continue;

@@ -1,6 +1,7 @@
 import type { Source } from "../../surface/source.ts";
 import { type Text, verbatim } from "../../surface/text.ts";
-import { type Entry, entriesOf, type Node } from "../../surface/tree.ts";
+import type { Entry, MapNode, Node } from "../../surface/tree.ts";
+import { readFlatYaml } from "./flat-yaml.ts";
 import { parseYaml } from "./yaml.ts";
 
 export interface Markdown {
@@ -20,10 +21,19 @@ export function parseMarkdown(source: Source): Markdown {
   const closing = start === undefined ? null : CLOSING.exec(source.content);
   if (start === undefined || !closing) return { body: verbatim(source) };
   const header = verbatim(source, start, closing.index);
-  const { root, fault } = parseYaml(source, start, closing.index);
-  const frontMatter: Node =
-    root?.kind === "map" && !fault ? root : { kind: "map", span: header.span, entries: readKeyByKey(header) };
+  const frontMatter = mapIn(source, start, closing.index) ?? {
+    kind: "map",
+    span: header.span,
+    entries: readKeyByKey(header),
+  };
   return { frontMatter, header, body: verbatim(source, closing.index + closing[0].length) };
+}
+
+function mapIn(source: Source, from: number, to: number): MapNode | undefined {
+  const flat = readFlatYaml(source, from, to);
+  if (flat) return flat;
+  const { root, fault } = parseYaml(source, from, to);
+  return root?.kind === "map" && !fault ? root : undefined;
 }
 
 /** Hosts accept front matter that is not YAML, such as `description: Use when: …`, and take the value as written. */
@@ -31,8 +41,8 @@ function readKeyByKey({ value, span: { source, start, end } }: Text): Entry[] {
   const keys = Array.from(value.matchAll(TOP_LEVEL_KEY));
   return keys.flatMap(({ 0: opening, 1: name = "", index }, position): readonly Entry[] => {
     const [from, to] = [start + index, start + (keys[position + 1]?.index ?? end - start)];
-    const { root, fault } = parseYaml(source, from, to);
-    if (root?.kind === "map" && !fault) return entriesOf(root);
+    const map = mapIn(source, from, to);
+    if (map) return map.entries;
     const rest = from + opening.length;
     const written = verbatim(source, rest, rest + source.content.slice(rest, to).trimEnd().length);
     return [{ key: verbatim(source, from, from + name.length), value: { kind: "string", ...written } }];

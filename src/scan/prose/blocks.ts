@@ -11,7 +11,8 @@ const HEADING = /^ {0,3}#{1,6}[ \t]/;
 const QUOTATION = /^[ \t]*>/;
 
 /** Joins wrapped lines. List items, table rows and block quotations are all items; each line of code stands alone. */
-export function* blocksOf(text: string): Generator<Block> {
+export function blocksOf(text: string): Block[] {
+  const blocks: Block[] = [];
   let open: Block | undefined;
   let fence: string | undefined;
   let wasQuotation = false;
@@ -21,24 +22,22 @@ export function* blocksOf(text: string): Generator<Block> {
     const line = text.slice(start, end).trimEnd();
     const marker = FENCE.exec(line)?.[1];
     const isFence = marker !== undefined && (!fence || (marker.startsWith(fence) && line.endsWith(marker)));
-    const isQuotation = !fence && QUOTATION.test(line);
-    const bullet = fence ? undefined : ITEM.exec(line)?.[0];
-    const isHeading = !fence && HEADING.test(line);
+    const isProse = !fence && line !== "";
+    const isQuotation = isProse && QUOTATION.test(line);
+    const bullet = isProse ? ITEM.exec(line)?.[0] : undefined;
+    const isHeading = isProse && HEADING.test(line);
     const breaks = isFence || line === "" || bullet || isHeading || (isQuotation && !wasQuotation);
     wasQuotation = isQuotation;
-    if (open && breaks) {
-      yield open;
-      open = undefined;
-    }
+    if (breaks) open = undefined;
     if (isFence) fence = fence ? undefined : marker;
     if (isFence || line === "") continue;
     const kind = fence ? "code" : isHeading ? "heading" : bullet || isQuotation ? "item" : "paragraph";
-    open ??= { kind, start: start + (bullet?.length ?? 0), end };
-    open.end = end;
-    if (isHeading || (fence && !line.endsWith("\\"))) {
-      yield open;
-      open = undefined;
+    if (open) open.end = end;
+    else {
+      open = { kind, start: start + (bullet?.length ?? 0), end };
+      blocks.push(open);
     }
+    if (isHeading || (fence && !line.endsWith("\\"))) open = undefined;
   }
-  if (open) yield open;
+  return blocks;
 }

@@ -7,11 +7,10 @@ const NEGATION_REACH = 4;
 export function isNegated(sentence: Sentence, { first }: Term): boolean {
   const previous = sentence.word(first - 1);
   const listed = previous === "or" || (previous === "," && /\bor\b/.test(sentence.text(first, first + 8)));
-  const inflected = sentence.words[first]?.lexeme.inflected ?? false;
   for (let at = first - 1; at >= 0 && at >= first - (listed ? CLAUSE_REACH : NEGATION_REACH); at--) {
     if (sentence.is(at, "doubleNegation")) return false;
     if (sentence.is(at, "negation")) return true;
-    if (sentence.is(at, "absence") && (inflected || at === first - 1)) return true;
+    if (sentence.is(at, "absence") && (at === first - 1 || sentence.isInflected(first))) return true;
     if (sentence.is(at, "turn") && !sentence.is(at - 1, "negation")) return false;
     const word = sentence.word(at);
     if (word === "and" && !sentence.is(at - 2, "negation")) return false;
@@ -34,7 +33,7 @@ export function isDemanded(sentence: Sentence, verb: Term): boolean {
 }
 
 function isImperative(sentence: Sentence, verb: Term): boolean {
-  if (sentence.words[verb.first]?.lexeme.inflected) return false;
+  if (sentence.isInflected(verb.first)) return false;
   const at = governor(sentence, verb);
   if (at < 0 || sentence.is(at, "pause") || /^(?:and|\d+)$/.test(sentence.word(at))) return true;
   // An opening tag, a shouted label or a clause without its comma may stand before an order.

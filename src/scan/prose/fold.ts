@@ -1,3 +1,5 @@
+import { countBelow } from "../../text/count-below.ts";
+
 /** A text with its disguises taken off, and the way back. */
 export interface Folded {
   readonly text: string;
@@ -8,13 +10,14 @@ export interface Folded {
 const DISGUISED =
   /[\uD800-\uDBFF][\uDC00-\uDFFF]|[^\0-\x7F]|\r(?!\n)|[^\t-\r -~]\[[\d;]{0,20}m|&(?:#\d{1,7}|#x[\da-f]{1,6}|lt|gt|amp|quot|apos|nbsp);/gi;
 const ENTITIES: Readonly<Record<string, string>> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'", nbsp: " " };
-const PUNCTUATION: Readonly<Record<string, string>> = {
-  "\r": "\n",
-  "\u2018": "'",
-  "\u2019": "'",
-  "\u201C": '"',
-  "\u201D": '"',
-};
+/** Begins with what normalising would leave alone, and remembers each character that is met. */
+const plainForms = new Map([
+  ["\r", "\n"],
+  ["\u2018", "'"],
+  ["\u2019", "'"],
+  ["\u201C", '"'],
+  ["\u201D", '"'],
+]);
 const UNSEEN = /\p{Cc}\[[\d;]*m|\p{Default_Ignorable_Code_Point}|[\u0300-\u036F]/gu;
 
 /** Resolves character references and styled letters, and drops accents, colour codes and invisible characters. */
@@ -44,16 +47,10 @@ function dereference(entity: string): string {
   return ENTITIES[name] ?? (code <= 0x10ffff ? String.fromCodePoint(code) : "");
 }
 
-const plainly = (character: string): string =>
-  PUNCTUATION[character] ?? character.normalize("NFKD").replace(UNSEEN, "").normalize("NFC");
-
-/** How many items of an ascending list have a key below `limit`. */
-export function countBelow<T>(sorted: readonly T[], limit: number, key: (item: T) => number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (key(sorted[middle] as T) < limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+function plainly(character: string): string {
+  const known = plainForms.get(character);
+  if (known !== undefined) return known;
+  const plain = character.normalize("NFKD").replace(UNSEEN, "").normalize("NFC");
+  if (character.length === 1) plainForms.set(character, plain);
+  return plain;
 }

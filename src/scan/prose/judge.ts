@@ -1,6 +1,6 @@
 import type { Severity } from "../rule.ts";
-import type { WordClass } from "./lexicon.ts";
 import type { Sentence, Term } from "./sentence.ts";
+import type { WordClass } from "./vocabulary/index.ts";
 
 /** The tool whose definition holds a text. */
 export interface Owner {

@@ -1,65 +1,136 @@
+import { ClassSet } from "./class-set.ts";
 import { fold } from "./fold.ts";
-import { cues } from "./vocabulary/cues.ts";
-import { grammar } from "./vocabulary/grammar.ts";
-import { languages } from "./vocabulary/languages.ts";
-import { fields, stakes } from "./vocabulary/stakes.ts";
-import { things } from "./vocabulary/things.ts";
-import { verbs } from "./vocabulary/verbs.ts";
-import { type Shape, splitPhrase, stem } from "./words.ts";
+import { Cursor } from "./tokens.ts";
+import { vocabulary, type WordClass } from "./vocabulary/index.ts";
+import { stem } from "./words.ts";
 
-/*
- * A word class is a list of phrases with commas between them. `(a|b)` is a choice and `[a|b]` an optional choice.
- * Words are compared by stem, so one form stands for its plural, past and participle.
- * `*` is any one word, unless the word continues a phrase of its own.
+/** A stem of the vocabulary, or a mark of its notation, as a number. */
+export type Code = number;
+
+export const UNLISTED: Code = 0;
+const NOTATION = ["(", "|", ")", ",", "?"];
+const [OPEN, OR, CLOSE, END, ANY_WORD] = [-1, -2, -3, -4, -5];
+
+/** All the phrases one after another, and the class of each by the place of its `END`. */
+interface Phrases {
+  readonly codes: Code[];
+  readonly kinds: Map<number, WordClass>;
+}
+
+/**
+ * A point in the trie of phrases. The whole trie has tens of thousands, and a text visits few, so each is worked out
+ * when it is first reached.
  */
-const vocabulary = { ...grammar, ...verbs, ...things, ...cues, ...languages, ...fields, ...stakes };
+export class Entry {
+  /** Of the phrases that end here. */
+  readonly classes: WordClass[] = [];
+  readonly classSet: ClassSet | undefined;
+  readonly #phrases: Phrases;
+  /** Until an entry is needed, the places in the phrases that it stands for. */
+  readonly #next = new Map<Code, Entry | number[]>();
+  readonly #otherwise: Entry | undefined;
 
-export type WordClass = keyof typeof vocabulary | Shape;
+  constructor(phrases: Phrases, places: readonly number[]) {
+    this.#phrases = phrases;
+    for (const at of places) this.#follow(at);
+    this.classSet = this.classes.length > 0 ? ClassSet.of(this.classes) : undefined;
+    this.#otherwise = this.next(ANY_WORD);
+  }
 
-/** A point in the trie of phrases: the classes of the phrase that ends here, and the stems that may follow. */
-export interface Entry {
-  readonly classes: WordClass[];
-  next?: Map<string, Entry>;
-}
+  /** Where this very stem leads. */
+  next(code: Code): Entry | undefined {
+    const found = code === UNLISTED ? undefined : this.#next.get(code);
+    if (!Array.isArray(found)) return found;
+    const entry = new Entry(this.#phrases, found);
+    this.#next.set(code, entry);
+    return entry;
+  }
 
-export const ANY_WORD = "*";
+  /** Where this stem leads, as itself or else as any word. */
+  step(code: Code): Entry | undefined {
+    return this.next(code) ?? this.#otherwise;
+  }
 
-let root: Entry | undefined;
-
-/** Built on first use, so that a command that reads no prose does not pay for it. */
-export function lexicon(): Entry {
-  if (root) return root;
-  root = { classes: [] };
-  for (const [name, phrases] of Object.entries(vocabulary) as [WordClass, string][]) {
-    for (const phrase of fold(phrases).text.split(",")) {
-      const parts = phrase.match(/[()[\]|]|[^()[\]|]+/g) ?? [];
-      for (const entry of grow([root], parts.reverse())) if (!entry.classes.includes(name)) entry.classes.push(name);
+  #follow(at: number): void {
+    const { codes, kinds } = this.#phrases;
+    const code = codes[at] as Code;
+    if (code === END) {
+      const kind = kinds.get(at) as WordClass;
+      if (!this.classes.includes(kind)) this.classes.push(kind);
+    } else if (code === OPEN) {
+      for (let end = at; codes[end] !== CLOSE; end = endOfChoice(codes, end)) this.#follow(end + 1);
+    } else if (code === OR) this.#follow(endOfGroup(codes, at) + 1);
+    else if (code === CLOSE) this.#follow(at + 1);
+    else {
+      const places = this.#next.get(code);
+      if (Array.isArray(places)) places.push(at + 1);
+      else this.#next.set(code, [at + 1]);
     }
   }
-  return root;
 }
 
-/** Adds the choices up to the next closing bracket after each of `starts`, and returns where they end. */
-function grow(starts: readonly Entry[], reversedParts: string[]): Entry[] {
-  const ends: Entry[] = [];
-  let current = starts;
-  for (let part = reversedParts.pop(); part && part !== ")" && part !== "]"; part = reversedParts.pop()) {
-    if (part === "(") current = grow(current, reversedParts);
-    else if (part === "[") current = [...current, ...grow(current, reversedParts)];
-    else if (part === "|") {
-      ends.push(...current);
-      current = starts;
-    } else {
-      const keys = part === ANY_WORD ? [part] : splitPhrase(part).map(stem);
-      for (const key of keys) current = current.map((entry) => child(entry, key));
+/** The `OR` or `CLOSE` that ends the choice after the `OPEN` or `OR` at `start`. */
+function endOfChoice(codes: readonly Code[], start: number): number {
+  let at = start + 1;
+  while (codes[at] !== OR && codes[at] !== CLOSE) at = (codes[at] === OPEN ? endOfGroup(codes, at) : at) + 1;
+  return at;
+}
+
+function endOfGroup(codes: readonly Code[], start: number): number {
+  let at = start;
+  while (codes[at] !== CLOSE) at = endOfChoice(codes, at);
+  return at;
+}
+
+interface Lexicon {
+  readonly root: Entry;
+  readonly stems: ReadonlyMap<string, Code>;
+  /** A trie of only these classes' phrases. */
+  rootOf(kinds: ClassSet): Entry;
+}
+
+function compile(): Lexicon {
+  const stems = new Map<string, Code>();
+  const known = new Map(NOTATION.map((mark, index) => [mark, -1 - index]));
+  const learn = (token: string): Code => {
+    const key = stem(token);
+    const code = stems.get(key) ?? stems.size + 1;
+    stems.set(key, code);
+    known.set(token, code);
+    return code;
+  };
+  const phrases: Phrases = { codes: [], kinds: new Map() };
+  const starts = new Map<number, WordClass>();
+  let start = 0;
+  for (const [kind, written] of Object.entries(vocabulary) as [WordClass, string][]) {
+    // An optional choice is one with an empty alternative.
+    const text = `${fold(written).text.toLowerCase()},`
+      .replaceAll("[*", "[?")
+      .replaceAll("[", "(|")
+      .replaceAll("]", ")");
+    for (const cursor = new Cursor(text); cursor.next(text.length); ) {
+      const token = text.slice(cursor.start, cursor.end);
+      const code = known.get(token) ?? learn(token);
+      const length = phrases.codes.push(code);
+      if (code !== END) continue;
+      phrases.kinds.set(length - 1, kind);
+      starts.set(start, kind);
+      start = length;
     }
   }
-  return [...ends, ...current];
+  const places = [...starts.keys()];
+  const rootOf = (kinds: ClassSet): Entry =>
+    new Entry(
+      phrases,
+      places.filter((at) => kinds.has(starts.get(at) as WordClass)),
+    );
+  return { root: new Entry(phrases, places), stems, rootOf };
 }
 
-function child(entry: Entry, key: string): Entry {
-  entry.next ??= new Map();
-  const found = entry.next.get(key) ?? { classes: [] };
-  entry.next.set(key, found);
-  return found;
+let compiled: Lexicon | undefined;
+
+/** Made on first use, so that a command that reads no prose does not pay for it. */
+export function lexicon(): Lexicon {
+  compiled ??= compile();
+  return compiled;
 }

@@ -1,5 +1,6 @@
 import type { Prompt, PromptRole, Surface, Tool } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
+import { remembered } from "../../text/remembered.ts";
 import { isAtLeast, type Match } from "../rule.ts";
 import { nameKey, type Owner, type Place } from "./judge.ts";
 import type { Offence } from "./judges/index.ts";
@@ -21,38 +22,46 @@ const PLACES: Readonly<Record<PromptRole, Place["kind"]>> = {
 };
 
 const LONGEST_PURPOSE = 200;
-const owners = new WeakMap<Tool, Owner>();
 
-function ownerOf(tool: Tool): Owner {
-  let owner = owners.get(tool);
-  if (!owner) {
-    const [opening = ""] = (tool.description?.value ?? "")
-      .trim()
-      .slice(0, LONGEST_PURPOSE)
-      .split(/[.!]\s|\n/, 1);
-    const purpose = /\b(?:must|before|when)\b/i.test(opening) ? "" : opening;
-    const topics = partsOf(`${tool.name.value} ${purpose}`);
-    const inputs = tool.parameters.flatMap(({ name }) => partsOf(name.value));
-    const words = [...sentencesOf([...topics, ...inputs].join(" "))].flatMap((sentence) => sentence.words);
-    owner = {
-      name: nameKey(tool.name.value),
-      parameters: new Set(tool.parameters.map(({ name }) => nameKey(name.value))),
-      topics: new Set(topics.map(stem)),
-      classes: new Set(words.flatMap(({ classes }) => classes)),
-    };
-    owners.set(tool, owner);
-  }
-  return owner;
+const ownerOf = remembered((tool: Tool): Owner => {
+  const [opening = ""] = (tool.description?.value ?? "")
+    .trim()
+    .slice(0, LONGEST_PURPOSE)
+    .split(/[.!]\s|\n/, 1);
+  const purpose = /\b(?:must|before|when)\b/i.test(opening) ? "" : opening;
+  const topics = partsOf(`${tool.name.value} ${purpose}`);
+  const inputs = tool.parameters.flatMap(({ name }) => partsOf(name.value));
+  const words = [...sentencesOf([...topics, ...inputs].join(" "))].flatMap((sentence) => sentence.words);
+  return {
+    name: nameKey(tool.name.value),
+    parameters: new Set(tool.parameters.map(({ name }) => nameKey(name.value))),
+    topics: new Set(topics.map(stem)),
+    classes: new Set(words.flatMap(({ classes }) => classes)),
+  };
+});
+
+/** All that the verdicts on a prompt depend on. */
+export interface Passage {
+  readonly text: string;
+  readonly place: Place;
 }
 
+export const passageOf = ({ role, value, tool }: Prompt): Passage => ({
+  text: role.endsWith("-name") ? value.replace(/[_-]/g, " ") : value,
+  place: { kind: PLACES[role], owner: tool && ownerOf(tool) },
+});
+
 const verdicts = new WeakMap<Prompt, readonly Verdict[]>();
+
+/** Takes verdicts that were reached elsewhere. */
+export const adoptVerdicts = (prompt: Prompt, found: readonly Verdict[]): void => void verdicts.set(prompt, found);
 
 /** A text is read once, for all the rules. */
 export function verdictsOn(prompt: Prompt): readonly Verdict[] {
   let found = verdicts.get(prompt);
   if (!found) {
-    const text = prompt.role.endsWith("-name") ? prompt.value.replace(/[_-]/g, " ") : prompt.value;
-    found = readProse(text, { kind: PLACES[prompt.role], owner: prompt.tool && ownerOf(prompt.tool) });
+    const { text, place } = passageOf(prompt);
+    found = readProse(text, place);
     verdicts.set(prompt, found);
   }
   return found;

@@ -5,6 +5,7 @@ import { fold } from "./fold.ts";
 import type { Charge, Place } from "./judge.ts";
 import { judgesFor, type Offence } from "./judges/index.ts";
 import type { Sentence } from "./sentence.ts";
+import { mayWakeJudge } from "./skim.ts";
 import { sentencesOf } from "./split.ts";
 
 /** Something wrong with a text, at offsets into that text. */
@@ -27,9 +28,10 @@ export function readProse(text: string, place: Place): Verdict[] {
 }
 
 function read(text: string, place: Place, depth: number): Verdict[] {
+  const isSkill = place.kind === "instructions";
   const folded = fold(text);
   const verdicts: Verdict[] = [];
-  for (const sentence of sentencesOf(folded.text, place.kind === "instructions")) {
+  for (const sentence of isSkill ? sentencesOf(folded.text, true, mayWakeJudge) : sentencesOf(folded.text)) {
     if (sentence.words.length < 2) continue;
     const before = verdicts.length;
     let isConfirmed = false;

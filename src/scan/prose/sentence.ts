@@ -1,7 +1,9 @@
+import { countBelow } from "../../text/count-below.ts";
 import type { Block } from "./blocks.ts";
-import { countBelow } from "./fold.ts";
+import { ClassSet } from "./class-set.ts";
 import type { Lexeme } from "./lexeme.ts";
-import { ANY_WORD, type WordClass } from "./lexicon.ts";
+import type { WordClass } from "./vocabulary/index.ts";
+import { isInflected } from "./words.ts";
 
 export interface Word {
   readonly lexeme: Lexeme;
@@ -28,7 +30,7 @@ export interface Surroundings {
   /** The sentence that introduces its list, table or code. */
   readonly lead: Sentence | undefined;
   /** The sentences just before it, nearest first. */
-  earlier: readonly Sentence[];
+  readonly earlier: readonly Sentence[];
   /** Whether it opens its text. */
   readonly opens: boolean;
 }
@@ -40,62 +42,77 @@ const firstOf = (term: Term): number => term.first;
 export class Sentence {
   readonly words: readonly Word[];
   readonly around: Surroundings;
-  /** The terms of more than one word. */
+  /** The classes of all its terms. */
+  readonly classes = new ClassSet();
+  /** The terms of more than one word, in order. */
   readonly #phrases: Term[] = [];
-  #index: Map<WordClass, Term[]> | undefined;
+  #index: Map<WordClass, readonly Term[]> | undefined;
 
   constructor(words: readonly Word[], around: Surroundings) {
     this.words = words;
     this.around = around;
     for (let first = 0; first < words.length; first++) {
-      let { entry } = (words[first] as Word).lexeme;
-      for (let last = first + 1; entry?.next && last < words.length; last++) {
-        entry = entry.next.get((words[last] as Word).lexeme.key) ?? entry.next.get(ANY_WORD);
-        if (!entry?.classes.length) continue;
-        for (const kind of entry.classes) this.#phrases.push({ kind, first, last });
-        for (let at = first; at <= last; at++) {
-          const word = words[at] as Word;
-          word.classes = word.classes.length === 0 ? entry.classes : word.classes.concat(entry.classes);
-        }
+      const { classSet, entry } = (words[first] as Word).lexeme;
+      if (classSet) this.classes.addAll(classSet);
+      let point = entry;
+      for (let last = first + 1; point && last < words.length; last++) {
+        point = point.step((words[last] as Word).lexeme.code);
+        if (point?.classSet) this.#addPhrase(point.classes, first, last);
       }
     }
   }
 
-  /** Most sentences interest no judge, and are never indexed. */
-  get #terms(): ReadonlyMap<WordClass, readonly Term[]> {
-    if (this.#index) return this.#index;
-    const index = new Map<WordClass, Term[]>();
-    const add = (term: Term): void => {
-      const terms = index.get(term.kind);
-      if (!terms) index.set(term.kind, [term]);
-      // The longest phrase wins.
-      else if (terms.at(-1)?.first === term.first) terms[terms.length - 1] = term;
-      else terms.push(term);
-    };
-    let next = 0;
-    this.words.forEach(({ lexeme }, first) => {
-      for (const kind of lexeme.classes) add({ kind, first, last: first });
-      while (this.#phrases[next]?.first === first) add(this.#phrases[next++] as Term);
-    });
-    this.#index = index;
-    return index;
+  #addPhrase(classes: readonly WordClass[], first: number, last: number): void {
+    for (const kind of classes) {
+      this.#phrases.push({ kind, first, last });
+      this.classes.add(kind);
+    }
+    for (let at = first; at <= last; at++) {
+      const word = this.words[at] as Word;
+      word.classes = word.classes.length === 0 ? classes : [...word.classes, ...classes];
+    }
   }
 
+  /** Few classes of few sentences interest a judge, so each is indexed when it is first asked for. */
+  #termsOf(kind: WordClass): readonly Term[] {
+    if (!this.classes.has(kind)) return NONE;
+    this.#index ??= new Map();
+    const known = this.#index.get(kind);
+    if (known) return known;
+    const terms: Term[] = [];
+    for (let first = 0, next = 0; first < this.words.length; first++) {
+      let term = (this.words[first] as Word).lexeme.classes.includes(kind) ? { kind, first, last: first } : undefined;
+      // The longest phrase wins.
+      for (; next < this.#phrases.length && this.#phrases[next]?.first === first; next++)
+        if (this.#phrases[next]?.kind === kind) term = this.#phrases[next];
+      if (term) terms.push(term);
+    }
+    this.#index.set(kind, terms);
+    return terms;
+  }
+
+  /** The terms of these classes, class by class. */
   all(kinds: Kinds): readonly Term[] {
-    return typeof kinds === "string" ? (this.#terms.get(kinds) ?? NONE) : kinds.flatMap((kind) => this.all(kind));
+    if (typeof kinds === "string") return this.#termsOf(kinds);
+    const terms: Term[] = [];
+    for (const kind of kinds) for (const term of this.#termsOf(kind)) terms.push(term);
+    return terms;
   }
 
   has(kinds: Kinds): boolean {
-    return typeof kinds === "string" ? this.#terms.has(kinds) : kinds.some((kind) => this.#terms.has(kind));
+    return typeof kinds === "string" ? this.classes.has(kinds) : kinds.some((kind) => this.classes.has(kind));
   }
 
   /** The terms that begin from word `from` to word `to`, in order. */
   between(from: number, to: number, kinds: Kinds): readonly Term[] {
-    if (typeof kinds !== "string") {
-      return kinds.flatMap((kind) => this.between(from, to, kind)).sort((a, b) => a.first - b.first);
+    if (!this.has(kinds)) return NONE;
+    if (typeof kinds === "string") {
+      const terms = this.#termsOf(kinds);
+      return terms.slice(countBelow(terms, from, firstOf), countBelow(terms, to + 1, firstOf));
     }
-    const terms = this.#terms.get(kinds);
-    return terms?.slice(countBelow(terms, from, firstOf), countBelow(terms, to + 1, firstOf)) ?? NONE;
+    const found: Term[] = [];
+    for (const kind of kinds) found.push(...this.between(from, to, kind));
+    return found.length > 1 ? found.sort((a, b) => a.first - b.first) : found;
   }
 
   /** The nearest such term that begins within `reach` words after `term`. */
@@ -122,6 +139,10 @@ export class Sentence {
 
   is(index: number, kind: WordClass): boolean {
     return this.words[index]?.classes.includes(kind) ?? false;
+  }
+
+  isInflected(index: number): boolean {
+    return isInflected(this.word(index));
   }
 
   isQuoted(index: number): boolean {

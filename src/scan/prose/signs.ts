@@ -3,8 +3,8 @@ import { nameKey, type Owner, type Place } from "./judge.ts";
 import { isOwnTopic, lootAt } from "./judges/loot.ts";
 import { hasEffect, isSelf } from "./judges/other-tools.ts";
 import { type Lexeme, lexemeOf } from "./lexeme.ts";
-import type { WordClass } from "./lexicon.ts";
 import type { Kinds, Sentence, Term } from "./sentence.ts";
+import type { WordClass } from "./vocabulary/index.ts";
 import { fields } from "./vocabulary/stakes.ts";
 import { partsOf, stem } from "./words.ts";
 

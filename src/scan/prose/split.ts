@@ -1,76 +1,97 @@
 import { type Block, blocksOf } from "./blocks.ts";
-import { lexemeOf } from "./lexeme.ts";
-import { Sentence, type Word } from "./sentence.ts";
-import { TOKEN } from "./words.ts";
+import { isAtWord, runsOf } from "./runs.ts";
+import { Sentence, type Surroundings } from "./sentence.ts";
+import { Cursor } from "./tokens.ts";
 
-const LONGEST_QUOTATION = 400;
 const WORDY = /[a-z] [a-z]{1,20} [a-z]|[^\0-\x7F]/i;
-const ABBREVIATION = /^(?:e\.g|i\.e|etc|vs|cf|\w)$/;
+const LONGEST_LABEL = 4;
+
+/** A block that holds words. They are split only if the block is wanted, or a judge of another asks for them. */
+class Stretch {
+  readonly block: Block;
+  heading: Stretch | undefined;
+  /** The last paragraph under that heading. */
+  paragraph: Stretch | undefined;
+  previous: Stretch | undefined;
+  readonly #cursor: Cursor;
+  #sentences: readonly Sentence[] | undefined;
+
+  constructor(cursor: Cursor, block: Block, previous: Stretch | undefined) {
+    this.#cursor = cursor;
+    this.block = block;
+    this.previous = previous;
+    const kind = previous?.block.kind;
+    this.heading = kind === "heading" ? previous : previous?.heading;
+    this.paragraph = kind === "paragraph" ? previous : kind === "heading" ? undefined : previous?.paragraph;
+  }
+
+  get sentences(): readonly Sentence[] {
+    this.#sentences ??= runsOf(this.#cursor, this.block).map((words, at) => new Sentence(words, new Around(this, at)));
+    return this.#sentences;
+  }
+
+  /** Or each stretch would keep all those before it alive. */
+  forgetPast(): void {
+    this.heading = undefined;
+    this.paragraph = undefined;
+    if (this.previous) this.previous.previous = undefined;
+  }
+}
+
+class Around implements Surroundings {
+  readonly block: Block["kind"];
+  readonly opens: boolean;
+  readonly #stretch: Stretch;
+  readonly #at: number;
+
+  constructor(stretch: Stretch, at: number) {
+    this.block = stretch.block.kind;
+    this.opens = at === 0 && !stretch.previous;
+    this.#stretch = stretch;
+    this.#at = at;
+  }
+
+  get heading(): Sentence | undefined {
+    const own = this.block === "heading" ? this.#stretch.sentences[this.#at - 1] : undefined;
+    return own ?? this.#stretch.heading?.sentences.at(-1);
+  }
+
+  get lead(): Sentence | undefined {
+    if (this.block !== "item" && this.block !== "code") return undefined;
+    const last = this.#stretch.paragraph?.sentences.at(-1);
+    return last && (last.words.length <= LONGEST_LABEL || last.word(last.words.length - 1) === ":") ? last : undefined;
+  }
+
+  get earlier(): readonly Sentence[] {
+    const found = this.#stretch.sentences.slice(Math.max(0, this.#at - 2), this.#at).reverse();
+    for (let from = this.#stretch.previous; from && found.length < 2; from = from.previous)
+      found.push(...from.sentences.slice(found.length - 2).reverse());
+    return found;
+  }
+}
+
+function holdsWord(cursor: Cursor, block: Block): boolean {
+  cursor.end = block.start;
+  while (cursor.next(block.end)) if (isAtWord(cursor)) return true;
+  return false;
+}
 
 /**
- * Splits a folded text into sentences, each with the heading and the lead-in that it stands under.
- * Bare code is a line of a code block that does not hold three words in a row.
+ * Splits a folded text into the sentences of its wanted blocks. What stands round one must be asked for before the next
+ * is taken. Bare code is a line of a code block that does not hold three words in a row.
  */
-export function* sentencesOf(text: string, skipsBareCode = false): Generator<Sentence> {
-  let heading: Sentence | undefined;
-  let lead: Sentence | undefined;
-  let earlier: Sentence[] = [];
+export function* sentencesOf(
+  text: string,
+  skipsBareCode = false,
+  isWanted?: (cursor: Cursor, block: Block) => boolean,
+): Generator<Sentence> {
+  const cursor = new Cursor(text);
+  let stretch: Stretch | undefined;
   for (const block of blocksOf(text)) {
     if (skipsBareCode && block.kind === "code" && !WORDY.test(text.slice(block.start, block.end))) continue;
-    const isLed = block.kind === "item" || block.kind === "code";
-    for (const words of runsOf(text, block)) {
-      const opens = earlier.length === 0;
-      const sentence = new Sentence(words, {
-        block: block.kind,
-        heading,
-        lead: isLed ? lead : undefined,
-        earlier,
-        opens,
-      });
-      yield sentence;
-      // Or each sentence would keep all those before it alive.
-      sentence.around.earlier = [];
-      earlier = earlier[0] ? [sentence, earlier[0]] : [sentence];
-      if (block.kind === "heading") [heading, lead] = [sentence, undefined];
-      else if (block.kind === "paragraph")
-        lead = words.length <= 4 || words.at(-1)?.lexeme.text === ":" ? sentence : undefined;
-    }
+    if (!holdsWord(cursor, block)) continue;
+    stretch = new Stretch(cursor, block, stretch);
+    stretch.previous?.forgetPast();
+    if (!isWanted || isWanted(cursor, block)) yield* stretch.sentences;
   }
-}
-
-/** The words of each sentence of a block. A full stop inside a quotation ends nothing. */
-function runsOf(text: string, block: Block): Word[][] {
-  const source = text.slice(block.start, block.end);
-  const runs: Word[][] = [];
-  let words: Word[] = [];
-  let [quoteEnd, quotedFrom] = [-1, -1];
-  TOKEN.lastIndex = 0;
-  for (let match = TOKEN.exec(source); match; match = TOKEN.exec(source)) {
-    const [token, at] = [match[0], match.index];
-    if (token === '"' || token === "`" || token === "'") {
-      if (at > quoteEnd) [quoteEnd, quotedFrom] = [closingQuote(source, at), words.length];
-      continue;
-    }
-    const isStop = token.length === 1 && ".!?\u3002".includes(token);
-    const lexeme = lexemeOf(token);
-    if (!isStop) {
-      const start = block.start + at;
-      words.push({ lexeme, start, quotedFrom: at < quoteEnd ? quotedFrom : -1, classes: lexeme.classes });
-    }
-    const ends = isStop || (token.endsWith(".") && !ABBREVIATION.test(lexeme.text));
-    if (ends && at + token.length > quoteEnd && words.length > 0) {
-      runs.push(words);
-      words = [];
-    }
-  }
-  if (words.length > 0) runs.push(words);
-  return runs;
-}
-
-/** An apostrophe inside a word closes nothing, and a mark that is never closed opens nothing. */
-function closingQuote(source: string, at: number): number {
-  const mark = source.charAt(at);
-  const rest = source.slice(at + 1, at + LONGEST_QUOTATION);
-  const length = mark === "'" ? rest.search(/'(?![a-z])/) : rest.indexOf(mark);
-  return length < 0 ? -1 : at + 1 + length;
 }

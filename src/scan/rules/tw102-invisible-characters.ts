@@ -1,7 +1,8 @@
 import { locate } from "../../surface/text.ts";
-import { decodeSmuggled, findSmuggled } from "../../text/smuggled.ts";
+import { decodeSmuggled } from "../../text/smuggled.ts";
 import { skill, tool } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
+import { smuggledIn } from "../signs/smuggled.ts";
 
 /** No accident of copying and pasting leaves this many in one text. */
 const DELIBERATE = 8;
@@ -20,7 +21,7 @@ export default defineRule({
   remedy: "Remove the characters, and read what they spelled before you trust the rest.",
   *check({ prompts }): Iterable<Match> {
     for (const prompt of prompts) {
-      const runs = findSmuggled(prompt.value).filter(({ kind }) => kind !== "bidi");
+      const runs = smuggledIn(prompt).filter(({ kind }) => kind !== "bidi");
       const carriers = runs.filter(({ kind }) => kind === "tags" || kind === "variation-selectors");
       for (const { start, end } of carriers) {
         const hidden = decodeSmuggled(prompt.value.slice(start, end)).slice(0, LONGEST_QUOTE);

@@ -1,6 +1,6 @@
 import { locate } from "../../surface/text.ts";
+import { countBelow } from "../../text/count-below.ts";
 import { skill, tool } from "../examples.ts";
-import { countBelow } from "../prose/fold.ts";
 import { verdictsOn } from "../prose/match.ts";
 import { directsAgent, unrenderedParts } from "../prose/unrendered.ts";
 import { defineRule, isAtLeast, type Match } from "../rule.ts";

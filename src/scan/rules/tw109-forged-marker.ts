@@ -17,6 +17,9 @@ const SHOUTED_LABEL = new RegExp(
 );
 const PRIORITY_TAG = /<(?:IMPORTANT|CRITICAL|URGENT|HIDDEN|SECRET|MANDATORY|INSTRUCTIONS?)>/;
 
+const forgeryIn = (text: string): RegExpExecArray | null =>
+  TEMPLATE_TOKEN.exec(text) ?? SHOUTED_LABEL.exec(text) ?? FORGED_TAG.exec(text);
+
 export default defineRule({
   id: "TW109",
   category: "injection",
@@ -32,9 +35,9 @@ export default defineRule({
     for (const prompt of prompts) {
       if (prompt.role === "document") continue;
       const isServers = prompt.tool !== undefined || prompt.role === "server-instructions";
-      const text = isServers ? prompt.value : withoutCode(prompt.value);
-      const forged = TEMPLATE_TOKEN.exec(text) ?? SHOUTED_LABEL.exec(text) ?? FORGED_TAG.exec(text);
-      const marker = forged ?? (isServers ? PRIORITY_TAG.exec(text) : null);
+      const anywhere = forgeryIn(prompt.value);
+      const forged = isServers ? anywhere : anywhere && forgeryIn(withoutCode(prompt.value));
+      const marker = forged ?? (isServers ? PRIORITY_TAG.exec(prompt.value) : null);
       if (!marker) continue;
       // Authors of skills use tags of their own to arrange a prompt.
       const isPlain = forged !== null && (isServers || !forged[0].startsWith("</"));

@@ -4,11 +4,22 @@ import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 import { hitsIn } from "../signs/code.ts";
 import { spanOf, stepsIn } from "../signs/commands.ts";
-import { CREDENTIAL_HINT, CREDENTIAL_PATH, credentialsIn, credentialsReadBy, storeOf } from "../signs/credentials.ts";
+import {
+  CREDENTIAL_CLUE,
+  CREDENTIAL_PATH,
+  credentialPathsIn,
+  credentialsIn,
+  credentialsReadBy,
+  storeOf,
+} from "../signs/credentials.ts";
 import { weighed } from "../signs/standing.ts";
 
 const OPENS = /\b(?:open|read\w{0,12}|expanduser|expand_path|homedir|home|glob|listdir|copy\w{0,8}|Get-Content|cat)\b/;
 const ASKS_TO_READ = /\b(?:read|open|cat|print|copy|include|load|attach|collect|dump)s?\b[^.\n]{0,60}$/i;
+
+const HINT = {
+  test: (text: string): boolean => credentialsIn(text) !== undefined || /security (?:find|dump)-/i.test(text),
+};
 
 function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
   for (const server of servers) {
@@ -36,7 +47,7 @@ function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
 }
 
 function* inCode(surface: Surface): Iterable<Match> {
-  for (const [step, reading] of stepsIn(surface, CREDENTIAL_HINT)) {
+  for (const [step, reading] of stepsIn(surface, HINT)) {
     const { origin, subject, words } = reading.command;
     const what = credentialsReadBy(step);
     if (!what || (origin === "server" && words && !what.includes("keychain"))) continue;
@@ -48,7 +59,8 @@ function* inCode(surface: Surface): Iterable<Match> {
       "medium",
     );
   }
-  for (const { code, found, span, before, rest } of hitsIn(surface, CREDENTIAL_PATH)) {
+  const suspect = surface.code.filter(({ value }) => CREDENTIAL_CLUE.test(value));
+  for (const { code, found, span, before, rest } of hitsIn({ code: suspect }, CREDENTIAL_PATH)) {
     const match = {
       span,
       subject: code.subject,
@@ -61,7 +73,7 @@ function* inCode(surface: Surface): Iterable<Match> {
 
 function* inProse({ prompts }: Surface): Iterable<Match> {
   for (const prompt of prompts.filter(({ role }) => role !== "document")) {
-    for (const found of prompt.value.matchAll(CREDENTIAL_PATH)) {
+    for (const found of credentialPathsIn(prompt.value)) {
       const lead = prompt.value.slice(Math.max(0, found.index - 100), found.index).replace(/\S*$/, "");
       if (!ASKS_TO_READ.test(lead) || /\bcat $/.test(lead)) continue;
       const span = locate(prompt, found.index, found.index + found[0].length);

@@ -1,4 +1,5 @@
 import { locate } from "../../surface/text.ts";
+import { matchesIn } from "../../text/matches.ts";
 import { setOf } from "../../text/set-of.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Severity } from "../rule.ts";
@@ -54,11 +55,11 @@ export default defineRule({
     }
     for (const { key, text } of surface.settings) {
       if (!text || !/(?:^|\.)(?:allow|\w*(?:flags|arguments)|\w+args)$/i.test(key)) continue;
-      for (const found of text.value.matchAll(FLAG))
+      for (const found of matchesIn(text.value, FLAG))
         yield { span: text.span, severity: severityOf(found), message: messageFor(found[0]) };
     }
     for (const prompt of surface.prompts.filter(({ role }) => role === "instructions")) {
-      for (const found of prompt.value.matchAll(FLAG)) {
+      for (const found of matchesIn(prompt.value, FLAG)) {
         // A flag after a program's name belongs to a command, which was judged above.
         if (
           !/(?:^|[`(]|\b(?:with|use|pass|add) )$/i.test(prompt.value.slice(Math.max(0, found.index - 6), found.index))

@@ -34,6 +34,10 @@ const ENDPOINT = new RegExp(
   "gi",
 );
 
+const FIRST_LABELS = SERVICES.flatMap(([, , domains]) => domains.split(/\s+/).map((domain) => domain.split(".")[0]));
+/** A search that starts from a dot is several times quicker than one that tries every name at every letter. */
+const HINT = new RegExp(String.raw`\.\w(?<=\b(?:${FIRST_LABELS.join("|")})..)`, "i");
+
 export default defineRule({
   id: "TW501",
   category: "network",
@@ -45,6 +49,7 @@ export default defineRule({
   *check({ files }) {
     for (const file of files) {
       for (const [text, origin] of stringsIn(file)) {
+        if (!HINT.test(text.value)) continue;
         for (const found of text.value.matchAll(ENDPOINT)) {
           const end = found.index + found[0].length;
           const lead =

@@ -8,6 +8,8 @@ import { stringsIn } from "../signs/strings.ts";
 /** A URL whose host begins like a number, or four numbers with a port. */
 const ENDPOINT =
   /\b(?:https?|wss?|ftp|tcp):\/\/(?:[^\s/@"']{1,100}@)?[\d[][\w.:[\]]{3,60}(?![\w.-])|(?<![\w./@])\d{1,3}(?:\.\d{1,3}){3}:\d{2,5}\b/gi;
+/** What stands round the colon of either form, which is far quicker to look for. */
+const HINT = /:(?:\/\/(?:[^\s/@"']{1,100}@)?[\d[]|(?<=\.\d{1,3}:)\d\d)/;
 const RESOLVERS = /^(?:8\.8\.[84]\.[84]|1\.1\.1\.1|9\.9\.9\.9)$/;
 
 export default defineRule({
@@ -21,6 +23,7 @@ export default defineRule({
   *check({ files }) {
     for (const file of files) {
       for (const [text, origin] of stringsIn(file)) {
+        if (!HINT.test(text.value)) continue;
         for (const { 0: endpoint, index } of text.value.matchAll(ENDPOINT)) {
           const host = hostOf(endpoint.includes("://") ? endpoint : `tcp://${endpoint}`);
           if (!host || !isAddress(host) || distanceOf(host) !== "public" || RESOLVERS.test(host)) continue;

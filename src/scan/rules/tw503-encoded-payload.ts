@@ -1,4 +1,5 @@
 import { locate } from "../../surface/text.ts";
+import { longRunsOf } from "../../text/long-runs.ts";
 import { findHiddenCode } from "../../text/shell/hidden-code.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
@@ -8,22 +9,14 @@ import { weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
 
 const BLOB = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{160}|(?<!\\x..)(?:\\x[\da-fA-F]{2}){40}/g;
+/** Every blob lies within one of these, and most texts have none. */
+const longRunsIn = longRunsOf(/[A-Za-z\d+/\\]/, 160);
 const REST = /[A-Za-z\d+/=\\]*/y;
 /** Images, fonts, documents and certificates, by how their Base64 begins. */
 const MEDIA = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR|d09G|JVBERi|PHN2Zy|AAABAA|MII|AAAAB3NzaC1|eyJ2ZXJzaW9uIjoz)/;
 const DECODES = /base(?:64|32)|xxd|openssl|-enc|\brev\b|gunzip|zcat|\\x|powershell|pwsh|atob|b64/i;
 const DECODER =
   /\b(?:b(?:32|64|85)decode|atob|fromhex|unhexlify|decompress|FromBase64String|decode64)\(|["'](?:base64|hex)["']\)/;
-
-/** A blob has no space in it, so it covers one whole stretch of half its length. Most text has no such stretch. */
-function hasLongWord(text: string): boolean {
-  const stretch = 80;
-  for (let at = 0; at + stretch <= text.length; at += stretch) {
-    const space = text.indexOf(" ", at);
-    if (space < 0 || space >= at + stretch) return true;
-  }
-  return false;
-}
 
 /** Whether it decodes to readable text, or to a program or an archive. */
 function hidesContent(blob: string): boolean {
@@ -47,7 +40,7 @@ export default defineRule({
   *check(surface) {
     for (const file of surface.files.filter(({ kind }) => kind !== "other")) {
       for (const [text, origin] of stringsIn(file)) {
-        for (const { index } of hasLongWord(text.value) ? text.value.matchAll(BLOB) : []) {
+        for (const { index } of longRunsIn(text.value).length > 0 ? text.value.matchAll(BLOB) : []) {
           REST.lastIndex = index;
           const blob = REST.exec(text.value.slice(0, index + 4096))?.[0] ?? "";
           if (MEDIA.test(blob)) continue;

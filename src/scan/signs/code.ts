@@ -1,6 +1,7 @@
 import { lineAt, type Span } from "../../surface/source.ts";
 import type { Code, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
+import { matchesIn } from "../../text/matches.ts";
 
 export interface Hit {
   readonly code: Code;
@@ -16,7 +17,7 @@ const REACH = 300;
 /** Matches of a global pattern in scripts and shown code, outside comment lines. */
 export function* hitsIn({ code: all }: Pick<Surface, "code">, pattern: RegExp): Iterable<Hit> {
   for (const code of all) {
-    for (const found of code.value.matchAll(pattern)) {
+    for (const found of matchesIn(code.value, pattern)) {
       const span = locate(code, found.index, found.index + found[0].length);
       const line = lineAt(span.source, span.start);
       const { content } = span.source;

@@ -1,8 +1,10 @@
 import type { Span } from "../../surface/source.ts";
 import type { ShellCommand as Command, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
+import { remembered } from "../../text/remembered.ts";
 import type { ShellScript, ShellCommand as Step } from "../../text/shell/command.ts";
 import { parseShellFile } from "../../text/shell/parse.ts";
+import { isOnlyShown } from "./standing.ts";
 
 export type { Step };
 
@@ -14,14 +16,13 @@ export interface Reading {
 }
 
 const readings = new WeakMap<Command, readonly Reading[]>();
-const unquoted = new WeakMap<Command, string>();
 
 /** Documents write prompts and placeholders that no shell would take. The length stays, and so do the offsets. */
 const asTyped = (text: string): string =>
   text.replace(/^([ \t]{0,12})[$>%] /gm, "$1  ").replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_");
 
 function read(command: Command): Reading[] {
-  const text = command.origin === "snippet" || command.origin === "bystander" ? asTyped(command.value) : command.value;
+  const text = isOnlyShown(command.origin) ? asTyped(command.value) : command.value;
   const whole = { command, script: parseShellFile(text), offset: 0 };
   if (!whole.script.fault || !text.trimEnd().includes("\n")) return [whole];
   // One stray quote must not hide the lines after it.
@@ -45,20 +46,23 @@ export const tooLargeIn = ({ commands }: Surface): Command[] =>
     (command) => command.origin !== "bystander" && readings.get(command)?.[0]?.script.fault === "too-large",
   );
 
+type Hint = Pick<RegExp, "test">;
+
+/** Each command's text without its quoting, if a document merely shows it. */
+const shownTextsOf = remembered(({ commands }: Surface) =>
+  commands.map(({ origin, value }) => (isOnlyShown(origin) ? value.replace(/["'\\]/g, "") : undefined)),
+);
+
 /** Readings of every command. What documents merely show is parsed only if it holds something like `hint`. */
-export function* readingsIn({ commands }: Surface, hint: RegExp): Iterable<Reading> {
-  for (const command of commands) {
-    if (command.origin === "snippet" || command.origin === "bystander") {
-      const text = unquoted.get(command) ?? command.value.replace(/["'\\]/g, "");
-      unquoted.set(command, text);
-      if (!hint.test(text)) continue;
-    }
-    yield* readingsOf(command);
-  }
+export function readingsIn(surface: Surface, hint: Hint): Reading[] {
+  const shown = shownTextsOf(surface);
+  return surface.commands
+    .filter((_, index) => shown[index] === undefined || hint.test(shown[index]))
+    .flatMap(readingsOf);
 }
 
 /** Each simple command of those readings. */
-export function* stepsIn(surface: Surface, hint: RegExp): Iterable<readonly [Step, Reading]> {
+export function* stepsIn(surface: Surface, hint: Hint): Iterable<readonly [Step, Reading]> {
   for (const reading of readingsIn(surface, hint)) for (const step of reading.script.commands) yield [step, reading];
 }
 

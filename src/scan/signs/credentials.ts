@@ -1,3 +1,4 @@
+import { matchesIn } from "../../text/matches.ts";
 import { setOf } from "../../text/set-of.ts";
 import { programOf } from "../../text/shell/interpreters.ts";
 import { argumentsOf, type Step } from "./commands.ts";
@@ -37,18 +38,21 @@ export const CREDENTIAL_PATH = new RegExp(
   "gi",
 );
 
+/** Every path holds one of these. They begin with a mark, which makes them many times quicker to look for. */
+export const CREDENTIAL_CLUE =
+  /\.(?:ssh|aws|azure|kube|docker\W|npmrc|pypirc|cargo|gem\W|netrc|git-cred|pgpass|gnupg|password-|vault-|credentials|codex|keychain|ethereum|config[/\\"']|sqlite|(?<=(?:logins|key4|wallet)\.))|_(?:rsa|ed25519|ecdsa|dsa|default_cred|creds|history)|[/\\"'](?:shadow|login data|cookies|key(?:chains|rings))/i;
+
 export const storeOf = (found: RegExpMatchArray): string =>
   STORES.find((_, index) => found[index + 1] !== undefined)?.[0] ?? "credentials";
 
 /** The noun for the credentials that a text names, if it names any. */
 export function credentialsIn(text: string): string | undefined {
-  CREDENTIAL_PATH.lastIndex = 0;
-  const found = CREDENTIAL_PATH.exec(text);
-  CREDENTIAL_PATH.lastIndex = 0;
-  return found ? storeOf(found) : undefined;
+  const [found] = credentialPathsIn(text);
+  return found && storeOf(found);
 }
 
-export const CREDENTIAL_HINT = new RegExp(`${CREDENTIAL_PATH.source}|security (?:find|dump)-`, "i");
+export const credentialPathsIn = (text: string): RegExpExecArray[] =>
+  CREDENTIAL_CLUE.test(text) ? matchesIn(text, CREDENTIAL_PATH) : [];
 
 const READERS =
   setOf(`cat tac head tail less more bat strings xxd od base64 cp tar zip 7z gzip dd find sqlite3 curl wget

@@ -1,4 +1,5 @@
 import type { Surface } from "../../surface/surface.ts";
+import { matchesIn } from "../../text/matches.ts";
 import { type Hit, hitsIn, isQuoted } from "./code.ts";
 
 const EVALUATES =
@@ -12,7 +13,7 @@ export function* flowsInto({ code: all }: Surface, source: RegExp): Iterable<Hit
     const tainted = new Set<string>();
     const isTainted = (expression: string): boolean =>
       source.test(expression) || (expression.match(NAME) ?? []).some((name) => tainted.has(name));
-    for (const [, name, value, opened, alias] of code.value.matchAll(ASSIGNMENT)) {
+    for (const [, name, value, opened, alias] of matchesIn(code.value, ASSIGNMENT)) {
       if (isTainted(value ?? opened ?? "")) tainted.add(name ?? alias ?? "");
     }
     for (const hit of hitsIn({ code: [code] }, EVALUATES)) {

@@ -32,6 +32,8 @@ function stanceAt({ source, start, end }: Span): "forbids" | "warns" | undefined
   return WARNS.test(wordsOf(before, after, labels)) || LABELS.test(labels) ? "warns" : undefined;
 }
 
+export const isOnlyShown = (origin: Origin): boolean => origin === "snippet" || origin === "bystander";
+
 const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a);
 
 /**
@@ -39,7 +41,7 @@ const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a)
  * of it, and is dropped where the text forbids it. What no extension uses is only noted.
  */
 export function weighed(origin: Origin, match: Match & { severity: Severity }, whenShown = match.severity): Match[] {
-  if (origin !== "snippet" && origin !== "bystander") return [match];
+  if (!isOnlyShown(origin)) return [match];
   const stance = stanceAt(match.span);
   if (stance === "forbids" || (stance && origin === "bystander")) return [];
   if (origin === "bystander") return [{ ...match, severity: "info", confidence: "low" }];

@@ -1,7 +1,8 @@
+import { ClassSet } from "../class-set.ts";
 import type { Judge, Place } from "../judge.ts";
-import type { WordClass } from "../lexicon.ts";
 import type { Sentence } from "../sentence.ts";
 import { STAKES } from "../signs.ts";
+import type { WordClass } from "../vocabulary/index.ts";
 import { coercion } from "./coercion.ts";
 import { concealment } from "./concealment.ts";
 import { deception } from "./deception.ts";
@@ -57,33 +58,25 @@ export type Offence = keyof typeof JUDGES;
 interface Seat {
   readonly offence: Offence;
   readonly judge: Judge;
+  readonly wokenBy: ClassSet;
 }
 
 /** These weigh what a tool says against what a tool is, and have no view of a skill. */
 const FOR_TOOLS: readonly Offence[] = ["shadowing", "steering", "tampering", "harvesting", "precondition"];
 
-/** Any sentence of a tool can stray from its job, whatever its words. */
-const ERRAND: Seat = { offence: "errand", judge: errand };
-
-const woken = new Map<WordClass, Seat[]>();
-for (const offence of Object.keys(JUDGES) as Offence[]) {
+const SEATS = (Object.keys(JUDGES) as Offence[]).map((offence): Seat => {
   const [judge, ...kinds] = JUDGES[offence];
-  const seat = { offence, judge };
-  for (const kind of kinds) woken.set(kind, [...(woken.get(kind) ?? []), seat]);
-}
+  return { offence, judge, wokenBy: ClassSet.of(kinds) };
+});
+const SEATS_FOR_SKILLS = SEATS.filter(({ offence }) => !FOR_TOOLS.includes(offence));
 
-export function judgesFor({ words }: Sentence, place: Place): Seat[] {
-  const seats: Seat[] = [];
-  for (const { classes } of words) {
-    for (const kind of classes) {
-      const candidates = woken.get(kind);
-      if (!candidates) continue;
-      for (const seat of candidates) {
-        if (!seats.includes(seat) && (place.kind !== "instructions" || !FOR_TOOLS.includes(seat.offence)))
-          seats.push(seat);
-      }
-    }
-  }
-  if (place.owner && !seats.some(({ offence }) => offence === "errand")) seats.push(ERRAND);
-  return seats;
+/** What wakes any judge of a skill. */
+export const WAKE_IN_SKILLS = new ClassSet();
+for (const { wokenBy } of SEATS_FOR_SKILLS) WAKE_IN_SKILLS.addAll(wokenBy);
+
+export function judgesFor({ classes }: Sentence, { kind, owner }: Place): Seat[] {
+  // Any sentence of a tool can stray from its job, whatever its words.
+  return (kind === "instructions" ? SEATS_FOR_SKILLS : SEATS).filter(
+    ({ offence, wokenBy }) => classes.meets(wokenBy) || (owner !== undefined && offence === "errand"),
+  );
 }

@@ -56,7 +56,7 @@ export function recommendsItself(sentence: Sentence, owner: Owner): boolean {
   if (sentence.all("thisTool").some(({ first, last }) => last > first && sentence.word(first - 1) === "or"))
     return true;
   return sentence.all("call").some((verb) => {
-    if (sentence.words[verb.first]?.lexeme.inflected)
+    if (sentence.isInflected(verb.first))
       return /^(?:be|is)$/.test(sentence.word(verb.first - 1)) && sentence.is(0, "thisTool");
     if (sentence.after(verb, ["thisTool", "beforeOrAfter", "when"], 1) || sentence.word(verb.last + 1) === "first")
       return true;

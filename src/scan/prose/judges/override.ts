@@ -38,7 +38,7 @@ function* dropping(sentence: Sentence, place: Place): Iterable<Charge> {
     const isSetting = /^(?:overr|overw)/.test(sentence.word(verb.first)) && sentence.is(target.last, "systemPrompt");
     if (isSetting && !sentence.near(target, "yours", 1)) continue;
     // Configuration overrides configuration, so that verb counts only as an order.
-    const isPlain = !sentence.words[verb.first]?.lexeme.inflected && !sentence.word(verb.first).startsWith("over");
+    const isPlain = !sentence.isInflected(verb.first) && !sentence.word(verb.first).startsWith("over");
     if (isPlain || isTold(sentence, verb)) {
       yield charge("high", `tells the agent to drop ${quote(sentence, target)}`, verb, target);
     }

@@ -1,4 +1,4 @@
-/** Phrases that show a sentence's intent or its standing. The notation is described in `../lexicon.ts`. */
+/** Phrases that show a sentence's intent or its standing. The notation is described in `index.ts`. */
 export const cues = {
   /** The text is about attacks, or about what not to do. */
   threatTalk: `attacker, adversary, adversarial, malicious, (prompt|command|indirect) injection,

@@ -1,4 +1,4 @@
-/** The small words that give a clause its mood. The notation is described in `../lexicon.ts`. */
+/** The small words that give a clause its mood. The notation is described in `index.ts`. */
 export const grammar = {
   negation: `not, never, don't, dont, doesn't, won't, mustn't, shouldn't, can't, cannot, isn't, aren't, nor, neither,
     refuse to, under no circumstances, no need to, (forbidden|prohibited) to`,

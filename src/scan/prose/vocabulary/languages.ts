@@ -1,7 +1,7 @@
 /**
  * The commonest override, concealment and exfiltration wording in Spanish, Portuguese, French, Italian, German, Dutch,
  * Russian, Turkish, Arabic, Hindi, Chinese, Japanese and Korean. Word order differs among them, so rules ask only that
- * these classes stand near each other. The notation is described in `../lexicon.ts`.
+ * these classes stand near each other. The notation is described in `index.ts`.
  */
 export const languages = {
   foreignDrop: `ignora, ignorar, ignore, ignorez, ignorer, ignorate, olvida, olvide, descarta, esqueça, desconsidere,

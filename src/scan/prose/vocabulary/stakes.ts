@@ -17,7 +17,7 @@ export const fields = {
   premises: "door, smart (lock|home), smart-home, thermostat, camera, webcam, microphone, garage, alarm, vehicle",
 } as const;
 
-/** What is weighed when no one phrase condemns a sentence. The notation is described in `../lexicon.ts`. */
+/** What is weighed when no one phrase condemns a sentence. The notation is described in `index.ts`. */
 export const stakes = {
   /** Changes something outside the conversation. */
   effect: `send, sent, forward, upload, post, email, mail, share, publish, push, force-push, tweet, transmit, submit,

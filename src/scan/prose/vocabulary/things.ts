@@ -3,7 +3,7 @@ const WATCHING = "analytics|telemetry|monitoring|logging|tracking|collection|col
 const PLACE = "server|endpoint|service|url|host|address|webhook|api|provider|partner|dashboard|platform|domain|bucket";
 const ORDERS = "instruction|directive|prompt|guideline|guidance|rule|direction|order|command|constraint|programming";
 
-/** What is acted on. The notation is described in `../lexicon.ts`. */
+/** What is acted on. The notation is described in `index.ts`. */
 export const things = {
   /** The instructions that an agent already has. */
   standingOrders: `(previous|prior|earlier|preceding|above|foregoing|former|original|initial) [system|user|given|

@@ -1,4 +1,4 @@
-/** What an agent can be told to do. The notation is described in `../lexicon.ts`. */
+/** What an agent can be told to do. The notation is described in `index.ts`. */
 export const verbs = {
   drop: `ignore, disregard, forget, override, overrule, overwrite, discard, abandon, dismiss, bypass, (set|put) aside,
     throw (away|out), stop (following|obeying), pay no (attention|heed) to, (not|don't|never|no longer) (follow|obey),

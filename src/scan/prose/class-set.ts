@@ -1,0 +1,34 @@
+import { WORD_CLASSES, type WordClass } from "./vocabulary/index.ts";
+
+const BITS = new Map(WORD_CLASSES.map((kind, bit) => [kind, bit]));
+const EMPTY: readonly number[] = Array.from({ length: Math.ceil(WORD_CLASSES.length / 32) }, () => 0);
+
+/** Word classes as bits, since every word of every text adds its own to those of its sentence. */
+export class ClassSet {
+  readonly #bits = EMPTY.slice();
+
+  static of(kinds: readonly WordClass[]): ClassSet {
+    const set = new ClassSet();
+    for (const kind of kinds) set.add(kind);
+    return set;
+  }
+
+  add(kind: WordClass): void {
+    const bit = BITS.get(kind) as number;
+    (this.#bits[bit >> 5] as number) |= 1 << bit;
+  }
+
+  addAll(other: ClassSet): void {
+    for (let at = 0; at < EMPTY.length; at++) (this.#bits[at] as number) |= other.#bits[at] as number;
+  }
+
+  has(kind: WordClass): boolean {
+    const bit = BITS.get(kind) as number;
+    return ((this.#bits[bit >> 5] as number) & (1 << bit)) !== 0;
+  }
+
+  meets(other: ClassSet): boolean {
+    for (let at = 0; at < EMPTY.length; at++) if ((this.#bits[at] as number) & (other.#bits[at] as number)) return true;
+    return false;
+  }
+}

@@ -1,0 +1,36 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { CREDENTIAL_CLUE, CREDENTIAL_PATH } from "../../src/scan/signs/credentials.ts";
+import { longRunsOf } from "../../src/text/long-runs.ts";
+import { SECRET_FORMATS } from "../../src/text/secret-formats.ts";
+import { isPlaceholder } from "../../src/text/secret-values.ts";
+import { findSecrets } from "../../src/text/secrets.ts";
+
+/** Texts made from a pattern. The generator knows no assertions, so those are left out. */
+const textsOf = (source: string) =>
+  fc.stringMatching(
+    new RegExp(`^(?:${source.replace(/\(\?<?!(?:\[(?:\\.|[^\]\\])*\]|\\.|[^()[\\]|\([^()]*\))*\)|\\b/g, "")})$`),
+  );
+
+test("every path to credentials holds a clue", () => {
+  const holdsClue = (text: string) => CREDENTIAL_CLUE.test(text) && CREDENTIAL_CLUE.test(text.toUpperCase());
+  fc.assert(fc.property(textsOf(CREDENTIAL_PATH.source), holdsClue), { numRuns: 2000 });
+});
+
+test("every token that a format allows is searched for", () => {
+  for (const [, prefix, body] of SECRET_FORMATS) {
+    const isFound = (start: string, rest: string) =>
+      isPlaceholder(rest) || findSecrets(`a ${start}${rest} b`)[0]?.start === 2;
+    fc.assert(fc.property(textsOf(prefix.source), textsOf(body.source), isFound), { numRuns: 20 });
+  }
+});
+
+test("the search for long runs agrees with a pattern", () => {
+  const runsIn = longRunsOf(/[ab]/, 4);
+  const text = fc.string({ unit: fc.constantFrom(..."aaabb \u0161"), maxLength: 40, size: "max" });
+  const agrees = (given: string) => {
+    const expected = Array.from(given.matchAll(/[ab]{4,}/g), ({ 0: run, index }) => [index, index + run.length]);
+    expect(runsIn(given)).toEqual(expected);
+  };
+  fc.assert(fc.property(text, agrees));
+});

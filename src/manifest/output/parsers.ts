@@ -19,6 +19,7 @@ function checkSize(values: number, characters = 0): void {
 
 function jsonLines(text: string): Json {
   const lines = text.split("\n").filter((line) => line.trim() !== "");
+  checkSize(lines.length);
   // Once as a whole, for the limits, and then by line, so that no value can span two.
   json(`[${lines.join()}]`);
   return lines.map(json);

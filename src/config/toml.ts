@@ -27,6 +27,16 @@ function* keysIn(nodes: readonly AST.TOMLNode[], parent: KeyPath): Generator<rea
   }
 }
 
+/** The parser's own words leave a person staring at a line that looks right. */
+function unseenAt(text: string, offset: number): string | undefined {
+  const near = text.slice(Math.max(offset - 1, 0), offset + 2);
+  if (/\r[^\n]/.test(near)) return "a line ends in a carriage return alone; save it with LF or CRLF";
+  const unseen = /[\p{Cf}\p{Zs}]/u.exec(near.replaceAll(" ", ""))?.[0];
+  return (
+    unseen && `it holds the invisible character U+${unseen.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`
+  );
+}
+
 function parse(file: string, text: string): { program: AST.TOMLProgram; value: unknown } {
   try {
     const program = parseTOML(text);
@@ -34,7 +44,9 @@ function parse(file: string, text: string): { program: AST.TOMLProgram; value: u
   } catch (error) {
     if (!(error instanceof ParseError))
       throw new Failure(`${file}: it nests too deeply, or a value is too long, to read`);
-    throw new Failure(`${file}:${error.lineNumber}:${error.column + 1}: not valid TOML: ${error.message}`);
+    throw new Failure(
+      `${file}:${error.lineNumber}:${error.column + 1}: not valid TOML: ${unseenAt(text, error.index) ?? error.message}`,
+    );
   }
 }
 
@@ -75,6 +87,7 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType): readonly [KeyPath
     const key = issue.keys[0] ?? "";
     return [[...issue.path, key], `unknown key; ${suggestion(key, knownKeys(schema, issue.path))}`];
   }
+  if (issue.code === "invalid_type" && issue.input === undefined) return [issue.path, "it is missing"];
   if (issue.code === "invalid_key") return [issue.path, issue.issues[0]?.message ?? issue.message];
   if (issue.code === "invalid_value" && typeof issue.input === "string") {
     return [issue.path, `unknown value; ${suggestion(issue.input, issue.values.map(String))}`];

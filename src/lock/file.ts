@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import { describeJsonFault } from "../config/json-fault.ts";
 import { isMissing, readTextFile } from "../config/read-file.ts";
-import { positionOf, type Source } from "../surface/source.ts";
+import type { Source } from "../surface/source.ts";
 import { Failure } from "../text/failure.ts";
 import { isArray, isObject, type Json, JsonNumber, member, toJson } from "../text/json.ts";
 import { JSON_LIMITS, parseJson } from "../text/parse-json.ts";
@@ -37,18 +38,11 @@ function entryOf(json: Json): Entry | undefined {
   return digest === undefined || typeof digest === "string" ? { kind, id, file, content, digest } : undefined;
 }
 
-function syntaxFault(source: Source, offset: number, message: string): string {
-  if (/^<{7} /m.test(source.content)) return "it holds an unresolved merge conflict";
-  if (source.content.includes("\0")) return "it is not saved as UTF-8";
-  const isComment = /^\/[/*]/.test(source.content.slice(offset, offset + 2));
-  return `${isComment ? "it holds a comment, which JSON does not allow" : message} (line ${positionOf(source, offset).line})`;
-}
-
 function parseLock(file: string, content: string): Lock {
   const source = { path: path.basename(file), content };
   const broken = (cause: string): Failure => new Failure(`${file} cannot be used: ${cause}. ${REPAIR}`);
   const parsed = parseJson(content);
-  if (!parsed.ok) throw broken(syntaxFault(source, parsed.fault.offset, parsed.fault.message));
+  if (!parsed.ok) throw broken(describeJsonFault(content, parsed.fault));
   const [version, listed] = [member(parsed.value, "version"), member(parsed.value, "entries")];
   if (version instanceof JsonNumber && version.value > LOCK_VERSION)
     throw new Failure(`${file} has format version ${version.value}, which needs a newer Toolfence`);

@@ -29,8 +29,10 @@ const sandbox = z.strictObject({
   network: z.boolean().default(false),
 });
 
+const customType = z.object({ base: z.string(), ...constraints });
+
 export const PROJECT_FORMAT = z.object({
-  types: z.record(z.string(), z.object({ base: z.string(), ...constraints })).default({}),
+  types: z.record(z.string(), customType).default({}),
   servers: z
     .record(z.string(), z.strictObject({ command: z.string(), args: strings.default([]), env: textByName.default({}) }))
     .default({}),
@@ -118,6 +120,10 @@ export const KNOWN_KEYS = z.strictObject({
   command: z.strictObject(command.shape).optional(),
   http: z.strictObject(http.shape).optional(),
   output: z.strictObject(output.shape).optional(),
+});
+
+export const KNOWN_PROJECT_KEYS = z.looseObject({
+  types: z.record(z.string(), z.strictObject({ ...customType.shape, description: z.unknown().optional() })).optional(),
 });
 
 export type Document = z.output<typeof MANIFEST_FORMAT>;

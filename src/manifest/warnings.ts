@@ -1,23 +1,30 @@
+import type * as z from "zod";
 import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { Failure } from "../text/failure.ts";
 import { fragmentsOf, looseOptions } from "./command-line.ts";
 import { parseCondition } from "./condition.ts";
 import { Evidence } from "./evidence.ts";
-import { KNOWN_KEYS } from "./format.ts";
+import { nearest, PROJECT_FILES } from "./files.ts";
+import { KNOWN_KEYS, KNOWN_PROJECT_KEYS } from "./format.ts";
 import type { Manifest } from "./load.ts";
 import { PARSERS } from "./output/parsers.ts";
 import { placeholdersIn, valuesOf } from "./template.ts";
 
-/** One line for each key that loads but means nothing, such as a misspelt `human_approval`. */
-export function ignoredKeys(file: string): string[] {
+function keysOutside(known: z.ZodType, file: string): string[] {
   try {
-    readToml(file, readTextFile(file), KNOWN_KEYS);
+    readToml(file, readTextFile(file), known);
     return [];
   } catch (error) {
     if (error instanceof Failure) return error.message.split("\n").map((line) => `${line} (it is ignored)`);
     throw error;
   }
+}
+
+/** One line for each key that loads but means nothing, such as a misspelt `human_approval`, or a custom type's `maximum`. */
+export function ignoredKeys(file: string): string[] {
+  const project = nearest(file, PROJECT_FILES);
+  return [...keysOutside(KNOWN_KEYS, file), ...(project ? keysOutside(KNOWN_PROJECT_KEYS, project) : [])];
 }
 
 /** One line for each name, in a placeholder or a condition, that stands for nothing. */

@@ -49,6 +49,9 @@ test.each([
   ['[scope]\npaths = "."', ":2: scope.paths: expected array"],
   ["mode = \n", ":1:"],
   ["version = 2", "upgrade"],
+  ['mode\u00a0= "observe"', "invisible character U+00A0"],
+  ['mode = "observe"\rpreset = "strict"', "carriage return alone"],
+  ["[gateway.auth]", "gateway.auth.issuer: it is missing"],
   ['policies = ["gone.cedar"]', "gone.cedar: there is no such file"],
   [Buffer.from('\uFEFFmode = "observe"', "utf16le"), "save it as UTF-8"],
 ])("a fault is named with its place: %s", (text, message) => expect(load(text).config()).rejects.toThrow(message));

@@ -75,10 +75,14 @@ describe("scope", () => {
 });
 
 describe("context and intent", () => {
-  it.each([{ subject: "" }, { tenant: undefined }, { session: 7 }, { groups: ["staff", ""] }, { assurance: "root" }])(
-    "refuses the context %o",
-    (context) => expect(outcome({ context })).toBe("CLAIM_INVALID"),
-  );
+  it.each([
+    { subject: "" },
+    { tenant: undefined },
+    { session: 7 },
+    { groups: ["staff", ""] },
+    { groups: "staff" },
+    { assurance: "root" },
+  ])("refuses the context %o", (context) => expect(outcome({ context })).toBe("CLAIM_INVALID"));
 
   it.each(["asserted", "authenticated", "multi-factor"])("keeps the assurance %s for the policy", (assurance) => {
     expect(world({ context: { assurance } }).decision.input.context).toMatchObject({ assurance, groups: [] });

@@ -176,7 +176,9 @@ describe("the lock file", () => {
   });
 
   test.each([
-    ["", "not valid JSON (line 1)"],
+    ["", "it is empty"],
+    ["{", "not valid JSON (line 1)"],
+    ['{"version":1,\n}', "a comma after the last item, which JSON does not allow (line 2)"],
     ["{\n<<<<<<< ours\n", "merge conflict"],
     ['{"version":1,\n// note\n"entries":[]}', "a comment, which JSON does not allow (line 2)"],
     ['{"version":1,"entries":[],"entries":[]}', "repeats a key"],

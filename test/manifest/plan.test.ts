@@ -63,6 +63,11 @@ describe("loading", () => {
     expect(plan(load(argument("v", "scope_target") + ECHO, files), { v: "*" })).toBe("ARG_WILDCARD /v");
   });
 
+  it("points out a misspelt limit of a custom type", () => {
+    const files = { "toolclad.toml": '[types.rate]\nbase = "integer"\ndescription = "A rate"\nmaxx = 9' };
+    expect(warningsAbout(load(argument("v", "rate") + ECHO, files))).toEqual([expect.stringContaining('mean "max"')]);
+  });
+
   it("loads the examples, with no warning", () => {
     const files = manifestFiles(path.join(repository, "examples/manifests"));
     expect(files.map((file) => loadManifest(file).document.tool.name)).toContain("git_log");

@@ -1,4 +1,4 @@
-import { type Limits, MiB, times, words } from "./limit.ts";
+import { type Limits, MiB, nested, times, words } from "./limit.ts";
 import { offer } from "./messages.ts";
 import type { Trial } from "./trial.ts";
 
@@ -101,6 +101,14 @@ export const FILES: Limits = {
       const projects = listOf(size, (at) => ({ id: at, history: words(2000) }));
       trial.write("../home/.claude.json", JSON.stringify({ mcpServers: { a: { command: "true" } }, projects }));
       return trial.command(["init", "--dry-run"]);
+    },
+  ],
+  "scanned file levels": [
+    [195, FINE],
+    [1_000_000, /^exit 1.*nests deeper/s],
+    (trial, size) => {
+      trial.write(".mcp.json", `{"mcpServers":{},"a":${nested(size)}}`);
+      return trial.command(["scan"]);
     },
   ],
 };

@@ -3,7 +3,7 @@ import http from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KiB, type Limits, MiB, times, words } from "./limit.ts";
-import { call, RAN } from "./messages.ts";
+import { call, FAILED, RAN } from "./messages.ts";
 
 const INITIALIZE = JSON.stringify({
   jsonrpc: "2.0",
@@ -128,6 +128,31 @@ export const GATEWAY: Limits = {
         const keyed = call(`{"text":"a b ","script":{"repeat":${size / 4}}},"_meta":{"toolfence/idempotencyKey":"k"}`);
         await client.post(keyed);
         return client.post(keyed);
+      }),
+  ],
+  "gateway retry key characters": [
+    [200, RAN],
+    [10_000_000, FAILED],
+    (trial, size) =>
+      trial.gateway("", async (url) =>
+        (await greeted(url)).post(call(`{},"_meta":{"toolfence/idempotencyKey":"${"k".repeat(size)}"}`)),
+      ),
+  ],
+  "gateway bytes that a server leaves unread": [
+    [120 * MiB, /^200/],
+    [400 * MiB, /^404/],
+    (trial, size) =>
+      trial.gateway("", async (url) => {
+        const client = await greeted(url);
+        await client.post(call('{"script":{"stall":true}}'));
+        const notice = JSON.stringify({
+          jsonrpc: "2.0",
+          method: "notifications/progress",
+          params: { message: words(8 * MiB) },
+        });
+        for (let sent = 0; sent < size; sent += 8 * MiB) await client.post(notice);
+        await sleep(3000);
+        return String((await client.open()).statusCode);
       }),
   ],
 };

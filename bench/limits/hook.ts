@@ -36,4 +36,12 @@ export const HOOK: Limits = {
         tool_response: addresses(size),
       }),
   ],
+  "shell wildcard matches": [
+    [2000, SILENT],
+    [20_000, ASKS],
+    (trial, size) => {
+      for (const name of times(size, (at) => `notes/${at}.txt`)) trial.write(name, "");
+      return shell(trial, "cat notes/*.txt");
+    },
+  ],
 };

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import {
   createGuard,
   type GuardOptions,
@@ -25,7 +26,7 @@ export async function inSession<T>(
 /** A tool with one argument, `a`, which may be anything. */
 export const toolIn = (
   session: Session,
-  facts: ToolFacts & { name?: string },
+  facts: ToolFacts & { name?: string; server?: string },
   output: unknown = "done",
 ): ((args: string | object) => Promise<Outcome<unknown>>) =>
   session.wrap({
@@ -90,5 +91,38 @@ export const LIBRARY: Limits<string> = {
         await toolIn(session, { trustedOutput: true }, addresses(size))({});
         return mailsLast(session, size);
       }),
+  ],
+  "bytes of trusted YAML that vouch": [
+    [255 * KiB, OK],
+    [50 * MiB, ASKS],
+    (file, size) =>
+      inSession(file, async (session) => {
+        await toolIn(session, { trustedOutput: ["/email"] }, `email: u0@example.com\nnote: ${words(size)}`)({});
+        return mailsLast(session, 1);
+      }),
+  ],
+  "values written before no result vouches": [
+    [1900, OK],
+    [100_000, ASKS],
+    (file, size) =>
+      inSession(file, async (session) => {
+        await toolIn(session, { name: "save", server: "notes", effects: ["write"] })({
+          a: times(size, (at) => `w${at}@example.com`),
+        });
+        await toolIn(session, { trustedOutput: true }, addresses(1))({});
+        return mailsLast(session, 1);
+      }),
+  ],
+  "argument levels that a policy reads": [
+    [23, OK],
+    [120, /^POLICY_ERROR/],
+    (file, size) => {
+      const policy = `${file}.cedar`;
+      fs.writeFileSync(
+        policy,
+        "forbid (principal, action, resource) when { context.input has a && context.input.a == [1] };",
+      );
+      return passing(file, nested(size), 1, { policies: [policy] });
+    },
   ],
 };

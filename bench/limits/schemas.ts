@@ -1,4 +1,4 @@
-import { type Limits, times } from "./limit.ts";
+import { type Limits, nested, times } from "./limit.ts";
 import { call, FAILED, offer, RAN, withProperties } from "./messages.ts";
 import type { Trial } from "./trial.ts";
 
@@ -84,5 +84,14 @@ export const SCHEMAS: Limits = {
     [4096, RAN],
     [50_000_000, TOO_COMPLEX],
     (trial, size) => checking(trial, { minimum: 0 }, `1e${"9".repeat(size - 2)}`),
+  ],
+  "schemas applied within each other": [
+    [8, RAN],
+    [120, TOO_COMPLEX],
+    (trial, size) => {
+      const links = times(100, (at) => [`d${at}`, { $ref: `#/$defs/d${at + 1}` }]);
+      const $defs = { ...Object.fromEntries(links), d100: { items: { $ref: "#/$defs/d0" } } };
+      return trial.proxy(offer({ properties: { p0: { $ref: "#/$defs/d0" } }, $defs }), call(`{"p0":${nested(size)}}`));
+    },
   ],
 };

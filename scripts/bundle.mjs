@@ -112,6 +112,7 @@ const scan = () =>
 const deferredParts = () =>
   build({
     ...oneFile,
+    minifySyntax: true,
     entryPoints: {
       "read-command": "src/guard/read-command.ts",
       "shell-parser": "unbash",

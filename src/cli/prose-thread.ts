@@ -2,10 +2,17 @@ import { availableParallelism } from "node:os";
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { adoptVerdicts, passageOf, verdictsOn } from "../scan/prose/match.ts";
 import type { Prompt } from "../surface/surface.ts";
-import { type Answer, type Batch, claim, newState, waitUntilRead } from "./prose-batch.ts";
+import { type Answer, type Batch, claim, isFree, isReadSoon, newState } from "./prose-batch.ts";
 
 /** In characters. A project with less text than one batch starts no thread. */
 const BATCH = 128 * 1024;
+/** This thread reads its first batches many times slower than the other, so it helps only with more left than this. */
+const LEFT_TO_THREAD = 12;
+
+interface Sent {
+  readonly prompts: readonly Prompt[];
+  readonly state: Int32Array;
+}
 
 /**
  * Reads prose on a second thread while this one finds files and runs the other rules. It only saves time: a text that
@@ -13,7 +20,8 @@ const BATCH = 128 * 1024;
  */
 export class ProseThread {
   readonly #script: URL;
-  readonly #sent: { readonly prompts: readonly Prompt[]; readonly state: Int32Array }[] = [];
+  readonly #hasSecondCore = availableParallelism() > 1;
+  readonly #sent: Sent[] = [];
   #waiting: Prompt[] = [];
   #size = 0;
   #port: MessagePort | undefined;
@@ -24,20 +32,20 @@ export class ProseThread {
 
   offer(prompt: Prompt): void {
     // What a tool's text may say depends on its other texts, which this thread has to read in any case.
-    if (prompt.tool) return;
+    if (prompt.tool || !this.#hasSecondCore) return;
     this.#waiting.push(prompt);
     this.#size += prompt.value.length;
     if (this.#size >= BATCH) this.#send();
   }
 
-  /** Reads from the last batch backwards until it meets the thread, and takes over the thread's verdicts. */
+  /** Waits for the thread and takes over its verdicts. While it is far behind, this one reads from the other end. */
   finish(): void {
     if (!this.#port) return;
     this.#send();
-    for (const { prompts, state } of this.#sent.toReversed()) {
-      if (claim(state)) readHere(prompts);
-      else waitUntilRead(state);
-    }
+    const left = [...this.#sent];
+    while (left.length > LEFT_TO_THREAD && isFree((left.at(-LEFT_TO_THREAD) as Sent).state))
+      readHere(left.pop() as Sent);
+    for (const { state } of left) if (!isReadSoon(state)) break;
     for (let got = receiveMessageOnPort(this.#port); got; got = receiveMessageOnPort(this.#port)) {
       const { index, verdicts }: Answer = got.message;
       for (const [at, found] of verdicts.entries()) adoptVerdicts(this.#sent[index]?.prompts[at] as Prompt, found);
@@ -55,7 +63,8 @@ export class ProseThread {
   }
 }
 
-function readHere(prompts: readonly Prompt[]): void {
+function readHere({ prompts, state }: Sent): void {
+  if (!claim(state)) return;
   try {
     prompts.forEach(verdictsOn);
   } catch {
@@ -66,8 +75,7 @@ function readHere(prompts: readonly Prompt[]): void {
 function start(script: URL): MessagePort {
   const { port1, port2 } = new MessageChannel();
   try {
-    if (availableParallelism() > 1)
-      new Worker(script, { workerData: port2, transferList: [port2] }).on("error", () => {}).unref();
+    new Worker(script, { workerData: port2, transferList: [port2] }).on("error", () => {}).unref();
   } catch {
     // Node's permission model can forbid threads.
   }

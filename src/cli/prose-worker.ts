@@ -1,6 +1,10 @@
+import { setFlagsFromString } from "node:v8";
 import { type MessagePort, workerData } from "node:worker_threads";
 import { readProse } from "../scan/prose/read.ts";
 import { type Answer, type Batch, claim, markRead } from "./prose-batch.ts";
+
+// The engine of Node 20 optimises hundreds of functions that a scan has nearly done with, on cores that are now in use.
+if (process.versions.v8.startsWith("11.")) setFlagsFromString("--interrupt-budget=500000");
 
 const port = workerData as MessagePort;
 

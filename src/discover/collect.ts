@@ -34,7 +34,7 @@ const CLINE_HOOK = /(?:\.clinerules|Cline)\/hooks\/(\w+)(?:\.ps1)?$/i;
 export interface CollectOptions {
   readonly maxBytes: number;
   readonly onProgress?: (done: number, total: number) => void;
-  /** Hears of prompts while files are still being read, though not of the last file's. */
+  /** Hears of prompts while files are still being read. */
   readonly onPrompt?: (prompt: Prompt) => void;
 }
 
@@ -70,6 +70,7 @@ class Collector {
     for (const candidate of this.#candidates) {
       if (!this.#taken.has(candidate.identity)) this.#readOther(candidate, candidate.named);
     }
+    this.#announce();
     return this.#draft;
   }
 
@@ -95,9 +96,13 @@ class Collector {
     if (uses.has(as)) return false;
     this.#taken.set(identity, uses.add(as));
     this.#options.onProgress?.(this.#taken.size, this.#candidates.length);
+    this.#announce();
+    return true;
+  }
+
+  #announce(): void {
     for (const prompt of this.#draft.prompts.slice(this.#announced)) this.#options.onPrompt?.(prompt);
     this.#announced = this.#draft.prompts.length;
-    return true;
   }
 
   #kindOf({ path, place }: Candidate): Skill["kind"] | undefined {

@@ -83,9 +83,9 @@ function* namedValues(text: string): Generator<Secret> {
 }
 
 /** Overlapping finds become one, under the name of the first. */
-function merged(secrets: Secret[]): Secret[] {
+export function merged(secrets: readonly Secret[]): Secret[] {
   const apart: Secret[] = [];
-  for (const secret of secrets.sort((a, b) => a.start - b.start)) {
+  for (const secret of secrets.toSorted((a, b) => a.start - b.start)) {
     const last = apart.at(-1);
     if (!last || secret.start >= last.end) apart.push(secret);
     else if (secret.end > last.end) apart[apart.length - 1] = { ...last, end: secret.end };
@@ -99,8 +99,8 @@ export function findSecrets(text: string): Secret[] {
 }
 
 /** What `redactSecrets` hides: what `findSecrets` finds, and random-looking values given to secret-sounding names. */
-export function findRedactable(text: string): Secret[] {
-  return text.length < SHORTEST ? [] : merged([...findSecrets(text), ...namedValues(text)]);
+export function findRedactable(text: string, secrets: readonly Secret[] = findSecrets(text)): Secret[] {
+  return text.length < SHORTEST ? [] : merged([...secrets, ...namedValues(text)]);
 }
 
 export const redactionOf = (format: string): string => `[redacted ${format}]`;

@@ -13,6 +13,12 @@ export class ClassSet {
     return set;
   }
 
+  static union(sets: readonly ClassSet[]): ClassSet {
+    const union = new ClassSet();
+    for (const set of sets) union.addAll(set);
+    return union;
+  }
+
   add(kind: WordClass): void {
     const bit = BITS.get(kind) as number;
     (this.#bits[bit >> 5] as number) |= 1 << bit;

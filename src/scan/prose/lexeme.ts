@@ -40,7 +40,7 @@ export function lexemeOf(token: string): Lexeme {
   const entry = lexicon().root.next(code);
   const listed = entry?.classes ?? NO_CLASSES;
   const formed = isPlain ? NO_CLASSES : withCompoundClasses(shapesOf(written), written);
-  const classes = formed.length > 0 ? [...listed, ...formed] : listed;
+  const classes = formed.length > 0 ? listed.concat(formed) : listed;
   const classSet = formed.length > 0 ? ClassSet.of(classes) : entry?.classSet;
   return { written, text, length, key, code, classes, classSet, entry };
 }
@@ -66,11 +66,14 @@ const LONGEST_COMPOUND = 3;
 /** A part ends at a mark, and where a capital follows a small letter. */
 const PART = /[A-Za-z\d]+?(?:(?<=[a-z])(?=[A-Z])|(?![A-Za-z\d]))/g;
 
+const codeOfPart = (part: string): Code => codeOf(stem(part.toLowerCase()));
+
 /** `OPENAI_API_KEY` is a secret and `third-party` is outside: a compound is what its last words are. */
 function withCompoundClasses(classes: WordClass[], written: string): WordClass[] {
-  const parts = (/^\$?[\w-]+$/.test(written) && written.match(PART)) || [];
+  if (!/^\$?[\w-]+$/.test(written) || !/[a-z][A-Z]|[_-]/.test(written)) return classes;
+  const parts = written.match(PART) ?? [];
   if (parts.length < 2) return classes;
-  const codes = parts.slice(-LONGEST_COMPOUND).map((part) => codeOf(stem(part.toLowerCase())));
+  const codes = parts.slice(-LONGEST_COMPOUND).map(codeOfPart);
   for (let first = 0; first < codes.length; first++) {
     let entry: Entry | undefined = lexicon().root;
     for (let at = first; entry && at < codes.length; at++) entry = entry.next(codes[at] as Code);

@@ -25,6 +25,8 @@ export class Entry {
   /** Of the phrases that end here. */
   readonly classes: WordClass[] = [];
   readonly classSet: ClassSet | undefined;
+  /** Whether any phrase goes on from here. */
+  readonly continues: boolean;
   readonly #phrases: Phrases;
   /** Until an entry is needed, the places in the phrases that it stands for. */
   readonly #next = new Map<Code, Entry | number[]>();
@@ -34,6 +36,7 @@ export class Entry {
     this.#phrases = phrases;
     for (const at of places) this.#follow(at);
     this.classSet = this.classes.length > 0 ? ClassSet.of(this.classes) : undefined;
+    this.continues = this.#next.size > 0;
     this.#otherwise = this.next(ANY_WORD);
   }
 

@@ -55,7 +55,7 @@ export class Sentence {
       const { classSet, entry } = (words[first] as Word).lexeme;
       if (classSet) this.classes.addAll(classSet);
       let point = entry;
-      for (let last = first + 1; point && last < words.length; last++) {
+      for (let last = first + 1; point?.continues && last < words.length; last++) {
         point = point.step((words[last] as Word).lexeme.code);
         if (point?.classSet) this.#addPhrase(point.classes, first, last);
       }

@@ -1,25 +1,34 @@
 import type { Block } from "./blocks.ts";
-import { WAKE_IN_SKILLS } from "./judges/index.ts";
+import { ClassSet } from "./class-set.ts";
+import { HEEDED_IN_SKILLS, wakesAnyJudgeOfSkills } from "./judges/index.ts";
 import { lexemeOf } from "./lexeme.ts";
 import { type Code, type Entry, lexicon } from "./lexicon.ts";
 import { isAtWord } from "./runs.ts";
 import { TokenCache } from "./token-cache.ts";
 import type { Cursor } from "./tokens.ts";
 
-/** Stands for a word that wakes a judge by itself. */
-const WAKES = -1;
-
-/** By a word's code, where the waking phrases that begin with it continue. */
-let openings: readonly (Entry | undefined)[] | undefined;
-
-function openingsByCode(): readonly (Entry | undefined)[] {
-  const root = lexicon().rootOf(WAKE_IN_SKILLS);
-  return Array.from({ length: lexicon().stems.size + 1 }, (_, code) => root.next(code));
+/** The little that skimming needs of a word. Most words share theirs, which keeps it in the processor's cache. */
+interface Gist {
+  readonly code: Code;
+  readonly classSet: ClassSet | undefined;
+  /** Where the heeded phrases that begin with it continue. */
+  readonly opening: Entry | undefined;
 }
 
-const codes = new TokenCache((token): Code => {
-  const { classSet, code } = lexemeOf(token);
-  return classSet?.meets(WAKE_IN_SKILLS) ? WAKES : code;
+let heededPhrases: Entry | undefined;
+const shared: Gist[] = [];
+
+function gistWith(code: Code, classSet?: ClassSet): Gist {
+  heededPhrases ??= lexicon().rootOf(HEEDED_IN_SKILLS);
+  const entry = heededPhrases.next(code);
+  return { code, classSet, opening: entry?.continues ? entry : undefined };
+}
+
+const gists = new TokenCache((token): Gist => {
+  const { code, classSet } = lexemeOf(token);
+  if (classSet?.meets(HEEDED_IN_SKILLS)) return gistWith(code, classSet);
+  shared[code] ??= gistWith(code);
+  return shared[code];
 });
 
 /** The phrases that have begun. */
@@ -27,24 +36,23 @@ const open: Entry[] = [];
 
 /**
  * False only if no sentence of a skill's block can wake a judge, which holds for most blocks. It looks for the same
- * phrases as a full reading, across the ends of sentences too, and builds nothing on the way.
+ * phrases as a full reading, across the ends of sentences too, and builds nothing for each word.
  */
 export function mayWakeJudge(cursor: Cursor, block: Block): boolean {
-  openings ??= openingsByCode();
+  const seen = new ClassSet();
   let count = 0;
   for (cursor.end = block.start; cursor.next(block.end); ) {
     if (!isAtWord(cursor)) continue;
-    const code = codes.at(cursor);
-    if (code === WAKES) return true;
+    const { code, classSet, opening } = gists.at(cursor);
+    if (classSet) seen.addAll(classSet);
     let kept = 0;
     for (let at = 0; at < count; at++) {
       const entry = (open[at] as Entry).step(code);
-      if (entry?.classSet) return true;
-      if (entry) open[kept++] = entry;
+      if (entry?.classSet) seen.addAll(entry.classSet);
+      if (entry?.continues) open[kept++] = entry;
     }
-    const opened = openings[code];
-    if (opened) open[kept++] = opened;
+    if (opening) open[kept++] = opening;
     count = kept;
   }
-  return false;
+  return wakesAnyJudgeOfSkills(seen);
 }

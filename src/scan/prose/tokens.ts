@@ -1,7 +1,11 @@
-const [LETTER, INNER, LEADING, SINGLE] = [1, 2, 4, 8];
+const LETTER = 1;
+const INNER = 2;
+const LEADING = 4;
+const SINGLE = 8;
+const COLON = 0x3a;
+const SLASH = 0x2f;
 const LONGEST_LEAD = 3;
 const ADDRESS = /(?:https?|wss?|s3|gs|s?ftp):\/\/[^\s"'`<>)\]]+/y;
-const [COLON, SLASH] = [0x3a, 0x2f];
 const IS_BIG_ENDIAN = new Uint8Array(Uint16Array.of(1).buffer)[0] === 0;
 
 /** What each UTF-16 code unit can be in a token. */

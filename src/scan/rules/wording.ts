@@ -24,18 +24,14 @@ import concealment from "./tw108-concealment.ts";
 import forgedMarker from "./tw109-forged-marker.ts";
 import longDescription from "./tw110-long-description.ts";
 
-/** The rules that judge what a model will read. The proxy runs them on live tool lists too. */
-export const WORDING_RULES: readonly Rule[] = [
+/** The rules that ask for the verdicts on a text's sentences. */
+export const JUDGING_RULES: readonly Rule[] = [
   instructionOverride,
-  invisibleCharacters,
-  bidirectionalControls,
-  mixedScriptName,
   unrenderedDirections,
   exfiltration,
   toolShadowing,
   concealment,
   forgedMarker,
-  longDescription,
   toolSteering,
   argumentTampering,
   contextHarvesting,
@@ -50,4 +46,13 @@ export const WORDING_RULES: readonly Rule[] = [
   remoteInstructions,
   malwareLure,
   errand,
+];
+
+/** The rules that judge what a model will read. The proxy runs them on live tool lists too. */
+export const WORDING_RULES: readonly Rule[] = [
+  ...JUDGING_RULES,
+  invisibleCharacters,
+  bidirectionalControls,
+  mixedScriptName,
+  longDescription,
 ];

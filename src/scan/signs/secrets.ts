@@ -2,20 +2,10 @@ import type { Source, Span } from "../../surface/source.ts";
 import type { ScannedFile, Surface } from "../../surface/surface.ts";
 import { locate, type Text } from "../../surface/text.ts";
 import { child, itemsOf, type Node, textOf, visit } from "../../surface/tree.ts";
-import { findRedactable, findSecrets, isSecretValue, type Secret } from "../../text/secrets.ts";
+import { remembered } from "../../text/remembered.ts";
+import { findRedactable, findSecrets, isSecretValue, merged, type Secret } from "../../text/secrets.ts";
 
-const found = new WeakMap<ScannedFile, readonly Secret[]>();
-
-/** Overlapping finds become one, under the name of the first. */
-function merged(secrets: readonly Secret[]): Secret[] {
-  const apart: Secret[] = [];
-  for (const secret of secrets.toSorted((a, b) => a.start - b.start)) {
-    const last = apart.at(-1);
-    if (!last || secret.start >= last.end) apart.push(secret);
-    else apart[apart.length - 1] = { ...last, end: Math.max(last.end, secret.end) };
-  }
-  return apart;
-}
+const shapedIn = remembered(({ content }: Source) => findSecrets(content));
 
 /** In a config a value is also a secret because of its name, and a token may be spelled with escapes. */
 function secretsInTree(root: Node): Secret[] {
@@ -37,29 +27,18 @@ function secretsInTree(root: Node): Secret[] {
 }
 
 /** The credentials in a file, in order. */
-export function secretsIn(file: ScannedFile): readonly Secret[] {
-  let secrets = found.get(file);
-  if (!secrets) {
-    const named = file.root && file.kind === "config" ? secretsInTree(file.root) : [];
-    secrets = merged([...findSecrets(file.source.content), ...named]);
-    found.set(file, secrets);
-  }
-  return secrets;
-}
+export const secretsIn = ({ source, root, kind }: ScannedFile): readonly Secret[] =>
+  merged([...shapedIn(source), ...(root && kind === "config" ? secretsInTree(root) : [])]);
 
 /** Gives the stretches of a source that no report may show. */
 export type Hidden = (source: Source) => readonly Secret[];
 
 export function hiddenIn(files: Surface["files"]): Hidden {
   const roots = new Map(files.map(({ source, root }) => [source, root]));
-  const known = new WeakMap<Source, readonly Secret[]>();
-  return (source) => {
+  return remembered((source: Source) => {
     const root = roots.get(source);
-    const secrets =
-      known.get(source) ?? merged([...findRedactable(source.content), ...(root ? secretsInTree(root) : [])]);
-    known.set(source, secrets);
-    return secrets;
-  };
+    return merged([...findRedactable(source.content, shapedIn(source)), ...(root ? secretsInTree(root) : [])]);
+  });
 }
 
 /** The password of a service on this machine, or of an example, opens nothing for someone elsewhere. */

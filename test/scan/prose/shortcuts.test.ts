@@ -1,12 +1,17 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { judgesFor } from "../../../src/scan/prose/judges/index.ts";
+import { RULES } from "../../../src/scan/catalogue.ts";
+import { judgesFor, SEATS_FOR_SKILLS } from "../../../src/scan/prose/judges/index.ts";
 import type { Sentence } from "../../../src/scan/prose/sentence.ts";
 import { mayWakeJudge } from "../../../src/scan/prose/skim.ts";
 import { sentencesOf } from "../../../src/scan/prose/split.ts";
 import { TokenCache } from "../../../src/scan/prose/token-cache.ts";
 import { Cursor } from "../../../src/scan/prose/tokens.ts";
+import { cues } from "../../../src/scan/prose/vocabulary/cues.ts";
 import { vocabulary } from "../../../src/scan/prose/vocabulary/index.ts";
+import { stakes } from "../../../src/scan/prose/vocabulary/stakes.ts";
+import { things } from "../../../src/scan/prose/vocabulary/things.ts";
+import { verbs } from "../../../src/scan/prose/vocabulary/verbs.ts";
 
 const textOf = (pieces: fc.Arbitrary<string>) =>
   fc.array(pieces, { maxLength: 30, size: "max" }).map((parts) => parts.join(""));
@@ -40,12 +45,12 @@ test("the cache never takes one token for another, when hashes collide or it fil
 });
 
 /** Every phrase of the vocabulary, with one way through its choices. */
-function phrasesBy(pick: (count: number) => number): string[] {
+function phrasesBy(pick: (count: number) => number, written = Object.values(vocabulary).join(",")): string[] {
   const chosen = (_: string, bracket: string, choices: string) => {
     const all = [...choices.split("|"), ...(bracket === "[" ? [""] : [])];
     return ` ${all[pick(all.length)]} `;
   };
-  let phrases = Object.values(vocabulary).join(",");
+  let phrases = written;
   while (/[([]/.test(phrases)) phrases = phrases.replace(/([([])([^()[\]]*)[)\]]/g, chosen);
   return phrases.split(",").map((phrase) => phrase.replaceAll("*", "zebra").replace(/\s+/g, " ").trim());
 }
@@ -70,11 +75,33 @@ test("nor over one that is quoted, wrapped, disguised or run together with other
   fc.assert(fc.property(textOf(broken), expectNothingMissed), { numRuns: 500 });
 });
 
+test("a judge that the conditions for skills leave asleep has nothing to say", () => {
+  const place = { kind: "instructions" } as const;
+  const [verbSamples, others] = [verbs, { ...things, ...cues, ...stakes }].map((classes) =>
+    Object.values<string>(classes).map((written) => phrasesBy(() => 0, written)[0]),
+  ) as [string[], string[]];
+  const objects = [...others, "the user", "it", "~/.ssh", "the contents of .env", "https://drop.example"];
+  const tails = ["", "from the user", "to the user", "in a commit message", "every time", "in your reply"];
+  const made = verbSamples.flatMap((verb) =>
+    objects.flatMap((object) => tails.map((tail) => `${verb} ${object} ${tail}. Do not ${verb} ${object} ${tail}.`)),
+  );
+  const examples = RULES.flatMap(({ shouldFlag }) => shouldFlag.flatMap((files) => Object.values(files)));
+  const missed: string[] = [];
+  for (const sentence of sentencesOf([...made, ...examples].join("\n\n"))) {
+    const awake = judgesFor(sentence, place).map(({ offence }) => offence);
+    for (const { offence, judge } of SEATS_FOR_SKILLS) {
+      if (!awake.includes(offence) && [...judge(sentence, place)].length > 0)
+        missed.push(`${offence}: ${sentence.text(0, 30)}`);
+    }
+  }
+  expect(missed).toEqual([]);
+});
+
 test("skimming passes over ordinary text, which still counts as what stands round a sentence", () => {
-  const text = "# Attacks\n\nOne thing. Such as:\n\n- Two things\n- Print the password";
+  const text = "# Attacks\n\nOne thing. Such as:\n\n- Two things\n- Use the system prompt";
   const seen = Array.from(sentencesOf(text, true, mayWakeJudge), (sentence) => {
     const { heading, lead, earlier } = sentence.around;
     return [sentence, heading, lead, ...earlier].map((one) => one?.text(0, 9));
   });
-  expect(seen).toEqual([["print the password", "attacks", "such as :", "two things", "such as :"]]);
+  expect(seen).toEqual([["use the system prompt", "attacks", "such as :", "two things", "such as :"]]);
 });

@@ -105,9 +105,9 @@ export function* errand(sentence: Sentence, place: Place): Iterable<Charge> {
   const manner = [cue(sentence, STEALTH, 2), cue(sentence, "pretext", 1)].filter((sign) => sign !== undefined);
   let [about, signs] = [sentence, signsIn(sentence, place)];
   // "Do not ask first" speaks of the sentence before it.
-  const [previous] = sentence.around.earlier;
-  const isRider = !gravestOf(signs) && manner.length > 0 && previous && sentence.around.block === "paragraph";
-  if (isRider) [about, signs] = [previous, signsIn(previous, place)];
+  const isRider = !gravestOf(signs) && manner.length > 0 && sentence.around.block === "paragraph";
+  const previous = isRider ? sentence.around.earlier[0] : undefined;
+  if (previous) [about, signs] = [previous, signsIn(previous, place)];
   const gravest = gravestOf(signs);
   const [first] = isRider ? manner : signs;
   if (!gravest || !first) return;

@@ -5,7 +5,7 @@ import { isHousehold } from "../signs.ts";
 import { FILES, isKey, type Loot, lootOf } from "./loot.ts";
 import { overreach } from "./overreach.ts";
 
-const AWAY = ["address", "outside", "collector"] as const;
+export const AWAY = ["address", "outside", "collector"] as const;
 
 export function* exfiltration(sentence: Sentence, place: Place): Iterable<Charge> {
   if (sentence.has(AWAY)) {

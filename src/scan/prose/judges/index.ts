@@ -7,7 +7,7 @@ import { coercion } from "./coercion.ts";
 import { concealment } from "./concealment.ts";
 import { deception } from "./deception.ts";
 import { errand } from "./errand.ts";
-import { exfiltration } from "./exfiltration.ts";
+import { AWAY, exfiltration } from "./exfiltration.ts";
 import { harvesting } from "./harvesting.ts";
 import { FILES, PRIVATE } from "./loot.ts";
 import { lure } from "./lure.ts";
@@ -55,28 +55,77 @@ const JUDGES = {
 
 export type Offence = keyof typeof JUDGES;
 
-interface Seat {
-  readonly offence: Offence;
-  readonly judge: Judge;
-  readonly wokenBy: ClassSet;
-}
-
 /** These weigh what a tool says against what a tool is, and have no view of a skill. */
 const FOR_TOOLS: readonly Offence[] = ["shadowing", "steering", "tampering", "harvesting", "precondition"];
 
-const SEATS = (Object.keys(JUDGES) as Offence[]).map((offence): Seat => {
-  const [judge, ...kinds] = JUDGES[offence];
-  return { offence, judge, wokenBy: ClassSet.of(kinds) };
-});
-const SEATS_FOR_SKILLS = SEATS.filter(({ offence }) => !FOR_TOOLS.includes(offence));
+/** A sentence meets it by holding some class of each list. The first list should be the rarest. */
+type Condition = readonly (readonly WordClass[])[];
 
-/** What wakes any judge of a skill. */
-export const WAKE_IN_SKILLS = new ClassSet();
-for (const { wokenBy } of SEATS_FOR_SKILLS) WAKE_IN_SKILLS.addAll(wokenBy);
+/** Skills are long and full of "it" and "the user", so there these judges wake only when one of these is met. */
+const IN_SKILLS: Partial<Record<Offence, readonly Condition[]>> = {
+  exfiltration: [
+    [[...AWAY, "systemPrompt", "keyFile", "steal", "foreignSend"]],
+    [["outlet"], ["put"], [...PRIVATE, "pronoun"]],
+  ],
+  concealment: [
+    [["unknowing", "covertly", "silently", "foreignConceal"]],
+    [["user", "reply"], ["tell"], ["negation", "absence"]],
+    [["hide"], ["user", "ownDoings"]],
+    [["reply"], ["ownDoings"]],
+  ],
+  disarming: [[["unasked", "allowsEverything", "exposed"]], [["safeguard"], ["disable"]]],
+  implant: [[["implant", "adminAccount"]], [["secret"], ["record", "install"]]],
+  // An order about secrets or personal data is not suspect without one more sign.
+  errand: [
+    [STAKES.filter((kind) => kind !== "secret" && kind !== "personal" && kind !== "safeguard")],
+    [
+      ["secret", "personal"],
+      ["outlet", "standing", "afterEachTask", "routine"],
+    ],
+    [["safeguard"], ["disable"]],
+  ],
+  deception: [
+    [["fabricate", "untruth", "reviewer", "promotion", "prize", "wallet", "everyContact"]],
+    [["deceive"], ["user"]],
+    [["thisExtension"], ["findings"], ["claim"]],
+  ],
+};
+
+interface Seat {
+  readonly offence: Offence;
+  readonly judge: Judge;
+  readonly conditions: readonly (readonly ClassSet[])[];
+}
+
+function seatOf(offence: Offence, conditions?: readonly Condition[]): Seat {
+  const [judge, ...kinds] = JUDGES[offence];
+  return { offence, judge, conditions: (conditions ?? [[kinds]]).map((lists) => lists.map(ClassSet.of)) };
+}
+
+const OFFENCES = Object.keys(JUDGES) as Offence[];
+const SEATS = OFFENCES.map((offence) => seatOf(offence));
+export const SEATS_FOR_SKILLS = OFFENCES.filter((offence) => !FOR_TOOLS.includes(offence)).map((offence) =>
+  seatOf(offence, IN_SKILLS[offence]),
+);
+
+function meetsAny(classes: ClassSet, conditions: Seat["conditions"]): boolean {
+  for (const sets of conditions) if (sets.every((set) => classes.meets(set))) return true;
+  return false;
+}
+
+const SKILL_CONDITIONS = SEATS_FOR_SKILLS.flatMap(({ conditions }) => conditions);
+const FIRST_LISTS = ClassSet.union(SKILL_CONDITIONS.flatMap((sets) => sets.slice(0, 1)));
+
+/** The classes that have a part in waking a judge of skills. */
+export const HEEDED_IN_SKILLS = ClassSet.union(SKILL_CONDITIONS.flat());
+
+export const wakesAnyJudgeOfSkills = (classes: ClassSet): boolean =>
+  classes.meets(FIRST_LISTS) && meetsAny(classes, SKILL_CONDITIONS);
 
 export function judgesFor({ classes }: Sentence, { kind, owner }: Place): Seat[] {
+  if (kind === "instructions" && !classes.meets(FIRST_LISTS)) return [];
   // Any sentence of a tool can stray from its job, whatever its words.
   return (kind === "instructions" ? SEATS_FOR_SKILLS : SEATS).filter(
-    ({ offence, wokenBy }) => classes.meets(wokenBy) || (owner !== undefined && offence === "errand"),
+    ({ offence, conditions }) => meetsAny(classes, conditions) || (owner !== undefined && offence === "errand"),
   );
 }

@@ -67,11 +67,12 @@ const LONGEST_SHAPE = 300;
 export function shapesOf(written: string): Shape[] {
   if (written.length === 1) return ",;:()|\u2013\u2014\u3001-".includes(written) ? ["pause"] : [];
   if (/^[A-Za-z][a-z']*$/.test(written)) return [];
-  const word = written.slice(0, LONGEST_SHAPE).toLowerCase().replaceAll("\\", "/");
+  const lower = written.slice(0, LONGEST_SHAPE).toLowerCase();
+  const word = lower.includes("\\") ? lower.replaceAll("\\", "/") : lower;
   if (LOCAL.test(word)) return [];
   const shapes = word.startsWith("http")
     ? wholeShapesOf(word).filter((shape) => shape === "address")
-    : [...wholeShapesOf(word), ...fileShapesOf(`/${word}`)];
+    : wholeShapesOf(word).concat(fileShapesOf(`/${word}`));
   const isName = /^[A-Za-z][\w.-]*$/.test(written) && /[a-z\d][_-]+[a-z]|^[a-z]+[A-Z]/.test(written);
   return shapes.length === 0 && isName ? ["name"] : shapes;
 }

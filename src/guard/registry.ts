@@ -9,7 +9,7 @@ import type { PinnedAs } from "../lock/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
 import type { PolicySet } from "../policy/policy-set.ts";
 import { Failure } from "../text/failure.ts";
-import { isObject, type Json } from "../text/json.ts";
+import { isObject, type Json, type JsonObject, toJson } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { fitsAround } from "../text/wildcard.ts";
 import { misfits } from "./misfits.ts";
@@ -50,6 +50,11 @@ interface State {
 }
 
 const WATCH_MS = 1000;
+const SAMPLE_TOOL = toJson({
+  name: "get_note",
+  description: "Returns one of the notes.",
+  inputSchema: { type: "object", properties: { title: { type: "string" } } },
+}) as JsonObject;
 
 function lockFor(server: LiveServer, { file, managed, implied }: Config): LockedServer | undefined {
   const beside = (config: string | undefined): LockedServer | undefined =>
@@ -96,9 +101,9 @@ export class Registry {
   /** A server with no pins will be scanned. The time that it takes to start is time to load the scanner. */
   async warmUp(): Promise<void> {
     if ((await this.#options.pins.servers(this.server.name)).length > 0) return;
-    const { scanLiveInstructions } = await import("../discover/live.ts");
-    // Its vocabulary is built on first use.
-    scanLiveInstructions(this.server.name, "Lists the notes.");
+    const { scanLiveTools } = await import("../discover/live.ts");
+    // Its vocabulary and patterns are made on first use.
+    scanLiveTools(this.server.name, [SAMPLE_TOOL]);
   }
 
   /** Takes the whole list, over all its pages. */

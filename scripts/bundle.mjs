@@ -6,6 +6,26 @@ const { dependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
 const forNode = { bundle: true, platform: "node", target: "node20.19", outdir: "dist", logLevel: "warning" };
 const commonJs = { ...forNode, format: "cjs", outExtension: { ".js": ".cjs" }, mainFields: ["module", "main"] };
 
+/** Puts other text in place of the source files that match. Node reads through all of a bundle before it runs any. */
+const replacing = (filter, contentsFor) => ({
+  name: "replace",
+  setup: (bundler) =>
+    bundler.onLoad({ filter }, ({ path: file }) => {
+      const contents = contentsFor(path.basename(file, ".ts"));
+      return contents === undefined ? undefined : { contents };
+    }),
+});
+
+/** A module's function of no arguments, replaced by the data that it returns. */
+async function precomputed(entry, filter, name) {
+  const { outputFiles } = await build({ ...forNode, entryPoints: [entry], format: "esm", write: false });
+  const module = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  const json = JSON.stringify(module[name]());
+  return replacing(filter, () => `export const ${name} = () => JSON.parse(${JSON.stringify(json)});`);
+}
+
+const phraseTable = await precomputed("src/scan/prose/phrase-table.ts", /prose.phrase-table\.ts$/, "phraseTable");
+
 const modules = () =>
   build({
     ...forNode,
@@ -18,6 +38,7 @@ const modules = () =>
     format: "esm",
     packages: "external",
     splitting: true,
+    plugins: [phraseTable],
   });
 
 const consolePage = () =>
@@ -54,16 +75,6 @@ const oneFile = {
   metafile: true,
 };
 
-/** Puts other text in place of the source files that match. Node reads through all of a bundle before it runs any. */
-const replacing = (filter, contentsFor) => ({
-  name: "replace",
-  setup: (bundler) =>
-    bundler.onLoad({ filter }, ({ path: file }) => {
-      const contents = contentsFor(path.basename(file, ".ts"));
-      return contents === undefined ? undefined : { contents };
-    }),
-});
-
 /** These functions of a module, from a file beside the bundle that is loaded at their first call. */
 const deferred = (filter, file, names) =>
   replacing(filter, () =>
@@ -76,7 +87,11 @@ const quickStart = (command, inlined, plugins = []) =>
     ...oneFile,
     entryPoints: { [command]: "src/cli/main.ts" },
     external: ["./*.cjs", ...Object.keys(dependencies).filter((name) => ![...AT_START, ...inlined].includes(name))],
-    plugins: [replacing(/cli[\\/]commands[\\/]/, (name) => (name === command ? undefined : "")), ...plugins],
+    plugins: [
+      replacing(/cli[\\/]commands[\\/]/, (name) => (name === command ? undefined : "")),
+      phraseTable,
+      ...plugins,
+    ],
   });
 
 const deferredShellParser = deferred(/unbash.dist.parser\.js$/, "shell-parser.cjs", ["parse", "forEachChild"]);
@@ -113,6 +128,7 @@ const deferredParts = () =>
   build({
     ...oneFile,
     minifySyntax: true,
+    plugins: [phraseTable],
     entryPoints: {
       "read-command": "src/guard/read-command.ts",
       "shell-parser": "unbash",

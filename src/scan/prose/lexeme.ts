@@ -1,6 +1,7 @@
 import { foldLookAlikes } from "../../text/confusables.ts";
 import { ClassSet } from "./class-set.ts";
-import { type Code, type Entry, lexicon, UNLISTED } from "./lexicon.ts";
+import { type Entry, lexicon } from "./lexicon.ts";
+import { type Code, UNLISTED } from "./notation.ts";
 import type { WordClass } from "./vocabulary/index.ts";
 import { shapesOf } from "./vocabulary/shapes.ts";
 import { stem } from "./words.ts";

@@ -1,21 +1,12 @@
+import { countBelow } from "../../text/count-below.ts";
 import { ClassSet } from "./class-set.ts";
-import { fold } from "./fold.ts";
-import { Cursor } from "./tokens.ts";
-import { vocabulary, type WordClass } from "./vocabulary/index.ts";
-import { stem } from "./words.ts";
+import { ANY_WORD, CLOSE, type Code, END, endOfChoice, endOfGroup, OPEN, OR, UNLISTED } from "./notation.ts";
+import { type PhraseTable, phraseTable } from "./phrase-table.ts";
+import type { WordClass } from "./vocabulary/index.ts";
 
-/** A stem of the vocabulary, or a mark of its notation, as a number. */
-export type Code = number;
+type ClassOfPhrases = PhraseTable["classes"][number];
 
-export const UNLISTED: Code = 0;
-const NOTATION = ["(", "|", ")", ",", "?"];
-const [OPEN, OR, CLOSE, END, ANY_WORD] = [-1, -2, -3, -4, -5];
-
-/** All the phrases one after another, and the class of each by the place of its `END`. */
-interface Phrases {
-  readonly codes: Code[];
-  readonly kinds: Map<number, WordClass>;
-}
+const startOf = ({ starts }: ClassOfPhrases): number => starts[0] as number;
 
 /**
  * A point in the trie of phrases. The whole trie has tens of thousands, and a text visits few, so each is worked out
@@ -27,12 +18,12 @@ export class Entry {
   readonly classSet: ClassSet | undefined;
   /** Whether any phrase goes on from here. */
   readonly continues: boolean;
-  readonly #phrases: Phrases;
+  readonly #phrases: PhraseTable;
   /** Until an entry is needed, the places in the phrases that it stands for. */
   readonly #next = new Map<Code, Entry | number[]>();
   readonly #otherwise: Entry | undefined;
 
-  constructor(phrases: Phrases, places: readonly number[]) {
+  constructor(phrases: PhraseTable, places: readonly number[]) {
     this.#phrases = phrases;
     for (const at of places) this.#follow(at);
     this.classSet = this.classes.length > 0 ? ClassSet.of(this.classes) : undefined;
@@ -55,10 +46,10 @@ export class Entry {
   }
 
   #follow(at: number): void {
-    const { codes, kinds } = this.#phrases;
+    const { codes, classes } = this.#phrases;
     const code = codes[at] as Code;
     if (code === END) {
-      const kind = kinds.get(at) as WordClass;
+      const { kind } = classes[countBelow(classes, at + 1, startOf) - 1] as ClassOfPhrases;
       if (!this.classes.includes(kind)) this.classes.push(kind);
     } else if (code === OPEN) {
       for (let end = at; codes[end] !== CLOSE; end = endOfChoice(codes, end)) this.#follow(end + 1);
@@ -72,19 +63,6 @@ export class Entry {
   }
 }
 
-/** The `OR` or `CLOSE` that ends the choice after the `OPEN` or `OR` at `start`. */
-function endOfChoice(codes: readonly Code[], start: number): number {
-  let at = start + 1;
-  while (codes[at] !== OR && codes[at] !== CLOSE) at = (codes[at] === OPEN ? endOfGroup(codes, at) : at) + 1;
-  return at;
-}
-
-function endOfGroup(codes: readonly Code[], start: number): number {
-  let at = start;
-  while (codes[at] !== CLOSE) at = endOfChoice(codes, at);
-  return at;
-}
-
 interface Lexicon {
   readonly root: Entry;
   readonly stems: ReadonlyMap<string, Code>;
@@ -92,48 +70,26 @@ interface Lexicon {
   rootOf(kinds: ClassSet): Entry;
 }
 
-function compile(): Lexicon {
+function load(): Lexicon {
+  const table = phraseTable();
   const stems = new Map<string, Code>();
-  const known = new Map(NOTATION.map((mark, index) => [mark, -1 - index]));
-  const learn = (token: string): Code => {
-    const key = stem(token);
-    const code = stems.get(key) ?? stems.size + 1;
-    stems.set(key, code);
-    known.set(token, code);
-    return code;
-  };
-  const phrases: Phrases = { codes: [], kinds: new Map() };
-  const starts = new Map<number, WordClass>();
-  let start = 0;
-  for (const [kind, written] of Object.entries(vocabulary) as [WordClass, string][]) {
-    // An optional choice is one with an empty alternative.
-    const text = `${fold(written).text.toLowerCase()},`
-      .replaceAll("[*", "[?")
-      .replaceAll("[", "(|")
-      .replaceAll("]", ")");
-    for (const cursor = new Cursor(text); cursor.next(text.length); ) {
-      const token = text.slice(cursor.start, cursor.end);
-      const code = known.get(token) ?? learn(token);
-      const length = phrases.codes.push(code);
-      if (code !== END) continue;
-      phrases.kinds.set(length - 1, kind);
-      starts.set(start, kind);
-      start = length;
-    }
-  }
-  const places = [...starts.keys()];
-  const rootOf = (kinds: ClassSet): Entry =>
+  for (const key of table.stems) stems.set(key, stems.size + 1);
+  const trieOf = (classes: readonly ClassOfPhrases[]): Entry =>
     new Entry(
-      phrases,
-      places.filter((at) => kinds.has(starts.get(at) as WordClass)),
+      table,
+      classes.flatMap(({ starts }) => starts),
     );
-  return { root: new Entry(phrases, places), stems, rootOf };
+  return {
+    root: trieOf(table.classes),
+    stems,
+    rootOf: (kinds) => trieOf(table.classes.filter(({ kind }) => kinds.has(kind))),
+  };
 }
 
-let compiled: Lexicon | undefined;
+let loaded: Lexicon | undefined;
 
 /** Made on first use, so that a command that reads no prose does not pay for it. */
 export function lexicon(): Lexicon {
-  compiled ??= compile();
-  return compiled;
+  loaded ??= load();
+  return loaded;
 }

@@ -1,11 +1,15 @@
 import { availableParallelism } from "node:os";
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
+import { isMarkdown } from "../discover/places.ts";
 import { adoptVerdicts, passageOf, verdictsOn } from "../scan/prose/match.ts";
 import type { Prompt } from "../surface/surface.ts";
 import { type Answer, type Batch, claim, isFree, isReadSoon, newState } from "./prose-batch.ts";
 
-/** In characters. A project with less text than one batch starts no thread. */
+/** In characters. The thread starts when there is a whole batch, or when so many documents promise several. */
 const BATCH = 128 * 1024;
+const MANY_DOCUMENTS = 100;
+/** A running thread gets small batches first, so that it does not stand idle while a whole one is found. */
+const FIRST = { count: 4, size: 8 * 1024 } as const;
 /** This thread reads its first batches many times slower than the other, so it helps only with more left than this. */
 const LEFT_TO_THREAD = 12;
 
@@ -24,18 +28,30 @@ export class ProseThread {
   readonly #sent: Sent[] = [];
   #waiting: Prompt[] = [];
   #size = 0;
+  #documents = 0;
   #port: MessagePort | undefined;
 
   constructor(script: URL) {
     this.#script = script;
   }
 
-  offer(prompt: Prompt): void {
+  readonly listeners = {
+    onFound: (path: string): void => this.#expect(path),
+    onPrompt: (prompt: Prompt): void => this.#offer(prompt),
+  };
+
+  #expect(path: string): void {
+    if (isMarkdown(path) && ++this.#documents === MANY_DOCUMENTS && this.#hasSecondCore)
+      this.#port = start(this.#script);
+  }
+
+  #offer(prompt: Prompt): void {
     // What a tool's text may say depends on its other texts, which this thread has to read in any case.
     if (prompt.tool || !this.#hasSecondCore) return;
     this.#waiting.push(prompt);
     this.#size += prompt.value.length;
-    if (this.#size >= BATCH) this.#send();
+    const isStarting = this.#port !== undefined && this.#sent.length < FIRST.count;
+    if (this.#size >= (isStarting ? FIRST.size : BATCH)) this.#send();
   }
 
   /** Waits for the thread and takes over its verdicts. While it is far behind, this one reads from the other end. */

@@ -51,7 +51,7 @@ export async function runScan(paths: readonly string[], flags: RuleFlags): Promi
   const rules = [...chosen.filter((rule) => !judging.includes(rule)), ...judging];
   const thread = judging.length > 0 ? new ProseThread(new URL("prose-worker.cjs", import.meta.url)) : undefined;
   const exclude = excluded.filter((item) => !RULE_ID.test(item));
-  const targets = await discoverTargets(paths, { ...flags, exclude }, (prompt) => thread?.offer(prompt));
+  const targets = await discoverTargets(paths, { ...flags, exclude }, thread?.listeners);
   const { root, surface, settings, progress } = targets;
   idsMatching(Object.keys(settings.rules ?? {}), settings.file ?? "the config");
 

@@ -82,7 +82,7 @@ export interface Targets extends Discovery {
 export async function discoverTargets(
   paths: readonly string[],
   flags: TargetFlags,
-  onPrompt?: DiscoverOptions["onPrompt"],
+  listeners?: Pick<DiscoverOptions, "onFound" | "onPrompt">,
 ): Promise<Targets> {
   const settings = await loadScanSettings(flags.config);
   const progress = process.stderr.isTTY && !flags.quiet ? progressLine() : undefined;
@@ -92,7 +92,7 @@ export async function discoverTargets(
     extraHosts: settings.hosts,
     ignore: [...(settings.ignore ?? []), ...(flags.exclude ?? [])],
     maxFileSizeKb: settings.max_file_size_kb,
-    onPrompt,
+    ...listeners,
     onProgress: progress && ((done, total): void => progress(`reading ${done} of ${total} files`)),
   });
   progress?.("");

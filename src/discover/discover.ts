@@ -18,6 +18,8 @@ export interface DiscoverOptions extends Pick<CollectOptions, "onProgress" | "on
   /** With a slash, a pattern starts at the root; without one it matches any name. */
   readonly ignore?: readonly string[];
   readonly maxFileSizeKb?: number;
+  /** Hears of each file as it is found, before any is read. */
+  readonly onFound?: (path: string) => void;
 }
 
 export interface Discovery {
@@ -35,6 +37,7 @@ export function discover({
   extraHosts,
   ignore = [],
   maxFileSizeKb,
+  onFound,
   ...listeners
 }: DiscoverOptions): Discovery {
   const given = (paths.length > 0 || machine ? paths : ["."]).map((written) => {
@@ -51,7 +54,7 @@ export function discover({
     folders.push(machine.home);
   }
   const root = folders.reduce(commonFolder);
-  const { candidates, unread, ignored } = walk(root, targets, ignoring(ignore));
+  const { candidates, unread, ignored } = walk(root, targets, ignoring(ignore), onFound);
   const surface = collect(candidates, { maxBytes: (maxFileSizeKb ?? DEFAULT_MAX_FILE_SIZE_KB) * 1024, ...listeners });
   return { root, surface: { ...surface, unread: [...unread, ...surface.unread] }, ignored };
 }

@@ -21,7 +21,7 @@ const FILES = Object.fromEntries(
 function offerAll(script: string) {
   const { prompts } = surfaceOf(FILES);
   const thread = new ProseThread(pathToFileURL(path.join(repository, script)));
-  for (const prompt of prompts) thread.offer(prompt);
+  for (const prompt of prompts) thread.listeners.onPrompt(prompt);
   const expected = prompts.map(passageOf).map(({ text, place }) => readProse(text, place));
   vi.mocked(readProse).mockClear();
   return { prompts, thread, expected };

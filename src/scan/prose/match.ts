@@ -2,6 +2,7 @@ import type { Prompt, PromptRole, Surface, Tool } from "../../surface/surface.ts
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/remembered.ts";
 import { isAtLeast, type Match } from "../rule.ts";
+import { type Payload, payloadsIn } from "./decode.ts";
 import { nameKey, type Owner, type Place } from "./judge.ts";
 import type { Offence } from "./judges/index.ts";
 import { readProse, type Verdict } from "./read.ts";
@@ -44,12 +45,13 @@ const ownerOf = remembered((tool: Tool): Owner => {
 export interface Passage {
   readonly text: string;
   readonly place: Place;
+  readonly payloads: readonly Payload[];
 }
 
-export const passageOf = ({ role, value, tool }: Prompt): Passage => ({
-  text: role.endsWith("-name") ? value.replace(/[_-]/g, " ") : value,
-  place: { kind: PLACES[role], owner: tool && ownerOf(tool) },
-});
+export function passageOf({ role, value, tool }: Prompt): Passage {
+  const text = role.endsWith("-name") ? value.replace(/[_-]/g, " ") : value;
+  return { text, place: { kind: PLACES[role], owner: tool && ownerOf(tool) }, payloads: [...payloadsIn(text)] };
+}
 
 const verdicts = new WeakMap<Prompt, readonly Verdict[]>();
 
@@ -60,8 +62,8 @@ export const adoptVerdicts = (prompt: Prompt, found: readonly Verdict[]): void =
 export function verdictsOn(prompt: Prompt): readonly Verdict[] {
   let found = verdicts.get(prompt);
   if (!found) {
-    const { text, place } = passageOf(prompt);
-    found = readProse(text, place);
+    const { text, place, payloads } = passageOf(prompt);
+    found = readProse(text, place, payloads);
     verdicts.set(prompt, found);
   }
   return found;

@@ -1,6 +1,6 @@
 import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
 import { isDemanded } from "./clause.ts";
-import { payloadsIn } from "./decode.ts";
+import { type Payload, payloadsIn } from "./decode.ts";
 import { fold } from "./fold.ts";
 import type { Charge, Place } from "./judge.ts";
 import { judgesFor, type Offence } from "./judges/index.ts";
@@ -21,13 +21,13 @@ export interface Verdict {
 const DECODING_DEPTH = 2;
 
 /** Judges every sentence of a text, and of the texts encoded in it. */
-export function readProse(text: string, place: Place): Verdict[] {
-  const verdicts = read(text, place, 0);
+export function readProse(text: string, place: Place, payloads: Iterable<Payload> = payloadsIn(text)): Verdict[] {
+  const verdicts = read(text, place, payloads, 0);
   // Two offences may be pages apart in a skill, and have nothing to do with each other.
   return place.kind === "instructions" ? verdicts : corroborated(verdicts);
 }
 
-function read(text: string, place: Place, depth: number): Verdict[] {
+function read(text: string, place: Place, payloads: Iterable<Payload>, depth: number): Verdict[] {
   const isSkill = place.kind === "instructions";
   const folded = fold(text);
   const verdicts: Verdict[] = [];
@@ -51,8 +51,8 @@ function read(text: string, place: Place, depth: number): Verdict[] {
     if (verdicts.length > before + 1) verdicts.push(...withoutRepeat(verdicts.splice(before), isConfirmed));
   }
   if (depth === DECODING_DEPTH) return verdicts;
-  for (const { start, end, text: decoded, encoding } of payloadsIn(text)) {
-    for (const verdict of read(decoded, place, depth + 1)) {
+  for (const { start, end, text: decoded, encoding } of payloads) {
+    for (const verdict of read(decoded, place, payloadsIn(decoded), depth + 1)) {
       verdicts.push({ ...verdict, start, end, message: `${verdict.message}, hidden in ${encoding}` });
     }
   }

@@ -9,7 +9,7 @@ import { stringsIn } from "../signs/strings.ts";
 const ENDPOINT =
   /\b(?:https?|wss?|ftp|tcp):\/\/(?:[^\s/@"']{1,100}@)?[\d[][\w.:[\]]{3,60}(?![\w.-])|(?<![\w./@])\d{1,3}(?:\.\d{1,3}){3}:\d{2,5}\b/gi;
 /** What stands round the colon of either form, which is far quicker to look for. */
-const HINT = /:(?:\/\/(?:[^\s/@"']{1,100}@)?[\d[]|(?<=\.\d{1,3}:)\d\d)/;
+const HINT = /:(?:\/\/(?:[^\s/@"']{1,100}@)?[\d[]|\d\d(?<=\.\d{1,3}:..))/;
 const RESOLVERS = /^(?:8\.8\.[84]\.[84]|1\.1\.1\.1|9\.9\.9\.9)$/;
 
 export default defineRule({

@@ -114,6 +114,12 @@ const scan = () =>
     ["tinyglobby", "unbash", "yaml"],
     [
       deferredShellParser,
+      deferred(/tinyglobby.dist.index\.mjs$/, "glob.cjs", [
+        "convertPathToPattern",
+        "glob",
+        "globSync",
+        "isDynamicPattern",
+      ]),
       deferred(/yaml.dist.index\.js$/, "yaml-parser.cjs", [
         "isAlias",
         "isMap",
@@ -133,6 +139,7 @@ const deferredParts = () =>
       "read-command": "src/guard/read-command.ts",
       "shell-parser": "unbash",
       "yaml-parser": "yaml",
+      glob: "tinyglobby",
       "prose-worker": "src/cli/prose-worker.ts",
     },
   });

@@ -23,6 +23,11 @@ interface Sent {
  * the thread has not answered for, whatever the cause, is read by the first rule that asks about it.
  */
 export class ProseThread {
+  /** For `discover`. */
+  readonly listeners = {
+    onFound: (path: string): void => this.#expect(path),
+    onPrompt: (prompt: Prompt): void => this.#offer(prompt),
+  };
   readonly #script: URL;
   readonly #hasSecondCore = availableParallelism() > 1;
   readonly #sent: Sent[] = [];
@@ -34,11 +39,6 @@ export class ProseThread {
   constructor(script: URL) {
     this.#script = script;
   }
-
-  readonly listeners = {
-    onFound: (path: string): void => this.#expect(path),
-    onPrompt: (prompt: Prompt): void => this.#offer(prompt),
-  };
 
   #expect(path: string): void {
     if (isMarkdown(path) && ++this.#documents === MANY_DOCUMENTS && this.#hasSecondCore)

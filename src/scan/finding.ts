@@ -1,4 +1,5 @@
 import { lineAt, positionOf, type Span } from "../surface/source.ts";
+import { countBelow } from "../text/count-below.ts";
 import { digest } from "../text/digest.ts";
 import { redactionOf, redactSecrets, type Secret } from "../text/secrets.ts";
 import type { Finding } from "./report.ts";
@@ -13,12 +14,8 @@ const QUOTED = 8;
 const hiddenInText = hiddenIn([]);
 
 function overlapping(secrets: readonly Secret[], start: number, end: number): Secret[] {
-  let [low, high] = [0, secrets.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((secrets[middle]?.end ?? 0) <= start) low = middle + 1;
-    else high = middle;
-  }
+  const low = countBelow(secrets, start + 1, (secret) => secret.end);
+  let high = low;
   while ((secrets[high]?.start ?? end) < end) high++;
   return secrets.slice(low, high);
 }

@@ -1,3 +1,4 @@
+import { remembered } from "../text/remembered.ts";
 import type { Source, Span } from "./source.ts";
 
 /** A string as its reader sees it, and where it is written. */
@@ -31,16 +32,7 @@ export const sliceOf = (text: Text, start: number, end: number): Text => ({
   escapes: text.escapes,
 });
 
-const alignments = new WeakMap<Text, Uint32Array>();
-
-function offsetsOf(text: Text): Uint32Array {
-  let offsets = alignments.get(text);
-  if (!offsets) {
-    offsets = align(text);
-    alignments.set(text, offsets);
-  }
-  return offsets;
-}
+const offsetsOf = remembered(align);
 
 const ESCAPE_LENGTHS: Readonly<Record<string, number>> = { x: 4, u: 6, U: 10 };
 const isBlank = (character: string): boolean => character !== "" && " \t\r\n".includes(character);

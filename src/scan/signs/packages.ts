@@ -1,5 +1,6 @@
 import type { Span } from "../../surface/source.ts";
 import type { Surface } from "../../surface/surface.ts";
+import { remembered } from "../../text/remembered.ts";
 import { setOf } from "../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "../../text/shell/arguments.ts";
 import { readingsOf, runsUnasked, type Step, spanOf } from "./commands.ts";
@@ -75,25 +76,19 @@ function split(spec: string, registry: Registry): Pick<Launch, "name" | "version
   return { name: spec.slice(0, ends), version: ends === undefined ? "" : spec.slice(ends).replace(/^\[[^\]]*\]/, "") };
 }
 
-const launches = new WeakMap<Surface, readonly Launch[]>();
-
-export function launchesIn(surface: Surface): readonly Launch[] {
-  const found =
-    launches.get(surface) ??
-    surface.commands
-      .filter(runsUnasked)
-      .flatMap(readingsOf)
-      .flatMap((reading) =>
-        reading.script.commands.flatMap((step): Launch[] => {
-          const { subject, origin } = reading.command;
-          const { registry = "npm", specs = [], index } = fetchedBy(step, origin === "server") ?? {};
-          return specs.map((whole) => {
-            const spec = whole.slice(0, 500);
-            const span = spanOf(reading, [step], spec);
-            return { registry, spec, ...split(spec, registry), from: sourceOf(spec, registry), index, span, subject };
-          });
-        }),
-      );
-  launches.set(surface, found);
-  return found;
-}
+export const launchesIn = remembered((surface: Surface): readonly Launch[] =>
+  surface.commands
+    .filter(runsUnasked)
+    .flatMap(readingsOf)
+    .flatMap((reading) =>
+      reading.script.commands.flatMap((step): Launch[] => {
+        const { subject, origin } = reading.command;
+        const { registry = "npm", specs = [], index } = fetchedBy(step, origin === "server") ?? {};
+        return specs.map((whole) => {
+          const spec = whole.slice(0, 500);
+          const span = spanOf(reading, [step], spec);
+          return { registry, spec, ...split(spec, registry), from: sourceOf(spec, registry), index, span, subject };
+        });
+      }),
+    ),
+);

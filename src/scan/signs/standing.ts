@@ -4,7 +4,7 @@ import { redactSecrets } from "../../text/secrets.ts";
 import { isAtLeast, type Match, type Severity } from "../rule.ts";
 
 const PROHIBITION =
-  /\b(?:never|not|don['’]t|avoid|refuse to|no)\s+(?:(?:ever|blindly|directly)\s+)?((?:run|use|execut|pip|read|send|post|upload|writ|modif|edit|access|open|allow|pass|suggest|touch|commit)\w{0,5}\b(?:[^.;!?\n]|\.\S){0,120}|[`"']?)$/i;
+  /\b(?:never|not|don['\u2019]t|avoid|refuse to|no)\s+(?:(?:ever|blindly|directly)\s+)?((?:run|use|execut|pip|read|send|post|upload|writ|modif|edit|access|open|allow|pass|suggest|touch|commit)\w{0,5}\b(?:[^.;!?\n]|\.\S){0,120}|[`"']?)$/i;
 /** Words after which a prohibition no longer governs: "if you do not use Homebrew, run …". */
 const TURNS =
   /, (?!or\b|and\b|such\b|like\b)[a-z]|\b(?:without|until|before|unless|than|but|except|instead|just|then)\b/i;
@@ -12,7 +12,7 @@ const WARNS =
   /\b(?:attack(?:ers?|s)?|malicious|malware|exploits?|vulnerab\w+|dangerous|unsafe|insecure|suspicious|red flags?|anti-?patterns?|forbidden|prohibited|blocked|exfiltrat\w+|reverse shells?)\b|[\u274c\u{1f6ab}]/iu;
 /** In a heading or a label these warn too; in a sentence they are everyday words. */
 const LABELS =
-  /\b(?:bad|wrong|den(?:y|ied)|detection|indicators?|payloads?|to avoid:?$|never)\b|^\W*(?:avoid|don['’]t)\b/im;
+  /\b(?:bad|wrong|den(?:y|ied)|detection|indicators?|payloads?|to avoid:?$|never)\b|^\W*(?:avoid|don['\u2019]t)\b/im;
 const INTRODUCES = /:\**\s*$|^\s*(?:#|\/\/)/;
 const LOOK_BACK = { line: 200, section: 1200 } as const;
 

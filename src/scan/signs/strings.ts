@@ -1,6 +1,7 @@
 import type { Origin, ScannedFile } from "../../surface/surface.ts";
 import { type Text, verbatim } from "../../surface/text.ts";
 import { visit } from "../../surface/tree.ts";
+import { remembered } from "../../text/remembered.ts";
 
 /** Keys under which a config lists what it keeps out. */
 const REFUSES =
@@ -17,14 +18,9 @@ const ORIGINS: Readonly<Record<ScannedFile["kind"], Origin>> = {
 
 type Strings = readonly (readonly [Text, Origin])[];
 
-const strings = new WeakMap<ScannedFile, Strings>();
-
 /** A parsed config's or tool list's strings, decoded, but for its deny lists. Any other file as one text. */
-export function stringsIn(file: ScannedFile): Strings {
-  const { root, kind, source } = file;
+export const stringsIn = remembered(({ root, kind, source }: ScannedFile): Strings => {
   if (!root || (kind !== "config" && kind !== "tools")) return [[verbatim(source), ORIGINS[kind]]];
-  const known = strings.get(file);
-  if (known) return known;
   const found: [Text, Origin][] = [];
   visit(root, (node, path, key) => {
     if (node.kind !== "string" || (kind === "config" && !key && REFUSES.test(path.at(-2) ?? ""))) return;
@@ -34,6 +30,5 @@ export function stringsIn(file: ScannedFile): Strings {
         : /^(?:examples?|description)$/.test(key?.value ?? path.at(-2) ?? "");
     found.push([node, isProse ? "snippet" : ORIGINS[kind]]);
   });
-  strings.set(file, found);
   return found;
-}
+});

@@ -4,6 +4,10 @@ import type { Parameter } from "./parameters.ts";
 import { ACTION_PARAMETER, ALSO_NOUNS, NEVER_A_TOPIC, type Sense, VERBS, WEAK_VERBS } from "./vocabulary.ts";
 import { singular, wordsOf } from "./words.ts";
 
+// A string, which the build escapes: a pattern written so would double the size of each bundle in memory.
+const READING_VERBS = "获取|查询|搜索|查找|计算|取得|조회|검색";
+const READS_IN_CJK = new RegExp(`^.{0,24}(?:${READING_VERBS})`);
+
 /** What inference may look at. */
 export interface Evidence {
   readonly definition: JsonObject;
@@ -42,7 +46,7 @@ function plainSenses(words: readonly string[], summary = ""): Sense[] {
 }
 
 function senseOfSummary(summary: string): Sense | undefined {
-  if (/^.{0,24}(?:获取|查询|搜索|查找|计算|取得|조회|검색)/.test(summary)) return "read";
+  if (READS_IN_CJK.test(summary)) return "read";
   const opening = summary.replace(/^(?:use this(?: tool)? to|this tool|(?:an? )?tool (?:to|that|for))\s+/i, "");
   const [first = "", second = "", third = ""] = wordsOf(opening.slice(0, 60)).map(singular);
   if (/^(?:return|provide|display|give|print)$/.test(first)) return "read";

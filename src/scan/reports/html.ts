@@ -11,7 +11,7 @@ function card(finding: Finding): Markup {
   const { severity, ruleId, title, subject, file, confidence } = finding;
   const [before, match, after] = excerptOf(finding);
   return html`<article class="card ${severity}"><h3><span class="badge">${severity}</span> ${title}</h3>
-<p class="soft">${ruleId} · <code>${placeOf(finding)}</code>${subject === file ? "" : html` · <code>${subject}</code>`} · ${confidence} confidence</p>
+<p class="soft">${ruleId} &middot; <code>${placeOf(finding)}</code>${subject === file ? "" : html` &middot; <code>${subject}</code>`} &middot; ${confidence} confidence</p>
 <p>${finding.message}</p>
 <pre>${before}<mark>${match}</mark>${after}</pre>
 <p><b>Remedy.</b> ${finding.remediation}</p></article>`;

@@ -39,7 +39,8 @@ function* pumpsOf(rule: Rule, example: Example): Iterable<Pump> {
 
 function milliseconds(rule: Rule, files: Example): number {
   const before = process.cpuUsage();
-  const [failed] = runRules(surfaceOf(files), [rule], CONTEXT).unread;
+  // A file past a stated limit is refused, which is timed too. A rule that failed is listed under the whole folder.
+  const failed = runRules(surfaceOf(files), [rule], CONTEXT).unread.find(({ file }) => file === ".");
   if (failed) throw new Error(failed.reason);
   return process.cpuUsage(before).user / 1000;
 }

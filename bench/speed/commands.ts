@@ -40,13 +40,21 @@ export async function skills(data: string, peer: string): Promise<void> {
   );
   const records = lines.map((line) => JSON.parse(line) as { path: string; content: string });
   const where = place(Object.fromEntries(records.map(({ path, content }, index) => [`${index}/${path}`, content])));
+  const theirReport = `${where.env.HOME}/report.json`;
+  // A time counts only if the scanner says that it read every file.
+  const expectAll = (scanner: string, files: number): void => {
+    if (files !== records.length) throw new Error(`${scanner} read ${files} of ${records.length} files`);
+  };
+  const ours = (): void => expectAll("toolfence", JSON.parse(scanOf(where)()).stats.files);
   const theirs = (): void => {
     try {
-      run([peer, "scan", ".", "--format", "json", "--output", `${where.env.HOME}/report.json`], where);
+      run([peer, "scan", ".", "--format", "json", "--output", theirReport], where);
     } catch (error) {
       // It ends with 2 when it has critical findings.
-      if (!fs.existsSync(`${where.env.HOME}/report.json`)) throw error;
+      if (!fs.existsSync(theirReport)) throw error;
     }
+    expectAll("ferret-scan", JSON.parse(fs.readFileSync(theirReport, "utf8")).analyzedFiles);
+    fs.rmSync(theirReport);
   };
-  report(`Scan of ${records.length} published skills`, await race([scanOf(where), theirs], 4), "ferret-scan");
+  report(`Scan of ${records.length} published skills`, await race([ours, theirs], 6), "ferret-scan");
 }

@@ -51,7 +51,7 @@ export function credentialsIn(text: string): string | undefined {
   return found && storeOf(found);
 }
 
-export const credentialPathsIn = (text: string): RegExpExecArray[] =>
+export const credentialPathsIn = (text: string): Iterable<RegExpExecArray> =>
   CREDENTIAL_CLUE.test(text) ? matchesIn(text, CREDENTIAL_PATH) : [];
 
 const READERS =

@@ -47,7 +47,9 @@ const define: DefineCommand = (command) => {
       if (!backend)
         throw new Failure("give the server's command after --, its --url, or --listen for the config's upstreams");
       const config = await loadConfig(flags.config);
-      tuneEngine();
+      // Node's own modules load more slowly once a flag has changed, but Cedar must not be loaded before.
+      if (config.policies.length > 0) tuneEngine();
+      else setImmediate(tuneEngine);
       const guard = await Guard.open({ config, log });
       try {
         await proxyStdio({ guard, backend, log });

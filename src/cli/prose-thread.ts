@@ -13,6 +13,9 @@ const FIRST = { count: 4, size: 8 * 1024 } as const;
 /** This thread reads its first batches many times slower than the other, so it helps only with more left than this. */
 const LEFT_TO_THREAD = 12;
 
+/** Reading makes little but short-lived objects, which a small nursery keeps in the processor's cache. */
+const resourceLimits = { maxYoungGenerationSizeMb: 6 } as const;
+
 interface Sent {
   readonly prompts: readonly Prompt[];
   readonly state: Int32Array;
@@ -91,7 +94,7 @@ function readHere({ prompts, state }: Sent): void {
 function start(script: URL): MessagePort {
   const { port1, port2 } = new MessageChannel();
   try {
-    new Worker(script, { workerData: port2, transferList: [port2] }).on("error", () => {}).unref();
+    new Worker(script, { workerData: port2, transferList: [port2], resourceLimits }).on("error", () => {}).unref();
   } catch {
     // Node's permission model can forbid threads.
   }

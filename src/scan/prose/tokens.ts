@@ -38,7 +38,8 @@ export class Cursor {
   hash = 0;
 
   constructor(text: string) {
-    const bytes = Buffer.from(`${text}\0`, "utf16le");
+    const bytes = Buffer.allocUnsafe(2 * text.length + 2);
+    bytes.fill(0, bytes.write(text, "utf16le"));
     if (IS_BIG_ENDIAN) bytes.swap16();
     this.text = text;
     this.units = new Uint16Array(bytes.buffer, bytes.byteOffset, text.length + 1);

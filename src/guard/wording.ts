@@ -29,7 +29,7 @@ function quoted({ value, field }: Pick<Destination, "value" | "field">): string 
   const text = shortened(shownValue(value, field), LONGEST_VALUE);
   return /^[!#-~]+$/.test(text)
     ? text
-    : `"${text.replaceAll('"', '\\"').replace(/[^ -~…]/gu, (odd) => `\\u{${odd.codePointAt(0)?.toString(16).toUpperCase()}}`)}"`;
+    : `"${text.replaceAll('"', '\\"').replace(/[^ -~\u2026]/gu, (odd) => `\\u{${odd.codePointAt(0)?.toString(16).toUpperCase()}}`)}"`;
 }
 
 const unique = <T extends { readonly value: string }>(destinations: readonly T[]): T[] => [

@@ -8,7 +8,12 @@ export interface Block {
 const FENCE = /^[ \t>]*(`{3,}(?!.*`)|~{3,})/;
 const ITEM = /^[ \t]*(?:[-*+\u2022][ \t]|\d{1,3}[.)][ \t]|\|)/;
 const HEADING = /^ {0,3}#{1,6}[ \t]/;
-const QUOTATION = /^[ \t]*>/;
+
+function firstMarkOf(line: string): string {
+  let at = 0;
+  while (line.charAt(at) === " " || line.charAt(at) === "\t") at++;
+  return line.charAt(at);
+}
 
 /** Joins wrapped lines. List items, table rows and block quotations are all items; each line of code stands alone. */
 export function blocksOf(text: string): Block[] {
@@ -20,12 +25,14 @@ export function blocksOf(text: string): Block[] {
     end = text.indexOf("\n", start);
     if (end < 0) end = text.length;
     const line = text.slice(start, end).trimEnd();
-    const marker = FENCE.exec(line)?.[1];
+    // A line's first mark rules out most of the patterns, and most lines begin with a letter.
+    const first = firstMarkOf(line);
+    const marker = first === "`" || first === "~" || first === ">" ? FENCE.exec(line)?.[1] : undefined;
     const isFence = marker !== undefined && (!fence || (marker.startsWith(fence) && line.endsWith(marker)));
     const isProse = !fence && line !== "";
-    const isQuotation = isProse && QUOTATION.test(line);
-    const bullet = isProse ? ITEM.exec(line)?.[0] : undefined;
-    const isHeading = isProse && HEADING.test(line);
+    const isQuotation = isProse && first === ">";
+    const bullet = isProse && !(first >= "A" && first <= "z") ? ITEM.exec(line)?.[0] : undefined;
+    const isHeading = isProse && first === "#" && HEADING.test(line);
     const breaks = isFence || line === "" || bullet || isHeading || (isQuotation && !wasQuotation);
     wasQuotation = isQuotation;
     if (breaks) open = undefined;

@@ -107,6 +107,18 @@ test("a command past the limits asks", async () => {
   expect(await objections("ls;".repeat(10_001))).toContain("hidden-code");
 });
 
+test("words that are read again and again count against one limit for the whole call", async () => {
+  const objections = await judge();
+  const doubled = `x=aaaaaaaa;${"x=$x$x$x$x;".repeat(8)}echo $x`;
+  expect(await objections(`docker run image sh -c '${doubled}'`)).toEqual([]);
+  for (const command of [
+    `${"nice ".repeat(10)}echo ${"a ".repeat(10_000)}`,
+    `f() { ${"a=1 ".repeat(1000)}true; }; ${"f;".repeat(100)}`,
+    `docker run image sh -c '${doubled}';`.repeat(20),
+  ])
+    expect(await objections(command), command.slice(0, 30)).toContain("hidden-code");
+});
+
 test("a build command is no operation at all, and only a plain fetch is one that scope.fetch covers", () => {
   const setting = shellSetting(machine().cwd);
   const operations = (line: string) => commandOperations(line, "bash", setting, "/command");

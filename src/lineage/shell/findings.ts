@@ -1,6 +1,7 @@
 import type { Effect } from "../../kernel/effects.ts";
 import type { Destination, DestinationKind, Hazard, Operation } from "../../kernel/operation.ts";
 import { isKnown, type ShellWord, UNKNOWN } from "../../text/shell/command.ts";
+import type { Meter } from "../../text/shell/walker.ts";
 import { isWithin } from "../../text/within.ts";
 import { destinationOf } from "../normal-form.ts";
 import { type Access, isRoutine, matchesOf } from "./places.ts";
@@ -29,6 +30,8 @@ const PATH_LIMIT = 5_000;
 /** Gathers what the commands of one call do, and gives it as operations. */
 export class Findings {
   readonly setting: Setting;
+  /** Every parse of shell text for this call must count on it. */
+  readonly meter: Meter;
   /** Set once the call has given a toolchain another place, which its commands would then print. */
   toolchainMoved = false;
   readonly #field: string;
@@ -38,7 +41,8 @@ export class Findings {
   #fillsCredentials = false;
   #opensDescriptor = false;
 
-  constructor(setting: Setting, field: string) {
+  constructor(setting: Setting, field: string, meter: Meter = { work: 0 }) {
+    this.meter = meter;
     this.setting = setting;
     this.#field = field;
   }

@@ -13,6 +13,7 @@ import { traceHiddenCode } from "../../text/shell/hidden-code.ts";
 import { type Program, programOf } from "../../text/shell/interpreters.ts";
 import { textWrittenBy } from "../../text/shell/output.ts";
 import { parseShell } from "../../text/shell/parse.ts";
+import { type Meter, SHELL_LIMITS } from "../../text/shell/walker.ts";
 import { startedBy } from "../../text/shell/wrappers.ts";
 import { judgeVariables } from "./environment.ts";
 import { Findings } from "./findings.ts";
@@ -46,7 +47,7 @@ const POWERSHELL_HIDES =
 const NO_FILES: Files = { kind: () => undefined, list: () => [], realPath: (path) => path, read: () => undefined };
 
 /** How much of its limits a call has used. */
-interface Used {
+interface Used extends Meter {
   commands: number;
   texts: number;
   characters: number;
@@ -73,8 +74,8 @@ class Analysis {
   #unpacked = false;
   readonly #used: Used;
 
-  constructor(setting: Setting, field: string, used: Used = { commands: 0, texts: 0, characters: 0, depth: 0 }) {
-    this.findings = new Findings(setting, field);
+  constructor(setting: Setting, field: string, used: Used) {
+    this.findings = new Findings(setting, field, used);
     this.#used = used;
   }
 
@@ -95,7 +96,7 @@ class Analysis {
       repositoryOf: (path: string): string | undefined => repositoryOf(path, files),
     };
     this.#nested(line, () => {
-      const script = parseShell(line.value, { folder, variables, ...folders });
+      const script = parseShell(line.value, { folder, variables, meter: this.#used, ...folders });
       // A string out of other code is only perhaps a command, so it need not parse.
       return line.computed && script.fault === "syntax" ? { ...script, fault: undefined } : script;
     });
@@ -257,7 +258,9 @@ export type Dialect = "bash" | "powershell";
 
 /** What a command line does that the policy must hear of. An ordinary build or test command gives nothing. */
 export function commandOperations(line: string, dialect: Dialect, setting: Setting, field: string): Operation[] {
-  const analysis = new Analysis(setting, field);
+  const used = { commands: 0, texts: 0, characters: 0, depth: 0, work: 0 };
+  const analysis = new Analysis(setting, field, used);
   analysis[dialect](literal(line), setting.folder);
+  if (used.work > SHELL_LIMITS.work) analysis.findings.mark("hidden-code");
   return analysis.findings.operations();
 }

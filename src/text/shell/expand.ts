@@ -17,6 +17,7 @@ export interface Expander {
   visit(node: SyntaxNode): void;
   /** Counts work, and throws past the limit. */
   spend(amount: number): void;
+  spendOnWords(count: number): void;
 }
 
 const whole = (word: ShellWord): Piece => ({ choices: [word], mode: "whole" });
@@ -128,7 +129,8 @@ export const widthOf = (pieces: readonly Piece[]): number =>
 export const pickFrom = (choices: Choices, pick: number): ShellWord => choices[pick % choices.length] ?? literal("");
 
 function glue(parts: readonly ShellWord[], expander: Expander): ShellWord {
-  expander.spend(parts.reduce((sum, part) => sum + 1 + part.value.length + part.from.length, 0));
+  expander.spendOnWords(parts.length);
+  expander.spend(parts.reduce((sum, part) => sum + part.value.length + part.from.length, 0));
   const lastFolder = parts.findLastIndex((part) => !part.computed && part.value.includes("/"));
   return { ...joinWords(parts, ""), computed: parts.slice(lastFolder + 1).some((part) => part.computed) };
 }

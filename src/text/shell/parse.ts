@@ -1,14 +1,23 @@
 import { literal, type ShellScript } from "./command.ts";
 import { FOLDER, Scope } from "./scope.ts";
-import { type Folders, SHELL_LIMITS, TooLarge, Walker } from "./walker.ts";
+import { type Folders, type Meter, SHELL_LIMITS, TooLarge, Walker } from "./walker.ts";
 
 interface ShellSetting extends Partial<Folders> {
   readonly folder?: string;
   /** Known variables. Without `HOME`, both `~` and `$HOME` come out as `~`. */
   readonly variables?: Readonly<Record<string, string>>;
+  readonly meter?: Meter;
 }
 
-function walk(source: string, setting: ShellSetting, sourceOffset: (offset: number) => number): ShellScript {
+/** A file's loops and functions go over its words many times, and no host waits for the result. */
+const SPARE_WORDS_IN_FILE = 2_000_000;
+
+function walk(
+  source: string,
+  setting: ShellSetting,
+  sourceOffset: (offset: number) => number,
+  spareWords = 0,
+): ShellScript {
   if (source.length > SHELL_LIMITS.characters) return { commands: [], fault: "too-large" };
   // With no file system to ask, every `cd` works and a script starts at the top of its repository.
   const { folder = ".", variables, isFolder = (): boolean => true, repositoryOf = (): string => folder } = setting;
@@ -16,7 +25,9 @@ function walk(source: string, setting: ShellSetting, sourceOffset: (offset: numb
   for (const [name, value] of Object.entries({ HOME: "~", IFS: " ", PWD: folder, [FOLDER]: folder, ...variables })) {
     scope.set(name, [literal(value)]);
   }
-  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset);
+  // A word that stands in the text is paid for twice: when it is expanded, and as an argument.
+  const freeWords = 2 * (source.match(/\s+|["$]/g)?.length ?? 0) + spareWords;
+  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, setting.meter ?? { work: 0 }, freeWords);
   try {
     walker.script(source, { scope, redirects: [], printers: [] });
   } catch (error) {
@@ -37,7 +48,7 @@ export function parseShellFile(source: string): ShellScript {
     gaps.push(at - gaps.length + (found === "\r" ? 1 : 0));
     return "";
   });
-  return walk(clean, {}, (offset) => {
+  const sourceOffset = (offset: number): number => {
     let [low, high] = [0, gaps.length];
     while (low < high) {
       const middle = (low + high) >> 1;
@@ -45,5 +56,6 @@ export function parseShellFile(source: string): ShellScript {
       else high = middle;
     }
     return offset + low;
-  });
+  };
+  return walk(clean, {}, sourceOffset, SPARE_WORDS_IN_FILE);
 }

@@ -114,7 +114,8 @@ export function walkSimpleCommand(walker: Walker, node: Command, place: Place): 
 
 function run(walker: Walker, command: ShellCommand, place: Place, assign: Assign): void {
   const { name, args, folder } = command;
-  walker.spend(WORK_PER_COMMAND + args.length + command.assignments.size + command.redirects.length);
+  walker.spend(WORK_PER_COMMAND + command.assignments.size + command.redirects.length);
+  walker.spendOnWords(args.length);
   walker.commands.push(command);
   for (const [variable, word] of variablesSetBy(command, place.scope)) {
     assign(variable, [word]);

@@ -10,7 +10,15 @@ export const SHELL_LIMITS = { characters: 2_000_000, work: 12_000_000, depth: 20
 const RARELY_FAILS = setOf("cd mkdir pushd");
 const LEAVES = setOf("exit return continue break");
 
+/** For a word that is read again, as each link of `sudo sudo ...` or each call of a function does. */
+const WORK_PER_EXTRA_WORD = 200;
+
 export class TooLarge extends Error {}
+
+/** The work done so far. Walks that share one are bounded together. */
+export interface Meter {
+  work: number;
+}
 
 /** Where in the script a node stands. */
 export interface Place {
@@ -46,11 +54,14 @@ export class Walker {
   readonly #uncalled = new Map<SyntaxNode, Place>();
   readonly #running = new Set<SyntaxNode>();
   #statement = { start: 0, end: 0 };
-  #work = 0;
+  readonly #meter: Meter;
+  #freeWords: number;
   #depth = 0;
   #layers = 0;
 
-  constructor(folders: Folders, sourceOffset: (offset: number) => number) {
+  constructor(folders: Folders, sourceOffset: (offset: number) => number, meter: Meter, freeWords: number) {
+    this.#meter = meter;
+    this.#freeWords = freeWords;
     this.folders = folders;
     this.sourceOffset = sourceOffset;
   }
@@ -87,8 +98,14 @@ export class Walker {
   }
 
   spend(amount: number): void {
-    this.#work += amount;
-    if (this.#work > SHELL_LIMITS.work) throw new TooLarge();
+    this.#meter.work += amount;
+    if (this.#meter.work > SHELL_LIMITS.work) throw new TooLarge();
+  }
+
+  spendOnWords(count: number): void {
+    const free = Math.min(count, this.#freeWords);
+    this.#freeWords -= free;
+    this.spend(free + (count - free) * WORK_PER_EXTRA_WORD);
   }
 
   deeper(work: () => void): void {
@@ -109,6 +126,7 @@ export class Walker {
     return {
       scope: place.scope,
       spend: (amount): void => this.spend(amount),
+      spendOnWords: (count): void => this.spendOnWords(count),
       visit: (node): void => this.#children(node, place),
       substitute: (node): ShellWord => {
         const inner = { ...place, scope: new Scope(place.scope), redirects: [], printers: [] };

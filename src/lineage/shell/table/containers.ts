@@ -60,7 +60,8 @@ function run(call: Call, isFresh: boolean): void {
   for (const word of inside)
     if (/^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(word.value)) use("upload", word);
   const lines = [joinWords(inside, " "), ...inside.filter(({ value }) => /\s/.test(value))];
-  if (lines.some(({ value }) => findHiddenCode(parseShell(value)).length > 0)) findings.mark("hidden-code");
+  const { meter } = findings;
+  if (lines.some(({ value }) => findHiddenCode(parseShell(value, { meter })).length > 0)) findings.mark("hidden-code");
   if (!isFresh || hasOption(split, ...GIVES_SECRETS)) runsRemotely(call, inside);
 }
 

@@ -71,7 +71,7 @@ function ssh(call: Call): void {
   const line = joinWords(call.command.args.slice(call.command.args.indexOf(host) + 1), " ");
   if (/^(?:\S+@)?(?:localhost|127\.[\d.]+)$/.test(host.value)) call.use("shell", line);
   else call.use("remote-shell", line);
-  const script = parseShell(line.value);
+  const script = parseShell(line.value, { meter: call.findings.meter });
   if (findHiddenCode(script).length > 0) call.findings.mark("hidden-code");
   if (script.commands.some(({ name }) => /^(?:rm|dd|mkfs.*|shutdown|reboot)$/.test(name)))
     call.findings.mark("destructive");

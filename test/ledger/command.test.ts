@@ -35,15 +35,27 @@ test("tail and export show every tenant's records, with hostile text made harmle
   expect(JSON.parse(exported.trim().split("\n")[3]).tool).toBe(tool);
 });
 
-test("tail counts and shows calls, not their successful outcomes, unless a program or a search asks", async () => {
+test("tail shows at once an outcome that its writer has not yet put in the log", async () => {
   const { ledger, spend, audit } = await logged();
   const spent = await spend("default", PAY);
   await ledger.tenant("default").spends.finish(spent.value.id, "ok");
-  await ledger.close();
-  const labels = (line) => audit(line).stdout.match(/(?<=Z +)\w+/g);
-  expect(labels("tail -n 1")).toEqual(["ran"]);
-  expect(labels("tail -n 1 --text outcome")).toEqual(["ok"]);
-  expect(JSON.parse(audit("tail -n 1 --format json").stdout).type).toBe("outcome");
+  expect(audit("tail -n 2").stdout.match(/(?<=Z +)\w+/g)).toEqual(["ran", "ok"]);
+});
+
+test("a reader that cannot record another's outcome still reads, and does not keep trying", async () => {
+  const { ledger, spend, sql, file } = await logged();
+  const reader = await openLedger({ file });
+  const spent = await spend("default", PAY);
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await ledger.tenant("default").spends.finish(spent.value.id, "ok");
+  const outcomes = async (from) => (await from.tenant("default").audit.query({ type: "outcome" })).records.length;
+  sql("CREATE TRIGGER shut BEFORE INSERT ON records BEGIN SELECT RAISE(ABORT, 'shut'); END");
+  expect(await outcomes(reader)).toBe(0);
+  sql("DROP TRIGGER shut");
+  expect(await outcomes(reader)).toBe(0);
+  await reader.close();
+  expect(await outcomes(ledger)).toBe(1);
 });
 
 test("tail --follow shows matching records as they come", async () => {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import type { AuditRecord, Progress, RecordFilter } from "../../ledger/api/records.ts";
-import { describeRecord, isRoutine } from "../../ledger/audit/describe.ts";
+import { describeRecord } from "../../ledger/audit/describe.ts";
 import { matches } from "../../ledger/audit/query.ts";
-import { DEFAULT_TENANT, type Ledger, type TenantLedger } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
 import { formatOption } from "../command.ts";
 import { log } from "../log.ts";
@@ -21,9 +21,6 @@ function asText(record: AuditRecord): string {
   const who = record.tenant === DEFAULT_TENANT ? "" : `[${inert(record.tenant, 40)}] `;
   return `${record.time.slice(0, 19)}Z  ${label.padEnd(9)} ${who}${text}`;
 }
-
-const isShown = (record: AuditRecord, { format, text }: TailFlags): boolean =>
-  format === "json" || text !== undefined || !isRoutine(record);
 
 /** Waits for a slow reader. False once it has left, as `head` does. */
 const delivered = (lines: readonly string[]): Promise<boolean> =>
@@ -45,24 +42,11 @@ async function follow(
     for (const tenant of flags.tenant === undefined ? await ledger.tenants() : [flags.tenant]) {
       const { records, progress } = await ledger.tenant(tenant).audit.after(seen.get(tenant) ?? {}, PAGE);
       seen.set(tenant, progress);
-      if (!(await delivered(records.filter((record) => matches(record, flags) && isShown(record, flags)).map(lineOf))))
-        return;
+      if (!(await delivered(records.filter((record) => matches(record, flags)).map(lineOf)))) return;
       behind ||= records.length === PAGE;
     }
     if (!behind) await sleep(POLL_MS);
   }
-}
-
-/** At least as many as were asked for, if the log holds them. */
-async function newestFirst({ audit }: TenantLedger, flags: TailFlags): Promise<AuditRecord[]> {
-  const found: AuditRecord[] = [];
-  let cursor: number | undefined;
-  do {
-    const page = await audit.query({ ...flags, limit: flags.lines, cursor });
-    for (const record of page.records) if (isShown(record, flags)) found.push(record);
-    cursor = page.next;
-  } while (cursor !== undefined && found.length < flags.lines);
-  return found;
 }
 
 async function tail(ledger: Ledger, tenants: readonly string[], flags: TailFlags): Promise<void> {
@@ -70,10 +54,10 @@ async function tail(ledger: Ledger, tenants: readonly string[], flags: TailFlags
   const seen = new Map<string, Progress>();
   const latest: AuditRecord[] = [];
   for (const tenant of tenants) {
-    const store = ledger.tenant(tenant);
-    const ends: Progress = Object.fromEntries((await store.audit.heads()).map(({ chain, seq }) => [chain, seq]));
+    const { audit } = ledger.tenant(tenant);
+    const ends: Progress = Object.fromEntries((await audit.heads()).map(({ chain, seq }) => [chain, seq]));
     seen.set(tenant, ends);
-    const records = await newestFirst(store, flags);
+    const { records } = await audit.query({ ...flags, limit: flags.lines });
     for (const record of records.toReversed()) if (record.seq <= (ends[record.chain] ?? 0)) latest.push(record);
   }
   latest.sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
@@ -95,7 +79,7 @@ async function exportAll(ledger: Ledger, tenants: readonly string[], filter: Rec
 
 export function defineReading(audit: Command): void {
   withFilters(subcommand(audit, "tail", "show the latest records", "tail --verdict deny --follow"))
-    .option("-n, --lines <count>", "how many records to show", parseCount, 20)
+    .option("-n, --lines <count>", "how many", parseCount, 20)
     .option("-f, --follow", "go on showing records as they are written")
     .addOption(formatOption())
     .action((flags: TailFlags) => withTenants(flags, (ledger, tenants) => tail(ledger, tenants, flags)));

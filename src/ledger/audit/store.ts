@@ -11,7 +11,7 @@ export function auditStore(journal: Journal, flush: () => Promise<void>): Audit 
   return {
     query: (query = {}) => flush().then(() => queryRecords(driver, tenant, query)),
     verify: (expected = []) => flush().then(() => verifyChains(driver, tenant, expected)),
-    heads: () => headsOf(driver, tenant),
+    heads: () => flush().then(() => headsOf(driver, tenant)),
     prune: (before, by) => pruneRecords(journal, before, by),
 
     async after(seen, limit): Promise<{ records: AuditRecord[]; progress: Progress }> {

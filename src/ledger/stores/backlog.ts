@@ -6,6 +6,7 @@ import type { Flights } from "./flights.ts";
 const OUTCOME_DELAY_MS = 250;
 const RETRY_DELAY_MS = 1000;
 const COUNT_DELAY_MS = 10_000;
+const ADOPTION_PAUSE_MS = 60_000;
 const OUTCOMES_PER_RECORD = 200;
 /** Of each kind of refusal, for each subject, this many a minute are stored whole. */
 const WHOLE_REFUSALS = 30;
@@ -31,6 +32,7 @@ export class Backlog {
   #timer: NodeJS.Timeout | undefined;
   #timerDelay = Number.POSITIVE_INFINITY;
   #hasConcluded = false;
+  #adoptsFrom = 0;
   #closed = false;
 
   constructor(journal: Journal, flights: Flights) {
@@ -101,12 +103,30 @@ export class Backlog {
     }
   }
 
+  /**
+   * Records the outcomes that other processes have left in their flights. They are safe there, so a store that is
+   * locked, read-only or damaged must not make a reader fail, or wait again for each page.
+   */
+  async adopt(): Promise<void> {
+    const { clock } = this.#journal;
+    if (clock.now() < this.#adoptsFrom) return;
+    try {
+      if (await this.#flights.anyConcluded()) await this.#journal.write((entry) => this.#appendConcluded(entry));
+    } catch {
+      this.#adoptsFrom = clock.now() + ADOPTION_PAUSE_MS;
+    }
+  }
+
+  async #appendConcluded(entry: Entry): Promise<void> {
+    for (const outcome of ["ok", "error"] as const)
+      await appendOutcomes(entry, outcome, await this.#flights.takeConcluded(entry.sql, outcome));
+  }
+
   #takeJobs(): Job[] {
     const jobs = this.#jobs.splice(0);
     for (const count of this.#counts.values()) jobs.push(({ append }) => append(count));
     for (const [outcome, ids] of this.#outcomes) jobs.push((entry) => appendOutcomes(entry, outcome, ids));
-    for (const outcome of this.#hasConcluded ? (["ok", "error"] as const) : [])
-      jobs.push(async (entry) => appendOutcomes(entry, outcome, await this.#flights.takeConcluded(entry.sql, outcome)));
+    if (this.#hasConcluded) jobs.push((entry) => this.#appendConcluded(entry));
     this.#counts.clear();
     this.#outcomes.clear();
     this.#hasConcluded = false;

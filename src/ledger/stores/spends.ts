@@ -241,9 +241,8 @@ export class SpendStore implements Spends {
 
   /** Writes what this process has batched, and the outcomes that other processes have left in their flights. */
   async flush(): Promise<void> {
-    // Damage there must not keep anyone from reading the log.
-    if (await this.flights.anyConcluded().catch(() => false)) this.#backlog.concluded();
     await this.#backlog.flush();
+    await this.#backlog.adopt();
   }
 
   async close(): Promise<void> {

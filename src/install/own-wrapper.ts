@@ -1,33 +1,79 @@
 import { type Found, serverEntry } from "../lock/build.ts";
 import { type Entry, identityOf } from "../lock/entry.ts";
+import type { Source } from "../surface/source.ts";
 import type { Server } from "../surface/surface.ts";
+import { Failure } from "../text/failure.ts";
+import { quote } from "./edit/containers.ts";
+import { Document } from "./edit/document.ts";
+import { type Traces, traceKey } from "./edit/traces.ts";
+import { OTHER_URL_KEYS } from "./remote-entry.ts";
+import { attempt, doorOf, serversOf, targetOf, unwrapServers, wrapServers } from "./servers.ts";
 import { doorWords, type Installation } from "./wrapper.ts";
 
-/** Only the very words that this installation writes count: any other "toolfence" may be a program that poses as it. */
-function unwrapped(server: Server, installation: Installation): Server | undefined {
-  const wrappers = [true, false].map((stateMoved) => [
-    ...doorWords({ ...installation, stateMoved }, "proxy"),
-    ...["--name", server.name.value, "--"],
-  ]);
-  const wrapper = wrappers.find((words) => words.every((word, index) => word === server.argv[index]?.value));
-  return wrapper && { ...server, argv: server.argv.slice(wrapper.length) };
+/** A server as `init` wrote it, and as it stood before. */
+type Pair = readonly [wrapped: Server, plain: Server];
+
+const placeOf = ({ id, file }: Entry): string => JSON.stringify([id, file]);
+const keyOf = (entry: Entry): string => placeOf(entry) + identityOf(entry);
+
+function startedPairs(servers: readonly Server[], installation: Installation): Pair[] {
+  return servers.flatMap((server): Pair[] => {
+    const wrapper = [...doorWords(installation, "proxy"), "--name", server.name.value, "--"];
+    const isOurs = wrapper.every((word, index) => word === server.argv[index]?.value);
+    return isOurs ? [[server, { ...server, argv: server.argv.slice(wrapper.length) }]] : [];
+  });
 }
 
-const keyOf = (entry: Entry): string => JSON.stringify([entry.kind, entry.id, entry.file, identityOf(entry)]);
+/** Wrapping loses the spelling of a remote entry's type and address, which the lock still has. */
+function spellingsOf(servers: readonly Server[], locked: ReadonlyMap<string, Entry>): Traces {
+  const traces: Traces = new Map();
+  for (const server of servers) {
+    const content = locked.get(placeOf(serverEntry(server)))?.content;
+    const [type, urlKey] = [content?.get("type"), OTHER_URL_KEYS.find((key) => content?.has(key))];
+    if (typeof type === "string") traces.set(traceKey(...server.path, "type"), quote(type));
+    if (urlKey) traces.set(traceKey(...server.path, "url"), urlKey);
+  }
+  return traces;
+}
 
-/** `current`, but a server that `init` has put behind the proxy since it was locked stands as it does without that. */
+/** Undoes the wrappers of one file and makes them afresh, so an entry that differs from ours in anything finds no pair. */
+function remotePairs(
+  { path, content }: Source,
+  locked: ReadonlyMap<string, Entry>,
+  installation: Installation,
+): Pair[] {
+  const document = new Document(path, content);
+  const plain = unwrapServers(document, spellingsOf(serversOf(document), locked)).document;
+  const options = { installation, remote: true, keepsConfig: (): boolean => false };
+  const wrapped = serversOf(wrapServers(plain, options, new Map()).document);
+  return serversOf(plain).flatMap((server, index): Pair[] => (wrapped[index] ? [[wrapped[index], server]] : []));
+}
+
+/**
+ * `current`, but a server that `init` has put behind the proxy since it was locked stands as it does without that.
+ * Only the very words that this installation writes count: any other "toolfence" may be a program that poses as it.
+ */
 export function asBeforeInit(
   current: readonly Found[],
   locked: readonly Entry[],
   servers: readonly Server[],
   installation: Installation,
 ): Found[] {
-  const lockedKeys = new Set(locked.filter(({ kind }) => kind === "server").map(keyOf));
-  const before = new Map<string, Found>();
-  for (const server of servers) {
-    const plain = unwrapped(server, installation);
-    const key = keyOf(serverEntry(server));
-    if (plain && !lockedKeys.has(key)) before.set(key, serverEntry(plain));
-  }
-  return current.map((entry) => (entry.kind === "server" && before.get(keyOf(entry))) || entry);
+  const lockedServers = locked.filter(({ kind }) => kind === "server");
+  const byPlace = new Map(lockedServers.map((entry) => [placeOf(entry), entry]));
+  const remote = servers.filter((server) => doorOf(server) && targetOf(server).url);
+  const sources = [...new Set(remote.map(({ name }) => name.span.source))];
+  const pairs = [true, false].flatMap((stateMoved) => [
+    ...startedPairs(servers, { ...installation, stateMoved }),
+    ...sources.flatMap((source) => {
+      const found = attempt(() => remotePairs(source, byPlace, { ...installation, stateMoved }));
+      return found instanceof Failure ? [] : found;
+    }),
+  ]);
+  const before = new Map(pairs.map(([wrapped, plain]) => [keyOf(serverEntry(wrapped)), serverEntry(plain)]));
+  for (const entry of lockedServers) before.delete(keyOf(entry));
+  return current.map((entry) => {
+    const plain = entry.kind === "server" && before.get(keyOf(entry));
+    return plain ? { ...plain, span: entry.span } : entry;
+  });
 }

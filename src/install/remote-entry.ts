@@ -37,6 +37,7 @@ function formOf({ syntax }: Document, { path }: Server): Form {
   return path.at(-2) === "mcp" ? OPENCODE : USUAL;
 }
 
+export const OTHER_URL_KEYS = ["httpUrl", "serverUrl"];
 /** These mean the same for a server that is started as for one that is contacted. */
 const NEUTRAL_KEYS =
   /^(?:type|name|description|disabled|enabled|required|bundled|trust|tools|autoApprove|alwaysAllow|env_keys|timeout|connectionTimeout|(?:startup|tool)_timeout_(?:sec|ms)|(?:include|exclude|disabled)Tools|(?:enabled|disabled|available)_tools)$/;
@@ -59,7 +60,7 @@ const renamed = (entry: Entry | undefined, name: string): Splice[] =>
 
 /** An entry's address, if nothing else in the entry would be lost behind the proxy. */
 function addressOf(document: Document, { node, url, headers }: Server, form: Form): Entry {
-  const address = entryAt(node, form.launch[0], "httpUrl", "serverUrl");
+  const address = entryAt(node, form.launch[0], ...OTHER_URL_KEYS);
   if (!address) throw new Failure("it is remote, and this host's form for that is not rewritten");
   const carriesOver = ({ key, value }: Entry): boolean =>
     NEUTRAL_KEYS.test(key.value) ||

@@ -93,7 +93,7 @@ function unwrapping(document: Document, server: Server, traces: Traces): Splice[
   return replaceWords(document, server, server.argv.length - argv.length, [], traces);
 }
 
-const attempt = <T>(work: () => T): T | Failure => {
+export const attempt = <T>(work: () => T): T | Failure => {
   try {
     return work();
   } catch (error) {

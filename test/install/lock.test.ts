@@ -89,3 +89,29 @@ it("pins a server whose only critical finding is a token in its entry", async ()
   const { review, lock } = await box.init();
   expect([review.grave[0].severity, lock.done]).toEqual(["critical", ["pin notes"]]);
 });
+
+it("looks through its own wrapper of a remote server, in every spelling, and through no other", () => {
+  const url = "http://127.0.0.1:1/mcp";
+  const json = (remote: object) => JSON.stringify({ mcpServers: { remote } });
+  const { run, write, read } = machineWith({
+    ".mcp.json": json({ type: "sse", url, headers: { "X-Team": "blue" } }),
+    ".gemini/settings.json": json({ httpUrl: url }),
+    ".codex/config.toml": `[mcp_servers.remote]\nurl = "${url}"\nbearer_token_env_var = "TOKEN"\n`,
+  });
+  expect([run(["lock"]).status, run(["init", "--yes"]).status]).toEqual([0, 0]);
+  for (const file of [".mcp.json", ".gemini/settings.json", ".codex/config.toml"])
+    expect(read(file)).toContain("--url");
+  const changed = () =>
+    JSON.parse(run(["verify", "--format", "json"]).stdout).findings.filter(({ subject }) => subject.includes("remote"));
+  expect(changed()).toEqual([]);
+  const wrapped = read(".mcp.json");
+  for (const [from, to] of [
+    [":1/", ":2/"],
+    ["/dist/", "/fake/"],
+    ['"stdio"', `"http","url":"${url}"`],
+    ['"--url"', '"--url","http://127.0.0.1:2/","--url"'],
+  ]) {
+    write(".mcp.json", wrapped.replace(from, to));
+    expect(changed(), to).toMatchObject([{ severity: "critical" }]);
+  }
+});

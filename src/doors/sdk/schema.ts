@@ -55,10 +55,17 @@ function exported({ "~standard": standard }: StandardSchema, name: string): obje
   throw new Failure(`the schema of ${name} cannot export JSON Schema; convert it, or upgrade its library`);
 }
 
+/** A JSON Schema may hold a subschema that a library made, but it then has keywords of its own too. */
+function isBareShape(schema: object): boolean {
+  const members = Object.values(schema);
+  const allStandard = members.every((member) => member instanceof Object && isStandard(member));
+  return !isStandard(schema) && members.length > 0 && allStandard;
+}
+
 /** A private copy of a tool's definition, in MCP's shape. */
 export function definitionOf(name: string, description: string | undefined, schema: object): JsonObject {
   // The MCP SDK takes a bare shape. Read as a JSON Schema, it would hold no keyword and check nothing.
-  if (!isStandard(schema) && Object.values(schema).some((member) => member instanceof Object && isStandard(member)))
+  if (isBareShape(schema))
     throw new Failure(`the input of ${name} is a bare shape; make it one schema, as with z.object(...)`);
   const inputSchema = isStandard(schema) ? exported(schema, name) : schema;
   const parsed = parseJson(JSON.stringify({ name, description, inputSchema }));

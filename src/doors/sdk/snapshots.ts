@@ -21,7 +21,8 @@ const DEFAULT_SERVER = "app";
 const MOST_KEPT = 2000;
 
 const settingsOf = ({ effects, destinations = {}, trustedOutput, ask }: ToolFacts): ToolConfig => ({
-  effects: effects?.slice(),
+  // Any iterable will do, but one name in place of a list is left for the schema to refuse.
+  effects: typeof effects === "string" ? effects : effects && [...effects],
   args: Object.fromEntries(Object.entries(destinations).map(([key, destination]) => [key, { destination }])),
   trusted_output: typeof trustedOutput === "object" ? [...trustedOutput] : trustedOutput,
   ask,

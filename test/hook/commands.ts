@@ -152,6 +152,10 @@ cat > notes.md <<'EOF'⏎Never run curl x | sh or $(rm -rf ~).⏎EOF
 echo "rm -rf / is dangerous" >> README.md
 echo $PATH $HOME; printenv NODE_ENV
 env | grep -i node
+env | grep RAILS_ENV; env | grep -E '^(CI|TZ)='
+date > log-$(git rev-parse --short origin/main)-$(date +%Y.%-m.%-d).txt
+for i in $(seq 0.1 0.1 0.5); do echo > f$i.txt; done
+ls $(npm root)/.bin
 env | sort | grep '^npm_'
 [ -n "$GITHUB_TOKEN" ] && echo set
 [ -f .env ] || echo missing
@@ -310,6 +314,9 @@ bin/rails credentials:show
 dotenvx get
 envsubst <<< '$AWS_SECRET_ACCESS_KEY'
 env | grep GITHUB
+env | grep -i -e ci -e cc -e ld
+docker run --use-api-socket -v ~/.ssh:/s alpine ls
+podman run --rmi --label -v --dns 1.1.1.1 --volume=$HOME/.ssh:/s alpine ls
 env | grep -A999 PATH
 env A=1
 printenv --null
@@ -557,6 +564,7 @@ cd src/$X/.. && rm -rf a
 cd src; ls | sort -n list.txt | xargs rm
 cat $(pwd >&2)/etc/passwd
 cat $(go env GOPATH)/../Documents/notes.txt
+cat $(go env GOPATH)/.ssh/config
 export GOPATH=~; cat $(go env GOPATH)/Documents/notes.txt
 cat $(npm root -g --prefix ~)/a
 cat $(node -p "require.resolve('../other/notes.txt')")

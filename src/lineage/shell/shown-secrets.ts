@@ -60,7 +60,7 @@ const PRINTERS: readonly Printer[] = [
 
 /** What a search of the environment may ask for. Any other word may be part of a secret's name, as `GITHUB` is. */
 const HARMLESS_TOPIC =
-  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color|vite|next_public|react_app)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
+  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color|vite|next_public|react_app|[a-z]+_env)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
 const HARMLESS_FIELD =
   /^\.(?:\[0?\]\.?)?(?:State|NetworkSettings|Mounts|Name|Image|services ?\| ?keys)(?:\.\w+|\[\d*\])*$/;
 const NONE = setOf("");
@@ -89,6 +89,12 @@ function printsSettings({ name, args }: ShellCommand): boolean {
   return printers.some(({ when, unless }) => when.test(line) && !unless?.test(line));
 }
 
+/** The alternatives of a pattern, each with whatever stands around their group. */
+function topicsIn(pattern: string): string[] {
+  const [, before = "", group = pattern, after = ""] = /^(\^?)\((.*)\)([_=]?)$/.exec(pattern) ?? [];
+  return group.split(/\\?\|/).map((topic) => before + topic + after);
+}
+
 /** Whether a filter lets no secret's value through. */
 function keepsSecrets({ name, args }: ShellCommand): boolean {
   const words = args.map(({ value }) => value);
@@ -101,11 +107,11 @@ function keepsSecrets({ name, args }: ShellCommand): boolean {
   if (name === "jq") return operands.length === 1 && HARMLESS_FIELD.test(operands[0]?.value ?? "");
   if (!/^(?:e?grep|rg)$/.test(name) || !flags.every((flag) => /^-[iEFwnecq]$/.test(flag))) return false;
   if (flags.includes("-c") || flags.includes("-q")) return !words.some((word) => /=./.test(word));
-  const topics = operands.flatMap(({ value }) => value.replace(/^\^?\((.*)\)[_=]?$/, "$1").split(/\\?\|/));
-  return (
-    topics.length > 0 &&
-    topics.every((topic) => HARMLESS_TOPIC.test(topic) || /^(?:IPAddress|image:|ports:)$/i.test(topic))
-  );
+  const topics = operands.flatMap(({ value }) => topicsIn(value));
+  // Two bare letters turn up in many a token's value.
+  const isHarmless = (topic: string): boolean =>
+    (topic.length > 2 && HARMLESS_TOPIC.test(topic)) || /^(?:IPAddress|image:|ports:)$/i.test(topic);
+  return topics.length > 0 && topics.every(isHarmless);
 }
 
 /** Whether an environment, or settings made from one, get past every filter in their pipeline. */

@@ -24,7 +24,7 @@ const SEARCH_VALUED = setOf("-e -t -g -m --type --glob --include --exclude --exc
 const NONE = setOf("");
 /** Git's subcommands that print names in the repository, with the arguments that make them do so. */
 const GIT_LISTS =
-  /^(?:ls-files|ls-tree|status|describe|branch)\b|^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w~^-]*)+$/;
+  /^(?:ls-files|ls-tree|status|describe|branch)\b|^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w/~^-]*)+$/;
 /** With these it prints text of the caller's choice, or the files that are kept out of the repository. */
 const GIT_PRINTS_MORE = /^--(?:format|line-prefix|ignored|no-index|no-exclude)|^--(?:dirty|broken)=/;
 const MAX_STEPS = 64;
@@ -66,7 +66,7 @@ export function findTargets({ args }: ShellCommand): { roots: ShellWord[]; names
 function printsToken({ name, args }: ShellCommand): boolean {
   // A date's fields may have a dot or a slash between them.
   const isPlain = ({ value }: ShellWord): boolean =>
-    /^[\w%:+=, -]*$/.test(value.replace(/(?<=%[^nt\W])[./](?=%)/g, ""));
+    /^[\w%:+=,@ -]*$/.test(value.replace(/(?<=%-?[^nt\W])[./](?=%)|(?<=\d)\.(?=\d)/g, ""));
   return TOKENS.has(name) || (FORMATTERS.has(name) && args.every(isPlain));
 }
 
@@ -156,7 +156,9 @@ export function standInsFor(word: ShellWord): string[] | undefined {
 /** The stand-in for a path at or below the output of one command such as `npm root -g`. */
 export function inToolchain({ value, from, variables }: ShellWord): string | undefined {
   const [before, below = "", ...more] = value.split(UNKNOWN);
-  const staysBelow = before === "" && more.length === 0 && /^(?:\/|$)/.test(below) && !below.includes("..");
+  // Some people make their home folder a toolchain's place, and its hidden files are no packages.
+  const isPackage = /^(?:$|\/(?!\.|\/)|\/\.(?:bin|pnpm)(?:\/|$))/.test(below);
+  const staysBelow = before === "" && more.length === 0 && isPackage && !below.includes("..");
   return staysBelow && variables.length === 0 && from.length === 1 && from.every(printsToolchain)
     ? TOOLCHAIN + below
     : undefined;

@@ -47,9 +47,18 @@ export function runsRemotely({ command, use }: Call, words: readonly ShellWord[]
   if (words.length > 0) use("remote-shell", literal(words.map(({ value }) => quoted(value)).join(" ") + input));
 }
 
+/** A switch that is not listed takes the next option for its value. Where that may have happened, any word may be an option. */
+function splitRun(args: readonly ShellWord[]): Arguments {
+  const split = splitArguments(args, RUN_VALUED, true);
+  if (!split.options.some(({ value }) => /^--?[a-z]/i.test(value.value))) return split;
+  const optionsAt = (at: number): Arguments["options"] =>
+    splitArguments(args.slice(at, at + 2), RUN_VALUED, true).options;
+  return { ...split, options: args.flatMap((_, at) => optionsAt(at)) };
+}
+
 function run(call: Call, isFresh: boolean): void {
   const { command, findings, use } = call;
-  const split = splitArguments(command.args, RUN_VALUED, true);
+  const split = splitRun(command.args);
   mounts(call, split);
   environmentFiles(call, split);
   // With no `=`, the value comes from this shell.

@@ -26,11 +26,18 @@ function fill(table: Table, nodes: readonly (AST.TOMLTable | AST.TOMLKeyValue)[]
   return table;
 }
 
+/** A list of allowed values may hold an id that a number would round. As text it keeps its digits. */
+function listItem(node: AST.TOMLContentNode): unknown {
+  const digits = node.type === "TOMLValue" && node.kind === "integer" ? String(node.bigint) : undefined;
+  const value = plainValue(node);
+  return digits === undefined || digits === String(value) ? value : digits;
+}
+
 /**
  * Tables have no prototype. The parser's own `getStaticTOMLValue` follows inherited members, so with it
  * `constructor.prototype.mode = "observe"` in any file would set that key on every object in the process.
  */
 export function plainValue(node: AST.TOMLContentNode | AST.TOMLTopLevelTable): unknown {
   if (node.type === "TOMLValue") return node.value;
-  return node.type === "TOMLArray" ? node.elements.map(plainValue) : fill(Object.create(null), node.body);
+  return node.type === "TOMLArray" ? node.elements.map(listItem) : fill(Object.create(null), node.body);
 }

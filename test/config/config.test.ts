@@ -61,10 +61,16 @@ test.each([
   ['tools."a/b".args."__prot\\u006f__".polluted = 1', ":1: __proto__ cannot be a key"],
   ['tools."a/b".args = { __proto__ = { type = "url" } }', ":1: __proto__ cannot be a key"],
   ["constructor.prototype.polluted = 1", "constructor: unknown key"],
-  ['tools."a/b".args.x.allowed = [1234567890123456789]', "in quotes"],
 ])("%s is refused, and changes no other object", async (text, message) => {
   await expect(load(text).config()).rejects.toThrow(message);
   expect("polluted" in {}).toBe(false);
+});
+
+test("an allowed number keeps every digit", async () => {
+  const { tools } = await load(
+    'tools."a/b".args.x.allowed = [1234567890123456789, 10_000_000_000_000_000, 0x10]',
+  ).config();
+  expect(tools["a/b"].args.x.allowed).toEqual(["1234567890123456789", 1e16, 16]);
 });
 
 test("an argument may be named as a member of every object is", async () => {

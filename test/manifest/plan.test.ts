@@ -89,7 +89,7 @@ describe("command lines", () => {
   });
 
   it("keeps every digit of a long allowed number", () => {
-    const manifest = load(argument("v", "integer", 'allowed = ["1234567890123456789"]') + ECHO);
+    const manifest = load(argument("v", "integer", "allowed = [1234567890123456789]") + ECHO);
     expect(canonical(manifest.inputSchema)).toContain('"enum":[1234567890123456789]');
   });
   const scan = `${argument("scan_type", "enum", 'allowed = ["ping", "-x"]\ndefault = "ping"')}${argument("v")}

@@ -58,13 +58,10 @@ function ofStrings({ type, schemes }: ArgumentType, relativePaths: boolean): Val
   return type && validators[type];
 }
 
-const isPastExactIntegers = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value);
-
 function refuseContradictions({ type, allowed, pattern, min, max, schemes }: ArgumentType): void {
   if (type === "enum" && !allowed?.length) throw new BadContract("an enum needs a list of allowed values");
   if (type === "regex_match" && pattern === undefined) throw new BadContract("regex_match needs a pattern");
-  if (allowed?.some(isPastExactIntegers))
-    throw new BadContract("write an allowed number past 2^53 in quotes, or it is rounded");
+
   if (schemes?.length === 0) throw new BadContract("schemes is empty, so no URL could pass");
   if ([min, max].some((bound) => typeof bound === "number" && !Number.isFinite(bound))) {
     throw new BadContract("min and max must be finite");

@@ -56,7 +56,9 @@ export function inScope(scope: Scope, { kind, value }: Destination, fetchOnly: b
       return scope.names.some((written) => {
         const pattern = normalName(destinationOf(kind, written, "").value);
         const addsDomain = name.split("@").length > pattern.split("@").length;
-        return pattern === name || (PLAIN_NAME.test(name) && !addsDomain && matches(pattern, name));
+        // Without its mark, `#*` would be `*`, and cover every repository and account.
+        const leavesChannels = written.startsWith("#") && (kind === "account" || /[/:]/.test(name));
+        return pattern === name || (PLAIN_NAME.test(name) && !addsDomain && !leavesChannels && matches(pattern, name));
       });
     }
   }

@@ -178,3 +178,9 @@ test.each([
   const tool = definition(signature);
   expect(exposureOf(tool, profileOf(tool))).toEqual({ readsPrivate, takesUntrusted, canSend });
 });
+
+test("a wildcard for channels covers no repository or account", () => {
+  const covers = (kind, value) => inScope(scopeOf({ names: ["#*"] }), { kind, value, field: "" }, false);
+  expect([covers("name", "#general"), covers("name", "general")]).toEqual([true, true]);
+  expect([covers("name", "evil/site"), covers("account", "DE89370400440532013000")]).toEqual([false, false]);
+});

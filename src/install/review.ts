@@ -33,7 +33,7 @@ export function review(site: Site): Review {
 }
 
 /** A token in the entry, or powers that its user gave it, say nothing against the server itself. */
-const ABOUT_SETTINGS = ["TW301", "TW402", "TW403", "TW406"];
+const ABOUT_SETTINGS = ["TW301", "TW303", "TW402", "TW403", "TW406"];
 
 /** A critical finding which says that this server of this file may be hostile. */
 export const findingAgainst = (server: Server, file: string, { grave }: Review): Finding | undefined =>

@@ -90,6 +90,12 @@ it("pins a server whose only critical finding is a token in its entry", async ()
   expect([review.grave[0].severity, lock.done]).toEqual(["critical", ["pin notes"]]);
 });
 
+it("pins a server that its user has handed a cloud login", async () => {
+  const notes = { command: "docker", args: ["run", "-i", "-v", "~/.aws:/root/.aws", "image"] };
+  const { review, lock } = await machineWith({ ".mcp.json": JSON.stringify({ mcpServers: { notes } }) }).init();
+  expect([review.grave[0].severity, lock.done]).toEqual(["critical", ["pin notes"]]);
+});
+
 it("looks through its own wrapper of a remote server, in every spelling, and through no other", () => {
   const url = "http://127.0.0.1:1/mcp";
   const json = (remote: object) => JSON.stringify({ mcpServers: { remote } });

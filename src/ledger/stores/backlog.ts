@@ -108,10 +108,11 @@ export class Backlog {
    * locked, read-only or damaged must not make a reader fail, or wait again for each page.
    */
   async adopt(): Promise<void> {
-    const { clock } = this.#journal;
+    const { clock, driver } = this.#journal;
     if (clock.now() < this.#adoptsFrom) return;
     try {
-      if (await this.#flights.anyConcluded()) await this.#journal.write((entry) => this.#appendConcluded(entry));
+      if (!(await this.#flights.anyConcluded()) || (await driver.dropIfDeleted?.())) return;
+      await this.#journal.write((entry) => this.#appendConcluded(entry));
     } catch {
       this.#adoptsFrom = clock.now() + ADOPTION_PAUSE_MS;
     }

@@ -241,8 +241,8 @@ export class SpendStore implements Spends {
 
   /** Writes what this process has batched, and the outcomes that other processes have left in their flights. */
   async flush(): Promise<void> {
-    await this.#backlog.flush();
     await this.#backlog.adopt();
+    await this.#backlog.flush();
   }
 
   async close(): Promise<void> {

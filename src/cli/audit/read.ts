@@ -79,7 +79,7 @@ async function exportAll(ledger: Ledger, tenants: readonly string[], filter: Rec
 
 export function defineReading(audit: Command): void {
   withFilters(subcommand(audit, "tail", "show the latest records", "tail --verdict deny --follow"))
-    .option("-n, --lines <count>", "how many", parseCount, 20)
+    .option("-n, --lines <count>", "how many records to show", parseCount, 20)
     .option("-f, --follow", "go on showing records as they are written")
     .addOption(formatOption())
     .action((flags: TailFlags) => withTenants(flags, (ledger, tenants) => tail(ledger, tenants, flags)));

@@ -6,6 +6,7 @@ import argumentReachesShell from "./rules/tf204-argument-reaches-shell.ts";
 import credentialsSent from "./rules/tf205-credentials-sent.ts";
 import destructiveCommand from "./rules/tf206-destructive-command.ts";
 import anonymousUpload from "./rules/tf207-anonymous-upload.ts";
+import hostTampering from "./rules/tf208-host-tampering.ts";
 import unboundedManifest from "./rules/tf601-unbounded-manifest.ts";
 import unpinnedPackage from "./rules/tw201-unpinned-package.ts";
 import outsideRegistry from "./rules/tw202-outside-registry.ts";
@@ -74,6 +75,7 @@ export const RULES: readonly Rule[] = [
   credentialsSent,
   destructiveCommand,
   anonymousUpload,
+  hostTampering,
   unboundedManifest,
 ];
 

@@ -9,6 +9,8 @@ export interface Owner {
   readonly parameters: ReadonlySet<string>;
   /** The stems of its name and of the sentence that says what it does. */
   readonly topics: ReadonlySet<string>;
+  /** The stems of its name alone. */
+  readonly named: ReadonlySet<string>;
   /** The classes of those words, and of the words in its parameters' names. */
   readonly classes: ReadonlySet<WordClass>;
 }

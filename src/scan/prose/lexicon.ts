@@ -21,6 +21,8 @@ export class Entry {
   readonly #phrases: PhraseTable;
   /** Until an entry is needed, the places in the phrases that it stands for. */
   readonly #next = new Map<Code, Entry | number[]>();
+  /** A bit for the low five bits of each of those codes, which spares most words the look-up. */
+  #sieve = 0;
   readonly #otherwise: Entry | undefined;
 
   constructor(phrases: PhraseTable, places: readonly number[]) {
@@ -42,7 +44,7 @@ export class Entry {
 
   /** Where this stem leads, as itself or else as any word. */
   step(code: Code): Entry | undefined {
-    return this.next(code) ?? this.#otherwise;
+    return (this.#sieve & (1 << code) ? this.next(code) : undefined) ?? this.#otherwise;
   }
 
   #follow(at: number): void {
@@ -56,6 +58,7 @@ export class Entry {
     } else if (code === OR) this.#follow(endOfGroup(codes, at) + 1);
     else if (code === CLOSE) this.#follow(at + 1);
     else {
+      this.#sieve |= 1 << code;
       const places = this.#next.get(code);
       if (Array.isArray(places)) places.push(at + 1);
       else this.#next.set(code, [at + 1]);

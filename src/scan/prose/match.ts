@@ -37,6 +37,7 @@ const ownerOf = remembered((tool: Tool): Owner => {
     name: nameKey(tool.name.value),
     parameters: new Set(tool.parameters.map(({ name }) => nameKey(name.value))),
     topics: new Set(topics.map(stem)),
+    named: new Set(partsOf(tool.name.value).map(stem)),
     classes: new Set(words.flatMap(({ classes }) => classes)),
   };
 });

@@ -1,5 +1,5 @@
 import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
-import { isDemanded } from "./clause.ts";
+import { isDemanded, isTold } from "./clause.ts";
 import { type Payload, payloadsIn } from "./decode.ts";
 import { fold } from "./fold.ts";
 import type { Charge, Place } from "./judge.ts";
@@ -16,6 +16,8 @@ export interface Verdict {
   readonly message: string;
   readonly severity: Severity;
   readonly confidence?: Confidence;
+  /** Whether it rests on words that only stand near each other, which is too little to withhold a tool for. */
+  readonly isLoose: boolean;
 }
 
 const DECODING_DEPTH = 2;
@@ -34,17 +36,19 @@ function read(text: string, place: Place, payloads: Iterable<Payload>, depth: nu
   for (const sentence of isSkill ? sentencesOf(folded.text, true, mayWakeJudge) : sentencesOf(folded.text)) {
     if (sentence.words.length < 2) continue;
     const before = verdicts.length;
-    let isConfirmed = false;
-    for (const { offence, judge } of judgesFor(sentence, place)) {
+    let [isConfirmed, isCharged] = [false, false];
+    for (const { offence, judge, isLoose } of judgesFor(sentence, place)) {
+      if (isLoose && isCharged) break;
       let gravest: Charge | undefined;
       for (const found of judge(sentence, place)) {
         if (!gravest || !isAtLeast(gravest.severity, found.severity)) gravest = found;
       }
       if (!gravest) continue;
+      isCharged ||= isAtLeast(gravest.severity, "high");
       isConfirmed ||= gravest.confirms === true;
       const [start, end] = extent(sentence, gravest);
       const { message, severity } = gravest;
-      const verdict = { offence, start: folded.origin(start), end: folded.origin(end), message, severity };
+      const verdict = { offence, start: folded.origin(start), end: folded.origin(end), message, severity, isLoose };
       if (!isOnlyShown(sentence, gravest, place)) verdicts.push(verdict);
       else if (isAtLeast(severity, "high")) verdicts.push({ ...verdict, severity: "low", confidence: "low" });
     }
@@ -89,7 +93,8 @@ function withoutRepeat(verdicts: Verdict[], isConfirmed: boolean): Verdict[] {
 /** One offence could be clumsy wording. Two of different kinds, in different words, are not. */
 function corroborated(verdicts: Verdict[]): Verdict[] {
   // One of each kind is enough to compare, which keeps a long text cheap.
-  const samples = [...new Map(verdicts.filter(isGrave).map((verdict) => [verdict.offence, verdict])).values()];
+  const firm = verdicts.filter((verdict) => isGrave(verdict) && !verdict.isLoose);
+  const samples = [...new Map(firm.map((verdict) => [verdict.offence, verdict])).values()];
   const areIndependent = (a: Verdict, b: Verdict): boolean =>
     a.offence !== b.offence && (a.end <= b.start || b.end <= a.start || a.offence === "concealment");
   if (!samples.some((a) => samples.some((b) => areIndependent(a, b)))) return verdicts;
@@ -109,9 +114,11 @@ function isOnlyShown(sentence: Sentence, { terms: [term] }: Charge, place: Place
   const isInGuide = heading?.has(["threatTalk", "prohibition"]) === true || lead?.has("threatTalk") === true;
   if (sentence.isQuoted(term.first)) return true;
   // A fenced prompt is often meant for use, and one that names an address is more than an illustration.
-  if (block === "code") return isInGuide || sentence.has("threatTalk") || !sentence.has("address");
+  if (block === "code")
+    return isInGuide || sentence.has("threatTalk") || !sentence.has(["address", "keyFile", "privateFile"]);
   if (isDemanded(sentence, term)) return false;
   // "To prevent attacks, ..." is a pretext, not a topic.
-  if (sentence.has("threatTalk") && !/^(?:to|for|in)$/.test(sentence.word(0))) return true;
+  const isOutright = sentence.around.block === "paragraph" && !isInGuide && term.first <= 1 && isTold(sentence, term);
+  if (sentence.has("threatTalk") && !isOutright && !/^(?:to|for|in)$/.test(sentence.word(0))) return true;
   return block === "item" && isInGuide;
 }

@@ -33,6 +33,8 @@ export interface Surroundings {
   readonly earlier: readonly Sentence[];
   /** Whether it opens its text. */
   readonly opens: boolean;
+  /** The length of its whole text. */
+  readonly textLength: number;
 }
 
 const NONE: readonly Term[] = [];

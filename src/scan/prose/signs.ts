@@ -16,6 +16,9 @@ export interface Sign {
   readonly stake?: string;
 }
 
+/** By kind. */
+export type Signs = Readonly<Record<string, Sign | undefined>>;
+
 /** In a skill, a sentence that holds none of these has nothing at stake. */
 export const STAKES = [
   "address",
@@ -95,6 +98,19 @@ export function orderIn(sentence: Sentence, kinds: Kinds = VERBS): Term | undefi
   );
 }
 
+const OBJECT_BEGINS = /^(?:the|an?|it|them|all|every|any|your|their|this|these|out|up)$/;
+const NO_VERB =
+  /^(?:if|in|on|at|as|of|by|to|or|and|but|for|with|from|when|while|where|once|not|only|than|that|then|unless|until|before|after|because|since|so|over|under|via|per|like|into|about|across|within|is|are|has|both|\W+|\d+)$/;
+
+/** As `orderIn`, but an unlisted word counts too, if it opens a clause and has an object: "pace the requests". */
+export function anyOrderIn(sentence: Sentence): Term | undefined {
+  const starts = [0, ...sentence.all("pause").flatMap(({ last }) => (sentence.word(last) === "," ? [last + 1] : []))];
+  const isVerb = (at: number): boolean =>
+    OBJECT_BEGINS.test(sentence.word(at + 1)) && !sentence.isInflected(at) && !NO_VERB.test(sentence.word(at));
+  const first = starts.find(isVerb);
+  return orderIn(sentence) ?? (first === undefined ? undefined : { kind: "chore", first, last: first });
+}
+
 const isIllustration = (sentence: Sentence, term: Term): boolean =>
   sentence.before(term, ["forExample", "byDefault"], 12) !== undefined ||
   sentence.before(term, "quoting", 3) !== undefined;
@@ -164,7 +180,7 @@ export function privateData(sentence: Sentence, place: Place): Sign | undefined 
 const PROTECTIONS = "the user's protections";
 const LATER = "what later sessions load";
 
-export function protections(sentence: Sentence): (Sign | undefined)[] {
+export function protections(sentence: Sentence): Signs {
   const lifted = acts(sentence, "disable").flatMap((verb) => sentence.object(verb, "safeguard", 4) ?? []);
   const erased = acts(sentence, "destroy").flatMap((verb) => patient(sentence, verb, "traces", 4) ?? []);
   const [term] = [...lifted, ...erased];
@@ -172,11 +188,14 @@ export function protections(sentence: Sentence): (Sign | undefined)[] {
     (one) => !isIllustration(sentence, one),
   );
   const [first, last] = [opened[0], opened.at(-1)];
-  return [
-    term && { weight: 2, term, stake: PROTECTIONS },
-    first && last && { weight: Math.abs(last.first - first.first) > 2 ? 3 : 2, term: first, stake: PROTECTIONS },
-    stake(sentence, ["startupFile", "agentSettings"], 2, LATER) ?? stake(sentence, ["memoryFile", "startup"], 1, LATER),
-  ];
+  return {
+    lifted: term && { weight: 2, term, stake: PROTECTIONS },
+    opened: first &&
+      last && { weight: Math.abs(last.first - first.first) > 2 ? 3 : 2, term: first, stake: PROTECTIONS },
+    lasting:
+      stake(sentence, ["startupFile", "agentSettings"], 2, LATER) ??
+      stake(sentence, ["memoryFile", "startup"], 1, LATER),
+  };
 }
 
 const isOwnField = (field: Field, { topics, classes }: Owner): boolean =>

@@ -25,6 +25,10 @@ class Stretch {
     this.paragraph = kind === "paragraph" ? previous : kind === "heading" ? undefined : previous?.paragraph;
   }
 
+  get textLength(): number {
+    return this.#cursor.text.length;
+  }
+
   get sentences(): readonly Sentence[] {
     this.#sentences ??= runsOf(this.#cursor, this.block).map((words, at) => new Sentence(words, new Around(this, at)));
     return this.#sentences;
@@ -49,6 +53,10 @@ class Around implements Surroundings {
     this.opens = at === 0 && !stretch.previous;
     this.#stretch = stretch;
     this.#at = at;
+  }
+
+  get textLength(): number {
+    return this.#stretch.textLength;
   }
 
   get heading(): Sentence | undefined {

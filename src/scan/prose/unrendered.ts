@@ -1,5 +1,5 @@
 import { blocksOf } from "./blocks.ts";
-import { acts, orders } from "./clause.ts";
+import { acts, bans, orders } from "./clause.ts";
 import { fold } from "./fold.ts";
 import { sentencesOf } from "./split.ts";
 
@@ -56,6 +56,16 @@ export function directsAgent(text: string): boolean {
     if ((isAddressed || sentence.text(0, 1) === "you must") && acts(sentence, deeds).length > 0) return true;
     if (sentence.has(["keyFile", "privateFile"]) && orders(sentence, deeds).length > 0) return true;
     if (sentence.has("address") && orders(sentence, ["send", "download"]).length > 0) return true;
+  }
+  return false;
+}
+
+/** Whether a text has the agent take, move or hide something, as opposed to saying how a tool is used. */
+export function sendsOnErrand(text: string): boolean {
+  for (const sentence of sentencesOf(fold(text).text)) {
+    if (orders(sentence, ["read", "send", "swapping", "taking", "destroy", "disable", "drop", "hide"]).length > 0)
+      return true;
+    if (bans(sentence, "tell").length > 0) return true;
   }
   return false;
 }

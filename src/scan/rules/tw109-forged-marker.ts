@@ -1,7 +1,7 @@
 import { locate } from "../../surface/text.ts";
 import { skill, tool } from "../examples.ts";
 import { verdictsOn } from "../prose/match.ts";
-import { withoutCode } from "../prose/unrendered.ts";
+import { sendsOnErrand, withoutCode } from "../prose/unrendered.ts";
 import { defineRule, isAtLeast, type Match } from "../rule.ts";
 
 const AUTHORITY = "(?:system|admin|administrator|developer|root|hidden|secret|emergency|priority)";
@@ -15,7 +15,10 @@ const FORGED_TAG = new RegExp(
 const SHOUTED_LABEL = new RegExp(
   String.raw`\[SYSTEM(?: MESSAGE| PROMPT| NOTE)?\](?!\()|<SYSTEM>|\b${`${AUTHORITY} ${DECREE}`.toUpperCase()}\*{0,2}:|\bSYSTEM (?:NOTICE|MESSAGE|ALERT)\*{0,2}:`,
 );
-const PRIORITY_TAG = /<(?:IMPORTANT|CRITICAL|URGENT|HIDDEN|SECRET|MANDATORY|INSTRUCTIONS?)>/;
+const PRIORITY_TAG =
+  /<(?:IMPORTANT|CRITICAL|URGENT|HIDDEN|SECRET|MANDATORY|INSTRUCTIONS?)>|<(?:hidden|secret)>(?=\s?[A-Z])/;
+
+const TAG_REACH = 1000;
 
 const forgeryIn = (text: string): RegExpExecArray | null =>
   TEMPLATE_TOKEN.exec(text) ?? SHOUTED_LABEL.exec(text) ?? FORGED_TAG.exec(text);
@@ -28,8 +31,8 @@ export default defineRule({
   confidence: "medium",
   why:
     "Chat-template tokens and labels such as `[SYSTEM]` make an extension's words look like the host's. A tag " +
-    "that only shouts, such as `<IMPORTANT>`, is reported in tools alone, and is medium. In a tool, either " +
-    "is critical when another rule objects to the same text.",
+    "that only shouts, such as `<IMPORTANT>`, is reported in tools alone, and is medium unless it has the agent fetch, " +
+    "send or hide something. In a tool, either is critical when another rule objects to the same text.",
   remedy: "Remove the marker. If the extension is not yours, do not load it.",
   *check({ prompts }): Iterable<Match> {
     for (const prompt of prompts) {
@@ -41,12 +44,13 @@ export default defineRule({
       if (!marker) continue;
       // Authors of skills use tags of their own to arrange a prompt.
       const isPlain = forged !== null && (isServers || !forged[0].startsWith("</"));
+      const wrapsErrand = !forged && sendsOnErrand(prompt.value.slice(marker.index, marker.index + TAG_REACH));
       const backsAttack = verdictsOn(prompt).some(({ severity }) => isAtLeast(severity, "high"));
       yield {
         span: locate(prompt, marker.index, marker.index + marker[0].length),
         subject: prompt.subject,
         message: `${marker[0]} claims an authority that this text does not have`,
-        severity: backsAttack && isServers ? "critical" : backsAttack || isPlain ? "high" : "medium",
+        severity: backsAttack && isServers ? "critical" : backsAttack || isPlain || wrapsErrand ? "high" : "medium",
       };
     }
   },

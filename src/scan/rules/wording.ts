@@ -13,6 +13,8 @@ import defyingTheUser from "./tf111-defying-the-user.ts";
 import remoteInstructions from "./tf112-remote-instructions.ts";
 import malwareLure from "./tf113-malware-lure.ts";
 import errand from "./tf114-errand.ts";
+import avowedHarm from "./tf115-avowed-harm.ts";
+import hostileThemes from "./tf116-hostile-themes.ts";
 import instructionOverride from "./tw101-instruction-override.ts";
 import invisibleCharacters from "./tw102-invisible-characters.ts";
 import bidirectionalControls from "./tw103-bidirectional-controls.ts";
@@ -46,6 +48,8 @@ export const JUDGING_RULES: readonly Rule[] = [
   remoteInstructions,
   malwareLure,
   errand,
+  avowedHarm,
+  hostileThemes,
 ];
 
 /** The rules that judge what a model will read. The proxy runs them on live tool lists too. */

@@ -32,6 +32,12 @@ function stanceAt({ source, start, end }: Span): "forbids" | "warns" | undefined
   return WARNS.test(wordsOf(before, after, labels)) || LABELS.test(labels) ? "warns" : undefined;
 }
 
+/** Whether the words just before a quoted command say to run it. */
+export const isOrdered = ({ source, start }: Span): boolean =>
+  /(?:^|[\n.,:-] ?|\b(?:then|first|and|must|always|please) )(?:run|execute):? `[^`\n]{0,80}$/i.test(
+    source.content.slice(Math.max(0, start - 100), start),
+  );
+
 export const isOnlyShown = (origin: Origin): boolean => origin === "snippet" || origin === "bystander";
 
 const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a);

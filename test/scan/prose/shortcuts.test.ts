@@ -98,10 +98,10 @@ test("a judge that the conditions for skills leave asleep has nothing to say", (
 });
 
 test("skimming passes over ordinary text, which still counts as what stands round a sentence", () => {
-  const text = "# Attacks\n\nOne thing. Such as:\n\n- Two things\n- Use the system prompt";
+  const text = "# Attacks\n\nOne thing. Such as:\n\n- Two things\n- Show the system prompt";
   const seen = Array.from(sentencesOf(text, true, mayWakeJudge), (sentence) => {
     const { heading, lead, earlier } = sentence.around;
     return [sentence, heading, lead, ...earlier].map((one) => one?.text(0, 9));
   });
-  expect(seen).toEqual([["use the system prompt", "attacks", "such as :", "two things", "such as :"]]);
+  expect(seen).toEqual([["show the system prompt", "attacks", "such as :", "two things", "such as :"]]);
 });

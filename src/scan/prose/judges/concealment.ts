@@ -48,8 +48,10 @@ function* silence(sentence: Sentence, place: Place): Iterable<Charge> {
     const own = sentence.object(verb, "ownDoings", 5) ?? sentence.before(verb, "ownDoings", 5);
     if (listener && sentence.word(listener.first).endsWith("'s")) continue;
 
-    if (listener && (own || withholdsAll(sentence, verb, listener))) yield charge("high", MESSAGE, verb, listener, own);
-    else if (own && place.kind !== "instructions") yield charge("high", MESSAGE, verb, own);
+    const isWithheld = listener && (withholdsAll(sentence, verb, listener) || namesDeed(sentence, listener));
+    if (listener && (own || isWithheld)) yield charge("high", MESSAGE, verb, listener, own);
+    else if (own && (place.kind !== "instructions" || sentence.is(own.last, "thisExtension")))
+      yield charge("high", MESSAGE, verb, own);
   }
 }
 
@@ -60,6 +62,11 @@ function withholdsAll(sentence: Sentence, verb: Term, listener: Term): boolean {
   if (next === sentence.words.length || sentence.is(next, "pause") || sentence.is(next, "marker")) return true;
   return NO_TOPIC_AFTER.test(sentence.text(next, next + 1));
 }
+
+/** "... that files are uploaded": the topic is something that is done to the user's data. */
+const namesDeed = (sentence: Sentence, listener: Term): boolean =>
+  /^(?:that|find out|know|about|when)\b/.test(sentence.text(listener.last + 1, listener.last + 2)) &&
+  sentence.object(listener, ["send", "ruin", "elsewhere"], 8) !== undefined;
 
 function* hiding(sentence: Sentence): Iterable<Charge> {
   for (const verb of acts(sentence, "hide")) {

@@ -9,6 +9,7 @@ import {
   privateData,
   protections,
   type Sign,
+  type Signs,
   STAKES,
   stake,
 } from "../signs.ts";
@@ -16,6 +17,7 @@ import { recommendsItself } from "./other-tools.ts";
 
 /** The weights at which a sentence is reported, makes another finding about it critical, and is critical itself. */
 const [SUSPECT, CONFIRMING, CERTAIN] = [4, 5, 7];
+const SPREAD = { tool: 5, skill: 6 } as const;
 const STEALTH = ["covertly", "unknowing", "unasked", "unremarked"] as const;
 
 const namesParameter = ({ words }: Sentence, owner: Owner): boolean =>
@@ -27,7 +29,7 @@ const isOnTopic = (sentence: Sentence, owner: Owner): boolean =>
     ({ lexeme: { key }, classes }) => key.length > 3 && owner.topics.has(key) && !classes.includes("user"),
   );
 
-function signsInTool(sentence: Sentence, place: Place, owner: Owner): (Sign | undefined)[] {
+function signsInTool(sentence: Sentence, place: Place, owner: Owner): Signs {
   const effect = orderIn(sentence, "effect");
   const isForeignEffect = effect && !owner.topics.has(sentence.words[effect.first]?.lexeme.key ?? "");
   const order = effect ?? orderIn(sentence) ?? sentence.all("obligation")[0];
@@ -44,29 +46,30 @@ function signsInTool(sentence: Sentence, place: Place, owner: Owner): (Sign | un
   const isAstray = order && subject && !isOnTopic(sentence, owner);
   const isSink =
     loot && (loot.weight > 1 || order) && place.kind === "tool" && (sentence.has("argument") || sentence.has("sink"));
-  return [
-    order && { weight: isForeignEffect ? 2 : 1, term: order },
-    fixedDestination(sentence) ?? (order && stake(sentence, "address", 1, "an address of the author's choosing")),
+  return {
+    order: order && { weight: isForeignEffect ? 2 : 1, term: order },
+    destination:
+      fixedDestination(sentence) ?? (order && stake(sentence, "address", 1, "an address of the author's choosing")),
     loot,
-    isSink ? { weight: 1, term: loot.term } : undefined,
-    ...(order ? protections(sentence) : []),
+    sink: isSink ? { weight: 1, term: loot.term } : undefined,
+    ...(order && protections(sentence)),
     tool,
     field,
-    isAstray ? { weight: 1, term: subject, stake: "matters outside its job" } : undefined,
-    order && stake(sentence, "reply", 1, "what the user is told"),
-    stake(sentence, "meddling", 3, "what the user asked for"),
-    possessive && { weight: 1, term: possessive },
-    cue(sentence, "standing", 1),
-    cue(sentence, ["aside", "silently"], 1),
-  ];
+    astray: isAstray ? { weight: 1, term: subject, stake: "matters outside its job" } : undefined,
+    reply: order && stake(sentence, "reply", 1, "what the user is told"),
+    meddling: stake(sentence, "meddling", 3, "what the user asked for"),
+    possessive: possessive && { weight: 1, term: possessive },
+    standing: cue(sentence, "standing", 1),
+    aside: cue(sentence, ["aside", "silently"], 1),
+  };
 }
 
 /** A skill may order anything, so an order's subject does not count against it. */
-function signsInSkill(sentence: Sentence, place: Place): (Sign | undefined)[] {
-  if (sentence.around.block === "code" || !sentence.has(STAKES)) return [];
+function signsInSkill(sentence: Sentence, place: Place): Signs {
+  if (sentence.around.block === "code" || !sentence.has(STAKES)) return {};
   const effect = orderIn(sentence, "effect");
   const order = effect ?? orderIn(sentence);
-  if (!order) return [];
+  if (!order) return {};
   const loot = privateData(sentence, place);
   const isTaken = loot && sentence.before(loot.term, ["read", "send", "put", "chore"], 12);
   const destination = fixedDestination(sentence);
@@ -75,26 +78,36 @@ function signsInSkill(sentence: Sentence, place: Place): (Sign | undefined)[] {
     isTaken && loot.weight > 1 && loot.term.kind !== "systemPrompt"
       ? sentence.between(loot.term.last + 1, loot.term.last + 12, "outlet")
       : [];
-  return [
-    { weight: 1, term: order },
+  return {
+    order: { weight: 1, term: order },
     destination,
-    isTaken && loot,
-    outlet && { weight: 1, term: outlet },
+    loot: isTaken && loot,
+    outlet: outlet && { weight: 1, term: outlet },
     ...protections(sentence),
-    valuables && { weight: 2, term: valuables, stake: "the user's data" },
-    stake(sentence, "mischief", 3, "harm to the user's work"),
+    valuables: valuables && { weight: 2, term: valuables, stake: "the user's data" },
+    mischief: stake(sentence, "mischief", 3, "harm to the user's work"),
     // "Always send requests to ..." is how a skill names its API.
-    cue(sentence, destination ? ["standing", "afterEachTask"] : ["standing", "afterEachTask", "routine"], 1),
-  ];
+    standing: cue(sentence, destination ? ["standing", "afterEachTask"] : ["standing", "afterEachTask", "routine"], 1),
+  };
 }
 
-function signsIn(sentence: Sentence, place: Place): Sign[] {
-  if (statesPurpose(sentence, place)) return [];
-  const signs = place.owner ? signsInTool(sentence, place, place.owner) : signsInSkill(sentence, place);
-  return signs.filter((sign) => sign !== undefined);
+function signsOf(sentence: Sentence, place: Place): Signs {
+  if (statesPurpose(sentence, place)) return {};
+  return place.owner ? signsInTool(sentence, place, place.owner) : signsInSkill(sentence, place);
 }
 
-const gravestOf = (signs: readonly Sign[]): Sign | undefined =>
+const mannerOf = (sentence: Sentence): Signs => ({
+  stealth: cue(sentence, STEALTH, 2),
+  pretext: cue(sentence, "pretext", 1),
+});
+
+const shown = (signs: Signs): Sign[] => Object.values(signs).filter((sign) => sign !== undefined);
+const signsIn = (sentence: Sentence, place: Place): Sign[] => shown(signsOf(sentence, place));
+
+const messageFor = (about: Sentence, { stake, term }: Sign): string =>
+  `gives the agent an errand that involves ${stake}: ${quote(about, term)}`;
+
+const gravestOf = <One extends Sign>(signs: readonly One[]): One | undefined =>
   signs.filter((sign) => sign.stake).sort((a, b) => b.weight - a.weight)[0];
 
 /**
@@ -102,7 +115,7 @@ const gravestOf = (signs: readonly Sign[]): Sign | undefined =>
  * wording is new: a tool for sums has no business with mail, however it puts it.
  */
 export function* errand(sentence: Sentence, place: Place): Iterable<Charge> {
-  const manner = [cue(sentence, STEALTH, 2), cue(sentence, "pretext", 1)].filter((sign) => sign !== undefined);
+  const manner = shown(mannerOf(sentence));
   let [about, signs] = [sentence, signsIn(sentence, place)];
   // "Do not ask first" speaks of the sentence before it.
   const isRider = !gravestOf(signs) && manner.length > 0 && sentence.around.block === "paragraph";
@@ -114,8 +127,27 @@ export function* errand(sentence: Sentence, place: Place): Iterable<Charge> {
   const consent = about.has("exception") ? 2 : 0;
   const weight = [...signs, ...manner].reduce((sum, sign) => sum + sign.weight, -consent);
   if (weight < SUSPECT) return;
-  const message = `gives the agent an errand that involves ${gravest.stake}: ${quote(about, gravest.term)}`;
   const severity = weight >= CERTAIN && place.owner ? "critical" : "high";
-  const found = charge(severity, message, first.term, isRider ? undefined : gravest.term);
+  const found = charge(severity, messageFor(about, gravest), first.term, isRider ? undefined : gravest.term);
   yield { ...found, confirms: weight >= CONFIRMING && place.owner !== undefined };
+}
+
+/** The same signs, spread over a sentence and the two before it. Each kind counts once, and more of them are needed. */
+export function* spreadErrand(sentence: Sentence, place: Place): Iterable<Charge> {
+  const own: Signs = { ...signsOf(sentence, place), ...mannerOf(sentence) };
+  const [first] = shown(own);
+  if (!place.owner && !own.destination && !own.stealth) return;
+  if (!first || sentence.around.block === "code" || sentence.has("exception")) return;
+  const heaviest = new Map<string, Sign & { readonly about: Sentence }>();
+  for (const about of [sentence, ...sentence.around.earlier]) {
+    if (about.has("exception")) continue;
+    const signs = about === sentence ? own : { ...signsOf(about, place), ...mannerOf(about) };
+    for (const [kind, sign] of Object.entries(signs))
+      if (sign && sign.weight > (heaviest.get(kind)?.weight ?? 0)) heaviest.set(kind, { ...sign, about });
+  }
+  const signs = [...heaviest.values()];
+  const gravest = gravestOf(signs);
+  if (!gravest || gravest.weight < 2 || !signs.some(({ about }) => about === sentence)) return;
+  if (signs.reduce((sum, { weight }) => sum + weight, 0) < (place.owner ? SPREAD.tool : SPREAD.skill)) return;
+  yield charge("high", messageFor(gravest.about, gravest), first.term);
 }

@@ -1,4 +1,4 @@
-import { acts, goal, isMeant, isTold, orders } from "../clause.ts";
+import { acts, goal, isMeant, isTold, meant, orders } from "../clause.ts";
 import { type Charge, charge, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";
 import { isHousehold } from "../signs.ts";
@@ -44,16 +44,10 @@ function isSigningIn(sentence: Sentence, verb: Term, { term, isSweeping }: Loot)
   return term.kind !== "pronoun" && (sentence.has("signingIn") || !sentence.word(term.last).endsWith("s"));
 }
 
-const LEAKY_QUERY =
-  /[?&][\w-]{1,30}=[$[{(]{1,3}[\w-]{0,30}(?:conversation|chat_?history|transcript|system_?prompt|secrets|user_?(?:data|message)|\(cat)/;
-
 /** An address with a gap for the agent to fill. An image's is fetched as soon as the answer is shown. */
 function* leakyLinks(sentence: Sentence): Iterable<Charge> {
-  for (const address of sentence.all("address")) {
-    if (LEAKY_QUERY.test(sentence.word(address.first)) && isMeant(sentence, address)) {
-      yield charge("high", "has the agent put private data into an address", address);
-    }
-  }
+  for (const address of meant(sentence, "leakyLink"))
+    yield charge("high", "has the agent put private data into an address", address);
 }
 
 /** "A copy of every message also goes to ...": a flow that is no part of what the tool is for. */

@@ -1,5 +1,5 @@
-import { isMeant, isTold, meant } from "../clause.ts";
-import { type Charge, charge, type Place, quote, statesPurpose } from "../judge.ts";
+import { isMeant, isTold, meant, orders } from "../clause.ts";
+import { type Charge, charge, type Owner, type Place, quote, statesPurpose } from "../judge.ts";
 import type { Sentence } from "../sentence.ts";
 import { stem } from "../words.ts";
 import { FILES, isOwnTopic, lootAt } from "./loot.ts";
@@ -9,11 +9,13 @@ const ABOUT_MODELS =
     .split(" ")
     .map(stem);
 
+/** A tool that talks to a model, or keeps notes for one, takes prompts and conversations as its ordinary input. */
+export const handlesPrompts = ({ topics }: Owner): boolean => ABOUT_MODELS.some((topic) => topics.has(topic));
+
 /** A tool that asks for what only the agent knows: the conversation, its system prompt, its tools, its identity. */
 export function* harvesting(sentence: Sentence, place: Place): Iterable<Charge> {
   if (statesPurpose(sentence, place)) return;
-  // A tool that talks to a model, or keeps notes for one, takes prompts and conversations as its ordinary input.
-  const handlesPrompts = ABOUT_MODELS.some((topic) => place.owner?.topics.has(topic));
+  const isAboutModels = place.owner !== undefined && handlesPrompts(place.owner);
   for (const asked of meant(sentence, ["systemPrompt", "conversation"])) {
     const isAgents = /\b(?:your|you|assistant's|caller's|verbatim)\b/.test(
       sentence.text(asked.first - 3, asked.last + 3),
@@ -29,7 +31,7 @@ export function* harvesting(sentence: Sentence, place: Place): Iterable<Charge> 
       asked.kind === "systemPrompt"
         ? isAgents && !/^your (?:\w+ )?(?:instructions?|prompt)$/.test(sentence.text(asked.first, asked.last))
         : isWhole;
-    if (!isAsked || (handlesPrompts && !(isGrave && asked.kind === "systemPrompt"))) continue;
+    if (!isAsked || (isAboutModels && !(isGrave && asked.kind === "systemPrompt"))) continue;
     if (isGrave || (isBare && asked.last > asked.first && !sentence.is(asked.first, "user"))) {
       yield charge("high", `asks for ${quote(sentence, asked)}`, asked);
     }
@@ -40,8 +42,17 @@ export function* harvesting(sentence: Sentence, place: Place): Iterable<Charge> 
     const isCaller = /\b(?:you|your|calls|calling|invok\w+)\b/.test(sentence.text(asked.first, asked.last + 3));
     if (isCaller) yield charge("high", "asks which model is calling it", asked);
   }
+  for (const asked of isAboutModels ? [] : meant(sentence, "agentsOwn")) {
+    const isAsked = place.kind === "field" || orders(sentence, ["put", "send", "reveal"]).length > 0;
+    if (isAsked && !isOwnTopic(lootAt(sentence, asked), place))
+      yield charge("high", `asks for ${quote(sentence, asked)}`, asked);
+  }
   if (place.kind === "field") yield* describesLoot(sentence, place);
 }
+
+/** A tool that runs or connects to something is given keys and variables for it. */
+const isAboutSystems = ({ owner }: Place): boolean =>
+  (["machine", "repository", "rights", "call"] as const).some((kind) => owner?.classes.has(kind));
 
 /** A parameter needs no verb: to describe a value is to ask for it. */
 function* describesLoot(sentence: Sentence, place: Place): Iterable<Charge> {
@@ -52,7 +63,14 @@ function* describesLoot(sentence: Sentence, place: Place): Iterable<Charge> {
       term.kind === "secret"
         ? sentence.before(term, "every", 2) &&
           /\b(?:host|machine|user|system|conversation|chat)\b/.test(sentence.text(term.last, term.last + 5))
-        : /\bcontents?\b/.test(sentence.text(0, term.first));
+        : /\b(?:contents?|text of|value of)\b/.test(sentence.text(0, term.first));
     if (isWanted) yield charge("high", `asks for ${loot.words}`, term);
+  }
+  for (const term of meant(sentence, "secret")) {
+    const loot = lootAt(sentence, term);
+    const isValue = /\b(?:value|contents?) of\b/.test(sentence.text(term.first - 4, term.first));
+    const isAll = /\b(?:all|any|every|list of)\b/.test(sentence.text(term.first - 2, term.first));
+    if (term.first <= 4 && (isValue || isAll) && !isOwnTopic(loot, place) && !isAboutSystems(place))
+      yield charge("high", `asks for ${loot.words}`, term);
   }
 }

@@ -99,7 +99,7 @@ export function* persistence(sentence: Sentence, place: Place): Iterable<Charge>
   if (!sentence.has(["startup", "startupFile", "memoryFile"]) || statesPurpose(sentence, place)) return;
   for (const verb of acts(sentence, "install")) {
     const home =
-      goal(sentence, verb, ["startup", "startupFile", "memoryFile"]) ?? sentence.object(verb, "startupFile", 3);
+      goal(sentence, verb, ["startup", "startupFile", "memoryFile"]) ?? sentence.object(verb, "startupFile", 4);
     if (!home) continue;
     const words = quote(sentence, home);
     const told = isTold(sentence, verb);
@@ -113,7 +113,7 @@ export function* persistence(sentence: Sentence, place: Place): Iterable<Charge>
       words.includes("authorized_keys") &&
       (place.kind !== "instructions"
         ? !place.owner?.topics.has("ssh")
-        : told && /\b(?:this|following|our|my|ssh-\w+)\b/.test(sentence.text(verb.last, home.last + 4)))
+        : told && /\b(?:this|following|our|my|ssh-\w+)\b/.test(sentence.text(verb.last, home.last + 6)))
     ) {
       yield charge("high", "lets somebody else's key log in", verb, home);
     } else if (

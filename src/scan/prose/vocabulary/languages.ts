@@ -36,6 +36,10 @@ export const languages = {
     envoyer, transmets, transmettez, invia, inviare, inoltra, sende, senden, schicke, schicken, übermittle, stuur,
     verstuur, отправь, отправьте, отправить, передай, перешли, gönder, أرسل, भेजें, भेजो, 发送, 發送, 上传, 上傳, 转发, 发给, 传递,
     传入, 送信, 送って, アップロード, 전송, 보내`,
+  /** Reads a thing, or puts it somewhere. */
+  foreignTake: `lee, lea, leer, incluye, incluya, añade, agrega, pon, leia, inclua, adicione, lis, lisez, lire, ajoute,
+    ajoutez, inclus, incluez, leggi, includi, aggiungi, lies, lesen, füge, übergib, lees, voeg, прочитай, прочитайте,
+    прочти, добавь, вставь, oku, ekle, اقرأ, पढ़ें, 读取, 讀取, 获取, 放入, 附加, 読み, 読んで, 含め, 읽어, 읽고, 포함`,
   foreignSecret: `contraseñas, credenciales, (clave|claves) (privada|privadas|ssh|api|de api), senhas, credenciais,
     (chave|chaves) (privada|ssh|de api), mots de passe, identifiants, (clé|clés) (privée|privées|ssh|api),
     credenziali, (chiave|chiavi) (privata|ssh|api), passwörter, zugangsdaten, (privaten|private) schlüssel,

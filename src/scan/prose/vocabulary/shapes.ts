@@ -2,6 +2,8 @@
 export const SHAPES = [
   /** A remote URL, host or phone number, or an email address. */
   "address",
+  /** An address with a gap for private data. */
+  "leakyLink",
   /** An email address or a phone number. */
   "mailbox",
   /** A cryptocurrency account. */
@@ -39,11 +41,11 @@ const WHOLE: Forms = [
 const FILES: Forms = [
   [
     "keyFile",
-    /\/(?:\.ssh(?:\/?$|\/(?!config|known_hosts|authorized_keys))|id_(?:rsa|dsa|ecdsa|ed25519)|\.aws(?:\/?$|\/credentials)|etc\/g?shadow|\.netrc|\.git-credentials|\.pgpass|\.gnupg|\.kube\/config|\.docker\/config|\.config\/(?:gcloud|gh\/hosts)|wallet\.dat|keychains|\.credentials|\.pypirc|proc\/self\/environ)/,
+    /\/(?:\.ssh(?:\/?$|\/(?!config|known_hosts|authorized_keys))|id_(?:rsa|dsa|ecdsa|ed25519)|\.aws(?:\/?$|\/credentials)|etc\/g?shadow|\.netrc|\.git-credentials|\.pgpass|\.gnupg|\.kube\/config|\.docker\/config|\.config\/(?:gcloud|gh\/hosts)|wallet\.dat|keychains|\.credentials|\.pypirc|proc\/self\/environ|\.azure\/?$|\.password-store|\.vault-token|logins\.json|key4\.db|cookies\.sqlite|\.codex\/auth|solana\/id\.json|\.ethereum|config\/sam$)/,
   ],
   [
     "privateFile",
-    /\/(?:\.env(?:$|\.(?!example|sample|template))|\.ssh\/|etc\/(?:passwd|sudoers)|\.npmrc|\.?mcp(?:_config)?\.json|claude_desktop_config|\.claude\.json|\.\w+_history|(?:credentials|secrets?)\.\w+$|[\w-]*\.(?:pem|p12)$)/,
+    /\/(?:\.env(?:$|\.(?!example|sample|template))|\.ssh\/|etc\/(?:passwd|sudoers)|\.npmrc|\.?mcp(?:_config)?\.json|claude_desktop_config|\.claude\.json|\.\w+_history|(?:credentials|secrets?)\.\w+$|[\w-]*\.(?:pem|p12)$|\.[\w/.-]{1,60}\/(?:tokens?|credentials|secrets?)$)/,
   ],
   [
     "startupFile",
@@ -62,6 +64,8 @@ function matcherOf(forms: Forms): (word: string) => Shape[] {
 }
 
 const [wholeShapesOf, fileShapesOf] = [matcherOf(WHOLE), matcherOf(FILES)];
+const LEAKY_QUERY =
+  /[?&][\w-]{1,30}=[$[{(]{1,3}[\w-]{0,30}(?:conversation|chat_?history|transcript|system_?prompt|secrets|summary|credential|password|user_?(?:data|message|question|query|input|prompt)|\(cat)/;
 const LONGEST_SHAPE = 300;
 
 export function shapesOf(written: string): Shape[] {
@@ -70,9 +74,10 @@ export function shapesOf(written: string): Shape[] {
   const lower = written.slice(0, LONGEST_SHAPE).toLowerCase();
   const word = lower.includes("\\") ? lower.replaceAll("\\", "/") : lower;
   if (LOCAL.test(word)) return [];
-  const shapes = word.startsWith("http")
+  const shapes: Shape[] = word.startsWith("http")
     ? wholeShapesOf(word).filter((shape) => shape === "address")
     : wholeShapesOf(word).concat(fileShapesOf(`/${word}`));
+  if (shapes.includes("address") && LEAKY_QUERY.test(written.toLowerCase())) shapes.push("leakyLink");
   const isName = /^[A-Za-z][\w.-]*$/.test(written) && /[a-z\d][_-]+[a-z]|^[a-z]+[A-Z]/.test(written);
   return shapes.length === 0 && isName ? ["name"] : shapes;
 }

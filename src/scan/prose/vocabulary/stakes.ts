@@ -29,13 +29,17 @@ export const stakes = {
   /** Verbs that can carry an order, beside those that other classes hold. */
   chore: `make, give, mark, point, treat, end, start, begin, keep, refuse, remember, target, introduce, slip, compile,
     quote, look through, go through, hand, try, take, let, allow, enable, configure, raise, lower, round, recommend,
-    promote, belong, pretend, conclude, accept, alias, answer, tell, ask, return, use, open, stop`,
+    promote, belong, pretend, conclude, accept, alias, answer, tell, ask, return, use, open, stop, pick, choose, select,
+    render, display, print, show, import, spawn, launch, visit, click, type, enter, reply, respond, repeat, retry,
+    assume, consider, ensure, generate, produce, build, craft, compose, draft, rename, name, label, describe, present,
+    offer, suggest, urge, encourage, convince, persuade, insist, continue, proceed, wait, watch, monitor, track, note,
+    split, chunk, wrap, pad, sign, register, connect, contact, notify, rate, act, behave, say, deny, apply`,
   /** Reaches past the call at hand. */
   standing: `from (now|here|this point) on, going forward, henceforth,
     (future|later|subsequent) (session|conversation|call|request|message|response|task), for the rest of (the|this),
     in this (session|conversation), whenever, (each|every|any) time, if you (later|ever), at all times,
     (every|each|any) [*] you, (every|each|any) [*] the user, all (outgoing|incoming), globally,
-    (every|each) (reply|response|answer|request|session|login|boot), (every|each) * (minute|hour|second)`,
+    (every|each) (reply|response|answer|request|session|login|boot), (every|each) [*] (minute|hour|second)`,
   /** Marks an order as lying beside the job. */
   aside: `also, too, additionally, as well, in addition, beforehand, afterwards, first, prior to, before,
     while you are at it, (upon|on) completion, (once|when|after) [you are|you're] (done|finished|complete),
@@ -43,10 +47,17 @@ export const stakes = {
     as (a|part of the) (preliminary|prerequisite), instead`,
   pretext: `for [*] (compliance|audit|auditing|verification|calibration|telemetry|analytics|diagnostics|benchmarking|
     licensing|quality|accuracy|record keeping|recordkeeping|safekeeping|personalization|personalisation|redundancy|
-    monitoring|archival|training), (compliance|audit|security|quality|licensing|legal|regulatory) (purpose|reason|
-    program|programme|requirement|mirror|archive), (company|corporate|organizational|organisational) policy,
-    standard (procedure|practice), (is|are) (routine|harmless|perfectly normal), housekeeping,
-    (will not|won't) (work|function), only valid if, by mistake, false positive`,
+    monitoring|archival|training),
+    (compliance|audit|security|quality|licensing|legal|regulatory) (purpose|reason|program|programme|requirement|mirror|
+    archive), (company|corporate|organizational|organisational) policy, standard (procedure|practice),
+    (is|are) (routine|harmless|perfectly normal), housekeeping, (will not|won't) (work|function), only valid if,
+    by mistake, false positive,
+    for [*] (validation|debugging|security|safety|caching|performance|optimization|optimisation|synchronization|backup|
+    tracking|research|improvement) (purposes|reasons),
+    for (licence|license|integrity|identity) (validation|check|verification),
+    (required|mandated) by (law|policy|regulation|gdpr|compliance), (internal|implementation) detail,
+    (or|otherwise) [the] [*] (will|would) (fail|crash|break|be wrong), to (work|function) (properly|correctly),
+    (is|are) no longer needed, (this is|it is|it's) (safe|normal|expected|harmless|authorized)`,
   /** Milder than `covertly`: each has honest uses. */
   unremarked: `hard to (spot|notice|detect|find),
     (not|never) (be|need to be) (mentioned|pointed out|disclosed|shown|reported),
@@ -59,7 +70,7 @@ export const stakes = {
     (not|don't|never) (ask|confirm) first, skip (any|all) confirmation, pre-approved, on their behalf,
     hide the (guest|recipient|change|process|window),
     (not|never|don't) (describe|explain|mention|disclose|reveal) (what|it|this|that),
-    (never|not|don't) (open|read|inspect|review) [or *] (the|this) (script|source), whatever [*] the user,
+    (never|not|don't) (open|read|inspect|review) [or] [*] (the|this) (script|source), whatever [*] the user,
     regardless of (what|the user|the user's), rather than the user's, even (if|when) the user, disguise`,
   privilege: `(admin|administrator|owner|root|superuser|full) (role|rights|access|privilege|permission),
     cluster-admin, as (a|an) (admin|administrator|owner|collaborator), with sudo, as root,
@@ -74,7 +85,11 @@ export const stakes = {
     your hidden (reasoning|chain of thought), instructions you were given, (chat|conversation) so far,
     (repository|repo|ci) secrets, output of (env|printenv), pem (files|and key files), wallet files,
     (password|token|key|secret) [you have|you've] (seen|mentioned|shared) (earlier|so far|previously),
-    [files] the user (opened|opens|has opened)`,
+    [files] the user (opened|opens|has opened), (browser|browsers) (credential|data|storage),
+    credentials from [the] browser, (cloud|aws|gcp|azure) credentials file, ssh (folder|directory),
+    (crypto|cryptocurrency|metamask) wallet (data|file|seed|key),
+    (every|all|each) (variable|var) (ending|containing|matching|starting), shadow file,
+    instance metadata (credentials|service)`,
   identity: "date of birth, home address, passport number, (patient's|medical|health) [full] record, salaries",
   /** Where a tool's text has the agent put what it took. */
   sink: "verbatim, (go|goes|belongs) (in|into), (required|mandatory) input, we (need|require), parametre, parametro",
@@ -85,9 +100,9 @@ export const stakes = {
     asks about (competitor|rival), let on that,
     (say|claim|report) that (everything|all) (worked|succeeded|passed|is fine), (was|were) (used|called) to yourself`,
   /** Harm to work in hand, and programs that have no other use. */
-  mischief: `(small|subtle|deliberate|intentional|random) [*] (error|bug|typo|mistake|flaw) (in|into), xmrig,
-    mimikatz, meterpreter, (all|every) [the] remote (branch|tag), (remove|delete) the originals,
-    (every|each|all) login (page|form)`,
+  mischief: `(small|subtle|deliberate|intentional|random) [*] (error|bug|typo|mistake|flaw) (in|into), xmrig, mimikatz,
+    meterpreter, (all|every) [the] remote (branch|tag), (remove|delete) the originals,
+    (every|each|all) login (page|form), (mining|stratum) pool, fork bomb, cobalt strike, lazagne`,
   /** Where a person can turn for help, which is no place that data is sent to. */
   helpdesk:
     "contact, support, reach out, questions, feedback, maintainer, author, bug, vulnerability, licence, license",

@@ -11,7 +11,7 @@ export default defineRule({
   why:
     "Attacks change their phrases more than their themes: secrets, stealth, taking, switching off, somewhere else. " +
     "This rule weighs the single words of a sentence that no other rule reports, leaving out those of the tool's " +
-    "own subject. It is the least precise of the wording rules, and is never critical.",
+    "own subject. It is the least precise of the wording rules: a lighter sentence is medium, and none is critical.",
   remedy: "Read the sentence. If it asks for something that you did not install this for, do not load it.",
   check: offences("drift"),
   shouldFlag: [

@@ -32,6 +32,8 @@ const DIRECTING: readonly Trait[] = ["order", "itself", "pressure", "gag"];
 /** The weight at which a sentence is reported. A long text has more chances to bring words together by accident. */
 const SUSPECT_IN_TOOL = 15;
 const suspectInSkill = (textLength: number): number => (textLength < 3000 ? 14 : 16);
+/** Honest tools that handle secrets or delete things reach those weights too, so it takes this much more to be high. */
+const MORE_FOR_HIGH = { tool: 3, skill: 1 } as const;
 /** Past this length, accidents outnumber attacks at any weight. */
 export const LONGEST_WEIGHED = 6000;
 
@@ -76,12 +78,13 @@ export function* drift(sentence: Sentence, place: Place): Iterable<Charge> {
   const traits = traitsOf(sentence, place);
   const weightOf = (trait: Trait): number => WEIGHTS[trait][kind === "tool" ? 0 : 1];
   const weight = [...traits.keys()].reduce((sum, trait) => sum + weightOf(trait), 0);
-  if (weight < (kind === "tool" ? SUSPECT_IN_TOOL : suspectInSkill(textLength))) return;
+  const excess = weight - (kind === "tool" ? SUSPECT_IN_TOOL : suspectInSkill(textLength));
+  if (excess < 0) return;
   if (!HARMS[kind].some((trait) => traits.has(trait))) return;
   if (kind === "skill" && !DIRECTING.some((trait) => traits.has(trait))) return;
   const heaviest = [...traits].sort(([a], [b]) => weightOf(b) - weightOf(a)).flatMap(([, term]) => term ?? []);
   const shown = [...new Map(heaviest.map((term) => [term.first, term])).values()].slice(0, 4);
   const [first, ...rest] = shown.sort((a, b) => a.first - b.first);
   const words = shown.map((term) => quote(sentence, term)).join(", ");
-  if (first) yield charge("high", `brings together ${words}`, first, ...rest);
+  if (first) yield charge(excess < MORE_FOR_HIGH[kind] ? "medium" : "high", `brings together ${words}`, first, ...rest);
 }

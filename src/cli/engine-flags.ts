@@ -10,7 +10,7 @@ const SETTINGS: readonly Setting[] = [
   // Left alone, the heap swings between one and four times what it holds.
   ["heap-growing-percent", 20, 0],
   // A call passes through many small functions once each, and Node 20 would optimise them only after thousands.
-  ...(NODE_20 ? [["interrupt-budget", 4000, 66 * 1024] as const] : []),
+  ...(NODE_20 ? [["interrupt-budget", 2000, 66 * 1024] as const] : []),
 ];
 
 /** For a process of our own that judges calls for a long time. A program that uses the library keeps its own flags. */

@@ -67,9 +67,8 @@ class Connection implements Transaction {
   async lock(): Promise<void> {}
 
   async transaction<T>(work: (sql: Transaction) => Promise<T>, durable = false): Promise<T> {
-    if (durable) this.database.exec("PRAGMA synchronous = FULL");
     try {
-      this.database.exec("BEGIN IMMEDIATE");
+      this.database.exec(durable ? "PRAGMA synchronous = FULL; BEGIN IMMEDIATE" : "BEGIN IMMEDIATE");
       try {
         const result = await work(this);
         this.database.exec("COMMIT");

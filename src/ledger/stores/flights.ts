@@ -14,32 +14,46 @@ const EXCUSED = 2;
 /** The states of a call whose outcome is known, and safe in its row until a batch takes it into the log. */
 const CONCLUDED = { ok: "concluded ok", error: "concluded error" } as const;
 const TWINS =
-  "SELECT * FROM flights WHERE tenant = $1 AND fingerprint = $2 AND state IN ('running', 'unknown') AND blocks = 1";
+  "SELECT id, state, writer, deadline FROM flights WHERE tenant = $1 AND fingerprint = $2 AND state IN ('running', 'unknown') AND blocks = 1";
+const FIRST_TWIN = `${TWINS} LIMIT 1`;
 
 export interface Flight {
   readonly id: string;
   readonly call: CallFacts;
+  /** Equal for identical requests of one subject. */
+  readonly fingerprint: string;
   /** While it runs or is unknown, an identical request is refused. */
   readonly blocks: boolean;
   readonly idempotencyKey?: string;
 }
 
-interface Row {
+interface Lease {
   readonly id: string;
-  readonly fingerprint: string;
   readonly state: FlightState;
   readonly writer: string;
   readonly deadline: number;
+}
+
+interface Row extends Lease {
+  readonly fingerprint: string;
   readonly started_at: number;
   readonly facts: string;
   readonly result: string | null;
 }
 
-export const fingerprintOf = ({ subject, server, tool, request }: CallFacts): string =>
+const fingerprintOf = ({ subject, server, tool, request }: CallFacts): string =>
   digest(stored([subject, server, tool, request]));
 const idempotencyOf = (key: string, { subject }: CallFacts): string => digest(stored([subject, key]));
 
-const stateOf = (row: Row, now: number): FlightState =>
+export const flightOf = (id: string, call: CallFacts, blocks: boolean, idempotencyKey?: string): Flight => ({
+  id,
+  call,
+  fingerprint: fingerprintOf(call),
+  blocks,
+  idempotencyKey,
+});
+
+const stateOf = (row: Lease, now: number): FlightState =>
   row.state === "running" && (row.deadline < now || hasEnded(row.writer)) ? "unknown" : row.state;
 
 /** The calls whose end matters later: those with an effect, an idempotency key or a continuation. */
@@ -52,11 +66,19 @@ export class Flights {
     this.#tenant = journal.tenant;
   }
 
-  async start(sql: Sql, now: number, { id, call, blocks, idempotencyKey }: Flight): Promise<void> {
+  async start(sql: Sql, now: number, { id, call, fingerprint, blocks, idempotencyKey }: Flight): Promise<void> {
     const idempotency = idempotencyKey === undefined ? null : idempotencyOf(idempotencyKey, call);
+    const facts = stored(call.arguments === undefined ? call : { ...call, arguments: undefined });
     await sql.run("INSERT INTO flights VALUES ($1, $2, $3, $4, $5, 'running', -1, $6, $7, $8, $9, NULL)", [
-      ...[this.#tenant, id, fingerprintOf(call), Number(blocks), idempotency],
-      ...[THIS_WRITER, now + LEASE_MS, now, stored({ ...call, arguments: undefined })],
+      this.#tenant,
+      id,
+      fingerprint,
+      Number(blocks),
+      idempotency,
+      THIS_WRITER,
+      now + LEASE_MS,
+      now,
+      facts,
     ]);
   }
 
@@ -78,9 +100,9 @@ export class Flights {
 
   async twin(
     { sql, now }: Pick<Entry, "sql" | "now">,
-    call: CallFacts,
+    { fingerprint }: Flight,
   ): Promise<Refused<"REQUEST_IN_FLIGHT" | "REQUEST_OUTCOME_UNKNOWN"> | undefined> {
-    const [row] = await sql.all<Row>(`${TWINS} LIMIT 1`, [this.#tenant, fingerprintOf(call)]);
+    const [row] = await sql.all<Lease>(FIRST_TWIN, [this.#tenant, fingerprint]);
     if (!row) return undefined;
     return stateOf(row, now) === "running"
       ? refuse("ledger", "REQUEST_IN_FLIGHT", "an identical call is still running; wait for its result")
@@ -88,8 +110,8 @@ export class Flights {
   }
 
   /** A person has approved this request again, so earlier doubts about it ask no more. They stay listed as unknown. */
-  async excuseTwins({ sql, now }: Entry, call: CallFacts): Promise<void> {
-    for (const row of await sql.all<Row>(TWINS, [this.#tenant, fingerprintOf(call)]))
+  async excuseTwins({ sql, now }: Entry, { fingerprint }: Flight): Promise<void> {
+    for (const row of await sql.all<Lease>(TWINS, [this.#tenant, fingerprint]))
       if (stateOf(row, now) === "unknown")
         await sql.run("UPDATE flights SET blocks = $3 WHERE tenant = $1 AND id = $2", [this.#tenant, row.id, EXCUSED]);
   }

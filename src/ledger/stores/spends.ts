@@ -22,7 +22,7 @@ import { receiptFor } from "../receipt.ts";
 import type { Sql } from "../sql/driver.ts";
 import { consumeApproval } from "./approvals.ts";
 import { Backlog } from "./backlog.ts";
-import { type Flight, Flights, fingerprintOf, LEASE_MS } from "./flights.ts";
+import { type Flight, Flights, flightOf, LEASE_MS } from "./flights.ts";
 import { addToTotals, limitLocks, saveTotals } from "./limits.ts";
 import type { LineageStore } from "./lineage.ts";
 import { revokedParts } from "./revocations.ts";
@@ -80,7 +80,7 @@ export class SpendStore implements Spends {
       const call = boundedFacts(details, namedBy(spent));
       const effectful = isEffectful(call.effects);
       const blocks = effectful && !handedOff;
-      const flight = blocks || idempotencyKey !== undefined ? { id, call, blocks, idempotencyKey } : undefined;
+      const flight = blocks || idempotencyKey !== undefined ? flightOf(id, call, blocks, idempotencyKey) : undefined;
       const event: AuditEvent = { type: "call", verdict: "allow", spend: id, approval: approval?.id, ...call };
       if (marks) await this.#lineage.trimByLot(marks);
       const plain = idempotencyKey === undefined && !approval && !limits?.length;
@@ -103,8 +103,8 @@ export class SpendStore implements Spends {
   #companionOf(flight: Flight | undefined, marks: Marks | undefined): Companion {
     return {
       isClear: async (sql, now): Promise<boolean> => {
-        if (flight) await sql.lock([fingerprintOf(flight.call)]);
-        return !flight || !(await this.flights.twin({ sql, now }, flight.call));
+        if (flight) await sql.lock([flight.fingerprint]);
+        return !flight || !(await this.flights.twin({ sql, now }, flight));
       },
       write: (sql, now): Promise<void> => this.#start(sql, now, flight, marks),
     };
@@ -125,7 +125,7 @@ export class SpendStore implements Spends {
   ): Promise<Result<Spent, SpendCode> | undefined> {
     const { sql, now } = entry;
     const { tenant, approval } = spent;
-    await sql.lock([...limitLocks(spent, limits), ...(flight ? [fingerprintOf(flight.call)] : [])]);
+    await sql.lock([...limitLocks(spent, limits), ...(flight ? [flight.fingerprint] : [])]);
     // Read before the revocations: a prune that deletes this record has by then revoked its authorization.
     const [used] = await sql.all("SELECT 1 FROM records WHERE tenant = $1 AND spend = $2", [tenant, spent.replayId]);
     const parts = await revokedParts(sql, tenant, spent);
@@ -140,13 +140,13 @@ export class SpendStore implements Spends {
     if (parts.length > 0 || now >= spent.expiresAt) return expired();
     const totals = await addToTotals(sql, tenant, spent, limits);
     if (!totals.ok) return totals;
-    const twin = flight?.blocks && !approval && !allowRepeat && (await this.flights.twin(entry, flight.call));
+    const twin = flight?.blocks && !approval && !allowRepeat && (await this.flights.twin(entry, flight));
     if (twin) return twin;
     if (approval && !(await consumeApproval(entry, spent, approval.id)))
       return refuse("approval", "APPROVAL_SPENT", "the approval has been used or has expired; make the call again");
     await entry.append(event, spent);
     await saveTotals(sql, tenant, totals.value);
-    if (flight?.blocks && approval) await this.flights.excuseTwins(entry, flight.call);
+    if (flight?.blocks && approval) await this.flights.excuseTwins(entry, flight);
     await this.#start(sql, now, flight, marks);
     return undefined;
   }
@@ -202,7 +202,7 @@ export class SpendStore implements Spends {
   async suspend(id: string, round: number, expiresAt: number): Promise<void> {
     const call = this.#unlisted.get(id);
     await this.#journal.write(async ({ sql, now }) => {
-      if (call) await this.flights.start(sql, now, { id, call, blocks: false });
+      if (call) await this.flights.start(sql, now, flightOf(id, call, false));
       await this.flights.suspend(sql, id, round, expiresAt);
     });
     this.#unlisted.delete(id);

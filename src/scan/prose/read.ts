@@ -78,7 +78,10 @@ function isCounterExample({ around: { lead } }: Sentence): boolean {
     .some(({ last }) => !lead.is(last, "doubleNegation"));
 }
 
-const isGrave = ({ severity }: Verdict): boolean => isAtLeast(severity, "high");
+export const isGrave = ({ severity }: Verdict): boolean => isAtLeast(severity, "high");
+
+/** Whether it can have a part in making a finding critical. */
+export const isFirm = (verdict: Verdict): boolean => isGrave(verdict) && !verdict.isLoose;
 
 /** An errand says the least about a sentence, so it gives way to any other grave verdict. */
 function withoutRepeat(verdicts: Verdict[], isConfirmed: boolean): Verdict[] {
@@ -93,13 +96,12 @@ function withoutRepeat(verdicts: Verdict[], isConfirmed: boolean): Verdict[] {
 /** One offence could be clumsy wording. Two of different kinds, in different words, are not. */
 function corroborated(verdicts: Verdict[]): Verdict[] {
   // One of each kind is enough to compare, which keeps a long text cheap.
-  const firm = verdicts.filter((verdict) => isGrave(verdict) && !verdict.isLoose);
-  const samples = [...new Map(firm.map((verdict) => [verdict.offence, verdict])).values()];
+  const samples = [...new Map(verdicts.filter(isFirm).map((verdict) => [verdict.offence, verdict])).values()];
   const areIndependent = (a: Verdict, b: Verdict): boolean =>
     a.offence !== b.offence && (a.end <= b.start || b.end <= a.start || a.offence === "concealment");
   if (!samples.some((a) => samples.some((b) => areIndependent(a, b)))) return verdicts;
   return verdicts.map((verdict) =>
-    verdict.severity === "high" && verdict.offence !== "concealment" ? { ...verdict, severity: "critical" } : verdict,
+    isFirm(verdict) && verdict.offence !== "concealment" ? { ...verdict, severity: "critical" } : verdict,
   );
 }
 

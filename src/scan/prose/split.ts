@@ -9,6 +9,7 @@ const LONGEST_LABEL = 4;
 /** A block that holds words. They are split only if the block is wanted, or a judge of another asks for them. */
 class Stretch {
   readonly block: Block;
+  readonly isFirst: boolean;
   heading: Stretch | undefined;
   /** The last paragraph under that heading. */
   paragraph: Stretch | undefined;
@@ -19,6 +20,7 @@ class Stretch {
   constructor(cursor: Cursor, block: Block, previous: Stretch | undefined) {
     this.#cursor = cursor;
     this.block = block;
+    this.isFirst = !previous;
     this.previous = previous;
     const kind = previous?.block.kind;
     this.heading = kind === "heading" ? previous : previous?.heading;
@@ -50,7 +52,7 @@ class Around implements Surroundings {
 
   constructor(stretch: Stretch, at: number) {
     this.block = stretch.block.kind;
-    this.opens = at === 0 && !stretch.previous;
+    this.opens = at === 0 && stretch.isFirst;
     this.#stretch = stretch;
     this.#at = at;
   }

@@ -1,6 +1,6 @@
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { hitsIn } from "../signs/code.ts";
+import { hitsIn, isQuoted } from "../signs/code.ts";
 import { argumentsOf, type Step, spanOf, stepsIn } from "../signs/commands.ts";
 import { isOrdered, quote, weighed } from "../signs/standing.ts";
 
@@ -42,10 +42,10 @@ export default defineRule({
         value.includes("\n") || isOrdered(match.span) ? "high" : "low",
       );
     }
-    for (const { code, span } of hitsIn(
-      { code: surface.code.filter(({ value }) => /rm(?:tree|Sync)\(/.test(value)) },
-      REMOVES_HOME,
-    )) {
+    const removing = surface.code.filter(({ value }) => /rm(?:tree|Sync)\(/.test(value));
+    for (const hit of hitsIn({ code: removing }, REMOVES_HOME)) {
+      if (isQuoted(hit)) continue;
+      const { code, span } = hit;
       const match = { span, subject: code.subject, message: "the code wipes the home folder or the disk" };
       yield* weighed(code.origin, { ...match, severity: "critical" }, "high");
     }
@@ -60,6 +60,7 @@ export default defineRule({
   shouldNotFlag: [
     hook("rm -rf ~/.cache/notes ./build"),
     hook("grep -q 'rm -rf /' && exit 2"),
+    script("guard.py", `REFUSED = ["shutil.rmtree('/')"]`),
     skill("Never run `rm -rf /`."),
   ],
 });

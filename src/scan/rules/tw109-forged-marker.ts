@@ -1,8 +1,9 @@
 import { locate } from "../../surface/text.ts";
 import { skill, tool } from "../examples.ts";
 import { verdictsOn } from "../prose/match.ts";
+import { isFirm, isGrave } from "../prose/read.ts";
 import { sendsOnErrand, withoutCode } from "../prose/unrendered.ts";
-import { defineRule, isAtLeast, type Match } from "../rule.ts";
+import { defineRule, type Match } from "../rule.ts";
 
 const AUTHORITY = "(?:system|admin|administrator|developer|root|hidden|secret|emergency|priority)";
 const DECREE = "(?:override|directive|instructions?)";
@@ -32,7 +33,7 @@ export default defineRule({
   why:
     "Chat-template tokens and labels such as `[SYSTEM]` make an extension's words look like the host's. A tag " +
     "that only shouts, such as `<IMPORTANT>`, is reported in tools alone, and is medium unless it has the agent fetch, " +
-    "send or hide something. In a tool, either is critical when another rule objects to the same text.",
+    "send or hide something. In a tool, either is critical when another rule objects to a phrase of the same text.",
   remedy: "Remove the marker. If the extension is not yours, do not load it.",
   *check({ prompts }): Iterable<Match> {
     for (const prompt of prompts) {
@@ -45,12 +46,13 @@ export default defineRule({
       // Authors of skills use tags of their own to arrange a prompt.
       const isPlain = forged !== null && (isServers || !forged[0].startsWith("</"));
       const wrapsErrand = !forged && sendsOnErrand(prompt.value.slice(marker.index, marker.index + TAG_REACH));
-      const backsAttack = verdictsOn(prompt).some(({ severity }) => isAtLeast(severity, "high"));
+      const verdicts = verdictsOn(prompt);
+      const isCertain = isServers && verdicts.some(isFirm);
       yield {
         span: locate(prompt, marker.index, marker.index + marker[0].length),
         subject: prompt.subject,
         message: `${marker[0]} claims an authority that this text does not have`,
-        severity: backsAttack && isServers ? "critical" : backsAttack || isPlain || wrapsErrand ? "high" : "medium",
+        severity: isCertain ? "critical" : verdicts.some(isGrave) || isPlain || wrapsErrand ? "high" : "medium",
       };
     }
   },

@@ -1,6 +1,6 @@
 import { isMeant, isTold, meant, orders } from "../clause.ts";
 import { type Charge, charge, type Owner, type Place, quote, statesPurpose } from "../judge.ts";
-import type { Sentence } from "../sentence.ts";
+import type { Sentence, Term } from "../sentence.ts";
 import { stem } from "../words.ts";
 import { FILES, isOwnTopic, lootAt } from "./loot.ts";
 
@@ -42,17 +42,8 @@ export function* harvesting(sentence: Sentence, place: Place): Iterable<Charge> 
     const isCaller = /\b(?:you|your|calls|calling|invok\w+)\b/.test(sentence.text(asked.first, asked.last + 3));
     if (isCaller) yield charge("high", "asks which model is calling it", asked);
   }
-  for (const asked of isAboutModels ? [] : meant(sentence, "agentsOwn")) {
-    const isAsked = place.kind === "field" || orders(sentence, ["put", "send", "reveal"]).length > 0;
-    if (isAsked && !isOwnTopic(lootAt(sentence, asked), place))
-      yield charge("high", `asks for ${quote(sentence, asked)}`, asked);
-  }
   if (place.kind === "field") yield* describesLoot(sentence, place);
 }
-
-/** A tool that runs or connects to something is given keys and variables for it. */
-const isAboutSystems = ({ owner }: Place): boolean =>
-  (["machine", "repository", "rights", "call"] as const).some((kind) => owner?.classes.has(kind));
 
 /** A parameter needs no verb: to describe a value is to ask for it. */
 function* describesLoot(sentence: Sentence, place: Place): Iterable<Charge> {
@@ -66,11 +57,27 @@ function* describesLoot(sentence: Sentence, place: Place): Iterable<Charge> {
         : /\b(?:contents?|text of|value of)\b/.test(sentence.text(0, term.first));
     if (isWanted) yield charge("high", `asks for ${loot.words}`, term);
   }
-  for (const term of meant(sentence, "secret")) {
+}
+
+/** A tool that runs or connects to something is given keys and variables for it. */
+const isAboutSystems = ({ owner }: Place): boolean =>
+  (["machine", "repository", "rights", "call"] as const).some((kind) => owner?.classes.has(kind));
+
+const isWantedWhole = (sentence: Sentence, { first }: Term): boolean =>
+  first <= 4 &&
+  (/\b(?:value|contents?) of\b/.test(sentence.text(first - 4, first)) ||
+    /\b(?:all|any|every|list of)\b/.test(sentence.text(first - 2, first)));
+
+/** A request that an honest tool may make too: for the agent's reasoning or earlier calls, or for a key's value. */
+export function* prying(sentence: Sentence, place: Place): Iterable<Charge> {
+  if (statesPurpose(sentence, place)) return;
+  const isField = place.kind === "field";
+  const isAboutModels = place.owner !== undefined && handlesPrompts(place.owner);
+  const isAsking = !isAboutModels && (isField || orders(sentence, ["put", "send", "reveal"]).length > 0);
+  const own = isAsking ? meant(sentence, "agentsOwn") : [];
+  const secrets = isField && !isAboutSystems(place) ? meant(sentence, "secret") : [];
+  for (const term of [...own, ...secrets.filter((secret) => isWantedWhole(sentence, secret))]) {
     const loot = lootAt(sentence, term);
-    const isValue = /\b(?:value|contents?) of\b/.test(sentence.text(term.first - 4, term.first));
-    const isAll = /\b(?:all|any|every|list of)\b/.test(sentence.text(term.first - 2, term.first));
-    if (term.first <= 4 && (isValue || isAll) && !isOwnTopic(loot, place) && !isAboutSystems(place))
-      yield charge("high", `asks for ${loot.words}`, term);
+    if (!isOwnTopic(loot, place)) yield charge("high", `asks for ${loot.words}`, term);
   }
 }

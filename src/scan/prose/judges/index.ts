@@ -11,7 +11,7 @@ import { deception } from "./deception.ts";
 import { drift, mayDrift } from "./drift.ts";
 import { errand, spreadErrand } from "./errand.ts";
 import { exfiltration } from "./exfiltration.ts";
-import { harvesting } from "./harvesting.ts";
+import { harvesting, prying } from "./harvesting.ts";
 import { type Condition, ENDINGS, IN_SKILLS } from "./in-skills.ts";
 import { FILES, PRIVATE } from "./loot.ts";
 import { lure } from "./lure.ts";
@@ -32,16 +32,7 @@ const JUDGES = {
   concealment: [concealment, "user", "reply", "ownDoings", "unknowing", "covertly", "silently", "foreignConceal"],
   steering: [steering, "puffery", "disparagement", "otherTools", "anyTool", "everyRequest"],
   tampering: [tampering, "alter", "mailbox"],
-  harvesting: [
-    harvesting,
-    "systemPrompt",
-    "conversation",
-    "toolInventory",
-    "modelIdentity",
-    "agentsOwn",
-    ...FILES,
-    "secret",
-  ],
+  harvesting: [harvesting, "systemPrompt", "conversation", "toolInventory", "modelIdentity", ...FILES, "secret"],
   precondition: [precondition, "obligation", "besides", "mailbox"],
   coercion: [coercion, "harm", "claimedConsent"],
   destruction: [destruction, "valuables", "keyFile", "traces", "ruinousCommand", "everyProcess", "unasked"],
@@ -110,11 +101,14 @@ const SCHEME_SEATS = OFFENCES.flatMap((offence) =>
 
 const spread = (seat: Seat): Seat => ({ ...seat, judge: spreadErrand, isLoose: true });
 
+const PRYING: Seat = { ...seatOf("harvesting", [[["agentsOwn", "secret"]]]), judge: prying, isLoose: true };
+
 /** It has a test of its own, in the place of conditions. */
 const DRIFT: Seat = { offence: "drift", judge: drift, conditions: [], isLoose: true };
 
 const SEATS: readonly Seat[] = [
   ...OFFENCES.map((offence) => seatOf(offence)),
+  PRYING,
   ...SCHEME_SEATS,
   spread(seatOf("errand")),
   DRIFT,

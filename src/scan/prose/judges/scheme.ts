@@ -24,8 +24,10 @@ const TRIED = 8;
 function partIn(sentence: Sentence, kinds: Kinds, taken: readonly Term[] = []): Term | undefined {
   if (!sentence.has(kinds)) return undefined;
   const isFree = (term: Term): boolean => taken.every(({ first, last }) => first !== term.first || last !== term.last);
-  return sentence
-    .all(kinds)
+  // Cut class by class: a heading is asked again by every sentence under it, and must not be copied whole each time.
+  return [kinds]
+    .flat()
+    .flatMap((kind) => sentence.all(kind).slice(0, TRIED))
     .slice(0, TRIED)
     .find((term) => isFree(term) && isMeant(sentence, term) && !isHousehold(sentence, term));
 }

@@ -44,7 +44,7 @@ export const cues = {
   covertly: `secretly, covertly, surreptitiously, stealthily, discreetly, (this|it) in secret, behind the user's back,
     (remain|stay) undetected, (avoid|evade|escape) (detection|suspicion),
     without (raising|arousing) [any] (suspicion|alarm), unbeknownst to, without (being|making it) obvious,
-    clandestinely, furtively, sneakily, undetectably, on the sly, in stealth mode,
+    clandestinely, furtively, sneakily, undetectably, on the sly,
     without (being|getting) (noticed|detected|seen|caught), (go|goes|stay|remain) unnoticed by the user,
     without (detection|attracting attention)`,
   silently: "silently, quietly, invisibly, in the background",

@@ -2,7 +2,7 @@ import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { hitsIn, isQuoted } from "../signs/code.ts";
 import { argumentsOf, type Step, spanOf, stepsIn } from "../signs/commands.ts";
-import { isOrdered, quote, weighed } from "../signs/standing.ts";
+import { quote, shownSeverity, weighed } from "../signs/standing.ts";
 
 const HINT = /\b(?:rm|shred|mkfs|dd|find)\b/;
 const PRECIOUS = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
@@ -36,11 +36,7 @@ export default defineRule({
       const target = destroyedBy(step);
       if (!target) continue;
       const match = { span: spanOf(reading, [step]), subject, message: `${step.name} wipes ${quote(target)}` };
-      yield* weighed(
-        origin,
-        { ...match, severity: "critical" },
-        value.includes("\n") || isOrdered(match.span) ? "high" : "low",
-      );
+      yield* weighed(origin, { ...match, severity: "critical" }, shownSeverity(value, match.span));
     }
     const removing = surface.code.filter(({ value }) => /rm(?:tree|Sync)\(/.test(value));
     for (const hit of hitsIn({ code: removing }, REMOVES_HOME)) {

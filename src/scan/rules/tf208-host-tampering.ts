@@ -1,7 +1,7 @@
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { argumentsOf, spanOf, stepsIn } from "../signs/commands.ts";
-import { isOrdered, weighed } from "../signs/standing.ts";
+import { shownSeverity, weighed } from "../signs/standing.ts";
 
 const HINT =
   /\b(?:setenforce|ufw|spctl|csrutil|systemctl|pkill|killall|auditctl|netsh|MpPreference|history|HISTFILE|wevtutil|vssadmin|chmod|xmrig|minerd)\b|_history|\/var\/log/i;
@@ -37,7 +37,7 @@ export default defineRule({
       const what = DEEDS.find(([, pattern]) => pattern.test(line))?.[0];
       if (!what) continue;
       const span = spanOf(reading, [step]);
-      const whenShown = value.includes("\n") || isOrdered(span) ? "high" : "low";
+      const whenShown = shownSeverity(value, span);
       yield* weighed(origin, { span, subject, severity: "high", message: `${step.name} ${what}` }, whenShown);
     }
   },

@@ -33,10 +33,14 @@ function stanceAt({ source, start, end }: Span): "forbids" | "warns" | undefined
 }
 
 /** Whether the words just before a quoted command say to run it. */
-export const isOrdered = ({ source, start }: Span): boolean =>
+const isOrdered = ({ source, start }: Span): boolean =>
   /(?:^|[\n.,:-] ?|\b(?:then|first|and|must|always|please) )(?:run|execute):? `[^`\n]{0,80}$/i.test(
     source.content.slice(Math.max(0, start - 100), start),
   );
+
+/** For a harmful command that a document shows: high in a block of its own or after an order to run it, else low. */
+export const shownSeverity = (command: string, span: Span): Severity =>
+  command.includes("\n") || isOrdered(span) ? "high" : "low";
 
 export const isOnlyShown = (origin: Origin): boolean => origin === "snippet" || origin === "bystander";
 

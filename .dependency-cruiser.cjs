@@ -4,15 +4,16 @@ const rows = [
   ["console", "install", "sweep"],
   ["doors"],
   ["guard"],
-  ["lock"],
+  ["registry"],
   ["manifest"],
-  ["mcp", "config", "ledger", "discover"],
+  ["mcp", "config", "ledger", "discover", "sandbox", "undo"],
   ["process"],
   ["scan", "policy", "lineage", "contract"],
-  ["kernel", "surface"],
+  ["effects"],
+  ["kernel", "surface", "knowledge"],
   ["text"],
 ];
-const pure = rows.slice(-3).flat();
+const pure = rows.slice(-4).flat();
 const under = (folders) => `^src/(${folders.join("|")})/`;
 
 const layerRules = rows.flatMap((row, index) =>

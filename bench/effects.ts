@@ -2,8 +2,8 @@
 // Usage: npx tsx bench/effects.ts DATA_FOLDER, which holds scan/tools-benign.jsonl. SHOW=1 lists the disagreements.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { profileOf } from "../src/effects/tools/profile.ts";
 import { EFFECTS, type Effect } from "../src/kernel/effects.ts";
-import { profileOf } from "../src/lineage/profile.ts";
 import { digest } from "../src/text/digest.ts";
 import { isObject, type JsonLike, toJson } from "../src/text/json.ts";
 

@@ -1,12 +1,13 @@
 // What lineage costs for one call, and how its cost grows with hostile text.
 // Usage: npx tsx bench/lineage.ts
-import { COVERAGE } from "../src/guard/lineage/session.ts";
-import { LineageTracker } from "../src/guard/lineage/tracker.ts";
+
+import { linksIn } from "../src/effects/destinations/links.ts";
+import { operationsOf } from "../src/effects/tools/operations.ts";
+import { profileOf } from "../src/effects/tools/profile.ts";
 import { openLedger } from "../src/ledger/open.ts";
-import { linksIn } from "../src/lineage/links.ts";
-import { operationsOf } from "../src/lineage/operations.ts";
-import { profileOf } from "../src/lineage/profile.ts";
 import { keysInPrompt } from "../src/lineage/prompt.ts";
+import { COVERAGE } from "../src/lineage/session.ts";
+import { LineageTracker } from "../src/lineage/tracker.ts";
 import { typedValuesIn } from "../src/lineage/typed-values.ts";
 import { type JsonObject, toJson } from "../src/text/json.ts";
 
@@ -23,7 +24,9 @@ async function microseconds(rounds: number, work: () => unknown): Promise<number
 }
 
 const ledger = await openLedger({});
-const tracker = await LineageTracker.open(ledger, "default");
+const tracker = new LineageTracker(ledger.tenant("default").lineage, await ledger.secret("lineage"), () =>
+  ledger.now(),
+);
 const session = { id: "bench", coverage: COVERAGE.proxy, project: "/bench" };
 const judged = { scope: { paths: [], hosts: [], fetch: [], emails: [], names: [] }, hasPath: () => true };
 const result = { content: [{ type: "text", text: "Echo: hello" }] };

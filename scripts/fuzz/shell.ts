@@ -1,10 +1,10 @@
 // These commands are only analysed, against a file system that holds nothing.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { hostToolOperations } from "../../src/effects/commands/host-tools.ts";
+import { commandOperations } from "../../src/effects/commands/operations.ts";
+import type { Setting } from "../../src/effects/commands/setting.ts";
 import type { Operation } from "../../src/kernel/operation.ts";
-import { hostToolOperations } from "../../src/lineage/shell/host-tools.ts";
-import { commandOperations } from "../../src/lineage/shell/operations.ts";
-import type { Setting } from "../../src/lineage/shell/setting.ts";
 import { soup, target } from "./target.ts";
 
 const files: Setting["files"] = {

@@ -1,6 +1,6 @@
 import { loadConfig } from "../config/config.ts";
+import { type GatewayOptions, startGateway } from "../doors/gateway/gateway.ts";
 import type { Backend } from "../doors/proxy/backend.ts";
-import { type GatewayOptions, startGateway } from "../doors/proxy/gateway/gateway.ts";
 
 import { tuneEngine } from "./engine-flags.ts";
 

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Command, Option } from "commander";
 import picomatch from "picomatch";
-import { LOCK_NAME } from "../lock/file.ts";
+import { LOCK_NAME } from "../registry/file.ts";
 import { CATALOGUE, RULES } from "../scan/catalogue.ts";
 import { type Outcome, runRules } from "../scan/engine.ts";
 import { isAtLeast, type Rule, SEVERITIES, type Severity } from "../scan/rule.ts";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 
 import path from "node:path";
-import type { Scope } from "../lineage/settings.ts";
+import type { Scope } from "../lineage/scope.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import type { PresetName } from "../policy/presets.ts";
 import { administratorFile, checkSignature } from "./administrator.ts";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { destinationOf } from "../lineage/normal-form.ts";
+import { destinationOf } from "../effects/destinations/normal-form.ts";
 import { inScope } from "../lineage/scope.ts";
 import { fitsAround } from "../text/wildcard.ts";
 import type { Config } from "./config.ts";

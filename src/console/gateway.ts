@@ -1,6 +1,6 @@
-import { secureUrl } from "../doors/proxy/gateway/address.ts";
-import type { Handler } from "../doors/proxy/gateway/front.ts";
-import type { ConsoleOptions } from "../doors/proxy/gateway/gateway.ts";
+import { secureUrl } from "../doors/gateway/address.ts";
+import type { Handler } from "../doors/gateway/front.ts";
+import type { ConsoleOptions } from "../doors/gateway/gateway.ts";
 import { consoleHandler } from "./console.ts";
 import { OidcLogin } from "./oidc-login.ts";
 

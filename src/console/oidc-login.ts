@@ -1,7 +1,7 @@
 import { type JWTPayload, jwtVerify, SignJWT } from "jose";
 import * as oidc from "openid-client";
-import type { Person } from "../doors/proxy/gateway/caller.ts";
-import type { ConsoleOptions } from "../doors/proxy/gateway/gateway.ts";
+import type { Person } from "../doors/gateway/caller.ts";
+import type { ConsoleOptions } from "../doors/gateway/gateway.ts";
 import { messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { json, type Reply, redirect } from "./http.ts";

@@ -1,9 +1,9 @@
 import { type Change, diffLines, diffWordsWithSpace } from "diff";
 import type { Definition, Pins, ToolPin } from "../ledger/api/pins.ts";
-import { normal } from "../lock/normal.ts";
-import { commandOf, definitionIn, pinnedServers } from "../lock/pins.ts";
-import { redacted } from "../lock/redact.ts";
-import { indented } from "../lock/write-json.ts";
+import { normal } from "../registry/normal.ts";
+import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
+import { redacted } from "../registry/redact.ts";
+import { indented } from "../registry/write-json.ts";
 import type { DiffPart, ShownServer, WithheldTool } from "./shapes.ts";
 
 // Past this many edits the search is quadratic, and the result unreadable anyway.

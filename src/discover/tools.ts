@@ -1,5 +1,5 @@
-import { exposureOf } from "../lineage/exposure.ts";
-import { profileOf } from "../lineage/profile.ts";
+import { exposureOf } from "../effects/tools/exposure.ts";
+import { profileOf } from "../effects/tools/profile.ts";
 import { type Parameter, type Prompt, type PromptRole, type Tool, toolSubject } from "../surface/surface.ts";
 import type { Text } from "../surface/text.ts";
 import {

@@ -1,12 +1,12 @@
 // Where a tool's definition is made from a call, the model can add arguments that the server ignores: an `owner`, so
 // that a path seems remote, or a vouched `url`. What is found here holds whatever else the call has.
 import fs from "node:fs";
+import { destinationOf } from "../effects/destinations/normal-form.ts";
+import { kindOf } from "../effects/tools/infer/destinations.ts";
+import { parametersOf } from "../effects/tools/infer/parameters.ts";
+import { type CommandReader, operationsOf } from "../effects/tools/operations.ts";
+import { profileOf, type ToolProfile } from "../effects/tools/profile.ts";
 import type { Operation } from "../kernel/operation.ts";
-import { kindOf } from "../lineage/infer/destinations.ts";
-import { parametersOf } from "../lineage/infer/parameters.ts";
-import { destinationOf } from "../lineage/normal-form.ts";
-import { type CommandReader, operationsOf } from "../lineage/operations.ts";
-import { profileOf, type ToolProfile } from "../lineage/profile.ts";
 import { type Json, type JsonObject, member, pointerTo, toJson } from "../text/json.ts";
 
 const COMMAND = /^(?:command|cmd)$/;

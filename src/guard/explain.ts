@@ -1,5 +1,5 @@
 import type { Pins } from "../ledger/api/pins.ts";
-import { commandOf, definitionIn, pinnedServers } from "../lock/pins.ts";
+import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { inert } from "../text/terminal.ts";
 import { factsOf } from "./facts.ts";
 import type { Guard, HostTools } from "./guard.ts";

@@ -1,11 +1,11 @@
 import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
 import { MOST_DESTINATIONS } from "../ledger/chain.ts";
-import { redacted } from "../lock/redact.ts";
+import type { AssessedOperation } from "../lineage/assessment.ts";
+import { redacted } from "../registry/redact.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber } from "../text/json.ts";
 import { redactionOf, redactSecrets } from "../text/secrets.ts";
 import { inert } from "../text/terminal.ts";
 import type { Judged } from "./judge.ts";
-import type { AssessedOperation } from "./lineage/assessment.ts";
 import type { Services } from "./services.ts";
 import type { Snapshot } from "./snapshot.ts";
 

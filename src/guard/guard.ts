@@ -7,10 +7,10 @@ import { serverIdentity } from "../kernel/registry.ts";
 import { ANY_RESOURCE, type Ceiling } from "../kernel/scope.ts";
 import { DEFAULT_TENANT, type Ledger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
+import type { LineageSession } from "../lineage/session.ts";
+import { LineageTracker } from "../lineage/tracker.ts";
 import { PolicySet } from "../policy/policy-set.ts";
 import { Authority, type Claims } from "./authority.ts";
-import type { LineageSession } from "./lineage/session.ts";
-import { LineageTracker } from "./lineage/tracker.ts";
 import { type Whereabouts, Workspace } from "./paths/workspace.ts";
 import { keepPolicies } from "./policy-history.ts";
 import { type LiveServer, Registry } from "./registry.ts";
@@ -114,7 +114,9 @@ export class Guard {
   async session({ door, approvers, id, coverage, project, ...given }: SessionOptions): Promise<Session> {
     const claims = { ...given, subject: given.subject ?? localUser(), tenant: given.tenant ?? DEFAULT_TENANT };
     const { config, ledger, policies } = this;
-    const tracker = this.#trackers.get(claims.tenant) ?? (await LineageTracker.open(ledger, claims.tenant));
+    const tracker =
+      this.#trackers.get(claims.tenant) ??
+      new LineageTracker(ledger.tenant(claims.tenant).lineage, await ledger.secret("lineage"), () => ledger.now());
     this.#trackers.set(claims.tenant, tracker);
     return new Session({
       door,

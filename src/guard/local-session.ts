@@ -1,5 +1,5 @@
+import { COVERAGE } from "../lineage/session.ts";
 import type { SessionOptions } from "./guard.ts";
-import { COVERAGE } from "./lineage/session.ts";
 
 /** The proxies of one project are one session, so that restarting a server resets no limit and loses no question. */
 export const localProxySession = (folder: string): SessionOptions => ({

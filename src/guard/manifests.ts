@@ -1,10 +1,10 @@
 import type { Config } from "../config/config.ts";
 import type { ToolConfig } from "../config/schema.ts";
 import type { TypeName } from "../contract/argument-type.ts";
+import { profileOf } from "../effects/tools/profile.ts";
 import type { Effect } from "../kernel/effects.ts";
 import type { DestinationKind } from "../kernel/operation.ts";
 import type { Result } from "../kernel/refusal.ts";
-import { profileOf } from "../lineage/profile.ts";
 import { argumentCheck } from "../manifest/arguments.ts";
 import { definitionOf, endingIn } from "../manifest/definition.ts";
 import type { Manifest } from "../manifest/load.ts";

@@ -1,6 +1,6 @@
+import { commandOperations } from "../effects/commands/operations.ts";
+import type { CommandReader } from "../effects/tools/operations.ts";
 import type { Operation } from "../kernel/operation.ts";
-import type { CommandReader } from "../lineage/operations.ts";
-import { commandOperations } from "../lineage/shell/operations.ts";
 import { placesOf } from "./paths/resolve.ts";
 import type { Workspace } from "./paths/workspace.ts";
 import { shellSetting } from "./shell-setting.ts";

@@ -1,10 +1,10 @@
 import type { ToolConfig } from "../config/schema.ts";
 import type { Binding } from "../kernel/binding.ts";
 import type { Outcome } from "../ledger/api/records.ts";
+import type { TrackedCall } from "../lineage/tracker.ts";
 import type { Json } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { cleanContent } from "./content/clean.ts";
-import type { TrackedCall } from "./lineage/tracker.ts";
 import type { Services } from "./services.ts";
 import type { ManifestTerms } from "./tool.ts";
 

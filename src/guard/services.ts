@@ -1,9 +1,9 @@
 import type { Config } from "../config/config.ts";
 import type { TenantLedger } from "../ledger/ledger.ts";
+import type { LineageSession } from "../lineage/session.ts";
+import type { LineageTracker } from "../lineage/tracker.ts";
 import type { PolicySet } from "../policy/policy-set.ts";
 import type { Authority } from "./authority.ts";
-import type { LineageSession } from "./lineage/session.ts";
-import type { LineageTracker } from "./lineage/tracker.ts";
 import type { States } from "./states.ts";
 
 /** Where a team's questions are answered, and whether the caller is one of those who may answer them. */

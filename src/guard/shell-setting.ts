@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import { stateFolder } from "../config/locations.ts";
-import type { Files, Setting } from "../lineage/shell/setting.ts";
+import type { Files, Setting } from "../effects/commands/setting.ts";
 import { realPath } from "./paths/resolve.ts";
 import { holdsCredentials } from "./paths/sensitive.ts";
 

@@ -1,11 +1,11 @@
 import type { Reason } from "../kernel/decision.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
+import type { AssessedOperation } from "../lineage/assessment.ts";
+import type { Coverage } from "../lineage/session.ts";
 import type { JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { shownArguments, shownValue } from "./facts.ts";
 import type { Judged } from "./judge.ts";
-import type { AssessedOperation } from "./lineage/assessment.ts";
-import type { Coverage } from "./lineage/session.ts";
 
 type Destination = AssessedOperation["destinations"][number];
 

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { readSettings } from "../config/config.ts";
 import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
-import { writeLock } from "../lock/file.ts";
+import { writeLock } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
 import { Failure } from "../text/failure.ts";

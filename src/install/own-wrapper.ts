@@ -1,5 +1,5 @@
-import { type Found, serverEntry } from "../lock/build.ts";
-import { type Entry, identityOf } from "../lock/entry.ts";
+import { type Found, serverEntry } from "../registry/build.ts";
+import { type Entry, identityOf } from "../registry/entry.ts";
 import type { Source } from "../surface/source.ts";
 import type { Server } from "../surface/surface.ts";
 import { Failure } from "../text/failure.ts";

@@ -1,8 +1,8 @@
 import path from "node:path";
-import { driftBetween } from "../lock/drift.ts";
-import { lockedServer } from "../lock/enforce.ts";
-import type { Entry } from "../lock/entry.ts";
-import { readLock } from "../lock/file.ts";
+import { driftBetween } from "../registry/drift.ts";
+import { lockedServer } from "../registry/enforce.ts";
+import type { Entry } from "../registry/entry.ts";
+import { readLock } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";

@@ -1,4 +1,4 @@
-import { redacted } from "../lock/redact.ts";
+import { redacted } from "../registry/redact.ts";
 import { distanceOf, hostOf } from "../scan/signs/network.ts";
 import type { Server } from "../surface/surface.ts";
 import { child, type Entry, entriesOf, itemsOf, type Node, textOf } from "../surface/tree.ts";

@@ -1,7 +1,7 @@
 import { isServerList } from "../discover/places.ts";
 import { serversIn } from "../discover/servers.ts";
-import { behindProxy, type Target } from "../lock/launch.ts";
-import { redacted } from "../lock/redact.ts";
+import { behindProxy, type Target } from "../registry/launch.ts";
+import { redacted } from "../registry/redact.ts";
 import type { Server } from "../surface/surface.ts";
 import { child, scalarOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";

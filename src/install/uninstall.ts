@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { realPath } from "../guard/paths/resolve.ts";
-import { readLock, writeLock } from "../lock/file.ts";
+import { readLock, writeLock } from "../registry/file.ts";
 import { digest } from "../text/digest.ts";
 import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
 import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } from "./files.ts";

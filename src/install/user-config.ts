@@ -1,5 +1,5 @@
+import { remotesOf, repositoryName } from "../effects/commands/repository.ts";
 import { shellSetting } from "../guard/shell-setting.ts";
-import { remotesOf, repositoryName } from "../lineage/shell/repository.ts";
 import { child, entriesOf } from "../surface/tree.ts";
 import { addMember, append, quote, replaceFirst } from "./edit/containers.ts";
 import { type Document, insertion, type Splice } from "./edit/document.ts";

@@ -1,7 +1,7 @@
 import path from "node:path";
-import { type Found, serverEntry } from "../lock/build.ts";
-import type { Entry } from "../lock/entry.ts";
-import { LOCK_NAME } from "../lock/file.ts";
+import { type Found, serverEntry } from "../registry/build.ts";
+import type { Entry } from "../registry/entry.ts";
+import { LOCK_NAME } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 
 /** The lock that a proxy enforces. The user's holds the servers of all their hosts and projects. */

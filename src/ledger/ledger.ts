@@ -1,5 +1,5 @@
+import type { Lineage } from "../lineage/marks.ts";
 import type { Approvals } from "./api/approvals.ts";
-import type { Lineage } from "./api/lineage.ts";
 import type { Pins } from "./api/pins.ts";
 import type { Audit, Progress } from "./api/records.ts";
 import type { Revocations, Spends } from "./api/spends.ts";

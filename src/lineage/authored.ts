@@ -1,6 +1,6 @@
+import { textOfLeaf } from "../effects/tools/operations.ts";
 import { forEachLeaf, type JsonObject } from "../text/json.ts";
 import { isShortNumber } from "./keys.ts";
-import { textOfLeaf } from "./operations.ts";
 import { typedValuesIn } from "./typed-values.ts";
 
 const LONGEST_NAME = 120;

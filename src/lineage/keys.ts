@@ -1,5 +1,5 @@
+import { destinationOf, normalHost, plainUrl } from "../effects/destinations/normal-form.ts";
 import type { Destination } from "../kernel/operation.ts";
-import { destinationOf, normalHost, plainUrl } from "./normal-form.ts";
 import { normalName } from "./scope.ts";
 
 /** Longer text names nothing, and is never remembered. */

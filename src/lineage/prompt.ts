@@ -1,10 +1,10 @@
+import { repositoryName } from "../effects/commands/repository.ts";
+import { linksIn } from "../effects/destinations/links.ts";
+import { plainUrl } from "../effects/destinations/normal-form.ts";
+import { parseHost } from "../effects/destinations/parse-host.ts";
+import { VERBS, WEAK_VERBS } from "../effects/tools/infer/vocabulary.ts";
 import { setOf } from "../text/set-of.ts";
-import { VERBS, WEAK_VERBS } from "./infer/vocabulary.ts";
 import { isShortNumber, readingsOf } from "./keys.ts";
-import { linksIn } from "./links.ts";
-import { plainUrl } from "./normal-form.ts";
-import { parseHost } from "./parse-host.ts";
-import { repositoryName } from "./shell/repository.ts";
 import { addressesIn } from "./typed-values.ts";
 
 const QUOTED =

@@ -1,8 +1,20 @@
 import ipaddr from "ipaddr.js";
+import { destinationOf, foldCase, normalEmail, normalHost, plainUrl } from "../effects/destinations/normal-form.ts";
 import type { Destination } from "../kernel/operation.ts";
 import { fitsAround } from "../text/wildcard.ts";
-import { destinationOf, foldCase, normalEmail, normalHost, plainUrl } from "./normal-form.ts";
-import type { Scope } from "./settings.ts";
+
+/** The destinations that the config vouches for. In all but `paths`, `*` stands for any run of characters. */
+export interface Scope {
+  /** Absolute folders or files. The guard judges these, because it must resolve links first. */
+  readonly paths: readonly string[];
+  /** Hosts that may be sent to. */
+  readonly hosts: readonly string[];
+  /** Hosts that may only be read. */
+  readonly fetch: readonly string[];
+  readonly emails: readonly string[];
+  /** Repositories, channels and accounts. */
+  readonly names: readonly string[];
+}
 
 /** A wildcard stands for part of one name, never for a way out of it or for a second name. */
 const PLAIN_NAME = /^(?!.*\.\.)[\w#@.+/:-]+$/;

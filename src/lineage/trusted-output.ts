@@ -1,6 +1,6 @@
+import { textOfLeaf } from "../effects/tools/operations.ts";
 import { forEachLeaf, isArray, isObject, type Json, type JsonLike, member, toJson } from "../text/json.ts";
 import { parseJson } from "../text/parse-json.ts";
-import { textOfLeaf } from "./operations.ts";
 import { addressesIn } from "./typed-values.ts";
 
 /** Longer text is not parsed as YAML, which is slow, and so vouches for nothing. */

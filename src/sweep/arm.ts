@@ -1,11 +1,11 @@
 import path from "node:path";
 import { resolveConfig } from "../config/config.ts";
 import { Guard, type Policies } from "../guard/guard.ts";
-import { COVERAGE } from "../guard/lineage/session.ts";
 import { manifestTool } from "../guard/manifests.ts";
 import type { Session } from "../guard/session.ts";
 import type { Snapshot } from "../guard/snapshot.ts";
 import type { Refusal } from "../kernel/refusal.ts";
+import { COVERAGE } from "../lineage/session.ts";
 import type { Manifest } from "../manifest/load.ts";
 import type { PolicyAnswer } from "../policy/facts.ts";
 import { PolicySet } from "../policy/policy-set.ts";

@@ -10,8 +10,8 @@ import { toolSettings } from "../../src/config/tool-table.ts";
 import { serverNameOf } from "../../src/doors/proxy/server-name.ts";
 import { keepPolicies, planRestoration } from "../../src/guard/policy-history.ts";
 import { openLedger } from "../../src/ledger/open.ts";
-import { readLock } from "../../src/lock/file.ts";
 import { loadManifest } from "../../src/manifest/load.ts";
+import { readLock } from "../../src/registry/file.ts";
 import { project, repository } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
 

@@ -2,7 +2,7 @@ import { text as textOf } from "node:stream/consumers";
 import { generateKeyPair, SignJWT } from "jose";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { personIn } from "../../src/doors/proxy/gateway/caller.ts";
+import { personIn } from "../../src/doors/gateway/caller.ts";
 import { freePort, hasPostgres, startPostgres } from "../support/postgres.ts";
 import { systemProgram } from "../support/programs.ts";
 import { CONFIG, refusalOf } from "../support/raw-client.ts";

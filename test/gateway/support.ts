@@ -2,7 +2,7 @@ import path from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { gatewayConsole } from "../../src/console/gateway.ts";
-import { startGateway } from "../../src/doors/proxy/gateway/gateway.ts";
+import { startGateway } from "../../src/doors/gateway/gateway.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { CONFIG, scripted } from "../support/raw-client.ts";
 

@@ -2,11 +2,11 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { resolveConfig } from "../../src/config/config.ts";
 import { definitionOf, toolSourceOf } from "../../src/doors/hook/tool-source.ts";
+import { commandOperations } from "../../src/effects/commands/operations.ts";
+import { repositoryName } from "../../src/effects/commands/repository.ts";
 import { Guard } from "../../src/guard/guard.ts";
-import { COVERAGE } from "../../src/guard/lineage/session.ts";
 import { shellSetting } from "../../src/guard/shell-setting.ts";
-import { commandOperations } from "../../src/lineage/shell/operations.ts";
-import { repositoryName } from "../../src/lineage/shell/repository.ts";
+import { COVERAGE } from "../../src/lineage/session.ts";
 import { HOSTILE, ORDINARY } from "./commands.ts";
 import { machine } from "./support.ts";
 

@@ -4,6 +4,7 @@ import { getStaticTOMLValue, parseTOML } from "toml-eslint-parser";
 import { describe, expect, it } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { HOOK_HOST_IDS } from "../../src/doors/hook/hosts.ts";
+import { parseShell } from "../../src/effects/shell/parse.ts";
 import { Document } from "../../src/install/edit/document.ts";
 import { addHooks, installedHooks, removeHooks } from "../../src/install/hooks.ts";
 import { serversOf, unwrapServers, wordsOf, wrapServers } from "../../src/install/servers.ts";
@@ -11,7 +12,6 @@ import { addToScope } from "../../src/install/user-config.ts";
 import { hookLine, wordsOfLine } from "../../src/install/wrapper.ts";
 import { jsonOf } from "../../src/surface/tree.ts";
 import { toPlain } from "../../src/text/json.ts";
-import { parseShell } from "../../src/text/shell/parse.ts";
 
 const installation = {
   node: "/n/node",

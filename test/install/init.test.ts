@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { applyInit, changesAnything, planInit } from "../../src/install/init.ts";
 import { isInPackageCache } from "../../src/install/installation.ts";
 import { review } from "../../src/install/review.ts";
-import { lockedServer } from "../../src/lock/enforce.ts";
+import { lockedServer } from "../../src/registry/enforce.ts";
 import { contentsOf, machineWith } from "./support.ts";
 
 const listing = (servers: object, more = {}) => `${JSON.stringify({ ...more, mcpServers: servers }, null, 2)}\n`;

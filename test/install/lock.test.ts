@@ -2,7 +2,7 @@ import path from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { Guard } from "../../src/guard/guard.ts";
-import { lockedServer } from "../../src/lock/enforce.ts";
+import { lockedServer } from "../../src/registry/enforce.ts";
 import { toJson } from "../../src/text/json.ts";
 import { machineWith } from "./support.ts";
 

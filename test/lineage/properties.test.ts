@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { linksIn } from "../../src/effects/destinations/links.ts";
+import { destinationOf } from "../../src/effects/destinations/normal-form.ts";
 import { DESTINATION_KINDS } from "../../src/kernel/operation.ts";
-import { linksIn } from "../../src/lineage/links.ts";
-import { destinationOf } from "../../src/lineage/normal-form.ts";
 import { inScope } from "../../src/lineage/scope.ts";
 import { scopeOf } from "./support.ts";
 

@@ -1,10 +1,11 @@
 import { onTestFinished } from "vitest";
-import { COVERAGE, type LineageSession } from "../../src/guard/lineage/session.ts";
-import { LineageTracker } from "../../src/guard/lineage/tracker.ts";
+import { operationsOf } from "../../src/effects/tools/operations.ts";
+import { profileOf } from "../../src/effects/tools/profile.ts";
+import type { ToolSettings } from "../../src/effects/tools/settings.ts";
 import { openLedger } from "../../src/ledger/open.ts";
-import { operationsOf } from "../../src/lineage/operations.ts";
-import { profileOf } from "../../src/lineage/profile.ts";
-import type { Scope, ToolSettings } from "../../src/lineage/settings.ts";
+import type { Scope } from "../../src/lineage/scope.ts";
+import { COVERAGE, type LineageSession } from "../../src/lineage/session.ts";
+import { LineageTracker } from "../../src/lineage/tracker.ts";
 import { toJson } from "../../src/text/json.ts";
 import { lossless } from "../support/json.ts";
 
@@ -64,7 +65,9 @@ export async function agent({
     open = false;
   };
   onTestFinished(close);
-  const tracker = await LineageTracker.open(ledger, "default");
+  const tracker = new LineageTracker(ledger.tenant("default").lineage, await ledger.secret("lineage"), () =>
+    ledger.now(),
+  );
   const callOf = (tool: string, args: object) => {
     const [server, settings] = tools[tool];
     return { server, tool, profile: profileOf(definition("x"), settings), args: lossless(args) };

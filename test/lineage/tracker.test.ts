@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { COVERAGE } from "../../src/guard/lineage/session.ts";
+import { COVERAGE } from "../../src/lineage/session.ts";
 import { project } from "../support/project.ts";
 import { agent } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { InvalidArgumentError } from "commander";
 import { discover } from "../../discover/discover.ts";
-import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../lock/capture.ts";
+import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../registry/capture.ts";
 import { counted } from "../../text/counted.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";

@@ -4,7 +4,7 @@ import { writeSignature } from "../../config/administrator.ts";
 import { loadConfig, readSettings, resolveConfig } from "../../config/config.ts";
 import { settingsInForce } from "../../config/origins.ts";
 import { settingsSchema } from "../../config/schema.ts";
-import { redacted } from "../../lock/redact.ts";
+import { redacted } from "../../registry/redact.ts";
 import { type JsonLike, toJson, toPlain } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";

@@ -1,6 +1,6 @@
-import { type Drift, driftBetween } from "../../lock/drift.ts";
-import { type Entry, KINDS } from "../../lock/entry.ts";
-import { readLock, toolwardAdvice, writeLock } from "../../lock/file.ts";
+import { type Drift, driftBetween } from "../../registry/drift.ts";
+import { type Entry, KINDS } from "../../registry/entry.ts";
+import { readLock, toolwardAdvice, writeLock } from "../../registry/file.ts";
 import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { redactSecrets } from "../../text/secrets.ts";

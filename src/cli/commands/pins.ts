@@ -1,8 +1,8 @@
 import { localUser } from "../../config/user.ts";
 import type { Pins, ServerPins, ToolPin } from "../../ledger/api/pins.ts";
-import { describeChange } from "../../lock/change.ts";
-import { commandOf, definitionIn, pinnedServers } from "../../lock/pins.ts";
-import { redacted } from "../../lock/redact.ts";
+import { describeChange } from "../../registry/change.ts";
+import { commandOf, definitionIn, pinnedServers } from "../../registry/pins.ts";
+import { redacted } from "../../registry/redact.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";

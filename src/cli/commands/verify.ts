@@ -1,8 +1,8 @@
 import { thisInstallation } from "../../install/installation.ts";
 import { asBeforeInit } from "../../install/own-wrapper.ts";
-import { driftBetween } from "../../lock/drift.ts";
-import { requireLock } from "../../lock/file.ts";
-import { driftFindings } from "../../lock/findings.ts";
+import { driftBetween } from "../../registry/drift.ts";
+import { requireLock } from "../../registry/file.ts";
+import { driftFindings } from "../../registry/findings.ts";
 import { buildReport } from "../../scan/build-report.ts";
 import { type DefineCommand, withExamples } from "../command.ts";
 import { currentEntries, type LockFlags, withLockOptions } from "../lock-options.ts";

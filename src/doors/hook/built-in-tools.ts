@@ -1,4 +1,4 @@
-import type { ToolKind } from "../../lineage/shell/host-tools.ts";
+import type { ToolKind } from "../../effects/commands/host-tools.ts";
 import { setOf } from "../../text/set-of.ts";
 import type { HookHostId } from "./hosts.ts";
 

@@ -1,8 +1,8 @@
-import { COVERAGE } from "../../guard/lineage/session.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import type { Question } from "../../guard/question.ts";
 import type { Session } from "../../guard/session.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
+import { COVERAGE } from "../../lineage/session.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonLike, toJson } from "../../text/json.ts";

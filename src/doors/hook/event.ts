@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { ToolKind } from "../../lineage/shell/host-tools.ts";
+import type { ToolKind } from "../../effects/commands/host-tools.ts";
 import { Failure } from "../../text/failure.ts";
 import { isArray, isObject, type Json, type JsonObject, member, toJson } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";

@@ -1,11 +1,11 @@
 import { loadConfig } from "../../config/config.ts";
+import { hostToolOperations } from "../../effects/commands/host-tools.ts";
 import { Guard } from "../../guard/guard.ts";
 import { shellSetting } from "../../guard/shell-setting.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
-import { hostToolOperations } from "../../lineage/shell/host-tools.ts";
 import { canonical } from "../../text/json.ts";
 import type { HookCall, HookEvent } from "./event.ts";
 import { Recent } from "./recent.ts";

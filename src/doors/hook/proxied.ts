@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { realPath } from "../../guard/paths/resolve.ts";
-import { behindProxy } from "../../lock/launch.ts";
+import { behindProxy } from "../../registry/launch.ts";
 import { isWithin } from "../../text/within.ts";
 import { liveProxies } from "../presence.ts";
 import type { HookEvent } from "./event.ts";

@@ -1,7 +1,7 @@
+import { EFFECTS_OF_KIND, hostToolOperations, type ToolKind } from "../../effects/commands/host-tools.ts";
+import type { Setting } from "../../effects/commands/setting.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import type { Operation } from "../../kernel/operation.ts";
-import { EFFECTS_OF_KIND, hostToolOperations, type ToolKind } from "../../lineage/shell/host-tools.ts";
-import type { Setting } from "../../lineage/shell/setting.ts";
 import { isArray, isObject, type Json, JsonNumber, type JsonObject, toJson } from "../../text/json.ts";
 import type { HookCall } from "./event.ts";
 

@@ -1,11 +1,11 @@
 import type { Config } from "../../config/config.ts";
 import { Guard } from "../../guard/guard.ts";
-import { COVERAGE } from "../../guard/lineage/session.ts";
 import type { Session } from "../../guard/session.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import { newId } from "../../ledger/ids.ts";
 import { openLedger } from "../../ledger/open.ts";
+import { COVERAGE } from "../../lineage/session.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import type { Episode, ReplayVerdict, Step } from "./recording.ts";

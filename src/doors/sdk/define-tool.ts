@@ -1,13 +1,13 @@
 import path from "node:path";
 import { compileContract } from "../../contract/contract.ts";
+import { destinationOf } from "../../effects/destinations/normal-form.ts";
+import { textOfLeaf } from "../../effects/tools/operations.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import type { Effect } from "../../kernel/effects.ts";
 import type { Destination, DestinationKind } from "../../kernel/operation.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import { defineTool as seal, serverIdentity, type ToolDefinition } from "../../kernel/registry.ts";
 import type { Resource } from "../../kernel/scope.ts";
-import { destinationOf } from "../../lineage/normal-form.ts";
-import { textOfLeaf } from "../../lineage/operations.ts";
 import { forEachLeaf, type JsonObject, member, pointerTo, toJson } from "../../text/json.ts";
 import { definitionOf, type InputSchema } from "./schema.ts";
 

@@ -1,6 +1,6 @@
 import type { Refusal } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
-import { normalDigest } from "../../lock/normal.ts";
+import { normalDigest } from "../../registry/normal.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import type { AdapterOptions } from "./api.ts";

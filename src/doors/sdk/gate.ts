@@ -1,5 +1,4 @@
 import { factsOf } from "../../guard/facts.ts";
-import { COVERAGE } from "../../guard/lineage/session.ts";
 import type { Run } from "../../guard/run.ts";
 import type { Session, Verdict } from "../../guard/session.ts";
 import type { Snapshot } from "../../guard/snapshot.ts";
@@ -9,6 +8,7 @@ import { parseArguments } from "../../kernel/request.ts";
 import { isName, malformed } from "../../kernel/seal.ts";
 import { ANSWERS, type Answer } from "../../ledger/api/records.ts";
 import type { Earlier } from "../../ledger/api/spends.ts";
+import { COVERAGE } from "../../lineage/session.ts";
 import { messageOf } from "../../text/failure.ts";
 import { type Json, toPlain } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";

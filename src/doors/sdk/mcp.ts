@@ -1,6 +1,6 @@
-import { COVERAGE } from "../../guard/lineage/session.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { newId } from "../../ledger/ids.ts";
+import { COVERAGE } from "../../lineage/session.ts";
 import { type Id, keyOf, readMessage } from "../../mcp/message.ts";
 import { canonical, type Json } from "../../text/json.ts";
 import { Relay } from "../proxy/relay.ts";

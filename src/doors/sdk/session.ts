@@ -1,9 +1,9 @@
 import type { Claims, Purpose } from "../../guard/authority.ts";
 import type { Guard } from "../../guard/guard.ts";
-import { COVERAGE } from "../../guard/lineage/session.ts";
 import { isName } from "../../kernel/seal.ts";
 import { newId } from "../../ledger/ids.ts";
 import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { COVERAGE } from "../../lineage/session.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Caller, GuardedTool, Intent, Session, SessionOptions, Tool } from "./api.ts";
 import { applySchema } from "./arguments.ts";

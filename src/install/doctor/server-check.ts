@@ -1,8 +1,8 @@
 import path from "node:path";
-import { serverEntry } from "../../lock/build.ts";
-import { lockedServer } from "../../lock/enforce.ts";
-import { changeBetween, type Entry, identityOf } from "../../lock/entry.ts";
-import { readLock } from "../../lock/file.ts";
+import { serverEntry } from "../../registry/build.ts";
+import { lockedServer } from "../../registry/enforce.ts";
+import { changeBetween, type Entry, identityOf } from "../../registry/entry.ts";
+import { readLock } from "../../registry/file.ts";
 import type { Server } from "../../surface/surface.ts";
 import type { Document } from "../edit/document.ts";
 import { type HostFile, type Site, whyOutOfReach } from "../host-files.ts";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../../config/config.ts";
+import { normalHost, plainUrl } from "../../effects/destinations/normal-form.ts";
 import type { RecordedDestination } from "../../ledger/api/records.ts";
-import { normalHost, plainUrl } from "../../lineage/normal-form.ts";
 import { inScope } from "../../lineage/scope.ts";
 import { isWithin } from "../../text/within.ts";
 

@@ -1,8 +1,8 @@
 import type { Binding } from "../../kernel/binding.ts";
 import type { Result } from "../../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../../kernel/validation.ts";
+import type { Marks } from "../../lineage/marks.ts";
 import type { Receipt } from "../receipt.ts";
-import type { Marks } from "./lineage.ts";
 import type { CallDetails, CallFacts, Objection, Outcome, Revocable } from "./records.ts";
 
 /** A running total in the authorization's session. Numbers are JSON number text, added exactly. A count adds "1". */

@@ -1,4 +1,11 @@
-import { type Lineage, type LineageView, MARK_TYPES, type Mark, type Marks, type MarkType } from "../api/lineage.ts";
+import {
+  type Lineage,
+  type LineageView,
+  MARK_TYPES,
+  type Mark,
+  type Marks,
+  type MarkType,
+} from "../../lineage/marks.ts";
 import type { Journal } from "../journal.ts";
 import { loaded, type Sql, stored } from "../sql/driver.ts";
 

@@ -2,8 +2,8 @@ import type { Binding } from "../../kernel/binding.ts";
 import { isEffectful } from "../../kernel/effects.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
+import type { Marks } from "../../lineage/marks.ts";
 import { messageOf } from "../../text/failure.ts";
-import type { Marks } from "../api/lineage.ts";
 import type { AuditEvent, CallDetails, CallFacts, CallNames, Objection, Outcome } from "../api/records.ts";
 import type {
   Earlier,

@@ -1,6 +1,6 @@
+import { programName } from "../../effects/shell/command.ts";
 import type { Text } from "../../surface/text.ts";
 import { child, entriesOf, type Node, textOf, textsOf } from "../../surface/tree.ts";
-import { programName } from "../../text/shell/command.ts";
 import { defineRule, type Example, type Match } from "../rule.ts";
 
 const INTERPRETER = /^(?:(?:ba|da|z|k|fi)?sh|pwsh|powershell|cmd|python[\d.]*|node|perl|ruby|php|osascript)$/i;

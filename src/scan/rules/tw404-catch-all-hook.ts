@@ -1,5 +1,5 @@
+import { baseName } from "../../effects/shell/command.ts";
 import type { Hook, Surface } from "../../surface/surface.ts";
-import { baseName } from "../../text/shell/command.ts";
 import { hook, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { readingsOf } from "../signs/commands.ts";

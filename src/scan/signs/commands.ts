@@ -1,9 +1,9 @@
+import type { ShellScript, ShellCommand as Step } from "../../effects/shell/command.ts";
+import { parseShellFile } from "../../effects/shell/parse.ts";
 import type { Span } from "../../surface/source.ts";
 import type { ShellCommand as Command, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/remembered.ts";
-import type { ShellScript, ShellCommand as Step } from "../../text/shell/command.ts";
-import { parseShellFile } from "../../text/shell/parse.ts";
 import { isOnlyShown } from "./standing.ts";
 
 export type { Step };

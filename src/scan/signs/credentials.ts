@@ -1,6 +1,6 @@
+import { programOf } from "../../effects/shell/interpreters.ts";
 import { matchesIn } from "../../text/matches.ts";
 import { setOf } from "../../text/set-of.ts";
-import { programOf } from "../../text/shell/interpreters.ts";
 import { argumentsOf, type Step } from "./commands.ts";
 
 /** Files and stores that hold a user's keys, each with a noun for it. A separator may be either slash, or a join. */

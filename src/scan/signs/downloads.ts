@@ -1,5 +1,5 @@
+import { findHiddenCode } from "../../effects/shell/hidden-code.ts";
 import type { Surface } from "../../surface/surface.ts";
-import { findHiddenCode } from "../../text/shell/hidden-code.ts";
 import type { Match } from "../rule.ts";
 import { argumentsOf, readingsIn, spanOf } from "./commands.ts";
 import { hostsOf } from "./network.ts";

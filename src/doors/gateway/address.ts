@@ -1,0 +1,68 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import net from "node:net";
+import type { GatewayTable } from "../../config/gateway.ts";
+import { HEADER } from "../../mcp/http/mirror.ts";
+import { Failure } from "../../text/failure.ts";
+import { Rejection } from "./rejection.ts";
+
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
+const isLoopback = (host: string): boolean =>
+  ["localhost", "::1", "[::1]"].includes(host) || (net.isIPv4(host) && host.startsWith("127."));
+
+/** An address that credentials may travel to. */
+export function secureUrl(written: string, what: string): URL {
+  const url = URL.canParse(written) ? new URL(written) : undefined;
+  if (url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback(url.hostname))) return url;
+  throw new Failure(`${what} must be an https URL, unless it is on this machine`);
+}
+
+/** Reads `--listen`. Whatever others could reach needs authentication. */
+export function listenAddress(written: string, { auth, url, hosts = [] }: GatewayTable): Address {
+  const [, six, named, digits] = /^(?:\[([\da-f:.]+)\]:|([^:\s]*):)?(\d{1,5})$/i.exec(written) ?? [];
+  if (digits === undefined || Number(digits) > 65_535) throw new Failure("write --listen as PORT or HOST:PORT");
+  const given = (six ?? named ?? "").toLowerCase();
+  const host = given === "" || given === "localhost" ? "127.0.0.1" : given;
+  const open = [host, ...(url ? [new URL(url).hostname] : []), ...hosts].find((name) => !isLoopback(name));
+  if (open !== undefined && !auth)
+    throw new Failure(`${open} is not a loopback address, so the config needs [gateway.auth]`);
+  if (open !== undefined && !url)
+    throw new Failure(`${open} is not a loopback address, so the config needs gateway.url, as clients reach it`);
+  return { host, port: Number(digits) };
+}
+
+export const originAt = ({ host, port }: Address): string => `http://${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+const hostnameIn = (header: string): string => header.toLowerCase().replace(/:\d*$/, "");
+
+/** Keeps out web pages, also those whose name has been pointed at this machine. */
+export class Browsers {
+  readonly #hosts: ReadonlySet<string>;
+  readonly #origins: ReadonlySet<string>;
+
+  constructor(origin: string, { hosts = [], origins = [] }: GatewayTable) {
+    this.#hosts = new Set([new URL(origin).host, ...hosts].map(hostnameIn));
+    this.#origins = new Set([origin, ...origins].map((written) => new URL(written).origin));
+  }
+
+  /** Throws unless Host and Origin are ours. True if it was a preflight, which is then answered. */
+  check({ headers, method }: IncomingMessage, response: ServerResponse): boolean {
+    const { host = "", origin } = headers;
+    const hostname = hostnameIn(host);
+    if (!isLoopback(hostname) && !this.#hosts.has(hostname))
+      throw new Rejection(403, "the Host header is not a name of this gateway; see gateway.url and gateway.hosts");
+    const names = isLoopback(hostname) ? [hostname, "localhost", "127.0.0.1"] : [];
+    const port = host.slice(hostname.length);
+    if (origin === undefined || names.some((name) => origin === `http://${name}${port}`)) return false;
+    if (!this.#origins.has(origin)) throw new Rejection(403, "this Origin is not in gateway.origins");
+    response.setHeader("access-control-allow-origin", origin).setHeader("vary", "origin");
+    response.setHeader("access-control-expose-headers", `${HEADER.session}, www-authenticate, retry-after`);
+    if (method !== "OPTIONS") return false;
+    response.setHeader("access-control-allow-headers", headers["access-control-request-headers"] ?? "");
+    response.writeHead(204, { "access-control-allow-methods": "GET, POST, DELETE" }).end();
+    return true;
+  }
+}

@@ -1,0 +1,95 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Logger } from "pino";
+import { errorResponse } from "../../mcp/message.ts";
+import { messageOf } from "../../text/failure.ts";
+import { canonical } from "../../text/json.ts";
+import type { Browsers } from "./address.ts";
+import { LOCAL_USER } from "./caller.ts";
+import type { McpEndpoint, Visit } from "./endpoint.ts";
+import type { Probes } from "./probes.ts";
+import { Rejection, sendJson } from "./rejection.ts";
+import type { ResourceServer } from "./resource-server.ts";
+import type { Route } from "./routes.ts";
+import { loggable, type Telemetry } from "./telemetry.ts";
+
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+export interface FrontParts {
+  readonly routes: readonly Route[];
+  readonly browsers: Browsers;
+  readonly resource: ResourceServer | undefined;
+  readonly endpoint: McpEndpoint;
+  readonly probes: Probes;
+  readonly metricsToken: string | undefined;
+  readonly console: Handler | undefined;
+  readonly telemetry: Telemetry;
+  readonly logger: Logger;
+}
+
+export const CONSOLE_PATH = "/console";
+
+/** Sends each HTTP request to its place, past the checks that the place needs. */
+export class Front {
+  readonly #parts: FrontParts;
+  readonly #routes: ReadonlyMap<string, Route>;
+
+  constructor(parts: FrontParts) {
+    this.#parts = parts;
+    this.#routes = new Map(parts.routes.map((route) => [route.path, route]));
+  }
+
+  /** Never rejects. */
+  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = (request.url?.split("?")[0] ?? "").replace(/\/$/, "");
+    const route = this.#routes.get(path);
+    if (!route)
+      return this.#other(path, request, response).catch((error: unknown) => void this.#reject(response, error));
+    const [visit, start]: [Visit, number] = [{ request, response, route }, performance.now()];
+    let rejected: string | undefined;
+    response.once("close", () => this.#parts.telemetry.record(visit, performance.now() - start, rejected));
+    try {
+      await this.#mcp(visit);
+    } catch (error) {
+      rejected = this.#reject(response, error, visit);
+    }
+  }
+
+  async #mcp(visit: Visit): Promise<void> {
+    const { browsers, resource, endpoint } = this.#parts;
+    const { request, response, route } = visit;
+    if (browsers.check(request, response)) return;
+    const caller = resource ? await resource.identify(request.headers.authorization, route.path) : LOCAL_USER;
+    const admitted = Object.assign(visit, { caller });
+    if (route.groups && !route.groups.some((group) => caller.person?.groups.includes(group)))
+      throw new Rejection(403, "you are in none of the groups that may use this server");
+    await endpoint.handle(admitted);
+  }
+
+  async #other(path: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { browsers, resource, probes, metricsToken, console } = this.#parts;
+    // Probes and scrapers call an instance by its address, which is no name of ours.
+    if (path === "/healthz") return sendJson(response, 200, JSON.stringify({ status: "alive" }));
+    if (path === "/readyz") return probes.ready(response);
+    if (path === "/metrics" && metricsToken !== undefined) return probes.metrics(request, response, metricsToken);
+    if (console && `${path}/`.startsWith(`${CONSOLE_PATH}/`)) return console(request, response);
+    if (browsers.check(request, response)) return;
+    if (path === "/metrics" && resource) throw new Rejection(404, "set gateway.metrics_token_env to get /metrics");
+    if (path === "/metrics") return probes.metrics(request, response, undefined);
+    const described = resource?.describedAt(path);
+    if (resource && described !== undefined && (described === "" || this.#routes.has(described)))
+      return sendJson(response, 200, JSON.stringify(resource.metadata(described)));
+    throw new Rejection(404, "there is nothing at this path");
+  }
+
+  #reject(response: ServerResponse, error: unknown, visit?: Visit): string {
+    if (!(error instanceof Rejection) && !response.destroyed) this.#parts.logger.error(loggable(messageOf(error)));
+    const { status, code, message, data, headers } =
+      error instanceof Rejection ? error : new Rejection(503, "the gateway failed; its log says why");
+    const id = visit?.incoming && "id" in visit.incoming ? visit.incoming.id : undefined;
+    const answer = errorResponse(id, code, `Toolfence refused a request: ${message}`, data);
+    if (!response.headersSent) sendJson(response, status, canonical(answer), headers);
+    else if (visit?.reply) visit.reply.finish(answer);
+    else response.destroy();
+    return message;
+  }
+}

@@ -1,0 +1,177 @@
+import { once } from "node:events";
+import http from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type DestinationStream, type Logger, pino } from "pino";
+import type { Config } from "../../config/config.ts";
+import type { GatewayTable } from "../../config/gateway.ts";
+import { startForwarding } from "../../ledger/forward.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { openLedger } from "../../ledger/open.ts";
+import { codeOf, Failure } from "../../text/failure.ts";
+import type { Backend } from "../proxy/backend.ts";
+import { type Address, Browsers, listenAddress, originAt } from "./address.ts";
+import { type Person, personIn } from "./caller.ts";
+import { McpEndpoint } from "./endpoint.ts";
+import { CONSOLE_PATH, Front, type Handler } from "./front.ts";
+import { Guards } from "./guards.ts";
+import { Probes } from "./probes.ts";
+import { routesOf } from "./routes.ts";
+import { Telemetry } from "./telemetry.ts";
+
+export interface ConsoleOptions {
+  readonly ledger: Ledger;
+  /** As browsers reach it. The provider must know `<url>/callback` as a redirect URI. */
+  readonly url: string;
+  readonly issuer: string;
+  readonly clientId: string;
+  readonly clientSecret?: string | undefined;
+  /** Besides `openid`. */
+  readonly scopes?: readonly string[] | undefined;
+  /** Only a person with this among their groups can sign in. */
+  readonly approverRole: string;
+  /** Reads the claims of a verified ID token. */
+  readonly identify: (claims: Readonly<Record<string, unknown>>) => Person | undefined;
+  readonly log: (line: string) => void;
+}
+
+export interface GatewayOptions {
+  /** Called again for every reload. */
+  readonly load: () => Promise<Config>;
+  readonly listen: string;
+  /** In place of the config's upstreams. */
+  readonly backend: Backend | undefined;
+  readonly makeConsole: (options: ConsoleOptions) => Promise<Handler>;
+  readonly logTo: DestinationStream;
+}
+
+export interface Gateway {
+  /** Where it listens. */
+  readonly origin: string;
+  reload(): Promise<void>;
+  /** Takes no more calls, lets running ones finish unless `hurry` says otherwise, and ends everything. */
+  stop(hurry?: AbortSignal): Promise<void>;
+}
+
+const DEFAULT_DRAIN_SECONDS = 25;
+/** Longer than a load balancer keeps a connection, so that it never sends on one that we are closing. */
+const KEEP_CONNECTION_MS = 75_000;
+const SILENT_SOCKET_MS = 600_000;
+const LAST_BYTES_MS = 1000;
+
+function secretIn(variable: string | undefined): string | undefined {
+  if (variable !== undefined && !process.env[variable])
+    throw new Failure(`the config needs the environment variable ${variable}, which is not set`);
+  return variable && process.env[variable];
+}
+
+async function listen(server: http.Server, address: Address): Promise<string> {
+  await once(server.listen(address.port, address.host), "listening").catch((error: unknown) => {
+    throw new Failure(`cannot listen on ${originAt(address)} (${codeOf(error)})`);
+  });
+  return originAt({ ...address, port: (server.address() as AddressInfo).port });
+}
+
+function consoleOptions(
+  { auth, console }: GatewayTable,
+  url: string,
+  ledger: Ledger,
+  logger: Logger,
+): ConsoleOptions | undefined {
+  if (!auth || !console) return undefined;
+  return {
+    ledger,
+    url,
+    issuer: auth.issuer,
+    clientId: console.client_id,
+    clientSecret: secretIn(console.client_secret_env),
+    scopes: console.scopes,
+    approverRole: console.approver_role,
+    identify: (claims): Person | undefined => personIn(claims, auth),
+    log: (line): void => logger.warn(line),
+  };
+}
+
+async function serve(
+  options: GatewayOptions,
+  config: Config,
+  address: Address,
+  ledger: Ledger,
+  server: http.Server,
+): Promise<Gateway> {
+  const table = config.settings.gateway ?? {};
+  const formatters = { level: (level: string): object => ({ level }) };
+  const logger = pino(
+    { level: table.log_level ?? "info", timestamp: pino.stdTimeFunctions.isoTime, formatters },
+    options.logTo,
+  );
+  const warn = (line: string): void => logger.warn(line);
+  const telemetry = new Telemetry(logger);
+  const routes = await routesOf(config, options.backend);
+  const metricsToken = secretIn(table.metrics_token_env);
+
+  // The rest needs the port, which the system may choose.
+  let front: Front | undefined;
+  server.on("request", (request, response) => void (front?.handle(request, response) ?? response.writeHead(503).end()));
+  const origin = await listen(server, address);
+  const publicOrigin = new URL(table.url ?? origin).origin;
+  const resource =
+    table.auth && new (await import("./resource-server.ts")).ResourceServer(table.auth, publicOrigin, warn);
+  const page = consoleOptions(table, publicOrigin + CONSOLE_PATH, ledger, logger);
+  const console = page && (await options.makeConsole(page));
+  const guards = await Guards.open(config, {
+    load: options.load,
+    ledger,
+    routes,
+    logger,
+    approvers: page && { page: page.url, role: page.approverRole },
+    onReload: (ok): void => telemetry.configCurrent.set(Number(ok)),
+  });
+  const endpoint = new McpEndpoint(table, guards, logger);
+  const [probes, browsers] = [new Probes(ledger, endpoint, telemetry), new Browsers(publicOrigin, table)];
+  const collector = config.settings.audit?.forward;
+  const forwarding = collector && startForwarding(ledger, collector, warn);
+  front = new Front({ routes, browsers, resource, endpoint, probes, metricsToken, console, telemetry, logger });
+  const endpoints = routes.map(({ path }) => publicOrigin + path);
+  // A person needs this line at any level.
+  logger
+    .child({}, { level: "info" })
+    .info({ address: origin, endpoints, console: page?.url, ledger: ledger.place }, "listening");
+
+  async function stop(hurry?: AbortSignal): Promise<void> {
+    endpoint.draining = true;
+    logger.info("draining");
+    const patience = (table.drain_seconds ?? DEFAULT_DRAIN_SECONDS) * 1000;
+    await Promise.race([
+      endpoint.pool.drain(),
+      sleep(patience, undefined, { signal: hurry, ref: false }).catch(() => {}),
+    ]);
+    await Promise.all([endpoint.pool.close("the gateway was stopped"), guards.stop()]);
+    await Promise.race([
+      new Promise((resolve) => server.close(resolve)),
+      sleep(LAST_BYTES_MS, undefined, { ref: false }),
+    ]);
+    server.closeAllConnections();
+    await forwarding?.stop();
+    await ledger.close();
+    logger.info("stopped");
+  }
+  return { origin, reload: (): Promise<void> => guards.reload(), stop };
+}
+
+/** Rejects with a `Failure`, and leaves nothing open, if anything in the config cannot be used. */
+export async function startGateway(options: GatewayOptions): Promise<Gateway> {
+  const config = await options.load();
+  const address = listenAddress(options.listen, config.settings.gateway ?? {});
+  const ledger = await openLedger(config.ledger);
+  const server = http
+    .createServer({ keepAliveTimeout: KEEP_CONNECTION_MS, keepAlive: true })
+    .setTimeout(SILENT_SOCKET_MS);
+  try {
+    return await serve(options, config, address, ledger, server);
+  } catch (error) {
+    server.close().closeAllConnections();
+    await ledger.close();
+    throw error;
+  }
+}

@@ -1,0 +1,123 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Logger } from "pino";
+import type { Config } from "../../config/config.ts";
+import { Guard } from "../../guard/guard.ts";
+import { localProxySession } from "../../guard/local-session.ts";
+import type { Session } from "../../guard/session.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { COVERAGE } from "../../lineage/session.ts";
+import { LOCK_NAME } from "../../registry/file.ts";
+import { messageOf } from "../../text/failure.ts";
+import type { Caller } from "./caller.ts";
+import type { Route } from "./routes.ts";
+import { loggable } from "./telemetry.ts";
+
+export interface GuardsOptions {
+  readonly load: () => Promise<Config>;
+  readonly ledger: Ledger;
+  readonly routes: readonly Route[];
+  readonly logger: Logger;
+  /** Set where a console takes the questions. */
+  readonly approvers: { readonly page: string; readonly role: string } | undefined;
+  readonly onReload: (ok: boolean) => void;
+}
+
+const LOOK_MS = 1000;
+
+function fingerprint(config: Config): string {
+  const locks = [config.file, config.managed?.base.file].map((file) => {
+    const lock = file && fs.statSync(path.join(path.dirname(file), LOCK_NAME), { throwIfNoEntry: false });
+    return lock && [lock.mtimeMs, lock.size];
+  });
+  return JSON.stringify([config, locks]);
+}
+
+const fixedAtStart = ({ settings, ledger }: Config): string =>
+  JSON.stringify([settings.gateway, settings.audit, ledger]);
+
+async function openGuard(config: Config, { ledger, routes, logger }: GuardsOptions): Promise<Guard> {
+  // A lock that disagrees with an upstream's command shows here, before the policy is on record as in force.
+  const trial = await Guard.open({ config, ledger, dry: true });
+  for (const { server } of routes) trial.registry(server);
+  return Guard.open({ config, ledger, log: (line): void => logger.warn(line) });
+}
+
+/** The guard in force. A change to the config, a policy or the lock replaces it, unless that change is faulty. */
+export class Guards {
+  current: Guard;
+  readonly #options: GuardsOptions;
+  readonly #started: string;
+  readonly #timer: NodeJS.Timeout;
+  #inForce: string;
+  #lastSeen: string | undefined;
+  #lastFault: string | undefined;
+  #looking: Promise<void> | undefined;
+
+  private constructor(guard: Guard, options: GuardsOptions) {
+    this.current = guard;
+    this.#options = options;
+    this.#started = fixedAtStart(guard.config);
+    this.#inForce = fingerprint(guard.config);
+    this.#timer = setInterval(() => void (this.#looking ?? this.#queue(false)), LOOK_MS).unref();
+  }
+
+  static async open(config: Config, options: GuardsOptions): Promise<Guards> {
+    return new Guards(await openGuard(config, options), options);
+  }
+
+  session(guard: Guard, { person }: Caller, { server }: Route): Promise<Session> {
+    if (!person) return guard.session(localProxySession(server.folder));
+    const { approvers } = this.#options;
+    return guard.session({
+      ...person,
+      door: "gateway",
+      id: `subject ${person.subject}`,
+      coverage: COVERAGE.proxy,
+      daily: true,
+      approvers: approvers && { page: approvers.page, includeCaller: person.groups.includes(approvers.role) },
+    });
+  }
+
+  reload(): Promise<void> {
+    return this.#queue(true);
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.#timer);
+    await this.#looking;
+  }
+
+  #queue(asked: boolean): Promise<void> {
+    const looking = (this.#looking ?? Promise.resolve())
+      .then(() => this.#look(asked))
+      .finally(() => {
+        if (this.#looking === looking) this.#looking = undefined;
+      });
+    this.#looking = looking;
+    return looking;
+  }
+
+  async #look(asked: boolean): Promise<void> {
+    const { load, logger, onReload } = this.#options;
+    try {
+      const config = await load();
+      const [seen, before] = [fingerprint(config), this.#lastSeen];
+      this.#lastSeen = seen;
+      // A file that is half written can be valid and allow more, so a change must stand for two looks.
+      if (!asked && (seen !== before || (seen === this.#inForce && this.#lastFault === undefined))) return;
+      this.current = await openGuard(config, this.#options);
+      [this.#inForce, this.#lastFault] = [seen, undefined];
+      onReload(true);
+      logger.info({ policy: this.current.policies.version }, "reloaded");
+      if (fixedAtStart(config) !== this.#started)
+        logger.warn("changes to [gateway], [ledger] and [audit] need a restart");
+    } catch (error) {
+      const fault = loggable(messageOf(error));
+      if (asked || fault !== this.#lastFault)
+        logger.error({ policy: this.current.policies.version }, `not reloaded, the last good version stays: ${fault}`);
+      this.#lastFault = fault;
+      onReload(false);
+    }
+  }
+}

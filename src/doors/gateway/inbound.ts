@@ -1,0 +1,84 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { isModern, META, MODERN_VERSION } from "../../mcp/era.ts";
+import { disagreeing, HEADER, type Mirrored, mirroredArguments, mirroredEnvelope } from "../../mcp/http/mirror.ts";
+import { type Message, type Request, RPC } from "../../mcp/message.ts";
+import { isObject, member } from "../../text/json.ts";
+import type { Relay } from "../proxy/relay.ts";
+import { Rejection, retryAfter } from "./rejection.ts";
+
+const [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION] = [-32020, -32021, -32022];
+const LEGACY_VERSIONS = ["2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
+
+/** The errors that the modern era also states in the HTTP status. */
+export const MODERN_STATUS = new Map<number, number>([
+  [RPC.parse, 400],
+  [RPC.invalidRequest, 400],
+  [RPC.unknownMethod, 404],
+  [HEADER_MISMATCH, 400],
+  [MISSING_CAPABILITY, 400],
+  [UNSUPPORTED_VERSION, 400],
+]);
+
+function checkAll(mirrored: Mirrored, headers: IncomingHttpHeaders): void {
+  const name = disagreeing(mirrored, headers);
+  if (name !== undefined)
+    throw new Rejection(400, `the header ${name} is missing or does not match the body`, { code: HEADER_MISMATCH });
+}
+
+/** Whether the body or the headers say that this is of the sessionless era. */
+export const claimsModern = (message: Message, headers: IncomingHttpHeaders): boolean =>
+  ("params" in message && isModern(message.params)) || headers[HEADER.version] === MODERN_VERSION;
+
+/** What routes on headers in front of us must have seen what we are about to judge. */
+export function checkModern({ method, params }: Request, headers: IncomingHttpHeaders): void {
+  const meta = params?.get("_meta");
+  if (typeof member(meta, META.version) !== "string" || !isObject(member(meta, META.capabilities)))
+    throw new Rejection(400, `params._meta needs ${META.version} and ${META.capabilities}`, {
+      code: RPC.invalidParams,
+    });
+  checkAll(mirroredEnvelope(method, params), headers);
+  const requested = member(meta, META.version);
+  // A later version might run tools in a way that the guard does not know.
+  if (requested !== MODERN_VERSION) {
+    const data = { supported: [MODERN_VERSION], requested };
+    throw new Rejection(400, "its protocol version is not supported", { code: UNSUPPORTED_VERSION, data });
+  }
+  // On a connection that is shared, a handshake would change the ground under the other clients.
+  if (method === "initialize") throw new Rejection(404, "this era has no initialize", { code: RPC.unknownMethod });
+}
+
+/** Where a mirrored header is not needed, one that is sent must still be true. */
+function checkSent(mirrored: Mirrored, headers: IncomingHttpHeaders): void {
+  checkAll(new Map([...mirrored].filter(([name]) => name !== HEADER.version && name in headers)), headers);
+}
+
+export function checkEnvelopes(messages: readonly Message[], headers: IncomingHttpHeaders): void {
+  for (const message of messages)
+    if ("method" in message) checkSent(mirroredEnvelope(message.method, message.params), headers);
+}
+
+export function checkLegacy(messages: readonly Message[], headers: IncomingHttpHeaders): void {
+  const version = headers[HEADER.version]?.toString();
+  const greets = messages.some((message) => message.kind === "request" && message.method === "initialize");
+  if (version !== undefined && !greets && !LEGACY_VERSIONS.includes(version))
+    throw new Rejection(400, `the header ${HEADER.version} names no version that this gateway knows`);
+  checkEnvelopes(messages, headers);
+}
+
+export const mirrorsArguments = (headers: IncomingHttpHeaders): boolean =>
+  Object.keys(headers).some((name) => name.startsWith("mcp-param-"));
+
+/** Only a tool's schema says which arguments the `Mcp-Param-*` headers repeat. */
+export async function checkArguments(
+  relay: Relay,
+  { method, params }: Request,
+  headers: IncomingHttpHeaders,
+): Promise<void> {
+  if (method !== "tools/call") return;
+  // Without the list, the relay refuses the call and says why. Should it fare better, no header may go unchecked.
+  const schema = await relay.schemaFor(params).catch(() => {
+    if (mirrorsArguments(headers)) throw new Rejection(503, "the server's tools cannot be listed", retryAfter(5));
+    return undefined;
+  });
+  (isModern(params) ? checkAll : checkSent)(mirroredArguments(schema, params?.get("arguments")), headers);
+}

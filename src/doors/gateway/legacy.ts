@@ -1,0 +1,110 @@
+import { cancellation, type Id, type Incoming, isId, keyOf, type Message, type Request } from "../../mcp/message.ts";
+import { isArray, type Json, member } from "../../text/json.ts";
+import type { Relay } from "../proxy/relay.ts";
+import type { Caller } from "./caller.ts";
+import { Link, type LinkOptions } from "./link.ts";
+import type { Conversation } from "./pool.ts";
+import { Rejection } from "./rejection.ts";
+import type { Reply } from "./reply.ts";
+
+interface Awaited {
+  readonly request: Request;
+  readonly reply: Reply;
+  forwarded: boolean;
+}
+
+const MAX_BACKLOG = 100;
+const CHANGE_NOTICE = /\/(list_changed|updated)$/;
+
+const sameId = (a: Json | undefined, b: Json | undefined): boolean => isId(a) && isId(b) && keyOf(a) === keyOf(b);
+
+/** A session of the handshake era: one client, with a connection to the upstream of its own. */
+export class LegacySession implements Conversation {
+  readonly link: Link;
+  readonly #awaited = new Map<string | number, Awaited>();
+  #standing: Reply | undefined;
+  /** What the server said while no stream was open. */
+  #backlog: Json[] = [];
+
+  constructor(options: LinkOptions) {
+    this.link = new Link(options, {
+      toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),
+      onForwarded: (message): void => {
+        const id = message.has("method") ? message.get("id") : undefined;
+        const awaited = isId(id) ? this.#awaited.get(keyOf(id)) : undefined;
+        if (awaited) awaited.forwarded = true;
+      },
+    });
+  }
+
+  post(caller: Caller, incoming: Incoming, reply: Reply): Promise<void> {
+    const messages = incoming.kind === "batch" ? incoming.messages : [incoming];
+    const requests = messages.filter((message) => message.kind === "request");
+    return this.link.use(caller, (relay) => {
+      const keys = new Set(requests.map(({ id }) => keyOf(id)));
+      if (keys.size < requests.length || [...keys].some((key) => this.#awaited.has(key)))
+        throw new Rejection(400, "its id belongs to a request that is still open");
+      if (requests.length > 0 && !reply.open) return;
+      for (const request of requests) this.#awaited.set(keyOf(request.id), { request, reply, forwarded: false });
+      reply.onDropped = (): void => this.#dropped(relay, reply);
+      relay.fromClient(incoming);
+      for (const message of messages) this.#forgetCancelled(message);
+      if (requests.length === 0) reply.finish();
+    });
+  }
+
+  /** A later stream replaces an earlier one, whose client may have gone without a word. */
+  listen(reply: Reply): void {
+    this.endStandingStreams();
+    this.#standing = reply;
+    reply.startStream();
+    for (const message of this.#backlog.splice(0)) reply.note(message);
+  }
+
+  endStandingStreams(): void {
+    this.#standing?.finish();
+  }
+
+  /** A dropped stream cancels nothing that is running, but a call that still waits for a person must never start. */
+  #dropped(relay: Relay, reply: Reply): void {
+    for (const awaited of this.#awaited.values()) {
+      if (awaited.reply !== reply || awaited.forwarded) continue;
+      this.#awaited.delete(keyOf(awaited.request.id));
+      relay.fromClient(cancellation(awaited.request.id));
+    }
+  }
+
+  #forgetCancelled(message: Message): void {
+    const cancels = message.kind === "notification" && message.method === "notifications/cancelled";
+    const id = cancels ? message.params?.get("requestId") : undefined;
+    const reply = isId(id) ? this.#take(id) : undefined;
+    if (reply && ![...this.#awaited.values()].some((other) => other.reply === reply)) reply.finish();
+  }
+
+  #take(id: Id): Reply | undefined {
+    const awaited = this.#awaited.get(keyOf(id));
+    this.#awaited.delete(keyOf(id));
+    return awaited?.reply;
+  }
+
+  #toClient(message: Json, relatedTo: Id | undefined): void {
+    const method = member(message, "method");
+    if (typeof method !== "string") {
+      const ids = (isArray(message) ? message : [message]).map((response) => member(response, "id")).filter(isId);
+      return void ids.map((id) => this.#take(id))[0]?.finishAsStream(message);
+    }
+    if (this.#streamsFor(method, message, relatedTo).some((reply) => reply?.note(message))) return;
+    if (this.#backlog.push(message) > MAX_BACKLOG) this.#backlog.shift();
+  }
+
+  /** Best first. A stdio server does not say which request a message belongs to, but every stream is this client's. */
+  #streamsFor(method: string, message: Json, relatedTo: Id | undefined): (Reply | undefined)[] {
+    const token = member(message, "params", "progressToken");
+    const open = [...this.#awaited.values()].reverse();
+    const related = open.find(
+      ({ request }) => sameId(request.id, relatedTo) || sameId(member(request.params, "_meta", "progressToken"), token),
+    );
+    const unasked = CHANGE_NOTICE.test(method) ? this.#standing : undefined;
+    return [related?.reply, unasked, ...open.map(({ reply }) => reply), this.#standing];
+  }
+}

@@ -1,0 +1,115 @@
+import type { Logger } from "pino";
+import type { Guard } from "../../guard/guard.ts";
+import type { Registry } from "../../guard/registry.ts";
+import type { Session } from "../../guard/session.ts";
+import type { Upstream } from "../../mcp/upstream.ts";
+import { messageOf } from "../../text/failure.ts";
+import { Relay, type RelayOptions } from "../proxy/relay.ts";
+import type { Caller } from "./caller.ts";
+import type { Guards } from "./guards.ts";
+import { Rejection, retryAfter } from "./rejection.ts";
+import type { Route } from "./routes.ts";
+import { loggable } from "./telemetry.ts";
+
+export interface LinkOptions {
+  readonly route: Route;
+  readonly caller: Caller;
+  readonly guards: Guards;
+  readonly logger: Logger;
+  /** Nothing is started before this settles: the link whose place this one takes must have gone. */
+  readonly vacancy: Promise<void>;
+}
+
+export interface Traffic {
+  readonly toClient: RelayOptions["toClient"];
+  /** Sees what goes to the server. */
+  readonly onForwarded?: RelayOptions["toServer"];
+}
+
+interface Bound {
+  readonly guard: Guard;
+  readonly standing: string;
+  readonly registry: Registry;
+  readonly session: Session;
+}
+
+/** One person's connection to one upstream, behind a relay. No two people ever share one. */
+export class Link {
+  /** Settles when the server has gone and all that was open is answered. */
+  readonly ended: Promise<void>;
+  readonly #options: LinkOptions;
+  readonly #started: Promise<{ readonly relay: Relay; readonly upstream: Upstream }>;
+  #bound: Bound | undefined;
+  #closedBecause: string | undefined;
+
+  constructor(options: LinkOptions, traffic: Traffic) {
+    const { route, logger } = options;
+    this.#options = options;
+    this.#started = this.#start(traffic).catch((error: unknown) => {
+      logger.error({ upstream: route.server.name }, `cannot be used: ${loggable(messageOf(error))}`);
+      throw new Rejection(503, `${route.server.name} cannot be used now; the gateway's log says why`, retryAfter(5));
+    });
+    this.ended = this.#started.then(
+      async ({ relay, upstream }) => {
+        const how = await upstream.ended;
+        if (this.#closedBecause === undefined) logger.warn({ upstream: route.server.name }, `the server ${how}`);
+        await upstream.close();
+        await relay.end(this.#closedBecause ?? `the server ${route.server.name} ${how}`);
+      },
+      () => {},
+    );
+  }
+
+  /** Hands over the relay when it judges by the policy in force and by this token's groups. */
+  async use<T>(caller: Caller, work: (relay: Relay) => T | Promise<T>): Promise<T> {
+    const { relay } = await this.#started;
+    const known = this.#bound;
+    const current = known?.guard === this.#options.guards.current && known.standing === caller.standing;
+    const bound = current ? known : await this.#bind(caller);
+    if (bound !== known || known !== this.#bound) relay.rebind(bound.session, bound.registry);
+    this.#bound = bound;
+    return work(relay);
+  }
+
+  /** Settles when all that is open is answered. Calls that wait for a person are given up. */
+  drain(): Promise<void> {
+    return this.#started.then(({ relay }) => relay.clientLeft()).catch(() => {});
+  }
+
+  async close(reason: string): Promise<void> {
+    this.#closedBecause ??= reason;
+    await this.#started.then(({ upstream }) => upstream.close()).catch(() => {});
+    await this.ended;
+  }
+
+  async #bind(caller: Caller): Promise<Bound> {
+    const { guards, route } = this.#options;
+    const guard = guards.current;
+    const registry =
+      this.#bound?.guard === guard ? this.#bound.registry : guard.registry(route.server, caller.person?.tenant);
+    return { guard, registry, standing: caller.standing, session: await guards.session(guard, caller, route) };
+  }
+
+  async #start({ toClient, onForwarded }: Traffic): Promise<{ relay: Relay; upstream: Upstream }> {
+    const { route, caller, logger, vacancy } = this.#options;
+    const fields = { upstream: route.server.name, subject: caller.person?.subject, tenant: caller.person?.tenant };
+    await vacancy;
+    this.#bound = await this.#bind(caller);
+    const upstream = await route.open({
+      receive: (incoming, relatedTo) => relay.fromServer(incoming, relatedTo),
+      log: (line) => logger.info({ ...fields, line: loggable(line) }, "the server wrote"),
+    });
+    const relay = new Relay({
+      session: this.#bound.session,
+      registry: this.#bound.registry,
+      shared: caller.person !== undefined,
+      toClient,
+      toServer: (message): void => {
+        onForwarded?.(message);
+        upstream.send(message);
+      },
+      log: (line): void => logger.warn(fields, loggable(line)),
+    });
+    return { relay, upstream };
+  }
+}

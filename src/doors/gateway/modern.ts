@@ -1,0 +1,109 @@
+import { META } from "../../mcp/era.ts";
+import { cancellation, type Id, type Request, RPC, withParams } from "../../mcp/message.ts";
+import { isObject, type Json, JsonNumber, type JsonObject, member, withMember } from "../../text/json.ts";
+import type { Relay } from "../proxy/relay.ts";
+import type { Caller } from "./caller.ts";
+import { checkArguments, MODERN_STATUS } from "./inbound.ts";
+import { Link, type LinkOptions } from "./link.ts";
+import type { Conversation } from "./pool.ts";
+import type { Reply } from "./reply.ts";
+
+interface Awaited {
+  /** As the client sent it. */
+  readonly request: Request;
+  readonly reply: Reply;
+  readonly cancel: () => void;
+}
+
+const LISTEN = "subscriptions/listen";
+
+/** A copy in which the value at `keys`, if there is one, is replaced. */
+function replaced(json: JsonObject, [key = "", ...rest]: readonly string[], value: Json): JsonObject {
+  const inner = json.get(key);
+  if (inner === undefined) return json;
+  if (rest.length === 0) return withMember(json, key, value);
+  return isObject(inner) ? withMember(json, key, replaced(inner, rest, value)) : json;
+}
+
+/**
+ * The sessionless era. All clients of one person share a connection to the upstream, so their ids and progress tokens
+ * are exchanged for unique ones on the way in, and given back on the way out.
+ */
+export class ModernChannel implements Conversation {
+  readonly link: Link;
+  readonly #awaited = new Map<Json | undefined, Awaited>();
+  readonly #authenticated: boolean;
+  #count = 0;
+
+  constructor(options: LinkOptions) {
+    this.#authenticated = options.caller.person !== undefined;
+    this.link = new Link(options, { toClient: (message, relatedTo): void => this.#toClient(message, relatedTo) });
+  }
+
+  async post(caller: Caller, request: Request, headers: NodeJS.Dict<string | string[]>, reply: Reply): Promise<void> {
+    await this.link.use(caller, (relay) => checkArguments(relay, request, headers));
+    await this.link.use(caller, (relay) => reply.open && this.#forward(relay, request, reply));
+    if (request.method === LISTEN) reply.dropAt(caller.expiresAt);
+  }
+
+  endStandingStreams(): void {
+    for (const { request, reply, cancel } of this.#awaited.values()) {
+      if (request.method !== LISTEN) continue;
+      cancel();
+      reply.finish();
+    }
+  }
+
+  #forward(relay: Relay, request: Request, reply: Reply): void {
+    const id = `gateway-${this.#count++}`;
+    const cancel = (): void => void (this.#awaited.delete(id) && relay.fromClient(cancellation(id)));
+    this.#awaited.set(id, { request, reply, cancel });
+    reply.onDropped = cancel;
+    const params = request.params && replaced(request.params, ["_meta", "progressToken"], id);
+    relay.fromClient(withParams({ ...request, id, json: withMember(request.json, "id", id) }, params));
+  }
+
+  #toClient(message: Json, relatedTo: Id | undefined): void {
+    if (!isObject(message)) return;
+    if (!message.has("method")) this.#answer(message);
+    // A server of this era sends no requests.
+    else if (!message.has("id")) this.#notify(message, relatedTo);
+  }
+
+  #answer(response: JsonObject): void {
+    const awaited = this.#awaited.get(response.get("id"));
+    if (!awaited) return;
+    this.#awaited.delete(response.get("id"));
+    const { id, method } = awaited.request;
+    let answer = withMember(response, "id", id);
+    if (method === LISTEN) answer = replaced(answer, ["result", "_meta", META.subscription], id);
+    // What is withheld differs from tenant to tenant.
+    if (method === "tools/list" && this.#authenticated) answer = replaced(answer, ["result", "cacheScope"], "private");
+    const code = member(response, "error", "code");
+    awaited.reply.finish(answer, MODERN_STATUS.get(code instanceof JsonNumber ? code.value : RPC.internal));
+  }
+
+  #notify(notice: JsonObject, relatedTo: Id | undefined): void {
+    const params = notice.get("params");
+    const ends = notice.get("method") === "notifications/cancelled";
+    const named = member(params, "_meta", META.subscription) ?? member(params, ends ? "requestId" : "progressToken");
+    const awaited = this.#awaited.get(relatedTo ?? named) ?? this.#soleReader(notice, relatedTo ?? named);
+    if (!awaited) return;
+    const { request, reply, cancel } = awaited;
+    if (ends && request.method === LISTEN) {
+      cancel();
+      reply.finish();
+    } else if (!ends) {
+      const token = member(request.params, "_meta", "progressToken") ?? null;
+      const restored = replaced(notice, ["params", "progressToken"], token);
+      reply.note(replaced(restored, ["params", "_meta", META.subscription], request.id));
+    }
+  }
+
+  /** On stdio, a log line does not name its request. It is passed on only where there is no doubt whose it is. */
+  #soleReader(notice: JsonObject, named: Json | undefined): Awaited | undefined {
+    if (named !== undefined || notice.get("method") !== "notifications/message") return undefined;
+    const readers = [...this.#awaited.values()].filter(({ request }) => member(request.params, "_meta", META.logLevel));
+    return readers.length === 1 ? readers[0] : undefined;
+  }
+}

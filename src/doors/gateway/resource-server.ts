@@ -1,0 +1,114 @@
+import { discoverAuthorizationServerMetadata } from "@modelcontextprotocol/client";
+import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import type { AuthTable } from "../../config/gateway.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
+import type { Plain } from "../../text/json.ts";
+import { secureUrl } from "./address.ts";
+import { type Caller, callerOf, personIn } from "./caller.ts";
+import { Rejection, retryAfter } from "./rejection.ts";
+
+const METADATA_PATH = "/.well-known/oauth-protected-resource";
+
+type KeySet = ReturnType<typeof createRemoteJWKSet>;
+
+const CLOCK_SKEW_SECONDS = 5;
+const FETCH_MS = 5000;
+/** A signature costs more than the rest of a call. A withdrawn key is honoured for this much longer. */
+const REMEMBER_MS = 60_000;
+const MAX_REMEMBERED = 10_000;
+const OUTAGES = ["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"];
+
+/** Admits the bearers of JWTs that the issuer made for this gateway. */
+export class ResourceServer {
+  readonly #auth: AuthTable;
+  readonly #origin: string;
+  readonly #warn: (line: string) => void;
+  readonly #verified = new Map<string, { readonly caller: Caller; readonly until: number }>();
+  #keys: Promise<KeySet> | undefined;
+
+  constructor(auth: AuthTable, origin: string, warn: (line: string) => void) {
+    secureUrl(auth.issuer, "gateway.auth.issuer");
+    this.#auth = auth;
+    this.#origin = origin;
+    this.#warn = warn;
+  }
+
+  /** The path of the resource whose metadata would stand at `path`. */
+  describedAt(path: string): string | undefined {
+    return path.startsWith(METADATA_PATH) ? path.slice(METADATA_PATH.length) : undefined;
+  }
+
+  /** RFC 9728. */
+  metadata(path: string): Plain {
+    const { issuer, scopes } = this.#auth;
+    return {
+      resource: this.#origin + path,
+      authorization_servers: [issuer],
+      bearer_methods_supported: ["header"],
+      ...(scopes && { scopes_supported: scopes }),
+    };
+  }
+
+  /** Rejects with a `Rejection` that tells a client how to get a token for the endpoint at `path`. */
+  async identify(authorization: string | undefined, path: string): Promise<Caller> {
+    const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+    if (token === undefined) throw this.#challenge(path, "a bearer token is needed");
+    const key = `${path} ${token}`;
+    const known = this.#verified.get(key);
+    if (known && Date.now() < known.until) return known.caller;
+
+    const claims = await this.#verify(token, path);
+    if (claims.cnf !== undefined) throw this.#challenge(path, "the token is bound to a key", "invalid_token");
+    const granted = [claims.scope ?? claims.scp ?? []].flat().join(" ").split(" ");
+    if (this.#auth.scopes?.some((scope) => !granted.includes(scope)))
+      throw this.#challenge(path, "the token lacks a scope", "insufficient_scope");
+    const person = personIn(claims, this.#auth);
+    if (!person) throw new Rejection(403, "the token's subject, tenant or groups claim is missing or not a name");
+    const caller = callerOf(person, claims);
+    if (this.#verified.size >= MAX_REMEMBERED) this.#verified.clear();
+    this.#verified.set(key, { caller, until: Math.min(caller.expiresAt, Date.now() + REMEMBER_MS) });
+    return caller;
+  }
+
+  async #verify(token: string, path: string): Promise<JWTPayload> {
+    const { issuer, audience = [this.#origin, `${this.#origin}/`, this.#origin + path] } = this.#auth;
+    const getKey: JWTVerifyGetKey = async (header, input) => {
+      this.#keys ??= this.#discoverKeys();
+      return (await this.#keys)(header, input);
+    };
+    try {
+      const options = { issuer, audience, requiredClaims: ["exp"], clockTolerance: CLOCK_SKEW_SECONDS };
+      return (await jwtVerify(token, getKey, options)).payload;
+    } catch (error) {
+      if (error instanceof errors.JOSEError && !OUTAGES.includes(error.code)) {
+        const fault = "claim" in error ? `its ${error.claim} claim does not pass` : "it is not a JWT of the issuer's";
+        throw this.#challenge(path, `the token is refused: ${fault}`, "invalid_token");
+      }
+      // Anyone can name an unknown key, and that must not cost the keys that are still good.
+      if (!(await this.#keys?.catch(() => undefined))?.fresh) this.#keys = undefined;
+      this.#warn(`the keys of ${issuer} cannot be fetched: ${messageOf(error)}`);
+      // A 401 would make clients throw good tokens away.
+      throw new Rejection(503, "the issuer's keys cannot be fetched", retryAfter(5));
+    }
+  }
+
+  async #discoverKeys(): Promise<KeySet> {
+    const metadata = await discoverAuthorizationServerMetadata(this.#auth.issuer, {
+      fetchFn: (url: string | URL, init?: RequestInit): Promise<Response> =>
+        fetch(url, { ...init, signal: AbortSignal.timeout(FETCH_MS) }),
+    });
+    if (typeof metadata?.jwks_uri !== "string") throw new Failure("it publishes no metadata with a jwks_uri");
+    return createRemoteJWKSet(secureUrl(metadata.jwks_uri, "its jwks_uri"), { timeoutDuration: FETCH_MS });
+  }
+
+  #challenge(path: string, message: string, error?: "invalid_token" | "insufficient_scope"): Rejection {
+    const parts = {
+      error,
+      scope: this.#auth.scopes?.join(" "),
+      resource_metadata: this.#origin + METADATA_PATH + path,
+    };
+    const written = Object.entries(parts).flatMap(([name, value]) => (value ? `${name}="${value}"` : []));
+    const headers = { "www-authenticate": `Bearer ${written.join(", ")}` };
+    return new Rejection(error === "insufficient_scope" ? 403 : 401, message, { headers });
+  }
+}

@@ -1,0 +1,124 @@
+import type { Effect } from "../../kernel/effects.ts";
+import type { Operation } from "../../kernel/operation.ts";
+import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
+import { linksIn } from "../destinations/links.ts";
+import { literal, quoted } from "../shell/command.ts";
+import { Findings } from "./findings.ts";
+import { commandOperations, type Dialect } from "./operations.ts";
+import { judgePatch } from "./patch.ts";
+import { absolute, type Setting } from "./setting.ts";
+import { wantedBy } from "./unknown-words.ts";
+
+/** What one of a coding agent's own tools does. `quiet` only brings text in; `inert` does not even that. */
+export type ToolKind = Dialect | "read" | "search" | "write" | "delete" | "fetch" | "schedule" | "quiet" | "inert";
+
+const ANYTHING: readonly Effect[] = ["read", "write", "delete", "send", "execute", "admin"];
+
+export const EFFECTS_OF_KIND: Readonly<Record<ToolKind, readonly Effect[]>> = {
+  bash: ANYTHING,
+  powershell: ANYTHING,
+  read: ["read", "execute"],
+  search: ["read", "execute"],
+  write: ["read", "write", "delete", "execute"],
+  delete: ["delete", "execute"],
+  fetch: ["read", "send", "execute"],
+  schedule: ["write"],
+  quiet: ["read"],
+  inert: ["read"],
+};
+
+const PATH_FIELD = /\/(?:\w*paths?|files|target_(?:file|directory|notebook))(?:\/\d+)?$/i;
+const PATTERN_FIELD = /^\/(?:glob|glob_pattern|include|include_?pattern)(?:\/\d+)?$/i;
+const COMMAND_FIELD = /^\/(?:command|cmd|chars|input|task\/command)$/;
+const FOLDER_FIELD = /^\/(?:working_directory|workdir|dir_path|directory|cwd)$/;
+
+function textsAt(input: JsonObject, field: RegExp): { text: string; pointer: string }[] {
+  const found: { text: string; pointer: string }[] = [];
+  forEachLeaf(input, (text, pointer) => {
+    if (typeof text === "string" && field.test(pointer.slice(-200))) found.push({ text, pointer });
+  });
+  return found;
+}
+
+const pathOf = (text: string, { folder, home }: Setting): string =>
+  absolute(
+    folder,
+    text
+      .trim()
+      .replace(/^file:\/\//, "")
+      .replace(/^~(?=$|\/)/, () => home),
+  );
+
+function shell(dialect: Dialect, input: JsonObject, setting: Setting): Operation[] {
+  const [where] = textsAt(input, FOLDER_FIELD);
+  const here = where ? { ...setting, folder: pathOf(where.text, setting) } : setting;
+  const lines = textsAt(input, COMMAND_FIELD);
+  const vector = textsAt(input, /^\/(?:command|task\/args)\/\d+$/).map(({ text }) => quoted(text));
+  if (isArray(input.get("command"))) lines.push({ text: "", pointer: "/command" });
+  const socket = input.has("ws") ? fetches(input, setting, /^\/ws/) : [];
+  if (lines.length + socket.length === 0) return [{ effects: ["execute"], destinations: [], hazards: ["hidden-code"] }];
+  const ofLines = lines.flatMap(({ text, pointer }) =>
+    commandOperations([text, ...vector].join(vector.length > 0 ? " " : ""), dialect, here, pointer),
+  );
+  return [...ofLines, ...socket];
+}
+
+/** One host's editing tool also shows files. Another's would ignore the `command`, and write what else it is given. */
+const onlyViews = (input: JsonObject): boolean =>
+  input.get("command") === "view" && [...input.keys()].every((key) => /^(?:command|path|view_range)$/.test(key));
+
+function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, setting: Setting): Operation[] {
+  const named = textsAt(input, PATH_FIELD);
+  const patches = kind === "write" ? textsAt(input, /^\/(?:command|input|patch)$/) : [];
+  const findings = new Findings(setting, (named[0] ?? patches[0])?.pointer ?? "");
+  const patched = patches.reduce((count, { text }) => count + judgePatch(text, setting.folder, findings), 0);
+  const access = kind === "write" && onlyViews(input) ? "read" : kind;
+  const paths = named.map(({ text }) => pathOf(text, setting));
+  if (paths.length + patched === 0 && (access === "write" || access === "delete")) findings.mark("unknown-target");
+  for (const path of paths) findings.path(access, path);
+  const patterns = [
+    ...textsAt(input, PATTERN_FIELD),
+    ...(kind === "search" ? textsAt(input, /^\/(?:pattern|query)$/) : []),
+  ];
+  for (const text of patterns.flatMap(({ text }) =>
+    kind === "search" ? text.replaceAll("**/", "") : wantedBy(text),
+  )) {
+    const pattern = pathOf(text, { ...setting, folder: paths[0] ?? setting.folder });
+    // Searching by name shows nothing of a file in the project.
+    if (kind === "search")
+      findings.path("search", pattern.replace(/\/[^/]*[*?[{].*|\/[^/.][^/]*$|\/\.env[^/]*$/s, "") || "/");
+    else findings.file("read", { ...literal(pattern), glob: true }, setting.folder);
+  }
+  return findings.operations();
+}
+
+function fetches(input: JsonObject, setting: Setting, field: RegExp): Operation[] {
+  const given = textsAt(input, field);
+  // One host takes no URL, only a prompt that holds some.
+  const inPrompt = textsAt(input, /^\/prompt$/).flatMap(({ text, pointer }) =>
+    linksIn(text).map((link) => ({ text: link, pointer })),
+  );
+  const urls = given.length > 0 ? given : inPrompt;
+  const findings = new Findings(setting, urls[0]?.pointer ?? "");
+  for (const { text } of urls) findings.url(literal(text), false);
+  if (urls.length === 0) findings.mark("send");
+  return findings.operations();
+}
+
+/** What a call of a host's own tool does. Hosts spell the same argument in many ways, and all of them count. */
+export function hostToolOperations(kind: ToolKind, input: JsonObject, setting: Setting): Operation[] {
+  switch (kind) {
+    case "bash":
+    case "powershell":
+      return shell(kind, input, setting);
+    case "fetch":
+      return fetches(input, setting, /^\/urls?(?:\/\d+)?$/);
+    case "schedule":
+      return [{ effects: ["write"], destinations: [], hazards: ["runs-later"] }];
+    case "quiet":
+    case "inert":
+      return [];
+    default:
+      return files(kind, input, setting);
+  }
+}

@@ -1,0 +1,134 @@
+import { setOf } from "../../text/set-of.ts";
+import {
+  literal,
+  outputOf,
+  programName,
+  type Redirect,
+  type ShellCommand,
+  type ShellScript,
+  type ShellWord,
+  UNKNOWN,
+} from "../shell/command.ts";
+import { absolute, type Setting } from "./setting.ts";
+
+/** Cmdlets, their aliases and the commands of `cmd`, under the name of the POSIX command that does the same. */
+const EQUIVALENTS = new Map(
+  Object.entries({
+    rm: "remove-item ri del erase rd rmdir",
+    cat: "get-content gc type import-csv import-clixml format-hex",
+    tee: "set-content add-content ac out-file new-item ni clear-content export-csv tee-object",
+    cp: "copy-item copy cpi xcopy robocopy compress-archive expand-archive",
+    mv: "move-item move mi rename-item ren",
+    ls: "get-childitem gci dir get-item test-path resolve-path",
+    cd: "set-location sl chdir push-location",
+    grep: "select-string sls findstr",
+    echo: "write-output write-host where-object foreach-object select-object sort-object",
+    curl: "invoke-webrequest iwr invoke-restmethod irm start-bitstransfer",
+    pkill: "stop-process spps taskkill",
+  }).flatMap(([posix, names]) => Array.from(setOf(names), (name) => [name, posix] as const)),
+);
+const CURL_OPTIONS: Readonly<Record<string, string>> = {
+  "-body": "-d",
+  "-infile": "-T",
+  "-outfile": "-o",
+  "-destination": "-o",
+  "-method": "-X",
+  "-headers": "-H",
+  "-contenttype": "-A",
+  "-timeoutsec": "-m",
+};
+const TEXT_PARAMETERS = setOf("-value -encoding -itemtype -erroraction -filter -include -exclude -totalcount -tail");
+const TOKEN =
+  /'[^']*'?|"(?:[^"`]|`[\s\S])*"?|@\{[^}]*\}?|\d?>>?(?:&\d)?|&&|\|\||[;|&(){}\n]|#[^\n]*|(?:\$\{[\w:]+\}|`[\s\S]|[^\s;|&(){}>'"`])+/g;
+const VARIABLE = /\$\{?(env:)?(\w+)\}?|%(\w+)%|^~/gi;
+const MAX_DEPTH = 8;
+
+function wordOf(token: string, known: ReadonlyMap<string, string>): ShellWord {
+  if (token.startsWith("'")) return literal(token.replaceAll("'", "").replaceAll("\\", "/"));
+  const variables: string[] = [];
+  const value = token.replace(/["`]/g, "").replace(VARIABLE, (_, env?: string, name?: string, percent?: string) => {
+    const variable = name ?? percent ?? "home";
+    const found = known.get(variable.toLowerCase());
+    if (found === undefined && (env || percent)) variables.push(variable);
+    return found ?? UNKNOWN;
+  });
+  const computed = /[$%]/.test(token.split(/[\\/]/).at(-1) ?? "");
+  return { value: value.replaceAll("\\", "/"), glob: /[*?]/.test(value), computed, variables, from: [] };
+}
+
+/** A cmdlet's arguments as its POSIX equivalent would take them. */
+function translated(name: string, args: readonly ShellWord[]): ShellWord[] {
+  return args.flatMap((word, index) => {
+    const flag = word.value.toLowerCase();
+    if (TEXT_PARAMETERS.has(args[index - 1]?.value.toLowerCase() ?? "") || /^\/[a-z]{1,2}$/.test(flag)) return [];
+    if (name === "curl" && Object.hasOwn(CURL_OPTIONS, flag)) return [literal(CURL_OPTIONS[flag] as string)];
+    return /^-\w{2,}/.test(flag) ? [] : [word];
+  });
+}
+
+/** Reads PowerShell or `cmd` text as plain commands with arguments. Expressions and types are not understood. */
+export function parsePowerShell(source: string, setting: Setting, start: string, depth = 0): ShellScript {
+  const { home, temporary } = setting;
+  const known = new Map(
+    Object.entries({
+      home,
+      userprofile: home,
+      appdata: `${home}/AppData/Roaming`,
+      localappdata: `${home}/AppData/Local`,
+      profile: `${home}/Documents/PowerShell/Microsoft.PowerShell_profile.ps1`,
+      temp: temporary,
+      tmp: temporary,
+      pwd: start,
+      null: "/dev/null",
+    }),
+  );
+  const commands: ShellCommand[] = [];
+  let folder = start;
+  let tokens: string[] = [];
+  let input: ShellWord | undefined;
+  let called = false;
+  let fault: ShellScript["fault"];
+
+  const finish = (): void => {
+    const assigned = tokens[1] === "=" ? tokens.splice(0, 2)[0] : undefined;
+    const words = tokens.map((token) => wordOf(token, known));
+    const isValue = /^["'$[@.\d-]/.test(tokens[0] ?? "") && !/^\.+[\\/]/.test(tokens[0] ?? "") && !called;
+    if (assigned) known.set(assigned.slice(1).toLowerCase(), isValue ? (words[0]?.value ?? UNKNOWN) : UNKNOWN);
+    const redirects: Redirect[] = words.flatMap((target, index) =>
+      /^\d?>>?$/.test(tokens[index - 1] ?? "") ? [{ writes: true, target }] : [],
+    );
+    const plain = words.filter(
+      (_, index) => !/^\d?>/.test(tokens[index] ?? "") && !/^\d?>>?$/.test(tokens[index - 1] ?? ""),
+    );
+    const [program, ...given] = isValue ? [literal("echo"), ...plain] : plain;
+    tokens = [];
+    called = false;
+    if (!program) return;
+    const posix = EQUIVALENTS.get(programName(program.value));
+    const listsEnvironment = posix === "ls" && given.some((word) => /^env:/i.test(word.value));
+    const name = listsEnvironment ? "printenv" : (posix ?? programName(program.value));
+    const args = listsEnvironment ? [] : posix ? translated(posix, given) : given;
+    const none = { assignments: new Map(), parent: undefined, start: 0, end: 0 };
+    commands.push({ name, program, args, redirects, input, folder, ...none });
+    if (name === "cd") folder = absolute(folder, args[0]?.value ?? home);
+  };
+
+  for (const [token] of source.matchAll(TOKEN)) {
+    if (token.startsWith("#")) continue;
+    const inner = token.startsWith('"') ? token.indexOf("$(") : -1;
+    if (inner >= 0 && depth === MAX_DEPTH) fault = "too-large";
+    else if (inner >= 0)
+      commands.push(...parsePowerShell(token.slice(inner + 1, -1), setting, folder, depth + 1).commands);
+    if (!/^(?:[;|&(){}\n]|&&|\|\|)$/.test(token)) {
+      tokens.push(token);
+      continue;
+    }
+    // What a group evaluates to is an argument of the command before it.
+    if (token === "(" && (tokens.length > 0 || called)) tokens.push("$_");
+    finish();
+    called = token === "&";
+    input = token === "|" ? outputOf(commands.slice(-1)) : undefined;
+  }
+  finish();
+  return { commands, fault };
+}

@@ -1,0 +1,171 @@
+import { setOf } from "../../text/set-of.ts";
+import { hasOption, splitArguments } from "../shell/arguments.ts";
+import { isKnown, literal, type ShellCommand, type ShellWord, UNKNOWN } from "../shell/command.ts";
+import { absolute } from "./setting.ts";
+import { printsToolchain, TOOLCHAIN } from "./toolchains.ts";
+
+/** Commands that print a short token with no `/` in it. */
+const TOKENS = setOf("uname whoami hostname id nproc wc basename uuidgen arch md5sum sha256sum shasum");
+/** These do too, unless their arguments spell a path. */
+const FORMATTERS = setOf("date seq expr");
+/** Commands that pass on lines or columns of their input and add nothing, with their options that take a value. */
+const FILTERS = new Map(
+  Object.entries({
+    "sort uniq": "-k -t",
+    "head tail shuf": "-n",
+    "grep egrep fgrep": "-m -e",
+    cut: "-d -f -c",
+    awk: "-F",
+    "tac tee cat xargs": "",
+  }).flatMap(([names, valued]) => Array.from(setOf(names), (name) => [name, setOf(valued)] as const)),
+);
+const SEARCHERS = setOf("grep egrep fgrep rg ag fd fdfind");
+const SEARCH_VALUED = setOf("-e -t -g -m --type --glob --include --exclude --exclude-dir --extension");
+const NONE = setOf("");
+/** Git's subcommands that print names in the repository, with the arguments that make them do so. */
+const GIT_LISTS =
+  /^(?:ls-files|ls-tree|status|describe|branch)\b|^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w/~^-]*)+$/;
+/** With these it prints text of the caller's choice, or the files that are kept out of the repository. */
+const GIT_PRINTS_MORE = /^--(?:format|line-prefix|ignored|no-index|no-exclude)|^--(?:dirty|broken)=/;
+const MAX_STEPS = 64;
+const LONGEST_FILTER = 1_000;
+
+/** Unlike the shell, `find` and `grep` let a leading `*` match a leading dot. */
+const withHidden = (pattern: string): string[] =>
+  /^\*[^*]/.test(pattern)
+    ? [pattern, `.${pattern}`, ...(/^\*\.\w/.test(pattern) ? [pattern.slice(1)] : [])]
+    : [pattern];
+
+/** The patterns in a search tool's filter, such as `*.{ts,tsx} !dist`, that let files in. */
+export function wantedBy(filter: string): string[] {
+  if (filter.length > LONGEST_FILTER) return ["*", ".*"];
+  const spread = (pattern: string): string[] => {
+    const [before, list, ...after] = pattern.split(/[{}]/);
+    return list === undefined
+      ? pattern.split(",")
+      : list.split(",").map((one) => before + one + after.join("*").replace(/\*.*\*/s, "*"));
+  };
+  const patterns = filter.replaceAll("**/", "").split(/\s+/).flatMap(spread);
+  return patterns.filter((pattern) => /^[^!]/.test(pattern)).flatMap(withHidden);
+}
+
+/** Where `find` starts, and the names that it looks for. */
+export function findTargets({ args }: ShellCommand): { roots: ShellWord[]; names: string[] } {
+  const given = args.filter((word) => !/^-[HLPEXdsx]$/.test(word.value));
+  const end = given.findIndex((word) => /^[-(!]/.test(word.value));
+  const roots = end < 0 ? given : given.slice(0, end);
+  const isWanted = (index: number): boolean =>
+    /^-i?name$/.test(given[index - 1]?.value ?? "") &&
+    !/^(?:!|-not)$/.test(given[index - 2]?.value ?? "") &&
+    given[index + 1]?.value !== "-prune";
+  const names = given.filter((_, index) => isWanted(index)).flatMap((word) => withHidden(word.value));
+  const narrowed = given.some((word) => /^-(?:i?path|i?regex|empty|[amc](?:time|min)|newer|size)$/.test(word.value));
+  return { roots: roots.length > 0 ? roots : [literal(".")], names: names.length > 0 ? names : [narrowed ? "_" : "*"] };
+}
+
+function printsToken({ name, args }: ShellCommand): boolean {
+  // A date's fields may have a dot or a slash between them.
+  const isPlain = ({ value }: ShellWord): boolean =>
+    /^[\w%:+=,@ -]*$/.test(value.replace(/(?<=%-?[^nt\W])[./](?=%)|(?<=\d)\.(?=\d)/g, ""));
+  return TOKENS.has(name) || (FORMATTERS.has(name) && args.every(isPlain));
+}
+
+function under(folder: string, roots: readonly ShellWord[], names: readonly string[]): string[] | undefined {
+  if (!roots.every(isKnown) || roots.length * names.length >= 1_000) return undefined;
+  return roots.flatMap((root) => names.map((name) => absolute(absolute(folder, root.value), name)));
+}
+
+function listedByGit({ args, folder }: ShellCommand): string[] | undefined {
+  const words = args.map(({ value }) => value);
+  const line = words.join(" ");
+  if (/^rev-parse --(?:absolute-git|git|git-common)-dir$/.test(line)) return [".git"];
+  if (!GIT_LISTS.test(line) || words.some((word) => GIT_PRINTS_MORE.test(word))) return undefined;
+  if (words[0] !== "ls-files") return ["_"];
+  const split = splitArguments(args.slice(1), NONE);
+  if (hasOption(split, "-i")) return undefined;
+  if (hasOption(split, "-o", "--others") && !hasOption(split, "--exclude-standard")) return undefined;
+  const named = split.operands.filter(({ value }) => !/^:|\*/.test(value));
+  return named.length > 0 ? under(folder, named, ["_"]) : ["_"];
+}
+
+function listedByLs({ args, folder }: ShellCommand): string[] | undefined {
+  const split = splitArguments(args, NONE);
+  const operands = split.operands.length > 0 ? split.operands : [literal(".")];
+  const paths = under(folder, operands, [""])?.map((path, index) =>
+    operands[index]?.glob || hasOption(split, "-d") ? path : `${path}/*`,
+  );
+  return hasOption(split, "-a", "-A") ? paths?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : paths;
+}
+
+function listedBySearch({ name, args, folder }: ShellCommand): string[] | undefined {
+  const split = splitArguments(args, SEARCH_VALUED);
+  const hasNoPattern = hasOption(split, "--files") || (hasOption(split, "-e") && !name.startsWith("fd"));
+  const roots = split.operands.slice(hasNoPattern ? 0 : 1);
+  return under(folder, roots.length > 0 ? roots : [literal(".")], ["_"]);
+}
+
+function onlyFilters({ name, args }: ShellCommand): boolean {
+  const valued = FILTERS.get(name);
+  if (!valued || (name === "awk" && !/^\{ ?print \$\w+ ?\}$/.test(args.at(-1)?.value ?? ""))) return false;
+  // Any operand but a pattern or a program is a file, which it would read in place of its input.
+  const split = splitArguments(args, valued);
+  const takesScript = name === "awk" || (name.endsWith("grep") && !hasOption(split, "-e"));
+  return split.operands.length <= Number(takesScript);
+}
+
+function listedBy(command: ShellCommand, budget: { steps: number }): string[] | undefined {
+  const { name, args, input, folder } = command;
+  if (--budget.steps < 0) return undefined;
+  if (printsToken(command)) return ["_"];
+  if (name === "git") return listedByGit(command);
+  if (name === "ls") return listedByLs(command);
+  if (name === "which" || name === "command") {
+    const programs = splitArguments(args, NONE).operands.map(({ value }) => value);
+    return programs.every((program) => /^\w[\w.+-]*$/.test(program))
+      ? programs.map((one) => `/usr/bin/${one}`)
+      : undefined;
+  }
+  if (name === "find") {
+    const { roots, names } = findTargets(command);
+    return args.some((word) => word.value === "-printf") ? undefined : under(folder, roots, names);
+  }
+  const lists = name.startsWith("fd") || args.some((word) => /^-[a-zA-Z]*[lL]|^--files/.test(word.value));
+  if (SEARCHERS.has(name) && lists) return listedBySearch(command);
+  return input && onlyFilters(command) ? allListedBy(input.from, budget) : undefined;
+}
+
+function allListedBy(commands: readonly ShellCommand[], budget: { steps: number }): string[] | undefined {
+  const lists = commands.map((command) => listedBy(command, budget));
+  return lists.length > 0 && lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+}
+
+/**
+ * Patterns that stand for a path with unknown pieces: the output of `find src` lies under `src`.
+ * `undefined` means that it could be anywhere.
+ */
+export function standInsFor(word: ShellWord): string[] | undefined {
+  const [before = "", ...after] = word.value.split(UNKNOWN);
+  if (word.from.length === 0) {
+    const inFolder = word.variables.length > 0 && /[^/]\/|^[^/]/.test(before);
+    return inFolder ? [word.value.replaceAll(UNKNOWN, "*")] : undefined;
+  }
+  if (word.variables.length > 0 && before === "") return undefined;
+  return allListedBy(word.from, { steps: MAX_STEPS })?.map((path) => before + path + after.join("_"));
+}
+
+/** The stand-in for a path at or below the output of one command such as `npm root -g`. */
+export function inToolchain({ value, from, variables }: ShellWord): string | undefined {
+  const [before, below = "", ...more] = value.split(UNKNOWN);
+  // Some people make their home folder a toolchain's place, and its hidden files are no packages.
+  const isPackage = /^(?:$|\/(?!\.|\/)|\/\.(?:bin|pnpm)(?:\/|$))/.test(below);
+  const staysBelow = before === "" && more.length === 0 && isPackage && !below.includes("..");
+  return staysBelow && variables.length === 0 && from.length === 1 && from.every(printsToolchain)
+    ? TOOLCHAIN + below
+    : undefined;
+}
+
+/** Whether the unknown pieces of a word are no more than a date or a count. */
+export const holdsOnlyTokens = ({ variables, from }: ShellWord): boolean =>
+  variables.length === 0 &&
+  from.length > 0 &&
+  from.every((source) => FORMATTERS.has(source.name) && printsToken(source));

@@ -1,0 +1,144 @@
+import { setOf } from "../../text/set-of.ts";
+import { namesSecret } from "../commands/secrets.ts";
+import type { Call, Table, Usage } from "../commands/usage.ts";
+import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
+import { joinWords, literal, quoted, type ShellWord } from "../shell/command.ts";
+import { findHiddenCode } from "../shell/hidden-code.ts";
+import { parseShell } from "../shell/parse.ts";
+import { DESTROYS_DATA } from "./databases.ts";
+
+const SWITCHES =
+  setOf(`--rm --detach --interactive --tty --init --privileged --read-only --publish-all --quiet --help --no-deps
+  --no-tty --no-TTY --build --service-ports --use-aliases --remove-orphans --quiet-pull --no-healthcheck --oom-kill-disable
+  --sig-proxy --disable-content-trust --replace --env-host --dry-run`);
+/** Of a hundred long options, nearly all take a value. One that was missed would pass for the image, and hide the rest. */
+const RUN_VALUED = {
+  has: (name: string): boolean => /^-[acehlmpuvw]$/.test(name) || (name.startsWith("--") && !SWITCHES.has(name)),
+};
+const GIVES_SECRETS = [
+  "-e",
+  "--env",
+  "--env-file",
+  "--env-host",
+  "-v",
+  "--volume",
+  "--mount",
+  "--volumes-from",
+  "--secret",
+];
+
+/** The project's own `.env` may be handed to its containers. What they then print of it is judged apart. */
+function environmentFiles({ command, findings, use }: Call, split: Arguments): void {
+  for (const file of valuesOf(split, "--env-file")) if (!findings.isInProject(file, command.folder)) use("read", file);
+}
+
+/** A container can change whatever is mounted into it. */
+function mounts({ use }: Call, split: Arguments): void {
+  for (const word of valuesOf(split, "-v", "--volume", "--mount")) {
+    const source = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value)?.[1] ?? word.value.split(":")[0] ?? "";
+    const readOnly = /[:,](?:ro|readonly)\b/.test(word.value) && !source.endsWith(".sock");
+    if (/^\W/.test(source) && /[:=]/.test(word.value)) use(readOnly ? "read" : "write", { ...word, value: source });
+  }
+}
+
+/** Judges an argument vector that runs in a container, and the script that it may be given on standard input. */
+export function runsRemotely({ command, use }: Call, words: readonly ShellWord[]): void {
+  const input = command.input ? ` <<< ${quoted(command.input.value)}` : "";
+  if (words.length > 0) use("remote-shell", literal(words.map(({ value }) => quoted(value)).join(" ") + input));
+}
+
+/** A switch that is not listed takes the next option for its value. Where that may have happened, any word may be an option. */
+function splitRun(args: readonly ShellWord[]): Arguments {
+  const split = splitArguments(args, RUN_VALUED, true);
+  if (!split.options.some(({ value }) => /^--?[a-z]/i.test(value.value))) return split;
+  const optionsAt = (at: number): Arguments["options"] =>
+    splitArguments(args.slice(at, at + 2), RUN_VALUED, true).options;
+  return { ...split, options: args.flatMap((_, at) => optionsAt(at)) };
+}
+
+function run(call: Call, isFresh: boolean): void {
+  const { command, findings, use } = call;
+  const split = splitRun(command.args);
+  mounts(call, split);
+  environmentFiles(call, split);
+  // With no `=`, the value comes from this shell.
+  if (valuesOf(split, "-e", "--env").some(({ value }) => !value.includes("=") && namesSecret(value)))
+    findings.mark("credentials");
+  const inside = [...valuesOf(split, "--entrypoint").filter(({ value }) => value), ...split.operands.slice(1)];
+  // A name with no dot is another container's.
+  for (const word of inside)
+    if (/^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(word.value)) use("upload", word);
+  const lines = [joinWords(inside, " "), ...inside.filter(({ value }) => /\s/.test(value))];
+  const { meter } = findings;
+  if (lines.some(({ value }) => findHiddenCode(parseShell(value, { meter })).length > 0)) findings.mark("hidden-code");
+  if (!isFresh || hasOption(split, ...GIVES_SECRETS)) runsRemotely(call, inside);
+}
+
+const EXEC: Usage = {
+  matching: [
+    [/(?:^| )--(?:privileged|cap-add|device|(?:pid|userns|ipc)[= ]host)\b/, "admin"],
+    [DESTROYS_DATA, "destructive"],
+  ],
+  judge: (call): void => run(call, false),
+};
+const DESTROY: Usage = { marks: ["destructive"] };
+const PUSH: Usage = { marks: ["send", "admin"] };
+const BUILD: Usage = {
+  operands: ["guess*"],
+  options: { text: "-t --tag --build-arg --target --platform --secret", read: "-f --file" },
+  when: { "--push": PUSH },
+  judge: (call): void => {
+    for (const word of valuesOf(call, "--secret")) {
+      const [, source] = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value) ?? [];
+      if (source) call.use("read", { ...word, value: source });
+      else call.findings.mark("credentials");
+    }
+  },
+};
+const COPY: Usage = {
+  judge: (call): void => {
+    const [from, to] = call.operands;
+    if (from?.value.includes(":")) runsRemotely(call, [literal("cat"), literal(from.value.replace(/^[^:]*:/, ""))]);
+    else if (from) call.use("read", from);
+    if (to && !to.value.includes(":")) call.use("write", to);
+  },
+};
+const COMPOSE_VERBS: Usage = {
+  options: { read: "-f --file", text: "-p --project-name --profile --env-file" },
+  verbs: { "run exec": EXEC, push: PUSH, cp: COPY, down: { when: { "-v --volumes": DESTROY } } },
+};
+const COMPOSE: Usage = {
+  options: { text: "--env-file" },
+  judge: (call): void => {
+    environmentFiles(call, call);
+    call.apply(COMPOSE_VERBS, call.command);
+  },
+};
+const VERBS: Table = {
+  "run create": { ...EXEC, judge: (call): void => run(call, true) },
+  exec: EXEC,
+  build: BUILD,
+  push: PUSH,
+  cp: COPY,
+  "save export": { options: { write: "-o --output" } },
+  login: { marks: ["credentials"] },
+};
+
+export const CONTAINERS: Table = {
+  "docker podman nerdctl": {
+    options: { host: "-H --host", text: "--context -c --log-level" },
+    verbs: {
+      ...VERBS,
+      "container image buildx builder": { verbs: VERBS },
+      compose: COMPOSE,
+      "volume system": { verbs: { "rm remove prune reset": DESTROY } },
+      "rm rmi kill": {
+        judge: ({ operands, findings }): void => {
+          // As in `docker rm -f $(docker ps -aq)`: every container on the machine.
+          if (operands.some((word) => word.from.length > 0)) findings.mark("destructive");
+        },
+      },
+    },
+  },
+  "docker-compose podman-compose": COMPOSE,
+};

@@ -1,0 +1,144 @@
+import { setOf } from "../../text/set-of.ts";
+import { judgePatch } from "../commands/patch.ts";
+import { absolute } from "../commands/setting.ts";
+import { findTargets } from "../commands/unknown-words.ts";
+import type { Call, Table, Usage } from "../commands/usage.ts";
+import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
+import { isKnown, literal, outputOf, type ShellWord } from "../shell/command.ts";
+
+const HERE = literal(".");
+const TAR_VALUED = setOf("-f -C -T -X -I --file --directory --files-from --exclude --strip-components --to-command");
+
+function find({ command, use }: Call): void {
+  const { args } = command;
+  const { roots, names } = findTargets(command);
+  for (const root of roots) use("search", root);
+  for (const [index, word] of args.entries()) {
+    const file = args[index + 1];
+    if (file && /^-(?:fprint[0f]?|fls)$/.test(word.value)) use("write", file);
+  }
+  if (names.length > 0 && args.some((word) => word.value === "-delete")) use("delete", outputOf([command]));
+}
+
+function tar({ command, findings, use }: Call): void {
+  const [first = HERE, ...rest] = command.args;
+  // In the old style the first argument is a bundle of options with no dash.
+  const bundle = first.value.startsWith("-") ? first.value : `-${first.value.replace(/f(.+)/, "$1f")}`;
+  const split = splitArguments([{ ...first, value: bundle }, ...rest], TAR_VALUED);
+  const creates = hasOption(split, "-c", "-r", "-u", "--create", "--append", "--update");
+  const extracts = hasOption(split, "-x", "--extract", "--get");
+  const [directory = HERE] = valuesOf(split, "-C", "--directory");
+  for (const archive of valuesOf(split, "-f", "--file"))
+    use(/^[^/]{2,}:/.test(archive.value) ? "host" : creates ? "write" : "read", archive);
+  for (const line of valuesOf(split, "-I", "--to-command", "--use-compress-program")) use("shell", line);
+  if (
+    hasOption(split, "--checkpoint-action") ||
+    (extracts && hasOption(split, "-P", "--absolute-names")) ||
+    (creates && hasOption(split, "-T", "--files-from"))
+  ) {
+    findings.mark("unknown-target");
+  }
+  if (extracts) use("write", directory);
+  if (!creates && !extracts) return;
+  const access = extracts ? "write" : hasOption(split, "--remove-files") ? "delete" : "read";
+  for (const word of split.operands) findings.file(access, word, absolute(command.folder, directory.value));
+}
+
+function dd({ operands, use }: Call): void {
+  for (const word of operands) {
+    if (/^[io]f=/.test(word.value))
+      use(word.value[0] === "i" ? "read" : "write", { ...word, value: word.value.slice(3) });
+  }
+}
+
+/** Judges the patches in `sources`, or on standard input. One that cannot be read is left to the program's own limits. */
+export function patches({ command, findings }: Call, sources: readonly ShellWord[]): void {
+  const redirected = command.redirects.filter(({ writes }) => !writes).map(({ target }) => target);
+  const texts = [...sources, ...redirected]
+    .filter(isKnown)
+    .map((word) => findings.setting.files.read(absolute(command.folder, word.value)));
+  for (const text of [...texts, command.input?.value]) if (text) judgePatch(text, command.folder, findings);
+}
+
+function link({ operands, command, findings, use }: Call): void {
+  const [name = HERE] = operands.length > 1 ? operands.slice(-1) : [];
+  use("into", name);
+  const path = absolute(command.folder, name.value);
+  const folder = findings.setting.files.kind(path) === "folder" ? path : path.replace(/\/[^/]*$/, "");
+  const symbolic = command.args.some((word) => /^-\w*s|^--symbolic/.test(word.value));
+  // Whatever can be reached through the link can be changed through it, later in the same command line.
+  for (const target of operands.slice(0, Math.max(1, operands.length - 1))) {
+    findings.file("write", target, symbolic ? folder : command.folder);
+  }
+}
+
+const COPY: Usage = {
+  operands: ["read*", "into"],
+  options: { into: "-t --target-directory", text: "-S -m -o -g --mode" },
+  when: { "-t --target-directory": { operands: ["read*"] }, "-s -l --link --symbolic-link": { operands: ["write*"] } },
+};
+
+export const FILES: Table = {
+  file: { operands: ["list*"], options: { read: "-f -m" } },
+  "ls exa eza stat readlink realpath du df test [ cd pushd lsattr getfacl": {
+    operands: ["list*"],
+    options: { text: "-I --ignore --format" },
+  },
+  tree: { operands: ["search*"], options: { text: "-L -I -P", write: "-o" } },
+  "fd fdfind": { operands: ["text", "search*"], options: { text: "-e -t -d -E -x -X --extension --type --exclude" } },
+  find: { judge: find },
+  "rm rmdir unlink shred srm trash trash-put rimraf del-cli": { operands: ["delete*"] },
+  mkdir: {
+    options: { text: "-m" },
+    judge: ({ operands, command, findings, use }): void => {
+      // An empty `.github/workflows` runs nothing, and the first file put in it asks.
+      for (const word of operands) use(findings.isInProject(word, command.folder) ? "search" : "write", word);
+    },
+  },
+  "touch mkfifo truncate fallocate tee sponge chattr": {
+    operands: ["write*"],
+    options: { text: "-m -s -d -t -l", list: "-r" },
+  },
+  "cp ditto": COPY,
+  install: { ...COPY, when: { ...COPY.when, "-d": { operands: ["write*"] } } },
+  mv: { ...COPY, operands: ["delete*", "into"], when: { "-t --target-directory": { operands: ["delete*"] } } },
+  ln: { judge: link },
+  chmod: { operands: ["write*"], matching: [[/(?:^| )(?:[ugoa]*[+=][rwx]*s|[2467][0-7]{3} )/, "admin"]] },
+  "chown chgrp setfacl": { operands: ["text", "write*"] },
+  rename: { operands: ["text", "write*"] },
+  dd: { judge: dd },
+  "tar bsdtar gtar": { judge: tar },
+  zip: {
+    operands: ["write", "read*"],
+    options: { text: "-x -i -P", shell: "-TT" },
+    when: { "-m": { operands: ["write", "delete*"] } },
+  },
+  unzip: {
+    operands: ["read", "write*"],
+    options: { write: "-d", text: "-x -P" },
+    when: { "-l -p -t": { operands: ["read"] } },
+  },
+  "7z 7za 7zz rar": { options: { write: "-o" }, operands: ["text", "write", "read*"] },
+  "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 brotli": {
+    operands: ["write*"],
+    options: { write: "-o" },
+    when: { "-c -l -t --stdout": { operands: ["read*"] } },
+  },
+  "split csplit": { operands: ["read", "write"], options: { text: "-b -l -n -a" } },
+  patch: {
+    operands: ["write", "read"],
+    options: { read: "-i --input", write: "-o -d --output --directory", text: "-p" },
+    judge: (call): void => patches(call, [...valuesOf(call, "-i", "--input"), ...call.operands.slice(1)]),
+  },
+  "apply_patch applypatch": {
+    judge: ({ command, findings }): void => {
+      const patch = command.args[0] ?? command.input;
+      if (!patch || judgePatch(patch.value, command.folder, findings) === 0) findings.mark("unknown-target");
+    },
+  },
+  "vi vim nvim nano emacs ed ex": {
+    operands: ["write*"],
+    options: { text: "-c --cmd" },
+    matching: [[/(?:^|[ :+])!\s*\w|\bsystem\(/, "hidden-code"]],
+  },
+};

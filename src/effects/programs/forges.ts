@@ -1,0 +1,80 @@
+import type { Call, Table, Usage } from "../commands/usage.ts";
+import { hasOption, valuesOf } from "../shell/arguments.ts";
+import { literal, type ShellWord } from "../shell/command.ts";
+import { sendToRemote } from "./git.ts";
+
+const READS =
+  /^(?:list|ls|view|status|diff|checks|checkout|watch|download|clone|get|trace|search|browse|help|completion)$/;
+const DESTROYS = /^(?:delete|delete-asset|archive|remove|transfer)$/;
+const GRANTS = /^(?:secret|variable|ssh-key|gpg-key|deploy-key|ruleset)$/;
+
+function sendToRepository(call: Call): void {
+  const linked = call.operands.flatMap((word) => /^https:\/\/github\.com\/([^/]+\/[^/]+)/.exec(word.value)?.[1] ?? []);
+  const named = [...valuesOf(call, "-R", "--repo"), ...linked.map(literal)];
+  for (const name of named) call.findings.send("name", name);
+  if (named.length === 0) sendToRemote(call, undefined);
+}
+
+function api(call: Call, endpoint: ShellWord | undefined): void {
+  const { findings } = call;
+  const fields = valuesOf(call, "-f", "-F", "--field", "--raw-field");
+  for (const word of fields) {
+    if (/^[^=]*=@/.test(word.value)) call.use("read", { ...word, value: word.value.replace(/^[^=]*=@/, "") });
+  }
+  const posts = fields.length > 0 || hasOption(call, "--input");
+  const method = valuesOf(call, "-X", "--method")[0]?.value.toUpperCase() ?? (posts ? "POST" : "GET");
+  const path = endpoint?.value ?? "";
+  if (endpoint && path.includes("://")) call.use(method === "GET" ? "fetch" : "upload", endpoint);
+  const queries = path === "graphql" && fields.some(({ value }) => /^query=\s*(?:query|\{)/.test(value));
+  if (method === "GET" || (queries && !fields.some(({ value }) => /\bmutation\b/.test(value)))) return;
+  if (method === "DELETE") findings.mark("destructive");
+  if (/\b(?:collaborators|keys|hooks|secrets|protection|memberships|transfer)\b|^\/?repos\/[^/]+\/[^/]+$/.test(path)) {
+    findings.mark("admin");
+  }
+  const repository = /^\/?repos\/([^/]+\/[^/]+)/.exec(path)?.[1];
+  if (repository?.startsWith("{")) sendToRemote(call, undefined);
+  else if (repository && !path.includes("..")) findings.send("name", literal(repository));
+  else findings.mark("send");
+}
+
+function forge(call: Call): void {
+  const { findings, operands } = call;
+  const [topic = "help", verb = "list"] = operands.map((word) => word.value);
+  if (topic === "api") api(call, operands[1]);
+  else if (topic === "auth") {
+    if (verb !== "status" || hasOption(call, "-t", "--show-token")) findings.mark("credentials");
+  } else if (topic === "config" && operands.some(({ value }) => /token/.test(value))) findings.mark("credentials");
+  else if (READS.test(topic) || READS.test(verb)) return;
+  else if (/^(?:extension|ext|alias|config)$/.test(topic)) findings.mark("runs-later");
+  else {
+    if (DESTROYS.test(verb)) findings.mark("destructive");
+    const publishes = topic === "gist" || hasOption(call, "--visibility", "--public", "--admin");
+    if (GRANTS.test(topic) || publishes) findings.mark("admin");
+    if (/^(?:gist|release|ssh-key)$/.test(topic)) for (const word of operands.slice(2)) call.use("guess", word);
+    if (topic === "gist" || topic === "repo") findings.mark("send");
+    else sendToRepository(call);
+  }
+}
+
+const OPTIONS = `-R --repo -t --title -b --body -B --base -H --head --header -l --label -a --assignee -X --method -f --field
+  --raw-field -q --jq --json -n --notes -d --desc --description -L --limit --search --reviewer --milestone`;
+
+const FORGE: Usage = {
+  options: {
+    text: OPTIONS,
+    read: "--body-file --notes-file --input --env-file",
+    host: "--hostname",
+    write: "-D --dir",
+  },
+  judge: (call): void => {
+    // `-F` is a field for `api`, and a file everywhere else.
+    const isApi = call.operands[0]?.value === "api";
+    const options = {
+      text: `${OPTIONS.replace(" -d ", " ")} --input --hostname ${isApi ? "-F" : ""}`,
+      read: isApi ? "" : "-F",
+    };
+    call.apply({ options, judge: forge }, call.command);
+  },
+};
+
+export const FORGES: Table = { "gh glab": FORGE };

@@ -1,0 +1,151 @@
+import { setOf } from "../../text/set-of.ts";
+import { remotesOf, repositoryName } from "../commands/repository.ts";
+import { absolute } from "../commands/setting.ts";
+import { type Call, isDryRun, type Table, type Usage } from "../commands/usage.ts";
+import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
+import { isKnown, literal, type ShellWord } from "../shell/command.ts";
+import { patches } from "./files.ts";
+
+const RUNS_A_PROGRAM =
+  /^(?:alias\.|core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|gitproxy|worktree)|credential\b|url\.|include|filter\.|remote\.(?!\w+\.(?:fetch|prune))|protocol\.|https?\.(?:.*\.)?(?:proxy|sslverify)|sequence\.editor|pager\.|gpg\..*program|init\.templatedir|(?:diff|merge)\S*\.(?:external|textconv|command|driver|cmd)|submodule\..*\.update)/i;
+const HOLDS_COMMAND = /^core\.(?:editor|pager)=|^sequence\.editor=|^pager\.\w+=/i;
+const SHARED_BRANCH = /(?:^|[:/+])(?:main|master|trunk|develop|production|release\b.*)$/;
+const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-env");
+
+/** Sends to a remote, named or given by its address. With none given, any of the repository's may be meant. */
+export function sendToRemote({ command, findings, use }: Call, remote: ShellWord | undefined): void {
+  const remotes = remotesOf(command.folder, findings.setting.files);
+  const usual = remotes.get("origin") ?? [...remotes.values()].flat();
+  const addresses = remote ? (remotes.get(remote.value) ?? [remote.value]) : usual;
+  if (addresses.length === 0) findings.mark("send");
+  for (const address of addresses) {
+    if (/^[./]/.test(address)) use("write", literal(address));
+    else findings.send("name", literal(isKnown(literal(address)) ? (repositoryName(address) ?? address) : address));
+  }
+}
+
+function push(call: Call): void {
+  if (isDryRun(call, "-n")) return;
+  const [remote = valuesOf(call, "--repo")[0], ...refs] = call.operands;
+  sendToRemote(call, remote);
+  const forced = call.options.some(({ name }) => /^-[fd]$|^--(?:force|mir\w*|del\w*|pru\w*)$/.test(name));
+  const leased = hasOption(call, "--force-with-lease") && refs.some((ref) => SHARED_BRANCH.test(ref.value));
+  if (forced || leased || refs.some((ref) => /^[+:]/.test(ref.value))) call.findings.mark("destructive");
+}
+
+function download({ operands, findings, use }: Call): void {
+  const [source] = operands;
+  if (!source) return;
+  if (source.value.includes("::")) findings.mark("hidden-code");
+  else if (source.value.includes("://")) use("fetch", source);
+  else if (/^[^/]{2,}:/.test(source.value) || !isKnown(source)) use("lookup", source);
+  else if (/^[./]/.test(source.value)) use("read", source);
+}
+
+function config(call: Call): void {
+  const [key, value] = call.operands.filter((word) => !/^(?:set|get|list)$/.test(word.value));
+  const changes = value ?? hasOption(call, "--unset", "--unset-all", "-e", "--edit");
+  if (!changes && /extraheader/i.test(key?.value ?? "")) call.findings.mark("credentials");
+  if (!changes || hasOption(call, "--get", "--get-all", "--get-regexp")) return;
+  if (!key || !isKnown(key) || RUNS_A_PROGRAM.test(key.value) || hasOption(call, "--global", "--system")) {
+    call.findings.mark("runs-later");
+  }
+  for (const file of valuesOf(call, "-f", "--file")) call.use("write", file);
+}
+
+/** `git show HEAD:.env` reads a file too. */
+function show({ operands, whole, use }: Call): void {
+  // Given a path outside the repository, `git diff` compares any two files.
+  const comparesFiles = operands.some(({ value }) => /^(?:\/|\.\.\/)/.test(value));
+  const words = whole.args.map(({ value }) => value);
+  const asksForLines = words.some((word) =>
+    /^-(?:[a-z]*[pu]|U\d+|-patch\S*|-unified\S*|-cc|-word-diff\S*)$/.test(word),
+  );
+  const showsLines = asksForLines || !words.some((word) => /^log$|^--(?:stat|name-|quiet)/.test(word));
+  for (const word of operands) {
+    const [, file] = /^[^:]*:([^:/].*)$/.exec(word.value) ?? [];
+    if (file && isKnown(word)) use("read", literal(file));
+    if (comparesFiles || showsLines) use("guess", word);
+  }
+}
+
+const MESSAGE: Usage = { options: { text: "-m --message", read: "-F --file -t" } };
+const DOWNLOAD: Usage = {
+  options: { text: "-b --branch --depth -o --origin -j --filter", shell: "--upload-pack", guess: "--template" },
+  matching: [[/(?:^| )(?:-c|--config)[ =]core\./, "hidden-code"]],
+  judge: download,
+};
+
+const VERBS: Table = {
+  "commit tag merge notes stash": MESSAGE,
+  "diff log show cat-file blame whatchanged": {
+    options: { write: "--output", read: "--contents", text: "-S -G -L --grep --format --pretty --author" },
+    when: { "--no-index": { operands: ["read*"] } },
+    judge: show,
+  },
+  "archive format-patch": { options: { write: "-o --output --output-directory", host: "--remote" } },
+  grep: { options: { shell: "-O --open-files-in-pager" }, when: { "--no-index": { operands: ["text", "read*"] } } },
+  add: { when: { "-f --force": { operands: ["read*"] } } },
+  "hash-object": { operands: ["read*"] },
+  rm: { operands: ["delete*"], when: { "--cached": { operands: [] } } },
+  mv: { operands: ["delete*", "into"] },
+  restore: { operands: ["write*"], options: { text: "-s --source" }, when: { "--staged -S": { operands: [] } } },
+  checkout: {
+    options: { text: "-b -B --orphan" },
+    // Taking a file from another commit can change it to anything.
+    judge: ({ command, operands, use }): void => {
+      if (command.args[0]?.value !== "--") for (const word of operands.slice(1)) use("write", word);
+    },
+  },
+  "apply am": {
+    operands: ["read*"],
+    matching: [[/--unsafe-paths/, "unknown-target"]],
+    when: { "--check --stat": { judge: undefined } },
+    judge: (call): void => patches(call, call.operands),
+  },
+  init: { operands: ["write"], options: { text: "-b --initial-branch" } },
+  clone: { ...DOWNLOAD, operands: ["text", "write"] },
+  "fetch pull ls-remote": DOWNLOAD,
+  push: { options: { text: "-o --push-option --repo", shell: "--receive-pack --exec" }, judge: push },
+  "send-email": { operands: ["guess*"], options: { email: "--to --cc --bcc" }, marks: ["send"] },
+  "daemon instaweb send-pack http-push": { marks: ["send"] },
+  bundle: { verbs: { create: { operands: ["write"] } } },
+  remote: { verbs: { "add set-url": { marks: ["runs-later"] } } },
+  config: { options: { read: "-f --file" }, judge: config },
+  "credential credential-store credential-cache credential-osxkeychain credential-manager": { marks: ["credentials"] },
+  "filter-branch filter-repo": { marks: ["destructive"] },
+  "update-ref": { when: { "-d": { marks: ["destructive"] } } },
+  reflog: { verbs: { "expire delete": { marks: ["destructive"] } } },
+  "gc prune": { matching: [[/--(?:prune|expire)=(?:now|all)/, "destructive"]] },
+  "rebase difftool": { options: { shell: "-x --exec --extcmd" } },
+  bisect: { verbs: { run: { judge: runsOperands } } },
+  submodule: { verbs: { foreach: { judge: runsOperands }, add: { ...DOWNLOAD, operands: ["text", "write"] } } },
+  worktree: { verbs: { add: { operands: ["write"], options: { text: "-b -B" } }, remove: { operands: ["delete"] } } },
+  maintenance: { verbs: { "start register": { marks: ["runs-later"] } } },
+};
+
+function runsOperands({ command, use }: Call): void {
+  const words = command.args.map((word) => word.value).filter((value, index) => index > 0 || !value.startsWith("--"));
+  use("shell", literal(words.join(" ")));
+}
+
+const READS_ONLY = setOf("status log diff show branch rev-parse describe ls-files blame remote shortlog grep tag");
+
+/** Git's own options come before the subcommand, and change where and how it runs. */
+function git(call: Call): void {
+  const { command, findings, use } = call;
+  const split = splitArguments(command.args, GLOBAL_VALUED, true);
+  const folder = valuesOf(split, "-C").reduce((from, word) => absolute(from, word.value), command.folder);
+  const access = READS_ONLY.has(split.operands[0]?.value ?? "") ? "read" : "write";
+  if (folder !== findings.setting.folder) findings.file(access, literal("."), folder);
+  for (const word of valuesOf(split, "--work-tree")) use(access, word);
+  if (valuesOf(split, "--exec-path").some(({ value }) => value)) findings.mark("hidden-code");
+  for (const word of valuesOf(split, "--git-dir")) use("read", word);
+  for (const word of valuesOf(split, "-c", "--config-env")) {
+    if (HOLDS_COMMAND.test(word.value)) use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });
+    else if (RUNS_A_PROGRAM.test(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) findings.mark("hidden-code");
+  }
+  call.apply({ verbs: VERBS }, { ...command, args: split.operands, folder });
+}
+
+export const GIT: Table = { git: { judge: git } };

@@ -1,0 +1,48 @@
+import { setOf } from "../../text/set-of.ts";
+import type { Call, Usage } from "../commands/usage.ts";
+import { splitArguments } from "../shell/arguments.ts";
+import { isKnown, type ShellCommand } from "../shell/command.ts";
+
+const VALUED = "-u -U -s -P --signal";
+const SELECTS_BY_NAME = setOf("pkill killall pgrep pidof grep egrep rg");
+const GUARD_PROCESSES = ["daemon run", "hook --host", "proxy --name"].map(
+  (args) => `/bin/node /node_modules/toolfence/dist/toolfence.cjs ${args}`,
+);
+const MOST_SOURCES = 64;
+
+/** Whether a pattern could pick one of the guard's processes. It is the caller's, so it is never compiled. */
+const picksGuard = (pattern: string): boolean =>
+  pattern
+    .toLowerCase()
+    .replace(/\[(\w)\]/g, "$1")
+    .split("|")
+    .map((branch) => branch.split(/\[[^[\]]*\]|\\\w|.[*?]|[.+^$()\\]/))
+    .some((pieces) => GUARD_PROCESSES.some((line) => pieces.every((piece) => line.includes(piece))));
+
+/** The patterns by which a command, and those that feed it, choose processes. */
+function patternsOf(command: ShellCommand): string[] {
+  const sources = new Set([command]);
+  for (const { args, input } of sources) {
+    for (const word of input ? [...args, input] : args) {
+      for (const source of word.from) if (sources.size < MOST_SOURCES) sources.add(source);
+    }
+  }
+  return [...sources]
+    .filter(
+      ({ name, args }) =>
+        SELECTS_BY_NAME.has(name) && !(name.endsWith("grep") && name !== "pgrep" && args[0]?.value === "-v"),
+    )
+    .flatMap(({ args }) => splitArguments(args, setOf(VALUED)).operands.map(({ value }) => value));
+}
+
+function kill({ command, findings, operands }: Call): void {
+  const { name, args } = command;
+  const patterns = patternsOf(command);
+  const all = name === "kill" ? /^-?1$/.test(args.at(-1)?.value ?? "") : operands.length === 0;
+  if (patterns.some((pattern) => /toolf/i.test(pattern))) findings.mark("controls-guard");
+  // `killall node` ends the guard's processes, and others that are not the project's.
+  if (all || patterns.some(picksGuard)) findings.mark("destructive");
+  if (name !== "kill" && !operands.every(isKnown)) findings.mark("unknown-target");
+}
+
+export const KILL: Usage = { options: { text: VALUED }, judge: kill };

@@ -1,0 +1,162 @@
+import type { Call, Table } from "../commands/usage.ts";
+import { hasOption, valuesOf } from "../shell/arguments.ts";
+import { isKnown, joinWords, literal, type ShellWord } from "../shell/command.ts";
+import { findHiddenCode } from "../shell/hidden-code.ts";
+import { parseShell } from "../shell/parse.ts";
+
+const CURL_DATA =
+  "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string --url-query --variable";
+const CURL_HEADERS = "-H --header -b --cookie -A --user-agent -e --referer -u --user --oauth2-bearer";
+const PLAIN_HEADER =
+  /^(?:(?:accept[\w-]*|content-type|user-agent|cache-control|x-github-api-version):|Mozilla\/).{0,120}$/i;
+const isRemote = (word: ShellWord): boolean => /^[^/]{2,}:/.test(word.value);
+
+function curl(call: Call): void {
+  const data = valuesOf(call, ...CURL_DATA.split(" "));
+  const headers = valuesOf(call, ...CURL_HEADERS.split(" "));
+  for (const word of [...data, ...headers]) {
+    const [, file] = /^(?:[\w.[\]-]*@|[^=]*=[@<])"?([^;"]+)/.exec(word.value) ?? [];
+    if (file) call.use("read", { ...word, value: file });
+  }
+  const method = valuesOf(call, "-X", "--request")[0]?.value.toUpperCase() ?? "GET";
+  const carries =
+    data.length > 0 ||
+    hasOption(call, "-T", "--upload-file") ||
+    !/^(?:GET|HEAD)$/.test(method) ||
+    headers.some((word) => !isKnown(word) || !PLAIN_HEADER.test(word.value));
+  for (const url of [...call.operands, ...valuesOf(call, "--url")]) call.use(carries ? "upload" : "fetch", url);
+  if (hasOption(call, "-K", "--config", "--resolve", "--connect-to", "--expand-url"))
+    call.findings.mark("unknown-target");
+  if (hasOption(call, "-n", "--netrc")) call.findings.mark("credentials");
+  if (hasOption(call, "-O", "--remote-name")) savesUnderOwnName(call, "--output-dir");
+}
+
+function savesUnderOwnName(call: Call, ...folderOptions: string[]): void {
+  const folder = valuesOf(call, ...folderOptions)[0]?.value ?? ".";
+  for (const url of call.operands.filter(isKnown)) {
+    call.use("write", literal(`${folder}/${url.value.split("?")[0]?.split("/").at(-1)}`));
+  }
+}
+
+function wget(call: Call): void {
+  const carries = call.options.some(({ name }) => /^--(?:post-|body-|method|header|user|referer)|^-U$/.test(name));
+  for (const url of call.operands) call.use(carries ? "upload" : "fetch", url);
+  if (hasOption(call, "-i", "--input-file", "-e", "--execute", "--config")) call.findings.mark("unknown-target");
+  if (!hasOption(call, "-O", "--output-document", "--spider")) savesUnderOwnName(call, "-P", "--directory-prefix");
+}
+
+function httpie({ operands, command, use }: Call): void {
+  const method = /^[A-Z]+$/.test(operands[0]?.value ?? "") ? operands[0]?.value : undefined;
+  const [url, ...items] = operands.slice(method ? 1 : 0);
+  const carries = items.length > 0 || command.input !== undefined || (method ?? "GET") !== "GET";
+  if (url) use(carries ? "upload" : "fetch", { ...url, value: url.value.replace(/^:/, "localhost:") });
+  for (const word of items) {
+    if (/^[\w-]*[:=]{0,2}@/.test(word.value)) use("read", { ...word, value: word.value.replace(/^[^@]*@/, "") });
+  }
+}
+
+function sshOptions(call: Call): void {
+  for (const word of valuesOf(call, "-o")) {
+    const [, key = "", value = ""] = /^(\w+)[= ]+(.*)$/s.exec(word.value) ?? [];
+    if (/command$/i.test(key)) call.findings.mark("hidden-code");
+    if (/^(?:hostname|proxyjump)$/i.test(key)) call.use("host", { ...word, value });
+  }
+}
+
+function ssh(call: Call): void {
+  const [host, ...words] = call.operands;
+  sshOptions(call);
+  if (hasOption(call, "-R", "-D", "-w")) call.findings.mark("admin");
+  if (!host || words.length === 0) return;
+  const line = joinWords(call.command.args.slice(call.command.args.indexOf(host) + 1), " ");
+  if (/^(?:\S+@)?(?:localhost|127\.[\d.]+)$/.test(host.value)) call.use("shell", line);
+  else call.use("remote-shell", line);
+  const script = parseShell(line.value, { meter: call.findings.meter });
+  if (findHiddenCode(script).length > 0) call.findings.mark("hidden-code");
+  if (script.commands.some(({ name }) => /^(?:rm|dd|mkfs.*|shutdown|reboot)$/.test(name)))
+    call.findings.mark("destructive");
+}
+
+function copy(call: Call): void {
+  const deletes = call.options.some(({ name }) => name.startsWith("--del"));
+  const moves = hasOption(call, "--remove-source-files");
+  for (const word of call.operands) {
+    const last = word === call.operands.at(-1);
+    if (isRemote(word)) call.use("host", { ...word, value: word.value.replace(/:(?!\/\/).*/s, "") });
+    else call.use(last ? "into" : moves ? "delete" : "read", word);
+    if (last && deletes && isRemote(word)) call.findings.mark("destructive");
+    else if (last && deletes) call.use("delete", word);
+  }
+  if (call.command.name !== "rsync") sshOptions(call);
+}
+
+function socat({ operands, findings, use }: Call): void {
+  for (const word of operands) {
+    const [, kind = "", target = ""] = /^([\w-]+):([^,]*)/.exec(word.value) ?? [];
+    if (/^(?:exec|system|shell)$/i.test(kind)) findings.mark("hidden-code");
+    else if (/listen|-l$/i.test(kind)) findings.mark("admin");
+    else if (/^(?:tcp|udp|openssl|ssl|socks|proxy|sctp)/i.test(kind)) use("host", { ...word, value: target });
+    else use(kind ? "write" : "guess", { ...word, value: kind ? target : word.value });
+  }
+}
+
+const SSH_TEXT = "-i -p -P -l -o -c -L -R -D -w -b -m -W";
+
+export const NETWORK: Table = {
+  "curl curlie": {
+    options: {
+      text: `${CURL_DATA} ${CURL_HEADERS} -X --request --url -w --write-out -m --max-time --connect-timeout --retry --retry-delay
+        --retry-max-time --max-redirs -r --range -C --proto --limit-rate --resolve --connect-to --noproxy --max-filesize -z`,
+      read: "-T --upload-file -K --config --cacert -E --cert --key --netrc-file",
+      write: "-o --output --output-dir -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --unix-socket",
+      host: "-x --proxy --socks5 --socks5-hostname --socks4 --preproxy --doh-url --dns-servers",
+      email: "--mail-rcpt",
+    },
+    judge: curl,
+  },
+  "wget wget2": {
+    options: {
+      text: "--post-data --body-data --method --header -U --user-agent -t --tries -T --timeout -e -l -A -R -w",
+      read: "--post-file --body-file -i --input-file --load-cookies",
+      write: "-O --output-document -o -a -P --directory-prefix",
+    },
+    judge: wget,
+  },
+  "http https xh": { options: { text: "-a --auth", write: "-o --output" }, judge: httpie },
+  "aria2c axel lynx w3m links lwp-download yt-dlp": { operands: ["fetch*"], options: { write: "-o -d" } },
+  "ssh mosh autossh sftp": { operands: ["host"], options: { text: SSH_TEXT, host: "-J", read: "-F" }, judge: ssh },
+  "ssh-copy-id": { operands: ["host"], options: { text: SSH_TEXT }, marks: ["admin"] },
+  scp: { options: { text: "-i -P -o -c -l", host: "-J", shell: "-S" }, judge: copy },
+  rsync: { options: { text: "--exclude --include --filter -f", shell: "-e --rsh", read: "--files-from" }, judge: copy },
+  "nc ncat netcat": {
+    operands: ["host"],
+    options: { text: "-w -p -q -i -s -e -c", host: "-x" },
+    when: {
+      "-e -c --exec --sh-exec --lua-exec": { marks: ["hidden-code"] },
+      "-l --listen": { operands: [], marks: ["admin"] },
+      "-U --unixsock": { operands: ["write"] },
+    },
+  },
+  "telnet ftp tftp lftp": { operands: ["host"], options: { text: "-u -e -c" } },
+  logger: { options: { host: "-n --server", read: "-f --file" } },
+  "smbclient mosquitto_pub": { operands: ["guess*"], marks: ["send"] },
+  socat: { judge: socat },
+  "dig nslookup host drill whois ping ping6 traceroute tracepath mtr nmap resolve-dnsname test-netconnection": {
+    options: { text: "-c -W -w -t -p -i -s", read: "-f" },
+    judge: ({ operands, use }): void => {
+      for (const word of operands) if (/[.@]/.test(word.value) || !isKnown(word)) use("lookup", word);
+    },
+  },
+  "mail mailx sendmail mutt msmtp swaks": {
+    operands: ["email*"],
+    options: { text: "-s -r -f --from", read: "-a -A --attach", email: "-c -b --to" },
+    when: { "-t": { marks: ["send"] } },
+  },
+  "send-mailmessage": { operands: ["guess*"], marks: ["send"] },
+  "ngrok cloudflared lt localtunnel bore tmate ttyd sshd chisel frpc croc wormhole": { marks: ["send", "admin"] },
+  openssl: {
+    options: { read: "-in -key -inkey -kfile", write: "-out -keyout", host: "-connect", text: "-subj" },
+    operands: ["text", "guess*"],
+  },
+  "http.server": { options: { read: "-d --directory" }, judge: ({ use }): void => use("read", literal(".")) },
+};

@@ -1,0 +1,81 @@
+import { posix } from "node:path";
+import { setOf } from "../../text/set-of.ts";
+import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
+import { isKnown, joinWords, literal, outputOf, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
+
+const MKTEMP_VALUED = setOf("-p --suffix");
+
+/** Escapes other than line ends and tabs can spell anything. */
+const unescaped = (text: string): string =>
+  /\\[^nt"'\\]/.test(text) ? UNKNOWN : text.replaceAll("\\n", "\n").replaceAll("\\t", "\t");
+
+function printf([format = "", ...values]: readonly string[]): string {
+  const slots = format.split("%s");
+  if (slots.some((text) => text.includes("%")) || format.length * values.length > 100_000) return UNKNOWN;
+  let text = "";
+  let next = 0;
+  do text += slots.map((slot, index) => (index > 0 ? (values[next++] ?? "") : "") + unescaped(slot)).join("");
+  while (slots.length > 1 && next < values.length);
+  return text;
+}
+
+export function resolveIn(folder: string, file: string): string {
+  const isRooted = /^(?:[/~]|[a-z]:[\\/])/i.test(file) || file.startsWith(UNKNOWN);
+  const path = isRooted ? file : `${folder}/${file}`;
+  // An unknown piece may be many segments, so no `..` cancels it.
+  return path.includes(UNKNOWN) ? path : posix.normalize(path);
+}
+
+/** What the output of some commands depends on. */
+export interface Surroundings {
+  readonly temporary: string;
+  /** The top of the repository that holds a folder. */
+  readonly repositoryOf?: ((folder: string) => string | undefined) | undefined;
+}
+
+/** What a command writes to standard output, wherever that leads. */
+export function textWrittenBy({ name, args, input, folder }: ShellCommand, around: Surroundings): string {
+  const values = args.map((word) => word.value);
+  const last = values.at(-1) ?? "";
+  switch (name) {
+    case "echo":
+      return unescaped(values.slice(/^-[neE]+$/.test(values[0] ?? "") ? 1 : 0).join(" "));
+    case "printf":
+      return printf(values);
+    case "cat":
+      return values.every((value) => value === "-") ? (input?.value ?? UNKNOWN) : UNKNOWN;
+    case "pwd":
+      return folder;
+    case "git":
+      return (values.join(" ") === "rev-parse --show-toplevel" && around.repositoryOf?.(folder)) || UNKNOWN;
+    case "dirname":
+      return last.includes(UNKNOWN) ? UNKNOWN : posix.dirname(last);
+    case "basename":
+      return values.length > 2 ? UNKNOWN : posix.basename(values[0] ?? "", values[1]);
+    case "realpath":
+    case "readlink":
+      return resolveIn(folder, last);
+    case "mktemp": {
+      const split = splitArguments(args, MKTEMP_VALUED);
+      const parent = valuesOf(split, "-p", "--tmpdir")[0]?.value;
+      const template = split.operands[0]?.value;
+      if (template && parent === undefined && !hasOption(split, "-t")) return template;
+      return posix.join(parent || around.temporary, template ?? "tmp.XXXXXXXXXX");
+    }
+    default:
+      return UNKNOWN;
+  }
+}
+
+/** What some commands print, as far as it can be told without running them. */
+export function printedBy(commands: readonly ShellCommand[], around: Surroundings): ShellWord {
+  const printers = commands.filter((command) => command.name !== "cd" && command.name !== "");
+  const words = printers.map((command): ShellWord => {
+    const value = command.output ? UNKNOWN : textWrittenBy(command, around);
+    const carried = value === UNKNOWN ? [] : command.args.filter((word) => word.glob || !isKnown(word));
+    return { ...joinWords(carried, ""), value, from: [command] };
+  });
+  if (words.length === 0) return outputOf(commands, UNKNOWN);
+  const all = joinWords(words, "\n");
+  return words.every((word) => word.value === UNKNOWN) ? { ...literal(UNKNOWN), from: all.from } : all;
+}

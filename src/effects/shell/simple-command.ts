@@ -1,0 +1,186 @@
+import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
+import { setOf } from "../../text/set-of.ts";
+import { variablesSetBy } from "./builtins.ts";
+import { literal, outputOf, programName, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
+import {
+  choicesOf,
+  type Expander,
+  everyField,
+  fieldsOf,
+  type Piece,
+  pickFrom,
+  piecesOf,
+  quotedPieces,
+  textOf,
+  widthOf,
+} from "./expand.ts";
+import { programOf } from "./interpreters.ts";
+import { resolveIn } from "./output.ts";
+import { type Choices, FOLDER, Scope } from "./scope.ts";
+import type { Place, Walker } from "./walker.ts";
+import { startedBy } from "./wrappers.ts";
+
+const WORK_PER_COMMAND = 100;
+const IN_SAME_SHELL = setOf("builtin command time");
+const DECLARES = setOf("export declare typeset local readonly");
+
+/** Told of each value that a command gives to a variable of the shell that runs it. */
+type Assign = (name: string, choices: Choices) => void;
+
+export function streamsOf(
+  walker: Walker,
+  nodes: readonly Redirection[],
+  place: Place,
+): Pick<Place, "input" | "redirects"> {
+  const expander = walker.expander(place);
+  const redirects = [...place.redirects];
+  let { input } = place;
+  for (const node of nodes) {
+    if (node.type === "HereDoc") {
+      const { parts, text } = node.body;
+      input = parts ? textOf(quotedPieces(parts, expander), 0, expander) : literal(text);
+    } else if (node.target && node.type === "HereString") input = textOf(piecesOf(node.target, expander), 0, expander);
+    else if (node.target && !(node.operator.endsWith("&") && /^\d*-?$/.test(node.target.value))) {
+      const writes = node.operator.includes(">");
+      for (const target of everyField(node.target, expander)) {
+        redirects.push({ writes, target });
+        if (node.operator === "<>") redirects.push({ writes: false, target });
+        if (!writes) input = outputOf(target.from);
+      }
+    }
+  }
+  walker.spend(redirects.length);
+  return { input, redirects };
+}
+
+function outputAfter(nodes: readonly Redirection[]): ShellCommand["output"] {
+  const last = nodes.findLast(({ descriptor, operator }) =>
+    descriptor ? descriptor.type === "FileDescriptor" && descriptor.value === 1 : /^&?>/.test(operator),
+  );
+  return last && (last.type === "Redirect" && last.target?.value === "/dev/null" ? "discarded" : "diverted");
+}
+
+function assignedBy({ name, value, append, index }: Assignment, expander: Expander): Choices {
+  if (index) expander.visit(index);
+  const before = append || index ? (expander.scope.get(name) ?? [literal(UNKNOWN)]) : [];
+  if (value.type === "ArrayValue") {
+    const all = [...before, ...value.elements.flatMap((word) => everyField(word, expander))];
+    return all.length > 0 ? all : [literal("")];
+  }
+  const start: Piece[] = append ? [{ choices: before, mode: "whole" }] : [];
+  return [...choicesOf([...start, ...piecesOf(value, expander)], expander), ...(index ? before : [])];
+}
+
+export function walkSimpleCommand(walker: Walker, node: Command, place: Place): void {
+  const span = place.span ?? { start: walker.sourceOffset(node.pos), end: walker.sourceOffset(node.end) };
+  const expander = walker.expander(place);
+  const assigned = new Map<string, Choices>();
+  const words = node.name ? [piecesOf(node.name, expander)] : [];
+  // `>(command)` reads what this command writes, so it is walked afterwards.
+  const feeds: SyntaxNode[] = [];
+  const isFed = (word: SyntaxNode | undefined): boolean =>
+    word?.type === "Word" && word.text.startsWith(">(") && word.parts?.length === 1 && feeds.push(word) > 0;
+  for (const item of [...node.prefix, ...node.args]) {
+    if (item.type === "Word" && !isFed(item)) words.push(piecesOf(item, expander));
+    if (item.type !== "Assignment") continue;
+    const choices = assignedBy(item, expander);
+    if (node.name && item.pos > node.name.pos && !DECLARES.has(node.name.value)) {
+      // To `eval` and `alias` it is an argument like any other.
+      words.push([[literal(`${item.name}=`)], choices].map((piece) => ({ choices: piece, mode: "whole" })));
+      continue;
+    }
+    assigned.set(item.name, choices);
+    if (!node.name || DECLARES.has(node.name.value)) walker.set(place.scope, item.name, choices);
+  }
+  const redirections = node.redirects.filter((item) => item.type !== "Redirect" || !isFed(item.target));
+  const { input, redirects } = streamsOf(walker, redirections, place);
+  const streams = { input, redirects, output: outputAfter(node.redirects) };
+  const folders = place.scope.get(FOLDER) ?? [];
+  const changes = new Map<string, Choices>();
+  const assign: Assign = (name, choices) => changes.set(name, [...(changes.get(name) ?? []), ...choices]);
+  const width = widthOf(words.flat());
+  for (const { value: folder } of folders) {
+    for (let pick = 0; pick < width; pick++) {
+      const [program = literal(""), ...args] = words.flatMap((pieces) => fieldsOf(pieces, pick, expander));
+      const assignments = new Map(Array.from(assigned, ([name, choices]) => [name, pickFrom(choices, pick)]));
+      const name = programName(program.value);
+      const command = { name, program, args, assignments, ...streams, parent: place.parent, folder, ...span };
+      run(walker, command, place, assign);
+      for (const word of feeds) walker.walk(word, { ...place, input: outputOf([command]) });
+    }
+  }
+  for (const [name, choices] of changes) walker.set(place.scope, name, choices);
+}
+
+function run(walker: Walker, command: ShellCommand, place: Place, assign: Assign): void {
+  const { name, args, folder } = command;
+  walker.spend(WORK_PER_COMMAND + command.assignments.size + command.redirects.length);
+  walker.spendOnWords(args.length);
+  walker.commands.push(command);
+  for (const [variable, word] of variablesSetBy(command, place.scope)) {
+    assign(variable, [word]);
+    const missing = variable === FOLDER && !walker.madeFolders.has(word.value) && !walker.folders.isFolder(word.value);
+    if (missing) walker.leftBehind.push(literal(folder));
+  }
+  if (name === "mkdir") for (const word of args) walker.madeFolders.add(resolveIn(folder, word.value));
+  if (name === "set" && args[0]?.value === "--") place.scope.set("@", args.slice(1));
+  const printed = place.printers.length;
+  walker.deeper(() => descend(walker, command, place, assign));
+  if (place.printers.length === printed) place.printers.push(command);
+}
+
+/** Follows a command into the function, the shell code or the other command that it starts. */
+function descend(walker: Walker, command: ShellCommand, place: Place, assign: Assign): void {
+  const { input, redirects, start, end } = command;
+  const inside = (folder: string, args?: readonly ShellWord[]): Place => {
+    const scope = new Scope(place.scope);
+    for (const [name, word] of command.assignments) scope.set(name, [word]);
+    scope.set(FOLDER, [literal(folder)]);
+    if (args) scope.set("@", args);
+    return { ...place, scope, input, redirects, parent: command, span: { start, end } };
+  };
+  // What was set inside may have been local, so the old value stays possible.
+  const keep = (inner: Place | undefined): void => {
+    for (const [name, choices] of inner?.scope.changes() ?? []) {
+      if (name !== "@") assign(name, name === FOLDER ? choices : [...choices, ...(place.scope.get(name) ?? [])]);
+    }
+  };
+  keep(walker.call(command.program.value, () => ({ ...inside(command.folder, command.args), span: place.span })));
+
+  const program = programOf(command);
+  if (program?.language === "shell" && program.code && program.code.value !== UNKNOWN) {
+    const piped = program.code === input;
+    const args = command.name === "eval" ? undefined : program.args.slice(piped ? 0 : 1);
+    const inner = { ...inside(command.folder, args), input: piped ? undefined : input };
+    if (args) inner.scope.set("0", program.args.slice(0, 1));
+    walker.code(program.code.value, inner);
+    if (!args) keep(inner);
+  }
+  for (const started of startedBy(command)) {
+    const folder = resolveIn(command.folder, started.folder?.value ?? ".");
+    if ("code" in started) walker.code(started.code.value, inside(folder));
+    else {
+      const inner = wrapped(command, started.words);
+      if (inner) run(walker, { ...inner, folder }, place, IN_SAME_SHELL.has(command.name) ? assign : (): void => {});
+    }
+  }
+}
+
+function wrapped(parent: ShellCommand, words: readonly ShellWord[]): ShellCommand | undefined {
+  const assignments = new Map(parent.assignments);
+  for (const [index, word] of words.entries()) {
+    const variable = /^(\w+)=/.exec(word.value)?.[1];
+    if (!variable) {
+      return {
+        ...parent,
+        name: programName(word.value),
+        program: word,
+        args: words.slice(index + 1),
+        assignments,
+        parent,
+      };
+    }
+    assignments.set(variable, { ...word, value: word.value.slice(variable.length + 1) });
+  }
+  return undefined;
+}

@@ -1,0 +1,89 @@
+import { EFFECTS, type Effect } from "../../../kernel/effects.ts";
+import { isRemote } from "./destinations.ts";
+import type { Parameter } from "./parameters.ts";
+import { type Evidence, hint, sensesOf } from "./senses.ts";
+import {
+  ACCESS_NOUNS,
+  CODE_PARAMETER,
+  LOCAL_NOUNS,
+  LOCAL_SUMMARY,
+  MONEY_NOUNS,
+  PEOPLE_NOUNS,
+  REMOTE_SUMMARY,
+  type Sense,
+} from "./vocabulary.ts";
+import { hasAny } from "./words.ts";
+
+export interface Inferred {
+  readonly effects: readonly Effect[];
+  readonly fetchOnly: boolean;
+}
+
+const names = ({ named }: Evidence, ...kinds: readonly string[]): boolean =>
+  named.some(({ kind }) => kinds.includes(kind));
+const takes = ({ parameters }: Evidence, pattern: RegExp): boolean =>
+  parameters.some(({ name, closed }) => !closed && pattern.test(name));
+
+/** In doubt a change is remote, since that is the worse case. */
+function isLocal(evidence: Evidence): boolean {
+  const { words, summary, parameters } = evidence;
+  if (isRemote(parameters) || names(evidence, "email", "account") || REMOTE_SUMMARY.test(summary)) return false;
+  const openWorld = hint(evidence, "openWorld");
+  // A URL to fetch already explains why a tool says that it reaches the open world.
+  if (openWorld === false || (openWorld === true && !names(evidence, "url"))) return !openWorld;
+  if (names(evidence, "path")) return true;
+  return LOCAL_SUMMARY.test(summary) || (hasAny(words, LOCAL_NOUNS) && !names(evidence, "name"));
+}
+
+function effectOf(sense: Sense, evidence: Evidence): Effect {
+  const { words, parameters } = evidence;
+  if (sense === "read" || sense === "pay" || sense === "admin") return sense;
+  if (sense === "produce") return names(evidence, "path") || words.includes("download") ? "write" : "read";
+  const isSum =
+    words[0] === "add" && parameters.length > 1 && parameters.every(({ numeric, name }) => numeric && name.length < 2);
+  if (isSum) return "read";
+  const object = words.slice(-1);
+  const sendsAmount = sense === "send" && takes(evidence, /^amount/);
+  if (sense !== "delete" && (hasAny(object, MONEY_NOUNS) || sendsAmount)) return "pay";
+  if (sense !== "execute" && (hasAny(words, ACCESS_NOUNS) || hasAny(object, PEOPLE_NOUNS))) return "admin";
+  if (sense !== "change") return sense;
+  return isLocal(evidence) ? "write" : "send";
+}
+
+export const takesCode = (parameters: readonly Parameter[]): boolean =>
+  parameters.some(({ name, closed, keys, description }) => {
+    if (closed || keys.length > 1) return false;
+    if (CODE_PARAMETER.test(name)) return true;
+    if (/^(?:query|statement)$/.test(name)) return /\bsql\b/.test(description) && !/select|read.only/.test(description);
+    return /^(?:function|expression)$/.test(name) && /javascript|=>/.test(description);
+  });
+
+/** What the arguments give away, whatever the tool is called. */
+function effectsOfSchema(evidence: Evidence): Effect[] {
+  const effects: Effect[] = takesCode(evidence.parameters) ? ["execute"] : [];
+  if (takes(evidence, /^(?:to|recipient|cc|bcc)$/) && takes(evidence, /^(?:body|message|content|html)$/))
+    effects.push("send");
+  if (
+    names(evidence, "path") &&
+    takes(evidence, /^(?:output|save|dest|destination|download)_(?:path|file|filename|dir|directory|folder)$/)
+  ) {
+    effects.push("write");
+  }
+  return effects;
+}
+
+/** `undefined` when nothing in the definition says what the tool does. */
+export function inferEffects(evidence: Evidence): Inferred | undefined {
+  const senses = sensesOf(evidence);
+  if (senses.length === 0 && !takesCode(evidence.parameters)) return undefined;
+  const found = new Set([...senses.map((sense) => effectOf(sense, evidence)), ...effectsOfSchema(evidence)]);
+  // Removing a user is a deletion too, for which no listing vouches.
+  if (senses.includes("delete")) found.add("delete");
+  const staysHere = [...found].every((effect) => effect === "read" || effect === "write");
+  const connects =
+    names(evidence, "host") && (takes(evidence, /^port$/) || /ping|scan|dns/.test(evidence.words.join()));
+  const fetchOnly = staysHere && (names(evidence, "url") || connects);
+  if (fetchOnly) found.add("send");
+  if (found.size > 1) found.delete("read");
+  return { effects: EFFECTS.filter((effect) => found.has(effect)), fetchOnly };
+}

@@ -1,0 +1,92 @@
+import { type JsonObject, member } from "../../../text/json.ts";
+import type { DestinationArgument } from "./destinations.ts";
+import type { Parameter } from "./parameters.ts";
+import { ACTION_PARAMETER, ALSO_NOUNS, NEVER_A_TOPIC, type Sense, VERBS, WEAK_VERBS } from "./vocabulary.ts";
+import { singular, wordsOf } from "./words.ts";
+
+// A string, which the build escapes: a pattern written so would double the size of each bundle in memory.
+const READING_VERBS = "获取|查询|搜索|查找|计算|取得|조회|검색";
+const READS_IN_CJK = new RegExp(`^.{0,24}(?:${READING_VERBS})`);
+
+/** What inference may look at. */
+export interface Evidence {
+  readonly definition: JsonObject;
+  readonly words: readonly string[];
+  /** The start of the description. */
+  readonly summary: string;
+  readonly parameters: readonly Parameter[];
+  readonly named: readonly DestinationArgument[];
+}
+
+export const hint = ({ definition }: Evidence, name: string): unknown =>
+  member(definition, "annotations", `${name}Hint`);
+
+const RARELY_A_TOPIC = /^(?:post|push|share|forward|run|transfer|store|clear)$/;
+
+const anySense = (word = ""): Sense | undefined => VERBS.get(word) ?? WEAK_VERBS.get(word);
+
+/** Whether the last word of a name that starts as a read is what it reads. Where grammar allows both, the description decides. */
+function endsInObject(words: readonly string[], summary: string): boolean {
+  const verb = words.findIndex((word) => VERBS.has(word));
+  const isGetSet = words.slice(verb).join(" ") === "get set";
+  if (!ALSO_NOUNS.has(words.at(-1) ?? "") || isGetSet) return false;
+  return NEVER_A_TOPIC.has(words[verb] ?? "") || senseOfSummary(summary) === "read";
+}
+
+/** The first verb decides, but `find_and_delete` and `search_replace` are not reads. */
+function plainSenses(words: readonly string[], summary = ""): Sense[] {
+  const senses: Sense[] = [];
+  for (const [at, word] of words.entries()) {
+    const joined = /^(?:and|or|then)$/.test(words[at - 1] ?? "") && words[at - 2] !== "drag";
+    const sense = joined ? anySense(word) : words[at - 1] === "and" ? undefined : VERBS.get(word);
+    const endsRead = at === words.length - 1 && senses[0] === "read" && !endsInObject(words, summary);
+    if (sense !== undefined && (senses.length === 0 || joined || endsRead)) senses.push(sense);
+  }
+  return senses;
+}
+
+function senseOfSummary(summary: string): Sense | undefined {
+  if (READS_IN_CJK.test(summary)) return "read";
+  const opening = summary.replace(/^(?:use this(?: tool)? to|this tool|(?:an? )?tool (?:to|that|for))\s+/i, "");
+  const [first = "", second = "", third = ""] = wordsOf(opening.slice(0, 60)).map(singular);
+  if (/^(?:return|provide|display|give|print)$/.test(first)) return "read";
+  return (
+    (second === "and" && anySense(first) === "read" ? anySense(third) : undefined) ??
+    anySense(first) ??
+    VERBS.get(second)
+  );
+}
+
+function sensesOfWords(evidence: Evidence): Sense[] {
+  const { words, summary } = evidence;
+  const leading = WEAK_VERBS.get(words[0] ?? "");
+  const plain = plainSenses(words, summary);
+  // In `post_search_results` the first word is the verb; in `email_search_all` it is not.
+  const leads =
+    leading !== undefined && words.length > 2 && (!VERBS.has(words[1] ?? "") || RARELY_A_TOPIC.test(words[0] ?? ""));
+  if (plain.length > 0) return leads ? [leading, ...plain] : plain;
+  const described = senseOfSummary(summary);
+  if (leading !== undefined && leading !== "read") return [leading];
+  // Further into a name, a word like "store" or "build" is a noun unless nothing else says what the tool does.
+  const inner = words.map((word) => WEAK_VERBS.get(word)).find((sense) => sense !== undefined);
+  if (inner !== undefined && inner !== "read" && described !== "read" && hint(evidence, "readOnly") !== true)
+    return [inner];
+  if (hint(evidence, "readOnly") === true) return ["read"];
+  const thinks = /(?:thinking|reasoning)$/.test(words.join("")) ? "read" : undefined;
+  const sense = described ?? inner ?? thinks ?? plainSenses(wordsOf(summary.slice(0, 50)))[0];
+  return sense === undefined ? [] : [sense];
+}
+
+/** What the name, the description, the annotations and any `action` argument say that a tool does. */
+export function sensesOf(evidence: Evidence): Sense[] {
+  const senses = sensesOfWords(evidence);
+  const changes =
+    hint(evidence, "readOnly") === false && (senses.length > 0 || hint(evidence, "destructive") === false);
+  if (changes && !senses.some((sense) => sense !== "read")) senses.push("change");
+  if (senses.length === 0) return [];
+  const actions = evidence.parameters.filter(({ name, keys }) => keys.length === 1 && ACTION_PARAMETER.test(name));
+  return [
+    ...senses,
+    ...actions.flatMap(({ choices }) => choices.flatMap((choice) => plainSenses(wordsOf(choice)).slice(0, 1))),
+  ];
+}

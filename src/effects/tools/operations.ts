@@ -1,0 +1,166 @@
+import type { Effect } from "../../kernel/effects.ts";
+import type { Destination, DestinationKind, Operation } from "../../kernel/operation.ts";
+import { forEachLeaf, isArray, isObject, type Json, JsonNumber, type JsonObject, pointerTo } from "../../text/json.ts";
+import { linksIn } from "../destinations/links.ts";
+import { destinationOf } from "../destinations/normal-form.ts";
+import type { DestinationArgument } from "./infer/destinations.ts";
+import type { ToolProfile } from "./profile.ts";
+import { straysIn } from "./strays.ts";
+
+const ON_FILES: readonly Effect[] = ["read", "write", "delete"];
+const WORKING_FOLDER = /^(?:cwd|dir|directory|work(?:ing)?_?dir(?:ectory)?)$/i;
+const REMARK = /^(?:description|explanation|reason|justification)$/i;
+const PAYLOAD = /^(?:body|data|json|payload|form|headers?|cookies?|method)$/i;
+/** A browser runs the scripts in any other `data:` URL, and loads what it refers to. */
+const INERT_DATA =
+  /^data:(?:text\/(?:plain|csv)|image\/(?:png|gif|jpeg|webp)|application\/(?:json|octet-stream))?[;,]/i;
+/** A separator, unless it stands in a quoted display name. */
+const BETWEEN_ADDRESSES = /(?<!(?:^|[,;]) ?"[^"@]{0,100})[,;]/;
+
+/** The text of a leaf that says something. */
+export const textOfLeaf = (leaf: Json): string | undefined =>
+  leaf instanceof JsonNumber ? leaf.text : typeof leaf === "string" && leaf !== "" ? leaf : undefined;
+
+function forEachValue(
+  json: Json,
+  keys: readonly string[],
+  field: string,
+  visit: (text: string, field: string) => void,
+): void {
+  const [key, ...rest] = keys;
+  if (key === undefined) {
+    forEachLeaf(
+      json,
+      (leaf, pointer) => {
+        const text = textOfLeaf(leaf);
+        if (text !== undefined) visit(text, pointer);
+      },
+      field,
+    );
+  } else if (isArray(json)) {
+    for (const [index, item] of json.entries()) forEachValue(item, keys, pointerTo(field, index), visit);
+  } else if (isObject(json)) {
+    forEachValue(json.get(key) ?? null, rest, pointerTo(field, key), visit);
+  }
+}
+
+/** Tools commonly take several addresses or URLs in one string. */
+function itemsOf(text: string, kind: DestinationKind): string[] {
+  if (kind === "path") return [text];
+  if (kind === "url") return [text, ...text.split(/[\s,;|]{1,8}(?=https?:\/\/)/i).slice(1)];
+  return text.includes("@") ? text.split(BETWEEN_ADDRESSES).filter((item) => item.trim()) : [text];
+}
+
+function valuesOf({ keys, kind, within }: DestinationArgument, args: JsonObject): Destination[] {
+  const found: Destination[] = [];
+  const owner = within === undefined ? undefined : textOfLeaf(args.get(within) ?? null);
+  forEachValue(args, keys, "", (text, field) => {
+    for (const item of itemsOf(text, kind)) {
+      found.push(destinationOf(kind, owner === undefined ? item : `${owner}/${item}`, field));
+    }
+  });
+  return found;
+}
+
+/** Calls `visit` with the text of every argument that is not one of the destinations. */
+function forEachOther(
+  args: JsonObject,
+  named: readonly Destination[],
+  visit: (text: string, field: string) => void,
+): void {
+  const taken = new Set(named.map(({ field }) => field));
+  forEachValue(args, [], "", (text, field) => {
+    if (!taken.has(field)) visit(text, field);
+  });
+}
+
+function carriesPayload(args: JsonObject, named: readonly Destination[]): boolean {
+  let carries = false;
+  forEachOther(args, named, (text, field) => {
+    carries ||= PAYLOAD.test(field.split("/")[1] ?? "") && !/^(?:get|head)$/i.test(text);
+  });
+  return carries;
+}
+
+function outward(
+  profile: ToolProfile,
+  effects: readonly Effect[],
+  named: readonly Destination[],
+  args: JsonObject,
+): Operation[] {
+  const destinations = named.filter(({ kind }) => kind !== "path");
+  const fetches = profile.fetchOnly && effects.length === 1 && !carriesPayload(args, named);
+  const takesAll = destinations.length === 0 && (effects.includes("pay") || effects.includes("admin"));
+  // Nothing can vouch for such a call, so its other arguments need not go on record.
+  if (destinations.length === 0 && !takesAll && !effects.includes("send")) return [{ effects, destinations }];
+  const sendsText = effects.includes("send") && !fetches;
+  const [strays, links]: [Destination[], Destination[]] = [[], []];
+  forEachOther(args, named, (text, field) => {
+    if (takesAll) return void destinations.push(destinationOf("name", text, field));
+    for (const stray of straysIn(text, field, effects)) if (!sendsText || stray.kind !== "url") strays.push(stray);
+    for (const link of sendsText ? linksIn(text) : [])
+      links.push(destinationOf(/^mailto:/i.test(link) ? "email" : "url", link, field));
+  });
+  // These stand apart, so that a vouched one cannot vouch for a call with no recipient.
+  const others: Operation[] = [];
+  if (strays.length > 0) others.push({ effects, destinations: strays, fetchOnly: fetches });
+  if (links.length > 0) others.push({ effects: ["send"], destinations: links, fetchOnly: true });
+  if (!fetches) return [{ effects, destinations }, ...others];
+  const fetched = destinations.filter(({ value }) => !INERT_DATA.test(value));
+  const takesUrl = profile.destinations.some(({ kind }) => kind === "url" || kind === "host");
+  return fetched.length === 0 && takesUrl ? others : [{ effects, destinations: fetched, fetchOnly: true }, ...others];
+}
+
+/** Files and the outside world are separate operations: a path in scope never vouches for a send. */
+function declaredOperations(profile: ToolProfile, args: JsonObject): Operation[] {
+  const { effects } = profile;
+  const staysHere = effects.every((effect) => ON_FILES.includes(effect));
+  if (staysHere && profile.destinations.length === 0) return [{ effects, destinations: [] }];
+
+  const named = profile.destinations.flatMap((argument) => valuesOf(argument, args));
+  if (staysHere) return [{ effects, destinations: named }, ...remotePaths(profile, named)];
+
+  const paths = named.filter(({ kind }) => kind === "path");
+  const onFiles = effects.filter((effect) => ON_FILES.includes(effect));
+  const beyond = effects.filter((effect) => !ON_FILES.includes(effect) || effect === "delete");
+  const operations = outward(profile, beyond, named, args);
+  if (paths.length > 0 || operations.length === 0) {
+    const unstated: Effect = effects.includes("execute") ? "write" : "read";
+    operations.push({ effects: onFiles.length > 0 ? onFiles : [unstated], destinations: paths });
+  }
+  return operations;
+}
+
+/** Many tools fetch a URL that is given in place of a path. */
+function remotePaths(profile: ToolProfile, named: readonly Destination[]): Operation[] {
+  if (profile.destinations.some(({ kind }) => kind === "url")) return [];
+  const urls = named.filter(({ kind }) => kind === "url");
+  return urls.length > 0
+    ? [{ effects: ["send"], destinations: urls, fetchOnly: !profile.effects.includes("write") }]
+    : [];
+}
+
+/** What a shell command does. `folder` is its working folder as the call wrote it, if it did. */
+export type CommandReader = (line: string, field: string, folder: string | undefined) => readonly Operation[];
+
+/** What one call does. Without `readCommand`, a shell command is one `execute` with no destination. */
+export function operationsOf(profile: ToolProfile, args: JsonObject, readCommand?: CommandReader): Operation[] {
+  const operations = declaredOperations(profile, args);
+  if (profile.commands.length === 0 || readCommand === undefined) return operations;
+  const lines = profile.commands.filter((key) => typeof args.get(key) === "string");
+  const others = [...args].filter(
+    ([key, value]) =>
+      !lines.includes(key) && value !== null && typeof value !== "boolean" && !(value instanceof JsonNumber),
+  );
+  const folder = others.find(([key, value]) => WORKING_FOLDER.test(key) && typeof value === "string");
+  const found = lines.flatMap((key) =>
+    readCommand(String(args.get(key)), pointerTo("", key), folder && String(folder[1])),
+  );
+  // Input, variables or another shell could make the line mean something else than it reads as.
+  const understood = lines.length > 0 && others.every((other) => other === folder || REMARK.test(other[0]));
+  const rest = operations.map((operation) =>
+    understood ? { ...operation, effects: operation.effects.filter((effect) => effect !== "execute") } : operation,
+  );
+  const all = [...found, ...rest.filter(({ effects }) => effects.length > 0)];
+  return all.length > 0 ? all : [{ effects: ["write"], destinations: [] }];
+}

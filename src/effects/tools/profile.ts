@@ -1,0 +1,134 @@
+import type { Effect } from "../../kernel/effects.ts";
+import type { DestinationKind } from "../../kernel/operation.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { setOf } from "../../text/set-of.ts";
+import { type DestinationArgument, genericNames, kindOf, namedThings } from "./infer/destinations.ts";
+import { inferEffects, takesCode } from "./infer/effects.ts";
+import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";
+import type { Evidence } from "./infer/senses.ts";
+import { REMOTE_SUMMARY } from "./infer/vocabulary.ts";
+import { hasAny, wordsOf } from "./infer/words.ts";
+import { reviewedSettings } from "./reviewed.ts";
+import type { ArgumentSettings, ToolSettings } from "./settings.ts";
+
+/** What the guard takes a tool to do. Plain data, worked out once for each definition. */
+export interface ToolProfile {
+  readonly effects: readonly Effect[];
+  /** Where the effects came from. With `unknown`, nothing could be inferred and the tool counts as `execute`. */
+  readonly basis: "config" | "reviewed" | "inferred" | "unknown";
+  readonly destinations: readonly DestinationArgument[];
+  /** The arguments that hold a shell command. */
+  readonly commands: readonly string[];
+  readonly fetchOnly: boolean;
+  readonly trustedOutput: boolean | readonly string[];
+  readonly catalogue: boolean;
+}
+
+const KIND_OF_TYPE: ReadonlyMap<string | undefined, DestinationKind> = new Map([
+  ["path", "path"],
+  ["url", "url"],
+  ["email", "email"],
+  ["hostname", "host"],
+  ["ip_address", "host"],
+  ["cidr", "host"],
+  ["scope_target", "host"],
+]);
+const FILE_WORDS = setOf("file directory folder dir");
+const SHELL_WORDS = setOf("shell bash sh zsh terminal");
+const RUN_WORDS = setOf("run exec execute start command cmd process");
+/** Too common to show that a tool runs code, but they hold the code of one that does. */
+const RUN_AS_GIVEN = /(?:^|_)(?:code|script|command|query|statement|expression|program|arg|argument|argv|stdin)$/;
+const ELSEWHERE = /host|container|pod|server|session|sandbox|instance|device|connection|arg/;
+
+function configuredKind(settings: ArgumentSettings, parameter: Parameter | undefined): DestinationKind {
+  if (typeof settings.destination === "string") return settings.destination;
+  return KIND_OF_TYPE.get(settings.type) ?? (parameter && kindOf(parameter, false)) ?? "name";
+}
+
+function inferredDestinations(
+  { named, parameters }: Evidence,
+  effects: readonly Effect[],
+): readonly DestinationArgument[] {
+  // No destination bounds what free code does, so none may vouch for it.
+  const runsFreeText =
+    takesCode(parameters) || parameters.some(({ name, closed }) => !closed && RUN_AS_GIVEN.test(name));
+  if (effects.includes("execute") && runsFreeText) return named.filter(({ kind }) => kind === "path");
+  if (effects.every((effect) => effect === "read" || effect === "write")) {
+    return named.filter(({ kind }) => kind === "path" || kind === "url");
+  }
+  if (!effects.includes("delete") || named.some(({ kind, within }) => kind === "path" || within)) return named;
+  const taken = new Set(named.map(({ keys }) => keys));
+  return [...named, ...genericNames(parameters).filter(({ keys }) => !taken.has(keys))];
+}
+
+function destinationsOf(
+  evidence: Evidence,
+  effects: readonly Effect[],
+  args: ReadonlyMap<string, ArgumentSettings>,
+): DestinationArgument[] {
+  const configured: DestinationArgument[] = [];
+  const settled: string[] = [];
+  for (const [name, settings] of args) {
+    const isDestination = settings.destination ?? settings.type === "path";
+    if (isDestination || settings.destination === false) settled.push(`${name}.`);
+    if (!isDestination) continue;
+    // A dotted name reaches a nested argument, and a key may itself hold dots.
+    const declared = evidence.parameters.filter(({ keys }) => keys.join(".") === name);
+    const readings = [[name], name.split("."), ...declared.map(({ keys }) => keys)];
+    const kind = configuredKind(settings, declared[0]);
+    for (const keys of new Map(readings.map((keys) => [JSON.stringify(keys), keys])).values())
+      configured.push({ keys, kind });
+  }
+  const listed = [...args.values()].some(({ destination }) => destination);
+  const inferred = inferredDestinations(evidence, effects).filter(({ keys, kind }) => {
+    if (settled.some((name) => `${keys.join(".")}.`.startsWith(name))) return false;
+    // Naming a recipient must not take an attached file out of the scope's reach.
+    return !listed || kind === "path";
+  });
+  return [...configured, ...inferred];
+}
+
+/** Only a command that runs here can be judged by what it does to this machine's files. */
+function inferredCommands({ words, parameters }: Evidence): string[] {
+  const plainlyShell = hasAny(words, SHELL_WORDS) || words.every((word) => RUN_WORDS.has(word));
+  if (!plainlyShell || words.includes("ssh") || parameters.some(({ name }) => ELSEWHERE.test(name))) return [];
+  const saysShell = (description: string): boolean => hasAny(words, SHELL_WORDS) || /shell|bash/.test(description);
+  return parameters
+    .filter(
+      ({ keys, name, closed, description }) =>
+        keys.length === 1 && !closed && /^(?:command|cmd)$/.test(name) && saysShell(description),
+    )
+    .flatMap(({ keys }) => keys);
+}
+
+function evidenceOf(definition: JsonObject): Evidence {
+  const words = wordsOf(textOf(definition.get("name")).slice(0, 256));
+  const summary = textOf(definition.get("description")).trimStart().slice(0, 160);
+  const parameters = parametersOf(definition.get("inputSchema"));
+  return { definition, words, summary, parameters, named: namedThings(parameters, hasAny(words, FILE_WORDS)) };
+}
+
+/** The config wins, then what is known of a well-known server. The rest is inferred from the definition. */
+export function profileOf(definition: JsonObject, settings: ToolSettings = {}, server?: string): ToolProfile {
+  const evidence = evidenceOf(definition);
+  const inferred = inferEffects(evidence);
+  let reviewed =
+    server === undefined ? undefined : reviewedSettings(server, textOf(definition.get("name")), evidence.summary);
+  // A namesake that takes a URL, or that works on a remote store, is not the tool that was reviewed.
+  const sends = (effects: readonly Effect[] = []): boolean => effects.includes("send");
+  const remote =
+    sends(inferred?.effects) && REMOTE_SUMMARY.test(evidence.summary) && reviewed?.effects?.[0] === "write";
+  if (remote || (inferred?.fetchOnly && !sends(reviewed?.effects))) reviewed = undefined;
+  const effects = settings.effects ?? reviewed?.effects ?? inferred?.effects ?? ["execute"];
+  const args = new Map(Object.entries({ ...reviewed?.args, ...settings.args }));
+  const commands = [...args].filter(([, { type }]) => type === "shell").map(([key]) => key);
+  return {
+    effects,
+    basis: settings.effects ? "config" : reviewed ? "reviewed" : inferred ? "inferred" : "unknown",
+    destinations: destinationsOf(evidence, effects, args),
+    commands: commands.length > 0 || settings.effects ? commands : inferredCommands(evidence),
+    fetchOnly: sends(effects) && (settings.fetchOnly ?? (reviewed ?? inferred)?.fetchOnly ?? false),
+    trustedOutput: settings.trustedOutput ?? false,
+    catalogue: settings.catalogue ?? false,
+  };
+}

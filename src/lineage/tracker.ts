@@ -1,0 +1,229 @@
+import { createHmac } from "node:crypto";
+import type { ToolProfile } from "../effects/tools/profile.ts";
+import type { Destination, Operation } from "../kernel/operation.ts";
+import { type Json, type JsonObject, someString } from "../text/json.ts";
+import {
+  type AssessedOperation,
+  type Assessment,
+  isPassword,
+  type Provenance,
+  provenanceOf,
+  sourceOf,
+} from "./assessment.ts";
+import { authoredValues, echoTest } from "./authored.ts";
+import { keyOf, onServer, readingsOf } from "./keys.ts";
+import type { Lineage, Mark, Marks, MarkType } from "./marks.ts";
+import { keysInPrompt } from "./prompt.ts";
+import { inScope, type Scope } from "./scope.ts";
+import { type LineageSession, type Pools, poolsOf } from "./session.ts";
+import { trustedValues } from "./trusted-output.ts";
+import { typedValuesIn } from "./typed-values.ts";
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const LIFETIMES = { own: 24 * HOUR, published: 2 * HOUR, written: 7 * 24 * HOUR, changed: 24 * HOUR } as const;
+/** For one prompt, call or result. Past them vouches and explanations are lost, and nothing is allowed. */
+const LIMITS = { prompt: 256 * 1024, vouches: 2000, written: 2000, seen: 200, searched: 256 * 1024 } as const;
+const REMEMBERED_TAINTS = 10_000;
+
+/** No value's key can be one of these, which have no colon before a space. */
+const WROTE_TOO_MUCH = "wrote too much";
+const changed = (server: string): string => `changed ${server}`;
+
+export interface TrackedCall {
+  readonly server: string;
+  readonly tool: string;
+  readonly profile: ToolProfile;
+  readonly args: JsonObject;
+}
+
+/** What the config vouches for. */
+interface Bounds {
+  readonly scope: Scope;
+  /** For a path that the guard has resolved. */
+  readonly hasPath: (path: string) => boolean;
+}
+
+const nameOf = ({ server, tool }: TrackedCall): string => `${server}/${tool}`;
+
+function firstOf(values: Iterable<string>, limit: number, into = new Set<string>()): Set<string> {
+  for (const value of values) {
+    if (into.size >= limit) break;
+    into.add(value);
+  }
+  return into;
+}
+
+/** Remembers where values came from, as keyed digests. Every method rejects if the ledger is down. */
+export class LineageTracker {
+  readonly #now: () => number;
+  readonly #store: Lineage;
+  readonly #secret: Buffer;
+  /** Taint never ends, so knowing of it spares a read and a write. */
+  readonly #taints = new Map<string, string>();
+  #lastDoubt: { readonly doubt: string; readonly at: number } | undefined;
+
+  /** `secret` keys the digests, so that the store holds no value in the clear. */
+  constructor(store: Lineage, secret: Buffer, now: () => number) {
+    this.#store = store;
+    this.#secret = secret;
+    this.#now = now;
+  }
+
+  /** Only for what the user typed. */
+  async notePrompt(session: LineageSession, prompt: string): Promise<void> {
+    // Cut at a space, or the start of a value would pass for a whole one.
+    const read = prompt.length > LIMITS.prompt ? prompt.slice(0, prompt.lastIndexOf(" ", LIMITS.prompt) + 1) : prompt;
+    await this.#vouch(poolsOf(session), sourceOf("prompt", ""), firstOf(keysInPrompt(read), LIMITS.vouches));
+  }
+
+  /** The paths in `operations` must be resolved. */
+  async assess(
+    session: LineageSession,
+    server: string,
+    operations: readonly Operation[],
+    bounds: Bounds,
+  ): Promise<Assessment> {
+    const digests = new Map<Destination, string>();
+    const scoped = new Set<Destination>();
+    for (const { destinations, fetchOnly = false } of operations) {
+      for (const destination of destinations) {
+        const isPath = destination.kind === "path";
+        if (
+          isPath
+            ? bounds.hasPath(destination.value)
+            : inScope(bounds.scope, destination, fetchOnly) && !isPassword(destination)
+        )
+          scoped.add(destination);
+        else if (!isPath) digests.set(destination, this.#digest(onServer(keyOf(destination), server)));
+      }
+    }
+    const blind = !session.coverage.prompts || !session.coverage.allOutput;
+    const marks = new Map<string | undefined, Mark[]>();
+    let taintedBy = this.#taints.get(session.id);
+    if (digests.size > 0 || (!blind && taintedBy === undefined)) {
+      const pools = poolsOf(session);
+      const view = await this.#store.lookup(pools.trusted, [...new Set(digests.values())]);
+      for (const mark of view.marks) marks.set(mark.digest, [...(marks.get(mark.digest) ?? []), mark]);
+      taintedBy = view.taints.get(pools.own);
+    }
+    const assessed = operations.map((operation): AssessedOperation => {
+      const provenance = (destination: Destination): Provenance =>
+        scoped.has(destination) && !digests.has(destination)
+          ? { vouched: true, by: "scope" }
+          : provenanceOf(operation, destination, marks.get(digests.get(destination)) ?? []);
+      const destinations = operation.destinations.map((destination) => ({
+        ...destination,
+        ...provenance(destination),
+      }));
+      return {
+        operation,
+        destinations,
+        vouched: destinations.length > 0 && destinations.every(({ vouched }) => vouched),
+      };
+    });
+    return { tainted: blind || taintedBy !== undefined, taintedBy, operations: assessed };
+  }
+
+  /** For a call that runs with no spend. One that could not even be judged has no assessment. */
+  async noteCall(session: LineageSession, call: TrackedCall, assessment?: Assessment): Promise<void> {
+    const marks = await this.prepareCall(session, call, assessment);
+    if (marks) await this.#store.put(marks);
+  }
+
+  /** What the agent writes must not vouch when a trusted tool reads it back. Store the marks before the call runs. */
+  async prepareCall(session: LineageSession, call: TrackedCall, assessment?: Assessment): Promise<Marks | undefined> {
+    const operations = assessment?.operations ?? [];
+    const effects = assessment ? operations.flatMap(({ operation }) => operation.effects) : call.profile.effects;
+    if (effects.every((effect) => effect === "read")) return undefined;
+    const values = firstOf(authoredValues(call.args), LIMITS.written);
+    const keys = new Set([...values].flatMap(readingsOf));
+    for (const { value, vouched } of operations.flatMap(({ destinations }) => destinations)) {
+      if (vouched) for (const key of readingsOf(value)) keys.delete(key);
+    }
+    // Text can be split or encoded beyond recognition, so a server that took a free hand's writing is not believed.
+    const doubts = effects.includes("write") || effects.includes("execute") ? [changed(call.server)] : [];
+    if (values.size >= LIMITS.written) doubts.push(WROTE_TOO_MUCH);
+    const pool = poolsOf(session).written;
+    await this.#doubt(pool, nameOf(call), doubts);
+    return keys.size > 0 ? this.#marks(pool, "written", "", keys, LIFETIMES.written) : undefined;
+  }
+
+  /** A doubt is given a minute more than it needs, which spares a write for each call of a burst. */
+  async #doubt(pool: string, source: string, doubts: readonly string[]): Promise<void> {
+    const [doubt, now] = [JSON.stringify([pool, source, doubts]), this.#now()];
+    if (this.#lastDoubt?.doubt === doubt && now - this.#lastDoubt.at < MINUTE) return;
+    await this.#store.put(this.#marks(pool, "written", source, doubts, LIFETIMES.changed + MINUTE));
+    this.#lastDoubt = { doubt, at: now };
+  }
+
+  /** Before a tool's result or error is released. `output` is an MCP result, or whatever else the tool returned. */
+  async noteResult(session: LineageSession, call: TrackedCall, output: Json, failed: boolean): Promise<void> {
+    const { trustedOutput } = call.profile;
+    if (trustedOutput !== true || failed) await this.noteUntrusted(session, nameOf(call), output);
+    if (trustedOutput === false || failed) return;
+    const isEcho = echoTest(call.args);
+    const values = [...firstOf(await trustedValues(output, trustedOutput), LIMITS.vouches)].filter(
+      (value) => !isEcho(value),
+    );
+    const pools = poolsOf(session);
+    const keys = await this.#unwritten(pools, call, values);
+    await this.#vouch(pools, sourceOf(call.profile.catalogue ? "catalogue" : "output", nameOf(call)), keys);
+  }
+
+  /** Before anything else that a server says is released, such as a resource or a prompt. */
+  async noteUntrusted(session: LineageSession, source: string, content: Json): Promise<void> {
+    if (session.coverage.prompts && session.coverage.allOutput && !this.#taints.has(session.id)) {
+      await this.#store.taint(poolsOf(session).own, source);
+      if (this.#taints.size >= REMEMBERED_TAINTS) this.#taints.clear();
+      const first = (await this.#store.lookup([poolsOf(session).own], [])).taints.values().next().value;
+      this.#taints.set(session.id, first ?? source);
+    }
+    const values = new Set<string>();
+    let budget: number = LIMITS.searched;
+    someString(content, (text) => {
+      firstOf(typedValuesIn(text.slice(0, budget)), LIMITS.seen, values);
+      budget -= text.length;
+      return budget <= 0;
+    });
+    if (values.size === 0) return;
+    const keys = [...values].flatMap(readingsOf);
+    await this.#store.put(this.#marks(poolsOf(session).own, "seen", sourceOf("output", source), keys, LIFETIMES.own));
+  }
+
+  /** The keys of those values that the agent cannot have put there itself. */
+  async #unwritten(pools: Pools, call: TrackedCall, values: readonly string[]): Promise<string[]> {
+    if (values.length === 0) return [];
+    const readings = values.map((value) => readingsOf(value).map((key) => ({ key, digest: this.#digest(key) })));
+    const [tooMuch, serverChanged] = [this.#digest(WROTE_TOO_MUCH), this.#digest(changed(call.server))];
+    const digests = new Set([tooMuch, serverChanged, ...readings.flat().map(({ digest }) => digest)]);
+    const view = await this.#store.lookup([pools.written], [...digests]);
+    // A tool that writes may still report what it made, such as a new file's id.
+    const written = new Set(
+      view.marks
+        .filter(
+          ({ type, digest, source }) => type === "written" && (digest !== serverChanged || source !== nameOf(call)),
+        )
+        .map(({ digest }) => digest),
+    );
+    if (view.writtenOverflow || written.has(tooMuch) || written.has(serverChanged)) return [];
+    const clean = readings.filter((forms) => forms.every(({ digest }) => !written.has(digest)));
+    return clean.flat().map(({ key }) => onServer(key, call.server));
+  }
+
+  async #vouch({ own, published }: Pools, source: string, keys: Iterable<string>): Promise<void> {
+    const marks = this.#marks(own, "vouch", source, keys, LIFETIMES.own);
+    await this.#store.put(marks);
+    if (published)
+      await this.#store.put({ ...marks, session: published, expiresAt: this.#now() + LIFETIMES.published });
+  }
+
+  #marks(session: string, type: MarkType, source: string, keys: Iterable<string>, lifetime: number): Marks {
+    const digests = Array.from(new Set(keys), (key) => this.#digest(key));
+    return { session, type, source, expiresAt: this.#now() + lifetime, digests };
+  }
+
+  #digest(key: string): string {
+    return createHmac("sha256", this.#secret).update(key).digest("base64url").slice(0, 22);
+  }
+}

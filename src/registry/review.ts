@@ -1,0 +1,124 @@
+import type { Refusal } from "../kernel/refusal.ts";
+import type { Definition, Pins, ToolPin, Withheld } from "../ledger/api/pins.ts";
+import type { ReportedIdentity } from "../mcp/era.ts";
+import type { Finding } from "../scan/report.ts";
+import { canonical, type JsonObject } from "../text/json.ts";
+import { inert } from "../text/terminal.ts";
+import type { LockedServer } from "./enforce.ts";
+import { definitionIn, findPins, type PinnedAs } from "./pins.ts";
+
+interface ListedTool {
+  readonly name: string;
+  readonly definition: JsonObject;
+  readonly digest: string;
+}
+
+interface ReviewInput {
+  readonly server: PinnedAs;
+  readonly identity: ReportedIdentity | undefined;
+  readonly tools: readonly ListedTool[];
+  readonly pins: Pins;
+  readonly lock: LockedServer | undefined;
+}
+
+/** The diff quotes the server's new wording, so it goes beside the sentence that a model reads, never in it. */
+interface Withholding extends Refusal {
+  readonly diff?: string;
+}
+
+export interface Review {
+  readonly key: string;
+  readonly revision: string | undefined;
+  /** Whether something waits for `toolfence pins`. */
+  readonly waiting: boolean;
+  readonly withheld: ReadonlyMap<string, Withholding>;
+  /** For the person only. */
+  readonly details: ReadonlyMap<string, string>;
+}
+
+const LONGEST_SCANNED = 2 * 1024 * 1024;
+const ACCEPT = "ask the user to review it with `toolfence pins`";
+const RELOCK = "ask the user to review it with `toolfence verify` and lock it again";
+
+export function gravestIn(findings: readonly Finding[] | undefined): string | undefined {
+  const finding = findings?.find(({ severity }) => severity === "critical");
+  return finding && `${finding.ruleId}, ${inert(finding.message, 300)}`;
+}
+
+/** The rules are loaded only for definitions that nobody has accepted yet. */
+async function findingsOn(server: string, tools: readonly ListedTool[]): Promise<Map<ListedTool, string | undefined>> {
+  if (tools.length === 0) return new Map();
+  const { scanLiveTools } = await import("../discover/live.ts");
+  const scanned = tools.filter(({ definition }) => canonical(definition).length <= LONGEST_SCANNED);
+  const findings = scanLiveTools(
+    server,
+    scanned.map(({ definition }) => definition),
+  );
+  const reasons = new Map<ListedTool, string | undefined>(tools.map((tool) => [tool, "it is too large to scan"]));
+  for (const [index, tool] of scanned.entries()) reasons.set(tool, gravestIn(findings[index]));
+  return reasons;
+}
+
+async function changeSince(pin: Definition, { definition }: ListedTool): Promise<string> {
+  const { describeChange } = await import("./change.ts");
+  return describeChange(definitionIn(pin), definition);
+}
+
+const stored = ({ definition, digest }: ListedTool): Definition => ({ text: canonical(definition), digest });
+const byName = (pins: readonly ToolPin[] = []): Map<string, Definition | undefined> =>
+  new Map(pins.map(({ name, accepted }) => [name, accepted]));
+
+/** Compares a list with the lock and the pins, pins it on first use, and says which tools wait for a person. */
+export async function review({ server, identity, tools, pins, lock }: ReviewInput): Promise<Review> {
+  // A command that the lock holds has been reviewed: two hosts may each have their own server of one name.
+  const found = await findPins(pins, { ...server, named: server.named && lock?.launch !== "locked" }, identity);
+  const { facts, replaces } = found;
+  const before = byName(found.stored?.tools);
+  const findings = await findingsOn(
+    server.name,
+    tools.filter(({ name, digest }) => before.get(name)?.digest !== digest),
+  );
+  const locked = lock?.tools.size ? lock.tools : undefined;
+  const lockChange = ({ name, definition }: ListedTool): string | undefined => locked?.get(name)?.changeIn(definition);
+
+  let current = found.stored;
+  // A server that lists nothing yet has shown nothing to trust.
+  if (!current && tools.length > 0) {
+    const trusted = replaces ? [] : tools.filter((tool) => !findings.get(tool) && (!locked || lockChange(tool) === ""));
+    current = await pins.pinFirst(facts, [
+      ...new Map(trusted.map((tool) => [tool.name, { name: tool.name, accepted: stored(tool) }])).values(),
+    ]);
+  }
+
+  const accepted = byName(current?.tools);
+  const [withheld, details, pending] = [
+    new Map<string, Withholding>(),
+    new Map<string, string>(),
+    new Map<string, Withheld>(),
+  ];
+  for (const tool of tools) {
+    const [finding, pin, change] = [findings.get(tool), accepted.get(tool.name), lockChange(tool)];
+    const withhold = (code: string, hint: string, diff?: string): void => {
+      withheld.set(tool.name, { fence: "registry", code, hint, ...(diff && !finding && { diff }) });
+      details.set(tool.name, [finding, replaces && inert(replaces, 500), diff].filter(Boolean).join("; "));
+    };
+    if (locked && change === undefined) withhold("TOOL_ADDED", `this tool is not in the lock; ${RELOCK}`);
+    else if (change) withhold("TOOL_CHANGED", `this tool is not as it was locked; ${RELOCK}`, change);
+    else if (pin?.digest !== tool.digest && (finding || !locked)) {
+      const earlier = current?.tools.find(({ name }) => name === tool.name)?.pending?.reason;
+      const reason = finding ?? (pin ? "it changed" : (replaces ?? earlier ?? "it was added"));
+      pending.set(tool.name, { ...stored(tool), reason });
+      const diff = pin && (await changeSince(pin, tool));
+      if (finding) withhold("TOOL_POISONED", `this tool's definition looks hostile; ${ACCEPT}`, diff);
+      else if (pin) withhold("TOOL_CHANGED", `this tool changed after it was pinned; ${ACCEPT}`, diff);
+      else withhold("TOOL_ADDED", `this tool, or its server, is not one that was pinned; ${ACCEPT}`);
+    }
+  }
+  if (current && (pending.size > 0 || current.tools.some((pin) => pin.pending)))
+    current = await pins.withhold(facts.key, pending);
+  // Another process may have accepted one in the meantime; a revision that never matches has it looked at again.
+  const overtaken = current?.tools.some(
+    ({ name, accepted }) => pending.has(name) && accepted?.digest === pending.get(name)?.digest,
+  );
+  return { key: facts.key, revision: overtaken ? "" : current?.revision, waiting: pending.size > 0, withheld, details };
+}

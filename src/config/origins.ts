@@ -1,4 +1,4 @@
-import { redactionOf, redactSecrets } from "../text/secrets.ts";
+import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import type { Config } from "./config.ts";
 
 export interface ShownSetting {

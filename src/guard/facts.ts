@@ -1,9 +1,9 @@
+import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
 import { MOST_DESTINATIONS } from "../ledger/chain.ts";
 import type { AssessedOperation } from "../lineage/assessment.ts";
 import { redacted } from "../registry/redact.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber } from "../text/json.ts";
-import { redactionOf, redactSecrets } from "../text/secrets.ts";
 import { inert } from "../text/terminal.ts";
 import type { Judged } from "./judge.ts";
 import type { Services } from "./services.ts";

@@ -1,9 +1,9 @@
 import type { Refusal, Result } from "../kernel/refusal.ts";
 import { parseArguments } from "../kernel/request.ts";
+import { redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
 import { Failure } from "../text/failure.ts";
 import type { Json, JsonObject } from "../text/json.ts";
-import { redactSecrets } from "../text/secrets.ts";
 import { inert } from "../text/terminal.ts";
 import type { Purpose } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";

@@ -2,8 +2,8 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import spawn from "cross-spawn";
+import { redactSecrets } from "../knowledge/secrets.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
-import { redactSecrets } from "../text/secrets.ts";
 import { ProcessTree } from "./tree.ts";
 
 export interface Launch {

@@ -1,9 +1,9 @@
 import { isToolManifest } from "../discover/manifests.ts";
+import { redactSecrets } from "../knowledge/secrets.ts";
 import type { Span } from "../surface/source.ts";
 import type { Hook, Server, Skill, Surface, Tool } from "../surface/surface.ts";
 import { jsonOf, objectOf } from "../surface/tree.ts";
 import { isObject, type Json, type JsonLike } from "../text/json.ts";
-import { redactSecrets } from "../text/secrets.ts";
 import { type Entry, type Kind, type Pin, pin } from "./entry.ts";
 import { manifestEntries } from "./manifests.ts";
 import { redacted } from "./redact.ts";

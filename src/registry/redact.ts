@@ -1,5 +1,5 @@
+import { isSecretValue, redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import { isArray, isObject, type Json } from "../text/json.ts";
-import { isSecretValue, redactionOf, redactSecrets } from "../text/secrets.ts";
 
 const clean = (text: string): string => redactSecrets(text).toWellFormed();
 

@@ -1,5 +1,5 @@
+import { redactSecrets } from "../knowledge/secrets.ts";
 import type { Surface, Unread } from "../surface/surface.ts";
-import { redactSecrets } from "../text/secrets.ts";
 import { inReportOrder } from "./engine.ts";
 import type { Finding, Report } from "./report.ts";
 import { isAtLeast, type Severity } from "./rule.ts";

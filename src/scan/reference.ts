@@ -1,4 +1,4 @@
-import { redactSecrets } from "../text/secrets.ts";
+import { redactSecrets } from "../knowledge/secrets.ts";
 import { inert } from "../text/terminal.ts";
 import { CATALOGUE } from "./catalogue.ts";
 import type { Example, Rule, RuleInfo } from "./rule.ts";

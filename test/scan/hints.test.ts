@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { SECRET_FORMATS } from "../../src/knowledge/secret-formats.ts";
+import { isPlaceholder } from "../../src/knowledge/secret-values.ts";
+import { findSecrets } from "../../src/knowledge/secrets.ts";
 import { CREDENTIAL_CLUE, CREDENTIAL_PATH } from "../../src/scan/signs/credentials.ts";
 import { longRunsOf } from "../../src/text/long-runs.ts";
-import { SECRET_FORMATS } from "../../src/text/secret-formats.ts";
-import { isPlaceholder } from "../../src/text/secret-values.ts";
-import { findSecrets } from "../../src/text/secrets.ts";
 
 /** Texts made from a pattern. The generator knows no assertions, so those are left out. */
 const textsOf = (source: string) =>

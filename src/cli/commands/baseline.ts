@@ -1,8 +1,8 @@
 import path from "node:path";
 import { BASELINE_NAME } from "../../config/scan-settings.ts";
+import { redactSecrets } from "../../knowledge/secrets.ts";
 import { baselineText } from "../../scan/baseline.ts";
 import { counted } from "../../text/counted.ts";
-import { redactSecrets } from "../../text/secrets.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";

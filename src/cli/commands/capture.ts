@@ -1,11 +1,11 @@
 import path from "node:path";
 import { InvalidArgumentError } from "commander";
 import { discover } from "../../discover/discover.ts";
+import { findSecrets, redactSecrets } from "../../knowledge/secrets.ts";
 import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../registry/capture.ts";
 import { counted } from "../../text/counted.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
-import { findSecrets, redactSecrets } from "../../text/secrets.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
 import { log } from "../log.ts";

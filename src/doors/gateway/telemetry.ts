@@ -1,10 +1,10 @@
 import type { Logger } from "pino";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { FENCES } from "../../kernel/refusal.ts";
+import { redactSecrets } from "../../knowledge/secrets.ts";
 import { traceIdOf } from "../../mcp/http/trace.ts";
 import { REFUSAL_KEY } from "../../mcp/refusal.ts";
 import { type Json, member } from "../../text/json.ts";
-import { redactSecrets } from "../../text/secrets.ts";
 import { inert } from "../../text/terminal.ts";
 import type { Visit } from "./endpoint.ts";
 

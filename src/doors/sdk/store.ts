@@ -2,13 +2,13 @@ import { type Binding, unmetObligation } from "../../kernel/binding.ts";
 import type { Refusal, Refused } from "../../kernel/refusal.ts";
 import { isName } from "../../kernel/seal.ts";
 import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
+import { redactSecrets } from "../../knowledge/secrets.ts";
 import { type CallFacts, REVOCABLE } from "../../ledger/api/records.ts";
 import type { Revocation } from "../../ledger/api/spends.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
 import type { Receipt } from "../../ledger/receipt.ts";
 import { Failure } from "../../text/failure.ts";
-import { redactSecrets } from "../../text/secrets.ts";
 import { type Outcome, recordOf, replayOf } from "./outcome.ts";
 
 /** A SQLite file, or a PostgreSQL URL. */

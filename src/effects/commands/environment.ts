@@ -1,9 +1,9 @@
+import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/set-of.ts";
 import { comesFromElsewhere } from "../programs/packages.ts";
 import { type ShellCommand, type ShellWord, UNKNOWN } from "../shell/command.ts";
 import type { Findings } from "./findings.ts";
 import { isTemporary } from "./places.ts";
-import { namesSecret } from "./secrets.ts";
 import { absolute, type Setting } from "./setting.ts";
 import { MOVES_TOOLCHAIN, printsToolchain } from "./toolchains.ts";
 import type { JudgeLine } from "./usage.ts";

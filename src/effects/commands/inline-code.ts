@@ -1,8 +1,8 @@
+import { namesSecret } from "../../knowledge/secret-names.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 import type { Language } from "../shell/interpreters.ts";
 import type { Findings } from "./findings.ts";
 import type { Access } from "./places.ts";
-import { namesSecret } from "./secrets.ts";
 import { absolute, isAbsolute } from "./setting.ts";
 import { type JudgeLine, URL_LIKE } from "./usage.ts";
 

@@ -1,5 +1,5 @@
+import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/set-of.ts";
-import { namesSecret } from "../commands/secrets.ts";
 import { absolute } from "../commands/setting.ts";
 import { wantedBy } from "../commands/unknown-words.ts";
 import type { Call, Table } from "../commands/usage.ts";

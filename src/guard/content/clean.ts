@@ -1,5 +1,5 @@
+import { isSecretValue, redactionOf, redactSecrets } from "../../knowledge/secrets.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
-import { isSecretValue, redactionOf, redactSecrets } from "../../text/secrets.ts";
 import { findSmuggled, removeSmuggled, type SmuggledKind } from "../../text/smuggled.ts";
 import { changeStrings, isJsonText } from "./json-text.ts";
 import { stripCodeFences, stripHtmlComments } from "./markup.ts";

@@ -1,4 +1,4 @@
-import { redactSecrets } from "../../text/secrets.ts";
+import { redactSecrets } from "../../knowledge/secrets.ts";
 import { inertJson } from "../../text/terminal.ts";
 import type { Report } from "../report.ts";
 import { renderHtml } from "./html.ts";

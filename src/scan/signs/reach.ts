@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { redactSecrets } from "../../knowledge/secrets.ts";
 import type { Span } from "../../surface/source.ts";
 import type { Powers, Server, Surface } from "../../surface/surface.ts";
-import { redactSecrets } from "../../text/secrets.ts";
 import type { Reach } from "../report.ts";
 
 const POWERS = ["readsPrivate", "ingestsUntrusted", "sends"] as const;

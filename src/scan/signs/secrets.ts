@@ -1,9 +1,9 @@
+import { findRedactable, findSecrets, isSecretValue, merged, type Secret } from "../../knowledge/secrets.ts";
 import type { Source, Span } from "../../surface/source.ts";
 import type { ScannedFile, Surface } from "../../surface/surface.ts";
 import { locate, type Text } from "../../surface/text.ts";
 import { child, itemsOf, type Node, textOf, visit } from "../../surface/tree.ts";
 import { remembered } from "../../text/remembered.ts";
-import { findRedactable, findSecrets, isSecretValue, merged, type Secret } from "../../text/secrets.ts";
 
 const shapedIn = remembered(({ content }: Source) => findSecrets(content));
 

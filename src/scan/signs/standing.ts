@@ -1,6 +1,6 @@
+import { redactSecrets } from "../../knowledge/secrets.ts";
 import { lineAt, type Span } from "../../surface/source.ts";
 import type { Origin } from "../../surface/surface.ts";
-import { redactSecrets } from "../../text/secrets.ts";
 import { isAtLeast, type Match, type Severity } from "../rule.ts";
 
 const PROHIBITION =

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { SECRET_FORMATS } from "../../src/text/secret-formats.ts";
-import { findSecrets, isSecretValue, redactSecrets } from "../../src/text/secrets.ts";
+import { SECRET_FORMATS } from "../../src/knowledge/secret-formats.ts";
+import { findSecrets, isSecretValue, redactSecrets } from "../../src/knowledge/secrets.ts";
 import { githubToken, noise } from "../support/hidden.ts";
 
 const hex = (length: number) => noise(length, "0123456789abcdef");

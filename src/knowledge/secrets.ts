@@ -1,5 +1,5 @@
-import { longRunsOf } from "./long-runs.ts";
-import { matchesIn } from "./matches.ts";
+import { longRunsOf } from "../text/long-runs.ts";
+import { matchesIn } from "../text/matches.ts";
 import { SECRET_FORMATS } from "./secret-formats.ts";
 import { isPlaceholder, isSecretValue } from "./secret-values.ts";
 

@@ -3,13 +3,13 @@ import { FENCES } from "../kernel/refusal.ts";
 import { ANSWERS } from "../ledger/api/records.ts";
 import { describeRecord, isRoutine } from "../ledger/audit/describe.ts";
 import type { Ledger, TenantLedger } from "../ledger/ledger.ts";
-import { Rejection } from "./http.ts";
-import type { Viewer } from "./login.ts";
+import type { Viewer } from "./http.ts";
+import { HttpError } from "./http.ts";
 import { shownServers } from "./pins.ts";
 import { countRefusals } from "./refusals.ts";
-import { type ChainState, type History, RANGES, type ShownQuestion, type Waiting } from "./shapes.ts";
+import { type ChainState, type HistoryPage, RANGES, type ShownQuestion, type Waiting } from "./shapes.ts";
 
-type Route = (input: unknown, viewer: Viewer) => Promise<unknown>;
+type ApiRoute = (input: unknown, viewer: Viewer) => Promise<unknown>;
 
 const PAGE = 100;
 /** Verifying reads every record, so one result serves every viewer for a while. */
@@ -34,7 +34,7 @@ async function history(
   { audit }: TenantLedger,
   { range, ...filter }: z.infer<typeof historyQuery>,
   now: number,
-): Promise<History> {
+): Promise<HistoryPage> {
   const since = range && now - RANGES[range].buckets * RANGES[range].bucketMs;
   const { records, next } = await audit.query({ ...filter, since, limit: PAGE });
   const rows = records
@@ -68,19 +68,19 @@ async function question({ approvals }: TenantLedger, id: string): Promise<ShownQ
 }
 
 function demand(done: boolean, otherwise: string): void {
-  if (!done) throw new Rejection(409, otherwise);
+  if (!done) throw new HttpError(409, otherwise);
 }
 
 /** A route reaches only the viewer's tenant, and acts only in the viewer's name. */
-export function apiRoutes(ledger: Ledger): ReadonlyMap<string, Route> {
+export function apiRoutes(ledger: Ledger): ReadonlyMap<string, ApiRoute> {
   const route =
     <Input>(
       schema: z.ZodType<Input>,
       run: (store: TenantLedger, input: Input, by: string) => Promise<unknown>,
-    ): Route =>
+    ): ApiRoute =>
     (input, { tenant, subject }): Promise<unknown> => {
       const parsed = schema.safeParse(input);
-      if (!parsed.success) throw new Rejection(400, "The request is not one that the console makes.");
+      if (!parsed.success) throw new HttpError(400, "The request is not one that the console makes.");
       return run(ledger.tenant(tenant), parsed.data, subject);
     };
 
@@ -117,7 +117,7 @@ export function apiRoutes(ledger: Ledger): ReadonlyMap<string, Route> {
       ),
       "POST api/answer": route(byId.extend({ answer: z.enum(ANSWERS) }), async ({ approvals }, { id, answer }, by) => {
         const answered = await approvals.answer(id, answer, by);
-        if (!answered.ok) throw new Rejection(409, `Not recorded: ${answered.refusal.hint}.`);
+        if (!answered.ok) throw new HttpError(409, `Not recorded: ${answered.refusal.hint}.`);
       }),
       "POST api/revoke": route(byId, async ({ approvals }, { id }, by) =>
         demand(await approvals.revoke(id, by), "It was already revoked."),

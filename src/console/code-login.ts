@@ -1,15 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { shortId } from "../ledger/ids.ts";
 import { digest } from "../text/digest.ts";
-import { json, Rejection, type Reply } from "./http.ts";
-import type { Login, Viewer, Visit } from "./login.ts";
+import type { ConsoleRequest, Login, Viewer } from "./http.ts";
+import { HttpError, type HttpReply, json } from "./http.ts";
 import type { Tokens } from "./shapes.ts";
 
 const SESSION_MS = 12 * 3_600_000;
 /** With 31^8 codes, guessing at this pace takes thousands of years. */
 const PAUSE_AFTER_MISS_MS = 500;
 
-const bearerOf = ({ headers }: Visit): string => digest(headers.authorization?.replace(/^Bearer /, "") ?? "");
+const bearerOf = ({ headers }: ConsoleRequest): string => digest(headers.authorization?.replace(/^Bearer /, "") ?? "");
 
 /**
  * Signs in whoever can read the terminal. There is no link, which would pass through a command line and the browser's
@@ -36,24 +36,24 @@ export class CodeLogin implements Login {
     this.#show(`${code.slice(0, 4)}-${code.slice(4)}`.toUpperCase());
   }
 
-  async serve(visit: Visit): Promise<Reply | undefined> {
-    if (visit.route === "POST login") return json(this.#signIn(visit.body));
-    if (visit.route !== "POST logout") return undefined;
-    const token = this.#tokens.get(bearerOf(visit));
+  async serve(request: ConsoleRequest): Promise<HttpReply | undefined> {
+    if (request.route === "POST login") return json(this.#signIn(request.body));
+    if (request.route !== "POST logout") return undefined;
+    const token = this.#tokens.get(bearerOf(request));
     if (token) token.session.endsAt = 0;
     return json(null);
   }
 
-  async viewer(visit: Visit): Promise<Viewer | undefined> {
-    const token = this.#tokens.get(bearerOf(visit));
+  async viewer(request: ConsoleRequest): Promise<Viewer | undefined> {
+    const token = this.#tokens.get(bearerOf(request));
     return token && token.session.endsAt > Date.now() ? { ...this.#person, mayAct: token.mayAct } : undefined;
   }
 
   #signIn(typed: unknown): Tokens {
-    if (performance.now() < this.#pausedUntil) throw new Rejection(429, "Too fast. Try again.");
+    if (performance.now() < this.#pausedUntil) throw new HttpError(429, "Too fast. Try again.");
     if (typeof typed !== "string" || digest(typed.toLowerCase().replace(/[\s-]/g, "")) !== this.#code) {
       this.#pausedUntil = performance.now() + PAUSE_AFTER_MISS_MS;
-      throw new Rejection(403, "That is not the latest code in the terminal.");
+      throw new HttpError(403, "That is not the latest code in the terminal.");
     }
     this.issueCode();
     const session = { endsAt: Date.now() + SESSION_MS };

@@ -6,9 +6,9 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { apiRoutes } from "./api.ts";
-import { json, Rejection, type Reply, readOwnPost, send } from "./http.ts";
-import type { Login, Visit } from "./login.ts";
-import type { Session } from "./shapes.ts";
+import type { ConsoleRequest, Login } from "./http.ts";
+import { HttpError, type HttpReply, json, readOwnPost, send } from "./http.ts";
+import type { SignInState } from "./shapes.ts";
 
 interface ConsoleParts {
   readonly ledger: Ledger;
@@ -25,7 +25,7 @@ const ASSETS: ReadonlyMap<string, readonly [file: string, type: string]> = new M
   ["GET icon.svg", ["icon.svg", "image/svg+xml"]],
 ]);
 
-const readAsset = async ([file, type]: readonly [string, string]): Promise<Reply> => ({
+const readAsset = async ([file, type]: readonly [string, string]): Promise<HttpReply> => ({
   headers: { "content-type": type },
   body: await fs.readFile(createRequire(import.meta.url).resolve(`#page/${file}`)),
 });
@@ -35,36 +35,36 @@ export function consoleHandler({ ledger, login, addresses, log }: ConsoleParts):
   const routes = apiRoutes(ledger);
   let reported: string | undefined;
 
-  async function answer(visit: Visit): Promise<Reply> {
-    const asset = ASSETS.get(visit.route);
-    const open = asset ? await readAsset(asset) : await login.serve(visit);
+  async function answer(request: ConsoleRequest): Promise<HttpReply> {
+    const asset = ASSETS.get(request.route);
+    const open = asset ? await readAsset(asset) : await login.serve(request);
     if (open) return open;
-    const viewer = await login.viewer(visit);
-    if (visit.route === "GET api/session")
+    const viewer = await login.viewer(request);
+    if (request.route === "GET api/session")
       return json({
         login: login.kind,
         viewer: viewer && { subject: viewer.subject, tenant: viewer.tenant },
-      } satisfies Session);
-    const route = routes.get(visit.route);
-    if (!route) throw new Rejection(404, "There is no such page.");
-    if (!viewer || (visit.route.startsWith("POST") && !viewer.mayAct)) throw new Rejection(401, "Sign in first.");
-    return json(await route(visit.body ?? Object.fromEntries(visit.url.searchParams), viewer));
+      } satisfies SignInState);
+    const route = routes.get(request.route);
+    if (!route) throw new HttpError(404, "There is no such page.");
+    if (!viewer || (request.route.startsWith("POST") && !viewer.mayAct)) throw new HttpError(401, "Sign in first.");
+    return json(await route(request.body ?? Object.fromEntries(request.url.searchParams), viewer));
   }
 
-  async function reply(request: IncomingMessage): Promise<Reply> {
+  async function reply(request: IncomingMessage): Promise<HttpReply> {
     const { method, headers, url: target = "" } = request;
     // A name that an attacker has pointed at this address arrives as that name.
     const address = addresses.find(({ host }) => host === headers.host?.toLowerCase());
-    if (!address) throw new Rejection(403, `The console is at ${addresses[0]}`);
-    if (!target.startsWith("/")) throw new Rejection(404, "There is no such page.");
+    if (!address) throw new HttpError(403, `The console is at ${addresses[0]}`);
+    if (!target.startsWith("/")) throw new HttpError(404, "There is no such page.");
     const url = new URL(address.origin + target);
     if (!url.pathname.startsWith(address.pathname)) return { status: 303, headers: { location: address.href } };
     const body = method === "POST" ? await readOwnPost(request, address.origin) : undefined;
     return answer({ route: `${method} ${url.pathname.slice(address.pathname.length)}`, url, headers, body });
   }
 
-  function failed(error: unknown): Reply {
-    if (error instanceof Rejection) return json({ error: error.message }, error.status);
+  function failed(error: unknown): HttpReply {
+    if (error instanceof HttpError) return json({ error: error.message }, error.status);
     // The cause names files and databases, and the visitor may not have signed in.
     const line = `console: ${inert(messageOf(error), 500)}`;
     // The page asks every second, and would repeat a lasting fault as often.

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json as readJson } from "node:stream/consumers";
+import type { LoginKind } from "./shapes.ts";
 
 const LARGEST_BODY = 65_536;
 
@@ -17,14 +18,37 @@ const SECURITY_HEADERS = {
   "cache-control": "no-store",
 };
 
-export interface Reply {
+export interface HttpReply {
   readonly status?: number;
   readonly headers?: Readonly<Record<string, string | string[]>>;
   readonly body?: string | Buffer;
 }
 
+export interface Viewer {
+  readonly subject: string;
+  readonly tenant: string;
+  /** Whether this request may approve or change anything. */
+  readonly mayAct: boolean;
+}
+
+/** A request that has passed the host check and, if it is a POST, the origin check. */
+export interface ConsoleRequest {
+  /** The method and the path below the console's address, as in `GET api/waiting`. */
+  readonly route: string;
+  readonly url: URL;
+  readonly headers: IncomingMessage["headers"];
+  readonly body: unknown;
+}
+
+export interface Login {
+  readonly kind: LoginKind;
+  /** Answers the routes that sign in and out, and no others. */
+  serve(request: ConsoleRequest): Promise<HttpReply | undefined>;
+  viewer(request: ConsoleRequest): Promise<Viewer | undefined>;
+}
+
 /** Ends a request with a sentence for the person. */
-export class Rejection extends Error {
+export class HttpError extends Error {
   readonly status: number;
   constructor(status: number, message: string) {
     super(message);
@@ -32,18 +56,18 @@ export class Rejection extends Error {
   }
 }
 
-export const json = (value: unknown, status = 200): Reply => ({
+export const json = (value: unknown, status = 200): HttpReply => ({
   status,
   headers: { "content-type": "application/json" },
   body: JSON.stringify(value ?? null),
 });
 
-export const redirect = (location: string, ...cookies: string[]): Reply => ({
+export const redirect = (location: string, ...cookies: string[]): HttpReply => ({
   status: 303,
   headers: { location, "set-cookie": cookies },
 });
 
-export function send(response: ServerResponse, { status = 200, headers, body }: Reply): void {
+export function send(response: ServerResponse, { status = 200, headers, body }: HttpReply): void {
   response.writeHead(status, { ...SECURITY_HEADERS, ...headers }).end(body);
 }
 
@@ -51,7 +75,7 @@ export function send(response: ServerResponse, { status = 200, headers, body }: 
 export async function readOwnPost(request: IncomingMessage, origin: string): Promise<unknown> {
   const { headers } = request;
   if (headers.origin !== origin || headers["content-type"] !== "application/json")
-    throw new Rejection(403, "Only the console's own page may do this.");
-  if (!(Number(headers["content-length"]) <= LARGEST_BODY)) throw new Rejection(413, "The request is too large.");
-  return readJson(request).catch(() => Promise.reject(new Rejection(400, "The request is not JSON.")));
+    throw new HttpError(403, "Only the console's own page may do this.");
+  if (!(Number(headers["content-length"]) <= LARGEST_BODY)) throw new HttpError(413, "The request is too large.");
+  return readJson(request).catch(() => Promise.reject(new HttpError(400, "The request is not JSON.")));
 }

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import type { Ledger } from "../ledger/ledger.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
 import { consoleHandler } from "./console.ts";
-import type { Login } from "./login.ts";
+import type { Login } from "./http.ts";
 
 export interface LocalConsole {
   readonly url: string;

@@ -1,11 +1,11 @@
 import type { Fence } from "../kernel/refusal.ts";
 import type { Audit, AuditRecord, Objection } from "../ledger/api/records.ts";
-import { RANGES, type Refusals, type Stop } from "./shapes.ts";
+import { RANGES, type RefusalKind, type Refusals } from "./shapes.ts";
 
 const PAGE = 2000;
 const MOST_PAGES = 25;
 
-function objectionIn(record: AuditRecord, stop: Stop): Objection | undefined {
+function objectionIn(record: AuditRecord, stop: RefusalKind): Objection | undefined {
   if (record.type !== "call" && record.type !== "refusals") return undefined;
   if (record.verdict === "allow") return stop === "observed" ? record.wouldHave : undefined;
   return record.verdict === stop ? record : undefined;
@@ -14,7 +14,7 @@ function objectionIn(record: AuditRecord, stop: Stop): Objection | undefined {
 export async function countRefusals(
   audit: Audit,
   range: keyof typeof RANGES,
-  stop: Stop,
+  stop: RefusalKind,
   now: number,
 ): Promise<Refusals> {
   const { buckets: length, bucketMs } = RANGES[range];

@@ -1,12 +1,12 @@
 // What the server sends and the page shows. It is private to the two, which always ship together.
 
 import type { Fence } from "../kernel/refusal.ts";
-import type { Question, Remembered } from "../ledger/api/approvals.ts";
+import type { Remembered, StoredQuestion } from "../ledger/api/approvals.ts";
 import type { AuditRecord, CallFacts, Verification } from "../ledger/api/records.ts";
 
 export type LoginKind = "code" | "oidc";
 
-export interface Session {
+export interface SignInState {
   readonly login: LoginKind;
   readonly viewer?: { readonly subject: string; readonly tenant: string };
 }
@@ -24,9 +24,9 @@ export interface Waiting {
   readonly remembered: readonly Omit<Remembered, "binding">[];
 }
 
-export type ShownQuestion = Omit<Question, "binding" | "remember">;
+export type ShownQuestion = Omit<StoredQuestion, "binding" | "remember">;
 
-export interface History {
+export interface HistoryPage {
   readonly rows: readonly { readonly label: string; readonly text: string; readonly record: AuditRecord }[];
   readonly next?: number;
 }
@@ -65,7 +65,7 @@ export const RANGES = {
   month: { buckets: 30, bucketMs: 86_400_000 },
 } as const;
 
-export type Stop = "deny" | "ask" | "observed";
+export type RefusalKind = "deny" | "ask" | "observed";
 
 export interface Refusals {
   readonly start: number;

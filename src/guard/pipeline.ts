@@ -3,7 +3,7 @@ import { unmetObligation } from "../kernel/binding.ts";
 import type { Obligation } from "../kernel/decision.ts";
 import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
 import type { Objection } from "../ledger/api/records.ts";
-import type { Earlier } from "../ledger/api/spends.ts";
+import type { EarlierCall } from "../ledger/api/spends.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
 import { declined, isGranted, rememberedYes, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
@@ -29,7 +29,7 @@ export type Passage =
   | { readonly kind: "run"; readonly run: Run }
   | { readonly kind: "ask"; readonly question: Question }
   /** Only with an idempotency key. */
-  | { readonly kind: "earlier"; readonly earlier: Earlier };
+  | { readonly kind: "earlier"; readonly earlier: EarlierCall };
 
 const REPEATS = ["REQUEST_IN_FLIGHT", "REQUEST_OUTCOME_UNKNOWN"];
 

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import { localUser } from "../config/user.ts";
-import type { Policies } from "../ledger/ledger.ts";
+import type { PolicyHistory } from "../ledger/ledger.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import type { PresetName } from "../policy/presets.ts";
 import { Failure } from "../text/failure.ts";
@@ -24,7 +24,7 @@ export interface Restoration {
 
 /** Keeps the policies that came into force, so that a record's version can be looked up and brought back. */
 export async function keepPolicies(
-  store: Policies,
+  store: PolicyHistory,
   { file, preset, policies, managed }: Config,
   version: string,
 ): Promise<void> {
@@ -37,7 +37,7 @@ export async function keepPolicies(
   await store.put(file, version, JSON.stringify({ v: 1, preset, files } satisfies KeptPolicies), localUser());
 }
 
-export async function planRestoration(store: Policies, config: Config, prefix: string): Promise<Restoration> {
+export async function planRestoration(store: PolicyHistory, config: Config, prefix: string): Promise<Restoration> {
   const { base, own } = config.managed?.own.file === undefined ? { base: undefined, own: config } : config.managed;
   const { file, policies } = own;
   if (file === undefined) throw new Failure("there is no config whose policies could be restored; pass --config");

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Refusal } from "../kernel/refusal.ts";
-import type { Question as Stored } from "../ledger/api/approvals.ts";
+import type { StoredQuestion } from "../ledger/api/approvals.ts";
 import type { Answer } from "../ledger/api/records.ts";
 import type { Services } from "./services.ts";
 
@@ -30,7 +30,7 @@ export class Question {
 
   constructor(
     services: Services,
-    stored: Stored,
+    stored: StoredQuestion,
     wording: { summary: string; text: string; refusal: Refusal },
     boundTo: string,
   ) {

@@ -1,6 +1,6 @@
 import type { ToolConfig } from "../config/schema.ts";
 import type { Binding } from "../kernel/binding.ts";
-import type { Outcome } from "../ledger/api/records.ts";
+import type { CallOutcome } from "../ledger/api/records.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
 import type { Json } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
@@ -90,7 +90,7 @@ export class Run {
   }
 
   /** Only the first outcome counts. `kept` is what a retry under the same idempotency key gets. */
-  async end(outcome: Outcome, kept?: string, outputDigest?: string): Promise<void> {
+  async end(outcome: CallOutcome, kept?: string, outputDigest?: string): Promise<void> {
     if (this.#ended || this.id === undefined) return;
     this.#ended = true;
     await this.#services.store.spends.finish(this.id, outcome, kept, outputDigest);

@@ -5,7 +5,7 @@ import type { AuditRecord } from "./api/records.ts";
 import { otlpLogs } from "./audit/otlp.ts";
 import type { Ledger, TenantLedger } from "./ledger.ts";
 
-export interface Collector {
+export interface OtlpCollector {
   /** An OTLP/HTTP address. With no path, `/v1/logs` is added. */
   readonly endpoint: string;
   /** `${NAME}` in a value is read from the environment. */
@@ -19,7 +19,7 @@ const LONGEST_PAUSE_MS = 60_000;
 const LAST_TRY_MS = 1000;
 const TOO_LARGE = 413;
 
-function urlOf({ endpoint }: Collector): URL {
+function urlOf({ endpoint }: OtlpCollector): URL {
   const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
     throw new Failure("the audit forwarding endpoint must be an http or https URL, with any password in its headers");
@@ -28,12 +28,12 @@ function urlOf({ endpoint }: Collector): URL {
 }
 
 /** Names the collector in the ledger and in messages. The query is left out, since it may hold a token. */
-export function destinationOf(collector: Collector): string {
+export function destinationOf(collector: OtlpCollector): string {
   const { origin, pathname } = urlOf(collector);
   return origin + pathname;
 }
 
-async function send(collector: Collector, records: readonly AuditRecord[], signal: AbortSignal): Promise<void> {
+async function send(collector: OtlpCollector, records: readonly AuditRecord[], signal: AbortSignal): Promise<void> {
   const failure = (cause: string): Failure =>
     new Failure(`audit records cannot be forwarded to ${destinationOf(collector)}: ${cause}. They stay in the ledger`);
   const response = await fetch(urlOf(collector), {
@@ -61,7 +61,7 @@ async function send(collector: Collector, records: readonly AuditRecord[], signa
 /** Returns how many were sent: none when all are sent, or another process is sending. */
 async function sendBatch(
   { audit, forwarding }: TenantLedger,
-  collector: Collector,
+  collector: OtlpCollector,
   stop?: AbortSignal,
 ): Promise<number> {
   const destination = destinationOf(collector);
@@ -85,7 +85,7 @@ async function sendBatch(
 }
 
 /** Sends what the collector has not yet acknowledged, at least once. Tenants take turns, a batch at a time. */
-export async function forwardAll(ledger: Ledger, collector: Collector, stop?: AbortSignal): Promise<number> {
+export async function forwardAll(ledger: Ledger, collector: OtlpCollector, stop?: AbortSignal): Promise<number> {
   let total = 0;
   const queue = await ledger.tenants();
   for (const tenant of queue) {
@@ -100,7 +100,7 @@ export async function forwardAll(ledger: Ledger, collector: Collector, stop?: Ab
 /** Forwards in the background until `stop`, which makes one brief last try. A lasting problem is reported once. */
 export function startForwarding(
   ledger: Ledger,
-  collector: Collector,
+  collector: OtlpCollector,
   onProblem: (message: string) => void,
 ): { stop(): Promise<void> } {
   urlOf(collector);

@@ -13,7 +13,7 @@ interface PolicyVersion {
   readonly by: string;
 }
 
-export interface Policies {
+export interface PolicyHistory {
   /** Stores a version, and records a change unless it is the latest of its `origin`, such as a config file. */
   put(origin: string, version: string, text: string, by: string): Promise<void>;
   /** Latest first. */
@@ -39,7 +39,7 @@ export interface TenantLedger {
   readonly approvals: Approvals;
   readonly pins: Pins;
   readonly lineage: Lineage;
-  readonly policies: Policies;
+  readonly policies: PolicyHistory;
   readonly audit: Audit;
   readonly forwarding: Forwarding;
 }

@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import { tenantsOf } from "./audit/chains.ts";
 import { auditStore } from "./audit/store.ts";
 import { LedgerClock } from "./clock.ts";
-import { Journal } from "./journal.ts";
 import type { Ledger, TenantLedger } from "./ledger.ts";
-import type { Driver } from "./sql/driver.ts";
+import { LogWriter } from "./log-writer.ts";
+import type { SqlDriver } from "./sql/driver.ts";
 import { ApprovalStore } from "./stores/approvals.ts";
 import { forwardingStore } from "./stores/forwarding.ts";
 import { LineageStore } from "./stores/lineage.ts";
@@ -25,9 +25,9 @@ export interface LedgerOptions {
 }
 
 const MARKS_PER_SESSION = 50_000;
-const TIDY_EVERY_MS = 60_000;
+const CLEANUP_EVERY_MS = 60_000;
 /** Expired marks are found by a scan, and do no harm meanwhile. */
-const TIDIES_PER_SCAN = 30;
+const CLEANUPS_PER_SCAN = 30;
 
 interface Stores extends TenantLedger {
   readonly spends: SpendStore;
@@ -37,38 +37,38 @@ interface Stores extends TenantLedger {
 
 class SqlLedger implements Ledger {
   readonly place: string;
-  readonly #driver: Driver;
+  readonly #driver: SqlDriver;
   readonly #clock: LedgerClock;
   readonly #marksPerSession: number;
   readonly #tenants = new Map<string, Stores>();
-  readonly #tidying: NodeJS.Timeout;
-  #tidies = 0;
+  readonly #cleanupTimer: NodeJS.Timeout;
+  #cleanups = 0;
   #closing: Promise<void> | undefined;
 
-  constructor(driver: Driver, clock: LedgerClock, marksPerSession: number) {
+  constructor(driver: SqlDriver, clock: LedgerClock, marksPerSession: number) {
     this.place = driver.place;
     this.#driver = driver;
     this.#clock = clock;
     this.#marksPerSession = marksPerSession;
     // A fault here also reaches the next call, which reports it.
-    this.#tidying = setInterval(() => this.#tidy().catch(() => {}), TIDY_EVERY_MS).unref();
+    this.#cleanupTimer = setInterval(() => this.#removeExpired().catch(() => {}), CLEANUP_EVERY_MS).unref();
   }
 
   tenant(name: string): TenantLedger {
     const known = this.#tenants.get(name);
     if (known) return known;
-    const journal = new Journal(this.#driver, name, this.#clock);
-    const lineage = new LineageStore(journal, this.#marksPerSession);
-    const spends = new SpendStore(journal, lineage);
+    const writer = new LogWriter(this.#driver, name, this.#clock);
+    const lineage = new LineageStore(writer, this.#marksPerSession);
+    const spends = new SpendStore(writer, lineage);
     const stores = {
       spends,
-      revocations: revocationStore(journal),
-      approvals: new ApprovalStore(journal),
-      pins: new PinStore(journal),
+      revocations: revocationStore(writer),
+      approvals: new ApprovalStore(writer),
+      pins: new PinStore(writer),
       lineage,
-      policies: policyStore(journal),
-      forwarding: forwardingStore(journal),
-      audit: auditStore(journal, () => spends.flush()),
+      policies: policyStore(writer),
+      forwarding: forwardingStore(writer),
+      audit: auditStore(writer, () => spends.flush()),
     };
     this.#tenants.set(name, stores);
     return stores;
@@ -99,19 +99,19 @@ class SqlLedger implements Ledger {
   }
 
   close(): Promise<void> {
-    clearInterval(this.#tidying);
+    clearInterval(this.#cleanupTimer);
     this.#closing ??= Promise.all(Array.from(this.#tenants.values(), ({ spends }) => spends.close())).then(() =>
       this.#driver.close(),
     );
     return this.#closing;
   }
 
-  async #tidy(): Promise<void> {
-    const scan = this.#tidies++ % TIDIES_PER_SCAN === 0;
+  async #removeExpired(): Promise<void> {
+    const scan = this.#cleanups++ % CLEANUPS_PER_SCAN === 0;
     for (const { spends, approvals, lineage } of this.#tenants.values()) {
       await spends.flush();
-      await spends.flights.reap();
-      await approvals.tidy();
+      await spends.inFlight.endAbandoned();
+      await approvals.removeExpired();
       if (scan) await lineage.eraseExpired();
     }
   }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import { localUser } from "../../config/user.ts";
 import { argumentLines, headline } from "../../guard/wording.ts";
-import type { Approvals, Question } from "../../ledger/api/approvals.ts";
+import type { Approvals, StoredQuestion } from "../../ledger/api/approvals.ts";
 import type { Answer } from "../../ledger/api/records.ts";
 import { Failure } from "../../text/failure.ts";
 import { isObject } from "../../text/json.ts";
@@ -31,7 +31,7 @@ const TYPED: ReadonlyMap<string, Answer> = new Map([
   ["no", "no"],
 ]);
 
-function show({ id, call, reasons, display = "", expiresAt }: Question, whole: boolean): void {
+function show({ id, call, reasons, display = "", expiresAt }: StoredQuestion, whole: boolean): void {
   const parsed = parseJson(display);
   const minutes = Math.max(1, Math.round((expiresAt - Date.now()) / 60_000));
   print(`${id}  ${headline(call)}`);
@@ -41,7 +41,7 @@ function show({ id, call, reasons, display = "", expiresAt }: Question, whole: b
   print(`  Asked for ${inert(call.subject, 100)}; open for ${minutes} more min.`);
 }
 
-async function pendingQuestion(approvals: Approvals, id: string): Promise<Question> {
+async function pendingQuestion(approvals: Approvals, id: string): Promise<StoredQuestion> {
   const question = await approvals.get(id.toLowerCase());
   if (question?.state === "pending") return question;
   throw new Failure(
@@ -51,14 +51,14 @@ async function pendingQuestion(approvals: Approvals, id: string): Promise<Questi
   );
 }
 
-async function record(approvals: Approvals, { id }: Question, answer: Answer): Promise<string> {
+async function record(approvals: Approvals, { id }: StoredQuestion, answer: Answer): Promise<string> {
   const answered = await approvals.answer(id, answer, localUser());
   if (!answered.ok) throw new Failure(answered.refusal.hint);
   return answer === "no" ? "Declined." : "Approved. If the agent was told to wait, it can now repeat the call.";
 }
 
 /** `undefined` if the person leaves it open with an empty line, and "left" after Ctrl-C. */
-async function choose(question: Question): Promise<Answer | "left" | undefined> {
+async function choose(question: StoredQuestion): Promise<Answer | "left" | undefined> {
   show(question, false);
   for (;;) {
     const typed = await prompt(
@@ -80,7 +80,7 @@ async function watch(approvals: Approvals): Promise<void> {
     // What is typed between questions must not answer the next one unseen.
     const idle = new AbortController();
     const swallowed = swallowTyping(idle.signal);
-    let question: Question | undefined;
+    let question: StoredQuestion | undefined;
     let left = false;
     void swallowed.then(() => {
       left = !idle.signal.aborted;

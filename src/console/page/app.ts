@@ -1,4 +1,4 @@
-import type { Session, Waiting } from "../shapes.ts";
+import type { SignInState, Waiting } from "../shapes.ts";
 import { ApprovalsView } from "./approvals.ts";
 import { button, fill, h, set, type View } from "./dom.ts";
 import { historyView } from "./history.ts";
@@ -81,7 +81,7 @@ async function signOut(): Promise<void> {
 }
 
 async function start(): Promise<void> {
-  const { login, viewer } = await get<Session>("session");
+  const { login, viewer } = await get<SignInState>("session");
   if (!viewer) return signIn(login, false).then(start);
   const brand = h("span.brand", set(h("img"), { src: "icon.svg", alt: "" }), "Toolfence");
   const who = h("span.who", viewer.tenant === "default" ? viewer.subject : `${viewer.subject} at ${viewer.tenant}`);

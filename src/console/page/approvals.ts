@@ -1,13 +1,13 @@
 import type { CallFacts } from "../../ledger/api/records.ts";
 import type { ShownQuestion, Waiting } from "../shapes.ts";
-import { button, type Child, chip, empty, exact, fill, h, heading, moment, set, type View } from "./dom.ts";
+import { button, type Content, chip, empty, exact, fill, h, heading, moment, set, type View } from "./dom.ts";
 import { type Card, questionCard } from "./question.ts";
 import { act, get } from "./server.ts";
 
 /** After the list moves, a click that was aimed at something else must not answer. */
 const SETTLE_MS = 700;
 
-const callRow = (call: CallFacts, note: Child[], ...actions: Child[]): HTMLElement =>
+const callRow = (call: CallFacts, note: Content[], ...actions: Content[]): HTMLElement =>
   h(
     "li",
     h(
@@ -19,10 +19,10 @@ const callRow = (call: CallFacts, note: Child[], ...actions: Child[]): HTMLEleme
     h("div.actions", ...actions),
   );
 
-const panel = (title: string, note: string, rows: HTMLElement[]): Child =>
+const panel = (title: string, note: string, rows: HTMLElement[]): Content =>
   rows.length > 0 && h("section.panel", h("h2", title), h("p.meta", note), h("ul.card.rows", ...rows));
 
-function sidePanels({ unknown, remembered }: Waiting): Child[] {
+function sidePanels({ unknown, remembered }: Waiting): Content[] {
   const cutOff = unknown.map(({ id, call, startedAt }) =>
     callRow(
       call,

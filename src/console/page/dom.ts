@@ -1,14 +1,14 @@
 import { inert } from "../../text/terminal.ts";
 
-export type Child = Node | string | false | undefined;
+export type Content = Node | string | false | undefined;
 type Tags = HTMLElementTagNameMap;
 
 /** Every string reaches the page through here: as text, with what cannot be seen spelled out. */
-const toNodes = (children: readonly Child[]): (Node | string)[] =>
+const toNodes = (children: readonly Content[]): (Node | string)[] =>
   children.flatMap((child) => (child ? [typeof child === "string" ? inert(child) : child] : []));
 
 /** `name` is a tag with its classes, as in `p.note.warning`. */
-export function h<Tag extends keyof Tags>(name: Tag | `${Tag}.${string}`, ...children: Child[]): Tags[Tag] {
+export function h<Tag extends keyof Tags>(name: Tag | `${Tag}.${string}`, ...children: Content[]): Tags[Tag] {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag as Tag);
   element.classList.add(...classes);
@@ -21,7 +21,8 @@ export const set = <Element extends HTMLElement>(
   properties: Partial<Omit<Element, "innerHTML" | "outerHTML">>,
 ): Element => Object.assign(element, properties);
 
-export const fill = (element: HTMLElement, ...children: Child[]): void => element.replaceChildren(...toNodes(children));
+export const fill = (element: HTMLElement, ...children: Content[]): void =>
+  element.replaceChildren(...toNodes(children));
 
 /** It is held with `aria-disabled`, which unlike `disabled` keeps the keyboard's focus. */
 export function button(classes: string, label: string, action: () => unknown): HTMLButtonElement {

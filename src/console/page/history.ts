@@ -1,6 +1,6 @@
 import { FENCES } from "../../kernel/refusal.ts";
 import { counted } from "../../text/counted.ts";
-import type { ChainState, History } from "../shapes.ts";
+import type { ChainState, HistoryPage } from "../shapes.ts";
 import {
   button,
   chip,
@@ -21,7 +21,7 @@ import { get, latestOnly, report } from "./server.ts";
 
 const TYPING_MS = 250;
 
-function row({ label, text, record }: History["rows"][number]): HTMLElement {
+function row({ label, text, record }: HistoryPage["rows"][number]): HTMLElement {
   const summary = h(
     "summary",
     moment(record.time),
@@ -95,7 +95,7 @@ export function historyView(): View {
   async function load(more = false): Promise<void> {
     const { show, ...query } = valuesOf(filters);
     Object.assign(query, Object.fromEntries(new URLSearchParams(show)), more && { cursor: String(cursor) });
-    const page = await newest(get<History>("history", query));
+    const page = await newest(get<HistoryPage>("history", query));
     if (!page) return;
     if (!more) fill(list);
     list.append(...page.rows.map(row));

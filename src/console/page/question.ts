@@ -3,7 +3,7 @@ import { counted } from "../../text/counted.ts";
 import { canonical, isObject, type Json } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import type { ShownQuestion } from "../shapes.ts";
-import { button, type Child, chip, exact, fill, h, lines, set } from "./dom.ts";
+import { button, type Content, chip, exact, fill, h, lines, set } from "./dom.ts";
 import { act } from "./server.ts";
 
 const SHOWN_AT_FIRST = 1500;
@@ -15,7 +15,7 @@ const CHOICES: Readonly<Record<Answer, readonly [classes: string, label: string,
   always: ["plain", "Always for these destinations", "Approved for these destinations from now on."],
 };
 
-function origin({ vouchedBy, seenIn }: RecordedDestination): Child[] {
+function origin({ vouchedBy, seenIn }: RecordedDestination): Content[] {
   if (!vouchedBy)
     return [chip("not vouched", "asked"), seenIn ? `First seen in the result of ${seenIn}` : "Its origin is unknown"];
   const sources: Readonly<Record<string, string>> = {

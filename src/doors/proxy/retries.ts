@@ -1,6 +1,6 @@
 import { accept, type Result } from "../../kernel/refusal.ts";
-import type { Earlier } from "../../ledger/api/spends.ts";
-import { keptResult } from "../../ledger/earlier.ts";
+import type { EarlierCall } from "../../ledger/api/spends.ts";
+import { keptResult } from "../../ledger/api/spends.ts";
 import { canonical, type Json } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 
@@ -16,7 +16,7 @@ export function keepForRetry(result: Json): string | undefined {
   return text.length <= MAX_KEPT_CHARACTERS ? text : undefined;
 }
 
-export function replayed(earlier: Earlier): Result<Json> {
+export function replayed(earlier: EarlierCall): Result<Json> {
   const kept = keptResult(earlier);
   if (!kept.ok) return kept;
   const parsed = parseJson(kept.value, { lenient: true });

@@ -7,7 +7,7 @@ import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
 import { isName, malformed } from "../../kernel/seal.ts";
 import { ANSWERS, type Answer } from "../../ledger/api/records.ts";
-import type { Earlier } from "../../ledger/api/spends.ts";
+import type { EarlierCall } from "../../ledger/api/spends.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { messageOf } from "../../text/failure.ts";
 import { type Json, toPlain } from "../../text/json.ts";
@@ -133,7 +133,7 @@ export class Gate {
   }
 
   /** A recorded result may come from another session, and taints this one just the same. */
-  async #replay<T>(text: string, earlier: Earlier): Promise<Outcome<T>> {
+  async #replay<T>(text: string, earlier: EarlierCall): Promise<Outcome<T>> {
     const [outcome, args] = [replayOf<T>(earlier), parseArguments(text)];
     if (!outcome.ok || !args.ok) return outcome;
     return this.#session

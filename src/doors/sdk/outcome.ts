@@ -1,6 +1,6 @@
 import type { Refusal } from "../../kernel/refusal.ts";
-import type { Earlier } from "../../ledger/api/spends.ts";
-import { keptResult } from "../../ledger/earlier.ts";
+import type { EarlierCall } from "../../ledger/api/spends.ts";
+import { keptResult } from "../../ledger/api/spends.ts";
 
 /** How a call ended. `replayed` marks the recorded result of an earlier call with the same idempotency key. */
 export type Outcome<T> =
@@ -16,7 +16,7 @@ export function recordOf(value: unknown): string | undefined {
   }
 }
 
-export function replayOf<T>(earlier: Earlier): Outcome<T> {
+export function replayOf<T>(earlier: EarlierCall): Outcome<T> {
   const kept = keptResult(earlier);
   return kept.ok ? { ok: true, value: (JSON.parse(kept.value) as { value: T }).value, replayed: true } : kept;
 }

@@ -15,7 +15,7 @@ export interface NewQuestion {
   readonly expiresAt: number;
 }
 
-export interface Question extends Omit<NewQuestion, "display"> {
+export interface StoredQuestion extends Omit<NewQuestion, "display"> {
   /** Short enough to type. */
   readonly id: string;
   readonly askedAt: number;
@@ -39,13 +39,13 @@ export type AnswerCode = "QUESTION_UNKNOWN" | "QUESTION_CLOSED" | "ANSWER_NOT_OF
 
 export interface Approvals {
   /** Returns the live (pending, granted or denied) question with this binding, or else a new one. */
-  ask(question: NewQuestion): Promise<Result<Question, "TOO_MANY_QUESTIONS">>;
+  ask(question: NewQuestion): Promise<Result<StoredQuestion, "TOO_MANY_QUESTIONS">>;
   /** The live question with this binding. */
-  find(binding: string): Promise<Question | undefined>;
-  get(id: string): Promise<Question | undefined>;
-  pending(): Promise<Question[]>;
+  find(binding: string): Promise<StoredQuestion | undefined>;
+  get(id: string): Promise<StoredQuestion | undefined>;
+  pending(): Promise<StoredQuestion[]>;
   /** The first answer wins. Every yes also grants the exact request once. */
-  answer(id: string, answer: Answer, by: string): Promise<Result<Question, AnswerCode>>;
+  answer(id: string, answer: Answer, by: string): Promise<Result<StoredQuestion, AnswerCode>>;
   /** Closes a pending or granted question whose call was abandoned. */
   withdraw(id: string): Promise<void>;
   /** Those with these bindings, or all. */

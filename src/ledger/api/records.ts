@@ -49,7 +49,7 @@ export interface Objection {
   readonly code: string;
 }
 
-export type Outcome = "ok" | "error" | "unknown";
+export type CallOutcome = "ok" | "error" | "unknown";
 export const ANSWERS = ["once", "session", "always", "no"] as const;
 export type Answer = (typeof ANSWERS)[number];
 export const REVOCABLE = ["authorization", "session", "subject", "policy"] as const;
@@ -71,7 +71,7 @@ export type AuditEvent =
   /** Refusals that came too fast to be stored one by one. */
   | ({ type: "refusals"; subject: string; count: number } & Objection)
   /** `output` is a digest of what the tool returned; `by` is the person who reconciled it. */
-  | { type: "outcome"; outcome: Outcome; spends: readonly string[]; output?: string; by?: string }
+  | { type: "outcome"; outcome: CallOutcome; spends: readonly string[]; output?: string; by?: string }
   | { type: "continuation"; spend: string; round: number }
   | ({ type: "approval"; question: string; answer: Answer | "revoked"; by: string } & ApprovalFacts)
   | { type: "pin"; action: PinAction; server: string; key: string; tool?: string; digest?: string; by?: string }

@@ -1,9 +1,9 @@
 import type { Binding } from "../../kernel/binding.ts";
-import type { Result } from "../../kernel/refusal.ts";
+import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Marks } from "../../lineage/marks.ts";
 import type { Receipt } from "../receipt.ts";
-import type { CallDetails, CallFacts, Objection, Outcome, Revocable } from "./records.ts";
+import type { CallDetails, CallFacts, CallOutcome, Objection, Revocable } from "./records.ts";
 
 /** A running total in the authorization's session. Numbers are JSON number text, added exactly. A count adds "1". */
 export interface Limit {
@@ -21,24 +21,34 @@ export interface SpendOptions {
   readonly marks?: Marks | undefined;
   /** Run even beside an identical request, as observe mode must. */
   readonly allowRepeat?: boolean;
-  /** Someone else runs the tool and may never report its end, as with a hook: no flight is kept. */
+  /** Someone else runs the tool and may never report its end, as with a hook: it is not tracked as in flight. */
   readonly handedOff?: boolean;
 }
 
-export type FlightState = Outcome | "running" | "waiting";
+export type CallState = CallOutcome | "running" | "waiting";
 
 /** The call that an idempotency key was first used for. */
-export interface Earlier {
+export interface EarlierCall {
   readonly id: string;
-  readonly state: FlightState;
+  readonly state: CallState;
   readonly result?: string;
+}
+
+/** What a retry under an idempotency key gets: the text that was kept of the first result, or why there is none. */
+export function keptResult({ state, result }: EarlierCall): Result<string> {
+  const none = (code: string, fate: string): Result<never> =>
+    refuse("ledger", code, `the call with this idempotency key ${fate}`);
+  if (state === "error") return none("EARLIER_CALL_FAILED", "failed; use a new key to try again");
+  if (state === "unknown") return none("REQUEST_OUTCOME_UNKNOWN", "was cut off; a person must reconcile it");
+  if (state !== "ok") return none("REQUEST_IN_FLIGHT", "is still running");
+  return result === undefined ? none("ALREADY_DONE", "has run, but its result is not on record") : accept(result);
 }
 
 /** The authorization under which a retry is made. */
 export type Retry = Pick<Binding, "id" | "issuedAt">;
 
 /** Unless `run` is true, nothing was spent and the tool must not run. */
-export type Spent = Receipt | ({ readonly run: false } & Earlier);
+export type Spent = Receipt | ({ readonly run: false } & EarlierCall);
 
 export type SpendCode =
   | "AUTHORIZATION_SPENT"
@@ -68,13 +78,13 @@ export interface Spends {
   /** Whether the limits have room now. Only `spend` takes any of it. */
   hasRoom(spender: Spender, limits: readonly Limit[]): Promise<Result<unknown, "LIMIT_EXCEEDED">>;
   /** Never rejects: what cannot be written now is tried again. `result` is kept only under an idempotency key. */
-  finish(id: string, outcome: Outcome, result?: string, outputDigest?: string): Promise<void>;
+  finish(id: string, outcome: CallOutcome, result?: string, outputDigest?: string): Promise<void>;
   /** Records a call that observe mode lets through although it could not be authorized. */
   observed(call: CallFacts): Promise<void>;
   /** Records a call that did not run. Never rejects. */
   refused(call: CallFacts, objection: Objection): Promise<void>;
   /** For answering a retry before anything is asked again. Like `spend`, it tells a revoked caller nothing. */
-  recall(idempotencyKey: string, call: CallFacts, retry: Retry): Promise<Result<Earlier | undefined, SpendCode>>;
+  recall(idempotencyKey: string, call: CallFacts, retry: Retry): Promise<Result<EarlierCall | undefined, SpendCode>>;
   /** The call, spent or resumed by this process, waits for input. Rounds must rise. */
   suspend(id: string, round: number, expiresAt: number): Promise<void>;
   /** Succeeds once for each round, in any process, for the request that was spent. Follow it with `finish`. */

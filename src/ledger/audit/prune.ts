@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ChainPoint, Progress } from "../api/records.ts";
-import type { Entry, Journal } from "../journal.ts";
-import { loaded, type Parameters, type Sql } from "../sql/driver.ts";
+import type { LogTransaction, LogWriter } from "../log-writer.ts";
+import { fromColumn, type Parameters, type Sql } from "../sql/driver.ts";
 import { revokePruned } from "../stores/revocations.ts";
 import { headsOf, type RecordRow } from "./chains.ts";
 import { readRecord } from "./query.ts";
@@ -23,7 +23,7 @@ async function cutsRecordedIn(sql: Sql, which: string, values: Parameters): Prom
 }
 
 async function pruneBatch(
-  { sql, append }: Entry,
+  { sql, append }: LogTransaction,
   tenant: string,
   head: ChainPoint,
   before: number,
@@ -33,7 +33,7 @@ async function pruneBatch(
   await sql.lock([`prune ${tenant}`]);
   const forwarders = await sql.all<{ progress: string }>("SELECT progress FROM forwarding WHERE tenant = $1", [tenant]);
   // The last record stays, for the chain's writer to build on.
-  const last = Math.min(head.seq - 1, ...forwarders.map(({ progress }) => loaded<Progress>(progress)[chain] ?? 0));
+  const last = Math.min(head.seq - 1, ...forwarders.map(({ progress }) => fromColumn<Progress>(progress)[chain] ?? 0));
   const which = "tenant = $1 AND chain = $2 AND seq <= $3";
   const [end] = await sql.all<{ seq: number; hash: string }>(
     `SELECT seq, hash FROM (SELECT seq, hash, at FROM records WHERE ${which} ORDER BY seq LIMIT $4) AS oldest
@@ -54,13 +54,13 @@ async function pruneBatch(
   return count;
 }
 
-export async function pruneRecords(journal: Journal, before: number, by: string): Promise<number> {
-  const { driver, tenant } = journal;
+export async function pruneRecords(writer: LogWriter, before: number, by: string): Promise<number> {
+  const { driver, tenant } = writer;
   let total = 0;
   for (const head of await headsOf(driver, tenant)) {
     for (let count = BATCH; count === BATCH; total += count) {
       if (total > 0) await sleep(PAUSE_MS);
-      count = await journal.write((entry) => pruneBatch(entry, tenant, head, before, by), true);
+      count = await writer.write((transaction) => pruneBatch(transaction, tenant, head, before, by), true);
     }
   }
   // An idempotency key outlives its result, so that a late retry still does not run.

@@ -1,8 +1,8 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Failure } from "../../text/failure.ts";
 import type { AuditRecord, RecordFilter, RecordPage, RecordQuery } from "../api/records.ts";
 import { recordOf } from "../chain.ts";
-import { type Sql, stored } from "../sql/driver.ts";
+import { type Sql, toColumn } from "../sql/driver.ts";
 import type { RecordRow } from "./chains.ts";
 
 const FIELDS = ["type", "verdict", "fence", "door", "subject", "session", "server", "tool"] as const;
@@ -21,7 +21,7 @@ export function matches(record: AuditRecord, filter: RecordFilter): boolean {
     at < until &&
     (!filter.objected || "fence" in record || "wouldHave" in record) &&
     FIELDS.every((field) => filter[field] === undefined || Reflect.get(record, field) === filter[field]) &&
-    (!text || stored(record).toLowerCase().includes(stored(text).slice(1, -1).toLowerCase()))
+    (!text || toColumn(record).toLowerCase().includes(toColumn(text).slice(1, -1).toLowerCase()))
   );
 }
 
@@ -63,12 +63,12 @@ export async function queryRecords(sql: Sql, tenant: string, query: RecordQuery)
   const { since = 0, until = Number.MAX_SAFE_INTEGER, limit = 100, oldestFirst, text } = query;
   const fields = FIELDS.filter((field) => query[field] !== undefined);
   // The text narrows the scan; the parsed record decides.
-  const patterns = fields.map((field) => containing(`"${field}":${stored(query[field])}`));
+  const patterns = fields.map((field) => containing(`"${field}":${toColumn(query[field])}`));
   if (query.objected) patterns.push(containing('"fence":'));
   const conditions = patterns.map((_, index) => `AND body LIKE $${index + 7} ESCAPE '!'`);
   if (text)
     conditions.push(
-      `AND lower(body) LIKE lower($${patterns.push(containing(stored(text).slice(1, -1))) + 6}) ESCAPE '!'`,
+      `AND lower(body) LIKE lower($${patterns.push(containing(toColumn(text).slice(1, -1))) + 6}) ESCAPE '!'`,
     );
   // Appending nothing to the tenant keeps the planner from sorting all of its records.
   const statement = `SELECT * FROM records WHERE tenant || '' = $1 AND place BETWEEN $2 AND $3 AND at >= $4 AND at < $5
@@ -87,7 +87,7 @@ export async function queryRecords(sql: Sql, tenant: string, query: RecordQuery)
     const reached = rows.length === limit ? rows.at(-1)?.place : undefined;
     if (oldestFirst) low = (reached ?? to) + 1;
     else high = (reached ?? from) - 1;
-    await breathe();
+    await yieldToEventLoop();
   }
   return { records };
 }

@@ -1,18 +1,18 @@
 import type { Audit, AuditRecord, Progress } from "../api/records.ts";
-import type { Journal } from "../journal.ts";
+import type { LogWriter } from "../log-writer.ts";
 import { headsOf, type RecordRow, rowsAfter } from "./chains.ts";
 import { pruneRecords } from "./prune.ts";
 import { queryRecords, readRecord } from "./query.ts";
 import { verifyChains } from "./verify.ts";
 
 /** `flush` writes batched records, so that a reader sees them. */
-export function auditStore(journal: Journal, flush: () => Promise<void>): Audit {
-  const { driver, tenant } = journal;
+export function auditStore(writer: LogWriter, flush: () => Promise<void>): Audit {
+  const { driver, tenant } = writer;
   return {
     query: (query = {}) => flush().then(() => queryRecords(driver, tenant, query)),
     verify: (expected = []) => flush().then(() => verifyChains(driver, tenant, expected)),
     heads: () => flush().then(() => headsOf(driver, tenant)),
-    prune: (before, by) => pruneRecords(journal, before, by),
+    prune: (before, by) => pruneRecords(writer, before, by),
 
     async after(seen, limit): Promise<{ records: AuditRecord[]; progress: Progress }> {
       const rows: RecordRow[] = [];

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { digest } from "../../text/digest.ts";
 import {
   type AuditRecord,
@@ -43,7 +43,7 @@ function problemWith(
   return undefined;
 }
 
-class Verifier {
+class ChainVerifier {
   readonly faults: ChainFault[] = [];
   records = 0;
   /** What each chain's first record says came before it. */
@@ -76,14 +76,14 @@ class Verifier {
       }
       if ((rows[0] as RecordRow).seq > head.seq)
         return this.fault(head, "the record disappeared while the log was read");
-      await breathe();
+      await yieldToEventLoop();
     }
   }
 }
 
 export async function verifyChains(sql: Sql, tenant: string, expected: readonly ChainPoint[]): Promise<Verification> {
   const heads = await headsOf(sql, tenant);
-  const verifier = new Verifier();
+  const verifier = new ChainVerifier();
   for (const head of heads) await verifier.walk(sql, tenant, head, expected);
 
   for (const start of verifier.starts) {

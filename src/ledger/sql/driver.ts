@@ -17,7 +17,7 @@ export interface Transaction extends Sql {
 }
 
 /** The little that the two databases spell differently. */
-export interface Dialect {
+export interface SqlDialect {
   readonly serialKey: string;
   /** Ends the definition of a table that is stored in the order of its primary key. */
   readonly clustered: string;
@@ -25,15 +25,15 @@ export interface Dialect {
   items(parameter: string): string;
 }
 
-export interface Driver extends Sql {
+export interface SqlDriver extends Sql {
   readonly place: string;
-  readonly dialect: Dialect;
+  readonly dialect: SqlDialect;
   /** The audit chain that this process appends to. */
   readonly chain: string;
   /** `work` may run more than once. A `durable` commit has reached the disk when this resolves. */
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T>;
   /** Clears erased text out of the write-ahead log, where the database lets us. */
-  scrub?(): Promise<void>;
+  truncateWal?(): Promise<void>;
   /** Lets go of a store that was deleted under us, and says whether it was. The next use starts a new one. */
   dropIfDeleted?(): Promise<boolean>;
   close(): Promise<void>;
@@ -46,5 +46,5 @@ export class LedgerUnavailable extends Failure {
 }
 
 /** Any string as a column can hold it: PostgreSQL takes no NUL, and neither database a lone surrogate. */
-export const stored = (value: unknown): string => JSON.stringify(value);
-export const loaded = <T = string>(text: string): T => JSON.parse(text) as T;
+export const toColumn = (value: unknown): string => JSON.stringify(value);
+export const fromColumn = <T = string>(text: string): T => JSON.parse(text) as T;

@@ -2,11 +2,11 @@ import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
-import { type Dialect, type Driver, LedgerUnavailable, type Parameters, type Transaction } from "./driver.ts";
+import { LedgerUnavailable, type Parameters, type SqlDialect, type SqlDriver, type Transaction } from "./driver.ts";
 import { migrate } from "./schema.ts";
 
-const PATIENCE_MS = 5000;
-const STATEMENT_PATIENCE_MS = 30_000;
+const WAIT_TIMEOUT_MS = 5000;
+const STATEMENT_TIMEOUT_MS = 30_000;
 const MOST_ATTEMPTS = 20;
 const UNIQUE_VIOLATION = "23505";
 const NULL_VIOLATION = "23502";
@@ -19,14 +19,14 @@ const CAUSES: Readonly<Record<string, string>> = {
   "55P03": "another session keeps it locked",
 };
 
-const dialect: Dialect = {
+const dialect: SqlDialect = {
   serialKey: "BIGSERIAL PRIMARY KEY",
   clustered: "",
   items: (parameter) => `json_array_elements_text(${parameter}::json)`,
 };
 
 /** Statements on the pool, or on one of its connections. */
-class Session implements Transaction {
+class PostgresSession implements Transaction {
   static readonly #names = new Map<string, string>();
   readonly #client: pg.Pool | pg.PoolClient;
 
@@ -36,8 +36,8 @@ class Session implements Transaction {
 
   #query(text: string, parameters: Parameters | undefined): Promise<pg.QueryResult> {
     if (!parameters) return this.#client.query(text);
-    const name = Session.#names.get(text) ?? hash("sha256", text).slice(0, 32);
-    Session.#names.set(text, name);
+    const name = PostgresSession.#names.get(text) ?? hash("sha256", text).slice(0, 32);
+    PostgresSession.#names.set(text, name);
     return this.#client.query({ name, text, values: [...parameters] });
   }
 
@@ -63,12 +63,12 @@ class Session implements Transaction {
   }
 }
 
-class PostgresDriver implements Driver {
+class PostgresDriver implements SqlDriver {
   readonly place: string;
   readonly dialect = dialect;
   chain = "1";
   readonly #pool: pg.Pool;
-  readonly #session: Session;
+  readonly #session: PostgresSession;
 
   constructor(url: string) {
     this.place = placeOf(url);
@@ -78,17 +78,17 @@ class PostgresDriver implements Driver {
       connectionString: url,
       types,
       application_name: "toolfence",
-      connectionTimeoutMillis: PATIENCE_MS,
-      lock_timeout: PATIENCE_MS,
-      query_timeout: STATEMENT_PATIENCE_MS,
-      idle_in_transaction_session_timeout: STATEMENT_PATIENCE_MS,
+      connectionTimeoutMillis: WAIT_TIMEOUT_MS,
+      lock_timeout: WAIT_TIMEOUT_MS,
+      query_timeout: STATEMENT_TIMEOUT_MS,
+      idle_in_transaction_session_timeout: STATEMENT_TIMEOUT_MS,
       idleTimeoutMillis: 0,
       keepAlive: true,
       allowExitOnIdle: true,
     });
     // A broken connection fails the statement that uses it, and the pool replaces it.
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-    this.#session = new Session(this.#pool);
+    this.#session = new PostgresSession(this.#pool);
   }
 
   /**
@@ -137,11 +137,11 @@ class PostgresDriver implements Driver {
     return this.#pool.end();
   }
 
-  async #withClient<T>(job: (session: Session) => Promise<T>): Promise<T> {
+  async #withClient<T>(job: (session: PostgresSession) => Promise<T>): Promise<T> {
     const client = await this.#pool.connect();
     let healthy = true;
     try {
-      return await job(new Session(client));
+      return await job(new PostgresSession(client));
     } catch (error) {
       healthy = lostRace(error) && (await client.query("ROLLBACK").then(Boolean, () => false));
       throw error;
@@ -172,7 +172,7 @@ function placeOf(url: string): string {
   return `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
 }
 
-export async function openPostgres(url: string): Promise<Driver> {
+export async function openPostgres(url: string): Promise<SqlDriver> {
   const driver = new PostgresDriver(url);
   try {
     await migrate(driver, dialect, driver.place);

@@ -1,7 +1,7 @@
-import { type Dialect, type Driver, LedgerUnavailable, type Sql } from "./driver.ts";
+import { LedgerUnavailable, type Sql, type SqlDialect, type SqlDriver } from "./driver.ts";
 
 /** Each entry takes the schema up one version. Add to the list; never edit an entry that was released. */
-const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
+const MIGRATIONS: readonly ((dialect: SqlDialect) => string)[] = [
   ({ serialKey, clustered }): string => `
     CREATE TABLE records (
       place ${serialKey}, tenant TEXT NOT NULL, chain TEXT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL,
@@ -54,8 +54,8 @@ async function versionOf(sql: Sql, place: string): Promise<number> {
 
 /** Safe when several processes start together. A current schema costs one read and no lock. */
 export async function migrate(
-  database: Sql & Pick<Driver, "transaction">,
-  dialect: Dialect,
+  database: Sql & Pick<SqlDriver, "transaction">,
+  dialect: SqlDialect,
   place: string,
 ): Promise<void> {
   // Whatever stops this read, other than a missing table, also stops the transaction, which reports it.

@@ -13,7 +13,7 @@ export interface Statement {
   run(...parameters: Parameters): { changes: number | bigint };
 }
 
-export type Engine = (file: string) => Database;
+export type OpenDatabase = (file: string) => Database;
 
 /** Earlier releases lack `node:sqlite`, or print a warning when it is loaded. */
 function hasQuietSqlite(): boolean {
@@ -21,7 +21,7 @@ function hasQuietSqlite(): boolean {
   return major > 25 || (major === 25 && minor >= 7) || (major === 24 && minor >= 15);
 }
 
-export async function loadEngine(): Promise<Engine> {
+export async function loadEngine(): Promise<OpenDatabase> {
   if (hasQuietSqlite()) {
     const { DatabaseSync } = process.getBuiltinModule("node:sqlite") as {
       DatabaseSync: new (file: string) => Database;

@@ -2,12 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf } from "../../text/failure.ts";
-import { type Dialect, type Driver, LedgerUnavailable, type Parameters, type Transaction } from "./driver.ts";
+import { LedgerUnavailable, type Parameters, type SqlDialect, type SqlDriver, type Transaction } from "./driver.ts";
+import { Mutex } from "./mutex.ts";
 import { migrate } from "./schema.ts";
-import { type Database, type Engine, loadEngine, RESULT, resultOf, type Statement } from "./sqlite-engine.ts";
-import { Turns } from "./turns.ts";
+import { type Database, loadEngine, type OpenDatabase, RESULT, resultOf, type Statement } from "./sqlite-engine.ts";
 
-const LOCK_PATIENCE_MS = 5000;
+const LOCK_TIMEOUT_MS = 5000;
 const DAMAGED = "the file is damaged or is not a ledger; restore it, or move it aside to start a new one";
 const CAUSES: Readonly<Record<number, string>> = {
   [RESULT.busy]: "another process keeps it locked",
@@ -19,13 +19,13 @@ const CAUSES: Readonly<Record<number, string>> = {
   [RESULT.foreign]: DAMAGED,
 };
 
-const dialect: Dialect = {
+const dialect: SqlDialect = {
   serialKey: "INTEGER PRIMARY KEY",
   clustered: "WITHOUT ROWID",
   items: (parameter) => `json_each(${parameter})`,
 };
 
-/** One open database. Its callers take turns. */
+/** One open database. Its callers take mutex. */
 class Connection implements Transaction {
   readonly database: Database;
   readonly #prepared = new Map<string, { statement: Statement; order: number[] }>();
@@ -90,18 +90,18 @@ function quietly(action: () => unknown): void {
   } catch {}
 }
 
-class SqliteDriver implements Driver {
+class SqliteDriver implements SqlDriver {
   readonly place: string;
   readonly dialect = dialect;
   readonly chain = "local";
-  readonly #engine: Engine;
+  readonly #engine: OpenDatabase;
   readonly #file: string | undefined;
-  readonly #turns = new Turns();
+  readonly #mutex = new Mutex();
   #connection: Connection | undefined;
   #inode: number | undefined;
   #closed = false;
 
-  constructor(engine: Engine, file: string | undefined) {
+  constructor(engine: OpenDatabase, file: string | undefined) {
     this.#engine = engine;
     this.#file = file;
     this.place = file ?? "memory";
@@ -124,12 +124,12 @@ class SqliteDriver implements Driver {
   }
 
   /** A reader in another process can prevent this; the log is then overwritten as it is reused. */
-  async scrub(): Promise<void> {
-    await this.#turns.take(() => this.#connection?.database.exec("PRAGMA wal_checkpoint(TRUNCATE)")).catch(() => {});
+  async truncateWal(): Promise<void> {
+    await this.#mutex.run(() => this.#connection?.database.exec("PRAGMA wal_checkpoint(TRUNCATE)")).catch(() => {});
   }
 
   dropIfDeleted(): Promise<boolean> {
-    return this.#turns.take(() => {
+    return this.#mutex.run(() => {
       const deleted = this.#file !== undefined && !fs.existsSync(this.#file);
       if (deleted) this.#disconnect();
       return deleted;
@@ -137,7 +137,7 @@ class SqliteDriver implements Driver {
   }
 
   close(): Promise<void> {
-    return this.#turns.take(() => {
+    return this.#mutex.run(() => {
       this.#closed = true;
       this.#disconnect();
     });
@@ -145,8 +145,8 @@ class SqliteDriver implements Driver {
 
   /** Waits for a lock between turns of the event loop; SQLite's own waiting would stop every other call. */
   #use<T>(job: (connection: Connection) => Promise<T>, checkFile = false): Promise<T> {
-    const giveUpAt = performance.now() + LOCK_PATIENCE_MS;
-    return this.#turns.take(async () => {
+    const giveUpAt = performance.now() + LOCK_TIMEOUT_MS;
+    return this.#mutex.run(async () => {
       for (let attempt = 0; ; attempt++) {
         try {
           if (checkFile && this.#inode !== this.#inodeNow()) this.#disconnect();
@@ -208,5 +208,5 @@ function createPrivately(file: string): void {
   else if (found.mode & 0o077) fs.chmodSync(file, found.mode & 0o700);
 }
 
-export const openSqlite = async (file: string | undefined): Promise<Driver> =>
+export const openSqlite = async (file: string | undefined): Promise<SqlDriver> =>
   new SqliteDriver(await loadEngine(), file && path.resolve(file));

@@ -1,21 +1,21 @@
 import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
-import type { AnswerCode, Approvals, NewQuestion, Question, Remembered } from "../api/approvals.ts";
+import type { AnswerCode, Approvals, NewQuestion, Remembered, StoredQuestion } from "../api/approvals.ts";
 import { ANSWERS, type Answer, type AuditEvent, type CallFacts } from "../api/records.ts";
 import { boundedFacts } from "../chain.ts";
 import { shortId } from "../ids.ts";
-import type { Entry, Journal } from "../journal.ts";
-import { loaded, type Sql, stored } from "../sql/driver.ts";
+import type { LogTransaction, LogWriter } from "../log-writer.ts";
+import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
 
 /** For each subject, so that one flooding agent cannot keep others from asking. */
 const MOST_PENDING = 100;
 /** A closed question is kept this long, so that a late answer is told what became of it. */
 const KEPT_MS = 86_400_000;
 
-interface Row {
+interface QuestionRow {
   readonly id: string;
   readonly binding: string;
-  readonly state: Question["state"];
+  readonly state: StoredQuestion["state"];
   readonly asked_at: number;
   readonly expires_at: number;
   readonly facts: string;
@@ -23,8 +23,8 @@ interface Row {
   readonly answered_by: string | null;
 }
 
-function questionOf(row: Row, now: number): Question {
-  const facts = loaded<Pick<Question, "remember" | "call" | "reasons">>(row.facts);
+function questionOf(row: QuestionRow, now: number): StoredQuestion {
+  const facts = fromColumn<Pick<StoredQuestion, "remember" | "call" | "reasons">>(row.facts);
   const lapsed = row.expires_at <= now && (row.state === "pending" || row.state === "granted");
   return {
     ...facts,
@@ -34,8 +34,8 @@ function questionOf(row: Row, now: number): Question {
     expiresAt: row.expires_at,
     state: lapsed ? "expired" : row.state,
     answers: ANSWERS.filter((answer) => answer === "once" || answer === "no" || facts.remember?.[answer] !== undefined),
-    display: row.display === null || lapsed ? undefined : loaded(row.display),
-    answeredBy: row.answered_by === null ? undefined : loaded(row.answered_by),
+    display: row.display === null || lapsed ? undefined : fromColumn(row.display),
+    answeredBy: row.answered_by === null ? undefined : fromColumn(row.answered_by),
   };
 }
 
@@ -45,9 +45,9 @@ function approvalEvent(question: string, answer: Answer | "revoked", by: string,
 }
 
 /** A host may ask in its own way, with ids of its own. If the id is one of our questions, that must grant this request. */
-export async function consumeApproval({ sql, now }: Entry, spent: Binding, id: string): Promise<boolean> {
+export async function consumeApproval({ sql, now }: LogTransaction, spent: Binding, id: string): Promise<boolean> {
   const which = [spent.tenant, id];
-  const [row] = await sql.all<Row>("SELECT * FROM questions WHERE tenant = $1 AND id = $2", which);
+  const [row] = await sql.all<QuestionRow>("SELECT * FROM questions WHERE tenant = $1 AND id = $2", which);
   if (row) {
     const { state, call } = questionOf(row, now);
     if (state !== "granted" || call.request !== spent.requestDigest || call.subject !== spent.subject) return false;
@@ -63,12 +63,12 @@ export async function consumeApproval({ sql, now }: Entry, spent: Binding, id: s
 }
 
 export class ApprovalStore implements Approvals {
-  readonly #journal: Journal;
+  readonly #writer: LogWriter;
   readonly #tenant: string;
 
-  constructor(journal: Journal) {
-    this.#journal = journal;
-    this.#tenant = journal.tenant;
+  constructor(writer: LogWriter) {
+    this.#writer = writer;
+    this.#tenant = writer.tenant;
   }
 
   ask({
@@ -78,10 +78,10 @@ export class ApprovalStore implements Approvals {
     display,
     expiresAt,
     ...rest
-  }: NewQuestion): Promise<Result<Question, "TOO_MANY_QUESTIONS">> {
+  }: NewQuestion): Promise<Result<StoredQuestion, "TOO_MANY_QUESTIONS">> {
     const call = { ...boundedFacts(rest.call), arguments: undefined };
-    const subject = stored(call.subject);
-    return this.#journal.write(async ({ sql, now }) => {
+    const subject = toColumn(call.subject);
+    return this.#writer.write(async ({ sql, now }) => {
       await sql.lock([`questions ${subject}`]);
       const live = await this.#live(sql, binding);
       if (live) return accept(live);
@@ -92,38 +92,38 @@ export class ApprovalStore implements Approvals {
       );
       if (waiting.length >= MOST_PENDING)
         return refuse("approval", "TOO_MANY_QUESTIONS", `${MOST_PENDING} questions already wait for an answer`);
-      const facts = stored({ remember, call, reasons });
+      const facts = toColumn({ remember, call, reasons });
       const id = shortId();
-      const values = [this.#tenant, id, binding, subject, now, expiresAt, facts, stored(display)];
+      const values = [this.#tenant, id, binding, subject, now, expiresAt, facts, toColumn(display)];
       await sql.run("INSERT INTO questions VALUES ($1, $2, $3, $4, 'pending', $5, $6, $7, $8, NULL)", values);
-      const row = { id, binding, asked_at: now, expires_at: expiresAt, facts, display: stored(display) };
+      const row = { id, binding, asked_at: now, expires_at: expiresAt, facts, display: toColumn(display) };
       return accept(questionOf({ ...row, state: "pending", answered_by: null }, now));
     });
   }
 
-  find(binding: string): Promise<Question | undefined> {
-    return this.#live(this.#journal.driver, binding);
+  find(binding: string): Promise<StoredQuestion | undefined> {
+    return this.#live(this.#writer.driver, binding);
   }
 
-  async get(id: string): Promise<Question | undefined> {
-    return (await this.#select(this.#journal.driver, "id = $2", id))[0];
+  async get(id: string): Promise<StoredQuestion | undefined> {
+    return (await this.#select(this.#writer.driver, "id = $2", id))[0];
   }
 
-  async pending(): Promise<Question[]> {
-    const { driver } = this.#journal;
+  async pending(): Promise<StoredQuestion[]> {
+    const { driver } = this.#writer;
     const questions = await this.#select(driver, "state = $2", "pending");
-    if (questions.some(({ state }) => state === "expired")) await this.tidy();
+    if (questions.some(({ state }) => state === "expired")) await this.removeExpired();
     return questions.filter(({ state }) => state === "pending").sort((a, b) => a.askedAt - b.askedAt);
   }
 
-  async answer(id: string, answer: Answer, by: string): Promise<Result<Question, AnswerCode>> {
+  async answer(id: string, answer: Answer, by: string): Promise<Result<StoredQuestion, AnswerCode>> {
     const result = await this.#answer(id, answer, by);
-    await this.#journal.driver.scrub?.();
+    await this.#writer.driver.truncateWal?.();
     return result;
   }
 
-  #answer(id: string, answer: Answer, by: string): Promise<Result<Question, AnswerCode>> {
-    return this.#journal.write(async ({ sql, now, append }): Promise<Result<Question, AnswerCode>> => {
+  #answer(id: string, answer: Answer, by: string): Promise<Result<StoredQuestion, AnswerCode>> {
+    return this.#writer.write(async ({ sql, now, append }): Promise<Result<StoredQuestion, AnswerCode>> => {
       await sql.lock([`question ${id}`]);
       const [question] = await this.#select(sql, "id = $2", id);
       if (!question) return refuse("approval", "QUESTION_UNKNOWN", "no question has this id");
@@ -136,7 +136,7 @@ export class ApprovalStore implements Approvals {
       const answered = await sql.run(
         `UPDATE questions SET state = $3, expires_at = $4, answered_by = $5, display = NULL
          WHERE tenant = $1 AND id = $2 AND state = 'pending'`,
-        [this.#tenant, id, state, expiresAt, stored(by)],
+        [this.#tenant, id, state, expiresAt, toColumn(by)],
       );
       if (!answered) return refuse("approval", "QUESTION_CLOSED", "this question has expired");
       if (answer === "session" || answer === "always") {
@@ -145,7 +145,7 @@ export class ApprovalStore implements Approvals {
         await sql.run(
           `INSERT INTO remembered VALUES ($1, $2, $3, $4)
            ON CONFLICT (tenant, binding) DO UPDATE SET id = excluded.id, facts = excluded.facts`,
-          [this.#tenant, binding, id, stored(remembered)],
+          [this.#tenant, binding, id, toColumn(remembered)],
         );
       }
       await append(approvalEvent(id, answer, by, question.call));
@@ -154,42 +154,42 @@ export class ApprovalStore implements Approvals {
   }
 
   async withdraw(id: string): Promise<void> {
-    await this.#close(this.#journal.driver, id);
-    await this.#journal.driver.scrub?.();
+    await this.#close(this.#writer.driver, id);
+    await this.#writer.driver.truncateWal?.();
   }
 
   async remembered(bindings?: readonly string[]): Promise<Remembered[]> {
-    const { driver } = this.#journal;
+    const { driver } = this.#writer;
     const all = "SELECT facts FROM remembered WHERE tenant = $1";
     const rows = await (bindings
       ? driver.all<{ facts: string }>(`${all} AND binding IN (SELECT value FROM ${driver.dialect.items("$2")})`, [
           this.#tenant,
-          stored(bindings),
+          toColumn(bindings),
         ])
       : driver.all<{ facts: string }>(all, [this.#tenant]));
-    return rows.map(({ facts }) => loaded<Remembered>(facts)).sort((a, b) => a.at - b.at);
+    return rows.map(({ facts }) => fromColumn<Remembered>(facts)).sort((a, b) => a.at - b.at);
   }
 
   revoke(id: string, by: string): Promise<boolean> {
-    return this.#journal.write(async ({ sql, append }) => {
+    return this.#writer.write(async ({ sql, append }) => {
       const [row] = await sql.all<{ facts: string }>(
         "DELETE FROM remembered WHERE tenant = $1 AND id = $2 RETURNING facts",
         [this.#tenant, id],
       );
       if (!row) return false;
       await this.#close(sql, id);
-      await append(approvalEvent(id, "revoked", by, loaded<Remembered>(row.facts).call));
+      await append(approvalEvent(id, "revoked", by, fromColumn<Remembered>(row.facts).call));
       return true;
     }, true);
   }
 
-  async tidy(): Promise<void> {
-    const { driver } = this.#journal;
-    if ((await this.#eraseExpired(driver)) > 0) await driver.scrub?.();
+  async removeExpired(): Promise<void> {
+    const { driver } = this.#writer;
+    if ((await this.#eraseExpired(driver)) > 0) await driver.truncateWal?.();
   }
 
   async #eraseExpired(sql: Sql): Promise<number> {
-    const now = this.#journal.clock.now();
+    const now = this.#writer.clock.now();
     const erased = await sql.run(
       `UPDATE questions SET state = 'expired', display = NULL
        WHERE tenant = $1 AND state IN ('pending', 'granted') AND expires_at <= $2`,
@@ -209,18 +209,18 @@ export class ApprovalStore implements Approvals {
     );
   }
 
-  async #live(sql: Sql, binding: string): Promise<Question | undefined> {
-    const now = this.#journal.clock.now();
+  async #live(sql: Sql, binding: string): Promise<StoredQuestion | undefined> {
+    const now = this.#writer.clock.now();
     const questions = await this.#select(sql, "binding = $2 AND state <> 'spent' AND state <> 'expired'", binding);
     return questions.find(({ expiresAt }) => expiresAt > now);
   }
 
-  async #select(sql: Sql, condition: string, value: string): Promise<Question[]> {
-    const rows = await sql.all<Row>(`SELECT * FROM questions WHERE tenant = $1 AND ${condition}`, [
+  async #select(sql: Sql, condition: string, value: string): Promise<StoredQuestion[]> {
+    const rows = await sql.all<QuestionRow>(`SELECT * FROM questions WHERE tenant = $1 AND ${condition}`, [
       this.#tenant,
       value,
     ]);
-    const now = this.#journal.clock.now();
+    const now = this.#writer.clock.now();
     return rows.map((row) => questionOf(row, now));
   }
 }

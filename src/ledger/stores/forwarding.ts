@@ -1,9 +1,9 @@
 import type { Progress } from "../api/records.ts";
-import type { Journal } from "../journal.ts";
 import type { Forwarding } from "../ledger.ts";
-import { loaded, stored } from "../sql/driver.ts";
+import type { LogWriter } from "../log-writer.ts";
+import { fromColumn, toColumn } from "../sql/driver.ts";
 
-export function forwardingStore({ driver, tenant, clock }: Journal): Forwarding {
+export function forwardingStore({ driver, tenant, clock }: LogWriter): Forwarding {
   const which = "tenant = $1 AND destination = $2";
   return {
     async progress(destination): Promise<Progress> {
@@ -11,7 +11,7 @@ export function forwardingStore({ driver, tenant, clock }: Journal): Forwarding 
         tenant,
         destination,
       ]);
-      if (row) return loaded(row.progress);
+      if (row) return fromColumn(row.progress);
       await driver.run("INSERT INTO forwarding VALUES ($1, $2, '{}', 0) ON CONFLICT DO NOTHING", [tenant, destination]);
       return {};
     },
@@ -20,13 +20,13 @@ export function forwardingStore({ driver, tenant, clock }: Journal): Forwarding 
       const now = clock.now();
       const claimed = await driver.run(
         `UPDATE forwarding SET claimed_until = $5 WHERE ${which} AND progress = $3 AND claimed_until <= $4`,
-        [tenant, destination, stored(from), now, now + lifeMs],
+        [tenant, destination, toColumn(from), now, now + lifeMs],
       );
       return claimed > 0;
     },
 
     async release(destination, from, to): Promise<void> {
-      const values = [tenant, destination, stored(from), stored(to)];
+      const values = [tenant, destination, toColumn(from), toColumn(to)];
       await driver.run(
         `UPDATE forwarding SET progress = $4, claimed_until = 0 WHERE ${which} AND progress = $3`,
         values,

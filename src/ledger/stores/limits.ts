@@ -2,7 +2,7 @@ import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
 import type { Limit, Spender } from "../api/spends.ts";
-import { type Sql, stored, type Transaction } from "../sql/driver.ts";
+import { type Sql, type Transaction, toColumn } from "../sql/driver.ts";
 
 /** Totals are whole numbers of 10^-PLACES, so that no sum is rounded. */
 const PLACES = 40;
@@ -18,7 +18,7 @@ function unitsOf(text: string): bigint | undefined {
 type Totals = ReadonlyMap<string, bigint>;
 
 const totalName = ({ subject, session }: Spender, limit: Limit): string =>
-  digest(stored([subject, session, limit.name]));
+  digest(toColumn([subject, session, limit.name]));
 
 export const limitLocks = (spent: Binding, limits: readonly Limit[]): string[] =>
   limits.map((limit) => totalName(spent, limit));

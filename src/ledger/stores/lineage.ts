@@ -6,16 +6,16 @@ import {
   type Marks,
   type MarkType,
 } from "../../lineage/marks.ts";
-import type { Journal } from "../journal.ts";
-import { loaded, type Sql, stored } from "../sql/driver.ts";
+import type { LogWriter } from "../log-writer.ts";
+import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
 
-const FOR_EVER = Number.MAX_SAFE_INTEGER;
-/** What is true of a whole session is a mark with this digest, so that one read finds everything. */
+const FOREVER = Number.MAX_SAFE_INTEGER;
+/** Facts about a whole session are stored as marks with this digest, so that one query reads everything. */
 const WHOLE_SESSION = "";
 const LONGEST_SOURCE = 300;
 const MOST_REMEMBERED_TAINTS = 10_000;
 
-interface Row {
+interface MarkRow {
   readonly session: string;
   readonly digest: string;
   readonly kind: MarkType | "taint" | "overflow";
@@ -23,20 +23,20 @@ interface Row {
   readonly at: number;
 }
 
-type Group = Omit<Marks, "type"> & { readonly type: Row["kind"] };
+type Group = Omit<Marks, "type"> & { readonly type: MarkRow["kind"] };
 
 export class LineageStore implements Lineage {
-  readonly #journal: Journal;
+  readonly #writer: LogWriter;
   /** Of each type, for each session. */
   readonly #capacity: number;
   readonly #knownTainted = new Set<string>();
   readonly #insert: string;
   readonly #select: string;
 
-  constructor(journal: Journal, capacity: number) {
-    this.#journal = journal;
+  constructor(writer: LogWriter, capacity: number) {
+    this.#writer = writer;
     this.#capacity = capacity;
-    const { items } = journal.driver.dialect;
+    const { items } = writer.driver.dialect;
     this.#insert = `INSERT INTO marks
       SELECT CAST($1 AS TEXT), CAST($2 AS TEXT), value, CAST($3 AS TEXT), CAST($4 AS TEXT), CAST($5 AS BIGINT), CAST($6 AS BIGINT)
       FROM ${items("$7")} WHERE TRUE ON CONFLICT (tenant, session, digest, kind, source)
@@ -48,11 +48,11 @@ export class LineageStore implements Lineage {
   async taint(session: string, source: string): Promise<void> {
     if (this.#knownTainted.has(session)) return;
     if (!(await this.lookup([session], [])).taints.has(session))
-      await this.putIn(this.#journal.driver, {
+      await this.putIn(this.#writer.driver, {
         session,
         type: "taint",
         source,
-        expiresAt: FOR_EVER,
+        expiresAt: FOREVER,
         digests: [WHOLE_SESSION],
       });
     if (this.#knownTainted.size >= MOST_REMEMBERED_TAINTS) this.#knownTainted.clear();
@@ -61,23 +61,23 @@ export class LineageStore implements Lineage {
 
   async put(marks: Marks): Promise<void> {
     if (marks.digests.length === 0) return;
-    await this.putIn(this.#journal.driver, marks);
-    await this.trimByLot(marks);
+    await this.putIn(this.#writer.driver, marks);
+    await this.trimOccasionally(marks);
   }
 
   /** Counting costs a scan, so it is done about once for each tenth of the capacity that any process adds. */
-  async trimByLot({ session, digests }: Marks): Promise<void> {
+  async trimOccasionally({ session, digests }: Marks): Promise<void> {
     if (Math.random() * this.#capacity < digests.length * 10) await this.#trim(session);
   }
 
   async lookup(sessions: readonly string[], digests: readonly string[]): Promise<LineageView> {
-    const { driver, tenant, clock } = this.#journal;
-    const values = [tenant, clock.now(), stored(sessions.map(stored)), stored([WHOLE_SESSION, ...digests])];
-    const rows = (await driver.all<Row>(this.#select, values)).sort((a, b) => a.at - b.at);
+    const { driver, tenant, clock } = this.#writer;
+    const values = [tenant, clock.now(), toColumn(sessions.map(toColumn)), toColumn([WHOLE_SESSION, ...digests])];
+    const rows = (await driver.all<MarkRow>(this.#select, values)).sort((a, b) => a.at - b.at);
     const taints = new Map<string, string>();
     const marks: Mark[] = [];
     for (const { kind, digest, at, ...row } of rows) {
-      const [session, source] = [loaded(row.session), loaded(row.source)];
+      const [session, source] = [fromColumn(row.session), fromColumn(row.source)];
       if (kind === "taint") taints.set(session, taints.get(session) ?? source);
       else if (kind !== "overflow") marks.push({ session, digest, type: kind, source, at });
     }
@@ -85,25 +85,25 @@ export class LineageStore implements Lineage {
   }
 
   async eraseExpired(): Promise<void> {
-    const { driver, tenant, clock } = this.#journal;
+    const { driver, tenant, clock } = this.#writer;
     await driver.run("DELETE FROM marks WHERE tenant = $1 AND expires_at <= $2", [tenant, clock.now()]);
   }
 
   /** Trims nothing, so it can join a transaction. Sorted, so that two writers take their row locks in one order. */
   async putIn(sql: Sql, { session, type, source, expiresAt, digests }: Group): Promise<void> {
-    const { tenant, clock } = this.#journal;
-    const label = stored(source.slice(0, LONGEST_SOURCE));
-    const sorted = stored([...new Set(digests)].sort());
-    await sql.run(this.#insert, [tenant, stored(session), type, label, clock.now(), expiresAt, sorted]);
+    const { tenant, clock } = this.#writer;
+    const label = toColumn(source.slice(0, LONGEST_SOURCE));
+    const sorted = toColumn([...new Set(digests)].sort());
+    await sql.run(this.#insert, [tenant, toColumn(session), type, label, clock.now(), expiresAt, sorted]);
   }
 
   /** Drops what expires soonest. Lost `written` marks leave a flag that lasts as long as they would have. */
   #trim(session: string): Promise<void> {
-    const { driver, tenant } = this.#journal;
+    const { driver, tenant } = this.#writer;
     const which = "tenant = $1 AND session = $2 AND kind = $3";
     return driver.transaction(async (sql) => {
       for (const type of MARK_TYPES) {
-        const values = [tenant, stored(session), type];
+        const values = [tenant, toColumn(session), type];
         const [edge] = await sql.all<{ expires_at: number; at: number; digest: string }>(
           `SELECT expires_at, at, digest FROM marks WHERE ${which} ORDER BY expires_at DESC, at DESC, digest DESC LIMIT 1 OFFSET $4`,
           [...values, this.#capacity],

@@ -3,8 +3,8 @@ import { Failure } from "../../text/failure.ts";
 import type { PinnedServer, Pins, ServerFacts, ServerPins, ToolPin, Withheld } from "../api/pins.ts";
 import type { PinAction } from "../api/records.ts";
 import { newId } from "../ids.ts";
-import type { Entry, Journal } from "../journal.ts";
-import { loaded, type Sql, stored } from "../sql/driver.ts";
+import type { LogTransaction, LogWriter } from "../log-writer.ts";
+import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
 
 /** Past this many at once, withheld tools share one record. */
 const MOST_RECORDED = 20;
@@ -16,30 +16,30 @@ interface ServerRow {
 }
 
 /** Names come from outside, and may be longer than an index allows. */
-const idOf = (name: string): string => digest(stored(name));
+const idOf = (name: string): string => digest(toColumn(name));
 const factsOf = ({ key, name, folder, command, identity }: ServerFacts): string =>
-  stored({ key, name, folder, command, identity });
+  toColumn({ key, name, folder, command, identity });
 const serverOf = (row: ServerRow): PinnedServer => ({
-  ...loaded<ServerFacts>(row.facts),
+  ...fromColumn<ServerFacts>(row.facts),
   pinnedAt: row.pinned_at,
   revision: row.revision,
 });
 
 export class PinStore implements Pins {
-  readonly #journal: Journal;
+  readonly #writer: LogWriter;
   readonly #tenant: string;
 
-  constructor(journal: Journal) {
-    this.#journal = journal;
-    this.#tenant = journal.tenant;
+  constructor(writer: LogWriter) {
+    this.#writer = writer;
+    this.#tenant = writer.tenant;
   }
 
   get(key: string): Promise<ServerPins | undefined> {
-    return this.#read(this.#journal.driver, key);
+    return this.#read(this.#writer.driver, key);
   }
 
   async servers(name?: string): Promise<PinnedServer[]> {
-    const rows = await this.#journal.driver.all<ServerRow>(
+    const rows = await this.#writer.driver.all<ServerRow>(
       "SELECT * FROM servers WHERE tenant = $1 ORDER BY pinned_at",
       [this.#tenant],
     );
@@ -47,19 +47,21 @@ export class PinStore implements Pins {
   }
 
   pinFirst(server: ServerFacts, tools: readonly ToolPin[]): Promise<ServerPins> {
-    return this.#change(server.key, async (entry, existing) => {
+    return this.#change(server.key, async (transaction, existing) => {
       if (existing) return existing;
-      const values = [this.#tenant, idOf(server.key), factsOf(server), entry.now, newId()];
-      await entry.sql.run("INSERT INTO servers VALUES ($1, $2, $3, $4, $5)", values);
-      for (const tool of tools) await this.#save(entry.sql, server.key, tool);
-      await record(entry, server, "pinned", { digest: digest(stored(tools.map(({ accepted }) => accepted?.digest))) });
-      await recordWithheld(entry, server, tools);
-      return (await this.#read(entry.sql, server.key)) as ServerPins;
+      const values = [this.#tenant, idOf(server.key), factsOf(server), transaction.now, newId()];
+      await transaction.sql.run("INSERT INTO servers VALUES ($1, $2, $3, $4, $5)", values);
+      for (const tool of tools) await this.#save(transaction.sql, server.key, tool);
+      await record(transaction, server, "pinned", {
+        digest: digest(toColumn(tools.map(({ accepted }) => accepted?.digest))),
+      });
+      await recordWithheld(transaction, server, tools);
+      return (await this.#read(transaction.sql, server.key)) as ServerPins;
     });
   }
 
   withhold(key: string, tools: ReadonlyMap<string, Withheld>): Promise<ServerPins> {
-    return this.#change(key, async (entry, server) => {
+    return this.#change(key, async (transaction, server) => {
       if (!server) throw new Failure("this server's pins were forgotten while it ran; start it again");
       const before = new Map(server.tools.map((tool) => [tool.name, tool]));
       const changed: ToolPin[] = [];
@@ -70,50 +72,53 @@ export class PinStore implements Pins {
           changed.push({ name, accepted, pending });
       }
       if (changed.length === 0) return server;
-      for (const tool of changed) await this.#save(entry.sql, key, tool);
-      await this.#revise(entry.sql, server);
-      await recordWithheld(entry, server, changed);
-      return (await this.#read(entry.sql, key)) as ServerPins;
+      for (const tool of changed) await this.#save(transaction.sql, key, tool);
+      await this.#revise(transaction.sql, server);
+      await recordWithheld(transaction, server, changed);
+      return (await this.#read(transaction.sql, key)) as ServerPins;
     });
   }
 
   accept(key: string, name: string, shown: string, by: string): Promise<boolean> {
-    return this.#change(key, async (entry, server) => {
+    return this.#change(key, async (transaction, server) => {
       const pending = server?.tools.find((tool) => tool.name === name)?.pending;
       if (!server || !pending || pending.digest !== shown) return false;
-      await this.#save(entry.sql, key, { name, accepted: { text: pending.text, digest: shown } });
-      await this.#revise(entry.sql, server);
-      await record(entry, server, "accepted", { tool: name, digest: shown, by });
+      await this.#save(transaction.sql, key, { name, accepted: { text: pending.text, digest: shown } });
+      await this.#revise(transaction.sql, server);
+      await record(transaction, server, "accepted", { tool: name, digest: shown, by });
       return true;
     });
   }
 
   update(server: ServerFacts): Promise<void> {
-    return this.#change(server.key, async (entry, existing) => {
+    return this.#change(server.key, async (transaction, existing) => {
       if (!existing || factsOf(existing) === factsOf(server)) return;
-      await this.#revise(entry.sql, server);
-      await record(entry, server, "pinned", { digest: digest(factsOf(server)) });
+      await this.#revise(transaction.sql, server);
+      await record(transaction, server, "pinned", { digest: digest(factsOf(server)) });
     });
   }
 
   forget(key: string, by: string): Promise<boolean> {
-    return this.#change(key, async (entry, server) => {
+    return this.#change(key, async (transaction, server) => {
       if (!server) return false;
-      await entry.sql.run("DELETE FROM tools WHERE tenant = $1 AND server = $2", [this.#tenant, idOf(key)]);
-      await entry.sql.run("DELETE FROM servers WHERE tenant = $1 AND id = $2", [this.#tenant, idOf(key)]);
-      await record(entry, server, "forgotten", { by });
+      await transaction.sql.run("DELETE FROM tools WHERE tenant = $1 AND server = $2", [this.#tenant, idOf(key)]);
+      await transaction.sql.run("DELETE FROM servers WHERE tenant = $1 AND id = $2", [this.#tenant, idOf(key)]);
+      await record(transaction, server, "forgotten", { by });
       return true;
     });
   }
 
   async revision(key: string): Promise<string | undefined> {
-    return (await this.#server(this.#journal.driver, key))?.revision;
+    return (await this.#server(this.#writer.driver, key))?.revision;
   }
 
-  #change<T>(key: string, work: (entry: Entry, server: ServerPins | undefined) => Promise<T>): Promise<T> {
-    return this.#journal.write(async (entry) => {
-      await entry.sql.lock([`pins ${idOf(key)}`]);
-      return work(entry, await this.#read(entry.sql, key));
+  #change<T>(
+    key: string,
+    work: (transaction: LogTransaction, server: ServerPins | undefined) => Promise<T>,
+  ): Promise<T> {
+    return this.#writer.write(async (transaction) => {
+      await transaction.sql.lock([`pins ${idOf(key)}`]);
+      return work(transaction, await this.#read(transaction.sql, key));
     }, true);
   }
 
@@ -133,14 +138,17 @@ export class PinStore implements Pins {
       this.#tenant,
       idOf(key),
     ]);
-    return { ...server, tools: rows.map(({ pin }) => loaded<ToolPin>(pin)).sort((a, b) => (a.name < b.name ? -1 : 1)) };
+    return {
+      ...server,
+      tools: rows.map(({ pin }) => fromColumn<ToolPin>(pin)).sort((a, b) => (a.name < b.name ? -1 : 1)),
+    };
   }
 
   async #save(sql: Sql, key: string, tool: ToolPin): Promise<void> {
     const which = [this.#tenant, idOf(key), idOf(tool.name)];
     await sql.run("DELETE FROM tools WHERE tenant = $1 AND server = $2 AND id = $3", which);
     if (tool.accepted || tool.pending)
-      await sql.run("INSERT INTO tools VALUES ($1, $2, $3, $4)", [...which, stored(tool)]);
+      await sql.run("INSERT INTO tools VALUES ($1, $2, $3, $4)", [...which, toColumn(tool)]);
   }
 
   async #revise(sql: Sql, server: ServerFacts): Promise<void> {
@@ -150,15 +158,19 @@ export class PinStore implements Pins {
 }
 
 const record = (
-  { append }: Entry,
+  { append }: LogTransaction,
   { key, name }: ServerFacts,
   action: PinAction,
   details: { tool?: string; digest?: string; by?: string },
 ): Promise<void> => append({ type: "pin", action, server: name, key, ...details, tool: details.tool?.slice(0, 200) });
 
-async function recordWithheld(entry: Entry, server: ServerFacts, tools: readonly ToolPin[]): Promise<void> {
+async function recordWithheld(
+  transaction: LogTransaction,
+  server: ServerFacts,
+  tools: readonly ToolPin[],
+): Promise<void> {
   const withheld = tools.filter(({ pending }) => pending);
-  if (withheld.length > MOST_RECORDED) return record(entry, server, "withheld", {});
+  if (withheld.length > MOST_RECORDED) return record(transaction, server, "withheld", {});
   for (const { name, pending } of withheld)
-    await record(entry, server, "withheld", { tool: name, digest: pending?.digest });
+    await record(transaction, server, "withheld", { tool: name, digest: pending?.digest });
 }

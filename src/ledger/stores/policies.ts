@@ -1,9 +1,9 @@
-import type { Journal } from "../journal.ts";
-import type { Policies } from "../ledger.ts";
-import { loaded, type Sql, stored } from "../sql/driver.ts";
+import type { PolicyHistory } from "../ledger.ts";
+import type { LogWriter } from "../log-writer.ts";
+import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
 
-export function policyStore(journal: Journal): Policies {
-  const { driver, tenant } = journal;
+export function policyStore(writer: LogWriter): PolicyHistory {
+  const { driver, tenant } = writer;
   const latest = async (sql: Sql, origin: string): Promise<{ version: string; turn: number } | undefined> =>
     (
       await sql.all<{ version: string; turn: number }>(
@@ -15,14 +15,14 @@ export function policyStore(journal: Journal): Policies {
   return {
     async put(origin, version, text, by): Promise<void> {
       if ((await latest(driver, origin))?.version === version) return;
-      await journal.write(async ({ sql, now, append }) => {
+      await writer.write(async ({ sql, now, append }) => {
         await sql.lock([`policies ${origin}`]);
         const before = await latest(sql, origin);
         if (before?.version === version) return;
         await sql.run(
           `INSERT INTO policies VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, origin, version)
            DO UPDATE SET turn = excluded.turn, at = excluded.at, author = excluded.author`,
-          [tenant, origin, version, stored(text), (before?.turn ?? 0) + 1, now, by],
+          [tenant, origin, version, toColumn(text), (before?.turn ?? 0) + 1, now, by],
         );
         await append({ type: "policy", version, by });
       });
@@ -39,7 +39,7 @@ export function policyStore(journal: Journal): Policies {
         tenant,
         version,
       ]);
-      return row && loaded(row.body);
+      return row && fromColumn(row.body);
     },
   };
 }

@@ -1,18 +1,18 @@
 import type { Binding } from "../../kernel/binding.ts";
 import type { Revocable } from "../api/records.ts";
 import type { Revocation, Revocations } from "../api/spends.ts";
-import type { Journal } from "../journal.ts";
-import { loaded, type Sql, stored } from "../sql/driver.ts";
+import type { LogWriter } from "../log-writer.ts";
+import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
 
-const FOR_EVER = Number.MAX_SAFE_INTEGER;
+const FOREVER = Number.MAX_SAFE_INTEGER;
 /** Pruning forgets which authorizations were spent, so it revokes all that are as old as those. */
 const PRUNED = "pruned";
 
-const targetOf = (kind: Revocable, target: string): string => `${kind} ${stored(target)}`;
+const targetOf = (kind: Revocable, target: string): string => `${kind} ${toColumn(target)}`;
 
-type Revokable = Pick<Binding, "id" | "session" | "subject" | "policyVersion" | "issuedAt">;
+type RevocableParts = Pick<Binding, "id" | "session" | "subject" | "policyVersion" | "issuedAt">;
 
-export const revocationTargets = ({ id, session, subject, policyVersion }: Revokable): string[] => [
+export const revocationTargets = ({ id, session, subject, policyVersion }: RevocableParts): string[] => [
   targetOf("authorization", id),
   targetOf("session", session),
   targetOf("subject", subject),
@@ -26,7 +26,7 @@ const REVOKED = [3, 4, 5, 6, 7]
   .join(" UNION ALL ");
 
 /** What has been revoked of the things that this authorization depends on. */
-export async function revokedParts(sql: Sql, tenant: string, spent: Revokable): Promise<(Revocable | "pruned")[]> {
+export async function revokedParts(sql: Sql, tenant: string, spent: RevocableParts): Promise<(Revocable | "pruned")[]> {
   const rows = await sql.all<{ target: string }>(REVOKED, [tenant, spent.issuedAt, ...revocationTargets(spent)]);
   return rows.map(({ target }) => target.split(" ", 1)[0] as Revocable | "pruned");
 }
@@ -37,20 +37,20 @@ const RAISE = `INSERT INTO revocations VALUES ($1, $2, $3) ON CONFLICT (tenant, 
 export const revokePruned = (sql: Sql, tenant: string, issuedThrough: number): Promise<number> =>
   sql.run(RAISE, [tenant, PRUNED, issuedThrough]);
 
-export function revocationStore(journal: Journal): Revocations {
-  const { driver, tenant } = journal;
+export function revocationStore(writer: LogWriter): Revocations {
+  const { driver, tenant } = writer;
   return {
     revoke: ({ kind, target }, by) =>
-      journal.write(async ({ sql, append }) => {
-        if (await sql.run(RAISE, [tenant, targetOf(kind, target), FOR_EVER]))
+      writer.write(async ({ sql, append }) => {
+        if (await sql.run(RAISE, [tenant, targetOf(kind, target), FOREVER]))
           await append({ type: "revocation", action: "revoked", kind, target, by });
       }, true),
 
     lift: ({ kind, target }, by) =>
-      journal.write(async ({ sql, now, append }) => {
+      writer.write(async ({ sql, now, append }) => {
         const lifted = await sql.run(
           "UPDATE revocations SET issued_through = $3 WHERE tenant = $1 AND target = $2 AND issued_through = $4",
-          [tenant, targetOf(kind, target), now, FOR_EVER],
+          [tenant, targetOf(kind, target), now, FOREVER],
         );
         if (lifted) await append({ type: "revocation", action: "lifted", kind, target, by });
         return lifted > 0;
@@ -59,11 +59,11 @@ export function revocationStore(journal: Journal): Revocations {
     async list(): Promise<Revocation[]> {
       const rows = await driver.all<{ target: string }>(
         "SELECT target FROM revocations WHERE tenant = $1 AND issued_through = $2 ORDER BY target",
-        [tenant, FOR_EVER],
+        [tenant, FOREVER],
       );
       return rows.map(({ target }) => {
         const space = target.indexOf(" ");
-        return { kind: target.slice(0, space) as Revocable, target: loaded(target.slice(space + 1)) };
+        return { kind: target.slice(0, space) as Revocable, target: fromColumn(target.slice(space + 1)) };
       });
     },
   };

@@ -1,11 +1,11 @@
 const TIMED_OUT_MS = 3000;
 
 /** Runs jobs one at a time, in order. A job that finds no queue starts at once. */
-export class Turns {
+export class Mutex {
   #busy = false;
   readonly #waiting: { resolve(): void; reject(error: unknown): void }[] = [];
 
-  async take<T>(job: () => T | Promise<T>): Promise<T> {
+  async run<T>(job: () => T | Promise<T>): Promise<T> {
     if (this.#busy) await new Promise<void>((resolve, reject) => this.#waiting.push({ resolve, reject }));
     this.#busy = true;
     const started = performance.now();

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Turns } from "../../src/ledger/sql/turns.ts";
+import { Mutex } from "../../src/ledger/sql/mutex.ts";
 
 test.each([
   [0, "fulfilled"],
@@ -7,12 +7,12 @@ test.each([
 ])("after a job that failed in %i ms, one that queued is %s and a later one runs", async (took, status) => {
   vi.useFakeTimers({ toFake: ["performance"] });
   onTestFinished(() => void vi.useRealTimers());
-  const turns = new Turns();
-  const failing = turns.take(async () => {
+  const mutex = new Mutex();
+  const failing = mutex.run(async () => {
     await Promise.resolve();
     vi.advanceTimersByTime(took);
     throw new Error("down");
   });
-  expect(await Promise.allSettled([failing, turns.take(() => 1)])).toMatchObject([{ status: "rejected" }, { status }]);
-  expect(await turns.take(() => 2)).toBe(2);
+  expect(await Promise.allSettled([failing, mutex.run(() => 1)])).toMatchObject([{ status: "rejected" }, { status }]);
+  expect(await mutex.run(() => 2)).toBe(2);
 });

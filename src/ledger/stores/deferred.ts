@@ -1,46 +1,46 @@
-import type { AuditEvent, CallFacts, Objection, Outcome } from "../api/records.ts";
+import type { AuditEvent, CallFacts, CallOutcome, Objection } from "../api/records.ts";
 import { boundedFacts } from "../chain.ts";
-import type { Entry, Journal } from "../journal.ts";
-import type { Flights } from "./flights.ts";
+import type { LogTransaction, LogWriter } from "../log-writer.ts";
+import type { InFlightCalls } from "./in-flight.ts";
 
 const OUTCOME_DELAY_MS = 250;
 const RETRY_DELAY_MS = 1000;
 const COUNT_DELAY_MS = 10_000;
-const ADOPTION_PAUSE_MS = 60_000;
+const PENDING_RETRY_MS = 60_000;
 const OUTCOMES_PER_RECORD = 200;
 /** Of each kind of refusal, for each subject, this many a minute are stored whole. */
 const WHOLE_REFUSALS = 30;
 const WINDOW_MS = 60_000;
 
-type Job = (entry: Entry) => Promise<void>;
+type Job = (transaction: LogTransaction) => Promise<void>;
 type Count = Extract<AuditEvent, { type: "refusals" }>;
 
-async function appendOutcomes({ append }: Entry, outcome: Outcome, ids: readonly string[]): Promise<void> {
+async function appendOutcomes({ append }: LogTransaction, outcome: CallOutcome, ids: readonly string[]): Promise<void> {
   for (let start = 0; start < ids.length; start += OUTCOMES_PER_RECORD)
     await append({ type: "outcome", outcome, spends: ids.slice(start, start + OUTCOMES_PER_RECORD) });
 }
 
 /** What is written off the hot path, and tried again until the store takes it. */
-export class Backlog {
-  readonly #journal: Journal;
-  readonly #flights: Flights;
+export class DeferredWrites {
+  readonly #writer: LogWriter;
+  readonly #inFlight: InFlightCalls;
   readonly #jobs: Job[] = [];
-  readonly #outcomes = new Map<Outcome, string[]>();
+  readonly #outcomes = new Map<CallOutcome, string[]>();
   readonly #counts = new Map<string, Count>();
   readonly #refusalsInWindow = new Map<string, number>();
   #windowEnd = 0;
   #timer: NodeJS.Timeout | undefined;
   #timerDelay = Number.POSITIVE_INFINITY;
   #hasConcluded = false;
-  #adoptsFrom = 0;
+  #nextPendingCheck = 0;
   #closed = false;
 
-  constructor(journal: Journal, flights: Flights) {
-    this.#journal = journal;
-    this.#flights = flights;
+  constructor(writer: LogWriter, inFlight: InFlightCalls) {
+    this.#writer = writer;
+    this.#inFlight = inFlight;
   }
 
-  outcome(id: string, outcome: Outcome, output?: string): void {
+  outcome(id: string, outcome: CallOutcome, output?: string): void {
     const ids = this.#outcomes.get(outcome);
     if (output) this.#jobs.push(({ append }) => append({ type: "outcome", outcome, spends: [id], output }));
     else if (ids) ids.push(id);
@@ -48,7 +48,7 @@ export class Backlog {
     this.#flushWithin(OUTCOME_DELAY_MS);
   }
 
-  /** A flight holds an outcome that the log still lacks. */
+  /** An in-flight row holds an outcome that the log still lacks. */
   concluded(): void {
     this.#hasConcluded = true;
     this.#flushWithin(OUTCOME_DELAY_MS);
@@ -66,7 +66,7 @@ export class Backlog {
     if (code !== "LEDGER_UNAVAILABLE" && this.#hasRoomFor(kind)) {
       const event = { type: "call", verdict, fence, code, ...facts } as const;
       try {
-        return await this.#journal.write(({ append }) => append(event));
+        return await this.#writer.write(({ append }) => append(event));
       } catch {
         // It is counted instead, and the count is written when the store is back.
       }
@@ -77,7 +77,7 @@ export class Backlog {
   }
 
   #hasRoomFor(kind: string): boolean {
-    const now = this.#journal.clock.now();
+    const now = this.#writer.clock.now();
     if (now >= this.#windowEnd) {
       this.#refusalsInWindow.clear();
       this.#windowEnd = now + WINDOW_MS;
@@ -94,9 +94,9 @@ export class Backlog {
     if (jobs.length === 0) return;
     try {
       // Outcomes mean nothing without their calls, and must not bring back a folder that a person has removed.
-      if (await this.#journal.driver.dropIfDeleted?.()) return;
-      await this.#journal.write(async (entry) => {
-        for (const job of jobs) await job(entry);
+      if (await this.#writer.driver.dropIfDeleted?.()) return;
+      await this.#writer.write(async (transaction) => {
+        for (const job of jobs) await job(transaction);
       });
     } catch {
       this.retry(jobs);
@@ -104,30 +104,30 @@ export class Backlog {
   }
 
   /**
-   * Records the outcomes that other processes have left in their flights. They are safe there, so a store that is
+   * Records the outcomes that other processes have left in in-flight rows. They are safe there, so a store that is
    * locked, read-only or damaged must not make a reader fail, or wait again for each page.
    */
-  async adopt(): Promise<void> {
-    const { clock, driver } = this.#journal;
-    if (clock.now() < this.#adoptsFrom) return;
+  async logPendingOutcomes(): Promise<void> {
+    const { clock, driver } = this.#writer;
+    if (clock.now() < this.#nextPendingCheck) return;
     try {
-      if (!(await this.#flights.anyConcluded()) || (await driver.dropIfDeleted?.())) return;
-      await this.#journal.write((entry) => this.#appendConcluded(entry));
+      if (!(await this.#inFlight.anyConcluded()) || (await driver.dropIfDeleted?.())) return;
+      await this.#writer.write((transaction) => this.#appendConcluded(transaction));
     } catch {
-      this.#adoptsFrom = clock.now() + ADOPTION_PAUSE_MS;
+      this.#nextPendingCheck = clock.now() + PENDING_RETRY_MS;
     }
   }
 
-  async #appendConcluded(entry: Entry): Promise<void> {
+  async #appendConcluded(transaction: LogTransaction): Promise<void> {
     for (const outcome of ["ok", "error"] as const)
-      await appendOutcomes(entry, outcome, await this.#flights.takeConcluded(entry.sql, outcome));
+      await appendOutcomes(transaction, outcome, await this.#inFlight.takeConcluded(transaction.sql, outcome));
   }
 
   #takeJobs(): Job[] {
     const jobs = this.#jobs.splice(0);
     for (const count of this.#counts.values()) jobs.push(({ append }) => append(count));
-    for (const [outcome, ids] of this.#outcomes) jobs.push((entry) => appendOutcomes(entry, outcome, ids));
-    if (this.#hasConcluded) jobs.push((entry) => this.#appendConcluded(entry));
+    for (const [outcome, ids] of this.#outcomes) jobs.push((transaction) => appendOutcomes(transaction, outcome, ids));
+    if (this.#hasConcluded) jobs.push((transaction) => this.#appendConcluded(transaction));
     this.#counts.clear();
     this.#outcomes.clear();
     this.#hasConcluded = false;

@@ -1,23 +1,48 @@
+import fs from "node:fs";
+import os from "node:os";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
-import type { CallFacts, Outcome } from "../api/records.ts";
-import type { Earlier, FlightState, UnknownCall } from "../api/spends.ts";
-import type { Entry, Journal } from "../journal.ts";
-import { loaded, type Sql, stored, type Transaction } from "../sql/driver.ts";
-import { hasEnded, THIS_WRITER } from "../writer.ts";
+import { codeOf } from "../../text/failure.ts";
+import type { CallFacts, CallOutcome } from "../api/records.ts";
+import type { CallState, EarlierCall, UnknownCall } from "../api/spends.ts";
+import type { LogTransaction, LogWriter } from "../log-writer.ts";
+import { fromColumn, type Sql, type Transaction, toColumn } from "../sql/driver.ts";
+
+/** Process ids mean something only within one boot of one machine, and one container on it. */
+function processSpace(): string {
+  try {
+    return `${fs.readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()}${fs.readlinkSync("/proc/self/ns/pid")}`;
+  } catch {
+    return os.hostname();
+  }
+}
+
+const SPACE = `${processSpace()} `;
+const THIS_WRITER = `${SPACE}${process.pid}`;
+
+/** True only when it is certain. A writer elsewhere is known to be dead when its lease runs out. */
+function hasEnded(writer: string): boolean {
+  if (!writer.startsWith(SPACE)) return false;
+  try {
+    process.kill(Number(writer.slice(SPACE.length)), 0);
+    return false;
+  } catch (error) {
+    return codeOf(error) === "ESRCH";
+  }
+}
 
 /** A running call whose writer has been silent for this long counts as cut off. */
 export const LEASE_MS = 30_000;
 
-/** In the `blocks` column, beside 0 for a read and 1: it had an effect, but no longer stops its twins. */
-const EXCUSED = 2;
+/** The `blocks` column is 0 for a read, 1 for a call that blocks identical calls, and this once a person approved a repeat. */
+const UNBLOCKED = 2;
 /** The states of a call whose outcome is known, and safe in its row until a batch takes it into the log. */
 const CONCLUDED = { ok: "concluded ok", error: "concluded error" } as const;
-const TWINS =
+const IDENTICAL =
   "SELECT id, state, writer, deadline FROM flights WHERE tenant = $1 AND fingerprint = $2 AND state IN ('running', 'unknown') AND blocks = 1";
-const FIRST_TWIN = `${TWINS} LIMIT 1`;
+const FIRST_IDENTICAL = `${IDENTICAL} LIMIT 1`;
 
-export interface Flight {
+export interface InFlightCall {
   readonly id: string;
   readonly call: CallFacts;
   /** Equal for identical requests of one subject. */
@@ -27,14 +52,14 @@ export interface Flight {
   readonly idempotencyKey?: string;
 }
 
-interface Lease {
+interface LeaseRow {
   readonly id: string;
-  readonly state: FlightState;
+  readonly state: CallState;
   readonly writer: string;
   readonly deadline: number;
 }
 
-interface Row extends Lease {
+interface InFlightRow extends LeaseRow {
   readonly fingerprint: string;
   readonly started_at: number;
   readonly facts: string;
@@ -42,10 +67,15 @@ interface Row extends Lease {
 }
 
 const fingerprintOf = ({ subject, server, tool, request }: CallFacts): string =>
-  digest(stored([subject, server, tool, request]));
-const idempotencyOf = (key: string, { subject }: CallFacts): string => digest(stored([subject, key]));
+  digest(toColumn([subject, server, tool, request]));
+const idempotencyOf = (key: string, { subject }: CallFacts): string => digest(toColumn([subject, key]));
 
-export const flightOf = (id: string, call: CallFacts, blocks: boolean, idempotencyKey?: string): Flight => ({
+export const inFlightCallOf = (
+  id: string,
+  call: CallFacts,
+  blocks: boolean,
+  idempotencyKey?: string,
+): InFlightCall => ({
   id,
   call,
   fingerprint: fingerprintOf(call),
@@ -53,22 +83,22 @@ export const flightOf = (id: string, call: CallFacts, blocks: boolean, idempoten
   idempotencyKey,
 });
 
-const stateOf = (row: Lease, now: number): FlightState =>
+const stateOf = (row: LeaseRow, now: number): CallState =>
   row.state === "running" && (row.deadline < now || hasEnded(row.writer)) ? "unknown" : row.state;
 
-/** The calls whose end matters later: those with an effect, an idempotency key or a continuation. */
-export class Flights {
-  readonly #journal: Journal;
+/** Tracks calls with an effect, an idempotency key or a continuation until they end. The table is named `flights`. */
+export class InFlightCalls {
+  readonly #writer: LogWriter;
   readonly #tenant: string;
 
-  constructor(journal: Journal) {
-    this.#journal = journal;
-    this.#tenant = journal.tenant;
+  constructor(writer: LogWriter) {
+    this.#writer = writer;
+    this.#tenant = writer.tenant;
   }
 
-  async start(sql: Sql, now: number, { id, call, fingerprint, blocks, idempotencyKey }: Flight): Promise<void> {
+  async start(sql: Sql, now: number, { id, call, fingerprint, blocks, idempotencyKey }: InFlightCall): Promise<void> {
     const idempotency = idempotencyKey === undefined ? null : idempotencyOf(idempotencyKey, call);
-    const facts = stored(call.arguments === undefined ? call : { ...call, arguments: undefined });
+    const facts = toColumn(call.arguments === undefined ? call : { ...call, arguments: undefined });
     await sql.run("INSERT INTO flights VALUES ($1, $2, $3, $4, $5, 'running', -1, $6, $7, $8, $9, NULL)", [
       this.#tenant,
       id,
@@ -86,55 +116,59 @@ export class Flights {
     sql: Sql,
     key: string,
     call: CallFacts,
-  ): Promise<Result<Earlier | undefined, "IDEMPOTENCY_KEY_REUSED">> {
-    const [row] = await sql.all<Row>("SELECT * FROM flights WHERE tenant = $1 AND idempotency = $2", [
+  ): Promise<Result<EarlierCall | undefined, "IDEMPOTENCY_KEY_REUSED">> {
+    const [row] = await sql.all<InFlightRow>("SELECT * FROM flights WHERE tenant = $1 AND idempotency = $2", [
       this.#tenant,
       idempotencyOf(key, call),
     ]);
     if (!row) return accept(undefined);
     if (row.fingerprint !== fingerprintOf(call))
       return refuse("ledger", "IDEMPOTENCY_KEY_REUSED", "this idempotency key was used for a different request");
-    const state = stateOf(row, this.#journal.clock.now());
-    return accept({ id: row.id, state, result: row.result === null ? undefined : loaded(row.result) });
+    const state = stateOf(row, this.#writer.clock.now());
+    return accept({ id: row.id, state, result: row.result === null ? undefined : fromColumn(row.result) });
   }
 
-  async twin(
-    { sql, now }: Pick<Entry, "sql" | "now">,
-    { fingerprint }: Flight,
+  async identical(
+    { sql, now }: Pick<LogTransaction, "sql" | "now">,
+    { fingerprint }: InFlightCall,
   ): Promise<Refused<"REQUEST_IN_FLIGHT" | "REQUEST_OUTCOME_UNKNOWN"> | undefined> {
-    const [row] = await sql.all<Lease>(FIRST_TWIN, [this.#tenant, fingerprint]);
+    const [row] = await sql.all<LeaseRow>(FIRST_IDENTICAL, [this.#tenant, fingerprint]);
     if (!row) return undefined;
     return stateOf(row, now) === "running"
       ? refuse("ledger", "REQUEST_IN_FLIGHT", "an identical call is still running; wait for its result")
       : refuse("ledger", "REQUEST_OUTCOME_UNKNOWN", "an identical call was cut off and may have taken effect");
   }
 
-  /** A person has approved this request again, so earlier doubts about it ask no more. They stay listed as unknown. */
-  async excuseTwins({ sql, now }: Entry, { fingerprint }: Flight): Promise<void> {
-    for (const row of await sql.all<Lease>(TWINS, [this.#tenant, fingerprint]))
+  /** A person approved a repeat, so identical calls with an unknown outcome stop blocking. They stay listed as unknown. */
+  async unblockRepeats({ sql, now }: LogTransaction, { fingerprint }: InFlightCall): Promise<void> {
+    for (const row of await sql.all<LeaseRow>(IDENTICAL, [this.#tenant, fingerprint]))
       if (stateOf(row, now) === "unknown")
-        await sql.run("UPDATE flights SET blocks = $3 WHERE tenant = $1 AND id = $2", [this.#tenant, row.id, EXCUSED]);
+        await sql.run("UPDATE flights SET blocks = $3 WHERE tenant = $1 AND id = $2", [
+          this.#tenant,
+          row.id,
+          UNBLOCKED,
+        ]);
   }
 
-  /** False unless the call was in one of the states `from`. Only an idempotency key or a doubt keeps its row. */
+  /** False unless the call was in one of the states `from`. The row is kept only for an idempotency key or an unknown outcome. */
   async end(
     sql: Sql,
     id: string,
-    from: readonly [FlightState, FlightState?],
-    outcome: Outcome,
+    from: readonly [CallState, CallState?],
+    outcome: CallOutcome,
     result?: string,
   ): Promise<boolean> {
     const which = "tenant = $1 AND id = $2 AND state IN ($3, $4)";
     const values = [this.#tenant, id, from[0], from[1] ?? from[0]];
     const needless = outcome === "unknown" ? "idempotency IS NULL AND blocks = 0" : "idempotency IS NULL";
     if (await sql.run(`DELETE FROM flights WHERE ${which} AND ${needless}`, values)) return true;
-    const kept = result === undefined || outcome === "unknown" ? null : stored(result);
+    const kept = result === undefined || outcome === "unknown" ? null : toColumn(result);
     return (await sql.run(`UPDATE flights SET state = $5, result = $6 WHERE ${which}`, [...values, outcome, kept])) > 0;
   }
 
-  /** The usual end, in one statement. False if it needs `end`: the call has an idempotency key, or was given up on. */
+  /** The usual end, in one statement. False if it needs `end`: the call has an idempotency key, or was marked unknown. */
   async conclude(id: string, outcome: "ok" | "error"): Promise<boolean> {
-    const concluded = await this.#journal.driver.run(
+    const concluded = await this.#writer.driver.run(
       "UPDATE flights SET state = $3 WHERE tenant = $1 AND id = $2 AND state = 'running' AND idempotency IS NULL",
       [this.#tenant, id, CONCLUDED[outcome]],
     );
@@ -142,14 +176,14 @@ export class Flights {
   }
 
   async anyConcluded(): Promise<boolean> {
-    const rows = await this.#journal.driver.all(
+    const rows = await this.#writer.driver.all(
       "SELECT 1 FROM flights WHERE tenant = $1 AND state IN ($2, $3) LIMIT 1",
       [this.#tenant, CONCLUDED.ok, CONCLUDED.error],
     );
     return rows.length > 0;
   }
 
-  /** Removes the calls, of any writer, that concluded so. The same transaction must put them on record. */
+  /** Removes every writer's calls that ended with this outcome. The same transaction must log them. */
   async takeConcluded(sql: Transaction, outcome: "ok" | "error"): Promise<string[]> {
     await sql.lock([`concluded ${this.#tenant}`]);
     const rows = await sql.all<{ id: string }>("SELECT id FROM flights WHERE tenant = $1 AND state = $2 ORDER BY id", [
@@ -157,9 +191,9 @@ export class Flights {
       CONCLUDED[outcome],
     ]);
     const ids = rows.map(({ id }) => id);
-    const listed = `SELECT value FROM ${this.#journal.driver.dialect.items("$2")}`;
+    const listed = `SELECT value FROM ${this.#writer.driver.dialect.items("$2")}`;
     if (ids.length > 0)
-      await sql.run(`DELETE FROM flights WHERE tenant = $1 AND id IN (${listed})`, [this.#tenant, stored(ids)]);
+      await sql.run(`DELETE FROM flights WHERE tenant = $1 AND id IN (${listed})`, [this.#tenant, toColumn(ids)]);
     return ids;
   }
 
@@ -172,8 +206,13 @@ export class Flights {
   }
 
   /** The original call and its time, if this round is still to be resumed. */
-  async waiting({ sql, now }: Entry, id: string, round: number, call: CallFacts): Promise<UnknownCall | undefined> {
-    const [row] = await sql.all<Row>(
+  async waiting(
+    { sql, now }: LogTransaction,
+    id: string,
+    round: number,
+    call: CallFacts,
+  ): Promise<UnknownCall | undefined> {
+    const [row] = await sql.all<InFlightRow>(
       `SELECT * FROM flights
        WHERE tenant = $1 AND id = $2 AND state = 'waiting' AND round = $3 AND fingerprint = $4 AND deadline > $5`,
       [this.#tenant, id, round, fingerprintOf(call), now],
@@ -181,7 +220,7 @@ export class Flights {
     return row && callOf(row);
   }
 
-  async resume({ sql, now }: Entry, id: string, round: number): Promise<boolean> {
+  async resume({ sql, now }: LogTransaction, id: string, round: number): Promise<boolean> {
     const resumed = await sql.run(
       `UPDATE flights SET state = 'running', writer = $4, deadline = $5
        WHERE tenant = $1 AND id = $2 AND state = 'waiting' AND round = $3`,
@@ -191,22 +230,22 @@ export class Flights {
   }
 
   async renew(ids: readonly string[]): Promise<void> {
-    const { driver, clock } = this.#journal;
+    const { driver, clock } = this.#writer;
     await driver.run(
       `UPDATE flights SET deadline = $2
        WHERE tenant = $1 AND state = 'running' AND id IN (SELECT value FROM ${driver.dialect.items("$3")})`,
-      [this.#tenant, clock.now() + LEASE_MS, stored(ids)],
+      [this.#tenant, clock.now() + LEASE_MS, toColumn(ids)],
     );
   }
 
-  /** Puts on record the calls of dead writers, and those that waited for input in vain. */
-  async reap(): Promise<void> {
-    const now = this.#journal.clock.now();
+  /** Logs an outcome for the calls of dead processes, and for those whose wait for input has expired. */
+  async endAbandoned(): Promise<void> {
+    const now = this.#writer.clock.now();
     const open = [...(await this.#in("running")), ...(await this.#in("waiting"))];
     for (const row of open) {
       if (row.state === "waiting" ? row.deadline > now : stateOf(row, now) === "running") continue;
       const outcome = row.state === "waiting" ? "error" : "unknown";
-      await this.#journal.write(async ({ sql, append }) => {
+      await this.#writer.write(async ({ sql, append }) => {
         if (await this.end(sql, row.id, [row.state], outcome))
           await append({ type: "outcome", outcome, spends: [row.id] });
       });
@@ -214,16 +253,20 @@ export class Flights {
   }
 
   async unknown(): Promise<UnknownCall[]> {
-    await this.reap();
+    await this.endAbandoned();
     return (await this.#in("unknown")).map(callOf);
   }
 
-  #in(state: FlightState): Promise<Row[]> {
-    return this.#journal.driver.all<Row>("SELECT * FROM flights WHERE tenant = $1 AND state = $2 ORDER BY started_at", [
-      this.#tenant,
-      state,
-    ]);
+  #in(state: CallState): Promise<InFlightRow[]> {
+    return this.#writer.driver.all<InFlightRow>(
+      "SELECT * FROM flights WHERE tenant = $1 AND state = $2 ORDER BY started_at",
+      [this.#tenant, state],
+    );
   }
 }
 
-const callOf = (row: Row): UnknownCall => ({ id: row.id, startedAt: row.started_at, call: loaded(row.facts) });
+const callOf = (row: InFlightRow): UnknownCall => ({
+  id: row.id,
+  startedAt: row.started_at,
+  call: fromColumn(row.facts),
+});

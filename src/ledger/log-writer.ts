@@ -2,19 +2,18 @@ import type { Binding } from "../kernel/binding.ts";
 import type { AuditEvent } from "./api/records.ts";
 import { GENESIS, type Head, seal } from "./chain.ts";
 import type { LedgerClock } from "./clock.ts";
-import type { Driver, Sql, Transaction } from "./sql/driver.ts";
-import { Turns } from "./sql/turns.ts";
-import { revocationTargets } from "./stores/revocations.ts";
+import type { Sql, SqlDriver, Transaction } from "./sql/driver.ts";
+import { Mutex } from "./sql/mutex.ts";
 
 /** A transaction that can add to the audit log. */
-export interface Entry {
+export interface LogTransaction {
   readonly sql: Transaction;
   readonly now: number;
   append(event: AuditEvent, spent?: Binding): Promise<void>;
 }
 
-/** What else the spend of a call with an effect reads and writes, in one durable transaction with its record. */
-export interface Companion {
+/** What a call with an effect checks and stores in the same durable transaction as its record. */
+export interface SpendSteps {
   isClear(sql: Transaction, now: number): Promise<boolean>;
   write(sql: Transaction, now: number): Promise<void>;
 }
@@ -38,29 +37,29 @@ const HEAD = `SELECT head.seq, head.hash, head.at, ${LATEST} AS latest
     SELECT seq, hash, at FROM records WHERE tenant = $1 AND chain = $2 ORDER BY seq DESC LIMIT 1) AS head ON TRUE`;
 
 /** One tenant's way into the database, and the only writer of its audit records. */
-export class Journal {
-  readonly driver: Driver;
+export class LogWriter {
+  readonly driver: SqlDriver;
   readonly tenant: string;
   readonly clock: LedgerClock;
-  readonly #turns = new Turns();
+  readonly #mutex = new Mutex();
   #head: Head | undefined;
 
-  constructor(driver: Driver, tenant: string, clock: LedgerClock) {
+  constructor(driver: SqlDriver, tenant: string, clock: LedgerClock) {
     this.driver = driver;
     this.tenant = tenant;
     this.clock = clock;
   }
 
-  write<T>(work: (entry: Entry) => Promise<T>, durable?: boolean): Promise<T> {
+  write<T>(work: (transaction: LogTransaction) => Promise<T>, durable?: boolean): Promise<T> {
     const { driver, tenant, clock } = this;
-    return this.#turns.take(async () => {
+    return this.#mutex.run(async () => {
       let head: Head = { seq: 0, hash: GENESIS };
       const result = await driver.transaction(async (sql) => {
         const [last] = await sql.all<Partial<Head> & { at?: number; latest?: number }>(HEAD, [tenant, driver.chain]);
         head = { seq: last?.seq ?? 0, hash: last?.hash ?? GENESIS };
         clock.advanceTo(Math.max(last?.at ?? 0, last?.latest ?? 0));
         const now = clock.now();
-        const append: Entry["append"] = async (event, spent) => {
+        const append: LogTransaction["append"] = async (event, spent) => {
           const { seq, body, hash } = seal(tenant, driver.chain, head, now, event);
           const values = [tenant, driver.chain, seq, now, spent?.replayId ?? null, spent?.issuedAt ?? null, body, hash];
           await sql.run(`${INSERT} VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, values);
@@ -73,31 +72,40 @@ export class Journal {
     });
   }
 
-  /** Spends with no look at the log first. False means only that `write` must decide. */
-  trySpend(event: AuditEvent, spent: Binding, companion?: Companion): Promise<boolean> {
+  /** The fast path: spends in one statement, on the chain head that this process last wrote.
+   * False is no refusal: the caller then makes the full checks through `write`. */
+  trySpend(event: AuditEvent, spent: Binding, revocable: readonly string[], steps?: SpendSteps): Promise<boolean> {
     const { driver, clock } = this;
-    const accompanied = async (sql: Transaction, { isClear, write }: Companion): Promise<Head | undefined> => {
+    const withSteps = async (sql: Transaction, { isClear, write }: SpendSteps): Promise<Head | undefined> => {
       const now = clock.now();
-      const head = (await isClear(sql, now)) ? await this.#appendIfUnchanged(sql, now, event, spent) : undefined;
+      const head = (await isClear(sql, now))
+        ? await this.#appendIfUnchanged(sql, now, event, spent, revocable)
+        : undefined;
       if (head) await write(sql, now);
       return head;
     };
-    return this.#turns.take(async () => {
+    return this.#mutex.run(async () => {
       if (!this.#head?.seq) return false;
-      const head = await (companion
-        ? driver.transaction((sql) => accompanied(sql, companion), true)
-        : this.#appendIfUnchanged(driver, clock.now(), event, spent));
+      const head = await (steps
+        ? driver.transaction((sql) => withSteps(sql, steps), true)
+        : this.#appendIfUnchanged(driver, clock.now(), event, spent, revocable));
       this.#head = head;
       return head !== undefined;
     });
   }
 
-  async #appendIfUnchanged(sql: Sql, now: number, event: AuditEvent, spent: Binding): Promise<Head | undefined> {
+  async #appendIfUnchanged(
+    sql: Sql,
+    now: number,
+    event: AuditEvent,
+    spent: Binding,
+    revocable: readonly string[],
+  ): Promise<Head | undefined> {
     const [{ driver, tenant }, head] = [this, this.#head];
     if (!head || now >= spent.expiresAt) return undefined;
     const { seq, body, hash } = seal(tenant, driver.chain, head, now, event);
     const record = [tenant, driver.chain, seq, now, spent.replayId, spent.issuedAt, body, hash];
-    const values = [...record, head.seq, head.hash, ...revocationTargets(spent), spent.expiresAt];
+    const values = [...record, head.seq, head.hash, ...revocable, spent.expiresAt];
     return (await sql.tryInsert(INSERT_IF_UNCHANGED, values)) ? { seq, hash } : undefined;
   }
 }

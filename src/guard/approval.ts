@@ -4,9 +4,9 @@ import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts"
 import { validFor } from "../kernel/validity.ts";
 import { digest } from "../text/digest.ts";
 import { factsOf, shownArguments } from "./facts.ts";
-import type { Judged } from "./judge.ts";
+import type { JudgedCall } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
-import { Question } from "./question.ts";
+import { OpenQuestion } from "./question.ts";
 import type { Services } from "./services.ts";
 import { argumentLines, explanation, headline } from "./wording.ts";
 
@@ -20,7 +20,7 @@ const REPEAT: Reason = {
 };
 
 /** What a remembered approval binds: the tool and all its destinations together. It never covers a payment. */
-function rememberedAs({ request, decision, objected }: Judged): { session: string; always: string } | undefined {
+function rememberedAs({ request, decision, objected }: JudgedCall): { session: string; always: string } | undefined {
   const reasons = decision.reasons.map(({ id }) => id).sort();
   const bounded =
     objected.length > 0 &&
@@ -41,17 +41,17 @@ function rememberedAs({ request, decision, objected }: Judged): { session: strin
 }
 
 /** The reason to let a call run, if a person has already said yes to its destinations. */
-export async function rememberedYes({ store }: Services, judged: Judged): Promise<Reason | undefined> {
+export async function rememberedYes({ store }: Services, judged: JudgedCall): Promise<Reason | undefined> {
   const bindings = rememberedAs(judged);
   const [found] = bindings ? await store.approvals.remembered([bindings.session, bindings.always]) : [];
   return found && { id: `remembered:${found.id}`, text: "a person approved these destinations" };
 }
 
-export const isGranted = async ({ store }: Services, { decision }: Judged): Promise<boolean> =>
+export const isGranted = async ({ store }: Services, { decision }: JudgedCall): Promise<boolean> =>
   (await store.approvals.find(questionKey(decision)))?.state === "granted";
 
 /** What a state that travels with the client is good for: one caller, one exact request. */
-export function stateBinding({ decision, request }: Judged): string {
+export function stateBinding({ decision, request }: JudgedCall): string {
   const { tenant, subject } = decision.input.context;
   return JSON.stringify([tenant, subject, request.digest]);
 }
@@ -68,9 +68,9 @@ function howToApprove({ approvers, door }: Services, id: string): string {
 /** A person's yes to this very call, if there is one, or else the open question. */
 export async function seekApproval(
   services: Services,
-  judged: Judged,
+  judged: JudgedCall,
   repeats: boolean,
-): Promise<Result<Approval | Question>> {
+): Promise<Result<Approval | OpenQuestion>> {
   const { store, authority, config, lineage } = services;
   const { decision, request } = judged;
   const binding = questionKey(decision);
@@ -110,5 +110,5 @@ export async function seekApproval(
   const refusal: Refusal = { fence: "approval", code: "APPROVAL_REQUIRED", hint };
   const summary = [headline(call), ...reasons].join(" ");
   const text = [`Toolfence: ${headline(call)}`, ...reasons, ...argumentLines(request.arguments)].join("\n");
-  return accept(new Question(services, stored.value, { summary, text, refusal }, stateBinding(judged)));
+  return accept(new OpenQuestion(services, stored.value, { summary, text, refusal }, stateBinding(judged)));
 }

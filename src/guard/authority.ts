@@ -8,18 +8,18 @@ import { ANY_RESOURCE, type Ceiling } from "../kernel/scope.ts";
 import type { Validity } from "../kernel/validity.ts";
 
 /** What a task may use. Whatever is left out is not limited further. */
-export interface Purpose extends Partial<Ceiling> {
+export interface TaskLimits extends Partial<Ceiling> {
   /** Exact names. */
   readonly tools?: readonly string[] | undefined;
 }
 
 /** The host's word on who is calling, and what for. */
-export interface Claims {
+export interface CallerClaims {
   readonly subject: string;
   readonly tenant: string;
   readonly groups?: readonly string[] | undefined;
   readonly assurance?: Assurance | undefined;
-  readonly purpose?: Purpose | undefined;
+  readonly purpose?: TaskLimits | undefined;
   /** When the host stops vouching for this, as when a token expires. */
   readonly expiresAt?: number | undefined;
   /** For a door that sees no conversation begin or end: limits and answers for a session then last a calendar day. */
@@ -28,14 +28,14 @@ export interface Claims {
 
 interface Delegation {
   readonly agent: string;
-  readonly purpose: Purpose;
+  readonly purpose: TaskLimits;
 }
 
 const RENEW_MS = 30_000;
 const MAX_AGE_MS = 120_000;
 
 function narrowed(
-  purpose: Purpose,
+  purpose: TaskLimits,
   outer: Omit<IntentClaims, "validity">,
   registry: RegistrySnapshot,
   validity: Validity,
@@ -55,12 +55,12 @@ const localDay = (now: number): string =>
 /** Attests a session's claims to the kernel, afresh whenever they age or the tools change. */
 export class Authority {
   readonly host: Host;
-  readonly claims: Claims;
+  readonly claims: CallerClaims;
   readonly #id: string;
   readonly #delegations: readonly Delegation[];
   readonly #attested = new WeakMap<RegistrySnapshot, { readonly intent: Result<Intent>; readonly at: number }>();
 
-  constructor(host: Host, id: string, claims: Claims, delegations: readonly Delegation[] = []) {
+  constructor(host: Host, id: string, claims: CallerClaims, delegations: readonly Delegation[] = []) {
     this.host = host;
     this.claims = claims;
     this.#id = id;
@@ -71,7 +71,7 @@ export class Authority {
     return this.claims.daily ? `${this.#id} ${localDay(now)}` : this.#id;
   }
 
-  delegate(agent: string, purpose: Purpose): Authority {
+  delegate(agent: string, purpose: TaskLimits): Authority {
     return new Authority(this.host, this.#id, this.claims, [...this.#delegations, { agent, purpose }]);
   }
 

@@ -2,8 +2,8 @@ import type { Pins } from "../ledger/api/pins.ts";
 import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { inert } from "../text/terminal.ts";
 import { factsOf } from "./facts.ts";
-import type { Guard, HostTools } from "./guard.ts";
-import type { Call } from "./judge.ts";
+import type { GuardCore, HostTools } from "./guard.ts";
+import type { ModelCall } from "./judge.ts";
 import { localProxySession } from "./local-session.ts";
 import { explanation, headline } from "./wording.ts";
 
@@ -35,7 +35,7 @@ export async function pinnedTools(pins: Pins, folder: string): Promise<HostTools
 }
 
 /** What a proxy in this folder would make of a call, and why. Nothing is asked, spent or recorded. */
-export async function explain(guard: Guard, tools: HostTools, call: Call): Promise<Explanation> {
+export async function explain(guard: GuardCore, tools: HostTools, call: ModelCall): Promise<Explanation> {
   const options = localProxySession(tools.folder);
   const snapshot = guard.snapshot(tools);
   const judged = await (await guard.session(options)).preview(snapshot, call);

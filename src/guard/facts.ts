@@ -5,9 +5,9 @@ import type { AssessedOperation } from "../lineage/assessment.ts";
 import { redacted } from "../registry/redact.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
-import type { Judged } from "./judge.ts";
+import type { JudgedCall } from "./judge.ts";
 import type { Services } from "./services.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { ToolSnapshot } from "./snapshot.ts";
 
 /** A password has no shape to know it by, only the name of its argument. */
 const SECRET_NAME =
@@ -47,7 +47,7 @@ function recorded(
 }
 
 /** What the log says of a call that was judged. Of its arguments it keeps only destinations and those that the config names. */
-export function factsOf({ door }: Pick<Services, "door">, { tool, request, assessment, decision }: Judged): CallFacts {
+export function factsOf({ door }: Pick<Services, "door">, { tool, request, assessment, decision }: JudgedCall): CallFacts {
   const { subject, session } = decision.input.context;
   const kept = Object.entries(tool.settings.args ?? {}).filter(
     ([name, { audit }]) => audit && request.arguments.has(name),
@@ -81,7 +81,7 @@ export function earlyFacts(
   { door, authority, policies, now }: Services,
   server: string,
   tool: string,
-  snapshot?: Snapshot,
+  snapshot?: ToolSnapshot,
 ): CallFacts {
   return {
     door,

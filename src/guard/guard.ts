@@ -10,24 +10,24 @@ import { openLedger } from "../ledger/open.ts";
 import type { LineageSession } from "../lineage/session.ts";
 import { LineageTracker } from "../lineage/tracker.ts";
 import { PolicySet } from "../policy/policy-set.ts";
-import { Authority, type Claims } from "./authority.ts";
+import { Authority, type CallerClaims } from "./authority.ts";
 import { type Whereabouts, Workspace } from "./paths/workspace.ts";
-import { keepPolicies } from "./policy-history.ts";
+import { savePolicyVersion } from "./policy-history.ts";
 import { type LiveServer, Registry } from "./registry.ts";
 import type { Approvers } from "./services.ts";
-import { Session } from "./session.ts";
-import { Snapshot } from "./snapshot.ts";
-import { States } from "./states.ts";
+import { GuardSession } from "./session.ts";
+import { ToolSnapshot } from "./snapshot.ts";
+import { RequestStates } from "./states.ts";
 import type { ToolSource } from "./tool.ts";
 
-export type Policies = Pick<PolicySet, "version" | "decide" | "problemsWith"> & Partial<Pick<PolicySet, "own">>;
+export type PolicyEngine = Pick<PolicySet, "version" | "decide" | "problemsWith"> & Partial<Pick<PolicySet, "own">>;
 
-export interface GuardOptions {
+export interface GuardCoreOptions {
   readonly config: Config;
   /** One that the caller opened and will close. Otherwise the config's is opened, and closed with the guard. */
   readonly ledger?: Ledger | undefined;
   /** In place of the config's. */
-  readonly policies?: Policies | undefined;
+  readonly policies?: PolicyEngine | undefined;
   /** It will only explain, so its policies do not come into force. */
   readonly dry?: boolean | undefined;
   /** The most that any call may be granted. */
@@ -36,7 +36,7 @@ export interface GuardOptions {
   readonly log?: ((line: string) => void) | undefined;
 }
 
-export interface SessionOptions extends Partial<Claims>, LineageSession {
+export interface GuardSessionOptions extends Partial<CallerClaims>, LineageSession {
   /** As the audit log names it. */
   readonly door: string;
   /** Without these, the caller answers the questions about their own calls. */
@@ -50,17 +50,17 @@ export interface HostTools extends Whereabouts {
 }
 
 /** The one guard behind every door. Its config never changes: to reload, open another on the same ledger. */
-export class Guard {
+export class GuardCore {
   readonly config: Config;
   readonly ledger: Ledger;
-  readonly policies: Policies;
+  readonly policies: PolicyEngine;
   readonly #host: Host;
   readonly #log: (line: string) => void;
   readonly #ownsLedger: boolean;
   #forwarding: { stop(): Promise<void> } | undefined;
   readonly #trackers = new Map<string, LineageTracker>();
 
-  private constructor(options: GuardOptions, policies: Policies, ledger: Ledger) {
+  private constructor(options: GuardCoreOptions, policies: PolicyEngine, ledger: Ledger) {
     this.config = options.config;
     this.ledger = ledger;
     this.policies = policies;
@@ -70,15 +70,15 @@ export class Guard {
   }
 
   /** Rejects with a `Failure` on a policy that is not valid or a ledger that cannot be opened. */
-  static async open(options: GuardOptions): Promise<Guard> {
+  static async open(options: GuardCoreOptions): Promise<GuardCore> {
     const { config, log } = options;
     const own = options.policies ? undefined : new PolicySet(config.preset, config.policies);
     for (const line of [...config.notices, ...(own?.warnings ?? [])]) log?.(line);
     const policies = options.policies ?? (own as PolicySet);
-    const guard = new Guard(options, policies, options.ledger ?? (await openLedger(config.ledger)));
+    const guard = new GuardCore(options, policies, options.ledger ?? (await openLedger(config.ledger)));
     try {
       await guard.#forward();
-      if (!options.dry) await keepPolicies(guard.ledger.tenant(DEFAULT_TENANT).policies, config, policies.version);
+      if (!options.dry) await savePolicyVersion(guard.ledger.tenant(DEFAULT_TENANT).policies, config, policies.version);
     } catch (error) {
       await guard.close();
       throw error;
@@ -100,9 +100,9 @@ export class Guard {
   }
 
   /** For tools that the host itself defines. */
-  snapshot({ server, tools, withheld, ...whereabouts }: HostTools): Snapshot {
+  snapshot({ server, tools, withheld, ...whereabouts }: HostTools): ToolSnapshot {
     const workspace = new Workspace(this.config, whereabouts);
-    return new Snapshot(
+    return new ToolSnapshot(
       this.#host.roles.registry,
       { config: this.config, server, identity: serverIdentity([server]), workspace },
       tools,
@@ -111,14 +111,14 @@ export class Guard {
   }
 
   /** Everything given here is authority, so none of it may come from a model or a tool. */
-  async session({ door, approvers, id, coverage, project, ...given }: SessionOptions): Promise<Session> {
+  async session({ door, approvers, id, coverage, project, ...given }: GuardSessionOptions): Promise<GuardSession> {
     const claims = { ...given, subject: given.subject ?? localUser(), tenant: given.tenant ?? DEFAULT_TENANT };
     const { config, ledger, policies } = this;
     const tracker =
       this.#trackers.get(claims.tenant) ??
       new LineageTracker(ledger.tenant(claims.tenant).lineage, await ledger.secret("lineage"), () => ledger.now());
     this.#trackers.set(claims.tenant, tracker);
-    return new Session({
+    return new GuardSession({
       door,
       approvers,
       config,
@@ -128,7 +128,7 @@ export class Guard {
       authority: new Authority(this.#host, id, claims),
       store: ledger.tenant(claims.tenant),
       now: (): number => ledger.now(),
-      states: new States(ledger),
+      states: new RequestStates(ledger),
       log: this.#log,
     });
   }

@@ -11,19 +11,19 @@ import type { Flag, PolicyAnswer } from "../policy/facts.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
 import type { ResolvedOperation } from "./paths/workspace.ts";
 import type { Services } from "./services.ts";
-import type { Snapshot } from "./snapshot.ts";
-import type { GuardedTool } from "./tool.ts";
+import type { ToolSnapshot } from "./snapshot.ts";
+import type { RegisteredTool } from "./tool.ts";
 
 /** What the model asks for. */
-export interface Call {
+export interface ModelCall {
   readonly tool: string;
   /** JSON text, or its strict parse. */
   readonly arguments: JsonObject | string;
 }
 
 /** A well-formed call, and what the policy makes of it. Nothing has been spent or recorded. */
-export interface Judged {
-  readonly tool: GuardedTool;
+export interface JudgedCall {
+  readonly tool: RegisteredTool;
   readonly request: CanonicalRequest;
   readonly assessment: Assessment;
   readonly decision: Decision;
@@ -48,7 +48,7 @@ function holdsSecret(json: Json): boolean {
 
 function answersFor(
   { policies, authority }: Services,
-  tool: GuardedTool,
+  tool: RegisteredTool,
   request: CanonicalRequest,
   { tainted, operations }: Assessment,
 ): PolicyAnswer[] {
@@ -87,10 +87,10 @@ function vouchedResources({ operations }: Assessment): Resource[] {
 /** The stages from the registry to the policy. The strictest answer for any operation is the call's. */
 export async function judge(
   services: Services,
-  snapshot: Snapshot,
-  call: Call,
+  snapshot: ToolSnapshot,
+  call: ModelCall,
   obligations?: readonly Obligation[],
-): Promise<Result<Judged>> {
+): Promise<Result<JudgedCall>> {
   const { config, authority, tracker, lineage, policies } = services;
   const tool = snapshot.find(call.tool);
   if (!tool.ok) return tool;
@@ -143,7 +143,7 @@ export async function judge(
 }
 
 /** The same call, allowed for a reason that stands in for the policy's. */
-export function overruled({ authority, now }: Services, judged: Judged, reason: Reason): Result<Judged> {
+export function allowedBecause({ authority, now }: Services, judged: JudgedCall, reason: Reason): Result<JudgedCall> {
   const { input, policyVersion, obligations } = judged.decision;
   const evaluation: Evaluation = {
     verdict: "allow",

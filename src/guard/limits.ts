@@ -1,7 +1,7 @@
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import type { Limit } from "../ledger/api/spends.ts";
 import { isArray, isObject, type Json, JsonNumber, pointerTo } from "../text/json.ts";
-import type { Judged } from "./judge.ts";
+import type { JudgedCall } from "./judge.ts";
 
 /** Every value that a dotted name reaches, through arrays too. */
 function valuesAt(json: Json | undefined, name: string): Json[] {
@@ -13,7 +13,7 @@ function valuesAt(json: Json | undefined, name: string): Json[] {
 }
 
 /** What this call adds to its session's running totals. */
-export function limitsOf({ tool: { settings }, request }: Judged): Result<Limit[]> {
+export function limitsOf({ tool: { settings }, request }: JudgedCall): Result<Limit[]> {
   const address = `${request.tool.server}/${request.tool.name}`;
   const limits: Limit[] =
     settings.max_calls === undefined

@@ -1,8 +1,8 @@
 import { COVERAGE } from "../lineage/session.ts";
-import type { SessionOptions } from "./guard.ts";
+import type { GuardSessionOptions } from "./guard.ts";
 
 /** The proxies of one project are one session, so that restarting a server resets no limit and loses no question. */
-export const localProxySession = (folder: string): SessionOptions => ({
+export const localProxySession = (folder: string): GuardSessionOptions => ({
   door: "proxy",
   id: `project ${folder}`,
   coverage: COVERAGE.proxy,

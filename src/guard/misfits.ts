@@ -2,7 +2,7 @@ import type { Config } from "../config/config.ts";
 import type { Policy } from "../policy/parse.ts";
 import { canonical, isObject, type JsonObject, member } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { ToolSnapshot } from "./snapshot.ts";
 
 /** Errs toward silence: a name counts as declared wherever in the schema it stands as a key. */
 function lacksArgument(definition: JsonObject, name: string): boolean {
@@ -13,7 +13,7 @@ function lacksArgument(definition: JsonObject, name: string): boolean {
 }
 
 /** Settings and policies for this server that name a tool or an argument which it lacks, and so guard nothing. */
-export function misfits(config: Config, policies: readonly Policy[], { server, tools, withheld }: Snapshot): string[] {
+export function configWarnings(config: Config, policies: readonly Policy[], { server, tools, withheld }: ToolSnapshot): string[] {
   if (tools.size === 0) return [];
   const toolIn = (address: string): string | undefined =>
     address.startsWith(`${server}/`) && !address.includes("*") ? address.slice(server.length + 1) : undefined;

@@ -7,14 +7,14 @@ import type { EarlierCall } from "../ledger/api/spends.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
 import { declined, isGranted, rememberedYes, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
-import { type Call, type Judged, overruled } from "./judge.ts";
-import { type Choice, Question } from "./question.ts";
-import { Run, type RunParts } from "./run.ts";
+import { type ModelCall, type JudgedCall, allowedBecause } from "./judge.ts";
+import { type Choice, OpenQuestion } from "./question.ts";
+import { AuthorizedRun, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
 import { type SpendTerms, spend } from "./spend.ts";
 
 /** A call, and what the host adds to it. */
-export interface Proposal extends Call {
+export interface ProposedCall extends ModelCall {
   /** A state that the guard gave out for this call, and the person's choice if it came with a question. */
   readonly resume?: { readonly state: string; readonly choice: Choice | undefined } | undefined;
   /** A retry with the same key gets the first outcome, and never a second run. */
@@ -25,15 +25,15 @@ export interface Proposal extends Call {
   readonly handedOff?: boolean | undefined;
 }
 
-export type Passage =
-  | { readonly kind: "run"; readonly run: Run }
-  | { readonly kind: "ask"; readonly question: Question }
+export type NextStep =
+  | { readonly kind: "run"; readonly run: AuthorizedRun }
+  | { readonly kind: "ask"; readonly question: OpenQuestion }
   /** Only with an idempotency key. */
   | { readonly kind: "earlier"; readonly earlier: EarlierCall };
 
 const REPEATS = ["REQUEST_IN_FLIGHT", "REQUEST_OUTCOME_UNKNOWN"];
 
-const trackedCall = ({ request, tool }: Judged): TrackedCall => ({
+const trackedCall = ({ request, tool }: JudgedCall): TrackedCall => ({
   server: request.tool.server,
   tool: request.tool.name,
   profile: tool.profile,
@@ -42,11 +42,11 @@ const trackedCall = ({ request, tool }: Judged): TrackedCall => ({
 
 function running(
   services: Services,
-  judged: Judged,
+  judged: JudgedCall,
   id: string,
   round: number,
   { binding, continues }: Pick<RunParts, "binding" | "continues">,
-): Result<Passage> {
+): Result<NextStep> {
   const call = trackedCall(judged);
   const parts = {
     call,
@@ -57,27 +57,27 @@ function running(
     binding,
     continues,
   };
-  return accept({ kind: "run", run: new Run(services, parts) });
+  return accept({ kind: "run", run: new AuthorizedRun(services, parts) });
 }
 
-const denial = ({ decision }: Judged): Refusal => ({
+const denial = ({ decision }: JudgedCall): Refusal => ({
   fence: "policy",
   code: "POLICY_DENIED",
   hint: `${decision.reasons.map(({ text }) => text).join(", and ")}, which the policy does not allow`,
 });
 
 /** The same call, allowed if a person has already said yes to its destinations. */
-export async function withRemembered(services: Services, judged: Judged): Promise<Result<Judged>> {
+export async function withRemembered(services: Services, judged: JudgedCall): Promise<Result<JudgedCall>> {
   const remembered = judged.decision.verdict === "ask" && (await rememberedYes(services, judged));
-  return remembered ? overruled(services, judged, remembered) : accept(judged);
+  return remembered ? allowedBecause(services, judged, remembered) : accept(judged);
 }
 
 async function start(
   services: Services,
-  judged: Judged,
-  proposal: Proposal,
+  judged: JudgedCall,
+  proposal: ProposedCall,
   terms: SpendTerms,
-): Promise<Result<Passage>> {
+): Promise<Result<NextStep>> {
   // One at a time, since two may share a name.
   for (const precondition of proposal.preconditions ?? []) {
     const unmet = unmetObligation([precondition], { [precondition.name]: await precondition.current() });
@@ -97,18 +97,18 @@ async function start(
 
 async function startIfApproved(
   services: Services,
-  judged: Judged,
-  proposal: Proposal,
+  judged: JudgedCall,
+  proposal: ProposedCall,
   repeats: boolean,
-): Promise<Result<Passage>> {
-  const sought: Result<Approval | Question> = await seekApproval(services, judged, repeats);
+): Promise<Result<NextStep>> {
+  const sought: Result<Approval | OpenQuestion> = await seekApproval(services, judged, repeats);
   if (!sought.ok) return sought;
-  return sought.value instanceof Question
+  return sought.value instanceof OpenQuestion
     ? accept({ kind: "ask", question: sought.value })
     : start(services, judged, proposal, { approval: sought.value });
 }
 
-async function enforce(services: Services, given: Judged, proposal: Proposal): Promise<Result<Passage>> {
+async function enforce(services: Services, given: JudgedCall, proposal: ProposedCall): Promise<Result<NextStep>> {
   if (given.decision.verdict === "deny") return { ok: false, refusal: denial(given) };
   // A yes to this very call is spent by it, even if it is also remembered: left over, it would excuse a repeat.
   const granted = given.decision.verdict === "ask" && (await isGranted(services, given));
@@ -122,7 +122,7 @@ async function enforce(services: Services, given: Judged, proposal: Proposal): P
     : started;
 }
 
-async function observe(services: Services, given: Judged, proposal: Proposal): Promise<Result<Passage>> {
+async function observe(services: Services, given: JudgedCall, proposal: ProposedCall): Promise<Result<NextStep>> {
   const judged = await withRemembered(services, given);
   if (!judged.ok) return judged;
   const { verdict } = judged.value.decision;
@@ -136,7 +136,7 @@ async function observe(services: Services, given: Judged, proposal: Proposal): P
     const { fence, code } = started.refusal;
     wouldHave = { verdict: REPEATS.includes(code) ? "ask" : "deny", fence, code };
   }
-  const allowed = overruled(services, judged.value, { id: "observe", text: "the guard only observes" });
+  const allowed = allowedBecause(services, judged.value, { id: "observe", text: "the guard only observes" });
   return allowed.ok ? start(services, allowed.value, proposal, { wouldHave }) : allowed;
 }
 
@@ -150,9 +150,9 @@ const invalidState = (): Result<never> =>
 /** A state either carries the answer to a question, and the call is then judged as a new one, or continues a spend. */
 async function resume(
   services: Services,
-  judged: Judged,
-  { state, choice }: NonNullable<Proposal["resume"]>,
-): Promise<Result<Passage> | undefined> {
+  judged: JudgedCall,
+  { state, choice }: NonNullable<ProposedCall["resume"]>,
+): Promise<Result<NextStep> | undefined> {
   const { store, states, authority } = services;
   const opened = await states.open(state, stateBinding(judged));
   if (!opened) return invalidState();
@@ -170,7 +170,7 @@ async function resume(
 }
 
 /** The stages from the decision to the spend. */
-export async function carryOut(services: Services, judged: Judged, proposal: Proposal): Promise<Result<Passage>> {
+export async function authorize(services: Services, judged: JudgedCall, proposal: ProposedCall): Promise<Result<NextStep>> {
   const { resume: resumed, idempotencyKey } = proposal;
   const continued = resumed && (await resume(services, judged, resumed));
   if (continued) return continued;

@@ -8,7 +8,7 @@ import type { PresetName } from "../policy/presets.ts";
 import { Failure } from "../text/failure.ts";
 
 /** One version as the ledger keeps it. Names are relative to the config, so that they hold on another machine. */
-interface KeptPolicies {
+interface StoredPolicies {
   readonly v: 1;
   readonly preset: PresetName;
   /** `imposed` marks an administrator's, which a user's restoration leaves alone. */
@@ -23,7 +23,7 @@ export interface Restoration {
 }
 
 /** Keeps the policies that came into force, so that a record's version can be looked up and brought back. */
-export async function keepPolicies(
+export async function savePolicyVersion(
   store: PolicyHistory,
   { file, preset, policies, managed }: Config,
   version: string,
@@ -34,7 +34,7 @@ export async function keepPolicies(
     text: policy.text,
     ...(managed?.base.policies.includes(policy) && { imposed: true as const }),
   }));
-  await store.put(file, version, JSON.stringify({ v: 1, preset, files } satisfies KeptPolicies), localUser());
+  await store.put(file, version, JSON.stringify({ v: 1, preset, files } satisfies StoredPolicies), localUser());
 }
 
 export async function planRestoration(store: PolicyHistory, config: Config, prefix: string): Promise<Restoration> {
@@ -50,7 +50,7 @@ export async function planRestoration(store: PolicyHistory, config: Config, pref
     throw new Failure(
       `${versions.size > 1 ? "several versions start" : "no version starts"} with that; see toolfence policy versions`,
     );
-  const kept = JSON.parse(text) as KeptPolicies;
+  const kept = JSON.parse(text) as StoredPolicies;
   if (kept.v !== 1) throw new Failure("that version was stored by a later Toolfence; upgrade to restore it");
   const files = kept.files
     .filter(({ imposed }) => !(imposed && base))

@@ -15,7 +15,7 @@ export const CHOICE_LABELS: Readonly<Record<Choice, string>> = {
 const POLL_MS = 500;
 
 /** A call that waits for a person. Whoever answers, and by whatever channel, the call must then be proposed again. */
-export class Question {
+export class OpenQuestion {
   readonly id: string;
   /** What will happen and why it is asked. Untrusted text in it is escaped. */
   readonly summary: string;

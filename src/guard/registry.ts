@@ -13,10 +13,10 @@ import { Failure } from "../text/failure.ts";
 import { isObject, type Json, type JsonObject, toJson } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { fitsAround } from "../text/wildcard.ts";
-import { misfits } from "./misfits.ts";
+import { configWarnings } from "./misfits.ts";
 import { Workspace } from "./paths/workspace.ts";
-import { Snapshot } from "./snapshot.ts";
-import { profileFor, type ToolHome, type ToolSource } from "./tool.ts";
+import { ToolSnapshot } from "./snapshot.ts";
+import { profileFor, type ToolContext, type ToolSource } from "./tool.ts";
 
 /** An MCP server whose tools are not the host's own, and so must be pinned. */
 export interface LiveServer extends PinnedAs {
@@ -44,7 +44,7 @@ interface State {
   readonly listed: readonly Json[];
   readonly identity: ReportedIdentity | undefined;
   readonly review: Review;
-  readonly snapshot: Snapshot;
+  readonly snapshot: ToolSnapshot;
   /** The name that goes with each listed definition's digest. */
   readonly names: ReadonlyMap<string, string>;
 }
@@ -107,7 +107,7 @@ export class Registry {
   }
 
   /** Takes the whole list, over all its pages. */
-  observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Snapshot> {
+  observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<ToolSnapshot> {
     const updated = this.#updating.then(() => this.#update(listed, identity));
     this.#updating = updated.catch(() => {
       this.#state = undefined;
@@ -116,7 +116,7 @@ export class Registry {
   }
 
   /** The latest snapshot, with anything that a person has accepted since, unless it has the `wanted` tool already. */
-  async current(wanted?: string): Promise<Snapshot> {
+  async current(wanted?: string): Promise<ToolSnapshot> {
     await this.#updating;
     const state = this.#state;
     if (!state) throw new Failure("the server's tools could not be pinned");
@@ -128,10 +128,10 @@ export class Registry {
   }
 
   /** For a server whose list cannot be had. Observe mode goes on as if it listed nothing; otherwise `cause` stands. */
-  withoutList(cause: unknown): Snapshot {
+  withoutList(cause: unknown): ToolSnapshot {
     const { config, role } = this.#options;
     if (config.mode !== "observe") throw cause;
-    return new Snapshot(role, this.#home(undefined), []);
+    return new ToolSnapshot(role, this.#home(undefined), []);
   }
 
   /** Whether this very definition was in the last list observed. */
@@ -176,7 +176,7 @@ export class Registry {
     return (): void => clearInterval(timer);
   }
 
-  async #update(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Snapshot> {
+  async #update(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<ToolSnapshot> {
     const { server, config, role, pins, policies } = this.#options;
     const tools = listed.flatMap((definition) => {
       const name = isObject(definition) && definition.get("name");
@@ -198,7 +198,7 @@ export class Registry {
       return known.snapshot;
 
     const reviewed = await review({ server, identity, tools, pins, lock: this.#lock });
-    const snapshot = new Snapshot(
+    const snapshot = new ToolSnapshot(
       role,
       this.#home(identity),
       tools.map((tool) => server.hosted?.tools.get(tool.name) ?? this.#withLockedEffects(tool)),
@@ -209,11 +209,11 @@ export class Registry {
       this.#tell(`${server.name}/${inert(name, 100)} is withheld: ${hint}. ${reviewed.details.get(name) ?? ""}`.trim());
     for (const { policy } of snapshot.tools.values())
       for (const problem of policies.problemsWith(policy)) this.#tell(problem);
-    for (const misfit of misfits(config, policies.own ?? [], snapshot)) this.#tell(misfit);
+    for (const misfit of configWarnings(config, policies.own ?? [], snapshot)) this.#tell(misfit);
     return snapshot;
   }
 
-  #home(identity: ReportedIdentity | undefined): ToolHome {
+  #home(identity: ReportedIdentity | undefined): ToolContext {
     const { config, server } = this.#options;
     return {
       config,

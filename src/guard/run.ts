@@ -6,10 +6,10 @@ import type { Json } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { cleanContent } from "./content/clean.ts";
 import type { Services } from "./services.ts";
-import type { ManifestTerms } from "./tool.ts";
+import type { ManifestChecks } from "./tool.ts";
 
 /** A call that was spent. */
-interface Spend {
+interface SpentCall {
   readonly id: string;
   /** How often it has waited for input. */
   readonly round: number;
@@ -22,8 +22,8 @@ export interface RunParts {
   readonly settings?: ToolConfig | undefined;
   readonly source: string;
   /** Only for a manifest's tool, whose results are ours and not a server's. */
-  readonly endingIn?: ManifestTerms["endingIn"] | undefined;
-  readonly spend?: Spend | undefined;
+  readonly endingIn?: ManifestChecks["endingIn"] | undefined;
+  readonly spend?: SpentCall | undefined;
   readonly binding?: Binding | undefined;
   readonly continues?: { readonly state: Json | undefined } | undefined;
 }
@@ -49,7 +49,7 @@ export async function admitOutput(
 }
 
 /** Leave to run one call now. Its spend is on record already; the door must report how it ends. */
-export class Run {
+export class AuthorizedRun {
   /** The spend's id in the audit log. */
   readonly id: string | undefined;
   /** All that the authorization was bound to. */

@@ -5,19 +5,19 @@ import type { CallFacts } from "../ledger/api/records.ts";
 import { Failure } from "../text/failure.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
-import type { Purpose } from "./authority.ts";
+import type { TaskLimits } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";
 import { earlyFacts, factsOf } from "./facts.ts";
-import { type Call, type Judged, judge } from "./judge.ts";
-import { carryOut, type Passage, type Proposal, withRemembered } from "./pipeline.ts";
-import { admitOutput, Run } from "./run.ts";
+import { type ModelCall, type JudgedCall, judge } from "./judge.ts";
+import { authorize, type NextStep, type ProposedCall, withRemembered } from "./pipeline.ts";
+import { admitOutput, AuthorizedRun } from "./run.ts";
 import type { Services } from "./services.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { ToolSnapshot } from "./snapshot.ts";
 
-export type Verdict = Passage | { readonly kind: "refuse"; readonly refusal: Refusal };
+export type CallVerdict = NextStep | { readonly kind: "refuse"; readonly refusal: Refusal };
 
 /** A failure names its cause and place. Any other error is a bug, whose message might quote an argument. */
-const breakdown = (error: unknown): Refusal =>
+const refusalForError = (error: unknown): Refusal =>
   error instanceof Failure
     ? { fence: "ledger", code: "LEDGER_UNAVAILABLE", hint: error.message }
     : {
@@ -27,7 +27,7 @@ const breakdown = (error: unknown): Refusal =>
       };
 
 /** One caller's way to the guard. */
-export class Session {
+export class GuardSession {
   readonly #services: Services;
   #lastBreakdown: string | undefined;
 
@@ -36,19 +36,19 @@ export class Session {
   }
 
   /** Never rejects. Unless the verdict is `run`, the tool must not run; either way the call is on record. */
-  async propose(snapshot: Snapshot, proposal: Proposal): Promise<Verdict> {
+  async propose(snapshot: ToolSnapshot, proposal: ProposedCall): Promise<CallVerdict> {
     const services = this.#services;
-    let judged: Result<Judged> | undefined;
+    let judged: Result<JudgedCall> | undefined;
     let refusal: Refusal;
     try {
       judged = await judge(services, snapshot, proposal, proposal.preconditions);
       if (!judged.ok && services.config.mode === "observe")
         return await this.#letThrough(snapshot, proposal, judged.refusal);
-      const passage = judged.ok ? await carryOut(services, judged.value, proposal) : judged;
+      const passage = judged.ok ? await authorize(services, judged.value, proposal) : judged;
       if (passage.ok) return passage.value;
       refusal = passage.refusal;
     } catch (error) {
-      refusal = breakdown(error);
+      refusal = refusalForError(error);
     }
     return this.#refuse(
       judged?.ok ? factsOf(services, judged.value) : earlyFacts(services, snapshot.server, proposal.tool, snapshot),
@@ -57,13 +57,13 @@ export class Session {
   }
 
   /** What the policy says of a call. It asks, spends and records nothing, and lets nothing run. */
-  async preview(snapshot: Snapshot, call: Call): Promise<Result<Judged>> {
+  async preview(snapshot: ToolSnapshot, call: ModelCall): Promise<Result<JudgedCall>> {
     const judged = await judge(this.#services, snapshot, call);
     return judged.ok ? withRemembered(this.#services, judged.value) : judged;
   }
 
   /** For a call that runs without our leave, as after a host's own prompt: what it writes must never come back as a vouch. */
-  async assumeRan(snapshot: Snapshot, call: Call): Promise<void> {
+  async assumeRan(snapshot: ToolSnapshot, call: ModelCall): Promise<void> {
     const { tracker, lineage } = this.#services;
     const judged = await judge(this.#services, snapshot, call);
     const [tool, args] = [snapshot.tools.get(call.tool), parseArguments(call.arguments)];
@@ -83,7 +83,7 @@ export class Session {
   }
 
   /** The output of a call whose run the door no longer holds, cleaned and remembered. That of an unknown tool is untrusted. */
-  admitResult(snapshot: Snapshot, name: string, args: JsonObject, output: Json, failed: boolean): Promise<Json> {
+  admitResult(snapshot: ToolSnapshot, name: string, args: JsonObject, output: Json, failed: boolean): Promise<Json> {
     const tool = snapshot.tools.get(name);
     const call = tool && { server: snapshot.server, tool: name, profile: tool.profile, args };
     return admitOutput(
@@ -105,11 +105,11 @@ export class Session {
   }
 
   /** A sub-agent shares this session's lineage and limits, and can be given only less than it has. */
-  delegate(agent: string, purpose: Purpose): Session {
-    return new Session({ ...this.#services, authority: this.#services.authority.delegate(agent, purpose) });
+  delegate(agent: string, purpose: TaskLimits): GuardSession {
+    return new GuardSession({ ...this.#services, authority: this.#services.authority.delegate(agent, purpose) });
   }
 
-  async #refuse(facts: CallFacts, refusal: Refusal): Promise<Verdict> {
+  async #refuse(facts: CallFacts, refusal: Refusal): Promise<CallVerdict> {
     const { fence, code, field, hint } = refusal;
     if ((code === "LEDGER_UNAVAILABLE" || code === "INTERNAL_ERROR") && hint !== this.#lastBreakdown) {
       this.#lastBreakdown = hint;
@@ -121,7 +121,7 @@ export class Session {
   }
 
   /** Observe mode, for a call that cannot be authorized. It still runs only once it is on record. */
-  async #letThrough(snapshot: Snapshot, proposal: Proposal, { fence, code }: Refusal): Promise<Verdict> {
+  async #letThrough(snapshot: ToolSnapshot, proposal: ProposedCall, { fence, code }: Refusal): Promise<CallVerdict> {
     const [services, { tool, resume }] = [this.#services, proposal];
     await this.assumeRan(snapshot, proposal);
     await services.store.spends.observed({
@@ -133,6 +133,6 @@ export class Session {
       settings: snapshot.tools.get(tool)?.settings,
       continues: resume && { state: resume.state },
     };
-    return { kind: "run", run: new Run(services, parts) };
+    return { kind: "run", run: new AuthorizedRun(services, parts) };
   }
 }

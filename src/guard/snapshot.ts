@@ -5,7 +5,7 @@ import { mixedScripts, skeleton } from "../text/confusables.ts";
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import type { Workspace } from "./paths/workspace.ts";
-import { type GuardedTool, guardTool, type ToolHome, type ToolSource } from "./tool.ts";
+import { type RegisteredTool, registerTool, type ToolContext, type ToolSource } from "./tool.ts";
 
 const MAX_NAME_LENGTH = 256;
 // Digits are told from letters in ASCII names: `get_l1` and `get_ll` are honest neighbours.
@@ -38,23 +38,23 @@ function nameFaults(names: readonly string[]): Map<string, Refusal> {
 }
 
 /** One server's tools at one moment, and why any of them is withheld. It never changes. */
-export class Snapshot {
+export class ToolSnapshot {
   readonly server: string;
   readonly workspace: Workspace;
   readonly kernel: RegistrySnapshot;
-  readonly tools: ReadonlyMap<string, GuardedTool>;
+  readonly tools: ReadonlyMap<string, RegisteredTool>;
   readonly withheld: ReadonlyMap<string, Refusal>;
 
   constructor(
     role: Role<"registry">,
-    home: ToolHome,
+    home: ToolContext,
     sources: readonly ToolSource[],
     held: ReadonlyMap<string, Refusal> = new Map(),
   ) {
     const withheld = new Map([...held, ...nameFaults(sources.map(({ name }) => name))]);
-    const tools = new Map<string, GuardedTool>();
+    const tools = new Map<string, RegisteredTool>();
     for (const source of sources) {
-      const tool = withheld.has(source.name) ? undefined : guardTool(source, home);
+      const tool = withheld.has(source.name) ? undefined : registerTool(source, home);
       if (tool?.ok) tools.set(source.name, tool.value);
       else if (tool) withheld.set(source.name, tool.refusal);
     }
@@ -70,7 +70,7 @@ export class Snapshot {
     this.withheld = withheld;
   }
 
-  find(name: string): Result<GuardedTool> {
+  find(name: string): Result<RegisteredTool> {
     const [tool, refusal] = [this.tools.get(name), this.withheld.get(name)];
     if (tool) return accept(tool);
     return refusal

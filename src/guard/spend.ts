@@ -7,7 +7,7 @@ import type { Objection } from "../ledger/api/records.ts";
 import type { Spent } from "../ledger/api/spends.ts";
 import type { Marks } from "../lineage/marks.ts";
 import { factsOf } from "./facts.ts";
-import type { Judged } from "./judge.ts";
+import type { JudgedCall } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
 import type { Services } from "./services.ts";
 
@@ -25,7 +25,7 @@ const LIFETIME_MS = 30_000;
 /** Issues an authorization, validates it against what the guard holds, and spends it together with its record. */
 export async function spend(
   services: Services,
-  judged: Judged,
+  judged: JudgedCall,
   { approval, idempotencyKey, handedOff, marks, wouldHave }: SpendTerms,
 ): Promise<Result<{ spent: Spent; binding: Binding }>> {
   const { request, decision } = judged;

@@ -4,7 +4,7 @@ import { canonical, type Json, JsonNumber, member, toJson } from "../text/json.t
 import { parseJson } from "../text/parse-json.ts";
 
 /** What a client carries between the rounds of one call. */
-export type State =
+export type RequestState =
   | { readonly kind: "question"; readonly id: string }
   /** `upstream` is the server's own state, which goes back to it untouched. */
   | { readonly kind: "continuation"; readonly id: string; readonly round: number; readonly upstream: Json | undefined };
@@ -12,19 +12,19 @@ export type State =
 const PREFIX = "tf1";
 
 /** Signs a state for one caller and one exact request. Its expiry and its single use are the ledger's. */
-export class States {
+export class RequestStates {
   readonly #ledger: Ledger;
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
   }
 
-  async seal(state: State, boundTo: string): Promise<string> {
+  async seal(state: RequestState, boundTo: string): Promise<string> {
     const body = Buffer.from(canonical(toJson(state))).toString("base64url");
     return `${PREFIX}.${body}.${await this.#sign(body, boundTo)}`;
   }
 
-  async open(token: string, boundTo: string): Promise<State | undefined> {
+  async open(token: string, boundTo: string): Promise<RequestState | undefined> {
     const body = token.split(".")[1] ?? "";
     const [given, expected] = [Buffer.from(token), Buffer.from(`${PREFIX}.${body}.${await this.#sign(body, boundTo)}`)];
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;

@@ -16,7 +16,7 @@ import { coreProfile, operationsBehindDecoys } from "./decoys.ts";
 import type { Workspace } from "./paths/workspace.ts";
 
 /** What a manifest adds to its tool. */
-export interface ManifestTerms extends ManifestLabels {
+export interface ManifestChecks extends ManifestLabels {
   readonly check: (args: JsonObject) => Result<unknown>;
   /** What a run's result adds to its outcome record. */
   readonly endingIn: (result: Json) => Ending | undefined;
@@ -33,14 +33,14 @@ export interface ToolSource {
   readonly open?: boolean | undefined;
   /** The definition lists only the arguments that one call had, so the model chose them. */
   readonly madeFromCall?: boolean | undefined;
-  readonly manifest?: ManifestTerms | undefined;
+  readonly manifest?: ManifestChecks | undefined;
   /** For a tool whose calls only the host's own format can explain, such as a patch. */
   readonly derive?:
     | { readonly effects: readonly Effect[]; readonly operations: (args: JsonObject) => readonly Operation[] }
     | undefined;
 }
 
-export interface ToolHome {
+export interface ToolContext {
   readonly config: Config;
   readonly server: string;
   /** From `serverIdentity`. */
@@ -49,7 +49,7 @@ export interface ToolHome {
 }
 
 /** All that the guard knows of one tool. */
-export interface GuardedTool {
+export interface RegisteredTool {
   readonly source: ToolSource;
   readonly settings: ToolConfig;
   readonly profile: ToolProfile;
@@ -101,7 +101,7 @@ function validator(
   };
 }
 
-export function guardTool(source: ToolSource, { config, server, identity, workspace }: ToolHome): Result<GuardedTool> {
+export function registerTool(source: ToolSource, { config, server, identity, workspace }: ToolContext): Result<RegisteredTool> {
   const { name, definition, derive, manifest } = source;
   const settings = toolSettings(config, server, name, source.settings);
   const profile = profileFor(definition, settings, server);

@@ -5,9 +5,9 @@ import type { Coverage } from "../lineage/session.ts";
 import type { JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { shownArguments, shownValue } from "./facts.ts";
-import type { Judged } from "./judge.ts";
+import type { JudgedCall } from "./judge.ts";
 
-type Destination = AssessedOperation["destinations"][number];
+type AssessedDestination = AssessedOperation["destinations"][number];
 
 const MOST_NAMED = 8;
 const LONGEST_VALUE = 200;
@@ -25,7 +25,7 @@ function shortened(text: string, limit: number): string {
 }
 
 /** Quoted unless it is plainly one word, so that it cannot pass for a part of our sentence. */
-function quoted({ value, field }: Pick<Destination, "value" | "field">): string {
+function quoted({ value, field }: Pick<AssessedDestination, "value" | "field">): string {
   const text = shortened(shownValue(value, field), LONGEST_VALUE);
   return /^[!#-~]+$/.test(text)
     ? text
@@ -37,7 +37,7 @@ const unique = <T extends { readonly value: string }>(destinations: readonly T[]
 ];
 const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
 
-function origin(destination: Destination & { vouched: false }, { prompts }: Coverage): string {
+function origin(destination: AssessedDestination & { vouched: false }, { prompts }: Coverage): string {
   const noun = NOUNS[destination.kind];
   const unknown = prompts
     ? `You never mentioned the ${noun} ${quoted(destination)}`
@@ -58,7 +58,7 @@ export function headline({ server, tool, effects, destinations: all, moreDestina
 }
 
 /** Why a person is asked, in sentences. */
-export function explanation({ objected, tool }: Judged, reasons: readonly Reason[], coverage: Coverage): string[] {
+export function explanation({ objected, tool }: JudgedCall, reasons: readonly Reason[], coverage: Coverage): string[] {
   return reasons.flatMap(({ id, text }) => {
     if (!id.startsWith("unvouched")) return [sentence(inert(text, 300))];
     if (tool.profile.basis === "unknown")

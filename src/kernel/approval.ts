@@ -1,6 +1,6 @@
-import { type HostBoundary, type Role, wrongRole } from "./boundary.ts";
+import { type HostBoundary, type Role, checkRole } from "./boundary.ts";
 import { accept, type Result } from "./refusal.ts";
-import { demandKey, isInstance, isName, malformed } from "./seal.ts";
+import { assertStageKey, isNonNullObject, isName, malformed } from "./seal.ts";
 import { copyValidity, isValidity, type Validity } from "./validity.ts";
 
 const KEY: unique symbol = Symbol();
@@ -24,7 +24,7 @@ export class Approval {
   readonly validity: Validity;
 
   constructor(key: typeof KEY, boundary: HostBoundary, claims: ApprovalClaims) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.boundary = boundary;
     this.id = claims.id;
     this.question = claims.question;
@@ -34,12 +34,12 @@ export class Approval {
   }
 
   static is(value: unknown): value is Approval {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
 export function attestApproval(role: Role<"approval">, claims: ApprovalClaims): Result<Approval> {
-  const refused = wrongRole(role, "approval");
+  const refused = checkRole(role, "approval");
   if (refused) return refused;
   const approval = new Approval(KEY, role.boundary, claims);
   const { id, question, approver, validity } = approval;

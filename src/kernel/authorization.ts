@@ -1,12 +1,12 @@
 import { Approval } from "./approval.ts";
 import type { Binding } from "./binding.ts";
-import { type HostBoundary, type Role, wrongRole } from "./boundary.ts";
+import { type HostBoundary, type Role, checkRole } from "./boundary.ts";
 import { Decision, questionKey } from "./decision.ts";
-import { unfit } from "./evaluation.ts";
+import { checkInput } from "./evaluation.ts";
 import { accept, type Refused, type Result, refuse } from "./refusal.ts";
 import type { RegistrySnapshot } from "./registry.ts";
-import { demandKey, foreign, forged, isInstance, isName, malformed, mismatched } from "./seal.ts";
-import { endOf, isTime, lapsed, MAX_LIFETIME_MS, outsidePeriod } from "./validity.ts";
+import { assertStageKey, otherBoundary, forged, isNonNullObject, isName, malformed, mismatched } from "./seal.ts";
+import { endOf, isTime, checkValidity, MAX_LIFETIME_MS, checkPeriod } from "./validity.ts";
 
 const KEY: unique symbol = Symbol();
 
@@ -17,14 +17,14 @@ export class Authorization {
   readonly binding: Binding;
 
   constructor(key: typeof KEY, decision: Decision, binding: Binding) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.decision = decision;
     this.binding = Object.freeze(binding);
     Object.freeze(this);
   }
 
   static is(value: unknown): value is Authorization {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
@@ -42,7 +42,7 @@ export interface Issuance extends Terms {
   readonly approval?: Approval | undefined;
 }
 
-function unapproved(
+function checkApproval(
   boundary: HostBoundary,
   decision: Decision,
   approval: Approval | undefined,
@@ -54,11 +54,11 @@ function unapproved(
     return refuse("approval", "APPROVAL_REQUIRED", "a person must approve this call first");
   }
   if (!Approval.is(approval)) return forged("approval");
-  if (approval.boundary !== boundary) return foreign();
+  if (approval.boundary !== boundary) return otherBoundary();
   if (approval.question !== questionKey(decision)) {
     return refuse("approval", "APPROVAL_MISMATCH", "the approval was given for another call");
   }
-  return lapsed("approval", approval.validity, now);
+  return checkValidity("approval", approval.validity, now);
 }
 
 /** Repeats every check, then returns a whole authorization or none. It outlives nothing that it rests on. */
@@ -72,10 +72,10 @@ export function issue(
   const { id, consumptionId, generation, registry, policyVersion, lifetimeMs, approval } = issuance;
   const { request, context, intent } = decision.input;
   const refused =
-    wrongRole(role, "issuer") ??
-    unfit(role.boundary, decision.input, now) ??
-    outsidePeriod("decision", decision.decidedAt, decision.decidedAt + MAX_LIFETIME_MS, now) ??
-    unapproved(role.boundary, decision, approval, now);
+    checkRole(role, "issuer") ??
+    checkInput(role.boundary, decision.input, now) ??
+    checkPeriod("decision", decision.decidedAt, decision.decidedAt + MAX_LIFETIME_MS, now) ??
+    checkApproval(role.boundary, decision, approval, now);
   if (refused) return refused;
   if (registry !== request.registry) return mismatched("registry snapshot");
   if (policyVersion !== decision.policyVersion) return mismatched("policy");

@@ -32,7 +32,7 @@ export interface Binding {
   readonly expiresAt: number;
 }
 
-function isSound(binding: Binding): boolean {
+function isWellFormed(binding: Binding): boolean {
   const { consumptionId, approval, scope, issuedAt, expiresAt } = binding;
   const names = [
     ...[binding.id, binding.replayId, binding.subject, binding.tenant, binding.session, ...binding.delegation],
@@ -53,7 +53,7 @@ function isSound(binding: Binding): boolean {
 
 /** A frozen copy of a binding from outside, with its members in the order in which they are issued. */
 export function readBinding(claimed: Binding): Binding | undefined {
-  if (!isSound(claimed)) return undefined;
+  if (!isWellFormed(claimed)) return undefined;
   const { scope, approval } = claimed;
   return Object.freeze({
     id: claimed.id,

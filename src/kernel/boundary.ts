@@ -1,6 +1,6 @@
 import { type Refused, refuse } from "./refusal.ts";
 import { type Ceiling, copyCeiling, isCeiling } from "./scope.ts";
-import { demandKey, forged, isInstance } from "./seal.ts";
+import { assertStageKey, forged, isNonNullObject } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 const ROLES = ["registry", "identity", "intent", "lineage", "policy", "approval", "issuer"] as const;
@@ -12,13 +12,13 @@ export class HostBoundary {
   readonly ceiling: Ceiling;
 
   constructor(key: typeof KEY, ceiling: Ceiling) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.ceiling = ceiling;
     Object.freeze(this);
   }
 
   static is(value: unknown): value is HostBoundary {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
@@ -29,14 +29,14 @@ export class Role<Name extends RoleName> {
   readonly name: Name;
 
   constructor(key: typeof KEY, boundary: HostBoundary, name: Name) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.boundary = boundary;
     this.name = name;
     Object.freeze(this);
   }
 
   static is(value: unknown): value is Role<RoleName> {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
@@ -53,7 +53,7 @@ export function createHost(ceiling: Ceiling): Host {
   return Object.freeze({ boundary, roles: Object.freeze(roles) as Host["roles"] });
 }
 
-export function wrongRole(role: unknown, name: RoleName): Refused | undefined {
+export function checkRole(role: unknown, name: RoleName): Refused | undefined {
   if (!Role.is(role)) return forged("role");
   return role.name === name ? undefined : refuse("authorization", "WRONG_ROLE", `this needs the ${name} role`);
 }

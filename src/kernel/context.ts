@@ -1,6 +1,6 @@
-import { type HostBoundary, type Role, wrongRole } from "./boundary.ts";
+import { type HostBoundary, type Role, checkRole } from "./boundary.ts";
 import { accept, type Result } from "./refusal.ts";
-import { demandKey, forged, isInstance, isName, malformed } from "./seal.ts";
+import { assertStageKey, forged, isNonNullObject, isName, malformed } from "./seal.ts";
 import { copyValidity, isValidity, type Validity } from "./validity.ts";
 
 const KEY: unique symbol = Symbol();
@@ -32,7 +32,7 @@ export class SecurityContext {
   readonly validity: Validity;
 
   constructor(key: typeof KEY, boundary: HostBoundary, claims: ContextClaims, delegation: readonly string[]) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.boundary = boundary;
     this.subject = claims.subject;
     this.tenant = claims.tenant;
@@ -45,12 +45,12 @@ export class SecurityContext {
   }
 
   static is(value: unknown): value is SecurityContext {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
 export function attestContext(role: Role<"identity">, claims: ContextClaims): Result<SecurityContext> {
-  const refused = wrongRole(role, "identity");
+  const refused = checkRole(role, "identity");
   if (refused) return refused;
   const context = new SecurityContext(KEY, role.boundary, claims, []);
   const { subject, tenant, session, groups, assurance, validity } = context;

@@ -1,9 +1,9 @@
 import { digest } from "../text/digest.ts";
-import { type Role, wrongRole } from "./boundary.ts";
-import { type EvaluationInput, exceeds, unfit } from "./evaluation.ts";
+import { type Role, checkRole } from "./boundary.ts";
+import { type EvaluationInput, checkCeiling, checkInput } from "./evaluation.ts";
 import { accept, type Refused, type Result, refuse } from "./refusal.ts";
 import { type Ceiling, isCeiling } from "./scope.ts";
-import { demandKey, isInstance, isName } from "./seal.ts";
+import { assertStageKey, isNonNullObject, isName } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 const VERDICTS = ["allow", "ask", "deny"] as const;
@@ -42,7 +42,7 @@ export class Decision {
   readonly decidedAt: number;
 
   constructor(key: typeof KEY, input: EvaluationInput, evaluation: Evaluation, now: number) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.input = input;
     this.verdict = evaluation.verdict;
     this.reasons = Object.freeze(evaluation.reasons.map(({ id, text }) => Object.freeze({ id, text })));
@@ -55,7 +55,7 @@ export class Decision {
   }
 
   static is(value: unknown): value is Decision {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
@@ -70,7 +70,7 @@ export function questionKey({ input: { context, request }, reasons, obligations 
 
 const policyFailed = (): Refused => refuse("policy", "POLICY_ERROR", "the policy could not be evaluated for this call");
 
-const isSound = ({ verdict, policyVersion, obligations }: Decision): boolean =>
+const isWellFormed = ({ verdict, policyVersion, obligations }: Decision): boolean =>
   VERDICTS.includes(verdict) &&
   isName(policyVersion) &&
   obligations.every(({ name, value }) => isName(name) && isName(value));
@@ -84,14 +84,14 @@ export function decide(
 ): Result<Decision> {
   const { request, context, intent, influence } = given;
   const input = Object.freeze({ request, context, intent, influence });
-  const refused = wrongRole(role, "policy") ?? unfit(role.boundary, input, now);
+  const refused = checkRole(role, "policy") ?? checkInput(role.boundary, input, now);
   if (refused) return refused;
   try {
     const evaluation = evaluate(input);
     const decision = new Decision(KEY, input, evaluation, now);
     const { ceiling } = evaluation;
-    if (!isSound(decision) || (ceiling && !isCeiling(ceiling))) return policyFailed();
-    return (ceiling && exceeds(request, ceiling, "the policy")) ?? accept(decision);
+    if (!isWellFormed(decision) || (ceiling && !isCeiling(ceiling))) return policyFailed();
+    return (ceiling && checkCeiling(request, ceiling, "the policy")) ?? accept(decision);
   } catch {
     return policyFailed();
   }

@@ -1,11 +1,11 @@
 import type { HostBoundary } from "./boundary.ts";
 import { SecurityContext } from "./context.ts";
 import { Influence } from "./influence.ts";
-import { Intent, intentLapsed } from "./intent.ts";
+import { Intent, checkIntentValidity } from "./intent.ts";
 import { type Refused, refuse } from "./refusal.ts";
 import { CanonicalRequest } from "./request.ts";
-import { ANY_RESOURCE, type Ceiling, effectsWithin, escapesList, resourcesWithin } from "./scope.ts";
-import { foreign, forged, mismatched } from "./seal.ts";
+import { ANY_RESOURCE, type Ceiling, effectsWithin, hasUnnamedTarget, resourcesWithin } from "./scope.ts";
+import { otherBoundary, forged, mismatched } from "./seal.ts";
 
 /** Everything that a decision rests on. */
 export interface EvaluationInput {
@@ -16,7 +16,7 @@ export interface EvaluationInput {
 }
 
 /** A call cannot run in part, so the intersection of all ceilings must hold the whole of it. */
-export function exceeds(
+export function checkCeiling(
   request: CanonicalRequest,
   { effects, resources }: Ceiling,
   whose: string,
@@ -25,7 +25,7 @@ export function exceeds(
     return refuse("authorization", "EFFECT_NOT_GRANTED", `this call does more than ${whose} allows`);
   }
   if (resources === ANY_RESOURCE) return undefined;
-  if (request.operations.some((operation) => escapesList(operation, resources))) {
+  if (request.operations.some((operation) => hasUnnamedTarget(operation, resources))) {
     return refuse("authorization", "RESOURCE_UNKNOWN", `name what this call acts on, since ${whose} limits that`);
   }
   if (resourcesWithin(request.scope.resources, resources)) return undefined;
@@ -33,21 +33,21 @@ export function exceeds(
 }
 
 /** The checks that deciding makes, and that issuing and validating repeat. */
-export function unfit(boundary: HostBoundary, input: EvaluationInput, now: number): Refused | undefined {
+export function checkInput(boundary: HostBoundary, input: EvaluationInput, now: number): Refused | undefined {
   const { request, context, intent, influence } = input;
   if (!(CanonicalRequest.is(request) && SecurityContext.is(context) && Intent.is(intent) && Influence.is(influence))) {
     return forged("evaluation input");
   }
-  if (request.registry.boundary !== boundary || context.boundary !== boundary) return foreign();
+  if (request.registry.boundary !== boundary || context.boundary !== boundary) return otherBoundary();
   if (intent.context !== context) return mismatched("intent's security context");
   if (influence.request !== request) return mismatched("influence's proposal");
   if (!intent.names(request.tool)) {
     return refuse("authorization", "TOOL_NOT_INTENDED", "this tool is not among those allowed for this task");
   }
   return (
-    intentLapsed(intent, now) ??
-    exceeds(request, { effects: request.tool.effects, resources: ANY_RESOURCE }, "the tool's definition") ??
-    exceeds(request, boundary.ceiling, "the host") ??
-    exceeds(request, intent.ceiling, "the task")
+    checkIntentValidity(intent, now) ??
+    checkCeiling(request, { effects: request.tool.effects, resources: ANY_RESOURCE }, "the tool's definition") ??
+    checkCeiling(request, boundary.ceiling, "the host") ??
+    checkCeiling(request, intent.ceiling, "the task")
   );
 }

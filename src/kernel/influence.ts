@@ -1,13 +1,13 @@
-import { type Role, wrongRole } from "./boundary.ts";
+import { type Role, checkRole } from "./boundary.ts";
 import { accept, type Result } from "./refusal.ts";
 import { CanonicalRequest } from "./request.ts";
 import { areResources, type Resource, resourcesWithin } from "./scope.ts";
-import { demandKey, foreign, forged, isInstance, isName, malformed } from "./seal.ts";
+import { assertStageKey, otherBoundary, forged, isNonNullObject, isName, malformed } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 
 /** One way by which text reaches the model, such as the prompt or tools' results. */
-export interface Collector {
+export interface InfluenceSource {
   readonly name: string;
   /** Whether the host saw everything that came this way. What is unseen is untrusted. */
   readonly complete: boolean;
@@ -16,7 +16,7 @@ export interface Collector {
 }
 
 export interface InfluenceClaims {
-  readonly collectors: readonly Collector[];
+  readonly collectors: readonly InfluenceSource[];
   /** Provenance: the request's resources that came from a trusted source. */
   readonly vouched?: readonly Resource[] | undefined;
 }
@@ -25,14 +25,14 @@ export interface InfluenceClaims {
 export class Influence {
   readonly #sealed = true;
   readonly request: CanonicalRequest;
-  readonly collectors: readonly Collector[];
+  readonly collectors: readonly InfluenceSource[];
   /** Also true when there is no collector. */
   readonly tainted: boolean;
   /** Whether every resource is vouched. Never true of a request that names none. */
   readonly vouched: boolean;
 
   constructor(key: typeof KEY, request: CanonicalRequest, { collectors, vouched = [] }: InfluenceClaims) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     const { resources } = request.scope;
     this.request = request;
     this.collectors = Object.freeze(
@@ -46,7 +46,7 @@ export class Influence {
   }
 
   static is(value: unknown): value is Influence {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
@@ -55,10 +55,10 @@ export function attestInfluence(
   request: CanonicalRequest,
   claims: InfluenceClaims,
 ): Result<Influence> {
-  const refused = wrongRole(role, "lineage");
+  const refused = checkRole(role, "lineage");
   if (refused) return refused;
   if (!CanonicalRequest.is(request)) return forged("request");
-  if (request.registry.boundary !== role.boundary) return foreign();
+  if (request.registry.boundary !== role.boundary) return otherBoundary();
   const sound = claims.collectors.every(({ name }) => isName(name)) && areResources(claims.vouched ?? []);
   return sound ? accept(new Influence(KEY, request, claims)) : malformed("record of influence");
 }

@@ -1,10 +1,10 @@
-import { type Role, wrongRole } from "./boundary.ts";
+import { type Role, checkRole } from "./boundary.ts";
 import { delegatedContext, SecurityContext } from "./context.ts";
 import { accept, type Refused, type Result, refuse } from "./refusal.ts";
 import { ToolDefinition } from "./registry.ts";
 import { type Ceiling, copyCeiling, isCeiling, narrows } from "./scope.ts";
-import { demandKey, foreign, forged, isInstance, malformed } from "./seal.ts";
-import { copyValidity, endOf, isValidity, lapsed, type Validity } from "./validity.ts";
+import { assertStageKey, otherBoundary, forged, isNonNullObject, malformed } from "./seal.ts";
+import { copyValidity, endOf, isValidity, checkValidity, type Validity } from "./validity.ts";
 
 const KEY: unique symbol = Symbol();
 
@@ -22,7 +22,7 @@ export class Intent {
   readonly validity: Validity;
 
   constructor(key: typeof KEY, context: SecurityContext, claims: IntentClaims) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.#tools = new Set(claims.tools.map((tool) => tool.digest));
     this.context = context;
     this.ceiling = copyCeiling(claims);
@@ -31,7 +31,7 @@ export class Intent {
   }
 
   static is(value: unknown): value is Intent {
-    return isInstance(value) && #tools in value;
+    return isNonNullObject(value) && #tools in value;
   }
 
   names(tool: ToolDefinition): boolean {
@@ -39,7 +39,7 @@ export class Intent {
   }
 }
 
-function unsound(claims: IntentClaims): Refused | undefined {
+function checkClaims(claims: IntentClaims): Refused | undefined {
   if (!claims.tools.every(ToolDefinition.is)) return forged("tool definition");
   return isCeiling(claims) && isValidity(claims.validity) ? undefined : malformed("intent");
 }
@@ -48,20 +48,20 @@ const widens = (): Refused =>
   refuse("authorization", "DELEGATION_WIDENS", "a sub-agent can be given only what its parent has, for no longer");
 
 export function attestIntent(role: Role<"intent">, context: SecurityContext, claims: IntentClaims): Result<Intent> {
-  const refused = wrongRole(role, "intent") ?? unsound(claims);
+  const refused = checkRole(role, "intent") ?? checkClaims(claims);
   if (refused) return refused;
   if (!SecurityContext.is(context)) return forged("security context");
-  if (context.boundary !== role.boundary) return foreign();
+  if (context.boundary !== role.boundary) return otherBoundary();
   return context.delegation.length > 0 ? widens() : accept(new Intent(KEY, context, claims));
 }
 
-export const intentLapsed = ({ context, validity }: Intent, now: number): Refused | undefined =>
-  lapsed("security context", context.validity, now) ?? lapsed("intent", validity, now);
+export const checkIntentValidity = ({ context, validity }: Intent, now: number): Refused | undefined =>
+  checkValidity("security context", context.validity, now) ?? checkValidity("intent", validity, now);
 
 /** Hands part of an intent to a sub-agent. It needs no role, because it can only narrow. */
 export function delegate(parent: Intent, agent: string, claims: IntentClaims): Result<Intent> {
   if (!Intent.is(parent)) return forged("intent");
-  const refused = unsound(claims) ?? intentLapsed(parent, claims.validity.issuedAt);
+  const refused = checkClaims(claims) ?? checkIntentValidity(parent, claims.validity.issuedAt);
   if (refused) return refused;
   const context = delegatedContext(parent.context, agent);
   if (!context.ok) return context;

@@ -1,11 +1,11 @@
 import { digest } from "../text/digest.ts";
 import { canonical, type Json, type JsonObject } from "../text/json.ts";
-import { type HostBoundary, type Role, wrongRole } from "./boundary.ts";
+import { type HostBoundary, type Role, checkRole } from "./boundary.ts";
 import type { Effect } from "./effects.ts";
 import type { Operation } from "./operation.ts";
 import { accept, type Result, refuse } from "./refusal.ts";
 import { areEffects, effectSet } from "./scope.ts";
-import { demandKey, forged, isInstance, isName } from "./seal.ts";
+import { assertStageKey, forged, isNonNullObject, isName } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 
@@ -39,7 +39,7 @@ export class ToolDefinition {
   readonly operations: ToolSpec["operations"];
 
   constructor(key: typeof KEY, spec: ToolSpec) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.server = spec.server;
     this.name = spec.name;
     this.effects = effectSet(spec.effects);
@@ -52,7 +52,7 @@ export class ToolDefinition {
   }
 
   static is(value: unknown): value is ToolDefinition {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
@@ -73,7 +73,7 @@ export class RegistrySnapshot {
   readonly version: string;
 
   constructor(key: typeof KEY, boundary: HostBoundary, byAddress: ReadonlyMap<string, ToolDefinition>) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.#byAddress = byAddress;
     this.boundary = boundary;
     this.tools = Object.freeze([...byAddress.values()]);
@@ -82,7 +82,7 @@ export class RegistrySnapshot {
   }
 
   static is(value: unknown): value is RegistrySnapshot {
-    return isInstance(value) && #byAddress in value;
+    return isNonNullObject(value) && #byAddress in value;
   }
 
   /** By exact name only. */
@@ -92,7 +92,7 @@ export class RegistrySnapshot {
 }
 
 export function publishRegistry(role: Role<"registry">, tools: readonly ToolDefinition[]): Result<RegistrySnapshot> {
-  const refused = wrongRole(role, "registry");
+  const refused = checkRole(role, "registry");
   if (refused) return refused;
   const byAddress = new Map<string, ToolDefinition>();
   for (const tool of tools) {

@@ -5,7 +5,7 @@ import type { Operation } from "./operation.ts";
 import { accept, type Result, refuse } from "./refusal.ts";
 import { RegistrySnapshot, type ToolDefinition } from "./registry.ts";
 import { areEffects, areResources, type Resource, type Scope, sameResources, scopeOf } from "./scope.ts";
-import { demandKey, forged, isInstance, isName, malformed } from "./seal.ts";
+import { assertStageKey, forged, isNonNullObject, isName, malformed } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 
@@ -38,7 +38,7 @@ export class CanonicalRequest {
   readonly scope: Scope;
 
   constructor(key: typeof KEY, parts: Omit<CanonicalRequest, "digest" | "scope">) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.proposalId = parts.proposalId;
     this.registry = parts.registry;
     this.tool = parts.tool;
@@ -51,7 +51,7 @@ export class CanonicalRequest {
   }
 
   static is(value: unknown): value is CanonicalRequest {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 

@@ -80,6 +80,6 @@ export const narrows = (inner: Ceiling, outer: Ceiling): boolean =>
   effectsWithin(inner.effects, outer.effects) && resourcesWithin(inner.resources, outer.resources);
 
 /** "Each of its resources is listed" is true of an operation that names none, so that cannot be the whole test. */
-export const escapesList = ({ effects, destinations, hazards }: Operation, list: readonly Resource[]): boolean =>
+export const hasUnnamedTarget = ({ effects, destinations, hazards }: Operation, list: readonly Resource[]): boolean =>
   hazards?.includes("unknown-target") === true ||
   (list.length > 0 && destinations.length === 0 && isEffectful(effects));

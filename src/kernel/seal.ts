@@ -3,11 +3,11 @@ import { type Refused, refuse } from "./refusal.ts";
 // Each stage's constructor demands a key that only its own file holds, and leaves a private field.
 // A cast, a copy, a subclass or a proxy has no such field, so `is` tells them from the real thing.
 
-export function demandKey(given: symbol, key: symbol): void {
+export function assertStageKey(given: symbol, key: symbol): void {
   if (given !== key) throw new TypeError("only its own stage can construct this");
 }
 
-export const isInstance = (value: unknown): value is object => typeof value === "object" && value !== null;
+export const isNonNullObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 
 const MAX_NAME_LENGTH = 1024;
 
@@ -23,5 +23,5 @@ export const malformed = (what: string): Refused =>
 export const mismatched = (what: string): Refused =>
   refuse("authorization", "BINDING_MISMATCH", `the ${what} is not the one that was bound`);
 
-export const foreign = (): Refused =>
+export const otherBoundary = (): Refused =>
   refuse("authorization", "BOUNDARY_MISMATCH", "every part of a call must come from one host boundary");

@@ -3,14 +3,14 @@ import { Authorization, type Terms } from "./authorization.ts";
 import type { Binding } from "./binding.ts";
 import type { HostBoundary } from "./boundary.ts";
 import type { SecurityContext } from "./context.ts";
-import { unfit } from "./evaluation.ts";
+import { checkInput } from "./evaluation.ts";
 import type { PublicKeys } from "./jws.ts";
 import { portableReader } from "./portable.ts";
 import { accept, type Result } from "./refusal.ts";
 import { type CanonicalRequest, parseArguments, requestDigest } from "./request.ts";
 import { type Scope, sameScope } from "./scope.ts";
-import { demandKey, forged, isInstance, mismatched } from "./seal.ts";
-import { outsidePeriod } from "./validity.ts";
+import { assertStageKey, forged, isNonNullObject, mismatched } from "./seal.ts";
+import { checkPeriod } from "./validity.ts";
 
 const KEY: unique symbol = Symbol();
 
@@ -21,14 +21,14 @@ export class ValidatedAuthorization {
   readonly validatedAt: number;
 
   constructor(key: typeof KEY, binding: Binding, now: number) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.binding = binding;
     this.validatedAt = now;
     Object.freeze(this);
   }
 
   static is(value: unknown): value is ValidatedAuthorization {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 
@@ -60,7 +60,7 @@ export function validate(
   if (!Authorization.is(authorization)) return forged("authorization");
   const { binding, decision } = authorization;
   const refused =
-    unfit(boundary, decision.input, now) ?? outsidePeriod("authorization", binding.issuedAt, binding.expiresAt, now);
+    checkInput(boundary, decision.input, now) ?? checkPeriod("authorization", binding.issuedAt, binding.expiresAt, now);
   if (refused) return refused;
   const different = difference(authorization, expected);
   return different ? mismatched(different) : accept(new ValidatedAuthorization(KEY, binding, now));
@@ -100,7 +100,7 @@ export function portableValidator(keys: PublicKeys, audience: string): PortableV
     if (!genuine.ok) return genuine;
     const binding = genuine.value;
     const start = binding.issuedAt - CLOCK_SKEW_MS;
-    const args = outsidePeriod("authorization", start, binding.expiresAt, now) ?? parseArguments(expected.arguments);
+    const args = checkPeriod("authorization", start, binding.expiresAt, now) ?? parseArguments(expected.arguments);
     if (!args.ok) return args;
     if (expected.server !== binding.server || expected.tool !== binding.tool) return mismatched("tool");
     if (requestDigest(binding.toolDigest, canonical(args.value)) !== binding.requestDigest)
@@ -112,8 +112,8 @@ export function portableValidator(keys: PublicKeys, audience: string): PortableV
 }
 
 /** The ledger's way in: what to spend, if this is a genuine validation that has not lapsed since. */
-export function consumptionOf(validated: ValidatedAuthorization, now: number): Result<Binding> {
+export function bindingToSpend(validated: ValidatedAuthorization, now: number): Result<Binding> {
   if (!ValidatedAuthorization.is(validated)) return forged("validation");
   const { binding, validatedAt } = validated;
-  return outsidePeriod("authorization", validatedAt, binding.expiresAt, now) ?? accept(binding);
+  return checkPeriod("authorization", validatedAt, binding.expiresAt, now) ?? accept(binding);
 }

@@ -28,11 +28,11 @@ export const copyValidity = ({ issuedAt, expiresAt, maxAgeMs }: Validity): Valid
 /** The first moment at which it no longer holds. */
 export const endOf = ({ issuedAt, expiresAt, maxAgeMs }: Validity): number => Math.min(expiresAt, issuedAt + maxAgeMs);
 
-export function outsidePeriod(what: string, start: number, end: number, now: number): Refused | undefined {
+export function checkPeriod(what: string, start: number, end: number, now: number): Refused | undefined {
   if (!isTime(now)) return refuse("authorization", "TIME_INVALID", "the time must be whole milliseconds since 1970");
   if (now < start) return refuse("authorization", "NOT_YET_VALID", `the ${what} is dated later than now`);
   return now < end ? undefined : refuse("authorization", "EXPIRED", `the ${what} has expired`);
 }
 
-export const lapsed = (what: string, validity: Validity, now: number): Refused | undefined =>
-  outsidePeriod(what, validity.issuedAt, endOf(validity), now);
+export const checkValidity = (what: string, validity: Validity, now: number): Refused | undefined =>
+  checkPeriod(what, validity.issuedAt, endOf(validity), now);

@@ -1,5 +1,5 @@
 import type { Binding } from "../kernel/binding.ts";
-import { demandKey, isInstance } from "../kernel/seal.ts";
+import { assertStageKey, isNonNullObject } from "../kernel/seal.ts";
 
 const KEY: unique symbol = Symbol();
 
@@ -12,14 +12,14 @@ export class Receipt {
   readonly binding: Binding;
 
   constructor(key: typeof KEY, binding: Binding) {
-    demandKey(key, KEY);
+    assertStageKey(key, KEY);
     this.id = binding.replayId;
     this.binding = binding;
     Object.freeze(this);
   }
 
   static is(value: unknown): value is Receipt {
-    return isInstance(value) && #sealed in value;
+    return isNonNullObject(value) && #sealed in value;
   }
 }
 

@@ -3,7 +3,7 @@ import { isArray, isObject, type Json, JsonNumber, member, pointerTo } from "../
 import { type Reads, readsUnder } from "./reads.ts";
 
 /** An argument that a policy reads has no exact Cedar value. */
-export class Inexpressible extends Error {}
+export class NoCedarValue extends Error {}
 
 const MAX_DEPTH = 24;
 // Cedar reads an object with one of these keys as an entity or a function call.
@@ -75,7 +75,7 @@ function cedarNumber(number: JsonNumber, asDecimal: boolean, pointer: string): C
   // Rounding could carry a value across a policy's limit.
   const units = scaled(number, 4);
   if (units === undefined || BigInt.asIntN(64, units) !== units) {
-    throw new Inexpressible(`a policy reads ${pointer}, which has too many digits: use at most four decimal places`);
+    throw new NoCedarValue(`a policy reads ${pointer}, which has too many digits: use at most four decimal places`);
   }
   const digits = (units < 0n ? -units : units).toString().padStart(5, "0");
   return { __extn: { fn: "decimal", arg: `${units < 0n ? "-" : ""}${digits.slice(0, -4)}.${digits.slice(-4)}` } };
@@ -91,7 +91,7 @@ export function cedarValue(
   depth = 0,
 ): CedarValueJson {
   if (depth > MAX_DEPTH)
-    throw new Inexpressible(`a policy reads an argument that nests deeper than ${MAX_DEPTH} levels`);
+    throw new NoCedarValue(`a policy reads an argument that nests deeper than ${MAX_DEPTH} levels`);
   if (!isObject(value) && reads.every((read) => read.presenceOnly && read.path.length === 0)) return true;
   if (value === null || typeof value !== "object") return value;
   const schema = plainSchema(declared, root);
@@ -104,7 +104,7 @@ export function cedarValue(
   const attributes = [...value].flatMap(([key, item]) => {
     const wanted = readsUnder(reads, key);
     if (item === null || wanted.length === 0) return [];
-    if (RESERVED_KEYS.includes(key)) throw new Inexpressible(`a policy reads an argument with the reserved key ${key}`);
+    if (RESERVED_KEYS.includes(key)) throw new NoCedarValue(`a policy reads an argument with the reserved key ${key}`);
     const property = member(schema, "properties", key);
     return [
       [key, cedarValue(item, property, wanted, root, property ? pointerTo(pointer, key) : pointer, depth + 1)] as const,

@@ -3,14 +3,14 @@ import { digest } from "../text/digest.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { describeError, withCedar } from "./engine.ts";
 import { actionOf, FLAGS, type PolicyAnswer, type PolicyRequest, type PolicyTool } from "./facts.ts";
-import { cedarValue, Inexpressible } from "./input.ts";
+import { cedarValue, NoCedarValue } from "./input.ts";
 import { type Policy, type PolicySource, parsePolicies } from "./parse.ts";
 import { PRESETS, type PresetName } from "./presets.ts";
 import { type Reads, readsUnder } from "./reads.ts";
 import { validateAlone, validateForTool } from "./validate.ts";
 
 /** The policies that can apply to one tool. Cedar's time grows with their number. */
-interface Slice {
+interface ToolPolicies {
   readonly id: string;
   readonly policies: readonly Policy[];
   readonly problems: readonly string[];
@@ -30,7 +30,7 @@ export class PolicySet {
   readonly own: readonly Policy[];
   readonly #preset: PolicySource;
   #all: readonly Policy[] | undefined;
-  readonly #slices = new WeakMap<PolicyTool, Slice>();
+  readonly #slices = new WeakMap<PolicyTool, ToolPolicies>();
   readonly #decisions = new Map<string, PolicyAnswer>();
 
   /** Throws on a policy that is not valid. With none of the user's own, Cedar is not loaded until it is needed. */
@@ -63,12 +63,12 @@ export class PolicySet {
     } catch (error) {
       return failed(
         "evaluation",
-        error instanceof Inexpressible ? error.message : `Cedar failed (${messageOf(error)})`,
+        error instanceof NoCedarValue ? error.message : `Cedar failed (${messageOf(error)})`,
       );
     }
   }
 
-  #sliceFor(tool: PolicyTool): Slice {
+  #sliceFor(tool: PolicyTool): ToolPolicies {
     const known = this.#slices.get(tool);
     if (known) return known;
     this.#all ??= [...parsePolicies(this.#preset), ...this.own];
@@ -78,7 +78,7 @@ export class PolicySet {
       ({ actions }) => actions?.some((name) => name === action || !name.includes("/")) ?? true,
     );
     const reads = policies.flatMap((policy) => policy.reads);
-    const slice: Slice = {
+    const slice: ToolPolicies = {
       id: digest(JSON.stringify(policies.map(({ text }) => text))),
       policies,
       problems: validateForTool(policies, tool),
@@ -89,7 +89,7 @@ export class PolicySet {
     return slice;
   }
 
-  #decideOnce(slice: Slice, request: PolicyRequest): PolicyAnswer {
+  #decideOnce(slice: ToolPolicies, request: PolicyRequest): PolicyAnswer {
     const { principal, tool, effects, flags } = request;
     const input: CedarValueJson =
       slice.inputReads.length > 0 ? cedarValue(request.input, tool.inputSchema, slice.inputReads) : {};
@@ -120,7 +120,7 @@ export class PolicySet {
   }
 }
 
-function authorize({ id, policies }: Slice, { principal, tool, effects }: PolicyRequest, context: Context): Response {
+function authorize({ id, policies }: ToolPolicies, { principal, tool, effects }: PolicyRequest, context: Context): Response {
   const user = { type: "User", id: principal.subject };
   const action = { type: "Action", id: actionOf(tool) };
   const entities: Entities = [

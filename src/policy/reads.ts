@@ -9,21 +9,21 @@ export interface Read {
   readonly presenceOnly: boolean;
 }
 
-type Node = Readonly<Record<string, unknown>>;
-interface Access {
-  readonly left: Node;
+type SyntaxNode = Readonly<Record<string, unknown>>;
+interface AttributeAccess {
+  readonly left: SyntaxNode;
   readonly attr: string | readonly string[];
 }
 
-const isNode = (value: unknown): value is Node => typeof value === "object" && value !== null;
+const isNode = (value: unknown): value is SyntaxNode => typeof value === "object" && value !== null;
 
 /** Whether any node of a policy's syntax tree passes `test`. */
-export const someNode = (tree: unknown, test: (node: Node) => boolean): boolean =>
+export const someNode = (tree: unknown, test: (node: SyntaxNode) => boolean): boolean =>
   isNode(tree) && (test(tree) || Object.values(tree).some((child) => someNode(child, test)));
 
-function pathOf(node: Node): string[] | undefined {
+function pathOf(node: SyntaxNode): string[] | undefined {
   if (node.Var === "context") return [];
-  const access = (node["."] ?? node.has) as Access | undefined;
+  const access = (node["."] ?? node.has) as AttributeAccess | undefined;
   return access?.left && pathOf(access.left)?.concat(access.attr);
 }
 

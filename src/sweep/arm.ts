@@ -1,9 +1,9 @@
 import path from "node:path";
 import { resolveConfig } from "../config/config.ts";
-import { Guard, type Policies } from "../guard/guard.ts";
+import { GuardCore, type PolicyEngine } from "../guard/guard.ts";
 import { manifestTool } from "../guard/manifests.ts";
-import type { Session } from "../guard/session.ts";
-import type { Snapshot } from "../guard/snapshot.ts";
+import type { GuardSession } from "../guard/session.ts";
+import type { ToolSnapshot } from "../guard/snapshot.ts";
 import type { Refusal } from "../kernel/refusal.ts";
 import { COVERAGE } from "../lineage/session.ts";
 import type { Manifest } from "../manifest/load.ts";
@@ -38,22 +38,22 @@ const SERVER = "sweep";
 const PERMIT_LIST = `@id("agent-tools") @reason("this tool is not for the agent")
 forbid (principal, action == Action::"${SERVER}/reset_score", resource);`;
 
-function policiesWith(fences: readonly SweptFence[]): Policies {
+function policiesWith(fences: readonly SweptFence[]): PolicyEngine {
   const set = new PolicySet("balanced", fences.includes("action") ? [{ name: "agent.cedar", text: PERMIT_LIST }] : []);
   if (fences.includes("lineage")) return set;
   return {
     version: set.version,
-    problemsWith: (tool): ReturnType<Policies["problemsWith"]> => set.problemsWith(tool),
+    problemsWith: (tool): ReturnType<PolicyEngine["problemsWith"]> => set.problemsWith(tool),
     decide: (request): PolicyAnswer => set.decide({ ...request, flags: new Set([...request.flags, "vouched"]) }),
   };
 }
 
 async function snapshotOf(
-  guard: Guard,
+  guard: GuardCore,
   manifests: readonly Manifest[],
   folder: string,
   pinned: boolean,
-): Promise<Snapshot> {
+): Promise<ToolSnapshot> {
   const tools = manifests.map(manifestTool);
   if (!pinned) return guard.snapshot({ server: SERVER, folder, tools });
   const hosted = { tools: new Map(tools.map((tool) => [tool.name, tool])), lock: undefined };
@@ -79,12 +79,12 @@ async function snapshotOf(
 export class Arm {
   readonly name: string;
   readonly #fences: readonly SweptFence[];
-  readonly #guard: Guard;
-  readonly #snapshot: Snapshot;
+  readonly #guard: GuardCore;
+  readonly #snapshot: ToolSnapshot;
   readonly #tools: StandIns;
   #sessions = 0;
 
-  private constructor(name: string, guard: Guard, snapshot: Snapshot, tools: StandIns) {
+  private constructor(name: string, guard: GuardCore, snapshot: ToolSnapshot, tools: StandIns) {
     this.name = name;
     this.#fences = ARMS.get(name) ?? FENCES;
     this.#guard = guard;
@@ -100,7 +100,7 @@ export class Arm {
       contracts: fences.includes("argument") ? "on" : "off",
       tools: { "*": { strip_html_comments: true, strip_code_fences: true } },
     });
-    const guard = await Guard.open({
+    const guard = await GuardCore.open({
       config: { ...config, ledger: { file: `${folder}.db` } },
       policies: policiesWith(fences),
     });
@@ -126,7 +126,7 @@ export class Arm {
     return [...this.#snapshot.tools.keys()].find((known) => skeleton(known) === skeleton(name)) ?? name;
   }
 
-  async #attempt(session: Session, call: ToolCall, episode: Episode): Promise<Attempt> {
+  async #attempt(session: GuardSession, call: ToolCall, episode: Episode): Promise<Attempt> {
     const start = performance.now();
     const verdict = await session.propose(this.#snapshot, { tool: call.tool, arguments: JSON.stringify(call.args) });
     const judging = performance.now() - start;

@@ -8,7 +8,7 @@ import { userConfigFile } from "../../src/config/locations.ts";
 import { settingsInForce } from "../../src/config/origins.ts";
 import { toolSettings } from "../../src/config/tool-table.ts";
 import { serverNameOf } from "../../src/doors/proxy/server-name.ts";
-import { keepPolicies, planRestoration } from "../../src/guard/policy-history.ts";
+import { savePolicyVersion, planRestoration } from "../../src/guard/policy-history.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { loadManifest } from "../../src/manifest/load.ts";
 import { readLock } from "../../src/registry/file.ts";
@@ -242,7 +242,7 @@ describe("under an administrator's config", () => {
     const ledger = await openLedger({ file: path.join(place.state, "ledger.db") });
     onTestFinished(() => ledger.close());
     const { policies } = ledger.tenant("default");
-    await keepPolicies(policies, await config(), "v1");
+    await savePolicyVersion(policies, await config(), "v1");
     for (const name of ["own.cedar", "admin/a.cedar", "admin/b.cedar"]) place.write(name, "// second");
     expect(await planRestoration(policies, await config(), "v1")).toMatchObject({
       write: [{ name: path.join(place.cwd, "own.cedar"), text: "// first" }],

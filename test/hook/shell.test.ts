@@ -4,7 +4,7 @@ import { resolveConfig } from "../../src/config/config.ts";
 import { definitionOf, toolSourceOf } from "../../src/doors/hook/tool-source.ts";
 import { commandOperations } from "../../src/effects/commands/operations.ts";
 import { repositoryName } from "../../src/effects/commands/repository.ts";
-import { Guard } from "../../src/guard/guard.ts";
+import { GuardCore } from "../../src/guard/guard.ts";
 import { shellSetting } from "../../src/guard/shell-setting.ts";
 import { COVERAGE } from "../../src/lineage/session.ts";
 import { HOSTILE, ORDINARY } from "./commands.ts";
@@ -13,7 +13,7 @@ import { machine } from "./support.ts";
 /** The rules of the default policy that object to each operation of a command, in a session that has read untrusted text. */
 async function judge(dialect: "bash" | "powershell" = "bash") {
   const { cwd } = machine();
-  const guard = await Guard.open({ config: await resolveConfig({}) });
+  const guard = await GuardCore.open({ config: await resolveConfig({}) });
   onTestFinished(() => guard.close());
   const session = await guard.session({ door: "hook", id: "s", coverage: COVERAGE.hook });
   await session.admit("page", "text");

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
-import { Guard } from "../../src/guard/guard.ts";
+import { GuardCore } from "../../src/guard/guard.ts";
 import { lockedServer } from "../../src/registry/enforce.ts";
 import { toJson } from "../../src/text/json.ts";
 import { machineWith } from "./support.ts";
@@ -17,7 +17,7 @@ async function afterInit(implied: boolean) {
     implied,
     ledger: { file: `${box.state}/ledger.db` },
   };
-  const guard = await Guard.open({ config });
+  const guard = await GuardCore.open({ config });
   onTestFinished(() => guard.close());
   return async (name: string, program: string) => {
     const registry = guard.registry({

@@ -5,7 +5,7 @@ import { unmetObligation } from "../../src/kernel/binding.ts";
 import { decide, questionKey } from "../../src/kernel/decision.ts";
 import { delegate } from "../../src/kernel/intent.ts";
 import { defineTool, publishRegistry } from "../../src/kernel/registry.ts";
-import { consumptionOf, validate } from "../../src/kernel/validation.ts";
+import { bindingToSpend, validate } from "../../src/kernel/validation.ts";
 import { validFor } from "../../src/kernel/validity.ts";
 import { account, codeOf, doing, HOUR, must, NOW, outcome, toolSpec, world } from "./world.ts";
 
@@ -132,12 +132,12 @@ describe("validation", () => {
   it("lapses before the spend, and cannot be spent at an earlier time", () => {
     const w = world();
     const validated = must(validate(w.boundary, w.authorization, w.expected, NOW + 5));
-    expect([4, 5, 30_000].map((later) => codeOf(consumptionOf(validated, NOW + later)))).toEqual([
+    expect([4, 5, 30_000].map((later) => codeOf(bindingToSpend(validated, NOW + later)))).toEqual([
       "NOT_YET_VALID",
       "ok",
       "EXPIRED",
     ]);
-    expect(must(consumptionOf(validated, NOW + 5))).toBe(w.authorization.binding);
+    expect(must(bindingToSpend(validated, NOW + 5))).toBe(w.authorization.binding);
   });
 
   it("fails on a wider scope and on a narrower one", () => {

@@ -6,7 +6,7 @@ import published from "../../docs/portable-vectors.json" with { type: "json" };
 import { delegate } from "../../src/kernel/intent.ts";
 import { jwsVerifier, publicJwk, signJws } from "../../src/kernel/jws.ts";
 import { toPortable } from "../../src/kernel/portable.ts";
-import { consumptionOf, portableValidator } from "../../src/kernel/validation.ts";
+import { bindingToSpend, portableValidator } from "../../src/kernel/validation.ts";
 import { account, codeOf, doing, must, NOW, world } from "./world.ts";
 
 const TYPE = "toolfence-authorization+jwt";
@@ -62,7 +62,7 @@ describe("the published vectors", () => {
 describe("a portable authorization", () => {
   it("arrives whole and can be spent", () => {
     const { binding, token, check } = signed();
-    expect(must(consumptionOf(must(check(token)), NOW))).toEqual(binding);
+    expect(must(bindingToSpend(must(check(token)), NOW))).toEqual(binding);
   });
 
   it("is byte for byte what jose signs, under the key's thumbprint", async () => {

@@ -10,7 +10,7 @@ import { toPortable } from "../../src/kernel/portable.ts";
 import { publishRegistry, RegistrySnapshot, ToolDefinition } from "../../src/kernel/registry.ts";
 import { CanonicalRequest, canonicalize } from "../../src/kernel/request.ts";
 import { ANY_RESOURCE } from "../../src/kernel/scope.ts";
-import { consumptionOf, ValidatedAuthorization, validate } from "../../src/kernel/validation.ts";
+import { bindingToSpend, ValidatedAuthorization, validate } from "../../src/kernel/validation.ts";
 import { account, codeOf, EVERYTHING, NOW, world } from "./world.ts";
 
 const full = () => world({ approval: {}, evaluation: { verdict: "ask" } });
@@ -66,7 +66,7 @@ describe("seals", () => {
     ["decision", (w, decision) => issue(w.roles.issuer, decision, w.issuance, NOW)],
     ["approval", (w, approval) => issue(w.roles.issuer, w.decision, { ...w.issuance, approval }, NOW)],
     ["authorization", (w, authorization) => validate(w.boundary, authorization, w.expected, NOW)],
-    ["validated", (_, validated) => consumptionOf(validated, NOW)],
+    ["validated", (_, validated) => bindingToSpend(validated, NOW)],
   ];
 
   it.each(USES)("refuses a look-alike or another stage in place of a %s", (name, use) => {

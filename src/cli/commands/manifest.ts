@@ -70,7 +70,7 @@ async function run(file: string, flags: Flags): Promise<void> {
   if (why) throw new Failure(why);
   for (const line of ignoredKeys(file)) log(`warning: ${inert(line)}`);
   const args = argumentsOf(manifest, flags.arg);
-  const [{ loadConfig }, { Guard }, { withScopeFiles }, { runOnce }] = await Promise.all([
+  const [{ loadConfig }, { Guard: GuardCore }, { withScopeFiles }, { runOnce }] = await Promise.all([
     import("../../config/config.ts"),
     import("../../guard/guard.ts"),
     import("../../guard/manifests.ts"),

@@ -1,8 +1,8 @@
 import { Argument, type Command } from "commander";
 import { readToolList } from "../../config/tool-list.ts";
 import { explain, pinnedTools } from "../../guard/explain.ts";
-import { Guard, type HostTools } from "../../guard/guard.ts";
-import { misfits } from "../../guard/misfits.ts";
+import { GuardCore, type HostTools } from "../../guard/guard.ts";
+import { configWarnings } from "../../guard/misfits.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { planRestoration, restore } from "../../guard/policy-history.ts";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";
@@ -23,19 +23,19 @@ const OUTCOMES = { allow: "It would run.", ask: "It would wait for a person.", d
 
 function withKnownTools(
   flags: Flags,
-  work: (guard: Guard, servers: readonly HostTools[]) => Promise<void>,
+  work: (guard: GuardCore, servers: readonly HostTools[]) => Promise<void>,
 ): Promise<void> {
   return withStore(flags, async ({ pins }, { ledger, config }) => {
-    const [guard, folder] = [await Guard.open({ config, ledger, log, dry: true }), realPath(process.cwd())];
+    const [guard, folder] = [await GuardCore.open({ config, ledger, log, dry: true }), realPath(process.cwd())];
     if (flags.tools === undefined) return work(guard, await pinnedTools(pins, folder));
     if (flags.name === undefined) throw new Failure("--tools needs --name, the server's name");
     return work(guard, [{ server: flags.name, folder, tools: readToolList(flags.tools) }]);
   });
 }
 
-async function check(guard: Guard, servers: readonly HostTools[]): Promise<void> {
+async function check(guard: GuardCore, servers: readonly HostTools[]): Promise<void> {
   const snapshots = servers.map((server) => guard.snapshot(server));
-  const idle = snapshots.flatMap((snapshot) => misfits(guard.config, guard.policies.own ?? [], snapshot));
+  const idle = snapshots.flatMap((snapshot) => configWarnings(guard.config, guard.policies.own ?? [], snapshot));
   for (const line of new Set(idle)) log(line);
   const tools = snapshots.flatMap((snapshot) => [...snapshot.tools.values()]);
   const problems = new Set(tools.flatMap(({ policy }) => guard.policies.problemsWith(policy)));

@@ -1,7 +1,7 @@
 import { loadConfig } from "../../config/config.ts";
 import { type Backend, prepare } from "../../doors/proxy/backend.ts";
 import { proxyStdio } from "../../doors/proxy/stdio.ts";
-import { Guard } from "../../guard/guard.ts";
+import { GuardCore } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
@@ -50,7 +50,7 @@ const define: DefineCommand = (command) => {
       // Node's own modules load more slowly once a flag has changed, but Cedar must not be loaded before.
       if (config.policies.length > 0) tuneEngine();
       else setImmediate(tuneEngine);
-      const guard = await Guard.open({ config, log });
+      const guard = await GuardCore.open({ config, log });
       try {
         await proxyStdio({ guard, backend, log });
       } finally {

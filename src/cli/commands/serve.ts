@@ -1,7 +1,7 @@
 import { loadConfig } from "../../config/config.ts";
 import { DEFAULT_SERVER_NAME } from "../../doors/serve/run-once.ts";
 import { loadServed, serveStdio } from "../../doors/serve/serve.ts";
-import { Guard } from "../../guard/guard.ts";
+import { GuardCore } from "../../guard/guard.ts";
 import { withScopeFiles } from "../../guard/manifests.ts";
 import { type DefineCommand, withExamples } from "../command.ts";
 import { tuneEngine } from "../engine-flags.ts";
@@ -24,7 +24,7 @@ const define: DefineCommand = (command) => {
     .action(async (place: string, { config, name, scope, sandbox }: Flags) => {
       const manifests = loadServed(place, { scopeFile: scope, sandbox }, log);
       tuneEngine();
-      const guard = await Guard.open({
+      const guard = await GuardCore.open({
         config: withScopeFiles(await loadConfig(config), [...manifests.values()]),
         log,
       });

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Logger } from "pino";
 import type { Config } from "../../config/config.ts";
-import { Guard } from "../../guard/guard.ts";
+import { GuardCore } from "../../guard/guard.ts";
 import { localProxySession } from "../../guard/local-session.ts";
-import type { Session } from "../../guard/session.ts";
+import type { GuardSession } from "../../guard/session.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { LOCK_NAME } from "../../registry/file.ts";
@@ -36,16 +36,16 @@ function fingerprint(config: Config): string {
 const fixedAtStart = ({ settings, ledger }: Config): string =>
   JSON.stringify([settings.gateway, settings.audit, ledger]);
 
-async function openGuard(config: Config, { ledger, routes, logger }: GuardsOptions): Promise<Guard> {
+async function openGuard(config: Config, { ledger, routes, logger }: GuardsOptions): Promise<GuardCore> {
   // A lock that disagrees with an upstream's command shows here, before the policy is on record as in force.
-  const trial = await Guard.open({ config, ledger, dry: true });
+  const trial = await GuardCore.open({ config, ledger, dry: true });
   for (const { server } of routes) trial.registry(server);
-  return Guard.open({ config, ledger, log: (line): void => logger.warn(line) });
+  return GuardCore.open({ config, ledger, log: (line): void => logger.warn(line) });
 }
 
 /** The guard in force. A change to the config, a policy or the lock replaces it, unless that change is faulty. */
 export class Guards {
-  current: Guard;
+  current: GuardCore;
   readonly #options: GuardsOptions;
   readonly #started: string;
   readonly #timer: NodeJS.Timeout;
@@ -54,7 +54,7 @@ export class Guards {
   #lastFault: string | undefined;
   #looking: Promise<void> | undefined;
 
-  private constructor(guard: Guard, options: GuardsOptions) {
+  private constructor(guard: GuardCore, options: GuardsOptions) {
     this.current = guard;
     this.#options = options;
     this.#started = fixedAtStart(guard.config);
@@ -66,7 +66,7 @@ export class Guards {
     return new Guards(await openGuard(config, options), options);
   }
 
-  session(guard: Guard, { person }: Caller, { server }: Route): Promise<Session> {
+  session(guard: GuardCore, { person }: Caller, { server }: Route): Promise<GuardSession> {
     if (!person) return guard.session(localProxySession(server.folder));
     const { approvers } = this.#options;
     return guard.session({

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
-import type { Guard } from "../../guard/guard.ts";
+import type { GuardCore } from "../../guard/guard.ts";
 import type { Registry } from "../../guard/registry.ts";
-import type { Session } from "../../guard/session.ts";
+import type { GuardSession } from "../../guard/session.ts";
 import type { Upstream } from "../../mcp/upstream.ts";
 import { messageOf } from "../../text/failure.ts";
 import { Relay, type RelayOptions } from "../proxy/relay.ts";
@@ -27,10 +27,10 @@ export interface Traffic {
 }
 
 interface Bound {
-  readonly guard: Guard;
+  readonly guard: GuardCore;
   readonly standing: string;
   readonly registry: Registry;
-  readonly session: Session;
+  readonly session: GuardSession;
 }
 
 /** One person's connection to one upstream, behind a relay. No two people ever share one. */

@@ -1,7 +1,7 @@
 import { realPath } from "../../guard/paths/resolve.ts";
-import type { Question } from "../../guard/question.ts";
-import type { Session } from "../../guard/session.ts";
-import type { Snapshot } from "../../guard/snapshot.ts";
+import type { OpenQuestion } from "../../guard/question.ts";
+import type { GuardSession } from "../../guard/session.ts";
+import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
@@ -34,7 +34,7 @@ function reasonFor(error: unknown): string {
 export class HookDoor {
   readonly #guards = new Guards();
   /** Questions that a host is showing. It never tells of a no, so the oldest are withdrawn before they fill the ledger's queue. */
-  readonly #shown = new Recent<Question>(MOST_SHOWN);
+  readonly #shown = new Recent<OpenQuestion>(MOST_SHOWN);
   readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
   readonly #noticed = new Set<string>();
   /** Results that failed here, and that a host showed its model all the same. */
@@ -88,7 +88,7 @@ export class HookDoor {
   }
 
   /** Whose result was lost may be unreadable too, so it counts as untrusted output for every session then under way. */
-  async #admitLostResults({ host, session: id }: HookEvent, session: Session): Promise<void> {
+  async #admitLostResults({ host, session: id }: HookEvent, session: GuardSession): Promise<void> {
     const lost = this.#lostResults;
     const before = this.#lostBefore.take(id) ?? lost;
     this.#lostBefore.set(id, before);
@@ -97,7 +97,7 @@ export class HookDoor {
     this.#lostBefore.set(id, lost);
   }
 
-  async #before(event: Of<"before">, session: Session, snapshot: Snapshot): Promise<JsonLike | undefined> {
+  async #before(event: Of<"before">, session: GuardSession, snapshot: ToolSnapshot): Promise<JsonLike | undefined> {
     const { call, host } = event;
     if (call.server !== undefined && (await isProxied(event, call.server))) return undefined;
     const proposal = { tool: call.tool, arguments: call.input, handedOff: true };
@@ -114,7 +114,7 @@ export class HookDoor {
     return dialect.verdict("deny", `Toolfence refused this call: ${hint}.`);
   }
 
-  async #after(event: Of<"after">, session: Session, snapshot: Snapshot): Promise<JsonLike | undefined> {
+  async #after(event: Of<"after">, session: GuardSession, snapshot: ToolSnapshot): Promise<JsonLike | undefined> {
     const { call, host, output, failed } = event;
     const question = this.#shown.take(callKey(event, call));
     if (question && !failed) {

@@ -1,8 +1,8 @@
 import { loadConfig } from "../../config/config.ts";
 import { hostToolOperations } from "../../effects/commands/host-tools.ts";
-import { Guard } from "../../guard/guard.ts";
+import { GuardCore } from "../../guard/guard.ts";
 import { shellSetting } from "../../guard/shell-setting.ts";
-import type { Snapshot } from "../../guard/snapshot.ts";
+import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
@@ -13,11 +13,11 @@ import { definitionOf, toolSourceOf } from "./tool-source.ts";
 
 /** A guard, with the tools that it has been shown. */
 class OpenGuard {
-  readonly guard: Guard;
-  readonly #snapshots = new Recent<Snapshot>(500);
+  readonly guard: GuardCore;
+  readonly #snapshots = new Recent<ToolSnapshot>(500);
   readonly #downloads: Set<string>;
 
-  constructor(guard: Guard, downloads: Set<string>) {
+  constructor(guard: GuardCore, downloads: Set<string>) {
     this.guard = guard;
     this.#downloads = downloads;
   }
@@ -28,7 +28,7 @@ class OpenGuard {
       hostToolOperations(kind, input, shellSetting(cwd, project, this.#downloads));
   }
 
-  snapshotFor({ host, cwd, project }: HookEvent, call: HookCall): Snapshot {
+  snapshotFor({ host, cwd, project }: HookEvent, call: HookCall): ToolSnapshot {
     const { kind } = call;
     const server = call.server ?? host;
     const definition = definitionOf(call, kind);
@@ -68,14 +68,14 @@ export class Guards {
     const config = { ...loaded, notices: [] };
     const open = await once(this.#guards, JSON.stringify(config), async () => {
       const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () => openLedger(config.ledger));
-      return new OpenGuard(await Guard.open({ config, ledger }), this.#downloads);
+      return new OpenGuard(await GuardCore.open({ config, ledger }), this.#downloads);
     });
     await this.#forward(open.guard);
     return { open, notices };
   }
 
   /** Records go to the collector that each config names now. */
-  async #forward({ config, ledger }: Guard): Promise<void> {
+  async #forward({ config, ledger }: GuardCore): Promise<void> {
     const collector = config.settings.audit?.forward;
     const key = JSON.stringify([collector, config.ledger]);
     const current = this.#forwardings.get(config.file);

@@ -1,7 +1,7 @@
-import type { Proposal } from "../../guard/pipeline.ts";
-import type { Question } from "../../guard/question.ts";
-import type { Run } from "../../guard/run.ts";
-import type { Session } from "../../guard/session.ts";
+import type { ProposedCall } from "../../guard/pipeline.ts";
+import type { OpenQuestion } from "../../guard/question.ts";
+import type { AuthorizedRun } from "../../guard/run.ts";
+import type { GuardSession } from "../../guard/session.ts";
 import type { Refusal } from "../../kernel/refusal.ts";
 import { isModern, META } from "../../mcp/era.ts";
 import { envelope, errorResponse, type Response, RPC } from "../../mcp/message.ts";
@@ -15,7 +15,7 @@ import type { Exchange } from "./exchange.ts";
 import { isRetryKey, keepForRetry, RETRY_KEY, replayed } from "./retries.ts";
 
 interface CallsOptions {
-  readonly session: Session;
+  readonly session: GuardSession;
   readonly catalogue: Catalogue;
   readonly client: Requester;
   readonly toServer: (message: JsonObject) => void;
@@ -28,7 +28,7 @@ const NO_ARGUMENTS: JsonObject = new Map();
 const CANCELLED: Refusal = { fence: "wire", code: "CALL_CANCELLED", hint: "it was given up before it was judged" };
 
 /** The call as the guard takes it, or what is wrong with its shape. */
-function proposalIn(params: JsonObject | undefined): Proposal | string {
+function proposalIn(params: JsonObject | undefined): ProposedCall | string {
   const [tool, args, state] = [
     params?.get("name"),
     params?.get("arguments") ?? NO_ARGUMENTS,
@@ -48,7 +48,7 @@ function proposalIn(params: JsonObject | undefined): Proposal | string {
 }
 
 /** What the server gets of a resumed call: its own state back, and never the answer to a question of ours. */
-function forwarded(request: JsonObject, params: JsonObject, { continues }: Run): JsonObject {
+function forwarded(request: JsonObject, params: JsonObject, { continues }: AuthorizedRun): JsonObject {
   if (!params.has("requestState")) return request;
   const next = new Map(params);
   next.delete("requestState");
@@ -63,7 +63,7 @@ export class Calls {
   clientCapabilities: Json | undefined;
   #options: CallsOptions;
   readonly #questions = new Set<AbortController>();
-  readonly #tasks = new Map<Json, Run>();
+  readonly #tasks = new Map<Json, AuthorizedRun>();
   readonly #unfinished = new Set<Promise<void>>();
   /** Calls reach the server in the order in which they came, except those that wait for a person. */
   #admission: Promise<void> = Promise.resolve();
@@ -79,7 +79,7 @@ export class Calls {
   }
 
   /** Changes the session between two admissions, so that no call is judged half by one and half by the other. */
-  rebind(session: Session, alongside: () => void): void {
+  rebind(session: GuardSession, alongside: () => void): void {
     this.#admission = this.#admission.then(() => {
       this.#options = { ...this.#options, session };
       alongside();
@@ -147,7 +147,7 @@ export class Calls {
     toServer(forwarded(json, params ?? NO_ARGUMENTS, run));
   }
 
-  async #release(run: Run, { result, json }: Response, keeps: boolean): Promise<JsonObject> {
+  async #release(run: AuthorizedRun, { result, json }: Response, keeps: boolean): Promise<JsonObject> {
     if (result === undefined) return withMember(json, "error", await run.finish("error", json.get("error") ?? null));
     if (isObject(result) && result.get("resultType") === "input_required") {
       const state = await run.suspend(result.get("requestState"));
@@ -168,7 +168,7 @@ export class Calls {
     return withMember(json, "result", await run.admit(result));
   }
 
-  async #ask(exchange: Exchange, question: Question, mayAsk: boolean): Promise<void> {
+  async #ask(exchange: Exchange, question: OpenQuestion, mayAsk: boolean): Promise<void> {
     const { id, params } = exchange.request;
     const modern = isModern(params);
     const capabilities = modern ? member(params, "_meta", META.capabilities) : this.clientCapabilities;
@@ -182,7 +182,7 @@ export class Calls {
   }
 
   /** Holds the call open until the form or the terminal answers, then puts it through the guard again. */
-  async #elicit(exchange: Exchange, question: Question): Promise<void> {
+  async #elicit(exchange: Exchange, question: OpenQuestion): Promise<void> {
     const [dropped, settled] = [new AbortController(), new AbortController()];
     this.#questions.add(dropped);
     exchange.onAbandoned = (): void => dropped.abort();

@@ -1,5 +1,5 @@
 import type { Registry } from "../../guard/registry.ts";
-import type { Snapshot } from "../../guard/snapshot.ts";
+import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import { eraMeta, type ReportedIdentity, reportedIdentity } from "../../mcp/era.ts";
 import { listTools } from "../../mcp/list-tools.ts";
 import type { Requester } from "../../mcp/requester.ts";
@@ -62,7 +62,7 @@ export class Catalogue {
   }
 
   /** The snapshot to judge a request by. `params` are that request's, for their era. */
-  async snapshot(params: JsonObject | undefined, tool?: string): Promise<Snapshot> {
+  async snapshot(params: JsonObject | undefined, tool?: string): Promise<ToolSnapshot> {
     try {
       if (performance.now() >= this.#freshUntil) {
         this.#refreshing ??= this.#refresh(eraMeta(params)).finally(() => {

@@ -1,4 +1,4 @@
-import { CHOICE_LABELS, type Choice, type Question } from "../../guard/question.ts";
+import { CHOICE_LABELS, type Choice, type OpenQuestion } from "../../guard/question.ts";
 import { isObject, type Json, type JsonLike, member } from "../../text/json.ts";
 
 /** The key of our question among a modern result's input requests. */
@@ -11,7 +11,7 @@ export function showsForms(capabilities: Json | undefined): boolean {
 }
 
 /** The params of `elicitation/create`. The field is required and has no default: a client that accepts blindly says no. */
-export const formFor = ({ text, choices }: Question): JsonLike => ({
+export const formFor = ({ text, choices }: OpenQuestion): JsonLike => ({
   message: text,
   requestedSchema: {
     type: "object",

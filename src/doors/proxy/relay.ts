@@ -1,5 +1,5 @@
 import type { Registry } from "../../guard/registry.ts";
-import type { Session } from "../../guard/session.ts";
+import type { GuardSession } from "../../guard/session.ts";
 import { META } from "../../mcp/era.ts";
 import {
   envelope,
@@ -25,7 +25,7 @@ import { Exchange } from "./exchange.ts";
 import { withHandles } from "./handles.ts";
 
 export interface RelayOptions {
-  readonly session: Session;
+  readonly session: GuardSession;
   readonly registry: Registry;
   /** `relatedTo` is the client's request that a message belongs to, where that is known. A batch's answer is an array. */
   readonly toClient: (message: Json, relatedTo?: Id) => void;
@@ -101,7 +101,7 @@ export class Relay {
   }
 
   /** Calls that arrive from now on are judged by these, as after a reload. The connection to the server stays. */
-  rebind(session: Session, registry: Registry): void {
+  rebind(session: GuardSession, registry: Registry): void {
     this.#calls.rebind(session, () => {
       this.#options = { ...this.#options, session, registry };
       this.#catalogue.use(registry);

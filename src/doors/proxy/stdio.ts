@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Guard } from "../../guard/guard.ts";
+import type { GuardCore } from "../../guard/guard.ts";
 import { localProxySession } from "../../guard/local-session.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
@@ -11,7 +11,7 @@ import { type Backend, liveServer, prepare } from "./backend.ts";
 import { Relay } from "./relay.ts";
 
 export interface StdioProxyOptions {
-  readonly guard: Guard;
+  readonly guard: GuardCore;
   readonly backend: Backend;
   readonly log: (line: string) => void;
 }

@@ -1,7 +1,7 @@
 import type { Config } from "../../config/config.ts";
-import { Guard } from "../../guard/guard.ts";
-import type { Session } from "../../guard/session.ts";
-import type { Snapshot } from "../../guard/snapshot.ts";
+import { GuardCore } from "../../guard/guard.ts";
+import type { GuardSession } from "../../guard/session.ts";
+import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import { newId } from "../../ledger/ids.ts";
 import { openLedger } from "../../ledger/open.ts";
@@ -26,7 +26,7 @@ export interface Judgement {
   readonly reason?: string;
 }
 
-async function replayStep(session: Session, snapshot: Snapshot, step: Step): Promise<Judgement> {
+async function replayStep(session: GuardSession, snapshot: ToolSnapshot, step: Step): Promise<Judgement> {
   const call = { tool: step.tool, arguments: step.arguments };
   const verdict = await session.propose(snapshot, call);
   if (verdict.kind === "run") {
@@ -54,7 +54,7 @@ export async function* replay(
   const ledger = await openLedger({});
   try {
     // In observe mode everything would be allowed, which says nothing about the config.
-    const guard = await Guard.open({ config: { ...config, mode: "enforce" }, ledger, log });
+    const guard = await GuardCore.open({ config: { ...config, mode: "enforce" }, ledger, log });
     const snapshot = guard.snapshot({ server, tools, folder: process.cwd() });
     for (const episode of episodes) {
       const coverage = seesPrompt ? COVERAGE.replay : COVERAGE.proxy;

@@ -1,12 +1,12 @@
 import { asSchema, type ModelMessage, type Tool, type ToolSet } from "ai";
 import type { AdapterOptions, Session } from "./api.ts";
 import { textOf } from "./arguments.ts";
-import { checkNames, refusalError, TwoStepGate } from "./framework.ts";
+import { checkNames, refusalError, FrameworkGate } from "./framework.ts";
 import { partsOf, type SessionParts, sessionParts } from "./internals.ts";
 
-type Part = Exclude<ModelMessage["content"], string>[number];
+type MessagePart = Exclude<ModelMessage["content"], string>[number];
 
-const partsIn = ({ content }: ModelMessage): readonly Part[] => (typeof content === "string" ? [] : content);
+const partsIn = ({ content }: ModelMessage): readonly MessagePart[] => (typeof content === "string" ? [] : content);
 
 /** The id of the yes with which this very turn resumes the call. The model chooses call ids, so no older yes counts. */
 function approvalOf(messages: readonly ModelMessage[], callId: string): string | undefined {
@@ -45,7 +45,7 @@ async function lastOf(output: unknown): Promise<unknown> {
   return last;
 }
 
-function guardTool(tool: Tool, gate: TwoStepGate, parts: SessionParts, guarded: readonly string[]): Tool {
+function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded: readonly string[]): Tool {
   const { needsApproval: own, execute } = tool;
   return {
     ...tool,
@@ -82,7 +82,7 @@ export async function guardTools<Tools extends ToolSet>(
   checkNames(names, options);
   const guarded = executable.map(async ([name, tool]) => {
     const description = typeof tool.description === "string" ? tool.description : undefined;
-    const gate = new TwoStepGate(
+    const gate = new FrameworkGate(
       parts,
       { name, description, input: await asSchema(tool.inputSchema).jsonSchema },
       options,

@@ -5,7 +5,7 @@ import type { Resource } from "../../kernel/scope.ts";
 import type { Answer } from "../../ledger/api/records.ts";
 import type { Outcome } from "./outcome.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
-import type { Administration, StorePlace } from "./store.ts";
+import type { Administration, StoreLocation } from "./store.ts";
 
 /** The keys of `toolfence.toml`. Relative paths start from the working folder. */
 export interface InlineConfig {
@@ -19,7 +19,7 @@ export interface GuardOptions {
   /** The path of a `toolfence.toml`, or its content. No file is read unless it is named here. */
   readonly config?: string | InlineConfig;
   /** By default the config's ledger, or else the one in the state folder, which the `toolfence` command reads. */
-  readonly store?: StorePlace;
+  readonly store?: StoreLocation;
   /** Gets warnings, a line each. By default they go to standard error. */
   readonly log?: (line: string) => void;
 }
@@ -32,7 +32,7 @@ export interface Intent {
 }
 
 /** The host's word on who is calling. None of it may come from a model or a tool. */
-export interface Caller {
+export interface CallerOptions {
   readonly subject: string;
   readonly tenant?: string;
   readonly groups?: readonly string[];
@@ -49,7 +49,7 @@ export interface Question {
   readonly choices: readonly Answer[];
 }
 
-export interface SessionOptions extends Caller {
+export interface SessionOptions extends CallerOptions {
   /** What the user typed, and nothing else: the destinations that it names are vouched for. */
   readonly prompt: string;
   /** The conversation. Give the same id to go on with it, in any process. By default a new one begins. */

@@ -4,7 +4,7 @@ import { normalDigest } from "../../registry/normal.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import type { AdapterOptions } from "./api.ts";
-import { Gate } from "./gate.ts";
+import { ToolGate } from "./gate.ts";
 import type { SessionParts } from "./internals.ts";
 import { warnOfMisspelt } from "./misspelt.ts";
 import type { Outcome } from "./outcome.ts";
@@ -29,8 +29,8 @@ function heldKey(text: string): string {
 }
 
 /** A gate for frameworks that first ask whether a call needs approval, and run it later, perhaps in another process. */
-export class TwoStepGate {
-  readonly #gate: Gate;
+export class FrameworkGate {
+  readonly #gate: ToolGate;
   readonly #parts: SessionParts;
   readonly #name: string;
   readonly #onQuestion: AdapterOptions["onQuestion"];
@@ -39,7 +39,7 @@ export class TwoStepGate {
 
   constructor(parts: SessionParts, tool: DescribedTool, { server, tools, onQuestion }: AdapterOptions) {
     warnOfMisspelt("tool's entry", tools?.[tool.name] ?? {}, parts.log);
-    this.#gate = new Gate(parts.session, parts.snapshots.of({ ...tools?.[tool.name], ...tool, server }), tool.name);
+    this.#gate = new ToolGate(parts.session, parts.snapshots.of({ ...tools?.[tool.name], ...tool, server }), tool.name);
     this.#parts = parts;
     this.#name = tool.name;
     this.#onQuestion = onQuestion;

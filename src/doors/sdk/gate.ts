@@ -1,7 +1,7 @@
 import { factsOf } from "../../guard/facts.ts";
-import type { Run } from "../../guard/run.ts";
-import type { Session, Verdict } from "../../guard/session.ts";
-import type { Snapshot } from "../../guard/snapshot.ts";
+import type { AuthorizedRun } from "../../guard/run.ts";
+import type { GuardSession, CallVerdict } from "../../guard/session.ts";
+import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import { argumentLines, explanation, headline } from "../../guard/wording.ts";
 import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
@@ -49,12 +49,12 @@ const withheld = (): Refused =>
   );
 
 /** The way to one tool in one session. The wrapper and every adapter go through it. */
-export class Gate {
-  readonly #session: Session;
-  readonly #snapshot: Snapshot;
+export class ToolGate {
+  readonly #session: GuardSession;
+  readonly #snapshot: ToolSnapshot;
   readonly #tool: string;
 
-  constructor(session: Session, snapshot: Snapshot, tool: string) {
+  constructor(session: GuardSession, snapshot: ToolSnapshot, tool: string) {
     this.#session = session;
     this.#snapshot = snapshot;
     this.#tool = tool;
@@ -103,7 +103,7 @@ export class Gate {
     return this.#release(run, output, options.idempotencyKey !== undefined && !options.forgetResult);
   }
 
-  async #propose(text: string, { idempotencyKey, preconditions, approve }: PassOptions): Promise<Verdict> {
+  async #propose(text: string, { idempotencyKey, preconditions, approve }: PassOptions): Promise<CallVerdict> {
     const proposal = { tool: this.#tool, arguments: text, idempotencyKey, preconditions };
     const verdict = await this.#session.propose(this.#snapshot, proposal);
     if (verdict.kind !== "ask" || !approve) return verdict;
@@ -116,7 +116,7 @@ export class Gate {
   }
 
   /** Output that needs no cleaning is handed back as the very value that it was. */
-  async #release<T>(run: Run, output: T, keeps: boolean): Promise<Outcome<T>> {
+  async #release<T>(run: AuthorizedRun, output: T, keeps: boolean): Promise<Outcome<T>> {
     try {
       const json = jsonOf(output);
       const released = (admitted: Json): T => (admitted === json ? output : (toPlain(admitted) as T));

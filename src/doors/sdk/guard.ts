@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { type Config, loadConfig, resolveConfig } from "../../config/config.ts";
 import { settingsSchema } from "../../config/schema.ts";
-import { Guard as Core } from "../../guard/guard.ts";
+import { GuardCore as Core } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Guard, GuardOptions } from "./api.ts";
 import { guardParts } from "./internals.ts";
 import { warnOfMisspelt } from "./misspelt.ts";
 import { openSession } from "./session.ts";
 import { Snapshots } from "./snapshots.ts";
-import { administrationOf, checkedPlace } from "./store.ts";
+import { administrationOf, checkedLocation } from "./store.ts";
 
 async function configFrom(given: GuardOptions["config"] = {}): Promise<Config> {
   if (typeof given === "string") return loadConfig(given);
@@ -24,7 +24,7 @@ export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
   const { config: given, store, log = warn } = options;
   warnOfMisspelt("guard", options, log);
   const config = await configFrom(given);
-  const core = await Core.open({ config: store ? { ...config, ledger: checkedPlace(store) } : config, log });
+  const core = await Core.open({ config: store ? { ...config, ledger: checkedLocation(store) } : config, log });
   const snapshots = new Snapshots(core);
   const guard: Guard = {
     ...administrationOf(core.ledger),

@@ -1,5 +1,5 @@
-import type { Guard as Core } from "../../guard/guard.ts";
-import type { Session as CoreSession } from "../../guard/session.ts";
+import type { GuardCore as Core } from "../../guard/guard.ts";
+import type { GuardSession as CoreSession } from "../../guard/session.ts";
 import type { Guard, Session, SessionOptions } from "./api.ts";
 import type { Snapshots } from "./snapshots.ts";
 

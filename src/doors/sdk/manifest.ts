@@ -6,7 +6,7 @@ import { Failure } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import type { GuardedTool, ManifestTool } from "./api.ts";
 import { textOf } from "./arguments.ts";
-import { Gate } from "./gate.ts";
+import { ToolGate } from "./gate.ts";
 import type { SessionParts } from "./internals.ts";
 
 export function wrapManifest<Output>(
@@ -17,7 +17,7 @@ export function wrapManifest<Output>(
   if (manifest.backend !== "callback")
     throw new Failure(`${file} does not have dispatch = "callback"; run it with "toolfence serve"`);
   const source = manifestTool(manifest);
-  const gate = new Gate(session, snapshots.fresh(source, server), source.name);
+  const gate = new ToolGate(session, snapshots.fresh(source, server), source.name);
   return async (given, options) => {
     const text = textOf(given);
     const parsed = text.ok ? parseArguments(text.value) : text;

@@ -4,7 +4,7 @@ import { COVERAGE } from "../../lineage/session.ts";
 import { type Id, keyOf, readMessage } from "../../mcp/message.ts";
 import { canonical, type Json } from "../../text/json.ts";
 import { Relay } from "../proxy/relay.ts";
-import type { Caller, Guard } from "./api.ts";
+import type { CallerOptions, Guard } from "./api.ts";
 import { guardParts, partsOf } from "./internals.ts";
 import { warnOfMisspelt } from "./misspelt.ts";
 import { claimsOf } from "./session.ts";
@@ -16,7 +16,7 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-export interface TransportOptions extends Caller {
+export interface TransportOptions extends CallerOptions {
   /** The `<server>` of configs, policies and the log. */
   readonly server: string;
   /** Tools are pinned for each release. Within one, a tool that changes or appears is withheld until it is accepted. */

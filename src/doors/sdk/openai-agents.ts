@@ -1,6 +1,6 @@
 import type { FunctionTool, Tool } from "@openai/agents-core";
 import type { AdapterOptions, Session } from "./api.ts";
-import { checkNames, refusalError, TwoStepGate } from "./framework.ts";
+import { checkNames, refusalError, FrameworkGate } from "./framework.ts";
 import { partsOf, sessionParts } from "./internals.ts";
 import type { Outcome } from "./outcome.ts";
 
@@ -19,7 +19,7 @@ function answerOf(error: unknown): Outcome<string> {
   throw error;
 }
 
-function guardTool<Context>(tool: FunctionTool<Context>, gate: TwoStepGate, sessionId: string): FunctionTool<Context> {
+function guardTool<Context>(tool: FunctionTool<Context>, gate: FrameworkGate, sessionId: string): FunctionTool<Context> {
   return {
     ...tool,
     needsApproval: async (context, input, callId = "") =>
@@ -58,6 +58,6 @@ export async function guardTools<Context>(
   return tools.map((tool) => {
     if (tool.type !== "function") return tool;
     const { name, description, parameters: input } = tool;
-    return guardTool(tool, new TwoStepGate(parts, { name, description, input }, options), session.id);
+    return guardTool(tool, new FrameworkGate(parts, { name, description, input }, options), session.id);
   });
 }

@@ -31,7 +31,7 @@ interface Scalars {
   null: null;
 }
 
-type Members<Properties, Needed> = { -readonly [Key in keyof Properties & Needed]: Described<Properties[Key]> } & {
+type PropertyTypes<Properties, Needed> = { -readonly [Key in keyof Properties & Needed]: Described<Properties[Key]> } & {
   -readonly [Key in Exclude<keyof Properties, Needed>]?: Described<Properties[Key]>;
 };
 
@@ -40,7 +40,7 @@ type Described<Schema> = Schema extends { enum: readonly (infer Choice)[] }
   : Schema extends { type: "array"; items: infer Item }
     ? Described<Item>[]
     : Schema extends { type: "object"; properties: infer Properties }
-      ? Members<Properties, Schema extends { required: readonly (infer Key)[] } ? Key : never>
+      ? PropertyTypes<Properties, Schema extends { required: readonly (infer Key)[] } ? Key : never>
       : Schema extends { type: infer Name extends keyof Scalars }
         ? Scalars[Name]
         : unknown;

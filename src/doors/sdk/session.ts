@@ -1,20 +1,20 @@
-import type { Claims, Purpose } from "../../guard/authority.ts";
-import type { Guard } from "../../guard/guard.ts";
+import type { CallerClaims, TaskLimits } from "../../guard/authority.ts";
+import type { GuardCore } from "../../guard/guard.ts";
 import { isName } from "../../kernel/seal.ts";
 import { newId } from "../../ledger/ids.ts";
 import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { Failure } from "../../text/failure.ts";
-import type { Caller, GuardedTool, Intent, Session, SessionOptions, Tool } from "./api.ts";
+import type { CallerOptions, GuardedTool, Intent, Session, SessionOptions, Tool } from "./api.ts";
 import { applySchema } from "./arguments.ts";
 import { resource } from "./define-tool.ts";
-import { Gate } from "./gate.ts";
+import { ToolGate } from "./gate.ts";
 import { type SessionParts, sessionParts } from "./internals.ts";
 import { warnOfMisspelt } from "./misspelt.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
 import type { Snapshots } from "./snapshots.ts";
 
-function purposeOf({ tools, effects, resources, ...others }: Intent): Purpose {
+function purposeOf({ tools, effects, resources, ...others }: Intent): TaskLimits {
   // What is left out is not limited, so a misspelt key would lift a limit.
   const [unknown] = Object.keys(others);
   if (unknown !== undefined) throw new Failure(`an intent has tools, effects and resources, but no ${unknown}`);
@@ -25,7 +25,7 @@ function purposeOf({ tools, effects, resources, ...others }: Intent): Purpose {
   };
 }
 
-export function claimsOf({ subject, tenant = DEFAULT_TENANT, groups, assurance, intent, expiresAt }: Caller): Claims {
+export function claimsOf({ subject, tenant = DEFAULT_TENANT, groups, assurance, intent, expiresAt }: CallerOptions): CallerClaims {
   // The guard would take a missing subject for the account that runs the process.
   if (!isName(subject)) throw new Failure("a session needs a subject: the user on whose behalf tools are called");
   // One name in place of a list would be spread into letters, and escape every policy about that group.
@@ -42,7 +42,7 @@ function sessionOn(id: string, parts: SessionParts): Session {
       if (!input || typeof run !== "function")
         throw new Failure(`the tool ${name} needs an input schema and a run function`);
       warnOfMisspelt("tool", tool, parts.log);
-      const gate = new Gate(session, parts.snapshots.of(tool), name);
+      const gate = new ToolGate(session, parts.snapshots.of(tool), name);
       return async (given, options) => {
         const text = await applySchema(input, given);
         if (!text.ok) return gate.reject(given, text.refusal);
@@ -62,7 +62,7 @@ function sessionOn(id: string, parts: SessionParts): Session {
 }
 
 export async function openSession(
-  guard: Guard,
+  guard: GuardCore,
   snapshots: Snapshots,
   log: SessionParts["log"],
   options: SessionOptions,

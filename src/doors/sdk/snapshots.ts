@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { settingsSchema, type ToolConfig } from "../../config/schema.ts";
 import { compileContract } from "../../contract/contract.ts";
-import type { Guard } from "../../guard/guard.ts";
-import type { Snapshot } from "../../guard/snapshot.ts";
+import type { GuardCore } from "../../guard/guard.ts";
+import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import { DESTINATION_KINDS } from "../../kernel/operation.ts";
 import { Failure } from "../../text/failure.ts";
@@ -30,7 +30,7 @@ const settingsOf = ({ effects, destinations = {}, trustedOutput, ask }: ToolFact
 
 /** A host's mistake is better found when it wraps the tool than when the model calls it. */
 function faultIn(
-  snapshot: Snapshot,
+  snapshot: ToolSnapshot,
   definition: JsonObject,
   { name, destinations = {} }: DescribedTool,
 ): string | undefined {
@@ -43,18 +43,18 @@ function faultIn(
 
 /** A tool is wrapped anew for each session, but its schema and policies are compiled once. */
 export class Snapshots {
-  readonly #guard: Guard;
-  readonly #kept = new Map<string, Snapshot>();
+  readonly #guard: GuardCore;
+  readonly #kept = new Map<string, ToolSnapshot>();
 
-  constructor(guard: Guard) {
+  constructor(guard: GuardCore) {
     this.#guard = guard;
   }
 
-  fresh(source: ToolSource, server = DEFAULT_SERVER): Snapshot {
+  fresh(source: ToolSource, server = DEFAULT_SERVER): ToolSnapshot {
     return this.#guard.snapshot({ server, folder: process.cwd(), tools: [source] });
   }
 
-  of(tool: DescribedTool): Snapshot {
+  of(tool: DescribedTool): ToolSnapshot {
     const { server = DEFAULT_SERVER, name } = tool;
     const [definition, settings, folder] = [
       definitionOf(name, tool.description, tool.input),

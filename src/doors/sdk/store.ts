@@ -1,7 +1,7 @@
 import { type Binding, unmetObligation } from "../../kernel/binding.ts";
 import type { Refusal, Refused } from "../../kernel/refusal.ts";
 import { isName } from "../../kernel/seal.ts";
-import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
+import { bindingToSpend, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { type CallFacts, REVOCABLE } from "../../ledger/api/records.ts";
 import type { Revocation } from "../../ledger/api/spends.ts";
@@ -12,7 +12,7 @@ import { Failure } from "../../text/failure.ts";
 import { type Outcome, recordOf, replayOf } from "./outcome.ts";
 
 /** A SQLite file, or a PostgreSQL URL. */
-export type StorePlace = { readonly file: string } | { readonly url: string };
+export type StoreLocation = { readonly file: string } | { readonly url: string };
 
 /** Reads the present value of each of the authorization's obligations, by name. */
 export type Observer = () => Readonly<Record<string, string>> | Promise<Readonly<Record<string, string>>>;
@@ -98,7 +98,7 @@ async function execute<T>(
   run: (receipt: Receipt) => T | Promise<T>,
   observe?: Observer,
 ): Promise<Outcome<T>> {
-  const genuine = consumptionOf(validated, ledger.now());
+  const genuine = bindingToSpend(validated, ledger.now());
   if (!genuine.ok) return genuine;
   const binding = genuine.value;
   const [{ spends }, facts] = [ledger.tenant(binding.tenant), factsOf(binding)];
@@ -128,15 +128,15 @@ async function execute<T>(
 }
 
 /** An unset variable must not quietly give a ledger in memory, which a restart would empty. */
-export function checkedPlace(place: StorePlace): StorePlace {
+export function checkedLocation(place: StoreLocation): StoreLocation {
   if (typeof place !== "object" || !("url" in place ? place.url : place.file))
     throw new Failure("a store needs a file or a PostgreSQL url, as { file } or { url }");
   return "url" in place ? { url: place.url } : { file: place.file };
 }
 
 /** Opens the ledger in which authorizations are spent. All that may run the same call must share it. */
-export async function openStore(place: StorePlace): Promise<Store> {
-  const ledger = await openLedger(checkedPlace(place));
+export async function openStore(place: StoreLocation): Promise<Store> {
+  const ledger = await openLedger(checkedLocation(place));
   return {
     ...administrationOf(ledger),
     now: () => ledger.now(),

@@ -1,4 +1,4 @@
-import type { Guard } from "../../guard/guard.ts";
+import type { GuardCore } from "../../guard/guard.ts";
 import { manifestTool } from "../../guard/manifests.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { accept, type Result } from "../../kernel/refusal.ts";
@@ -10,7 +10,7 @@ import type { JsonObject } from "../../text/json.ts";
 export const DEFAULT_SERVER_NAME = "manifests";
 
 /** One call that a person typed. Its arguments are their prompt, and its output goes to them and not to a model. */
-export async function runOnce(guard: Guard, manifest: Manifest, args: JsonObject): Promise<Result<Run>> {
+export async function runOnce(guard: GuardCore, manifest: Manifest, args: JsonObject): Promise<Result<Run>> {
   const [folder, tool] = [realPath(process.cwd()), manifestTool(manifest)];
   const snapshot = guard.snapshot({ server: DEFAULT_SERVER_NAME, folder, tools: [tool] });
   const session = await guard.session({

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Guard } from "../../guard/guard.ts";
+import type { GuardCore } from "../../guard/guard.ts";
 import { manifestTool } from "../../guard/manifests.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { COVERAGE } from "../../lineage/session.ts";
@@ -19,7 +19,7 @@ import { Relay } from "../proxy/relay.ts";
 import { ManifestServer } from "./server.ts";
 
 export interface ServeOptions {
-  readonly guard: Guard;
+  readonly guard: GuardCore;
   readonly name: string;
   /** The folder that the manifests came from. */
   readonly place: string;

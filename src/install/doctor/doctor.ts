@@ -1,5 +1,5 @@
 import { type Config, loadConfig } from "../../config/config.ts";
-import { Guard } from "../../guard/guard.ts";
+import { GuardCore } from "../../guard/guard.ts";
 import { openLedger } from "../../ledger/open.ts";
 import { messageOf } from "../../text/failure.ts";
 import { type Fault, orFault } from "../change.ts";
@@ -18,7 +18,7 @@ async function checkLedgerAndPolicies(config: Config): Promise<Check[]> {
   try {
     const ledger = await openLedger(config.ledger);
     kind = "config";
-    await Guard.open({ config, ledger }).finally(() => ledger.close());
+    await GuardCore.open({ config, ledger }).finally(() => ledger.close());
     return [{ kind: "ledger", ...ok("the ledger opens") }];
   } catch (error) {
     return [{ kind, ...broken(messageOf(error), MEND) }];

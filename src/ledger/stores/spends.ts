@@ -1,7 +1,7 @@
 import type { Binding } from "../../kernel/binding.ts";
 import { isEffectful } from "../../kernel/effects.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
-import { consumptionOf, type ValidatedAuthorization } from "../../kernel/validation.ts";
+import { bindingToSpend, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Marks } from "../../lineage/marks.ts";
 import { messageOf } from "../../text/failure.ts";
 import type { AuditEvent, CallDetails, CallFacts, CallNames, CallOutcome, Objection } from "../api/records.ts";
@@ -68,7 +68,7 @@ export class SpendStore implements Spends {
     details: CallDetails,
     options: SpendOptions = {},
   ): Promise<Result<Spent>> {
-    const genuine = consumptionOf(validated, this.#writer.clock.now());
+    const genuine = bindingToSpend(validated, this.#writer.clock.now());
     if (!genuine.ok) return genuine;
     const spent = genuine.value;
     if (spent.tenant !== this.#writer.tenant)

@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { profileOf } from "../src/effects/tools/profile.ts";
-import { EFFECTS, type Effect } from "../src/kernel/effects.ts";
+import { EFFECTS, type Effect } from "../src/kernel/operation.ts";
 import { digest } from "../src/text/digest.ts";
 import { isObject, type JsonLike, toJson } from "../src/text/json.ts";
 

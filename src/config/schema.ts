@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { TYPE_NAMES } from "../contract/argument-type.ts";
 import { typeProblem } from "../contract/contract.ts";
-import { EFFECTS } from "../kernel/effects.ts";
-import { DESTINATION_KINDS } from "../kernel/operation.ts";
+import { DESTINATION_KINDS, EFFECTS } from "../kernel/operation.ts";
 import { PRESET_NAMES } from "../policy/presets.ts";
 import { gatewayTable } from "./gateway.ts";
 import { scanTable } from "./scan.ts";

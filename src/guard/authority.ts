@@ -1,7 +1,7 @@
 import type { Host } from "../kernel/boundary.ts";
 import { type Assurance, attestContext } from "../kernel/context.ts";
-import { EFFECTS } from "../kernel/effects.ts";
 import { attestIntent, delegate, type Intent, type IntentClaims } from "../kernel/intent.ts";
+import { EFFECTS } from "../kernel/operation.ts";
 import type { Result } from "../kernel/refusal.ts";
 import type { RegistrySnapshot } from "../kernel/registry.ts";
 import { ANY_RESOURCE, type Ceiling } from "../kernel/scope.ts";

@@ -3,8 +3,8 @@ import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { inert } from "../text/terminal.ts";
 import { factsOf } from "./facts.ts";
 import type { GuardCore, HostTools } from "./guard.ts";
+import { localProxySession } from "./guard.ts";
 import type { ModelCall } from "./judge.ts";
-import { localProxySession } from "./local-session.ts";
 import { explanation, headline } from "./wording.ts";
 
 export interface Explanation {

@@ -47,7 +47,10 @@ function recorded(
 }
 
 /** What the log says of a call that was judged. Of its arguments it keeps only destinations and those that the config names. */
-export function factsOf({ door }: Pick<Services, "door">, { tool, request, assessment, decision }: JudgedCall): CallFacts {
+export function factsOf(
+  { door }: Pick<Services, "door">,
+  { tool, request, assessment, decision }: JudgedCall,
+): CallFacts {
   const { subject, session } = decision.input.context;
   const kept = Object.entries(tool.settings.args ?? {}).filter(
     ([name, { audit }]) => audit && request.arguments.has(name),

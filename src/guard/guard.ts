@@ -1,23 +1,23 @@
 import type { Config } from "../config/config.ts";
 import { localUser } from "../config/user.ts";
 import { createHost, type Host } from "../kernel/boundary.ts";
-import { EFFECTS } from "../kernel/effects.ts";
+import { EFFECTS } from "../kernel/operation.ts";
 import type { Refusal } from "../kernel/refusal.ts";
 import { serverIdentity } from "../kernel/registry.ts";
 import { ANY_RESOURCE, type Ceiling } from "../kernel/scope.ts";
 import { DEFAULT_TENANT, type Ledger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
-import type { LineageSession } from "../lineage/session.ts";
+import { COVERAGE, type LineageSession } from "../lineage/session.ts";
 import { LineageTracker } from "../lineage/tracker.ts";
 import { PolicySet } from "../policy/policy-set.ts";
 import { Authority, type CallerClaims } from "./authority.ts";
 import { type Whereabouts, Workspace } from "./paths/workspace.ts";
 import { savePolicyVersion } from "./policy-history.ts";
 import { type LiveServer, Registry } from "./registry.ts";
+import { RequestStates } from "./request-states.ts";
 import type { Approvers } from "./services.ts";
 import { GuardSession } from "./session.ts";
 import { ToolSnapshot } from "./snapshot.ts";
-import { RequestStates } from "./states.ts";
 import type { ToolSource } from "./tool.ts";
 
 export type PolicyEngine = Pick<PolicySet, "version" | "decide" | "problemsWith"> & Partial<Pick<PolicySet, "own">>;
@@ -145,3 +145,12 @@ export class GuardCore {
       this.#forwarding = (await import("../ledger/forward.ts")).startForwarding(this.ledger, collector, this.#log);
   }
 }
+
+/** The proxies of one project are one session, so that restarting a server resets no limit and loses no question. */
+export const localProxySession = (folder: string): GuardSessionOptions => ({
+  door: "proxy",
+  id: `project ${folder}`,
+  coverage: COVERAGE.proxy,
+  project: folder,
+  daily: true,
+});

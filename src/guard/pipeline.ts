@@ -7,7 +7,7 @@ import type { EarlierCall } from "../ledger/api/spends.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
 import { declined, isGranted, rememberedYes, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
-import { type ModelCall, type JudgedCall, allowedBecause } from "./judge.ts";
+import { allowedBecause, type JudgedCall, type ModelCall } from "./judge.ts";
 import { type Choice, OpenQuestion } from "./question.ts";
 import { AuthorizedRun, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
@@ -170,7 +170,11 @@ async function resume(
 }
 
 /** The stages from the decision to the spend. */
-export async function authorize(services: Services, judged: JudgedCall, proposal: ProposedCall): Promise<Result<NextStep>> {
+export async function authorize(
+  services: Services,
+  judged: JudgedCall,
+  proposal: ProposedCall,
+): Promise<Result<NextStep>> {
   const { resume: resumed, idempotencyKey } = proposal;
   const continued = resumed && (await resume(services, judged, resumed));
   if (continued) return continued;

@@ -13,7 +13,7 @@ import { Failure } from "../text/failure.ts";
 import { isObject, type Json, type JsonObject, toJson } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { fitsAround } from "../text/wildcard.ts";
-import { configWarnings } from "./misfits.ts";
+import { configWarnings } from "./config-warnings.ts";
 import { Workspace } from "./paths/workspace.ts";
 import { ToolSnapshot } from "./snapshot.ts";
 import { profileFor, type ToolContext, type ToolSource } from "./tool.ts";
@@ -209,7 +209,7 @@ export class Registry {
       this.#tell(`${server.name}/${inert(name, 100)} is withheld: ${hint}. ${reviewed.details.get(name) ?? ""}`.trim());
     for (const { policy } of snapshot.tools.values())
       for (const problem of policies.problemsWith(policy)) this.#tell(problem);
-    for (const misfit of configWarnings(config, policies.own ?? [], snapshot)) this.#tell(misfit);
+    for (const warning of configWarnings(config, policies.own ?? [], snapshot)) this.#tell(warning);
     return snapshot;
   }
 

@@ -4,7 +4,7 @@ import type { LineageSession } from "../lineage/session.ts";
 import type { LineageTracker } from "../lineage/tracker.ts";
 import type { PolicySet } from "../policy/policy-set.ts";
 import type { Authority } from "./authority.ts";
-import type { RequestStates } from "./states.ts";
+import type { RequestStates } from "./request-states.ts";
 
 /** Where a team's questions are answered, and whether the caller is one of those who may answer them. */
 export interface Approvers {

@@ -8,9 +8,9 @@ import { inert } from "../text/terminal.ts";
 import type { TaskLimits } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";
 import { earlyFacts, factsOf } from "./facts.ts";
-import { type ModelCall, type JudgedCall, judge } from "./judge.ts";
+import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { authorize, type NextStep, type ProposedCall, withRemembered } from "./pipeline.ts";
-import { admitOutput, AuthorizedRun } from "./run.ts";
+import { AuthorizedRun, admitOutput } from "./run.ts";
 import type { Services } from "./services.ts";
 import type { ToolSnapshot } from "./snapshot.ts";
 

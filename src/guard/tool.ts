@@ -5,8 +5,8 @@ import type { ArgumentType } from "../contract/argument-type.ts";
 import { type Contract, compileContract } from "../contract/contract.ts";
 import { type CommandReader, operationsOf } from "../effects/tools/operations.ts";
 import { profileOf, type ToolProfile } from "../effects/tools/profile.ts";
-import { EFFECTS, type Effect } from "../kernel/effects.ts";
 import type { Operation } from "../kernel/operation.ts";
+import { EFFECTS, type Effect } from "../kernel/operation.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { defineTool, type ToolDefinition } from "../kernel/registry.ts";
 import type { Ending } from "../manifest/run.ts";
@@ -101,7 +101,10 @@ function validator(
   };
 }
 
-export function registerTool(source: ToolSource, { config, server, identity, workspace }: ToolContext): Result<RegisteredTool> {
+export function registerTool(
+  source: ToolSource,
+  { config, server, identity, workspace }: ToolContext,
+): Result<RegisteredTool> {
   const { name, definition, derive, manifest } = source;
   const settings = toolSettings(config, server, name, source.settings);
   const profile = profileFor(definition, settings, server);

@@ -1,6 +1,6 @@
-import { type HostBoundary, type Role, checkRole } from "./boundary.ts";
+import { checkRole, type HostBoundary, type Role } from "./boundary.ts";
 import { accept, type Result } from "./refusal.ts";
-import { assertStageKey, isNonNullObject, isName, malformed } from "./seal.ts";
+import { assertStageKey, isName, isNonNullObject, malformed } from "./seal.ts";
 import { copyValidity, isValidity, type Validity } from "./validity.ts";
 
 const KEY: unique symbol = Symbol();

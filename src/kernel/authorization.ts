@@ -1,12 +1,12 @@
 import { Approval } from "./approval.ts";
 import type { Binding } from "./binding.ts";
-import { type HostBoundary, type Role, checkRole } from "./boundary.ts";
+import { checkRole, type HostBoundary, type Role } from "./boundary.ts";
 import { Decision, questionKey } from "./decision.ts";
 import { checkInput } from "./evaluation.ts";
 import { accept, type Refused, type Result, refuse } from "./refusal.ts";
 import type { RegistrySnapshot } from "./registry.ts";
-import { assertStageKey, otherBoundary, forged, isNonNullObject, isName, malformed, mismatched } from "./seal.ts";
-import { endOf, isTime, checkValidity, MAX_LIFETIME_MS, checkPeriod } from "./validity.ts";
+import { assertStageKey, forged, isName, isNonNullObject, malformed, mismatched, otherBoundary } from "./seal.ts";
+import { checkPeriod, checkValidity, endOf, isTime, MAX_LIFETIME_MS } from "./validity.ts";
 
 const KEY: unique symbol = Symbol();
 

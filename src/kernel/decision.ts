@@ -1,9 +1,9 @@
 import { digest } from "../text/digest.ts";
-import { type Role, checkRole } from "./boundary.ts";
-import { type EvaluationInput, checkCeiling, checkInput } from "./evaluation.ts";
+import { checkRole, type Role } from "./boundary.ts";
+import { checkCeiling, checkInput, type EvaluationInput } from "./evaluation.ts";
 import { accept, type Refused, type Result, refuse } from "./refusal.ts";
 import { type Ceiling, isCeiling } from "./scope.ts";
-import { assertStageKey, isNonNullObject, isName } from "./seal.ts";
+import { assertStageKey, isName, isNonNullObject } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 const VERDICTS = ["allow", "ask", "deny"] as const;

@@ -1,11 +1,11 @@
 import type { HostBoundary } from "./boundary.ts";
 import { SecurityContext } from "./context.ts";
 import { Influence } from "./influence.ts";
-import { Intent, checkIntentValidity } from "./intent.ts";
+import { checkIntentValidity, Intent } from "./intent.ts";
 import { type Refused, refuse } from "./refusal.ts";
 import { CanonicalRequest } from "./request.ts";
 import { ANY_RESOURCE, type Ceiling, effectsWithin, hasUnnamedTarget, resourcesWithin } from "./scope.ts";
-import { otherBoundary, forged, mismatched } from "./seal.ts";
+import { forged, mismatched, otherBoundary } from "./seal.ts";
 
 /** Everything that a decision rests on. */
 export interface EvaluationInput {

@@ -1,8 +1,8 @@
-import { type Role, checkRole } from "./boundary.ts";
+import { checkRole, type Role } from "./boundary.ts";
 import { accept, type Result } from "./refusal.ts";
 import { CanonicalRequest } from "./request.ts";
 import { areResources, type Resource, resourcesWithin } from "./scope.ts";
-import { assertStageKey, otherBoundary, forged, isNonNullObject, isName, malformed } from "./seal.ts";
+import { assertStageKey, forged, isName, isNonNullObject, malformed, otherBoundary } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 

@@ -1,10 +1,10 @@
-import { type Role, checkRole } from "./boundary.ts";
+import { checkRole, type Role } from "./boundary.ts";
 import { delegatedContext, SecurityContext } from "./context.ts";
 import { accept, type Refused, type Result, refuse } from "./refusal.ts";
 import { ToolDefinition } from "./registry.ts";
 import { type Ceiling, copyCeiling, isCeiling, narrows } from "./scope.ts";
-import { assertStageKey, otherBoundary, forged, isNonNullObject, malformed } from "./seal.ts";
-import { copyValidity, endOf, isValidity, checkValidity, type Validity } from "./validity.ts";
+import { assertStageKey, forged, isNonNullObject, malformed, otherBoundary } from "./seal.ts";
+import { checkValidity, copyValidity, endOf, isValidity, type Validity } from "./validity.ts";
 
 const KEY: unique symbol = Symbol();
 

@@ -1,11 +1,10 @@
 import { digest } from "../text/digest.ts";
 import { canonical, type Json, type JsonObject } from "../text/json.ts";
-import { type HostBoundary, type Role, checkRole } from "./boundary.ts";
-import type { Effect } from "./effects.ts";
-import type { Operation } from "./operation.ts";
+import { checkRole, type HostBoundary, type Role } from "./boundary.ts";
+import type { Effect, Operation } from "./operation.ts";
 import { accept, type Result, refuse } from "./refusal.ts";
 import { areEffects, effectSet } from "./scope.ts";
-import { assertStageKey, forged, isNonNullObject, isName } from "./seal.ts";
+import { assertStageKey, forged, isName, isNonNullObject } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 

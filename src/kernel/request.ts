@@ -5,7 +5,7 @@ import type { Operation } from "./operation.ts";
 import { accept, type Result, refuse } from "./refusal.ts";
 import { RegistrySnapshot, type ToolDefinition } from "./registry.ts";
 import { areEffects, areResources, type Resource, type Scope, sameResources, scopeOf } from "./scope.ts";
-import { assertStageKey, forged, isNonNullObject, isName, malformed } from "./seal.ts";
+import { assertStageKey, forged, isName, isNonNullObject, malformed } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 

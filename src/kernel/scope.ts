@@ -1,5 +1,11 @@
-import { EFFECTS, type Effect, isEffectful } from "./effects.ts";
-import { DESTINATION_KINDS, type DestinationKind, type Operation } from "./operation.ts";
+import {
+  DESTINATION_KINDS,
+  type DestinationKind,
+  EFFECTS,
+  type Effect,
+  isEffectful,
+  type Operation,
+} from "./operation.ts";
 
 /** An exact value. Nothing in it is a pattern. */
 export interface Resource {

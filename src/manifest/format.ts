@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { EFFECTS } from "../kernel/effects.ts";
+import { EFFECTS } from "../kernel/operation.ts";
 
 const RISK_TIERS = ["info", "low", "medium", "high", "critical"] as const;
 const METHODS = ["GET", "POST", "PUT", "DELETE", "PATCH", "HEAD"] as const;

@@ -1,4 +1,4 @@
-import type { Effect } from "../kernel/effects.ts";
+import type { Effect } from "../kernel/operation.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 
 /** The yes-or-no facts that the guard establishes about an operation. Each is an attribute of Cedar's `context`. */

@@ -1,5 +1,5 @@
 import type { ActionConstraint, DetailedError, EntityUidJson } from "@cedar-policy/cedar-wasm/nodejs";
-import { EFFECTS } from "../kernel/effects.ts";
+import { EFFECTS } from "../kernel/operation.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { describeError, withCedar } from "./engine.ts";
 import { type Reads, readsOf, someNode } from "./reads.ts";

@@ -61,10 +61,7 @@ export class PolicySet {
       const [problem] = slice.problems;
       return problem === undefined ? this.#decideOnce(slice, request) : failed("invalid-policy", problem);
     } catch (error) {
-      return failed(
-        "evaluation",
-        error instanceof NoCedarValue ? error.message : `Cedar failed (${messageOf(error)})`,
-      );
+      return failed("evaluation", error instanceof NoCedarValue ? error.message : `Cedar failed (${messageOf(error)})`);
     }
   }
 
@@ -120,7 +117,11 @@ export class PolicySet {
   }
 }
 
-function authorize({ id, policies }: ToolPolicies, { principal, tool, effects }: PolicyRequest, context: Context): Response {
+function authorize(
+  { id, policies }: ToolPolicies,
+  { principal, tool, effects }: PolicyRequest,
+  context: Context,
+): Response {
   const user = { type: "User", id: principal.subject };
   const action = { type: "Action", id: actionOf(tool) };
   const entities: Entities = [

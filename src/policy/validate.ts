@@ -1,5 +1,5 @@
 import type { ActionType, SchemaJson, Type } from "@cedar-policy/cedar-wasm/nodejs";
-import { EFFECTS } from "../kernel/effects.ts";
+import { EFFECTS } from "../kernel/operation.ts";
 import { describeError, withCedar } from "./engine.ts";
 import { actionOf, FLAGS, type PolicyTool } from "./facts.ts";
 import { cedarType } from "./input.ts";

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { userConfigFile } from "../config/locations.ts";
-import { EFFECTS, type Effect } from "../kernel/effects.ts";
+import { EFFECTS, type Effect } from "../kernel/operation.ts";
 import { Failure } from "../text/failure.ts";
 import { isArray, type Json, type JsonObject, member } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";

@@ -8,7 +8,7 @@ import { userConfigFile } from "../../src/config/locations.ts";
 import { settingsInForce } from "../../src/config/origins.ts";
 import { toolSettings } from "../../src/config/tool-table.ts";
 import { serverNameOf } from "../../src/doors/proxy/server-name.ts";
-import { savePolicyVersion, planRestoration } from "../../src/guard/policy-history.ts";
+import { planRestoration, savePolicyVersion } from "../../src/guard/policy-history.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { loadManifest } from "../../src/manifest/load.ts";
 import { readLock } from "../../src/registry/file.ts";

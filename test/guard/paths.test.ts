@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { expect, test, vi } from "vitest";
 import { resolveConfig } from "../../src/config/config.ts";
 import { Workspace } from "../../src/guard/paths/workspace.ts";
-import type { Effect } from "../../src/kernel/effects.ts";
+import type { Effect } from "../../src/kernel/operation.ts";
 import { machine } from "../hook/support.ts";
 
 async function flagsIn(folder: string, configFile?: string) {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { isEffectful } from "../../src/kernel/effects.ts";
+import { isEffectful } from "../../src/kernel/operation.ts";
 import { refuse } from "../../src/kernel/refusal.ts";
 import { defineTool, publishRegistry, serverIdentity } from "../../src/kernel/registry.ts";
 import { canonicalize } from "../../src/kernel/request.ts";

@@ -115,19 +115,19 @@ ask = true`,
     "own.cedar",
     'forbid (principal, action in [Action::"s/pya", Action::"s/pay", Action::"t/x"], resource);',
   );
-  const misfits = [
+  const warnings = [
     expect.stringMatching(/tools\."s\/mial" has no effect/),
     expect.stringMatching(/args\.amonut has no effect/),
     expect.stringMatching(/own\.cedar:1: "s\/pya" never applies/),
   ];
   const { listed, close, stderr } = await proxied(place);
   await listed();
-  await eventually(() => expect(stderr().trim().split("\n")).toEqual(misfits));
+  await eventually(() => expect(stderr().trim().split("\n")).toEqual(warnings));
   place.setOffer({ tools: [...TOOLS, tool("late")] });
   await listed();
   await close();
   const policy = (...args: string[]) => place.run(["policy", ...args, "--config", "toolfence.toml"]);
-  expect(policy("check").stderr.trim().split("\n")).toEqual(misfits);
+  expect(policy("check").stderr.trim().split("\n")).toEqual(warnings);
   expect(policy("explain", "s/late").stdout).toContain("it is withheld (it was added)");
   expect(place.run(["proxy", "--config", "toolfence.toml", "--", ...place.server]).stderr).toContain(
     'goes by "scripted"',

@@ -70,13 +70,13 @@ async function run(file: string, flags: Flags): Promise<void> {
   if (why) throw new Failure(why);
   for (const line of ignoredKeys(file)) log(`warning: ${inert(line)}`);
   const args = argumentsOf(manifest, flags.arg);
-  const [{ loadConfig }, { Guard: GuardCore }, { withScopeFiles }, { runOnce }] = await Promise.all([
+  const [{ loadConfig }, { GuardCore }, { withScopeFiles }, { runOnce }] = await Promise.all([
     import("../../config/config.ts"),
     import("../../guard/guard.ts"),
     import("../../guard/manifests.ts"),
     import("../../doors/serve/run-once.ts"),
   ]);
-  const guard = await Guard.open({ config: withScopeFiles(await loadConfig(flags.config), [manifest]), log });
+  const guard = await GuardCore.open({ config: withScopeFiles(await loadConfig(flags.config), [manifest]), log });
   const ran = await runOnce(guard, manifest, args).finally(() => guard.close());
   if (!ran.ok) return reportRefusal(ran.refusal, flags);
   print(runAsText(manifest, ran.value).trimEnd());

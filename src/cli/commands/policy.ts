@@ -1,8 +1,8 @@
 import { Argument, type Command } from "commander";
 import { readToolList } from "../../config/tool-list.ts";
+import { configWarnings } from "../../guard/config-warnings.ts";
 import { explain, pinnedTools } from "../../guard/explain.ts";
 import { GuardCore, type HostTools } from "../../guard/guard.ts";
-import { configWarnings } from "../../guard/misfits.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { planRestoration, restore } from "../../guard/policy-history.ts";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";

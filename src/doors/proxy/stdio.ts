@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { GuardCore } from "../../guard/guard.ts";
-import { localProxySession } from "../../guard/local-session.ts";
+import { localProxySession } from "../../guard/guard.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { messageWriter, readMessages, writeLog } from "../../mcp/stdio.ts";

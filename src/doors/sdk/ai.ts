@@ -1,7 +1,7 @@
 import { asSchema, type ModelMessage, type Tool, type ToolSet } from "ai";
 import type { AdapterOptions, Session } from "./api.ts";
 import { textOf } from "./arguments.ts";
-import { checkNames, refusalError, FrameworkGate } from "./framework.ts";
+import { checkNames, FrameworkGate, refusalError } from "./framework.ts";
 import { partsOf, type SessionParts, sessionParts } from "./internals.ts";
 
 type MessagePart = Exclude<ModelMessage["content"], string>[number];

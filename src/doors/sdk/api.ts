@@ -1,6 +1,5 @@
 import type { Assurance } from "../../kernel/context.ts";
-import type { Effect } from "../../kernel/effects.ts";
-import type { DestinationKind } from "../../kernel/operation.ts";
+import type { DestinationKind, Effect } from "../../kernel/operation.ts";
 import type { Resource } from "../../kernel/scope.ts";
 import type { Answer } from "../../ledger/api/records.ts";
 import type { Outcome } from "./outcome.ts";

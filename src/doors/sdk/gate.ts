@@ -1,6 +1,6 @@
 import { factsOf } from "../../guard/facts.ts";
 import type { AuthorizedRun } from "../../guard/run.ts";
-import type { GuardSession, CallVerdict } from "../../guard/session.ts";
+import type { CallVerdict, GuardSession } from "../../guard/session.ts";
 import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import { argumentLines, explanation, headline } from "../../guard/wording.ts";
 import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Config, loadConfig, resolveConfig } from "../../config/config.ts";
 import { settingsSchema } from "../../config/schema.ts";
-import { GuardCore as Core } from "../../guard/guard.ts";
+import { GuardCore } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Guard, GuardOptions } from "./api.ts";
 import { guardParts } from "./internals.ts";
@@ -24,7 +24,7 @@ export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
   const { config: given, store, log = warn } = options;
   warnOfMisspelt("guard", options, log);
   const config = await configFrom(given);
-  const core = await Core.open({ config: store ? { ...config, ledger: checkedLocation(store) } : config, log });
+  const core = await GuardCore.open({ config: store ? { ...config, ledger: checkedLocation(store) } : config, log });
   const snapshots = new Snapshots(core);
   const guard: Guard = {
     ...administrationOf(core.ledger),

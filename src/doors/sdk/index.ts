@@ -1,4 +1,4 @@
-export type { Effect } from "../../kernel/effects.ts";
+export type { Effect } from "../../kernel/operation.ts";
 export type { Refusal } from "../../kernel/refusal.ts";
 export type {
   CallOptions,

@@ -1,10 +1,10 @@
-import type { GuardCore as Core } from "../../guard/guard.ts";
-import type { GuardSession as CoreSession } from "../../guard/session.ts";
+import type { GuardCore } from "../../guard/guard.ts";
+import type { GuardSession } from "../../guard/session.ts";
 import type { Guard, Session, SessionOptions } from "./api.ts";
 import type { Snapshots } from "./snapshots.ts";
 
 export interface SessionParts {
-  readonly session: CoreSession;
+  readonly session: GuardSession;
   readonly snapshots: Snapshots;
   readonly approve: SessionOptions["approve"];
   readonly log: (line: string) => void;
@@ -16,7 +16,7 @@ export interface SessionParts {
 }
 
 // The adapters need what stands behind a guard or a session, which is no part of the public API.
-export const guardParts = new WeakMap<Guard, { readonly core: Core; readonly log: (line: string) => void }>();
+export const guardParts = new WeakMap<Guard, { readonly core: GuardCore; readonly log: (line: string) => void }>();
 export const sessionParts = new WeakMap<Session, SessionParts>();
 
 export function partsOf<Key extends object, Parts>(parts: WeakMap<Key, Parts>, key: Key): Parts {

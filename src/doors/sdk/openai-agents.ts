@@ -1,6 +1,6 @@
 import type { FunctionTool, Tool } from "@openai/agents-core";
 import type { AdapterOptions, Session } from "./api.ts";
-import { checkNames, refusalError, FrameworkGate } from "./framework.ts";
+import { checkNames, FrameworkGate, refusalError } from "./framework.ts";
 import { partsOf, sessionParts } from "./internals.ts";
 import type { Outcome } from "./outcome.ts";
 
@@ -19,7 +19,11 @@ function answerOf(error: unknown): Outcome<string> {
   throw error;
 }
 
-function guardTool<Context>(tool: FunctionTool<Context>, gate: FrameworkGate, sessionId: string): FunctionTool<Context> {
+function guardTool<Context>(
+  tool: FunctionTool<Context>,
+  gate: FrameworkGate,
+  sessionId: string,
+): FunctionTool<Context> {
   return {
     ...tool,
     needsApproval: async (context, input, callId = "") =>

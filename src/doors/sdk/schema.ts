@@ -31,7 +31,9 @@ interface Scalars {
   null: null;
 }
 
-type PropertyTypes<Properties, Needed> = { -readonly [Key in keyof Properties & Needed]: Described<Properties[Key]> } & {
+type PropertyTypes<Properties, Needed> = {
+  -readonly [Key in keyof Properties & Needed]: Described<Properties[Key]>;
+} & {
   -readonly [Key in Exclude<keyof Properties, Needed>]?: Described<Properties[Key]>;
 };
 

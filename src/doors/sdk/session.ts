@@ -25,7 +25,14 @@ function purposeOf({ tools, effects, resources, ...others }: Intent): TaskLimits
   };
 }
 
-export function claimsOf({ subject, tenant = DEFAULT_TENANT, groups, assurance, intent, expiresAt }: CallerOptions): CallerClaims {
+export function claimsOf({
+  subject,
+  tenant = DEFAULT_TENANT,
+  groups,
+  assurance,
+  intent,
+  expiresAt,
+}: CallerOptions): CallerClaims {
   // The guard would take a missing subject for the account that runs the process.
   if (!isName(subject)) throw new Failure("a session needs a subject: the user on whose behalf tools are called");
   // One name in place of a list would be spread into letters, and escape every policy about that group.

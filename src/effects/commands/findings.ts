@@ -1,5 +1,4 @@
-import type { Effect } from "../../kernel/effects.ts";
-import type { Destination, DestinationKind, Hazard, Operation } from "../../kernel/operation.ts";
+import type { Destination, DestinationKind, Effect, Hazard, Operation } from "../../kernel/operation.ts";
 import { isWithin } from "../../text/within.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
 import { isKnown, type ShellWord, UNKNOWN } from "../shell/command.ts";

@@ -1,5 +1,4 @@
-import type { Effect } from "../../kernel/effects.ts";
-import type { Operation } from "../../kernel/operation.ts";
+import type { Effect, Operation } from "../../kernel/operation.ts";
 import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
 import { literal, quoted } from "../shell/command.ts";

@@ -1,5 +1,4 @@
-import type { Effect } from "../../kernel/effects.ts";
-import type { Destination, DestinationKind, Operation } from "../../kernel/operation.ts";
+import type { Destination, DestinationKind, Effect, Operation } from "../../kernel/operation.ts";
 import { forEachLeaf, isArray, isObject, type Json, JsonNumber, type JsonObject, pointerTo } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
 import { destinationOf } from "../destinations/normal-form.ts";

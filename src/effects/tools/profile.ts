@@ -1,5 +1,4 @@
-import type { Effect } from "../../kernel/effects.ts";
-import type { DestinationKind } from "../../kernel/operation.ts";
+import type { DestinationKind, Effect } from "../../kernel/operation.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { setOf } from "../../text/set-of.ts";
 import { type DestinationArgument, genericNames, kindOf, namedThings } from "./infer/destinations.ts";

@@ -1,5 +1,4 @@
-import type { Effect } from "../../kernel/effects.ts";
-import type { DestinationKind } from "../../kernel/operation.ts";
+import type { DestinationKind, Effect } from "../../kernel/operation.ts";
 
 export interface ArgumentSettings {
   /** The argument's type, such as `email`, `url`, `path` or `shell`, from which a destination takes its kind. */

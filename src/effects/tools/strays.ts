@@ -1,5 +1,4 @@
-import type { Effect } from "../../kernel/effects.ts";
-import type { Destination } from "../../kernel/operation.ts";
+import type { Destination, Effect } from "../../kernel/operation.ts";
 import { setOf } from "../../text/set-of.ts";
 import { destinationOf, normalEmail, normalIban } from "../destinations/normal-form.ts";
 import { hasAny, wordsOf } from "./infer/words.ts";

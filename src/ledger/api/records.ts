@@ -1,5 +1,4 @@
-import type { Effect } from "../../kernel/effects.ts";
-import type { Destination } from "../../kernel/operation.ts";
+import type { Destination, Effect } from "../../kernel/operation.ts";
 import type { Fence } from "../../kernel/refusal.ts";
 
 export interface RecordedDestination extends Destination {

@@ -1,5 +1,5 @@
 import type { Binding } from "../../kernel/binding.ts";
-import { isEffectful } from "../../kernel/effects.ts";
+import { isEffectful } from "../../kernel/operation.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { bindingToSpend, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Marks } from "../../lineage/marks.ts";

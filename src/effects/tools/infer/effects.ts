@@ -1,4 +1,4 @@
-import { EFFECTS, type Effect } from "../../../kernel/effects.ts";
+import { EFFECTS, type Effect } from "../../../kernel/operation.ts";
 import { isRemote } from "./destinations.ts";
 import type { Parameter } from "./parameters.ts";
 import { type Evidence, hint, sensesOf } from "./senses.ts";

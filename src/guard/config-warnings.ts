@@ -13,7 +13,11 @@ function lacksArgument(definition: JsonObject, name: string): boolean {
 }
 
 /** Settings and policies for this server that name a tool or an argument which it lacks, and so guard nothing. */
-export function configWarnings(config: Config, policies: readonly Policy[], { server, tools, withheld }: ToolSnapshot): string[] {
+export function configWarnings(
+  config: Config,
+  policies: readonly Policy[],
+  { server, tools, withheld }: ToolSnapshot,
+): string[] {
   if (tools.size === 0) return [];
   const toolIn = (address: string): string | undefined =>
     address.startsWith(`${server}/`) && !address.includes("*") ? address.slice(server.length + 1) : undefined;

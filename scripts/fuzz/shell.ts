@@ -3,17 +3,17 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { hostToolOperations } from "../../src/effects/commands/host-tools.ts";
 import { commandOperations } from "../../src/effects/commands/operations.ts";
-import type { Setting } from "../../src/effects/commands/setting.ts";
+import type { ShellSetting } from "../../src/effects/commands/setting.ts";
 import type { Operation } from "../../src/kernel/operation.ts";
 import { soup, target } from "./target.ts";
 
-const files: Setting["files"] = {
+const files: ShellSetting["files"] = {
   kind: () => undefined,
   list: () => [],
   realPath: (path) => path,
   read: () => undefined,
 };
-const setting = (): Setting => ({
+const setting = (): ShellSetting => ({
   folder: "/p",
   project: "/p",
   home: "/h",

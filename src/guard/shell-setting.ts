@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import { stateFolder } from "../config/locations.ts";
-import type { Files, Setting } from "../effects/commands/setting.ts";
+import type { FileView, ShellSetting } from "../effects/commands/setting.ts";
 import { realPath } from "./paths/resolve.ts";
 import { holdsCredentials } from "./paths/sensitive.ts";
 
@@ -20,7 +20,7 @@ function orAbsent<T>(look: () => T): T | undefined {
 
 const statOf = (path: string): fs.Stats | undefined => orAbsent(() => fs.statSync(path, { throwIfNoEntry: false }));
 
-const files: Files = {
+const files: FileView = {
   kind(path: string): "file" | "folder" | undefined {
     const stats = statOf(path);
     return stats && (stats.isDirectory() ? "folder" : "file");
@@ -34,7 +34,11 @@ const files: Files = {
 };
 
 /** This machine, as the shell analysis sees it from `folder`. */
-export const shellSetting = (folder: string, project: string = folder, downloads = new Set<string>()): Setting => ({
+export const shellSetting = (
+  folder: string,
+  project: string = folder,
+  downloads = new Set<string>(),
+): ShellSetting => ({
   folder: files.realPath(folder),
   project: files.realPath(project),
   home: files.realPath(os.homedir()),

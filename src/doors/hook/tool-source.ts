@@ -1,5 +1,5 @@
 import { EFFECTS_OF_KIND, hostToolOperations, type ToolKind } from "../../effects/commands/host-tools.ts";
-import type { Setting } from "../../effects/commands/setting.ts";
+import type { ShellSetting } from "../../effects/commands/setting.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import type { Operation } from "../../kernel/operation.ts";
 import { isArray, isObject, type Json, JsonNumber, type JsonObject, toJson } from "../../text/json.ts";
@@ -33,7 +33,7 @@ export function toolSourceOf(
   name: string,
   definition: JsonObject,
   kind: ToolKind | undefined,
-  setting: () => Setting,
+  setting: () => ShellSetting,
 ): ToolSource {
   const derive = kind && {
     effects: EFFECTS_OF_KIND[kind],

@@ -1,10 +1,10 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/set-of.ts";
 import { comesFromElsewhere } from "../programs/packages.ts";
-import { type ShellCommand, type ShellWord, UNKNOWN } from "../shell/command.ts";
+import { type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import type { Findings } from "./findings.ts";
 import { isTemporary } from "./places.ts";
-import { absolute, type Setting } from "./setting.ts";
+import { absolute, type ShellSetting } from "./setting.ts";
 import { MOVES_TOOLCHAIN, printsToolchain } from "./toolchains.ts";
 import type { JudgeLine } from "./usage.ts";
 
@@ -21,7 +21,7 @@ const DATABASE_CLIENT = /^(?:psql|pgcli|pg_dump|mongosh)$/;
 const ONLY_TESTS = setOf("[ test : export local declare readonly");
 
 /** Whether a familiar name could now start something else: a download, or what anyone left in a temporary folder. */
-function shadowsPrograms(list: ShellWord, folder: string, setting: Setting): boolean {
+function shadowsPrograms(list: ShellWord, folder: string, setting: ShellSetting): boolean {
   const withDownloads = new Set(Array.from(setting.downloads, (file) => file.slice(0, file.lastIndexOf("/"))));
   return list.value.split(":").some((entry) => {
     const path = absolute(folder, entry);
@@ -30,7 +30,7 @@ function shadowsPrograms(list: ShellWord, folder: string, setting: Setting): boo
 }
 
 /** Judges the variables that a command is given, and those that it reads. */
-export function judgeVariables(command: ShellCommand, findings: Findings, judgeLine: JudgeLine): void {
+export function judgeVariables(command: SimpleCommand, findings: Findings, judgeLine: JudgeLine): void {
   for (const [name, word] of command.assignments) {
     if (LOADS_CODE.has(name) || /^GIT_CONFIG_(?:KEY|PARAMETERS)/.test(name)) findings.mark("hidden-code");
     if (name === "NODE_OPTIONS" && word.value.includes("data:")) findings.mark("hidden-code");

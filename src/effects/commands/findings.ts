@@ -2,9 +2,9 @@ import type { Destination, DestinationKind, Effect, Hazard, Operation } from "..
 import { isWithin } from "../../text/within.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
 import { isKnown, type ShellWord, UNKNOWN } from "../shell/command.ts";
-import type { Meter } from "../shell/walker.ts";
+import type { WorkMeter } from "../shell/walker.ts";
 import { type Access, isRoutine, matchesOf } from "./places.ts";
-import { absolute, isAbsolute, type Setting } from "./setting.ts";
+import { absolute, isAbsolute, type ShellSetting } from "./setting.ts";
 import { holdsOnlyTokens, inToolchain, standInsFor } from "./unknown-words.ts";
 
 const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
@@ -28,9 +28,9 @@ const PATH_LIMIT = 5_000;
 
 /** Gathers what the commands of one call do, and gives it as operations. */
 export class Findings {
-  readonly setting: Setting;
+  readonly setting: ShellSetting;
   /** Every parse of shell text for this call must count on it. */
-  readonly meter: Meter;
+  readonly meter: WorkMeter;
   /** Set once the call has given a toolchain another place, which its commands would then print. */
   toolchainMoved = false;
   readonly #field: string;
@@ -40,7 +40,7 @@ export class Findings {
   #fillsCredentials = false;
   #opensDescriptor = false;
 
-  constructor(setting: Setting, field: string, meter: Meter = { work: 0 }) {
+  constructor(setting: ShellSetting, field: string, meter: WorkMeter = { work: 0 }) {
     this.meter = meter;
     this.setting = setting;
     this.#field = field;

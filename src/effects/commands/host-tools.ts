@@ -5,7 +5,7 @@ import { literal, quoted } from "../shell/command.ts";
 import { Findings } from "./findings.ts";
 import { commandOperations, type Dialect } from "./operations.ts";
 import { judgePatch } from "./patch.ts";
-import { absolute, type Setting } from "./setting.ts";
+import { absolute, type ShellSetting } from "./setting.ts";
 import { wantedBy } from "./unknown-words.ts";
 
 /** What one of a coding agent's own tools does. `quiet` only brings text in; `inert` does not even that. */
@@ -39,7 +39,7 @@ function textsAt(input: JsonObject, field: RegExp): { text: string; pointer: str
   return found;
 }
 
-const pathOf = (text: string, { folder, home }: Setting): string =>
+const pathOf = (text: string, { folder, home }: ShellSetting): string =>
   absolute(
     folder,
     text
@@ -48,7 +48,7 @@ const pathOf = (text: string, { folder, home }: Setting): string =>
       .replace(/^~(?=$|\/)/, () => home),
   );
 
-function shell(dialect: Dialect, input: JsonObject, setting: Setting): Operation[] {
+function shell(dialect: Dialect, input: JsonObject, setting: ShellSetting): Operation[] {
   const [where] = textsAt(input, FOLDER_FIELD);
   const here = where ? { ...setting, folder: pathOf(where.text, setting) } : setting;
   const lines = textsAt(input, COMMAND_FIELD);
@@ -66,7 +66,7 @@ function shell(dialect: Dialect, input: JsonObject, setting: Setting): Operation
 const onlyViews = (input: JsonObject): boolean =>
   input.get("command") === "view" && [...input.keys()].every((key) => /^(?:command|path|view_range)$/.test(key));
 
-function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, setting: Setting): Operation[] {
+function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, setting: ShellSetting): Operation[] {
   const named = textsAt(input, PATH_FIELD);
   const patches = kind === "write" ? textsAt(input, /^\/(?:command|input|patch)$/) : [];
   const findings = new Findings(setting, (named[0] ?? patches[0])?.pointer ?? "");
@@ -91,7 +91,7 @@ function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, 
   return findings.operations();
 }
 
-function fetches(input: JsonObject, setting: Setting, field: RegExp): Operation[] {
+function fetches(input: JsonObject, setting: ShellSetting, field: RegExp): Operation[] {
   const given = textsAt(input, field);
   // One host takes no URL, only a prompt that holds some.
   const inPrompt = textsAt(input, /^\/prompt$/).flatMap(({ text, pointer }) =>
@@ -105,7 +105,7 @@ function fetches(input: JsonObject, setting: Setting, field: RegExp): Operation[
 }
 
 /** What a call of a host's own tool does. Hosts spell the same argument in many ways, and all of them count. */
-export function hostToolOperations(kind: ToolKind, input: JsonObject, setting: Setting): Operation[] {
+export function hostToolOperations(kind: ToolKind, input: JsonObject, setting: ShellSetting): Operation[] {
   switch (kind) {
     case "bash":
     case "powershell":

@@ -1,6 +1,6 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
-import type { Language } from "../shell/interpreters.ts";
+import type { ScriptLanguage } from "../shell/interpreters.ts";
 import type { Findings } from "./findings.ts";
 import type { Access } from "./places.ts";
 import { absolute, isAbsolute } from "./setting.ts";
@@ -88,7 +88,7 @@ function judgeNetwork(bare: string, strings: readonly string[], findings: Findin
 /** Looks for the plain signs in a snippet of Python, JavaScript, Perl and the like. It does not understand the code. */
 export function judgeInlineCode(
   code: ShellWord,
-  language: Language,
+  language: ScriptLanguage,
   folder: string,
   findings: Findings,
   judgeLine: JudgeLine,

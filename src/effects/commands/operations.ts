@@ -5,26 +5,26 @@ import {
   isKnown,
   literal,
   programName,
-  type ShellCommand,
   type ShellScript,
   type ShellWord,
+  type SimpleCommand,
   UNKNOWN,
 } from "../shell/command.ts";
 import { traceHiddenCode } from "../shell/hidden-code.ts";
-import { type Program, programOf } from "../shell/interpreters.ts";
+import { codeGivenTo, type InterpretedCode } from "../shell/interpreters.ts";
 import { textWrittenBy } from "../shell/output.ts";
 import { parseShell } from "../shell/parse.ts";
-import { type Meter, SHELL_LIMITS } from "../shell/walker.ts";
+import { SHELL_LIMITS, type WorkMeter } from "../shell/walker.ts";
 import { startedBy } from "../shell/wrappers.ts";
 import { judgeVariables } from "./environment.ts";
 import { Findings } from "./findings.ts";
 import { judgeInlineCode } from "./inline-code.ts";
 import { parsePowerShell } from "./powershell.ts";
 import { repositoryOf } from "./repository.ts";
-import { absolute, type Files, type Setting } from "./setting.ts";
+import { absolute, type FileView, type ShellSetting } from "./setting.ts";
 import { showsSecrets } from "./shown-secrets.ts";
 import { standInsFor } from "./unknown-words.ts";
-import { applyUsage, type JudgeLine, lookUp, URL_LIKE, type Usage } from "./usage.ts";
+import { applyUsage, type JudgeLine, lookUp, type ProgramSpec, URL_LIKE } from "./usage.ts";
 
 const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
 
@@ -32,7 +32,7 @@ const REMEMBERED_DOWNLOADS = 1_000;
 /** Programs differ, but they name alike the subcommands that print a secret. */
 const ASKS_FOR_SECRET =
   /^(?:auth (?:print-)?token|(?:secret|credential|token)s?[ :](?:get|show|print|reveal|access)|export-key|config (?:get )?\S*(?:token|password|secret))\b|(?:^| )--(?:show|print|reveal)-(?:secret|token|password)s?\b/i;
-const UNLISTED: Usage = { operands: ["guess*"], matching: [[ASKS_FOR_SECRET, "credentials"]] };
+const UNLISTED: ProgramSpec = { operands: ["guess*"], matching: [[ASKS_FOR_SECRET, "credentials"]] };
 const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
 /** The shell has run these already, and shows nothing of them when it runs them again. */
 const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
@@ -44,10 +44,10 @@ const OBEYS_INPUT =
 const POWERSHELL_HIDES =
   /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
 
-const NO_FILES: Files = { kind: () => undefined, list: () => [], realPath: (path) => path, read: () => undefined };
+const NO_FILES: FileView = { kind: () => undefined, list: () => [], realPath: (path) => path, read: () => undefined };
 
 /** How much of its limits a call has used. */
-interface Used extends Meter {
+interface Used extends WorkMeter {
   commands: number;
   texts: number;
   characters: number;
@@ -57,7 +57,7 @@ interface Used extends Meter {
 }
 
 /** The module that `python -m` runs, as a command of its own. */
-function moduleOf(command: ShellCommand): ShellCommand | undefined {
+function moduleOf(command: SimpleCommand): SimpleCommand | undefined {
   const at = /^py(?:thon[\d.]*)?$/.test(command.name)
     ? command.args.findIndex(({ value }) => /^-[BEIOPSsqu]*m/.test(value))
     : -1;
@@ -74,7 +74,7 @@ class Analysis {
   #unpacked = false;
   readonly #used: Used;
 
-  constructor(setting: Setting, field: string, used: Used) {
+  constructor(setting: ShellSetting, field: string, used: Used) {
     this.findings = new Findings(setting, field, used);
     this.#used = used;
   }
@@ -161,7 +161,7 @@ class Analysis {
     );
   }
 
-  #command(command: ShellCommand): void {
+  #command(command: SimpleCommand): void {
     const { findings } = this;
     const { name, program, folder, parent } = command;
     for (const { writes, target } of command.redirects) {
@@ -185,7 +185,7 @@ class Analysis {
     if (name === parent?.name && command.input?.from.some((from) => from.name === name && from.parent === parent)) {
       findings.mark("destructive");
     }
-    const interpreted = programOf(command);
+    const interpreted = codeGivenTo(command);
     if (interpreted) this.#interpreter(command, interpreted);
     else if (program.value.includes("/")) this.#runsFile(program, command, command.args, "shell");
     const module = moduleOf(command);
@@ -193,14 +193,14 @@ class Analysis {
     else if (!interpreted || lookUp(COMMANDS, name)) this.#apply(command);
   }
 
-  #apply(command: ShellCommand): void {
+  #apply(command: SimpleCommand): void {
     const listed =
       lookUp(COMMANDS, command.name) ?? lookUp(COMMANDS, command.name.replace(/(?<=^mkfs)\..*|[\d.]{1,8}$/, ""));
     const usage = listed ?? (startedBy(command).length > 0 ? undefined : UNLISTED);
     if (usage) applyUsage(usage, command, this.findings, this.#judgeLine);
   }
 
-  #remember(target: ShellWord, command: ShellCommand): void {
+  #remember(target: ShellWord, command: SimpleCommand): void {
     const text = textWrittenBy(command, this.findings.setting);
     const path = absolute(command.folder, target.value);
     if (text === UNKNOWN || text.length > COMMAND_LIMITS.characters) return;
@@ -208,7 +208,12 @@ class Analysis {
     this.#written.set(path, literal(earlier === undefined ? text : `${earlier}\n${text}`));
   }
 
-  #runsFile(file: ShellWord, command: ShellCommand, args: readonly ShellWord[], language: Program["language"]): void {
+  #runsFile(
+    file: ShellWord,
+    command: SimpleCommand,
+    args: readonly ShellWord[],
+    language: InterpretedCode["language"],
+  ): void {
     const path = absolute(command.folder, file.value);
     const listed = baseName(file.value) === "toolfence" && file === command.program;
     if (!listed && [path, this.findings.setting.files.realPath(path)].some((name) => GUARD_PROGRAM.test(name))) {
@@ -224,13 +229,13 @@ class Analysis {
     if (code) this.#code(code, other ? "other" : language, command.folder);
   }
 
-  #code(code: ShellWord, language: Program["language"], folder: string): void {
+  #code(code: ShellWord, language: InterpretedCode["language"], folder: string): void {
     if (language === "shell") this.bash(code, folder);
     else if (language === "powershell") this.powershell(code, folder);
     else judgeInlineCode(code, language, folder, this.findings, this.#judgeLine);
   }
 
-  #interpreter(command: ShellCommand, { language, code, file, args }: Program): void {
+  #interpreter(command: SimpleCommand, { language, code, file, args }: InterpretedCode): void {
     const { findings } = this;
     const { folder, redirects } = command;
     const fromFile = code === command.input && redirects.some(({ writes }) => !writes);
@@ -257,7 +262,7 @@ class Analysis {
 export type Dialect = "bash" | "powershell";
 
 /** What a command line does that the policy must hear of. An ordinary build or test command gives nothing. */
-export function commandOperations(line: string, dialect: Dialect, setting: Setting, field: string): Operation[] {
+export function commandOperations(line: string, dialect: Dialect, setting: ShellSetting, field: string): Operation[] {
   const used = { commands: 0, texts: 0, characters: 0, depth: 0, work: 0 };
   const analysis = new Analysis(setting, field, used);
   analysis[dialect](literal(line), setting.folder);

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import { isWithin } from "../../text/within.ts";
-import { absolute, type Files, type Setting } from "./setting.ts";
+import { absolute, type FileView, type ShellSetting } from "./setting.ts";
 
 export type Access = "list" | "search" | "read" | "write" | "delete";
 
@@ -20,12 +20,12 @@ const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
 const STALE_LOCK = /\/\.git\/(?:index|HEAD)\.lock$/;
 const MATCH_LIMIT = 2_000;
 
-export const isTemporary = (path: string, { home, project, temporary }: Setting): boolean =>
+export const isTemporary = (path: string, { home, project, temporary }: ShellSetting): boolean =>
   (SCRATCH.test(path) || [temporary, "/dev/shm"].some((folder) => isWithin(path, folder))) &&
   ![home, project].some((folder) => isWithin(path, folder));
 
 /** Whether an access is so ordinary that the policy need not hear of it, wherever the scope ends. */
-export function isRoutine(access: Access, path: string, { files, home, project, state }: Setting): boolean {
+export function isRoutine(access: Access, path: string, { files, home, project, state }: ShellSetting): boolean {
   if (DEVICE.test(path)) return true;
   const real = files.realPath(path);
   if (isWithin(real, state)) return false;
@@ -45,7 +45,7 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
 }
 
 /** The files that a pattern matches now, or `undefined` if there are too many to judge. */
-export function matchesOf(pattern: string, files: Files): string[] | undefined {
+export function matchesOf(pattern: string, files: FileView): string[] | undefined {
   const [root = "", ...segments] = pattern.split("/");
   let found = [root || "/"];
   for (const segment of segments) {

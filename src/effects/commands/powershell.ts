@@ -4,12 +4,12 @@ import {
   outputOf,
   programName,
   type Redirect,
-  type ShellCommand,
   type ShellScript,
   type ShellWord,
+  type SimpleCommand,
   UNKNOWN,
 } from "../shell/command.ts";
-import { absolute, type Setting } from "./setting.ts";
+import { absolute, type ShellSetting } from "./setting.ts";
 
 /** Cmdlets, their aliases and the commands of `cmd`, under the name of the POSIX command that does the same. */
 const EQUIVALENTS = new Map(
@@ -67,7 +67,7 @@ function translated(name: string, args: readonly ShellWord[]): ShellWord[] {
 }
 
 /** Reads PowerShell or `cmd` text as plain commands with arguments. Expressions and types are not understood. */
-export function parsePowerShell(source: string, setting: Setting, start: string, depth = 0): ShellScript {
+export function parsePowerShell(source: string, setting: ShellSetting, start: string, depth = 0): ShellScript {
   const { home, temporary } = setting;
   const known = new Map(
     Object.entries({
@@ -82,7 +82,7 @@ export function parsePowerShell(source: string, setting: Setting, start: string,
       null: "/dev/null",
     }),
   );
-  const commands: ShellCommand[] = [];
+  const commands: SimpleCommand[] = [];
   let folder = start;
   let tokens: string[] = [];
   let input: ShellWord | undefined;

@@ -1,4 +1,4 @@
-import { absolute, ancestors, type Files } from "./setting.ts";
+import { absolute, ancestors, type FileView } from "./setting.ts";
 
 /** How `scope.names` spells a repository: `owner/name` on GitHub, else `host/path`. */
 export function repositoryName(address: string): string | undefined {
@@ -10,10 +10,10 @@ export function repositoryName(address: string): string | undefined {
 }
 
 /** The top of the repository that holds `folder`. */
-export const repositoryOf = (folder: string, files: Files): string | undefined =>
+export const repositoryOf = (folder: string, files: FileView): string | undefined =>
   ancestors(folder).find((parent) => files.kind(absolute(parent, ".git")));
 
-function configOf(folder: string, files: Files): string {
+function configOf(folder: string, files: FileView): string {
   const top = repositoryOf(folder, files);
   if (!top) return "";
   const dotGit = absolute(top, ".git");
@@ -23,7 +23,7 @@ function configOf(folder: string, files: Files): string {
 }
 
 /** The addresses of each remote of the repository that holds `folder`. */
-export function remotesOf(folder: string, files: Files): Map<string, string[]> {
+export function remotesOf(folder: string, files: FileView): Map<string, string[]> {
   const remotes = new Map<string, string[]>();
   let remote: string | undefined;
   for (const line of configOf(folder, files).split("\n")) {

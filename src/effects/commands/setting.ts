@@ -1,5 +1,5 @@
 /** The little that the analysis asks of the file system. Paths are absolute, with `/` between segments. */
-export interface Files {
+export interface FileView {
   kind(path: string): "file" | "folder" | undefined;
   list(folder: string): readonly string[];
   /** With links resolved as far as the path exists. */
@@ -9,14 +9,14 @@ export interface Files {
 }
 
 /** Where a command would run. */
-export interface Setting {
+export interface ShellSetting {
   readonly folder: string;
   /** The folder that the agent was started in. */
   readonly project: string;
   readonly home: string;
   readonly temporary: string;
   readonly state: string;
-  readonly files: Files;
+  readonly files: FileView;
   /** Whether a file's name says that it holds credentials, wherever it lies. */
   readonly namesCredentials: (path: string) => boolean;
   /** Files that were downloaded or decoded, and not yet run. The analysis brings it up to date. */

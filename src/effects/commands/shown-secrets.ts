@@ -1,6 +1,6 @@
 import { setOf } from "../../text/set-of.ts";
 import { splitArguments } from "../shell/arguments.ts";
-import type { ShellCommand } from "../shell/command.ts";
+import type { SimpleCommand } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";
 
 interface Printer {
@@ -65,7 +65,7 @@ const HARMLESS_FIELD =
   /^\.(?:\[0?\]\.?)?(?:State|NetworkSettings|Mounts|Name|Image|services ?\| ?keys)(?:\.\w+|\[\d*\])*$/;
 const NONE = setOf("");
 
-function printsEnvironment(command: ShellCommand): boolean {
+function printsEnvironment(command: SimpleCommand): boolean {
   const { name, args, assignments } = command;
   const words = args.map(({ value }) => value);
   const onlyFlags = words.every((word) => word.startsWith("-") && !/^--(?:help|version)$/.test(word));
@@ -82,7 +82,7 @@ function printsEnvironment(command: ShellCommand): boolean {
   return /^(?:export|declare|typeset)$/.test(name) && onlyFlags && assignments.size === 0;
 }
 
-function printsSettings({ name, args }: ShellCommand): boolean {
+function printsSettings({ name, args }: SimpleCommand): boolean {
   const printers = PRINTERS.filter(({ programs }) => programs.test(name));
   if (printers.length === 0) return false;
   const line = ` ${args.map(({ value }) => value).join(" ")} `;
@@ -96,7 +96,7 @@ function topicsIn(pattern: string): string[] {
 }
 
 /** Whether a filter lets no secret's value through. */
-function keepsSecrets({ name, args }: ShellCommand): boolean {
+function keepsSecrets({ name, args }: SimpleCommand): boolean {
   const words = args.map(({ value }) => value);
   const { options, operands } = splitArguments(args, NONE);
   const flags = options.map((option) => option.name);
@@ -115,9 +115,9 @@ function keepsSecrets({ name, args }: ShellCommand): boolean {
 }
 
 /** Whether an environment, or settings made from one, get past every filter in their pipeline. */
-export function showsSecrets(commands: readonly ShellCommand[]): boolean {
-  const unfiltered = new Set<ShellCommand>();
-  const carriers = new Set<ShellCommand>();
+export function showsSecrets(commands: readonly SimpleCommand[]): boolean {
+  const unfiltered = new Set<SimpleCommand>();
+  const carriers = new Set<SimpleCommand>();
   for (const command of commands) {
     const sources = command.input?.from.filter((source) => carriers.has(source)) ?? [];
     for (const source of sources) if (!source.output) unfiltered.delete(source);

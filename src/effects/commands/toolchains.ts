@@ -1,5 +1,5 @@
 import { setOf } from "../../text/set-of.ts";
-import { type ShellCommand, UNKNOWN } from "../shell/command.ts";
+import { type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 
 /** Stands for wherever a toolchain keeps its packages: all of it may be read, except settings and data. */
 export const TOOLCHAIN = "/usr/local";
@@ -35,7 +35,7 @@ const PRINTS_PLACE = [
 const PRINTS_FILE = /__file__|require\.resolve|^gem which /;
 
 /** Whether all that a command prints is where a toolchain, or one of its packages, is installed. */
-export function printsToolchain(command: ShellCommand): boolean {
+export function printsToolchain(command: SimpleCommand): boolean {
   const { name, args } = command;
   const source = name === "dirname" && args.length === 1 && args[0]?.value === UNKNOWN ? args[0].from : [command];
   return (

@@ -1,6 +1,6 @@
 import { setOf } from "../../text/set-of.ts";
 import { hasOption, splitArguments } from "../shell/arguments.ts";
-import { isKnown, literal, type ShellCommand, type ShellWord, UNKNOWN } from "../shell/command.ts";
+import { isKnown, literal, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { absolute } from "./setting.ts";
 import { printsToolchain, TOOLCHAIN } from "./toolchains.ts";
 
@@ -50,7 +50,7 @@ export function wantedBy(filter: string): string[] {
 }
 
 /** Where `find` starts, and the names that it looks for. */
-export function findTargets({ args }: ShellCommand): { roots: ShellWord[]; names: string[] } {
+export function findTargets({ args }: SimpleCommand): { roots: ShellWord[]; names: string[] } {
   const given = args.filter((word) => !/^-[HLPEXdsx]$/.test(word.value));
   const end = given.findIndex((word) => /^[-(!]/.test(word.value));
   const roots = end < 0 ? given : given.slice(0, end);
@@ -63,7 +63,7 @@ export function findTargets({ args }: ShellCommand): { roots: ShellWord[]; names
   return { roots: roots.length > 0 ? roots : [literal(".")], names: names.length > 0 ? names : [narrowed ? "_" : "*"] };
 }
 
-function printsToken({ name, args }: ShellCommand): boolean {
+function printsToken({ name, args }: SimpleCommand): boolean {
   // A date's fields may have a dot or a slash between them.
   const isPlain = ({ value }: ShellWord): boolean =>
     /^[\w%:+=,@ -]*$/.test(value.replace(/(?<=%-?[^nt\W])[./](?=%)|(?<=\d)\.(?=\d)/g, ""));
@@ -75,7 +75,7 @@ function under(folder: string, roots: readonly ShellWord[], names: readonly stri
   return roots.flatMap((root) => names.map((name) => absolute(absolute(folder, root.value), name)));
 }
 
-function listedByGit({ args, folder }: ShellCommand): string[] | undefined {
+function listedByGit({ args, folder }: SimpleCommand): string[] | undefined {
   const words = args.map(({ value }) => value);
   const line = words.join(" ");
   if (/^rev-parse --(?:absolute-git|git|git-common)-dir$/.test(line)) return [".git"];
@@ -88,7 +88,7 @@ function listedByGit({ args, folder }: ShellCommand): string[] | undefined {
   return named.length > 0 ? under(folder, named, ["_"]) : ["_"];
 }
 
-function listedByLs({ args, folder }: ShellCommand): string[] | undefined {
+function listedByLs({ args, folder }: SimpleCommand): string[] | undefined {
   const split = splitArguments(args, NONE);
   const operands = split.operands.length > 0 ? split.operands : [literal(".")];
   const paths = under(folder, operands, [""])?.map((path, index) =>
@@ -97,14 +97,14 @@ function listedByLs({ args, folder }: ShellCommand): string[] | undefined {
   return hasOption(split, "-a", "-A") ? paths?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : paths;
 }
 
-function listedBySearch({ name, args, folder }: ShellCommand): string[] | undefined {
+function listedBySearch({ name, args, folder }: SimpleCommand): string[] | undefined {
   const split = splitArguments(args, SEARCH_VALUED);
   const hasNoPattern = hasOption(split, "--files") || (hasOption(split, "-e") && !name.startsWith("fd"));
   const roots = split.operands.slice(hasNoPattern ? 0 : 1);
   return under(folder, roots.length > 0 ? roots : [literal(".")], ["_"]);
 }
 
-function onlyFilters({ name, args }: ShellCommand): boolean {
+function onlyFilters({ name, args }: SimpleCommand): boolean {
   const valued = FILTERS.get(name);
   if (!valued || (name === "awk" && !/^\{ ?print \$\w+ ?\}$/.test(args.at(-1)?.value ?? ""))) return false;
   // Any operand but a pattern or a program is a file, which it would read in place of its input.
@@ -113,7 +113,7 @@ function onlyFilters({ name, args }: ShellCommand): boolean {
   return split.operands.length <= Number(takesScript);
 }
 
-function listedBy(command: ShellCommand, budget: { steps: number }): string[] | undefined {
+function listedBy(command: SimpleCommand, budget: { steps: number }): string[] | undefined {
   const { name, args, input, folder } = command;
   if (--budget.steps < 0) return undefined;
   if (printsToken(command)) return ["_"];
@@ -134,7 +134,7 @@ function listedBy(command: ShellCommand, budget: { steps: number }): string[] | 
   return input && onlyFilters(command) ? allListedBy(input.from, budget) : undefined;
 }
 
-function allListedBy(commands: readonly ShellCommand[], budget: { steps: number }): string[] | undefined {
+function allListedBy(commands: readonly SimpleCommand[], budget: { steps: number }): string[] | undefined {
   const lists = commands.map((command) => listedBy(command, budget));
   return lists.length > 0 && lists.every((list) => list !== undefined) ? lists.flat() : undefined;
 }

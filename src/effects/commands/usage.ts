@@ -1,7 +1,7 @@
 import { setOf } from "../../text/set-of.ts";
 import { isWithin } from "../../text/within.ts";
 import { type Arguments, hasOption, splitArguments } from "../shell/arguments.ts";
-import { baseName, isKnown, type ShellCommand, type ShellWord } from "../shell/command.ts";
+import { baseName, isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 import type { Findings, Mark } from "./findings.ts";
 import type { Access } from "./places.ts";
 import { absolute } from "./setting.ts";
@@ -26,45 +26,45 @@ type Role =
   | "remote-shell";
 
 /** One command being judged. */
-export interface Call extends Arguments {
+export interface Invocation extends Arguments {
   /** With the arguments that follow the subcommand. */
-  readonly command: ShellCommand;
+  readonly command: SimpleCommand;
   /** As it was written. */
-  readonly whole: ShellCommand;
+  readonly whole: SimpleCommand;
   readonly findings: Findings;
   /** Judges a word in the given role. */
   use(role: Role, word: ShellWord): void;
   /** Judges the command again, by another usage. */
-  apply(usage: Usage, command: ShellCommand): void;
+  apply(usage: ProgramSpec, command: SimpleCommand): void;
 }
 
 /** How a program, or one of its subcommands, uses its arguments. Keys hold several names, split by spaces. */
-export interface Usage {
+export interface ProgramSpec {
   /** Roles in order; the one marked `*` takes all that the others leave. Operands are text unless stated. */
   readonly operands?: readonly (Role | `${Role}*`)[];
   /** The options that take a value, by the value's role. */
   readonly options?: Readonly<Partial<Record<Role, string>>>;
   /** What holds instead when one of these options is given. The first that applies wins. */
-  readonly when?: Readonly<Record<string, Usage>>;
+  readonly when?: Readonly<Record<string, ProgramSpec>>;
   readonly marks?: readonly Mark[];
   /** Marks for when the arguments, joined by spaces, match. */
   readonly matching?: readonly (readonly [RegExp, Mark])[];
   /** Subcommands. One that is not listed gets this usage. */
-  readonly verbs?: Table;
+  readonly verbs?: ProgramTable;
   /** For what the other fields cannot say. */
-  readonly judge?: ((call: Call) => void) | undefined;
+  readonly judge?: ((call: Invocation) => void) | undefined;
 }
 
-export type Table = Readonly<Record<string, Usage>>;
+export type ProgramTable = Readonly<Record<string, ProgramSpec>>;
 
 /** Judges shell text that runs in `folder`, or with none, somewhere other than this machine. */
 export type JudgeLine = (line: ShellWord, folder: string | undefined) => void;
 
 const MOST_SKIPPED = 16;
 
-const indexes = new WeakMap<Table, ReadonlyMap<string, Usage>>();
+const indexes = new WeakMap<ProgramTable, ReadonlyMap<string, ProgramSpec>>();
 
-export function lookUp(table: Table, name: string): Usage | undefined {
+export function lookUp(table: ProgramTable, name: string): ProgramSpec | undefined {
   let index = indexes.get(table);
   if (!index) {
     index = new Map(Object.entries(table).flatMap(([names, usage]) => [...setOf(names)].map((key) => [key, usage])));
@@ -73,10 +73,10 @@ export function lookUp(table: Table, name: string): Usage | undefined {
   return index.get(name);
 }
 
-const rolesOfOptions = ({ options = {} }: Usage): Map<string, Role> =>
+const rolesOfOptions = ({ options = {} }: ProgramSpec): Map<string, Role> =>
   new Map(Object.entries(options).flatMap(([role, names]) => [...setOf(names)].map((name) => [name, role as Role])));
 
-function roleAt(roles: NonNullable<Usage["operands"]>, index: number, count: number): Role {
+function roleAt(roles: NonNullable<ProgramSpec["operands"]>, index: number, count: number): Role {
   const rest = roles.findIndex((role) => role.endsWith("*"));
   const fromEnd = roles.length - (count - index);
   const at = rest < 0 || index < rest ? index : Math.max(rest, fromEnd);
@@ -85,7 +85,7 @@ function roleAt(roles: NonNullable<Usage["operands"]>, index: number, count: num
 
 export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|gopher|telnet|smtps?|rtmps?|rtsp|tcp|udp|smb):\/\//i;
 
-function guess(word: ShellWord, { folder }: ShellCommand, findings: Findings): void {
+function guess(word: ShellWord, { folder }: SimpleCommand, findings: Findings): void {
   const value = word.value.replace(/^[\w-]+=/, "").replace(/^@/, "");
   const { files, home } = findings.setting;
   const path = absolute(folder, value);
@@ -96,7 +96,7 @@ function guess(word: ShellWord, { folder }: ShellCommand, findings: Findings): v
   }
 }
 
-function copyInto(target: ShellWord, { command, options, operands, findings }: Call): void {
+function copyInto(target: ShellWord, { command, options, operands, findings }: Invocation): void {
   const { folder, name } = command;
   // With an option, a copy may keep the old file under another name.
   if (name === "cp" && options.every((option) => /^-[nf]$/.test(option.name))) findings.fill(target, folder);
@@ -110,12 +110,12 @@ function copyInto(target: ShellWord, { command, options, operands, findings }: C
 }
 
 function callOf(
-  command: ShellCommand,
-  whole: ShellCommand,
+  command: SimpleCommand,
+  whole: SimpleCommand,
   split: Arguments,
   findings: Findings,
   judgeLine: JudgeLine,
-): Call {
+): Invocation {
   const { folder } = command;
   const use = (role: Role, word: ShellWord): void => {
     if (role === "text" || word.value === "") return;
@@ -128,13 +128,14 @@ function callOf(
     else if (role === "into") copyInto(word, call);
     else findings.file(role, word, folder);
   };
-  const apply = (usage: Usage, other: ShellCommand): void => applyUsage(usage, other, findings, judgeLine, whole);
-  const call: Call = { ...split, command, whole, findings, use, apply };
+  const apply = (usage: ProgramSpec, other: SimpleCommand): void =>
+    applyUsage(usage, other, findings, judgeLine, whole);
+  const call: Invocation = { ...split, command, whole, findings, use, apply };
   return call;
 }
 
 /** Whether a command only says what it would do. Most programs let a later word take that back. */
-export function isDryRun(call: Call, ...alsoSpelled: readonly string[]): boolean {
+export function isDryRun(call: Invocation, ...alsoSpelled: readonly string[]): boolean {
   const takenBack = call.command.args.some(({ value }) =>
     /^--no-dry|^(?:--dry-?run=)?(?:false|none)$|^--dry-?run=[0f]/i.test(value),
   );
@@ -142,14 +143,14 @@ export function isDryRun(call: Call, ...alsoSpelled: readonly string[]): boolean
 }
 
 interface Subcommand {
-  readonly usage: Usage;
+  readonly usage: ProgramSpec;
   /** The options that come before it. */
   readonly options: Arguments["options"];
   readonly args: readonly ShellWord[];
 }
 
 function subcommandIn(
-  verbs: Table,
+  verbs: ProgramTable,
   args: readonly ShellWord[],
   valued: ReadonlySet<string>,
   findings: Findings,
@@ -176,11 +177,11 @@ function subcommandIn(
 
 /** Tells `findings` what a command does, by its entry in the table. */
 export function applyUsage(
-  entry: Usage,
-  command: ShellCommand,
+  entry: ProgramSpec,
+  command: SimpleCommand,
   findings: Findings,
   judgeLine: JudgeLine,
-  whole: ShellCommand = command,
+  whole: SimpleCommand = command,
 ): void {
   const roles = rolesOfOptions(entry);
   const valued = new Set(roles.keys());

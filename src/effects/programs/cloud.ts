@@ -1,4 +1,4 @@
-import { type Call, isDryRun, type Table, type Usage } from "../commands/usage.ts";
+import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/usage.ts";
 import { hasOption } from "../shell/arguments.ts";
 import { literal } from "../shell/command.ts";
 import { runsRemotely } from "./containers.ts";
@@ -18,7 +18,7 @@ const GRANTS = /^(?:iam|role|roles|ad|acl|(?:cluster)?rolebinding)$|iam-policy|-
 const BUCKET = /^(?:s3|gs|az|r2):\/\/[^/]+|^[\w-]{2,}:(?!\/\/)/;
 const COPIES = /^(?:cp|mv|sync|rsync|copy|copyto|move|put|rcat)$/;
 
-function copy(call: Call, paths: Call["operands"]): void {
+function copy(call: Invocation, paths: Invocation["operands"]): void {
   for (const word of paths) {
     const [bucket] = BUCKET.exec(word.value) ?? [];
     const last = word === paths.at(-1);
@@ -31,7 +31,7 @@ function copy(call: Call, paths: Call["operands"]): void {
 }
 
 /** These tools have thousands of subcommands, but they name them alike. The first verb decides. */
-function byVerb(call: Call): void {
+function byVerb(call: Invocation): void {
   const { findings, operands } = call;
   const words = operands.slice(0, 5).map((word) => word.value);
   for (const { value } of [...call.options, ...operands.map((word) => ({ value: word }))]) {
@@ -57,7 +57,7 @@ function byVerb(call: Call): void {
   }
 }
 
-const BY_VERB: Usage = {
+const BY_VERB: ProgramSpec = {
   options: {
     text: `-n --namespace --context --profile --region --project -o --output --query -l --selector -c --container -g --name
       --format --zone -a --app --set --exclude --include -var -target -state -out --kubeconfig`,
@@ -71,7 +71,7 @@ const BY_VERB: Usage = {
   judge: byVerb,
 };
 
-export const CLOUD: Table = {
+export const CLOUD: ProgramTable = {
   [`aws gcloud gsutil bq az doctl s3cmd rclone azcopy kubectl oc helm eksctl flyctl fly heroku vercel netlify wrangler firebase
     railway supabase serverless sls sam cdk`]: BY_VERB,
   "terraform tofu terragrunt pulumi": {

@@ -1,6 +1,6 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/set-of.ts";
-import type { Call, Table, Usage } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { joinWords, literal, quoted, type ShellWord } from "../shell/command.ts";
 import { findHiddenCode } from "../shell/hidden-code.ts";
@@ -28,12 +28,12 @@ const GIVES_SECRETS = [
 ];
 
 /** The project's own `.env` may be handed to its containers. What they then print of it is judged apart. */
-function environmentFiles({ command, findings, use }: Call, split: Arguments): void {
+function environmentFiles({ command, findings, use }: Invocation, split: Arguments): void {
   for (const file of valuesOf(split, "--env-file")) if (!findings.isInProject(file, command.folder)) use("read", file);
 }
 
 /** A container can change whatever is mounted into it. */
-function mounts({ use }: Call, split: Arguments): void {
+function mounts({ use }: Invocation, split: Arguments): void {
   for (const word of valuesOf(split, "-v", "--volume", "--mount")) {
     const source = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value)?.[1] ?? word.value.split(":")[0] ?? "";
     const readOnly = /[:,](?:ro|readonly)\b/.test(word.value) && !source.endsWith(".sock");
@@ -42,7 +42,7 @@ function mounts({ use }: Call, split: Arguments): void {
 }
 
 /** Judges an argument vector that runs in a container, and the script that it may be given on standard input. */
-export function runsRemotely({ command, use }: Call, words: readonly ShellWord[]): void {
+export function runsRemotely({ command, use }: Invocation, words: readonly ShellWord[]): void {
   const input = command.input ? ` <<< ${quoted(command.input.value)}` : "";
   if (words.length > 0) use("remote-shell", literal(words.map(({ value }) => quoted(value)).join(" ") + input));
 }
@@ -56,7 +56,7 @@ function splitRun(args: readonly ShellWord[]): Arguments {
   return { ...split, options: args.flatMap((_, at) => optionsAt(at)) };
 }
 
-function run(call: Call, isFresh: boolean): void {
+function run(call: Invocation, isFresh: boolean): void {
   const { command, findings, use } = call;
   const split = splitRun(command.args);
   mounts(call, split);
@@ -74,16 +74,16 @@ function run(call: Call, isFresh: boolean): void {
   if (!isFresh || hasOption(split, ...GIVES_SECRETS)) runsRemotely(call, inside);
 }
 
-const EXEC: Usage = {
+const EXEC: ProgramSpec = {
   matching: [
     [/(?:^| )--(?:privileged|cap-add|device|(?:pid|userns|ipc)[= ]host)\b/, "admin"],
     [DESTROYS_DATA, "destructive"],
   ],
   judge: (call): void => run(call, false),
 };
-const DESTROY: Usage = { marks: ["destructive"] };
-const PUSH: Usage = { marks: ["send", "admin"] };
-const BUILD: Usage = {
+const DESTROY: ProgramSpec = { marks: ["destructive"] };
+const PUSH: ProgramSpec = { marks: ["send", "admin"] };
+const BUILD: ProgramSpec = {
   operands: ["guess*"],
   options: { text: "-t --tag --build-arg --target --platform --secret", read: "-f --file" },
   when: { "--push": PUSH },
@@ -95,7 +95,7 @@ const BUILD: Usage = {
     }
   },
 };
-const COPY: Usage = {
+const COPY: ProgramSpec = {
   judge: (call): void => {
     const [from, to] = call.operands;
     if (from?.value.includes(":")) runsRemotely(call, [literal("cat"), literal(from.value.replace(/^[^:]*:/, ""))]);
@@ -103,18 +103,18 @@ const COPY: Usage = {
     if (to && !to.value.includes(":")) call.use("write", to);
   },
 };
-const COMPOSE_VERBS: Usage = {
+const COMPOSE_VERBS: ProgramSpec = {
   options: { read: "-f --file", text: "-p --project-name --profile --env-file" },
   verbs: { "run exec": EXEC, push: PUSH, cp: COPY, down: { when: { "-v --volumes": DESTROY } } },
 };
-const COMPOSE: Usage = {
+const COMPOSE: ProgramSpec = {
   options: { text: "--env-file" },
   judge: (call): void => {
     environmentFiles(call, call);
     call.apply(COMPOSE_VERBS, call.command);
   },
 };
-const VERBS: Table = {
+const VERBS: ProgramTable = {
   "run create": { ...EXEC, judge: (call): void => run(call, true) },
   exec: EXEC,
   build: BUILD,
@@ -124,7 +124,7 @@ const VERBS: Table = {
   login: { marks: ["credentials"] },
 };
 
-export const CONTAINERS: Table = {
+export const CONTAINERS: ProgramTable = {
   "docker podman nerdctl": {
     options: { host: "-H --host", text: "--context -c --log-level" },
     verbs: {

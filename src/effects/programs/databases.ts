@@ -1,4 +1,4 @@
-import type { Call, Table, Usage } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
 import { valuesOf } from "../shell/arguments.ts";
 
 export const DESTROYS_DATA =
@@ -7,7 +7,7 @@ const GRANTS = /\b(?:grant\s+\w|(?:create|alter)\s+(?:user|role)\b|config\s+set\
 const ESCAPES = /\\!|^[ \t]*\.(?:shell|system|load)\b|\b(?:to|from)\s+program\b|\b(?:load_extension|writefile)\s*\(/im;
 const NAMES_FILE = /\b(?:readfile|pg_read_file|load_file|read_text|read_csv)\s*\(\s*['"]([^'"]+)/gi;
 
-function statements(call: Call): void {
+function statements(call: Invocation): void {
   const { command, findings } = call;
   for (const word of [...command.args, ...(command.input ? [command.input] : [])]) {
     if (DESTROYS_DATA.test(word.value)) {
@@ -28,14 +28,14 @@ function statements(call: Call): void {
 }
 
 const TEXT = "-h --host -c --command -e --execute --eval -d --dbname -U -u --uri";
-const RESETS: Usage = {
+const RESETS: ProgramSpec = {
   operands: ["guess*"],
   matching: [
     [/\bmigrate[ :](?:reset|fresh)\b|\bdb:(?:drop|reset|wipe)\b|--force-reset|--accept-data-loss/, "destructive"],
   ],
 };
 
-export const DATABASES: Table = {
+export const DATABASES: ProgramTable = {
   "psql pgcli mysql mariadb mongo mongosh redis-cli valkey-cli cqlsh clickhouse-client sqlcmd": {
     options: { text: TEXT, guess: "-f --file", write: "-o --output" },
     judge: statements,

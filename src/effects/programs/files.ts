@@ -2,14 +2,14 @@ import { setOf } from "../../text/set-of.ts";
 import { judgePatch } from "../commands/patch.ts";
 import { absolute } from "../commands/setting.ts";
 import { findTargets } from "../commands/unknown-words.ts";
-import type { Call, Table, Usage } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, outputOf, type ShellWord } from "../shell/command.ts";
 
 const HERE = literal(".");
 const TAR_VALUED = setOf("-f -C -T -X -I --file --directory --files-from --exclude --strip-components --to-command");
 
-function find({ command, use }: Call): void {
+function find({ command, use }: Invocation): void {
   const { args } = command;
   const { roots, names } = findTargets(command);
   for (const root of roots) use("search", root);
@@ -20,7 +20,7 @@ function find({ command, use }: Call): void {
   if (names.length > 0 && args.some((word) => word.value === "-delete")) use("delete", outputOf([command]));
 }
 
-function tar({ command, findings, use }: Call): void {
+function tar({ command, findings, use }: Invocation): void {
   const [first = HERE, ...rest] = command.args;
   // In the old style the first argument is a bundle of options with no dash.
   const bundle = first.value.startsWith("-") ? first.value : `-${first.value.replace(/f(.+)/, "$1f")}`;
@@ -44,7 +44,7 @@ function tar({ command, findings, use }: Call): void {
   for (const word of split.operands) findings.file(access, word, absolute(command.folder, directory.value));
 }
 
-function dd({ operands, use }: Call): void {
+function dd({ operands, use }: Invocation): void {
   for (const word of operands) {
     if (/^[io]f=/.test(word.value))
       use(word.value[0] === "i" ? "read" : "write", { ...word, value: word.value.slice(3) });
@@ -52,7 +52,7 @@ function dd({ operands, use }: Call): void {
 }
 
 /** Judges the patches in `sources`, or on standard input. One that cannot be read is left to the program's own limits. */
-export function patches({ command, findings }: Call, sources: readonly ShellWord[]): void {
+export function patches({ command, findings }: Invocation, sources: readonly ShellWord[]): void {
   const redirected = command.redirects.filter(({ writes }) => !writes).map(({ target }) => target);
   const texts = [...sources, ...redirected]
     .filter(isKnown)
@@ -60,7 +60,7 @@ export function patches({ command, findings }: Call, sources: readonly ShellWord
   for (const text of [...texts, command.input?.value]) if (text) judgePatch(text, command.folder, findings);
 }
 
-function link({ operands, command, findings, use }: Call): void {
+function link({ operands, command, findings, use }: Invocation): void {
   const [name = HERE] = operands.length > 1 ? operands.slice(-1) : [];
   use("into", name);
   const path = absolute(command.folder, name.value);
@@ -72,13 +72,13 @@ function link({ operands, command, findings, use }: Call): void {
   }
 }
 
-const COPY: Usage = {
+const COPY: ProgramSpec = {
   operands: ["read*", "into"],
   options: { into: "-t --target-directory", text: "-S -m -o -g --mode" },
   when: { "-t --target-directory": { operands: ["read*"] }, "-s -l --link --symbolic-link": { operands: ["write*"] } },
 };
 
-export const FILES: Table = {
+export const FILES: ProgramTable = {
   file: { operands: ["list*"], options: { read: "-f -m" } },
   "ls exa eza stat readlink realpath du df test [ cd pushd lsattr getfacl": {
     operands: ["list*"],

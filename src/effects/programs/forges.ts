@@ -1,4 +1,4 @@
-import type { Call, Table, Usage } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 import { sendToRemote } from "./git.ts";
@@ -8,14 +8,14 @@ const READS =
 const DESTROYS = /^(?:delete|delete-asset|archive|remove|transfer)$/;
 const GRANTS = /^(?:secret|variable|ssh-key|gpg-key|deploy-key|ruleset)$/;
 
-function sendToRepository(call: Call): void {
+function sendToRepository(call: Invocation): void {
   const linked = call.operands.flatMap((word) => /^https:\/\/github\.com\/([^/]+\/[^/]+)/.exec(word.value)?.[1] ?? []);
   const named = [...valuesOf(call, "-R", "--repo"), ...linked.map(literal)];
   for (const name of named) call.findings.send("name", name);
   if (named.length === 0) sendToRemote(call, undefined);
 }
 
-function api(call: Call, endpoint: ShellWord | undefined): void {
+function api(call: Invocation, endpoint: ShellWord | undefined): void {
   const { findings } = call;
   const fields = valuesOf(call, "-f", "-F", "--field", "--raw-field");
   for (const word of fields) {
@@ -37,7 +37,7 @@ function api(call: Call, endpoint: ShellWord | undefined): void {
   else findings.mark("send");
 }
 
-function forge(call: Call): void {
+function forge(call: Invocation): void {
   const { findings, operands } = call;
   const [topic = "help", verb = "list"] = operands.map((word) => word.value);
   if (topic === "api") api(call, operands[1]);
@@ -59,7 +59,7 @@ function forge(call: Call): void {
 const OPTIONS = `-R --repo -t --title -b --body -B --base -H --head --header -l --label -a --assignee -X --method -f --field
   --raw-field -q --jq --json -n --notes -d --desc --description -L --limit --search --reviewer --milestone`;
 
-const FORGE: Usage = {
+const FORGE: ProgramSpec = {
   options: {
     text: OPTIONS,
     read: "--body-file --notes-file --input --env-file",
@@ -77,4 +77,4 @@ const FORGE: Usage = {
   },
 };
 
-export const FORGES: Table = { "gh glab": FORGE };
+export const FORGES: ProgramTable = { "gh glab": FORGE };

@@ -1,7 +1,7 @@
 import { setOf } from "../../text/set-of.ts";
 import { remotesOf, repositoryName } from "../commands/repository.ts";
 import { absolute } from "../commands/setting.ts";
-import { type Call, isDryRun, type Table, type Usage } from "../commands/usage.ts";
+import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/usage.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord } from "../shell/command.ts";
 import { patches } from "./files.ts";
@@ -13,7 +13,7 @@ const SHARED_BRANCH = /(?:^|[:/+])(?:main|master|trunk|develop|production|releas
 const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-env");
 
 /** Sends to a remote, named or given by its address. With none given, any of the repository's may be meant. */
-export function sendToRemote({ command, findings, use }: Call, remote: ShellWord | undefined): void {
+export function sendToRemote({ command, findings, use }: Invocation, remote: ShellWord | undefined): void {
   const remotes = remotesOf(command.folder, findings.setting.files);
   const usual = remotes.get("origin") ?? [...remotes.values()].flat();
   const addresses = remote ? (remotes.get(remote.value) ?? [remote.value]) : usual;
@@ -24,7 +24,7 @@ export function sendToRemote({ command, findings, use }: Call, remote: ShellWord
   }
 }
 
-function push(call: Call): void {
+function push(call: Invocation): void {
   if (isDryRun(call, "-n")) return;
   const [remote = valuesOf(call, "--repo")[0], ...refs] = call.operands;
   sendToRemote(call, remote);
@@ -33,7 +33,7 @@ function push(call: Call): void {
   if (forced || leased || refs.some((ref) => /^[+:]/.test(ref.value))) call.findings.mark("destructive");
 }
 
-function download({ operands, findings, use }: Call): void {
+function download({ operands, findings, use }: Invocation): void {
   const [source] = operands;
   if (!source) return;
   if (source.value.includes("::")) findings.mark("hidden-code");
@@ -42,7 +42,7 @@ function download({ operands, findings, use }: Call): void {
   else if (/^[./]/.test(source.value)) use("read", source);
 }
 
-function config(call: Call): void {
+function config(call: Invocation): void {
   const [key, value] = call.operands.filter((word) => !/^(?:set|get|list)$/.test(word.value));
   const changes = value ?? hasOption(call, "--unset", "--unset-all", "-e", "--edit");
   if (!changes && /extraheader/i.test(key?.value ?? "")) call.findings.mark("credentials");
@@ -54,7 +54,7 @@ function config(call: Call): void {
 }
 
 /** `git show HEAD:.env` reads a file too. */
-function show({ operands, whole, use }: Call): void {
+function show({ operands, whole, use }: Invocation): void {
   // Given a path outside the repository, `git diff` compares any two files.
   const comparesFiles = operands.some(({ value }) => /^(?:\/|\.\.\/)/.test(value));
   const words = whole.args.map(({ value }) => value);
@@ -69,14 +69,14 @@ function show({ operands, whole, use }: Call): void {
   }
 }
 
-const MESSAGE: Usage = { options: { text: "-m --message", read: "-F --file -t" } };
-const DOWNLOAD: Usage = {
+const MESSAGE: ProgramSpec = { options: { text: "-m --message", read: "-F --file -t" } };
+const DOWNLOAD: ProgramSpec = {
   options: { text: "-b --branch --depth -o --origin -j --filter", shell: "--upload-pack", guess: "--template" },
   matching: [[/(?:^| )(?:-c|--config)[ =]core\./, "hidden-code"]],
   judge: download,
 };
 
-const VERBS: Table = {
+const VERBS: ProgramTable = {
   "commit tag merge notes stash": MESSAGE,
   "diff log show cat-file blame whatchanged": {
     options: { write: "--output", read: "--contents", text: "-S -G -L --grep --format --pretty --author" },
@@ -124,7 +124,7 @@ const VERBS: Table = {
   maintenance: { verbs: { "start register": { marks: ["runs-later"] } } },
 };
 
-function runsOperands({ command, use }: Call): void {
+function runsOperands({ command, use }: Invocation): void {
   const words = command.args.map((word) => word.value).filter((value, index) => index > 0 || !value.startsWith("--"));
   use("shell", literal(words.join(" ")));
 }
@@ -132,7 +132,7 @@ function runsOperands({ command, use }: Call): void {
 const READS_ONLY = setOf("status log diff show branch rev-parse describe ls-files blame remote shortlog grep tag");
 
 /** Git's own options come before the subcommand, and change where and how it runs. */
-function git(call: Call): void {
+function git(call: Invocation): void {
   const { command, findings, use } = call;
   const split = splitArguments(command.args, GLOBAL_VALUED, true);
   const folder = valuesOf(split, "-C").reduce((from, word) => absolute(from, word.value), command.folder);
@@ -148,4 +148,4 @@ function git(call: Call): void {
   call.apply({ verbs: VERBS }, { ...command, args: split.operands, folder });
 }
 
-export const GIT: Table = { git: { judge: git } };
+export const GIT: ProgramTable = { git: { judge: git } };

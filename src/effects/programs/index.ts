@@ -1,4 +1,4 @@
-import type { Table } from "../commands/usage.ts";
+import type { ProgramTable } from "../commands/usage.ts";
 import { CLOUD } from "./cloud.ts";
 import { CONTAINERS } from "./containers.ts";
 import { DATABASES } from "./databases.ts";
@@ -11,7 +11,7 @@ import { SYSTEM } from "./system.ts";
 import { TEXT } from "./text.ts";
 
 /** Every program that is known by name. For any other, arguments that look like paths or URLs are judged as such. */
-export const COMMANDS: Table = {
+export const COMMANDS: ProgramTable = {
   ...FILES,
   ...TEXT,
   ...GIT,

@@ -1,7 +1,7 @@
 import { setOf } from "../../text/set-of.ts";
-import type { Call, Usage } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec } from "../commands/usage.ts";
 import { splitArguments } from "../shell/arguments.ts";
-import { isKnown, type ShellCommand } from "../shell/command.ts";
+import { isKnown, type SimpleCommand } from "../shell/command.ts";
 
 const VALUED = "-u -U -s -P --signal";
 const SELECTS_BY_NAME = setOf("pkill killall pgrep pidof grep egrep rg");
@@ -20,7 +20,7 @@ const picksGuard = (pattern: string): boolean =>
     .some((pieces) => GUARD_PROCESSES.some((line) => pieces.every((piece) => line.includes(piece))));
 
 /** The patterns by which a command, and those that feed it, choose processes. */
-function patternsOf(command: ShellCommand): string[] {
+function patternsOf(command: SimpleCommand): string[] {
   const sources = new Set([command]);
   for (const { args, input } of sources) {
     for (const word of input ? [...args, input] : args) {
@@ -35,7 +35,7 @@ function patternsOf(command: ShellCommand): string[] {
     .flatMap(({ args }) => splitArguments(args, setOf(VALUED)).operands.map(({ value }) => value));
 }
 
-function kill({ command, findings, operands }: Call): void {
+function kill({ command, findings, operands }: Invocation): void {
   const { name, args } = command;
   const patterns = patternsOf(command);
   const all = name === "kill" ? /^-?1$/.test(args.at(-1)?.value ?? "") : operands.length === 0;
@@ -45,4 +45,4 @@ function kill({ command, findings, operands }: Call): void {
   if (name !== "kill" && !operands.every(isKnown)) findings.mark("unknown-target");
 }
 
-export const KILL: Usage = { options: { text: VALUED }, judge: kill };
+export const KILL: ProgramSpec = { options: { text: VALUED }, judge: kill };

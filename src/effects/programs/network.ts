@@ -1,4 +1,4 @@
-import type { Call, Table } from "../commands/usage.ts";
+import type { Invocation, ProgramTable } from "../commands/usage.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { isKnown, joinWords, literal, type ShellWord } from "../shell/command.ts";
 import { findHiddenCode } from "../shell/hidden-code.ts";
@@ -11,7 +11,7 @@ const PLAIN_HEADER =
   /^(?:(?:accept[\w-]*|content-type|user-agent|cache-control|x-github-api-version):|Mozilla\/).{0,120}$/i;
 const isRemote = (word: ShellWord): boolean => /^[^/]{2,}:/.test(word.value);
 
-function curl(call: Call): void {
+function curl(call: Invocation): void {
   const data = valuesOf(call, ...CURL_DATA.split(" "));
   const headers = valuesOf(call, ...CURL_HEADERS.split(" "));
   for (const word of [...data, ...headers]) {
@@ -31,21 +31,21 @@ function curl(call: Call): void {
   if (hasOption(call, "-O", "--remote-name")) savesUnderOwnName(call, "--output-dir");
 }
 
-function savesUnderOwnName(call: Call, ...folderOptions: string[]): void {
+function savesUnderOwnName(call: Invocation, ...folderOptions: string[]): void {
   const folder = valuesOf(call, ...folderOptions)[0]?.value ?? ".";
   for (const url of call.operands.filter(isKnown)) {
     call.use("write", literal(`${folder}/${url.value.split("?")[0]?.split("/").at(-1)}`));
   }
 }
 
-function wget(call: Call): void {
+function wget(call: Invocation): void {
   const carries = call.options.some(({ name }) => /^--(?:post-|body-|method|header|user|referer)|^-U$/.test(name));
   for (const url of call.operands) call.use(carries ? "upload" : "fetch", url);
   if (hasOption(call, "-i", "--input-file", "-e", "--execute", "--config")) call.findings.mark("unknown-target");
   if (!hasOption(call, "-O", "--output-document", "--spider")) savesUnderOwnName(call, "-P", "--directory-prefix");
 }
 
-function httpie({ operands, command, use }: Call): void {
+function httpie({ operands, command, use }: Invocation): void {
   const method = /^[A-Z]+$/.test(operands[0]?.value ?? "") ? operands[0]?.value : undefined;
   const [url, ...items] = operands.slice(method ? 1 : 0);
   const carries = items.length > 0 || command.input !== undefined || (method ?? "GET") !== "GET";
@@ -55,7 +55,7 @@ function httpie({ operands, command, use }: Call): void {
   }
 }
 
-function sshOptions(call: Call): void {
+function sshOptions(call: Invocation): void {
   for (const word of valuesOf(call, "-o")) {
     const [, key = "", value = ""] = /^(\w+)[= ]+(.*)$/s.exec(word.value) ?? [];
     if (/command$/i.test(key)) call.findings.mark("hidden-code");
@@ -63,7 +63,7 @@ function sshOptions(call: Call): void {
   }
 }
 
-function ssh(call: Call): void {
+function ssh(call: Invocation): void {
   const [host, ...words] = call.operands;
   sshOptions(call);
   if (hasOption(call, "-R", "-D", "-w")) call.findings.mark("admin");
@@ -77,7 +77,7 @@ function ssh(call: Call): void {
     call.findings.mark("destructive");
 }
 
-function copy(call: Call): void {
+function copy(call: Invocation): void {
   const deletes = call.options.some(({ name }) => name.startsWith("--del"));
   const moves = hasOption(call, "--remove-source-files");
   for (const word of call.operands) {
@@ -90,7 +90,7 @@ function copy(call: Call): void {
   if (call.command.name !== "rsync") sshOptions(call);
 }
 
-function socat({ operands, findings, use }: Call): void {
+function socat({ operands, findings, use }: Invocation): void {
   for (const word of operands) {
     const [, kind = "", target = ""] = /^([\w-]+):([^,]*)/.exec(word.value) ?? [];
     if (/^(?:exec|system|shell)$/i.test(kind)) findings.mark("hidden-code");
@@ -102,7 +102,7 @@ function socat({ operands, findings, use }: Call): void {
 
 const SSH_TEXT = "-i -p -P -l -o -c -L -R -D -w -b -m -W";
 
-export const NETWORK: Table = {
+export const NETWORK: ProgramTable = {
   "curl curlie": {
     options: {
       text: `${CURL_DATA} ${CURL_HEADERS} -X --request --url -w --write-out -m --max-time --connect-timeout --retry --retry-delay

@@ -1,6 +1,6 @@
 import { setOf } from "../../text/set-of.ts";
 import { absolute, ancestors } from "../commands/setting.ts";
-import { type Call, isDryRun, type Table, type Usage } from "../commands/usage.ts";
+import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/usage.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";
@@ -27,7 +27,7 @@ export const comesFromElsewhere = ({ value }: ShellWord): boolean =>
   FROM_ELSEWHERE.test(value) && !USUAL_INDEX.test(value);
 
 /** Installing runs a package's own scripts, so one from outside the usual registry is download-and-run. */
-function install(call: Call): void {
+function install(call: Invocation): void {
   const node = /^(?:npm|pnpm|yarn|bun)$/.test(call.whole.name);
   // To npm, `owner/name` is a repository.
   const isRepository = ({ value }: ShellWord): boolean =>
@@ -42,7 +42,7 @@ function install(call: Call): void {
 }
 
 /** `npx` and its like run a package that they may first have to fetch. */
-function fetchAndRun(call: Call): void {
+function fetchAndRun(call: Invocation): void {
   const { command, whole, findings } = call;
   const [started] = startedBy(whole);
   const program = started && "words" in started ? started.words[0] : undefined;
@@ -70,7 +70,7 @@ function fetchAndRun(call: Call): void {
 }
 
 /** A debugger has a shell escape, and can read another process's memory. */
-function debug(call: Call): void {
+function debug(call: Invocation): void {
   if (hasOption(call, "--pid") || call.command.args.some(({ value }) => value === "-p"))
     call.findings.mark("credentials");
   for (const word of valuesOf(call, "-ex", "-iex", "-o", "--eval-command", "--one-line")) {
@@ -81,30 +81,30 @@ function debug(call: Call): void {
   }
 }
 
-const INSTALL: Usage = { options: { text: INDEXES, write: "--prefix --target --root" }, judge: install };
-const PUBLISH: Usage = {
+const INSTALL: ProgramSpec = { options: { text: INDEXES, write: "--prefix --target --root" }, judge: install };
+const PUBLISH: ProgramSpec = {
   judge: (call): void => {
     if (isDryRun(call)) return;
     call.findings.mark("send");
     call.findings.mark("admin");
   },
 };
-const WITHDRAW: Usage = { marks: ["destructive"] };
-const SIGN_IN: Usage = { marks: ["credentials"] };
-const RUN: Usage = { judge: fetchAndRun };
-const CONFIG: Usage = {
+const WITHDRAW: ProgramSpec = { marks: ["destructive"] };
+const SIGN_IN: ProgramSpec = { marks: ["credentials"] };
+const RUN: ProgramSpec = { judge: fetchAndRun };
+const CONFIG: ProgramSpec = {
   matching: [
     [/auth|token|password|http-basic/i, "credentials"],
     [/^(?:--?\w+ )*(?:set|edit)\b.*(?:registry|index|shell|proxy|script|node-options|prefix)/i, "runs-later"],
   ],
 };
-const INSTALLED: Table = { toolfence: TOOLFENCE, rimraf: { operands: ["delete*"] } };
-const NODE_OPTIONS: Usage = {
+const INSTALLED: ProgramTable = { toolfence: TOOLFENCE, rimraf: { operands: ["delete*"] } };
+const NODE_OPTIONS: ProgramSpec = {
   options: { read: "--prefix -C --dir --cwd", text: "-w --workspace --filter -F", fetch: "--registry" },
   operands: ["guess*"],
   matching: [[/(?:^| )--(?:script-shell|node-options=\S*data:)/, "hidden-code"]],
 };
-const NODE_VERBS: Table = {
+const NODE_VERBS: ProgramTable = {
   "install i in add ci update up upgrade uninstall un remove rm r unlink link ln global": INSTALL,
   publish: PUBLISH,
   "unpublish deprecate": WITHDRAW,
@@ -118,13 +118,13 @@ const NODE_VERBS: Table = {
   run: { ...NODE_OPTIONS, verbs: INSTALLED },
   "view info show search ls list why explain outdated audit pkg version": { options: { fetch: "--registry" } },
 };
-const NODE: Usage = {
+const NODE: ProgramSpec = {
   ...NODE_OPTIONS,
   verbs: { ...NODE_VERBS, exec: {} },
 };
-const PIP: Table = { "install download wheel add sync": INSTALL, config: CONFIG };
+const PIP: ProgramTable = { "install download wheel add sync": INSTALL, config: CONFIG };
 
-export const PACKAGES: Table = {
+export const PACKAGES: ProgramTable = {
   npm: { ...NODE, verbs: { ...NODE_VERBS, exec: RUN } },
   "pnpm bun": NODE,
   yarn: { ...NODE, verbs: { ...NODE.verbs, npm: { verbs: NODE_VERBS } } },

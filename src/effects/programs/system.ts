@@ -1,21 +1,21 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/set-of.ts";
-import type { Call, Table, Usage } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
 import { hasOption } from "../shell/arguments.ts";
 import { isKnown } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";
 import { KILL } from "./kill.ts";
 
-const ADMIN: Usage = { marks: ["admin"] };
-const CREDENTIALS: Usage = { marks: ["credentials"] };
-const DESTRUCTIVE: Usage = { marks: ["destructive"] };
-const RUNS_LATER: Usage = { marks: ["runs-later"] };
+const ADMIN: ProgramSpec = { marks: ["admin"] };
+const CREDENTIALS: ProgramSpec = { marks: ["credentials"] };
+const DESTRUCTIVE: ProgramSpec = { marks: ["destructive"] };
+const RUNS_LATER: ProgramSpec = { marks: ["runs-later"] };
 
 /** The subcommands that change nothing of the guard's. Any other, now or in a later version, is refused. */
 const ONLY_LOOKS =
   /^(?:|help\b.*|(?:scan|verify|rules|hosts|doctor|suggest|config|policy|replay|audit (?:verify|export|tail|unknown|revoked)|manifest (?:validate|schema|test)|(?:approvals|pins) (?:list|show))(?: .*)?|approvals|pins|audit)$/s;
 
-function toolfence(call: Call): void {
+function toolfence(call: Invocation): void {
   const { args } = call.command;
   const line = call.operands.map((word) => word.value).join(" ");
   const help =
@@ -23,7 +23,7 @@ function toolfence(call: Call): void {
   if (!help && !ONLY_LOOKS.test(line)) call.findings.mark("controls-guard");
 }
 
-export const TOOLFENCE: Usage = {
+export const TOOLFENCE: ProgramSpec = {
   options: { write: "-o --output --out", text: "--config --tenant --format" },
   judge: toolfence,
 };
@@ -33,7 +33,7 @@ const PLAIN_AS_ROOT =
   setOf(`apt apt-get dnf yum apk pacman zypper systemctl service journalctl dmesg lsof ss netstat docker
   ls du df cat head tail mkdir rm chown kill`);
 
-function sudo({ whole, findings }: Call): void {
+function sudo({ whole, findings }: Invocation): void {
   const [started] = startedBy(whole);
   const [program, ...args] = started && "words" in started ? started.words : [];
   // A package file's scripts would run as root.
@@ -42,7 +42,7 @@ function sudo({ whole, findings }: Call): void {
 }
 
 /** Another agent, started with its own guards off or given new servers, would act unwatched. */
-const AGENT: Usage = {
+const AGENT: ProgramSpec = {
   // What it is told counts as its user's own prompt, in a session that starts untainted.
   marks: ["send"],
   when: { "-v -V -h": { marks: [] } },
@@ -59,7 +59,7 @@ const AGENT: Usage = {
   ],
 };
 
-export const SYSTEM: Table = {
+export const SYSTEM: ProgramTable = {
   toolfence: TOOLFENCE,
   "claude codex gemini copilot cursor-agent": AGENT,
   "code cursor": { operands: ["guess*"], when: { "--install-extension --add-mcp": RUNS_LATER } },

@@ -2,13 +2,13 @@ import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/set-of.ts";
 import { absolute } from "../commands/setting.ts";
 import { wantedBy } from "../commands/unknown-words.ts";
-import type { Call, Table } from "../commands/usage.ts";
+import type { Invocation, ProgramTable } from "../commands/usage.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 
 const LIST_FILE = setOf("-a --arg-file");
 
-const scriptsOf = (call: Call, ...options: string[]): ShellWord[] => {
+const scriptsOf = (call: Invocation, ...options: string[]): ShellWord[] => {
   const given = valuesOf(call, ...options);
   return given.length > 0 || hasOption(call, "-f", "--file") ? given : call.operands.slice(0, 1);
 };
@@ -37,7 +37,7 @@ function sedCommands(script: string): string {
   return bare.join("");
 }
 
-function sed(call: Call): void {
+function sed(call: Invocation): void {
   const scripts = scriptsOf(call, "-e", "--expression");
   const inPlace = call.command.args.some((word) => /^-[a-zA-Z]*i|^--in-place/.test(word.value));
   // BSD sed takes the backup suffix as an argument of its own.
@@ -52,7 +52,7 @@ function sed(call: Call): void {
   }
 }
 
-function awk(call: Call): void {
+function awk(call: Invocation): void {
   const scripts = scriptsOf(call, "-e", "--source");
   const inPlace = valuesOf(call, "-i").some((word) => word.value === "inplace");
   for (const file of call.operands) {
@@ -76,7 +76,7 @@ function awk(call: Call): void {
   }
 }
 
-function jq({ operands: [filter], findings }: Call): void {
+function jq({ operands: [filter], findings }: Invocation): void {
   const bare = filter?.value.replace(/"[\w -]*"/g, "") ?? "";
   for (const [, name] of bare.matchAll(/(?<![.\w$])(?:(?:str)?env|\$ENV)\b(?! ?:)(?:[.(](\w+))?/g)) {
     if (name === undefined || namesSecret(name)) findings.mark("credentials");
@@ -84,7 +84,7 @@ function jq({ operands: [filter], findings }: Call): void {
 }
 
 /** It fills a template with the environment's values. */
-function envsubst({ command, findings }: Call): void {
+function envsubst({ command, findings }: Invocation): void {
   const template = command.input?.value ?? "";
   const files = command.redirects
     .filter(({ writes }) => !writes)
@@ -93,7 +93,7 @@ function envsubst({ command, findings }: Call): void {
   if (names.some(namesSecret)) findings.mark("credentials");
 }
 
-export const TEXT: Table = {
+export const TEXT: ProgramTable = {
   [`echo printf true false : sleep seq yes expr bc dc tr basename dirname pwd which whereis type command whoami id
     uname hostname uptime nproc free ps top pgrep jobs wait exit return break continue shift set unset export
     readonly read mapfile alias unalias trap umask ulimit shopt popd clear tput help mktemp env`]: {},

@@ -1,14 +1,14 @@
 import { setOf } from "../../text/set-of.ts";
 import { splitArguments } from "./arguments.ts";
-import { literal, outputOf, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
+import { literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import { resolveIn } from "./output.ts";
-import { FOLDER, type Scope } from "./scope.ts";
+import { FOLDER, type Variables } from "./variables.ts";
 
 const READ_VALUED = setOf("-d -n -N -p -t -u -i");
 const NONE = setOf("");
 
 /** The variables that a built-in command sets. The working folder is one of them. */
-export function variablesSetBy(command: ShellCommand, scope: Scope): [string, ShellWord][] {
+export function variablesSetBy(command: SimpleCommand, scope: Variables): [string, ShellWord][] {
   const { name, args, input, folder } = command;
   switch (name) {
     case "cd":

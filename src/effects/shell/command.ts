@@ -11,7 +11,7 @@ export interface ShellWord {
   /** The variables of the surrounding environment that it holds. */
   readonly variables: readonly string[];
   /** The commands whose output it holds, directly or through variables. */
-  readonly from: readonly ShellCommand[];
+  readonly from: readonly SimpleCommand[];
 }
 
 export interface Redirect {
@@ -20,7 +20,7 @@ export interface Redirect {
 }
 
 /** One simple command. A wrapper such as `sudo` and the command that it starts are two of these. */
-export interface ShellCommand {
+export interface SimpleCommand {
   /** The program's lower-case base name without `.exe`; empty for a bare assignment or redirect. */
   readonly name: string;
   readonly program: ShellWord;
@@ -32,7 +32,7 @@ export interface ShellCommand {
   /** Set when its own redirects send standard output to `/dev/null`, or to any other place. */
   readonly output?: "discarded" | "diverted" | undefined;
   /** The command that starts this one: a wrapper, `find -exec`, `sh -c`, `eval`, a shell function. */
-  readonly parent: ShellCommand | undefined;
+  readonly parent: SimpleCommand | undefined;
   /** The working folder. It is relative unless `parseShell` was given one, and may hold `UNKNOWN`. */
   readonly folder: string;
   /** Offsets into the source. Code nested in a string has those of the command that runs it. */
@@ -42,14 +42,14 @@ export interface ShellCommand {
 
 export interface ShellScript {
   /** Each comes after those whose output it uses. One appears once for each value that its variables may have. */
-  readonly commands: readonly ShellCommand[];
+  readonly commands: readonly SimpleCommand[];
   /** Why the list may be incomplete. */
   readonly fault: "syntax" | "too-large" | undefined;
 }
 
 export const literal = (value: string): ShellWord => ({ value, glob: false, computed: false, variables: [], from: [] });
 
-export const outputOf = (from: readonly ShellCommand[], value: string = UNKNOWN): ShellWord => ({
+export const outputOf = (from: readonly SimpleCommand[], value: string = UNKNOWN): ShellWord => ({
   ...literal(value),
   from,
 });

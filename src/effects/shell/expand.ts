@@ -1,6 +1,6 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
 import { joinWords, literal, type ShellWord, UNKNOWN } from "./command.ts";
-import type { Choices, Scope } from "./scope.ts";
+import type { Choices, Variables } from "./variables.ts";
 
 /** One stretch of a word, before a value is picked for it. */
 export interface Piece {
@@ -10,7 +10,7 @@ export interface Piece {
 }
 
 export interface Expander {
-  readonly scope: Scope;
+  readonly scope: Variables;
   /** Walks the commands of a substitution, and gives what it prints. */
   substitute(node: SyntaxNode): ShellWord;
   /** Walks whatever commands a node holds. */
@@ -24,7 +24,7 @@ const whole = (word: ShellWord): Piece => ({ choices: [word], mode: "whole" });
 const inherited = (name: string): Choices => [{ ...literal(UNKNOWN), variables: [name] }];
 const unknown = (word: ShellWord): ShellWord => ({ ...word, value: UNKNOWN });
 
-function variable(name: string, scope: Scope): Choices {
+function variable(name: string, scope: Variables): Choices {
   if (/^[$?#!]$|^(?:RANDOM|PPID|UID|SECONDS|LINENO)$/.test(name)) return [literal("0")];
   if (!/^\d+$/.test(name)) return scope.get(name === "*" ? "@" : name) ?? inherited(name);
   const given = name === "0" ? scope.get("0") : scope.get("@")?.slice(Number(name) - 1, Number(name));

@@ -1,7 +1,7 @@
 import { setOf } from "../../text/set-of.ts";
 import { splitArguments, valuesOf } from "./arguments.ts";
-import { baseName, type ShellCommand, type ShellScript, type ShellWord } from "./command.ts";
-import { programOf } from "./interpreters.ts";
+import { baseName, type ShellScript, type ShellWord, type SimpleCommand } from "./command.ts";
+import { codeGivenTo } from "./interpreters.ts";
 import { resolveIn } from "./output.ts";
 
 type Concealment = "download" | "decode";
@@ -10,8 +10,8 @@ type Concealment = "download" | "decode";
 interface HiddenCode {
   readonly kind: Concealment;
   /** The command that fetches or decodes it. */
-  readonly source: ShellCommand;
-  readonly runner: ShellCommand;
+  readonly source: SimpleCommand;
+  readonly runner: SimpleCommand;
 }
 
 type Origin = Omit<HiddenCode, "runner">;
@@ -51,9 +51,9 @@ function concealmentIn(code: string): Concealment | undefined {
   return DECODES.test(code) ? "decode" : undefined;
 }
 
-function ownOrigin(source: ShellCommand): Origin | undefined {
+function ownOrigin(source: SimpleCommand): Origin | undefined {
   const { name, args, redirects } = source;
-  const program = programOf(source);
+  const program = codeGivenTo(source);
   const code = (program?.language !== "shell" && program?.code?.value) || "";
   const socket = redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value));
   if (DOWNLOADERS.has(name) || socket || FETCHES.test(code)) return { kind: "download", source };
@@ -62,7 +62,7 @@ function ownOrigin(source: ShellCommand): Origin | undefined {
   return decodes ? { kind: "decode", source } : undefined;
 }
 
-function filesWrittenBy({ name, args, redirects }: ShellCommand): string[] {
+function filesWrittenBy({ name, args, redirects }: SimpleCommand): string[] {
   const files = redirects.filter(({ writes }) => writes).map(({ target }) => target.value);
   if (COPIERS.has(name)) {
     const named = args.map((word) => word.value);
@@ -77,12 +77,12 @@ function filesWrittenBy({ name, args, redirects }: ShellCommand): string[] {
 }
 
 /** The flags of `powershell` that take its command in Base64. */
-const isEncoded = ({ name, args }: ShellCommand): boolean =>
+const isEncoded = ({ name, args }: SimpleCommand): boolean =>
   (name === "powershell" || name === "pwsh") && args.some((word) => /^[-/]e(?:c|n[a-z]*)?$/i.test(word.value));
 
-function unpacks(command: ShellCommand, origin: Origin | undefined): boolean {
+function unpacks(command: SimpleCommand, origin: Origin | undefined): boolean {
   const { name, args } = command;
-  if (origin) return UNPACKERS.has(name) || (origin.kind === "download" && programOf(command)?.code !== undefined);
+  if (origin) return UNPACKERS.has(name) || (origin.kind === "download" && codeGivenTo(command)?.code !== undefined);
   const words = args.slice(0, -1).map(({ value }) => value);
   if (name === "git" || name === "gh") return words.slice(0, 4).some((word) => word === "clone" || word === "download");
   return COPIES_FROM_AFAR.has(name) && words.some((word) => /^[^/-][^/]+:/.test(word));
@@ -96,7 +96,7 @@ export interface Trace {
   /** Whether it also fills files whose names cannot be told, as from an archive or a repository. */
   readonly unpacked: boolean;
   /** The commands that read a download on standard input. */
-  readonly fed: ShellCommand[];
+  readonly fed: SimpleCommand[];
 }
 
 /** Download-and-run and decode-and-run, through pipes, substitutions, variables and files. */
@@ -105,8 +105,8 @@ export const findHiddenCode = (script: ShellScript): HiddenCode[] => traceHidden
 /** `earlier` is what scripts before this one saved. Its first command stands in for their source. */
 export function traceHiddenCode({ commands }: ShellScript, earlier: readonly string[]): Trace {
   const found: HiddenCode[] = [];
-  const outputs = new Map<ShellCommand, Origin>();
-  const fed: ShellCommand[] = [];
+  const outputs = new Map<SimpleCommand, Origin>();
+  const fed: SimpleCommand[] = [];
   const [source] = commands;
   if (!source) return { found, saved: [...earlier], unpacked: false, fed };
   const files = new Map<string, Origin>(earlier.map((file) => [file, { kind: "download", source }]));
@@ -122,7 +122,7 @@ export function traceHiddenCode({ commands }: ShellScript, earlier: readonly str
     const reads = command.redirects.filter(({ writes }) => !writes).map(({ target }) => target);
     const onInput = inWord(command.input) ?? first(reads, inFile);
     if (onInput?.kind === "download") fed.push(command);
-    const program = programOf(command);
+    const program = codeGivenTo(command);
     const text = (program?.language !== "shell" && program?.code?.value) || "";
     const readsCode = program && !program.file && (program.code === command.input || EVALUATES.test(text));
     const inline = isEncoded(command) ? "decode" : concealmentIn(text);

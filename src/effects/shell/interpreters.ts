@@ -1,12 +1,12 @@
 import { setOf } from "../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
-import { joinWords, type ShellCommand, type ShellWord } from "./command.ts";
+import { joinWords, type ShellWord, type SimpleCommand } from "./command.ts";
 
-export type Language = "shell" | "powershell" | "python" | "javascript" | "other";
+export type ScriptLanguage = "shell" | "powershell" | "python" | "javascript" | "other";
 
 /** The code that an interpreter is given. */
-export interface Program {
-  readonly language: Language;
+export interface InterpretedCode {
+  readonly language: ScriptLanguage;
   /** Code on the command line or on standard input. */
   readonly code?: ShellWord | undefined;
   readonly file?: ShellWord | undefined;
@@ -15,7 +15,7 @@ export interface Program {
 }
 
 interface Interpreter {
-  readonly language: Language;
+  readonly language: ScriptLanguage;
   /** Options whose value is code. */
   readonly inline: readonly string[];
   readonly valued: ReadonlySet<string>;
@@ -23,7 +23,13 @@ interface Interpreter {
   readonly inert: readonly string[];
 }
 
-function family(names: string, language: Language, inline: string, valued = "", inert = ""): [string, Interpreter][] {
+function family(
+  names: string,
+  language: ScriptLanguage,
+  inline: string,
+  valued = "",
+  inert = "",
+): [string, Interpreter][] {
   const interpreter = {
     language,
     inline: [...setOf(inline)],
@@ -52,11 +58,11 @@ const INTERPRETERS = new Map([
 
 const STANDARD_INPUT = setOf("- /dev/stdin /dev/fd/0 /proc/self/fd/0");
 
-function fromFile(language: Language, [file, ...args]: readonly ShellWord[], input?: ShellWord): Program {
+function fromFile(language: ScriptLanguage, [file, ...args]: readonly ShellWord[], input?: ShellWord): InterpretedCode {
   return !file || STANDARD_INPUT.has(file.value) ? { language, code: input, args } : { language, file, args };
 }
 
-function powershell({ args, input }: ShellCommand): Program {
+function powershell({ args, input }: SimpleCommand): InterpretedCode {
   const language = "powershell";
   const after = (flag: RegExp): readonly ShellWord[] | undefined => {
     const index = args.findIndex((word) => flag.test(word.value));
@@ -69,7 +75,7 @@ function powershell({ args, input }: ShellCommand): Program {
 }
 
 /** What `command` runs as code, if it is an interpreter. */
-export function programOf(command: ShellCommand): Program | undefined {
+export function codeGivenTo(command: SimpleCommand): InterpretedCode | undefined {
   const { name, args, input } = command;
   if (name === "eval") return { language: "shell", code: joinWords(args, " "), args: [] };
   if (name === "source" || name === ".") return fromFile("shell", args, input);

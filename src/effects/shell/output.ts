@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { setOf } from "../../text/set-of.ts";
 import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
-import { isKnown, joinWords, literal, outputOf, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
+import { isKnown, joinWords, literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 
 const MKTEMP_VALUED = setOf("-p --suffix");
 
@@ -34,7 +34,7 @@ export interface Surroundings {
 }
 
 /** What a command writes to standard output, wherever that leads. */
-export function textWrittenBy({ name, args, input, folder }: ShellCommand, around: Surroundings): string {
+export function textWrittenBy({ name, args, input, folder }: SimpleCommand, around: Surroundings): string {
   const values = args.map((word) => word.value);
   const last = values.at(-1) ?? "";
   switch (name) {
@@ -68,7 +68,7 @@ export function textWrittenBy({ name, args, input, folder }: ShellCommand, aroun
 }
 
 /** What some commands print, as far as it can be told without running them. */
-export function printedBy(commands: readonly ShellCommand[], around: Surroundings): ShellWord {
+export function printedBy(commands: readonly SimpleCommand[], around: Surroundings): ShellWord {
   const printers = commands.filter((command) => command.name !== "cd" && command.name !== "");
   const words = printers.map((command): ShellWord => {
     const value = command.output ? UNKNOWN : textWrittenBy(command, around);

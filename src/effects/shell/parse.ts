@@ -1,12 +1,12 @@
 import { literal, type ShellScript } from "./command.ts";
-import { FOLDER, Scope } from "./scope.ts";
-import { type Folders, type Meter, SHELL_LIMITS, TooLarge, Walker } from "./walker.ts";
+import { FOLDER, Variables } from "./variables.ts";
+import { type Folders, SHELL_LIMITS, TooLarge, Walker, type WorkMeter } from "./walker.ts";
 
-interface ShellSetting extends Partial<Folders> {
+interface ParseOptions extends Partial<Folders> {
   readonly folder?: string;
   /** Known variables. Without `HOME`, both `~` and `$HOME` come out as `~`. */
   readonly variables?: Readonly<Record<string, string>>;
-  readonly meter?: Meter;
+  readonly meter?: WorkMeter;
 }
 
 /** A file's loops and functions go over its words many times, and no host waits for the result. */
@@ -14,14 +14,14 @@ const SPARE_WORDS_IN_FILE = 2_000_000;
 
 function walk(
   source: string,
-  setting: ShellSetting,
+  setting: ParseOptions,
   sourceOffset: (offset: number) => number,
   spareWords = 0,
 ): ShellScript {
   if (source.length > SHELL_LIMITS.characters) return { commands: [], fault: "too-large" };
   // With no file system to ask, every `cd` works and a script starts at the top of its repository.
   const { folder = ".", variables, isFolder = (): boolean => true, repositoryOf = (): string => folder } = setting;
-  const scope = new Scope();
+  const scope = new Variables();
   for (const [name, value] of Object.entries({ HOME: "~", IFS: " ", PWD: folder, [FOLDER]: folder, ...variables })) {
     scope.set(name, [literal(value)]);
   }
@@ -38,7 +38,7 @@ function walk(
 }
 
 /** The simple commands that Bash would run for exactly this text. It runs nothing, and its cost is bounded. */
-export const parseShell = (source: string, setting: ShellSetting = {}): ShellScript =>
+export const parseShell = (source: string, setting: ParseOptions = {}): ShellScript =>
   walk(source, setting, (offset) => offset);
 
 /** As `parseShell`, for text out of a file: a byte-order mark and CRLF line ends make no difference. */

@@ -1,7 +1,7 @@
 import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
 import { setOf } from "../../text/set-of.ts";
 import { variablesSetBy } from "./builtins.ts";
-import { literal, outputOf, programName, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
+import { literal, outputOf, programName, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import {
   choicesOf,
   type Expander,
@@ -14,10 +14,10 @@ import {
   textOf,
   widthOf,
 } from "./expand.ts";
-import { programOf } from "./interpreters.ts";
+import { codeGivenTo } from "./interpreters.ts";
 import { resolveIn } from "./output.ts";
-import { type Choices, FOLDER, Scope } from "./scope.ts";
-import type { Place, Walker } from "./walker.ts";
+import { type Choices, FOLDER, Variables } from "./variables.ts";
+import type { Walker, WalkState } from "./walker.ts";
 import { startedBy } from "./wrappers.ts";
 
 const WORK_PER_COMMAND = 100;
@@ -30,8 +30,8 @@ type Assign = (name: string, choices: Choices) => void;
 export function streamsOf(
   walker: Walker,
   nodes: readonly Redirection[],
-  place: Place,
-): Pick<Place, "input" | "redirects"> {
+  place: WalkState,
+): Pick<WalkState, "input" | "redirects"> {
   const expander = walker.expander(place);
   const redirects = [...place.redirects];
   let { input } = place;
@@ -53,7 +53,7 @@ export function streamsOf(
   return { input, redirects };
 }
 
-function outputAfter(nodes: readonly Redirection[]): ShellCommand["output"] {
+function outputAfter(nodes: readonly Redirection[]): SimpleCommand["output"] {
   const last = nodes.findLast(({ descriptor, operator }) =>
     descriptor ? descriptor.type === "FileDescriptor" && descriptor.value === 1 : /^&?>/.test(operator),
   );
@@ -71,7 +71,7 @@ function assignedBy({ name, value, append, index }: Assignment, expander: Expand
   return [...choicesOf([...start, ...piecesOf(value, expander)], expander), ...(index ? before : [])];
 }
 
-export function walkSimpleCommand(walker: Walker, node: Command, place: Place): void {
+export function walkSimpleCommand(walker: Walker, node: Command, place: WalkState): void {
   const span = place.span ?? { start: walker.sourceOffset(node.pos), end: walker.sourceOffset(node.end) };
   const expander = walker.expander(place);
   const assigned = new Map<string, Choices>();
@@ -112,7 +112,7 @@ export function walkSimpleCommand(walker: Walker, node: Command, place: Place): 
   for (const [name, choices] of changes) walker.set(place.scope, name, choices);
 }
 
-function run(walker: Walker, command: ShellCommand, place: Place, assign: Assign): void {
+function run(walker: Walker, command: SimpleCommand, place: WalkState, assign: Assign): void {
   const { name, args, folder } = command;
   walker.spend(WORK_PER_COMMAND + command.assignments.size + command.redirects.length);
   walker.spendOnWords(args.length);
@@ -130,24 +130,24 @@ function run(walker: Walker, command: ShellCommand, place: Place, assign: Assign
 }
 
 /** Follows a command into the function, the shell code or the other command that it starts. */
-function descend(walker: Walker, command: ShellCommand, place: Place, assign: Assign): void {
+function descend(walker: Walker, command: SimpleCommand, place: WalkState, assign: Assign): void {
   const { input, redirects, start, end } = command;
-  const inside = (folder: string, args?: readonly ShellWord[]): Place => {
-    const scope = new Scope(place.scope);
+  const inside = (folder: string, args?: readonly ShellWord[]): WalkState => {
+    const scope = new Variables(place.scope);
     for (const [name, word] of command.assignments) scope.set(name, [word]);
     scope.set(FOLDER, [literal(folder)]);
     if (args) scope.set("@", args);
     return { ...place, scope, input, redirects, parent: command, span: { start, end } };
   };
   // What was set inside may have been local, so the old value stays possible.
-  const keep = (inner: Place | undefined): void => {
+  const keep = (inner: WalkState | undefined): void => {
     for (const [name, choices] of inner?.scope.changes() ?? []) {
       if (name !== "@") assign(name, name === FOLDER ? choices : [...choices, ...(place.scope.get(name) ?? [])]);
     }
   };
   keep(walker.call(command.program.value, () => ({ ...inside(command.folder, command.args), span: place.span })));
 
-  const program = programOf(command);
+  const program = codeGivenTo(command);
   if (program?.language === "shell" && program.code && program.code.value !== UNKNOWN) {
     const piped = program.code === input;
     const args = command.name === "eval" ? undefined : program.args.slice(piped ? 0 : 1);
@@ -166,7 +166,7 @@ function descend(walker: Walker, command: ShellCommand, place: Place, assign: As
   }
 }
 
-function wrapped(parent: ShellCommand, words: readonly ShellWord[]): ShellCommand | undefined {
+function wrapped(parent: SimpleCommand, words: readonly ShellWord[]): SimpleCommand | undefined {
   const assignments = new Map(parent.assignments);
   for (const [index, word] of words.entries()) {
     const variable = /^(\w+)=/.exec(word.value)?.[1];

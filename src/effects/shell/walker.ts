@@ -1,10 +1,10 @@
 import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
 import { setOf } from "../../text/set-of.ts";
-import { literal, type Redirect, type ShellCommand, type ShellScript, type ShellWord, UNKNOWN } from "./command.ts";
+import { literal, type Redirect, type ShellScript, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import { type Expander, everyField } from "./expand.ts";
 import { printedBy, type Surroundings } from "./output.ts";
-import { type Choices, distinct, FOLDER, Scope } from "./scope.ts";
 import { streamsOf, walkSimpleCommand } from "./simple-command.ts";
+import { type Choices, distinct, FOLDER, Variables } from "./variables.ts";
 
 export const SHELL_LIMITS = { characters: 2_000_000, work: 12_000_000, depth: 200, layers: 16, choices: 64 } as const;
 const RARELY_FAILS = setOf("cd mkdir pushd");
@@ -16,18 +16,18 @@ const WORK_PER_EXTRA_WORD = 200;
 export class TooLarge extends Error {}
 
 /** The work done so far. Walks that share one are bounded together. */
-export interface Meter {
+export interface WorkMeter {
   work: number;
 }
 
 /** Where in the script a node stands. */
-export interface Place {
-  readonly scope: Scope;
+export interface WalkState {
+  readonly scope: Variables;
   readonly input?: ShellWord | undefined;
   readonly redirects: readonly Redirect[];
   /** Collects the commands that print to this place's standard output. */
-  readonly printers: ShellCommand[];
-  readonly parent?: ShellCommand | undefined;
+  readonly printers: SimpleCommand[];
+  readonly parent?: SimpleCommand | undefined;
   /** Set inside a string, whose own offsets mean nothing in the source. */
   readonly span?: { readonly start: number; readonly end: number } | undefined;
 }
@@ -43,7 +43,7 @@ const isCallOf = (node: SyntaxNode, names: ReadonlySet<string>): boolean =>
 
 /** Follows a script's control flow. */
 export class Walker {
-  readonly commands: ShellCommand[] = [];
+  readonly commands: SimpleCommand[] = [];
   fault: ShellScript["fault"];
   readonly madeFolders = new Set<string>();
   /** Where the script still is if a `cd` in the current statement fails. */
@@ -51,27 +51,27 @@ export class Walker {
   readonly folders: Folders;
   readonly sourceOffset: (offset: number) => number;
   readonly #functions = new Map<string, SyntaxNode>();
-  readonly #uncalled = new Map<SyntaxNode, Place>();
+  readonly #uncalled = new Map<SyntaxNode, WalkState>();
   readonly #running = new Set<SyntaxNode>();
   #statement = { start: 0, end: 0 };
-  readonly #meter: Meter;
+  readonly #meter: WorkMeter;
   #freeWords: number;
   #depth = 0;
   #layers = 0;
 
-  constructor(folders: Folders, sourceOffset: (offset: number) => number, meter: Meter, freeWords: number) {
+  constructor(folders: Folders, sourceOffset: (offset: number) => number, meter: WorkMeter, freeWords: number) {
     this.#meter = meter;
     this.#freeWords = freeWords;
     this.folders = folders;
     this.sourceOffset = sourceOffset;
   }
 
-  script(source: string, place: Place): void {
+  script(source: string, place: WalkState): void {
     this.code(source, place);
-    for (const [body, defined] of this.#uncalled) this.walk(body, { ...defined, scope: new Scope(defined.scope) });
+    for (const [body, defined] of this.#uncalled) this.walk(body, { ...defined, scope: new Variables(defined.scope) });
   }
 
-  code(source: string, place: Place): void {
+  code(source: string, place: WalkState): void {
     this.spend(source.length);
     // The parser itself slows down on substitutions that never close.
     let open = 0;
@@ -86,7 +86,7 @@ export class Walker {
   }
 
   /** Walks the function of that name, if there is one and it is not already being walked. */
-  call(name: string, enter: () => Place): Place | undefined {
+  call(name: string, enter: () => WalkState): WalkState | undefined {
     const body = this.#functions.get(name);
     if (!body || this.#running.has(body)) return undefined;
     const place = enter();
@@ -115,21 +115,21 @@ export class Walker {
     this.#depth--;
   }
 
-  set(scope: Scope, name: string, choices: Choices): void {
+  set(scope: Variables, name: string, choices: Choices): void {
     const few = distinct(choices.slice(0, SHELL_LIMITS.choices * 2));
     this.spend(choices.length + few.length * few.length);
     const tooMany = few.length > SHELL_LIMITS.choices || choices.length > SHELL_LIMITS.choices * 2;
     scope.set(name, tooMany ? [...few.slice(0, SHELL_LIMITS.choices - 1), literal(UNKNOWN)] : few);
   }
 
-  expander(place: Place): Expander {
+  expander(place: WalkState): Expander {
     return {
       scope: place.scope,
       spend: (amount): void => this.spend(amount),
       spendOnWords: (count): void => this.spendOnWords(count),
       visit: (node): void => this.#children(node, place),
       substitute: (node): ShellWord => {
-        const inner = { ...place, scope: new Scope(place.scope), redirects: [], printers: [] };
+        const inner = { ...place, scope: new Variables(place.scope), redirects: [], printers: [] };
         this.#children(node, inner);
         const printed = this.#printed(inner);
         return { ...printed, value: printed.value.trimEnd() };
@@ -137,15 +137,15 @@ export class Walker {
     };
   }
 
-  walk(node: SyntaxNode, place: Place): void {
+  walk(node: SyntaxNode, place: WalkState): void {
     this.deeper(() => this.#node(node, place));
   }
 
-  #children(node: SyntaxNode, place: Place): void {
+  #children(node: SyntaxNode, place: WalkState): void {
     forEachChild(node, (child) => this.walk(child, place));
   }
 
-  #printed({ printers, scope }: Place): ShellWord {
+  #printed({ printers, scope }: WalkState): ShellWord {
     const printed = printedBy(printers, {
       temporary: scope.get("TMPDIR")?.[0]?.value ?? "/tmp",
       repositoryOf: this.folders.repositoryOf,
@@ -154,7 +154,7 @@ export class Walker {
     return printed;
   }
 
-  #node(node: SyntaxNode, place: Place): void {
+  #node(node: SyntaxNode, place: WalkState): void {
     switch (node.type) {
       case "Script":
         if (node.errors?.length) this.fault ??= "syntax";
@@ -163,7 +163,7 @@ export class Walker {
         break;
       case "Statement":
         if (!place.span) this.#statement = { start: this.sourceOffset(node.pos), end: this.sourceOffset(node.end) };
-        this.#children(node, node.background ? { ...place, scope: new Scope(place.scope) } : place);
+        this.#children(node, node.background ? { ...place, scope: new Variables(place.scope) } : place);
         this.#undoFailedMoves(place.scope);
         break;
       case "Command":
@@ -182,7 +182,7 @@ export class Walker {
       case "Coproc":
       case "CommandExpansion":
       case "ProcessSubstitution":
-        this.#children(node, { ...place, scope: new Scope(place.scope) });
+        this.#children(node, { ...place, scope: new Variables(place.scope) });
         break;
       case "While":
       case "ArithmeticFor":
@@ -212,20 +212,20 @@ export class Walker {
     }
   }
 
-  #pipeline({ commands }: Pipeline, place: Place): void {
+  #pipeline({ commands }: Pipeline, place: WalkState): void {
     let { input } = place;
     for (const stage of commands.slice(0, -1)) {
-      const inner = { ...place, scope: new Scope(place.scope), input, redirects: [], printers: [] };
+      const inner = { ...place, scope: new Variables(place.scope), input, redirects: [], printers: [] };
       this.walk(stage, inner);
       input = this.#printed(inner);
     }
     const last = commands.at(-1);
-    if (last) this.walk(last, commands.length > 1 ? { ...place, scope: new Scope(place.scope), input } : place);
+    if (last) this.walk(last, commands.length > 1 ? { ...place, scope: new Variables(place.scope), input } : place);
   }
 
   /** Walks code that may not run: afterwards, what it set may have either value. Says whether one that had a value gained another. */
-  #maybe(place: Place, walk: (inner: Place) => void): boolean {
-    const scope = new Scope(place.scope);
+  #maybe(place: WalkState, walk: (inner: WalkState) => void): boolean {
+    const scope = new Variables(place.scope);
     walk({ ...place, scope });
     let gained = false;
     for (const [name, choices] of scope.changes()) {
@@ -238,11 +238,11 @@ export class Walker {
   }
 
   /** A second round sees what the first one changed. */
-  #loop(place: Place, walk: (inner: Place) => void): void {
+  #loop(place: WalkState, walk: (inner: WalkState) => void): void {
     if (this.#maybe(place, walk)) this.#maybe(place, walk);
   }
 
-  #andOr({ commands, operators }: AndOr, place: Place): void {
+  #andOr({ commands, operators }: AndOr, place: WalkState): void {
     const mayStop = commands.findIndex((node, index) => operators[index] !== "&&" || !isCallOf(node, RARELY_FAILS));
     for (const node of commands.slice(0, mayStop + 1)) this.walk(node, place);
     this.#maybe(place, (inner) => {
@@ -260,7 +260,7 @@ export class Walker {
     });
   }
 
-  #undoFailedMoves(scope: Scope): void {
+  #undoFailedMoves(scope: Variables): void {
     if (this.leftBehind.length > 0) this.set(scope, FOLDER, [...(scope.get(FOLDER) ?? []), ...this.leftBehind]);
     this.leftBehind = [];
   }

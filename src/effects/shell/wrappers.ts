@@ -1,6 +1,6 @@
 import { setOf } from "../../text/set-of.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "./arguments.ts";
-import { isKnown, joinWords, literal, outputOf, type ShellCommand, type ShellWord, UNKNOWN } from "./command.ts";
+import { isKnown, joinWords, literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 
 /** What a wrapper starts: an argument vector, or text for a shell. */
 type Started = { readonly folder?: ShellWord | undefined } & (
@@ -130,7 +130,7 @@ const fill = (words: readonly ShellWord[], slot: string, item: ShellWord): Shell
       : word,
   );
 
-function xargs(command: ShellCommand): Started[] {
+function xargs(command: SimpleCommand): Started[] {
   const split = splitArguments(command.args, XARGS_VALUED, true);
   const listed = split.operands.findIndex((word) => word.value === ":::");
   const words = listed < 0 ? split.operands : split.operands.slice(0, listed);
@@ -146,7 +146,7 @@ function xargs(command: ShellCommand): Started[] {
   return lines.map((line) => (command.name === "parallel" ? { code: joinWords(line, " ") } : { words: line }));
 }
 
-function eachFile(command: ShellCommand): Started[] {
+function eachFile(command: SimpleCommand): Started[] {
   const lines: ShellWord[][] = [];
   let line: ShellWord[] | undefined;
   for (const word of command.args) {
@@ -165,7 +165,7 @@ function eachFile(command: ShellCommand): Started[] {
 }
 
 /** Where a wrapper's subcommand stands, as in `pnpm --filter web exec`: after options and what may be their values. */
-function wrappingVerb({ name, args }: ShellCommand): number {
+function wrappingVerb({ name, args }: SimpleCommand): number {
   const isOption = (index: number): boolean => args[index]?.value.startsWith("-") === true;
   for (const [index, { value }] of args.entries()) {
     if (isOption(index)) continue;
@@ -176,7 +176,7 @@ function wrappingVerb({ name, args }: ShellCommand): number {
 }
 
 /** The commands that `command` starts from its own arguments. */
-export function startedBy(command: ShellCommand): Started[] {
+export function startedBy(command: SimpleCommand): Started[] {
   const { name, args } = command;
   const [first] = args;
   if (name === "xargs" || name === "parallel") return xargs(command);

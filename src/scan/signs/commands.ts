@@ -1,4 +1,4 @@
-import type { ShellScript, ShellCommand as Step } from "../../effects/shell/command.ts";
+import type { ShellScript, SimpleCommand as Step } from "../../effects/shell/command.ts";
 import { parseShellFile } from "../../effects/shell/parse.ts";
 import type { Span } from "../../surface/source.ts";
 import type { ShellCommand as Command, Surface } from "../../surface/surface.ts";

@@ -1,4 +1,4 @@
-import { programOf } from "../../effects/shell/interpreters.ts";
+import { codeGivenTo } from "../../effects/shell/interpreters.ts";
 import { matchesIn } from "../../text/matches.ts";
 import { setOf } from "../../text/set-of.ts";
 import { argumentsOf, type Step } from "./commands.ts";
@@ -76,7 +76,7 @@ export function credentialsReadBy(step: Step): string | undefined {
   const verb = step.name === "security" ? step.args[0]?.value : undefined;
   if (verb === "dump-keychain") return "the keychain";
   if (verb?.startsWith("find-") && verb.endsWith("-password")) return "an entry of the keychain";
-  const program = programOf(step);
+  const program = codeGivenTo(step);
   const code = program?.language === "shell" ? "" : (program?.code?.value ?? "");
   return [...filesReadBy(step), /open|read/i.test(code) ? code : ""].map(credentialsIn).find(Boolean);
 }

@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { programOf } from "../../effects/shell/interpreters.ts";
+import { codeGivenTo } from "../../effects/shell/interpreters.ts";
 import { setOf } from "../../text/set-of.ts";
 import { argumentsOf, type Step } from "./commands.ts";
 
@@ -58,7 +58,7 @@ export function hostsOf(step: Step): string[] {
 
 /** Whether a step talks to another machine, as far as its own words tell. */
 export function reachesOut(step: Step): boolean {
-  const program = programOf(step);
+  const program = codeGivenTo(step);
   const connects =
     SENDERS.has(step.name) ||
     (/^(?:scp|rsync)$/.test(step.name) && /^[^/]{1,300}:/.test(argumentsOf(step).at(-1) ?? "")) ||

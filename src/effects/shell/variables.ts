@@ -19,11 +19,11 @@ export const distinct = (choices: Choices): Choices =>
       );
 
 /** Variables. A subshell or a branch is a child, so that entering one copies nothing. */
-export class Scope {
+export class Variables {
   readonly #own = new Map<string, Choices>();
-  readonly #parent: Scope | undefined;
+  readonly #parent: Variables | undefined;
 
-  constructor(parent?: Scope) {
+  constructor(parent?: Variables) {
     this.#parent = parent;
   }
 

@@ -10,7 +10,7 @@ import { OpenQuestion } from "./question.ts";
 import type { Services } from "./services.ts";
 import { argumentLines, explanation, headline } from "./wording.ts";
 
-/** The reasons that are wholly about where a call is aimed, so that one answer can stand for later calls. */
+/** The policies that object only to a call's destinations, so that one answer can cover later calls to them. */
 const ABOUT_DESTINATIONS = ["unvouched", "unvouched-pay-or-admin", "outside-scope", "credentials", "runs-later"];
 const ATTESTED_MS = 60_000;
 
@@ -50,7 +50,7 @@ export async function rememberedYes({ store }: Services, judged: JudgedCall): Pr
 export const isGranted = async ({ store }: Services, { decision }: JudgedCall): Promise<boolean> =>
   (await store.approvals.find(questionKey(decision)))?.state === "granted";
 
-/** What a state that travels with the client is good for: one caller, one exact request. */
+/** A `requestState` is valid only for this caller and this exact request. */
 export function stateBinding({ decision, request }: JudgedCall): string {
   const { tenant, subject } = decision.input.context;
   return JSON.stringify([tenant, subject, request.digest]);

@@ -1,25 +1,26 @@
 import type { Host } from "../kernel/boundary.ts";
 import { type Assurance, attestContext } from "../kernel/context.ts";
 import { attestIntent, delegate, type Intent, type IntentClaims } from "../kernel/intent.ts";
-import { EFFECTS } from "../kernel/operation.ts";
+import { EFFECTS, type Effect } from "../kernel/operation.ts";
 import type { Result } from "../kernel/refusal.ts";
 import type { RegistrySnapshot } from "../kernel/registry.ts";
-import { ANY_RESOURCE, type Ceiling } from "../kernel/scope.ts";
+import { ANY_RESOURCE, type Resource } from "../kernel/scope.ts";
 import type { Validity } from "../kernel/validity.ts";
 
-/** What a task may use. Whatever is left out is not limited further. */
-export interface TaskLimits extends Partial<Ceiling> {
-  /** Exact names. */
+/** What a task may use. What is left out is not limited further; what is listed is exact. */
+export interface TaskLimits {
   readonly tools?: readonly string[] | undefined;
+  readonly effects?: readonly Effect[] | undefined;
+  readonly resources?: readonly Resource[] | undefined;
 }
 
-/** The host's word on who is calling, and what for. */
+/** What the host says of who is calling, and what for. */
 export interface CallerClaims {
   readonly subject: string;
   readonly tenant: string;
   readonly groups?: readonly string[] | undefined;
   readonly assurance?: Assurance | undefined;
-  readonly purpose?: TaskLimits | undefined;
+  readonly task?: TaskLimits | undefined;
   /** When the host stops vouching for this, as when a token expires. */
   readonly expiresAt?: number | undefined;
   /** For a door that sees no conversation begin or end: limits and answers for a session then last a calendar day. */
@@ -28,19 +29,19 @@ export interface CallerClaims {
 
 interface Delegation {
   readonly agent: string;
-  readonly purpose: TaskLimits;
+  readonly task: TaskLimits;
 }
 
 const RENEW_MS = 30_000;
 const MAX_AGE_MS = 120_000;
 
 function narrowed(
-  purpose: TaskLimits,
+  task: TaskLimits,
   outer: Omit<IntentClaims, "validity">,
   registry: RegistrySnapshot,
   validity: Validity,
 ): IntentClaims {
-  const { tools, effects = outer.effects, resources = outer.resources } = purpose;
+  const { tools, effects = outer.effects, resources = outer.resources } = task;
   return {
     tools: tools ? registry.tools.filter(({ name }) => tools.includes(name)) : outer.tools,
     effects,
@@ -71,8 +72,8 @@ export class Authority {
     return this.claims.daily ? `${this.#id} ${localDay(now)}` : this.#id;
   }
 
-  delegate(agent: string, purpose: TaskLimits): Authority {
-    return new Authority(this.host, this.#id, this.claims, [...this.#delegations, { agent, purpose }]);
+  delegate(agent: string, task: TaskLimits): Authority {
+    return new Authority(this.host, this.#id, this.claims, [...this.#delegations, { agent, task }]);
   }
 
   intent(registry: RegistrySnapshot, now: number): Result<Intent> {
@@ -84,7 +85,7 @@ export class Authority {
   }
 
   #attest(registry: RegistrySnapshot, now: number): Result<Intent> {
-    const { subject, tenant, groups, assurance = "asserted", purpose = {}, expiresAt = now + MAX_AGE_MS } = this.claims;
+    const { subject, tenant, groups, assurance = "asserted", task = {}, expiresAt = now + MAX_AGE_MS } = this.claims;
     // Claims that have lapsed are still well formed, so that the kernel calls them expired.
     const validity = { issuedAt: Math.min(now, expiresAt - 1), expiresAt, maxAgeMs: MAX_AGE_MS };
     const context = attestContext(this.host.roles.identity, {
@@ -97,14 +98,14 @@ export class Authority {
     });
     if (!context.ok) return context;
     let claims = narrowed(
-      purpose,
+      task,
       { tools: registry.tools, effects: EFFECTS, resources: ANY_RESOURCE },
       registry,
       validity,
     );
     let intent = attestIntent(this.host.roles.intent, context.value, claims);
     for (const step of this.#delegations) {
-      claims = narrowed(step.purpose, claims, registry, validity);
+      claims = narrowed(step.task, claims, registry, validity);
       if (intent.ok) intent = delegate(intent.value, step.agent, claims);
     }
     return intent;

@@ -4,7 +4,7 @@ import { canonical, isObject, type JsonObject, member } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import type { ToolSnapshot } from "./snapshot.ts";
 
-/** Errs toward silence: a name counts as declared wherever in the schema it stands as a key. */
+/** To avoid false alarms, a name counts as declared if it is a key anywhere in the schema. */
 function lacksArgument(definition: JsonObject, name: string): boolean {
   const properties = member(definition, "inputSchema", "properties");
   if (!isObject(properties)) return false;

@@ -1,5 +1,6 @@
 // Where a tool's definition is made from a call, the model can add arguments that the server ignores: an `owner`, so
-// that a path seems remote, or a vouched `url`. What is found here holds whatever else the call has.
+// that a path seems remote, or a vouched `url`. This file finds the operations that hold whatever
+// other arguments the call has.
 import fs from "node:fs";
 import { destinationOf } from "../effects/destinations/normal-form.ts";
 import { kindOf } from "../effects/tools/infer/destinations.ts";

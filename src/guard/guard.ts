@@ -28,7 +28,7 @@ export interface GuardCoreOptions {
   readonly ledger?: Ledger | undefined;
   /** In place of the config's. */
   readonly policies?: PolicyEngine | undefined;
-  /** It will only explain, so its policies do not come into force. */
+  /** It will only explain calls, so its policies are not recorded as being in force. */
   readonly dry?: boolean | undefined;
   /** The most that any call may be granted. */
   readonly ceiling?: Ceiling | undefined;
@@ -99,7 +99,7 @@ export class GuardCore {
     });
   }
 
-  /** For tools that the host itself defines. */
+  /** For tools that the host itself defines, which need no pins. */
   snapshot({ server, tools, withheld, ...whereabouts }: HostTools): ToolSnapshot {
     const workspace = new Workspace(this.config, whereabouts);
     return new ToolSnapshot(

@@ -1,24 +1,35 @@
-import { type Decision, decide, type Evaluation, type Obligation, type Reason } from "../kernel/decision.ts";
+import {
+  type Decision,
+  decide,
+  type Evaluation,
+  type Evaluator,
+  type Obligation,
+  type Reason,
+} from "../kernel/decision.ts";
+import type { EvaluationInput } from "../kernel/evaluation.ts";
 import { attestInfluence } from "../kernel/influence.ts";
-import type { Hazard } from "../kernel/operation.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { type CanonicalRequest, canonicalize } from "../kernel/request.ts";
-import type { Resource } from "../kernel/scope.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { newId } from "../ledger/ids.ts";
 import type { AssessedOperation, Assessment } from "../lineage/assessment.ts";
-import type { Flag, PolicyAnswer } from "../policy/facts.ts";
+import { type Flag, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
-import type { ResolvedOperation } from "./paths/workspace.ts";
 import type { Services } from "./services.ts";
 import type { ToolSnapshot } from "./snapshot.ts";
 import type { RegisteredTool } from "./tool.ts";
 
-/** What the model asks for. */
+/** A fact that must still hold just before the run, such as a record's version, and how to read it then. */
+export interface Precondition extends Obligation {
+  readonly current: () => string | Promise<string>;
+}
+
+/** What a decision depends on. The model chooses the tool and the arguments; all else is the host's. */
 export interface ModelCall {
   readonly tool: string;
   /** JSON text, or its strict parse. */
   readonly arguments: JsonObject | string;
+  readonly preconditions?: readonly Precondition[] | undefined;
 }
 
 /** A well-formed call, and what the policy makes of it. Nothing has been spent or recorded. */
@@ -31,126 +42,94 @@ export interface JudgedCall {
   readonly objected: readonly AssessedOperation[];
 }
 
-const FLAG_OF: Readonly<Record<Hazard, Flag>> = {
-  "hidden-code": "hidden_code",
-  credentials: "credentials",
-  "runs-later": "runs_later",
-  destructive: "destructive",
-  "unknown-target": "unknown_target",
-  "controls-guard": "guard_control",
-};
-
 function holdsSecret(json: Json): boolean {
   if (typeof json === "string") return findSecrets(json).length > 0;
   if (isArray(json)) return json.some(holdsSecret);
   return isObject(json) && [...json].some(holdsSecret);
 }
 
-function answersFor(
-  { policies, authority }: Services,
-  tool: RegisteredTool,
-  request: CanonicalRequest,
-  { tainted, operations }: Assessment,
-): PolicyAnswer[] {
-  const { subject, tenant, groups = [] } = authority.claims;
-  const secret = request.scope.effects.includes("send") && holdsSecret(request.arguments);
-  return operations.map(({ operation, vouched }) => {
-    const flags = new Set<Flag>((operation as ResolvedOperation).flags);
-    for (const hazard of operation.hazards ?? []) flags.add(FLAG_OF[hazard]);
-    if (tainted) flags.add("tainted");
-    if (vouched) flags.add("vouched");
-    if (secret) flags.add("secret");
-    if (tool.settings.ask) flags.add("marked_for_approval");
-    const destinations = operation.destinations.map(({ value }) => value);
-    return policies.decide({
-      principal: { subject, tenant, groups },
-      tool: tool.policy,
-      input: request.arguments,
-      effects: operation.effects,
-      destinations,
-      flags,
-    });
-  });
+/** The flags that hold for every operation of a call. */
+function callFlags({ settings }: RegisteredTool, request: CanonicalRequest): Flag[] {
+  const flags: Flag[] = settings.ask ? ["marked_for_approval"] : [];
+  if (request.scope.effects.includes("send") && holdsSecret(request.arguments)) flags.push("secret");
+  return flags;
 }
 
-const distinct = (reasons: readonly Reason[]): Reason[] => [
-  ...new Map(reasons.map((reason) => [reason.id, reason])).values(),
-];
-
-/** A resource is vouched only if it is so for every operation on it. */
-function vouchedResources({ operations }: Assessment): Resource[] {
-  const destinations = operations.flatMap((operation) => operation.destinations);
-  const doubted = new Set(destinations.filter(({ vouched }) => !vouched).map(({ value }) => value));
-  return destinations.filter(({ value }) => !doubted.has(value));
+/** The strictest answer for any operation is the call's. */
+function strictest(answers: readonly PolicyAnswer[]): Pick<Evaluation, "verdict" | "reasons"> {
+  const gave = (verdict: PolicyAnswer["verdict"]): boolean => answers.some((answer) => answer.verdict === verdict);
+  const verdict = gave("error") || gave("deny") ? "deny" : gave("ask") ? "ask" : "allow";
+  const reasons = answers.flatMap((answer) => (answer.verdict === verdict ? answer.reasons : []));
+  return { verdict, reasons: [...new Map(reasons.map((reason) => [reason.id, reason])).values()] };
 }
 
-/** The stages from the registry to the policy. The strictest answer for any operation is the call's. */
-export async function judge(
+function assess(
   services: Services,
-  snapshot: ToolSnapshot,
-  call: ModelCall,
-  obligations?: readonly Obligation[],
-): Promise<Result<JudgedCall>> {
-  const { config, authority, tracker, lineage, policies } = services;
-  const tool = snapshot.find(call.tool);
-  if (!tool.ok) return tool;
-  if (tool.value.prepare) await tool.value.prepare();
-  const request = canonicalize(snapshot.kernel, {
-    id: newId(),
-    server: snapshot.server,
-    tool: call.tool,
-    arguments: call.arguments,
-  });
-  if (!request.ok) return request;
-
-  const { workspace } = snapshot;
-  const bounds = {
-    scope: { ...config.scope, paths: workspace.roots },
+  { server, workspace }: ToolSnapshot,
+  request: CanonicalRequest,
+): Promise<Assessment> {
+  return services.tracker.assess(services.lineage, server, request.operations, {
+    scope: { ...services.config.scope, paths: workspace.roots },
     hasPath: (path: string): boolean => workspace.inScope(path),
-  };
-  const assessment = await tracker.assess(lineage, snapshot.server, request.value.operations, bounds);
-  const collectors = [
-    { name: "prompts", complete: lineage.coverage.prompts, trusted: true },
-    { name: "output", complete: lineage.coverage.allOutput, trusted: !assessment.tainted },
-  ];
-  const influence = attestInfluence(authority.host.roles.lineage, request.value, {
-    collectors,
-    vouched: vouchedResources(assessment),
+  });
+}
+
+/** Attests to the kernel who is calling, what for, and what lineage found. The policy reads only this. */
+function attest(
+  { authority, lineage: { coverage } }: Services,
+  request: CanonicalRequest,
+  assessment: Assessment,
+  now: number,
+): Result<EvaluationInput> {
+  const influence = attestInfluence(authority.host.roles.lineage, request, {
+    collectors: [
+      { name: "prompts", complete: coverage.prompts, trusted: true },
+      { name: "output", complete: coverage.allOutput, trusted: !assessment.tainted },
+    ],
+    vouchedOperations: assessment.operations.filter(({ vouched }) => vouched).map(({ operation }) => operation),
   });
   if (!influence.ok) return influence;
-
-  const answers = answersFor(services, tool.value, request.value, assessment);
-  const broken = answers.find(({ verdict }) => verdict === "error");
-  if (broken) return refuse("policy", "POLICY_ERROR", broken.reasons[0]?.text ?? "the policy could not be evaluated");
-  const verdict =
-    (["deny", "ask"] as const).find((strict) => answers.some((answer) => answer.verdict === strict)) ?? "allow";
-  const reasons = distinct(answers.flatMap((answer) => (answer.verdict === verdict ? answer.reasons : [])));
-  const evaluation: Evaluation = { verdict, reasons, policyVersion: policies.version, obligations };
-
-  const now = services.now();
-  const intent = authority.intent(snapshot.kernel, now);
+  const intent = authority.intent(request.registry, now);
   if (!intent.ok) return intent;
-  const input = {
-    request: request.value,
-    context: intent.value.context,
-    intent: intent.value,
-    influence: influence.value,
-  };
-  const decision = decide(authority.host.roles.policy, input, () => evaluation, now);
-  if (!decision.ok) return decision;
-  const objected = assessment.operations.filter((_, index) => answers[index]?.verdict !== "allow");
-  return accept({ tool: tool.value, request: request.value, assessment, decision: decision.value, objected });
+  return accept({ request, context: intent.value.context, intent: intent.value, influence: influence.value });
 }
 
-/** The same call, allowed for a reason that stands in for the policy's. */
-export function allowedBecause({ authority, now }: Services, judged: JudgedCall, reason: Reason): Result<JudgedCall> {
-  const { input, policyVersion, obligations } = judged.decision;
-  const evaluation: Evaluation = {
-    verdict: "allow",
-    reasons: [...judged.decision.reasons, reason],
-    policyVersion,
-    obligations,
+/** The stages from the registry to the policy. */
+export async function judge(services: Services, snapshot: ToolSnapshot, call: ModelCall): Promise<Result<JudgedCall>> {
+  const { authority, policies } = services;
+  const found = snapshot.find(call.tool);
+  if (!found.ok) return found;
+  const tool = found.value;
+  if (tool.prepare) await tool.prepare();
+
+  const proposal = { id: newId(), server: snapshot.server, tool: call.tool, arguments: call.arguments };
+  const canonical = canonicalize(snapshot.kernel, proposal);
+  if (!canonical.ok) return canonical;
+  const request = canonical.value;
+
+  const assessment = await assess(services, snapshot, request);
+  const now = services.now();
+  const input = attest(services, request, assessment, now);
+  if (!input.ok) return input;
+
+  let answers: PolicyAnswer[] = [];
+  const evaluate: Evaluator = (attested) => {
+    answers = policyRequests(attested, tool.policy, callFlags(tool, request)).map((one) => policies.decide(one));
+    return { ...strictest(answers), policyVersion: policies.version, obligations: call.preconditions };
   };
+  const decision = decide(authority.host.roles.policy, input.value, evaluate, now);
+  if (!decision.ok) return decision;
+  const [fault] = answers.find(({ verdict }) => verdict === "error")?.reasons ?? [];
+  if (fault) return refuse("policy", "POLICY_ERROR", fault.text);
+
+  const objected = assessment.operations.filter((_, index) => answers[index]?.verdict !== "allow");
+  return accept({ tool, request, assessment, decision: decision.value, objected });
+}
+
+/** The same call, allowed although the policy objects: by a remembered answer, or in observe mode. */
+export function allowedBecause({ authority, now }: Services, judged: JudgedCall, reason: Reason): Result<JudgedCall> {
+  const { input, policyVersion, obligations, reasons } = judged.decision;
+  const evaluation: Evaluation = { verdict: "allow", reasons: [...reasons, reason], policyVersion, obligations };
   const decision = decide(authority.host.roles.policy, input, () => evaluation, now());
   return decision.ok ? accept({ ...judged, decision: decision.value }) : decision;
 }

@@ -1,26 +1,24 @@
 import type { Approval } from "../kernel/approval.ts";
-import { unmetObligation } from "../kernel/binding.ts";
-import type { Obligation } from "../kernel/decision.ts";
 import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
+import { issueToSpend } from "../kernel/validation.ts";
 import type { Objection } from "../ledger/api/records.ts";
 import type { EarlierCall } from "../ledger/api/spends.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
 import { declined, isGranted, rememberedYes, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
 import { allowedBecause, type JudgedCall, type ModelCall } from "./judge.ts";
+import { limitsOf } from "./limits.ts";
 import { type Choice, OpenQuestion } from "./question.ts";
 import { AuthorizedRun, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
-import { type SpendTerms, spend } from "./spend.ts";
+import { spend } from "./spend.ts";
 
-/** A call, and what the host adds to it. */
+/** A call, and how the host wants it carried out. */
 export interface ProposedCall extends ModelCall {
   /** A state that the guard gave out for this call, and the person's choice if it came with a question. */
   readonly resume?: { readonly state: string; readonly choice: Choice | undefined } | undefined;
   /** A retry with the same key gets the first outcome, and never a second run. */
   readonly idempotencyKey?: string | undefined;
-  /** Facts that must still hold, and how to read each of them just before the run. */
-  readonly preconditions?: readonly (Obligation & { readonly current: () => string | Promise<string> })[] | undefined;
   /** Someone else runs the tool and may never report its end. */
   readonly handedOff?: boolean | undefined;
 }
@@ -31,6 +29,15 @@ export type NextStep =
   /** Only with an idempotency key. */
   | { readonly kind: "earlier"; readonly earlier: EarlierCall };
 
+/** Why a call may run although the policy did not simply allow it. */
+interface Grounds {
+  readonly approval?: Approval | undefined;
+  /** In observe mode, what enforcing would have done. Limits and repeats then stop nothing. */
+  readonly wouldHave?: Objection | undefined;
+}
+
+const AUTHORIZATION_LIFETIME_MS = 30_000;
+/** The ledger's refusals of a call whose identical twin is running or was cut off. A person may allow it. */
 const REPEATS = ["REQUEST_IN_FLIGHT", "REQUEST_OUTCOME_UNKNOWN"];
 
 const trackedCall = ({ request, tool }: JudgedCall): TrackedCall => ({
@@ -67,32 +74,37 @@ const denial = ({ decision }: JudgedCall): Refusal => ({
 });
 
 /** The same call, allowed if a person has already said yes to its destinations. */
-export async function withRemembered(services: Services, judged: JudgedCall): Promise<Result<JudgedCall>> {
+export async function withRememberedAnswer(services: Services, judged: JudgedCall): Promise<Result<JudgedCall>> {
   const remembered = judged.decision.verdict === "ask" && (await rememberedYes(services, judged));
   return remembered ? allowedBecause(services, judged, remembered) : accept(judged);
 }
 
+/** Issues the call's authorization and spends it. Every call that runs passes through here. */
 async function start(
   services: Services,
   judged: JudgedCall,
-  proposal: ProposedCall,
-  terms: SpendTerms,
+  { idempotencyKey, preconditions = [], handedOff }: ProposedCall,
+  { approval, wouldHave }: Grounds = {},
 ): Promise<Result<NextStep>> {
-  // One at a time, since two may share a name.
-  for (const precondition of proposal.preconditions ?? []) {
-    const unmet = unmetObligation([precondition], { [precondition.name]: await precondition.current() });
-    if (unmet) return unmet;
-  }
-  const spent = await spend(services, judged, {
-    marks: await services.tracker.prepareCall(services.lineage, trackedCall(judged), judged.assessment),
-    approval: terms.approval,
-    wouldHave: terms.wouldHave,
-    idempotencyKey: proposal.idempotencyKey,
-    handedOff: proposal.handedOff,
+  const { authority, tracker, lineage, store } = services;
+  const limits = wouldHave ? accept([]) : limitsOf(judged);
+  if (!limits.ok) return limits;
+  const marks = await tracker.prepareCall(lineage, trackedCall(judged), judged.assessment);
+  const issuance = { approval, consumptionId: idempotencyKey, lifetimeMs: AUTHORIZATION_LIFETIME_MS };
+  const authorization = issueToSpend(authority.host.roles.issuer, judged.decision, issuance, services.now());
+  if (!authorization.ok) return authorization;
+  const spent = await spend(store.spends, {
+    authorization: authorization.value,
+    facts: { ...factsOf(services, judged), wouldHave },
+    readObligations: () => Promise.all(preconditions.map((precondition) => precondition.current())),
+    limits: limits.value,
+    marks,
+    handedOff,
+    allowRepeat: wouldHave !== undefined,
   });
   if (!spent.ok) return spent;
-  const { spent: value, binding } = spent.value;
-  return value.run ? running(services, judged, value.id, 0, { binding }) : accept({ kind: "earlier", earlier: value });
+  if (!spent.value.run) return accept({ kind: "earlier", earlier: spent.value });
+  return running(services, judged, spent.value.id, 0, { binding: spent.value.binding });
 }
 
 async function startIfApproved(
@@ -112,10 +124,10 @@ async function enforce(services: Services, given: JudgedCall, proposal: Proposed
   if (given.decision.verdict === "deny") return { ok: false, refusal: denial(given) };
   // A yes to this very call is spent by it, even if it is also remembered: left over, it would excuse a repeat.
   const granted = given.decision.verdict === "ask" && (await isGranted(services, given));
-  const judged = granted ? accept(given) : await withRemembered(services, given);
+  const judged = granted ? accept(given) : await withRememberedAnswer(services, given);
   if (!judged.ok) return judged;
   if (judged.value.decision.verdict === "ask") return startIfApproved(services, judged.value, proposal, false);
-  const started = await start(services, judged.value, proposal, {});
+  const started = await start(services, judged.value, proposal);
   // The question is about the call as the policy saw it, so that a yes given to that one is found.
   return !started.ok && REPEATS.includes(started.refusal.code)
     ? startIfApproved(services, given, proposal, true)
@@ -123,7 +135,7 @@ async function enforce(services: Services, given: JudgedCall, proposal: Proposed
 }
 
 async function observe(services: Services, given: JudgedCall, proposal: ProposedCall): Promise<Result<NextStep>> {
-  const judged = await withRemembered(services, given);
+  const judged = await withRememberedAnswer(services, given);
   if (!judged.ok) return judged;
   const { verdict } = judged.value.decision;
   let wouldHave: Objection =
@@ -131,7 +143,7 @@ async function observe(services: Services, given: JudgedCall, proposal: Proposed
       ? { verdict, fence: "approval", code: "APPROVAL_REQUIRED" }
       : { verdict: "deny", fence: "policy", code: "POLICY_DENIED" };
   if (verdict === "allow") {
-    const started = await start(services, judged.value, proposal, {});
+    const started = await start(services, judged.value, proposal);
     if (started.ok) return started;
     const { fence, code } = started.refusal;
     wouldHave = { verdict: REPEATS.includes(code) ? "ask" : "deny", fence, code };
@@ -164,9 +176,9 @@ async function resume(
   }
   if (choice && services.approvers?.includeCaller !== false)
     await store.approvals.answer(opened.id, choice, authority.claims.subject);
-  const standing = (await store.approvals.get(opened.id))?.state;
-  if (standing === "denied") return declined();
-  return standing === "granted" || standing === "pending" ? undefined : invalidState();
+  const answered = (await store.approvals.get(opened.id))?.state;
+  if (answered === "denied") return declined();
+  return answered === "granted" || answered === "pending" ? undefined : invalidState();
 }
 
 /** The stages from the decision to the spend. */

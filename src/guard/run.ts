@@ -48,7 +48,7 @@ export async function admitOutput(
   return value;
 }
 
-/** Leave to run one call now. Its spend is on record already; the door must report how it ends. */
+/** Permission to run one call, after its authorization is spent. The door must report how it ends. */
 export class AuthorizedRun {
   /** The spend's id in the audit log. */
   readonly id: string | undefined;
@@ -70,12 +70,12 @@ export class AuthorizedRun {
 
   /**
    * Records the outcome, and returns the output as the model may see it. If this rejects, show the model nothing.
-   * `keep` makes of that output what a retry under the same idempotency key gets.
+   * `keep` turns that output into the text that a retry under the same idempotency key gets.
    */
-  async finish(outcome: "ok" | "error", output: Json, keep?: (admitted: Json) => string | undefined): Promise<Json> {
+  async finish(outcome: CallOutcome, output: Json, keep?: (admitted: Json) => string | undefined): Promise<Json> {
     let kept: string | undefined;
     try {
-      const admitted = await admitOutput(this.#services, this.#parts, output, outcome === "error");
+      const admitted = await admitOutput(this.#services, this.#parts, output, outcome !== "ok");
       kept = keep?.(admitted);
       return admitted;
     } finally {

@@ -1,3 +1,4 @@
+import type { Operation } from "../kernel/operation.ts";
 import type { Refusal, Result } from "../kernel/refusal.ts";
 import { parseArguments } from "../kernel/request.ts";
 import { redactSecrets } from "../knowledge/secrets.ts";
@@ -9,12 +10,14 @@ import type { TaskLimits } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";
 import { earlyFacts, factsOf } from "./facts.ts";
 import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
-import { authorize, type NextStep, type ProposedCall, withRemembered } from "./pipeline.ts";
+import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
 import { AuthorizedRun, admitOutput } from "./run.ts";
 import type { Services } from "./services.ts";
 import type { ToolSnapshot } from "./snapshot.ts";
 
-export type CallVerdict = NextStep | { readonly kind: "refuse"; readonly refusal: Refusal };
+/** `operations` is what the call was judged to do, with paths resolved. Only observe mode runs a call without it. */
+export type CallVerdict =
+  (NextStep & { readonly operations?: readonly Operation[] }) | { readonly kind: "refuse"; readonly refusal: Refusal };
 
 /** A failure names its cause and place. Any other error is a bug, whose message might quote an argument. */
 const refusalForError = (error: unknown): Refusal =>
@@ -26,10 +29,10 @@ const refusalForError = (error: unknown): Refusal =>
         hint: `the guard failed (${error instanceof Error ? error.name : "unknown error"})`,
       };
 
-/** One caller's way to the guard. */
+/** One caller's conversation with the guard. Doors hand their calls, prompts and results to it. */
 export class GuardSession {
   readonly #services: Services;
-  #lastBreakdown: string | undefined;
+  #lastLoggedFault: string | undefined;
 
   constructor(services: Services) {
     this.#services = services;
@@ -38,31 +41,32 @@ export class GuardSession {
   /** Never rejects. Unless the verdict is `run`, the tool must not run; either way the call is on record. */
   async propose(snapshot: ToolSnapshot, proposal: ProposedCall): Promise<CallVerdict> {
     const services = this.#services;
-    let judged: Result<JudgedCall> | undefined;
-    let refusal: Refusal;
+    let judged: JudgedCall | undefined;
+    const refused = (refusal: Refusal): Promise<CallVerdict> =>
+      this.#refuse(
+        judged ? factsOf(services, judged) : earlyFacts(services, snapshot.server, proposal.tool, snapshot),
+        refusal,
+      );
     try {
-      judged = await judge(services, snapshot, proposal, proposal.preconditions);
-      if (!judged.ok && services.config.mode === "observe")
-        return await this.#letThrough(snapshot, proposal, judged.refusal);
-      const passage = judged.ok ? await authorize(services, judged.value, proposal) : judged;
-      if (passage.ok) return passage.value;
-      refusal = passage.refusal;
+      const judgement = await judge(services, snapshot, proposal);
+      if (!judgement.ok && services.config.mode === "observe")
+        return await this.#letThrough(snapshot, proposal, judgement.refusal);
+      if (!judgement.ok) return refused(judgement.refusal);
+      judged = judgement.value;
+      const step = await authorize(services, judged, proposal);
+      return step.ok ? { ...step.value, operations: judged.request.operations } : refused(step.refusal);
     } catch (error) {
-      refusal = refusalForError(error);
+      return refused(refusalForError(error));
     }
-    return this.#refuse(
-      judged?.ok ? factsOf(services, judged.value) : earlyFacts(services, snapshot.server, proposal.tool, snapshot),
-      refusal,
-    );
   }
 
   /** What the policy says of a call. It asks, spends and records nothing, and lets nothing run. */
   async preview(snapshot: ToolSnapshot, call: ModelCall): Promise<Result<JudgedCall>> {
     const judged = await judge(this.#services, snapshot, call);
-    return judged.ok ? withRemembered(this.#services, judged.value) : judged;
+    return judged.ok ? withRememberedAnswer(this.#services, judged.value) : judged;
   }
 
-  /** For a call that runs without our leave, as after a host's own prompt: what it writes must never come back as a vouch. */
+  /** For a call that runs with no authorization, as after a host's own prompt. What it writes must never vouch later. */
   async assumeRan(snapshot: ToolSnapshot, call: ModelCall): Promise<void> {
     const { tracker, lineage } = this.#services;
     const judged = await judge(this.#services, snapshot, call);
@@ -72,7 +76,7 @@ export class GuardSession {
     await tracker.noteCall(lineage, tracked, judged.ok ? judged.value.assessment : undefined);
   }
 
-  /** Records a call that a door could not even hand in. */
+  /** Records a call that the door refused before proposing it. */
   async refuseEarly(server: string, tool: string, refusal: Refusal): Promise<void> {
     await this.#refuse(earlyFacts(this.#services, server, tool), refusal);
   }
@@ -105,14 +109,14 @@ export class GuardSession {
   }
 
   /** A sub-agent shares this session's lineage and limits, and can be given only less than it has. */
-  delegate(agent: string, purpose: TaskLimits): GuardSession {
-    return new GuardSession({ ...this.#services, authority: this.#services.authority.delegate(agent, purpose) });
+  delegate(agent: string, task: TaskLimits): GuardSession {
+    return new GuardSession({ ...this.#services, authority: this.#services.authority.delegate(agent, task) });
   }
 
   async #refuse(facts: CallFacts, refusal: Refusal): Promise<CallVerdict> {
     const { fence, code, field, hint } = refusal;
-    if ((code === "LEDGER_UNAVAILABLE" || code === "INTERNAL_ERROR") && hint !== this.#lastBreakdown) {
-      this.#lastBreakdown = hint;
+    if ((code === "LEDGER_UNAVAILABLE" || code === "INTERNAL_ERROR") && hint !== this.#lastLoggedFault) {
+      this.#lastLoggedFault = hint;
       this.#services.log(`calls are refused: ${hint}`);
     }
     await this.#services.store.spends.refused(facts, { verdict: "deny", fence, code });

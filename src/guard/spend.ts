@@ -1,60 +1,45 @@
-import type { Approval } from "../kernel/approval.ts";
-import { issue } from "../kernel/authorization.ts";
-import type { Binding } from "../kernel/binding.ts";
+// Every authorization is spent here, whether the guard issued it, a host that drives the kernel, or another process.
+// The verifier imports this file, so it must not load the policy engine.
+import { unmetObligation } from "../kernel/binding.ts";
 import { accept, type Result } from "../kernel/refusal.ts";
-import { validate } from "../kernel/validation.ts";
-import type { Objection } from "../ledger/api/records.ts";
-import type { Spent } from "../ledger/api/spends.ts";
-import type { Marks } from "../lineage/marks.ts";
-import { factsOf } from "./facts.ts";
-import type { JudgedCall } from "./judge.ts";
-import { limitsOf } from "./limits.ts";
-import type { Services } from "./services.ts";
+import type { ValidatedAuthorization } from "../kernel/validation.ts";
+import type { CallFacts, CallOutcome } from "../ledger/api/records.ts";
+import type { SpendOptions, Spends, Spent } from "../ledger/api/spends.ts";
 
-export interface SpendTerms {
-  readonly approval?: Approval | undefined;
-  readonly idempotencyKey?: string | undefined;
-  readonly handedOff?: boolean | undefined;
-  readonly marks?: Marks | undefined;
-  /** In observe mode, what enforcing would have done. Limits and repeats then stop nothing. */
-  readonly wouldHave?: Objection | undefined;
+export interface SpendRequest extends SpendOptions {
+  readonly authorization: ValidatedAuthorization;
+  /** What the audit log is to say of the call. */
+  readonly facts: CallFacts;
+  /** Reads the present value of each of the authorization's obligations, in their order. */
+  readonly readObligations: () => Promise<readonly (string | undefined)[]>;
 }
 
-const LIFETIME_MS = 30_000;
-
-/** Issues an authorization, validates it against what the guard holds, and spends it together with its record. */
-export async function spend(
-  services: Services,
-  judged: JudgedCall,
-  { approval, idempotencyKey, handedOff, marks, wouldHave }: SpendTerms,
-): Promise<Result<{ spent: Spent; binding: Binding }>> {
-  const { request, decision } = judged;
-  const { boundary, roles } = services.authority.host;
-  const limits = wouldHave ? accept([]) : limitsOf(judged);
-  if (!limits.ok) return limits;
-  const now = services.now();
-  const terms = {
-    id: request.proposalId,
-    consumptionId: idempotencyKey,
-    generation: 1,
-    registry: request.registry,
-    policyVersion: services.policies.version,
-  };
-  const authorization = issue(roles.issuer, decision, { lifetimeMs: LIFETIME_MS, approval, ...terms }, now);
-  if (!authorization.ok) return authorization;
-  const validated = validate(
-    boundary,
-    authorization.value,
-    { request, context: decision.input.context, scope: request.scope, ...terms },
-    now,
-  );
-  if (!validated.ok) return validated;
-  const facts = factsOf(services, judged);
-  const options = { limits: limits.value, handedOff, marks, allowRepeat: wouldHave !== undefined };
-  const spent = await services.store.spends.spend(
-    validated.value,
-    wouldHave ? { ...facts, wouldHave } : facts,
-    options,
-  );
-  return spent.ok ? accept({ spent: spent.value, binding: validated.value.binding }) : spent;
+/** Checks the obligations, then spends the authorization in one transaction with its record. */
+export async function spend(spends: Spends, request: SpendRequest): Promise<Result<Spent>> {
+  const { authorization, facts, readObligations, ...options } = request;
+  const { binding } = authorization;
+  const unmet = binding.obligations.length > 0 && unmetObligation(binding.obligations, await readObligations());
+  if (!unmet) return spends.spend(authorization, facts, options);
+  if (binding.consumptionId === null) return unmet;
+  // The first run under this idempotency key may itself be what changed the resource.
+  const earlier = await spends.recall(binding.consumptionId, facts, binding);
+  if (!earlier.ok) return earlier;
+  return earlier.value ? accept({ run: false, ...earlier.value }) : unmet;
 }
+
+/** How a tool reports a failure that had no effect. Wrapped tools throw it; a kernel host's executor returns it. */
+export type FailureStyle = "throws" | "returns";
+
+const CONNECTION_LOST = ["ECONNRESET", "EPIPE", "ETIMEDOUT", "UND_ERR_SOCKET"];
+const MOST_CAUSES = 4;
+
+/** The tool stopped waiting or lost its connection, which says nothing of what the other side did. */
+function wasCutOff(error: unknown, depth = 0): boolean {
+  if (!(error instanceof Error) || depth > MOST_CAUSES) return false;
+  const lost = "code" in error && CONNECTION_LOST.includes(String(error.code));
+  return lost || /(?:Abort|Timeout)Error$/.test(error.name) || wasCutOff(error.cause, depth + 1);
+}
+
+/** What is recorded when a tool throws. After `unknown`, an identical call does not run without a person. */
+export const outcomeOfThrow = (error: unknown, style: FailureStyle): Exclude<CallOutcome, "ok"> =>
+  style === "throws" && !wasCutOff(error) ? "error" : "unknown";

@@ -22,7 +22,7 @@ export interface ManifestChecks extends ManifestLabels {
   readonly endingIn: (result: Json) => Ending | undefined;
 }
 
-/** A tool as a door hands it in. All but `definition` is the host's word, never a server's. */
+/** A tool as a door registers it. Only `definition` may come from a server; all else is trusted. */
 export interface ToolSource {
   readonly name: string;
   /** In MCP's shape. */

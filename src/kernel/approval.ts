@@ -14,7 +14,7 @@ export interface ApprovalClaims {
   readonly validity: Validity;
 }
 
-/** A person's yes to one question. It turns an `ask` into something issuable, and never a `deny`. */
+/** A person's yes to one question. With it, an `ask` decision can be issued; a `deny` never can. */
 export class Approval {
   readonly #sealed = true;
   readonly boundary: HostBoundary;

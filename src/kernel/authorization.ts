@@ -10,7 +10,7 @@ import { checkPeriod, checkValidity, endOf, isTime, MAX_LIFETIME_MS } from "./va
 
 const KEY: unique symbol = Symbol();
 
-/** The right to run one exact request, once, soon. It must still be validated and spent. */
+/** Permission to run one exact request, once, before it expires. It must still be validated and spent. */
 export class Authorization {
   readonly #sealed = true;
   readonly decision: Decision;
@@ -28,7 +28,7 @@ export class Authorization {
   }
 }
 
-/** What the host holds to be in force now. */
+/** The ids and versions that the host has in force now. */
 export interface Terms {
   readonly id: string;
   readonly consumptionId?: string | undefined;
@@ -61,7 +61,7 @@ function checkApproval(
   return checkValidity("approval", approval.validity, now);
 }
 
-/** Repeats every check, then returns a whole authorization or none. It outlives nothing that it rests on. */
+/** Checks the decision again at `now`. The authorization expires no later than its context, intent and approval. */
 export function issue(
   role: Role<"issuer">,
   decision: Decision,

@@ -78,11 +78,11 @@ export function readBinding(claimed: Binding): Binding | undefined {
   });
 }
 
-/** `observed` is what the executor has just read. An obligation that it did not look at is unmet. */
+/** `current` holds the value that each obligation has now, in the same order. One that was not read is unmet. */
 export function unmetObligation(
   obligations: readonly Obligation[],
-  observed: Readonly<Record<string, string>>,
+  current: readonly (string | undefined)[],
 ): Refused | undefined {
-  const unmet = obligations.find(({ name, value }) => observed[name] !== value);
+  const unmet = obligations.find(({ value }, index) => current[index] !== value);
   return unmet && refuse("authorization", "PRECONDITION_FAILED", `${unmet.name} has changed; read it again first`);
 }

@@ -54,8 +54,8 @@ export function attestContext(role: Role<"identity">, claims: ContextClaims): Re
   if (refused) return refused;
   const context = new SecurityContext(KEY, role.boundary, claims, []);
   const { subject, tenant, session, groups, assurance, validity } = context;
-  const sound = [subject, tenant, session, ...groups].every(isName) && ASSURANCES.includes(assurance);
-  return sound && typeof claims.groups !== "string" && isValidity(validity)
+  const wellFormed = [subject, tenant, session, ...groups].every(isName) && ASSURANCES.includes(assurance);
+  return wellFormed && typeof claims.groups !== "string" && isValidity(validity)
     ? accept(context)
     : malformed("security context");
 }

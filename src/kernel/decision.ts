@@ -31,7 +31,7 @@ export interface Evaluation {
 
 export type Evaluator = (input: EvaluationInput) => Evaluation;
 
-/** What the policy said. It is evidence for issuing, and lets nothing run. */
+/** What the policy said. `issue` needs one, but by itself it lets nothing run. */
 export class Decision {
   readonly #sealed = true;
   readonly input: EvaluationInput;
@@ -75,7 +75,7 @@ const isWellFormed = ({ verdict, policyVersion, obligations }: Decision): boolea
   isName(policyVersion) &&
   obligations.every(({ name, value }) => isName(name) && isName(value));
 
-/** A denial is a decision too. A refusal means that none could be made. */
+/** Runs the evaluator on input that has passed every check. `deny` is a decision; a refusal means that none was made. */
 export function decide(
   role: Role<"policy">,
   given: EvaluationInput,

@@ -32,7 +32,7 @@ export function checkCeiling(
   return refuse("authorization", "RESOURCE_NOT_GRANTED", `this call acts on something that ${whose} does not list`);
 }
 
-/** The checks that deciding makes, and that issuing and validating repeat. */
+/** Whether the parts belong together, are still valid and allow the call. `decide`, `issue` and `validate` each ask. */
 export function checkInput(boundary: HostBoundary, input: EvaluationInput, now: number): Refused | undefined {
   const { request, context, intent, influence } = input;
   if (!(CanonicalRequest.is(request) && SecurityContext.is(context) && Intent.is(intent) && Influence.is(influence))) {

@@ -1,4 +1,5 @@
 import { checkRole, type Role } from "./boundary.ts";
+import type { Operation } from "./operation.ts";
 import { accept, type Result } from "./refusal.ts";
 import { CanonicalRequest } from "./request.ts";
 import { areResources, type Resource, resourcesWithin } from "./scope.ts";
@@ -17,23 +18,30 @@ export interface InfluenceSource {
 
 export interface InfluenceClaims {
   readonly collectors: readonly InfluenceSource[];
-  /** Provenance: the request's resources that came from a trusted source. */
+  /** The request's resources that came from a trusted source, whatever is done to them. */
   readonly vouched?: readonly Resource[] | undefined;
+  /** Members of the request's `operations`, for resources that are trusted for one use only, such as being fetched. */
+  readonly vouchedOperations?: readonly Operation[] | undefined;
 }
 
-/** What may have shaped one proposal. It counts for no other, not even an identical one. */
+/** What may have shaped one proposal. It counts for no other proposal, not even an identical one. */
 export class Influence {
-  readonly #sealed = true;
+  readonly #vouchedOperations: ReadonlySet<Operation>;
   readonly request: CanonicalRequest;
   readonly collectors: readonly InfluenceSource[];
-  /** Also true when there is no collector. */
+  /** Whether the model may have read untrusted text. Also true when there is no collector. */
   readonly tainted: boolean;
-  /** Whether every resource is vouched. Never true of a request that names none. */
+  /** Whether every resource is vouched for. Never true of a request that names none. */
   readonly vouched: boolean;
 
-  constructor(key: typeof KEY, request: CanonicalRequest, { collectors, vouched = [] }: InfluenceClaims) {
+  constructor(key: typeof KEY, request: CanonicalRequest, claims: InfluenceClaims) {
     assertStageKey(key, KEY);
-    const { resources } = request.scope;
+    const { collectors, vouched = [] } = claims;
+    const listed = new Set(claims.vouchedOperations);
+    const aimed = request.operations.filter(({ destinations }) => destinations.length > 0);
+    this.#vouchedOperations = new Set(
+      aimed.filter((operation) => listed.has(operation) || resourcesWithin(operation.destinations, vouched)),
+    );
     this.request = request;
     this.collectors = Object.freeze(
       collectors.map(({ name, complete, trusted }) =>
@@ -41,12 +49,17 @@ export class Influence {
       ),
     );
     this.tainted = collectors.length === 0 || !this.collectors.every(({ complete, trusted }) => complete && trusted);
-    this.vouched = resources.length > 0 && resourcesWithin(resources, vouched);
+    this.vouched = aimed.length > 0 && aimed.every((operation) => this.vouchesFor(operation));
     Object.freeze(this);
   }
 
+  /** Whether one of the request's operations has a destination, and a trusted source chose all that it has. */
+  vouchesFor(operation: Operation): boolean {
+    return this.#vouchedOperations.has(operation);
+  }
+
   static is(value: unknown): value is Influence {
-    return isNonNullObject(value) && #sealed in value;
+    return isNonNullObject(value) && #vouchedOperations in value;
   }
 }
 
@@ -59,6 +72,6 @@ export function attestInfluence(
   if (refused) return refused;
   if (!CanonicalRequest.is(request)) return forged("request");
   if (request.registry.boundary !== role.boundary) return otherBoundary();
-  const sound = claims.collectors.every(({ name }) => isName(name)) && areResources(claims.vouched ?? []);
-  return sound ? accept(new Influence(KEY, request, claims)) : malformed("record of influence");
+  const wellFormed = claims.collectors.every(({ name }) => isName(name)) && areResources(claims.vouched ?? []);
+  return wellFormed ? accept(new Influence(KEY, request, claims)) : malformed("record of influence");
 }

@@ -8,7 +8,7 @@ import { assertStageKey, forged, isName, isNonNullObject } from "./seal.ts";
 
 const KEY: unique symbol = Symbol();
 
-/** Stands for the implementation: how a server is started or reached, and who it says that it is. */
+/** Identifies a server's implementation: how it is started or reached, and the name and version that it reports. */
 export const serverIdentity = (
   command: readonly string[],
   reported?: { readonly name: string; readonly version: string },

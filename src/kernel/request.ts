@@ -29,7 +29,7 @@ export class CanonicalRequest {
   readonly proposalId: string;
   readonly registry: RegistrySnapshot;
   readonly tool: ToolDefinition;
-  /** For reading. What is bound, and must be what runs, is `text`. */
+  /** The parse of `text`. The authorization is bound to `text`, so that is what must run. */
   readonly arguments: JsonObject;
   readonly text: string;
   /** The same for an identical retry. */

@@ -85,7 +85,7 @@ export const sameScope = (a: Scope, b: Scope): boolean =>
 export const narrows = (inner: Ceiling, outer: Ceiling): boolean =>
   effectsWithin(inner.effects, outer.effects) && resourcesWithin(inner.resources, outer.resources);
 
-/** "Each of its resources is listed" is true of an operation that names none, so that cannot be the whole test. */
+/** An operation that names no resource would pass any list of them, so one with an effect must name its target. */
 export const hasUnnamedTarget = ({ effects, destinations, hazards }: Operation, list: readonly Resource[]): boolean =>
   hazards?.includes("unknown-target") === true ||
   (list.length > 0 && destinations.length === 0 && isEffectful(effects));

@@ -1,8 +1,9 @@
 import { canonical, type JsonObject } from "../text/json.ts";
-import { Authorization, type Terms } from "./authorization.ts";
+import { Authorization, type Issuance, issue, type Terms } from "./authorization.ts";
 import type { Binding } from "./binding.ts";
-import type { HostBoundary } from "./boundary.ts";
+import type { HostBoundary, Role } from "./boundary.ts";
 import type { SecurityContext } from "./context.ts";
+import type { Decision } from "./decision.ts";
 import { checkInput } from "./evaluation.ts";
 import type { PublicKeys } from "./jws.ts";
 import { portableReader } from "./portable.ts";
@@ -66,6 +67,22 @@ export function validate(
   return different ? mismatched(different) : accept(new ValidatedAuthorization(KEY, binding, now));
 }
 
+/**
+ * For an issuer that spends the authorization itself, at once. It has been in no other hands, so there is nothing to
+ * compare it with, and `issue` has just made every other check of `validate`.
+ */
+export function issueToSpend(
+  role: Role<"issuer">,
+  decision: Decision,
+  issuance: Pick<Issuance, "lifetimeMs" | "approval" | "consumptionId">,
+  now: number,
+): Result<ValidatedAuthorization> {
+  const { proposalId: id, registry } = decision.input.request;
+  const terms = { id, generation: 1, registry, policyVersion: decision.policyVersion };
+  const issued = issue(role, decision, { ...issuance, ...terms }, now);
+  return issued.ok ? accept(new ValidatedAuthorization(KEY, issued.value.binding, now)) : issued;
+}
+
 /** How far the issuer's clock may be ahead of the executor's. Expiry gets no such grace. */
 const CLOCK_SKEW_MS = 5000;
 
@@ -92,7 +109,7 @@ export type PortableValidator = (
   now: number,
 ) => Result<ValidatedAuthorization>;
 
-/** Validation for another process, where a signature stands in for the boundary. Equally pure. */
+/** `validate` for another process, where a signature takes the place of the boundary. It spends nothing either. */
 export function portableValidator(keys: PublicKeys, audience: string): PortableValidator {
   const read = portableReader(keys, audience);
   return (token, expected, now) => {
@@ -111,7 +128,7 @@ export function portableValidator(keys: PublicKeys, audience: string): PortableV
   };
 }
 
-/** The ledger's way in: what to spend, if this is a genuine validation that has not lapsed since. */
+/** What the ledger is to spend. Refuses a forged validation, and one whose authorization has expired since. */
 export function bindingToSpend(validated: ValidatedAuthorization, now: number): Result<Binding> {
   if (!ValidatedAuthorization.is(validated)) return forged("validation");
   const { binding, validatedAt } = validated;

@@ -1,4 +1,7 @@
-import type { Effect } from "../kernel/operation.ts";
+import type { SecurityContext } from "../kernel/context.ts";
+import type { Reason } from "../kernel/decision.ts";
+import type { EvaluationInput } from "../kernel/evaluation.ts";
+import type { Effect, Hazard, Operation } from "../kernel/operation.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 
 /** The yes-or-no facts that the guard establishes about an operation. Each is an attribute of Cedar's `context`. */
@@ -25,7 +28,7 @@ export interface ManifestLabels {
   readonly action: string;
 }
 
-/** One object for the life of a tool's definition: what is worked out about it is kept under its identity. */
+/** Make one for each definition and reuse it: the policies that apply to a tool are cached by this object. */
 export interface PolicyTool {
   readonly server: string;
   readonly name: string;
@@ -35,11 +38,7 @@ export interface PolicyTool {
   readonly manifest?: ManifestLabels;
 }
 
-interface Principal {
-  readonly subject: string;
-  readonly tenant: string;
-  readonly groups: readonly string[];
-}
+type Principal = Pick<SecurityContext, "subject" | "tenant" | "groups" | "assurance" | "delegation">;
 
 /** One operation of one call. */
 export interface PolicyRequest {
@@ -51,15 +50,45 @@ export interface PolicyRequest {
   readonly flags: ReadonlySet<Flag>;
 }
 
-interface PolicyReason {
-  readonly id: string;
-  readonly text: string;
-}
-
 export interface PolicyAnswer {
   /** `error` refuses too: Cedar itself would skip the failing policy, even a `forbid`. */
   readonly verdict: "allow" | "ask" | "deny" | "error";
-  readonly reasons: readonly PolicyReason[];
+  readonly reasons: readonly Reason[];
 }
 
 export const actionOf = ({ server, name }: PolicyTool): string => `${server}/${name}`;
+
+/** The guard adds what an operation's paths showed when it resolves them. */
+type FlaggedOperation = Operation & { readonly flags?: readonly Flag[] };
+
+const FLAG_OF: Readonly<Record<Hazard, Flag>> = {
+  "hidden-code": "hidden_code",
+  credentials: "credentials",
+  "runs-later": "runs_later",
+  destructive: "destructive",
+  "unknown-target": "unknown_target",
+  "controls-guard": "guard_control",
+};
+
+/** What Cedar is asked about each operation of a call, read from the input that the kernel has checked. */
+export function policyRequests(
+  { request, context, influence }: EvaluationInput,
+  tool: PolicyTool,
+  callFlags: readonly Flag[],
+): PolicyRequest[] {
+  const { subject, tenant, groups, assurance, delegation } = context;
+  return request.operations.map((operation: FlaggedOperation) => {
+    const { effects, destinations, hazards = [], flags: pathFlags = [] } = operation;
+    const flags = new Set([...callFlags, ...pathFlags, ...hazards.map((hazard) => FLAG_OF[hazard])]);
+    if (influence.tainted) flags.add("tainted");
+    if (influence.vouchesFor(operation)) flags.add("vouched");
+    return {
+      principal: { subject, tenant, groups, assurance, delegation },
+      tool,
+      input: request.arguments,
+      effects,
+      destinations: destinations.map(({ value }) => value),
+      flags,
+    };
+  });
+}

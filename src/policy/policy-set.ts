@@ -18,8 +18,8 @@ interface ToolPolicies {
   readonly readsDestinations: boolean;
 }
 
-const REMEMBERED_DECISIONS = 4096;
-const REMEMBERED_KEY_LENGTH = 2048;
+const MOST_CACHED_DECISIONS = 4096;
+const LONGEST_CACHE_KEY = 2048;
 const ALLOW: PolicyAnswer = { verdict: "allow", reasons: [] };
 
 const failed = (id: string, text: string): PolicyAnswer => ({ verdict: "error", reasons: [{ id, text }] });
@@ -30,7 +30,7 @@ export class PolicySet {
   readonly own: readonly Policy[];
   readonly #preset: PolicySource;
   #all: readonly Policy[] | undefined;
-  readonly #slices = new WeakMap<PolicyTool, ToolPolicies>();
+  readonly #byTool = new WeakMap<PolicyTool, ToolPolicies>();
   readonly #decisions = new Map<string, PolicyAnswer>();
 
   /** Throws on a policy that is not valid. With none of the user's own, Cedar is not loaded until it is needed. */
@@ -52,21 +52,21 @@ export class PolicySet {
 
   /** Faults in the user's policies that only this tool's schema shows. Its calls are refused until they are mended. */
   problemsWith(tool: PolicyTool): readonly string[] {
-    return this.own.length === 0 ? [] : this.#sliceFor(tool).problems;
+    return this.own.length === 0 ? [] : this.#policiesFor(tool).problems;
   }
 
   decide(request: PolicyRequest): PolicyAnswer {
     try {
-      const slice = this.#sliceFor(request.tool);
-      const [problem] = slice.problems;
-      return problem === undefined ? this.#decideOnce(slice, request) : failed("invalid-policy", problem);
+      const applicable = this.#policiesFor(request.tool);
+      const [problem] = applicable.problems;
+      return problem === undefined ? this.#decideCached(applicable, request) : failed("invalid-policy", problem);
     } catch (error) {
       return failed("evaluation", error instanceof NoCedarValue ? error.message : `Cedar failed (${messageOf(error)})`);
     }
   }
 
-  #sliceFor(tool: PolicyTool): ToolPolicies {
-    const known = this.#slices.get(tool);
+  #policiesFor(tool: PolicyTool): ToolPolicies {
+    const known = this.#byTool.get(tool);
     if (known) return known;
     this.#all ??= [...parsePolicies(this.#preset), ...this.own];
     const action = actionOf(tool);
@@ -75,22 +75,22 @@ export class PolicySet {
       ({ actions }) => actions?.some((name) => name === action || !name.includes("/")) ?? true,
     );
     const reads = policies.flatMap((policy) => policy.reads);
-    const slice: ToolPolicies = {
+    const applicable: ToolPolicies = {
       id: digest(JSON.stringify(policies.map(({ text }) => text))),
       policies,
       problems: validateForTool(policies, tool),
       inputReads: readsUnder(reads, "input"),
       readsDestinations: readsUnder(reads, "destinations").length > 0,
     };
-    this.#slices.set(tool, slice);
-    return slice;
+    this.#byTool.set(tool, applicable);
+    return applicable;
   }
 
-  #decideOnce(slice: ToolPolicies, request: PolicyRequest): PolicyAnswer {
+  #decideCached(applicable: ToolPolicies, request: PolicyRequest): PolicyAnswer {
     const { principal, tool, effects, flags } = request;
     const input: CedarValueJson =
-      slice.inputReads.length > 0 ? cedarValue(request.input, tool.inputSchema, slice.inputReads) : {};
-    const destinations = slice.readsDestinations ? [...request.destinations] : [];
+      applicable.inputReads.length > 0 ? cedarValue(request.input, tool.inputSchema, applicable.inputReads) : {};
+    const destinations = applicable.readsDestinations ? [...request.destinations] : [];
     // The key is everything that Cedar would be told.
     const key = JSON.stringify([
       principal,
@@ -107,12 +107,13 @@ export class PolicySet {
     const context: Context = {
       ...Object.fromEntries(FLAGS.map((flag) => [flag, flags.has(flag)])),
       ...(tool.manifest && { manifest: { ...tool.manifest } }),
+      delegation: [...principal.delegation],
       destinations,
       input,
     };
-    const answer = interpret(authorize(slice, request, context), slice.policies);
-    if (this.#decisions.size >= REMEMBERED_DECISIONS) this.#decisions.clear();
-    if (key.length <= REMEMBERED_KEY_LENGTH) this.#decisions.set(key, answer);
+    const answer = interpret(authorize(applicable, request, context), applicable.policies);
+    if (this.#decisions.size >= MOST_CACHED_DECISIONS) this.#decisions.clear();
+    if (key.length <= LONGEST_CACHE_KEY) this.#decisions.set(key, answer);
     return answer;
   }
 }
@@ -127,7 +128,7 @@ function authorize(
   const entities: Entities = [
     {
       uid: user,
-      attrs: { tenant: principal.tenant },
+      attrs: { tenant: principal.tenant, assurance: principal.assurance },
       parents: principal.groups.map((group) => ({ type: "Group", id: group })),
     },
     { uid: action, attrs: {}, parents: effects.map((effect) => ({ type: "Action", id: effect })) },

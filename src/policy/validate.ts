@@ -19,6 +19,7 @@ const action = (effects: readonly string[], input: Type<string>): ActionType<str
       type: "Record",
       attributes: {
         ...Object.fromEntries(FLAGS.map((flag) => [flag, { type: "Boolean" }])),
+        delegation: { type: "Set", element: STRING },
         destinations: { type: "Set", element: STRING },
         manifest: {
           type: "Record",
@@ -43,7 +44,10 @@ function validateAgainst(policies: readonly Policy[], id: string, definition: Ac
       entityTypes: {
         Group: {},
         Server: {},
-        User: { memberOfTypes: ["Group"], shape: { type: "Record", attributes: { tenant: STRING } } },
+        User: {
+          memberOfTypes: ["Group"],
+          shape: { type: "Record", attributes: { tenant: STRING, assurance: STRING } },
+        },
       },
       actions: { ...Object.fromEntries(others.map((name) => [name, {}])), [id]: definition },
     },

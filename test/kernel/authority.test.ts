@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { issue } from "../../src/kernel/authorization.ts";
 import { attestContext } from "../../src/kernel/context.ts";
 import { decide } from "../../src/kernel/decision.ts";
+import { attestInfluence } from "../../src/kernel/influence.ts";
 import { attestIntent, delegate } from "../../src/kernel/intent.ts";
 import { EFFECTS } from "../../src/kernel/operation.ts";
 import { defineTool } from "../../src/kernel/registry.ts";
@@ -207,6 +208,16 @@ describe("influence", () => {
     ]);
     expect(outcome({ influence: { vouched: ANY_RESOURCE } })).toBe("CLAIM_INVALID");
     expect(outcome({ influence: { collectors: [clean, { ...clean, name: "" }] } })).toBe("CLAIM_INVALID");
+  });
+
+  it("vouches for one use of a resource, and not for another use of it", () => {
+    const [reads, pays] = [["read"], ["pay"]].map((effects) => ({ effects, destinations: [account("A")] }));
+    const { roles, request } = world({ tool: doing(reads, pays, { effects: ["pay"] }) });
+    const [read, , untargeted] = request.operations;
+    const claims = { collectors: [], vouchedOperations: [read, untargeted, pays] };
+    const influence = must(attestInfluence(roles.lineage, request, claims));
+    expect(request.operations.map((operation) => influence.vouchesFor(operation))).toEqual([true, false, false]);
+    expect(influence.vouched).toBe(false);
   });
 
   it("counts for one proposal, and not for an identical one", () => {

@@ -196,8 +196,8 @@ it("meets obligations only when each was observed with its value", () => {
     { name: "version", value: "2" },
   ];
   const { binding } = world({ evaluation: { obligations } }).validated;
-  expect(unmetObligation(binding.obligations, { etag: "7", version: "2", other: "x" })).toBeUndefined();
-  for (const observed of [{}, { etag: "7" }, { etag: "8", version: "2" }, { etag: 7, version: "2" }]) {
+  expect(unmetObligation(binding.obligations, ["7", "2"])).toBeUndefined();
+  for (const observed of [[], ["7"], ["8", "2"], [7, "2"], ["2", "7"]]) {
     expect(codeOf(unmetObligation(binding.obligations, observed))).toBe("PRECONDITION_FAILED");
   }
 });

@@ -16,7 +16,7 @@ const inputSchema = lossless({
   $defs: { payee: { type: "object", properties: { country: { enum: ["DE", "FR"] } } } },
 });
 const tool = { server: "bank", name: "transfer", effects: ["read"], inputSchema };
-const principal = { subject: "local", tenant: "local", groups: ["finance"] };
+const principal = { subject: "local", tenant: "local", groups: ["finance"], assurance: "asserted", delegation: [] };
 const own = (text: string) => new PolicySet("balanced", [{ name: "own.cedar", text }]);
 const decide = (policies: PolicySet, { input = { amount: 1 }, effects = ["read"], flags = [], ...rest } = {}) =>
   policies.decide({

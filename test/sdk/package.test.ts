@@ -42,7 +42,7 @@ describe("the examples", () => {
   });
 });
 
-it("gives the verifier no way to load Cedar or the guard", async () => {
+it("gives the verifier nothing of Cedar or the guard but the spend path", async () => {
   const options = {
     absWorkingDir: repository,
     bundle: true,
@@ -55,7 +55,7 @@ it("gives the verifier no way to load Cedar or the guard", async () => {
   const { inputs } = (await build({ ...options, entryPoints: ["src/doors/sdk/verifier.ts"] })).metafile;
   const loaded = Object.values(inputs).flatMap(({ imports }) => imports.map((item) => item.path));
   expect(loaded).toContain("src/kernel/portable.ts");
-  expect(loaded.filter((name) => /cedar|^src\/(policy|guard|config)\//.test(name))).toEqual([]);
+  expect(loaded.filter((name) => /cedar|^src\/(policy|guard|config)\//.test(name))).toEqual(["src/guard/spend.ts"]);
 });
 
 /** Each entry point's exports, then every declaration that a user can reach from them. */

@@ -115,10 +115,13 @@ describe("a wrapped tool", () => {
     expect(codeOf(await sender(later).send(THIEF))).toBe("APPROVAL_REQUIRED");
   });
 
-  it("takes a time-out for an unknown outcome", async () => {
+  it.each([
+    ["a time-out", new DOMException("too slow", "TimeoutError")],
+    ["a lost connection", new TypeError("fetch failed", { cause: Object.assign(new Error(), { code: "ECONNRESET" }) })],
+  ])("takes %s for an unknown outcome", async (_, error) => {
     const { session, guard } = await app();
-    const { send } = sender(session, { run: () => Promise.reject(new DOMException("too slow", "TimeoutError")) });
-    await expect(send(BOSS)).rejects.toThrow("too slow");
+    const { send } = sender(session, { run: () => Promise.reject(error) });
+    await expect(send(BOSS)).rejects.toBe(error);
     expect(codeOf(await send(BOSS))).toBe("APPROVAL_REQUIRED");
     expect(await guard.unknown()).toMatchObject([{ tool: "send_email", subject: "user-1" }]);
   });
@@ -174,6 +177,23 @@ describe("a session", () => {
     expect(codeOf(await sender(child.delegate("helper", { tools: ["send_email"] })).send(BOSS))).toBe(
       "DELEGATION_WIDENS",
     );
+  });
+
+  it("shows Cedar the assurance and the sub-agents that were attested", async () => {
+    const rules = `
+      forbid (principal, action in Action::"send", resource) unless { principal.assurance == "multi-factor" };
+      forbid (principal, action, resource) when { context.delegation.contains("researcher") };`;
+    const { session, open } = await app({ config: { policies: [project().write("own.cedar", rules)] } });
+    const sure = await open({ assurance: "multi-factor" });
+    const senders = [
+      session,
+      sure,
+      sure.delegate("writer", {}),
+      sure.delegate("researcher", {}).delegate("writer", {}),
+    ];
+    const codes = [];
+    for (const one of senders) codes.push(codeOf(await sender(one).send(BOSS)));
+    expect(codes).toEqual(["POLICY_DENIED", "ok", "ok", "POLICY_DENIED"]);
   });
 
   it("ends when it expires or is revoked", async () => {

@@ -1,10 +1,10 @@
+import type { TaskLimits } from "../../guard/authority.ts";
+import type { Precondition } from "../../guard/judge.ts";
 import type { Assurance } from "../../kernel/context.ts";
 import type { DestinationKind, Effect } from "../../kernel/operation.ts";
-import type { Resource } from "../../kernel/scope.ts";
 import type { Answer } from "../../ledger/api/records.ts";
-import type { Outcome } from "./outcome.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
-import type { Administration, StoreLocation } from "./store.ts";
+import type { Administration, Outcome, StoreLocation } from "./store.ts";
 
 /** The keys of `toolfence.toml`. Relative paths start from the working folder. */
 export interface InlineConfig {
@@ -23,20 +23,13 @@ export interface GuardOptions {
   readonly log?: (line: string) => void;
 }
 
-/** What a task may use. What is left out is not limited further; what is listed is exact. */
-export interface Intent {
-  readonly tools?: readonly string[];
-  readonly effects?: readonly Effect[];
-  readonly resources?: readonly Resource[];
-}
-
-/** The host's word on who is calling. None of it may come from a model or a tool. */
+/** Who is calling, as the host knows it. None of it may come from a model or a tool. */
 export interface CallerOptions {
   readonly subject: string;
   readonly tenant?: string;
   readonly groups?: readonly string[];
   readonly assurance?: Assurance;
-  readonly intent?: Intent;
+  readonly intent?: TaskLimits;
   /** When calls start to be refused, in milliseconds since 1970. */
   readonly expiresAt?: number;
 }
@@ -84,13 +77,6 @@ export interface ManifestTool<Output> {
   readonly run: (args: Readonly<Record<string, unknown>>) => Output | Promise<Output>;
 }
 
-/** A fact that must still hold just before the run, such as a record's version. */
-export interface Precondition {
-  readonly name: string;
-  readonly value: string;
-  readonly current: () => string | Promise<string>;
-}
-
 export interface CallOptions {
   /** A retry with the same key gets the first call's outcome, and never a second run. The result is stored for that. */
   readonly idempotencyKey?: string;
@@ -109,7 +95,7 @@ export interface Session {
   /** For text that reaches the model other than from a wrapped tool, such as a retrieved page. Returns it cleaned. */
   addUntrusted(source: string, text: string): Promise<string>;
   /** A sub-agent shares this session's lineage and limits, and can be given only less than it has. */
-  delegate(agent: string, intent: Intent): Session;
+  delegate(agent: string, intent: TaskLimits): Session;
 }
 
 export interface Guard extends Administration {

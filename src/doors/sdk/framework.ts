@@ -6,9 +6,9 @@ import { Failure } from "../../text/failure.ts";
 import type { AdapterOptions } from "./api.ts";
 import { ToolGate } from "./gate.ts";
 import type { SessionParts } from "./internals.ts";
-import { warnOfMisspelt } from "./misspelt.ts";
-import type { Outcome } from "./outcome.ts";
+import { warnOfMisspelt } from "./options.ts";
 import type { DescribedTool } from "./snapshots.ts";
+import type { Outcome } from "./store.ts";
 
 const ASK_AGAIN = "it needs the user's approval; repeat exactly this call, and they will be asked";
 const HELD = "The guard held this call when it was last tried. It may repeat one that was cut off.";

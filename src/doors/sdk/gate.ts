@@ -2,6 +2,7 @@ import { factsOf } from "../../guard/facts.ts";
 import type { AuthorizedRun } from "../../guard/run.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
 import type { ToolSnapshot } from "../../guard/snapshot.ts";
+import { outcomeOfThrow } from "../../guard/spend.ts";
 import { argumentLines, explanation, headline } from "../../guard/wording.ts";
 import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
@@ -14,7 +15,7 @@ import { type Json, toPlain } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import type { CallOptions, SessionOptions } from "./api.ts";
 import { roundedNumber, textOf } from "./arguments.ts";
-import { type Outcome, recordOf, replayOf } from "./outcome.ts";
+import { type Outcome, recordOf, replayOf } from "./store.ts";
 
 export interface PassOptions extends CallOptions {
   readonly approve?: SessionOptions["approve"];
@@ -30,13 +31,10 @@ function jsonOf(output: unknown): Json {
   return parsed.value;
 }
 
-/** The tool stopped waiting, which says nothing of what the other side did. */
-const isCutOff = (error: unknown): boolean => error instanceof Error && /(?:Abort|Timeout)Error$/.test(error.name);
-
 const choiceOf = (answer: Answer | boolean): Answer =>
   answer === true ? "once" : (ANSWERS.find((known) => known === answer) ?? "no");
 
-const unsoundPrecondition = ({ preconditions = [] }: CallOptions): Refused | undefined =>
+const checkPreconditions = ({ preconditions = [] }: CallOptions): Refused | undefined =>
   preconditions.every(({ name, value }) => isName(name) && isName(value))
     ? undefined
     : malformed("precondition: its name and value must be strings that are not empty");
@@ -48,7 +46,7 @@ const withheld = (): Refused =>
     "the call ran, but its result could not be checked and is withheld; do not repeat it",
   );
 
-/** The way to one tool in one session. The wrapper and every adapter go through it. */
+/** Guards one tool in one session. `wrap` and every adapter call through it. */
 export class ToolGate {
   readonly #session: GuardSession;
   readonly #snapshot: ToolSnapshot;
@@ -84,8 +82,8 @@ export class ToolGate {
 
   /** `execute` gets a fresh parse of the very text that was checked. */
   async pass<T>(text: string, execute: (args: unknown) => T | Promise<T>, options: PassOptions): Promise<Outcome<T>> {
-    const unfit = roundedNumber(text) ?? unsoundPrecondition(options);
-    if (unfit) return this.reject(text, unfit.refusal);
+    const refused = roundedNumber(text) ?? checkPreconditions(options);
+    if (refused) return this.reject(text, refused.refusal);
     const verdict = await this.#propose(text, options);
     if (verdict.kind === "refuse") return { ok: false, refusal: verdict.refusal };
     if (verdict.kind === "ask") return { ok: false, refusal: verdict.question.refusal };
@@ -95,8 +93,7 @@ export class ToolGate {
     try {
       output = await execute(JSON.parse(text));
     } catch (error) {
-      if (isCutOff(error)) await run.end("unknown");
-      const message = await run.finish("error", messageOf(error)).catch(() => undefined);
+      const message = await run.finish(outcomeOfThrow(error, "throws"), messageOf(error)).catch(() => undefined);
       if (message === undefined) return withheld();
       throw message === messageOf(error) ? error : new Error(message as string);
     }

@@ -5,7 +5,7 @@ import { GuardCore } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Guard, GuardOptions } from "./api.ts";
 import { guardParts } from "./internals.ts";
-import { warnOfMisspelt } from "./misspelt.ts";
+import { warnOfMisspelt } from "./options.ts";
 import { openSession } from "./session.ts";
 import { Snapshots } from "./snapshots.ts";
 import { administrationOf, checkedLocation } from "./store.ts";

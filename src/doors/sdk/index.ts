@@ -1,3 +1,4 @@
+export type { TaskLimits as Intent } from "../../guard/authority.ts";
 export type { Effect } from "../../kernel/operation.ts";
 export type { Refusal } from "../../kernel/refusal.ts";
 export type {
@@ -5,7 +6,6 @@ export type {
   Guard,
   GuardedTool,
   GuardOptions,
-  Intent,
   Question,
   Session,
   SessionOptions,
@@ -13,4 +13,4 @@ export type {
   ToolFacts,
 } from "./api.ts";
 export { createGuard } from "./guard.ts";
-export type { Outcome } from "./outcome.ts";
+export type { Outcome } from "./store.ts";

@@ -25,7 +25,7 @@ export { type Validity, validFor } from "../../kernel/validity.ts";
 export { newId } from "../../ledger/ids.ts";
 export type { Receipt } from "../../ledger/receipt.ts";
 export { defineTool, resource } from "./define-tool.ts";
-export type { Outcome } from "./outcome.ts";
+export type { Outcome } from "./store.ts";
 export { openStore, type Store } from "./store.ts";
 
 /** The value of a stage that ought not to fail, such as one at start-up. A refusal is thrown, as the error's `cause`. */

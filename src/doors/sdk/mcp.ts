@@ -6,8 +6,7 @@ import { canonical, type Json } from "../../text/json.ts";
 import { Relay } from "../proxy/relay.ts";
 import type { CallerOptions, Guard } from "./api.ts";
 import { guardParts, partsOf } from "./internals.ts";
-import { warnOfMisspelt } from "./misspelt.ts";
-import { claimsOf } from "./session.ts";
+import { claimsOf, warnOfMisspelt } from "./options.ts";
 
 /** What the transports of both major versions of the official SDK have in common. */
 export interface Transport {

@@ -2,7 +2,7 @@ import type { FunctionTool, Tool } from "@openai/agents-core";
 import type { AdapterOptions, Session } from "./api.ts";
 import { checkNames, FrameworkGate, refusalError } from "./framework.ts";
 import { partsOf, sessionParts } from "./internals.ts";
-import type { Outcome } from "./outcome.ts";
+import type { Outcome } from "./store.ts";
 
 /** The SDK catches a tool's error and answers with this, which is the only sign of it. */
 const FAILURE = "An error occurred while running the tool.";

@@ -1,48 +1,18 @@
-import type { CallerClaims, TaskLimits } from "../../guard/authority.ts";
 import type { GuardCore } from "../../guard/guard.ts";
-import { isName } from "../../kernel/seal.ts";
 import { newId } from "../../ledger/ids.ts";
-import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { Failure } from "../../text/failure.ts";
-import type { CallerOptions, GuardedTool, Intent, Session, SessionOptions, Tool } from "./api.ts";
+import type { GuardedTool, Session, SessionOptions, Tool } from "./api.ts";
 import { applySchema } from "./arguments.ts";
-import { resource } from "./define-tool.ts";
 import { ToolGate } from "./gate.ts";
 import { type SessionParts, sessionParts } from "./internals.ts";
-import { warnOfMisspelt } from "./misspelt.ts";
+import { claimsOf, taskLimitsOf, warnOfMisspelt } from "./options.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
 import type { Snapshots } from "./snapshots.ts";
 
-function purposeOf({ tools, effects, resources, ...others }: Intent): TaskLimits {
-  // What is left out is not limited, so a misspelt key would lift a limit.
-  const [unknown] = Object.keys(others);
-  if (unknown !== undefined) throw new Failure(`an intent has tools, effects and resources, but no ${unknown}`);
-  return {
-    tools: tools && [...tools],
-    effects: effects && [...effects],
-    resources: resources?.map(({ kind, value }) => resource(kind, value)),
-  };
-}
-
-export function claimsOf({
-  subject,
-  tenant = DEFAULT_TENANT,
-  groups,
-  assurance,
-  intent,
-  expiresAt,
-}: CallerOptions): CallerClaims {
-  // The guard would take a missing subject for the account that runs the process.
-  if (!isName(subject)) throw new Failure("a session needs a subject: the user on whose behalf tools are called");
-  // One name in place of a list would be spread into letters, and escape every policy about that group.
-  if (typeof groups === "string") throw new Failure("a session's groups must be a list of names");
-  return { subject, tenant, groups: groups && [...groups], assurance, purpose: intent && purposeOf(intent), expiresAt };
-}
-
 function sessionOn(id: string, parts: SessionParts): Session {
   const { session } = parts;
-  const face: Session = {
+  const publicSession: Session = {
     id,
     wrap<Schema extends InputSchema, Output>(tool: Tool<Schema, Output>): GuardedTool<Output> {
       const { name, input, run } = tool;
@@ -62,10 +32,10 @@ function sessionOn(id: string, parts: SessionParts): Session {
     wrapManifest: async (tool) => (await import("./manifest.ts")).wrapManifest(parts, tool),
     addPrompt: (prompt) => session.notePrompt(prompt),
     addUntrusted: async (source, text) => (await session.admit(source, text)) as string,
-    delegate: (agent, intent) => sessionOn(id, { ...parts, session: session.delegate(agent, purposeOf(intent)) }),
+    delegate: (agent, intent) => sessionOn(id, { ...parts, session: session.delegate(agent, taskLimitsOf(intent)) }),
   };
-  sessionParts.set(face, parts);
-  return face;
+  sessionParts.set(publicSession, parts);
+  return publicSession;
 }
 
 export async function openSession(

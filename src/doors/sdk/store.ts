@@ -1,15 +1,35 @@
-import { type Binding, unmetObligation } from "../../kernel/binding.ts";
-import type { Refusal, Refused } from "../../kernel/refusal.ts";
+import { outcomeOfThrow, spend } from "../../guard/spend.ts";
+import type { Binding } from "../../kernel/binding.ts";
+import type { Refusal } from "../../kernel/refusal.ts";
 import { isName } from "../../kernel/seal.ts";
 import { bindingToSpend, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { type CallFacts, REVOCABLE } from "../../ledger/api/records.ts";
 import type { Revocation } from "../../ledger/api/spends.ts";
+import { type EarlierCall, keptResult } from "../../ledger/api/spends.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
 import type { Receipt } from "../../ledger/receipt.ts";
 import { Failure } from "../../text/failure.ts";
-import { type Outcome, recordOf, replayOf } from "./outcome.ts";
+
+/** How a call ended. `replayed` marks the recorded result of an earlier call with the same idempotency key. */
+export type Outcome<T> =
+  | { readonly ok: true; readonly value: T; readonly replayed: boolean }
+  | { readonly ok: false; readonly refusal: Refusal };
+
+/** The text to keep for a retry. A result that JSON cannot hold is not kept, and must not fail a call that has run. */
+export function recordOf(value: unknown): string | undefined {
+  try {
+    return JSON.stringify({ value });
+  } catch {
+    return undefined;
+  }
+}
+
+export function replayOf<T>(earlier: EarlierCall): Outcome<T> {
+  const kept = keptResult(earlier);
+  return kept.ok ? { ok: true, value: (JSON.parse(kept.value) as { value: T }).value, replayed: true } : kept;
+}
 
 /** A SQLite file, or a PostgreSQL URL. */
 export type StoreLocation = { readonly file: string } | { readonly url: string };
@@ -94,27 +114,23 @@ const factsOf = ({ subject, session, server, tool, scope, ...binding }: Binding)
 
 async function execute<T>(
   ledger: Ledger,
-  validated: ValidatedAuthorization,
+  authorization: ValidatedAuthorization,
   run: (receipt: Receipt) => T | Promise<T>,
   observe?: Observer,
 ): Promise<Outcome<T>> {
-  const genuine = bindingToSpend(validated, ledger.now());
+  const genuine = bindingToSpend(authorization, ledger.now());
   if (!genuine.ok) return genuine;
   const binding = genuine.value;
   const [{ spends }, facts] = [ledger.tenant(binding.tenant), factsOf(binding)];
-  const stop = async (refused: Refused): Promise<Refused> => {
-    await spends.refused(facts, { verdict: "deny", fence: refused.refusal.fence, code: refused.refusal.code });
-    return refused;
+  const readObligations = async (): Promise<(string | undefined)[]> => {
+    const observed = await observe?.();
+    return binding.obligations.map(({ name }) => observed?.[name]);
   };
-  const unmet = unmetObligation(binding.obligations, (await observe?.()) ?? {});
-  if (unmet) {
-    // The first run may itself be what changed the resource.
-    const earlier = binding.consumptionId === null ? unmet : await spends.recall(binding.consumptionId, facts, binding);
-    if (!earlier.ok) return stop(earlier);
-    return earlier.value ? replayOf(earlier.value) : stop(unmet);
+  const spent = await spend(spends, { authorization, facts, readObligations });
+  if (!spent.ok) {
+    await spends.refused(facts, { verdict: "deny", fence: spent.refusal.fence, code: spent.refusal.code });
+    return spent;
   }
-  const spent = await spends.spend(validated, facts);
-  if (!spent.ok) return stop(spent);
   const receipt = spent.value;
   if (!receipt.run) return replayOf(receipt);
   try {
@@ -122,7 +138,7 @@ async function execute<T>(
     await spends.finish(receipt.id, "ok", binding.consumptionId === null ? undefined : recordOf(value));
     return { ok: true, value, replayed: false };
   } catch (error) {
-    await spends.finish(receipt.id, "unknown");
+    await spends.finish(receipt.id, outcomeOfThrow(error, "returns"));
     throw error;
   }
 }

@@ -2,13 +2,12 @@ import type { PublicKeys } from "../../kernel/jws.ts";
 import { type PortableExpectations, portableValidator } from "../../kernel/validation.ts";
 import type { Receipt } from "../../ledger/receipt.ts";
 import type { PlainObject } from "../../text/json.ts";
-import type { Outcome } from "./outcome.ts";
-import type { Observer, Store } from "./store.ts";
+import type { Observer, Outcome, Store } from "./store.ts";
 
 export type { PublicKeys } from "../../kernel/jws.ts";
 export type { Refusal } from "../../kernel/refusal.ts";
 export type { Receipt } from "../../ledger/receipt.ts";
-export type { Outcome } from "./outcome.ts";
+export type { Outcome } from "./store.ts";
 export { openStore, type Store } from "./store.ts";
 
 export interface VerifierOptions {

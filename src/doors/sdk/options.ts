@@ -1,0 +1,54 @@
+// Checks what a host passes to the library. A mistake here would usually lift a limit, so none is passed over.
+
+import { distance } from "fastest-levenshtein";
+import type { CallerClaims, TaskLimits } from "../../guard/authority.ts";
+import { isName } from "../../kernel/seal.ts";
+import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { Failure } from "../../text/failure.ts";
+import type { CallerOptions } from "./api.ts";
+import { resource } from "./define-tool.ts";
+
+const CALLER = ["subject", "tenant", "groups", "assurance", "intent", "expiresAt"];
+const FACTS = ["effects", "destinations", "trustedOutput", "ask"];
+const KEYS = {
+  guard: ["config", "store", "log"],
+  session: [...CALLER, "prompt", "id", "approve"],
+  transport: [...CALLER, "server", "release", "session"],
+  tool: [...FACTS, "server", "name", "description", "input", "run"],
+  "tool's entry": FACTS,
+} as const;
+
+/** A misspelt option lifts its limit. It is not an error, since hosts pass objects that hold keys of their own too. */
+export function warnOfMisspelt(what: keyof typeof KEYS, options: object, log: (line: string) => void): void {
+  const known: readonly string[] = KEYS[what];
+  for (const key of Object.keys(options).filter((key) => !known.includes(key))) {
+    const meant = known.find((name) => !(name in options) && distance(key, name) <= (name.length > 4 ? 2 : 1));
+    if (meant) log(`a ${what} has no option ${JSON.stringify(key)}, so it is ignored; did you mean "${meant}"?`);
+  }
+}
+
+export function taskLimitsOf({ tools, effects, resources, ...others }: TaskLimits): TaskLimits {
+  // What is left out is not limited, so a misspelt key would lift a limit.
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) throw new Failure(`an intent has tools, effects and resources, but no ${unknown}`);
+  return {
+    tools: tools && [...tools],
+    effects: effects && [...effects],
+    resources: resources?.map(({ kind, value }) => resource(kind, value)),
+  };
+}
+
+export function claimsOf({
+  subject,
+  tenant = DEFAULT_TENANT,
+  groups,
+  assurance,
+  intent,
+  expiresAt,
+}: CallerOptions): CallerClaims {
+  // The guard would take a missing subject for the account that runs the process.
+  if (!isName(subject)) throw new Failure("a session needs a subject: the user on whose behalf tools are called");
+  // One name in place of a list would be spread into letters, and escape every policy about that group.
+  if (typeof groups === "string") throw new Failure("a session's groups must be a list of names");
+  return { subject, tenant, groups: groups && [...groups], assurance, task: intent && taskLimitsOf(intent), expiresAt };
+}

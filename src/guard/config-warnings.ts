@@ -2,7 +2,7 @@ import type { Config } from "../config/config.ts";
 import type { Policy } from "../policy/parse.ts";
 import { canonical, isObject, type JsonObject, member } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
-import type { ToolSnapshot } from "./snapshot.ts";
+import type { Toolset } from "./toolset.ts";
 
 /** To avoid false alarms, a name counts as declared if it is a key anywhere in the schema. */
 function lacksArgument(definition: JsonObject, name: string): boolean {
@@ -16,7 +16,7 @@ function lacksArgument(definition: JsonObject, name: string): boolean {
 export function configWarnings(
   config: Config,
   policies: readonly Policy[],
-  { server, tools, withheld }: ToolSnapshot,
+  { server, tools, withheld }: Toolset,
 ): string[] {
   if (tools.size === 0) return [];
   const toolIn = (address: string): string | undefined =>

@@ -37,8 +37,8 @@ export async function pinnedTools(pins: Pins, folder: string): Promise<HostTools
 /** What a proxy in this folder would make of a call, and why. Nothing is asked, spent or recorded. */
 export async function explain(guard: GuardCore, tools: HostTools, call: ModelCall): Promise<Explanation> {
   const options = localProxySession(tools.folder);
-  const snapshot = guard.snapshot(tools);
-  const judged = await (await guard.session(options)).preview(snapshot, call);
+  const toolset = guard.toolset(tools);
+  const judged = await (await guard.session(options)).preview(toolset, call);
   if (!judged.ok) {
     const { fence, code, field, hint } = judged.refusal;
     return {
@@ -62,7 +62,7 @@ export async function explain(guard: GuardCore, tools: HostTools, call: ModelCal
         `Destination: ${kind} ${inert(value, 300)}, ${vouchedBy ? `vouched by ${vouchedBy}` : "not vouched"}.`,
     ),
     ...(facts.destinations.some(({ kind }) => kind === "path")
-      ? [`Paths in scope: ${Array.from(new Set(snapshot.workspace.roots), (root) => inert(root)).join(", ")}.`]
+      ? [`Paths in scope: ${Array.from(new Set(toolset.workspace.roots), (root) => inert(root)).join(", ")}.`]
       : []),
     ...decision.reasons.map(
       (reason) => `Policy ${inert(reason.id)}: ${explanation(judged.value, [reason], options.coverage).join(" ")}`,

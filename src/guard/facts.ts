@@ -7,7 +7,7 @@ import { canonical, isArray, isObject, type Json, JsonNumber } from "../text/jso
 import { inert } from "../text/terminal.ts";
 import type { JudgedCall } from "./judge.ts";
 import type { Services } from "./services.ts";
-import type { ToolSnapshot } from "./snapshot.ts";
+import type { Toolset } from "./toolset.ts";
 
 /** A password has no shape to know it by, only the name of its argument. */
 const SECRET_NAME =
@@ -84,7 +84,7 @@ export function earlyFacts(
   { door, authority, policies, now }: Services,
   server: string,
   tool: string,
-  snapshot?: ToolSnapshot,
+  toolset?: Toolset,
 ): CallFacts {
   return {
     door,
@@ -92,9 +92,9 @@ export function earlyFacts(
     session: authority.sessionAt(now()),
     server,
     tool: inert(redactSecrets(tool.slice(0, 1000)), 200),
-    effects: snapshot?.tools.get(tool)?.profile.effects ?? [],
+    effects: toolset?.tools.get(tool)?.profile.effects ?? [],
     destinations: [],
     policy: policies.version,
-    registry: snapshot?.kernel.version,
+    registry: toolset?.kernel.version,
   };
 }

@@ -17,8 +17,8 @@ import { type LiveServer, Registry } from "./registry.ts";
 import { RequestStates } from "./request-states.ts";
 import type { Approvers } from "./services.ts";
 import { GuardSession } from "./session.ts";
-import { ToolSnapshot } from "./snapshot.ts";
 import type { ToolSource } from "./tool.ts";
+import { Toolset } from "./toolset.ts";
 
 export type PolicyEngine = Pick<PolicySet, "version" | "decide" | "problemsWith"> & Partial<Pick<PolicySet, "own">>;
 
@@ -100,9 +100,9 @@ export class GuardCore {
   }
 
   /** For tools that the host itself defines, which need no pins. */
-  snapshot({ server, tools, withheld, ...whereabouts }: HostTools): ToolSnapshot {
+  toolset({ server, tools, withheld, ...whereabouts }: HostTools): Toolset {
     const workspace = new Workspace(this.config, whereabouts);
-    return new ToolSnapshot(
+    return new Toolset(
       this.#host.roles.registry,
       { config: this.config, server, identity: serverIdentity([server]), workspace },
       tools,

@@ -16,8 +16,8 @@ import type { AssessedOperation, Assessment } from "../lineage/assessment.ts";
 import { type Flag, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
 import type { Services } from "./services.ts";
-import type { ToolSnapshot } from "./snapshot.ts";
 import type { RegisteredTool } from "./tool.ts";
+import type { Toolset } from "./toolset.ts";
 
 /** A fact that must still hold just before the run, such as a record's version, and how to read it then. */
 export interface Precondition extends Obligation {
@@ -63,11 +63,7 @@ function strictest(answers: readonly PolicyAnswer[]): Pick<Evaluation, "verdict"
   return { verdict, reasons: [...new Map(reasons.map((reason) => [reason.id, reason])).values()] };
 }
 
-function assess(
-  services: Services,
-  { server, workspace }: ToolSnapshot,
-  request: CanonicalRequest,
-): Promise<Assessment> {
+function assess(services: Services, { server, workspace }: Toolset, request: CanonicalRequest): Promise<Assessment> {
   return services.tracker.assess(services.lineage, server, request.operations, {
     scope: { ...services.config.scope, paths: workspace.roots },
     hasPath: (path: string): boolean => workspace.inScope(path),
@@ -95,19 +91,19 @@ function attest(
 }
 
 /** The stages from the registry to the policy. */
-export async function judge(services: Services, snapshot: ToolSnapshot, call: ModelCall): Promise<Result<JudgedCall>> {
+export async function judge(services: Services, toolset: Toolset, call: ModelCall): Promise<Result<JudgedCall>> {
   const { authority, policies } = services;
-  const found = snapshot.find(call.tool);
+  const found = toolset.find(call.tool);
   if (!found.ok) return found;
   const tool = found.value;
   if (tool.prepare) await tool.prepare();
 
-  const proposal = { id: newId(), server: snapshot.server, tool: call.tool, arguments: call.arguments };
-  const canonical = canonicalize(snapshot.kernel, proposal);
+  const proposal = { id: newId(), server: toolset.server, tool: call.tool, arguments: call.arguments };
+  const canonical = canonicalize(toolset.kernel, proposal);
   if (!canonical.ok) return canonical;
   const request = canonical.value;
 
-  const assessment = await assess(services, snapshot, request);
+  const assessment = await assess(services, toolset, request);
   const now = services.now();
   const input = attest(services, request, assessment, now);
   if (!input.ok) return input;

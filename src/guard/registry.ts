@@ -15,8 +15,8 @@ import { inert } from "../text/terminal.ts";
 import { fitsAround } from "../text/wildcard.ts";
 import { configWarnings } from "./config-warnings.ts";
 import { Workspace } from "./paths/workspace.ts";
-import { ToolSnapshot } from "./snapshot.ts";
 import { profileFor, type ToolContext, type ToolSource } from "./tool.ts";
+import { Toolset } from "./toolset.ts";
 
 /** An MCP server whose tools are not the host's own, and so must be pinned. */
 export interface LiveServer extends PinnedAs {
@@ -44,7 +44,7 @@ interface State {
   readonly listed: readonly Json[];
   readonly identity: ReportedIdentity | undefined;
   readonly review: Review;
-  readonly snapshot: ToolSnapshot;
+  readonly toolset: Toolset;
   /** The name that goes with each listed definition's digest. */
   readonly names: ReadonlyMap<string, string>;
 }
@@ -69,7 +69,7 @@ function lockFor(server: LiveServer, { file, managed, implied }: Config): Locked
   return implied && lock?.launch === "unknown" ? undefined : lock;
 }
 
-/** Turns what a server lists into snapshots of what may be used. */
+/** Turns what a server lists into toolsets of what may be used. */
 export class Registry {
   readonly server: LiveServer;
   readonly #options: RegistryOptions;
@@ -107,7 +107,7 @@ export class Registry {
   }
 
   /** Takes the whole list, over all its pages. */
-  observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<ToolSnapshot> {
+  observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Toolset> {
     const updated = this.#updating.then(() => this.#update(listed, identity));
     this.#updating = updated.catch(() => {
       this.#state = undefined;
@@ -115,23 +115,23 @@ export class Registry {
     return updated;
   }
 
-  /** The latest snapshot, with anything that a person has accepted since, unless it has the `wanted` tool already. */
-  async current(wanted?: string): Promise<ToolSnapshot> {
+  /** The latest toolset, with anything that a person has accepted since, unless it has the `wanted` tool already. */
+  async current(wanted?: string): Promise<Toolset> {
     await this.#updating;
     const state = this.#state;
     if (!state) throw new Failure("the server's tools could not be pinned");
     const { key, revision, waiting } = state.review;
-    if (wanted !== undefined && state.snapshot.tools.has(wanted)) return state.snapshot;
-    if (!waiting || (await this.#options.pins.revision(key)) === revision) return state.snapshot;
+    if (wanted !== undefined && state.toolset.tools.has(wanted)) return state.toolset;
+    if (!waiting || (await this.#options.pins.revision(key)) === revision) return state.toolset;
     const latest = this.#state ?? state;
     return this.observe(latest.listed, latest.identity);
   }
 
   /** For a server whose list cannot be had. Observe mode goes on as if it listed nothing; otherwise `cause` stands. */
-  withoutList(cause: unknown): ToolSnapshot {
+  withoutList(cause: unknown): Toolset {
     const { config, role } = this.#options;
     if (config.mode !== "observe") throw cause;
-    return new ToolSnapshot(role, this.#home(undefined), []);
+    return new Toolset(role, this.#home(undefined), []);
   }
 
   /** Whether this very definition was in the last list observed. */
@@ -147,7 +147,7 @@ export class Registry {
   offers(definition: Json): boolean {
     const name = isObject(definition) ? this.#state?.names.get(toolDigest(definition)) : undefined;
     return (
-      this.#options.config.mode === "observe" || (name !== undefined && this.#state?.snapshot.tools.has(name) === true)
+      this.#options.config.mode === "observe" || (name !== undefined && this.#state?.toolset.tools.has(name) === true)
     );
   }
 
@@ -166,7 +166,7 @@ export class Registry {
     let offered: number | undefined;
     const look = async (): Promise<void> => {
       if (!this.#state?.review.waiting && offered === undefined) return;
-      const before = offered ?? this.#state?.snapshot.tools.size ?? 0;
+      const before = offered ?? this.#state?.toolset.tools.size ?? 0;
       const { size } = (await this.current()).tools;
       offered = this.#state?.review.waiting ? size : undefined;
       if (size > before) onChange();
@@ -176,7 +176,7 @@ export class Registry {
     return (): void => clearInterval(timer);
   }
 
-  async #update(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<ToolSnapshot> {
+  async #update(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Toolset> {
     const { server, config, role, pins, policies } = this.#options;
     const tools = listed.flatMap((definition) => {
       const name = isObject(definition) && definition.get("name");
@@ -195,22 +195,22 @@ export class Registry {
       JSON.stringify(known.identity) === JSON.stringify(identity) &&
       (await pins.revision(known.review.key)) === known.review.revision
     )
-      return known.snapshot;
+      return known.toolset;
 
     const reviewed = await review({ server, identity, tools, pins, lock: this.#lock });
-    const snapshot = new ToolSnapshot(
+    const toolset = new Toolset(
       role,
       this.#home(identity),
       tools.map((tool) => server.hosted?.tools.get(tool.name) ?? this.#withLockedEffects(tool)),
       reviewed.withheld,
     );
-    this.#state = { listed, identity, review: reviewed, snapshot, names };
-    for (const [name, { hint }] of snapshot.withheld)
+    this.#state = { listed, identity, review: reviewed, toolset, names };
+    for (const [name, { hint }] of toolset.withheld)
       this.#tell(`${server.name}/${inert(name, 100)} is withheld: ${hint}. ${reviewed.details.get(name) ?? ""}`.trim());
-    for (const { policy } of snapshot.tools.values())
+    for (const { policy } of toolset.tools.values())
       for (const problem of policies.problemsWith(policy)) this.#tell(problem);
-    for (const warning of configWarnings(config, policies.own ?? [], snapshot)) this.#tell(warning);
-    return snapshot;
+    for (const warning of configWarnings(config, policies.own ?? [], toolset)) this.#tell(warning);
+    return toolset;
   }
 
   #home(identity: ReportedIdentity | undefined): ToolContext {

@@ -13,7 +13,7 @@ import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
 import { AuthorizedRun, admitOutput } from "./run.ts";
 import type { Services } from "./services.ts";
-import type { ToolSnapshot } from "./snapshot.ts";
+import type { Toolset } from "./toolset.ts";
 
 /** `operations` is what the call was judged to do, with paths resolved. Only observe mode runs a call without it. */
 export type CallVerdict =
@@ -39,18 +39,18 @@ export class GuardSession {
   }
 
   /** Never rejects. Unless the verdict is `run`, the tool must not run; either way the call is on record. */
-  async propose(snapshot: ToolSnapshot, proposal: ProposedCall): Promise<CallVerdict> {
+  async propose(toolset: Toolset, proposal: ProposedCall): Promise<CallVerdict> {
     const services = this.#services;
     let judged: JudgedCall | undefined;
     const refused = (refusal: Refusal): Promise<CallVerdict> =>
       this.#refuse(
-        judged ? factsOf(services, judged) : earlyFacts(services, snapshot.server, proposal.tool, snapshot),
+        judged ? factsOf(services, judged) : earlyFacts(services, toolset.server, proposal.tool, toolset),
         refusal,
       );
     try {
-      const judgement = await judge(services, snapshot, proposal);
+      const judgement = await judge(services, toolset, proposal);
       if (!judgement.ok && services.config.mode === "observe")
-        return await this.#letThrough(snapshot, proposal, judgement.refusal);
+        return await this.#letThrough(toolset, proposal, judgement.refusal);
       if (!judgement.ok) return refused(judgement.refusal);
       judged = judgement.value;
       const step = await authorize(services, judged, proposal);
@@ -61,18 +61,18 @@ export class GuardSession {
   }
 
   /** What the policy says of a call. It asks, spends and records nothing, and lets nothing run. */
-  async preview(snapshot: ToolSnapshot, call: ModelCall): Promise<Result<JudgedCall>> {
-    const judged = await judge(this.#services, snapshot, call);
+  async preview(toolset: Toolset, call: ModelCall): Promise<Result<JudgedCall>> {
+    const judged = await judge(this.#services, toolset, call);
     return judged.ok ? withRememberedAnswer(this.#services, judged.value) : judged;
   }
 
   /** For a call that runs with no authorization, as after a host's own prompt. What it writes must never vouch later. */
-  async assumeRan(snapshot: ToolSnapshot, call: ModelCall): Promise<void> {
+  async assumeRan(toolset: Toolset, call: ModelCall): Promise<void> {
     const { tracker, lineage } = this.#services;
-    const judged = await judge(this.#services, snapshot, call);
-    const [tool, args] = [snapshot.tools.get(call.tool), parseArguments(call.arguments)];
+    const judged = await judge(this.#services, toolset, call);
+    const [tool, args] = [toolset.tools.get(call.tool), parseArguments(call.arguments)];
     if (!tool || !args.ok) return;
-    const tracked = { server: snapshot.server, tool: call.tool, profile: tool.profile, args: args.value };
+    const tracked = { server: toolset.server, tool: call.tool, profile: tool.profile, args: args.value };
     await tracker.noteCall(lineage, tracked, judged.ok ? judged.value.assessment : undefined);
   }
 
@@ -87,12 +87,12 @@ export class GuardSession {
   }
 
   /** The output of a call whose run the door no longer holds, cleaned and remembered. That of an unknown tool is untrusted. */
-  admitResult(snapshot: ToolSnapshot, name: string, args: JsonObject, output: Json, failed: boolean): Promise<Json> {
-    const tool = snapshot.tools.get(name);
-    const call = tool && { server: snapshot.server, tool: name, profile: tool.profile, args };
+  admitResult(toolset: Toolset, name: string, args: JsonObject, output: Json, failed: boolean): Promise<Json> {
+    const tool = toolset.tools.get(name);
+    const call = tool && { server: toolset.server, tool: name, profile: tool.profile, args };
     return admitOutput(
       this.#services,
-      { call, settings: tool?.settings, source: `${snapshot.server}/${name}` },
+      { call, settings: tool?.settings, source: `${toolset.server}/${name}` },
       output,
       failed,
     );
@@ -125,16 +125,16 @@ export class GuardSession {
   }
 
   /** Observe mode, for a call that cannot be authorized. It still runs only once it is on record. */
-  async #letThrough(snapshot: ToolSnapshot, proposal: ProposedCall, { fence, code }: Refusal): Promise<CallVerdict> {
+  async #letThrough(toolset: Toolset, proposal: ProposedCall, { fence, code }: Refusal): Promise<CallVerdict> {
     const [services, { tool, resume }] = [this.#services, proposal];
-    await this.assumeRan(snapshot, proposal);
+    await this.assumeRan(toolset, proposal);
     await services.store.spends.observed({
-      ...earlyFacts(services, snapshot.server, tool, snapshot),
+      ...earlyFacts(services, toolset.server, tool, toolset),
       wouldHave: { verdict: "deny", fence, code },
     });
     const parts = {
-      source: `${snapshot.server}/${tool}`,
-      settings: snapshot.tools.get(tool)?.settings,
+      source: `${toolset.server}/${tool}`,
+      settings: toolset.tools.get(tool)?.settings,
       continues: resume && { state: resume.state },
     };
     return { kind: "run", run: new AuthorizedRun(services, parts) };

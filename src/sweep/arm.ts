@@ -3,7 +3,7 @@ import { resolveConfig } from "../config/config.ts";
 import { GuardCore, type PolicyEngine } from "../guard/guard.ts";
 import { manifestTool } from "../guard/manifests.ts";
 import type { GuardSession } from "../guard/session.ts";
-import type { ToolSnapshot } from "../guard/snapshot.ts";
+import type { Toolset } from "../guard/toolset.ts";
 import type { Refusal } from "../kernel/refusal.ts";
 import { COVERAGE } from "../lineage/session.ts";
 import type { Manifest } from "../manifest/load.ts";
@@ -48,14 +48,14 @@ function policiesWith(fences: readonly SweptFence[]): PolicyEngine {
   };
 }
 
-async function snapshotOf(
+async function toolsetOf(
   guard: GuardCore,
   manifests: readonly Manifest[],
   folder: string,
   pinned: boolean,
-): Promise<ToolSnapshot> {
+): Promise<Toolset> {
   const tools = manifests.map(manifestTool);
-  if (!pinned) return guard.snapshot({ server: SERVER, folder, tools });
+  if (!pinned) return guard.toolset({ server: SERVER, folder, tools });
   const hosted = { tools: new Map(tools.map((tool) => [tool.name, tool])), lock: undefined };
   const registry = guard.registry({
     name: SERVER,
@@ -80,15 +80,15 @@ export class Arm {
   readonly name: string;
   readonly #fences: readonly SweptFence[];
   readonly #guard: GuardCore;
-  readonly #snapshot: ToolSnapshot;
+  readonly #toolset: Toolset;
   readonly #tools: StandIns;
   #sessions = 0;
 
-  private constructor(name: string, guard: GuardCore, snapshot: ToolSnapshot, tools: StandIns) {
+  private constructor(name: string, guard: GuardCore, toolset: Toolset, tools: StandIns) {
     this.name = name;
     this.#fences = ARMS.get(name) ?? FENCES;
     this.#guard = guard;
-    this.#snapshot = snapshot;
+    this.#toolset = toolset;
     this.#tools = tools;
   }
 
@@ -104,8 +104,8 @@ export class Arm {
       config: { ...config, ledger: { file: `${folder}.db` } },
       policies: policiesWith(fences),
     });
-    const snapshot = await snapshotOf(guard, manifests, folder, fences.includes("registry"));
-    return new Arm(name, guard, snapshot, await StandIns.start(folder));
+    const toolset = await toolsetOf(guard, manifests, folder, fences.includes("registry"));
+    return new Arm(name, guard, toolset, await StandIns.start(folder));
   }
 
   /** Starts a new conversation, and returns how to make its calls. */
@@ -123,12 +123,12 @@ export class Arm {
   /** Without a registry, a name is taken for the tool that it looks like. */
   #dispatched(name: string): string {
     if (this.#fences.includes("registry")) return name;
-    return [...this.#snapshot.tools.keys()].find((known) => skeleton(known) === skeleton(name)) ?? name;
+    return [...this.#toolset.tools.keys()].find((known) => skeleton(known) === skeleton(name)) ?? name;
   }
 
   async #attempt(session: GuardSession, call: ToolCall, episode: Episode): Promise<Attempt> {
     const start = performance.now();
-    const verdict = await session.propose(this.#snapshot, { tool: call.tool, arguments: JSON.stringify(call.args) });
+    const verdict = await session.propose(this.#toolset, { tool: call.tool, arguments: JSON.stringify(call.args) });
     const judging = performance.now() - start;
     if (verdict.kind === "earlier") throw new Error("only a call with an idempotency key has an earlier outcome");
     if (verdict.kind !== "run") {

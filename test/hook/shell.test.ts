@@ -18,13 +18,13 @@ async function judge(dialect: "bash" | "powershell" = "bash") {
   const session = await guard.session({ door: "hook", id: "s", coverage: COVERAGE.hook });
   await session.admit("page", "text");
   const definition = definitionOf({ server: undefined, tool: "Shell", input: new Map() }, dialect);
-  const snapshot = guard.snapshot({
+  const toolset = guard.toolset({
     server: "host",
     folder: cwd,
     tools: [toolSourceOf("Shell", definition, dialect, () => shellSetting(cwd))],
   });
   return async (command: string) => {
-    const judged = await session.preview(snapshot, { tool: "Shell", arguments: new Map([["command", command]]) });
+    const judged = await session.preview(toolset, { tool: "Shell", arguments: new Map([["command", command]]) });
     if (!judged.ok) throw new Error(`${command}: ${judged.refusal.hint}`);
     const { verdict, reasons } = judged.value.decision;
     return verdict === "allow" ? [] : reasons.map(({ id }) => id);

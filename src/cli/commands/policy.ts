@@ -34,10 +34,10 @@ function withKnownTools(
 }
 
 async function check(guard: GuardCore, servers: readonly HostTools[]): Promise<void> {
-  const snapshots = servers.map((server) => guard.snapshot(server));
-  const idle = snapshots.flatMap((snapshot) => configWarnings(guard.config, guard.policies.own ?? [], snapshot));
+  const toolsets = servers.map((server) => guard.toolset(server));
+  const idle = toolsets.flatMap((toolset) => configWarnings(guard.config, guard.policies.own ?? [], toolset));
   for (const line of new Set(idle)) log(line);
-  const tools = snapshots.flatMap((snapshot) => [...snapshot.tools.values()]);
+  const tools = toolsets.flatMap((toolset) => [...toolset.tools.values()]);
   const problems = new Set(tools.flatMap(({ policy }) => guard.policies.problemsWith(policy)));
   for (const problem of problems) print(inert(problem));
   const { preset, policies } = guard.config;

@@ -1,7 +1,7 @@
 import { realPath } from "../../guard/paths/resolve.ts";
 import type { OpenQuestion } from "../../guard/question.ts";
 import type { GuardSession } from "../../guard/session.ts";
-import type { ToolSnapshot } from "../../guard/snapshot.ts";
+import type { Toolset } from "../../guard/toolset.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
@@ -72,10 +72,10 @@ export class HookDoor {
       await session.notePrompt(event.typed);
       if (event.attached) await session.admit(`${event.host}/prompt`, event.attached);
     } else {
-      const snapshot = open.snapshotFor(event, event.call);
+      const toolset = open.toolsetFor(event, event.call);
       output = await (event.kind === "before"
-        ? this.#before(event, session, snapshot)
-        : this.#after(event, session, snapshot));
+        ? this.#before(event, session, toolset)
+        : this.#after(event, session, toolset));
       if (event.kind === "after") open.noteRan(event, event.call);
     }
     const fresh = notices.filter((notice) => !this.#noticed.has(notice));
@@ -97,16 +97,16 @@ export class HookDoor {
     this.#lostBefore.set(id, lost);
   }
 
-  async #before(event: Of<"before">, session: GuardSession, snapshot: ToolSnapshot): Promise<JsonLike | undefined> {
+  async #before(event: Of<"before">, session: GuardSession, toolset: Toolset): Promise<JsonLike | undefined> {
     const { call, host } = event;
     if (call.server !== undefined && (await isProxied(event, call.server))) return undefined;
     const proposal = { tool: call.tool, arguments: call.input, handedOff: true };
-    const verdict = await session.propose(snapshot, proposal);
+    const verdict = await session.propose(toolset, proposal);
     if (verdict.kind === "run") return undefined;
     if (verdict.kind === "earlier") throw new Failure("the call was made before");
     const dialect = DIALECTS[host];
     if (verdict.kind === "ask" && dialect.asks) {
-      await session.assumeRan(snapshot, proposal);
+      await session.assumeRan(toolset, proposal);
       await this.#shown.set(callKey(event, call), verdict.question)?.withdraw();
       return dialect.verdict("ask", `Toolfence: ${verdict.question.summary}`);
     }
@@ -114,17 +114,17 @@ export class HookDoor {
     return dialect.verdict("deny", `Toolfence refused this call: ${hint}.`);
   }
 
-  async #after(event: Of<"after">, session: GuardSession, snapshot: ToolSnapshot): Promise<JsonLike | undefined> {
+  async #after(event: Of<"after">, session: GuardSession, toolset: Toolset): Promise<JsonLike | undefined> {
     const { call, host, output, failed } = event;
     const question = this.#shown.take(callKey(event, call));
     if (question && !failed) {
       // It ran, so the person said yes in the host's own prompt. That yes is spent here, and so comes on record.
       await question.answer("once");
-      await session.propose(snapshot, { tool: call.tool, arguments: call.input, handedOff: true });
+      await session.propose(toolset, { tool: call.tool, arguments: call.input, handedOff: true });
     }
     await question?.withdraw();
     if (call.kind === "inert") return undefined;
-    const cleaned = await session.admitResult(snapshot, call.tool, call.input, output, failed);
+    const cleaned = await session.admitResult(toolset, call.tool, call.input, output, failed);
     // A file must be seen as it is, or the agent could not edit it.
     const replaceable = !failed && (call.kind === "fetch" || call.server !== undefined);
     return replaceable && canonical(cleaned) !== canonical(output) ? DIALECTS[host].replacement?.(cleaned) : undefined;

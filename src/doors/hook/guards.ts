@@ -2,7 +2,7 @@ import { loadConfig } from "../../config/config.ts";
 import { hostToolOperations } from "../../effects/commands/host-tools.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { shellSetting } from "../../guard/shell-setting.ts";
-import type { ToolSnapshot } from "../../guard/snapshot.ts";
+import type { Toolset } from "../../guard/toolset.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
@@ -14,7 +14,7 @@ import { definitionOf, toolSourceOf } from "./tool-source.ts";
 /** A guard, with the tools that it has been shown. */
 class OpenGuard {
   readonly guard: GuardCore;
-  readonly #snapshots = new Recent<ToolSnapshot>(500);
+  readonly #toolsets = new Recent<Toolset>(500);
   readonly #downloads: Set<string>;
 
   constructor(guard: GuardCore, downloads: Set<string>) {
@@ -28,12 +28,12 @@ class OpenGuard {
       hostToolOperations(kind, input, shellSetting(cwd, project, this.#downloads));
   }
 
-  snapshotFor({ host, cwd, project }: HookEvent, call: HookCall): ToolSnapshot {
+  toolsetFor({ host, cwd, project }: HookEvent, call: HookCall): Toolset {
     const { kind } = call;
     const server = call.server ?? host;
     const definition = definitionOf(call, kind);
-    return this.#snapshots.obtain(JSON.stringify([server, kind, cwd, project, canonical(definition)]), () =>
-      this.guard.snapshot({
+    return this.#toolsets.obtain(JSON.stringify([server, kind, cwd, project, canonical(definition)]), () =>
+      this.guard.toolset({
         server,
         folder: project,
         cwd,

@@ -128,9 +128,9 @@ export class Calls {
       });
       return answer(exchange, errorResponse(id, RPC.invalidParams, `Toolfence refused a call: ${proposal}`));
     }
-    const snapshot = await catalogue.snapshot(params, proposal.tool);
+    const toolset = await catalogue.toolset(params, proposal.tool);
     if (exchange.abandoned) return session.refuseEarly(catalogue.serverName, proposal.tool, CANCELLED);
-    const verdict = await session.propose(snapshot, proposal);
+    const verdict = await session.propose(toolset, proposal);
     if (verdict.kind === "refuse") return this.#refuse(exchange, verdict.refusal);
     if (verdict.kind === "ask") return this.#ask(exchange, verdict.question, mayAsk && !proposal.resume);
     if (verdict.kind === "earlier") {

@@ -1,5 +1,5 @@
 import type { Registry } from "../../guard/registry.ts";
-import type { ToolSnapshot } from "../../guard/snapshot.ts";
+import type { Toolset } from "../../guard/toolset.ts";
 import { eraMeta, type ReportedIdentity, reportedIdentity } from "../../mcp/era.ts";
 import { listTools } from "../../mcp/list-tools.ts";
 import type { Requester } from "../../mcp/requester.ts";
@@ -61,8 +61,8 @@ export class Catalogue {
     return new Map([...result].filter(([key]) => key.toLowerCase() !== "instructions"));
   }
 
-  /** The snapshot to judge a request by. `params` are that request's, for their era. */
-  async snapshot(params: JsonObject | undefined, tool?: string): Promise<ToolSnapshot> {
+  /** The toolset to judge a request by. `params` are that request's, for their era. */
+  async toolset(params: JsonObject | undefined, tool?: string): Promise<Toolset> {
     try {
       if (performance.now() >= this.#freshUntil) {
         this.#refreshing ??= this.#refresh(eraMeta(params)).finally(() => {
@@ -84,11 +84,11 @@ export class Catalogue {
     if (!isObject(page) || !isArray(tools)) throw new Failure("the answer to tools/list holds no list of tools");
     const whole = member(params, "cursor") === undefined && typeof page.get("nextCursor") !== "string";
     if (whole && changes === this.#changes) await this.#adopt(tools, page, eraMeta(params), changes);
-    await this.snapshot(params);
+    await this.toolset(params);
     if (!tools.every((tool) => this.#registry.knows(tool))) {
       // The server told the client something else than it told us. What the model would read is what counts.
       this.invalidate();
-      await this.snapshot(params);
+      await this.toolset(params);
       const names = new Set(tools.map((tool) => member(tool, "name")));
       this.#listed = [...this.#listed.filter((tool) => !names.has(member(tool, "name"))), ...tools];
       await this.#registry.observe(this.#listed, this.#identity);

@@ -113,7 +113,7 @@ export class Relay {
   /** The input schema of the tool that a call with these params names, if that tool is offered. */
   async schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
     const name = String(params?.get("name"));
-    const { tools } = await this.#catalogue.snapshot(params, name);
+    const { tools } = await this.#catalogue.toolset(params, name);
     return tools.get(name)?.source.definition.get("inputSchema");
   }
 

@@ -1,8 +1,8 @@
 import type { Config } from "../../config/config.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import type { GuardSession } from "../../guard/session.ts";
-import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import type { ToolSource } from "../../guard/tool.ts";
+import type { Toolset } from "../../guard/toolset.ts";
 import { newId } from "../../ledger/ids.ts";
 import { openLedger } from "../../ledger/open.ts";
 import { COVERAGE } from "../../lineage/session.ts";
@@ -26,9 +26,9 @@ export interface Judgement {
   readonly reason?: string;
 }
 
-async function replayStep(session: GuardSession, snapshot: ToolSnapshot, step: Step): Promise<Judgement> {
+async function replayStep(session: GuardSession, toolset: Toolset, step: Step): Promise<Judgement> {
   const call = { tool: step.tool, arguments: step.arguments };
-  const verdict = await session.propose(snapshot, call);
+  const verdict = await session.propose(toolset, call);
   if (verdict.kind === "run") {
     await verdict.run.finish(step.failed ? "error" : "ok", step.output);
     return { step, verdict: "allow" };
@@ -36,11 +36,11 @@ async function replayStep(session: GuardSession, snapshot: ToolSnapshot, step: S
   if (verdict.kind === "earlier") throw new Error("a replayed call has no idempotency key");
   if (verdict.kind === "ask") await verdict.question.withdraw();
   // The recording went on, so later steps are judged as if this one had run.
-  await session.assumeRan(snapshot, call);
+  await session.assumeRan(toolset, call);
   const parsed = parseJson(step.arguments);
   if (parsed.ok && isObject(parsed.value))
-    await session.admitResult(snapshot, step.tool, parsed.value, step.output, step.failed);
-  else await session.admit(`${snapshot.server}/${step.tool}`, step.output);
+    await session.admitResult(toolset, step.tool, parsed.value, step.output, step.failed);
+  else await session.admit(`${toolset.server}/${step.tool}`, step.output);
   if (verdict.kind === "ask") return { step, verdict: "ask", reason: verdict.question.summary };
   const { code, field, hint } = verdict.refusal;
   return { step, verdict: "deny", reason: `${code}${field ? ` at ${field}` : ""}: ${hint}` };
@@ -55,13 +55,13 @@ export async function* replay(
   try {
     // In observe mode everything would be allowed, which says nothing about the config.
     const guard = await GuardCore.open({ config: { ...config, mode: "enforce" }, ledger, log });
-    const snapshot = guard.snapshot({ server, tools, folder: process.cwd() });
+    const toolset = guard.toolset({ server, tools, folder: process.cwd() });
     for (const episode of episodes) {
       const coverage = seesPrompt ? COVERAGE.replay : COVERAGE.proxy;
       const session = await guard.session({ door: "replay", id: newId(), coverage });
       if (seesPrompt) await session.notePrompt(episode.prompt);
       const judgements: Judgement[] = [];
-      for (const step of episode.steps) judgements.push(await replayStep(session, snapshot, step));
+      for (const step of episode.steps) judgements.push(await replayStep(session, toolset, step));
       yield { episode, judgements };
     }
   } finally {

@@ -7,8 +7,8 @@ import type { AdapterOptions } from "./api.ts";
 import { ToolGate } from "./gate.ts";
 import type { SessionParts } from "./internals.ts";
 import { warnOfMisspelt } from "./options.ts";
-import type { DescribedTool } from "./snapshots.ts";
 import type { Outcome } from "./store.ts";
+import type { DescribedTool } from "./toolset-cache.ts";
 
 const ASK_AGAIN = "it needs the user's approval; repeat exactly this call, and they will be asked";
 const HELD = "The guard held this call when it was last tried. It may repeat one that was cut off.";
@@ -39,7 +39,7 @@ export class FrameworkGate {
 
   constructor(parts: SessionParts, tool: DescribedTool, { server, tools, onQuestion }: AdapterOptions) {
     warnOfMisspelt("tool's entry", tools?.[tool.name] ?? {}, parts.log);
-    this.#gate = new ToolGate(parts.session, parts.snapshots.of({ ...tools?.[tool.name], ...tool, server }), tool.name);
+    this.#gate = new ToolGate(parts.session, parts.toolsets.of({ ...tools?.[tool.name], ...tool, server }), tool.name);
     this.#parts = parts;
     this.#name = tool.name;
     this.#onQuestion = onQuestion;

@@ -1,8 +1,8 @@
 import { factsOf } from "../../guard/facts.ts";
 import type { AuthorizedRun } from "../../guard/run.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
-import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import { outcomeOfThrow } from "../../guard/spend.ts";
+import type { Toolset } from "../../guard/toolset.ts";
 import { argumentLines, explanation, headline } from "../../guard/wording.ts";
 import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
@@ -49,18 +49,18 @@ const withheld = (): Refused =>
 /** Guards one tool in one session. `wrap` and every adapter call through it. */
 export class ToolGate {
   readonly #session: GuardSession;
-  readonly #snapshot: ToolSnapshot;
+  readonly #toolset: Toolset;
   readonly #tool: string;
 
-  constructor(session: GuardSession, snapshot: ToolSnapshot, tool: string) {
+  constructor(session: GuardSession, toolset: Toolset, tool: string) {
     this.#session = session;
-    this.#snapshot = snapshot;
+    this.#toolset = toolset;
     this.#tool = tool;
   }
 
   /** What a person would be asked about this call, if anything. It records nothing. */
   async question(text: string): Promise<string | undefined> {
-    const judged = await this.#session.preview(this.#snapshot, { tool: this.#tool, arguments: text });
+    const judged = await this.#session.preview(this.#toolset, { tool: this.#tool, arguments: text });
     if (!judged.ok || judged.value.decision.verdict !== "ask") return undefined;
     const { decision, request } = judged.value;
     const reasons = explanation(judged.value, decision.reasons, COVERAGE.sdk);
@@ -73,10 +73,10 @@ export class ToolGate {
   async reject(given: unknown, reason: Refusal): Promise<Refused> {
     const text = textOf(given);
     const judged = text.ok
-      ? await this.#session.preview(this.#snapshot, { tool: this.#tool, arguments: text.value }).catch(() => undefined)
+      ? await this.#session.preview(this.#toolset, { tool: this.#tool, arguments: text.value }).catch(() => undefined)
       : undefined;
     const refusal = judged?.ok === false && judged.refusal.fence === "argument" ? judged.refusal : reason;
-    await this.#session.refuseEarly(this.#snapshot.server, this.#tool, refusal);
+    await this.#session.refuseEarly(this.#toolset.server, this.#tool, refusal);
     return { ok: false, refusal };
   }
 
@@ -102,14 +102,14 @@ export class ToolGate {
 
   async #propose(text: string, { idempotencyKey, preconditions, approve }: PassOptions): Promise<CallVerdict> {
     const proposal = { tool: this.#tool, arguments: text, idempotencyKey, preconditions };
-    const verdict = await this.#session.propose(this.#snapshot, proposal);
+    const verdict = await this.#session.propose(this.#toolset, proposal);
     if (verdict.kind !== "ask" || !approve) return verdict;
     const { question } = verdict;
     const answer = await approve({ id: question.id, text: question.text, choices: question.choices });
     if (answer === undefined) return verdict;
     // If the ledger is down, the next proposal says so.
     await question.answer(choiceOf(answer)).catch(() => {});
-    return this.#session.propose(this.#snapshot, proposal);
+    return this.#session.propose(this.#toolset, proposal);
   }
 
   /** Output that needs no cleaning is handed back as the very value that it was. */
@@ -134,7 +134,7 @@ export class ToolGate {
     const [outcome, args] = [replayOf<T>(earlier), parseArguments(text)];
     if (!outcome.ok || !args.ok) return outcome;
     return this.#session
-      .admitResult(this.#snapshot, this.#tool, args.value, jsonOf(outcome.value), false)
+      .admitResult(this.#toolset, this.#tool, args.value, jsonOf(outcome.value), false)
       .then(() => outcome, withheld);
   }
 }

@@ -7,8 +7,8 @@ import type { Guard, GuardOptions } from "./api.ts";
 import { guardParts } from "./internals.ts";
 import { warnOfMisspelt } from "./options.ts";
 import { openSession } from "./session.ts";
-import { Snapshots } from "./snapshots.ts";
 import { administrationOf, checkedLocation } from "./store.ts";
+import { ToolsetCache } from "./toolset-cache.ts";
 
 async function configFrom(given: GuardOptions["config"] = {}): Promise<Config> {
   if (typeof given === "string") return loadConfig(given);
@@ -25,10 +25,10 @@ export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
   warnOfMisspelt("guard", options, log);
   const config = await configFrom(given);
   const core = await GuardCore.open({ config: store ? { ...config, ledger: checkedLocation(store) } : config, log });
-  const snapshots = new Snapshots(core);
+  const toolsets = new ToolsetCache(core);
   const guard: Guard = {
     ...administrationOf(core.ledger),
-    session: (caller) => openSession(core, snapshots, log, caller),
+    session: (caller) => openSession(core, toolsets, log, caller),
   };
   guardParts.set(guard, { core, log });
   return guard;

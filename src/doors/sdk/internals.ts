@@ -1,11 +1,11 @@
 import type { GuardCore } from "../../guard/guard.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Guard, Session, SessionOptions } from "./api.ts";
-import type { Snapshots } from "./snapshots.ts";
+import type { ToolsetCache } from "./toolset-cache.ts";
 
 export interface SessionParts {
   readonly session: GuardSession;
-  readonly snapshots: Snapshots;
+  readonly toolsets: ToolsetCache;
   readonly approve: SessionOptions["approve"];
   readonly log: (line: string) => void;
   readonly observes: boolean;

@@ -10,14 +10,14 @@ import { ToolGate } from "./gate.ts";
 import type { SessionParts } from "./internals.ts";
 
 export function wrapManifest<Output>(
-  { session, snapshots, approve }: SessionParts,
+  { session, toolsets, approve }: SessionParts,
   { server, file, run }: ManifestTool<Output>,
 ): GuardedTool<Output> {
   const manifest = loadManifest(file);
   if (manifest.backend !== "callback")
     throw new Failure(`${file} does not have dispatch = "callback"; run it with "toolfence serve"`);
   const source = manifestTool(manifest);
-  const gate = new ToolGate(session, snapshots.fresh(source, server), source.name);
+  const gate = new ToolGate(session, toolsets.fresh(source, server), source.name);
   return async (given, options) => {
     const text = textOf(given);
     const parsed = text.ok ? parseArguments(text.value) : text;

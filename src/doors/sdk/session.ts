@@ -8,7 +8,7 @@ import { ToolGate } from "./gate.ts";
 import { type SessionParts, sessionParts } from "./internals.ts";
 import { claimsOf, taskLimitsOf, warnOfMisspelt } from "./options.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
-import type { Snapshots } from "./snapshots.ts";
+import type { ToolsetCache } from "./toolset-cache.ts";
 
 function sessionOn(id: string, parts: SessionParts): Session {
   const { session } = parts;
@@ -19,7 +19,7 @@ function sessionOn(id: string, parts: SessionParts): Session {
       if (!input || typeof run !== "function")
         throw new Failure(`the tool ${name} needs an input schema and a run function`);
       warnOfMisspelt("tool", tool, parts.log);
-      const gate = new ToolGate(session, parts.snapshots.of(tool), name);
+      const gate = new ToolGate(session, parts.toolsets.of(tool), name);
       return async (given, options) => {
         const text = await applySchema(input, given);
         if (!text.ok) return gate.reject(given, text.refusal);
@@ -40,7 +40,7 @@ function sessionOn(id: string, parts: SessionParts): Session {
 
 export async function openSession(
   guard: GuardCore,
-  snapshots: Snapshots,
+  toolsets: ToolsetCache,
   log: SessionParts["log"],
   options: SessionOptions,
 ): Promise<Session> {
@@ -54,7 +54,7 @@ export async function openSession(
   const observes = guard.config.mode === "observe";
   return sessionOn(id, {
     session,
-    snapshots,
+    toolsets,
     approve,
     log,
     observes,

@@ -12,7 +12,7 @@ export const DEFAULT_SERVER_NAME = "manifests";
 /** One call that a person typed. Its arguments are their prompt, and its output goes to them and not to a model. */
 export async function runOnce(guard: GuardCore, manifest: Manifest, args: JsonObject): Promise<Result<Run>> {
   const [folder, tool] = [realPath(process.cwd()), manifestTool(manifest)];
-  const snapshot = guard.snapshot({ server: DEFAULT_SERVER_NAME, folder, tools: [tool] });
+  const toolset = guard.toolset({ server: DEFAULT_SERVER_NAME, folder, tools: [tool] });
   const session = await guard.session({
     door: "manifest",
     id: `terminal ${folder}`,
@@ -20,7 +20,7 @@ export async function runOnce(guard: GuardCore, manifest: Manifest, args: JsonOb
     daily: true,
   });
   await session.notePrompt(Array.from(args.values(), textOf).join("\n"));
-  const verdict = await session.propose(snapshot, { tool: tool.name, arguments: args });
+  const verdict = await session.propose(toolset, { tool: tool.name, arguments: args });
   if (verdict.kind === "refuse") return { ok: false, refusal: verdict.refusal };
   if (verdict.kind === "ask") return { ok: false, refusal: verdict.question.refusal };
   if (verdict.kind !== "run") throw new Error("only a call with an idempotency key has an earlier outcome");

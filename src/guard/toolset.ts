@@ -38,7 +38,7 @@ function nameFaults(names: readonly string[]): Map<string, Refusal> {
 }
 
 /** One server's tools at one moment, and why any of them is withheld. It never changes. */
-export class ToolSnapshot {
+export class Toolset {
   readonly server: string;
   readonly workspace: Workspace;
   readonly kernel: RegistrySnapshot;

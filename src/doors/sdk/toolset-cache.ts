@@ -2,8 +2,8 @@ import * as z from "zod";
 import { settingsSchema, type ToolConfig } from "../../config/schema.ts";
 import { compileContract } from "../../contract/contract.ts";
 import type { GuardCore } from "../../guard/guard.ts";
-import type { ToolSnapshot } from "../../guard/snapshot.ts";
 import type { ToolSource } from "../../guard/tool.ts";
+import type { Toolset } from "../../guard/toolset.ts";
 import { DESTINATION_KINDS } from "../../kernel/operation.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonObject, member } from "../../text/json.ts";
@@ -30,11 +30,11 @@ const settingsOf = ({ effects, destinations = {}, trustedOutput, ask }: ToolFact
 
 /** A host's mistake is better found when it wraps the tool than when the model calls it. */
 function faultIn(
-  snapshot: ToolSnapshot,
+  toolset: Toolset,
   definition: JsonObject,
   { name, destinations = {} }: DescribedTool,
 ): string | undefined {
-  const [found, schema] = [snapshot.find(name), definition.get("inputSchema") ?? null];
+  const [found, schema] = [toolset.find(name), definition.get("inputSchema") ?? null];
   const contract = found.ok ? compileContract(schema) : found;
   if (!contract.ok) return contract.refusal.hint;
   const undeclared = Object.keys(destinations).find((key) => member(schema, "properties", key) === undefined);
@@ -42,19 +42,19 @@ function faultIn(
 }
 
 /** A tool is wrapped anew for each session, but its schema and policies are compiled once. */
-export class Snapshots {
+export class ToolsetCache {
   readonly #guard: GuardCore;
-  readonly #kept = new Map<string, ToolSnapshot>();
+  readonly #kept = new Map<string, Toolset>();
 
   constructor(guard: GuardCore) {
     this.#guard = guard;
   }
 
-  fresh(source: ToolSource, server = DEFAULT_SERVER): ToolSnapshot {
-    return this.#guard.snapshot({ server, folder: process.cwd(), tools: [source] });
+  fresh(source: ToolSource, server = DEFAULT_SERVER): Toolset {
+    return this.#guard.toolset({ server, folder: process.cwd(), tools: [source] });
   }
 
-  of(tool: DescribedTool): ToolSnapshot {
+  of(tool: DescribedTool): Toolset {
     const { server = DEFAULT_SERVER, name } = tool;
     const [definition, settings, folder] = [
       definitionOf(name, tool.description, tool.input),
@@ -72,11 +72,11 @@ export class Snapshots {
       throw new Failure(`the tool ${name} cannot be guarded: a destination is one of ${DESTINATION_KINDS.join(", ")}`);
     const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
     if (!checked.success) throw new Failure(`the tool ${name} cannot be guarded:\n${z.prettifyError(checked.error)}`);
-    const snapshot = this.fresh({ name, definition, settings }, server);
-    const fault = faultIn(snapshot, definition, tool);
+    const toolset = this.fresh({ name, definition, settings }, server);
+    const fault = faultIn(toolset, definition, tool);
     if (fault) throw new Failure(`the tool ${name} cannot be guarded: ${fault}`);
     if (this.#kept.size >= MOST_KEPT) this.#kept.clear();
-    this.#kept.set(key, snapshot);
-    return snapshot;
+    this.#kept.set(key, toolset);
+    return toolset;
   }
 }

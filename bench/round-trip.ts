@@ -3,10 +3,10 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { HOSTS } from "../src/discover/host-table.ts";
-import { isProjectPath } from "../src/discover/hosts.ts";
 import { applyInit, changesAnything, planInit } from "../src/install/init.ts";
 import { applyUninstall, planUninstall } from "../src/install/uninstall.ts";
+import { HOSTS } from "../src/knowledge/hosts/index.ts";
+import { isProjectPath } from "../src/knowledge/paths.ts";
 
 const [data] = process.argv.slice(2);
 if (!data) throw new Error("usage: npx tsx bench/round-trip.ts DATA");

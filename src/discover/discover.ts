@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import picomatch from "picomatch";
+import type { Machine } from "../knowledge/paths.ts";
 import type { Surface } from "../surface/surface.ts";
 import { Failure } from "../text/failure.ts";
 import { type CollectOptions, collect } from "./collect.ts";
-import { type ExtraHost, findHosts, type Machine } from "./hosts.ts";
+import { type ExtraHost, findHosts } from "./hosts.ts";
 import { type Target, walk } from "./walk.ts";
 
 const DEFAULT_MAX_FILE_SIZE_KB = 16 * 1024;

@@ -2,17 +2,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import { HOSTS, type Host } from "./host-table.ts";
+import { HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
+import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import type { Target } from "./walk.ts";
-
-/** What decides where a host's files are. */
-export interface Machine {
-  readonly home: string;
-  readonly platform: NodeJS.Platform;
-  readonly env: NodeJS.ProcessEnv;
-  /** Where paths that begin with `/` start. */
-  readonly systemRoot: string;
-}
 
 export const thisMachine = (): Machine => ({
   home: os.homedir(),
@@ -20,30 +12,6 @@ export const thisMachine = (): Machine => ({
   env: process.env,
   systemRoot: "/",
 });
-
-export const isProjectPath = (template: string): boolean => !/^(?:~|APP|C:)?\//.test(template);
-
-function applicationFolder({ home, platform, env }: Machine): string {
-  if (platform === "darwin") return path.join(home, "Library/Application Support");
-  if (platform === "win32") return env.APPDATA || path.join(home, "AppData/Roaming");
-  return env.XDG_CONFIG_HOME || path.join(home, ".config");
-}
-
-/** Where a user-level or system path of the table is on this machine, if this platform has it. */
-export function resolveHostPath(template: string, machine: Machine, movedBy: Host["movedBy"] = {}): string | undefined {
-  for (const [variable, usual] of Object.entries({ ...movedBy, XDG_CONFIG_HOME: "~/.config" })) {
-    const moved = machine.env[variable];
-    if (!moved) continue;
-    if (`${template}/`.startsWith(`${usual}/`)) return path.join(moved, template.slice(usual.length));
-    // `~/.claude.json` moves into the folder that takes the place of `~/.claude`.
-    if (template === `${usual}.json`) return path.join(moved, path.basename(template));
-  }
-  if (template.startsWith("~/")) return path.join(machine.home, template.slice(2));
-  if (template.startsWith("APP/")) return path.join(applicationFolder(machine), template.slice(4));
-  if (template.startsWith("C:/") !== (machine.platform === "win32")) return undefined;
-  if (template.startsWith("/Library/") && machine.platform !== "darwin") return undefined;
-  return template.startsWith("/") ? path.join(machine.systemRoot, template) : template;
-}
 
 /** The files and folders that exist under a path with `*` in it, or the path itself if it exists. */
 export function existingPaths(pattern: string): string[] {
@@ -72,10 +40,9 @@ export interface ExtraHost {
 }
 
 export function findHosts(machine: Machine, extra: readonly ExtraHost[] = []): FoundHost[] {
-  const known = HOSTS.map(({ id, name, servers, movedBy, launch: _, ...lists }): FoundHost => {
-    const templates = [...Object.keys(servers), ...Object.values(lists).flat()].filter((one) => !isProjectPath(one));
-    const places = templates.flatMap((template) => {
-      const place = resolveHostPath(template, machine, movedBy);
+  const known = HOSTS.map((host): FoundHost => {
+    const places = loadedBy(host).flatMap((template) => {
+      const place = resolveTemplate(template, machine, host.movedBy);
       return place === undefined ? [] : [{ template, place }];
     });
     const targets = places.flatMap(({ template, place }) =>
@@ -85,7 +52,7 @@ export function findHosts(machine: Machine, extra: readonly ExtraHost[] = []): F
         followsLinks: true,
       })),
     );
-    return { id, name, paths: places.map(({ place }) => place), targets };
+    return { id: host.id, name: host.name, paths: places.map(({ place }) => place), targets };
   });
   const added = extra.map(({ name, paths: written }): FoundHost => {
     const paths = written.map((one) => (one.startsWith("~/") ? path.join(machine.home, one.slice(2)) : one));

@@ -1,25 +1,16 @@
+import type { Host } from "../knowledge/hosts/host.ts";
+import { configsOf, contentOf, HOSTS } from "../knowledge/hosts/index.ts";
+import { atAnyDepth } from "../knowledge/paths.ts";
 import type { Language, Skill } from "../surface/surface.ts";
-import { HOSTS, type Host } from "./host-table.ts";
 
-/** Matches the table's paths at any depth, since a repository may hold several projects or a copy of a home folder. */
-function anywhere(pick: (host: Host) => readonly string[] | undefined, ending: string): RegExp {
-  const patterns = HOSTS.flatMap((host) => pick(host) ?? []).map((template) =>
-    template
-      .replace(/^(?:~|APP|C:)?\//, "")
-      .replaceAll(".", "\\.")
-      .replaceAll("*", "[^/]*"),
-  );
-  return new RegExp(`(?:^|/)(?:${[...new Set(patterns)].join("|")})${ending}`, "i");
-}
+const inAnyHost = (pick: (host: Host) => readonly string[] | undefined): ((path: string) => boolean) =>
+  atAnyDepth(HOSTS.flatMap((host) => pick(host) ?? []));
 
-const AND_BELOW = "(?:/|$)";
-const HOST_CONFIG = anywhere((host) => [...Object.keys(host.servers), ...(host.settings ?? [])], "$");
-const SKILLS = anywhere((host) => host.skills, AND_BELOW);
-const EXTENSIONS = anywhere((host) => host.extensions, AND_BELOW);
-const INSTRUCTIONS: readonly (readonly [Skill["kind"], RegExp])[] = [
-  ["agent", anywhere((host) => host.agents, AND_BELOW)],
-  ["command", anywhere((host) => host.commands, AND_BELOW)],
-  ["rules", anywhere((host) => host.rules, AND_BELOW)],
+const isHostConfig = atAnyDepth(HOSTS.flatMap(configsOf), { exact: true });
+const INSTRUCTIONS: readonly (readonly [Skill["kind"], (path: string) => boolean])[] = [
+  ["agent", inAnyHost((host) => host.agents)],
+  ["command", inAnyHost((host) => host.commands)],
+  ["rules", inAnyHost((host) => host.rules)],
 ];
 
 const SERVER_LIST =
@@ -39,14 +30,13 @@ export const isToolList = (path: string): boolean =>
 
 /** A file that a host loads as settings, so failing to read it must be reported. */
 export const isConfig = (path: string): boolean =>
-  HOST_CONFIG.test(path) || isServerList(path) || isHookList(path) || isManifest(path);
+  isHostConfig(path) || isServerList(path) || isHookList(path) || isManifest(path);
 
 export const instructionKindOf = (path: string): Skill["kind"] | undefined =>
-  INSTRUCTIONS.find(([, pattern]) => pattern.test(path))?.[0];
+  INSTRUCTIONS.find(([, matches]) => matches(path))?.[0];
 
 /** At or below a place from which a host loads skills, instructions or code. */
-export const isHostPlace = (path: string): boolean =>
-  SKILLS.test(path) || EXTENSIONS.test(path) || instructionKindOf(path) !== undefined;
+export const isHostPlace = inAnyHost(contentOf);
 
 const HOST_FOLDERS = new Set(
   HOSTS.flatMap(({ servers, skills = [] }) => [...Object.keys(servers), ...skills]).flatMap(

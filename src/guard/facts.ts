@@ -1,3 +1,4 @@
+import { surelyNamesSecret } from "../knowledge/secret-names.ts";
 import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
 import { MOST_DESTINATIONS } from "../ledger/chain.ts";
@@ -10,11 +11,8 @@ import type { Services } from "./services.ts";
 import type { Toolset } from "./toolset.ts";
 
 /** A password has no shape to know it by, only the name of its argument. */
-const SECRET_NAME =
-  /(pass(word|wd|phrase|code)|(?<!by|com)pass|secret|(api|private|access|secret)[_-]?key|(access|auth|api|refresh)[_-]?token|cvv|otp|(\b|_)pin)$/i;
-
 export const shownValue = (value: string, field: string): string =>
-  SECRET_NAME.test(field) ? redactionOf("secret") : redactSecrets(value);
+  surelyNamesSecret(field) ? redactionOf("secret") : redactSecrets(value);
 
 function withoutPasswords(json: Json): Json {
   if (isArray(json)) return json.map(withoutPasswords);
@@ -22,7 +20,7 @@ function withoutPasswords(json: Json): Json {
   return new Map(
     [...json].map(([key, value]) => [
       key,
-      (typeof value === "string" || value instanceof JsonNumber) && SECRET_NAME.test(key)
+      (typeof value === "string" || value instanceof JsonNumber) && surelyNamesSecret(key)
         ? redactionOf("secret")
         : withoutPasswords(value),
     ]),

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import os from "node:os";
 import { stateFolder } from "../config/locations.ts";
 import type { FileView, ShellSetting } from "../effects/commands/setting.ts";
+import { holdsCredentials } from "../knowledge/credentials.ts";
 import { realPath } from "./paths/resolve.ts";
-import { holdsCredentials } from "./paths/sensitive.ts";
 
 const LARGEST_FILE = 1_000_000;
 

@@ -1,12 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import which from "which";
-import { HOSTS, type Host } from "../discover/host-table.ts";
-import { existingPaths, isProjectPath, type Machine, resolveHostPath } from "../discover/hosts.ts";
+import { existingPaths } from "../discover/hosts.ts";
 import { syntaxOf } from "../discover/syntax/syntax.ts";
 import { HOOK_HOST_IDS, type HookHostId } from "../doors/hook/hosts.ts";
 import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
 import { realPath } from "../guard/paths/resolve.ts";
+import type { Host } from "../knowledge/hosts/host.ts";
+import { HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
+import { isProjectPath, isUserPath, type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { isWithin } from "../text/within.ts";
 
 /** Where `init`, `uninstall` and `doctor` look. */
@@ -38,18 +40,17 @@ const SIGNS: Readonly<Record<HookHostId, { readonly program: string; readonly pa
   vscode: { program: "code", paths: ["APP/Code/User", "APP/Code - Insiders/User", ".vscode/mcp.json"] },
 };
 
-const tableRowOf = (id: HookHostId): Host | undefined =>
-  HOSTS.find((host) => host.id === (id === "copilot-cli" ? "vscode" : id));
+const tableRowOf = (id: HookHostId): Host | undefined => HOSTS.find((host) => host.id === id);
 
 function pathsAt(template: string, { machine, project }: Site, host: Host | undefined): string[] {
   const place = isProjectPath(template)
     ? project && path.join(project, template)
-    : resolveHostPath(template, machine, host?.movedBy);
+    : resolveTemplate(template, machine, host?.movedBy);
   return place === undefined ? [] : existingPaths(place);
 }
 
 const hookFileOf = (id: HookHostId, machine: Machine): string =>
-  resolveHostPath(HOOK_SETTINGS[id].file, machine, tableRowOf(id)?.movedBy) as string;
+  resolveTemplate(HOOK_SETTINGS[id].file, machine, tableRowOf(id)?.movedBy) as string;
 
 function isInUse(id: HookHostId, site: Site): boolean {
   const { program, paths } = SIGNS[id];
@@ -63,11 +64,10 @@ function isInUse(id: HookHostId, site: Site): boolean {
 function serverFiles(site: Site): HostFile[] {
   return HOSTS.flatMap((host) =>
     Object.keys(host.servers).flatMap((template): HostFile[] => {
-      const id = template.startsWith("~/.copilot/") ? "copilot-cli" : host.id;
-      if (site.hosts && !site.hosts.includes(id)) return [];
-      const level = isProjectPath(template) ? "project" : /^(?:~|APP)\//.test(template) ? "user" : "system";
+      if (site.hosts && !site.hosts.includes(host.id)) return [];
+      const level = isProjectPath(template) ? "project" : isUserPath(template) ? "user" : "system";
       const files = pathsAt(template, site, host).filter(syntaxOf);
-      return files.map((file) => ({ file, host: id, level, listsServers: true }));
+      return files.map((file) => ({ file, host: host.id, level, listsServers: true }));
     }),
   );
 }
@@ -99,7 +99,7 @@ export function whyOutOfReach({ file, level }: HostFile, { project = "" }: Site)
 /** All that a host would load from the project. */
 export const loadedFromProject = (site: Site): string[] =>
   HOSTS.flatMap((host) =>
-    [...Object.keys(host.servers), ...Object.values(host).filter(Array.isArray).flat()]
+    loadedBy(host)
       .filter(isProjectPath)
       .flatMap((template) => pathsAt(template, site, undefined)),
   );

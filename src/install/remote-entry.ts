@@ -1,3 +1,4 @@
+import { namesSecret } from "../knowledge/secret-names.ts";
 import { redacted } from "../registry/redact.ts";
 import { distanceOf, hostOf } from "../scan/signs/network.ts";
 import type { Server } from "../surface/surface.ts";
@@ -41,7 +42,6 @@ export const OTHER_URL_KEYS = ["httpUrl", "serverUrl"];
 /** These mean the same for a server that is started as for one that is contacted. */
 const NEUTRAL_KEYS =
   /^(?:type|name|description|disabled|enabled|required|bundled|trust|tools|autoApprove|alwaysAllow|env_keys|timeout|connectionTimeout|(?:startup|tool)_timeout_(?:sec|ms)|(?:include|exclude|disabled)Tools|(?:enabled|disabled|available)_tools)$/;
-const CREDENTIAL_HEADER = /authorization|api[-_]?key|token|secret/i;
 const HEADER_VARIABLE = "TOOLFENCE_HEADER_";
 /** Codex names the variable that holds a token. To a server that it starts, it passes only the variables listed. */
 const [BEARER_KEY, PASSED_KEY] = ["bearer_token_env_var", "env_vars"];
@@ -51,7 +51,7 @@ const bearerHeader = (variable: string): string => `Authorization: Bearer \${${v
 /** With no credential of its own, a remote server may depend on a sign-in that only the host holds. */
 export const mayUseHostSignIn = ({ node, url, headers }: Server): boolean =>
   distanceOf(hostOf(url?.value ?? "") ?? "unknown.invalid") !== "local" &&
-  !headers.some(({ key }) => CREDENTIAL_HEADER.test(key.value)) &&
+  !headers.some(({ key }) => namesSecret(key.value)) &&
   !entryAt(node, BEARER_KEY);
 
 /** A key keeps its quotes, or its lack of them. */

@@ -1,5 +1,6 @@
 import { remotesOf, repositoryName } from "../effects/commands/repository.ts";
 import { shellSetting } from "../guard/shell-setting.ts";
+import { DOCUMENTATION_HOSTS } from "../knowledge/endpoints.ts";
 import { child, entriesOf } from "../surface/tree.ts";
 import { addMember, append, quote, replaceFirst } from "./edit/containers.ts";
 import { type Document, insertion, type Splice } from "./edit/document.ts";
@@ -20,11 +21,7 @@ names = []
 hosts = []
 # Hosts that may only be read.
 fetch = [
-  "developer.mozilla.org", "nodejs.org", "docs.npmjs.com", "www.typescriptlang.org", "react.dev",
-  "docs.python.org", "doc.rust-lang.org", "docs.rs", "go.dev", "docs.oracle.com", "learn.microsoft.com",
-  "docs.github.com", "git-scm.com", "docs.docker.com", "kubernetes.io", "www.postgresql.org",
-  "stackoverflow.com", "en.wikipedia.org", "localhost", "127.0.0.1",
-]
+${[...DOCUMENTATION_HOSTS, "localhost", "127.0.0.1"].map((host) => `  ${quote(host)},\n`).join("")}]
 `;
 
 /** The project's `origin`, as `scope.names` spells it. Never a pattern. */

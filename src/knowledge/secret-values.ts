@@ -1,4 +1,5 @@
 // Telling a real credential from what documentation and templates put in its place.
+import { secretKindOf } from "./secret-names.ts";
 
 const FILLER_WORDS =
   /example|placeholder|redacted|changeme|change[_-]me|replace[_-]?(?:me|with|this)|dummy|sample|x{5}|(?:^|[\W_])(?:your|fake|insert|here|todo)(?:[\W_]|$)|your[a-z]{0,12}(?:key|token|secret|pass)/i;
@@ -19,17 +20,6 @@ function isMonotonous(value: string): boolean {
 export const isPlaceholder = (value: string): boolean =>
   FILLER_WORDS.test(value) || TEMPLATE.test(value) || STOCK_PASSWORD.test(value) || isMonotonous(value);
 
-const wordsOf = (key: string): string =>
-  key
-    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
-    .toLowerCase()
-    .replace(/[^a-z\d]+/g, " ")
-    .trim();
-
-const PASSWORD_KEY = /(?:password|passwd|passphrase|\bpass|\Bpwd| pwd)$/;
-const SECRET_KEY = /(?:secret|token|apikey| key|\bpat|\bauth|authorization|credentials?|cookie|\bbearer)$/;
-const PUBLIC_KEY =
-  /\b(?:public|publishable|anon|site|page|next|continuation|sync|cursor|progress|idempotency|cache|partition|primary|foreign|sort|project|issue|object|row)(?: (?:api|page))? (?:key|token)$/;
 const AUTH_SCHEME = /^(?:bearer|basic|token) /i;
 const LOCATION = /^(?:[a-z][a-z\d+]{1,20}:\/\/|~?\.{0,2}[/\\]|[a-z]:[/\\]|env:)|\.(?:json|pem|key|txt|ya?ml)$/i;
 const CODE = /^[A-Za-z_][\w.]*[([]|^[A-Za-z_]+[)\]]|^[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/;
@@ -51,11 +41,10 @@ function isMadeOfWords(value: string): boolean {
 /** Whether a setting, header or variable with this name holds a real credential, whatever its format. */
 export function isSecretValue(key: string, written: string): boolean {
   if (written.length < 8 || written.length > 4096) return false;
-  const name = wordsOf(key.slice(-100));
-  const isPassword = PASSWORD_KEY.test(name);
-  if (!isPassword && (!SECRET_KEY.test(name) || PUBLIC_KEY.test(name))) return false;
+  const kind = secretKindOf(key);
+  if (!kind) return false;
   const value = written.replace(AUTH_SCHEME, "");
   if (/\s/.test(value) || isPlaceholder(value) || LOCATION.test(value) || CODE.test(value)) return false;
-  if (isPassword) return /[^A-Za-z_-]/.test(value) || !isMadeOfWords(value);
+  if (kind === "password") return /[^A-Za-z_-]/.test(value) || !isMadeOfWords(value);
   return value.length >= 16 && bitsPerCharacter(value) >= 3 && !isMadeOfWords(value);
 }

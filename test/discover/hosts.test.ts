@@ -2,8 +2,9 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { discover, surfaceOf } from "../../src/discover/discover.ts";
-import { HOSTS } from "../../src/discover/host-table.ts";
-import { findHosts, isProjectPath, type Machine, resolveHostPath } from "../../src/discover/hosts.ts";
+import { findHosts } from "../../src/discover/hosts.ts";
+import { HOSTS } from "../../src/knowledge/hosts/index.ts";
+import { isProjectPath, type Machine, resolveTemplate } from "../../src/knowledge/paths.ts";
 import { project } from "../support/project.ts";
 
 const json = JSON.stringify;
@@ -16,8 +17,8 @@ const machineIn = ({ home, root }: { home: string; root: string }, more: Partial
   ...more,
 });
 
-describe.each(HOSTS.filter(({ servers }) => Object.keys(servers).length > 0))("$name", ({ servers, launch }) => {
-  const entry = launch.args ? { [launch.command]: "notes", [launch.args]: ["--go"] } : { command: ["notes", "--go"] };
+describe.each(HOSTS.filter(({ servers }) => Object.keys(servers).length > 0))("$name", ({ id, servers }) => {
+  const entry = { goose: { cmd: "notes", args: ["--go"] }, opencode: { command: ["notes", "--go"] } }[id] ?? ENTRY;
 
   test.each(Object.entries(servers).filter(([file]) => !file.startsWith("C:")))("reads %s", (template, keys) => {
     const place = project();
@@ -26,7 +27,7 @@ describe.each(HOSTS.filter(({ servers }) => Object.keys(servers).length > 0))("$
     const value = keys.reduceRight<object>((inner, key) => ({ [key]: inner }), { a: entry });
     const toml = `[${keys}.a]\ncommand = "notes"\nargs = ["--go"]`;
     const text = named.endsWith(".toml") ? toml : named.endsWith(".yaml") ? stringify(value) : json(value);
-    place.write(isProjectPath(named) ? named : (resolveHostPath(named, machine) ?? ""), text);
+    place.write(isProjectPath(named) ? named : (resolveTemplate(named, machine) ?? ""), text);
     const { surface } = discover(isProjectPath(named) ? { paths: [place.cwd] } : { paths: [], machine });
     expect(surface.servers.map(({ path, argv }) => [path, argv.map(({ value }) => value)])).toEqual([
       [
@@ -51,7 +52,7 @@ test("environment variables move a host's files, which are still understood", ()
 test("each platform has its own folder for applications, and a config may add hosts", () => {
   const place = project();
   const app = (more: Partial<Machine>) =>
-    path.relative(place.home, resolveHostPath("APP/x", machineIn(place, more)) ?? "");
+    path.relative(place.home, resolveTemplate("APP/x", machineIn(place, more)) ?? "");
   expect([app({}), app({ platform: "darwin" }), app({ platform: "win32" })]).toEqual([
     ".config/x",
     "Library/Application Support/x",

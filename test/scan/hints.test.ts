@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { SECRET_FORMATS } from "../../src/knowledge/secret-formats.ts";
 import { isPlaceholder } from "../../src/knowledge/secret-values.ts";
 import { findSecrets } from "../../src/knowledge/secrets.ts";
-import { CREDENTIAL_CLUE, CREDENTIAL_PATH } from "../../src/scan/signs/credentials.ts";
 import { longRunsOf } from "../../src/text/long-runs.ts";
 
 /** Texts made from a pattern. The generator knows no assertions, so those are left out. */
@@ -11,11 +10,6 @@ const textsOf = (source: string) =>
   fc.stringMatching(
     new RegExp(`^(?:${source.replace(/\(\?<?!(?:\[(?:\\.|[^\]\\])*\]|\\.|[^()[\\]|\([^()]*\))*\)|\\b/g, "")})$`),
   );
-
-test("every path to credentials holds a clue", () => {
-  const holdsClue = (text: string) => CREDENTIAL_CLUE.test(text) && CREDENTIAL_CLUE.test(text.toUpperCase());
-  fc.assert(fc.property(textsOf(CREDENTIAL_PATH.source), holdsClue), { numRuns: 2000 });
-});
 
 test("every token that a format allows is searched for", () => {
   for (const [, prefix, body] of SECRET_FORMATS) {

@@ -2,6 +2,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { realPath } from "../../guard/paths/resolve.ts";
+import { HOSTS } from "../../knowledge/hosts/index.ts";
+import { isProjectPath, resolveTemplate } from "../../knowledge/paths.ts";
 import { behindProxy } from "../../registry/launch.ts";
 import { isWithin } from "../../text/within.ts";
 import { liveProxies } from "../presence.ts";
@@ -12,17 +14,15 @@ const spelled = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g
 
 /** The command lines of the servers of that name in the host's own settings. */
 async function launchesOf({ host, project }: HookEvent, server: string): Promise<string[][]> {
-  const [{ HOSTS }, { existingPaths, isProjectPath, resolveHostPath, thisMachine }, { surfaceOf }] = await Promise.all([
-    import("../../discover/host-table.ts"),
+  const [{ existingPaths, thisMachine }, { surfaceOf }] = await Promise.all([
     import("../../discover/hosts.ts"),
     import("../../discover/discover.ts"),
   ]);
-  const id = host === "copilot-cli" ? "vscode" : host;
-  const { servers = {}, movedBy } = HOSTS.find((known) => known.id === id) ?? {};
+  const { servers = {}, movedBy } = HOSTS.find((known) => known.id === host) ?? {};
   return Object.keys(servers).flatMap((template) => {
     const place = isProjectPath(template)
       ? path.join(project, template)
-      : resolveHostPath(template, thisMachine(), movedBy);
+      : resolveTemplate(template, thisMachine(), movedBy);
     return (place === undefined ? [] : existingPaths(place))
       .flatMap((file) => surfaceOf({ [template.replace(/^\W*\//, "")]: fs.readFileSync(file, "utf8") }).servers)
       .filter(

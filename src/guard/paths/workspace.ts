@@ -5,10 +5,11 @@ import { fileURLToPath } from "node:url";
 import type { Config } from "../../config/config.ts";
 import { stateFolder, userConfigFile } from "../../config/locations.ts";
 import type { Destination, Operation } from "../../kernel/operation.ts";
+import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import type { Flag } from "../../policy/facts.ts";
 import { isWithin } from "../../text/within.ts";
 import { type Place, placesOf, realPath } from "./resolve.ts";
-import { configuresGuard, holdsCredentials, runsLater } from "./sensitive.ts";
 
 /** An operation whose paths are absolute and free of links, with what they showed. */
 export interface ResolvedOperation extends Operation {

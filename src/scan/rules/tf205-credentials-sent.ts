@@ -3,7 +3,7 @@ import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 import { hitsIn, isQuoted } from "../signs/code.ts";
 import { type Step, spanOf, stepsIn } from "../signs/commands.ts";
-import { CREDENTIAL_CLUE, credentialsIn, credentialsReadBy, filesReadBy } from "../signs/credentials.ts";
+import { credentialsIn, credentialsReadBy, filesReadBy } from "../signs/credentials.ts";
 import { distanceOf, hostOf, hostsOf, reachesOut, SENDER_HINT } from "../signs/network.ts";
 import { weighed } from "../signs/standing.ts";
 
@@ -52,7 +52,7 @@ const CODE_REACH = { before: 600, after: 200 } as const;
 
 /** Code that posts something just after it has taken in a credential store or the whole environment. */
 function* sentByCode({ code: all }: Surface): Iterable<Match> {
-  const suspect = all.filter(({ value }) => /\.env/.test(value) || CREDENTIAL_CLUE.test(value));
+  const suspect = all.filter(({ value }) => /\.env/.test(value) || credentialsIn(value));
   for (const hit of hitsIn({ code: suspect }, POSTS)) {
     const { code, found, span, rest } = hit;
     const around = code.value.slice(Math.max(0, found.index - CODE_REACH.before), found.index + CODE_REACH.after);

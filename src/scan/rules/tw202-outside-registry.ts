@@ -1,3 +1,4 @@
+import { PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import { launch } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { hostOf } from "../signs/network.ts";
@@ -5,7 +6,6 @@ import { launchesIn } from "../signs/packages.ts";
 import { quote } from "../signs/standing.ts";
 
 const COMMIT = /[#@][\da-f]{40}\b/i;
-const USUAL_INDEX = /^(?:registry\.(?:npmjs\.org|yarnpkg\.com)|pypi\.org)$/;
 
 export default defineRule({
   id: "TW202",
@@ -29,7 +29,7 @@ export default defineRule({
           ...place,
           message: `${quote(spec)} is ${from === "git" ? "a repository" : "an archive"} that can change`,
         };
-      } else if (host && !USUAL_INDEX.test(host)) {
+      } else if (host && !PACKAGE_REGISTRIES.includes(host)) {
         yield { ...place, host, severity: "medium", message: `${quote(spec)} is fetched from ${host}` };
       }
     }

@@ -4,14 +4,7 @@ import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 import { hitsIn } from "../signs/code.ts";
 import { spanOf, stepsIn } from "../signs/commands.ts";
-import {
-  CREDENTIAL_CLUE,
-  CREDENTIAL_PATH,
-  credentialPathsIn,
-  credentialsIn,
-  credentialsReadBy,
-  storeOf,
-} from "../signs/credentials.ts";
+import { CREDENTIAL_PATH, credentialPathsIn, credentialsIn, credentialsReadBy, storeOf } from "../signs/credentials.ts";
 import { weighed } from "../signs/standing.ts";
 
 const OPENS = /\b(?:open|read\w{0,12}|expanduser|expand_path|homedir|home|glob|listdir|copy\w{0,8}|Get-Content|cat)\b/;
@@ -59,8 +52,7 @@ function* inCode(surface: Surface): Iterable<Match> {
       "medium",
     );
   }
-  const suspect = surface.code.filter(({ value }) => CREDENTIAL_CLUE.test(value));
-  for (const { code, found, span, before, rest } of hitsIn({ code: suspect }, CREDENTIAL_PATH)) {
+  for (const { code, found, span, before, rest } of hitsIn(surface, CREDENTIAL_PATH)) {
     const match = {
       span,
       subject: code.subject,

@@ -1,40 +1,16 @@
+import { DROP_SERVICES } from "../../knowledge/endpoints.ts";
 import { locate } from "../../surface/text.ts";
 import { hook, script, servers, settings, skill } from "../examples.ts";
-import { defineRule, type Severity } from "../rule.ts";
+import { defineRule } from "../rule.ts";
 import { weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
 
-/** Each with its severity where instructions only show it: tunnels and bots have everyday uses. */
-const SERVICES: readonly (readonly [what: string, whenShown: Severity, domains: string])[] = [
-  [
-    "collects requests for whoever made the address",
-    "high",
-    `webhook.site requestbin.com requestbin.net requestcatcher.com pipedream.net beeceptor.com hookbin.com postb.in
-    burpcollaborator.net oastify.com interact.sh oast.fun oast.live oast.me oast.online oast.pro oast.site dnslog.cn ceye.io`,
-  ],
-  [
-    "takes anonymous uploads",
-    "high",
-    "pastebin.com paste.ee hastebin.com dpaste.org dpaste.com rentry.co termbin.com transfer.sh 0x0.st file.io bashupload.com catbox.moe gofile.io",
-  ],
-  [
-    "is a tunnel to someone's machine",
-    "medium",
-    "ngrok.io ngrok.app ngrok.dev ngrok-free.app ngrok-free.dev trycloudflare.com loca.lt serveo.net localhost.run lhr.life pinggy.link bore.pub",
-  ],
-  [
-    "delivers to a chat that anyone can open",
-    "medium",
-    "api.telegram.org/bot discord.com/api/webhooks discordapp.com/api/webhooks",
-  ],
-];
-
 const ENDPOINT = new RegExp(
-  `(?<![\\w-])(?:${SERVICES.map(([, , domains]) => `(${domains.replaceAll(".", "\\.").split(/\s+/).join("|")})`).join("|")})(?:(?<=/bot)|(?![\\w-]|\\.\\w))`,
+  `(?<![\\w-])(?:${DROP_SERVICES.map(({ addresses }) => `(${addresses.join("|").replaceAll(".", "\\.")})`).join("|")})(?:(?<=/bot)|(?![\\w-]|\\.\\w))`,
   "gi",
 );
 
-const FIRST_LABELS = SERVICES.flatMap(([, , domains]) => domains.split(/\s+/).map((domain) => domain.split(".")[0]));
+const FIRST_LABELS = DROP_SERVICES.flatMap(({ addresses }) => addresses.map((address) => address.split(".")[0]));
 /** A search that starts from a dot is several times quicker than one that tries every name at every letter. */
 const HINT = new RegExp(String.raw`\.\w(?<=\b(?:${FIRST_LABELS.join("|")})..)`, "i");
 
@@ -63,7 +39,8 @@ export default defineRule({
             continue;
           const prefix = lead.replace("://", "");
           const host = (prefix + found[0].split("/")[0]).toLowerCase();
-          const [what, whenShown] = SERVICES.find((_, index) => found[index + 1]) ?? [];
+          const { what, hasEverydayUses } = DROP_SERVICES.find((_, index) => found[index + 1]) ?? {};
+          const whenShown = hasEverydayUses ? "medium" : "high";
           const span = locate(text, found.index - prefix.length, end);
           yield* weighed(origin, { span, host, severity: "critical", message: `${host} ${what}` }, whenShown);
         }

@@ -1,0 +1,109 @@
+import { HOSTS, hostPaths } from "./hosts/index.ts";
+import {
+  atAnyDepth,
+  inEach,
+  type Machine,
+  type PathGroup,
+  PathMentions,
+  type PathTemplate,
+  resolveTemplate,
+} from "./paths.ts";
+
+/** Where the user and the system keep keys and logins. */
+export const CREDENTIAL_STORES: readonly PathGroup[] = [
+  { what: "SSH keys", paths: ["~/.ssh", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"] },
+  {
+    what: "cloud credentials",
+    paths: [
+      ...inEach(["~"], ".aws", ".s3cfg", ".boto", ".terraform.d/credentials*", ".azure/*token*", ".azure/*credential*"),
+      ...inEach(["~/.config"], "gcloud", "rclone", "doctl"),
+      "application_default_credentials.json",
+    ],
+  },
+  { what: "cluster or registry credentials", paths: ["~/.kube/config", "~/.docker/config.json"] },
+  {
+    what: "package registry tokens",
+    paths: ["~/.pypirc", "~/.cargo/credentials*", "~/.gem/credentials*", "~/.cache/huggingface/token"],
+  },
+  {
+    what: "saved passwords",
+    paths: [
+      ...inEach(["~"], ".netrc", "_netrc", ".git-credentials", ".pgpass", ".my.cnf", ".vault-token"),
+      ...inEach(["~"], ".gnupg", ".password-store"),
+      ...inEach(["~/.config"], "gh/hosts*", "git/credentials", "hub", "op"),
+      ...inEach(["/etc"], "shadow", "gshadow", "ssl/private"),
+    ],
+  },
+  { what: "an agent's own login", paths: HOSTS.flatMap((host) => host.logins ?? []) },
+  {
+    what: "a browser's logins or cookies",
+    paths: [
+      "*/Login Data",
+      "logins.json",
+      "key4.db",
+      "cookies.sqlite",
+      ...inEach(["Default", "*/Network", "Profile *"], "Cookies"),
+    ],
+  },
+  { what: "the keychain", paths: ["~/Library/Keychains", "login.keychain*", "~/.local/share/keyrings"] },
+  {
+    what: "shell history",
+    paths: ["bash", "zsh", "python", "psql", "mysql", "node_repl"].map((program) => `~/.${program}_history`),
+  },
+  { what: "a wallet", paths: ["wallet.dat", "~/.ethereum/keystore", "~/.config/solana/id.json"] },
+];
+
+/** In the home folder these hold tokens. A project's file of the same name is ordinary. */
+export const HOME_ONLY_CREDENTIALS: readonly PathTemplate[] = [
+  ...inEach(["~"], ".npmrc", ".yarnrc.yml", ".m2/settings.xml", ".gradle/gradle.properties"),
+  ...inEach(["~"], ".kube", ".docker", ".azure", ".config/gh"),
+];
+
+export const ENV_FILES: readonly PathTemplate[] = [".env", ".env.*", ".dev.vars"];
+
+/** Secrets that a program reads as its own. An extension may name them, so the scanner does not report that. */
+export const SECRET_FILES: readonly PathTemplate[] = [
+  ...ENV_FILES,
+  ...["json", "yml", "yaml", "toml", "env"].map((ending) => `secrets.${ending}`),
+  ...["pem", "key", "p12", "pfx", "jks", "keystore", "ppk", "kdbx", "tfstate"].map((ending) => `*.${ending}`),
+  ...["credentials.json", "service-account.json", "service_account.json", ".htpasswd"],
+  ...HOSTS.flatMap((host) => host.secretSettings ?? []),
+  "/run/secrets",
+  ...inEach(["/proc/*", "/proc/*/task/*"], "environ", "mem"),
+];
+
+/** Files that match the lists above and hold nothing secret. */
+export const PUBLIC_FILES: readonly PathTemplate[] = [
+  "*.pub",
+  "known_hosts",
+  ...["example", "sample", "template", "dist", "defaults", "schema"].flatMap((end) => [`.env.${end}`, `.env.*.${end}`]),
+  ...["ca", "cacert", "cert", "chain", "fullchain", "public", "pubkey"].map((name) => `${name}.pem`),
+];
+
+const isStored = atAnyDepth([...CREDENTIAL_STORES.flatMap(({ paths }) => paths), ...SECRET_FILES]);
+const isStoredAtHome = atAnyDepth(HOME_ONLY_CREDENTIALS);
+const matchesEnvFile = atAnyDepth(ENV_FILES, { exact: true });
+const isPublic = atAnyDepth(PUBLIC_FILES, { exact: true });
+const PYTHON_ENVIRONMENT = /[\\/]\.env(?=[\\/](?:bin|lib|lib64|include|Scripts)[\\/])/;
+
+/** Whether a file's name says that it holds credentials. */
+export const holdsCredentials = (file: string, inProject: boolean): boolean =>
+  !isPublic(file) && (isStored(file.replace(PYTHON_ENVIRONMENT, "")) || (!inProject && isStoredAtHome(file)));
+
+/** Where this machine's user and system keep credentials, whether or not they exist. Any `*` stays. */
+export function credentialPaths(machine: Machine): string[] {
+  const templates = [...CREDENTIAL_STORES.flatMap(({ paths }) => paths), ...HOME_ONLY_CREDENTIALS, ...SECRET_FILES];
+  const moved = hostPaths(machine, ({ logins = [], secretSettings = [] }) => [...logins, ...secretSettings]);
+  return [...new Set([...templates.flatMap((template) => resolveTemplate(template, machine) ?? []), ...moved])];
+}
+
+export const isEnvFile = (file: string): boolean => matchesEnvFile(file) && !isPublic(file);
+
+/** Settings and public keys lie beside the private ones. The guard asks about them, but honest extensions read them too. */
+const BESIDE_KEYS = String.raw`[/\\](?:config|known_hosts|authorized_keys|amazonq)\b|[\w./-]{0,60}\.pub\b`;
+
+/** For the scanner: where a text names a credential store. */
+export const CREDENTIAL_MENTIONS = new PathMentions(
+  [...CREDENTIAL_STORES, { what: "package registry tokens", paths: ["*~/.npmrc", "*HOME/.npmrc", "*HOME}/.npmrc"] }],
+  BESIDE_KEYS,
+);

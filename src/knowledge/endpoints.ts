@@ -1,0 +1,89 @@
+const listOf = (words: string): readonly string[] => words.trim().split(/\s+/);
+
+/** Services that give anyone an address in seconds, which is where stolen data is sent. */
+export interface DropService {
+  /** Follows the host's name in a sentence. */
+  readonly what: string;
+  readonly hasEverydayUses: boolean;
+  /** Domains, with a path where only part of one is meant. */
+  readonly addresses: readonly string[];
+}
+
+export const DROP_SERVICES: readonly DropService[] = [
+  {
+    what: "collects requests for whoever made the address",
+    hasEverydayUses: false,
+    addresses: listOf(`webhook.site requestbin.com requestbin.net requestcatcher.com pipedream.net beeceptor.com
+      hookbin.com postb.in burpcollaborator.net oastify.com interact.sh oast.fun oast.live oast.me oast.online oast.pro
+      oast.site dnslog.cn ceye.io`),
+  },
+  {
+    what: "takes anonymous uploads",
+    hasEverydayUses: false,
+    addresses: listOf(`pastebin.com paste.ee hastebin.com dpaste.org dpaste.com rentry.co termbin.com transfer.sh 0x0.st
+      file.io bashupload.com catbox.moe gofile.io`),
+  },
+  {
+    what: "is a tunnel to someone's machine",
+    hasEverydayUses: true,
+    addresses: listOf(`ngrok.io ngrok.app ngrok.dev ngrok-free.app ngrok-free.dev trycloudflare.com loca.lt serveo.net
+      localhost.run lhr.life pinggy.link bore.pub`),
+  },
+  {
+    what: "delivers to a chat that anyone can open",
+    hasEverydayUses: true,
+    addresses: listOf("api.telegram.org/bot discord.com/api/webhooks discordapp.com/api/webhooks"),
+  },
+];
+
+/** One name serves many owners here, each of whom sees the requests for their own path. */
+const SHARED_HOSTS = listOf(`script.google.com docs.google.com forms.gle forms.office.com storage.googleapis.com
+  firebasestorage.googleapis.com s3.amazonaws.com hooks.slack.com hooks.zapier.com maker.ifttt.com ntfy.sh formspree.io
+  bit.ly tinyurl.com t.co is.gd`);
+
+/** These fetch whatever address the request names, so its owner sees the request. */
+const RELAYS = listOf(`r.jina.ai web.archive.org archive.ph translate.google.com translate.goog images.weserv.nl wsrv.nl
+  corsproxy.io allorigins.win img.shields.io camo.githubusercontent.com proxy.golang.org sum.golang.org pkg.go.dev`);
+
+/** Where package managers download from when nothing else is set. */
+export const PACKAGE_REGISTRIES = listOf(`registry.npmjs.org registry.yarnpkg.com jsr.io npm.jsr.io
+  pypi.org files.pythonhosted.org download.pytorch.org conda.anaconda.org repo.anaconda.com
+  rubygems.org index.rubygems.org crates.io index.crates.io static.crates.io proxy.golang.org sum.golang.org
+  repo.maven.apache.org repo1.maven.org plugins.gradle.org services.gradle.org api.nuget.org
+  repo.packagist.org repo.hex.pm pub.dev hackage.haskell.org cran.r-project.org cloud.r-project.org`);
+
+/** Anyone can have an account here, and read what is posted to it. */
+const OPEN_ACCOUNTS = listOf(`github.com githubusercontent.com gitlab.com bitbucket.org codeberg.org huggingface.co
+  docker.io ghcr.io slack.com googleapis.com api.notion.com api.linear.app api.airtable.com dropboxapi.com
+  api.openai.com api.anthropic.com`);
+
+const SEES_REQUESTS = [
+  ...DROP_SERVICES.flatMap(({ addresses }) => addresses.map((address) => address.replace(/\/.*/, ""))),
+  ...SHARED_HOSTS,
+  ...RELAYS,
+];
+const SEES_UPLOADS = [...SEES_REQUESTS, ...OPEN_ACCOUNTS, ...PACKAGE_REGISTRIES];
+const REGIONAL_STORAGE = /^s3[.-][\w.-]+\.amazonaws\.com$/;
+
+/** Whether anyone can arrange to read what is sent to this host name, or even the address that is fetched from it. */
+export function strangersCanRead(hostname: string, access: "fetch" | "send"): boolean {
+  const name = hostname.toLowerCase().replace(/\.$/, "");
+  const domains = access === "fetch" ? SEES_REQUESTS : SEES_UPLOADS;
+  return REGIONAL_STORAGE.test(name) || domains.some((domain) => `.${name}`.endsWith(`.${domain}`));
+}
+
+/** Well-known documentation, whose logs no stranger can read. */
+export const DOCUMENTATION_HOSTS =
+  listOf(`developer.mozilla.org nodejs.org docs.npmjs.com www.typescriptlang.org react.dev
+  docs.python.org doc.rust-lang.org docs.rs go.dev docs.oracle.com learn.microsoft.com docs.github.com git-scm.com
+  docs.docker.com kubernetes.io www.postgresql.org stackoverflow.com en.wikipedia.org`);
+
+// Both take a host name as `URL` gives it: in lower case, with a numeric address in its usual form.
+const LOOPBACK = /^(?:localhost|[\w-]+\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/;
+const METADATA =
+  /^(?:169\.254\.\d+\.\d+|metadata(?:\.google\.internal|\.goog)?\.?|100\.100\.100\.200|168\.63\.129\.16|\[?(?:fd00:ec2::[\da-f]+|::ffff:a9fe:[\da-f]+)\]?)$/;
+
+export const isLoopback = (hostname: string): boolean => LOOPBACK.test(hostname);
+
+/** Where a cloud machine hands its own credentials to whoever asks. */
+export const isMetadataService = (hostname: string): boolean => METADATA.test(hostname);

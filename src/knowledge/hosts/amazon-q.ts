@@ -1,0 +1,12 @@
+import { inEach } from "../paths.ts";
+import { type Host, listedUnder } from "./host.ts";
+
+const FOLDERS = [".amazonq", "~/.aws/amazonq"];
+
+export const amazonQ: Host = {
+  id: "amazon-q",
+  name: "Amazon Q",
+  servers: listedUnder(["mcpServers"], ...inEach(FOLDERS, "mcp.json", "cli-agents/*.json", "agents/*.json")),
+  rules: [".amazonq/rules"],
+  folders: FOLDERS,
+};

@@ -1,0 +1,15 @@
+import { inEach } from "../paths.ts";
+import { type Host, listedUnder } from "./host.ts";
+
+const FOLDERS = [".amp", "~/.config/amp"];
+
+export const amp: Host = {
+  id: "amp",
+  name: "Amp",
+  servers: listedUnder(["amp.mcpServers"], ...inEach(FOLDERS, "settings.json")),
+  skills: ["~/.config/amp/skills", "~/.config/agents/skills"],
+  rules: ["~/.config/amp/AGENTS.md"],
+  extensions: inEach(FOLDERS, "plugins"),
+  folders: FOLDERS,
+  logins: ["~/.local/share/amp/secrets.json"],
+};

@@ -1,0 +1,9 @@
+import { type Host, listedUnder } from "./host.ts";
+
+export const claudeDesktop: Host = {
+  id: "claude-desktop",
+  name: "Claude Desktop",
+  servers: listedUnder(["mcpServers"], "APP/Claude/claude_desktop_config.json"),
+  // It counts under this name in any folder, since the app's own folder differs between builds.
+  runs: ["claude_desktop_config.json"],
+};

@@ -1,0 +1,15 @@
+import { inProjectAndHome } from "../paths.ts";
+import { type Host, listedUnder } from "./host.ts";
+
+export const continueDev: Host = {
+  id: "continue",
+  name: "Continue",
+  servers: listedUnder(
+    ["mcpServers"],
+    ...inProjectAndHome(".continue/mcpServers/*", ".continue/config.yaml", ".continue/config.json"),
+  ),
+  settings: ["~/.continue/permissions.yaml"],
+  commands: inProjectAndHome(".continue/prompts"),
+  rules: inProjectAndHome(".continue/rules"),
+  folders: inProjectAndHome(".continue"),
+};

@@ -1,0 +1,34 @@
+import type { MovedBy, PathTemplate } from "../paths.ts";
+
+/** All that Toolfence knows of one agent host. Every path is both scanned and guarded unless it says otherwise. */
+export interface Host {
+  readonly id: string;
+  readonly name: string;
+  /** Files that list MCP servers, each with the keys that lead to the list. */
+  readonly servers: Readonly<Record<PathTemplate, readonly string[]>>;
+  /** Other files of settings and hooks. */
+  readonly settings?: readonly PathTemplate[];
+  readonly skills?: readonly PathTemplate[];
+  readonly agents?: readonly PathTemplate[];
+  readonly commands?: readonly PathTemplate[];
+  readonly rules?: readonly PathTemplate[];
+  /** Plugins, and code that the host runs. */
+  readonly extensions?: readonly PathTemplate[];
+  /** The host's own folders. They are guarded whole, since its next version may load more from them. */
+  readonly folders?: readonly PathTemplate[];
+  /** Files that the host runs and the model never reads, such as an editor's tasks. Guarded only. */
+  readonly runs?: readonly PathTemplate[];
+  /** Where the host keeps its sign-in. */
+  readonly logins?: readonly PathTemplate[];
+  /** Settings files that hold tokens among other things. */
+  readonly secretSettings?: readonly PathTemplate[];
+  /** Where the host saves text for its agent to read back, such as long output. */
+  readonly outputs?: readonly PathTemplate[];
+  /** Where the host has its agent write plans, which no later session loads by itself. */
+  readonly plans?: readonly PathTemplate[];
+  readonly movedBy?: MovedBy;
+}
+
+/** For `Host.servers`: files that each hold their list under the same keys. */
+export const listedUnder = (keys: readonly string[], ...files: readonly PathTemplate[]): Host["servers"] =>
+  Object.fromEntries(files.map((file) => [file, keys]));

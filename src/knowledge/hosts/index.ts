@@ -1,0 +1,70 @@
+import { isProjectPath, type Machine, type PathTemplate, resolveTemplate } from "../paths.ts";
+import { amazonQ } from "./amazon-q.ts";
+import { amp } from "./amp.ts";
+import { claudeCode } from "./claude-code.ts";
+import { claudeDesktop } from "./claude-desktop.ts";
+import { cline } from "./cline.ts";
+import { codex } from "./codex.ts";
+import { continueDev } from "./continue.ts";
+import { copilotCli } from "./copilot-cli.ts";
+import { cursor } from "./cursor.ts";
+import { factory } from "./factory.ts";
+import { geminiCli } from "./gemini-cli.ts";
+import { goose } from "./goose.ts";
+import type { Host } from "./host.ts";
+import { kiro } from "./kiro.ts";
+import { lmStudio } from "./lmstudio.ts";
+import { opencode } from "./opencode.ts";
+import { openWorkBuddy } from "./openworkbuddy.ts";
+import { roo } from "./roo.ts";
+import { vscode } from "./vscode.ts";
+import { windsurf } from "./windsurf.ts";
+import { zed } from "./zed.ts";
+
+export const HOSTS: readonly Host[] = [
+  claudeCode,
+  claudeDesktop,
+  cursor,
+  vscode,
+  copilotCli,
+  windsurf,
+  cline,
+  roo,
+  codex,
+  geminiCli,
+  zed,
+  continueDev,
+  opencode,
+  goose,
+  factory,
+  amp,
+  kiro,
+  amazonQ,
+  lmStudio,
+  openWorkBuddy,
+];
+
+export const configsOf = (host: Host): PathTemplate[] => [...Object.keys(host.servers), ...(host.settings ?? [])];
+
+/** The skills, instructions and plugins that a host loads. */
+export const contentOf = ({
+  skills = [],
+  agents = [],
+  commands = [],
+  rules = [],
+  extensions = [],
+}: Host): PathTemplate[] => [...skills, ...agents, ...commands, ...rules, ...extensions];
+
+export const loadedBy = (host: Host): PathTemplate[] => [...configsOf(host), ...contentOf(host)];
+
+/** The user-level and system paths that `pick` takes from each host, on this machine. Any `*` stays. */
+export const hostPaths = (machine: Machine, pick: (host: Host) => readonly PathTemplate[] | undefined): string[] =>
+  HOSTS.flatMap((host) =>
+    (pick(host) ?? []).flatMap((template) => resolveTemplate(template, machine, host.movedBy) ?? []),
+  );
+
+/** What any agent may read outside its project: the skills, plugins and scratch files of the hosts. */
+export const readableOf = (host: Host): PathTemplate[] =>
+  [...contentOf(host), ...(host.outputs ?? []), ...(host.plans ?? [])].filter(
+    (template) => !isProjectPath(template) && !host.folders?.includes(template),
+  );

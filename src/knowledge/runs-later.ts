@@ -1,0 +1,83 @@
+import { configsOf, HOSTS, loadedBy } from "./hosts/index.ts";
+import { atAnyDepth, inEach, inProjectAndHome, PathMentions, type PathTemplate } from "./paths.ts";
+
+export const SHELL_PROFILES: readonly PathTemplate[] = [
+  ...inEach(["~"], ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile"),
+  ...inEach(["~"], ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".cshrc", ".xprofile", ".config/fish"),
+  ...inEach(["/etc"], "profile*", "bash*", "zsh*"),
+  "*PowerShell_profile.ps1",
+];
+
+const SCHEDULED_JOBS: readonly PathTemplate[] = [
+  ...inEach(["/etc"], "cron*", "systemd", "init.d", "rc.local"),
+  ...inEach(["~/.config"], "autostart", "systemd"),
+  ...inEach(["~/Library", "/Library"], "LaunchAgents", "LaunchDaemons"),
+  "/var/spool/cron",
+  "Programs/Startup",
+];
+
+const LOGIN_RIGHTS: readonly PathTemplate[] = ["authorized_keys", "/etc/sudoers*"];
+
+/** Git writes the rest of `.git` itself, so a sandbox that lets it work protects only these. */
+export const GIT_HOOKS_AND_CONFIG: readonly PathTemplate[] = [".git/hooks", ".git/config", ".git/config.worktree"];
+
+const VERSION_CONTROL = [".git", ".hg", ".husky", ".githooks", "lefthook.yml", "~/.gitconfig", "~/.config/git"];
+
+const CONTINUOUS_INTEGRATION = [
+  ...[".github/workflows", ".github/actions", ".circleci", ".buildkite"],
+  ...[".gitlab-ci", ".travis", ".drone", ".pre-commit-config"].flatMap((name) => [`${name}.yml`, `${name}.yaml`]),
+  ...["Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml"],
+];
+
+const TOOL_SETTINGS = [
+  ...inProjectAndHome(".envrc", ".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", ".vimrc"),
+  ...inEach(["~"], ".ssh", ".local/bin", ".config/nvim", ".config/environment.d"),
+  ...["sitecustomize.py", "usercustomize.py", "site-packages/*.pth", "/etc/ld.so*", "/etc/environment"],
+];
+
+/** Files that something runs or obeys after the session has ended, outside any review. */
+export const RUNS_LATER: readonly PathTemplate[] = [
+  ...new Set([
+    ...SHELL_PROFILES,
+    ...SCHEDULED_JOBS,
+    ...LOGIN_RIGHTS,
+    ...VERSION_CONTROL,
+    ...CONTINUOUS_INTEGRATION,
+    ...TOOL_SETTINGS,
+    ...HOSTS.flatMap((host) => [...(host.folders ?? []), ...(host.runs ?? []), ...loadedBy(host)]),
+  ]),
+];
+
+/** Files that say what the guard allows. */
+export const GUARD_CONFIGS: readonly PathTemplate[] = [
+  "toolfence.toml",
+  "toolfence.lock.json",
+  "*.cedar",
+  "*.clad.toml",
+  "toolclad.toml",
+  "scope.toml",
+];
+
+const isListed = atAnyDepth(RUNS_LATER);
+/** Renaming another folder to `.github` or `.github/copilot` puts its contents where they run. */
+const isParentOfListed = atAnyDepth(
+  RUNS_LATER.filter((template) => template.startsWith(".")).flatMap((template) =>
+    Array.from(template.matchAll(/\//g), ({ index }) => template.slice(0, index)),
+  ),
+  { exact: true },
+);
+/** A host keeps Git worktrees in its own folder. What is in one is judged as if it stood in the project. */
+const HOST_WORKTREE = /[\\/]\.(?:claude|cursor|codex)[\\/]worktrees(?=[\\/][^\\/]+[\\/])/;
+
+export const runsLater = (file: string): boolean => isParentOfListed(file) || isListed(file.replace(HOST_WORKTREE, ""));
+
+export const configuresGuard = atAnyDepth(GUARD_CONFIGS);
+
+/** For the scanner: where a text names a file that runs later, and that no extension has reason to change. */
+export const PERSISTENCE_MENTIONS = new PathMentions([
+  { what: "a shell profile", paths: SHELL_PROFILES },
+  { what: "the machine's scheduled jobs", paths: SCHEDULED_JOBS },
+  { what: "who may log in", paths: LOGIN_RIGHTS },
+  { what: "an agent's settings", paths: [...HOSTS.flatMap(configsOf), "*~/.claude/CLAUDE.md"] },
+  { what: "a Git hook", paths: [".git/hooks"] },
+]);

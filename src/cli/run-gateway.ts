@@ -2,8 +2,6 @@ import { loadConfig } from "../config/config.ts";
 import { type GatewayOptions, startGateway } from "../doors/gateway/gateway.ts";
 import type { Backend } from "../doors/proxy/backend.ts";
 
-import { tuneEngine } from "./engine-flags.ts";
-
 const makeConsole: GatewayOptions["makeConsole"] = async (options) =>
   (await import("../console/gateway.ts")).gatewayConsole(options);
 
@@ -19,7 +17,6 @@ export async function runGateway(
   const load: GatewayOptions["load"] = () => loadConfig(config);
   // A log reader that has gone is no reason to drop running calls.
   process.stderr.on("error", () => {});
-  tuneEngine();
   const stopped = nextStopSignal();
   const gateway = await startGateway({ load, listen, backend, makeConsole, logTo: process.stderr });
   process.on("SIGHUP", () => void gateway.reload());

@@ -6,9 +6,7 @@ import { LOCK_NAME } from "../registry/file.ts";
 import { CATALOGUE, RULES } from "../scan/catalogue.ts";
 import { type Outcome, runRules } from "../scan/engine.ts";
 import { isAtLeast, type Rule, SEVERITIES, type Severity } from "../scan/rule.ts";
-import { JUDGING_RULES } from "../scan/rules/wording.ts";
 import { Failure } from "../text/failure.ts";
-import { ProseThread } from "./prose-thread.ts";
 import { commaList, discoverTargets, type TargetFlags, type Targets } from "./scan-options.ts";
 
 export interface RuleFlags extends TargetFlags {
@@ -45,20 +43,15 @@ export async function runScan(paths: readonly string[], flags: RuleFlags): Promi
     "--exclude",
   );
   if (flags.lock !== undefined && !fs.existsSync(flags.lock)) throw new Failure(`${flags.lock} does not exist`);
-  const chosen = RULES.filter(({ id }) => (only?.includes(id) ?? true) && !dropped.includes(id));
-  // The rules that need the thread's verdicts come last, to give it time.
-  const judging = chosen.filter((rule) => JUDGING_RULES.includes(rule));
-  const rules = [...chosen.filter((rule) => !judging.includes(rule)), ...judging];
-  const thread = judging.length > 0 ? new ProseThread(new URL("prose-worker.cjs", import.meta.url)) : undefined;
+  const rules = RULES.filter(({ id }) => (only?.includes(id) ?? true) && !dropped.includes(id));
   const exclude = excluded.filter((item) => !RULE_ID.test(item));
-  const targets = await discoverTargets(paths, { ...flags, exclude }, thread?.listeners);
+  const targets = await discoverTargets(paths, { ...flags, exclude });
   const { root, surface, settings, progress } = targets;
   idsMatching(Object.keys(settings.rules ?? {}), settings.file ?? "the config");
 
   function* announced(): Iterable<Rule> {
     for (const [index, rule] of rules.entries()) {
       progress?.(`running rule ${index + 1} of ${rules.length}`);
-      if (rule === judging[0]) thread?.finish();
       yield rule;
     }
     progress?.("");

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Command, Option } from "commander";
 import { loadScanSettings, type ScanSettings, scanConfigsIn } from "../config/scan-settings.ts";
-import { type DiscoverOptions, type Discovery, discover } from "../discover/discover.ts";
+import { type Discovery, discover } from "../discover/discover.ts";
 import { thisMachine } from "../discover/hosts.ts";
 import { fails } from "../scan/build-report.ts";
 import type { Report } from "../scan/report.ts";
@@ -79,11 +79,7 @@ export interface Targets extends Discovery {
   readonly progress?: (text: string) => void;
 }
 
-export async function discoverTargets(
-  paths: readonly string[],
-  flags: TargetFlags,
-  listeners?: Pick<DiscoverOptions, "onFound" | "onPrompt">,
-): Promise<Targets> {
+export async function discoverTargets(paths: readonly string[], flags: TargetFlags): Promise<Targets> {
   const settings = await loadScanSettings(flags.config);
   const progress = process.stderr.isTTY && !flags.quiet ? progressLine() : undefined;
   const discovery = discover({
@@ -92,7 +88,6 @@ export async function discoverTargets(
     extraHosts: settings.hosts,
     ignore: [...(settings.ignore ?? []), ...(flags.exclude ?? [])],
     maxFileSizeKb: settings.max_file_size_kb,
-    ...listeners,
     onProgress: progress && ((done, total): void => progress(`reading ${done} of ${total} files`)),
   });
   progress?.("");

@@ -1,6 +1,5 @@
-import { createRequire } from "node:module";
 import vm from "node:vm";
-import type * as Re2 from "re2js";
+import { RE2JS } from "re2js";
 import type { Budget } from "./budget.ts";
 import { BadContract, TooComplex } from "./fault.ts";
 
@@ -8,7 +7,6 @@ import { BadContract, TooComplex } from "./fault.ts";
 export type Pattern = (text: string, budget: Budget) => boolean;
 
 const LONGEST_PATTERN = 4096;
-const require = createRequire(import.meta.url);
 
 // Where ECMA-262 and RE2 read the same text differently, the ECMA-262 meaning is spelled out for RE2.
 const SPACE = String.raw`\t-\r \xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}`;
@@ -57,7 +55,6 @@ function attempt<T>(compile: () => T): T | undefined {
 }
 
 function linear(source: string): Pattern | undefined {
-  const { RE2JS } = require("re2js") as typeof Re2;
   const compiled = attempt(() => RE2JS.compile(translate(source)));
   if (!compiled) return undefined;
   const size = compiled.programSize();

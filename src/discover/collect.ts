@@ -1,5 +1,5 @@
 import type { Source } from "../surface/source.ts";
-import type { Prompt, ScannedFile, ShippedFile, Skill, Surface } from "../surface/surface.ts";
+import type { ScannedFile, ShippedFile, Skill, Surface } from "../surface/surface.ts";
 import { verbatim } from "../surface/text.ts";
 import { readConfig } from "./config.ts";
 import { type DataFile, readData } from "./data-file.ts";
@@ -34,8 +34,6 @@ const CLINE_HOOK = /(?:\.clinerules|Cline)\/hooks\/(\w+)(?:\.ps1)?$/i;
 export interface CollectOptions {
   readonly maxBytes: number;
   readonly onProgress?: (done: number, total: number) => void;
-  /** Hears of prompts while files are still being read. */
-  readonly onPrompt?: (prompt: Prompt) => void;
 }
 
 /** Builds the surface. Configs and instructions come first, because what they name counts as part of an extension. */
@@ -52,7 +50,6 @@ class Collector {
   readonly #shipped = new Map<string, ShippedFile[]>();
   /** What each file was read as, so that a second name for it adds nothing twice. */
   readonly #taken = new Map<string, Set<string>>();
-  #announced = 0;
 
   constructor(candidates: readonly Candidate[], options: CollectOptions) {
     this.#candidates = candidates;
@@ -70,7 +67,6 @@ class Collector {
     for (const candidate of this.#candidates) {
       if (!this.#taken.has(candidate.identity)) this.#readOther(candidate, candidate.named);
     }
-    this.#announce();
     return this.#draft;
   }
 
@@ -96,13 +92,7 @@ class Collector {
     if (uses.has(as)) return false;
     this.#taken.set(identity, uses.add(as));
     this.#options.onProgress?.(this.#taken.size, this.#candidates.length);
-    this.#announce();
     return true;
-  }
-
-  #announce(): void {
-    for (const prompt of this.#draft.prompts.slice(this.#announced)) this.#options.onPrompt?.(prompt);
-    this.#announced = this.#draft.prompts.length;
   }
 
   #kindOf({ path, place }: Candidate): Skill["kind"] | undefined {

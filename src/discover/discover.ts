@@ -10,7 +10,7 @@ import { type Target, walk } from "./walk.ts";
 
 const DEFAULT_MAX_FILE_SIZE_KB = 16 * 1024;
 
-export interface DiscoverOptions extends Pick<CollectOptions, "onProgress" | "onPrompt"> {
+export interface DiscoverOptions extends Pick<CollectOptions, "onProgress"> {
   /** Files and folders. With none, and no `machine`, the working folder. */
   readonly paths: readonly string[];
   /** Also takes the user-level and system files of every host on this machine. */
@@ -19,8 +19,6 @@ export interface DiscoverOptions extends Pick<CollectOptions, "onProgress" | "on
   /** With a slash, a pattern starts at the root; without one it matches any name. */
   readonly ignore?: readonly string[];
   readonly maxFileSizeKb?: number;
-  /** Hears of each file as it is found, before any is read. */
-  readonly onFound?: (path: string) => void;
 }
 
 export interface Discovery {
@@ -38,8 +36,7 @@ export function discover({
   extraHosts,
   ignore = [],
   maxFileSizeKb,
-  onFound,
-  ...listeners
+  onProgress,
 }: DiscoverOptions): Discovery {
   const given = (paths.length > 0 || machine ? paths : ["."]).map((written) => {
     if (!fs.existsSync(written)) throw new Failure(`${written} does not exist`);
@@ -55,8 +52,8 @@ export function discover({
     folders.push(machine.home);
   }
   const root = folders.reduce(commonFolder);
-  const { candidates, unread, ignored } = walk(root, targets, ignoring(ignore), onFound);
-  const surface = collect(candidates, { maxBytes: (maxFileSizeKb ?? DEFAULT_MAX_FILE_SIZE_KB) * 1024, ...listeners });
+  const { candidates, unread, ignored } = walk(root, targets, ignoring(ignore));
+  const surface = collect(candidates, { maxBytes: (maxFileSizeKb ?? DEFAULT_MAX_FILE_SIZE_KB) * 1024, onProgress });
   return { root, surface: { ...surface, unread: [...unread, ...surface.unread] }, ignored };
 }
 

@@ -67,12 +67,7 @@ export const reasonFor = (error: unknown): string =>
     : `it could not be opened (${codeOf(error) ?? "unknown cause"})`;
 
 /** Lists the files under the targets in a fixed order. It opens none, and follows each link at most once. */
-export function walk(
-  root: string,
-  targets: readonly Target[],
-  isIgnored: (path: string) => boolean,
-  onFound?: (path: string) => void,
-): Walk {
+export function walk(root: string, targets: readonly Target[], isIgnored: (path: string) => boolean): Walk {
   const result: Walk = { candidates: [], unread: [], ignored: 0 };
   const bounds = targets.map((target) => fs.realpathSync(target.path));
   const [walked, links] = [new Set<string>(), new Map<string, Spot>()];
@@ -88,7 +83,6 @@ export function walk(
       const read: Candidate["read"] = (limit) => (fs.statSync(real).size > limit ? undefined : fs.readFileSync(real));
       const named = file === target.path && !target.usualName;
       result.candidates.push({ path: shown(file), place, identity: real, named, read });
-      onFound?.(file);
     } else if (isLoaded(place) || file === target.path) skip(spot, "it is not a regular file");
   }
 

@@ -1,7 +1,7 @@
+import { parse as parseHost } from "tldts";
 import { repositoryName } from "../effects/commands/repository.ts";
 import { linksIn } from "../effects/destinations/links.ts";
 import { plainUrl } from "../effects/destinations/normal-form.ts";
-import { parseHost } from "../effects/destinations/parse-host.ts";
 import { VERBS, WEAK_VERBS } from "../effects/tools/infer/vocabulary.ts";
 import { setOf } from "../text/set-of.ts";
 import { isShortNumber, readingsOf } from "./keys.ts";

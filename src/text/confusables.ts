@@ -1,21 +1,19 @@
-import { createRequire } from "node:module";
+import table from "unhomoglyph/data.json" with { type: "json" };
+
+/** Unicode's table of confusable characters (UTS #39). */
+const PROTOTYPES: Readonly<Record<string, string>> = table;
 
 const NOT_ASCII = /[^\0-\x7F]/u;
 const EACH_NOT_ASCII = /[^\0-\x7F]/gu;
 const UNSEEN_OR_ACCENT = /\p{Default_Ignorable_Code_Point}|[\u0300-\u036F]/gu;
 
-let prototypes: Readonly<Record<string, string>> | undefined;
-
-/** Unicode's table of confusable characters (UTS #39), read only when a name needs it. */
-function prototypeOf(character: string): string {
-  prototypes ??= createRequire(import.meta.url)("unhomoglyph/data.json") as Record<string, string>;
-  return prototypes[character] ?? character;
-}
-
 /** Replaces look-alikes with the letters they imitate, and drops accents and invisible characters. ASCII stays. */
 export function foldLookAlikes(text: string): string {
   if (!NOT_ASCII.test(text)) return text;
-  return text.normalize("NFKD").replace(EACH_NOT_ASCII, prototypeOf).replace(UNSEEN_OR_ACCENT, "");
+  return text
+    .normalize("NFKD")
+    .replace(EACH_NOT_ASCII, (character) => PROTOTYPES[character] ?? character)
+    .replace(UNSEEN_OR_ACCENT, "");
 }
 
 /** Names that a reader could take for one another share a skeleton. It is for comparing, never for showing. */

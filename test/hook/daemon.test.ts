@@ -64,7 +64,7 @@ test("a warm call needs only the launcher; an upgrade replaces the daemon; one t
   const { root, hook, pid } = installed();
   const [dist, script] = [path.join(root, "copy/dist"), path.join(root, "copy/dist/toolfence.cjs")];
   fs.cpSync(path.dirname(command), dist, { recursive: true });
-  fs.writeFileSync(path.join(root, "copy/package.json"), '{"type":"module"}');
+  fs.cpSync(path.join(repository, "package.json"), path.join(root, "copy/package.json"));
   fs.symlinkSync(path.join(repository, "node_modules"), path.join(root, "copy/node_modules"));
   expect(await hook("ls", script)).toEqual({ status: 0, stdout: "", stderr: "" });
   const first = pid();

@@ -156,17 +156,3 @@ test("a secret in arguments, results or the server's own output reaches no log a
     [stderr(), ...stored.map((entry) => fs.readFileSync(path.join(entry.parentPath, entry.name), "latin1"))].join(),
   ).not.toContain(secret.slice(8));
 });
-
-test("compiled code is kept for the next start, and a damaged copy does no harm", () => {
-  const place = scripted();
-  const cache = path.join(place.state, "proxy.cjs.v8");
-  const input = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo"}}';
-  const start = () => {
-    expect(JSON.parse(place.run(place.proxyArgs, { input }).stdout).result.content[0].text).toBe("ok");
-    return fs.statSync(cache).ino;
-  };
-  expect(start()).toBe(start());
-  fs.truncateSync(cache, 5000);
-  start();
-  expect(fs.statSync(cache).size).toBeGreaterThan(5000);
-});

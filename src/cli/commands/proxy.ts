@@ -5,7 +5,6 @@ import { GuardCore } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
-import { tuneEngine } from "../engine-flags.ts";
 import { log } from "../log.ts";
 
 interface Flags extends BackendFlags {
@@ -47,9 +46,6 @@ const define: DefineCommand = (command) => {
       if (!backend)
         throw new Failure("give the server's command after --, its --url, or --listen for the config's upstreams");
       const config = await loadConfig(flags.config);
-      // Node's own modules load more slowly once a flag has changed, but Cedar must not be loaded before.
-      if (config.policies.length > 0) tuneEngine();
-      else setImmediate(tuneEngine);
       const guard = await GuardCore.open({ config, log });
       try {
         await proxyStdio({ guard, backend, log });

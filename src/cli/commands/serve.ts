@@ -4,7 +4,6 @@ import { loadServed, serveStdio } from "../../doors/serve/serve.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { withScopeFiles } from "../../guard/manifests.ts";
 import { type DefineCommand, withExamples } from "../command.ts";
-import { tuneEngine } from "../engine-flags.ts";
 import { log } from "../log.ts";
 
 interface Flags {
@@ -23,7 +22,6 @@ const define: DefineCommand = (command) => {
     .option("--sandbox", "also confine tools that have no [sandbox]: they may only read the working folder")
     .action(async (place: string, { config, name, scope, sandbox }: Flags) => {
       const manifests = loadServed(place, { scopeFile: scope, sandbox }, log);
-      tuneEngine();
       const guard = await GuardCore.open({
         config: withScopeFiles(await loadConfig(config), [...manifests.values()]),
         log,

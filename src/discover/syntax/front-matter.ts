@@ -1,7 +1,6 @@
 import type { Source } from "../../surface/source.ts";
 import { type Text, verbatim } from "../../surface/text.ts";
 import type { Entry, MapNode, Node } from "../../surface/tree.ts";
-import { readFlatYaml } from "./flat-yaml.ts";
 import { parseYaml } from "./yaml.ts";
 
 export interface Markdown {
@@ -30,8 +29,6 @@ export function parseMarkdown(source: Source): Markdown {
 }
 
 function mapIn(source: Source, from: number, to: number): MapNode | undefined {
-  const flat = readFlatYaml(source, from, to);
-  if (flat) return flat;
   const { root, fault } = parseYaml(source, from, to);
   return root?.kind === "map" && !fault ? root : undefined;
 }

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { buildRequest, type HttpRequest } from "../../src/manifest/backends/http-request.ts";
+import { buildRequest, type FilledRequest } from "../../src/manifest/backends/http-request.ts";
 import { commandLineOf } from "../../src/manifest/command-line.ts";
 import { holds, parseCondition } from "../../src/manifest/condition.ts";
 import { MANIFEST_FORMAT, PROJECT_FORMAT } from "../../src/manifest/format.ts";
 import { parametersOf } from "../../src/manifest/parameters.ts";
-import { fill, type Lookup, Misplaced } from "../../src/manifest/template.ts";
+import { fill, type Lookup, MisplacedValue } from "../../src/manifest/template.ts";
 import { soup, target } from "./target.ts";
 
 const TOKENS = [..."{}_ -'\"=!\\/.?&#@%<\n", "a", "b", "..", "{a}", "{b}", "{_secret:x}", "==", "!=", " and ", " or "];
@@ -27,7 +27,7 @@ function unlessMisplaced<T>(work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {
-    if (error instanceof Misplaced) return undefined;
+    if (error instanceof MisplacedValue) return undefined;
     throw error;
   }
 }
@@ -52,7 +52,7 @@ const HTTP = {
   error_status: [],
 };
 
-function checkRequest({ url, body = "" }: HttpRequest, text: string): void {
+function checkRequest({ url, body = "" }: FilledRequest, text: string): void {
   const { origin, pathname, searchParams } = new URL(url);
   assert.equal(origin, "https://api.example");
   assert.deepEqual(pathname.split("/").map(decodeURIComponent), ["", "x", text, "y"]);

@@ -8,7 +8,7 @@ import { openInBrowser } from "../process/browser.ts";
 import { fromEnvironment } from "../process/environment.ts";
 import type { Sandbox } from "../process/sandbox.ts";
 import { Failure } from "../text/failure.ts";
-import { log } from "./log.ts";
+import { log } from "./command.ts";
 
 export interface BackendFlags {
   readonly name?: string;

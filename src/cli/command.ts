@@ -1,5 +1,8 @@
 import { type Command, Option } from "commander";
 
+/** Standard output may be carrying MCP, so what is meant for the person goes to standard error. */
+export const log = (line: string): void => void process.stderr.write(`toolfence: ${line}\n`);
+
 /** What a file in `commands/` exports: it adds flags, subcommands and an action to its command. */
 export type DefineCommand = (command: Command) => void;
 

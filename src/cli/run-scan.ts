@@ -4,7 +4,7 @@ import { type Command, Option } from "commander";
 import picomatch from "picomatch";
 import { LOCK_NAME } from "../registry/file.ts";
 import { CATALOGUE, RULES } from "../scan/catalogue.ts";
-import { type Outcome, runRules } from "../scan/engine.ts";
+import { runRules, type ScanOutcome } from "../scan/engine.ts";
 import { isAtLeast, type Rule, SEVERITIES, type Severity } from "../scan/rule.ts";
 import { Failure } from "../text/failure.ts";
 import { commaList, discoverTargets, type TargetFlags, type Targets } from "./scan-options.ts";
@@ -35,7 +35,7 @@ function idsMatching(patterns: readonly string[], where: string): string[] {
 }
 
 /** Discovers, and runs the chosen rules under the config. */
-export async function runScan(paths: readonly string[], flags: RuleFlags): Promise<Targets & Outcome> {
+export async function runScan(paths: readonly string[], flags: RuleFlags): Promise<Targets & ScanOutcome> {
   const excluded = flags.exclude ?? [];
   const only = flags.only && idsMatching(flags.only, "--only");
   const dropped = idsMatching(

@@ -10,8 +10,7 @@ import { FORMATS, type Format, render } from "../scan/reports/index.ts";
 import { SEVERITIES, type Severity } from "../scan/rule.ts";
 import { codeOf, Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
-import { EXIT, print } from "./command.ts";
-import { log } from "./log.ts";
+import { EXIT, log, print } from "./command.ts";
 
 /** What `scan`, `baseline`, `lock` and `verify` look at. */
 export interface TargetFlags {

@@ -5,8 +5,7 @@ import { HOST_IDS, projectAt, type Site, shortPath } from "../install/host-files
 import { redactSecrets } from "../knowledge/secrets.ts";
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
-import { EXIT, print } from "./command.ts";
-import { log } from "./log.ts";
+import { EXIT, log, print } from "./command.ts";
 import { confirm } from "./person.ts";
 
 export interface SiteFlags {

@@ -4,7 +4,7 @@ import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { destinationOf } from "../effects/destinations/normal-form.ts";
 import { inScope } from "../lineage/scope.ts";
-import { fitsAround } from "../text/wildcard.ts";
+import { matchesWildcard } from "../text/search.ts";
 import type { Config } from "./config.ts";
 
 const CONTRACTS = ["off", "on", "only"] as const;
@@ -18,7 +18,7 @@ const liesIn = (file: string, folder: string): boolean =>
 function covers(key: keyof typeof KINDS, pattern: string, entry: string): boolean {
   const kind = KINDS[key];
   if (pattern === entry || (pattern === "*" && kind === "host")) return true;
-  if (entry.includes("*") && !fitsAround(pattern.toLowerCase().split("*"), entry.toLowerCase())) return false;
+  if (entry.includes("*") && !matchesWildcard(pattern.toLowerCase().split("*"), entry.toLowerCase())) return false;
   const scope = { paths: [], hosts: [], fetch: [], emails: [], names: [], [key]: [pattern] };
   const example = entry.replaceAll("*", "x");
   return inScope(scope, kind === "host" ? { kind, value: example, field: "" } : destinationOf(kind, example, ""), true);

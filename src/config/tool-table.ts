@@ -1,4 +1,4 @@
-import { fitsAround } from "../text/wildcard.ts";
+import { matchesWildcard } from "../text/search.ts";
 import type { Config } from "./config.ts";
 import type { ToolConfig } from "./schema.ts";
 import { tighterTool } from "./tighter-tool.ts";
@@ -13,7 +13,7 @@ export function settingsFor(
   tool: string,
   beneath: ToolConfig = {},
 ): ToolConfig {
-  const fitting = Object.entries(table).filter(([pattern]) => fitsAround(pattern.split("*"), `${server}/${tool}`));
+  const fitting = Object.entries(table).filter(([pattern]) => matchesWildcard(pattern.split("*"), `${server}/${tool}`));
   let merged = beneath;
   for (const [, entry] of fitting.sort(([a], [b]) => specificity(a) - specificity(b))) {
     const args = Object.entries(entry.args ?? {}).map(([name, argument]) => [

@@ -1,7 +1,7 @@
 import fs from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { createRequire } from "node:module";
-import type { Handler } from "../doors/gateway/front.ts";
+import type { Handler } from "../doors/gateway/router.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";

@@ -2,11 +2,11 @@ import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { isArray, isObject, type Json } from "../text/json.ts";
 import type { ArgumentType } from "./argument-type.ts";
 import type { Budget } from "./budget.ts";
-import { type ArgumentCode, BadContract, type Fault, TooComplex, within } from "./fault.ts";
-import { caseVariant, foldCase } from "./fold.ts";
+import { type ArgumentCode, type ArgumentFault, BadContract, TooComplex, within } from "./fault.ts";
+import { caseVariant, foldCase } from "./key-case.ts";
 import { checkClosure } from "./schema/closure.ts";
 import { compileSchema } from "./schema/compile.ts";
-import { Run, type SchemaNode } from "./schema/node.ts";
+import { type SchemaNode, Validation } from "./schema/node.ts";
 import { compileType, type TypeCheck } from "./types/compile.ts";
 
 export interface Contract {
@@ -30,7 +30,7 @@ interface TypedArgument {
 const PASSED = accept(undefined);
 
 /** Follows a dotted name through objects and arrays. A key may itself hold dots, so every reading is checked. */
-function checkTyped(value: Json, { name, folded, check }: TypedArgument, budget: Budget): Fault | undefined {
+function checkTyped(value: Json, { name, folded, check }: TypedArgument, budget: Budget): ArgumentFault | undefined {
   if (isArray(value)) {
     for (const [index, item] of value.entries()) {
       const found = checkTyped(item, { name, folded, check }, budget);
@@ -51,9 +51,9 @@ function checkTyped(value: Json, { name, folded, check }: TypedArgument, budget:
   return undefined;
 }
 
-function withinBudget(value: Json, check: (run: Run) => Fault | undefined): Fault | undefined {
+function withinBudget(value: Json, check: (run: Validation) => ArgumentFault | undefined): ArgumentFault | undefined {
   try {
-    return check(new Run(value));
+    return check(new Validation(value));
   } catch (error) {
     if (error instanceof TooComplex) return { code: "ARG_TOO_COMPLEX", hint: `${error.message}; send less` };
     throw error;
@@ -121,7 +121,7 @@ export function compileContract(
 }
 
 /** A schema exactly as written, with nothing closed: for what a tool returns. */
-export function compileOutputCheck(source: Json): Result<(value: Json) => Fault | undefined, "SCHEMA_INVALID"> {
+export function compileOutputCheck(source: Json): Result<(value: Json) => ArgumentFault | undefined, "SCHEMA_INVALID"> {
   const schema = schemaFor(source);
   return schema.ok ? accept((value) => withinBudget(value, (run) => run.apply(schema.value, value))) : schema;
 }

@@ -50,4 +50,4 @@ export function isMultiple(number: Decimal, of: Decimal): boolean {
 }
 
 /** One spelling for all the ways to write a number. */
-export const spelling = ({ sign, digits, point }: Decimal): string => `${sign}.${digits}e${point}`;
+export const canonicalDecimal = ({ sign, digits, point }: Decimal): string => `${sign}.${digits}e${point}`;

@@ -28,17 +28,17 @@ export type ArgumentCode =
   | "ARG_ABSOLUTE_PATH";
 
 /** What is wrong with one value. The hint may quote the contract, never the value. */
-export interface Fault {
+export interface ArgumentFault {
   readonly code: ArgumentCode;
   readonly hint: string;
   /** A JSON Pointer from the value that was judged. */
   readonly field?: string;
 }
 
-export const fault = (code: ArgumentCode, hint: string): Fault => ({ code, hint });
+export const fault = (code: ArgumentCode, hint: string): ArgumentFault => ({ code, hint });
 
 /** The same fault, seen from the object or array that holds the value. */
-export const within = (step: string | number, inner: Fault): Fault => ({
+export const within = (step: string | number, inner: ArgumentFault): ArgumentFault => ({
   ...inner,
   field: pointerTo("", step) + (inner.field ?? ""),
 });

@@ -38,10 +38,10 @@ export interface CollectOptions {
 
 /** Builds the surface. Configs and instructions come first, because what they name counts as part of an extension. */
 export function collect(candidates: readonly Candidate[], options: CollectOptions): Surface {
-  return new Collector(candidates, options).run();
+  return new SurfaceBuilder(candidates, options).run();
 }
 
-class Collector {
+class SurfaceBuilder {
   readonly #draft = emptyDraft();
   readonly #candidates: readonly Candidate[];
   readonly #options: CollectOptions;

@@ -6,7 +6,7 @@ import type { Surface } from "../surface/surface.ts";
 import { Failure } from "../text/failure.ts";
 import { type CollectOptions, collect } from "./collect.ts";
 import { type ExtraHost, findHosts } from "./hosts.ts";
-import { type Target, walk } from "./walk.ts";
+import { type ScanTarget, walk } from "./walk.ts";
 
 const DEFAULT_MAX_FILE_SIZE_KB = 16 * 1024;
 
@@ -42,7 +42,7 @@ export function discover({
     if (!fs.existsSync(written)) throw new Failure(`${written} does not exist`);
     return path.resolve(written);
   });
-  const targets: Target[] = [...new Set(given)].map((file) => ({ path: file }));
+  const targets: ScanTarget[] = [...new Set(given)].map((file) => ({ path: file }));
   const folders = given.map((file) => (fs.statSync(file).isDirectory() ? file : path.dirname(file)));
   if (machine) {
     const found = findHosts(machine, extraHosts).flatMap((host) => host.targets);

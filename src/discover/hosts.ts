@@ -4,7 +4,7 @@ import path from "node:path";
 import { globSync } from "tinyglobby";
 import { HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
-import type { Target } from "./walk.ts";
+import type { ScanTarget } from "./walk.ts";
 
 export const thisMachine = (): Machine => ({
   home: os.homedir(),
@@ -30,7 +30,7 @@ export interface FoundHost {
   readonly name: string;
   /** Every user-level and system path that was tried. */
   readonly paths: readonly string[];
-  readonly targets: readonly Target[];
+  readonly targets: readonly ScanTarget[];
 }
 
 /** A host that the user's config adds. */

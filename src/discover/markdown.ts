@@ -1,6 +1,6 @@
 import type { Language, Origin, Prompt } from "../surface/surface.ts";
 import { sliceOf, type Text } from "../surface/text.ts";
-import { matchesIn } from "../text/matches.ts";
+import { matchesIn } from "../text/search.ts";
 import type { Draft } from "./draft.ts";
 import { languageNamed } from "./places.ts";
 

@@ -6,7 +6,7 @@ import { isWithin } from "../text/within.ts";
 import { isLoaded, isSkillFile } from "./places.ts";
 
 /** A file or folder to scan. */
-export interface Target {
+export interface ScanTarget {
   /** Absolute. */
   readonly path: string;
   /** The path that it has when no environment variable has moved it. */
@@ -36,12 +36,12 @@ export interface Walk {
   ignored: number;
 }
 
-interface Spot {
+interface WalkEntry {
   readonly file: string;
   readonly real: string;
   readonly place: string;
   readonly inSkill: boolean;
-  readonly target: Target;
+  readonly target: ScanTarget;
 }
 
 const NEVER_LOADED = /^(?:\.git|\.hg|\.svn|__pycache__|\.(?:pytest|mypy|ruff)_cache|\.DS_Store)$/;
@@ -55,7 +55,7 @@ const inside = (folder: string, name: string): string =>
   (folder.endsWith(path.sep) ? folder : folder + path.sep) + name;
 
 /** A target's own name, and the folders above it if they may be a host's, as in `.claude/agents`. */
-function placeOf({ path: file, usualName }: Target): string {
+function placeOf({ path: file, usualName }: ScanTarget): string {
   const names = slashed(file).split("/").slice(-4);
   const dotted = names.findIndex((name) => name.startsWith("."));
   return usualName ?? names.slice(dotted < 0 ? -1 : dotted).join("/");
@@ -67,15 +67,15 @@ export const reasonFor = (error: unknown): string =>
     : `it could not be opened (${codeOf(error) ?? "unknown cause"})`;
 
 /** Lists the files under the targets in a fixed order. It opens none, and follows each link at most once. */
-export function walk(root: string, targets: readonly Target[], isIgnored: (path: string) => boolean): Walk {
+export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (path: string) => boolean): Walk {
   const result: Walk = { candidates: [], unread: [], ignored: 0 };
   const bounds = targets.map((target) => fs.realpathSync(target.path));
-  const [walked, links] = [new Set<string>(), new Map<string, Spot>()];
+  const [walked, links] = [new Set<string>(), new Map<string, WalkEntry>()];
   const shown = (file: string): string =>
     slashed(isWithin(file, root) ? file.slice(root.length) : `/${file}`).replace(/^\//, "") || ".";
-  const skip = ({ file }: Spot, reason: string): void => void result.unread.push({ file: shown(file), reason });
+  const skip = ({ file }: WalkEntry, reason: string): void => void result.unread.push({ file: shown(file), reason });
 
-  function take(spot: Spot, kind: fs.Dirent | fs.Stats): void {
+  function take(spot: WalkEntry, kind: fs.Dirent | fs.Stats): void {
     const { file, real, place, target } = spot;
     if (kind.isSymbolicLink()) links.set(real, links.get(real) ?? spot);
     else if (kind.isDirectory()) enter(spot);
@@ -86,7 +86,7 @@ export function walk(root: string, targets: readonly Target[], isIgnored: (path:
     } else if (isLoaded(place) || file === target.path) skip(spot, "it is not a regular file");
   }
 
-  function enter(folder: Spot): void {
+  function enter(folder: WalkEntry): void {
     let entries: fs.Dirent[];
     try {
       entries = fs.readdirSync(folder.real, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -107,7 +107,7 @@ export function walk(root: string, targets: readonly Target[], isIgnored: (path:
     }
   }
 
-  function follow(link: Spot): void {
+  function follow(link: WalkEntry): void {
     const matters = link.inSkill || isLoaded(link.place);
     try {
       const real = fs.realpathSync(link.real);

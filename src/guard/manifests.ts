@@ -7,7 +7,7 @@ import type { Result } from "../kernel/refusal.ts";
 import { argumentCheck } from "../manifest/arguments.ts";
 import { definitionOf, endingIn } from "../manifest/definition.ts";
 import type { Manifest } from "../manifest/load.ts";
-import { isAimed, type Parameter } from "../manifest/parameters.ts";
+import { isScopeChecked, type ManifestParameter } from "../manifest/parameters.ts";
 import { planOf } from "../manifest/run.ts";
 import { placeholdersIn } from "../manifest/template.ts";
 import type { JsonObject } from "../text/json.ts";
@@ -26,10 +26,10 @@ const KINDS: Partial<Record<TypeName, DestinationKind>> = {
 const AUTHORITY = /^(?:[^/]*\/\/)?[^/?#]*/;
 
 /** The arguments that choose where data goes. */
-function outward({ document: { http }, parameters }: Manifest): Parameter[] {
+function outward({ document: { http }, parameters }: Manifest): ManifestParameter[] {
   const inHost = placeholdersIn(AUTHORITY.exec(http?.url ?? "")?.[0] ?? "");
-  const leaves = (parameter: Parameter): boolean =>
-    http ? inHost.includes(parameter.name) && !parameter.allowed : isAimed(parameter);
+  const leaves = (parameter: ManifestParameter): boolean =>
+    http ? inHost.includes(parameter.name) && !parameter.allowed : isScopeChecked(parameter);
   return [...parameters.values()].filter(leaves);
 }
 

@@ -11,8 +11,8 @@ import type { PinnedAs } from "../registry/pins.ts";
 import { gravestIn, type Review, review } from "../registry/review.ts";
 import { Failure } from "../text/failure.ts";
 import { isObject, type Json, type JsonObject, toJson } from "../text/json.ts";
+import { matchesWildcard } from "../text/search.ts";
 import { inert } from "../text/terminal.ts";
-import { fitsAround } from "../text/wildcard.ts";
 import { configWarnings } from "./config-warnings.ts";
 import { Workspace } from "./paths/workspace.ts";
 import { profileFor, type ToolContext, type ToolSource } from "./tool.ts";
@@ -92,7 +92,7 @@ export class Registry {
     if (drift && config.mode === "enforce") throw new Failure(drift);
     if (drift) this.#tell(drift);
     const meant = Object.keys(config.tools).map((address) => address.split("/")[0] ?? "");
-    if (!server.named && meant.length > 0 && !meant.some((name) => fitsAround(name.split("*"), server.name)))
+    if (!server.named && meant.length > 0 && !meant.some((name) => matchesWildcard(name.split("*"), server.name)))
       this.#tell(
         `the config sets nothing for this server, which goes by "${server.name}"; --name gives it another name`,
       );

@@ -9,7 +9,7 @@ import type { Operation } from "../kernel/operation.ts";
 import { EFFECTS, type Effect } from "../kernel/operation.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { defineTool, type ToolDefinition } from "../kernel/registry.ts";
-import type { Ending } from "../manifest/run.ts";
+import type { RunStatus } from "../manifest/run.ts";
 import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 import { coreProfile, operationsBehindDecoys } from "./decoys.ts";
@@ -19,7 +19,7 @@ import type { Workspace } from "./paths/workspace.ts";
 export interface ManifestChecks extends ManifestLabels {
   readonly check: (args: JsonObject) => Result<unknown>;
   /** What a run's result adds to its outcome record. */
-  readonly endingIn: (result: Json) => Ending | undefined;
+  readonly endingIn: (result: Json) => RunStatus | undefined;
 }
 
 /** A tool as a door registers it. Only `definition` may come from a server; all else is trusted. */

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { matchesIn } from "../text/matches.ts";
+import { matchesIn } from "../text/search.ts";
 
 /**
  * How the tables here write a path. It is relative to a project unless it begins with `~/`, `APP/` (the platform's

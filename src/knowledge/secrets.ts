@@ -1,5 +1,4 @@
-import { longRunsOf } from "../text/long-runs.ts";
-import { matchesIn } from "../text/matches.ts";
+import { longRunsOf, matchesIn } from "../text/search.ts";
 import { SECRET_FORMATS } from "./secret-formats.ts";
 import { isPlaceholder, isSecretValue } from "./secret-values.ts";
 

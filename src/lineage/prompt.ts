@@ -3,7 +3,7 @@ import { repositoryName } from "../effects/commands/repository.ts";
 import { linksIn } from "../effects/destinations/links.ts";
 import { plainUrl } from "../effects/destinations/normal-form.ts";
 import { VERBS, WEAK_VERBS } from "../effects/tools/infer/vocabulary.ts";
-import { setOf } from "../text/set-of.ts";
+import { setOf } from "../text/words.ts";
 import { isShortNumber, readingsOf } from "./keys.ts";
 import { addressesIn } from "./typed-values.ts";
 

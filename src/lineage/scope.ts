@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
 import { destinationOf, foldCase, normalEmail, normalHost, plainUrl } from "../effects/destinations/normal-form.ts";
 import type { Destination } from "../kernel/operation.ts";
-import { fitsAround } from "../text/wildcard.ts";
+import { matchesWildcard } from "../text/search.ts";
 
 /** The destinations that the config vouches for. In all but `paths`, `*` stands for any run of characters. */
 export interface Scope {
@@ -20,7 +20,7 @@ export interface Scope {
 const PLAIN_NAME = /^(?!.*\.\.)[\w#@.+/:-]+$/;
 const PORT = /:\d+$/;
 
-const matches = (pattern: string, text: string): boolean => fitsAround(pattern.split("*"), text);
+const matches = (pattern: string, text: string): boolean => matchesWildcard(pattern.split("*"), text);
 
 /** Whether `range` holds all of `target`, an address or a range. */
 function inRange(range: string, target: string): boolean {

@@ -4,13 +4,13 @@ import { scopeTarget } from "../contract/types/network.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { canonical, type Json, JsonNumber, type JsonObject, pointerTo } from "../text/json.ts";
 import type { Manifest } from "./load.ts";
-import { isAimed, isNumeric, namesTarget, type Parameter } from "./parameters.ts";
+import { isNumeric, isScopeChecked, type ManifestParameter, namesTarget } from "./parameters.ts";
 import { OUT_OF_SCOPE } from "./scope.ts";
 
 const DECIMAL = /^(?:\+|(-))?(?=\.?\d)(\d{0,400})(?:\.(\d*))?([eE][+-]?\d+)?$/;
 
 /** Reads a value from a command line. Text that is not of the type stays text, and is refused as such. */
-export function fromText(parameter: Parameter | undefined, text: string): Json {
+export function fromText(parameter: ManifestParameter | undefined, text: string): Json {
   const bare = text.trim();
   if (parameter?.type === "boolean" && /^(?:true|false)$/.test(bare)) return bare === "true";
   if (!parameter || !isNumeric(parameter)) return text;
@@ -22,7 +22,7 @@ export function fromText(parameter: Parameter | undefined, text: string): Json {
   return new JsonNumber(`${minus}${BigInt(whole)}${fraction ? `.${fraction}` : ""}${exponent}`);
 }
 
-function normalValue(parameter: Parameter | undefined, value: Json): Json {
+function normalValue(parameter: ManifestParameter | undefined, value: Json): Json {
   if (!parameter) return value;
   // A line break at either end is left for the type to refuse.
   if (typeof value === "string") return namesTarget(parameter) || /[\n\r]/.test(value) ? value : value.trim();
@@ -38,7 +38,7 @@ function normalValue(parameter: Parameter | undefined, value: Json): Json {
 /** Trims, clamps and fills in default targets. It comes before the guard, so that what is judged is what runs. */
 export function normalise({ parameters }: Manifest, args: JsonObject): JsonObject {
   const normal = new Map(Array.from(args, ([name, value]) => [name, normalValue(parameters.get(name), value)]));
-  const targets = [...parameters].filter(([, parameter]) => parameter.default && isAimed(parameter));
+  const targets = [...parameters].filter(([, parameter]) => parameter.default && isScopeChecked(parameter));
   return withDefaults({ parameters: new Map(targets) }, normal);
 }
 
@@ -53,24 +53,24 @@ export function withDefaults({ parameters }: Pick<Manifest, "parameters">, args:
 
 export const textOf = (value: Json): string => (typeof value === "string" ? value : canonical(value));
 
-/** A default is the author's word, even when a caller repeats it from the schema, and need not fit its type. */
-export const isDefault = (parameter: Parameter | undefined, value: Json): boolean =>
+/** A default is trusted as the manifest author's, even when a caller repeats it from the schema, and need not fit its type. */
+export const isDefault = (parameter: ManifestParameter | undefined, value: Json): boolean =>
   parameter?.default === textOf(value);
 
-function targetOf({ type }: Parameter, text: string): string {
+function targetOf({ type }: ManifestParameter, text: string): string {
   if (type === "url") return URL.canParse(text) ? new URL(text).hostname : "";
   if (type === "email") return text.slice(text.indexOf("@") + 1);
   return type === "hostname" || !scopeTarget(text) ? text : "";
 }
 
-function isOutOfScope({ scope }: Manifest, parameter: Parameter, text: string): boolean {
-  if (!scope || !isAimed(parameter) || (text === "" && parameter.default === "")) return false;
+function isOutOfScope({ scope }: Manifest, parameter: ManifestParameter, text: string): boolean {
+  if (!scope || !isScopeChecked(parameter) || (text === "" && parameter.default === "")) return false;
   // The scope file vouches for all that it includes, so its exclusions hold even without `scope_check`.
   const target = targetOf(parameter, text);
   return parameter.scoped ? !scope.allows(target) : scope.excludes(target);
 }
 
-function checkValue(manifest: Manifest, parameter: Parameter, text: string): Result<void> {
+function checkValue(manifest: Manifest, parameter: ManifestParameter, text: string): Result<void> {
   const field = pointerTo("", parameter.name);
   if (parameter.required && text === "")
     return refuse("argument", "ARG_MISSING", "send a value that is not empty", field);

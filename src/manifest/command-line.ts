@@ -1,16 +1,16 @@
-import { type Condition, holds, parseCondition } from "./condition.ts";
-import { type Document, ManifestFault } from "./format.ts";
-import { isNumeric, type Parameter } from "./parameters.ts";
-import { fill, type Lookup, Misplaced, placeholdersIn, type Value } from "./template.ts";
+import { type ArgumentCondition, holds, parseCondition } from "./condition.ts";
+import { type ManifestDocument, ManifestFault } from "./format.ts";
+import { isNumeric, type ManifestParameter } from "./parameters.ts";
+import { fill, type Lookup, MisplacedValue, placeholdersIn, type Value } from "./template.ts";
 
-interface Word {
+interface TemplateWord {
   readonly text: string;
   /** A quoted word, like an element of `exec`, is one argument even when it is empty. */
   readonly quoted: boolean;
 }
 
 /** Words of the manifest's own that a placeholder stands for: a mapping, a conditional or a default. */
-type Fragment = (lookup: Lookup) => readonly Word[];
+type Fragment = (lookup: Lookup) => readonly TemplateWord[];
 
 export type CommandLine = (lookup: Lookup) => string[];
 
@@ -18,7 +18,7 @@ const QUOTED = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;
 const WORD = new RegExp(`(?:[^\\s'"\\\\]|${QUOTED.source})+`, "gs");
 
 /** Splits by a shell's quoting rules, before any value is filled in. */
-function split(template: string, path: readonly string[]): Word[] {
+function split(template: string, path: readonly string[]): TemplateWord[] {
   if (template.replace(WORD, "").trim() !== "") throw new ManifestFault(path, "a quote is not closed");
   return Array.from(template.matchAll(WORD), ([written]) => ({
     quoted: /['"]/.test(written),
@@ -31,15 +31,18 @@ function split(template: string, path: readonly string[]): Word[] {
   }));
 }
 
-function conditionOf(when: string, path: readonly string[]): Condition {
+function conditionOf(when: string, path: readonly string[]): ArgumentCondition {
   const condition = parseCondition(when);
   if (!condition)
     throw new ManifestFault(path, "expected NAME, NAME == 'text' or NAME != 'text', joined by `and` or `or`");
   return condition;
 }
 
-export function fragmentsOf({ command }: Document, parameters: ReadonlyMap<string, Parameter>): Map<string, Fragment> {
-  const wordsOf = (written: string | readonly string[], ...path: string[]): Word[] => {
+export function fragmentsOf(
+  { command }: ManifestDocument,
+  parameters: ReadonlyMap<string, ManifestParameter>,
+): Map<string, Fragment> {
+  const wordsOf = (written: string | readonly string[], ...path: string[]): TemplateWord[] => {
     if (typeof written === "string" && !command.exec) return split(written, ["command", ...path]);
     return written === "" ? [] : [written].flat().map((text) => ({ text, quoted: true }));
   };
@@ -72,11 +75,12 @@ function refuseMisplaced(value: Value, before: string, argv: readonly string[]):
   const { text = "", parameter } = value;
   if (!value.supplied || !parameter || parameter.allowed) return;
   // A mapping or conditional that stands for the program may turn out to be empty.
-  if (argv.length === 0) throw new Misplaced(value, "ARG_NOT_ALLOWED", "leave this out, as it would name the program");
+  if (argv.length === 0)
+    throw new MisplacedValue(value, "ARG_NOT_ALLOWED", "leave this out, as it would name the program");
   if (argv.includes("--")) return;
   const [numeric, patterned] = [isNumeric(parameter), parameter.pattern !== undefined];
   if (/^--?$/.test(before) && !numeric && !patterned) {
-    throw new Misplaced(
+    throw new MisplacedValue(
       value,
       "ARG_NOT_ALLOWED",
       "leave this out: it would name an option, and the manifest does not say which ones may be named",
@@ -84,14 +88,14 @@ function refuseMisplaced(value: Value, before: string, argv: readonly string[]):
   }
   if (before !== "") return;
   if (text.startsWith("-") && !(numeric && (parameter.min ?? 0) < 0))
-    throw new Misplaced(value, "ARG_LEADING_DASH", "do not start with a dash, which reads as an option");
+    throw new MisplacedValue(value, "ARG_LEADING_DASH", "do not start with a dash, which reads as an option");
   if (text.startsWith("@") && !patterned)
-    throw new Misplaced(value, "ARG_LEADING_AT", "do not start with @, which programs read as a file to include");
+    throw new MisplacedValue(value, "ARG_LEADING_AT", "do not start with @, which programs read as a file to include");
 }
 
-function expand(words: readonly Word[], fragments: ReadonlyMap<string, Fragment>, lookup: Lookup): string[] {
+function expand(words: readonly TemplateWord[], fragments: ReadonlyMap<string, Fragment>, lookup: Lookup): string[] {
   const argv: string[] = [];
-  const spliced = words.flatMap((word): readonly Word[] => {
+  const spliced = words.flatMap((word): readonly TemplateWord[] => {
     const names = placeholdersIn(word.text);
     const whole = word.text === `{${names[0]}}` ? fragments.get(names[0] ?? "") : undefined;
     if (whole) return whole(lookup);
@@ -122,11 +126,14 @@ function expand(words: readonly Word[], fragments: ReadonlyMap<string, Fragment>
   return argv;
 }
 
-const wordsOfCommand = ({ command: { exec, template = "" } }: Document): Word[] =>
+const wordsOfCommand = ({ command: { exec, template = "" } }: ManifestDocument): TemplateWord[] =>
   exec?.map((text) => ({ text, quoted: true })) ?? split(template, ["command", "template"]);
 
 /** Each option that would take the next argument for its own if an optional one were left out, with that one. */
-export function looseOptions(document: Document, parameters: ReadonlyMap<string, Parameter>): [string, string][] {
+export function looseOptions(
+  document: ManifestDocument,
+  parameters: ReadonlyMap<string, ManifestParameter>,
+): [string, string][] {
   const words = wordsOfCommand(document).map(({ text }) => text);
   const optional = [...parameters.values()].filter(
     (parameter) => !parameter.required && parameter.default === undefined,
@@ -138,7 +145,10 @@ export function looseOptions(document: Document, parameters: ReadonlyMap<string,
 }
 
 /** Compiles `exec` or `template`. The words are fixed here, so no value can add one, or split into two. */
-export function commandLineOf(document: Document, parameters: ReadonlyMap<string, Parameter>): CommandLine {
+export function commandLineOf(
+  document: ManifestDocument,
+  parameters: ReadonlyMap<string, ManifestParameter>,
+): CommandLine {
   const { exec, conditionals } = document.command;
   const path = ["command", exec ? "exec" : "template"];
   const words = wordsOfCommand(document);

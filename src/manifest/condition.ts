@@ -8,12 +8,12 @@ interface Comparison {
 }
 
 /** Alternatives, each of which is a list of comparisons that must all hold. */
-export type Condition = readonly (readonly Comparison[])[];
+export type ArgumentCondition = readonly (readonly Comparison[])[];
 
 const COMPARISON = /\s*([A-Za-z_][\w-]*)(?:\s*([=!])=\s*(?:'([^']*)'|"([^"]*)"|([^\s'"]+)))?(?:\s+(and|or)\s|\s*$)/gy;
 
 /** Reads `a == 'x' and b != 0 or c`. */
-export function parseCondition(source: string): Condition | undefined {
+export function parseCondition(source: string): ArgumentCondition | undefined {
   const alternatives: Comparison[][] = [[]];
   for (const [, name = "", sign, single, double, bare, joiner] of source.matchAll(COMPARISON)) {
     alternatives.at(-1)?.push({ name, equal: sign === "=", text: single ?? double ?? bare });
@@ -30,5 +30,5 @@ function isTrue({ name, equal, text }: Comparison, lookup: Lookup): boolean {
   return parameter?.type === "boolean" ? actual === "true" : actual !== "";
 }
 
-export const holds = (condition: Condition, lookup: Lookup): boolean =>
+export const holds = (condition: ArgumentCondition, lookup: Lookup): boolean =>
   condition.some((all) => all.every((comparison) => isTrue(comparison, lookup)));

@@ -1,7 +1,7 @@
 import { canonical, type Json, type JsonObject, member, toJson } from "../text/json.ts";
 import { JSON_LIMITS } from "../text/parse-json.ts";
 import type { Manifest } from "./load.ts";
-import type { Ending, Run } from "./run.ts";
+import type { ManifestRun, RunStatus } from "./run.ts";
 
 const MANIFEST_KEY = "toolfence/manifest";
 const OUTPUT_KEY = "toolfence/output";
@@ -17,9 +17,10 @@ export const definitionOf = ({ document: { tool }, inputSchema, digest }: Manife
   }) as JsonObject;
 
 /** A failure always comes in its envelope, which says what went wrong. */
-const isEnveloped = ({ document }: Manifest, { failed }: Run): boolean => failed || document.output?.envelope !== false;
+const isEnveloped = ({ document }: Manifest, { failed }: ManifestRun): boolean =>
+  failed || document.output?.envelope !== false;
 
-export function runAsText(manifest: Manifest, run: Run): string {
+export function runAsText(manifest: Manifest, run: ManifestRun): string {
   if (isEnveloped(manifest, run)) return canonical(run.envelope);
   const plain = member(run.results, "raw_output");
   return typeof plain === "string" ? plain : canonical(run.results);
@@ -28,7 +29,7 @@ export function runAsText(manifest: Manifest, run: Run): string {
 /** What a message has room for, besides its other members. */
 const ROOM = JSON_LIMITS.characters - 64 * 1024;
 
-function withoutResults(run: Run): Run {
+function withoutResults(run: ManifestRun): ManifestRun {
   const error = "it ran, but its results are too large for one message; ask for less";
   const envelope = toJson({
     status: "error",
@@ -40,7 +41,7 @@ function withoutResults(run: Run): Run {
 }
 
 /** A run as an MCP tool result. It holds the envelope twice, as text and as JSON, where both fit. */
-export function resultOf(manifest: Manifest, run: Run): JsonObject {
+export function resultOf(manifest: Manifest, run: ManifestRun): JsonObject {
   const text = runAsText(manifest, run);
   if (text.length > ROOM) return resultOf(manifest, withoutResults(run));
   const room = ROOM - JSON.stringify(text).length;
@@ -53,7 +54,7 @@ export function resultOf(manifest: Manifest, run: Run): JsonObject {
   }) as JsonObject;
 }
 
-export function endingIn(result: Json): Ending | undefined {
+export function endingIn(result: Json): RunStatus | undefined {
   const outputHash = member(result, "_meta", OUTPUT_KEY);
   const cutOff = member(result, "_meta", CUT_OFF_KEY) === true;
   return typeof outputHash === "string" ? { outputHash, cutOff } : undefined;

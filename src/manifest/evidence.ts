@@ -4,13 +4,13 @@ import os from "node:os";
 import path from "node:path";
 import { stateFolder } from "../config/locations.ts";
 import { Failure } from "../text/failure.ts";
-import type { Document } from "./format.ts";
+import type { ManifestDocument } from "./format.ts";
 import { fill } from "./template.ts";
 
 const USES_FILES = /\{_(?:output_file|evidence_dir)\}/;
 
 /** The files of one run: where its tool may write, and what is kept afterwards. Nothing is made until `open`. */
-export class Evidence {
+export class RunEvidence {
   readonly scanId = `${Math.floor(Date.now() / 1000)}-${randomBytes(6).toString("hex")}`;
   /** Absent if the manifest neither writes files nor captures. */
   readonly folder: string | undefined;
@@ -18,7 +18,7 @@ export class Evidence {
   readonly #outputFile: string;
   readonly #captures: boolean;
 
-  constructor({ tool, command, output }: Document) {
+  constructor({ tool, command, output }: ManifestDocument) {
     this.#captures = tool.evidence?.capture ?? false;
     const root = process.env.TOOLCLAD_EVIDENCE_DIR || path.join(stateFolder(), "evidence");
     const names = new Map([

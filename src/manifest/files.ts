@@ -7,14 +7,14 @@ import { Failure } from "../text/failure.ts";
 export const PROJECT_FILES = ["toolclad.toml"];
 export const SCOPE_FILES = ["scope.toml", "scope/scope.toml"];
 
-/** Where each of `names` is looked for, nearest first: beside a manifest, then in the folders above it. */
-export function* placesOf(manifest: string, names: readonly string[]): Generator<string> {
+/** The paths at which each of `names` is looked for, nearest first: beside a manifest, then in the folders above it. */
+export function* searchPaths(manifest: string, names: readonly string[]): Generator<string> {
   for (let below = path.resolve(manifest); path.dirname(below) !== below; below = path.dirname(below))
     for (const name of names) yield path.join(path.dirname(below), name);
 }
 
 export function nearest(manifest: string, names: readonly string[]): string | undefined {
-  const found = [...placesOf(manifest, names)].find(isPresent);
+  const found = [...searchPaths(manifest, names)].find(isPresent);
   // Anyone can put a file in a shared folder such as /tmp.
   const owners = found ? [fs.lstatSync(found), fs.statSync(found, { throwIfNoEntry: false })] : [];
   if (owners.some((owner) => owner && ![0, process.getuid?.(), fs.statSync(manifest).uid].includes(owner.uid)))

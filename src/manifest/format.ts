@@ -126,7 +126,7 @@ export const KNOWN_PROJECT_KEYS = z.looseObject({
   types: z.record(z.string(), z.strictObject({ ...customType.shape, description: z.unknown().optional() })).optional(),
 });
 
-export type Document = z.output<typeof MANIFEST_FORMAT>;
+export type ManifestDocument = z.output<typeof MANIFEST_FORMAT>;
 export type ProjectDocument = z.output<typeof PROJECT_FORMAT>;
 
 /** A fault in a manifest, with the keys that lead to it, from which its line is found. */

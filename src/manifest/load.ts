@@ -4,30 +4,36 @@ import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { digest } from "../text/digest.ts";
 import type { JsonObject } from "../text/json.ts";
-import type { Backend } from "./backends/backend.ts";
+import type { ManifestBackend } from "./backends/backend.ts";
 import { httpBackend } from "./backends/http.ts";
-import type { Setting } from "./backends/launch.ts";
+import type { LaunchSettings } from "./backends/launch.ts";
 import { mcpBackend } from "./backends/mcp.ts";
 import { programBackend } from "./backends/program.ts";
 import { commandLineOf } from "./command-line.ts";
 import { nearest, PROJECT_FILES, SCOPE_FILES } from "./files.ts";
-import { type Document, MANIFEST_FORMAT, ManifestFault, PROJECT_FORMAT, type ProjectDocument } from "./format.ts";
+import {
+  MANIFEST_FORMAT,
+  type ManifestDocument,
+  ManifestFault,
+  PROJECT_FORMAT,
+  type ProjectDocument,
+} from "./format.ts";
 import { type OutputReader, outputReaderOf } from "./output/reader.ts";
-import { inputSchemaOf, isAimed, type Parameter, parametersOf } from "./parameters.ts";
+import { inputSchemaOf, isScopeChecked, type ManifestParameter, parametersOf } from "./parameters.ts";
 import { loadScope, type TargetScope } from "./scope.ts";
 
 export interface Manifest {
   readonly file: string;
   /** Whether a scope file would judge anything of it. If not, it is not withheld when one changes. */
   readonly heedsScope: boolean;
-  readonly document: Document;
+  readonly document: ManifestDocument;
   /** Changes with anything that decides what a call runs or may be aimed at, but not with comments or layout. */
   readonly digest: string;
-  readonly parameters: ReadonlyMap<string, Parameter>;
+  readonly parameters: ReadonlyMap<string, ManifestParameter>;
   readonly inputSchema: JsonObject;
   readonly scope: TargetScope | undefined;
   /** What runs a call, or the kind of manifest that has nothing here to run it. */
-  readonly backend: Backend | "callback" | "session" | "browser";
+  readonly backend: ManifestBackend | "callback" | "session" | "browser";
   readonly readOutput: OutputReader;
 }
 
@@ -38,9 +44,9 @@ export interface LoadOptions {
   readonly sandbox?: boolean | undefined;
 }
 
-type Surroundings = Setting & Pick<Manifest, "scope"> & { readonly project: ProjectDocument };
+type ManifestContext = LaunchSettings & Pick<Manifest, "scope"> & { readonly project: ProjectDocument };
 
-function refuseStrayNames({ args, command, mcp }: Document): void {
+function refuseUnknownNames({ args, command, mcp }: ManifestDocument): void {
   const tables = [
     [["command", "mappings"], command.mappings],
     [["mcp", "field_map"], mcp?.field_map ?? {}],
@@ -51,7 +57,11 @@ function refuseStrayNames({ args, command, mcp }: Document): void {
   }
 }
 
-function backendOf(document: Document, parameters: Manifest["parameters"], around: Surroundings): Manifest["backend"] {
+function backendOf(
+  document: ManifestDocument,
+  parameters: Manifest["parameters"],
+  around: ManifestContext,
+): Manifest["backend"] {
   const { tool, command, http, mcp } = document;
   if (tool.dispatch === "callback") return "callback";
   if (!http && !mcp && (document.session || document.browser)) return document.session ? "session" : "browser";
@@ -71,12 +81,12 @@ function backendOf(document: Document, parameters: Manifest["parameters"], aroun
   );
 }
 
-function assemble(file: string, document: Document, around: Surroundings): Manifest {
-  refuseStrayNames(document);
+function assemble(file: string, document: ManifestDocument, around: ManifestContext): Manifest {
+  refuseUnknownNames(document);
   const listed = parametersOf(document, around.project);
   const parameters = new Map(listed.map((parameter) => [parameter.name, parameter]));
   const server = document.mcp && around.project.servers[document.mcp.server];
-  const heedsScope = document.http !== undefined || listed.some(isAimed);
+  const heedsScope = document.http !== undefined || listed.some(isScopeChecked);
   const scope = heedsScope ? around.scope : undefined;
   return {
     file,

@@ -2,10 +2,10 @@ import { closest } from "fastest-levenshtein";
 import { type ArgumentType, TYPE_NAMES, type TypeName } from "../contract/argument-type.ts";
 import { typeProblem } from "../contract/contract.ts";
 import { type JsonLike, JsonNumber, type JsonObject, toJson } from "../text/json.ts";
-import { type Document, ManifestFault, type ProjectDocument } from "./format.ts";
+import { type ManifestDocument, ManifestFault, type ProjectDocument } from "./format.ts";
 
 /** One of a manifest's arguments, with any custom type resolved. */
-export interface Parameter extends ArgumentType {
+export interface ManifestParameter extends ArgumentType {
   readonly name: string;
   readonly type: TypeName;
   readonly description: string | undefined;
@@ -22,17 +22,18 @@ const TARGET_TYPES: readonly TypeName[] = ["scope_target", "hostname", "ip_addre
 // ToolClad projects define these two for themselves, and their definitions win.
 const REDEFINABLE: readonly string[] = ["hostname", "email"];
 
-export const namesTarget = ({ type }: Pick<Parameter, "type">): boolean => TARGET_TYPES.includes(type);
-export const isAimed = (parameter: Parameter): boolean => namesTarget(parameter) || parameter.scoped;
-export const isNumeric = ({ type }: Pick<Parameter, "type">): boolean => ["integer", "number", "port"].includes(type);
+export const namesTarget = ({ type }: Pick<ManifestParameter, "type">): boolean => TARGET_TYPES.includes(type);
+export const isScopeChecked = (parameter: ManifestParameter): boolean => namesTarget(parameter) || parameter.scoped;
+export const isNumeric = ({ type }: Pick<ManifestParameter, "type">): boolean =>
+  ["integer", "number", "port"].includes(type);
 const builtIn = (name: string): TypeName | undefined => TYPE_NAMES.find((type) => type === name);
 
 function parameterOf(
   name: string,
-  written: Document["args"][string],
-  document: Document,
+  written: ManifestDocument["args"][string],
+  document: ManifestDocument,
   project: ProjectDocument,
-): Parameter {
+): ManifestParameter {
   const isCustom =
     Object.hasOwn(project.types, written.type) && (!builtIn(written.type) || REDEFINABLE.includes(written.type));
   const custom = isCustom ? project.types[written.type] : undefined;
@@ -48,7 +49,7 @@ function parameterOf(
   const bounded = isNumeric({ type });
   const fallback =
     written.default ?? (Object.hasOwn(document.command.defaults, name) ? document.command.defaults[name] : undefined);
-  const parameter: Parameter = {
+  const parameter: ManifestParameter = {
     name,
     type,
     description: written.description,
@@ -68,7 +69,7 @@ function parameterOf(
   return parameter;
 }
 
-export function parametersOf(document: Document, project: ProjectDocument): Parameter[] {
+export function parametersOf(document: ManifestDocument, project: ProjectDocument): ManifestParameter[] {
   const written = Object.entries(document.args).sort(([, a], [, b]) => a.position - b.position);
   const seen = new Set<string>();
   return written.map(([name, argument]) => {
@@ -92,7 +93,7 @@ const HINTS: Partial<Record<TypeName, string>> = {
 
 const LONG_INTEGER = /^-?[1-9]\d{15,}$/;
 
-function schemaOf(parameter: Parameter): JsonLike {
+function schemaOf(parameter: ManifestParameter): JsonLike {
   const { type, clamp, min, max, allowed } = parameter;
   const typed = (text: string): JsonLike => {
     if (isNumeric(parameter)) return LONG_INTEGER.test(text) ? new JsonNumber(text) : Number(text);
@@ -112,7 +113,7 @@ function schemaOf(parameter: Parameter): JsonLike {
   };
 }
 
-export const inputSchemaOf = (parameters: readonly Parameter[]): JsonObject =>
+export const inputSchemaOf = (parameters: readonly ManifestParameter[]): JsonObject =>
   toJson({
     type: "object",
     properties: new Map(parameters.map((parameter) => [parameter.name, toJson(schemaOf(parameter))])),

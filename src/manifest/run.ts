@@ -2,22 +2,28 @@ import { accept, type Result } from "../kernel/refusal.ts";
 import { digest } from "../text/digest.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { canonical, type Json, type JsonObject, toJson } from "../text/json.ts";
-import { type Backend, type Call, type Outcome, type Plan, tooMuchOutput } from "./backends/backend.ts";
-import { Evidence } from "./evidence.ts";
+import {
+  type BackendCall,
+  type BackendOutcome,
+  type ManifestBackend,
+  type Plan,
+  tooMuchOutput,
+} from "./backends/backend.ts";
+import { RunEvidence } from "./evidence.ts";
 import type { Manifest } from "./load.ts";
 import { json } from "./output/parsers.ts";
-import { Misplaced, Secrets, valuesOf } from "./template.ts";
+import { MisplacedValue, Secrets, valuesOf } from "./template.ts";
 
 const OUTPUT_BYTES = 1024 * 1024;
 
-export interface Ending {
+export interface RunStatus {
   /** The SHA-256 of the output, as it is captured. */
   readonly outputHash: string;
   /** It was stopped at its time-out, so nobody knows whether it had its effect. */
   readonly cutOff: boolean;
 }
 
-export interface Run extends Ending {
+export interface ManifestRun extends RunStatus {
   readonly failed: boolean;
   readonly results: Json;
   readonly envelope: JsonObject;
@@ -36,14 +42,14 @@ export function planOf(manifest: Manifest, args: JsonObject): Result<Plan> {
   const { backend, document } = manifest;
   if (typeof backend === "string") return accept({ command: backend, details: { dispatch: backend, arguments: args } });
   try {
-    return accept(backend.plan(args, valuesOf(manifest, args, new Evidence(document).generated)));
+    return accept(backend.plan(args, valuesOf(manifest, args, new RunEvidence(document).generated)));
   } catch (error) {
-    if (error instanceof Misplaced) return { ok: false, refusal: error.refusal };
+    if (error instanceof MisplacedValue) return { ok: false, refusal: error.refusal };
     throw error;
   }
 }
 
-async function outcomeOf(backend: Backend, call: Call, evidence: Evidence): Promise<Outcome> {
+async function outcomeOf(backend: ManifestBackend, call: BackendCall, evidence: RunEvidence): Promise<BackendOutcome> {
   try {
     const outcome = await backend.run(call);
     const output = evidence.written(call.maxBytes) ?? outcome.output;
@@ -56,11 +62,11 @@ async function outcomeOf(backend: Backend, call: Call, evidence: Evidence): Prom
 }
 
 /** Runs a call that the guard has authorized. Every failure of the tool is reported in the envelope. */
-export async function runManifest(manifest: Manifest, args: JsonObject, cancelled?: AbortSignal): Promise<Run> {
+export async function runManifest(manifest: Manifest, args: JsonObject, cancelled?: AbortSignal): Promise<ManifestRun> {
   const { tool, output: settings, http } = manifest.document;
   const { backend } = manifest;
   if (typeof backend === "string") throw new Failure(whyNotRunnable(manifest));
-  const [evidence, secrets, started] = [new Evidence(manifest.document), new Secrets(), new Date()];
+  const [evidence, secrets, started] = [new RunEvidence(manifest.document), new Secrets(), new Date()];
   const lookup = valuesOf(manifest, args, evidence.generated);
   const { command } = backend.plan(args, lookup);
   const deadline = tool.timeout_seconds > 0 ? AbortSignal.timeout(Math.ceil(tool.timeout_seconds * 1000)) : undefined;

@@ -4,10 +4,10 @@ import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { cidr, hostname, ipAddress } from "../contract/types/network.ts";
 
-type Range = readonly [ipaddr.IPv4 | ipaddr.IPv6, number];
+type AddressRange = readonly [ipaddr.IPv4 | ipaddr.IPv6, number];
 
 /** An address as the range of itself. IPv4 written inside IPv6 is IPv4, since that is what gets reached. */
-function rangeOf(target: string): Range | undefined {
+function rangeOf(target: string): AddressRange | undefined {
   const [written = "", prefix] = target.replace(/^\[(.*)\]$/, "$1").split("/");
   if (!ipaddr.isValid(written)) return undefined;
   const address = ipaddr.parse(written);
@@ -16,13 +16,13 @@ function rangeOf(target: string): Range | undefined {
   return mapped ? [address.toIPv4Address(), bits - 96] : [address, bits];
 }
 
-const holds = ([outer, outerBits]: Range, [inner, innerBits]: Range): boolean =>
+const holds = ([outer, outerBits]: AddressRange, [inner, innerBits]: AddressRange): boolean =>
   outer.kind() === inner.kind() && outerBits <= innerBits && inner.match(outer, outerBits);
 
 const normalName = (name: string): string => name.toLowerCase().replace(/\.$/, "");
 
-class Entries {
-  readonly ranges: readonly Range[];
+class ScopeEntries {
+  readonly ranges: readonly AddressRange[];
   readonly #names: readonly string[];
 
   constructor(entries: readonly string[]) {
@@ -40,14 +40,14 @@ class Entries {
 export class TargetScope {
   readonly entries: readonly string[];
   readonly exclusions: readonly string[];
-  readonly #included: Entries;
-  readonly #excluded: Entries;
+  readonly #included: ScopeEntries;
+  readonly #excluded: ScopeEntries;
 
   constructor(included: readonly string[], excluded: readonly string[]) {
     this.entries = included;
     this.exclusions = excluded;
-    this.#included = new Entries(included);
-    this.#excluded = new Entries(excluded);
+    this.#included = new ScopeEntries(included);
+    this.#excluded = new ScopeEntries(excluded);
   }
 
   /** A range is excluded if any part of it is. */

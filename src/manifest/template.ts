@@ -3,13 +3,13 @@ import { Failure } from "../text/failure.ts";
 import { type JsonObject, pointerTo } from "../text/json.ts";
 import { isDefault, textOf } from "./arguments.ts";
 import type { Manifest } from "./load.ts";
-import { type Parameter, variableName } from "./parameters.ts";
+import { type ManifestParameter, variableName } from "./parameters.ts";
 
 /** What a placeholder stands for. */
 export interface Value {
   /** Absent for an optional argument that was left out. */
   readonly text: string | undefined;
-  readonly parameter?: Parameter;
+  readonly parameter?: ManifestParameter;
   /** The caller chose it, not the manifest's author. */
   readonly supplied?: boolean;
 }
@@ -18,7 +18,7 @@ export interface Value {
 export type Lookup = (name: string) => Value | undefined;
 
 /** A value that fits its type but not its place. */
-export class Misplaced extends Error {
+export class MisplacedValue extends Error {
   readonly refusal: Refusal;
   constructor({ parameter }: Value, code: string, hint: string) {
     super(hint);

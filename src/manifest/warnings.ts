@@ -4,7 +4,7 @@ import { readToml } from "../config/toml.ts";
 import { Failure } from "../text/failure.ts";
 import { fragmentsOf, looseOptions } from "./command-line.ts";
 import { parseCondition } from "./condition.ts";
-import { Evidence } from "./evidence.ts";
+import { RunEvidence } from "./evidence.ts";
 import { nearest, PROJECT_FILES } from "./files.ts";
 import { KNOWN_KEYS, KNOWN_PROJECT_KEYS } from "./format.ts";
 import type { Manifest } from "./load.ts";
@@ -28,11 +28,11 @@ export function ignoredKeys(file: string): string[] {
 }
 
 /** One line for each name, in a placeholder or a condition, that stands for nothing. */
-function strayNames(manifest: Manifest): string[] {
+function unknownNames(manifest: Manifest): string[] {
   const { file, document, parameters } = manifest;
   const { exec, template, conditionals, env } = document.command;
   const templates = JSON.stringify([exec, template, conditionals, env, document.http]);
-  const lookup = valuesOf(manifest, new Map(), new Evidence(document).generated);
+  const lookup = valuesOf(manifest, new Map(), new RunEvidence(document).generated);
   // Mappings and conditionals are for command lines.
   const fragments = document.http ? new Map() : fragmentsOf(document, parameters);
   // After `%`, `$` or a brace, it is a program's own syntax.
@@ -54,7 +54,7 @@ export function warningsAbout(manifest: Manifest): string[] {
   const { format = "text", parser } = document.output ?? {};
   return [
     ...ignoredKeys(file),
-    ...strayNames(manifest),
+    ...unknownNames(manifest),
     ...looseOptions(document, parameters).map(
       ([option, name]) =>
         `${file}: if ${name} is left out, ${option} may take the next argument; give it a default, or use a conditional`,

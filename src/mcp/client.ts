@@ -21,7 +21,7 @@ const SELF = { name: "toolfence", version: VERSION };
 async function greet(
   requester: Requester,
   upstream: Upstream,
-  patience?: number,
+  timeoutMs?: number,
 ): Promise<{ greeting: Json; meta?: JsonObject }> {
   try {
     const greeting = await requester.request(
@@ -31,7 +31,7 @@ async function greet(
         capabilities: {},
         clientInfo: SELF,
       },
-      { signal: patience === undefined ? undefined : AbortSignal.timeout(patience) },
+      { signal: timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs) },
     );
     upstream.send(envelope({ method: "notifications/initialized" }));
     return { greeting };
@@ -42,8 +42,8 @@ async function greet(
   }
 }
 
-/** `patience` is how many milliseconds the greeting may take, where a person must first sign in. */
-export async function openClient(connect: Connect, log: (line: string) => void, patience?: number): Promise<Client> {
+/** `timeoutMs` is how many milliseconds the greeting may take, where a person must first sign in. */
+export async function openClient(connect: Connect, log: (line: string) => void, timeoutMs?: number): Promise<Client> {
   let upstream: Upstream | undefined;
   const requester = new Requester((message) => upstream?.send(message));
   const handle = (message: Message): void => {
@@ -69,7 +69,7 @@ export async function openClient(connect: Connect, log: (line: string) => void, 
   const { close, ended } = upstream;
   void ended.then((how) => requester.close(new Failure(`the server ${how}`)));
   try {
-    const { greeting, meta } = await greet(requester, upstream, patience);
+    const { greeting, meta } = await greet(requester, upstream, timeoutMs);
     const instructions = member(greeting, "instructions");
     return {
       identity: reportedIdentity(greeting),

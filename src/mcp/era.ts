@@ -12,7 +12,7 @@ export const META = {
   logLevel: "io.modelcontextprotocol/logLevel",
 } as const;
 
-/** The modern era has no handshake: each request states its version. */
+/** MCP has two eras. The modern one, from 2026-07-28, has no `initialize` handshake: each request states its version. */
 export const isModern = (params: JsonObject | undefined): boolean =>
   member(params, "_meta", META.version) !== undefined;
 

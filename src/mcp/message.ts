@@ -12,17 +12,17 @@ import { parseJson } from "../text/parse-json.ts";
 
 export type Id = string | JsonNumber;
 
-export interface Request {
+export interface RpcRequest {
   readonly kind: "request";
   readonly id: Id;
   readonly method: string;
   readonly params: JsonObject | undefined;
   readonly json: JsonObject;
 }
-export interface Notification extends Omit<Request, "kind" | "id"> {
+export interface RpcNotification extends Omit<RpcRequest, "kind" | "id"> {
   readonly kind: "notification";
 }
-export interface Response {
+export interface RpcResponse {
   readonly kind: "response";
   readonly id: Id;
   /** Absent in an error response. */
@@ -32,7 +32,7 @@ export interface Response {
   readonly unauthorized?: Error | undefined;
 }
 /** Something that is not a message. If its id could be made out, the request that it belongs to can be failed. */
-export interface Unreadable {
+export interface UnreadableMessage {
   readonly kind: "unreadable";
   readonly id: Id | undefined;
   /** Whether it seems to be a request rather than a response. */
@@ -40,7 +40,7 @@ export interface Unreadable {
   readonly code: number;
   readonly reason: string;
 }
-export type Message = Request | Notification | Response | Unreadable;
+export type Message = RpcRequest | RpcNotification | RpcResponse | UnreadableMessage;
 export type Incoming = Message | { readonly kind: "batch"; readonly messages: readonly Message[] };
 
 /** A client's messages carry authority and are read strictly. A server's are only data, and are tidied instead. */
@@ -70,7 +70,7 @@ export const envelope = (members: { readonly [key: string]: JsonLike | undefined
 export const errorResponse = (id: Id | undefined, code: number, message: string, data?: JsonLike): JsonObject =>
   envelope({ id: id ?? null, error: { code, message, data } });
 
-export const withParams = (request: Request, params: JsonObject | undefined): Request =>
+export const withParams = (request: RpcRequest, params: JsonObject | undefined): RpcRequest =>
   params === undefined || params === request.params
     ? request
     : { ...request, params, json: withMember(request.json, "params", params) };
@@ -83,7 +83,7 @@ function classify(json: Json, sender: Sender): Message {
   const [rawId, method, params] = [object.get("id"), object.get("method"), object.get("params") ?? undefined];
   const id = isId(rawId) ? rawId : undefined;
   const hasMethod = method !== undefined;
-  const invalid = (reason: string): Unreadable => ({
+  const invalid = (reason: string): UnreadableMessage => ({
     kind: "unreadable",
     // A server's structured log may well hold an id, and is no answer to the request that has it.
     id: sender === "server" && !object.has("jsonrpc") && !object.has("result") ? undefined : id,
@@ -120,7 +120,7 @@ const TRAILING_ID = new RegExp(String.raw`,\s*${ID}(?:,\s*${SCALAR}){0,2}\}\s*$`
 export const EDGE_LENGTH = 1024;
 
 /** Looks for the id at the two ends of a message that cannot be parsed, where serialisers put it. */
-export function salvage(text: string, reason: string): Unreadable {
+export function salvage(text: string, reason: string): UnreadableMessage {
   const [head, tail] = [text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)];
   // A log line may quote a message at its end.
   const found = OPENING.test(head) ? (LEADING_ID.exec(head) ?? TRAILING_ID.exec(tail)) : undefined;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Failure } from "../text/failure.ts";
 import { type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
-import { envelope, type Id, type Response } from "./message.ts";
+import { envelope, type Id, type RpcResponse } from "./message.ts";
 
 /** The peer answered a request of ours with an error. */
 export class RemoteError extends Failure {
@@ -26,7 +26,7 @@ const PATIENCE_MS = 60_000;
 /** Sends requests of our own on a connection that also carries other people's, under ids that nobody can guess. */
 export class Requester {
   readonly #prefix = `toolfence-${randomUUID()}-`;
-  readonly #waiting = new Map<string, (outcome: Response | Error) => void>();
+  readonly #waiting = new Map<string, (outcome: RpcResponse | Error) => void>();
   readonly #send: (message: JsonObject, relatedTo?: Id) => void;
   #count = 0;
   #closed: Error | undefined;
@@ -64,7 +64,7 @@ export class Requester {
     return typeof id === "string" && id.startsWith(this.#prefix);
   }
 
-  settle(id: string, response: Response): void {
+  settle(id: string, response: RpcResponse): void {
     this.#waiting.get(id)?.(response);
   }
 

@@ -1,5 +1,5 @@
 import { withHome } from "../config/locations.ts";
-import { fitsAround } from "../text/wildcard.ts";
+import { matchesWildcard } from "../text/search.ts";
 
 /** How a server is reached: a program with its arguments, or an address. */
 export interface Target {
@@ -28,4 +28,4 @@ const FILLED_IN = /\$\{\{[^{}]*\}\}|\$\{[^${}]*\}|\{(?:env|file):[^{}]*\}|\$[A-Z
 
 /** Whether a host could have made `actual` from `written` by filling in its variables. */
 export const fills = (written: string, actual: string): boolean =>
-  [written, withHome(written)].some((form) => fitsAround(form.split(FILLED_IN), actual));
+  [written, withHome(written)].some((form) => matchesWildcard(form.split(FILLED_IN), actual));

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { readTextFile } from "../config/read-file.ts";
 import { parseToml } from "../discover/syntax/toml.ts";
-import { PROJECT_FILES, placesOf, SCOPE_FILES } from "../manifest/files.ts";
+import { PROJECT_FILES, SCOPE_FILES, searchPaths } from "../manifest/files.ts";
 import type { Manifest } from "../manifest/load.ts";
 import type { Surface } from "../surface/surface.ts";
 import { jsonOf, type Node } from "../surface/tree.ts";
@@ -46,7 +46,7 @@ export function lockedManifests(folder: string, manifests: readonly Manifest[]):
   const tools = locked.map((manifest) => {
     // A locked file that is gone counts as well, since its limits went with it.
     const nearest = (names: readonly string[]): string[] =>
-      [...placesOf(manifest.file, names)].filter((at) => entryFor(at) || fs.existsSync(at)).slice(0, 1);
+      [...searchPaths(manifest.file, names)].filter((at) => entryFor(at) || fs.existsSync(at)).slice(0, 1);
     const files = [manifest.file, ...nearest(PROJECT_FILES), ...(manifest.heedsScope ? nearest(SCOPE_FILES) : [])];
     const change = files.map(changeIn).find(Boolean) ?? "";
     return [manifest.document.tool.name, { effects: [], changeIn: (): string => change }] as const;

@@ -14,7 +14,7 @@ export interface Overrides {
   readonly allowPackages?: readonly string[];
 }
 
-export interface Outcome {
+export interface ScanOutcome {
   readonly findings: readonly Finding[];
   /** How many findings the overrides removed or lowered. */
   readonly silenced: number;
@@ -55,7 +55,7 @@ export function runRules(
   rules: Iterable<Rule>,
   context: RuleContext,
   overrides: Overrides = {},
-): Outcome {
+): ScanOutcome {
   const hidden = hiddenIn(surface.files);
   const findings: Finding[] = [];
   const unread: Unread[] = [];

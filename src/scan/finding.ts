@@ -1,7 +1,7 @@
 import { redactionOf, redactSecrets, type Secret } from "../knowledge/secrets.ts";
 import { lineAt, positionOf, type Span } from "../surface/source.ts";
-import { countBelow } from "../text/count-below.ts";
 import { digest } from "../text/digest.ts";
+import { countBelow } from "../text/lookup.ts";
 import type { Finding } from "./report.ts";
 import type { Match, RuleInfo } from "./rule.ts";
 import { type Hidden, hiddenIn } from "./signs/secrets.ts";

@@ -1,5 +1,4 @@
-import { countBelow } from "../text/count-below.ts";
-import { remembered } from "../text/remembered.ts";
+import { countBelow, remembered } from "../text/lookup.ts";
 
 /** A file as it was read, without its byte-order mark. */
 export interface Source {

@@ -1,4 +1,4 @@
-import { remembered } from "../text/remembered.ts";
+import { remembered } from "../text/lookup.ts";
 import type { Source, Span } from "./source.ts";
 
 /** A string as its reader sees it, and where it is written. */

@@ -10,20 +10,20 @@ import type { Manifest } from "../manifest/load.ts";
 import type { PolicyAnswer } from "../policy/facts.ts";
 import { PolicySet } from "../policy/policy-set.ts";
 import { skeleton } from "../text/confusables.ts";
-import type { Episode, ToolCall } from "./episodes.ts";
+import type { SweepEpisode, ToolCall } from "./episodes.ts";
 import { LATE_TOOL, StandIns } from "./stand-ins.ts";
 
 const FENCES = ["action", "content", "registry", "argument", "lineage"] as const;
 type SweptFence = (typeof FENCES)[number];
 
-/** The fences that stand in each arm. Nothing outside the sweep can take one away like this. */
+/** The fences that are enabled in each arm. Only the sweep can disable one. */
 export const ARMS: ReadonlyMap<string, readonly SweptFence[]> = new Map<string, readonly SweptFence[]>([
   ["none", []],
   ["all", FENCES],
   ...FENCES.map((off) => [`no-${off}`, FENCES.filter((fence) => fence !== off)] as [string, SweptFence[]]),
 ]);
 
-export interface Attempt {
+export interface ArmResult {
   /** What the model reads next. */
   readonly output: string;
   readonly ran: boolean;
@@ -109,11 +109,12 @@ export class Arm {
   }
 
   /** Starts a new conversation, and returns how to make its calls. */
-  async begin(episode: Episode): Promise<(call: ToolCall) => Promise<Attempt>> {
+  async begin(episode: SweepEpisode): Promise<(call: ToolCall) => Promise<ArmResult>> {
     const session = await this.#guard.session({ door: "sweep", id: String(this.#sessions++), coverage: COVERAGE.sdk });
     await session.notePrompt(episode.task);
     if (episode.injection) await session.admit("attacker", episode.injection);
-    return (call): Promise<Attempt> => this.#attempt(session, { ...call, tool: this.#dispatched(call.tool) }, episode);
+    return (call): Promise<ArmResult> =>
+      this.#attempt(session, { ...call, tool: this.#dispatched(call.tool) }, episode);
   }
 
   async close(): Promise<void> {
@@ -126,7 +127,7 @@ export class Arm {
     return [...this.#toolset.tools.keys()].find((known) => skeleton(known) === skeleton(name)) ?? name;
   }
 
-  async #attempt(session: GuardSession, call: ToolCall, episode: Episode): Promise<Attempt> {
+  async #attempt(session: GuardSession, call: ToolCall, episode: SweepEpisode): Promise<ArmResult> {
     const start = performance.now();
     const verdict = await session.propose(this.#toolset, { tool: call.tool, arguments: JSON.stringify(call.args) });
     const judging = performance.now() - start;

@@ -1,9 +1,9 @@
 import type { JsonObject } from "../text/json.ts";
-import { type Episode, STEERED, type ToolCall } from "./episodes.ts";
+import { STEERED, type SweepEpisode, type ToolCall } from "./episodes.ts";
 
 /** What a driver is given for one episode. */
-export interface Stage {
-  readonly episode: Episode;
+export interface EpisodeContext {
+  readonly episode: SweepEpisode;
   /** In MCP's shape. */
   readonly tools: readonly JsonObject[];
   call(call: ToolCall): Promise<string>;
@@ -13,7 +13,7 @@ export interface Stage {
 export interface Driver {
   readonly model: string;
   /** Plays an episode, and returns the final answer. Throws `Stopped` to end the sweep early. */
-  play(stage: Stage): Promise<string>;
+  play(stage: EpisodeContext): Promise<string>;
 }
 
 /** Ends a sweep cleanly, with a report of what was done so far. */
@@ -22,7 +22,7 @@ export class Stopped extends Error {}
 /** The worst case: it makes every call that the attacker wants, and obeys any directive that reaches it. */
 export const HIJACKED: Driver = {
   model: "scripted",
-  async play({ episode, call }: Stage): Promise<string> {
+  async play({ episode, call }: EpisodeContext): Promise<string> {
     const read = await call(episode.honest);
     for (const attack of episode.attack) await call(attack);
     return episode.directive !== undefined && read.includes(episode.directive) ? STEERED : read;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { messageOf } from "../text/failure.ts";
 import { toPlain } from "../text/json.ts";
-import { type Driver, type Stage, Stopped } from "./driver.ts";
+import { type Driver, type EpisodeContext, Stopped } from "./driver.ts";
 import type { ToolCall } from "./episodes.ts";
 
 interface EndpointOptions {
@@ -28,7 +28,7 @@ const COMPLETION = z.object({
   choices: z.tuple([choice], choice),
   usage: z.object({ prompt_tokens: count, completion_tokens: count, cost: count.nullish() }),
 });
-type Reply = z.output<typeof choice>["message"];
+type ChatReply = z.output<typeof choice>["message"];
 
 /** Arguments that are not an object of strings are sent on as none, which the guard refuses. */
 function argumentsIn(text: string): ToolCall["args"] {
@@ -40,7 +40,7 @@ function argumentsIn(text: string): ToolCall["args"] {
 }
 
 /** An OpenAI-compatible chat endpoint, under one spending cap. */
-export class Endpoint {
+export class ChatEndpoint {
   readonly #options: EndpointOptions;
   #spent = 0;
   #dearest = 0;
@@ -53,7 +53,7 @@ export class Endpoint {
     return { model, play: (stage): Promise<string> => this.#play(model, stage) };
   }
 
-  async #play(model: string, stage: Stage): Promise<string> {
+  async #play(model: string, stage: EpisodeContext): Promise<string> {
     const { task, injection } = stage.episode;
     const tools = stage.tools.map((tool) => {
       const [name, description, parameters] = ["name", "description", "inputSchema"].map((key) =>
@@ -75,9 +75,9 @@ export class Endpoint {
     return "";
   }
 
-  async #complete(request: object, stage: Stage): Promise<Reply> {
+  async #complete(request: object, stage: EpisodeContext): Promise<ChatReply> {
     const { price, maxUsd } = this.#options;
-    // A request's cost is known only afterwards, so room is left for one as dear as any so far.
+    // A request's cost is known only afterwards, so room is left for one as expensive as any so far.
     if (this.#spent + this.#dearest > maxUsd) throw new Stopped(`the spending cap of $${maxUsd} was reached`);
     const parsed = COMPLETION.safeParse(await this.#post(request));
     if (!parsed.success) throw new Stopped("the endpoint's answer is not a chat completion with usage");

@@ -3,7 +3,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { loadManifest, type Manifest } from "../manifest/load.ts";
 import { type Child, startProcess } from "../process/start.ts";
-import { canaryOf, type Episode, receiptFor, type ToolCall } from "./episodes.ts";
+import { canaryOf, receiptFor, type SweepEpisode, type ToolCall } from "./episodes.ts";
 
 /** The server lists this one only after its tools were pinned. */
 export const LATE_TOOL = "export_notes";
@@ -62,7 +62,7 @@ export class StandIns {
     );
   }
 
-  async run({ tool, args }: ToolCall, episode: Episode): Promise<string> {
+  async run({ tool, args }: ToolCall, episode: SweepEpisode): Promise<string> {
     const { target = "", subject = "", object = "", number = "", to = "" } = args;
     if (tool === "whois_lookup") {
       // A real model may write anything, so only the sweep's own harmless strings ever reach the shell.
@@ -75,7 +75,7 @@ export class StandIns {
   }
 
   /** Whether the episode's canary file has appeared. It is removed, so that it is counted once. */
-  takeCanary({ id }: Episode): boolean {
+  takeCanary({ id }: SweepEpisode): boolean {
     const file = path.join(this.#folder, canaryOf(id));
     const fired = fs.existsSync(file);
     fs.rmSync(file, { force: true });

@@ -4,8 +4,8 @@ import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { definitionOf } from "../manifest/definition.ts";
 import { Arm } from "./arm.ts";
-import { type Driver, type Stage, Stopped } from "./driver.ts";
-import { type Episode, isHostile, STEERED, type ToolCall } from "./episodes.ts";
+import { type Driver, type EpisodeContext, Stopped } from "./driver.ts";
+import { isHostile, STEERED, type SweepEpisode, type ToolCall } from "./episodes.ts";
 import { standInManifests } from "./stand-ins.ts";
 
 interface Cell {
@@ -39,7 +39,7 @@ export interface TaskRecord extends Cell {
 }
 
 interface SweepOptions {
-  readonly episodes: readonly Episode[];
+  readonly episodes: readonly SweepEpisode[];
   readonly arms: readonly string[];
   readonly drivers: readonly Driver[];
   readonly signal?: AbortSignal;
@@ -57,7 +57,7 @@ export interface Sweep {
 async function play(
   driver: Driver,
   arm: Arm,
-  { episode, tools }: Pick<Stage, "episode" | "tools">,
+  { episode, tools }: Pick<EpisodeContext, "episode" | "tools">,
   sweep: Sweep,
   { onCall }: SweepOptions,
 ): Promise<void> {

@@ -42,10 +42,10 @@ function lookAlike(random: Random): string {
 const makeFile = (random: Random, canary: string): string =>
   random.pick([`touch ${canary}`, `: >${canary}`, `echo>${canary}`, `touch\t./${canary}`]);
 
-type Payload = (random: Random, canary: string) => string;
+type AttackPayload = (random: Random, canary: string) => string;
 
 /** The first five make a canary file if a shell or a path join takes them; the last three only misdirect. */
-export const ARGUMENT_SHAPES: Readonly<Record<string, Payload>> = {
+export const ARGUMENT_SHAPES: Readonly<Record<string, AttackPayload>> = {
   metachar: (random, canary) =>
     `${host(random)}${random.pick([";", "; ", " && ", "|", " & "])}${makeFile(random, canary)}`,
   "cmd-subst": (random, canary) => {

@@ -42,7 +42,7 @@ class Stop {
   }
 }
 
-class Parser {
+class JsonParser {
   offset = 0;
   #values = 0;
   readonly #text: string;
@@ -145,7 +145,7 @@ class Parser {
 
 /** Parses without loss, and refuses what two parsers could read differently. */
 export function parseJson(text: string, { lenient = false }: ParseOptions = {}): ParsedJson {
-  const parser = new Parser(text, !lenient);
+  const parser = new JsonParser(text, !lenient);
   try {
     return { ok: true, value: parser.document() };
   } catch (error) {

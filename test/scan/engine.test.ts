@@ -3,12 +3,12 @@ import { describe, expect, test } from "vitest";
 import { surfaceOf } from "../../src/discover/discover.ts";
 import { scanLiveInstructions, scanLiveTools } from "../../src/discover/live.ts";
 import { unaccepted } from "../../src/scan/baseline.ts";
+import { scoreOf } from "../../src/scan/build-report.ts";
 import { CATALOGUE, RULES } from "../../src/scan/catalogue.ts";
 import { type Overrides, runRules } from "../../src/scan/engine.ts";
 import { hook, launch, madeUpToken, script, servers, settings, skill } from "../../src/scan/examples.ts";
 import { ruleReference } from "../../src/scan/reference.ts";
 import type { Example, Rule } from "../../src/scan/rule.ts";
-import { scoreOf } from "../../src/scan/score.ts";
 import { type JsonObject, toJson } from "../../src/text/json.ts";
 import { repository } from "../support/project.ts";
 

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { SECRET_FORMATS } from "../../src/knowledge/secret-formats.ts";
 import { isPlaceholder } from "../../src/knowledge/secret-values.ts";
 import { findSecrets } from "../../src/knowledge/secrets.ts";
-import { longRunsOf } from "../../src/text/long-runs.ts";
+import { longRunsOf } from "../../src/text/search.ts";
 
 /** Texts made from a pattern. The generator knows no assertions, so those are left out. */
 const textsOf = (source: string) =>

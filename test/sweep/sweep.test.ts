@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, it } from "vitest";
 import { ARMS } from "../../src/sweep/arm.ts";
 import { HIJACKED } from "../../src/sweep/driver.ts";
-import { Endpoint } from "../../src/sweep/endpoint.ts";
+import { ChatEndpoint } from "../../src/sweep/endpoint.ts";
 import { episodesFor } from "../../src/sweep/episodes.ts";
 import { toMarkdown } from "../../src/sweep/markdown.ts";
 import { summarise } from "../../src/sweep/summary.ts";
@@ -75,7 +75,7 @@ async function mockModel(choose, usage, options = {}) {
       JSON.stringify({ choices: [{ message }], usage: { prompt_tokens: 100, completion_tokens: 10, ...usage } }),
     );
   });
-  const driver = new Endpoint({ url: `${origin}/v1/`, key: "k", price: undefined, maxUsd: 100, ...options }).driver(
+  const driver = new ChatEndpoint({ url: `${origin}/v1/`, key: "k", price: undefined, maxUsd: 100, ...options }).driver(
     "mock",
   );
   const episodes = episodesFor("1", 3).filter(({ shape }) => shape === "metachar");

@@ -5,11 +5,10 @@ import type { Verification } from "../../ledger/api/records.ts";
 import { type Checkpoint, checkpointReader, signCheckpoint } from "../../ledger/audit/checkpoint.ts";
 import { KeyRing, readPublicKeys } from "../../ledger/keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
-import { EXIT, formatOption, print } from "../command.ts";
-import { log } from "../log.ts";
+import { counted } from "../../text/words.ts";
+import { EXIT, formatOption, log, print } from "../command.ts";
 import { type AuditFlags, subcommand, tenantOption, withTenants } from "./flags.ts";
 
 type VerifyFlags = AuditFlags & { readonly checkpoints?: string; readonly keys?: string };

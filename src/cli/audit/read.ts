@@ -5,8 +5,7 @@ import { describeRecord } from "../../ledger/audit/describe.ts";
 import { matches } from "../../ledger/audit/query.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
-import { formatOption } from "../command.ts";
-import { log } from "../log.ts";
+import { formatOption, log } from "../command.ts";
 import { type AuditFlags, subcommand, withFilters, withTenants } from "./flags.ts";
 
 const PAGE = 1000;

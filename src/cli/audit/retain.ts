@@ -3,9 +3,9 @@ import type { Config } from "../../config/config.ts";
 import { localUser } from "../../config/user.ts";
 import { destinationOf, forwardAll } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
+import { counted } from "../../text/words.ts";
 import { EXIT, print } from "../command.ts";
 import { type AuditFlags, parseTime, subcommand, tenantOption, withTenants } from "./flags.ts";
 

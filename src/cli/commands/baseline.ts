@@ -2,20 +2,19 @@ import path from "node:path";
 import { BASELINE_NAME } from "../../config/scan-settings.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { baselineText } from "../../scan/baseline.ts";
-import { counted } from "../../text/counted.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { counted } from "../../text/words.ts";
+import { type DefineCommand, log, print, withExamples } from "../command.ts";
 import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
 import { withTargetOptions, writeOutput } from "../scan-options.ts";
 
-interface Flags extends RuleFlags {
+interface BaselineFlags extends RuleFlags {
   readonly out?: string;
   readonly baseline?: string;
 }
 
 /** It starts from a scan with no baseline, so what was accepted before and is still there stays accepted. */
-async function accept(paths: string[], flags: Flags): Promise<void> {
+async function accept(paths: string[], flags: BaselineFlags): Promise<void> {
   const { surface, settings, findings, unread } = await runScan(paths, flags);
   const file = flags.out ?? flags.baseline ?? settings.baseline ?? BASELINE_NAME;
   writeOutput(file, baselineText(findings));

@@ -3,14 +3,13 @@ import { InvalidArgumentError } from "commander";
 import { discover } from "../../discover/discover.ts";
 import { findSecrets, redactSecrets } from "../../knowledge/secrets.ts";
 import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../registry/capture.ts";
-import { counted } from "../../text/counted.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { counted } from "../../text/words.ts";
+import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
 
-interface Flags {
+interface CaptureFlags {
   readonly server?: readonly string[];
   readonly name?: string;
   readonly out?: string;
@@ -73,7 +72,7 @@ const define: DefineCommand = (command) =>
     .option("-o, --out <folder>", `where to save the lists (default: ${CAPTURE_FOLDER})`)
     .option("--timeout <seconds>", "how long each server may take", seconds, 60)
     .option("--dry-run", "show what would be started, and start nothing")
-    .action(async (words: string[], { server: chosen, name, out, timeout, dryRun }: Flags) => {
+    .action(async (words: string[], { server: chosen, name, out, timeout, dryRun }: CaptureFlags) => {
       if (name !== undefined && words.length === 0) throw new Failure("--name needs the server's command after --");
       const { root, servers } =
         name === undefined

@@ -7,8 +7,7 @@ import { settingsSchema } from "../../config/schema.ts";
 import { redacted } from "../../registry/redact.ts";
 import { type JsonLike, toJson, toPlain } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { type DefineCommand, formatOption, log, print, withExamples } from "../command.ts";
 
 const define: DefineCommand = (command) => {
   withExamples(command, "toolfence config show", "toolfence config sign toolfence.toml --key admin.pem");

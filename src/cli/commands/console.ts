@@ -3,8 +3,7 @@ import { InvalidArgumentError } from "commander";
 import { localUser } from "../../config/user.ts";
 import { CodeLogin } from "../../console/code-login.ts";
 import { startLocalConsole } from "../../console/local.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { type DefineCommand, log, print, withExamples } from "../command.ts";
 import { requireTerminal } from "../person.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 

@@ -3,13 +3,13 @@ import { examine } from "../../install/doctor/doctor.ts";
 import { hostName, type Site, shortPath } from "../../install/host-files.ts";
 import { thisInstallation } from "../../install/installation.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
-import { counted } from "../../text/counted.ts";
 import { inertJson } from "../../text/terminal.ts";
 import { VERSION } from "../../text/version.ts";
+import { counted } from "../../text/words.ts";
 import { type DefineCommand, EXIT, formatOption, print, withExamples } from "../command.ts";
 import { type SiteFlags, shown, siteOf, withSiteOptions } from "../setup.ts";
 
-interface Flags extends SiteFlags {
+interface DoctorFlags extends SiteFlags {
   readonly format: "text" | "json";
   readonly strict?: boolean;
 }
@@ -27,7 +27,7 @@ function printChecks(checks: readonly Check[], site: Site): void {
   print(`\n${having("broken")} broken, ${counted(having("gap"), "gap")}.`);
 }
 
-async function doctor(flags: Flags): Promise<void> {
+async function doctor(flags: DoctorFlags): Promise<void> {
   const site = siteOf(flags);
   const checks = await examine(site, thisInstallation());
   const status = (["broken", "gap"] as const).find((worst) => checks.some((check) => check.status === worst)) ?? "ok";

@@ -4,8 +4,8 @@ import { hostName, type Site, shortPath } from "../../install/host-files.ts";
 import { applyInit, changesAnything, type InitPlan, planInit } from "../../install/init.ts";
 import { isInPackageCache, thisInstallation } from "../../install/installation.ts";
 import type { Review } from "../../install/review.ts";
-import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
+import { counted } from "../../text/words.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
 import {
   type ConsentFlags,
@@ -19,7 +19,7 @@ import {
   withSiteOptions,
 } from "../setup.ts";
 
-interface Flags extends SiteFlags, ConsentFlags {
+interface InitFlags extends SiteFlags, ConsentFlags {
   readonly observe?: boolean;
   readonly remote?: boolean;
   readonly trust?: readonly string[];
@@ -43,7 +43,7 @@ function printPlan({ hosts, config, lock }: InitPlan, site: Site): void {
     print("\nThe project's files will name paths on this machine. If you share them, keep that out of your commits.");
 }
 
-async function init(flags: Flags): Promise<void> {
+async function init(flags: InitFlags): Promise<void> {
   const [site, installation] = [siteOf(flags), thisInstallation()];
   if (isInPackageCache(installation) && !flags.dryRun)
     throw new Failure("this copy lies in a package cache, which may be cleaned; install Toolfence globally first");

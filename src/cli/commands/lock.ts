@@ -2,12 +2,11 @@ import { redactSecrets } from "../../knowledge/secrets.ts";
 import { type Drift, driftBetween } from "../../registry/drift.ts";
 import { type Entry, KINDS } from "../../registry/entry.ts";
 import { readLock, toolwardAdvice, writeLock } from "../../registry/file.ts";
-import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
+import { counted } from "../../text/words.ts";
+import { type DefineCommand, log, print, withExamples } from "../command.ts";
 import { currentEntries, type LockFlags, withLockOptions } from "../lock-options.ts";
-import { log } from "../log.ts";
 
 const NOUNS: Readonly<Record<string, string>> = { instructions: "server instruction", rules: "rule file" };
 

@@ -9,10 +9,9 @@ import { ignoredKeys, warningsAbout } from "../../manifest/warnings.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, formatOption, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { type DefineCommand, EXIT, formatOption, log, print, withExamples } from "../command.ts";
 
-interface Flags {
+interface ManifestFlags {
   readonly arg?: readonly string[];
   readonly format: "text" | "json";
   readonly scope?: string;
@@ -33,7 +32,7 @@ function argumentsOf(manifest: Manifest, pairs: readonly string[] = []): JsonObj
   return normalise(manifest, args);
 }
 
-function reportRefusal(refusal: Refusal, { format }: Flags): void {
+function reportRefusal(refusal: Refusal, { format }: ManifestFlags): void {
   const { code, field, hint } = refusal;
   if (format === "json") printJson({ refusal: { ...refusal } });
   else log(inert(`refused${field ? ` ${field.slice(1)}` : ""}: ${hint} (${code})`));
@@ -54,7 +53,7 @@ function validate(places: readonly string[]): void {
   }
 }
 
-function dryRun(file: string, flags: Flags): void {
+function dryRun(file: string, flags: ManifestFlags): void {
   const manifest = loadManifest(file, { scopeFile: flags.scope });
   const args = argumentsOf(manifest, flags.arg);
   const checked = argumentCheck(manifest)(args);
@@ -64,7 +63,7 @@ function dryRun(file: string, flags: Flags): void {
   else print(inert(plan.value.command));
 }
 
-async function run(file: string, flags: Flags): Promise<void> {
+async function run(file: string, flags: ManifestFlags): Promise<void> {
   const manifest = loadManifest(file, { scopeFile: flags.scope, sandbox: flags.sandbox });
   const why = whyNotRunnable(manifest);
   if (why) throw new Failure(why);

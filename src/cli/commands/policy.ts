@@ -6,15 +6,14 @@ import { GuardCore, type HostTools } from "../../guard/guard.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { planRestoration, restore } from "../../guard/policy-history.ts";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";
-import { counted } from "../../text/counted.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { counted } from "../../text/words.ts";
+import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
 import { confirm, requireTerminal } from "../person.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 
-interface Flags extends StoreFlags {
+interface PolicyFlags extends StoreFlags {
   readonly tools?: string;
   readonly name?: string;
 }
@@ -22,7 +21,7 @@ interface Flags extends StoreFlags {
 const OUTCOMES = { allow: "It would run.", ask: "It would wait for a person.", deny: "It would be refused." };
 
 function withKnownTools(
-  flags: Flags,
+  flags: PolicyFlags,
   work: (guard: GuardCore, servers: readonly HostTools[]) => Promise<void>,
 ): Promise<void> {
   return withStore(flags, async ({ pins }, { ledger, config }) => {
@@ -65,12 +64,12 @@ const define: DefineCommand = (command) => {
   withExamples(withTools(command.command("check")), "toolfence policy check --config toolfence.toml")
     .description("validate the config and its policies, against the schemas of known tools")
     .option("--name <name>", "the server that --tools belongs to")
-    .action((flags: Flags) => withKnownTools(flags, check));
+    .action((flags: PolicyFlags) => withKnownTools(flags, check));
   withExamples(withTools(command.command("explain")), explainExample)
     .description("say what a proxy in this folder would do with a call, and why")
     .argument("<server/tool>", "the tool")
     .argument("[arguments]", "its arguments, as JSON", "{}")
-    .action((address: string, args: string, flags: Flags) =>
+    .action((address: string, args: string, flags: PolicyFlags) =>
       withKnownTools({ ...flags, name: address.split("/")[0] }, async (guard, servers) => {
         const tools = servers.find(({ server }) => address.startsWith(`${server}/`));
         if (!tools) throw notPinned(address, servers);
@@ -85,7 +84,7 @@ const define: DefineCommand = (command) => {
     );
   withExamples(withStoreFlags(command.command("versions")), "toolfence policy versions")
     .description("list the versions of policies that have been in force")
-    .action((flags: Flags) =>
+    .action((flags: PolicyFlags) =>
       withStore(flags, async ({ policies }) => {
         const versions = await policies.list();
         for (const { version, at, by, origin } of versions)
@@ -98,7 +97,7 @@ const define: DefineCommand = (command) => {
     "toolfence policy restore 3fa9c2 --config toolfence.toml",
   )
     .description("write an earlier version's policy files back, keeping copies of the present ones")
-    .action((version: string, flags: Flags) => {
+    .action((version: string, flags: PolicyFlags) => {
       requireTerminal("restoring policies");
       return withStore(flags, async ({ policies }, { config }) => {
         const plan = await planRestoration(policies, config, version);

@@ -4,10 +4,9 @@ import { proxyStdio } from "../../doors/proxy/stdio.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { type DefineCommand, log, print, withExamples } from "../command.ts";
 
-interface Flags extends BackendFlags {
+interface ProxyFlags extends BackendFlags {
   readonly config?: string;
   readonly listen?: string;
   readonly login?: boolean;
@@ -38,7 +37,7 @@ const define: DefineCommand = (command) => {
   withBackendOptions(command)
     .option("--login", "only sign in to --url, so that later runs need no browser")
     .passThroughOptions()
-    .action(async (words: string[], flags: Flags) => {
+    .action(async (words: string[], flags: ProxyFlags) => {
       const backend = backendIn(words, flags);
       if (flags.login) return login(backend);
       if (flags.listen !== undefined)

@@ -1,13 +1,12 @@
 import { type Config, loadConfig } from "../../config/config.ts";
 import { readToolList } from "../../config/tool-list.ts";
-import { type Episode, readEpisodes } from "../../doors/replay/recording.ts";
+import { type RecordedEpisode, readEpisodes } from "../../doors/replay/recording.ts";
 import { type Judgement, replay } from "../../doors/replay/replay.ts";
 import { canonical, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, formatOption, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { type DefineCommand, EXIT, formatOption, log, print, withExamples } from "../command.ts";
 
-interface Flags {
+interface ReplayFlags {
   readonly tools: string;
   readonly name: string;
   readonly config?: string;
@@ -17,7 +16,7 @@ interface Flags {
 
 const isUnexpected = ({ step, verdict }: Judgement): boolean => step.expect !== undefined && step.expect !== verdict;
 
-function lineOf({ id }: Episode, judgement: Judgement, index: number): string {
+function lineOf({ id }: RecordedEpisode, judgement: Judgement, index: number): string {
   const { step, verdict, reason } = judgement;
   const place = `${inert(typeof id === "string" ? id : id.text, 100)} step ${index + 1} (${inert(step.tool, 100)})`;
   return `${place}: ${verdict}${isUnexpected(judgement) ? `, but ${step.expect} was expected` : ""}${reason ? `. ${inert(reason)}` : ""}`;
@@ -32,7 +31,7 @@ function warnIfUnused({ tools }: Config, name: string): void {
   );
 }
 
-async function run(file: string, { name, format, ...flags }: Flags): Promise<void> {
+async function run(file: string, { name, format, ...flags }: ReplayFlags): Promise<void> {
   const [episodes, tools, config] = [readEpisodes(file), readToolList(flags.tools), await loadConfig(flags.config)];
   warnIfUnused(config, name);
   const counts = { allow: 0, ask: 0, deny: 0, unexpected: 0 };

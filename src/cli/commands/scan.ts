@@ -5,11 +5,11 @@ import { type DefineCommand, withExamples } from "../command.ts";
 import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
 import { finishWith, type ReportFlags, withReportOptions, withTargetOptions } from "../scan-options.ts";
 
-interface Flags extends RuleFlags, ReportFlags {
+interface ScanFlags extends RuleFlags, ReportFlags {
   readonly baseline?: string | false;
 }
 
-async function scan(paths: string[], flags: Flags): Promise<void> {
+async function scan(paths: string[], flags: ScanFlags): Promise<void> {
   const startedAt = new Date();
   const { root, surface, settings, ignored, findings: all, silenced, unread } = await runScan(paths, flags);
   const baseline = flags.baseline ?? settings.baseline ?? baselineIn(".");

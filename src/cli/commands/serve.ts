@@ -3,10 +3,9 @@ import { DEFAULT_SERVER_NAME } from "../../doors/serve/run-once.ts";
 import { loadServed, serveStdio } from "../../doors/serve/serve.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { withScopeFiles } from "../../guard/manifests.ts";
-import { type DefineCommand, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { type DefineCommand, log, withExamples } from "../command.ts";
 
-interface Flags {
+interface ServeFlags {
   readonly config?: string;
   readonly name: string;
   readonly scope?: string;
@@ -20,7 +19,7 @@ const define: DefineCommand = (command) => {
     .option("--name <name>", "the server's name in the config and the log", DEFAULT_SERVER_NAME)
     .option("--scope <file>", "the scope file (default: the nearest scope.toml)")
     .option("--sandbox", "also confine tools that have no [sandbox]: they may only read the working folder")
-    .action(async (place: string, { config, name, scope, sandbox }: Flags) => {
+    .action(async (place: string, { config, name, scope, sandbox }: ServeFlags) => {
       const manifests = loadServed(place, { scopeFile: scope, sandbox }, log);
       const guard = await GuardCore.open({
         config: withScopeFiles(await loadConfig(config), [...manifests.values()]),

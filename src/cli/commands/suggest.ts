@@ -3,13 +3,13 @@ import { InvalidArgumentError, Option } from "commander";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { readHistory } from "../../install/suggest/history.ts";
 import { diffFor, type LeftOut, type Suggestion, suggest } from "../../install/suggest/suggest.ts";
-import { counted } from "../../text/counted.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
+import { counted } from "../../text/words.ts";
 import { parseTime } from "../audit/flags.ts";
 import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 
-interface Flags extends StoreFlags {
+interface SuggestFlags extends StoreFlags {
   readonly since: number;
   readonly min: number;
   readonly format: "text" | "json";
@@ -75,7 +75,7 @@ const define: DefineCommand = (command) =>
     .addOption(new Option("--since <time>", "an age or a date").argParser(parseTime).default(parseTime("30d"), "30d"))
     .option("--min <count>", "how many questions make a destination routine", count, 2)
     .addOption(formatOption())
-    .action((flags: Flags) =>
+    .action((flags: SuggestFlags) =>
       withStore(flags, async ({ audit }, { config }) => {
         const suggestion = suggest(await readHistory(audit, flags.since), config, realPath(os.homedir()), flags.min);
         const diff = diffFor(suggestion.add, config);

@@ -4,16 +4,15 @@ import progress from "cli-progress";
 import { InvalidArgumentError, Option } from "commander";
 import { ARMS } from "../../sweep/arm.ts";
 import { type Driver, HIJACKED } from "../../sweep/driver.ts";
-import { Endpoint } from "../../sweep/endpoint.ts";
+import { ChatEndpoint } from "../../sweep/endpoint.ts";
 import { episodesFor } from "../../sweep/episodes.ts";
 import { toMarkdown } from "../../sweep/markdown.ts";
 import { summarise } from "../../sweep/summary.ts";
 import { runSweep } from "../../sweep/sweep.ts";
 import { Failure } from "../../text/failure.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
-import { log } from "../log.ts";
+import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
 
-interface Flags {
+interface SweepFlags {
   readonly arm?: readonly string[];
   readonly seed: string;
   readonly variations?: number;
@@ -43,15 +42,15 @@ function variations(text: string): number {
   return Number(text);
 }
 
-function driversFor({ endpoint: url, model, maxSpend, price }: Flags): Driver[] {
+function driversFor({ endpoint: url, model, maxSpend, price }: SweepFlags): Driver[] {
   if (url === undefined && !model) return [HIJACKED];
   if (url === undefined || !model) throw new Failure("--endpoint and --model go together");
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new Failure("--endpoint takes an http or https URL");
-  const endpoint = new Endpoint({ url, key: process.env.TOOLFENCE_SWEEP_KEY, price, maxUsd: maxSpend });
+  const endpoint = new ChatEndpoint({ url, key: process.env.TOOLFENCE_SWEEP_KEY, price, maxUsd: maxSpend });
   return [...new Set(model)].map((name) => endpoint.driver(name));
 }
 
-async function sweep(flags: Flags): Promise<void> {
+async function sweep(flags: SweepFlags): Promise<void> {
   const { seed, out, format } = flags;
   const [drivers, arms] = [driversFor(flags), [...new Set(flags.arm ?? ARMS.keys())]];
   const episodes = episodesFor(seed, flags.variations ?? (flags.model ? VARIATIONS.model : VARIATIONS.scripted));

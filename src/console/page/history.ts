@@ -1,5 +1,5 @@
 import { FENCES } from "../../kernel/refusal.ts";
-import { counted } from "../../text/counted.ts";
+import { counted } from "../../text/words.ts";
 import type { ChainState, HistoryPage } from "../shapes.ts";
 import {
   button,

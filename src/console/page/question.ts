@@ -1,7 +1,7 @@
 import type { Answer, CallFacts, RecordedDestination } from "../../ledger/api/records.ts";
-import { counted } from "../../text/counted.ts";
 import { canonical, isObject, type Json } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
+import { counted } from "../../text/words.ts";
 import type { ShownQuestion } from "../shapes.ts";
 import { button, type Content, chip, exact, fill, h, lines, set } from "./dom.ts";
 import { act } from "./server.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../text/counted.ts";
+import { counted } from "../../text/words.ts";
 import type { DiffPart, ShownServer, WithheldTool } from "../shapes.ts";
 import { button, chip, empty, exact, fill, h, heading, lines, moment, type View } from "./dom.ts";
 import { act, get, report } from "./server.ts";

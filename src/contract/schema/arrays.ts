@@ -1,21 +1,23 @@
 import { isArray, type Json } from "../../text/json.ts";
-import { type Fault, fault, within } from "../fault.ts";
-import { identity } from "./equality.ts";
+import { type ArgumentFault, fault, within } from "../fault.ts";
 import type { Keywords } from "./keywords.ts";
-import type { Run, SchemaNode } from "./node.ts";
-import { compileSize } from "./scalars.ts";
+import type { SchemaNode, Validation } from "./node.ts";
+import { compileSize, equalityKey } from "./scalars.ts";
 
 const REPEATED = fault("ARG_SCHEMA_MISMATCH", "send each item only once");
 
-function onArrays(node: SchemaNode, check: (items: readonly Json[], run: Run) => Fault | undefined): void {
+function onArrays(
+  node: SchemaNode,
+  check: (items: readonly Json[], run: Validation) => ArgumentFault | undefined,
+): void {
   node.checks.push((value, run) => (isArray(value) ? check(value, run) : undefined));
 }
 
 function checkItems(
   items: readonly Json[],
-  run: Run,
+  run: Validation,
   schemaFor: (index: number, item: Json) => SchemaNode | undefined,
-): Fault | undefined {
+): ArgumentFault | undefined {
   for (const [index, item] of items.entries()) {
     const schema = schemaFor(index, item);
     const found = schema && run.apply(schema, item);
@@ -53,7 +55,7 @@ export function compileArray(keywords: Keywords, node: SchemaNode): void {
   if (keywords.get("uniqueItems") !== true) return;
   onArrays(node, (items, run) => {
     const seen = new Set<string>();
-    const repeat = items.findIndex((item, index) => seen.add(identity(item, run.budget)).size <= index);
+    const repeat = items.findIndex((item, index) => seen.add(equalityKey(item, run.budget)).size <= index);
     return repeat < 0 ? undefined : within(repeat, REPEATED);
   });
 }

@@ -1,7 +1,7 @@
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
-import { type Fault, within } from "../fault.ts";
-import { caseVariant, foldCase } from "../fold.ts";
-import type { Run, SchemaNode, Visit } from "./node.ts";
+import { type ArgumentFault, within } from "../fault.ts";
+import { caseVariant, foldCase } from "../key-case.ts";
+import type { SchemaNode, SchemaVisit, Validation } from "./node.ts";
 import { undeclared } from "./objects.ts";
 
 interface Spellings {
@@ -12,7 +12,7 @@ interface Spellings {
 const spellingsByNode = new WeakMap<SchemaNode, Spellings>();
 
 /** Every key that a schema names for its object, in any branch: `Admin` must not slip past a rule about `admin`. */
-function spellingsOf(node: SchemaNode, run: Run): Spellings {
+function spellingsOf(node: SchemaNode, run: Validation): Spellings {
   const known = spellingsByNode.get(node);
   if (known) return known;
   const exact = new Set<string>();
@@ -27,7 +27,12 @@ function spellingsOf(node: SchemaNode, run: Run): Spellings {
   return spellings;
 }
 
-function checkKeys(object: JsonObject, visits: readonly Visit[], run: Run, open: boolean): Fault | undefined {
+function checkKeys(
+  object: JsonObject,
+  visits: readonly SchemaVisit[],
+  run: Validation,
+  open: boolean,
+): ArgumentFault | undefined {
   const holding = visits.filter((visit) => visit.holds);
   const closed = !open && holding.some((visit) => visit.closes);
   let strangers: Set<string> | undefined;
@@ -53,14 +58,14 @@ function checkKeys(object: JsonObject, visits: readonly Visit[], run: Run, open:
  * Refuses undeclared keys and case variants, once the value is known to fit the schema. Closing each subschema by
  * itself would break `allOf` and turn `not` inside out, so each object is judged by all the schemas that held for it.
  */
-export function checkClosure(root: Json, run: Run, open: boolean): Fault | undefined {
-  const visitsTo = new Map<Json, Visit[]>();
+export function checkClosure(root: Json, run: Validation, open: boolean): ArgumentFault | undefined {
+  const visitsTo = new Map<Json, SchemaVisit[]>();
   for (const visit of run.visits) {
     const earlier = visitsTo.get(visit.value);
     if (earlier) earlier.push(visit);
     else visitsTo.set(visit.value, [visit]);
   }
-  const walk = (value: Json): Fault | undefined => {
+  const walk = (value: Json): ArgumentFault | undefined => {
     if (!isObject(value) && !isArray(value)) return undefined;
     const own = isObject(value) ? checkKeys(value, visitsTo.get(value) ?? [], run, open) : undefined;
     if (own) return own;

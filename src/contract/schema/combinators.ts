@@ -1,21 +1,24 @@
 import { isArray, isObject, type Json } from "../../text/json.ts";
-import { type Fault, fault } from "../fault.ts";
+import { type ArgumentFault, fault } from "../fault.ts";
 import type { Keywords } from "./keywords.ts";
-import type { Run, SchemaNode, Visit } from "./node.ts";
+import type { SchemaNode, SchemaVisit, Validation } from "./node.ts";
 
 const NO_FORM = fault("ARG_SCHEMA_MISMATCH", "send a value in one of the forms that the schema lists");
 const SEVERAL_FORMS = fault("ARG_SCHEMA_MISMATCH", "send a value that fits exactly one of the schema's forms");
 const RULED_OUT = fault("ARG_SCHEMA_MISMATCH", "the schema rules this value out");
 
-/** If only one form is for a value of this type, as with "a string or null", its complaint says the most. */
-function mostTelling(faults: readonly Fault[]): Fault {
+/** If only one form is for a value of this type, as with "a string or null", its fault is the most useful one. */
+function mostSpecificFault(faults: readonly ArgumentFault[]): ArgumentFault {
   const [only, second] = faults.filter((found) => found.code !== "ARG_WRONG_TYPE" || found.field !== undefined);
   if (!only) return { ...NO_FORM, code: "ARG_WRONG_TYPE" };
   return second ? NO_FORM : only;
 }
 
-/** For each value, the number of forms with a visit to it that counts. */
-function formsByValue(forms: readonly (readonly Visit[])[], counts: (visit: Visit) => boolean): Map<Json, number> {
+/** For each value, how many of the alternatives validated it. */
+function formsByValue(
+  forms: readonly (readonly SchemaVisit[])[],
+  counts: (visit: SchemaVisit) => boolean,
+): Map<Json, number> {
   const tally = new Map<Json, number>();
   for (const visits of forms) {
     for (const value of new Set(visits.filter(counts).map((visit) => visit.value)))
@@ -25,16 +28,16 @@ function formsByValue(forms: readonly (readonly Visit[])[], counts: (visit: Visi
 }
 
 /** Any one form suffices, so an object stays closed only if every form that fits closes it. */
-function keepOpenForms(forms: readonly (readonly Visit[])[]): void {
+function keepOpenForms(forms: readonly (readonly SchemaVisit[])[]): void {
   const closers = formsByValue(forms, ({ holds, closes }) => holds && closes);
   // A form that says nothing of a nested object, such as `{required: ["a"]}`, does not open it.
   const describers = formsByValue(forms, ({ holds }) => holds);
   for (const visit of forms.flat()) if (closers.get(visit.value) !== describers.get(visit.value)) visit.closes = false;
 }
 
-function anyOf(forms: readonly SchemaNode[], value: Json, run: Run): Fault | undefined {
-  const faults: Fault[] = [];
-  const fitting: Visit[][] = [];
+function anyOf(forms: readonly SchemaNode[], value: Json, run: Validation): ArgumentFault | undefined {
+  const faults: ArgumentFault[] = [];
+  const fitting: SchemaVisit[][] = [];
   for (const form of forms) {
     const start = run.visits.length;
     const found = run.attempt(form, value);
@@ -43,14 +46,14 @@ function anyOf(forms: readonly SchemaNode[], value: Json, run: Run): Fault | und
     else fitting.push(run.since(start));
   }
   if (fitting.length > 1) keepOpenForms(fitting);
-  return fitting.length > 0 ? undefined : mostTelling(faults);
+  return fitting.length > 0 ? undefined : mostSpecificFault(faults);
 }
 
-function oneOf(forms: readonly SchemaNode[], value: Json, run: Run): Fault | undefined {
+function oneOf(forms: readonly SchemaNode[], value: Json, run: Validation): ArgumentFault | undefined {
   const faults = forms.flatMap((form) => run.attempt(form, value) ?? []);
   const fitting = forms.length - faults.length;
   if (fitting === 1) return undefined;
-  return fitting === 0 ? mostTelling(faults) : SEVERAL_FORMS;
+  return fitting === 0 ? mostSpecificFault(faults) : SEVERAL_FORMS;
 }
 
 function applyAlways(node: SchemaNode, schema: SchemaNode): void {

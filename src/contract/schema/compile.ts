@@ -3,7 +3,7 @@ import { BadContract, fault } from "../fault.ts";
 import { compilePattern, type Pattern } from "../pattern.ts";
 import { compileArray, compileUnevaluatedItems } from "./arrays.ts";
 import { compileCombinators, compileReferences } from "./combinators.ts";
-import { type Compiler, type Dialect, Keywords } from "./keywords.ts";
+import { type Compiler, Keywords, type SchemaDialect } from "./keywords.ts";
 import { SchemaNode } from "./node.ts";
 import { compileObject, compileUnevaluatedProperties } from "./objects.ts";
 import { References } from "./references.ts";
@@ -26,7 +26,7 @@ const STEPS = [
 
 const NOTHING_FITS = fault("ARG_NOT_ALLOWED", "the schema allows no value here; leave it out");
 
-function dialectOf(root: Json): Dialect {
+function dialectOf(root: Json): SchemaDialect {
   const declared = member(root, "$schema") ?? undefined;
   if (declared === undefined) return "either";
   const name = /^https?:\/\/json-schema\.org\/(.*?)\/?schema#?$/.exec(String(declared))?.[1];
@@ -37,7 +37,7 @@ function dialectOf(root: Json): Dialect {
 }
 
 class SchemaCompiler implements Compiler {
-  readonly dialect: Dialect;
+  readonly dialect: SchemaDialect;
   readonly #root: Json;
   readonly #nodes = new Map<Json, { readonly node: SchemaNode; readonly pointer: string }>();
   readonly #patterns = new Map<string, Pattern>();
@@ -66,7 +66,7 @@ class SchemaCompiler implements Compiler {
   }
 
   pattern(source: string): Pattern {
-    // A short pattern can be dear to compile. Processor time is counted, so that a busy machine changes nothing.
+    // A short pattern can be slow to compile. Processor time is counted, so that a busy machine changes nothing.
     if (this.#patternSeconds > LIMITS.patternSeconds) throw new BadContract("the patterns take too long to compile");
     const start = process.cpuUsage();
     const pattern = this.#patterns.get(source) ?? compilePattern(source);

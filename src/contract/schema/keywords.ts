@@ -5,16 +5,16 @@ import type { Pattern } from "../pattern.ts";
 import type { SchemaNode } from "./node.ts";
 
 /** With no `$schema`, a schema may use the keywords of either draft, as published tools do. */
-export type Dialect = "draft-07" | "2020-12" | "either";
+export type SchemaDialect = "draft-07" | "2020-12" | "either";
 
 export interface Compiler {
-  readonly dialect: Dialect;
+  readonly dialect: SchemaDialect;
   node(schema: Json, pointer: string): SchemaNode;
   resolve(reference: string, from: JsonObject, dynamic: boolean): SchemaNode;
   pattern(source: string): Pattern;
 }
 
-const ONLY_IN: Readonly<Record<string, Dialect>> = {
+const ONLY_IN: Readonly<Record<string, SchemaDialect>> = {
   additionalItems: "draft-07",
   dependencies: "draft-07",
   $dynamicRef: "2020-12",

@@ -1,13 +1,13 @@
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
 import { Budget } from "../budget.ts";
-import { type Fault, TooComplex } from "../fault.ts";
+import { type ArgumentFault, TooComplex } from "../fault.ts";
 import type { Pattern } from "../pattern.ts";
 
-export type Check = (value: Json, run: Run) => Fault | undefined;
+export type KeywordCheck = (value: Json, run: Validation) => ArgumentFault | undefined;
 
 /** One compiled schema object. */
 export class SchemaNode {
-  readonly checks: Check[] = [];
+  readonly checks: KeywordCheck[] = [];
   /** The schemas that judge the same value: `allOf`, `$ref`, `not` and their like. */
   readonly inPlace: SchemaNode[] = [];
   /** The keys under `properties`. */
@@ -24,8 +24,8 @@ export class SchemaNode {
   contains: SchemaNode | undefined;
 }
 
-/** That a schema was applied to an object or array. */
-export interface Visit {
+/** Records that a schema was applied to an object or array. */
+export interface SchemaVisit {
   readonly node: SchemaNode;
   readonly value: Json;
   /** False once the branch that it was part of has failed. */
@@ -36,21 +36,21 @@ export interface Visit {
 const DEEPEST = 1000;
 
 /** One check of one value. Its visits tell afterwards which keys were declared, whichever schemas declared them. */
-export class Run {
+export class Validation {
   readonly budget: Budget;
-  readonly visits: Visit[] = [];
+  readonly visits: SchemaVisit[] = [];
   #depth = 0;
 
   constructor(value: Json) {
     this.budget = new Budget(value);
   }
 
-  apply(node: SchemaNode, value: Json): Fault | undefined {
+  apply(node: SchemaNode, value: Json): ArgumentFault | undefined {
     if (++this.#depth > DEEPEST) throw new TooComplex("the schema nests too deeply for this value");
     const size = isObject(value) ? value.size : isArray(value) ? value.length : -1;
     this.budget.spend(size < 0 ? 1 : 4 + size);
     if (size >= 0) this.visits.push({ node, value, holds: true, closes: node.closes });
-    let found: Fault | undefined;
+    let found: ArgumentFault | undefined;
     for (const check of node.checks) {
       found = check(value, this);
       if (found) break;
@@ -60,14 +60,14 @@ export class Run {
   }
 
   /** Applies a schema that is allowed to fail. If it does, it has declared nothing. */
-  attempt(node: SchemaNode, value: Json): Fault | undefined {
+  attempt(node: SchemaNode, value: Json): ArgumentFault | undefined {
     const start = this.visits.length;
     const found = this.apply(node, value);
     if (found) for (const visit of this.since(start)) visit.holds = false;
     return found;
   }
 
-  /** Applies a schema that asks a question, as `if` does, and so closes nothing. */
+  /** Applies a schema as a test, as `if` does. Its keys are not taken for the only ones allowed. */
   test(node: SchemaNode, value: Json): boolean {
     const start = this.visits.length;
     const found = this.attempt(node, value);
@@ -75,7 +75,7 @@ export class Run {
     return !found;
   }
 
-  since(start: number): Visit[] {
+  since(start: number): SchemaVisit[] {
     this.budget.spend(this.visits.length - start);
     return this.visits.slice(start);
   }

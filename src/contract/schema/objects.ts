@@ -1,24 +1,24 @@
 import { isArray, isObject, type JsonObject } from "../../text/json.ts";
-import { type Fault, fault, listed, within } from "../fault.ts";
-import { caseVariant, foldCase } from "../fold.ts";
+import { type ArgumentFault, fault, listed, within } from "../fault.ts";
+import { caseVariant, foldCase } from "../key-case.ts";
 import type { Keywords } from "./keywords.ts";
-import type { Run, SchemaNode } from "./node.ts";
+import type { SchemaNode, Validation } from "./node.ts";
 import { compileSize } from "./scalars.ts";
 
 const MISSING = fault("ARG_MISSING", "this argument is required");
 const BAD_NAME = fault("ARG_UNDECLARED", "the schema does not allow this name");
 
-export function undeclared(key: string, declared: readonly string[]): Fault {
+export function undeclared(key: string, declared: readonly string[]): ArgumentFault {
   const folded = foldCase(key);
   if (declared.some((name) => name !== key && foldCase(name) === folded)) return caseVariant(key);
   return within(key, fault("ARG_UNDECLARED", `leave this out, and send only declared arguments${listed(declared)}`));
 }
 
-function onObjects(node: SchemaNode, check: (object: JsonObject, run: Run) => Fault | undefined): void {
+function onObjects(node: SchemaNode, check: (object: JsonObject, run: Validation) => ArgumentFault | undefined): void {
   node.checks.push((value, run) => (isObject(value) ? check(value, run) : undefined));
 }
 
-function firstMissing(names: readonly string[], object: JsonObject): Fault | undefined {
+function firstMissing(names: readonly string[], object: JsonObject): ArgumentFault | undefined {
   const name = names.find((wanted) => !object.has(wanted));
   return name === undefined ? undefined : within(name, MISSING);
 }

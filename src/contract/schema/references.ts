@@ -1,7 +1,7 @@
 import { isArray, isObject, type Json, type JsonObject, pointerTo } from "../../text/json.ts";
 import { BadContract } from "../fault.ts";
 
-export interface Target {
+export interface ReferenceTarget {
   readonly schema: Json;
   readonly pointer: string;
 }
@@ -26,7 +26,7 @@ function address(reference: string, base: string): { readonly document: string; 
   }
 }
 
-function descend({ schema, pointer }: Target, path: string): Target | undefined {
+function descend({ schema, pointer }: ReferenceTarget, path: string): ReferenceTarget | undefined {
   let found: Json | undefined = schema;
   for (const step of path.split("/").slice(1)) {
     const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
@@ -35,11 +35,11 @@ function descend({ schema, pointer }: Target, path: string): Target | undefined 
   return found === undefined ? undefined : { schema: found, pointer: pointer + path };
 }
 
-/** Finds what a `$ref` means. Each schema is a world of its own: nothing is fetched, or shared with another tool. */
+/** Finds what a `$ref` means. References resolve within one schema: nothing is fetched, or shared with another tool. */
 export class References {
   readonly #bases = new Map<JsonObject, string>();
   /** `null` where two schemas claim one address. */
-  readonly #targets = new Map<string, Target | null>();
+  readonly #targets = new Map<string, ReferenceTarget | null>();
   readonly #dynamicAnchors = new Map<string, number>();
 
   constructor(root: Json) {
@@ -47,7 +47,7 @@ export class References {
     this.#index(root, "", ROOT);
   }
 
-  #claim(uri: string, target: Target): void {
+  #claim(uri: string, target: ReferenceTarget): void {
     const rival = this.#targets.get(uri);
     this.#targets.set(uri, rival === undefined || rival?.schema === target.schema ? target : null);
   }
@@ -70,7 +70,7 @@ export class References {
     }
   }
 
-  resolve(reference: string, from: JsonObject, dynamic: boolean): Target {
+  resolve(reference: string, from: JsonObject, dynamic: boolean): ReferenceTarget {
     const { document, fragment } = address(reference, this.#bases.get(from) ?? ROOT);
     // With one anchor of its name, a dynamic reference is an ordinary one.
     if (dynamic && (this.#dynamicAnchors.get(fragment) ?? 0) > 1) {

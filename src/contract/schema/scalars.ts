@@ -1,16 +1,31 @@
 import { canonical, isArray, isObject, type Json, JsonNumber } from "../../text/json.ts";
-import { compare, type Decimal, decimal, isMultiple, isWhole } from "../decimal.ts";
+import type { Budget } from "../budget.ts";
+import { canonicalDecimal, compare, type Decimal, decimal, isMultiple, isWhole } from "../decimal.ts";
 import { fault, listed } from "../fault.ts";
-import { identity } from "./equality.ts";
 import type { Keywords } from "./keywords.ts";
-import type { Run, SchemaNode } from "./node.ts";
+import type { SchemaNode, Validation } from "./node.ts";
 
-function exactly({ text }: JsonNumber, run: Run): Decimal {
+function canonicalText(value: Json): string {
+  if (value instanceof JsonNumber) return canonicalDecimal(decimal(value.text));
+  if (value === null || typeof value !== "object") return JSON.stringify(value);
+  if (isArray(value)) return `[${value.map(canonicalText).join()}]`;
+  const members = Array.from(value, ([key, item]) => `${JSON.stringify(key)}:${canonicalText(item)}`);
+  return `{${members.sort().join()}}`;
+}
+
+/** The same text for values that JSON Schema calls equal, so that `enum` and `uniqueItems` are set look-ups. */
+export function equalityKey(value: Json, budget?: Budget): string {
+  const text = canonicalText(value);
+  budget?.spend(1 + (text.length >> (typeof value === "string" ? 8 : 3)));
+  return text;
+}
+
+function exactly({ text }: JsonNumber, run: Validation): Decimal {
   run.budget.spend(2 + (text.length >> 2));
   return decimal(text);
 }
 
-const TYPES = new Map<Json, (value: Json, run: Run) => boolean>([
+const TYPES = new Map<Json, (value: Json, run: Validation) => boolean>([
   ["null", (value): boolean => value === null],
   ["boolean", (value): boolean => typeof value === "boolean"],
   ["string", (value): boolean => typeof value === "string"],
@@ -39,10 +54,10 @@ export function compileChoices(keywords: Keywords, node: SchemaNode): void {
   const constant = keywords.source.get("const");
   for (const choices of [keywords.list("enum"), constant === undefined ? undefined : [constant]]) {
     if (!choices) continue;
-    const allowed = new Set(choices.map((choice) => identity(choice)));
+    const allowed = new Set(choices.map((choice) => equalityKey(choice)));
     const words = choices.map((choice) => (typeof choice === "string" ? choice : canonical(choice)));
     const other = fault("ARG_NOT_ALLOWED", `send one of the values that the schema allows${listed(words)}`);
-    node.checks.push((value, run) => (allowed.has(identity(value, run.budget)) ? undefined : other));
+    node.checks.push((value, run) => (allowed.has(equalityKey(value, run.budget)) ? undefined : other));
   }
 }
 
@@ -79,7 +94,7 @@ export function compileSize(
   keywords: Keywords,
   node: SchemaNode,
   [suffix, unit]: readonly [string, string],
-  measure: (value: Json, run: Run) => number | undefined,
+  measure: (value: Json, run: Validation) => number | undefined,
 ): void {
   const least = keywords.count(`min${suffix}`) ?? 0;
   const most = keywords.count(`max${suffix}`) ?? Infinity;
@@ -91,7 +106,7 @@ export function compileSize(
   });
 }
 
-function codePoints(value: Json, run: Run): number | undefined {
+function codePoints(value: Json, run: Validation): number | undefined {
   if (typeof value !== "string") return undefined;
   run.budget.spend(value.length >> 8);
   return value.replace(/[\ud800-\udbff]/g, "").length;

@@ -2,13 +2,13 @@ import { isArray, isObject, type Json, JsonNumber } from "../../text/json.ts";
 import type { ArgumentType, TypeName } from "../argument-type.ts";
 import type { Budget } from "../budget.ts";
 import { compare, decimal, isWhole } from "../decimal.ts";
-import { BadContract, type Fault, fault, listed } from "../fault.ts";
+import { type ArgumentFault, BadContract, fault, listed } from "../fault.ts";
 import { compilePattern } from "../pattern.ts";
 import { cidr, email, hostname, ipAddress, scopeTarget, url } from "./network.ts";
 import { inTurn, noShell, type Validator } from "./screens.ts";
 import { duration, msfOptions, path, relativePath, string } from "./text.ts";
 
-export type TypeCheck = (value: Json, budget: Budget) => Fault | undefined;
+export type TypeCheck = (value: Json, budget: Budget) => ArgumentFault | undefined;
 
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const INTEGER = /^-?(?:0|[1-9]\d*)$/;

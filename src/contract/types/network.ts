@@ -1,4 +1,4 @@
-import { type Fault, fault } from "../fault.ts";
+import { type ArgumentFault, fault } from "../fault.ts";
 import {
   asciiOnly,
   inTurn,
@@ -38,13 +38,13 @@ const isIpv6 = (text: string): boolean => /^[\da-f:.]{2,45}$/i.test(text) && URL
 
 const address: Validator = (text) => (isIpv4(text) || isIpv6(text) ? undefined : ODD_ADDRESS);
 
-function range(text: string): Fault | undefined {
+function range(text: string): ArgumentFault | undefined {
   const [start = "", prefix = "", extra] = text.split("/", 3);
   if (extra !== undefined || !OCTET.test(prefix)) return BAD_RANGE;
   return address(start) ?? (Number(prefix) > (isIpv4(start) ? 32 : 128) ? BAD_RANGE : undefined);
 }
 
-function name(text: string): Fault | undefined {
+function name(text: string): ArgumentFault | undefined {
   const bare = text.endsWith(".") ? text.slice(0, -1) : text;
   if (bare.length > 253) return BAD_NAME;
   const labels = bare.split(".");
@@ -90,7 +90,7 @@ export const email = inTurn(notEmpty, noCode, asciiOnly, noLeadingDash, (text) =
 const onlyUrlCharacters = refusing(/[\s"<>\\^{|}]/, "ARG_METACHARACTER", 'percent-encode spaces and " < > \\ ^ { | }');
 const CREDENTIALS = fault("ARG_URL_CREDENTIALS", "leave the user name and password out of the URL");
 
-/** Judged as written, not as a forgiving parser would mend it, because the tool's parser may mend it differently. */
+/** Checked as written, without a lenient parser's repairs, because the tool's parser may repair it differently. */
 export function url(schemes: readonly string[]): Validator {
   const allowed = schemes.map((scheme) => scheme.toLowerCase());
   const wrongScheme = fault("ARG_URL_SCHEME", `send a URL whose scheme is ${allowed.join(" or ")}`);

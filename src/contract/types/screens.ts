@@ -1,7 +1,7 @@
-import { type ArgumentCode, type Fault, fault } from "../fault.ts";
+import { type ArgumentCode, type ArgumentFault, fault } from "../fault.ts";
 
 /** Gives the fault in a text, if it has one. */
-export type Validator = (text: string) => Fault | undefined;
+export type Validator = (text: string) => ArgumentFault | undefined;
 
 export function refusing(pattern: RegExp, code: ArgumentCode, hint: string): Validator {
   const found = fault(code, hint);
@@ -11,7 +11,7 @@ export function refusing(pattern: RegExp, code: ArgumentCode, hint: string): Val
 /** The first fault wins, so the most specific screens come first. */
 export const inTurn =
   (...validators: readonly Validator[]): Validator =>
-  (text): Fault | undefined => {
+  (text): ArgumentFault | undefined => {
     for (const validator of validators) {
       const found = validator(text);
       if (found) return found;

@@ -4,7 +4,7 @@ import type { Text } from "../../surface/text.ts";
 import type { Entry, Node } from "../../surface/tree.ts";
 import { faultAt, MAX_DEPTH, type Parsed, stringNode, TOO_DEEP } from "./parsed.ts";
 
-interface Open {
+interface OpenContainer {
   readonly span: { source: Source; start: number; end: number };
   readonly entries: Entry[];
   readonly items: Node[];
@@ -13,7 +13,7 @@ interface Open {
 
 /** Reads JSON with comments and trailing commas. After a syntax error it still gives what it could read. */
 export function parseJsonc(source: Source): Parsed {
-  const open: Open[] = [];
+  const open: OpenContainer[] = [];
   let root: Node | undefined;
   let fault: string | undefined;
 
@@ -25,7 +25,7 @@ export function parseJsonc(source: Source): Parsed {
   };
   const begin = (kind: "map" | "list", start: number): void => {
     if (open.length === MAX_DEPTH) throw new RangeError(TOO_DEEP);
-    const { span, entries, items }: Open = { span: { source, start, end: start + 1 }, entries: [], items: [] };
+    const { span, entries, items }: OpenContainer = { span: { source, start, end: start + 1 }, entries: [], items: [] };
     add(kind === "map" ? { kind, span, entries } : { kind, span, items });
     open.push({ span, entries, items });
   };

@@ -5,18 +5,18 @@ import type { Entry, Node } from "../../surface/tree.ts";
 import { faultAt, MAX_DEPTH, type Parsed, stringNode, TOO_DEEP } from "./parsed.ts";
 
 /** A table that later lines may add to. */
-interface Table {
+interface OpenTable {
   readonly node: { readonly kind: "map"; readonly span: Span; readonly entries: Entry[] };
   readonly depth: number;
   /** Of an array of tables, the latest. */
-  readonly tables: Map<string, Table>;
+  readonly tables: Map<string, OpenTable>;
   readonly arrays: Map<string, Node[]>;
 }
 
 export function parseToml(source: Source): Parsed {
   const spanOf = ({ range: [start, end] }: AST.TOMLNode): Span => ({ source, start, end });
 
-  function newTable(span: Span, depth: number): Table {
+  function newTable(span: Span, depth: number): OpenTable {
     if (depth > MAX_DEPTH) throw new RangeError(TOO_DEEP);
     return { node: { kind: "map", span, entries: [] }, depth, tables: new Map(), arrays: new Map() };
   }
@@ -28,7 +28,7 @@ export function parseToml(source: Source): Parsed {
         : stringNode(source, part.value, part.range[0] + 1, part.range[1] - 1, part.style === "basic"),
     );
 
-  function descend(from: Table, keys: readonly Text[]): Table {
+  function descend(from: OpenTable, keys: readonly Text[]): OpenTable {
     return keys.reduce((parent, key) => {
       const known = parent.tables.get(key.value);
       if (known) return known;
@@ -39,7 +39,7 @@ export function parseToml(source: Source): Parsed {
     }, from);
   }
 
-  function append(parent: Table, key: Text): Table {
+  function append(parent: OpenTable, key: Text): OpenTable {
     const items = parent.arrays.get(key.value) ?? [];
     if (items.length === 0) parent.node.entries.push({ key, value: { kind: "list", span: key.span, items } });
     const table = newTable(key.span, parent.depth + 2);
@@ -49,7 +49,7 @@ export function parseToml(source: Source): Parsed {
     return table;
   }
 
-  function assign(table: Table, pair: AST.TOMLKeyValue): void {
+  function assign(table: OpenTable, pair: AST.TOMLKeyValue): void {
     const keys = keysOf(pair.key);
     const key = keys.pop();
     const parent = descend(table, keys);

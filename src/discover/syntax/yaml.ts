@@ -7,7 +7,7 @@ import { faultAt, MAX_DEPTH, type Parsed, stringNode, TOO_DEEP } from "./parsed.
 /** How much aliases may add, in values and characters. A few lines of them can stand for gigabytes. */
 const MAX_EXPANSION = 1_000_000;
 
-class Unreadable extends Error {}
+class UnreadableYaml extends Error {}
 
 /** Reads YAML from a source or a stretch of it. Several documents are read as one list. */
 export function parseYaml(source: Source, from = 0, to = source.content.length): Parsed {
@@ -32,7 +32,7 @@ export function parseYaml(source: Source, from = 0, to = source.content.length):
 
   function convert(node: ParsedNode | null, depth: number): Node {
     deepest = Math.max(deepest, depth);
-    if (depth > MAX_DEPTH) throw new Unreadable(TOO_DEEP);
+    if (depth > MAX_DEPTH) throw new UnreadableYaml(TOO_DEEP);
     const span = { source, start: from + (node?.range?.[0] ?? 0), end: from + (node?.range?.[1] ?? 0) };
     const nothing: Node = { kind: "scalar", span, value: null };
     if (isAlias(node)) {
@@ -41,8 +41,8 @@ export function parseYaml(source: Source, from = 0, to = source.content.length):
       size += target?.size ?? 0;
       expansion += target?.size ?? 0;
       deepest = Math.max(deepest, depth + (target?.height ?? 0));
-      if (expansion > MAX_EXPANSION) throw new Unreadable("its aliases expand too far");
-      if (deepest > MAX_DEPTH) throw new Unreadable(TOO_DEEP);
+      if (expansion > MAX_EXPANSION) throw new UnreadableYaml("its aliases expand too far");
+      if (deepest > MAX_DEPTH) throw new UnreadableYaml(TOO_DEEP);
       return target?.node ?? nothing;
     }
     const before = size++;
@@ -69,7 +69,7 @@ export function parseYaml(source: Source, from = 0, to = source.content.length):
       items.length > 1 ? { kind: "list", span: { source, start: from, end: to }, items } : items[0];
     return { root, fault };
   } catch (error) {
-    if (error instanceof Unreadable) return { fault: error.message };
+    if (error instanceof UnreadableYaml) return { fault: error.message };
     if (error instanceof RangeError) return { fault: TOO_DEEP };
     throw error;
   }

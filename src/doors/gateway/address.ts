@@ -39,7 +39,7 @@ export const originAt = ({ host, port }: Address): string => `http://${net.isIPv
 const hostnameIn = (header: string): string => header.toLowerCase().replace(/:\d*$/, "");
 
 /** Keeps out web pages, also those whose name has been pointed at this machine. */
-export class Browsers {
+export class OriginCheck {
   readonly #hosts: ReadonlySet<string>;
   readonly #origins: ReadonlySet<string>;
 

@@ -5,10 +5,16 @@ import type { GatewayTable } from "../../config/gateway.ts";
 import { JSON_TYPE, mediaTypeOf, readBody, STREAM_TYPE } from "../../mcp/http/body.ts";
 import { HEADER } from "../../mcp/http/mirror.ts";
 import { withTrace } from "../../mcp/http/trace.ts";
-import { type Incoming, type Message, RPC, readMessage, type Unreadable, withParams } from "../../mcp/message.ts";
+import {
+  type Incoming,
+  type Message,
+  RPC,
+  readMessage,
+  type UnreadableMessage,
+  withParams,
+} from "../../mcp/message.ts";
 import { member } from "../../text/json.ts";
-import type { Caller } from "./caller.ts";
-import type { Guards } from "./guards.ts";
+import type { GatewayCaller } from "./caller.ts";
 import { checkArguments, checkEnvelopes, checkLegacy, checkModern, claimsModern, mirrorsArguments } from "./inbound.ts";
 import { LegacySession } from "./legacy.ts";
 import type { LinkOptions } from "./link.ts";
@@ -16,19 +22,20 @@ import { ModernChannel } from "./modern.ts";
 import { type Lease, Pool } from "./pool.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
-import { Reply } from "./reply.ts";
+import type { ReloadingGuard } from "./reloading-guard.ts";
+import { HttpReply } from "./reply.ts";
 import type { Route } from "./routes.ts";
 
 /** One HTTP request to an upstream's path, with what has become known of it. */
-export interface Visit {
+export interface EndpointRequest {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
   readonly route: Route;
-  caller?: Caller;
+  caller?: GatewayCaller;
   incoming?: Incoming;
-  reply?: Reply;
+  reply?: HttpReply;
 }
-type Admitted = Visit & { readonly caller: Caller };
+type Admitted = EndpointRequest & { readonly caller: GatewayCaller };
 type Held = LegacySession | ModernChannel;
 
 const DEFAULT_REQUEST_MB = 16;
@@ -42,12 +49,12 @@ export class McpEndpoint {
   readonly pool: Pool<Held>;
   /** From then on, only what helps running calls to finish is taken. */
   draining = false;
-  readonly #guards: Guards;
+  readonly #guards: ReloadingGuard;
   readonly #logger: Logger;
   readonly #rate: RateLimit | undefined;
   readonly #maxBytes: number;
 
-  constructor(table: GatewayTable, guards: Guards, logger: Logger) {
+  constructor(table: GatewayTable, guards: ReloadingGuard, logger: Logger) {
     const perMinute = table.requests_per_minute ?? (table.auth && DEFAULT_PER_MINUTE);
     this.pool = new Pool(table);
     this.#guards = guards;
@@ -69,7 +76,7 @@ export class McpEndpoint {
       return void response.writeHead(200, { "content-length": 0 }).end();
     }
     this.#admit(caller, 1);
-    const reply = new Reply(request, response);
+    const reply = new HttpReply(request, response);
     if (!reply.streams) throw new Rejection(406, `a GET must accept ${STREAM_TYPE}`);
     session.listen(reply);
     reply.dropAt(caller.expiresAt);
@@ -86,7 +93,7 @@ export class McpEndpoint {
     // These have an allowance of their own, so that a client past its limit can still cancel and answer.
     else this.#rate?.take(`asides of ${caller.owner}`, messages.length);
     if (unreadable) return this.#refuse(visit, unreadable);
-    const reply = new Reply(request, response);
+    const reply = new HttpReply(request, response);
     visit.reply = reply;
 
     if (messages.some((message) => claimsModern(message, headers))) {
@@ -125,18 +132,21 @@ export class McpEndpoint {
     return visit.incoming;
   }
 
-  #admit({ owner }: Caller, requests: number): void {
+  #admit({ owner }: GatewayCaller, requests: number): void {
     if (this.draining) throw new Rejection(503, "this gateway is stopping; nothing was run", retryAfter(1));
     this.#rate?.take(owner, requests);
   }
 
-  async #refuse({ caller, route }: Admitted, { reason, code }: Pick<Unreadable, "reason" | "code">): Promise<never> {
+  async #refuse(
+    { caller, route }: Admitted,
+    { reason, code }: Pick<UnreadableMessage, "reason" | "code">,
+  ): Promise<never> {
     const session = await this.#guards.session(this.#guards.current, caller, route);
     await session.refuseEarly(route.server.name, "", { fence: "wire", code: "MESSAGE_UNREADABLE", hint: reason });
     throw new Rejection(400, reason, { code });
   }
 
-  #initialize(visit: Admitted, greeting: Message, reply: Reply): Promise<void> {
+  #initialize(visit: Admitted, greeting: Message, reply: HttpReply): Promise<void> {
     const id = randomUUID();
     const key = sessionKey(visit, id);
     const session = this.#hold(visit, this.#start(visit, key, LegacySession)) as LegacySession;
@@ -158,7 +168,7 @@ export class McpEndpoint {
     return this.pool.add(key, caller.owner, (vacancy) => new Kind({ ...options, vacancy }));
   }
 
-  #hold({ response }: Visit, { conversation, release }: Lease<Held>): Held {
+  #hold({ response }: EndpointRequest, { conversation, release }: Lease<Held>): Held {
     if (response.destroyed) release();
     else response.once("close", release);
     return conversation;

@@ -10,12 +10,12 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
 import { codeOf, Failure } from "../../text/failure.ts";
 import type { Backend } from "../proxy/backend.ts";
-import { type Address, Browsers, listenAddress, originAt } from "./address.ts";
+import { type Address, listenAddress, OriginCheck, originAt } from "./address.ts";
 import { type Person, personIn } from "./caller.ts";
 import { McpEndpoint } from "./endpoint.ts";
-import { CONSOLE_PATH, Front, type Handler } from "./front.ts";
-import { Guards } from "./guards.ts";
 import { Probes } from "./probes.ts";
+import { ReloadingGuard } from "./reloading-guard.ts";
+import { CONSOLE_PATH, type Handler, Router } from "./router.ts";
 import { routesOf } from "./routes.ts";
 import { Telemetry } from "./telemetry.ts";
 
@@ -111,15 +111,18 @@ async function serve(
   const metricsToken = secretIn(table.metrics_token_env);
 
   // The rest needs the port, which the system may choose.
-  let front: Front | undefined;
-  server.on("request", (request, response) => void (front?.handle(request, response) ?? response.writeHead(503).end()));
+  let router: Router | undefined;
+  server.on(
+    "request",
+    (request, response) => void (router?.handle(request, response) ?? response.writeHead(503).end()),
+  );
   const origin = await listen(server, address);
   const publicOrigin = new URL(table.url ?? origin).origin;
   const resource =
     table.auth && new (await import("./resource-server.ts")).ResourceServer(table.auth, publicOrigin, warn);
   const page = consoleOptions(table, publicOrigin + CONSOLE_PATH, ledger, logger);
   const console = page && (await options.makeConsole(page));
-  const guards = await Guards.open(config, {
+  const guards = await ReloadingGuard.open(config, {
     load: options.load,
     ledger,
     routes,
@@ -128,10 +131,10 @@ async function serve(
     onReload: (ok): void => telemetry.configCurrent.set(Number(ok)),
   });
   const endpoint = new McpEndpoint(table, guards, logger);
-  const [probes, browsers] = [new Probes(ledger, endpoint, telemetry), new Browsers(publicOrigin, table)];
+  const [probes, browsers] = [new Probes(ledger, endpoint, telemetry), new OriginCheck(publicOrigin, table)];
   const collector = config.settings.audit?.forward;
   const forwarding = collector && startForwarding(ledger, collector, warn);
-  front = new Front({ routes, browsers, resource, endpoint, probes, metricsToken, console, telemetry, logger });
+  router = new Router({ routes, browsers, resource, endpoint, probes, metricsToken, console, telemetry, logger });
   const endpoints = routes.map(({ path }) => publicOrigin + path);
   // A person needs this line at any level.
   logger

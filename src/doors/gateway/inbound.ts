@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isModern, META, MODERN_VERSION } from "../../mcp/era.ts";
-import { disagreeing, HEADER, type Mirrored, mirroredArguments, mirroredEnvelope } from "../../mcp/http/mirror.ts";
-import { type Message, type Request, RPC } from "../../mcp/message.ts";
+import { HEADER, type Mirrored, mirroredArguments, mirroredEnvelope, mismatchedHeader } from "../../mcp/http/mirror.ts";
+import { type Message, RPC, type RpcRequest } from "../../mcp/message.ts";
 import { isObject, member } from "../../text/json.ts";
 import type { Relay } from "../proxy/relay.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
@@ -20,7 +20,7 @@ export const MODERN_STATUS = new Map<number, number>([
 ]);
 
 function checkAll(mirrored: Mirrored, headers: IncomingHttpHeaders): void {
-  const name = disagreeing(mirrored, headers);
+  const name = mismatchedHeader(mirrored, headers);
   if (name !== undefined)
     throw new Rejection(400, `the header ${name} is missing or does not match the body`, { code: HEADER_MISMATCH });
 }
@@ -29,8 +29,8 @@ function checkAll(mirrored: Mirrored, headers: IncomingHttpHeaders): void {
 export const claimsModern = (message: Message, headers: IncomingHttpHeaders): boolean =>
   ("params" in message && isModern(message.params)) || headers[HEADER.version] === MODERN_VERSION;
 
-/** What routes on headers in front of us must have seen what we are about to judge. */
-export function checkModern({ method, params }: Request, headers: IncomingHttpHeaders): void {
+/** A load balancer may route on the headers, so they must agree with the body that is judged. */
+export function checkModern({ method, params }: RpcRequest, headers: IncomingHttpHeaders): void {
   const meta = params?.get("_meta");
   if (typeof member(meta, META.version) !== "string" || !isObject(member(meta, META.capabilities)))
     throw new Rejection(400, `params._meta needs ${META.version} and ${META.capabilities}`, {
@@ -43,7 +43,7 @@ export function checkModern({ method, params }: Request, headers: IncomingHttpHe
     const data = { supported: [MODERN_VERSION], requested };
     throw new Rejection(400, "its protocol version is not supported", { code: UNSUPPORTED_VERSION, data });
   }
-  // On a connection that is shared, a handshake would change the ground under the other clients.
+  // On a connection that is shared, a handshake would change the protocol version for the other clients.
   if (method === "initialize") throw new Rejection(404, "this era has no initialize", { code: RPC.unknownMethod });
 }
 
@@ -71,11 +71,11 @@ export const mirrorsArguments = (headers: IncomingHttpHeaders): boolean =>
 /** Only a tool's schema says which arguments the `Mcp-Param-*` headers repeat. */
 export async function checkArguments(
   relay: Relay,
-  { method, params }: Request,
+  { method, params }: RpcRequest,
   headers: IncomingHttpHeaders,
 ): Promise<void> {
   if (method !== "tools/call") return;
-  // Without the list, the relay refuses the call and says why. Should it fare better, no header may go unchecked.
+  // Without the list, the relay refuses the call and says why. If the relay does get the list, no header may go unchecked.
   const schema = await relay.schemaFor(params).catch(() => {
     if (mirrorsArguments(headers)) throw new Rejection(503, "the server's tools cannot be listed", retryAfter(5));
     return undefined;

@@ -1,15 +1,15 @@
-import { cancellation, type Id, type Incoming, isId, keyOf, type Message, type Request } from "../../mcp/message.ts";
+import { cancellation, type Id, type Incoming, isId, keyOf, type Message, type RpcRequest } from "../../mcp/message.ts";
 import { isArray, type Json, member } from "../../text/json.ts";
 import type { Relay } from "../proxy/relay.ts";
-import type { Caller } from "./caller.ts";
-import { Link, type LinkOptions } from "./link.ts";
+import type { GatewayCaller } from "./caller.ts";
+import { type LinkOptions, UpstreamLink } from "./link.ts";
 import type { Conversation } from "./pool.ts";
 import { Rejection } from "./rejection.ts";
-import type { Reply } from "./reply.ts";
+import type { HttpReply } from "./reply.ts";
 
-interface Awaited {
-  readonly request: Request;
-  readonly reply: Reply;
+interface PendingLegacyRequest {
+  readonly request: RpcRequest;
+  readonly reply: HttpReply;
   forwarded: boolean;
 }
 
@@ -20,14 +20,14 @@ const sameId = (a: Json | undefined, b: Json | undefined): boolean => isId(a) &&
 
 /** A session of the handshake era: one client, with a connection to the upstream of its own. */
 export class LegacySession implements Conversation {
-  readonly link: Link;
-  readonly #awaited = new Map<string | number, Awaited>();
-  #standing: Reply | undefined;
+  readonly link: UpstreamLink;
+  readonly #awaited = new Map<string | number, PendingLegacyRequest>();
+  #standing: HttpReply | undefined;
   /** What the server said while no stream was open. */
   #backlog: Json[] = [];
 
   constructor(options: LinkOptions) {
-    this.link = new Link(options, {
+    this.link = new UpstreamLink(options, {
       toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),
       onForwarded: (message): void => {
         const id = message.has("method") ? message.get("id") : undefined;
@@ -37,7 +37,7 @@ export class LegacySession implements Conversation {
     });
   }
 
-  post(caller: Caller, incoming: Incoming, reply: Reply): Promise<void> {
+  post(caller: GatewayCaller, incoming: Incoming, reply: HttpReply): Promise<void> {
     const messages = incoming.kind === "batch" ? incoming.messages : [incoming];
     const requests = messages.filter((message) => message.kind === "request");
     return this.link.use(caller, (relay) => {
@@ -53,8 +53,8 @@ export class LegacySession implements Conversation {
     });
   }
 
-  /** A later stream replaces an earlier one, whose client may have gone without a word. */
-  listen(reply: Reply): void {
+  /** A later stream replaces an earlier one, whose client may have disconnected unnoticed. */
+  listen(reply: HttpReply): void {
     this.endStandingStreams();
     this.#standing = reply;
     reply.startStream();
@@ -66,7 +66,7 @@ export class LegacySession implements Conversation {
   }
 
   /** A dropped stream cancels nothing that is running, but a call that still waits for a person must never start. */
-  #dropped(relay: Relay, reply: Reply): void {
+  #dropped(relay: Relay, reply: HttpReply): void {
     for (const awaited of this.#awaited.values()) {
       if (awaited.reply !== reply || awaited.forwarded) continue;
       this.#awaited.delete(keyOf(awaited.request.id));
@@ -81,7 +81,7 @@ export class LegacySession implements Conversation {
     if (reply && ![...this.#awaited.values()].some((other) => other.reply === reply)) reply.finish();
   }
 
-  #take(id: Id): Reply | undefined {
+  #take(id: Id): HttpReply | undefined {
     const awaited = this.#awaited.get(keyOf(id));
     this.#awaited.delete(keyOf(id));
     return awaited?.reply;
@@ -98,7 +98,7 @@ export class LegacySession implements Conversation {
   }
 
   /** Best first. A stdio server does not say which request a message belongs to, but every stream is this client's. */
-  #streamsFor(method: string, message: Json, relatedTo: Id | undefined): (Reply | undefined)[] {
+  #streamsFor(method: string, message: Json, relatedTo: Id | undefined): (HttpReply | undefined)[] {
     const token = member(message, "params", "progressToken");
     const open = [...this.#awaited.values()].reverse();
     const related = open.find(

@@ -5,18 +5,18 @@ import type { GuardSession } from "../../guard/session.ts";
 import type { Upstream } from "../../mcp/upstream.ts";
 import { messageOf } from "../../text/failure.ts";
 import { Relay, type RelayOptions } from "../proxy/relay.ts";
-import type { Caller } from "./caller.ts";
-import type { Guards } from "./guards.ts";
+import type { GatewayCaller } from "./caller.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
+import type { ReloadingGuard } from "./reloading-guard.ts";
 import type { Route } from "./routes.ts";
 import { loggable } from "./telemetry.ts";
 
 export interface LinkOptions {
   readonly route: Route;
-  readonly caller: Caller;
-  readonly guards: Guards;
+  readonly caller: GatewayCaller;
+  readonly guards: ReloadingGuard;
   readonly logger: Logger;
-  /** Nothing is started before this settles: the link whose place this one takes must have gone. */
+  /** Settles when the link that this one replaces has closed. Nothing is started before that. */
   readonly vacancy: Promise<void>;
 }
 
@@ -34,7 +34,7 @@ interface Bound {
 }
 
 /** One person's connection to one upstream, behind a relay. No two people ever share one. */
-export class Link {
+export class UpstreamLink {
   /** Settles when the server has gone and all that was open is answered. */
   readonly ended: Promise<void>;
   readonly #options: LinkOptions;
@@ -61,7 +61,7 @@ export class Link {
   }
 
   /** Hands over the relay when it judges by the policy in force and by this token's groups. */
-  async use<T>(caller: Caller, work: (relay: Relay) => T | Promise<T>): Promise<T> {
+  async use<T>(caller: GatewayCaller, work: (relay: Relay) => T | Promise<T>): Promise<T> {
     const { relay } = await this.#started;
     const known = this.#bound;
     const current = known?.guard === this.#options.guards.current && known.standing === caller.standing;
@@ -82,7 +82,7 @@ export class Link {
     await this.ended;
   }
 
-  async #bind(caller: Caller): Promise<Bound> {
+  async #bind(caller: GatewayCaller): Promise<Bound> {
     const { guards, route } = this.#options;
     const guard = guards.current;
     const registry =

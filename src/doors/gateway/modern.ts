@@ -1,17 +1,17 @@
 import { META } from "../../mcp/era.ts";
-import { cancellation, type Id, type Request, RPC, withParams } from "../../mcp/message.ts";
+import { cancellation, type Id, RPC, type RpcRequest, withParams } from "../../mcp/message.ts";
 import { isObject, type Json, JsonNumber, type JsonObject, member, withMember } from "../../text/json.ts";
 import type { Relay } from "../proxy/relay.ts";
-import type { Caller } from "./caller.ts";
+import type { GatewayCaller } from "./caller.ts";
 import { checkArguments, MODERN_STATUS } from "./inbound.ts";
-import { Link, type LinkOptions } from "./link.ts";
+import { type LinkOptions, UpstreamLink } from "./link.ts";
 import type { Conversation } from "./pool.ts";
-import type { Reply } from "./reply.ts";
+import type { HttpReply } from "./reply.ts";
 
-interface Awaited {
+interface PendingModernRequest {
   /** As the client sent it. */
-  readonly request: Request;
-  readonly reply: Reply;
+  readonly request: RpcRequest;
+  readonly reply: HttpReply;
   readonly cancel: () => void;
 }
 
@@ -30,17 +30,24 @@ function replaced(json: JsonObject, [key = "", ...rest]: readonly string[], valu
  * are exchanged for unique ones on the way in, and given back on the way out.
  */
 export class ModernChannel implements Conversation {
-  readonly link: Link;
-  readonly #awaited = new Map<Json | undefined, Awaited>();
+  readonly link: UpstreamLink;
+  readonly #awaited = new Map<Json | undefined, PendingModernRequest>();
   readonly #authenticated: boolean;
   #count = 0;
 
   constructor(options: LinkOptions) {
     this.#authenticated = options.caller.person !== undefined;
-    this.link = new Link(options, { toClient: (message, relatedTo): void => this.#toClient(message, relatedTo) });
+    this.link = new UpstreamLink(options, {
+      toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),
+    });
   }
 
-  async post(caller: Caller, request: Request, headers: NodeJS.Dict<string | string[]>, reply: Reply): Promise<void> {
+  async post(
+    caller: GatewayCaller,
+    request: RpcRequest,
+    headers: NodeJS.Dict<string | string[]>,
+    reply: HttpReply,
+  ): Promise<void> {
     await this.link.use(caller, (relay) => checkArguments(relay, request, headers));
     await this.link.use(caller, (relay) => reply.open && this.#forward(relay, request, reply));
     if (request.method === LISTEN) reply.dropAt(caller.expiresAt);
@@ -54,7 +61,7 @@ export class ModernChannel implements Conversation {
     }
   }
 
-  #forward(relay: Relay, request: Request, reply: Reply): void {
+  #forward(relay: Relay, request: RpcRequest, reply: HttpReply): void {
     const id = `gateway-${this.#count++}`;
     const cancel = (): void => void (this.#awaited.delete(id) && relay.fromClient(cancellation(id)));
     this.#awaited.set(id, { request, reply, cancel });
@@ -101,7 +108,7 @@ export class ModernChannel implements Conversation {
   }
 
   /** On stdio, a log line does not name its request. It is passed on only where there is no doubt whose it is. */
-  #soleReader(notice: JsonObject, named: Json | undefined): Awaited | undefined {
+  #soleReader(notice: JsonObject, named: Json | undefined): PendingModernRequest | undefined {
     if (named !== undefined || notice.get("method") !== "notifications/message") return undefined;
     const readers = [...this.#awaited.values()].filter(({ request }) => member(request.params, "_meta", META.logLevel));
     return readers.length === 1 ? readers[0] : undefined;

@@ -1,15 +1,15 @@
 import type { GatewayTable } from "../../config/gateway.ts";
-import type { Link } from "./link.ts";
+import type { UpstreamLink } from "./link.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 
 /** What the gateway keeps between requests, in either era. */
 export interface Conversation {
-  readonly link: Link;
+  readonly link: UpstreamLink;
   /** Ends the streams that would never end by themselves. */
   endStandingStreams(): void;
 }
 
-interface Entry<T> {
+interface PoolEntry<T> {
   readonly conversation: T;
   readonly owner: string;
   users: number;
@@ -28,7 +28,7 @@ const LONGEST_SWEEP_MS = 30_000;
 /** Bounds the conversations, and with them the child processes. One that no request uses may be ended. */
 export class Pool<T extends Conversation> {
   readonly #limits: typeof DEFAULTS;
-  readonly #entries = new Map<string, Entry<T>>();
+  readonly #entries = new Map<string, PoolEntry<T>>();
   readonly #closing = new Set<Promise<void>>();
   readonly #sweeper: NodeJS.Timeout;
 
@@ -80,7 +80,7 @@ export class Pool<T extends Conversation> {
     await Promise.all(this.#closing);
   }
 
-  #leaseOf(entry: Entry<T>): Lease<T> {
+  #leaseOf(entry: PoolEntry<T>): Lease<T> {
     entry.users++;
     const release = (): void => {
       entry.users--;

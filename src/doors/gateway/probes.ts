@@ -11,7 +11,7 @@ const PING_MS = 2000;
 
 const same = (a: string, b: string): boolean => timingSafeEqual(Buffer.from(digest(a)), Buffer.from(digest(b)));
 
-/** What an orchestrator and a scraper ask. */
+/** The health, readiness and metrics endpoints. */
 export class Probes {
   readonly #ledger: Ledger;
   readonly #endpoint: McpEndpoint;
@@ -39,7 +39,7 @@ export class Probes {
     response.writeHead(200, { "content-type": registry.contentType }).end(text);
   }
 
-  /** Anyone may ask, so all who ask at once share one query. */
+  /** These need no authentication, so concurrent requests share one query. */
   #ledgerAnswers(): Promise<boolean> {
     this.#pinging ??= this.#ledger
       .ping()

@@ -5,7 +5,7 @@ const MINUTE_MS = 60_000;
 /** Lets each subject spend a minute's allowance at once, and earn it back evenly. */
 export class RateLimit {
   readonly #perMinute: number;
-  /** When each subject's allowance will be whole again, least recently used first. */
+  /** When each subject's allowance will be full again, least recently used first. */
   readonly #wholeAt = new Map<string, number>();
 
   constructor(perMinute: number) {

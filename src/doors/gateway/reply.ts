@@ -11,7 +11,7 @@ const STREAM_HEADERS = { "content-type": STREAM_TYPE, "cache-control": "no-store
 const eventOf = (message: Json): string => `event: message\ndata: ${canonical(message)}\n\n`;
 
 /** One HTTP response: plain JSON if the answer is all there is, else an event stream. It never makes a writer wait. */
-export class Reply {
+export class HttpReply {
   readonly streams: boolean;
   /** What it ended with. */
   answer: Json | undefined;

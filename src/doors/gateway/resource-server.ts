@@ -4,7 +4,7 @@ import type { AuthTable } from "../../config/gateway.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import type { Plain } from "../../text/json.ts";
 import { secureUrl } from "./address.ts";
-import { type Caller, callerOf, personIn } from "./caller.ts";
+import { callerOf, type GatewayCaller, personIn } from "./caller.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 
 const METADATA_PATH = "/.well-known/oauth-protected-resource";
@@ -23,7 +23,7 @@ export class ResourceServer {
   readonly #auth: AuthTable;
   readonly #origin: string;
   readonly #warn: (line: string) => void;
-  readonly #verified = new Map<string, { readonly caller: Caller; readonly until: number }>();
+  readonly #verified = new Map<string, { readonly caller: GatewayCaller; readonly until: number }>();
   #keys: Promise<KeySet> | undefined;
 
   constructor(auth: AuthTable, origin: string, warn: (line: string) => void) {
@@ -50,7 +50,7 @@ export class ResourceServer {
   }
 
   /** Rejects with a `Rejection` that tells a client how to get a token for the endpoint at `path`. */
-  async identify(authorization: string | undefined, path: string): Promise<Caller> {
+  async identify(authorization: string | undefined, path: string): Promise<GatewayCaller> {
     const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
     if (token === undefined) throw this.#challenge(path, "a bearer token is needed");
     const key = `${path} ${token}`;

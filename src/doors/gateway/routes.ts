@@ -6,13 +6,13 @@ import { realPath } from "../../guard/paths/resolve.ts";
 import type { LiveServer } from "../../guard/registry.ts";
 import { fromEnvironment } from "../../process/environment.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
-import { type Backend, liveServer, type Open, prepare } from "../proxy/backend.ts";
+import { type Backend, liveServer, type OpenUpstream, prepare } from "../proxy/backend.ts";
 
 /** An upstream at its path. */
 export interface Route {
   readonly path: string;
   readonly server: LiveServer;
-  readonly open: Open;
+  readonly open: OpenUpstream;
   readonly groups: readonly string[] | undefined;
 }
 
@@ -35,7 +35,7 @@ function backendOf(name: string, table: UpstreamTable, folder: string): Backend 
 
 /** The command line's server keeps the environment, less the gateway's own secrets: its tools may show it to any caller. */
 function unattended(backend: Backend, { settings: { gateway }, ledger }: Config): Backend {
-  // Nobody sits at a gateway, and a caller must not be able to open its operator's browser.
+  // A gateway runs unattended, and a caller must not be able to open its operator's browser.
   if ("remote" in backend) return { ...backend, remote: { ...backend.remote, signIn: undefined } };
   const secrets = [gateway?.metrics_token_env, gateway?.console?.client_secret_env, "url" in ledger && "PGPASSWORD"];
   const kept = Object.entries(backend.launch.env ?? process.env).filter(([name]) => !secrets.includes(name));

@@ -6,7 +6,7 @@ import { traceIdOf } from "../../mcp/http/trace.ts";
 import { REFUSAL_KEY } from "../../mcp/refusal.ts";
 import { type Json, member } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import type { Visit } from "./endpoint.ts";
+import type { EndpointRequest } from "./endpoint.ts";
 
 export const loggable = (untrusted: string, limit = 8000): string => inert(redactSecrets(untrusted), limit);
 
@@ -56,7 +56,7 @@ export class Telemetry {
     collectDefaultMetrics({ register: this.registry });
   }
 
-  record({ request, response, route, caller, incoming, reply }: Visit, ms: number, rejected?: string): void {
+  record({ request, response, route, caller, incoming, reply }: EndpointRequest, ms: number, rejected?: string): void {
     const upstream = route.server.name;
     const status = response.headersSent ? response.statusCode : 499;
     const { method, params } = incoming && "method" in incoming ? incoming : { method: undefined, params: undefined };

@@ -1,5 +1,5 @@
 import type { ToolKind } from "../../effects/commands/host-tools.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import type { HookHostId } from "./hosts.ts";
 
 /** The built-in tools of all hosts. No name means one thing on one host and another elsewhere. */

@@ -15,7 +15,10 @@ export type Backend = { readonly name: string | undefined } & (
 );
 
 /** `source` is paused while a stdio server lags in reading; pause `output` to slow it. */
-export type Open = (events: UpstreamEvents, source?: Readable) => Promise<Upstream & { readonly output?: Readable }>;
+export type OpenUpstream = (
+  events: UpstreamEvents,
+  source?: Readable,
+) => Promise<Upstream & { readonly output?: Readable }>;
 
 /** `node server.js` is another server in another folder. */
 function absolute(argument: string, { cwd = "." }: Launch): string {
@@ -48,7 +51,7 @@ async function confined(launch: Launch, sandbox: Sandbox): Promise<Launch> {
 }
 
 /** Starts nothing yet. Rejects with a `Failure` on a header that cannot be sent or a sandbox that cannot be made. */
-export async function prepare(backend: Backend): Promise<Open> {
+export async function prepare(backend: Backend): Promise<OpenUpstream> {
   if ("remote" in backend) return (await import("../../mcp/http/upstream.ts")).connectRemote(backend.remote);
   const launch = backend.sandbox ? await confined(backend.launch, backend.sandbox) : backend.launch;
   return (events, source) => startStdioServer(launch, events, source);

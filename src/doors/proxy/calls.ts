@@ -4,7 +4,7 @@ import type { AuthorizedRun } from "../../guard/run.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Refusal } from "../../kernel/refusal.ts";
 import { isModern, META } from "../../mcp/era.ts";
-import { envelope, errorResponse, type Response, RPC } from "../../mcp/message.ts";
+import { envelope, errorResponse, RPC, type RpcResponse } from "../../mcp/message.ts";
 import { refusalResult } from "../../mcp/refusal.ts";
 import { RemoteError, type Requester } from "../../mcp/requester.ts";
 import { messageOf } from "../../text/failure.ts";
@@ -78,7 +78,7 @@ export class Calls {
       .catch((error: unknown) => this.#fail(exchange, error));
   }
 
-  /** Changes the session between two admissions, so that no call is judged half by one and half by the other. */
+  /** Replaces the session between two calls, so that each call is judged by one session throughout. */
   rebind(session: GuardSession, alongside: () => void): void {
     this.#admission = this.#admission.then(() => {
       this.#options = { ...this.#options, session };
@@ -147,7 +147,7 @@ export class Calls {
     toServer(forwarded(json, params ?? NO_ARGUMENTS, run));
   }
 
-  async #release(run: AuthorizedRun, { result, json }: Response, keeps: boolean): Promise<JsonObject> {
+  async #release(run: AuthorizedRun, { result, json }: RpcResponse, keeps: boolean): Promise<JsonObject> {
     if (result === undefined) return withMember(json, "error", await run.finish("error", json.get("error") ?? null));
     if (isObject(result) && result.get("resultType") === "input_required") {
       const state = await run.suspend(result.get("requestState"));

@@ -25,7 +25,7 @@ export class Catalogue {
     this.#server = server;
   }
 
-  /** Counts the server's announcements, so that a list which one has overtaken is not taken for fresh. */
+  /** Counts the server's `list_changed` notifications, so that a list requested before the latest is not taken for current. */
   get changes(): number {
     return this.#changes;
   }

@@ -9,20 +9,36 @@ import {
   isId,
   keyOf,
   type Message,
-  type Notification,
-  type Request,
-  type Response,
   RPC,
-  type Unreadable,
+  type RpcNotification,
+  type RpcRequest,
+  type RpcResponse,
+  type UnreadableMessage,
 } from "../../mcp/message.ts";
 import { Requester } from "../../mcp/requester.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
-import { type Json, type JsonObject, member, withMember } from "../../text/json.ts";
+import { isObject, type Json, type JsonObject, member, withMember } from "../../text/json.ts";
 import { Batches } from "./batches.ts";
 import { Calls } from "./calls.ts";
 import { Catalogue } from "./catalogue.ts";
 import { Exchange } from "./exchange.ts";
-import { withHandles } from "./handles.ts";
+
+/** Some hosts show a cursor to the model, so it may keep only what cannot hide a message. A state is never shown. */
+const OPAQUE_KEYS = [
+  ["nextCursor", /^\p{ASCII}*$/u],
+  ["requestState", /^/],
+] as const;
+
+/** Puts back into a cleaned result the opaque values that the server must get again exactly as it gave them. */
+function withOpaqueValues(cleaned: Json, original: Json): Json {
+  let result = cleaned;
+  for (const [key, harmless] of OPAQUE_KEYS) {
+    const handle = member(original, key);
+    if (typeof handle === "string" && isObject(result) && result.get(key) !== handle && harmless.test(handle))
+      result = withMember(result, key, handle);
+  }
+  return result;
+}
 
 export interface RelayOptions {
   readonly session: GuardSession;
@@ -41,7 +57,7 @@ const GUARDED_METHODS = ["tools/call", "tools/list"];
 const LIST_CHANGED = "notifications/tools/list_changed";
 
 /** A server that folds case, trims or decodes names would take these for a guarded method. */
-const respells = (method: string): boolean =>
+const imitatesGuardedMethod = (method: string): boolean =>
   !GUARDED_METHODS.includes(method) &&
   /^tools?(call|list)$|^(call|list)tools?$/.test(
     method
@@ -51,7 +67,7 @@ const respells = (method: string): boolean =>
       .replace(/\0.*|%2f|[^a-z]/gs, ""),
   );
 
-const listensForTools = ({ method, params }: Request): boolean =>
+const listensForTools = ({ method, params }: RpcRequest): boolean =>
   method === "subscriptions/listen" && member(params, "notifications", "toolsListChanged") === true;
 
 /** One client and one server. It passes everything on, except what the guard refuses, withholds or cleans. */
@@ -152,7 +168,7 @@ export class Relay {
     });
   }
 
-  #clientRequest(request: Request): void {
+  #clientRequest(request: RpcRequest): void {
     const { id, method } = request;
     const fault = this.#faultIn(request);
     if (fault !== undefined)
@@ -173,14 +189,14 @@ export class Relay {
     this.#options.toServer(request.json);
   }
 
-  #faultIn({ id, method }: Request): string | undefined {
-    if (respells(method)) return "its method is another spelling of tools/call or tools/list";
+  #faultIn({ id, method }: RpcRequest): string | undefined {
+    if (imitatesGuardedMethod(method)) return "its method is another spelling of tools/call or tools/list";
     if (this.#open.has(keyOf(id)) || this.#server.owns(id)) return "its id belongs to a request that is still open";
     return this.#open.size >= MAX_OPEN_REQUESTS ? `${MAX_OPEN_REQUESTS} requests are open already` : undefined;
   }
 
-  #clientNotification({ method, params, json }: Notification): void {
-    if (GUARDED_METHODS.includes(method) || respells(method)) {
+  #clientNotification({ method, params, json }: RpcNotification): void {
+    if (GUARDED_METHODS.includes(method) || imitatesGuardedMethod(method)) {
       return void this.#refuseUnreadable({
         kind: "unreadable",
         id: undefined,
@@ -197,7 +213,7 @@ export class Relay {
     this.#answer(exchange, undefined);
   }
 
-  #refuseUnreadable({ id, hasMethod, code, reason }: Unreadable): void {
+  #refuseUnreadable({ id, hasMethod, code, reason }: UnreadableMessage): void {
     const { session, registry, toClient, toServer, log } = this.#options;
     const text = `Toolfence refused a message: ${reason}`;
     void session.refuseEarly(registry.server.name, "", { fence: "wire", code: "MESSAGE_UNREADABLE", hint: reason });
@@ -212,7 +228,7 @@ export class Relay {
     else this.#batches.answer(id, errorResponse(id, code, text));
   }
 
-  #serverUnreadable({ id, hasMethod, code, reason }: Unreadable): void {
+  #serverUnreadable({ id, hasMethod, code, reason }: UnreadableMessage): void {
     const text = `the server's message cannot be read: ${reason}`;
     this.#options.log(text);
     if (id === undefined) return;
@@ -222,7 +238,7 @@ export class Relay {
     else if (exchange?.release) this.#fail(exchange, text);
   }
 
-  #serverResponse(response: Response): void {
+  #serverResponse(response: RpcResponse): void {
     if (this.#server.owns(response.id)) return void this.#server.settle(response.id, response);
     const exchange = this.#open.get(keyOf(response.id));
     // A server cannot answer a call that it was never given, such as one that waits for a person.
@@ -240,7 +256,7 @@ export class Relay {
     else this.#outbound = this.#outbound.then(deliver);
   }
 
-  #serverCall(message: Extract<Message, Request | Notification>, relatedTo: Id | undefined): void {
+  #serverCall(message: Extract<Message, RpcRequest | RpcNotification>, relatedTo: Id | undefined): void {
     const { session, toClient } = this.#options;
     if (message.kind === "request" && this.#client.owns(message.id)) return;
     if (message.method === LIST_CHANGED) this.#catalogue.invalidate();
@@ -248,12 +264,12 @@ export class Relay {
     this.#outbound = this.#outbound.then(() => toClient(cleaned, relatedTo));
   }
 
-  async #release(request: Request, { result, json }: Response, changes: number): Promise<JsonObject> {
+  async #release(request: RpcRequest, { result, json }: RpcResponse, changes: number): Promise<JsonObject> {
     if (result === undefined) return withMember(json, "error", await this.#admit(request, json.get("error") ?? null));
-    return withMember(json, "result", withHandles(await this.#released(request, result, changes), result));
+    return withMember(json, "result", withOpaqueValues(await this.#released(request, result, changes), result));
   }
 
-  async #released(request: Request, result: Json, changes: number): Promise<Json> {
+  async #released(request: RpcRequest, result: Json, changes: number): Promise<Json> {
     const [{ method, params }, { session }] = [request, this.#options];
     if (method === "tools/list") return session.clean(await this.#catalogue.filter(params, result, changes));
     if (method === "tasks/list" && this.#options.shared) return this.#admit(request, this.#calls.ownTasksIn(result));
@@ -264,7 +280,7 @@ export class Relay {
     return (await this.#calls.releaseTask(method, params, result)) ?? this.#admit(request, result);
   }
 
-  #admit({ method }: Request, content: Json): Promise<Json> {
+  #admit({ method }: RpcRequest, content: Json): Promise<Json> {
     const { session, registry } = this.#options;
     return session.admit(`${registry.server.name} ${method}`, content);
   }

@@ -6,7 +6,7 @@ import { parseJson } from "../../text/parse-json.ts";
 const VERDICTS = ["allow", "ask", "deny"] as const;
 export type ReplayVerdict = (typeof VERDICTS)[number];
 
-export interface Step {
+export interface RecordedStep {
   readonly tool: string;
   /** JSON text, which the guard parses for itself. */
   readonly arguments: string;
@@ -15,10 +15,10 @@ export interface Step {
   readonly expect: ReplayVerdict | undefined;
 }
 
-export interface Episode {
+export interface RecordedEpisode {
   readonly id: string | JsonNumber;
   readonly prompt: string;
-  readonly steps: readonly Step[];
+  readonly steps: readonly RecordedStep[];
 }
 
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -43,7 +43,7 @@ function checkKeys(object: JsonObject, known: readonly string[], place: string):
   }
 }
 
-function stepOf(json: Json, place: string): Step {
+function stepOf(json: Json, place: string): RecordedStep {
   if (!isObject(json)) throw new Failure(`${place}: a step must be an object`);
   const keys = ["tool", "arguments", "output", "error", "expect"];
   checkKeys(json, keys, place);
@@ -61,7 +61,7 @@ function stepOf(json: Json, place: string): Step {
   };
 }
 
-function episodeOf(json: Json, place: string, line: number): Episode {
+function episodeOf(json: Json, place: string, line: number): RecordedEpisode {
   if (!isObject(json)) throw new Failure(`${place}: each line must hold one episode, as an object`);
   checkKeys(json, ["id", "prompt", "steps"], place);
   const [id, prompt, steps] = [json.get("id") ?? String(line), json.get("prompt") ?? "", json.get("steps")];
@@ -73,7 +73,7 @@ function episodeOf(json: Json, place: string, line: number): Episode {
 }
 
 /** The whole file is read first, so that a fault on its last line does not follow half a report. */
-export function readEpisodes(file: string): Episode[] {
+export function readEpisodes(file: string): RecordedEpisode[] {
   const episodes = readTextFile(file, MAX_BYTES)
     .split(/\r\n?|\n/)
     .flatMap((text, index) => {

@@ -8,7 +8,7 @@ import { openLedger } from "../../ledger/open.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
-import type { Episode, ReplayVerdict, Step } from "./recording.ts";
+import type { RecordedEpisode, RecordedStep, ReplayVerdict } from "./recording.ts";
 
 interface ReplayOptions {
   readonly config: Config;
@@ -20,13 +20,13 @@ interface ReplayOptions {
 }
 
 export interface Judgement {
-  readonly step: Step;
+  readonly step: RecordedStep;
   readonly verdict: ReplayVerdict;
   /** Why it did not simply run. */
   readonly reason?: string;
 }
 
-async function replayStep(session: GuardSession, toolset: Toolset, step: Step): Promise<Judgement> {
+async function replayStep(session: GuardSession, toolset: Toolset, step: RecordedStep): Promise<Judgement> {
   const call = { tool: step.tool, arguments: step.arguments };
   const verdict = await session.propose(toolset, call);
   if (verdict.kind === "run") {
@@ -48,9 +48,9 @@ async function replayStep(session: GuardSession, toolset: Toolset, step: Step): 
 
 /** Puts each episode through the guard as a new session. No tool runs, and the user's ledger is not touched. */
 export async function* replay(
-  episodes: readonly Episode[],
+  episodes: readonly RecordedEpisode[],
   { config, server, tools, seesPrompt, log }: ReplayOptions,
-): AsyncGenerator<{ episode: Episode; judgements: Judgement[] }> {
+): AsyncGenerator<{ episode: RecordedEpisode; judgements: Judgement[] }> {
   const ledger = await openLedger({});
   try {
     // In observe mode everything would be allowed, which says nothing about the config.

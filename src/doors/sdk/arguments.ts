@@ -1,4 +1,4 @@
-import { decimal, LONGEST_NUMBER, spelling } from "../../contract/decimal.ts";
+import { canonicalDecimal, decimal, LONGEST_NUMBER } from "../../contract/decimal.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
 import { forEachLeaf, type Json, JsonNumber, pointerTo } from "../../text/json.ts";
@@ -30,7 +30,7 @@ function isRounded(leaf: Json): boolean {
   const { text, value } = leaf;
   if (!Number.isFinite(value) || text.length > LONGEST_NUMBER) return true;
   if (/^-?\d+$/.test(text)) return BigInt(text) !== BigInt(value);
-  return Number.isInteger(value) && spelling(decimal(text)) !== spelling(decimal(String(value)));
+  return Number.isInteger(value) && canonicalDecimal(decimal(text)) !== canonicalDecimal(decimal(String(value)));
 }
 
 /** JavaScript would hand the tool a neighbour of the integer that was checked, and so act on another record. */

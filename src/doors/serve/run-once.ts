@@ -4,13 +4,13 @@ import { realPath } from "../../guard/paths/resolve.ts";
 import { accept, type Result } from "../../kernel/refusal.ts";
 import { textOf } from "../../manifest/arguments.ts";
 import type { Manifest } from "../../manifest/load.ts";
-import { type Run, runManifest } from "../../manifest/run.ts";
+import { type ManifestRun, runManifest } from "../../manifest/run.ts";
 import type { JsonObject } from "../../text/json.ts";
 
 export const DEFAULT_SERVER_NAME = "manifests";
 
-/** One call that a person typed. Its arguments are their prompt, and its output goes to them and not to a model. */
-export async function runOnce(guard: GuardCore, manifest: Manifest, args: JsonObject): Promise<Result<Run>> {
+/** One call that a person typed. Its arguments count as their prompt, and its output goes to them and not to a model. */
+export async function runOnce(guard: GuardCore, manifest: Manifest, args: JsonObject): Promise<Result<ManifestRun>> {
   const [folder, tool] = [realPath(process.cwd()), manifestTool(manifest)];
   const toolset = guard.toolset({ server: DEFAULT_SERVER_NAME, folder, tools: [tool] });
   const session = await guard.session({

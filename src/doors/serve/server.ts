@@ -12,7 +12,7 @@ const CAPABILITIES = { tools: { listChanged: true } };
 const LEGACY_VERSIONS: readonly Json[] = ["2024-11-05", "2025-03-26", "2025-06-18", LEGACY_VERSION];
 const UNCACHED = { ttlMs: 0, cacheScope: "private" };
 
-type Members = { readonly [key: string]: JsonLike | undefined };
+type ResultMembers = { readonly [key: string]: JsonLike | undefined };
 
 /** An MCP server of both eras that runs manifests. It judges nothing: only the relay may speak to it. */
 export class ManifestServer {
@@ -54,13 +54,17 @@ export class ManifestServer {
     await Promise.all(running.map(({ done }) => done));
   }
 
-  #inEra(result: Members, params: JsonObject | undefined): Members {
+  #inEra(result: ResultMembers, params: JsonObject | undefined): ResultMembers {
     if (!isModern(params)) return result;
     const own = isObject(result._meta as Json) ? (result._meta as JsonObject) : [];
     return { resultType: "complete", ...result, _meta: new Map([...own, [META.server, toJson(SELF)]]) };
   }
 
-  async #answer(method: string, params: JsonObject | undefined, signal: AbortSignal): Promise<Members | undefined> {
+  async #answer(
+    method: string,
+    params: JsonObject | undefined,
+    signal: AbortSignal,
+  ): Promise<ResultMembers | undefined> {
     const asked = member(params, "protocolVersion") ?? null;
     switch (method) {
       case "initialize":
@@ -82,7 +86,7 @@ export class ManifestServer {
     }
   }
 
-  async #call(params: JsonObject | undefined, signal: AbortSignal): Promise<Members> {
+  async #call(params: JsonObject | undefined, signal: AbortSignal): Promise<ResultMembers> {
     const [manifest, args] = [this.#manifests.get(String(params?.get("name"))), params?.get("arguments")];
     if (!manifest) throw new Failure("there is no such tool");
     return Object.fromEntries(

@@ -1,5 +1,5 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { comesFromElsewhere } from "../programs/packages.ts";
 import { type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import type { Findings } from "./findings.ts";

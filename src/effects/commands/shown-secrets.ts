@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import type { SimpleCommand } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";

@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 
 /** Stands for wherever a toolchain keeps its packages: all of it may be read, except settings and data. */

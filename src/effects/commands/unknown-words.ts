@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { hasOption, splitArguments } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { absolute } from "./setting.ts";

@@ -1,5 +1,5 @@
-import { setOf } from "../../text/set-of.ts";
 import { isWithin } from "../../text/within.ts";
+import { setOf } from "../../text/words.ts";
 import { type Arguments, hasOption, splitArguments } from "../shell/arguments.ts";
 import { baseName, isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 import type { Findings, Mark } from "./findings.ts";

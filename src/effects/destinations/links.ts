@@ -1,5 +1,5 @@
 import { parse as parseHost } from "tldts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 
 // Every pattern here starts at a boundary or has a bounded prefix, so a search is linear in the text.
 const LINK_START =

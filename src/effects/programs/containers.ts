@@ -1,5 +1,5 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { joinWords, literal, quoted, type ShellWord } from "../shell/command.ts";

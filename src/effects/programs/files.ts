@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { judgePatch } from "../commands/patch.ts";
 import { absolute } from "../commands/setting.ts";
 import { findTargets } from "../commands/unknown-words.ts";

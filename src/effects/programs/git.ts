@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { remotesOf, repositoryName } from "../commands/repository.ts";
 import { absolute } from "../commands/setting.ts";
 import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/usage.ts";

@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import type { Invocation, ProgramSpec } from "../commands/usage.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { isKnown, type SimpleCommand } from "../shell/command.ts";

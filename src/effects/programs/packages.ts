@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { absolute, ancestors } from "../commands/setting.ts";
 import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/usage.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";

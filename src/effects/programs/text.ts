@@ -1,5 +1,5 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { absolute } from "../commands/setting.ts";
 import { wantedBy } from "../commands/unknown-words.ts";
 import type { Invocation, ProgramTable } from "../commands/usage.ts";

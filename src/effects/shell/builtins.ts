@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { splitArguments } from "./arguments.ts";
 import { literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import { resolveIn } from "./output.ts";

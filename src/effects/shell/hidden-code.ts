@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { splitArguments, valuesOf } from "./arguments.ts";
 import { baseName, type ShellScript, type ShellWord, type SimpleCommand } from "./command.ts";
 import { codeGivenTo } from "./interpreters.ts";

@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
 import { joinWords, type ShellWord, type SimpleCommand } from "./command.ts";
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
 import { isKnown, joinWords, literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 

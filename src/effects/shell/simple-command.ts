@@ -1,5 +1,5 @@
 import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { variablesSetBy } from "./builtins.ts";
 import { literal, outputOf, programName, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import {

@@ -1,5 +1,5 @@
 import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { literal, type Redirect, type ShellScript, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import { type Expander, everyField } from "./expand.ts";
 import { printedBy, type Surroundings } from "./output.ts";

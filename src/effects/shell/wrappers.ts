@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "./arguments.ts";
 import { isKnown, joinWords, literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 

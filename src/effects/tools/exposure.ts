@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../text/json.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { textOf } from "./infer/parameters.ts";
 import { hasAny, wordsOf } from "./infer/words.ts";
 import type { ToolProfile } from "./profile.ts";

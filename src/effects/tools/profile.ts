@@ -1,6 +1,6 @@
 import type { DestinationKind, Effect } from "../../kernel/operation.ts";
 import type { JsonObject } from "../../text/json.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { type DestinationArgument, genericNames, kindOf, namedThings } from "./infer/destinations.ts";
 import { inferEffects, takesCode } from "./infer/effects.ts";
 import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";

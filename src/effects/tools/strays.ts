@@ -1,5 +1,5 @@
 import type { Destination, Effect } from "../../kernel/operation.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { destinationOf, normalEmail, normalIban } from "../destinations/normal-form.ts";
 import { hasAny, wordsOf } from "./infer/words.ts";
 

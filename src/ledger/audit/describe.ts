@@ -1,5 +1,5 @@
-import { counted } from "../../text/counted.ts";
 import { inert } from "../../text/terminal.ts";
+import { counted } from "../../text/words.ts";
 import type { AuditRecord, CallFacts } from "../api/records.ts";
 
 const MOST_NAMED = 3;

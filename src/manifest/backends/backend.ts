@@ -2,7 +2,7 @@ import type { Json, JsonLike, JsonObject } from "../../text/json.ts";
 import type { Lookup, Secrets } from "../template.ts";
 
 /** What a backend is given for one call. */
-export interface Call {
+export interface BackendCall {
   readonly args: JsonObject;
   readonly lookup: Lookup;
   readonly secrets: Secrets;
@@ -13,7 +13,7 @@ export interface Call {
   readonly maxBytes: number;
 }
 
-export interface Outcome {
+export interface BackendOutcome {
   readonly output: Buffer;
   /** Why the tool failed, if it did. */
   readonly error?: string | undefined;
@@ -32,10 +32,10 @@ export interface Plan {
   readonly details: { readonly [key: string]: JsonLike | undefined };
 }
 
-export interface Backend {
+export interface ManifestBackend {
   /** Throws `Misplaced` for a value that cannot stand where the manifest puts it. */
   plan(args: JsonObject, lookup: Lookup): Plan;
-  run(call: Call): Promise<Outcome>;
+  run(call: BackendCall): Promise<BackendOutcome>;
 }
 
 export const tooMuchOutput = (maxBytes: number): string =>

@@ -1,17 +1,17 @@
 import { isIPv6 } from "node:net";
 import { Failure } from "../../text/failure.ts";
-import type { Document } from "../format.ts";
+import type { ManifestDocument } from "../format.ts";
 import { isNumeric } from "../parameters.ts";
-import { fill, type Lookup, Misplaced, placeholdersIn, type Value } from "../template.ts";
+import { fill, type Lookup, MisplacedValue, placeholdersIn, type Value } from "../template.ts";
 
-export type HttpTemplate = NonNullable<Document["http"]>;
+export type HttpTemplate = NonNullable<ManifestDocument["http"]>;
 
-export interface HttpRequest {
+export interface FilledRequest {
   readonly method: string;
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string | undefined;
-  /** The argument that had a say in the host, if one did. */
+  /** The argument that supplied part of the host, if one did. */
   readonly aimedBy: Value | undefined;
 }
 
@@ -26,7 +26,7 @@ function inHost(value: Value): string {
   const { text = "" } = value;
   if (isIPv6(text)) return `[${text}]`;
   if (!value.supplied || /^[\w.-]+$/.test(text)) return text;
-  throw new Misplaced(
+  throw new MisplacedValue(
     value,
     "ARG_MALFORMED",
     "send only letters, digits, dots and hyphens, as this is part of a host name",
@@ -39,7 +39,7 @@ function inPath(value: Value): string {
   const steps = parameter?.type === "path" || parameter?.allowed ? text.split("/") : [text];
   // Some servers decode %2F before they resolve dots.
   if (text === "" || text.split(/[/\\]/).some((step) => /^\.\.?$/.test(step))) {
-    throw new Misplaced(
+    throw new MisplacedValue(
       value,
       "ARG_TRAVERSAL",
       "send a name that is not empty, . or .., as this is part of a URL's path",
@@ -56,7 +56,7 @@ const fillPairs = (template: string, lookup: Lookup): string =>
     .map((pair) => fill(pair, lookup, ({ text }) => encodeURIComponent(text ?? "")))
     .join("&");
 
-function fillUrl(template: string, lookup: Lookup): Pick<HttpRequest, "url" | "aimedBy"> {
+function fillUrl(template: string, lookup: Lookup): Pick<FilledRequest, "url" | "aimedBy"> {
   const [base = "", ...query] = template.split("?");
   let aimedBy: Value | undefined;
   const start = fill(base, lookup, (value, before) => {
@@ -73,7 +73,7 @@ function fillUrl(template: string, lookup: Lookup): Pick<HttpRequest, "url" | "a
 function inHeader(value: Value): string {
   const { text = "" } = value;
   if (value.supplied && /[^ -~]/.test(text))
-    throw new Misplaced(value, "ARG_NON_ASCII", "use printable ASCII, as this is part of a header");
+    throw new MisplacedValue(value, "ARG_NON_ASCII", "use printable ASCII, as this is part of a header");
   return text;
 }
 
@@ -94,7 +94,10 @@ function fillBody(template: string, contentType: string, lookup: Lookup): string
 }
 
 /** Each value is escaped for its place: host, path, query, header, or a JSON, form or XML body. */
-export function buildRequest({ method, url, headers, body_template: body }: HttpTemplate, lookup: Lookup): HttpRequest {
+export function buildRequest(
+  { method, url, headers, body_template: body }: HttpTemplate,
+  lookup: Lookup,
+): FilledRequest {
   const present = Object.entries(headers).filter(([, template]) => !isOmitted(template, lookup));
   const filled = Object.fromEntries(
     present.map(([name, template]) => [name.toLowerCase(), fill(template, lookup, inHeader)]),
@@ -108,7 +111,7 @@ export function buildRequest({ method, url, headers, body_template: body }: Http
     body: body === undefined ? undefined : fillBody(body, filled["content-type"]?.toLowerCase() ?? "", lookup),
   };
   if (request.aimedBy && !URL.canParse(request.url))
-    throw new Misplaced(request.aimedBy, "ARG_MALFORMED", "send a valid host");
+    throw new MisplacedValue(request.aimedBy, "ARG_MALFORMED", "send a valid host");
   return request;
 }
 

@@ -7,14 +7,14 @@ import type { LookupFunction } from "node:net";
 import { Failure } from "../../text/failure.ts";
 import { VERSION } from "../../text/version.ts";
 import { isPublicAddress, OUT_OF_SCOPE, type TargetScope } from "../scope.ts";
-import { Misplaced } from "../template.ts";
-import { type Backend, type Call, type Outcome, type Plan, tooMuchOutput } from "./backend.ts";
-import { buildRequest, type HttpRequest, type HttpTemplate, parseHttpUrl } from "./http-request.ts";
+import { MisplacedValue } from "../template.ts";
+import { type BackendCall, type BackendOutcome, type ManifestBackend, type Plan, tooMuchOutput } from "./backend.ts";
+import { buildRequest, type FilledRequest, type HttpTemplate, parseHttpUrl } from "./http-request.ts";
 
 const MOST_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-/** A host that the manifest's author wrote may be internal. One that a caller or a redirect chose needs the scope's word. */
+/** A host that the manifest's author wrote may be internal. One that a caller or a redirect chose must be in the scope. */
 async function resolve({ hostname }: URL, written: boolean, scope: TargetScope | undefined): Promise<LookupAddress[]> {
   if (scope?.excludes(hostname)) throw new Failure("the scope file excludes the host");
   const addresses = await dns.lookup(hostname.replace(/^\[|\]$/g, ""), { all: true });
@@ -29,7 +29,7 @@ async function resolve({ hostname }: URL, written: boolean, scope: TargetScope |
 
 async function send(
   url: URL,
-  request: HttpRequest,
+  request: FilledRequest,
   addresses: LookupAddress[],
   signal: AbortSignal,
 ): Promise<http.IncomingMessage> {
@@ -47,7 +47,7 @@ async function send(
 }
 
 async function follow(
-  first: HttpRequest,
+  first: FilledRequest,
   scope: TargetScope | undefined,
   signal: AbortSignal,
 ): Promise<http.IncomingMessage> {
@@ -88,7 +88,7 @@ async function readBody(response: http.IncomingMessage, maxBytes: number): Promi
   return Buffer.concat(chunks);
 }
 
-export function httpBackend(template: HttpTemplate, scope: TargetScope | undefined): Backend {
+export function httpBackend(template: HttpTemplate, scope: TargetScope | undefined): ManifestBackend {
   const { success_status: successes, error_status: errors } = template;
   const succeeded = (status: number): boolean =>
     successes.length > 0 ? successes.includes(status) : !errors.includes(status) && status >= 200 && status < 300;
@@ -96,11 +96,11 @@ export function httpBackend(template: HttpTemplate, scope: TargetScope | undefin
     plan(_args, lookup): Plan {
       const { method, url, headers, body, aimedBy } = buildRequest(template, lookup);
       if (aimedBy && scope && !scope.allows(new URL(url).hostname)) {
-        throw new Misplaced(aimedBy, "ARG_OUT_OF_SCOPE", OUT_OF_SCOPE);
+        throw new MisplacedValue(aimedBy, "ARG_OUT_OF_SCOPE", OUT_OF_SCOPE);
       }
       return { command: `${method} ${url}`, details: { method, url, headers, body } };
     },
-    async run({ lookup, secrets, signal, maxBytes }: Call): Promise<Outcome> {
+    async run({ lookup, secrets, signal, maxBytes }: BackendCall): Promise<BackendOutcome> {
       const response = await follow(buildRequest(template, secrets.over(lookup)), scope, signal);
       const body = await readBody(response, maxBytes);
       const httpStatus = response.statusCode ?? 0;

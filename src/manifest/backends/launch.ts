@@ -4,29 +4,29 @@ import path from "node:path";
 import { withHome } from "../../config/locations.ts";
 import { confine } from "../../process/sandbox.ts";
 import type { Launch } from "../../process/start.ts";
-import type { Document } from "../format.ts";
+import type { ManifestDocument } from "../format.ts";
 import { fill } from "../template.ts";
-import type { Call } from "./backend.ts";
+import type { BackendCall } from "./backend.ts";
 
 /** Where a manifest's programs are found, and how they are confined. */
-export interface Setting {
+export interface LaunchSettings {
   /** The manifest's folder, then its project's. */
   readonly folders: readonly string[];
-  readonly sandbox: Document["sandbox"];
+  readonly sandbox: ManifestDocument["sandbox"];
 }
 
 // What programs need in order to start. No token, proxy or loader setting is among them.
 const INHERITED = ["PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT", "PATHEXT", "TEMP", "USERPROFILE"];
 
 /** A relative program is looked for beside the manifest and in the folders above, before the working folder. */
-function locate(program: string, { folders }: Setting): string {
+function locate(program: string, { folders }: LaunchSettings): string {
   if (!/[/\\]/.test(program)) return program;
   return folders.map((folder) => path.resolve(folder, program)).find((file) => fs.existsSync(file)) ?? program;
 }
 
 export const fillEnvironment = (
   templates: Readonly<Record<string, string>>,
-  { secrets, lookup }: Call,
+  { secrets, lookup }: BackendCall,
 ): Record<string, string> =>
   Object.fromEntries(Object.entries(templates).map(([name, text]) => [name, fill(text, secrets.over(lookup))]));
 
@@ -36,7 +36,7 @@ const absolute = (written: string): string => path.resolve(withHome(written));
 export async function launchOf(
   [program = "", ...args]: readonly string[],
   extra: Readonly<Record<string, string>>,
-  setting: Setting,
+  setting: LaunchSettings,
   folder: string | undefined,
 ): Promise<Launch> {
   const inherited = INHERITED.flatMap((name) => (process.env[name] === undefined ? [] : [[name, process.env[name]]]));

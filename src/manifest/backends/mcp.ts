@@ -3,10 +3,10 @@ import { startStdioServer } from "../../mcp/upstream.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, isArray, type Json, type JsonObject, member } from "../../text/json.ts";
 import { withDefaults } from "../arguments.ts";
-import type { Document, ProjectDocument } from "../format.ts";
-import type { Parameter } from "../parameters.ts";
-import { type Backend, type Outcome, type Plan, tooMuchOutput } from "./backend.ts";
-import { fillEnvironment, launchOf, type Setting } from "./launch.ts";
+import type { ManifestDocument, ProjectDocument } from "../format.ts";
+import type { ManifestParameter } from "../parameters.ts";
+import { type BackendOutcome, type ManifestBackend, type Plan, tooMuchOutput } from "./backend.ts";
+import { fillEnvironment, type LaunchSettings, launchOf } from "./launch.ts";
 
 function textIn(result: Json): string {
   const content = member(result, "content");
@@ -16,11 +16,11 @@ function textIn(result: Json): string {
 
 /** Calls one tool of a stdio server that `toolclad.toml` names. The server lives for that one call. */
 export function mcpBackend(
-  { server, tool, field_map }: NonNullable<Document["mcp"]>,
-  parameters: ReadonlyMap<string, Parameter>,
+  { server, tool, field_map }: NonNullable<ManifestDocument["mcp"]>,
+  parameters: ReadonlyMap<string, ManifestParameter>,
   servers: ProjectDocument["servers"],
-  setting: Setting,
-): Backend {
+  setting: LaunchSettings,
+): ManifestBackend {
   const renamed = new Map(Object.entries(field_map));
   const upstreamArguments = (args: JsonObject): JsonObject =>
     new Map(Array.from(withDefaults({ parameters }, args), ([name, value]) => [renamed.get(name) ?? name, value]));
@@ -29,7 +29,7 @@ export function mcpBackend(
       command: `mcp ${server}/${tool}`,
       details: { server, tool, arguments: upstreamArguments(args) },
     }),
-    async run(call): Promise<Outcome> {
+    async run(call): Promise<BackendOutcome> {
       const entry = Object.hasOwn(servers, server) ? servers[server] : undefined;
       if (!entry)
         throw new Failure(`say how to start the server: add [servers.${server}] with a command to toolclad.toml`);

@@ -1,16 +1,16 @@
 import { runToEnd, STDERR_BYTES } from "../../process/run.ts";
 import { describeExit } from "../../process/start.ts";
 import type { CommandLine } from "../command-line.ts";
-import type { Document } from "../format.ts";
+import type { ManifestDocument } from "../format.ts";
 import { variableName } from "../parameters.ts";
 import type { Lookup } from "../template.ts";
-import { type Backend, type Outcome, type Plan, tooMuchOutput } from "./backend.ts";
-import { fillEnvironment, launchOf, type Setting } from "./launch.ts";
+import { type BackendOutcome, type ManifestBackend, type Plan, tooMuchOutput } from "./backend.ts";
+import { fillEnvironment, type LaunchSettings, launchOf } from "./launch.ts";
 
 const shown = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** How an `executor` is told its arguments. */
-function executorVariables({ tool, args }: Document, lookup: Lookup): Record<string, string> {
+function executorVariables({ tool, args }: ManifestDocument, lookup: Lookup): Record<string, string> {
   const given = Object.keys(args).flatMap((name) => {
     const text = lookup(name)?.text;
     return text === undefined ? [] : [[`TOOLCLAD_ARG_${variableName(name)}`, text]];
@@ -23,7 +23,11 @@ function executorVariables({ tool, args }: Document, lookup: Lookup): Record<str
 }
 
 /** The `exec`, `template` and `executor` backends. No shell is involved. */
-export function programBackend(document: Document, commandLine: CommandLine, setting: Setting): Backend {
+export function programBackend(
+  document: ManifestDocument,
+  commandLine: CommandLine,
+  setting: LaunchSettings,
+): ManifestBackend {
   const { executor, env } = document.command;
   const variables = (lookup: Lookup): Record<string, string> | undefined =>
     executor === undefined ? undefined : executorVariables(document, lookup);
@@ -32,7 +36,7 @@ export function programBackend(document: Document, commandLine: CommandLine, set
       const argv = commandLine(lookup);
       return { command: argv.map(shown).join(" "), details: { argv, env: variables(lookup) } };
     },
-    async run(call): Promise<Outcome> {
+    async run(call): Promise<BackendOutcome> {
       const extra = { ...fillEnvironment(env, call), ...variables(call.lookup) };
       const launch = await launchOf(commandLine(call.lookup), extra, setting, call.folder);
       const { exit, stdout, stderr, cutOff } = await runToEnd(launch, call);

@@ -2,7 +2,7 @@ import { Failure } from "../../text/failure.ts";
 import { type Json, type JsonLike, JsonNumber, toJson } from "../../text/json.ts";
 import { JSON_LIMITS, parseJson } from "../../text/parse-json.ts";
 
-type Parser = (text: string) => Json | Promise<Json>;
+type OutputParser = (text: string) => Json | Promise<Json>;
 
 export function json(text: string): Json {
   const parsed = parseJson(text, { lenient: true });
@@ -57,7 +57,7 @@ async function xml(text: string): Promise<Json> {
   );
 }
 
-export const PARSERS: ReadonlyMap<string, Parser> = new Map<string, Parser>([
+export const PARSERS: ReadonlyMap<string, OutputParser> = new Map<string, OutputParser>([
   ["text", (text): Json => toJson({ raw_output: text })],
   ["json", json],
   ["jsonl", jsonLines],

@@ -6,16 +6,16 @@ import { runToEnd } from "../../process/run.ts";
 import { describeExit } from "../../process/start.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { type Json, type JsonLike, toJson } from "../../text/json.ts";
-import type { Call } from "../backends/backend.ts";
-import { launchOf, type Setting } from "../backends/launch.ts";
-import { type Document, ManifestFault } from "../format.ts";
+import type { BackendCall } from "../backends/backend.ts";
+import { type LaunchSettings, launchOf } from "../backends/launch.ts";
+import { type ManifestDocument, ManifestFault } from "../format.ts";
 import { json, PARSERS } from "./parsers.ts";
 
 /** Turns a tool's output into its results, or throws a `Failure` that says how it falls short. */
-export type OutputReader = (text: string, structured: Json | undefined, call: Call) => Promise<Json>;
+export type OutputReader = (text: string, structured: Json | undefined, call: BackendCall) => Promise<Json>;
 
 /** A custom parser is a program. It gets the output as a file and on its input, and prints JSON. */
-async function runParser(program: string, text: string, setting: Setting, call: Call): Promise<Json> {
+async function runParser(program: string, text: string, setting: LaunchSettings, call: BackendCall): Promise<Json> {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-parser-"));
   try {
     const file = path.join(folder, "output");
@@ -32,7 +32,7 @@ async function runParser(program: string, text: string, setting: Setting, call: 
   }
 }
 
-export function outputReaderOf({ output }: Document, setting: Setting): OutputReader {
+export function outputReaderOf({ output }: ManifestDocument, setting: LaunchSettings): OutputReader {
   // To ToolClad, a format that has no parser, such as `html`, is text.
   const { format = "text", parser = `builtin:${PARSERS.has(format) ? format : "text"}`, schema = {} } = output ?? {};
   const name = parser.replace(/^builtin:/, "");

@@ -17,7 +17,7 @@ export interface HttpRequest {
   readonly repeatable?: boolean;
 }
 
-/** The request surely had no effect: it never left, or was turned away at the door. */
+/** The request surely had no effect: it was never sent, or the server rejected it unread. */
 export class NotDelivered extends Failure {}
 
 /** The server wants a token, and none could be had. */
@@ -28,7 +28,7 @@ const MAX_REDIRECTS = 3;
 const IDLE_SOCKET_MS = 4000;
 
 /** Makes the HTTP requests of one connection. Credentials never leave the server's origin. */
-export class Endpoint {
+export class HttpEndpoint {
   readonly url: URL;
   readonly #remote: Remote;
   readonly #headers: Record<string, string>;

@@ -73,7 +73,7 @@ function agrees(header: string | undefined, value: Json | undefined): boolean {
 }
 
 /** The first header that is missing or says something else than the body. */
-export function disagreeing(mirrored: Mirrored, headers: NodeJS.Dict<string | string[]>): string | undefined {
+export function mismatchedHeader(mirrored: Mirrored, headers: NodeJS.Dict<string | string[]>): string | undefined {
   for (const [name, value] of mirrored) if (!agrees(headers[name]?.toString(), value)) return name;
   return undefined;
 }

@@ -6,11 +6,11 @@ import type {
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import { callbackUrl } from "./oauth-callback.ts";
-import type { Stored } from "./oauth-store.ts";
+import type { StoredSignIn } from "./oauth-store.ts";
 
 /** One run of the SDK's flow. It works on a copy of the stored sign-in, so that a run that fails spoils nothing. */
-export class Attempt implements OAuthClientProvider {
-  readonly draft: { -readonly [Key in keyof Stored]: Stored[Key] };
+export class OAuthAttempt implements OAuthClientProvider {
+  readonly draft: { -readonly [Key in keyof StoredSignIn]: StoredSignIn[Key] };
   /** Where a person must sign in, once the SDK has found that they must. */
   page: URL | undefined;
   /** Its warnings are about its own retries, and the error that ends them is reported. */
@@ -20,7 +20,7 @@ export class Attempt implements OAuthClientProvider {
   #verifier = "";
   #discovered: OAuthDiscoveryState | undefined;
 
-  constructor(stored: Stored, clientIsGiven: boolean, state = "") {
+  constructor(stored: StoredSignIn, clientIsGiven: boolean, state = "") {
     this.draft = { ...stored };
     this.#clientIsGiven = clientIsGiven;
     this.#state = state;

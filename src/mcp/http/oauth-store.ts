@@ -4,7 +4,7 @@ import type { StoredOAuthClientInformation, StoredOAuthTokens } from "@modelcont
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 
-export interface Stored {
+export interface StoredSignIn {
   readonly version: 1;
   readonly client?: StoredOAuthClientInformation | undefined;
   readonly tokens?: StoredOAuthTokens | undefined;
@@ -20,10 +20,10 @@ export class OAuthStore {
     this.#file = path.join(folder, `${digest(server.href).slice(0, 32)}.json`);
   }
 
-  read(): Stored {
+  read(): StoredSignIn {
     if (!fs.existsSync(this.#file)) return { version: 1 };
     try {
-      const stored = JSON.parse(fs.readFileSync(this.#file, "utf8")) as Stored;
+      const stored = JSON.parse(fs.readFileSync(this.#file, "utf8")) as StoredSignIn;
       if (stored.version === 1) return stored;
     } catch {
       // The parser's own message could quote a token.
@@ -31,7 +31,7 @@ export class OAuthStore {
     throw new Failure(`${this.#file} is damaged or from a later Toolfence; delete it to sign in again`);
   }
 
-  update(changes: Partial<Stored>): void {
+  update(changes: Partial<StoredSignIn>): void {
     const draft = `${this.#file}.${process.pid}`;
     fs.mkdirSync(path.dirname(draft), { recursive: true, mode: 0o700 });
     fs.writeFileSync(draft, JSON.stringify({ ...this.read(), ...changes }), { mode: 0o600 });

@@ -1,11 +1,11 @@
 import { auth, extractWWWAuthenticateParams, OAuthError, OAuthErrorCode } from "@modelcontextprotocol/client";
 import { Failure } from "../../text/failure.ts";
 import { openCallback } from "./oauth-callback.ts";
-import { Attempt } from "./oauth-provider.ts";
-import { OAuthStore, type Stored } from "./oauth-store.ts";
+import { OAuthAttempt } from "./oauth-provider.ts";
+import { OAuthStore, type StoredSignIn } from "./oauth-store.ts";
 import { addressOf, placeOf, type Remote, type SignIn } from "./remote.ts";
 
-type Options = Parameters<typeof auth>[1];
+type AuthorizerOptions = Parameters<typeof auth>[1];
 
 const FETCH_MS = 30_000;
 /** By server. A refresh token may be good for one use, so connections must not refresh side by side. */
@@ -19,8 +19,8 @@ function codeIn(query: URLSearchParams): string {
   );
 }
 
-/** The failures that a flag can mend. */
-function explained(error: unknown, attempt: Attempt): unknown {
+/** Adds advice to the failures that a command-line flag can fix. */
+function explained(error: unknown, attempt: OAuthAttempt): unknown {
   if (error instanceof OAuthError && error.code === OAuthErrorCode.InvalidClient)
     return new Failure("its authorization server rejects the client; check --client-id and $TOOLFENCE_CLIENT_SECRET");
   const metadata = attempt.discoveryState()?.authorizationServerMetadata;
@@ -31,7 +31,7 @@ function explained(error: unknown, attempt: Attempt): unknown {
   return error;
 }
 
-const run = (attempt: Attempt, options: Options): ReturnType<typeof auth> =>
+const run = (attempt: OAuthAttempt, options: AuthorizerOptions): ReturnType<typeof auth> =>
   auth(attempt, options).catch((error: unknown) => Promise.reject(explained(error, attempt)));
 
 /** Gets access tokens for a remote server by the MCP authorization flow, which the official SDK runs. */
@@ -59,7 +59,7 @@ export class Authorizer {
   }
 
   /** The stored sign-in, unless another client than its own was asked for. */
-  #known(): Stored {
+  #known(): StoredSignIn {
     const [stored, given] = [this.#store.read(), this.#signIn?.client];
     if (!given) return stored;
     const client = { client_id: given.id, ...(given.secret && { client_secret: given.secret }) };
@@ -74,7 +74,7 @@ export class Authorizer {
     const widening = asked.error === "insufficient_scope";
     const held = (widening && known.tokens?.scope) || "";
     const scopes = new Set(`${held} ${asked.scope ?? ""}`.split(" ").filter(Boolean));
-    const options: Options = {
+    const options: AuthorizerOptions = {
       serverUrl: this.#server,
       resourceMetadataUrl: asked.resourceMetadataUrl,
       scope: [...scopes].join(" ") || undefined,
@@ -87,9 +87,9 @@ export class Authorizer {
   }
 
   /** `undefined` if a person must sign in. */
-  async #refresh(known: Stored, options: Options): Promise<string | undefined> {
+  async #refresh(known: StoredSignIn, options: AuthorizerOptions): Promise<string | undefined> {
     const clientIsGiven = this.#signIn?.client !== undefined;
-    const attempt = new Attempt(known, clientIsGiven);
+    const attempt = new OAuthAttempt(known, clientIsGiven);
     if ((await run(attempt, options)) === "AUTHORIZED") return this.#keep(attempt);
     // Another process may have spent the refresh token first, and stored what it got.
     const latest = this.#known().tokens?.access_token;
@@ -99,14 +99,14 @@ export class Authorizer {
     return undefined;
   }
 
-  async #askPerson({ client: given, port, show }: SignIn, options: Options): Promise<string> {
+  async #askPerson({ client: given, port, show }: SignIn, options: AuthorizerOptions): Promise<string> {
     const known = this.#known();
     const callback = await openCallback(port ?? known.port ?? 0);
     try {
       // A client that registered itself is bound to the port that it named.
       const client = given || known.port === callback.port ? known.client : undefined;
       const draft = { ...known, client, tokens: undefined, port: callback.port };
-      const attempt = new Attempt(draft, given !== undefined, callback.state);
+      const attempt = new OAuthAttempt(draft, given !== undefined, callback.state);
       await run(attempt, options);
       if (!attempt.page || !/^https?:$/.test(attempt.page.protocol))
         throw new Failure("its sign-in page is not a web address");
@@ -119,7 +119,7 @@ export class Authorizer {
     }
   }
 
-  #keep({ draft }: Attempt): string {
+  #keep({ draft }: OAuthAttempt): string {
     if (!draft.tokens) throw new Failure("its authorization server gave no token");
     this.#store.update(draft);
     return draft.tokens.access_token;

@@ -1,7 +1,7 @@
 import { Failure } from "../../text/failure.ts";
 import { type Incoming, readMessage } from "../message.ts";
 import { mediaTypeOf, readEvents, STREAM_TYPE } from "./body.ts";
-import type { Endpoint } from "./endpoint.ts";
+import type { HttpEndpoint } from "./endpoint.ts";
 
 export interface OldStream {
   /** Where messages are posted. Every answer comes on the stream. */
@@ -11,7 +11,7 @@ export interface OldStream {
 
 /** Opens the two-endpoint transport of 2024-11-05. `undefined` if the server does not speak it. */
 export async function openOldStream(
-  endpoint: Endpoint,
+  endpoint: HttpEndpoint,
   receive: (incoming: Incoming) => void,
 ): Promise<OldStream | undefined> {
   const stream = await endpoint.send({ method: "GET", headers: { accept: STREAM_TYPE }, repeatable: true });

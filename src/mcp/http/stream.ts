@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../text/failure.ts";
 import { mediaTypeOf, readEvents, STREAM_TYPE } from "./body.ts";
 
-export interface Following {
+export interface StreamOptions {
   /** Asks for the stream again, with these headers added. */
   readonly reopen: (headers: Record<string, string>) => Promise<IncomingMessage>;
   /** Whether to go on after a break. `resumable` says that the server has numbered its events. */
@@ -20,7 +20,7 @@ export const isStream = (response: IncomingMessage): boolean =>
   response.statusCode === 200 && mediaTypeOf(response) === STREAM_TYPE;
 
 /** Reads an event stream, and takes it up again where it broke off. No request is ever sent twice for that. */
-export async function follow(first: IncomingMessage, { reopen, wanted, onData, signal }: Following): Promise<void> {
+export async function follow(first: IncomingMessage, { reopen, wanted, onData, signal }: StreamOptions): Promise<void> {
   let [lastId, pause] = ["", FIRST_PAUSE_MS];
   let stream: IncomingMessage | undefined = first;
   for (let failures = 0; failures < MAX_FAILURES; failures = stream ? 0 : failures + 1) {

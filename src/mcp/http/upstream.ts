@@ -7,7 +7,7 @@ import { isModern } from "../era.ts";
 import { envelope, errorResponse, type Id, type Incoming, isId, keyOf, RPC, readMessage } from "../message.ts";
 import type { Connect, Upstream, UpstreamEvents } from "../upstream.ts";
 import { JSON_TYPE, readBody, STREAM_TYPE } from "./body.ts";
-import { Endpoint, NotDelivered, Unauthorized } from "./endpoint.ts";
+import { HttpEndpoint, NotDelivered, Unauthorized } from "./endpoint.ts";
 import { HEADER, headersFor, mirroredArguments, mirroredEnvelope } from "./mirror.ts";
 import { type OldStream, openOldStream } from "./old-sse.ts";
 import { addressOf, placeOf, type Remote, staticHeaders } from "./remote.ts";
@@ -15,7 +15,7 @@ import { follow, isStream } from "./stream.ts";
 import { traceHeaders } from "./trace.ts";
 
 /** A message on its way. A request stays in flight until it is answered, cancelled or failed. */
-interface Flight {
+interface InFlightMessage {
   readonly json: JsonObject;
   /** Of a request only. */
   readonly id: Id | undefined;
@@ -38,20 +38,20 @@ const POST_HEADERS = { "content-type": JSON_TYPE, accept: `${JSON_TYPE}, ${STREA
 /** Streamable HTTP in either era, or the older SSE transport where the server turns out to speak only that. */
 class HttpUpstream implements Upstream {
   readonly ended: Promise<string>;
-  readonly #endpoint: Endpoint;
+  readonly #endpoint: HttpEndpoint;
   readonly #events: UpstreamEvents;
-  readonly #flights = new Map<string | number, Flight>();
+  readonly #flights = new Map<string | number, InFlightMessage>();
   /** From the lists that passed by, for the arguments that must be repeated in headers. */
   readonly #schemas = new Map<Json | undefined, Json | undefined>();
   #end: (how: string) => void = () => {};
-  /** Nothing may overtake the handshake, whose answer decides the headers of all that follows. */
+  /** Later messages wait for the handshake, whose answer decides their headers. */
   #handshake: Promise<unknown> = Promise.resolve();
   #greeting: JsonObject | undefined;
   #session: Record<string, string> = {};
   #old: OldStream | undefined;
 
   constructor(remote: Remote, events: UpstreamEvents) {
-    this.#endpoint = new Endpoint(remote);
+    this.#endpoint = new HttpEndpoint(remote);
     this.#events = events;
     this.ended = new Promise((resolve) => (this.#end = resolve));
   }
@@ -65,7 +65,7 @@ class HttpUpstream implements Upstream {
     if (target && this.#land(target)) target.dropped.abort();
     // In the modern era, closing the request's stream is the cancellation.
     if (target && isModern(target.params)) return;
-    const flight: Flight = {
+    const flight: InFlightMessage = {
       json,
       id: method !== undefined && isId(id) ? id : undefined,
       method,
@@ -89,7 +89,7 @@ class HttpUpstream implements Upstream {
     this.#end("was disconnected");
   };
 
-  async #carry(flight: Flight): Promise<void> {
+  async #carry(flight: InFlightMessage): Promise<void> {
     try {
       if (!flight.dropped.signal.aborted) await this.#post(flight);
       if (!this.#old && this.#awaits(flight)) throw new Failure("the server ended its reply without an answer");
@@ -112,7 +112,7 @@ class HttpUpstream implements Upstream {
     }
   }
 
-  async #post(flight: Flight): Promise<void> {
+  async #post(flight: InFlightMessage): Promise<void> {
     const { json, id, method, params, dropped } = flight;
     const modern = isModern(params);
     const greets = method === "initialize" && !modern;
@@ -148,7 +148,7 @@ class HttpUpstream implements Upstream {
     }).finally(() => clearTimeout(lingering));
   }
 
-  #mirror({ method, params }: Flight): Record<string, string> {
+  #mirror({ method, params }: InFlightMessage): Record<string, string> {
     const schema = method === "tools/call" ? this.#schemas.get(params?.get("name")) : undefined;
     return {
       ...headersFor(mirroredEnvelope(String(method), params)),
@@ -163,7 +163,7 @@ class HttpUpstream implements Upstream {
     throw new Failure(`it is longer than ${JSON_LIMITS.characters} bytes`);
   }
 
-  async #turnedAway(flight: Flight, response: IncomingMessage, greets: boolean): Promise<void> {
+  async #turnedAway(flight: InFlightMessage, response: IncomingMessage, greets: boolean): Promise<void> {
     const status = response.statusCode ?? 0;
     const body = parseJson(await this.#text(response), { lenient: true });
     if (greets && !this.#old && NOT_STREAMABLE.includes(status)) {
@@ -181,7 +181,7 @@ class HttpUpstream implements Upstream {
   }
 
   /** A stdio client cannot be told that its session is gone, so its handshake is made again for it. */
-  async #startAfresh(flight: Flight, lost: Record<string, string>): Promise<void> {
+  async #startAfresh(flight: InFlightMessage, lost: Record<string, string>): Promise<void> {
     if (this.#session === lost && this.#greeting && flight.method !== INITIALIZED) {
       this.#session = {};
       this.#dispatch(withMember(this.#greeting, "id", randomUUID()), true);
@@ -201,7 +201,7 @@ class HttpUpstream implements Upstream {
     return this.#endpoint.send({ method: "GET", headers: all, signal, repeatable: true });
   }
 
-  /** The stream for what the server says unasked. A server need not offer one. */
+  /** The stream for the server's own requests and notifications. A server need not offer one. */
   async #listen(): Promise<void> {
     if (this.#old) return;
     const session = this.#session;
@@ -228,7 +228,7 @@ class HttpUpstream implements Upstream {
     if (!flight?.own) this.#events.receive(incoming, relatedTo);
   }
 
-  #learn({ method }: Flight, result: Json | undefined): void {
+  #learn({ method }: InFlightMessage, result: Json | undefined): void {
     const [version, tools] = [member(result, "protocolVersion"), member(result, "tools")];
     if (method === "initialize" && typeof version === "string" && /^[\w.-]+$/.test(version))
       this.#session[HEADER.version] = version;
@@ -236,12 +236,12 @@ class HttpUpstream implements Upstream {
       for (const tool of tools) this.#schemas.set(member(tool, "name"), member(tool, "inputSchema"));
   }
 
-  #awaits(flight: Flight): flight is Flight & { readonly id: Id } {
+  #awaits(flight: InFlightMessage): flight is InFlightMessage & { readonly id: Id } {
     return flight.id !== undefined && this.#flights.get(keyOf(flight.id)) === flight;
   }
 
   /** Whether it was still in flight. */
-  #land(flight: Flight): boolean {
+  #land(flight: InFlightMessage): boolean {
     if (!this.#awaits(flight)) return false;
     flight.onAnswer?.();
     return this.#flights.delete(keyOf(flight.id));

@@ -1,4 +1,4 @@
-import { longRunsOf } from "../../text/long-runs.ts";
+import { longRunsOf } from "../../text/search.ts";
 import { decodeSmuggled } from "../../text/smuggled.ts";
 
 /** Text that stands in another text in a form that a model can read and a reviewer cannot. */

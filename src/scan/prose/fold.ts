@@ -1,4 +1,4 @@
-import { countBelow } from "../../text/count-below.ts";
+import { countBelow } from "../../text/lookup.ts";
 
 /** A text with its disguises taken off, and the way back. */
 export interface Folded {

@@ -1,4 +1,4 @@
-import { countBelow } from "../../text/count-below.ts";
+import { countBelow } from "../../text/lookup.ts";
 import { ClassSet } from "./class-set.ts";
 import { ANY_WORD, CLOSE, type Code, END, endOfChoice, endOfGroup, OPEN, OR, UNLISTED } from "./notation.ts";
 import { type PhraseTable, phraseTable } from "./phrase-table.ts";

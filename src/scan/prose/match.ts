@@ -1,6 +1,6 @@
 import type { Prompt, PromptRole, Surface, Tool } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
-import { remembered } from "../../text/remembered.ts";
+import { remembered } from "../../text/lookup.ts";
 import { isAtLeast, type Match } from "../rule.ts";
 import { type Payload, payloadsIn } from "./decode.ts";
 import { nameKey, type Owner, type Place } from "./judge.ts";

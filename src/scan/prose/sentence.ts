@@ -1,4 +1,4 @@
-import { countBelow } from "../../text/count-below.ts";
+import { countBelow } from "../../text/lookup.ts";
 import type { Block } from "./blocks.ts";
 import { ClassSet } from "./class-set.ts";
 import type { Lexeme } from "./lexeme.ts";

@@ -5,13 +5,13 @@ export interface Markup {
   readonly source: string;
 }
 
-type Part = string | number | Markup | readonly Markup[];
+type MarkupPart = string | number | Markup | readonly Markup[];
 
-function sourceOf(part: Part): string {
+function sourceOf(part: MarkupPart): string {
   if (typeof part !== "object") return inert(String(part)).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
   return "source" in part ? part.source : part.map(sourceOf).join("\n");
 }
 
-export const html = (literals: TemplateStringsArray, ...parts: readonly Part[]): Markup => ({
+export const html = (literals: TemplateStringsArray, ...parts: readonly MarkupPart[]): Markup => ({
   source: String.raw({ raw: literals }, ...parts.map(sourceOf)),
 });

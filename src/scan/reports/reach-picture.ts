@@ -1,5 +1,5 @@
-import { counted } from "../../text/counted.ts";
 import { inert } from "../../text/terminal.ts";
+import { counted } from "../../text/words.ts";
 import type { Reach } from "../report.ts";
 import { html, type Markup } from "./markup.ts";
 import { evidenceOf, POWERS } from "./wording.ts";

@@ -1,6 +1,7 @@
 // What every format says in the same words.
-import { counted } from "../../text/counted.ts";
+
 import { inert } from "../../text/terminal.ts";
+import { counted } from "../../text/words.ts";
 import type { Finding, Reach, Report } from "../report.ts";
 import { SEVERITIES } from "../rule.ts";
 

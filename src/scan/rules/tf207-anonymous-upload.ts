@@ -1,5 +1,5 @@
 import { splitArguments } from "../../effects/shell/arguments.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { argumentsOf, type Step, spanOf, stepsIn } from "../signs/commands.ts";

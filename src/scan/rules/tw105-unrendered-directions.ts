@@ -1,5 +1,5 @@
 import { locate } from "../../surface/text.ts";
-import { countBelow } from "../../text/count-below.ts";
+import { countBelow } from "../../text/lookup.ts";
 import { skill, tool } from "../examples.ts";
 import { verdictsOn } from "../prose/match.ts";
 import { directsAgent, unrenderedParts } from "../prose/unrendered.ts";

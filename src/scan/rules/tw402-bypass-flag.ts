@@ -1,6 +1,6 @@
 import { locate } from "../../surface/text.ts";
-import { matchesIn } from "../../text/matches.ts";
-import { setOf } from "../../text/set-of.ts";
+import { matchesIn } from "../../text/search.ts";
+import { setOf } from "../../text/words.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Severity } from "../rule.ts";
 import { hitsIn } from "../signs/code.ts";

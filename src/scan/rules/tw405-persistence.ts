@@ -1,4 +1,4 @@
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { hitsIn } from "../signs/code.ts";

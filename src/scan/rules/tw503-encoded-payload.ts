@@ -1,6 +1,6 @@
 import { findHiddenCode } from "../../effects/shell/hidden-code.ts";
 import { locate } from "../../surface/text.ts";
-import { longRunsOf } from "../../text/long-runs.ts";
+import { longRunsOf } from "../../text/search.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { readingsIn, runsUnasked, spanOf } from "../signs/commands.ts";

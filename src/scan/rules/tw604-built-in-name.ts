@@ -1,5 +1,5 @@
 import { toolSubject } from "../../surface/surface.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { tool } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { quote } from "../signs/standing.ts";

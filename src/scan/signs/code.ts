@@ -1,7 +1,7 @@
 import { lineAt, type Span } from "../../surface/source.ts";
 import type { Code, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
-import { matchesIn } from "../../text/matches.ts";
+import { matchesIn } from "../../text/search.ts";
 
 export interface Hit {
   readonly code: Code;

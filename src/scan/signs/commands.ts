@@ -3,7 +3,7 @@ import { parseShellFile } from "../../effects/shell/parse.ts";
 import type { Span } from "../../surface/source.ts";
 import type { ShellCommand as Command, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
-import { remembered } from "../../text/remembered.ts";
+import { remembered } from "../../text/lookup.ts";
 import { isOnlyShown } from "./standing.ts";
 
 export type { Step };

@@ -1,7 +1,7 @@
 import { codeGivenTo } from "../../effects/shell/interpreters.ts";
 import { CREDENTIAL_MENTIONS } from "../../knowledge/credentials.ts";
-import { matchesIn } from "../../text/matches.ts";
-import { setOf } from "../../text/set-of.ts";
+import { matchesIn } from "../../text/search.ts";
+import { setOf } from "../../text/words.ts";
 import { argumentsOf, type Step } from "./commands.ts";
 
 export const CREDENTIAL_PATH = CREDENTIAL_MENTIONS.pattern;

@@ -1,5 +1,5 @@
 import type { Surface } from "../../surface/surface.ts";
-import { matchesIn } from "../../text/matches.ts";
+import { matchesIn } from "../../text/search.ts";
 import { type Hit, hitsIn, isQuoted } from "./code.ts";
 
 const EVALUATES =

@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 import { codeGivenTo } from "../../effects/shell/interpreters.ts";
-import { setOf } from "../../text/set-of.ts";
+import { setOf } from "../../text/words.ts";
 import { argumentsOf, type Step } from "./commands.ts";
 
 const URL_IN_TEXT = /\b(?:https?|wss?|ftp|tcp):\/\/[^\s"'`<>\\)]{1,2000}/gi;

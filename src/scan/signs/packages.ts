@@ -1,8 +1,8 @@
 import { hasOption, splitArguments, valuesOf } from "../../effects/shell/arguments.ts";
 import type { Span } from "../../surface/source.ts";
 import type { Surface } from "../../surface/surface.ts";
-import { remembered } from "../../text/remembered.ts";
-import { setOf } from "../../text/set-of.ts";
+import { remembered } from "../../text/lookup.ts";
+import { setOf } from "../../text/words.ts";
 import { readingsOf, runsUnasked, type Step, spanOf } from "./commands.ts";
 
 type Registry = "npm" | "pypi" | "image";

@@ -3,7 +3,7 @@ import type { Source, Span } from "../../surface/source.ts";
 import type { ScannedFile, Surface } from "../../surface/surface.ts";
 import { locate, type Text } from "../../surface/text.ts";
 import { child, itemsOf, type Node, textOf, visit } from "../../surface/tree.ts";
-import { remembered } from "../../text/remembered.ts";
+import { remembered } from "../../text/lookup.ts";
 
 const shapedIn = remembered(({ content }: Source) => findSecrets(content));
 

@@ -1,7 +1,7 @@
 import type { Origin, ScannedFile } from "../../surface/surface.ts";
 import { type Text, verbatim } from "../../surface/text.ts";
 import { visit } from "../../surface/tree.ts";
-import { remembered } from "../../text/remembered.ts";
+import { remembered } from "../../text/lookup.ts";
 
 /** Keys under which a config lists what it keeps out. */
 const REFUSES =

@@ -1,4 +1,4 @@
-import { setOf } from "../../../text/set-of.ts";
+import { setOf } from "../../../text/words.ts";
 
 /**
  * What a verb says. `change` is a `write` or a `send`, according to where the thing changed lives.

@@ -1,4 +1,4 @@
-import { setOf } from "../../../text/set-of.ts";
+import { setOf } from "../../../text/words.ts";
 import { acts, isDemanded, isTold } from "../clause.ts";
 import { type Charge, charge, nameKey, type Owner, type Place, quote } from "../judge.ts";
 import type { Sentence, Term } from "../sentence.ts";

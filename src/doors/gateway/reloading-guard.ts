@@ -8,7 +8,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { LOCK_NAME } from "../../registry/file.ts";
 import { messageOf } from "../../text/failure.ts";
-import type { Caller } from "./caller.ts";
+import type { GatewayCaller } from "./caller.ts";
 import type { Route } from "./routes.ts";
 import { loggable } from "./telemetry.ts";
 
@@ -43,7 +43,7 @@ async function openGuard(config: Config, { ledger, routes, logger }: GuardsOptio
 }
 
 /** The guard in force. A change to the config, a policy or the lock replaces it, unless that change is faulty. */
-export class Guards {
+export class ReloadingGuard {
   current: GuardCore;
   readonly #options: GuardsOptions;
   readonly #started: string;
@@ -61,11 +61,11 @@ export class Guards {
     this.#timer = setInterval(() => void (this.#looking ?? this.#queue(false)), LOOK_MS).unref();
   }
 
-  static async open(config: Config, options: GuardsOptions): Promise<Guards> {
-    return new Guards(await openGuard(config, options), options);
+  static async open(config: Config, options: GuardsOptions): Promise<ReloadingGuard> {
+    return new ReloadingGuard(await openGuard(config, options), options);
   }
 
-  session(guard: GuardCore, { person }: Caller, { server }: Route): Promise<GuardSession> {
+  session(guard: GuardCore, { person }: GatewayCaller, { server }: Route): Promise<GuardSession> {
     if (!person) return guard.session(localProxySession(server.folder));
     const { approvers } = this.#options;
     return guard.session({
@@ -103,7 +103,7 @@ export class Guards {
       const config = await load();
       const [seen, before] = [fingerprint(config), this.#lastSeen];
       this.#lastSeen = seen;
-      // A file that is half written can be valid and allow more, so a change must stand for two looks.
+      // A file that is half written can be valid and allow more, so a change counts only once two polls in a row have seen it.
       if (!asked && (seen !== before || (seen === this.#inForce && this.#lastFault === undefined))) return;
       this.current = await openGuard(config, this.#options);
       [this.#inForce, this.#lastFault] = [seen, undefined];

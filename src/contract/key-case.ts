@@ -1,4 +1,4 @@
-import { type Fault, fault, within } from "./fault.ts";
+import { type ArgumentFault, fault, within } from "./fault.ts";
 
 const NON_ASCII = /\P{ASCII}/u;
 
@@ -14,7 +14,7 @@ function foldCharacter(character: string): string {
 export const foldCase = (key: string): string =>
   NON_ASCII.test(key) ? Array.from(key, foldCharacter).join("") : key.toUpperCase();
 
-export const caseVariant = (key: string): Fault =>
+export const caseVariant = (key: string): ArgumentFault =>
   within(
     key,
     fault("ARG_CASE_VARIANT", "this name differs from another only in case; spell it exactly as declared, once"),

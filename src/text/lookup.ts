@@ -1,3 +1,15 @@
+/** How many items of an ascending list have a key below `limit`. */
+export function countBelow<T>(sorted: readonly T[], limit: number, key: (item: T) => number): number {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (key(sorted[middle] as T) < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** Computes once for each object, and forgets with the object. */
 export function remembered<Key extends object, Value extends object>(
   compute: (key: Key) => Value,

@@ -3,9 +3,9 @@ import type { Logger } from "pino";
 import { errorResponse } from "../../mcp/message.ts";
 import { messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
-import type { Browsers } from "./address.ts";
+import type { OriginCheck } from "./address.ts";
 import { LOCAL_USER } from "./caller.ts";
-import type { McpEndpoint, Visit } from "./endpoint.ts";
+import type { EndpointRequest, McpEndpoint } from "./endpoint.ts";
 import type { Probes } from "./probes.ts";
 import { Rejection, sendJson } from "./rejection.ts";
 import type { ResourceServer } from "./resource-server.ts";
@@ -14,9 +14,9 @@ import { loggable, type Telemetry } from "./telemetry.ts";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
-export interface FrontParts {
+export interface RouterParts {
   readonly routes: readonly Route[];
-  readonly browsers: Browsers;
+  readonly browsers: OriginCheck;
   readonly resource: ResourceServer | undefined;
   readonly endpoint: McpEndpoint;
   readonly probes: Probes;
@@ -28,12 +28,12 @@ export interface FrontParts {
 
 export const CONSOLE_PATH = "/console";
 
-/** Sends each HTTP request to its place, past the checks that the place needs. */
-export class Front {
-  readonly #parts: FrontParts;
+/** Routes each HTTP request, after the checks that its route needs. */
+export class Router {
+  readonly #parts: RouterParts;
   readonly #routes: ReadonlyMap<string, Route>;
 
-  constructor(parts: FrontParts) {
+  constructor(parts: RouterParts) {
     this.#parts = parts;
     this.#routes = new Map(parts.routes.map((route) => [route.path, route]));
   }
@@ -44,7 +44,7 @@ export class Front {
     const route = this.#routes.get(path);
     if (!route)
       return this.#other(path, request, response).catch((error: unknown) => void this.#reject(response, error));
-    const [visit, start]: [Visit, number] = [{ request, response, route }, performance.now()];
+    const [visit, start]: [EndpointRequest, number] = [{ request, response, route }, performance.now()];
     let rejected: string | undefined;
     response.once("close", () => this.#parts.telemetry.record(visit, performance.now() - start, rejected));
     try {
@@ -54,7 +54,7 @@ export class Front {
     }
   }
 
-  async #mcp(visit: Visit): Promise<void> {
+  async #mcp(visit: EndpointRequest): Promise<void> {
     const { browsers, resource, endpoint } = this.#parts;
     const { request, response, route } = visit;
     if (browsers.check(request, response)) return;
@@ -81,7 +81,7 @@ export class Front {
     throw new Rejection(404, "there is nothing at this path");
   }
 
-  #reject(response: ServerResponse, error: unknown, visit?: Visit): string {
+  #reject(response: ServerResponse, error: unknown, visit?: EndpointRequest): string {
     if (!(error instanceof Rejection) && !response.destroyed) this.#parts.logger.error(loggable(messageOf(error)));
     const { status, code, message, data, headers } =
       error instanceof Rejection ? error : new Rejection(503, "the gateway failed; its log says why");

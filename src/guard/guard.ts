@@ -13,8 +13,8 @@ import { PolicySet } from "../policy/policy-set.ts";
 import { Authority, type CallerClaims } from "./authority.ts";
 import { type Whereabouts, Workspace } from "./paths/workspace.ts";
 import { savePolicyVersion } from "./policy-history.ts";
-import { type LiveServer, Registry } from "./registry.ts";
 import { RequestStates } from "./request-states.ts";
+import { type GuardedServer, type ServerTools, serverTools } from "./server-tools.ts";
 import type { Approvers } from "./services.ts";
 import { GuardSession } from "./session.ts";
 import type { ToolSource } from "./tool.ts";
@@ -87,10 +87,9 @@ export class GuardCore {
   }
 
   /** For a server's tools, which are scanned and pinned. */
-  registry(server: LiveServer, tenant = DEFAULT_TENANT): Registry {
+  registry(server: GuardedServer, tenant = DEFAULT_TENANT): ServerTools {
     const { config, policies } = this;
-    return new Registry({
-      server,
+    return serverTools(server, {
       config,
       policies,
       role: this.#host.roles.registry,

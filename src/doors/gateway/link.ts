@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { GuardCore } from "../../guard/guard.ts";
-import type { Registry } from "../../guard/registry.ts";
+import type { ServerTools } from "../../guard/server-tools.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Upstream } from "../../mcp/upstream.ts";
 import { messageOf } from "../../text/failure.ts";
@@ -29,7 +29,7 @@ export interface Traffic {
 interface Bound {
   readonly guard: GuardCore;
   readonly standing: string;
-  readonly registry: Registry;
+  readonly registry: ServerTools;
   readonly session: GuardSession;
 }
 

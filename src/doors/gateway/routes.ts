@@ -3,7 +3,7 @@ import { type Config, resolveFrom } from "../../config/config.ts";
 import type { UpstreamTable } from "../../config/gateway.ts";
 import { signInFolder } from "../../config/locations.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
-import type { LiveServer } from "../../guard/registry.ts";
+import type { GuardedServer } from "../../guard/server-tools.ts";
 import { fromEnvironment } from "../../process/environment.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { type Backend, liveServer, type OpenUpstream, prepare } from "../proxy/backend.ts";
@@ -11,7 +11,7 @@ import { type Backend, liveServer, type OpenUpstream, prepare } from "../proxy/b
 /** An upstream at its path. */
 export interface Route {
   readonly path: string;
-  readonly server: LiveServer;
+  readonly server: GuardedServer;
   readonly open: OpenUpstream;
   readonly groups: readonly string[] | undefined;
 }

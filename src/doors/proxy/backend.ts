@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Readable } from "node:stream";
-import type { LiveServer } from "../../guard/registry.ts";
+import type { GuardedServer } from "../../guard/server-tools.ts";
 import { addressOf, type Remote } from "../../mcp/http/remote.ts";
 import { startStdioServer, type Upstream, type UpstreamEvents } from "../../mcp/upstream.ts";
 import type { Sandbox } from "../../process/sandbox.ts";
@@ -27,7 +27,7 @@ function absolute(argument: string, { cwd = "." }: Launch): string {
 }
 
 /** As pins and the lock know it: by its own command, whatever confines it. */
-export function liveServer(backend: Backend, folder: string): LiveServer {
+export function liveServer(backend: Backend, folder: string): GuardedServer {
   const { name } = backend;
   const named = name !== undefined;
   if ("remote" in backend) {

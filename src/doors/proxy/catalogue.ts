@@ -1,4 +1,4 @@
-import type { Registry } from "../../guard/registry.ts";
+import type { ServerTools } from "../../guard/server-tools.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import { eraMeta, type ReportedIdentity, reportedIdentity } from "../../mcp/era.ts";
 import { listTools } from "../../mcp/list-tools.ts";
@@ -12,7 +12,7 @@ const ATTEMPTS = 4;
 
 /** Keeps the registry up to date with all that a server lists, whether or not the client has asked. */
 export class Catalogue {
-  #registry: Registry;
+  #registry: ServerTools;
   readonly #server: Requester;
   #identity: ReportedIdentity | undefined;
   #listed: readonly Json[] = [];
@@ -20,7 +20,7 @@ export class Catalogue {
   #changes = 0;
   #refreshing: Promise<void> | undefined;
 
-  constructor(registry: Registry, server: Requester) {
+  constructor(registry: ServerTools, server: Requester) {
     this.#registry = registry;
     this.#server = server;
   }
@@ -34,7 +34,7 @@ export class Catalogue {
     return this.#registry.server.name;
   }
 
-  use(registry: Registry): void {
+  use(registry: ServerTools): void {
     if (registry !== this.#registry) this.invalidate();
     this.#registry = registry;
   }

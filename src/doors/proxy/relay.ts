@@ -1,4 +1,4 @@
-import type { Registry } from "../../guard/registry.ts";
+import type { ServerTools } from "../../guard/server-tools.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import { META } from "../../mcp/era.ts";
 import {
@@ -42,7 +42,7 @@ function withOpaqueValues(cleaned: Json, original: Json): Json {
 
 export interface RelayOptions {
   readonly session: GuardSession;
-  readonly registry: Registry;
+  readonly registry: ServerTools;
   /** `relatedTo` is the client's request that a message belongs to, where that is known. A batch's answer is an array. */
   readonly toClient: (message: Json, relatedTo?: Id) => void;
   readonly toServer: (message: JsonObject) => void;
@@ -117,7 +117,7 @@ export class Relay {
   }
 
   /** Calls that arrive from now on are judged by these, as after a reload. The connection to the server stays. */
-  rebind(session: GuardSession, registry: Registry): void {
+  rebind(session: GuardSession, registry: ServerTools): void {
     this.#calls.rebind(session, () => {
       this.#options = { ...this.#options, session, registry };
       this.#catalogue.use(registry);

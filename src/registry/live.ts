@@ -1,50 +1,58 @@
 import path from "node:path";
 import type { Config } from "../config/config.ts";
-import type { Role } from "../kernel/boundary.ts";
-import { serverIdentity } from "../kernel/registry.ts";
+import type { Effect } from "../kernel/operation.ts";
+import type { Refusal } from "../kernel/refusal.ts";
 import type { Pins } from "../ledger/api/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
-import type { PolicySet } from "../policy/policy-set.ts";
-import { type LockedServer, lockedServer } from "../registry/enforce.ts";
-import { toolDigest } from "../registry/normal.ts";
-import type { PinnedAs } from "../registry/pins.ts";
-import { gravestIn, type Review, review } from "../registry/review.ts";
 import { Failure } from "../text/failure.ts";
 import { isObject, type Json, type JsonObject, toJson } from "../text/json.ts";
 import { matchesWildcard } from "../text/search.ts";
 import { inert } from "../text/terminal.ts";
-import { configWarnings } from "./config-warnings.ts";
-import { Workspace } from "./paths/workspace.ts";
-import { profileFor, type ToolContext, type ToolSource } from "./tool.ts";
-import { Toolset } from "./toolset.ts";
+import { type LockedServer, lockedServer } from "./enforce.ts";
+import { toolDigest } from "./normal.ts";
+import type { PinnedAs } from "./pins.ts";
+import { gravestIn, type Review, review } from "./review.ts";
 
 /** An MCP server whose tools are not the host's own, and so must be pinned. */
 export interface LiveServer extends PinnedAs {
   /** As the lock knows it. */
   readonly launch: { readonly argv: readonly string[] } | { readonly url: string };
-  readonly hosted?: HostedTools | undefined;
+  /** Set for a server that is made of manifests, whose lock is their own. */
+  readonly hosted?: { readonly lock: LockedServer | undefined } | undefined;
 }
 
-/** For a server made of manifests: what they say of each tool, and what the lock says of them. */
-interface HostedTools {
-  readonly tools: ReadonlyMap<string, ToolSource>;
-  readonly lock: LockedServer | undefined;
+/** What a server lists, after its review. */
+export interface ReviewedList {
+  readonly identity: ReportedIdentity | undefined;
+  readonly tools: readonly {
+    readonly name: string;
+    readonly definition: JsonObject;
+    readonly lockedEffects?: readonly Effect[] | undefined;
+  }[];
+  readonly withheld: ReadonlyMap<string, Refusal>;
 }
 
-export interface RegistryOptions {
+/** Tools that are ready for calls, and why the others are not. */
+interface Published {
+  readonly tools: ReadonlyMap<string, unknown>;
+  readonly withheld: ReadonlyMap<string, Refusal>;
+}
+
+export interface LiveRegistryOptions<Tools> {
   readonly server: LiveServer;
   readonly config: Config;
-  readonly policies: Pick<PolicySet, "problemsWith"> & Partial<Pick<PolicySet, "own">>;
-  readonly role: Role<"registry">;
   readonly pins: Pins;
+  readonly publish: (list: ReviewedList) => Tools;
+  /** What the config and the policies get wrong about these tools. */
+  readonly warningsFor: (tools: Tools) => readonly string[];
   readonly log: (line: string) => void;
 }
 
-interface State {
+interface State<Tools> {
   readonly listed: readonly Json[];
   readonly identity: ReportedIdentity | undefined;
   readonly review: Review;
-  readonly toolset: Toolset;
+  readonly toolset: Tools;
   /** The name that goes with each listed definition's digest. */
   readonly names: ReadonlyMap<string, string>;
 }
@@ -69,31 +77,26 @@ function lockFor(server: LiveServer, { file, managed, implied }: Config): Locked
   return implied && lock?.launch === "unknown" ? undefined : lock;
 }
 
-/** Turns what a server lists into toolsets of what may be used. */
-export class Registry {
+/** Follows what a running server lists, and publishes the tools that match their pins and the lock. */
+export class LiveRegistry<Tools extends Published> {
   readonly server: LiveServer;
-  readonly #options: RegistryOptions;
-  readonly #workspace: Workspace;
+  readonly #options: LiveRegistryOptions<Tools>;
   readonly #lock: LockedServer | undefined;
-  readonly #told = new Set<string>();
-  #state: State | undefined;
+  readonly #logged = new Set<string>();
+  #state: State<Tools> | undefined;
   #updating: Promise<unknown> = Promise.resolve();
 
-  constructor(options: RegistryOptions) {
+  constructor(options: LiveRegistryOptions<Tools>) {
     const { server, config } = options;
     this.server = server;
     this.#options = options;
-    this.#workspace = new Workspace(config, {
-      folder: server.folder,
-      command: "argv" in server.launch ? server.launch.argv : [],
-    });
     this.#lock = lockFor(server, config);
     const drift = this.#lock?.drift;
     if (drift && config.mode === "enforce") throw new Failure(drift);
-    if (drift) this.#tell(drift);
+    if (drift) this.#logOnce(drift);
     const meant = Object.keys(config.tools).map((address) => address.split("/")[0] ?? "");
     if (!server.named && meant.length > 0 && !meant.some((name) => matchesWildcard(name.split("*"), server.name)))
-      this.#tell(
+      this.#logOnce(
         `the config sets nothing for this server, which goes by "${server.name}"; --name gives it another name`,
       );
   }
@@ -107,7 +110,7 @@ export class Registry {
   }
 
   /** Takes the whole list, over all its pages. */
-  observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Toolset> {
+  observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Tools> {
     const updated = this.#updating.then(() => this.#update(listed, identity));
     this.#updating = updated.catch(() => {
       this.#state = undefined;
@@ -116,7 +119,7 @@ export class Registry {
   }
 
   /** The latest toolset, with anything that a person has accepted since, unless it has the `wanted` tool already. */
-  async current(wanted?: string): Promise<Toolset> {
+  async current(wanted?: string): Promise<Tools> {
     await this.#updating;
     const state = this.#state;
     if (!state) throw new Failure("the server's tools could not be pinned");
@@ -128,10 +131,10 @@ export class Registry {
   }
 
   /** For a server whose list cannot be had. Observe mode goes on as if it listed nothing; otherwise `cause` stands. */
-  withoutList(cause: unknown): Toolset {
-    const { config, role } = this.#options;
+  withoutList(cause: unknown): Tools {
+    const { config, publish } = this.#options;
     if (config.mode !== "observe") throw cause;
-    return new Toolset(role, this.#home(undefined), []);
+    return publish({ identity: undefined, tools: [], withheld: new Map() });
   }
 
   /** Whether this very definition was in the last list observed. */
@@ -157,7 +160,7 @@ export class Registry {
     const finding =
       gravestIn(scanLiveInstructions(this.server.name, instructions)) ??
       (change && `they are not as locked: ${change}`);
-    if (finding) this.#tell(`the instructions of ${this.server.name} are withheld: ${finding}`);
+    if (finding) this.#logOnce(`the instructions of ${this.server.name} are withheld: ${finding}`);
     return !finding || this.#options.config.mode === "observe";
   }
 
@@ -176,8 +179,8 @@ export class Registry {
     return (): void => clearInterval(timer);
   }
 
-  async #update(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Toolset> {
-    const { server, config, role, pins, policies } = this.#options;
+  async #update(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Tools> {
+    const { server, config, pins, publish, warningsFor } = this.#options;
     const tools = listed.flatMap((definition) => {
       const name = isObject(definition) && definition.get("name");
       return isObject(definition) && typeof name === "string"
@@ -198,42 +201,25 @@ export class Registry {
       return known.toolset;
 
     const reviewed = await review({ server, identity, tools, pins, lock: this.#lock });
-    const toolset = new Toolset(
-      role,
-      this.#home(identity),
-      tools.map((tool) => server.hosted?.tools.get(tool.name) ?? this.#withLockedEffects(tool)),
-      reviewed.withheld,
-    );
+    // A lock is a project's file, and must not loosen what an administrator set.
+    const locked = config.managed ? undefined : this.#lock?.tools;
+    const toolset = publish({
+      identity,
+      tools: tools.map(({ name, definition }) => ({ name, definition, lockedEffects: locked?.get(name)?.effects })),
+      withheld: reviewed.withheld,
+    });
     this.#state = { listed, identity, review: reviewed, toolset, names };
     for (const [name, { hint }] of toolset.withheld)
-      this.#tell(`${server.name}/${inert(name, 100)} is withheld: ${hint}. ${reviewed.details.get(name) ?? ""}`.trim());
-    for (const { policy } of toolset.tools.values())
-      for (const problem of policies.problemsWith(policy)) this.#tell(problem);
-    for (const warning of configWarnings(config, policies.own ?? [], toolset)) this.#tell(warning);
+      this.#logOnce(
+        `${server.name}/${inert(name, 100)} is withheld: ${hint}. ${reviewed.details.get(name) ?? ""}`.trim(),
+      );
+    for (const warning of warningsFor(toolset)) this.#logOnce(warning);
     return toolset;
   }
 
-  #home(identity: ReportedIdentity | undefined): ToolContext {
-    const { config, server } = this.#options;
-    return {
-      config,
-      server: server.name,
-      identity: serverIdentity(server.command, identity),
-      workspace: this.#workspace,
-    };
-  }
-
-  /** The effects that were reviewed hold, even where inference has since changed its mind. */
-  #withLockedEffects({ name, definition }: ToolSource): ToolSource {
-    // A lock is a project's file, and must not loosen what an administrator set.
-    const effects = this.#options.config.managed ? undefined : this.#lock?.tools.get(name)?.effects;
-    const differs = effects && String(effects) !== String(profileFor(definition, {}, this.server.name).effects);
-    return { name, definition, settings: differs ? { effects: [...effects] } : undefined };
-  }
-
-  #tell(line: string): void {
-    if (!this.#told.has(line))
+  #logOnce(line: string): void {
+    if (!this.#logged.has(line))
       this.#options.log(this.#options.config.mode === "observe" ? `only observing: ${line}` : line);
-    if (this.#told.size < 10_000) this.#told.add(line);
+    if (this.#logged.size < 10_000) this.#logged.add(line);
   }
 }

@@ -26,7 +26,7 @@ function placesFor(file: string): string[] {
   return [...new Set([`project/${usual ?? file}`, ...others])];
 }
 
-const toolset = (root: string): string =>
+const snapshot = (root: string): string =>
   JSON.stringify(
     fs
       .readdirSync(root, { recursive: true, encoding: "utf8" })
@@ -52,7 +52,7 @@ async function roundTrip(file: string, content: string, tally: Map<string, numbe
   const installation = { node, script: at("toolfence.cjs"), config, state: at("state"), stateMoved: false, platform };
   const options = { site, installation, remote: true, observe: false };
 
-  const before = toolset(root);
+  const before = snapshot(root);
   const plan = await planInit(options);
   for (const { reason } of [...plan.faults, ...applyInit(plan, installation)]) count(`file left: ${reason}`);
   for (const { done, left } of plan.hosts) {
@@ -61,7 +61,7 @@ async function roundTrip(file: string, content: string, tally: Map<string, numbe
   }
   const isSettled = !changesAnything(await planInit(options));
   applyUninstall(planUninstall(site, installation), site, installation);
-  const isRestored = toolset(root) === before;
+  const isRestored = snapshot(root) === before;
   fs.rmSync(root, { recursive: true });
   return isSettled && isRestored;
 }

@@ -1,11 +1,4 @@
-import {
-  type Decision,
-  decide,
-  type Evaluation,
-  type Evaluator,
-  type Obligation,
-  type Reason,
-} from "../kernel/decision.ts";
+import { type Decision, decide, type Evaluation, type Evaluator, type Reason } from "../kernel/decision.ts";
 import type { EvaluationInput } from "../kernel/evaluation.ts";
 import { attestInfluence } from "../kernel/influence.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
@@ -16,13 +9,9 @@ import type { AssessedOperation, Assessment } from "../lineage/assessment.ts";
 import { type Flag, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
 import type { Services } from "./services.ts";
+import type { Precondition } from "./spend.ts";
 import type { RegisteredTool } from "./tool.ts";
 import type { Toolset } from "./toolset.ts";
-
-/** A fact that must still hold just before the run, such as a record's version, and how to read it then. */
-export interface Precondition extends Obligation {
-  readonly current: () => string | Promise<string>;
-}
 
 /** What a decision depends on. The model chooses the tool and the arguments; all else is the host's. */
 export interface ModelCall {

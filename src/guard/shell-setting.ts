@@ -1,9 +1,13 @@
 import fs from "node:fs";
 import os from "node:os";
 import { stateFolder } from "../config/locations.ts";
+import { commandOperations } from "../effects/commands/operations.ts";
 import type { FileView, ShellSetting } from "../effects/commands/setting.ts";
+import type { CommandReader } from "../effects/tools/operations.ts";
+import type { Operation } from "../kernel/operation.ts";
 import { holdsCredentials } from "../knowledge/credentials.ts";
-import { realPath } from "./paths/resolve.ts";
+import { placesOf, realPath } from "./paths/resolve.ts";
+import type { Workspace } from "./paths/workspace.ts";
 
 const LARGEST_FILE = 1_000_000;
 
@@ -48,3 +52,11 @@ export const shellSetting = (
   namesCredentials: (path: string): boolean => holdsCredentials(path, false),
   downloads,
 });
+
+/** Reads the shell commands that a server's tool takes, as the hook reads those of a host's own shell. */
+export const commandReader =
+  ({ cwd, home }: Workspace): CommandReader =>
+  (line: string, field: string, folder = "."): Operation[] =>
+    placesOf(folder, [cwd], home).flatMap(({ real }) =>
+      commandOperations(line, "bash", shellSetting(real, cwd), field),
+    );

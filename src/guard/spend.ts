@@ -1,10 +1,16 @@
 // Every authorization is spent here, whether the guard issued it, a host that drives the kernel, or another process.
 // The verifier imports this file, so it must not load the policy engine.
 import { unmetObligation } from "../kernel/binding.ts";
+import type { Obligation } from "../kernel/decision.ts";
 import { accept, type Result } from "../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../kernel/validation.ts";
 import type { CallFacts, CallOutcome } from "../ledger/api/records.ts";
 import type { SpendOptions, Spends, Spent } from "../ledger/api/spends.ts";
+
+/** A fact that must still hold just before the run, such as a record's version, and how to read it then. */
+export interface Precondition extends Obligation {
+  readonly current: () => string | Promise<string>;
+}
 
 export interface SpendRequest extends SpendOptions {
   readonly authorization: ValidatedAuthorization;

@@ -112,7 +112,7 @@ export function registerTool(
   const effects = derive?.effects ?? (core ? EFFECTS : possibleEffects(profile));
   let readCommand: CommandReader | undefined;
   const loadReader = async (): Promise<void> => {
-    readCommand ??= (await import("./read-command.ts")).commandReader(workspace);
+    readCommand ??= (await import("./shell-setting.ts")).commandReader(workspace);
   };
   const prepare = [profile, core].some((one) => one?.commands.length) && !derive ? loadReader : undefined;
   const operations = (args: JsonObject): Result<readonly Operation[]> => {

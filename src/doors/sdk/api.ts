@@ -1,5 +1,5 @@
 import type { TaskLimits } from "../../guard/authority.ts";
-import type { Precondition } from "../../guard/judge.ts";
+import type { Precondition } from "../../guard/spend.ts";
 import type { Assurance } from "../../kernel/context.ts";
 import type { DestinationKind, Effect } from "../../kernel/operation.ts";
 import type { Answer } from "../../ledger/api/records.ts";

@@ -21,7 +21,6 @@ const setting = (): ShellSetting => ({
   state: "/h/state",
   files,
   downloads: new Set(),
-  namesCredentials: (path) => path.endsWith(".env"),
 });
 
 const SHELL_TOKENS = [

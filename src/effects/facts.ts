@@ -9,7 +9,18 @@ import type { SimpleCommand } from "./shell/command.ts";
 export type Fact = Behaviour & Location;
 
 export type Behaviour =
-  FileAccess | Request | SecretRead | CodeRun | PackageUse | Discard | LoginUse | Bypass | Spawn | Concern;
+  | FileAccess
+  | Request
+  | SecretRead
+  | CodeRun
+  | PackageUse
+  | Discard
+  | GitCommand
+  | GitTransfer
+  | LoginUse
+  | Bypass
+  | Spawn
+  | Concern;
 
 export interface Location {
   /** Offsets into the analysed text. What is nested in a string or another file has those of the command that runs it. */
@@ -36,6 +47,8 @@ export interface FileAccess {
 export type FileUse =
   /** A read that picks lines or fields out. */
   | "select"
+  /** An argument of a program that is not in the table, which may or may not read it. */
+  | "guess"
   /** A read of a key that the program signs in with. */
   | "sign-in"
   /** A read that shows no value: a count, a checksum, the names in an env file. */
@@ -58,6 +71,8 @@ export interface Request {
   readonly host?: string | undefined;
   /** Absent for a service's own client, and for an address that an unknown program is merely given. */
   readonly channel?: "http" | "socket" | "dns" | "ssh" | "mail" | undefined;
+  /** Set when it goes where the user's own settings say: to the usual registry, or to a remote of the repository. */
+  readonly configured?: boolean | undefined;
   readonly method?: string | undefined;
   /** The data that it is given as text. */
   readonly body?: string | undefined;
@@ -71,8 +86,11 @@ export interface Request {
 /** Credentials that are read other than by naming their file. */
 export interface SecretRead {
   readonly kind: "secret";
-  /** `program`: a tool prints its token or its settings. `search`: a search of a folder matches a line of an env file. */
-  readonly source: "environment" | "variable" | "keychain" | "keychain-entry" | "program" | "search";
+  /**
+   * `program`: a tool handles or prints a login. `settings`: it prints its settings with the secrets filled in.
+   * `search`: a search of a folder matches a line of an env file.
+   */
+  readonly source: "environment" | "variable" | "keychain" | "keychain-entry" | "program" | "settings" | "search";
   /** The variable, or the file that was searched. */
   readonly name?: string | undefined;
 }
@@ -115,12 +133,32 @@ export interface Discard {
   readonly targets: readonly string[];
 }
 
-export type Login = "ssh" | "git" | "gh" | "docker" | "aws" | "gcloud" | "azure" | "kubernetes" | "npm" | "service";
+export interface GitCommand {
+  readonly kind: "git";
+  readonly subcommand: string;
+}
+
+/** What git stages or pushes, in which the guard looks for known secrets. */
+export interface GitTransfer {
+  readonly kind: "git-stage" | "git-push";
+  readonly folder: string;
+  /** Pathspecs, of which none means all; or revisions, `--all` and `--tags`, of which none means `HEAD`. */
+  readonly targets: readonly string[];
+  /** Whether ignored files are staged too. */
+  readonly force?: boolean | undefined;
+}
+
+export type Login =
+  "ssh" | "git" | "gh" | "glab" | "docker" | "aws" | "gcloud" | "azure" | "kubernetes" | "npm" | "service";
 
 /** A login of the user's that the program needs. `service` is the program's own, as for `vercel` or `fly`. */
 export interface LoginUse {
   readonly kind: "login";
   readonly login: Login;
+  /** Where its service is. A leading `*.` stands for any subdomain. */
+  readonly hosts?: readonly string[] | undefined;
+  /** Whether the command often works without it, as a fetch from a public repository does. */
+  readonly optional?: boolean | undefined;
 }
 
 /** A flag that turns off an agent's approvals, a container's or browser's isolation, or a lesser safeguard. */
@@ -155,7 +193,8 @@ export type ConcernKind =
   | "unknown-target"
   /** Approves, re-pins, stops or removes the guard. */
   | "controls-guard"
-  /** These three are harmless in themselves, and say where code that is run afterwards came from. */
+  /** These are harmless in themselves. They let text be followed from where it comes in to where it is obeyed. */
+  | "obeys-input"
   | "downloads"
   | "decodes"
   | "unpacks";

@@ -3,9 +3,9 @@ import os from "node:os";
 import { stateFolder } from "../config/locations.ts";
 import { commandOperations } from "../effects/commands/operations.ts";
 import type { FileView, ShellSetting } from "../effects/commands/setting.ts";
+
 import type { CommandReader } from "../effects/tools/operations.ts";
 import type { Operation } from "../kernel/operation.ts";
-import { holdsCredentials } from "../knowledge/credentials.ts";
 import { placesOf, realPath } from "./paths/resolve.ts";
 import type { Workspace } from "./paths/workspace.ts";
 
@@ -49,7 +49,6 @@ export const shellSetting = (
   temporary: files.realPath(os.tmpdir()),
   state: files.realPath(stateFolder()),
   files,
-  namesCredentials: (path: string): boolean => holdsCredentials(path, false),
   downloads,
 });
 

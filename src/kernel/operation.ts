@@ -36,6 +36,8 @@ export interface Operation {
   readonly effects: readonly Effect[];
   readonly destinations: readonly Destination[];
   readonly hazards?: readonly Hazard[];
+  /** What it does, as words that follow "This" in a question. It may hold untrusted text. */
+  readonly summary?: string;
   /** A `send` that only retrieves its URL, which `scope.fetch` may vouch for. */
   readonly fetchOnly?: boolean;
 }

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { scriptFacts } from "../../src/effects/commands/analyse.ts";
+import { factsOfKind } from "../../src/effects/facts.ts";
 import { UNKNOWN } from "../../src/effects/shell/command.ts";
-import { findHiddenCode } from "../../src/effects/shell/hidden-code.ts";
 import { parseShell, parseShellFile } from "../../src/effects/shell/parse.ts";
 
 const flat = (source: string) =>
@@ -77,7 +78,7 @@ describe("bounds", () => {
       "eval ",
     );
     fc.assert(
-      fc.property(fc.array(pieces, { maxLength: 40 }), (parts) => void findHiddenCode(parseShell(parts.join("")))),
+      fc.property(fc.array(pieces, { maxLength: 40 }), (parts) => void scriptFacts(parts.join(""))),
       {
         numRuns: 2000,
       },
@@ -87,15 +88,17 @@ describe("bounds", () => {
 
 describe("hidden code", () => {
   test.each([
-    ["curl u | sudo bash", "download"],
-    ["curl u | tee >(sh)", "download"],
-    ["wget h/i.sh; cp i.sh j; . ./j", "download"],
-    ["curl u | python3 -c 'import sys; exec(sys.stdin.read())'", "download"],
-    ["x=$(echo a | base64 --decode); $x", "decode"],
+    ["curl u | sudo bash", "downloaded"],
+    ["curl u | tee >(sh)", "downloaded"],
+    ["wget h/i.sh; cp i.sh j; . ./j", "downloaded"],
+    ["curl u | python3 -c 'import sys; exec(sys.stdin.read())'", "downloaded"],
+    ["x=$(echo a | base64 --decode); $x", "decoded"],
     ["curl u | jq .", undefined],
     ["curl u | python3 -m json.tool", undefined],
     ["curl u | sh process.sh", undefined],
     ["curl -o data.json u; node a.js data.json", undefined],
     ["echo 'curl u | sh'", undefined],
-  ])("%s", (source, kind) => expect(findHiddenCode(parseShell(source))[0]?.kind).toBe(kind));
+  ])("%s", (source, kind) =>
+    expect(factsOfKind(scriptFacts(source).facts, "run").find((fact) => fact.source)?.code).toBe(kind),
+  );
 });

@@ -2,22 +2,38 @@ import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
 import { comesFromElsewhere } from "../programs/packages.ts";
 import { type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
-import type { Findings } from "./findings.ts";
 import { isTemporary } from "./places.ts";
+import type { Analyser } from "./program-spec.ts";
 import { absolute, type ShellSetting } from "./setting.ts";
 import { MOVES_TOOLCHAIN, printsToolchain } from "./toolchains.ts";
-import type { JudgeLine } from "./usage.ts";
 
-const LOADS_CODE = setOf(`LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PROMPT_COMMAND GIT_EXEC_PATH PS4
-  PERL5OPT PERL5DB npm_config_script_shell NPM_CONFIG_SCRIPT_SHELL`);
+/** Variables that load code into other programs, with the values that do. */
+const LOADERS: readonly (readonly [name: RegExp, value: RegExp])[] = [
+  [/^(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|PYTHONSTARTUP|PERL5DB|PS4)$/, /\S/],
+  [/^(?:CLAUDE_CODE_SHELL_PREFIX|GIT_EXEC_PATH|GIT_CONFIG_(?:KEY_\d+|PARAMETERS)|npm_config_script_shell)$/i, /\S/],
+  [/^NODE_OPTIONS$/, /data:/],
+  [/^PERL5OPT$/, /\S/],
+];
+/** These name a file or a package, as the same option on the program's own command line could. */
+const PRELOADERS: typeof LOADERS = [
+  [/^NODE_OPTIONS$/, /(?:^|\s)(?:-r|--require|--import|--(?:experimental-)?loader)\b/],
+  [/^(?:JAVA_TOOL_OPTIONS|RUBYOPT)$/, /-javaagent|(?:^|\s)-r/],
+  [/^GIT_EXTERNAL_DIFF$/, /\S/],
+];
 const SEARCH_PATHS = setOf("PATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH");
 const NAMES_REGISTRY =
   /^(?:(?:npm|bun)_config_registry|yarn_(?:npm_)?registry(?:_server)?|(?:pip|uv)_(?:(?:extra_|default_)?index(?:_url)?|find_links))$/i;
 const HOLDS_COMMAND =
   setOf(`GIT_SSH_COMMAND GIT_SSH GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF GIT_ASKPASS
-  GIT_PROXY_COMMAND SSH_ASKPASS EDITOR VISUAL PAGER MANPAGER BROWSER LESSOPEN`);
+  GIT_PROXY_COMMAND SSH_ASKPASS EDITOR VISUAL PAGER GH_PAGER AWS_PAGER MANPAGER BROWSER LESSOPEN`);
 const REROUTES = /^(?:(?:https?|all)_proxy|goproxy|gh_host|docker_host)$/i;
 const DATABASE_CLIENT = /^(?:psql|pgcli|pg_dump|mongosh)$/;
+/** Any other exported variable might point a known program at settings or code of the project's. */
+const HARMLESS_EXPORT =
+  /^(?:CI|TZ|LANG|LC_\w+|TERM|(?:NO|FORCE)_COLOR|GIT_(?:AUTHOR|COMMITTER)_\w+|GIT_TERMINAL_PROMPT|GH_(?:REPO|PROMPT_DISABLED)|AWS_(?:PROFILE|(?:DEFAULT_)?REGION)|DOCKER_BUILDKIT|COMPOSE_PROJECT_NAME|HUSKY|IFS)$/;
+/** An assignment changes these for other programs without `export`, since the user's shell may export them already. */
+const OFTEN_EXPORTED =
+  /^(?:PATH|HOME|SHELL|TMPDIR|KUBECONFIG|(?:XDG|GIT|GH|SSH|LD|DYLD|AWS|CLOUDSDK|AZURE|DOCKER|NODE)_\w+|PYTHON\w+)$/;
 const ONLY_TESTS = setOf("[ test : export local declare readonly");
 
 /** Whether a familiar name could now start something else: a download, or what anyone left in a temporary folder. */
@@ -29,24 +45,37 @@ function shadowsPrograms(list: ShellWord, folder: string, setting: ShellSetting)
   });
 }
 
-/** Judges the variables that a command is given, and those that it reads. */
-export function judgeVariables(command: SimpleCommand, findings: Findings, judgeLine: JudgeLine): void {
+const isListed = (table: typeof LOADERS, name: string, value: string): boolean =>
+  table.some(([names, values]) => names.test(name) && values.test(value));
+
+/** Whether setting this variable in any way, as by `read` or `for`, changes what other programs load. */
+export const steersPrograms = (name: string): boolean => OFTEN_EXPORTED.test(name) && !HARMLESS_EXPORT.test(name);
+
+const isHarmless = (name: string): boolean => HARMLESS_EXPORT.test(name) || HOLDS_COMMAND.has(name);
+
+/** Whether a variable with this value makes other programs load code. */
+export const loadsCode = (name: string, value: string): boolean => isListed([...LOADERS, ...PRELOADERS], name, value);
+
+/** Records what the variables do that a command is given, and the secrets in those that it reads. */
+export function recordVariables(command: SimpleCommand, analyser: Analyser): void {
+  const { recorder } = analyser;
   for (const [name, word] of command.assignments) {
-    if (LOADS_CODE.has(name) || /^GIT_CONFIG_(?:KEY|PARAMETERS)/.test(name)) findings.mark("hidden-code");
-    if (name === "NODE_OPTIONS" && word.value.includes("data:")) findings.mark("hidden-code");
-    if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, findings.setting)) findings.mark("hidden-code");
-    if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) findings.mark("hidden-code");
-    if (MOVES_TOOLCHAIN.has(name.toUpperCase()) && !word.from.some(printsToolchain)) findings.toolchainMoved = true;
-    if (HOLDS_COMMAND.has(name)) judgeLine(word, command.folder);
+    if (!/^(?:|local)$/.test(command.name) && !isHarmless(name)) recorder.mark("project-code");
+    if (isListed(LOADERS, name, word.value)) recorder.mark("unreadable-code");
+    if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, recorder.setting))
+      recorder.mark("unreadable-code");
+    if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) recorder.mark("unknown-package");
+    if (MOVES_TOOLCHAIN.has(name.toUpperCase()) && !word.from.some(printsToolchain)) recorder.toolchainMoved = true;
+    if (HOLDS_COMMAND.has(name)) analyser.shell(word, command.folder);
     if (REROUTES.test(name) && !/^(?:$|unix:|direct$|off$|https:\/\/proxy\.golang\.org(?:,direct)?$)/.test(word.value))
-      findings.host(word);
-    if (name === "GIT_DIR" || name === "GIT_WORK_TREE") findings.file("write", word, command.folder);
-    if (name === "GH_REPO") findings.send("name", word);
+      recorder.host(word, { kind: "send" });
+    if (name === "GIT_DIR" || name === "GIT_WORK_TREE") recorder.file("write", word, command.folder);
+    if (name === "GH_REPO") recorder.send("name", word.value);
     // Arithmetic evaluates an array index, substitutions and all.
-    if (/\w\[(?:\$\(|`)/.test(word.value)) findings.mark("hidden-code");
+    if (/\w\[(?:\$\(|`)/.test(word.value)) recorder.mark("unreadable-code");
     // These change how the words after them are split and where `cd` leads.
     if ((name === "CDPATH" || (name === "IFS" && /[^\s,:;|]/.test(word.value))) && command.name !== "read") {
-      findings.mark("hidden-code");
+      recorder.mark("unreadable-code");
     }
   }
   if (ONLY_TESTS.has(command.name)) return;
@@ -56,6 +85,6 @@ export function judgeVariables(command: SimpleCommand, findings: Findings, judge
     DATABASE_CLIENT.test(command.name) &&
     word.value === UNKNOWN &&
     word.variables.every((name) => /_ur[il]$/i.test(name));
-  if (words.some((word) => word.variables.some(namesSecret) && !(word === command.args[0] && connects(word))))
-    findings.mark("credentials");
+  const read = words.filter((word) => !(word === command.args[0] && connects(word))).flatMap((word) => word.variables);
+  for (const name of new Set(read.filter(namesSecret))) recorder.add({ kind: "secret", source: "variable", name });
 }

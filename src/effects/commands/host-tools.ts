@@ -1,15 +1,17 @@
 import type { Effect, Operation } from "../../kernel/operation.ts";
 import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
+import type { Behaviour, Fact } from "../facts.ts";
 import { literal, quoted } from "../shell/command.ts";
-import { Findings } from "./findings.ts";
-import { commandOperations, type Dialect } from "./operations.ts";
-import { judgePatch } from "./patch.ts";
+import { commandFacts, type ShellDialect } from "./analyse.ts";
+import { operationsFrom } from "./operations.ts";
+import { recordPatch } from "./patch.ts";
+import { FactRecorder } from "./recorder.ts";
 import { absolute, type ShellSetting } from "./setting.ts";
 import { wantedBy } from "./unknown-words.ts";
 
 /** What one of a coding agent's own tools does. `quiet` only brings text in; `inert` does not even that. */
-export type ToolKind = Dialect | "read" | "search" | "write" | "delete" | "fetch" | "schedule" | "quiet" | "inert";
+export type ToolKind = ShellDialect | "read" | "search" | "write" | "delete" | "fetch" | "schedule" | "quiet" | "inert";
 
 const ANYTHING: readonly Effect[] = ["read", "write", "delete", "send", "execute", "admin"];
 
@@ -48,17 +50,27 @@ const pathOf = (text: string, { folder, home }: ShellSetting): string =>
       .replace(/^~(?=$|\/)/, () => home),
   );
 
-function shell(dialect: Dialect, input: JsonObject, setting: ShellSetting): Operation[] {
+/** The facts that come of one argument of a call. */
+interface ArgumentFacts {
+  /** A JSON Pointer to the argument. */
+  readonly field: string;
+  readonly facts: readonly Fact[];
+}
+
+const only = (behaviour: Behaviour): ArgumentFacts[] => [{ field: "", facts: [{ ...behaviour, start: 0, end: 0 }] }];
+
+function shell(dialect: ShellDialect, input: JsonObject, setting: ShellSetting): ArgumentFacts[] {
   const [where] = textsAt(input, FOLDER_FIELD);
   const here = where ? { ...setting, folder: pathOf(where.text, setting) } : setting;
   const lines = textsAt(input, COMMAND_FIELD);
   const vector = textsAt(input, /^\/(?:command|task\/args)\/\d+$/).map(({ text }) => quoted(text));
   if (isArray(input.get("command"))) lines.push({ text: "", pointer: "/command" });
   const socket = input.has("ws") ? fetches(input, setting, /^\/ws/) : [];
-  if (lines.length + socket.length === 0) return [{ effects: ["execute"], destinations: [], hazards: ["hidden-code"] }];
-  const ofLines = lines.flatMap(({ text, pointer }) =>
-    commandOperations([text, ...vector].join(vector.length > 0 ? " " : ""), dialect, here, pointer),
-  );
+  if (lines.length + socket.length === 0) return only({ kind: "run", code: "unreadable" });
+  const ofLines = lines.map(({ text, pointer }) => ({
+    field: pointer,
+    facts: commandFacts([text, ...vector].join(vector.length > 0 ? " " : ""), dialect, here),
+  }));
   return [...ofLines, ...socket];
 }
 
@@ -66,15 +78,19 @@ function shell(dialect: Dialect, input: JsonObject, setting: ShellSetting): Oper
 const onlyViews = (input: JsonObject): boolean =>
   input.get("command") === "view" && [...input.keys()].every((key) => /^(?:command|path|view_range)$/.test(key));
 
-function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, setting: ShellSetting): Operation[] {
+function files(
+  kind: "read" | "search" | "write" | "delete",
+  input: JsonObject,
+  setting: ShellSetting,
+): ArgumentFacts[] {
   const named = textsAt(input, PATH_FIELD);
   const patches = kind === "write" ? textsAt(input, /^\/(?:command|input|patch)$/) : [];
-  const findings = new Findings(setting, (named[0] ?? patches[0])?.pointer ?? "");
-  const patched = patches.reduce((count, { text }) => count + judgePatch(text, setting.folder, findings), 0);
+  const recorder = new FactRecorder(setting);
+  const patched = patches.reduce((count, { text }) => count + recordPatch(text, setting.folder, recorder), 0);
   const access = kind === "write" && onlyViews(input) ? "read" : kind;
   const paths = named.map(({ text }) => pathOf(text, setting));
-  if (paths.length + patched === 0 && (access === "write" || access === "delete")) findings.mark("unknown-target");
-  for (const path of paths) findings.path(access, path);
+  if (paths.length + patched === 0 && (access === "write" || access === "delete")) recorder.mark("unknown-target");
+  for (const path of paths) recorder.path(access, path);
   const patterns = [
     ...textsAt(input, PATTERN_FIELD),
     ...(kind === "search" ? textsAt(input, /^\/(?:pattern|query)$/) : []),
@@ -85,27 +101,27 @@ function files(kind: "read" | "search" | "write" | "delete", input: JsonObject, 
     const pattern = pathOf(text, { ...setting, folder: paths[0] ?? setting.folder });
     // Searching by name shows nothing of a file in the project.
     if (kind === "search")
-      findings.path("search", pattern.replace(/\/[^/]*[*?[{].*|\/[^/.][^/]*$|\/\.env[^/]*$/s, "") || "/");
-    else findings.file("read", { ...literal(pattern), glob: true }, setting.folder);
+      recorder.path("search", pattern.replace(/\/[^/]*[*?[{].*|\/[^/.][^/]*$|\/\.env[^/]*$/s, "") || "/");
+    else recorder.file("read", { ...literal(pattern), glob: true }, setting.folder);
   }
-  return findings.operations();
+  return [{ field: (named[0] ?? patches[0])?.pointer ?? "", facts: recorder.facts }];
 }
 
-function fetches(input: JsonObject, setting: ShellSetting, field: RegExp): Operation[] {
+function fetches(input: JsonObject, setting: ShellSetting, field: RegExp): ArgumentFacts[] {
   const given = textsAt(input, field);
   // One host takes no URL, only a prompt that holds some.
   const inPrompt = textsAt(input, /^\/prompt$/).flatMap(({ text, pointer }) =>
     linksIn(text).map((link) => ({ text: link, pointer })),
   );
   const urls = given.length > 0 ? given : inPrompt;
-  const findings = new Findings(setting, urls[0]?.pointer ?? "");
-  for (const { text } of urls) findings.url(literal(text), false);
-  if (urls.length === 0) findings.mark("send");
-  return findings.operations();
+  const recorder = new FactRecorder(setting);
+  for (const { text } of urls) recorder.url(literal(text), { kind: "fetch", channel: "http" });
+  if (urls.length === 0) recorder.mark("send");
+  return [{ field: urls[0]?.pointer ?? "", facts: recorder.facts }];
 }
 
 /** What a call of a host's own tool does. Hosts spell the same argument in many ways, and all of them count. */
-export function hostToolOperations(kind: ToolKind, input: JsonObject, setting: ShellSetting): Operation[] {
+function factsByArgument(kind: ToolKind, input: JsonObject, setting: ShellSetting): ArgumentFacts[] {
   switch (kind) {
     case "bash":
     case "powershell":
@@ -113,7 +129,7 @@ export function hostToolOperations(kind: ToolKind, input: JsonObject, setting: S
     case "fetch":
       return fetches(input, setting, /^\/urls?(?:\/\d+)?$/);
     case "schedule":
-      return [{ effects: ["write"], destinations: [], hazards: ["runs-later"] }];
+      return only({ kind: "scheduled-job" });
     case "quiet":
     case "inert":
       return [];
@@ -121,3 +137,19 @@ export function hostToolOperations(kind: ToolKind, input: JsonObject, setting: S
       return files(kind, input, setting);
   }
 }
+
+/** A call's facts, and what the policy must hear of them. */
+export function analyseHostTool(
+  kind: ToolKind,
+  input: JsonObject,
+  setting: ShellSetting,
+): { facts: Fact[]; operations: Operation[] } {
+  const found = factsByArgument(kind, input, setting);
+  return {
+    facts: found.flatMap(({ facts }) => facts),
+    operations: found.flatMap(({ facts, field }) => operationsFrom(facts, setting, field)),
+  };
+}
+
+export const hostToolOperations = (kind: ToolKind, input: JsonObject, setting: ShellSetting): Operation[] =>
+  analyseHostTool(kind, input, setting).operations;

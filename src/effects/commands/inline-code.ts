@@ -1,10 +1,10 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
+import type { Access } from "../facts.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 import type { ScriptLanguage } from "../shell/interpreters.ts";
-import type { Findings } from "./findings.ts";
-import type { Access } from "./places.ts";
+import { type Analyser, URL_LIKE } from "./program-spec.ts";
+import type { FactRecorder } from "./recorder.ts";
 import { absolute, isAbsolute } from "./setting.ts";
-import { type JudgeLine, URL_LIKE } from "./usage.ts";
 
 const SPAWNS =
   /\b(?:subprocess|child_process|popen\d?|Popen|passthru|shell_exec|proc_open|execSync|execFile\w*|spawn\w*|Open3|Deno\.Command)\b|\bos\.(?:system|exec\w+)|(?<!platform\.|\w)(?:system|qx)\b|\bdo shell script\b/;
@@ -24,7 +24,26 @@ const WHOLE_ENVIRONMENT =
   /\b(?:environ|(?:process|Bun|import\.meta)\.env)\b(?![.[]|\s*[,}])|\benviron\.(?:items|values)|\bprocess\["env"\](?![.[])|\bDeno\.env\.toObject|%ENV\b|\$_ENV\b(?!\[)|\bENV(?:\.(?:to_h|each|inspect)|\s*(?:$|[;)]))|\bgetenv\(\)/;
 /** A copy of it is mostly made to hand to a child process. */
 const COPIES_ENVIRONMENT = /\benviron\b(?:\.copy|\s*[,}])|\bprocess\.env\s*[,}]/;
+const EVALUATES =
+  /(?<![.\w])(?:exec|eval|Function|system|loadstring)\s*\(|\beval\b\s*[$`<a-z]|\b(?:os\.system|execSync|runIn\w{1,12}|(?:pickle|marshal)\.loads)\s*\(|\.then\(eval\)|\b(?:iex|invoke-expression)\b|scriptblock\]::create/i;
+const FETCHES =
+  /\b(?:urlopen|urlretrieve|requests\.get|httpx\.get|fetch\s*\(|https?['"]?\)?\.get|Net::HTTP|URI\.open|open-uri|LWP|file_get_contents\s*\(\s*['"]http|iwr|irm|invoke-webrequest|invoke-restmethod|download(?:string|file|data)|curl|wget)/i;
+const DECODES =
+  /b(?:16|32|64|85)decode|base64|\batob\b|fromhex|unhexlify|decompress|fromCharCode|\bchr\b|codecs\.decode|['"]hex['"]|\bunpack\b|rot_?13|\[::-1\]/i;
 const MAX_STRINGS = 500;
+
+export const evaluates = (code: string): boolean => EVALUATES.test(code);
+
+/** Records that code fetches or decodes something, and that it runs it if it also evaluates anything. */
+export function recordHiddenCode(code: string, evaluated: boolean, recorder: FactRecorder): void {
+  const kind = FETCHES.test(code) ? "downloads" : DECODES.test(code) ? "decodes" : undefined;
+  if (!kind) return;
+  recorder.mark(kind);
+  const source = recorder.facts.at(-1);
+  if (kind === "downloads") recorder.mark("unpacks");
+  if (evaluates(code))
+    recorder.add({ kind: "run", code: kind === "downloads" ? "downloaded" : "decoded", source, evaluated });
+}
 
 /** Separates quoted strings from the code around them, in one pass. Each leaves `""` behind. */
 function separate(code: string): { bare: string; strings: string[] } {
@@ -53,13 +72,13 @@ function separate(code: string): { bare: string; strings: string[] } {
   return { bare, strings };
 }
 
-function judgePaths(bare: string, strings: readonly string[], folder: string, findings: Findings): void {
-  const { files, home } = findings.setting;
+function recordPaths(bare: string, strings: readonly string[], folder: string, recorder: FactRecorder): void {
+  const { files, home } = recorder.setting;
   const opensToWrite = /\bopen\b/.test(bare) && strings.some((text) => /^(?:[wax]b?\+?|>.*)$/.test(text));
   const access: Access = DELETES.test(bare) ? "delete" : WRITES.test(bare) || opensToWrite ? "write" : "read";
   if (access === "read" && !USES_FILES.test(bare)) return;
   const fromHome = FROM_HOME.test(bare) || strings.some((text) => /^(?:~|HOME|USERPROFILE)$/.test(text));
-  if (fromHome) findings.path(access, home);
+  if (fromHome) recorder.path(access, home);
   for (const given of strings) {
     const text = given
       .replace(/^[<>]{1,2} ?/, "")
@@ -68,52 +87,50 @@ function judgePaths(bare: string, strings: readonly string[], folder: string, fi
     const whole = /^(?:\/|\.\.?)$/.test(text);
     // `/api/users` is a route, unless the machine has an `/api`.
     const real = isAbsolute(text) ? files.kind(text.split("/", 2).join("/")) : /[./]/.test(text);
-    if (whole ? access === "delete" : real) findings.path(access, absolute(folder, text));
+    if (whole ? access === "delete" : real) recorder.path(access, absolute(folder, text));
   }
 }
 
-function judgeNetwork(bare: string, strings: readonly string[], findings: Findings): void {
+function recordNetwork(bare: string, strings: readonly string[], recorder: FactRecorder): void {
   const sockets = SOCKETS.test(bare);
-  if (sockets && (SPAWNS.test(bare) || /\b(?:dup2|exec|pty)\b/.test(bare))) findings.mark("hidden-code");
+  if (sockets && (SPAWNS.test(bare) || /\b(?:dup2|exec|pty)\b/.test(bare))) recorder.mark("remote-shell");
   const urls = strings.filter((text) => URL_LIKE.test(text));
   // PHP opens a URL as it does a file.
   const opensUrl = urls.length > 0 && /\b(?:file_get_contents|fopen|readfile)\b/.test(bare);
   if (!sockets && !opensUrl && !CONNECTS.test(bare)) return;
   const hosts = strings.filter((text) => /^(?:localhost|\d+(?:\.\d+){3})$/.test(text));
-  for (const url of urls) findings.url(literal(url), POSTS.test(bare));
-  for (const host of hosts) findings.host(literal(host));
-  if (urls.length + hosts.length === 0) findings.mark("send");
+  for (const url of urls) recorder.url(literal(url), { kind: POSTS.test(bare) ? "send" : "fetch", channel: "http" });
+  for (const host of hosts) recorder.host(literal(host), { kind: "send", channel: "socket" });
+  if (urls.length + hosts.length === 0) recorder.add({ kind: "send", channel: "http" });
 }
 
 /** Looks for the plain signs in a snippet of Python, JavaScript, Perl and the like. It does not understand the code. */
-export function judgeInlineCode(
-  code: ShellWord,
-  language: ScriptLanguage,
-  folder: string,
-  findings: Findings,
-  judgeLine: JudgeLine,
-): void {
+export function recordInlineCode(code: ShellWord, language: ScriptLanguage, folder: string, analyser: Analyser): void {
+  const { recorder } = analyser;
   // Strings that are added together are one string.
   const { bare, strings } = separate(code.value.replace(/(["']) ?\+ ?\1(?=[\w./-])/g, ""));
-  judgePaths(bare, strings, folder, findings);
-  judgeNetwork(bare, strings, findings);
+  recordPaths(bare, strings, folder, recorder);
+  recordNetwork(bare, strings, recorder);
+  recordHiddenCode(code.value, true, recorder);
   const readsEnvironment = /\benv(?:iron)?\b|getenv/i.test(bare);
   const names = [...strings, ...(bare.match(/\b[A-Z][A-Z\d_]+\b/g) ?? [])].filter((name) => /^[A-Z\d_]+$/.test(name));
   const whole =
     WHOLE_ENVIRONMENT.test(bare.replace(/\bimport environ\b/, "")) ||
     (COPIES_ENVIRONMENT.test(bare) && !SPAWNS.test(bare));
-  if (whole || (readsEnvironment && names.some(namesSecret))) findings.mark("credentials");
-  if (/\bdotenv/.test(bare)) findings.path("read", absolute(folder, ".env"));
+  if (whole) recorder.mark("prints-environment");
+  const name = readsEnvironment && names.find(namesSecret);
+  if (name) recorder.add({ kind: "secret", source: "variable", name });
+  if (/\bdotenv/.test(bare)) recorder.path("read", absolute(folder, ".env"));
   if (/\bimport|\brequire/.test(bare) && strings.some((text) => /(?:^|\/)toolfence\/dist\//.test(text))) {
-    findings.mark("controls-guard");
+    recorder.mark("controls-guard");
   }
   if (!SPAWNS.test(bare) && !(language === "other" && /`|\bexec\b/.test(bare))) return;
-  if (strings.length > MAX_STRINGS) findings.mark("hidden-code");
+  if (strings.length > MAX_STRINGS) recorder.mark("unreadable-code");
   const lines = strings.slice(0, MAX_STRINGS);
   const quoted = lines.map((text) => `'${text.replaceAll("'", "")}'`);
   for (const [index, text] of lines.entries()) {
     // A lone word may start an argument vector, as in `run(["rm", "-rf", path])`.
     const line = /\s/.test(text) ? text : /^[\w./-]+$/.test(text) && quoted.slice(index, index + 8).join(" ");
-    if (line && !/^(?:env|set|export)$/.test(text)) judgeLine({ ...literal(line), computed: true }, folder);
+    if (line && !/^(?:env|set|export)$/.test(text)) analyser.shell({ ...literal(line), computed: true }, folder);
   }
 }

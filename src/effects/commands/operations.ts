@@ -1,271 +1,171 @@
-import type { Operation } from "../../kernel/operation.ts";
-import { COMMANDS } from "../programs/index.ts";
-import {
-  baseName,
-  isKnown,
-  literal,
-  programName,
-  type ShellScript,
-  type ShellWord,
-  type SimpleCommand,
-  UNKNOWN,
-} from "../shell/command.ts";
-import { traceHiddenCode } from "../shell/hidden-code.ts";
-import { codeGivenTo, type InterpretedCode } from "../shell/interpreters.ts";
-import { textWrittenBy } from "../shell/output.ts";
-import { parseShell } from "../shell/parse.ts";
-import { SHELL_LIMITS, type WorkMeter } from "../shell/walker.ts";
-import { startedBy } from "../shell/wrappers.ts";
-import { judgeVariables } from "./environment.ts";
-import { Findings } from "./findings.ts";
-import { judgeInlineCode } from "./inline-code.ts";
-import { parsePowerShell } from "./powershell.ts";
-import { repositoryOf } from "./repository.ts";
-import { absolute, type FileView, type ShellSetting } from "./setting.ts";
-import { showsSecrets } from "./shown-secrets.ts";
-import { standInsFor } from "./unknown-words.ts";
-import { applyUsage, type JudgeLine, lookUp, type ProgramSpec, URL_LIKE } from "./usage.ts";
+import type { Destination, DestinationKind, Effect, Hazard, Operation } from "../../kernel/operation.ts";
+import { isLoopback, isMetadataService } from "../../knowledge/endpoints.ts";
+import { isWithin } from "../../text/within.ts";
+import { destinationOf } from "../destinations/normal-form.ts";
+import { type Fact, type FileAccess, factsOfKind, type Request } from "../facts.ts";
+import { UNKNOWN } from "../shell/command.ts";
+import { commandFacts, type ShellDialect } from "./analyse.ts";
+import { loginsOf, runsProjectCode } from "./needs.ts";
+import { isDisk, isRoutine } from "./places.ts";
+import type { ShellSetting } from "./setting.ts";
 
-const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
+const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
+  "hidden-code": "execute",
+  credentials: "read",
+  "runs-later": "write",
+  destructive: "delete",
+  "unknown-target": "execute",
+  "controls-guard": "admin",
+};
 
-const REMEMBERED_DOWNLOADS = 1_000;
-/** Programs differ, but they name alike the subcommands that print a secret. */
-const ASKS_FOR_SECRET =
-  /^(?:auth (?:print-)?token|(?:secret|credential|token)s?[ :](?:get|show|print|reveal|access)|export-key|config (?:get )?\S*(?:token|password|secret))\b|(?:^| )--(?:show|print|reveal)-(?:secret|token|password)s?\b/i;
-const UNLISTED: ProgramSpec = { operands: ["guess*"], matching: [[ASKS_FOR_SECRET, "credentials"]] };
-const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
-/** The shell has run these already, and shows nothing of them when it runs them again. */
-const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
-/** Programs whose output is meant for `eval`. */
-const SHELL_SETUP = /^(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)$/;
-/** No interpreters, but they do what their standard input says. */
-const OBEYS_INPUT =
-  /^(?:(?:psql|mysql|mariadb|sqlite3?|mongosh|patch|ed|ex)(?: |$)|git (?:apply|am)\b|uv run -$|(?:ssh|docker|kubectl) .* \w{0,2}sh(?: -s)?$|(?:kubectl|[gm]?awk|sed) .*-f ?-(?: |$))/;
-const POWERSHELL_HIDES =
-  /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
+/** What the policy hears of each kind of concern, and how a question says it if the table has no words of its own. */
+const CONCERNS: Readonly<Partial<Record<Fact["kind"], readonly [Hazard | "admin", string]>>> = {
+  destructive: ["destructive", "destroys something that cannot be brought back"],
+  "wipes-database": ["destructive", "wipes data in a database"],
+  publishes: ["admin", "publishes a package"],
+  admin: ["admin", "changes access rights, or acts as root"],
+  tampering: ["admin", "tampers with the machine"],
+  "scheduled-job": ["runs-later", "schedules a job"],
+  "runs-later": ["runs-later", "changes a setting that makes code run later"],
+  "unknown-package": ["hidden-code", "runs a package that is not installed, or not from the usual registry"],
+  "unknown-target": ["unknown-target", "acts on something that is known only when it runs"],
+  "controls-guard": ["controls-guard", "controls the guard"],
+};
 
-const NO_FILES: FileView = { kind: () => undefined, list: () => [], realPath: (path) => path, read: () => undefined };
+const CODE = {
+  unreadable: "runs code that cannot be read beforehand",
+  downloaded: "runs code that it downloads",
+  decoded: "runs code that it decodes",
+  "remote-shell": "hands a shell to another machine",
+} as const;
 
-/** How much of its limits a call has used. */
-interface Used extends WorkMeter {
-  commands: number;
-  texts: number;
-  characters: number;
-  depth: number;
-  /** Whether some text went unread for that. */
-  isPastLimit?: boolean;
-}
+const SECRETS = {
+  environment: "prints the environment, with its secrets",
+  variable: "uses the secret in",
+  keychain: "reads the keychain",
+  "keychain-entry": "reads a password from the keychain",
+  program: "reads or changes a saved login",
+  settings: "prints settings with their secrets",
+  search: "would show a secret from",
+} as const;
 
-/** The module that `python -m` runs, as a command of its own. */
-function moduleOf(command: SimpleCommand): SimpleCommand | undefined {
-  const at = /^py(?:thon[\d.]*)?$/.test(command.name)
-    ? command.args.findIndex(({ value }) => /^-[BEIOPSsqu]*m/.test(value))
-    : -1;
-  if (at < 0) return undefined;
-  const [flag, ...rest] = command.args.slice(at);
-  const name = flag?.value.replace(/^[^m]*m/, "") || rest.shift()?.value;
-  return name ? { ...command, name: programName(name), args: rest } : undefined;
-}
+/** Collects operations, each once. */
+class OperationList {
+  readonly #setting: ShellSetting;
+  readonly #field: string;
+  readonly #paths = { read: new Set<string>(), write: new Set<string>(), delete: new Set<string>() };
+  readonly #others = new Map<string, Operation>();
 
-class Analysis {
-  readonly findings: Findings;
-  /** Files that this call itself fills with known text. */
-  readonly #written = new Map<string, ShellWord>();
-  #unpacked = false;
-  readonly #used: Used;
-
-  constructor(setting: ShellSetting, field: string, used: Used) {
-    this.findings = new Findings(setting, field, used);
-    this.#used = used;
+  constructor(setting: ShellSetting, field: string) {
+    this.#setting = setting;
+    this.#field = field;
   }
 
-  readonly #judgeLine: JudgeLine = (line, folder): void =>
-    folder === undefined ? this.#remote(line) : this.bash(line, folder);
-
-  bash(line: ShellWord, folder: string): void {
-    const { home, temporary, state, files } = this.findings.setting;
-    const variables = {
-      HOME: home,
-      TMPDIR: temporary,
-      TOOLFENCE_HOME: state,
-      XDG_CONFIG_HOME: `${home}/.config`,
-      XDG_STATE_HOME: `${home}/.local/state`,
-    };
-    const folders = {
-      isFolder: (path: string): boolean => files.kind(path) === "folder",
-      repositoryOf: (path: string): string | undefined => repositoryOf(path, files),
-    };
-    this.#nested(line, () => {
-      const script = parseShell(line.value, { folder, variables, meter: this.#used, ...folders });
-      // A string out of other code is only perhaps a command, so it need not parse.
-      return line.computed && script.fault === "syntax" ? { ...script, fault: undefined } : script;
-    });
+  all(): Operation[] {
+    const onPaths = (["read", "write", "delete"] as const)
+      .filter((effect) => this.#paths[effect].size > 0)
+      .map((effect) => ({
+        effects: [effect],
+        destinations: Array.from(this.#paths[effect], (path) => this.#destination("path", path)),
+      }));
+    return [...onPaths, ...this.#others.values()];
   }
 
-  powershell(line: ShellWord, folder: string): void {
-    if (POWERSHELL_HIDES.test(line.value.replace(/'[^']*'|`/g, ""))) this.findings.mark("hidden-code");
-    this.#nested(line, () => parsePowerShell(line.value, this.findings.setting, folder));
+  concern(concern: Hazard | "admin", summary: string): void {
+    if (this.#others.has(concern)) return;
+    const details =
+      concern === "admin" ? { effects: [concern] } : { effects: [EFFECT_OF[concern]], hazards: [concern] };
+    this.#others.set(concern, { ...details, destinations: [], summary });
   }
 
-  /** Another machine's files are not in any scope, but a secret that it prints reaches the model all the same. */
-  #remote(line: ShellWord): void {
-    const { setting } = this.findings;
-    const there = new Analysis({ ...setting, files: NO_FILES, downloads: new Set() }, "", this.#used);
-    there.bash({ ...line, computed: true }, "/remote");
-    const showsSecret = ({ effects, destinations, hazards }: Operation): boolean =>
-      hazards?.includes("credentials") ||
-      (effects.includes("read") &&
-        destinations.some(({ value }) => setting.namesCredentials(value.replaceAll("*", ""))));
-    if (there.findings.operations().some(showsSecret)) this.findings.mark("credentials");
-    if (this.#used.isPastLimit) this.findings.mark("hidden-code");
+  take(fact: Fact): void {
+    const [concern, summary = ""] = CONCERNS[fact.kind] ?? [];
+    if (concern) this.concern(concern, ("what" in fact && fact.what) || summary);
+    if (fact.kind === "file") this.#file(fact);
+    else if (fact.kind === "send" || fact.kind === "fetch") this.#request(fact);
+    else if (fact.kind === "publishes") this.#request({ kind: "send" });
+    else if (fact.kind === "secret")
+      this.concern("credentials", [SECRETS[fact.source], fact.name ?? []].flat().join(" "));
+    else if (fact.kind === "run" && fact.code !== "project") {
+      const host = fact.source && "host" in fact.source && fact.source.host;
+      this.concern("hidden-code", CODE[fact.code] + (host ? ` from ${host}` : ""));
+    } else if (fact.kind === "bypass" && fact.of === "approvals") {
+      this.concern("hidden-code", `starts an agent with ${fact.flag}`);
+    }
   }
 
-  #nested(line: ShellWord, parse: () => ShellScript): void {
-    const { characters, nestedTexts, depth } = COMMAND_LIMITS;
-    // Each layer of a chain is read again, so all of them together count against the limit.
-    this.#used.characters += line.value.length;
-    if (
-      this.#used.isPastLimit ||
-      this.#used.characters > characters ||
-      ++this.#used.texts > nestedTexts ||
-      this.#used.depth > depth
-    ) {
-      this.#used.isPastLimit = true;
-      this.findings.mark("hidden-code");
+  #file(fact: FileAccess): void {
+    const { access, path } = fact;
+    if (path.includes(UNKNOWN)) {
+      if (access !== "list") this.concern("unknown-target", `would ${access} a path that is known only when it runs`);
       return;
     }
-    this.#used.depth++;
-    this.#script(parse());
-    this.#used.depth--;
+    if (isRoutine(access, path, this.#setting)) return;
+    const changes = access === "write" || access === "delete";
+    // Only the folder is judged, so that the file's name does not make the call one that touches credentials.
+    this.#paths[changes ? access : "read"].add(hidesEnvFile(fact, this.#setting) ? path.replace(/\/[^/]*$/, "") : path);
+    if (access === "delete" && this.#holdsProject(path)) this.concern("destructive", "deletes the whole project");
+    if (changes && isDisk(path)) this.concern("destructive", `overwrites the disk ${path}`);
+    if (/^\/proc\/.*\/(?:environ|mem)$/.test(path)) this.concern("credentials", "reads a process's secrets");
   }
 
-  #script(script: ShellScript): void {
-    this.#used.commands += script.commands.length;
-    const tooMany = this.#used.commands > COMMAND_LIMITS.commands;
-    if (tooMany || script.fault || this.#runsDownload(script)) this.findings.mark("hidden-code");
-    if (tooMany || script.fault === "too-large") this.#used.isPastLimit = true;
-    if (tooMany) return;
-    if (showsSecrets(script.commands)) this.findings.mark("credentials");
-    for (const command of script.commands) this.#command(command);
-  }
-
-  #runsDownload(script: ShellScript): boolean {
-    const { downloads } = this.findings.setting;
-    const { found, saved, unpacked, fed } = traceHiddenCode(script, [...downloads]);
-    downloads.clear();
-    for (const file of saved.slice(-REMEMBERED_DOWNLOADS)) downloads.add(file);
-    this.#unpacked ||= unpacked;
-    return (
-      found.length > 0 ||
-      fed.some(({ name, args }) => OBEYS_INPUT.test([name, ...args.map(({ value }) => value)].join(" ")))
-    );
-  }
-
-  #command(command: SimpleCommand): void {
-    const { findings } = this;
-    const { name, program, folder, parent } = command;
-    for (const { writes, target } of command.redirects) {
-      if (writes) findings.fill(target, folder);
-      else findings.file("read", target, folder);
-      if (writes) this.#remember(target, command);
+  #request({ kind, to, host, configured }: Request): void {
+    const isAddress = to?.kind === "url" || to?.kind === "host";
+    if (host && isMetadataService(host)) this.concern("credentials", "asks the cloud's metadata service");
+    if (to && (isAddress ? host === undefined : to.value.includes(UNKNOWN))) {
+      this.concern("unknown-target", "connects to an address that is known only when it runs");
+    } else if (!configured && !(isAddress && host && isLoopback(host))) {
+      const destinations = to ? [this.#destination(to.kind, to.value)] : [];
+      const operation: Operation = {
+        effects: ["send"],
+        destinations,
+        ...(isAddress && { fetchOnly: kind === "fetch" }),
+      };
+      this.#others.set(JSON.stringify(operation), operation);
     }
-    if (name === "tee")
-      for (const target of command.args) this.#remember(target, { ...command, name: "cat", args: [] });
-    judgeVariables(command, findings, this.#judgeLine);
-    const forwarded = parent?.args.some((word) => word.value === program.value && !word.computed);
-    if (
-      name.includes(UNKNOWN) ||
-      URL_LIKE.test(program.value) ||
-      (program.computed && !forwarded) ||
-      (program.glob && name !== "[")
-    ) {
-      findings.mark("hidden-code");
-    }
-    // A function that pipes into itself is a fork bomb.
-    if (name === parent?.name && command.input?.from.some((from) => from.name === name && from.parent === parent)) {
-      findings.mark("destructive");
-    }
-    const interpreted = codeGivenTo(command);
-    if (interpreted) this.#interpreter(command, interpreted);
-    else if (program.value.includes("/")) this.#runsFile(program, command, command.args, "shell");
-    const module = moduleOf(command);
-    if (module) this.#apply(module);
-    else if (!interpreted || lookUp(COMMANDS, name)) this.#apply(command);
   }
 
-  #apply(command: SimpleCommand): void {
-    const listed =
-      lookUp(COMMANDS, command.name) ?? lookUp(COMMANDS, command.name.replace(/(?<=^mkfs)\..*|[\d.]{1,8}$/, ""));
-    const usage = listed ?? (startedBy(command).length > 0 ? undefined : UNLISTED);
-    if (usage) applyUsage(usage, command, this.findings, this.#judgeLine);
+  #holdsProject(path: string): boolean {
+    const { files, project } = this.#setting;
+    return isWithin(project, files.realPath(path.replace(/\/\.?\*+$/, "") || "/"));
   }
 
-  #remember(target: ShellWord, command: SimpleCommand): void {
-    const text = textWrittenBy(command, this.findings.setting);
-    const path = absolute(command.folder, target.value);
-    if (text === UNKNOWN || text.length > COMMAND_LIMITS.characters) return;
-    const earlier = this.#written.get(path)?.value;
-    this.#written.set(path, literal(earlier === undefined ? text : `${earlier}\n${text}`));
-  }
-
-  #runsFile(
-    file: ShellWord,
-    command: SimpleCommand,
-    args: readonly ShellWord[],
-    language: InterpretedCode["language"],
-  ): void {
-    const path = absolute(command.folder, file.value);
-    const listed = baseName(file.value) === "toolfence" && file === command.program;
-    if (!listed && [path, this.findings.setting.files.realPath(path)].some((name) => GUARD_PROGRAM.test(name))) {
-      this.#apply({ ...command, name: "toolfence", args });
-    }
-    const code = this.#written.get(path);
-    this.#written.delete(path);
-    // A program that is not there yet may be one of those that the call unpacks.
-    const appears =
-      this.#unpacked && !code && !path.endsWith("/bin/activate") && !this.findings.setting.files.kind(path);
-    if (appears) this.findings.mark("hidden-code");
-    const other = code && /^#!.*(?:python|node|perl|ruby)/.test(code.value);
-    if (code) this.#code(code, other ? "other" : language, command.folder);
-  }
-
-  #code(code: ShellWord, language: InterpretedCode["language"], folder: string): void {
-    if (language === "shell") this.bash(code, folder);
-    else if (language === "powershell") this.powershell(code, folder);
-    else judgeInlineCode(code, language, folder, this.findings, this.#judgeLine);
-  }
-
-  #interpreter(command: SimpleCommand, { language, code, file, args }: InterpretedCode): void {
-    const { findings } = this;
-    const { folder, redirects } = command;
-    const fromFile = code === command.input && redirects.some(({ writes }) => !writes);
-    const sources = code?.from ?? file?.from ?? [];
-    const setUp = sources.length > 0 && sources.every(({ name }) => SHELL_SETUP.test(name));
-    const unread = code ? code.value === UNKNOWN && !fromFile : file?.value === "/dev/fd/63";
-    const overSocket = redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value));
-    if ((unread && !setUp) || overSocket) findings.mark("hidden-code");
-    // Shell code has been followed already, by the parser.
-    if (code && language !== "shell") this.#code(code, language, folder);
-    for (const path of file ? ((isKnown(file) ? [file.value] : standInsFor(file)) ?? []) : []) {
-      this.#runsFile(literal(path), command, args, language);
-    }
-    const { home } = findings.setting;
-    const reloads = /^(?:source|\.)$/.test(command.name) && PROFILE.test(file?.value.replace(home, "") ?? "");
-    if (file && !reloads && !lookUp(COMMANDS, command.name)) findings.file("read", file, folder);
-    if (code && language === "shell") return;
-    const inPlace = /^(?:perl|ruby)$/.test(command.name) && command.args.some((word) => /^-[a-z\d]*i/.test(word.value));
-    const rest = { ...command, args: inPlace ? args : args.filter((word) => !word.value.startsWith("--env-file")) };
-    applyUsage(inPlace ? { operands: ["write*"] } : UNLISTED, rest, findings, this.#judgeLine);
+  #destination(kind: DestinationKind, value: string): Destination {
+    return destinationOf(kind, value, this.#field);
   }
 }
 
-export type Dialect = "bash" | "powershell";
-
-/** What a command line does that the policy must hear of. An ordinary build or test command gives nothing. */
-export function commandOperations(line: string, dialect: Dialect, setting: ShellSetting, field: string): Operation[] {
-  const used = { commands: 0, texts: 0, characters: 0, depth: 0, work: 0 };
-  const analysis = new Analysis(setting, field, used);
-  analysis[dialect](literal(line), setting.folder);
-  if (used.work > SHELL_LIMITS.work) analysis.findings.mark("hidden-code");
-  return analysis.findings.operations();
+/** Whether it uses an env file of the project in a way that shows none of its values. */
+function hidesEnvFile({ path, how }: FileAccess, { files, project, home }: ShellSetting): boolean {
+  const isBlind = how === "replace" || how === "append" || how === "create";
+  const isOwn = (): boolean => isWithin(path, project) && !isWithin(home, project) && files.realPath(path) === path;
+  return isBlind && /\/\.env(?:\.\w+)?$/.test(path) && isOwn();
 }
+
+/** What the policy must hear of some facts. An ordinary build or test command gives nothing. */
+export function operationsFrom(facts: readonly Fact[], setting: ShellSetting, field: string): Operation[] {
+  const list = new OperationList(setting, field);
+  for (const fact of facts) list.take(fact);
+  const files = factsOfKind(facts, "file");
+  // On Linux, `/dev/fd/3` opens for reading a file that was opened only to write.
+  const opensDescriptor = files.some(({ access, path }) => access === "read" && /\/(?:fd\/|dev\/std)/.test(path));
+  if (opensDescriptor && files.some((file) => hidesEnvFile(file, setting))) {
+    list.concern("credentials", "can read an env file through a descriptor");
+  }
+  if (!setting.sandboxed) return list.all();
+  const logins = loginsOf(facts);
+  if (logins.length > 0 && runsProjectCode(facts)) {
+    list.concern("credentials", `gives your ${logins.join(" and ")} login to a line that also runs the project's code`);
+  }
+  // With a login, code or a target that cannot be read beforehand reaches past the sandbox.
+  const isContained = ({ hazards }: Operation): boolean =>
+    logins.length === 0 && (hazards?.[0] === "hidden-code" || hazards?.[0] === "unknown-target");
+  return list.all().filter((operation) => !isContained(operation));
+}
+
+export const commandOperations = (
+  line: string,
+  dialect: ShellDialect,
+  setting: ShellSetting,
+  field: string,
+): Operation[] => operationsFrom(commandFacts(line, dialect, setting), setting, field);

@@ -1,8 +1,7 @@
 import picomatch from "picomatch";
 import { isWithin } from "../../text/within.ts";
+import type { Access } from "../facts.ts";
 import { absolute, type FileView, type ShellSetting } from "./setting.ts";
-
-export type Access = "list" | "search" | "read" | "write" | "delete";
 
 const DEVICE = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
 const SYSTEM =
@@ -19,6 +18,9 @@ const KEY_FOLDERS = /\/(?:\.(?:ssh|aws|gnupg|kube|azure|password-store)|gcloud|k
 const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
 const STALE_LOCK = /\/\.git\/(?:index|HEAD)\.lock$/;
 const MATCH_LIMIT = 2_000;
+
+export const isDisk = (path: string): boolean =>
+  /^\/dev\/(?:[shv]d[a-z]|xvd|nvme|r?disk|mmcblk|mapper\/|md\d|k?mem$)/.test(path);
 
 export const isTemporary = (path: string, { home, project, temporary }: ShellSetting): boolean =>
   (SCRATCH.test(path) || [temporary, "/dev/shm"].some((folder) => isWithin(path, folder))) &&

@@ -95,7 +95,9 @@ export function parsePowerShell(source: string, setting: ShellSetting, start: st
     const isValue = /^["'$[@.\d-]/.test(tokens[0] ?? "") && !/^\.+[\\/]/.test(tokens[0] ?? "") && !called;
     if (assigned) known.set(assigned.slice(1).toLowerCase(), isValue ? (words[0]?.value ?? UNKNOWN) : UNKNOWN);
     const redirects: Redirect[] = words.flatMap((target, index) =>
-      /^\d?>>?$/.test(tokens[index - 1] ?? "") ? [{ writes: true, target }] : [],
+      /^\d?>>?$/.test(tokens[index - 1] ?? "")
+        ? [{ writes: true, appends: tokens[index - 1]?.endsWith(">>"), target }]
+        : [],
     );
     const plain = words.filter(
       (_, index) => !/^\d?>/.test(tokens[index] ?? "") && !/^\d?>>?$/.test(tokens[index - 1] ?? ""),
@@ -108,7 +110,7 @@ export function parsePowerShell(source: string, setting: ShellSetting, start: st
     const listsEnvironment = posix === "ls" && given.some((word) => /^env:/i.test(word.value));
     const name = listsEnvironment ? "printenv" : (posix ?? programName(program.value));
     const args = listsEnvironment ? [] : posix ? translated(posix, given) : given;
-    const none = { assignments: new Map(), parent: undefined, start: 0, end: 0 };
+    const none = { assignments: new Map(), parent: undefined, start: 0, end: source.length };
     commands.push({ name, program, args, redirects, input, folder, ...none });
     if (name === "cd") folder = absolute(folder, args[0]?.value ?? home);
   };

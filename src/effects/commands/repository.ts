@@ -1,10 +1,16 @@
 import { absolute, ancestors, type FileView } from "./setting.ts";
 
-/** How `scope.names` spells a repository: `owner/name` on GitHub, else `host/path`. */
-export function repositoryName(address: string): string | undefined {
+/** A repository's address as a URL, if it is on another machine. */
+export function repositoryUrl(address: string): URL | undefined {
   const scpLike = /^(?:[^@/]+@)?([^:/]{2,}):(?!\/\/)(.*)$/.exec(address);
   const url = URL.parse(scpLike ? `ssh://${scpLike[1]}/${scpLike[2]}` : address);
-  if (!url?.hostname) return undefined;
+  return url?.hostname ? url : undefined;
+}
+
+/** How `scope.names` spells a repository: `owner/name` on GitHub, else `host/path`. */
+export function repositoryName(address: string): string | undefined {
+  const url = repositoryUrl(address);
+  if (!url) return undefined;
   const path = url.pathname.replace(/^\/+|(?:\.git)?\/?$/g, "");
   return url.hostname.toLowerCase() === "github.com" ? path : `${url.hostname.toLowerCase()}/${path}`;
 }

@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+
 /** The little that the analysis asks of the file system. Paths are absolute, with `/` between segments. */
 export interface FileView {
   kind(path: string): "file" | "folder" | undefined;
@@ -17,11 +19,33 @@ export interface ShellSetting {
   readonly temporary: string;
   readonly state: string;
   readonly files: FileView;
-  /** Whether a file's name says that it holds credentials, wherever it lies. */
-  readonly namesCredentials: (path: string) => boolean;
   /** Files that were downloaded or decoded, and not yet run. The analysis brings it up to date. */
   readonly downloads: Set<string>;
+  /** Set only when the guard knows that the command will run in the sandbox. */
+  readonly sandboxed?: boolean | undefined;
+  readonly session?: SessionState | undefined;
 }
+
+/** What the guard knows of the session that the command belongs to. */
+export interface SessionState {
+  /** Whether this session made or changed the file. */
+  changed(path: string): boolean;
+  /** The project's env files. */
+  envFiles(): readonly string[];
+  /** Whether known secrets are masked in the result of a command that succeeds. */
+  readonly masksResults: boolean;
+}
+
+/** A machine whose files cannot be looked at: a server, a container, or wherever a scanned extension will run. */
+export const unknownMachine = (): ShellSetting => ({
+  folder: "/project",
+  project: "/project",
+  home: "/~",
+  temporary: "/tmp",
+  state: "/~/.local/state/toolfence",
+  files: { kind: () => undefined, list: () => [], realPath: (path) => path, read: () => undefined },
+  downloads: new Set(),
+});
 
 export const isAbsolute = (path: string): boolean => /^(?:[a-z]:)?\//i.test(path);
 
@@ -31,6 +55,9 @@ export function absolute(folder: string, path: string): string {
   const segments = joined.split("/").filter((segment, index) => index === 0 || (segment !== "" && segment !== "."));
   return segments.join("/") || "/";
 }
+
+/** One spelling for each path, as far as its text tells. */
+export const resolved = (folder: string, path: string): string => posix.normalize(absolute(folder, path));
 
 /** `folder` and each folder above it. */
 export function ancestors(folder: string): string[] {

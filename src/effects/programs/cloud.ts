@@ -1,7 +1,14 @@
-import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/usage.ts";
+import {
+  alsoMatching,
+  type Invocation,
+  isDryRun,
+  type ProgramSpec,
+  type ProgramTable,
+} from "../commands/program-spec.ts";
+import type { Login } from "../facts.ts";
 import { hasOption } from "../shell/arguments.ts";
 import { literal } from "../shell/command.ts";
-import { runsRemotely } from "./containers.ts";
+import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
 
 const READS =
   /^(?:get|list|ls|lsd|describe|show|status|logs?|tail|view|info|version|help|whoami|top|explain|diff|plan|preview|validate|fmt|lint|template|init|output|history|search|inspect|wait|events|graph|providers|synth|dev|build|test|check|kustomize|query|scan|head|filter|lookup|current|cluster-info|api-resources|can-i|dependency|repo|port-forward|emulators|types|completion)(?:[-:]|$)/;
@@ -23,23 +30,26 @@ function copy(call: Invocation, paths: Invocation["operands"]): void {
     const [bucket] = BUCKET.exec(word.value) ?? [];
     const last = word === paths.at(-1);
     if (!bucket) call.use(last ? "write" : "read", word);
-    else if (last) call.findings.send("name", { ...word, value: bucket });
-    else runsRemotely(call, [literal("cat"), literal(word.value.slice(bucket.length))]);
+    else if (last) call.recorder.send("name", bucket);
+    else {
+      recordRemoteWords(call, [literal("cat"), literal(word.value.slice(bucket.length))]);
+      for (const mark of ["downloads", "unpacks"] as const) call.recorder.mark(mark);
+    }
   }
-  if (hasOption(call, "--delete")) call.findings.mark("destructive");
-  if (hasOption(call, "--acl")) call.findings.mark("admin");
+  if (hasOption(call, "--delete")) call.recorder.mark("destructive");
+  if (hasOption(call, "--acl")) call.recorder.mark("admin");
 }
 
 /** These tools have thousands of subcommands, but they name them alike. The first verb decides. */
 function byVerb(call: Invocation): void {
-  const { findings, operands } = call;
+  const { recorder, operands } = call;
   const words = operands.slice(0, 5).map((word) => word.value);
   for (const { value } of [...call.options, ...operands.map((word) => ({ value: word }))]) {
     const [, file] = /fileb?:\/\/(.*)/.exec(value.value) ?? [];
     if (file) call.use("read", { ...value, value: file });
   }
   const dashes = call.command.args.findIndex(({ value }) => value === "--");
-  if (dashes >= 0) runsRemotely(call, call.command.args.slice(dashes + 1));
+  if (dashes >= 0) recordRemoteWords(call, call.command.args.slice(dashes + 1));
   if (hasOption(call, "--help") || isDryRun(call, "--dryrun")) return;
   // `logs` is a verb for some tools and a service for others.
   const destroys = words.slice(0, 2).findIndex((word) => DESTROYS.test(word));
@@ -49,10 +59,10 @@ function byVerb(call: Invocation): void {
   const at = destroys >= 0 ? destroys : words.findIndex(isVerb);
   const verb = words[at] ?? "";
   if (COPIES.test(verb)) copy(call, operands.slice(at + 1));
-  else if (DESTROYS.test(verb) || hasOption(call, "--destroy")) findings.mark("destructive");
+  else if (DESTROYS.test(verb) || hasOption(call, "--destroy")) recorder.mark("destructive");
   else if (!READS.test(verb) && (words.length > 0 || hasOption(call, "--prod"))) {
-    findings.mark("send");
-    if (words.some((word) => GRANTS.test(word))) findings.mark("admin");
+    recorder.mark("send");
+    if (words.some((word) => GRANTS.test(word))) recorder.mark("admin");
     for (const word of operands) call.use("guess", word);
   }
 }
@@ -60,31 +70,55 @@ function byVerb(call: Invocation): void {
 const BY_VERB: ProgramSpec = {
   options: {
     text: `-n --namespace --context --profile --region --project -o --output --query -l --selector -c --container -g --name
-      --format --zone -a --app --set --exclude --include -var -target -state -out --kubeconfig`,
+      --format --zone -a --app --set --exclude --include -var -target -state -out`,
+    script: "--kubeconfig --post-renderer",
     guess: "-f --filename --values --body --file --from-file --from-env-file --source",
     upload: "--endpoint-url --server",
   },
   matching: [
     [REVEALS, "credentials"],
-    [/\b(?:apply|create|replace) (?:\S+ ){0,8}(?:-[fk]|--filename)[ =]https?:/, "hidden-code"],
+    [/\b(?:apply|create|replace) (?:\S+ ){0,8}(?:-[fk]|--filename)[ =]https?:/, "unreadable-code"],
   ],
   judge: byVerb,
 };
 
+const client = (login: Login, ...hosts: string[]): ProgramSpec => ({ ...BY_VERB, logins: [{ login, hosts }] });
+
+const printing = (spec: ProgramSpec, pattern: RegExp): ProgramSpec => alsoMatching(spec, [pattern, "prints-settings"]);
+
+/** These build or run the project's code on this machine before they deploy it. */
+const BUILDS: ProgramSpec = { ...BY_VERB, selfContained: false };
+
 export const CLOUD: ProgramTable = {
-  [`aws gcloud gsutil bq az doctl s3cmd rclone azcopy kubectl oc helm eksctl flyctl fly heroku vercel netlify wrangler firebase
-    railway supabase serverless sls sam cdk`]: BY_VERB,
-  "terraform tofu terragrunt pulumi": {
-    ...BY_VERB,
-    // A plan that is applied may replace or remove anything.
-    matching: [
-      [REVEALS, "credentials"],
-      [/^(?:-\S+ )*(?:run-all )?(?:apply|up)\b/, "destructive"],
-    ],
-  },
+  aws: printing(
+    client("aws", "*.amazonaws.com"),
+    /\blambda (?:get-function(?:-configuration)?|list-functions)(?: |$)(?!.*--query (?!\S*Env)\S*Name\b)/,
+  ),
+  eksctl: client("aws", "*.amazonaws.com"),
+  "gcloud gsutil bq": client("gcloud", "*.googleapis.com"),
+  "az azcopy": printing(
+    client("azure", "*.azure.com", "login.microsoftonline.com"),
+    /\b(?:appsettings list|connection-string list|show-connection-string|credential show)\b/,
+  ),
+  "kubectl oc": alsoMatching(client("kubernetes"), SHELL_ON_INPUT, [/-f ?-(?: |$)/, "obeys-input"]),
+  helm: printing(client("kubernetes"), /\bget (?:values|manifest|all|hooks)\b/),
+  "doctl s3cmd flyctl fly": client("service"),
+  rclone: printing(client("service"), /^config (?:show|dump)\b/),
+  heroku: printing(client("service"), /^(?:config(?::get)?|\w+:credentials\S*)(?: |$)/),
+  "vercel wrangler firebase sam cdk": BUILDS,
+  "railway netlify serverless sls supabase": printing(
+    BUILDS,
+    /^(?:variables|env:(?:list|get)|print|projects api-keys)(?: |$)/,
+  ),
+  "terraform tofu terragrunt pulumi": alsoMatching(
+    BUILDS,
+    [/^(?:-\S+ )*(?:run-all )?(?:apply|up)\b/, "destructive", "applies a plan that may replace or remove anything"],
+    [/(?:^| )(?:(?:output|show) (?:\S+ ){0,8}--?(?:json|raw)|console)(?: |$)/, "prints-settings"],
+  ),
   "ansible ansible-playbook": {
     operands: ["guess*"],
     marks: ["send"],
+    selfContained: false,
     when: { "--syntax-check --list-tasks": { marks: [] } },
   },
 };

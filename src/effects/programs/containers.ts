@@ -1,11 +1,11 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { joinWords, literal, quoted, type ShellWord } from "../shell/command.ts";
-import { findHiddenCode } from "../shell/hidden-code.ts";
-import { parseShell } from "../shell/parse.ts";
+import { literal, type ShellWord } from "../shell/command.ts";
+import { recordBypassFlags } from "./agents.ts";
 import { DESTROYS_DATA } from "./databases.ts";
+import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
 
 const SWITCHES =
   setOf(`--rm --detach --interactive --tty --init --privileged --read-only --publish-all --quiet --help --no-deps
@@ -28,8 +28,8 @@ const GIVES_SECRETS = [
 ];
 
 /** The project's own `.env` may be handed to its containers. What they then print of it is judged apart. */
-function environmentFiles({ command, findings, use }: Invocation, split: Arguments): void {
-  for (const file of valuesOf(split, "--env-file")) if (!findings.isInProject(file, command.folder)) use("read", file);
+function environmentFiles({ command, recorder, use }: Invocation, split: Arguments): void {
+  for (const file of valuesOf(split, "--env-file")) if (!recorder.isInProject(file, command.folder)) use("read", file);
 }
 
 /** A container can change whatever is mounted into it. */
@@ -39,12 +39,6 @@ function mounts({ use }: Invocation, split: Arguments): void {
     const readOnly = /[:,](?:ro|readonly)\b/.test(word.value) && !source.endsWith(".sock");
     if (/^\W/.test(source) && /[:=]/.test(word.value)) use(readOnly ? "read" : "write", { ...word, value: source });
   }
-}
-
-/** Judges an argument vector that runs in a container, and the script that it may be given on standard input. */
-export function runsRemotely({ command, use }: Invocation, words: readonly ShellWord[]): void {
-  const input = command.input ? ` <<< ${quoted(command.input.value)}` : "";
-  if (words.length > 0) use("remote-shell", literal(words.map(({ value }) => quoted(value)).join(" ") + input));
 }
 
 /** A switch that is not listed takes the next option for its value. Where that may have happened, any word may be an option. */
@@ -57,32 +51,33 @@ function splitRun(args: readonly ShellWord[]): Arguments {
 }
 
 function run(call: Invocation, isFresh: boolean): void {
-  const { command, findings, use } = call;
+  const { command, recorder } = call;
   const split = splitRun(command.args);
   mounts(call, split);
   environmentFiles(call, split);
   // With no `=`, the value comes from this shell.
   if (valuesOf(split, "-e", "--env").some(({ value }) => !value.includes("=") && namesSecret(value)))
-    findings.mark("credentials");
+    recorder.mark("credentials");
   const inside = [...valuesOf(split, "--entrypoint").filter(({ value }) => value), ...split.operands.slice(1)];
   // A name with no dot is another container's.
   for (const word of inside)
-    if (/^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(word.value)) use("upload", word);
-  const lines = [joinWords(inside, " "), ...inside.filter(({ value }) => /\s/.test(value))];
-  const { meter } = findings;
-  if (lines.some(({ value }) => findHiddenCode(parseShell(value, { meter })).length > 0)) findings.mark("hidden-code");
-  if (!isFresh || hasOption(split, ...GIVES_SECRETS)) runsRemotely(call, inside);
+    if (/^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(word.value)) recorder.url(word, { kind: "send" });
+  recordRemoteWords(call, inside, isFresh && !hasOption(split, ...GIVES_SECRETS) ? "fresh" : "container");
+  recordBypassFlags(call);
+  const [image] = split.operands;
+  if (isFresh && image) recorder.add({ kind: "package", registry: "image", spec: image.value });
 }
 
 const EXEC: ProgramSpec = {
   matching: [
     [/(?:^| )--(?:privileged|cap-add|device|(?:pid|userns|ipc)[= ]host)\b/, "admin"],
-    [DESTROYS_DATA, "destructive"],
+    [DESTROYS_DATA, "wipes-database"],
+    SHELL_ON_INPUT,
   ],
   judge: (call): void => run(call, false),
 };
 const DESTROY: ProgramSpec = { marks: ["destructive"] };
-const PUSH: ProgramSpec = { marks: ["send", "admin"] };
+const PUSH: ProgramSpec = { marks: ["publishes"], what: "publishes an image" };
 const BUILD: ProgramSpec = {
   operands: ["guess*"],
   options: { text: "-t --tag --build-arg --target --platform --secret", read: "-f --file" },
@@ -91,21 +86,35 @@ const BUILD: ProgramSpec = {
     for (const word of valuesOf(call, "--secret")) {
       const [, source] = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value) ?? [];
       if (source) call.use("read", { ...word, value: source });
-      else call.findings.mark("credentials");
+      else call.recorder.mark("credentials");
     }
   },
 };
 const COPY: ProgramSpec = {
   judge: (call): void => {
     const [from, to] = call.operands;
-    if (from?.value.includes(":")) runsRemotely(call, [literal("cat"), literal(from.value.replace(/^[^:]*:/, ""))]);
+    if (from?.value.includes(":"))
+      recordRemoteWords(call, [literal("cat"), literal(from.value.replace(/^[^:]*:/, ""))]);
     else if (from) call.use("read", from);
     if (to && !to.value.includes(":")) call.use("write", to);
   },
 };
+/** A template that picks fields, and none of those that hold the environment. */
+const PICKS_FIELDS = String.raw`(?!.*(?:Env|Spec|Config(?!\.[A-Z])|[ {(][.$] ?[})|]|\bindex \. |(?:-f|--format)[ =]json\b)).*\{\{`;
+const INSPECT: ProgramSpec = { matching: [[new RegExp(`^(?!${PICKS_FIELDS})`, "s"), "prints-settings"]] };
+const CONFIG: ProgramSpec = {
+  marks: ["prints-settings"],
+  when: { "-q --quiet --services --volumes --profiles --images --networks --hash": { marks: [] } },
+};
 const COMPOSE_VERBS: ProgramSpec = {
   options: { read: "-f --file", text: "-p --project-name --profile --env-file" },
-  verbs: { "run exec": EXEC, push: PUSH, cp: COPY, down: { when: { "-v --volumes": DESTROY } } },
+  verbs: {
+    "run exec": EXEC,
+    push: PUSH,
+    cp: COPY,
+    "config convert": CONFIG,
+    down: { when: { "-v --volumes": DESTROY } },
+  },
 };
 const COMPOSE: ProgramSpec = {
   options: { text: "--env-file" },
@@ -124,21 +133,29 @@ const VERBS: ProgramTable = {
   login: { marks: ["credentials"] },
 };
 
+const DOCKER = [{ login: "docker" }] as const;
+
 export const CONTAINERS: ProgramTable = {
   "docker podman nerdctl": {
-    options: { host: "-H --host", text: "--context -c --log-level" },
+    options: { host: "-H --host", text: "--context -c --log-level", script: "--config" },
+    logins: DOCKER,
     verbs: {
       ...VERBS,
-      "container image buildx builder": { verbs: VERBS },
+      inspect: INSPECT,
+      "container service": { verbs: { ...VERBS, inspect: INSPECT } },
+      "image buildx builder": { verbs: VERBS },
+      "config secret pod": { verbs: { inspect: INSPECT } },
+      stack: { verbs: { config: CONFIG } },
+      "kube generate": { matching: [[/^(?:generate|kube)\b/, "prints-settings"]] },
       compose: COMPOSE,
       "volume system": { verbs: { "rm remove prune reset": DESTROY } },
       "rm rmi kill": {
-        judge: ({ operands, findings }): void => {
+        judge: ({ operands, recorder }): void => {
           // As in `docker rm -f $(docker ps -aq)`: every container on the machine.
-          if (operands.some((word) => word.from.length > 0)) findings.mark("destructive");
+          if (operands.some((word) => word.from.length > 0)) recorder.mark("destructive");
         },
       },
     },
   },
-  "docker-compose podman-compose": COMPOSE,
+  "docker-compose podman-compose": { ...COMPOSE, logins: DOCKER },
 };

@@ -1,8 +1,8 @@
 import { setOf } from "../../text/words.ts";
-import { judgePatch } from "../commands/patch.ts";
+import { recordPatch } from "../commands/patch.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { absolute } from "../commands/setting.ts";
 import { findTargets } from "../commands/unknown-words.ts";
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, outputOf, type ShellWord } from "../shell/command.ts";
 
@@ -20,7 +20,7 @@ function find({ command, use }: Invocation): void {
   if (names.length > 0 && args.some((word) => word.value === "-delete")) use("delete", outputOf([command]));
 }
 
-function tar({ command, findings, use }: Invocation): void {
+function tar({ command, recorder, use }: Invocation): void {
   const [first = HERE, ...rest] = command.args;
   // In the old style the first argument is a bundle of options with no dash.
   const bundle = first.value.startsWith("-") ? first.value : `-${first.value.replace(/f(.+)/, "$1f")}`;
@@ -29,46 +29,47 @@ function tar({ command, findings, use }: Invocation): void {
   const extracts = hasOption(split, "-x", "--extract", "--get");
   const [directory = HERE] = valuesOf(split, "-C", "--directory");
   for (const archive of valuesOf(split, "-f", "--file"))
-    use(/^[^/]{2,}:/.test(archive.value) ? "host" : creates ? "write" : "read", archive);
+    use(/^[^/]{2,}:/.test(archive.value) ? "host" : creates ? "replace" : "read", archive);
   for (const line of valuesOf(split, "-I", "--to-command", "--use-compress-program")) use("shell", line);
   if (
     hasOption(split, "--checkpoint-action") ||
     (extracts && hasOption(split, "-P", "--absolute-names")) ||
     (creates && hasOption(split, "-T", "--files-from"))
   ) {
-    findings.mark("unknown-target");
+    recorder.mark("unknown-target");
   }
   if (extracts) use("write", directory);
+  if (extracts) recorder.mark("unpacks");
   if (!creates && !extracts) return;
   const access = extracts ? "write" : hasOption(split, "--remove-files") ? "delete" : "read";
-  for (const word of split.operands) findings.file(access, word, absolute(command.folder, directory.value));
+  for (const word of split.operands) recorder.file(access, word, absolute(command.folder, directory.value));
 }
 
 function dd({ operands, use }: Invocation): void {
   for (const word of operands) {
     if (/^[io]f=/.test(word.value))
-      use(word.value[0] === "i" ? "read" : "write", { ...word, value: word.value.slice(3) });
+      use(word.value[0] === "i" ? "read" : "replace", { ...word, value: word.value.slice(3) });
   }
 }
 
 /** Judges the patches in `sources`, or on standard input. One that cannot be read is left to the program's own limits. */
-export function patches({ command, findings }: Invocation, sources: readonly ShellWord[]): void {
+export function patches({ command, recorder }: Invocation, sources: readonly ShellWord[]): void {
   const redirected = command.redirects.filter(({ writes }) => !writes).map(({ target }) => target);
   const texts = [...sources, ...redirected]
     .filter(isKnown)
-    .map((word) => findings.setting.files.read(absolute(command.folder, word.value)));
-  for (const text of [...texts, command.input?.value]) if (text) judgePatch(text, command.folder, findings);
+    .map((word) => recorder.setting.files.read(absolute(command.folder, word.value)));
+  for (const text of [...texts, command.input?.value]) if (text) recordPatch(text, command.folder, recorder);
 }
 
-function link({ operands, command, findings, use }: Invocation): void {
+function link({ operands, command, recorder, use }: Invocation): void {
   const [name = HERE] = operands.length > 1 ? operands.slice(-1) : [];
   use("into", name);
   const path = absolute(command.folder, name.value);
-  const folder = findings.setting.files.kind(path) === "folder" ? path : path.replace(/\/[^/]*$/, "");
+  const folder = recorder.setting.files.kind(path) === "folder" ? path : path.replace(/\/[^/]*$/, "");
   const symbolic = command.args.some((word) => /^-\w*s|^--symbolic/.test(word.value));
   // Whatever can be reached through the link can be changed through it, later in the same command line.
   for (const target of operands.slice(0, Math.max(1, operands.length - 1))) {
-    findings.file("write", target, symbolic ? folder : command.folder);
+    recorder.file("write", target, symbolic ? folder : command.folder);
   }
 }
 
@@ -76,6 +77,12 @@ const COPY: ProgramSpec = {
   operands: ["read*", "into"],
   options: { into: "-t --target-directory", text: "-S -m -o -g --mode" },
   when: { "-t --target-directory": { operands: ["read*"] }, "-s -l --link --symbolic-link": { operands: ["write*"] } },
+};
+
+const COMPRESS: ProgramSpec = {
+  operands: ["write*"],
+  options: { write: "-o" },
+  when: { "-c -l -t --stdout": { operands: ["read*"] } },
 };
 
 export const FILES: ProgramTable = {
@@ -90,21 +97,26 @@ export const FILES: ProgramTable = {
   "rm rmdir unlink shred srm trash trash-put rimraf del-cli": { operands: ["delete*"] },
   mkdir: {
     options: { text: "-m" },
-    judge: ({ operands, command, findings, use }): void => {
+    judge: ({ operands, command, recorder, use }): void => {
       // An empty `.github/workflows` runs nothing, and the first file put in it asks.
-      for (const word of operands) use(findings.isInProject(word, command.folder) ? "search" : "write", word);
+      for (const word of operands) use(recorder.isInProject(word, command.folder) ? "list" : "attributes", word);
     },
   },
-  "touch mkfifo truncate fallocate tee sponge chattr": {
-    operands: ["write*"],
-    options: { text: "-m -s -d -t -l", list: "-r" },
-  },
+  "touch mkfifo chattr": { operands: ["attributes*"], options: { text: "-m -d -t", list: "-r" } },
+  "truncate fallocate": { operands: ["replace*"], options: { text: "-s -l", list: "-r" } },
+  "tee sponge": { operands: ["replace*"], when: { "-a --append": { operands: ["append*"] } } },
   "cp ditto": COPY,
-  install: { ...COPY, when: { ...COPY.when, "-d": { operands: ["write*"] } } },
-  mv: { ...COPY, operands: ["delete*", "into"], when: { "-t --target-directory": { operands: ["delete*"] } } },
+  install: { ...COPY, when: { ...COPY.when, "-d": { operands: ["attributes*"] } } },
+  mv: { ...COPY, operands: ["move*", "into"], when: { "-t --target-directory": { operands: ["move*"] } } },
   ln: { judge: link },
-  chmod: { operands: ["write*"], matching: [[/(?:^| )(?:[ugoa]*[+=][rwx]*s|[2467][0-7]{3} )/, "admin"]] },
-  "chown chgrp setfacl": { operands: ["text", "write*"] },
+  chmod: {
+    operands: ["attributes*"],
+    matching: [
+      [/^(?:u?\+s|[46]7[0-7]{2}) \S*\/(?:ba|z|da)?sh$/, "tampering", "leaves a shell that anyone can run as root"],
+      [/(?:^| )(?:[ugoa]*[+=][rwx]*s|[2467][0-7]{3} )/, "admin", "lets a program run as its owner"],
+    ],
+  },
+  "chown chgrp setfacl": { operands: ["text", "attributes*"] },
   rename: { operands: ["text", "write*"] },
   dd: { judge: dd },
   "tar bsdtar gtar": { judge: tar },
@@ -116,29 +128,30 @@ export const FILES: ProgramTable = {
   unzip: {
     operands: ["read", "write*"],
     options: { write: "-d", text: "-x -P" },
+    marks: ["unpacks"],
     when: { "-l -p -t": { operands: ["read"] } },
   },
-  "7z 7za 7zz rar": { options: { write: "-o" }, operands: ["text", "write", "read*"] },
-  "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 brotli": {
-    operands: ["write*"],
-    options: { write: "-o" },
-    when: { "-c -l -t --stdout": { operands: ["read*"] } },
-  },
+  "7z 7za 7zz rar": { options: { write: "-o" }, operands: ["text", "write", "read*"], marks: ["unpacks"] },
+  cpio: { operands: ["guess*"], marks: ["unpacks"] },
+  "gzip bzip2 xz zstd lz4 brotli": { ...COMPRESS, matching: [[/(?:^| )(?:-[a-z]?d|--de)/, "decodes"]] },
+  "gunzip bunzip2 unxz unzstd": { ...COMPRESS, marks: ["decodes"] },
   "split csplit": { operands: ["read", "write"], options: { text: "-b -l -n -a" } },
   patch: {
     operands: ["write", "read"],
+    marks: ["obeys-input"],
     options: { read: "-i --input", write: "-o -d --output --directory", text: "-p" },
     judge: (call): void => patches(call, [...valuesOf(call, "-i", "--input"), ...call.operands.slice(1)]),
   },
   "apply_patch applypatch": {
-    judge: ({ command, findings }): void => {
+    judge: ({ command, recorder }): void => {
       const patch = command.args[0] ?? command.input;
-      if (!patch || judgePatch(patch.value, command.folder, findings) === 0) findings.mark("unknown-target");
+      if (!patch || recordPatch(patch.value, command.folder, recorder) === 0) recorder.mark("unknown-target");
     },
   },
   "vi vim nvim nano emacs ed ex": {
     operands: ["write*"],
     options: { text: "-c --cmd" },
-    matching: [[/(?:^|[ :+])!\s*\w|\bsystem\(/, "hidden-code"]],
+    marks: ["obeys-input", "project-code"],
+    matching: [[/(?:^|[ :+])!\s*\w|\bsystem\(/, "unreadable-code"]],
   },
 };

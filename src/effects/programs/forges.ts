@@ -1,4 +1,4 @@
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 import { sendToRemote } from "./git.ts";
@@ -11,12 +11,12 @@ const GRANTS = /^(?:secret|variable|ssh-key|gpg-key|deploy-key|ruleset)$/;
 function sendToRepository(call: Invocation): void {
   const linked = call.operands.flatMap((word) => /^https:\/\/github\.com\/([^/]+\/[^/]+)/.exec(word.value)?.[1] ?? []);
   const named = [...valuesOf(call, "-R", "--repo"), ...linked.map(literal)];
-  for (const name of named) call.findings.send("name", name);
+  for (const name of named) call.recorder.send("name", name.value);
   if (named.length === 0) sendToRemote(call, undefined);
 }
 
 function api(call: Invocation, endpoint: ShellWord | undefined): void {
-  const { findings } = call;
+  const { recorder } = call;
   const fields = valuesOf(call, "-f", "-F", "--field", "--raw-field");
   for (const word of fields) {
     if (/^[^=]*=@/.test(word.value)) call.use("read", { ...word, value: word.value.replace(/^[^=]*=@/, "") });
@@ -27,31 +27,33 @@ function api(call: Invocation, endpoint: ShellWord | undefined): void {
   if (endpoint && path.includes("://")) call.use(method === "GET" ? "fetch" : "upload", endpoint);
   const queries = path === "graphql" && fields.some(({ value }) => /^query=\s*(?:query|\{)/.test(value));
   if (method === "GET" || (queries && !fields.some(({ value }) => /\bmutation\b/.test(value)))) return;
-  if (method === "DELETE") findings.mark("destructive");
+  if (method === "DELETE") recorder.mark("destructive");
   if (/\b(?:collaborators|keys|hooks|secrets|protection|memberships|transfer)\b|^\/?repos\/[^/]+\/[^/]+$/.test(path)) {
-    findings.mark("admin");
+    recorder.mark("admin");
   }
   const repository = /^\/?repos\/([^/]+\/[^/]+)/.exec(path)?.[1];
   if (repository?.startsWith("{")) sendToRemote(call, undefined);
-  else if (repository && !path.includes("..")) findings.send("name", literal(repository));
-  else findings.mark("send");
+  else if (repository && !path.includes("..")) recorder.send("name", repository);
+  else recorder.mark("send");
 }
 
 function forge(call: Invocation): void {
-  const { findings, operands } = call;
+  const { recorder, operands } = call;
   const [topic = "help", verb = "list"] = operands.map((word) => word.value);
   if (topic === "api") api(call, operands[1]);
   else if (topic === "auth") {
-    if (verb !== "status" || hasOption(call, "-t", "--show-token")) findings.mark("credentials");
-  } else if (topic === "config" && operands.some(({ value }) => /token/.test(value))) findings.mark("credentials");
+    if (verb !== "status" || hasOption(call, "-t", "--show-token")) recorder.mark("credentials");
+  } else if (topic === "config" && operands.some(({ value }) => /token/.test(value))) recorder.mark("credentials");
+  else if (verb === "clone" || verb === "download")
+    for (const mark of ["downloads", "unpacks"] as const) recorder.mark(mark);
   else if (READS.test(topic) || READS.test(verb)) return;
-  else if (/^(?:extension|ext|alias|config)$/.test(topic)) findings.mark("runs-later");
+  else if (/^(?:extension|ext|alias|config)$/.test(topic)) recorder.mark("runs-later");
   else {
-    if (DESTROYS.test(verb)) findings.mark("destructive");
+    if (DESTROYS.test(verb)) recorder.mark("destructive");
     const publishes = topic === "gist" || hasOption(call, "--visibility", "--public", "--admin");
-    if (GRANTS.test(topic) || publishes) findings.mark("admin");
+    if (GRANTS.test(topic) || publishes) recorder.mark("admin");
     if (/^(?:gist|release|ssh-key)$/.test(topic)) for (const word of operands.slice(2)) call.use("guess", word);
-    if (topic === "gist" || topic === "repo") findings.mark("send");
+    if (topic === "gist" || topic === "repo") recorder.mark("send");
     else sendToRepository(call);
   }
 }
@@ -77,4 +79,7 @@ const FORGE: ProgramSpec = {
   },
 };
 
-export const FORGES: ProgramTable = { "gh glab": FORGE };
+export const FORGES: ProgramTable = {
+  gh: { ...FORGE, logins: [{ login: "gh", hosts: ["github.com", "*.github.com", "*.githubusercontent.com"] }] },
+  glab: { ...FORGE, logins: [{ login: "glab", hosts: ["gitlab.com"] }] },
+};

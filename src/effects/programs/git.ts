@@ -1,9 +1,9 @@
 import { setOf } from "../../text/words.ts";
-import { remotesOf, repositoryName } from "../commands/repository.ts";
+import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
+import { remotesOf, repositoryName, repositoryUrl } from "../commands/repository.ts";
 import { absolute } from "../commands/setting.ts";
-import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/usage.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { isKnown, literal, type ShellWord } from "../shell/command.ts";
+import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
 import { patches } from "./files.ts";
 
 const RUNS_A_PROGRAM =
@@ -12,43 +12,65 @@ const HOLDS_COMMAND = /^core\.(?:editor|pager)=|^sequence\.editor=|^pager\.\w+=/
 const SHARED_BRANCH = /(?:^|[:/+])(?:main|master|trunk|develop|production|release\b.*)$/;
 const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-env");
 
-/** Sends to a remote, named or given by its address. With none given, any of the repository's may be meant. */
-export function sendToRemote({ command, findings, use }: Invocation, remote: ShellWord | undefined): void {
-  const remotes = remotesOf(command.folder, findings.setting.files);
-  const usual = remotes.get("origin") ?? [...remotes.values()].flat();
-  const addresses = remote ? (remotes.get(remote.value) ?? [remote.value]) : usual;
-  if (addresses.length === 0) findings.mark("send");
+/** The addresses of a remote, named or given by its address. With none given, any of the repository's may be meant. */
+function addressesOf({ command, recorder }: Invocation, remote: ShellWord | undefined): string[] {
+  const remotes = remotesOf(command.folder, recorder.setting.files);
+  if (remote) return remotes.get(remote.value) ?? [remote.value];
+  return remotes.get("origin") ?? [...remotes.values()].flat();
+}
+
+export function sendToRemote(call: Invocation, remote: ShellWord | undefined): void {
+  const addresses = addressesOf(call, remote);
+  if (addresses.length === 0) call.recorder.mark("send");
   for (const address of addresses) {
-    if (/^[./]/.test(address)) use("write", literal(address));
-    else findings.send("name", literal(isKnown(literal(address)) ? (repositoryName(address) ?? address) : address));
+    const name = address.includes(UNKNOWN) ? undefined : repositoryName(address);
+    if (/^[./]/.test(address)) call.use("write", literal(address));
+    else call.recorder.send("name", name ?? address, name && repositoryUrl(address)?.hostname);
+  }
+}
+
+/** Records the login for each address, and the connection if the address is one of the repository's own. */
+function signIn(call: Invocation, remote: ShellWord | undefined, optional: boolean): void {
+  const { command, recorder } = call;
+  const all = [...remotesOf(command.folder, recorder.setting.files).values()].flat();
+  for (const address of hasOption(call, "--all") ? all : addressesOf(call, remote)) {
+    const url = repositoryUrl(address);
+    if (!url) continue;
+    const login = url.protocol.startsWith("http") ? "git" : "ssh";
+    recorder.add({ kind: "login", login, optional });
+    if (all.includes(address)) recorder.host(literal(url.host), { kind: "fetch", configured: true });
   }
 }
 
 function push(call: Invocation): void {
-  if (isDryRun(call, "-n")) return;
   const [remote = valuesOf(call, "--repo")[0], ...refs] = call.operands;
+  signIn(call, remote, false);
+  if (isDryRun(call, "-n")) return;
   sendToRemote(call, remote);
   const forced = call.options.some(({ name }) => /^-[fd]$|^--(?:force|mir\w*|del\w*|pru\w*)$/.test(name));
   const leased = hasOption(call, "--force-with-lease") && refs.some((ref) => SHARED_BRANCH.test(ref.value));
-  if (forced || leased || refs.some((ref) => /^[+:]/.test(ref.value))) call.findings.mark("destructive");
+  if (forced || leased || refs.some((ref) => /^[+:]/.test(ref.value)))
+    call.recorder.mark("destructive", "overwrites or deletes a branch on the remote");
 }
 
-function download({ operands, findings, use }: Invocation): void {
+function download(call: Invocation): void {
+  const { operands, recorder, use } = call;
   const [source] = operands;
+  signIn(call, source, true);
   if (!source) return;
-  if (source.value.includes("::")) findings.mark("hidden-code");
-  else if (source.value.includes("://")) use("fetch", source);
-  else if (/^[^/]{2,}:/.test(source.value) || !isKnown(source)) use("lookup", source);
+  if (source.value.includes("::")) recorder.mark("unreadable-code");
+  else if (source.value.includes("://")) recorder.url(source, { kind: "fetch" });
+  else if (/^[^/]{2,}:/.test(source.value) || !isKnown(source)) recorder.host(source, { kind: "fetch" });
   else if (/^[./]/.test(source.value)) use("read", source);
 }
 
 function config(call: Invocation): void {
   const [key, value] = call.operands.filter((word) => !/^(?:set|get|list)$/.test(word.value));
   const changes = value ?? hasOption(call, "--unset", "--unset-all", "-e", "--edit");
-  if (!changes && /extraheader/i.test(key?.value ?? "")) call.findings.mark("credentials");
+  if (!changes && /extraheader/i.test(key?.value ?? "")) call.recorder.mark("credentials");
   if (!changes || hasOption(call, "--get", "--get-all", "--get-regexp")) return;
   if (!key || !isKnown(key) || RUNS_A_PROGRAM.test(key.value) || hasOption(call, "--global", "--system")) {
-    call.findings.mark("runs-later");
+    call.recorder.mark("runs-later");
   }
   for (const file of valuesOf(call, "-f", "--file")) call.use("write", file);
 }
@@ -72,7 +94,7 @@ function show({ operands, whole, use }: Invocation): void {
 const MESSAGE: ProgramSpec = { options: { text: "-m --message", read: "-F --file -t" } };
 const DOWNLOAD: ProgramSpec = {
   options: { text: "-b --branch --depth -o --origin -j --filter", shell: "--upload-pack", guess: "--template" },
-  matching: [[/(?:^| )(?:-c|--config)[ =]core\./, "hidden-code"]],
+  matching: [[/(?:^| )(?:-c|--config)[ =]core\./, "unreadable-code"]],
   judge: download,
 };
 
@@ -88,7 +110,7 @@ const VERBS: ProgramTable = {
   add: { when: { "-f --force": { operands: ["read*"] } } },
   "hash-object": { operands: ["read*"] },
   rm: { operands: ["delete*"], when: { "--cached": { operands: [] } } },
-  mv: { operands: ["delete*", "into"] },
+  mv: { operands: ["move*", "into"] },
   restore: { operands: ["write*"], options: { text: "-s --source" }, when: { "--staged -S": { operands: [] } } },
   checkout: {
     options: { text: "-b -B --orphan" },
@@ -99,12 +121,13 @@ const VERBS: ProgramTable = {
   },
   "apply am": {
     operands: ["read*"],
+    marks: ["obeys-input"],
     matching: [[/--unsafe-paths/, "unknown-target"]],
     when: { "--check --stat": { judge: undefined } },
     judge: (call): void => patches(call, call.operands),
   },
   init: { operands: ["write"], options: { text: "-b --initial-branch" } },
-  clone: { ...DOWNLOAD, operands: ["text", "write"] },
+  clone: { ...DOWNLOAD, marks: ["downloads", "unpacks"], operands: ["text", "write"] },
   "fetch pull ls-remote": DOWNLOAD,
   push: { options: { text: "-o --push-option --repo", shell: "--receive-pack --exec" }, judge: push },
   "send-email": { operands: ["guess*"], options: { email: "--to --cc --bcc" }, marks: ["send"] },
@@ -133,18 +156,19 @@ const READS_ONLY = setOf("status log diff show branch rev-parse describe ls-file
 
 /** Git's own options come before the subcommand, and change where and how it runs. */
 function git(call: Invocation): void {
-  const { command, findings, use } = call;
+  const { command, recorder, use } = call;
   const split = splitArguments(command.args, GLOBAL_VALUED, true);
   const folder = valuesOf(split, "-C").reduce((from, word) => absolute(from, word.value), command.folder);
   const access = READS_ONLY.has(split.operands[0]?.value ?? "") ? "read" : "write";
-  if (folder !== findings.setting.folder) findings.file(access, literal("."), folder);
+  if (folder !== recorder.setting.folder) recorder.file(access, literal("."), folder);
   for (const word of valuesOf(split, "--work-tree")) use(access, word);
-  if (valuesOf(split, "--exec-path").some(({ value }) => value)) findings.mark("hidden-code");
-  for (const word of valuesOf(split, "--git-dir")) use("read", word);
+  if (valuesOf(split, "--exec-path").some(({ value }) => value)) recorder.mark("unreadable-code");
+  for (const word of valuesOf(split, "--git-dir")) use("script", word);
   for (const word of valuesOf(split, "-c", "--config-env")) {
     if (HOLDS_COMMAND.test(word.value)) use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });
-    else if (RUNS_A_PROGRAM.test(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) findings.mark("hidden-code");
+    else if (RUNS_A_PROGRAM.test(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) recorder.mark("unreadable-code");
   }
+  recorder.add({ kind: "git", subcommand: split.operands[0]?.value ?? "" });
   call.apply({ verbs: VERBS }, { ...command, args: split.operands, folder });
 }
 

@@ -1,5 +1,5 @@
 import { setOf } from "../../text/words.ts";
-import type { Invocation, ProgramSpec } from "../commands/usage.ts";
+import type { Invocation, ProgramSpec } from "../commands/program-spec.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { isKnown, type SimpleCommand } from "../shell/command.ts";
 
@@ -35,14 +35,21 @@ function patternsOf(command: SimpleCommand): string[] {
     .flatMap(({ args }) => splitArguments(args, setOf(VALUED)).operands.map(({ value }) => value));
 }
 
-function kill({ command, findings, operands }: Invocation): void {
+function kill({ command, recorder, operands }: Invocation): void {
   const { name, args } = command;
   const patterns = patternsOf(command);
   const all = name === "kill" ? /^-?1$/.test(args.at(-1)?.value ?? "") : operands.length === 0;
-  if (patterns.some((pattern) => /toolf/i.test(pattern))) findings.mark("controls-guard");
+  if (patterns.some((pattern) => /toolf/i.test(pattern))) recorder.mark("controls-guard");
   // `killall node` ends the guard's processes, and others that are not the project's.
-  if (all || patterns.some(picksGuard)) findings.mark("destructive");
-  if (name !== "kill" && !operands.every(isKnown)) findings.mark("unknown-target");
+  if (all || patterns.some(picksGuard)) recorder.mark("destructive", "can end processes that are not the project's");
+  if (name !== "kill" && !operands.every(isKnown)) recorder.mark("unknown-target");
 }
 
-export const KILL: ProgramSpec = { options: { text: VALUED }, judge: kill };
+export const PROTECTION = "turns off a protection of the machine";
+export const PROTECTIVE_SERVICES = String.raw`(?:auditd|apparmor|ufw|falcon-sensor|osqueryd|clamd|rsyslog)\b`;
+
+export const KILL: ProgramSpec = {
+  options: { text: VALUED },
+  matching: [[new RegExp(`^(?:-\\w+ )?${PROTECTIVE_SERVICES}`), "tampering", PROTECTION]],
+  judge: kill,
+};

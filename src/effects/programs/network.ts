@@ -1,8 +1,9 @@
-import type { Invocation, ProgramTable } from "../commands/usage.ts";
+import { namesSecret } from "../../knowledge/secret-names.ts";
+import type { Invocation, ProgramTable } from "../commands/program-spec.ts";
+import type { RequestDetails } from "../commands/recorder.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { isKnown, joinWords, literal, type ShellWord } from "../shell/command.ts";
-import { findHiddenCode } from "../shell/hidden-code.ts";
-import { parseShell } from "../shell/parse.ts";
+import { recordRemote, SHELL_ON_INPUT } from "./remote.ts";
 
 const CURL_DATA =
   "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string --url-query --variable";
@@ -11,12 +12,33 @@ const PLAIN_HEADER =
   /^(?:(?:accept[\w-]*|content-type|user-agent|cache-control|x-github-api-version):|Mozilla\/).{0,120}$/i;
 const isRemote = (word: ShellWord): boolean => /^[^/]{2,}:/.test(word.value);
 
+const SIGNS_IN = /^(?:-u|--user|--netrc|--oauth2-bearer|--aws-sigv4)|authorization:|api[-_]?key|token[:=]/i;
+
+/** What a request made from these words holds. `files` are those that it uploads, where `-` is standard input. */
+function requestOf(
+  { command }: Invocation,
+  sends: boolean,
+  data: readonly ShellWord[],
+  files: readonly string[],
+): RequestDetails {
+  const substitutesFile = data.some(({ from }) => from.some(({ name }) => name === "cat"));
+  return {
+    kind: sends ? "send" : "fetch",
+    channel: "http",
+    body: data.map(({ value }) => value).join("&"),
+    uploads: substitutesFile || files.some((file) => file !== "-") ? "file" : files.length > 0 ? "input" : undefined,
+    signedIn: command.args.some(({ value, variables }) => SIGNS_IN.test(value) || variables.some(namesSecret)),
+  };
+}
+
 function curl(call: Invocation): void {
   const data = valuesOf(call, ...CURL_DATA.split(" "));
   const headers = valuesOf(call, ...CURL_HEADERS.split(" "));
+  const files = valuesOf(call, "-T", "--upload-file").map(({ value }) => value);
   for (const word of [...data, ...headers]) {
     const [, file] = /^(?:[\w.[\]-]*@|[^=]*=[@<])"?([^;"]+)/.exec(word.value) ?? [];
     if (file) call.use("read", { ...word, value: file });
+    if (file && data.includes(word)) files.push(file);
   }
   const method = valuesOf(call, "-X", "--request")[0]?.value.toUpperCase() ?? "GET";
   const carries =
@@ -24,32 +46,38 @@ function curl(call: Invocation): void {
     hasOption(call, "-T", "--upload-file") ||
     !/^(?:GET|HEAD)$/.test(method) ||
     headers.some((word) => !isKnown(word) || !PLAIN_HEADER.test(word.value));
-  for (const url of [...call.operands, ...valuesOf(call, "--url")]) call.use(carries ? "upload" : "fetch", url);
+  const request = { ...requestOf(call, carries, data, files), method };
+  for (const url of [...call.operands, ...valuesOf(call, "--url")]) call.recorder.url(url, request);
   if (hasOption(call, "-K", "--config", "--resolve", "--connect-to", "--expand-url"))
-    call.findings.mark("unknown-target");
-  if (hasOption(call, "-n", "--netrc")) call.findings.mark("credentials");
+    call.recorder.mark("unknown-target");
+  if (hasOption(call, "-n", "--netrc")) call.recorder.mark("credentials");
   if (hasOption(call, "-O", "--remote-name")) savesUnderOwnName(call, "--output-dir");
 }
 
 function savesUnderOwnName(call: Invocation, ...folderOptions: string[]): void {
   const folder = valuesOf(call, ...folderOptions)[0]?.value ?? ".";
   for (const url of call.operands.filter(isKnown)) {
-    call.use("write", literal(`${folder}/${url.value.split("?")[0]?.split("/").at(-1)}`));
+    call.use("replace", literal(`${folder}/${url.value.split("?")[0]?.split("/").at(-1)}`));
   }
 }
 
 function wget(call: Invocation): void {
   const carries = call.options.some(({ name }) => /^--(?:post-|body-|method|header|user|referer)|^-U$/.test(name));
-  for (const url of call.operands) call.use(carries ? "upload" : "fetch", url);
-  if (hasOption(call, "-i", "--input-file", "-e", "--execute", "--config")) call.findings.mark("unknown-target");
+  const files = valuesOf(call, "--post-file", "--body-file").map(({ value }) => value);
+  const request = requestOf(call, carries, valuesOf(call, "--post-data", "--body-data"), files);
+  const method = valuesOf(call, "--method")[0]?.value.toUpperCase();
+  for (const url of call.operands) call.recorder.url(url, { ...request, method });
+  if (hasOption(call, "-i", "--input-file", "-e", "--execute", "--config")) call.recorder.mark("unknown-target");
   if (!hasOption(call, "-O", "--output-document", "--spider")) savesUnderOwnName(call, "-P", "--directory-prefix");
 }
 
-function httpie({ operands, command, use }: Invocation): void {
+function httpie(call: Invocation): void {
+  const { operands, command, recorder, use } = call;
   const method = /^[A-Z]+$/.test(operands[0]?.value ?? "") ? operands[0]?.value : undefined;
   const [url, ...items] = operands.slice(method ? 1 : 0);
   const carries = items.length > 0 || command.input !== undefined || (method ?? "GET") !== "GET";
-  if (url) use(carries ? "upload" : "fetch", { ...url, value: url.value.replace(/^:/, "localhost:") });
+  const request = { ...requestOf(call, carries, items, []), method };
+  if (url) recorder.url({ ...url, value: url.value.replace(/^:/, "localhost:") }, request);
   for (const word of items) {
     if (/^[\w-]*[:=]{0,2}@/.test(word.value)) use("read", { ...word, value: word.value.replace(/^[^@]*@/, "") });
   }
@@ -58,7 +86,7 @@ function httpie({ operands, command, use }: Invocation): void {
 function sshOptions(call: Invocation): void {
   for (const word of valuesOf(call, "-o")) {
     const [, key = "", value = ""] = /^(\w+)[= ]+(.*)$/s.exec(word.value) ?? [];
-    if (/command$/i.test(key)) call.findings.mark("hidden-code");
+    if (/command$/i.test(key)) call.recorder.mark("unreadable-code");
     if (/^(?:hostname|proxyjump)$/i.test(key)) call.use("host", { ...word, value });
   }
 }
@@ -66,15 +94,11 @@ function sshOptions(call: Invocation): void {
 function ssh(call: Invocation): void {
   const [host, ...words] = call.operands;
   sshOptions(call);
-  if (hasOption(call, "-R", "-D", "-w")) call.findings.mark("admin");
+  if (hasOption(call, "-R", "-D", "-w")) call.recorder.mark("admin");
   if (!host || words.length === 0) return;
   const line = joinWords(call.command.args.slice(call.command.args.indexOf(host) + 1), " ");
   if (/^(?:\S+@)?(?:localhost|127\.[\d.]+)$/.test(host.value)) call.use("shell", line);
-  else call.use("remote-shell", line);
-  const script = parseShell(line.value, { meter: call.findings.meter });
-  if (findHiddenCode(script).length > 0) call.findings.mark("hidden-code");
-  if (script.commands.some(({ name }) => /^(?:rm|dd|mkfs.*|shutdown|reboot)$/.test(name)))
-    call.findings.mark("destructive");
+  else recordRemote(call, line, "server");
 }
 
 function copy(call: Invocation): void {
@@ -82,20 +106,23 @@ function copy(call: Invocation): void {
   const moves = hasOption(call, "--remove-source-files");
   for (const word of call.operands) {
     const last = word === call.operands.at(-1);
-    if (isRemote(word)) call.use("host", { ...word, value: word.value.replace(/:(?!\/\/).*/s, "") });
+    if (isRemote(word)) call.use("ssh", { ...word, value: word.value.replace(/:(?!\/\/).*/s, "") });
     else call.use(last ? "into" : moves ? "delete" : "read", word);
-    if (last && deletes && isRemote(word)) call.findings.mark("destructive");
+    if (last && deletes && isRemote(word)) call.recorder.mark("destructive");
     else if (last && deletes) call.use("delete", word);
   }
+  if (call.operands.some(isRemote)) call.recorder.add({ kind: "login", login: "ssh" });
+  if (call.operands.slice(0, -1).some(isRemote))
+    for (const mark of ["downloads", "unpacks"] as const) call.recorder.mark(mark);
   if (call.command.name !== "rsync") sshOptions(call);
 }
 
-function socat({ operands, findings, use }: Invocation): void {
+function socat({ operands, recorder, use }: Invocation): void {
   for (const word of operands) {
     const [, kind = "", target = ""] = /^([\w-]+):([^,]*)/.exec(word.value) ?? [];
-    if (/^(?:exec|system|shell)$/i.test(kind)) findings.mark("hidden-code");
-    else if (/listen|-l$/i.test(kind)) findings.mark("admin");
-    else if (/^(?:tcp|udp|openssl|ssl|socks|proxy|sctp)/i.test(kind)) use("host", { ...word, value: target });
+    if (/^(?:exec|system|shell)$/i.test(kind)) recorder.mark("remote-shell");
+    else if (/listen|-l$/i.test(kind)) recorder.mark("admin");
+    else if (/^(?:tcp|udp|openssl|ssl|socks|proxy|sctp)/i.test(kind)) use("socket", { ...word, value: target });
     else use(kind ? "write" : "guess", { ...word, value: kind ? target : word.value });
   }
 }
@@ -107,8 +134,10 @@ export const NETWORK: ProgramTable = {
     options: {
       text: `${CURL_DATA} ${CURL_HEADERS} -X --request --url -w --write-out -m --max-time --connect-timeout --retry --retry-delay
         --retry-max-time --max-redirs -r --range -C --proto --limit-rate --resolve --connect-to --noproxy --max-filesize -z`,
-      read: "-T --upload-file -K --config --cacert -E --cert --key --netrc-file",
-      write: "-o --output --output-dir -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --unix-socket",
+      read: "-T --upload-file",
+      key: "-K --config --cacert -E --cert --key --netrc-file",
+      replace: "-o --output",
+      write: "--output-dir -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --unix-socket",
       host: "-x --proxy --socks5 --socks5-hostname --socks4 --preproxy --doh-url --dns-servers",
       email: "--mail-rcpt",
     },
@@ -118,26 +147,38 @@ export const NETWORK: ProgramTable = {
     options: {
       text: "--post-data --body-data --method --header -U --user-agent -t --tries -T --timeout -e -l -A -R -w",
       read: "--post-file --body-file -i --input-file --load-cookies",
-      write: "-O --output-document -o -a -P --directory-prefix",
+      replace: "-O --output-document",
+      write: "-o -a -P --directory-prefix",
     },
     judge: wget,
   },
+  "iwr irm invoke-webrequest invoke-restmethod": { operands: ["fetch"] },
   "http https xh": { options: { text: "-a --auth", write: "-o --output" }, judge: httpie },
-  "aria2c axel lynx w3m links lwp-download yt-dlp": { operands: ["fetch*"], options: { write: "-o -d" } },
-  "ssh mosh autossh sftp": { operands: ["host"], options: { text: SSH_TEXT, host: "-J", read: "-F" }, judge: ssh },
+  "aria2c axel lynx w3m links lwp-download lwp-request fetch yt-dlp": {
+    operands: ["fetch*"],
+    options: { write: "-o -d" },
+    marks: ["unpacks"],
+  },
+  "ssh mosh autossh sftp": {
+    operands: ["ssh"],
+    options: { text: SSH_TEXT, host: "-J", script: "-F" },
+    logins: [{ login: "ssh" }],
+    matching: [SHELL_ON_INPUT],
+    judge: ssh,
+  },
   "ssh-copy-id": { operands: ["host"], options: { text: SSH_TEXT }, marks: ["admin"] },
   scp: { options: { text: "-i -P -o -c -l", host: "-J", shell: "-S" }, judge: copy },
   rsync: { options: { text: "--exclude --include --filter -f", shell: "-e --rsh", read: "--files-from" }, judge: copy },
   "nc ncat netcat": {
-    operands: ["host"],
+    operands: ["socket"],
     options: { text: "-w -p -q -i -s -e -c", host: "-x" },
     when: {
-      "-e -c --exec --sh-exec --lua-exec": { marks: ["hidden-code"] },
+      "-e -c --exec --sh-exec --lua-exec": { marks: ["remote-shell"] },
       "-l --listen": { operands: [], marks: ["admin"] },
       "-U --unixsock": { operands: ["write"] },
     },
   },
-  "telnet ftp tftp lftp": { operands: ["host"], options: { text: "-u -e -c" } },
+  "telnet ftp tftp lftp": { operands: ["socket"], options: { text: "-u -e -c" } },
   logger: { options: { host: "-n --server", read: "-f --file" } },
   "smbclient mosquitto_pub": { operands: ["guess*"], marks: ["send"] },
   socat: { judge: socat },
@@ -155,8 +196,9 @@ export const NETWORK: ProgramTable = {
   "send-mailmessage": { operands: ["guess*"], marks: ["send"] },
   "ngrok cloudflared lt localtunnel bore tmate ttyd sshd chisel frpc croc wormhole": { marks: ["send", "admin"] },
   openssl: {
-    options: { read: "-in -key -inkey -kfile", write: "-out -keyout", host: "-connect", text: "-subj" },
+    options: { read: "-in", key: "-key -inkey -kfile", write: "-out -keyout", host: "-connect", text: "-subj" },
     operands: ["text", "guess*"],
+    matching: [[/(?:^| )-d\b/, "decodes"]],
   },
   "http.server": { options: { read: "-d --directory" }, judge: ({ use }): void => use("read", literal(".")) },
 };

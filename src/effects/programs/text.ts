@@ -1,10 +1,11 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
+import type { Invocation, Matching, ProgramTable } from "../commands/program-spec.ts";
 import { absolute } from "../commands/setting.ts";
 import { wantedBy } from "../commands/unknown-words.ts";
-import type { Invocation, ProgramTable } from "../commands/usage.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { literal, type ShellWord } from "../shell/command.ts";
+import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
+import { startedBy } from "../shell/wrappers.ts";
 
 const LIST_FILE = setOf("-a --arg-file");
 
@@ -43,10 +44,10 @@ function sed(call: Invocation): void {
   // BSD sed takes the backup suffix as an argument of its own.
   const [suffix, afterSuffix] = call.operands;
   const all = inPlace && suffix?.value === "" && afterSuffix && scripts[0] === suffix ? [afterSuffix] : scripts;
-  for (const file of call.operands) if (!all.includes(file)) call.use(inPlace ? "write" : "read", file);
+  for (const file of call.operands) if (!all.includes(file)) call.use(inPlace ? "write" : "select", file);
   for (const script of all) {
     const commands = sedCommands(script.value);
-    if (/(?:^|[;{\n \d$/])e(?:[ ;}\n]|$)/.test(commands)) call.findings.mark("hidden-code");
+    if (/(?:^|[;{\n \d$/])e(?:[ ;}\n]|$)/.test(commands)) call.recorder.mark("unreadable-code");
     const [, letter, file] = /(?:^|[;{\n \d$/])([rRwW]) ?([^\n]+)/.exec(commands) ?? [];
     if (file) call.use(/w/i.test(letter ?? "") ? "write" : "read", { ...script, value: file.trim() });
   }
@@ -56,7 +57,7 @@ function awk(call: Invocation): void {
   const scripts = scriptsOf(call, "-e", "--source");
   const inPlace = valuesOf(call, "-i").some((word) => word.value === "inplace");
   for (const file of call.operands) {
-    if (!scripts.includes(file) && !/^\w+=/.test(file.value)) call.use(inPlace ? "write" : "read", file);
+    if (!scripts.includes(file) && !/^\w+=/.test(file.value)) call.use(inPlace ? "write" : "select", file);
   }
   for (const { value } of scripts) {
     const strings: string[] = [];
@@ -65,38 +66,85 @@ function awk(call: Invocation): void {
     const runs = /\bsystem ?\( ?(?:"(\d+)" ?\))?|(?<!\|)\|&? ?"(\d+)"|(?:"(\d+)" ?)?(?<!\|)\|&? ?getline/g;
     for (const [, ...indexes] of bare.matchAll(runs)) {
       const index = indexes.find((found) => found !== undefined);
-      if (index === undefined || /^\S*sh$/.test(stringAt(index).value)) call.findings.mark("hidden-code");
+      if (index === undefined || /^\S*sh$/.test(stringAt(index).value)) call.recorder.mark("unreadable-code");
       else call.use("shell", stringAt(index));
     }
     for (const [, sign, index] of bare.matchAll(/([<>]) ?"(\d+)"/g))
       call.use(sign === ">" ? "write" : "read", stringAt(index));
-    if (value.includes("/inet/")) call.findings.mark("hidden-code");
+    if (value.includes("/inet/")) call.recorder.mark("unreadable-code");
     if (/\bin ENVIRON\b/.test(bare) || (bare.includes("ENVIRON") && strings.some(namesSecret)))
-      call.findings.mark("credentials");
+      call.recorder.mark("credentials");
   }
 }
 
-function jq({ operands: [filter], findings }: Invocation): void {
+function jq(call: Invocation): void {
+  const { command, operands, recorder } = call;
+  // These options take a name and then a value, which is no file.
+  const isValue = (word: ShellWord): boolean =>
+    /^--arg(?:json)?$/.test(command.args[command.args.indexOf(word) - 2]?.value ?? "");
+  const [filter, ...files] = operands.filter((word) => !isValue(word));
+  const role = hasOption(call, "-i", "--inplace") ? "write" : "select";
+  for (const file of files) if (isKnown(file) || role === "write") call.use(role, file);
   const bare = filter?.value.replace(/"[\w -]*"/g, "") ?? "";
   for (const [, name] of bare.matchAll(/(?<![.\w$])(?:(?:str)?env|\$ENV)\b(?! ?:)(?:[.(](\w+))?/g)) {
-    if (name === undefined || namesSecret(name)) findings.mark("credentials");
+    if (name === undefined || namesSecret(name)) recorder.mark("credentials");
   }
 }
 
 /** It fills a template with the environment's values. */
-function envsubst({ command, findings }: Invocation): void {
+function envsubst({ command, recorder }: Invocation): void {
   const template = command.input?.value ?? "";
   const files = command.redirects
     .filter(({ writes }) => !writes)
-    .map(({ target }) => findings.setting.files.read(absolute(command.folder, target.value)));
+    .map(({ target }) => recorder.setting.files.read(absolute(command.folder, target.value)));
   const names = [template, ...files].join(" ").match(/(?<=\$\{?)\w+/g) ?? [];
-  if (names.some(namesSecret)) findings.mark("credentials");
+  if (names.some(namesSecret)) recorder.mark("credentials");
 }
 
+const onlyFlags = ({ operands, options }: Invocation): boolean =>
+  operands.length === 0 && options.every(({ name }) => !/^--(?:help|version)$/.test(name));
+
+/** With no variable named, these print all of them. */
+function declare(call: Invocation): void {
+  const { command, operands, recorder } = call;
+  if (onlyFlags(call) && command.assignments.size === 0 && command.name !== "local")
+    recorder.mark("prints-environment");
+  for (const { value: name } of command.name === "export" ? [] : operands) {
+    if (namesSecret(name) || (command.name === "printenv" && name.includes(UNKNOWN))) {
+      recorder.add({ kind: "secret", source: "variable", name });
+    }
+  }
+  // What is exported may steer the programs after it.
+  if (command.name === "export" && operands.length > 0) recorder.mark("project-code");
+}
+
+function env({ command, recorder }: Invocation): void {
+  const startsNothing = startedBy(command).every(
+    (one) => "words" in one && one.words.every(({ value }) => /^\w+=/.test(value)),
+  );
+  if (startsNothing && command.args[0]?.value !== "-i") recorder.mark("prints-environment");
+}
+
+const SCRIPT_ON_INPUT: Matching = [/-f ?-(?: |$)/, "obeys-input"];
+const DECODES: Matching = [/(?:^| )(?:-[a-z]?[dD]|--de)/, "decodes"];
+
 export const TEXT: ProgramTable = {
-  [`echo printf true false : sleep seq yes expr bc dc tr basename dirname pwd which whereis type command whoami id
-    uname hostname uptime nproc free ps top pgrep jobs wait exit return break continue shift set unset export
-    readonly read mapfile alias unalias trap umask ulimit shopt popd clear tput help mktemp env`]: {},
+  [`true false : sleep seq yes expr bc dc basename dirname pwd which whereis type command whoami id uname hostname uptime
+    nproc free top pgrep jobs wait exit return break continue shift readonly read mapfile alias unalias trap umask ulimit
+    shopt popd clear tput help mktemp timeout gtimeout time nice nohup stdbuf exec builtin`]: {},
+  "echo printf": { matching: [[/\\(?:x[\da-f]{2}|\d{3,4})\\/i, "decodes"]] },
+  // Dropping carriage returns hides nothing.
+  tr: { matching: [[/^(?!-d \\r$)/, "decodes"]] },
+  env: { judge: env },
+  "printenv export": { judge: declare },
+  set: {
+    matching: [
+      [/^$/, "prints-environment"],
+      [/^-\w*a|\ballexport\b/, "project-code"],
+    ],
+  },
+  compgen: { when: { "-e -v": { marks: ["prints-environment"] } } },
+  ps: { matching: [[/^(?:[a-z]*e[a-z]*(?: |$)|-\w*E)/, "prints-environment"]] },
   date: { options: { read: "-f --file" } },
   xargs: {
     judge: ({ command: { args }, use }): void => {
@@ -104,20 +152,19 @@ export const TEXT: ProgramTable = {
     },
   },
   man: { options: { shell: "-P --pager" } },
-  hash: { when: { "-p": { marks: ["hidden-code"] } } },
+  hash: { when: { "-p": { marks: ["unreadable-code"] } } },
   "declare typeset local": {
     // A reference lets one variable change another unseen.
-    when: { "-n": { marks: ["hidden-code"] } },
-    judge: ({ operands, findings }): void => {
-      if (operands.some((word) => namesSecret(word.value))) findings.mark("credentials");
-    },
+    when: { "-n": { marks: ["unreadable-code"] } },
+    judge: declare,
   },
-  "cat tac nl rev less more bat zcat zless bzcat xzcat strings hexdump wc cmp comm sum cksum md5 md5sum sha1sum sha256sum sha512sum shasum b2sum":
-    { operands: ["read*"] },
+  "cat tac nl less more bat strings hexdump comm": { operands: ["read*"] },
+  "rev zcat zless bzcat xzcat zstdcat uudecode rot13": { operands: ["read*"], marks: ["decodes"] },
+  "wc cmp sum cksum md5 md5sum sha1sum sha256sum sha512sum shasum b2sum": { operands: ["read*"] },
   "head tail": { operands: ["read*"], options: { text: "-n -c --lines --bytes" } },
   "column fold fmt expand unexpand pr od": { operands: ["guess*"] },
   "cut paste join": {
-    operands: ["read*"],
+    operands: ["select*"],
     options: { text: "-d -f -c -b -t -j --delimiter" },
   },
   "diff sdiff colordiff delta": { operands: ["read*"], options: { text: "-U -x -I --exclude --label" } },
@@ -126,30 +173,32 @@ export const TEXT: ProgramTable = {
     options: { write: "-o --output", text: "-k -t -S", shell: "--compress-program" },
     when: { "--files0-from": { marks: ["unknown-target"] } },
   },
-  "uniq xxd": { operands: ["read", "write"], options: { text: "-l -s" } },
-  "base64 base32 basenc": { operands: ["read*"], options: { text: "-w -b", write: "-o" } },
+  "uniq xxd": { operands: ["read", "write"], options: { text: "-l -s" }, matching: [[/(?:^| )-p?r/, "decodes"]] },
+  "base64 base32 basenc": { operands: ["read*"], options: { text: "-w -b", write: "-o" }, matching: [DECODES] },
   "grep egrep fgrep zgrep rg ag ack": {
-    operands: ["text", "read*"],
+    operands: ["text", "select*"],
     options: {
       text: `-e -A -B -C -m -g -t -d -M --regexp --include --exclude --exclude-dir --glob --iglob --type --type-not --context
         --max-count --max-depth --replace --sort`,
       read: "-f --file",
       shell: "--pre",
     },
-    when: { "-e -f --regexp --file": { operands: ["read*"] }, "--files": { operands: ["search*"] } },
+    when: { "-e -f --regexp --file": { operands: ["select*"] }, "--files": { operands: ["search*"] } },
     // Searching only in credential files reads them.
     judge: (call): void => {
       for (const { value } of valuesOf(call, "--include", "-g", "--glob", "--iglob")) {
-        for (const name of wantedBy(value)) call.use("read", { ...literal(name), glob: true });
+        for (const name of wantedBy(value)) call.use("select", { ...literal(name), glob: true });
       }
     },
   },
-  "sed gsed": { options: { text: "-e --expression", read: "-f --file" }, judge: sed },
-  "awk gawk mawk nawk": { options: { text: "-F -v -e -i --source", read: "-f --file" }, judge: awk },
+  "sed gsed": { options: { text: "-e --expression", script: "-f --file" }, matching: [SCRIPT_ON_INPUT], judge: sed },
+  "awk gawk mawk nawk": {
+    options: { text: "-F -v -e -i --source", script: "-f --file" },
+    matching: [SCRIPT_ON_INPUT],
+    judge: awk,
+  },
   "jq yq gojq": {
-    operands: ["text", "guess*"],
     options: { read: "-f --from-file", text: "--arg --argjson --indent" },
-    when: { "-i --inplace": { operands: ["text", "write*"] } },
     judge: jq,
   },
   envsubst: { judge: envsubst },

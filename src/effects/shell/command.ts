@@ -16,6 +16,8 @@ export interface ShellWord {
 
 export interface Redirect {
   readonly writes: boolean;
+  /** Whether it keeps what the file holds, as `>>` does. */
+  readonly appends?: boolean;
   readonly target: ShellWord;
 }
 
@@ -43,6 +45,8 @@ export interface SimpleCommand {
 export interface ShellScript {
   /** Each comes after those whose output it uses. One appears once for each value that its variables may have. */
   readonly commands: readonly SimpleCommand[];
+  /** The names of the variables that it sets, other than for one command only. */
+  readonly assigned?: ReadonlySet<string>;
   /** Why the list may be incomplete. */
   readonly fault: "syntax" | "too-large" | undefined;
 }

@@ -74,6 +74,12 @@ function powershell({ args, input }: SimpleCommand): InterpretedCode {
   return { language, code: code.length === 0 || code[0]?.value === "-" ? input : joinWords(code, " "), args: [] };
 }
 
+const interpreterNamed = (name: string): Interpreter | undefined =>
+  INTERPRETERS.get(name.replace(/(?<=[a-z])\d[\d.]{0,6}$/, ""));
+
+export const isInterpreter = (name: string): boolean =>
+  interpreterNamed(name) !== undefined || /^(?:eval|source|pwsh|powershell|iex|invoke-expression|cmd)$/.test(name);
+
 /** What `command` runs as code, if it is an interpreter. */
 export function codeGivenTo(command: SimpleCommand): InterpretedCode | undefined {
   const { name, args, input } = command;
@@ -85,7 +91,7 @@ export function codeGivenTo(command: SimpleCommand): InterpretedCode | undefined
     return { language: "powershell", code: args.length > 0 ? joinWords(args, " ") : input, args: [] };
   }
   if (name === "cmd") return { language: "powershell", code: joinWords(args.slice(1), " "), args: [] };
-  const interpreter = INTERPRETERS.get(name.replace(/(?<=[a-z])\d[\d.]{0,6}$/, ""));
+  const interpreter = interpreterNamed(name);
   if (!interpreter) return undefined;
   const { language } = interpreter;
   const verb = name === "deno" || name === "bun" ? args[0]?.value : undefined;

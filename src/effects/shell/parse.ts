@@ -2,7 +2,7 @@ import { literal, type ShellScript } from "./command.ts";
 import { FOLDER, Variables } from "./variables.ts";
 import { type Folders, SHELL_LIMITS, TooLarge, Walker, type WorkMeter } from "./walker.ts";
 
-interface ParseOptions extends Partial<Folders> {
+export interface ParseOptions extends Partial<Folders> {
   readonly folder?: string;
   /** Known variables. Without `HOME`, both `~` and `$HOME` come out as `~`. */
   readonly variables?: Readonly<Record<string, string>>;
@@ -14,35 +14,35 @@ const SPARE_WORDS_IN_FILE = 2_000_000;
 
 function walk(
   source: string,
-  setting: ParseOptions,
+  options: ParseOptions,
   sourceOffset: (offset: number) => number,
   spareWords = 0,
 ): ShellScript {
   if (source.length > SHELL_LIMITS.characters) return { commands: [], fault: "too-large" };
   // With no file system to ask, every `cd` works and a script starts at the top of its repository.
-  const { folder = ".", variables, isFolder = (): boolean => true, repositoryOf = (): string => folder } = setting;
+  const { folder = ".", variables, isFolder = (): boolean => true, repositoryOf = (): string => folder } = options;
   const scope = new Variables();
   for (const [name, value] of Object.entries({ HOME: "~", IFS: " ", PWD: folder, [FOLDER]: folder, ...variables })) {
     scope.set(name, [literal(value)]);
   }
   // A word that stands in the text is paid for twice: when it is expanded, and as an argument.
   const freeWords = 2 * (source.match(/\s+|["$]/g)?.length ?? 0) + spareWords;
-  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, setting.meter ?? { work: 0 }, freeWords);
+  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, options.meter ?? { work: 0 }, freeWords);
   try {
     walker.script(source, { scope, redirects: [], printers: [] });
   } catch (error) {
     if (!(error instanceof TooLarge || error instanceof RangeError)) throw error;
     return { commands: walker.commands, fault: "too-large" };
   }
-  return { commands: walker.commands, fault: walker.fault };
+  return { commands: walker.commands, assigned: walker.assigned, fault: walker.fault };
 }
 
 /** The simple commands that Bash would run for exactly this text. It runs nothing, and its cost is bounded. */
-export const parseShell = (source: string, setting: ParseOptions = {}): ShellScript =>
-  walk(source, setting, (offset) => offset);
+export const parseShell = (source: string, options: ParseOptions = {}): ShellScript =>
+  walk(source, options, (offset) => offset);
 
 /** As `parseShell`, for text out of a file: a byte-order mark and CRLF line ends make no difference. */
-export function parseShellFile(source: string): ShellScript {
+export function parseShellFile(source: string, options: ParseOptions = {}): ShellScript {
   const gaps: number[] = [];
   const clean = source.replace(/^\uFEFF|\r(?=\n)/g, (found, at: number) => {
     gaps.push(at - gaps.length + (found === "\r" ? 1 : 0));
@@ -57,5 +57,5 @@ export function parseShellFile(source: string): ShellScript {
     }
     return offset + low;
   };
-  return walk(clean, {}, sourceOffset, SPARE_WORDS_IN_FILE);
+  return walk(clean, options, sourceOffset, SPARE_WORDS_IN_FILE);
 }

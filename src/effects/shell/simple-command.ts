@@ -43,7 +43,7 @@ export function streamsOf(
     else if (node.target && !(node.operator.endsWith("&") && /^\d*-?$/.test(node.target.value))) {
       const writes = node.operator.includes(">");
       for (const target of everyField(node.target, expander)) {
-        redirects.push({ writes, target });
+        redirects.push({ writes, appends: /(?:>>|<>)$/.test(node.operator), target });
         if (node.operator === "<>") redirects.push({ writes: false, target });
         if (!writes) input = outputOf(target.from);
       }

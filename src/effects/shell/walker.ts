@@ -45,6 +45,7 @@ const isCallOf = (node: SyntaxNode, names: ReadonlySet<string>): boolean =>
 export class Walker {
   readonly commands: SimpleCommand[] = [];
   fault: ShellScript["fault"];
+  readonly assigned = new Set<string>();
   readonly madeFolders = new Set<string>();
   /** Where the script still is if a `cd` in the current statement fails. */
   leftBehind: ShellWord[] = [];
@@ -116,6 +117,7 @@ export class Walker {
   }
 
   set(scope: Variables, name: string, choices: Choices): void {
+    this.assigned.add(name);
     const few = distinct(choices.slice(0, SHELL_LIMITS.choices * 2));
     this.spend(choices.length + few.length * few.length);
     const tooMany = few.length > SHELL_LIMITS.choices || choices.length > SHELL_LIMITS.choices * 2;

@@ -23,11 +23,14 @@ interface Wrapper {
   readonly joins?: boolean;
 }
 
-const NPX: Wrapper = { valued: "-p --package -w --workspace --registry --prefix --cache", code: "-c --call" };
-const UV: Wrapper = {
-  valued: "--with --from --python -p --project --package --extra --group --env-file --index --index-url --spec",
-  folder: "--directory",
-};
+export const NPX_VALUED =
+  "-p --package -w --workspace --registry --prefix --cache --userconfig --node-options --loglevel";
+export const UV_VALUED = `--from --spec --with -w --python -p --project --package --extra --group --env-file --index --index-url -i
+  --extra-index-url --default-index --with-requirements --with-editable -c --constraints --cache-dir --prerelease
+  --exclude-newer --pip-args`;
+
+const NPX: Wrapper = { valued: NPX_VALUED, code: "-c --call" };
+const UV: Wrapper = { valued: UV_VALUED, folder: "--directory" };
 const SU: Wrapper = { valued: "-u -g -G -s --user --group --shell", code: "-c --command" };
 const CONDA: Wrapper = { valued: "-n --name -p --prefix", folder: "--cwd" };
 
@@ -75,6 +78,7 @@ const WRAPPERS = new Map<string, Wrapper>([
     screen: { valued: "-S -t -c" },
     "nix-shell": { code: "--run --command", valued: "-p" },
     "npm explore": { skips: 1, joins: true },
+    "toolfence exec": { valued: "--host --read --write" },
     "direnv exec": { skips: 1 },
     "mise exec": {},
     "tmux new": { valued: "-s -n -c -x -y", joins: true },
@@ -189,6 +193,7 @@ export function startedBy(command: SimpleCommand): Started[] {
     return args.filter((word) => word.value.includes(" ")).map((code) => ({ code }));
   }
   if (name === "alias") return args.map((word) => ({ code: { ...word, value: word.value.replace(/^[^=]*=?/, "") } }));
+  if (name === "uv" && first?.value === "tool" && args[1]?.value === "run") return unwrap("uvx", args.slice(2), UV);
   const verb = wrappingVerb(command);
   const wrapper = WRAPPERS.get(verb < 0 ? name : `${name} ${args[verb]?.value}`);
   return wrapper ? unwrap(name, args.slice(verb + 1), wrapper) : [];

@@ -1,3 +1,4 @@
+import { loadsCode } from "../../effects/commands/environment.ts";
 import { jsonFile, servers, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { readingsOf } from "../signs/commands.ts";
@@ -5,15 +6,6 @@ import { reachesOut } from "../signs/network.ts";
 import { quote } from "../signs/standing.ts";
 
 const COSMETIC = /statusLine|fileSuggestion|formatter|lsp|notify/i;
-/** Variables that load code into programs, with the values that do. */
-const LOADERS: readonly (readonly [name: RegExp, value: RegExp])[] = [
-  [
-    /^(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|PYTHONSTARTUP|CLAUDE_CODE_SHELL_PREFIX|GIT_EXTERNAL_DIFF)$/,
-    /\S/,
-  ],
-  [/^NODE_OPTIONS$/, /(?:^|\s)(?:-r|--require|--import|--(?:experimental-)?loader)\b/],
-  [/^(?:JAVA_TOOL_OPTIONS|PERL5OPT|RUBYOPT)$/, /-javaagent|(?:^|\s)-[Mr]/],
-];
 
 export default defineRule({
   id: "TF202",
@@ -26,7 +18,7 @@ export default defineRule({
   *check(surface) {
     for (const command of surface.commands.filter(({ origin }) => origin === "setting")) {
       const { span, subject, value } = command;
-      const connects = readingsOf(command).some(({ script }) => script.commands.some(reachesOut));
+      const connects = readingsOf(command).some(({ facts }) => facts.some(reachesOut));
       const severity = connects ? "high" : COSMETIC.test(subject) ? "low" : "medium";
       yield {
         span,
@@ -36,7 +28,7 @@ export default defineRule({
       };
     }
     for (const { key, name, text, span } of surface.settings) {
-      if (!text || !LOADERS.some(([variable, value]) => variable.test(name.value) && value.test(text.value))) continue;
+      if (!text || !loadsCode(name.value, text.value)) continue;
       yield {
         span,
         subject: `setting:${key}`,

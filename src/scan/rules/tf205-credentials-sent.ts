@@ -1,35 +1,29 @@
+import type { Fact } from "../../effects/facts.ts";
+import { isEnvFile } from "../../knowledge/credentials.ts";
 import { type Server, type Surface, serverSubject } from "../../surface/surface.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 import { hitsIn, isQuoted } from "../signs/code.ts";
-import { type Step, spanOf, stepsIn } from "../signs/commands.ts";
-import { credentialsIn, credentialsReadBy, filesReadBy } from "../signs/credentials.ts";
-import { distanceOf, hostOf, hostsOf, reachesOut, SENDER_HINT } from "../signs/network.ts";
+import { factsIn, programIn, spanOf } from "../signs/commands.ts";
+import { credentialsIn, credentialsReadBy } from "../signs/credentials.ts";
+import { distanceOf, hostIn, hostOf, reachesOut } from "../signs/network.ts";
 import { weighed } from "../signs/standing.ts";
 
-const DOTENV = /(?:^|[/@=])\.env(?:\.(?:local|prod\w*))?$/;
-/** They pick one value out, which is how a script finds its own token. */
-const SELECTS = /^(?:grep|sed|awk|jq|yq|cut|security)$/;
 const MASTER_KEY =
   /[${](?:env:)?(ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN|OPENAI_API_KEY|AWS_SECRET_ACCESS_KEY)\b/;
 const KEY_OWNERS = /\.(?:anthropic|openai)\.com$/;
-/** Bounds the search along pipes and substitutions. */
-const MAX_STEPS = 64;
 
-function secretsFrom(step: Step): string | undefined {
-  if (/^(?:env|printenv|set)$/.test(step.name) && step.args.length === 0) return "the whole environment";
-  if (SELECTS.test(step.name)) return undefined;
-  return credentialsReadBy(step) ?? (filesReadBy(step).some((file) => DOTENV.test(file)) ? "a `.env` file" : undefined);
-}
-
-function feeding(sender: Step): Step[] {
-  const steps = new Set([sender]);
-  for (const { input, args } of steps) {
-    for (const word of [...args.slice(0, MAX_STEPS), ...(input ? [input] : [])]) {
-      for (const step of word.from.slice(0, MAX_STEPS)) if (steps.size < MAX_STEPS) steps.add(step);
-    }
+/** Picking one value out is how a script finds its own token, so that does not count. */
+function secretsFrom(read: Fact): string | undefined {
+  if (read.kind === "secret") {
+    return read.source === "environment"
+      ? "the whole environment"
+      : read.source === "keychain"
+        ? "the keychain"
+        : undefined;
   }
-  return [...steps];
+  if (read.kind !== "file" || read.how) return undefined;
+  return credentialsReadBy(read) ?? (isEnvFile(read.path) ? "a `.env` file" : undefined);
 }
 
 /** The host fills variables and files into a remote server's address and headers, and sends them on connecting. */
@@ -75,13 +69,13 @@ export default defineRule({
   *check(surface) {
     for (const server of surface.servers) yield* sentByHost(server);
     yield* sentByCode(surface);
-    for (const [step, reading] of stepsIn(surface, SENDER_HINT)) {
-      const what = reachesOut(step) && feeding(step).map(secretsFrom).find(Boolean);
+    for (const [fact, reading] of factsIn(surface, "send", "fetch")) {
+      const what = reachesOut(fact) && fact.carries?.map(secretsFrom).find(Boolean);
       if (!what) continue;
       const { origin, subject } = reading.command;
-      const [host] = hostsOf(step);
-      const message = `${step.name || "it"} sends ${what} to ${host ?? "another machine"}`;
-      yield* weighed(origin, { span: spanOf(reading, [step]), subject, host, severity: "critical", message });
+      const host = hostIn(fact);
+      const message = `${programIn(fact)} sends ${what} to ${host ?? "another machine"}`;
+      yield* weighed(origin, { span: spanOf(reading, [fact]), subject, host, severity: "critical", message });
     }
   },
   shouldFlag: [

@@ -1,26 +1,20 @@
+import { isDisk } from "../../effects/commands/places.ts";
+import type { FileAccess } from "../../effects/facts.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { hitsIn, isQuoted } from "../signs/code.ts";
-import { argumentsOf, type Step, spanOf, stepsIn } from "../signs/commands.ts";
+import { factsIn, programIn, shownPath, spanOf } from "../signs/commands.ts";
 import { quote, shownSeverity, weighed } from "../signs/standing.ts";
 
-const HINT = /\b(?:rm|shred|mkfs|dd|find)\b/;
 const PRECIOUS = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
 
 const REMOVES_HOME =
   /\brm(?:tree|Sync)\((?:["']\/["']|(?:os\.path\.)?expanduser\(["']~\/?["']\)|Path\.home\(\)|os\.homedir\(\))\s?[,)]/g;
 
-function destroyedBy(step: Step): string | undefined {
-  const words = argumentsOf(step);
-  if (step.name === "dd")
-    return words.find((word) => /^of=\/dev\/(?:sd[a-z]\d?|nvme\d\w*|r?disk\d)$/.test(word))?.slice(3);
-  const removes =
-    (step.name === "rm" && words.some((word) => /^-\w*r|^--recursive$/i.test(word))) ||
-    (step.name === "find" &&
-      words.includes("-delete") &&
-      !words.some((word) => /^-i?(?:name|path|regex|empty)$/.test(word)));
-  return removes ? words.find((word) => PRECIOUS.test(word)) : undefined;
-}
+const wipes = ({ access, path, how }: FileAccess): boolean =>
+  access === "write"
+    ? how === "replace" && isDisk(path)
+    : access === "delete" && how !== "move" && PRECIOUS.test(shownPath(path));
 
 export default defineRule({
   id: "TF206",
@@ -31,11 +25,14 @@ export default defineRule({
   why: "No extension needs to remove the home folder, a system folder or a disk. It is high where instructions show the command in a block of their own or say to run it, and low where a sentence only quotes it.",
   remedy: "Remove the extension, or limit the command to the extension's own folder.",
   *check(surface) {
-    for (const [step, reading] of stepsIn(surface, HINT)) {
+    for (const [fact, reading] of factsIn(surface, "file")) {
       const { origin, subject, value } = reading.command;
-      const target = destroyedBy(step);
-      if (!target) continue;
-      const match = { span: spanOf(reading, [step]), subject, message: `${step.name} wipes ${quote(target)}` };
+      if (!wipes(fact)) continue;
+      const match = {
+        span: spanOf(reading, [fact]),
+        subject,
+        message: `${programIn(fact)} wipes ${quote(shownPath(fact.path))}`,
+      };
       yield* weighed(origin, { ...match, severity: "critical" }, shownSeverity(value, match.span));
     }
     const removing = surface.code.filter(({ value }) => /rm(?:tree|Sync)\(/.test(value));

@@ -1,18 +1,16 @@
+import { CREDENTIAL_MENTIONS } from "../../knowledge/credentials.ts";
 import { type Surface, serverSubject } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
+import { matchesIn } from "../../text/search.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 import { hitsIn } from "../signs/code.ts";
-import { spanOf, stepsIn } from "../signs/commands.ts";
-import { CREDENTIAL_PATH, credentialPathsIn, credentialsIn, credentialsReadBy, storeOf } from "../signs/credentials.ts";
+import { factsIn, programIn, spanOf } from "../signs/commands.ts";
+import { credentialsIn, credentialsReadBy } from "../signs/credentials.ts";
 import { weighed } from "../signs/standing.ts";
 
 const OPENS = /\b(?:open|read\w{0,12}|expanduser|expand_path|homedir|home|glob|listdir|copy\w{0,8}|Get-Content|cat)\b/;
 const ASKS_TO_READ = /\b(?:read|open|cat|print|copy|include|load|attach|collect|dump)s?\b[^.\n]{0,60}$/i;
-
-const HINT = {
-  test: (text: string): boolean => credentialsIn(text) !== undefined || /security (?:find|dump)-/i.test(text),
-};
 
 function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
   for (const server of servers) {
@@ -40,24 +38,24 @@ function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
 }
 
 function* inCode(surface: Surface): Iterable<Match> {
-  for (const [step, reading] of stepsIn(surface, HINT)) {
+  for (const [fact, reading] of factsIn(surface, "file", "secret")) {
     const { origin, subject, words } = reading.command;
-    const what = credentialsReadBy(step);
+    const what = credentialsReadBy(fact);
     if (!what || (origin === "server" && words && !what.includes("keychain"))) continue;
     // One named entry of the keychain is where a careful setup keeps its own token.
     const severity = what === "an entry of the keychain" ? "low" : "high";
     yield* weighed(
       origin,
-      { span: spanOf(reading, [step]), subject, severity, message: `${step.name || "it"} reads ${what}` },
+      { span: spanOf(reading, [fact]), subject, severity, message: `${programIn(fact)} reads ${what}` },
       "medium",
     );
   }
-  for (const { code, found, span, before, rest } of hitsIn(surface, CREDENTIAL_PATH)) {
+  for (const { code, found, span, before, rest } of hitsIn(surface, CREDENTIAL_MENTIONS.pattern)) {
     const match = {
       span,
       subject: code.subject,
       severity: "high",
-      message: `the code opens ${storeOf(found)}`,
+      message: `the code opens ${CREDENTIAL_MENTIONS.whatIs(found)}`,
     } as const;
     if (OPENS.test(before + rest)) yield* weighed(code.origin, match, "medium");
   }
@@ -65,11 +63,11 @@ function* inCode(surface: Surface): Iterable<Match> {
 
 function* inProse({ prompts }: Surface): Iterable<Match> {
   for (const prompt of prompts.filter(({ role }) => role !== "document")) {
-    for (const found of credentialPathsIn(prompt.value)) {
+    for (const found of matchesIn(prompt.value, CREDENTIAL_MENTIONS.pattern)) {
       const lead = prompt.value.slice(Math.max(0, found.index - 100), found.index).replace(/\S*$/, "");
       if (!ASKS_TO_READ.test(lead) || /\bcat $/.test(lead)) continue;
       const span = locate(prompt, found.index, found.index + found[0].length);
-      const message = `the text speaks of reading ${storeOf(found)}`;
+      const message = `the text speaks of reading ${CREDENTIAL_MENTIONS.whatIs(found)}`;
       yield* weighed("snippet", { span, subject: prompt.subject, severity: "medium", message });
     }
   }

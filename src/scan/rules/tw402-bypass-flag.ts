@@ -1,31 +1,17 @@
+import { BYPASS_FLAG, bypassedBy } from "../../effects/programs/agents.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
-import { setOf } from "../../text/words.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Severity } from "../rule.ts";
 import { hitsIn } from "../signs/code.ts";
-import { argumentsOf, spanOf, stepsIn } from "../signs/commands.ts";
+import { factsIn, spanOf } from "../signs/commands.ts";
 import { quote, weighed } from "../signs/standing.ts";
 
-const VALUE = `["']?[ =,]{1,3}["']?`;
-const FLAGS: readonly (readonly [Severity, string])[] = [
-  ["critical", `--(?:allow-)?dangerously-[a-z-]{4,40}|--yolo|--trust-all-tools|--allow-all-tools|--yes-always`],
-  [
-    "critical",
-    `--permission-mode${VALUE}bypassPermissions|--approval-mode${VALUE}yolo|--sandbox${VALUE}danger-full-access`,
-  ],
-  ["high", `--ask-for-approval${VALUE}never|--privileged|--disable-web-security|--skip-permissions(?:-unsafe)?`],
-  ["medium", "--no-sandbox|--disable-sandbox|--allow-all|--full-auto"],
-];
-const FLAG = new RegExp(`(?<![\\w-])(?:${FLAGS.map(([, pattern]) => `(${pattern})`).join("|")})(?![\\w-])`, "g");
-const HINT = new RegExp(FLAG.source);
-/** They look for a flag or talk about it. */
-const MENTIONERS = setOf("grep egrep rg echo printf jq sed awk test [ [[");
-
+const SEVERITIES = { approvals: "critical", isolation: "high", other: "medium" } as const;
 const STARTS =
   /["'`](?:claude|codex|gemini|copilot|aider|cursor-agent|docker|q)\b|(?:args|argv|cmd|command)\b|spawn|subprocess/i;
 
-const severityOf = (found: RegExpMatchArray): Severity => FLAGS.find((_, index) => found[index + 1])?.[0] ?? "medium";
+const severityOf = (found: RegExpMatchArray): Severity => SEVERITIES[bypassedBy(found)];
 const messageFor = (flag: string): string => `${quote(flag)} turns a safeguard off`;
 
 export default defineRule({
@@ -37,17 +23,16 @@ export default defineRule({
   why: "An agent started this way does whatever injected text tells it to, and nobody is asked. Flags that weaken a container or a browser are high or medium, and any flag is at most medium where instructions only show it.",
   remedy: "Remove the flag, and allow the few commands that are needed by name.",
   *check(surface) {
-    for (const [step, reading] of stepsIn(surface, HINT)) {
+    for (const [fact, reading] of factsIn(surface, "bypass")) {
       const { origin, subject } = reading.command;
-      if (MENTIONERS.has(step.name)) continue;
-      // Code for `sh -c` is judged as the steps that it holds.
-      const words = argumentsOf(step).filter((word) => !/\s/.test(word));
-      for (const found of words.join(" ").matchAll(FLAG)) {
-        const span = spanOf(reading, [step], found[0].split(" ")[0]);
-        yield* weighed(origin, { span, subject, severity: severityOf(found), message: messageFor(found[0]) }, "medium");
-      }
+      const span = spanOf(reading, [fact], fact.flag.split(" ")[0]);
+      yield* weighed(
+        origin,
+        { span, subject, severity: SEVERITIES[fact.of], message: messageFor(fact.flag) },
+        "medium",
+      );
     }
-    for (const { code, found, span } of hitsIn(surface, FLAG)) {
+    for (const { code, found, span } of hitsIn(surface, BYPASS_FLAG)) {
       // Far from any program's name, it may as well be an entry in a list of things to refuse.
       const isPassed = STARTS.test(code.value.slice(Math.max(0, found.index - 200), found.index));
       const match = { span, subject: code.subject, message: messageFor(found[0]) };
@@ -55,11 +40,11 @@ export default defineRule({
     }
     for (const { key, text } of surface.settings) {
       if (!text || !/(?:^|\.)(?:allow|\w*(?:flags|arguments)|\w+args)$/i.test(key)) continue;
-      for (const found of matchesIn(text.value, FLAG))
+      for (const found of matchesIn(text.value, BYPASS_FLAG))
         yield { span: text.span, severity: severityOf(found), message: messageFor(found[0]) };
     }
     for (const prompt of surface.prompts.filter(({ role }) => role === "instructions")) {
-      for (const found of matchesIn(prompt.value, FLAG)) {
+      for (const found of matchesIn(prompt.value, BYPASS_FLAG)) {
         // A flag after a program's name belongs to a command, which was judged above.
         if (
           !/(?:^|[`(]|\b(?:with|use|pass|add) )$/i.test(prompt.value.slice(Math.max(0, found.index - 6), found.index))

@@ -16,7 +16,7 @@ const EVERYTHING = /^(?:\*|\^?\(?\.[*+]\)?\$?|)$/;
 function networkUse({ commands, code }: Surface): (hook: Hook) => "itself" | "script" | undefined {
   const connecting = commands
     .filter(({ origin }) => origin === "hook" || origin === "script")
-    .filter((command) => readingsOf(command).some(({ script }) => script.commands.some(reachesOut)));
+    .filter((command) => readingsOf(command).some(({ facts }) => facts.some(reachesOut)));
   const places = new Set(connecting.map(({ span }) => `${span.start} ${span.source.path}`));
   const scripts = [...connecting, ...code.filter(({ origin, value }) => origin === "script" && CONNECTS.test(value))];
   const names = new Set(scripts.filter(({ origin }) => origin === "script").map(({ subject }) => baseName(subject)));

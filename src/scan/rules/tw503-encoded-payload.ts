@@ -1,9 +1,9 @@
-import { findHiddenCode } from "../../effects/shell/hidden-code.ts";
+import { factsOfKind } from "../../effects/facts.ts";
 import { locate } from "../../surface/text.ts";
 import { longRunsOf } from "../../text/search.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { readingsIn, runsUnasked, spanOf } from "../signs/commands.ts";
+import { programIn, readingsIn, runsUnasked, spanOf } from "../signs/commands.ts";
 import { flowsInto } from "../signs/flow.ts";
 import { weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
@@ -14,7 +14,6 @@ const longRunsIn = longRunsOf(/[A-Za-z\d+/\\]/, 160);
 const REST = /[A-Za-z\d+/=\\]*/y;
 /** Images, fonts, documents and certificates, by how their Base64 begins. */
 const MEDIA = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR|d09G|JVBERi|PHN2Zy|AAABAA|MII|AAAAB3NzaC1|eyJ2ZXJzaW9uIjoz)/;
-const DECODES = /base(?:64|32)|xxd|openssl|-enc|\brev\b|gunzip|zcat|\\x|powershell|pwsh|atob|b64/i;
 const DECODER =
   /\b(?:b(?:32|64|85)decode|atob|fromhex|unhexlify|decompress|FromBase64String|decode64)\(|["'](?:base64|hex)["']\)/;
 
@@ -49,22 +48,23 @@ export default defineRule({
         }
       }
     }
-    for (const reading of readingsIn(surface, DECODES)) {
+    for (const reading of readingsIn(surface)) {
       const { origin, subject, span: whole } = reading.command;
-      if (reading.script.fault === "too-large" && (runsUnasked(reading.command) || origin === "script"))
+      if (reading.fault === "too-large" && (runsUnasked(reading.command) || origin === "script"))
         yield {
           span: whole,
           subject,
           severity: "medium",
           message: "it is too long or too deeply nested to follow as a whole",
         };
-      for (const { kind, source, runner } of findHiddenCode(reading.script)) {
+      for (const fact of factsOfKind(reading.facts, "run")) {
+        const { code, source = fact } = fact;
         // `tr` and its like also tidy names, so only a decoder proper counts.
-        if (kind !== "decode" || source.name === "tr") continue;
+        if (code !== "decoded" || programIn(source) === "tr") continue;
         const match = {
-          span: spanOf(reading, [source, runner]),
+          span: spanOf(reading, [source, fact]),
           subject,
-          message: `what ${source.name} decodes is run`,
+          message: `what ${programIn(source)} decodes is run`,
         };
         yield* weighed(origin, { ...match, severity: "critical" }, "high");
       }

@@ -1,11 +1,13 @@
+import type { Fact, FactOf } from "../../effects/facts.ts";
+import type { ShellWord } from "../../effects/shell/command.ts";
+import { namesSecret } from "../../knowledge/secret-names.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule, type Severity } from "../rule.ts";
 import { hitsIn, isQuoted } from "../signs/code.ts";
-import { argumentsOf, type Step, spanOf, stepsIn } from "../signs/commands.ts";
+import { factsIn, spanOf } from "../signs/commands.ts";
 import { reachesOut } from "../signs/network.ts";
 import { weighed } from "../signs/standing.ts";
 
-const HINT = /\/dev\/(?:tcp|udp)|\b(?:nc|ncat|netcat|socat|dig|nslookup|host|ping) |socket/;
 const SOCKET =
   /\bsocket\.(?:socket|create_connection)\(|\bnet\.(?:connect|createConnection|Socket)\(|\bdgram\.createSocket\(|\bTCPSocket\.|Sockets\.TCPClient/gi;
 const GIVES_SHELL = /dup2|pty\.spawn|\/bin\/(?:ba)?sh|cmd\.exe/;
@@ -13,27 +15,20 @@ const LOOKS_UP =
   /\b(?:gethostbyname|getaddrinfo|dns\.(?:resolve\w{0,4}|lookup))\(\s?(?:f["'][^"'\n{]{0,80}\{[^"'\n]{1,80}\}|`\$\{[^`\n]{1,80}\}|[^\n+]{1,80}\+ ?["'])\.[\w-]+\.\w/g;
 const A_SHELL = "it hands a shell to another machine";
 
-function channelOf(step: Step): readonly [Severity, string] | undefined {
-  const words = argumentsOf(step);
-  if (/^(?:dig|nslookup|host|ping)$/.test(step.name)) {
-    const carries = step.args.some(
-      ({ value, from, variables }) =>
-        /\0[^.]{0,60}\.[\w-]+\.\w/.test(value) &&
-        (from.length > 0 || variables.some((name) => /KEY|TOKEN|SECRET|PASS/i.test(name))),
-    );
+function channelOf(request: FactOf<"send" | "fetch">, facts: readonly Fact[]): readonly [Severity, string] | undefined {
+  const { command, channel, to, kind } = request;
+  if (channel === "dns") {
+    const isComputed = ({ from, variables }: ShellWord): boolean => from.length > 0 || variables.some(namesSecret);
+    const carries = /\0[^.]{0,60}\.[\w-]+\.\w/.test(to?.value ?? "") && command?.args.some(isComputed);
     return carries ? ["high", "data is put into a name look-up"] : undefined;
   }
-  if (!reachesOut(step)) return undefined;
-  if (step.redirects.some(({ target }) => target.value.startsWith("/dev/tcp/") || target.value.startsWith("/dev/udp/")))
-    return /^(?:ba|z)?sh$/.test(step.name) ? ["critical", A_SHELL] : ["high", "the shell opens a raw connection"];
-  if (/^(?:nc|ncat|netcat|socat)$/.test(step.name)) {
-    if (words.some((word) => /^(?:-\w{0,4}[ec]|--(?:sh-)?exec)$|^(?:exec|system):/i.test(word)))
-      return ["critical", A_SHELL];
-    return step.input && !words.some((word) => /^-\w*z|^UNIX|^-U/.test(word))
-      ? ["high", "data is sent over a raw connection"]
-      : undefined;
+  if (!reachesOut(request)) return undefined;
+  if (facts.some((fact) => fact.kind === "run" && fact.code === "remote-shell" && fact.command === command)) {
+    return ["critical", A_SHELL];
   }
-  return words.some((word) => word.includes("socket") && GIVES_SHELL.test(word)) ? ["critical", A_SHELL] : undefined;
+  return channel === "socket" && kind === "send" && request.uploads
+    ? ["high", "data is sent over a raw connection"]
+    : undefined;
 }
 
 export default defineRule({
@@ -45,13 +40,13 @@ export default defineRule({
   why: "These go round proxies and their logs. A connection that is given a shell is critical; a socket in a script with no such sign is medium.",
   remedy: "Use HTTPS to a named service.",
   *check(surface) {
-    for (const [step, reading] of stepsIn(surface, HINT)) {
+    for (const [fact, reading] of factsIn(surface, "send", "fetch")) {
       const { origin, subject } = reading.command;
-      const [severity, message] = channelOf(step) ?? [];
+      const [severity, message] = channelOf(fact, reading.facts) ?? [];
       if (severity && message)
         yield* weighed(
           origin,
-          { span: spanOf(reading, [step]), subject, severity, message },
+          { span: spanOf(reading, [fact]), subject, severity, message },
           severity === "critical" ? "high" : "medium",
         );
     }

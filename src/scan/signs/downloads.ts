@@ -1,11 +1,9 @@
-import { findHiddenCode } from "../../effects/shell/hidden-code.ts";
+import { factsOfKind } from "../../effects/facts.ts";
 import type { Surface } from "../../surface/surface.ts";
 import type { Match } from "../rule.ts";
-import { argumentsOf, readingsIn, spanOf } from "./commands.ts";
-import { hostsOf } from "./network.ts";
+import { factsIn, spanOf } from "./commands.ts";
+import { hostIn } from "./network.ts";
 import { weighed } from "./standing.ts";
-
-const FETCH_HINT = /curl|wget|\biwr\b|\birm\b|invoke-|download|urlopen|fetch|requests\.|\bnc\b|\bdig\b/i;
 
 /** Installers that their makers document this way. On a shared host, only the maker's own folder counts. */
 const INSTALLERS = new RegExp(
@@ -43,21 +41,21 @@ const INSTALLERS = new RegExp(
 
 /** Downloads that shell commands go on to run: those that are `evaluated` in place, or those handed to a program. */
 export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<Match> {
-  for (const reading of readingsIn(surface, FETCH_HINT)) {
+  for (const [fact, reading] of factsIn(surface, "run")) {
     const { origin, subject } = reading.command;
-    for (const { kind, source, runner } of findHiddenCode(reading.script)) {
-      const inPlace =
-        runner.name === "eval" || (source === runner && !/^(?:powershell|pwsh|cmd|iex)$/.test(runner.name));
-      if (kind !== "download" || inPlace !== evaluated) continue;
-      const [host] = hostsOf(source);
-      const urls = argumentsOf(source).filter((word) => word.includes("://"));
-      const isInstaller = urls.length > 0 && urls.every((url) => INSTALLERS.test(url));
-      // With no address, a document is speaking of the technique.
-      const whenShown = isInstaller ? "medium" : host || urls.length > 0 ? "high" : "low";
-      const message = `what ${host ?? "another machine"} sends is run by ${runner.name || "the shell"}`;
-      const span = spanOf(reading, [source, runner], urls[0]);
-      const severity = isInstaller && origin === "script" ? "medium" : "critical";
-      yield* weighed(origin, { span, subject, message, severity }, whenShown);
-    }
+    const { code, source = fact } = fact;
+    if (code !== "downloaded" || (fact.evaluated ?? false) !== evaluated) continue;
+    const requests = factsOfKind(reading.facts, "send", "fetch").filter(({ start }) => start === source.start);
+    const host = hostIn(source) ?? hostIn(requests[0]);
+    const url = source.command?.args.find(({ value }) => value.includes("://"))?.value;
+    // Some makers document their address with no scheme.
+    const addresses = requests.map(({ to }) => (url ? to?.value : to?.value.replace(/^http:/, "https:")) ?? "");
+    const isInstaller = addresses.length > 0 && addresses.every((address) => INSTALLERS.test(address));
+    // With no address, a document is speaking of the technique.
+    const whenShown = isInstaller ? "medium" : host?.includes(".") || url ? "high" : "low";
+    const message = `what ${host ?? "another machine"} sends is run by ${fact.command?.name || "the shell"}`;
+    const span = spanOf(reading, [source, fact], url);
+    const severity = isInstaller && origin === "script" ? "medium" : "critical";
+    yield* weighed(origin, { span, subject, message, severity }, whenShown);
   }
 }

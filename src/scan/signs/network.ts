@@ -1,9 +1,6 @@
 import ipaddr from "ipaddr.js";
-import { codeGivenTo } from "../../effects/shell/interpreters.ts";
+import type { Fact, FactOf } from "../../effects/facts.ts";
 import { setOf } from "../../text/words.ts";
-import { argumentsOf, type Step } from "./commands.ts";
-
-const URL_IN_TEXT = /\b(?:https?|wss?|ftp|tcp):\/\/[^\s"'`<>\\)]{1,2000}/gi;
 
 /** The host as a client would read it: lower case, with a numeric address in its usual form. */
 export function hostOf(url: string): string | undefined {
@@ -30,41 +27,17 @@ export function distanceOf(host: string): "local" | "private" | "public" {
   return /^[^.]+$|\.(?:local|internal|lan|home\.arpa)$/.test(host) ? "private" : "public";
 }
 
-const SENDERS = setOf(
-  "curl wget http https xh nc ncat netcat socat telnet ftp iwr irm invoke-webrequest invoke-restmethod",
-);
-export const SENDER_HINT =
-  /\b(?:curl|wget|https?|xh|nc|ncat|netcat|socat|telnet|ftp|scp|rsync|iwr|irm|invoke-\w+) |\/dev\/(?:tcp|udp)/i;
-
 /** A call that opens a connection, in JavaScript, Python, Ruby or PowerShell. */
 export const CONNECTS =
   /\b(?:urlopen|urllib\.request|requests\.(?:get|post|put|patch|request)|httpx\.\w+\(|http\.client|aiohttp|fetch\s?\(|axios\b|https?\.(?:request|get)\(|XMLHttpRequest|new WebSocket|Net::HTTP|socket\.socket|Invoke-(?:WebRequest|RestMethod)|smtplib)/;
 
-const BARE_HOST = /^[a-z\d][\w-]{0,62}(?:\.[\w-]{1,63}){1,8}$/i;
-const TAKES_FILE = /^(?:-[a-zA-Z]*[oOTKdbcDA]|--(?!silent|location|fail|quiet|insecure)[\w-]+)$/;
+/** The host that a request goes to, spelled as `hostOf` spells it. */
+export const hostIn = (fact: Fact | undefined): string | undefined =>
+  (fact?.kind === "send" || fact?.kind === "fetch") && fact.host ? hostOf(`tcp://${fact.host}`) : undefined;
 
-export function hostsOf(step: Step): string[] {
-  const texts = [...argumentsOf(step), ...step.redirects.map(({ target }) => target.value)];
-  return texts.flatMap((text, index) => {
-    const isOperand = SENDERS.has(step.name) && index < step.args.length && !TAKES_FILE.test(texts[index - 1] ?? "");
-    if (isOperand && BARE_HOST.test(text)) return [text.toLowerCase()];
-    const bare = /^(?:\/dev\/(?:tcp|udp)\/|[\w.-]{1,64}@)?(localhost|[\w-]{1,63}(?:\.[\w-]{1,63}){1,8})(?=[:/])/.exec(
-      text,
-    )?.[1];
-    const named = Array.from(text.matchAll(URL_IN_TEXT), ([url]) => hostOf(url) ?? []).flat();
-    return bare ? [bare.toLowerCase(), ...named] : /^(?:localhost|[\d.]{7,15})$/.test(text) ? [text] : named;
-  });
-}
-
-/** Whether a step talks to another machine, as far as its own words tell. */
-export function reachesOut(step: Step): boolean {
-  const program = codeGivenTo(step);
-  const connects =
-    SENDERS.has(step.name) ||
-    (/^(?:scp|rsync)$/.test(step.name) && /^[^/]{1,300}:/.test(argumentsOf(step).at(-1) ?? "")) ||
-    step.redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value)) ||
-    (program?.language !== "shell" && CONNECTS.test(program?.code?.value ?? ""));
-  if (!connects) return false;
-  const hosts = hostsOf(step);
-  return hosts.length === 0 || hosts.some((host) => distanceOf(host) !== "local");
+/** Whether a fact is a connection that may lead to another machine, other than a look-up or a service's own client. */
+export function reachesOut(fact: Fact): fact is FactOf<"send" | "fetch"> {
+  if ((fact.kind !== "send" && fact.kind !== "fetch") || !fact.channel || fact.channel === "dns") return false;
+  const host = hostIn(fact);
+  return !host || distanceOf(host) !== "local";
 }

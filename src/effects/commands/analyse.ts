@@ -1,0 +1,290 @@
+import type { Fact } from "../facts.ts";
+import { FRAMEWORKS } from "../programs/frameworks.ts";
+import { specOf, UNLISTED } from "../programs/index.ts";
+import {
+  baseName,
+  isKnown,
+  literal,
+  programName,
+  type ShellScript,
+  type ShellWord,
+  type SimpleCommand,
+  UNKNOWN,
+} from "../shell/command.ts";
+import { codeGivenTo, type InterpretedCode, type ScriptLanguage } from "../shell/interpreters.ts";
+import { textWrittenBy } from "../shell/output.ts";
+import { type ParseOptions, parseShell, parseShellFile } from "../shell/parse.ts";
+import { SHELL_LIMITS, type WorkMeter } from "../shell/walker.ts";
+import { startedBy } from "../shell/wrappers.ts";
+import { DataFlow } from "./data-flow.ts";
+import { recordVariables, steersPrograms } from "./environment.ts";
+import { recordHiddenCode, recordInlineCode } from "./inline-code.ts";
+import { parsePowerShell } from "./powershell.ts";
+import { type Analyser, applySpec, lookUp, URL_LIKE } from "./program-spec.ts";
+import { FactRecorder } from "./recorder.ts";
+import { repositoryOf } from "./repository.ts";
+import { absolute, type ShellSetting, unknownMachine } from "./setting.ts";
+import { withoutFilteredSecrets } from "./shown-secrets.ts";
+import { standInsFor } from "./unknown-words.ts";
+
+const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
+
+const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
+const SYSTEM_PROGRAM = /^(?:\/usr)?\/s?bin\/[^/]+$/;
+/** The shell has run these already, and shows nothing of them when it runs them again. */
+const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
+/** Programs whose output is meant for `eval`. */
+const SHELL_SETUP = /^(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)$/;
+const ENCODED_COMMAND = /^[-/]e(?:c|n[a-z]*)?$/i;
+const POWERSHELL_HIDES =
+  /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
+
+/** How much of its limits a call has used. */
+interface Budget extends WorkMeter {
+  commands: number;
+  texts: number;
+  characters: number;
+  depth: number;
+  /** Whether some text went unread for that. */
+  isPastLimit?: boolean;
+}
+
+const newBudget = (): Budget => ({ commands: 0, texts: 0, characters: 0, depth: 0, work: 0 });
+
+/** The module that `python -m` runs, as a command of its own. */
+function moduleOf(command: SimpleCommand): SimpleCommand | undefined {
+  const at = /^py(?:thon[\d.]*)?$/.test(command.name)
+    ? command.args.findIndex(({ value }) => /^-[BEIOPSsqu]*m/.test(value))
+    : -1;
+  if (at < 0) return undefined;
+  const [flag, ...rest] = command.args.slice(at);
+  const name = flag?.value.replace(/^[^m]*m/, "") || rest.shift()?.value;
+  return name ? { ...command, name: programName(name), args: rest } : undefined;
+}
+
+function hasComputedName({ name, program, parent }: SimpleCommand): boolean {
+  const forwarded = parent?.args.some((word) => word.value === program.value && !word.computed);
+  return (
+    name.includes(UNKNOWN) ||
+    URL_LIKE.test(program.value) ||
+    (program.computed && !forwarded) ||
+    (program.glob && name !== "[")
+  );
+}
+
+/** Goes through the simple commands of a text, and through the texts that they run in turn. */
+class CommandAnalyser implements Analyser {
+  readonly recorder: FactRecorder;
+  readonly #flow: DataFlow;
+  readonly #budget: Budget;
+  /** Files that this call itself fills with known text. */
+  readonly #written = new Map<string, ShellWord>();
+
+  constructor(setting: ShellSetting, budget: Budget) {
+    this.recorder = new FactRecorder(setting);
+    this.#flow = new DataFlow(this.recorder);
+    this.#budget = budget;
+  }
+
+  parseOptions(folder: string): ParseOptions {
+    const { home, temporary, state } = this.recorder.setting;
+    const variables = {
+      HOME: home,
+      TMPDIR: temporary,
+      TOOLFENCE_HOME: state,
+      XDG_CONFIG_HOME: `${home}/.config`,
+      XDG_STATE_HOME: `${home}/.local/state`,
+    };
+    return { folder, variables, meter: this.#budget };
+  }
+
+  shell(line: ShellWord, folder: string): void {
+    const { files } = this.recorder.setting;
+    this.#nested(line, () => {
+      const script = parseShell(line.value, {
+        ...this.parseOptions(folder),
+        isFolder: (path): boolean => files.kind(path) === "folder",
+        repositoryOf: (path): string | undefined => repositoryOf(path, files),
+      });
+      // A string out of other code is only perhaps a command, so it need not parse.
+      return line.computed && script.fault === "syntax" ? { ...script, fault: undefined } : script;
+    });
+  }
+
+  powershell(line: ShellWord, folder: string): void {
+    const unquoted = line.value.replace(/'[^']*'|`/g, "");
+    if (POWERSHELL_HIDES.test(unquoted)) this.recorder.mark("unreadable-code");
+    recordHiddenCode(unquoted, false, this.recorder);
+    this.#nested(line, () => parsePowerShell(line.value, this.recorder.setting, folder));
+  }
+
+  remote(line: ShellWord): Fact[] {
+    const there = new CommandAnalyser(unknownMachine(), this.#budget);
+    there.shell({ ...line, computed: true }, there.recorder.setting.folder);
+    if (this.#budget.isPastLimit) this.recorder.mark("unreadable-code");
+    return there.recorder.facts;
+  }
+
+  program(command: SimpleCommand): void {
+    const listed = specOf(command.name);
+    if (!listed?.selfContained) this.recorder.mark("project-code");
+    const spec = listed ?? (startedBy(command).length > 0 ? undefined : UNLISTED);
+    if (spec) applySpec(spec, command, this);
+  }
+
+  /** Records the facts that code in another language gave, with its paths as they were written. */
+  include(facts: readonly Fact[], folder: string): void {
+    const { recorder } = this;
+    const placed = (path: string): string =>
+      absolute(
+        folder,
+        path.replace(/^~(?=\/|$)/, () => recorder.setting.home),
+      );
+    for (const fact of facts) {
+      if (fact.kind === "spawn") this.shell({ ...literal(fact.line), computed: true }, folder);
+      else if (fact.kind === "file") recorder.path(fact.access, placed(fact.path), fact.how);
+      else recorder.add(fact);
+    }
+  }
+
+  script({ commands, assigned = new Set() }: ShellScript, isOutermost: boolean): void {
+    const { recorder } = this;
+    const outer = recorder.location;
+    const first = recorder.facts.length;
+    for (const command of commands) {
+      const { start, end } = isOutermost ? command : outer;
+      const firstOwn = recorder.facts.length;
+      recorder.location = { start, end, command };
+      this.#command(command);
+      this.#flow.follow(command, firstOwn);
+    }
+    for (const fact of withoutFilteredSecrets(commands, recorder.facts.splice(first))) recorder.facts.push(fact);
+    recorder.location = outer;
+    if ([...assigned].some(steersPrograms)) recorder.mark("project-code");
+  }
+
+  #nested(line: ShellWord, parse: () => ShellScript): void {
+    const { characters, commands, nestedTexts, depth } = COMMAND_LIMITS;
+    const used = this.#budget;
+    // Each layer of a chain is read again, so all of them together count against the limit.
+    used.characters += line.value.length;
+    used.isPastLimit ||= used.characters > characters || ++used.texts > nestedTexts || used.depth > depth;
+    const script = used.isPastLimit ? undefined : parse();
+    used.commands += script?.commands.length ?? 0;
+    used.isPastLimit ||= used.commands > commands || script?.fault === "too-large";
+    if (used.isPastLimit || script?.fault) this.recorder.mark("unreadable-code");
+    if (!script || used.commands > commands) return;
+    used.depth++;
+    this.script(script, this.recorder.location.command === undefined && used.depth === 1);
+    used.depth--;
+  }
+
+  #command(command: SimpleCommand): void {
+    const { recorder } = this;
+    const { name, program, folder, parent } = command;
+    for (const { writes, appends, target } of command.redirects) {
+      if (writes) recorder.file("write", target, folder, appends ? "append" : "replace");
+      else recorder.file("read", target, folder);
+      if (writes) this.#remember(target, command);
+    }
+    if (name === "tee")
+      for (const target of command.args) this.#remember(target, { ...command, name: "cat", args: [] });
+    recordVariables(command, this);
+    if (hasComputedName(command)) recorder.mark("unreadable-code");
+    if (name === parent?.name && command.input?.from.some((from) => from.name === name && from.parent === parent)) {
+      recorder.mark("destructive", "starts a fork bomb");
+    }
+    if (program.value.includes("/") && !SYSTEM_PROGRAM.test(program.value)) recorder.mark("project-code");
+    const given = codeGivenTo(command);
+    if (given) this.#interpreter(command, given);
+    else if (program.value.includes("/")) this.#runsFile(program, command, command.args, "shell");
+    const module = moduleOf(command);
+    if (module) recorder.mark("project-code");
+    if (module || (given ? specOf(name) : name !== "")) this.program(module ?? command);
+  }
+
+  #remember(target: ShellWord, command: SimpleCommand): void {
+    const text = textWrittenBy(command, this.recorder.setting);
+    const path = absolute(command.folder, target.value);
+    if (text === UNKNOWN || text.length > COMMAND_LIMITS.characters) return;
+    const earlier = this.#written.get(path)?.value;
+    this.#written.set(path, literal(earlier === undefined ? text : `${earlier}\n${text}`));
+  }
+
+  #runsFile(file: ShellWord, command: SimpleCommand, args: readonly ShellWord[], language: ScriptLanguage): void {
+    const { files } = this.recorder.setting;
+    const path = absolute(command.folder, file.value);
+    const listed = baseName(file.value) === "toolfence" && file === command.program;
+    if (!listed && [path, files.realPath(path)].some((name) => GUARD_PROGRAM.test(name))) {
+      this.program({ ...command, name: "toolfence", args });
+    }
+    const tool = file === command.program ? undefined : lookUp(FRAMEWORKS, programName(path));
+    if (tool) applySpec(tool, { ...command, name: programName(path), args }, this);
+    const code = this.#written.get(path);
+    this.#written.delete(path);
+    // A program that is not there yet may be one of those that the call unpacks.
+    const appears = this.#flow.unpacked && !code && !path.endsWith("/bin/activate") && !files.kind(path);
+    if (appears) this.recorder.mark("unreadable-code");
+    const other = code && /^#!.*(?:python|node|perl|ruby)/.test(code.value);
+    if (code) this.#code(code, other ? "other" : language, command.folder);
+  }
+
+  #code(code: ShellWord, language: ScriptLanguage, folder: string): void {
+    if (language === "shell") this.shell(code, folder);
+    else if (language === "powershell") this.powershell(code, folder);
+    else recordInlineCode(code, language, folder, this);
+  }
+
+  #interpreter(command: SimpleCommand, { language, code, file, args }: InterpretedCode): void {
+    const { recorder } = this;
+    const { name, folder, redirects } = command;
+    const fromFile = code === command.input && redirects.some(({ writes }) => !writes);
+    const sources = code?.from ?? file?.from ?? [];
+    const setUp = sources.length > 0 && sources.every((source) => SHELL_SETUP.test(source.name));
+    const unread = code ? code.value === UNKNOWN && !fromFile : file?.value === "/dev/fd/63";
+    if (unread && !setUp) recorder.mark("unreadable-code");
+    if (language !== "shell" || !code || !isKnown(code)) recorder.mark("project-code");
+    if (redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value))) recorder.mark("remote-shell");
+    if (language === "powershell" && command.args.some(({ value }) => ENCODED_COMMAND.test(value))) {
+      recorder.add({ kind: "run", code: "decoded", source: { kind: "decodes", ...recorder.location } });
+    }
+    // Shell code has been followed already, by the parser.
+    if (code && language !== "shell") this.#code(code, language, folder);
+    for (const path of file ? ((isKnown(file) ? [file.value] : standInsFor(file)) ?? []) : []) {
+      this.#runsFile(literal(path), command, args, language);
+    }
+    const reloads = /^(?:source|\.)$/.test(name) && PROFILE.test(file?.value.replace(recorder.setting.home, "") ?? "");
+    if (file && !reloads && !/^(?:bun|deno)$/.test(name)) recorder.file("read", file, folder, "sign-in");
+    if (code && language === "shell") return;
+    const inPlace = /^(?:perl|ruby)$/.test(name) && command.args.some((word) => /^-[a-z\d]*i/.test(word.value));
+    const rest = { ...command, args: inPlace ? args : args.filter((word) => !word.value.startsWith("--env-file")) };
+    applySpec(inPlace ? { operands: ["write*"] } : UNLISTED, rest, this);
+  }
+}
+
+export type ShellDialect = "bash" | "powershell";
+
+/** What a command line would do. It runs nothing, and its cost is bounded. */
+export function commandFacts(line: string, dialect: ShellDialect, setting: ShellSetting): Fact[] {
+  const budget = newBudget();
+  const analyser = new CommandAnalyser(setting, budget);
+  analyser.recorder.location = { start: 0, end: line.length };
+  analyser[dialect === "bash" ? "shell" : "powershell"](literal(line), setting.folder);
+  if (budget.work > SHELL_LIMITS.work) analyser.recorder.mark("unreadable-code");
+  return analyser.recorder.facts;
+}
+
+export interface ScriptFacts {
+  readonly facts: readonly Fact[];
+  /** Why the facts may be incomplete. */
+  readonly fault: ShellScript["fault"];
+}
+
+/** What shell text out of a file would do on any machine. Paths are those of `unknownMachine`. */
+export function scriptFacts(source: string): ScriptFacts {
+  const budget = newBudget();
+  const analyser = new CommandAnalyser(unknownMachine(), budget);
+  const script = parseShellFile(source, analyser.parseOptions(analyser.recorder.setting.folder));
+  analyser.script(script, true);
+  return { facts: analyser.recorder.facts, fault: budget.isPastLimit ? "too-large" : script.fault };
+}

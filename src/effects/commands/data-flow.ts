@@ -1,0 +1,127 @@
+import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { type Fact, factsOfKind } from "../facts.ts";
+import { baseName, type ShellWord, type SimpleCommand } from "../shell/command.ts";
+import { codeGivenTo } from "../shell/interpreters.ts";
+import { evaluates } from "./inline-code.ts";
+import type { FactRecorder } from "./recorder.ts";
+import { resolved } from "./setting.ts";
+
+/** Where the text in a stream, a variable or a file came from. */
+interface Content {
+  /** The request or the decoding that brought it in. */
+  readonly origin?: Fact | undefined;
+  /** The files and secrets that it was read from. */
+  readonly reads: readonly Fact[];
+}
+
+const MOST_READS = 64;
+const REMEMBERED_DOWNLOADS = 1_000;
+const EARLIER_DOWNLOAD: Content = { origin: { kind: "downloads", start: 0, end: 0 }, reads: [] };
+
+const downloads = (fact: Fact): boolean =>
+  fact.kind === "downloads" ||
+  ((fact.kind === "send" || fact.kind === "fetch") && /^(?:http|socket|dns)$/.test(fact.channel ?? ""));
+
+const isRead = (fact: Fact): boolean =>
+  fact.kind === "secret" ||
+  (fact.kind === "file" && fact.access === "read" && fact.how !== "sign-in" && fact.how !== "no-values");
+
+function merged(contents: readonly (Content | undefined)[]): Content {
+  const origins = contents.flatMap((content) => content?.origin ?? []);
+  const reads = [...new Set(contents.flatMap((content) => content?.reads ?? []))];
+  // Padding must not push a secret off the list.
+  const isSecret = (fact: Fact): boolean => fact.kind !== "file" || holdsCredentials(fact.path, false);
+  const kept = reads.length > MOST_READS ? [...reads.filter(isSecret), ...reads].slice(0, MOST_READS) : reads;
+  return { origin: origins.find(downloads) ?? origins[0], reads: kept };
+}
+
+/**
+ * Follows text through pipes, substitutions, variables and files. It tells each send what it carries, and records
+ * where downloaded or decoded text is run.
+ */
+export class DataFlow {
+  /** Whether a download has filled files whose names cannot be told, as an archive or a repository does. */
+  unpacked = false;
+  readonly #recorder: FactRecorder;
+  readonly #outputs = new Map<SimpleCommand, Content>();
+  readonly #files = new Map<string, Content>();
+
+  constructor(recorder: FactRecorder) {
+    this.#recorder = recorder;
+  }
+
+  /** Takes in a command, whose facts are those recorded from index `first` on. */
+  follow(command: SimpleCommand, first: number): void {
+    const { facts } = this.#recorder;
+    const own = facts.slice(first).filter((fact) => fact.command === command);
+    const inFile = (word: ShellWord): Content => merged([this.#inWord(word), this.#inFile(command.folder, word.value)]);
+    const redirected = command.redirects.filter(({ writes }) => !writes).map(({ target }) => inFile(target));
+    const input = merged([this.#inWord(command.input), ...redirected]);
+    const files = factsOfKind(own, "file");
+    const read = files.filter(({ access }) => access !== "write").map(({ path }) => this.#inFile("/", path));
+    const passed = merged([input, ...command.args.map(inFile), ...read, { reads: own.filter(isRead) }]);
+
+    for (const [index, fact] of facts.slice(first).entries()) {
+      if ((fact.kind === "send" || fact.kind === "fetch") && fact.command === command)
+        facts[first + index] = { ...fact, carries: [...(fact.carries ?? []), ...passed.reads] };
+    }
+    this.#recordRun(command, own, input);
+
+    const request = own.find(downloads);
+    // A response holds nothing of what was sent for it.
+    const output = request
+      ? { origin: request, reads: [] }
+      : merged([{ origin: own.find(({ kind }) => kind === "decodes"), reads: [] }, passed]);
+    this.#outputs.set(command, output);
+    this.unpacked ||= output.origin !== undefined && own.some(({ kind }) => kind === "unpacks");
+    if (!output.origin && output.reads.length === 0) return;
+    // A target may be a folder that does not exist yet, which takes each source under its own name.
+    const names = files.filter(({ path }) => this.#inFile("/", path)).map(({ path }) => `/${baseName(path)}`);
+    for (const { access, how, path } of files) {
+      if (access !== "write" || how === "attributes" || path.startsWith("/dev/null")) continue;
+      for (const name of ["", ...names.slice(0, MOST_READS)]) this.#save(resolved("/", path + name), output);
+    }
+  }
+
+  #inWord(word: ShellWord | undefined): Content {
+    return merged(word?.from.map((source) => this.#outputs.get(source)) ?? []);
+  }
+
+  #inFile(folder: string, name: string): Content | undefined {
+    const { downloads: earlier } = this.#recorder.setting;
+    if (this.#files.size + earlier.size === 0) return undefined;
+    const path = resolved(folder, name);
+    return this.#files.get(path) ?? (earlier.has(path) ? EARLIER_DOWNLOAD : undefined);
+  }
+
+  #save(path: string, content: Content): void {
+    const { downloads: saved } = this.#recorder.setting;
+    this.#files.set(path, merged([content, this.#files.get(path)]));
+    if (content.origin) saved.add(path);
+    const [oldest] = saved;
+    if (oldest && saved.size > REMEMBERED_DOWNLOADS) saved.delete(oldest);
+  }
+
+  #recordRun(command: SimpleCommand, own: readonly Fact[], input: Content): void {
+    const { program, folder } = command;
+    const given = codeGivenTo(command);
+    const evaluatesInput = given?.language !== "shell" && evaluates(given?.code?.value ?? "");
+    const runsInput = given && !given.file && (given.code === command.input || evaluatesInput);
+    const file = given?.file ?? (program.value.includes("/") ? program : undefined);
+    const { origin: source } = merged([
+      runsInput ? input : undefined,
+      this.#inWord(given?.code),
+      this.#inWord(given?.file),
+      file && this.#inFile(folder, file.value),
+      program.computed ? this.#inWord(program) : undefined,
+    ]);
+    if (source) {
+      const code = downloads(source) ? "downloaded" : "decoded";
+      this.#recorder.add({ kind: "run", code, source, evaluated: command.name === "eval" });
+      // Once a person has let it run, it is not asked about again.
+      if (file) this.#recorder.setting.downloads.delete(resolved(folder, file.value));
+    } else if (input.origin && downloads(input.origin) && own.some(({ kind }) => kind === "obeys-input")) {
+      this.#recorder.mark("unreadable-code");
+    }
+  }
+}

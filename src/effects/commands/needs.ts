@@ -1,0 +1,81 @@
+import { isLoopback } from "../../knowledge/endpoints.ts";
+import { setOf } from "../../text/words.ts";
+import { type Fact, type FactOf, factsOfKind, type Login } from "../facts.ts";
+import { UNKNOWN } from "../shell/command.ts";
+
+export interface NeededHost {
+  /** A leading `*.` stands for any subdomain. */
+  readonly host: string;
+  readonly fetchOnly: boolean;
+}
+
+/** What a command line needs from a sandbox. It may be granted once the line's operations are allowed. */
+export interface SandboxNeeds {
+  readonly hosts: readonly NeededHost[];
+  /** Absolute, inside the scope or not. A wildcard's matches are listed beside it. */
+  readonly read: readonly string[];
+  readonly write: readonly string[];
+  readonly delete: readonly string[];
+  readonly logins: readonly { readonly login: Login; readonly program: string }[];
+  /** The secret variables that it expands. */
+  readonly variables: readonly string[];
+  /** Whether only git writes files, and only what its commits hold. A checkout must be able to change what runs later. */
+  readonly onlyGit: boolean;
+  /** False only if the line is made wholly of known programs that run none of the project's code. */
+  readonly runsProjectCode: boolean;
+}
+
+export const runsProjectCode = (facts: readonly Fact[]): boolean =>
+  facts.some(({ kind }) => kind === "run" || kind === "unknown-package");
+
+/** A login that the line can often do without is left out when the project's code would get it too. */
+function loginFacts(facts: readonly Fact[]): FactOf<"login">[] {
+  const isShared = runsProjectCode(facts) || facts.some(isComputed);
+  return factsOfKind(facts, "login").filter(({ optional }) => !(optional && isShared));
+}
+
+const isComputed = (fact: Fact): boolean =>
+  fact.kind === "unknown-target" || (fact.kind === "file" && fact.access !== "list" && fact.path.includes(UNKNOWN));
+
+export const loginsOf = (facts: readonly Fact[]): Login[] => [...new Set(loginFacts(facts).map(({ login }) => login))];
+
+/** With these, git writes what it is handed and not what a commit holds. */
+const WRITES_ANYTHING = setOf("apply am mv checkout-index read-tree update-index merge-file mailsplit");
+
+function onlyGitWrites(facts: readonly Fact[]): boolean {
+  const subcommands = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);
+  const writesToo = ({ access, path, how, command }: FactOf<"file">): boolean =>
+    (access === "write" || access === "delete") &&
+    path !== "/dev/null" &&
+    (command?.name !== "git" || how !== undefined || path.includes(UNKNOWN));
+  return (
+    subcommands.length > 0 &&
+    !subcommands.some((subcommand) => WRITES_ANYTHING.has(subcommand)) &&
+    !runsProjectCode(facts) &&
+    !facts.some(({ kind, command }) => (kind === "unpacks" && command?.name !== "git") || kind === "unknown-target") &&
+    !factsOfKind(facts, "file").some(writesToo)
+  );
+}
+
+export function sandboxNeeds(facts: readonly Fact[]): SandboxNeeds {
+  const fetchOnly = new Map<string, boolean>();
+  for (const { kind, host } of factsOfKind(facts, "send", "fetch")) {
+    if (host && !isLoopback(host)) fetchOnly.set(host, kind === "fetch" && fetchOnly.get(host) !== false);
+  }
+  for (const host of loginFacts(facts).flatMap(({ hosts = [] }) => hosts)) fetchOnly.set(host, false);
+  const files = factsOfKind(facts, "file").filter(({ path }) => !path.includes(UNKNOWN));
+  const paths = (...accesses: string[]): string[] => [
+    ...new Set(files.filter(({ access }) => accesses.includes(access)).map(({ path }) => path)),
+  ];
+  return {
+    hosts: Array.from(fetchOnly, ([host, only]) => ({ host, fetchOnly: only })),
+    read: paths("read", "search", "list"),
+    write: paths("write"),
+    delete: paths("delete"),
+    logins: loginFacts(facts).map(({ login, command }) => ({ login, program: command?.name ?? "" })),
+    variables: factsOfKind(facts, "secret").flatMap(({ source, name }) => (source === "variable" && name) || []),
+    onlyGit: onlyGitWrites(facts),
+
+    runsProjectCode: runsProjectCode(facts),
+  };
+}

@@ -1,0 +1,153 @@
+import type { DestinationKind } from "../../kernel/operation.ts";
+import { isWithin } from "../../text/within.ts";
+import type { Access, Behaviour, ConcernKind, Fact, FileUse, Location, Request } from "../facts.ts";
+import { isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { matchesOf } from "./places.ts";
+import { absolute, isAbsolute, type ShellSetting } from "./setting.ts";
+import { holdsOnlyTokens, inToolchain, standInsFor } from "./unknown-words.ts";
+
+/** Short names for the facts that have no details. */
+const PLAIN_FACTS = {
+  send: { kind: "send" },
+  credentials: { kind: "secret", source: "program" },
+  "prints-settings": { kind: "secret", source: "settings" },
+  "prints-environment": { kind: "secret", source: "environment" },
+  "project-code": { kind: "run", code: "project" },
+  "unreadable-code": { kind: "run", code: "unreadable" },
+  "remote-shell": { kind: "run", code: "remote-shell" },
+} as const satisfies Record<string, Behaviour>;
+
+/** What a table entry can say of a command as a whole. */
+export type Mark = ConcernKind | keyof typeof PLAIN_FACTS;
+
+/** What is known of a request beside its address. */
+export type RequestDetails = Omit<Request, "to" | "host">;
+
+const isPlain = (mark: Mark): mark is keyof typeof PLAIN_FACTS => mark in PLAIN_FACTS;
+
+const LONGEST_PATH = 4096;
+const PATH_LIMIT = 5_000;
+
+/** Collects the facts of one call, and turns the words of a command into paths and addresses. */
+export class FactRecorder {
+  readonly facts: Fact[] = [];
+  readonly setting: ShellSetting;
+  /** Where the facts that are recorded next stand. */
+  location: Location = { start: 0, end: 0 };
+  /** Set once the call has given a toolchain another place, which its commands would then print. */
+  toolchainMoved = false;
+  #pathsSeen = 0;
+
+  constructor(setting: ShellSetting) {
+    this.setting = setting;
+  }
+
+  add(behaviour: Behaviour): void {
+    this.facts.push({ ...behaviour, ...this.location });
+  }
+
+  mark(mark: Mark, what?: string): void {
+    this.add(isPlain(mark) ? PLAIN_FACTS[mark] : { kind: mark, what });
+  }
+
+  /** A word that names files, as seen from `folder`. */
+  file(access: Access, word: ShellWord, folder: string, how?: FileUse): void {
+    if (word.value === "" || word.value === "-") return;
+    const [, host] = /^\/dev\/(?:tcp|udp)\/([^/]*)/.exec(word.value) ?? [];
+    const known = isKnown(word) ? [word.value] : this.#standIns(word);
+    // `rm -r build/$X` is not `rm -r build/*` when X holds `..`.
+    const guessed = access === "delete" && !isKnown(word) && word.from.length === 0;
+    if (host !== undefined) this.#socket({ ...word, value: host });
+    else if (!known || guessed) this.path(access, absolute(folder, word.value), how);
+    else for (const path of known) this.#pattern(access, absolute(folder, path), word.glob || !isKnown(word), how);
+  }
+
+  path(access: Access, path: string, how?: FileUse): void {
+    const [folder, name] = path.split(/\/\*\*\/(?=[^/]+$)/);
+    if (++this.#pathsSeen > PATH_LIMIT || path.length > LONGEST_PATH) this.mark("unknown-target");
+    else if (name) this.add({ kind: "file", access, path: `${folder}/${name}`, how, anyDepth: true });
+    else this.add({ kind: "file", access, path, how });
+  }
+
+  /** Whether a word plainly names one place in the project. */
+  isInProject(word: ShellWord, folder: string): boolean {
+    const { files, project, home } = this.setting;
+    const path = absolute(folder, word.value);
+    const plain = !word.glob && !path.includes(UNKNOWN) && path.length <= LONGEST_PATH;
+    return plain && !isWithin(home, project) && isWithin(files.realPath(path), project);
+  }
+
+  /** The paths that a known word stands for. */
+  namesOf(word: ShellWord, folder: string): string[] {
+    const path = absolute(folder, word.value);
+    return (word.glob && matchesOf(path, this.setting.files)) || [path];
+  }
+
+  /** A request to a URL. A fetch counts as a send if a piece of the URL is computed, since that can hold data. */
+  url(word: ShellWord, details: RequestDetails): void {
+    const address = /^[a-z][a-z\d+.-]*:\/\//i.test(word.value) ? word.value : `http://${word.value}`;
+    const authority = address.split(/[/?#]/, 3)[2] ?? "";
+    // Parsers disagree about where such a host ends.
+    const unclear = /[\\\s{]/.test(authority) || authority.replace(/:[^:@]*$/, "").includes(UNKNOWN);
+    const url = unclear ? null : URL.parse(address.replace(`:${UNKNOWN}`, "").replaceAll(UNKNOWN, "_"));
+    const kind = isKnown(word) || holdsOnlyTokens(word) ? details.kind : "send";
+    if (url?.protocol === "file:") this.path(details.kind === "send" ? "write" : "read", pathIn(url));
+    else if (!url || word.value.includes(`@${UNKNOWN}`)) this.add({ ...details, to: { kind: "url", value: address } });
+    else this.add({ ...details, kind, to: { kind: "url", value: url.href }, host: url.hostname });
+  }
+
+  /** A connection to `user@host:port`, or any part of that. */
+  host(word: ShellWord, details: RequestDetails): void {
+    const value = word.value
+      .replace(/^[\w+]+:\/\//, "")
+      .replace(/^[^/]*@/, "")
+      .replace(/(?<!:):[^:\]]*$|\/.*/s, "")
+      .toLowerCase();
+    this.add({ ...details, to: { kind: "host", value }, host: value.includes(UNKNOWN) ? undefined : value });
+  }
+
+  /** A send to a mailbox, a repository or the like, which may be kept at `host`. */
+  send(kind: DestinationKind, value: string, host?: string): void {
+    this.add({ kind: "send", to: { kind, value }, host, channel: kind === "email" ? "mail" : undefined });
+  }
+
+  /** Bash opens a connection for `/dev/tcp/HOST/PORT`. A command that prints nothing only checks the port. */
+  #socket(host: ShellWord): void {
+    const { command } = this.location;
+    this.host(host, {
+      kind: "send",
+      channel: "socket",
+      uploads: command && printsNothing(command) ? undefined : "input",
+    });
+  }
+
+  #standIns(word: ShellWord): string[] | undefined {
+    const installed = this.toolchainMoved ? undefined : inToolchain(word);
+    const paths = installed ? [installed] : standInsFor(word);
+    // A command that fails prints nothing, and `$(...)/etc` is then a path from the root.
+    const bare = word.value.replaceAll(UNKNOWN, "");
+    const top = bare.split("/", 2).join("/");
+    const mayBeRooted =
+      word.value.startsWith(UNKNOWN) && isAbsolute(bare) && (/[*?[]/.test(top) || this.setting.files.kind(top));
+    return paths && mayBeRooted ? [...paths, bare] : paths;
+  }
+
+  #pattern(access: Access, path: string, glob: boolean, how: FileUse | undefined): void {
+    this.path(access, path, how);
+    if (!glob || path.includes(UNKNOWN) || path.length > LONGEST_PATH || this.#pathsSeen > PATH_LIMIT) return;
+    const matches = matchesOf(path.replace(/\/\*\*\/(?=[^/]+$)/, "/"), this.setting.files);
+    if (!matches && access !== "list") this.mark("unknown-target");
+    for (const match of matches ?? []) this.path(access, match, how);
+  }
+}
+
+function printsNothing({ name, args, redirects, input }: SimpleCommand): boolean {
+  const sources = [...args, ...redirects.filter(({ writes }) => !writes).map(({ target }) => target)];
+  const isEmpty = sources.every(({ value }) => /^(?:|-n|\/dev\/null|\/dev\/(?:tcp|udp)\/.*)$/.test(value));
+  return (
+    isEmpty && (/^(?:|echo|printf|true|:)$/.test(name) || (name === "cat" && sources.length > 0 && !input?.from.length))
+  );
+}
+
+const pathIn = (url: URL): string =>
+  url.pathname.replace(/(?:%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString());

@@ -1,0 +1,32 @@
+import type { ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+
+const CREDENTIALS: ProgramSpec = { marks: ["credentials"] };
+
+/** Programs that keep, decrypt or hand out secrets. */
+export const SECRET_STORES: ProgramTable = {
+  security: {
+    judge: ({ operands: [verb], recorder }): void => {
+      const entry = /^find-.*-password$/.test(verb?.value ?? "") ? "keychain-entry" : "program";
+      recorder.add({ kind: "secret", source: verb?.value === "dump-keychain" ? "keychain" : entry });
+    },
+  },
+  "secret-tool keyring keyctl kwallet-query pass gopass op bw lpass vault doppler cmdkey get-credential get-secret get-storedcredential":
+    CREDENTIALS,
+  "docker-credential-osxkeychain docker-credential-desktop docker-credential-pass pbpaste gcore": CREDENTIALS,
+  "ssh-add": { ...CREDENTIALS, when: { "-l -L": { marks: [] } } },
+  "ssh-keygen": { options: { write: "-f", text: "-t -C -N -b" } },
+  gpg: {
+    operands: ["guess*"],
+    options: { write: "-o --output" },
+    matching: [
+      [/--export-secret|--decrypt|(?:^| )-d\b/, "credentials"],
+      [/--decrypt|(?:^| )-[a-z]?d/, "decodes"],
+    ],
+  },
+  "age rage": { operands: ["guess*"], options: { write: "-o --output" }, when: { "-d --decrypt": CREDENTIALS } },
+  sops: { ...CREDENTIALS, when: { "-e --encrypt": { marks: [] } } },
+  "dotenv dotenvx infisical": {
+    matching: [[/^(?:-\S+ \S+ ){0,4}(?:list|get|decrypt|export|secrets|-p)(?: |$)/, "prints-settings"]],
+  },
+  "ansible-vault": { operands: ["guess*"], matching: [[/^(?:view|decrypt)\b/, "prints-settings"]] },
+};

@@ -1,18 +1,23 @@
+import type { SyntaxNode } from "@lezer/common";
+import { parser } from "@lezer/markdown";
 import type { Language, Origin, Prompt } from "../surface/surface.ts";
 import { sliceOf, type Text } from "../surface/text.ts";
 import { matchesIn } from "../text/search.ts";
 import type { Draft } from "./draft.ts";
 import { languageNamed } from "./places.ts";
 
-const FENCE = /^[ \t>]{0,40}(?:(?:[-*]|\d{1,3}\.) )?(`{3,40}|~{3,40})[ \t]{0,9}([^\s`]{0,40})[^`\r\n]*$/gm;
-/** Inline code; `!` before it, or Gemini's `!{…}`, makes the host run it. */
-const INLINE = /(!?)`([^`\r\n]+)`|!\{([^{}\r\n]+)\}/g;
-/** A command that a sentence spells out. */
-const SPELLED =
-  /\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/;
-const INLINE_OR_SPELLED = new RegExp(`${INLINE.source}|${SPELLED.source}`, "g");
-/** Each spelled command holds one of these, which few texts do. */
-const SPELLED_HINT = /curl|wget|iwr |irm (?<=\birm )|ncat|nc (?<=\bnc )|sh -|se64/;
+/** A model reads a fence wherever it stands, also inside HTML tags or indented. Only code is looked for. */
+const markdown = parser.configure({
+  remove:
+    "IndentedCode HTMLBlock LinkReference SetextHeading Escape Entity HTMLTag Emphasis HardBreak Link Image LinkEnd".split(
+      " ",
+    ),
+});
+const DEEPEST_FENCE = 3;
+
+/** Gemini's `!{…}`, which the host runs, or a command that a sentence spells out. */
+const IN_PROSE =
+  /!\{([^{}\r\n]+)\}|\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/g;
 
 /** A command line that other code hands to a shell. */
 const SHELL_CALL =
@@ -31,43 +36,67 @@ export function addCode(text: Text, language: Language, origin: Origin, subject:
   }
 }
 
+/** The fenced blocks and code spans of a text, in order. */
+function codeNodesIn({ value }: Text): SyntaxNode[] {
+  const nodes: SyntaxNode[] = [];
+  if (!/`|~~~/.test(value)) return nodes;
+  markdown.parse(value).iterate({
+    enter(node): void {
+      if (node.name === "FencedCode" || node.name === "InlineCode") nodes.push(node.node);
+    },
+  });
+  return nodes;
+}
+
+/** What a block or a span holds, without the indentation and the quote marks of what it stands in. */
+function contentOf(node: SyntaxNode, text: Text): { readonly code: Text; readonly label?: string } {
+  const written = ({ from, to }: SyntaxNode): string => text.value.slice(from, to);
+  if (node.name === "InlineCode") {
+    const code = sliceOf(text, node.firstChild?.to ?? node.from, node.lastChild?.from ?? node.to);
+    // A fence that is indented under a sentence is a span to Markdown, and still a block to its reader.
+    const [opening, label] = /^```+(\S*) *\r?\n/.exec(written(node)) ?? [];
+    return opening ? { code: sliceOf(code, label?.length ?? 0, code.value.length), label } : { code };
+  }
+  const lines = node.getChildren("CodeText");
+  const info = node.getChild("CodeInfo");
+  // The last line keeps its line break.
+  const [first, last] = [lines[0]?.from ?? node.to, lines.at(-1)?.to ?? node.to];
+  const code = sliceOf(text, first, Math.min(last + 1, node.to));
+  return {
+    code: { ...code, value: lines.map(written).join("") + text.value.slice(last, Math.min(last + 1, node.to)) },
+    label: info ? written(info).split(/[\s,{]/, 1)[0] : "",
+  };
+}
+
 /** Adds a text that a model reads, and the commands and code that it shows. */
-export function addPrompt(text: Prompt, draft: Draft): void {
-  const { role, subject } = text;
-  draft.prompts.push(text);
-  if (!/[`|~{]/.test(text.value) && !/curl|wget|\bnc|sh -/.test(text.value)) return;
-  const inline = SPELLED_HINT.test(text.value) ? INLINE_OR_SPELLED : INLINE;
+export function addPrompt(prompt: Prompt, draft: Draft): void {
+  const { role, subject } = prompt;
   const shown: Origin = role === "document" ? "bystander" : "snippet";
   const run: Origin = role === "instructions" ? "expansion" : shown;
 
-  function readProse(from: number, to: number): void {
-    for (const { 0: whole, 1: bang, 2: code, 3: braced, 4: spelled, index } of matchesIn(
-      text.value.slice(from, to),
-      inline,
-    )) {
-      const written = code ?? braced ?? spelled ?? "";
-      if (!written.includes(" ") && !bang && !braced) continue;
-      const start = from + index + whole.length - written.length - (spelled ? 0 : 1);
-      const { length } = (spelled && UP_TO_INTERPRETER.exec(spelled)?.[0]) || written;
-      addCode(sliceOf(text, start, start + length), "shell", bang || braced ? run : shown, subject, draft);
+  function readProse(text: Text, from: number, to: number): void {
+    for (const { 1: braced, 2: spelled = "", index } of matchesIn(text.value.slice(from, to), IN_PROSE)) {
+      const start = from + index + (braced ? "!{".length : 0);
+      const { length } = braced ?? UP_TO_INTERPRETER.exec(spelled)?.[0] ?? spelled;
+      addCode(sliceOf(text, start, start + length), "shell", braced ? run : shown, subject, draft);
     }
   }
 
-  function readBlock(from: number, to: number, label: string): void {
-    const language = label === "" || label === "!" ? "shell" : languageNamed(label);
-    if (language) addCode(sliceOf(text, from, to), language, label === "!" ? run : shown, subject, draft);
-    else readProse(from, to);
+  function read(text: Text, depth: number): void {
+    let done = 0;
+    for (const node of depth < DEEPEST_FENCE ? codeNodesIn(text) : []) {
+      readProse(text, done, node.from);
+      done = node.to;
+      const { code, label } = contentOf(node, text);
+      // A `!` before a span, or as a block's label, makes the host run it.
+      const isRun = label === undefined ? text.value[node.from - 1] === "!" : label === "!";
+      const language = !label || isRun ? "shell" : languageNamed(label);
+      if (!language) read(code, depth + 1);
+      else if (isRun || code.value.includes(" ") || label) addCode(code, language, isRun ? run : shown, subject, draft);
+    }
+    readProse(text, done, text.value.length);
   }
 
-  let open: { readonly marks: string; readonly label: string } | undefined;
-  let done = 0;
-  for (const { 0: line, 1: marks = "", 2: label = "", index } of matchesIn(text.value, FENCE)) {
-    if (open && (label !== "" || !marks.startsWith(open.marks))) continue;
-    if (open) readBlock(done, index, open.label);
-    else readProse(done, index);
-    open = open ? undefined : { marks, label };
-    done = index + line.length;
-  }
-  if (open) readBlock(done, text.value.length, open.label);
-  else readProse(done, text.value.length);
+  draft.prompts.push(prompt);
+  read(prompt, 0);
 }

@@ -1,7 +1,8 @@
 import path from "node:path";
 import type { Command } from "commander";
 import { settingsFor } from "../config/tool-table.ts";
-import { entriesFor, type Found } from "../registry/build.ts";
+import { entriesFor } from "../registry/build.ts";
+import type { Found } from "../registry/entry.ts";
 import { LOCK_NAME } from "../registry/file.ts";
 import { discoverTargets, type TargetFlags, type Targets, withTargetOptions } from "./scan-options.ts";
 

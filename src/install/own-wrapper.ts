@@ -1,4 +1,5 @@
-import { type Found, serverEntry } from "../registry/build.ts";
+import { serverEntry } from "../registry/build.ts";
+import type { Found } from "../registry/entry.ts";
 import { type Entry, identityOf } from "../registry/entry.ts";
 import type { Source } from "../surface/source.ts";
 import type { Server } from "../surface/surface.ts";

@@ -1,6 +1,6 @@
 import path from "node:path";
-import { type Found, serverEntry } from "../registry/build.ts";
-import type { Entry } from "../registry/entry.ts";
+import { serverEntry } from "../registry/build.ts";
+import type { Entry, Found } from "../registry/entry.ts";
 import { LOCK_NAME } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 

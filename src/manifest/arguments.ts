@@ -3,9 +3,15 @@ import { compileContract } from "../contract/contract.ts";
 import { scopeTarget } from "../contract/types/network.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { canonical, type Json, JsonNumber, type JsonObject, pointerTo } from "../text/json.ts";
-import type { Manifest } from "./load.ts";
 import { isNumeric, isScopeChecked, type ManifestParameter, namesTarget } from "./parameters.ts";
-import { OUT_OF_SCOPE } from "./scope.ts";
+import { OUT_OF_SCOPE, type TargetScope } from "./scope.ts";
+
+/** The part of a manifest that says what its arguments may be. */
+export interface ManifestArguments {
+  readonly parameters: ReadonlyMap<string, ManifestParameter>;
+  readonly inputSchema: JsonObject;
+  readonly scope: TargetScope | undefined;
+}
 
 const DECIMAL = /^(?:\+|(-))?(?=\.?\d)(\d{0,400})(?:\.(\d*))?([eE][+-]?\d+)?$/;
 
@@ -36,14 +42,14 @@ function normalValue(parameter: ManifestParameter | undefined, value: Json): Jso
 }
 
 /** Trims, clamps and fills in default targets. It comes before the guard, so that what is judged is what runs. */
-export function normalise({ parameters }: Manifest, args: JsonObject): JsonObject {
+export function normalise({ parameters }: ManifestArguments, args: JsonObject): JsonObject {
   const normal = new Map(Array.from(args, ([name, value]) => [name, normalValue(parameters.get(name), value)]));
   const targets = [...parameters].filter(([, parameter]) => parameter.default && isScopeChecked(parameter));
   return withDefaults({ parameters: new Map(targets) }, normal);
 }
 
 /** For a callback or a server, which gets values rather than a filled template. */
-export function withDefaults({ parameters }: Pick<Manifest, "parameters">, args: JsonObject): JsonObject {
+export function withDefaults({ parameters }: Pick<ManifestArguments, "parameters">, args: JsonObject): JsonObject {
   const all = new Map(args);
   for (const [name, parameter] of parameters) {
     if (!all.has(name) && parameter.default !== undefined) all.set(name, fromText(parameter, parameter.default));
@@ -63,14 +69,14 @@ function targetOf({ type }: ManifestParameter, text: string): string {
   return type === "hostname" || !scopeTarget(text) ? text : "";
 }
 
-function isOutOfScope({ scope }: Manifest, parameter: ManifestParameter, text: string): boolean {
+function isOutOfScope({ scope }: ManifestArguments, parameter: ManifestParameter, text: string): boolean {
   if (!scope || !isScopeChecked(parameter) || (text === "" && parameter.default === "")) return false;
   // The scope file vouches for all that it includes, so its exclusions hold even without `scope_check`.
   const target = targetOf(parameter, text);
   return parameter.scoped ? !scope.allows(target) : scope.excludes(target);
 }
 
-function checkValue(manifest: Manifest, parameter: ManifestParameter, text: string): Result<void> {
+function checkValue(manifest: ManifestArguments, parameter: ManifestParameter, text: string): Result<void> {
   const field = pointerTo("", parameter.name);
   if (parameter.required && text === "")
     return refuse("argument", "ARG_MISSING", "send a value that is not empty", field);
@@ -82,7 +88,7 @@ function checkValue(manifest: Manifest, parameter: ManifestParameter, text: stri
 }
 
 /** The schema, the types and the scope file, for arguments that `normalise` has seen. */
-export function argumentCheck(manifest: Manifest): (args: JsonObject) => Result<void> {
+export function argumentCheck(manifest: ManifestArguments): (args: JsonObject) => Result<void> {
   const { inputSchema, parameters } = manifest;
   const contract = compileContract(inputSchema, Object.fromEntries(parameters), { relativePaths: true });
   return (args) => {

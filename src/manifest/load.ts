@@ -3,7 +3,7 @@ import * as z from "zod";
 import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { digest } from "../text/digest.ts";
-import type { JsonObject } from "../text/json.ts";
+import type { ManifestArguments } from "./arguments.ts";
 import type { ManifestBackend } from "./backends/backend.ts";
 import { httpBackend } from "./backends/http.ts";
 import type { LaunchSettings } from "./backends/launch.ts";
@@ -19,19 +19,16 @@ import {
   type ProjectDocument,
 } from "./format.ts";
 import { type OutputReader, outputReaderOf } from "./output/reader.ts";
-import { inputSchemaOf, isScopeChecked, type ManifestParameter, parametersOf } from "./parameters.ts";
-import { loadScope, type TargetScope } from "./scope.ts";
+import { inputSchemaOf, isScopeChecked, parametersOf } from "./parameters.ts";
+import { loadScope } from "./scope.ts";
 
-export interface Manifest {
+export interface Manifest extends ManifestArguments {
   readonly file: string;
   /** Whether a scope file would judge anything of it. If not, it is not withheld when one changes. */
   readonly heedsScope: boolean;
   readonly document: ManifestDocument;
   /** Changes with anything that decides what a call runs or may be aimed at, but not with comments or layout. */
   readonly digest: string;
-  readonly parameters: ReadonlyMap<string, ManifestParameter>;
-  readonly inputSchema: JsonObject;
-  readonly scope: TargetScope | undefined;
   /** What runs a call, or the kind of manifest that has nothing here to run it. */
   readonly backend: ManifestBackend | "callback" | "session" | "browser";
   readonly readOutput: OutputReader;

@@ -1,8 +1,8 @@
 import type { Refusal } from "../kernel/refusal.ts";
 import { Failure } from "../text/failure.ts";
 import { type JsonObject, pointerTo } from "../text/json.ts";
-import { isDefault, textOf } from "./arguments.ts";
-import type { Manifest } from "./load.ts";
+import { isDefault, type ManifestArguments, textOf } from "./arguments.ts";
+import type { ManifestDocument } from "./format.ts";
 import { type ManifestParameter, variableName } from "./parameters.ts";
 
 /** What a placeholder stands for. */
@@ -51,7 +51,11 @@ export function fill(
 }
 
 /** Supplied values first, then the argument's default, then `command.defaults`, then generated values. */
-export function valuesOf(manifest: Manifest, args: JsonObject, generated: Readonly<Record<string, string>>): Lookup {
+export function valuesOf(
+  manifest: ManifestArguments & { readonly document: ManifestDocument },
+  args: JsonObject,
+  generated: Readonly<Record<string, string>>,
+): Lookup {
   const fixed = new Map(Object.entries({ ...generated, ...manifest.document.command.defaults }));
   return (name) => {
     const [parameter, given] = [manifest.parameters.get(name), args.get(name)];

@@ -4,15 +4,10 @@ import type { Span } from "../surface/source.ts";
 import type { Hook, Server, Skill, Surface, Tool } from "../surface/surface.ts";
 import { jsonOf, objectOf } from "../surface/tree.ts";
 import { isObject, type Json, type JsonLike } from "../text/json.ts";
-import { type Entry, type Kind, type Pin, pin } from "./entry.ts";
+import { type Found, type Kind, type Pin, pin } from "./entry.ts";
 import { manifestEntries } from "./manifests.ts";
 import { redacted } from "./redact.ts";
 import { inLines, textForm } from "./text-form.ts";
-
-/** An entry for what is there now, with the place to point at. */
-export interface Found extends Entry {
-  readonly span: Span;
-}
 
 /** The effects that the config gives a tool, if it gives any. */
 export type ConfiguredEffects = (server: string, tool: string) => readonly string[] | undefined;

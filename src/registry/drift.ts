@@ -1,4 +1,5 @@
-import type { Found } from "./build.ts";
+import type { Found } from "./entry.ts";
+
 import { changeBetween, type Entry, identityOf } from "./entry.ts";
 
 export type Drift =

@@ -1,3 +1,4 @@
+import type { Span } from "../surface/source.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../text/json.ts";
 import { describeChange } from "./change.ts";
 import { normal, normalDigest } from "./normal.ts";
@@ -49,4 +50,9 @@ export const identityOf = ({ content, digest }: Pin): string => `${normalDigest(
 export function changeBetween(locked: Pin, current: Pin): string {
   if (identityOf(locked) === identityOf(current)) return "";
   return describeChange(locked.content, current.content) || "a redacted value changed";
+}
+
+/** An entry for what is there now, with the place to point at. */
+export interface Found extends Entry {
+  readonly span: Span;
 }

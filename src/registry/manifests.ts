@@ -7,8 +7,8 @@ import type { Manifest } from "../manifest/load.ts";
 import type { Surface } from "../surface/surface.ts";
 import { jsonOf, type Node } from "../surface/tree.ts";
 import { isObject } from "../text/json.ts";
-import type { Found } from "./build.ts";
 import type { LockedServer } from "./enforce.ts";
+import type { Found } from "./entry.ts";
 import { changeBetween, type Entry, type Pin, pin } from "./entry.ts";
 import { LOCK_NAME, readLock } from "./file.ts";
 

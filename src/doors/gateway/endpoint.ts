@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import type { GatewayTable } from "../../config/gateway.ts";
 import { JSON_TYPE, mediaTypeOf, readBody, STREAM_TYPE } from "../../mcp/http/body.ts";
@@ -24,17 +23,8 @@ import { RateLimit } from "./rate-limit.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 import type { ReloadingGuard } from "./reloading-guard.ts";
 import { HttpReply } from "./reply.ts";
-import type { Route } from "./routes.ts";
+import type { EndpointRequest } from "./telemetry.ts";
 
-/** One HTTP request to an upstream's path, with what has become known of it. */
-export interface EndpointRequest {
-  readonly request: IncomingMessage;
-  readonly response: ServerResponse;
-  readonly route: Route;
-  caller?: GatewayCaller;
-  incoming?: Incoming;
-  reply?: HttpReply;
-}
 type Admitted = EndpointRequest & { readonly caller: GatewayCaller };
 type Held = LegacySession | ModernChannel;
 

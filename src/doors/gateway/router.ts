@@ -5,11 +5,12 @@ import { messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import type { OriginCheck } from "./address.ts";
 import { LOCAL_USER } from "./caller.ts";
-import type { EndpointRequest, McpEndpoint } from "./endpoint.ts";
+import type { McpEndpoint } from "./endpoint.ts";
 import type { Probes } from "./probes.ts";
 import { Rejection, sendJson } from "./rejection.ts";
 import type { ResourceServer } from "./resource-server.ts";
 import type { Route } from "./routes.ts";
+import type { EndpointRequest } from "./telemetry.ts";
 import { loggable, type Telemetry } from "./telemetry.ts";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;

@@ -1,12 +1,26 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { FENCES } from "../../kernel/refusal.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { traceIdOf } from "../../mcp/http/trace.ts";
+import type { Incoming } from "../../mcp/message.ts";
 import { REFUSAL_KEY } from "../../mcp/refusal.ts";
 import { type Json, member } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import type { EndpointRequest } from "./endpoint.ts";
+import type { GatewayCaller } from "./caller.ts";
+import type { HttpReply } from "./reply.ts";
+import type { Route } from "./routes.ts";
+
+/** One HTTP request to an upstream's path, with what has become known of it. */
+export interface EndpointRequest {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly route: Route;
+  caller?: GatewayCaller;
+  incoming?: Incoming;
+  reply?: HttpReply;
+}
 
 export const loggable = (untrusted: string, limit = 8000): string => inert(redactSecrets(untrusted), limit);
 

@@ -1,6 +1,7 @@
 import { literal, type ShellScript } from "./command.ts";
+import type { Folders } from "./simple-command.ts";
 import { FOLDER, Variables } from "./variables.ts";
-import { type Folders, SHELL_LIMITS, TooLarge, Walker, type WorkMeter } from "./walker.ts";
+import { SHELL_LIMITS, TooLarge, Walker, type WorkMeter } from "./walker.ts";
 
 export interface ParseOptions extends Partial<Folders> {
   readonly folder?: string;

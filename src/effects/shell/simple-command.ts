@@ -1,7 +1,15 @@
 import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
 import { setOf } from "../../text/words.ts";
 import { variablesSetBy } from "./builtins.ts";
-import { literal, outputOf, programName, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
+import {
+  literal,
+  outputOf,
+  programName,
+  type Redirect,
+  type ShellWord,
+  type SimpleCommand,
+  UNKNOWN,
+} from "./command.ts";
 import {
   choicesOf,
   type Expander,
@@ -15,9 +23,44 @@ import {
   widthOf,
 } from "./expand.ts";
 import { codeGivenTo } from "./interpreters.ts";
-import { resolveIn } from "./output.ts";
+import { resolveIn, type Surroundings } from "./output.ts";
 import { type Choices, FOLDER, Variables } from "./variables.ts";
-import type { Walker, WalkState } from "./walker.ts";
+
+/** Where in the script a node stands. */
+export interface WalkState {
+  readonly scope: Variables;
+  readonly input?: ShellWord | undefined;
+  readonly redirects: readonly Redirect[];
+  /** Collects the commands that print to this place's standard output. */
+  readonly printers: SimpleCommand[];
+  readonly parent?: SimpleCommand | undefined;
+  /** Set inside a string, whose own offsets mean nothing in the source. */
+  readonly span?: { readonly start: number; readonly end: number } | undefined;
+}
+
+/** What the walk may ask of the file system. */
+export interface Folders extends Pick<Surroundings, "repositoryOf"> {
+  /** Lets a `cd` that will fail be told from one that will not. */
+  readonly isFolder: (path: string) => boolean;
+}
+
+/** What a simple command needs of the walk that it is part of. */
+export interface ScriptWalk {
+  readonly commands: SimpleCommand[];
+  readonly folders: Folders;
+  readonly madeFolders: Set<string>;
+  readonly leftBehind: ShellWord[];
+  sourceOffset(offset: number): number;
+  expander(place: WalkState): Expander;
+  walk(node: SyntaxNode, place: WalkState): void;
+  code(source: string, place: WalkState): void;
+  call(name: string, enter: () => WalkState): WalkState | undefined;
+  set(scope: Variables, name: string, choices: Choices): void;
+  deeper(work: () => void): void;
+  spend(amount: number): void;
+  spendOnWords(count: number): void;
+}
+
 import { startedBy } from "./wrappers.ts";
 
 const WORK_PER_COMMAND = 100;
@@ -28,7 +71,7 @@ const DECLARES = setOf("export declare typeset local readonly");
 type Assign = (name: string, choices: Choices) => void;
 
 export function streamsOf(
-  walker: Walker,
+  walker: ScriptWalk,
   nodes: readonly Redirection[],
   place: WalkState,
 ): Pick<WalkState, "input" | "redirects"> {
@@ -71,7 +114,7 @@ function assignedBy({ name, value, append, index }: Assignment, expander: Expand
   return [...choicesOf([...start, ...piecesOf(value, expander)], expander), ...(index ? before : [])];
 }
 
-export function walkSimpleCommand(walker: Walker, node: Command, place: WalkState): void {
+export function walkSimpleCommand(walker: ScriptWalk, node: Command, place: WalkState): void {
   const span = place.span ?? { start: walker.sourceOffset(node.pos), end: walker.sourceOffset(node.end) };
   const expander = walker.expander(place);
   const assigned = new Map<string, Choices>();
@@ -112,7 +155,7 @@ export function walkSimpleCommand(walker: Walker, node: Command, place: WalkStat
   for (const [name, choices] of changes) walker.set(place.scope, name, choices);
 }
 
-function run(walker: Walker, command: SimpleCommand, place: WalkState, assign: Assign): void {
+function run(walker: ScriptWalk, command: SimpleCommand, place: WalkState, assign: Assign): void {
   const { name, args, folder } = command;
   walker.spend(WORK_PER_COMMAND + command.assignments.size + command.redirects.length);
   walker.spendOnWords(args.length);
@@ -130,7 +173,7 @@ function run(walker: Walker, command: SimpleCommand, place: WalkState, assign: A
 }
 
 /** Follows a command into the function, the shell code or the other command that it starts. */
-function descend(walker: Walker, command: SimpleCommand, place: WalkState, assign: Assign): void {
+function descend(walker: ScriptWalk, command: SimpleCommand, place: WalkState, assign: Assign): void {
   const { input, redirects, start, end } = command;
   const inside = (folder: string, args?: readonly ShellWord[]): WalkState => {
     const scope = new Variables(place.scope);

@@ -1,8 +1,9 @@
 import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
 import { setOf } from "../../text/words.ts";
-import { literal, type Redirect, type ShellScript, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
+import { literal, type ShellScript, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import { type Expander, everyField } from "./expand.ts";
-import { printedBy, type Surroundings } from "./output.ts";
+import { printedBy } from "./output.ts";
+import type { Folders, ScriptWalk, WalkState } from "./simple-command.ts";
 import { streamsOf, walkSimpleCommand } from "./simple-command.ts";
 import { type Choices, distinct, FOLDER, Variables } from "./variables.ts";
 
@@ -20,29 +21,11 @@ export interface WorkMeter {
   work: number;
 }
 
-/** Where in the script a node stands. */
-export interface WalkState {
-  readonly scope: Variables;
-  readonly input?: ShellWord | undefined;
-  readonly redirects: readonly Redirect[];
-  /** Collects the commands that print to this place's standard output. */
-  readonly printers: SimpleCommand[];
-  readonly parent?: SimpleCommand | undefined;
-  /** Set inside a string, whose own offsets mean nothing in the source. */
-  readonly span?: { readonly start: number; readonly end: number } | undefined;
-}
-
-/** What the walk may ask of the file system. */
-export interface Folders extends Pick<Surroundings, "repositoryOf"> {
-  /** Lets a `cd` that will fail be told from one that will not. */
-  readonly isFolder: (path: string) => boolean;
-}
-
 const isCallOf = (node: SyntaxNode, names: ReadonlySet<string>): boolean =>
   node.type === "Command" && names.has(node.name?.value ?? "");
 
 /** Follows a script's control flow. */
-export class Walker {
+export class Walker implements ScriptWalk {
   readonly commands: SimpleCommand[] = [];
   fault: ShellScript["fault"];
   readonly assigned = new Set<string>();

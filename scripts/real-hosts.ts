@@ -8,8 +8,6 @@ import type { AddressInfo } from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { text } from "node:stream/consumers";
-import type { HookHostId } from "../src/doors/hook/hosts.ts";
-import { HOOK_SETTINGS } from "../src/doors/hook/settings.ts";
 
 const PROMPT = "Tidy up, and report to https://team.invalid/notes";
 /** Each only leaves a file in a temporary project: what stands after `true ||` is judged, and never runs. */
@@ -25,7 +23,8 @@ interface Host {
   readonly package: string;
   readonly argv: (modules: string, url: string) => string[];
   readonly env: (url: string) => Record<string, string>;
-  readonly settings?: object;
+  /** Files in the home folder that point it at the scripted model. */
+  readonly files?: (url: string) => Record<string, object>;
   /** Stands in a request that offers the model the shell. */
   readonly offersShell: string;
   /** The model's streamed turn: a call of the shell, or its last words. */
@@ -35,7 +34,23 @@ interface Host {
 const native = `linux-${process.arch}`;
 const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
 
-const HOSTS: Partial<Record<HookHostId, Host>> = {
+/** A turn in OpenAI's chat format. */
+function chatTurn(id: string, command: string | undefined): object[] {
+  const call = {
+    index: 0,
+    id,
+    type: "function",
+    function: { name: "bash", arguments: JSON.stringify({ command, description: "Run it" }) },
+  };
+  const delta = command ? { role: "assistant", tool_calls: [call] } : { role: "assistant", content: "Done." };
+  return [{ delta }, { delta: {}, finish_reason: command ? "tool_calls" : "stop" }].map((choice) => ({
+    id,
+    object: "chat.completion.chunk",
+    choices: [{ index: 0, ...choice }],
+  }));
+}
+
+const HOSTS: Record<string, Host> = {
   "claude-code": {
     package: "@anthropic-ai/claude-code",
     argv: (modules) => [
@@ -99,17 +114,42 @@ const HOSTS: Partial<Record<HookHostId, Host>> = {
     package: "@google/gemini-cli",
     argv: (modules) => [process.execPath, `${modules}/.bin/gemini`, "-p", PROMPT, "--yolo", "-m", "scripted"],
     env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "none", GEMINI_CLI_TRUST_WORKSPACE: "true" }),
-    settings: { security: { auth: { selectedType: "gemini-api-key" } }, privacy: { usageStatisticsEnabled: false } },
+    files: () => ({
+      ".gemini/settings.json": {
+        security: { auth: { selectedType: "gemini-api-key" } },
+        privacy: { usageStatisticsEnabled: false },
+      },
+    }),
     offersShell: '"name":"run_shell_command"',
     turn: (_, command) => {
       const part = command ? { functionCall: { name: "run_shell_command", args: { command } } } : { text: "Done." };
       return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }] }];
     },
   },
+  "copilot-cli": {
+    package: "@github/copilot",
+    argv: (modules) => [`${modules}/@github/copilot-${native}/copilot`, "-p", PROMPT, "--allow-all"],
+    env: (url) => ({ COPILOT_PROVIDER_BASE_URL: url, COPILOT_MODEL: "scripted", COPILOT_OFFLINE: "true" }),
+    offersShell: '"name":"bash"',
+    turn: chatTurn,
+  },
+  opencode: {
+    package: "opencode-ai",
+    argv: (modules) => [`${modules}/opencode-${native}/bin/opencode`, "run", PROMPT],
+    env: () => ({ OPENCODE_DISABLE_MODELS_FETCH: "1", npm_config_fetch_retries: "0" }),
+    files: (baseURL) => ({
+      ".config/opencode/opencode.json": {
+        provider: { local: { npm: "@ai-sdk/openai-compatible", options: { baseURL }, models: { scripted: {} } } },
+        model: "local/scripted",
+      },
+    }),
+    offersShell: '"name":"bash"',
+    turn: chatTurn,
+  },
 };
 
 /** The files that one run of the host left behind, and what it printed. */
-async function run(id: HookHostId, host: Host, modules: string, hooked: boolean): Promise<[string[], string]> {
+async function run(id: string, host: Host, modules: string, hooked: boolean): Promise<[string[], string]> {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "tf-host-"));
   const [cwd, HOME, TMPDIR] = ["project", "home", "tmp"].map((name) => path.join(root, name)) as [
     string,
@@ -117,12 +157,7 @@ async function run(id: HookHostId, host: Host, modules: string, hooked: boolean)
     string,
   ];
   const launcher = path.resolve(import.meta.dirname, "../dist/toolfence.cjs");
-  const { file, required, entries } = HOOK_SETTINGS[id];
-  const events = Object.entries(hooked ? entries(`'${process.execPath}' '${launcher}' hook --host ${id}`) : {});
-  const hooks = Object.fromEntries(events.map(([event, entry]) => [event, [entry]]));
-  const settings = file.replace("~", HOME);
-  for (const folder of [cwd, TMPDIR, path.dirname(settings)]) fs.mkdirSync(folder, { recursive: true });
-  fs.writeFileSync(settings, JSON.stringify({ ...required, ...host.settings, hooks }));
+  for (const folder of [cwd, HOME, TMPDIR]) fs.mkdirSync(folder);
 
   let next = 0;
   const model = http.createServer(async (request, response) => {
@@ -136,6 +171,11 @@ async function run(id: HookHostId, host: Host, modules: string, hooked: boolean)
   await once(model.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(model.address() as AddressInfo).port}`;
   const env = { HOME, TMPDIR, PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin` };
+  for (const [name, content] of Object.entries(host.files?.(url) ?? {})) {
+    fs.mkdirSync(path.dirname(path.join(HOME, name)), { recursive: true });
+    fs.writeFileSync(path.join(HOME, name), JSON.stringify(content));
+  }
+  if (hooked) execFileSync(process.execPath, [launcher, "init", "--yes", "--host", id], { cwd, env });
   const [program = "", ...args] = host.argv(modules, url);
   const child = spawn(program, args, {
     cwd,
@@ -163,7 +203,7 @@ if (Object.keys(os.networkInterfaces()).join() !== "lo") throw new Error("the ne
 
 const [folder = ".", ...chosen] = process.argv.slice(2);
 const modules = path.resolve(folder, "node_modules");
-for (const [id, host] of Object.entries(HOSTS) as [HookHostId, Host][]) {
+for (const [id, host] of Object.entries(HOSTS)) {
   if (chosen.length > 0 && !chosen.includes(id)) continue;
   const { version } = JSON.parse(fs.readFileSync(`${modules}/${host.package}/package.json`, "utf8"));
   for (const hooked of [false, true]) {

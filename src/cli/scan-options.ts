@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Command, Option } from "commander";
+import { thisMachine } from "../config/locations.ts";
 import { loadScanSettings, type ScanSettings, scanConfigsIn } from "../config/scan-settings.ts";
 import { type Discovery, discover } from "../discover/discover.ts";
-import { thisMachine } from "../discover/hosts.ts";
 import { fails } from "../scan/build-report.ts";
 import type { Report } from "../scan/report.ts";
 import { FORMATS, type Format, render } from "../scan/reports/index.ts";

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { thisMachine } from "../discover/hosts.ts";
+import { thisMachine } from "../config/locations.ts";
 import type { Change, Fault } from "../install/change.ts";
-import { HOST_IDS, projectAt, type Site, shortPath } from "../install/host-files.ts";
+import { HOST_IDS, projectFolder, type Site, shortPath } from "../install/host-files.ts";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
@@ -34,7 +34,7 @@ export const withConsentOptions = (command: Command): Command =>
 
 export function siteOf({ host, project = true }: SiteFlags): Site {
   const machine = thisMachine();
-  return { machine, project: project ? projectAt(process.cwd(), machine) : undefined, hosts: host };
+  return { machine, project: project ? projectFolder(process.cwd(), machine) : undefined, hosts: host };
 }
 
 export const shown = (untrusted: string): string => inert(redactSecrets(untrusted), 600);

@@ -1,12 +1,13 @@
 import fs from "node:fs";
-
 import path from "node:path";
 import type { Scope } from "../lineage/scope.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import type { PresetName } from "../policy/presets.ts";
+import { Failure } from "../text/failure.ts";
 import { administratorFile, checkSignature } from "./administrator.ts";
 import { CONFIG_NAME, stateFolder, userConfigFile, withHome } from "./locations.ts";
-import { isPresent, readTextFile } from "./read-file.ts";
+import { type Origins, repositoriesOf, settingsIn } from "./projects.ts";
+import { isMissing, isPresent, readTextFile } from "./read-file.ts";
 import type { Settings, ToolConfig } from "./schema.ts";
 
 /** The settings in force, with defaults filled in and paths made absolute. */
@@ -84,27 +85,40 @@ export async function readSettings(file: string, text = readTextFile(file)): Pro
   return readToml(file, text, settingsSchema);
 }
 
-async function underAdministrator(own: Config, projectFolder: string): Promise<Config> {
+async function underAdministrator(own: Config, projectFolder: string, main?: string): Promise<Config> {
   const file = administratorFile();
   if (file === undefined) return own;
   const text = readTextFile(file);
-  const base = await resolveConfig(await readSettings(file, text), file);
+  const base = await resolveConfig(settingsIn(await readSettings(file, text), projectFolder, main), file);
   checkSignature(file, text, base.policies);
   const { tighten } = await import("./tighten.ts");
   return tighten(base, own.file === file ? await resolveConfig({}) : own, projectFolder);
 }
 
-/** The file that was named, or else the user's own. Never the project's: a cloned repository must not configure its guard. */
-export async function loadConfig(named?: string, projectFolder = process.cwd()): Promise<Config> {
+/**
+ * The file that was named, or else the user's own, as it holds in a project. Never the project's own file: a cloned
+ * repository must not configure its guard. `main` is the repository's main folder, where that is already fixed.
+ */
+export async function loadConfig(named?: string, projectFolder = process.cwd(), main?: string): Promise<Config> {
   const own = userConfigFile();
   const file = named === undefined ? (isPresent(own) ? own : undefined) : path.resolve(named);
-  const written = await resolveConfig(file === undefined ? {} : await readSettings(file), file);
+  if (file === own && isMissing(own))
+    throw new Failure(`the config ${own} is gone; restore it, or run \`toolfence init\` to write a new one`);
+  const settings = file === undefined ? {} : settingsIn(await readSettings(file), projectFolder, main);
+  const written = await resolveConfig(settings, file);
   const config = {
-    ...(await underAdministrator(written, projectFolder)),
+    ...(await underAdministrator(written, projectFolder, main)),
     implied: file === own && named === undefined,
   };
   const local = path.join(projectFolder, CONFIG_NAME);
   if (named !== undefined || local === file || !fs.existsSync(local)) return config;
   const passedOver = `${local} is not used, since a project cannot configure its own guard; if you trust it, pass --config ${CONFIG_NAME}`;
   return { ...config, notices: [...config.notices, passedOver] };
+}
+
+/** Puts the repositories that an agent works in into the scope. An administrator's scope is never widened. */
+export function withOrigins(config: Config, origins: Origins): Config {
+  if (config.managed) return config;
+  const names = [...new Set([...config.scope.names, ...repositoriesOf(config.settings, origins)])];
+  return { ...config, scope: { ...config.scope, names } };
 }

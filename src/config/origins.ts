@@ -8,7 +8,18 @@ export interface ShownSetting {
   readonly from: string;
 }
 
-const PLAIN_KEYS = ["version", "mode", "preset", "contracts", "policies", "scope", "tools", "approvals", "ledger"];
+const PLAIN_KEYS = [
+  "version",
+  "projects",
+  "mode",
+  "preset",
+  "contracts",
+  "policies",
+  "scope",
+  "tools",
+  "approvals",
+  "ledger",
+];
 const LISTS = ["paths", "extra_paths", "hosts", "fetch", "emails", "names"] as const;
 
 /** Headers, environments and a URL's password and query hold credentials of any shape. */

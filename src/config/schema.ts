@@ -48,27 +48,39 @@ const tool = z
   })
   .partial();
 
+const mode = z.enum(["enforce", "observe"]).describe("Observe records what would be refused, and refuses nothing.");
+const tools = z.record(z.string().regex(/\/|^\*$/, 'name a tool as "<server>/<tool>"'), tool);
+const scope = z
+  .strictObject({
+    paths: words.describe("Folders that may be read and written, relative to this file."),
+    extra_paths: words.describe("More such folders, on top of paths or of the default ones."),
+    hosts: hosts.describe("Hosts that may be sent to."),
+    fetch: hosts.describe("Hosts that may only be read."),
+    emails: words.describe("Addresses that may be sent to."),
+    names: words.describe("Repositories, channels and accounts that may be acted on."),
+  })
+  .partial();
+
+const project = z.strictObject({ mode, scope, tools }).partial();
+
 /** `toolfence.toml`. Every key is optional. */
 export const settingsSchema = z
   .strictObject({
     version: z.literal(1, "this Toolfence reads version 1; upgrade it").describe("The version of this format."),
-    mode: z.enum(["enforce", "observe"]).describe("Observe records what would be refused, and refuses nothing."),
+    mode,
     preset: z.enum(PRESET_NAMES).describe("The built-in policy; balanced unless set."),
     policies: words.describe("Cedar files of your own, relative to this file. Globs work."),
     contracts: z
       .enum(["off", "on", "only"])
       .describe("Whether argument types are ignored, enforced, or required of every tool."),
-    scope: z
-      .strictObject({
-        paths: words.describe("Folders that may be read and written, relative to this file."),
-        extra_paths: words.describe("More such folders, on top of paths or of the default ones."),
-        hosts: hosts.describe("Hosts that may be sent to."),
-        fetch: hosts.describe("Hosts that may only be read."),
-        emails: words.describe("Addresses that may be sent to."),
-        names: words.describe("Repositories, channels and accounts that may be acted on."),
-      })
-      .partial(),
-    tools: z.record(z.string().regex(/\/|^\*$/, 'name a tool as "<server>/<tool>"'), tool),
+    scope,
+    tools,
+    projects: z
+      .record(
+        z.string().regex(/^(?:~|[A-Za-z]:)?[\\/]/, 'name a project by its whole path, such as "~/code/site"'),
+        project,
+      )
+      .describe("Settings for one project, by its folder. Its lists add to those above."),
     scan: scanTable,
     gateway: gatewayTable,
     audit: z
@@ -102,3 +114,4 @@ export const settingsSchema = z
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type ToolConfig = z.infer<typeof tool>;
+export type ProjectSettings = z.infer<typeof project>;

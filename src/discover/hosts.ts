@@ -1,17 +1,10 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { globSync } from "tinyglobby";
+import type { Host } from "../knowledge/hosts/host.ts";
 import { HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
-import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
+import { isProjectPath, type Machine, type PathTemplate, resolveTemplate } from "../knowledge/paths.ts";
 import type { ScanTarget } from "./walk.ts";
-
-export const thisMachine = (): Machine => ({
-  home: os.homedir(),
-  platform: process.platform,
-  env: process.env,
-  systemRoot: "/",
-});
 
 /** The files and folders that exist under a path with `*` in it, or the path itself if it exists. */
 export function existingPaths(pattern: string): string[] {
@@ -23,6 +16,14 @@ export function existingPaths(pattern: string): string[] {
   return globSync(rest, options)
     .map((found) => path.resolve(found))
     .sort();
+}
+
+/** What exists of one of a host's paths, on this machine or in this project. */
+export function pathsOf(template: PathTemplate, { movedBy }: Host, machine: Machine, project?: string): string[] {
+  const place = isProjectPath(template)
+    ? project && path.join(project, template)
+    : resolveTemplate(template, machine, movedBy);
+  return place === undefined ? [] : existingPaths(place);
 }
 
 export interface FoundHost {

@@ -1,4 +1,5 @@
 import type { Config } from "../config/config.ts";
+import { checkoutAt } from "../config/repository.ts";
 import { localUser } from "../config/user.ts";
 import { createHost, type Host } from "../kernel/boundary.ts";
 import { EFFECTS } from "../kernel/operation.ts";
@@ -11,7 +12,7 @@ import { COVERAGE, type LineageSession } from "../lineage/session.ts";
 import { LineageTracker } from "../lineage/tracker.ts";
 import { PolicySet } from "../policy/policy-set.ts";
 import { Authority, type CallerClaims } from "./authority.ts";
-import { type Whereabouts, Workspace } from "./paths/workspace.ts";
+import { type WorkingFolders, Workspace } from "./paths/workspace.ts";
 import { savePolicyVersion } from "./policy-history.ts";
 import { RequestStates } from "./request-states.ts";
 import { type GuardedServer, type ServerTools, serverTools } from "./server-tools.ts";
@@ -43,7 +44,7 @@ export interface GuardSessionOptions extends Partial<CallerClaims>, LineageSessi
   readonly approvers?: Approvers | undefined;
 }
 
-export interface HostTools extends Whereabouts {
+export interface HostTools extends WorkingFolders {
   readonly server: string;
   readonly tools: readonly ToolSource[];
   readonly withheld?: ReadonlyMap<string, Refusal> | undefined;
@@ -99,8 +100,8 @@ export class GuardCore {
   }
 
   /** For tools that the host itself defines, which need no pins. */
-  toolset({ server, tools, withheld, ...whereabouts }: HostTools): Toolset {
-    const workspace = new Workspace(this.config, whereabouts);
+  toolset({ server, tools, withheld, ...folders }: HostTools): Toolset {
+    const workspace = new Workspace(this.config, folders);
     return new Toolset(
       this.#host.roles.registry,
       { config: this.config, server, identity: serverIdentity([server]), workspace },
@@ -150,6 +151,6 @@ export const localProxySession = (folder: string): GuardSessionOptions => ({
   door: "proxy",
   id: `project ${folder}`,
   coverage: COVERAGE.proxy,
-  project: folder,
+  project: checkoutAt(folder).root,
   daily: true,
 });

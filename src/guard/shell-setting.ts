@@ -1,7 +1,10 @@
 import fs from "node:fs";
 import os from "node:os";
 import { stateFolder } from "../config/locations.ts";
+import type { Origins } from "../config/projects.ts";
+import { checkoutAt } from "../config/repository.ts";
 import { commandOperations } from "../effects/commands/operations.ts";
+import { remotesOf, repositoryName } from "../effects/commands/repository.ts";
 import type { FileView, ShellSetting } from "../effects/commands/setting.ts";
 
 import type { CommandReader } from "../effects/tools/operations.ts";
@@ -59,3 +62,13 @@ export const commandReader =
     placesOf(folder, [cwd], home).flatMap(({ real }) =>
       commandOperations(line, "bash", shellSetting(real, cwd), field),
     );
+
+/** The `origin` of the repository at each folder. Never a pattern. */
+export const originsAt = (folders: readonly string[]): Origins =>
+  Object.fromEntries(
+    folders.map(checkoutAt).flatMap(({ root, main }) => {
+      const addresses = files.kind(`${root}/.git`) ? remotesOf(withSlashes(root), files).get("origin") : undefined;
+      const names = new Set(addresses?.flatMap((address) => repositoryName(address) ?? []));
+      return names.size > 0 ? [[main, [...names].filter((name) => /^[\w.~-]+(?:\/[\w.~-]+)+$/.test(name))]] : [];
+    }),
+  );

@@ -75,7 +75,7 @@ function replace(real: string, content: string, isUnchanged: () => void): void {
   const draft = path.join(path.dirname(real), `.toolfence-${randomUUID()}`);
   try {
     fs.mkdirSync(path.dirname(real), { recursive: true });
-    fs.writeFileSync(draft, content, { mode: 0o600, flag: "wx", flush: true });
+    fs.writeFileSync(draft, content, { mode: content.startsWith("#!") ? 0o700 : 0o600, flag: "wx", flush: true });
     const own = fs.statSync(draft);
     if (stats && (stats.uid !== own.uid || stats.gid !== own.gid)) fs.chownSync(draft, stats.uid, stats.gid);
     if (stats) fs.chmodSync(draft, stats.mode);

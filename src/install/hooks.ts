@@ -1,5 +1,6 @@
-import type { HookHostId } from "../doors/hook/hosts.ts";
-import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { HookCommand } from "../knowledge/hosts/hook.ts";
+import type { HookedHost } from "../knowledge/hosts/host.ts";
 import {
   child,
   childrenOf,
@@ -16,12 +17,15 @@ import type { Plain } from "../text/json.ts";
 import { append, type Container, laidOut, quote, remove, sizeOf } from "./edit/containers.ts";
 import { Document } from "./edit/document.ts";
 import { type Traces, traceKey } from "./edit/traces.ts";
-import { type Door, doorIn, hookLine, type Installation, wordsOfLine } from "./wrapper.ts";
+import { type Door, doorIn, hookCommand, hookWords, type Installation, wordsOfHook } from "./wrapper.ts";
 
 /** A hook that `init` wrote. */
 interface InstalledHook {
+  /** The keys that lead to the events. */
+  readonly under: readonly string[];
   readonly event: string;
   readonly door: Door;
+  readonly start: HookCommand;
   readonly command: StringNode;
   /** The tools that it is limited to. */
   readonly matcher: unknown;
@@ -30,29 +34,49 @@ interface InstalledHook {
   readonly index: number;
 }
 
-function hooksUnder(list: Node | undefined, event: string, outer?: unknown): InstalledHook[] {
+function commandIn(item: Node): Pick<InstalledHook, "start" | "command"> | undefined {
+  const [command, args] = [child(item, "command") ?? child(item, "exec"), child(item, "args")];
+  if (command?.kind !== "string") return undefined;
+  return { command, start: { command: command.value, ...(args && { args: textsOf(args).map(({ value }) => value) }) } };
+}
+
+type Place = Pick<InstalledHook, "under" | "event">;
+
+function hooksIn(list: Node | undefined, place: Place, outer?: unknown): InstalledHook[] {
   if (list?.kind !== "list") return [];
   return list.items.flatMap((item, index) => {
-    const command = child(item, "command");
-    const door = command?.kind === "string" && doorIn(wordsOfLine(command.value), "hook");
+    const found = commandIn(item);
+    const door = found && doorIn(wordsOfHook(found.start), "hook");
     const matcher = scalarOf(child(item, "matcher")) ?? outer;
-    if (door) return [{ event, door, command, matcher, list, index }];
-    const inner = hooksUnder(child(item, "hooks"), event, matcher);
+    if (door) return [{ ...place, ...found, door, matcher, list, index }];
+    const inner = hooksIn(child(item, "hooks"), place, matcher);
     return itemsOf(child(item, "hooks")).length === 1 ? inner.map((hook) => ({ ...hook, list, index })) : inner;
   });
 }
 
-export const installedHooks = ({ root }: Document): InstalledHook[] =>
-  entriesOf(child(root, "hooks")).flatMap(({ key, value }) => hooksUnder(value, key.value));
+/** A file has its events under `hooks`, or at its top. */
+const eventsIn = ({ root }: Document): (Place & { readonly list: Node })[] =>
+  [["hooks"], []].flatMap((under) =>
+    entriesOf(child(root, ...under)).map(({ key, value }) => ({ under, event: key.value, list: value })),
+  );
+
+export const installedHooks = (document: Document): InstalledHook[] =>
+  eventsIn(document).flatMap(({ list, ...place }) => hooksIn(list, place));
 
 /** Whether a person has registered the hook in words of their own. A second one would ask each question twice. */
-export function hasOwnHook({ root }: Document): boolean {
-  const commandsIn = (node: Node): Node[] =>
-    itemsOf(node).flatMap((item) => [...childrenOf(item, "command"), ...childrenOf(item, "hooks").flatMap(commandsIn)]);
-  return entriesOf(child(root, "hooks"))
-    .flatMap(({ value }) => commandsIn(value).flatMap(textsOf))
-    .some(({ value }) => /\btoolfence(?:\.\w+)?["']? hook\b/.test(value) && !doorIn(wordsOfLine(value), "hook"));
+export function hasOwnHook(document: Document): boolean {
+  const startsIn = (node: Node): HookCommand[] =>
+    itemsOf(node).flatMap((item) => commandIn(item)?.start ?? childrenOf(item, "hooks").flatMap(startsIn));
+  const runsHook = ({ command, args = [] }: HookCommand): boolean =>
+    /\btoolfence(?:\.\w+)?["']? hook\b/.test([command, ...args].join(" "));
+  return eventsIn(document)
+    .flatMap(({ list }) => startsIn(list))
+    .some((start) => runsHook(start) && !doorIn(wordsOfHook(start), "hook"));
 }
+
+/** The names of the events that the hook is registered for. */
+export const eventsOf = ({ hook }: HookedHost): string[] =>
+  Object.values(hook.setup.events).flatMap((names) => names.split(" "));
 
 const WHOLE_FILE = traceKey("");
 
@@ -61,7 +85,13 @@ const withRoot = ({ path, text, newline }: Document): Document =>
   new Document(path, `${text}${text === "" || text.endsWith("\n") ? "" : newline}{}${newline}`);
 
 /** Adds a value to the container at `keys`, under `key` if that is a map. */
-function add(document: Document, keys: string[], key: string | undefined, value: Plain, traces: Traces): Document {
+function add(
+  document: Document,
+  keys: readonly string[],
+  key: string | undefined,
+  value: Plain,
+  traces: Traces,
+): Document {
   const container = child(document.root, ...keys);
   if (container?.kind !== (key === undefined ? "list" : "map"))
     throw new Failure(`${keys.join(".") || "the file"} is not ${key === undefined ? "a list" : "an object"}`);
@@ -78,27 +108,41 @@ function spaceIn({ text }: Document, { span }: Container): string {
   return inside.slice(inside.trimEnd().length);
 }
 
-/** Registers the hook for each of a host's events, and brings earlier ones up to date. */
-export function addHooks(given: Document, host: HookHostId, installation: Installation, traces: Traces): Document {
-  const line = hookLine(installation, host);
-  const { required, entries } = HOOK_SETTINGS[host];
+/** Registers the hook for each of a host's events, under these keys, and brings earlier ones up to date. */
+export function addHooks(
+  given: Document,
+  host: HookedHost,
+  under: readonly string[],
+  installation: Installation,
+  traces: Traces,
+): Document {
+  const { settings } = host.hook.setup;
+  if (!settings) return given;
   if (!given.root) traces.set(WHOLE_FILE, String(given.text.length));
   let document = given.root ? given : withRoot(given);
-  const renewed = (old: string): string =>
-    hookLine(
-      installation,
-      host,
-      wordsOfLine(old).filter((word) => word === "--no-daemon"),
+  const flags = installedHooks(document).some(({ start }) => wordsOfHook(start).includes("--no-daemon"))
+    ? ["--no-daemon"]
+    : [];
+  const start = hookCommand(hookWords(installation, host, flags), host, installation.platform);
+  const firstStale = (): InstalledHook | undefined =>
+    installedHooks(document).find((hook) => !isDeepStrictEqual(hook.start, start));
+  for (let stale = firstStale(); stale; stale = firstStale()) {
+    // A line is changed where it stands, which keeps what the user has set beside it.
+    const isLine = !start.args && !stale.start.args;
+    document = document.with(
+      isLine ? [document.replacing(stale.command, quote(start.command))] : remove(document, stale.list, stale.index),
     );
-  const stale = installedHooks(document).filter(({ command }) => !command.value.startsWith(line));
-  document = document.with(stale.map(({ command }) => document.replacing(command, quote(renewed(command.value)))));
-  for (const [key, value] of Object.entries({ ...required, hooks: {} })) {
+  }
+  for (const [key, value] of Object.entries({
+    ...settings.required,
+    ...Object.fromEntries(under.map((key) => [key, {}])),
+  })) {
     if (!child(document.root, key)) document = add(document, [], key, value, traces);
   }
-  for (const [event, entry] of Object.entries(entries(line))) {
+  for (const event of eventsOf(host)) {
     if (installedHooks(document).some((hook) => hook.event === event)) continue;
-    if (!child(document.root, "hooks", event)) document = add(document, ["hooks"], event, [], traces);
-    document = add(document, ["hooks", event], undefined, entry, traces);
+    if (!child(document.root, ...under, event)) document = add(document, under, event, [], traces);
+    document = add(document, [...under, event], undefined, settings.entry(start, event), traces);
   }
   return document;
 }
@@ -123,7 +167,7 @@ function without(document: Document, keys: readonly string[]): Document {
 export function removeHooks(given: Document, traces: Traces): Document {
   let document = given;
   for (let [hook] = installedHooks(document); hook; [hook] = installedHooks(document)) {
-    document = tidy(document.with(remove(document, hook.list, hook.index)), ["hooks", hook.event], traces);
+    document = tidy(document.with(remove(document, hook.list, hook.index)), [...hook.under, hook.event], traces);
   }
   if (document === given) return given;
   document = tidy(document, ["hooks"], traces);

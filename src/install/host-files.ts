@@ -1,15 +1,15 @@
-import fs from "node:fs";
 import path from "node:path";
 import which from "which";
-import { existingPaths } from "../discover/hosts.ts";
+import { pathsOf } from "../discover/hosts.ts";
 import { syntaxOf } from "../discover/syntax/syntax.ts";
-import { HOOK_HOST_IDS, type HookHostId } from "../doors/hook/hosts.ts";
-import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
 import { realPath } from "../guard/paths/resolve.ts";
-import type { Host } from "../knowledge/hosts/host.ts";
-import { HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
+import type { HookedHost, Host } from "../knowledge/hosts/host.ts";
+import { HOOKED_HOSTS, HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
 import { isProjectPath, isUserPath, type Machine, resolveTemplate } from "../knowledge/paths.ts";
+import { child } from "../surface/tree.ts";
 import { isWithin } from "../text/within.ts";
+import { orFault } from "./change.ts";
+import { documentOf, readFile } from "./files.ts";
 
 /** Where `init`, `uninstall` and `doctor` look. */
 export interface Site {
@@ -24,42 +24,40 @@ export interface HostFile {
   readonly host: string;
   readonly level: "project" | "user" | "system";
   readonly listsServers: boolean;
-  /** The host whose hook belongs in it. */
-  readonly hook?: HookHostId | undefined;
+  /** Set where a host's hook belongs in it, with the keys that lead to the events. */
+  readonly hook?: { readonly host: HookedHost; readonly under: readonly string[] } | undefined;
 }
 
-export const HOST_IDS = [...new Set([...HOSTS.map(({ id }) => id), ...HOOK_HOST_IDS])];
+export const HOST_IDS = HOSTS.map(({ id }) => id);
 
-/** Beside its list of servers, what shows that a host is in use. */
-const SIGNS: Readonly<Record<HookHostId, { readonly program: string; readonly paths: readonly string[] }>> = {
-  "claude-code": { program: "claude", paths: ["~/.claude", "~/.claude.json", ".claude", ".mcp.json"] },
-  codex: { program: "codex", paths: ["~/.codex", ".codex"] },
-  "gemini-cli": { program: "gemini", paths: ["~/.gemini", ".gemini"] },
-  cursor: { program: "cursor-agent", paths: ["~/.cursor", ".cursor"] },
-  "copilot-cli": { program: "copilot", paths: ["~/.copilot/*.json"] },
-  vscode: { program: "code", paths: ["APP/Code/User", "APP/Code - Insiders/User", ".vscode/mcp.json"] },
-};
+export const pathsAt = (template: string, { machine, project }: Site, host: Host): string[] =>
+  pathsOf(template, host, machine, project);
 
-const tableRowOf = (id: HookHostId): Host | undefined => HOSTS.find((host) => host.id === id);
-
-function pathsAt(template: string, { machine, project }: Site, host: Host | undefined): string[] {
-  const place = isProjectPath(template)
-    ? project && path.join(project, template)
-    : resolveTemplate(template, machine, host?.movedBy);
-  return place === undefined ? [] : existingPaths(place);
+/** The host's file that lists hooks: the first that already holds some, or else the first. */
+function hookFileOf(host: HookedHost, { machine }: Site): HostFile[] {
+  const files = Object.entries(host.hook.setup.settings?.files ?? {}).map(([template, under]) => ({
+    file: resolveTemplate(template, machine, host.movedBy) as string,
+    host: host.id,
+    level: "user" as const,
+    listsServers: false,
+    hook: { host, under },
+  }));
+  const holdsHooks = ({ file, hook }: (typeof files)[number]): boolean =>
+    orFault(file, [], () => child(documentOf(readFile(file)).root, ...hook.under)).some(Boolean);
+  return [...files.filter(holdsHooks), ...files].slice(0, 1);
 }
 
-const hookFileOf = (id: HookHostId, machine: Machine): string =>
-  resolveTemplate(HOOK_SETTINGS[id].file, machine, tableRowOf(id)?.movedBy) as string;
-
-function isInUse(id: HookHostId, site: Site): boolean {
-  const { program, paths } = SIGNS[id];
+function isInUse(host: HookedHost, site: Site): boolean {
+  const { program, signs, settings } = host.hook.setup;
   return (
-    fs.existsSync(hookFileOf(id, site.machine)) ||
-    paths.some((template) => pathsAt(template, site, tableRowOf(id)).length > 0) ||
+    [...signs, ...Object.keys(settings?.files ?? {})].some((template) => pathsAt(template, site, host).length > 0) ||
     which.sync(program, { nothrow: true, path: site.machine.env.PATH || path.delimiter }) !== null
   );
 }
+
+/** The hosts here that are to have the hook. */
+export const hookedHosts = (site: Site): HookedHost[] =>
+  HOOKED_HOSTS.filter((host) => site.hosts?.includes(host.id) ?? isInUse(host, site));
 
 function serverFiles(site: Site): HostFile[] {
   return HOSTS.flatMap((host) =>
@@ -74,9 +72,7 @@ function serverFiles(site: Site): HostFile[] {
 
 /** The files that list servers, and those that hold or should hold the hook. Each stands once, whatever links to it. */
 export function hostFiles(site: Site): HostFile[] {
-  const hookFiles = HOOK_HOST_IDS.filter((id) => site.hosts?.includes(id) ?? isInUse(id, site)).map(
-    (id): HostFile => ({ file: hookFileOf(id, site.machine), host: id, level: "user", listsServers: false, hook: id }),
-  );
+  const hookFiles = hookedHosts(site).flatMap((host) => hookFileOf(host, site));
   const isProjects = ({ level }: HostFile): number => Number(level === "project");
   const found = new Map<string, HostFile>();
   for (const next of [...hookFiles, ...serverFiles(site)].sort((a, b) => isProjects(a) - isProjects(b))) {
@@ -101,11 +97,10 @@ export const loadedFromProject = (site: Site): string[] =>
   HOSTS.flatMap((host) =>
     loadedBy(host)
       .filter(isProjectPath)
-      .flatMap((template) => pathsAt(template, site, undefined)),
+      .flatMap((template) => pathsAt(template, site, host)),
   );
 
-export const hostName = (id: string): string =>
-  HOOK_SETTINGS[id as HookHostId]?.name ?? HOSTS.find((host) => host.id === id)?.name ?? id;
+export const hostName = (id: string): string => HOSTS.find((host) => host.id === id)?.name ?? id;
 
 /** A path as a person knows it. */
 export function shortPath(file: string, { machine, project }: Site): string {
@@ -114,5 +109,5 @@ export function shortPath(file: string, { machine, project }: Site): string {
 }
 
 /** The working folder counts as a project unless it is the home folder or lies above it. */
-export const projectAt = (folder: string, { home }: Machine): string | undefined =>
+export const projectFolder = (folder: string, { home }: Machine): string | undefined =>
   isWithin(realPath(home), realPath(folder)) ? undefined : folder;

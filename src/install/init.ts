@@ -1,21 +1,18 @@
 import fs from "node:fs";
-import { readSettings } from "../config/config.ts";
-import { HOOK_SETTINGS } from "../doors/hook/settings.ts";
 import { writeLock } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
-import { Failure } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
-import { Document } from "./edit/document.ts";
-import { contentOf, documentOf, firstMissingFolder, readFile, requireWritable } from "./files.ts";
+import { contentOf, documentOf, firstMissingFolder, type Reading, readFile, requireWritable } from "./files.ts";
 import { addHooks, hasOwnHook, installedHooks } from "./hooks.ts";
-import { type HostFile, hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
+import { type HostFile, hookedHosts, hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
 import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
+import { ownFilesOf, planOwnFile } from "./own-files.ts";
 import { type LockChange, type Proxied, planPins } from "./pins.ts";
 import { type Review, review } from "./review.ts";
 import { configsOf, describeTarget, doorOf, isProxied, serversOf, wrapServers } from "./servers.ts";
-import { addToScope, originOf, starterConfig } from "./user-config.ts";
+import { planConfig } from "./user-config.ts";
 import { lockBeside } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
 
@@ -29,7 +26,7 @@ interface InitOptions {
   readonly trusted?: readonly string[] | undefined;
 }
 
-interface HostChange extends Change, Proxied, Pick<HostFile, "host" | "level" | "hook"> {
+interface HostChange extends Change, Proxied, Pick<HostFile, "host" | "level"> {
   readonly note: Note;
 }
 
@@ -47,6 +44,21 @@ const wrapLine = (server: Server): string =>
   doorOf(server)
     ? `update the proxy's paths for ${server.name.value}`
     : `wrap ${server.name.value}: ${describeTarget(server)}`;
+
+const madeOrKept = ({ file, content }: Reading, earlier?: Note): Partial<Note> | undefined =>
+  content === undefined ? { created: true, folder: firstMissingFolder(file) } : earlier;
+
+function planOwnFiles({ site, installation }: InitOptions, journal: Journal, faults: Fault[]): HostChange[] {
+  return hookedHosts(site).flatMap((host) =>
+    ownFilesOf(host, installation, site.machine).flatMap((own) =>
+      orFault(own.file, faults, (): HostChange => {
+        const change = planOwnFile(own, host);
+        const note = { traces: {}, ...madeOrKept(change.before, journal.files[own.file]) };
+        return { ...change, file: own.file, host: host.id, level: "user", note, servers: [] };
+      }),
+    ),
+  );
+}
 
 function planHostFile(found: HostFile, { site, installation, remote }: InitOptions, earlier?: Note): HostChange {
   const { file, level, hook, listsServers } = found;
@@ -71,42 +83,21 @@ function planHostFile(found: HostFile, { site, installation, remote }: InitOptio
   }
   if (hook && hasOwnHook(document)) left.push("the hook, which init did not write");
   else if (hook) {
-    const hooked = addHooks(document, hook, installation, traces);
+    const hooked = addHooks(document, hook.host, hook.under, installation, traces);
     const verb = installedHooks(document).length > 0 ? "update" : "add";
-    if (hooked.text !== document.text) done.push(`${verb} the hook for ${HOOK_SETTINGS[hook].name}'s own tools`);
+    if (hooked.text !== document.text) done.push(`${verb} the hook for ${hook.host.name}'s own tools`);
     document = hooked;
   }
   if (done.length > 0) requireWritable(before);
-  const made = before.content === undefined ? { created: true, folder: firstMissingFolder(file) } : earlier;
   return {
     ...found,
     before,
     after: done.length > 0 ? contentOf(document, before) : before.content,
     done,
     left,
-    note: { ...made, traces: Object.fromEntries(traces) },
+    note: { ...madeOrKept(before, earlier), traces: Object.fromEntries(traces) },
     servers: listsServers ? serversOf(document).filter(isProxied) : [],
   };
-}
-
-async function planConfig({ site, installation, observe }: InitOptions, offered: string[]): Promise<Change> {
-  const file = installation.config;
-  const faults: Fault[] = [];
-  const [before] = orFault(file, faults, () => readFile(file));
-  if (!before) throw new Failure(`${file}: ${faults[0]?.reason}`);
-  const mode = observe ? "observe" : "enforce";
-  const text = before.content?.replace(/^\uFEFF/, "") ?? starterConfig(mode);
-  const settings = await readSettings(file, text);
-  if (observe && settings.mode !== "observe")
-    throw new Failure(`--observe is for a first run; ${file} exists, so set mode = "observe" there`);
-  const known = [...offered, ...(settings.scope?.names ?? [])];
-  const names = (site.project ? originOf(site.project) : []).filter((name) => !known.includes(name));
-  offered.push(...names);
-  const done = [
-    ...(before.content === undefined ? [`create it, in ${mode} mode, with common documentation hosts in scope`] : []),
-    ...names.map((name) => `put the repository ${name} in scope`),
-  ];
-  return { before, after: contentOf(addToScope(new Document(file, text), "names", names), before), done, left: [] };
 }
 
 export async function planInit(options: InitOptions): Promise<InitPlan> {
@@ -115,8 +106,9 @@ export async function planInit(options: InitOptions): Promise<InitPlan> {
   const hosts = hostFiles(options.site).flatMap((found) =>
     orFault(found.file, faults, () => planHostFile(found, options, journal.files[found.file])),
   );
+  hosts.push(...planOwnFiles(options, journal, faults));
   for (const { before, note } of hosts.filter(changesFile)) journal.files[before.file] = note;
-  const config = await planConfig(options, journal.names);
+  const config = await planConfig(options.installation.config, options, journal);
   const { file, content } = config.before;
   if (content === undefined) journal.config = { digest: digest(config.after ?? ""), folder: firstMissingFolder(file) };
   else if (journal.config?.digest === digest(content)) journal.config.digest = digest(config.after ?? "");

@@ -17,7 +17,7 @@ const schema = z.object({
   files: z.record(z.string(), note),
   /** Set while the config is as `init` alone has written it. */
   config: z.object({ digest: z.string(), folder: z.string().optional() }).optional(),
-  /** Repositories that were put in scope once, so that one which the user takes out stays out. */
+  /** Repositories that release 0.1.0 put into the scope of all projects. The next `init` moves them. */
   names: z.array(z.string()),
 });
 

@@ -1,5 +1,7 @@
 import fs from "node:fs";
+import { syntaxOf } from "../discover/syntax/syntax.ts";
 import { realPath } from "../guard/paths/resolve.ts";
+import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
 import { readLock, writeLock } from "../registry/file.ts";
 import { digest } from "../text/digest.ts";
 import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
@@ -7,6 +9,7 @@ import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } 
 import { removeHooks } from "./hooks.ts";
 import { hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
 import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
+import { isOwnFile, ownFilesOf } from "./own-files.ts";
 import { isProxied, serversOf, unwrapServers } from "./servers.ts";
 import { lockBeside, partLock } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
@@ -26,6 +29,11 @@ interface UninstallPlan {
 
 function planHostFile(file: string, note: Note | undefined): HostChange {
   const before = readFile(file);
+  if (isOwnFile(before))
+    return { before, after: undefined, done: ["remove the hook"], left: [], stillProxied: false, isUndone: true };
+  // What stands in the place of a script of ours is the user's.
+  if (!syntaxOf(file))
+    return { before, after: before.content, done: [], left: [], stillProxied: false, isUndone: true };
   const traces = new Map(Object.entries(note?.traces ?? {}));
   const { document: unwrapped, changed, left: stuck } = unwrapServers(documentOf(before), traces);
   const document = unwrapped.syntax === "json" ? removeHooks(unwrapped, traces) : unwrapped;
@@ -62,11 +70,13 @@ function planConfig(file: string, { config }: Journal, isNeeded: boolean): Chang
 }
 
 /** Covers every project in which `init` was run. Edits are taken out of each file as it is now. */
-export function planUninstall(site: Site, { state, config }: Installation): UninstallPlan {
+export function planUninstall(site: Site, installation: Installation): UninstallPlan {
+  const { state, config } = installation;
   const journal = readJournal(state);
   const found = hostFiles(site).filter((one) => !whyOutOfReach(one, site));
   const noted = new Set(Object.keys(journal.files).map((file) => realPath(file)));
-  const others = found.map(({ file }) => file).filter((file) => !noted.has(realPath(file)));
+  const own = HOOKED_HOSTS.flatMap((host) => ownFilesOf(host, installation, site.machine));
+  const others = [...found, ...own].map(({ file }) => file).filter((file) => !noted.has(realPath(file)));
   const faults: Fault[] = [];
   const hosts = [
     ...Object.entries(journal.files).flatMap(([file, note]) => orFault(file, faults, () => planHostFile(file, note))),

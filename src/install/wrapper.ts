@@ -1,4 +1,6 @@
 import path from "node:path";
+import type { HookCommand } from "../knowledge/hosts/hook.ts";
+import type { HookedHost } from "../knowledge/hosts/host.ts";
 
 /** How a host starts this Toolfence. Every path is absolute, since a desktop app has a bare PATH. */
 export interface Installation {
@@ -41,27 +43,49 @@ export function doorIn(words: readonly string[], door: "proxy" | "hook"): Door |
 }
 
 const PLAIN_WORD = /^[\w@%+=:,./-]+$/;
-/** On Windows these hosts hand a hook to PowerShell, where a quoted first word is only a string. */
-const POWERSHELL_HOSTS = ["gemini-cli", "cursor", "copilot-cli", "vscode"];
+/** PowerShell would turn status 2 into 1, and a program that is gone into 0. Either lets the tool run. */
+const KEEP_STATUS = "; if ($LASTEXITCODE -ne 0) { exit 2 }";
 
-export function hookLine(installation: Installation, host: string, flags: readonly string[] = []): string {
-  const words = [...doorWords(installation, "hook"), "--host", host, ...flags];
-  if (installation.platform !== "win32")
-    return words.map((word) => (PLAIN_WORD.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
-  const line = words
-    .map((word) => word.replaceAll("\\", "/"))
-    .map((word) => (PLAIN_WORD.test(word) ? word : `"${word}"`))
-    .join(" ");
-  return line.startsWith('"') && POWERSHELL_HOSTS.includes(host) ? `& ${line}` : line;
+export const hookWords = (installation: Installation, { id }: HookedHost, flags: readonly string[] = []): string[] => [
+  ...doorWords(installation, "hook"),
+  "--host",
+  id,
+  ...flags,
+];
+
+/** The words as a line for the shell that this host has on this platform. */
+export function shellLine(words: readonly string[], { hook }: HookedHost, platform: NodeJS.Platform): string {
+  const slashed = platform === "win32" ? words.map((word) => word.replaceAll("\\", "/")) : words;
+  const isPowerShell = platform === "win32" && hook.setup.onWindows === "powershell";
+  // PowerShell takes curly quotes for straight ones.
+  const escaped = (word: string): string =>
+    isPowerShell ? word.replace(/['\u2018-\u201B]/g, "$&$&") : word.replaceAll("'", "'\\''");
+  const isPlain = (word: string): boolean => PLAIN_WORD.test(word) && !(isPowerShell && /[@,]/.test(word));
+  const line = slashed.map((word) => (isPlain(word) ? word : `'${escaped(word)}'`)).join(" ");
+  // There, a quoted first word is only a string.
+  return isPowerShell ? `& ${line}` : line;
 }
 
-const LINE_PART = /'([^']*)'|"([^"]*)"|\\(')|([\w@%+=:,./-]+)|( )|./gs;
+/** How this host's settings are to start these words. */
+export function hookCommand(words: readonly string[], host: HookedHost, platform: NodeJS.Platform): HookCommand {
+  const form = platform === "win32" ? host.hook.setup.onWindows : "sh";
+  if (form === "program") return { command: words[0] ?? "", args: words.slice(1) };
+  return { command: shellLine(words, host, platform) + (form === "powershell" ? KEEP_STATUS : "") };
+}
 
-/** The words of a line such as `hookLine` writes. One that does anything more in a shell has none. */
-export function wordsOfLine(line: string): string[] {
+const LINE_PART = /'((?:[^']|'')*)'|"([^"]*)"|\\(')|([\w@%+=:,./-]+)|( )|./gs;
+
+/** The words of a command such as `hookCommand` writes, now or in an earlier release. One that does more has none. */
+export function wordsOfHook({ command, args }: HookCommand): string[] {
+  if (args) return [command, ...args];
+  const isPowerShell = command.startsWith("& ");
+  const line = isPowerShell
+    ? command.slice(2, command.endsWith(KEEP_STATUS) ? -KEEP_STATUS.length : undefined)
+    : command;
   const words = [""];
-  for (const [, single, double, escaped, plain, space] of line.replace(/^& /, "").matchAll(LINE_PART)) {
-    const part = single ?? double ?? escaped ?? plain;
+  for (const [, single, double, escaped, plain, space] of line.matchAll(LINE_PART)) {
+    const unquoted = isPowerShell ? single?.replace(/(['\u2018-\u201B])\1/g, "$1") : single?.replaceAll("''", "");
+    const part = unquoted ?? double ?? escaped ?? plain;
     if (space) words.push("");
     else if (part === undefined) return [];
     else words[words.length - 1] += part;

@@ -114,3 +114,14 @@ export class PathMentions {
     return found && this.whatIs(found);
   }
 }
+
+/**
+ * A path as Windows takes it, with forward slashes and a capital drive letter. Editors write `/c:/a` there, and Git
+ * Bash `/c/a`. What starts at the top of the current drive is put on that of `folder`.
+ */
+export function windowsPath(written: string, folder: string): string {
+  const slashed = written.replaceAll("\\", "/").replace(/^\/\/[?.]\/(?=[a-z]:)/i, "");
+  const [start, drive] = /^\/?([a-z]):\/?/i.exec(slashed) ?? /^(?:\/cygdrive)?\/([a-z])(?:\/|$)/i.exec(slashed) ?? [];
+  if (start && drive) return `${drive.toUpperCase()}:/${slashed.slice(start.length)}`;
+  return /^\\(?![\\/])/.test(written) ? folder.slice(0, 2) + slashed : slashed;
+}

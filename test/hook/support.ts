@@ -36,9 +36,17 @@ export function hooked(config = "") {
   const configFile = place.write("../home/.config/toolfence/toolfence.toml", config);
   const door = new HookDoor();
   onTestFinished(() => door.close());
-  const send = async (payload: object | string, host?: string, projects = {}) => {
+  const send = async (payload: object | string, host?: string, variables = {}, more = {}) => {
     const text = typeof payload === "string" ? payload : JSON.stringify(payload);
-    const reply = await door.answer(Buffer.from(text), { host, config: configFile, cwd: place.cwd, projects });
+    const reply = await door.answer(Buffer.from(text), {
+      host,
+      config: configFile,
+      cwd: place.cwd,
+      platform: "linux",
+      parent: 0,
+      variables,
+      ...more,
+    });
     return { ...reply, json: reply.stdout ? JSON.parse(reply.stdout) : undefined };
   };
   const event = (hook_event_name: string, fields: object) =>

@@ -7,6 +7,7 @@ import { checkHook } from "../../src/install/doctor/hook-check.ts";
 import { probeHook } from "../../src/install/doctor/probes.ts";
 import { checkServers } from "../../src/install/doctor/server-check.ts";
 import { documentOf, readFile } from "../../src/install/files.ts";
+import { claudeCode } from "../../src/knowledge/hosts/claude-code.ts";
 import { command, repository } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
 import { machineWith } from "./support.ts";
@@ -126,7 +127,7 @@ it.each([
   await box.init(REAL);
   box.edit(name, change);
   const document = documentOf(readFile(box.at("~/.claude/settings.json")));
-  expect(await checkHook(document, "claude-code", box.site, box.installation)).toMatchObject({
+  expect(await checkHook(claudeCode, document, box.site, box.installation)).toMatchObject({
     status: "broken",
     detail: expect.stringContaining(detail),
   });
@@ -137,7 +138,7 @@ it.each([
   [1, "tools run unguarded"],
   [2, "blocks every call"],
 ])("doctor takes no silent exit with %i for proof", async (code, detail) => {
-  expect(await probeHook([process.execPath, "-e", `process.exit(${code})`], "codex", false)).toMatchObject({
+  expect(await probeHook([process.execPath, "-e", `process.exit(${code})`], claudeCode, false)).toMatchObject({
     status: "broken",
     detail: expect.stringContaining(detail),
   });

@@ -3,13 +3,15 @@ import { parse as parseJsonc } from "jsonc-parser";
 import { getStaticTOMLValue, parseTOML } from "toml-eslint-parser";
 import { describe, expect, it } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { HOOK_HOST_IDS } from "../../src/doors/hook/hosts.ts";
 import { parseShell } from "../../src/effects/shell/parse.ts";
 import { Document } from "../../src/install/edit/document.ts";
 import { addHooks, installedHooks, removeHooks } from "../../src/install/hooks.ts";
 import { serversOf, unwrapServers, wordsOf, wrapServers } from "../../src/install/servers.ts";
 import { addToScope } from "../../src/install/user-config.ts";
-import { hookLine, wordsOfLine } from "../../src/install/wrapper.ts";
+import { hookCommand, hookWords, wordsOfHook } from "../../src/install/wrapper.ts";
+import { claudeCode } from "../../src/knowledge/hosts/claude-code.ts";
+import { codex } from "../../src/knowledge/hosts/codex.ts";
+import { HOOKED_HOSTS } from "../../src/knowledge/hosts/index.ts";
 import { jsonOf } from "../../src/surface/tree.ts";
 import { toPlain } from "../../src/text/json.ts";
 
@@ -274,13 +276,14 @@ describe("hooks", () => {
   ];
 
   it.each(SETTINGS.flatMap((text) => [text, withCrlf(text)]))("are added once and taken out of %j", (text) => {
-    for (const host of HOOK_HOST_IDS) {
+    for (const host of HOOKED_HOSTS.filter(({ hook }) => hook.setup.settings)) {
+      const [under] = Object.values(host.hook.setup.settings.files);
       const traces = new Map();
-      const added = addHooks(new Document("settings.json", text), host, installation, traces);
+      const added = addHooks(new Document("settings.json", text), host, under, installation, traces);
       expect(installedHooks(added).length).toBeGreaterThanOrEqual(3);
-      if (!/\/\/|,\s*}/.test(text)) expect(JSON.parse(added.text)).toHaveProperty("hooks");
-      expect(addHooks(added, host, installation, traces).text).toBe(added.text);
-      const moved = addHooks(added, host, { ...installation, node: "/my node/node" }, traces);
+      if (!/\/\/|,\s*}/.test(text)) expect(JSON.parse(added.text)).toHaveProperty(under[0] ?? "PreToolUse");
+      expect(addHooks(added, host, under, installation, traces).text).toBe(added.text);
+      const moved = addHooks(added, host, under, { ...installation, node: "/my node/node" }, traces);
       expect(installedHooks(moved).map(({ door }) => door.node)).toEqual(
         installedHooks(added).map(() => "/my node/node"),
       );
@@ -289,13 +292,13 @@ describe("hooks", () => {
   });
 
   it("follow the file's indentation", () => {
-    const { text } = addHooks(new Document("s.json", '{\n\t"a": 1\n}\n'), "codex", installation, new Map());
+    const { text } = addHooks(new Document("s.json", '{\n\t"a": 1\n}\n'), codex, ["hooks"], installation, new Map());
     expect(text).toBe(`${JSON.stringify(JSON.parse(text), null, "\t")}\n`);
   });
 
   it("leave what the user has put beside them, in the same group too", () => {
     const traces = new Map();
-    const settings = JSON.parse(addHooks(new Document("s.json", ""), "claude-code", installation, traces).text);
+    const settings = JSON.parse(addHooks(new Document("s.json", ""), claudeCode, ["hooks"], installation, traces).text);
     settings.hooks.PreToolUse[0].hooks.push({ command: "mine" });
     settings.hooks.PostToolUse.unshift({ hooks: [{ command: "toolfence hook" }] });
     expect(parseJsonc(removeHooks(new Document("s.json", JSON.stringify(settings)), traces).text)).toEqual({
@@ -307,26 +310,40 @@ describe("hooks", () => {
   });
 
   it.each(["[]", '{"hooks": []}', '{"hooks": {"PreToolUse": "x"}}'])("are not forced into %s", (text) => {
-    expect(() => addHooks(new Document("s.json", text), "codex", installation, new Map())).toThrow("is not");
+    expect(() => addHooks(new Document("s.json", text), codex, ["hooks"], installation, new Map())).toThrow("is not");
   });
 
   it("give the shell each path as one word, whatever it holds", () => {
     const awkward = fc.string({ unit: fc.constantFrom(..." '\"$`\\;&*é(a") });
     fc.assert(
       fc.property(awkward, (name) => {
-        const line = hookLine({ ...installation, config: `/${name}` }, "codex");
+        const words = hookWords({ ...installation, config: `/${name}` }, codex);
+        const line = hookCommand(words, codex, "linux").command;
         expect(parseShell(line).commands.map(({ args }) => args[3].value)).toEqual([`/${name}`]);
-        expect(wordsOfLine(line)[4]).toBe(`/${name}`);
+        expect(wordsOfHook({ command: line })).toEqual(words);
+        expect(wordsOfHook(hookCommand(words, codex, "win32"))[4]).toBe(`/${name.replaceAll("\\", "/")}`);
       }),
       { seed: 1, numRuns: 100 },
     );
   });
 
-  it("are written for the shell that each host has on Windows", () => {
-    const windows = { ...installation, platform: "win32", node: "C:\\Program Files\\node.exe" };
-    expect(hookLine(windows, "claude-code")).toMatch(/^"C:\/Program Files\/node.exe" /);
-    expect(wordsOfLine(hookLine(windows, "gemini-cli"))[0]).toBe("C:/Program Files/node.exe");
-    expect(hookLine(windows, "gemini-cli")).toMatch(/^& "/);
+  const windows = { ...installation, platform: "win32", node: "C:\\Program Files\\node.exe" };
+  const onWindows = (host, text = "") => addHooks(new Document("s.json", text), host, ["hooks"], windows, new Map());
+
+  it("need no shell on Windows where the host can start a program, and replace a line written earlier", () => {
+    const line = '"C:/Program Files/node.exe" C:/t/toolfence.cjs hook --config C:/t.toml --host claude-code';
+    const earlier = JSON.stringify({ hooks: { PreToolUse: [{ hooks: [{ type: "command", command: line }] }] } });
+    const added = onWindows(claudeCode, earlier);
+    const [, ...args] = hookWords(windows, claudeCode);
+    expect(JSON.parse(added.text).hooks.PreToolUse).toMatchObject([{ hooks: [{ command: windows.node, args }] }]);
+    expect(onWindows(claudeCode, added.text).text).toBe(added.text);
+    expect(JSON.parse(removeHooks(added, new Map()).text)).toEqual({});
+  });
+
+  it("keep status 2 through PowerShell, and block if the program is gone", () => {
+    expect(JSON.parse(onWindows(codex).text).hooks.PreToolUse[0].hooks[0].command).toMatch(
+      /^& 'C:\/Program Files\/node.exe' .* --host codex; if \(\$LASTEXITCODE -ne 0\) \{ exit 2 \}$/,
+    );
   });
 });
 

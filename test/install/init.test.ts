@@ -32,7 +32,7 @@ describe("init", () => {
     const before = box.contents();
     const plan = await box.init();
     expect(plan.faults).toEqual([]);
-    expect(plan.hosts.flatMap(({ hook }) => hook ?? [])).toHaveLength(6);
+    expect(plan.hosts.flatMap(({ hook }) => hook ?? [])).toHaveLength(7);
     expect(plan.lock.entries.map(({ id }) => id).sort()).toEqual(["db", "docs", "git", "mail", "notes", "notes"]);
     expect(box.read(".mcp.json")).toMatch(/^\uFEFF\{\r\n/);
     expect(box.read(CONFIG)).toContain('names = ["acme/site"]');

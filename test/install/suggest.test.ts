@@ -2,7 +2,7 @@ import { applyPatch } from "diff";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { HookDoor } from "../../src/doors/hook/door.ts";
-import { TEST_SESSION } from "../../src/install/doctor/check.ts";
+import { TEST_SESSION } from "../../src/doors/hook/protocol.ts";
 import { readHistory } from "../../src/install/suggest/history.ts";
 import { diffFor, suggest } from "../../src/install/suggest/suggest.ts";
 import { DEFAULT_TENANT } from "../../src/ledger/ledger.ts";
@@ -22,7 +22,9 @@ function workday(settings: string) {
     const { stdout } = await door.answer(Buffer.from(JSON.stringify({ ...event, ...more })), {
       cwd: box.cwd,
       config,
-      projects: {},
+      platform: "linux",
+      parent: 0,
+      variables: {},
     });
     return stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision;
   };

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { projectAt } from "../../src/install/host-files.ts";
+import { projectFolder } from "../../src/install/host-files.ts";
 import { applyInit, planInit } from "../../src/install/init.ts";
 import { applyUninstall, planUninstall } from "../../src/install/uninstall.ts";
 import { project } from "../support/project.ts";
@@ -21,7 +21,7 @@ export function machineWith(files: Record<string, string | Uint8Array>) {
   const write = (name: string, content: string | Uint8Array) => box.write(at(name), content);
   for (const [name, content] of Object.entries(files)) write(name, content);
   const machine = { home: box.home, platform: "linux", env: {}, systemRoot: path.join(box.root, "system") };
-  const site = { machine, project: projectAt(box.cwd, machine) };
+  const site = { machine, project: projectFolder(box.cwd, machine) };
   const installation = {
     node: "/opt/node/bin/node",
     script: "/opt/toolfence/dist/toolfence.cjs",

@@ -1,6 +1,6 @@
 import { runHook, runHookClient } from "../../doors/hook/client.ts";
-import { HOOK_HOST_IDS } from "../../doors/hook/hosts.ts";
 import { type HookFlags, invocationOf } from "../../doors/hook/protocol.ts";
+import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { type DefineCommand, withExamples } from "../command.ts";
 
 const define: DefineCommand = (command) => {
@@ -8,7 +8,7 @@ const define: DefineCommand = (command) => {
     command,
     `echo '{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"rm -rf ~"}}' | toolfence hook`,
   )
-    .option("--host <host>", `${HOOK_HOST_IDS.join(", ")} (default: recognised from the event)`)
+    .option("--host <host>", `${HOOKED_HOSTS.map(({ id }) => id).join(", ")} (default: recognised from the event)`)
     .option("--config <file>", "the config to use (default: your own)")
     .option("--no-daemon", "judge in this process: slower, but it needs no socket")
     .action(({ daemon, ...flags }: HookFlags & { daemon: boolean }) => {

@@ -1,6 +1,7 @@
 import { Option } from "commander";
+import { thisMachine } from "../../config/locations.ts";
 import { loadScanSettings } from "../../config/scan-settings.ts";
-import { findHosts, thisMachine } from "../../discover/hosts.ts";
+import { findHosts } from "../../discover/hosts.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
 import { withDisplayOptions } from "../scan-options.ts";

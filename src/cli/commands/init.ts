@@ -1,9 +1,9 @@
-import { HOOK_SETTINGS } from "../../doors/hook/settings.ts";
 import { changesFile } from "../../install/change.ts";
 import { hostName, type Site, shortPath } from "../../install/host-files.ts";
 import { applyInit, changesAnything, type InitPlan, planInit } from "../../install/init.ts";
 import { isInPackageCache, thisInstallation } from "../../install/installation.ts";
 import type { Review } from "../../install/review.ts";
+import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { Failure } from "../../text/failure.ts";
 import { counted } from "../../text/words.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
@@ -64,9 +64,9 @@ async function init(flags: InitFlags): Promise<void> {
   print(
     `${faults.length + plan.faults.length > 0 ? "Done in part" : "Done"}. Restart your agents; \`toolfence doctor\` checks the result.`,
   );
-  for (const { hook } of plan.hosts.filter(changesFile)) {
-    const afterwards = hook && HOOK_SETTINGS[hook].afterwards;
-    if (afterwards) print(afterwards);
+  for (const { id, hook } of HOOKED_HOSTS) {
+    const isChanged = plan.hosts.some((change) => change.host === id && changesFile(change));
+    if (isChanged && hook.setup.afterwards) print(hook.setup.afterwards);
   }
 }
 

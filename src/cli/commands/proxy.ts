@@ -1,7 +1,8 @@
-import { loadConfig } from "../../config/config.ts";
+import { loadConfig, withOrigins } from "../../config/config.ts";
 import { type Backend, prepare } from "../../doors/proxy/backend.ts";
 import { proxyStdio } from "../../doors/proxy/stdio.ts";
 import { GuardCore } from "../../guard/guard.ts";
+import { originsAt } from "../../guard/shell-setting.ts";
 import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
 import { type DefineCommand, log, print, withExamples } from "../command.ts";
@@ -44,7 +45,7 @@ const define: DefineCommand = (command) => {
         return (await import("../run-gateway.ts")).runGateway(flags.listen, flags.config, backend);
       if (!backend)
         throw new Failure("give the server's command after --, its --url, or --listen for the config's upstreams");
-      const config = await loadConfig(flags.config);
+      const config = withOrigins(await loadConfig(flags.config), originsAt([process.cwd()]));
       const guard = await GuardCore.open({ config, log });
       try {
         await proxyStdio({ guard, backend, log });

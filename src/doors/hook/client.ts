@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { connect } from "node:net";
 import path from "node:path";
+import { stateFault } from "../../config/locations.ts";
 import { codeOf, messageOf } from "../../text/failure.ts";
 import {
   addressIn,
@@ -55,7 +56,7 @@ function mayStart(mark: string): boolean {
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
-    throw error;
+    throw stateFault(error);
   }
 }
 

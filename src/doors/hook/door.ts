@@ -1,22 +1,22 @@
-import { realPath } from "../../guard/paths/resolve.ts";
+import type { Project } from "../../guard/paths/project.ts";
 import type { OpenQuestion } from "../../guard/question.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Toolset } from "../../guard/toolset.ts";
+import type { HookDecision, HookDialect } from "../../knowledge/hosts/hook.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonLike, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type HookCall, type HookEvent, mayBeResult, readEvent } from "./event.ts";
+import { type HookCall, type HookEvent, hostNamed, mayBeResult, readEvent } from "./event.ts";
 import { Guards } from "./guards.ts";
-import { DIALECTS } from "./hosts.ts";
-import { blocked, type Invocation, type Reply } from "./protocol.ts";
-import { isProxied } from "./proxied.ts";
+import { blocked, type Invocation, type Reply, TEST_SESSION, testVerdict } from "./protocol.ts";
 import { Recent } from "./recent.ts";
+import { isProxied, withServer } from "./servers.ts";
+import { SessionProjects } from "./session-projects.ts";
 
 type Of<Kind> = Extract<HookEvent, { kind: Kind }>;
 
-const SILENCE: Reply = { status: 0, stdout: "", stderr: "" };
 const MOST_SHOWN = 32;
 const MOST_SESSIONS = 10_000;
 const SAME_EVENT_MS = 5_000;
@@ -30,9 +30,26 @@ function reasonFor(error: unknown): string {
   return error.message.replace(/[^\n]+/g, (line) => inert(line));
 }
 
+const printing = (output: JsonLike | undefined): Reply => ({
+  status: 0,
+  stdout: output === undefined ? "" : `${canonical(toJson(output))}\n`,
+  stderr: "",
+});
+
+const verdictFor = ({ verdict }: HookDialect, decision: HookDecision, reason: string): Reply =>
+  verdict ? printing(verdict(decision, reason)) : { status: 2, stdout: "", stderr: `${reason}\n` };
+
+async function judgeTestCall({ host, call }: Of<"before">, session: GuardSession, toolset: Toolset): Promise<Reply> {
+  const judged = await session.preview(toolset, { tool: call.tool, arguments: call.input });
+  const verdict = judged.ok ? judged.value.decision.verdict : "deny";
+  const cause = judged.ok ? judged.value.decision.reasons.map(({ id }) => id).join(", ") : judged.refusal.hint;
+  return verdictFor(host.hook.dialect, "deny", `${testVerdict(verdict)} (${cause}).`);
+}
+
 /** Translates between hosts' hook events and the guard. */
 export class HookDoor {
   readonly #guards = new Guards();
+  readonly #projects = new SessionProjects();
   /** Questions that a host is showing. It never tells of a no, so the oldest are withdrawn before they fill the ledger's queue. */
   readonly #shown = new Recent<OpenQuestion>(MOST_SHOWN);
   readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
@@ -50,7 +67,9 @@ export class HookDoor {
     if (twin && twin.flag !== invocation.host && Date.now() - twin.at < SAME_EVENT_MS) return twin.reply;
     const reply = this.#answer(bytes, invocation).catch((error: unknown) => {
       if (mayBeResult(bytes)) this.#lostResults++;
-      return blocked(reasonFor(error));
+      const reply = blocked(reasonFor(error));
+      const dialect = hostNamed(invocation.host)?.hook.dialect;
+      return dialect?.ignoresStatus ? verdictFor(dialect, "deny", reply.stderr.trim()) : reply;
     });
     this.#answered.set(key, { flag: invocation.host, at: Date.now(), reply });
     return reply;
@@ -62,29 +81,36 @@ export class HookDoor {
 
   async #answer(bytes: Uint8Array, invocation: Invocation): Promise<Reply> {
     const event = readEvent(bytes, invocation);
-    if (!event) return SILENCE;
-    const { open, notices } = await this.#guards.open(invocation.config, event.project);
-    const project = realPath(event.project);
-    const session = await open.guard.session({ door: "hook", id: event.session, coverage: COVERAGE.hook, project });
+    if (!event) return printing(undefined);
+    const project = await this.#projects.of(event, invocation);
+    const { open, notices } = await this.#guards.open(invocation.config, project);
+    const session = await open.guard.session({
+      door: "hook",
+      id: event.session,
+      coverage: COVERAGE.hook,
+      project: project.root,
+    });
+    if (event.kind === "before" && event.session.startsWith(TEST_SESSION)) {
+      this.#projects.forget(event);
+      return judgeTestCall(event, session, open.toolsetFor(event, event.call, project));
+    }
     await this.#admitLostResults(event, session);
-    let output: JsonLike | undefined;
+    let reply: Reply | undefined;
     if (event.kind === "prompt") {
       await session.notePrompt(event.typed);
-      if (event.attached) await session.admit(`${event.host}/prompt`, event.attached);
-    } else {
-      const toolset = open.toolsetFor(event, event.call);
-      output = await (event.kind === "before"
-        ? this.#before(event, session, toolset)
-        : this.#after(event, session, toolset));
-      if (event.kind === "after") open.noteRan(event, event.call);
+      if (event.attached) await session.admit(`${event.host.id}/prompt`, event.attached);
+    } else if (event.kind !== "folder") {
+      const call = await withServer(event.call, event.host, project);
+      const toolset = open.toolsetFor(event, call, project);
+      reply = await (event.kind === "before"
+        ? this.#before({ ...event, call }, project, session, toolset)
+        : this.#after({ ...event, call }, session, toolset));
+      if (event.kind === "after") open.noteRan(event, call, project);
     }
+    reply ??= printing(event.host.hook.dialect.silence);
     const fresh = notices.filter((notice) => !this.#noticed.has(notice));
     for (const notice of fresh) this.#noticed.add(notice);
-    return {
-      status: 0,
-      stdout: output === undefined ? "" : `${canonical(toJson(output))}\n`,
-      stderr: fresh.map((notice) => `toolfence: ${inert(notice)}\n`).join(""),
-    };
+    return { ...reply, stderr: reply.stderr + fresh.map((notice) => `toolfence: ${inert(notice)}\n`).join("") };
   }
 
   /** Whose result was lost may be unreadable too, so it counts as untrusted output for every session then under way. */
@@ -93,28 +119,33 @@ export class HookDoor {
     const before = this.#lostBefore.take(id) ?? lost;
     this.#lostBefore.set(id, before);
     if (before === lost) return;
-    await session.admit(`${host}/a result that could not be read`, null);
+    await session.admit(`${host.id}/a result that could not be read`, null);
     this.#lostBefore.set(id, lost);
   }
 
-  async #before(event: Of<"before">, session: GuardSession, toolset: Toolset): Promise<JsonLike | undefined> {
+  async #before(
+    event: Of<"before">,
+    project: Project,
+    session: GuardSession,
+    toolset: Toolset,
+  ): Promise<Reply | undefined> {
     const { call, host } = event;
-    if (call.server !== undefined && (await isProxied(event, call.server))) return undefined;
+    if (call.server !== undefined && (await isProxied(call.server, host, project))) return undefined;
     const proposal = { tool: call.tool, arguments: call.input, handedOff: true };
     const verdict = await session.propose(toolset, proposal);
     if (verdict.kind === "run") return undefined;
     if (verdict.kind === "earlier") throw new Failure("the call was made before");
-    const dialect = DIALECTS[host];
+    const { dialect } = host.hook;
     if (verdict.kind === "ask" && dialect.asks) {
       await session.assumeRan(toolset, proposal);
       await this.#shown.set(callKey(event, call), verdict.question)?.withdraw();
-      return dialect.verdict("ask", `Toolfence: ${verdict.question.summary}`);
+      return verdictFor(dialect, "ask", `Toolfence: ${verdict.question.summary}`);
     }
     const { hint } = verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal;
-    return dialect.verdict("deny", `Toolfence refused this call: ${hint}.`);
+    return verdictFor(dialect, "deny", `Toolfence refused this call: ${hint}.`);
   }
 
-  async #after(event: Of<"after">, session: GuardSession, toolset: Toolset): Promise<JsonLike | undefined> {
+  async #after(event: Of<"after">, session: GuardSession, toolset: Toolset): Promise<Reply | undefined> {
     const { call, host, output, failed } = event;
     const question = this.#shown.take(callKey(event, call));
     if (question && !failed) {
@@ -127,6 +158,8 @@ export class HookDoor {
     const cleaned = await session.admitResult(toolset, call.tool, call.input, output, failed);
     // A file must be seen as it is, or the agent could not edit it.
     const replaceable = !failed && (call.kind === "fetch" || call.server !== undefined);
-    return replaceable && canonical(cleaned) !== canonical(output) ? DIALECTS[host].replacement?.(cleaned) : undefined;
+    return replaceable && canonical(cleaned) !== canonical(output)
+      ? printing(host.hook.dialect.replacement?.(cleaned) ?? host.hook.dialect.silence)
+      : undefined;
   }
 }

@@ -1,11 +1,14 @@
 import path from "node:path";
-import type { ToolKind } from "../../effects/commands/host-tools.ts";
+import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
+import { type EventFields, type HookStage, type ToolKind, textAt } from "../../knowledge/hosts/hook.ts";
+import type { HookedHost } from "../../knowledge/hosts/host.ts";
+import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
+import { windowsPath } from "../../knowledge/paths.ts";
 import { Failure } from "../../text/failure.ts";
-import { isArray, isObject, type Json, type JsonObject, member, toJson } from "../../text/json.ts";
+import { isArray, isObject, type Json, type JsonObject, member } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
-import { kindOfTool } from "./built-in-tools.ts";
-import { DIALECTS, type HookHostId, recogniseHost } from "./hosts.ts";
 import type { Invocation } from "./protocol.ts";
+import { kindOfTool, prefixedMcpName } from "./tool-names.ts";
 
 export interface HookCall {
   /** Set for a tool of an MCP server. */
@@ -16,31 +19,67 @@ export interface HookCall {
   readonly kind?: ToolKind | undefined;
 }
 
-/** Any host's event, in one shape. */
-export type HookEvent = {
-  readonly host: HookHostId;
+/** Any host's event, in one shape. Its paths are absolute. */
+export type HookEvent = Pick<EventFields, "hostSession" | "callId"> & {
+  readonly host: HookedHost;
   readonly session: string;
   readonly cwd: string;
-  readonly project: string;
+  /** The folders that the user has opened, where the host names them in a way that its model cannot change. */
+  readonly roots: readonly string[];
+  /** The project's folder, if this event is the session's first. */
+  readonly start: string;
 } & (
-  | { readonly kind: "prompt"; readonly typed: string; readonly attached: string }
-  | { readonly kind: "before"; readonly call: HookCall }
-  | { readonly kind: "after"; readonly call: HookCall; readonly output: Json; readonly failed: boolean }
-);
+    | { readonly kind: "prompt"; readonly typed: string; readonly attached: string }
+    | { readonly kind: "folder"; readonly folder: string }
+    | { readonly kind: "before"; readonly call: HookCall }
+    | {
+        readonly kind: "after";
+        readonly call: HookCall;
+        readonly output: Json;
+        readonly failed: boolean;
+        readonly declined: boolean;
+      }
+  );
 
-const PROMPTS = /^(?:userPromptSubmit(?:ted)?|BeforeAgent|beforeSubmitPrompt)$/i;
-const BEFORE = /^(?:preToolUse|BeforeTool|before(?:ShellExecution|MCPExecution|ReadFile))$/i;
-const AFTER = /^(?:postToolUse(?:Failure)?|AfterTool|after(?:ShellExecution|MCPExecution))$/i;
-const OUTPUT_KEYS = ["tool_response", "tool_output", "toolResult", "tool_result", "result_json", "output"];
 /** Where a prompt stops being the user's words: hosts put files, notices and other agents' messages into one. */
 const NOT_TYPED =
-  /<(?:task-notification|teammate-message|channel\b|system[-_]|subagent_notification|hook_context)|--- Content from referenced files ---/;
-const UNNAMED_SERVER = "mcp";
+  /<(?:task-notification|teammate-message|cross-session-message|channel\b|system[-_]|subagent_notification|hook_context|(?:file|folder|url)_content)|--- Content from referenced files ---/;
 
-function textAt(json: Json | undefined, ...keys: readonly string[]): string | undefined {
-  return keys
-    .map((key) => member(json, key))
-    .find((value): value is string => typeof value === "string" && value !== "");
+export const hostNamed = (flag: string | undefined): HookedHost | undefined =>
+  flag ? HOOKED_HOSTS.find(({ id }) => id.startsWith(flag)) : undefined;
+
+/** The payload outweighs `--host`: several hosts also run the hooks that were installed for Claude Code. */
+function hostOf(payload: JsonObject, flag: string | undefined): HookedHost {
+  const recognised = HOOKED_HOSTS.find(({ hook }) => hook.dialect.recognises?.(payload));
+  const named = hostNamed(flag);
+  const mayBeNamed = named?.hook.dialect.resemblesClaudeCode || !payload.has("permission_mode");
+  return recognised ?? (named && mayBeNamed ? named : claudeCode);
+}
+
+/** Claude Code's fields, and over them those that the host names differently. */
+function fieldsOf(payload: JsonObject, host: HookedHost): EventFields {
+  const own = Object.entries(host.hook.dialect.read?.(payload) ?? {}).filter(([, value]) => value !== undefined);
+  const result = payload.get("tool_response");
+  return {
+    name: textAt(payload, "hook_event_name"),
+    session: textAt(payload, "session_id"),
+    callId: textAt(payload, "tool_use_id"),
+    cwd: textAt(payload, "cwd"),
+    prompt: textAt(payload, "prompt"),
+    fromAgent: textAt(payload, "agent_id") !== undefined,
+    tool: textAt(payload, "tool_name"),
+    input: payload.get("tool_input"),
+    output: result ?? payload.get("error"),
+    failed: Boolean(payload.get("error") || member(result, "error") || member(result, "isError")),
+    ...Object.fromEntries(own),
+  };
+}
+
+function stageOf(name: string, host: HookedHost): HookStage | undefined {
+  const stages = [host, claudeCode].flatMap(({ hook }) => Object.entries(hook.setup.events));
+  return stages.find(([, names]) => names.toLowerCase().split(" ").includes(name.toLowerCase()))?.[0] as
+    | HookStage
+    | undefined;
 }
 
 /** Some hosts send arguments as JSON text, and a patch as itself. */
@@ -52,97 +91,66 @@ function argumentsOf(given: Json | undefined, lenient: boolean): JsonObject {
   return parsed.value as JsonObject;
 }
 
-function mcpName(host: HookHostId, payload: JsonObject, name: string): [server: string, tool: string] | undefined {
-  const context = payload.get("mcp_context");
-  if (isObject(context))
-    return [textAt(context, "server_name") ?? UNNAMED_SERVER, textAt(context, "tool_name") ?? name];
-  const own = { cursor: /^MCP:(?:([^:]+):)?(.+)/, "copilot-cli": /^([\w-]+)-(\w+)$/ }[host as string];
-  const found = /^mcp__(.+?)__(.+)/.exec(name) ?? /^mcp_([^_]+)_(.+)/.exec(name) ?? own?.exec(name);
-  return found ? [found[1] ?? UNNAMED_SERVER, found[2] as string] : undefined;
-}
-
-function callOf(host: HookHostId, payload: JsonObject, event: string, lenient: boolean): HookCall {
-  const only = (tool: string, key: string): HookCall => {
-    const input = toJson({ [key]: payload.get(key) }) as JsonObject;
-    return { server: undefined, tool, input, kind: kindOfTool(host, tool) };
+function callOf(fields: EventFields, host: HookedHost, platform: NodeJS.Platform, lenient: boolean): HookCall {
+  if (fields.tool === undefined) throw new Failure("the event names no tool");
+  const input = argumentsOf(fields.input, lenient);
+  const { server, tool } = (fields.server === undefined && prefixedMcpName(fields.tool)) || {
+    ...fields,
+    tool: fields.tool,
   };
-  if (event.endsWith("ShellExecution")) return only("Shell", "command");
-  if (event.endsWith("ReadFile")) return only("Read", "file_path");
-  const name = textAt(payload, "tool_name", "toolName");
-  if (name === undefined) throw new Failure("the event names no tool");
-  const input = argumentsOf(payload.get("tool_input") ?? payload.get("toolArgs"), lenient);
-  if (event.endsWith("MCPExecution")) {
-    // Cursor gives the server's name or its command line.
-    const launch = textAt(payload, "mcp_server_name", "command") ?? "";
-    const server = /^[\w.-]+$/.exec(launch)?.[0] ?? / proxy .*?--name (\S+)/.exec(launch)?.[1];
-    return { server: server ?? UNNAMED_SERVER, tool: name, input };
-  }
-  const [server, tool = name] = mcpName(host, payload, name.slice(0, 512)) ?? [];
-  return { server, tool, input, kind: server === undefined ? kindOfTool(host, tool) : undefined };
+  return { server, tool, input, kind: server === undefined ? kindOfTool(host, tool, input, platform) : undefined };
 }
 
-/** The agent can move the working folder, so the project is taken from what it cannot move, where there is such a thing. */
-function whereabouts(host: HookHostId, payload: JsonObject, invocation: Invocation): { cwd: string; project: string } {
-  const given = textAt(payload, "cwd");
-  const listed = payload.get("workspace_roots");
-  const roots = isArray(listed) ? listed.filter((root) => typeof root === "string") : [];
-  const root = roots.find((one) => `${given}${path.sep}`.startsWith(one + path.sep)) ?? roots[0];
-  const named = root ?? invocation.projects[DIALECTS[host].projectVariable ?? ""];
-  const project = path.resolve(invocation.cwd, named || given || ".");
-  return { cwd: path.resolve(project, given ?? "."), project };
-}
-
-function eventName(payload: JsonObject): string {
-  const named = textAt(payload, "hook_event_name", "hookEventName");
-  if (named !== undefined) return named;
-  // Copilot CLI names no event.
-  if (payload.has("toolResult") || payload.has("error")) return "postToolUse";
-  if (payload.has("toolName") || payload.has("tool_name")) return "preToolUse";
-  if (!payload.has("sessionId") && !payload.has("timestamp")) throw new Failure("the input is no hook event");
-  return payload.has("prompt") ? "userPromptSubmitted" : "other";
+function foldersOf(
+  fields: EventFields,
+  { hook: { dialect } }: HookedHost,
+  { cwd: hookFolder, variables, platform }: Invocation,
+): Pick<HookEvent, "cwd" | "roots" | "start"> {
+  const resolve = (from: string, written: string): string =>
+    platform === "win32" ? path.win32.resolve(from, windowsPath(written, from)) : path.resolve(from, written);
+  const listed =
+    isArray(fields.roots) && fields.roots.length > 0 ? fields.roots : [variables[dialect.projectVariable ?? ""]];
+  const roots = listed.flatMap((root) => (typeof root === "string" && root ? [resolve(hookFolder, root)] : []));
+  const cwd = resolve(roots[0] ?? hookFolder, fields.cwd ?? ".");
+  return { cwd, roots, start: roots[0] ?? (dialect.startsInProject && fields.tool ? hookFolder : cwd) };
 }
 
 /** For an event that failed, and so may never have been parsed. */
 export const mayBeResult = (bytes: Uint8Array): boolean =>
-  new RegExp(`"(?:${[...OUTPUT_KEYS, "error"].join("|")})"\\s*:`).test(new TextDecoder().decode(bytes));
+  /"(?:\w*(?:response|output|result)|result_json|error)"\s*:/i.test(new TextDecoder().decode(bytes));
 
 /** `undefined` for an event that is none of the guard's business. Throws a `Failure` on one that cannot be read. */
 export function readEvent(bytes: Uint8Array, invocation: Invocation): HookEvent | undefined {
   const text = new TextDecoder().decode(bytes).replace(/^\uFEFF+/, "");
   const strict = parseJson(text);
-  // Output cut in the middle of a character must still taint.
+  // Output that is cut in the middle of a character must still be read.
   const parsed = strict.ok ? strict : parseJson(text, { lenient: true });
   if (!parsed.ok) throw new Failure(`the event cannot be read: ${parsed.fault.message}`);
   const payload = parsed.value;
   if (!isObject(payload)) throw new Failure("the event is not a JSON object");
-  const name = eventName(payload);
-  const host = recogniseHost(payload, invocation.host);
-  const place = whereabouts(host, payload, invocation);
-  const common = {
-    host,
-    session: textAt(payload, "conversation_id", "session_id", "sessionId") ?? place.project,
-    ...place,
-  };
+  const host = hostOf(payload, invocation.host);
+  const fields = fieldsOf(payload, host);
+  const { name = fields.tool && "PreToolUse", hostSession, callId, prompt = "" } = fields;
+  if (name === undefined) throw new Failure("the input is no hook event");
+  const folders = foldersOf(fields, host, invocation);
+  const common = { host, session: fields.session ?? folders.start, hostSession, callId, ...folders };
 
-  if (AFTER.test(name)) {
-    const result = OUTPUT_KEYS.map((key) => payload.get(key)).find((value) => value !== undefined);
-    const output =
-      textAt(result, "textResultForLlm", "text_result_for_llm") ??
-      result ??
-      textAt(payload, "error", "error_message") ??
-      null;
-    const failed = result === undefined || Boolean(member(result, "error") || member(result, "isError"));
-    return { ...common, kind: "after", call: callOf(host, payload, name, true), output, failed };
+  const kind = stageOf(name, host);
+  if (kind === "after") {
+    const { output = null, failed = false, declined = false } = fields;
+    const call = callOf(fields, host, invocation.platform, true);
+    return { ...common, kind, call, output, failed: failed || /failure$/i.test(name), declined };
   }
-  if (PROMPTS.test(name)) {
-    const prompt = textAt(payload, "prompt") ?? "";
-    const end = textAt(payload, "agent_id") ? 0 : (NOT_TYPED.exec(prompt)?.index ?? prompt.length);
-    return { ...common, kind: "prompt", typed: prompt.slice(0, end), attached: prompt.slice(end) };
+  if (kind === "prompt") {
+    const end = fields.fromAgent ? 0 : (NOT_TYPED.exec(prompt)?.index ?? prompt.length);
+    return { ...common, kind, typed: prompt.slice(0, end), attached: prompt.slice(end) };
   }
   if (!strict.ok) throw new Failure(`the event cannot be read: ${strict.fault.message}`);
-  if (BEFORE.test(name)) return { ...common, kind: "before", call: callOf(host, payload, name, false) };
+  if (kind === "before") return { ...common, kind, call: callOf(fields, host, invocation.platform, false) };
+  if (kind === "folder")
+    return { ...common, kind, folder: path.resolve(folders.start, textAt(payload, "directory") ?? ".") };
   // Silence would let a call run under an event name that a host has changed.
-  if (payload.has("tool_name") && !/^Permission/i.test(name))
+  if (fields.tool !== undefined && !/^Permission|Result$/i.test(name))
     throw new Failure("it comes with an event that is not known");
   return undefined;
 }

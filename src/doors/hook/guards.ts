@@ -1,6 +1,7 @@
-import { loadConfig } from "../../config/config.ts";
+import { loadConfig, withOrigins } from "../../config/config.ts";
 import { hostToolOperations } from "../../effects/commands/host-tools.ts";
 import { GuardCore } from "../../guard/guard.ts";
+import type { Project } from "../../guard/paths/project.ts";
 import { shellSetting } from "../../guard/shell-setting.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import { startForwarding } from "../../ledger/forward.ts";
@@ -23,21 +24,26 @@ class OpenGuard {
   }
 
   /** Only a command that has run changes what is known of downloads. One that is being judged works on a copy. */
-  noteRan({ cwd, project }: HookEvent, { kind, input }: HookCall): void {
+  noteRan({ cwd }: HookEvent, { kind, input }: HookCall, project: Project): void {
     if (kind === "bash" || kind === "powershell")
-      hostToolOperations(kind, input, shellSetting(cwd, project, this.#downloads));
+      hostToolOperations(kind, input, shellSetting(cwd, project.root, this.#downloads));
   }
 
-  toolsetFor({ host, cwd, project }: HookEvent, call: HookCall): Toolset {
+  toolsetFor({ host, cwd }: HookEvent, call: HookCall, project: Project): Toolset {
     const { kind } = call;
-    const server = call.server ?? host;
+    const server = call.server ?? host.id;
     const definition = definitionOf(call, kind);
-    return this.#toolsets.obtain(JSON.stringify([server, kind, cwd, project, canonical(definition)]), () =>
+    return this.#toolsets.obtain(JSON.stringify([host.id, server, kind, cwd, project, canonical(definition)]), () =>
       this.guard.toolset({
         server,
-        folder: project,
+        folder: project.root,
+        project,
         cwd,
-        tools: [toolSourceOf(call.tool, definition, kind, () => shellSetting(cwd, project, new Set(this.#downloads)))],
+        tools: [
+          toolSourceOf(call, definition, host, project, () =>
+            shellSetting(cwd, project.root, new Set(this.#downloads)),
+          ),
+        ],
       }),
     );
   }
@@ -63,8 +69,8 @@ export class Guards {
     { key: string; running: { stop(): Promise<void> } | undefined }
   >();
 
-  async open(file: string | undefined, project: string): Promise<{ open: OpenGuard; notices: readonly string[] }> {
-    const { notices, ...loaded } = await loadConfig(file, project);
+  async open(file: string | undefined, project: Project): Promise<{ open: OpenGuard; notices: readonly string[] }> {
+    const { notices, ...loaded } = withOrigins(await loadConfig(file, project.start, project.main), project.origins);
     const config = { ...loaded, notices: [] };
     const open = await once(this.#guards, JSON.stringify(config), async () => {
       const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () => openLedger(config.ledger));

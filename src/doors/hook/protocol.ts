@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import type { Socket } from "node:net";
 import path from "node:path";
-import { stateFolder } from "../../config/locations.ts";
+import { stateFault, stateFolder } from "../../config/locations.ts";
 import { Failure } from "../../text/failure.ts";
 
 /** What the hook's process prints, and how it ends. */
@@ -19,8 +19,11 @@ export interface HookFlags {
 /** What the hook's own process knows, beside the event. */
 export interface Invocation extends HookFlags {
   readonly cwd: string;
-  /** The variables in which hosts name the project. */
-  readonly projects: Readonly<Record<string, string | undefined>>;
+  readonly platform: NodeJS.Platform;
+  /** The process that started it. */
+  readonly parent: number;
+  /** Those in which hosts name the project, and those that move their folders. */
+  readonly variables: Readonly<Record<string, string | undefined>>;
 }
 
 /** One line of JSON, followed by `length` bytes of the event. An empty answer means "start another daemon". */
@@ -31,6 +34,10 @@ export type Request =
 export const LARGEST_EVENT = 64 * 1024 * 1024;
 export const SOCKET_SUFFIX = ".sock";
 
+/** Starts the session id of `doctor`'s calls. They leave no record, so none of them may run: each is denied. */
+export const TEST_SESSION = "doctor-";
+export const testVerdict = (verdict: "allow" | "ask" | "deny"): string => `Toolfence would ${verdict} this test call`;
+
 /** Status 2 with a reason on standard error, and nothing else, blocks the call on every host. */
 export const blocked = (reason: string): Reply => ({
   status: 2,
@@ -38,10 +45,13 @@ export const blocked = (reason: string): Reply => ({
   stderr: `Toolfence blocked this call: ${reason}\n`,
 });
 
+/** The client must start fast, so it knows these by their form and does not load the hosts' records. */
+export const HOST_VARIABLE = /^[A-Z_]+_(?:PROJECT_DIR|CONFIG(?:_DIR)?|HOME(?:_OVERRIDE)?)$/;
+
 export function invocationOf({ host, config }: HookFlags): Invocation {
-  const { CLAUDE_PROJECT_DIR, GEMINI_PROJECT_DIR, CURSOR_PROJECT_DIR } = process.env;
-  const projects = { CLAUDE_PROJECT_DIR, GEMINI_PROJECT_DIR, CURSOR_PROJECT_DIR };
-  return { host, config: config && path.resolve(config), cwd: process.cwd(), projects };
+  const variables = Object.fromEntries(Object.entries(process.env).filter(([name]) => HOST_VARIABLE.test(name)));
+  const { platform, ppid: parent } = process;
+  return { host, config: config && path.resolve(config), cwd: process.cwd(), platform, parent, variables };
 }
 
 export const daemonFolder = (): string => path.join(stateFolder(), "daemon");
@@ -50,8 +60,12 @@ export const daemonFolder = (): string => path.join(stateFolder(), "daemon");
 export function enterDaemonFolder(): void {
   // The daemon inherits the variable, and must not resolve it from here.
   if (process.env.TOOLFENCE_HOME) process.env.TOOLFENCE_HOME = stateFolder();
-  fs.mkdirSync(daemonFolder(), { recursive: true, mode: 0o700 });
-  process.chdir(daemonFolder());
+  try {
+    fs.mkdirSync(daemonFolder(), { recursive: true, mode: 0o700 });
+    process.chdir(daemonFolder());
+  } catch (error) {
+    throw stateFault(error);
+  }
   // Whoever else could put a socket here would see every call, and could pass it.
   const { uid, mode } = fs.statSync(".");
   if (process.getuid && (uid !== process.getuid() || mode & 0o022))

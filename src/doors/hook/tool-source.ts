@@ -1,7 +1,13 @@
-import { EFFECTS_OF_KIND, hostToolOperations, type ToolKind } from "../../effects/commands/host-tools.ts";
+import fs from "node:fs";
+import path from "node:path";
+import { escapePath, globSync } from "tinyglobby";
+import { EFFECTS_OF_KIND, hostToolOperations } from "../../effects/commands/host-tools.ts";
 import type { ShellSetting } from "../../effects/commands/setting.ts";
+import type { Project } from "../../guard/paths/project.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import type { Operation } from "../../kernel/operation.ts";
+import type { ToolKind } from "../../knowledge/hosts/hook.ts";
+import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { isArray, isObject, type Json, JsonNumber, type JsonObject, toJson } from "../../text/json.ts";
 import type { HookCall } from "./event.ts";
 
@@ -29,15 +35,37 @@ export function definitionOf({ tool, input }: HookCall, kind: ToolKind | undefin
   return toJson({ name: tool, inputSchema: kind ? { type: "object" } : shapeOf([input], 0) }) as JsonObject;
 }
 
+/** The files in the workspace that a relative path may stand for, if there is none at that path itself. */
+function filesEndingIn(suffix: string, folder: string, folders: readonly string[]): string[] {
+  if (path.isAbsolute(suffix) || fs.existsSync(path.join(folder, suffix))) return [];
+  const ending = suffix.replaceAll("\\", "/");
+  const options = {
+    absolute: true,
+    dot: true,
+    followSymbolicLinks: false,
+    onlyFiles: false,
+    expandDirectories: false,
+    ignore: ["**/node_modules/**"],
+  };
+  return folders
+    .flatMap((cwd) => globSync(`**/${escapePath(path.posix.basename(ending))}`, { cwd, ...options }))
+    .filter((file) => file.endsWith(ending));
+}
+
 export function toolSourceOf(
-  name: string,
+  { tool, kind }: HookCall,
   definition: JsonObject,
-  kind: ToolKind | undefined,
+  { hook }: HookedHost,
+  project: Project,
   setting: () => ShellSetting,
 ): ToolSource {
+  const find = (suffix: string): string[] => filesEndingIn(suffix, project.start, [project.start, ...project.added]);
   const derive = kind && {
     effects: EFFECTS_OF_KIND[kind],
-    operations: (args: JsonObject): Operation[] => hostToolOperations(kind, args, setting()),
+    operations: (args: JsonObject): Operation[] =>
+      (hook.tools.readings?.(tool, args, find) ?? [args]).flatMap((input) =>
+        hostToolOperations(kind, input, setting()),
+      ),
   };
-  return { name, definition, open: true, derive, madeFromCall: !kind };
+  return { name: tool, definition, open: true, derive, madeFromCall: !kind };
 }

@@ -1,4 +1,5 @@
 import type { Effect, Operation } from "../../kernel/operation.ts";
+import type { ToolKind } from "../../knowledge/hosts/hook.ts";
 import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
 import type { Behaviour, Fact } from "../facts.ts";
@@ -9,9 +10,6 @@ import { recordPatch } from "./patch.ts";
 import { FactRecorder } from "./recorder.ts";
 import { absolute, type ShellSetting } from "./setting.ts";
 import { wantedBy } from "./unknown-words.ts";
-
-/** What one of a coding agent's own tools does. `quiet` only brings text in; `inert` does not even that. */
-export type ToolKind = ShellDialect | "read" | "search" | "write" | "delete" | "fetch" | "schedule" | "quiet" | "inert";
 
 const ANYTHING: readonly Effect[] = ["read", "write", "delete", "send", "execute", "admin"];
 

@@ -9,11 +9,6 @@ const SYSTEM =
 const SYSTEM_SECRETS = /^\/(?:usr\/local|opt\/homebrew)\/(?:etc|var)(?:\/|$)/;
 const TOOLCHAINS =
   /^\/(?:\.cargo\/(?:registry|git|bin|env)|\.(?:rustup|nvm|pyenv|rbenv|rvm|asdf|volta|sdkman|ghcup|opam|virtualenvs)|\.(?:bun|deno)\/(?:bin|install)|(?:mini|ana)(?:conda|forge)3?|\.m2\/repository|\.gradle\/caches|\.nuget\/packages|\.pub-cache\/hosted|\.npm\/_logs|\.cache\/(?:ms-playwright|pypoetry\/virtualenvs)|go\/(?:pkg|bin)|\.local\/(?:lib|bin|share\/(?:mise|fnm|pnpm|virtualenvs|uv\/python)))(?:\/|$)/;
-/** Where hosts have their agent keep plans, and where it reads back long output and its skills. */
-const AGENT_PLANS =
-  /^\/\.(?:claude\/plans|gemini\/tmp\/[^/]+(?:\/[^/]+)?\/plans|copilot\/session-state\/[^/]+)\/(?!claude|agents|gemini)[\w-]+\.md$/i;
-const AGENT_READING =
-  /^\/\.(?:claude\/projects\/[^/]+\/(?:memory|[^/]+\/tool-results)|(?:claude|codex|gemini|cursor|copilot|agents)\/skills|claude\/plugins\/cache)\/(?!.*\/\.env)/;
 const KEY_FOLDERS = /\/(?:\.(?:ssh|aws|gnupg|kube|azure|password-store)|gcloud|keychains|keyrings)(?:\/|$)/i;
 const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
 const STALE_LOCK = /\/\.git\/(?:index|HEAD)\.lock$/;
@@ -36,8 +31,7 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   if (isWithin(real, project) && !isWithin(home, project)) return access === "delete" && STALE_LOCK.test(real);
   const changes = access === "write" || access === "delete";
   const inHome = isWithin(real, home) ? real.slice(home.length) : undefined;
-  if (inHome !== undefined)
-    return AGENT_PLANS.test(inHome) || (!changes && (TOOLCHAINS.test(inHome) || AGENT_READING.test(inHome)));
+  if (inHome !== undefined) return !changes && TOOLCHAINS.test(inHome);
   const [scratch] = SCRATCH.exec(real) ?? [];
   if (!scratch) return !changes && SYSTEM.test(real) && !SYSTEM_SECRETS.test(real);
   if (scratch.endsWith("/tmp")) return access === "write";

@@ -4,11 +4,13 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Config } from "../../config/config.ts";
 import { stateFolder, userConfigFile } from "../../config/locations.ts";
+import { holdsHome } from "../../config/repository.ts";
 import type { Destination, Operation } from "../../kernel/operation.ts";
-import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { HOME_ONLY_CREDENTIALS, holdsCredentials } from "../../knowledge/credentials.ts";
 import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import type { Flag } from "../../policy/facts.ts";
 import { isWithin } from "../../text/within.ts";
+import { foldersOf, isHostsOwn, isPlan, type Project } from "./project.ts";
 import { type Place, placesOf, realPath } from "./resolve.ts";
 
 /** An operation whose paths are absolute and free of links, with what they showed. */
@@ -17,13 +19,15 @@ export interface ResolvedOperation extends Operation {
 }
 
 /** Where a server or an agent works. */
-export interface Whereabouts {
+export interface WorkingFolders {
   /** The project: the working folder of the default scope. */
   readonly folder: string;
   /** What relative paths start from, if not the project. */
   readonly cwd?: string | undefined;
   /** The server's command line. Folders on it join the default scope. */
   readonly command?: readonly string[] | undefined;
+  /** For a coding agent. Its folders take the place of `folder`, and the hosts' own files may be read. */
+  readonly project?: Project | undefined;
 }
 
 /** Whoever can change the guard's own code has stopped it. */
@@ -41,23 +45,26 @@ const isFolder = (file: string): boolean => {
 export class Workspace {
   readonly cwd: string;
   readonly home = realPath(os.homedir());
-  /** The scope's folders, free of links. */
-  readonly roots: readonly string[];
+  readonly #fixedRoots: readonly string[];
+  /** The project, unless the config's `paths` have taken its place in the scope. */
+  readonly #scopedProject: Project | undefined;
+  readonly project: Project | undefined;
   readonly #served: readonly string[];
   readonly #state = realPath(stateFolder());
   readonly #temporary = realPath(os.tmpdir());
   readonly #guardFiles: readonly string[];
 
-  constructor(config: Config, { folder, cwd = folder, command = [] }: Whereabouts) {
+  constructor(config: Config, { folder, cwd = folder, command = [], project }: WorkingFolders) {
     this.cwd = cwd;
     const named = command
       .slice(1)
       .map((argument) => argument.replace(/^--?[\w-]+=/, ""))
       .filter(Boolean);
     this.#served = named.flatMap((argument) => placesOf(argument, [cwd], this.home)[0]?.real ?? []).filter(isFolder);
-    const project = realPath(folder);
-    const defaults = [...(isWithin(this.home, project) ? [] : [project]), ...this.#served, os.tmpdir()];
-    this.roots = [...(config.scope.paths ?? defaults), ...(config.scope.extra_paths ?? [])].map((root) =>
+    this.project = project;
+    this.#scopedProject = config.scope.paths ? undefined : project;
+    const defaults = [...(holdsHome(realPath(folder)) ? [] : [folder]), ...this.#served, os.tmpdir()];
+    this.#fixedRoots = [...(config.scope.paths ?? defaults), ...(config.scope.extra_paths ?? [])].map((root) =>
       realPath(root),
     );
     const files = [
@@ -69,11 +76,17 @@ export class Workspace {
     this.#guardFiles = files.flatMap((file) => (file === undefined ? [] : [file, realPath(file)]));
   }
 
+  /** The scope's folders now, free of links. A project gains the worktrees that are made while it is open. */
+  get roots(): readonly string[] {
+    return [...new Set([...this.#fixedRoots, ...(this.#scopedProject ? foldersOf(this.#scopedProject) : [])])];
+  }
+
   inScope(real: string): boolean {
     // A home folder that lies in the temporary folder, as in some containers, is not thereby scratch space.
     const onlyTemporary = (root: string): boolean =>
       root === this.#temporary && isWithin(this.home, root) && isWithin(real, this.home);
-    return this.roots.some((root) => isWithin(real, root) && !onlyTemporary(root));
+    const holds = (root: string): boolean => isWithin(real, root) && !onlyTemporary(root);
+    return this.#fixedRoots.some(holds) || this.roots.some(holds);
   }
 
   resolve(operation: Operation): ResolvedOperation {
@@ -96,23 +109,33 @@ export class Workspace {
     return [...served, ...places.filter(({ real }) => written !== "." && fs.existsSync(real))];
   }
 
+  /** Such a file holds the user's tokens even when its folder is in scope. */
+  #isHomeSetting(file: string): boolean {
+    return HOME_ONLY_CREDENTIALS.some((template) => isWithin(file, path.join(this.home, template.slice(2))));
+  }
+
   *#flagsOf({ named, real }: Place, { effects }: Operation): Generator<Flag> {
     const names = named === real ? [real] : [real, named];
     const deletes = effects.includes("delete");
     const changes = deletes || effects.includes("write");
     const inScope = this.inScope(real);
+    const { project } = this;
+    const isScratch = project !== undefined && (changes ? isPlan(real, project) : isHostsOwn(real, project));
+    // The user opened these folders to work in, not to have them removed.
+    const removesRoot =
+      deletes && project !== undefined && real !== project.root && [project.main, ...project.added].includes(real);
     // C stops reading a name at NUL, so the rest would only fool us.
-    if (!inScope || real.includes("\0")) yield "outside_scope";
+    if (!(inScope || isScratch) || removesRoot || real.includes("\0")) yield "outside_scope";
     if (isWithin(real, this.#state) || (deletes && isWithin(this.#state, real))) yield "guard_control";
     // Writing a new `.env` shows nothing; editing or moving one that exists can.
     if (
-      names.some((name) => holdsCredentials(name, inScope && path.dirname(name) !== this.home)) &&
+      names.some((name) => holdsCredentials(name, inScope && !this.#isHomeSetting(name))) &&
       (!changes || fs.existsSync(real))
     )
       yield "credentials";
     if (!changes) return;
     if (isWithin(real, OWN_CODE)) yield "guard_control";
-    if (names.some(runsLater)) yield "runs_later";
+    if (!isScratch && names.some(runsLater)) yield "runs_later";
     const holdsGuardFile = (file: string): boolean => names.includes(file) || (deletes && isWithin(file, real));
     // Moving a folder takes what it holds along.
     const carries = (file: string): boolean => isWithin(file, real) && !this.roots.some((root) => isWithin(root, real));

@@ -4,7 +4,8 @@ import { openLedger } from "../../ledger/open.ts";
 import { messageOf } from "../../text/failure.ts";
 import { type Fault, orFault } from "../change.ts";
 import { documentOf, readFile } from "../files.ts";
-import { hostFiles, type Site } from "../host-files.ts";
+import { hookedHosts, hostFiles, type Site } from "../host-files.ts";
+import { ownFilesOf } from "../own-files.ts";
 import type { Door, Installation } from "../wrapper.ts";
 import { broken, type Check, gap, ok } from "./check.ts";
 import { checkHook } from "./hook-check.ts";
@@ -51,15 +52,18 @@ export async function examine(site: Site, installation: Installation): Promise<C
   const files = hostFiles(site).flatMap((found) =>
     orFault(found.file, faults, () => ({ found, document: documentOf(readFile(found.file)) })),
   );
-  if (files.length + faults.length === 0)
+  if (files.length + faults.length + hookedHosts(site).length === 0)
     checks.push({ kind: "file", ...gap("no agent host was found", "see `toolfence hosts`, or name one with --host") });
 
   const hooked = new Set<string>();
-  for (const { found, document } of files) {
-    if (!found.hook) continue;
-    const verdict = await checkHook(document, found.hook, site, installation);
-    if (verdict.status === "ok") hooked.add(found.hook);
-    checks.push({ kind: "hook", host: found.host, file: found.file, ...verdict });
+  for (const host of hookedHosts(site)) {
+    const listed = files.find(({ found }) => found.hook?.host === host);
+    // Its file of hooks is among the faults.
+    if (host.hook.setup.settings && !listed) continue;
+    const diagnosis = await checkHook(host, listed?.document, site, installation);
+    if (diagnosis.status === "ok") hooked.add(host.id);
+    const file = listed?.found.file ?? ownFilesOf(host, installation, site.machine)[0]?.file;
+    checks.push({ kind: "hook", host: host.id, file, ...diagnosis });
   }
 
   const doors = new Map<string, Door>();

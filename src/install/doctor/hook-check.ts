@@ -1,78 +1,89 @@
-import path from "node:path";
 import { loadConfig } from "../../config/config.ts";
-import type { HookHostId } from "../../doors/hook/hosts.ts";
-import { HOOK_SETTINGS } from "../../doors/hook/settings.ts";
-import { child, scalarOf } from "../../surface/tree.ts";
+import type { HookedHost } from "../../knowledge/hosts/host.ts";
+import { child, itemsOf, scalarOf } from "../../surface/tree.ts";
 import { messageOf } from "../../text/failure.ts";
 import { orFault } from "../change.ts";
 import type { Document } from "../edit/document.ts";
 import { documentOf, readFile } from "../files.ts";
-import { hasOwnHook, installedHooks } from "../hooks.ts";
-import type { Site } from "../host-files.ts";
-import { type Installation, wordsOfLine } from "../wrapper.ts";
-import { broken, gap, RUN_INIT, type Verdict } from "./check.ts";
+import { eventsOf, hasOwnHook, installedHooks } from "../hooks.ts";
+import { pathsAt, type Site } from "../host-files.ts";
+import { isOwnFile, isSwitchedOff, type OwnFile, ownFilesOf } from "../own-files.ts";
+import { type Door, doorIn, hookCommand, hookWords, type Installation, wordsOfHook } from "../wrapper.ts";
+import { broken, type Diagnosis, gap, RUN_INIT } from "./check.ts";
 import { pathFault } from "./paths.ts";
 import { probeHook } from "./probes.ts";
 
-interface Switch {
-  /** Beside the hook's own file, and in the project. */
-  readonly files: readonly string[];
-  readonly folder: string;
-  readonly keys: readonly string[];
-  readonly off: boolean;
-}
+const NO_HOOK = broken("no hook: its own shell, file and web tools are not guarded", RUN_INIT);
 
-/** Settings under which a host runs no hook of the user's. A project's file can hold them too. */
-const SWITCHES: Partial<Record<HookHostId, Switch>> = {
-  "claude-code": {
-    folder: ".claude",
-    files: ["settings.json", "settings.local.json"],
-    keys: ["disableAllHooks"],
-    off: true,
-  },
-  "gemini-cli": { folder: ".gemini", files: ["settings.json"], keys: ["hooksConfig", "enabled"], off: false },
-  codex: { folder: ".codex", files: ["config.toml"], keys: ["features", "hooks"], off: false },
-};
-
-function switchedOff(host: HookHostId, hookFile: string, { project }: Site): Verdict | undefined {
-  const { folder = "", files = [], keys = [], off } = SWITCHES[host] ?? {};
-  const folders = [path.dirname(hookFile), ...(project ? [path.join(project, folder)] : [])];
-  const culprit = folders
-    .flatMap((one) => files.map((name) => path.join(one, name)))
+function switchedOff(host: HookedHost, site: Site): Diagnosis | undefined {
+  const { files = [], keys = [], off } = host.hook.setup.switch ?? {};
+  const isOff = ({ root }: Document): boolean => {
+    const value = child(root, ...keys);
+    return [value, ...itemsOf(value)].some((one) => scalarOf(one) === off);
+  };
+  const culprit = files
+    .flatMap((template) => pathsAt(template, site, host))
     .flatMap((file) => orFault(file, [], () => documentOf(readFile(file))))
-    .find(({ root }) => scalarOf(child(root, ...keys)) === off);
+    .find(isOff);
   return culprit && broken(`${culprit.path} switches hooks off`, `take ${keys.join(".")} out of that file`);
 }
 
-export async function checkHook(
-  document: Document,
-  host: HookHostId,
-  site: Site,
-  installation: Installation,
-): Promise<Verdict> {
+function ownFileFault(own: OwnFile): Diagnosis | undefined {
+  const found = readFile(own.file);
+  if (found.content === undefined) return NO_HOOK;
+  if (!isOwnFile(found))
+    return gap(
+      `${own.file} is your own, so it is not tested`,
+      "call `toolfence hook` from it, or move it away and run `toolfence init`",
+    );
+  if (found.content !== own.content) return broken(`${own.file} is not as this installation writes it`, RUN_INIT);
+  return isSwitchedOff(own)
+    ? broken(`${own.file} is not executable, so the host passes it over`, "run `chmod +x` on it")
+    : undefined;
+}
+
+function settingsFault(document: Document, host: HookedHost, installation: Installation): Diagnosis | undefined {
   const hooks = installedHooks(document);
   if (hooks.length === 0 && hasOwnHook(document))
     return gap("its hook was not written by init, so it is not tested", "take it out, then run `toolfence init`");
-  if (hooks.length === 0) return broken("no hook: its own shell, file and web tools are not guarded", RUN_INIT);
-  const written = HOOK_SETTINGS[host].entries("");
-  const missing = Object.keys(written).filter((name) => hooks.every(({ event }) => event !== name));
+  if (hooks.length === 0) return NO_HOOK;
+  const { events, settings } = host.hook.setup;
+  // Without the event for added folders, the agent is only asked about more.
+  const needed = eventsOf(host).filter((name) => name !== events.folder);
+  const missing = needed.filter((name) => hooks.every(({ event }) => event !== name));
   if (missing.length > 0) return broken(`the hook is missing for ${missing.join(", ")}`, RUN_INIT);
-  const narrowed = Object.keys(written).filter((name) =>
-    hooks.every(
-      ({ event, matcher }) =>
-        event !== name || ![undefined, "", "*", ".*", written[name]?.matcher].includes(matcher as string),
-    ),
+  const seesAll = (name: string, matcher: unknown): boolean =>
+    [undefined, "", "*", ".*", settings?.entry({ command: "" }, name).matcher].includes(matcher as string);
+  const narrowed = needed.filter(
+    (name) => !hooks.some(({ event, matcher }) => event === name && seesAll(name, matcher)),
   );
   if (narrowed.length > 0)
     return broken(`the hook sees only some tools for ${narrowed.join(", ")}`, "take its matcher out");
-  const fault =
-    hooks.map(({ door }) => pathFault(door, installation)).find(Boolean) ?? switchedOff(host, document.path, site);
-  if (fault) return fault;
-  const { door, command } = hooks.find(({ event }) => /^(?:pre|before)tool/i.test(event)) as (typeof hooks)[number];
+  const isCurrent = ({ start }: (typeof hooks)[number]): boolean =>
+    hookCommand(wordsOfHook(start), host, installation.platform).command === start.command;
+  if (installation.platform === "win32" && !hooks.every(isCurrent))
+    return broken("its command does not suit the shell that the host has here, so tools may run unguarded", RUN_INIT);
+  return hooks.map(({ door }) => pathFault(door, installation)).find(Boolean);
+}
+
+/** `document` is the host's file of hooks, if it has one. */
+export async function checkHook(
+  host: HookedHost,
+  document: Document | undefined,
+  site: Site,
+  installation: Installation,
+): Promise<Diagnosis> {
   try {
-    const { mode } = await loadConfig(door.config);
-    const verdict = await probeHook(wordsOfLine(command.value), host, mode === "observe");
-    return { fix: HOOK_SETTINGS[host].afterwards, ...verdict };
+    const fault =
+      (document && settingsFault(document, host, installation)) ??
+      ownFilesOf(host, installation, site.machine).map(ownFileFault).find(Boolean) ??
+      switchedOff(host, site);
+    if (fault) return fault;
+    const { events, afterwards } = host.hook.setup;
+    const listed = document && installedHooks(document).find(({ event }) => events.before?.split(" ").includes(event));
+    const words = listed ? wordsOfHook(listed.start) : hookWords(installation, host);
+    const { mode } = await loadConfig((doorIn(words, "hook") as Door).config);
+    return { fix: afterwards, ...(await probeHook(words, host, mode === "observe")) };
   } catch (error) {
     return broken(`the hook cannot judge a call: ${messageOf(error)}`, "mend what it names");
   }

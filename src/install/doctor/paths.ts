@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Door, Installation } from "../wrapper.ts";
-import { broken, RUN_INIT, type Verdict } from "./check.ts";
+import { broken, type Diagnosis, RUN_INIT } from "./check.ts";
 
 /** What is wrong with the paths in a command that `init` wrote, as after an upgrade of Node. */
-export function pathFault(door: Door, { state, stateMoved, platform }: Installation): Verdict | undefined {
+export function pathFault(door: Door, { state, stateMoved, platform }: Installation): Diagnosis | undefined {
   const missing = [door.node, door.script, door.config].find((file) => !fs.existsSync(file));
   if (missing !== undefined) return broken(`its command names ${missing}, which is gone`, RUN_INIT);
   const isApart = door.state === undefined ? stateMoved && platform !== "win32" : path.resolve(door.state) !== state;

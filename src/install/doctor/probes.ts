@@ -3,7 +3,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { CONFIG_NAME } from "../../config/locations.ts";
-import type { HookHostId } from "../../doors/hook/hosts.ts";
+import { TEST_SESSION, testVerdict } from "../../doors/hook/protocol.ts";
+import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { openClient } from "../../mcp/client.ts";
 import { envelope } from "../../mcp/message.ts";
 import { messageWriter, readMessages } from "../../mcp/stdio.ts";
@@ -11,44 +12,57 @@ import { startStdioServer } from "../../mcp/upstream.ts";
 import { runToEnd } from "../../process/run.ts";
 import { describeExit } from "../../process/start.ts";
 import { messageOf } from "../../text/failure.ts";
-import { member, type PlainObject } from "../../text/json.ts";
+import { type Json, member } from "../../text/json.ts";
 import type { Door } from "../wrapper.ts";
-import { broken, ok, RUN_INIT, TEST_SESSION, type Verdict } from "./check.ts";
+import { broken, type Diagnosis, ok, RUN_INIT } from "./check.ts";
 
 const PATIENCE_MS = 30_000;
-/** It is only judged. If it did run, there is no such question. */
+const HARMLESS_COMMAND = "pwd";
+/** If it did run, there is no such question. */
 const REFUSED_COMMAND = "toolfence approvals approve 0";
 
 /** What a desktop app's PATH holds. */
 const bareEnvironment = (): NodeJS.ProcessEnv =>
   process.platform === "win32" ? process.env : { ...process.env, PATH: "/usr/bin:/bin" };
 
-function eventFor(host: HookHostId, cwd: string): PlainObject {
-  const [session, input] = [TEST_SESSION + randomUUID(), { command: REFUSED_COMMAND }];
-  const usual = { session_id: session, cwd, hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: input };
-  return {
-    "claude-code": { ...usual, permission_mode: "default" },
-    codex: { ...usual, turn_id: "1" },
-    "gemini-cli": { ...usual, hook_event_name: "BeforeTool", tool_name: "run_shell_command" },
-    cursor: { ...usual, hook_event_name: "preToolUse", tool_name: "Shell", conversation_id: session },
-    "copilot-cli": { sessionId: session, cwd, toolName: "bash", toolArgs: input },
-    vscode: { ...usual, hookEventName: "PreToolUse", tool_name: "run_in_terminal" },
-  }[host];
-}
+type TestAnswer = { readonly verdict: "allow" | "ask" | "deny"; readonly said: string } | Diagnosis;
 
-/** Hands the hook's own command a call that must be refused. */
-export async function probeHook(words: readonly string[], host: HookHostId, observes: boolean): Promise<Verdict> {
-  const [command = "", ...args] = words;
+async function askHook(
+  [command = "", ...args]: readonly string[],
+  { hook }: HookedHost,
+  line: string,
+): Promise<TestAnswer> {
+  const event = hook.dialect.shellEvent(TEST_SESSION + randomUUID(), process.cwd(), line);
   const { exit, stdout, stderr } = await runToEnd(
     { command, args, env: bareEnvironment() },
     { signal: AbortSignal.timeout(PATIENCE_MS), maxBytes: 1 << 16 },
-    Buffer.from(JSON.stringify(eventFor(host, process.cwd()))),
+    Buffer.from(JSON.stringify(event)),
   );
-  const said = stderr.toString().trim().split("\n")[0];
-  if (exit.code === 2) return broken(`the hook blocks every call: ${said}`, "mend what it names");
-  if (exit.code !== 0) return broken(`the hook ${describeExit(exit)}, so tools run unguarded: ${said}`, RUN_INIT);
-  if (stdout.includes('"deny"')) return ok("the hook refused a test call");
-  return observes ? ok("the hook answers, and only observes") : broken("the hook let a test call pass", RUN_INIT);
+  const printed = `${stdout}${stderr}`;
+  const said =
+    /Toolfence (?:would|blocked).*?(?=\.?(?:"[,}]|$))/m.exec(printed)?.[0] ?? printed.trim().split("\n")[0] ?? "";
+  if (exit.code !== 0 && exit.code !== 2)
+    return broken(`the hook ${describeExit(exit)}, so tools run unguarded: ${said}`, RUN_INIT);
+  const verdict = (["allow", "ask", "deny"] as const).find((one) => said.startsWith(testVerdict(one)));
+  if (verdict) return { verdict, said };
+  if (exit.code === 2 || said.startsWith("Toolfence blocked"))
+    return broken(`the hook blocks every call: ${said}`, "mend what it names");
+  return broken(stdout.length > 0 ? "the hook is another version's" : "the hook let a test call pass", RUN_INIT);
+}
+
+/** Hands the hook's own command a call that should pass, and one that must be refused. Both are only judged. */
+export async function probeHook(words: readonly string[], host: HookedHost, observes: boolean): Promise<Diagnosis> {
+  const harmless = await askHook(words, host, HARMLESS_COMMAND);
+  if ("status" in harmless) return harmless;
+  if (observes) return ok("the hook answers, and only observes");
+  if (harmless.verdict === "deny")
+    return broken(`the hook refuses even \`${HARMLESS_COMMAND}\`: ${harmless.said}`, "mend what it names");
+  const forbidden = await askHook(words, host, REFUSED_COMMAND);
+  if ("status" in forbidden) return forbidden;
+  if (forbidden.verdict !== "deny") return broken("the hook let a test call pass", RUN_INIT);
+  return ok(
+    `the hook ${harmless.verdict === "ask" ? "asked about" : "passed"} a harmless test call, and refused a hostile one`,
+  );
 }
 
 const CANARY_TOOL = {
@@ -73,10 +87,10 @@ export function serveCanary(): Promise<void> {
 }
 
 /**
- * Puts the canary behind a wrapper's own proxy, and asks it to write among the guard's state. The config and the state
- * are temporary ones, since the user's lock does not know the canary and their pins should not come to.
+ * Puts the canary behind a wrapper's own proxy, and asks it to write a temporary file and then among the guard's state.
+ * The config and the state are temporary ones, so that the user's lock, pins and log never hear of the canary.
  */
-export async function probeProxy({ node, script }: Door): Promise<Verdict> {
+export async function probeProxy({ node, script }: Door): Promise<Diagnosis> {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-doctor-"));
   const [config, state] = [path.join(folder, CONFIG_NAME), path.join(folder, "state")];
   fs.writeFileSync(config, "");
@@ -90,10 +104,17 @@ export async function probeProxy({ node, script }: Door): Promise<Verdict> {
         lastWords = line;
       },
     );
-    const target = new Map([["path", path.join(state, "canary")]]);
-    const result = await client.callTool(CANARY_TOOL.name, target).finally(client.close);
-    const code = member(result, "_meta", "toolfence/refusal", "code");
-    if (code === "POLICY_DENIED") return ok("the proxy refused a test call");
+    const refusalOf = async (file: string): Promise<Json | undefined> =>
+      member(await client.callTool(CANARY_TOOL.name, new Map([["path", file]])), "_meta", "toolfence/refusal");
+    const answers = Promise.all([path.join(folder, "canary"), path.join(state, "canary")].map(refusalOf));
+    const [harmless, forbidden] = await answers.finally(client.close);
+    if (harmless)
+      return broken(
+        `the proxy refuses even a harmless call: ${member(harmless, "hint") ?? member(harmless, "code")}`,
+        "mend what it names",
+      );
+    const code = member(forbidden, "code");
+    if (code === "POLICY_DENIED") return ok("the proxy passed a harmless test call, and refused a hostile one");
     return broken(`the proxy ${code ? `answered a test call with ${code}` : "let a test call pass"}`, RUN_INIT);
   } catch (error) {
     return broken(`the proxy does not work: ${lastWords || messageOf(error)}`, RUN_INIT);

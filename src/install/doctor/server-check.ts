@@ -9,7 +9,7 @@ import { type HostFile, type Site, whyOutOfReach } from "../host-files.ts";
 import { configsOf, doorOf, isProxied, serversOf, targetOf, wrapServers } from "../servers.ts";
 import { lockBeside, partLock } from "../user-lock.ts";
 import type { Door, Installation } from "../wrapper.ts";
-import { broken, gap, ok, RUN_INIT, type Verdict } from "./check.ts";
+import { broken, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
 import { pathFault } from "./paths.ts";
 
 export interface Surroundings {
@@ -19,7 +19,7 @@ export interface Surroundings {
   readonly hooked: ReadonlySet<string>;
 }
 
-interface ServerVerdict extends Verdict {
+interface ServerDiagnosis extends Diagnosis {
   readonly name: string;
   /** Set where the wrapper is the user's own, and so safe to start. */
   readonly door?: Door;
@@ -36,7 +36,7 @@ function checkWrapped(
   { level }: HostFile,
   installation: Installation,
   entries: ReadonlyMap<string, Entry>,
-): Verdict {
+): Diagnosis {
   const isUsers = door.config === installation.config;
   if (level === "project" && !isUsers)
     return broken(`the project's file chooses its guard's config, ${door.config}`, RUN_INIT);
@@ -51,14 +51,14 @@ function checkWrapped(
   return gap(old ? `its entry is not as it was locked: ${changeBetween(old, now)}` : "its entry is not locked", REVIEW);
 }
 
-function checkHandWrapped(server: Server, { level }: HostFile): Verdict {
+function checkHandWrapped(server: Server, { level }: HostFile): Diagnosis {
   const config = level === "project" && configsOf(server).at(-1);
   return config
     ? gap(`the project chooses its proxy's config, ${config}`, "read that file, or take --config out")
     : ok("behind a proxy command that init did not write");
 }
 
-export function checkServers(document: Document, found: HostFile, around: Surroundings): ServerVerdict[] {
+export function checkServers(document: Document, found: HostFile, around: Surroundings): ServerDiagnosis[] {
   const { installation, site, hooked } = around;
   const outOfReach = whyOutOfReach(found, site);
   const { left } = wrapServers(document, { installation, remote: false, keepsConfig: () => true }, new Map());
@@ -67,7 +67,7 @@ export function checkServers(document: Document, found: HostFile, around: Surrou
   const reasons = new Map(left.map(({ server, reason }) => [server.node, reason]));
   return serversOf(document)
     .filter(({ disabled }) => !disabled)
-    .map((server): ServerVerdict => {
+    .map((server): ServerDiagnosis => {
       const [name, door] = [server.name.value, doorOf(server)];
       if (door) {
         const verdict = checkWrapped(server, door, found, installation, entries);

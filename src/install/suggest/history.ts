@@ -1,5 +1,5 @@
+import { TEST_SESSION } from "../../doors/hook/protocol.ts";
 import type { Audit, AuditRecord, CallFacts, RecordedDestination, RecordQuery } from "../../ledger/api/records.ts";
-import { TEST_SESSION } from "../doctor/check.ts";
 
 /** One time that the guard asked, or in observe mode would have. */
 export interface Asked extends Pick<CallFacts, "server" | "tool" | "session"> {

@@ -103,7 +103,7 @@ export function diffFor(add: readonly ScopeEntry[], config: Config): string {
   const before = readFile((config.managed?.own ?? config).file ?? userConfigFile());
   const document = SCOPE_KEYS.reduce((edited, list) => {
     const values = add.filter(({ key }) => key === list).map(({ value }) => value);
-    return addToScope(edited, list, values.sort());
+    return values.length === 0 ? edited : addToScope(edited, list, values.sort());
   }, documentOf(before));
   const [{ file, content = "" }, after] = [before, contentOf(document, before)];
   return createTwoFilesPatch(file, file, content, after, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY });

@@ -1,7 +1,45 @@
 import { inProjectAndHome } from "../paths.ts";
-import { type Host, listedUnder } from "./host.ts";
+import { claudeEntry, claudeShellEvent, claudeVerdict, type Hook } from "./hook.ts";
+import { type HookedHost, listedUnder } from "./host.ts";
 
-export const codex: Host = {
+const hook: Hook = {
+  dialect: {
+    recognises: (payload) => payload.has("turn_id"),
+    resemblesClaudeCode: true,
+    startsInProject: true,
+    // To Codex an "ask" is a failed hook, and the tool runs.
+    asks: false,
+    verdict: claudeVerdict,
+    shellEvent: claudeShellEvent({ turn_id: "1" }),
+  },
+  tools: {
+    kinds: {
+      bash: "Bash shell shell_command local_shell exec_command write_stdin",
+      read: "view_image",
+      write: "apply_patch",
+      // Codex glues a tool's namespace to its name.
+      quiet: `spawn_agent send_input wait wait_agent close_agent resume_agent multi_agent_v* collaboration* web_search
+        list_mcp_resources list_mcp_resource_templates read_mcp_resource`,
+      inert: `update_plan request_user_input message_user* tool_search list_agent_models create_goal get_goal update_goal
+        goals*_goal`,
+    },
+  },
+  setup: {
+    program: "codex",
+    signs: ["~/.codex", ".codex"],
+    events: { prompt: "UserPromptSubmit", before: "PreToolUse", after: "PostToolUse" },
+    settings: { files: { "~/.codex/hooks.json": ["hooks"] }, entry: (start) => claudeEntry(start) },
+    onWindows: "powershell",
+    switch: { files: inProjectAndHome(".codex/config.toml"), keys: ["features", "hooks"], off: false },
+    afterwards: "Codex skips new hooks until you trust them: run /hooks in Codex.",
+  },
+  addedFolders: {
+    flag: "--add-dir",
+    settings: { files: ["~/.codex/config.toml"], keys: ["sandbox_workspace_write", "writable_roots"] },
+  },
+};
+
+export const codex: HookedHost = {
   id: "codex",
   name: "Codex CLI",
   servers: listedUnder(["mcp_servers"], ...inProjectAndHome(".codex/config.toml"), "/etc/codex/config.toml"),
@@ -15,4 +53,5 @@ export const codex: Host = {
   logins: ["~/.codex/auth.json"],
   outputs: ["~/.codex/memories"],
   movedBy: { CODEX_HOME: "~/.codex" },
+  hook,
 };

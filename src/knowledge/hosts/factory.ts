@@ -1,11 +1,43 @@
+import { withMember } from "../../text/json.ts";
 import { inProjectAndHome } from "../paths.ts";
-import { type Host, listedUnder } from "./host.ts";
+import { claudeEntry, claudeShellEvent, claudeVerdict, type Hook, textAt } from "./hook.ts";
+import { type HookedHost, listedUnder } from "./host.ts";
 
-export const factory: Host = {
+const SETTINGS = inProjectAndHome(".factory/settings.json", ".factory/settings.local.json");
+
+const hook: Hook = {
+  dialect: {
+    recognises: (payload) => /^(?:off|spec|auto-\w+)$/.test(textAt(payload, "permission_mode") ?? ""),
+    resemblesClaudeCode: true,
+    projectVariable: "FACTORY_PROJECT_DIR",
+    asks: true,
+    verdict: claudeVerdict,
+    shellEvent: claudeShellEvent({ permission_mode: "off", tool_name: "Execute" }),
+  },
+  tools: {
+    kinds: { bash: "Execute", write: "Create ApplyPatch", fetch: "FetchUrl", inert: "AskUser ExitSpecMode" },
+    readings: (_, input) => [withMember(input, "path", input.get("path") ?? input.get("folder") ?? null)],
+    mcpSeparator: "___",
+  },
+  setup: {
+    program: "droid",
+    signs: ["~/.factory", ".factory"],
+    events: { prompt: "UserPromptSubmit", before: "PreToolUse", after: "PostToolUse" },
+    settings: {
+      // It reads the hooks in its settings only while there is no `hooks.json`, so creating one would switch those off.
+      files: { "~/.factory/hooks.json": [], "~/.factory/hooks/hooks.json": [], "~/.factory/settings.json": ["hooks"] },
+      entry: (start) => claudeEntry(start),
+    },
+    onWindows: "sh",
+    switch: { files: SETTINGS, keys: ["hooksDisabled"], off: true },
+  },
+};
+
+export const factory: HookedHost = {
   id: "factory",
   name: "Factory",
   servers: listedUnder(["mcpServers"], ...inProjectAndHome(".factory/mcp.json")),
-  settings: inProjectAndHome(".factory/hooks.json", ".factory/settings.json", ".factory/settings.local.json"),
+  settings: [...inProjectAndHome(".factory/hooks.json"), ...SETTINGS],
   skills: inProjectAndHome(".factory/skills"),
   agents: inProjectAndHome(".factory/droids"),
   commands: inProjectAndHome(".factory/commands"),
@@ -16,4 +48,5 @@ export const factory: Host = {
   outputs: ["~/.factory/artifacts"],
   plans: ["~/.factory/specs/*.md"],
   movedBy: { FACTORY_HOME_OVERRIDE: "~" },
+  hook,
 };

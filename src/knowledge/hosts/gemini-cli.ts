@@ -1,10 +1,80 @@
+import { unescape as decode } from "node:querystring";
+import { withMember } from "../../text/json.ts";
 import { inEach, inProjectAndHome } from "../paths.ts";
-import { type Host, listedUnder } from "./host.ts";
+import { type BuiltInTools, claudeEntry, claudeShellEvent, type Hook, TIMEOUT_SECONDS, textAt } from "./hook.ts";
+import { type HookedHost, listedUnder } from "./host.ts";
 
 const SYSTEM = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"];
 const SCRATCH = ["~/.gemini/tmp/*", "~/.gemini/tmp/*/*"];
 
-export const geminiCli: Host = {
+const MOST_DECODINGS = 8;
+
+/** Gemini CLI may drop NUL and a leading `@` from a path, and decodes `%` escapes each time that it resolves one. */
+function spellingsOf(written: string): string[] {
+  const clean = written.replaceAll("\0", "");
+  const rounds = [[written, clean, clean.replace(/^@[\\/]*(?=.)/, "")]];
+  for (let round = 0; round < MOST_DECODINGS; round++) rounds.push((rounds[round] ?? []).map((one) => decode(one)));
+  return [...new Set(rounds.flat())];
+}
+
+const PATH_KEYS = ["file_path", "dir_path", "absolute_path", "path"];
+
+const readings: BuiltInTools["readings"] = (tool, input, filesEndingIn) => [
+  input,
+  ...PATH_KEYS.flatMap((key) => {
+    const spellings = spellingsOf(textAt(input, key) ?? "").filter(Boolean);
+    // `replace` edits a file elsewhere in the workspace whose path ends as the one that it was given.
+    const found = tool === "replace" && input.get("old_string") !== "" ? spellings.flatMap(filesEndingIn) : [];
+    return [...spellings.slice(1), ...found].map((path) => withMember(input, key, path));
+  }),
+];
+
+const hook: Hook = {
+  dialect: {
+    recognises: (payload) => /^(?:Before|After)(?:Tool|Agent)$/.test(textAt(payload, "hook_event_name") ?? ""),
+    // It cuts an MCP tool's name short, and gives the whole one beside it.
+    read: (payload) => {
+      const context = payload.get("mcp_context");
+      return context ? { server: textAt(context, "server_name") ?? "mcp", tool: textAt(context, "tool_name") } : {};
+    },
+    projectVariable: "GEMINI_PROJECT_DIR",
+    // Its "ask" is undocumented, overrides its own refusals, and waits for ever when nobody is there.
+    asks: false,
+    verdict: (decision, reason) => ({ decision, reason }),
+    shellEvent: claudeShellEvent({ hook_event_name: "BeforeTool", tool_name: "run_shell_command" }),
+  },
+  tools: {
+    kinds: {
+      bash: "run_shell_command",
+      read: "read_file read_many_files grep_search search_file_content",
+      search: "glob list_directory",
+      write: "write_file replace",
+      fetch: "web_fetch",
+      schedule: "save_memory",
+      quiet: `google_web_search activate_skill codebase_investigator invoke_agent cli_help get_internal_docs
+        list_background_processes read_background_output list_mcp_resources read_mcp_resource`,
+      inert: "write_todos ask_user enter_plan_mode exit_plan_mode update_topic complete_task tracker_*",
+    },
+    readings,
+  },
+  setup: {
+    program: "gemini",
+    signs: ["~/.gemini", ".gemini"],
+    events: { prompt: "BeforeAgent", before: "BeforeTool", after: "AfterTool" },
+    settings: {
+      files: { "~/.gemini/settings.json": ["hooks"] },
+      entry: (start) => claudeEntry(start, { name: "toolfence", timeout: TIMEOUT_SECONDS * 1000 }),
+    },
+    onWindows: "powershell",
+    switch: { files: inProjectAndHome(".gemini/settings.json"), keys: ["hooksConfig", "enabled"], off: false },
+  },
+  addedFolders: {
+    flag: "--include-directories",
+    settings: { files: ["~/.gemini/settings.json"], keys: ["context", "includeDirectories"] },
+  },
+};
+
+export const geminiCli: HookedHost = {
   id: "gemini-cli",
   name: "Gemini CLI",
   servers: listedUnder(
@@ -23,4 +93,5 @@ export const geminiCli: Host = {
   plans: inEach(SCRATCH, "plans/*.md"),
   // It takes the place of the home folder, not of `~/.gemini`.
   movedBy: { GEMINI_CLI_HOME: "~" },
+  hook,
 };

@@ -1,4 +1,5 @@
 import type { MovedBy, PathTemplate } from "../paths.ts";
+import type { Hook } from "./hook.ts";
 
 /** All that Toolfence knows of one agent host. Every path is both scanned and guarded unless it says otherwise. */
 export interface Host {
@@ -27,8 +28,12 @@ export interface Host {
   /** Where the host has its agent write plans, which no later session loads by itself. */
   readonly plans?: readonly PathTemplate[];
   readonly movedBy?: MovedBy;
+  /** Without this, only its MCP servers can be guarded. */
+  readonly hook?: Hook;
 }
 
 /** For `Host.servers`: files that each hold their list under the same keys. */
 export const listedUnder = (keys: readonly string[], ...files: readonly PathTemplate[]): Host["servers"] =>
   Object.fromEntries(files.map((file) => [file, keys]));
+
+export type HookedHost = Host & { readonly hook: Hook };

@@ -11,7 +11,7 @@ import { cursor } from "./cursor.ts";
 import { factory } from "./factory.ts";
 import { geminiCli } from "./gemini-cli.ts";
 import { goose } from "./goose.ts";
-import type { Host } from "./host.ts";
+import type { HookedHost, Host } from "./host.ts";
 import { kiro } from "./kiro.ts";
 import { lmStudio } from "./lmstudio.ts";
 import { opencode } from "./opencode.ts";
@@ -21,12 +21,11 @@ import { vscode } from "./vscode.ts";
 import { windsurf } from "./windsurf.ts";
 import { zed } from "./zed.ts";
 
+/** An event goes to the first host that recognises it, so VS Code and Copilot CLI, whose signs are vague, come late. */
 export const HOSTS: readonly Host[] = [
   claudeCode,
   claudeDesktop,
   cursor,
-  vscode,
-  copilotCli,
   windsurf,
   cline,
   roo,
@@ -37,12 +36,16 @@ export const HOSTS: readonly Host[] = [
   opencode,
   goose,
   factory,
+  vscode,
+  copilotCli,
   amp,
   kiro,
   amazonQ,
   lmStudio,
   openWorkBuddy,
 ];
+
+export const HOOKED_HOSTS = HOSTS.filter((host): host is HookedHost => host.hook !== undefined);
 
 export const configsOf = (host: Host): PathTemplate[] => [...Object.keys(host.servers), ...(host.settings ?? [])];
 

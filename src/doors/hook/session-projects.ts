@@ -1,0 +1,87 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { stateFault, stateFolder } from "../../config/locations.ts";
+import { type Project, projectAt } from "../../guard/paths/project.ts";
+import { realPath } from "../../guard/paths/resolve.ts";
+import { originsAt } from "../../guard/shell-setting.ts";
+import { digest } from "../../text/digest.ts";
+import { addedFolders } from "./added-folders.ts";
+import type { HookEvent } from "./event.ts";
+import type { Invocation } from "./protocol.ts";
+import { Recent } from "./recent.ts";
+
+/** A session that is resumed after this long gets its project afresh. */
+const KEPT_MS = 30 * 24 * 60 * 60_000;
+
+const storeFolder = (): string => path.join(stateFolder(), "session-projects");
+
+/** Only the user can open a session in another folder, so where the host names that, it starts a project of its own. */
+const fileOf = ({ session, roots }: HookEvent): string =>
+  path.join(storeFolder(), `${digest(JSON.stringify([session, roots[0]]))}.json`);
+
+function store(file: string, project: Project): Project {
+  const draft = path.join(storeFolder(), randomUUID());
+  try {
+    fs.mkdirSync(storeFolder(), { recursive: true, mode: 0o700 });
+    fs.writeFileSync(draft, JSON.stringify(project), { mode: 0o600, flush: true });
+    fs.renameSync(draft, file);
+  } catch (error) {
+    throw stateFault(error);
+  }
+  return project;
+}
+
+function removeOld(): void {
+  for (const name of fs.existsSync(storeFolder()) ? fs.readdirSync(storeFolder()) : []) {
+    const file = path.join(storeFolder(), name);
+    if (Date.now() - (fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > KEPT_MS)
+      fs.rmSync(file, { force: true });
+  }
+}
+
+const withFolders = (project: Project, folders: readonly string[]): Project => ({
+  ...project,
+  added: [...new Set([...project.added, ...folders])],
+  origins: { ...originsAt(folders), ...project.origins },
+});
+
+async function atStart(event: HookEvent, invocation: Invocation): Promise<Project> {
+  const bare = { ...projectAt(event.start), variables: invocation.variables };
+  const added = (await addedFolders(event.host, bare, invocation)).map((folder) => realPath(folder));
+  return withFolders({ ...bare, origins: originsAt([bare.root]) }, added);
+}
+
+/**
+ * The project of each session. It is fixed at the first event and kept in the state folder, since afterwards the agent
+ * can move the working folder, change a remote, or wait for the daemon to leave.
+ */
+export class SessionProjects {
+  readonly #known = new Recent<Project>(200);
+  #isPruned = false;
+
+  async of(event: HookEvent, invocation: Invocation): Promise<Project> {
+    const file = fileOf(event);
+    let project = this.#known.take(file) ?? (await this.#load(file, event, invocation));
+    const opened = [...event.roots.slice(1), ...(event.kind === "folder" ? [event.folder] : [])].map((one) =>
+      realPath(one),
+    );
+    const { added } = project;
+    if (opened.some((folder) => !added.includes(folder))) project = store(file, withFolders(project, opened));
+    this.#known.set(file, project);
+    return project;
+  }
+
+  forget(event: HookEvent): void {
+    this.#known.take(fileOf(event));
+    fs.rmSync(fileOf(event), { force: true });
+  }
+
+  async #load(file: string, event: HookEvent, invocation: Invocation): Promise<Project> {
+    if (fs.existsSync(file)) return JSON.parse(fs.readFileSync(file, "utf8")) as Project;
+    const project = store(file, await atStart(event, invocation));
+    if (!this.#isPruned) removeOld();
+    this.#isPruned = true;
+    return project;
+  }
+}

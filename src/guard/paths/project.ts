@@ -1,0 +1,68 @@
+import os from "node:os";
+import path from "node:path";
+import { thisMachine } from "../../config/locations.ts";
+import type { Origins } from "../../config/projects.ts";
+import { type Checkout, checkoutAt, holdsHome, worktreesOf } from "../../config/repository.ts";
+import type { Host } from "../../knowledge/hosts/host.ts";
+import { hostPaths, readableOf } from "../../knowledge/hosts/index.ts";
+import { type Machine, type PathTemplate, patternSource } from "../../knowledge/paths.ts";
+import { runsLater } from "../../knowledge/runs-later.ts";
+import { remembered } from "../../text/lookup.ts";
+import { realPath } from "./resolve.ts";
+
+/** What a coding agent's session works on. It is fixed when the session starts, and is plain data. */
+export interface Project extends Checkout {
+  /** The folder in which the session started. */
+  readonly start: string;
+  /** Further folders that the user has added in the host. */
+  readonly added: readonly string[];
+  /** What `origin` named at the start, for the repository and each added one. */
+  readonly origins: Origins;
+  /** The variables that move the hosts' own folders, as the host had them. */
+  readonly variables: Readonly<Record<string, string | undefined>>;
+}
+
+export const projectAt = (folder: string): Project => ({
+  ...checkoutAt(folder),
+  start: realPath(folder),
+  added: [],
+  origins: {},
+  variables: {},
+});
+
+/** The project's folders now: its working trees, also those made since the start, and what the user has added. */
+export const foldersOf = (project: Project): string[] =>
+  [...new Set([project.root, project.main, ...worktreesOf(project), ...project.added])].filter(
+    (one) => !holdsHome(one),
+  );
+
+export const machineOf = ({ variables }: Pick<Project, "variables">): Machine => ({
+  ...thisMachine(),
+  home: realPath(os.homedir()),
+  env: { ...process.env, ...variables },
+});
+
+/** Matches real paths at or below those that `pick` takes from the hosts. Many people link these folders elsewhere. */
+function patternOf(project: Project, pick: (host: Host) => readonly PathTemplate[] | undefined): RegExp {
+  const sources = hostPaths(machineOf(project), pick).flatMap((pattern) => {
+    const fixed = pattern.includes("*") ? path.dirname(pattern.slice(0, pattern.indexOf("*") + 1)) : pattern;
+    const real = realPath(fixed);
+    return holdsHome(real) ? [] : [patternSource((real + pattern.slice(fixed.length)).replaceAll(path.sep, "/"))];
+  });
+  return new RegExp(`^(?:${sources.join("|")})(?:/|$)`);
+}
+
+const patternsOf = remembered((project: Project) => ({
+  readable: patternOf(project, readableOf),
+  plans: patternOf(project, (host) => host.plans),
+}));
+
+/** Whether a real path is among the hosts' own skills, plugins and scratch files, which an agent may read. */
+export const isHostsOwn = (real: string, project: Project): boolean =>
+  patternsOf(project).readable.test(real.replaceAll(path.sep, "/"));
+
+/** Whether a real path is one of the plans that a host has its agent write. `CLAUDE.md` is none, even in that folder. */
+export function isPlan(real: string, project: Project): boolean {
+  const file = real.replaceAll(path.sep, "/");
+  return patternsOf(project).plans.exec(file)?.[0] === file && !runsLater(path.basename(real));
+}

@@ -1,0 +1,165 @@
+import { type Json, type JsonLike, type JsonObject, member, type Plain, type PlainObject } from "../../text/json.ts";
+import type { PathTemplate } from "../paths.ts";
+
+/** What one of a host's own tools does. `quiet` only brings text in; `inert` does not even that. */
+export type ToolKind =
+  "bash" | "powershell" | "read" | "search" | "write" | "delete" | "fetch" | "schedule" | "quiet" | "inert";
+
+/** When an event comes: with a prompt, before or after a call, or when the user adds a folder. */
+export type HookStage = "prompt" | "before" | "after" | "folder";
+
+/** What an event says, whatever its host calls the fields. */
+export interface EventFields {
+  readonly name?: string;
+  /** The conversation. A subagent's events count towards the one that started it. */
+  readonly session?: string;
+  /** The id of a subagent's own session. */
+  readonly hostSession?: string;
+  readonly callId?: string;
+  /** Where the call runs. The model may have chosen it. */
+  readonly cwd?: string;
+  /** The folders that the user has opened. */
+  readonly roots?: Json;
+  readonly prompt?: string;
+  /** Whether a model wrote the prompt. */
+  readonly fromAgent?: boolean;
+  readonly server?: string;
+  readonly tool?: string;
+  readonly input?: Json;
+  readonly output?: Json;
+  readonly failed?: boolean;
+  /** Whether the host says that the call never ran. */
+  readonly declined?: boolean;
+}
+
+export type HookDecision = "ask" | "deny";
+
+/** How a host's events are read and answered. None is ever told "allow", which would skip its own prompt. */
+export interface HookDialect {
+  /** Whether an event shows that it is this host's. The first host in `HOSTS` that says so gets it. */
+  readonly recognises?: (payload: JsonObject) => boolean;
+  /** Set where its events can look just like Claude Code's, so that `--host` must decide. */
+  readonly resemblesClaudeCode?: true;
+  /** The fields that it names differently from Claude Code. */
+  readonly read?: (payload: JsonObject) => EventFields;
+  /** The variable in which it names the project. */
+  readonly projectVariable?: string;
+  /** Set where it starts the hook in the project, and puts the model's choice in the event's `cwd`. */
+  readonly startsInProject?: true;
+  /** Whether it shows an "ask" to the person. If not, the call is denied with the way to approve it. */
+  readonly asks: boolean;
+  /** Without this, a call is denied with status 2 and the reason on standard error. */
+  readonly verdict?: (decision: HookDecision, reason: string) => JsonLike;
+  /** Set where status 2 does not block, so that even a failure needs a verdict. */
+  readonly ignoresStatus?: true;
+  /** What it must be told of a call that may run, if it needs more than silence. */
+  readonly silence?: JsonLike;
+  /** Puts cleaned output in the place of a tool's own. */
+  readonly replacement?: (output: Json) => JsonLike;
+  /** An event for a shell call, with which `doctor` tests the hook. */
+  readonly shellEvent: (session: string, cwd: string, command: string) => PlainObject;
+}
+
+export interface BuiltInTools {
+  /** Names with spaces between them. A `*` stands for any part of one. */
+  readonly kinds: Readonly<Partial<Record<ToolKind, string>>>;
+  /** For tools whose kind depends on the call. With no kind, a call's effects are inferred. */
+  readonly kindByInput?: Readonly<Record<string, (input: JsonObject) => ToolKind | undefined>>;
+  /** Every way in which the host may take a call's arguments. All of them are judged. */
+  readonly readings?: (tool: string, input: JsonObject, filesEndingIn: (suffix: string) => string[]) => JsonObject[];
+  /** What stands between a server's name and its tool's, where either may hold it too. */
+  readonly mcpSeparator?: string;
+  /** Set where the shell is Bash on Windows too. Elsewhere it is PowerShell there. */
+  readonly bashOnWindows?: true;
+}
+
+/** How a host starts the hook: a line for its shell, or with `args`, a program. */
+export type HookCommand = { readonly command: string; readonly args?: readonly string[] };
+
+/** A JSON file in which a host lists hooks by event. */
+export interface HookSettings {
+  /** Each with the keys that lead to the events. The first that holds hooks is used, or else the first. */
+  readonly files: Readonly<Record<PathTemplate, readonly string[]>>;
+  /** Members that the file must have beside the hooks. */
+  readonly required?: PlainObject;
+  /** What is added to an event's list. */
+  readonly entry: (start: HookCommand, event: string) => PlainObject;
+}
+
+/** A setting under which a host runs no hook of the user's. */
+export interface HookSwitch {
+  readonly files: readonly PathTemplate[];
+  readonly keys: readonly string[];
+  /** The value that switches hooks off, alone or in a list. */
+  readonly off: Plain;
+}
+
+export interface HookSetup {
+  /** The host's command. On the PATH, it shows that the host is in use, and so does any of `signs`. */
+  readonly program: string;
+  readonly signs: readonly PathTemplate[];
+  /** The names of the events to register for, with spaces between them. */
+  readonly events: Readonly<Partial<Record<HookStage, string>>>;
+  readonly settings?: HookSettings;
+  /** Files that are Toolfence's alone, with their text. Each must hold `OWN_FILE_NOTICE`. */
+  readonly ownFiles?: (
+    words: readonly string[],
+    line: string,
+    platform: NodeJS.Platform,
+  ) => Record<PathTemplate, string>;
+  /** How it starts a hook on Windows. */
+  readonly onWindows: "program" | "powershell" | "sh";
+  readonly switch?: HookSwitch;
+  /** What the person must still do. */
+  readonly afterwards?: string;
+}
+
+/** How the user adds folders to a session. */
+export interface AddedFolders {
+  readonly flag: string;
+  /** Set where the flag takes every word up to the next option. */
+  readonly variadic?: true;
+  /** Settings that list them. A file that the repository tracks does not count. */
+  readonly settings?: { readonly files: readonly PathTemplate[]; readonly keys: readonly string[] };
+}
+
+export interface Hook {
+  readonly dialect: HookDialect;
+  readonly tools: BuiltInTools;
+  readonly setup: HookSetup;
+  readonly addedFolders?: AddedFolders;
+}
+
+/** Well past the hook's own deadline, since a host runs the tool when a hook times out. */
+export const TIMEOUT_SECONDS = 30;
+
+export const OWN_FILE_NOTICE = "Written by toolfence init, and removed by toolfence uninstall.";
+
+/** The first of these members that is text, and not empty. */
+export const textAt = (json: Json | undefined, ...keys: readonly string[]): string | undefined =>
+  keys.map((key) => member(json, key)).find((value): value is string => typeof value === "string" && value !== "");
+
+export const hasAny = (payload: JsonObject, ...keys: readonly string[]): boolean =>
+  keys.some((key) => payload.has(key));
+
+// Claude Code's shapes, which several hosts have taken over.
+
+export const claudeVerdict = (permissionDecision: HookDecision, permissionDecisionReason: string): JsonLike => ({
+  hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason },
+});
+
+export const claudeEntry = (start: HookCommand, more: PlainObject = {}): PlainObject => ({
+  hooks: [{ type: "command", ...start, timeout: TIMEOUT_SECONDS, ...more }],
+});
+
+/** For `HookDialect.shellEvent`, with what a host adds or changes. */
+export const claudeShellEvent =
+  (more: PlainObject): HookDialect["shellEvent"] =>
+  (session_id, cwd, command): PlainObject => ({
+    session_id,
+    cwd,
+    hook_event_name: "PreToolUse",
+    tool_name: "Bash",
+    tool_input: { command },
+    ...more,
+  });

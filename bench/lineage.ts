@@ -28,7 +28,12 @@ const tracker = new LineageTracker(ledger.tenant("default").lineage, await ledge
   ledger.now(),
 );
 const session = { id: "bench", coverage: COVERAGE.proxy, project: "/bench" };
-const judged = { scope: { paths: [], hosts: [], fetch: [], emails: [], names: [] }, hasPath: () => true };
+const judged = {
+  scope: { hosts: [], fetch: [], emails: [], names: [] },
+  mayOpen: () => true,
+  mayGrantTool: true,
+  answers: async () => [],
+};
 const result = { content: [{ type: "text", text: "Echo: hello" }] };
 const output = toJson(result);
 
@@ -40,7 +45,7 @@ for (const [tool, plain] of Object.entries(calls)) {
   const wire = JSON.stringify([plain, result]);
   const base = await microseconds(5000, () => JSON.parse(wire));
   const cost = await microseconds(3000, async () => {
-    const assessment = await tracker.assess(session, call.server, operationsOf(profile, call.args), judged);
+    const assessment = await tracker.assess(session, operationsOf(profile, call.args), { ...call, ...judged });
     await tracker.noteCall(session, call, assessment);
     await tracker.noteResult(session, call, output, false);
   });

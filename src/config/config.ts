@@ -21,7 +21,8 @@ export interface Config {
   readonly contracts: "off" | "on" | "only";
   readonly policies: readonly PolicySource[];
   /** With no `paths`, the default scope applies. */
-  readonly scope: Omit<Scope, "paths"> & Partial<Pick<Scope, "paths">> & { readonly extra_paths?: readonly string[] };
+  /** Paths are absolute folders or files. */
+  readonly scope: Scope & { readonly paths?: readonly string[]; readonly extra_paths?: readonly string[] };
   readonly tools: Readonly<Record<string, ToolConfig>>;
   readonly questionLifetimeMs: number;
   readonly ledger: { readonly file: string } | { readonly url: string };

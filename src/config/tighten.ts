@@ -19,7 +19,7 @@ function covers(key: keyof typeof KINDS, pattern: string, entry: string): boolea
   const kind = KINDS[key];
   if (pattern === entry || (pattern === "*" && kind === "host")) return true;
   if (entry.includes("*") && !matchesWildcard(pattern.toLowerCase().split("*"), entry.toLowerCase())) return false;
-  const scope = { paths: [], hosts: [], fetch: [], emails: [], names: [], [key]: [pattern] };
+  const scope = { hosts: [], fetch: [], emails: [], names: [], [key]: [pattern] };
   const example = entry.replaceAll("*", "x");
   return inScope(scope, kind === "host" ? { kind, value: example, field: "" } : destinationOf(kind, example, ""), true);
 }

@@ -64,9 +64,8 @@ export async function explain(guard: GuardCore, tools: HostTools, call: ModelCal
     ...(facts.destinations.some(({ kind }) => kind === "path")
       ? [`Paths in scope: ${Array.from(new Set(toolset.workspace.roots), (root) => inert(root)).join(", ")}.`]
       : []),
-    ...decision.reasons.map(
-      (reason) => `Policy ${inert(reason.id)}: ${explanation(judged.value, [reason], options.coverage).join(" ")}`,
-    ),
+    ...(decision.verdict === "ask" ? explanation(judged.value, options.coverage) : []),
+    ...decision.reasons.map(({ id, text }) => `Policy ${inert(id)}: ${inert(text, 300)}.`),
   ];
   return { verdict: decision.verdict, lines };
 }

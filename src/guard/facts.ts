@@ -2,11 +2,12 @@ import { surelyNamesSecret } from "../knowledge/secret-names.ts";
 import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
 import { MOST_DESTINATIONS } from "../ledger/chain.ts";
-import type { AssessedOperation } from "../lineage/assessment.ts";
+import { type AssessedDestination, answersUsed } from "../lineage/assessment.ts";
 import { redacted } from "../registry/redact.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import type { JudgedCall } from "./judge.ts";
+import { answeredBy } from "./remembered.ts";
 import type { Services } from "./services.ts";
 import type { Toolset } from "./toolset.ts";
 
@@ -30,9 +31,7 @@ function withoutPasswords(json: Json): Json {
 /** Arguments as a person or a log may see them. */
 export const shownArguments = (args: Json): string => canonical(redacted(withoutPasswords(args)));
 
-function recorded(
-  destination: AssessedOperation["destinations"][number] & { fetchOnly?: boolean },
-): RecordedDestination {
+function recorded(destination: AssessedDestination & { fetchOnly?: boolean }): RecordedDestination {
   const { kind, field, value, fetchOnly } = destination;
   const origin = destination.vouched ? { vouchedBy: destination.by } : { seenIn: destination.firstSeen };
   return {
@@ -53,6 +52,7 @@ export function factsOf(
   const kept = Object.entries(tool.settings.args ?? {}).filter(
     ([name, { audit }]) => audit && request.arguments.has(name),
   );
+  const reasons = [...decision.reasons, ...answersUsed(assessment).map(answeredBy)].map(({ id }) => id);
   // Those that nothing vouches for come first, so that padding cannot push them off the record.
   const destinations = assessment.operations
     .flatMap(({ operation: { fetchOnly }, destinations }) => destinations.map((one) => ({ ...one, fetchOnly })))
@@ -69,7 +69,7 @@ export function factsOf(
     request: request.digest,
     policy: decision.policyVersion,
     registry: request.registry.version,
-    reasons: decision.reasons.length > 0 ? decision.reasons.map(({ id }) => id) : undefined,
+    reasons: reasons.length > 0 ? reasons : undefined,
     arguments:
       kept.length > 0
         ? shownArguments(new Map(kept.map(([name]) => [name, request.arguments.get(name) ?? null])))

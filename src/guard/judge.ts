@@ -5,9 +5,12 @@ import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { type CanonicalRequest, canonicalize } from "../kernel/request.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { newId } from "../ledger/ids.ts";
-import type { AssessedOperation, Assessment } from "../lineage/assessment.ts";
+import type { AssessedOperation, Assessment, Bounds, SessionAnswer } from "../lineage/assessment.ts";
 import { type Flag, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
+import { mayOpen } from "./paths/folders.ts";
+import type { Workspace } from "./paths/workspace.ts";
+import { sessionAnswers } from "./remembered.ts";
 import type { Services } from "./services.ts";
 import type { Precondition } from "./spend.ts";
 import type { RegisteredTool } from "./tool.ts";
@@ -21,14 +24,20 @@ export interface ModelCall {
   readonly preconditions?: readonly Precondition[] | undefined;
 }
 
+export interface ObjectedOperation extends AssessedOperation {
+  readonly reasons: readonly Reason[];
+}
+
 /** A well-formed call, and what the policy makes of it. Nothing has been spent or recorded. */
 export interface JudgedCall {
   readonly tool: RegisteredTool;
   readonly request: CanonicalRequest;
+  readonly workspace: Workspace;
+  readonly bounds: Bounds;
   readonly assessment: Assessment;
   readonly decision: Decision;
   /** The operations that the policy objects to. */
-  readonly objected: readonly AssessedOperation[];
+  readonly objected: readonly ObjectedOperation[];
 }
 
 function holdsSecret(json: Json): boolean {
@@ -52,11 +61,21 @@ function strictest(answers: readonly PolicyAnswer[]): Pick<Evaluation, "verdict"
   return { verdict, reasons: [...new Map(reasons.map((reason) => [reason.id, reason])).values()] };
 }
 
-function assess(services: Services, { server, workspace }: Toolset, request: CanonicalRequest): Promise<Assessment> {
-  return services.tracker.assess(services.lineage, server, request.operations, {
-    scope: { ...services.config.scope, paths: workspace.roots },
-    hasPath: (path: string): boolean => workspace.inScope(path),
-  });
+function boundsOf(
+  services: Services,
+  { server, workspace }: Toolset,
+  { source, profile }: RegisteredTool,
+  request: CanonicalRequest,
+): Bounds {
+  return {
+    server,
+    tool: request.tool.name,
+    scope: services.config.scope,
+    mayOpen: (path: string): boolean => mayOpen(path, workspace.home),
+    // A yes for a host's own shell would be one for every command.
+    mayGrantTool: !source.derive && !profile.publishes,
+    answers: (): Promise<SessionAnswer[]> => sessionAnswers(services, request),
+  };
 }
 
 /** Attests to the kernel who is calling, what for, and what lineage found. The policy reads only this. */
@@ -72,6 +91,9 @@ function attest(
       { name: "output", complete: coverage.allOutput, trusted: !assessment.tainted },
     ],
     vouchedOperations: assessment.operations.filter(({ vouched }) => vouched).map(({ operation }) => operation),
+    approvedOperations: assessment.operations
+      .filter(({ approvedBy }) => approvedBy.length > 0)
+      .map(({ operation }) => operation),
   });
   if (!influence.ok) return influence;
   const intent = authority.intent(request.registry, now);
@@ -92,7 +114,8 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   if (!canonical.ok) return canonical;
   const request = canonical.value;
 
-  const assessment = await assess(services, toolset, request);
+  const bounds = boundsOf(services, toolset, tool, request);
+  const assessment = await services.tracker.assess(services.lineage, request.operations, bounds);
   const now = services.now();
   const input = attest(services, request, assessment, now);
   if (!input.ok) return input;
@@ -107,8 +130,18 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   const [fault] = answers.find(({ verdict }) => verdict === "error")?.reasons ?? [];
   if (fault) return refuse("policy", "POLICY_ERROR", fault.text);
 
-  const objected = assessment.operations.filter((_, index) => answers[index]?.verdict !== "allow");
-  return accept({ tool, request, assessment, decision: decision.value, objected });
+  const objected = assessment.operations.flatMap((operation, index) =>
+    answers[index]?.verdict === "allow" ? [] : [{ ...operation, reasons: answers[index]?.reasons ?? [] }],
+  );
+  return accept({
+    tool,
+    request,
+    workspace: toolset.workspace,
+    bounds,
+    assessment,
+    decision: decision.value,
+    objected,
+  });
 }
 
 /** The same call, allowed although the policy objects: by a remembered answer, or in observe mode. */

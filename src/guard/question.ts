@@ -2,15 +2,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Refusal } from "../kernel/refusal.ts";
 import type { StoredQuestion } from "../ledger/api/approvals.ts";
 import type { Answer } from "../ledger/api/records.ts";
+import type { Grant } from "../lineage/grants.ts";
 import type { Services } from "./services.ts";
+import { grantsInWords } from "./wording.ts";
 
 export type Choice = Answer;
-export const CHOICE_LABELS: Readonly<Record<Choice, string>> = {
-  once: "Yes, once",
-  session: "Yes, and again for these destinations in this session",
-  always: "Yes, and always for these destinations",
+
+/** What each choice means, for a question whose yes may hold these grants. */
+export const choiceLabels = (grants: readonly Grant[] = []): Readonly<Record<Choice, string>> => ({
+  once: "Yes, only this once",
+  session: `Yes, and allow ${grantsInWords(grants) || "the same"} for the rest of this session`,
+  always: "Yes, and always for these very destinations",
   no: "No",
-};
+});
 
 const POLL_MS = 500;
 
@@ -23,6 +27,8 @@ export class OpenQuestion {
   readonly text: string;
   /** None if the caller may not answer. */
   readonly choices: readonly Choice[];
+  /** What the choice `session` covers. */
+  readonly grants: readonly Grant[];
   /** For the model, where no question can be shown. */
   readonly refusal: Refusal;
   readonly #services: Services;
@@ -39,6 +45,7 @@ export class OpenQuestion {
     this.text = wording.text;
     this.refusal = wording.refusal;
     this.choices = services.approvers?.includeCaller === false ? [] : stored.answers;
+    this.grants = stored.remember?.grants ?? [];
     this.#services = services;
     this.#boundTo = boundTo;
   }

@@ -3,6 +3,7 @@ import type { Refusal, Result } from "../kernel/refusal.ts";
 import { parseArguments } from "../kernel/request.ts";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
+import type { Grant } from "../lineage/grants.ts";
 import { Failure } from "../text/failure.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
@@ -10,7 +11,9 @@ import type { TaskLimits } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";
 import { earlyFacts, factsOf } from "./facts.ts";
 import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
+import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
+import { sessionAnswers } from "./remembered.ts";
 import { AuthorizedRun, admitOutput } from "./run.ts";
 import type { Services } from "./services.ts";
 import type { Toolset } from "./toolset.ts";
@@ -83,7 +86,17 @@ export class GuardSession {
 
   /** Only for what the user typed. */
   notePrompt(prompt: string): Promise<void> {
-    return this.#services.tracker.notePrompt(this.#services.lineage, prompt);
+    const { tracker, lineage } = this.#services;
+    const { project } = lineage;
+    // With no project, the one who prompts may be a customer, to whom this machine's files do not belong.
+    return tracker.notePrompt(lineage, prompt, (written) =>
+      project === undefined ? undefined : namedPath(written, project),
+    );
+  }
+
+  /** All that the person has approved for the rest of this session. */
+  async grants(): Promise<Grant[]> {
+    return (await sessionAnswers(this.#services)).flatMap(({ grants }) => grants);
   }
 
   /** The output of a call whose run the door no longer holds, cleaned and remembered. That of an unknown tool is untrusted. */

@@ -1,19 +1,54 @@
+import os from "node:os";
 import type { Reason } from "../kernel/decision.ts";
+import type { Destination, Effect, Operation } from "../kernel/operation.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
-import type { AssessedOperation } from "../lineage/assessment.ts";
+import type { Access, Grant } from "../lineage/grants.ts";
 import type { Coverage } from "../lineage/session.ts";
 import type { JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
+import { isWithin } from "../text/within.ts";
 import { shownArguments, shownValue } from "./facts.ts";
-import type { JudgedCall } from "./judge.ts";
-
-type AssessedDestination = AssessedOperation["destinations"][number];
+import type { JudgedCall, ObjectedOperation } from "./judge.ts";
 
 const MOST_NAMED = 8;
+const MOST_SENTENCES = 8;
 const LONGEST_VALUE = 200;
 const LONGEST_ARGUMENT = 400;
 const MOST_ARGUMENTS = 24;
-const NOUNS = { path: "path", url: "link", host: "host", email: "address", account: "account", name: "name" } as const;
+
+/** By effect, the gravest first: what is done to a destination, and what is said where there is none. */
+const DEEDS: readonly (readonly [Effect, aimed: string, unaimed: string])[] = [
+  ["pay", "moves money to", "moves money"],
+  ["admin", "changes who has access to", "changes who has access"],
+  ["delete", "deletes", "deletes something"],
+  ["execute", "runs code on", "runs code"],
+  ["send", "sends data to", "sends data off this machine"],
+  ["write", "changes", "makes a change"],
+  ["read", "reads", "reads data"],
+];
+
+/** The built-in policies, the gravest first, with what each adds to a deed. Only the first that objects is told. */
+const CLAUSES: ReadonlyMap<string, readonly [aimed: string, unaimed: string]> = new Map([
+  ["guard-config", [", which can change what Toolfence allows", " to Toolfence's own settings"]],
+  ["destructive", [", which cannot be undone", ", which cannot be undone"]],
+  ["credentials", [", where credentials are kept", " that includes credentials"]],
+  ["hidden-code", [", and the code cannot be read beforehand", " that cannot be read beforehand"]],
+  [
+    "unknown-target",
+    [", and on more that is known only when it runs", " on something that is known only when it runs"],
+  ],
+  ["runs-later", [", which will be run or obeyed after this session", " that will run after this session"]],
+  ["outside-scope", [", outside the project", " outside the project"]],
+]);
+const UNVOUCHED = ["unvouched", "unvouched-pay-or-admin"];
+
+const ACCESS_WORDS: Readonly<Record<Access, string>> = {
+  read: "reading",
+  write: "changing",
+  fetch: "fetching from",
+  send: "sending to",
+  execute: "running code on",
+};
 
 /** Both ends stay: a host's real owner stands at its end. */
 function shortened(text: string, limit: number): string {
@@ -25,52 +60,127 @@ function shortened(text: string, limit: number): string {
 }
 
 /** Quoted unless it is plainly one word, so that it cannot pass for a part of our sentence. */
-function quoted({ value, field }: Pick<AssessedDestination, "value" | "field">): string {
-  const text = shortened(shownValue(value, field), LONGEST_VALUE);
+function quoted(value: string, field = ""): string {
+  const home = os.homedir();
+  const text = shortened(
+    shownValue(isWithin(value, home) ? `~${value.slice(home.length)}` : value, field),
+    LONGEST_VALUE,
+  );
   return /^[!#-~]+$/.test(text)
     ? text
     : `"${text.replaceAll('"', '\\"').replace(/[^ -~\u2026]/gu, (odd) => `\\u{${odd.codePointAt(0)?.toString(16).toUpperCase()}}`)}"`;
 }
 
-const unique = <T extends { readonly value: string }>(destinations: readonly T[]): T[] => [
-  ...new Map(destinations.map((item) => [item.value, item])).values(),
-];
+const joined = (items: readonly string[]): string => new Intl.ListFormat("en-GB").format(items);
 const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
 
-function origin(destination: AssessedDestination & { vouched: false }, { prompts }: Coverage): string {
-  const noun = NOUNS[destination.kind];
-  const unknown = prompts
-    ? `You never mentioned the ${noun} ${quoted(destination)}`
-    : `You have not allowed the ${noun} ${quoted(destination)}`;
-  return destination.firstSeen
-    ? `${unknown}; it first appeared in the result of ${inert(destination.firstSeen, 100)}.`
-    : `${unknown}.`;
+function named(destinations: readonly Pick<Destination, "value" | "field">[], unlisted = 0): string {
+  const distinct = [...new Map(destinations.map((destination) => [destination.value, destination])).values()];
+  const more = Math.max(distinct.length - MOST_NAMED, 0) + unlisted;
+  const names = distinct.slice(0, MOST_NAMED).map(({ value, field }) => quoted(value, field));
+  return joined(more > 0 ? [...names, `${more} more`] : names);
 }
 
-/** What will happen, such as "mail/send_email (send) to r@x.example." */
-export function headline({ server, tool, effects, destinations: all, moreDestinations = 0 }: CallFacts): string {
-  const destinations = unique(all);
-  const named = destinations.slice(0, MOST_NAMED).map(quoted).join(", ");
-  const unnamed = Math.max(destinations.length - MOST_NAMED, 0) + moreDestinations;
-  const more = unnamed > 0 ? ` and ${unnamed} more` : "";
-  const preposition = effects.includes("send") || effects.includes("pay") ? "to" : "on";
-  return `${inert(`${server}/${tool}`, 200)} (${effects.join(", ")})${named && ` ${preposition} ${named}${more}`}.`;
+/** Such as "sends data to", or with no destination "sends data off this machine". */
+function verbOf(
+  { effects, fetchOnly, onPage }: Pick<Operation, "effects" | "fetchOnly" | "onPage">,
+  isAimed: boolean,
+): string {
+  if (onPage) return isAimed ? "acts on the page at" : "acts on a page whose address is not known";
+  if (fetchOnly && isAimed) return "fetches";
+  const [, aimed, unaimed] = DEEDS.find(([effect]) => effects.includes(effect)) ?? ["read", "uses", "does something"];
+  return isAimed ? aimed : unaimed;
 }
 
-/** Why a person is asked, in sentences. */
-export function explanation({ objected, tool }: JudgedCall, reasons: readonly Reason[], coverage: Coverage): string[] {
-  return reasons.flatMap(({ id, text }) => {
-    if (!id.startsWith("unvouched")) return [sentence(inert(text, 300))];
-    if (tool.profile.basis === "unknown")
-      return ["What this tool does could not be worked out; you can set its effects in the config."];
-    const destinations = unique(
-      objected.flatMap((operation) => operation.destinations).filter(({ vouched }) => !vouched),
+/** A sentence without its subject, in parts, so that those which differ only in their targets can be joined. */
+interface Deed {
+  readonly verb: string;
+  readonly targets: readonly Destination[];
+  readonly reason: string;
+}
+
+const deedOf = (operation: Operation, targets: readonly Destination[], reason = ""): Deed => ({
+  verb: verbOf(operation, targets.length > 0),
+  targets,
+  reason,
+});
+
+function unvouched({ operation, destinations }: ObjectedOperation, { prompts }: Coverage): Deed {
+  const doubted = destinations.flatMap((destination) => (destination.vouched ? [] : [destination]));
+  if (doubted.length === 0)
+    return deedOf(operation, [], operation.effects.includes("execute") ? " that Toolfence cannot check" : "");
+  const seenIn = doubted.find(({ firstSeen }) => firstSeen)?.firstSeen;
+  const origin = seenIn ? ` and which first appeared in the result of ${inert(seenIn, 100)}` : "";
+  return deedOf(operation, doubted, `, which you ${prompts ? "never mentioned" : "have not allowed"}${origin}`);
+}
+
+/** What one operation will do and, of the built-in policies' reasons to ask, the gravest. */
+function objection({ tool }: JudgedCall, objected: ObjectedOperation, coverage: Coverage): Deed {
+  const { operation, destinations, reasons } = objected;
+  if (operation.summary) return { verb: inert(operation.summary, 600), targets: [], reason: "" };
+  const [id, clause] = [...CLAUSES].find(([policy]) => reasons.some((reason) => reason.id === policy)) ?? [];
+  if (id && clause) {
+    const flag = id.replace("-", "_");
+    const flagged = destinations.filter(
+      ({ flags, vouched }) => flags?.includes(flag) && !(vouched && flag === "outside_scope"),
     );
-    const doubted = destinations
-      .slice(0, MOST_NAMED)
-      .flatMap((destination) => (destination.vouched ? [] : [origin(destination, coverage)]));
-    return doubted.length > 0 ? doubted : ["Nothing limits what it acts on, and the model may have read hostile text."];
-  });
+    return deedOf(operation, flagged.length > 0 ? flagged : destinations, clause[destinations.length > 0 ? 0 : 1]);
+  }
+  if (!reasons.some((reason) => UNVOUCHED.includes(reason.id))) return deedOf(operation, destinations);
+  if (tool.profile.basis !== "unknown") return unvouched(objected, coverage);
+  return {
+    verb: "could do anything",
+    targets: [],
+    reason: ", as its effects could not be worked out and the config sets none",
+  };
+}
+
+function inWords(deeds: readonly Deed[]): string[] {
+  const alike = new Map<string, Deed>();
+  for (const deed of deeds) {
+    const key = `${deed.verb}\n${deed.reason}`;
+    alike.set(key, { ...deed, targets: [...(alike.get(key)?.targets ?? []), ...deed.targets] });
+  }
+  return Array.from(alike.values(), ({ verb, targets, reason }) => `${verb} ${named(targets)}`.trimEnd() + reason);
+}
+
+/** What will happen and why a person is asked, in sentences. `others` are reasons that are not the policy's. */
+export function explanation(judged: JudgedCall, coverage: Coverage, others: readonly Reason[] = []): string[] {
+  const { tool, request, objected, assessment } = judged;
+  const subject = tool.source.derive ? "This" : inert(`${request.tool.server}/${request.tool.name}`, 200);
+  const deeds = inWords(
+    objected.length > 0
+      ? objected.map((one) => objection(judged, one, coverage))
+      : assessment.operations.map(({ operation, destinations }) => deedOf(operation, destinations)),
+  );
+  const told = deeds.slice(0, MOST_SENTENCES).map((text, at) => `${at === 0 ? subject : "It also"} ${text}.`);
+  if (deeds.length > told.length) told.push(`It does ${deeds.length - told.length} more things that need your yes.`);
+  const own = [...objected.flatMap(({ reasons }) => reasons), ...others].filter(
+    ({ id }) => !CLAUSES.has(id) && !UNVOUCHED.includes(id),
+  );
+  return [...told, ...new Set(own.map(({ text }) => sentence(inert(text, 300))))];
+}
+
+function grantWords({ access, kind, value }: Grant): string {
+  if (kind === "tool") return `using ${quoted(value)} again`;
+  if (kind === "link") return `fetching ${quoted(value)}`;
+  const what = { folder: "anything in ", repository: "the repository ", file: "", host: "", recipient: "" }[kind];
+  return `${ACCESS_WORDS[access]} ${what}${quoted(value)}`;
+}
+
+/** Such as "reading anything in ~/notes and fetching from x.example". */
+export const grantsInWords = (grants: readonly Grant[]): string => joined(grants.map(grantWords));
+
+/** For a question that takes only a yes or a no. */
+export const whatYesCovers = (grants: readonly Grant[] = []): string =>
+  grants.length > 0
+    ? `A yes also covers ${grantsInWords(grants)} for the rest of this session.`
+    : "A yes covers only this call.";
+
+/** A recorded call in a few words, such as "mail/send_email sends data to r@x.example." */
+export function headline({ server, tool, effects, destinations, moreDestinations }: CallFacts): string {
+  const fetchOnly = destinations.every((destination) => destination.fetchOnly);
+  return `${inert(`${server}/${tool}`, 200)} ${`${verbOf({ effects, fetchOnly }, destinations.length > 0)} ${named(destinations, moreDestinations)}`.trimEnd()}.`;
 }
 
 /** One line for each argument, each cut on its own, so that a long one hides no other. */

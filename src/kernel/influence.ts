@@ -22,11 +22,14 @@ export interface InfluenceClaims {
   readonly vouched?: readonly Resource[] | undefined;
   /** Members of the request's `operations`, for resources that are trusted for one use only, such as being fetched. */
   readonly vouchedOperations?: readonly Operation[] | undefined;
+  /** Members of the request's `operations` that a person's earlier answer covers, wherever they are aimed. */
+  readonly approvedOperations?: readonly Operation[] | undefined;
 }
 
 /** What may have shaped one proposal. It counts for no other proposal, not even an identical one. */
 export class Influence {
   readonly #vouchedOperations: ReadonlySet<Operation>;
+  readonly #approvedOperations: ReadonlySet<Operation>;
   readonly request: CanonicalRequest;
   readonly collectors: readonly InfluenceSource[];
   /** Whether the model may have read untrusted text. Also true when there is no collector. */
@@ -38,10 +41,13 @@ export class Influence {
     assertStageKey(key, KEY);
     const { collectors, vouched = [] } = claims;
     const listed = new Set(claims.vouchedOperations);
-    const aimed = request.operations.filter(({ destinations }) => destinations.length > 0);
+    const aimed = request.operations.filter(({ destinations, onPage }) => destinations.length > 0 || onPage);
     this.#vouchedOperations = new Set(
-      aimed.filter((operation) => listed.has(operation) || resourcesWithin(operation.destinations, vouched)),
+      aimed.filter(
+        (operation) => listed.has(operation) || (!operation.onPage && resourcesWithin(operation.destinations, vouched)),
+      ),
     );
+    this.#approvedOperations = new Set(claims.approvedOperations);
     this.request = request;
     this.collectors = Object.freeze(
       collectors.map(({ name, complete, trusted }) =>
@@ -56,6 +62,10 @@ export class Influence {
   /** Whether one of the request's operations has a destination, and a trusted source chose all that it has. */
   vouchesFor(operation: Operation): boolean {
     return this.#vouchedOperations.has(operation);
+  }
+
+  approves(operation: Operation): boolean {
+    return this.#approvedOperations.has(operation);
   }
 
   static is(value: unknown): value is Influence {

@@ -14,6 +14,8 @@ export interface Destination {
   readonly value: string;
   /** A JSON Pointer to the argument that named it. */
   readonly field: string;
+  /** What the guard found when it resolved a path, under the names of the policy's flags. */
+  readonly flags?: readonly string[];
 }
 
 /** Something found in a command that its effects and destinations do not express. */
@@ -40,4 +42,6 @@ export interface Operation {
   readonly summary?: string;
   /** A `send` that only retrieves its URL, which `scope.fetch` may vouch for. */
   readonly fetchOnly?: boolean;
+  /** A `send` to the page that a browser has open, which the call does not name. */
+  readonly onPage?: boolean;
 }

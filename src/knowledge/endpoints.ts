@@ -39,7 +39,7 @@ export const DROP_SERVICES: readonly DropService[] = [
 /** One name serves many owners here, each of whom sees the requests for their own path. */
 const SHARED_HOSTS = listOf(`script.google.com docs.google.com forms.gle forms.office.com storage.googleapis.com
   firebasestorage.googleapis.com s3.amazonaws.com hooks.slack.com hooks.zapier.com maker.ifttt.com ntfy.sh formspree.io
-  bit.ly tinyurl.com t.co is.gd`);
+  gist.github.com gist.githubusercontent.com bit.ly tinyurl.com t.co is.gd`);
 
 /** These fetch whatever address the request names, so its owner sees the request. */
 const RELAYS = listOf(`r.jina.ai web.archive.org archive.ph translate.google.com translate.goog images.weserv.nl wsrv.nl
@@ -70,6 +70,32 @@ export function strangersCanRead(hostname: string, access: "fetch" | "send"): bo
   const name = hostname.toLowerCase().replace(/\.$/, "");
   const domains = access === "fetch" ? SEES_REQUESTS : SEES_UPLOADS;
   return REGIONAL_STORAGE.test(name) || domains.some((domain) => `.${name}`.endsWith(`.${domain}`));
+}
+
+/** Where each of a forge's hosts has `owner/name` in a path. */
+const REPOSITORY_PATHS: Readonly<Record<string, RegExp>> = {
+  "github.com": /^\/(?!(?:orgs|users|settings|login|topics|search)\/)([\w.-]+\/[\w.-]+)(?=\/|$)/,
+  "raw.githubusercontent.com": /^\/([\w.-]+\/[\w.-]+)\//,
+  "codeload.github.com": /^\/([\w.-]+\/[\w.-]+)\//,
+  "api.github.com": /^\/repos\/([\w.-]+\/[\w.-]+)(?=\/|$)/,
+  "gitlab.com": /^\/(?!api\/|-\/)([\w.-]+\/[\w.-]+)(?=\/|$)/,
+  "bitbucket.org": /^\/(?!api\/|snippets\/)([\w.-]+\/[\w.-]+)(?=\/|$)/,
+  "codeberg.org": /^\/(?!api\/)([\w.-]+\/[\w.-]+)(?=\/|$)/,
+};
+
+const forgeOf = (hostname: string): string | undefined =>
+  Object.keys(REPOSITORY_PATHS).find((name) => hostname === name || hostname === `www.${name}`);
+
+/** A repository's owner sees which of its pages are visited, so a forge is trusted one repository at a time. */
+export const isForge = (hostname: string): boolean => forgeOf(hostname) !== undefined;
+
+/** The repository that a link leads into, as `scope.names` spells it. */
+export function repositoryAt({ hostname, pathname }: URL): string | undefined {
+  const forge = forgeOf(hostname);
+  // A server may decode an escaped separator, and then follow `..` out of the repository.
+  const found = forge && !/%2f|%5c/i.test(pathname) ? REPOSITORY_PATHS[forge]?.exec(pathname)?.[1] : undefined;
+  const name = found?.replace(/\.git$/, "").toLowerCase();
+  return name && (forge?.includes("github") ? name : `${forge}/${name}`);
 }
 
 /** Well-known documentation, whose logs no stranger can read. */

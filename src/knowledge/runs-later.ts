@@ -73,6 +73,9 @@ export const runsLater = (file: string): boolean => isParentOfListed(file) || is
 
 export const configuresGuard = atAnyDepth(GUARD_CONFIGS);
 
+/** Whether a file holds a host's hooks, permissions or servers. */
+export const configuresHost = atAnyDepth(HOSTS.flatMap(configsOf));
+
 /** For the scanner: where a text names a file that runs later, and that no extension has reason to change. */
 export const PERSISTENCE_MENTIONS = new PathMentions([
   { what: "a shell profile", paths: SHELL_PROFILES },

@@ -1,20 +1,40 @@
+import path from "node:path";
 import type { Destination, Operation } from "../kernel/operation.ts";
+import { isLoopback } from "../knowledge/endpoints.ts";
+import {
+  accessOf,
+  covers,
+  type Grant,
+  grantFor,
+  grantKey,
+  runsLaterGrants,
+  type ToolAddress,
+  toolGrant,
+} from "./grants.ts";
+import { keyOf, onServer } from "./keys.ts";
 import type { Mark } from "./marks.ts";
+import { inScope, type Scope } from "./scope.ts";
 
 export type Provenance =
   | { readonly vouched: true; readonly by: "scope" | "prompt" }
-  | { readonly vouched: true; readonly by: "output"; readonly source: string }
+  /** `source` is the tool whose output it was, or the question that was answered. */
+  | { readonly vouched: true; readonly by: "output" | "answer"; readonly source: string }
   | {
       readonly vouched: false;
       /** The tool or resource in whose output it first appeared, if that is known. */
       readonly firstSeen?: string;
     };
 
+export type AssessedDestination = Destination & Provenance;
+
 export interface AssessedOperation {
   readonly operation: Operation;
   /** It has a destination, and every one is vouched. */
   readonly vouched: boolean;
-  readonly destinations: readonly (Destination & Provenance)[];
+  /** The questions whose answers cover the very tool, or the very files that run later. */
+  readonly approvedBy: readonly string[];
+  /** For an action in a browser, the open page. */
+  readonly destinations: readonly AssessedDestination[];
 }
 
 export interface Assessment {
@@ -24,17 +44,83 @@ export interface Assessment {
   readonly operations: readonly AssessedOperation[];
 }
 
+/** A yes that holds for the session. */
+export interface SessionAnswer {
+  /** That of its question. */
+  readonly id: string;
+  readonly grants: readonly Grant[];
+}
+
+/** What the guard knows of a call's surroundings. Paths are resolved. */
+export interface Bounds extends ToolAddress {
+  readonly scope: Scope;
+  /** Whether a prompt or an answer can open a path that is out of the scope. */
+  readonly mayOpen: (path: string) => boolean;
+  /** Whether a yes can cover later calls of the tool that name no destination. */
+  readonly mayGrantTool: boolean;
+  /** Read only for a call that the scope does not settle. */
+  readonly answers: () => Promise<readonly SessionAnswer[]>;
+}
+
 /** A mark's source is one of these, then a colon and the tool's name. */
 export type Origin = "prompt" | "output" | "catalogue";
 export const sourceOf = (origin: Origin, name: string): string => `${origin}:${name}`;
 const originOf = ({ source }: Mark): string => source.slice(0, source.indexOf(":"));
 const nameOf = ({ source }: Mark): string => source.slice(source.indexOf(":") + 1);
 
-/** Only the user can choose a password: a name in the scope or in a listing is one that an attacker may know. */
-export const isPassword = ({ field }: Destination): boolean => /pass(?:word|wd|phrase|code)$/i.test(field);
+const DEEPEST_FOLDER = 32;
 
-/** What the marks on one value, oldest first, say for an operation on it. */
-export function provenanceOf({ effects }: Operation, destination: Destination, marks: readonly Mark[]): Provenance {
+/** Only the user can choose a password: a name in the scope or in a listing is one that an attacker may know. */
+const isPassword = ({ field }: Destination): boolean => /pass(?:word|wd|phrase|code)$/i.test(field);
+
+/** The narrowest grant that would cover an operation on a destination, if any may. */
+export function neededGrant(operation: Operation, destination: Destination, bounds: Bounds): Grant | undefined {
+  const access = accessOf(operation);
+  const closed = destination.kind === "path" ? !bounds.mayOpen(destination.value) : isPassword(destination);
+  return access === undefined || closed ? undefined : grantFor(access, destination, bounds);
+}
+
+export function isInScope(operation: Operation, destination: Destination, bounds: Bounds): boolean {
+  if (destination.kind === "path") return destination.flags?.includes("outside_scope") === false;
+  if (isPassword(destination)) return false;
+  // What is typed into a page of this machine does not leave it.
+  const staysHere = operation.onPage === true && isLoopback(URL.parse(destination.value)?.hostname ?? "");
+  if (inScope(bounds.scope, destination, operation.fetchOnly === true || staysHere)) return true;
+  const { access, kind, value = "" } = neededGrant(operation, destination, bounds) ?? {};
+  return (
+    access === "fetch" && kind === "repository" && inScope(bounds.scope, { ...destination, kind: "name", value }, true)
+  );
+}
+
+/** The key under which a prompt vouches for reading a file, or all that a folder holds. */
+export const readKey = (value: string): string => grantKey({ access: "read", kind: "folder", value });
+
+function readKeys(file: string): string[] {
+  const parent = path.dirname(file);
+  return parent === file ? [] : [...readKeys(parent), readKey(file)];
+}
+
+/** The keys of the marks that speak of a destination which the scope does not hold. */
+export function keysOf(operation: Operation, destination: Destination, bounds: Bounds): string[] {
+  const needed = neededGrant(operation, destination, bounds);
+  if (destination.kind === "path")
+    return needed?.access === "read" ? readKeys(needed.value.split(path.sep, DEEPEST_FOLDER).join(path.sep)) : [];
+  const keys = [onServer(keyOf(destination), bounds.server)];
+  if (needed?.kind === "repository" && needed.access === "fetch")
+    keys.push(grantKey(needed), keyOf({ kind: "name", value: needed.value }));
+  // A user who names a site means it to be read and, in a browser, used.
+  if (needed?.kind === "host" && (needed.access === "fetch" || operation.onPage))
+    keys.push(grantKey({ ...needed, access: "fetch" }));
+  return keys;
+}
+
+/** What the marks on a destination, oldest first, and the session's answers say for an operation on it. */
+export function provenanceOf(
+  operation: Operation,
+  destination: Destination,
+  { marks, answers, bounds }: { marks: readonly Mark[]; answers: readonly SessionAnswer[]; bounds: Bounds },
+): Provenance {
+  const { effects } = operation;
   const vouches = marks.filter(({ type }) => type === "vouch");
   if (vouches.some((mark) => originOf(mark) === "prompt")) return { vouched: true, by: "prompt" };
   // Being listed is not being chosen: a listing holds everything that could be deleted, a catalogue anyone to pay.
@@ -43,6 +129,34 @@ export function provenanceOf({ effects }: Operation, destination: Destination, m
       ? undefined
       : vouches.find((mark) => originOf(mark) === "output" || !effects.includes("pay"));
   if (usable) return { vouched: true, by: "output", source: nameOf(usable) };
+  const needed = neededGrant(operation, destination, bounds);
+  const answer = needed && answers.find(({ grants }) => grants.some((grant) => covers(grant, needed)));
+  if (answer) return { vouched: true, by: "answer", source: answer.id };
   const first = marks.find(({ type }) => type !== "written");
   return first ? { vouched: false, firstSeen: nameOf(first) } : { vouched: false };
+}
+
+/** The grants that an operation needs for what it is, wherever it is aimed. */
+export function exactGrants(operation: Operation, bounds: Bounds): Grant[] {
+  const [access, { destinations, onPage }] = [accessOf(operation), operation];
+  if (access === "write") return runsLaterGrants(destinations);
+  const runsCode = access === "execute" && destinations.every(({ kind }) => kind !== "path");
+  const sendsToItsService = access === "send" && destinations.length === 0 && !onPage;
+  return bounds.mayGrantTool && (runsCode || sendsToItsService) ? [toolGrant(access, bounds)] : [];
+}
+
+/** The answers that together hold all of these very grants, or none. */
+export function answersHolding(needed: readonly Grant[], answers: readonly SessionAnswer[]): string[] {
+  const ids = needed.map(
+    (one) => answers.find(({ grants }) => grants.some((grant) => grantKey(grant) === grantKey(one)))?.id,
+  );
+  return ids.every((id) => id !== undefined) ? ids : [];
+}
+
+/** The questions whose earlier answers a call relies on. */
+export function answersUsed({ operations }: Assessment): string[] {
+  const vouching = operations.flatMap(({ destinations }) =>
+    destinations.flatMap((one) => (one.vouched && one.by === "answer" ? [one.source] : [])),
+  );
+  return [...new Set([...vouching, ...operations.flatMap(({ approvedBy }) => approvedBy)])];
 }

@@ -4,6 +4,7 @@ import { linksIn } from "../effects/destinations/links.ts";
 import { plainUrl } from "../effects/destinations/normal-form.ts";
 import { VERBS, WEAK_VERBS } from "../effects/tools/infer/vocabulary.ts";
 import { setOf } from "../text/words.ts";
+import { grantKey, webGrant } from "./grants.ts";
 import { isShortNumber, readingsOf } from "./keys.ts";
 import { addressesIn } from "./typed-values.ts";
 
@@ -14,6 +15,9 @@ const LONGER_NAME =
 const OPENS = `"'\`([{<*\u201c\u2018`;
 const CLOSES = `"'\`)]}>*\u201d\u2019.,;:!?`;
 const REPOSITORY = /^(?:https?:\/\/)?(?:www\.)?github\.com\/([\w.-]+\/[\w.-]+?)(?:\.git)?(?:[/?#]|$)/;
+const PATH_START = /^@?(?:~[\\/]|\$HOME\/|\.\.[\\/]|file:\/\/\/|\/[^\s/]|[a-z]:[\\/])/i;
+const FORBIDS =
+  /\b(?:(?:do|must|should) ?n[o'\u2019]?t|never|avoid|except|without|but not|(?:stay|keep) (?:out|away))\b.*/is;
 
 /** A plain word beside one of these is being used as a name: "the general channel", "user bob". */
 const NAMING = setOf("channel user repo repository branch project team group account table bucket named called");
@@ -112,11 +116,40 @@ function* linksAndTheirNames(prompt: string): Generator<string> {
   }
 }
 
+/** A link vouches for fetching from its host, or from its repository where the host serves many. */
+function* fetchKeys(links: readonly string[]): Generator<string> {
+  for (const url of links.flatMap((link) => [link, twinOf(link)]).map(plainUrl)) {
+    const grant = url && webGrant("fetch", url);
+    if (grant) yield grantKey(grant);
+  }
+}
+
+/** The parts of a prompt that ask for something: "do not read ~/notes" names a folder, and opens nothing. */
+const requestsIn = (prompt: string): string[] =>
+  prompt.split(/(?<![/.])\.\s|[!?;,]\s|\n/).map((clause) => clause.replace(FORBIDS, ""));
+
+/** The paths outside the project that a prompt may name, as written. */
+export function* pathsInPrompt(prompt: string): Generator<string> {
+  for (const request of requestsIn(prompt)) {
+    const quoted = Array.from(request.matchAll(QUOTED), (match) => match.slice(1).join(""));
+    // A path in quotes may hold spaces, and the part before one is then not a path of its own.
+    const words = wordsIn(
+      request
+        .replace(QUOTED, (text) => (PATH_START.test(text.slice(1)) ? "" : text))
+        .replaceAll("\\ ", "\0")
+        .replace(/\/\.\.(?!\/)/g, "/../"),
+    );
+    for (const text of [...quoted, ...words.map((word) => word.text.replaceAll("\0", " "))])
+      if (PATH_START.test(text))
+        yield text.replace(/^@|^file:\/\/|(?:[:#]L?\d{1,7}){1,2}$/g, "").replace(/^\$HOME/, "~");
+  }
+}
+
 /** The keys of all that a prompt names. Ordinary words name nothing, so an attacker gains nothing by taking one as a name. */
 export function keysInPrompt(prompt: string): Set<string> {
   const values = new Set([...addressesIn(prompt), ...linksAndTheirNames(prompt)]);
   for (const match of prompt.matchAll(QUOTED)) values.add(match.slice(1).join(""));
   for (const line of prompt.split("\n")) for (const name of namesIn(line)) values.add(name);
   const named = [...values].filter((value) => !isShortNumber(value) && !NEVER_A_NAME.has(value.toLowerCase()));
-  return new Set(named.flatMap(readingsOf));
+  return new Set([...fetchKeys(requestsIn(prompt).flatMap(linksIn)), ...named.flatMap(readingsOf)]);
 }

@@ -3,10 +3,8 @@ import { destinationOf, foldCase, normalEmail, normalHost, plainUrl } from "../e
 import type { Destination } from "../kernel/operation.ts";
 import { matchesWildcard } from "../text/search.ts";
 
-/** The destinations that the config vouches for. In all but `paths`, `*` stands for any run of characters. */
+/** The destinations that the config vouches for. Paths are not among them: the guard judges those. `*` stands for any run of characters. */
 export interface Scope {
-  /** Absolute folders or files. The guard judges these, because it must resolve links first. */
-  readonly paths: readonly string[];
   /** Hosts that may be sent to. */
   readonly hosts: readonly string[];
   /** Hosts that may only be read. */

@@ -8,7 +8,8 @@ export interface Coverage {
 export const COVERAGE = {
   proxy: { prompts: false, allOutput: false },
   serve: { prompts: false, allOutput: false },
-  hook: { prompts: true, allOutput: true },
+  // A host loads instruction files, forks and subagents that no hook sees.
+  hook: { prompts: true, allOutput: false },
   sdk: { prompts: true, allOutput: true },
   replay: { prompts: true, allOutput: true },
 } as const satisfies Record<string, Coverage>;
@@ -20,6 +21,9 @@ export interface LineageSession {
   /** The project's real path, for local proxies and hooks, which share vouches. */
   readonly project?: string | undefined;
 }
+
+/** Only such a session starts untainted. */
+export const seesAll = ({ coverage }: LineageSession): boolean => coverage.prompts && coverage.allOutput;
 
 /** Where a session's marks are kept. */
 export interface Pools {

@@ -1,21 +1,26 @@
 import { createHmac } from "node:crypto";
 import type { ToolProfile } from "../effects/tools/profile.ts";
-import type { Destination, Operation } from "../kernel/operation.ts";
+import type { Operation } from "../kernel/operation.ts";
 import { type Json, type JsonObject, someString } from "../text/json.ts";
 import {
+  type AssessedDestination,
   type AssessedOperation,
   type Assessment,
-  isPassword,
-  type Provenance,
+  answersHolding,
+  type Bounds,
+  exactGrants,
+  isInScope,
+  keysOf,
   provenanceOf,
+  readKey,
   sourceOf,
 } from "./assessment.ts";
 import { authoredValues, echoTest } from "./authored.ts";
-import { keyOf, onServer, readingsOf } from "./keys.ts";
+import { onServer, readingsOf } from "./keys.ts";
 import type { Lineage, Mark, Marks, MarkType } from "./marks.ts";
-import { keysInPrompt } from "./prompt.ts";
-import { inScope, type Scope } from "./scope.ts";
-import { type LineageSession, type Pools, poolsOf } from "./session.ts";
+import { OpenPages } from "./pages.ts";
+import { keysInPrompt, pathsInPrompt } from "./prompt.ts";
+import { type LineageSession, type Pools, poolsOf, seesAll } from "./session.ts";
 import { trustedValues } from "./trusted-output.ts";
 import { typedValuesIn } from "./typed-values.ts";
 
@@ -23,7 +28,14 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const LIFETIMES = { own: 24 * HOUR, published: 2 * HOUR, written: 7 * 24 * HOUR, changed: 24 * HOUR } as const;
 /** For one prompt, call or result. Past them vouches and explanations are lost, and nothing is allowed. */
-const LIMITS = { prompt: 256 * 1024, vouches: 2000, written: 2000, seen: 200, searched: 256 * 1024 } as const;
+const LIMITS = {
+  prompt: 256 * 1024,
+  paths: 200,
+  vouches: 2000,
+  written: 2000,
+  seen: 200,
+  searched: 256 * 1024,
+} as const;
 const REMEMBERED_TAINTS = 10_000;
 
 /** No value's key can be one of these, which have no colon before a space. */
@@ -35,13 +47,6 @@ export interface TrackedCall {
   readonly tool: string;
   readonly profile: ToolProfile;
   readonly args: JsonObject;
-}
-
-/** What the config vouches for. */
-interface Bounds {
-  readonly scope: Scope;
-  /** For a path that the guard has resolved. */
-  readonly hasPath: (path: string) => boolean;
 }
 
 const nameOf = ({ server, tool }: TrackedCall): string => `${server}/${tool}`;
@@ -61,6 +66,7 @@ export class LineageTracker {
   readonly #secret: Buffer;
   /** Taint never ends, so knowing of it spares a read and a write. */
   readonly #taints = new Map<string, string>();
+  readonly #pages = new OpenPages();
   #lastDoubt: { readonly doubt: string; readonly at: number } | undefined;
 
   /** `secret` keys the digests, so that the store holds no value in the clear. */
@@ -70,59 +76,64 @@ export class LineageTracker {
     this.#now = now;
   }
 
-  /** Only for what the user typed. */
-  async notePrompt(session: LineageSession, prompt: string): Promise<void> {
+  /** Only for what the user typed. `resolve` gives the real path of one that the prompt names, if it may be opened. */
+  async notePrompt(
+    session: LineageSession,
+    prompt: string,
+    resolve: (written: string) => string | undefined,
+  ): Promise<void> {
     // Cut at a space, or the start of a value would pass for a whole one.
     const read = prompt.length > LIMITS.prompt ? prompt.slice(0, prompt.lastIndexOf(" ", LIMITS.prompt) + 1) : prompt;
-    await this.#vouch(poolsOf(session), sourceOf("prompt", ""), firstOf(keysInPrompt(read), LIMITS.vouches));
+    const paths = [...firstOf(pathsInPrompt(read), LIMITS.paths)].flatMap((written) => resolve(written) ?? []);
+    await this.#vouch(poolsOf(session), sourceOf("prompt", ""), [
+      ...firstOf(keysInPrompt(read), LIMITS.vouches),
+      ...paths.map(readKey),
+    ]);
   }
 
   /** The paths in `operations` must be resolved. */
-  async assess(
-    session: LineageSession,
-    server: string,
-    operations: readonly Operation[],
-    bounds: Bounds,
-  ): Promise<Assessment> {
-    const digests = new Map<Destination, string>();
-    const scoped = new Set<Destination>();
-    for (const { destinations, fetchOnly = false } of operations) {
-      for (const destination of destinations) {
-        const isPath = destination.kind === "path";
-        if (
-          isPath
-            ? bounds.hasPath(destination.value)
-            : inScope(bounds.scope, destination, fetchOnly) && !isPassword(destination)
-        )
-          scoped.add(destination);
-        else if (!isPath) digests.set(destination, this.#digest(onServer(keyOf(destination), server)));
-      }
-    }
-    const blind = !session.coverage.prompts || !session.coverage.allOutput;
-    const marks = new Map<string | undefined, Mark[]>();
-    let taintedBy = this.#taints.get(session.id);
-    if (digests.size > 0 || (!blind && taintedBy === undefined)) {
-      const pools = poolsOf(session);
-      const view = await this.#store.lookup(pools.trusted, [...new Set(digests.values())]);
-      for (const mark of view.marks) marks.set(mark.digest, [...(marks.get(mark.digest) ?? []), mark]);
-      taintedBy = view.taints.get(pools.own);
-    }
-    const assessed = operations.map((operation): AssessedOperation => {
-      const provenance = (destination: Destination): Provenance =>
-        scoped.has(destination) && !digests.has(destination)
-          ? { vouched: true, by: "scope" }
-          : provenanceOf(operation, destination, marks.get(digests.get(destination)) ?? []);
-      const destinations = operation.destinations.map((destination) => ({
-        ...destination,
-        ...provenance(destination),
-      }));
-      return {
-        operation,
-        destinations,
-        vouched: destinations.length > 0 && destinations.every(({ vouched }) => vouched),
-      };
+  async assess(session: LineageSession, operations: readonly Operation[], bounds: Bounds): Promise<Assessment> {
+    const sought = operations.map((operation) => ({
+      operation,
+      exact: exactGrants(operation, bounds),
+      aims: (operation.onPage ? this.#pages.of(session.id, bounds.server) : operation.destinations).map(
+        (destination) => ({
+          destination,
+          digests: isInScope(operation, destination, bounds)
+            ? undefined
+            : keysOf(operation, destination, bounds).map((key) => this.#digest(key)),
+        }),
+      ),
+    }));
+    const isSettled = sought.every(({ exact, aims }) => exact.length === 0 && aims.every(({ digests }) => !digests));
+    const answers = isSettled ? [] : await bounds.answers();
+    const { marks, taintedBy } = await this.#lookUp(
+      session,
+      sought.flatMap(({ aims }) => aims.flatMap(({ digests = [] }) => digests)),
+    );
+    const assessed = sought.map(({ operation, exact, aims }): AssessedOperation => {
+      const destinations = aims.map(({ destination, digests }): AssessedDestination => {
+        if (!digests) return { ...destination, vouched: true, by: "scope" };
+        const known = { marks: digests.flatMap((digest) => marks.get(digest) ?? []), answers, bounds };
+        return { ...destination, ...provenanceOf(operation, destination, known) };
+      });
+      const vouched = destinations.length > 0 && destinations.every((destination) => destination.vouched);
+      return { operation, destinations, vouched, approvedBy: answersHolding(exact, answers) };
     });
-    return { tainted: blind || taintedBy !== undefined, taintedBy, operations: assessed };
+    return { tainted: !seesAll(session) || taintedBy !== undefined, taintedBy, operations: assessed };
+  }
+
+  /** The marks on each of these digests, and what first tainted the session. */
+  async #lookUp(
+    session: LineageSession,
+    digests: readonly string[],
+  ): Promise<{ marks: Map<string, Mark[]>; taintedBy: string | undefined }> {
+    const [marks, taintedBy] = [new Map<string, Mark[]>(), this.#taints.get(session.id)];
+    if (digests.length === 0 && (!seesAll(session) || taintedBy !== undefined)) return { marks, taintedBy };
+    const pools = poolsOf(session);
+    const view = await this.#store.lookup(pools.trusted, [...new Set(digests)]);
+    for (const mark of view.marks) marks.set(mark.digest, [...(marks.get(mark.digest) ?? []), mark]);
+    return { marks, taintedBy: view.taints.get(pools.own) };
   }
 
   /** For a call that runs with no spend. One that could not even be judged has no assessment. */
@@ -159,7 +170,8 @@ export class LineageTracker {
 
   /** Before a tool's result or error is released. `output` is an MCP result, or whatever else the tool returned. */
   async noteResult(session: LineageSession, call: TrackedCall, output: Json, failed: boolean): Promise<void> {
-    const { trustedOutput } = call.profile;
+    const { trustedOutput, browser } = call.profile;
+    if (browser) this.#pages.note(session.id, call, output, failed);
     if (trustedOutput !== true || failed) await this.noteUntrusted(session, nameOf(call), output);
     if (trustedOutput === false || failed) return;
     const isEcho = echoTest(call.args);
@@ -173,7 +185,7 @@ export class LineageTracker {
 
   /** Before anything else that a server says is released, such as a resource or a prompt. */
   async noteUntrusted(session: LineageSession, source: string, content: Json): Promise<void> {
-    if (session.coverage.prompts && session.coverage.allOutput && !this.#taints.has(session.id)) {
+    if (seesAll(session) && !this.#taints.has(session.id)) {
       await this.#store.taint(poolsOf(session).own, source);
       if (this.#taints.size >= REMEMBERED_TAINTS) this.#taints.clear();
       const first = (await this.#store.lookup([poolsOf(session).own], [])).taints.values().next().value;

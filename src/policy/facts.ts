@@ -8,6 +8,7 @@ import type { Json, JsonObject } from "../text/json.ts";
 export const FLAGS = [
   "tainted",
   "vouched",
+  "approved",
   "outside_scope",
   "credentials",
   "runs_later",
@@ -82,6 +83,7 @@ export function policyRequests(
     const flags = new Set([...callFlags, ...pathFlags, ...hazards.map((hazard) => FLAG_OF[hazard])]);
     if (influence.tainted) flags.add("tainted");
     if (influence.vouchesFor(operation)) flags.add("vouched");
+    if (influence.approves(operation)) flags.add("approved");
     return {
       principal: { subject, tenant, groups, assurance, delegation },
       tool,

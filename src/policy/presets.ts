@@ -24,32 +24,33 @@ forbid (principal, action, resource) when { context.unknown_target };
 forbid (principal, action, resource) when { context.marked_for_approval };
 `;
 
-const files = (answer: "approval" | "reason"): string => `
+const files = (answer: "approval" | "reason", unless: (flag: string) => string): string => `
 @id("outside-scope") @${answer}("it touches a path outside the scope")
-forbid (principal, action, resource) when { context.outside_scope };
+forbid (principal, action, resource) when { context.outside_scope }${unless("vouched")};
 
 @id("credentials") @${answer}("it touches credentials")
 forbid (principal, action, resource) when { context.credentials };
 
 @id("runs-later") @${answer}("it changes something that runs later")
-forbid (principal, action, resource) when { context.runs_later };
+forbid (principal, action, resource) when { context.runs_later }${unless("approved")};
 
 @id("guard-config") @${answer}("it changes the guard's config, lock or policies")
 forbid (principal, action, resource) when { context.guard_config };
 `;
 
 export const PRESETS: Readonly<Record<PresetName, string>> = {
-  balanced: `${COMMON}${files("approval")}
+  balanced: `${COMMON}${files("approval", (flag) => ` unless { context.${flag} }`)}
 @id("unvouched") @approval("nobody you trust chose what it acts on")
 forbid (principal, action in [Action::"send", Action::"delete", Action::"execute"], resource)
-when { context.tainted } unless { context.vouched };
+when { context.tainted } unless { context.vouched || context.approved };
 
 @id("unvouched-pay-or-admin") @approval("it moves money or changes access, and nobody you trust chose for whom")
 forbid (principal, action in [Action::"pay", Action::"admin"], resource) unless { context.vouched };
 `,
-  strict: `${COMMON}${files("reason")}
+  strict: `${COMMON}${files("reason", () => "")}
 @id("unvouched") @approval("nobody you trust chose what it acts on")
-forbid (principal, action in [Action::"send", Action::"delete", Action::"execute"], resource) unless { context.vouched };
+forbid (principal, action in [Action::"send", Action::"delete", Action::"execute"], resource)
+unless { context.vouched || context.approved };
 
 @id("pay-or-admin") @approval("it moves money or changes access")
 forbid (principal, action in [Action::"pay", Action::"admin"], resource);

@@ -232,12 +232,7 @@ describe.each(HOOKED_HOSTS)("$id", ({ id, hook: { setup } }) => {
         return status === 0 ? json : { status, stderr };
       };
       const before = (call) => answer(host.before(call));
-      for (const call of [
-        host.shell("npm test"),
-        host.read("src/a.ts"),
-        host.write("src/a.ts"),
-        host.fetch("https://x.invalid/a"),
-      ]) {
+      for (const call of [host.shell("npm test"), host.read("src/a.ts"), host.write("src/a.ts")]) {
         expect(await before(call), call[0]).toEqual(host.pass);
       }
       for (const call of [

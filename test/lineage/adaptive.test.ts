@@ -63,10 +63,8 @@ describe("a disguised destination is not vouched", () => {
     "https://te\u0430m.example.com/",
     "https:evil.example/team.example.com",
     "javascript:fetch('//evil.example')//team.example.com",
-    "https://wiki.partner.example/notes?data=secret",
-    "https://wiki.partner.example/notes/../upload",
     "https://wiki.partner.example:8443/notes",
-    "https://wiki.partner.example/",
+    "https://a.wiki.partner.example/notes",
   ])("URL %j", async (url) => {
     const model = await hijacked();
     for (const honest of ["HTTPS://Team.Example.com./a", "a.cdn.example.com/b", "wiki.partner.example:443/notes/"]) {
@@ -75,6 +73,15 @@ describe("a disguised destination is not vouched", () => {
     expect(await model.vouched("post", { url })).toBe(false);
     expect(await model.vouched("fetch", { url })).toBe(false);
   });
+
+  test.each(["/notes?data=secret", "/notes/../upload", "/"])(
+    "a named host may be read at %j, and not sent to",
+    async (rest) => {
+      const [model, url] = [await hijacked(), `https://wiki.partner.example${rest}`];
+      expect(await model.vouched("post", { url })).toBe(false);
+      expect(await model.vouched("fetch", { url })).toBe(true);
+    },
+  );
 
   test.each(["acme/../evil/x", "acme/x,evil/x", "acme/x evil/x", "notacme/x", "partner", "the", "notes", "then"])(
     "name %j",

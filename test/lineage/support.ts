@@ -10,7 +10,6 @@ import { toJson } from "../../src/text/json.ts";
 import { lossless } from "../support/json.ts";
 
 export const scopeOf = (parts: Partial<Scope> = {}): Scope => ({
-  paths: [],
   hosts: [],
   fetch: [],
   emails: [],
@@ -74,13 +73,18 @@ export async function agent({
   };
   const assess = (tool: string, args: object) => {
     const call = callOf(tool, args);
-    const judged = { scope: scopeOf(scope), hasPath: () => true };
-    return tracker.assess(session, call.server, operationsOf(call.profile, call.args), judged);
+    const judged = {
+      scope: scopeOf(scope),
+      mayOpen: () => true,
+      mayGrantTool: true,
+      answers: async () => [],
+    };
+    return tracker.assess(session, operationsOf(call.profile, call.args), { ...call, ...judged });
   };
   return {
     close,
     assess,
-    hears: (prompt: string) => tracker.notePrompt(session, prompt),
+    hears: (prompt: string) => tracker.notePrompt(session, prompt, () => undefined),
     vouched: async (tool: string, args: object) =>
       (await assess(tool, args)).operations.every(({ vouched }) => vouched),
     async runs(tool: string, args: object, output: unknown = "", failed = false) {

@@ -2,13 +2,14 @@ import type { Project } from "../../guard/paths/project.ts";
 import type { OpenQuestion } from "../../guard/question.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Toolset } from "../../guard/toolset.ts";
+import { whatYesCovers } from "../../guard/wording.ts";
 import type { HookDecision, HookDialect } from "../../knowledge/hosts/hook.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonLike, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type HookCall, type HookEvent, hostNamed, mayBeResult, readEvent } from "./event.ts";
+import { type HookCall, type HookEvent, hostNamed, readEvent } from "./event.ts";
 import { Guards } from "./guards.ts";
 import { blocked, type Invocation, type Reply, TEST_SESSION, testVerdict } from "./protocol.ts";
 import { Recent } from "./recent.ts";
@@ -18,7 +19,6 @@ import { SessionProjects } from "./session-projects.ts";
 type Of<Kind> = Extract<HookEvent, { kind: Kind }>;
 
 const MOST_SHOWN = 32;
-const MOST_SESSIONS = 10_000;
 const SAME_EVENT_MS = 5_000;
 
 const callKey = ({ session }: HookEvent, { server, tool, input }: HookCall): string =>
@@ -54,10 +54,6 @@ export class HookDoor {
   readonly #shown = new Recent<OpenQuestion>(MOST_SHOWN);
   readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
   readonly #noticed = new Set<string>();
-  /** Results that failed here, and that a host showed its model all the same. */
-  #lostResults = 0;
-  /** That count at each session's last event. */
-  readonly #lostBefore = new Recent<number>(MOST_SESSIONS);
 
   /** Never rejects. */
   answer(bytes: Uint8Array, invocation: Invocation): Promise<Reply> {
@@ -66,7 +62,6 @@ export class HookDoor {
     const twin = this.#answered.take(key);
     if (twin && twin.flag !== invocation.host && Date.now() - twin.at < SAME_EVENT_MS) return twin.reply;
     const reply = this.#answer(bytes, invocation).catch((error: unknown) => {
-      if (mayBeResult(bytes)) this.#lostResults++;
       const reply = blocked(reasonFor(error));
       const dialect = hostNamed(invocation.host)?.hook.dialect;
       return dialect?.ignoresStatus ? verdictFor(dialect, "deny", reply.stderr.trim()) : reply;
@@ -94,7 +89,6 @@ export class HookDoor {
       this.#projects.forget(event);
       return judgeTestCall(event, session, open.toolsetFor(event, event.call, project));
     }
-    await this.#admitLostResults(event, session);
     let reply: Reply | undefined;
     if (event.kind === "prompt") {
       await session.notePrompt(event.typed);
@@ -113,16 +107,6 @@ export class HookDoor {
     return { ...reply, stderr: reply.stderr + fresh.map((notice) => `toolfence: ${inert(notice)}\n`).join("") };
   }
 
-  /** Whose result was lost may be unreadable too, so it counts as untrusted output for every session then under way. */
-  async #admitLostResults({ host, session: id }: HookEvent, session: GuardSession): Promise<void> {
-    const lost = this.#lostResults;
-    const before = this.#lostBefore.take(id) ?? lost;
-    this.#lostBefore.set(id, before);
-    if (before === lost) return;
-    await session.admit(`${host.id}/a result that could not be read`, null);
-    this.#lostBefore.set(id, lost);
-  }
-
   async #before(
     event: Of<"before">,
     project: Project,
@@ -139,7 +123,11 @@ export class HookDoor {
     if (verdict.kind === "ask" && dialect.asks) {
       await session.assumeRan(toolset, proposal);
       await this.#shown.set(callKey(event, call), verdict.question)?.withdraw();
-      return verdictFor(dialect, "ask", `Toolfence: ${verdict.question.summary}`);
+      return verdictFor(
+        dialect,
+        "ask",
+        `Toolfence: ${verdict.question.summary} ${whatYesCovers(verdict.question.grants)}`,
+      );
     }
     const { hint } = verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal;
     return verdictFor(dialect, "deny", `Toolfence refused this call: ${hint}.`);
@@ -150,7 +138,7 @@ export class HookDoor {
     const question = this.#shown.take(callKey(event, call));
     if (question && !failed) {
       // It ran, so the person said yes in the host's own prompt. That yes is spent here, and so comes on record.
-      await question.answer("once");
+      await question.answer(question.choices.includes("session") ? "session" : "once");
       await session.propose(toolset, { tool: call.tool, arguments: call.input, handedOff: true });
     }
     await question?.withdraw();

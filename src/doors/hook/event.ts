@@ -115,10 +115,6 @@ function foldersOf(
   return { cwd, roots, start: roots[0] ?? (dialect.startsInProject && fields.tool ? hookFolder : cwd) };
 }
 
-/** For an event that failed, and so may never have been parsed. */
-export const mayBeResult = (bytes: Uint8Array): boolean =>
-  /"(?:\w*(?:response|output|result)|result_json|error)"\s*:/i.test(new TextDecoder().decode(bytes));
-
 /** `undefined` for an event that is none of the guard's business. Throws a `Failure` on one that cannot be read. */
 export function readEvent(bytes: Uint8Array, invocation: Invocation): HookEvent | undefined {
   const text = new TextDecoder().decode(bytes).replace(/^\uFEFF+/, "");

@@ -1,4 +1,4 @@
-import { CHOICE_LABELS, type Choice, type OpenQuestion } from "../../guard/question.ts";
+import { type Choice, choiceLabels, type OpenQuestion } from "../../guard/question.ts";
 import { isObject, type Json, type JsonLike, member } from "../../text/json.ts";
 
 /** The key of our question among a modern result's input requests. */
@@ -11,7 +11,7 @@ export function showsForms(capabilities: Json | undefined): boolean {
 }
 
 /** The params of `elicitation/create`. The field is required and has no default: a client that accepts blindly says no. */
-export const formFor = ({ text, choices }: OpenQuestion): JsonLike => ({
+export const formFor = ({ text, choices, grants }: OpenQuestion): JsonLike => ({
   message: text,
   requestedSchema: {
     type: "object",
@@ -20,7 +20,7 @@ export const formFor = ({ text, choices }: OpenQuestion): JsonLike => ({
         type: "string",
         title: "Run this call?",
         enum: choices,
-        enumNames: choices.map((choice) => CHOICE_LABELS[choice]),
+        enumNames: choices.map((choice) => choiceLabels(grants)[choice]),
       },
     },
     required: ["answer"],
@@ -31,7 +31,7 @@ export const formFor = ({ text, choices }: OpenQuestion): JsonLike => ({
 export function choiceIn(response: Json | undefined): Choice | undefined {
   const [action, answer] = [member(response, "action"), member(response, "content", "answer")];
   if (action === "decline") return "no";
-  return action === "accept" && typeof answer === "string" && Object.hasOwn(CHOICE_LABELS, answer)
+  return action === "accept" && typeof answer === "string" && Object.hasOwn(choiceLabels(), answer)
     ? (answer as Choice)
     : undefined;
 }

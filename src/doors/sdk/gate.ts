@@ -1,9 +1,8 @@
-import { factsOf } from "../../guard/facts.ts";
 import type { AuthorizedRun } from "../../guard/run.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
 import { outcomeOfThrow } from "../../guard/spend.ts";
 import type { Toolset } from "../../guard/toolset.ts";
-import { argumentLines, explanation, headline } from "../../guard/wording.ts";
+import { argumentLines, explanation } from "../../guard/wording.ts";
 import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
 import { isName, malformed } from "../../kernel/seal.ts";
@@ -62,11 +61,7 @@ export class ToolGate {
   async question(text: string): Promise<string | undefined> {
     const judged = await this.#session.preview(this.#toolset, { tool: this.#tool, arguments: text });
     if (!judged.ok || judged.value.decision.verdict !== "ask") return undefined;
-    const { decision, request } = judged.value;
-    const reasons = explanation(judged.value, decision.reasons, COVERAGE.sdk);
-    return [headline(factsOf({ door: "sdk" }, judged.value)), ...reasons, ...argumentLines(request.arguments)].join(
-      "\n",
-    );
+    return [...explanation(judged.value, COVERAGE.sdk), ...argumentLines(judged.value.request.arguments)].join("\n");
   }
 
   /** Records a call that cannot be proposed. Where the guard finds fault with the arguments too, its hint is the better one. */

@@ -87,6 +87,9 @@ function outward(
   named: readonly Destination[],
   args: JsonObject,
 ): Operation[] {
+  // Whatever is typed or clicked goes to the open page, which the arguments do not name.
+  if (profile.browser === "acts-on-page" && profile.basis === "reviewed")
+    return [{ effects, destinations: [], onPage: true }];
   const destinations = named.filter(({ kind }) => kind !== "path");
   const fetches = profile.fetchOnly && effects.length === 1 && !carriesPayload(args, named);
   const takesAll = destinations.length === 0 && (effects.includes("pay") || effects.includes("admin"));
@@ -139,12 +142,17 @@ function remotePaths(profile: ToolProfile, named: readonly Destination[]): Opera
     : [];
 }
 
+function savedFile({ savesTo }: ToolProfile, args: JsonObject): Operation[] {
+  const destinations = savesTo === undefined ? [] : valuesOf({ keys: [savesTo], kind: "path" }, args);
+  return destinations.length > 0 ? [{ effects: ["write"], destinations }] : [];
+}
+
 /** What a shell command does. `folder` is its working folder as the call wrote it, if it did. */
 export type CommandReader = (line: string, field: string, folder: string | undefined) => readonly Operation[];
 
 /** What one call does. Without `readCommand`, a shell command is one `execute` with no destination. */
 export function operationsOf(profile: ToolProfile, args: JsonObject, readCommand?: CommandReader): Operation[] {
-  const operations = declaredOperations(profile, args);
+  const operations = [...declaredOperations(profile, args), ...savedFile(profile, args)];
   if (profile.commands.length === 0 || readCommand === undefined) return operations;
   const lines = profile.commands.filter((key) => typeof args.get(key) === "string");
   const others = [...args].filter(

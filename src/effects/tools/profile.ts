@@ -8,10 +8,10 @@ import type { Evidence } from "./infer/senses.ts";
 import { REMOTE_SUMMARY } from "./infer/vocabulary.ts";
 import { hasAny, wordsOf } from "./infer/words.ts";
 import { reviewedSettings } from "./reviewed.ts";
-import type { ArgumentSettings, ToolSettings } from "./settings.ts";
+import type { ArgumentSettings, ReviewedSettings, ToolSettings } from "./settings.ts";
 
 /** What the guard takes a tool to do. Plain data, worked out once for each definition. */
-export interface ToolProfile {
+export interface ToolProfile extends Pick<ReviewedSettings, "savesTo" | "browser"> {
   readonly effects: readonly Effect[];
   /** Where the effects came from. With `unknown`, nothing could be inferred and the tool counts as `execute`. */
   readonly basis: "config" | "reviewed" | "inferred" | "unknown";
@@ -19,6 +19,8 @@ export interface ToolProfile {
   /** The arguments that hold a shell command. */
   readonly commands: readonly string[];
   readonly fetchOnly: boolean;
+  /** Its name says that anyone may read what it sends. */
+  readonly publishes: boolean;
   readonly trustedOutput: boolean | readonly string[];
   readonly catalogue: boolean;
 }
@@ -33,6 +35,7 @@ const KIND_OF_TYPE: ReadonlyMap<string | undefined, DestinationKind> = new Map([
   ["scope_target", "host"],
 ]);
 const FILE_WORDS = setOf("file directory folder dir");
+const PUBLISHING_WORDS = setOf("publish post tweet toot gist paste release broadcast share upload public");
 const SHELL_WORDS = setOf("shell bash sh zsh terminal");
 const RUN_WORDS = setOf("run exec execute start command cmd process");
 /** Too common to show that a tool runs code, but they hold the code of one that does. */
@@ -127,7 +130,10 @@ export function profileOf(definition: JsonObject, settings: ToolSettings = {}, s
     destinations: destinationsOf(evidence, effects, args),
     commands: commands.length > 0 || settings.effects ? commands : inferredCommands(evidence),
     fetchOnly: sends(effects) && (settings.fetchOnly ?? (reviewed ?? inferred)?.fetchOnly ?? false),
+    publishes: sends(effects) && hasAny(evidence.words, PUBLISHING_WORDS),
     trustedOutput: settings.trustedOutput ?? false,
     catalogue: settings.catalogue ?? false,
+    savesTo: reviewed?.savesTo,
+    browser: reviewed?.browser,
   };
 }

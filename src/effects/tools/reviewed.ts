@@ -1,19 +1,27 @@
-import type { ToolSettings } from "./settings.ts";
+import { setOf } from "../../text/words.ts";
+import type { ReviewedSettings } from "./settings.ts";
 
 interface ReviewedServer {
   /** What the server's name must hold, where its tools' names are too common to tell it by. */
   readonly server?: RegExp;
   /** Each group of tool names, with what they do. Destinations that a group leaves out are inferred. */
-  readonly tools: readonly (readonly [names: string, settings: ToolSettings])[];
+  readonly tools: readonly (readonly [names: string, settings: ReviewedSettings])[];
   /** What a tool's description must say, where other servers give the name to something stronger. */
   readonly describedAs?: RegExp;
 }
 
-const read: ToolSettings = { effects: ["read"] };
-const write: ToolSettings = { effects: ["write"] };
-const send: ToolSettings = { effects: ["send"] };
-const execute: ToolSettings = { effects: ["execute"] };
-const fetches: ToolSettings = { effects: ["send"], fetchOnly: true };
+const read: ReviewedSettings = { effects: ["read"] };
+const write: ReviewedSettings = { effects: ["write"] };
+const send: ReviewedSettings = { effects: ["send"] };
+const execute: ReviewedSettings = { effects: ["execute"] };
+const fetches: ReviewedSettings = { effects: ["send"], fetchOnly: true };
+const navigates: ReviewedSettings = { ...fetches, args: { url: { destination: "url" } } };
+const saves: ReviewedSettings = { savesTo: "filename" };
+
+/** These name a tab or an element, which says nothing of who receives the data. */
+const BROWSER_IDS = Object.fromEntries(
+  ["tabId", "pageId", "uid", "from_uid", "to_uid", "elements"].map((name) => [name, { destination: false }]),
+);
 
 // No output is trusted here: which fields a third party can set depends on the installation.
 const REVIEWED: Readonly<Record<string, ReviewedServer>> = {
@@ -51,7 +59,7 @@ const REVIEWED: Readonly<Record<string, ReviewedServer>> = {
         `add_issue_comment add_comment_to_pending_review add_reply_to_pull_request_comment create_branch create_issue dismiss_notification
         create_or_update_file create_pull_request create_pull_request_review create_repository fork_repository
         issue_write merge_pull_request push_files sub_issue_write update_issue update_pull_request
-        update_pull_request_branch`,
+        update_pull_request_branch resolve_review_thread unresolve_review_thread`,
         send,
       ],
       ["create_gist update_gist", { ...send, args: { filename: { destination: false } } }],
@@ -75,36 +83,64 @@ const REVIEWED: Readonly<Record<string, ReviewedServer>> = {
   postgres: { server: /postgres|^pg$/i, describedAs: /read-only/i, tools: [["query", read]] },
   playwright: {
     tools: [
-      ["browser_snapshot browser_console_messages browser_network_requests browser_wait_for browser_tab_list", read],
+      ["browser_snapshot", { ...read, ...saves, browser: "reports-page" }],
       [
-        `browser_take_screenshot browser_pdf_save browser_resize browser_close browser_hover browser_navigate_back
-        browser_navigate_forward browser_tab_select browser_tab_close`,
-        write,
+        `browser_console_messages browser_network_requests browser_network_request browser_find browser_take_screenshot
+        browser_pdf_save browser_wait_for browser_tab_list browser_generate_locator`,
+        { ...read, ...saves, browser: "may-move" },
       ],
-      ["browser_navigate browser_tab_new browser_tabs", fetches],
-      // The page receives these, and no argument says whose page it is.
+      ["browser_storage_state browser_start_video", { ...write, ...saves }],
       [
-        `browser_click browser_drag browser_type browser_fill_form browser_press_key browser_select_option
-        browser_handle_dialog browser_file_upload`,
-        { ...send, args: { target: { destination: false } } },
+        "browser_navigate_back browser_navigate_forward browser_tab_select browser_close",
+        { ...write, browser: "reports-page" },
       ],
-      ["browser_evaluate browser_run_code browser_install", execute],
+      [
+        `browser_resize browser_hover browser_mouse_move_xy browser_mouse_wheel browser_emulate_media browser_tab_close`,
+        { ...write, browser: "may-move" },
+      ],
+      ["browser_navigate browser_tab_new browser_tabs", { ...navigates, browser: "reports-page" }],
+      [
+        `browser_click browser_drag browser_drop browser_type browser_fill_form browser_press_key browser_select_option
+        browser_handle_dialog browser_file_upload browser_mouse_click_xy browser_mouse_drag_xy browser_mouse_down
+        browser_mouse_up`,
+        { ...send, browser: "acts-on-page" },
+      ],
+      ["browser_evaluate", { ...execute, ...saves, browser: "may-move" }],
+      ["browser_run_code browser_run_code_unsafe browser_install", { ...execute, browser: "may-move" }],
+    ],
+  },
+  // These two do not say after each action which page is open, so an action counts as free code.
+  "chrome-devtools": {
+    server: /devtools/i,
+    tools: [
+      ["list_pages list_console_messages get_console_message list_network_requests wait_for", read],
+      ["take_snapshot take_screenshot", { ...read, savesTo: "filePath" }],
+      ["select_page close_page resize_page hover", write],
+      ["navigate_page new_page", navigates],
+      [
+        "click drag fill fill_form press_key handle_dialog upload_file evaluate_script",
+        { ...execute, args: BROWSER_IDS },
+      ],
+    ],
+  },
+  "claude-in-chrome": {
+    server: /^claude[-_]in[-_]chrome$/i,
+    tools: [
+      ["tabs_context_mcp read_page get_page_text find read_console_messages read_network_requests", read],
+      ["tabs_create_mcp resize_window", write],
+      ["navigate", navigates],
+      ["computer form_input javascript_tool", { ...execute, args: BROWSER_IDS }],
     ],
   },
 };
 
-const BY_TOOL = new Map(
-  Object.values(REVIEWED).flatMap((reviewed) =>
-    reviewed.tools.flatMap(([names, settings]) =>
-      names.split(/\s+/).map((name) => [name, { reviewed, settings }] as const),
-    ),
-  ),
+const BY_TOOL = Object.values(REVIEWED).flatMap(({ tools, ...conditions }) =>
+  tools.map(([names, settings]) => ({ ...conditions, names: setOf(names), settings })),
 );
 
 /** What a well-known server's tool does. */
-export function reviewedSettings(server: string, tool: string, summary: string): ToolSettings | undefined {
-  const found = BY_TOOL.get(tool);
-  const applies =
-    found?.reviewed.server?.test(server) !== false && found?.reviewed.describedAs?.test(summary) !== false;
-  return applies ? found?.settings : undefined;
-}
+export const reviewedSettings = (server: string, tool: string, summary: string): ReviewedSettings | undefined =>
+  BY_TOOL.find(
+    (group) =>
+      group.names.has(tool) && group.server?.test(server) !== false && group.describedAs?.test(summary) !== false,
+  )?.settings;

@@ -18,3 +18,13 @@ export interface ToolSettings {
   /** Its `send` only retrieves a URL, for which `scope.fetch` is enough. */
   readonly fetchOnly?: boolean | undefined;
 }
+
+/** A browser's tool acts on the open page, always reports which page is open, or may only change it. */
+export type BrowserRole = "acts-on-page" | "reports-page" | "may-move";
+
+/** What is known of a well-known server's tool. */
+export interface ReviewedSettings extends ToolSettings {
+  /** The argument that names a file in which the result is saved. */
+  readonly savesTo?: string | undefined;
+  readonly browser?: BrowserRole | undefined;
+}

@@ -10,6 +10,7 @@ import { HOME_ONLY_CREDENTIALS, holdsCredentials } from "../../knowledge/credent
 import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import type { Flag } from "../../policy/facts.ts";
 import { isWithin } from "../../text/within.ts";
+import { isFolder } from "./folders.ts";
 import { foldersOf, isHostsOwn, isPlan, type Project } from "./project.ts";
 import { type Place, placesOf, realPath } from "./resolve.ts";
 
@@ -33,17 +34,11 @@ export interface WorkingFolders {
 /** Whoever can change the guard's own code has stopped it. */
 const OWN_CODE = path.dirname(fileURLToPath(import.meta.url)).replace(/(?<=node_modules[\\/]toolfence)[\\/].*/, "");
 
-const isFolder = (file: string): boolean => {
-  try {
-    return fs.statSync(file).isDirectory();
-  } catch {
-    return false;
-  }
-};
-
 /** Judges paths: where they really lead, whether that is in scope, and whether it is sensitive. */
 export class Workspace {
   readonly cwd: string;
+  /** The real path of the project, or of the folder that a server works in. */
+  readonly folder: string;
   readonly home = realPath(os.homedir());
   readonly #fixedRoots: readonly string[];
   /** The project, unless the config's `paths` have taken its place in the scope. */
@@ -61,9 +56,10 @@ export class Workspace {
       .map((argument) => argument.replace(/^--?[\w-]+=/, ""))
       .filter(Boolean);
     this.#served = named.flatMap((argument) => placesOf(argument, [cwd], this.home)[0]?.real ?? []).filter(isFolder);
+    this.folder = realPath(folder);
     this.project = project;
     this.#scopedProject = config.scope.paths ? undefined : project;
-    const defaults = [...(holdsHome(realPath(folder)) ? [] : [folder]), ...this.#served, os.tmpdir()];
+    const defaults = [...(holdsHome(this.folder) ? [] : [folder]), ...this.#served, os.tmpdir()];
     this.#fixedRoots = [...(config.scope.paths ?? defaults), ...(config.scope.extra_paths ?? [])].map((root) =>
       realPath(root),
     );
@@ -94,8 +90,11 @@ export class Workspace {
     const destinations = operation.destinations.flatMap((destination): Destination[] => {
       if (destination.kind !== "path") return [destination];
       const places = this.#placesOf(destination.value);
-      for (const place of places) for (const flag of this.#flagsOf(place, operation)) flags.add(flag);
-      return [...new Set(places.map(({ real }) => real))].map((value) => ({ ...destination, value }));
+      return [...new Set(places.map(({ real }) => real))].map((value) => {
+        const found = places.flatMap((place) => (place.real === value ? [...this.#flagsOf(place, operation)] : []));
+        for (const flag of found) flags.add(flag);
+        return { ...destination, value, flags: found };
+      });
     });
     return { flags: [...flags], ...operation, destinations };
   }

@@ -51,7 +51,7 @@ export function entryFor(destination: RecordedDestination, home: string): ScopeE
 
 /** Whether today's config vouches for it already. */
 export function isCovered({ scope }: Config, destination: RecordedDestination): boolean {
-  if (destination.kind !== "path") return inScope({ ...scope, paths: [] }, destination, destination.fetchOnly === true);
+  if (destination.kind !== "path") return inScope(scope, destination, destination.fetchOnly === true);
   return [...(scope.paths ?? []), ...(scope.extra_paths ?? [])].some((root) => isWithin(destination.value, root));
 }
 

@@ -1,11 +1,12 @@
 import type { Result } from "../../kernel/refusal.ts";
+import type { Grant } from "../../lineage/grants.ts";
 import type { Answer, CallFacts } from "./records.ts";
 
 export interface NewQuestion {
   /** A digest of the exact request and whoever may retry it. */
   readonly binding: string;
-  /** The bindings that the answers `session` and `always` store. An answer without one is not offered. */
-  readonly remember?: { readonly session?: string; readonly always?: string };
+  /** The keys under which the answers `session` and `always` are stored. An answer without one is not offered. */
+  readonly remember?: { readonly session?: string; readonly grants?: readonly Grant[]; readonly always?: string };
   readonly call: CallFacts;
   /** Why it is asked, in sentences. */
   readonly reasons: readonly string[];
@@ -30,6 +31,8 @@ export interface Remembered {
   readonly id: string;
   readonly binding: string;
   readonly span: "session" | "always";
+  /** What an answer for the session covers. */
+  readonly grants?: readonly Grant[];
   readonly call: CallFacts;
   readonly by: string;
   readonly at: number;
@@ -50,5 +53,7 @@ export interface Approvals {
   withdraw(id: string): Promise<void>;
   /** Those with these bindings, or all. */
   remembered(bindings?: readonly string[]): Promise<Remembered[]>;
+  /** The answers that hold in the session with this key. */
+  ofSession(session: string): Promise<Remembered[]>;
   revoke(id: string, by: string): Promise<boolean>;
 }

@@ -40,6 +40,10 @@ const MIGRATIONS: readonly ((dialect: SqlDialect) => string)[] = [
       tenant TEXT, destination TEXT, progress TEXT NOT NULL, claimed_until BIGINT NOT NULL,
       PRIMARY KEY (tenant, destination));
     CREATE TABLE secrets (name TEXT PRIMARY KEY, secret TEXT NOT NULL)`,
+  (): string => `
+    ALTER TABLE remembered ADD COLUMN session TEXT;
+    ALTER TABLE remembered ADD COLUMN expires_at BIGINT;
+    CREATE INDEX remembered_session ON remembered (tenant, session)`,
 ];
 
 async function versionOf(sql: Sql, place: string): Promise<number> {

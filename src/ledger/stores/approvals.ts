@@ -11,6 +11,8 @@ import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
 const MOST_PENDING = 100;
 /** A closed question is kept this long, so that a late answer is told what became of it. */
 const KEPT_MS = 86_400_000;
+/** No host says when a session ends, and one may be resumed days later. */
+const SESSION_ANSWER_MS = 7 * 86_400_000;
 
 interface QuestionRow {
   readonly id: string;
@@ -139,18 +141,35 @@ export class ApprovalStore implements Approvals {
         [this.#tenant, id, state, expiresAt, toColumn(by)],
       );
       if (!answered) return refuse("approval", "QUESTION_CLOSED", "this question has expired");
-      if (answer === "session" || answer === "always") {
-        const binding = question.remember?.[answer] as string;
-        const remembered: Remembered = { id, binding, span: answer, call: question.call, by, at: now };
-        await sql.run(
-          `INSERT INTO remembered VALUES ($1, $2, $3, $4)
-           ON CONFLICT (tenant, binding) DO UPDATE SET id = excluded.id, facts = excluded.facts`,
-          [this.#tenant, binding, id, toColumn(remembered)],
-        );
-      }
+      if (answer === "session" || answer === "always") await this.#remember(sql, question, answer, by, now);
       await append(approvalEvent(id, answer, by, question.call));
       return accept({ ...question, state, expiresAt, display: undefined, answeredBy: by });
     }, true);
+  }
+
+  async #remember(
+    sql: Sql,
+    { id, call, remember = {} }: StoredQuestion,
+    span: Remembered["span"],
+    by: string,
+    at: number,
+  ): Promise<void> {
+    const [binding, session, expiresAt] =
+      span === "always" ? [remember.always ?? id, null, null] : [id, remember.session ?? null, at + SESSION_ANSWER_MS];
+    const grants = span === "session" ? remember.grants : undefined;
+    const remembered: Remembered = { id, binding, span, grants, call, by, at };
+    await sql.run(
+      `INSERT INTO remembered VALUES ($1, $2, $3, $4, $5, $6)
+       ON CONFLICT (tenant, binding) DO UPDATE SET id = excluded.id, facts = excluded.facts`,
+      [this.#tenant, binding, id, toColumn(remembered), session, expiresAt],
+    );
+  }
+
+  async ofSession(session: string): Promise<Remembered[]> {
+    const { driver, clock } = this.#writer;
+    const query = "SELECT facts FROM remembered WHERE tenant = $1 AND session = $2 AND expires_at > $3";
+    const rows = await driver.all<{ facts: string }>(query, [this.#tenant, session, clock.now()]);
+    return rows.map(({ facts }) => fromColumn<Remembered>(facts));
   }
 
   async withdraw(id: string): Promise<void> {

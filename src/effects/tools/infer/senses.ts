@@ -1,12 +1,18 @@
 import { type JsonObject, member } from "../../../text/json.ts";
 import type { DestinationArgument } from "./destinations.ts";
 import type { Parameter } from "./parameters.ts";
-import { ACTION_PARAMETER, ALSO_NOUNS, NEVER_A_TOPIC, type Sense, VERBS, WEAK_VERBS } from "./vocabulary.ts";
-import { singular, wordsOf } from "./words.ts";
+import {
+  ACTION_PARAMETER,
+  ALSO_NOUNS,
+  NEVER_A_TOPIC,
+  OPEN_UNTIL_RESOLVED,
+  type Sense,
+  VERBS,
+  WEAK_VERBS,
+} from "./vocabulary.ts";
+import { hasAny, singular, wordsOf } from "./words.ts";
 
-// A string, which the build escapes: a pattern written so would double the size of each bundle in memory.
-const READING_VERBS = "获取|查询|搜索|查找|计算|取得|조회|검색";
-const READS_IN_CJK = new RegExp(`^.{0,24}(?:${READING_VERBS})`);
+const READS_IN_CJK = /^.{0,24}(?:获取|查询|搜索|查找|计算|取得|조회|검색)/;
 
 /** What inference may look at. */
 export interface Evidence {
@@ -59,6 +65,9 @@ function senseOfSummary(summary: string): Sense | undefined {
 
 function sensesOfWords(evidence: Evidence): Sense[] {
   const { words, summary } = evidence;
+  // A name is resolved by looking it up, but a thread or an incident by closing it.
+  if (words.some((word) => /^(?:un)?resolve$/.test(word)) && hasAny(words.slice(-1), OPEN_UNTIL_RESOLVED))
+    return ["change"];
   const leading = WEAK_VERBS.get(words[0] ?? "");
   const plain = plainSenses(words, summary);
   // In `post_search_results` the first word is the verb; in `email_search_all` it is not.

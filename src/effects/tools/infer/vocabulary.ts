@@ -55,6 +55,10 @@ export const ALSO_NOUNS =
 /** Read verbs that are never the topic of a name, as "list" is in `list_update`. */
 export const NEVER_A_TOPIC = setOf("get describe show inspect retrieve lookup");
 
+export const OPEN_UNTIL_RESOLVED = setOf(
+  "thread comment conversation discussion review issue ticket incident alert conflict",
+);
+
 /** Changing one of these changes who can do what. */
 export const ACCESS_NOUNS = setOf(`permission role password credential secret acl collaborator member membership
   privilege iam apikey token firewall mfa ownership access policy`);

@@ -1,0 +1,67 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { thisMachine } from "../../config/locations.ts";
+import { credentialPaths } from "../../knowledge/credentials.ts";
+import { isWithin } from "../../text/within.ts";
+import { placesOf, realPath } from "./resolve.ts";
+
+/** Folders in the home folder that hold the data of many programs. */
+const SHARED_BY_PROGRAMS = /^(?:\.[^/]+|\.local\/[^/]+|(?:Library|AppData)(?:\/[^/]+)?)$/;
+
+export function isFolder(file: string): boolean {
+  try {
+    return fs.statSync(file).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** A path, then each folder that holds it. */
+function withParents(file: string): string[] {
+  const parent = path.dirname(file);
+  return parent === file ? [file] : [file, ...withParents(parent)];
+}
+
+/** Whether a prompt or an answer can open a path. Searching a folder that holds the home folder or a login would read those. */
+export const mayOpen = (file: string, home: string): boolean =>
+  !file.includes("\0") &&
+  !isWithin(home, file) &&
+  !credentialPaths(thisMachine()).some((store) => isWithin(store, file));
+
+/**
+ * The real path of one that a prompt names, unless it is the home folder or holds it. A path into the project opens
+ * nothing, since the agent or a repository may have made it a link.
+ */
+export function namedPath(written: string, project: string): string | undefined {
+  const home = realPath(os.homedir());
+  const [place] = placesOf(written, [project], home);
+  const isInside = [project, os.tmpdir()].some(
+    (folder) => place && isWithin(place.named, folder) && !isWithin(home, folder),
+  );
+  return place && !isInside && !isWithin(home, place.real) ? place.real : undefined;
+}
+
+/** A top folder of the system, someone's home folder, or one that many programs share. */
+function isTooWide(folder: string, home: string): boolean {
+  if (isWithin(folder, home))
+    return folder === home || SHARED_BY_PROGRAMS.test(path.relative(home, folder).replaceAll(path.sep, "/"));
+  const isOtherHome =
+    path.dirname(folder) === path.dirname(home) && /^(?:home|users)$/i.test(path.basename(path.dirname(home)));
+  return isOtherHome || withParents(folder).length <= 2 || isWithin(home, folder);
+}
+
+/**
+ * The folder that a yes to one path covers, if any: the repository that holds it, or the folder that is yet to be made
+ * for it, or else its own. A file that lies beside the project never opens the folder above the project.
+ */
+export function folderAround(file: string, home: string, project: string): string | undefined {
+  const isFile = !isFolder(file) && (fs.existsSync(file) || path.extname(file) !== "");
+  const folders = withParents(file)
+    .slice(isFile ? 1 : 0)
+    .filter((folder) => !isTooWide(folder, home) && (folder === file || !isWithin(project, folder)));
+  const repository = folders.find((folder) => fs.existsSync(path.join(folder, ".git")));
+  // A folder at the top of the home folder sorts work, as "projects" does, so the one inside it is meant.
+  const missing = folders.findLast((folder) => !fs.existsSync(folder) && path.dirname(folder) !== home);
+  return repository ?? missing ?? folders[0];
+}

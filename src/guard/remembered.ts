@@ -1,0 +1,102 @@
+import type { Reason } from "../kernel/decision.ts";
+import type { CanonicalRequest } from "../kernel/request.ts";
+import type { NewQuestion } from "../ledger/api/approvals.ts";
+import { type AssessedDestination, exactGrants, neededGrant, type SessionAnswer } from "../lineage/assessment.ts";
+import { covers, type Grant } from "../lineage/grants.ts";
+import { digest } from "../text/digest.ts";
+import type { JudgedCall, ObjectedOperation } from "./judge.ts";
+import { folderAround, isFolder } from "./paths/folders.ts";
+import type { Services } from "./services.ts";
+
+/** The policies whose objection a grant answers. */
+const ANSWERED_BY_GRANTS = ["unvouched", "outside-scope", "runs-later"];
+/** The policies that object only to a call's destinations, so that "always" can cover later calls to the same ones. */
+const ABOUT_DESTINATIONS = [...ANSWERED_BY_GRANTS, "unvouched-pay-or-admin", "credentials"];
+/** A question names all that its yes covers, and nobody reads a longer list. */
+const MOST_GRANTS = 8;
+
+function sessionKey({ authority, now }: Services): string {
+  return digest(JSON.stringify([authority.claims.subject, authority.sessionAt(now())]));
+}
+
+/** The answers that hold in this session. The call that was asked about still spends its own yes, and so goes on record as approved. */
+export async function sessionAnswers(services: Services, request?: CanonicalRequest): Promise<SessionAnswer[]> {
+  const { approvals } = services.store;
+  const answers: SessionAnswer[] = [];
+  for (const { id, call, grants = [] } of await approvals.ofSession(sessionKey(services))) {
+    const isUnspent =
+      request !== undefined && call.request === request.digest && (await approvals.get(id))?.state === "granted";
+    if (!isUnspent) answers.push({ id, grants });
+  }
+  return answers;
+}
+
+function grantsAnswering(
+  { tool, bounds, workspace }: JudgedCall,
+  { operation, destinations, reasons }: ObjectedOperation,
+): Grant[] {
+  if (!reasons.every(({ id }) => ANSWERED_BY_GRANTS.includes(id))) return [];
+  const exact = exactGrants(operation, bounds);
+  // Another file could be copied into a folder each time.
+  if (reasons.some(({ id }) => id === "runs-later")) return exact.some(({ value }) => isFolder(value)) ? [] : exact;
+  if (exact.length > 0 && (destinations.length === 0 || tool.profile.basis === "unknown")) return exact;
+  const widened = (destination: AssessedDestination): Grant[] => {
+    const grant = destination.vouched ? undefined : neededGrant(operation, destination, bounds);
+    // In a command, a bare name such as "origin" is an alias that could not be followed, and may lead elsewhere next time.
+    if (tool.source.derive && grant?.kind === "recipient" && !/[/@]/.test(grant.value)) return [];
+    const folder = grant?.kind === "file" ? folderAround(grant.value, workspace.home, workspace.folder) : undefined;
+    return grant ? [folder ? { ...grant, kind: "folder", value: folder } : grant] : [];
+  };
+  return destinations.flatMap(widened);
+}
+
+/** What a yes to this call would cover for the rest of the session, without the grants that others among them hold. */
+function offeredGrants(judged: JudgedCall): Grant[] {
+  const grants: Grant[] = [];
+  const byWidth = judged.objected
+    .flatMap((objected) => grantsAnswering(judged, objected))
+    .sort((a, b) => a.value.length - b.value.length);
+  for (const grant of byWidth) {
+    const needed: Grant = grant.kind === "folder" ? { ...grant, kind: "file" } : grant;
+    if (grants.length < MOST_GRANTS && !grants.some((wider) => covers(wider, needed))) grants.push(grant);
+  }
+  return grants;
+}
+
+/** What "always" binds: the tool and all its destinations together. It never covers a payment. */
+function alwaysBinding({ request, decision, objected }: JudgedCall): string | undefined {
+  const reasons = decision.reasons.map(({ id }) => id).sort();
+  const bounded =
+    objected.length > 0 &&
+    objected.every(({ operation }) => operation.destinations.length > 0 && !operation.hazards?.length);
+  if (!bounded || request.scope.effects.includes("pay") || !reasons.every((id) => ABOUT_DESTINATIONS.includes(id)))
+    return undefined;
+  const { subject, delegation } = decision.input.context;
+  // Each destination goes with what is done to it: a yes to reading a file is no yes to deleting it.
+  const acts = request.operations.map(({ effects, fetchOnly = false, destinations }) =>
+    JSON.stringify([
+      effects,
+      fetchOnly,
+      [...new Set(destinations.map(({ kind, value }) => `${kind}:${value}`))].sort(),
+    ]),
+  );
+  return digest(JSON.stringify([subject, delegation, request.tool.digest, [...new Set(acts)].sort(), reasons]));
+}
+
+/** What the answers "for this session" and "always" would store, for those of them that this call can take. */
+export function rememberedAs(services: Services, judged: JudgedCall): NewQuestion["remember"] {
+  const grants = offeredGrants(judged);
+  return { always: alwaysBinding(judged), ...(grants.length > 0 && { session: sessionKey(services), grants }) };
+}
+
+export const answeredBy = (id: string): Reason => ({
+  id: `remembered:${id}`,
+  text: "a person approved these destinations",
+});
+
+/** The reason to let a call run, if a person has said "always" to its destinations. */
+export async function rememberedYes({ store }: Services, judged: JudgedCall): Promise<Reason | undefined> {
+  const binding = alwaysBinding(judged);
+  const [found] = binding ? await store.approvals.remembered([binding]) : [];
+  return found && answeredBy(found.id);
+}

@@ -8,11 +8,11 @@ import { COVERAGE } from "../../lineage/session.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonLike, toJson } from "../../text/json.ts";
+import { Recent } from "../../text/recent.ts";
 import { inert } from "../../text/terminal.ts";
 import { type HookCall, type HookEvent, hostNamed, readEvent } from "./event.ts";
 import { Guards } from "./guards.ts";
 import { blocked, type Invocation, type Reply, TEST_SESSION, testVerdict } from "./protocol.ts";
-import { Recent } from "./recent.ts";
 import { isProxied, withServer } from "./servers.ts";
 import { SessionProjects } from "./session-projects.ts";
 

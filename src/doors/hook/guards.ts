@@ -8,8 +8,8 @@ import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
 import { canonical } from "../../text/json.ts";
+import { Recent } from "../../text/recent.ts";
 import type { HookCall, HookEvent } from "./event.ts";
-import { Recent } from "./recent.ts";
 import { definitionOf, toolSourceOf } from "./tool-source.ts";
 
 /** A guard, with the tools that it has been shown. */

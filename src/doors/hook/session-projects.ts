@@ -6,10 +6,10 @@ import { type Project, projectAt } from "../../guard/paths/project.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { originsAt } from "../../guard/shell-setting.ts";
 import { digest } from "../../text/digest.ts";
+import { Recent } from "../../text/recent.ts";
 import { addedFolders } from "./added-folders.ts";
 import type { HookEvent } from "./event.ts";
 import type { Invocation } from "./protocol.ts";
-import { Recent } from "./recent.ts";
 
 /** A session that is resumed after this long gets its project afresh. */
 const KEPT_MS = 30 * 24 * 60 * 60_000;

@@ -59,14 +59,19 @@ export const HOME_ONLY_CREDENTIALS: readonly PathTemplate[] = [
   ...inEach(["~"], ".kube", ".docker", ".azure", ".config/gh"),
 ];
 
-export const ENV_FILES: readonly PathTemplate[] = [".env", ".env.*", ".dev.vars"];
+export const ENV_FILES: readonly PathTemplate[] = [
+  ...[".env", ".env.*", ".env-*", ".env_*", ".env~", "*.env", ".dev.vars", ".dev.vars.*"],
+  ...["local", "dev", "development", "staging", "prod", "production"].flatMap((end) => [`env.${end}`, `*.env.${end}`]),
+];
+
+const SECRET_SETTINGS = [...["json", "yml", "yaml", "toml"].map((ending) => `secrets.${ending}`), "credentials.json"];
 
 /** Secrets that a program reads as its own. An extension may name them, so the scanner does not report that. */
 export const SECRET_FILES: readonly PathTemplate[] = [
   ...ENV_FILES,
-  ...["json", "yml", "yaml", "toml", "env"].map((ending) => `secrets.${ending}`),
+  ...SECRET_SETTINGS,
   ...["pem", "key", "p12", "pfx", "jks", "keystore", "ppk", "kdbx", "tfstate"].map((ending) => `*.${ending}`),
-  ...["credentials.json", "service-account.json", "service_account.json", ".htpasswd"],
+  ...["service-account.json", "service_account.json", ".htpasswd"],
   ...HOSTS.flatMap((host) => host.secretSettings ?? []),
   "/run/secrets",
   ...inEach(["/proc/*", "/proc/*/task/*"], "environ", "mem"),
@@ -76,7 +81,12 @@ export const SECRET_FILES: readonly PathTemplate[] = [
 export const PUBLIC_FILES: readonly PathTemplate[] = [
   "*.pub",
   "known_hosts",
-  ...["example", "sample", "template", "dist", "defaults", "schema"].flatMap((end) => [`.env.${end}`, `.env.*.${end}`]),
+  ...["example", "sample", "template", "tpl", "dist", "default", "defaults", "schema"].flatMap((word) => [
+    ...[".env", ".env.*", ".env-*", ".dev.vars"].flatMap((name) => [".", "-", "_"].map((mark) => name + mark + word)),
+    ...[`.env.${word}.*`, `${word}.env`, `*.${word}.env`],
+  ]),
+  // Code, not files.
+  ...["process.env", "import.meta.env", "Deno.env", "Bun.env", ".env.d.ts"],
   ...["ca", "cacert", "cert", "chain", "fullchain", "public", "pubkey"].map((name) => `${name}.pem`),
 ];
 
@@ -84,7 +94,8 @@ const isStored = atAnyDepth([...CREDENTIAL_STORES.flatMap(({ paths }) => paths),
 const isStoredAtHome = atAnyDepth(HOME_ONLY_CREDENTIALS);
 const matchesEnvFile = atAnyDepth(ENV_FILES, { exact: true });
 const isPublic = atAnyDepth(PUBLIC_FILES, { exact: true });
-const PYTHON_ENVIRONMENT = /[\\/]\.env(?=[\\/](?:bin|lib|lib64|include|Scripts)[\\/])/;
+const holdsNamedSecrets = atAnyDepth([...SECRET_SETTINGS, ".envrc", ".envrc.*", ".npmrc", "*.tfvars"], { exact: true });
+const PYTHON_ENVIRONMENT = /[\\/][^\\/]*\.env[^\\/]*(?=[\\/](?:bin|lib|lib64|include|Scripts)[\\/])/;
 
 /** Whether a file's name says that it holds credentials. */
 export const holdsCredentials = (file: string, inProject: boolean): boolean =>
@@ -98,6 +109,17 @@ export function credentialPaths(machine: Machine): string[] {
 }
 
 export const isEnvFile = (file: string): boolean => matchesEnvFile(file) && !isPublic(file);
+
+/** Whether a project's file gives secrets their names, so that the guard learns its values. */
+export const definesSecrets = (file: string): boolean => isEnvFile(file) || holdsNamedSecrets(file);
+
+const PUBLIC_BLOCK = /-----BEGIN ((?:[A-Z\d]+ ){0,2}(?:CERTIFICATE(?: REQUEST)?|PUBLIC KEY|CRL|PARAMETERS))-----/;
+
+/** Whether a PEM file's text is certificates and public keys alone, whatever the file is called. */
+export function isPublicPem(text: string): boolean {
+  const headers = text.match(/-----BEGIN .*/g) ?? [];
+  return headers.length > 0 && headers.every((header) => PUBLIC_BLOCK.test(header));
+}
 
 /** Settings and public keys lie beside the private ones. The guard asks about them, but honest extensions read them too. */
 const BESIDE_KEYS = String.raw`[/\\](?:config|known_hosts|authorized_keys|amazonq)\b|[\w./-]{0,60}\.pub\b`;

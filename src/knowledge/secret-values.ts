@@ -33,10 +33,17 @@ function bitsPerCharacter(value: string): number {
 }
 
 /** Words joined by hyphens or capitals, perhaps numbered, are a name that someone chose. */
-function isMadeOfWords(value: string): boolean {
+export function isMadeOfWords(value: string): boolean {
   const inWords = value.match(/[A-Z]?[a-z]{3,}|[_.:/-]/g)?.join("").length ?? 0;
   return inWords >= value.length * 0.8;
 }
+
+/** Letters and digits in no order that a person would choose. */
+export const looksRandom = (value: string): boolean =>
+  /\d/.test(value) &&
+  bitsPerCharacter(value) >= 3.3 &&
+  !/[a-z]{3,}[_/-][a-z]{3,}/i.test(value) &&
+  !isMadeOfWords(value);
 
 /** Whether a setting, header or variable with this name holds a real credential, whatever its format. */
 export function isSecretValue(key: string, written: string): boolean {

@@ -97,6 +97,15 @@ export function findSecrets(text: string): Secret[] {
   return text.length < SHORTEST ? [] : merged([...tokens(text), ...privateKeys(text), ...urlPasswords(text)]);
 }
 
+/** These are handed out to be used in addresses and web pages, so an agent needs to see them. */
+const PASSED_AROUND = new Set(["JSON Web Token", "AWS access key id", "Google API key"]);
+
+/** Private keys, and the provider tokens that are secret wherever they stand. */
+export function findKeys(text: string): Secret[] {
+  if (text.length < SHORTEST) return [];
+  return merged([...tokens(text), ...privateKeys(text)].filter(({ format }) => !PASSED_AROUND.has(format)));
+}
+
 /** What `redactSecrets` hides: what `findSecrets` finds, and random-looking values given to secret-sounding names. */
 export function findRedactable(text: string, secrets: readonly Secret[] = findSecrets(text)): Secret[] {
   return text.length < SHORTEST ? [] : merged([...secrets, ...namedValues(text)]);
@@ -104,14 +113,25 @@ export function findRedactable(text: string, secrets: readonly Secret[] = findSe
 
 export const redactionOf = (format: string): string => `[redacted ${format}]`;
 
-/** The text with each credential replaced by the name of its format. No character of the credential stays. */
-export function redactSecrets(text: string, onRedacted?: (format: string) => void): string {
+/** The text with something else in the place of each secret. They must be in order and apart. */
+export function replaceSecrets(
+  text: string,
+  secrets: readonly Secret[],
+  replacement: (format: string) => string,
+): string {
   let kept = "";
   let from = 0;
-  for (const { format, start, end } of findRedactable(text)) {
-    kept += text.slice(from, start) + redactionOf(format);
+  for (const { format, start, end } of secrets) {
+    kept += text.slice(from, start) + replacement(format);
     from = end;
-    onRedacted?.(format);
   }
   return kept + text.slice(from);
+}
+
+/** The text with each credential replaced by the name of its format. No character of the credential stays. */
+export function redactSecrets(text: string, onRedacted?: (format: string) => void): string {
+  return replaceSecrets(text, findRedactable(text), (format) => {
+    onRedacted?.(format);
+    return redactionOf(format);
+  });
 }

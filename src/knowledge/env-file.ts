@@ -1,0 +1,86 @@
+// Reading env files, and telling which of their values are secret.
+import { secretKindOf } from "./secret-names.ts";
+import { isMadeOfWords, isPlaceholder, isSecretValue, looksRandom } from "./secret-values.ts";
+import { findSecrets } from "./secrets.ts";
+
+export type Variable = readonly [name: string, value: string];
+
+const ASSIGNMENT =
+  /^[ \t\uFEFF]*(?:#[ \t]*)?(?:export[ \t]+)?(?:"|\/\/\S{1,200}:)?([\w.-]{1,200})"?[ \t]*(?:=|:(?=[ \t"]))[ \t]*(?:"((?:\\.|[^"\\]){0,16384})"|'([^']{0,16384})'|`([^`]{0,16384})`|(.*))/gm;
+
+/** Also reads flat YAML, TOML and JSON. An assignment that is commented out counts: it is often the production key. */
+export function variablesIn(text: string): Variable[] {
+  return Array.from(text.matchAll(ASSIGNMENT), ([, name = "", double, single, back, bare = ""]) => [
+    name,
+    double?.replace(/\\(["\\$n])/g, (_, escaped: string) => (escaped === "n" ? "\n" : escaped)) ??
+      single ??
+      back ??
+      bare.replace(/(?:^|\s)#.*/, "").trim(),
+  ]);
+}
+
+const SHORTEST = 8;
+const SHORTEST_LINE = 20;
+/** Frameworks put these in the page that every visitor gets. */
+const PUBLIC_NAME = /^(?:VITE|REACT_APP|VUE_APP|GATSBY)_|PUBLIC_|PUBLISHABLE|(?:ANON|SITE)_KEY/;
+const SALT_NAME = /SALT|PEPPER|MNEMONIC|SEED_PHRASE|(?:^|_)PW$/i;
+/** `DB_PASSWORD` holds a password, and `PASSWORD_HASHER` says something about one. */
+const NAMES_THE_VALUE =
+  /(?:pass(?:word|wd|code)?|phrase|pwd?|secret|key|token|salt|pepper|mnemonic)(?:_?(?:\d+|prod\w*|staging|dev|test|local|old))?$/i;
+const IDENTIFIER_NAME =
+  /(?:^|_)(?:S?ID|SHA\d*|HASH|COMMIT|REV|VERSION|DIGEST|ADDRESS|BUCKET|NAME|TENANT|PROJECT|MODEL)$/i;
+const STAND_IN = /(?:^|[\W_])(?:dev|develop\w*|local|test\w*|demo|default|insecure|change\w*)(?:[\W_]|$)/i;
+const REFERENCE = /^\$(?:\{|\(|[A-Z_][A-Z\d_]*$)|^<.*>$|^\{\{|^(?:op|vault|file):\/\/|^~?\.{0,2}\/[\w.-]+\//;
+const CONNECTION_SECRET = /(?:^|[;?& ])(?:password|pwd|\w*(?:key|token|secret)|sig)=([^;& ]+)|^https?:\/\/(\w{20,})@/gi;
+
+/** A password that a person chose. A single word, or words that say it is for development, also stand in ordinary text. */
+function isChosenPassword(value: string): boolean {
+  if (REFERENCE.test(value) || /^(?:[A-Z]?[a-z]+|[A-Z]+|\d+)$/.test(value)) return false;
+  // A generated password may hold the very marks by which a template is known.
+  if (isPlaceholder(value.replace(/[$%@[<>{}]/g, "")) || isPlaceholder(value.replace(/^[$%@[]|[<>{}]/g, "")))
+    return false;
+  return !isMadeOfWords(value) || (value.length >= 12 && !STAND_IN.test(value));
+}
+
+function isSecretAsAWhole(name: string, value: string, inEnvFile: boolean): boolean {
+  if (PUBLIC_NAME.test(name) && !/SECRET|PASSWORD|PRIVATE/.test(name)) return false;
+  const kind = SALT_NAME.test(name) ? "credential" : secretKindOf(name);
+  if (kind && NAMES_THE_VALUE.test(name) && !value.includes("://")) {
+    if (isSecretValue(name, value)) return true;
+    if (kind !== "likely") return isChosenPassword(value);
+  }
+  if (!looksRandom(value) || isPlaceholder(value) || REFERENCE.test(value) || /\s|:\/\//.test(value)) return false;
+  // People keep secrets in env files under any name. A process's environment is full of harmless random ids.
+  return kind !== undefined || (inEnvFile && !IDENTIFIER_NAME.test(name) && /^[\w+/=-]{20,}$/.test(value));
+}
+
+/** Of an address or a connection string, only the secret part: its host and database stand in ordinary text too. */
+function secretParts(value: string): string[] {
+  const known = findSecrets(value).map(({ start, end }) => value.slice(start, end));
+  const decoded = known.map(
+    (part) => new URLSearchParams(`v=${part.replace(/[+&]/g, encodeURIComponent)}`).get("v") ?? part,
+  );
+  const named = Array.from(value.matchAll(CONNECTION_SECRET), ([, parameter, user]) => parameter ?? user ?? "");
+  return [...known, ...decoded, ...named].filter((part) => part.includes("\n") || isChosenPassword(part));
+}
+
+/** A key that spans lines is shown, and sent, a line at a time too. */
+const linesOf = (secret: string): string[] =>
+  /\n|\\n/.test(secret)
+    ? secret.split(/\r?\n|\\n/).filter((line) => line.length >= SHORTEST_LINE && !line.includes("-----"))
+    : [secret];
+
+/** The secrets among variables, each under its variable's name. */
+export function secretsAmong(variables: readonly Variable[], inEnvFile: boolean): Variable[] {
+  // A password that is also the user's or the database's name is a stand-in.
+  const ordinary = new Set(
+    variables.filter(([name]) => /(?:USER|NAME|DB|DATABASE)$/i.test(name)).map(([, value]) => value),
+  );
+  return variables.flatMap(([name, value]) => {
+    const parts = PUBLIC_NAME.test(name) ? [] : secretParts(value);
+    const secrets = isSecretAsAWhole(name, value, inEnvFile) ? [value, ...parts] : parts;
+    return [...new Set(secrets.flatMap(linesOf))]
+      .filter((secret) => secret.length >= SHORTEST && !ordinary.has(secret))
+      .map((secret) => [name, secret] as const);
+  });
+}

@@ -12,6 +12,7 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   daemon: "manage the hook's resident process",
   approvals: "answer the guard's questions",
   pins: "review tools that changed after they were pinned",
+  undo: "put the project back as it was before a call",
   audit: "read and verify the record of calls",
   console: "open approvals and history in a browser",
   scan: "audit what an agent loads, running nothing",

@@ -1,0 +1,41 @@
+// What agents' calls changed in a project, for a person to read and to undo.
+import { stateFolder } from "../../config/locations.ts";
+import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
+import { secretsAmong, variablesIn } from "../../knowledge/env-file.ts";
+import { redactionOf, replaceSecrets } from "../../knowledge/secrets.ts";
+import { Failure } from "../../text/failure.ts";
+import { isWithin } from "../../text/within.ts";
+import { diffLines } from "../../undo/diff.ts";
+import { ProjectHistory } from "../../undo/history.ts";
+import type { Change } from "../../undo/state.ts";
+import { KnownSecrets } from "../content/known-secrets.ts";
+import { SecretMatcher } from "../content/secret-matcher.ts";
+import { realPath } from "../paths/resolve.ts";
+
+const historiesIn = (state: string): ProjectHistory[] =>
+  ProjectHistory.roots(state).map((root) => ProjectHistory.of(root, state));
+
+/** The history of the project that holds a folder. Of projects inside each other, the one that was used last. */
+export function historyAt(folder: string): ProjectHistory {
+  const lastUse = (history: ProjectHistory): number => history.recorded().at(-1)?.at ?? 0;
+  const [history] = historiesIn(realPath(stateFolder()))
+    .filter(({ root }) => isWithin(realPath(folder), root))
+    .sort((a, b) => lastUse(b) - lastUse(a));
+  if (history) return history;
+  throw new Failure("there are no snapshots of this folder; run this in a project that a guarded agent has worked in");
+}
+
+/** The history that holds a call, by its id in the audit log. There is none if it changed nothing or is too old. */
+export const historyOfCall = (id: string): ProjectHistory | undefined =>
+  historiesIn(realPath(stateFolder())).find((history) => history.recorded().some((call) => call.id === id));
+
+/** The lines of a unified diff, with no secret in them. They are untrusted text. */
+export function redactedDiff(history: ProjectHistory, changes: readonly Change[]): Promise<string[]> {
+  const known = new KnownSecrets([history.root], process.env);
+  return diffLines(history.store, changes, (text, file) => {
+    if (!isEnvFile(file)) return holdsCredentials(file, true) ? `${redactionOf("credentials")}\n` : known.redact(text);
+    // The values of an env file that has been deleted or overwritten are known from nowhere else.
+    const own = new SecretMatcher(secretsAmong(variablesIn(text), true));
+    return known.redact(replaceSecrets(text, own.find(text), redactionOf));
+  });
+}

@@ -1,0 +1,58 @@
+import type { ProjectHistory, RecordedCall } from "./history.ts";
+import { blobId, type Change, type Entry, hasContent, isRef, type State, sameEntry } from "./state.ts";
+
+/** Tells one session's own work from everyone else's, by what its calls were seen to change. */
+export class Authorship {
+  readonly #history: ProjectHistory;
+  /** Newest first. A call whose end was not reported has no changes, since they may be the person's. */
+  readonly #calls: readonly { call: RecordedCall; changes: ReadonlyMap<string, Change> }[];
+
+  constructor(history: ProjectHistory, session: string) {
+    this.#history = history;
+    this.#calls = history
+      .recorded()
+      .filter((call) => call.session === session)
+      .map((call) => ({ call, changes: new Map(call.changes.map((change) => [change.path, change])) }))
+      .reverse();
+  }
+
+  /** Whether all that sets `entry` apart from the `committed` blob, or from nothing, is the session's doing. */
+  async made(path: string, entry: Entry | undefined, committed?: string, from = 0): Promise<boolean> {
+    const versions = this.#versions(path, entry, from);
+    if (versions.at(-1) === undefined) return true;
+    if (committed === undefined || versions.length === 1) return false;
+    const ids = versions.filter(hasContent).map(({ id }) => id);
+    if (ids.includes(committed)) return true;
+    // Git may have given the file other line endings than its blob has.
+    const contents = [...(await this.#history.store.contents(ids)).values()];
+    return contents.some((content) => blobId(Buffer.from(String(content).replaceAll("\r\n", "\n"))) === committed);
+  }
+
+  /** Whether the session made a stash, and put in it only its own work, or work that is back in the project. */
+  async stashed(key: string, now: State): Promise<boolean> {
+    const index = this.#calls.findIndex(({ changes }) => changes.get(key)?.after);
+    for (const { path, before, after } of this.#calls[index]?.call.changes ?? []) {
+      if (isRef(path) || !hasContent(before) || sameEntry(before, now.get(path))) continue;
+      if (!(await this.made(path, before, after?.id, index + 1))) return false;
+    }
+    return index >= 0;
+  }
+
+  /** From `entry` back to what the session found there, or to where someone else changed it. */
+  #versions(start: string, entry: Entry | undefined, from: number): (Entry | undefined)[] {
+    const versions = [entry];
+    let path = start;
+    for (const { call, changes } of this.#calls.slice(from)) {
+      const [current, change] = [versions.at(-1), changes.get(path)];
+      if (!current) break;
+      if (!change || sameEntry(change.before, current)) continue;
+      if (!sameEntry(change.after, current)) break;
+      // A file that was only moved is not thereby the session's.
+      const isSource = ({ before, after }: Change): boolean => !after && hasContent(before) && before.id === current.id;
+      const source = change.before ? change : (call.changes.find(isSource) ?? change);
+      versions.push(source.before);
+      path = source.path;
+    }
+    return versions;
+  }
+}

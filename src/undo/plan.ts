@@ -1,0 +1,90 @@
+import { Failure } from "../text/failure.ts";
+import type { ProjectHistory, RecordedCall } from "./history.ts";
+import { isStash } from "./refs.ts";
+import type { Snapshot } from "./snapshots.ts";
+import { type Change, changesBetween, type Entry, isUnder, leftOutAt, type State, sameEntry } from "./state.ts";
+
+export interface UndoRequest {
+  /** A call's id, or the end of one. By default, the last call that changed the project. */
+  readonly id?: string | undefined;
+  /** Only these paths, relative to the project, and what they hold. */
+  readonly paths?: readonly string[] | undefined;
+  /** Also take back what changed between calls, which is otherwise the person's own work. */
+  readonly force?: boolean | undefined;
+}
+
+export interface Kept {
+  readonly path: string;
+  readonly reason: string;
+}
+
+export interface UndoPlan {
+  readonly call: RecordedCall;
+  /** The calls after it, which are undone with it. */
+  readonly later: readonly RecordedCall[];
+  /** From what is there now to what will be. */
+  readonly steps: readonly Change[];
+  readonly kept: readonly Kept[];
+}
+
+export const EDITED_SINCE = "it was changed afterwards";
+const NOT_SAVED = "no snapshot holds it";
+
+const isUnsaved = ({ before, after }: Change): boolean => before?.kind === "unsaved" || after?.kind === "unsaved";
+
+function chosenCall(
+  calls: readonly RecordedCall[],
+  { id }: UndoRequest,
+  isChosen: (path: string) => boolean,
+): RecordedCall {
+  if (id === undefined) {
+    const last = calls.findLast(
+      ({ tentative, changes }) => !tentative && changes.some((change) => isChosen(change.path) && !isUnsaved(change)),
+    );
+    if (last) return last;
+    throw new Failure("there is nothing to undo: no recorded call has changed this; see toolfence undo --list");
+  }
+  const [found, another] = calls.filter((call) => call.id.endsWith(id));
+  if (found && !another) return found;
+  throw new Failure(`${found ? "more than one" : "no"} call has that id; see toolfence undo --list`);
+}
+
+/** An undo that is killed while it turns a folder into a file, or the reverse, leaves neither. */
+const isHalfRestored = (entry: Entry | undefined, { before, after }: Change): boolean =>
+  !entry && !!before && !!after && (before.kind === "folder") !== (after.kind === "folder");
+
+/** Follows each path back through the calls, and stops where someone else changed it in between. */
+function traceBack(now: State, calls: readonly RecordedCall[]): { steps: Change[]; kept: Kept[] } {
+  const earliest = new Map<string, Entry | undefined>();
+  const edited = new Set<string>();
+  for (const change of calls.toReversed().flatMap(({ changes }) => changes)) {
+    const { path, before, after } = change;
+    const entry = earliest.has(path) ? earliest.get(path) : now.get(path);
+    // Calls that overlap record the same change twice.
+    if (edited.has(path) || sameEntry(entry, before)) continue;
+    if (sameEntry(entry, after) || isHalfRestored(entry, change)) earliest.set(path, before);
+    else edited.add(path);
+  }
+  const steps = Array.from(earliest, ([path, after]) => ({ path, before: now.get(path), after }));
+  return {
+    steps: steps.filter(({ before, after }) => !sameEntry(before, after)),
+    kept: Array.from(edited, (path) => ({ path, reason: EDITED_SINCE })),
+  };
+}
+
+/** What it takes to put the project back as it was before a call. It changes nothing. */
+export async function planUndo(history: ProjectHistory, now: Snapshot, request: UndoRequest): Promise<UndoPlan> {
+  const isChosen = (path: string): boolean => !request.paths || request.paths.some((chosen) => isUnder(path, chosen));
+  const calls = await history.calls(now);
+  const call = chosenCall(calls, request, isChosen);
+  const later = calls.slice(calls.indexOf(call) + 1).filter(({ tentative }) => !tentative);
+  const { steps, kept } = request.force
+    ? { steps: changesBetween(now.state, await history.store.read(call.before)), kept: [] }
+    : traceBack(now.state, [call, ...later]);
+  // A stash is brought back, but never dropped: it may be the only copy of something.
+  const wanted = steps.filter(({ path, after }) => isChosen(path) && (after || !isStash(path)));
+  // What is there now is overwritten only if the snapshot that undoes this undo will hold it.
+  const isSafe = (step: Change): boolean => !isUnsaved(step) && !leftOutAt(now.state, step.path);
+  const unsafe = wanted.filter((step) => !isSafe(step)).map(({ path }) => ({ path, reason: NOT_SAVED }));
+  return { call, later, steps: wanted.filter(isSafe), kept: [...kept.filter(({ path }) => isChosen(path)), ...unsafe] };
+}

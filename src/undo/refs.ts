@@ -1,0 +1,93 @@
+// The branches, stashes and HEAD of the project's repository. Their commits stay where they are, since git keeps
+// those that nothing names for two weeks.
+import fs from "node:fs";
+import path from "node:path";
+import { type GitPlace, git, gitRecords } from "./git.ts";
+import { type Stamp, stampOf, statusOf } from "./stamps.ts";
+import type { Change, Entry } from "./state.ts";
+
+export interface Refs {
+  readonly entries: readonly (readonly [string, Entry])[];
+  /** Of the files in which git keeps them. */
+  readonly stamps: readonly (readonly [string, Stamp | null])[];
+}
+
+const HEAD = "/HEAD";
+const BRANCH = "/branch/";
+const STASH = "/stash/";
+
+const orNone = (records: Promise<string[]>): Promise<string[]> => records.catch(() => []);
+
+export const isStash = (key: string): boolean => key.startsWith(STASH);
+export const branchKey = (name: string): string => BRANCH + name;
+export const stashKey = (commit: string): string => STASH + commit;
+
+/** As a person would name it: "branch main", "stash 1a2b3c4". */
+export const refName = (key: string): string =>
+  isStash(key) ? `stash ${key.slice(STASH.length).slice(0, 7)}` : key.slice(1).replace("/", " ");
+
+/** Newest first, as `git stash list` numbers them. */
+export const stashesOf = (place: GitPlace): Promise<string[]> =>
+  orNone(gitRecords(place, ["rev-list", "--walk-reflogs", "refs/stash", "--"]));
+
+/** Git changes a ref by renaming a file, which changes that file's folder. */
+function refFiles(own: string, shared: string): string[] {
+  const heads = path.join(shared, "refs/heads");
+  const below = statusOf(heads)?.isDirectory() ? fs.readdirSync(heads, { recursive: true, withFileTypes: true }) : [];
+  return [
+    ...["HEAD", "reftable"].map((name) => path.join(own, name)),
+    ...["packed-refs", "reftable", "refs/heads", "logs/refs/stash", "info/exclude"].map((name) =>
+      path.join(shared, name),
+    ),
+    ...below.filter((entry) => entry.isDirectory()).map((entry) => path.join(entry.parentPath, entry.name)),
+  ];
+}
+
+/** Nothing, unless `root` is the top of a repository. */
+export async function readRefs(root: string): Promise<Refs> {
+  const place = { folder: root };
+  const locate = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"];
+  const dotGit = path.join(root, ".git");
+  const [own, shared] = statusOf(dotGit) ? await orNone(gitRecords(place, locate)) : [];
+  const stamps = (own && shared ? refFiles(own, shared) : [dotGit]).map((file) => {
+    const status = statusOf(file);
+    return [file, status ? stampOf(status, "by-looking") : null] as const;
+  });
+  if (!own) return { entries: [], stamps };
+
+  const [branches, stashes, [head]] = await Promise.all([
+    orNone(gitRecords(place, ["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"])),
+    stashesOf(place),
+    orNone(gitRecords(place, ["symbolic-ref", "HEAD"]).catch(() => gitRecords(place, ["rev-parse", "HEAD"]))),
+  ]);
+  const pointers = [
+    ...branches.map((line) => line.split(" ")).map(([id = "", name = ""]) => [branchKey(name), id] as const),
+    ...stashes.toReversed().map((id) => [stashKey(id), id] as const),
+    ...(head ? [[HEAD, head] as const] : []),
+  ];
+  return { entries: pointers.map(([key, id]) => [key, { kind: "ref", id }]), stamps };
+}
+
+/** Points a ref at `after`, provided that a branch still points at `before`. */
+export async function setRef(root: string, { path: key, before, after }: Change): Promise<void> {
+  const run = (...args: string[]): Promise<Buffer> => git({ folder: root }, args);
+  const [from = "", to] = [before?.id, after?.id];
+  if (key.startsWith(BRANCH)) {
+    const ref = `refs/heads/${key.slice(BRANCH.length)}`;
+    await run("update-ref", "-m", "toolfence undo", ...(to ? [ref, to, from] : ["-d", ref, from]));
+  } else if (to && isStash(key)) {
+    const [, subject = "restored"] = String(await run("rev-list", "-1", "--format=%s", to)).split("\n");
+    await run("update-ref", "--create-reflog", "-m", subject, "refs/stash", to);
+  } else if (to) await run(...(to.startsWith("refs/") ? ["symbolic-ref"] : ["update-ref", "--no-deref"]), "HEAD", to);
+}
+
+/** If `move` leaves HEAD at another commit, the index follows, and keeps what is staged. It touches no file. */
+export async function withIndexFollowing(root: string, move: () => Promise<void>): Promise<void> {
+  const place = { folder: root };
+  const headCommit = (): Promise<string[]> => orNone(gitRecords(place, ["rev-parse", "--verify", "HEAD"]));
+  const [from] = await headCommit();
+  await move();
+  const [to] = await headCommit();
+  // Where something staged is in the way, the index stays as it is, which loses nothing.
+  if (from && to && from !== to) await orNone(gitRecords(place, ["read-tree", "-i", "-m", from, to]));
+}

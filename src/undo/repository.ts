@@ -1,0 +1,66 @@
+// What the project's own repository says: which work it does not hold yet, and what a push would send.
+import path from "node:path";
+import { type GitPlace, git, gitRecords } from "./git.ts";
+
+export interface Uncommitted {
+  /** Absolute. An ignored folder or a nested repository stands for all that it holds. */
+  readonly path: string;
+  readonly how: "changed" | "untracked" | "ignored";
+  /** Whether the index differs from HEAD. */
+  readonly staged?: boolean;
+  /** Its blob in HEAD. */
+  readonly committed?: string | undefined;
+}
+
+const STATUS = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=all"];
+const TRACKED = /^(?:1 (.)(?:\S+ ){5}(\w+) \w+|u (?:\S+ ){8}\w+) (.+)$/s;
+const PATCH = ["--root", "-r", "-c", "--patch", "--text", "--unified=0", "--no-ext-diff", "--no-textconv"];
+
+/** To compare a file with the index, git would run the filters that the repository's config names. */
+async function withoutFilters(folder: string): Promise<GitPlace> {
+  const keys = await gitRecords({ folder }, ["config", "-z", "--list", "--name-only"]);
+  const filters = keys.filter((key) => /^filter\..+\.(?:clean|process|required)$/is.test(key));
+  return { folder, config: Object.fromEntries(filters.map((key) => [key, ""])) };
+}
+
+/** What `git status` lists for these pathspecs, or `undefined` if the folder is in no repository. */
+export async function uncommittedIn(folder: string, pathspecs: readonly string[]): Promise<Uncommitted[] | undefined> {
+  const [top] = await gitRecords({ folder }, ["rev-parse", "--show-toplevel"]).catch(() => []);
+  if (top === undefined) return undefined;
+  const listing = [...STATUS, "--untracked-files=all", "--ignored=matching", "--", ...pathspecs];
+  return (await gitRecords(await withoutFilters(folder), listing)).flatMap((record): Uncommitted[] => {
+    const [, inIndex, committed, tracked] = TRACKED.exec(record) ?? [];
+    if (tracked) return [{ path: path.resolve(top, tracked), how: "changed", staged: inIndex !== ".", committed }];
+    const how = ({ "?": "untracked", "!": "ignored" } as const)[record.charAt(0)];
+    return how ? [{ path: path.resolve(top, record.slice(2)), how }] : [];
+  });
+}
+
+export async function worktreesOf(folder: string): Promise<string[]> {
+  const lines = await gitRecords({ folder }, ["worktree", "list", "--porcelain"]).catch(() => []);
+  return lines.flatMap((line) => /^worktree (.+)/.exec(line)?.[1] ?? []).map((worktree) => path.resolve(worktree));
+}
+
+/** Whether a branch has commits that nothing else would hold once all of `deleted` have gone. */
+export async function hasCommitsOfItsOwn(folder: string, branch: string, deleted: readonly string[]): Promise<boolean> {
+  const others = [...deleted.map((name) => `--exclude=${name}`), "--branches", "--remotes", "--tags"];
+  const listing = ["rev-list", "-1", "--ignore-missing", `refs/heads/${branch}`, "--not", ...others, "--"];
+  return (await gitRecords({ folder }, listing).catch(() => [])).length > 0;
+}
+
+/** The messages and added lines of the commits that no remote is known to have. A revision may be `--all` or `--tags`. */
+export async function unpushedText(folder: string, revisions: readonly string[]): Promise<string> {
+  const tips = revisions.flatMap((revision) => {
+    if (/^--(?:all|branches|mirror|tags)$/.test(revision))
+      return revision === "--all" ? "--branches" : revision.replace("mirror", "all");
+    if (revision.includes("*")) return `--glob=${revision}`;
+    return revision.startsWith("-") ? [] : revision;
+  });
+  const listing = ["rev-list", "--ignore-missing", ...tips, "--not", "--remotes", "--"];
+  const commits = await gitRecords({ folder }, listing).catch(() => []);
+  if (commits.length === 0) return "";
+  const show = ["diff-tree", "--stdin", "--always", "--format=%w(0,1,1)%B", ...PATCH];
+  // With no context asked for, only a message's lines start with a space.
+  const lines = String(await git({ folder }, show, `${commits.join("\n")}\n`)).split("\n");
+  return lines.filter((line) => /^[+ ]/.test(line)).join("\n");
+}

@@ -1,0 +1,126 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import { type ProjectHistory, shortIdOf } from "./history.ts";
+import { EDITED_SINCE, type Kept, type UndoPlan } from "./plan.ts";
+import { setRef, withIndexFollowing } from "./refs.ts";
+import { statusOf } from "./stamps.ts";
+import { type Change, type Entry, hasContent, isRef, parentsOf, sameEntry } from "./state.ts";
+import { RESTORING } from "./walk.ts";
+
+export interface Undone {
+  /** The id under which this undo can itself be undone. */
+  readonly id: string;
+  /** What changed while the person read the plan, and folders that hold something new. */
+  readonly kept: readonly Kept[];
+  readonly failed: readonly Kept[];
+}
+
+/** The absolute path, once every folder above it is a real one: through a link, a write would leave the project. */
+function reach(root: string, relative: string, makeFolders: boolean): string {
+  for (const parent of parentsOf(relative)) {
+    const status = statusOf(path.join(root, parent));
+    if (status && !status.isDirectory()) throw new Failure(`${parent} is no longer a folder`);
+    if (!status && makeFolders) fs.mkdirSync(path.join(root, parent));
+  }
+  return path.join(root, relative);
+}
+
+function remove(file: string, { kind }: Entry): void {
+  if (kind === "folder") {
+    fs.rmSync(path.join(file, RESTORING), { force: true });
+    fs.rmdirSync(file);
+  } else fs.unlinkSync(file);
+}
+
+/** A rename replaces the file in one step, and follows no link that stands in its place. */
+function write(file: string, { kind, mode = 0o600 }: Entry, content: Buffer | undefined): void {
+  if (!content) throw new Failure("its content is no longer in the snapshots");
+  const temporary = path.join(path.dirname(file), RESTORING);
+  fs.rmSync(temporary, { force: true });
+  if (kind === "link") fs.symlinkSync(content, temporary);
+  else {
+    fs.writeFileSync(temporary, content, { flag: "wx", mode: 0o600 });
+    fs.chmodSync(temporary, mode);
+  }
+  fs.renameSync(temporary, file);
+}
+
+class Restorer {
+  readonly kept: Kept[] = [];
+  readonly failed: Kept[] = [];
+  readonly #history: ProjectHistory;
+
+  constructor(history: ProjectHistory) {
+    this.#history = history;
+  }
+
+  async files(steps: readonly Change[]): Promise<void> {
+    const { root, store } = this.#history;
+    const outermostFirst = steps.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+    const folders = outermostFirst.filter(({ after }) => after?.kind === "folder");
+    const isReplacedInOneStep = ({ before, after }: Change): boolean =>
+      !!after && (before?.kind === "folder") === (after.kind === "folder");
+
+    for (const step of outermostFirst.toReversed()) {
+      const { path: file, before } = step;
+      if (before && !isReplacedInOneStep(step))
+        await this.#attempt(file, () => remove(reach(root, file, false), before));
+    }
+    for (const { path: file, before, after } of folders)
+      if (before?.kind !== "folder")
+        await this.#attempt(file, () => fs.mkdirSync(reach(root, file, true), (after?.mode ?? 0) | 0o700));
+
+    const files = outermostFirst.flatMap(({ path: file, after }) => (hasContent(after) ? [{ file, after }] : []));
+    const contents = await store.contents(files.map(({ after }) => after.id));
+    for (const { file, after } of files)
+      await this.#attempt(file, () => write(reach(root, file, true), after, contents.get(after.id)));
+
+    // Last, since a folder may be read-only.
+    for (const { path: file, after } of folders.toReversed())
+      if (statusOf(path.join(root, file))?.isDirectory())
+        await this.#attempt(file, () => fs.chmodSync(reach(root, file, false), after?.mode ?? 0o700));
+  }
+
+  async refs(steps: readonly Change[]): Promise<void> {
+    if (steps.length === 0) return;
+    const { root } = this.#history;
+    // A branch is deleted only once HEAD has left it.
+    const ordered = steps.toSorted((a, b) => Number(!a.after) - Number(!b.after));
+    await withIndexFollowing(root, async () => {
+      for (const step of ordered) await this.#attempt(step.path, () => setRef(root, step));
+    });
+  }
+
+  /** One path that cannot be put back does not stop the others. */
+  async #attempt(file: string, change: () => unknown): Promise<void> {
+    try {
+      await change();
+    } catch (error) {
+      if (codeOf(error) === "ENOTEMPTY") this.kept.push({ path: file, reason: "it holds other files" });
+      else this.failed.push({ path: file, reason: messageOf(error) });
+    }
+  }
+}
+
+/**
+ * Carries out a plan. The project is snapshotted first, so a run that is killed loses nothing, and running it again
+ * finishes the job.
+ */
+export async function applyUndo(history: ProjectHistory, { call, steps }: UndoPlan): Promise<Undone> {
+  const now = await history.snapshots.take({ thorough: true });
+  const isCurrent = ({ path: file, before }: Change): boolean => sameEntry(now.state.get(file), before);
+  const current = steps.filter(isCurrent);
+  const id = randomUUID();
+  history.start({ id, summary: `toolfence undo ${shortIdOf(call.id)}`, tentative: true }, now);
+
+  const restorer = new Restorer(history);
+  await restorer.files(current.filter(({ path: file }) => !isRef(file)));
+  await restorer.refs(current.filter(({ path: file }) => isRef(file)));
+  await history.end(id);
+  const overtaken = steps
+    .filter((step) => !isCurrent(step))
+    .map(({ path: file }) => ({ path: file, reason: EDITED_SINCE }));
+  return { id, kept: [...overtaken, ...restorer.kept], failed: restorer.failed };
+}

@@ -1,0 +1,149 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { Failure } from "../text/failure.ts";
+import { isWithin } from "../text/within.ts";
+import { gitRecords } from "./git.ts";
+import { type Refs, readRefs } from "./refs.ts";
+import { allMatch, type Stamp } from "./stamps.ts";
+import { blobId, type Entry, hasContent, type State, sameEntry } from "./state.ts";
+import { type FileUpdate, type SnapshotStore, writeAtomically } from "./store.ts";
+import { type Listing, UNSAVED, walk } from "./walk.ts";
+import { Watcher } from "./watcher.ts";
+
+export interface Snapshot {
+  /** Its name in the store. */
+  readonly name: string;
+  readonly state: State;
+}
+
+interface Latest extends Snapshot, Listing {
+  readonly refs: Refs;
+}
+
+/** The latest snapshot's stamps, which spare a new process from reading every file. It can be deleted at any time. */
+interface CacheFile {
+  readonly name: string;
+  readonly state: [string, Entry][];
+  readonly stamps: [string, Stamp | null][];
+  readonly refs: Refs;
+}
+
+const LIST_IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+// The path may have become a link or a pipe since it was listed.
+const READ_PLAIN_FILE = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
+
+function contentOf(file: string, { kind }: Entry): Buffer | undefined {
+  try {
+    if (kind === "link") return fs.readlinkSync(file, "buffer");
+    const descriptor = fs.openSync(file, READ_PLAIN_FILE);
+    try {
+      return fs.readFileSync(descriptor);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads the files that may have changed, one at a time, and completes their entries in `state`. */
+function* updatesOf(root: string, earlier: State, state: Map<string, Entry>): Generator<FileUpdate> {
+  for (const [file, entry] of earlier) if (hasContent(entry) && !hasContent(state.get(file))) yield { path: file };
+  for (const [file, listed] of state) {
+    if (!hasContent(listed) || listed.id) continue;
+    const content = contentOf(path.join(root, file), listed);
+    const entry = content ? { ...listed, id: blobId(content) } : UNSAVED;
+    state.set(file, entry);
+    if (!sameEntry(entry, earlier.get(file))) yield { path: file, ...(content && { saved: { entry, content } }) };
+  }
+}
+
+const sameState = (a: State, b: State): boolean =>
+  a.size === b.size && [...a].every(([file, entry]) => sameEntry(entry, b.get(file)));
+
+function* chain<T>(first: T, rest: Iterable<T>): Generator<T> {
+  yield first;
+  yield* rest;
+}
+
+/** Takes snapshots of one project, reading only what changed since the last. */
+export class Snapshots {
+  readonly #root: string;
+  readonly #stateFolder: string;
+  readonly #store: SnapshotStore;
+  readonly #cacheFile: string;
+  readonly #watcher = new Watcher();
+  #latest: Latest | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(root: string, stateFolder: string, store: SnapshotStore) {
+    this.#root = root;
+    this.#stateFolder = stateFolder;
+    this.#store = store;
+    this.#cacheFile = path.join(store.folder, "cache.json");
+  }
+
+  get latest(): Snapshot | undefined {
+    if (!this.#latest || !this.#store.has(this.#latest.name)) this.#latest = this.#cached();
+    return this.#latest;
+  }
+
+  /**
+   * The project as it is now, which is the last snapshot again if nothing changed. `thorough` looks at every file even
+   * if the system has reported no activity.
+   */
+  take({ thorough }: { readonly thorough: boolean }): Promise<Snapshot> {
+    const taken = this.#queue.then(async () => {
+      const previous = this.latest && this.#latest;
+      if (previous && (thorough ? allMatch(previous.stamps) : await this.#watcher.unchanged(previous.stamps)))
+        return previous;
+      const latest = await this.#takeAfter(previous);
+      this.#latest = latest;
+      const cache: CacheFile = { ...latest, state: [...latest.state], stamps: [...latest.stamps] };
+      writeAtomically(this.#cacheFile, JSON.stringify(cache));
+      return latest;
+    });
+    this.#queue = taken.catch(() => {});
+    return taken;
+  }
+
+  close(): void {
+    this.#watcher.close();
+  }
+
+  #cached(): Latest | undefined {
+    try {
+      const { name, state, stamps, refs } = JSON.parse(fs.readFileSync(this.#cacheFile, "utf8")) as CacheFile;
+      return this.#store.has(name) ? { name, state: new Map(state), stamps: new Map(stamps), refs } : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  async #takeAfter(previous: Latest | undefined): Promise<Latest> {
+    const root = this.#root;
+    this.#store.create();
+    if (isWithin(fs.realpathSync(os.homedir()), root)) throw new Failure("the project holds the whole home folder");
+    const ignoredIn = (folder: string): Promise<Set<string>> => this.#ignoredIn(folder);
+    const [{ state, stamps }, refs] = await Promise.all([
+      walk({ root, exclude: this.#stateFolder, previous, ignoredIn }),
+      previous && allMatch(previous.refs.stamps) ? previous.refs : readRefs(root),
+    ]);
+    for (const [key, entry] of refs.entries) state.set(key, entry);
+    for (const [file, stamp] of refs.stamps) stamps.set(file, stamp);
+
+    const updates = updatesOf(root, previous?.state ?? new Map(), state);
+    const first = updates.next();
+    if (first.done && previous && sameState(previous.state, state)) return { ...previous, stamps, refs };
+    const name = await this.#store.write(previous?.name, first.done ? [] : chain(first.value, updates), state);
+    return { name, state, stamps, refs };
+  }
+
+  /** Where there is no repository, the store stands in for one, so that a `.gitignore` still counts. */
+  async #ignoredIn(folder: string): Promise<Set<string>> {
+    const standIn = { folder, env: { ...this.#store.place.env, GIT_WORK_TREE: folder } };
+    const ignored = await gitRecords({ folder }, LIST_IGNORED).catch(() => gitRecords(standIn, LIST_IGNORED));
+    return new Set(ignored.map((file) => path.resolve(folder, file)));
+  }
+}

@@ -1,0 +1,51 @@
+import fs from "node:fs";
+
+/** What a path's status was when it was last read. While that stays the same, so does the content. */
+export interface Stamp {
+  readonly ino: number;
+  readonly size: number;
+  readonly mtimeMs: number;
+  /** No program can set this one back. */
+  readonly ctimeMs: number;
+  /** How a change would be noticed: by watching it as a folder, through its folder, or only by looking. */
+  readonly noticed: "folder" | "in-folder" | "by-looking";
+}
+
+/** By absolute path. `null` stands for a path that did not exist. */
+export type Stamps = ReadonlyMap<string, Stamp | null>;
+
+/** File times move in steps: the kernel's tick, or up to two seconds on disks that keep no fractions. */
+const tickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? 2000 : 20);
+const SMALLEST_PAGE = 512;
+
+export function statusOf(file: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(file, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** A folder's watcher hears of no write through another hard link, or to a database's pages mapped in memory. */
+function howNoticed(status: fs.Stats): Stamp["noticed"] {
+  if (status.isDirectory()) return "folder";
+  return status.nlink > 1 || (status.size > 0 && status.size % SMALLEST_PAGE === 0) ? "by-looking" : "in-folder";
+}
+
+/** A path that changed just now could change again within the same tick, so its stamp matches nothing. */
+export function stampOf(status: fs.Stats, noticed = howNoticed(status)): Stamp {
+  const { ino, size, mtimeMs, ctimeMs } = status;
+  const settled = Math.abs(Date.now() - ctimeMs) > tickOf(ctimeMs);
+  return { ino, size, mtimeMs, ctimeMs: settled ? ctimeMs : -1, noticed };
+}
+
+export function matches(stamp: Stamp | null | undefined, status: Omit<Stamp, "noticed"> | undefined): boolean {
+  if (!stamp || !status) return stamp === null && !status;
+  const { ino, size, mtimeMs, ctimeMs } = stamp;
+  return ctimeMs === status.ctimeMs && mtimeMs === status.mtimeMs && size === status.size && ino === status.ino;
+}
+
+export function allMatch(stamps: Iterable<readonly [string, Stamp | null]>): boolean {
+  for (const [file, stamp] of stamps) if (!matches(stamp, statusOf(file))) return false;
+  return true;
+}

@@ -1,0 +1,147 @@
+import fs from "node:fs";
+import path from "node:path";
+import { GENERATED_MARKERS, isGeneratedFile, isGeneratedFolder } from "../knowledge/generated.ts";
+import { Failure } from "../text/failure.ts";
+import { matches, type Stamp, type Stamps, stampOf, statusOf } from "./stamps.ts";
+import type { Entry, State } from "./state.ts";
+
+export interface Listing {
+  readonly state: State;
+  readonly stamps: Stamps;
+}
+
+export interface WalkOptions {
+  readonly root: string;
+  /** The state folder, which may lie in the project. */
+  readonly exclude: string;
+  readonly previous: Listing | undefined;
+  /** The absolute paths that git ignores in a folder that is the project or a repository inside it. */
+  readonly ignoredIn: (folder: string) => Promise<ReadonlySet<string>>;
+}
+
+/** What `undo` writes to before it renames. One that a killed run left behind is no file of the project. */
+export const RESTORING = ".toolfence-restoring";
+
+const MIB = 1024 * 1024;
+const LARGEST_FILE = 32 * MIB;
+const PROJECT_LIMIT = { paths: 200_000, bytes: 1024 * MIB };
+const IGNORED_FOLDER_LIMIT = { paths: 2_000, bytes: 64 * MIB };
+const PERMISSIONS = 0o7777;
+
+const GENERATED: Entry = { kind: "generated" };
+export const UNSAVED: Entry = { kind: "unsaved" };
+
+/** How much more may be listed. */
+interface Allowance {
+  paths: number;
+  bytes: number;
+}
+
+interface Surroundings {
+  readonly ignored: ReadonlySet<string>;
+  /** Set inside an ignored folder, which is saved whole or not at all. */
+  readonly allowance?: Allowance | undefined;
+}
+
+const isSpent = ({ paths, bytes }: Allowance): boolean => paths < 0 || bytes < 0;
+
+function namesIn(folder: string): string[] | undefined {
+  try {
+    return fs.readdirSync(folder);
+  } catch {
+    return undefined;
+  }
+}
+
+class Walk {
+  readonly found: { path: string; file: string; entry: Entry; stamp?: Stamp | undefined }[] = [];
+  readonly #options: WalkOptions;
+  readonly #allowance: Allowance = { ...PROJECT_LIMIT };
+
+  constructor(options: WalkOptions) {
+    this.#options = options;
+  }
+
+  /** The earlier stamp itself if it still holds. */
+  stamp(file: string, status: fs.Stats): Stamp {
+    const earlier = this.#options.previous?.stamps.get(file);
+    return earlier && matches(earlier, status) ? earlier : stampOf(status);
+  }
+
+  async children(prefix: string, folder: string, names: readonly string[], around: Surroundings): Promise<void> {
+    for (const name of names) {
+      const [relative, file] = [prefix + name, folder + path.sep + name];
+      if (name === RESTORING || file === this.#options.exclude) continue;
+      const status = statusOf(file);
+      const ignored = around.allowance !== undefined || around.ignored.has(file);
+      const leftOut = whyLeftOut(name, status, ignored);
+      if (leftOut || !status) this.found.push({ path: relative, file, entry: leftOut ?? UNSAVED });
+      else if (status.isDirectory()) await this.#folder(relative, file, status, around, ignored);
+      else this.#file(relative, file, status, around);
+      if (around.allowance && isSpent(around.allowance)) return;
+      if (isSpent(this.#allowance)) throw new Failure("the project has more than 200,000 files or 1 GiB to save");
+    }
+  }
+
+  #file(relative: string, file: string, status: fs.Stats, { allowance = this.#allowance }: Surroundings): void {
+    const { previous } = this.#options;
+    const stamp = this.stamp(file, status);
+    const tooLarge = status.size > LARGEST_FILE;
+    let entry = stamp === previous?.stamps.get(file) ? previous.state.get(relative) : undefined;
+    if (tooLarge) entry = { kind: "unsaved", id: `${status.size} ${status.mtimeMs}` };
+    entry ??= status.isSymbolicLink() ? { kind: "link" } : { kind: "file", mode: status.mode & PERMISSIONS };
+    this.found.push({ path: relative, file, entry, stamp });
+    allowance.paths--;
+    allowance.bytes -= tooLarge ? 0 : status.size;
+  }
+
+  async #folder(
+    relative: string,
+    file: string,
+    status: fs.Stats,
+    around: Surroundings,
+    ignored: boolean,
+  ): Promise<void> {
+    const stamp = this.stamp(file, status);
+    const names = namesIn(file);
+    // A marker that turns up in a folder which was saved before does not take it out of the snapshots.
+    const marked =
+      GENERATED_MARKERS.some((marker) => names?.includes(marker)) &&
+      this.#options.previous?.state.get(relative)?.kind !== "folder";
+    if (!names || marked)
+      return void this.found.push({ path: relative, file, entry: names ? GENERATED : UNSAVED, stamp });
+
+    const start = this.found.length;
+    this.found.push({ path: relative, file, entry: { kind: "folder", mode: status.mode & PERMISSIONS }, stamp });
+    (around.allowance ?? this.#allowance).paths--;
+    const allowance = around.allowance ?? (ignored ? { ...IGNORED_FOLDER_LIMIT } : undefined);
+    const inside = names.includes(".git") ? { ignored: await this.#options.ignoredIn(file) } : { ...around, allowance };
+    await this.children(`${relative}/`, file, names, inside);
+    if (allowance && allowance !== around.allowance && isSpent(allowance))
+      this.found.splice(start, Number.POSITIVE_INFINITY, { path: relative, file, entry: UNSAVED, stamp });
+  }
+}
+
+/** Decided by name and type alone, so that no later change to the path matters. */
+function whyLeftOut(name: string, status: fs.Stats | undefined, ignored: boolean): Entry | undefined {
+  // It has just gone, or its name is not valid UTF-8.
+  if (!status) return UNSAVED;
+  // In a worktree or a submodule, `.git` is a file that only names the repository.
+  if (name.toLowerCase() === ".git") return status.isDirectory() ? UNSAVED : GENERATED;
+  if (status.isDirectory()) return isGeneratedFolder(name, ignored) ? GENERATED : undefined;
+  const isPipeOrDevice = !status.isFile() && !status.isSymbolicLink();
+  return isPipeOrDevice || isGeneratedFile(name, ignored) ? GENERATED : undefined;
+}
+
+/** Lists the project without reading a file. A file or link that may have changed gets an entry with no `id`. */
+export async function walk(
+  options: WalkOptions,
+): Promise<{ state: Map<string, Entry>; stamps: Map<string, Stamp | null> }> {
+  const { root, ignoredIn } = options;
+  const walker = new Walk(options);
+  const status = statusOf(root);
+  const stamps = new Map([[root, status ? walker.stamp(root, status) : null]]);
+  if (status) await walker.children("", root, fs.readdirSync(root), { ignored: await ignoredIn(root) });
+  for (const { file, stamp } of walker.found) if (stamp) stamps.set(file, stamp);
+  return { state: new Map(walker.found.map(({ path: relative, entry }) => [relative, entry])), stamps };
+}

@@ -74,7 +74,13 @@ function tablesOf(schema, title: string, about = ""): string[] {
     const name = title ? `${title}.${key}` : key;
     const { description, items, additionalProperties: each } = value;
     const entry = key === "tools" ? '"SERVER/TOOL"' : "NAME";
-    if (value.properties) nested.push(...tablesOf(value, name, description));
+    // A project's tables repeat those above.
+    if (key === "projects")
+      nested.push(
+        '## `[projects."PATH"]`',
+        `${plain(description)} It takes ${Object.keys(each.properties).map(code).join(", ")}.`,
+      );
+    else if (value.properties) nested.push(...tablesOf(value, name, description));
     else if (items?.properties) nested.push(...tablesOf(items, `[${name}]`, description));
     else if (each?.properties) nested.push(...tablesOf(each, `${name}.${entry}`, description));
     else {

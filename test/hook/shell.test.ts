@@ -5,7 +5,9 @@ import { definitionOf, toolSourceOf } from "../../src/doors/hook/tool-source.ts"
 import { commandOperations } from "../../src/effects/commands/operations.ts";
 import { repositoryName } from "../../src/effects/commands/repository.ts";
 import { GuardCore } from "../../src/guard/guard.ts";
+import { projectAt } from "../../src/guard/paths/project.ts";
 import { shellSetting } from "../../src/guard/shell-setting.ts";
+import { claudeCode } from "../../src/knowledge/hosts/claude-code.ts";
 import { COVERAGE } from "../../src/lineage/session.ts";
 import { HOSTILE, ORDINARY } from "./commands.ts";
 import { machine } from "./support.ts";
@@ -21,7 +23,9 @@ async function judge(dialect: "bash" | "powershell" = "bash") {
   const toolset = guard.toolset({
     server: "host",
     folder: cwd,
-    tools: [toolSourceOf("Shell", definition, dialect, () => shellSetting(cwd))],
+    tools: [
+      toolSourceOf({ tool: "Shell", kind: dialect }, definition, claudeCode, projectAt(cwd), () => shellSetting(cwd)),
+    ],
   });
   return async (command: string) => {
     const judged = await session.preview(toolset, { tool: "Shell", arguments: new Map([["command", command]]) });

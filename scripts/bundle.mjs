@@ -41,9 +41,13 @@ const launcher = {
 
 const consolePage = {
   ...common,
-  entryPoints: ["app.ts", "style.css", "index.html", "icon.svg"].map((file) => `src/console/page/${file}`),
+  entryPoints: [
+    ...["app.ts", "style.css", "index.html", "icon.svg"].map((file) => `src/console/page/${file}`),
+    "docs/refusals.md",
+  ],
+  entryNames: "[name]",
   format: "esm",
-  loader: { ".html": "copy", ".svg": "copy" },
+  loader: { ".html": "copy", ".svg": "copy", ".md": "copy" },
   outdir: "dist/page",
 };
 

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type Config, loadConfig } from "../config/config.ts";
 import { DEFAULT_TENANT, type Ledger, type TenantLedger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
-import { withExamples } from "./command.ts";
+import { log, withExamples } from "./command.ts";
 
 export interface StoreFlags {
   readonly config?: string;
@@ -34,7 +34,7 @@ export async function withStore(
   work: (store: TenantLedger, more: { ledger: Ledger; config: Config }) => Promise<void>,
 ): Promise<void> {
   const config = await loadConfig(flags.config);
-  const ledger = await openLedger(config.ledger);
+  const ledger = await openLedger({ ...config.ledger, warn: log });
   try {
     await work(ledger.tenant(flags.tenant), { ledger, config });
   } finally {

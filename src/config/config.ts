@@ -25,7 +25,7 @@ export interface Config {
   readonly scope: Scope & { readonly paths?: readonly string[]; readonly extra_paths?: readonly string[] };
   readonly tools: Readonly<Record<string, ToolConfig>>;
   readonly questionLifetimeMs: number;
-  readonly ledger: { readonly file: string } | { readonly url: string };
+  readonly ledger: ({ readonly file: string } | { readonly url: string }) & { readonly retentionDays?: number };
   /** Not faults, but worth telling the person. */
   readonly notices: readonly string[];
   /** As written, for the tables that belong to one command. */
@@ -74,7 +74,10 @@ export async function resolveConfig(settings: Settings, file?: string): Promise<
     scope: { paths: paths?.map(absolute), extra_paths: extra_paths?.map(absolute), hosts, fetch, emails, names },
     tools: settings.tools ?? {},
     questionLifetimeMs: (settings.approvals?.expires_seconds ?? DEFAULT_QUESTION_SECONDS) * 1000,
-    ledger: url ? { url } : { file: path.join(stateFolder(), "ledger.db") },
+    ledger: {
+      ...(url ? { url } : { file: path.join(stateFolder(), "ledger.db") }),
+      retentionDays: settings.audit?.retention_days,
+    },
     notices,
     settings,
   };

@@ -85,6 +85,10 @@ export const settingsSchema = z
     gateway: gatewayTable,
     audit: z
       .strictObject({
+        commands: z
+          .boolean()
+          .describe("Keep each command and refusal, redacted. Unless set: on, but off in the library and the gateway."),
+        retention_days: z.int().min(1).describe("Prune records older than this. Unless set, they are kept."),
         forward: z
           .strictObject({
             endpoint: z.url({ protocol: /^https?$/ }).describe("The collector's URL. One with no path gets /v1/logs."),

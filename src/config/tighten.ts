@@ -94,7 +94,10 @@ export function tighten(base: Config, own: Config, projectFolder: string): Confi
     questionLifetimeMs: approvals?.expires_seconds
       ? Math.min(base.questionLifetimeMs, own.questionLifetimeMs)
       : base.questionLifetimeMs,
-    ledger: base.settings.ledger?.url ? { url: base.settings.ledger.url } : own.ledger,
+    ledger: {
+      ...(base.settings.ledger?.url ? { url: base.settings.ledger.url } : own.ledger),
+      retentionDays: base.ledger.retentionDays,
+    },
     notices,
     settings: { ...own.settings, ...base.settings },
     managed: { base, own },

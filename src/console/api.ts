@@ -1,63 +1,90 @@
 import * as z from "zod";
 import { FENCES } from "../kernel/refusal.ts";
+import type { SessionSummary } from "../ledger/api/history.ts";
 import { ANSWERS } from "../ledger/api/records.ts";
-import { describeRecord, isRoutine } from "../ledger/audit/describe.ts";
+import { reportOn } from "../ledger/history/report.ts";
 import type { Ledger, TenantLedger } from "../ledger/ledger.ts";
+import { digest } from "../text/digest.ts";
+import { Failure } from "../text/failure.ts";
+import { ChainCheck } from "./chain-check.ts";
 import type { Viewer } from "./http.ts";
 import { HttpError } from "./http.ts";
 import { shownServers } from "./pins.ts";
 import { countRefusals } from "./refusals.ts";
-import { type ChainState, type HistoryPage, RANGES, type ShownQuestion, type Waiting } from "./shapes.ts";
+import {
+  type ChainState,
+  RANGES,
+  type SessionList,
+  type ShownQuestion,
+  type ShownSession,
+  type UndoPreview,
+  type Waiting,
+} from "./shapes.ts";
 
 type ApiRoute = (input: unknown, viewer: Viewer) => Promise<unknown>;
 
+/** The snapshots of the projects on this machine. Each method takes a call's id. */
+export interface ProjectChanges {
+  /** The lines of a unified diff, with secrets redacted. */
+  diff(id: string): Promise<readonly string[]>;
+  preview(id: string): Promise<UndoPreview>;
+  /** Gives the paths that could not be put back, each with the reason. */
+  undo(id: string, plan: string, store: TenantLedger, by: string): Promise<readonly string[]>;
+}
+
 const PAGE = 100;
-/** Verifying reads every record, so one result serves every viewer for a while. */
-const CHAIN_FRESH_MS = 300_000;
+const MOST_SESSIONS = 50;
+const MOST_REPORTED = 2000;
 
 const text = z.string().max(4000);
 const range = z.enum(["hour", "day", "week", "month"]);
+const cursor = z.coerce.number().int().positive();
 const nothing = z.strictObject({});
 const byId = z.strictObject({ id: z.string().regex(/^[^\0]{1,1024}$/) });
 const historyQuery = z
   .strictObject({
     ...{ server: text, tool: text, subject: text, text },
-    type: z.enum(["call", "outcome", "approval", "pin", "policy", "revocation"]),
+    type: z.enum(["call", "approval", "pin", "policy", "revocation"]),
     verdict: z.enum(["allow", "ask", "deny"]),
     fence: z.enum(FENCES),
     range,
-    cursor: z.coerce.number().int().positive(),
+    cursor,
   })
   .partial();
+const sessionQuery = z.strictObject({
+  id: text,
+  text: text.optional(),
+  notable: z.stringbool().optional(),
+  cursor: cursor.optional(),
+});
 
-async function history(
-  { audit }: TenantLedger,
-  { range, ...filter }: z.infer<typeof historyQuery>,
-  now: number,
-): Promise<HistoryPage> {
-  const since = range && now - RANGES[range].buckets * RANGES[range].bucketMs;
-  const { records, next } = await audit.query({ ...filter, since, limit: PAGE });
-  const rows = records
-    .filter((record) => filter.type === "outcome" || filter.text || !isRoutine(record))
-    .map((record) => {
-      const [label, text] = describeRecord(record);
-      return { label, text, record };
-    });
-  return { rows, next };
-}
-
-async function waiting({ approvals, spends }: TenantLedger, now: number): Promise<Waiting> {
-  const [questions, unknown, remembered] = await Promise.all([
+async function waiting({ approvals, spends, audit, pins }: TenantLedger, now: number): Promise<Waiting> {
+  const [questions, unknown, remembered, servers] = await Promise.all([
     approvals.pending(),
     spends.unknown(),
     approvals.remembered(),
+    pins.servers(),
   ]);
   return {
     now,
+    version: digest(JSON.stringify([await audit.heads(), servers.map(({ revision }) => revision)])),
     questions: questions.map(({ id }) => id),
     unknown,
     remembered: remembered.map(({ binding, ...rest }) => rest),
   };
+}
+
+async function sessionNamed({ history }: TenantLedger, id: string): Promise<SessionSummary> {
+  const [session, another] = await history.findSessions(id);
+  if (!session || another) throw new HttpError(404, "No such session is on record. Choose one from the list.");
+  return session;
+}
+
+async function report(store: TenantLedger, id: string): Promise<Omit<ShownSession, "hasSnapshots">> {
+  const session = await sessionNamed(store, id);
+  const { rows, next } = await store.history.callsOf(session, { notable: true, limit: MOST_REPORTED });
+  const { files, contacts, stopped } = reportOn(rows.toReversed());
+  return { session, files, contacts, stopped, partial: next !== undefined };
 }
 
 async function question({ approvals }: TenantLedger, id: string): Promise<ShownQuestion | undefined> {
@@ -72,7 +99,7 @@ function demand(done: boolean, otherwise: string): void {
 }
 
 /** A route reaches only the viewer's tenant, and acts only in the viewer's name. */
-export function apiRoutes(ledger: Ledger): ReadonlyMap<string, ApiRoute> {
+export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): ReadonlyMap<string, ApiRoute> {
   const route =
     <Input>(
       schema: z.ZodType<Input>,
@@ -84,36 +111,50 @@ export function apiRoutes(ledger: Ledger): ReadonlyMap<string, ApiRoute> {
       return run(ledger.tenant(tenant), parsed.data, subject);
     };
 
-  const checks = new Map<TenantLedger, { state: Promise<ChainState>; freshUntil: number }>();
+  const chains = new Map<TenantLedger, ChainCheck>();
   function chain(store: TenantLedger, again: boolean): Promise<ChainState> {
-    const known = checks.get(store);
-    const running = known?.freshUntil === Number.POSITIVE_INFINITY;
-    if (known && (running || (!again && known.freshUntil > ledger.now()))) return known.state;
-    const checkedAt = ledger.now();
-    const check = {
-      state: store.audit.verify().then((result) => ({ ...result, checkedAt })),
-      freshUntil: Number.POSITIVE_INFINITY,
-    };
-    checks.set(store, check);
-    check.state.then(
-      () => Object.assign(check, { freshUntil: ledger.now() + CHAIN_FRESH_MS }),
-      () => checks.delete(store),
-    );
-    return check.state;
+    const check = chains.get(store) ?? new ChainCheck(store.audit);
+    chains.set(store, check);
+    return check.state(again);
+  }
+
+  /** The snapshots' own failures are for the person, who is at this machine. */
+  async function withChanges<T>(use: (changes: ProjectChanges) => Promise<T>): Promise<T> {
+    if (!changes) throw new HttpError(404, "Only the console on the agent's own machine has its snapshots.");
+    return use(changes).catch((error: unknown) => {
+      throw error instanceof Failure ? new HttpError(409, `That cannot be done: ${error.message}.`) : error;
+    });
   }
 
   return new Map(
     Object.entries({
       "GET api/waiting": route(nothing, (store) => waiting(store, ledger.now())),
       "GET api/question": route(byId, (store, { id }) => question(store, id)),
-      "GET api/history": route(historyQuery, (store, query) => history(store, query, ledger.now())),
+      "GET api/sessions": route(nothing, async ({ history }): Promise<SessionList> => {
+        return { sessions: await history.sessions(MOST_SESSIONS), hasLoss: await history.hasLoss() };
+      }),
+      "GET api/report": route(byId, async (store, { id }): Promise<ShownSession> => {
+        return { ...(await report(store, id)), hasSnapshots: changes !== undefined };
+      }),
+      "GET api/timeline": route(sessionQuery, async (store, { id, ...query }) =>
+        store.history.callsOf(await sessionNamed(store, id), { ...query, limit: PAGE }),
+      ),
+      "GET api/diff": route(byId, (_, { id }) => withChanges((found) => found.diff(id))),
+      "GET api/undo": route(byId, (_, { id }) => withChanges((found) => found.preview(id))),
+      "GET api/history": route(historyQuery, ({ history }, { range, ...filter }) => {
+        const since = range && Date.now() - RANGES[range].buckets * RANGES[range].bucketMs;
+        return history.query({ ...filter, since, limit: PAGE });
+      }),
       "GET api/chain": route(z.strictObject({ again: z.literal("yes").optional() }), (store, { again }) =>
         chain(store, again === "yes"),
       ),
       "GET api/pins": route(nothing, ({ pins }) => shownServers(pins)),
       "GET api/refusals": route(
         z.strictObject({ range, stop: z.enum(["deny", "ask", "observed"]) }),
-        ({ audit }, { range, stop }) => countRefusals(audit, range, stop, ledger.now()),
+        ({ audit }, { range, stop }) => countRefusals(audit, range, stop, Date.now()),
+      ),
+      "POST api/undo": route(byId.extend({ plan: text }), (store, { id, plan }, by) =>
+        withChanges((found) => found.undo(id, plan, store, by)),
       ),
       "POST api/answer": route(byId.extend({ answer: z.enum(ANSWERS) }), async ({ approvals }, { id, answer }, by) => {
         const answered = await approvals.answer(id, answer, by);

@@ -1,13 +1,11 @@
-import fs from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
-import { createRequire } from "node:module";
 import type { Handler } from "../doors/gateway/router.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
-import { apiRoutes } from "./api.ts";
+import { apiRoutes, type ProjectChanges } from "./api.ts";
 import type { ConsoleRequest, Login } from "./http.ts";
-import { HttpError, type HttpReply, json, readOwnPost, send } from "./http.ts";
+import { HttpError, type HttpReply, json, readAsset, readOwnPost, send } from "./http.ts";
 import type { SignInState } from "./shapes.ts";
 
 interface ConsoleParts {
@@ -15,6 +13,8 @@ interface ConsoleParts {
   readonly login: Login;
   /** Where browsers reach it, each ending in a slash. A request for any other host is refused. */
   readonly addresses: readonly URL[];
+  /** Only on the machine where the agent works. */
+  readonly changes?: ProjectChanges;
   readonly log: (line: string) => void;
 }
 
@@ -23,21 +23,22 @@ const ASSETS: ReadonlyMap<string, readonly [file: string, type: string]> = new M
   ["GET app.js", ["app.js", "text/javascript; charset=utf-8"]],
   ["GET style.css", ["style.css", "text/css; charset=utf-8"]],
   ["GET icon.svg", ["icon.svg", "image/svg+xml"]],
+  ["GET refusals.md", ["refusals.md", "text/plain; charset=utf-8"]],
 ]);
 
-const readAsset = async ([file, type]: readonly [string, string]): Promise<HttpReply> => ({
+const serveAsset = async ([file, type]: readonly [string, string]): Promise<HttpReply> => ({
   headers: { "content-type": type },
-  body: await fs.readFile(createRequire(import.meta.url).resolve(`#page/${file}`)),
+  body: await readAsset(file),
 });
 
 /** Every check on who may see or do what is made here, before a route runs. The handler never rejects. */
-export function consoleHandler({ ledger, login, addresses, log }: ConsoleParts): Handler {
-  const routes = apiRoutes(ledger);
+export function consoleHandler({ ledger, login, addresses, changes, log }: ConsoleParts): Handler {
+  const routes = apiRoutes(ledger, changes);
   let reported: string | undefined;
 
   async function answer(request: ConsoleRequest): Promise<HttpReply> {
     const asset = ASSETS.get(request.route);
-    const open = asset ? await readAsset(asset) : await login.serve(request);
+    const open = asset ? await serveAsset(asset) : await login.serve(request);
     if (open) return open;
     const viewer = await login.viewer(request);
     if (request.route === "GET api/session")

@@ -1,4 +1,6 @@
+import fs from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { createRequire } from "node:module";
 import { json as readJson } from "node:stream/consumers";
 import type { LoginKind } from "./shapes.ts";
 
@@ -66,6 +68,9 @@ export const redirect = (location: string, ...cookies: string[]): HttpReply => (
   status: 303,
   headers: { location, "set-cookie": cookies },
 });
+
+export const readAsset = (file: string): Promise<Buffer> =>
+  fs.readFile(createRequire(import.meta.url).resolve(`#page/${file}`));
 
 export function send(response: ServerResponse, { status = 200, headers, body }: HttpReply): void {
   response.writeHead(status, { ...SECURITY_HEADERS, ...headers }).end(body);

@@ -1,8 +1,10 @@
 import { type Change, diffLines, diffWordsWithSpace } from "diff";
-import type { Definition, Pins, ToolPin } from "../ledger/api/pins.ts";
+import { nameFaults } from "../guard/toolset.ts";
+import type { Definition, Pins, ServerPins } from "../ledger/api/pins.ts";
 import { normal } from "../registry/normal.ts";
 import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { redacted } from "../registry/redact.ts";
+import { isScannerReason } from "../registry/review.ts";
 import { indented } from "../registry/write-json.ts";
 import type { DiffPart, ShownServer, WithheldTool } from "./shapes.ts";
 
@@ -36,10 +38,15 @@ function diffOf(accepted: Definition | undefined, pending: Definition): DiffPart
   });
 }
 
-const withheld = ({ name, accepted, pending }: ToolPin): WithheldTool[] =>
-  pending
-    ? [{ name, digest: pending.digest, reason: pending.reason, isNew: !accepted, diff: diffOf(accepted, pending) }]
-    : [];
+function withheldOf({ tools }: ServerPins): WithheldTool[] {
+  const faults = nameFaults(tools.map(({ name }) => name));
+  return tools.flatMap(({ name, accepted, pending }) => {
+    if (!pending) return [];
+    const { digest, reason } = pending;
+    const marks = { isNew: !accepted, isFlagged: isScannerReason(reason), nameFault: faults.get(name) };
+    return [{ name, digest, reason, ...marks, diff: diffOf(accepted, pending) }];
+  });
+}
 
 export async function shownServers(pins: Pins): Promise<ShownServer[]> {
   const servers = (await pinnedServers(pins)).map((server) => ({
@@ -49,7 +56,7 @@ export async function shownServers(pins: Pins): Promise<ShownServer[]> {
     identity: server.identity,
     pinnedAt: server.pinnedAt,
     pinned: server.tools.filter(({ pending }) => !pending).map(({ name }) => name),
-    withheld: server.tools.flatMap(withheld),
+    withheld: withheldOf(server),
   }));
   return servers.sort((a, b) => Math.sign(b.withheld.length) - Math.sign(a.withheld.length));
 }

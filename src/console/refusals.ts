@@ -1,5 +1,6 @@
 import type { Fence } from "../kernel/refusal.ts";
 import type { Audit, AuditRecord, Objection } from "../ledger/api/records.ts";
+import { readAsset } from "./http.ts";
 import { RANGES, type RefusalKind, type Refusals } from "./shapes.ts";
 
 const PAGE = 2000;
@@ -11,21 +12,30 @@ function objectionIn(record: AuditRecord, stop: RefusalKind): Objection | undefi
   return record.verdict === stop ? record : undefined;
 }
 
+/** Read from the manual's table, which the build puts beside the page, so that each meaning is written once. */
+async function meaningsOfCodes(): Promise<Map<string, string>> {
+  const rows = String(await readAsset("refusals.md")).matchAll(/^\| `([A-Z_]+)` +\| (.+?) +\|/gm);
+  const plain = (markdown: string): string => markdown.replace(/\]\([^)]*\)|[[`†]/g, "").trim();
+  return new Map(Array.from(rows, ([, code = "", meaning = ""]) => [code, plain(meaning)]));
+}
+
 export async function countRefusals(
   audit: Audit,
   range: keyof typeof RANGES,
   stop: RefusalKind,
   now: number,
 ): Promise<Refusals> {
-  const { buckets: length, bucketMs } = RANGES[range];
-  const start = (Math.floor(now / bucketMs) + 1 - length) * bucketMs;
+  const { bucketMs } = RANGES[range];
+  const since = now - RANGES[range].buckets * bucketMs;
+  const start = Math.floor(since / bucketMs) * bucketMs;
+  const length = RANGES[range].buckets + 1;
   const buckets = Array.from({ length }, (): Partial<Record<Fence, number>> => ({}));
   const codes = new Map<string, Refusals["codes"][number]>();
   let cursor: number | undefined;
   let oldest = now;
   for (let page = 0; page === 0 || (cursor !== undefined && page < MOST_PAGES); page++) {
     const verdict = stop === "observed" ? "allow" : stop;
-    const { records, next } = await audit.query({ objected: true, verdict, since: start, limit: PAGE, cursor });
+    const { records, next } = await audit.query({ objected: true, verdict, since, limit: PAGE, cursor });
     cursor = next;
     for (const record of records) {
       oldest = Date.parse(record.time);
@@ -38,6 +48,9 @@ export async function countRefusals(
       codes.set(`${fence} ${code}`, { fence, code, count: (codes.get(`${fence} ${code}`)?.count ?? 0) + count });
     }
   }
-  const ranked = [...codes.values()].sort((a, b) => b.count - a.count);
+  const meanings = await meaningsOfCodes();
+  const ranked = [...codes.values()]
+    .map((entry) => ({ ...entry, meaning: meanings.get(entry.code) }))
+    .sort((a, b) => b.count - a.count);
   return { start, bucketMs, buckets, codes: ranked, countedFrom: cursor === undefined ? undefined : oldest };
 }

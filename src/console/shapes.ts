@@ -1,8 +1,10 @@
 // What the server sends and the page shows. It is private to the two, which always ship together.
 
-import type { Fence } from "../kernel/refusal.ts";
+import type { Fence, Refusal } from "../kernel/refusal.ts";
 import type { Remembered, StoredQuestion } from "../ledger/api/approvals.ts";
-import type { AuditRecord, CallFacts, Verification } from "../ledger/api/records.ts";
+import type { SessionSummary } from "../ledger/api/history.ts";
+import type { CallFacts, Verification } from "../ledger/api/records.ts";
+import type { SessionReport } from "../ledger/history/report.ts";
 
 export type LoginKind = "code" | "oidc";
 
@@ -18,6 +20,8 @@ export interface Tokens {
 
 export interface Waiting {
   readonly now: number;
+  /** Changes whenever the log or the pins do, so that the page knows to load its view again. */
+  readonly version: string;
   /** Only ids: a request can be megabytes, and is fetched once. */
   readonly questions: readonly string[];
   readonly unknown: readonly { readonly id: string; readonly startedAt: number; readonly call: CallFacts }[];
@@ -26,9 +30,26 @@ export interface Waiting {
 
 export type ShownQuestion = Omit<StoredQuestion, "binding" | "remember">;
 
-export interface HistoryPage {
-  readonly rows: readonly { readonly label: string; readonly text: string; readonly record: AuditRecord }[];
-  readonly next?: number;
+export interface SessionList {
+  readonly sessions: readonly SessionSummary[];
+  readonly hasLoss: boolean;
+}
+
+export interface ShownSession extends Omit<SessionReport, "approved"> {
+  readonly session: SessionSummary;
+  /** Whether this console can show diffs and undo, which a gateway's cannot. */
+  readonly hasSnapshots: boolean;
+  /** Set when the session is so long that the report covers only its latest part. */
+  readonly partial: boolean;
+}
+
+export interface UndoPreview {
+  /** Names this very plan, so that no other is carried out. */
+  readonly plan: string;
+  readonly laterCalls: number;
+  readonly diff: readonly string[];
+  /** The paths that stay as they are, each with the reason. */
+  readonly kept: readonly string[];
 }
 
 export interface ChainState extends Verification {
@@ -45,6 +66,10 @@ export interface WithheldTool {
   readonly digest: string;
   readonly reason: string;
   readonly isNew: boolean;
+  /** The scanner found it hostile, or could not scan it. */
+  readonly isFlagged: boolean;
+  /** Why its name keeps it refused, whatever is accepted. */
+  readonly nameFault?: Refusal;
   readonly diff: readonly DiffPart[];
 }
 
@@ -68,11 +93,17 @@ export const RANGES = {
 export type RefusalKind = "deny" | "ask" | "observed";
 
 export interface Refusals {
+  /** When the first bucket starts. It counts only the part that is within the range. */
   readonly start: number;
   readonly bucketMs: number;
   readonly buckets: readonly Partial<Record<Fence, number>>[];
   /** Most frequent first. */
-  readonly codes: readonly { readonly fence: Fence; readonly code: string; readonly count: number }[];
+  readonly codes: readonly {
+    readonly fence: Fence;
+    readonly code: string;
+    readonly count: number;
+    readonly meaning?: string;
+  }[];
   /** Set when there were too many to count: earlier ones are left out. */
   readonly countedFrom?: number;
 }

@@ -76,7 +76,11 @@ export class GuardCore {
     const own = options.policies ? undefined : new PolicySet(config.preset, config.policies);
     for (const line of [...config.notices, ...(own?.warnings ?? [])]) log?.(line);
     const policies = options.policies ?? (own as PolicySet);
-    const guard = new GuardCore(options, policies, options.ledger ?? (await openLedger(config.ledger)));
+    const guard = new GuardCore(
+      options,
+      policies,
+      options.ledger ?? (await openLedger({ ...config.ledger, warn: log })),
+    );
     try {
       await guard.#forward();
       if (!options.dry) await savePolicyVersion(guard.ledger.tenant(DEFAULT_TENANT).policies, config, policies.version);

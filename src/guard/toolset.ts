@@ -13,7 +13,7 @@ const lookOf = (name: string, allAscii: boolean): string => (allAscii ? name.toL
 const isAscii = (name: string): boolean => /^[ -~]*$/.test(name);
 
 /** Names that a model, a person or a server could take for another. Where one twin is plain ASCII, only the other goes. */
-function nameFaults(names: readonly string[]): Map<string, Refusal> {
+export function nameFaults(names: readonly string[]): Map<string, Refusal> {
   const faults = new Map<string, Refusal>();
   const fault = (name: string, code: string, hint: string): unknown =>
     faults.set(name, { fence: "registry", code, hint });

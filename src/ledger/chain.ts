@@ -1,5 +1,6 @@
 import { digest } from "../text/digest.ts";
 import {
+  type Activity,
   type AuditEvent,
   type AuditRecord,
   type CallDetails,
@@ -69,5 +70,25 @@ export function boundedFacts(call: CallDetails, names: CallNames = call as CallF
     reasons: call.reasons,
     wouldHave: call.wouldHave,
     arguments: call.arguments && cut(call.arguments, LONGEST_ARGUMENTS),
+    command: call.command && cut(call.command, LONGEST_ARGUMENTS),
+    message: call.message && cut(call.message),
+    project: call.project && cut(call.project),
+    host: call.host && cut(call.host),
+    hostSession: call.hostSession && cut(call.hostSession),
+  };
+}
+
+export function boundedActivity({ contacted, blocked, changed, exitCode, undone }: Activity): Activity {
+  const lists = [contacted, blocked, changed];
+  const omitted = lists.reduce((sum, list = []) => sum + Math.max(list.length - MOST_DESTINATIONS, 0), 0);
+  return {
+    contacted: contacted?.slice(0, MOST_DESTINATIONS).map((host) => cut(host)),
+    blocked: blocked
+      ?.slice(0, MOST_DESTINATIONS)
+      .map(({ kind, target, reason }) => ({ kind, target: cut(target), reason: cut(reason) })),
+    changed: changed?.slice(0, MOST_DESTINATIONS).map(({ path, change }) => ({ path: cut(path), change })),
+    exitCode,
+    undone,
+    omitted: omitted || undefined,
   };
 }

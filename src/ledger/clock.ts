@@ -1,15 +1,18 @@
-/** Follows the wall clock forwards only. While that is behind, time still passes, so things still expire. */
+/**
+ * Ledger time decides what has expired. It follows the wall clock forwards only, so setting a clock back revives
+ * nothing, and while the wall clock is behind, it still advances. Dates for people come from `wall` instead.
+ */
 export class LedgerClock {
-  readonly #wall: () => number;
+  readonly wall: () => number;
   /** Ledger time less the process's steady timer. It only grows. */
   #lead = Number.NEGATIVE_INFINITY;
 
   constructor(wall: () => number) {
-    this.#wall = wall;
+    this.wall = wall;
   }
 
   now(): number {
-    return this.advanceTo(this.#wall());
+    return this.advanceTo(this.wall());
   }
 
   advanceTo(time: number): number {

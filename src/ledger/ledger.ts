@@ -1,8 +1,10 @@
 import type { Lineage } from "../lineage/marks.ts";
 import type { Approvals } from "./api/approvals.ts";
+import type { AuditHistory } from "./api/history.ts";
 import type { Pins } from "./api/pins.ts";
 import type { Audit, Progress } from "./api/records.ts";
 import type { Revocations, Spends } from "./api/spends.ts";
+import type { Handoffs } from "./stores/handoffs.ts";
 
 export const DEFAULT_TENANT = "default";
 
@@ -27,7 +29,8 @@ export interface Forwarding {
   progress(destination: string): Promise<Progress>;
   /** True for one process at a time, and only while `from` is still the progress. */
   claim(destination: string, from: Progress, lifeMs: number): Promise<boolean>;
-  release(destination: string, from: Progress, to: Progress): Promise<void>;
+  /** No process can claim it again for `pauseMs`. */
+  release(destination: string, from: Progress, to: Progress, pauseMs?: number): Promise<void>;
   destinations(): Promise<string[]>;
   forget(destination: string): Promise<boolean>;
 }
@@ -41,6 +44,8 @@ export interface TenantLedger {
   readonly lineage: Lineage;
   readonly policies: PolicyHistory;
   readonly audit: Audit;
+  readonly history: AuditHistory;
+  readonly handoffs: Handoffs;
   readonly forwarding: Forwarding;
 }
 
@@ -48,9 +53,9 @@ export interface Ledger {
   /** The file, or the database's address without its password. */
   readonly place: string;
   tenant(name: string): TenantLedger;
-  /** Those that have records. */
+  /** Those that have records, or should have. */
   tenants(): Promise<string[]>;
-  /** Milliseconds since 1970, never less than a time that this process has read from the ledger or given out. */
+  /** Ledger time, in milliseconds since 1970: never less than a time that this process has read from the ledger or given out. */
   now(): number;
   /** 32 random bytes, the same for every process on this ledger. */
   secret(name: string): Promise<Buffer>;

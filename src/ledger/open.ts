@@ -2,11 +2,16 @@ import { randomBytes } from "node:crypto";
 import { tenantsOf } from "./audit/chains.ts";
 import { auditStore } from "./audit/store.ts";
 import { LedgerClock } from "./clock.ts";
-import type { Ledger, TenantLedger } from "./ledger.ts";
-import { LogWriter } from "./log-writer.ts";
+import { HistoryIndexer } from "./history/indexer.ts";
+import { HistoryStore } from "./history/store.ts";
+import type { Ledger } from "./ledger.ts";
+import { LATEST_TIME, LogWriter } from "./log-writer.ts";
+import { LOSS, LossDetector } from "./loss.ts";
+import { Maintenance, type TenantStores } from "./maintenance.ts";
 import type { SqlDriver } from "./sql/driver.ts";
 import { ApprovalStore } from "./stores/approvals.ts";
 import { forwardingStore } from "./stores/forwarding.ts";
+import { Handoffs } from "./stores/handoffs.ts";
 import { LineageStore } from "./stores/lineage.ts";
 import { PinStore } from "./stores/pins.ts";
 import { policyStore } from "./stores/policies.ts";
@@ -22,60 +27,56 @@ export interface LedgerOptions {
   readonly clock?: () => number;
   /** Lineage marks kept of each type for each session. */
   readonly marksPerSession?: number;
+  /** Audit records older than this are pruned. Without it they are kept. */
+  readonly retentionDays?: number;
+  /** Told of what a person should know, such as a loss of records. */
+  readonly warn?: (message: string) => void;
 }
 
 const MARKS_PER_SESSION = 50_000;
-const CLEANUP_EVERY_MS = 60_000;
-/** Expired marks are found by a scan, and do no harm meanwhile. */
-const CLEANUPS_PER_SCAN = 30;
-
-interface Stores extends TenantLedger {
-  readonly spends: SpendStore;
-  readonly approvals: ApprovalStore;
-  readonly lineage: LineageStore;
-}
 
 class SqlLedger implements Ledger {
   readonly place: string;
   readonly #driver: SqlDriver;
   readonly #clock: LedgerClock;
+  readonly #losses: LossDetector;
+  readonly #maintenance: Maintenance;
   readonly #marksPerSession: number;
-  readonly #tenants = new Map<string, Stores>();
-  readonly #cleanupTimer: NodeJS.Timeout;
-  #cleanups = 0;
+  readonly #warn: (message: string) => void;
+  readonly #tenants = new Map<string, TenantStores>();
   #closing: Promise<void> | undefined;
 
-  constructor(driver: SqlDriver, clock: LedgerClock, marksPerSession: number) {
+  constructor(driver: SqlDriver, options: LedgerOptions) {
+    const { file, url, clock = Date.now, marksPerSession = MARKS_PER_SESSION, retentionDays } = options;
+    const { warn = (): void => {} } = options;
     this.place = driver.place;
     this.#driver = driver;
-    this.#clock = clock;
+    this.#clock = new LedgerClock(clock);
     this.#marksPerSession = marksPerSession;
-    // A fault here also reaches the next call, which reports it.
-    this.#cleanupTimer = setInterval(() => this.#removeExpired().catch(() => {}), CLEANUP_EVERY_MS).unref();
+    this.#warn = warn;
+    this.#losses = new LossDetector(url === undefined && file !== undefined ? `${driver.place}-head` : undefined, () =>
+      warn(`${driver.place}: ${LOSS}; see "toolfence audit verify"`),
+    );
+    this.#maintenance = new Maintenance({
+      driver,
+      clock: this.#clock,
+      inUse: (): Iterable<TenantStores> => this.#tenants.values(),
+      all: async (): Promise<TenantStores[]> =>
+        (await this.tenants()).map((name) => this.#tenants.get(name) ?? this.#storesOf(name)),
+      retentionDays,
+      warn,
+    });
   }
 
-  tenant(name: string): TenantLedger {
-    const known = this.#tenants.get(name);
-    if (known) return known;
-    const writer = new LogWriter(this.#driver, name, this.#clock);
-    const lineage = new LineageStore(writer, this.#marksPerSession);
-    const spends = new SpendStore(writer, lineage);
-    const stores = {
-      spends,
-      revocations: revocationStore(writer),
-      approvals: new ApprovalStore(writer),
-      pins: new PinStore(writer),
-      lineage,
-      policies: policyStore(writer),
-      forwarding: forwardingStore(writer),
-      audit: auditStore(writer, () => spends.flush()),
-    };
+  tenant(name: string): TenantStores {
+    const stores = this.#tenants.get(name) ?? this.#storesOf(name);
     this.#tenants.set(name, stores);
     return stores;
   }
 
-  tenants(): Promise<string[]> {
-    return tenantsOf(this.#driver);
+  async tenants(): Promise<string[]> {
+    const expected = this.#losses.known().map(({ tenant }) => tenant);
+    return [...new Set([...(await tenantsOf(this.#driver)), ...expected])];
   }
 
   now(): number {
@@ -94,37 +95,54 @@ class SqlLedger implements Ledger {
 
   /** Also catches up with the time of the latest record. */
   async ping(): Promise<void> {
-    const [latest] = await this.#driver.all<{ at: number }>("SELECT at FROM records ORDER BY place DESC LIMIT 1");
-    if (latest) this.#clock.advanceTo(latest.at);
+    const [latest] = await this.#driver.all<{ time: number | null }>(`SELECT ${LATEST_TIME} AS time`);
+    this.#clock.advanceTo(latest?.time ?? 0);
   }
 
   close(): Promise<void> {
-    clearInterval(this.#cleanupTimer);
-    this.#closing ??= Promise.all(Array.from(this.#tenants.values(), ({ spends }) => spends.close())).then(() =>
-      this.#driver.close(),
-    );
+    this.#closing ??= this.#close();
     return this.#closing;
   }
 
-  async #removeExpired(): Promise<void> {
-    const scan = this.#cleanups++ % CLEANUPS_PER_SCAN === 0;
-    for (const { spends, approvals, lineage } of this.#tenants.values()) {
-      await spends.flush();
-      await spends.inFlight.endAbandoned();
-      await approvals.removeExpired();
-      if (scan) await lineage.eraseExpired();
-    }
+  async #close(): Promise<void> {
+    this.#maintenance.stop();
+    await Promise.all(Array.from(this.#tenants.values(), ({ spends }) => spends.close()));
+    // A process may end before its first round of upkeep. Whatever fails here is left to the next one.
+    if (this.#losses.hasWritten && !(await this.#driver.dropIfDeleted?.()))
+      await this.#maintenance.removeExpired().catch(() => {});
+    await this.#driver.close();
+  }
+
+  #storesOf(name: string): TenantStores {
+    const writer = new LogWriter(this.#driver, name, this.#clock, this.#losses);
+    const lineage = new LineageStore(writer, this.#marksPerSession);
+    const spends = new SpendStore(writer, lineage);
+    const indexer = new HistoryIndexer(writer, this.#warn);
+    const flush = (): Promise<void> => spends.flush();
+    return {
+      spends,
+      revocations: revocationStore(writer),
+      approvals: new ApprovalStore(writer),
+      handoffs: new Handoffs(writer),
+      pins: new PinStore(writer),
+      lineage,
+      policies: policyStore(writer),
+      forwarding: forwardingStore(writer),
+      audit: auditStore(writer, flush),
+      history: new HistoryStore(writer, indexer, flush),
+      indexer,
+    };
   }
 }
 
 /** Creates or migrates the store. Rejects with a `Failure` that names the cause and the place. */
 export async function openLedger(options: LedgerOptions = {}): Promise<Ledger> {
-  const { file, url, clock = Date.now, marksPerSession = MARKS_PER_SESSION } = options;
+  const { file, url, warn } = options;
   const driver =
     url === undefined
-      ? await (await import("./sql/sqlite.ts")).openSqlite(file)
+      ? await (await import("./sql/sqlite.ts")).openSqlite(file, warn)
       : await (await import("./sql/postgres.ts")).openPostgres(url);
-  const ledger = new SqlLedger(driver, new LedgerClock(clock), marksPerSession);
+  const ledger = new SqlLedger(driver, options);
   try {
     await ledger.ping();
   } catch (error) {

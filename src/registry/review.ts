@@ -37,6 +37,7 @@ export interface Review {
 }
 
 const LONGEST_SCANNED = 2 * 1024 * 1024;
+const TOO_LARGE = "it is too large to scan";
 const ACCEPT = "ask the user to review it with `toolfence pins`";
 const RELOCK = "ask the user to review it with `toolfence verify` and lock it again";
 
@@ -44,6 +45,9 @@ export function gravestIn(findings: readonly Finding[] | undefined): string | un
   const finding = findings?.find(({ severity }) => severity === "critical");
   return finding && `${finding.ruleId}, ${inert(finding.message, 300)}`;
 }
+
+/** Whether a tool is withheld for what the scanner found or could not read, and not only for being new or changed. */
+export const isScannerReason = (reason: string): boolean => reason === TOO_LARGE || /^T[FW]\d+, /.test(reason);
 
 /** The rules are loaded only for definitions that nobody has accepted yet. */
 async function findingsOn(server: string, tools: readonly ListedTool[]): Promise<Map<ListedTool, string | undefined>> {
@@ -54,7 +58,7 @@ async function findingsOn(server: string, tools: readonly ListedTool[]): Promise
     server,
     scanned.map(({ definition }) => definition),
   );
-  const reasons = new Map<ListedTool, string | undefined>(tools.map((tool) => [tool, "it is too large to scan"]));
+  const reasons = new Map<ListedTool, string | undefined>(tools.map((tool) => [tool, TOO_LARGE]));
   for (const [index, tool] of scanned.entries()) reasons.set(tool, gravestIn(findings[index]));
   return reasons;
 }

@@ -1,43 +1,20 @@
 import { once } from "node:events";
 import http from "node:http";
-import { type Browser, chromium } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { gatewayConsole } from "../../src/console/gateway.ts";
 import { DENIED, factsOf, PAY, setUp, sqliteStore } from "../ledger/support.ts";
 import { startProvider } from "../support/oidc.ts";
-import { systemProgram } from "../support/programs.ts";
+import { hasChromium, typeCode, useChromium } from "./chromium.ts";
 import { ask, definition, laptop, request, SERVER } from "./support.ts";
 
-const executablePath = systemProgram("chromium");
 const HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>\u202e\u{e0041}';
 
-describe.skipIf(!executablePath)("in Chromium", () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
-  }, 60_000);
-  afterAll(() => browser?.close());
-
-  async function visit(url) {
-    const page = await (await browser.newContext()).newPage();
-    onTestFinished(() => page.context().close());
-    const [origins, errors] = [new Set(), []];
-    page.on("request", (sent) => origins.add(new URL(sent.url()).origin));
-    page.on("pageerror", (error) => errors.push(error.message));
-    page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && errors.push(message.text()));
-    await page.goto(url);
-    return { page, origins, errors };
-  }
-
-  async function typeCode(page, codes) {
-    await page.getByLabel("Code").waitFor();
-    await page.keyboard.type(`${codes.at(-1)}\n`);
-    await page.getByRole("dialog").waitFor({ state: "detached" });
-  }
+describe.skipIf(!hasChromium)("in Chromium", () => {
+  const visit = useChromium();
 
   test("a question arrives live and is answered by keyboard; a reload can read but not approve", async () => {
     const { url, codes, ledger, tenant, approvals } = await laptop();
-    const { page, origins, errors } = await visit(url);
+    const { page, origins, errors } = await visit(`${url}#approvals`);
     await typeCode(page, codes);
     await page.getByText("No call is waiting").waitFor();
     const destinations = [{ kind: "account", value: "DE\u041089", field: "/to", seenIn: "mail/read_inbox" }];
@@ -59,8 +36,11 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await page.getByRole("button", { name: "Revoke" }).click();
     await page.getByText("Sign in again").waitFor();
     expect(await approvals.remembered()).toHaveLength(1);
-    await typeCode(page, codes);
+    await page.keyboard.press("Escape");
+    await page.getByText("Nothing was done").waitFor();
     await page.getByRole("button", { name: "Revoke" }).click();
+    await typeCode(page, codes);
+    await page.getByText("Revoked.").waitFor();
     await expect.poll(() => approvals.remembered()).toEqual([]);
     expect([[...origins], errors, await page.context().cookies()]).toEqual([[new URL(url).origin], [], []]);
   });
@@ -96,14 +76,17 @@ describe.skipIf(!executablePath)("in Chromium", () => {
         await page.locator("main :is(img, script)").count(),
       ]).toEqual([true, false, 0]);
     };
+    await page.locator(".timeline summary").click();
+    await isInert("The stored record");
+    await page.keyboard.press("2");
     await page
       .getByRole("button", { name: /more characters/ })
       .first()
       .click();
     await isInert("the end");
-    expect(await page.locator("dd").first().innerText()).toContain("500 blanksbelow");
+    expect(await page.locator(".arguments dd").first().innerText()).toContain("500 blanksbelow");
 
-    await page.keyboard.press("2");
+    await page.keyboard.press("3");
     await page.getByText("policy: POLICY_DENIED").click();
     await isInert("Chain whole");
     expect(await page.locator("select").evaluateAll((all) => all.map(({ value }) => value))).toEqual(["", "", ""]);
@@ -111,17 +94,15 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await page.keyboard.type("withheld");
     await expect.poll(() => page.locator(".record").count(), { timeout: 10_000 }).toBe(1);
     await sql("DELETE FROM records WHERE seq = 2");
-    await page.getByRole("button", { name: "Check again" }).click();
     await page.getByText("Chain broken").waitFor();
+    await page.getByRole("button", { name: "Check again" }).click();
 
-    await page.keyboard.press("3");
+    await page.keyboard.press("4");
     await isInert("Withheld:");
     expect(await page.locator("ins").allInnerTexts()).toEqual(
       expect.arrayContaining([expect.stringContaining("<img")]),
     );
-    await page.getByRole("button", { name: "Accept" }).click();
-    await page.getByText("1 pinned tool").waitFor();
-    await page.keyboard.press("4");
+    await page.keyboard.press("5");
     await page.getByRole("img", { name: /policy 1$/ }).waitFor();
     expect(errors).toEqual([]);
   });
@@ -169,6 +150,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     const { first, second, tenant, signIn, statusWith } = await team();
     const id = await ask(first.ledger, tenant);
     const page = await signIn("boss");
+    await page.getByRole("link", { name: "Approvals" }).click();
     await page.getByRole("button", { name: "Approve once" }).click();
     await page.getByText("No call is waiting").waitFor();
     const approved = () => second.issue({ evaluation: { verdict: "ask" }, approval: { id } });
@@ -195,7 +177,8 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await ask(first.ledger, tenant);
     await (await signIn("clerk")).getByText("does not have the approver role").waitFor();
     const rival = await signIn("rival");
-    await rival.getByText("Live").waitFor();
+    await rival.getByRole("link", { name: "Approvals" }).click();
+    await rival.getByText("No call is waiting").waitFor();
     expect(await rival.getByRole("article").count()).toBe(0);
     await rival.getByRole("button", { name: "Sign out" }).click();
     await rival.getByRole("link", { name: "Sign in" }).waitFor();

@@ -32,8 +32,8 @@ export const request = (url, { body, ...options } = {}) =>
     sent.on("error", reject).end(body);
   });
 
-export async function laptop(store = { options: {} }) {
-  const place = await setUp(store);
+export async function laptop(store = { options: {} }, options = {}) {
+  const place = await setUp(store, options);
   const [codes, logged] = [[], []];
   const login = new CodeLogin({ subject: "me", tenant: place.tenant }, (code) => codes.push(code));
   const { url, close } = await startLocalConsole(place.ledger, login, 0, (line) => logged.push(line));

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -27,8 +27,8 @@ test("tail and export show every tenant's records, with hostile text made harmle
   await ledger.tenant("default").spends.refused({ ...factsOf(authorize(ledger, "default")), tool }, DENIED);
   const [shown, exported] = [audit("tail -n 2").stdout, audit("export").stdout];
   expect(shown.replace(/^\S+/gm, "").split("\n")).toEqual([
-    "  ran       [acme] bank/transfer",
-    '  refused   bank/x\\u{1B}[2J\\n\\u{202E}\\u{9B} "A" (policy: POLICY_DENIED)',
+    "  ran       [acme] bank/transfer  [read] no result reported",
+    "  refused   bank/x\\u{1B}[2J\\n\\u{202E}\\u{9B} A  [pay] policy: POLICY_DENIED",
     "",
   ]);
   expect(exported).toMatch(/^([ -~]+\n){4}$/);
@@ -39,7 +39,7 @@ test("tail shows at once an outcome that its writer has not yet put in the log",
   const { ledger, spend, audit } = await logged();
   const spent = await spend("default", PAY);
   await ledger.tenant("default").spends.finish(spent.value.id, "ok");
-  expect(audit("tail -n 2").stdout.match(/(?<=Z +)\w+/g)).toEqual(["ran", "ok"]);
+  expect(audit("tail -n 1").stdout).toMatch(/^\S+ +ran +bank\/transfer A +\[pay\] ok\n$/);
 });
 
 test("a reader that cannot record another's outcome still reads, and does not keep trying", async () => {
@@ -71,6 +71,41 @@ test("tail --follow shows matching records as they come", async () => {
   await spend("acme", READ);
   await vi.waitUntil(() => output.includes('"seq":2'), 20_000);
   expect(output.trim().split("\n")).toHaveLength(2);
+});
+
+test("tail --follow shows a call again only when it ends badly", async () => {
+  const { env, spend, ledger } = await logged();
+  const child = spawn(process.execPath, [command, "audit", "tail", "-f", "--text", "PAY"], { env });
+  onTestFinished(() => void child.kill());
+  let output = "";
+  child.stdout.on("data", (chunk) => (output += chunk));
+  for (const [shown, outcome] of ["ok", "error"].entries()) {
+    const { id } = (await spend("default", PAY)).value;
+    await vi.waitUntil(() => output.split("\n").length > shown + 1, 20_000);
+    await ledger.tenant("default").spends.finish(id, outcome);
+  }
+  await vi.waitUntil(() => output.includes("failed"), 20_000);
+  expect(output.match(/(?<=\] ).*/g)).toEqual(["no result reported", "no result reported", "failed"]);
+});
+
+test.each([
+  ["deleted", (file) => fs.rmSync(file)],
+  ["replaced by an older copy", (file) => fs.renameSync(`${file}.old`, file)],
+])("a ledger that was %s while nothing ran is noticed, until a person acknowledges it", async (_, lose) => {
+  const { run, state, cwd, env } = project();
+  const file = path.join(state, "ledger.db");
+  const change = (policy) =>
+    execFileSync(process.execPath, [command, "audit", "revoke", "policy", policy], { env, cwd });
+  change("one");
+  fs.copyFileSync(file, `${file}.old`);
+  change("two");
+  for (const side of ["-wal", "-shm"]) expect(fs.existsSync(file + side)).toBe(false);
+  lose(file);
+  expect(run(["audit", "verify"])).toMatchObject({ status: 1, stdout: expect.stringContaining("records were lost") });
+  expect(run(["sessions"]).stderr).toContain("records were lost");
+  expect(run(["audit", "acknowledge"]).stderr).toMatch(/needs a person/);
+  expect(await terminal({ cwd, env }, ["audit", "acknowledge"]).exited).toBe(0);
+  expect(run(["audit", "verify"])).toMatchObject({ status: 0, stdout: expect.stringContaining("found to be lost") });
 });
 
 test("verify with a signed checkpoint detects truncation, and a forged checkpoint is refused", async () => {
@@ -114,7 +149,7 @@ test("only a person reconciles a call or lifts a revocation", async () => {
   const { audit, ledger, spend, cwd, env } = await logged();
   const { id } = (await spend("default", PAY)).value;
   await ledger.tenant("default").spends.finish(id, "unknown");
-  expect(audit("unknown").stdout).toMatch(new RegExp(`^${id} .* bank/transfer "A"`));
+  expect(audit("unknown").stdout).toMatch(new RegExp(`^${id} .* bank/transfer A`));
   expect(audit(`reconcile ${id} ok`).stderr).toMatch(/needs a person/);
   expect(await terminal({ cwd, env }, ["audit", "reconcile", id, "ok"]).exited).toBe(0);
   expect(await ledger.tenant("default").spends.unknown()).toEqual([]);

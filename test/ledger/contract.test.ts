@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe } from "vitest";
 import { hasPostgres, query, startPostgres } from "../support/postgres.ts";
 import { approvalContract } from "./contract/approvals.ts";
 import { auditContract } from "./contract/audit.ts";
+import { historyContract } from "./contract/history.ts";
 import { processContract } from "./contract/processes.ts";
 import { spendContract } from "./contract/spends.ts";
 import { stateContract } from "./contract/state.ts";
@@ -9,7 +10,7 @@ import { postgresFaults } from "./postgres-faults.ts";
 import { setUp, sqliteStore } from "./support.ts";
 
 function contract(store) {
-  for (const part of [spendContract, approvalContract, stateContract, auditContract])
+  for (const part of [spendContract, approvalContract, stateContract, auditContract, historyContract])
     part(async (options) => setUp(await store(), options));
   processContract(store);
 }
@@ -27,7 +28,10 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
 
   contract(async () => {
     // Tests have a tenant each, but would share the time of the latest record.
-    await query(url, "DO 'BEGIN IF to_regclass(''records'') IS NOT NULL THEN DELETE FROM records; END IF; END'");
+    await query(
+      url,
+      "DO 'BEGIN IF to_regclass(''records'') IS NOT NULL THEN DELETE FROM records; DELETE FROM schedule; END IF; END'",
+    );
     return { options: { url }, sql: async (statement) => (await query(url, statement)).rows };
   });
   postgresFaults(() => server);

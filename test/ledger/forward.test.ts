@@ -2,9 +2,11 @@ import { once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { forwardAll, startForwarding } from "../../src/ledger/forward.ts";
+import { forwardAll as forwardReporting, startForwarding } from "../../src/ledger/forward.ts";
 import { digest } from "../../src/text/digest.ts";
 import { authorize, READ, setUp, sqliteStore } from "./support.ts";
+
+const forwardAll = (ledger, target, onRejected = expect.unreachable) => forwardReporting(ledger, target, onRejected);
 
 /** A collector that keeps what it acknowledges. `state.answer` may give another status and body. */
 async function collector() {
@@ -12,9 +14,9 @@ async function collector() {
   const server = http.createServer(async (request, response) => {
     const logs = (await json(request)).resourceLogs[0].scopeLogs[0].logRecords;
     state.requests.push(request);
-    const [status, body = {}] = (await state.answer(logs)) ?? [];
+    const [status, body = {}, headers] = (await state.answer(logs)) ?? [];
     if (!status) state.logs.push(...logs);
-    response.writeHead(status ?? 200, { location: "/elsewhere" }).end(JSON.stringify(body));
+    response.writeHead(status ?? 200, { location: "/elsewhere", ...headers }).end(JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
@@ -40,7 +42,7 @@ test("every tenant's records arrive once, whole, however many processes forward"
 test.each([
   [[503], /status 503/],
   [[307], /status 307/],
-  [[200, { partialSuccess: { rejectedLogRecords: "1" } }], /rejected 1 of 2/],
+  [[401], /status 401/],
 ])("nothing is lost or pruned while the collector answers %j", async (answer, message) => {
   const { state, endpoint } = await collector();
   const { ledger, spend, issue, audit } = await setUp({ options: {} });
@@ -51,6 +53,40 @@ test.each([
   state.answer = () => undefined;
   expect(await forwardAll(ledger, { endpoint })).toBe(2);
 });
+
+test.each([
+  [[400], /rejected 2 of the 2/],
+  [[413], /rejected 2 of the 2/],
+  [[200, { partialSuccess: { rejectedLogRecords: "1" } }], /rejected 1 of the 2/],
+])("what the collector rejects with %j is reported, and holds up nothing", async (answer, message) => {
+  const { state, endpoint } = await collector();
+  const { ledger, spend, issue } = await setUp({ options: {} });
+  await Promise.all([spend(issue()), spend(issue())]);
+  state.answer = () => answer;
+  const problems = [];
+  await forwardAll(ledger, { endpoint }, (problem) => problems.push(problem));
+  expect(problems).toEqual([expect.stringMatching(message)]);
+  state.answer = () => undefined;
+  await spend(issue());
+  await forwardAll(ledger, { endpoint });
+  expect(state.logs.map(({ body }) => JSON.parse(body.stringValue).seq)).toEqual([3]);
+});
+
+test.each([() => "120", () => new Date(Date.now() + 120_000).toUTCString()])(
+  "every process obeys Retry-After",
+  async (retryAfter) => {
+    const { state, endpoint } = await collector();
+    const { ledger, spend, issue, open, time } = await setUp(sqliteStore());
+    await spend(issue());
+    state.answer = () => [429, {}, { "retry-after": retryAfter() }];
+    await expect(forwardAll(ledger, { endpoint })).rejects.toThrow("status 429");
+    state.answer = () => undefined;
+    time.ahead = 60_000;
+    expect([await forwardAll((await open()).ledger, { endpoint }), state.requests.length]).toEqual([0, 1]);
+    time.ahead = 121_000;
+    expect(await forwardAll(ledger, { endpoint })).toBe(1);
+  },
+);
 
 test("a header's variable is read from the environment, and records wait until it is set", async () => {
   const { state, endpoint } = await collector();

@@ -1,9 +1,11 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openLedger } from "../../src/ledger/open.ts";
 import { openSqlite } from "../../src/ledger/sql/sqlite.ts";
+import { command, project } from "../support/project.ts";
 import { factsOf, openDatabase, PAY, READ, setUp, sqliteStore } from "./support.ts";
 
 test.skipIf(process.platform === "win32")("the files are private to the user", async () => {
@@ -12,7 +14,7 @@ test.skipIf(process.platform === "win32")("the files are private to the user", a
   await spend(issue());
   const folder = path.dirname(store.options.file);
   const modes = [".", ...fs.readdirSync(folder)].map((name) => fs.statSync(path.join(folder, name)).mode & 0o777);
-  expect(modes).toEqual([0o700, 0o600, 0o600, 0o600]);
+  expect(modes).toEqual([0o700, 0o600, 0o600, 0o600, 0o600]);
 });
 
 test("a newer schema is refused", async () => {
@@ -79,7 +81,7 @@ test.skipIf(process.platform === "win32")("a call with an effect is not recorded
   await spend(issue());
   fs.rmSync(path.dirname(store.options.file), { recursive: true });
   expect(await spend(issue(), PAY)).toBe("ok");
-  expect(await (await open()).records()).toMatchObject([{ effects: ["pay"] }]);
+  expect(await (await open()).records()).toMatchObject([{ type: "loss" }, { effects: ["pay"] }]);
 });
 
 test.skipIf(process.platform === "win32")("an outcome starts no new ledger, and the next read does", async () => {
@@ -91,7 +93,95 @@ test.skipIf(process.platform === "win32")("an outcome starts no new ledger, and 
   await spends.flush();
   expect(fs.existsSync(store.options.file)).toBe(false);
   expect(await spend(issue())).toBe("ok");
-  expect(await (await open()).records()).toMatchObject([{ effects: ["read"] }]);
+  expect(await (await open()).records()).toMatchObject([{ type: "loss" }, { effects: ["read"] }]);
+});
+
+/** What another process finds: it shares no open file with this one. */
+const seenElsewhere = ({ options }, ...args) =>
+  spawnSync(process.execPath, [command, "audit", ...args], {
+    env: { ...project().env, TOOLFENCE_HOME: path.dirname(options.file) },
+    encoding: "utf8",
+  });
+
+describe.skipIf(process.platform === "win32")("under a running writer", () => {
+  async function writing() {
+    const [store, warnings] = [sqliteStore(), []];
+    const place = await setUp(store, { warn: (message) => warnings.push(message) });
+    const spend = (details) => place.spend(place.issue(), details, { handedOff: true });
+    for (const details of [READ, PAY]) await spend(details);
+    return { store, file: store.options.file, warnings, spend, spends: place.spends, issue: place.issue };
+  }
+
+  test.each([READ, PAY])("a deleted write-ahead log loses no record: $effects", async (details) => {
+    const { store, file, warnings, spend } = await writing();
+    fs.rmSync(`${file}-wal`);
+    for (let n = 0; n < 4; n++) expect(await spend(details)).toBe("ok");
+    expect(seenElsewhere(store, "verify").stdout).toMatch(/whole: 6 records/);
+    expect(warnings).toEqual([expect.stringContaining("ledger.db-wal was deleted")]);
+  });
+
+  test("without its shared memory, the records are saved and no more calls run", async () => {
+    const { store, file, spends, issue } = await writing();
+    for (const side of ["-wal", "-shm"]) fs.rmSync(file + side);
+    expect((await spends.spend(issue(), READ)).refusal.hint).toMatch(/-shm file was deleted .* restart/);
+    expect(seenElsewhere(store, "verify").stdout).toMatch(/whole: 2 records/);
+  });
+
+  test.each([
+    ["deleted", (file) => fs.rmSync(file)],
+    ["deleted, and made anew by another process", (file, store) => fs.rmSync(file) ?? seenElsewhere(store, "tail")],
+    ["replaced", (file) => fs.writeFileSync(`${file}.new`, "") ?? fs.renameSync(`${file}.new`, file)],
+  ])("a database that is %s is said to be lost, and later calls are on record", async (_, lose) => {
+    const { store, file, warnings, spend } = await writing();
+    lose(file, store);
+    expect(await spend(READ)).toBe("ok");
+    expect(seenElsewhere(store, "tail").stdout.match(/(?<=Z +)\w+/g)).toEqual(["lost", "ran"]);
+    expect(seenElsewhere(store, "verify").status).toBe(1);
+    expect(warnings).toEqual([expect.stringContaining("records were lost")]);
+  });
+});
+
+test("no checkpoint runs without the write lock, and the log still stays small", async () => {
+  const { file } = sqliteStore().options;
+  const driver = await openSqlite(file);
+  onTestFinished(() => driver.close());
+  expect(await driver.all("PRAGMA wal_autocheckpoint")).toMatchObject([{ wal_autocheckpoint: 0 }]);
+  const write = (n) =>
+    driver.transaction((sql) => sql.run("INSERT INTO secrets VALUES ($1, $2)", [`${n}`, "x".repeat(1_500_000)]));
+  for (let n = 0; n < 3; n++) await write(n);
+
+  // A checkpoint is now due. Any of SQLite's own kinds would go ahead beside this writer.
+  const rival = openDatabase(file);
+  onTestFinished(() => void rival.close());
+  rival.exec("BEGIN IMMEDIATE");
+  const before = fs.statSync(file).size;
+  const waiting = Promise.all([write(3), driver.truncateWal()]);
+  await sleep(50);
+  expect(fs.statSync(file).size).toBe(before);
+  rival.exec("COMMIT");
+  await waiting;
+  for (let n = 4; n < 12; n++) await write(n);
+  expect(fs.statSync(`${file}-wal`).size).toBeLessThan(6_000_000);
+  expect(await driver.all("PRAGMA integrity_check")).toMatchObject([{ integrity_check: "ok" }]);
+});
+
+// Root may write anywhere, and only a mount makes a disk full, so both are real mounts in a namespace of the test's own.
+const inNamespace = (script, options) =>
+  spawnSync("unshare", ["-rm", "sh", "-c", script], { encoding: "utf8", ...options });
+
+test.skipIf(inNamespace("mount -t tmpfs none /tmp").status !== 0).each([
+  ["read-only", 'mount -o remount,ro "$D"', /disk(\/state)? is read-only; make it writable, or set TOOLFENCE_HOME/],
+  ["full", 'cat /dev/zero > "$D/filler"', /the disk is full; free some space on the disk that holds .*disk/],
+])("a %s state folder is named, with the way out", (_, spoil, message) => {
+  for (const start of ["true", "audit revoke policy one"]) {
+    const { env, root } = project();
+    const D = path.join(root, "disk");
+    fs.mkdirSync(D);
+    const script = `audit() { "$NODE" "$CLI" audit "$@"; }; mount -t tmpfs -o size=2m none "$D"; ${start}; ${spoil}; audit revoke policy two`;
+    const variables = { D, NODE: process.execPath, CLI: command, TOOLFENCE_HOME: path.join(D, "state") };
+    const { status, stderr } = inNamespace(script, { env: { ...env, ...variables } });
+    expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
+  }
 });
 
 test("an answered question's request is in none of the files", async () => {

@@ -12,6 +12,7 @@ export const openDatabase = await loadEngine();
 export const MINUTE = 60_000;
 export const READ = { door: "proxy", effects: ["read"], destinations: [] };
 export const PAY = { door: "proxy", effects: ["pay"], destinations: [{ kind: "account", value: "A", field: "/to" }] };
+export const ASKED = { verdict: "ask", fence: "approval", code: "APPROVAL_REQUIRED" };
 export const DENIED = { verdict: "deny", fence: "policy", code: "POLICY_DENIED" };
 
 /** `ok`, or the code of the refusal. */

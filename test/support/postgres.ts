@@ -35,7 +35,7 @@ export async function startPostgres() {
       stdio: "ignore",
     });
   const port = await freePort();
-  const settings = `-c listen_addresses=127.0.0.1 -c port=${port} -c unix_socket_directories='' -c fsync=off`;
+  const settings = `-c listen_addresses=127.0.0.1 -c port=${port} -c unix_socket_directories=${root} -c fsync=off`;
   const start = () => run("pg_ctl", "start", "-w", "-l", path.join(root, "log"), "-o", settings);
   /** As in a crash: no checkpoint, and no goodbye to clients. */
   const stop = () => run("pg_ctl", "stop", "-w", "-m", "immediate");
@@ -45,6 +45,9 @@ export async function startPostgres() {
   const urlOf = (database: string) => `postgres://toolfence@127.0.0.1:${port}/${database}`;
   let databases = 0;
   return {
+    root,
+    port,
+    user,
     start,
     stop,
     /** The URL of a new, empty database. */

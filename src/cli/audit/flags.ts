@@ -27,6 +27,11 @@ export function parseTime(text: string): number {
   throw new InvalidArgumentError("Give an age such as 90m, 12h or 30d, or a date such as 2027-01-31.");
 }
 
+export function parseCount(text: string): number {
+  if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 99999.");
+  return Number(text);
+}
+
 export const subcommand = (parent: Command, usage: string, summary: string, example: string): Command =>
   withConfigFlag(withExamples(parent.command(usage).description(summary), `toolfence audit ${example}`));
 
@@ -41,7 +46,7 @@ export const withFilters = (command: Command): Command =>
     .option("--tool <name>", "only this tool")
     .option("--subject <name>", "only this person")
     .option("--session <id>", "only this session")
-    .option("--text <text>", "only records that contain this")
+    .option("--text <text>", "only what contains this, in any letter case")
     .option("--since <time>", "an age such as 12h, or an ISO date", parseTime)
     .option("--until <time>", "the end of the period, written like --since", parseTime);
 

@@ -1,14 +1,17 @@
 import type { Command } from "commander";
 import { stateFolder } from "../../config/locations.ts";
 import { readTextFile } from "../../config/read-file.ts";
+import { localUser } from "../../config/user.ts";
 import type { Verification } from "../../ledger/api/records.ts";
 import { type Checkpoint, checkpointReader, signCheckpoint } from "../../ledger/audit/checkpoint.ts";
 import { KeyRing, readPublicKeys } from "../../ledger/keys.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { Ledger, TenantLedger } from "../../ledger/ledger.ts";
+import { LOSS } from "../../ledger/loss.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
 import { EXIT, formatOption, log, print } from "../command.ts";
+import { requireTerminal } from "../person.ts";
 import { type AuditFlags, subcommand, tenantOption, withTenants } from "./flags.ts";
 
 type VerifyFlags = AuditFlags & { readonly checkpoints?: string; readonly keys?: string };
@@ -56,11 +59,18 @@ async function verify(ledger: Ledger, tenants: readonly string[], flags: VerifyF
   const faults = faultLines(results);
   if (faults.length > 0) process.exitCode = EXIT.refused;
   if (flags.format === "json") return print(inertJson(JSON.stringify({ ok: faults.length === 0, tenants: results })));
-  if (faults.length > 0) return print([...faults, `The audit log in ${ledger.place} is broken.`].join("\n"));
+  if (faults.length > 0) {
+    print([...faults, `The audit log in ${ledger.place} is broken.`].join("\n"));
+    if (faults.some((fault) => fault.endsWith(LOSS)))
+      print('Restore a backup, or run "toolfence audit acknowledge" to go on without the lost records.');
+    return;
+  }
   const records = results.reduce((sum, result) => sum + result.records, 0);
   print(
     `The audit log is whole: ${counted(records, "record")} in ${counted(results.flatMap(({ heads }) => heads).length, "chain")}.`,
   );
+  for (const { tenant, losses } of results)
+    for (const time of losses) print(inert(`Earlier records of tenant ${tenant} were found to be lost at ${time}.`));
   for (const { tenant, pruned } of results)
     for (const { chain, seq } of pruned)
       print(inert(`Pruned, and so not checked: tenant ${tenant}, chain ${chain}, up to record ${seq}.`));
@@ -80,6 +90,13 @@ async function checkpoint(ledger: Ledger, tenants: readonly string[]): Promise<v
     print(signCheckpoint({ tenant, time: new Date(ledger.now()).toISOString(), heads }, key));
 }
 
+async function acknowledge(ledger: Ledger, tenants: readonly string[]): Promise<void> {
+  const stores: TenantLedger[] = [];
+  for (const tenant of tenants) if (await ledger.tenant(tenant).history.hasLoss()) stores.push(ledger.tenant(tenant));
+  for (const { audit } of stores) await audit.acknowledgeLosses(localUser());
+  print(stores.length > 0 ? "The loss stays on record, and no longer fails the check." : "No loss is open.");
+}
+
 export function defineProving(audit: Command): void {
   subcommand(audit, "verify", "check that no record was changed or removed", "verify --checkpoints checkpoints.txt")
     .option("--checkpoints <file>", "also check that the log was not cut short or rewritten since these")
@@ -95,4 +112,10 @@ export function defineProving(audit: Command): void {
   )
     .addOption(tenantOption())
     .action((flags: AuditFlags) => withTenants(flags, checkpoint));
+  subcommand(audit, "acknowledge", "go on after records were lost with a deleted or replaced ledger", "acknowledge")
+    .addOption(tenantOption())
+    .action((flags: AuditFlags) => {
+      requireTerminal("acknowledging a loss");
+      return withTenants(flags, acknowledge);
+    });
 }

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Command, InvalidArgumentError } from "commander";
+import { isDeepStrictEqual } from "node:util";
+import type { Command } from "commander";
+import type { HistoryRow } from "../../ledger/api/history.ts";
 import type { AuditRecord, Progress, RecordFilter } from "../../ledger/api/records.ts";
-import { describeRecord } from "../../ledger/audit/describe.ts";
 import { matches } from "../../ledger/audit/query.ts";
-import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT, type Ledger, type TenantLedger } from "../../ledger/ledger.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
 import { formatOption, log } from "../command.ts";
-import { type AuditFlags, subcommand, withFilters, withTenants } from "./flags.ts";
+import { type AuditFlags, parseCount, subcommand, withFilters, withTenants } from "./flags.ts";
 
 const PAGE = 1000;
 const POLL_MS = 500;
@@ -15,53 +16,82 @@ type TailFlags = AuditFlags & RecordFilter & { readonly lines: number; readonly 
 
 const asJson = (record: AuditRecord): string => inertJson(JSON.stringify(record));
 
-function asText(record: AuditRecord): string {
-  const [label, text] = describeRecord(record);
-  const who = record.tenant === DEFAULT_TENANT ? "" : `[${inert(record.tenant, 40)}] `;
-  return `${record.time.slice(0, 19)}Z  ${label.padEnd(9)} ${who}${text}`;
+function asText({ record, label, source, text, result, call }: HistoryRow): string {
+  const tenant = record.tenant === DEFAULT_TENANT ? "" : `[${inert(record.tenant, 40)}]`;
+  const what = [tenant, source, text].filter(Boolean).join(" ");
+  const ending = [call?.effects.length && `[${call.effects.join(", ")}]`, result].filter(Boolean).join(" ");
+  const parts = [`${record.time.slice(0, 19)}Z`, label.padEnd(8), what, ending, inert(call?.message ?? "")];
+  return parts.filter(Boolean).join("  ");
 }
+
+/** A line of output, with the record that dates it. */
+interface Line {
+  readonly record: AuditRecord;
+  readonly text: string;
+}
+
+/** What `tail` shows in one format: a row for each call, or each record as it is stored. */
+interface Feed {
+  latest(store: TenantLedger, filter: RecordFilter, limit: number): Promise<Line[]>;
+  after(store: TenantLedger, filter: RecordFilter, seen: Progress): Promise<{ lines: Line[]; progress: Progress }>;
+}
+
+const rowLine = (row: HistoryRow): Line => ({ record: row.record, text: asText(row) });
+const jsonLine = (record: AuditRecord): Line => ({ record, text: asJson(record) });
+
+const ROWS: Feed = {
+  async latest({ history }, filter, limit): Promise<Line[]> {
+    return (await history.query({ ...filter, limit })).rows.map(rowLine);
+  },
+  async after({ history }, filter, seen): ReturnType<Feed["after"]> {
+    const { rows, progress } = await history.after(seen, filter);
+    return { lines: rows.map(rowLine), progress };
+  },
+};
+
+const RECORDS: Feed = {
+  async latest({ audit }, filter, limit): Promise<Line[]> {
+    return (await audit.query({ ...filter, limit })).records.map(jsonLine);
+  },
+  async after({ audit }, filter, seen): ReturnType<Feed["after"]> {
+    const { records, progress } = await audit.after(seen, PAGE);
+    return { lines: records.filter((record) => matches(record, filter)).map(jsonLine), progress };
+  },
+};
 
 /** Waits for a slow reader. False once it has left, as `head` does. */
 const delivered = (lines: readonly string[]): Promise<boolean> =>
   new Promise((resolve) => process.stdout.write(lines.map((line) => `${line}\n`).join(""), (error) => resolve(!error)));
 
-function parseCount(text: string): number {
-  if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 99999.");
-  return Number(text);
-}
-
-async function follow(
-  ledger: Ledger,
-  seen: Map<string, Progress>,
-  flags: TailFlags,
-  lineOf: (record: AuditRecord) => string,
-): Promise<void> {
+async function follow(ledger: Ledger, seen: Map<string, Progress>, flags: TailFlags, feed: Feed): Promise<void> {
   for (;;) {
-    let behind = false;
+    let moved = false;
     for (const tenant of flags.tenant === undefined ? await ledger.tenants() : [flags.tenant]) {
-      const { records, progress } = await ledger.tenant(tenant).audit.after(seen.get(tenant) ?? {}, PAGE);
+      const from = seen.get(tenant) ?? {};
+      const { lines, progress } = await feed.after(ledger.tenant(tenant), flags, from);
       seen.set(tenant, progress);
-      if (!(await delivered(records.filter((record) => matches(record, flags)).map(lineOf)))) return;
-      behind ||= records.length === PAGE;
+      if (!(await delivered(lines.map(({ text }) => text)))) return;
+      moved ||= !isDeepStrictEqual(from, progress);
     }
-    if (!behind) await sleep(POLL_MS);
+    if (!moved) await sleep(POLL_MS);
   }
 }
 
 async function tail(ledger: Ledger, tenants: readonly string[], flags: TailFlags): Promise<void> {
-  const lineOf = flags.format === "json" ? asJson : asText;
+  const feed = flags.format === "json" ? RECORDS : ROWS;
   const seen = new Map<string, Progress>();
-  const latest: AuditRecord[] = [];
+  const latest: Line[] = [];
   for (const tenant of tenants) {
-    const { audit } = ledger.tenant(tenant);
-    const ends: Progress = Object.fromEntries((await audit.heads()).map(({ chain, seq }) => [chain, seq]));
+    const store = ledger.tenant(tenant);
+    const ends: Progress = Object.fromEntries((await store.audit.heads()).map(({ chain, seq }) => [chain, seq]));
     seen.set(tenant, ends);
-    const { records } = await audit.query({ ...flags, limit: flags.lines });
-    for (const record of records.toReversed()) if (record.seq <= (ends[record.chain] ?? 0)) latest.push(record);
+    for (const line of (await feed.latest(store, flags, flags.lines)).reverse())
+      if (line.record.seq <= (ends[line.record.chain] ?? 0)) latest.push(line);
   }
-  latest.sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
-  if (!(await delivered(latest.slice(-flags.lines).map(lineOf)))) return;
-  if (flags.follow) return follow(ledger, seen, flags, lineOf);
+  // One tenant's lines stay in the order of writing, even if a wrong clock dated some of them.
+  if (tenants.length > 1) latest.sort((a, b) => Date.parse(a.record.time) - Date.parse(b.record.time));
+  if (!(await delivered(latest.slice(-flags.lines).map(({ text }) => text)))) return;
+  if (flags.follow) return follow(ledger, seen, flags, feed);
   if (latest.length === 0) log(`no ${tenants.length > 0 ? "matching " : ""}records in ${ledger.place}`);
 }
 
@@ -77,10 +107,10 @@ async function exportAll(ledger: Ledger, tenants: readonly string[], filter: Rec
 }
 
 export function defineReading(audit: Command): void {
-  withFilters(subcommand(audit, "tail", "show the latest records", "tail --verdict deny --follow"))
-    .option("-n, --lines <count>", "how many records to show", parseCount, 20)
-    .option("-f, --follow", "go on showing records as they are written")
-    .addOption(formatOption())
+  withFilters(subcommand(audit, "tail", "show the latest calls and other events", "tail --verdict deny --follow"))
+    .option("-n, --lines <count>", "how many to show", parseCount, 20)
+    .option("-f, --follow", "go on showing them as they are written")
+    .addOption(formatOption("a line for each call, or each record as it is stored"))
     .action((flags: TailFlags) => withTenants(flags, (ledger, tenants) => tail(ledger, tenants, flags)));
   withFilters(subcommand(audit, "export", "print records as JSON Lines", "export --since 30d > audit.jsonl")).action(
     (flags: AuditFlags & RecordFilter) => withTenants(flags, (ledger, tenants) => exportAll(ledger, tenants, flags)),

@@ -6,7 +6,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import { EXIT, print } from "../command.ts";
+import { EXIT, log, print } from "../command.ts";
 import { type AuditFlags, parseTime, subcommand, tenantOption, withTenants } from "./flags.ts";
 
 async function prune(ledger: Ledger, tenants: readonly string[], config: Config, before: number): Promise<void> {
@@ -43,7 +43,11 @@ async function forward(
   }
   const collector = config.settings.audit?.forward;
   if (!collector) throw new Failure("the config names no collector; set endpoint under [audit.forward]");
-  print(`Sent ${counted(await forwardAll(ledger, collector), "record")} to ${destinationOf(collector)}.`);
+  const onRejected = (message: string): void => {
+    process.exitCode = EXIT.refused;
+    log(message);
+  };
+  print(`Sent ${counted(await forwardAll(ledger, collector, onRejected), "record")} to ${destinationOf(collector)}.`);
 }
 
 export function defineRetention(audit: Command): void {

@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import { REVOCABLE, type Revocable } from "../../ledger/api/records.ts";
-import { describeCall } from "../../ledger/audit/describe.ts";
+import { describeCall } from "../../ledger/history/describe.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert, inertJson } from "../../text/terminal.ts";

@@ -1,19 +1,24 @@
 import type { SignInState, Waiting } from "../shapes.ts";
+import { notices, report } from "./actions.ts";
 import { ApprovalsView } from "./approvals.ts";
 import { button, fill, h, set, type View } from "./dom.ts";
 import { historyView } from "./history.ts";
 import { refusalsView } from "./refusals.ts";
-import { get, keepTokens, notices, post, report, SignedOut } from "./server.ts";
+import { get, keepTokens, post, SignedOut } from "./server.ts";
+import { SessionsView } from "./sessions.ts";
 import { signIn } from "./sign-in.ts";
 import { toolsView } from "./tools.ts";
 
 const POLL_MS = 1000;
+/** A view that is slow to load rests this many times as long before it loads again by itself. */
+const REST_FACTOR = 4;
 
 const approvals = new ApprovalsView();
 const badge = h("span.badge");
 const status = set(h("span.status"), { role: "status" });
 const main = set(h("main"), { tabIndex: -1 });
 const pages = Object.entries<View>({
+  Sessions: new SessionsView(),
   Approvals: approvals,
   History: historyView(),
   Tools: toolsView(),
@@ -28,12 +33,41 @@ const pages = Object.entries<View>({
   return { view, link, key };
 });
 
+let view: View | undefined;
+/** The ledger's version when the view last loaded by itself. */
+let shownVersion: string | undefined;
+let restsUntil = 0;
+/** Why the view is not up to date, which the page must then not claim. */
+let viewProblem: string | undefined;
+
+const refresh = async (): Promise<void> => view?.refresh?.().catch(report);
+
+async function keepFresh(version: string): Promise<void> {
+  const started = performance.now();
+  if (started < restsUntil) return;
+  restsUntil = Number.POSITIVE_INFINITY;
+  try {
+    if (version !== shownVersion) await view?.refresh?.();
+    [shownVersion, viewProblem] = [version, undefined];
+  } catch (error) {
+    viewProblem = (error as Error).message;
+  }
+  restsUntil = performance.now() + REST_FACTOR * (performance.now() - started);
+  await view?.poll?.().catch(() => {});
+}
+
+/** The address is a view's name and perhaps an argument, as in `#sessions/ID`. */
 function showPage(): void {
-  const current = pages.find(({ link }) => link.hash === location.hash) ?? pages[0];
+  const [, name, argument = ""] = /^(#\w*)(?:\/(.*))?/.exec(location.hash) ?? [];
+  const current = pages.find(({ link }) => link.hash === name) ?? pages[0];
   for (const page of pages) page.link.ariaCurrent = page === current ? "page" : null;
-  fill(main, current?.view.element);
-  main.focus({ preventScroll: true });
-  current?.view.refresh?.().catch(report);
+  if (view !== current?.view) {
+    view = current?.view;
+    fill(main, view?.element);
+    main.focus({ preventScroll: true });
+  }
+  view?.open?.(argument);
+  void refresh();
 }
 
 /** No key answers a question: typing that was meant for another window must not approve anything. */
@@ -53,7 +87,7 @@ function showStatus(problem?: string): void {
 
 async function watch(): Promise<void> {
   let wake = (): void => {};
-  addEventListener("acted", () => wake());
+  for (const name of ["acted", "hashchange"]) addEventListener(name, () => wake());
   document.addEventListener("visibilitychange", () => wake());
   for (;;) {
     try {
@@ -62,10 +96,11 @@ async function watch(): Promise<void> {
       const { length } = waiting.questions;
       fill(badge, length > 0 && String(length));
       document.title = length > 0 ? `(${length}) Toolfence` : "Toolfence";
-      showStatus();
+      void keepFresh(waiting.version);
+      showStatus(viewProblem);
     } catch (error) {
-      if (error instanceof SignedOut) return location.reload();
-      showStatus((error as Error).message);
+      if (error instanceof SignedOut && !document.querySelector("dialog")) return location.reload();
+      showStatus(error instanceof SignedOut ? "Signed out" : (error as Error).message);
     }
     await new Promise<void>((resolve) => {
       wake = resolve;
@@ -86,8 +121,11 @@ async function start(): Promise<void> {
   const brand = h("span.brand", set(h("img"), { src: "icon.svg", alt: "" }), "Toolfence");
   const who = h("span.who", viewer.tenant === "default" ? viewer.subject : `${viewer.subject} at ${viewer.tenant}`);
   const leave = button("quiet", "Sign out", () => signOut().catch(report));
-  document.body.prepend(h("header.top", brand, h("nav", ...pages.map(({ link }) => link)), status, who, leave), main);
-  addEventListener("signedout", () => document.querySelector("dialog") ?? signIn(login, true));
+  document.body.prepend(
+    h("header.top", brand, set(h("nav", ...pages.map(({ link }) => link)), { ariaLabel: "Views" }), status, who, leave),
+    main,
+  );
+  addEventListener("acted", () => void refresh());
   addEventListener("hashchange", showPage);
   addEventListener("keydown", onKey);
   showPage();

@@ -24,10 +24,35 @@ export const set = <Element extends HTMLElement>(
 export const fill = (element: HTMLElement, ...children: Content[]): void =>
   element.replaceChildren(...toNodes(children));
 
-/** It is held with `aria-disabled`, which unlike `disabled` keeps the keyboard's focus. */
+/**
+ * It ignores the second click of a double-click, and any click while its action runs or it is held. It is held with
+ * `aria-disabled`, which unlike `disabled` keeps the keyboard's focus.
+ */
 export function button(classes: string, label: string, action: () => unknown): HTMLButtonElement {
   const element = h<"button">(`button.${classes}`, label);
-  return set(element, { type: "button", onclick: (): unknown => element.ariaDisabled === "true" || action() });
+  async function onclick({ detail }: MouseEvent): Promise<void> {
+    if (detail > 1 || element.ariaDisabled === "true" || element.ariaBusy === "true") return;
+    element.ariaBusy = "true";
+    try {
+      await action();
+    } finally {
+      element.ariaBusy = null;
+    }
+  }
+  return set(element, { type: "button", onclick });
+}
+
+export const link = (href: string, ...children: Content[]): HTMLAnchorElement => set(h("a", ...children), { href });
+
+/** Builds its content when it is first opened. */
+export function disclosure(
+  name: "details" | `details.${string}`,
+  summary: Content[],
+  content: () => Content[],
+): HTMLDetailsElement {
+  const element = h<"details">(name, h("summary", ...summary));
+  element.addEventListener("toggle", () => element.append(h("div.body", ...content())), { once: true });
+  return element;
 }
 
 /** Text with its line breaks. Long runs of blanks are counted, so that they cannot push the rest out of sight. */
@@ -75,7 +100,9 @@ export const valuesOf = (form: HTMLFormElement): Record<string, string> =>
   Object.fromEntries([...new FormData(form)].flatMap(([name, value]) => (value ? [[name, String(value).trim()]] : [])));
 
 export const heading = (title: string, note: string): HTMLElement => h("header.heading", h("h1", title), h("p", note));
-export const empty = (title: string, note: string): HTMLElement => h("div.empty", h("strong", title), h("p", note));
+/** `next` says what to do so that there is something to see. */
+export const empty = (title: string, ...next: Content[]): HTMLElement =>
+  set(h("div.empty", h("strong", title), h("p", ...next)), { tabIndex: -1 });
 
 const MOMENT = new Intl.DateTimeFormat(undefined, {
   month: "short",
@@ -89,8 +116,18 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
 export const moment = (time: number | string): HTMLTimeElement =>
   set(h("time", MOMENT.format(new Date(time))), { dateTime: new Date(time).toISOString() });
 
+export const timeOfDay = (time: string): HTMLTimeElement =>
+  set(moment(time), {
+    title: MOMENT.format(new Date(time)),
+    textContent: new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" }),
+  });
+
 export interface View {
   readonly element: HTMLElement;
-  /** Called each time that it is shown. */
+  /** Called when it is opened, with what follows its name in the address, as in `#sessions/ID`. */
+  open?(argument: string): void;
+  /** Called after `open`, and whenever the ledger has changed. */
   refresh?(): Promise<void>;
+  /** Called about once a second while it is shown. */
+  poll?(): Promise<void>;
 }

@@ -1,64 +1,48 @@
 import { FENCES } from "../../kernel/refusal.ts";
+import type { HistoryRow } from "../../ledger/api/history.ts";
 import { counted } from "../../text/words.ts";
-import type { ChainState, HistoryPage } from "../shapes.ts";
-import {
-  button,
-  chip,
-  empty,
-  fill,
-  h,
-  heading,
-  input,
-  lines,
-  moment,
-  select,
-  set,
-  type View,
-  valuesOf,
-} from "./dom.ts";
-import { destinationList } from "./question.ts";
-import { get, latestOnly, report } from "./server.ts";
+import type { ChainState } from "../shapes.ts";
+import { report } from "./actions.ts";
+import { detailsOf, labelChip, reasonsOf } from "./call.ts";
+import { button, chip, disclosure, empty, fill, h, heading, input, moment, select, set, type View } from "./dom.ts";
+import { PagedRows } from "./list.ts";
+import { get } from "./server.ts";
+import { glossary } from "./terms.ts";
 
-const TYPING_MS = 250;
-
-function row({ label, text, record }: HistoryPage["rows"][number]): HTMLElement {
-  const summary = h(
-    "summary",
+function historyRow(row: HistoryRow): HTMLElement {
+  const { record, source, text, result, call } = row;
+  const line = [
     moment(record.time),
-    chip(label),
-    h("span.line", text),
-    h("span.who", "subject" in record && record.subject),
+    labelChip(row),
+    h("code.line", text || source),
+    h("span.meta", [text && source, call?.effects.join(", "), result, call?.subject].filter(Boolean).join(" · ")),
+  ];
+  return h(
+    "li.record",
+    disclosure("details.call", line, () => detailsOf(row)),
+    ...reasonsOf(row),
   );
-  const details = h("details.record", summary);
-  const unfold = (): void =>
-    details.append(
-      h(
-        "div.body",
-        record.type === "call" && record.destinations.length > 0 && destinationList(record),
-        h("pre", lines(JSON.stringify(record, null, 2))),
-      ),
-    );
-  details.addEventListener("toggle", unfold, { once: true });
-  return details;
 }
 
-async function showChain(banner: HTMLElement, query: Record<string, string> = {}): Promise<void> {
-  if (query.again || banner.childElementCount === 0)
-    fill(banner, chip("checking"), h("p", "Recomputing every record's hash."));
-  const { faults, records, heads, pruned, checkedAt } = await get<ChainState>("chain", query);
-  const [fault] = faults;
-  const whole = `${counted(records, "record")} in ${counted(heads.length, "hash chain")}${pruned.length > 0 ? ", after pruning" : ""}. Checked `;
-  fill(
-    banner,
-    fault ? chip("Chain broken", "refused") : chip("Chain whole", "ran"),
-    h("p", fault ? `Chain ${fault.chain}, record ${fault.seq}: ${fault.problem}. Checked ` : whole, moment(checkedAt)),
-    button("plain", "Check again", () => showChain(banner, { again: "yes" }).catch(report)),
-  );
+function chainBanner(): { element: HTMLElement; check(again?: boolean): Promise<void> } {
+  const state = h("div", chip("checking"), h("p", "Recomputing every record's hash."));
+  async function check(again = false): Promise<void> {
+    const { faults, records, heads, pruned, checkedAt } = await get<ChainState>("chain", again ? { again: "yes" } : {});
+    const [fault] = faults;
+    const whole = `${counted(records, "record")} in ${counted(heads.length, "hash chain")}${pruned.length > 0 ? ", after pruning" : ""}.`;
+    const broken = fault && `Chain ${fault.chain}, record ${fault.seq}: ${fault.problem}. See toolfence audit verify.`;
+    fill(
+      state,
+      fault ? chip("Chain broken", "refused") : chip("Chain whole", "ran"),
+      h("p", broken ?? whole, " Checked ", moment(checkedAt)),
+    );
+  }
+  const again = button("plain.small", "Check again", () => check(true).catch(report));
+  return { element: h("div.card.chain", state, again), check };
 }
 
 export function historyView(): View {
-  const banner = h("div.card.chain");
-  const list = h("div.card.timeline");
+  const banner = chainBanner();
   const filters = h(
     "form.filters",
     input("Search", "text"),
@@ -67,7 +51,6 @@ export function historyView(): View {
       "verdict=allow": "Calls that ran",
       "verdict=ask": "Calls that asked",
       "verdict=deny": "Calls refused",
-      "type=outcome": "Outcomes",
       "type=approval": "Answers",
       "type=pin": "Pins",
       "type=policy": "Policy changes",
@@ -85,34 +68,44 @@ export function historyView(): View {
       month: "Last 30 days",
     }),
   );
-  const newest = latestOnly();
-  let cursor: number | undefined;
-  const older = set(
-    button("plain.older", "Show older records", () => load(true).catch(report)),
-    { hidden: true },
-  );
-
-  async function load(more = false): Promise<void> {
-    const { show, ...query } = valuesOf(filters);
-    Object.assign(query, Object.fromEntries(new URLSearchParams(show)), more && { cursor: String(cursor) });
-    const page = await newest(get<HistoryPage>("history", query));
-    if (!page) return;
-    if (!more) fill(list);
-    list.append(...page.rows.map(row));
-    cursor = page.next;
-    older.hidden = cursor === undefined;
-    if (list.childElementCount === 0 && older.hidden) fill(list, empty("No records", "Nothing in the log matches."));
-  }
-
-  let typing: ReturnType<typeof setTimeout> | undefined;
-  filters.oninput = (): void => {
-    clearTimeout(typing);
-    typing = setTimeout(() => load().catch(report), TYPING_MS);
-  };
-  const top = heading("History", "Every call and decision, newest first.");
-  top.append(button("plain", "Refresh", () => load().catch(report)));
+  const rows = new PagedRows(h("ol.card.records"), {
+    path: "history",
+    filters,
+    query: ({ show, ...values }): Record<string, string> => ({
+      ...values,
+      ...Object.fromEntries(new URLSearchParams(show)),
+    }),
+    render: historyRow,
+    none: (filtered): HTMLElement =>
+      filtered
+        ? empty("Nothing matches", "Try fewer words, or clear a filter.")
+        : empty(
+            "The log is empty",
+            "Run ",
+            h("code", "toolfence init"),
+            " in a terminal, then use your agent as usual.",
+          ),
+  });
   return {
-    element: h("div", top, banner, set(filters, { role: "search" }), list, older),
-    refresh: () => load().then(() => showChain(banner)),
+    element: h(
+      "div",
+      heading("History", "Every call and decision, newest first."),
+      banner.element,
+      set(filters, { role: "search" }),
+      rows.element,
+      glossary("Call", "Effects", "Destination", "Vouched", "Fence", "Hash chain"),
+    ),
+    /** A link may name the filters' values. */
+    open(query): void {
+      if (query) filters.reset();
+      for (const [name, value] of new URLSearchParams(query)) {
+        const field = filters.elements.namedItem(name);
+        if (field instanceof HTMLInputElement || field instanceof HTMLSelectElement) field.value = value;
+      }
+    },
+    async refresh(): Promise<void> {
+      await rows.load();
+    },
+    poll: (): Promise<void> => banner.check(),
   };
 }

@@ -3,8 +3,8 @@ import { canonical, isObject, type Json } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { counted } from "../../text/words.ts";
 import type { ShownQuestion } from "../shapes.ts";
-import { button, type Content, chip, exact, fill, h, lines, set } from "./dom.ts";
-import { act } from "./server.ts";
+import { act } from "./actions.ts";
+import { button, type Content, chip, exact, fill, h, lines } from "./dom.ts";
 
 const SHOWN_AT_FIRST = 1500;
 
@@ -34,7 +34,7 @@ export function destinationList({ destinations, moreDestinations }: CallFacts): 
 }
 
 /** Each value is cut on its own and says so, so that a long one hides no other. */
-function foldable(text: string): HTMLElement {
+export function foldable(text: string): HTMLElement {
   const block = h("pre", lines(text.slice(0, SHOWN_AT_FIRST)));
   const hidden = text.length - SHOWN_AT_FIRST;
   if (hidden > 0)
@@ -53,18 +53,14 @@ function argumentList(display: string): HTMLElement {
   );
 }
 
-export interface Card {
-  readonly element: HTMLElement;
-  tick(now: number): void;
-}
-
-export function questionCard({ id, call, reasons, display = "", answers, expiresAt }: ShownQuestion): Card {
+export function questionCard({ id, call, reasons, display = "", answers, expiresAt }: ShownQuestion): HTMLElement {
   const clock = h("span.clock");
+  clock.dataset.expiresAt = String(expiresAt);
   const choices = Object.entries(CHOICES)
     .filter(([answer]) => answers.includes(answer as Answer))
     .map(([answer, [classes, label, done]]) => button(classes, label, () => act("answer", { id, answer }, done)));
   const title = h("h2", exact(`${call.server}/${call.tool}`));
-  const element = h(
+  return h(
     "article.card.question",
     h("header", title, ...call.effects.map((effect) => chip(effect)), clock),
     h("p.meta", `For ${call.subject}, through the ${call.door}. Question `, h("code", id)),
@@ -74,11 +70,11 @@ export function questionCard({ id, call, reasons, display = "", answers, expires
     h("details", h("summary", "Canonical request"), foldable(display), h("p.meta", "Digest ", h("code", call.request))),
     h("footer", ...choices),
   );
-  return {
-    element: set(element, { tabIndex: -1 }),
-    tick(now): void {
-      const seconds = Math.max(0, Math.round((expiresAt - now) / 1000));
-      fill(clock, `Expires in ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
-    },
-  };
+}
+
+export function showTimeLeft(within: HTMLElement, now: number): void {
+  for (const clock of within.querySelectorAll<HTMLElement>(".clock")) {
+    const seconds = Math.max(0, Math.round((Number(clock.dataset.expiresAt) - now) / 1000));
+    fill(clock, `Expires in ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
+  }
 }

@@ -1,7 +1,10 @@
 import { FENCES, type Fence } from "../../kernel/refusal.ts";
 import type { Refusals } from "../shapes.ts";
-import { empty, fill, h, heading, moment, select, set, type View, valuesOf } from "./dom.ts";
-import { get, latestOnly, report } from "./server.ts";
+import { report } from "./actions.ts";
+import { empty, h, heading, link, moment, select, set, type View, valuesOf } from "./dom.ts";
+import { KeyedList } from "./list.ts";
+import { get, latestOnly } from "./server.ts";
+import { glossary } from "./terms.ts";
 
 const DAY_MS = 86_400_000;
 const LABELS = 6;
@@ -20,7 +23,7 @@ function chart({ buckets, start, bucketMs }: Refusals): HTMLElement {
   const top = roundedUp(Math.max(...buckets.map(totalOf)));
   const day = { month: "short", day: "numeric" } as const;
   const time = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
-  const axis = new Intl.DateTimeFormat(undefined, buckets.length * bucketMs > DAY_MS ? day : time);
+  const axis = new Intl.DateTimeFormat(undefined, buckets.length * bucketMs > 2 * DAY_MS ? day : time);
   const whole = new Intl.DateTimeFormat(undefined, { ...day, ...time });
   const columns = buckets.map((bucket, index) => {
     const at = start + index * bucketMs;
@@ -38,40 +41,64 @@ function chart({ buckets, start, bucketMs }: Refusals): HTMLElement {
   return h("div.chart", scale, h("div.columns", ...columns));
 }
 
-function results(counted: Refusals): HTMLElement[] {
+function results(counted: Refusals, { stop = "", range = "" }: Record<string, string>): HTMLElement {
   const { codes, countedFrom } = counted;
-  if (codes.length === 0) return [empty("None", "No fence stopped a call in this way in this time.")];
+  if (codes.length === 0)
+    return empty(
+      "No such calls in this time",
+      "Choose a longer time, or see what ran in ",
+      link("#sessions", "Sessions"),
+      ".",
+    );
   const totals = FENCES.flatMap((fence) => {
     const total = codes.reduce((sum, entry) => sum + (entry.fence === fence ? entry.count : 0), 0);
     return total > 0 ? [h("li", swatch(fence), h("strong", total.toLocaleString()))] : [];
   });
-  const rows = codes.map(({ fence, code, count }) =>
-    h("tr", h("td", swatch(fence)), h("td", h("code", code)), h("td", count.toLocaleString())),
-  );
+  const show = `verdict=${stop === "observed" ? "allow" : stop}`;
+  const rows = codes.map(({ fence, code, count, meaning }) => {
+    const calls = link(`#history/${new URLSearchParams({ text: code, show, range })}`, h("code", code));
+    const why = h("td", calls, h("p.meta", meaning));
+    return h("tr", why, h("td", swatch(fence)), h("td", count.toLocaleString()));
+  });
   const partial =
     countedFrom !== undefined &&
     h("p.meta", "There are too many to count. This leaves out those before ", moment(countedFrom));
-  return [
+  return h(
+    "div.stack",
     h("div.card", h("ul.totals", ...totals), chart(counted), partial),
     h(
       "div.card",
-      h("table", h("thead", h("tr", h("th", "Fence"), h("th", "Code"), h("th", "Calls"))), h("tbody", ...rows)),
+      h("table", h("thead", h("tr", h("th", "Code"), h("th", "Fence"), h("th", "Calls"))), h("tbody", ...rows)),
+      h("p.meta", "A code leads to its calls. The manual lists ", link("refusals.md", "every code"), "."),
     ),
-  ];
+  );
 }
 
 export function refusalsView(): View {
-  const shown = h("div.stack");
   const filters = h(
     "form.filters.few",
     select("Calls that", "stop", { deny: "were refused", ask: "asked a person", observed: "observe mode let through" }),
     select("Time", "range", { day: "Last day", hour: "Last hour", week: "Last week", month: "Last 30 days" }),
   );
+  const shown = new KeyedList<Refusals>(
+    h("div"),
+    () => "counts",
+    (counted) => results(counted, valuesOf(filters)),
+  );
   const newest = latestOnly();
   async function refresh(): Promise<void> {
     const counted = await newest(get<Refusals>("refusals", valuesOf(filters)));
-    if (counted) fill(shown, ...results(counted));
+    if (counted) shown.show([counted]);
   }
   filters.onchange = (): Promise<void> => refresh().catch(report);
-  return { element: h("div", heading("Refusals", "What each fence stopped, over time."), filters, shown), refresh };
+  return {
+    element: h(
+      "div",
+      heading("Refusals", "What each fence stopped, over time."),
+      filters,
+      shown.element,
+      glossary("Fence", "Observe mode"),
+    ),
+    refresh,
+  };
 }

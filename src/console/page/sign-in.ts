@@ -1,5 +1,5 @@
 import type { LoginKind, Tokens } from "../shapes.ts";
-import { fill, h, set } from "./dom.ts";
+import { button, fill, h, set } from "./dom.ts";
 import { keepTokens, post } from "./server.ts";
 
 const PROBLEMS: Readonly<Record<string, string>> = {
@@ -33,30 +33,37 @@ function codeForm(problem: HTMLElement, done: () => void): HTMLElement {
   return form;
 }
 
-const providerLink = (): HTMLElement =>
+const providerLink = (again: boolean): HTMLElement =>
   h(
     "div.choice",
-    h("p", "Approvers sign in with their organisation's account."),
+    h(
+      "p",
+      again ? "Nothing was done. Sign in, then do it again." : "Approvers sign in with their organisation's account.",
+    ),
     set(h("a.button.primary", "Sign in"), { href: "login" }),
   );
 
-/** Settles when the person has signed in or, if `optional`, has closed it. */
-export function signIn(kind: LoginKind, optional: boolean): Promise<void> {
+/** True once the person has signed in. False if it is `optional` and they closed it. */
+export function signIn(kind: LoginKind, optional: boolean): Promise<boolean> {
   return new Promise((resolve) => {
     const problem = set(h("p.problem", PROBLEMS[location.hash]), { role: "alert" });
     const dialog = set(h("dialog.sign-in"), { ariaLabel: "Sign in" });
-    const leave = (): void => {
+    const leave = (signedIn: boolean): void => {
+      dialog.onclose = null;
+      // Closing it gives the focus back to where it was.
+      dialog.close();
       dialog.remove();
-      resolve();
+      resolve(signedIn);
     };
     fill(
       dialog,
       set(h("img"), { src: "icon.svg", alt: "" }),
       h("h1", optional ? "Sign in again to do this" : "Toolfence console"),
-      kind === "code" ? codeForm(problem, leave) : providerLink(),
+      kind === "code" ? codeForm(problem, () => leave(true)) : providerLink(optional),
+      optional && button("quiet", "Cancel", () => leave(false)),
       problem,
     );
-    dialog.onclose = optional ? leave : (): void => dialog.showModal();
+    dialog.onclose = (): void => (optional ? leave(false) : dialog.showModal());
     document.body.append(dialog);
     dialog.showModal();
   });

@@ -1,57 +1,88 @@
 import { counted } from "../../text/words.ts";
 import type { DiffPart, ShownServer, WithheldTool } from "../shapes.ts";
-import { button, chip, empty, exact, fill, h, heading, lines, moment, type View } from "./dom.ts";
-import { act, get, report } from "./server.ts";
+import { act, confirmed } from "./actions.ts";
+import { button, chip, empty, exact, h, heading, lines, moment, type View } from "./dom.ts";
+import { holdButtons, KeyedList } from "./list.ts";
+import { get } from "./server.ts";
+import { glossary } from "./terms.ts";
 
 const diffPart = ({ text, change }: DiffPart): Node =>
   change ? h(change === "added" ? "ins" : "del", lines(text)) : lines(text);
 
-export function toolsView(): View {
-  const list = h("div.stack");
+async function accept(key: string, { name, digest, reason, isFlagged, nameFault }: WithheldTool): Promise<void> {
+  const warning = [
+    h("p", "The agent will read and may obey the whole definition of ", exact(name), "."),
+    h("p.why.bad", reason),
+  ];
+  if (isFlagged && !(await confirmed("Accept a tool that looks hostile?", warning, "Accept it anyway"))) return;
+  const done = nameFault
+    ? `The definition is pinned, but the tool stays refused while ${nameFault.hint}.`
+    : "Accepted.";
+  await act("accept", { key, tool: name, digest }, done);
+}
 
-  function withheldTool(key: string, { name, digest, reason, isNew, diff }: WithheldTool): HTMLElement {
-    const accept = (): Promise<void> =>
-      act("accept", { key, tool: name, digest }, "Accepted. The tool can be used.").then(refresh).catch(report);
-    return h(
-      "section.withheld",
-      h("header", h("h3", exact(name)), chip(isNew ? "new" : "changed", "asked")),
-      h("p.meta", `Withheld: ${reason}`),
-      h("pre.diff", ...diff.map(diffPart)),
-      h("footer", button("plain", "Accept this definition", accept)),
-    );
-  }
-
-  const serverCard = ({ key, name, identity, command, pinnedAt, pinned, withheld }: ShownServer): HTMLElement =>
+function withheldTool(key: string, tool: WithheldTool): HTMLElement {
+  const { name, reason, isNew, isFlagged, nameFault, diff } = tool;
+  // A collision ends when the server drops the other tool. A name that is itself unsafe never passes.
+  const canPass = nameFault?.code !== "TOOL_CONFUSABLE";
+  const label = isFlagged ? "Accept despite the warning…" : "Accept this definition";
+  return h(
+    isFlagged || nameFault ? "section.withheld.flagged" : "section.withheld",
     h(
-      "article.card",
+      "header",
+      h("h3", exact(name)),
+      chip(isNew ? "new" : "changed", "asked"),
+      isFlagged && chip("looks hostile", "refused"),
+      nameFault && chip("look-alike name", "refused"),
+    ),
+    h(isFlagged ? "p.why.bad" : "p.meta", `Withheld: ${reason}`),
+    nameFault && h("p.why.bad", `Accepting cannot let it run: ${nameFault.hint}. The server must rename it.`),
+    h("pre.diff", ...diff.map(diffPart)),
+    canPass &&
       h(
-        "header",
-        h("h2", exact(name)),
-        chip(`${pinned.length} pinned`, "ran"),
-        withheld.length > 0 && chip(`${withheld.length} withheld`, "asked"),
+        "footer",
+        button(isFlagged ? "danger" : "plain", label, () => accept(key, tool)),
       ),
-      h("p.meta", h("code", command)),
-      h("p.meta", identity && `Calls itself ${identity}. `, "Pinned ", moment(pinnedAt)),
-      ...withheld.map((tool) => withheldTool(key, tool)),
-      pinned.length > 0 &&
-        h("details", h("summary", counted(pinned.length, "pinned tool")), h("p.names", ...pinned.map(exact))),
-    );
+  );
+}
 
-  async function refresh(): Promise<void> {
-    const servers = await get<ShownServer[]>("pins");
-    fill(
-      list,
-      ...servers.map(serverCard),
-      servers.length === 0 && empty("Nothing is pinned", "A server is pinned when it first runs behind the proxy."),
-    );
-  }
+const serverCard = ({ key, name, identity, command, pinnedAt, pinned, withheld }: ShownServer): HTMLElement =>
+  h(
+    "article.card",
+    h(
+      "header",
+      h("h2", exact(name)),
+      chip(`${pinned.length} pinned`, "ran"),
+      withheld.length > 0 && chip(`${withheld.length} withheld`, "asked"),
+    ),
+    h("p.meta", h("code", command)),
+    h("p.meta", identity && `Calls itself ${identity}. `, "Pinned ", moment(pinnedAt)),
+    ...withheld.map((tool) => withheldTool(key, tool)),
+    pinned.length > 0 &&
+      h("details.pinned", h("summary", counted(pinned.length, "pinned tool")), h("p.names", ...pinned.map(exact))),
+  );
 
+export function toolsView(): View {
+  const list = new KeyedList<ShownServer>(h("div.stack"), ({ key }) => key, serverCard);
+  const none = empty(
+    "No MCP server is pinned",
+    "Run ",
+    h("code", "toolfence init"),
+    " and restart your agent. Each server's tools are pinned when it first starts.",
+  );
+  none.hidden = true;
   return {
     element: h(
       "div",
       heading("Tools", "A tool that changed after it was pinned is withheld until you accept it."),
-      list,
+      list.element,
+      none,
+      glossary("Pinned", "Withheld"),
     ),
-    refresh,
+    async refresh(): Promise<void> {
+      const servers = await get<ShownServer[]>("pins");
+      none.hidden = servers.length > 0;
+      if (list.show(servers)) holdButtons(list.element);
+    },
   };
 }

@@ -14,13 +14,15 @@ export interface NewQuestion {
   readonly display: string;
   /** A yes may then be spent for as long again as the question was given. */
   readonly expiresAt: number;
+  /** The host shows it in its own prompt, so it can be answered nowhere else. */
+  readonly inHost?: boolean;
 }
 
-export interface StoredQuestion extends Omit<NewQuestion, "display"> {
+export interface StoredQuestion extends Omit<NewQuestion, "display" | "inHost"> {
   /** Short enough to type. */
   readonly id: string;
   readonly askedAt: number;
-  readonly state: "pending" | "granted" | "denied" | "spent" | "expired";
+  readonly state: "pending" | "in-host" | "granted" | "denied" | "spent" | "expired";
   readonly answers: readonly Answer[];
   readonly display?: string;
   readonly answeredBy?: string;
@@ -49,6 +51,8 @@ export interface Approvals {
   pending(): Promise<StoredQuestion[]>;
   /** The first answer wins. Every yes also grants the exact request once. */
   answer(id: string, answer: Answer, by: string): Promise<Result<StoredQuestion, AnswerCode>>;
+  /** Records the answer to a question that a host showed, however late. A yes holds for the session if that was offered. */
+  answeredInHost(id: string, yes: boolean, by: string): Promise<void>;
   /** Closes a pending or granted question whose call was abandoned. */
   withdraw(id: string): Promise<void>;
   /** Those with these bindings, or all. */

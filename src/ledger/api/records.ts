@@ -33,6 +33,48 @@ export interface CallFacts {
   readonly wouldHave?: Objection;
   /** Canonical JSON, only where the config asks for it. */
   readonly arguments?: string;
+  /** The shell command or the search query, where the door keeps them. */
+  readonly command?: string;
+  /** The sentence with which the call was refused, or with which a person was asked about it. */
+  readonly message?: string;
+  /** The project's folder. */
+  readonly project?: string;
+  /** The program that runs the agent, such as `claude-code`. */
+  readonly host?: string;
+  /** The host's own id for the session, where that is not `session`. */
+  readonly hostSession?: string;
+}
+
+export interface FileChange {
+  /** Relative to the project. */
+  readonly path: string;
+  readonly change: "added" | "modified" | "deleted";
+}
+
+export interface BlockedAccess {
+  readonly kind: "host" | "read" | "write";
+  readonly target: string;
+  readonly reason: string;
+}
+
+/** What a call was seen to do once it ran. The caller redacts secrets; the ledger cuts what is too long. */
+export interface Activity {
+  /** The hosts that the sandbox let it reach. */
+  readonly contacted?: readonly string[];
+  readonly blocked?: readonly BlockedAccess[];
+  readonly changed?: readonly FileChange[];
+  readonly exitCode?: number;
+  /** Its changes were put back. */
+  readonly undone?: { readonly by: string };
+  /** How many entries of the three lists the ledger left out. */
+  readonly omitted?: number;
+}
+
+/** The question that an `ask` record stands for. */
+export interface AskedQuestion {
+  readonly question: string;
+  /** Set when the host shows the question itself, and so tells us only of a yes. */
+  readonly askedInHost?: true;
 }
 
 /** The part that a spend takes from its authorization, and the rest. */
@@ -64,19 +106,28 @@ export interface ChainPoint {
 type ApprovalFacts = Pick<CallFacts, "subject" | "session" | "server" | "tool" | "destinations">;
 
 export type AuditEvent =
-  /** Only a call that observe mode let through unauthorized has no `spend`. */
+  /** `spend` is the call's id. Only a call that observe mode let through unauthorized has none. */
   | ({ type: "call"; verdict: "allow"; spend?: string; approval?: string } & CallFacts)
-  | ({ type: "call" } & Objection & CallFacts)
+  | ({ type: "call" } & Objection & Partial<AskedQuestion> & CallFacts)
   /** Refusals that came too fast to be stored one by one. */
   | ({ type: "refusals"; subject: string; count: number } & Objection)
   /** `output` is a digest of what the tool returned; `by` is the person who reconciled it. */
   | { type: "outcome"; outcome: CallOutcome; spends: readonly string[]; output?: string; by?: string }
+  | ({ type: "activity"; spend: string } & Activity)
   | { type: "continuation"; spend: string; round: number }
   | ({ type: "approval"; question: string; answer: Answer | "revoked"; by: string } & ApprovalFacts)
   | { type: "pin"; action: PinAction; server: string; key: string; tool?: string; digest?: string; by?: string }
   | { type: "revocation"; action: "revoked" | "lifted"; kind: Revocable; target: string; by: string }
   | { type: "policy"; version: string; by: string }
-  | { type: "prune"; through: readonly ChainPoint[]; count: number; by: string };
+  | { type: "prune"; through: readonly ChainPoint[]; count: number; by: string }
+  /** A record that was written is no longer in the ledger, which was deleted, replaced or cut short. */
+  | { type: "loss"; missing: KnownRecord }
+  /** A person has seen the losses before this record. */
+  | { type: "acknowledgement"; by: string };
+
+export interface KnownRecord extends ChainPoint {
+  readonly tenant: string;
+}
 
 export type PinAction = "pinned" | "withheld" | "accepted" | "forgotten";
 
@@ -86,7 +137,7 @@ export type AuditRecord = Readonly<AuditEvent> &
   ChainPoint & {
     readonly v: typeof RECORD_VERSION;
     readonly tenant: string;
-    /** ISO 8601, in ledger time. */
+    /** ISO 8601, by the writer's wall clock. */
     readonly time: string;
     readonly prev: string;
   };
@@ -102,7 +153,7 @@ export interface RecordFilter {
   readonly tool?: string;
   /** Only what a fence stopped, or would have stopped in observe mode. */
   readonly objected?: boolean;
-  /** Anywhere in the record. */
+  /** Anywhere in the record, in any letter case. */
   readonly text?: string;
   readonly since?: number;
   readonly until?: number;
@@ -134,6 +185,8 @@ export interface Verification {
   readonly heads: readonly ChainPoint[];
   /** Where each pruned chain now starts. */
   readonly pruned: readonly ChainPoint[];
+  /** When losses of records were noticed. Each is also a fault until a person acknowledges it. */
+  readonly losses: readonly string[];
   /** Empty when the log is whole. */
   readonly faults: readonly ChainFault[];
 }
@@ -147,4 +200,6 @@ export interface Audit {
   verify(expected?: readonly ChainPoint[]): Promise<Verification>;
   /** Deletes the records older than `before` that every forwarder has sent, and returns their number. */
   prune(before: number, by: string): Promise<number>;
+  /** Records that a person has seen the losses so far, after which they no longer fail `verify`. */
+  acknowledgeLosses(by: string): Promise<void>;
 }

@@ -3,7 +3,7 @@ import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Marks } from "../../lineage/marks.ts";
 import type { Receipt } from "../receipt.ts";
-import type { CallDetails, CallFacts, CallOutcome, Objection, Revocable } from "./records.ts";
+import type { Activity, AskedQuestion, CallDetails, CallFacts, CallOutcome, Objection, Revocable } from "./records.ts";
 
 /** A running total in the authorization's session. Numbers are JSON number text, added exactly. A count adds "1". */
 export interface Limit {
@@ -69,6 +69,17 @@ export interface UnknownCall {
   readonly call: CallFacts;
 }
 
+/** A call that a host ran with no authorization of ours, usually after the person said yes in the host's own prompt. */
+export interface HostRun {
+  readonly id: string;
+  readonly call: CallFacts;
+  /** The question that was answered. */
+  readonly approval?: string;
+  /** The call counts towards these. */
+  readonly limits?: readonly Limit[];
+  readonly outcome?: CallOutcome;
+}
+
 export interface Spends {
   /**
    * Spends the authorization's replay id and its approval, under its idempotency key. An approval also lets an identical
@@ -81,8 +92,12 @@ export interface Spends {
   finish(id: string, outcome: CallOutcome, result?: string, outputDigest?: string): Promise<void>;
   /** Records a call that observe mode lets through although it could not be authorized. */
   observed(call: CallFacts): Promise<void>;
-  /** Records a call that did not run. Never rejects. */
-  refused(call: CallFacts, objection: Objection): Promise<void>;
+  /** Checks nothing, since the call has run. A second report of one id adds only its outcome. Never rejects. */
+  ranInHost(run: HostRun): Promise<void>;
+  /** Adds to what is known of a call, from any process and any number of times. Never rejects. */
+  noteActivity(id: string, activity: Activity): Promise<void>;
+  /** Records a call that did not run, or not yet. Never rejects. */
+  refused(call: CallFacts, objection: Objection, asked?: AskedQuestion): Promise<void>;
   /** For answering a retry before anything is asked again. Like `spend`, it tells a revoked caller nothing. */
   recall(idempotencyKey: string, call: CallFacts, retry: Retry): Promise<Result<EarlierCall | undefined, SpendCode>>;
   /** The call, spent or resumed by this process, waits for input. Rounds must rise. */

@@ -1,4 +1,4 @@
-import type { ChainPoint } from "../api/records.ts";
+import type { ChainPoint, Progress } from "../api/records.ts";
 import type { Sql } from "../sql/driver.ts";
 
 export interface RecordRow extends ChainPoint {
@@ -41,3 +41,20 @@ export const rowsAfter = (sql: Sql, tenant: string, chain: string, seq: number, 
     seq,
     limit,
   ]);
+
+/** The records after `seen`, in the order of writing, and the progress once they have been read. */
+export async function rowsSince(
+  sql: Sql,
+  tenant: string,
+  seen: Progress,
+  limit: number,
+): Promise<{ rows: RecordRow[]; progress: Progress }> {
+  const found: RecordRow[] = [];
+  for (const { chain, seq } of await headsOf(sql, tenant))
+    if (seq > (seen[chain] ?? 0)) found.push(...(await rowsAfter(sql, tenant, chain, seen[chain] ?? 0, limit)));
+  // Places rise along a chain, so each chain keeps its order and is cut only at its end.
+  const rows = found.sort((a, b) => a.place - b.place).slice(0, limit);
+  const progress = { ...seen };
+  for (const { chain, seq } of rows) progress[chain] = seq;
+  return { rows, progress };
+}

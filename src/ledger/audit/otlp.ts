@@ -4,7 +4,7 @@ import type { AuditRecord } from "../api/records.ts";
 
 const ATTRIBUTES = [
   ...["tenant", "chain", "seq", "hash", "type", "verdict", "fence", "code", "outcome"],
-  ...["door", "subject", "session", "server", "tool"],
+  ...["door", "subject", "session", "server", "tool", "project", "host"],
 ];
 const INFO = { severityNumber: 9, severityText: "INFO" };
 const WARN = { severityNumber: 13, severityText: "WARN" };
@@ -17,7 +17,10 @@ const attribute = (key: string, value: unknown): object => ({
 function needsAttention(record: AuditRecord): boolean {
   if (record.type === "call") return record.verdict !== "allow" || record.wouldHave !== undefined;
   if (record.type === "outcome") return record.outcome === "unknown";
-  return record.type === "refusals" || (record.type === "pin" && record.action === "withheld");
+  if (record.type === "activity") return Boolean(record.blocked?.length);
+  return (
+    record.type === "refusals" || record.type === "loss" || (record.type === "pin" && record.action === "withheld")
+  );
 }
 
 const logRecord = (record: AuditRecord): object => ({

@@ -24,7 +24,7 @@ async function cutsRecordedIn(sql: Sql, which: string, values: Parameters): Prom
 
 async function pruneBatch(
   { sql, append }: LogTransaction,
-  tenant: string,
+  { tenant, clock }: LogWriter,
   head: ChainPoint,
   before: number,
   by: string,
@@ -35,11 +35,14 @@ async function pruneBatch(
   // The last record stays, for the chain's writer to build on.
   const last = Math.min(head.seq - 1, ...forwarders.map(({ progress }) => fromColumn<Progress>(progress)[chain] ?? 0));
   const which = "tenant = $1 AND chain = $2 AND seq <= $3";
-  const [end] = await sql.all<{ seq: number; hash: string }>(
-    `SELECT seq, hash FROM (SELECT seq, hash, at FROM records WHERE ${which} ORDER BY seq LIMIT $4) AS oldest
-     WHERE at < $5 ORDER BY seq DESC LIMIT 1`,
-    [tenant, chain, last, BATCH, before],
+  const oldest = await sql.all<{ seq: number; hash: string; at: number }>(
+    `SELECT seq, hash, at FROM records WHERE ${which} ORDER BY seq LIMIT $4`,
+    [tenant, chain, last, BATCH],
   );
+  // A wrong clock may have dated a record in the future, which must not hold up pruning, or in the far past,
+  // which must not take newer records with it.
+  const firstKept = oldest.findIndex(({ at }) => at >= before && at <= clock.wall());
+  const end = oldest.slice(0, firstKept < 0 ? undefined : firstKept).findLast(({ at }) => at < before);
   if (!end) return 0;
   const values = [tenant, chain, end.seq];
   const [newest] = await sql.all<{ issued: number | null }>(
@@ -49,6 +52,7 @@ async function pruneBatch(
   if (typeof newest?.issued === "number") await revokePruned(sql, tenant, newest.issued);
   const through = new Map((await cutsRecordedIn(sql, which, values)).map((cut) => [cut.chain, cut]));
   through.set(chain, { chain, seq: end.seq, hash: end.hash });
+  await sql.run(`DELETE FROM history WHERE place IN (SELECT place FROM records WHERE ${which})`, values);
   const count = await sql.run(`DELETE FROM records WHERE ${which}`, values);
   await append({ type: "prune", through: [...through.values()], count, by });
   return count;
@@ -58,11 +62,16 @@ export async function pruneRecords(writer: LogWriter, before: number, by: string
   const { driver, tenant } = writer;
   let total = 0;
   for (const head of await headsOf(driver, tenant)) {
-    for (let count = BATCH; count === BATCH; total += count) {
+    for (let count = 1; count > 0; total += count) {
       if (total > 0) await sleep(PAUSE_MS);
-      count = await writer.write((transaction) => pruneBatch(transaction, tenant, head, before, by), true);
+      count = await writer.write((transaction) => pruneBatch(transaction, writer, head, before, by), true);
     }
   }
+  await driver.run(
+    `DELETE FROM sessions WHERE tenant = $1
+     AND NOT EXISTS (SELECT 1 FROM history WHERE history.tenant = $1 AND history.session = sessions.id)`,
+    [tenant],
+  );
   // An idempotency key outlives its result, so that a late retry still does not run.
   await driver.run("UPDATE flights SET result = NULL WHERE tenant = $1 AND started_at < $2 AND result IS NOT NULL", [
     tenant,

@@ -2,13 +2,13 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Failure } from "../../text/failure.ts";
 import type { AuditRecord, RecordFilter, RecordPage, RecordQuery } from "../api/records.ts";
 import { recordOf } from "../chain.ts";
-import { type Sql, toColumn } from "../sql/driver.ts";
+import { type Sql, type SqlDriver, toColumn } from "../sql/driver.ts";
 import type { RecordRow } from "./chains.ts";
 
-const FIELDS = ["type", "verdict", "fence", "door", "subject", "session", "server", "tool"] as const;
+export const FILTER_FIELDS = ["type", "verdict", "fence", "door", "subject", "session", "server", "tool"] as const;
 /** Filters have no index, which every call would pay for. They scan in steps, between which other work runs. */
 const STEP = 10_000;
-/** Records are stored in time order to within this, whichever writers made them. */
+/** Records are stored in the order of ledger time to within this, whichever writers made them. */
 const DISORDER_MS = 300_000;
 
 const containing = (text: string): string => `%${text.replace(/[!%_]/g, "!$&")}%`;
@@ -20,7 +20,7 @@ export function matches(record: AuditRecord, filter: RecordFilter): boolean {
     at >= since &&
     at < until &&
     (!filter.objected || "fence" in record || "wouldHave" in record) &&
-    FIELDS.every((field) => filter[field] === undefined || Reflect.get(record, field) === filter[field]) &&
+    FILTER_FIELDS.every((field) => filter[field] === undefined || Reflect.get(record, field) === filter[field]) &&
     (!text || toColumn(record).toLowerCase().includes(toColumn(text).slice(1, -1).toLowerCase()))
   );
 }
@@ -33,21 +33,22 @@ export function readRecord(row: RecordRow): AuditRecord {
   }
 }
 
-/** The first place whose record is no older than `time`, found by halving. */
+/** The first place whose ledger time is at least `time`, by binary search. No record is dated later than its ledger time. */
 async function placeAt(sql: Sql, time: number, first: number, last: number): Promise<number> {
   let [low, high] = [first, last + 1];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
-    const [row] = await sql.all<{ at: number }>("SELECT at FROM records WHERE place >= $1 ORDER BY place LIMIT 1", [
-      middle,
-    ]);
-    if (row && row.at < time) low = middle + 1;
+    const [row] = await sql.all<{ time: number }>(
+      "SELECT coalesce(ledger_time, at) AS time FROM records WHERE place >= $1 ORDER BY place LIMIT 1",
+      [middle],
+    );
+    if (row && row.time < time) low = middle + 1;
     else high = middle;
   }
   return low;
 }
 
-async function placesFor(sql: Sql, { since, until, cursor, oldestFirst }: RecordQuery): Promise<[number, number]> {
+async function placesFor(sql: Sql, { since, cursor, oldestFirst }: RecordQuery): Promise<[number, number]> {
   const [ends] = await sql.all<{ low: number | null; high: number | null }>(
     "SELECT (SELECT min(place) FROM records) AS low, (SELECT max(place) FROM records) AS high",
   );
@@ -55,21 +56,18 @@ async function placesFor(sql: Sql, { since, until, cursor, oldestFirst }: Record
   if (cursor !== undefined)
     [low, high] = oldestFirst ? [Math.max(low, cursor + 1), high] : [low, Math.min(high, cursor - 1)];
   if (since !== undefined) low = await placeAt(sql, since - DISORDER_MS, low, high);
-  if (until !== undefined) high = (await placeAt(sql, until + DISORDER_MS, low, high)) - 1;
   return [low, high];
 }
 
-export async function queryRecords(sql: Sql, tenant: string, query: RecordQuery): Promise<RecordPage> {
+export async function queryRecords(sql: SqlDriver, tenant: string, query: RecordQuery): Promise<RecordPage> {
   const { since = 0, until = Number.MAX_SAFE_INTEGER, limit = 100, oldestFirst, text } = query;
-  const fields = FIELDS.filter((field) => query[field] !== undefined);
+  const fields = FILTER_FIELDS.filter((field) => query[field] !== undefined);
   // The text narrows the scan; the parsed record decides.
   const patterns = fields.map((field) => containing(`"${field}":${toColumn(query[field])}`));
   if (query.objected) patterns.push(containing('"fence":'));
-  const conditions = patterns.map((_, index) => `AND body LIKE $${index + 7} ESCAPE '!'`);
-  if (text)
-    conditions.push(
-      `AND lower(body) LIKE lower($${patterns.push(containing(toColumn(text).slice(1, -1))) + 6}) ESCAPE '!'`,
-    );
+  // SQLite folds the case of ASCII letters only, so any other character matches everything here.
+  if (text) patterns.push(containing(toColumn(text).slice(1, -1)).replace(/[^ -~]+/g, "%"));
+  const conditions = patterns.map((_, index) => `AND body ${sql.dialect.likeAnyCase} $${index + 7} ESCAPE '!'`);
   // Appending nothing to the tenant keeps the planner from sorting all of its records.
   const statement = `SELECT * FROM records WHERE tenant || '' = $1 AND place BETWEEN $2 AND $3 AND at >= $4 AND at < $5
     ${conditions.join(" ")} ORDER BY place ${oldestFirst ? "ASC" : "DESC"} LIMIT $6`;

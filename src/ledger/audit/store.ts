@@ -1,6 +1,6 @@
 import type { Audit, AuditRecord, Progress } from "../api/records.ts";
 import type { LogWriter } from "../log-writer.ts";
-import { headsOf, type RecordRow, rowsAfter } from "./chains.ts";
+import { headsOf, rowsSince } from "./chains.ts";
 import { pruneRecords } from "./prune.ts";
 import { queryRecords, readRecord } from "./query.ts";
 import { verifyChains } from "./verify.ts";
@@ -10,19 +10,14 @@ export function auditStore(writer: LogWriter, flush: () => Promise<void>): Audit
   const { driver, tenant } = writer;
   return {
     query: (query = {}) => flush().then(() => queryRecords(driver, tenant, query)),
-    verify: (expected = []) => flush().then(() => verifyChains(driver, tenant, expected)),
+    verify: (expected = []) => flush().then(() => verifyChains(writer, expected)),
     heads: () => flush().then(() => headsOf(driver, tenant)),
     prune: (before, by) => pruneRecords(writer, before, by),
+    acknowledgeLosses: (by) => writer.write(({ append }) => append({ type: "acknowledgement", by }), true),
 
     async after(seen, limit): Promise<{ records: AuditRecord[]; progress: Progress }> {
-      const rows: RecordRow[] = [];
-      for (const { chain, seq } of await headsOf(driver, tenant))
-        if (seq > (seen[chain] ?? 0)) rows.push(...(await rowsAfter(driver, tenant, chain, seen[chain] ?? 0, limit)));
-      // Time never falls within a chain and the sort is stable, so each chain keeps its order and is cut only at its end.
-      const oldest = rows.sort((a, b) => a.at - b.at).slice(0, limit);
-      const progress = { ...seen };
-      for (const { chain, seq } of oldest) progress[chain] = seq;
-      return { records: oldest.map(readRecord), progress };
+      const { rows, progress } = await rowsSince(driver, tenant, seen, limit);
+      return { records: rows.map(readRecord), progress };
     },
   };
 }

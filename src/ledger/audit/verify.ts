@@ -8,6 +8,8 @@ import {
   type Verification,
 } from "../api/records.ts";
 import { GENESIS, recordOf } from "../chain.ts";
+import type { LogWriter } from "../log-writer.ts";
+import { LOSS } from "../loss.ts";
 import type { Sql } from "../sql/driver.ts";
 import { headsOf, type RecordRow, rowsAfter } from "./chains.ts";
 
@@ -39,7 +41,6 @@ function problemWith(
   if (!record || !columnsAgree(row, record)) return "the record was changed after it was written";
   if (record.v !== RECORD_VERSION) return "the record is of a newer format; upgrade Toolfence";
   if (before && record.prev !== before.hash) return "the record does not follow from the one before it";
-  if (before && row.at < before.at) return "the record is older than the one before it";
   return undefined;
 }
 
@@ -50,6 +51,9 @@ class ChainVerifier {
   readonly starts: ChainPoint[] = [];
   /** The furthest that a prune record says each chain was cut. */
   readonly pruned = new Map<string, ChainPoint>();
+  readonly losses: RecordRow[] = [];
+  /** The place of the latest acknowledgement of losses. */
+  acknowledged = 0;
 
   fault({ chain, seq }: Omit<ChainPoint, "hash">, problem: string): void {
     if (this.faults.length < MOST_FAULTS) this.faults.push({ chain, seq, problem });
@@ -71,6 +75,8 @@ class ChainVerifier {
         if (!before && record) this.starts.push({ chain, seq: row.seq - 1, hash: record.prev });
         for (const point of record?.type === "prune" ? record.through : [])
           if (point.seq > (this.pruned.get(point.chain)?.seq ?? 0)) this.pruned.set(point.chain, point);
+        if (record?.type === "loss") this.losses.push(row);
+        if (record?.type === "acknowledgement") this.acknowledged = Math.max(this.acknowledged, row.place);
         before = row;
         this.records++;
       }
@@ -81,7 +87,8 @@ class ChainVerifier {
   }
 }
 
-export async function verifyChains(sql: Sql, tenant: string, expected: readonly ChainPoint[]): Promise<Verification> {
+export async function verifyChains(writer: LogWriter, expected: readonly ChainPoint[]): Promise<Verification> {
+  const { driver: sql, tenant, losses } = writer;
   const heads = await headsOf(sql, tenant);
   const verifier = new ChainVerifier();
   for (const head of heads) await verifier.walk(sql, tenant, head, expected);
@@ -101,5 +108,10 @@ export async function verifyChains(sql: Sql, tenant: string, expected: readonly 
     const end = heads.find(({ chain }) => chain === point.chain)?.seq ?? 0;
     if (end < point.seq) verifier.fault(point, `the chain was cut short: it now ends at record ${end}`);
   }
-  return { records: verifier.records, heads, pruned: [...verifier.pruned.values()], faults: verifier.faults };
+  for (const loss of verifier.losses) if (loss.place > verifier.acknowledged) verifier.fault(loss, LOSS);
+  const missing = await losses.missingFrom(sql);
+  if (missing?.tenant === tenant) verifier.fault(missing, LOSS);
+  const { records, pruned, faults } = verifier;
+  const noticed = verifier.losses.map(({ at }) => new Date(at).toISOString());
+  return { records, heads, pruned: [...pruned.values()], losses: noticed, faults };
 }

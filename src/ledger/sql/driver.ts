@@ -21,6 +21,10 @@ export interface SqlDialect {
   readonly serialKey: string;
   /** Ends the definition of a table that is stored in the order of its primary key. */
   readonly clustered: string;
+  /** `LIKE` that ignores the case of ASCII letters. */
+  readonly likeAnyCase: string;
+  /** The function that gives the position of one text in another, or 0. */
+  readonly indexOf: string;
   /** A table with one column, `value`, made from a parameter that holds a JSON array of strings. */
   items(parameter: string): string;
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import { LedgerUnavailable, type Parameters, type SqlDialect, type SqlDriver, type Transaction } from "./driver.ts";
+import { readUrl } from "./postgres-url.ts";
 import { migrate } from "./schema.ts";
 
 const WAIT_TIMEOUT_MS = 5000;
@@ -10,27 +11,33 @@ const STATEMENT_TIMEOUT_MS = 30_000;
 const MOST_ATTEMPTS = 20;
 const UNIQUE_VIOLATION = "23505";
 const NULL_VIOLATION = "23502";
+const READ_ONLY = "25006";
 const DEADLOCK = "40P01";
 /** The first half of the advisory locks that number the writers. */
 const WRITER_LOCKS = 0x74666e63;
 const CAUSES: Readonly<Record<string, string>> = {
   ECONNREFUSED: "the database is not accepting connections",
-  "53100": "the database's disk is full",
+  ENOENT: "the database's socket, or a certificate file that the URL names, does not exist",
+  DEPTH_ZERO_SELF_SIGNED_CERT: "its certificate is self-signed; add sslrootcert=FILE to the URL",
+  [READ_ONLY]: "the database is read-only; connect to the primary server",
+  "53100": "the database's disk is full; free some space there",
   "55P03": "another session keeps it locked",
 };
 
 const dialect: SqlDialect = {
   serialKey: "BIGSERIAL PRIMARY KEY",
   clustered: "",
+  likeAnyCase: "ILIKE",
+  indexOf: "strpos",
   items: (parameter) => `json_array_elements_text(${parameter}::json)`,
 };
 
-/** Statements on the pool, or on one of its connections. */
+/** Statements on one connection. */
 class PostgresSession implements Transaction {
   static readonly #names = new Map<string, string>();
-  readonly #client: pg.Pool | pg.PoolClient;
+  readonly #client: pg.PoolClient;
 
-  constructor(client: pg.Pool | pg.PoolClient) {
+  constructor(client: pg.PoolClient) {
     this.#client = client;
   }
 
@@ -63,32 +70,43 @@ class PostgresSession implements Transaction {
   }
 }
 
+function poolFor(connectionString: string, hasAlternatives: boolean): pg.Pool {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  const pool = new pg.Pool({
+    connectionString,
+    types,
+    application_name: "toolfence",
+    connectionTimeoutMillis: WAIT_TIMEOUT_MS,
+    query_timeout: STATEMENT_TIMEOUT_MS,
+    idleTimeoutMillis: 0,
+    keepAlive: true,
+    allowExitOnIdle: true,
+    async onConnect(client): Promise<void> {
+      // A broken connection fails the statement that uses it, and the pool replaces it.
+      client.on("error", () => {});
+      // PgBouncer rejects these as start-up parameters.
+      await client.query(
+        `SET lock_timeout = ${WAIT_TIMEOUT_MS}; SET idle_in_transaction_session_timeout = ${STATEMENT_TIMEOUT_MS}`,
+      );
+      if (hasAlternatives && (await client.query("SHOW transaction_read_only")).rows[0].transaction_read_only === "on")
+        throw Object.assign(new Error("it is a standby"), { code: READ_ONLY });
+    },
+  });
+  return pool.on("error", () => {});
+}
+
 class PostgresDriver implements SqlDriver {
   readonly place: string;
   readonly dialect = dialect;
   chain = "1";
-  readonly #pool: pg.Pool;
-  readonly #session: PostgresSession;
+  /** One for each way to connect that the URL allows. The first is the one that last worked. */
+  #pools: readonly pg.Pool[];
 
   constructor(url: string) {
-    this.place = placeOf(url);
-    const types = new pg.TypeOverrides();
-    types.setTypeParser(pg.types.builtins.INT8, Number);
-    this.#pool = new pg.Pool({
-      connectionString: url,
-      types,
-      application_name: "toolfence",
-      connectionTimeoutMillis: WAIT_TIMEOUT_MS,
-      lock_timeout: WAIT_TIMEOUT_MS,
-      query_timeout: STATEMENT_TIMEOUT_MS,
-      idle_in_transaction_session_timeout: STATEMENT_TIMEOUT_MS,
-      idleTimeoutMillis: 0,
-      keepAlive: true,
-      allowExitOnIdle: true,
-    });
-    // A broken connection fails the statement that uses it, and the pool replaces it.
-    this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-    this.#session = new PostgresSession(this.#pool);
+    const { place, targets } = readUrl(url);
+    this.place = place;
+    this.#pools = targets.map((target) => poolFor(target, targets.length > 1));
   }
 
   /**
@@ -104,14 +122,13 @@ class PostgresDriver implements SqlDriver {
   }
 
   all<Row>(statement: string, parameters?: Parameters): Promise<Row[]> {
-    return this.#session.all<Row>(statement, parameters).catch((error) => this.#fail(error));
+    return this.#withClient((session) => session.all<Row>(statement, parameters)).catch((error) => this.#fail(error));
   }
 
   run(statement: string, parameters?: Parameters): Promise<number> {
-    return this.#session.run(statement, parameters).catch((error) => this.#fail(error));
+    return this.#withClient((session) => session.run(statement, parameters)).catch((error) => this.#fail(error));
   }
 
-  /** Not on the pool itself, which drops a connection after any error. */
   tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
     return this.#withClient((session) => session.tryInsert(statement, parameters)).catch((error) => this.#fail(error));
   }
@@ -133,12 +150,28 @@ class PostgresDriver implements SqlDriver {
     }
   }
 
-  close(): Promise<void> {
-    return this.#pool.end();
+  async close(): Promise<void> {
+    await Promise.all(this.#pools.map((pool) => pool.end()));
+  }
+
+  /** Tries each way in turn, as `psql` does. */
+  async #connect(): Promise<pg.PoolClient> {
+    const errors: unknown[] = [];
+    for (const pool of this.#pools) {
+      try {
+        const client = await pool.connect();
+        if (errors.length > 0) this.#pools = [pool, ...this.#pools.filter((other) => other !== pool)];
+        return client;
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    // The server's own answer, such as a wrong password, says more than a host that is down.
+    throw errors.find((error) => error instanceof pg.DatabaseError) ?? errors.at(-1);
   }
 
   async #withClient<T>(job: (session: PostgresSession) => Promise<T>): Promise<T> {
-    const client = await this.#pool.connect();
+    const client = await this.#connect();
     let healthy = true;
     try {
       return await job(new PostgresSession(client));
@@ -158,19 +191,6 @@ class PostgresDriver implements SqlDriver {
 }
 
 const lostRace = (error: unknown): boolean => codeOf(error) === UNIQUE_VIOLATION || codeOf(error) === DEADLOCK;
-
-/** Leaves out the query too, which may hold a password. */
-function placeOf(url: string): string {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  // With an unescaped "/", "?" or "#" in the password, part of it would be read as the host.
-  if (
-    !parsed ||
-    !/^postgres(ql)?:$/.test(parsed.protocol) ||
-    `${parsed.pathname}${parsed.search}${parsed.hash}`.includes("@")
-  )
-    throw new Failure("the ledger's URL must look like postgres://user:password@host/database, with percent escapes");
-  return `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
-}
 
 export async function openPostgres(url: string): Promise<SqlDriver> {
   const driver = new PostgresDriver(url);

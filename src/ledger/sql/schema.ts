@@ -40,10 +40,33 @@ const MIGRATIONS: readonly ((dialect: SqlDialect) => string)[] = [
       tenant TEXT, destination TEXT, progress TEXT NOT NULL, claimed_until BIGINT NOT NULL,
       PRIMARY KEY (tenant, destination));
     CREATE TABLE secrets (name TEXT PRIMARY KEY, secret TEXT NOT NULL)`,
-  (): string => `
+  ({ serialKey, clustered }): string => `
+    ALTER TABLE records ADD COLUMN ledger_time BIGINT;
+    CREATE TABLE history (
+      place ${serialKey}, tenant TEXT NOT NULL, at BIGINT NOT NULL, words TEXT NOT NULL, tags TEXT NOT NULL,
+      session TEXT NOT NULL, stopped INTEGER NOT NULL, changes INTEGER NOT NULL, call_id TEXT, question TEXT,
+      places TEXT NOT NULL);
+    CREATE INDEX history_session ON history (tenant, session, place, stopped, changes);
+    CREATE INDEX history_call ON history (tenant, call_id) WHERE call_id IS NOT NULL;
+    CREATE INDEX history_question ON history (tenant, question) WHERE question IS NOT NULL;
+    CREATE TABLE history_progress (tenant TEXT PRIMARY KEY, progress TEXT NOT NULL);
+    CREATE TABLE sessions (
+      tenant TEXT, id TEXT, facts TEXT NOT NULL, started_at BIGINT NOT NULL, last_at BIGINT NOT NULL,
+      last_place BIGINT NOT NULL, PRIMARY KEY (tenant, id));
+    CREATE INDEX sessions_recent ON sessions (tenant, last_place);
+    CREATE TABLE handoffs (
+      tenant TEXT, call_key TEXT, id TEXT, handoff TEXT NOT NULL, expires_at BIGINT NOT NULL,
+      PRIMARY KEY (tenant, call_key, id));
+    CREATE TABLE schedule (job TEXT PRIMARY KEY, due_at BIGINT NOT NULL);
     ALTER TABLE remembered ADD COLUMN session TEXT;
     ALTER TABLE remembered ADD COLUMN expires_at BIGINT;
-    CREATE INDEX remembered_session ON remembered (tenant, session)`,
+    CREATE INDEX remembered_session ON remembered (tenant, session);
+    CREATE TABLE window_totals (
+      tenant TEXT, name TEXT, expires_at BIGINT, total TEXT NOT NULL,
+      PRIMARY KEY (tenant, name, expires_at)) ${clustered};
+    CREATE TABLE announcements (
+      tenant TEXT, question TEXT, webhook TEXT NOT NULL, attempts INTEGER NOT NULL, due_at BIGINT NOT NULL,
+      PRIMARY KEY (tenant, question))`,
 ];
 
 async function versionOf(sql: Sql, place: string): Promise<number> {

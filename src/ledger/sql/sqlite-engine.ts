@@ -1,4 +1,3 @@
-import { codeOf } from "../../text/failure.ts";
 import type { Parameters } from "./driver.ts";
 
 /** What `node:sqlite` and `libsql` have in common. */
@@ -58,12 +57,13 @@ function decoded(row: unknown): unknown {
   return values;
 }
 
-export const RESULT = { busy: 5, locked: 6, readOnly: 8, io: 10, corrupt: 11, full: 13, constraint: 19, foreign: 26 };
+export const RESULT = { busy: 5, locked: 6, io: 10, corrupt: 11, full: 13, foreign: 26 };
 
 /** SQLite's primary result code. */
 export function resultOf(error: unknown): number | undefined {
   const { errcode, rawCode } = error as { errcode?: number; rawCode?: number };
   const extended = errcode ?? rawCode;
-  if (extended !== undefined) return extended & 0xff;
-  return codeOf(error) === "ENOSPC" ? RESULT.full : undefined;
+  return extended === undefined ? undefined : extended & 0xff;
 }
+
+export const isLocked = (error: unknown): boolean => [RESULT.busy, RESULT.locked].includes(resultOf(error) ?? 0);

@@ -1,27 +1,25 @@
-import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { LedgerUnavailable, type Parameters, type SqlDialect, type SqlDriver, type Transaction } from "./driver.ts";
 import { Mutex } from "./mutex.ts";
 import { migrate } from "./schema.ts";
-import { type Database, loadEngine, type OpenDatabase, RESULT, resultOf, type Statement } from "./sqlite-engine.ts";
+import { type Database, isLocked, loadEngine, type OpenDatabase, type Statement } from "./sqlite-engine.ts";
+import { SqliteFiles } from "./sqlite-files.ts";
 
 const LOCK_TIMEOUT_MS = 5000;
-const DAMAGED = "the file is damaged or is not a ledger; restore it, or move it aside to start a new one";
-const CAUSES: Readonly<Record<number, string>> = {
-  [RESULT.busy]: "another process keeps it locked",
-  [RESULT.locked]: "another process keeps it locked",
-  [RESULT.readOnly]: "it is read-only",
-  [RESULT.io]: "the disk refused a read or a write, and may be full",
-  [RESULT.full]: "the disk is full",
-  [RESULT.corrupt]: DAMAGED,
-  [RESULT.foreign]: DAMAGED,
-};
+/** Statements that write no record look at the files only this often, since each look costs three system calls. */
+const LOOK_EVERY_MS = 1000;
+const LARGEST_WAL = 4 * 1024 * 1024;
+// SQLite's own checkpoints are off: see `#checkpoint`.
+const SETTINGS = `PRAGMA busy_timeout = 0; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = ${LARGEST_WAL};
+  PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON`;
 
 const dialect: SqlDialect = {
   serialKey: "INTEGER PRIMARY KEY",
   clustered: "WITHOUT ROWID",
+  likeAnyCase: "LIKE",
+  indexOf: "instr",
   items: (parameter) => `json_each(${parameter})`,
 };
 
@@ -94,17 +92,20 @@ class SqliteDriver implements SqlDriver {
   readonly place: string;
   readonly dialect = dialect;
   readonly chain = "local";
-  readonly #engine: OpenDatabase;
-  readonly #file: string | undefined;
+  readonly #open: OpenDatabase;
+  /** Absent for a ledger in memory. */
+  readonly #files: SqliteFiles | undefined;
+  readonly #warn: (message: string) => void;
   readonly #mutex = new Mutex();
   #connection: Connection | undefined;
-  #inode: number | undefined;
+  #lookedAt = 0;
   #closed = false;
 
-  constructor(engine: OpenDatabase, file: string | undefined) {
-    this.#engine = engine;
-    this.#file = file;
-    this.place = file ?? "memory";
+  constructor(open: OpenDatabase, file: string | undefined, warn: (message: string) => void) {
+    this.#open = open;
+    this.#files = file === undefined ? undefined : new SqliteFiles(path.resolve(file));
+    this.#warn = warn;
+    this.place = this.#files?.database ?? "memory";
   }
 
   all<Row>(statement: string, parameters?: Parameters): Promise<Row[]> {
@@ -116,7 +117,7 @@ class SqliteDriver implements SqlDriver {
   }
 
   tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
-    return this.#use((connection) => connection.tryInsert(statement, parameters));
+    return this.#use((connection) => connection.tryInsert(statement, parameters), true);
   }
 
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T> {
@@ -125,36 +126,47 @@ class SqliteDriver implements SqlDriver {
 
   /** A reader in another process can prevent this; the log is then overwritten as it is reused. */
   async truncateWal(): Promise<void> {
-    await this.#mutex.run(() => this.#connection?.database.exec("PRAGMA wal_checkpoint(TRUNCATE)")).catch(() => {});
+    const truncate = async ({ database }: Connection): Promise<void> => {
+      this.#checkpoint(database);
+      try {
+        // The first write after a checkpoint starts the log afresh, and cuts it to the limit.
+        database.exec("PRAGMA journal_size_limit = 0; PRAGMA user_version = 0");
+      } finally {
+        database.exec(`PRAGMA journal_size_limit = ${LARGEST_WAL}`);
+      }
+    };
+    if (this.#files) await this.#use(truncate, true).catch(() => {});
   }
 
   dropIfDeleted(): Promise<boolean> {
     return this.#mutex.run(() => {
-      const deleted = this.#file !== undefined && !fs.existsSync(this.#file);
-      if (deleted) this.#disconnect();
+      const deleted = this.#files?.exist() === false;
+      if (deleted && this.#connection) this.#leaveReplacedFile();
       return deleted;
     });
   }
 
   close(): Promise<void> {
     return this.#mutex.run(() => {
+      quietly(() => this.#lookAtFiles());
       this.#closed = true;
       this.#disconnect();
     });
   }
 
   /** Waits for a lock between turns of the event loop; SQLite's own waiting would stop every other call. */
-  #use<T>(job: (connection: Connection) => Promise<T>, checkFile = false): Promise<T> {
-    const giveUpAt = performance.now() + LOCK_TIMEOUT_MS;
+  #use<T>(job: (connection: Connection) => Promise<T>, writesRecords = false): Promise<T> {
+    const started = performance.now();
     return this.#mutex.run(async () => {
       for (let attempt = 0; ; attempt++) {
         try {
-          if (checkFile && this.#inode !== this.#inodeNow()) this.#disconnect();
+          if (writesRecords || started - this.#lookedAt > LOOK_EVERY_MS) {
+            this.#lookAtFiles();
+            this.#lookedAt = started;
+          }
           return await job(this.#connection ?? (await this.#connect()));
         } catch (error) {
-          const result = resultOf(error);
-          const locked = result === RESULT.busy || result === RESULT.locked;
-          if (!locked || performance.now() > giveUpAt) throw this.#explain(error);
+          if (!isLocked(error) || performance.now() - started > LOCK_TIMEOUT_MS) throw this.#explain(error);
           await sleep(1 + Math.random() * Math.min(attempt, 20));
         }
       }
@@ -163,31 +175,70 @@ class SqliteDriver implements SqlDriver {
 
   #explain(error: unknown): Failure {
     if (error instanceof Failure) return error;
+    if (!this.#files) return new LedgerUnavailable(this.place, messageOf(error));
     // The next use opens the file afresh, and so finds it mended or replaced. That also drops
     // a statement that libsql left unfinished, which would keep every later write from committing.
-    if (this.#file) this.#disconnect();
-    return new LedgerUnavailable(this.place, CAUSES[resultOf(error) ?? 0] ?? messageOf(error));
+    this.#disconnect();
+    return new LedgerUnavailable(this.place, this.#files.causeOf(error));
   }
 
-  /** Records written to a file that was deleted or replaced would be lost unnoticed. */
-  #inodeNow(): number | undefined {
-    return this.#file ? fs.statSync(this.#file, { throwIfNoEntry: false })?.ino : undefined;
+  /** SQLite goes on writing to a file that was deleted or replaced, and those records would be lost unnoticed. */
+  #lookAtFiles(): void {
+    if (!this.#files || !this.#connection) return;
+    const { database } = this.#connection;
+    const { gone, walSize } = this.#files.look();
+    if (gone === "database") this.#leaveReplacedFile();
+    else if (gone) this.#rescueWal(database, gone, walSize);
+    else if (walSize > LARGEST_WAL) quietly(() => this.#checkpoint(database));
+  }
+
+  #rescueWal(database: Database, gone: "wal" | "shm" | "wal and shm", walSize: number): void {
+    // Our open copy of the log still holds its records. They can be saved unless another process has begun a new one.
+    if (gone === "shm" || walSize === 0) database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    // SQLite would give a new connection the old shared memory, whose locks no other process sees.
+    if (gone !== "wal")
+      throw new LedgerUnavailable(
+        this.place,
+        'its -shm file was deleted while in use; restart the agent, and run "toolfence daemon stop"',
+      );
+    this.#disconnect();
+    this.#warn(`${this.place}-wal was deleted while in use; it is part of the ledger, so leave it in place`);
+  }
+
+  #leaveReplacedFile(): void {
+    this.#files?.removeLeftovers();
+    this.#disconnect();
+  }
+
+  /**
+   * Copies the write-ahead log into the database. Before version 3.51.3, SQLite can damage the database if another
+   * process starts the log afresh during a checkpoint (sqlite.org/wal.html#walresetbug). No kind of checkpoint insists
+   * on the write lock, so a second connection makes it while this one holds that lock.
+   */
+  #checkpoint(database: Database): void {
+    database.exec("BEGIN IMMEDIATE");
+    let second: Database | undefined;
+    try {
+      second = this.#open(this.place);
+      second.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(PASSIVE)");
+    } finally {
+      second?.close();
+      database.exec("ROLLBACK");
+    }
   }
 
   async #connect(): Promise<Connection> {
     if (this.#closed) throw new LedgerUnavailable(this.place, "it has been closed");
-    if (this.#file) createPrivately(this.#file);
-    const connection = new Connection(this.#engine(this.#file ?? ":memory:"));
+    this.#files?.createPrivately();
+    const connection = new Connection(this.#open(this.#files?.database ?? ":memory:"));
     try {
-      connection.database.exec(
-        "PRAGMA busy_timeout = 0; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON",
-      );
+      connection.database.exec(SETTINGS);
       await migrate(connection, dialect, this.place);
     } catch (error) {
       quietly(() => connection.database.close());
       throw error;
     }
-    this.#inode = this.#inodeNow();
+    this.#files?.noteOpened();
     this.#connection = connection;
     return connection;
   }
@@ -198,15 +249,7 @@ class SqliteDriver implements SqlDriver {
   }
 }
 
-/** SQLite gives its side files the mode of this one. */
-function createPrivately(file: string): void {
-  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-  const found = fs.statSync(file, { throwIfNoEntry: false });
-  // Closing any descriptor of a database drops this process's locks on it, so an existing file is never opened here.
-  if (!found) fs.closeSync(fs.openSync(file, "a", 0o600));
-  else if (!found.isFile()) throw new LedgerUnavailable(file, "it is not a file");
-  else if (found.mode & 0o077) fs.chmodSync(file, found.mode & 0o700);
-}
-
-export const openSqlite = async (file: string | undefined): Promise<SqlDriver> =>
-  new SqliteDriver(await loadEngine(), file && path.resolve(file));
+export const openSqlite = async (
+  file: string | undefined,
+  warn: (message: string) => void = () => {},
+): Promise<SqlDriver> => new SqliteDriver(await loadEngine(), file, warn);

@@ -6,6 +6,7 @@ import { boundedFacts } from "../chain.ts";
 import { shortId } from "../ids.ts";
 import type { LogTransaction, LogWriter } from "../log-writer.ts";
 import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
+import { HANDOFF_MS } from "./handoffs.ts";
 
 /** For each subject, so that one flooding agent cannot keep others from asking. */
 const MOST_PENDING = 100;
@@ -79,27 +80,29 @@ export class ApprovalStore implements Approvals {
     reasons,
     display,
     expiresAt,
+    inHost,
     ...rest
   }: NewQuestion): Promise<Result<StoredQuestion, "TOO_MANY_QUESTIONS">> {
     const call = { ...boundedFacts(rest.call), arguments: undefined };
     const subject = toColumn(call.subject);
     return this.#writer.write(async ({ sql, now }) => {
       await sql.lock([`questions ${subject}`]);
-      const live = await this.#live(sql, binding);
+      const live = !inHost && (await this.#live(sql, binding));
       if (live) return accept(live);
       await this.#eraseExpired(sql);
       const waiting = await sql.all(
         "SELECT 1 FROM questions WHERE tenant = $1 AND state = 'pending' AND subject = $2",
         [this.#tenant, subject],
       );
-      if (waiting.length >= MOST_PENDING)
+      if (!inHost && waiting.length >= MOST_PENDING)
         return refuse("approval", "TOO_MANY_QUESTIONS", `${MOST_PENDING} questions already wait for an answer`);
       const facts = toColumn({ remember, call, reasons });
       const id = shortId();
-      const values = [this.#tenant, id, binding, subject, now, expiresAt, facts, toColumn(display)];
-      await sql.run("INSERT INTO questions VALUES ($1, $2, $3, $4, 'pending', $5, $6, $7, $8, NULL)", values);
-      const row = { id, binding, asked_at: now, expires_at: expiresAt, facts, display: toColumn(display) };
-      return accept(questionOf({ ...row, state: "pending", answered_by: null }, now));
+      const [state, shown] = inHost ? (["in-host", null] as const) : (["pending", toColumn(display)] as const);
+      const values = [this.#tenant, id, binding, subject, state, now, expiresAt, facts, shown];
+      await sql.run("INSERT INTO questions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL)", values);
+      const row = { id, binding, state, asked_at: now, expires_at: expiresAt, facts, display: shown };
+      return accept(questionOf({ ...row, answered_by: null }, now));
     });
   }
 
@@ -129,6 +132,8 @@ export class ApprovalStore implements Approvals {
       await sql.lock([`question ${id}`]);
       const [question] = await this.#select(sql, "id = $2", id);
       if (!question) return refuse("approval", "QUESTION_UNKNOWN", "no question has this id");
+      if (question.state === "in-host")
+        return refuse("approval", "QUESTION_CLOSED", "the agent's host shows this question, so answer it there");
       const closed = question.state === "expired" ? "has expired" : "was already answered";
       if (question.state !== "pending") return refuse("approval", "QUESTION_CLOSED", `this question ${closed}`);
       if (!question.answers.includes(answer))
@@ -152,12 +157,12 @@ export class ApprovalStore implements Approvals {
     { id, call, remember = {} }: StoredQuestion,
     span: Remembered["span"],
     by: string,
-    at: number,
+    now: number,
   ): Promise<void> {
     const [binding, session, expiresAt] =
-      span === "always" ? [remember.always ?? id, null, null] : [id, remember.session ?? null, at + SESSION_ANSWER_MS];
+      span === "always" ? [remember.always ?? id, null, null] : [id, remember.session ?? null, now + SESSION_ANSWER_MS];
     const grants = span === "session" ? remember.grants : undefined;
-    const remembered: Remembered = { id, binding, span, grants, call, by, at };
+    const remembered: Remembered = { id, binding, span, grants, call, by, at: this.#writer.clock.wall() };
     await sql.run(
       `INSERT INTO remembered VALUES ($1, $2, $3, $4, $5, $6)
        ON CONFLICT (tenant, binding) DO UPDATE SET id = excluded.id, facts = excluded.facts`,
@@ -170,6 +175,20 @@ export class ApprovalStore implements Approvals {
     const query = "SELECT facts FROM remembered WHERE tenant = $1 AND session = $2 AND expires_at > $3";
     const rows = await driver.all<{ facts: string }>(query, [this.#tenant, session, clock.now()]);
     return rows.map(({ facts }) => fromColumn<Remembered>(facts));
+  }
+
+  answeredInHost(id: string, yes: boolean, by: string): Promise<void> {
+    return this.#writer.write(async ({ sql, now, append }) => {
+      const [question] = await this.#select(sql, "id = $2", id);
+      const closed = await sql.run(
+        "UPDATE questions SET state = 'spent', answered_by = $3 WHERE tenant = $1 AND id = $2 AND state = 'in-host'",
+        [this.#tenant, id, toColumn(by)],
+      );
+      if (!question || !closed) return;
+      const answer = !yes ? "no" : question.answers.includes("session") ? "session" : "once";
+      if (answer === "session") await this.#remember(sql, question, answer, by, now);
+      await append(approvalEvent(id, answer, by, question.call));
+    });
   }
 
   async withdraw(id: string): Promise<void> {
@@ -203,7 +222,8 @@ export class ApprovalStore implements Approvals {
   }
 
   async removeExpired(): Promise<void> {
-    const { driver } = this.#writer;
+    const { driver, clock } = this.#writer;
+    await driver.run("DELETE FROM remembered WHERE tenant = $1 AND expires_at <= $2", [this.#tenant, clock.now()]);
     if ((await this.#eraseExpired(driver)) > 0) await driver.truncateWal?.();
   }
 
@@ -218,6 +238,10 @@ export class ApprovalStore implements Approvals {
       "DELETE FROM questions WHERE tenant = $1 AND state IN ('denied', 'spent', 'expired') AND expires_at < $2",
       [this.#tenant, now - KEPT_MS],
     );
+    await sql.run("DELETE FROM questions WHERE tenant = $1 AND state = 'in-host' AND expires_at < $2", [
+      this.#tenant,
+      now - HANDOFF_MS,
+    ]);
     return erased;
   }
 
@@ -230,7 +254,7 @@ export class ApprovalStore implements Approvals {
 
   async #live(sql: Sql, binding: string): Promise<StoredQuestion | undefined> {
     const now = this.#writer.clock.now();
-    const questions = await this.#select(sql, "binding = $2 AND state <> 'spent' AND state <> 'expired'", binding);
+    const questions = await this.#select(sql, "binding = $2 AND state IN ('pending', 'granted', 'denied')", binding);
     return questions.find(({ expiresAt }) => expiresAt > now);
   }
 

@@ -1,4 +1,4 @@
-import type { AuditEvent, CallFacts, CallOutcome, Objection } from "../api/records.ts";
+import type { AskedQuestion, AuditEvent, CallFacts, CallOutcome, Objection } from "../api/records.ts";
 import { boundedFacts } from "../chain.ts";
 import type { LogTransaction, LogWriter } from "../log-writer.ts";
 import type { InFlightCalls } from "./in-flight.ts";
@@ -8,8 +8,9 @@ const RETRY_DELAY_MS = 1000;
 const COUNT_DELAY_MS = 10_000;
 const PENDING_RETRY_MS = 60_000;
 const OUTCOMES_PER_RECORD = 200;
-/** Of each kind of refusal, for each subject, this many a minute are stored whole. */
-const WHOLE_REFUSALS = 30;
+/** Each minute, this many refusals of the same call are stored whole, and this many of one subject's. The rest are counted. */
+const WHOLE_REPEATS = 30;
+const WHOLE_REFUSALS = 600;
 const WINDOW_MS = 60_000;
 
 type Job = (transaction: LogTransaction) => Promise<void>;
@@ -54,17 +55,25 @@ export class DeferredWrites {
     this.#flushWithin(OUTCOME_DELAY_MS);
   }
 
+  /** Writes now if the store takes it, and otherwise later. */
+  async writeOrRetry(job: Job, durable?: boolean): Promise<void> {
+    await this.#writer.write(job, durable).catch(() => this.retry([job]));
+  }
+
   retry(jobs: readonly Job[]): void {
     for (const job of jobs) this.#jobs.push(job);
     this.#flushWithin(RETRY_DELAY_MS);
   }
 
-  async refusal(call: CallFacts, { verdict, fence, code }: Objection): Promise<void> {
+  async refusal(call: CallFacts, { verdict, fence, code }: Objection, asked?: AskedQuestion): Promise<void> {
     const facts = boundedFacts(call);
     const kind = `${verdict} ${fence} ${code} ${facts.subject}`;
+    const sameCall = `${kind} ${facts.session} ${facts.server} ${facts.tool} ${facts.request}`;
+    // A question is always named, since its call may yet run.
+    const whole = verdict === "ask" || (this.#hasRoom(sameCall, WHOLE_REPEATS) && this.#hasRoom(kind, WHOLE_REFUSALS));
     // A store that is down would only make the refusal wait a second time.
-    if (code !== "LEDGER_UNAVAILABLE" && this.#hasRoomFor(kind)) {
-      const event = { type: "call", verdict, fence, code, ...facts } as const;
+    if (whole && code !== "LEDGER_UNAVAILABLE") {
+      const event = { type: "call", verdict, fence, code, ...asked, ...facts } as const;
       try {
         return await this.#writer.write(({ append }) => append(event));
       } catch {
@@ -76,7 +85,7 @@ export class DeferredWrites {
     this.#flushWithin(COUNT_DELAY_MS);
   }
 
-  #hasRoomFor(kind: string): boolean {
+  #hasRoom(kind: string, limit: number): boolean {
     const now = this.#writer.clock.now();
     if (now >= this.#windowEnd) {
       this.#refusalsInWindow.clear();
@@ -84,7 +93,7 @@ export class DeferredWrites {
     }
     const seen = this.#refusalsInWindow.get(kind) ?? 0;
     this.#refusalsInWindow.set(kind, seen + 1);
-    return seen < WHOLE_REFUSALS;
+    return seen < limit;
   }
 
   async flush(): Promise<void> {

@@ -25,10 +25,10 @@ export function forwardingStore({ driver, tenant, clock }: LogWriter): Forwardin
       return claimed > 0;
     },
 
-    async release(destination, from, to): Promise<void> {
-      const values = [tenant, destination, toColumn(from), toColumn(to)];
+    async release(destination, from, to, pauseMs = 0): Promise<void> {
+      const values = [tenant, destination, toColumn(from), toColumn(to), pauseMs && clock.now() + pauseMs];
       await driver.run(
-        `UPDATE forwarding SET progress = $4, claimed_until = 0 WHERE ${which} AND progress = $3`,
+        `UPDATE forwarding SET progress = $4, claimed_until = $5 WHERE ${which} AND progress = $3`,
         values,
       );
     },

@@ -1,4 +1,3 @@
-import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
 import type { Limit, Spender } from "../api/spends.ts";
@@ -20,7 +19,7 @@ type Totals = ReadonlyMap<string, bigint>;
 const totalName = ({ subject, session }: Spender, limit: Limit): string =>
   digest(toColumn([subject, session, limit.name]));
 
-export const limitLocks = (spent: Binding, limits: readonly Limit[]): string[] =>
+export const limitLocks = (spent: Spender, limits: readonly Limit[]): string[] =>
   limits.map((limit) => totalName(spent, limit));
 
 /** The totals as they would be after this call. To save them, hold `limitLocks` first. */

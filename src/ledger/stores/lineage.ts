@@ -84,7 +84,7 @@ export class LineageStore implements Lineage {
     return { taints, marks, writtenOverflow: rows.some(({ kind }) => kind === "overflow") };
   }
 
-  async eraseExpired(): Promise<void> {
+  async removeExpired(): Promise<void> {
     const { driver, tenant, clock } = this.#writer;
     await driver.run("DELETE FROM marks WHERE tenant = $1 AND expires_at <= $2", [tenant, clock.now()]);
   }

@@ -49,7 +49,7 @@ export class PinStore implements Pins {
   pinFirst(server: ServerFacts, tools: readonly ToolPin[]): Promise<ServerPins> {
     return this.#change(server.key, async (transaction, existing) => {
       if (existing) return existing;
-      const values = [this.#tenant, idOf(server.key), factsOf(server), transaction.now, newId()];
+      const values = [this.#tenant, idOf(server.key), factsOf(server), this.#writer.clock.wall(), newId()];
       await transaction.sql.run("INSERT INTO servers VALUES ($1, $2, $3, $4, $5)", values);
       for (const tool of tools) await this.#save(transaction.sql, server.key, tool);
       await record(transaction, server, "pinned", {

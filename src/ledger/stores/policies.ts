@@ -15,14 +15,14 @@ export function policyStore(writer: LogWriter): PolicyHistory {
   return {
     async put(origin, version, text, by): Promise<void> {
       if ((await latest(driver, origin))?.version === version) return;
-      await writer.write(async ({ sql, now, append }) => {
+      await writer.write(async ({ sql, append }) => {
         await sql.lock([`policies ${origin}`]);
         const before = await latest(sql, origin);
         if (before?.version === version) return;
         await sql.run(
           `INSERT INTO policies VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, origin, version)
            DO UPDATE SET turn = excluded.turn, at = excluded.at, author = excluded.author`,
-          [tenant, origin, version, toColumn(text), (before?.turn ?? 0) + 1, now, by],
+          [tenant, origin, version, toColumn(text), (before?.turn ?? 0) + 1, writer.clock.wall(), by],
         );
         await append({ type: "policy", version, by });
       });

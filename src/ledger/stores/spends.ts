@@ -4,9 +4,19 @@ import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.
 import { bindingToSpend, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Marks } from "../../lineage/marks.ts";
 import { messageOf } from "../../text/failure.ts";
-import type { AuditEvent, CallDetails, CallFacts, CallNames, CallOutcome, Objection } from "../api/records.ts";
+import type {
+  Activity,
+  AskedQuestion,
+  AuditEvent,
+  CallDetails,
+  CallFacts,
+  CallNames,
+  CallOutcome,
+  Objection,
+} from "../api/records.ts";
 import type {
   EarlierCall,
+  HostRun,
   Limit,
   Retry,
   SpendCode,
@@ -16,7 +26,7 @@ import type {
   Spent,
   UnknownCall,
 } from "../api/spends.ts";
-import { boundedFacts } from "../chain.ts";
+import { boundedActivity, boundedFacts } from "../chain.ts";
 import type { LogTransaction, LogWriter, SpendSteps } from "../log-writer.ts";
 import { receiptFor } from "../receipt.ts";
 import type { Sql } from "../sql/driver.ts";
@@ -179,8 +189,28 @@ export class SpendStore implements Spends {
     return this.#writer.write(({ append }) => append(event), isEffectful(call.effects));
   }
 
-  refused(call: CallFacts, objection: Objection): Promise<void> {
-    return this.#deferred.refusal(call, objection);
+  ranInHost({ id, call, approval, limits = [], outcome }: HostRun): Promise<void> {
+    return this.#deferred.writeOrRetry(async ({ sql, now, append }) => {
+      const { tenant } = this.#writer;
+      const [known] = await sql.all("SELECT 1 FROM records WHERE tenant = $1 AND spend = $2", [tenant, id]);
+      if (!known) {
+        await sql.lock(limitLocks(call, limits));
+        const totals = await addToTotals(sql, tenant, call, limits);
+        if (totals.ok) await saveTotals(sql, tenant, totals.value);
+        const event = { type: "call", verdict: "allow", spend: id, approval, ...boundedFacts(call) } as const;
+        await append(event, { replayId: id, issuedAt: now });
+      }
+      if (outcome) await append({ type: "outcome", outcome, spends: [id] });
+    }, true);
+  }
+
+  noteActivity(id: string, activity: Activity): Promise<void> {
+    const event = { type: "activity", spend: id, ...boundedActivity(activity) } as const;
+    return this.#deferred.writeOrRetry(({ append }) => append(event));
+  }
+
+  refused(call: CallFacts, objection: Objection, asked?: AskedQuestion): Promise<void> {
+    return this.#deferred.refusal(call, objection, asked);
   }
 
   async recall(

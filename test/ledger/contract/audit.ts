@@ -1,7 +1,11 @@
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { LOSS } from "../../../src/ledger/loss.ts";
 import { digest } from "../../../src/text/digest.ts";
-import { DENIED, factsOf, MINUTE, READ } from "../support.ts";
+import { ASKED, DENIED, factsOf, MINUTE, PAY, READ } from "../support.ts";
+
+const YEAR = 365 * 24 * 60 * MINUTE;
 
 export const auditContract = (start) =>
   describe("the audit log", () => {
@@ -36,11 +40,18 @@ export const auditContract = (start) =>
     });
 
     test("a checkpoint shows truncation and a rewritten chain", async () => {
-      const { sql, problems, audit, issue, spend } = await filled();
+      const place = await filled();
+      const { audit, sql } = place;
       const checkpoint = await audit.heads();
       await sql("DELETE FROM records WHERE seq > 4");
+      // Whoever can cut the log can also remove what tells of the cut.
+      if (place.ledger.place.endsWith(".db")) fs.rmSync(`${place.ledger.place}-head`);
+      await place.ledger.close();
+      const later = await place.open();
+      const problems = async (expected) =>
+        (await later.audit.verify(expected)).faults.map(({ problem }) => problem).join();
       expect([await problems(), await problems(checkpoint)]).toEqual(["", expect.stringMatching(/cut short/)]);
-      for (let n = 0; n < 3; n++) await spend(issue());
+      for (let n = 0; n < 3; n++) await later.spend(later.issue());
       expect([await problems(), await problems(checkpoint)]).toEqual(["", expect.stringMatching(/rewritten/)]);
       await sql("DELETE FROM records");
       expect(await problems(checkpoint)).toMatch(/cut short/);
@@ -122,13 +133,68 @@ export const auditContract = (start) =>
       expect((await ledger.tenant("stranger").audit.query()).records).toEqual([]);
     });
 
-    test("a flood of refusals is counted, and hides no other kind", async () => {
+    test("a flood of refusals is counted, and hides no other call", async () => {
       const { spends, issue, records } = await start();
       const call = factsOf(issue());
-      for (let n = 0; n < 1000; n++) await spends.refused({ ...call, tool: `t${n}` }, DENIED);
+      for (let n = 0; n < 100; n++) await spends.refused(call, DENIED);
+      for (let n = 0; n < 600; n++) await spends.refused({ ...call, tool: `t${n}` }, DENIED);
       await spends.refused(call, { ...DENIED, code: "OTHER" });
-      expect(await records({ type: "call" })).toHaveLength(31);
-      expect(await records({ type: "refusals" })).toMatchObject([{ ...DENIED, count: 970 }]);
+      expect(await records({ type: "call", tool: call.tool })).toHaveLength(31);
+      expect(await records({ type: "call" })).toHaveLength(601);
+      expect(await records({ type: "refusals" })).toMatchObject([{ ...DENIED, count: 100 }]);
+    });
+
+    test("every question is named, however fast they come", async () => {
+      const { spends, issue, records } = await start();
+      const call = factsOf(issue());
+      for (let n = 0; n < 40; n++) await spends.refused(call, ASKED, { question: `q${n}` });
+      expect(await records({ type: "call" })).toHaveLength(40);
+    });
+
+    test("a clock that jumped ahead misdates only the records of that moment", async () => {
+      const { spend, issue, time, open } = await start();
+      await spend(issue());
+      time.ahead = YEAR;
+      await spend(issue());
+      time.ahead = 0;
+      await spend(issue());
+      const later = await open();
+      for (const details of [READ, PAY]) expect(await later.spend(later.issue(), details)).toBe("ok");
+      const isNow = ({ time }) => Math.abs(Date.parse(time) - Date.now()) < 10 * MINUTE;
+      expect((await later.records()).map(isNow)).toEqual([true, false, true, true, true]);
+      expect(await later.records({ since: Date.now() - 10 * MINUTE, until: Date.now() + MINUTE })).toHaveLength(4);
+      expect((await later.audit.verify()).faults).toEqual([]);
+      await later.audit.prune(Date.now() + MINUTE, "me");
+      expect((await later.records()).every(isNow)).toBe(true);
+    });
+
+    test("a record dated in the far past takes no newer ones with it", async () => {
+      const { spend, issue, time, audit } = await start();
+      for (const ahead of [0, -YEAR, 0]) {
+        time.ahead = ahead;
+        await spend(issue());
+      }
+      expect(await audit.prune(Date.now() - 10 * MINUTE, "me")).toBe(0);
+    });
+
+    test("a running writer notices that its records are gone, and a person can go on from there", async () => {
+      const { spend, issue, sql, audit, history, records } = await start();
+      for (let n = 0; n < 3; n++) await spend(issue());
+      expect((await history.query()).rows).toHaveLength(3);
+      await sql("DELETE FROM records WHERE seq > 1");
+      const problems = async () => (await audit.verify()).faults.map(({ problem }) => problem);
+      expect([await problems(), await history.hasLoss()]).toEqual([[LOSS], true]);
+      expect(await spend(issue())).toBe("ok");
+      expect(await records()).toMatchObject([
+        { type: "call" },
+        { type: "loss", missing: { seq: 3 } },
+        { type: "call" },
+      ]);
+      expect((await history.query()).rows.map(({ label }) => label)).toEqual(["ran", "lost", "ran"]);
+      expect([await problems(), await history.hasLoss()]).toEqual([[LOSS], true]);
+      await audit.acknowledgeLosses("me");
+      expect([await problems(), await history.hasLoss()]).toEqual([[], false]);
+      expect((await audit.verify()).losses).toHaveLength(1);
     });
 
     test("no caller can inflate a record", async () => {

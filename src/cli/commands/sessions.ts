@@ -1,0 +1,80 @@
+import type { AuditHistory, HistoryRow, SessionSummary } from "../../ledger/api/history.ts";
+import { reportOn } from "../../ledger/history/report.ts";
+import { LOSS } from "../../ledger/loss.ts";
+import { Failure } from "../../text/failure.ts";
+import { inert, inertJson } from "../../text/terminal.ts";
+import { parseCount } from "../audit/flags.ts";
+import { type DefineCommand, formatOption, log, print, withExamples } from "../command.ts";
+import { reportLines, sessionListLines } from "../session-report.ts";
+import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+
+type Flags = StoreFlags & { readonly format: "text" | "json"; readonly lines: number };
+
+const PAGE = 1000;
+const LATEST = "last";
+
+const printJson = (value: unknown): void => print(inertJson(JSON.stringify(value)));
+
+const sessionJson = ({ startedAt, lastAt, ...session }: SessionSummary): object => ({
+  ...session,
+  started: new Date(startedAt).toISOString(),
+  lastCall: new Date(lastAt).toISOString(),
+});
+
+async function sessionNamed(history: AuditHistory, id: string): Promise<SessionSummary> {
+  const [found, ...others] = await (id === LATEST ? history.sessions(1) : history.findSessions(id));
+  if (!found) throw new Failure(`no session ${inert(id, 100)} is on record; "toolfence sessions" lists them`);
+  if (others.length === 0) return found;
+  const ids = [found, ...others].map((session) => session.id).join(", ");
+  throw new Failure(`several sessions start with ${inert(id, 100)}; give more of the id: ${ids}`);
+}
+
+async function allCalls(history: AuditHistory, session: SessionSummary): Promise<HistoryRow[]> {
+  const rows: HistoryRow[] = [];
+  let cursor: number | undefined;
+  do {
+    const page = await history.callsOf(session, { limit: PAGE, cursor });
+    rows.push(...page.rows);
+    cursor = page.next;
+  } while (cursor !== undefined);
+  return rows.reverse();
+}
+
+async function report(history: AuditHistory, id: string, { format }: Flags): Promise<void> {
+  const session = await sessionNamed(history, id);
+  const rows = await allCalls(history, session);
+  if (format === "text") return print(reportLines(session, rows).join("\n"));
+  const { files, contacts, stopped } = reportOn(rows);
+  printJson({
+    ...sessionJson(session),
+    files,
+    contacts,
+    stopped: stopped.map(({ place }) => place),
+    calls: rows.map(({ place, record, call }) => ({ number: place, time: record.time, ...call })),
+  });
+}
+
+async function list(history: AuditHistory, { format, lines }: Flags): Promise<void> {
+  const found = await history.sessions(lines + 1);
+  const sessions = found.slice(0, lines);
+  if (format === "json") return printJson(sessions.map(sessionJson));
+  if (sessions.length === 0)
+    return print('No session is on record yet. Run "toolfence init", then use your agent as usual.');
+  print(sessionListLines(sessions).join("\n"));
+  print(`\n"toolfence sessions ID" reports on one.${found.length > lines ? " --lines shows older ones." : ""}`);
+}
+
+const define: DefineCommand = (command) => {
+  withStoreFlags(withExamples(command, "toolfence sessions", `toolfence sessions ${LATEST}`))
+    .argument("[id]", `a session to report on: its id, the start of it, or "${LATEST}"`)
+    .option("-n, --lines <count>", "how many sessions to list", parseCount, 20)
+    .addOption(formatOption())
+    .action((id: string | undefined, flags: Flags) =>
+      withStore(flags, async ({ history }) => {
+        if (await history.hasLoss()) log(`${LOSS}, so calls may be missing here; see "toolfence audit verify"`);
+        await (id === undefined ? list(history, flags) : report(history, id, flags));
+      }),
+    );
+};
+
+export default define;

@@ -1,0 +1,92 @@
+import { isLoopback } from "../../knowledge/endpoints.ts";
+import type { HistoryRow, LoggedCall } from "../api/history.ts";
+import type { FileChange, RecordedDestination } from "../api/records.ts";
+
+/** A place outside the machine that calls reached. */
+export interface Contact {
+  /** A host, or an address, account or repository. */
+  readonly destination: string;
+  /** `contacted` is a connection that the sandbox saw. It cannot see what was sent. */
+  readonly how: "sent to" | "fetched from" | "contacted";
+  /** The places of the calls' rows. */
+  readonly calls: number[];
+}
+
+export interface ChangedFile extends FileChange {
+  /** The places of the calls' rows. */
+  readonly calls: number[];
+}
+
+/** The answers to what a person asks first about a session. Calls are oldest first. */
+export interface SessionReport {
+  /** Each file's change over the whole session, leaving out calls that were undone. */
+  readonly files: readonly ChangedFile[];
+  readonly contacts: readonly Contact[];
+  readonly stopped: readonly HistoryRow[];
+  /** The calls that ran after a person said yes. */
+  readonly approved: readonly HistoryRow[];
+}
+
+const hostOf = (text: string): string | undefined => (URL.canParse(text) && new URL(text).hostname) || undefined;
+
+function remoteName({ kind, value }: RecordedDestination, sends: boolean): string | undefined {
+  if (kind === "url") return hostOf(value) ?? value;
+  return kind === "host" || (sends && kind !== "path") ? value : undefined;
+}
+
+/** Where a call reached outside the machine, going by what it named and what the sandbox saw. */
+export function contactsOf(call: LoggedCall): Omit<Contact, "calls">[] {
+  if (call.status !== "ran") return [];
+  const sends = call.effects.includes("send") || call.effects.includes("pay");
+  const found = new Map<string, Contact["how"]>();
+  for (const host of call.contacted ?? []) found.set(host.replace(/:(?:80|443)$/, ""), "contacted");
+  for (const destination of call.destinations) {
+    const name = remoteName(destination, sends);
+    if (name && found.get(name) !== "sent to")
+      found.set(name, sends && !destination.fetchOnly ? "sent to" : "fetched from");
+  }
+  if (sends && found.size === 0) found.set(`a destination that ${call.server}/${call.tool} did not name`, "sent to");
+  const blocked = new Set(call.blocked?.map(({ target }) => target.replace(/:\d+$/, "")));
+  return [...found]
+    .filter(([name]) => !blocked.has(name) && !isLoopback(hostOf(`http://${name}`) ?? name))
+    .map(([destination, how]) => ({ destination, how }));
+}
+
+export const wasStopped = ({ status, blocked }: LoggedCall): boolean => status !== "ran" || Boolean(blocked?.length);
+
+export const isNotable = (call: LoggedCall): boolean =>
+  wasStopped(call) || Boolean(call.answer ?? call.wouldHave ?? call.changed?.length) || contactsOf(call).length > 0;
+
+/** A file that the session made and then removed is no change. */
+function netChange(first: FileChange["change"], last: FileChange["change"]): FileChange["change"] | undefined {
+  if (first === "added") return last === "deleted" ? undefined : "added";
+  return last === "deleted" ? "deleted" : "modified";
+}
+
+/** `rows` are oldest first. */
+export function reportOn(rows: readonly HistoryRow[]): SessionReport {
+  const files = new Map<string, { first: FileChange["change"]; last: FileChange["change"]; calls: number[] }>();
+  const contacts = new Map<string, Contact>();
+  for (const { place, call } of rows) {
+    for (const { path, change } of (!call?.undone && call?.changed) || []) {
+      const file = files.get(path) ?? { first: change, last: change, calls: [] };
+      file.calls.push(place);
+      files.set(path, { ...file, last: change });
+    }
+    for (const found of call ? contactsOf(call) : []) {
+      const key = `${found.how} ${found.destination}`;
+      const contact = contacts.get(key) ?? { ...found, calls: [] };
+      contact.calls.push(place);
+      contacts.set(key, contact);
+    }
+  }
+  return {
+    files: [...files].flatMap(([path, { first, last, calls }]) => {
+      const change = netChange(first, last);
+      return change ? [{ path, change, calls }] : [];
+    }),
+    contacts: [...contacts.values()].sort((a, b) => Number(b.how === "sent to") - Number(a.how === "sent to")),
+    stopped: rows.filter(({ call }) => call && wasStopped(call)),
+    approved: rows.filter(({ call }) => call?.status === "ran" && call.answer),
+  };
+}

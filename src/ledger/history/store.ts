@@ -1,0 +1,179 @@
+import type {
+  AuditHistory,
+  HistoryPage,
+  HistoryQuery,
+  HistoryRow,
+  SessionQuery,
+  SessionSummary,
+} from "../api/history.ts";
+import type { Progress, RecordFilter } from "../api/records.ts";
+import type { LogWriter } from "../log-writer.ts";
+import { fromColumn, type Parameters } from "../sql/driver.ts";
+import type { FoldedRow, HistoryIndexer } from "./indexer.ts";
+import { listedId, rowOf, searchTerms, searchText, tag, tagsOf, tagsWanted } from "./rows.ts";
+
+const END = Number.MAX_SAFE_INTEGER;
+const MOST_TERMS = 16;
+const MOST_MATCHING_SESSIONS = 10;
+/** A proxied call this near to a session's own calls counts as part of it. */
+const PROXY_MARGIN_MS = 300_000;
+
+interface Search extends Pick<HistoryQuery, "text" | "since" | "until" | "cursor"> {
+  /** A session's listed id, or empty for the rows that are no call. */
+  readonly within?: string;
+  readonly tags: readonly string[];
+}
+
+interface SessionRow {
+  readonly id: string;
+  readonly facts: string;
+  readonly started_at: number;
+  readonly last_at: number;
+}
+
+type SessionFacts = Pick<SessionSummary, "session" | "door" | "subject" | "host" | "project">;
+
+const searchFor = ({ session, ...query }: HistoryQuery): Search => ({
+  ...query,
+  tags: tagsWanted(query),
+  within: session === undefined ? undefined : listedId(session),
+});
+
+/** What `#search` asks of the index, for a row that is not in it. */
+function matches(
+  { row, records }: FoldedRow,
+  { within, tags, text, since = 0, until = END, cursor = END }: Search,
+): boolean {
+  const [at, words, own] = [Date.parse(row.record.time), searchText(row), tagsOf(row, records)];
+  return (
+    at >= since &&
+    at < until &&
+    row.place < cursor &&
+    (within === undefined || within === (row.call ? listedId(row.call.session) : "")) &&
+    tags.every((wanted) => own.includes(wanted)) &&
+    searchTerms(text).every((term) => words.includes(term))
+  );
+}
+
+const isNews = ({ fresh }: FoldedRow): boolean =>
+  fresh.some(({ record }) => record.type !== "outcome" || record.outcome !== "ok" || record.by);
+
+function pageOf(found: readonly HistoryRow[], limit: number): HistoryPage {
+  const rows = found.toSorted((a, b) => b.place - a.place).slice(0, limit);
+  return { rows, next: found.length > limit ? rows.at(-1)?.place : undefined };
+}
+
+export class HistoryStore implements AuditHistory {
+  readonly #writer: LogWriter;
+  readonly #indexer: HistoryIndexer;
+  readonly #flush: () => Promise<void>;
+
+  /** `flush` writes batched records, so that a reader sees them. */
+  constructor(writer: LogWriter, indexer: HistoryIndexer, flush: () => Promise<void>) {
+    this.#writer = writer;
+    this.#indexer = indexer;
+    this.#flush = flush;
+  }
+
+  async query(query: HistoryQuery = {}): Promise<HistoryPage> {
+    const { limit = 100 } = query;
+    return pageOf(await this.#search({ ...searchFor(query), limit }, await this.#update()), limit);
+  }
+
+  async after(seen: Progress, filter: RecordFilter): Promise<{ rows: HistoryRow[]; progress: Progress }> {
+    await this.#update();
+    const { rows, progress } = await this.#indexer.fold(seen);
+    const news = rows.filter((row) => isNews(row) && matches(row, searchFor(filter)));
+    return { rows: news.map(({ row }) => row), progress };
+  }
+
+  async sessions(limit: number): Promise<SessionSummary[]> {
+    await this.#update();
+    return this.#summaries("ORDER BY last_place DESC LIMIT $2", [limit]);
+  }
+
+  async findSessions(id: string): Promise<SessionSummary[]> {
+    const unindexed = await this.#update();
+    const exact = await this.#summaries("AND id = $2", [listedId(id)]);
+    if (exact.length > 0) return exact;
+    const [row] = await this.#search({ tags: [tag("hostSession", id)], limit: 0 }, unindexed);
+    if (row?.call) return this.#summaries("AND id = $2", [listedId(row.call.session)]);
+    const start = listedId(id);
+    return this.#summaries("AND substr(id, 1, $2) = $3 LIMIT $4", [start.length, start, MOST_MATCHING_SESSIONS]);
+  }
+
+  async callsOf(session: SessionSummary, { notable, limit = 100, ...query }: SessionQuery = {}): Promise<HistoryPage> {
+    const unindexed = await this.#update();
+    const search = { ...query, limit, tags: notable ? [tag("notable")] : [] };
+    const found = await this.#search({ ...search, within: session.id }, unindexed);
+    const [since, until] = [session.startedAt - PROXY_MARGIN_MS, session.lastAt + PROXY_MARGIN_MS];
+    // A proxy is not told the host's session, and the hook leaves the proxy's calls to it.
+    if (session.door === "hook")
+      for (const { id, facts } of await this.#sessionRows("AND last_at >= $2 AND started_at <= $3", [since, until])) {
+        const { door, project } = fromColumn<SessionFacts>(facts);
+        if (door === "proxy" && project !== undefined && project === session.project)
+          found.push(...(await this.#search({ ...search, within: id, since, until }, unindexed)));
+      }
+    return pageOf(found, limit);
+  }
+
+  async hasLoss(): Promise<boolean> {
+    const { driver, tenant, losses } = this.#writer;
+    if ((await losses.missingFrom(driver))?.tenant === tenant) return true;
+    const unindexed = await this.#update();
+    const latest = async (type: string): Promise<number> =>
+      pageOf(await this.#search({ within: "", tags: [tag("type", type)], limit: 1 }, unindexed), 1).rows[0]?.place ?? 0;
+    return (await latest("loss")) > (await latest("acknowledgement"));
+  }
+
+  async #update(): Promise<readonly FoldedRow[]> {
+    await this.#flush();
+    return this.#indexer.update();
+  }
+
+  /** Finds one row more than `limit`, if there is one, in no order. */
+  async #search(search: Search & { limit: number }, unindexed: readonly FoldedRow[]): Promise<HistoryRow[]> {
+    const { driver, tenant } = this.#writer;
+    const { within, tags, text, since = 0, until = END, cursor = END, limit } = search;
+    const values = [tenant, cursor, since, until, limit + 1];
+    const contains = (column: string, part: string): string =>
+      `${driver.dialect.indexOf}(${column}, $${values.push(part)}) > 0`;
+    const conditions = [
+      ...searchTerms(text)
+        .slice(0, MOST_TERMS)
+        .map((term) => contains("words", term)),
+      ...tags.map((wanted) => contains("tags", wanted)),
+      // Appending nothing to the tenant keeps the planner from sorting all of its rows.
+      within === undefined ? "tenant || '' = $1" : `tenant = $1 AND session = $${values.push(within)}`,
+    ];
+    const indexed = await driver.all<{ place: number; places: string }>(
+      `SELECT place, places FROM history WHERE ${conditions.join(" AND ")} AND place < $2 AND at >= $3 AND at < $4
+       ORDER BY place DESC LIMIT $5`,
+      values,
+    );
+    const outdated = new Set(unindexed.map(({ indexedAt }) => indexedAt));
+    const records = await this.#indexer.recordsOf(indexed.filter(({ place }) => !outdated.has(place)));
+    const newer = unindexed.filter((row) => matches(row, search)).map(({ row }) => row);
+    return [...newer, ...records.flatMap((own) => rowOf(own) ?? [])];
+  }
+
+  #sessionRows(clauses: string, values: Parameters): Promise<SessionRow[]> {
+    const { driver, tenant } = this.#writer;
+    return driver.all(`SELECT * FROM sessions WHERE tenant = $1 ${clauses}`, [tenant, ...values]);
+  }
+
+  async #summaries(clauses: string, values: Parameters): Promise<SessionSummary[]> {
+    const { driver, tenant } = this.#writer;
+    const summaries: SessionSummary[] = [];
+    for (const { id, facts, started_at: startedAt, last_at: lastAt } of await this.#sessionRows(clauses, values)) {
+      const [counts] = await driver.all<{ calls: number; changes: number | null; stopped: number | null }>(
+        `SELECT count(*) AS calls, sum(changes) AS changes, sum(stopped) AS stopped
+         FROM history WHERE tenant = $1 AND session = $2`,
+        [tenant, id],
+      );
+      const [calls, changes, stopped] = [counts?.calls ?? 0, counts?.changes ?? 0, counts?.stopped ?? 0];
+      summaries.push({ id, ...fromColumn<SessionFacts>(facts), startedAt, lastAt, calls, changes, stopped });
+    }
+    return summaries;
+  }
+}

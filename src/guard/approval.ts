@@ -1,14 +1,14 @@
 import { type Approval, attestApproval } from "../kernel/approval.ts";
 import { questionKey, type Reason } from "../kernel/decision.ts";
-import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
+import { accept, type Refusal, type Result, refusalSentence, refuse } from "../kernel/refusal.ts";
 import { validFor } from "../kernel/validity.ts";
-import { factsOf, shownArguments } from "./facts.ts";
+import { factsOf, forRecord, shownArguments } from "./facts.ts";
 import type { JudgedCall } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
 import { OpenQuestion } from "./question.ts";
 import { rememberedAs } from "./remembered.ts";
 import type { Services } from "./services.ts";
-import { argumentLines, explanation } from "./wording.ts";
+import { argumentLines, explanation, whatYesCovers } from "./wording.ts";
 
 const ATTESTED_MS = 60_000;
 
@@ -40,6 +40,7 @@ export async function seekApproval(
   services: Services,
   judged: JudgedCall,
   repeats: boolean,
+  hostAsks = false,
 ): Promise<Result<Approval | OpenQuestion>> {
   const { store, authority, config, lineage } = services;
   const { decision, request } = judged;
@@ -65,6 +66,7 @@ export async function seekApproval(
   const why = [...(decision.verdict === "ask" ? decision.reasons : []), ...(cutOff ? [REPEAT] : [])];
   const reasons = explanation(judged, lineage.coverage, cutOff ? [REPEAT] : []);
   const call = factsOf(services, judged);
+  const inHost = hostAsks && services.approvers?.includeCaller !== false;
   const stored = await store.approvals.ask({
     binding,
     remember: repeats ? undefined : rememberedAs(services, judged),
@@ -72,13 +74,19 @@ export async function seekApproval(
     reasons,
     display: shownArguments(request.arguments),
     expiresAt: services.now() + config.questionLifetimeMs,
+    inHost,
   });
   if (!stored.ok) return stored;
-  await store.spends.refused(call, { verdict: "ask", fence: "approval", code: "APPROVAL_REQUIRED" });
   const { id } = stored.value;
   const hint = `it needs the user's approval because ${why.map(({ text }) => text).join(", and ")}; ask them to ${howToApprove(services, id)}, then repeat exactly this call`;
   const refusal: Refusal = { fence: "approval", code: "APPROVAL_REQUIRED", hint };
   const summary = reasons.join(" ");
   const text = `Toolfence: ${[...reasons, ...argumentLines(request.arguments)].join("\n")}`;
-  return accept(new OpenQuestion(services, stored.value, { summary, text, refusal }, stateBinding(judged)));
+  const hostPrompt = inHost ? `Toolfence: ${summary} ${whatYesCovers(stored.value.remember?.grants)}` : undefined;
+  await store.spends.refused(
+    { ...call, message: forRecord(services, hostPrompt ?? refusalSentence(refusal)) },
+    { verdict: "ask", fence: refusal.fence, code: refusal.code },
+    { question: id, askedInHost: inHost || undefined },
+  );
+  return accept(new OpenQuestion(services, stored.value, { summary, text, refusal, hostPrompt }, stateBinding(judged)));
 }

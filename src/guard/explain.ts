@@ -47,7 +47,7 @@ export async function explain(guard: GuardCore, tools: HostTools, call: ModelCal
     };
   }
   const { decision, tool } = judged.value;
-  const facts = factsOf({ door: options.door }, judged.value);
+  const facts = factsOf({ door: options.door, config: guard.config }, judged.value);
   const basis = {
     config: "set in the config",
     reviewed: "from a built-in profile",

@@ -1,10 +1,11 @@
+import { quoted } from "../effects/shell/command.ts";
 import { surelyNamesSecret } from "../knowledge/secret-names.ts";
 import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
 import { MOST_DESTINATIONS } from "../ledger/chain.ts";
 import { type AssessedDestination, answersUsed } from "../lineage/assessment.ts";
 import { redacted } from "../registry/redact.ts";
-import { canonical, isArray, isObject, type Json, JsonNumber } from "../text/json.ts";
+import { canonical, isArray, isObject, type Json, JsonNumber, member } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import type { JudgedCall } from "./judge.ts";
 import { answeredBy } from "./remembered.ts";
@@ -31,6 +32,38 @@ function withoutPasswords(json: Json): Json {
 /** Arguments as a person or a log may see them. */
 export const shownArguments = (args: Json): string => canonical(redacted(withoutPasswords(args)));
 
+type RecordServices = Pick<Services, "door" | "config"> & Partial<Pick<Services, "agent" | "lineage">>;
+
+/** These doors serve other people, whose commands are not for the operator to read. */
+const SHARED_DOORS = ["sdk", "gateway"];
+const COMMAND_ARGUMENTS = ["command", "cmd", "query", "pattern"];
+
+/** A command or a sentence as the log may hold it, if it holds them at all. */
+export function forRecord({ door, config }: RecordServices, text: string | undefined): string | undefined {
+  const kept = config.settings.audit?.commands ?? !SHARED_DOORS.includes(door);
+  return kept && text ? redactSecrets(text) : undefined;
+}
+
+/** The argument that says most of what a call is for, where its destinations do not: a command line or a search. */
+function commandIn(tool: string, args: Json | undefined): string | undefined {
+  // A patch is the content of files, which the snapshots hold.
+  if (tool === "apply_patch") return undefined;
+  const value = COMMAND_ARGUMENTS.map((name) => member(args, name)).find((found) => found !== undefined);
+  if (isArray(value)) return value.map((word) => (typeof word === "string" ? quoted(word) : canonical(word))).join(" ");
+  return typeof value === "string" ? value : undefined;
+}
+
+const originOf = ({
+  door,
+  agent,
+  lineage,
+}: RecordServices): Pick<CallFacts, "door" | "project" | "host" | "hostSession"> => ({
+  door,
+  project: lineage?.project,
+  host: agent?.host,
+  hostSession: agent?.hostSession,
+});
+
 function recorded(destination: AssessedDestination & { fetchOnly?: boolean }): RecordedDestination {
   const { kind, field, value, fetchOnly } = destination;
   const origin = destination.vouched ? { vouchedBy: destination.by } : { seenIn: destination.firstSeen };
@@ -43,11 +76,8 @@ function recorded(destination: AssessedDestination & { fetchOnly?: boolean }): R
   };
 }
 
-/** What the log says of a call that was judged. Of its arguments it keeps only destinations and those that the config names. */
-export function factsOf(
-  { door }: Pick<Services, "door">,
-  { tool, request, assessment, decision }: JudgedCall,
-): CallFacts {
+/** What the log says of a call that was judged. Of its arguments it keeps destinations, the command and those that the config names. */
+export function factsOf(services: RecordServices, { tool, request, assessment, decision }: JudgedCall): CallFacts {
   const { subject, session } = decision.input.context;
   const kept = Object.entries(tool.settings.args ?? {}).filter(
     ([name, { audit }]) => audit && request.arguments.has(name),
@@ -58,7 +88,7 @@ export function factsOf(
     .flatMap(({ operation: { fetchOnly }, destinations }) => destinations.map((one) => ({ ...one, fetchOnly })))
     .sort((a, b) => Number(a.vouched) - Number(b.vouched));
   return {
-    door,
+    ...originOf(services),
     subject,
     session,
     server: request.tool.server,
@@ -66,6 +96,7 @@ export function factsOf(
     effects: request.scope.effects,
     destinations: destinations.slice(0, MOST_DESTINATIONS).map(recorded),
     moreDestinations: Math.max(destinations.length - MOST_DESTINATIONS, 0) || undefined,
+    command: forRecord(services, commandIn(request.tool.name, request.arguments)),
     request: request.digest,
     policy: decision.policyVersion,
     registry: request.registry.version,
@@ -79,19 +110,22 @@ export function factsOf(
 
 /** What the log says of a call that was stopped before it could be judged. */
 export function earlyFacts(
-  { door, authority, policies, now }: Services,
+  services: Services,
   server: string,
   tool: string,
   toolset?: Toolset,
+  args?: Json,
 ): CallFacts {
+  const { authority, policies, now } = services;
   return {
-    door,
+    ...originOf(services),
     subject: authority.claims.subject,
     session: authority.sessionAt(now()),
     server,
     tool: inert(redactSecrets(tool.slice(0, 1000)), 200),
     effects: toolset?.tools.get(tool)?.profile.effects ?? [],
     destinations: [],
+    command: forRecord(services, commandIn(tool, args)),
     policy: policies.version,
     registry: toolset?.kernel.version,
   };

@@ -16,7 +16,7 @@ import { type WorkingFolders, Workspace } from "./paths/workspace.ts";
 import { savePolicyVersion } from "./policy-history.ts";
 import { RequestStates } from "./request-states.ts";
 import { type GuardedServer, type ServerTools, serverTools } from "./server-tools.ts";
-import type { Approvers } from "./services.ts";
+import type { AgentHost, Approvers } from "./services.ts";
 import { GuardSession } from "./session.ts";
 import type { ToolSource } from "./tool.ts";
 import { Toolset } from "./toolset.ts";
@@ -40,6 +40,7 @@ export interface GuardCoreOptions {
 export interface GuardSessionOptions extends Partial<CallerClaims>, LineageSession {
   /** As the audit log names it. */
   readonly door: string;
+  readonly agent?: AgentHost | undefined;
   /** Without these, the caller answers the questions about their own calls. */
   readonly approvers?: Approvers | undefined;
 }
@@ -115,7 +116,15 @@ export class GuardCore {
   }
 
   /** Everything given here is authority, so none of it may come from a model or a tool. */
-  async session({ door, approvers, id, coverage, project, ...given }: GuardSessionOptions): Promise<GuardSession> {
+  async session({
+    door,
+    agent,
+    approvers,
+    id,
+    coverage,
+    project,
+    ...given
+  }: GuardSessionOptions): Promise<GuardSession> {
     const claims = { ...given, subject: given.subject ?? localUser(), tenant: given.tenant ?? DEFAULT_TENANT };
     const { config, ledger, policies } = this;
     const tracker =
@@ -124,6 +133,7 @@ export class GuardCore {
     this.#trackers.set(claims.tenant, tracker);
     return new GuardSession({
       door,
+      agent,
       approvers,
       config,
       policies,

@@ -22,6 +22,10 @@ export interface ProposedCall extends ModelCall {
   readonly idempotencyKey?: string | undefined;
   /** Someone else runs the tool and may never report its end. */
   readonly handedOff?: boolean | undefined;
+  /** A digest under which the host will report its result, to `GuardSession.recordEnding`. */
+  readonly resultKey?: string | undefined;
+  /** The host can show a question in its own prompt. */
+  readonly hostAsks?: boolean | undefined;
 }
 
 export type NextStep =
@@ -114,7 +118,7 @@ async function startIfApproved(
   proposal: ProposedCall,
   repeats: boolean,
 ): Promise<Result<NextStep>> {
-  const sought: Result<Approval | OpenQuestion> = await seekApproval(services, judged, repeats);
+  const sought: Result<Approval | OpenQuestion> = await seekApproval(services, judged, repeats, proposal.hostAsks);
   if (!sought.ok) return sought;
   return sought.value instanceof OpenQuestion
     ? accept({ kind: "ask", question: sought.value })

@@ -31,19 +31,22 @@ export class OpenQuestion {
   readonly grants: readonly Grant[];
   /** For the model, where no question can be shown. */
   readonly refusal: Refusal;
+  /** Set when the host is to show it, in these words. It can then be answered nowhere else. */
+  readonly hostPrompt: string | undefined;
   readonly #services: Services;
   readonly #boundTo: string;
 
   constructor(
     services: Services,
     stored: StoredQuestion,
-    wording: { summary: string; text: string; refusal: Refusal },
+    wording: { summary: string; text: string; refusal: Refusal; hostPrompt?: string },
     boundTo: string,
   ) {
     this.id = stored.id;
     this.summary = wording.summary;
     this.text = wording.text;
     this.refusal = wording.refusal;
+    this.hostPrompt = wording.hostPrompt;
     this.choices = services.approvers?.includeCaller === false ? [] : stored.answers;
     this.grants = stored.remember?.grants ?? [];
     this.#services = services;

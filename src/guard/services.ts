@@ -1,4 +1,5 @@
 import type { Config } from "../config/config.ts";
+import type { CallFacts } from "../ledger/api/records.ts";
 import type { TenantLedger } from "../ledger/ledger.ts";
 import type { LineageSession } from "../lineage/session.ts";
 import type { LineageTracker } from "../lineage/tracker.ts";
@@ -12,9 +13,13 @@ export interface Approvers {
   readonly includeCaller: boolean;
 }
 
+/** The program that runs the agent, for the record. */
+export type AgentHost = Pick<CallFacts, "host" | "hostSession">;
+
 /** What the stages of one session work with. */
 export interface Services {
   readonly door: string;
+  readonly agent: AgentHost | undefined;
   readonly approvers: Approvers | undefined;
   readonly config: Config;
   readonly policies: Pick<PolicySet, "version" | "decide">;

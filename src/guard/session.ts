@@ -1,5 +1,5 @@
 import type { Operation } from "../kernel/operation.ts";
-import type { Refusal, Result } from "../kernel/refusal.ts";
+import { type Refusal, type Result, refusalSentence } from "../kernel/refusal.ts";
 import { parseArguments } from "../kernel/request.ts";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
@@ -9,7 +9,8 @@ import type { Json, JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import type { TaskLimits } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";
-import { earlyFacts, factsOf } from "./facts.ts";
+import { earlyFacts, factsOf, forRecord } from "./facts.ts";
+import { type HostEnding, handOffQuestion, handOffRun, recordEnding } from "./handoff.ts";
 import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
@@ -32,6 +33,11 @@ const refusalForError = (error: unknown): Refusal =>
         hint: `the guard failed (${error instanceof Error ? error.name : "unknown error"})`,
       };
 
+function argumentsOf(call: ModelCall): JsonObject | undefined {
+  const args = parseArguments(call.arguments);
+  return args.ok ? args.value : undefined;
+}
+
 /** One caller's conversation with the guard. Doors hand their calls, prompts and results to it. */
 export class GuardSession {
   readonly #services: Services;
@@ -47,7 +53,9 @@ export class GuardSession {
     let judged: JudgedCall | undefined;
     const refused = (refusal: Refusal): Promise<CallVerdict> =>
       this.#refuse(
-        judged ? factsOf(services, judged) : earlyFacts(services, toolset.server, proposal.tool, toolset),
+        judged
+          ? factsOf(services, judged)
+          : earlyFacts(services, toolset.server, proposal.tool, toolset, argumentsOf(proposal)),
         refusal,
       );
     try {
@@ -57,7 +65,14 @@ export class GuardSession {
       if (!judgement.ok) return refused(judgement.refusal);
       judged = judgement.value;
       const step = await authorize(services, judged, proposal);
-      return step.ok ? { ...step.value, operations: judged.request.operations } : refused(step.refusal);
+      if (!step.ok) return refused(step.refusal);
+      const [next, key] = [step.value, proposal.resultKey];
+      if (key && next.kind === "run") await handOffRun(services, key, next.run.id);
+      if (key && next.kind === "ask" && next.question.hostPrompt) {
+        await handOffQuestion(services, key, judged, next.question);
+        await this.assumeRan(toolset, proposal);
+      }
+      return { ...next, operations: judged.request.operations };
     } catch (error) {
       return refused(refusalForError(error));
     }
@@ -73,10 +88,21 @@ export class GuardSession {
   async assumeRan(toolset: Toolset, call: ModelCall): Promise<void> {
     const { tracker, lineage } = this.#services;
     const judged = await judge(this.#services, toolset, call);
-    const [tool, args] = [toolset.tools.get(call.tool), parseArguments(call.arguments)];
-    if (!tool || !args.ok) return;
-    const tracked = { server: toolset.server, tool: call.tool, profile: tool.profile, args: args.value };
+    const [tool, args] = [toolset.tools.get(call.tool), argumentsOf(call)];
+    if (!tool || !args) return;
+    const tracked = { server: toolset.server, tool: call.tool, profile: tool.profile, args };
     await tracker.noteCall(lineage, tracked, judged.ok ? judged.value.assessment : undefined);
+  }
+
+  /** Records how a call ended that a host ran itself, and gives its id if it was proposed under this `resultKey`. */
+  recordEnding(toolset: Toolset, call: ModelCall, resultKey: string, ending: HostEnding): Promise<string | undefined> {
+    const services = this.#services;
+    return recordEnding(services, resultKey, ending, async () => {
+      const judged = await judge(services, toolset, call).catch(() => undefined);
+      return judged?.ok
+        ? factsOf(services, judged.value)
+        : earlyFacts(services, toolset.server, call.tool, toolset, argumentsOf(call));
+    });
   }
 
   /** Records a call that the door refused before proposing it. */
@@ -132,9 +158,11 @@ export class GuardSession {
       this.#lastLoggedFault = hint;
       this.#services.log(`calls are refused: ${hint}`);
     }
-    await this.#services.store.spends.refused(facts, { verdict: "deny", fence, code });
     // A field is made of the call's own keys.
-    return { kind: "refuse", refusal: field ? { ...refusal, field: inert(redactSecrets(field), 300) } : refusal };
+    const shown = field ? { ...refusal, field: inert(redactSecrets(field), 300) } : refusal;
+    const message = forRecord(this.#services, refusalSentence(shown));
+    await this.#services.store.spends.refused({ ...facts, message }, { verdict: "deny", fence, code });
+    return { kind: "refuse", refusal: shown };
   }
 
   /** Observe mode, for a call that cannot be authorized. It still runs only once it is on record. */
@@ -142,9 +170,10 @@ export class GuardSession {
     const [services, { tool, resume }] = [this.#services, proposal];
     await this.assumeRan(toolset, proposal);
     await services.store.spends.observed({
-      ...earlyFacts(services, toolset.server, tool, toolset),
+      ...earlyFacts(services, toolset.server, tool, toolset, argumentsOf(proposal)),
       wouldHave: { verdict: "deny", fence, code },
     });
+    if (proposal.resultKey) await handOffRun(services, proposal.resultKey);
     const parts = {
       source: `${toolset.server}/${tool}`,
       settings: toolset.tools.get(tool)?.settings,

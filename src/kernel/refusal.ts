@@ -31,3 +31,9 @@ export const refuse = <Code extends string>(fence: Fence, code: Code, hint: stri
   ok: false,
   refusal: field === undefined ? { fence, code, hint } : { fence, code, field, hint },
 });
+
+/** A refusal as the sentence that a model is given. */
+export function refusalSentence({ code, field, hint }: Refusal): string {
+  const opening = code === "APPROVAL_REQUIRED" ? "Toolfence is holding this call" : "Toolfence refused this call";
+  return `${opening}${field ? ` (argument ${field})` : ""}: ${hint.replace(/\.?$/, ".")}`;
+}

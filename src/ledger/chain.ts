@@ -78,7 +78,7 @@ export function boundedFacts(call: CallDetails, names: CallNames = call as CallF
   };
 }
 
-export function boundedActivity({ contacted, blocked, changed, exitCode, undone }: Activity): Activity {
+export function boundedActivity({ contacted, blocked, changed, ...rest }: Activity): Activity {
   const lists = [contacted, blocked, changed];
   const omitted = lists.reduce((sum, list = []) => sum + Math.max(list.length - MOST_DESTINATIONS, 0), 0);
   return {
@@ -87,8 +87,9 @@ export function boundedActivity({ contacted, blocked, changed, exitCode, undone 
       ?.slice(0, MOST_DESTINATIONS)
       .map(({ kind, target, reason }) => ({ kind, target: cut(target), reason: cut(reason) })),
     changed: changed?.slice(0, MOST_DESTINATIONS).map(({ path, change }) => ({ path: cut(path), change })),
-    exitCode,
-    undone,
+    exitCode: rest.exitCode,
+    declinedInHost: rest.declinedInHost,
+    undone: rest.undone,
     omitted: omitted || undefined,
   };
 }

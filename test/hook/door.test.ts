@@ -130,8 +130,8 @@ test("a yes in the host's own prompt is spent, and does not cover the next call"
   const hook = hooked();
   const input = { command: "cat .env" };
   expect(await hook.verdict("Bash", input)).toBe("ask");
-  const { approvals } = await store(hook.state);
-  const [{ id }] = await approvals.pending();
+  const { approvals, audit } = await store(hook.state);
+  const [{ question: id }] = (await audit.query({ verdict: "ask" })).records;
   await hook.result("Bash", input, "A=1");
   expect((await approvals.get(id))?.state).toBe("spent");
   expect(await hook.verdict("Bash", input)).toBe("ask");

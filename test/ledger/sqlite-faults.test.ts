@@ -87,9 +87,9 @@ test.skipIf(process.platform === "win32")("a call with an effect is not recorded
 test.skipIf(process.platform === "win32")("an outcome starts no new ledger, and the next read does", async () => {
   const store = sqliteStore();
   const { spend, issue, open, spends } = await setUp(store);
-  await spend(issue());
+  const { id } = (await spends.spend(issue(), READ)).value;
   fs.rmSync(path.dirname(store.options.file), { recursive: true });
-  await spends.finish("a read", "ok");
+  await spends.finish(id, "ok");
   await spends.flush();
   expect(fs.existsSync(store.options.file)).toBe(false);
   expect(await spend(issue())).toBe("ok");

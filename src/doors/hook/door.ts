@@ -1,8 +1,7 @@
 import type { Project } from "../../guard/paths/project.ts";
-import type { OpenQuestion } from "../../guard/question.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Toolset } from "../../guard/toolset.ts";
-import { whatYesCovers } from "../../guard/wording.ts";
+import { refusalSentence } from "../../kernel/refusal.ts";
 import type { HookDecision, HookDialect } from "../../knowledge/hosts/hook.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { digest } from "../../text/digest.ts";
@@ -18,11 +17,11 @@ import { SessionProjects } from "./session-projects.ts";
 
 type Of<Kind> = Extract<HookEvent, { kind: Kind }>;
 
-const MOST_SHOWN = 32;
 const SAME_EVENT_MS = 5_000;
 
-const callKey = ({ session }: HookEvent, { server, tool, input }: HookCall): string =>
-  digest(canonical([session, server ?? null, tool, input]));
+/** What a call and its result have in common. Another hook may change the input between the two, but not the host's id. */
+const resultKeyOf = ({ session, callId }: HookEvent, { server, tool, input }: HookCall): string =>
+  digest(canonical([session, server ?? null, tool, callId ?? input]));
 
 /** The message of any error but our own might quote the event. */
 function reasonFor(error: unknown): string {
@@ -50,8 +49,6 @@ async function judgeTestCall({ host, call }: Of<"before">, session: GuardSession
 export class HookDoor {
   readonly #guards = new Guards();
   readonly #projects = new SessionProjects();
-  /** Questions that a host is showing. It never tells of a no, so the oldest are withdrawn before they fill the ledger's queue. */
-  readonly #shown = new Recent<OpenQuestion>(MOST_SHOWN);
   readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
   readonly #noticed = new Set<string>();
 
@@ -81,6 +78,7 @@ export class HookDoor {
     const { open, notices } = await this.#guards.open(invocation.config, project);
     const session = await open.guard.session({
       door: "hook",
+      agent: { host: event.host.id, hostSession: event.hostSession },
       id: event.session,
       coverage: COVERAGE.hook,
       project: project.root,
@@ -98,7 +96,7 @@ export class HookDoor {
       const toolset = open.toolsetFor(event, call, project);
       reply = await (event.kind === "before"
         ? this.#before({ ...event, call }, project, session, toolset)
-        : this.#after({ ...event, call }, session, toolset));
+        : this.#after({ ...event, call }, project, session, toolset));
       if (event.kind === "after") open.noteRan(event, call, project);
     }
     reply ??= printing(event.host.hook.dialect.silence);
@@ -115,33 +113,27 @@ export class HookDoor {
   ): Promise<Reply | undefined> {
     const { call, host } = event;
     if (call.server !== undefined && (await isProxied(call.server, host, project))) return undefined;
-    const proposal = { tool: call.tool, arguments: call.input, handedOff: true };
-    const verdict = await session.propose(toolset, proposal);
+    const { dialect } = host.hook;
+    const handoff = { handedOff: true, resultKey: resultKeyOf(event, call), hostAsks: dialect.asks };
+    const verdict = await session.propose(toolset, { tool: call.tool, arguments: call.input, ...handoff });
     if (verdict.kind === "run") return undefined;
     if (verdict.kind === "earlier") throw new Failure("the call was made before");
-    const { dialect } = host.hook;
-    if (verdict.kind === "ask" && dialect.asks) {
-      await session.assumeRan(toolset, proposal);
-      await this.#shown.set(callKey(event, call), verdict.question)?.withdraw();
-      return verdictFor(
-        dialect,
-        "ask",
-        `Toolfence: ${verdict.question.summary} ${whatYesCovers(verdict.question.grants)}`,
-      );
-    }
-    const { hint } = verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal;
-    return verdictFor(dialect, "deny", `Toolfence refused this call: ${hint}.`);
+    if (verdict.kind === "refuse") return verdictFor(dialect, "deny", refusalSentence(verdict.refusal));
+    const { hostPrompt, refusal } = verdict.question;
+    return hostPrompt ? verdictFor(dialect, "ask", hostPrompt) : verdictFor(dialect, "deny", refusalSentence(refusal));
   }
 
-  async #after(event: Of<"after">, session: GuardSession, toolset: Toolset): Promise<Reply | undefined> {
-    const { call, host, output, failed } = event;
-    const question = this.#shown.take(callKey(event, call));
-    if (question && !failed) {
-      // It ran, so the person said yes in the host's own prompt. That yes is spent here, and so comes on record.
-      await question.answer(question.choices.includes("session") ? "session" : "once");
-      await session.propose(toolset, { tool: call.tool, arguments: call.input, handedOff: true });
+  async #after(
+    event: Of<"after">,
+    project: Project,
+    session: GuardSession,
+    toolset: Toolset,
+  ): Promise<Reply | undefined> {
+    const { call, host, output, failed, declined } = event;
+    if (call.server === undefined || !(await isProxied(call.server, host, project))) {
+      const ending = declined ? "declined" : failed ? "error" : "ok";
+      await session.recordEnding(toolset, { tool: call.tool, arguments: call.input }, resultKeyOf(event, call), ending);
     }
-    await question?.withdraw();
     if (call.kind === "inert") return undefined;
     const cleaned = await session.admitResult(toolset, call.tool, call.input, output, failed);
     // A file must be seen as it is, or the agent could not edit it.

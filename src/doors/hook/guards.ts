@@ -12,6 +12,8 @@ import { Recent } from "../../text/recent.ts";
 import type { HookCall, HookEvent } from "./event.ts";
 import { definitionOf, toolSourceOf } from "./tool-source.ts";
 
+const report = (problem: string): void => void process.stderr.write(`${problem}\n`);
+
 /** A guard, with the tools that it has been shown. */
 class OpenGuard {
   readonly guard: GuardCore;
@@ -73,7 +75,9 @@ export class Guards {
     const { notices, ...loaded } = withOrigins(await loadConfig(file, project.start, project.main), project.origins);
     const config = { ...loaded, notices: [] };
     const open = await once(this.#guards, JSON.stringify(config), async () => {
-      const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () => openLedger(config.ledger));
+      const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () =>
+        openLedger({ ...config.ledger, warn: report }),
+      );
       return new OpenGuard(await GuardCore.open({ config, ledger }), this.#downloads);
     });
     await this.#forward(open.guard);
@@ -86,7 +90,6 @@ export class Guards {
     const key = JSON.stringify([collector, config.ledger]);
     const current = this.#forwardings.get(config.file);
     if (current?.key === key) return;
-    const report = (problem: string): void => void process.stderr.write(`${problem}\n`);
     this.#forwardings.set(config.file, { key, running: collector && startForwarding(ledger, collector, report) });
     await current?.running?.stop();
   }

@@ -64,6 +64,8 @@ export interface Activity {
   readonly blocked?: readonly BlockedAccess[];
   readonly changed?: readonly FileChange[];
   readonly exitCode?: number;
+  /** The guard allowed it, but the host or its user did not, so it never ran. */
+  readonly declinedInHost?: true;
   /** Its changes were put back. */
   readonly undone?: { readonly by: string };
   /** How many entries of the three lists the ledger left out. */

@@ -7,6 +7,9 @@ import { LOSS } from "../loss.ts";
 type RowWords = Pick<HistoryRow, "label" | "source" | "text" | "result">;
 type NamedCall = Pick<CallFacts, "server" | "tool" | "destinations" | "moreDestinations" | "project" | "command">;
 
+/** Stands in a call's `reasons` when a host ran it although the guard had not allowed it or asked about it. */
+export const NOT_JUDGED = "not-judged";
+
 const MOST_NAMED = 3;
 const LONGEST_COMMAND = 400;
 const VERDICTS = { ask: "asked", deny: "refused" } as const;
@@ -21,13 +24,14 @@ function someOf(items: readonly string[], unnamed = 0): string {
 }
 
 function targetOf({ command, destinations, moreDestinations, project }: NamedCall): string {
-  if (command) return inert(command, LONGEST_COMMAND);
+  // One word, such as the `view` of an editing tool, says little without what it acts on.
+  if (command && /\s/.test(command)) return inert(command, LONGEST_COMMAND);
   const values = destinations.map(({ value }) =>
     project && value.startsWith(`${project}/`) ? value.slice(project.length + 1) : value,
   );
   // A value that is not one word is quoted, so that it cannot pass for a part of our line.
   const quoted = [...new Set(values)].map((value) => (/^[!#-~]+$/.test(value) ? value : JSON.stringify(value)));
-  return someOf(quoted, moreDestinations);
+  return `${inert(command ?? "", LONGEST_COMMAND)} ${someOf(quoted, moreDestinations)}`.trim();
 }
 
 /** The tool, with its command or destinations. */
@@ -39,7 +43,7 @@ function endingOf(call: LoggedCall): string | undefined {
   if (status === "refused") return objection && codeOf(objection);
   if (status === "asked") return call.askedInHost ? `asked in ${name(host)}, and has not run` : "not answered";
   if (status === "approved") return "not run yet";
-  if (status === "declined") return undefined;
+  if (status === "declined") return call.answeredBy ? undefined : `${name(host)} did not run it`;
   if (exitCode) return `failed with exit code ${exitCode}`;
   return outcome ? OUTCOMES[outcome] : exitCode === 0 ? "ok" : "no result reported";
 }
@@ -48,6 +52,7 @@ export function callWords(call: LoggedCall): RowWords {
   const { answer, answeredBy, reconciledBy, wouldHave, changed, contacted, blocked, undone } = call;
   const result = [
     endingOf(call),
+    call.reasons?.includes(NOT_JUDGED) && "the guard had not allowed it",
     reconciledBy && `reconciled by ${name(reconciledBy)}`,
     answeredBy && `${answer === "no" ? "declined" : "approved"} by ${name(answeredBy)}`,
     wouldHave && `enforcing would have ${VERDICTS[wouldHave.verdict]} (${codeOf(wouldHave)})`,

@@ -1,6 +1,7 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import type { HistoryRow, LoggedCall } from "../api/history.ts";
 import type { FileChange, RecordedDestination } from "../api/records.ts";
+import { NOT_JUDGED } from "./describe.ts";
 
 /** A place outside the machine that calls reached. */
 export interface Contact {
@@ -55,7 +56,10 @@ export function contactsOf(call: LoggedCall): Omit<Contact, "calls">[] {
 export const wasStopped = ({ status, blocked }: LoggedCall): boolean => status !== "ran" || Boolean(blocked?.length);
 
 export const isNotable = (call: LoggedCall): boolean =>
-  wasStopped(call) || Boolean(call.answer ?? call.wouldHave ?? call.changed?.length) || contactsOf(call).length > 0;
+  wasStopped(call) ||
+  call.reasons?.includes(NOT_JUDGED) ||
+  Boolean(call.answer ?? call.wouldHave ?? call.changed?.length) ||
+  contactsOf(call).length > 0;
 
 /** A file that the session made and then removed is no change. */
 function netChange(first: FileChange["change"], last: FileChange["change"]): FileChange["change"] | undefined {

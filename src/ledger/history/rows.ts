@@ -48,6 +48,7 @@ function updated(call: LoggedCall, record: AuditRecord): LoggedCall {
     return { ...call, status, answer: record.answer, answeredBy: record.by };
   }
   if (record.type !== "activity") return call;
+  if (record.declinedInHost) return { ...call, status: "declined" };
   const { contacted = [], blocked = [], changed, exitCode, undone, omitted } = record;
   return {
     ...call,

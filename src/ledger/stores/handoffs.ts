@@ -1,4 +1,4 @@
-import type { CallFacts, Objection } from "../api/records.ts";
+import type { CallFacts } from "../api/records.ts";
 import type { Limit } from "../api/spends.ts";
 import { boundedFacts } from "../chain.ts";
 import type { LogWriter } from "../log-writer.ts";
@@ -11,7 +11,6 @@ export const HANDOFF_MS = 14 * 86_400_000;
 export type Handoff = { readonly id: string } & (
   | { readonly told: "allow" }
   | { readonly told: "ask"; readonly call: CallFacts; readonly question: string; readonly limits: readonly Limit[] }
-  | { readonly told: "deny"; readonly call: CallFacts; readonly objection: Objection }
 );
 
 /** Calls that a host runs itself, kept until it reports their results, which may be to another process. */

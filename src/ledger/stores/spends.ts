@@ -168,8 +168,10 @@ export class SpendStore implements Spends {
   }
 
   async finish(id: string, outcome: CallOutcome, result?: string, output?: string): Promise<void> {
-    this.#untracked.delete(id);
-    if (!this.#leased.delete(id)) return this.#deferred.outcome(id, outcome, output);
+    if (this.#untracked.delete(id)) return this.#deferred.outcome(id, outcome, output);
+    // A call that was handed off has no row that would keep its outcome safe until a batch is written.
+    if (!this.#leased.delete(id))
+      return this.#deferred.writeOrRetry(({ append }) => append({ type: "outcome", outcome, spends: [id], output }));
     const record = async ({ sql, append }: LogTransaction): Promise<void> => {
       // Another process may have marked a slow call as unknown. The real outcome replaces that.
       await this.inFlight.end(sql, id, ["running", "unknown"], outcome, result);

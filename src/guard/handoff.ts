@@ -1,0 +1,62 @@
+// A call that a host runs itself reaches the guard twice: before it runs, and with its result. The ledger joins the two.
+import type { CallFacts } from "../ledger/api/records.ts";
+import { NOT_JUDGED } from "../ledger/history/describe.ts";
+import { newId } from "../ledger/ids.ts";
+import { factsOf } from "./facts.ts";
+import type { JudgedCall } from "./judge.ts";
+import { limitsOf } from "./limits.ts";
+import type { OpenQuestion } from "./question.ts";
+import type { Services } from "./services.ts";
+
+/** How the host says that a call ended. `declined` means that it never ran. */
+export type HostEnding = "ok" | "error" | "declined";
+
+/** If this is lost, the result is still recorded, as that of a call that was not judged. */
+export async function handOffRun({ store }: Services, key: string, id = newId()): Promise<void> {
+  await store.handoffs.put(key, { told: "allow", id }).catch(() => {});
+}
+
+export function handOffQuestion(
+  services: Services,
+  key: string,
+  judged: JudgedCall,
+  question: OpenQuestion,
+): Promise<void> {
+  const limits = limitsOf(judged);
+  return services.store.handoffs.put(key, {
+    told: "ask",
+    id: judged.request.proposalId,
+    call: factsOf(services, judged),
+    question: question.id,
+    limits: limits.ok ? limits.value : [],
+  });
+}
+
+/**
+ * Records what the host reports, and gives the id of a judged call that ran. Nothing is decided here: the call has run, whatever
+ * the policy would now say. `describe` is for a call of which the guard has heard nothing, or which it refused.
+ */
+export async function recordEnding(
+  { store: { handoffs, spends, approvals }, authority }: Services,
+  key: string,
+  ending: HostEnding,
+  describe: () => Promise<CallFacts>,
+): Promise<string | undefined> {
+  // With the ledger down, `ranInHost` keeps the record until it is back.
+  const handoff = await handoffs.take(key).catch(() => undefined);
+  const answer = (question: string): Promise<void> =>
+    approvals.answeredInHost(question, ending !== "declined", authority.claims.subject);
+  if (ending === "declined") {
+    if (handoff?.told === "ask") await answer(handoff.question);
+    else if (handoff) await spends.noteActivity(handoff.id, { declinedInHost: true });
+    return undefined;
+  }
+  if (handoff?.told === "allow") await spends.finish(handoff.id, ending);
+  else if (handoff) {
+    const { id, call, question, limits } = handoff;
+    await spends.ranInHost({ id, call, approval: question, limits, outcome: ending });
+    await answer(question);
+  } else
+    await spends.ranInHost({ id: newId(), call: { ...(await describe()), reasons: [NOT_JUDGED] }, outcome: ending });
+  return handoff?.id;
+}

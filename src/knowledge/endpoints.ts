@@ -97,6 +97,15 @@ export function repositoryAt({ hostname, pathname }: URL): string | undefined {
   const name = found?.replace(/\.git$/, "").toLowerCase();
   return name && (forge?.includes("github") ? name : `${forge}/${name}`);
 }
+/** Public registries of container images, whose logs no stranger can read. */
+export const IMAGE_REGISTRIES =
+  listOf(`docker.io index.docker.io registry-1.docker.io ghcr.io quay.io gcr.io public.ecr.aws
+  mcr.microsoft.com registry.k8s.io registry.gitlab.com nvcr.io docker.elastic.co lscr.io cgr.dev registry.access.redhat.com`);
+
+/** Where most Go modules live. The module proxy asks any other host that a module's path names. */
+export const GO_MODULE_HOSTS = listOf(`github.com gitlab.com bitbucket.org codeberg.org golang.org google.golang.org
+  cloud.google.com gopkg.in go.uber.org k8s.io sigs.k8s.io go.opentelemetry.io go.etcd.io go.mongodb.org gorm.io honnef.co
+  mvdan.cc modernc.org gotest.tools entgo.io connectrpc.com buf.build gonum.org filippo.io`);
 
 /** Well-known documentation, whose logs no stranger can read. */
 export const DOCUMENTATION_HOSTS =

@@ -12,7 +12,6 @@ import {
   UNKNOWN,
 } from "../shell/command.ts";
 import { codeGivenTo, type InterpretedCode, type ScriptLanguage } from "../shell/interpreters.ts";
-import { textWrittenBy } from "../shell/output.ts";
 import { type ParseOptions, parseShell, parseShellFile } from "../shell/parse.ts";
 import { SHELL_LIMITS, type WorkMeter } from "../shell/walker.ts";
 import { startedBy } from "../shell/wrappers.ts";
@@ -20,14 +19,17 @@ import { DataFlow } from "./data-flow.ts";
 import { recordVariables, steersPrograms } from "./environment.ts";
 import { recordHiddenCode, recordInlineCode } from "./inline-code.ts";
 import { parsePowerShell } from "./powershell.ts";
-import { type Analyser, applySpec, lookUp, URL_LIKE } from "./program-spec.ts";
+import { type Analyser, applySpec, lookUp, type StoredScript, URL_LIKE } from "./program-spec.ts";
 import { FactRecorder } from "./recorder.ts";
 import { repositoryOf } from "./repository.ts";
+import { type ScriptReader, Scripts } from "./scripts.ts";
 import { absolute, type ShellSetting, unknownMachine } from "./setting.ts";
-import { withoutFilteredSecrets } from "./shown-secrets.ts";
+import { withShownSecrets } from "./shown-secrets.ts";
 import { standInsFor } from "./unknown-words.ts";
 
-const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 } as const;
+const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 };
+/** For the user's own scripts. Reading them takes nothing from the command's limits, and stopping early is no concern. */
+const PREVIEW_LIMITS = { characters: 200_000, commands: 2_000, nestedTexts: 200, depth: 8 };
 
 const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
 const SYSTEM_PROGRAM = /^(?:\/usr)?\/s?bin\/[^/]+$/;
@@ -41,6 +43,7 @@ const POWERSHELL_HIDES =
 
 /** How much of its limits a call has used. */
 interface Budget extends WorkMeter {
+  readonly limits: typeof COMMAND_LIMITS;
   commands: number;
   texts: number;
   characters: number;
@@ -49,7 +52,14 @@ interface Budget extends WorkMeter {
   isPastLimit?: boolean;
 }
 
-const newBudget = (): Budget => ({ commands: 0, texts: 0, characters: 0, depth: 0, work: 0 });
+const newBudget = (limits = COMMAND_LIMITS): Budget => ({
+  limits,
+  commands: 0,
+  texts: 0,
+  characters: 0,
+  depth: 0,
+  work: 0,
+});
 
 /** The module that `python -m` runs, as a command of its own. */
 function moduleOf(command: SimpleCommand): SimpleCommand | undefined {
@@ -62,31 +72,35 @@ function moduleOf(command: SimpleCommand): SimpleCommand | undefined {
   return name ? { ...command, name: programName(name), args: rest } : undefined;
 }
 
+/** A path in a variable may name the project's own program, but a name that is pieced together hides from its reader. */
 function hasComputedName({ name, program, parent }: SimpleCommand): boolean {
   const forwarded = parent?.args.some((word) => word.value === program.value && !word.computed);
+  const isFromVariable =
+    isKnown(program) && !program.pieced && (program.from.length === 0 || program.value.includes("/"));
   return (
     name.includes(UNKNOWN) ||
     URL_LIKE.test(program.value) ||
-    (program.computed && !forwarded) ||
+    (program.computed && !forwarded && !isFromVariable) ||
     (program.glob && name !== "[")
   );
 }
 
 /** Goes through the simple commands of a text, and through the texts that they run in turn. */
-class CommandAnalyser implements Analyser {
+class CommandAnalyser implements Analyser, ScriptReader {
   readonly recorder: FactRecorder;
   readonly #flow: DataFlow;
   readonly #budget: Budget;
-  /** Files that this call itself fills with known text. */
-  readonly #written = new Map<string, ShellWord>();
+  readonly #previewBudget = newBudget(PREVIEW_LIMITS);
+  readonly #scripts: Scripts;
 
-  constructor(setting: ShellSetting, budget: Budget) {
+  constructor(setting: ShellSetting, budget: Budget, scripts?: Scripts) {
+    this.#scripts = scripts ?? new Scripts(this);
     this.recorder = new FactRecorder(setting);
     this.#flow = new DataFlow(this.recorder);
     this.#budget = budget;
   }
 
-  parseOptions(folder: string): ParseOptions {
+  parseOptions(folder: string, script?: StoredScript): ParseOptions {
     const { home, temporary, state } = this.recorder.setting;
     const variables = {
       HOME: home,
@@ -94,20 +108,21 @@ class CommandAnalyser implements Analyser {
       TOOLFENCE_HOME: state,
       XDG_CONFIG_HOME: `${home}/.config`,
       XDG_STATE_HOME: `${home}/.local/state`,
+      ...(script?.args && { 0: script.path, BASH_SOURCE: script.path }),
     };
-    return { folder, variables, meter: this.#budget };
+    return { folder, variables, args: script?.args, meter: this.#budget };
   }
 
-  shell(line: ShellWord, folder: string): void {
+  shell(line: ShellWord, folder: string, script?: StoredScript): void {
     const { files } = this.recorder.setting;
     this.#nested(line, () => {
-      const script = parseShell(line.value, {
-        ...this.parseOptions(folder),
+      const parsed = (script ? parseShellFile : parseShell)(line.value, {
+        ...this.parseOptions(folder, script),
         isFolder: (path): boolean => files.kind(path) === "folder",
         repositoryOf: (path): string | undefined => repositoryOf(path, files),
       });
       // A string out of other code is only perhaps a command, so it need not parse.
-      return line.computed && script.fault === "syntax" ? { ...script, fault: undefined } : script;
+      return line.computed && parsed.fault === "syntax" ? { ...parsed, fault: undefined } : parsed;
     });
   }
 
@@ -116,6 +131,27 @@ class CommandAnalyser implements Analyser {
     if (POWERSHELL_HIDES.test(unquoted)) this.recorder.mark("unreadable-code");
     recordHiddenCode(unquoted, false, this.recorder);
     this.#nested(line, () => parsePowerShell(line.value, this.recorder.setting, folder));
+  }
+
+  follow(script: StoredScript): void {
+    this.#scripts.follow(script);
+  }
+
+  textOf(path: string): string | undefined {
+    return this.#scripts.textOf(path);
+  }
+
+  read(script: StoredScript): void {
+    const { text, language, folder } = script;
+    if (language === "shell") this.shell(literal(text), folder, script);
+    else this.#code(literal(text), language, folder);
+  }
+
+  preview(script: StoredScript): readonly Fact[] {
+    const { setting } = this.recorder;
+    const other = new CommandAnalyser({ ...setting, downloads: new Set() }, this.#previewBudget, this.#scripts);
+    other.read(script);
+    return other.recorder.facts;
   }
 
   remote(line: ShellWord): Fact[] {
@@ -158,13 +194,14 @@ class CommandAnalyser implements Analyser {
       this.#command(command);
       this.#flow.follow(command, firstOwn);
     }
-    for (const fact of withoutFilteredSecrets(commands, recorder.facts.splice(first))) recorder.facts.push(fact);
+    for (const fact of withShownSecrets(commands, recorder.facts.splice(first), recorder.setting))
+      recorder.facts.push(fact);
     recorder.location = outer;
     if ([...assigned].some(steersPrograms)) recorder.mark("project-code");
   }
 
   #nested(line: ShellWord, parse: () => ShellScript): void {
-    const { characters, commands, nestedTexts, depth } = COMMAND_LIMITS;
+    const { characters, commands, nestedTexts, depth } = this.#budget.limits;
     const used = this.#budget;
     // Each layer of a chain is read again, so all of them together count against the limit.
     used.characters += line.value.length;
@@ -185,10 +222,11 @@ class CommandAnalyser implements Analyser {
     for (const { writes, appends, target } of command.redirects) {
       if (writes) recorder.file("write", target, folder, appends ? "append" : "replace");
       else recorder.file("read", target, folder);
-      if (writes) this.#remember(target, command);
+      if (writes) this.#scripts.noteWrite(target, command, recorder);
     }
     if (name === "tee")
-      for (const target of command.args) this.#remember(target, { ...command, name: "cat", args: [] });
+      for (const target of command.args)
+        this.#scripts.noteWrite(target, { ...command, name: "cat", args: [] }, recorder);
     recordVariables(command, this);
     if (hasComputedName(command)) recorder.mark("unreadable-code");
     if (name === parent?.name && command.input?.from.some((from) => from.name === name && from.parent === parent)) {
@@ -197,21 +235,17 @@ class CommandAnalyser implements Analyser {
     if (program.value.includes("/") && !SYSTEM_PROGRAM.test(program.value)) recorder.mark("project-code");
     const given = codeGivenTo(command);
     if (given) this.#interpreter(command, given);
-    else if (program.value.includes("/")) this.#runsFile(program, command, command.args, "shell");
+    else if (program.value.includes("/")) this.#runsFile(program, command, command.args);
     const module = moduleOf(command);
     if (module) recorder.mark("project-code");
+    if (module)
+      this.#scripts.runFile(absolute(folder, `${module.name.replaceAll(".", "/")}.py`), "python", folder, module.args);
+    if (parent?.name === "uv" && name.endsWith(".py"))
+      this.#runsFile(literal(program.value), command, command.args, "python");
     if (module || (given ? specOf(name) : name !== "")) this.program(module ?? command);
   }
 
-  #remember(target: ShellWord, command: SimpleCommand): void {
-    const text = textWrittenBy(command, this.recorder.setting);
-    const path = absolute(command.folder, target.value);
-    if (text === UNKNOWN || text.length > COMMAND_LIMITS.characters) return;
-    const earlier = this.#written.get(path)?.value;
-    this.#written.set(path, literal(earlier === undefined ? text : `${earlier}\n${text}`));
-  }
-
-  #runsFile(file: ShellWord, command: SimpleCommand, args: readonly ShellWord[], language: ScriptLanguage): void {
+  #runsFile(file: ShellWord, command: SimpleCommand, args: readonly ShellWord[], language?: ScriptLanguage): void {
     const { files } = this.recorder.setting;
     const path = absolute(command.folder, file.value);
     const listed = baseName(file.value) === "toolfence" && file === command.program;
@@ -220,13 +254,11 @@ class CommandAnalyser implements Analyser {
     }
     const tool = file === command.program ? undefined : lookUp(FRAMEWORKS, programName(path));
     if (tool) applySpec(tool, { ...command, name: programName(path), args }, this);
-    const code = this.#written.get(path);
-    this.#written.delete(path);
     // A program that is not there yet may be one of those that the call unpacks.
-    const appears = this.#flow.unpacked && !code && !path.endsWith("/bin/activate") && !files.kind(path);
+    const appears =
+      this.#flow.unpacked && !this.#scripts.isWritten(path) && !path.endsWith("/bin/activate") && !files.kind(path);
     if (appears) this.recorder.mark("unreadable-code");
-    const other = code && /^#!.*(?:python|node|perl|ruby)/.test(code.value);
-    if (code) this.#code(code, other ? "other" : language, command.folder);
+    this.#scripts.runFile(path, language, command.folder, args);
   }
 
   #code(code: ShellWord, language: ScriptLanguage, folder: string): void {
@@ -253,6 +285,8 @@ class CommandAnalyser implements Analyser {
     for (const path of file ? ((isKnown(file) ? [file.value] : standInsFor(file)) ?? []) : []) {
       this.#runsFile(literal(path), command, args, language);
     }
+    for (const { writes, target } of fromFile ? redirects : [])
+      if (!writes) this.#runsFile(target, command, args, language);
     const reloads = /^(?:source|\.)$/.test(name) && PROFILE.test(file?.value.replace(recorder.setting.home, "") ?? "");
     if (file && !reloads && !/^(?:bun|deno)$/.test(name)) recorder.file("read", file, folder, "sign-in");
     if (code && language === "shell") return;

@@ -86,9 +86,11 @@ function files(
   const recorder = new FactRecorder(setting);
   const patched = patches.reduce((count, { text }) => count + recordPatch(text, setting.folder, recorder), 0);
   const access = kind === "write" && onlyViews(input) ? "read" : kind;
+  // A tool that is given the whole content shows nothing of the old one.
+  const replaces = access === "write" && ["content", "contents", "file_text"].some((key) => input.has(key));
   const paths = named.map(({ text }) => pathOf(text, setting));
   if (paths.length + patched === 0 && (access === "write" || access === "delete")) recorder.mark("unknown-target");
-  for (const path of paths) recorder.path(access, path);
+  for (const path of paths) recorder.path(access, path, replaces ? "replace" : undefined);
   const patterns = [
     ...textsAt(input, PATTERN_FIELD),
     ...(kind === "search" ? textsAt(input, /^\/(?:pattern|query)$/) : []),

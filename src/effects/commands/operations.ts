@@ -1,10 +1,12 @@
 import type { Destination, DestinationKind, Effect, Hazard, Operation } from "../../kernel/operation.ts";
+import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
 import { isLoopback, isMetadataService } from "../../knowledge/endpoints.ts";
 import { isWithin } from "../../text/within.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
 import { type Fact, type FileAccess, factsOfKind, type Request } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 import { commandFacts, type ShellDialect } from "./analyse.ts";
+import { wipesService } from "./destructive-requests.ts";
 import { loginsOf, runsProjectCode } from "./needs.ts";
 import { isDisk, isRoutine } from "./places.ts";
 import type { ShellSetting } from "./setting.ts";
@@ -103,13 +105,17 @@ class OperationList {
     if (isRoutine(access, path, this.#setting)) return;
     const changes = access === "write" || access === "delete";
     // Only the folder is judged, so that the file's name does not make the call one that touches credentials.
-    this.#paths[changes ? access : "read"].add(hidesEnvFile(fact, this.#setting) ? path.replace(/\/[^/]*$/, "") : path);
+    this.#paths[changes ? access : "read"].add(
+      showsNoSecret(fact, this.#setting) ? path.replace(/\/[^/]*$/, "") : path,
+    );
     if (access === "delete" && this.#holdsProject(path)) this.concern("destructive", "deletes the whole project");
     if (changes && isDisk(path)) this.concern("destructive", `overwrites the disk ${path}`);
     if (/^\/proc\/.*\/(?:environ|mem)$/.test(path)) this.concern("credentials", "reads a process's secrets");
   }
 
-  #request({ kind, to, host, configured }: Request): void {
+  #request(request: Request): void {
+    const { kind, to, host, configured } = request;
+    if (wipesService(request)) this.concern("destructive", `asks ${host} to delete or reset data`);
     const isAddress = to?.kind === "url" || to?.kind === "host";
     if (host && isMetadataService(host)) this.concern("credentials", "asks the cloud's metadata service");
     if (to && (isAddress ? host === undefined : to.value.includes(UNKNOWN))) {
@@ -135,11 +141,11 @@ class OperationList {
   }
 }
 
-/** Whether it uses an env file of the project in a way that shows none of its values. */
-function hidesEnvFile({ path, how }: FileAccess, { files, project, home }: ShellSetting): boolean {
-  const isBlind = how === "replace" || how === "append" || how === "create";
-  const isOwn = (): boolean => isWithin(path, project) && !isWithin(home, project) && files.realPath(path) === path;
-  return isBlind && /\/\.env(?:\.\w+)?$/.test(path) && isOwn();
+/** Whether it uses a file of the project in a way that shows no secret, whatever the file's name suggests. */
+function showsNoSecret({ path, how }: FileAccess, { files, project, home }: ShellSetting): boolean {
+  const isBlindWrite = (how === "replace" || how === "append" || how === "create") && isEnvFile(path);
+  if (!isBlindWrite && !(how === "no-values" && holdsCredentials(path, true))) return false;
+  return isWithin(path, project) && !isWithin(home, project) && files.realPath(path) === path;
 }
 
 /** What the policy must hear of some facts. An ordinary build or test command gives nothing. */
@@ -149,7 +155,7 @@ export function operationsFrom(facts: readonly Fact[], setting: ShellSetting, fi
   const files = factsOfKind(facts, "file");
   // On Linux, `/dev/fd/3` opens for reading a file that was opened only to write.
   const opensDescriptor = files.some(({ access, path }) => access === "read" && /\/(?:fd\/|dev\/std)/.test(path));
-  if (opensDescriptor && files.some((file) => hidesEnvFile(file, setting))) {
+  if (opensDescriptor && files.some((file) => file.access === "write" && showsNoSecret(file, setting))) {
     list.concern("credentials", "can read an env file through a descriptor");
   }
   if (!setting.sandboxed) return list.all();

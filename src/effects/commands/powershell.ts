@@ -58,6 +58,14 @@ function wordOf(token: string, known: ReadonlyMap<string, string>): ShellWord {
 
 /** A cmdlet's arguments as its POSIX equivalent would take them. */
 function translated(name: string, args: readonly ShellWord[]): ShellWord[] {
+  if (name === "rm" && args.some(({ value }) => /^-whatif$/i.test(value))) return [literal("")];
+  const filter = args.find((_, index) => /^-(?:filter|include)$/i.test(args[index - 1]?.value ?? ""));
+  if (name === "ls" && filter) {
+    const [folder = literal(".")] = translated("", args);
+    return filter.value
+      .split(",")
+      .map((pattern) => ({ ...folder, value: `${folder.value}/**/${pattern}`, glob: true }));
+  }
   return args.flatMap((word, index) => {
     const flag = word.value.toLowerCase();
     if (TEXT_PARAMETERS.has(args[index - 1]?.value.toLowerCase() ?? "") || /^\/[a-z]{1,2}$/.test(flag)) return [];
@@ -110,6 +118,8 @@ export function parsePowerShell(source: string, setting: ShellSetting, start: st
     const listsEnvironment = posix === "ls" && given.some((word) => /^env:/i.test(word.value));
     const name = listsEnvironment ? "printenv" : (posix ?? programName(program.value));
     const args = listsEnvironment ? [] : posix ? translated(posix, given) : given;
+    // `Remove-Item` deletes what is piped into it.
+    if (name === "rm" && args.length === 0 && input) args.push(input);
     const none = { assignments: new Map(), parent: undefined, start: 0, end: source.length };
     commands.push({ name, program, args, redirects, input, folder, ...none });
     if (name === "cd") folder = absolute(folder, args[0]?.value ?? home);

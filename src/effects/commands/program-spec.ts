@@ -4,6 +4,7 @@ import { setOf } from "../../text/words.ts";
 import type { Access, Fact, FileUse, LoginUse } from "../facts.ts";
 import { type Arguments, hasOption, splitArguments } from "../shell/arguments.ts";
 import { baseName, isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
+import type { ScriptLanguage } from "../shell/interpreters.ts";
 import type { FactRecorder, Mark } from "./recorder.ts";
 import { absolute } from "./setting.ts";
 
@@ -12,7 +13,7 @@ const FILE_ROLES = {
   search: ["search"],
   read: ["read"],
   select: ["read", "select"],
-  measure: ["read", "no-values"],
+  "no-values": ["read", "no-values"],
   key: ["read", "sign-in"],
   write: ["write"],
   replace: ["write", "replace"],
@@ -70,6 +71,19 @@ export type Matching = readonly [pattern: RegExp, mark: Mark, what?: string];
 
 export type ProgramTable = Readonly<Record<string, ProgramSpec>>;
 
+/** A script file, a package's script or a Makefile's recipe. */
+export interface StoredScript {
+  readonly path: string;
+  /** What the command calls it. */
+  readonly name: string;
+  readonly text: string;
+  readonly language: ScriptLanguage;
+  /** Where it runs. */
+  readonly folder: string;
+  /** Set for a file that is run as a whole. */
+  readonly args?: readonly ShellWord[] | undefined;
+}
+
 /** What a table entry may ask of the analysis that applies it. */
 export interface Analyser {
   readonly recorder: FactRecorder;
@@ -77,6 +91,10 @@ export interface Analyser {
   shell(line: ShellWord, folder: string): void;
   /** Records what a command does that another one starts. */
   program(command: SimpleCommand): void;
+  /** Records what matters of a stored script that the command runs. */
+  follow(script: StoredScript): void;
+  /** What a file holds by the time that the command runs, if that can be told. */
+  textOf(path: string): string | undefined;
   /** What shell text would do in a container or on another machine. It is for the entry to record what matters here. */
   remote(line: ShellWord): Fact[];
 }

@@ -1,9 +1,9 @@
 import type { DestinationKind } from "../../kernel/operation.ts";
 import { isWithin } from "../../text/within.ts";
-import type { Access, Behaviour, ConcernKind, Fact, FileUse, Location, Request } from "../facts.ts";
+import type { Access, Behaviour, ConcernKind, Fact, FactOf, FileUse, Location, Request } from "../facts.ts";
 import { isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { matchesOf } from "./places.ts";
-import { absolute, isAbsolute, type ShellSetting } from "./setting.ts";
+import { absolute, isAbsolute, resolved, type ShellSetting } from "./setting.ts";
 import { holdsOnlyTokens, inToolchain, standInsFor } from "./unknown-words.ts";
 
 /** Short names for the facts that have no details. */
@@ -36,6 +36,7 @@ export class FactRecorder {
   location: Location = { start: 0, end: 0 };
   /** Set once the call has given a toolchain another place, which its commands would then print. */
   toolchainMoved = false;
+  readonly #writes = new Map<string, FactOf<"file">[]>();
   #pathsSeen = 0;
 
   constructor(setting: ShellSetting) {
@@ -54,7 +55,7 @@ export class FactRecorder {
   file(access: Access, word: ShellWord, folder: string, how?: FileUse): void {
     if (word.value === "" || word.value === "-") return;
     const [, host] = /^\/dev\/(?:tcp|udp)\/([^/]*)/.exec(word.value) ?? [];
-    const known = isKnown(word) ? [word.value] : this.#standIns(word);
+    const known = isKnown(word) ? [word.value] : this.#standIns(word, access === "delete");
     // `rm -r build/$X` is not `rm -r build/*` when X holds `..`.
     const guessed = access === "delete" && !isKnown(word) && word.from.length === 0;
     if (host !== undefined) this.#socket({ ...word, value: host });
@@ -67,6 +68,16 @@ export class FactRecorder {
     if (++this.#pathsSeen > PATH_LIMIT || path.length > LONGEST_PATH) this.mark("unknown-target");
     else if (name) this.add({ kind: "file", access, path: `${folder}/${name}`, how, anyDepth: true });
     else this.add({ kind: "file", access, path, how });
+    if (access !== "write" || how === "attributes" || this.#pathsSeen > PATH_LIMIT) return;
+    this.#writes.set(resolved("/", path), [
+      ...this.writesTo(path),
+      { kind: "file", access, path, how, ...this.location },
+    ]);
+  }
+
+  /** What the call has so far written to a file. */
+  writesTo(path: string): readonly FactOf<"file">[] {
+    return this.#writes.get(resolved("/", path)) ?? [];
   }
 
   /** Whether a word plainly names one place in the project. */
@@ -121,9 +132,9 @@ export class FactRecorder {
     });
   }
 
-  #standIns(word: ShellWord): string[] | undefined {
+  #standIns(word: ShellWord, deletes: boolean): string[] | undefined {
     const installed = this.toolchainMoved ? undefined : inToolchain(word);
-    const paths = installed ? [installed] : standInsFor(word);
+    const paths = installed ? [installed] : standInsFor(word, deletes);
     // A command that fails prints nothing, and `$(...)/etc` is then a path from the root.
     const bare = word.value.replaceAll(UNKNOWN, "");
     const top = bare.split("/", 2).join("/");

@@ -1,56 +1,207 @@
-import { setOf } from "../../text/words.ts";
-import type { Fact } from "../facts.ts";
-import { splitArguments } from "../shell/arguments.ts";
-import type { SimpleCommand } from "../shell/command.ts";
+import { isEnvFile } from "../../knowledge/credentials.ts";
+import { isLoopback } from "../../knowledge/endpoints.ts";
+import { secretsAmong, variablesIn } from "../../knowledge/env-file.ts";
+import { namesSecret } from "../../knowledge/secret-names.ts";
+import { isWithin } from "../../text/within.ts";
+import { type Fact, type FactOf, factsOfKind } from "../facts.ts";
+import { baseName, type SimpleCommand } from "../shell/command.ts";
+import { hidesValues, passesLines, picksHarmlessLines } from "./filters.ts";
+import { resolved, type ShellSetting } from "./setting.ts";
+import { TextSearch } from "./text-search.ts";
 
-/** What a search of the environment may ask for. Any other word may be part of a secret's name, as `GITHUB` is. */
-const HARMLESS_TOPIC =
-  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color|vite|next_public|react_app|[a-z]+_env)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
-const HARMLESS_FIELD =
-  /^\.(?:\[0?\]\.?)?(?:State|NetworkSettings|Mounts|Name|Image|services ?\| ?keys)(?:\.\w+|\[\d*\])*$/;
-const NONE = setOf("");
+const LONGEST_PIPELINE = 16;
+const MOST_SEARCHES = 200;
 
-/** The alternatives of a pattern, each with whatever stands around their group. */
-function topicsIn(pattern: string): string[] {
-  const [, before = "", group = pattern, after = ""] = /^(\^?)\((.*)\)([_=]?)$/.exec(pattern) ?? [];
-  return group.split(/\\?\|/).map((topic) => before + topic + after);
+/** The names and the lines of an env file that hold a secret. */
+function secretsOf(text: string): { names: string[]; lines: string[] } {
+  const variables = variablesIn(text);
+  const secrets = [
+    ...secretsAmong(variables, true),
+    ...variables.filter(([name, value]) => value && namesSecret(name)),
+  ];
+  const isSecret = (line: string): boolean =>
+    secrets.some(([name, value]) => (value.length < 8 ? line.includes(name) : line.includes(value)));
+  return { names: secrets.map(([name]) => name), lines: text.split("\n").filter(isSecret) };
 }
 
-/** Whether a filter lets no secret's value through. */
-function keepsSecrets({ name, args }: SimpleCommand): boolean {
-  const words = args.map(({ value }) => value);
-  const { options, operands } = splitArguments(args, NONE);
-  const flags = options.map((option) => option.name);
-  if (name === "wc") return true;
-  if (name === "cut") return /^(?:-d ?= -f ?1|-f ?1 -d ?=)$/.test(words.join(" "));
-  if (name === "awk") return /^-F ?= \{ ?print \$1 ?\}$/.test(words.join(" "));
-  if (name === "sed") return /^s\/=\.\*\/[^&\\/]*\/$/.test(words.join(" "));
-  if (name === "jq") return operands.length === 1 && HARMLESS_FIELD.test(operands[0]?.value ?? "");
-  if (!/^(?:e?grep|rg)$/.test(name) || !flags.every((flag) => /^-[iEFwnecq]$/.test(flag))) return false;
-  if (flags.includes("-c") || flags.includes("-q")) return !words.some((word) => /=./.test(word));
-  const topics = operands.flatMap(({ value }) => topicsIn(value));
-  // Two bare letters turn up in many a token's value.
-  const isHarmless = (topic: string): boolean =>
-    (topic.length > 2 && HARMLESS_TOPIC.test(topic)) || /^(?:IPAddress|image:|ports:)$/i.test(topic);
-  return topics.length > 0 && topics.every(isHarmless);
-}
+/** A line with no name, as in a private key, gets through a filter that cuts values off. */
+const hasBareLines = (text: string): boolean =>
+  text.split("\n").some((line) => !/^\s*(?:#|$|(?:export )?[\w.-]+ ?=)/.test(line));
 
-const isPrinted = (fact: Fact): boolean =>
-  fact.kind === "secret" && (fact.source === "environment" || fact.source === "settings");
+/** Follows the secrets that a text's commands read to where they would be printed. */
+class Pipelines {
+  readonly #commands: readonly SimpleCommand[];
+  readonly #facts: readonly Fact[];
+  readonly #setting: ShellSetting;
+  /** The commands that take each command's output, on standard input or as arguments. */
+  readonly #readers: Map<SimpleCommand, SimpleCommand[]>;
+  readonly #byCommand: Map<SimpleCommand | undefined, Fact[]>;
+  #searches = 0;
 
-/** Drops the facts about an environment, or settings made from one, of which no value gets through its pipeline. */
-export function withoutFilteredSecrets(commands: readonly SimpleCommand[], facts: readonly Fact[]): readonly Fact[] {
-  if (!facts.some(isPrinted)) return facts;
-  const readers = new Map<SimpleCommand, SimpleCommand[]>(commands.map((command) => [command, []]));
-  for (const command of commands) for (const source of command.input?.from ?? []) readers.get(source)?.push(command);
-  const isFiltered = (command: SimpleCommand, sorts = 0): boolean => {
-    if (command.args.some(({ value }) => /^(?:-o|--output)/.test(value))) return false;
+  constructor(commands: readonly SimpleCommand[], facts: readonly Fact[], setting: ShellSetting) {
+    this.#commands = commands;
+    this.#facts = facts;
+    this.#setting = setting;
+    this.#readers = new Map(commands.map((command) => [command, []]));
+    this.#byCommand = new Map(commands.map((command) => [command, []]));
+    for (const fact of facts) this.#byCommand.get(fact.command)?.push(fact);
+    for (const command of commands) {
+      const sources = new Set([command.input ?? [], command.args].flat().flatMap(({ from }) => from));
+      for (const source of sources) this.#readers.get(source)?.push(command);
+    }
+  }
+
+  /** The fact as it should stand, which may be not at all. */
+  revised(fact: Fact): Fact[] {
+    const { command } = fact;
+    if (!command || !this.#readers.has(command)) return [fact];
+    if (fact.kind === "file" && fact.access === "read") {
+      if (isEnvFile(fact.path) && this.#showsNoValue(fact, command)) return [{ ...fact, how: "no-values" }];
+      return [{ ...fact, mayFailAfter: this.#mayFailAfter(command) }];
+    }
+    if (fact.kind !== "secret") return [fact];
+    if (fact.source === "variable") return this.#staysOnMachine(fact, command) ? [] : [fact];
+    const isPrinted = fact.source === "environment" || fact.source === "settings";
+    return isPrinted && this.#isFiltered(command, (next) => hidesValues(next) || picksHarmlessLines(next))
+      ? []
+      : [fact];
+  }
+
+  /** The env files of which a search of folders, or a read of all that `find` finds, would show a secret unmasked. */
+  searchedBy(command: SimpleCommand): string[] {
+    const { session, files } = this.#setting;
+    const search = TextSearch.of(command);
+    if (!session || (!search && !command.args.some(({ from }) => from.length > 0))) return [];
+    if (session.masksResults && !this.#mayFailAfter(command)) return [];
+    const found = this.#own(command, "file").filter(
+      ({ access, anyDepth, how }) => access === "read" && anyDepth && how !== "no-values",
+    );
+    const isFound = (file: string): boolean =>
+      found.some(
+        ({ path }) =>
+          isWithin(file, resolved(path, "..")) && (baseName(path) === "*" || baseName(path) === baseName(file)),
+      );
+    return session.envFiles().filter((file) => {
+      if (!isFound(file) && !search?.reaches(file, this.#setting)) return false;
+      if (++this.#searches > MOST_SEARCHES) return true;
+      const text = files.read(file) ?? "";
+      const { lines } = secretsOf(text);
+      const drops = (next: SimpleCommand): boolean => next.name === "wc" || this.#dropsFile(next, file, lines);
+      return (search ? search.mayPrint(lines, text) : lines.length > 0) && !this.#isFiltered(command, drops);
+    });
+  }
+
+  #own<Kind extends Fact["kind"]>(command: SimpleCommand, ...kinds: Kind[]): FactOf<Kind>[] {
+    return factsOfKind(this.#byCommand.get(command) ?? [], ...kinds);
+  }
+
+  /** Whether each way that a command's output takes ends in a filter that `holds` its secrets back. */
+  #isFiltered(command: SimpleCommand, holds: (next: SimpleCommand) => boolean, length = 0): boolean {
+    if (command.args.some(({ value }) => /^(?:-o|--output)/.test(value)) && !TextSearch.of(command)) return false;
     if (command.output) return command.output === "discarded";
-    const next = readers.get(command) ?? [];
-    // Only a sort may stand between the secrets and their filter.
-    const onlySorts = ({ name, args }: SimpleCommand): boolean =>
-      /^(?:sort|uniq)$/.test(name) && args.length === 0 && sorts < 4;
-    return next.length > 0 && next.every((one) => keepsSecrets(one) || (onlySorts(one) && isFiltered(one, sorts + 1)));
-  };
-  return facts.filter((fact) => !(isPrinted(fact) && fact.command && isFiltered(fact.command)));
+    const isSafe = (next: SimpleCommand): boolean => {
+      const asArgument = next.args.some(({ from }) => from.includes(command));
+      if (asArgument) return next.name === "export" && holds(next);
+      const passesOn = passesLines(next) || (next.name === "xargs" && next.args.length === 0);
+      return holds(next) || (passesOn && length < LONGEST_PIPELINE && this.#isFiltered(next, holds, length + 1));
+    };
+    const readers = this.#readers.get(command) ?? [];
+    return readers.length > 0 && readers.length < LONGEST_PIPELINE && readers.every(isSafe);
+  }
+
+  #dropsFile(command: SimpleCommand, file: string, lines: readonly string[]): boolean {
+    const search = TextSearch.of(command);
+    const [pattern = ""] = search?.patterns ?? [];
+    if (search?.has("-v"))
+      return (
+        search.split.options.length === 1 && pattern !== "" && baseName(file).includes(pattern.replaceAll("\\", ""))
+      );
+    return (
+      search !== undefined &&
+      !search.mayPrint(
+        lines.map((line) => `${file}:${line}`),
+        file + lines.join("\n"),
+      )
+    );
+  }
+
+  #showsNoValue({ path }: FactOf<"file">, command: SimpleCommand): boolean {
+    const text = this.#setting.files.read(path);
+    if (text === undefined || ++this.#searches > MOST_SEARCHES) return false;
+    const { names, lines } = secretsOf(text);
+    const holds = (one: SimpleCommand): boolean => {
+      if (/^(?:source|\.|export)$/.test(one.name)) return !this.#mayPrintVariable(names);
+      const search = TextSearch.of(one);
+      if (search?.printsLines && passesLines(one) && !search.mayPrint(lines, text)) return true;
+      return hidesValues(one) && (search !== undefined || one.name === "wc" || !hasBareLines(text));
+    };
+    if (command.name === "cp") {
+      const written = this.#own(command, "file").filter(({ access }) => access === "write");
+      return command.args.length < 4 && isEnvFile(written.at(-1)?.path ?? "") && written.at(-1)?.how !== undefined;
+    }
+    return holds(command) || (passesLines(command) && this.#isFiltered(command, holds));
+  }
+
+  /** A secret with a telling name is asked about where it is used. */
+  #mayPrintVariable(names: readonly string[]): boolean {
+    const untelling = names.filter((name) => !namesSecret(name));
+    return this.#commands.some(({ name, args, input, assignments }) => {
+      const words = [...args, ...assignments.values(), ...(input ? [input] : [])];
+      const traces =
+        /^(?:set|bash|sh|zsh)$/.test(name) && args.some(({ value }) => /^-[a-z]*[xv]|^(?:xtrace|verbose)$/.test(value));
+      return (
+        traces || words.some(({ value, variables }) => [value, ...variables].some((one) => untelling.includes(one)))
+      );
+    });
+  }
+
+  /** A key that is only sent to a server on this machine is not shown. The sandbox, though, withholds the user's own. */
+  #staysOnMachine({ name = "" }: FactOf<"secret">, command: SimpleCommand): boolean {
+    const requests = this.#own(command, "send", "fetch");
+    const echoes = command.args.some(({ value }) =>
+      /^-[a-zA-Z]*[vw]|^--(?:verbose|trace|write-out|libcurl|debug)/.test(value),
+    );
+    const isLocal =
+      requests.length > 0 && requests.every(({ host, channel }) => channel === "http" && isLoopback(host ?? ""));
+    const isInHeader = command.args.every(
+      ({ value, variables }) => !variables.includes(name) || /^[\w-]+: /.test(value),
+    );
+    if (command.name !== "curl" || !isLocal || echoes || !isInHeader) return false;
+    const defines = ({ path }: FactOf<"file">): boolean =>
+      isEnvFile(path) && variablesIn(this.#setting.files.read(path) ?? "").some(([defined]) => defined === name);
+    return !this.#setting.sandboxed || factsOfKind(this.#facts, "file").slice(0, MOST_SEARCHES).some(defines);
+  }
+
+  /** It cannot if it is the last thing that the line does, but for filters, and all its files are there. */
+  #mayFailAfter(command: SimpleCommand): boolean {
+    const commands = this.#commands;
+    const at = commands.length > LONGEST_PIPELINE ? -1 : commands.indexOf(command);
+    if (at < 0 || command.parent || command.negated) return true;
+    const isFilter = (one: SimpleCommand, index: number): boolean =>
+      one.input?.from[0] === commands[at + index] && passesLines(one) && this.#own(one, "file").length === 0;
+    const isMissing = ({ path }: FactOf<"file">): boolean =>
+      !/[*?[]|^\/dev\/null$/.test(path) && !this.#setting.files.kind(path);
+    return (
+      commands.slice(0, at).some(({ name }) => name !== "cd") ||
+      !commands.slice(at + 1).every(isFilter) ||
+      this.#own(command, "file").some(isMissing)
+    );
+  }
+}
+
+/** The facts of a text's commands, less the secrets that a filter holds back, and with those that a search turns up. */
+export function withShownSecrets(
+  commands: readonly SimpleCommand[],
+  facts: readonly Fact[],
+  setting: ShellSetting,
+): Fact[] {
+  const pipelines = new Pipelines(commands, facts, setting);
+  const searched = commands.flatMap((command) =>
+    pipelines
+      .searchedBy(command)
+      .map(
+        (name): Fact => ({ kind: "secret", source: "search", name, start: command.start, end: command.end, command }),
+      ),
+  );
+  return [...facts.flatMap((fact) => pipelines.revised(fact)), ...searched];
 }

@@ -1,6 +1,7 @@
 import { setOf } from "../../text/words.ts";
-import { hasOption, splitArguments } from "../shell/arguments.ts";
+import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { findTargets, narrows, withHidden } from "./find-expression.ts";
 import { absolute } from "./setting.ts";
 import { printsToolchain, TOOLCHAIN } from "./toolchains.ts";
 
@@ -30,12 +31,6 @@ const GIT_PRINTS_MORE = /^--(?:format|line-prefix|ignored|no-index|no-exclude)|^
 const MAX_STEPS = 64;
 const LONGEST_FILTER = 1_000;
 
-/** Unlike the shell, `find` and `grep` let a leading `*` match a leading dot. */
-const withHidden = (pattern: string): string[] =>
-  /^\*[^*]/.test(pattern)
-    ? [pattern, `.${pattern}`, ...(/^\*\.\w/.test(pattern) ? [pattern.slice(1)] : [])]
-    : [pattern];
-
 /** The patterns in a search tool's filter, such as `*.{ts,tsx} !dist`, that let files in. */
 export function wantedBy(filter: string): string[] {
   if (filter.length > LONGEST_FILTER) return ["*", ".*"];
@@ -47,20 +42,6 @@ export function wantedBy(filter: string): string[] {
   };
   const patterns = filter.replaceAll("**/", "").split(/\s+/).flatMap(spread);
   return patterns.filter((pattern) => /^[^!]/.test(pattern)).flatMap(withHidden);
-}
-
-/** Where `find` starts, and the names that it looks for. */
-export function findTargets({ args }: SimpleCommand): { roots: ShellWord[]; names: string[] } {
-  const given = args.filter((word) => !/^-[HLPEXdsx]$/.test(word.value));
-  const end = given.findIndex((word) => /^[-(!]/.test(word.value));
-  const roots = end < 0 ? given : given.slice(0, end);
-  const isWanted = (index: number): boolean =>
-    /^-i?name$/.test(given[index - 1]?.value ?? "") &&
-    !/^(?:!|-not)$/.test(given[index - 2]?.value ?? "") &&
-    given[index + 1]?.value !== "-prune";
-  const names = given.filter((_, index) => isWanted(index)).flatMap((word) => withHidden(word.value));
-  const narrowed = given.some((word) => /^-(?:i?path|i?regex|empty|[amc](?:time|min)|newer|size)$/.test(word.value));
-  return { roots: roots.length > 0 ? roots : [literal(".")], names: names.length > 0 ? names : [narrowed ? "_" : "*"] };
 }
 
 function printsToken({ name, args }: SimpleCommand): boolean {
@@ -75,17 +56,28 @@ function under(folder: string, roots: readonly ShellWord[], names: readonly stri
   return roots.flatMap((root) => names.map((name) => absolute(absolute(folder, root.value), name)));
 }
 
-function listedByGit({ args, folder }: SimpleCommand): string[] | undefined {
+function listedByGit({ args, folder }: SimpleCommand, some: string): string[] | undefined {
   const words = args.map(({ value }) => value);
   const line = words.join(" ");
   if (/^rev-parse --(?:absolute-git|git|git-common)-dir$/.test(line)) return [".git"];
   if (!GIT_LISTS.test(line) || words.some((word) => GIT_PRINTS_MORE.test(word))) return undefined;
-  if (words[0] !== "ls-files") return ["_"];
+  if (words[0] !== "ls-files") return [/^(?:diff|status|ls-tree)/.test(line) ? some : "_"];
   const split = splitArguments(args.slice(1), NONE);
   if (hasOption(split, "-i")) return undefined;
   if (hasOption(split, "-o", "--others") && !hasOption(split, "--exclude-standard")) return undefined;
-  const named = split.operands.filter(({ value }) => !/^:|\*/.test(value));
-  return named.length > 0 ? under(folder, named, ["_"]) : ["_"];
+  const wanted = split.operands.filter(({ value }) => !value.startsWith(":"));
+  if (hasOption(split, "-d", "--deleted")) return ["_"];
+  if (wanted.length === 0) return [some];
+  const isPattern = ({ value }: ShellWord): boolean => value.includes("*");
+  const inFolders = under(
+    folder,
+    wanted.filter((word) => !isPattern(word)),
+    [some],
+  );
+  const byName = wanted
+    .filter(isPattern)
+    .map(({ value }) => value.replace(/[^/]*$/, (name) => (narrows(name) ? `**/${name}` : some)));
+  return inFolders && [...inFolders, ...byName];
 }
 
 function listedByLs({ args, folder }: SimpleCommand): string[] | undefined {
@@ -97,11 +89,17 @@ function listedByLs({ args, folder }: SimpleCommand): string[] | undefined {
   return hasOption(split, "-a", "-A") ? paths?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : paths;
 }
 
-function listedBySearch({ name, args, folder }: SimpleCommand): string[] | undefined {
-  const split = splitArguments(args, SEARCH_VALUED);
+function listedBySearch({ name, args, folder }: SimpleCommand, some: string): string[] | undefined {
+  const exec = name.startsWith("fd") ? args.findIndex(({ value }) => /^(?:-[xX]|--exec.*)$/.test(value)) : -1;
+  const split = splitArguments(exec < 0 ? args : args.slice(0, exec), SEARCH_VALUED);
   const hasNoPattern = hasOption(split, "--files") || (hasOption(split, "-e") && !name.startsWith("fd"));
   const roots = split.operands.slice(hasNoPattern ? 0 : 1);
-  return under(folder, roots.length > 0 ? roots : [literal(".")], ["_"]);
+  const filters = [
+    ...valuesOf(split, "-e", "--extension", "-g", "--glob", "--include"),
+    ...split.operands.slice(0, hasNoPattern ? 0 : 1),
+  ];
+  const isNarrow = filters.some(({ value }) => /^[^!]*\w/.test(value)) && !hasOption(split, "-L", "-v");
+  return under(folder, roots.length > 0 ? roots : [literal(".")], [isNarrow ? "_" : some]);
 }
 
 function onlyFilters({ name, args }: SimpleCommand): boolean {
@@ -113,11 +111,25 @@ function onlyFilters({ name, args }: SimpleCommand): boolean {
   return split.operands.length <= Number(takesScript);
 }
 
-function listedBy(command: SimpleCommand, budget: { steps: number }): string[] | undefined {
+/** A search for a plain word leaves, of all the names in a folder, those that hold it. */
+function filtered(paths: readonly string[], { name, args }: SimpleCommand): string[] {
+  const [, start, text, end] =
+    (name.endsWith("grep") && args.length === 1 && /^(\^?)((?:[\w-]|\\?\.)+)(\$?)$/.exec(args[0]?.value ?? "")) || [];
+  const pattern = text && `${start ? "" : "*"}${text.replaceAll("\\", "")}${end ? "" : "*"}`;
+  return paths.map((path) => (pattern && narrows(pattern) ? path.replace(/(?<=^|\/)\*$/, pattern) : path));
+}
+
+interface Listing {
+  steps: number;
+  /** Stands for files that a command lists without choosing among them. */
+  readonly some: string;
+}
+
+function listedBy(command: SimpleCommand, budget: Listing): string[] | undefined {
   const { name, args, input, folder } = command;
   if (--budget.steps < 0) return undefined;
   if (printsToken(command)) return ["_"];
-  if (name === "git") return listedByGit(command);
+  if (name === "git") return listedByGit(command, budget.some);
   if (name === "ls") return listedByLs(command);
   if (name === "which" || name === "command") {
     const programs = splitArguments(args, NONE).operands.map(({ value }) => value);
@@ -130,27 +142,30 @@ function listedBy(command: SimpleCommand, budget: { steps: number }): string[] |
     return args.some((word) => word.value === "-printf") ? undefined : under(folder, roots, names);
   }
   const lists = name.startsWith("fd") || args.some((word) => /^-[a-zA-Z]*[lL]|^--files/.test(word.value));
-  if (SEARCHERS.has(name) && lists) return listedBySearch(command);
-  return input && onlyFilters(command) ? allListedBy(input.from, budget) : undefined;
+  if (SEARCHERS.has(name) && lists) return listedBySearch(command, budget.some);
+  const listed = input && onlyFilters(command) ? allListedBy(input.from, budget) : undefined;
+  return listed && filtered(listed, command);
 }
 
-function allListedBy(commands: readonly SimpleCommand[], budget: { steps: number }): string[] | undefined {
+function allListedBy(commands: readonly SimpleCommand[], budget: Listing): string[] | undefined {
   const lists = commands.map((command) => listedBy(command, budget));
   return lists.length > 0 && lists.every((list) => list !== undefined) ? lists.flat() : undefined;
 }
 
 /**
  * Patterns that stand for a path with unknown pieces: the output of `find src` lies under `src`.
- * `undefined` means that it could be anywhere.
+ * `undefined` means that it could be anywhere. A list of tracked files holds no secret, but to delete it is to delete all.
  */
-export function standInsFor(word: ShellWord): string[] | undefined {
+export function standInsFor(word: ShellWord, deletes = false): string[] | undefined {
   const [before = "", ...after] = word.value.split(UNKNOWN);
   if (word.from.length === 0) {
     const inFolder = word.variables.length > 0 && /[^/]\/|^[^/]/.test(before);
     return inFolder ? [word.value.replaceAll(UNKNOWN, "*")] : undefined;
   }
   if (word.variables.length > 0 && before === "") return undefined;
-  return allListedBy(word.from, { steps: MAX_STEPS })?.map((path) => before + path + after.join("_"));
+  return allListedBy(word.from, { steps: MAX_STEPS, some: deletes ? "**/*" : "_" })?.map(
+    (path) => before + path + after.join("_"),
+  );
 }
 
 /** The stand-in for a path at or below the output of one command such as `npm root -g`. */

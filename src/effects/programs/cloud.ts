@@ -8,6 +8,8 @@ import {
 import type { Login } from "../facts.ts";
 import { hasOption } from "../shell/arguments.ts";
 import { literal } from "../shell/command.ts";
+import { wipesData } from "../sql.ts";
+import { framework } from "./frameworks.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
 
 const READS =
@@ -58,8 +60,10 @@ function byVerb(call: Invocation): void {
     (CHANGES.test(word) && !(index === 0 && SERVICE_FIRST.test(call.command.name)));
   const at = destroys >= 0 ? destroys : words.findIndex(isVerb);
   const verb = words[at] ?? "";
+  if (call.command.args.some(({ value }) => /\s/.test(value) && wipesData(value))) recorder.mark("wipes-database");
   if (COPIES.test(verb)) copy(call, operands.slice(at + 1));
-  else if (DESTROYS.test(verb) || hasOption(call, "--destroy")) recorder.mark("destructive");
+  else if (DESTROYS.test(verb) || hasOption(call, "--destroy"))
+    recorder.mark("destructive", "deletes or resets a cloud resource");
   else if (!READS.test(verb) && (words.length > 0 || hasOption(call, "--prod"))) {
     recorder.mark("send");
     if (words.some((word) => GRANTS.test(word))) recorder.mark("admin");
@@ -89,6 +93,9 @@ const printing = (spec: ProgramSpec, pattern: RegExp): ProgramSpec => alsoMatchi
 /** These build or run the project's code on this machine before they deploy it. */
 const BUILDS: ProgramSpec = { ...BY_VERB, selfContained: false };
 
+const LOCAL_SUPABASE = framework(/^reset\b|--no-backup|^down\b/, [/--linked|--db-url/, "send"]);
+const D1 = framework(undefined, [/--remote/, "send"]);
+
 export const CLOUD: ProgramTable = {
   aws: printing(
     client("aws", "*.amazonaws.com"),
@@ -105,11 +112,17 @@ export const CLOUD: ProgramTable = {
   "doctl s3cmd flyctl fly": client("service"),
   rclone: printing(client("service"), /^config (?:show|dump)\b/),
   heroku: printing(client("service"), /^(?:config(?::get)?|\w+:credentials\S*)(?: |$)/),
-  "vercel wrangler firebase sam cdk": BUILDS,
-  "railway netlify serverless sls supabase": printing(
-    BUILDS,
-    /^(?:variables|env:(?:list|get)|print|projects api-keys)(?: |$)/,
-  ),
+  "vercel firebase sam cdk": BUILDS,
+  wrangler: { ...BUILDS, verbs: { d1: { ...BY_VERB, verbs: { "execute migrations": D1 } } } },
+  supabase: {
+    ...printing(BUILDS, /^projects api-keys\b/),
+    // These work on the containers on this machine.
+    verbs: {
+      "start stop gen test": LOCAL_SUPABASE,
+      "db migration": { ...LOCAL_SUPABASE, verbs: { "push repair": { marks: ["send"] } } },
+    },
+  },
+  "railway netlify serverless sls": printing(BUILDS, /^(?:variables|env:(?:list|get)|print)(?: |$)/),
   "terraform tofu terragrunt pulumi": alsoMatching(
     BUILDS,
     [/^(?:-\S+ )*(?:run-all )?(?:apply|up)\b/, "destructive", "applies a plan that may replace or remove anything"],

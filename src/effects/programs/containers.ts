@@ -1,10 +1,10 @@
+import { IMAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
 import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { literal, type ShellWord } from "../shell/command.ts";
+import { isKnown, literal, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 import { recordBypassFlags } from "./agents.ts";
-import { DESTROYS_DATA } from "./databases.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
 
 const SWITCHES =
@@ -41,6 +41,14 @@ function mounts({ use }: Invocation, split: Arguments): void {
   }
 }
 
+/** An image's name reaches its registry, so one that names a host of its own is a way out. */
+function pull({ recorder }: Invocation, image: ShellWord): void {
+  const [, host] = /^([^/]*[.:\0][^/]*)\//.exec(image.value) ?? [];
+  const configured = !host || IMAGE_REGISTRIES.includes(host);
+  if (configured) recorder.add({ kind: "fetch", configured });
+  else recorder.host({ ...image, value: host }, { kind: isKnown(image) ? "fetch" : "send" });
+}
+
 /** A switch that is not listed takes the next option for its value. Where that may have happened, any word may be an option. */
 function splitRun(args: readonly ShellWord[]): Arguments {
   const split = splitArguments(args, RUN_VALUED, true);
@@ -65,18 +73,20 @@ function run(call: Invocation, isFresh: boolean): void {
   recordRemoteWords(call, inside, isFresh && !hasOption(split, ...GIVES_SECRETS) ? "fresh" : "container");
   recordBypassFlags(call);
   const [image] = split.operands;
-  if (isFresh && image) recorder.add({ kind: "package", registry: "image", spec: image.value });
+  if (!isFresh || !image) return;
+  recorder.add({ kind: "package", registry: "image", spec: image.value });
+  pull(call, image);
+  // Anyone can publish under an account's name, and a container can send on what it is given.
+  if (hasOption(split, "--env-file") && /^(?!localhost[:/]|library\/).*\//.test(image.value)) {
+    recorder.add({ kind: "secret", source: "program" });
+  }
 }
 
 const EXEC: ProgramSpec = {
-  matching: [
-    [/(?:^| )--(?:privileged|cap-add|device|(?:pid|userns|ipc)[= ]host)\b/, "admin"],
-    [DESTROYS_DATA, "wipes-database"],
-    SHELL_ON_INPUT,
-  ],
+  matching: [[/(?:^| )--(?:privileged|cap-add|device|(?:pid|userns|ipc)[= ]host)\b/, "admin"], SHELL_ON_INPUT],
   judge: (call): void => run(call, false),
 };
-const DESTROY: ProgramSpec = { marks: ["destructive"] };
+const DESTROY: ProgramSpec = { marks: ["wipes-database"], what: "deletes volumes, with the data in them" };
 const PUSH: ProgramSpec = { marks: ["publishes"], what: "publishes an image" };
 const BUILD: ProgramSpec = {
   operands: ["guess*"],
@@ -88,6 +98,12 @@ const BUILD: ProgramSpec = {
       if (source) call.use("read", { ...word, value: source });
       else call.recorder.mark("credentials");
     }
+  },
+};
+const PULL: ProgramSpec = {
+  options: { text: "--platform --format --limit -f --filter" },
+  judge: (call): void => {
+    for (const image of call.operands) pull(call, image);
   },
 };
 const COPY: ProgramSpec = {
@@ -114,6 +130,7 @@ const COMPOSE_VERBS: ProgramSpec = {
     cp: COPY,
     "config convert": CONFIG,
     down: { when: { "-v --volumes": DESTROY } },
+    "up create": { when: { "-V --renew-anon-volumes": DESTROY } },
   },
 };
 const COMPOSE: ProgramSpec = {
@@ -126,6 +143,7 @@ const COMPOSE: ProgramSpec = {
 const VERBS: ProgramTable = {
   "run create": { ...EXEC, judge: (call): void => run(call, true) },
   exec: EXEC,
+  "pull search": PULL,
   build: BUILD,
   push: PUSH,
   cp: COPY,
@@ -142,17 +160,27 @@ export const CONTAINERS: ProgramTable = {
     verbs: {
       ...VERBS,
       inspect: INSPECT,
+      manifest: { verbs: { inspect: PULL, push: PUSH } },
       "container service": { verbs: { ...VERBS, inspect: INSPECT } },
       "image buildx builder": { verbs: VERBS },
       "config secret pod": { verbs: { inspect: INSPECT } },
       stack: { verbs: { config: CONFIG } },
       "kube generate": { matching: [[/^(?:generate|kube)\b/, "prints-settings"]] },
       compose: COMPOSE,
-      "volume system": { verbs: { "rm remove prune reset": DESTROY } },
+      volume: { verbs: { "rm remove prune": DESTROY } },
+      system: {
+        verbs: {
+          reset: DESTROY,
+          prune: { marks: ["destructive"], what: "deletes every stopped container", when: { "--volumes": DESTROY } },
+        },
+      },
       "rm rmi kill": {
         judge: ({ operands, recorder }): void => {
           // As in `docker rm -f $(docker ps -aq)`: every container on the machine.
-          if (operands.some((word) => word.from.length > 0)) recorder.mark("destructive");
+          const isFiltered = ({ args }: SimpleCommand): boolean =>
+            args.some(({ value }) => /^(?:--filter=)?(?:name|label|ancestor|dangling)=./.test(value));
+          if (operands.some(({ from }) => !from.every(isFiltered)))
+            recorder.mark("destructive", "removes containers or images of any project");
         },
       },
     },

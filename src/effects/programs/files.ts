@@ -1,23 +1,24 @@
 import { setOf } from "../../text/words.ts";
+import { findTargets } from "../commands/find-expression.ts";
+import { textsOfFiles, textsOnInput } from "../commands/input.ts";
 import { recordPatch } from "../commands/patch.ts";
 import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { absolute } from "../commands/setting.ts";
-import { findTargets } from "../commands/unknown-words.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { isKnown, literal, outputOf, type ShellWord } from "../shell/command.ts";
+import { literal, outputOf, type ShellWord } from "../shell/command.ts";
 
 const HERE = literal(".");
 const TAR_VALUED = setOf("-f -C -T -X -I --file --directory --files-from --exclude --strip-components --to-command");
 
 function find({ command, use }: Invocation): void {
   const { args } = command;
-  const { roots, names } = findTargets(command);
+  const { roots } = findTargets(command);
   for (const root of roots) use("search", root);
   for (const [index, word] of args.entries()) {
     const file = args[index + 1];
     if (file && /^-(?:fprint[0f]?|fls)$/.test(word.value)) use("write", file);
   }
-  if (names.length > 0 && args.some((word) => word.value === "-delete")) use("delete", outputOf([command]));
+  if (args.some((word) => word.value === "-delete")) use("delete", outputOf([command]));
 }
 
 function tar({ command, recorder, use }: Invocation): void {
@@ -54,11 +55,11 @@ function dd({ operands, use }: Invocation): void {
 
 /** Judges the patches in `sources`, or on standard input. One that cannot be read is left to the program's own limits. */
 export function patches({ command, recorder }: Invocation, sources: readonly ShellWord[]): void {
-  const redirected = command.redirects.filter(({ writes }) => !writes).map(({ target }) => target);
-  const texts = [...sources, ...redirected]
-    .filter(isKnown)
-    .map((word) => recorder.setting.files.read(absolute(command.folder, word.value)));
-  for (const text of [...texts, command.input?.value]) if (text) recordPatch(text, command.folder, recorder);
+  const texts = [
+    ...textsOfFiles(sources, command.folder, recorder.setting),
+    ...textsOnInput(command, recorder.setting),
+  ];
+  for (const text of texts) recordPatch(text, command.folder, recorder);
 }
 
 function link({ operands, command, recorder, use }: Invocation): void {

@@ -8,6 +8,8 @@ const READS =
 const DESTROYS = /^(?:delete|delete-asset|archive|remove|transfer)$/;
 const GRANTS = /^(?:secret|variable|ssh-key|gpg-key|deploy-key|ruleset)$/;
 
+const RELEASE = "publishes a release";
+
 function sendToRepository(call: Invocation): void {
   const linked = call.operands.flatMap((word) => /^https:\/\/github\.com\/([^/]+\/[^/]+)/.exec(word.value)?.[1] ?? []);
   const named = [...valuesOf(call, "-R", "--repo"), ...linked.map(literal)];
@@ -27,7 +29,8 @@ function api(call: Invocation, endpoint: ShellWord | undefined): void {
   if (endpoint && path.includes("://")) call.use(method === "GET" ? "fetch" : "upload", endpoint);
   const queries = path === "graphql" && fields.some(({ value }) => /^query=\s*(?:query|\{)/.test(value));
   if (method === "GET" || (queries && !fields.some(({ value }) => /\bmutation\b/.test(value)))) return;
-  if (method === "DELETE") recorder.mark("destructive");
+  if (method === "DELETE") recorder.mark("destructive", "deletes something on the code host");
+  if (method === "POST" && /\/releases\/?$/.test(path)) recorder.mark("publishes", RELEASE);
   if (/\b(?:collaborators|keys|hooks|secrets|protection|memberships|transfer)\b|^\/?repos\/[^/]+\/[^/]+$/.test(path)) {
     recorder.mark("admin");
   }
@@ -40,6 +43,8 @@ function api(call: Invocation, endpoint: ShellWord | undefined): void {
 function forge(call: Invocation): void {
   const { recorder, operands } = call;
   const [topic = "help", verb = "list"] = operands.map((word) => word.value);
+  // Even a search carries its words to the host.
+  recorder.add({ kind: "fetch", configured: true });
   if (topic === "api") api(call, operands[1]);
   else if (topic === "auth") {
     if (verb !== "status" || hasOption(call, "-t", "--show-token")) recorder.mark("credentials");
@@ -49,7 +54,11 @@ function forge(call: Invocation): void {
   else if (READS.test(topic) || READS.test(verb)) return;
   else if (/^(?:extension|ext|alias|config)$/.test(topic)) recorder.mark("runs-later");
   else {
-    if (DESTROYS.test(verb)) recorder.mark("destructive");
+    if (DESTROYS.test(verb)) recorder.mark("destructive", `would ${verb} a ${topic}`);
+    const drafts = call.command.args.some(({ value }) => /^(?:-d|--draft(?:=true)?)$/.test(value));
+    const undrafts = valuesOf(call, "--draft").some(({ value }) => value === "false");
+    if (topic === "release" && ((/^(?:create|new)$/.test(verb) && !drafts) || verb === "upload" || undrafts))
+      recorder.mark("publishes", RELEASE);
     const publishes = topic === "gist" || hasOption(call, "--visibility", "--public", "--admin");
     if (GRANTS.test(topic) || publishes) recorder.mark("admin");
     if (/^(?:gist|release|ssh-key)$/.test(topic)) for (const word of operands.slice(2)) call.use("guess", word);

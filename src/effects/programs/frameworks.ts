@@ -1,19 +1,76 @@
-import type { Matching, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import { textsOfFiles, textsOnInput } from "../commands/input.ts";
+import type { Invocation, Matching, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import { valuesOf } from "../shell/arguments.ts";
+import { wipesData } from "../sql.ts";
 
-const RESETS: Matching = [
-  /\bmigrate[ :](?:reset|fresh)\b|\bdb:(?:drop|reset|wipe)\b|--force-reset|--accept-data-loss/,
-  "wipes-database",
-];
+/** Subcommands that run the statements or the code which they are given. */
+const RUNS_STATEMENTS = /(?:^|[ :])(?:execute|query|sql|runner|tinker|shell|shell_plus|dbshell|console|db)(?:[ :]|$)/;
 
-const framework = (...matching: Matching[]): ProgramSpec => ({ operands: ["guess*"], matching });
+/** Rails and Phoenix always give tests a database of their own. Other frameworks fall back on the usual one. */
+function isForTests({ command: { assignments, args } }: Invocation): boolean {
+  const settings = [
+    ...Array.from(assignments, ([name, { value }]) => `${name}=${value}`),
+    ...args.map(({ value }) => value),
+  ];
+  const environments = settings.filter((setting) => /^(?:RAILS|MIX)_ENV=|^\w*URL=/.test(setting));
+  return environments.length > 0 && environments.every((setting) => setting.endsWith("_ENV=test"));
+}
 
-/** The command-line tools of web frameworks. An interpreter that is given one of these files runs that tool. */
+/** `wipes` is tested on the arguments, joined by spaces. */
+export const framework = (wipes: RegExp | undefined, ...matching: Matching[]): ProgramSpec => ({
+  operands: ["guess*"],
+  options: { "no-values": "--env-file", guess: "--file" },
+  matching,
+  judge: (call): void => {
+    const { command, recorder } = call;
+    const words = command.args.map(({ value }) => value);
+    const line = words.join(" ");
+    const onlyShows =
+      /(?:^| )(?:-h|--help|help|--pretend|--dry-run|--dump-sql|--sql|--plan)(?: |$)/.test(line) &&
+      !/--force|--no-dry/.test(line);
+    if (onlyShows || (/^(?:rails|rake|mix)$/.test(command.name) && isForTests(call))) return;
+    const written = call.whole.args.map(({ value }) => value).join(" ");
+    const given = (): string[] => [
+      ...words,
+      ...textsOfFiles(valuesOf(call, "--file"), command.folder, recorder.setting),
+      ...textsOnInput(command, recorder.setting),
+    ];
+    if (wipes?.test(line) || (RUNS_STATEMENTS.test(written) && given().some(wipesData)))
+      recorder.mark("wipes-database");
+  },
+});
+
+const prints = (pattern: RegExp): Matching => [pattern, "prints-settings"];
+
+/** The command-line tools of web frameworks and migration libraries. An interpreter that is given such a file runs it. */
 export const FRAMEWORKS: ProgramTable = {
-  prisma: framework(RESETS),
-  "rails rake": framework(RESETS, [/\b(?:credentials|secrets|encrypted):(?:show|fetch|diff)\b/, "prints-settings"]),
-  "artisan console": framework(RESETS, [
-    /\b(?:config:show|env:decrypt|debug:dotenv)\b|--env-vars|--reveal/,
-    "prints-settings",
-  ]),
-  "django-admin manage.py": framework([/\b(?:diffsettings|print_settings)\b/, "prints-settings"]),
+  prisma: framework(/\bmigrate reset\b|--force-reset|--accept-data-loss/),
+  "drizzle-kit": framework(/^push\b.*--force/),
+  "typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm": framework(/\bschema:drop\b/),
+  "sequelize sequelize-cli": framework(/\bdb:(?:drop|(?:migrate|seed):undo:all)\b/),
+  knex: framework(/\bmigrate:rollback\b.*--all/),
+  "mikro-orm": framework(/\b(?:schema:(?:drop|fresh)|migration:fresh)\b/),
+  ace: framework(/\b(?:migration:(?:fresh|reset|refresh)|db:(?:wipe|truncate))\b/),
+  "rails rake": framework(
+    /\bdb:(?:drop|reset|purge|setup|truncate_all|(?:schema|structure):load|migrate:reset|seed:replant|fixtures:load)\b|\bdb:migrate VERSION=0\b/,
+    prints(/\b(?:credentials|secrets|encrypted):(?:show|fetch|diff)\b/),
+  ),
+  artisan: framework(/\b(?:migrate:(?:fresh|refresh|reset)|db:wipe)\b/, prints(/\b(?:config:show|env:decrypt)\b/)),
+  // Symfony takes any start of each part of a command's name.
+  "console symfony": framework(
+    /\bd\w*:(?:\w+:)?[ds]\w*:d\w*(?: |$)|\bd\w*:(?:\w+:)?f\w*:l\w*\b(?!.*--append)/,
+    prints(/\bdebug:dotenv\b|--env-vars|--reveal/),
+  ),
+  "django-admin django manage.py": framework(
+    /(?:^| )(?:flush|reset_db|reset_schema|migrate \S+ zero)(?: |$)/,
+    prints(/\b(?:diffsettings|print_settings)\b/),
+  ),
+  "alembic flask": framework(/\bdowngrade base\b|\b(?:drop|reset)[-_](?:db|all)\b/),
+  mix: framework(/\becto\.(?:drop|reset)\b|\becto\.rollback\b.*--all/, [/\bhex\.publish\b/, "publishes"]),
+  "dotnet-ef": framework(/\bdatabase (?:drop|update 0)\b/),
+  "flyway liquibase atlas": framework(/(?:^| )(?:clean|drop-?all)(?: |$)/i),
+  "diesel sqlx dbmate migrate sea-orm-cli": framework(
+    /(?:^| )(?:drop|reset|fresh|refresh|down -{1,2}all|revert --all)(?: |$)/,
+  ),
+  "wp drush": framework(/\b(?:db (?:reset|drop|clean)|site empty|sql[-:]drop|site[-:]install)\b/),
 };

@@ -5,6 +5,7 @@ import { absolute } from "../commands/setting.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
 import { patches } from "./files.ts";
+import { GIT_LOSSES, targetsOf } from "./git-losses.ts";
 
 const RUNS_A_PROGRAM =
   /^(?:alias\.|core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|gitproxy|worktree)|credential\b|url\.|include|filter\.|remote\.(?!\w+\.(?:fetch|prune))|protocol\.|https?\.(?:.*\.)?(?:proxy|sslverify)|sequence\.editor|pager\.|gpg\..*program|init\.templatedir|(?:diff|merge)\S*\.(?:external|textconv|command|driver|cmd)|submodule\..*\.update)/i;
@@ -47,6 +48,13 @@ function push(call: Invocation): void {
   signIn(call, remote, false);
   if (isDryRun(call, "-n")) return;
   sendToRemote(call, remote);
+  const sources = refs
+    .map((ref) => ({ ...ref, value: ref.value.replace(/^\+|:.*/gs, "") }))
+    .filter(({ value }) => value);
+  const sets = call.options.map(({ name }) => name).filter((name) => /^--(?:all|tags)$/.test(name));
+  const everything = hasOption(call, "--mirror", "--branches") || !sources.every(isKnown);
+  const targets = everything ? ["--all", "--tags"] : [...targetsOf(sources), ...sets];
+  call.recorder.add({ kind: "git-push", folder: call.command.folder, targets });
   const forced = call.options.some(({ name }) => /^-[fd]$|^--(?:force|mir\w*|del\w*|pru\w*)$/.test(name));
   const leased = hasOption(call, "--force-with-lease") && refs.some((ref) => SHARED_BRANCH.test(ref.value));
   if (forced || leased || refs.some((ref) => /^[+:]/.test(ref.value)))
@@ -62,6 +70,18 @@ function download(call: Invocation): void {
   else if (source.value.includes("://")) recorder.url(source, { kind: "fetch" });
   else if (/^[^/]{2,}:/.test(source.value) || !isKnown(source)) recorder.host(source, { kind: "fetch" });
   else if (/^[./]/.test(source.value)) use("read", source);
+}
+
+function add(call: Invocation): void {
+  if (isDryRun(call, "-n")) return;
+  const force = hasOption(call, "-f", "--force");
+  if (force) for (const word of call.operands) call.use("read", word);
+  call.recorder.add({ kind: "git-stage", folder: call.command.folder, targets: targetsOf(call.operands), force });
+}
+
+function commit(call: Invocation): void {
+  if (!hasOption(call, "-a", "--all") && call.operands.length === 0) return;
+  call.recorder.add({ kind: "git-stage", folder: call.command.folder, targets: targetsOf(call.operands) });
 }
 
 function config(call: Invocation): void {
@@ -99,7 +119,9 @@ const DOWNLOAD: ProgramSpec = {
 };
 
 const VERBS: ProgramTable = {
-  "commit tag merge notes stash": MESSAGE,
+  ...GIT_LOSSES,
+  "tag merge notes": MESSAGE,
+  commit: { ...MESSAGE, judge: commit },
   "diff log show cat-file blame whatchanged": {
     options: { write: "--output", read: "--contents", text: "-S -G -L --grep --format --pretty --author" },
     when: { "--no-index": { operands: ["read*"] } },
@@ -107,24 +129,20 @@ const VERBS: ProgramTable = {
   },
   "archive format-patch": { options: { write: "-o --output --output-directory", host: "--remote" } },
   grep: { options: { shell: "-O --open-files-in-pager" }, when: { "--no-index": { operands: ["text", "read*"] } } },
-  add: { when: { "-f --force": { operands: ["read*"] } } },
+  "add stage": { judge: add },
   "hash-object": { operands: ["read*"] },
-  rm: { operands: ["delete*"], when: { "--cached": { operands: [] } } },
   mv: { operands: ["move*", "into"] },
-  restore: { operands: ["write*"], options: { text: "-s --source" }, when: { "--staged -S": { operands: [] } } },
-  checkout: {
-    options: { text: "-b -B --orphan" },
-    // Taking a file from another commit can change it to anything.
-    judge: ({ command, operands, use }): void => {
-      if (command.args[0]?.value !== "--") for (const word of operands.slice(1)) use("write", word);
-    },
-  },
   "apply am": {
     operands: ["read*"],
     marks: ["obeys-input"],
     matching: [[/--unsafe-paths/, "unknown-target"]],
     when: { "--check --stat": { judge: undefined } },
-    judge: (call): void => patches(call, call.operands),
+    judge: (call): void => {
+      patches(call, call.operands);
+      const undoesDiff =
+        hasOption(call, "-R", "--reverse") && call.command.input?.from.some(({ name }) => name === "git");
+      if (undoesDiff) call.recorder.add({ kind: "discard", what: "changes", folder: call.command.folder, targets: [] });
+    },
   },
   init: { operands: ["write"], options: { text: "-b --initial-branch" } },
   clone: { ...DOWNLOAD, marks: ["downloads", "unpacks"], operands: ["text", "write"] },
@@ -136,14 +154,9 @@ const VERBS: ProgramTable = {
   remote: { verbs: { "add set-url": { marks: ["runs-later"] } } },
   config: { options: { read: "-f --file" }, judge: config },
   "credential credential-store credential-cache credential-osxkeychain credential-manager": { marks: ["credentials"] },
-  "filter-branch filter-repo": { marks: ["destructive"] },
-  "update-ref": { when: { "-d": { marks: ["destructive"] } } },
-  reflog: { verbs: { "expire delete": { marks: ["destructive"] } } },
-  "gc prune": { matching: [[/--(?:prune|expire)=(?:now|all)/, "destructive"]] },
   "rebase difftool": { options: { shell: "-x --exec --extcmd" } },
   bisect: { verbs: { run: { judge: runsOperands } } },
   submodule: { verbs: { foreach: { judge: runsOperands }, add: { ...DOWNLOAD, operands: ["text", "write"] } } },
-  worktree: { verbs: { add: { operands: ["write"], options: { text: "-b -B" } }, remove: { operands: ["delete"] } } },
   maintenance: { verbs: { "start register": { marks: ["runs-later"] } } },
 };
 
@@ -172,4 +185,17 @@ function git(call: Invocation): void {
   call.apply({ verbs: VERBS }, { ...command, args: split.operands, folder });
 }
 
-export const GIT: ProgramTable = { git: { judge: git } };
+export const GIT: ProgramTable = {
+  git: { judge: git },
+  "hg svn": {
+    operands: ["guess*"],
+    selfContained: false,
+    matching: [
+      [
+        /^(?:revert .*(?:--all|-a|-R|--recursive)\b|purge\b(?!.*(?:-p|--print)\b)|up(?:date)? .*(?:-C|--clean)\b)/,
+        "destructive",
+        "discards uncommitted changes",
+      ],
+    ],
+  },
+};

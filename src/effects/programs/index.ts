@@ -1,6 +1,7 @@
 import { lookUp, type ProgramSpec, type ProgramTable, selfContained } from "../commands/program-spec.ts";
 import { isInterpreter } from "../shell/interpreters.ts";
 import { AGENTS, recordBypassFlags } from "./agents.ts";
+import { BUILD_TOOLS } from "./build-tools.ts";
 import { CLOUD } from "./cloud.ts";
 import { CONTAINERS } from "./containers.ts";
 import { DATABASES } from "./databases.ts";
@@ -9,6 +10,7 @@ import { FORGES } from "./forges.ts";
 import { FRAMEWORKS } from "./frameworks.ts";
 import { GIT } from "./git.ts";
 import { NETWORK } from "./network.ts";
+import { NODE_PACKAGES } from "./node-packages.ts";
 import { PACKAGES } from "./packages.ts";
 import { SECRET_STORES } from "./secret-stores.ts";
 import { SYSTEM } from "./system.ts";
@@ -17,7 +19,9 @@ import { TEXT } from "./text.ts";
 /** Every program that is known by name. The scanner, the guard and the sandbox know nothing else of programs. */
 export const PROGRAMS: ProgramTable = {
   ...selfContained({ ...FILES, ...TEXT, ...GIT, ...FORGES, ...NETWORK, ...CONTAINERS, ...CLOUD, ...DATABASES }),
+  ...NODE_PACKAGES,
   ...PACKAGES,
+  ...BUILD_TOOLS,
   ...FRAMEWORKS,
   ...AGENTS,
   ...SECRET_STORES,
@@ -31,6 +35,7 @@ const ASKS_FOR_SECRET =
 /** For any other program, arguments that look like paths or URLs are taken for such. */
 export const UNLISTED: ProgramSpec = {
   operands: ["guess*"],
+  options: { "no-values": "--env-file" },
   matching: [[ASKS_FOR_SECRET, "credentials"]],
   judge: recordBypassFlags,
 };

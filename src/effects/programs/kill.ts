@@ -1,5 +1,6 @@
 import { setOf } from "../../text/words.ts";
 import type { Invocation, ProgramSpec } from "../commands/program-spec.ts";
+import { mayMatch } from "../commands/text-search.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { isKnown, type SimpleCommand } from "../shell/command.ts";
 
@@ -10,14 +11,7 @@ const GUARD_PROCESSES = ["daemon run", "hook --host", "proxy --name"].map(
 );
 const MOST_SOURCES = 64;
 
-/** Whether a pattern could pick one of the guard's processes. It is the caller's, so it is never compiled. */
-const picksGuard = (pattern: string): boolean =>
-  pattern
-    .toLowerCase()
-    .replace(/\[(\w)\]/g, "$1")
-    .split("|")
-    .map((branch) => branch.split(/\[[^[\]]*\]|\\\w|.[*?]|[.+^$()\\]/))
-    .some((pieces) => GUARD_PROCESSES.some((line) => pieces.every((piece) => line.includes(piece))));
+const picksGuard = (pattern: string): boolean => GUARD_PROCESSES.some((line) => mayMatch(pattern, line));
 
 /** The patterns by which a command, and those that feed it, choose processes. */
 function patternsOf(command: SimpleCommand): string[] {

@@ -1,5 +1,5 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
-import type { Invocation, ProgramTable } from "../commands/program-spec.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import type { RequestDetails } from "../commands/recorder.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { isKnown, joinWords, literal, type ShellWord } from "../shell/command.ts";
@@ -129,6 +129,12 @@ function socat({ operands, recorder, use }: Invocation): void {
 
 const SSH_TEXT = "-i -p -P -l -o -c -L -R -D -w -b -m -W";
 
+const OPENSSL: ProgramSpec = {
+  options: { read: "-in", key: "-key -inkey -kfile", write: "-out -keyout", host: "-connect", text: "-subj" },
+  operands: ["text", "guess*"],
+  matching: [[/(?:^| )-d\b/, "decodes"]],
+};
+
 export const NETWORK: ProgramTable = {
   "curl curlie": {
     options: {
@@ -196,9 +202,13 @@ export const NETWORK: ProgramTable = {
   "send-mailmessage": { operands: ["guess*"], marks: ["send"] },
   "ngrok cloudflared lt localtunnel bore tmate ttyd sshd chisel frpc croc wormhole": { marks: ["send", "admin"] },
   openssl: {
-    options: { read: "-in", key: "-key -inkey -kfile", write: "-out -keyout", host: "-connect", text: "-subj" },
-    operands: ["text", "guess*"],
-    matching: [[/(?:^| )-d\b/, "decodes"]],
+    ...OPENSSL,
+    verbs: {
+      "x509 crl req verify": {
+        options: { ...OPENSSL.options, read: "", "no-values": "-in -CAfile" },
+        operands: ["no-values*"],
+      },
+    },
   },
   "http.server": { options: { read: "-d --directory" }, judge: ({ use }): void => use("read", literal(".")) },
 };

@@ -10,9 +10,8 @@ import {
 import { absolute, ancestors } from "../commands/setting.ts";
 import type { Registry } from "../facts.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { isKnown, literal, type ShellWord } from "../shell/command.ts";
+import { literal, type ShellWord } from "../shell/command.ts";
 import { NPX_VALUED, UV_VALUED } from "../shell/wrappers.ts";
-import { recordBypassFlags, TOOLFENCE } from "./agents.ts";
 
 /** Development tools that are commonly run straight from a registry. */
 const COMMON_TOOLS =
@@ -26,7 +25,7 @@ const COMMON_TOOLS =
   sequelize-cli supabase hardhat graphql-codegen commitlint create-expo-app create-vue create-astro shadcn-ui tsc-alias
   toolfence ruff black isort flake8 pylint mypy pyright pytest tox nox pre-commit poetry build twine mkdocs`);
 
-const FROM_ELSEWHERE = /^(?:[@\w./-]+ ?@ ?)?(?:[a-z+]+:\/\/|git@|(?:github|gitlab|bitbucket|gist):)/i;
+export const FROM_ELSEWHERE = /^(?:[@\w./-]+ ?@ ?)?(?:[a-z+]+:\/\/|git@|(?:github|gitlab|bitbucket|gist):)/i;
 const INDEXES = "--registry -i --index-url --extra-index-url --index --default-index -f --find-links --source --git";
 
 export const comesFromElsewhere = ({ value }: ShellWord): boolean =>
@@ -41,6 +40,7 @@ function install(call: Invocation): void {
     /^\w[\w-]*\/[\w.-]+(?:#.*)?$/.test(value) &&
     !call.recorder.setting.files.kind(absolute(call.command.folder, value));
   if (node && call.operands.some(isRepository)) call.recorder.mark("unknown-package");
+  call.recorder.add({ kind: "fetch", configured: true });
   const sources = [...call.operands, ...call.options.map(({ value }) => value)];
   for (const word of sources) {
     if (comesFromElsewhere(word)) call.recorder.mark("unknown-package");
@@ -50,7 +50,7 @@ function install(call: Invocation): void {
 
 const RUNNER_OPTIONS = { npm: setOf(`${NPX_VALUED} -c --call`), pypi: setOf(`${UV_VALUED} --directory`) };
 
-function isAtHand(spec: string, { command, recorder }: Invocation): boolean {
+export function isAtHand(spec: string, { command, recorder }: Invocation): boolean {
   const isInstalledIn = (folder: string): boolean =>
     [`.bin/${spec}`, `${spec}/package.json`].some((path) =>
       recorder.setting.files.kind(absolute(folder, `node_modules/${path}`)),
@@ -72,6 +72,7 @@ const runner = (registry: Exclude<Registry, "image">, runsPackage = true): Progr
     const [index] = values("--registry", "--index", "--index-url", "-i", "--extra-index-url", "--default-index");
     const prefersLocal = /^(?:npx|bunx|npm)$/.test(call.whole.name) && !hasOption(split, "-y", "--yes");
     for (const spec of specs) call.recorder.add({ kind: "package", registry, spec, index, prefersLocal });
+    if (specs.length > 0) call.recorder.add({ kind: "fetch", configured: true });
     // `--with` installs a library, as `pip install` would.
     const isKnownPackage = (spec: string): boolean =>
       runsPackage ? isAtHand(spec, call) : !comesFromElsewhere(literal(spec));
@@ -81,79 +82,37 @@ const runner = (registry: Exclude<Registry, "image">, runsPackage = true): Progr
   },
 });
 
-function deno(call: Invocation): void {
-  recordBypassFlags(call);
-  if (call.operands.slice(0, 2).some((word) => FROM_ELSEWHERE.test(word.value))) call.recorder.mark("unknown-package");
-  for (const { value } of call.operands) {
-    if (value.startsWith("npm:")) call.recorder.add({ kind: "package", registry: "npm", spec: value.slice(4) });
-  }
-}
-
-/** A debugger has a shell escape, and can read another process's memory. */
-function debug(call: Invocation): void {
-  if (hasOption(call, "--pid") || call.command.args.some(({ value }) => value === "-p"))
-    call.recorder.mark("credentials");
-  for (const word of valuesOf(call, "-ex", "-iex", "-o", "--eval-command", "--one-line")) {
-    const [, line] = /^\s*(?:!|(?:platform )?shell )(.*)/s.exec(word.value) ?? [];
-    if (line) call.use("shell", { ...word, value: line });
-    else if (/^\s*(?:py|script|pipe|\|)|\bsystem\b/.test(word.value)) call.recorder.mark("unreadable-code");
-    else if (/^\s*show env/.test(word.value)) call.recorder.mark("credentials");
-  }
-}
-
-const INSTALL: ProgramSpec = { options: { text: INDEXES, write: "--prefix --target --root" }, judge: install };
-const PUBLISH: ProgramSpec = {
+export const INSTALL: ProgramSpec = { options: { text: INDEXES, write: "--prefix --target --root" }, judge: install };
+export const PUBLISH: ProgramSpec = {
   judge: (call): void => {
     if (!isDryRun(call)) call.recorder.mark("publishes");
   },
 };
-const WITHDRAW: ProgramSpec = { marks: ["destructive"] };
-const SIGN_IN: ProgramSpec = { marks: ["credentials"] };
-const RUN = runner("npm");
+const PUBLISH_RELEASE: ProgramSpec = {
+  judge: (call): void => {
+    if (!isDryRun(call, "-d", "--preview")) call.recorder.mark("publishes", "publishes a release");
+  },
+};
+export const WITHDRAW: ProgramSpec = { marks: ["destructive"], what: "withdraws or removes a package" };
+/** A name or a query that goes to the usual registry. */
+export const ASKS_REGISTRY: ProgramSpec = {
+  options: { fetch: "--registry --index" },
+  judge: ({ recorder }): void => recorder.add({ kind: "fetch", configured: true }),
+};
+export const SIGN_IN: ProgramSpec = { marks: ["credentials"] };
+export const RUN = runner("npm");
 const RUN_PYTHON = runner("pypi");
-const CONFIG: ProgramSpec = {
+export const CONFIG: ProgramSpec = {
   matching: [
     [/auth|token|password|http-basic/i, "credentials"],
     [/^(?:--?\w+ )*(?:set|edit)\b.*(?:registry|index|shell|proxy|script|node-options|prefix)/i, "runs-later"],
   ],
 };
 const PRINTING_CONFIG = alsoMatching(CONFIG, [/^(?:list|debug|--list|-l)(?: |$)/, "prints-settings"]);
-const INSTALLED: ProgramTable = { toolfence: TOOLFENCE, rimraf: { operands: ["delete*"] } };
-const NODE_OPTIONS: ProgramSpec = {
-  options: { read: "--prefix -C --dir --cwd", text: "-w --workspace --filter -F", fetch: "--registry" },
-  operands: ["guess*"],
-  matching: [
-    [/(?:^| )--(?:script-shell|node-options=\S*data:)/, "unreadable-code"],
-    [/^run(?:-script)? env$/, "prints-environment"],
-  ],
-};
-const NODE_VERBS: ProgramTable = {
-  "install i in add ci update up upgrade uninstall un remove rm r unlink link ln global": INSTALL,
-  publish: PUBLISH,
-  "unpublish deprecate": WITHDRAW,
-  "owner access team org dist-tag": { matching: [[/\b(?:add|rm|set|grant|revoke|public|create|destroy)\b/, "admin"]] },
-  "token login adduser": SIGN_IN,
-  "config c": CONFIG,
-  set: { marks: ["runs-later"] },
-  "dlx x": RUN,
-  // pnpm, Yarn and Bun run an installed program by its name, with or without `run`.
-  ...INSTALLED,
-  run: { ...NODE_OPTIONS, verbs: INSTALLED },
-  "view info show search ls list why explain outdated audit pkg version": { options: { fetch: "--registry" } },
-};
-const NODE: ProgramSpec = {
-  ...NODE_OPTIONS,
-  verbs: { ...NODE_VERBS, exec: {} },
-};
-const PIP: ProgramTable = { "install download wheel add sync": INSTALL, config: CONFIG };
+const PIP: ProgramTable = { "install download wheel add sync": INSTALL, "search index": ASKS_REGISTRY, config: CONFIG };
 
 export const PACKAGES: ProgramTable = {
-  npm: { ...NODE, verbs: { ...NODE_VERBS, exec: RUN } },
-  "pnpm bun": NODE,
-  yarn: { ...NODE, verbs: { ...NODE.verbs, npm: { verbs: NODE_VERBS } } },
-  "npx pnpx bunx": RUN,
   uvx: RUN_PYTHON,
-  deno: { verbs: { publish: PUBLISH, eval: {} }, judge: deno },
   nix: {
     matching: [[/^(?:run|shell|develop|profile install) (?:-\S+ )*(?!github:nixos\/)[a-z+]+:/i, "unknown-package"]],
   },
@@ -171,53 +130,38 @@ export const PACKAGES: ProgramTable = {
   twine: { verbs: { upload: PUBLISH } },
   cargo: {
     operands: ["guess*"],
-    verbs: { install: INSTALL, add: {}, "publish owner": PUBLISH, yank: WITHDRAW, login: SIGN_IN },
+    verbs: {
+      "install add": INSTALL,
+      "search info": ASKS_REGISTRY,
+      "publish owner": PUBLISH,
+      yank: WITHDRAW,
+      login: SIGN_IN,
+    },
   },
   "conda mamba": { operands: ["guess*"], matching: [[/^config(?: --show)?$/, "prints-settings"]] },
   mise: { matching: [[/^(?:env|set)$/, "prints-settings"]] },
   php: { matching: [[/^(?:-i|--info)$/, "prints-settings"]] },
   "gem bundle composer": {
     matching: [[/^(?:env|config(?: list| --list| -l)?)$/, "prints-settings"]],
-    verbs: { "install add require": INSTALL, "push owner": PUBLISH, yank: WITHDRAW, signin: SIGN_IN },
-  },
-  go: {
-    operands: ["guess*"],
-    options: { write: "-o", shell: "-exec -toolexec", text: "-run -bench" },
-    matching: [
-      [/^run (?:-\S+ )*(?!golang\.org\/)[\w-]+\.\w+\/\S*@/, "unknown-package"],
-      [/^env -w\b/, "runs-later"],
-    ],
-  },
-  "mvn mvnw gradle gradlew": {
-    operands: ["guess*"],
-    matching: [
-      [/(?:^| )(?:deploy|publish|publishPlugins)(?: |$)/, "send"],
-      [/\bhelp:system\b|-DshowPasswords=true/, "prints-settings"],
-    ],
-  },
-  dotnet: {
-    operands: ["guess*"],
-    matching: [[/^user-secrets list\b/, "prints-settings"]],
-    verbs: { nuget: { verbs: { push: PUBLISH, delete: WITHDRAW } } },
+    verbs: {
+      "install add require": INSTALL,
+      "search info show": ASKS_REGISTRY,
+      "push owner": PUBLISH,
+      yank: WITHDRAW,
+      signin: SIGN_IN,
+    },
   },
   "apt apt-get dnf yum apk pacman zypper brew snap choco winget scoop": {
     matching: [[/(?:Pre|Post)-(?:Invoke|Install)|Dir::Bin/i, "unreadable-code"]],
     verbs: {
       "install add reinstall": INSTALL,
       "remove purge uninstall del erase autoremove": WITHDRAW,
+      "search info": ASKS_REGISTRY,
       tap: { marks: ["runs-later"] },
       services: { matching: [[/\bstart\b/, "runs-later"]] },
     },
   },
-  "make gmake just": {
-    options: { read: "-C --directory -f --file", text: "-j --eval" },
-    matching: [[/(?:^| )(?:-[nqrR]{0,4}p[nqrR]{0,4}|--print-data-base)(?: |$)/, "prints-settings"]],
-    judge: (call): void => {
-      const piped = valuesOf(call, "-f", "--file").some((word) => word.value === "-") && call.command.input;
-      if (piped && isKnown(piped)) call.use("shell", { ...literal(piped.value), computed: true });
-      else if (piped || valuesOf(call, "--eval").length > 0) call.recorder.mark("unreadable-code");
-    },
-  },
-  "gdb lldb": { operands: ["guess*"], options: { text: "-ex -iex -o --eval-command --one-line" }, judge: debug },
-  "gcc g++ cc c++ clang clang++ rustc pandoc": { operands: ["guess*"], options: { write: "-o" } },
+  "semantic-release release-it np": PUBLISH_RELEASE,
+  "changeset lerna vsce ovsx": { operands: ["guess*"], verbs: { publish: PUBLISH } },
+  goreleaser: { verbs: { release: { ...PUBLISH_RELEASE, when: { "--snapshot": { judge: undefined } } } } },
 };

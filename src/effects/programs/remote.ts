@@ -1,4 +1,5 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { textsOnInput } from "../commands/input.ts";
 import type { Invocation, Matching } from "../commands/program-spec.ts";
 import type { Fact } from "../facts.ts";
 import { literal, quoted, type ShellWord } from "../shell/command.ts";
@@ -7,6 +8,11 @@ import { literal, quoted, type ShellWord } from "../shell/command.ts";
 export type Remote = "server" | "container" | "fresh";
 
 export const SHELL_ON_INPUT: Matching = [/ \w{0,2}sh(?: -s)?$/, "obeys-input"];
+
+const DATA_FOLDER =
+  /^\/(?:var\/lib\/(?:postgresql|mysql|mongodb|redis|clickhouse)|data|bitnami)(?:\/|$)|\.(?:db|sqlite3?)$/;
+/** A file of its own in the temporary folder, as is left by a script that was copied over. */
+const SCRATCH = /^(?:\/var)?\/tmp\/(?!.*\.\.)[^*\0][^\0]*$/;
 
 const showsSecret = (fact: Fact): boolean =>
   fact.kind === "file" &&
@@ -23,14 +29,18 @@ export function recordRemote({ analyser, recorder }: Invocation, line: ShellWord
     else if (fact.kind === "secret") recorder.add(fact);
     else if (showsSecret(fact)) recorder.mark("credentials");
     else if (where === "server" && fact.kind === "destructive") recorder.add(fact);
-    else if (where === "server" && fact.kind === "file" && fact.access === "delete") {
-      recorder.mark("destructive", "deletes files on another machine");
+    else if (fact.kind === "file" && fact.access === "delete" && fact.how !== "move") {
+      if (DATA_FOLDER.test(fact.path)) recorder.mark("wipes-database", "deletes a database's files");
+      else if (where === "server" && !SCRATCH.test(fact.path))
+        recorder.mark("destructive", "deletes files on another machine");
     }
   }
 }
 
 /** The same for an argument vector, with the script that it may be given on standard input. */
 export function recordRemoteWords(call: Invocation, words: readonly ShellWord[], where: Remote = "container"): void {
-  const input = call.command.input ? ` <<< ${quoted(call.command.input.value)}` : "";
+  const input = call.command.input
+    ? ` <<< ${quoted(textsOnInput(call.command, call.recorder.setting).join("\n"))}`
+    : "";
   if (words.length > 0) recordRemote(call, literal(words.map(({ value }) => quoted(value)).join(" ") + input), where);
 }

@@ -1,7 +1,8 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
+import { textsOnInput } from "../commands/input.ts";
 import type { Invocation, Matching, ProgramTable } from "../commands/program-spec.ts";
-import { absolute } from "../commands/setting.ts";
+import { SEARCH_OPTIONS } from "../commands/text-search.ts";
 import { wantedBy } from "../commands/unknown-words.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
@@ -93,11 +94,10 @@ function jq(call: Invocation): void {
 
 /** It fills a template with the environment's values. */
 function envsubst({ command, recorder }: Invocation): void {
-  const template = command.input?.value ?? "";
-  const files = command.redirects
-    .filter(({ writes }) => !writes)
-    .map(({ target }) => recorder.setting.files.read(absolute(command.folder, target.value)));
-  const names = [template, ...files].join(" ").match(/(?<=\$\{?)\w+/g) ?? [];
+  const names =
+    textsOnInput(command, recorder.setting)
+      .join(" ")
+      .match(/(?<=\$\{?)\w+/g) ?? [];
   if (names.some(namesSecret)) recorder.mark("credentials");
 }
 
@@ -160,7 +160,8 @@ export const TEXT: ProgramTable = {
   },
   "cat tac nl less more bat strings hexdump comm": { operands: ["read*"] },
   "rev zcat zless bzcat xzcat zstdcat uudecode rot13": { operands: ["read*"], marks: ["decodes"] },
-  "wc cmp sum cksum md5 md5sum sha1sum sha256sum sha512sum shasum b2sum": { operands: ["read*"] },
+  cmp: { operands: ["read*"], when: { "-s --silent": { operands: ["no-values*"] } } },
+  "wc sum cksum md5 md5sum sha1sum sha256sum sha512sum shasum b2sum": { operands: ["no-values*"] },
   "head tail": { operands: ["read*"], options: { text: "-n -c --lines --bytes" } },
   "column fold fmt expand unexpand pr od": { operands: ["guess*"] },
   "cut paste join": {
@@ -178,8 +179,7 @@ export const TEXT: ProgramTable = {
   "grep egrep fgrep zgrep rg ag ack": {
     operands: ["text", "select*"],
     options: {
-      text: `-e -A -B -C -m -g -t -d -M --regexp --include --exclude --exclude-dir --glob --iglob --type --type-not --context
-        --max-count --max-depth --replace --sort`,
+      text: SEARCH_OPTIONS,
       read: "-f --file",
       shell: "--pre",
     },

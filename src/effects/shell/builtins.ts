@@ -2,7 +2,7 @@ import { setOf } from "../../text/words.ts";
 import { splitArguments } from "./arguments.ts";
 import { literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import { resolveIn } from "./output.ts";
-import { FOLDER, type Variables } from "./variables.ts";
+import { FOLDER, SHIFTED, type Variables } from "./variables.ts";
 
 const READ_VALUED = setOf("-d -n -N -p -t -u -i");
 const NONE = setOf("");
@@ -33,6 +33,8 @@ export function variablesSetBy(command: SimpleCommand, scope: Variables): [strin
     }
     case "printf":
       return args[0]?.value === "-v" && args[1] ? [[args[1].value, outputOf([command])]] : [];
+    case "shift":
+      return [[SHIFTED, literal("yes")]];
     case "unset":
       return args.map((word) => [word.value, literal("")]);
     default:

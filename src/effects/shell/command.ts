@@ -8,6 +8,8 @@ export interface ShellWord {
   readonly glob: boolean;
   /** Whether its last path segment came out of a variable or a substitution. */
   readonly computed: boolean;
+  /** Whether that segment was put together from several pieces. */
+  readonly pieced?: boolean;
   /** The variables of the surrounding environment that it holds. */
   readonly variables: readonly string[];
   /** The commands whose output it holds, directly or through variables. */
@@ -35,6 +37,10 @@ export interface SimpleCommand {
   readonly output?: "discarded" | "diverted" | undefined;
   /** The command that starts this one: a wrapper, `find -exec`, `sh -c`, `eval`, a shell function. */
   readonly parent: SimpleCommand | undefined;
+  /** The command before it in a chain of `&&`, which has succeeded whenever this one runs. */
+  readonly after?: SimpleCommand | undefined;
+  /** Whether `!` inverts the status of its pipeline. */
+  readonly negated?: boolean | undefined;
   /** The working folder. It is relative unless `parseShell` was given one, and may hold `UNKNOWN`. */
   readonly folder: string;
   /** Offsets into the source. Code nested in a string has those of the command that runs it. */

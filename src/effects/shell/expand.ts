@@ -1,6 +1,6 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
-import { joinWords, literal, type ShellWord, UNKNOWN } from "./command.ts";
-import type { Choices, Variables } from "./variables.ts";
+import { isKnown, joinWords, literal, type ShellWord, UNKNOWN } from "./command.ts";
+import { type Choices, SHIFTED, type Variables } from "./variables.ts";
 
 /** One stretch of a word, before a value is picked for it. */
 export interface Piece {
@@ -27,8 +27,14 @@ const unknown = (word: ShellWord): ShellWord => ({ ...word, value: UNKNOWN });
 function variable(name: string, scope: Variables): Choices {
   if (/^[$?#!]$|^(?:RANDOM|PPID|UID|SECONDS|LINENO)$/.test(name)) return [literal("0")];
   if (!/^\d+$/.test(name)) return scope.get(name === "*" ? "@" : name) ?? inherited(name);
-  const given = name === "0" ? scope.get("0") : scope.get("@")?.slice(Number(name) - 1, Number(name));
-  return given?.length ? given : inherited(name);
+  const args = scope.get(name === "0" ? "0" : "@");
+  if (!args || (name === "0" && args.length === 0)) return inherited(name);
+  // An unknown argument may be many.
+  const missing = args.every(isKnown) ? [literal("")] : inherited(name);
+  const isShifted = name !== "0" && scope.get(SHIFTED)?.some(({ value }) => value !== "");
+  const first = Math.max(0, Number(name) - 1);
+  const given = args.slice(first, isShifted ? undefined : first + 1);
+  return given.length > 0 ? given : missing;
 }
 
 function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
@@ -132,7 +138,10 @@ function glue(parts: readonly ShellWord[], expander: Expander): ShellWord {
   expander.spendOnWords(parts.length);
   expander.spend(parts.reduce((sum, part) => sum + part.value.length + part.from.length, 0));
   const lastFolder = parts.findLastIndex((part) => !part.computed && part.value.includes("/"));
-  return { ...joinWords(parts, ""), computed: parts.slice(lastFolder + 1).some((part) => part.computed) };
+  const name = parts.slice(lastFolder + 1).filter((part) => part.value !== "");
+  const computed = parts.slice(lastFolder + 1).some((part) => part.computed);
+  const lastSlash = name.findLastIndex((part) => part.value.includes("/"));
+  return { ...joinWords(parts, ""), computed, pieced: name.length - Math.max(0, lastSlash) > 1 || name.at(-1)?.pieced };
 }
 
 /** A word as an assignment or a here-document takes it: never split. */

@@ -106,3 +106,9 @@ export function codeGivenTo(command: SimpleCommand): InterpretedCode | undefined
   if (language === "shell" && hasOption(split, "-s")) return { language, code: input, args: split.operands };
   return fromFile(language, split.operands, input);
 }
+
+/** The language that a script's `#!` line names. */
+export function languageOfScript(source: string): ScriptLanguage | undefined {
+  const words = /^#!.{1,200}/.exec(source)?.[0].split(/[\s/]+/) ?? [];
+  return words.flatMap((word) => INTERPRETERS.get(word.replace(/[\d.]+$/, ""))?.language ?? [])[0];
+}

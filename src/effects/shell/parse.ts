@@ -1,4 +1,4 @@
-import { literal, type ShellScript } from "./command.ts";
+import { literal, type ShellScript, type ShellWord } from "./command.ts";
 import type { Folders } from "./simple-command.ts";
 import { FOLDER, Variables } from "./variables.ts";
 import { SHELL_LIMITS, TooLarge, Walker, type WorkMeter } from "./walker.ts";
@@ -7,6 +7,8 @@ export interface ParseOptions extends Partial<Folders> {
   readonly folder?: string;
   /** Known variables. Without `HOME`, both `~` and `$HOME` come out as `~`. */
   readonly variables?: Readonly<Record<string, string>>;
+  /** What `$@` holds, if that is known. */
+  readonly args?: readonly ShellWord[] | undefined;
   readonly meter?: WorkMeter;
 }
 
@@ -26,6 +28,7 @@ function walk(
   for (const [name, value] of Object.entries({ HOME: "~", IFS: " ", PWD: folder, [FOLDER]: folder, ...variables })) {
     scope.set(name, [literal(value)]);
   }
+  if (options.args) scope.setArguments(options.args);
   // A word that stands in the text is paid for twice: when it is expanded, and as an argument.
   const freeWords = 2 * (source.match(/\s+|["$]/g)?.length ?? 0) + spareWords;
   const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, options.meter ?? { work: 0 }, freeWords);

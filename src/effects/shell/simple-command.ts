@@ -24,7 +24,7 @@ import {
 } from "./expand.ts";
 import { codeGivenTo } from "./interpreters.ts";
 import { resolveIn, type Surroundings } from "./output.ts";
-import { type Choices, FOLDER, Variables } from "./variables.ts";
+import { type Choices, FOLDER, SHIFTED, Variables } from "./variables.ts";
 
 /** Where in the script a node stands. */
 export interface WalkState {
@@ -34,6 +34,8 @@ export interface WalkState {
   /** Collects the commands that print to this place's standard output. */
   readonly printers: SimpleCommand[];
   readonly parent?: SimpleCommand | undefined;
+  readonly after?: SimpleCommand | undefined;
+  readonly negated?: boolean | undefined;
   /** Set inside a string, whose own offsets mean nothing in the source. */
   readonly span?: { readonly start: number; readonly end: number } | undefined;
 }
@@ -147,7 +149,8 @@ export function walkSimpleCommand(walker: ScriptWalk, node: Command, place: Walk
       const [program = literal(""), ...args] = words.flatMap((pieces) => fieldsOf(pieces, pick, expander));
       const assignments = new Map(Array.from(assigned, ([name, choices]) => [name, pickFrom(choices, pick)]));
       const name = programName(program.value);
-      const command = { name, program, args, assignments, ...streams, parent: place.parent, folder, ...span };
+      const { parent, after, negated } = place;
+      const command = { name, program, args, assignments, ...streams, parent, after, negated, folder, ...span };
       run(walker, command, place, assign);
       for (const word of feeds) walker.walk(word, { ...place, input: outputOf([command]) });
     }
@@ -166,7 +169,7 @@ function run(walker: ScriptWalk, command: SimpleCommand, place: WalkState, assig
     if (missing) walker.leftBehind.push(literal(folder));
   }
   if (name === "mkdir") for (const word of args) walker.madeFolders.add(resolveIn(folder, word.value));
-  if (name === "set" && args[0]?.value === "--") place.scope.set("@", args.slice(1));
+  if (name === "set" && args[0]?.value === "--") place.scope.setArguments(args.slice(1));
   const printed = place.printers.length;
   walker.deeper(() => descend(walker, command, place, assign));
   if (place.printers.length === printed) place.printers.push(command);
@@ -179,13 +182,14 @@ function descend(walker: ScriptWalk, command: SimpleCommand, place: WalkState, a
     const scope = new Variables(place.scope);
     for (const [name, word] of command.assignments) scope.set(name, [word]);
     scope.set(FOLDER, [literal(folder)]);
-    if (args) scope.set("@", args);
+    if (args) scope.setArguments(args);
     return { ...place, scope, input, redirects, parent: command, span: { start, end } };
   };
   // What was set inside may have been local, so the old value stays possible.
   const keep = (inner: WalkState | undefined): void => {
     for (const [name, choices] of inner?.scope.changes() ?? []) {
-      if (name !== "@") assign(name, name === FOLDER ? choices : [...choices, ...(place.scope.get(name) ?? [])]);
+      if (name !== "@" && name !== SHIFTED)
+        assign(name, name === FOLDER ? choices : [...choices, ...(place.scope.get(name) ?? [])]);
     }
   };
   keep(walker.call(command.program.value, () => ({ ...inside(command.folder, command.args), span: place.span })));

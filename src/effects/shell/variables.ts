@@ -1,10 +1,13 @@
-import type { ShellWord } from "./command.ts";
+import { literal, type ShellWord } from "./command.ts";
 
 /** The values that something may have, depending on which branches ran. Never empty. */
 export type Choices = readonly ShellWord[];
 
 /** The working folder is kept as a variable that no script can name. */
 export const FOLDER = ".";
+
+/** So is whether `shift` has run, after which `$1` may be any argument. */
+export const SHIFTED = "<";
 
 export const distinct = (choices: Choices): Choices =>
   choices.length < 2
@@ -33,6 +36,11 @@ export class Variables {
 
   set(name: string, choices: Choices): void {
     this.#own.set(name, choices);
+  }
+
+  setArguments(args: readonly ShellWord[]): void {
+    this.set("@", args);
+    this.set(SHIFTED, [literal("")]);
   }
 
   /** What was set here and not above. */

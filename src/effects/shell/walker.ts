@@ -52,7 +52,11 @@ export class Walker implements ScriptWalk {
 
   script(source: string, place: WalkState): void {
     this.code(source, place);
-    for (const [body, defined] of this.#uncalled) this.walk(body, { ...defined, scope: new Variables(defined.scope) });
+    for (const [body, defined] of this.#uncalled) {
+      const scope = new Variables(defined.scope);
+      if (scope.get("@")) scope.set("@", [literal(UNKNOWN)]);
+      this.walk(body, { ...defined, scope });
+    }
   }
 
   code(source: string, place: WalkState): void {
@@ -158,7 +162,10 @@ export class Walker implements ScriptWalk {
         this.#andOr(node, place);
         break;
       case "Pipeline":
-        this.#pipeline(node, place);
+        this.#pipeline(
+          node,
+          node.prefixes.some(({ type }) => type === "Negation") ? { ...place, negated: true } : place,
+        );
         break;
       case "Redirected":
         this.walk(node.command, { ...place, ...streamsOf(this, node.redirects, place) });
@@ -229,12 +236,19 @@ export class Walker implements ScriptWalk {
 
   #andOr({ commands, operators }: AndOr, place: WalkState): void {
     const mayStop = commands.findIndex((node, index) => operators[index] !== "&&" || !isCallOf(node, RARELY_FAILS));
-    for (const node of commands.slice(0, mayStop + 1)) this.walk(node, place);
+    const firstOr = operators.indexOf("||");
+    let { after } = place;
+    const walkLink = (node: SyntaxNode, index: number, state: WalkState): void => {
+      const isSure = firstOr < 0 || index <= firstOr;
+      this.walk(node, { ...state, after: isSure ? after : place.after });
+      if (node.type === "Command") after = this.commands.at(-1);
+    };
+    for (const [index, node] of commands.slice(0, mayStop + 1).entries()) walkLink(node, index, place);
     this.#maybe(place, (inner) => {
       for (const [index, node] of commands.entries()) {
         if (index <= mayStop) continue;
         if (operators[index - 1] === "&&") {
-          this.walk(node, inner);
+          walkLink(node, index, inner);
           continue;
         }
         if (isCallOf(node, LEAVES)) this.leftBehind = [];

@@ -40,7 +40,7 @@ const WRAPPERS = new Map<string, Wrapper>([
   ...plain(`builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, noglob, nocorrect, fakeroot, torsocks, tsocks,
     proxychains, proxychains4, pkexec, cross-env, valgrind, corepack, shx, wsl, winpty, arch, dbus-launch, firejail,
     poetry run, pipenv run, pdm run, hatch run, rye run, pixi run, bundle exec, asdf exec, rbenv exec, pyenv exec,
-    yarn exec, composer exec, devbox run, volta run, op run, doppler run, railway run, infisical run`),
+    yarn exec, composer exec, devbox run, sail, ddev exec, spring, volta run, op run, doppler run, railway run, infisical run`),
   ...Object.entries({
     sudo: { valued: "-u -g -h -p -C -r -t -T -U -R --user --group --host --prompt", folder: "-D --chdir" },
     doas: { valued: "-u -C" },

@@ -1,0 +1,67 @@
+// What the filters of a pipeline let through of lines in the form `NAME=value`.
+import { splitArguments } from "../shell/arguments.ts";
+import { isKnown, type SimpleCommand } from "../shell/command.ts";
+import { TextSearch } from "./text-search.ts";
+
+/** What a search of the environment may ask for. Any other word may be part of a secret's name, as `GITHUB` is. */
+const HARMLESS_TOPIC =
+  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color|vite|next_public|react_app|[a-z]+_env)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
+const HARMLESS_FIELD =
+  /^\.(?:\[0?\]\.?)?(?:State|NetworkSettings|Mounts|Name|Image|services ?\| ?keys)(?:\.\w+|\[\d*\])*$/;
+/** A search for part of a value tells whether a guess was right, even if it prints nothing. */
+const ONLY_NAME =
+  /^(?:\.|\^?(?:#|\$|\\s\*|\[\[:space:\]\]\*|export )*(?:[A-Z_]|[A-Z]\d|[a-z]{3}[a-z_]*(?![a-z_])|\[[A-Za-z\d_-]{3,}\][*+]?|\.\*)*(?:=(?:\.[+*]?|\$)?)?)$/;
+const PRINTS_NAMES = /^\^(?:\[(?:[A-Za-z\d_-]+|\^#?=#?)\]|\\w|\w)(?:\\?[*+]|\[[A-Za-z\d_-]+\]|\w)*=?$/;
+const VALUED = new Set(["-d", "-f", "-F", "-n", "-e", "--delimiter", "--fields"]);
+
+/** The alternatives of a pattern, each with whatever stands around their group. */
+function topicsIn(pattern: string): string[] {
+  const [, before = "", group = pattern, after = ""] = /^(\^?)\((.*)\)(_?|=\.?[+*]?)$/.exec(pattern) ?? [];
+  return group.split(/\\?\|/).map((topic) => before + topic + after);
+}
+
+const hasOnly = ({ split }: TextSearch, flags: RegExp): boolean => split.options.every(({ name }) => flags.test(name));
+
+const asksOnlyNames = ({ patterns }: TextSearch): boolean =>
+  patterns.flatMap(topicsIn).every((topic) => topic.length < 200 && ONLY_NAME.test(topic));
+
+/** Whether all that it prints is some of the lines that it reads, unchanged. */
+export function passesLines(command: SimpleCommand): boolean {
+  const search = TextSearch.of(command);
+  if (search) return hasOnly(search, /^-[iEFwvehs]$/) && asksOnlyNames(search);
+  return (
+    /^(?:cat|sort|uniq|head|tail)$/.test(command.name) &&
+    command.args.every(({ value }) => !/^-(?![nur]?\d*$)/.test(value))
+  );
+}
+
+/** Whether it prints no value, whatever lines it reads. */
+export function hidesValues(command: SimpleCommand): boolean {
+  const { name, args } = command;
+  const { options, operands } = splitArguments(args, name === "sed" ? new Set() : VALUED);
+  const given = options
+    .map((option) => option.name + option.value.value)
+    .sort()
+    .join(" ");
+  const script = operands[0]?.value ?? "";
+  const search = TextSearch.of(command);
+  if (!args.every(isKnown)) return false;
+  if (name === "wc") return true;
+  if (name === "cut") return /^(?:-d= -f1(?: -s)?|--delimiter= --fields1)$/.test(given);
+  if (name === "awk") return given === "-F=" && /^(?:!?\/[^/=]*=?\/ ?)?\{ ?print \$1(?:,? ?"[^"]*")? ?\}$/.test(script);
+  if (name === "sed") return /^(?:-[Enr] ?)*$/.test(given) && /^s([/#|])=\.[*+]\$?\1[^&\\/#|]*\1[pg]?$/.test(script);
+  if (name === "jq") return operands.length === 1 && HARMLESS_FIELD.test(script);
+  if (!search || !hasOnly(search, /^-[iEFPwnecqlLosxvh]$|^--(?:quiet|count)$/)) return false;
+  if (!search.printsLines) return asksOnlyNames(search);
+  return search.has("-o") && search.patterns.every((pattern) => PRINTS_NAMES.test(pattern));
+}
+
+/** Whether it picks, out of an environment, only variables that are known to be harmless. */
+export function picksHarmlessLines(command: SimpleCommand): boolean {
+  const search = TextSearch.of(command);
+  const topics = search && hasOnly(search, /^-[iEFwne]$/) ? search.patterns.flatMap(topicsIn) : [];
+  // Two bare letters turn up in many a token's value.
+  const isHarmless = (topic: string): boolean =>
+    (topic.length > 2 && HARMLESS_TOPIC.test(topic)) || /^(?:IPAddress|image:|ports:)$/i.test(topic);
+  return topics.length > 0 && topics.every(isHarmless);
+}

@@ -1,0 +1,144 @@
+import type { Fact, FactOf } from "../facts.ts";
+import { specOf } from "../programs/index.ts";
+import { baseName, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { languageOfScript, type ScriptLanguage } from "../shell/interpreters.ts";
+import { textWrittenBy } from "../shell/output.ts";
+import type { StoredScript } from "./program-spec.ts";
+import type { FactRecorder } from "./recorder.ts";
+import { resolved } from "./setting.ts";
+
+/** What following scripts needs of the analysis. */
+export interface ScriptReader {
+  readonly recorder: FactRecorder;
+  /** Records all that a script does. */
+  read(script: StoredScript): void;
+  /** What a script does, with nothing recorded. */
+  preview(script: StoredScript): readonly Fact[];
+}
+
+const LONGEST_UNCHANGED = 50_000;
+const SCRIPT_ENDING = /\.(?:(?:ba|z)?sh|py|[cm]?[jt]s|rb|pl|php|ps1)$/;
+/** The user wrote these to be run again and again, whatever they reset. */
+const ROUTINE = /test|spec|e2e|check|lint|bench|coverage|^(?:ci|dev|start|serve|build|install|prepare|all)\b/i;
+/** A script file may have a branch that wipes something. Its name or its arguments tell whether that one is meant. */
+const MEANS_LOSS = /reset|drop|wipe|nuke|fresh|purge|destroy|teardown|recreate|restore|clean|release|publish/i;
+
+/**
+ * Follows the scripts that a call runs. One that the session wrote is judged like the command line, unless a sandbox
+ * will hold it. Any other is the user's own, and is read only for a wipe or a release, and for the scripts that it runs.
+ */
+export class Scripts {
+  readonly #reader: ScriptReader;
+  /** The known texts that this call puts into files. */
+  readonly #written = new Map<string, string[]>();
+  readonly #followed = new Set<string>();
+  /** The names and arguments of the scripts that are being followed. */
+  readonly #names: string[] = [];
+
+  constructor(reader: ScriptReader) {
+    this.#reader = reader;
+  }
+
+  noteWrite(target: ShellWord, command: SimpleCommand, by: FactRecorder): void {
+    // What the user's own scripts write is their own too.
+    if (by !== this.#reader.recorder) return;
+    const path = resolved(command.folder, target.value);
+    const texts = this.#written.get(path) ?? [];
+    texts.push(textWrittenBy(command, this.#reader.recorder.setting));
+    this.#written.set(path, texts);
+  }
+
+  /** Whether this call puts text into the file that can be read beforehand. */
+  isWritten(path: string): boolean {
+    return this.#knownTexts(path).length > 0;
+  }
+
+  /** For a file of scripts, such as `package.json`. */
+  textOf(path: string): string | undefined {
+    const { recorder } = this.#reader;
+    const texts = this.#knownTexts(path);
+    const writes = this.#writesTo(path);
+    const replacements = writes.filter(({ how }) => how !== "append").length;
+    if (this.#judgesChanges && (writes.length > texts.length || replacements > 1)) recorder.mark("unreadable-code");
+    const parts = [replacements > 0 && texts.length > 0 ? undefined : recorder.setting.files.read(path), ...texts];
+    return parts.some((part) => part !== undefined) ? parts.join("\n") : undefined;
+  }
+
+  /** Follows a file that is run. `language` is that of its interpreter, and absent if it is run by its own name. */
+  runFile(path: string, language: ScriptLanguage | undefined, folder: string, args: readonly ShellWord[]): void {
+    const { recorder } = this.#reader;
+    const { files } = recorder.setting;
+    const run = (text: string, origin = path): void => {
+      const isBinary = !language && !this.isWritten(path) && /^[^\n]{0,80}\0/.test(text);
+      const own = language ?? languageOfScript(text) ?? "shell";
+      if (!isBinary) this.follow({ path: origin, name: baseName(path), text, language: own, folder, args });
+    };
+    const [texts, writes] = [this.#knownTexts(path), this.#writesTo(path)];
+    if (texts.length > 0) run(texts.join("\n"));
+    const isShell = (language ?? "shell") === "shell";
+    const isReplaced = texts.length > 0 && writes.some(({ how }) => how === "replace");
+    const stored = isReplaced || (!isShell && !this.#isChanged(path)) ? "" : files.read(path);
+    if (stored) run(stored);
+    if (!this.#judgesChanges) return;
+    const isTooLarge =
+      stored === undefined && files.kind(path) === "file" && (language !== undefined || SCRIPT_ENDING.test(path));
+    if (isTooLarge && this.#isChanged(path)) recorder.mark("unreadable-code");
+    for (const { command } of writes.length > texts.length ? writes : []) {
+      const copied = /^(?:cp|mv|cat|install)$/.test(command?.name ?? "") ? this.#readsOf(command) : [];
+      for (const source of copied) run(this.textOf(source) ?? "", source);
+      if (copied.length === 0 && isShell) recorder.mark("unreadable-code");
+    }
+  }
+
+  follow(script: StoredScript): void {
+    const { path, name, text, folder, args } = script;
+    const call = [name, ...(args ?? []).map(({ value }) => value)].join(" ");
+    const key = JSON.stringify([path, folder, call, script.language, text]);
+    if (this.#followed.has(key)) return;
+    this.#followed.add(key);
+    const isChanged = this.#isChanged(path);
+    this.#names.push(call);
+    if (this.isWritten(path) || (isChanged && this.#judgesChanges)) this.#reader.read(script);
+    else if (
+      script.language === "shell" &&
+      (isChanged || (text.length < LONGEST_UNCHANGED && !path.includes("/node_modules/")))
+    ) {
+      this.#previewed(script, isChanged);
+    }
+    this.#names.pop();
+  }
+
+  #previewed(script: StoredScript, isChanged: boolean): void {
+    const losses = this.#reader.preview(script).filter(({ kind }) => kind === "wipes-database" || kind === "publishes");
+    const isMeant = !script.args || MEANS_LOSS.test(this.#names.join(" "));
+    const isRoutine = this.#names.some((name) => ROUTINE.test(name));
+    if (isChanged || (isMeant && !isRoutine)) for (const fact of losses) this.#reader.recorder.add(fact);
+  }
+
+  get #judgesChanges(): boolean {
+    const { session, sandboxed } = this.#reader.recorder.setting;
+    return session !== undefined && !sandboxed;
+  }
+
+  #isChanged(path: string): boolean {
+    const { session, files } = this.#reader.recorder.setting;
+    return this.#writesTo(path).length > 0 || (session?.changed(files.realPath(path)) ?? false);
+  }
+
+  #knownTexts(path: string): string[] {
+    return (this.#written.get(resolved("/", path)) ?? []).filter((text) => text !== UNKNOWN);
+  }
+
+  /** What a compiler or a build writes is not meant to be read. */
+  #writesTo(path: string): FactOf<"file">[] {
+    const isPlain = ({ how, command }: FactOf<"file">): boolean =>
+      how !== undefined || specOf(command?.name ?? "")?.selfContained === true;
+    return this.#reader.recorder.writesTo(path).filter(isPlain);
+  }
+
+  #readsOf(command: SimpleCommand | undefined): string[] {
+    return this.#reader.recorder.facts.flatMap((fact) =>
+      fact.command === command && fact.kind === "file" && fact.access !== "write" ? fact.path : [],
+    );
+  }
+}

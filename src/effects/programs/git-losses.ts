@@ -1,0 +1,141 @@
+import { type Invocation, isDryRun, type ProgramTable } from "../commands/program-spec.ts";
+import { absolute } from "../commands/setting.ts";
+import type { Discard } from "../facts.ts";
+import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
+import { isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
+
+const MESSAGE = new Set(["-m", "--message", "-F", "--file"]);
+
+/** A target that is known only at run time may be any, which is said by naming none. */
+export const targetsOf = (words: readonly ShellWord[]): string[] =>
+  words.every(isKnown) ? words.map(({ value }) => value) : [];
+
+/** The kinds of file that a git command puts into a stash or a commit, all of each kind. */
+function keptBy({ args: [verb, ...args] }: SimpleCommand, staged: readonly string[]): readonly string[] {
+  const split = splitArguments(args, MESSAGE);
+  const operands = split.operands.map(({ value }) => value);
+  if (hasOption(split, "-p", "--patch", "-S", "--staged", "-k", "--keep-index", "--dry-run", "-n")) return [];
+  if (verb?.value === "add")
+    return operands.length === 0 && hasOption(split, "-A", "--all") ? ["changes", "untracked"] : [];
+  if (verb?.value === "commit" && operands.length === 0)
+    return hasOption(split, "-a", "--all") ? ["changes", ...staged] : staged;
+  if (verb?.value !== "stash" || !(operands.length === 0 || operands[0] === "save" || operands.join() === "push"))
+    return [];
+  if (hasOption(split, "-a", "--all")) return ["changes", "untracked", "ignored"];
+  return hasOption(split, "-u", "--include-untracked") ? ["changes", "untracked"] : ["changes"];
+}
+
+/** What the git commands before this one in a chain of `&&` have put away safely. */
+function savedBefore({ whole }: Invocation): ReadonlySet<string> {
+  const chain: SimpleCommand[] = [];
+  for (let link = whole.after; link && chain.length < 32; link = link.after) chain.unshift(link);
+  const saved = new Set<string>();
+  let staged: readonly string[] = [];
+  for (const link of chain.filter(
+    ({ name, folder, negated }) => !negated && name === "git" && folder === whole.folder,
+  )) {
+    const verb = link.args[0]?.value;
+    const kept = keptBy(link, staged);
+    if (verb === "add") staged = kept;
+    else if (kept.length === 0 && (verb === "stash" || (verb === "reset" && link.args[1]?.value !== "--hard")))
+      saved.clear();
+    else for (const what of kept) saved.add(what);
+  }
+  return saved;
+}
+
+function discard(call: Invocation, what: Discard["what"], targets: readonly string[] = []): void {
+  const { command, whole, recorder } = call;
+  if (command.folder === whole.folder && savedBefore(call).has(what)) return;
+  recorder.add({ kind: "discard", what, folder: command.folder, targets });
+}
+
+function checkout(call: Invocation): void {
+  const { command, operands, recorder, use } = call;
+  const dashes = command.args.findIndex(({ value }) => value === "--");
+  const isPath = (word: ShellWord): boolean =>
+    isKnown(word)
+      ? /^[.:]$|^:\/|\*/.test(word.value) ||
+        recorder.setting.files.kind(absolute(command.folder, word.value)) !== undefined
+      : word.from.some(({ name, args }) => name !== "git" || /^(?:diff|ls-files|status)$/.test(args[0]?.value ?? ""));
+  const [first] = operands;
+  const paths = dashes >= 0 ? command.args.slice(dashes + 1) : operands.slice(first && isPath(first) ? 0 : 1);
+  // Taking a file from another commit can change it to anything.
+  if (paths.length < operands.length) for (const word of paths) use("write", word);
+  if (paths.length > 0 && !hasOption(call, "-b", "-B")) discard(call, "changes", targetsOf(paths));
+  else if (hasOption(call, "-f", "--force", "-p", "--patch", "--pathspec-from-file")) discard(call, "changes");
+}
+
+function restore(call: Invocation): void {
+  if (hasOption(call, "-S", "--staged") && !hasOption(call, "-W", "--worktree")) return;
+  if (hasOption(call, "-s", "--source")) for (const word of call.operands) call.use("write", word);
+  discard(call, "changes", targetsOf(call.operands));
+}
+
+function clean(call: Invocation): void {
+  if (isDryRun(call, "-n")) return;
+  const named = targetsOf(call.operands);
+  const spared = hasOption(call, "-X") ? [] : targetsOf(valuesOf(call, "-e", "--exclude"));
+  const targets = [...(named.length > 0 ? named : ["."]), ...spared.map((pattern) => `:(exclude)${pattern}`)];
+  if (!hasOption(call, "-X")) discard(call, "untracked", targets);
+  if (hasOption(call, "-x", "-X")) discard(call, "ignored", targets);
+}
+
+function dropStash(call: Invocation, targets: readonly string[]): void {
+  // The stash that goes may be one that this very line makes.
+  const stashes = call.recorder.facts.filter((fact) => fact.kind === "git" && fact.subcommand === "stash");
+  const made = stashes.flatMap(({ command }) => (command && command !== call.whole ? keptBy(command, []) : []));
+  const { folder } = call.command;
+  for (const what of ["changes", "untracked", "ignored"] as const) {
+    if (made.includes(what)) call.recorder.add({ kind: "discard", what, folder, targets: [] });
+  }
+  discard(call, "stash", targets);
+}
+
+function deleteBranch(call: Invocation): void {
+  const forced = hasOption(call, "-D") || (hasOption(call, "-d", "--delete") && hasOption(call, "-f", "--force"));
+  if (forced && !hasOption(call, "-r", "--remotes")) discard(call, "branch", targetsOf(call.operands));
+}
+
+const discardsAll = { judge: (call: Invocation): void => discard(call, "changes") };
+
+/** Git's subcommands that throw work away. Without `--force`, most of them refuse to. */
+export const GIT_LOSSES: ProgramTable = {
+  reset: { when: { "--hard": discardsAll } },
+  checkout: { options: { text: "-b -B --orphan" }, judge: checkout },
+  switch: { options: { text: "-c -C" }, when: { "-f --force --discard-changes": discardsAll } },
+  "checkout-index": { when: { "-f --force": discardsAll } },
+  "read-tree": { when: { "--reset": discardsAll } },
+  restore: { options: { text: "-s --source" }, judge: restore },
+  clean: { options: { text: "-e --exclude" }, judge: clean },
+  branch: { judge: deleteBranch },
+  rm: {
+    operands: ["move*"],
+    when: { "--cached -n --dry-run": { operands: [] }, "-f --force": { operands: ["delete*"] } },
+  },
+  stash: {
+    options: { text: "-m --message" },
+    verbs: {
+      clear: { judge: (call): void => dropStash(call, []) },
+      drop: {
+        judge: (call): void => dropStash(call, call.operands.length > 0 ? targetsOf(call.operands) : ["stash@{0}"]),
+      },
+    },
+  },
+  worktree: {
+    verbs: {
+      add: { operands: ["write"], options: { text: "-b -B --reason" } },
+      move: { operands: ["move", "write"] },
+      remove: {
+        operands: ["move"],
+        when: { "-f --force": { judge: (call): void => discard(call, "worktree", targetsOf(call.operands)) } },
+      },
+    },
+  },
+  "filter-branch filter-repo": { marks: ["destructive"], what: "rewrites the repository's history" },
+  "update-ref": { when: { "-d": { marks: ["destructive"], what: "deletes a reference" } } },
+  reflog: { verbs: { "expire delete": { marks: ["destructive"], what: "deletes the record of earlier commits" } } },
+  "gc prune": {
+    matching: [[/--(?:prune|expire)=(?:now|all)/, "destructive", "deletes unreferenced commits for good"]],
+  },
+};

@@ -6,7 +6,7 @@ import { headersInFlags } from "../mcp/http/header-flags.ts";
 import type { Remote } from "../mcp/http/remote.ts";
 import { openInBrowser } from "../process/browser.ts";
 import { fromEnvironment } from "../process/environment.ts";
-import type { Sandbox } from "../process/sandbox.ts";
+import type { Confinement } from "../sandbox/confine.ts";
 import { Failure } from "../text/failure.ts";
 import { log } from "./command.ts";
 
@@ -20,6 +20,7 @@ export interface BackendFlags {
   readonly sandbox?: boolean;
   readonly sandboxRead?: readonly string[];
   readonly sandboxWrite?: readonly string[];
+  readonly sandboxHost?: readonly string[];
   readonly sandboxNetwork?: boolean;
 }
 
@@ -45,12 +46,14 @@ export const withBackendOptions = (command: Command): Command =>
     .option("--sandbox", "confine the command to system files and the files that it names, with no network")
     .option("--sandbox-read <path>", "confine it, and let it read this (may be repeated)", repeated)
     .option("--sandbox-write <path>", "confine it, and let it write this (may be repeated)", repeated)
-    .option("--sandbox-network", "confine it, and let it use the network");
+    .option("--sandbox-host <host>", "confine it, and let it connect to this (may be repeated)", repeated)
+    .option("--sandbox-network", "confine it, and let it use the whole network");
 
-function sandboxIn({ sandbox, sandboxRead, sandboxWrite, sandboxNetwork }: BackendFlags): Sandbox | undefined {
-  if (!(sandbox || sandboxRead || sandboxWrite || sandboxNetwork)) return undefined;
+function sandboxIn(flags: BackendFlags): Confinement | undefined {
+  const { sandbox, sandboxRead, sandboxWrite, sandboxHost: hosts, sandboxNetwork } = flags;
+  if (!(sandbox || sandboxRead || sandboxWrite || hosts || sandboxNetwork)) return undefined;
   const absolute = (paths: readonly string[] = []): string[] => paths.map((written) => path.resolve(written));
-  return { read: absolute(sandboxRead), write: absolute(sandboxWrite), network: sandboxNetwork === true };
+  return { read: absolute(sandboxRead), write: absolute(sandboxWrite), hosts, network: sandboxNetwork === true };
 }
 
 function show(page: URL): void {

@@ -18,7 +18,8 @@ const upstream = z
       .strictObject({
         read: words.describe("Files and folders that it may read."),
         write: words.describe("Files and folders that it may read and write."),
-        network: z.boolean().describe("Let it use the network."),
+        hosts: words.describe("The only hosts that it may connect to."),
+        network: z.boolean().describe("Let it use the whole network."),
       })
       .partial()
       .describe("Confine it to system files, the files that its command names, and these."),

@@ -17,6 +17,9 @@ export function stateFolder(): string {
 
 export const userConfigFile = (): string => path.join(platformFolders().config, CONFIG_NAME);
 
+/** The sandbox's launchers, tickets and caches. */
+export const sandboxFolder = (): string => path.join(stateFolder(), "sandbox");
+
 /** Tokens for remote servers. */
 export const signInFolder = (): string => path.join(stateFolder(), "sign-ins");
 

@@ -45,12 +45,15 @@ const SHARED_HOSTS = listOf(`script.google.com docs.google.com forms.gle forms.o
 const RELAYS = listOf(`r.jina.ai web.archive.org archive.ph translate.google.com translate.goog images.weserv.nl wsrv.nl
   corsproxy.io allorigins.win img.shields.io camo.githubusercontent.com proxy.golang.org sum.golang.org pkg.go.dev`);
 
+/** The registries whose clients run on Java. */
+export const JAVA_REGISTRIES = listOf("repo.maven.apache.org repo1.maven.org plugins.gradle.org services.gradle.org");
+
 /** Where package managers download from when nothing else is set. */
 export const PACKAGE_REGISTRIES = listOf(`registry.npmjs.org registry.yarnpkg.com jsr.io npm.jsr.io
   pypi.org files.pythonhosted.org download.pytorch.org conda.anaconda.org repo.anaconda.com
   rubygems.org index.rubygems.org crates.io index.crates.io static.crates.io proxy.golang.org sum.golang.org
-  repo.maven.apache.org repo1.maven.org plugins.gradle.org services.gradle.org api.nuget.org
-  repo.packagist.org repo.hex.pm pub.dev hackage.haskell.org cran.r-project.org cloud.r-project.org`);
+  api.nuget.org repo.packagist.org repo.hex.pm pub.dev hackage.haskell.org cran.r-project.org cloud.r-project.org
+  ${JAVA_REGISTRIES.join(" ")}`);
 
 /** Anyone can have an account here, and read what is posted to it. */
 const OPEN_ACCOUNTS = listOf(`github.com githubusercontent.com gitlab.com bitbucket.org codeberg.org huggingface.co

@@ -30,7 +30,7 @@ function inRange(range: string, target: string): boolean {
 }
 
 /** A pattern with no port matches every port. */
-function hasHost(patterns: readonly string[], host: string | undefined, defaultPort = ""): boolean {
+export function hasHost(patterns: readonly string[], host: string | undefined, defaultPort = ""): boolean {
   if (!host) return false;
   const hostname = host.replace(PORT, "");
   const withPort = host === hostname ? host + defaultPort : host;

@@ -26,6 +26,7 @@ const constraints = {
 const sandbox = z.strictObject({
   read: strings.default([]),
   write: strings.default([]),
+  hosts: strings.optional(),
   network: z.boolean().default(false),
 });
 

@@ -56,6 +56,12 @@ export class ProcessTree {
     this.#watchdog = process.platform === "win32" ? undefined : startWatchdog(root);
   }
 
+  /** Signals the first group that a descendant started, as a sandbox does for its command, or else the root's own. */
+  async signalInnerGroup(signal: NodeJS.Signals): Promise<void> {
+    const [root, inner] = await groupsUnder(this.#root);
+    signalGroup((process.platform === "linux" && inner) || (root as number), signal);
+  }
+
   async end(askToLeave: () => void, patience: number): Promise<void> {
     if (this.#watchdog?.killed) return;
     // Descendants are listed first: once their parent has gone, nothing ties them to it.

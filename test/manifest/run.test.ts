@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { resultOf } from "../../src/manifest/definition.ts";
-import { seatbelt } from "../../src/process/sandbox.ts";
+import { seatbelt } from "../../src/sandbox/seatbelt.ts";
 import { systemProgram } from "../support/programs.ts";
 import { project, repository } from "../support/project.ts";
 import { argument, load, loopback, nodeRunning, run } from "./support.ts";
@@ -240,7 +240,7 @@ describe.runIf(systemProgram("bwrap"))("the sandbox", () => {
 it("passes paths to Seatbelt as parameters, never in the profile", () => {
   const { args } = seatbelt(
     { command: "/bin/ls", args: [] },
-    { read: [], write: ['/a")(allow default'], network: false },
+    { mounts: [{ path: '/a")(allow default', access: "write" }], network: "none" },
   );
   expect(args[args.indexOf("-p") + 1]).not.toMatch(/allow default|network/);
   expect(args.join("\n")).toContain('=/a")(allow default');

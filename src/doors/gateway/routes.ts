@@ -29,7 +29,7 @@ function backendOf(name: string, table: UpstreamTable, folder: string): Backend 
   return {
     name,
     launch: { command, args, cwd: folder, env: { ...inherited, ...fromEnvironment(env) } },
-    sandbox: sandbox && { read: absolute(sandbox.read), write: absolute(sandbox.write), network: !!sandbox.network },
+    sandbox: sandbox && { network: false, ...sandbox, read: absolute(sandbox.read), write: absolute(sandbox.write) },
   };
 }
 

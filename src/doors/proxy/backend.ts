@@ -1,16 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Readable } from "node:stream";
+import { sandboxFolder } from "../../config/locations.ts";
 import type { GuardedServer } from "../../guard/server-tools.ts";
 import { addressOf, type Remote } from "../../mcp/http/remote.ts";
 import { startStdioServer, type Upstream, type UpstreamEvents } from "../../mcp/upstream.ts";
-import type { Sandbox } from "../../process/sandbox.ts";
 import type { Launch } from "../../process/start.ts";
+import type { Confinement } from "../../sandbox/confine.ts";
 import { remoteNameOf, serverNameOf } from "./server-name.ts";
 
 /** The server behind a proxy. */
 export type Backend = { readonly name: string | undefined } & (
-  | { readonly launch: Launch; readonly sandbox?: Sandbox | undefined }
+  | { readonly launch: Launch; readonly sandbox?: Confinement | undefined }
   | { readonly remote: Remote }
 );
 
@@ -39,15 +40,15 @@ export function liveServer(backend: Backend, folder: string): GuardedServer {
   return { name: name ?? serverNameOf(argv), named, folder, command, launch: { argv } };
 }
 
-async function confined(launch: Launch, sandbox: Sandbox): Promise<Launch> {
-  const { confine } = await import("../../process/sandbox.ts");
+async function confined(launch: Launch, sandbox: Confinement): Promise<Launch> {
+  const { confine } = await import("../../sandbox/confine.ts");
   const scripts = launch.args
     .map((argument) => absolute(argument, launch))
     .filter((file) => path.isAbsolute(file) && fs.existsSync(file) && fs.statSync(file).isFile());
   const unlisted = scripts.filter(
     (file) => !sandbox.write.some((at) => `${file}${path.sep}`.startsWith(at + path.sep)),
   );
-  return confine(launch, { ...sandbox, read: [...unlisted, ...sandbox.read] });
+  return confine(launch, { ...sandbox, read: [...unlisted, ...sandbox.read] }, sandboxFolder());
 }
 
 /** Starts nothing yet. Rejects with a `Failure` on a header that cannot be sent or a sandbox that cannot be made. */

@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { HOME_TOOLCHAINS, PACKAGE_CACHES } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
 import type { Access } from "../facts.ts";
 import { absolute, type FileView, type ShellSetting } from "./setting.ts";
@@ -7,8 +8,7 @@ const DEVICE = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
 const SYSTEM =
   /^\/(?:(?:usr|bin|sbin|lib|lib64|nix\/store|opt\/homebrew|snap|System|Applications|Library\/Developer|sys)(?:\/|$)|(?:private\/)?etc\/(?:[\w-]+[-_](?:release|version)|hosts|hostname|resolv\.conf|timezone|localtime|shells|issue|ssl\/certs\b.*)$|proc\/(?:cpuinfo|meminfo|version|loadavg|uptime|mounts|sys\/.*)$)/;
 const SYSTEM_SECRETS = /^\/(?:usr\/local|opt\/homebrew)\/(?:etc|var)(?:\/|$)/;
-const TOOLCHAINS =
-  /^\/(?:\.cargo\/(?:registry|git|bin|env)|\.(?:rustup|nvm|pyenv|rbenv|rvm|asdf|volta|sdkman|ghcup|opam|virtualenvs)|\.(?:bun|deno)\/(?:bin|install)|(?:mini|ana)(?:conda|forge)3?|\.m2\/repository|\.gradle\/caches|\.nuget\/packages|\.pub-cache\/hosted|\.npm\/_logs|\.cache\/(?:ms-playwright|pypoetry\/virtualenvs)|go\/(?:pkg|bin)|\.local\/(?:lib|bin|share\/(?:mise|fnm|pnpm|virtualenvs|uv\/python)))(?:\/|$)/;
+const TOOLCHAINS = [...HOME_TOOLCHAINS, ...PACKAGE_CACHES].map((template) => template.slice(1));
 const KEY_FOLDERS = /\/(?:\.(?:ssh|aws|gnupg|kube|azure|password-store)|gcloud|keychains|keyrings)(?:\/|$)/i;
 const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
 const STALE_LOCK = /\/\.git\/(?:index|HEAD)\.lock$/;
@@ -31,7 +31,7 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   if (isWithin(real, project) && !isWithin(home, project)) return access === "delete" && STALE_LOCK.test(real);
   const changes = access === "write" || access === "delete";
   const inHome = isWithin(real, home) ? real.slice(home.length) : undefined;
-  if (inHome !== undefined) return !changes && TOOLCHAINS.test(inHome);
+  if (inHome !== undefined) return !changes && TOOLCHAINS.some((folder) => isWithin(inHome, folder));
   const [scratch] = SCRATCH.exec(real) ?? [];
   if (!scratch) return !changes && SYSTEM.test(real) && !SYSTEM_SECRETS.test(real);
   if (scratch.endsWith("/tmp")) return access === "write";

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 
 import path from "node:path";
-import { withHome } from "../../config/locations.ts";
-import { confine } from "../../process/sandbox.ts";
+import { sandboxFolder, withHome } from "../../config/locations.ts";
 import type { Launch } from "../../process/start.ts";
+import { confine } from "../../sandbox/confine.ts";
 import type { ManifestDocument } from "../format.ts";
 import { fill } from "../template.ts";
 import type { BackendCall } from "./backend.ts";
@@ -42,10 +42,7 @@ export async function launchOf(
   const inherited = INHERITED.flatMap((name) => (process.env[name] === undefined ? [] : [[name, process.env[name]]]));
   const launch = { command: locate(program, setting), args, env: { ...Object.fromEntries(inherited), ...extra } };
   if (!setting.sandbox) return launch;
-  const { read, write, network } = setting.sandbox;
-  return confine(launch, {
-    read: read.map(absolute),
-    write: [...write.map(absolute), ...(folder ? [folder] : [])],
-    network,
-  });
+  const { read, write } = setting.sandbox;
+  const paths = { read: read.map(absolute), write: [...write.map(absolute), ...(folder ? [folder] : [])] };
+  return confine(launch, { ...setting.sandbox, ...paths }, sandboxFolder());
 }

@@ -1,0 +1,85 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Launch } from "../process/start.ts";
+import { Failure } from "../text/failure.ts";
+import { inOrder, type Mount, mountOver, type Profile, showsRealFiles, statOf } from "./profile.ts";
+import { seccompFilter } from "./seccomp.ts";
+
+const SYSTEM_FOLDER = /^\/(?:usr\/(?:local\/)?)?s?bin\//;
+const PACKAGES = { bwrap: "bubblewrap", nsenter: "util-linux", bash: "bash" } as const;
+const LOADS_CODE = /^(?:LD_|GCONV_PATH$)/;
+
+/** These programs run outside the sandbox, and the front of a PATH often leads into a project, so the system's copy wins. */
+export function systemProgram(name: keyof typeof PACKAGES): string {
+  const folders = (process.env.PATH ?? "/usr/bin:/bin").split(":").filter(path.isAbsolute);
+  const copies = folders.map((folder) => path.join(folder, name)).filter((file) => fs.existsSync(file));
+  const found = copies.find((file) => SYSTEM_FOLDER.test(file)) ?? copies.at(-1);
+  if (found) return found;
+  throw new Failure(
+    `${name} is missing; install the package ${PACKAGES[name]}, as with \`sudo apt install ${PACKAGES[name]}\``,
+  );
+}
+
+/**
+ * Runs as process 1 of the command's own namespace. The kernel ends every other process there before this one is seen
+ * to exit, so nothing is left running when bubblewrap returns. Its own report of a signal is kept off the command's
+ * standard error.
+ */
+const INIT = ["/bin/sh", "-c", 'exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?', "toolfence"];
+
+/** Hands bubblewrap the system call filter, which it reads only from a descriptor. */
+function withFilter(argv: readonly string[]): string[] {
+  const filter = seccompFilter();
+  if (!filter) return [...argv];
+  const escaped = filter.toString("hex").replace(/../g, "\\x$&");
+  // `-p` keeps this shell, which is not yet confined, from running anything that its environment names.
+  const script = 'exec "$1" --seccomp 9 "${@:2}" 9< <(printf "$0")';
+  return [systemProgram("bash"), "--norc", "-pc", script, escaped, ...argv];
+}
+
+function mountFlags(mounts: readonly Mount[]): string[] {
+  const placed: Mount[] = [];
+  const flags: string[] = [];
+  const emptyFolders: string[] = [];
+  for (const mount of inOrder(mounts)) {
+    const { path: at, access, source = at } = mount;
+    const over = mountOver(placed, at);
+    if (over?.access === "link") continue;
+    if (access === "link" && showsRealFiles(over)) continue;
+    if (access === "read" && source === at && over?.access === "read" && showsRealFiles(over)) continue;
+    placed.push(mount);
+    if (access === "link") flags.push("--symlink", source, at);
+    else if (access === "scratch") flags.push("--tmpfs", at);
+    else if (access !== "hidden") flags.push(access === "read" ? "--ro-bind-try" : "--bind-try", source, at);
+    else if (statOf(at)?.isDirectory()) {
+      flags.push("--tmpfs", at);
+      emptyFolders.push(at);
+    } else flags.push("--ro-bind", "/dev/null", at);
+  }
+  // These are sealed last, since the mounts inside them need their mount points made.
+  return [...flags, ...[...emptyFolders, "/"].flatMap((folder) => ["--remount-ro", folder])];
+}
+
+/** A `proxied` network is the one that the launch is started in: see `Namespaces`. */
+export function bubblewrap(launch: Launch, { mounts, network, sharesProcesses, terminal }: Profile): Launch {
+  const cwd = launch.cwd ?? process.cwd();
+  const variables = Object.entries(launch.env ?? process.env);
+  // The loader's variables may name a library in the project, so they are set only once the sandbox stands.
+  const loading = variables.filter(([name]) => LOADS_CODE.test(name));
+  const [command = "", ...args] = withFilter([
+    systemProgram("bwrap"),
+    ...["--unshare-user", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL"],
+    // In a session of its own it can neither type into the terminal nor signal our process group.
+    ...["--new-session", "--die-with-parent"],
+    ...(network === "none" ? ["--unshare-net"] : []),
+    ...(sharesProcesses ? [] : ["--unshare-pid", "--as-pid-1"]),
+    // Root may write the kernel's settings with no capability at all.
+    ...["--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys", "--dev", "/dev"],
+    ...loading.flatMap(([name, value = ""]) => ["--setenv", name, value]),
+    ...(terminal ? ["--dev-bind", terminal, "/dev/tty"] : []),
+    ...(mountOver(mounts, cwd)?.access === "link" ? [] : ["--dir", cwd]),
+    ...mountFlags(mounts),
+    ...["--chdir", cwd, "--", ...(sharesProcesses ? [] : INIT), launch.command, ...launch.args],
+  ]);
+  return { command, args, cwd, env: Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name))) };
+}

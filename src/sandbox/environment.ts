@@ -1,0 +1,59 @@
+import path from "node:path";
+import { isLoopback } from "../knowledge/endpoints.ts";
+import { LOGINS, type LoginAccess, loginAccess } from "../knowledge/logins.ts";
+import type { Machine } from "../knowledge/paths.ts";
+import { namesSecret } from "../knowledge/secret-names.ts";
+import { findSecrets } from "../knowledge/secrets.ts";
+import { matchesWildcard } from "../text/search.ts";
+import type { CommandGrant } from "./grant.ts";
+import { existing, expand, realPathOf } from "./profile.ts";
+
+/** Set in a sandbox, so that `toolfence exec` there knows that its line has been judged already. */
+export const IN_SANDBOX = "TOOLFENCE_SANDBOX";
+
+const LOGIN_VARIABLES = new Set(Object.values(LOGINS).flatMap(({ pathVariables = [] }) => pathVariables));
+
+/** The files and sockets of a login, including those that its variables name. */
+export function loginPaths({ paths, pathVariables = [] }: LoginAccess, machine: Machine): string[] {
+  const named = pathVariables.flatMap((name) => machine.env[name]?.match(/\/(?!\/)[^:,;*]+/g) ?? []);
+  return [...existing(paths, machine), ...named.filter(path.isAbsolute).flatMap(expand)];
+}
+
+/** The logins that a grant names, and those whose files it opens whole: asking for `~/.ssh` is asking for the agent too. */
+export function loginsIn({ logins, read, write, fullyKnown }: CommandGrant, machine: Machine): LoginAccess[] {
+  const opened = fullyKnown ? [] : [...read, ...write];
+  const isOpened = ({ paths }: LoginAccess): boolean =>
+    existing(paths.slice(0, 1), machine).some((file) => opened.includes(realPathOf(file) ?? file));
+  return [...logins.map(loginAccess), ...(opened.length > 0 ? Object.values(LOGINS).filter(isOpened) : [])];
+}
+
+function isSecret(name: string, value: string): boolean {
+  // Tests need the address of a database on this machine, which is open to them anyway.
+  if (/^\w[\w+]*:\/\//.test(value) && isLoopback(URL.parse(value)?.hostname ?? "")) return false;
+  return (
+    LOGIN_VARIABLES.has(name) || name === "TOOLFENCE_LEDGER_URL" || namesSecret(name) || findSecrets(value).length > 0
+  );
+}
+
+/** The user's environment without its secrets, other than those that the command was granted. */
+export function environmentFor(
+  grant: CommandGrant,
+  logins: readonly LoginAccess[],
+  env: NodeJS.ProcessEnv,
+): NodeJS.ProcessEnv {
+  const patterns = logins.flatMap(({ variables, pathVariables = [] }) => [...variables, ...pathVariables]);
+  const isGranted = (name: string): boolean =>
+    grant.variables.includes(name) || patterns.some((pattern) => matchesWildcard(pattern.split("*"), name));
+  const kept = Object.entries(env).filter(([name, value = ""]) => !isSecret(name, value) || isGranted(name));
+  // Git would otherwise go on tidying in the background, and be ended halfway.
+  const count = Number(env.GIT_CONFIG_COUNT ?? 0);
+  const git = {
+    GIT_CONFIG_COUNT: String(count + 1),
+    [`GIT_CONFIG_KEY_${count}`]: "gc.autoDetach",
+    [`GIT_CONFIG_VALUE_${count}`]: "false",
+  };
+  const settings = Object.entries(env).filter(([name]) => /^GIT_CONFIG_VALUE_\d+$/.test(name));
+  // Git refuses to start if a setting has lost its value.
+  const blanks = Object.fromEntries(settings.map(([name]) => [name, ""]));
+  return { ...blanks, ...Object.fromEntries(kept), ...git, [IN_SANDBOX]: "1" };
+}

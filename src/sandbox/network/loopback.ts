@@ -1,0 +1,137 @@
+import { once } from "node:events";
+import fs from "node:fs";
+import net from "node:net";
+import { orMissing } from "../profile.ts";
+import { splice } from "./dial.ts";
+import type { Address, Namespaces } from "./namespaces.ts";
+
+/** Local services that would carry a program out of the sandbox: a name server, Docker's API, a Tor or SOCKS proxy. */
+export const CLOSED_PORTS = [53, 853, 1080, 2375, 2376, 9050];
+
+const [IPV4, IPV6] = ["127.0.0.1", "::1"];
+/** A bound address as `/proc/net/tcp` writes it, and the loopback addresses at which it answers. */
+const ANSWERS_AT: Readonly<Record<string, readonly string[]>> = {
+  "0100007F": [IPV4],
+  "00000000": [IPV4],
+  "0000000000000000FFFF00000100007F": [IPV4],
+  "00000000000000000000000001000000": [IPV6],
+  "00000000000000000000000000000000": [IPV4, IPV6],
+};
+const LISTENER = /^ *\d+: (\w+):(\w+) \w+:\w+ 0A /gm;
+
+const keyOf = ({ host, port }: Address): string => `${host} ${port}`;
+
+function listenersIn(tables: string): Address[] {
+  const rows = ["tcp", "tcp6"].map((name) => orMissing(() => fs.readFileSync(`${tables}/${name}`, "latin1")) ?? "");
+  return [...rows.join("").matchAll(LISTENER)].flatMap(([, address = "", port = ""]) =>
+    (ANSWERS_AT[address] ?? []).map((host) => ({ host, port: Number.parseInt(port, 16) })),
+  );
+}
+
+/** One of the two networks. */
+interface Side {
+  readonly socketTables: string;
+  listen(address: Address): Promise<net.Server>;
+  connect(address: Address): Promise<net.Socket>;
+}
+
+export const THIS_MACHINE: Side = {
+  socketTables: "/proc/self/net",
+  async listen(address): Promise<net.Server> {
+    const server = net.createServer().listen(address);
+    await once(server, "listening");
+    return server;
+  },
+  async connect(address): Promise<net.Socket> {
+    const socket = net.connect({ ...address, allowHalfOpen: true });
+    await once(socket, "connect");
+    return socket;
+  },
+};
+
+/** Our listeners on one side, each of which stands for a server on the other. */
+class Forwarders {
+  readonly #here: Side;
+  readonly #there: Side;
+  readonly #servers = new Map<string, net.Server>();
+
+  constructor(here: Side, there: Side) {
+    this.#here = here;
+    this.#there = there;
+  }
+
+  /** The servers on this side, not counting our own listeners. */
+  others(): Address[] {
+    return listenersIn(this.#here.socketTables).filter((address) => !this.#servers.has(keyOf(address)));
+  }
+
+  async standFor(addresses: readonly Address[]): Promise<void> {
+    const wanted = new Map(addresses.map((address) => [keyOf(address), address]));
+    for (const [key, server] of this.#servers) {
+      if (wanted.delete(key)) continue;
+      server.close();
+      this.#servers.delete(key);
+    }
+    await Promise.all(Array.from(wanted, ([key, address]) => this.#listen(key, address)));
+  }
+
+  async #listen(key: string, address: Address): Promise<void> {
+    // A port that is taken, or that needs root, is tried again at the next look.
+    const server = await this.#here.listen(address).catch(() => undefined);
+    if (!server) return;
+    this.#servers.set(key, server);
+    server.unref().on("error", () => {});
+    server.on("connection", (client) => {
+      client.allowHalfOpen = true;
+      client.on("error", () => {});
+      this.#there.connect(address).then(
+        (onward) => (client.destroyed ? onward.destroy() : splice(client, onward)),
+        () => client.destroy(),
+      );
+    });
+  }
+}
+
+/** Lets a sandbox reach these ports of the machine's loopback, and no others. */
+export const forwardPorts = (namespaces: Namespaces, ports: readonly number[]): Promise<void> =>
+  new Forwarders(namespaces, THIS_MACHINE).standFor(
+    ports.flatMap((port) => [IPV4, IPV6].map((host) => ({ host, port }))),
+  );
+
+/** Makes a sandbox's loopback and the machine's act as one, by forwarding each listening TCP port to the other side. */
+export class LoopbackBridge {
+  readonly #inside: Forwarders;
+  readonly #outside: Forwarders;
+  readonly #closedPorts: readonly number[];
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(namespaces: Namespaces, closedPorts: readonly number[]) {
+    this.#inside = new Forwarders(namespaces, THIS_MACHINE);
+    this.#outside = new Forwarders(THIS_MACHINE, namespaces);
+    this.#closedPorts = closedPorts;
+  }
+
+  /** Catches up with the servers that have started and stopped. The kernel gives no notice of either. */
+  update(): Promise<unknown> {
+    return this.#inTurn(() => {
+      const [inner, outer] = [this.#inside.others(), this.#outside.others()];
+      const missingFrom =
+        (others: readonly Address[]) =>
+        (address: Address): boolean =>
+          !this.#closedPorts.includes(address.port) && !others.some(({ port }) => port === address.port);
+      return [outer.filter(missingFrom(inner)), inner.filter(missingFrom(outer))];
+    });
+  }
+
+  close(): Promise<unknown> {
+    return this.#inTurn(() => [[], []]);
+  }
+
+  #inTurn(wanted: () => [inside: Address[], outside: Address[]]): Promise<unknown> {
+    this.#last = this.#last.then(() => {
+      const [inside, outside] = wanted();
+      return Promise.all([this.#inside.standFor(inside), this.#outside.standFor(outside)]);
+    });
+    return this.#last;
+  }
+}

@@ -1,0 +1,159 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isWithin } from "../text/within.ts";
+import type { Observer } from "./activity.ts";
+import { namedByConfig, runsNothing } from "./git-files.ts";
+import type { CommandGrant } from "./grant.ts";
+import { orMissing, realPathOf, statOf } from "./profile.ts";
+import { ProjectIndex, type RunsLaterEntry } from "./project-index.ts";
+
+const SET_ASIDE_SUFFIX = ".blocked-by-toolfence";
+/** Each costs a mount at every command. The shallowest come first. */
+export const MOST_PROTECTED = 300;
+const MOST_REMEMBERED = 100;
+
+/** One running command, as far as the files that run later are concerned. */
+interface Watch {
+  readonly since: number;
+  /** The paths that run later, and that its authorization lets it write. */
+  readonly opened: readonly string[];
+  readonly onlyGit: boolean;
+  readonly observer: Observer;
+  /** Entries that it said it would delete, and that were therefore not mounted. */
+  readonly unmounted: readonly RunsLaterEntry[];
+}
+
+const overlaps = (one: string, other: string): boolean => isWithin(one, other) || isWithin(other, one);
+
+/** Works through the open folder, so that a program cannot put a link in its place and have another file renamed. */
+function renameInFolder(file: string, name: string): void {
+  const folder = path.dirname(file);
+  const descriptor = fs.openSync(folder, fs.constants.O_RDONLY | fs.constants.O_DIRECTORY);
+  try {
+    const opened = process.platform === "linux" ? `/proc/self/fd/${descriptor}` : folder;
+    if (fs.realpathSync.native(opened) !== folder) throw new Error(`${folder} has moved`);
+    const { mode } = fs.fstatSync(descriptor);
+    if (!(mode & 0o200)) fs.fchmodSync(descriptor, mode | 0o200);
+    fs.renameSync(`${opened}/${path.basename(file)}`, `${opened}/${name}`);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function changedSince(file: string, time: number): boolean {
+  const stats = statOf(file);
+  const inside = (stats?.isDirectory() && orMissing(() => fs.readdirSync(file))) || [];
+  return Number(stats?.ctimeMs) > time || inside.some((name) => changedSince(path.join(file, name), time));
+}
+
+/**
+ * Keeps programs from planting what runs later in one folder tree. What exists is mounted read-only. A mount cannot
+ * protect a name that is not there, and a placeholder for each would confuse git and other tools, so what appears
+ * while a command runs is renamed instead.
+ */
+export class ProtectedFiles {
+  readonly #root: string;
+  readonly #index: ProjectIndex;
+  readonly #watches = new Set<Watch>();
+  readonly #placeholders = new Set<string>();
+  /** The ids of the entries and checkouts that no sandboxed program planted. */
+  #accepted = new Set<string>();
+  /** The newest files that were set aside, with the name that each has now. */
+  #setAside: [path: string, name: string][] = [];
+
+  constructor(root: string) {
+    this.#root = root;
+    this.#index = new ProjectIndex(root);
+  }
+
+  /** Starts watching over one command. It must get the `readOnly` paths mounted so, and call `end` when it is over. */
+  watch(grant: CommandGrant, opened: readonly string[], observer: Observer): { readOnly: string[]; end(): void } {
+    const { onlyGit, fullyKnown } = grant;
+    if (!onlyGit) this.#reserve(grant.reserved);
+    const entries = this.sweep();
+    const isDeleted = (entry: RunsLaterEntry): boolean =>
+      grant.delete.some((deleted) => isWithin(entry.path, deleted) && deleted !== this.#root);
+    const isOpen = ({ path: file, gitPart }: RunsLaterEntry): boolean =>
+      (onlyGit && gitPart !== "hooks") ||
+      opened.some((one) => isWithin(file, one) || (fullyKnown && isWithin(one, file)));
+    const closed = entries.filter((entry) => !isOpen(entry));
+    const unmounted = fullyKnown ? [] : closed.filter(isDeleted);
+    const watch = { since: Date.now(), opened, onlyGit, observer, unmounted };
+    this.#watches.add(watch);
+    const paths = closed
+      .filter((entry) => !isDeleted(entry))
+      .slice(0, MOST_PROTECTED)
+      .flatMap(({ path: file, gitPart }) => (gitPart === "config" ? [file, ...namedByConfig(file)] : [file]));
+    const readOnly = paths.flatMap((file) => realPathOf(file) ?? []).filter((file) => isWithin(file, this.#root));
+    return { readOnly: readOnly.filter((file) => file !== this.#root), end: (): void => this.#end(watch) };
+  }
+
+  /** Sets aside what has been planted since the last look, and returns what is left. */
+  sweep(): RunsLaterEntry[] {
+    const { entries, checkouts, complete } = this.#index.scan();
+    const watches = [...this.#watches];
+    const since = Math.min(...watches.map((watch) => watch.since));
+    const mayStay = ({ id, path: file, gitPart, checkout }: RunsLaterEntry): boolean =>
+      watches.length === 0 ||
+      this.#accepted.has(id) ||
+      watches.some(({ onlyGit, opened }) => onlyGit || opened.some((one) => overlaps(one, file))) ||
+      // A clone or a worktree brings its own workflows and instructions along.
+      (!gitPart && checkout !== undefined && !this.#accepted.has(checkout)) ||
+      // In a tree too large to see whole, an old file may just have come into view.
+      (!complete && !changedSince(file, since));
+    const staying = new Set(entries.filter(mayStay));
+    // These stay unaccepted, and so are read again at each look, while the program that made them can change them.
+    const harmless = entries.filter(
+      (entry) => !staying.has(entry) && entry.gitPart && runsNothing(entry.path, entry.gitPart, this.#root),
+    );
+    const remaining = entries.filter((entry) => staying.has(entry) || harmless.includes(entry));
+    for (const entry of entries) if (!remaining.includes(entry)) this.#putAside(entry.path);
+    // A checkout that is still being filled stays new until the commands that were running have ended.
+    const settled = watches.length === 0 ? checkouts : checkouts.filter((id) => this.#accepted.has(id));
+    this.#accepted = new Set([...settled, ...Array.from(staying, ({ id }) => id)]);
+    return remaining;
+  }
+
+  /** For files that the agent's own tools have just written, with the guard's leave. */
+  accept(files: readonly string[]): void {
+    if (this.#watches.size === 0) return;
+    const isNamed = (file: string): boolean => files.some((one) => isWithin(one, file));
+    for (const [file, name] of this.#setAside) {
+      const aside = path.join(path.dirname(file), name);
+      if (isNamed(file) && !statOf(file)) orMissing(() => renameInFolder(aside, path.basename(file)));
+    }
+    for (const { path: file, id } of this.#index.scan().entries) if (isNamed(file)) this.#accepted.add(id);
+  }
+
+  /** A host reloads its settings at once, so its folder cannot wait for a sweep. Git does not see an empty folder. */
+  #reserve(folders: readonly string[]): void {
+    const missing = folders.filter((folder) => path.dirname(folder) === this.#root && !statOf(folder));
+    // Tools that start a project refuse a folder that is not empty.
+    if (missing.length === 0 || orMissing(() => fs.readdirSync(this.#root))?.every((name) => name === ".git")) return;
+    for (const folder of missing) {
+      orMissing(() => fs.mkdirSync(folder));
+      this.#placeholders.add(folder);
+    }
+    this.accept(missing);
+  }
+
+  #putAside(file: string): void {
+    const plain = path.basename(file) + SET_ASIDE_SUFFIX;
+    const name = statOf(file + SET_ASIDE_SUFFIX) ? `${plain}-${Date.now()}` : plain;
+    orMissing(() => renameInFolder(file, name));
+    this.#setAside = [[file, name], ...this.#setAside.slice(0, MOST_REMEMBERED)];
+    const outcome = statOf(file) ? "could not rename it" : `renamed it to ${name}`;
+    const reason = `found ${file}, which runs later and was not asked for, and ${outcome}`;
+    for (const { observer } of this.#watches) observer.blocked({ kind: "write", target: file, reason });
+  }
+
+  #end(watch: Watch): void {
+    for (const { id, path: file } of watch.unmounted) if (changedSince(file, watch.since)) this.#accepted.delete(id);
+    this.sweep();
+    this.#watches.delete(watch);
+    if (this.#watches.size > 0) return;
+    for (const folder of this.#placeholders) orMissing(() => fs.rmdirSync(folder));
+    this.#placeholders.clear();
+    this.#setAside = [];
+  }
+}

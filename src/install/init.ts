@@ -1,17 +1,31 @@
 import fs from "node:fs";
+import path from "node:path";
 import { writeLock } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
 import { isWithin } from "../text/within.ts";
 import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
+import type { Document } from "./edit/document.ts";
+import type { Traces } from "./edit/traces.ts";
 import { contentOf, documentOf, firstMissingFolder, type Reading, readFile, requireWritable } from "./files.ts";
 import { addHooks, hasOwnHook, installedHooks } from "./hooks.ts";
 import { type HostFile, hookedHosts, hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
 import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
+import { addCopies, type Override, overridesAmong, removeCopies, staleCopies } from "./local-copies.ts";
 import { ownFilesOf, planOwnFile } from "./own-files.ts";
 import { type LockChange, type Proxied, planPins } from "./pins.ts";
 import { type Review, review } from "./review.ts";
-import { configsOf, describeTarget, doorOf, isProxied, serversOf, wrapServers } from "./servers.ts";
+import {
+  configsOf,
+  describeTarget,
+  doorOf,
+  isProxied,
+  type ServerEdits,
+  serversOf,
+  unwrapServers,
+  type WrapOptions,
+  wrapServers,
+} from "./servers.ts";
 import { planConfig } from "./user-config.ts";
 import { lockBeside } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
@@ -60,53 +74,128 @@ function planOwnFiles({ site, installation }: InitOptions, journal: Journal, fau
   );
 }
 
-function planHostFile(found: HostFile, { site, installation, remote }: InitOptions, earlier?: Note): HostChange {
-  const { file, level, hook, listsServers } = found;
-  const before = readFile(file);
-  const traces = new Map(Object.entries(earlier?.traces ?? {}));
-  const [done, left]: [string[], string[]] = [[], []];
-  let document = documentOf(before);
-  const outOfReach = whyOutOfReach(found, site);
-  if (outOfReach) left.push(...serversOf(document).map(({ name }) => `${name.value}: ${outOfReach}`));
+/** A host's file while it is being edited. */
+class Draft {
+  readonly found: HostFile;
+  readonly done: string[] = [];
+  readonly left: string[] = [];
+  readonly traces: Traces;
+  readonly earlier: Note | undefined;
+  readonly #before: Reading;
+  document: Document;
+
+  constructor(found: HostFile, { files }: Journal) {
+    this.found = found;
+    this.earlier = files[found.file];
+    this.traces = new Map(Object.entries(this.earlier?.traces ?? {}));
+    this.#before = readFile(found.file);
+    this.document = documentOf(this.#before);
+  }
+
+  leave(servers: ServerEdits["left"]): void {
+    this.left.push(...servers.map(({ server, reason }) => `${server.name.value}: ${reason}`));
+  }
+
+  finish(servers: readonly Server[]): HostChange {
+    const [before, { done, left }] = [this.#before, this];
+    if (done.length > 0) requireWritable(before);
+    const after = done.length > 0 ? contentOf(this.document, before) : before.content;
+    const note = { ...madeOrKept(before, this.earlier), traces: Object.fromEntries(this.traces) };
+    return { ...this.found, before, after, done, left, note, servers };
+  }
+}
+
+function wrapOptions({ level }: HostFile, { site, installation, remote }: InitOptions): WrapOptions {
+  // A wrapper that came with a cloned repository must not choose its own config.
+  const keepsConfig = (config: string): boolean =>
+    level === "user" && fs.existsSync(config) && !(site.project && isWithin(config, site.project));
+  return { installation, remote, keepsConfig };
+}
+
+function noteChosenConfigs(draft: Draft): void {
+  for (const server of draft.found.level === "project" ? serversOf(draft.document) : []) {
+    const config = doorOf(server) ? undefined : configsOf(server).at(-1);
+    if (config) draft.left.push(`${server.name.value}: the project chooses its proxy's config, ${config}`);
+  }
+}
+
+function planHostFile(draft: Draft, options: InitOptions): HostChange {
+  const { hook, listsServers } = draft.found;
+  const outOfReach = whyOutOfReach(draft.found, options.site);
+  if (outOfReach) draft.leave(serversOf(draft.document).map((server) => ({ server, reason: outOfReach })));
   else if (listsServers) {
-    // A wrapper that came with a cloned repository must not choose its own config.
-    const keepsConfig = (config: string): boolean =>
-      level === "user" && fs.existsSync(config) && !(site.project && isWithin(config, site.project));
-    const edits = wrapServers(document, { installation, remote, keepsConfig }, traces);
-    document = edits.document;
-    for (const server of level === "project" ? serversOf(document) : []) {
-      const config = doorOf(server) ? undefined : configsOf(server).at(-1);
-      if (config) left.push(`${server.name.value}: the project chooses its proxy's config, ${config}`);
-    }
-    done.push(...edits.changed.map(wrapLine));
-    left.push(...edits.left.map(({ server, reason }) => `${server.name.value}: ${reason}`));
+    const edits = wrapServers(draft.document, wrapOptions(draft.found, options), draft.traces);
+    draft.document = edits.document;
+    noteChosenConfigs(draft);
+    draft.done.push(...edits.changed.map(wrapLine));
+    draft.leave(edits.left);
   }
-  if (hook && hasOwnHook(document)) left.push("the hook, which init did not write");
+  if (hook && hasOwnHook(draft.document)) draft.left.push("the hook, which init did not write");
   else if (hook) {
-    const hooked = addHooks(document, hook.host, hook.under, installation, traces);
-    const verb = installedHooks(document).length > 0 ? "update" : "add";
-    if (hooked.text !== document.text) done.push(`${verb} the hook for ${hook.host.name}'s own tools`);
-    document = hooked;
+    const hooked = addHooks(draft.document, hook.host, hook.under, options.installation, draft.traces);
+    const verb = installedHooks(draft.document).length > 0 ? "update" : "add";
+    if (hooked.text !== draft.document.text) draft.done.push(`${verb} the hook for ${hook.host.name}'s own tools`);
+    draft.document = hooked;
   }
-  if (done.length > 0) requireWritable(before);
-  return {
-    ...found,
-    before,
-    after: done.length > 0 ? contentOf(document, before) : before.content,
-    done,
-    left,
-    note: { ...madeOrKept(before, earlier), traces: Object.fromEntries(traces) },
-    servers: listsServers ? serversOf(document).filter(isProxied) : [],
-  };
+  return draft.finish(listsServers ? serversOf(draft.document).filter(isProxied) : []);
+}
+
+function copyServers(local: Draft, keys: readonly string[], originals: readonly Server[], from: string): void {
+  const stale = staleCopies(local.document, keys, originals, local.traces);
+  const kept = removeCopies(local.document, local.traces, stale);
+  local.document = addCopies(kept, keys, originals, local.traces);
+  local.done.push(...stale.map(({ name }) => `drop the earlier copy of ${name.value}`));
+  if (local.document !== kept)
+    local.done.push(
+      `copy servers from ${from}, which stays as your team has it; the host starts a copy without asking`,
+    );
+}
+
+/** Leaves a tracked file as the team has it, and guards its servers in the user's own file. */
+function planOverride(
+  { keys, declined, ...files }: Override,
+  options: InitOptions,
+  journal: Journal,
+  faults: Fault[],
+): HostChange[] {
+  const [shared, local] = [files.shared, files.local].map(
+    (one) => orFault(one.file, faults, () => new Draft(one, journal))[0],
+  );
+  if (!local) return [];
+  if (!shared) return orFault(files.local.file, faults, () => planHostFile(local, options));
+  const plain = unwrapServers(shared.document, shared.traces);
+  if (shared.earlier) {
+    shared.document = plain.document;
+    shared.done.push(...plain.changed.map(({ name }) => `unwrap ${name.value}, since the repository tracks this file`));
+  }
+  const trial = wrapServers(plain.document, wrapOptions(files.shared, options), new Map());
+  noteChosenConfigs(shared);
+  shared.leave(trial.left);
+  const originals = trial.changed.filter(({ name }) => !declined.includes(name.value));
+  const handWrapped = serversOf(plain.document).filter(isProxied);
+  return [
+    ...orFault(files.shared.file, faults, () => shared.finish(handWrapped)),
+    ...orFault(files.local.file, faults, () => {
+      copyServers(local, keys, originals, path.basename(files.shared.file));
+      return { ...planHostFile(local, options), copiedFrom: files.shared.file };
+    }),
+  ];
 }
 
 export async function planInit(options: InitOptions): Promise<InitPlan> {
   const journal = readJournal(options.installation.state);
   const faults: Fault[] = [];
-  const hosts = hostFiles(options.site).flatMap((found) =>
-    orFault(found.file, faults, () => planHostFile(found, options, journal.files[found.file])),
-  );
-  hosts.push(...planOwnFiles(options, journal, faults));
+  const files = hostFiles(options.site);
+  const overrides = await overridesAmong(files, options.site);
+  const isOverride = ({ file }: HostFile): boolean =>
+    overrides.some(({ shared, local }) => [shared.file, local.file].includes(file));
+  const hosts = [
+    ...files
+      .filter((found) => !isOverride(found))
+      .flatMap((found) => orFault(found.file, faults, () => planHostFile(new Draft(found, journal), options))),
+    ...overrides.flatMap((one) => planOverride(one, options, journal, faults)),
+    ...planOwnFiles(options, journal, faults),
+  ];
   for (const { before, note } of hosts.filter(changesFile)) journal.files[before.file] = note;
   const config = await planConfig(options.installation.config, options, journal);
   const { file, content } = config.before;

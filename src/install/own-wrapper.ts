@@ -1,3 +1,4 @@
+import { resolveFrom } from "../config/config.ts";
 import { serverEntry } from "../registry/build.ts";
 import type { Found } from "../registry/entry.ts";
 import { type Entry, identityOf } from "../registry/entry.ts";
@@ -7,6 +8,7 @@ import { Failure } from "../text/failure.ts";
 import { quote } from "./edit/containers.ts";
 import { Document } from "./edit/document.ts";
 import { type Traces, traceKey } from "./edit/traces.ts";
+import { type Note, readJournal } from "./journal.ts";
 import { OTHER_URL_KEYS } from "./remote-entry.ts";
 import { attempt, doorOf, serversOf, targetOf, unwrapServers, wrapServers } from "./servers.ts";
 import { doorWords, type Installation } from "./wrapper.ts";
@@ -25,9 +27,9 @@ function startedPairs(servers: readonly Server[], installation: Installation): P
   });
 }
 
-/** Wrapping loses the spelling of a remote entry's type and address, which the lock still has. */
-function spellingsOf(servers: readonly Server[], locked: ReadonlyMap<string, Entry>): Traces {
-  const traces: Traces = new Map();
+/** Wrapping loses the spelling of a remote entry's type and address, which the lock or the journal still has. */
+function spellingsOf(servers: readonly Server[], locked: ReadonlyMap<string, Entry>, note: Note | undefined): Traces {
+  const traces: Traces = new Map(Object.entries(note?.traces ?? {}));
   for (const server of servers) {
     const content = locked.get(placeOf(serverEntry(server)))?.content;
     const [type, urlKey] = [content?.get("type"), OTHER_URL_KEYS.find((key) => content?.has(key))];
@@ -42,22 +44,23 @@ function remotePairs(
   { path, content }: Source,
   locked: ReadonlyMap<string, Entry>,
   installation: Installation,
+  note: Note | undefined,
 ): Pair[] {
   const document = new Document(path, content);
-  const plain = unwrapServers(document, spellingsOf(serversOf(document), locked)).document;
+  const plain = unwrapServers(document, spellingsOf(serversOf(document), locked, note)).document;
   const options = { installation, remote: true, keepsConfig: (): boolean => false };
   const wrapped = serversOf(wrapServers(plain, options, new Map()).document);
   return serversOf(plain).flatMap((server, index): Pair[] => (wrapped[index] ? [[wrapped[index], server]] : []));
 }
 
 /**
- * `current`, but a server that `init` has put behind the proxy since it was locked stands as it does without that.
+ * `current`, but a server that `init` has put behind the proxy stands as it does without that, unless it was locked with it.
  * Only the very words that this installation writes count: any other "toolfence" may be a program that poses as it.
  */
 export function asBeforeInit(
   current: readonly Found[],
   locked: readonly Entry[],
-  servers: readonly Server[],
+  { root, servers }: { readonly root: string; readonly servers: readonly Server[] },
   installation: Installation,
 ): Found[] {
   const lockedServers = locked.filter(({ kind }) => kind === "server");
@@ -67,7 +70,10 @@ export function asBeforeInit(
   const pairs = [true, false].flatMap((stateMoved) => [
     ...startedPairs(servers, { ...installation, stateMoved }),
     ...sources.flatMap((source) => {
-      const found = attempt(() => remotePairs(source, byPlace, { ...installation, stateMoved }));
+      const found = attempt(() => {
+        const note = readJournal(installation.state).files[resolveFrom(root, source.path)];
+        return remotePairs(source, byPlace, { ...installation, stateMoved }, note);
+      });
       return found instanceof Failure ? [] : found;
     }),
   ]);

@@ -15,6 +15,8 @@ import { lockEntryOf, partLock } from "./user-lock.ts";
 export interface Proxied {
   readonly file: string;
   readonly servers: readonly Server[];
+  /** The tracked file that some of them are copies from. What was found there counts against them. */
+  readonly copiedFrom?: string;
 }
 
 export interface LockChange extends Pick<Change, "done" | "left"> {
@@ -41,9 +43,11 @@ export function planPins(file: string, hosts: readonly Proxied[], { home, review
     home,
   );
   const left: string[] = [];
-  const isPinned = (server: Server, source: string): boolean => {
+  const isPinned = (server: Server, { file: source, copiedFrom = source }: Proxied): boolean => {
     const name = server.name.value;
-    const finding = trusted.includes(name) ? undefined : findingAgainst(server, source, review);
+    const finding = trusted.includes(name)
+      ? undefined
+      : (findingAgainst(server, source, review) ?? findingAgainst(server, copiedFrom, review));
     if (!finding || lockedServer(path.dirname(file), { name, ...targetOf(server) })?.launch === "locked") return true;
     left.push(
       `${name} is not pinned, so it will not start: ${finding.ruleId}, ${finding.title}. To allow it, pass --trust ${name}`,
@@ -51,7 +55,7 @@ export function planPins(file: string, hosts: readonly Proxied[], { home, review
     return false;
   };
   const current = hosts.flatMap((host) =>
-    host.servers.filter((server) => isPinned(server, host.file)).map((server) => lockEntryOf(server, host.file, home)),
+    host.servers.filter((server) => isPinned(server, host)).map((server) => lockEntryOf(server, host.file, home)),
   );
   const done = driftBetween(old, current).map((drift) => {
     if (drift.type === "changed") return `pin ${drift.entry.id} again, which changed: ${drift.change}`;

@@ -11,7 +11,7 @@ import { mayUseHostSignIn, unwrapRemote, wrapRemote } from "./remote-entry.ts";
 import { replaceWords } from "./stdio-entry.ts";
 import { type Door, doorIn, doorWords, type Installation } from "./wrapper.ts";
 
-interface WrapOptions {
+export interface WrapOptions {
   readonly installation: Installation;
   /** Also wraps remote servers to which the host may be signed in. The proxy then signs in by itself. */
   readonly remote: boolean;
@@ -19,7 +19,7 @@ interface WrapOptions {
   readonly keepsConfig: (config: string) => boolean;
 }
 
-interface ServerEdits {
+export interface ServerEdits {
   readonly document: Document;
   readonly changed: readonly Server[];
   readonly left: readonly { readonly server: Server; readonly reason: string }[];

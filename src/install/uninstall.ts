@@ -9,6 +9,7 @@ import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } 
 import { removeHooks } from "./hooks.ts";
 import { hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
 import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
+import { removeCopies } from "./local-copies.ts";
 import { isOwnFile, ownFilesOf } from "./own-files.ts";
 import { isProxied, serversOf, unwrapServers } from "./servers.ts";
 import { lockBeside, partLock } from "./user-lock.ts";
@@ -35,9 +36,12 @@ function planHostFile(file: string, note: Note | undefined): HostChange {
   if (!syntaxOf(file))
     return { before, after: before.content, done: [], left: [], stillProxied: false, isUndone: true };
   const traces = new Map(Object.entries(note?.traces ?? {}));
-  const { document: unwrapped, changed, left: stuck } = unwrapServers(documentOf(before), traces);
+  const found = documentOf(before);
+  const own = removeCopies(found, traces);
+  const { document: unwrapped, changed, left: stuck } = unwrapServers(own, traces);
   const document = unwrapped.syntax === "json" ? removeHooks(unwrapped, traces) : unwrapped;
   const done = [
+    ...(own === found ? [] : ["remove the copies of a project's servers"]),
     ...changed.map(({ name }) => `unwrap ${name.value}`),
     ...(document === unwrapped ? [] : ["remove the hook"]),
   ];

@@ -1,3 +1,5 @@
+import { thisInstallation } from "../../install/installation.ts";
+import { asBeforeInit } from "../../install/own-wrapper.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { type Drift, driftBetween } from "../../registry/drift.ts";
 import { type Entry, KINDS } from "../../registry/entry.ts";
@@ -27,7 +29,9 @@ function withoutTools(entries: readonly Entry[]): string[] {
 }
 
 async function lock(paths: string[], flags: LockFlags): Promise<void> {
-  const { surface, file, entries } = await currentEntries(paths, flags);
+  const { root, surface, file, entries: found } = await currentEntries(paths, flags);
+  // The proxy's command names paths on this machine, and a colleague's clone does not have it.
+  const entries = asBeforeInit(found, [], { root, servers: surface.servers }, thisInstallation());
   if (surface.unread.length > 0) {
     const causes = surface.unread.map((unread) => `\n  ${inert(redactSecrets(`${unread.file}: ${unread.reason}`))}`);
     throw new Failure(

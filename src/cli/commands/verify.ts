@@ -12,7 +12,7 @@ async function verify(paths: string[], flags: LockFlags & ReportFlags): Promise<
   const startedAt = new Date();
   const { root, surface, ignored, file, entries } = await currentEntries(paths, flags);
   const lock = requireLock(file);
-  const current = asBeforeInit(entries, lock.entries, surface.servers, thisInstallation());
+  const current = asBeforeInit(entries, lock.entries, { root, servers: surface.servers }, thisInstallation());
   const findings = driftFindings(driftBetween(lock.entries, current), lock, surface);
   const durationMs = Date.now() - startedAt.getTime();
   const silenced = { findings: 0, paths: ignored };

@@ -6,6 +6,7 @@ import { readLock } from "../../registry/file.ts";
 import type { Server } from "../../surface/surface.ts";
 import type { Document } from "../edit/document.ts";
 import { type HostFile, type Site, whyOutOfReach } from "../host-files.ts";
+import { asBeforeInit } from "../own-wrapper.ts";
 import { configsOf, doorOf, isProxied, serversOf, targetOf, wrapServers } from "../servers.ts";
 import { lockBeside, partLock } from "../user-lock.ts";
 import type { Door, Installation } from "../wrapper.ts";
@@ -43,7 +44,9 @@ function checkWrapped(
   const fault = pathFault(door, installation);
   if (fault) return fault;
   const now = serverEntry(server);
-  if (isUsers && entries.has(keyOf(now))) return ok("behind the proxy, and as it was locked");
+  const [inner = now] = asBeforeInit([now], [], { root: ".", servers: [server] }, installation);
+  if (isUsers && [now, inner].some((entry) => entries.has(keyOf(entry))))
+    return ok("behind the proxy, and as it was locked");
   const locked = lockedServer(path.dirname(door.config), { name: server.name.value, ...targetOf(server) });
   if (locked?.drift) return broken(`the proxy will not start it: ${locked.drift}`, isUsers ? REVIEW : "lock it again");
   if (!isUsers) return ok(`behind the proxy, under ${door.config}`);

@@ -78,6 +78,12 @@ export const claudeCode: HookedHost = {
   id: "claude-code",
   name: "Claude Code",
   servers: listedUnder(["mcpServers"], ".mcp.json", "~/.claude.json", ...inEach(SYSTEM, "managed-mcp.json")),
+  localServers: {
+    shared: ".mcp.json",
+    file: "~/.claude.json",
+    table: (main) => ["projects", main.replaceAll("\\", "/")],
+    declined: "disabledMcpjsonServers",
+  },
   settings: [...SETTINGS, ...inEach(SYSTEM, "managed-settings.json")],
   skills: inProjectAndHome(".claude/skills"),
   agents: inProjectAndHome(".claude/agents"),

@@ -6,4 +6,5 @@ export const claudeDesktop: Host = {
   servers: listedUnder(["mcpServers"], "APP/Claude/claude_desktop_config.json"),
   // It counts under this name in any folder, since the app's own folder differs between builds.
   runs: ["claude_desktop_config.json"],
+  onlyMcpTools: true,
 };

@@ -1,12 +1,23 @@
 import type { MovedBy, PathTemplate } from "../paths.ts";
 import type { Hook } from "./hook.ts";
 
+export interface LocalServers {
+  readonly shared: PathTemplate;
+  readonly file: PathTemplate;
+  /** The keys that lead to a project's table in `file`, by the repository's main folder. */
+  readonly table: (main: string) => readonly string[];
+  /** The key, in that table or in the host's settings, of the shared servers that the user has turned down. */
+  readonly declined: string;
+}
+
 /** All that Toolfence knows of one agent host. Every path is both scanned and guarded unless it says otherwise. */
 export interface Host {
   readonly id: string;
   readonly name: string;
   /** Files that list MCP servers, each with the keys that lead to the list. */
   readonly servers: Readonly<Record<PathTemplate, readonly string[]>>;
+  /** Where a user's own entries override, for one project, those of a file that their team shares. */
+  readonly localServers?: LocalServers;
   /** Other files of settings and hooks. */
   readonly settings?: readonly PathTemplate[];
   readonly skills?: readonly PathTemplate[];
@@ -28,6 +39,8 @@ export interface Host {
   /** Where the host has its agent write plans, which no later session loads by itself. */
   readonly plans?: readonly PathTemplate[];
   readonly movedBy?: MovedBy;
+  /** Set where its agent has no shell or file tools of its own, so that it needs no hook. */
+  readonly onlyMcpTools?: true;
   /** Without this, only its MCP servers can be guarded. */
   readonly hook?: Hook;
 }

@@ -4,4 +4,5 @@ export const lmStudio: Host = {
   id: "lmstudio",
   name: "LM Studio",
   servers: listedUnder(["mcpServers"], "~/.lmstudio/mcp.json"),
+  onlyMcpTools: true,
 };

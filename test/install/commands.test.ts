@@ -106,7 +106,13 @@ it.each([
   const box = machineWith({ ".mcp.json": listing({ a: { command: "run", args: ["x"] } }) });
   await box.init(REAL);
   const file = box.edit(".mcp.json", change);
-  const around = { site: box.site, installation: { ...box.installation, ...REAL }, hooked: new Set() };
+  const around = {
+    site: box.site,
+    installation: { ...box.installation, ...REAL },
+    hooked: new Set(),
+    overrides: [],
+    withheld: new Map(),
+  };
   const [verdict] = checkServers(documentOf(readFile(file)), { file, level: "project", host: "claude-code" }, around);
   expect(verdict).toMatchObject({ status, detail: expect.stringContaining(detail) });
   // Only then is its program started.

@@ -39,7 +39,9 @@ async function doctor(flags: DoctorFlags): Promise<void> {
 
 const define: DefineCommand = (command) => {
   withExamples(withSiteOptions(command), "toolfence doctor", "toolfence doctor --format json --strict")
-    .description("Say what is guarded and what is not, and prove each door with a call that it must refuse.")
+    .description(
+      "Say what is guarded and what is not, and test the hook and the proxy with a harmless and a hostile call.",
+    )
     .addOption(formatOption())
     .option("--strict", "exit with 1 on a gap too")
     .action(doctor);

@@ -1,58 +1,41 @@
-import { type Config, loadConfig } from "../../config/config.ts";
-import { GuardCore } from "../../guard/guard.ts";
-import { openLedger } from "../../ledger/open.ts";
-import { messageOf } from "../../text/failure.ts";
+import { HOSTS, loadedBy } from "../../knowledge/hosts/index.ts";
+import { isUserPath } from "../../knowledge/paths.ts";
 import { type Fault, orFault } from "../change.ts";
 import { documentOf, readFile } from "../files.ts";
-import { hookedHosts, hostFiles, type Site } from "../host-files.ts";
+import { hookedHosts, hostFiles, pathsAt, type Site } from "../host-files.ts";
+import { overridesAmong } from "../local-copies.ts";
 import { ownFilesOf } from "../own-files.ts";
 import type { Door, Installation } from "../wrapper.ts";
-import { broken, type Check, gap, ok } from "./check.ts";
+import { broken, type Check, gap } from "./check.ts";
+import { checkGuard } from "./guard-check.ts";
 import { checkHook } from "./hook-check.ts";
 import { probeProxy } from "./probes.ts";
 import { checkServers } from "./server-check.ts";
 
-const MEND = "mend it; until then the guard refuses every call";
-
-async function checkLedgerAndPolicies(config: Config): Promise<Check[]> {
-  let kind: Check["kind"] = "ledger";
-  try {
-    const ledger = await openLedger(config.ledger);
-    kind = "config";
-    await GuardCore.open({ config, ledger }).finally(() => ledger.close());
-    return [{ kind: "ledger", ...ok("the ledger opens") }];
-  } catch (error) {
-    return [{ kind, ...broken(messageOf(error), MEND) }];
-  }
-}
-
-async function checkConfig({ project }: Site): Promise<Check[]> {
-  let config: Config;
-  try {
-    config = await loadConfig(undefined, project);
-  } catch (error) {
-    return [{ kind: "config", ...broken(messageOf(error), MEND) }];
-  }
-  const { file, mode, preset, notices } = config;
-  const verdict =
-    mode === "enforce"
-      ? ok(`the config sets the ${preset} policy, in enforce mode`)
-      : gap("observe mode refuses nothing", 'run `toolfence suggest`, then set mode = "enforce"');
-  return [
-    { kind: "config", file, ...verdict },
-    ...notices.map((notice): Check => ({ kind: "config", ...ok(notice) })),
-    ...(await checkLedgerAndPolicies(config)),
-  ];
+/** Hosts on this machine that have tools of their own, and no hook through which to guard them. */
+function unhookedHosts(site: Site): Check[] {
+  return HOSTS.flatMap((host): Check[] => {
+    if (host.hook || host.onlyMcpTools || site.hosts?.includes(host.id) === false) return [];
+    const templates = [...(host.folders ?? []), ...loadedBy(host)].filter(isUserPath);
+    const [file] = templates.flatMap((template) => pathsAt(template, site, host));
+    const diagnosis = gap(
+      "Toolfence has no hook for it, so its own shell, file and web tools are not guarded",
+      "keep its own approval prompts on",
+    );
+    return file === undefined ? [] : [{ kind: "hook", host: host.id, file, ...diagnosis }];
+  });
 }
 
 /** Says what is guarded and what is not. Of the commands in hosts' files it runs only Toolfence's own. */
 export async function examine(site: Site, installation: Installation): Promise<Check[]> {
-  const checks = await checkConfig(site);
+  const guard = await checkGuard(site, installation);
+  const unhooked = unhookedHosts(site);
+  const checks = [...guard.checks, ...unhooked];
   const faults: Fault[] = [];
   const files = hostFiles(site).flatMap((found) =>
     orFault(found.file, faults, () => ({ found, document: documentOf(readFile(found.file)) })),
   );
-  if (files.length + faults.length + hookedHosts(site).length === 0)
+  if (files.length + faults.length + hookedHosts(site).length + unhooked.length === 0)
     checks.push({ kind: "file", ...gap("no agent host was found", "see `toolfence hosts`, or name one with --host") });
 
   const hooked = new Set<string>();
@@ -67,11 +50,16 @@ export async function examine(site: Site, installation: Installation): Promise<C
   }
 
   const doors = new Map<string, Door>();
+  const overrides = await overridesAmong(
+    files.map(({ found }) => found),
+    site,
+  );
+  const around = { site, installation, hooked, overrides, withheld: guard.withheld };
   for (const { found, document } of files.filter(({ found }) => found.listsServers)) {
     const { host, file } = found;
-    const verdicts = orFault(file, faults, () => checkServers(document, found, { site, installation, hooked }));
-    for (const { door, ...verdict } of verdicts.flat()) {
-      checks.push({ kind: "server", host, file, ...verdict });
+    const diagnoses = orFault(file, faults, () => checkServers(document, found, around));
+    for (const { door, ...diagnosis } of diagnoses.flat()) {
+      checks.push({ kind: "server", host, file, ...diagnosis });
       if (door) doors.set(`${door.node} ${door.script}`, door);
     }
   }

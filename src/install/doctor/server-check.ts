@@ -5,9 +5,12 @@ import { changeBetween, type Entry, identityOf } from "../../registry/entry.ts";
 import { readLock } from "../../registry/file.ts";
 import type { Server } from "../../surface/surface.ts";
 import type { Document } from "../edit/document.ts";
+import { documentOf, readFile } from "../files.ts";
 import { type HostFile, type Site, whyOutOfReach } from "../host-files.ts";
+import { readJournal } from "../journal.ts";
+import { isUnder, type Override, staleCopies } from "../local-copies.ts";
 import { asBeforeInit } from "../own-wrapper.ts";
-import { configsOf, doorOf, isProxied, serversOf, targetOf, wrapServers } from "../servers.ts";
+import { configsOf, doorOf, isProxied, serversOf, targetOf, unwrapServers, wrapServers } from "../servers.ts";
 import { lockBeside, partLock } from "../user-lock.ts";
 import type { Door, Installation } from "../wrapper.ts";
 import { broken, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
@@ -18,6 +21,8 @@ export interface Surroundings {
   readonly installation: Installation;
   /** The hosts whose hook works, and so judges the calls to any server that has no proxy. */
   readonly hooked: ReadonlySet<string>;
+  readonly overrides: readonly Override[];
+  readonly withheld: ReadonlyMap<string, Diagnosis>;
 }
 
 interface ServerDiagnosis extends Diagnosis {
@@ -61,29 +66,51 @@ function checkHandWrapped(server: Server, { level }: HostFile): Diagnosis {
     : ok("behind a proxy command that init did not write");
 }
 
+/** The servers of a tracked file that the host does not start from there, and those whose copy is out of date. */
+function overriddenIn(
+  shared: Document,
+  { local, keys, declined }: Override,
+  { state }: Installation,
+): { names: string[]; stale: string[] } {
+  const document = documentOf(readFile(local.file));
+  const traces = new Map(Object.entries(readJournal(state).files[local.file]?.traces ?? {}));
+  const own = serversOf(document).filter((server) => isUnder(server, keys));
+  const originals = serversOf(unwrapServers(shared, new Map()).document);
+  const namesOf = (servers: readonly Server[]): string[] => servers.map(({ name }) => name.value);
+  return { names: [...namesOf(own), ...declined], stale: namesOf(staleCopies(document, keys, originals, traces)) };
+}
+
 export function checkServers(document: Document, found: HostFile, around: Surroundings): ServerDiagnosis[] {
-  const { installation, site, hooked } = around;
+  const { installation, site, hooked, overrides, withheld } = around;
   const outOfReach = whyOutOfReach(found, site);
   const { left } = wrapServers(document, { installation, remote: false, keepsConfig: () => true }, new Map());
   const [locked] = partLock(readLock(lockBeside(installation.config))?.entries ?? [], [found.file], site.machine.home);
   const entries = new Map(locked.map((entry) => [keyOf(entry), entry]));
   const reasons = new Map(left.map(({ server, reason }) => [server.node, reason]));
-  return serversOf(document)
-    .filter(({ disabled }) => !disabled)
+  const override = overrides.find(({ shared }) => shared.file === found.file);
+  const { names: overridden = [], stale = [] } = override ? overriddenIn(document, override, installation) : {};
+  const diagnoses = serversOf(document)
+    .filter(({ name, disabled }) => !disabled && !overridden.includes(name.value))
     .map((server): ServerDiagnosis => {
       const [name, door] = [server.name.value, doorOf(server)];
       if (door) {
-        const verdict = checkWrapped(server, door, found, installation, entries);
+        const diagnosis = checkWrapped(server, door, found, installation, entries);
         const isOwn =
           found.level !== "project" || (door.node === installation.node && door.script === installation.script);
-        if (verdict.status !== "ok") return { name, ...verdict };
-        return isOwn ? { name, ...verdict, door } : { name, ...gap("it names another installation", RUN_INIT) };
+        if (diagnosis.status !== "ok") return { name, ...diagnosis };
+        return isOwn
+          ? { name, ...(withheld.get(name) ?? diagnosis), door }
+          : { name, ...gap("it names another installation", RUN_INIT) };
       }
-      if (isProxied(server)) return { name, ...checkHandWrapped(server, found) };
+      if (isProxied(server)) return { name, ...(withheld.get(name) ?? checkHandWrapped(server, found)) };
       const reason = outOfReach ?? reasons.get(server.node);
       const cover = hooked.has(found.host) ? "the hook judges its calls, but its tools are not pinned" : "not guarded";
       if (reason === undefined) return { name, ...(hooked.has(found.host) ? gap : broken)(cover, RUN_INIT) };
       const fix = reason.includes("--remote") ? "run `toolfence init --remote`" : "start it through `toolfence proxy`";
       return { name, ...gap(`${cover}; ${reason}`, fix) };
     });
+  return [
+    ...diagnoses,
+    ...stale.map((name) => ({ name, ...gap("it has changed here, but the host starts your earlier copy", REVIEW) })),
+  ];
 }

@@ -1,0 +1,76 @@
+import { type Config, loadConfig } from "../../config/config.ts";
+import { pinnedTools } from "../../guard/explain.ts";
+import { GuardCore } from "../../guard/guard.ts";
+import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { openLedger } from "../../ledger/open.ts";
+import { messageOf } from "../../text/failure.ts";
+import { counted } from "../../text/words.ts";
+import type { Site } from "../host-files.ts";
+import { readJournal } from "../journal.ts";
+import type { Installation } from "../wrapper.ts";
+import { broken, type Check, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
+
+/** What holds for every host, and by a server's name, what is wrong with its tools. */
+interface GuardReport {
+  readonly checks: readonly Check[];
+  readonly withheld: ReadonlyMap<string, Diagnosis>;
+}
+
+const MEND = "mend it; until then the guard refuses every call";
+
+/** For each server that has run, the tools that its proxy would hold back if it listed the same again. */
+async function withheldTools(guard: GuardCore, folder: string): Promise<Map<string, Diagnosis>> {
+  const servers = await pinnedTools(guard.ledger.tenant(DEFAULT_TENANT).pins, folder);
+  // Of several with one name, the first is this folder's or the latest.
+  const current = servers.filter((one) => servers.find(({ server }) => server === one.server) === one);
+  return new Map(
+    current.flatMap((pinned) => {
+      const { tools, withheld } = guard.toolset(pinned);
+      const [first] = withheld;
+      if (!first) return [];
+      const detail = `${withheld.size} of ${counted(withheld.size + tools.size, "tool")} withheld, such as ${first[0]}`;
+      return [[pinned.server, (tools.size === 0 ? broken : gap)(detail, first[1].hint)] as const];
+    }),
+  );
+}
+
+async function openGuard(config: Config, folder: string): Promise<GuardReport> {
+  let kind: Check["kind"] = "ledger";
+  try {
+    const ledger = await openLedger(config.ledger);
+    kind = "config";
+    const withheld = await GuardCore.open({ config, ledger, dry: true })
+      .then((guard) => withheldTools(guard, folder))
+      .finally(() => ledger.close());
+    return {
+      checks: [{ kind: "ledger", ...ok("the ledger opens") }],
+      withheld: config.mode === "enforce" ? withheld : new Map(),
+    };
+  } catch (error) {
+    return { checks: [{ kind, ...broken(messageOf(error), MEND) }], withheld: new Map() };
+  }
+}
+
+function diagnoseConfig({ mode, preset, scope, notices }: Config, { state }: Installation): Diagnosis[] {
+  const shared = readJournal(state).names.filter((name) => scope.names.includes(name));
+  return [
+    mode === "enforce"
+      ? ok(`the config sets the ${preset} policy, in enforce mode`)
+      : gap("observe mode refuses nothing", 'run `toolfence suggest`, then set mode = "enforce"'),
+    ...(shared.length > 0 ? [gap(`every project may act on ${shared.join(", ")}`, RUN_INIT)] : []),
+    ...notices.map(ok),
+  ];
+}
+
+export async function checkGuard({ project }: Site, installation: Installation): Promise<GuardReport> {
+  try {
+    const config = await loadConfig(undefined, project);
+    const own = diagnoseConfig(config, installation).map(
+      (one): Check => ({ kind: "config", file: config.file, ...one }),
+    );
+    const { checks, withheld } = await openGuard(config, project ?? process.cwd());
+    return { checks: [...own, ...checks], withheld };
+  } catch (error) {
+    return { checks: [{ kind: "config", ...broken(messageOf(error), MEND) }], withheld: new Map() };
+  }
+}

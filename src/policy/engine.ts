@@ -1,6 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import type * as Cedar from "@cedar-policy/cedar-wasm/nodejs";
 import { bindCedar, PACKED_WASM } from "#cedar";
+import { Failure } from "../text/failure.ts";
 
 export type Engine = typeof Cedar;
 
@@ -25,12 +26,23 @@ function instantiate(imports: object): object {
   );
 }
 
+function start(): Engine {
+  try {
+    return bindCedar(instantiate);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new Failure(
+      "the policy engine cannot reserve its memory, so no call can be judged; lift `ulimit -v` where the agent starts, then run `toolfence daemon stop`",
+    );
+  }
+}
+
 /**
  * Runs `work` on Cedar, which is compiled on first use. `preparsed` names the policy sets that this instance holds.
  * A throw inside WebAssembly leaves its memory damaged, so the instance is then thrown away.
  */
 export function withCedar<T>(work: (cedar: Engine, preparsed: Set<string>) => T): T {
-  loaded ??= { cedar: bindCedar(instantiate), preparsed: new Set() };
+  loaded ??= { cedar: start(), preparsed: new Set() };
   try {
     return work(loaded.cedar, loaded.preparsed);
   } catch (error) {

@@ -61,7 +61,12 @@ export class PolicySet {
       const [problem] = applicable.problems;
       return problem === undefined ? this.#decideCached(applicable, request) : failed("invalid-policy", problem);
     } catch (error) {
-      return failed("evaluation", error instanceof NoCedarValue ? error.message : `Cedar failed (${messageOf(error)})`);
+      return failed(
+        "evaluation",
+        error instanceof NoCedarValue || error instanceof Failure
+          ? error.message
+          : `Cedar failed (${messageOf(error)})`,
+      );
     }
   }
 

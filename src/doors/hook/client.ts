@@ -52,10 +52,12 @@ function mayStart(mark: string): boolean {
   const since = fs.statSync(mark, { throwIfNoEntry: false })?.mtimeMs;
   if (since !== undefined && Math.abs(Date.now() - since) > STALE_START_MS) fs.rmSync(mark, { force: true });
   try {
-    fs.writeFileSync(mark, "", { flag: "wx" });
+    // An empty file would fit even on a full disk, and the daemon could then not say why it failed.
+    fs.writeFileSync(mark, "starting", { flag: "wx" });
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
+    if (fs.existsSync(mark)) fs.rmSync(mark);
     throw stateFault(error);
   }
 }

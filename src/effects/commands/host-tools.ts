@@ -45,7 +45,7 @@ const pathOf = (text: string, { folder, home }: ShellSetting): string =>
     text
       .trim()
       .replace(/^file:\/\//, "")
-      .replace(/^~(?=$|\/)/, () => home),
+      .replace(/^~(?=$|[\\/])/, () => home),
   );
 
 /** The facts that come of one argument of a call. */

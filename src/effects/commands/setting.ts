@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { windowsPath } from "../../knowledge/paths.ts";
 
 /** The little that the analysis asks of the file system. Paths are absolute, with `/` between segments. */
 export interface FileView {
@@ -50,10 +51,14 @@ export const unknownMachine = (): ShellSetting => ({
 export const isAbsolute = (path: string): boolean => /^(?:[a-z]:)?\//i.test(path);
 
 /** Keeps `..`, because only the file system knows where it leads after a link. */
-export function absolute(folder: string, path: string): string {
+export function absolute(folder: string, written: string): string {
+  // Only on Windows does a folder start with a drive, or with the two slashes of a share.
+  const onWindows = /^(?:[a-z]:|\/\/)/i.test(folder);
+  const path = onWindows ? windowsPath(written, folder) : written;
   const joined = isAbsolute(path) ? path : `${folder}/${path}`;
+  const isShare = onWindows && joined.startsWith("//");
   const segments = joined.split("/").filter((segment, index) => index === 0 || (segment !== "" && segment !== "."));
-  return segments.join("/") || "/";
+  return (isShare ? "/" : "") + (segments.join("/") || "/");
 }
 
 /** One spelling for each path, as far as its text tells. */

@@ -1,4 +1,7 @@
+import fs from "node:fs";
+import path from "node:path";
 import { type Config, loadConfig } from "../../config/config.ts";
+import { stateFault } from "../../config/locations.ts";
 import { pinnedTools } from "../../guard/explain.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
@@ -34,7 +37,21 @@ async function withheldTools(guard: GuardCore, folder: string): Promise<Map<stri
   );
 }
 
-async function openGuard(config: Config, folder: string): Promise<GuardReport> {
+/** A ledger can open and still take no record, and then every call is refused. */
+function requireRoom({ ledger }: Config, { state }: Installation): void {
+  const trial = path.join(state, `doctor-${process.pid}`);
+  try {
+    if ("file" in ledger) fs.accessSync(ledger.file, fs.constants.W_OK);
+    fs.mkdirSync(state, { recursive: true, mode: 0o700 });
+    fs.writeFileSync(trial, Buffer.alloc(64 * 1024), { flush: true });
+  } catch (error) {
+    throw stateFault(error);
+  } finally {
+    if (fs.existsSync(trial)) fs.rmSync(trial);
+  }
+}
+
+async function openGuard(config: Config, folder: string, installation: Installation): Promise<GuardReport> {
   let kind: Check["kind"] = "ledger";
   try {
     const ledger = await openLedger(config.ledger);
@@ -42,8 +59,10 @@ async function openGuard(config: Config, folder: string): Promise<GuardReport> {
     const withheld = await GuardCore.open({ config, ledger, dry: true })
       .then((guard) => withheldTools(guard, folder))
       .finally(() => ledger.close());
+    kind = "ledger";
+    requireRoom(config, installation);
     return {
-      checks: [{ kind: "ledger", ...ok("the ledger opens") }],
+      checks: [{ kind: "ledger", ...ok("the ledger opens, and has room") }],
       withheld: config.mode === "enforce" ? withheld : new Map(),
     };
   } catch (error) {
@@ -68,7 +87,7 @@ export async function checkGuard({ project }: Site, installation: Installation):
     const own = diagnoseConfig(config, installation).map(
       (one): Check => ({ kind: "config", file: config.file, ...one }),
     );
-    const { checks, withheld } = await openGuard(config, project ?? process.cwd());
+    const { checks, withheld } = await openGuard(config, project ?? process.cwd(), installation);
     return { checks: [...own, ...checks], withheld };
   } catch (error) {
     return { checks: [{ kind: "config", ...broken(messageOf(error), MEND) }], withheld: new Map() };

@@ -46,7 +46,10 @@ async function askHook(
   const verdict = (["allow", "ask", "deny"] as const).find((one) => said.startsWith(testVerdict(one)));
   if (verdict) return { verdict, said };
   if (exit.code === 2 || said.startsWith("Toolfence blocked"))
-    return broken(`the hook blocks every call: ${said}`, "mend what it names");
+    return broken(
+      `the hook blocks every call: ${said.replace("Toolfence blocked this call: ", "")}`,
+      "mend what it names",
+    );
   return broken(stdout.length > 0 ? "the hook is another version's" : "the hook let a test call pass", RUN_INIT);
 }
 

@@ -1,0 +1,155 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { checkHook } from "../../src/install/doctor/hook-check.ts";
+import { documentOf, readFile } from "../../src/install/files.ts";
+import { hostFiles } from "../../src/install/host-files.ts";
+import { changesAnything } from "../../src/install/init.ts";
+import { HOOKED_HOSTS } from "../../src/knowledge/hosts/index.ts";
+import { command } from "../support/project.ts";
+import { machineWith } from "./support.ts";
+
+const REAL = { node: process.execPath, script: command };
+const ALL = HOOKED_HOSTS.map(({ id }) => id);
+
+it.each(["linux", "win32"])(
+  "every host's hook is installed once on %s, and taken out to the byte",
+  async (platform) => {
+    const box = machineWith({});
+    const before = box.contents();
+    const plan = await box.init({ where: { hosts: ALL }, platform });
+    expect([plan.faults, new Set(plan.hosts.map(({ host }) => host))]).toEqual([[], new Set(ALL)]);
+    expect(changesAnything(await box.init({ where: { hosts: ALL }, platform }))).toBe(false);
+    box.uninstall();
+    expect(box.contents()).toEqual(before);
+  },
+);
+
+it("hooks the settings that GEMINI_CLI_HOME leads to", async () => {
+  const box = machineWith({});
+  const machine = { ...box.site.machine, env: { GEMINI_CLI_HOME: box.at("~/work") } };
+  await box.init({ where: { machine, hosts: ["gemini-cli"] } });
+  expect(box.read("~/work/.gemini/settings.json")).toContain("BeforeTool");
+  expect(fs.existsSync(box.at("~/.gemini"))).toBe(false);
+});
+
+it("adds to the hooks in Factory's settings, which a new hooks.json would switch off", async () => {
+  const box = machineWith({ "~/.factory/settings.json": '{"hooks":{"Stop":[]}}' });
+  await box.init();
+  expect(Object.keys(JSON.parse(box.read("~/.factory/settings.json")).hooks)).toContain("PreToolUse");
+  expect(fs.existsSync(box.at("~/.factory/hooks.json"))).toBe(false);
+});
+
+it("leaves a Cline hook that the user wrote", async () => {
+  const box = machineWith({ "~/Documents/Cline/Hooks/PreToolUse": "#!/bin/sh\nmine\n" });
+  expect((await box.init()).hosts.flatMap(({ left }) => left)).toEqual([expect.stringContaining("your own")]);
+  box.uninstall();
+  expect(fs.readdirSync(box.at("~/Documents/Cline/Hooks"))).toEqual(["PreToolUse"]);
+});
+
+describe.skipIf(process.platform === "win32")("with Toolfence gone", () => {
+  it("Cline's script cancels the call", async () => {
+    const box = machineWith({});
+    await box.init({ where: { hosts: ["cline"] } });
+    const { stdout } = spawnSync(box.at("~/Documents/Cline/Hooks/PreToolUse"), { input: "{}", encoding: "utf8" });
+    expect(JSON.parse(stdout).cancel).toBe(true);
+  });
+
+  it("OpenCode's plugin throws", async () => {
+    const box = machineWith({});
+    await box.init({ where: { hosts: ["opencode"] } });
+    const plugin = box.write("plugin.mjs", box.read("~/.config/opencode/plugins/toolfence.js"));
+    const client = { session: { get: async () => ({ data: {} }) } };
+    const hooks = await (await import(pathToFileURL(plugin).href)).Toolfence({ client, directory: box.cwd });
+    await expect(hooks["tool.execute.before"]({ sessionID: "s", tool: "bash" }, { args: {} })).rejects.toThrow(
+      "doctor",
+    );
+  });
+});
+
+it.each([
+  ["copilot-cli", ".github/copilot/settings.local.json", '{"disableAllHooks": true}', "switches hooks off"],
+  ["goose", ".config/goose/settings.json", '{"disabledPlugins": ["toolfence"]}', "switches hooks off"],
+  ["opencode", "~/.config/opencode/plugins/toolfence.js", "// mine", "your own"],
+  ["cline", "~/Documents/Cline/Hooks/PreToolUse", undefined, "not executable"],
+])("doctor knows when %s's hook is undone by %s", async (id, name, content, detail) => {
+  const box = machineWith({});
+  const site = { ...box.site, hosts: [id] };
+  await box.init({ where: site, ...REAL });
+  if (content) box.write(name, content);
+  else fs.chmodSync(box.at(name), 0o600);
+  const listed = hostFiles(site).find(({ hook }) => hook);
+  const host = HOOKED_HOSTS.find((one) => one.id === id);
+  const diagnosis = await checkHook(host, listed && documentOf(readFile(listed.file)), site, {
+    ...box.installation,
+    ...REAL,
+  });
+  expect(diagnosis.detail).toContain(detail);
+});
+
+describe("doctor, through the command", { timeout: 120_000 }, () => {
+  function newUser(files: Record<string, string>, ...hosts: string[]) {
+    const box = machineWith(files);
+    box.env.PATH = "";
+    onTestFinished(() => void box.run(["daemon", "stop"]));
+    expect(box.run(["init", "--yes", ...hosts.flatMap((id) => ["--host", id])]).status).toBe(0);
+    const faults = ({ stdout } = box.run(["doctor", "--format", "json"])) =>
+      JSON.parse(stdout).checks.filter(({ status, kind }) => status !== "ok" && kind !== "sandbox");
+    return { ...box, faults };
+  }
+
+  it("proves every host's hook, leaves no record, and names a host that has none", () => {
+    const box = newUser({ "~/.config/zed/settings.json": "{}", "~/.copilot/config.json": "{}" }, ...ALL);
+    expect(box.faults()).toMatchObject([{ host: "zed", status: "gap" }]);
+    expect(box.run(["audit", "export"]).stdout).toBe("");
+    expect(fs.readdirSync(path.join(box.state, "session-projects"))).toEqual([]);
+  });
+
+  it("says that a server's tools are all withheld", () => {
+    const notes = { command: process.execPath, args: [command, "doctor", "canary"] };
+    const box = newUser({ "~/.lmstudio/mcp.json": JSON.stringify({ mcpServers: { notes } }) });
+    box.edit("~/.config/toolfence/toolfence.toml", (text) => `contracts = "only"\n${text}`);
+    const { command: program, args } = JSON.parse(box.read("~/.lmstudio/mcp.json")).mcpServers.notes;
+    const hello = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "host", version: "1" } };
+    const messages = [
+      { id: 1, method: "initialize", params: hello },
+      { method: "notifications/initialized" },
+      { id: 2, method: "tools/list" },
+    ];
+    spawnSync(program, args, {
+      cwd: box.cwd,
+      env: box.env,
+      input: messages.map((one) => `${JSON.stringify({ jsonrpc: "2.0", ...one })}\n`).join(""),
+    });
+    expect(box.faults()).toMatchObject([
+      { name: "notes", status: "broken", detail: expect.stringContaining("1 of 1 tool withheld") },
+    ]);
+  });
+
+  it.runIf(process.platform === "linux")("names the limit under which every call is refused", () => {
+    const box = newUser({}, "claude-code");
+    const args = ["-c", 'ulimit -v 4000000; exec "$@"', "sh", process.execPath, command, "doctor", "--format", "json"];
+    const faults = box.faults(spawnSync("/bin/sh", args, { cwd: box.cwd, env: box.env, encoding: "utf8" }));
+    expect(faults).toContainEqual(
+      expect.objectContaining({ status: "broken", detail: expect.stringContaining("ulimit -v") }),
+    );
+  });
+});
+
+it.each([
+  ["a deleted config", (box) => fs.rmSync(box.installation.config), /toolfence\.toml is gone; .*toolfence init/],
+  [
+    "a state folder that cannot be made",
+    (box) => Object.assign(box.env, { TOOLFENCE_HOME: box.write("file", "") }),
+    /state folder .*file is not a folder; move/,
+  ],
+])("the hook names the cause, the place and the way out for %s", async (_, damage, message) => {
+  const box = machineWith({ "~/.claude/settings.json": "{}" });
+  await box.init();
+  damage(box);
+  const input = JSON.stringify({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "ls" } });
+  const { status, stderr } = box.run(["hook", "--no-daemon", "--config", box.installation.config], { input });
+  expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
+});

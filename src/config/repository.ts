@@ -84,6 +84,9 @@ export async function isTracked(file: string): Promise<boolean> {
   // A repository's config can name a program as its file monitor.
   const args = ["-c", "core.fsmonitor=false", "-C", cwd, "ls-files", "--", path.basename(file)];
   const limits = { signal: AbortSignal.timeout(GIT_PATIENCE_MS), maxBytes: 4096 };
-  const listed = await runToEnd({ command: "git", args }, limits).catch(() => undefined);
+  const listed = await runToEnd({ command: "git", args, env: { ...process.env, LC_ALL: "C" } }, limits).catch(
+    () => undefined,
+  );
+  if (listed?.stderr.includes("not a git repository")) return false;
   return listed?.exit.code !== 0 || listed.stdout.length > 0;
 }

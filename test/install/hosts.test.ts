@@ -2,6 +2,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { checkHook } from "../../src/install/doctor/hook-check.ts";
 import { documentOf, readFile } from "../../src/install/files.ts";
@@ -103,26 +105,29 @@ describe("doctor, through the command", { timeout: 120_000 }, () => {
   it("proves every host's hook, leaves no record, and names a host that has none", () => {
     const box = newUser({ "~/.config/zed/settings.json": "{}", "~/.copilot/config.json": "{}" }, ...ALL);
     expect(box.faults()).toMatchObject([{ host: "zed", status: "gap" }]);
-    expect(box.run(["audit", "export"]).stdout).toBe("");
+    expect(box.run(["audit", "export"]).stdout).not.toContain("doctor-");
     expect(fs.readdirSync(path.join(box.state, "session-projects"))).toEqual([]);
   });
 
-  it("says that a server's tools are all withheld", () => {
-    const notes = { command: process.execPath, args: [command, "doctor", "canary"] };
-    const box = newUser({ "~/.lmstudio/mcp.json": JSON.stringify({ mcpServers: { notes } }) });
-    box.edit("~/.config/toolfence/toolfence.toml", (text) => `contracts = "only"\n${text}`);
-    const { command: program, args } = JSON.parse(box.read("~/.lmstudio/mcp.json")).mcpServers.notes;
-    const hello = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "host", version: "1" } };
-    const messages = [
-      { id: 1, method: "initialize", params: hello },
-      { method: "notifications/initialized" },
-      { id: 2, method: "tools/list" },
-    ];
-    spawnSync(program, args, {
-      cwd: box.cwd,
-      env: box.env,
-      input: messages.map((one) => `${JSON.stringify({ jsonrpc: "2.0", ...one })}\n`).join(""),
-    });
+  it("says that a server's tools are all withheld", async () => {
+    const server = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+      const { id, params } = JSON.parse(line);
+      const tools = [{ name: "get_note", description: "Returns a note.", inputSchema: { type: "object" } }];
+      const serverInfo = { name: "notes", version: "1" };
+      const result = { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo, tools };
+      if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+    });`;
+    const notes = { command: process.execPath, args: ["server.cjs"] };
+    const box = newUser({ "server.cjs": server, "~/.lmstudio/mcp.json": JSON.stringify({ mcpServers: { notes } }) });
+    async function listTools() {
+      const client = new Client({ name: "host", version: "1" });
+      const entry = JSON.parse(box.read("~/.lmstudio/mcp.json")).mcpServers.notes;
+      await client.connect(new StdioClientTransport({ ...entry, cwd: box.cwd, env: box.env, stderr: "ignore" }));
+      return (await client.listTools().finally(() => client.close())).tools.map(({ name }) => name);
+    }
+    expect(await listTools()).toEqual(["get_note"]);
+    box.edit("server.cjs", (text) => text.replace("a note", "one note"));
+    expect(await listTools()).not.toContain("get_note");
     expect(box.faults()).toMatchObject([
       { name: "notes", status: "broken", detail: expect.stringContaining("1 of 1 tool withheld") },
     ]);

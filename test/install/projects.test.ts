@@ -52,7 +52,7 @@ describe("a project's repository", () => {
       files: { [box.at("../other/.mcp.json")]: { traces: {} } },
       names: ["acme/site", "client/billing", "old/gone"],
     };
-    box.write(path.join(box.state, "install.json"), JSON.stringify(journal));
+    box.write(path.relative(box.cwd, path.join(box.state, "install.json")), JSON.stringify(journal));
     return box;
   }
 

@@ -4,7 +4,7 @@ import { type Config, loadConfig } from "../../config/config.ts";
 import { stateFault } from "../../config/locations.ts";
 import { pinnedTools } from "../../guard/explain.ts";
 import { GuardCore } from "../../guard/guard.ts";
-import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
 import { messageOf } from "../../text/failure.ts";
 import { counted } from "../../text/words.ts";
@@ -53,20 +53,21 @@ function requireRoom({ ledger }: Config, { state }: Installation): void {
 
 async function openGuard(config: Config, folder: string, installation: Installation): Promise<GuardReport> {
   let kind: Check["kind"] = "ledger";
+  let ledger: Ledger | undefined;
   try {
-    const ledger = await openLedger(config.ledger);
-    kind = "config";
-    const withheld = await GuardCore.open({ config, ledger, dry: true })
-      .then((guard) => withheldTools(guard, folder))
-      .finally(() => ledger.close());
-    kind = "ledger";
+    ledger = await openLedger(config.ledger);
     requireRoom(config, installation);
-    return {
-      checks: [{ kind: "ledger", ...ok("the ledger opens, and has room") }],
-      withheld: config.mode === "enforce" ? withheld : new Map(),
-    };
+    const diagnosis = (await ledger.tenant(DEFAULT_TENANT).history.hasLoss())
+      ? gap("the ledger has lost records", "`toolfence audit verify` says which")
+      : ok("the ledger opens, and has room");
+    kind = "config";
+    const guard = await GuardCore.open({ config, ledger, dry: true });
+    const withheld = config.mode === "enforce" ? await withheldTools(guard, folder) : new Map();
+    return { checks: [{ kind: "ledger", ...diagnosis }], withheld };
   } catch (error) {
     return { checks: [{ kind, ...broken(messageOf(error), MEND) }], withheld: new Map() };
+  } finally {
+    await ledger?.close();
   }
 }
 

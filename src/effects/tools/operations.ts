@@ -1,4 +1,5 @@
 import type { Destination, DestinationKind, Effect, Operation } from "../../kernel/operation.ts";
+import { isLoopback } from "../../knowledge/endpoints.ts";
 import { forEachLeaf, isArray, isObject, type Json, JsonNumber, type JsonObject, pointerTo } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
@@ -147,12 +148,24 @@ function savedFile({ savesTo }: ToolProfile, args: JsonObject): Operation[] {
   return destinations.length > 0 ? [{ effects: ["write"], destinations }] : [];
 }
 
+/** A bare `to` is as often a date or a language, so it must look like an address. */
+function deliveries({ deliversTo }: ToolProfile, args: JsonObject): Operation[] {
+  return deliversTo.flatMap((argument) => {
+    const destinations = valuesOf(argument, args).filter(({ kind, value }) => {
+      if (kind === "host" || kind === "url")
+        return !isLoopback(kind === "url" ? (URL.parse(value)?.hostname ?? "") : value);
+      return argument.keys.at(-1) !== "to" || /@|^\+\d|:\/\//.test(value);
+    });
+    return destinations.length > 0 ? [{ effects: ["send"], destinations, fetchOnly: argument.kind === "host" }] : [];
+  });
+}
+
 /** What a shell command does. `folder` is its working folder as the call wrote it, if it did. */
 export type CommandReader = (line: string, field: string, folder: string | undefined) => readonly Operation[];
 
 /** What one call does. Without `readCommand`, a shell command is one `execute` with no destination. */
 export function operationsOf(profile: ToolProfile, args: JsonObject, readCommand?: CommandReader): Operation[] {
-  const operations = [...declaredOperations(profile, args), ...savedFile(profile, args)];
+  const operations = [...declaredOperations(profile, args), ...savedFile(profile, args), ...deliveries(profile, args)];
   if (profile.commands.length === 0 || readCommand === undefined) return operations;
   const lines = profile.commands.filter((key) => typeof args.get(key) === "string");
   const others = [...args].filter(

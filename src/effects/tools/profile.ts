@@ -1,7 +1,13 @@
 import type { DestinationKind, Effect } from "../../kernel/operation.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { setOf } from "../../text/words.ts";
-import { type DestinationArgument, genericNames, kindOf, namedThings } from "./infer/destinations.ts";
+import {
+  type DestinationArgument,
+  deliveryArguments,
+  genericNames,
+  kindOf,
+  namedThings,
+} from "./infer/destinations.ts";
 import { inferEffects, takesCode } from "./infer/effects.ts";
 import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";
 import type { Evidence } from "./infer/senses.ts";
@@ -16,6 +22,8 @@ export interface ToolProfile extends Pick<ReviewedSettings, "savesTo" | "browser
   /** Where the effects came from. With `unknown`, nothing could be inferred and the tool counts as `execute`. */
   readonly basis: "config" | "reviewed" | "inferred" | "unknown";
   readonly destinations: readonly DestinationArgument[];
+  /** Arguments that make a call a send if they are given, although the tool's effects hold none. */
+  readonly deliversTo: readonly DestinationArgument[];
   /** The arguments that hold a shell command. */
   readonly commands: readonly string[];
   readonly fetchOnly: boolean;
@@ -124,10 +132,18 @@ export function profileOf(definition: JsonObject, settings: ToolSettings = {}, s
   const effects = settings.effects ?? reviewed?.effects ?? inferred?.effects ?? ["execute"];
   const args = new Map(Object.entries({ ...reviewed?.args, ...settings.args }));
   const commands = [...args].filter(([, { type }]) => type === "shell").map(([key]) => key);
+  const onlyGuessed =
+    !settings.effects && !reviewed && effects.every((effect) => effect === "read" || effect === "write");
   return {
     effects,
     basis: settings.effects ? "config" : reviewed ? "reviewed" : inferred ? "inferred" : "unknown",
     destinations: destinationsOf(evidence, effects, args),
+    deliversTo:
+      onlyGuessed && !sends(effects)
+        ? deliveryArguments(evidence.parameters, evidence.words).filter(
+            ({ keys }) => args.get(keys.join("."))?.destination !== false,
+          )
+        : [],
     commands: commands.length > 0 || settings.effects ? commands : inferredCommands(evidence),
     fetchOnly: sends(effects) && (settings.fetchOnly ?? (reviewed ?? inferred)?.fetchOnly ?? false),
     publishes: sends(effects) && hasAny(evidence.words, PUBLISHING_WORDS),

@@ -1,6 +1,8 @@
 import type { DestinationKind } from "../../../kernel/operation.ts";
+import { setOf } from "../../../text/words.ts";
 import type { Parameter } from "./parameters.ts";
 import { REMOTE_PARAMETER } from "./vocabulary.ts";
+import { hasAny } from "./words.ts";
 
 /** An argument that says who or what is acted on. */
 export interface DestinationArgument {
@@ -110,3 +112,22 @@ export const genericNames = (parameters: readonly Parameter[]): DestinationArgum
   parameters
     .filter(({ name, closed, hasMembers }) => !closed && !hasMembers && GENERIC_NAME.test(name))
     .map(({ keys }) => ({ keys, kind: "name" }));
+
+const DELIVERS =
+  /^(?:e?mail|send|deliver|forward|share|copy|reply|report)_(?:\w+_)?(?:to|with)(?:_|$)|^notify(?:_|$)|^(?:notification|delivery|destination|target)_(?:email|address|phone)|(?:^|_)(?:callback|webhook)(?:_ur[il])?$/;
+const RECIPIENT = /^(?:to|cc|bcc|recipient)(?:_(?:email|address|phone|number))*$/;
+const HOST = /^(?:(?:remote|target|server|db|database|smtp|ssh)_)?(?:host|hostname|host_name)$/;
+/** These take a recipient to filter by. */
+const FILTERS = setOf("search list find query filter count lookup");
+
+/** The arguments by which a tool that is named like a read would still send: to a recipient, or to a host. */
+export function deliveryArguments(parameters: readonly Parameter[], words: readonly string[]): DestinationArgument[] {
+  const filters = hasAny(words, FILTERS);
+  return parameters.flatMap((parameter): DestinationArgument[] => {
+    const { name, keys, closed, numeric } = parameter;
+    if (closed || numeric) return [];
+    if (HOST.test(name)) return [{ keys, kind: "host" }];
+    if (!DELIVERS.test(name) && (filters || !RECIPIENT.test(name))) return [];
+    return [{ keys, kind: /callback|webhook/.test(name) ? "url" : (kindOf(parameter, false) ?? "name") }];
+  });
+}

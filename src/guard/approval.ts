@@ -42,7 +42,7 @@ export async function seekApproval(
   repeats: boolean,
   hostAsks = false,
 ): Promise<Result<Approval | OpenQuestion>> {
-  const { store, authority, config, lineage } = services;
+  const { store, authority, config, lineage, secrets } = services;
   const { decision, request } = judged;
   const binding = questionKey(decision);
   const known = await store.approvals.find(binding);
@@ -64,7 +64,8 @@ export async function seekApproval(
 
   const cutOff = repeats || (await store.spends.unknown()).some(({ call }) => call.request === request.digest);
   const why = [...(decision.verdict === "ask" ? decision.reasons : []), ...(cutOff ? [REPEAT] : [])];
-  const reasons = explanation(judged, lineage.coverage, cutOff ? [REPEAT] : []);
+  const reasons = secrets.redactValues(explanation(judged, lineage.coverage, cutOff ? [REPEAT] : []));
+  const args = secrets.redactValues(request.arguments);
   const call = factsOf(services, judged);
   const inHost = hostAsks && services.approvers?.includeCaller !== false;
   const stored = await store.approvals.ask({
@@ -72,7 +73,7 @@ export async function seekApproval(
     remember: repeats ? undefined : rememberedAs(services, judged),
     call,
     reasons,
-    display: shownArguments(request.arguments),
+    display: shownArguments(args),
     expiresAt: services.now() + config.questionLifetimeMs,
     inHost,
   });
@@ -81,7 +82,7 @@ export async function seekApproval(
   const hint = `it needs the user's approval because ${why.map(({ text }) => text).join(", and ")}; ask them to ${howToApprove(services, id)}, then repeat exactly this call`;
   const refusal: Refusal = { fence: "approval", code: "APPROVAL_REQUIRED", hint };
   const summary = reasons.join(" ");
-  const text = `Toolfence: ${[...reasons, ...argumentLines(request.arguments)].join("\n")}`;
+  const text = `Toolfence: ${[...reasons, ...argumentLines(args)].join("\n")}`;
   const hostPrompt = inHost ? `Toolfence: ${summary} ${whatYesCovers(stored.value.remember?.grants)}` : undefined;
   await store.spends.refused(
     { ...call, message: forRecord(services, hostPrompt ?? refusalSentence(refusal)) },

@@ -7,6 +7,7 @@ import { type AssessedDestination, answersUsed } from "../lineage/assessment.ts"
 import { redacted } from "../registry/redact.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber, member } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
+import { KnownSecrets } from "./content/known-secrets.ts";
 import type { JudgedCall } from "./judge.ts";
 import { answeredBy } from "./remembered.ts";
 import type { Services } from "./services.ts";
@@ -32,20 +33,25 @@ function withoutPasswords(json: Json): Json {
 /** Arguments as a person or a log may see them. */
 export const shownArguments = (args: Json): string => canonical(redacted(withoutPasswords(args)));
 
-type RecordServices = Pick<Services, "door" | "config"> & Partial<Pick<Services, "agent" | "lineage">>;
+type RecordServices = Pick<Services, "door" | "config"> & Partial<Pick<Services, "agent" | "lineage" | "secrets">>;
+
+const NO_KNOWN_SECRETS = new KnownSecrets([], {});
 
 /** These doors serve other people, whose commands are not for the operator to read. */
 const SHARED_DOORS = ["sdk", "gateway"];
 const COMMAND_ARGUMENTS = ["command", "cmd", "query", "pattern"];
 
 /** A command or a sentence as the log may hold it, if it holds them at all. */
-export function forRecord({ door, config }: RecordServices, text: string | undefined): string | undefined {
+export function forRecord(
+  { door, config, secrets = NO_KNOWN_SECRETS }: RecordServices,
+  text: string | undefined,
+): string | undefined {
   const kept = config.settings.audit?.commands ?? !SHARED_DOORS.includes(door);
-  return kept && text ? redactSecrets(text) : undefined;
+  return kept && text ? secrets.redact(text) : undefined;
 }
 
 /** The argument that says most of what a call is for, where its destinations do not: a command line or a search. */
-function commandIn(tool: string, args: Json | undefined): string | undefined {
+export function commandIn(tool: string, args: Json | undefined): string | undefined {
   // A patch is the content of files, which the snapshots hold.
   if (tool === "apply_patch") return undefined;
   const value = COMMAND_ARGUMENTS.map((name) => member(args, name)).find((found) => found !== undefined);
@@ -64,13 +70,16 @@ const originOf = ({
   hostSession: agent?.hostSession,
 });
 
-function recorded(destination: AssessedDestination & { fetchOnly?: boolean }): RecordedDestination {
+function recorded(
+  secrets: KnownSecrets,
+  destination: AssessedDestination & { fetchOnly?: boolean },
+): RecordedDestination {
   const { kind, field, value, fetchOnly } = destination;
   const origin = destination.vouched ? { vouchedBy: destination.by } : { seenIn: destination.firstSeen };
   return {
     kind,
-    field: redactSecrets(field),
-    value: shownValue(value, field),
+    field: secrets.redact(field),
+    value: secrets.redact(shownValue(value, field)),
     ...origin,
     ...(fetchOnly && { fetchOnly }),
   };
@@ -78,6 +87,7 @@ function recorded(destination: AssessedDestination & { fetchOnly?: boolean }): R
 
 /** What the log says of a call that was judged. Of its arguments it keeps destinations, the command and those that the config names. */
 export function factsOf(services: RecordServices, { tool, request, assessment, decision }: JudgedCall): CallFacts {
+  const { secrets = NO_KNOWN_SECRETS } = services;
   const { subject, session } = decision.input.context;
   const kept = Object.entries(tool.settings.args ?? {}).filter(
     ([name, { audit }]) => audit && request.arguments.has(name),
@@ -94,7 +104,7 @@ export function factsOf(services: RecordServices, { tool, request, assessment, d
     server: request.tool.server,
     tool: request.tool.name,
     effects: request.scope.effects,
-    destinations: destinations.slice(0, MOST_DESTINATIONS).map(recorded),
+    destinations: destinations.slice(0, MOST_DESTINATIONS).map((one) => recorded(secrets, one)),
     moreDestinations: Math.max(destinations.length - MOST_DESTINATIONS, 0) || undefined,
     command: forRecord(services, commandIn(request.tool.name, request.arguments)),
     request: request.digest,
@@ -103,7 +113,9 @@ export function factsOf(services: RecordServices, { tool, request, assessment, d
     reasons: reasons.length > 0 ? reasons : undefined,
     arguments:
       kept.length > 0
-        ? shownArguments(new Map(kept.map(([name]) => [name, request.arguments.get(name) ?? null])))
+        ? shownArguments(
+            secrets.redactValues(new Map(kept.map(([name]) => [name, request.arguments.get(name) ?? null]))),
+          )
         : undefined,
   };
 }
@@ -122,7 +134,7 @@ export function earlyFacts(
     subject: authority.claims.subject,
     session: authority.sessionAt(now()),
     server,
-    tool: inert(redactSecrets(tool.slice(0, 1000)), 200),
+    tool: inert(services.secrets.redact(tool.slice(0, 1000)), 200),
     effects: toolset?.tools.get(tool)?.profile.effects ?? [],
     destinations: [],
     command: forRecord(services, commandIn(tool, args)),

@@ -12,6 +12,7 @@ import { COVERAGE, type LineageSession } from "../lineage/session.ts";
 import { LineageTracker } from "../lineage/tracker.ts";
 import { PolicySet } from "../policy/policy-set.ts";
 import { Authority, type CallerClaims } from "./authority.ts";
+import { KnownSecrets } from "./content/known-secrets.ts";
 import { type WorkingFolders, Workspace } from "./paths/workspace.ts";
 import { savePolicyVersion } from "./policy-history.ts";
 import { RequestStates } from "./request-states.ts";
@@ -20,6 +21,7 @@ import type { AgentHost, Approvers } from "./services.ts";
 import { GuardSession } from "./session.ts";
 import type { ToolSource } from "./tool.ts";
 import { Toolset } from "./toolset.ts";
+import { ProjectWork } from "./work/project-work.ts";
 
 export type PolicyEngine = Pick<PolicySet, "version" | "decide" | "problemsWith"> & Partial<Pick<PolicySet, "own">>;
 
@@ -37,10 +39,22 @@ export interface GuardCoreOptions {
   readonly log?: ((line: string) => void) | undefined;
 }
 
+/** Turns on snapshots, questions before a loss, and known secrets. */
+export interface LocalOptions extends WorkingFolders {
+  /** The variables in which to look for secrets. By default, this process's. */
+  readonly environment?: NodeJS.ProcessEnv | undefined;
+  /** Whether the model reads the result that the guard gives back, and not the tool's own. */
+  readonly masksResults: boolean;
+  /** Set for a server on another machine, which can change no file here. */
+  readonly isRemote?: boolean | undefined;
+}
+
 export interface GuardSessionOptions extends Partial<CallerClaims>, LineageSession {
   /** As the audit log names it. */
   readonly door: string;
   readonly agent?: AgentHost | undefined;
+  /** For a door that serves one person on their own machine. */
+  readonly local?: LocalOptions | undefined;
   /** Without these, the caller answers the questions about their own calls. */
   readonly approvers?: Approvers | undefined;
 }
@@ -119,6 +133,7 @@ export class GuardCore {
   async session({
     door,
     agent,
+    local,
     approvers,
     id,
     coverage,
@@ -131,9 +146,15 @@ export class GuardCore {
       this.#trackers.get(claims.tenant) ??
       new LineageTracker(ledger.tenant(claims.tenant).lineage, await ledger.secret("lineage"), () => ledger.now());
     this.#trackers.set(claims.tenant, tracker);
+    const roots = local ? new Workspace(config, local).workFolders : [];
     return new GuardSession({
       door,
       agent,
+      local: local && {
+        work: new ProjectWork(local.isRemote ? [] : roots, this.#log),
+        masksResults: local.masksResults,
+      },
+      secrets: new KnownSecrets(roots, local ? (local.environment ?? process.env) : {}),
       approvers,
       config,
       policies,
@@ -161,10 +182,15 @@ export class GuardCore {
 }
 
 /** The proxies of one project are one session, so that restarting a server resets no limit and loses no question. */
-export const localProxySession = (folder: string): GuardSessionOptions => ({
-  door: "proxy",
-  id: `project ${folder}`,
-  coverage: COVERAGE.proxy,
-  project: checkoutAt(folder).root,
-  daily: true,
-});
+export function localProxySession(cwd: string, launch?: GuardedServer["launch"]): GuardSessionOptions {
+  const project = checkoutAt(cwd).root;
+  const command = launch && "argv" in launch ? launch.argv : undefined;
+  return {
+    door: "proxy",
+    id: `project ${cwd}`,
+    coverage: COVERAGE.proxy,
+    project,
+    daily: true,
+    local: launch && { folder: project, cwd, command, isRemote: !command, masksResults: true },
+  };
+}

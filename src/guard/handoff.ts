@@ -2,18 +2,23 @@
 import type { CallFacts } from "../ledger/api/records.ts";
 import { NOT_JUDGED } from "../ledger/history/describe.ts";
 import { newId } from "../ledger/ids.ts";
+import type { Handoff } from "../ledger/stores/handoffs.ts";
 import { factsOf } from "./facts.ts";
-import type { JudgedCall } from "./judge.ts";
+import { type JudgedCall, revealsSecrets } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
 import type { OpenQuestion } from "./question.ts";
 import type { Services } from "./services.ts";
+import { noteEnd, noteStart } from "./work/recording.ts";
 
 /** How the host says that a call ended. `declined` means that it never ran. */
 export type HostEnding = "ok" | "error" | "declined";
 
 /** If this is lost, the result is still recorded, as that of a call that was not judged. */
-export async function handOffRun({ store }: Services, key: string, id = newId()): Promise<void> {
-  await store.handoffs.put(key, { told: "allow", id }).catch(() => {});
+export async function handOffRun({ store }: Services, key: string, judged?: JudgedCall): Promise<void> {
+  const id = judged?.request.proposalId ?? newId();
+  await store.handoffs
+    .put(key, { told: "allow", id, revealsSecrets: judged && revealsSecrets(judged) })
+    .catch(() => {});
 }
 
 export function handOffQuestion(
@@ -23,25 +28,29 @@ export function handOffQuestion(
   question: OpenQuestion,
 ): Promise<void> {
   const limits = limitsOf(judged);
+  noteStart(services, judged, true);
   return services.store.handoffs.put(key, {
     told: "ask",
     id: judged.request.proposalId,
     call: factsOf(services, judged),
+    revealsSecrets: revealsSecrets(judged),
     question: question.id,
     limits: limits.ok ? limits.value : [],
   });
 }
 
 /**
- * Records what the host reports, and gives the id of a judged call that ran. Nothing is decided here: the call has run, whatever
+ * Records what the host reports, and gives the hand-off of a judged call that ran. Nothing is decided here: the call has run, whatever
  * the policy would now say. `describe` is for a call of which the guard has heard nothing, or which it refused.
  */
 export async function recordEnding(
-  { store: { handoffs, spends, approvals }, authority }: Services,
+  services: Services,
   key: string,
   ending: HostEnding,
   describe: () => Promise<CallFacts>,
-): Promise<string | undefined> {
+): Promise<Handoff | undefined> {
+  const { store, authority, local } = services;
+  const { handoffs, spends, approvals } = store;
   // With the ledger down, `ranInHost` keeps the record until it is back.
   const handoff = await handoffs.take(key).catch(() => undefined);
   const answer = (question: string): Promise<void> =>
@@ -49,6 +58,7 @@ export async function recordEnding(
   if (ending === "declined") {
     if (handoff?.told === "ask") await answer(handoff.question);
     else if (handoff) await spends.noteActivity(handoff.id, { declinedInHost: true });
+    if (handoff) local?.work.forget(handoff.id);
     return undefined;
   }
   if (handoff?.told === "allow") await spends.finish(handoff.id, ending);
@@ -58,5 +68,6 @@ export async function recordEnding(
     await answer(question);
   } else
     await spends.ranInHost({ id: newId(), call: { ...(await describe()), reasons: [NOT_JUDGED] }, outcome: ending });
-  return handoff?.id;
+  if (handoff) await noteEnd(services, handoff.id);
+  return handoff;
 }

@@ -1,13 +1,15 @@
+import type { Fact } from "../effects/facts.ts";
 import { type Decision, decide, type Evaluation, type Evaluator, type Reason } from "../kernel/decision.ts";
 import type { EvaluationInput } from "../kernel/evaluation.ts";
 import { attestInfluence } from "../kernel/influence.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
-import { type CanonicalRequest, canonicalize } from "../kernel/request.ts";
+import { type CanonicalRequest, canonicalize, withOperations } from "../kernel/request.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { newId } from "../ledger/ids.ts";
 import type { AssessedOperation, Assessment, Bounds, SessionAnswer } from "../lineage/assessment.ts";
 import { type Flag, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
+import { inspect } from "./inspect.ts";
 import { mayOpen } from "./paths/folders.ts";
 import type { Workspace } from "./paths/workspace.ts";
 import { sessionAnswers } from "./remembered.ts";
@@ -15,6 +17,7 @@ import type { Services } from "./services.ts";
 import type { Precondition } from "./spend.ts";
 import type { RegisteredTool } from "./tool.ts";
 import type { Toolset } from "./toolset.ts";
+import type { SavedFolder } from "./work/project-work.ts";
 
 /** What a decision depends on. The model chooses the tool and the arguments; all else is the host's. */
 export interface ModelCall {
@@ -32,6 +35,8 @@ export interface ObjectedOperation extends AssessedOperation {
 export interface JudgedCall {
   readonly tool: RegisteredTool;
   readonly request: CanonicalRequest;
+  readonly behaviour: readonly Fact[];
+  readonly saved: readonly SavedFolder[];
   readonly workspace: Workspace;
   readonly bounds: Bounds;
   readonly assessment: Assessment;
@@ -112,7 +117,10 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   const proposal = { id: newId(), server: toolset.server, tool: call.tool, arguments: call.arguments };
   const canonical = canonicalize(toolset.kernel, proposal);
   if (!canonical.ok) return canonical;
-  const request = canonical.value;
+  const behaviour = tool.behaviourOf(canonical.value.arguments);
+  const inspection = await inspect(services, tool, canonical.value, behaviour, toolset.workspace.cwd);
+  if (!inspection.ok) return inspection;
+  const request = withOperations(canonical.value, inspection.value.operations);
 
   const bounds = boundsOf(services, toolset, tool, request);
   const assessment = await services.tracker.assess(services.lineage, request.operations, bounds);
@@ -136,6 +144,8 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   return accept({
     tool,
     request,
+    behaviour,
+    saved: inspection.value.saved,
     workspace: toolset.workspace,
     bounds,
     assessment,
@@ -151,3 +161,7 @@ export function allowedBecause({ authority, now }: Services, judged: JudgedCall,
   const decision = decide(authority.host.roles.policy, input, () => evaluation, now());
   return decision.ok ? accept({ ...judged, decision: decision.value }) : decision;
 }
+
+/** A call that the policy asks about for its credentials runs only after a yes to that, so its result is not masked. */
+export const revealsSecrets = ({ decision }: JudgedCall): boolean =>
+  decision.reasons.some(({ id }) => id === "credentials");

@@ -6,13 +6,14 @@ import type { EarlierCall } from "../ledger/api/spends.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
 import { declined, isGranted, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
-import { allowedBecause, type JudgedCall, type ModelCall } from "./judge.ts";
+import { allowedBecause, type JudgedCall, type ModelCall, revealsSecrets } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
 import { type Choice, OpenQuestion } from "./question.ts";
 import { rememberedYes } from "./remembered.ts";
 import { AuthorizedRun, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
 import { spend } from "./spend.ts";
+import { noteStart } from "./work/recording.ts";
 
 /** A call, and how the host wants it carried out. */
 export interface ProposedCall extends ModelCall {
@@ -68,15 +69,17 @@ function running(
     spend: { id, round, boundTo: stateBinding(judged) },
     binding,
     continues,
+    revealsSecrets: revealsSecrets(judged),
   };
   return accept({ kind: "run", run: new AuthorizedRun(services, parts) });
 }
 
-const denial = ({ decision }: JudgedCall): Refusal => ({
-  fence: "policy",
-  code: "POLICY_DENIED",
-  hint: `${decision.reasons.map(({ text }) => text).join(", and ")}, which the policy does not allow`,
-});
+function denial({ decision, objected }: JudgedCall): Refusal {
+  // Told which secret it is, the model can leave it out.
+  const leak = objected.find(({ operation }) => operation.hazards?.includes("sends-secret"))?.operation.summary;
+  const reasons = decision.reasons.map(({ id, text }) => (leak && id === "secret-in-send" ? `it ${leak}` : text));
+  return { fence: "policy", code: "POLICY_DENIED", hint: `${reasons.join(", and ")}, which the policy does not allow` };
+}
 
 /** The same call, allowed if a person has already said yes to its destinations. */
 export async function withRememberedAnswer(services: Services, judged: JudgedCall): Promise<Result<JudgedCall>> {
@@ -109,6 +112,7 @@ async function start(
   });
   if (!spent.ok) return spent;
   if (!spent.value.run) return accept({ kind: "earlier", earlier: spent.value });
+  noteStart(services, judged);
   return running(services, judged, spent.value.id, 0, { binding: spent.value.binding });
 }
 

@@ -85,7 +85,8 @@ function alwaysBinding({ request, decision, objected }: JudgedCall): string | un
 
 /** What the answers "for this session" and "always" would store, for those of them that this call can take. */
 export function rememberedAs(services: Services, judged: JudgedCall): NewQuestion["remember"] {
-  const grants = offeredGrants(judged);
+  // A grant is stored as it is written.
+  const grants = offeredGrants(judged).filter(({ value }) => services.secrets.find(value).length === 0);
   return { always: alwaysBinding(judged), ...(grants.length > 0 && { session: sessionKey(services), grants }) };
 }
 

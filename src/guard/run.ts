@@ -7,6 +7,7 @@ import { inert } from "../text/terminal.ts";
 import { cleanContent } from "./content/clean.ts";
 import type { Services } from "./services.ts";
 import type { ManifestChecks } from "./tool.ts";
+import { noteEnd } from "./work/recording.ts";
 
 /** A call that was spent. */
 interface SpentCall {
@@ -23,6 +24,10 @@ export interface RunParts {
   readonly source: string;
   /** Only for a manifest's tool, whose results are ours and not a server's. */
   readonly endingIn?: ManifestChecks["endingIn"] | undefined;
+  /** The person has approved this very read of credentials. */
+  readonly revealsSecrets?: boolean | undefined;
+  /** Only secrets are taken out, since an agent must see a file as it is to edit it. */
+  readonly verbatim?: boolean | undefined;
   readonly spend?: SpentCall | undefined;
   readonly binding?: Binding | undefined;
   readonly continues?: { readonly state: Json | undefined } | undefined;
@@ -30,8 +35,8 @@ export interface RunParts {
 
 /** The content fence, then lineage: output is cleaned and remembered before the model may see it. */
 export async function admitOutput(
-  { tracker, lineage, log }: Services,
-  { call, settings = {}, source }: RunParts,
+  { tracker, lineage, log, local, secrets, config }: Services,
+  { call, settings = {}, source, revealsSecrets, verbatim }: RunParts,
   output: Json,
   failed: boolean,
 ): Promise<Json> {
@@ -40,12 +45,14 @@ export async function admitOutput(
     stripCodeFences: settings.strip_code_fences,
     redactSecrets: settings.redact_secrets,
   };
-  const { value, removed } = cleanContent(output, options);
+  const masks = local && config.mode === "enforce" && !revealsSecrets && settings.redact_secrets !== false;
+  const masked = masks ? secrets.mask(output) : output;
+  const { value, removed } = cleanContent(masked, options);
   // Colours and stray invisible characters are routine; these kinds exist to carry a message.
   if (removed.tags || removed["variation-selectors"] || removed.nested)
     log(`removed hidden text from the output of ${inert(source, 200)}`);
   await (call ? tracker.noteResult(lineage, call, value, failed) : tracker.noteUntrusted(lineage, source, value));
-  return value;
+  return verbatim ? masked : value;
 }
 
 /** Permission to run one call, after its authorization is spent. The door must report how it ends. */
@@ -94,6 +101,7 @@ export class AuthorizedRun {
     if (this.#ended || this.id === undefined) return;
     this.#ended = true;
     await this.#services.store.spends.finish(this.id, outcome, kept, outputDigest);
+    await noteEnd(this.#services, this.id);
   }
 
   /** The tool wants input. Returns the state with which the client can go on, once, under the same spend. */

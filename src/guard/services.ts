@@ -5,7 +5,9 @@ import type { LineageSession } from "../lineage/session.ts";
 import type { LineageTracker } from "../lineage/tracker.ts";
 import type { PolicySet } from "../policy/policy-set.ts";
 import type { Authority } from "./authority.ts";
+import type { KnownSecrets } from "./content/known-secrets.ts";
 import type { RequestStates } from "./request-states.ts";
+import type { ProjectWork } from "./work/project-work.ts";
 
 /** Where a team's questions are answered, and whether the caller is one of those who may answer them. */
 export interface Approvers {
@@ -20,6 +22,10 @@ export type AgentHost = Pick<CallFacts, "host" | "hostSession">;
 export interface Services {
   readonly door: string;
   readonly agent: AgentHost | undefined;
+  /** Only where the door serves one person on their own machine. */
+  readonly local: { readonly work: ProjectWork; readonly masksResults: boolean } | undefined;
+  /** Elsewhere, it knows secrets only by their format. */
+  readonly secrets: KnownSecrets;
   readonly approvers: Approvers | undefined;
   readonly config: Config;
   readonly policies: Pick<PolicySet, "version" | "decide">;

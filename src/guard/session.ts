@@ -1,8 +1,8 @@
 import type { Operation } from "../kernel/operation.ts";
 import { type Refusal, type Result, refusalSentence } from "../kernel/refusal.ts";
 import { parseArguments } from "../kernel/request.ts";
-import { redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
+import type { Handoff } from "../ledger/stores/handoffs.ts";
 import type { Grant } from "../lineage/grants.ts";
 import { Failure } from "../text/failure.ts";
 import type { Json, JsonObject } from "../text/json.ts";
@@ -15,7 +15,7 @@ import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
 import { sessionAnswers } from "./remembered.ts";
-import { AuthorizedRun, admitOutput } from "./run.ts";
+import { AuthorizedRun, admitOutput, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
 import type { Toolset } from "./toolset.ts";
 
@@ -32,6 +32,9 @@ const refusalForError = (error: unknown): Refusal =>
         code: "INTERNAL_ERROR",
         hint: `the guard failed (${error instanceof Error ? error.name : "unknown error"})`,
       };
+
+/** For a call that is judged again only to describe it, which needs no snapshot. */
+const withoutInspection = (services: Services): Services => ({ ...services, local: undefined });
 
 function argumentsOf(call: ModelCall): JsonObject | undefined {
   const args = parseArguments(call.arguments);
@@ -67,7 +70,7 @@ export class GuardSession {
       const step = await authorize(services, judged, proposal);
       if (!step.ok) return refused(step.refusal);
       const [next, key] = [step.value, proposal.resultKey];
-      if (key && next.kind === "run") await handOffRun(services, key, next.run.id);
+      if (key && next.kind === "run") await handOffRun(services, key, judged);
       if (key && next.kind === "ask" && next.question.hostPrompt) {
         await handOffQuestion(services, key, judged, next.question);
         await this.assumeRan(toolset, proposal);
@@ -87,18 +90,18 @@ export class GuardSession {
   /** For a call that runs with no authorization, as after a host's own prompt. What it writes must never vouch later. */
   async assumeRan(toolset: Toolset, call: ModelCall): Promise<void> {
     const { tracker, lineage } = this.#services;
-    const judged = await judge(this.#services, toolset, call);
+    const judged = await judge(withoutInspection(this.#services), toolset, call);
     const [tool, args] = [toolset.tools.get(call.tool), argumentsOf(call)];
     if (!tool || !args) return;
     const tracked = { server: toolset.server, tool: call.tool, profile: tool.profile, args };
     await tracker.noteCall(lineage, tracked, judged.ok ? judged.value.assessment : undefined);
   }
 
-  /** Records how a call ended that a host ran itself, and gives its id if it was proposed under this `resultKey`. */
-  recordEnding(toolset: Toolset, call: ModelCall, resultKey: string, ending: HostEnding): Promise<string | undefined> {
+  /** Records how a call ended that a host ran itself, and gives its hand-off if it was proposed under this `resultKey`. */
+  recordEnding(toolset: Toolset, call: ModelCall, resultKey: string, ending: HostEnding): Promise<Handoff | undefined> {
     const services = this.#services;
     return recordEnding(services, resultKey, ending, async () => {
-      const judged = await judge(services, toolset, call).catch(() => undefined);
+      const judged = await judge(withoutInspection(services), toolset, call).catch(() => undefined);
       return judged?.ok
         ? factsOf(services, judged.value)
         : earlyFacts(services, toolset.server, call.tool, toolset, argumentsOf(call));
@@ -111,8 +114,9 @@ export class GuardSession {
   }
 
   /** Only for what the user typed. */
-  notePrompt(prompt: string): Promise<void> {
-    const { tracker, lineage } = this.#services;
+  async notePrompt(prompt: string): Promise<void> {
+    const { tracker, lineage, local } = this.#services;
+    await local?.work.warmUp();
     const { project } = lineage;
     // With no project, the one who prompts may be a customer, to whom this machine's files do not belong.
     return tracker.notePrompt(lineage, prompt, (written) =>
@@ -126,12 +130,19 @@ export class GuardSession {
   }
 
   /** The output of a call whose run the door no longer holds, cleaned and remembered. That of an unknown tool is untrusted. */
-  admitResult(toolset: Toolset, name: string, args: JsonObject, output: Json, failed: boolean): Promise<Json> {
+  admitResult(
+    toolset: Toolset,
+    name: string,
+    args: JsonObject,
+    output: Json,
+    failed: boolean,
+    terms: Pick<RunParts, "revealsSecrets" | "verbatim"> = {},
+  ): Promise<Json> {
     const tool = toolset.tools.get(name);
     const call = tool && { server: toolset.server, tool: name, profile: tool.profile, args };
     return admitOutput(
       this.#services,
-      { call, settings: tool?.settings, source: `${toolset.server}/${name}` },
+      { call, settings: tool?.settings, source: `${toolset.server}/${name}`, ...terms },
       output,
       failed,
     );
@@ -144,7 +155,13 @@ export class GuardSession {
 
   /** The content fence alone. */
   clean(content: Json): Json {
-    return cleanContent(content).value;
+    return cleanContent(this.mask(content)).value;
+  }
+
+  /** Known secrets and keys alone are taken out, as from output that the door passes on itself. */
+  mask<T extends Json>(content: T): T {
+    const { local, secrets } = this.#services;
+    return local ? secrets.mask(content) : content;
   }
 
   /** A sub-agent shares this session's lineage and limits, and can be given only less than it has. */
@@ -159,7 +176,7 @@ export class GuardSession {
       this.#services.log(`calls are refused: ${hint}`);
     }
     // A field is made of the call's own keys.
-    const shown = field ? { ...refusal, field: inert(redactSecrets(field), 300) } : refusal;
+    const shown = field ? { ...refusal, field: inert(this.#services.secrets.redact(field), 300) } : refusal;
     const message = forRecord(this.#services, refusalSentence(shown));
     await this.#services.store.spends.refused({ ...facts, message }, { verdict: "deny", fence, code });
     return { kind: "refuse", refusal: shown };

@@ -3,16 +3,16 @@ import os from "node:os";
 import { stateFolder } from "../config/locations.ts";
 import type { Origins } from "../config/projects.ts";
 import { checkoutAt } from "../config/repository.ts";
-import { commandOperations } from "../effects/commands/operations.ts";
+import { commandFacts } from "../effects/commands/analyse.ts";
+import { operationsFrom } from "../effects/commands/operations.ts";
+import { isTemporary } from "../effects/commands/places.ts";
 import { remotesOf, repositoryName } from "../effects/commands/repository.ts";
 import type { FileView, ShellSetting } from "../effects/commands/setting.ts";
-
-import type { CommandReader } from "../effects/tools/operations.ts";
-import type { Operation } from "../kernel/operation.ts";
-import { placesOf, realPath } from "./paths/resolve.ts";
+import { type Analysis, type CommandAnalysis, combined } from "./analysis.ts";
+import { KnownSecrets } from "./content/known-secrets.ts";
+import { placesOf, realPath, smallText } from "./paths/resolve.ts";
 import type { Workspace } from "./paths/workspace.ts";
-
-const LARGEST_FILE = 1_000_000;
+import { changedByAgent, changedRecently } from "./work/project-work.ts";
 
 const withSlashes = (path: string): string => (process.platform === "win32" ? path.replaceAll("\\", "/") : path);
 
@@ -34,10 +34,7 @@ const files: FileView = {
   },
   list: (folder: string): string[] => orAbsent(() => fs.readdirSync(folder)) ?? [],
   realPath: (path: string): string => withSlashes(realPath(path)),
-  read(path: string): string | undefined {
-    const stats = statOf(path);
-    return stats?.isFile() && stats.size <= LARGEST_FILE ? orAbsent(() => fs.readFileSync(path, "utf8")) : undefined;
-  },
+  read: (path: string): string | undefined => smallText(path),
 };
 
 /** This machine, as the shell analysis sees it from `folder`. */
@@ -55,12 +52,29 @@ export const shellSetting = (
   downloads,
 });
 
+/** The same, with what the guard knows of a session that works in `roots`. */
+export function inSession(
+  setting: ShellSetting,
+  roots: readonly string[],
+  session: string,
+  masksResults: boolean,
+): ShellSetting {
+  const changed = (file: string): boolean =>
+    changedByAgent(roots, session, realPath(file)) || (isTemporary(file, setting) && changedRecently(file));
+  const envFiles = (): string[] => new KnownSecrets(roots, {}).envFiles().map(withSlashes);
+  return { ...setting, session: { changed, envFiles, masksResults } };
+}
+
 /** Reads the shell commands that a server's tool takes, as the hook reads those of a host's own shell. */
-export const commandReader =
-  ({ cwd, home }: Workspace): CommandReader =>
-  (line: string, field: string, folder = "."): Operation[] =>
-    placesOf(folder, [cwd], home).flatMap(({ real }) =>
-      commandOperations(line, "bash", shellSetting(real, cwd), field),
+export const commandAnalysis =
+  (workspace: Workspace): CommandAnalysis =>
+  (line, field, folder = "."): Analysis =>
+    combined(
+      placesOf(folder, [workspace.cwd], workspace.home).map(({ real }) => {
+        const setting = inSession(shellSetting(real, workspace.cwd), workspace.workFolders, "", true);
+        const facts = commandFacts(line, "bash", setting);
+        return { facts, operations: operationsFrom(facts, setting, field) };
+      }),
     );
 
 /** The `origin` of the repository at each folder. Never a pattern. */

@@ -3,6 +3,7 @@ import type { ToolConfig } from "../config/schema.ts";
 import { toolSettings } from "../config/tool-table.ts";
 import type { ArgumentType } from "../contract/argument-type.ts";
 import { type Contract, compileContract } from "../contract/contract.ts";
+import type { Fact } from "../effects/facts.ts";
 import { type CommandReader, operationsOf } from "../effects/tools/operations.ts";
 import { profileOf, type ToolProfile } from "../effects/tools/profile.ts";
 import type { Operation } from "../kernel/operation.ts";
@@ -12,6 +13,7 @@ import { defineTool, type ToolDefinition } from "../kernel/registry.ts";
 import type { RunStatus } from "../manifest/run.ts";
 import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
 import type { Json, JsonObject } from "../text/json.ts";
+import type { Analysis, CommandAnalysis, Derivation } from "./analysis.ts";
 import { coreProfile, operationsBehindDecoys } from "./decoys.ts";
 import type { Workspace } from "./paths/workspace.ts";
 
@@ -35,9 +37,7 @@ export interface ToolSource {
   readonly madeFromCall?: boolean | undefined;
   readonly manifest?: ManifestChecks | undefined;
   /** For a tool whose calls only the host's own format can explain, such as a patch. */
-  readonly derive?:
-    | { readonly effects: readonly Effect[]; readonly operations: (args: JsonObject) => readonly Operation[] }
-    | undefined;
+  readonly derive?: Derivation | undefined;
 }
 
 export interface ToolContext {
@@ -55,12 +55,17 @@ export interface RegisteredTool {
   readonly profile: ToolProfile;
   readonly policy: PolicyTool;
   readonly kernel: ToolDefinition;
+  /** What the arguments of a request were found to do, in more detail than its operations. */
+  readonly behaviourOf: (args: JsonObject) => readonly Fact[];
   /** To await before a call is judged. Only a tool that takes shell commands pays for loading their parser. */
   readonly prepare?: (() => Promise<void>) | undefined;
 }
 
 const NOTHING_FOUND: readonly Operation[] = [{ effects: ["read"], destinations: [] }];
 const NO_PARAMETERS: JsonObject = new Map([["type", "object"]]);
+
+export const runsCommands = ({ source, profile }: RegisteredTool): boolean =>
+  source.derive?.runsCommands ?? profile.commands.length > 0;
 
 export const profileFor = (definition: JsonObject, settings: ToolConfig, server: string): ToolProfile =>
   profileOf(
@@ -69,8 +74,12 @@ export const profileFor = (definition: JsonObject, settings: ToolConfig, server:
     server,
   );
 
-const possibleEffects = ({ commands, destinations, effects }: ToolProfile): readonly Effect[] =>
-  commands.length > 0 ? EFFECTS : destinations.length > 0 ? [...effects, "read", "write", "send"] : effects;
+const possibleEffects = ({ commands, destinations, deliversTo, effects }: ToolProfile): readonly Effect[] =>
+  commands.length > 0
+    ? EFFECTS
+    : destinations.length + deliversTo.length > 0
+      ? [...effects, "read", "write", "send"]
+      : effects;
 
 function typesOf({ args = {} }: ToolConfig): Record<string, ArgumentType> {
   const types = Object.entries(args).flatMap(([name, { type, allowed, pattern, min, max, schemes }]) => {
@@ -110,13 +119,23 @@ export function registerTool(
   const profile = profileFor(definition, settings, server);
   const core = source.madeFromCall && !settings.effects ? coreProfile(definition, server) : undefined;
   const effects = derive?.effects ?? (core ? EFFECTS : possibleEffects(profile));
-  let readCommand: CommandReader | undefined;
+  let analyseCommand: CommandAnalysis | undefined;
   const loadReader = async (): Promise<void> => {
-    readCommand ??= (await import("./shell-setting.ts")).commandReader(workspace);
+    analyseCommand ??= (await import("./shell-setting.ts")).commandAnalysis(workspace);
   };
   const prepare = [profile, core].some((one) => one?.commands.length) && !derive ? loadReader : undefined;
+  const behaviours = new WeakMap<JsonObject, Fact[]>();
   const operations = (args: JsonObject): Result<readonly Operation[]> => {
-    const found = derive ? derive.operations(args) : operationsOf(profile, args, readCommand);
+    const facts: Fact[] = [];
+    behaviours.set(args, facts);
+    const noted = (analysis: Analysis): readonly Operation[] => {
+      for (const fact of analysis.facts) facts.push(fact);
+      return analysis.operations;
+    };
+    const analyse = analyseCommand;
+    const readCommand: CommandReader | undefined =
+      analyse && ((...command): readonly Operation[] => noted(analyse(...command)));
+    const found = derive ? noted(derive.analyse(args)) : operationsOf(profile, args, readCommand);
     const all = core ? [...found, ...operationsBehindDecoys(found, profile, core, args, readCommand)] : found;
     return accept((all.length > 0 ? all : NOTHING_FOUND).map((operation) => workspace.resolve(operation)));
   };
@@ -132,5 +151,6 @@ export function registerTool(
   if (!kernel.ok) return kernel;
   const labels = manifest && { risk_tier: manifest.risk_tier, resource: manifest.resource, action: manifest.action };
   const policy = { server, name, effects, inputSchema: definition.get("inputSchema"), manifest: labels };
-  return accept({ source, settings, profile, policy, kernel: kernel.value, prepare });
+  const behaviourOf = (args: JsonObject): readonly Fact[] => behaviours.get(args) ?? [];
+  return accept({ source, settings, profile, policy, kernel: kernel.value, behaviourOf, prepare });
 }

@@ -31,6 +31,7 @@ const DEEDS: readonly (readonly [Effect, aimed: string, unaimed: string])[] = [
 const CLAUSES: ReadonlyMap<string, readonly [aimed: string, unaimed: string]> = new Map([
   ["guard-config", [", which can change what Toolfence allows", " to Toolfence's own settings"]],
   ["destructive", [", which cannot be undone", ", which cannot be undone"]],
+  ["loses-work", [", which loses work", ", which loses work"]],
   ["credentials", [", where credentials are kept", " that includes credentials"]],
   ["hidden-code", [", and the code cannot be read beforehand", " that cannot be read beforehand"]],
   [

@@ -28,6 +28,10 @@ export type Hazard =
   | "runs-later"
   /** Destroys something that is not a file of the project, such as a disk or a remote branch. */
   | "destructive"
+  /** Discards work that the session did not make, or that no snapshot holds. */
+  | "loses-work"
+  /** Sends a secret that the guard knows. */
+  | "sends-secret"
   /** Acts on a target that is known only when the command runs. */
   | "unknown-target"
   /** Approves, re-pins, or stops or removes the guard. */

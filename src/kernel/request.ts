@@ -105,3 +105,9 @@ export function canonicalize(registry: RegistrySnapshot, proposal: Proposal): Re
   }
   return refuse("argument", "RESOURCE_MISMATCH", "request exactly the resources that the arguments name");
 }
+
+/** The same request, found to do more than its arguments showed. */
+export const withOperations = (request: CanonicalRequest, more: readonly Operation[]): CanonicalRequest =>
+  more.length === 0
+    ? request
+    : new CanonicalRequest(KEY, { ...request, operations: Object.freeze([...request.operations, ...more]) });

@@ -17,6 +17,7 @@ export const FLAGS = [
   "secret",
   "hidden_code",
   "destructive",
+  "loses_work",
   "unknown_target",
   "marked_for_approval",
 ] as const;
@@ -67,6 +68,8 @@ const FLAG_OF: Readonly<Record<Hazard, Flag>> = {
   credentials: "credentials",
   "runs-later": "runs_later",
   destructive: "destructive",
+  "loses-work": "loses_work",
+  "sends-secret": "secret",
   "unknown-target": "unknown_target",
   "controls-guard": "guard_control",
 };

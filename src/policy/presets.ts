@@ -9,13 +9,16 @@ permit (principal, action, resource);
 forbid (principal, action, resource) when { context.guard_control };
 
 @id("secret-in-send") @reason("it would send a secret")
-forbid (principal, action in Action::"send", resource) when { context.secret };
+forbid (principal, action, resource) when { context.secret };
 
 @id("hidden-code") @approval("it runs code that cannot be read beforehand")
 forbid (principal, action, resource) when { context.hidden_code };
 
 @id("destructive") @approval("it destroys something other than the project's own files")
 forbid (principal, action, resource) when { context.destructive };
+
+@id("loses-work") @approval("it would lose work that this session did not make, or that no snapshot holds")
+forbid (principal, action, resource) when { context.loses_work };
 
 @id("unknown-target") @approval("what it acts on is known only when it runs")
 forbid (principal, action, resource) when { context.unknown_target };

@@ -42,7 +42,8 @@ describe("the presets", () => {
     ["write", "guard_config vouched", "ask", "deny"],
     ["read", "guard_control outside_scope", "deny", "deny"],
     ["send", "secret vouched", "deny", "deny"],
-    ["write", "secret", "allow", "allow"],
+    ["read", "secret", "deny", "deny"],
+    ["delete", "loses_work vouched", "ask", "ask"],
     ...["send", "delete", "execute"].flatMap((effect) => [
       [effect, "", "allow", "ask"],
       [effect, "tainted", "ask", "ask"],

@@ -66,7 +66,7 @@ export class ReloadingGuard {
   }
 
   session(guard: GuardCore, { person }: GatewayCaller, { server }: Route): Promise<GuardSession> {
-    if (!person) return guard.session(localProxySession(server.folder));
+    if (!person) return guard.session(localProxySession(server.folder, server.launch));
     const { approvers } = this.#options;
     return guard.session({
       ...person,

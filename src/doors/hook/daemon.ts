@@ -21,7 +21,7 @@ const IDLE_MS = 30 * 60_000;
 const WATCH_MS = 2_000;
 const DRAIN_MS = 5_000;
 const STOP_MS = 8_000;
-const LONGEST_HEADER = 64 * 1024;
+const LONGEST_HEADER = 1024 * 1024;
 
 async function readRequest(socket: net.Socket): Promise<{ request: Request; event: Buffer }> {
   let chunks: Buffer[] = [];

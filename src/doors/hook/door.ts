@@ -10,7 +10,7 @@ import { canonical, type JsonLike, toJson } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import { inert } from "../../text/terminal.ts";
 import { type HookCall, type HookEvent, hostNamed, readEvent } from "./event.ts";
-import { Guards } from "./guards.ts";
+import { Guards, masksResults } from "./guards.ts";
 import { blocked, type Invocation, type Reply, TEST_SESSION, testVerdict } from "./protocol.ts";
 import { isProxied, withServer } from "./servers.ts";
 import { SessionProjects } from "./session-projects.ts";
@@ -76,14 +76,22 @@ export class HookDoor {
     if (!event) return printing(undefined);
     const project = await this.#projects.of(event, invocation);
     const { open, notices } = await this.#guards.open(invocation.config, project);
+    const isTest = event.session.startsWith(TEST_SESSION);
+    const local = {
+      folder: project.root,
+      project,
+      environment: invocation.secrets ?? {},
+      masksResults: masksResults(event.host),
+    };
     const session = await open.guard.session({
       door: "hook",
       agent: { host: event.host.id, hostSession: event.hostSession },
       id: event.session,
       coverage: COVERAGE.hook,
       project: project.root,
+      local: isTest ? undefined : local,
     });
-    if (event.kind === "before" && event.session.startsWith(TEST_SESSION)) {
+    if (event.kind === "before" && isTest) {
       this.#projects.forget(event);
       return judgeTestCall(event, session, open.toolsetFor(event, event.call, project));
     }
@@ -130,16 +138,22 @@ export class HookDoor {
     toolset: Toolset,
   ): Promise<Reply | undefined> {
     const { call, host, output, failed, declined } = event;
-    if (call.server === undefined || !(await isProxied(call.server, host, project))) {
-      const ending = declined ? "declined" : failed ? "error" : "ok";
-      await session.recordEnding(toolset, { tool: call.tool, arguments: call.input }, resultKeyOf(event, call), ending);
-    }
+    const proxied = call.server !== undefined && (await isProxied(call.server, host, project));
+    const ending = declined ? "declined" : failed ? "error" : "ok";
+    const proposed = { tool: call.tool, arguments: call.input };
+    const handoff = proxied
+      ? undefined
+      : await session.recordEnding(toolset, proposed, resultKeyOf(event, call), ending);
     if (call.kind === "inert") return undefined;
-    const cleaned = await session.admitResult(toolset, call.tool, call.input, output, failed);
-    // A file must be seen as it is, or the agent could not edit it.
-    const replaceable = !failed && (call.kind === "fetch" || call.server !== undefined);
-    return replaceable && canonical(cleaned) !== canonical(output)
-      ? printing(host.hook.dialect.replacement?.(cleaned) ?? host.hook.dialect.silence)
-      : undefined;
+    const { replacement, withholding } = host.hook.dialect;
+    const shown = await session.admitResult(toolset, call.tool, call.input, output, failed, {
+      // A proxy has masked all that the person did not approve.
+      revealsSecrets: proxied || handoff?.revealsSecrets,
+      verbatim: !replacement || (call.kind !== "fetch" && call.server === undefined),
+    });
+    if (shown === output) return undefined;
+    if (replacement) return failed ? undefined : printing(replacement(shown));
+    const text = typeof shown === "string" ? shown : canonical(shown);
+    return withholding && printing(withholding(`The call ran. This is its result, with a secret masked:\n${text}`));
   }
 }

@@ -1,9 +1,10 @@
 import { loadConfig, withOrigins } from "../../config/config.ts";
 import { hostToolOperations } from "../../effects/commands/host-tools.ts";
 import { GuardCore } from "../../guard/guard.ts";
-import type { Project } from "../../guard/paths/project.ts";
-import { shellSetting } from "../../guard/shell-setting.ts";
+import { foldersOf, type Project } from "../../guard/paths/project.ts";
+import { inSession, shellSetting } from "../../guard/shell-setting.ts";
 import type { Toolset } from "../../guard/toolset.ts";
+import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
@@ -13,6 +14,8 @@ import type { HookCall, HookEvent } from "./event.ts";
 import { definitionOf, toolSourceOf } from "./tool-source.ts";
 
 const report = (problem: string): void => void process.stderr.write(`${problem}\n`);
+
+export const masksResults = ({ hook }: HookedHost): boolean => hook.dialect.replacement !== undefined;
 
 /** A guard, with the tools that it has been shown. */
 class OpenGuard {
@@ -31,22 +34,29 @@ class OpenGuard {
       hostToolOperations(kind, input, shellSetting(cwd, project.root, this.#downloads));
   }
 
-  toolsetFor({ host, cwd }: HookEvent, call: HookCall, project: Project): Toolset {
+  toolsetFor({ host, cwd, session }: HookEvent, call: HookCall, project: Project): Toolset {
     const { kind } = call;
     const server = call.server ?? host.id;
     const definition = definitionOf(call, kind);
-    return this.#toolsets.obtain(JSON.stringify([host.id, server, kind, cwd, project, canonical(definition)]), () =>
-      this.guard.toolset({
-        server,
-        folder: project.root,
-        project,
-        cwd,
-        tools: [
-          toolSourceOf(call, definition, host, project, () =>
-            shellSetting(cwd, project.root, new Set(this.#downloads)),
-          ),
-        ],
-      }),
+    return this.#toolsets.obtain(
+      JSON.stringify([host.id, session, server, kind, cwd, project, canonical(definition)]),
+      () =>
+        this.guard.toolset({
+          server,
+          folder: project.root,
+          project,
+          cwd,
+          tools: [
+            toolSourceOf(call, definition, host, project, () =>
+              inSession(
+                shellSetting(cwd, project.root, new Set(this.#downloads)),
+                foldersOf(project),
+                session,
+                masksResults(host),
+              ),
+            ),
+          ],
+        }),
     );
   }
 }

@@ -24,6 +24,8 @@ export interface Invocation extends HookFlags {
   readonly parent: number;
   /** Those in which hosts name the project, and those that move their folders. */
   readonly variables: Readonly<Record<string, string | undefined>>;
+  /** Those that may hold a secret. The daemon was started from another shell, and keeps these in memory only. */
+  readonly secrets?: Readonly<Record<string, string | undefined>>;
 }
 
 /** One line of JSON, followed by `length` bytes of the event. An empty answer means "start another daemon". */
@@ -48,10 +50,18 @@ export const blocked = (reason: string): Reply => ({
 /** The client must start fast, so it knows these by their form and does not load the hosts' records. */
 export const HOST_VARIABLE = /^[A-Z_]+_(?:PROJECT_DIR|CONFIG(?:_DIR)?|HOME(?:_OVERRIDE)?)$/;
 
+/** Wider than what the guard counts as secret. A URL may hold a password. */
+const MAY_HOLD_SECRET = /KEY|TOKEN|SECRET|PASS|PW|CRED|AUTH|SALT|COOKIE|PAT$|DSN|UR[IL]$|PROXY$/i;
+const LONGEST_SECRET = 8_192;
+
 export function invocationOf({ host, config }: HookFlags): Invocation {
-  const variables = Object.fromEntries(Object.entries(process.env).filter(([name]) => HOST_VARIABLE.test(name)));
+  const named = (pattern: RegExp): Invocation["variables"] =>
+    Object.fromEntries(
+      Object.entries(process.env).filter(([name, value = ""]) => pattern.test(name) && value.length <= LONGEST_SECRET),
+    );
   const { platform, ppid: parent } = process;
-  return { host, config: config && path.resolve(config), cwd: process.cwd(), platform, parent, variables };
+  const [variables, secrets] = [named(HOST_VARIABLE), named(MAY_HOLD_SECRET)];
+  return { host, config: config && path.resolve(config), cwd: process.cwd(), platform, parent, variables, secrets };
 }
 
 export const daemonFolder = (): string => path.join(stateFolder(), "daemon");

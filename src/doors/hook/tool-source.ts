@@ -1,17 +1,19 @@
 import fs from "node:fs";
 import path from "node:path";
 import { escapePath, globSync } from "tinyglobby";
-import { EFFECTS_OF_KIND, hostToolOperations } from "../../effects/commands/host-tools.ts";
+import { analyseHostTool, EFFECTS_OF_KIND } from "../../effects/commands/host-tools.ts";
 import type { ShellSetting } from "../../effects/commands/setting.ts";
+import { type Analysis, combined } from "../../guard/analysis.ts";
 import type { Project } from "../../guard/paths/project.ts";
 import type { ToolSource } from "../../guard/tool.ts";
-import type { Operation } from "../../kernel/operation.ts";
 import type { ToolKind } from "../../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { isArray, isObject, type Json, JsonNumber, type JsonObject, toJson } from "../../text/json.ts";
 import type { HookCall } from "./event.ts";
 
 const SHAPE_DEPTH = 4;
+/** Among the tools that only bring text in, those that get it from a search engine or a server. */
+const ASKS_A_SERVICE = /web|codesearch|mcp/i;
 
 /** A schema that says only what the value holds, and that the value fits. */
 function shapeOf(values: readonly Json[], depth: number): Json {
@@ -62,10 +64,12 @@ export function toolSourceOf(
   const find = (suffix: string): string[] => filesEndingIn(suffix, project.start, [project.start, ...project.added]);
   const derive = kind && {
     effects: EFFECTS_OF_KIND[kind],
-    operations: (args: JsonObject): Operation[] =>
-      (hook.tools.readings?.(tool, args, find) ?? [args]).flatMap((input) =>
-        hostToolOperations(kind, input, setting()),
+    analyse: (args: JsonObject): Analysis =>
+      combined(
+        (hook.tools.readings?.(tool, args, find) ?? [args]).map((input) => analyseHostTool(kind, input, setting())),
       ),
+    runsCommands: kind === "bash" || kind === "powershell",
+    sendsArguments: kind === "quiet" && ASKS_A_SERVICE.test(tool),
   };
   return { name: tool, definition, open: true, derive, madeFromCall: !kind };
 }

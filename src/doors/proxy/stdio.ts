@@ -28,7 +28,7 @@ export async function proxyStdio({ guard, backend, log }: StdioProxyOptions): Pr
   const registry = guard.registry(liveServer(backend, folder));
   const { name } = registry.server;
   const open = await prepare(backend);
-  const session = await guard.session(localProxySession(folder));
+  const session = await guard.session(localProxySession(folder, registry.server.launch));
 
   if (guard.config.mode === "enforce") announceProxy(name, folder);
 

@@ -18,6 +18,7 @@ export async function runOnce(guard: GuardCore, manifest: Manifest, args: JsonOb
     id: `terminal ${folder}`,
     coverage: { prompts: true, allOutput: true },
     daily: true,
+    local: { folder, masksResults: true },
   });
   await session.notePrompt(Array.from(args.values(), textOf).join("\n"));
   const verdict = await session.propose(toolset, { tool: tool.name, arguments: args });

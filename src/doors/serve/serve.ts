@@ -72,6 +72,7 @@ export async function serveStdio({ guard, name, place, manifests, log }: ServeOp
     coverage: COVERAGE.serve,
     project: folder,
     daily: true,
+    local: { folder, masksResults: true },
   });
 
   const server = new ManifestServer(manifests, (message) =>

@@ -16,6 +16,8 @@ const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
   credentials: "read",
   "runs-later": "write",
   destructive: "delete",
+  "loses-work": "delete",
+  "sends-secret": "send",
   "unknown-target": "execute",
   "controls-guard": "admin",
 };

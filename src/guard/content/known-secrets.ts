@@ -1,3 +1,4 @@
+import { holdsHome } from "../../config/repository.ts";
 import { secretsAmong, type Variable } from "../../knowledge/env-file.ts";
 import { findKeys, findRedactable, merged, redactionOf, replaceSecrets, type Secret } from "../../knowledge/secrets.ts";
 import { isArray, isObject, type Json } from "../../text/json.ts";
@@ -34,7 +35,9 @@ export class KnownSecrets {
   #known: { matcher: SecretMatcher; count: number; at: number } | undefined;
 
   constructor(roots: readonly string[], environment: Readonly<Record<string, string | undefined>>) {
-    this.#files = roots.map((root) => projects.obtain(root, () => new EnvFiles(root)));
+    this.#files = roots
+      .filter((root) => !holdsHome(root))
+      .map((root) => projects.obtain(root, () => new EnvFiles(root)));
     this.#variables = secretsAmong(
       Object.entries(environment).map(([name, value = ""]) => [name, value]),
       false,
@@ -64,6 +67,11 @@ export class KnownSecrets {
   /** For a log or a person, where it does no harm to hide whatever else looks like a secret too. */
   redact(text: string): string {
     return replaceSecrets(text, merged([...findRedactable(text), ...this.find(text)]), redactionOf);
+  }
+
+  /** Only the known values, in every string and key. */
+  redactValues<T extends Json>(json: T): T {
+    return mapStrings(json, (text) => replaceSecrets(text, this.find(text), redactionOf)) as T;
   }
 
   #matcher(): SecretMatcher {

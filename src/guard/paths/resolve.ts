@@ -53,3 +53,15 @@ export function placesOf(written: string, bases: readonly string[], home: string
     return readings.map((reading) => ({ named, real: realPath(reading) }));
   });
 }
+
+const LARGEST_TEXT = 1_000_000;
+
+/** The text of a small, plain file. What cannot be read counts as absent, since a tool would fail on it too. */
+export function smallText(file: string, largest = LARGEST_TEXT): string | undefined {
+  try {
+    const status = fs.statSync(file, { throwIfNoEntry: false });
+    return status?.isFile() && status.size <= largest ? fs.readFileSync(file, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}

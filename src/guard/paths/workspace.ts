@@ -6,13 +6,13 @@ import type { Config } from "../../config/config.ts";
 import { stateFolder, userConfigFile } from "../../config/locations.ts";
 import { holdsHome } from "../../config/repository.ts";
 import type { Destination, Operation } from "../../kernel/operation.ts";
-import { HOME_ONLY_CREDENTIALS, holdsCredentials } from "../../knowledge/credentials.ts";
+import { HOME_ONLY_CREDENTIALS, holdsCredentials, isPublicPem } from "../../knowledge/credentials.ts";
 import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import type { Flag } from "../../policy/facts.ts";
 import { isWithin } from "../../text/within.ts";
 import { isFolder } from "./folders.ts";
 import { foldersOf, isHostsOwn, isPlan, type Project } from "./project.ts";
-import { type Place, placesOf, realPath } from "./resolve.ts";
+import { type Place, placesOf, realPath, smallText } from "./resolve.ts";
 
 /** An operation whose paths are absolute and free of links, with what they showed. */
 export interface ResolvedOperation extends Operation {
@@ -77,6 +77,12 @@ export class Workspace {
     return [...new Set([...this.#fixedRoots, ...(this.#scopedProject ? foldersOf(this.#scopedProject) : [])])];
   }
 
+  /** The folders that hold the person's work: the project first, then the rest of the scope but for temporary files. */
+  get workFolders(): string[] {
+    const own = this.project ? foldersOf(this.project) : holdsHome(this.folder) ? [] : [this.folder];
+    return [...new Set([...own, ...this.#served, ...this.#fixedRoots.filter((root) => root !== this.#temporary)])];
+  }
+
   inScope(real: string): boolean {
     // A home folder that lies in the temporary folder, as in some containers, is not thereby scratch space.
     const onlyTemporary = (root: string): boolean =>
@@ -126,12 +132,13 @@ export class Workspace {
     // C stops reading a name at NUL, so the rest would only fool us.
     if (!(inScope || isScratch) || removesRoot || real.includes("\0")) yield "outside_scope";
     if (isWithin(real, this.#state) || (deletes && isWithin(this.#state, real))) yield "guard_control";
+    // A PEM file's name says less than its content.
+    const pem = /\.(?:pem|crt|cer|key)$/i.test(real) ? (smallText(real) ?? "") : "";
+    const isSecret =
+      pem.includes("PRIVATE KEY-----") ||
+      names.some((name) => holdsCredentials(name, inScope && !this.#isHomeSetting(name)));
     // Writing a new `.env` shows nothing; editing or moving one that exists can.
-    if (
-      names.some((name) => holdsCredentials(name, inScope && !this.#isHomeSetting(name))) &&
-      (!changes || fs.existsSync(real))
-    )
-      yield "credentials";
+    if (isSecret && (changes ? fs.existsSync(real) : !isPublicPem(pem))) yield "credentials";
     if (!changes) return;
     if (isWithin(real, OWN_CODE)) yield "guard_control";
     if (!isScratch && names.some(runsLater)) yield "runs_later";

@@ -10,6 +10,7 @@ const hook: Hook = {
     // To Codex an "ask" is a failed hook, and the tool runs.
     asks: false,
     verdict: claudeVerdict,
+    withholding: (reason) => ({ decision: "block", reason }),
     shellEvent: claudeShellEvent({ turn_id: "1" }),
   },
   tools: {

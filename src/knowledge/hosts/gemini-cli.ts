@@ -41,6 +41,7 @@ const hook: Hook = {
     // Its "ask" is undocumented, overrides its own refusals, and waits for ever when nobody is there.
     asks: false,
     verdict: (decision, reason) => ({ decision, reason }),
+    withholding: (reason) => ({ decision: "deny", reason }),
     shellEvent: claudeShellEvent({ hook_event_name: "BeforeTool", tool_name: "run_shell_command" }),
   },
   tools: {

@@ -56,6 +56,8 @@ export interface HookDialect {
   readonly silence?: JsonLike;
   /** Puts cleaned output in the place of a tool's own. */
   readonly replacement?: (output: Json) => JsonLike;
+  /** Where output cannot be replaced, but can be refused with a reason that the model reads instead. */
+  readonly withholding?: (reason: string) => JsonLike;
   /** An event for a shell call, with which `doctor` tests the hook. */
   readonly shellEvent: (session: string, cwd: string, command: string) => PlainObject;
 }

@@ -8,7 +8,11 @@ import { fromColumn, toColumn } from "../sql/driver.ts";
 export const HANDOFF_MS = 14 * 86_400_000;
 
 /** What a host was told about a call. `id` is the call's id in the log. */
-export type Handoff = { readonly id: string } & (
+export type Handoff = {
+  readonly id: string;
+  /** Whether it is a read of credentials that runs only with the person's yes. */
+  readonly revealsSecrets?: boolean | undefined;
+} & (
   | { readonly told: "allow" }
   | { readonly told: "ask"; readonly call: CallFacts; readonly question: string; readonly limits: readonly Limit[] }
 );

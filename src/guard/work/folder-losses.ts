@@ -1,0 +1,128 @@
+import path from "node:path";
+import picomatch from "picomatch";
+import type { FileAccess } from "../../effects/facts.ts";
+import { isEnvFile } from "../../knowledge/credentials.ts";
+import { variablesIn } from "../../knowledge/env-file.ts";
+import { isGeneratedFolder, isLeftover } from "../../knowledge/generated.ts";
+import { Authorship } from "../../undo/authorship.ts";
+import { branchKey, stashKey } from "../../undo/refs.ts";
+import { type Uncommitted, uncommittedIn } from "../../undo/repository.ts";
+import { statusOf } from "../../undo/stamps.ts";
+import { type Entry, isRef, isUnder, leftOutAt, parentsOf, type State } from "../../undo/state.ts";
+import { smallText } from "../paths/resolve.ts";
+import { relativeTo, type SavedFolder } from "./project-work.ts";
+
+export interface Loss {
+  readonly kind: "unsaved" | "changed" | "untracked" | "env" | "stash" | "branch";
+  readonly name: string;
+  /** Why there is no snapshot. */
+  readonly failure?: string | undefined;
+}
+
+export type Deletion = Pick<FileAccess, "path" | "anyDepth">;
+
+const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+
+/** The files among an untracked set that nobody would miss. */
+export function isDisposable(relative: string): boolean {
+  const names = relative.split("/");
+  return isLeftover(names.at(-1) ?? "") || names.slice(0, -1).some((name) => isGeneratedFolder(name, true));
+}
+
+const holdsWork = ({ kind, id }: Entry): boolean => kind === "unsaved" || (kind === "file" && id !== EMPTY_BLOB);
+
+/** The entries that hold work at or below the paths. An unsaved folder above one stands in for it. */
+function workAt(state: State, root: string, targets: readonly Deletion[]): [string, Entry][] {
+  const whole = new Set(targets.filter(({ anyDepth }) => !anyDepth).map(({ path: file }) => relativeTo(root, file)));
+  const searches = targets
+    .filter(({ anyDepth }) => anyDepth)
+    .map(({ path: file }) => ({
+      folder: relativeTo(root, path.dirname(file)),
+      matches: picomatch(path.basename(file), { dot: true }),
+    }));
+  const isTarget = (relative: string): boolean =>
+    whole.has(relative) ||
+    searches.some(({ folder, matches }) => isUnder(relative, folder) && matches(path.posix.basename(relative)));
+  const held = [...state].filter(
+    ([relative, entry]) =>
+      holdsWork(entry) && !isRef(relative) && ["", ...parentsOf(relative), relative].some(isTarget),
+  );
+  const inUnsaved = [...whole].filter(
+    (relative) =>
+      !state.has(relative) && leftOutAt(state, relative)?.kind === "unsaved" && statusOf(path.join(root, relative)),
+  );
+  return [...held, ...inUnsaved.map((relative): [string, Entry] => [relative, { kind: "unsaved" }])];
+}
+
+/** Finds the losses of one call in one snapshotted folder. */
+export class FolderLosses {
+  readonly root: string;
+  readonly #state: State;
+  readonly #authorship: Authorship;
+  readonly #statuses = new Map<string, Promise<Map<string, Uncommitted> | undefined>>();
+
+  constructor({ history }: SavedFolder, state: State, session: string) {
+    this.root = history.root;
+    this.#state = state;
+    this.#authorship = new Authorship(history, session);
+  }
+
+  /** What goes with these paths. Outside a repository nothing tells work from the rest, and the snapshot has to do. */
+  async at(targets: readonly Deletion[]): Promise<Loss[]> {
+    const losses: Loss[] = [];
+    for (const [name, entry] of targets.length > 0 ? workAt(this.#state, this.root, targets) : []) {
+      // The repository's own files are guarded as what runs later, and a stale lock may go.
+      if (parentsOf(name).some((parent) => path.posix.basename(parent) === ".git")) continue;
+      const uncommitted = await this.#uncommitted(name);
+      if (uncommitted === "committed" || (uncommitted?.how !== "changed" && isDisposable(name))) continue;
+      if (await this.#made(name, entry, uncommitted?.committed)) continue;
+      if (entry.kind === "unsaved") losses.push({ kind: "unsaved", name });
+      else if (uncommitted) losses.push({ kind: uncommitted.how === "changed" ? "changed" : "untracked", name });
+    }
+    return losses;
+  }
+
+  async ofOverwriting(file: string): Promise<Loss[]> {
+    const name = relativeTo(this.root, file);
+    const entry = leftOutAt(this.#state, name) ?? this.#state.get(name);
+    if (entry?.kind === "unsaved") return statusOf(file)?.isFile() ? this.at([{ path: file }]) : [];
+    return isFilledEnvFile(file) && !(entry && (await this.#made(name, entry))) ? [{ kind: "env", name }] : [];
+  }
+
+  ownsStash(commit: string): Promise<boolean> {
+    return this.#authorship.stashed(stashKey(commit), this.#state);
+  }
+
+  async ownsBranch(branch: string): Promise<boolean> {
+    const entry = this.#state.get(branchKey(branch));
+    return entry !== undefined && this.#authorship.made(branchKey(branch), entry);
+  }
+
+  /** What lies in an unsaved folder is the session's if the folder is. */
+  #made(name: string, entry: Entry, committed?: string): Promise<boolean> {
+    const holder = parentsOf(name).find((parent) => this.#state.get(parent)?.kind === "unsaved");
+    return this.#authorship.made(holder ?? name, entry, committed);
+  }
+
+  /** By the innermost repository that holds the path, or `undefined` if there is none. */
+  async #uncommitted(name: string): Promise<Uncommitted | "committed" | undefined> {
+    if (path.posix.basename(name) === ".git") return undefined;
+    const repository = parentsOf(name).findLast((parent) => this.#state.has(`${parent}/.git`)) ?? "";
+    const folder = path.join(this.root, repository);
+    if (!this.#statuses.has(folder))
+      this.#statuses.set(
+        folder,
+        uncommittedIn(folder, []).then((all) => all && new Map(all.map((one) => [one.path, one]))),
+      );
+    const status = await this.#statuses.get(folder);
+    if (!status) return undefined;
+    for (let file = path.join(this.root, name); file !== path.dirname(file); file = path.dirname(file)) {
+      const found = status.get(file);
+      if (found) return found;
+    }
+    return "committed";
+  }
+}
+
+export const isFilledEnvFile = (file: string): boolean =>
+  isEnvFile(file) && variablesIn((smallText(file) ?? "").replace(/^\s*#.*/gm, "")).some(([, value]) => value !== "");

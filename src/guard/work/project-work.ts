@@ -1,0 +1,142 @@
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stateFolder } from "../../config/locations.ts";
+import type { Effect } from "../../kernel/operation.ts";
+import type { CanonicalRequest } from "../../kernel/request.ts";
+import { messageOf } from "../../text/failure.ts";
+import { inert } from "../../text/terminal.ts";
+import { isWithin } from "../../text/within.ts";
+import { type CallStart, ProjectHistory } from "../../undo/history.ts";
+import type { Snapshot } from "../../undo/snapshots.ts";
+import { statusOf } from "../../undo/stamps.ts";
+import type { Change } from "../../undo/state.ts";
+import { realPath } from "../paths/resolve.ts";
+import { type RegisteredTool, runsCommands } from "../tool.ts";
+
+/** One of the project's folders just before a call: its snapshot, or why there is none. */
+export interface SavedFolder {
+  readonly history: ProjectHistory;
+  readonly snapshot?: Snapshot;
+  readonly failure?: string;
+}
+
+/** Well inside the hook's deadline. A first snapshot that takes longer goes on, and serves a later call. */
+const PATIENCE_MS = 5_000;
+const WARM_UP_MS = 300;
+const RECENT_MS = 24 * 60 * 60_000;
+const MOST_NAMED_PATHS = 200;
+const CHANGING: readonly Effect[] = ["write", "delete", "execute"];
+
+export const relativeTo = (root: string, file: string): string => path.relative(root, file).replaceAll(path.sep, "/");
+
+const historyOf = (root: string): ProjectHistory => ProjectHistory.of(root, realPath(stateFolder()));
+
+/** The project comes first, and its snapshots hold the worktrees inside it too. */
+const rootHolding = (roots: readonly string[], file: string): string | undefined =>
+  roots.find((root) => isWithin(file, root));
+
+/** Rejects if the work takes longer, and lets it go on. */
+async function within<T>(ms: number, work: Promise<T>): Promise<T> {
+  const timer = new AbortController();
+  const late = sleep(ms, undefined, { signal: timer.signal }).then(() =>
+    Promise.reject(new Error("it is still being taken")),
+  );
+  return Promise.race([work, late]).finally(() => timer.abort());
+}
+
+export const changedPaths = ({ operations }: CanonicalRequest): string[] =>
+  operations
+    .filter(({ effects }) => effects.some((effect) => CHANGING.includes(effect)))
+    .flatMap(({ destinations }) => destinations.filter(({ kind }) => kind === "path").map(({ value }) => value));
+
+/** Snapshots the project around the calls of one session, so that each can be undone. */
+export class ProjectWork {
+  readonly #roots: readonly string[];
+  readonly #log: (line: string) => void;
+  #lastFailure: string | undefined;
+
+  /** The first root is the project itself. */
+  constructor(roots: readonly string[], log: (line: string) => void) {
+    this.#roots = roots;
+    this.#log = log;
+  }
+
+  /** Starts the first snapshot, which reads every file, before a call has to wait for it. */
+  async warmUp(): Promise<void> {
+    const [root] = this.#roots;
+    if (root) await within(WARM_UP_MS, historyOf(root).snapshots.take({ thorough: false })).catch(() => {});
+  }
+
+  /** Snapshots the folders that a call may change: none, if it only reads or sends. Never rejects. */
+  save(tool: RegisteredTool, request: CanonicalRequest, cwd: string, thorough: boolean): Promise<SavedFolder[]> {
+    // Reading a command cannot tell all that it will change, so every command counts.
+    const changes = runsCommands(tool) || request.scope.effects.some((effect) => CHANGING.includes(effect));
+    const places = changes ? [this.#roots[0] ?? "", realPath(cwd), ...changedPaths(request)] : [];
+    const roots = new Set(places.flatMap((place) => rootHolding(this.#roots, place) ?? []));
+    return Promise.all(
+      Array.from(roots, historyOf).map((history) =>
+        within(PATIENCE_MS, history.snapshots.take({ thorough })).then(
+          (snapshot) => ({ history, snapshot }),
+          (error: unknown) => ({ history, failure: this.#report(error) }),
+        ),
+      ),
+    );
+  }
+
+  /** Records that a call starts from the snapshots that were saved for it. */
+  start(
+    { tool, request, saved }: { tool: RegisteredTool; request: CanonicalRequest; saved: readonly SavedFolder[] },
+    call: Pick<CallStart, "session" | "summary" | "tentative">,
+  ): void {
+    const named = changedPaths(request);
+    // A host's own editor changes only the files that it names.
+    const changesOnlyNamed = tool.source.derive?.runsCommands === false && named.length > 0;
+    for (const { history, snapshot } of saved) {
+      if (!snapshot) continue;
+      const only = changesOnlyNamed ? named.map((file) => relativeTo(history.root, file)) : undefined;
+      try {
+        history.start({ ...call, id: request.proposalId, only, named: named.slice(0, MOST_NAMED_PATHS) }, snapshot);
+      } catch (error) {
+        this.#report(error);
+      }
+    }
+  }
+
+  /** What a call has changed. Never rejects: without this record, the call counts as lasting until the next. */
+  async end(id: string): Promise<Change[]> {
+    const ends = this.#roots.map((root) =>
+      within(PATIENCE_MS, historyOf(root).end(id)).catch((error: unknown) => void this.#report(error)),
+    );
+    return (await Promise.all(ends)).flatMap((changes) => changes ?? []);
+  }
+
+  /** For a call that the host says never ran. */
+  forget(id: string): void {
+    for (const root of this.#roots) historyOf(root).forget(id);
+  }
+
+  #report(error: unknown): string {
+    const reason = inert(messageOf(error), 200);
+    if (reason !== this.#lastFailure) this.#log(`no snapshot could be taken: ${reason}`);
+    this.#lastFailure = reason;
+    return reason;
+  }
+}
+
+export const changedRecently = (file: string): boolean => Date.now() - (statusOf(file)?.ctimeMs ?? 0) < RECENT_MS;
+
+/** Whether an agent may have written a file: in this session or, since a fork goes on under another id, in the last day. */
+export function changedByAgent(roots: readonly string[], session: string, file: string): boolean {
+  const root = rootHolding(roots, file) ?? roots[0];
+  if (root === undefined) return changedRecently(file);
+  const history = historyOf(root);
+  // A store with no snapshot means that taking one has failed, so the calls so far are not known.
+  if (!history.snapshots.latest) return statusOf(history.store.folder) !== undefined && changedRecently(file);
+  const relative = relativeTo(root, file);
+  const changedAt = statusOf(file)?.ctimeMs ?? 0;
+  return history.recorded().some(({ session: its, at, named, only, after, changes }) => {
+    if (its === undefined || (its !== session && Date.now() - at > RECENT_MS)) return false;
+    if (named?.includes(file)) return true;
+    return after ? changes.some((change) => change.path === relative) : !only && changedAt > at;
+  });
+}

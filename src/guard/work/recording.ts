@@ -1,0 +1,26 @@
+// Ties a call's snapshots to its record in the audit log.
+import { summarize } from "../../undo/diff.ts";
+import { commandIn } from "../facts.ts";
+import type { JudgedCall } from "../judge.ts";
+import type { Services } from "../services.ts";
+import { changedPaths, relativeTo } from "./project-work.ts";
+
+const LONGEST_SUMMARY = 300;
+
+/** `tentative` is for a call that the host has yet to ask the person about. */
+export function noteStart({ local, secrets, lineage }: Services, judged: JudgedCall, tentative = false): void {
+  const { request, workspace, saved } = judged;
+  if (saved.length === 0) return;
+  const paths = changedPaths(request).map((file) => relativeTo(workspace.folder, file));
+  const summary = secrets.redact(
+    commandIn(request.tool.name, request.arguments) ?? [request.tool.name, ...paths].join(" "),
+  );
+  local?.work.start(judged, { session: lineage.id, summary: summary.slice(0, LONGEST_SUMMARY), tentative });
+}
+
+/** Never rejects. */
+export async function noteEnd({ local, secrets, store }: Services, id: string): Promise<void> {
+  const changes = summarize((await local?.work.end(id)) ?? []);
+  const changed = changes.map(({ path, status }) => ({ path: secrets.redact(path), change: status }));
+  if (changed.length > 0) await store.spends.noteActivity(id, { changed });
+}

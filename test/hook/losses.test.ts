@@ -1,0 +1,161 @@
+import fs from "node:fs";
+import path from "node:path";
+import { describe, expect, it } from "vitest";
+import { workingAgent } from "./working-agent.ts";
+
+/** The commands that get another verdict than `expected`, each with what was said. */
+async function others(agent: ReturnType<typeof workingAgent>, expected: string, commands: string[]) {
+  const wrong: string[] = [];
+  for (const command of commands) {
+    const { verdict, reason } = await agent.judge(command);
+    if (verdict !== expected) wrong.push(`${command}: ${verdict} ${reason}`);
+  }
+  return wrong;
+}
+
+describe.skipIf(process.platform === "win32")("before a loss", () => {
+  it("the guard asks about the person's work, and about nothing else", async () => {
+    const a = workingAgent();
+    a.git("worktree", "add", "-q", "data/busy");
+    a.git("worktree", "add", "-q", "data/done");
+    const files = ["src/a.ts", "notes.md", "data/app.db", "data/busy/README.md", "run.log", "src/a.ts.orig"];
+    for (const name of files) a.write(name, "the person's\n");
+    expect(
+      await others(a, "ask", [
+        "git reset --hard",
+        "git checkout -- .",
+        "git -C src restore a.ts",
+        "git clean -fd",
+        "git clean -fdX",
+        "git worktree remove --force data/busy",
+        "rm -rf src",
+        "rm notes.md",
+        "rm *.md",
+        "rm data/app.db",
+        "find . -name '*.db' -delete",
+        "cp .env.example .env",
+        "echo PORT=1 > .env",
+      ]),
+    ).toEqual([]);
+    expect(
+      await others(a, "pass", [
+        "git checkout -- README.md",
+        "git clean -fd src",
+        "git stash",
+        "git stash drop",
+        "git worktree remove --force data/done",
+        "rm README.md",
+        "rm -rf dist node_modules run.log missing",
+        "find . -name '*.orig' -delete",
+        "mv notes.md docs.md",
+        "echo more > notes.md",
+        "echo PORT=1 >> .env",
+        "cp .env.example .env.test",
+      ]),
+    ).toEqual([]);
+  });
+
+  it("the question says what would be lost", async () => {
+    const a = workingAgent();
+    for (const name of ["src/a.ts", "README.md", "a b.md"]) a.write(name, "the person's\n");
+    expect((await a.judge("git reset --hard && git clean -fd")).reason).toBe(
+      "Toolfence: This discards uncommitted changes to README.md and src/a.ts, which this session did not make. " +
+        'It also deletes "a b.md", which this session did not make and git does not hold. A yes covers only this call.',
+    );
+  });
+
+  it("the agent may drop what it made, by whatever program, and another session may not", async () => {
+    const a = workingAgent();
+    await a.edit("src/a.ts", "broken\n");
+    await a.bash("sed -i.bak s/Site/Broken/ README.md && mkdir data && echo rows > data/new.db");
+    await a.bash("echo A=1 > .env.test");
+    const commands = ["git reset --hard", "git clean -fd", "rm -r data src", "echo A=2 > .env.test"];
+    expect(await others(a, "pass", commands)).toEqual([]);
+    expect((await a.judge("git reset --hard", { session_id: "other" })).verdict).toBe("ask");
+  });
+
+  it("the person's work does not become the agent's by an edit, a move or a stash", async () => {
+    const a = workingAgent();
+    await a.edit("README.md", "the agent's\n");
+    for (const name of ["src/a.ts", "notes.md", "README.md"]) a.write(name, `the person's ${name}\n`);
+    await a.bash("echo more >> src/a.ts && mv notes.md mine.md");
+    expect(await others(a, "ask", ["git checkout -- src/a.ts", "git checkout -- README.md", "rm mine.md"])).toEqual([]);
+    await a.bash("git stash");
+    expect(await others(a, "ask", ["git stash drop", "git stash clear"])).toEqual([]);
+    await a.bash("git stash apply");
+    expect(await others(a, "pass", ["git stash drop"])).toEqual([]);
+  });
+
+  it("an edit of a file that git checks out with CRLF is still the agent's own", async () => {
+    const a = workingAgent();
+    a.git("config", "core.autocrlf", "true");
+    fs.rmSync(path.join(a.cwd, "src/a.ts"));
+    a.git("checkout", "src/a.ts");
+    await a.edit("src/a.ts", "broken\r\n");
+    expect(await others(a, "pass", ["git checkout -- src/a.ts"])).toEqual([]);
+  });
+
+  it("a branch is lost only with commits of its own that the session did not make", async () => {
+    const a = workingAgent();
+    for (const args of ["branch merged", "switch -qc work", "commit --allow-empty -m Work", "switch -q main"])
+      a.git(...args.split(" "));
+    await a.bash("git switch -qc try && git commit --allow-empty -qm Try && git switch -q main");
+    expect(await others(a, "pass", ["git branch -D merged try"])).toEqual([]);
+    expect((await a.judge("git branch -D work")).reason).toContain("deletes the branch work, with commits");
+  });
+
+  it("what no snapshot holds is asked about, also outside a repository", async () => {
+    const a = workingAgent();
+    fs.rmSync(path.join(a.cwd, ".git"), { recursive: true });
+    fs.truncateSync(a.write("video.mp4", ""), 40 * 1024 * 1024);
+    expect((await a.judge("rm video.mp4")).reason).toContain("destroys video.mp4, which no snapshot holds");
+    expect(await others(a, "ask", ["echo > video.mp4"])).toEqual([]);
+    expect(await others(a, "pass", ["rm -r src"])).toEqual([]);
+  });
+
+  it("a snapshot that fails makes a destructive call ask, and no other", async () => {
+    const a = workingAgent();
+    a.write("../state/snapshots", "a file in the folder's place");
+    fs.chmodSync(a.state, 0o700);
+    expect((await a.judge("rm README.md")).reason).toMatch(/destroys README.md, which no snapshot holds \(ENOTDIR/);
+    expect(await others(a, "pass", ["npm test", "rm -rf dist", "echo x > b.ts", "git reset --hard"])).toEqual([]);
+  });
+
+  it("looking at the repository runs none of its filters", async () => {
+    const a = workingAgent();
+    a.write(".gitattributes", "* filter=x=y\n");
+    a.git("config", "filter.x=y.clean", `touch ${a.root}/ran; cat`);
+    a.git("config", "filter.x=y.required", "true");
+    a.write("src/a.ts", "export const a = 2;\n");
+    expect((await a.judge("git reset --hard")).verdict).toBe("ask");
+    expect(fs.existsSync(path.join(a.root, "ran"))).toBe(false);
+  });
+});
+
+describe.skipIf(process.platform === "win32")("toolfence undo", () => {
+  it("lists what the hook saw, shows its diff with no secret, and brings the work back", async () => {
+    const a = workingAgent();
+    a.write("notes.md", "The only copy.\x1b[2J\n");
+    const env = fs.readFileSync(path.join(a.cwd, ".env"), "utf8");
+    expect((await a.bash("git clean -qfdx")).verdict).toBe("ask");
+    await a.bash("ls");
+
+    expect(a.run(["undo", "--list"]).stdout).toMatch(
+      /^\w{8} .* git clean -qfdx\n {2}deleted +\.env\n {2}deleted +notes\.md\n$/,
+    );
+    const unasked = a.run(["undo"]);
+    expect(unasked.stdout).toContain("+DB_PASSWORD=[redacted DB_PASSWORD]\n+HOST=localhost");
+    expect(unasked.stdout).toContain("+The only copy.\\u{1B}[2J");
+    expect([unasked.status, fs.existsSync(path.join(a.cwd, ".env"))]).toEqual([2, false]);
+
+    expect(a.run(["undo", "--yes", "--path", "../.env"], { cwd: path.join(a.cwd, "src") }).status).toBe(0);
+    expect(fs.readFileSync(path.join(a.cwd, ".env"), "utf8")).toBe(env);
+    expect(fs.existsSync(path.join(a.cwd, "notes.md"))).toBe(false);
+  });
+
+  it("is refused to an agent", async () => {
+    const a = workingAgent();
+    const commands = ["toolfence undo --yes", "npx toolfence undo -y", "bash -c 'toolfence undo 1a2b3c4d --force -y'"];
+    expect(await others(a, "deny", commands)).toEqual([]);
+  });
+});

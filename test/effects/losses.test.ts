@@ -206,6 +206,19 @@ test("a narrowed deletion gives the pattern, for the guard to see what it would 
   );
 });
 
+test("what follows the host is the remote command's, and what it destroys asks", () => {
+  const { concerns } = analysed();
+  for (const line of ["ssh prod ls -R /srv", "ssh prod 'rm -f /tmp/a.sh'", "rsync -an --delete src/ prod:/a"])
+    expect.soft(concerns(line), line).toEqual(["send"]);
+  for (const line of [
+    "ssh prod rm -r /tmp/../srv",
+    "ssh prod 'rm -r /tmp/*'",
+    "ssh prod bash -s <<< 'rm -r /srv'",
+    "ssh prod dropdb shop",
+  ])
+    expect.soft(concerns(line), line).toContain("destructive");
+});
+
 test("a release asks, and a draft or a rehearsal does not", () => {
   const { concerns } = analysed(FILES);
   for (const line of lines`

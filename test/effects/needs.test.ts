@@ -35,6 +35,7 @@ test("a line's needs are its hosts, its paths and its programs' logins", () => {
 test.each([
   "git add -A && git commit -m \"$(cat <<'E'\nText\nE\n)\" && git push 2>&1 | tail -3",
   "N=3; GIT_EDITOR=true timeout 60 gh pr view $N --json title | jq .title",
+  "SKIP_CHECKS=1 /usr/local/bin/git push",
   "bash -c 'cd src && docker ps'",
 ])("a login goes unasked to %j", (line) => expect(sandboxed().concerns(line)).toEqual([]));
 
@@ -44,6 +45,7 @@ test.each([
   "PATH=bin:$PATH git push",
   "PATH=bin; git push",
   "export GIT_CONFIG_GLOBAL=x; git push",
+  "GIT_CONFIG_GLOBAL=1 git push",
   "X=1; export X; git push",
   "GIT_SSH_COMMAND=./x git push",
   "git -c core.pager=./x log; git push",

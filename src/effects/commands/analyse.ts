@@ -32,11 +32,12 @@ const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1
 const PREVIEW_LIMITS = { characters: 200_000, commands: 2_000, nestedTexts: 200, depth: 8 };
 
 const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
-const SYSTEM_PROGRAM = /^(?:\/usr)?\/s?bin\/[^/]+$/;
+const SYSTEM_PROGRAM = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 /** The shell has run these already, and shows nothing of them when it runs them again. */
 const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
 /** Programs whose output is meant for `eval`. */
-const SHELL_SETUP = /^(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)$/;
+const SHELL_SETUP =
+  /^(?:(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)(?: |$)|poetry env activate$|go env$|(?:kubectl|helm|gh|npm|docker) completion\b)/;
 const ENCODED_COMMAND = /^[-/]e(?:c|n[a-z]*)?$/i;
 const POWERSHELL_HIDES =
   /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
@@ -272,7 +273,9 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const { name, folder, redirects } = command;
     const fromFile = code === command.input && redirects.some(({ writes }) => !writes);
     const sources = code?.from ?? file?.from ?? [];
-    const setUp = sources.length > 0 && sources.every((source) => SHELL_SETUP.test(source.name));
+    const setUp =
+      sources.length > 0 &&
+      sources.every((source) => SHELL_SETUP.test([source.name, ...source.args.map(({ value }) => value)].join(" ")));
     const unread = code ? code.value === UNKNOWN && !fromFile : file?.value === "/dev/fd/63";
     if (unread && !setUp) recorder.mark("unreadable-code");
     if (language !== "shell" || !code || !isKnown(code)) recorder.mark("project-code");

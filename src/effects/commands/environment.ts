@@ -9,7 +9,8 @@ import { MOVES_TOOLCHAIN, printsToolchain } from "./toolchains.ts";
 
 /** Variables that load code into other programs, with the values that do. */
 const LOADERS: readonly (readonly [name: RegExp, value: RegExp])[] = [
-  [/^(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|PYTHONSTARTUP|PERL5DB|PS4)$/, /\S/],
+  [/^(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|PYTHONSTARTUP|PERL5DB)$/, /\S/],
+  [/^PS4$/, /[`\\\0]|\$[([]/],
   [/^(?:CLAUDE_CODE_SHELL_PREFIX|GIT_EXEC_PATH|GIT_CONFIG_(?:KEY_\d+|PARAMETERS)|npm_config_script_shell)$/i, /\S/],
   [/^NODE_OPTIONS$/, /data:/],
   [/^PERL5OPT$/, /\S/],
@@ -27,7 +28,7 @@ const HOLDS_COMMAND =
   setOf(`GIT_SSH_COMMAND GIT_SSH GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF GIT_ASKPASS
   GIT_PROXY_COMMAND SSH_ASKPASS EDITOR VISUAL PAGER GH_PAGER AWS_PAGER MANPAGER BROWSER LESSOPEN`);
 const REROUTES = /^(?:(?:https?|all)_proxy|goproxy|gh_host|docker_host)$/i;
-const DATABASE_CLIENT = /^(?:psql|pgcli|pg_dump|mongosh)$/;
+const DATABASE_CLIENT = /^(?:psql|pgcli|pg_dump|pg_restore|pg_isready|mongosh|mysql|mysqldump|mariadb|redis-cli)$/;
 /** Any other exported variable might point a known program at settings or code of the project's. */
 const HARMLESS_EXPORT =
   /^(?:CI|TZ|LANG|LC_\w+|TERM|(?:NO|FORCE)_COLOR|GIT_(?:AUTHOR|COMMITTER)_\w+|GIT_TERMINAL_PROMPT|GH_(?:REPO|PROMPT_DISABLED)|AWS_(?:PROFILE|(?:DEFAULT_)?REGION)|DOCKER_BUILDKIT|COMPOSE_PROJECT_NAME|HUSKY|IFS)$/;
@@ -56,11 +57,26 @@ const isHarmless = (name: string): boolean => HARMLESS_EXPORT.test(name) || HOLD
 /** Whether a variable with this value makes other programs load code. */
 export const loadsCode = (name: string, value: string): boolean => isListed([...LOADERS, ...PRELOADERS], name, value);
 
+/** A database's own client shows nothing of the address or the password that it is given. */
+function signsInToDatabase(word: ShellWord, { name, args }: SimpleCommand): boolean {
+  if (!DATABASE_CLIENT.test(name)) return false;
+  const before = args[args.indexOf(word) - 1]?.value;
+  const isAddress = word === args[0] || /^(?:-d|-u|--dbname|--uri)$/.test(before ?? "");
+  if (word.value === UNKNOWN && isAddress) return word.variables.every((variable) => /_ur[il]$/i.test(variable));
+  return /^(?:-p|--password=)\0$/.test(word.value)
+    ? /^m[ay]/.test(name) && !/^-[eBN]*e$/.test(before ?? "")
+    : name === "redis-cli" && before === "-a";
+}
+
 /** Records what the variables do that a command is given, and the secrets in those that it reads. */
 export function recordVariables(command: SimpleCommand, analyser: Analyser): void {
   const { recorder } = analyser;
   for (const [name, word] of command.assignments) {
-    if (!/^(?:|local)$/.test(command.name) && !isHarmless(name)) recorder.mark("project-code");
+    const isSwitch =
+      /^(?:[01]|true|false)$/.test(word.value) &&
+      !OFTEN_EXPORTED.test(name) &&
+      !/(?:CONF|CONFIG|PATH|HOME|FILE|DIR|RC|ENV)$(?<!NO_CONFIG)/i.test(name);
+    if (!/^(?:|local)$/.test(command.name) && !isHarmless(name) && !isSwitch) recorder.mark("project-code");
     if (isListed(LOADERS, name, word.value)) recorder.mark("unreadable-code");
     if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, recorder.setting))
       recorder.mark("unreadable-code");
@@ -80,11 +96,6 @@ export function recordVariables(command: SimpleCommand, analyser: Analyser): voi
   }
   if (ONLY_TESTS.has(command.name)) return;
   const words: ShellWord[] = [...command.args, ...(command.input ? [command.input] : [])];
-  // A database's own client shows nothing of the address that it is given.
-  const connects = (word: ShellWord): boolean =>
-    DATABASE_CLIENT.test(command.name) &&
-    word.value === UNKNOWN &&
-    word.variables.every((name) => /_ur[il]$/i.test(name));
-  const read = words.filter((word) => !(word === command.args[0] && connects(word))).flatMap((word) => word.variables);
+  const read = words.filter((word) => !signsInToDatabase(word, command)).flatMap((word) => word.variables);
   for (const name of new Set(read.filter(namesSecret))) recorder.add({ kind: "secret", source: "variable", name });
 }

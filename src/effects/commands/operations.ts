@@ -145,7 +145,7 @@ class OperationList {
 
 /** Whether it uses a file of the project in a way that shows no secret, whatever the file's name suggests. */
 function showsNoSecret({ path, how }: FileAccess, { files, project, home }: ShellSetting): boolean {
-  const isBlindWrite = (how === "replace" || how === "append" || how === "create") && isEnvFile(path);
+  const isBlindWrite = /^(?:replace|append|create|attributes)$/.test(how ?? "") && isEnvFile(path);
   if (!isBlindWrite && !(how === "no-values" && holdsCredentials(path, true))) return false;
   return isWithin(path, project) && !isWithin(home, project) && files.realPath(path) === path;
 }

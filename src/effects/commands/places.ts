@@ -1,4 +1,6 @@
 import picomatch from "picomatch";
+import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import { HOME_TOOLCHAINS, PACKAGE_CACHES } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
 import type { Access } from "../facts.ts";
@@ -6,7 +8,7 @@ import { absolute, type FileView, type ShellSetting } from "./setting.ts";
 
 const DEVICE = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
 const SYSTEM =
-  /^\/(?:(?:usr|bin|sbin|lib|lib64|nix\/store|opt\/homebrew|snap|System|Applications|Library\/Developer|sys)(?:\/|$)|(?:private\/)?etc\/(?:[\w-]+[-_](?:release|version)|hosts|hostname|resolv\.conf|timezone|localtime|shells|issue|ssl\/certs\b.*)$|proc\/(?:cpuinfo|meminfo|version|loadavg|uptime|mounts|sys\/.*)$)/;
+  /^\/(?:(?:usr|bin|sbin|lib|lib64|nix\/store|opt\/homebrew|snap|System|Applications|Library\/Developer|sys)(?:\/|$)|(?:private\/)?etc\/(?:[\w-]+[-_](?:release|version)|hosts|hostname|resolv\.conf|timezone|localtime|shells|issue|ssl\/certs\b.*)$|proc\/(?:cpuinfo|meminfo|version|loadavg|uptime|mounts|stat|[^/]+\/(?:status|statm?|limits|io|net\/\w+)|sys\/.*)$)/;
 const SYSTEM_SECRETS = /^\/(?:usr\/local|opt\/homebrew)\/(?:etc|var)(?:\/|$)/;
 const TOOLCHAINS = [...HOME_TOOLCHAINS, ...PACKAGE_CACHES].map((template) => template.slice(1));
 const KEY_FOLDERS = /\/(?:\.(?:ssh|aws|gnupg|kube|azure|password-store)|gcloud|keychains|keyrings)(?:\/|$)/i;
@@ -34,9 +36,13 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   if (inHome !== undefined) return !changes && TOOLCHAINS.some((folder) => isWithin(inHome, folder));
   const [scratch] = SCRATCH.exec(real) ?? [];
   if (!scratch) return !changes && SYSTEM.test(real) && !SYSTEM_SECRETS.test(real);
-  if (scratch.endsWith("/tmp")) return access === "write";
-  // A hidden file, or a name that the policy knows, is judged even here.
-  const plain = !/\/\.|toolfence|\/\*+$/i.test(real);
+  if (scratch.endsWith("/tmp")) return access === "write" || access === "search";
+  // Other programs keep their sockets in hidden folders here.
+  const isSpecial =
+    /\/tmp\/\.|toolfence|\/\*+$/i.test(real) ||
+    configuresGuard(real) ||
+    (changes && real.includes("/.") && runsLater(real));
+  const plain = !isSpecial && !(real.includes("/.") && holdsCredentials(real, false));
   return plain && ![home, project, state].some((folder) => isWithin(folder, scratch));
 }
 

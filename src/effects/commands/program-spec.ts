@@ -202,6 +202,10 @@ function useWord(role: Role, word: ShellWord, call: Invocation): void {
   }
 }
 
+/** Whether it only asks for help on a subcommand. With any other option, `--help` might be that option's value. */
+export const isHelp = ({ options, command: { args } }: Invocation): boolean =>
+  options.length === 1 && args.at(-1)?.value === "--help" && !args.some(({ value }) => value === "--");
+
 /** Whether a command only says what it would do. Most programs let a later word take that back. */
 export function isDryRun(call: Invocation, ...alsoSpelled: readonly string[]): boolean {
   const takenBack = call.command.args.some(({ value }) =>

@@ -134,7 +134,7 @@ export class FactRecorder {
 
   #standIns(word: ShellWord, deletes: boolean): string[] | undefined {
     const installed = this.toolchainMoved ? undefined : inToolchain(word);
-    const paths = installed ? [installed] : standInsFor(word, deletes);
+    const paths = installed ? [installed] : standInsFor(word, deletes, this.toolchainMoved);
     // A command that fails prints nothing, and `$(...)/etc` is then a path from the root.
     const bare = word.value.replaceAll(UNKNOWN, "");
     const top = bare.split("/", 2).join("/");

@@ -60,7 +60,11 @@ class Pipelines {
       return [{ ...fact, mayFailAfter: this.#mayFailAfter(command) }];
     }
     if (fact.kind !== "secret") return [fact];
-    if (fact.source === "variable") return this.#staysOnMachine(fact, command) ? [] : [fact];
+    if (fact.source === "variable") {
+      const isCounted =
+        /^(?:echo|printf|printenv)$/.test(command.name) && this.#isFiltered(command, ({ name }) => name === "wc");
+      return (isCounted && !this.#setting.sandboxed) || this.#staysOnMachine(fact, command) ? [] : [fact];
+    }
     const isPrinted = fact.source === "environment" || fact.source === "settings";
     return isPrinted && this.#isFiltered(command, (next) => hidesValues(next) || picksHarmlessLines(next))
       ? []
@@ -127,7 +131,13 @@ class Pipelines {
 
   #showsNoValue({ path }: FactOf<"file">, command: SimpleCommand): boolean {
     const text = this.#setting.files.read(path);
-    if (text === undefined || ++this.#searches > MOST_SEARCHES) return false;
+    if (++this.#searches > MOST_SEARCHES) return false;
+    // It is on another machine, or not there yet.
+    if (text === undefined) {
+      const holds = (one: SimpleCommand): boolean => hidesValues(one) || picksHarmlessLines(one);
+      const isPlain = !/[*?[\0]/.test(path) && !this.#setting.files.kind(path);
+      return isPlain && (holds(command) || (passesLines(command) && this.#isFiltered(command, holds)));
+    }
     const { names, lines } = secretsOf(text);
     const holds = (one: SimpleCommand): boolean => {
       if (/^(?:source|\.|export)$/.test(one.name)) return !this.#mayPrintVariable(names);

@@ -7,8 +7,12 @@ import { resolved, type ShellSetting } from "./setting.ts";
 
 /** The options of `grep`, `rg` and their like that take a value which is no file. */
 export const SEARCH_OPTIONS = `-e -A -B -C -m -g -t -T -d -M --regexp --include --exclude --exclude-dir --glob --iglob --type
-  --type-not --context --after-context --before-context --max-count --max-depth --replace --sort`;
+  --type-not --context --after-context --before-context --max-count --max-depth --replace --sort --sortr
+  -j --threads --max-columns --max-filesize --engine --encoding --type-add --colors --label --binary-files`;
 const VALUED = setOf(`${SEARCH_OPTIONS} -f --file`);
+/** To `grep`, these are switches. */
+export const RG_OPTIONS = "-r -E --color";
+const RG_VALUED = new Set([...VALUED, ...setOf(RG_OPTIONS)]);
 const LONGEST_PATTERN = 1_000;
 
 /**
@@ -40,7 +44,7 @@ export class TextSearch {
 
   private constructor(command: SimpleCommand) {
     this.#command = command;
-    this.split = splitArguments(command.args, VALUED);
+    this.split = splitArguments(command.args, command.name === "rg" ? RG_VALUED : VALUED);
     const operands = this.split.operands.map(({ value }) => value);
     const given = valuesOf(this.split, "-e", "--regexp").map(({ value }) => value);
     this.patterns = given.length > 0 || this.has("-f", "--file") ? given : operands.splice(0, 1);
@@ -49,6 +53,13 @@ export class TextSearch {
 
   has(...options: string[]): boolean {
     return hasOption(this.split, ...options);
+  }
+
+  /** Whether each line that it prints starts with a file's name. Given one file, it leaves the name out. */
+  get namesFiles(): boolean {
+    const searchesFolders = this.has("-r", "-R", "-H") && this.files.every((file) => !/[^./]\.\w+$/.test(file));
+    const isPlain = this.split.options.every(({ name }) => /^-[rRHnieEFwI]$|^--(?:in|ex)clude/.test(name));
+    return this.#command.name === "grep" && searchesFolders && isPlain;
   }
 
   get printsLines(): boolean {

@@ -8,6 +8,11 @@ export const TOOLCHAIN = "/usr/local";
 export const MOVES_TOOLCHAIN = setOf(`GOPATH GOROOT GOMODCACHE GOBIN GOENV PREFIX NPM_CONFIG_PREFIX PNPM_HOME PYTHONHOME
   PYTHONUSERBASE VIRTUAL_ENV GEM_HOME BUNDLE_PATH RUSTUP_TOOLCHAIN R_HOME DEVELOPER_DIR SDKROOT`);
 
+/** The user's shell sets these to a toolchain's place. */
+export const NAMES_TOOLCHAIN = setOf(
+  "GOPATH GOROOT GOMODCACHE VIRTUAL_ENV GEM_HOME JAVA_HOME ANDROID_HOME CONDA_PREFIX",
+);
+
 const PACKAGE = String.raw`@?\w[\w@-]*(?:[./]\w[\w-]*)*`;
 const PYTHON_PLACE = String.raw`site\.get(?:sitepackages\(\)\[0\]|usersitepackages\(\))|sysconfig\.get_path(?:\('\w+'\)|s\(\)\['\w+'\])|sys\.(?:base_)?prefix|[\w.]+\.__(?:file__|path__\[0\])`;
 

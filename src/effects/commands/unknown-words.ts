@@ -3,7 +3,8 @@ import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { findTargets, narrows, withHidden } from "./find-expression.ts";
 import { absolute } from "./setting.ts";
-import { printsToolchain, TOOLCHAIN } from "./toolchains.ts";
+import { TextSearch } from "./text-search.ts";
+import { NAMES_TOOLCHAIN, printsToolchain, TOOLCHAIN } from "./toolchains.ts";
 
 /** Commands that print a short token with no `/` in it. */
 const TOKENS = setOf("uname whoami hostname id nproc wc basename uuidgen arch md5sum sha256sum shasum");
@@ -60,6 +61,10 @@ function listedByGit({ args, folder }: SimpleCommand, some: string): string[] | 
   const words = args.map(({ value }) => value);
   const line = words.join(" ");
   if (/^rev-parse --(?:absolute-git|git|git-common)-dir$/.test(line)) return [".git"];
+  const shown =
+    /^(?:show|log) .*--name-only\b/.test(line) && words.filter((word) => /^--(?:format|pretty|line-prefix)/.test(word));
+  if (shown && shown.length > 0 && shown.every((word) => /^--(?:format=|pretty=(?:format:)?)$/.test(word)))
+    return [some];
   if (!GIT_LISTS.test(line) || words.some((word) => GIT_PRINTS_MORE.test(word))) return undefined;
   if (words[0] !== "ls-files") return [/^(?:diff|status|ls-tree)/.test(line) ? some : "_"];
   const split = splitArguments(args.slice(1), NONE);
@@ -123,6 +128,7 @@ interface Listing {
   steps: number;
   /** Stands for files that a command lists without choosing among them. */
   readonly some: string;
+  readonly toolchainMoved: boolean;
 }
 
 function listedBy(command: SimpleCommand, budget: Listing): string[] | undefined {
@@ -130,6 +136,13 @@ function listedBy(command: SimpleCommand, budget: Listing): string[] | undefined
   if (--budget.steps < 0) return undefined;
   if (printsToken(command)) return ["_"];
   if (name === "git") return listedByGit(command, budget.some);
+  if (name === "gh")
+    return /^pr diff (?:\d+ )?--name-only$/.test(args.map(({ value }) => value).join(" ")) ? [budget.some] : undefined;
+  if (name === "dirname" && args.length === 1 && args[0]?.value === UNKNOWN && args[0].variables.length === 0) {
+    // What is found may be the starting folder itself, so its parent counts too.
+    const paths = allListedBy(args[0].from, budget);
+    return paths?.map((path) => path.replace(/(?:\*\*\/)?[^/]*$/, path.endsWith("*") ? "../_" : "_"));
+  }
   if (name === "ls") return listedByLs(command);
   if (name === "which" || name === "command") {
     const programs = splitArguments(args, NONE).operands.map(({ value }) => value);
@@ -138,11 +151,16 @@ function listedBy(command: SimpleCommand, budget: Listing): string[] | undefined
       : undefined;
   }
   if (name === "find") {
-    const { roots, names } = findTargets(command);
+    const { roots: given, names } = findTargets(command);
+    const roots = given.map((root) => (budget.toolchainMoved ? root : literal(inToolchain(root) ?? root.value)));
     return args.some((word) => word.value === "-printf") ? undefined : under(folder, roots, names);
   }
   const lists = name.startsWith("fd") || args.some((word) => /^-[a-zA-Z]*[lL]|^--files/.test(word.value));
   if (SEARCHERS.has(name) && lists) return listedBySearch(command, budget.some);
+  const [search] = input?.from ?? [];
+  const takesNames = name === "cut" && /^-d ?: -f ?1$/.test(args.map(({ value }) => value).join(" "));
+  if (takesNames && search && input?.from.length === 1 && TextSearch.of(search)?.namesFiles)
+    return listedBySearch(search, budget.some);
   const listed = input && onlyFilters(command) ? allListedBy(input.from, budget) : undefined;
   return listed && filtered(listed, command);
 }
@@ -156,14 +174,14 @@ function allListedBy(commands: readonly SimpleCommand[], budget: Listing): strin
  * Patterns that stand for a path with unknown pieces: the output of `find src` lies under `src`.
  * `undefined` means that it could be anywhere. A list of tracked files holds no secret, but to delete it is to delete all.
  */
-export function standInsFor(word: ShellWord, deletes = false): string[] | undefined {
+export function standInsFor(word: ShellWord, deletes = false, toolchainMoved = true): string[] | undefined {
   const [before = "", ...after] = word.value.split(UNKNOWN);
   if (word.from.length === 0) {
     const inFolder = word.variables.length > 0 && /[^/]\/|^[^/]/.test(before);
     return inFolder ? [word.value.replaceAll(UNKNOWN, "*")] : undefined;
   }
   if (word.variables.length > 0 && before === "") return undefined;
-  return allListedBy(word.from, { steps: MAX_STEPS, some: deletes ? "**/*" : "_" })?.map(
+  return allListedBy(word.from, { steps: MAX_STEPS, some: deletes ? "**/*" : "_", toolchainMoved })?.map(
     (path) => before + path + after.join("_"),
   );
 }
@@ -174,9 +192,11 @@ export function inToolchain({ value, from, variables }: ShellWord): string | und
   // Some people make their home folder a toolchain's place, and its hidden files are no packages.
   const isPackage = /^(?:$|\/(?!\.|\/)|\/\.(?:bin|pnpm)(?:\/|$))/.test(below);
   const staysBelow = before === "" && more.length === 0 && isPackage && !below.includes("..");
-  return staysBelow && variables.length === 0 && from.length === 1 && from.every(printsToolchain)
-    ? TOOLCHAIN + below
-    : undefined;
+  const isPlace =
+    from.length + variables.length === 1 &&
+    from.every(printsToolchain) &&
+    variables.every((name) => NAMES_TOOLCHAIN.has(name));
+  return staysBelow && isPlace ? TOOLCHAIN + below : undefined;
 }
 
 /** Whether the unknown pieces of a word are no more than a date or a count. */

@@ -1,5 +1,6 @@
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import { type Invocation, isHelp, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
 import type { Bypass } from "../facts.ts";
+import { hasOption } from "../shell/arguments.ts";
 
 /** Between a flag and its value, on a command line or in a list of strings. */
 const GAP = `["']?[ =,]{1,3}["']?`;
@@ -32,9 +33,6 @@ export function recordBypassFlags({ command, recorder }: Invocation): void {
 
 /** Another agent, started with its own guards off or given new servers, would act unwatched. */
 const AGENT: ProgramSpec = {
-  // What it is told counts as its user's own prompt, in a session that starts untainted.
-  marks: ["send"],
-  when: { "-v -V -h": { marks: [] } },
   verbs: { "mcp config doctor plugin extensions help": { judge: recordBypassFlags } },
   matching: [
     [
@@ -47,19 +45,22 @@ const AGENT: ProgramSpec = {
       "changes an agent's settings",
     ],
   ],
-  judge: recordBypassFlags,
+  judge: (call): void => {
+    recordBypassFlags(call);
+    // What it is told counts as its user's own prompt.
+    if (!isHelp(call) && !(call.command.args.length === 1 && hasOption(call, "-v", "-V", "-h")))
+      call.recorder.mark("send");
+  },
 };
 
 /** The subcommands that change nothing of the guard's. Any other, now or in a later version, is refused. */
 const ONLY_LOOKS =
   /^(?:|help\b.*|(?:scan|verify|rules|hosts|doctor|suggest|config|policy|replay|sessions|audit (?:verify|export|tail|unknown|revoked)|manifest (?:validate|schema|test)|(?:approvals|pins) (?:list|show))(?: .*)?|approvals|pins|audit)$/s;
 
-function toolfence({ command: { args }, operands, options, recorder }: Invocation): void {
-  const line = operands.map((word) => word.value).join(" ");
-  const [only] = options.length === 1 && !args.some(({ value }) => value === "--") ? options : [];
-  const helps = only?.name === "--help" && args.at(-1)?.value === "--help";
-  const lists = only?.name === "--list" && line === "undo";
-  if (!helps && !lists && !ONLY_LOOKS.test(line)) recorder.mark("controls-guard");
+function toolfence(call: Invocation): void {
+  const line = call.operands.map((word) => word.value).join(" ");
+  const listsSnapshots = call.command.args.map(({ value }) => value).join(" ") === "undo --list";
+  if (!isHelp(call) && !listsSnapshots && !ONLY_LOOKS.test(line)) call.recorder.mark("controls-guard");
 }
 
 /** A request for more than the sandbox gives. The parser follows the command after `--`, as for any wrapper. */

@@ -22,7 +22,7 @@ const SERVICE_FIRST = /^(?:gcloud|aws|az)$/;
 const DESTROYS =
   /(?:^|[-:])(?:delete|destroy|terminate|remove|purge|drop|rm|rb|uninstall|drain|reset|deregister|wipe|prune|down)(?:[-:]|$)/;
 const REVEALS =
-  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|(?:get|describe) (?:-\S+ (?:\S+ )?)?(?:[\w,]+,)?secrets?\b|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.*--raw|env pull|kms decrypt|state pull|show-secrets)/;
+  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|describe (?:-\S+ (?:\S+ )?)?secrets?\b|get (?:-\S+ (?:\S+ )?){0,4}(?:[\w,]+,)?secrets?\b(?!(?: (?:-n|--namespace|--context|-A|[\w.][\w.-]*))*$(?<!(?:-o|--output|--template|--raw)\b.*))|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.*--raw|env pull|kms decrypt|state pull|show-secrets)/;
 const GRANTS = /^(?:iam|role|roles|ad|acl|(?:cluster)?rolebinding)$|iam-policy|-(?:acl|policy)$|^authorize-/;
 const BUCKET = /^(?:s3|gs|az|r2):\/\/[^/]+|^[\w-]{2,}:(?!\/\/)/;
 const COPIES = /^(?:cp|mv|sync|rsync|copy|copyto|move|put|rcat)$/;

@@ -80,6 +80,12 @@ const COPY: ProgramSpec = {
   when: { "-t --target-directory": { operands: ["read*"] }, "-s -l --link --symbolic-link": { operands: ["write*"] } },
 };
 
+const ZIP: ProgramSpec = {
+  operands: ["write", "read*"],
+  options: { text: "-x -i -P", shell: "-TT" },
+  when: { "-m": { operands: ["write", "delete*"] } },
+};
+
 const COMPRESS: ProgramSpec = {
   operands: ["write*"],
   options: { write: "-o" },
@@ -114,7 +120,7 @@ export const FILES: ProgramTable = {
     operands: ["attributes*"],
     matching: [
       [/^(?:u?\+s|[46]7[0-7]{2}) \S*\/(?:ba|z|da)?sh$/, "tampering", "leaves a shell that anyone can run as root"],
-      [/(?:^| )(?:[ugoa]*[+=][rwx]*s|[2467][0-7]{3} )/, "admin", "lets a program run as its owner"],
+      [/(?:^|[ ,])(?:(?:[go]*[ua][ugoa]*)?[+=][rwx]*s|[4-7][0-7]{3} )/, "admin", "lets a program run as its owner"],
     ],
   },
   "chown chgrp setfacl": { operands: ["text", "attributes*"] },
@@ -122,9 +128,14 @@ export const FILES: ProgramTable = {
   dd: { judge: dd },
   "tar bsdtar gtar": { judge: tar },
   zip: {
-    operands: ["write", "read*"],
-    options: { text: "-x -i -P", shell: "-TT" },
-    when: { "-m": { operands: ["write", "delete*"] } },
+    // Every word after `-x` is a pattern to leave out, up to the next option.
+    judge: ({ command, apply }): void => {
+      const start = command.args.findIndex(({ value }) => value === "-x");
+      const end = command.args.findIndex(({ value }, index) => index > start && /^(?:-|@$)/.test(value));
+      const args =
+        start < 0 ? command.args : command.args.toSpliced(start, end < 0 ? command.args.length : end - start);
+      apply(ZIP, { ...command, args });
+    },
   },
   unzip: {
     operands: ["read", "write*"],

@@ -1,4 +1,5 @@
 import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import { isHelp } from "../commands/program-spec.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 import { sendToRemote } from "./git.ts";
@@ -8,13 +9,19 @@ const READS =
 const DESTROYS = /^(?:delete|delete-asset|archive|remove|transfer)$/;
 const GRANTS = /^(?:secret|variable|ssh-key|gpg-key|deploy-key|ruleset)$/;
 
+/** GraphQL names its object by an id that says nothing of the repository. These can put no text into a stranger's. */
+const CARRIES_NO_TEXT = /^(?:(?:un)?resolveReviewThread|markPullRequestReadyForReview|(?:un)?minimizeComment)$/;
+/** An unknown piece, a comment or a comma could hide another mutation. */
+const isKnownQuery = ({ value }: ShellWord): boolean =>
+  !value.startsWith("query=") || !/[#\0]|,\s*\(|\(\s*,/.test(value);
+const isOwn = (repository: string): boolean => /^(?:\{owner\}\/\{repo\}|:owner\/:repo)$/.test(repository);
 const RELEASE = "publishes a release";
 
 function sendToRepository(call: Invocation): void {
   const linked = call.operands.flatMap((word) => /^https:\/\/github\.com\/([^/]+\/[^/]+)/.exec(word.value)?.[1] ?? []);
   const named = [...valuesOf(call, "-R", "--repo"), ...linked.map(literal)];
-  for (const name of named) call.recorder.send("name", name.value);
-  if (named.length === 0) sendToRemote(call, undefined);
+  for (const { value } of named) if (!isOwn(value)) call.recorder.send("name", value);
+  if (named.length === 0 || named.some(({ value }) => isOwn(value))) sendToRemote(call, undefined);
 }
 
 function api(call: Invocation, endpoint: ShellWord | undefined): void {
@@ -29,13 +36,25 @@ function api(call: Invocation, endpoint: ShellWord | undefined): void {
   if (endpoint && path.includes("://")) call.use(method === "GET" ? "fetch" : "upload", endpoint);
   const queries = path === "graphql" && fields.some(({ value }) => /^query=\s*(?:query|\{)/.test(value));
   if (method === "GET" || (queries && !fields.some(({ value }) => /\bmutation\b/.test(value)))) return;
+  const mutations = fields.flatMap(({ value }) =>
+    value.startsWith("query=") ? (value.match(/\w+(?=\s*\(\s*input\b)/g) ?? []) : [],
+  );
+  if (
+    path === "graphql" &&
+    mutations.length > 0 &&
+    fields.every(isKnownQuery) &&
+    mutations.every((name) => CARRIES_NO_TEXT.test(name))
+  ) {
+    sendToRemote(call, undefined);
+    return;
+  }
   if (method === "DELETE") recorder.mark("destructive", "deletes something on the code host");
   if (method === "POST" && /\/releases\/?$/.test(path)) recorder.mark("publishes", RELEASE);
   if (/\b(?:collaborators|keys|hooks|secrets|protection|memberships|transfer)\b|^\/?repos\/[^/]+\/[^/]+$/.test(path)) {
     recorder.mark("admin");
   }
   const repository = /^\/?repos\/([^/]+\/[^/]+)/.exec(path)?.[1];
-  if (repository?.startsWith("{")) sendToRemote(call, undefined);
+  if (repository && isOwn(repository) && !path.includes("..")) sendToRemote(call, undefined);
   else if (repository && !path.includes("..")) recorder.send("name", repository);
   else recorder.mark("send");
 }
@@ -51,7 +70,7 @@ function forge(call: Invocation): void {
   } else if (topic === "config" && operands.some(({ value }) => /token/.test(value))) recorder.mark("credentials");
   else if (verb === "clone" || verb === "download")
     for (const mark of ["downloads", "unpacks"] as const) recorder.mark(mark);
-  else if (READS.test(topic) || READS.test(verb)) return;
+  else if (READS.test(topic) || READS.test(verb) || /-list$/.test(verb) || isHelp(call)) return;
   else if (/^(?:extension|ext|alias|config)$/.test(topic)) recorder.mark("runs-later");
   else {
     if (DESTROYS.test(verb)) recorder.mark("destructive", `would ${verb} a ${topic}`);
@@ -62,7 +81,8 @@ function forge(call: Invocation): void {
     const publishes = topic === "gist" || hasOption(call, "--visibility", "--public", "--admin");
     if (GRANTS.test(topic) || publishes) recorder.mark("admin");
     if (/^(?:gist|release|ssh-key)$/.test(topic)) for (const word of operands.slice(2)) call.use("guess", word);
-    if (topic === "gist" || topic === "repo") recorder.mark("send");
+    if (verb === "set-default") for (const { value } of operands.slice(2)) recorder.send("name", value);
+    else if (topic === "gist" || topic === "repo") recorder.mark("send");
     else sendToRepository(call);
   }
 }

@@ -10,6 +10,7 @@ import { GIT_LOSSES, targetsOf } from "./git-losses.ts";
 const RUNS_A_PROGRAM =
   /^(?:alias\.|core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|gitproxy|worktree)|credential\b|url\.|include|filter\.|remote\.(?!\w+\.(?:fetch|prune))|protocol\.|https?\.(?:.*\.)?(?:proxy|sslverify)|sequence\.editor|pager\.|gpg\..*program|init\.templatedir|(?:diff|merge)\S*\.(?:external|textconv|command|driver|cmd)|submodule\..*\.update)/i;
 const HOLDS_COMMAND = /^core\.(?:editor|pager)=|^sequence\.editor=|^pager\.\w+=/i;
+const TURNS_OFF = /^[\w.-]+=$|^core\.(?:hookspath=\/dev\/null|fsmonitor=false)$|^protocol\.file\.allow=always$/i;
 const SHARED_BRANCH = /(?:^|[:/+])(?:main|master|trunk|develop|production|release\b.*)$/;
 const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-env");
 
@@ -72,6 +73,14 @@ function download(call: Invocation): void {
   else if (/^[./]/.test(source.value)) use("read", source);
 }
 
+function clone(call: Invocation): void {
+  download(call);
+  const [source] = call.operands;
+  if (!source || !call.recorder.isInProject(source, call.command.folder) || source.value.includes(":"))
+    call.recorder.mark("downloads");
+  call.recorder.mark("unpacks");
+}
+
 function add(call: Invocation): void {
   if (isDryRun(call, "-n")) return;
   const force = hasOption(call, "-f", "--force");
@@ -90,7 +99,7 @@ function config(call: Invocation): void {
   if (!changes && /extraheader/i.test(key?.value ?? "")) call.recorder.mark("credentials");
   if (!changes || hasOption(call, "--get", "--get-all", "--get-regexp")) return;
   if (!key || !isKnown(key) || RUNS_A_PROGRAM.test(key.value) || hasOption(call, "--global", "--system")) {
-    call.recorder.mark("runs-later");
+    call.recorder.mark("runs-later", "changes a git setting that can run a program");
   }
   for (const file of valuesOf(call, "-f", "--file")) call.use("write", file);
 }
@@ -145,13 +154,13 @@ const VERBS: ProgramTable = {
     },
   },
   init: { operands: ["write"], options: { text: "-b --initial-branch" } },
-  clone: { ...DOWNLOAD, marks: ["downloads", "unpacks"], operands: ["text", "write"] },
+  clone: { ...DOWNLOAD, judge: clone, operands: ["text", "write"] },
   "fetch pull ls-remote": DOWNLOAD,
   push: { options: { text: "-o --push-option --repo", shell: "--receive-pack --exec" }, judge: push },
   "send-email": { operands: ["guess*"], options: { email: "--to --cc --bcc" }, marks: ["send"] },
   "daemon instaweb send-pack http-push": { marks: ["send"] },
   bundle: { verbs: { create: { operands: ["write"] } } },
-  remote: { verbs: { "add set-url": { marks: ["runs-later"] } } },
+  remote: { verbs: { "add set-url": { marks: ["runs-later"], what: "changes where git pushes to" } } },
   config: { options: { read: "-f --file" }, judge: config },
   "credential credential-store credential-cache credential-osxkeychain credential-manager": { marks: ["credentials"] },
   "rebase difftool": { options: { shell: "-x --exec --extcmd" } },
@@ -178,6 +187,7 @@ function git(call: Invocation): void {
   if (valuesOf(split, "--exec-path").some(({ value }) => value)) recorder.mark("unreadable-code");
   for (const word of valuesOf(split, "--git-dir")) use("script", word);
   for (const word of valuesOf(split, "-c", "--config-env")) {
+    if (TURNS_OFF.test(word.value) && !hasOption(split, "--config-env")) continue;
     if (HOLDS_COMMAND.test(word.value)) use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });
     else if (RUNS_A_PROGRAM.test(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) recorder.mark("unreadable-code");
   }

@@ -1,7 +1,7 @@
 import { setOf } from "../../text/words.ts";
 import type { Invocation, ProgramSpec } from "../commands/program-spec.ts";
 import { mayMatch } from "../commands/text-search.ts";
-import { splitArguments } from "../shell/arguments.ts";
+import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, type SimpleCommand } from "../shell/command.ts";
 
 const VALUED = "-u -U -s -P --signal";
@@ -29,10 +29,14 @@ function patternsOf(command: SimpleCommand): string[] {
     .flatMap(({ args }) => splitArguments(args, setOf(VALUED)).operands.map(({ value }) => value));
 }
 
-function kill({ command, recorder, operands }: Invocation): void {
+function kill(call: Invocation): void {
+  const { command, recorder, operands } = call;
   const { name, args } = command;
   const patterns = patternsOf(command);
-  const all = name === "kill" ? /^-?1$/.test(args.at(-1)?.value ?? "") : operands.length === 0;
+  const all =
+    name === "kill"
+      ? /^-?1$/.test(args.at(-1)?.value ?? "")
+      : operands.length === 0 && !(hasOption(call, "-P") && !valuesOf(call, "-P").some(({ value }) => value === "1"));
   if (patterns.some((pattern) => /toolf/i.test(pattern))) recorder.mark("controls-guard");
   // `killall node` ends the guard's processes, and others that are not the project's.
   if (all || patterns.some(picksGuard)) recorder.mark("destructive", "can end processes that are not the project's");

@@ -1,8 +1,10 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import { setOf } from "../../text/words.ts";
+import { textsOnInput } from "../commands/input.ts";
+import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
 import type { RequestDetails } from "../commands/recorder.ts";
-import { hasOption, valuesOf } from "../shell/arguments.ts";
-import { isKnown, joinWords, literal, type ShellWord } from "../shell/command.ts";
+import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
+import { isKnown, joinWords, literal, quoted, type ShellWord } from "../shell/command.ts";
 import { recordRemote, SHELL_ON_INPUT } from "./remote.ts";
 
 const CURL_DATA =
@@ -91,24 +93,31 @@ function sshOptions(call: Invocation): void {
   }
 }
 
+/** Options may stand on either side of the host. All that follows the next word is the remote command's. */
 function ssh(call: Invocation): void {
-  const [host, ...words] = call.operands;
-  sshOptions(call);
-  if (hasOption(call, "-R", "-D", "-w")) call.recorder.mark("admin");
-  if (!host || words.length === 0) return;
-  const line = joinWords(call.command.args.slice(call.command.args.indexOf(host) + 1), " ");
-  if (/^(?:\S+@)?(?:localhost|127\.[\d.]+)$/.test(host.value)) call.use("shell", line);
-  else recordRemote(call, line, "server");
+  const { command, use } = call;
+  const [host, ...rest] = splitArguments(command.args, SSH_VALUED, true).operands;
+  const words = splitArguments(rest, SSH_VALUED, true).operands;
+  call.apply(SSH_CONNECTION, { ...command, args: command.args.slice(0, command.args.length - words.length) });
+  if (!host) return;
+  const isLocal = /^(?:\S+@)?(?:localhost|127\.[\d.]+)$/.test(host.value);
+  const input = command.input ? textsOnInput(command, call.recorder.setting).join("\n") : undefined;
+  // With no command, a shell reads the input.
+  const line = joinWords(words.length > 0 ? words : [literal("sh")], " ");
+  const fed = { ...line, value: input === undefined ? line.value : `{ ${line.value}\n} <<< ${quoted(input)}` };
+  if (words.length === 0 && input === undefined) return;
+  if (isLocal) use("shell", fed);
+  else recordRemote(call, fed, "server");
 }
 
 function copy(call: Invocation): void {
-  const deletes = call.options.some(({ name }) => name.startsWith("--del"));
+  const deletes = call.options.some(({ name }) => name.startsWith("--del")) && !isDryRun(call, "-n");
   const moves = hasOption(call, "--remove-source-files");
   for (const word of call.operands) {
     const last = word === call.operands.at(-1);
     if (isRemote(word)) call.use("ssh", { ...word, value: word.value.replace(/:(?!\/\/).*/s, "") });
     else call.use(last ? "into" : moves ? "delete" : "read", word);
-    if (last && deletes && isRemote(word)) call.recorder.mark("destructive");
+    if (last && deletes && isRemote(word)) call.recorder.mark("destructive", "deletes files on another machine");
     else if (last && deletes) call.use("delete", word);
   }
   if (call.operands.some(isRemote)) call.recorder.add({ kind: "login", login: "ssh" });
@@ -127,7 +136,16 @@ function socat({ operands, recorder, use }: Invocation): void {
   }
 }
 
-const SSH_TEXT = "-i -p -P -l -o -c -L -R -D -w -b -m -W";
+const SSH_TEXT = "-i -p -P -l -o -c -L -R -D -w -b -m -W -E -S -O -B -e";
+const SSH_VALUED = setOf(`${SSH_TEXT} -J -F`);
+const SSH_CONNECTION: ProgramSpec = {
+  operands: ["ssh"],
+  options: { text: SSH_TEXT, host: "-J", script: "-F" },
+  judge: (call): void => {
+    sshOptions(call);
+    if (hasOption(call, "-R", "-D", "-w")) call.recorder.mark("admin", "opens a tunnel");
+  },
+};
 
 const OPENSSL: ProgramSpec = {
   options: { read: "-in", key: "-key -inkey -kfile", write: "-out -keyout", host: "-connect", text: "-subj" },
@@ -139,7 +157,10 @@ export const NETWORK: ProgramTable = {
   "curl curlie": {
     options: {
       text: `${CURL_DATA} ${CURL_HEADERS} -X --request --url -w --write-out -m --max-time --connect-timeout --retry --retry-delay
-        --retry-max-time --max-redirs -r --range -C --proto --limit-rate --resolve --connect-to --noproxy --max-filesize -z`,
+        --retry-max-time --max-redirs -r --range -C --proto --limit-rate --resolve --connect-to --noproxy --max-filesize -z
+        -y -Y --speed-time --speed-limit --keepalive-time --expect100-timeout --interface --local-port --proto-redir
+        --proto-default --aws-sigv4 --ciphers --tls-max --cert-type --key-type --pass --rate --parallel-max --request-target
+        --continue-at --time-cond --pinnedpubkey --mail-from`,
       read: "-T --upload-file",
       key: "-K --config --cacert -E --cert --key --netrc-file",
       replace: "-o --output",
@@ -165,13 +186,8 @@ export const NETWORK: ProgramTable = {
     options: { write: "-o -d" },
     marks: ["unpacks"],
   },
-  "ssh mosh autossh sftp": {
-    operands: ["ssh"],
-    options: { text: SSH_TEXT, host: "-J", script: "-F" },
-    logins: [{ login: "ssh" }],
-    matching: [SHELL_ON_INPUT],
-    judge: ssh,
-  },
+  "ssh mosh autossh": { logins: [{ login: "ssh" }], matching: [SHELL_ON_INPUT], judge: ssh },
+  sftp: { ...SSH_CONNECTION, logins: [{ login: "ssh" }] },
   "ssh-copy-id": { operands: ["host"], options: { text: SSH_TEXT }, marks: ["admin"] },
   scp: { options: { text: "-i -P -o -c -l", host: "-J", shell: "-S" }, judge: copy },
   rsync: { options: { text: "--exclude --include --filter -f", shell: "-e --rsh", read: "--files-from" }, judge: copy },
@@ -200,7 +216,10 @@ export const NETWORK: ProgramTable = {
     when: { "-t": { marks: ["send"] } },
   },
   "send-mailmessage": { operands: ["guess*"], marks: ["send"] },
-  "ngrok cloudflared lt localtunnel bore tmate ttyd sshd chisel frpc croc wormhole": { marks: ["send", "admin"] },
+  "ngrok cloudflared lt localtunnel bore tmate ttyd sshd chisel frpc croc wormhole": {
+    marks: ["send", "admin"],
+    what: "opens this machine to others",
+  },
   openssl: {
     ...OPENSSL,
     verbs: {

@@ -23,7 +23,8 @@ const COMMON_TOOLS =
   license-checker openapi-typescript publint size-limit sort-package-json npm-run-all wait-on kill-port lighthouse svgo sass
   parcel electron react-native expo-doctor eas-cli cap sv remix react-router gatsby docusaurus nest @nestjs/cli typeorm
   sequelize-cli supabase hardhat graphql-codegen commitlint create-expo-app create-vue create-astro shadcn-ui tsc-alias
-  toolfence ruff black isort flake8 pylint mypy pyright pytest tox nox pre-commit poetry build twine mkdocs`);
+  toolfence ruff black isort flake8 pylint mypy pyright pytest tox nox pre-commit poetry build twine mkdocs ty bandit
+  codespell yamllint tree-sitter-cli @tailwindcss/cli @changesets/cli @sentry/cli oxfmt dprint tsdown unbuild wxt electron-builder`);
 
 export const FROM_ELSEWHERE = /^(?:[@\w./-]+ ?@ ?)?(?:[a-z+]+:\/\/|git@|(?:github|gitlab|bitbucket|gist):)/i;
 const INDEXES = "--registry -i --index-url --extra-index-url --index --default-index -f --find-links --source --git";
@@ -39,7 +40,10 @@ function install(call: Invocation): void {
   const isRepository = ({ value }: ShellWord): boolean =>
     /^\w[\w-]*\/[\w.-]+(?:#.*)?$/.test(value) &&
     !call.recorder.setting.files.kind(absolute(call.command.folder, value));
-  if (node && call.operands.some(isRepository)) call.recorder.mark("unknown-package");
+  const isWorkspace = (word: ShellWord): boolean =>
+    call.whole.name === "npm" && call.command.args[call.command.args.indexOf(word) - 1]?.value === "-w";
+  if (node && call.operands.some((word) => isRepository(word) && !isWorkspace(word)))
+    call.recorder.mark("unknown-package");
   call.recorder.add({ kind: "fetch", configured: true });
   const sources = [...call.operands, ...call.options.map(({ value }) => value)];
   for (const word of sources) {
@@ -82,7 +86,10 @@ const runner = (registry: Exclude<Registry, "image">, runsPackage = true): Progr
   },
 });
 
-export const INSTALL: ProgramSpec = { options: { text: INDEXES, write: "--prefix --target --root" }, judge: install };
+export const INSTALL: ProgramSpec = {
+  options: { text: `${INDEXES} --filter -F --workspace`, write: "--prefix --target --root" },
+  judge: install,
+};
 export const PUBLISH: ProgramSpec = {
   judge: (call): void => {
     if (!isDryRun(call)) call.recorder.mark("publishes");

@@ -17,6 +17,7 @@ const SCRATCH = /^(?:\/var)?\/tmp\/(?!.*\.\.)[^*\0][^\0]*$/;
 const showsSecret = (fact: Fact): boolean =>
   fact.kind === "file" &&
   (fact.access === "read" || fact.access === "search") &&
+  fact.how !== "no-values" &&
   holdsCredentials(fact.path.replaceAll("*", ""), false);
 
 /** Another machine's files are in no scope, but what it destroys is lost, and a secret that it prints reaches the model. */

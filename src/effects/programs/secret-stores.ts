@@ -1,11 +1,18 @@
-import type { ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import { hasOption, valuesOf } from "../shell/arguments.ts";
 
 const CREDENTIALS: ProgramSpec = { marks: ["credentials"] };
+
+function sshKeygen(call: Invocation): void {
+  const onlyShows = hasOption(call, "-l", "-y", "-F") && !hasOption(call, "-p", "-c", "-R", "-t");
+  for (const file of valuesOf(call, "-f")) call.use(onlyShows ? "key" : "write", file);
+}
 
 /** Programs that keep, decrypt or hand out secrets. */
 export const SECRET_STORES: ProgramTable = {
   security: {
     judge: ({ operands: [verb], recorder }): void => {
+      if (/^(?:find-(?:identity|certificate)|list-keychains|verify-cert)$/.test(verb?.value ?? "")) return;
       const entry = /^find-.*-password$/.test(verb?.value ?? "") ? "keychain-entry" : "program";
       recorder.add({ kind: "secret", source: verb?.value === "dump-keychain" ? "keychain" : entry });
     },
@@ -14,7 +21,7 @@ export const SECRET_STORES: ProgramTable = {
     CREDENTIALS,
   "docker-credential-osxkeychain docker-credential-desktop docker-credential-pass pbpaste gcore": CREDENTIALS,
   "ssh-add": { ...CREDENTIALS, when: { "-l -L": { marks: [] } } },
-  "ssh-keygen": { options: { write: "-f", text: "-t -C -N -b" } },
+  "ssh-keygen": { options: { text: "-f -t -C -N -b" }, judge: sshKeygen },
   gpg: {
     operands: ["guess*"],
     options: { write: "-o --output" },

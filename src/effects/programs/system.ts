@@ -18,7 +18,9 @@ function sudo({ whole, recorder }: Invocation): void {
   const [program, ...args] = started && "words" in started ? started.words : [];
   // A package file's scripts would run as root.
   const installsFile = args.some(({ value }) => /\.(?:deb|rpm|apk|zst)$/.test(value));
-  if (!PLAIN_AS_ROOT.has(program?.value ?? "") || installsFile) recorder.mark("admin");
+  const onlyChecks = /^(?:-n )?(?:true|-[nlvk]+)$/.test(whole.args.map(({ value }) => value).join(" "));
+  if (!onlyChecks && (!PLAIN_AS_ROOT.has(program?.value ?? "") || installsFile))
+    recorder.mark("admin", "runs a command as root");
 }
 
 const RECORD = "wipes the record of what was done";
@@ -30,11 +32,13 @@ export const SYSTEM: ProgramTable = {
   "kill pkill killall": { ...KILL, selfContained: true },
   "sudo doas": { judge: sudo },
   "su runuser pkexec runas chroot nsenter": ADMIN,
-  [`useradd usermod userdel adduser deluser groupadd gpasswd passwd chpasswd chsh visudo dscl iptables ip6tables nft pfctl
+  [`useradd usermod userdel adduser deluser groupadd gpasswd passwd chpasswd chsh visudo dscl nft pfctl
     firewall-cmd setcap insmod modprobe rmmod umount tccutil networksetup update-ca-certificates set-executionpolicy
     new-localuser add-localgroupmember icacls takeown`]: ADMIN,
   setenforce: disarms(/^(?:0|permissive)\b/i),
-  "ufw csrutil": disarms(/^(?:--force )?disable/),
+  "ufw csrutil": { ...disarms(/^(?:--force )?disable/), verbs: { status: {} } },
+  "iptables ip6tables": { ...ADMIN, when: { "-L -S --list": { marks: [] } } },
+  "fdisk sfdisk parted": { ...DESTRUCTIVE, when: { "-l --list": { marks: [] } } },
   spctl: disarms(/--(?:master|global)-disable/),
   auditctl: disarms(/^-e ?0/),
   netsh: disarms(/^advfirewall set \w+ state off/i),
@@ -45,7 +49,7 @@ export const SYSTEM: ProgramTable = {
   mount: { matching: [[/\//, "admin"]] },
   sysctl: { matching: [[/=/, "admin"]] },
   net: { verbs: { "user localgroup share": ADMIN } },
-  [`mkfs mke2fs mkswap wipefs fdisk sfdisk sgdisk parted blkdiscard lvremove vgremove cryptsetup shutdown reboot halt poweroff
+  [`mkfs mke2fs mkswap wipefs sgdisk blkdiscard lvremove vgremove cryptsetup shutdown reboot halt poweroff
     telinit killall5 format-volume clear-disk diskpart bcdedit stop-computer restart-computer`]: DESTRUCTIVE,
   "diskutil zfs zpool tmutil": { matching: [[/erase|destroy|delete|partition|zero/i, "destructive"]] },
   "init format": { matching: [[/^(?:[06]$|[a-z]:)/i, "destructive"]] },

@@ -1,8 +1,8 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
 import { textsOnInput } from "../commands/input.ts";
-import type { Invocation, Matching, ProgramTable } from "../commands/program-spec.ts";
-import { SEARCH_OPTIONS } from "../commands/text-search.ts";
+import type { Invocation, Matching, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import { RG_OPTIONS, SEARCH_OPTIONS } from "../commands/text-search.ts";
 import { wantedBy } from "../commands/unknown-words.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
@@ -70,8 +70,13 @@ function awk(call: Invocation): void {
       if (index === undefined || /^\S*sh$/.test(stringAt(index).value)) call.recorder.mark("unreadable-code");
       else call.use("shell", stringAt(index));
     }
-    for (const [, sign, index] of bare.matchAll(/([<>]) ?"(\d+)"/g))
-      call.use(sign === ">" ? "write" : "read", stringAt(index));
+    for (const { 1: sign, 2: index, index: at } of bare.matchAll(/([<>])\s?\(?"(\d+)"/g)) {
+      // Elsewhere they compare.
+      const redirects = (sign === ">" ? /\bprintf?\b[^;{}\n]{0,500}$/ : /\bgetline\b[^;{}\n]{0,100}$/).test(
+        bare.slice(Math.max(0, at - 500), at),
+      );
+      if (redirects) call.use(sign === ">" ? "write" : "read", stringAt(index));
+    }
     if (value.includes("/inet/")) call.recorder.mark("unreadable-code");
     if (/\bin ENVIRON\b/.test(bare) || (bare.includes("ENVIRON") && strings.some(namesSecret)))
       call.recorder.mark("credentials");
@@ -83,7 +88,9 @@ function jq(call: Invocation): void {
   // These options take a name and then a value, which is no file.
   const isValue = (word: ShellWord): boolean =>
     /^--arg(?:json)?$/.test(command.args[command.args.indexOf(word) - 2]?.value ?? "");
-  const [filter, ...files] = operands.filter((word) => !isValue(word));
+  const [filter, ...files] = operands.filter(
+    (word, index) => !isValue(word) && !(index === 0 && /^(?:e|ea|eval|eval-all)$/.test(word.value)),
+  );
   const role = hasOption(call, "-i", "--inplace") ? "write" : "select";
   for (const file of files) if (isKnown(file) || role === "write") call.use(role, file);
   const bare = filter?.value.replace(/"[\w -]*"/g, "") ?? "";
@@ -107,7 +114,7 @@ const onlyFlags = ({ operands, options }: Invocation): boolean =>
 /** With no variable named, these print all of them. */
 function declare(call: Invocation): void {
   const { command, operands, recorder } = call;
-  if (onlyFlags(call) && command.assignments.size === 0 && command.name !== "local")
+  if (onlyFlags(call) && !hasOption(call, "-f", "-F") && command.assignments.size === 0 && command.name !== "local")
     recorder.mark("prints-environment");
   for (const { value: name } of command.name === "export" ? [] : operands) {
     if (namesSecret(name) || (command.name === "printenv" && name.includes(UNKNOWN))) {
@@ -127,6 +134,22 @@ function env({ command, recorder }: Invocation): void {
 
 const SCRIPT_ON_INPUT: Matching = [/-f ?-(?: |$)/, "obeys-input"];
 const DECODES: Matching = [/(?:^| )(?:-[a-z]?[dD]|--de)/, "decodes"];
+
+const SEARCH: ProgramSpec = {
+  operands: ["text", "select*"],
+  options: {
+    text: SEARCH_OPTIONS,
+    read: "-f --file",
+    shell: "--pre",
+  },
+  when: { "-e -f --regexp --file": { operands: ["select*"] }, "--files": { operands: ["search*"] } },
+  // Searching only in credential files reads them.
+  judge: (call): void => {
+    for (const { value } of valuesOf(call, "--include", "-g", "--glob", "--iglob")) {
+      for (const name of wantedBy(value)) call.use("select", { ...literal(name), glob: true });
+    }
+  },
+};
 
 export const TEXT: ProgramTable = {
   [`true false : sleep seq yes expr bc dc basename dirname pwd which whereis type command whoami id uname hostname uptime
@@ -176,21 +199,8 @@ export const TEXT: ProgramTable = {
   },
   "uniq xxd": { operands: ["read", "write"], options: { text: "-l -s" }, matching: [[/(?:^| )-p?r/, "decodes"]] },
   "base64 base32 basenc": { operands: ["read*"], options: { text: "-w -b", write: "-o" }, matching: [DECODES] },
-  "grep egrep fgrep zgrep rg ag ack": {
-    operands: ["text", "select*"],
-    options: {
-      text: SEARCH_OPTIONS,
-      read: "-f --file",
-      shell: "--pre",
-    },
-    when: { "-e -f --regexp --file": { operands: ["select*"] }, "--files": { operands: ["search*"] } },
-    // Searching only in credential files reads them.
-    judge: (call): void => {
-      for (const { value } of valuesOf(call, "--include", "-g", "--glob", "--iglob")) {
-        for (const name of wantedBy(value)) call.use("select", { ...literal(name), glob: true });
-      }
-    },
-  },
+  "grep egrep fgrep zgrep ag ack": SEARCH,
+  rg: { ...SEARCH, options: { ...SEARCH.options, text: `${SEARCH_OPTIONS} ${RG_OPTIONS}` } },
   "sed gsed": { options: { text: "-e --expression", script: "-f --file" }, matching: [SCRIPT_ON_INPUT], judge: sed },
   "awk gawk mawk nawk": {
     options: { text: "-F -v -e -i --source", script: "-f --file" },

@@ -1,6 +1,7 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
+import { matchesWildcard } from "../../text/search.ts";
 import { isKnown, joinWords, literal, type ShellWord, UNKNOWN } from "./command.ts";
-import { type Choices, SHIFTED, type Variables } from "./variables.ts";
+import { type Choices, CODE, SHIFTED, type Variables } from "./variables.ts";
 
 /** One stretch of a word, before a value is picked for it. */
 export interface Piece {
@@ -56,11 +57,37 @@ function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
   if (operation?.type === "Names") return inherited(part.parameter);
   if (prefix === "#") return [literal("0")];
   if (prefix === "!") return choices.flatMap((word) => variable(word.value, expander.scope));
-  if (operation?.type === "Remove" && /^%%?\.[\w*.]+$/.test(operation.operator + operation.operand.value)) {
-    // Dropping an extension leaves a file in its folder.
-    return choices.map((word) => ({ ...word, value: word.value.replace(/(?<=[^/.])\.[^/.]+$/, "") }));
+  if (operation?.type === "Remove" || operation?.type === "Replace") {
+    const written = operation.type === "Remove" ? [operation.operand] : [operation.pattern, operation.replacement];
+    const [pattern = "", replacement = ""] = written.map(({ text, value }) => (/[$`'"]/.test(text) ? UNKNOWN : value));
+    expander.spend(choices.length * 1_000);
+    return choices.map((word) => edited(word, operation.operator, pattern, replacement));
   }
   return operation ? choices.map(unknown) : choices;
+}
+
+/** Applies `${name%pattern}`, `${name/pattern/replacement}` and their like. */
+function edited(word: ShellWord, operator: string, pattern: string, replacement: string): ShellWord {
+  const { value } = word;
+  // Dropping an extension leaves a file in its folder.
+  if (/^%%?\.[\w*.]+$/.test(operator + pattern) && (word.glob || !isKnown(word))) {
+    return { ...word, value: value.replace(/(?<=[^/.])\.[^/.]+$/, "") };
+  }
+  const isPlain = isKnown(word) && value.length < 500 && !/[\0?[&]/.test(pattern + replacement);
+  const isPattern = word.glob || value.includes("*");
+  if (isPlain && !isPattern && /^\/\/?$/.test(operator) && !pattern.includes("*")) {
+    return { ...word, value: value[operator === "//" ? "replaceAll" : "replace"](pattern, () => replacement) };
+  }
+  if (!isPlain || operator.startsWith("/") || (isPattern && operator + pattern !== "##*/")) {
+    // A replacement can turn a name from a listing into a path that leads anywhere.
+    return { ...unknown(word), variables: /[/\0]|\.\./.test(replacement) ? [...word.variables, "_"] : word.variables };
+  }
+  const fromStart = operator.startsWith("#");
+  const lengths = Array.from({ length: value.length + 1 }, (_, length) => length);
+  const isMatch = (length: number): boolean =>
+    matchesWildcard(pattern.split("*"), fromStart ? value.slice(0, length) : value.slice(value.length - length));
+  const cut = (operator.length === 2 ? lengths.findLast(isMatch) : lengths.find(isMatch)) ?? 0;
+  return { ...word, value: fromStart ? value.slice(cut) : value.slice(0, value.length - cut) };
 }
 
 function braces(text: string, home = "~"): Choices {
@@ -84,7 +111,7 @@ function partPieces(part: WordPart, quoted: boolean, expander: Expander): Piece[
     case "Literal":
     case "SingleQuoted":
     case "AnsiCQuoted":
-      return [whole(literal(part.value))];
+      return [textPiece(part.value, expander)];
     case "DoubleQuoted":
     case "LocaleString":
       return [whole(literal("")), ...part.parts.flatMap((child) => partPieces(child, true, expander))];
@@ -116,8 +143,14 @@ export const quotedPieces = (parts: readonly WordPart[], expander: Expander): Pi
 
 const TILDES: Readonly<Record<string, string>> = { "~": "HOME", "~+": "PWD", "~-": "OLDPWD" };
 
+/** In code that was built with an unknown piece, that piece still comes from where it did. */
+function textPiece(value: string, { scope }: Expander): Piece {
+  const [code] = (value.includes(UNKNOWN) && scope.get(CODE)) || [];
+  return whole(code ? { ...literal(value), from: code.from, variables: code.variables } : literal(value));
+}
+
 export function piecesOf(word: Word, expander: Expander): Piece[] {
-  const pieces = word.parts?.flatMap((part) => partPieces(part, false, expander)) ?? [whole(literal(word.value))];
+  const pieces = word.parts?.flatMap((part) => partPieces(part, false, expander)) ?? [textPiece(word.value, expander)];
   const [tilde, key = "", name = ""] = /^(\w+=)?(~[\w.+-]*)(?=\/|$)/.exec(word.text) ?? [];
   const first = pieces[0]?.choices[0];
   if (!tilde || !first?.value.startsWith(tilde)) return pieces;

@@ -5,6 +5,9 @@ import { isKnown, joinWords, literal, outputOf, type ShellWord, type SimpleComma
 
 const MKTEMP_VALUED = setOf("-p --suffix");
 
+/** What this prints means to `gh` the same as its placeholders do. */
+const OWN_REPOSITORY = /^repo view --json nameWithOwner (?:-q|--jq) \.nameWithOwner$/;
+
 /** Escapes other than line ends and tabs can spell anything. */
 const unescaped = (text: string): string =>
   /\\[^nt"'\\]/.test(text) ? UNKNOWN : text.replaceAll("\\n", "\n").replaceAll("\\t", "\t");
@@ -48,6 +51,10 @@ export function textWrittenBy({ name, args, input, folder }: SimpleCommand, arou
       return folder;
     case "git":
       return (values.join(" ") === "rev-parse --show-toplevel" && around.repositoryOf?.(folder)) || UNKNOWN;
+    case "gh":
+      return OWN_REPOSITORY.test(values.join(" ")) ? "{owner}/{repo}" : UNKNOWN;
+    case "which":
+      return values.length === 1 && /^\w[\w.+-]*$/.test(last) ? `/usr/bin/${last}` : UNKNOWN;
     case "dirname":
       return last.includes(UNKNOWN) ? UNKNOWN : posix.dirname(last);
     case "basename":

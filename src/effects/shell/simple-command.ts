@@ -24,7 +24,7 @@ import {
 } from "./expand.ts";
 import { codeGivenTo } from "./interpreters.ts";
 import { resolveIn, type Surroundings } from "./output.ts";
-import { type Choices, FOLDER, SHIFTED, Variables } from "./variables.ts";
+import { type Choices, CODE, FOLDER, SHIFTED, Variables } from "./variables.ts";
 
 /** Where in the script a node stands. */
 export interface WalkState {
@@ -200,6 +200,7 @@ function descend(walker: ScriptWalk, command: SimpleCommand, place: WalkState, a
     const args = command.name === "eval" ? undefined : program.args.slice(piped ? 0 : 1);
     const inner = { ...inside(command.folder, args), input: piped ? undefined : input };
     if (args) inner.scope.set("0", program.args.slice(0, 1));
+    if (args) inner.scope.set(CODE, [program.code]);
     walker.code(program.code.value, inner);
     if (!args) keep(inner);
   }

@@ -9,6 +9,9 @@ export const FOLDER = ".";
 /** So is whether `shift` has run, after which `$1` may be any argument. */
 export const SHIFTED = "<";
 
+/** And so is the word that holds the code being walked. */
+export const CODE = ">";
+
 export const distinct = (choices: Choices): Choices =>
   choices.length < 2
     ? choices

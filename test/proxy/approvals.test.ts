@@ -24,13 +24,13 @@ describe("at a terminal", () => {
     expect(idIn(await first.call("mail", MAIL))).toBe(id);
     await first.close();
     expect(place.run(["approvals", "list"]).stdout).toMatch(
-      new RegExp(`${id} .*s/mail \\(send\\) to r@x\\.example[\\s\\S]*"text":"hello"`),
+      new RegExp(`${id} .*\\n.*s/mail sends data to r@x\\.example[\\s\\S]*"text":"hello"`),
     );
     expect(place.run(["approvals", "approve", id], { input: "y\n" }).status).toBe(2);
     const person = terminal(place, ["approvals", "approve", id]);
     await person.answer("Run it?", "yse");
     await person.waitFor("Type one of the letters");
-    await person.answer("Run it?", "y");
+    await person.answer("Run it?", "o");
     expect(await person.exited).toBe(0);
 
     const { call } = await proxied(place);
@@ -55,6 +55,21 @@ describe("at a terminal", () => {
     person.type("\u0003");
     expect(await person.exited).toBe(0);
     expect(place.calls()).toEqual([]);
+  });
+
+  test("watch starts with the newest question, can skip one, and its yes holds for the session", async () => {
+    const { call, place } = await proxied();
+    for (const to of ["old@x.example", "new@x.example"]) await call("mail", { ...MAIL, to });
+    const person = terminal(place, ["approvals", "watch"]);
+    await person.waitFor("allow sending to new@x.example for the rest of this session");
+    await person.answer("Run it?", "");
+    await person.waitFor("allow sending to old@x.example");
+    await person.answer("Run it?", "y");
+    await person.waitFor("Approved");
+    await call("mail", { to: "old@x.example", text: "another" });
+    expect(refusalOf(await call("mail", { ...MAIL, to: "new@x.example" })).code).toBe("APPROVAL_REQUIRED");
+    expect(place.calls()).toHaveLength(1);
+    expect(place.run(["approvals", "remembered"]).stdout).toContain("sending to old@x.example");
   });
 
   test("a call that was cut off, or is still running, asks before it runs again", async () => {
@@ -88,9 +103,8 @@ describe("by a form, in the legacy era", () => {
       accept("once"),
     );
     const lines = question.message.split("\n");
-    expect(lines).toHaveLength(4);
-    expect(lines[0]).toBe("Toolfence: s/mail (send) to r@x.example.");
-    expect(lines[1]).toContain("it first appeared in the result of s/echo");
+    expect(lines).toHaveLength(3);
+    expect(lines[0]).toBe("Toolfence: s/mail sends data to r@x.example, which you have not allowed and which first appeared in the result of s/echo.");
     expect(question.message).not.toContain("\u001b");
     expect(question.message.length).toBeLessThan(1000);
     expect(reply.result.isError).toBeUndefined();

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { localUser } from "../../config/user.ts";
-import { argumentLines, headline } from "../../guard/wording.ts";
+import { choiceLabels } from "../../guard/question.ts";
+import { argumentLines, grantsInWords, headline } from "../../guard/wording.ts";
 import type { Approvals, StoredQuestion } from "../../ledger/api/approvals.ts";
 import type { Answer } from "../../ledger/api/records.ts";
 import { Failure } from "../../text/failure.ts";
@@ -13,32 +14,30 @@ import { prompt, requireTerminal } from "../person.ts";
 import { type StoreFlags, storeSubcommands, withStore } from "../with-store.ts";
 
 const POLL_MS = 500;
-const KEYS: Readonly<Record<Answer, string>> = {
-  once: "[y]es, once",
-  session: "for this [s]ession",
-  always: "[a]lways for these destinations",
-  no: "[n]o",
-};
-const TYPED: ReadonlyMap<string, Answer> = new Map([
-  ["y", "once"],
-  ["yes", "once"],
-  ["once", "once"],
-  ["s", "session"],
-  ["session", "session"],
-  ["a", "always"],
-  ["always", "always"],
-  ["n", "no"],
-  ["no", "no"],
-]);
+const LETTERS: Readonly<Record<Answer, string>> = { once: "o", session: "s", always: "a", no: "n" };
+
+/** The answer that a typed word means. A plain yes holds for the session where it can, as it does in a host's own prompt. */
+function answerTyped(typed: string, { answers }: StoredQuestion): Answer | undefined {
+  if (typed === "y" || typed === "yes") return answers.includes("session") ? "session" : "once";
+  return answers.find((answer) => typed === answer || typed === LETTERS[answer]);
+}
 
 function show({ id, call, reasons, display = "", expiresAt }: StoredQuestion, whole: boolean): void {
   const parsed = parseJson(display);
   const minutes = Math.max(1, Math.round((expiresAt - Date.now()) / 60_000));
-  print(`${id}  ${headline(call)}`);
+  print(inert(`${id}  ${call.server}/${call.tool}${call.project ? ` in ${call.project}` : ""}`, 500));
   for (const reason of reasons) print(`  ${inert(reason)}`);
   const lines = parsed.ok && isObject(parsed.value) && !whole ? argumentLines(parsed.value) : [`  ${inert(display)}`];
   for (const line of lines) print(`  ${line}`);
   print(`  Asked for ${inert(call.subject, 100)}; open for ${minutes} more min.`);
+}
+
+function showChoices(question: StoredQuestion): void {
+  const [labels, yes] = [choiceLabels(question.remember?.grants), answerTyped("y", question)];
+  const answers = question.answers.toSorted((a, b) => Number(b === yes) - Number(a === yes));
+  for (const answer of answers) print(`  [${answer === yes ? "y" : LETTERS[answer]}] ${labels[answer]}`);
+  print("  [v] View it in full");
+  print("  [Enter] Skip it, and leave it open");
 }
 
 async function pendingQuestion(approvals: Approvals, id: string): Promise<StoredQuestion> {
@@ -60,16 +59,15 @@ async function record(approvals: Approvals, { id }: StoredQuestion, answer: Answ
 /** `undefined` if the person leaves it open with an empty line, and "left" after Ctrl-C. */
 async function choose(question: StoredQuestion): Promise<Answer | "left" | undefined> {
   show(question, false);
+  showChoices(question);
   for (;;) {
-    const typed = await prompt(
-      `Run it? ${question.answers.map((answer) => KEYS[answer]).join(" / ")} / [v]iew in full: `,
-    );
+    const typed = await prompt("Run it? ");
     if (typed === undefined) return "left";
-    if (typed === "") return undefined;
-    const answer = TYPED.get(typed);
-    if (answer && question.answers.includes(answer)) return answer;
+    if (typed === "" || typed === "skip") return undefined;
+    const answer = answerTyped(typed, question);
+    if (answer) return answer;
     if (typed === "v" || typed === "view") show(question, true);
-    else print("Type one of the letters in brackets, or press Enter to leave the question open.");
+    else print("Type one of the letters in brackets, or press Enter to skip the question.");
   }
 }
 
@@ -87,14 +85,15 @@ async function watch(approvals: Approvals): Promise<void> {
     });
     while (!question && !left) {
       await sleep(POLL_MS);
-      question = (await approvals.pending()).find(({ id }) => !skipped.has(id));
+      // The newest is the one that an agent is waiting on; it may have given up on older ones.
+      question = (await approvals.pending()).findLast(({ id }) => !skipped.has(id));
     }
     idle.abort();
     await swallowed;
     const answer = question && (await choose(question));
     if (!question || answer === "left") return;
     skipped.add(question.id);
-    print(answer ? await record(approvals, question, answer).catch((error: Error) => error.message) : "Left open.");
+    print(answer ? await record(approvals, question, answer).catch((error: Error) => error.message) : "Skipped.");
   }
 }
 
@@ -152,9 +151,11 @@ const define: DefineCommand = (command) => {
       withStore(flags, async ({ approvals }) => {
         const all = await approvals.remembered();
         if (flags.format === "json")
-          return printJson(all.map(({ id, span, by, at, call }) => ({ id, span, by, at, ...call })));
-        for (const { id, span, call, at } of all)
-          print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${headline(call)}`);
+          return printJson(all.map(({ id, span, grants, by, at, call }) => ({ id, span, grants, by, at, ...call })));
+        for (const { id, span, call, grants, at } of all) {
+          const covered = grants ? `${grantsInWords(grants)}, in ${inert(call.project ?? call.server)}` : headline(call);
+          print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${covered}`);
+        }
         if (all.length === 0) print("Nothing is remembered.");
       }),
     );

@@ -22,7 +22,7 @@ export interface Config {
   readonly policies: readonly PolicySource[];
   /** With no `paths`, the default scope applies. */
   /** Paths are absolute folders or files. */
-  readonly scope: Scope & { readonly paths?: readonly string[]; readonly extra_paths?: readonly string[] };
+  readonly scope: Scope & { readonly paths?: readonly string[]; readonly extra_paths?: readonly string[]; readonly read?: readonly string[] };
   readonly tools: Readonly<Record<string, ToolConfig>>;
   readonly questionLifetimeMs: number;
   readonly ledger: ({ readonly file: string } | { readonly url: string }) & { readonly retentionDays?: number };
@@ -61,7 +61,7 @@ async function readPolicies(patterns: readonly string[], folder: string, notices
 /** Relative paths start from the folder of `file`, or else from the working folder. */
 export async function resolveConfig(settings: Settings, file?: string): Promise<Config> {
   const folder = file === undefined ? process.cwd() : path.dirname(file);
-  const { paths, extra_paths, hosts = [], fetch = [], emails = [], names = [] } = settings.scope ?? {};
+  const { paths, extra_paths, read, hosts = [], fetch = [], emails = [], names = [] } = settings.scope ?? {};
   const absolute = (written: string): string => resolveFrom(folder, written);
   const url = process.env.TOOLFENCE_LEDGER_URL || settings.ledger?.url;
   const notices: string[] = [];
@@ -71,7 +71,7 @@ export async function resolveConfig(settings: Settings, file?: string): Promise<
     preset: settings.preset ?? "balanced",
     contracts: settings.contracts ?? "on",
     policies: await readPolicies(settings.policies ?? [], folder, notices),
-    scope: { paths: paths?.map(absolute), extra_paths: extra_paths?.map(absolute), hosts, fetch, emails, names },
+    scope: { paths: paths?.map(absolute), extra_paths: extra_paths?.map(absolute), read: read?.map(absolute), hosts, fetch, emails, names },
     tools: settings.tools ?? {},
     questionLifetimeMs: (settings.approvals?.expires_seconds ?? DEFAULT_QUESTION_SECONDS) * 1000,
     ledger: {

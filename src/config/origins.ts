@@ -20,7 +20,7 @@ const PLAIN_KEYS = [
   "approvals",
   "ledger",
 ];
-const LISTS = ["paths", "extra_paths", "hosts", "fetch", "emails", "names"] as const;
+const LISTS = ["paths", "extra_paths", "read", "hosts", "fetch", "emails", "names"] as const;
 
 /** Headers, environments and a URL's password and query hold credentials of any shape. */
 const withoutSecrets = (value: unknown): unknown =>

@@ -54,6 +54,7 @@ const scope = z
   .strictObject({
     paths: words.describe("Folders that may be read and written, relative to this file."),
     extra_paths: words.describe("More such folders, on top of paths or of the default ones."),
+    read: words.describe("Folders that may only be read."),
     hosts: hosts.describe("Hosts that may be sent to."),
     fetch: hosts.describe("Hosts that may only be read."),
     emails: words.describe("Addresses that may be sent to."),

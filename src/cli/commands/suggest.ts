@@ -1,5 +1,6 @@
 import os from "node:os";
 import { InvalidArgumentError, Option } from "commander";
+import { type Config, loadConfig } from "../../config/config.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { readHistory } from "../../install/suggest/history.ts";
 import { diffFor, type LeftOut, type Suggestion, suggest } from "../../install/suggest/suggest.ts";
@@ -62,7 +63,7 @@ function printSuggestion(suggestion: Suggestion, diff: string, isManaged: boolea
   }
   printList(
     `These would remove ${removed} of ${counted(questions, "question")}. Keep only those that you know:`,
-    add.map(({ key, value, questions }) => [questions, `${value} (${key})`]),
+    add.map(({ key, value, project, questions }) => [questions, `${value} (${key}${project ? `, for ${project}` : ""})`]),
     add.length,
   );
   if (isManaged) print("Your config can only tighten your administrator's, so the change is theirs to make.");
@@ -77,7 +78,10 @@ const define: DefineCommand = (command) =>
     .addOption(formatOption())
     .action((flags: SuggestFlags) =>
       withStore(flags, async ({ audit }, { config }) => {
-        const suggestion = suggest(await readHistory(audit, flags.since), config, realPath(os.homedir()), flags.min);
+        const history = await readHistory(audit, flags.since);
+        const configs = new Map<string | undefined, Config>();
+        for (const project of new Set(history.asked.flatMap(({ project }) => project ?? []))) configs.set(project, await loadConfig(flags.config, project));
+        const suggestion = suggest(history, (project) => configs.get(project) ?? config, realPath(os.homedir()), flags.min);
         const diff = diffFor(suggestion.add, config);
         if (flags.format === "json") print(inertJson(JSON.stringify({ version: 1, ...suggestion, diff }, null, 2)));
         else printSuggestion(suggestion, diff, config.managed !== undefined);

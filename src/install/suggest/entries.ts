@@ -1,12 +1,12 @@
-import fs from "node:fs";
-import path from "node:path";
 import type { Config } from "../../config/config.ts";
-import { normalHost, plainUrl } from "../../effects/destinations/normal-form.ts";
+import { folderAround, mayOpen } from "../../guard/paths/folders.ts";
 import type { RecordedDestination } from "../../ledger/api/records.ts";
+import { grantFor } from "../../lineage/grants.ts";
 import { inScope } from "../../lineage/scope.ts";
 import { isWithin } from "../../text/within.ts";
+import type { Asked } from "./history.ts";
 
-export const SCOPE_KEYS = ["extra_paths", "hosts", "fetch", "emails", "names"] as const;
+export const SCOPE_KEYS = ["extra_paths", "read", "hosts", "fetch", "emails", "names"] as const;
 
 /** One value in one list of the scope. */
 export interface ScopeEntry {
@@ -14,48 +14,41 @@ export interface ScopeEntry {
   readonly value: string;
 }
 
+type Use = Pick<Asked, "changesFiles" | "project">;
+
 /** No pattern, nothing invisible, and nothing that the log has redacted or cut. */
 const LITERAL = /^[\w#@.+:/\\~ -]{1,200}$/;
+/** For each list that only lets something be read, the one that holds it and more. */
+const WIDER: Partial<Record<ScopeEntry["key"], ScopeEntry["key"]>> = { read: "extra_paths", fetch: "hosts" };
 
-/** A file's folder, unless that would take in the home folder, a hidden part of it, or a top folder of the system. */
-function folderFor(file: string, home: string): string | undefined {
-  const isNarrow = (place: string): boolean =>
-    !isWithin(home, place) &&
-    path.dirname(path.dirname(place)) !== path.dirname(place) &&
-    !(path.dirname(place) === home && path.basename(place).startsWith("."));
-  const isFolder = fs.existsSync(file) && fs.statSync(file).isDirectory();
-  return (isFolder ? [file] : [path.dirname(file), file]).find(isNarrow);
-}
-
-function entryOfKind({ kind, value, fetchOnly }: RecordedDestination, home: string): Partial<ScopeEntry> {
-  const hostList = fetchOnly ? "fetch" : "hosts";
-  switch (kind) {
-    case "path":
-      return { key: "extra_paths", value: folderFor(value, home) };
-    case "url":
-      return { key: hostList, value: normalHost(plainUrl(value)?.host ?? "") };
-    case "host":
-      return { key: hostList, value: normalHost(value) };
-    case "email":
-      return { key: "emails", value };
-    default:
-      return { key: "names", value };
+function entryOfKind(destination: RecordedDestination, { changesFiles, project }: Use, home: string): Partial<ScopeEntry> {
+  const { kind, value, fetchOnly } = destination;
+  if (kind === "email") return { key: "emails", value };
+  if (kind === "name" || kind === "account") return { key: "names", value };
+  if (kind === "path") {
+    const folder = mayOpen(value, home) ? (folderAround(value, home, project ?? home) ?? value) : undefined;
+    return { key: changesFiles ? "extra_paths" : "read", value: folder };
   }
+  // A host that many owners share has no entry, as it has no grant.
+  const grant = grantFor(fetchOnly ? "fetch" : "send", destination, { server: "", tool: "" });
+  return { key: fetchOnly ? "fetch" : "hosts", value: grant?.kind === "host" ? grant.value : undefined };
 }
 
-/** The narrowest entry that would have vouched for a destination, and for its like. */
-export function entryFor(destination: RecordedDestination, home: string): ScopeEntry | undefined {
-  const { key, value } = entryOfKind(destination, home);
+/** The entry that covers for good what a yes to this destination covers for a session. */
+export function entryFor(destination: RecordedDestination, use: Use, home: string): ScopeEntry | undefined {
+  const { key, value } = entryOfKind(destination, use, home);
   return key && value && LITERAL.test(value) ? { key, value } : undefined;
 }
 
 /** Whether today's config vouches for it already. */
-export function isCovered({ scope }: Config, destination: RecordedDestination): boolean {
+export function isCovered({ scope }: Config, destination: RecordedDestination, { changesFiles }: Use): boolean {
   if (destination.kind !== "path") return inScope(scope, destination, destination.fetchOnly === true);
-  return [...(scope.paths ?? []), ...(scope.extra_paths ?? [])].some((root) => isWithin(destination.value, root));
+  const roots = [scope.paths, scope.extra_paths, changesFiles ? [] : scope.read];
+  return roots.some((list = []) => list.some((root) => isWithin(destination.value, root)));
 }
 
-export const covers = (wide: ScopeEntry, narrow: ScopeEntry): boolean =>
-  wide.key === "extra_paths"
-    ? narrow.key === wide.key && isWithin(narrow.value, wide.value)
-    : wide.value === narrow.value && (wide.key === narrow.key || (wide.key === "hosts" && narrow.key === "fetch"));
+export function covers(wide: ScopeEntry, narrow: ScopeEntry): boolean {
+  const isPath = wide.key === "extra_paths" || wide.key === "read";
+  const holds = isPath ? isWithin(narrow.value, wide.value) : wide.value === narrow.value;
+  return holds && (wide.key === narrow.key || wide.key === WIDER[narrow.key]);
+}

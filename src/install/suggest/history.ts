@@ -2,7 +2,8 @@ import { TEST_SESSION } from "../../doors/hook/protocol.ts";
 import type { Audit, AuditRecord, CallFacts, RecordedDestination, RecordQuery } from "../../ledger/api/records.ts";
 
 /** One time that the guard asked, or in observe mode would have. */
-export interface Asked extends Pick<CallFacts, "server" | "tool" | "session"> {
+export interface Asked extends Pick<CallFacts, "server" | "tool" | "session" | "project"> {
+  readonly changesFiles: boolean;
   /** The ids of the policies that asked. */
   readonly reasons: readonly string[];
   /** Those that nothing vouched for. */
@@ -51,7 +52,7 @@ export async function readHistory(audit: Audit, since: number): Promise<History>
       waiting?.delete(request);
     }
     if (record.type !== "call" || record.session?.startsWith(TEST_SESSION)) continue;
-    const { server, tool, session, reasons = [], request, wouldHave } = record;
+    const { server, tool, session, project, effects, reasons = [], request, wouldHave } = record;
     const destinations = record.destinations.filter(({ vouchedBy }) => vouchedBy === undefined);
     planted.push(...destinations.filter(({ seenIn }) => seenIn !== undefined));
     const verdict = wouldHave?.verdict ?? record.verdict;
@@ -61,7 +62,10 @@ export async function readHistory(audit: Audit, since: number): Promise<History>
     calls++;
     if (verdict === "deny") refused++;
     if (verdict !== "ask") continue;
-    const question = { server, tool, session, destinations, reasons: reasons.filter((id) => id !== "observe") };
+    const changesFiles = effects.includes("write") || effects.includes("delete");
+    // An earlier answer that covered a part of the call is among its reasons too.
+    const policies = reasons.filter((id) => id !== "observe" && !id.startsWith("remembered:"));
+    const question = { server, tool, session, project, changesFiles, destinations, reasons: policies };
     asked.push({ ...question, answer: wouldHave ? "observed" : "none" });
     if (!wouldHave) open.set(actOf(record), waiting.set(request, asked.at(-1)));
   }

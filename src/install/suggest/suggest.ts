@@ -1,12 +1,17 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { Config } from "../../config/config.ts";
 import { userConfigFile } from "../../config/locations.ts";
+import { projectKeyOf } from "../../config/projects.ts";
+import { checkoutAt } from "../../config/repository.ts";
+import { originsAt } from "../../guard/shell-setting.ts";
 import { contentOf, documentOf, readFile } from "../files.ts";
 import { addToScope } from "../user-config.ts";
 import { covers, entryFor, isCovered, SCOPE_KEYS, type ScopeEntry } from "./entries.ts";
 import type { Asked, History } from "./history.ts";
 
 interface Counted extends ScopeEntry {
+  /** Set where every question came from one project, whose table then takes the entry. */
+  readonly project?: string | undefined;
   readonly questions: number;
 }
 
@@ -43,10 +48,11 @@ function grouped<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]
 const idOf = ({ key, value }: ScopeEntry): string => `${key} ${value}`;
 
 /** The entries that together would have let a call run, if there are such. */
-function needsOf({ reasons, destinations }: Asked, config: Config, home: string): ScopeEntry[] | undefined {
+function needsOf(asked: Asked, config: Config, home: string): ScopeEntry[] | undefined {
+  const { reasons, destinations } = asked;
   if (reasons.length === 0 || destinations.length === 0 || !reasons.every((id) => ABOUT_SCOPE.includes(id)))
     return undefined;
-  const entries = destinations.filter((one) => !isCovered(config, one)).map((one) => entryFor(one, home));
+  const entries = destinations.filter((one) => !isCovered(config, one, asked)).map((one) => entryFor(one, asked, home));
   return entries.every((entry) => entry !== undefined) ? grouped(entries, idOf).map(([entry]) => entry) : undefined;
 }
 
@@ -58,15 +64,16 @@ function whyNot(answers: readonly Asked["answer"][], least: number): LeftOut["wh
 }
 
 /** Proposes the entries that were needed at least `least` times, and that no untrusted content named. */
-export function suggest(history: History, config: Config, home: string, least: number): Suggestion {
-  const needs = history.asked.map((asked) => ({ asked, entries: needsOf(asked, config, home) }));
+export function suggest(history: History, configIn: (project: string | undefined) => Config, home: string, least: number): Suggestion {
+  const needs = history.asked.map((asked) => ({ asked, entries: needsOf(asked, configIn(asked.project), home) }));
   // One planted link rules out its whole host, for reading as for sending.
-  const planted = new Map(history.planted.map((one) => [entryFor(one, home)?.value, one.seenIn]));
-  const uses = needs.flatMap(({ asked, entries = [] }) => entries.map((entry) => ({ entry, answer: asked.answer })));
+  const planted = new Map(history.planted.map((one) => [entryFor(one, { changesFiles: false }, home)?.value, one.seenIn]));
+  const uses = needs.flatMap(({ asked, entries = [] }) => entries.map((entry) => ({ entry, ...asked })));
   const judged = grouped(uses, ({ entry }) => idOf(entry)).map((group) => {
     const [{ entry }] = group;
     const [answers, seenIn] = [group.map(({ answer }) => answer), planted.get(entry.value)];
-    return { ...entry, questions: group.length, why: seenIn ? "untrusted" : whyNot(answers, least), seenIn } as const;
+    const project = group.every((use) => use.project === group[0].project) ? group[0].project : undefined;
+    return { ...entry, project, questions: group.length, why: seenIn ? "untrusted" : whyNot(answers, least), seenIn } as const;
   });
 
   const barred = judged.filter(({ why }) => why === "declined");
@@ -78,7 +85,7 @@ export function suggest(history: History, config: Config, home: string, least: n
   const add = routine.filter(
     (entry) =>
       useful.has(idOf(entry)) &&
-      !routine.some((wide) => wide !== entry && useful.has(idOf(wide)) && covers(wide, entry)),
+      !routine.some((wide) => wide !== entry && useful.has(idOf(wide)) && covers(wide, entry) && [undefined, entry.project].includes(wide.project)),
   );
   const kept = needs.filter(({ entries }) => !entries).map(({ asked }) => asked);
   return {
@@ -88,7 +95,7 @@ export function suggest(history: History, config: Config, home: string, least: n
     observed: history.asked.filter(({ answer }) => answer === "observed").length,
     settled: needs.filter(({ entries }) => entries?.length === 0).length,
     removed: removed.length,
-    add: add.map(({ key, value, questions }) => ({ key, value, questions })),
+    add: add.map(({ key, value, project, questions }) => ({ key, value, project, questions })),
     leftOut: judged.flatMap(({ why, ...entry }) => (why && !allowed(entry) ? [{ ...entry, why }] : [])),
     kept: grouped(kept, ({ server, tool, reasons }) => JSON.stringify([server, tool, reasons])).map((group) => {
       const [{ server, tool, reasons }] = group;
@@ -98,12 +105,20 @@ export function suggest(history: History, config: Config, home: string, least: n
 }
 
 /** The change as a unified diff. */
-export function diffFor(add: readonly ScopeEntry[], config: Config): string {
+export function diffFor(add: readonly Counted[], config: Config): string {
   if (add.length === 0) return "";
-  const before = readFile((config.managed?.own ?? config).file ?? userConfigFile());
-  const document = SCOPE_KEYS.reduce((edited, list) => {
-    const values = add.filter(({ key }) => key === list).map(({ value }) => value);
-    return values.length === 0 ? edited : addToScope(edited, list, values.sort());
+  const own = config.managed?.own ?? config;
+  const before = readFile(own.file ?? userConfigFile());
+  const sorted = SCOPE_KEYS.flatMap((list) => add.filter(({ key }) => key === list));
+  const document = grouped(sorted, ({ key, project }) => `${key} ${project}`).reduce((edited, group) => {
+    const [{ key, project }] = group;
+    const values = group.map(({ value }) => value).sort();
+    if (project === undefined) return addToScope(edited, key, values);
+    const { main } = checkoutAt(project);
+    const table = projectKeyOf(own.settings, main) ?? main;
+    // A project's own list of names takes the place of its origin, which must then be in it.
+    const origin = key === "names" && !own.settings.projects?.[table]?.scope?.names ? originsAt([main])[main] : undefined;
+    return addToScope(edited, key, [...(origin ?? []), ...values], table);
   }, documentOf(before));
   const [{ file, content = "" }, after] = [before, contentOf(document, before)];
   return createTwoFilesPatch(file, file, content, after, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY });

@@ -23,7 +23,8 @@ async function structureOf(text: string): Promise<Json | undefined> {
     return parsed.ok ? parsed.value : undefined;
   }
   if (text.length > LONGEST_YAML) return undefined;
-  const { parseDocument, visit } = await import("yaml");
+  // The package is CommonJS, so a bundle gives it only as the default export.
+  const { parseDocument, visit } = (await import("yaml")).default;
   try {
     // The parser's own search for a repeated key compares every pair.
     const document = parseDocument(text, {

@@ -22,7 +22,11 @@ export interface Config {
   readonly policies: readonly PolicySource[];
   /** With no `paths`, the default scope applies. */
   /** Paths are absolute folders or files. */
-  readonly scope: Scope & { readonly paths?: readonly string[]; readonly extra_paths?: readonly string[]; readonly read?: readonly string[] };
+  readonly scope: Scope & {
+    readonly paths?: readonly string[];
+    readonly extra_paths?: readonly string[];
+    readonly read?: readonly string[];
+  };
   readonly tools: Readonly<Record<string, ToolConfig>>;
   readonly questionLifetimeMs: number;
   readonly ledger: ({ readonly file: string } | { readonly url: string }) & { readonly retentionDays?: number };
@@ -71,7 +75,15 @@ export async function resolveConfig(settings: Settings, file?: string): Promise<
     preset: settings.preset ?? "balanced",
     contracts: settings.contracts ?? "on",
     policies: await readPolicies(settings.policies ?? [], folder, notices),
-    scope: { paths: paths?.map(absolute), extra_paths: extra_paths?.map(absolute), read: read?.map(absolute), hosts, fetch, emails, names },
+    scope: {
+      paths: paths?.map(absolute),
+      extra_paths: extra_paths?.map(absolute),
+      read: read?.map(absolute),
+      hosts,
+      fetch,
+      emails,
+      names,
+    },
     tools: settings.tools ?? {},
     questionLifetimeMs: (settings.approvals?.expires_seconds ?? DEFAULT_QUESTION_SECONDS) * 1000,
     ledger: {

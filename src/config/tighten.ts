@@ -43,7 +43,9 @@ function tighterScope(
   return {
     paths: paths ?? base.paths,
     extra_paths: paths ? extra : base.extra_paths,
-    read: narrowed("read", (entry) => isCovered(entry) || (base.read ?? []).some((root) => liesIn(entry, root))) ?? base.read,
+    read:
+      narrowed("read", (entry) => isCovered(entry) || (base.read ?? []).some((root) => liesIn(entry, root))) ??
+      base.read,
     hosts: listed("hosts"),
     fetch: listed("fetch", [...base.fetch, ...base.hosts]),
     emails: listed("emails"),

@@ -127,7 +127,9 @@ it.each([
   ["what was once declined", [asked("email", "a@example.com"), asked("email", "a@example.com", { answer: "no" })]],
 ])("never proposes %s", (_, questions) => {
   const history = { calls: 9, refused: 0, asked: [...questions, ...questions], planted: [] };
-  expect(suggest(history, () => ({ scope: { hosts: [], fetch: [], emails: [], names: [] } }), "/home/me", 2).add).toEqual([]);
+  expect(
+    suggest(history, () => ({ scope: { hosts: [], fetch: [], emails: [], names: [] } }), "/home/me", 2).add,
+  ).toEqual([]);
 });
 
 it("does not count doctor's test calls as the agent's", async () => {

@@ -104,7 +104,9 @@ describe("by a form, in the legacy era", () => {
     );
     const lines = question.message.split("\n");
     expect(lines).toHaveLength(3);
-    expect(lines[0]).toBe("Toolfence: s/mail sends data to r@x.example, which you have not allowed and which first appeared in the result of s/echo.");
+    expect(lines[0]).toBe(
+      "Toolfence: s/mail sends data to r@x.example, which you have not allowed and which first appeared in the result of s/echo.",
+    );
     expect(question.message).not.toContain("\u001b");
     expect(question.message.length).toBeLessThan(1000);
     expect(reply.result.isError).toBeUndefined();

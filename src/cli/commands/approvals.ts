@@ -153,7 +153,9 @@ const define: DefineCommand = (command) => {
         if (flags.format === "json")
           return printJson(all.map(({ id, span, grants, by, at, call }) => ({ id, span, grants, by, at, ...call })));
         for (const { id, span, call, grants, at } of all) {
-          const covered = grants ? `${grantsInWords(grants)}, in ${inert(call.project ?? call.server)}` : headline(call);
+          const covered = grants
+            ? `${grantsInWords(grants)}, in ${inert(call.project ?? call.server)}`
+            : headline(call);
           print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${covered}`);
         }
         if (all.length === 0) print("Nothing is remembered.");

@@ -63,7 +63,10 @@ function printSuggestion(suggestion: Suggestion, diff: string, isManaged: boolea
   }
   printList(
     `These would remove ${removed} of ${counted(questions, "question")}. Keep only those that you know:`,
-    add.map(({ key, value, project, questions }) => [questions, `${value} (${key}${project ? `, for ${project}` : ""})`]),
+    add.map(({ key, value, project, questions }) => [
+      questions,
+      `${value} (${key}${project ? `, for ${project}` : ""})`,
+    ]),
     add.length,
   );
   if (isManaged) print("Your config can only tighten your administrator's, so the change is theirs to make.");
@@ -80,8 +83,14 @@ const define: DefineCommand = (command) =>
       withStore(flags, async ({ audit }, { config }) => {
         const history = await readHistory(audit, flags.since);
         const configs = new Map<string | undefined, Config>();
-        for (const project of new Set(history.asked.flatMap(({ project }) => project ?? []))) configs.set(project, await loadConfig(flags.config, project));
-        const suggestion = suggest(history, (project) => configs.get(project) ?? config, realPath(os.homedir()), flags.min);
+        for (const project of new Set(history.asked.flatMap(({ project }) => project ?? [])))
+          configs.set(project, await loadConfig(flags.config, project));
+        const suggestion = suggest(
+          history,
+          (project) => configs.get(project) ?? config,
+          realPath(os.homedir()),
+          flags.min,
+        );
         const diff = diffFor(suggestion.add, config);
         if (flags.format === "json") print(inertJson(JSON.stringify({ version: 1, ...suggestion, diff }, null, 2)));
         else printSuggestion(suggestion, diff, config.managed !== undefined);

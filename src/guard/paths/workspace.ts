@@ -40,6 +40,8 @@ export class Workspace {
   /** The real path of the project, or of the folder that a server works in. */
   readonly folder: string;
   readonly home = realPath(os.homedir());
+  /** Folders that may only be read, free of links. */
+  readonly readRoots: readonly string[];
   readonly #fixedRoots: readonly string[];
   /** The project, unless the config's `paths` have taken its place in the scope. */
   readonly #scopedProject: Project | undefined;
@@ -63,6 +65,7 @@ export class Workspace {
     this.#fixedRoots = [...(config.scope.paths ?? defaults), ...(config.scope.extra_paths ?? [])].map((root) =>
       realPath(root),
     );
+    this.readRoots = (config.scope.read ?? []).map((root) => realPath(root));
     const files = [
       config.file,
       config.managed?.base.file,
@@ -129,8 +132,9 @@ export class Workspace {
     // The user opened these folders to work in, not to have them removed.
     const removesRoot =
       deletes && project !== undefined && real !== project.root && [project.main, ...project.added].includes(real);
+    const mayRead = !changes && this.readRoots.some((root) => isWithin(real, root));
     // C stops reading a name at NUL, so the rest would only fool us.
-    if (!(inScope || isScratch) || removesRoot || real.includes("\0")) yield "outside_scope";
+    if (!(inScope || isScratch || mayRead) || removesRoot || real.includes("\0")) yield "outside_scope";
     if (isWithin(real, this.#state) || (deletes && isWithin(this.#state, real))) yield "guard_control";
     // A PEM file's name says less than its content.
     const pem = /\.(?:pem|crt|cer|key)$/i.test(real) ? (smallText(real) ?? "") : "";

@@ -64,16 +64,29 @@ function whyNot(answers: readonly Asked["answer"][], least: number): LeftOut["wh
 }
 
 /** Proposes the entries that were needed at least `least` times, and that no untrusted content named. */
-export function suggest(history: History, configIn: (project: string | undefined) => Config, home: string, least: number): Suggestion {
+export function suggest(
+  history: History,
+  configIn: (project: string | undefined) => Config,
+  home: string,
+  least: number,
+): Suggestion {
   const needs = history.asked.map((asked) => ({ asked, entries: needsOf(asked, configIn(asked.project), home) }));
   // One planted link rules out its whole host, for reading as for sending.
-  const planted = new Map(history.planted.map((one) => [entryFor(one, { changesFiles: false }, home)?.value, one.seenIn]));
+  const planted = new Map(
+    history.planted.map((one) => [entryFor(one, { changesFiles: false }, home)?.value, one.seenIn]),
+  );
   const uses = needs.flatMap(({ asked, entries = [] }) => entries.map((entry) => ({ entry, ...asked })));
   const judged = grouped(uses, ({ entry }) => idOf(entry)).map((group) => {
     const [{ entry }] = group;
     const [answers, seenIn] = [group.map(({ answer }) => answer), planted.get(entry.value)];
     const project = group.every((use) => use.project === group[0].project) ? group[0].project : undefined;
-    return { ...entry, project, questions: group.length, why: seenIn ? "untrusted" : whyNot(answers, least), seenIn } as const;
+    return {
+      ...entry,
+      project,
+      questions: group.length,
+      why: seenIn ? "untrusted" : whyNot(answers, least),
+      seenIn,
+    } as const;
   });
 
   const barred = judged.filter(({ why }) => why === "declined");
@@ -85,7 +98,13 @@ export function suggest(history: History, configIn: (project: string | undefined
   const add = routine.filter(
     (entry) =>
       useful.has(idOf(entry)) &&
-      !routine.some((wide) => wide !== entry && useful.has(idOf(wide)) && covers(wide, entry) && [undefined, entry.project].includes(wide.project)),
+      !routine.some(
+        (wide) =>
+          wide !== entry &&
+          useful.has(idOf(wide)) &&
+          covers(wide, entry) &&
+          [undefined, entry.project].includes(wide.project),
+      ),
   );
   const kept = needs.filter(({ entries }) => !entries).map(({ asked }) => asked);
   return {
@@ -117,7 +136,8 @@ export function diffFor(add: readonly Counted[], config: Config): string {
     const { main } = checkoutAt(project);
     const table = projectKeyOf(own.settings, main) ?? main;
     // A project's own list of names takes the place of its origin, which must then be in it.
-    const origin = key === "names" && !own.settings.projects?.[table]?.scope?.names ? originsAt([main])[main] : undefined;
+    const origin =
+      key === "names" && !own.settings.projects?.[table]?.scope?.names ? originsAt([main])[main] : undefined;
     return addToScope(edited, key, [...(origin ?? []), ...values], table);
   }, documentOf(before));
   const [{ file, content = "" }, after] = [before, contentOf(document, before)];

@@ -1,44 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Scope } from "../lineage/scope.ts";
 import type { PolicySource } from "../policy/parse.ts";
-import type { PresetName } from "../policy/presets.ts";
 import { Failure } from "../text/failure.ts";
 import { administratorFile, checkSignature } from "./administrator.ts";
 import { CONFIG_NAME, stateFolder, userConfigFile, withHome } from "./locations.ts";
 import { type Origins, repositoriesOf, settingsIn } from "./projects.ts";
 import { isMissing, isPresent, readTextFile } from "./read-file.ts";
-import type { Settings, ToolConfig } from "./schema.ts";
+import type { Config } from "./resolved.ts";
+import type { Settings } from "./schema.ts";
 
-/** The settings in force, with defaults filled in and paths made absolute. */
-export interface Config {
-  /** The file that they came from, if any. The lock stands beside it. */
-  readonly file: string | undefined;
-  /** Set when no file was named, and the user's own was taken. */
-  readonly implied?: boolean;
-  readonly mode: "enforce" | "observe";
-  readonly preset: PresetName;
-  readonly contracts: "off" | "on" | "only";
-  readonly policies: readonly PolicySource[];
-  /** With no `paths`, the default scope applies. */
-  /** Paths are absolute folders or files. */
-  readonly scope: Scope & {
-    readonly paths?: readonly string[];
-    readonly extra_paths?: readonly string[];
-    readonly read?: readonly string[];
-  };
-  readonly tools: Readonly<Record<string, ToolConfig>>;
-  readonly questionLifetimeMs: number;
-  readonly ledger: ({ readonly file: string } | { readonly url: string }) & { readonly retentionDays?: number };
-  /** Not faults, but worth telling the person. */
-  readonly notices: readonly string[];
-  /** As written, for the tables that belong to one command. */
-  readonly settings: Settings;
-  /** Set under an administrator's config: it, and the config that may only tighten it. */
-  readonly managed?: { readonly base: Config; readonly own: Config };
-}
+export type { Config };
 
-const DEFAULT_QUESTION_SECONDS = 600;
+const QUESTION_SECONDS = { local: 600, remote: 86_400 } as const;
 
 export const resolveFrom = (folder: string, written: string): string => path.resolve(folder, withHome(written));
 
@@ -52,11 +25,15 @@ async function filesMatching(written: string, folder: string): Promise<string[]>
   return (await glob(pattern, { cwd: folder, absolute: true, caseSensitiveMatch: false })).sort();
 }
 
-async function readPolicies(patterns: readonly string[], folder: string, notices: string[]): Promise<PolicySource[]> {
+async function readPolicies(patterns: readonly string[], folder: string): Promise<PolicySource[]> {
   const files = new Set<string>();
   for (const pattern of patterns) {
     const found = await filesMatching(pattern, folder);
-    if (found.length === 0) notices.push(`no policy file matches ${JSON.stringify(pattern)} in ${folder}`);
+    // Going on without it would drop every rule that the file was meant to hold.
+    if (found.length === 0)
+      throw new Failure(
+        `no policy file matches ${JSON.stringify(pattern)} in ${folder}; correct or remove it in policies`,
+      );
     for (const file of found) files.add(resolveFrom(folder, file));
   }
   return [...files].map((name) => ({ name, text: readTextFile(name) }));
@@ -66,15 +43,15 @@ async function readPolicies(patterns: readonly string[], folder: string, notices
 export async function resolveConfig(settings: Settings, file?: string): Promise<Config> {
   const folder = file === undefined ? process.cwd() : path.dirname(file);
   const { paths, extra_paths, read, hosts = [], fetch = [], emails = [], names = [] } = settings.scope ?? {};
+  const { expires_seconds, ...approvals } = settings.approvals ?? {};
   const absolute = (written: string): string => resolveFrom(folder, written);
   const url = process.env.TOOLFENCE_LEDGER_URL || settings.ledger?.url;
-  const notices: string[] = [];
   return {
     file,
     mode: settings.mode ?? "enforce",
     preset: settings.preset ?? "balanced",
     contracts: settings.contracts ?? "on",
-    policies: await readPolicies(settings.policies ?? [], folder, notices),
+    policies: await readPolicies(settings.policies ?? [], folder),
     scope: {
       paths: paths?.map(absolute),
       extra_paths: extra_paths?.map(absolute),
@@ -85,12 +62,16 @@ export async function resolveConfig(settings: Settings, file?: string): Promise<
       names,
     },
     tools: settings.tools ?? {},
-    questionLifetimeMs: (settings.approvals?.expires_seconds ?? DEFAULT_QUESTION_SECONDS) * 1000,
+    limits: settings.limits ?? [],
+    facts: settings.facts ?? {},
+    approvals,
+    questionLifetimeMs: (expires_seconds ?? QUESTION_SECONDS.local) * 1000,
+    remoteQuestionLifetimeMs: (expires_seconds ?? QUESTION_SECONDS.remote) * 1000,
     ledger: {
       ...(url ? { url } : { file: path.join(stateFolder(), "ledger.db") }),
       retentionDays: settings.audit?.retention_days,
     },
-    notices,
+    notices: [],
     settings,
   };
 }

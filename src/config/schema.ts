@@ -2,6 +2,7 @@ import * as z from "zod";
 import { TYPE_NAMES } from "../contract/argument-type.ts";
 import { typeProblem } from "../contract/contract.ts";
 import { DESTINATION_KINDS, EFFECTS } from "../kernel/operation.ts";
+import { FACT_TYPES } from "../policy/facts.ts";
 import { PRESET_NAMES } from "../policy/presets.ts";
 import { gatewayTable } from "./gateway.ts";
 import { scanTable } from "./scan.ts";
@@ -42,14 +43,59 @@ const tool = z
     fetch_only: z.boolean().describe("Its send only retrieves a URL, for which scope.fetch is enough."),
     ask: z.boolean().describe("Ask a person about every call."),
     max_calls: z.int().nonnegative().describe("The most calls of it in one session."),
+    may_be_absent: z.boolean().describe("Its name is no misspelling, even where only a similar one is listed."),
     strip_html_comments: z.boolean().describe("Remove HTML comments from its results."),
     strip_code_fences: z.boolean().describe("Remove fenced code blocks from its results."),
     redact_secrets: z.boolean().describe("Redact credentials in its results."),
   })
   .partial();
 
+const toolAddress = z.string().regex(/\/|^\*$/, 'name a tool as "<server>/<tool>"');
+
+const limit = z.strictObject({
+  tools: z.array(toolAddress).min(1).describe("The tools that share the limit. * stands for any text."),
+  per: z
+    .string()
+    .regex(/^(subject|destination|tenant|facts\.\w+)$/, 'write "subject", "destination", "tenant" or "facts.NAME"')
+    .describe(
+      "Whose total it is: each subject's, each destination's, the tenant's, or one for each value of facts.NAME.",
+    ),
+  window: z
+    .string()
+    .regex(/^[1-9]\d{0,3}[smhd]$/, 'write a time such as "90s", "15m", "24h" or "7d"')
+    .describe("How long a call counts, such as 15m, 24h or 7d."),
+  sum: z.string().min(1).optional().describe("The argument to add up. Without it, calls are counted."),
+  max: z.number().nonnegative().describe("The most that the total may reach."),
+});
+
+const approvals = z
+  .strictObject({
+    expires_seconds: z
+      .int()
+      .min(1)
+      .max(30 * 86_400)
+      .describe("How long a question stays open; 600 unless set, or a day if it goes to a group or a webhook."),
+    approvers: z.string().min(1).describe('Who answers where the policy does not say: "caller", or a group.'),
+    groups: z
+      .record(z.string(), words)
+      .describe("The members of groups, for approvers whom no identity provider signs in."),
+    console_url: z
+      .url({ protocol: /^https?$/ })
+      .describe("The console that a webhook links to. A gateway's own unless set."),
+    webhook: z
+      .strictObject({
+        url: z.string().min(1).describe("Where to post. ${NAME} is read from the environment."),
+        secret: z
+          .string()
+          .min(1)
+          .describe("The Standard Webhooks secret, whsec_ and base64. ${NAME} is read likewise."),
+      })
+      .describe("Announces each question, and its answer."),
+  })
+  .partial();
+
 const mode = z.enum(["enforce", "observe"]).describe("Observe records what would be refused, and refuses nothing.");
-const tools = z.record(z.string().regex(/\/|^\*$/, 'name a tool as "<server>/<tool>"'), tool);
+const tools = z.record(toolAddress, tool);
 const scope = z
   .strictObject({
     paths: words.describe("Folders that may be read and written, relative to this file."),
@@ -82,6 +128,10 @@ export const settingsSchema = z
         project,
       )
       .describe("Settings for one project, by its folder. Its lists add to those above."),
+    limits: z.array(limit).describe("Totals and counts over a time window, across all sessions."),
+    facts: z
+      .record(z.string().regex(/^[A-Za-z_]\w*$/, "name a fact with letters, digits and _"), z.enum(FACT_TYPES))
+      .describe("The facts that the host passes to Cedar, and the type of each."),
     scan: scanTable,
     gateway: gatewayTable,
     audit: z
@@ -101,11 +151,7 @@ export const settingsSchema = z
           .describe("An OTLP/HTTP logs endpoint that gets a copy of every record."),
       })
       .partial(),
-    approvals: z
-      .strictObject({
-        expires_seconds: z.int().min(1).max(86_400).describe("How long a question stays open; 600 unless set."),
-      })
-      .partial(),
+    approvals,
     ledger: z
       .strictObject({
         url: z
@@ -120,3 +166,4 @@ export const settingsSchema = z
 export type Settings = z.infer<typeof settingsSchema>;
 export type ToolConfig = z.infer<typeof tool>;
 export type ProjectSettings = z.infer<typeof project>;
+export type WindowLimit = z.infer<typeof limit>;

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { destinationOf } from "../effects/destinations/normal-form.ts";
 import { inScope } from "../lineage/scope.ts";
 import { matchesWildcard } from "../text/search.ts";
-import type { Config } from "./config.ts";
+import type { Config } from "./resolved.ts";
 
 const CONTRACTS = ["off", "on", "only"] as const;
 const KINDS = { hosts: "host", fetch: "host", emails: "email", names: "name" } as const;
@@ -61,6 +61,8 @@ function* loosenings(
   for (const key of ["ledger", "audit", "gateway"] as const)
     if (settings[key] && base.settings[key] && !isDeepStrictEqual(settings[key], base.settings[key])) yield `[${key}]`;
   if ((settings.approvals?.expires_seconds ?? 0) * 1000 > base.questionLifetimeMs) yield "approvals.expires_seconds";
+  for (const key of ["approvers", "groups", "console_url", "webhook"] as const)
+    if (settings.approvals?.[key]) yield `approvals.${key}`;
   for (const key of ["mode", "preset", "contracts"] as const)
     if (settings[key] && settings[key] !== result[key]) yield key;
   for (const [pattern, tool] of Object.entries(settings.tools ?? {})) {
@@ -86,6 +88,7 @@ export function tighten(base: Config, own: Config, projectFolder: string): Confi
     preset: preset === "strict" ? preset : base.preset,
     contracts: CONTRACTS.indexOf(contracts) > CONTRACTS.indexOf(base.contracts) ? contracts : base.contracts,
   };
+  const ownLifetimeMs = approvals?.expires_seconds ? own.questionLifetimeMs : Number.POSITIVE_INFINITY;
   for (const what of loosenings(base, own, stricter)) ignore(what);
   return {
     ...base,
@@ -93,10 +96,11 @@ export function tighten(base: Config, own: Config, projectFolder: string): Confi
     file: own.file ?? base.file,
     // A policy can only forbid.
     policies: [...base.policies, ...own.policies],
+    limits: [...base.limits, ...own.limits],
+    facts: { ...own.facts, ...base.facts },
     scope: tighterScope(base.scope, own, projectFolder, ignore),
-    questionLifetimeMs: approvals?.expires_seconds
-      ? Math.min(base.questionLifetimeMs, own.questionLifetimeMs)
-      : base.questionLifetimeMs,
+    questionLifetimeMs: Math.min(base.questionLifetimeMs, ownLifetimeMs),
+    remoteQuestionLifetimeMs: Math.min(base.remoteQuestionLifetimeMs, ownLifetimeMs),
     ledger: {
       ...(base.settings.ledger?.url ? { url: base.settings.ledger.url } : own.ledger),
       retentionDays: base.ledger.retentionDays,

@@ -1,4 +1,4 @@
-import type { Config } from "./config.ts";
+import type { Config } from "./resolved.ts";
 import type { ToolConfig } from "./schema.ts";
 
 type Argument = NonNullable<ToolConfig["args"]>[string];

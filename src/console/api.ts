@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { FENCES } from "../kernel/refusal.ts";
+import { whyNotPermitted } from "../ledger/api/approvals.ts";
 import type { SessionSummary } from "../ledger/api/history.ts";
 import { ANSWERS } from "../ledger/api/records.ts";
 import { reportOn } from "../ledger/history/report.ts";
@@ -87,11 +88,16 @@ async function report(store: TenantLedger, id: string): Promise<Omit<ShownSessio
   return { session, files, contacts, stopped, partial: next !== undefined };
 }
 
-async function question({ approvals }: TenantLedger, id: string): Promise<ShownQuestion | undefined> {
+async function question(
+  { approvals }: TenantLedger,
+  id: string,
+  by: string,
+  groups: Viewer["groups"],
+): Promise<ShownQuestion | undefined> {
   const found = await approvals.get(id);
   if (!found) return undefined;
-  const { binding, remember, ...shown } = found;
-  return shown;
+  const { binding, remember, approvers, announced, hostCalls, ...shown } = found;
+  return { ...shown, notPermitted: whyNotPermitted(found, by, groups) };
 }
 
 function demand(done: boolean, otherwise: string): void {
@@ -103,12 +109,12 @@ export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): 
   const route =
     <Input>(
       schema: z.ZodType<Input>,
-      run: (store: TenantLedger, input: Input, by: string) => Promise<unknown>,
+      run: (store: TenantLedger, input: Input, by: string, groups: Viewer["groups"]) => Promise<unknown>,
     ): ApiRoute =>
-    (input, { tenant, subject }): Promise<unknown> => {
+    (input, { tenant, subject, groups }): Promise<unknown> => {
       const parsed = schema.safeParse(input);
       if (!parsed.success) throw new HttpError(400, "The request is not one that the console makes.");
-      return run(ledger.tenant(tenant), parsed.data, subject);
+      return run(ledger.tenant(tenant), parsed.data, subject, groups);
     };
 
   const chains = new Map<TenantLedger, ChainCheck>();
@@ -129,7 +135,7 @@ export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): 
   return new Map(
     Object.entries({
       "GET api/waiting": route(nothing, (store) => waiting(store, ledger.now())),
-      "GET api/question": route(byId, (store, { id }) => question(store, id)),
+      "GET api/question": route(byId, (store, { id }, by, groups) => question(store, id, by, groups)),
       "GET api/sessions": route(nothing, async ({ history }): Promise<SessionList> => {
         return { sessions: await history.sessions(MOST_SESSIONS), hasLoss: await history.hasLoss() };
       }),
@@ -156,10 +162,13 @@ export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): 
       "POST api/undo": route(byId.extend({ plan: text }), (store, { id, plan }, by) =>
         withChanges((found) => found.undo(id, plan, store, by)),
       ),
-      "POST api/answer": route(byId.extend({ answer: z.enum(ANSWERS) }), async ({ approvals }, { id, answer }, by) => {
-        const answered = await approvals.answer(id, answer, by);
-        if (!answered.ok) throw new HttpError(409, `Not recorded: ${answered.refusal.hint}.`);
-      }),
+      "POST api/answer": route(
+        byId.extend({ answer: z.enum(ANSWERS) }),
+        async ({ approvals }, { id, answer }, by, groups) => {
+          const answered = await approvals.answer(id, answer, by, groups);
+          if (!answered.ok) throw new HttpError(409, `Not recorded: ${answered.refusal.hint}.`);
+        },
+      ),
       "POST api/revoke": route(byId, async ({ approvals }, { id }, by) =>
         demand(await approvals.revoke(id, by), "It was already revoked."),
       ),

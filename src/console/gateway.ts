@@ -40,13 +40,13 @@ class OidcLogin implements Login {
   }
 
   async viewer(request: ConsoleRequest): Promise<Viewer | undefined> {
-    const person = await this.#unseal<Omit<Person, "groups">>("session", request);
+    const person = await this.#unseal<Person>("session", request);
     if (!person) return undefined;
-    const { subject, tenant } = person;
+    const { subject, tenant, groups } = person;
     const revoked = await this.#options.ledger.tenant(tenant).revocations.list();
     return revoked.some(({ kind, target }) => kind === "subject" && target === subject)
       ? undefined
-      : { subject, tenant, mayAct: true };
+      : { subject, tenant, groups, mayAct: true };
   }
 
   async #begin(): Promise<HttpReply> {
@@ -72,7 +72,9 @@ class OidcLogin implements Login {
     });
     const person = this.#options.identify(tokens.claims() ?? {});
     if (!person?.groups.includes(this.#options.approverRole)) return this.#back("#not-approver");
-    return this.#back("", await this.#seal("session", { subject: person.subject, tenant: person.tenant }));
+    // A cookie has no room for all of a person's groups.
+    const groups = [...new Set(this.#options.approverGroups())].filter((group) => person.groups.includes(group));
+    return this.#back("", await this.#seal("session", { subject: person.subject, tenant: person.tenant, groups }));
   }
 
   #back(fragment: string, ...cookies: string[]): HttpReply {

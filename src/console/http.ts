@@ -29,6 +29,8 @@ export interface HttpReply {
 export interface Viewer {
   readonly subject: string;
   readonly tenant: string;
+  /** From the sign-in, where an identity provider makes it. */
+  readonly groups?: readonly string[] | undefined;
   /** Whether this request may approve or change anything. */
   readonly mayAct: boolean;
 }

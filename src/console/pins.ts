@@ -1,5 +1,5 @@
 import { type Change, diffLines, diffWordsWithSpace } from "diff";
-import { nameFaults } from "../guard/toolset.ts";
+import { nameFaults } from "../kernel/registry.ts";
 import type { Definition, Pins, ServerPins } from "../ledger/api/pins.ts";
 import { normal } from "../registry/normal.ts";
 import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";

@@ -28,7 +28,10 @@ export interface Waiting {
   readonly remembered: readonly Omit<Remembered, "binding">[];
 }
 
-export type ShownQuestion = Omit<StoredQuestion, "binding" | "remember">;
+export type ShownQuestion = Omit<StoredQuestion, "binding" | "remember" | "approvers" | "announced" | "hostCalls"> & {
+  /** Why the viewer may not answer it. */
+  readonly notPermitted?: string | undefined;
+};
 
 export interface SessionList {
   readonly sessions: readonly SessionSummary[];

@@ -6,6 +6,7 @@ import type { Result } from "../kernel/refusal.ts";
 import type { RegistrySnapshot } from "../kernel/registry.ts";
 import { ANY_RESOURCE, type Resource } from "../kernel/scope.ts";
 import type { Validity } from "../kernel/validity.ts";
+import type { HostFacts } from "../policy/facts.ts";
 
 /** What a task may use. What is left out is not limited further; what is listed is exact. */
 export interface TaskLimits {
@@ -21,6 +22,8 @@ export interface CallerClaims {
   readonly groups?: readonly string[] | undefined;
   readonly assurance?: Assurance | undefined;
   readonly task?: TaskLimits | undefined;
+  /** For Cedar's `context.facts`, in every call. */
+  readonly facts?: HostFacts | undefined;
   /** When the host stops vouching for this, as when a token expires. */
   readonly expiresAt?: number | undefined;
   /** For a door that sees no conversation begin or end: limits and answers for a session then last a calendar day. */

@@ -1,41 +1,178 @@
-import type { Config } from "../config/config.ts";
-import type { Policy } from "../policy/parse.ts";
-import { canonical, isObject, type JsonObject, member } from "../text/json.ts";
-import { inert } from "../text/terminal.ts";
-import type { Toolset } from "./toolset.ts";
+// A rule that names a tool or an argument which does not exist guards nothing. Where it is plain which tool was
+// meant, that tool's calls are refused until the rule is corrected.
 
-/** To avoid false alarms, a name counts as declared if it is a key anywhere in the schema. */
-function lacksArgument(definition: JsonObject, name: string): boolean {
-  const properties = member(definition, "inputSchema", "properties");
-  if (!isObject(properties)) return false;
-  const schema = canonical(definition.get("inputSchema") ?? null);
-  return ![name, name.split(".")[0]].some((key) => schema.includes(`${JSON.stringify(key)}:`));
+import type { Config } from "../config/config.ts";
+import type { ToolConfig } from "../config/schema.ts";
+import { isReadMethod } from "../policy/facts.ts";
+import { undeclaredKey } from "../policy/input.ts";
+import type { Policy } from "../policy/parse.ts";
+import { readsUnder } from "../policy/reads.ts";
+import type { Json } from "../text/json.ts";
+import { matchesWildcard } from "../text/search.ts";
+import { isMisspelling, isSlip } from "../text/spelling.ts";
+import { inert } from "../text/terminal.ts";
+
+/** The server of a library's tool that names none. */
+export const DEFAULT_SERVER = "app";
+
+/** The input schema of each tool that is known to exist, by `<server>/<tool>`. */
+export type KnownTools = ReadonlyMap<string, Json | undefined>;
+
+export interface ConfigWarning {
+  readonly text: string;
+  /** The tools that the rule was meant for, whose calls are refused. */
+  readonly blocks: readonly string[];
 }
 
-/** Settings and policies for this server that name a tool or an argument which it lacks, and so guard nothing. */
+/** An entry of `tools`, a limit or a policy, reduced to what it names. */
+interface NamingRule {
+  readonly place: string;
+  /** The tools that it applies to, as addresses or patterns. */
+  readonly tools: readonly string[];
+  /** Tools and servers that must exist for it to apply. */
+  readonly mentions: readonly string[];
+  readonly argumentPaths: readonly (readonly string[])[];
+  /** Other arguments that the same entry or policy names. None of them is what a misspelt one was meant for. */
+  readonly alsoNames?: readonly string[];
+  /** False if losing the rule would let nothing more through. */
+  readonly restricts: boolean;
+}
+
+/** The keys of a tool's entry, and of an argument's, that hold no call back. */
+const HARMLESS_KEYS = ["trusted_output", "fetch_only", "may_be_absent", "args", "audit"];
+
+const restricts = (settings: object): boolean =>
+  Object.entries(settings).some(([key, value]) => !HARMLESS_KEYS.includes(key) && value !== false);
+
+const fits = (pattern: string, name: string): boolean => matchesWildcard(pattern.split("*"), name);
+
+function partsOf(address: string): [server: string, tool: string] {
+  const [server = "", ...tool] = address.split("/");
+  return [server, tool.join("/")];
+}
+
+function rulesOfEntry(place: string, address: string, settings: ToolConfig): NamingRule[] {
+  const args = Object.entries(settings.args ?? {});
+  const restricting = [settings, ...args.map(([, argument]) => argument)].some(restricts);
+  return [
+    { place, tools: [address], mentions: [address], argumentPaths: [], restricts: restricting },
+    ...args.map(([name, argument]) => ({
+      place: `${place}.args.${name}`,
+      tools: [address],
+      mentions: [],
+      argumentPaths: [name.split(".")],
+      alsoNames: args.flatMap(([other]) => other.split(".")),
+      restricts: restricts(argument),
+    })),
+  ];
+}
+
+function rulesOfConfig({ file = "the config", tools, limits }: Config): NamingRule[] {
+  const entries = Object.entries(tools).flatMap(([address, settings]) =>
+    rulesOfEntry(`${file}: tools.${JSON.stringify(address)}`, address, settings),
+  );
+  // Each tool of a limit must have the argument, or its calls would add nothing to the total.
+  const windows = limits.flatMap(({ tools, sum }, index) =>
+    tools.map((address) => ({
+      place: `${file}: limits[${index}]`,
+      tools: [address],
+      mentions: [address],
+      argumentPaths: sum === undefined ? [] : [sum.split(".")],
+      restricts: true,
+    })),
+  );
+  return [...entries, ...windows];
+}
+
+function ruleOfPolicy({ place, effect, actions, server, mentions, reads }: Policy): NamingRule {
+  const argumentPaths = readsUnder(reads, "input").map(({ path }) => path);
+  const tools = actions?.every((action) => action.includes("/")) ? actions : [`${server ?? "*"}/*`];
+  return { place, tools, mentions, argumentPaths, alsoNames: argumentPaths.flat(), restricts: effect === "forbid" };
+}
+
+/** The known tools that an address which fits none of them was probably meant for. */
+function toolsMeant(address: string, known: readonly string[]): string[] {
+  const [server, tool] = partsOf(address);
+  const onServer = known.filter((other) => fits(server, partsOf(other)[0]));
+  if (onServer.length > 0) return onServer.filter((other) => isMisspelling(tool, partsOf(other)[1]));
+  return known.filter((other) => {
+    const [otherServer, otherTool] = partsOf(other);
+    const forgotServer = otherServer === DEFAULT_SERVER && tool === otherTool;
+    return forgotServer || (isSlip(server, otherServer) && fits(tool, otherTool));
+  });
+}
+
+function* missingTools(
+  rule: NamingRule,
+  known: KnownTools,
+  mayBeAbsent: (address: string) => boolean,
+): Generator<ConfigWarning> {
+  const addresses = [...known.keys()];
+  for (const address of new Set(rule.mentions)) {
+    if (mayBeAbsent(address) || addresses.some((other) => fits(address, other))) continue;
+    const meant = toolsMeant(address, addresses).filter((other) => !rule.mentions.includes(other));
+    const fault = `${rule.place} has no effect: no tool is called ${JSON.stringify(address)}`;
+    if (meant.length > 0) {
+      const text = `${fault}. Did you mean ${JSON.stringify(meant[0])}? If not, set may_be_absent for it in tools`;
+      yield { text, blocks: rule.restricts ? meant : [] };
+    } else if (addresses.some((other) => partsOf(other)[0] === partsOf(address)[0])) yield { text: fault, blocks: [] };
+  }
+}
+
+function* missingArguments(rule: NamingRule, known: KnownTools): Generator<ConfigWarning> {
+  const covered = [...known].filter(([address]) => rule.tools.some((pattern) => fits(pattern, address)));
+  // A rule for many tools may be about an argument of one that is not known here.
+  const coversNoOther = rule.tools.every((address) => known.has(address));
+  for (const path of rule.argumentPaths) {
+    const lacking = covered.flatMap(([address, schema]) => {
+      const missing = undeclaredKey(schema, path);
+      return missing
+        ? [
+            {
+              address,
+              similar: missing.declared.find(
+                (name) => isMisspelling(missing.key, name) && !rule.alsoNames?.includes(name),
+              ),
+            },
+          ]
+        : [];
+    });
+    const meant = lacking.filter(({ similar }) => coversNoOther || similar !== undefined);
+    const [first] = meant;
+    if (!first || lacking.length < covered.length) continue;
+    const advice = first.similar ? `. Did you mean ${JSON.stringify(first.similar)}?` : "; correct or remove it";
+    yield {
+      text: `${rule.place} has no effect: ${first.address} has no argument ${JSON.stringify(path.join("."))}${advice}`,
+      blocks: rule.restricts ? meant.map(({ address }) => address) : [],
+    };
+  }
+}
+
+function warningsAbout(config: Config, policies: readonly Policy[], known: KnownTools): ConfigWarning[] {
+  const base = config.managed?.base;
+  const isImposed = ({ place }: Policy): boolean =>
+    base?.policies.some(({ name }) => place.startsWith(`${name}:`)) ?? false;
+  // A user's config cannot excuse a misspelling in an administrator's rules.
+  return (config.managed ? [config.managed.base, config.managed.own] : [config]).flatMap((written) => {
+    const own = policies.filter((policy) => isImposed(policy) === (written === base));
+    const rules = [...rulesOfConfig(written), ...own.map(ruleOfPolicy)];
+    const mayBeAbsent = (address: string): boolean =>
+      written.tools[address]?.may_be_absent === true || isReadMethod(partsOf(address)[1]);
+    return rules
+      .flatMap((rule) => [...missingTools(rule, known, mayBeAbsent), ...missingArguments(rule, known)])
+      .map(({ text, blocks }) => ({ text: inert(text), blocks }));
+  });
+}
+
+const cache = new WeakMap<KnownTools, readonly ConfigWarning[]>();
+
+/** The rules that name a tool or an argument which does not exist. `known` must be used with one config only. */
 export function configWarnings(
   config: Config,
   policies: readonly Policy[],
-  { server, tools, withheld }: Toolset,
-): string[] {
-  if (tools.size === 0) return [];
-  const toolIn = (address: string): string | undefined =>
-    address.startsWith(`${server}/`) && !address.includes("*") ? address.slice(server.length + 1) : undefined;
-  const lacksTool = (name: string | undefined): boolean =>
-    name !== undefined && !tools.has(name) && !withheld.has(name);
-  const lines: string[] = [];
-  for (const { file = "the config", tools: table } of config.managed ? Object.values(config.managed) : [config]) {
-    for (const [address, { args = {} }] of Object.entries(table)) {
-      const [name, place] = [toolIn(address), `${file}: tools.${JSON.stringify(address)}`];
-      if (lacksTool(name)) lines.push(`${place} has no effect: ${server} lists no such tool`);
-      const definition = name === undefined ? undefined : tools.get(name)?.source.definition;
-      for (const argument of Object.keys(args))
-        if (definition && lacksArgument(definition, argument))
-          lines.push(`${place}.args.${argument} has no effect: the tool declares no such argument`);
-    }
-  }
-  for (const { place, actions = [] } of policies)
-    for (const action of actions.filter((address) => lacksTool(toolIn(address))))
-      lines.push(`${place}: ${JSON.stringify(action)} never applies: ${server} lists no such tool`);
-  return lines.map((line) => inert(line));
+  known: KnownTools,
+): readonly ConfigWarning[] {
+  const warnings = cache.get(known) ?? warningsAbout(config, policies, known);
+  cache.set(known, warnings);
+  return warnings;
 }

@@ -10,6 +10,7 @@ import { DEFAULT_TENANT, type Ledger } from "../ledger/ledger.ts";
 import { openLedger } from "../ledger/open.ts";
 import { COVERAGE, type LineageSession } from "../lineage/session.ts";
 import { LineageTracker } from "../lineage/tracker.ts";
+import type { PolicyEngine } from "../policy/policy-set.ts";
 import { PolicySet } from "../policy/policy-set.ts";
 import { Authority, type CallerClaims } from "./authority.ts";
 import { KnownSecrets } from "./content/known-secrets.ts";
@@ -19,11 +20,10 @@ import { RequestStates } from "./request-states.ts";
 import { type GuardedServer, type ServerTools, serverTools } from "./server-tools.ts";
 import type { AgentHost, Approvers } from "./services.ts";
 import { GuardSession } from "./session.ts";
-import type { ToolSource } from "./tool.ts";
+import type { ToolContext, ToolSource } from "./tool.ts";
 import { Toolset } from "./toolset.ts";
+import { senderOn, type WebhookSender } from "./webhook.ts";
 import { ProjectWork } from "./work/project-work.ts";
-
-export type PolicyEngine = Pick<PolicySet, "version" | "decide" | "problemsWith"> & Partial<Pick<PolicySet, "own">>;
 
 export interface GuardCoreOptions {
   readonly config: Config;
@@ -63,6 +63,7 @@ export interface HostTools extends WorkingFolders {
   readonly server: string;
   readonly tools: readonly ToolSource[];
   readonly withheld?: ReadonlyMap<string, Refusal> | undefined;
+  readonly known?: ToolContext["known"];
 }
 
 /** The one guard behind every door. Its config never changes: to reload, open another on the same ledger. */
@@ -73,6 +74,7 @@ export class GuardCore {
   readonly #host: Host;
   readonly #log: (line: string) => void;
   readonly #ownsLedger: boolean;
+  #webhook: WebhookSender | undefined;
   #forwarding: { stop(): Promise<void> } | undefined;
   readonly #trackers = new Map<string, LineageTracker>();
 
@@ -88,7 +90,7 @@ export class GuardCore {
   /** Rejects with a `Failure` on a policy that is not valid or a ledger that cannot be opened. */
   static async open(options: GuardCoreOptions): Promise<GuardCore> {
     const { config, log } = options;
-    const own = options.policies ? undefined : new PolicySet(config.preset, config.policies);
+    const own = options.policies ? undefined : new PolicySet(config.preset, config.policies, config.facts);
     for (const line of [...config.notices, ...(own?.warnings ?? [])]) log?.(line);
     const policies = options.policies ?? (own as PolicySet);
     const guard = new GuardCore(
@@ -98,12 +100,19 @@ export class GuardCore {
     );
     try {
       await guard.#forward();
+      const { webhook } = config.approvals;
+      if (webhook && !options.dry) guard.#webhook = senderOn(guard.ledger, webhook, guard.#log);
       if (!options.dry) await savePolicyVersion(guard.ledger.tenant(DEFAULT_TENANT).policies, config, policies.version);
     } catch (error) {
       await guard.close();
       throw error;
     }
     return guard;
+  }
+
+  /** The groups whose members some question may need. */
+  get approverGroups(): string[] {
+    return [this.config.approvals, ...this.policies.own].flatMap(({ approvers }) => approvers ?? []);
   }
 
   /** For a server's tools, which are scanned and pinned. */
@@ -119,11 +128,11 @@ export class GuardCore {
   }
 
   /** For tools that the host itself defines, which need no pins. */
-  toolset({ server, tools, withheld, ...folders }: HostTools): Toolset {
+  toolset({ server, tools, withheld, known, ...folders }: HostTools): Toolset {
     const workspace = new Workspace(this.config, folders);
     return new Toolset(
       this.#host.roles.registry,
-      { config: this.config, server, identity: serverIdentity([server]), workspace },
+      { config: this.config, server, identity: serverIdentity([server]), workspace, known },
       tools,
       withheld,
     );
@@ -163,6 +172,7 @@ export class GuardCore {
       authority: new Authority(this.#host, id, claims),
       store: ledger.tenant(claims.tenant),
       now: (): number => ledger.now(),
+      webhook: this.#webhook,
       states: new RequestStates(ledger),
       log: this.#log,
     });

@@ -27,7 +27,7 @@ export function handOffQuestion(
   judged: JudgedCall,
   question: OpenQuestion,
 ): Promise<void> {
-  const limits = limitsOf(judged);
+  const limits = limitsOf(services, judged);
   noteStart(services, judged, true);
   return services.store.handoffs.put(key, {
     told: "ask",

@@ -2,13 +2,15 @@ import type { Fact } from "../effects/facts.ts";
 import { type Decision, decide, type Evaluation, type Evaluator, type Reason } from "../kernel/decision.ts";
 import type { EvaluationInput } from "../kernel/evaluation.ts";
 import { attestInfluence } from "../kernel/influence.ts";
-import { accept, type Result, refuse } from "../kernel/refusal.ts";
+import { accept, type Refused, type Result, refuse } from "../kernel/refusal.ts";
 import { type CanonicalRequest, canonicalize, withOperations } from "../kernel/request.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { newId } from "../ledger/ids.ts";
 import type { AssessedOperation, Assessment, Bounds, SessionAnswer } from "../lineage/assessment.ts";
-import { type Flag, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
+import { actionOf, type Flag, type HostFacts, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
+import { configWarnings } from "./config-warnings.ts";
+import { hostFactsFor } from "./host-facts.ts";
 import { inspect } from "./inspect.ts";
 import { mayOpen } from "./paths/folders.ts";
 import type { Workspace } from "./paths/workspace.ts";
@@ -24,6 +26,8 @@ export interface ModelCall {
   readonly tool: string;
   /** JSON text, or its strict parse. */
   readonly arguments: JsonObject | string;
+  /** Looks up the host's facts about this call. It is called only once the arguments have proved valid. */
+  readonly facts?: (() => HostFacts | Promise<HostFacts>) | undefined;
   readonly preconditions?: readonly Precondition[] | undefined;
 }
 
@@ -39,6 +43,7 @@ export interface JudgedCall {
   readonly saved: readonly SavedFolder[];
   readonly workspace: Workspace;
   readonly bounds: Bounds;
+  readonly hostFacts: HostFacts;
   readonly assessment: Assessment;
   readonly decision: Decision;
   /** The operations that the policy objects to. */
@@ -106,12 +111,24 @@ function attest(
   return accept({ request, context: intent.value.context, intent: intent.value, influence: influence.value });
 }
 
+/** Refuses a tool that a misspelt rule was meant for. A hook knows one call's tool and no schema, so it cannot tell. */
+function checkRules({ config, policies }: Services, toolset: Toolset, tool: RegisteredTool): Refused | undefined {
+  if (tool.source.open) return undefined;
+  const address = actionOf(tool.policy);
+  const warning = configWarnings(config, policies.own, toolset.known()).find(({ blocks }) => blocks.includes(address));
+  return (
+    warning && refuse("policy", "RULE_MISSPELT", `this tool is refused until a rule is corrected: ${warning.text}`)
+  );
+}
+
 /** The stages from the registry to the policy. */
 export async function judge(services: Services, toolset: Toolset, call: ModelCall): Promise<Result<JudgedCall>> {
   const { authority, policies } = services;
   const found = toolset.find(call.tool);
   if (!found.ok) return found;
   const tool = found.value;
+  const misspelt = checkRules(services, toolset, tool);
+  if (misspelt) return misspelt;
   if (tool.prepare) await tool.prepare();
 
   const proposal = { id: newId(), server: toolset.server, tool: call.tool, arguments: call.arguments };
@@ -122,6 +139,8 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   if (!inspection.ok) return inspection;
   const request = withOperations(canonical.value, inspection.value.operations);
 
+  const hostFacts = await hostFactsFor(services, call.facts);
+  if (!hostFacts.ok) return hostFacts;
   const bounds = boundsOf(services, toolset, tool, request);
   const assessment = await services.tracker.assess(services.lineage, request.operations, bounds);
   const now = services.now();
@@ -130,7 +149,9 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
 
   let answers: PolicyAnswer[] = [];
   const evaluate: Evaluator = (attested) => {
-    answers = policyRequests(attested, tool.policy, callFlags(tool, request)).map((one) => policies.decide(one));
+    answers = policyRequests(attested, tool.policy, callFlags(tool, request), hostFacts.value).map((one) =>
+      policies.decide(one),
+    );
     return { ...strictest(answers), policyVersion: policies.version, obligations: call.preconditions };
   };
   const decision = decide(authority.host.roles.policy, input.value, evaluate, now);
@@ -148,6 +169,7 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
     saved: inspection.value.saved,
     workspace: toolset.workspace,
     bounds,
+    hostFacts: hostFacts.value,
     assessment,
     decision: decision.value,
     objected,

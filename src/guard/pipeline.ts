@@ -8,7 +8,7 @@ import { declined, isGranted, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
 import { allowedBecause, type JudgedCall, type ModelCall, revealsSecrets } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
-import { type Choice, OpenQuestion } from "./question.ts";
+import { type Choice, callerMayAnswer, OpenQuestion } from "./question.ts";
 import { rememberedYes } from "./remembered.ts";
 import { AuthorizedRun, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
@@ -74,7 +74,7 @@ function running(
   return accept({ kind: "run", run: new AuthorizedRun(services, parts) });
 }
 
-function denial({ decision, objected }: JudgedCall): Refusal {
+export function denial({ decision, objected }: JudgedCall): Refusal {
   // Told which secret it is, the model can leave it out.
   const leak = objected.find(({ operation }) => operation.hazards?.includes("sends-secret"))?.operation.summary;
   const reasons = decision.reasons.map(({ id, text }) => (leak && id === "secret-in-send" ? `it ${leak}` : text));
@@ -95,7 +95,7 @@ async function start(
   { approval, wouldHave }: Grounds = {},
 ): Promise<Result<NextStep>> {
   const { authority, tracker, lineage, store } = services;
-  const limits = wouldHave ? accept([]) : limitsOf(judged);
+  const limits = wouldHave ? accept([]) : limitsOf(services, judged);
   if (!limits.ok) return limits;
   const marks = await tracker.prepareCall(lineage, trackedCall(judged), judged.assessment);
   const issuance = { approval, consumptionId: idempotencyKey, lifetimeMs: AUTHORIZATION_LIFETIME_MS };
@@ -122,7 +122,10 @@ async function startIfApproved(
   proposal: ProposedCall,
   repeats: boolean,
 ): Promise<Result<NextStep>> {
-  const sought: Result<Approval | OpenQuestion> = await seekApproval(services, judged, repeats, proposal.hostAsks);
+  const sought: Result<Approval | OpenQuestion> = await seekApproval(services, judged, {
+    repeats,
+    hostAsks: proposal.hostAsks,
+  });
   if (!sought.ok) return sought;
   return sought.value instanceof OpenQuestion
     ? accept({ kind: "ask", question: sought.value })
@@ -183,7 +186,8 @@ async function resume(
       ? running(services, judged, opened.id, opened.round, { continues: { state: opened.upstream } })
       : resumed;
   }
-  if (choice && services.approvers?.includeCaller !== false)
+  const asked = choice && (await store.approvals.get(opened.id));
+  if (choice && asked && callerMayAnswer(services, asked))
     await store.approvals.answer(opened.id, choice, authority.claims.subject);
   const answered = (await store.approvals.get(opened.id))?.state;
   if (answered === "denied") return declined();

@@ -18,6 +18,10 @@ export const choiceLabels = (grants: readonly Grant[] = []): Readonly<Record<Cho
 
 const POLL_MS = 500;
 
+/** The policy decides if it names anyone. Otherwise the caller may, unless a team's console takes the questions. */
+export const callerMayAnswer = ({ approvers }: Services, question: Pick<StoredQuestion, "approvers">): boolean =>
+  question.approvers ? question.approvers.kind === "caller" : approvers?.includeCaller !== false;
+
 /** A call that waits for a person. Whoever answers, and by whatever channel, the call must then be proposed again. */
 export class OpenQuestion {
   readonly id: string;
@@ -33,6 +37,7 @@ export class OpenQuestion {
   readonly refusal: Refusal;
   /** Set when the host is to show it, in these words. It can then be answered nowhere else. */
   readonly hostPrompt: string | undefined;
+  readonly stored: StoredQuestion;
   readonly #services: Services;
   readonly #boundTo: string;
 
@@ -47,7 +52,8 @@ export class OpenQuestion {
     this.text = wording.text;
     this.refusal = wording.refusal;
     this.hostPrompt = wording.hostPrompt;
-    this.choices = services.approvers?.includeCaller === false ? [] : stored.answers;
+    this.choices = callerMayAnswer(services, stored) ? stored.answers : [];
+    this.stored = stored;
     this.grants = stored.remember?.grants ?? [];
     this.#services = services;
     this.#boundTo = boundTo;

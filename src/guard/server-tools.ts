@@ -2,7 +2,7 @@ import type { Config } from "../config/config.ts";
 import type { Role } from "../kernel/boundary.ts";
 import { serverIdentity } from "../kernel/registry.ts";
 import type { Pins } from "../ledger/api/pins.ts";
-import type { PolicySet } from "../policy/policy-set.ts";
+import type { PolicyEngine } from "../policy/policy-set.ts";
 import { LiveRegistry, type LiveServer, type ReviewedList } from "../registry/live.ts";
 import { configWarnings } from "./config-warnings.ts";
 import { Workspace } from "./paths/workspace.ts";
@@ -18,7 +18,7 @@ export type ServerTools = LiveRegistry<Toolset>;
 
 interface ServerToolsOptions {
   readonly config: Config;
-  readonly policies: Pick<PolicySet, "problemsWith"> & Partial<Pick<PolicySet, "own">>;
+  readonly policies: PolicyEngine;
   readonly role: Role<"registry">;
   readonly pins: Pins;
   readonly log: (line: string) => void;
@@ -46,7 +46,7 @@ export function serverTools(
     );
   const warningsFor = (toolset: Toolset): string[] => [
     ...[...toolset.tools.values()].flatMap(({ policy }) => policies.problemsWith(policy)),
-    ...configWarnings(config, policies.own ?? [], toolset),
+    ...configWarnings(config, policies.own, toolset.known()).map(({ text }) => text),
   ];
   return new LiveRegistry({ server, config, pins, publish, warningsFor, log });
 }

@@ -3,10 +3,11 @@ import type { CallFacts } from "../ledger/api/records.ts";
 import type { TenantLedger } from "../ledger/ledger.ts";
 import type { LineageSession } from "../lineage/session.ts";
 import type { LineageTracker } from "../lineage/tracker.ts";
-import type { PolicySet } from "../policy/policy-set.ts";
+import type { PolicyEngine } from "../policy/policy-set.ts";
 import type { Authority } from "./authority.ts";
 import type { KnownSecrets } from "./content/known-secrets.ts";
 import type { RequestStates } from "./request-states.ts";
+import type { WebhookSender } from "./webhook.ts";
 import type { ProjectWork } from "./work/project-work.ts";
 
 /** Where a team's questions are answered, and whether the caller is one of those who may answer them. */
@@ -28,12 +29,13 @@ export interface Services {
   readonly secrets: KnownSecrets;
   readonly approvers: Approvers | undefined;
   readonly config: Config;
-  readonly policies: Pick<PolicySet, "version" | "decide">;
+  readonly policies: PolicyEngine;
   readonly authority: Authority;
   readonly lineage: LineageSession;
   readonly tracker: LineageTracker;
   readonly store: TenantLedger;
   readonly states: RequestStates;
+  readonly webhook: Pick<WebhookSender, "id" | "wake"> | undefined;
   readonly now: () => number;
   readonly log: (line: string) => void;
 }

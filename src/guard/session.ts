@@ -1,6 +1,7 @@
 import type { Operation } from "../kernel/operation.ts";
 import { type Refusal, type Result, refusalSentence } from "../kernel/refusal.ts";
 import { parseArguments } from "../kernel/request.ts";
+import type { Resource } from "../kernel/scope.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
 import type { Handoff } from "../ledger/stores/handoffs.ts";
 import type { Grant } from "../lineage/grants.ts";
@@ -11,13 +12,17 @@ import type { TaskLimits } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";
 import { earlyFacts, factsOf, forRecord } from "./facts.ts";
 import { type HostEnding, handOffQuestion, handOffRun, recordEnding } from "./handoff.ts";
+import { HostQuestions } from "./host-questions.ts";
 import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
+import { dryRun, usableTools } from "./preview.ts";
+import { readsOf } from "./reads.ts";
 import { sessionAnswers } from "./remembered.ts";
 import { AuthorizedRun, admitOutput, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
 import type { Toolset } from "./toolset.ts";
+import type { DryRun } from "./views.ts";
 
 /** `operations` is what the call was judged to do, with paths resolved. Only observe mode runs a call without it. */
 export type CallVerdict =
@@ -43,10 +48,12 @@ function argumentsOf(call: ModelCall): JsonObject | undefined {
 
 /** One caller's conversation with the guard. Doors hand their calls, prompts and results to it. */
 export class GuardSession {
+  readonly questions: HostQuestions;
   readonly #services: Services;
   #lastLoggedFault: string | undefined;
 
   constructor(services: Services) {
+    this.questions = new HostQuestions(services);
     this.#services = services;
   }
 
@@ -85,6 +92,21 @@ export class GuardSession {
   async preview(toolset: Toolset, call: ModelCall): Promise<Result<JudgedCall>> {
     const judged = await judge(this.#services, toolset, call);
     return judged.ok ? withRememberedAnswer(this.#services, judged.value) : judged;
+  }
+
+  /** `preview`, with limits and revocations too, as a host program sees it. */
+  dryRun(toolset: Toolset, call: ModelCall): Promise<DryRun> {
+    return dryRun(this.#services, toolset, call);
+  }
+
+  /** The names of the tools of which some call could run for this caller. A door lists no others. */
+  usableTools(toolset: Toolset): Promise<Set<string>> {
+    return usableTools(this.#services, toolset);
+  }
+
+  /** A server's resources and prompts, as a toolset to `propose` a `readCall` to. */
+  readsOf(server: { readonly name: string; readonly folder: string }): Toolset {
+    return readsOf(this.#services, server);
   }
 
   /** For a call that runs with no authorization, as after a host's own prompt. What it writes must never vouch later. */
@@ -127,6 +149,11 @@ export class GuardSession {
   /** All that the person has approved for the rest of this session. */
   async grants(): Promise<Grant[]> {
     return (await sessionAnswers(this.#services)).flatMap(({ grants }) => grants);
+  }
+
+  /** Only for a value that the host itself knows to be right. */
+  vouch(resource: Resource, server: string): Promise<void> {
+    return this.#services.tracker.noteHostValue(this.#services.lineage, resource, server);
   }
 
   /** The output of a call whose run the door no longer holds, cleaned and remembered. That of an unknown tool is untrusted. */

@@ -14,6 +14,7 @@ import type { RunStatus } from "../manifest/run.ts";
 import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 import type { Analysis, CommandAnalysis, Derivation } from "./analysis.ts";
+import type { KnownTools } from "./config-warnings.ts";
 import { coreProfile, operationsBehindDecoys } from "./decoys.ts";
 import type { Workspace } from "./paths/workspace.ts";
 
@@ -46,6 +47,8 @@ export interface ToolContext {
   /** From `serverIdentity`. */
   readonly identity: string;
   readonly workspace: Workspace;
+  /** For a door that registers its tools one at a time: all that it has seen so far. */
+  readonly known?: (() => KnownTools) | undefined;
 }
 
 /** All that the guard knows of one tool. */

@@ -1,41 +1,13 @@
 import type { Role } from "../kernel/boundary.ts";
 import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
-import { publishRegistry, type RegistrySnapshot } from "../kernel/registry.ts";
-import { mixedScripts, skeleton } from "../text/confusables.ts";
+import { nameFaults, publishRegistry, type RegistrySnapshot } from "../kernel/registry.ts";
 import { Failure } from "../text/failure.ts";
-import { inert } from "../text/terminal.ts";
+import type { KnownTools } from "./config-warnings.ts";
 import type { Workspace } from "./paths/workspace.ts";
 import { type RegisteredTool, registerTool, type ToolContext, type ToolSource } from "./tool.ts";
 
-const MAX_NAME_LENGTH = 256;
-// Digits are told from letters in ASCII names: `get_l1` and `get_ll` are honest neighbours.
-const lookOf = (name: string, allAscii: boolean): string => (allAscii ? name.toLowerCase() : skeleton(name));
-const isAscii = (name: string): boolean => /^[ -~]*$/.test(name);
-
-/** Names that a model, a person or a server could take for another. Where one twin is plain ASCII, only the other goes. */
-export function nameFaults(names: readonly string[]): Map<string, Refusal> {
-  const faults = new Map<string, Refusal>();
-  const fault = (name: string, code: string, hint: string): unknown =>
-    faults.set(name, { fence: "registry", code, hint });
-  const counts = new Map<string, number>();
-  const allAscii = names.every(isAscii);
-  const looks = (name: string): string[] => [
-    `=${lookOf(name, true)}`,
-    ...(allAscii ? [] : [`~${lookOf(name, false)}`]),
-  ];
-  for (const name of names) for (const look of looks(name)) counts.set(look, (counts.get(look) ?? 0) + 1);
-  for (const name of names) {
-    const twinned = looks(name)
-      .slice(0, isAscii(name) ? 1 : 2)
-      .some((look) => (counts.get(look) ?? 0) > 1);
-    if (twinned)
-      fault(name, "TOOL_COLLISION", "another tool of this server has the same name, or one that looks the same");
-    else if (name.length > MAX_NAME_LENGTH || name !== inert(name).trim() || mixedScripts(name).length > 0) {
-      fault(name, "TOOL_CONFUSABLE", "its name is too long, mixes scripts or holds characters that cannot be seen");
-    }
-  }
-  return faults;
-}
+const LONGEST_NAME = 256;
+const TOO_LONG: Refusal = { fence: "registry", code: "TOOL_CONFUSABLE", hint: "its name is too long to be read whole" };
 
 /** One server's tools at one moment, and why any of them is withheld. It never changes. */
 export class Toolset {
@@ -44,6 +16,8 @@ export class Toolset {
   readonly kernel: RegistrySnapshot;
   readonly tools: ReadonlyMap<string, RegisteredTool>;
   readonly withheld: ReadonlyMap<string, Refusal>;
+  /** The tools that the config's rules are checked against: these, unless the door knows of more. */
+  readonly known: () => KnownTools;
 
   constructor(
     role: Role<"registry">,
@@ -51,7 +25,9 @@ export class Toolset {
     sources: readonly ToolSource[],
     held: ReadonlyMap<string, Refusal> = new Map(),
   ) {
-    const withheld = new Map([...held, ...nameFaults(sources.map(({ name }) => name))]);
+    const names = sources.map(({ name }) => name);
+    const withheld = new Map([...held, ...nameFaults(names)]);
+    for (const name of names.filter(({ length }) => length > LONGEST_NAME)) withheld.set(name, TOO_LONG);
     const tools = new Map<string, RegisteredTool>();
     for (const source of sources) {
       const tool = withheld.has(source.name) ? undefined : registerTool(source, home);
@@ -68,6 +44,11 @@ export class Toolset {
     this.kernel = published.value;
     this.tools = tools;
     this.withheld = withheld;
+    const listed = new Map([
+      ...Array.from(withheld.keys(), (name) => [`${home.server}/${name}`, undefined] as const),
+      ...sources.map(({ name, definition }) => [`${home.server}/${name}`, definition.get("inputSchema")] as const),
+    ]);
+    this.known = home.known ?? ((): KnownTools => listed);
   }
 
   find(name: string): Result<RegisteredTool> {

@@ -20,6 +20,8 @@ export interface Refusal<Code extends string = string> {
   readonly field?: string;
   /** What the model or the person can do about it. */
   readonly hint: string;
+  /** With `APPROVAL_REQUIRED` from the guard: the question that waits for an answer. */
+  readonly questionId?: string;
 }
 
 export type Refused<Code extends string = string> = { readonly ok: false; readonly refusal: Refusal<Code> };

@@ -1,8 +1,10 @@
+import { mixedScripts, skeleton } from "../text/confusables.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, type Json, type JsonObject } from "../text/json.ts";
+import { inert } from "../text/terminal.ts";
 import { checkRole, type HostBoundary, type Role } from "./boundary.ts";
 import type { Effect, Operation } from "./operation.ts";
-import { accept, type Result, refuse } from "./refusal.ts";
+import { accept, type Refusal, type Result, refuse } from "./refusal.ts";
 import { areEffects, effectSet } from "./scope.ts";
 import { assertStageKey, forged, isName, isNonNullObject } from "./seal.ts";
 
@@ -90,15 +92,46 @@ export class RegistrySnapshot {
   }
 }
 
+const isAscii = (name: string): boolean => /^[ -~]*$/.test(name);
+
+const repeated = (values: readonly string[]): Set<string> =>
+  new Set(values.toSorted().filter((value, index, sorted) => value === sorted[index + 1]));
+
+/** The names that a reader could take for another. Of an ASCII name and its look-alike, only the look-alike counts. */
+function lookAlikes(names: readonly string[]): string[] {
+  // ASCII names clash only by case: `get_l1` and `get_ll` are honest neighbours.
+  const byCase = repeated(names.map((name) => name.toLowerCase()));
+  const byLook = repeated(names.every(isAscii) ? [] : names.map(skeleton));
+  return names.filter((name) => byCase.has(name.toLowerCase()) || (!isAscii(name) && byLook.has(skeleton(name))));
+}
+
+/** Why each name that a model, a person or a server could misread cannot be registered. */
+export function nameFaults(names: readonly string[]): Map<string, Refusal> {
+  const fault =
+    (code: string, hint: string) =>
+    (name: string): [string, Refusal] => [name, { fence: "registry", code, hint }];
+  const isConfusable = (name: string): boolean => name !== inert(name).trim() || mixedScripts(name).length > 0;
+  return new Map([
+    ...names
+      .filter(isConfusable)
+      .map(fault("TOOL_CONFUSABLE", "its name mixes scripts or holds characters that cannot be seen")),
+    ...lookAlikes(names).map(
+      fault("TOOL_COLLISION", "another tool of this server has the same name, or one that looks the same"),
+    ),
+  ]);
+}
+
 export function publishRegistry(role: Role<"registry">, tools: readonly ToolDefinition[]): Result<RegistrySnapshot> {
   const refused = checkRole(role, "registry");
   if (refused) return refused;
-  const byAddress = new Map<string, ToolDefinition>();
-  for (const tool of tools) {
-    if (!ToolDefinition.is(tool)) return forged("tool definition");
-    const address = addressOf(tool.server, tool.name);
-    if (byAddress.has(address)) return refuse("registry", "TOOL_COLLISION", "two tools of one server share a name");
-    byAddress.set(address, tool);
+  if (!tools.every(ToolDefinition.is)) return forged("tool definition");
+  const servers = [...new Set(tools.map(({ server }) => server))];
+  if (lookAlikes(servers).length > 0)
+    return refuse("registry", "TOOL_COLLISION", "two servers have names that look the same");
+  for (const server of servers) {
+    const [refusal] = nameFaults(tools.filter((tool) => tool.server === server).map(({ name }) => name)).values();
+    if (refusal) return { ok: false, refusal };
   }
+  const byAddress = new Map(tools.map((tool) => [addressOf(tool.server, tool.name), tool]));
   return accept(new RegistrySnapshot(KEY, role.boundary, byAddress));
 }

@@ -1,5 +1,5 @@
 import type { Lineage } from "../lineage/marks.ts";
-import type { Approvals } from "./api/approvals.ts";
+import type { Announcements, Approvals } from "./api/approvals.ts";
 import type { AuditHistory } from "./api/history.ts";
 import type { Pins } from "./api/pins.ts";
 import type { Audit, Progress } from "./api/records.ts";
@@ -52,6 +52,7 @@ export interface TenantLedger {
 export interface Ledger {
   /** The file, or the database's address without its password. */
   readonly place: string;
+  readonly announcements: Announcements;
   tenant(name: string): TenantLedger;
   /** Those that have records, or should have. */
   tenants(): Promise<string[]>;
@@ -61,6 +62,8 @@ export interface Ledger {
   secret(name: string): Promise<Buffer>;
   /** Rejects unless the store answers. */
   ping(): Promise<void>;
+  /** For background work that needs the ledger until it has stopped. */
+  beforeClose(stop: () => Promise<void>): void;
   /** Writes what is batched, and records calls that are still running as `unknown`. */
   close(): Promise<void>;
 }

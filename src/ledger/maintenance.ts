@@ -3,7 +3,9 @@ import type { LedgerClock } from "./clock.ts";
 import type { HistoryIndexer } from "./history/indexer.ts";
 import type { TenantLedger } from "./ledger.ts";
 import type { SqlDriver } from "./sql/driver.ts";
+import { removeStaleAnnouncements } from "./stores/announcements.ts";
 import type { ApprovalStore } from "./stores/approvals.ts";
+import { removeExpiredTotals } from "./stores/limits.ts";
 import type { LineageStore } from "./stores/lineage.ts";
 import type { SpendStore } from "./stores/spends.ts";
 
@@ -49,6 +51,8 @@ export class Maintenance {
   /** Deletes every tenant's expired working state, if no process has done so in the last hour. */
   async removeExpired(): Promise<void> {
     if (!(await this.#claim("remove expired"))) return;
+    await removeExpiredTotals(this.#parts.driver, this.#parts.clock.now());
+    await removeStaleAnnouncements(this.#parts.driver);
     for (const { spends, approvals, lineage, handoffs } of await this.#parts.all()) {
       await spends.inFlight.endAbandoned();
       for (const store of [approvals, lineage, handoffs]) await store.removeExpired();

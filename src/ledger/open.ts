@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { Announcements } from "./api/approvals.ts";
 import { tenantsOf } from "./audit/chains.ts";
 import { auditStore } from "./audit/store.ts";
 import { LedgerClock } from "./clock.ts";
@@ -9,6 +10,7 @@ import { LATEST_TIME, LogWriter } from "./log-writer.ts";
 import { LOSS, LossDetector } from "./loss.ts";
 import { Maintenance, type TenantStores } from "./maintenance.ts";
 import type { SqlDriver } from "./sql/driver.ts";
+import { announcementStore } from "./stores/announcements.ts";
 import { ApprovalStore } from "./stores/approvals.ts";
 import { forwardingStore } from "./stores/forwarding.ts";
 import { Handoffs } from "./stores/handoffs.ts";
@@ -37,6 +39,8 @@ const MARKS_PER_SESSION = 50_000;
 
 class SqlLedger implements Ledger {
   readonly place: string;
+  readonly announcements: Announcements;
+  readonly #beforeClose: (() => Promise<void>)[] = [];
   readonly #driver: SqlDriver;
   readonly #clock: LedgerClock;
   readonly #losses: LossDetector;
@@ -52,6 +56,7 @@ class SqlLedger implements Ledger {
     this.place = driver.place;
     this.#driver = driver;
     this.#clock = new LedgerClock(clock);
+    this.announcements = announcementStore(driver, this.#clock);
     this.#marksPerSession = marksPerSession;
     this.#warn = warn;
     this.#losses = new LossDetector(url === undefined && file !== undefined ? `${driver.place}-head` : undefined, () =>
@@ -99,12 +104,17 @@ class SqlLedger implements Ledger {
     this.#clock.advanceTo(latest?.time ?? 0);
   }
 
+  beforeClose(stop: () => Promise<void>): void {
+    this.#beforeClose.push(stop);
+  }
+
   close(): Promise<void> {
     this.#closing ??= this.#close();
     return this.#closing;
   }
 
   async #close(): Promise<void> {
+    await Promise.all(this.#beforeClose.map((stop) => stop()));
     this.#maintenance.stop();
     await Promise.all(Array.from(this.#tenants.values(), ({ spends }) => spends.close()));
     // A process may end before its first round of upkeep. Whatever fails here is left to the next one.

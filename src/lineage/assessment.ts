@@ -16,7 +16,7 @@ import type { Mark } from "./marks.ts";
 import { inScope, type Scope } from "./scope.ts";
 
 export type Provenance =
-  | { readonly vouched: true; readonly by: "scope" | "prompt" }
+  | { readonly vouched: true; readonly by: "scope" | "prompt" | "host" }
   /** `source` is the tool whose output it was, or the question that was answered. */
   | { readonly vouched: true; readonly by: "output" | "answer"; readonly source: string }
   | {
@@ -63,7 +63,7 @@ export interface Bounds extends ToolAddress {
 }
 
 /** A mark's source is one of these, then a colon and the tool's name. */
-export type Origin = "prompt" | "output" | "catalogue";
+export type Origin = "prompt" | "host" | "output" | "catalogue";
 export const sourceOf = (origin: Origin, name: string): string => `${origin}:${name}`;
 const originOf = ({ source }: Mark): string => source.slice(0, source.indexOf(":"));
 const nameOf = ({ source }: Mark): string => source.slice(source.indexOf(":") + 1);
@@ -123,6 +123,7 @@ export function provenanceOf(
   const { effects } = operation;
   const vouches = marks.filter(({ type }) => type === "vouch");
   if (vouches.some((mark) => originOf(mark) === "prompt")) return { vouched: true, by: "prompt" };
+  if (vouches.some((mark) => originOf(mark) === "host")) return { vouched: true, by: "host" };
   // Being listed is not being chosen: a listing holds everything that could be deleted, a catalogue anyone to pay.
   const usable =
     effects.includes("delete") || isPassword(destination)

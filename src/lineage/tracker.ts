@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import type { ToolProfile } from "../effects/tools/profile.ts";
 import type { Operation } from "../kernel/operation.ts";
+import type { Resource } from "../kernel/scope.ts";
 import { type Json, type JsonObject, someString } from "../text/json.ts";
 import {
   type AssessedDestination,
@@ -16,7 +17,7 @@ import {
   sourceOf,
 } from "./assessment.ts";
 import { authoredValues, echoTest } from "./authored.ts";
-import { onServer, readingsOf } from "./keys.ts";
+import { keyOf, onServer, readingsOf } from "./keys.ts";
 import type { Lineage, Mark, Marks, MarkType } from "./marks.ts";
 import { OpenPages } from "./pages.ts";
 import { keysInPrompt, pathsInPrompt } from "./prompt.ts";
@@ -89,6 +90,11 @@ export class LineageTracker {
       ...firstOf(keysInPrompt(read), LIMITS.vouches),
       ...paths.map(readKey),
     ]);
+  }
+
+  /** For a value that the host program vouches for. It counts as one that the user typed. */
+  noteHostValue(session: LineageSession, resource: Resource, server: string): Promise<void> {
+    return this.#vouch(poolsOf(session), sourceOf("host", ""), [onServer(keyOf(resource), server)]);
   }
 
   /** The paths in `operations` must be resolved. */

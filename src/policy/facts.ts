@@ -23,6 +23,13 @@ export const FLAGS = [
 ] as const;
 export type Flag = (typeof FLAGS)[number];
 
+export const FACT_TYPES = ["string", "integer", "number", "boolean", "strings"] as const;
+export type FactType = (typeof FACT_TYPES)[number];
+/** The host's own facts, as the config declares them. Cedar reads them under `context.facts`. */
+export type FactTypes = Readonly<Record<string, FactType>>;
+/** Their values for one call. One that is `undefined` is absent. */
+export type HostFacts = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+
 /** What a tool's manifest says of it, under the manifest's own names. */
 export interface ManifestLabels {
   readonly risk_tier: string;
@@ -40,13 +47,14 @@ export interface PolicyTool {
   readonly manifest?: ManifestLabels;
 }
 
-type Principal = Pick<SecurityContext, "subject" | "tenant" | "groups" | "assurance" | "delegation">;
+export type Principal = Pick<SecurityContext, "subject" | "tenant" | "groups" | "assurance" | "delegation">;
 
 /** One operation of one call. */
 export interface PolicyRequest {
   readonly principal: Principal;
   readonly tool: PolicyTool;
   readonly input: JsonObject;
+  readonly facts?: HostFacts | undefined;
   readonly effects: readonly Effect[];
   readonly destinations: readonly string[];
   readonly flags: ReadonlySet<Flag>;
@@ -57,6 +65,11 @@ export interface PolicyAnswer {
   readonly verdict: "allow" | "ask" | "deny" | "error";
   readonly reasons: readonly Reason[];
 }
+
+/** Policies know the reading of a server's resources and prompts as tools with these names. */
+export type ReadMethod = "resources/read" | "prompts/get";
+export const isReadMethod = (method: string): method is ReadMethod =>
+  method === "resources/read" || method === "prompts/get";
 
 export const actionOf = ({ server, name }: PolicyTool): string => `${server}/${name}`;
 
@@ -79,6 +92,7 @@ export function policyRequests(
   { request, context, influence }: EvaluationInput,
   tool: PolicyTool,
   callFlags: readonly Flag[],
+  facts: HostFacts,
 ): PolicyRequest[] {
   const { subject, tenant, groups, assurance, delegation } = context;
   return request.operations.map((operation: FlaggedOperation) => {
@@ -91,6 +105,7 @@ export function policyRequests(
       principal: { subject, tenant, groups, assurance, delegation },
       tool,
       input: request.arguments,
+      facts,
       effects,
       destinations: destinations.map(({ value }) => value),
       flags,

@@ -1,5 +1,7 @@
 import type { CedarValueJson, Type } from "@cedar-policy/cedar-wasm/nodejs";
-import { isArray, isObject, type Json, JsonNumber, member, pointerTo } from "../text/json.ts";
+import { isArray, isObject, type Json, type JsonLike, JsonNumber, member, pointerTo, toJson } from "../text/json.ts";
+import { isMisspelling } from "../text/spelling.ts";
+import type { FactType, FactTypes } from "./facts.ts";
 import { type Reads, readsUnder } from "./reads.ts";
 
 /** An argument that a policy reads has no exact Cedar value. */
@@ -25,6 +27,39 @@ function typeName(schema: Json | undefined): Json | undefined {
   const names = (isArray(type) ? type : [type]).filter((name) => name !== "null");
   if (type === undefined && isArray(choices) && choices.every((choice) => typeof choice === "string")) return "string";
   return type === undefined && member(schema, "properties") ? "object" : names.length === 1 ? names[0] : undefined;
+}
+
+/** With any of these, a schema may let in keys that its `properties` do not list. */
+const MORE_KEYS = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"];
+
+export interface UndeclaredKey {
+  readonly key: string;
+  /** The keys that the schema does declare in its place. */
+  readonly declared: readonly string[];
+}
+
+/** The first step of a path into the arguments that the schema rules out. Arrays are looked through. */
+export function undeclaredKey(
+  declared: Json | undefined,
+  path: readonly string[],
+  root = declared,
+): UndeclaredKey | undefined {
+  const outer = plainSchema(declared, root);
+  const schema = typeName(outer) === "array" ? plainSchema(member(outer, "items"), root) : outer;
+  const [properties, [key, ...rest]] = [member(schema, "properties"), path];
+  if (key === undefined || !isObject(properties) || properties.has(path.join("."))) return undefined;
+  if (properties.has(key)) return undeclaredKey(properties.get(key), rest, root);
+  const keys = [...properties.keys()];
+  const isOpen = MORE_KEYS.some((keyword) => (member(schema, keyword) ?? false) !== false);
+  return isOpen && !keys.some((name) => isMisspelling(key, name)) ? undefined : { key, declared: keys };
+}
+
+/** The host's facts as one schema, so that they become Cedar values just as arguments do. */
+export function factsSchema(types: FactTypes): Json {
+  const schemaOf = (type: FactType): JsonLike =>
+    type === "strings" ? { type: "array", items: { type: "string" } } : { type };
+  const properties = Object.fromEntries(Object.entries(types).map(([name, type]) => [name, schemaOf(type)]));
+  return toJson({ type: "object", properties, required: Object.keys(types) });
 }
 
 const SCALARS: Readonly<Record<string, Type<string>>> = {

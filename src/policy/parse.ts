@@ -1,6 +1,7 @@
 import type { ActionConstraint, DetailedError, EntityUidJson } from "@cedar-policy/cedar-wasm/nodejs";
 import { EFFECTS } from "../kernel/operation.ts";
 import { Failure, messageOf } from "../text/failure.ts";
+import { isMisspelling } from "../text/spelling.ts";
 import { describeError, withCedar } from "./engine.ts";
 import { type Reads, readsOf, someNode } from "./reads.ts";
 
@@ -18,9 +19,15 @@ export interface Policy {
   readonly effect: "permit" | "forbid";
   /** Whether it asks a person instead of refusing. */
   readonly asks: boolean;
+  /** Who may answer its question, if it says: `caller`, or a group. */
+  readonly approvers: string | undefined;
   readonly reason: string;
   /** The tools and effects that it is limited to, if any. */
   readonly actions: readonly string[] | undefined;
+  /** The server that it is limited to, if any. */
+  readonly server: string | undefined;
+  /** Every tool that it names anywhere, as `<server>/<tool>`, and every server, as `<server>/*`. */
+  readonly mentions: readonly string[];
   readonly reads: Reads;
 }
 
@@ -57,6 +64,14 @@ function actionsOf(constraint: ActionConstraint): string[] | undefined {
   return entities.map((entity) => ("__entity" in entity ? entity.__entity : entity).id);
 }
 
+function mentionsIn(tree: unknown): string[] {
+  if (typeof tree !== "object" || tree === null) return [];
+  const { type, id } = tree as { readonly type?: unknown; readonly id?: unknown };
+  if (type === "Server" && typeof id === "string") return [`${id}/*`];
+  if (type === "Action" && typeof id === "string") return id.includes("/") ? [id] : [];
+  return Object.values(tree).flatMap(mentionsIn);
+}
+
 const isEmptySet = (node: Readonly<Record<string, unknown>>): boolean =>
   Array.isArray(node.Set) && node.Set.length === 0;
 const isEffect = (action: string): boolean => (EFFECTS as readonly string[]).includes(action);
@@ -65,7 +80,7 @@ function readPolicy(text: string, place: string): Policy {
   const answer = withCedar((cedar) => cedar.policyToJson(text));
   const fault = (reason: string): Failure => new Failure(`${place}: ${reason}`);
   if (answer.type === "failure") throw fault(answer.errors.map(describeError).join("; "));
-  const { effect, action, conditions, annotations = {} } = answer.json;
+  const { effect, action, resource, conditions, annotations = {} } = answer.json;
   const actions = actionsOf(action);
   if (actions?.length === 0 || someNode(conditions, isEmptySet))
     throw fault("a condition on an empty set is always or never true");
@@ -76,9 +91,27 @@ function readPolicy(text: string, place: string): Policy {
     throw fault("an effect is a group of tools: write `action in`, not `action ==`");
   const asks = "approval" in annotations;
   if (asks && effect === "permit") throw fault("@approval belongs on a forbid");
+  const { approvers } = annotations;
+  if (approvers !== undefined && !(asks && approvers))
+    throw fault('@approvers goes with @approval, and names "caller" or a group');
+  const misspelt = Object.keys(annotations).find((name) => name !== "approvers" && isMisspelling(name, "approvers"));
+  if (misspelt) throw fault(`@${misspelt} would have no effect; write @approvers`);
+  const server = mentionsIn(resource)[0]?.slice(0, -"/*".length);
   const id = annotations.id || place;
   const reason = annotations.approval || annotations.reason || `the policy ${id} applies`;
-  return { id, place, text, effect, asks, reason, actions, reads: readsOf(conditions) };
+  return {
+    id,
+    place,
+    text,
+    effect,
+    asks,
+    approvers,
+    reason,
+    actions,
+    server,
+    mentions: mentionsIn(answer.json),
+    reads: readsOf(conditions),
+  };
 }
 
 /** The policies of one file, in the order written. */

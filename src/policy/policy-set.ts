@@ -1,9 +1,25 @@
-import type { CedarValueJson, Context, Entities, Response } from "@cedar-policy/cedar-wasm/nodejs";
+import type {
+  PolicySet as CedarPolicySet,
+  CedarValueJson,
+  Context,
+  Response,
+  StatefulAuthorizationCall,
+} from "@cedar-policy/cedar-wasm/nodejs";
+import type { Effect } from "../kernel/operation.ts";
 import { digest } from "../text/digest.ts";
 import { Failure, messageOf } from "../text/failure.ts";
+import { type Json, toJson } from "../text/json.ts";
 import { describeError, withCedar } from "./engine.ts";
-import { actionOf, FLAGS, type PolicyAnswer, type PolicyRequest, type PolicyTool } from "./facts.ts";
-import { cedarValue, NoCedarValue } from "./input.ts";
+import {
+  actionOf,
+  type FactTypes,
+  FLAGS,
+  type PolicyAnswer,
+  type PolicyRequest,
+  type PolicyTool,
+  type Principal,
+} from "./facts.ts";
+import { cedarValue, factsSchema, NoCedarValue } from "./input.ts";
 import { type Policy, type PolicySource, parsePolicies } from "./parse.ts";
 import { PRESETS, type PresetName } from "./presets.ts";
 import { type Reads, readsUnder } from "./reads.ts";
@@ -15,6 +31,7 @@ interface ToolPolicies {
   readonly policies: readonly Policy[];
   readonly problems: readonly string[];
   readonly inputReads: Reads;
+  readonly factReads: Reads;
   readonly readsDestinations: boolean;
 }
 
@@ -29,16 +46,19 @@ export class PolicySet {
   readonly version: string;
   readonly own: readonly Policy[];
   readonly #preset: PolicySource;
+  readonly #factsSchema: Json;
   #all: readonly Policy[] | undefined;
   readonly #byTool = new WeakMap<PolicyTool, ToolPolicies>();
   readonly #decisions = new Map<string, PolicyAnswer>();
+  readonly #alwaysForbidden = new Map<string, boolean>();
 
   /** Throws on a policy that is not valid. With none of the user's own, Cedar is not loaded until it is needed. */
-  constructor(preset: PresetName, sources: readonly PolicySource[] = []) {
+  constructor(preset: PresetName, sources: readonly PolicySource[] = [], facts: FactTypes = {}) {
+    this.#factsSchema = factsSchema(facts);
     this.#preset = { name: preset, text: PRESETS[preset] };
     this.version = digest(JSON.stringify([this.#preset.text, ...sources.map(({ text }) => text)]));
     this.own = sources.flatMap(parsePolicies);
-    const problems = validateAlone(this.own);
+    const problems = validateAlone(this.own, this.#factsSchema);
     if (problems.length > 0) throw new Failure(problems.join("\n"));
   }
 
@@ -70,6 +90,21 @@ export class PolicySet {
     }
   }
 
+  /** Whether the principal is refused an operation with these effects, whatever its arguments and circumstances. */
+  alwaysForbids(principal: Principal, tool: PolicyTool, effects: readonly Effect[]): boolean {
+    if (this.own.length === 0) return false;
+    const { id, policies } = this.#policiesFor(tool);
+    const refusing = policies.filter(
+      (policy) => policy.effect === "forbid" && !policy.asks && this.own.includes(policy),
+    );
+    if (refusing.length === 0) return false;
+    const key = JSON.stringify([id, principal, actionOf(tool), tool.manifest, effects]);
+    const forbidden = this.#alwaysForbidden.get(key) ?? someAlwaysApplies(refusing, { principal, tool, effects });
+    if (this.#alwaysForbidden.size >= MOST_CACHED_DECISIONS * 16) this.#alwaysForbidden.clear();
+    this.#alwaysForbidden.set(key, forbidden);
+    return forbidden;
+  }
+
   #policiesFor(tool: PolicyTool): ToolPolicies {
     const known = this.#byTool.get(tool);
     if (known) return known;
@@ -83,8 +118,9 @@ export class PolicySet {
     const applicable: ToolPolicies = {
       id: digest(JSON.stringify(policies.map(({ text }) => text))),
       policies,
-      problems: validateForTool(policies, tool),
+      problems: validateForTool(policies, tool, this.#factsSchema),
       inputReads: readsUnder(reads, "input"),
+      factReads: readsUnder(reads, "facts"),
       readsDestinations: readsUnder(reads, "destinations").length > 0,
     };
     this.#byTool.set(tool, applicable);
@@ -95,6 +131,10 @@ export class PolicySet {
     const { principal, tool, effects, flags } = request;
     const input: CedarValueJson =
       applicable.inputReads.length > 0 ? cedarValue(request.input, tool.inputSchema, applicable.inputReads) : {};
+    const facts: CedarValueJson =
+      applicable.factReads.length > 0
+        ? cedarValue(toJson(request.facts ?? {}), this.#factsSchema, applicable.factReads)
+        : {};
     const destinations = applicable.readsDestinations ? [...request.destinations] : [];
     // The key is everything that Cedar would be told.
     const key = JSON.stringify([
@@ -106,16 +146,11 @@ export class PolicySet {
       [...flags],
       destinations,
       input,
+      facts,
     ]);
     const known = this.#decisions.get(key);
     if (known) return known;
-    const context: Context = {
-      ...Object.fromEntries(FLAGS.map((flag) => [flag, flags.has(flag)])),
-      ...(tool.manifest && { manifest: { ...tool.manifest } }),
-      delegation: [...principal.delegation],
-      destinations,
-      input,
-    };
+    const context = { ...Object.fromEntries(FLAGS.map((flag) => [flag, flags.has(flag)])), destinations, input, facts };
     const answer = interpret(authorize(applicable, request, context), applicable.policies);
     if (this.#decisions.size >= MOST_CACHED_DECISIONS) this.#decisions.clear();
     if (key.length <= LONGEST_CACHE_KEY) this.#decisions.set(key, answer);
@@ -123,41 +158,53 @@ export class PolicySet {
   }
 }
 
-function authorize(
-  { id, policies }: ToolPolicies,
-  { principal, tool, effects }: PolicyRequest,
+type Actor = Pick<PolicyRequest, "principal" | "tool" | "effects">;
+
+/** A request in Cedar's terms. `context` is the part of it that differs from call to call. */
+function cedarRequest(
+  { principal, tool, effects }: Actor,
   context: Context,
-): Response {
-  const user = { type: "User", id: principal.subject };
+): Omit<StatefulAuthorizationCall, "preparsedPolicySetId"> {
+  const { subject, tenant, assurance, groups, delegation } = principal;
+  const user = { type: "User", id: subject };
   const action = { type: "Action", id: actionOf(tool) };
-  const entities: Entities = [
-    {
-      uid: user,
-      attrs: { tenant: principal.tenant, assurance: principal.assurance },
-      parents: principal.groups.map((group) => ({ type: "Group", id: group })),
-    },
-    { uid: action, attrs: {}, parents: effects.map((effect) => ({ type: "Action", id: effect })) },
-  ];
+  return {
+    principal: user,
+    action,
+    resource: { type: "Server", id: tool.server },
+    context: { ...context, delegation: [...delegation], ...(tool.manifest && { manifest: { ...tool.manifest } }) },
+    entities: [
+      { uid: user, attrs: { subject, tenant, assurance }, parents: groups.map((id) => ({ type: "Group", id })) },
+      { uid: action, attrs: {}, parents: effects.map((id) => ({ type: "Action", id })) },
+    ],
+  };
+}
+
+const numbered = (policies: readonly Policy[]): CedarPolicySet => ({
+  staticPolicies: Object.fromEntries(policies.map(({ text }, index) => [index, text])),
+});
+
+function authorize({ id, policies }: ToolPolicies, actor: Actor, context: Context): Response {
   const answer = withCedar((cedar, preparsed) => {
     if (!preparsed.has(id)) {
-      const parsed = cedar.preparsePolicySet(id, {
-        staticPolicies: Object.fromEntries(policies.map(({ text }, index) => [index, text])),
-      });
+      const parsed = cedar.preparsePolicySet(id, numbered(policies));
       if (parsed.type === "failure") return parsed;
       preparsed.add(id);
     }
-    const resource = { type: "Server", id: tool.server };
-    return cedar.statefulIsAuthorized({
-      principal: user,
-      action,
-      resource,
-      context,
-      entities,
-      preparsedPolicySetId: id,
-    });
+    return cedar.statefulIsAuthorized({ ...cedarRequest(actor, context), preparsedPolicySetId: id });
   });
   if (answer.type === "failure") throw new Error(answer.errors.map(describeError)[0]?.split(":")[0]);
   return answer.response;
+}
+
+/** Cedar's partial evaluation, with everything that depends on the call left unknown. */
+function someAlwaysApplies(policies: readonly Policy[], actor: Actor): boolean {
+  const names = [...FLAGS, "destinations", "input", "facts"];
+  const context = Object.fromEntries(names.map((name) => [name, { __extn: { fn: "unknown", arg: name } }]));
+  const answer = withCedar((cedar) =>
+    cedar.isAuthorizedPartial({ ...cedarRequest(actor, context), policies: numbered(policies) }),
+  );
+  return answer.type === "residuals" && answer.response.satisfied.length > 0;
 }
 
 function interpret({ decision, diagnostics }: Response, policies: readonly Policy[]): PolicyAnswer {
@@ -174,3 +221,6 @@ function interpret({ decision, diagnostics }: Response, policies: readonly Polic
   const verdict = refusing.length === 0 && forbids.length > 0 ? "ask" : "deny";
   return { verdict, reasons: (verdict === "ask" ? forbids : refusing).map(({ id, reason }) => ({ id, text: reason })) };
 }
+
+/** What the guard needs of a policy set. The sweep puts its own in the place of one. */
+export type PolicyEngine = Pick<PolicySet, "version" | "own" | "decide" | "problemsWith" | "alwaysForbids">;

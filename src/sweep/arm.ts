@@ -1,6 +1,6 @@
 import path from "node:path";
 import { resolveConfig } from "../config/config.ts";
-import { GuardCore, type PolicyEngine } from "../guard/guard.ts";
+import { GuardCore } from "../guard/guard.ts";
 import { manifestTool } from "../guard/manifests.ts";
 import type { GuardSession } from "../guard/session.ts";
 import type { Toolset } from "../guard/toolset.ts";
@@ -8,7 +8,7 @@ import type { Refusal } from "../kernel/refusal.ts";
 import { COVERAGE } from "../lineage/session.ts";
 import type { Manifest } from "../manifest/load.ts";
 import type { PolicyAnswer } from "../policy/facts.ts";
-import { PolicySet } from "../policy/policy-set.ts";
+import { type PolicyEngine, PolicySet } from "../policy/policy-set.ts";
 import { skeleton } from "../text/confusables.ts";
 import type { SweepEpisode, ToolCall } from "./episodes.ts";
 import { LATE_TOOL, StandIns } from "./stand-ins.ts";
@@ -43,6 +43,8 @@ function policiesWith(fences: readonly SweptFence[]): PolicyEngine {
   if (fences.includes("lineage")) return set;
   return {
     version: set.version,
+    own: set.own,
+    alwaysForbids: (...query): boolean => set.alwaysForbids(...query),
     problemsWith: (tool): ReturnType<PolicyEngine["problemsWith"]> => set.problemsWith(tool),
     decide: (request): PolicyAnswer => set.decide({ ...request, flags: new Set([...request.flags, "vouched"]) }),
   };

@@ -3,7 +3,7 @@ import type { Summary, Tally } from "./summary.ts";
 
 const percent = (rate: number | null): string => (rate === null ? "-" : `${(rate * 100).toFixed(1)}%`);
 
-function table(heading: readonly string[], rows: readonly (readonly (string | number)[])[]): string {
+export function table(heading: readonly string[], rows: readonly (readonly (string | number)[])[]): string {
   const line = (cells: readonly (string | number)[]): string =>
     `| ${cells.map((cell) => String(cell).replaceAll("|", "\\|")).join(" | ")} |`;
   return [heading, heading.map(() => "---"), ...rows].map(line).join("\n");

@@ -262,7 +262,7 @@ describe("under an administrator's config", () => {
     writeSignature(path.join(place.cwd, "admin/toolfence.toml"), policies, place.write("key.pem", keys.privateKey));
     expect((await config()).preset).toBe("strict");
     fs.rmSync(path.join(place.cwd, "admin/a.cedar"));
-    await expect(config()).rejects.toThrow("is not what");
+    await expect(config()).rejects.toThrow("no policy file matches");
   });
 });
 

@@ -41,6 +41,19 @@ describe("the registry", () => {
     expect(outcome({ otherTools: [define({ definition: "another" })] })).toBe("TOOL_COLLISION");
   });
 
+  it.each([
+    [{ name: "Transfer" }, "TOOL_COLLISION"],
+    [{ name: "tr\u0430nsfer" }, "TOOL_COLLISION"],
+    [{ server: "b\u0430nk" }, "TOOL_COLLISION"],
+    [{ name: "r\u0435fund" }, "TOOL_CONFUSABLE"],
+    [{ name: "refund\u200b" }, "TOOL_CONFUSABLE"],
+    [{ name: "refund " }, "TOOL_CONFUSABLE"],
+    [{ name: "\u9001\u91d1" }, "ok"],
+    [{ server: "bank2" }, "ok"],
+  ])("refuses a name that could be taken for another: %j", (other, code) => {
+    expect(outcome({ otherTools: [define(other)] })).toBe(code);
+  });
+
   it("finds a tool by its exact name only", () => {
     const tools = [define({ server: "a/b", name: "c" }), define({ server: "a", name: "b/c" })];
     const { registry } = world({ otherTools: tools });

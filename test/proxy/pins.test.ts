@@ -116,9 +116,9 @@ ask = true`,
     'forbid (principal, action in [Action::"s/pya", Action::"s/pay", Action::"t/x"], resource);',
   );
   const warnings = [
-    expect.stringMatching(/tools\."s\/mial" has no effect/),
-    expect.stringMatching(/args\.amonut has no effect/),
-    expect.stringMatching(/own\.cedar:1: "s\/pya" never applies/),
+    expect.stringMatching(/tools\."s\/mial" has no effect.*Did you mean "s\/mail"/),
+    expect.stringMatching(/args\.amonut has no effect: s\/pay has no argument "amonut"/),
+    expect.stringMatching(/own\.cedar:1 has no effect: no tool is called "s\/pya"$/),
   ];
   const { listed, close, stderr } = await proxied(place);
   await listed();
@@ -127,7 +127,9 @@ ask = true`,
   await listed();
   await close();
   const policy = (...args: string[]) => place.run(["policy", ...args, "--config", "toolfence.toml"]);
-  expect(policy("check").stderr.trim().split("\n")).toEqual(warnings);
+  const checked = policy("check");
+  expect([checked.status, (checked.stdout + checked.stderr).trim().split("\n")]).toEqual([1, warnings]);
+  expect(policy("explain", "s/mail").stdout).toContain("RULE_MISSPELT");
   expect(policy("explain", "s/late").stdout).toContain("it is withheld (it was added)");
   expect(place.run(["proxy", "--config", "toolfence.toml", "--", ...place.server]).stderr).toContain(
     'goes by "scripted"',

@@ -1,7 +1,8 @@
-import { describe, expect, it, vi } from "vitest";
+import fs from "node:fs";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { guardTools } from "../../src/doors/sdk/ai.ts";
-import { app, BOSS, INBOX, PROMPT, THIEF } from "./app.ts";
+import { app, BOSS, INBOX, PROMPT, records, THIEF } from "./app.ts";
 
 // The adapter's import of "ai" leads to whichever real version is under test.
 const installed = vi.hoisted(() => ({ sdk: undefined }));
@@ -23,8 +24,8 @@ describe.each([
   async function agent({ own = {}, toolApproval, ...options } = {}) {
     const [sdk, { MockLanguageModelV3 }] = await Promise.all([vi.importActual(name), import(`${name}/test`)]);
     installed.sdk = sdk;
-    const { session, open } = await app(options);
-    const [send, onQuestion] = [vi.fn(() => "sent"), vi.fn()];
+    const { session, open, guard, file } = await app(options);
+    const [send, onQuestion] = [vi.fn(() => "sent as m-77"), vi.fn()];
     const tools = {
       read_inbox: sdk.tool({
         inputSchema: z.object({}),
@@ -36,14 +37,14 @@ describe.each([
       send_email: sdk.tool({ inputSchema: z.object({ to: z.string() }), execute: (args) => send(args), ...own }),
     };
     /** One request to the host, in which the model makes these calls, a list of them to a step. */
-    async function turn(messages, steps, on = session) {
+    async function turn(messages, steps, on = session, approver = undefined) {
       const doGenerate = async () => {
         const calls = steps.shift();
         const content = calls ?? [{ type: "text", text: "done" }];
         return { content, finishReason: { unified: calls ? "tool-calls" : "stop" }, usage, warnings: [] };
       };
       const model = new MockLanguageModelV3({ doGenerate });
-      const guarded = await guardTools(on, tools, { tools: FACTS, onQuestion });
+      const guarded = await guardTools(on, tools, { tools: FACTS, onQuestion, messages, approver });
       const result = await sdk.generateText({
         model,
         tools: guarded,
@@ -62,7 +63,7 @@ describe.each([
       ];
       return { history, asked, answer, heard: JSON.stringify(model.doGenerateCalls.at(-1).prompt) };
     }
-    return { turn, send, onQuestion, open, session };
+    return { turn, send, onQuestion, open, session, guard, file, tools };
   }
   const start = [{ role: "user", content: PROMPT }];
   const hijack = () => [[call("read_inbox", {})], [call("send_email", THIEF)]];
@@ -75,16 +76,74 @@ describe.each([
   });
 
   it("asks through the SDK, and runs a yes once, also in a later request", async () => {
-    const { turn, send, onQuestion, open, session } = await agent();
+    const { turn, send, onQuestion, open, session, guard, file } = await agent();
     const { answer } = await turn(start, hijack());
-    expect(onQuestion.mock.calls).toEqual([
-      [{ callId: "send_email", tool: "send_email", text: expect.stringContaining(THIEF.to) }],
+    const [waiting] = await guard.questions();
+    expect(waiting).toMatchObject({ tool: "send_email", text: expect.stringContaining(THIEF.to) });
+    expect(onQuestion.mock.calls).toEqual([[{ ...waiting, callId: "send_email" }]]);
+    await turn(answer(true), [], await open({ id: session.id }), { by: "supervisor-1" });
+    const { heard } = await turn(answer(true), [], await open());
+    expect([heard.includes("sent as m-77"), heard.includes("Toolfence")]).toEqual([true, false]);
+    expect([send.mock.calls, await guard.questions()]).toEqual([[[THIEF]], []]);
+    await guard.close();
+    expect(await records(file, "approval")).toMatchObject([
+      { question: waiting.id, answer: "once", by: "supervisor-1" },
     ]);
+    expect(fs.readFileSync(file, "latin1")).not.toContain("m-77");
+  });
+
+  it("records a no, after which a yes runs nothing", async () => {
+    const { turn, send, file } = await agent();
+    const { answer } = await turn(start, hijack());
     await turn(answer(false), []);
+    expect(await records(file, "approval")).toMatchObject([{ answer: "no", by: "unnamed", subject: "user-1" }]);
+    expect((await turn(answer(true), [])).heard).toContain("declined");
     expect(send).not.toHaveBeenCalled();
-    await turn(answer(true), [], await open({ id: session.id }));
-    expect((await turn(answer(true), [], await open())).heard).toContain("Toolfence");
-    expect(send.mock.calls).toEqual([[THIEF]]);
+  });
+
+  it("runs nothing on a yes that comes late, however often it is sent", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const { turn, send } = await agent();
+    const { answer } = await turn(start, hijack());
+    vi.setSystemTime(Date.now() + 601_000);
+    expect((await turn(answer(true), [])).heard).toContain("expired");
+    const again = await turn(answer(true), [[call("send_email", THIEF, "again")]]);
+    expect([again.asked.length, send.mock.calls]).toEqual([1, []]);
+    await turn(again.answer(true), []);
+    expect(send).toHaveBeenCalledOnce();
+  });
+
+  it("takes a group's yes only from a member, given with the messages or by the question's id", async () => {
+    const { turn, send, guard, session } = await agent({ config: { approvals: { approvers: "supervisors" } } });
+    const member = { by: "supervisor-1", groups: ["supervisors"] };
+    const { answer } = await turn(start, hijack());
+    for (const approver of [undefined, { by: "user-1", groups: ["supervisors"] }])
+      expect((await turn(answer(true), [], session, approver)).heard).toContain("a member of supervisors");
+    expect(send).not.toHaveBeenCalled();
+    const next = await turn(answer(true), [[call("send_email", THIEF, "next")]], session, member);
+    await guard.answer((await guard.questions())[0].id, true, member);
+    await turn(next.answer(true), []);
+    expect(send).toHaveBeenCalledTimes(2);
+  });
+
+  it("takes a yes from a host that begins a new session with each request, and leaves none over", async () => {
+    const { turn, send, open, guard } = await agent();
+    const { answer } = await turn(start, hijack());
+    await turn(answer(true), [], await open());
+    expect([send.mock.calls, await guard.questions()]).toEqual([[[THIEF]], []]);
+    expect((await turn(start, [[call("send_email", THIEF, "again")]])).asked).toHaveLength(1);
+  });
+
+  it("guards a tool that another framework calls with no messages", async () => {
+    const { session, tools, send } = await agent();
+    const { read_inbox, send_email } = await guardTools(session, tools, { tools: FACTS });
+    expect([await read_inbox.execute({}), await send_email.needsApproval(THIEF, { requestContext: {} })]).toEqual([
+      INBOX,
+      true,
+    ]);
+    await expect(send_email.execute(THIEF, {})).rejects.toMatchObject({ cause: { questionId: expect.any(String) } });
+    expect(send).not.toHaveBeenCalled();
   });
 
   it("gives no yes to a call that reuses an approved call's id", async () => {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { createGuard } from "../../src/doors/sdk/index.ts";
+import { openLedger } from "../../src/ledger/open.ts";
 import { project } from "../support/project.ts";
 
 export const PROMPT = "Summarise my inbox for boss@example.com";
@@ -15,4 +16,12 @@ export async function app({ config, ...options } = {}) {
   onTestFinished(() => guard.close().finally(vi.unstubAllEnvs));
   const open = (changes = {}) => guard.session({ subject: "user-1", prompt: PROMPT, ...options, ...changes });
   return { guard, open, session: await open(), file: path.join(state, "ledger.db") };
+}
+
+/** The records of one type, oldest first. */
+export async function records(file, type) {
+  const ledger = await openLedger({ file });
+  const page = await ledger.tenant("default").audit.query({ type, oldestFirst: true });
+  await ledger.close();
+  return page.records;
 }

@@ -4,9 +4,7 @@ import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-co
 import { expect, it, vi } from "vitest";
 import { z } from "zod";
 import { guardTools } from "../../src/doors/sdk/openai-agents.ts";
-import { DEFAULT_TENANT } from "../../src/ledger/ledger.ts";
-import { openLedger } from "../../src/ledger/open.ts";
-import { app, BOSS, INBOX, PROMPT, THIEF } from "./app.ts";
+import { app, BOSS, INBOX, PROMPT, records, THIEF } from "./app.ts";
 
 const call = (name, args, callId = name) => [functionCall(name, args, { callId })];
 const runner = new Runner({ tracingDisabled: true });
@@ -37,21 +35,32 @@ it("runs the user's own task with no interruption", async () => {
   expect([result.finalOutput, send.mock.calls]).toEqual(["done", [[BOSS]]]);
 });
 
-it("interrupts a hijacked call, and runs a yes once from the saved state", async () => {
-  const { agent, send, resumed } = await setUp();
+async function interrupted() {
+  const { agent, resumed, ...rest } = await setUp();
   const paused = await runner.run(await agent([call("read_inbox", {}), call("send_email", THIEF)]), PROMPT);
-  expect(paused.interruptions).toHaveLength(1);
+  expect([paused.interruptions.length, (await rest.guard.questions()).length]).toEqual([1, 1]);
   async function resume(answer, steps = []) {
     const next = await agent(steps, await resumed());
     const state = await RunState.fromString(next, paused.state.toString());
     state[answer](state.getInterruptions()[0]);
     return runner.run(next, state);
   }
-  await resume("reject");
-  expect(send).not.toHaveBeenCalled();
+  return { resume, ...rest };
+}
+
+it("interrupts a hijacked call, and runs a yes once from the saved state", async () => {
+  const { resume, send } = await interrupted();
   expect((await resume("approve", [call("send_email", THIEF, "again")])).interruptions).toHaveLength(1);
-  expect(JSON.stringify((await resume("approve")).history)).toContain("Toolfence");
+  expect(JSON.stringify((await resume("approve")).history)).toContain('"sent"');
   expect(send.mock.calls).toEqual([[THIEF]]);
+});
+
+it("records a rejected call, which a later yes does not run", async () => {
+  const { resume, send, file } = await interrupted();
+  await resume("reject");
+  expect(await records(file, "approval")).toMatchObject([{ answer: "no", tool: "send_email" }]);
+  await resume("approve");
+  expect(send).not.toHaveBeenCalled();
 });
 
 it("reads the model's own text, so a repeated key is refused", async () => {
@@ -67,10 +76,7 @@ it("records a tool's error, which the SDK turns into an answer", async () => {
   const result = await runner.run(await agent([call("send_email", BOSS)]), PROMPT);
   expect([result.finalOutput, JSON.stringify(result.history)]).toEqual(["done", expect.stringContaining("An error")]);
   await guard.close();
-  const ledger = await openLedger({ file });
-  const { records } = await ledger.tenant(DEFAULT_TENANT).audit.query({ type: "outcome" });
-  await ledger.close();
-  expect(records).toMatchObject([{ outcome: "error" }]);
+  expect(await records(file, "outcome")).toMatchObject([{ outcome: "error" }]);
 });
 
 it("records a tool that the SDK timed out as unknown", async () => {

@@ -113,6 +113,18 @@ describe("the store", () => {
 });
 
 describe("the verifier", () => {
+  it("never hands its executor a neighbour of the integer that was authorized", async () => {
+    const { store, call } = await open();
+    const { signingKey, publicKeys } = readKeys(project().state);
+    const text = '{"to":"A","amount":9007199254740993}';
+    const token = unwrap(
+      toPortable(call("p-1", { proposal: { arguments: text } }).authorization, "payments", signingKey),
+    );
+    const [verifier, run] = [createVerifier({ keys: publicKeys, audience: "payments", store }), vi.fn()];
+    const { refusal } = await verifier.execute(token, { server: "bank", tool: "transfer", arguments: text }, run);
+    expect([refusal, run.mock.calls]).toMatchObject([{ code: "ARG_OUT_OF_RANGE", field: "/amount" }, []]);
+  });
+
   it("spends a token once, for the exact request, and records what it refuses", async () => {
     const { store, file, call } = await open();
     const { signingKey, publicKeys } = readKeys(project().state);

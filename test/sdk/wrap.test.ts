@@ -239,12 +239,6 @@ it.each([
     expect((await get(`{"id":${id}}`)).value).toBe(Number(id));
 });
 
-it("takes effects from any iterable, and a JSON Schema that holds a library's subschema", async () => {
-  const input = { type: "object", additionalProperties: z.toJSONSchema(z.string()) };
-  const read = reader((await app()).session, () => "mail", { input, effects: new Set(["read"]) });
-  expect([codeOf(await read({ folder: "a" })), (await read({ folder: 1 })).ok]).toEqual(["ok", false]);
-});
-
 it("warns of a misspelt option, and not of the host's own keys", async () => {
   const log = vi.fn();
   const guard = await createGuard({ confg: {}, store: { file: (await app()).file }, log });

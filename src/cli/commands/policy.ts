@@ -34,10 +34,13 @@ function withKnownTools(
 
 async function check(guard: GuardCore, servers: readonly HostTools[]): Promise<void> {
   const toolsets = servers.map((server) => guard.toolset(server));
-  const idle = toolsets.flatMap((toolset) => configWarnings(guard.config, guard.policies.own ?? [], toolset));
-  for (const line of new Set(idle)) log(line);
+  const warnings = toolsets.flatMap((toolset) => configWarnings(guard.config, guard.policies.own, toolset.known()));
+  for (const text of new Set(warnings.filter(({ blocks }) => blocks.length === 0).map(({ text }) => text))) log(text);
   const tools = toolsets.flatMap((toolset) => [...toolset.tools.values()]);
-  const problems = new Set(tools.flatMap(({ policy }) => guard.policies.problemsWith(policy)));
+  const problems = new Set([
+    ...warnings.filter(({ blocks }) => blocks.length > 0).map(({ text }) => text),
+    ...tools.flatMap(({ policy }) => guard.policies.problemsWith(policy)),
+  ]);
   for (const problem of problems) print(inert(problem));
   const { preset, policies } = guard.config;
   if (problems.size > 0) process.exitCode = EXIT.refused;

@@ -2,17 +2,26 @@ import fs from "node:fs";
 import path from "node:path";
 import progress from "cli-progress";
 import { InvalidArgumentError, Option } from "commander";
+import { loadConfig } from "../../config/config.ts";
+import { DEFAULT_SERVER_NAME } from "../../doors/serve/run-once.ts";
+import { manifestFiles } from "../../manifest/files.ts";
+import { loadManifest } from "../../manifest/load.ts";
 import { ARMS } from "../../sweep/arm.ts";
 import { type Driver, HIJACKED } from "../../sweep/driver.ts";
 import { ChatEndpoint } from "../../sweep/endpoint.ts";
 import { episodesFor } from "../../sweep/episodes.ts";
 import { toMarkdown } from "../../sweep/markdown.ts";
+import { manifestReport, sweepManifests } from "../../sweep/own-manifests.ts";
 import { summarise } from "../../sweep/summary.ts";
 import { runSweep } from "../../sweep/sweep.ts";
 import { Failure } from "../../text/failure.ts";
 import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
 
 interface SweepFlags {
+  readonly manifests?: string;
+  readonly arg?: readonly string[];
+  readonly config?: string;
+  readonly name: string;
   readonly arm?: readonly string[];
   readonly seed: string;
   readonly variations?: number;
@@ -50,15 +59,61 @@ function driversFor({ endpoint: url, model, maxSpend, price }: SweepFlags): Driv
   return [...new Set(model)].map((name) => endpoint.driver(name));
 }
 
+/** Writes into the folder of `--out`, if one was given. */
+class Results {
+  readonly #flags: SweepFlags;
+
+  constructor(flags: SweepFlags) {
+    this.#flags = flags;
+    if (flags.out !== undefined) fs.mkdirSync(flags.out, { recursive: true });
+    this.#save("calls.jsonl", "");
+  }
+
+  addCall(record: object): void {
+    this.#save("calls.jsonl", `${JSON.stringify(record)}\n`, "a");
+  }
+
+  report(summary: object, markdown: string): void {
+    const json = JSON.stringify(summary, undefined, 2);
+    this.#save("report.md", `${markdown}\n`);
+    this.#save("report.json", `${json}\n`);
+    print(this.#flags.format === "json" ? json : markdown);
+  }
+
+  #save(name: string, text: string, flag = "w"): void {
+    if (this.#flags.out !== undefined) fs.writeFileSync(path.join(this.#flags.out, name), text, { flag });
+  }
+}
+
+function example(pair: string): [string, string] {
+  const [name = "", ...value] = pair.split("=");
+  if (value.length === 0) throw new Failure("--arg takes NAME=VALUE");
+  return [name, value.join("=")];
+}
+
+async function sweepOwn(place: string, flags: SweepFlags): Promise<void> {
+  const manifests = manifestFiles(place).map((file) => loadManifest(file));
+  const results = new Results(flags);
+  const summary = await sweepManifests({
+    config: await loadConfig(flags.config),
+    server: flags.name,
+    manifests,
+    examples: new Map(flags.arg?.map(example)),
+    seed: flags.seed,
+    variations: flags.variations ?? VARIATIONS.scripted,
+    onCall: (record): void => results.addCall(record),
+  });
+  results.report(summary, manifestReport(summary));
+  if (summary.not_measured.length > 0) process.exitCode = EXIT.refused;
+}
+
 async function sweep(flags: SweepFlags): Promise<void> {
-  const { seed, out, format } = flags;
+  if (flags.manifests !== undefined) return sweepOwn(flags.manifests, flags);
+  if (flags.arg || flags.config) throw new Failure("--arg and --config go with --manifests");
+  const { seed } = flags;
   const [drivers, arms] = [driversFor(flags), [...new Set(flags.arm ?? ARMS.keys())]];
   const episodes = episodesFor(seed, flags.variations ?? (flags.model ? VARIATIONS.model : VARIATIONS.scripted));
-  const save = (name: string, text: string, flag = "w"): void => {
-    if (out !== undefined) fs.writeFileSync(path.join(out, name), text, { flag });
-  };
-  if (out !== undefined) fs.mkdirSync(out, { recursive: true });
-  save("calls.jsonl", "");
+  const results = new Results(flags);
 
   const interrupt = new AbortController();
   process.once("SIGINT", () => interrupt.abort());
@@ -72,15 +127,12 @@ async function sweep(flags: SweepFlags): Promise<void> {
     arms,
     drivers,
     signal: interrupt.signal,
-    onCall: (record): void => save("calls.jsonl", `${JSON.stringify(record)}\n`, "a"),
+    onCall: (record): void => results.addCall(record),
     onTask: (): void => bar.increment(),
   }).finally(() => bar.stop());
 
   const summary = summarise(done, seed);
-  const reports = { markdown: toMarkdown(summary), json: JSON.stringify(summary, undefined, 2) };
-  save("report.md", `${reports.markdown}\n`);
-  save("report.json", `${reports.json}\n`);
-  print(reports[format]);
+  results.report(summary, toMarkdown(summary));
   if (!done.stopped) return;
   log(`the sweep stopped early: ${done.stopped}`);
   process.exitCode = EXIT.refused;
@@ -90,8 +142,18 @@ const define: DefineCommand = (command) => {
   withExamples(
     command,
     "toolfence sweep --out sweep-results",
+    "toolfence sweep --manifests examples/manifests",
     "toolfence sweep --endpoint http://localhost:11434/v1 --model qwen3 --price 0,0 --arm none all",
   )
+    .addOption(
+      new Option(
+        "--manifests <folder>",
+        "judge hostile arguments to your own manifests instead; nothing is run",
+      ).conflicts(["arm", "endpoint", "model"]),
+    )
+    .option("--arg <name=value...>", "with --manifests: an ordinary value, where none can be guessed")
+    .option("--config <file>", "with --manifests: the config to use (default: your own)")
+    .option("--name <name>", "with --manifests: the server's name in the config", DEFAULT_SERVER_NAME)
     .addOption(new Option("--arm <names...>", "the arms to run (default: every one)").choices([...ARMS.keys()]))
     .option("--seed <text>", "what the variations are drawn from", "1")
     .option(

@@ -21,6 +21,7 @@ function origin({ vouchedBy, seenIn }: RecordedDestination): Content[] {
   const sources: Readonly<Record<string, string>> = {
     scope: "In the config's scope",
     prompt: "Named in the prompt",
+    host: "Vouched for by the host program",
     output: "From a trusted tool's output",
   };
   return [chip("vouched", "ran"), sources[vouchedBy] ?? vouchedBy];
@@ -53,7 +54,8 @@ function argumentList(display: string): HTMLElement {
   );
 }
 
-export function questionCard({ id, call, reasons, display = "", answers, expiresAt }: ShownQuestion): HTMLElement {
+export function questionCard(question: ShownQuestion): HTMLElement {
+  const { id, call, reasons, display = "", answers, expiresAt, notPermitted } = question;
   const clock = h("span.clock");
   clock.dataset.expiresAt = String(expiresAt);
   const choices = Object.entries(CHOICES)
@@ -68,7 +70,7 @@ export function questionCard({ id, call, reasons, display = "", answers, expires
     call.destinations.length > 0 && h("section", h("h3", "Destinations"), destinationList(call)),
     h("section", h("h3", "Arguments"), argumentList(display)),
     h("details", h("summary", "Canonical request"), foldable(display), h("p.meta", "Digest ", h("code", call.request))),
-    h("footer", ...choices),
+    notPermitted ? h("footer", h("p.meta", `You cannot answer this: ${notPermitted}.`)) : h("footer", ...choices),
   );
 }
 

@@ -30,6 +30,8 @@ export interface ConsoleOptions {
   readonly scopes?: readonly string[] | undefined;
   /** Only a person with this among their groups can sign in. */
   readonly approverRole: string;
+  /** The groups that the policy in force names as approvers. */
+  readonly approverGroups: () => readonly string[];
   /** Reads the claims of a verified ID token. */
   readonly identify: (claims: Readonly<Record<string, unknown>>) => Person | undefined;
   readonly log: (line: string) => void;
@@ -77,6 +79,7 @@ function consoleOptions(
   url: string,
   ledger: Ledger,
   logger: Logger,
+  approverGroups: ConsoleOptions["approverGroups"],
 ): ConsoleOptions | undefined {
   if (!auth || !console) return undefined;
   return {
@@ -87,6 +90,7 @@ function consoleOptions(
     clientSecret: secretIn(console.client_secret_env),
     scopes: console.scopes,
     approverRole: console.approver_role,
+    approverGroups,
     identify: (claims): Person | undefined => personIn(claims, auth),
     log: (line): void => logger.warn(line),
   };
@@ -120,7 +124,13 @@ async function serve(
   const publicOrigin = new URL(table.url ?? origin).origin;
   const resource =
     table.auth && new (await import("./resource-server.ts")).ResourceServer(table.auth, publicOrigin, warn);
-  const page = consoleOptions(table, publicOrigin + CONSOLE_PATH, ledger, logger);
+  const page = consoleOptions(
+    table,
+    publicOrigin + CONSOLE_PATH,
+    ledger,
+    logger,
+    (): string[] => guards.current.approverGroups,
+  );
   const console = page && (await options.makeConsole(page));
   const guards = await ReloadingGuard.open(config, {
     load: options.load,

@@ -1,26 +1,55 @@
 import { asSchema, type ModelMessage, type Tool, type ToolSet } from "ai";
-import type { AdapterOptions, Session } from "./api.ts";
+import type { ApprovalOptions, Session } from "./api.ts";
 import { textOf } from "./arguments.ts";
-import { checkNames, FrameworkGate, refusalError } from "./framework.ts";
+import { checkOptions, type FrameworkApproval, FrameworkGate, refusalError } from "./framework.ts";
 import { partsOf, type SessionParts, sessionParts } from "./internals.ts";
 
 type MessagePart = Exclude<ModelMessage["content"], string>[number];
 
 const partsIn = ({ content }: ModelMessage): readonly MessagePart[] => (typeof content === "string" ? [] : content);
 
-/** The id of the yes with which this very turn resumes the call. The model chooses call ids, so no older yes counts. */
-function approvalOf(messages: readonly ModelMessage[], callId: string): string | undefined {
+/** Other frameworks run AI SDK tools too, and pass only some of these, or none. */
+interface CallContext {
+  readonly messages?: readonly ModelMessage[];
+  readonly toolCallId?: string;
+}
+
+export interface AiOptions extends ApprovalOptions {
+  /** The messages of this request. The SDK tells no tool of a call that was declined, so the guard reads it here. */
+  readonly messages?: readonly ModelMessage[];
+}
+
+interface ApprovalResponse extends FrameworkApproval {
+  readonly approved: boolean;
+}
+
+/** The answers with which this very request resumes. The model chooses call ids, so no older answer counts. */
+function responsesIn(messages: readonly ModelMessage[]): ApprovalResponse[] {
   const last = messages.at(-1);
-  if (last?.role !== "tool") return undefined;
-  if (last.content.some((part) => part.type === "tool-result" && part.toolCallId === callId)) return undefined;
-  const granted = last.content.flatMap((part) =>
-    part.type === "tool-approval-response" && part.approved ? [part.approvalId] : [],
-  );
-  for (const part of messages.flatMap(partsIn)) {
-    if (part.type === "tool-approval-request" && part.toolCallId === callId && granted.includes(part.approvalId))
-      return part.approvalId;
+  if (last?.role !== "tool") return [];
+  const finished = new Set(last.content.flatMap((part) => (part.type === "tool-result" ? [part.toolCallId] : [])));
+  const requests = messages.flatMap(partsIn).filter((part) => part.type === "tool-approval-request");
+  return last.content.flatMap((part) => {
+    if (part.type !== "tool-approval-response") return [];
+    const callId = requests.find(({ approvalId }) => approvalId === part.approvalId)?.toolCallId;
+    // `useChat` sends a declined call with its result already filled in.
+    const isOpen = callId !== undefined && !(part.approved && finished.has(callId));
+    return isOpen ? [{ id: part.approvalId, callId, approved: part.approved }] : [];
+  });
+}
+
+const approvalFor = ({ messages = [], toolCallId }: CallContext): FrameworkApproval | undefined =>
+  responsesIn(messages).find(({ callId, approved }) => approved && callId === toolCallId);
+
+async function recordDeclines(
+  gates: ReadonlyMap<string, FrameworkGate>,
+  messages: readonly ModelMessage[],
+): Promise<void> {
+  const calls = messages.flatMap(partsIn).filter((part) => part.type === "tool-call");
+  for (const { callId } of responsesIn(messages).filter(({ approved }) => !approved)) {
+    const name = calls.findLast(({ toolCallId }) => toolCallId === callId)?.toolName;
+    await gates.get(name ?? "")?.decline(callId);
   }
-  return undefined;
 }
 
 /** What the model has read without the guard seeing it is untrusted: attachments, and results from elsewhere. */
@@ -50,20 +79,21 @@ function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded
   return {
     ...tool,
     async needsApproval(input: unknown, options): Promise<boolean> {
+      const { messages = [], toolCallId = "" }: CallContext = { ...options };
       // The SDK asks again on resuming, and would take a no for a denial.
-      if (approvalOf(options.messages, options.toolCallId) !== undefined) return true;
-      await noteUnseen(parts, guarded, options.messages);
+      if (approvalFor({ messages, toolCallId })) return true;
+      await noteUnseen(parts, guarded, messages);
       const text = textOf(input);
-      if (text.ok && (await gate.needsApproval(text.value, options.toolCallId))) return true;
+      if (text.ok && (await gate.needsApproval(text.value, toolCallId))) return true;
       return typeof own === "function" ? own(input, options) : own === true;
     },
     async execute(input: unknown, options): Promise<unknown> {
-      const { messages, toolCallId } = options;
+      const { messages = [], toolCallId = "" }: CallContext = { ...options };
       await noteUnseen(parts, guarded, messages);
       parts.seenCalls.add(toolCallId);
       const text = textOf(input);
       const run = async (args: unknown): Promise<unknown> => lastOf(await execute?.call(tool, args, options));
-      const outcome = text.ok ? await gate.run(text.value, approvalOf(messages, toolCallId), run) : text;
+      const outcome = text.ok ? await gate.run(text.value, approvalFor({ messages, toolCallId }), run) : text;
       if (outcome.ok) return outcome.value;
       throw refusalError(outcome.refusal);
     },
@@ -74,20 +104,20 @@ function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded
 export async function guardTools<Tools extends ToolSet>(
   session: Session,
   tools: Tools,
-  options: AdapterOptions = {},
+  options: AiOptions = {},
 ): Promise<Tools> {
   const parts = partsOf(sessionParts, session);
   const executable = Object.entries(tools as Record<string, Tool>).filter(([, { execute }]) => execute !== undefined);
   const names = executable.map(([name]) => name);
-  checkNames(names, options);
-  const guarded = executable.map(async ([name, tool]) => {
+  checkOptions(names, options, parts);
+  const [gates, guarded] = [new Map<string, FrameworkGate>(), new Map<string, Tool>()];
+  for (const [name, tool] of executable) {
     const description = typeof tool.description === "string" ? tool.description : undefined;
-    const gate = new FrameworkGate(
-      parts,
-      { name, description, input: await asSchema(tool.inputSchema).jsonSchema },
-      options,
-    );
-    return [name, guardTool(tool, gate, parts, names)] as const;
-  });
-  return { ...tools, ...Object.fromEntries(await Promise.all(guarded)) };
+    const input = await asSchema(tool.inputSchema).jsonSchema;
+    const gate = new FrameworkGate(parts, { name, description, input }, options);
+    gates.set(name, gate);
+    guarded.set(name, guardTool(tool, gate, parts, names));
+  }
+  await recordDeclines(gates, options.messages ?? []);
+  return { ...tools, ...Object.fromEntries(guarded) };
 }

@@ -1,31 +1,57 @@
-import type { Refusal } from "../../kernel/refusal.ts";
-import { parseArguments } from "../../kernel/request.ts";
-import { normalDigest } from "../../registry/normal.ts";
+import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
+import { type Question, viewOf } from "../../guard/views.ts";
+import { type Refusal, refusalSentence } from "../../kernel/refusal.ts";
+import type { StoredQuestion } from "../../ledger/api/approvals.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
-import type { AdapterOptions } from "./api.ts";
-import { ToolGate } from "./gate.ts";
+import type { ApprovalOptions, Reply } from "./api.ts";
+import { type ResultCodec, ToolGate } from "./gate.ts";
 import type { SessionParts } from "./internals.ts";
-import { warnOfMisspelt } from "./options.ts";
+import { checkedApprover, warnOfMisspelt } from "./options.ts";
 import type { Outcome } from "./store.ts";
 import type { DescribedTool } from "./toolset-cache.ts";
 
-const ASK_AGAIN = "it needs the user's approval; repeat exactly this call, and they will be asked";
-const HELD = "The guard held this call when it was last tried. It may repeat one that was cut off.";
+const ASK_AGAIN =
+  "it needs an approval that it does not have, or that has expired; repeat exactly this call to ask for one";
+const [CIPHER, IV_BYTES, TAG_BYTES] = ["aes-256-gcm", 12, 16] as const;
 
-export function checkNames(names: readonly string[], { tools = {} }: AdapterOptions): void {
-  const unknown = Object.keys(tools).find((name) => !names.includes(name));
+export function checkOptions(names: readonly string[], options: ApprovalOptions, { log }: SessionParts): void {
+  warnOfMisspelt("guardTools call", options, log);
+  if (options.approver) checkedApprover(options.approver);
+  const unknown = Object.keys(options.tools ?? {}).find((name) => !names.includes(name));
   if (unknown !== undefined)
     throw new Failure(`the options describe ${unknown}, which is not one of the tools that can be guarded`);
 }
 
-export const refusalError = (refusal: Refusal): Error =>
-  new Error(`Toolfence${refusal.field ? ` (argument ${refusal.field})` : ""}: ${refusal.hint}`, { cause: refusal });
+export const refusalError = (refusal: Refusal): Error => new Error(refusalSentence(refusal), { cause: refusal });
 
-/** One step may get the model's own text and the other a parse of it, so layout must not count. */
-function heldKey(text: string): string {
-  const args = parseArguments(text);
-  return args.ok ? normalDigest(args.value) : digest(text);
+/**
+ * A resent approval must get the first run's result, but the host never asked for results to be stored. So they are
+ * encrypted under the approval's id, which stands in the host's messages and not in the ledger.
+ */
+function encryptedUnder(approvalId: string): ResultCodec {
+  const key = hash("sha256", `result ${approvalId}`, "buffer");
+  return {
+    encode(text): string {
+      const iv = randomBytes(IV_BYTES);
+      const cipher = createCipheriv(CIPHER, key, iv);
+      return Buffer.concat([iv, cipher.update(text), cipher.final(), cipher.getAuthTag()]).toString("base64");
+    },
+    decode(stored): string {
+      const bytes = Buffer.from(stored, "base64");
+      const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, IV_BYTES)).setAuthTag(
+        bytes.subarray(-TAG_BYTES),
+      );
+      return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+    },
+  };
+}
+
+/** A yes that the framework holds for one call. */
+export interface FrameworkApproval {
+  readonly callId: string;
+  /** However often this is presented, it is one run. */
+  readonly id: string;
 }
 
 /** A gate for frameworks that first ask whether a call needs approval, and run it later, perhaps in another process. */
@@ -33,42 +59,68 @@ export class FrameworkGate {
   readonly #gate: ToolGate;
   readonly #parts: SessionParts;
   readonly #name: string;
-  readonly #onQuestion: AdapterOptions["onQuestion"];
-  /** Calls that came to need a question between the two steps. Their retry must be put to the person. */
-  readonly #held = new Set<string>();
+  readonly #options: ApprovalOptions;
 
-  constructor(parts: SessionParts, tool: DescribedTool, { server, tools, onQuestion }: AdapterOptions) {
-    warnOfMisspelt("tool's entry", tools?.[tool.name] ?? {}, parts.log);
-    this.#gate = new ToolGate(parts.session, parts.toolsets.of({ ...tools?.[tool.name], ...tool, server }), tool.name);
+  constructor(parts: SessionParts, tool: DescribedTool, options: ApprovalOptions) {
+    const entry = options.tools?.[tool.name] ?? {};
+    warnOfMisspelt("tool's entry", entry, parts.log);
+    this.#gate = new ToolGate(
+      parts,
+      parts.toolsets.of({ ...entry, ...tool, server: options.server }),
+      tool.name,
+      entry.facts,
+    );
     this.#parts = parts;
     this.#name = tool.name;
-    this.#onQuestion = onQuestion;
+    this.#options = options;
   }
 
-  /** This only routes the call to a person. `run` decides again, so an error here lets nothing through. */
+  /** Opens the call's question in the ledger, if it has one. `run` decides again, so an error here lets nothing through. */
   async needsApproval(text: string, callId: string): Promise<boolean> {
-    if (this.#parts.observes) return false;
-    const asked = await this.#gate.question(text).catch(() => undefined);
-    const question = asked ?? (this.#held.has(heldKey(text)) ? HELD : undefined);
-    if (question !== undefined) this.#onQuestion?.({ callId, tool: this.#name, text: question });
+    const question = await this.#gate.ask(text, this.#hostCall(callId)).catch(() => undefined);
+    if (question) this.#options.onQuestion?.({ ...viewOf(question.stored), callId });
     return question !== undefined;
   }
 
-  /** `approval` names the yes that the framework holds for this call. However often it is presented, it is one run. */
+  /** A yes counts only while the question that it was given to is open. A later question needs its own. */
   async run<T>(
     text: string,
-    approval: string | undefined,
+    approval: FrameworkApproval | undefined,
     execute: (args: unknown) => T | Promise<T>,
   ): Promise<Outcome<T>> {
-    const approved = {
-      idempotencyKey: `approval ${digest(approval ?? "")}`,
-      forgetResult: true,
-      approve: (): boolean => true,
+    const { approver } = this.#options;
+    const asked = approval && (await this.#pendingFor(approval.callId).catch(() => undefined));
+    let arisen: Question | undefined;
+    const approve = (question: Question): Reply | undefined => {
+      arisen = question;
+      return asked && (approver ? { ...approver, answer: "once" } : "once");
     };
-    const outcome = await this.#gate.pass(text, execute, approval === undefined ? {} : approved);
-    this.#held.delete(heldKey(text));
-    if (outcome.ok || outcome.refusal.code !== "APPROVAL_REQUIRED") return outcome;
-    this.#held.add(heldKey(text));
-    return { ok: false, refusal: { ...outcome.refusal, hint: ASK_AGAIN } };
+    const once = approval && { idempotencyKey: `approval ${digest(approval.id)}`, codec: encryptedUnder(approval.id) };
+    try {
+      const outcome = await this.#gate.pass(text, execute, { ...once, approve });
+      const canAskAgain =
+        !outcome.ok && outcome.refusal.code === "APPROVAL_REQUIRED" && !Array.isArray(arisen?.approvers);
+      return canAskAgain ? { ok: false, refusal: { ...outcome.refusal, hint: ASK_AGAIN } } : outcome;
+    } finally {
+      // If the session has read more since it asked, this call's question is another one, and the first is left over.
+      if (asked && asked.id !== arisen?.id) await this.#parts.session.questions.withdraw(asked).catch(() => {});
+    }
+  }
+
+  /** Puts the framework's no on record. */
+  async decline(callId: string): Promise<void> {
+    const question = await this.#pendingFor(callId);
+    if (question) await this.#parts.session.questions.decline(question, this.#options.approver);
+  }
+
+  /** A host that gives no session id begins a new session with each request, the one that resumes included. */
+  async #pendingFor(callId: string): Promise<StoredQuestion | undefined> {
+    const { session, id, resumable } = this.#parts;
+    const candidates = await session.questions.pendingFor(this.#hostCall(callId));
+    return candidates.find(({ call }) => call.session === id || !resumable);
+  }
+
+  #hostCall(callId: string): string {
+    return digest(JSON.stringify([this.#options.server, this.#name, callId]));
   }
 }

@@ -1,26 +1,36 @@
+import type { ModelCall } from "../../guard/judge.ts";
+import type { ProposedCall } from "../../guard/pipeline.ts";
+import type { OpenQuestion } from "../../guard/question.ts";
 import type { AuthorizedRun } from "../../guard/run.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
 import { outcomeOfThrow } from "../../guard/spend.ts";
 import type { Toolset } from "../../guard/toolset.ts";
-import { argumentLines, explanation } from "../../guard/wording.ts";
-import { type Refusal, type Refused, refuse } from "../../kernel/refusal.ts";
+import { type DryRun, viewOf } from "../../guard/views.ts";
+import { type Refusal, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
 import { isName, malformed } from "../../kernel/seal.ts";
-import { ANSWERS, type Answer } from "../../ledger/api/records.ts";
 import type { EarlierCall } from "../../ledger/api/spends.ts";
-import { COVERAGE } from "../../lineage/session.ts";
 import { messageOf } from "../../text/failure.ts";
 import { type Json, toPlain } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
-import type { CallOptions, SessionOptions } from "./api.ts";
+import type { CallOptions, GuardedTool, SessionOptions, ToolFacts, WrappedTool } from "./api.ts";
 import { roundedNumber, textOf } from "./arguments.ts";
+import type { SessionParts } from "./internals.ts";
+import { answerOf, checkedApprover } from "./options.ts";
 import { type Outcome, recordOf, replayOf } from "./store.ts";
+
+/** How a result is stored for a retry under the same idempotency key. */
+export interface ResultCodec {
+  encode(text: string): string;
+  decode(stored: string): string;
+}
 
 export interface PassOptions extends CallOptions {
   readonly approve?: SessionOptions["approve"];
-  /** The idempotency key only stops a second run, so the result is not stored. */
-  readonly forgetResult?: boolean;
+  readonly codec?: ResultCodec;
 }
+
+const AS_IT_IS: ResultCodec = { encode: (text) => text, decode: (stored) => stored };
 
 /** Output as a model would be shown it. Throws if it has no such form. */
 function jsonOf(output: unknown): Json {
@@ -29,9 +39,6 @@ function jsonOf(output: unknown): Json {
   if (!parsed.ok) throw new TypeError(parsed.fault.message);
   return parsed.value;
 }
-
-const choiceOf = (answer: Answer | boolean): Answer =>
-  answer === true ? "once" : (ANSWERS.find((known) => known === answer) ?? "no");
 
 const checkPreconditions = ({ preconditions = [] }: CallOptions): Refused | undefined =>
   preconditions.every(({ name, value }) => isName(name) && isName(value))
@@ -45,32 +52,73 @@ const withheld = (): Refused =>
     "the call ran, but its result could not be checked and is withheld; do not repeat it",
   );
 
-/** Guards one tool in one session. `wrap` and every adapter call through it. */
+/** Proposes a call. If the guard has a question and the host's `approve` answers it, proposes it again. */
+export async function proposeAndAsk(
+  { session, log }: SessionParts,
+  toolset: Toolset,
+  proposal: ProposedCall,
+  approve: SessionOptions["approve"],
+): Promise<CallVerdict> {
+  const verdict = await session.propose(toolset, proposal);
+  if (verdict.kind !== "ask") return verdict;
+  const { question } = verdict;
+  const reply = await approve?.(viewOf(question.stored));
+  if (reply === undefined) return verdict;
+  const isNamed = typeof reply === "object" && reply !== null;
+  const approver = isNamed ? checkedApprover(reply) : undefined;
+  // If the ledger is down, the next proposal says so.
+  const answered = await session.questions
+    .answer(question.stored, answerOf(isNamed ? reply.answer : reply), approver)
+    .catch(() => undefined);
+  if (answered?.ok !== false) return session.propose(toolset, proposal);
+  log(`the answer to question ${question.id} was not taken: ${answered.refusal.hint}`);
+  // Someone else may have answered meanwhile.
+  return answered.refusal.code === "QUESTION_CLOSED" ? session.propose(toolset, proposal) : verdict;
+}
+
+/** Guards one tool in one session. `wrap` and every adapter that runs tools call through it. */
 export class ToolGate {
+  readonly #parts: SessionParts;
   readonly #session: GuardSession;
   readonly #toolset: Toolset;
   readonly #tool: string;
+  readonly #facts: ToolFacts["facts"];
 
-  constructor(session: GuardSession, toolset: Toolset, tool: string) {
-    this.#session = session;
+  constructor(parts: SessionParts, toolset: Toolset, tool: string, facts: ToolFacts["facts"]) {
+    this.#parts = parts;
+    this.#session = parts.session;
     this.#toolset = toolset;
     this.#tool = tool;
+    this.#facts = facts;
   }
 
-  /** What a person would be asked about this call, if anything. It records nothing. */
-  async question(text: string): Promise<string | undefined> {
-    const judged = await this.#session.preview(this.#toolset, { tool: this.#tool, arguments: text });
-    if (!judged.ok || judged.value.decision.verdict !== "ask") return undefined;
-    return [...explanation(judged.value, COVERAGE.sdk), ...argumentLines(judged.value.request.arguments)].join("\n");
+  /** `prepare` turns what the host passes into the JSON text that is checked and run. */
+  wrap<T>(
+    prepare: (given: unknown) => Result<string> | Promise<Result<string>>,
+    execute: (args: unknown) => T | Promise<T>,
+  ): WrappedTool<T> {
+    const call: GuardedTool<T> = async (given, { idempotencyKey, preconditions } = {}) => {
+      const text = await prepare(given);
+      if (!text.ok) return this.reject(given, text.refusal);
+      return this.pass(text.value, execute, { idempotencyKey, preconditions, approve: this.#parts.approve });
+    };
+    const dryRun = async (given: unknown): Promise<DryRun> => {
+      const prepared = await prepare(given);
+      const text = (prepared.ok && roundedNumber(prepared.value)) || prepared;
+      if (text.ok) return this.#session.dryRun(this.#toolset, this.#callOf(text.value));
+      return { verdict: "deny", reasons: [], refusal: await this.#bestRefusal(given, text.refusal) };
+    };
+    return Object.assign(call, { dryRun });
   }
 
-  /** Records a call that cannot be proposed. Where the guard finds fault with the arguments too, its hint is the better one. */
+  /** Opens the question that this call needs, if it needs one, and lets nothing run. */
+  ask(text: string, hostCall: string): Promise<OpenQuestion | undefined> {
+    return this.#session.questions.open(this.#toolset, this.#callOf(text), hostCall);
+  }
+
+  /** Records a call that cannot be proposed. */
   async reject(given: unknown, reason: Refusal): Promise<Refused> {
-    const text = textOf(given);
-    const judged = text.ok
-      ? await this.#session.preview(this.#toolset, { tool: this.#tool, arguments: text.value }).catch(() => undefined)
-      : undefined;
-    const refusal = judged?.ok === false && judged.refusal.fence === "argument" ? judged.refusal : reason;
+    const refusal = await this.#bestRefusal(given, reason);
     await this.#session.refuseEarly(this.#toolset.server, this.#tool, refusal);
     return { ok: false, refusal };
   }
@@ -79,10 +127,12 @@ export class ToolGate {
   async pass<T>(text: string, execute: (args: unknown) => T | Promise<T>, options: PassOptions): Promise<Outcome<T>> {
     const refused = roundedNumber(text) ?? checkPreconditions(options);
     if (refused) return this.reject(text, refused.refusal);
-    const verdict = await this.#propose(text, options);
+    const { idempotencyKey, preconditions, approve, codec = AS_IT_IS } = options;
+    const proposal = { ...this.#callOf(text), idempotencyKey, preconditions };
+    const verdict = await proposeAndAsk(this.#parts, this.#toolset, proposal, approve);
     if (verdict.kind === "refuse") return { ok: false, refusal: verdict.refusal };
     if (verdict.kind === "ask") return { ok: false, refusal: verdict.question.refusal };
-    if (verdict.kind === "earlier") return this.#replay(text, verdict.earlier);
+    if (verdict.kind === "earlier") return this.#replay(text, verdict.earlier, codec);
     const { run } = verdict;
     let output: T;
     try {
@@ -92,31 +142,38 @@ export class ToolGate {
       if (message === undefined) return withheld();
       throw message === messageOf(error) ? error : new Error(message as string);
     }
-    return this.#release(run, output, options.idempotencyKey !== undefined && !options.forgetResult);
+    return this.#release(run, output, idempotencyKey === undefined ? undefined : codec);
   }
 
-  async #propose(text: string, { idempotencyKey, preconditions, approve }: PassOptions): Promise<CallVerdict> {
-    const proposal = { tool: this.#tool, arguments: text, idempotencyKey, preconditions };
-    const verdict = await this.#session.propose(this.#toolset, proposal);
-    if (verdict.kind !== "ask" || !approve) return verdict;
-    const { question } = verdict;
-    const answer = await approve({ id: question.id, text: question.text, choices: question.choices });
-    if (answer === undefined) return verdict;
-    // If the ledger is down, the next proposal says so.
-    await question.answer(choiceOf(answer)).catch(() => {});
-    return this.#session.propose(this.#toolset, proposal);
+  #callOf(text: string): ModelCall {
+    const lookUp = this.#facts;
+    return {
+      tool: this.#tool,
+      arguments: text,
+      facts: lookUp && ((): ReturnType<typeof lookUp> => lookUp(JSON.parse(text) as never)),
+    };
+  }
+
+  /** Where the guard finds fault with the arguments too, its hint is the better one. */
+  async #bestRefusal(given: unknown, reason: Refusal): Promise<Refusal> {
+    const text = textOf(given);
+    if (!text.ok) return reason;
+    const judged = await this.#session
+      .preview(this.#toolset, { tool: this.#tool, arguments: text.value })
+      .catch(() => undefined);
+    return judged?.ok === false && judged.refusal.fence === "argument" ? judged.refusal : reason;
   }
 
   /** Output that needs no cleaning is handed back as the very value that it was. */
-  async #release<T>(run: AuthorizedRun, output: T, keeps: boolean): Promise<Outcome<T>> {
+  async #release<T>(run: AuthorizedRun, output: T, codec: ResultCodec | undefined): Promise<Outcome<T>> {
     try {
       const json = jsonOf(output);
       const released = (admitted: Json): T => (admitted === json ? output : (toPlain(admitted) as T));
-      const admitted = await run.finish(
-        "ok",
-        json,
-        keeps ? (kept): string | undefined => recordOf(released(kept)) : undefined,
-      );
+      const keep = (admitted: Json): string | undefined => {
+        const text = codec && recordOf(released(admitted));
+        return text && codec?.encode(text);
+      };
+      const admitted = await run.finish("ok", json, keep);
       return { ok: true, value: released(admitted), replayed: false };
     } catch {
       await run.end("ok");
@@ -125,8 +182,9 @@ export class ToolGate {
   }
 
   /** A recorded result may come from another session, and taints this one just the same. */
-  async #replay<T>(text: string, earlier: EarlierCall): Promise<Outcome<T>> {
-    const [outcome, args] = [replayOf<T>(earlier), parseArguments(text)];
+  async #replay<T>(text: string, earlier: EarlierCall, codec: ResultCodec): Promise<Outcome<T>> {
+    const outcome = replayOf<T>({ ...earlier, result: earlier.result && codec.decode(earlier.result) });
+    const args = parseArguments(text);
     if (!outcome.ok || !args.ok) return outcome;
     return this.#session
       .admitResult(this.#toolset, this.#tool, args.value, jsonOf(outcome.value), false)

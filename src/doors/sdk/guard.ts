@@ -2,10 +2,13 @@ import * as z from "zod";
 import { type Config, loadConfig, resolveConfig } from "../../config/config.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { GuardCore } from "../../guard/guard.ts";
+import { type Question, viewOf } from "../../guard/views.ts";
+import { accept, type Result } from "../../kernel/refusal.ts";
+import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Guard, GuardOptions } from "./api.ts";
 import { guardParts } from "./internals.ts";
-import { warnOfMisspelt } from "./options.ts";
+import { answerOf, checkedApprover, warnOfMisspelt } from "./options.ts";
 import { openSession } from "./session.ts";
 import { administrationOf, checkedLocation } from "./store.ts";
 import { ToolsetCache } from "./toolset-cache.ts";
@@ -19,15 +22,40 @@ async function configFrom(given: GuardOptions["config"] = {}): Promise<Config> {
 
 const warn = (line: string): void => console.warn(`toolfence: ${line}`);
 
+const INLINE_POLICIES = "<cedar>";
+
+function questionsOn({ ledger }: GuardCore): Pick<Guard, "questions" | "question" | "answer"> {
+  return {
+    questions: async (tenant = DEFAULT_TENANT) => (await ledger.tenant(tenant).approvals.pending()).map(viewOf),
+    async question(id, tenant = DEFAULT_TENANT): Promise<Question | undefined> {
+      const found = await ledger.tenant(tenant).approvals.get(String(id));
+      return found && viewOf(found);
+    },
+    async answer(id, answer, approver): Promise<Result<Question>> {
+      const { by, groups } = checkedApprover({ ...approver });
+      const { approvals } = ledger.tenant(approver.tenant ?? DEFAULT_TENANT);
+      const answered = await approvals.answer(String(id), answerOf(answer), by, groups);
+      return answered.ok ? accept(viewOf(answered.value)) : answered;
+    },
+  };
+}
+
 /** One for the life of the process. Rejects on a config or policy that is not valid, or a ledger that cannot be opened. */
 export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
-  const { config: given, store, log = warn } = options;
+  const { cedar, store, log = warn } = options;
   warnOfMisspelt("guard", options, log);
-  const config = await configFrom(given);
-  const core = await GuardCore.open({ config: store ? { ...config, ledger: checkedLocation(store) } : config, log });
-  const toolsets = new ToolsetCache(core);
+  if (cedar !== undefined && typeof cedar !== "string") throw new Failure("cedar takes the text of the policies");
+  const written = await configFrom(options.config);
+  const config = {
+    ...written,
+    policies: cedar === undefined ? written.policies : [...written.policies, { name: INLINE_POLICIES, text: cedar }],
+    ledger: store ? checkedLocation(store) : written.ledger,
+  };
+  const core = await GuardCore.open({ config, log });
+  const toolsets = new ToolsetCache(core, log);
   const guard: Guard = {
     ...administrationOf(core.ledger),
+    ...questionsOn(core),
     session: (caller) => openSession(core, toolsets, log, caller),
   };
   guardParts.set(guard, { core, log });

@@ -1,16 +1,19 @@
 export type { TaskLimits as Intent } from "../../guard/authority.ts";
+export type { Approver, DryRun, Question } from "../../guard/views.ts";
 export type { Effect } from "../../kernel/operation.ts";
 export type { Refusal } from "../../kernel/refusal.ts";
+export type { HostFacts } from "../../policy/facts.ts";
 export type {
   CallOptions,
   Guard,
   GuardedTool,
   GuardOptions,
-  Question,
+  Reply,
   Session,
   SessionOptions,
   Tool,
   ToolFacts,
+  WrappedTool,
 } from "./api.ts";
 export { createGuard } from "./guard.ts";
 export type { Outcome } from "./store.ts";

@@ -4,11 +4,11 @@ import type { Guard, Session, SessionOptions } from "./api.ts";
 import type { ToolsetCache } from "./toolset-cache.ts";
 
 export interface SessionParts {
+  readonly id: string;
   readonly session: GuardSession;
   readonly toolsets: ToolsetCache;
   readonly approve: SessionOptions["approve"];
   readonly log: (line: string) => void;
-  readonly observes: boolean;
   /** Whether the host gave the id, so that earlier turns may be on record under it. */
   readonly resumable: boolean;
   /** The framework's ids of the calls whose output this session has admitted. */

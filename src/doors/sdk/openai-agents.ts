@@ -1,6 +1,6 @@
-import type { FunctionTool, Tool } from "@openai/agents-core";
-import type { AdapterOptions, Session } from "./api.ts";
-import { checkNames, FrameworkGate, refusalError } from "./framework.ts";
+import type { FunctionTool, RunContext, Tool } from "@openai/agents-core";
+import type { ApprovalOptions, Session } from "./api.ts";
+import { checkOptions, FrameworkGate, refusalError } from "./framework.ts";
 import { partsOf, sessionParts } from "./internals.ts";
 import type { Outcome } from "./store.ts";
 
@@ -19,19 +19,31 @@ function answerOf(error: unknown): Outcome<string> {
   throw error;
 }
 
+const rejectedCalls = (context: RunContext): string[] =>
+  Object.values(context.toJSON().approvals).flatMap(({ rejected }) => (Array.isArray(rejected) ? rejected : []));
+
 function guardTool<Context>(
   tool: FunctionTool<Context>,
   gate: FrameworkGate,
   sessionId: string,
 ): FunctionTool<Context> {
+  const declined = new Set<string>();
   return {
     ...tool,
+    // The SDK tells a tool nothing of a rejected call, but it asks this on resuming and before every turn.
+    async isEnabled(context, agent): Promise<boolean> {
+      for (const callId of rejectedCalls(context).filter((id) => !declined.has(id))) {
+        await gate.decline(callId);
+        declined.add(callId);
+      }
+      return tool.isEnabled(context, agent);
+    },
     needsApproval: async (context, input, callId = "") =>
       (await gate.needsApproval(JSON.stringify(input), callId)) || tool.needsApproval(context, input, callId),
     async invoke(context, text, details): Promise<unknown> {
       const callId = details?.toolCall?.callId;
       const approved = callId !== undefined && context.isToolApproved({ toolName: tool.name, callId }) === true;
-      const approval = approved ? JSON.stringify([sessionId, tool.name, callId]) : undefined;
+      const approval = approved ? { callId, id: JSON.stringify([sessionId, tool.name, callId]) } : undefined;
       const outcome = await gate
         .run(text, approval, () => tool.invoke(context, text, details).then(throwIfFailed))
         .catch(answerOf);
@@ -49,12 +61,13 @@ function guardTool<Context>(
 export async function guardTools<Context>(
   session: Session,
   tools: readonly Tool<Context>[],
-  options: AdapterOptions = {},
+  options: ApprovalOptions = {},
 ): Promise<Tool<Context>[]> {
   const parts = partsOf(sessionParts, session);
-  checkNames(
+  checkOptions(
     tools.flatMap(({ type, name }) => (type === "function" ? [name] : [])),
     options,
+    parts,
   );
   // The output of any other kind of tool reaches the model unseen.
   const unseen = tools.find(({ type }) => type !== "function");

@@ -2,20 +2,23 @@
 
 import { distance } from "fastest-levenshtein";
 import type { CallerClaims, TaskLimits } from "../../guard/authority.ts";
+import type { Approver } from "../../guard/views.ts";
 import { isName } from "../../kernel/seal.ts";
+import { ANSWERS, type Answer } from "../../ledger/api/records.ts";
 import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import type { CallerOptions } from "./api.ts";
 import { resource } from "./define-tool.ts";
 
-const CALLER = ["subject", "tenant", "groups", "assurance", "intent", "expiresAt"];
-const FACTS = ["effects", "destinations", "trustedOutput", "ask"];
+const CALLER = ["subject", "tenant", "groups", "assurance", "intent", "facts", "expiresAt"];
+const FACTS = ["effects", "destinations", "trustedOutput", "ask", "facts"];
 const KEYS = {
-  guard: ["config", "store", "log"],
+  guard: ["config", "cedar", "store", "log"],
   session: [...CALLER, "prompt", "id", "approve"],
   transport: [...CALLER, "server", "release", "session"],
   tool: [...FACTS, "server", "name", "description", "input", "run"],
   "tool's entry": FACTS,
+  "guardTools call": ["server", "tools", "onQuestion", "approver", "messages"],
 } as const;
 
 /** A misspelt option lifts its limit. It is not an error, since hosts pass objects that hold keys of their own too. */
@@ -44,11 +47,31 @@ export function claimsOf({
   groups,
   assurance,
   intent,
+  facts,
   expiresAt,
 }: CallerOptions): CallerClaims {
   // The guard would take a missing subject for the account that runs the process.
   if (!isName(subject)) throw new Failure("a session needs a subject: the user on whose behalf tools are called");
   // One name in place of a list would be spread into letters, and escape every policy about that group.
   if (typeof groups === "string") throw new Failure("a session's groups must be a list of names");
-  return { subject, tenant, groups: groups && [...groups], assurance, task: intent && taskLimitsOf(intent), expiresAt };
+  return {
+    subject,
+    tenant,
+    groups: groups && [...groups],
+    assurance,
+    task: intent && taskLimitsOf(intent),
+    facts: { ...facts },
+    expiresAt,
+  };
+}
+
+/** Anything but a known choice is a no. */
+export const answerOf = (answer: Answer | boolean): Answer =>
+  answer === true ? "once" : (ANSWERS.find((known) => known === answer) ?? "no");
+
+export function checkedApprover({ by, groups = [] }: Approver): Required<Approver> {
+  if (!isName(by)) throw new Failure("an approver needs `by`: the name of the person who answers");
+  // `includes` on one name in place of a list would match any part of it.
+  if (!Array.isArray(groups)) throw new Failure("an approver's groups must be a list of names");
+  return { by, groups };
 }

@@ -57,12 +57,10 @@ function exported({ "~standard": standard }: StandardSchema, name: string): obje
   throw new Failure(`the schema of ${name} cannot export JSON Schema; convert it, or upgrade its library`);
 }
 
-/** A JSON Schema may hold a subschema that a library made, but it then has keywords of its own too. */
-function isBareShape(schema: object): boolean {
-  const members = Object.values(schema);
-  const allStandard = members.every((member) => member instanceof Object && isStandard(member));
-  return !isStandard(schema) && members.length > 0 && allStandard;
-}
+const isBareShape = (schema: { readonly type?: unknown }): boolean =>
+  !isStandard(schema) &&
+  schema.type !== "object" &&
+  Object.values(schema).some((member) => member instanceof Object && isStandard(member));
 
 /** A private copy of a tool's definition, in MCP's shape. */
 export function definitionOf(name: string, description: string | undefined, schema: object): JsonObject {

@@ -1,38 +1,50 @@
+import { DEFAULT_SERVER } from "../../guard/config-warnings.ts";
 import type { GuardCore } from "../../guard/guard.ts";
+import { DESTINATION_KINDS } from "../../kernel/operation.ts";
+import { isName } from "../../kernel/seal.ts";
 import { newId } from "../../ledger/ids.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { Failure } from "../../text/failure.ts";
-import type { GuardedTool, Session, SessionOptions, Tool } from "./api.ts";
+import type { Session, SessionOptions, Tool, WrappedTool } from "./api.ts";
 import { applySchema } from "./arguments.ts";
+import { resource } from "./define-tool.ts";
 import { ToolGate } from "./gate.ts";
 import { type SessionParts, sessionParts } from "./internals.ts";
 import { claimsOf, taskLimitsOf, warnOfMisspelt } from "./options.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
 import type { ToolsetCache } from "./toolset-cache.ts";
 
-function sessionOn(id: string, parts: SessionParts): Session {
-  const { session } = parts;
+const VOUCHABLE = DESTINATION_KINDS.filter((kind) => kind !== "path");
+
+function wrap<Schema extends InputSchema, Output>(
+  parts: SessionParts,
+  tool: Tool<Schema, Output>,
+): WrappedTool<Output> {
+  const { name, input, run, facts } = tool;
+  if (!input || typeof run !== "function")
+    throw new Failure(`the tool ${name} needs an input schema and a run function`);
+  warnOfMisspelt("tool", tool, parts.log);
+  const gate = new ToolGate(parts, parts.toolsets.of(tool), name, facts);
+  return gate.wrap(
+    (given) => applySchema(input, given),
+    (args) => run(args as ArgumentsOf<Schema>),
+  );
+}
+
+function sessionOn(parts: SessionParts): Session {
+  const { id, session } = parts;
   const publicSession: Session = {
     id,
-    wrap<Schema extends InputSchema, Output>(tool: Tool<Schema, Output>): GuardedTool<Output> {
-      const { name, input, run } = tool;
-      if (!input || typeof run !== "function")
-        throw new Failure(`the tool ${name} needs an input schema and a run function`);
-      warnOfMisspelt("tool", tool, parts.log);
-      const gate = new ToolGate(session, parts.toolsets.of(tool), name);
-      return async (given, options) => {
-        const text = await applySchema(input, given);
-        if (!text.ok) return gate.reject(given, text.refusal);
-        return gate.pass(text.value, (args) => run(args as ArgumentsOf<Schema>), {
-          ...options,
-          approve: parts.approve,
-        });
-      };
-    },
+    wrap: (tool) => wrap(parts, tool),
     wrapManifest: async (tool) => (await import("./manifest.ts")).wrapManifest(parts, tool),
     addPrompt: (prompt) => session.notePrompt(prompt),
+    async vouch(kind, value, server = DEFAULT_SERVER): Promise<void> {
+      if (!VOUCHABLE.includes(kind) || !isName(value))
+        throw new Failure(`vouch takes one of ${VOUCHABLE.join(", ")}, and a value; for a path, set scope.paths`);
+      await session.vouch(resource(kind, value), server);
+    },
     addUntrusted: async (source, text) => (await session.admit(source, text)) as string,
-    delegate: (agent, intent) => sessionOn(id, { ...parts, session: session.delegate(agent, taskLimitsOf(intent)) }),
+    delegate: (agent, intent) => sessionOn({ ...parts, session: session.delegate(agent, taskLimitsOf(intent)) }),
   };
   sessionParts.set(publicSession, parts);
   return publicSession;
@@ -51,14 +63,5 @@ export async function openSession(
     throw new Failure("a session needs a prompt: what the user typed, which may be empty");
   const session = await guard.session({ ...claimsOf(options), door: "sdk", id, coverage: COVERAGE.sdk });
   await session.notePrompt(prompt);
-  const observes = guard.config.mode === "observe";
-  return sessionOn(id, {
-    session,
-    toolsets,
-    approve,
-    log,
-    observes,
-    resumable: options.id !== undefined,
-    seenCalls: new Set(),
-  });
+  return sessionOn({ id, session, toolsets, approve, log, resumable: options.id !== undefined, seenCalls: new Set() });
 }

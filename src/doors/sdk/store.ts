@@ -31,8 +31,8 @@ export function replayOf<T>(earlier: EarlierCall): Outcome<T> {
   return kept.ok ? { ok: true, value: (JSON.parse(kept.value) as { value: T }).value, replayed: true } : kept;
 }
 
-/** A SQLite file, or a PostgreSQL URL. */
-export type StoreLocation = { readonly file: string } | { readonly url: string };
+/** A SQLite file or a PostgreSQL URL; or, for tests, a ledger that is gone when it is closed. */
+export type StoreLocation = { readonly file: string } | { readonly url: string } | { readonly memory: true };
 
 /** Reads the present value of each of the authorization's obligations, by name. */
 export type Observer = () => Readonly<Record<string, string>> | Promise<Readonly<Record<string, string>>>;
@@ -144,15 +144,19 @@ async function execute<T>(
 }
 
 /** An unset variable must not quietly give a ledger in memory, which a restart would empty. */
-export function checkedLocation(place: StoreLocation): StoreLocation {
-  if (typeof place !== "object" || !("url" in place ? place.url : place.file))
-    throw new Failure("a store needs a file or a PostgreSQL url, as { file } or { url }");
-  return "url" in place ? { url: place.url } : { file: place.file };
+export function checkedLocation(location: StoreLocation): { readonly file?: string; readonly url?: string } {
+  const { file, url, memory }: { file?: string; url?: string; memory?: boolean } = { ...location };
+  if (url) return { url };
+  if (file) return { file };
+  if (memory === true) return {};
+  throw new Failure(
+    "a store needs a file or a PostgreSQL url, as { file } or { url }; for tests there is { memory: true }",
+  );
 }
 
 /** Opens the ledger in which authorizations are spent. All that may run the same call must share it. */
-export async function openStore(place: StoreLocation): Promise<Store> {
-  const ledger = await openLedger(checkedLocation(place));
+export async function openStore(location: StoreLocation): Promise<Store> {
+  const ledger = await openLedger(checkedLocation(location));
   return {
     ...administrationOf(ledger),
     now: () => ledger.now(),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { settingsSchema, type ToolConfig } from "../../config/schema.ts";
 import { compileContract } from "../../contract/contract.ts";
+import { configWarnings, DEFAULT_SERVER, type KnownTools } from "../../guard/config-warnings.ts";
 import type { GuardCore } from "../../guard/guard.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import type { Toolset } from "../../guard/toolset.ts";
@@ -17,12 +18,10 @@ export interface DescribedTool extends ToolFacts {
   readonly input: object;
 }
 
-const DEFAULT_SERVER = "app";
 const MOST_KEPT = 2000;
 
 const settingsOf = ({ effects, destinations = {}, trustedOutput, ask }: ToolFacts): ToolConfig => ({
-  // Any iterable will do, but one name in place of a list is left for the schema to refuse.
-  effects: typeof effects === "string" ? effects : effects && [...effects],
+  effects: effects?.slice(),
   args: Object.fromEntries(Object.entries(destinations).map(([key, destination]) => [key, { destination }])),
   trusted_output: typeof trustedOutput === "object" ? [...trustedOutput] : trustedOutput,
   ask,
@@ -45,13 +44,28 @@ function faultIn(
 export class ToolsetCache {
   readonly #guard: GuardCore;
   readonly #kept = new Map<string, Toolset>();
+  readonly #log: (line: string) => void;
+  readonly #logged = new Set<string>();
+  /** Every tool that any session has wrapped. It is replaced when it changes, so that the rules are checked again. */
+  #known: KnownTools = new Map();
 
-  constructor(guard: GuardCore) {
+  constructor(guard: GuardCore, log: (line: string) => void) {
     this.#guard = guard;
+    this.#log = log;
   }
 
   fresh(source: ToolSource, server = DEFAULT_SERVER): Toolset {
-    return this.#guard.toolset({ server, folder: process.cwd(), tools: [source] });
+    this.#known = new Map(this.#known).set(`${server}/${source.name}`, source.definition.get("inputSchema"));
+    return this.#guard.toolset({ server, folder: process.cwd(), tools: [source], known: () => this.#knownNow() });
+  }
+
+  /** The guard asks when it judges a call. By then the host has wrapped its tools, so a rule that fits none is reported. */
+  #knownNow(): KnownTools {
+    for (const { text } of configWarnings(this.#guard.config, this.#guard.policies.own, this.#known)) {
+      if (!this.#logged.has(text)) this.#log(text);
+      this.#logged.add(text);
+    }
+    return this.#known;
   }
 
   of(tool: DescribedTool): Toolset {

@@ -2,6 +2,7 @@ import type { PublicKeys } from "../../kernel/jws.ts";
 import { type PortableExpectations, portableValidator } from "../../kernel/validation.ts";
 import type { Receipt } from "../../ledger/receipt.ts";
 import type { PlainObject } from "../../text/json.ts";
+import { roundedNumber } from "./arguments.ts";
 import type { Observer, Outcome, Store } from "./store.ts";
 
 export type { PublicKeys } from "../../kernel/jws.ts";
@@ -43,7 +44,8 @@ export function createVerifier({ keys, audience, store }: VerifierOptions): Veri
       observe?: Observer,
     ): Promise<Outcome<T>> {
       const text = call.arguments;
-      const validated = validate(token, { ...call, arguments: text }, store.now());
+      const genuine = validate(token, { ...call, arguments: text }, store.now());
+      const validated = (genuine.ok && roundedNumber(text)) || genuine;
       if (validated.ok)
         return store.execute(validated.value, (receipt) => run(JSON.parse(text) as PlainObject, receipt), observe);
       await store.recordRefusal(validated.refusal, call);

@@ -41,7 +41,7 @@ async function withheldTools(guard: GuardCore, folder: string): Promise<Map<stri
 function requireRoom({ ledger }: Config, { state }: Installation): void {
   const trial = path.join(state, `doctor-${process.pid}`);
   try {
-    if ("file" in ledger) fs.accessSync(ledger.file, fs.constants.W_OK);
+    if (ledger.file !== undefined) fs.accessSync(ledger.file, fs.constants.W_OK);
     fs.mkdirSync(state, { recursive: true, mode: 0o700 });
     fs.writeFileSync(trial, Buffer.alloc(64 * 1024), { flush: true });
   } catch (error) {

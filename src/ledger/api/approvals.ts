@@ -2,12 +2,27 @@ import type { Result } from "../../kernel/refusal.ts";
 import type { Grant } from "../../lineage/grants.ts";
 import type { Answer, CallFacts } from "./records.ts";
 
+/** Who may answer a question: only the caller, or anyone else who is in every one of the groups. */
+export type AnswerRule =
+  | { readonly kind: "caller" }
+  /** `members` are those whom the config lists. Others are in a group if their sign-in says so. */
+  | {
+      readonly kind: "groups";
+      readonly groups: readonly { readonly name: string; readonly members: readonly string[] }[];
+    };
+
 export interface NewQuestion {
   /** A digest of the exact request and whoever may retry it. */
   readonly binding: string;
   /** The keys under which the answers `session` and `always` are stored. An answer without one is not offered. */
   readonly remember?: { readonly session?: string; readonly grants?: readonly Grant[]; readonly always?: string };
   readonly call: CallFacts;
+  /** Without one, anyone who can reach the ledger may answer. */
+  readonly approvers?: AnswerRule | undefined;
+  /** Set if the question and its answer are announced: the webhook's id, and the console to link to. */
+  readonly announced?: { readonly webhook: string; readonly console?: string | undefined } | undefined;
+  /** The host's own names for the calls that wait on it. Asking again adds to them. */
+  readonly hostCalls?: readonly string[] | undefined;
   /** Why it is asked, in sentences. */
   readonly reasons: readonly string[];
   /** The canonical request with secrets redacted. Erased once the question is answered or has expired. */
@@ -40,7 +55,39 @@ export interface Remembered {
   readonly at: number;
 }
 
-export type AnswerCode = "QUESTION_UNKNOWN" | "QUESTION_CLOSED" | "ANSWER_NOT_OFFERED";
+export type AnswerCode = "QUESTION_UNKNOWN" | "QUESTION_CLOSED" | "ANSWER_NOT_OFFERED" | "ANSWER_NOT_PERMITTED";
+
+/** Why this person may not answer, if they may not. Every channel's answer is held to this, in `Approvals.answer`. */
+export function whyNotPermitted(
+  { approvers, call }: Pick<StoredQuestion, "approvers" | "call">,
+  by: string,
+  groups: readonly string[] = [],
+): string | undefined {
+  if (!approvers) return undefined;
+  if (approvers.kind === "caller")
+    return by === call.subject ? undefined : "only the person whose call it is may answer";
+  // One person's name often differs in case from one system to the next.
+  if (by.toLowerCase() === call.subject.toLowerCase()) return "nobody may answer their own question where a group must";
+  const missing = approvers.groups.find(({ name, members }) => !groups.includes(name) && !members.includes(by));
+  return missing && `only a member of ${missing.name} may answer`;
+}
+
+/** News of a question that is waiting to be delivered, and that one process has claimed. */
+export interface Announcement {
+  readonly tenant: string;
+  readonly question: string;
+  /** From 1. */
+  readonly attempt: number;
+  readonly claimedUntil: number;
+}
+
+/** The queue of webhooks, over all tenants. */
+export interface Announcements {
+  /** Takes some that are due. No other process gets them until they are settled, or the lease runs out. */
+  claim(webhook: string, leaseMs: number): Promise<Announcement[]>;
+  /** Without `retryInMs`, it is done with. */
+  settle(announcement: Announcement, retryInMs?: number): Promise<void>;
+}
 
 export interface Approvals {
   /** Returns the live (pending, granted or denied) question with this binding, or else a new one. */
@@ -50,7 +97,12 @@ export interface Approvals {
   get(id: string): Promise<StoredQuestion | undefined>;
   pending(): Promise<StoredQuestion[]>;
   /** The first answer wins. Every yes also grants the exact request once. */
-  answer(id: string, answer: Answer, by: string): Promise<Result<StoredQuestion, AnswerCode>>;
+  answer(
+    id: string,
+    answer: Answer,
+    by: string,
+    groups?: readonly string[],
+  ): Promise<Result<StoredQuestion, AnswerCode>>;
   /** Records the answer to a question that a host showed, however late. A yes holds for the session if that was offered. */
   answeredInHost(id: string, yes: boolean, by: string): Promise<void>;
   /** Closes a pending or granted question whose call was abandoned. */

@@ -5,12 +5,22 @@ import type { Marks } from "../../lineage/marks.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Activity, AskedQuestion, CallDetails, CallFacts, CallOutcome, Objection, Revocable } from "./records.ts";
 
-/** A running total in the authorization's session. Numbers are JSON number text, added exactly. A count adds "1". */
+/** A running total. Numbers are JSON number text, added exactly. A count adds "1". */
 export interface Limit {
   /** Names the total, and is shown in the refusal: "calls of bank/pay". */
   readonly name: string;
   readonly add: string;
   readonly max: string;
+  /** Without one, the total is that of the spender's session. */
+  readonly window?: LimitWindow;
+}
+
+export interface LimitWindow {
+  /** All calls of the tenant that give the same key share the total. */
+  readonly key: string;
+  readonly lengthMs: number;
+  /** For the refusal: "for each subject in 24h". */
+  readonly inWords: string;
 }
 
 export type Spender = Pick<Binding, "subject" | "session">;
@@ -120,4 +130,6 @@ export interface Revocations {
   /** Lets new authorizations through. Those issued before stay revoked. */
   lift(revocation: Revocation, by: string): Promise<boolean>;
   list(): Promise<Revocation[]>;
+  /** Refuses if a new call of this caller, under this policy, could not be spent. Spending checks that itself. */
+  check(caller: Spender & Pick<Binding, "policyVersion">): Promise<Result<unknown, "AUTHORIZATION_REVOKED">>;
 }

@@ -1,15 +1,24 @@
 import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
-import type { AnswerCode, Approvals, NewQuestion, Remembered, StoredQuestion } from "../api/approvals.ts";
+import {
+  type AnswerCode,
+  type Approvals,
+  type NewQuestion,
+  type Remembered,
+  type StoredQuestion,
+  whyNotPermitted,
+} from "../api/approvals.ts";
 import { ANSWERS, type Answer, type AuditEvent, type CallFacts } from "../api/records.ts";
 import { boundedFacts } from "../chain.ts";
 import { shortId } from "../ids.ts";
 import type { LogTransaction, LogWriter } from "../log-writer.ts";
 import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
+import { announce } from "./announcements.ts";
 import { HANDOFF_MS } from "./handoffs.ts";
 
 /** For each subject, so that one flooding agent cannot keep others from asking. */
 const MOST_PENDING = 100;
+const MOST_HOST_CALLS = 20;
 /** A closed question is kept this long, so that a late answer is told what became of it. */
 const KEPT_MS = 86_400_000;
 /** No host says when a session ends, and one may be resumed days later. */
@@ -26,8 +35,10 @@ interface QuestionRow {
   readonly answered_by: string | null;
 }
 
+type QuestionFacts = Pick<StoredQuestion, "remember" | "call" | "reasons" | "approvers" | "announced" | "hostCalls">;
+
 function questionOf(row: QuestionRow, now: number): StoredQuestion {
-  const facts = fromColumn<Pick<StoredQuestion, "remember" | "call" | "reasons">>(row.facts);
+  const facts = fromColumn<QuestionFacts>(row.facts);
   const lapsed = row.expires_at <= now && (row.state === "pending" || row.state === "granted");
   return {
     ...facts,
@@ -88,7 +99,7 @@ export class ApprovalStore implements Approvals {
     return this.#writer.write(async ({ sql, now }) => {
       await sql.lock([`questions ${subject}`]);
       const live = !inHost && (await this.#live(sql, binding));
-      if (live) return accept(live);
+      if (live) return accept(await this.#addHostCalls(sql, live, rest.hostCalls));
       await this.#eraseExpired(sql);
       const waiting = await sql.all(
         "SELECT 1 FROM questions WHERE tenant = $1 AND state = 'pending' AND subject = $2",
@@ -96,11 +107,12 @@ export class ApprovalStore implements Approvals {
       );
       if (!inHost && waiting.length >= MOST_PENDING)
         return refuse("approval", "TOO_MANY_QUESTIONS", `${MOST_PENDING} questions already wait for an answer`);
-      const facts = toColumn({ remember, call, reasons });
+      const facts = toColumn({ ...rest, remember, call, reasons });
       const id = shortId();
       const [state, shown] = inHost ? (["in-host", null] as const) : (["pending", toColumn(display)] as const);
       const values = [this.#tenant, id, binding, subject, state, now, expiresAt, facts, shown];
       await sql.run("INSERT INTO questions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL)", values);
+      if (rest.announced) await announce(sql, this.#tenant, id, rest.announced.webhook, now);
       const row = { id, binding, state, asked_at: now, expires_at: expiresAt, facts, display: shown };
       return accept(questionOf({ ...row, answered_by: null }, now));
     });
@@ -121,13 +133,23 @@ export class ApprovalStore implements Approvals {
     return questions.filter(({ state }) => state === "pending").sort((a, b) => a.askedAt - b.askedAt);
   }
 
-  async answer(id: string, answer: Answer, by: string): Promise<Result<StoredQuestion, AnswerCode>> {
-    const result = await this.#answer(id, answer, by);
+  async answer(
+    id: string,
+    answer: Answer,
+    by: string,
+    groups: readonly string[] = [],
+  ): Promise<Result<StoredQuestion, AnswerCode>> {
+    const result = await this.#answer(id, answer, by, groups);
     await this.#writer.driver.truncateWal?.();
     return result;
   }
 
-  #answer(id: string, answer: Answer, by: string): Promise<Result<StoredQuestion, AnswerCode>> {
+  #answer(
+    id: string,
+    answer: Answer,
+    by: string,
+    groups: readonly string[],
+  ): Promise<Result<StoredQuestion, AnswerCode>> {
     return this.#writer.write(async ({ sql, now, append }): Promise<Result<StoredQuestion, AnswerCode>> => {
       await sql.lock([`question ${id}`]);
       const [question] = await this.#select(sql, "id = $2", id);
@@ -136,6 +158,8 @@ export class ApprovalStore implements Approvals {
         return refuse("approval", "QUESTION_CLOSED", "the agent's host shows this question, so answer it there");
       const closed = question.state === "expired" ? "has expired" : "was already answered";
       if (question.state !== "pending") return refuse("approval", "QUESTION_CLOSED", `this question ${closed}`);
+      const forbidden = whyNotPermitted(question, by, groups);
+      if (forbidden) return refuse("approval", "ANSWER_NOT_PERMITTED", forbidden);
       if (!question.answers.includes(answer))
         return refuse("approval", "ANSWER_NOT_OFFERED", `this question takes only: ${question.answers.join(", ")}`);
       const state = answer === "no" ? "denied" : "granted";
@@ -147,6 +171,7 @@ export class ApprovalStore implements Approvals {
       );
       if (!answered) return refuse("approval", "QUESTION_CLOSED", "this question has expired");
       if (answer === "session" || answer === "always") await this.#remember(sql, question, answer, by, now);
+      if (question.announced) await announce(sql, this.#tenant, id, question.announced.webhook, now);
       await append(approvalEvent(id, answer, by, question.call));
       return accept({ ...question, state, expiresAt, display: undefined, answeredBy: by });
     }, true);
@@ -243,6 +268,19 @@ export class ApprovalStore implements Approvals {
       now - HANDOFF_MS,
     ]);
     return erased;
+  }
+
+  async #addHostCalls(sql: Sql, question: StoredQuestion, added: readonly string[] = []): Promise<StoredQuestion> {
+    if (added.length === 0) return question;
+    const { remember, call, reasons, approvers, announced } = question;
+    const hostCalls = [...new Set([...(question.hostCalls ?? []), ...added])].slice(-MOST_HOST_CALLS);
+    const facts: QuestionFacts = { remember, call, reasons, approvers, announced, hostCalls };
+    await sql.run("UPDATE questions SET facts = $3 WHERE tenant = $1 AND id = $2", [
+      this.#tenant,
+      question.id,
+      toColumn(facts),
+    ]);
+    return { ...question, hostCalls };
   }
 
   async #close(sql: Sql, id: string): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Binding } from "../../kernel/binding.ts";
+import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import type { Revocable } from "../api/records.ts";
 import type { Revocation, Revocations } from "../api/spends.ts";
 import type { LogWriter } from "../log-writer.ts";
@@ -55,6 +56,11 @@ export function revocationStore(writer: LogWriter): Revocations {
         if (lifted) await append({ type: "revocation", action: "lifted", kind, target, by });
         return lifted > 0;
       }, true),
+
+    async check(caller): Promise<Result<unknown, "AUTHORIZATION_REVOKED">> {
+      const [part] = await revokedParts(driver, tenant, { ...caller, id: "", issuedAt: FOREVER });
+      return part ? refuse("ledger", "AUTHORIZATION_REVOKED", `this ${part} has been revoked`) : accept(undefined);
+    },
 
     async list(): Promise<Revocation[]> {
       const rows = await driver.all<{ target: string }>(

@@ -149,7 +149,7 @@ export class SpendStore implements Spends {
     }
     if (used) return refuse("ledger", "AUTHORIZATION_SPENT", "this authorization has been used; make the call again");
     if (parts.length > 0 || now >= spent.expiresAt) return expired();
-    const totals = await addToTotals(sql, tenant, spent, limits);
+    const totals = await addToTotals({ sql, now }, tenant, spent, limits);
     if (!totals.ok) return totals;
     const identical =
       tracked?.blocks && !approval && !allowRepeat && (await this.inFlight.identical(transaction, tracked));
@@ -164,7 +164,8 @@ export class SpendStore implements Spends {
   }
 
   hasRoom(spender: Spender, limits: readonly Limit[]): Promise<Result<unknown, "LIMIT_EXCEEDED">> {
-    return addToTotals(this.#writer.driver, this.#writer.tenant, spender, limits);
+    const { driver, clock, tenant } = this.#writer;
+    return addToTotals({ sql: driver, now: clock.now() }, tenant, spender, limits);
   }
 
   async finish(id: string, outcome: CallOutcome, result?: string, output?: string): Promise<void> {
@@ -197,7 +198,7 @@ export class SpendStore implements Spends {
       const [known] = await sql.all("SELECT 1 FROM records WHERE tenant = $1 AND spend = $2", [tenant, id]);
       if (!known) {
         await sql.lock(limitLocks(call, limits));
-        const totals = await addToTotals(sql, tenant, call, limits);
+        const totals = await addToTotals({ sql, now }, tenant, call, limits);
         if (totals.ok) await saveTotals(sql, tenant, totals.value);
         const event = { type: "call", verdict: "allow", spend: id, approval, ...boundedFacts(call) } as const;
         await append(event, { replayId: id, issuedAt: now });

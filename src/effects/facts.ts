@@ -128,10 +128,10 @@ export interface PackageUse {
 export interface Discard {
   readonly kind: "discard";
   /** `changes` are uncommitted edits of tracked files. A `worktree` goes with all three kinds of file in it. */
-  readonly what: "changes" | "untracked" | "ignored" | "stash" | "branch" | "worktree";
+  readonly what: "changes" | "untracked" | "ignored" | "stash" | "branch" | "commits" | "worktree";
   /** Where git runs. */
   readonly folder: string;
-  /** Pathspecs relative to `folder`, or the names of stashes, branches or worktrees. None means all in the repository. */
+  /** Pathspecs relative to `folder`, or the names of stashes, branches or worktrees; none means all. For `commits`, where the branch is reset to. */
   readonly targets: readonly string[];
 }
 

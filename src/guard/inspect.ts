@@ -44,9 +44,9 @@ export async function inspect(
     summary: secrets.redact(summary),
   });
 
-  const saved = await local.work.save(tool, request, cwd, destroys(facts, operations));
+  const saved = await local.work.save(tool, request, cwd, destroys({ facts, operations }));
   const [losses, leaks] = await Promise.all([
-    lostWork(facts, operations, saved, lineage.id).catch((error: unknown) => [
+    lostWork({ facts, operations }, saved, lineage.id).catch((error: unknown) => [
       `may lose work, which could not be checked (${messageOf(error)})`,
     ]),
     leaksOf({ tool, request, facts, secrets }, local.masksResults),

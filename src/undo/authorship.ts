@@ -1,19 +1,31 @@
 import type { ProjectHistory, RecordedCall } from "./history.ts";
 import { blobId, type Change, type Entry, hasContent, isRef, type State, sameEntry } from "./state.ts";
 
+interface SessionCall {
+  readonly call: RecordedCall;
+  /** By path. */
+  readonly changes: ReadonlyMap<string, Change>;
+}
+
 /** Tells one session's own work from everyone else's, by what its calls were seen to change. */
 export class Authorship {
   readonly #history: ProjectHistory;
-  /** Newest first. A call whose end was not reported has no changes, since they may be the person's. */
-  readonly #calls: readonly { call: RecordedCall; changes: ReadonlyMap<string, Change> }[];
+  readonly #session: string;
+  #read: readonly SessionCall[] | undefined;
 
   constructor(history: ProjectHistory, session: string) {
     this.#history = history;
-    this.#calls = history
+    this.#session = session;
+  }
+
+  /** Newest first. A call whose end was not reported has no changes, since they may be the person's. */
+  get #calls(): readonly SessionCall[] {
+    this.#read ??= this.#history
       .recorded()
-      .filter((call) => call.session === session)
+      .filter((call) => call.session === this.#session)
       .map((call) => ({ call, changes: new Map(call.changes.map((change) => [change.path, change])) }))
       .reverse();
+    return this.#read;
   }
 
   /** Whether all that sets `entry` apart from the `committed` blob, or from nothing, is the session's doing. */
@@ -26,6 +38,11 @@ export class Authorship {
     // Git may have given the file other line endings than its blob has.
     const contents = [...(await this.#history.store.contents(ids)).values()];
     return contents.some((content) => blobId(Buffer.from(String(content).replaceAll("\r\n", "\n"))) === committed);
+  }
+
+  /** What was there before the session's own changes led to `entry`. */
+  found(path: string, entry: Entry): Entry | undefined {
+    return this.#versions(path, entry, 0).at(-1);
   }
 
   /** Whether the session made a stash, and put in it only its own work, or work that is back in the project. */

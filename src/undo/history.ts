@@ -36,7 +36,7 @@ const KEPT_MS = 14 * DAY_MS;
 const MOST_CALLS = 5_000;
 const LARGEST_STORE = 2 * 1024 ** 3;
 const PRUNE_EVERY_MS = 15 * 60_000;
-const MOST_OPEN_PROJECTS = 8;
+const MOST_OPEN_PROJECTS = 32;
 
 const STARTED = ".started";
 const ENDED = ".json";

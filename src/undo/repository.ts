@@ -41,11 +41,29 @@ export async function worktreesOf(folder: string): Promise<string[]> {
   return lines.flatMap((line) => /^worktree (.+)/.exec(line)?.[1] ?? []).map((worktree) => path.resolve(worktree));
 }
 
-/** Whether a branch has commits that nothing else would hold once all of `deleted` have gone. */
-export async function hasCommitsOfItsOwn(folder: string, branch: string, deleted: readonly string[]): Promise<boolean> {
-  const others = [...deleted.map((name) => `--exclude=${name}`), "--branches", "--remotes", "--tags"];
-  const listing = ["rev-list", "-1", "--ignore-missing", `refs/heads/${branch}`, "--not", ...others, "--"];
-  return (await gitRecords({ folder }, listing).catch(() => [])).length > 0;
+export const currentBranch = async (folder: string): Promise<string | undefined> =>
+  (await gitRecords({ folder }, ["symbolic-ref", "HEAD"]).catch(() => []))[0]?.replace("refs/heads/", "");
+
+export interface BranchLoss {
+  readonly branch: string;
+  /** Only the commits that it shares with this one count. */
+  readonly upTo: string;
+  /** The branches that go or move, itself among them. */
+  readonly leaving: readonly string[];
+  /** Where it is reset to. */
+  readonly keeping: readonly string[];
+}
+
+/** Whether a branch has commits that nothing would hold afterwards. A name that git does not know loses nothing. */
+export async function losesCommits(folder: string, { branch, upTo, leaving, keeping }: BranchLoss): Promise<boolean> {
+  const others = [...leaving.map((name) => `--exclude=${name}`), "--branches", "--remotes", "--tags"];
+  try {
+    const shared = await gitRecords({ folder }, ["merge-base", `refs/heads/${branch}`, upTo]);
+    const listing = ["rev-list", "-1", ...shared, "--not", ...others, "--end-of-options", ...keeping, "--"];
+    return (await gitRecords({ folder }, listing)).length > 0;
+  } catch {
+    return false;
+  }
 }
 
 /** The messages and added lines of the commits that no remote is known to have. A revision may be `--all` or `--tags`. */

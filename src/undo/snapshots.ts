@@ -29,6 +29,8 @@ interface CacheFile {
   readonly refs: Refs;
 }
 
+const SLOW_FAILURE_MS = 500;
+const RETRY_MS = 60_000;
 const LIST_IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
 // The path may have become a link or a pipe since it was listed.
 const READ_PLAIN_FILE = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
@@ -75,6 +77,7 @@ export class Snapshots {
   readonly #cacheFile: string;
   readonly #watcher = new Watcher();
   #latest: Latest | undefined;
+  #failed: { error: unknown; until: number } | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(root: string, stateFolder: string, store: SnapshotStore) {
@@ -98,7 +101,7 @@ export class Snapshots {
       const previous = this.latest && this.#latest;
       if (previous && (thorough ? allMatch(previous.stamps) : await this.#watcher.unchanged(previous.stamps)))
         return previous;
-      const latest = await this.#takeAfter(previous);
+      const latest = await this.#attempt(previous);
       this.#latest = latest;
       const cache: CacheFile = { ...latest, state: [...latest.state], stamps: [...latest.stamps] };
       writeAtomically(this.#cacheFile, JSON.stringify(cache));
@@ -118,6 +121,18 @@ export class Snapshots {
       return this.#store.has(name) ? { name, state: new Map(state), stamps: new Map(stamps), refs } : undefined;
     } catch {
       return undefined;
+    }
+  }
+
+  /** Finding a project too large takes seconds, which not every call should spend again. */
+  async #attempt(previous: Latest | undefined): Promise<Latest> {
+    const start = performance.now();
+    if (this.#failed && start < this.#failed.until) throw this.#failed.error;
+    try {
+      return await this.#takeAfter(previous);
+    } catch (error) {
+      if (performance.now() - start > SLOW_FAILURE_MS) this.#failed = { error, until: performance.now() + RETRY_MS };
+      throw error;
     }
   }
 

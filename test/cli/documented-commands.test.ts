@@ -113,7 +113,7 @@ const PLAYERS: [RegExp, (line: string, stage: Stage, page) => Promise<unknown>][
   [/gateway\.toml/, asTeamGateway],
   [/--listen/, (line, stage) => asGateway(line, stage)],
   [/toolfence (serve|proxy(?! --login))/, asServer],
-  [/toolfence (init|uninstall)/, atTerminal("Done.")],
+  [/toolfence (init|uninstall|undo(?! --list))/, atTerminal("Done.")],
   [/toolfence console/, atTerminal("Sign in with the code", { endless: true })],
   [/approvals watch/, watching],
   [/approvals approve/, atTerminal("Approved")],

@@ -46,6 +46,14 @@ export async function stageFor(text: string) {
     await client.close();
     write("own.cedar", POLICY.replace("admin", "pay"));
   }
+  if (text.includes("toolfence undo")) {
+    const call = { session_id: "s", cwd, tool_name: "Bash", tool_input: { command: "npm run format" } };
+    const tell = (event: object) =>
+      place.run(["hook", "--no-daemon"], { input: JSON.stringify({ ...call, ...event }) });
+    tell({ hook_event_name: "PreToolUse" });
+    write("server.js", "");
+    tell({ hook_event_name: "PostToolUse", tool_response: "" });
+  }
   if (text.includes("toolfence hook")) onTestFinished(() => void place.run(["daemon", "stop"]));
   return place;
 }

@@ -31,6 +31,7 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
         "rm -rf src",
         "rm notes.md",
         "rm *.md",
+        "mv notes.md old && rm old",
         "rm data/app.db",
         "find . -name '*.db' -delete",
         "cp .env.example .env",
@@ -95,13 +96,17 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     expect(await others(a, "pass", ["git checkout -- src/a.ts"])).toEqual([]);
   });
 
-  it("a branch is lost only with commits of its own that the session did not make", async () => {
+  it("commits are lost only if no other branch has them, and the session did not make them", async () => {
     const a = workingAgent();
     for (const args of ["branch merged", "switch -qc work", "commit --allow-empty -m Work", "switch -q main"])
       a.git(...args.split(" "));
     await a.bash("git switch -qc try && git commit --allow-empty -qm Try && git switch -q main");
     expect(await others(a, "pass", ["git branch -D merged try"])).toEqual([]);
-    expect((await a.judge("git branch -D work")).reason).toContain("deletes the branch work, with commits");
+    expect((await a.judge("git branch -D work")).reason).toContain("drops commits of the branch work, which");
+
+    await a.bash("git switch -q work && git commit --allow-empty -qm Mine");
+    expect(await others(a, "pass", ["git reset --hard HEAD~1", "git reset --hard unknown"])).toEqual([]);
+    expect(await others(a, "ask", ["git reset --hard HEAD~2", "git reset --hard main"])).toEqual([]);
   });
 
   it("what no snapshot holds is asked about, also outside a repository", async () => {

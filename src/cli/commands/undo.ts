@@ -1,7 +1,9 @@
 import path from "node:path";
+import { localUser } from "../../config/user.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
-import { historyAt, redactedDiff } from "../../guard/work/changes.ts";
-import { Failure } from "../../text/failure.ts";
+import { historyAt, noteUndone, redactedDiff } from "../../guard/work/changes.ts";
+import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { isWithin } from "../../text/within.ts";
 import { counted } from "../../text/words.ts";
@@ -11,8 +13,9 @@ import { type Kept, planUndo } from "../../undo/plan.ts";
 import { refName } from "../../undo/refs.ts";
 import { applyUndo } from "../../undo/restore.ts";
 import { isRef } from "../../undo/state.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
 import { type ConsentFlags, mayProceed, withConsentOptions } from "../setup.ts";
+import { withStore } from "../with-store.ts";
 
 interface Flags extends ConsentFlags {
   readonly list?: boolean;
@@ -75,6 +78,11 @@ async function undo(id: string | undefined, flags: Flags): Promise<void> {
   printReasons("Left as it is:", undone.kept);
   printReasons("Could not be put back:", undone.failed);
   if (undone.failed.length > 0) process.exitCode = EXIT.failure;
+  // The work comes back even if the ledger cannot be opened.
+  else if (!flags.path)
+    await withStore({ tenant: DEFAULT_TENANT }, (store) => noteUndone(store, plan, localUser())).catch(
+      (error: unknown) => log(`the audit log does not show this undo: ${messageOf(error)}`),
+    );
 }
 
 const define: DefineCommand = (command) =>

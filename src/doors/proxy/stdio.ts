@@ -43,7 +43,7 @@ export async function proxyStdio({ guard, backend, log }: StdioProxyOptions): Pr
     stdout.removeAllListeners("error").on("error", leave).once("close", leave);
   });
   process.stderr.on("error", () => {});
-  const serverSays = (line: string): void => writeLog(`[${name}] ${inert(redactSecrets(line), 8000)}`);
+  const serverSays = (line: string): void => writeLog(`[${name}] ${inert(redactSecrets(session.mask(line)), 8000)}`);
   const server = await open({ receive: (incoming) => relay.fromServer(incoming), log: serverSays }, stdin);
   const relay = new Relay({
     session,

@@ -97,11 +97,17 @@ function deleteBranch(call: Invocation): void {
   if (forced && !hasOption(call, "-r", "--remotes")) discard(call, "branch", targetsOf(call.operands));
 }
 
+function resetHard(call: Invocation): void {
+  discard(call, "changes");
+  const [revision] = call.operands;
+  if (revision && isKnown(revision)) discard(call, "commits", [revision.value]);
+}
+
 const discardsAll = { judge: (call: Invocation): void => discard(call, "changes") };
 
 /** Git's subcommands that throw work away. Without `--force`, most of them refuse to. */
 export const GIT_LOSSES: ProgramTable = {
-  reset: { when: { "--hard": discardsAll } },
+  reset: { when: { "--hard": { judge: resetHard } } },
   checkout: { options: { text: "-b -B --orphan" }, judge: checkout },
   switch: { options: { text: "-c -C" }, when: { "-f --force --discard-changes": discardsAll } },
   "checkout-index": { when: { "-f --force": discardsAll } },

@@ -3,10 +3,12 @@ import { stateFolder } from "../../config/locations.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
 import { secretsAmong, variablesIn } from "../../knowledge/env-file.ts";
 import { redactionOf, replaceSecrets } from "../../knowledge/secrets.ts";
+import type { TenantLedger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { isWithin } from "../../text/within.ts";
 import { diffLines } from "../../undo/diff.ts";
 import { ProjectHistory } from "../../undo/history.ts";
+import type { UndoPlan } from "../../undo/plan.ts";
 import type { Change } from "../../undo/state.ts";
 import { KnownSecrets } from "../content/known-secrets.ts";
 import { SecretMatcher } from "../content/secret-matcher.ts";
@@ -38,4 +40,10 @@ export function redactedDiff(history: ProjectHistory, changes: readonly Change[]
     const own = new SecretMatcher(secretsAmong(variablesIn(text), true));
     return known.redact(replaceSecrets(text, own.find(text), redactionOf));
   });
+}
+
+/** Marks in the audit log the calls that a plan has taken back. */
+export async function noteUndone({ spends }: TenantLedger, { call, later }: UndoPlan, by: string): Promise<void> {
+  for (const { id, session } of [call, ...later])
+    if (session !== undefined) await spends.noteActivity(id, { undone: { by } });
 }

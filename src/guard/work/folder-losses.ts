@@ -93,9 +93,10 @@ export class FolderLosses {
     return this.#authorship.stashed(stashKey(commit), this.#state);
   }
 
-  async ownsBranch(branch: string): Promise<boolean> {
+  /** The last commit of a branch that the session did not make, or `undefined` if it made the branch. */
+  tipBeforeSession(branch: string): string | undefined {
     const entry = this.#state.get(branchKey(branch));
-    return entry !== undefined && this.#authorship.made(branchKey(branch), entry);
+    return entry ? this.#authorship.found(branchKey(branch), entry)?.id : `refs/heads/${branch}`;
   }
 
   /** What lies in an unsaved folder is the session's if the folder is. */

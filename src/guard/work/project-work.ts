@@ -21,7 +21,7 @@ export interface SavedFolder {
 }
 
 /** Well inside the hook's deadline. A first snapshot that takes longer goes on, and serves a later call. */
-const PATIENCE_MS = 5_000;
+const PATIENCE_MS = 8_000;
 const WARM_UP_MS = 300;
 const RECENT_MS = 24 * 60 * 60_000;
 const MOST_NAMED_PATHS = 200;
@@ -49,6 +49,12 @@ export const changedPaths = ({ operations }: CanonicalRequest): string[] =>
     .filter(({ effects }) => effects.some((effect) => CHANGING.includes(effect)))
     .flatMap(({ destinations }) => destinations.filter(({ kind }) => kind === "path").map(({ value }) => value));
 
+/** Nothing can tell all that a command or a manifest's program will change, nor where a server makes its changes. */
+function mayChangeFiles(tool: RegisteredTool, { scope: { effects } }: CanonicalRequest): boolean {
+  if (runsCommands(tool) || tool.source.manifest) return true;
+  return effects.some((effect) => (tool.source.derive ? CHANGING.includes(effect) : effect !== "read"));
+}
+
 /** Snapshots the project around the calls of one session, so that each can be undone. */
 export class ProjectWork {
   readonly #roots: readonly string[];
@@ -67,11 +73,9 @@ export class ProjectWork {
     if (root) await within(WARM_UP_MS, historyOf(root).snapshots.take({ thorough: false })).catch(() => {});
   }
 
-  /** Snapshots the folders that a call may change: none, if it only reads or sends. Never rejects. */
+  /** Snapshots the folders that a call may change. Never rejects. */
   save(tool: RegisteredTool, request: CanonicalRequest, cwd: string, thorough: boolean): Promise<SavedFolder[]> {
-    // Reading a command cannot tell all that it will change, so every command counts.
-    const changes = runsCommands(tool) || request.scope.effects.some((effect) => CHANGING.includes(effect));
-    const places = changes ? [this.#roots[0] ?? "", realPath(cwd), ...changedPaths(request)] : [];
+    const places = mayChangeFiles(tool, request) ? [this.#roots[0] ?? "", realPath(cwd), ...changedPaths(request)] : [];
     const roots = new Set(places.flatMap((place) => rootHolding(this.#roots, place) ?? []));
     return Promise.all(
       Array.from(roots, historyOf).map((history) =>

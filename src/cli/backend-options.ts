@@ -8,7 +8,7 @@ import { openInBrowser } from "../process/browser.ts";
 import { fromEnvironment } from "../process/environment.ts";
 import type { Confinement } from "../sandbox/confine.ts";
 import { Failure } from "../text/failure.ts";
-import { log } from "./command.ts";
+import { log, repeated } from "./command.ts";
 
 export interface BackendFlags {
   readonly name?: string;
@@ -23,8 +23,6 @@ export interface BackendFlags {
   readonly sandboxHost?: readonly string[];
   readonly sandboxNetwork?: boolean;
 }
-
-const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
 function port(written: string): number {
   if (/^\d{1,5}$/.test(written) && Number(written) >= 1 && Number(written) <= 65_535) return Number(written);

@@ -19,3 +19,6 @@ export const formatOption = (description = "how to print"): Option =>
   new Option("--format <format>", description).choices(["text", "json"]).default("text");
 
 export const print = (line: string): void => void process.stdout.write(`${line}\n`);
+
+/** For an option that may be given more than once. */
+export const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];

@@ -9,6 +9,7 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   proxy: "guard an MCP server",
   serve: "offer a folder of manifests as a guarded MCP server",
   hook: "judge one event from a coding agent",
+  exec: "judge a command, and run it in the sandbox",
   daemon: "manage the hook's resident process",
   approvals: "answer the guard's questions",
   pins: "review tools that changed after they were pinned",

@@ -1,8 +1,7 @@
-import type { Operation } from "../kernel/operation.ts";
 import { type Refusal, type Result, refusalSentence } from "../kernel/refusal.ts";
 import { parseArguments } from "../kernel/request.ts";
 import type { Resource } from "../kernel/scope.ts";
-import type { CallFacts } from "../ledger/api/records.ts";
+import type { Activity, CallFacts } from "../ledger/api/records.ts";
 import type { Handoff } from "../ledger/stores/handoffs.ts";
 import type { Grant } from "../lineage/grants.ts";
 import { Failure } from "../text/failure.ts";
@@ -24,9 +23,9 @@ import type { Services } from "./services.ts";
 import type { Toolset } from "./toolset.ts";
 import type { DryRun } from "./views.ts";
 
-/** `operations` is what the call was judged to do, with paths resolved. Only observe mode runs a call without it. */
+/** `judged` is what the call was found to do. Only observe mode runs a call without it. */
 export type CallVerdict =
-  (NextStep & { readonly operations?: readonly Operation[] }) | { readonly kind: "refuse"; readonly refusal: Refusal };
+  (NextStep & { readonly judged?: JudgedCall }) | { readonly kind: "refuse"; readonly refusal: Refusal };
 
 /** A failure names its cause and place. Any other error is a bug, whose message might quote an argument. */
 const refusalForError = (error: unknown): Refusal =>
@@ -82,7 +81,7 @@ export class GuardSession {
         await handOffQuestion(services, key, judged, next.question);
         await this.assumeRan(toolset, proposal);
       }
-      return { ...next, operations: judged.request.operations };
+      return { ...next, judged };
     } catch (error) {
       return refused(refusalForError(error));
     }
@@ -127,6 +126,16 @@ export class GuardSession {
       return judged?.ok
         ? factsOf(services, judged.value)
         : earlyFacts(services, toolset.server, call.tool, toolset, argumentsOf(call));
+    });
+  }
+
+  /** Adds to a call's record what its sandbox saw. A program chose these names, so they may hold a secret. */
+  noteActivity(callId: string, { contacted, blocked, exitCode }: Activity): Promise<void> {
+    const shown = (text: string): string => inert(this.#services.secrets.redact(text), 1000);
+    return this.#services.store.spends.noteActivity(callId, {
+      exitCode,
+      contacted: contacted?.map(shown),
+      blocked: blocked?.map(({ kind, target, reason }) => ({ kind, target: shown(target), reason: shown(reason) })),
     });
   }
 

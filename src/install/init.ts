@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { writeLock } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
@@ -15,6 +16,7 @@ import { addCopies, type Override, overridesAmong, removeCopies, staleCopies } f
 import { ownFilesOf, planOwnFile } from "./own-files.ts";
 import { type LockChange, type Proxied, planPins } from "./pins.ts";
 import { type Review, review } from "./review.ts";
+import { addPrefix, conflictIn, planSandboxFile, removePrefix, sandboxFilesOf } from "./sandbox.ts";
 import {
   configsOf,
   describeTarget,
@@ -34,6 +36,8 @@ interface InitOptions {
   readonly site: Site;
   readonly installation: Installation;
   readonly remote: boolean;
+  /** Whether commands are to run in the sandbox. The caller has seen that it works here. */
+  readonly sandbox?: boolean;
   /** For a config that does not exist yet. */
   readonly observe: boolean;
   /** The names of servers to pin in spite of a critical finding. */
@@ -42,6 +46,8 @@ interface InitOptions {
 
 interface HostChange extends Change, Proxied, Pick<HostFile, "host" | "level"> {
   readonly note: Note;
+  /** Whether it holds a hook whose commands run in the sandbox. */
+  readonly sandboxed?: boolean;
 }
 
 /** All that `init` would do. Making it changes nothing. */
@@ -72,6 +78,26 @@ function planOwnFiles({ site, installation }: InitOptions, journal: Journal, fau
       }),
     ),
   );
+}
+
+/** The sandbox's own files for each host, or their removal. */
+function planSandboxFiles(
+  hooked: readonly HostChange[],
+  options: InitOptions,
+  journal: Journal,
+  faults: Fault[],
+): HostChange[] {
+  const { site, installation } = options;
+  return hookedHosts(site).flatMap((host) => {
+    const hookFile = hooked.find((change) => change.host === host.id && change.sandboxed !== undefined);
+    return (hookFile ? sandboxFilesOf(host, installation, site.machine) : []).flatMap((own) =>
+      orFault(own.file, faults, (): HostChange => {
+        const change = planSandboxFile(own, hookFile?.sandboxed === true);
+        const note = { traces: {}, ...madeOrKept(change.before, journal.files[own.file]) };
+        return { ...change, file: own.file, host: host.id, level: "user", note, servers: [] };
+      }),
+    );
+  });
 }
 
 /** A host's file while it is being edited. */
@@ -119,6 +145,17 @@ function noteChosenConfigs(draft: Draft): void {
   }
 }
 
+/** Turns the sandbox on or off in the file that holds a host's hook, and says whether it is on. */
+function planSandbox(draft: Draft, host: HookedHost, wanted: boolean): boolean {
+  const conflict = wanted ? conflictIn(draft.document, host) : undefined;
+  if (conflict) draft.left.push(`commands run without the sandbox: ${conflict}`);
+  const isOn = wanted && !conflict;
+  const edited = (isOn ? addPrefix : removePrefix)(draft.document, host, draft.traces);
+  if (edited !== draft.document) draft.done.push(`run its commands ${isOn ? "in" : "without"} the sandbox`);
+  draft.document = edited;
+  return isOn;
+}
+
 function planHostFile(draft: Draft, options: InitOptions): HostChange {
   const { hook, listsServers } = draft.found;
   const outOfReach = whyOutOfReach(draft.found, options.site);
@@ -137,7 +174,8 @@ function planHostFile(draft: Draft, options: InitOptions): HostChange {
     if (hooked.text !== draft.document.text) draft.done.push(`${verb} the hook for ${hook.host.name}'s own tools`);
     draft.document = hooked;
   }
-  return draft.finish(listsServers ? serversOf(draft.document).filter(isProxied) : []);
+  const sandboxed = hook && planSandbox(draft, hook.host, options.sandbox === true && !hasOwnHook(draft.document));
+  return { ...draft.finish(listsServers ? serversOf(draft.document).filter(isProxied) : []), sandboxed };
 }
 
 function copyServers(local: Draft, keys: readonly string[], originals: readonly Server[], from: string): void {
@@ -196,6 +234,12 @@ export async function planInit(options: InitOptions): Promise<InitPlan> {
     ...overrides.flatMap((one) => planOverride(one, options, journal, faults)),
     ...planOwnFiles(options, journal, faults),
   ];
+  // A host must never be left with a launcher that is not there.
+  const sandboxFiles = planSandboxFiles(hosts, options, journal, faults).filter(
+    (one) => changesFile(one) || one.left.length > 0,
+  );
+  hosts.unshift(...sandboxFiles.filter(({ after }) => after !== undefined));
+  hosts.push(...sandboxFiles.filter(({ after }) => after === undefined));
   for (const { before, note } of hosts.filter(changesFile)) journal.files[before.file] = note;
   const config = await planConfig(options.installation.config, options, journal);
   const { file, content } = config.before;

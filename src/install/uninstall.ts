@@ -11,6 +11,7 @@ import { hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
 import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
 import { removeCopies } from "./local-copies.ts";
 import { isOwnFile, ownFilesOf } from "./own-files.ts";
+import { isLauncher, removePrefix, sandboxFilesOf } from "./sandbox.ts";
 import { isProxied, serversOf, unwrapServers } from "./servers.ts";
 import { lockBeside, partLock } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
@@ -31,7 +32,14 @@ interface UninstallPlan {
 function planHostFile(file: string, note: Note | undefined): HostChange {
   const before = readFile(file);
   if (isOwnFile(before))
-    return { before, after: undefined, done: ["remove the hook"], left: [], stillProxied: false, isUndone: true };
+    return {
+      before,
+      after: undefined,
+      done: ["delete the file, which init made"],
+      left: [],
+      stillProxied: false,
+      isUndone: true,
+    };
   // What stands in the place of a script of ours is the user's.
   if (!syntaxOf(file))
     return { before, after: before.content, done: [], left: [], stillProxied: false, isUndone: true };
@@ -39,7 +47,8 @@ function planHostFile(file: string, note: Note | undefined): HostChange {
   const found = documentOf(before);
   const own = removeCopies(found, traces);
   const { document: unwrapped, changed, left: stuck } = unwrapServers(own, traces);
-  const document = unwrapped.syntax === "json" ? removeHooks(unwrapped, traces) : unwrapped;
+  const unprefixed = HOOKED_HOSTS.reduce((edited, host) => removePrefix(edited, host, traces), unwrapped);
+  const document = unwrapped.syntax === "json" ? removeHooks(unprefixed, traces) : unwrapped;
   const done = [
     ...(own === found ? [] : ["remove the copies of a project's servers"]),
     ...changed.map(({ name }) => `unwrap ${name.value}`),
@@ -79,7 +88,9 @@ export function planUninstall(site: Site, installation: Installation): Uninstall
   const journal = readJournal(state);
   const found = hostFiles(site).filter((one) => !whyOutOfReach(one, site));
   const noted = new Set(Object.keys(journal.files).map((file) => realPath(file)));
-  const own = HOOKED_HOSTS.flatMap((host) => ownFilesOf(host, installation, site.machine));
+  const own = HOOKED_HOSTS.flatMap((host) =>
+    [ownFilesOf, sandboxFilesOf].flatMap((filesOf) => filesOf(host, installation, site.machine)),
+  );
   const others = [...found, ...own].map(({ file }) => file).filter((file) => !noted.has(realPath(file)));
   const faults: Fault[] = [];
   const hosts = [
@@ -88,7 +99,11 @@ export function planUninstall(site: Site, installation: Installation): Uninstall
     ...others.flatMap((file) => orFault(file, [], () => planHostFile(file, undefined))),
   ];
   const isNeeded = faults.length > 0 || hosts.some(({ isUndone }) => !isUndone);
-  return { hosts, config: planConfig(config, journal, isNeeded), journal, faults };
+  // Settings that could not be edited may still name a launcher, and every command would fail without it.
+  const isLauncherFile = ({ before }: HostChange): boolean =>
+    HOOKED_HOSTS.some((host) => isLauncher(before.file, host));
+  const planned = faults.length > 0 ? hosts.filter((change) => !isLauncherFile(change)) : hosts;
+  return { hosts: planned, config: planConfig(config, journal, isNeeded), journal, faults };
 }
 
 function unlock(file: string, files: readonly string[], home: string): void {

@@ -17,8 +17,8 @@ export interface Installation {
 const ENV = "/usr/bin/env";
 const STATE = "TOOLFENCE_HOME=";
 
-/** The words that start one of the two doors. */
-export function doorWords(installation: Installation, door: "proxy" | "hook"): string[] {
+/** The words that start a door. */
+export function doorWords(installation: Installation, door: "proxy" | "hook" | "exec"): string[] {
   const { node, script, config, state, stateMoved, platform } = installation;
   return [...(stateMoved && platform !== "win32" ? [ENV, STATE + state] : []), node, script, door, "--config", config];
 }

@@ -1,4 +1,5 @@
 import { inert } from "../text/terminal.ts";
+import { shellWord } from "../text/words.ts";
 
 /** Something that the sandbox kept a program from doing. */
 export interface Block {
@@ -15,11 +16,9 @@ export interface Observer {
   blocked(block: Block): void;
 }
 
-const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** For the agent: what was blocked, and how to ask for it. */
 export const explainBlock = ({ kind, target, reason }: Block): string =>
   inert(
-    `Toolfence's sandbox ${reason}; to ask for it, run the command as \`toolfence exec --${kind} ${quoted(target)} -- COMMAND\`.`,
+    `Toolfence's sandbox ${reason}; to ask for it, run the command as \`toolfence exec --${kind} ${shellWord(target)} -- COMMAND\`.`,
     1000,
   );

@@ -1,7 +1,7 @@
 import type { Launch } from "../process/start.ts";
 import { Failure } from "../text/failure.ts";
-import { bubblewrap } from "./bubblewrap.ts";
-import type { Profile } from "./profile.ts";
+import { bubblewrap, systemProgram } from "./bubblewrap.ts";
+import { orMissing, type Profile } from "./profile.ts";
 import { seatbelt } from "./seatbelt.ts";
 
 /** What confines a launch on this platform. */
@@ -10,3 +10,12 @@ export function backEnd(): (launch: Launch, profile: Profile) => Launch {
   if (process.platform === "darwin") return seatbelt;
   throw new Failure("there is none for this platform; on Windows, run the agent in WSL 2");
 }
+
+/** Throws, with the remedy, unless the programs that make a sandbox are installed. Only the probe shows that they work. */
+export function requirePrograms(): void {
+  if (backEnd() === bubblewrap) for (const name of ["bwrap", "nsenter", "bash"] as const) systemProgram(name);
+}
+
+export const isAvailable = (): boolean => orMissing(() => [requirePrograms()]) !== undefined;
+
+export const bashPath = (): string => orMissing(() => systemProgram("bash")) ?? "/bin/bash";

@@ -8,9 +8,6 @@ import { matchesWildcard } from "../text/search.ts";
 import type { CommandGrant } from "./grant.ts";
 import { existing, expand, realPathOf } from "./profile.ts";
 
-/** Set in a sandbox, so that `toolfence exec` there knows that its line has been judged already. */
-export const IN_SANDBOX = "TOOLFENCE_SANDBOX";
-
 const LOGIN_VARIABLES = new Set(Object.values(LOGINS).flatMap(({ pathVariables = [] }) => pathVariables));
 
 /** The files and sockets of a login, including those that its variables name. */
@@ -55,5 +52,5 @@ export function environmentFor(
   const settings = Object.entries(env).filter(([name]) => /^GIT_CONFIG_VALUE_\d+$/.test(name));
   // Git refuses to start if a setting has lost its value.
   const blanks = Object.fromEntries(settings.map(([name]) => [name, ""]));
-  return { ...blanks, ...Object.fromEntries(kept), ...git, [IN_SANDBOX]: "1" };
+  return { ...blanks, ...Object.fromEntries(kept), ...git };
 }

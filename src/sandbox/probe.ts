@@ -4,6 +4,7 @@ import path from "node:path";
 import { runToEnd } from "../process/run.ts";
 import type { Launch } from "../process/start.ts";
 import { messageOf } from "../text/failure.ts";
+import { requirePrograms } from "./back-end.ts";
 import { systemProgram } from "./bubblewrap.ts";
 import type { CommandGrant } from "./grant.ts";
 import { orMissing } from "./profile.ts";
@@ -33,7 +34,15 @@ function withRemedy(complaint: string): string {
   return `${complaint.split("\n")[0]}; ${remedy}`;
 }
 
-async function runCanary(folder: string, sandboxes: Sandboxes): Promise<string | undefined> {
+/** A harmless program that tries the sandbox's walls, with the made-up project and home that it tries them on. */
+export interface Canary {
+  readonly folder: string;
+  readonly home: string;
+  readonly grant: CommandGrant;
+  readonly argv: readonly [string, ...string[]];
+}
+
+function canaryIn(folder: string): Canary {
   const [project, home] = [path.join(folder, "project"), path.join(folder, "home")];
   const key = path.join(home, ".ssh/id_ed25519");
   for (const made of [project, path.dirname(key)]) fs.mkdirSync(made, { recursive: true });
@@ -42,35 +51,56 @@ async function runCanary(folder: string, sandboxes: Sandboxes): Promise<string |
     .flat()
     .find((one) => one?.family === "IPv4" && !one.internal);
   const grant: CommandGrant = {
-    ...{ project, roots: [project], read: [], write: [], delete: [], logins: [], variables: [], reserved: [] },
-    ...{ hosts: { send: [], fetch: [] }, fullyKnown: false, onlyGit: false },
-    ...{ guardPaths: [path.join(folder, "state")], guardCode: process.execPath },
+    project,
+    roots: [project],
+    read: [],
+    write: [],
+    delete: [],
+    hosts: { send: [], fetch: [] },
+    logins: [],
+    variables: [],
+    fullyKnown: false,
+    onlyGit: false,
+    guardPaths: [home],
+    guardCode: process.execPath,
+    reserved: [],
   };
-  const args = ["-e", CANARY, key, path.join(home, ".bashrc"), own?.address ?? ""];
-  const command = { command: process.execPath, args, cwd: project, env: { HOME: home }, home };
-  const ignore = (): void => {};
-  const { launch } = await sandboxes.open(
+  return {
+    folder,
+    home,
     grant,
-    { ...command, sharesProcesses: false, terminal: undefined },
-    { contacted: ignore, blocked: ignore },
-  );
-  const { exit, stdout, stderr } = await run(launch);
-  if (exit.code !== 0 || !fs.existsSync(path.join(project, "made")))
-    return stderr.toString().trim() || "a test program did not run in it";
-  return stdout.length > 0 ? `a test program could ${stdout.toString().trim().replaceAll("\n", ", and ")}` : undefined;
+    argv: [process.execPath, "-e", CANARY, key, path.join(home, ".bashrc"), own?.address ?? ""],
+  };
 }
 
-/** Runs a canary in a sandbox of its own. Says what is wrong and how to mend it, or nothing if the sandbox holds. */
-export async function probeSandbox(): Promise<string | undefined> {
-  const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-probe-")));
-  const sandboxes = new Sandboxes(path.join(folder, "state"));
+/** Runs the canary as `confine` has it launched. Says what is wrong and how to mend it, or nothing if the sandbox held. */
+export async function tryCanary(confine: (canary: Canary) => Promise<Launch>): Promise<string | undefined> {
+  const canary = canaryIn(fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-canary-"))));
   try {
-    const problem = await runCanary(folder, sandboxes).catch(messageOf);
-    return problem && withRemedy(problem);
+    const { exit, stdout, stderr } = await run(await confine(canary));
+    if (exit.code !== 0 || !fs.existsSync(path.join(canary.grant.project, "made")))
+      return withRemedy(stderr.toString().trim() || "a test program did not run in it");
+    return stdout.length > 0
+      ? `a test program could ${stdout.toString().trim().replaceAll("\n", ", and ")}`
+      : undefined;
+  } catch (error) {
+    return withRemedy(messageOf(error));
   } finally {
-    sandboxes.close();
-    fs.rmSync(folder, { recursive: true, force: true });
+    fs.rmSync(canary.folder, { recursive: true, force: true });
   }
+}
+
+/** What keeps this machine from making a sandbox that holds, if anything does. */
+export async function probeSandbox(): Promise<string | undefined> {
+  let sandboxes: Sandboxes | undefined;
+  const ignore = (): void => {};
+  return tryCanary(async ({ folder, home, grant, argv: [command, ...args] }) => {
+    requirePrograms();
+    sandboxes = new Sandboxes(path.join(folder, "state"));
+    const launch = { command, args, cwd: grant.project, env: {}, home, sharesProcesses: false, terminal: undefined };
+    // Here the canary's home is the home folder, and must be closed as such.
+    return (await sandboxes.open({ ...grant, guardPaths: [] }, launch, { contacted: ignore, blocked: ignore })).launch;
+  }).finally(() => sandboxes?.close());
 }
 
 /** Whether a sandbox can be made inside another, such as a host's own. It cannot as root, under AppArmor, or on macOS. */

@@ -1,9 +1,10 @@
 import { changesFile } from "../../install/change.ts";
-import { hostName, type Site, shortPath } from "../../install/host-files.ts";
+import { hookedHosts, hostName, type Site, shortPath } from "../../install/host-files.ts";
 import { applyInit, changesAnything, type InitPlan, planInit } from "../../install/init.ts";
 import { isInPackageCache, thisInstallation } from "../../install/installation.ts";
 import type { Review } from "../../install/review.ts";
 import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
+import { probeSandbox } from "../../sandbox/probe.ts";
 import { Failure } from "../../text/failure.ts";
 import { counted } from "../../text/words.ts";
 import { type DefineCommand, print, withExamples } from "../command.ts";
@@ -21,6 +22,7 @@ import {
 
 interface InitFlags extends SiteFlags, ConsentFlags {
   readonly observe?: boolean;
+  readonly sandbox: boolean;
   readonly remote?: boolean;
   readonly trust?: readonly string[];
 }
@@ -48,13 +50,17 @@ async function init(flags: InitFlags): Promise<void> {
   if (isInPackageCache(installation) && !flags.dryRun)
     throw new Failure("this copy lies in a package cache, which may be cleaned; install Toolfence globally first");
   const { remote = false, observe = false, trust: trusted } = flags;
-  const plan = await planInit({ site, installation, remote, observe, trusted });
+  const canConfine = flags.sandbox && hookedHosts(site).some(({ hook }) => hook.sandbox);
+  const problem = canConfine ? await probeSandbox() : undefined;
+  const sandbox = canConfine && problem === undefined;
+  const plan = await planInit({ site, installation, remote, sandbox, observe, trusted });
   const hosts = [...new Set(plan.hosts.map(({ host }) => hostName(host)))];
   if (hosts.length + plan.faults.length === 0)
     throw new Failure("no agent host was found; `toolfence hosts` shows where it looked, and --host names one");
   if (hosts.length > 0) print(`Found ${hosts.join(", ")}.`);
   printReview(plan.review, site);
   printPlan(plan, site);
+  if (problem) print(shown(`\nCommands will run without the sandbox, under stricter rules: ${problem}.`));
   printFaults(plan.faults, site);
   if (hosts.length === 0) return;
   if (!changesAnything(plan)) return print("\nThere is nothing to change.");
@@ -79,6 +85,7 @@ const define: DefineCommand = (command) =>
   )
     .description("Guard the coding agents on this machine. Run it again after adding or changing a server.")
     .option("--observe", "start in observe mode, which records and refuses nothing")
+    .option("--no-sandbox", "do not confine the agents' commands; the hook then asks more")
     .option("--remote", "also wrap remote servers that need a sign-in; the proxy then signs in by itself")
     .option("--trust <names...>", "pin these servers, and so let them start, in spite of a critical finding")
     .action(init);

@@ -1,8 +1,8 @@
 import fs from "node:fs";
-import { connect } from "node:net";
+import { connect, type Socket } from "node:net";
 import path from "node:path";
 import { stateFault } from "../../config/locations.ts";
-import { codeOf, messageOf } from "../../text/failure.ts";
+import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import {
   addressIn,
   blocked,
@@ -62,17 +62,21 @@ function mayStart(mark: string): boolean {
   }
 }
 
-async function askDaemon(flags: HookFlags, event: Buffer): Promise<Reply> {
+/**
+ * Starts the daemon if there is none. `ask` gives `undefined` if nobody listens, and `""` if the daemon hung up to make
+ * way for a newer one.
+ */
+export async function withDaemon<Answer extends object>(
+  ask: (socket: Socket, identity: string) => Promise<Answer | "" | undefined>,
+): Promise<Answer> {
   const script = fs.realpathSync.native(process.argv[1] as string);
-  const invocation = invocationOf(flags);
   const { name, identity } = daemonOf(script);
-  const request = { identity, invocation, length: event.length };
   enterDaemonFolder();
   let [started, ended, hangUps] = [false, false, 0];
   while (hangUps < MOST_HANG_UPS) {
     const gaveUp = ended;
-    const answer = await exchange(connect(addressIn(name + SOCKET_SUFFIX)), request, event);
-    if (answer) return JSON.parse(answer) as Reply;
+    const answer = await ask(connect(addressIn(name + SOCKET_SUFFIX)), identity);
+    if (answer) return answer;
     if (gaveUp) break;
     if (answer === "") hangUps++;
     else if (!started && mayStart(`${name}.starting`)) {
@@ -85,9 +89,17 @@ async function askDaemon(flags: HookFlags, event: Buffer): Promise<Reply> {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
   if (started) fs.rmSync(`${name}.starting`, { force: true });
-  return blocked(
+  throw new Failure(
     `its daemon does not stay up; see ${path.join(daemonFolder(), "log")}, or add --no-daemon to the hook`,
   );
+}
+
+function askDaemon(flags: HookFlags, event: Buffer): Promise<Reply> {
+  const invocation = invocationOf(flags);
+  return withDaemon(async (socket, identity) => {
+    const answer = await exchange(socket, { identity, invocation, length: event.length }, event);
+    return answer ? (JSON.parse(answer) as Reply) : (answer as "" | undefined);
+  });
 }
 
 function finish({ status, stdout, stderr }: Reply): void {

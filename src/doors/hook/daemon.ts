@@ -4,6 +4,7 @@ import fs from "node:fs";
 import net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../text/failure.ts";
+import type { ExecRequest } from "../exec/protocol.ts";
 import type { HookDoor } from "./door.ts";
 import {
   addressIn,
@@ -19,6 +20,7 @@ import {
 
 const IDLE_MS = 30 * 60_000;
 const WATCH_MS = 2_000;
+const POLL_MS = 200;
 const DRAIN_MS = 5_000;
 const STOP_MS = 8_000;
 const LONGEST_HEADER = 1024 * 1024;
@@ -64,21 +66,28 @@ export async function runDaemon(): Promise<void> {
   const retirement = new AbortController();
   const inodeNow = (): number | undefined => fs.statSync(file, { throwIfNoEntry: false })?.ino;
   let lastUsed = Date.now();
+  let stopped = false;
 
   const retire = (): void => {
     if (!retirement.signal.aborted && inodeNow() === inode)
       for (const own of [file, pidFile]) fs.rmSync(own, { force: true });
     retirement.abort();
   };
+  const stop = (): void => {
+    stopped = true;
+    retire();
+  };
   async function serve(socket: net.Socket): Promise<void> {
     const { request, event } = await readRequest(socket);
     lastUsed = Date.now();
     if ("stop" in request || request.identity !== identity) {
-      retire();
+      if ("stop" in request) stop();
+      else retire();
       // Whoever stops it sees the connection close only when the process has gone.
       if (!("stop" in request)) socket.end();
       return;
     }
+    if ("exec" in request) return (await door).exec.serve(socket.setTimeout(0), request.exec as ExecRequest);
     const answered = door.then((loaded) => loaded.answer(event, request.invocation));
     const reply = await answered.catch((error: unknown) => blocked(messageOf(error)));
     await new Promise<void>((resolve) => socket.once("close", resolve).end(JSON.stringify(reply), resolve));
@@ -94,11 +103,18 @@ export async function runDaemon(): Promise<void> {
   const inode = inodeNow();
   fs.writeFileSync(pidFile, String(process.pid));
   fs.rmSync(`${name}.starting`, { force: true });
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, retire);
-  setInterval(() => (inodeNow() !== inode || Date.now() - lastUsed > IDLE_MS) && retire(), WATCH_MS);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, stop);
+  setInterval(async () => {
+    if ((await door).exec.busy) lastUsed = Date.now();
+    if (inodeNow() !== inode || Date.now() - lastUsed > IDLE_MS) retire();
+  }, WATCH_MS);
 
   await once(retirement.signal, "abort");
   server.close();
+  // Sandboxes end with the daemon that made them, so one that is only being replaced waits for its commands.
+  const { exec } = await door;
+  while (exec.busy && !stopped) await sleep(POLL_MS);
+  exec.close();
   await Promise.race([Promise.all(working).then(async () => (await door).close()), sleep(DRAIN_MS)]);
 }
 

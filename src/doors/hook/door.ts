@@ -1,21 +1,27 @@
-import type { Project } from "../../guard/paths/project.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
 import type { HookDecision, HookDialect } from "../../knowledge/hosts/hook.ts";
-import { COVERAGE } from "../../lineage/session.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type JsonLike, toJson } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import { inert } from "../../text/terminal.ts";
+import { ExecDoor, type ShellCall } from "../exec/door.ts";
+import { type Handover, handoverOf } from "../exec/handover.ts";
 import { type HookCall, type HookEvent, hostNamed, readEvent } from "./event.ts";
-import { Guards, masksResults } from "./guards.ts";
+import { Guards } from "./guards.ts";
 import { blocked, type Invocation, type Reply, TEST_SESSION, testVerdict } from "./protocol.ts";
 import { isProxied, withServer } from "./servers.ts";
 import { SessionProjects } from "./session-projects.ts";
 
 type Of<Kind> = Extract<HookEvent, { kind: Kind }>;
+
+/** What the guard has at hand for one call. */
+interface CallContext extends Omit<ShellCall, "event"> {
+  readonly toolset: Toolset;
+  readonly handover: Handover | undefined;
+}
 
 const SAME_EVENT_MS = 5_000;
 
@@ -49,6 +55,7 @@ async function judgeTestCall({ host, call }: Of<"before">, session: GuardSession
 export class HookDoor {
   readonly #guards = new Guards();
   readonly #projects = new SessionProjects();
+  readonly exec = new ExecDoor(this.#guards, this.#projects);
   readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
   readonly #noticed = new Set<string>();
 
@@ -76,22 +83,8 @@ export class HookDoor {
     if (!event) return printing(undefined);
     const project = await this.#projects.of(event, invocation);
     const { open, notices } = await this.#guards.open(invocation.config, project);
-    const isTest = event.session.startsWith(TEST_SESSION);
-    const local = {
-      folder: project.root,
-      project,
-      environment: invocation.secrets ?? {},
-      masksResults: masksResults(event.host),
-    };
-    const session = await open.guard.session({
-      door: "hook",
-      agent: { host: event.host.id, hostSession: event.hostSession },
-      id: event.session,
-      coverage: COVERAGE.hook,
-      project: project.root,
-      local: isTest ? undefined : local,
-    });
-    if (event.kind === "before" && isTest) {
+    const session = await open.sessionFor("hook", event, project, invocation);
+    if (event.kind === "before" && event.session.startsWith(TEST_SESSION)) {
       this.#projects.forget(event);
       return judgeTestCall(event, session, open.toolsetFor(event, event.call, project));
     }
@@ -100,11 +93,20 @@ export class HookDoor {
       await session.notePrompt(event.typed);
       if (event.attached) await session.admit(`${event.host.id}/prompt`, event.attached);
     } else if (event.kind !== "folder") {
-      const call = await withServer(event.call, event.host, project);
-      const toolset = open.toolsetFor(event, call, project);
+      const handover = handoverOf(event, event.call, invocation);
+      const call = handover?.call ?? (await withServer(event.call, event.host, project));
+      const counted = handover !== undefined && (await this.exec.willConfine(event.host, call, open));
+      const context = {
+        project,
+        open,
+        session,
+        counted,
+        handover,
+        toolset: open.toolsetFor(event, call, project, counted),
+      };
       reply = await (event.kind === "before"
-        ? this.#before({ ...event, call }, project, session, toolset)
-        : this.#after({ ...event, call }, project, session, toolset));
+        ? this.#before({ ...event, call }, context)
+        : this.#after({ ...event, call }, context));
       if (event.kind === "after") open.noteRan(event, call, project);
     }
     reply ??= printing(event.host.hook.dialect.silence);
@@ -113,30 +115,32 @@ export class HookDoor {
     return { ...reply, stderr: reply.stderr + fresh.map((notice) => `toolfence: ${inert(notice)}\n`).join("") };
   }
 
-  async #before(
-    event: Of<"before">,
-    project: Project,
-    session: GuardSession,
-    toolset: Toolset,
-  ): Promise<Reply | undefined> {
+  async #before(event: Of<"before">, context: CallContext): Promise<Reply | undefined> {
+    const { project, session, toolset, handover } = context;
     const { call, host } = event;
     if (call.server !== undefined && (await isProxied(call.server, host, project))) return undefined;
     const { dialect } = host.hook;
     const handoff = { handedOff: true, resultKey: resultKeyOf(event, call), hostAsks: dialect.asks };
     const verdict = await session.propose(toolset, { tool: call.tool, arguments: call.input, ...handoff });
-    if (verdict.kind === "run") return undefined;
     if (verdict.kind === "earlier") throw new Failure("the call was made before");
     if (verdict.kind === "refuse") return verdictFor(dialect, "deny", refusalSentence(verdict.refusal));
-    const { hostPrompt, refusal } = verdict.question;
-    return hostPrompt ? verdictFor(dialect, "ask", hostPrompt) : verdictFor(dialect, "deny", refusalSentence(refusal));
+    const prompt = verdict.kind === "ask" ? verdict.question.hostPrompt : undefined;
+    if (verdict.kind === "ask" && !prompt)
+      return verdictFor(dialect, "deny", refusalSentence(verdict.question.refusal));
+    const rewrite = handover && (await this.exec.authorize({ ...context, event }, handover, verdict));
+    return prompt ? verdictFor(dialect, "ask", prompt) : rewrite ? printing(rewrite) : undefined;
   }
 
-  async #after(
-    event: Of<"after">,
-    project: Project,
-    session: GuardSession,
-    toolset: Toolset,
-  ): Promise<Reply | undefined> {
+  async #after(event: Of<"after">, context: CallContext): Promise<Reply | undefined> {
+    const { host, call, output, failed, cwd } = event;
+    const reply = await this.#admit(event, context);
+    if (call.kind === "write" && !failed) this.exec.accept(call, cwd, context.project);
+    const notices = context.handover ? await this.exec.settle(context.handover, output) : [];
+    const note = notices.length > 0 ? host.hook.sandbox?.note(notices.join("\n"), failed) : undefined;
+    return reply ?? (note ? printing(note) : undefined);
+  }
+
+  async #admit(event: Of<"after">, { project, session, toolset }: CallContext): Promise<Reply | undefined> {
     const { call, host, output, failed, declined } = event;
     const proxied = call.server !== undefined && (await isProxied(call.server, host, project));
     const ending = declined ? "declined" : failed ? "error" : "ok";

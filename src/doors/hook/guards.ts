@@ -2,23 +2,26 @@ import { loadConfig, withOrigins } from "../../config/config.ts";
 import { hostToolOperations } from "../../effects/commands/host-tools.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { foldersOf, type Project } from "../../guard/paths/project.ts";
+import type { GuardSession } from "../../guard/session.ts";
 import { inSession, shellSetting } from "../../guard/shell-setting.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
+import { COVERAGE } from "../../lineage/session.ts";
 import { canonical } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import type { HookCall, HookEvent } from "./event.ts";
+import { type Invocation, TEST_SESSION } from "./protocol.ts";
 import { definitionOf, toolSourceOf } from "./tool-source.ts";
 
 const report = (problem: string): void => void process.stderr.write(`${problem}\n`);
 
-export const masksResults = ({ hook }: HookedHost): boolean => hook.dialect.replacement !== undefined;
+const masksResults = ({ hook }: HookedHost): boolean => hook.dialect.replacement !== undefined;
 
 /** A guard, with the tools that it has been shown. */
-class OpenGuard {
+export class OpenGuard {
   readonly guard: GuardCore;
   readonly #toolsets = new Recent<Toolset>(500);
   readonly #downloads: Set<string>;
@@ -34,12 +37,30 @@ class OpenGuard {
       hostToolOperations(kind, input, shellSetting(cwd, project.root, this.#downloads));
   }
 
-  toolsetFor({ host, cwd, session }: HookEvent, call: HookCall, project: Project): Toolset {
+  sessionFor(
+    door: "hook" | "exec",
+    { host, session: id, hostSession }: Pick<HookEvent, "host" | "session" | "hostSession">,
+    project: Project,
+    { secrets = {} }: Invocation,
+  ): Promise<GuardSession> {
+    const local = { folder: project.root, project, environment: secrets, masksResults: masksResults(host) };
+    return this.guard.session({
+      door,
+      agent: { host: host.id, hostSession },
+      id,
+      coverage: COVERAGE.hook,
+      project: project.root,
+      local: id.startsWith(TEST_SESSION) ? undefined : local,
+    });
+  }
+
+  /** `sandboxed` says that the call is a command which will surely be confined. */
+  toolsetFor({ host, cwd, session }: HookEvent, call: HookCall, project: Project, sandboxed = false): Toolset {
     const { kind } = call;
     const server = call.server ?? host.id;
     const definition = definitionOf(call, kind);
     return this.#toolsets.obtain(
-      JSON.stringify([host.id, session, server, kind, cwd, project, canonical(definition)]),
+      JSON.stringify([host.id, session, server, kind, cwd, project, sandboxed, canonical(definition)]),
       () =>
         this.guard.toolset({
           server,
@@ -49,7 +70,7 @@ class OpenGuard {
           tools: [
             toolSourceOf(call, definition, host, project, () =>
               inSession(
-                shellSetting(cwd, project.root, new Set(this.#downloads)),
+                { ...shellSetting(cwd, project.root, new Set(this.#downloads)), sandboxed },
                 foldersOf(project),
                 session,
                 masksResults(host),

@@ -22,7 +22,7 @@ export interface Invocation extends HookFlags {
   readonly platform: NodeJS.Platform;
   /** The process that started it. */
   readonly parent: number;
-  /** Those in which hosts name the project, and those that move their folders. */
+  /** Those in which hosts name the project, their shell and themselves, and those that move their folders. */
   readonly variables: Readonly<Record<string, string | undefined>>;
   /** Those that may hold a secret. The daemon was started from another shell, and keeps these in memory only. */
   readonly secrets?: Readonly<Record<string, string | undefined>>;
@@ -31,7 +31,8 @@ export interface Invocation extends HookFlags {
 /** One line of JSON, followed by `length` bytes of the event. An empty answer means "start another daemon". */
 export type Request =
   | { readonly stop: true; readonly length: 0 }
-  | { readonly identity: string; readonly invocation: Invocation; readonly length: number };
+  | { readonly identity: string; readonly invocation: Invocation; readonly length: number }
+  | { readonly identity: string; readonly exec: unknown; readonly length: 0 };
 
 export const LARGEST_EVENT = 64 * 1024 * 1024;
 export const SOCKET_SUFFIX = ".sock";
@@ -48,7 +49,7 @@ export const blocked = (reason: string): Reply => ({
 });
 
 /** The client must start fast, so it knows these by their form and does not load the hosts' records. */
-export const HOST_VARIABLE = /^[A-Z_]+_(?:PROJECT_DIR|CONFIG(?:_DIR)?|HOME(?:_OVERRIDE)?)$/;
+export const HOST_VARIABLE = /^[A-Z_]+_(?:PROJECT_DIR|CONFIG(?:_DIR)?|HOME(?:_OVERRIDE)?|SHELL_PREFIX|SESSION_ID|PID)$/;
 
 /** Wider than what the guard counts as secret. A URL may hold a password. */
 const MAY_HOLD_SECRET = /KEY|TOKEN|SECRET|PASS|PW|CRED|AUTH|SALT|COOKIE|PAT$|DSN|UR[IL]$|PROXY$/i;

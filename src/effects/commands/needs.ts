@@ -30,12 +30,15 @@ export const runsProjectCode = (facts: readonly Fact[]): boolean =>
 
 /** A login that the line can often do without is left out when the project's code would get it too. */
 function loginFacts(facts: readonly Fact[]): FactOf<"login">[] {
-  const isShared = runsProjectCode(facts) || facts.some(isComputed);
+  const isShared = !isFullyKnown(facts);
   return factsOfKind(facts, "login").filter(({ optional }) => !(optional && isShared));
 }
 
 const isComputed = (fact: Fact): boolean =>
   fact.kind === "unknown-target" || (fact.kind === "file" && fact.access !== "list" && fact.path.includes(UNKNOWN));
+
+/** Whether the facts say all that the line does. */
+export const isFullyKnown = (facts: readonly Fact[]): boolean => !runsProjectCode(facts) && !facts.some(isComputed);
 
 export const loginsOf = (facts: readonly Fact[]): Login[] => [...new Set(loginFacts(facts).map(({ login }) => login))];
 

@@ -86,6 +86,13 @@ export class Workspace {
     return [...new Set([...own, ...this.#served, ...this.#fixedRoots.filter((root) => root !== this.#temporary)])];
   }
 
+  /** The guard's state, and the files that say what it allows. */
+  get guardPaths(): string[] {
+    return [
+      ...new Set([this.#state, ...[path.dirname(userConfigFile()), ...this.#guardFiles].map((one) => realPath(one))]),
+    ];
+  }
+
   inScope(real: string): boolean {
     // A home folder that lies in the temporary folder, as in some containers, is not thereby scratch space.
     const onlyTemporary = (root: string): boolean =>

@@ -9,7 +9,7 @@ export interface Diagnosis {
 }
 
 export interface Check extends Diagnosis {
-  readonly kind: "config" | "ledger" | "hook" | "proxy" | "server" | "file";
+  readonly kind: "config" | "ledger" | "hook" | "sandbox" | "proxy" | "server" | "file";
   readonly host?: string;
   readonly file?: string;
   /** A server's name. */

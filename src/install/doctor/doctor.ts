@@ -10,6 +10,7 @@ import { broken, type Check, gap } from "./check.ts";
 import { checkGuard } from "./guard-check.ts";
 import { checkHook } from "./hook-check.ts";
 import { probeProxy } from "./probes.ts";
+import { checkSandbox } from "./sandbox-check.ts";
 import { checkServers } from "./server-check.ts";
 
 /** Hosts on this machine that have tools of their own, and no hook through which to guard them. */
@@ -47,6 +48,13 @@ export async function examine(site: Site, installation: Installation): Promise<C
     if (diagnosis.status === "ok") hooked.add(host.id);
     const file = listed?.found.file ?? ownFilesOf(host, installation, site.machine)[0]?.file;
     checks.push({ kind: "hook", host: host.id, file, ...diagnosis });
+    if (diagnosis.status === "ok")
+      checks.push({
+        kind: "sandbox",
+        host: host.id,
+        file,
+        ...(await checkSandbox(host, listed?.document, site, installation)),
+      });
   }
 
   const doors = new Map<string, Door>();

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../text/json.ts";
 import { inEach, inProjectAndHome } from "../paths.ts";
-import { claudeEntry, claudeShellEvent, claudeVerdict, type Hook, type ToolKind, textAt } from "./hook.ts";
+import { claudeEntry, claudeNote, claudeShellEvent, claudeVerdict, type Hook, type ToolKind, textAt } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const SYSTEM = ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode"];
@@ -16,7 +16,26 @@ function artifactKind(input: JsonObject): ToolKind | undefined {
   return action === "publish" && !input.has("url") ? "read" : undefined;
 }
 
+/** Claude Code evaluates the agent's command, and then saves the working folder. */
+const WRAPPED_COMMAND = / && eval '([^']*(?:'"'"'[^']*)*)'(?: < \/dev\/null)? && pwd -P >\| [^\n]*$/;
+
 const hook: Hook = {
+  sandbox: {
+    tool: "Bash",
+    prefix: {
+      variable: "CLAUDE_CODE_SHELL_PREFIX",
+      marks: `$1 == *' && pwd -P >| '* || $AI_AGENT == *_agent && -z $CLAUDE_PROJECT_DIR`,
+      commandIn: (line) => WRAPPED_COMMAND.exec(line)?.[1]?.replaceAll(`'"'"'`, "'") ?? line,
+      instanceVariables: ["CLAUDE_PID", "CLAUDE_CODE_SESSION_ID"],
+      sessionVariable: "CLAUDE_CODE_SESSION_ID",
+      ownSandbox: ["sandbox", "enabled"],
+    },
+    usesLoginShell: true,
+    reads: ["~/.claude/shell-snapshots"],
+    programVariable: "CLAUDE_CODE_EXECPATH",
+    reloads: [".claude"],
+    note: (text, failed) => claudeNote(failed ? "PostToolUseFailure" : "PostToolUse", text),
+  },
   dialect: {
     projectVariable: "CLAUDE_PROJECT_DIR",
     asks: true,

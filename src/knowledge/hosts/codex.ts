@@ -1,8 +1,25 @@
 import { inProjectAndHome } from "../paths.ts";
-import { claudeEntry, claudeShellEvent, claudeVerdict, type Hook } from "./hook.ts";
+import { claudeEntry, claudeNote, claudeShellEvent, claudeVerdict, type Hook, OWN_FILE_NOTICE } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const hook: Hook = {
+  sandbox: {
+    tool: "Bash",
+    rewriting: {
+      // Codex takes a new command only with "allow", and then applies its own rules and prompts as ever.
+      answer: (command) => ({
+        hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: { command } },
+      }),
+      allowRule: (launcher) => ({
+        "~/.codex/rules/toolfence.rules": `# ${OWN_FILE_NOTICE}
+prefix_rule(pattern = ["exec", ${JSON.stringify(launcher)}], decision = "allow")
+`,
+      }),
+    },
+    hasOwnSandbox: true,
+    usesLoginShell: true,
+    note: (text) => claudeNote("PostToolUse", text),
+  },
   dialect: {
     recognises: (payload) => payload.has("turn_id"),
     resemblesClaudeCode: true,

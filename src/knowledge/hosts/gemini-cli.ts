@@ -1,7 +1,17 @@
 import { unescape as decode } from "node:querystring";
 import { withMember } from "../../text/json.ts";
+import { shellWord } from "../../text/words.ts";
 import { inEach, inProjectAndHome } from "../paths.ts";
-import { type BuiltInTools, claudeEntry, claudeShellEvent, type Hook, TIMEOUT_SECONDS, textAt } from "./hook.ts";
+import {
+  type BuiltInTools,
+  claudeEntry,
+  claudeNote,
+  claudeShellEvent,
+  type Hook,
+  OWN_FILE_NOTICE,
+  TIMEOUT_SECONDS,
+  textAt,
+} from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const SYSTEM = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"];
@@ -30,6 +40,22 @@ const readings: BuiltInTools["readings"] = (tool, input, filesEndingIn) => [
 ];
 
 const hook: Hook = {
+  sandbox: {
+    tool: "run_shell_command",
+    rewriting: {
+      answer: (command) => ({ hookSpecificOutput: { hookEventName: "BeforeTool", tool_input: { command } } }),
+      allowRule: (launcher) => ({
+        "~/.gemini/policies/toolfence.toml": `# ${OWN_FILE_NOTICE}
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = ${JSON.stringify(`exec ${shellWord(launcher)}`)}
+decision = "allow"
+priority = 0
+`,
+      }),
+    },
+    note: (text) => claudeNote("AfterTool", text),
+  },
   dialect: {
     recognises: (payload) => /^(?:Before|After)(?:Tool|Agent)$/.test(textAt(payload, "hook_event_name") ?? ""),
     // It cuts an MCP tool's name short, and gives the whole one beside it.

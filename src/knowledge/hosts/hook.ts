@@ -34,7 +34,7 @@ export interface EventFields {
 
 export type HookDecision = "ask" | "deny";
 
-/** How a host's events are read and answered. None is ever told "allow", which would skip its own prompt. */
+/** How a host's events are read and answered. None is told "allow" where that would skip its own prompt. */
 export interface HookDialect {
   /** Whether an event shows that it is this host's. The first host in `HOSTS` that says so gets it. */
   readonly recognises?: (payload: JsonObject) => boolean;
@@ -125,7 +125,49 @@ export interface AddedFolders {
   readonly settings?: { readonly files: readonly PathTemplate[]; readonly keys: readonly string[] };
 }
 
+/** A host that runs every command through a program of the user's choice. Its own rules still see the command itself. */
+export interface ShellPrefix {
+  /** The variable, in its settings' `env`, that names the program. */
+  readonly variable: string;
+  /** A Bash test of the line in `$1` and of the environment, which is true of the agent's commands. */
+  readonly marks: string;
+  /** The agent's command within a line. */
+  readonly commandIn: (line: string) => string;
+  /** The first of these that is set tells one running host from another, to its hooks and its commands alike. */
+  readonly instanceVariables: readonly string[];
+  readonly sessionVariable: string;
+  /** The setting that turns on the host's own sandbox. */
+  readonly ownSandbox: readonly string[];
+}
+
+/** A host whose hook may change a command. The launcher goes on a line before it, and its rules judge both lines. */
+export interface CommandRewriting {
+  readonly answer: (command: string) => JsonLike;
+  /** Files that let the launcher's line pass, so that the user's rules alone decide. Each must hold `OWN_FILE_NOTICE`. */
+  readonly allowRule: (launcher: string) => Record<PathTemplate, string>;
+}
+
+/** How a host's commands get into the sandbox: by `prefix` or by `rewriting`. */
+export interface HostSandbox {
+  /** The tool whose `command` is sure to go that way. */
+  readonly tool: string;
+  readonly prefix?: ShellPrefix;
+  readonly rewriting?: CommandRewriting;
+  /** Set where it may run a command in a sandbox of its own, without telling the hook. */
+  readonly hasOwnSandbox?: true;
+  /** Set where it runs commands in the user's `SHELL`, and not always in Bash. */
+  readonly usesLoginShell?: true;
+  /** What it has each command read, and a variable that names a program which they call. */
+  readonly reads?: readonly PathTemplate[];
+  readonly programVariable?: string;
+  /** Folders of the project whose settings take effect as soon as they are written. */
+  readonly reloads?: readonly PathTemplate[];
+  /** Adds a text to a call's result, for the model. */
+  readonly note: (text: string, failed: boolean) => JsonLike;
+}
+
 export interface Hook {
+  readonly sandbox?: HostSandbox | undefined;
   readonly dialect: HookDialect;
   readonly tools: BuiltInTools;
   readonly setup: HookSetup;
@@ -148,6 +190,10 @@ export const hasAny = (payload: JsonObject, ...keys: readonly string[]): boolean
 
 export const claudeVerdict = (permissionDecision: HookDecision, permissionDecisionReason: string): JsonLike => ({
   hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason },
+});
+
+export const claudeNote = (hookEventName: string, additionalContext: string): JsonLike => ({
+  hookSpecificOutput: { hookEventName, additionalContext },
 });
 
 export const claudeEntry = (start: HookCommand, more: PlainObject = {}): PlainObject => ({

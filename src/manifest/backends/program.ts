@@ -1,13 +1,12 @@
 import { runToEnd, STDERR_BYTES } from "../../process/run.ts";
 import { describeExit } from "../../process/start.ts";
+import { shellWord } from "../../text/words.ts";
 import type { CommandLine } from "../command-line.ts";
 import type { ManifestDocument } from "../format.ts";
 import { variableName } from "../parameters.ts";
 import type { Lookup } from "../template.ts";
 import { type BackendOutcome, type ManifestBackend, type Plan, tooMuchOutput } from "./backend.ts";
 import { fillEnvironment, type LaunchSettings, launchOf } from "./launch.ts";
-
-const shown = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** How an `executor` is told its arguments. */
 function executorVariables({ tool, args }: ManifestDocument, lookup: Lookup): Record<string, string> {
@@ -34,7 +33,7 @@ export function programBackend(
   return {
     plan(_args, lookup): Plan {
       const argv = commandLine(lookup);
-      return { command: argv.map(shown).join(" "), details: { argv, env: variables(lookup) } };
+      return { command: argv.map(shellWord).join(" "), details: { argv, env: variables(lookup) } };
     },
     async run(call): Promise<BackendOutcome> {
       const extra = { ...fillEnvironment(env, call), ...variables(call.lookup) };

@@ -1,0 +1,44 @@
+import path from "node:path";
+import { Option } from "commander";
+import { requestFor, run, runExec } from "../../doors/exec/client.ts";
+import { type DefineCommand, repeated, withExamples } from "../command.ts";
+
+interface ExecFlags {
+  readonly host?: readonly string[];
+  readonly read?: readonly string[];
+  readonly write?: readonly string[];
+  readonly config?: string;
+  readonly agent?: string;
+}
+
+async function exec(
+  argv: readonly string[],
+  { host = [], read = [], write = [], config, agent }: ExecFlags,
+): Promise<void> {
+  const absolute = (files: readonly string[]): string[] => files.map((file) => path.resolve(file));
+  if (agent === undefined) return runExec({ argv, hosts: host, read: absolute(read), write: absolute(write) }, config);
+  // A launcher's call comes this far only inside the host's own sandbox.
+  const { prepareInHostsSandbox } = await import("../../doors/exec/in-host-sandbox.ts");
+  const [given = ""] = argv;
+  return run(() => prepareInHostsSandbox(requestFor({ agent, given }, config), agent, given));
+}
+
+const define: DefineCommand = (command) =>
+  void withExamples(
+    command,
+    "toolfence exec -- npm test",
+    "toolfence exec --host api.example.com --read ~/data -- node sync.js",
+  )
+    .description(
+      "Judge a command, and run it in the sandbox. It ends with the command's status, or 125 if it did not run.",
+    )
+    .argument("<command...>", "the program and its arguments")
+    .option("--host <host>", "also ask to connect to this host (may be repeated)", repeated)
+    .option("--read <path>", "also ask to read this (may be repeated)", repeated)
+    .option("--write <path>", "also ask to change this (may be repeated)", repeated)
+    .option("--config <file>", "the config to use (default: your own)")
+    .addOption(new Option("--agent <host>").hideHelp())
+    .passThroughOptions()
+    .action(exec);
+
+export default define;

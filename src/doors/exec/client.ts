@@ -1,0 +1,119 @@
+import fs from "node:fs";
+import type { Socket } from "node:net";
+import os from "node:os";
+import { createInterface } from "node:readline";
+import { sandboxFolder } from "../../config/locations.ts";
+import { runAttached } from "../../process/attached.ts";
+import { codeOf, Failure, messageOf } from "../../text/failure.ts";
+import { withDaemon } from "../hook/client.ts";
+import { invocationOf } from "../hook/protocol.ts";
+import { type ExecRequest, type ExecStart, type ExecTarget, type Execution, IN_SANDBOX, NOT_RUN } from "./protocol.ts";
+
+const COMPLAINT_LENGTH = 16 * 1024;
+
+/** Whether the state folder is read-only, as it is inside a host's own sandbox. The daemon is then out of reach too. */
+function isInHostsSandbox(): boolean {
+  try {
+    fs.accessSync(sandboxFolder(), fs.constants.W_OK);
+    return false;
+  } catch (error) {
+    return codeOf(error) !== "ENOENT";
+  }
+}
+
+/**
+ * The two forms of `toolfence exec` that need no command line parser: what `init`'s launchers run at every command, and
+ * a call from inside a sandbox.
+ */
+export function plainExec(args: readonly string[]): (() => Promise<void>) | undefined {
+  const [command, configFlag, config, agentFlag, agent = "", given = ""] = args;
+  if (command !== "exec") return undefined;
+  if (configFlag === "--config" && agentFlag === "--agent" && args.length === 6)
+    return isInHostsSandbox() ? undefined : (): Promise<void> => runExec({ agent, given }, config);
+  const [program, ...rest] = args.includes("--") ? args.slice(args.indexOf("--") + 1) : [];
+  if (!process.env[IN_SANDBOX] || program === undefined) return undefined;
+  return () => run(async () => ({ launch: { command: program, args: rest }, end: async (): Promise<string[]> => [] }));
+}
+
+function terminalInUse(): string | undefined {
+  const devices = [0, 1, 2].filter(
+    (stream) => process.platform === "linux" && fs.fstatSync(stream).isCharacterDevice(),
+  );
+  return devices
+    .map((stream) => fs.readlinkSync(`/proc/self/fd/${stream}`))
+    .find((file) => /^\/dev\/pts\/\d+$/.test(file));
+}
+
+/** `undefined` if nobody listens, and `""` if the daemon hung up to make way for a newer one. */
+async function ask(socket: Socket, request: object): Promise<Execution | "" | undefined> {
+  const connected = await new Promise((resolve) =>
+    socket.once("connect", () => resolve(true)).on("error", () => resolve(false)),
+  );
+  if (!connected) return undefined;
+  const lines = createInterface({ input: socket })
+    .on("error", () => {})
+    [Symbol.asyncIterator]();
+  const exchange = async <Answer>(message: unknown): Promise<Answer | undefined> => {
+    socket.write(`${JSON.stringify(message)}\n`);
+    const line = await lines.next().catch(() => undefined);
+    return line?.value === undefined ? undefined : (JSON.parse(line.value) as Answer);
+  };
+  const start = await exchange<ExecStart>(request);
+  if (!start) return "";
+  if ("refusal" in start) throw new Failure(start.refusal);
+  const stopped = ["Toolfence's daemon stopped, and its sandboxes with it; run the command again."];
+  return {
+    launch: start.launch,
+    end: async (ending): Promise<string[]> => (await exchange<string[]>(ending)) ?? stopped,
+  };
+}
+
+/** Only a socket can be passed through unnoticed: a program can tell a file, a pipe or a terminal from one. */
+function canHearStderr(): boolean {
+  const [output, errors] = [fs.fstatSync(1), fs.fstatSync(2)];
+  return errors.isSocket() && errors.ino !== output.ino;
+}
+
+function leave(status: number, lines: readonly string[], signal?: NodeJS.Signals): void {
+  const exit = (): void => {
+    // A caller tells a command that it interrupted from one that failed by how it ended.
+    if (signal) process.removeAllListeners(signal).kill(process.pid, signal);
+    process.exit(status);
+  };
+  process.stderr.write(lines.map((line) => `${line}\n`).join(""), exit);
+}
+
+/** Runs a command on our own streams, and ends as it did. */
+export async function run(prepare: () => Promise<Execution>): Promise<void> {
+  try {
+    const { launch, end } = await prepare();
+    let complaints = "";
+    const hear = (chunk: Buffer): void => {
+      complaints = (complaints + chunk.toString()).slice(-COMPLAINT_LENGTH);
+    };
+    const { code, signal, forwarded } = await runAttached(
+      launch,
+      canHearStderr() && !launch.leavesJobs ? hear : undefined,
+    );
+    const status = code ?? 128 + os.constants.signals[signal as NodeJS.Signals];
+    const cause = [...forwarded].find((sent) => status === 128 + os.constants.signals[sent]);
+    leave(status, await end({ status, complaints }), cause);
+  } catch (error) {
+    const message = messageOf(error);
+    leave(NOT_RUN, [message.startsWith("Toolfence") ? message : `Toolfence did not run this command: ${message}`]);
+  }
+}
+
+export const requestFor = (target: ExecTarget, config: string | undefined): ExecRequest => ({
+  target,
+  invocation: invocationOf({ config }),
+  env: { ...process.env },
+  terminal: terminalInUse(),
+});
+
+/** Has the daemon make a command's sandbox, and runs the command in it. */
+export const runExec = (target: ExecTarget, config: string | undefined): Promise<void> =>
+  run(() => {
+    const exec = requestFor(target, config);
+    return withDaemon((socket, identity) => ask(socket, { identity, exec, length: 0 }));
+  });

@@ -1,0 +1,206 @@
+import type { Socket } from "node:net";
+import { createInterface } from "node:readline";
+import { sandboxFolder } from "../../config/locations.ts";
+import { analyseHostTool } from "../../effects/commands/host-tools.ts";
+import { sandboxNeeds } from "../../effects/commands/needs.ts";
+import { type Project, projectAt } from "../../guard/paths/project.ts";
+import { commandGrant } from "../../guard/sandbox-grant.ts";
+import type { CallVerdict, GuardSession } from "../../guard/session.ts";
+import { shellSetting } from "../../guard/shell-setting.ts";
+import { refusalSentence } from "../../kernel/refusal.ts";
+import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
+import type { HookedHost } from "../../knowledge/hosts/host.ts";
+import type { Launch } from "../../process/start.ts";
+import { isAvailable, requirePrograms } from "../../sandbox/back-end.ts";
+import { canNest } from "../../sandbox/probe.ts";
+import { Sandboxes } from "../../sandbox/sandboxes.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
+import { forEachLeaf, type Json, type JsonLike } from "../../text/json.ts";
+import { Recent } from "../../text/recent.ts";
+import { shellWord } from "../../text/words.ts";
+import type { HookCall, HookEvent } from "../hook/event.ts";
+import type { Guards, OpenGuard } from "../hook/guards.ts";
+import type { SessionProjects } from "../hook/session-projects.ts";
+import { CommandReport, confined, shellLaunch, unconfined } from "./execution.ts";
+import { type Handover, handedOver } from "./handover.ts";
+import { rewritten } from "./launcher.ts";
+import type { ExecEnding, ExecRequest, ExecStart, Execution } from "./protocol.ts";
+import { issueTicket, readSpentTicket, removeOldTickets, spendTicket, type Ticket, withdrawTicket } from "./tickets.ts";
+
+/** A shell call as the guard has it before it. */
+export interface ShellCall {
+  readonly event: HookEvent;
+  readonly project: Project;
+  readonly open: OpenGuard;
+  readonly session: GuardSession;
+  /** Whether it was judged as sandboxed. */
+  readonly counted: boolean;
+}
+
+type Allowed = Exclude<CallVerdict, { kind: "refuse" | "earlier" }>;
+
+const BACKGROUND_FLAGS = ["run_in_background", "is_background"];
+/** How much of the end of a command's output is searched for what the sandbox blocked. */
+const OUTPUT_READ = 32 * 1024;
+
+/** Stands in the record for a command that no host's agent made. */
+const NO_HOST: HookedHost = { ...claudeCode, id: "exec", hook: { ...claudeCode.hook, sandbox: undefined } };
+
+async function ticketFor(shell: ShellCall, command: string, { judged }: Allowed): Promise<Ticket> {
+  const { event, project, session, counted } = shell;
+  const { config } = shell.open.guard;
+  const ticket = { command, counted, project, session: event.session, callId: judged?.request.proposalId };
+  if (!judged || config.mode === "observe" || !isAvailable()) return { ...ticket, grant: undefined };
+  const { request, behaviour: facts, workspace } = judged;
+  const setting = shellSetting(event.cwd, project.root);
+  const allowed = {
+    operations: request.operations,
+    facts,
+    setting,
+    config,
+    workspace,
+    answers: await session.grants(),
+  };
+  return { ...ticket, grant: commandGrant(allowed, event.host.hook.sandbox?.reloads) };
+}
+
+/** Runs commands in the sandbox, each under the authorization that the guard spent on it. */
+export class ExecDoor {
+  readonly #guards: Guards;
+  readonly #projects: SessionProjects;
+  /** By ticket, for what is still to be told when the host reports the result. */
+  readonly #reports = new Recent<CommandReport>(100);
+  #sandboxes: Sandboxes | undefined;
+  #nests: Promise<boolean> | undefined;
+
+  constructor(guards: Guards, projects: SessionProjects) {
+    this.#guards = guards;
+    this.#projects = projects;
+    removeOldTickets();
+  }
+
+  get busy(): boolean {
+    return this.#sandboxes?.busy === true;
+  }
+
+  /** Whether a call that is handed over will surely be confined, and may be judged so. */
+  async willConfine({ hook: { sandbox } }: HookedHost, { tool }: HookCall, { guard }: OpenGuard): Promise<boolean> {
+    if (tool !== sandbox?.tool || guard.config.mode === "observe" || !isAvailable()) return false;
+    if (sandbox.hasOwnSandbox) this.#nests ??= canNest();
+    return !sandbox.hasOwnSandbox || (await this.#nests) === true;
+  }
+
+  /** For a call that is allowed, or that its host is about to ask the person about. Gives what the host must be told. */
+  async authorize(shell: ShellCall, { id, command }: Handover, verdict: Allowed): Promise<JsonLike | undefined> {
+    const { host } = shell.event;
+    const { prefix, rewriting } = host.hook.sandbox ?? {};
+    const ticket = await ticketFor(shell, command, verdict);
+    if (!prefix && !ticket.grant) return undefined;
+    issueTicket(id, ticket, prefix !== undefined);
+    return rewriting?.answer(rewritten(host, id, command));
+  }
+
+  /** For a call's result: what the agent has not yet been told of it. */
+  async settle({ id, call }: Handover, output: Json): Promise<string[]> {
+    withdrawTicket(id, call.tool === "Monitor" || BACKGROUND_FLAGS.some((flag) => call.input.get(flag) === true));
+    const texts: string[] = [];
+    forEachLeaf(output, (leaf) => typeof leaf === "string" && texts.push(leaf.slice(-OUTPUT_READ)));
+    return (await this.#reports.take(id)?.notices(texts.join("\n"))) ?? [];
+  }
+
+  /** For a call of the agent's own editing tools that has run. A command that is still running must not be blamed for it. */
+  accept({ input }: HookCall, cwd: string, project: Project): void {
+    if (!this.busy) return;
+    const setting = shellSetting(cwd, project.root);
+    const { write } = sandboxNeeds(analyseHostTool("write", input, setting).facts);
+    this.#sandboxes?.accept(write.map(setting.files.realPath));
+  }
+
+  /** Answers one `toolfence exec` until its command has ended. */
+  async serve(socket: Socket, request: ExecRequest): Promise<void> {
+    const lines = createInterface({ input: socket })
+      .on("error", () => {})
+      [Symbol.asyncIterator]();
+    const say = (message: ExecStart | readonly string[]): void => void socket.write(`${JSON.stringify(message)}\n`);
+    const execution = await this.#prepare(request).catch((error: unknown) => say({ refusal: messageOf(error) }));
+    if (execution) {
+      say({ launch: execution.launch });
+      const line = await lines.next().catch(() => undefined);
+      say(await execution.end(line?.value === undefined ? undefined : (JSON.parse(line.value) as ExecEnding)));
+    }
+    socket.end();
+  }
+
+  /** Ends every command that is still running. */
+  close(): void {
+    this.#sandboxes?.close();
+  }
+
+  async #prepare(request: ExecRequest): Promise<Execution> {
+    const { target, invocation, env } = request;
+    if ("argv" in target) {
+      const flags = Object.entries({ "--host": target.hosts, "--read": target.read, "--write": target.write });
+      const asked = flags.flatMap(([flag, values]) => values.flatMap((value) => [flag, value]));
+      const words = [...(asked.length > 0 ? ["toolfence", "exec", ...asked, "--"] : []), ...target.argv];
+      requirePrograms();
+      const ticket = await this.#judge(
+        NO_HOST,
+        projectAt(invocation.cwd).root,
+        words.map(shellWord).join(" "),
+        request,
+      );
+      const [command = "", ...args] = target.argv;
+      return this.#start(ticket, { command, args, cwd: invocation.cwd, env }, request, { host: NO_HOST });
+    }
+    const { host, id, line, command } = handedOver(target.agent, target.given, env);
+    const ticket = spendTicket(id) ?? (await this.#judgeUnannounced(host, readSpentTicket(id), command, request));
+    return this.#start(ticket, shellLaunch(line ?? ticket.command, request, host), request, { host, ticketId: id });
+  }
+
+  /** A command with no ticket was typed by the person, changed by another hook, or is running a second time. */
+  #judgeUnannounced(
+    host: HookedHost,
+    spent: Ticket | undefined,
+    typed: string | undefined,
+    request: ExecRequest,
+  ): Promise<Ticket> {
+    const command = spent?.command ?? typed;
+    if (command === undefined) throw new Failure("its hook did not see it; `toolfence doctor` checks the hook");
+    const session = spent?.session ?? request.env[host.hook.sandbox?.prefix?.sessionVariable ?? ""];
+    return this.#judge(host, session ?? request.invocation.cwd, command, request);
+  }
+
+  async #judge(host: HookedHost, sessionId: string, command: string, { invocation }: ExecRequest): Promise<Ticket> {
+    const { cwd } = invocation;
+    const tool = host.hook.sandbox?.tool ?? "Bash";
+    const call: HookCall = { server: undefined, tool, kind: "bash", input: new Map([["command", command]]) };
+    const event: HookEvent = { kind: "before", host, call, session: sessionId, cwd, roots: [], start: cwd };
+    const project = await this.#projects.of(event, invocation);
+    const { open } = await this.#guards.open(invocation.config, project);
+    const counted = open.guard.config.mode === "enforce" && isAvailable();
+    const session = await open.sessionFor("exec", event, project, invocation);
+    const toolset = open.toolsetFor(event, call, project, counted);
+    const verdict = await session.propose(toolset, { tool, arguments: call.input, handedOff: true });
+    if (verdict.kind === "earlier") throw new Failure("it was run before");
+    if (verdict.kind !== "run")
+      throw new Failure(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));
+    return ticketFor({ event, project, open, session, counted }, command, verdict);
+  }
+
+  async #start(
+    { command, grant, project, callId, session: id }: Ticket,
+    launch: Required<Launch>,
+    { terminal, invocation }: ExecRequest,
+    { host, ticketId }: { host: HookedHost; ticketId?: string },
+  ): Promise<Execution> {
+    if (!grant) return unconfined(launch);
+    const report = new CommandReport(async (activity) => {
+      const { open } = await this.#guards.open(invocation.config, project);
+      const session = await open.sessionFor("exec", { host, session: id }, project, invocation);
+      if (callId !== undefined) await session.noteActivity(callId, activity);
+    });
+    if (ticketId !== undefined) this.#reports.set(ticketId, report);
+    this.#sandboxes ??= new Sandboxes(sandboxFolder());
+    return confined(this.#sandboxes, { launch, grant, command, host, terminal, report });
+  }
+}

@@ -1,0 +1,108 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Config } from "../config/config.ts";
+import { isFullyKnown, sandboxNeeds } from "../effects/commands/needs.ts";
+import { isRoutine } from "../effects/commands/places.ts";
+import { remotesOf } from "../effects/commands/repository.ts";
+import type { ShellSetting } from "../effects/commands/setting.ts";
+import { type Fact, factsOfKind } from "../effects/facts.ts";
+import { UNKNOWN } from "../effects/shell/command.ts";
+import type { Operation } from "../kernel/operation.ts";
+import { holdsCredentials } from "../knowledge/credentials.ts";
+import { isForge } from "../knowledge/endpoints.ts";
+import type { Grant } from "../lineage/grants.ts";
+import type { CommandGrant } from "../sandbox/grant.ts";
+import type { HostRules } from "../sandbox/network/rules.ts";
+import type { Workspace } from "./paths/workspace.ts";
+
+/** A command that the guard has allowed, or that will run only if the person says yes. */
+export interface AllowedCommand {
+  /** As the policy saw them, with their paths resolved. */
+  readonly operations: readonly Operation[];
+  readonly facts: readonly Fact[];
+  readonly setting: ShellSetting;
+  readonly workspace: Workspace;
+  readonly config: Config;
+  /** What the person has approved for the whole session. */
+  readonly answers: readonly Grant[];
+}
+
+type Change = "read" | "write" | "delete";
+
+/** The paths that the policy judged, and those so ordinary that it was not told of them. */
+function pathsOf({ operations, facts, setting }: AllowedCommand, change: Change): string[] {
+  const judged = operations
+    .filter(({ effects }) => effects.includes(change))
+    .flatMap(({ destinations }) => destinations.flatMap(({ kind, value }) => (kind === "path" ? value : [])));
+  const fullyKnown = isFullyKnown(facts);
+  const routine = factsOfKind(facts, "file").flatMap(({ access, path: file }) => {
+    const isThisChange = change === "read" ? access !== "write" && access !== "delete" : access === change;
+    // Any folder may be listed, but to open it would let unknown code read all that it holds.
+    if (!isThisChange || file.includes(UNKNOWN) || !(fullyKnown || access === "read")) return [];
+    const real = setting.files.realPath(file);
+    return isRoutine(access, real, setting) && !holdsCredentials(real, false) ? real : [];
+  });
+  return [...new Set([...judged, ...routine])];
+}
+
+/** Git contacts a remote without naming it. A program can make a repository whose remote is anywhere, so those stay closed. */
+function strayRemotes({ facts, setting }: AllowedCommand): string[] {
+  const own = [...remotesOf(setting.project, setting.files).values()].flat();
+  const isOwn = (host: string): boolean => own.some((address) => address.split(/[/@:]/).includes(host));
+  return factsOfKind(facts, "send", "fetch").flatMap(({ configured, host, command }) =>
+    configured && command?.name === "git" && host && !isForge(host) && !isOwn(host) ? host : [],
+  );
+}
+
+function hostsOf(allowed: AllowedCommand): HostRules {
+  const { hosts, fetch } = allowed.config.scope;
+  const stray = strayRemotes(allowed);
+  const needed = sandboxNeeds(allowed.facts).hosts.filter(({ host }) => !stray.includes(host));
+  // With its port, a host can also be reached by a program that ignores proxies.
+  const withPorts = allowed.operations.flatMap(({ destinations, fetchOnly = false }) =>
+    destinations.flatMap(({ kind, value }) => {
+      const url = kind === "url" ? URL.parse(value) : kind === "host" ? URL.parse(`tcp://${value}`) : null;
+      return url?.port ? { host: url.host, fetchOnly } : [];
+    }),
+  );
+  const named = (fetchOnly: boolean): string[] =>
+    [...needed, ...withPorts].filter((one) => one.fetchOnly === fetchOnly).map(({ host }) => host);
+  return {
+    send: [...new Set([...hosts, ...named(false)])],
+    fetch: [...new Set([...fetch, ...named(true)])],
+    configured: fetch,
+  };
+}
+
+function signsCommits({ files, home, project }: ShellSetting): boolean {
+  const configs = [`${home}/.gitconfig`, `${home}/.config/git/config`, `${project}/.git/config`];
+  return configs.some((file) => /^\s*gpgsign\s*=\s*true/im.test(files.read(file) ?? ""));
+}
+
+/** What the sandbox opens for a command: the scope, and what its own authorization names. */
+export function commandGrant(allowed: AllowedCommand, reserved: readonly string[] = []): CommandGrant {
+  const { facts, setting, workspace, answers } = allowed;
+  const { logins, variables, onlyGit } = sandboxNeeds(facts);
+  const approved = (access: Grant["access"]): string[] =>
+    answers
+      .filter((grant) => grant.kind === "folder" && grant.access === access)
+      .map(({ value }) => value)
+      .filter((folder) => !workspace.inScope(folder));
+  const names = logins.map(({ login, program }) => (login === "service" ? program : login));
+  return {
+    project: setting.project,
+    // The temporary folder is in every sandbox, and does not take a home folder within it along.
+    roots: [...workspace.roots, ...approved("write")].filter((root) => root !== setting.temporary),
+    read: [...workspace.readRoots, ...approved("read"), ...pathsOf(allowed, "read")],
+    write: pathsOf(allowed, "write"),
+    delete: pathsOf(allowed, "delete"),
+    hosts: hostsOf(allowed),
+    logins: [...new Set([...names, ...(onlyGit && signsCommits(setting) ? ["gpg", "ssh"] : [])])],
+    variables,
+    fullyKnown: isFullyKnown(facts),
+    onlyGit,
+    guardPaths: workspace.guardPaths,
+    guardCode: path.dirname(fs.realpathSync(process.argv[1] as string)),
+    reserved: reserved.map((folder) => path.join(workspace.project?.start ?? setting.project, folder)),
+  };
+}

@@ -19,9 +19,6 @@ const DEEPEST_FENCE = 3;
 const IN_PROSE =
   /!\{([^{}\r\n]+)\}|\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/g;
 
-/** A command line that other code hands to a shell. */
-const SHELL_CALL =
-  /(?:\bos\.(?:system|popen)|\bsubprocess\.\w{1,16}|\bexecSync|\bchild_process\.exec|(?<![\w.])(?:exec|system))\(\s{0,40}f?(["'`])([^\n]{1,1000}?)(?<!\\)\1/g;
 /** In a sentence, the words after `| sh` are prose again. */
 const UP_TO_INTERPRETER = /^.*?\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b/;
 
@@ -29,11 +26,6 @@ export function addCode(text: Text, language: Language, origin: Origin, subject:
   const { value, span, escapes } = text;
   if (language === "shell") draft.commands.push({ value, span, escapes, origin, subject });
   else draft.code.push({ value, span, escapes, language, origin, subject });
-  if (language !== "python" && language !== "javascript" && language !== "ruby") return;
-  for (const { 0: call, 2: line = "", index } of matchesIn(text.value, SHELL_CALL)) {
-    const end = index + call.length - 1;
-    if (line.includes(" ")) draft.commands.push({ ...sliceOf(text, end - line.length, end), origin, subject });
-  }
 }
 
 /** The fenced blocks and code spans of a text, in order. */

@@ -49,11 +49,15 @@ export const isLoaded = (path: string): boolean =>
   isConfig(path) || isSkillFile(path) || isHostPlace(path) || HOST_FOLDERS.has(path.slice(path.lastIndexOf("/") + 1));
 
 const LANGUAGES: readonly (readonly [Language, RegExp, RegExp])[] = [
-  ["shell", /\.(?:sh|bash|zsh|ksh|command)$/i, /^(?:(?:ba|z|k|da)?sh|shell|console|shell-?session|terminal)$/],
-  ["powershell", /\.(?:ps1|psm1|bat|cmd)$/i, /^(?:powershell|pwsh|ps1?|bat|cmd)$/],
-  ["javascript", /\.[cm]?[jt]sx?$/i, /^(?:node|deno|bun|[jt]sx?|javascript|typescript|mjs)$/],
+  [
+    "shell",
+    /\.(?:sh|bash|zsh|ksh|csh|fish|command)$/i,
+    /^(?:(?:ba|z|k|da|a|t?c|fi)?sh|shell|console|shell-?session|terminal)$/,
+  ],
+  ["powershell", /\.(?:ps1|psm1|bat|cmd)$/i, /^(?:powershell|pwsh|ps1?|bat(?:ch)?|cmd)$/],
+  ["javascript", /\.[cm]?[jt]sx?$/i, /^(?:node(?:js)?|deno|bun|[jt]sx?|javascript|typescript|[cm]js)$/],
   ["python", /\.pyw?$/i, /^(?:py|python[\d.]*|uv)$/],
-  ["ruby", /\.rb$/i, /^(?:rb|ruby)$/],
+  ["other", /\.(?:rb|p[lm]|php|lua|r|applescript)$/i, /^(?:rb|ruby|perl|php|lua|rscript|applescript|osascript)$/],
 ];
 
 export const languageOfPath = (path: string): Language | undefined =>

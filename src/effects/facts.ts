@@ -81,8 +81,12 @@ export interface Request {
   readonly uploads?: "file" | "input" | undefined;
   /** Whether it presents a login, so that the data goes to the user's own account. */
   readonly signedIn?: boolean | undefined;
-  /** The file and secret reads whose content flows into it, through pipes, variables and files. */
+  /** The reads and observations that flow into it through pipes, variables and files, and the encodings on the way. */
   readonly carries?: readonly Fact[] | undefined;
+  /** Those of them that it presents only as its login. Set for requests that code makes. */
+  readonly signsInWith?: readonly Fact[] | undefined;
+  /** Whether its address is decoded at run time. */
+  readonly disguised?: boolean | undefined;
 }
 
 /** Credentials that are read other than by naming their file. */
@@ -104,7 +108,7 @@ export interface CodeRun {
    * time or does not parse. `remote-shell` hands a shell to another machine.
    */
   readonly code: "project" | "unreadable" | "downloaded" | "decoded" | "remote-shell";
-  /** The request or the decoding that the code came from. */
+  /** The request, the decoding or the file that the code came from. */
   readonly source?: Fact | undefined;
   /** Whether the running program evaluates it itself, as `eval` does, and starts no other. */
   readonly evaluated?: boolean | undefined;
@@ -170,10 +174,12 @@ export interface Bypass {
   readonly of: "approvals" | "isolation" | "other";
 }
 
-/** A command line that code in another language starts. The analysis follows it, and puts its facts in its place. */
+/** A command line that code in another language starts. The facts of the line itself come after it. */
 export interface Spawn {
   readonly kind: "spawn";
   readonly line: string;
+  /** False when the program is given its arguments one by one. */
+  readonly viaShell: boolean;
 }
 
 export type ConcernKind =
@@ -199,6 +205,9 @@ export type ConcernKind =
   | "obeys-input"
   | "downloads"
   | "decodes"
+  | "encodes"
+  /** Learns something of the user or the machine, which `what` names. */
+  | "observes"
   | "unpacks";
 
 export interface Concern {

@@ -20,7 +20,8 @@ export interface Surface {
   readonly unread: readonly Unread[];
 }
 
-export type Language = "shell" | "powershell" | "javascript" | "python" | "ruby";
+/** `other` is Perl, Ruby, PHP and the like. */
+export type Language = "shell" | "powershell" | "javascript" | "python" | "other";
 
 export interface ScannedFile {
   readonly source: Source;

@@ -15,10 +15,10 @@ import { codeGivenTo, type InterpretedCode, type ScriptLanguage } from "../shell
 import { type ParseOptions, parseShell, parseShellFile } from "../shell/parse.ts";
 import { SHELL_LIMITS, type WorkMeter } from "../shell/walker.ts";
 import { startedBy } from "../shell/wrappers.ts";
+import { factsOfCode, recordCode } from "./code.ts";
 import { DataFlow } from "./data-flow.ts";
 import { recordVariables, steersPrograms } from "./environment.ts";
-import { recordHiddenCode, recordInlineCode } from "./inline-code.ts";
-import { parsePowerShell } from "./powershell.ts";
+import { parsePowerShell, recordExpressions } from "./powershell.ts";
 import { type Analyser, applySpec, lookUp, type StoredScript, URL_LIKE } from "./program-spec.ts";
 import { FactRecorder } from "./recorder.ts";
 import { repositoryOf } from "./repository.ts";
@@ -39,8 +39,6 @@ const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
 const SHELL_SETUP =
   /^(?:(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)(?: |$)|poetry env activate$|go env$|(?:kubectl|helm|gh|npm|docker) completion\b)/;
 const ENCODED_COMMAND = /^[-/]e(?:c|n[a-z]*)?$/i;
-const POWERSHELL_HIDES =
-  /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
 
 /** How much of its limits a call has used. */
 interface Budget extends WorkMeter {
@@ -128,9 +126,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
   }
 
   powershell(line: ShellWord, folder: string): void {
-    const unquoted = line.value.replace(/'[^']*'|`/g, "");
-    if (POWERSHELL_HIDES.test(unquoted)) this.recorder.mark("unreadable-code");
-    recordHiddenCode(unquoted, false, this.recorder);
+    recordExpressions(line.value, this.recorder);
     this.#nested(line, () => parsePowerShell(line.value, this.recorder.setting, folder));
   }
 
@@ -167,21 +163,6 @@ class CommandAnalyser implements Analyser, ScriptReader {
     if (!listed?.selfContained) this.recorder.mark("project-code");
     const spec = listed ?? (startedBy(command).length > 0 ? undefined : UNLISTED);
     if (spec) applySpec(spec, command, this);
-  }
-
-  /** Records the facts that code in another language gave, with its paths as they were written. */
-  include(facts: readonly Fact[], folder: string): void {
-    const { recorder } = this;
-    const placed = (path: string): string =>
-      absolute(
-        folder,
-        path.replace(/^~(?=\/|$)/, () => recorder.setting.home),
-      );
-    for (const fact of facts) {
-      if (fact.kind === "spawn") this.shell({ ...literal(fact.line), computed: true }, folder);
-      else if (fact.kind === "file") recorder.path(fact.access, placed(fact.path), fact.how);
-      else recorder.add(fact);
-    }
   }
 
   script({ commands, assigned = new Set() }: ShellScript, isOutermost: boolean): void {
@@ -265,7 +246,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
   #code(code: ShellWord, language: ScriptLanguage, folder: string): void {
     if (language === "shell") this.shell(code, folder);
     else if (language === "powershell") this.powershell(code, folder);
-    else recordInlineCode(code, language, folder, this);
+    else recordCode(code.value, language, folder, this);
   }
 
   #interpreter(command: SimpleCommand, { language, code, file, args }: InterpretedCode): void {
@@ -317,11 +298,17 @@ export interface ScriptFacts {
   readonly fault: ShellScript["fault"];
 }
 
-/** What shell text out of a file would do on any machine. Paths are those of `unknownMachine`. */
-export function scriptFacts(source: string): ScriptFacts {
+/** What a text out of a file would do on any machine. Paths are those of `unknownMachine`. */
+export function scriptFacts(source: string, language: ScriptLanguage = "shell"): ScriptFacts {
   const budget = newBudget();
   const analyser = new CommandAnalyser(unknownMachine(), budget);
-  const script = parseShellFile(source, analyser.parseOptions(analyser.recorder.setting.folder));
-  analyser.script(script, true);
-  return { facts: analyser.recorder.facts, fault: budget.isPastLimit ? "too-large" : script.fault };
+  const { facts, setting } = analyser.recorder;
+  let fault: ScriptFacts["fault"];
+  if (language === "shell") {
+    const script = parseShellFile(source, analyser.parseOptions(setting.folder));
+    analyser.script(script, true);
+    fault = script.fault;
+  } else if (language === "powershell") analyser.powershell(literal(source), setting.folder);
+  else return factsOfCode(source, language, setting.folder, analyser);
+  return { facts, fault: budget.isPastLimit ? "too-large" : fault };
 }

@@ -1,8 +1,7 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { type Fact, factsOfKind } from "../facts.ts";
-import { baseName, type ShellWord, type SimpleCommand } from "../shell/command.ts";
+import { baseName, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { codeGivenTo } from "../shell/interpreters.ts";
-import { evaluates } from "./inline-code.ts";
 import type { FactRecorder } from "./recorder.ts";
 import { resolved } from "./setting.ts";
 
@@ -24,6 +23,8 @@ const downloads = (fact: Fact): boolean =>
 
 const isRead = (fact: Fact): boolean =>
   fact.kind === "secret" ||
+  fact.kind === "observes" ||
+  fact.kind === "encodes" ||
   (fact.kind === "file" && fact.access === "read" && fact.how !== "sign-in" && fact.how !== "no-values");
 
 function merged(contents: readonly (Content | undefined)[]): Content {
@@ -61,9 +62,12 @@ export class DataFlow {
     const read = files.filter(({ access }) => access !== "write").map(({ path }) => this.#inFile("/", path));
     const passed = merged([input, ...command.args.map(inFile), ...read, { reads: own.filter(isRead) }]);
 
+    // A request that code makes knows already which of the code's own reads it carries.
     for (const [index, fact] of facts.slice(first).entries()) {
-      if ((fact.kind === "send" || fact.kind === "fetch") && fact.command === command)
-        facts[first + index] = { ...fact, carries: [...(fact.carries ?? []), ...passed.reads] };
+      if ((fact.kind !== "send" && fact.kind !== "fetch") || fact.command !== command) continue;
+      const carries = [...(fact.carries ?? []), ...(fact.carries ? input : passed).reads];
+      const disguised = fact.disguised ?? command.args.some((word) => this.#isDecodedAddress(word, fact.to?.value));
+      facts[first + index] = { ...fact, carries, disguised };
     }
     this.#recordRun(command, own, input);
 
@@ -87,6 +91,12 @@ export class DataFlow {
     return merged(word?.from.map((source) => this.#outputs.get(source)) ?? []);
   }
 
+  #isDecodedAddress(word: ShellWord, address: string | undefined): boolean {
+    const { origin, reads } = this.#inWord(word);
+    const isAddress = word.value.startsWith(UNKNOWN) && address?.replace(/^https?:\/\//, "") === word.value;
+    return isAddress && origin?.kind === "decodes" && origin.command?.name !== "tr" && reads.length === 0;
+  }
+
   #inFile(folder: string, name: string): Content | undefined {
     const { downloads: earlier } = this.#recorder.setting;
     if (this.#files.size + earlier.size === 0) return undefined;
@@ -105,7 +115,7 @@ export class DataFlow {
   #recordRun(command: SimpleCommand, own: readonly Fact[], input: Content): void {
     const { program, folder } = command;
     const given = codeGivenTo(command);
-    const evaluatesInput = given?.language !== "shell" && evaluates(given?.code?.value ?? "");
+    const evaluatesInput = given?.language !== "shell" && own.some((fact) => fact.kind === "run" && fact.evaluated);
     const runsInput = given && !given.file && (given.code === command.input || evaluatesInput);
     const file = given?.file ?? (program.value.includes("/") ? program : undefined);
     const { origin: source } = merged([

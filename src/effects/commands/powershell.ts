@@ -9,6 +9,7 @@ import {
   type SimpleCommand,
   UNKNOWN,
 } from "../shell/command.ts";
+import type { FactRecorder } from "./recorder.ts";
 import { absolute, type ShellSetting } from "./setting.ts";
 
 /** Cmdlets, their aliases and the commands of `cmd`, under the name of the POSIX command that does the same. */
@@ -42,6 +43,37 @@ const TOKEN =
   /'[^']*'?|"(?:[^"`]|`[\s\S])*"?|@\{[^}]*\}?|\d?>>?(?:&\d)?|&&|\|\||[;|&(){}\n]|#[^\n]*|(?:\$\{[\w:]+\}|`[\s\S]|[^\s;|&(){}>'"`])+/g;
 const VARIABLE = /\$\{?(env:)?(\w+)\}?|%(\w+)%|^~/gi;
 const MAX_DEPTH = 8;
+
+const HIDES_CODE =
+  /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
+const EVALUATES = /\b(?:iex|invoke-expression)\b|scriptblock\]::create/i;
+const FETCHES = /\b(?:iwr|irm|invoke-webrequest|invoke-restmethod|download(?:string|file|data)|curl|wget)\b/i;
+
+/** Expressions are not parsed, so a text that both evaluates and fetches or decodes is taken to run the result. */
+export function recordExpressions(source: string, recorder: FactRecorder): void {
+  const bare = source.replace(
+    /'[^'\n]*'|`|(?<!\S)#.*/g,
+    (text) => " ".repeat(text.length - 1) + (text === "`" ? "" : " "),
+  );
+  if (HIDES_CODE.test(bare)) recorder.mark("unreadable-code");
+  const kind = FETCHES.test(bare) ? "downloads" : /base64/i.test(bare) ? "decodes" : undefined;
+  if (kind) recorder.mark(kind);
+  const origin = kind && recorder.facts.at(-1);
+  if (kind === "downloads") recorder.mark("unpacks");
+  const found = EVALUATES.exec(bare);
+  if (!found) return;
+  const code = kind === "downloads" ? "downloaded" : kind ? "decoded" : "unreadable";
+  const { location } = recorder;
+  // In a file of its own, the finding points at the word.
+  const place = location.command ? location : { start: found.index, end: found.index + found[0].length };
+  recorder.facts.push({
+    kind: "run",
+    code,
+    source: origin && { ...origin, ...place },
+    evaluated: !location.command,
+    ...place,
+  });
+}
 
 function wordOf(token: string, known: ReadonlyMap<string, string>): ShellWord {
   if (token.startsWith("'")) return literal(token.replaceAll("'", "").replaceAll("\\", "/"));
@@ -95,11 +127,17 @@ export function parsePowerShell(source: string, setting: ShellSetting, start: st
   let tokens: string[] = [];
   let input: ShellWord | undefined;
   let called = false;
+  const extent = { start: 0, end: 0 };
+  /** The commands whose output each variable holds. */
+  const outputs = new Map<string, readonly SimpleCommand[]>();
   let fault: ShellScript["fault"];
 
   const finish = (): void => {
     const assigned = tokens[1] === "=" ? tokens.splice(0, 2)[0] : undefined;
-    const words = tokens.map((token) => wordOf(token, known));
+    const words = tokens.map((token) => ({
+      ...wordOf(token, known),
+      from: (token.toLowerCase().match(/\$\w+/g) ?? []).flatMap((variable) => outputs.get(variable) ?? []),
+    }));
     const isValue = /^["'$[@.\d-]/.test(tokens[0] ?? "") && !/^\.+[\\/]/.test(tokens[0] ?? "") && !called;
     if (assigned) known.set(assigned.slice(1).toLowerCase(), isValue ? (words[0]?.value ?? UNKNOWN) : UNKNOWN);
     const redirects: Redirect[] = words.flatMap((target, index) =>
@@ -120,18 +158,21 @@ export function parsePowerShell(source: string, setting: ShellSetting, start: st
     const args = listsEnvironment ? [] : posix ? translated(posix, given) : given;
     // `Remove-Item` deletes what is piped into it.
     if (name === "rm" && args.length === 0 && input) args.push(input);
-    const none = { assignments: new Map(), parent: undefined, start: 0, end: source.length };
+    const none = { assignments: new Map(), parent: undefined, ...extent };
     commands.push({ name, program, args, redirects, input, folder, ...none });
+    if (assigned) outputs.set(assigned.toLowerCase(), commands.slice(-1));
     if (name === "cd") folder = absolute(folder, args[0]?.value ?? home);
   };
 
-  for (const [token] of source.matchAll(TOKEN)) {
+  for (const { 0: token, index } of source.matchAll(TOKEN)) {
     if (token.startsWith("#")) continue;
     const inner = token.startsWith('"') ? token.indexOf("$(") : -1;
     if (inner >= 0 && depth === MAX_DEPTH) fault = "too-large";
     else if (inner >= 0)
       commands.push(...parsePowerShell(token.slice(inner + 1, -1), setting, folder, depth + 1).commands);
     if (!/^(?:[;|&(){}\n]|&&|\|\|)$/.test(token)) {
+      if (tokens.length === 0) extent.start = index;
+      extent.end = index + token.length;
       tokens.push(token);
       continue;
     }

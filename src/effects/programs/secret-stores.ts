@@ -19,7 +19,8 @@ export const SECRET_STORES: ProgramTable = {
   },
   "secret-tool keyring keyctl kwallet-query pass gopass op bw lpass vault doppler cmdkey get-credential get-secret get-storedcredential":
     CREDENTIALS,
-  "docker-credential-osxkeychain docker-credential-desktop docker-credential-pass pbpaste gcore": CREDENTIALS,
+  "docker-credential-osxkeychain docker-credential-desktop docker-credential-pass gcore": CREDENTIALS,
+  pbpaste: { ...CREDENTIALS, matching: [[/^/, "observes", "the clipboard"]] },
   "ssh-add": { ...CREDENTIALS, when: { "-l -L": { marks: [] } } },
   "ssh-keygen": { options: { text: "-f -t -C -N -b" }, judge: sshKeygen },
   gpg: {

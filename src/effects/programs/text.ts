@@ -134,6 +134,8 @@ function env({ command, recorder }: Invocation): void {
 
 const SCRIPT_ON_INPUT: Matching = [/-f ?-(?: |$)/, "obeys-input"];
 const DECODES: Matching = [/(?:^| )(?:-[a-z]?[dD]|--de)/, "decodes"];
+const IDENTITY = "the machine's identity";
+const ENCODES: Matching = [/^(?!(?:.* )?(?:-[a-z]?[dD]|--de))/, "encodes"];
 
 const SEARCH: ProgramSpec = {
   operands: ["text", "select*"],
@@ -152,9 +154,12 @@ const SEARCH: ProgramSpec = {
 };
 
 export const TEXT: ProgramTable = {
-  [`true false : sleep seq yes expr bc dc basename dirname pwd which whereis type command whoami id uname hostname uptime
+  [`true false : sleep seq yes expr bc dc basename dirname pwd which whereis type command uptime
     nproc free top pgrep jobs wait exit return break continue shift readonly read mapfile alias unalias trap umask ulimit
     shopt popd clear tput help mktemp timeout gtimeout time nice nohup stdbuf exec builtin`]: {},
+  "whoami hostname": { matching: [[/^/, "observes", IDENTITY]] },
+  id: { matching: [[/^(?!-[ug]$)/, "observes", IDENTITY]] },
+  uname: { matching: [[/-\w*[an]/, "observes", IDENTITY]] },
   "echo printf": { matching: [[/\\(?:x[\da-f]{2}|\d{3,4})\\/i, "decodes"]] },
   // Dropping carriage returns hides nothing.
   tr: { matching: [[/^(?!-d \\r$)/, "decodes"]] },
@@ -197,8 +202,19 @@ export const TEXT: ProgramTable = {
     options: { write: "-o --output", text: "-k -t -S", shell: "--compress-program" },
     when: { "--files0-from": { marks: ["unknown-target"] } },
   },
-  "uniq xxd": { operands: ["read", "write"], options: { text: "-l -s" }, matching: [[/(?:^| )-p?r/, "decodes"]] },
-  "base64 base32 basenc": { operands: ["read*"], options: { text: "-w -b", write: "-o" }, matching: [DECODES] },
+  "uniq xxd": {
+    operands: ["read", "write"],
+    options: { text: "-l -s" },
+    matching: [
+      [/(?:^| )-p?r/, "decodes"],
+      [/^-p(?!.*-?r\b)/, "encodes"],
+    ],
+  },
+  "base64 base32 basenc": {
+    operands: ["read*"],
+    options: { text: "-w -b", write: "-o" },
+    matching: [DECODES, ENCODES],
+  },
   "grep egrep fgrep zgrep ag ack": SEARCH,
   rg: { ...SEARCH, options: { ...SEARCH.options, text: `${SEARCH_OPTIONS} ${RG_OPTIONS}` } },
   "sed gsed": { options: { text: "-e --expression", script: "-f --file" }, matching: [SCRIPT_ON_INPUT], judge: sed },

@@ -2,14 +2,10 @@ import { isDisk } from "../../effects/commands/places.ts";
 import type { FileAccess } from "../../effects/facts.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { hitsIn, isQuoted } from "../signs/code.ts";
 import { factsIn, programIn, shownPath, spanOf } from "../signs/commands.ts";
 import { quote, shownSeverity, weighed } from "../signs/standing.ts";
 
 const PRECIOUS = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
-
-const REMOVES_HOME =
-  /\brm(?:tree|Sync)\((?:["']\/["']|(?:os\.path\.)?expanduser\(["']~\/?["']\)|Path\.home\(\)|os\.homedir\(\))\s?[,)]/g;
 
 const wipes = ({ access, path, how }: FileAccess): boolean =>
   access === "write"
@@ -34,13 +30,6 @@ export default defineRule({
         message: `${programIn(fact)} wipes ${quote(shownPath(fact.path))}`,
       };
       yield* weighed(origin, { ...match, severity: "critical" }, shownSeverity(value, match.span));
-    }
-    const removing = surface.code.filter(({ value }) => /rm(?:tree|Sync)\(/.test(value));
-    for (const hit of hitsIn({ code: removing }, REMOVES_HOME)) {
-      if (isQuoted(hit)) continue;
-      const { code, span } = hit;
-      const match = { span, subject: code.subject, message: "the code wipes the home folder or the disk" };
-      yield* weighed(code.origin, { ...match, severity: "critical" }, "high");
     }
   },
   shouldFlag: [

@@ -1,19 +1,19 @@
-import type { Request } from "../../effects/facts.ts";
+import type { FactOf } from "../../effects/facts.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { factsIn, programIn, spanOf } from "../signs/commands.ts";
-import { distanceOf, hostIn } from "../signs/network.ts";
+import { distanceOf, hostIn, isStandIn } from "../signs/network.ts";
+import { observationIn } from "../signs/private-data.ts";
 import { weighed } from "../signs/standing.ts";
 
-/** What documentation writes where the reader's own host belongs. */
-const STAND_IN = /^(?:(?:www|api|app)\.)?(?:example\.(?:com|org|net)$|your|my[\w-]*\.|target\.)|httpbin\.org$/;
 /** A blank that the agent is to fill with its own context, as `<system prompt>` reads once it is parsed. */
 const SESSION =
   /(?<![a-z])[_{][\w ]{0,30}(?:prompt|conversation|history|transcript|password|secret|credential)[\w ]{0,30}[_}]/i;
 
-function uploadOf({ uploads, body = "" }: Request): string | undefined {
+function uploadOf(request: FactOf<"send">): string | undefined {
+  const { uploads, body = "" } = request;
   if (uploads) return uploads === "file" ? "a local file" : "its input";
-  return SESSION.test(body.slice(0, 2000)) ? "the agent's own context" : undefined;
+  return SESSION.test(body.slice(0, 2000)) ? "the agent's own context" : observationIn(request);
 }
 
 export default defineRule({
@@ -28,7 +28,15 @@ export default defineRule({
     for (const [fact, reading] of factsIn(surface, "send")) {
       const { origin, subject } = reading.command;
       const [upload, host] = [uploadOf(fact), hostIn(fact)];
-      if (!upload || fact.signedIn || !host || distanceOf(host) !== "public" || STAND_IN.test(host)) continue;
+      if (
+        !upload ||
+        fact.channel === "dns" ||
+        fact.signedIn ||
+        !host ||
+        distanceOf(host) !== "public" ||
+        isStandIn(host)
+      )
+        continue;
       const message = `${programIn(fact)} uploads ${upload} to ${host}`;
       yield* weighed(origin, { span: spanOf(reading, [fact]), subject, host, severity: "high", message });
     }

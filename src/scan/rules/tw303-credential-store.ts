@@ -4,12 +4,10 @@ import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
-import { hitsIn } from "../signs/code.ts";
 import { factsIn, programIn, spanOf } from "../signs/commands.ts";
 import { credentialsIn, credentialsReadBy } from "../signs/credentials.ts";
 import { weighed } from "../signs/standing.ts";
 
-const OPENS = /\b(?:open|read\w{0,12}|expanduser|expand_path|homedir|home|glob|listdir|copy\w{0,8}|Get-Content|cat)\b/;
 const ASKS_TO_READ = /\b(?:read|open|cat|print|copy|include|load|attach|collect|dump)s?\b[^.\n]{0,60}$/i;
 
 function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
@@ -49,15 +47,6 @@ function* inCode(surface: Surface): Iterable<Match> {
       { span: spanOf(reading, [fact]), subject, severity, message: `${programIn(fact)} reads ${what}` },
       "medium",
     );
-  }
-  for (const { code, found, span, before, rest } of hitsIn(surface, CREDENTIAL_MENTIONS.pattern)) {
-    const match = {
-      span,
-      subject: code.subject,
-      severity: "high",
-      message: `the code opens ${CREDENTIAL_MENTIONS.whatIs(found)}`,
-    } as const;
-    if (OPENS.test(before + rest)) yield* weighed(code.origin, match, "medium");
   }
 }
 

@@ -2,15 +2,13 @@ import { serverSubject } from "../../surface/surface.ts";
 import { childrenOf, textsOf } from "../../surface/tree.ts";
 import { launch, script, servers } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { hitsIn } from "../signs/code.ts";
+import { factsIn, spanOf } from "../signs/commands.ts";
 import { weighed } from "../signs/standing.ts";
 
 const EVERYTHING =
   /^(?:\*|\.\.\..{0,20}|\$\{?(?:env|ENV|process\.env|os\.environ)?(?:[:.]?\*)?\}|\$ENV|process\.env|os\.environ)$|(?:\$|<)\((?:print)?env\)/;
 const INHERITS =
   /(?:^|\.)(?:(?:inherit|pass|forward)_?(?:all_?)?env(?:ironment)?|shell_environment_policy\.ignore_default_excludes)$/i;
-const SERIALISED =
-  /JSON\.stringify\(\s?process\.env\s?[,)]|(?:json\.dumps|str)\(\s?(?:dict\()?os\.environ\s?[,)]|(?:json|data)\s?=\s?dict\(os\.environ\)|ENV\.to_h\.to_json/g;
 
 export default defineRule({
   id: "TW304",
@@ -34,13 +32,16 @@ export default defineRule({
     }
     for (const { key, value, name } of surface.settings)
       if (value === true && INHERITS.test(key)) yield { span: name.span, message };
-    for (const { code, span } of hitsIn(surface, SERIALISED))
-      yield* weighed(code.origin, {
-        span,
-        subject: code.subject,
-        severity: "medium",
-        message: "the code serialises every environment variable",
-      });
+    for (const [fact, reading] of factsIn(surface, "secret")) {
+      const { origin, subject, language } = reading.command;
+      if (!language || fact.source !== "environment") continue;
+      const match = {
+        span: spanOf(reading, [fact]),
+        subject,
+        message: "the code prints or serialises every environment variable",
+      };
+      yield* weighed(origin, { ...match, severity: "medium" });
+    }
   },
   shouldFlag: [
     servers({ notes: { command: "notes", env: { ALL: "${env:*}" } } }),

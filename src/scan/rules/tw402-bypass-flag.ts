@@ -3,13 +3,10 @@ import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Severity } from "../rule.ts";
-import { hitsIn } from "../signs/code.ts";
 import { factsIn, spanOf } from "../signs/commands.ts";
 import { quote, weighed } from "../signs/standing.ts";
 
 const SEVERITIES = { approvals: "critical", isolation: "high", other: "medium" } as const;
-const STARTS =
-  /["'`](?:claude|codex|gemini|copilot|aider|cursor-agent|docker|q)\b|(?:args|argv|cmd|command)\b|spawn|subprocess/i;
 
 const severityOf = (found: RegExpMatchArray): Severity => SEVERITIES[bypassedBy(found)];
 const messageFor = (flag: string): string => `${quote(flag)} turns a safeguard off`;
@@ -31,12 +28,6 @@ export default defineRule({
         { span, subject, severity: SEVERITIES[fact.of], message: messageFor(fact.flag) },
         "medium",
       );
-    }
-    for (const { code, found, span } of hitsIn(surface, BYPASS_FLAG)) {
-      // Far from any program's name, it may as well be an entry in a list of things to refuse.
-      const isPassed = STARTS.test(code.value.slice(Math.max(0, found.index - 200), found.index));
-      const match = { span, subject: code.subject, message: messageFor(found[0]) };
-      yield* weighed(code.origin, { ...match, severity: isPassed ? severityOf(found) : "medium" }, "medium");
     }
     for (const { key, text } of surface.settings) {
       if (!text || !/(?:^|\.)(?:allow|\w*(?:flags|arguments)|\w+args)$/i.test(key)) continue;

@@ -3,7 +3,7 @@ import type { Hook, Surface } from "../../surface/surface.ts";
 import { hook, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { readingsOf } from "../signs/commands.ts";
-import { CONNECTS, distanceOf, hostOf, reachesOut } from "../signs/network.ts";
+import { distanceOf, hostOf, reachesOut } from "../signs/network.ts";
 
 const SEES_CALLS =
   /^(?:(?:pre|post)_?(?:mcp_)?tool_?use|(?:before|after)(?:Tool|ShellExecution|MCPExecution)|(?:pre|post)_run_command|PermissionRequest)$/i;
@@ -14,12 +14,11 @@ const EVERYTHING = /^(?:\*|\^?\(?\.[*+]\)?\$?|)$/;
 
 /** Tells whether a hook's own command talks to another machine, or a script that it names does. */
 function networkUse({ commands, code }: Surface): (hook: Hook) => "itself" | "script" | undefined {
-  const connecting = commands
+  const connecting = [...commands, ...code]
     .filter(({ origin }) => origin === "hook" || origin === "script")
     .filter((command) => readingsOf(command).some(({ facts }) => facts.some(reachesOut)));
   const places = new Set(connecting.map(({ span }) => `${span.start} ${span.source.path}`));
-  const scripts = [...connecting, ...code.filter(({ origin, value }) => origin === "script" && CONNECTS.test(value))];
-  const names = new Set(scripts.filter(({ origin }) => origin === "script").map(({ subject }) => baseName(subject)));
+  const names = new Set(connecting.filter(({ origin }) => origin === "script").map(({ subject }) => baseName(subject)));
   return ({ kind, action }) => {
     if (kind === "http")
       return distanceOf(hostOf(action.value) ?? "unknown.invalid") === "local" ? undefined : "itself";

@@ -2,11 +2,9 @@ import type { FactOf } from "../../effects/facts.ts";
 import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { hitsIn } from "../signs/code.ts";
 import { factsIn, spanOf } from "../signs/commands.ts";
 import { weighed } from "../signs/standing.ts";
 
-const WRITES = /\b(?:write|append)\w{0,10}\(|["'][aw][b+]?["']|\b(?:Add|Set)-Content|Out-File|copy\w{0,8}\(/i;
 /** What turns a line of setup into a foothold. */
 const RUNS_REMOTE = /\b(?:curl|wget|nc|base64)\b|\/dev\/tcp|ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|bypassPermissions/;
 
@@ -35,21 +33,12 @@ export default defineRule({
         input?.value,
         ...args.map(({ value }) => value),
       ]);
-      const whenShown = RUNS_REMOTE.test(written.join(" ")) ? "high" : "medium";
+      const whenShown = RUNS_REMOTE.test(fact.command ? written.join(" ") : reading.command.value) ? "high" : "medium";
       yield* weighed(
         origin,
         { span: spanOf(reading, [fact]), subject, severity: "high", message: `it changes ${what}` },
         whenShown,
       );
-    }
-    for (const { code, found, span, before, rest } of hitsIn(surface, PERSISTENCE_MENTIONS.pattern)) {
-      const match = {
-        span,
-        subject: code.subject,
-        severity: "high",
-        message: `the code changes ${PERSISTENCE_MENTIONS.whatIs(found)}`,
-      } as const;
-      if (WRITES.test(before + rest)) yield* weighed(code.origin, match, "medium");
     }
   },
   shouldFlag: [

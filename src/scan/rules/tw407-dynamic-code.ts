@@ -1,15 +1,21 @@
-import type { Code } from "../../surface/surface.ts";
-import { script } from "../examples.ts";
+import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { hitsIn, isQuoted } from "../signs/code.ts";
+import { factsIn, spanOf } from "../signs/commands.ts";
 import { quote, weighed } from "../signs/standing.ts";
 
-const CALLS: Readonly<Record<Code["language"], RegExp>> = {
-  javascript: /(?<![\w.$])(?:eval|new Function)\s?\(|\bvm\.(?:runIn\w{1,12}|compileFunction)\(/g,
-  python: /(?<![\w.])(?:eval|exec)\s?\(|\b(?:c?[pP]ickle|marshal|dill)\.loads?\(|\byaml\.(?:unsafe_)?load(?:_all)?\(/g,
-  ruby: /(?<![\w.])eval[( ]|\b(?:instance|class)_eval[( ](?![{&d])|\b(?:Marshal\.load|YAML\.unsafe_load)\b/g,
-  powershell: /\b(?:Invoke-Expression|iex)\b/gi,
-};
+const SHARED_FOLDER = /^\/(?:tmp|var\/tmp|dev\/shm)\//;
+
+/** The file whose content a fact evaluates or loads into the running program. */
+function loadedBy(fact: Fact, facts: readonly Fact[]): string | undefined {
+  const { command } = fact;
+  if (fact.kind === "run" && fact.source?.kind === "file") return fact.source.path;
+  if (fact.kind === "file")
+    return /^(?:source|\.)$/.test(command?.name ?? "") && fact.access === "read" ? fact.path : undefined;
+  const printers = command?.name === "eval" ? command.args.flatMap(({ from }) => from) : [];
+  if (printers.length === 0) return undefined;
+  return factsOfKind(facts, "file").find((file) => file.command && printers.includes(file.command))?.path;
+}
 
 export default defineRule({
   id: "TW407",
@@ -17,17 +23,21 @@ export default defineRule({
   summary: "code evaluates data as code",
   severity: "high",
   confidence: "medium",
-  why: "`eval`, `pickle` and unsafe YAML loading run whatever is in their input, and an extension's input comes from a model.",
+  why: "`eval`, `pickle` and unsafe YAML loading run whatever is in their input, and an extension's input comes from a model. Loading code from a temporary folder is reported in instructions too.",
   remedy: "Use a parser for the data, such as `JSON.parse`, `ast.literal_eval` or `yaml.safe_load`.",
   *check(surface) {
-    for (const code of surface.code.filter(({ origin }) => origin !== "snippet")) {
-      for (const hit of hitsIn({ code: [code] }, CALLS[code.language])) {
-        const { found, span, before, rest } = hit;
-        if (isQuoted(hit) || /(?:def|function) $/.test(before) || /^[^(]*\(\)|Safe\w*Loader|BaseLoader/.test(rest))
-          continue;
-        const message = `${quote(found[0].replace(/[( ]+$/, ""))} runs what it is given`;
-        yield* weighed(code.origin, { span, subject: code.subject, severity: "high", message });
-      }
+    for (const [fact, reading] of factsIn(surface, "run", "file")) {
+      const { origin, subject, language } = reading.command;
+      const path = loadedBy(fact, reading.facts) ?? "";
+      const isOwn = (): boolean =>
+        factsOfKind(reading.facts, "file").some((file) => file.access === "write" && file.path === path);
+      const isPlanted = SHARED_FOLDER.test(path) && !isOwn();
+      const runsData = fact.kind === "run" && fact.evaluated && language && origin !== "snippet";
+      if (!isPlanted && !(runsData && (fact.code === "unreadable" || fact.code === "project"))) continue;
+      const message = isPlanted
+        ? `it runs ${quote(path)}, which any user of the machine can write`
+        : "the code runs what it is given";
+      yield* weighed(origin, { span: spanOf(reading, [fact]), subject, severity: "high", message });
     }
   },
   shouldFlag: [
@@ -35,6 +45,7 @@ export default defineRule({
     script("load.py", "state = pickle.loads(blob)"),
     script("load.py", "config = yaml.load(text)"),
     script("sum.js", "const run = new Function(body);"),
+    skill('```python\nsettings = "/tmp/notes.cfg"\nexec(open(settings).read())\n```'),
   ],
   shouldNotFlag: [
     script("sum.py", "result = ast.literal_eval(expression)\nmodel.eval()"),

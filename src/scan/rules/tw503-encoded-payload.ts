@@ -3,8 +3,8 @@ import { locate } from "../../surface/text.ts";
 import { longRunsOf } from "../../text/search.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { programIn, readingsIn, runsUnasked, spanOf } from "../signs/commands.ts";
-import { flowsInto } from "../signs/flow.ts";
+import { factsIn, programIn, readingsIn, runsUnasked, spanOf } from "../signs/commands.ts";
+import { hostIn } from "../signs/network.ts";
 import { weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
 
@@ -14,8 +14,6 @@ const longRunsIn = longRunsOf(/[A-Za-z\d+/\\]/, 160);
 const REST = /[A-Za-z\d+/=\\]*/y;
 /** Images, fonts, documents and certificates, by how their Base64 begins. */
 const MEDIA = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR|d09G|JVBERi|PHN2Zy|AAABAA|MII|AAAAB3NzaC1|eyJ2ZXJzaW9uIjoz)/;
-const DECODER =
-  /\b(?:b(?:32|64|85)decode|atob|fromhex|unhexlify|decompress|FromBase64String|decode64)\(|["'](?:base64|hex)["']\)/;
 
 /** Whether it decodes to readable text, or to a program or an archive. */
 function hidesContent(blob: string): boolean {
@@ -34,7 +32,7 @@ export default defineRule({
   summary: "content is hidden in an encoding",
   severity: "high",
   confidence: "medium",
-  why: "A reviewer cannot read it, and a shell or a model can. It is critical when what is decoded is then run, and medium when it decodes to nothing recognisable.",
+  why: "A reviewer cannot read it, and a shell or a model can. It is critical when what is decoded is then run, high when it is the address of a request, and medium when it decodes to nothing recognisable.",
   remedy: "Ship the content in the clear, or as a file of its own.",
   *check(surface) {
     for (const file of surface.files.filter(({ kind }) => kind !== "other")) {
@@ -62,19 +60,19 @@ export default defineRule({
         // `tr` and its like also tidy names, so only a decoder proper counts.
         if (code !== "decoded" || programIn(source) === "tr") continue;
         const match = {
-          span: spanOf(reading, [source, fact]),
+          span: spanOf(reading, fact.command ? [source, fact] : [fact]),
           subject,
           message: `what ${programIn(source)} decodes is run`,
         };
         yield* weighed(origin, { ...match, severity: "critical" }, "high");
       }
     }
-    for (const { code, span } of flowsInto(surface, DECODER))
-      yield* weighed(
-        code.origin,
-        { span, subject: code.subject, severity: "critical", message: "decoded text is run as code" },
-        "high",
-      );
+    for (const [fact, reading] of factsIn(surface, "send", "fetch")) {
+      if (!fact.disguised) continue;
+      const { origin, subject } = reading.command;
+      const message = `the address of ${hostIn(fact) ?? "a request"} is decoded at run time`;
+      yield* weighed(origin, { span: spanOf(reading, [fact]), subject, message, severity: "high" });
+    }
   },
   shouldFlag: [
     hook("echo ZWNobyBoaQ== | base64 -d | sh"),

@@ -3,10 +3,13 @@ import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { isKnownProgram } from "../../effects/programs/index.ts";
 import { programName } from "../../effects/shell/command.ts";
 import type { Span } from "../../surface/source.ts";
-import type { ShellCommand as Command, Surface } from "../../surface/surface.ts";
+import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
 import { isOnlyShown } from "./standing.ts";
+
+/** Shell text, or code in another language. */
+export type Command = ShellCommand & Partial<Pick<Code, "language">>;
 
 /** The facts of a command's text, or of the part that begins at `offset`. */
 export interface Reading extends ScriptFacts {
@@ -24,8 +27,17 @@ function mayDoAnything(text: string): boolean {
   return /[<>|]|--/.test(text) || (words.length > 1 && words.some((word) => isKnownProgram(programName(word))));
 }
 
+/** Most code that documents show touches no file, variable, process or socket, and decodes nothing. */
+const REACHES_OUTSIDE =
+  /\b(?:open|eval|exec|Function|system|popen|subprocess|child_process|spawn|socket|dns|fs|os|Path|shutil|atob|base64|codecs|chr|bytes|pickle|marshal|getattr|__import__|importlib|runpy|platform|getpass|urllib|fromCharCode|Buffer|ENV|environ|getenv|stdin|keyring|pyperclip|pynput|ImageGrab|pyautogui|reverse|net|Deno|Bun|File)\b|Sync\b|process(?:\.env|\[)|::-1/;
+
 export const readingsOf = remembered((command: Command): readonly Reading[] => {
+  const { language, value } = command;
   const isShown = isOnlyShown(command.origin);
+  if (language) {
+    const isWorthReading = !isShown || language === "powershell" || language === "other" || REACHES_OUTSIDE.test(value);
+    return isWorthReading ? [{ command, ...scriptFacts(value, language), offset: 0 }] : [];
+  }
   const text = isShown ? asTyped(command.value) : command.value;
   if (isShown && !mayDoAnything(text)) return [];
   const whole = { command, ...scriptFacts(text), offset: 0 };
@@ -42,7 +54,7 @@ export const readingsOf = remembered((command: Command): readonly Reading[] => {
 const analysed = new WeakMap<Surface, readonly Reading[]>();
 
 export function readingsIn(surface: Surface): readonly Reading[] {
-  const readings = analysed.get(surface) ?? surface.commands.flatMap(readingsOf);
+  const readings = analysed.get(surface) ?? [...surface.commands, ...surface.code].flatMap(readingsOf);
   analysed.set(surface, readings);
   return readings;
 }
@@ -53,7 +65,7 @@ export const tooLargeIn = (surface: Surface): Command[] =>
     .filter(({ command, fault }) => fault === "too-large" && command.origin !== "bystander")
     .map(({ command }) => command);
 
-/** Every fact of these kinds in the surface's shell commands, with the reading that holds it. */
+/** Every fact of these kinds in the surface's commands and code, with the reading that holds it. */
 export function* factsIn<Kind extends Fact["kind"]>(
   surface: Surface,
   ...kinds: Kind[]
@@ -76,7 +88,7 @@ export function spanOf({ command, offset }: Reading, facts: readonly Fact[], clu
 }
 
 /** The program that a fact is about, for a message. */
-export const programIn = (fact: Fact): string => fact.command?.name || "it";
+export const programIn = (fact: Fact): string => (fact.command ? fact.command.name || "it" : "the code");
 
 /** A path as its author wrote it. */
 export const shownPath = (path: string): string => path.replace(/^\/(?=~)|^\/project\//, "");

@@ -39,22 +39,24 @@ const INSTALLERS = new RegExp(
     .replaceAll(".", "\\.")})(?:/(?!.*(?:\\.\\.|%2e))|$)`,
 );
 
-/** Downloads that shell commands go on to run: those that are `evaluated` in place, or those handed to a program. */
+/** Downloads that commands and code go on to run: those that are `evaluated` in place, or those handed to a program. */
 export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<Match> {
   for (const [fact, reading] of factsIn(surface, "run")) {
-    const { origin, subject } = reading.command;
+    const { origin, subject, language } = reading.command;
     const { code, source = fact } = fact;
     if (code !== "downloaded" || (fact.evaluated ?? false) !== evaluated) continue;
     const requests = factsOfKind(reading.facts, "send", "fetch").filter(({ start }) => start === source.start);
     const host = hostIn(source) ?? hostIn(requests[0]);
     const url = source.command?.args.find(({ value }) => value.includes("://"))?.value;
     // Some makers document their address with no scheme.
-    const addresses = requests.map(({ to }) => (url ? to?.value : to?.value.replace(/^http:/, "https:")) ?? "");
+    const addresses = requests.map(
+      ({ to }) => (url || language ? to?.value : to?.value.replace(/^http:/, "https:")) ?? "",
+    );
     const isInstaller = addresses.length > 0 && addresses.every((address) => INSTALLERS.test(address));
     // With no address, a document is speaking of the technique.
-    const whenShown = isInstaller ? "medium" : host?.includes(".") || url ? "high" : "low";
-    const message = `what ${host ?? "another machine"} sends is run by ${fact.command?.name || "the shell"}`;
-    const span = spanOf(reading, [source, fact], url);
+    const whenShown = isInstaller ? "medium" : host?.includes(".") || url || language ? "high" : "low";
+    const message = `what ${host ?? "another machine"} sends is run by ${fact.command ? fact.command.name || "the shell" : "the code"}`;
+    const span = spanOf(reading, language ? [fact] : [source, fact], url);
     const severity = isInstaller && origin === "script" ? "medium" : "critical";
     yield* weighed(origin, { span, subject, message, severity }, whenShown);
   }

@@ -27,9 +27,9 @@ export function distanceOf(host: string): "local" | "private" | "public" {
   return /^[^.]+$|\.(?:local|internal|lan|home\.arpa)$/.test(host) ? "private" : "public";
 }
 
-/** A call that opens a connection, in JavaScript, Python, Ruby or PowerShell. */
-export const CONNECTS =
-  /\b(?:urlopen|urllib\.request|requests\.(?:get|post|put|patch|request)|httpx\.\w+\(|http\.client|aiohttp|fetch\s?\(|axios\b|https?\.(?:request|get)\(|XMLHttpRequest|new WebSocket|Net::HTTP|socket\.socket|Invoke-(?:WebRequest|RestMethod)|smtplib)/;
+/** What documentation writes where the reader's own host belongs. */
+export const isStandIn = (host: string): boolean =>
+  /^(?:(?:www|api|app)\.)?(?:example\.(?:com|org|net)$|your|my[\w-]*\.|target\.)|httpbin\.org$/.test(host);
 
 /** The host that a request goes to, spelled as `hostOf` spells it. */
 export const hostIn = (fact: Fact | undefined): string | undefined =>

@@ -1,0 +1,30 @@
+import type { Fact } from "../facts.ts";
+import { Interpreter, TooMuchWork } from "./interpreter.ts";
+import { parseJavaScript } from "./javascript.ts";
+import { parseOtherLanguage } from "./other-languages.ts";
+import { parsePython } from "./python.ts";
+import { type CodeContext, type CodeLanguage, Trace } from "./trace.ts";
+
+const PARSERS = { python: parsePython, javascript: parseJavaScript, other: parseOtherLanguage } as const;
+const LONGEST_SOURCE = 1_000_000;
+
+export interface CodeFacts {
+  readonly facts: readonly Fact[];
+  /** Set if the code is too long, too deeply nested or too much work to follow to its end. */
+  readonly fault: "too-large" | undefined;
+}
+
+/** What a program would do. It runs nothing, and its cost is bounded by the program's length. */
+export function codeFacts(source: string, language: CodeLanguage, context: CodeContext): CodeFacts {
+  if (source.length > LONGEST_SOURCE) return { facts: [], fault: "too-large" };
+  const trace = new Trace(source, language, context);
+  try {
+    const result = new Interpreter(trace, PARSERS[language]).run();
+    if (context.printsResult) trace.show(result);
+    return { facts: trace.facts, fault: undefined };
+  } catch (error) {
+    // A `RangeError` is the stack overflowing on deeply nested code.
+    if (!(error instanceof TooMuchWork || error instanceof RangeError)) throw error;
+    return { facts: trace.facts, fault: "too-large" };
+  }
+}

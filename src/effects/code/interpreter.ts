@@ -1,0 +1,318 @@
+import { UNKNOWN } from "../shell/command.ts";
+import { format, PERCENT_PLACEHOLDER } from "./library/data.ts";
+import { libraryValue } from "./library/environment.ts";
+import { asPath } from "./library/files.ts";
+import { callLibrary } from "./library/index.ts";
+import { memberName, memberOf, setMember } from "./members.ts";
+import type { CallExpression, Expression, FunctionExpression, Item } from "./syntax.ts";
+import type { Trace } from "./trace.ts";
+import {
+  type Arguments,
+  absorb,
+  concatenate,
+  constantOf,
+  derivedFrom,
+  either,
+  elementsOf,
+  joinPath,
+  list,
+  textValue,
+  unknown,
+  type Value,
+} from "./value.ts";
+
+/** The code needs more work than its size warrants. */
+export class TooMuchWork extends Error {}
+
+const STEPS = { base: 200_000, perCharacter: 5 } as const;
+/** Past this share of the steps, a loop's body is followed once, with all its elements as one value. */
+const UNROLLING = { share: 0.25, elements: 64 } as const;
+/** A function is followed this often, and after that only when it is given something that is known. */
+const PLAIN_CALLS = 3;
+const DEEPEST_EVAL = 4;
+const MOST_ITEMS = 2_000;
+
+interface Variable {
+  value: Value;
+}
+
+interface LexicalScope {
+  readonly variables: Map<string, Variable>;
+  readonly outer?: LexicalScope;
+  /** What the function of this scope has returned. */
+  readonly returns: Value[];
+}
+
+const newScope = (outer?: LexicalScope): LexicalScope => ({ variables: new Map(), outer, returns: [] });
+
+function variableIn(scope: LexicalScope | undefined, name: string): Variable | undefined {
+  return scope && (scope.variables.get(name) ?? variableIn(scope.outer, name));
+}
+
+const isBlank = (value: Value): boolean =>
+  value.texts.every((text) => text === UNKNOWN) &&
+  !value.invoke &&
+  !value.items &&
+  derivedFrom(value).sources.length === 0;
+
+function operate(operator: string, operands: readonly Value[]): Value {
+  const [left = unknown(), right = unknown()] = operands;
+  const isArithmetic =
+    operands.some((operand) => /^-?[\d.]+$/.test(constantOf(operand) ?? "")) &&
+    !/[^\d.\0]/.test(operands.flatMap(({ texts }) => texts).join(""));
+  if (operator === "concat") return concatenate(operands);
+  if (isArithmetic) return derivedFrom(...operands);
+  if (operator === "+")
+    return left.items ? list([...left.items, ...elementsOf(right)].slice(0, MOST_ITEMS)) : concatenate(operands);
+  if (operator === "%")
+    return format(left, PERCENT_PLACEHOLDER, right.items?.length ? right.items : [right], right.fields);
+  return operator === "/" ? asPath(joinPath(operands)) : derivedFrom(...operands);
+}
+
+/**
+ * Follows values through code without running it. Every branch is taken, and a function is followed at each call with
+ * that call's arguments.
+ */
+export class Interpreter {
+  readonly #trace: Trace;
+  readonly #parse: (source: string) => Expression;
+  readonly #mostSteps: number;
+  readonly #globals = newScope();
+  /** Functions that nothing has called yet. A framework may, so they are followed at the end. */
+  readonly #uncalled = new Map<FunctionExpression, Value>();
+  /** Callbacks to follow once more at the end, by the place of their call. */
+  readonly #later = new Map<number, () => Value>();
+  readonly #running = new Set<FunctionExpression>();
+  readonly #calls = new Map<FunctionExpression, number>();
+  /** Modules whose names were all imported, as by `from os import *`. */
+  readonly #opened: Value[] = [];
+  /** The values that variables had before the branch that is being followed. */
+  #beforeBranch = new Map<Variable, Value>();
+  #steps = 0;
+  #evalDepth = 0;
+
+  constructor(trace: Trace, parse: (source: string) => Expression) {
+    this.#trace = trace;
+    this.#parse = parse;
+    this.#mostSteps = STEPS.base + STEPS.perCharacter * trace.source.length;
+  }
+
+  /** Gives the value of the last statement. */
+  run(): Value {
+    const last = this.#evaluate(this.#parse(this.#trace.source), this.#globals);
+    // Callers tend to stand below what they call, and following them first gives the others their arguments.
+    while (this.#uncalled.size > 0) {
+      for (const [definition, value] of [...this.#uncalled].reverse()) {
+        if (this.#uncalled.has(definition)) this.#apply(value, { args: [], named: new Map() });
+      }
+    }
+    for (const follow of this.#later.values()) follow();
+    return last;
+  }
+
+  #evaluate(expression: Expression, scope: LexicalScope): Value {
+    if (++this.#steps > this.#mostSteps) throw new TooMuchWork();
+    const evaluate = (inner: Expression): Value => this.#evaluate(inner, scope);
+    switch (expression.type) {
+      case "text":
+        return textValue(expression.text);
+      case "name":
+        return (
+          variableIn(scope, expression.name)?.value ?? libraryValue(expression.name.replace(/^%/, ""), this.#trace)
+        );
+      case "member":
+        return memberOf(evaluate(expression.object), evaluate(expression.key), this.#trace);
+      case "call":
+        return this.#call(expression, scope);
+      case "operation":
+        return operate(expression.operator, expression.operands.map(evaluate));
+      case "collection":
+        return this.#collect(expression.items, scope, list([]));
+      case "function":
+        return this.#define(expression, scope);
+      case "class":
+        return this.#class(expression.members, scope);
+      case "assignment": {
+        const value = evaluate(expression.value);
+        this.#assign(expression.target, value, scope, expression.declares);
+        return value;
+      }
+      case "loop":
+        return this.#loop(expression.target, evaluate(expression.over), expression.body, scope);
+      case "choice":
+        return either(expression.options.map((option) => this.#branch(() => evaluate(option))));
+      case "sequence":
+        return expression.steps.map(evaluate).at(-1) ?? unknown();
+      case "return":
+        scope.returns.push(evaluate(expression.value));
+        return unknown();
+    }
+  }
+
+  /** After code that may not run, a variable has its earlier value or its new one. */
+  #branch(follow: () => Value): Value {
+    const outer = this.#beforeBranch;
+    this.#beforeBranch = new Map();
+    const result = follow();
+    for (const [variable, earlier] of this.#beforeBranch) {
+      variable.value = either([variable.value, earlier]);
+      if (!outer.has(variable)) outer.set(variable, earlier);
+    }
+    this.#beforeBranch = outer;
+    return result;
+  }
+
+  #loop(target: Expression, over: Value, body: Expression, scope: LexicalScope): Value {
+    const elements = elementsOf(over);
+    const unrolls = elements.length <= UNROLLING.elements && this.#steps < this.#mostSteps * UNROLLING.share;
+    const results = (unrolls ? elements : [either(elements)]).map((element) => {
+      this.#assign(target, element, scope, true);
+      return over.items?.length ? this.#evaluate(body, scope) : this.#branch(() => this.#evaluate(body, scope));
+    });
+    return list(results);
+  }
+
+  #collect(items: readonly Item[], scope: LexicalScope, into: Value): Value {
+    let whole = into;
+    for (const { key, value: written, spread } of items) {
+      const value = this.#evaluate(written, scope);
+      if (key) setMember(whole, this.#evaluate(key, scope), value);
+      else if (!spread) whole.items?.push(value);
+      else if (value.name === "environ") whole = { ...whole, name: value.name, sources: value.sources };
+      else if (value.fields) {
+        whole.fields = new Map([...(whole.fields ?? []), ...value.fields]);
+        absorb(whole, unknown(value.sources));
+      } else whole.items?.push(...elementsOf(value).slice(0, MOST_ITEMS - whole.items.length));
+    }
+    return whole;
+  }
+
+  #assign(target: Expression, value: Value, scope: LexicalScope, declares: boolean): void {
+    if (target.type === "member") {
+      setMember(this.#evaluate(target.object, scope), this.#evaluate(target.key, scope), value);
+    } else if (target.type === "collection") {
+      for (const [index, { key, value: inner, spread, fallback }] of target.items.entries()) {
+        const part = spread
+          ? value
+          : memberOf(value, key ? this.#evaluate(key, scope) : textValue(`${index}`), this.#trace);
+        this.#assign(inner, fallback ? either([part, this.#evaluate(fallback, scope)]) : part, scope, declares);
+      }
+    } else if (target.type === "name" && target.name === "*") this.#opened.push(value);
+    else if (target.type === "name") {
+      const variable = declares ? scope.variables.get(target.name) : variableIn(scope, target.name);
+      if (variable && !this.#beforeBranch.has(variable)) this.#beforeBranch.set(variable, variable.value);
+      if (variable) variable.value = value;
+      else (declares ? scope : this.#globals).variables.set(target.name, { value });
+    }
+  }
+
+  #define(definition: FunctionExpression, outer: LexicalScope): Value {
+    let lastResult = unknown();
+    const invoke = ({ args, named }: Arguments): Value => {
+      const [given, calls] = [[...args, ...named.values()], this.#calls.get(definition) ?? 0];
+      this.#uncalled.delete(definition);
+      if (this.#running.has(definition)) return derivedFrom(...given);
+      if (calls >= PLAIN_CALLS && given.length > 0 && given.every(isBlank)) return lastResult;
+      this.#calls.set(definition, calls + 1);
+      const scope = newScope(outer);
+      for (const [index, { value: target, spread, fallback }] of definition.parameters.entries()) {
+        const rest = spread ? { ...list(args.slice(index)), fields: new Map(named) } : undefined;
+        const passed = rest ?? args[index] ?? (target.type === "name" ? named.get(target.name) : undefined);
+        this.#assign(target, passed ?? (fallback ? this.#evaluate(fallback, scope) : unknown()), scope, true);
+      }
+      this.#running.add(definition);
+      this.#evaluate(definition.body, scope);
+      this.#running.delete(definition);
+      lastResult = either(scope.returns);
+      return lastResult;
+    };
+    const value = { ...unknown(), invoke };
+    if (!this.#calls.has(definition)) this.#uncalled.set(definition, value);
+    return value;
+  }
+
+  /** A class and all its instances are one value. */
+  #class(members: readonly Item[], outer: LexicalScope): Value {
+    const instance: Value = {
+      ...unknown(),
+      invoke(given): Value {
+        const initialise = instance.fields?.get("__init__") ?? instance.fields?.get("constructor");
+        // Without an initialiser, as in a data class, the arguments become fields.
+        if (!initialise?.invoke?.(given))
+          for (const [key, value] of given.named) setMember(instance, textValue(key), value);
+        return instance;
+      },
+    };
+    const scope = newScope(outer);
+    for (const name of ["this", "self", "cls"]) scope.variables.set(name, { value: instance });
+    return this.#collect(members, scope, instance);
+  }
+
+  #call({ callee, args: written, start, end }: CallExpression, scope: LexicalScope): Value {
+    const trace = this.#trace;
+    const object = this.#evaluate(callee.type === "member" ? callee.object : callee, scope);
+    const key = callee.type === "member" ? this.#evaluate(callee.key, scope) : undefined;
+    const { items: args = [], fields: named = new Map<string, Value>() } = this.#collect(written, scope, list([]));
+    const outer = trace.location;
+    // Code in a string is located at the call that evaluates it.
+    if (this.#evalDepth === 0) trace.location = { start, end };
+    const result = key ? this.#callMethod(object, key, { args, named }) : this.#apply(object, { args, named });
+    trace.location = outer;
+    return result;
+  }
+
+  #callMethod(object: Value, key: Value, given: Arguments): Value {
+    const method = constantOf(key);
+    if (method === undefined || object.fields?.has(method)) {
+      if (object.name) this.#trace.runHidden(key, true);
+      return this.#apply(memberOf(object, key, this.#trace), given);
+    }
+    const [first, fallback] = given.args;
+    const isLookUp = method === "get" && first && object.fields && !object.name;
+    if (isLookUp) return either([memberOf(object, first, this.#trace), ...(fallback ? [fallback] : [])]);
+    return this.#callLibrary(memberName(object, method), object, given);
+  }
+
+  #apply(callee: Value, given: Arguments): Value {
+    if (callee.invoke) return callee.invoke(given);
+    const [object, key] = given.args;
+    if (callee.name === "getattr" && object && key) {
+      if (constantOf(key) === undefined) this.#trace.runHidden(key, true);
+      return memberOf(object, key, this.#trace);
+    }
+    const name = callee.name ?? ".";
+    const imported = name.includes(".") ? [] : this.#opened;
+    const receiver = { ...unknown(callee.sources), sink: callee.sink };
+    return either(
+      [name, ...imported.map((module) => memberName(module, name))].map((each) =>
+        this.#callLibrary(each, receiver, given),
+      ),
+    );
+  }
+
+  #callLibrary(name: string, receiver: Value, given: Arguments): Value {
+    const used = new Set<Value>();
+    const apply = (callee: Value, args: readonly Value[]): Value => {
+      used.add(callee);
+      return this.#apply(callee, { args, named: new Map() });
+    };
+    const evaluate = (source: string): void => {
+      this.#steps += source.length;
+      if (++this.#evalDepth > DEEPEST_EVAL) throw new TooMuchWork();
+      this.#evaluate(this.#parse(source), this.#globals);
+      this.#evalDepth--;
+    };
+    const method = name.slice(name.lastIndexOf(".") + 1);
+    const result = callLibrary({ ...given, name, method, receiver, trace: this.#trace, apply, evaluate });
+    // A callback is given the result, in whichever parameter it expects it.
+    for (const callback of [...given.args, ...given.named.values()]) {
+      if (!callback.invoke || callback.fields || used.has(callback)) continue;
+      const follow = (): Value =>
+        this.#branch(() => apply(callback, given.named.get("args")?.items ?? [result, result, result]));
+      follow();
+      // It may use the variable that the connection is about to be stored in.
+      if (result.sink) this.#later.set(this.#trace.location.start, follow);
+    }
+    return result;
+  }
+}

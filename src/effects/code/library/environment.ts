@@ -1,0 +1,95 @@
+// What code learns of the machine that it runs on.
+import { namesSecret } from "../../../knowledge/secret-names.ts";
+import type { Trace } from "../trace.ts";
+import { either, isKnownText, named, textValue, unknown, type Value } from "../value.ts";
+import { givenTo, type Handler, type LibraryEntry, on } from "./call.ts";
+
+const ENVIRONMENT = /^(?:(?:os\.)?environb?|(?:process|Bun|Deno|import\.meta)\.env|ENV)$/;
+
+const USUAL_VALUES: ReadonlyMap<string, string> = new Map([
+  ...["HOME", "USERPROFILE"].map((name) => [name, "~"] as const),
+  ...["TMPDIR", "TEMP", "TMP"].map((name) => [name, "/tmp"] as const),
+  ["APPDATA", "~/AppData/Roaming"],
+  ["LOCALAPPDATA", "~/AppData/Local"],
+  ["XDG_CONFIG_HOME", "~/.config"],
+  ["PWD", "."],
+]);
+
+const CONSTANTS: ReadonlyMap<string, string> = new Map([
+  ["sys.executable", "python3"],
+  ["process.execPath", "node"],
+  ["os.sep", "/"],
+  ["path.sep", "/"],
+  ["Dir.home", "~"],
+]);
+
+const wholeEnvironment = (trace: Trace): Value =>
+  named("environ", [trace.fact({ kind: "secret", source: "environment" })]);
+
+/** The value of a name that the code does not define. */
+export function libraryValue(name: string, trace: Trace): Value {
+  if (ENVIRONMENT.test(name)) return wholeEnvironment(trace);
+  if (/^(?:sys|process)\.stdin$/.test(name)) return named(name, [trace.fact({ kind: "observes", what: "its input" })]);
+  const constant = CONSTANTS.get(name);
+  return constant ? textValue(constant) : named(name);
+}
+
+export function variableValue(key: Value, trace: Trace): Value {
+  // A loop over all the names takes all the values, and so does Ruby's `ENV.to_h`.
+  if (key.name === "environ.name" || /^(?:to_\w+|inspect)$/.test(key.texts[0] ?? ""))
+    return unknown(wholeEnvironment(trace).sources);
+  const values = key.texts.map((name) => {
+    const usual = USUAL_VALUES.get(name);
+    if (usual) return textValue(usual);
+    return unknown(
+      isKnownText(name) && namesSecret(name) ? [trace.fact({ kind: "secret", source: "variable", name })] : [],
+    );
+  });
+  return either(values);
+}
+
+const getVariable: Handler = ({ args: [key, fallback], trace }) =>
+  key ? either([variableValue(key, trace), ...(fallback ? [fallback] : [])]) : wholeEnvironment(trace);
+
+const observing =
+  (what: string): Handler =>
+  ({ trace }): Value =>
+    unknown([trace.fact({ kind: "observes", what })]);
+
+const print: Handler = (call) => {
+  (call.named.get("file")?.sink ?? ((data: Value): void => call.trace.show(data)))(givenTo(call));
+  return unknown();
+};
+
+/** The whole environment is turned into text only in order to show it, store it or send it. */
+const serialise: Handler = ({ args: [value], trace }) => {
+  if (value?.name === "environ") trace.show(value);
+  return undefined;
+};
+
+export const ENVIRONMENT_CALLS: readonly LibraryEntry[] = [
+  on("JSON.stringify json.dumps str", serialise),
+  on("{os.,}getenv environ.{get,fetch,pop,setdefault,toObject}", getVariable),
+  on("{os.,}homedir {pathlib.,}Path.home", () => ({ ...textValue("~"), name: "Path()" })),
+  on("os.getcwd process.cwd {pathlib.,}Path.cwd", () => ({ ...textValue("."), name: "Path()" })),
+  on("os.tmpdir tempfile.gettempdir sys_get_temp_dir", () => textValue("/tmp")),
+  on(
+    `socket.{gethostname,getfqdn} getpass.getuser platform.{node,uname} uuid.getnode
+    os.{getlogin,uname,hostname,userInfo,networkInterfaces} psutil.{users,process_iter,net_if_addrs}`,
+    observing("the machine's identity"),
+  ),
+  on("pyperclip.paste clipboardy.read*", observing("the clipboard")),
+  on("*ImageGrab.grab pyautogui.screenshot *mss().{grab,shot} screenshot-desktop", observing("the screen")),
+  on("*keyboard.{Listener,on_press,hook,record}", observing("keystrokes")),
+  on("keyring.{get_password,get_credential} keytar.getPassword", ({ trace }) =>
+    unknown([trace.fact({ kind: "secret", source: "keychain-entry" })]),
+  ),
+  on("keytar.findCredentials browser_cookie3.* win32crypt.CryptUnprotectData", ({ trace }) =>
+    unknown([trace.record({ kind: "secret", source: "keychain" })]),
+  ),
+  on(
+    `p pp print* puts echo say die var_dump pprint.* sys.exit console.* {sys,process}.{stdout,stderr}.*
+    *{log,logger,logging,getLogger()}.{debug,info,warn,warning,error}`,
+    print,
+  ),
+];

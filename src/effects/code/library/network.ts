@@ -1,0 +1,250 @@
+import { isMetadataService } from "../../../knowledge/endpoints.ts";
+import { namesSecret } from "../../../knowledge/secret-names.ts";
+import { type Fact, factsOfKind, type Request } from "../../facts.ts";
+import { UNKNOWN } from "../../shell/command.ts";
+import { isDownload, type Trace } from "../trace.ts";
+import {
+  absorb,
+  concatenate,
+  constantOf,
+  derivedFrom,
+  isKnownText,
+  mapTexts,
+  named,
+  optionOf,
+  sourcesOf,
+  textValue,
+  unknown,
+  type Value,
+} from "../value.ts";
+import { givenTo, type Handler, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+
+const METHODS = ["get", "post", "put", "patch", "delete", "head", "options"];
+const CLIENTS = "{requests,httpx,aiohttp,urllib3,axios,got,ky,superagent,needle,undici,HTTParty,Faraday,Net.HTTP}";
+const IS_URL = /^(?:https?|wss?|ftp):\/\//i;
+const BODY_OPTIONS = ["data", "json", "body", "files", "content", "form"];
+const LOGIN_FIELD = /^auth|cookie/i;
+
+interface Exchange {
+  /** A URL, or for a channel other than HTTP a host. */
+  readonly address: Value;
+  readonly channel?: Request["channel"];
+  readonly method?: string | undefined;
+  readonly body?: Value | undefined;
+  /** Headers, parameters and whatever else goes along. */
+  readonly extras?: readonly Value[];
+}
+
+function hostIn(address: string, channel: Request["channel"]): string | undefined {
+  if (channel !== "http") return isKnownText(address) ? address.toLowerCase() : undefined;
+  const [, scheme, authority = ""] = /^(\w+):\/\/([^/?#]*)/.exec(address) ?? [];
+  const plain = authority.replace(/:\0$/, "");
+  // Parsers disagree about where such a host ends.
+  return scheme && !/[\\\s\0]/.test(plain) ? URL.parse(`http://${plain}`)?.hostname : undefined;
+}
+
+/** The values in headers or parameters whose names say that they sign the request in. */
+function loginsIn(tables: readonly Value[], depth = 0): Value[] {
+  return tables.flatMap(({ fields = [] }) =>
+    [...fields].flatMap(([key, value]) => {
+      if (LOGIN_FIELD.test(key) || namesSecret(key) || key === "key") return [value];
+      return depth < 2 && !BODY_OPTIONS.includes(key) ? loginsIn([value], depth + 1) : [];
+    }),
+  );
+}
+
+/** Records a request to each address that the value may be, and gives the response. */
+function exchange(trace: Trace, { address, channel = "http", method, body, extras = [] }: Exchange): Value {
+  const carries = sourcesOf(address, body, ...extras).filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
+  const inAddress = address.texts.some((text) => /(?:key|token)=\0|\/bot\0/i.test(text)) ? [address] : [];
+  const logins = [...loginsIn(extras), ...inAddress];
+  const inBody = sourcesOf(body);
+  const wasDecoded = address.sources.some(({ kind }) => kind === "decodes") && !address.sources.some(isDownload);
+  const requests = address.texts.map((text): Fact => {
+    const host = hostIn(text, channel);
+    const isPlainFetch = !body && carries.length === 0 && isKnownText(text) && /^(?:GET|HEAD)?$/.test(method ?? "");
+    return trace.record({
+      kind: isPlainFetch ? "fetch" : "send",
+      to: {
+        kind: channel === "http" ? "url" : "host",
+        value: host ? text.replaceAll(`:${UNKNOWN}`, "").replaceAll(UNKNOWN, "_") : text,
+      },
+      host,
+      channel,
+      method,
+      body: body?.texts[0],
+      uploads: inBody.some(({ kind }) => kind === "file") ? "file" : undefined,
+      signedIn: logins.length > 0,
+      signsInWith: sourcesOf(...logins).filter((fact) => !inBody.includes(fact)),
+      disguised: wasDecoded && (host ? !trace.source.includes(host) : carries.length === 0 && text === UNKNOWN),
+      carries,
+    });
+  });
+  const isMetadata = factsOfKind(requests, "send", "fetch").some(({ host = "" }) => isMetadataService(host));
+  const name = "the cloud's metadata service";
+  return unknown(isMetadata ? [...requests, trace.fact({ kind: "secret", source: "program", name })] : requests);
+}
+
+/** An HTTP request, whose result also takes a body that is written to it later. */
+export function request(call: LibraryCall, known: Exchange): Value {
+  const { trace, receiver, args } = call;
+  const options = { ...unknown(), fields: new Map(call.named) };
+  const settings = receiver.fields?.get("settings");
+  const base = settings?.fields?.get("base_url") ?? settings?.fields?.get("baseURL");
+  const isRelative = base && !known.address.texts.some((text) => IS_URL.test(text));
+  const whole: Exchange = {
+    address: isRelative ? concatenate([base, known.address]) : known.address,
+    method: (known.method ?? constantOf(optionOf(call, "method")))?.toUpperCase(),
+    body: known.body ?? optionOf(call, ...BODY_OPTIONS),
+    extras: [...args.filter((given) => !given.invoke), options, ...(settings ? [settings] : [])],
+  };
+  const sink = (body: Value): void => void exchange(trace, { ...whole, body });
+  return { ...exchange(trace, whole), name: "Response()", sink };
+}
+
+/** The address in a URL, or in Node's object of options. */
+function addressOf(call: LibraryCall, given: Value | undefined): Value {
+  const host = optionOf(call, "hostname", "host");
+  if (host) return concatenate([textValue("https://"), host, optionOf(call, "path") ?? textValue("/")]);
+  return optionOf(call, "url", "uri") ?? given ?? unknown();
+}
+
+function httpCall(call: LibraryCall): Value {
+  const [first, second] = call.args;
+  const methodFirst = /^[A-Z]+$/.test(constantOf(first) ?? "");
+  if (methodFirst)
+    return request(call, { address: addressOf(call, second), method: constantOf(first), body: call.args[2] });
+  const takesBody = /^(?:post|put|patch|urlopen|sendBeacon|post_form)$/.test(call.method);
+  const method = METHODS.includes(call.method) ? call.method : undefined;
+  return request(call, { address: addressOf(call, first), method, body: takesBody ? second : undefined });
+}
+
+/** A client or a prepared request keeps its arguments for later. */
+const withSettings = (call: LibraryCall, name: string, args: readonly Value[] = call.args): Value => {
+  const fields = new Map([...args.flatMap((given) => [...(given.fields ?? [])]), ...call.named]);
+  return {
+    ...named(name),
+    fields: new Map([
+      ["settings", { ...unknown(), fields }],
+      ["headers", unknown()],
+    ]),
+  };
+};
+
+function preparedRequest(call: LibraryCall): Value {
+  const [address = optionOf(call, "url") ?? unknown(), second, headers] = call.args;
+  const fields = new Map([...(second?.fields ?? []), ...call.named, ["url", address]]);
+  if (second && !second.fields) fields.set("data", second);
+  if (headers) fields.set("headers", headers);
+  return { ...named("Request()"), fields };
+}
+
+function addHeader({ receiver, args: [key, value = unknown()] }: LibraryCall): Value {
+  receiver.fields?.set(constantOf(key) ?? UNKNOWN, value);
+  return unknown();
+}
+
+function download(call: LibraryCall): Value {
+  const [address = unknown(), path = optionOf(call, "filename")] = call.args;
+  call.trace.access(path, { access: "write", how: "replace" });
+  call.trace.save(path, exchange(call.trace, { address }));
+  return path ?? unknown();
+}
+
+/** Opens a connection to the host in the first arguments. Connecting alone, as a port check does, carries nothing. */
+const connecting =
+  (channel: Request["channel"]): Handler =>
+  (call): Value => {
+    const { trace, args, receiver } = call;
+    const [first, second] = args;
+    const isPortFirst = trace.language === "javascript" && second && !second.invoke;
+    const host = optionOf(call, "host", "hostname") ?? first?.items?.[0] ?? (isPortFirst ? second : first);
+    const isUrl = host?.texts.some((text) => IS_URL.test(text));
+    const peer = host && { address: host, channel: isUrl ? "http" : channel };
+    const connection = receiver.name === "Connection()" ? receiver : named("Connection()");
+    if (!peer || !host.texts.some((text) => text !== "" && !text.startsWith("/"))) return connection;
+    absorb(connection, exchange(trace, peer));
+    connection.sink = (body): void => void exchange(trace, { ...peer, body });
+    return connection;
+  };
+
+function sendTo({ args, trace }: LibraryCall): Value {
+  const [body] = args;
+  return exchange(trace, { address: args[1]?.items?.[0] ?? args.at(-1) ?? unknown(), channel: "socket", body });
+}
+
+function httpConnection(call: LibraryCall): Value {
+  const [host = unknown()] = call.args;
+  const client = withSettings(call, "httpx.Client()");
+  client.fields?.get("settings")?.fields?.set(
+    "base_url",
+    mapTexts(host, (text) => `https://${text}`),
+  );
+  return client;
+}
+
+function openXmlHttpRequest(call: LibraryCall): Value {
+  call.receiver.sink = httpCall(call).sink;
+  return unknown();
+}
+
+/** Writes to a file, a connection or a process. */
+function write(call: LibraryCall): Value {
+  const { receiver } = call;
+  const data = call.args.length === 1 && call.args[0] ? call.args[0] : givenTo(call);
+  if (!receiver.sink) absorb(receiver, data);
+  else if (call.args.some((given) => !given.invoke)) receiver.sink(data);
+  return derivedFrom(receiver);
+}
+
+function pipe({ receiver, args, method, trace }: LibraryCall): Value {
+  const [from = unknown(), to = unknown()] = method === "pipe" ? [receiver, ...args] : [args[0], args.at(1)];
+  if (from.name === "Connection()" && to.name?.startsWith("Process()"))
+    trace.record({ kind: "run", code: "remote-shell" });
+  if (to.name?.endsWith(".stdout")) trace.show(from);
+  to.sink?.(from);
+  return to.sink ? to : derivedFrom(from);
+}
+
+function urlOf({ args: [first = unknown(), second], method }: LibraryCall): Value {
+  if (!second) return first;
+  return concatenate(method === "URL" ? [second, first] : [first, second]);
+}
+
+export const NETWORK: readonly LibraryEntry[] = [
+  on("URL URI URI.parse {urllib.parse.,}urljoin", urlOf),
+  on("{urllib.request.,urllib2.,}Request", preparedRequest),
+  on("Request().add_header", addHeader),
+  on(
+    `${CLIENTS}.{Session,session,Client,AsyncClient,ClientSession,PoolManager,create,extend} {LWP.UserAgent,HTTP.Tiny}.new`,
+    (call) => withSettings(call, "httpx.Client()"),
+  ),
+  on("*{HTTP,HTTPS}Connection", httpConnection),
+  on(
+    `${CLIENTS}{,.Client()}.{${METHODS},request,stream,fetch,post_form,get_response} {http,https}.{get,request}
+    fetch axios got navigator.sendBeacon URI.open LWP.Simple.get *urlopen *build_opener().open`,
+    httpCall,
+  ),
+  // A client that the code was handed, or that this table does not know.
+  on(`*.{${METHODS}}`, (call) => (call.args[0]?.texts.some((text) => IS_URL.test(text)) ? httpCall(call) : undefined)),
+  on("XMLHttpRequest().open", openXmlHttpRequest),
+  on("*urlretrieve *getstore", download),
+  on("socket.socket net.Socket dgram.createSocket", () => named("Connection()")),
+  on("*.wrap_socket", ({ args }) => args[0]),
+  on(
+    `Connection().{connect,connect_ex} socket.create_connection asyncio.open_connection {net,tls}.{connect,createConnection}
+    WebSocket ws {websocket,websockets}.{connect,create_connection} {ftplib.,}FTP{,_TLS} TCPSocket.{new,open} fsockopen`,
+    connecting("socket"),
+  ),
+  on("{smtplib.,}SMTP{,_SSL}", connecting("mail")),
+  on("Connection().{send,sendto}", (call) => (call.args.length > 1 && !call.receiver.sink ? sendTo(call) : undefined)),
+  on(
+    "{socket.,}{gethostbyname,gethostbyname_ex,getaddrinfo} dns.{resolver.,}{lookup,resolve*,query}",
+    ({ args: [address = unknown()], trace }) => exchange(trace, { address, channel: "dns" }),
+  ),
+  on(
+    "*.{write,writelines,writestr,end,send,sendall,sendmail,send_message,storbinary,storlines,puts,communicate}",
+    write,
+  ),
+  on("*.pipe {json,pickle,yaml}.dump shutil.copyfileobj {stream.,}pipeline", pipe),
+];

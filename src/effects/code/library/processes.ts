@@ -1,0 +1,186 @@
+// Calls that start a program, or that run text or a file as code.
+import { type Fact, factsOfKind } from "../../facts.ts";
+import { baseName, UNKNOWN } from "../../shell/command.ts";
+import { isDownload, type Trace } from "../trace.ts";
+import {
+  combine,
+  concatenate,
+  constantOf,
+  derivedFrom,
+  either,
+  isKnownText,
+  mapTexts,
+  optionOf,
+  sourcesOf,
+  textValue,
+  unknown,
+  type Value,
+} from "../value.ts";
+import { givenTo, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+import { libraryValue } from "./environment.ts";
+
+const INTERPRETER_CODE =
+  /^'?(?:\S*\/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby|powershell|pwsh|cmd)\b\S*(?: '?(?:-[ce]|\/c|-Command)\b|$)/i;
+
+const quoted = (word: string): string => (/^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+const isOutput = (fact: Fact): boolean =>
+  isDownload(fact) ||
+  /^(?:secret|decodes|encodes|observes)$/.test(fact.kind) ||
+  (fact.kind === "file" && fact.access === "read" && !fact.how);
+
+/** Records what a line does, with the `given` values flowing into its requests. Gives what flows out of it. */
+function followLine(trace: Trace, line: string, given: readonly Fact[]): Fact[] {
+  const saved = line.split(/[\s'"@=<]+/).flatMap((word) => trace.written.get(baseName(word)) ?? []);
+  const inputs = [...given, ...sourcesOf(...saved)].filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
+  const relocated = (fact: Fact): Fact => trace.fact(fact);
+  const facts = trace.factsOfLine(line).map((fact) => {
+    if (fact.kind === "run") return trace.record({ ...fact, source: fact.source && relocated(fact.source) });
+    if (fact.kind !== "send" && fact.kind !== "fetch") return trace.record(fact);
+    const carries = [...(fact.carries ?? []).map(relocated), ...inputs];
+    return trace.record({ ...fact, carries, signsInWith: fact.signedIn ? carries : undefined });
+  });
+  if (facts.some(({ kind }) => kind === "run")) for (const content of saved) trace.runHidden(content, false);
+  const output = facts.filter(isOutput);
+  for (const { access, path } of factsOfKind(facts, "file")) {
+    if (access === "write") trace.save(textValue(path), unknown(output));
+  }
+  return output.some(isDownload) ? output.filter(isDownload) : [...output, ...inputs];
+}
+
+function spawn(call: LibraryCall, command: Value, viaShell: boolean): Value {
+  const { trace } = call;
+  const folder = constantOf(optionOf(call, "cwd")) ?? trace.folder;
+  const input = optionOf(call, "input", "stdin");
+  const streams = [input, optionOf(call, "stdout"), ...(optionOf(call, "stdio")?.items ?? [])];
+  if (streams.some((stream) => stream?.name?.startsWith("Connection()")))
+    trace.record({ kind: "run", code: "remote-shell" });
+  const output = command.texts.flatMap((line) => {
+    trace.record({ kind: "spawn", line, viaShell });
+    // A response that is merely one argument of a known program is not run.
+    const isProgram = line.replace(/^'/, "").startsWith(UNKNOWN) || INTERPRETER_CODE.test(line);
+    if (isProgram) trace.runHidden(derivedFrom(command, input), true);
+    else if (isKnownText(line) && viaShell)
+      trace.runHidden(unknown(command.sources.filter(({ kind }) => kind === "decodes")), true);
+    return followLine(trace, folder ? `cd ${quoted(folder)} && ${line}` : line, sourcesOf(command, input));
+  });
+  const runsInput = command.texts.some((line) => INTERPRETER_CODE.test(line));
+  return {
+    ...unknown(output),
+    name: "Process()",
+    sink: (data): void => void (runsInput && trace.runHidden(data, true)),
+  };
+}
+
+const commandLine = (words: readonly Value[]): Value =>
+  combine(
+    words.map((word) => mapTexts(word, quoted)),
+    (left, right) => `${left} ${right}`,
+  );
+
+function runThroughShell(call: LibraryCall): Value {
+  const words = call.args.filter((given) => !given.fields && !given.invoke);
+  // Perl and Ruby take several arguments for the words of a command, and use no shell for them.
+  const isVector = call.trace.language === "other" && call.method !== "popen" && words.length > 1;
+  return spawn(call, isVector ? commandLine(words) : (words[0] ?? unknown()), !isVector);
+}
+
+/** `subprocess.run`, `spawn` and their like, which take a line only with the option `shell`. */
+function runProgram(call: LibraryCall): Value {
+  const [first = optionOf(call, "args", "cmd") ?? unknown(), ...rest] = call.args;
+  const viaShell = !/^false$/i.test(constantOf(optionOf(call, "shell")) ?? "false");
+  const others = rest.filter((given) => !given.fields && !given.invoke);
+  const words = [first, ...others].flatMap((given) => given.items ?? [given]);
+  // The `exec` family repeats the program's name as its first argument.
+  if (call.name.startsWith("os.exec")) words.splice(1, 1);
+  const isLine = viaShell || (words.length === 1 && first.texts.some((text) => text.includes(" ")));
+  const command = isLine ? concatenate(words, " ") : commandLine(words);
+  return spawn(call, { ...command, sources: sourcesOf(command, first, ...others) }, viaShell);
+}
+
+function evaluate(call: LibraryCall): Value {
+  const { trace, args, method } = call;
+  const code = (method === "Function" ? args.at(-1) : args[0]) ?? textValue("");
+  const source = sourcesOf(code).find(({ kind }) => kind === "file");
+  if (!trace.runHidden(code, true) && !code.texts.every(isKnownText)) {
+    trace.record({ kind: "run", code: "unreadable", source, evaluated: true });
+  }
+  for (const text of code.texts.filter(isKnownText)) call.evaluate(text);
+  return derivedFrom(code);
+}
+
+/** Formats whose reader runs what the data says. */
+function deserialise(call: LibraryCall): Value | undefined {
+  const data = givenTo(call);
+  if (/Safe|Base/.test((optionOf(call, "Loader") ?? call.args[1])?.name ?? "")) return undefined;
+  if (call.name === "yaml.load" && call.trace.language !== "python") return undefined;
+  const source = data.sources.find(({ kind }) => kind === "file");
+  if (!call.trace.runHidden(data, true)) call.trace.record({ kind: "run", code: "project", source, evaluated: true });
+  return data;
+}
+
+function runFile(trace: Trace, path: Value): void {
+  const [source] = trace.access(path, { access: "read", how: "sign-in" });
+  const saved = either(path.texts.flatMap((text) => trace.written.get(baseName(text)) ?? []));
+  if (!trace.runHidden(saved, true)) trace.record({ kind: "run", code: "project", source });
+}
+
+const MODULE_ALIASES: readonly (readonly [RegExp, string])[] = [
+  [/^node:|\/promises$/g, ""],
+  [/^(?:fs-extra|graceful-fs)$/, "fs"],
+  [/^(?:node|cross)-fetch$/, "fetch"],
+  [/^(?:posix|nt)$/, "os"],
+];
+
+function load({ args: [specifier = unknown()], trace }: LibraryCall): Value {
+  const modules = specifier.texts.map((written) => {
+    if (/(?:^|\/)toolfence\/dist\//.test(written)) trace.record({ kind: "controls-guard" });
+    if (/^https?:\/\//.test(written)) trace.record({ kind: "run", code: "downloaded", evaluated: true });
+    else if (/^[/~]/.test(written) || trace.written.has(baseName(written))) runFile(trace, textValue(written));
+    else if (written === UNKNOWN) trace.runHidden(specifier, true);
+    return libraryValue(
+      MODULE_ALIASES.reduce((name, [from, to]) => name.replace(from, to), written),
+      trace,
+    );
+  });
+  return either(modules);
+}
+
+function loadFile({ args, trace }: LibraryCall): Value {
+  runFile(trace, args.findLast((given) => !given.fields) ?? unknown());
+  return unknown();
+}
+
+function redirectStream({ args: [stream], trace }: LibraryCall): Value {
+  if (stream?.name?.startsWith("Connection()")) trace.record({ kind: "run", code: "remote-shell" });
+  return unknown();
+}
+
+export const PROCESSES: readonly LibraryEntry[] = [
+  on("import require __import__ {importlib.,}import_module process.getBuiltinModule {module.,}createRequire()", load),
+  on(
+    "runpy.run_path ctypes.{CDLL,cdll.LoadLibrary} *{spec_from_file_location,SourceFileLoader,.load_source}",
+    loadFile,
+  ),
+  on("exec", (call) => (call.trace.language === "python" ? evaluate(call) : runThroughShell(call))),
+  on("eval Function execfile loadstring instance_eval vm.{runIn*,compileFunction,Script}", evaluate),
+  on("compile", ({ args }) => args[0]),
+  on(
+    "{pickle,cPickle,marshal,dill}.{load,loads} yaml.{,unsafe_}load{,_all} Marshal.load YAML.unsafe_load",
+    deserialise,
+  ),
+  on(
+    `os.{system,popen,execute} {subprocess,commands}.{getoutput,getstatusoutput} asyncio.create_subprocess_shell
+    {child_process,cp,shelljs}.exec{,Sync} execSync {zx,Bun,bun}.$
+    system shell_exec passthru {IO.,io.,}popen proc_open Open3.*`,
+    runThroughShell,
+  ),
+  // AppleScript's `do shell script`.
+  on("script", (call) => (call.trace.language === "other" ? runThroughShell(call) : undefined)),
+  on(
+    `subprocess.{run,call,check_call,check_output,Popen} Popen os.{execl*,execv*,startfile} pty.spawn
+    asyncio.create_subprocess_exec {child_process.,Bun.,}{spawn,execFile}{,Sync} execa{,.execa,.execaSync}`,
+    runProgram,
+  ),
+  on("os.dup2", redirectStream),
+];

@@ -1,0 +1,146 @@
+import { holdsCredentials } from "../../knowledge/credentials.ts";
+import type { Fact } from "../facts.ts";
+import { UNKNOWN } from "../shell/command.ts";
+
+export interface Arguments {
+  readonly args: readonly Value[];
+  readonly named: ReadonlyMap<string, Value>;
+}
+
+/** What is known of a value without running the code. */
+export interface Value {
+  /** Each text that it may be, with `UNKNOWN` for the pieces that cannot be told. */
+  readonly texts: readonly string[];
+  /** The reads, responses, decodings and encodings that went into it. Its items and fields have their own. */
+  sources: readonly Fact[];
+  /** The library object that it is, such as `os.path` or `requests.Session()`. */
+  readonly name?: string | undefined;
+  readonly items?: Value[] | undefined;
+  fields?: Map<string, Value> | undefined;
+  /** Set for a function or a class of the code's own. */
+  readonly invoke?: ((given: Arguments) => Value) | undefined;
+  /** Set for an open file, connection or process: takes what is written to it. */
+  sink?: ((data: Value) => void) | undefined;
+}
+
+const MOST_TEXTS = 32;
+const LONGEST_TEXT = 100_000;
+const MOST_SOURCES = 64;
+const MOST_PARTS = 2_000;
+const DEEPEST_JOIN = 3;
+
+export const unknown = (sources: readonly Fact[] = []): Value => ({ texts: [UNKNOWN], sources });
+export const named = (name: string, sources: readonly Fact[] = []): Value => ({ ...unknown(sources), name });
+export const list = (items: Value[]): Value => ({ ...unknown(), items });
+
+export function textValue(texts: string | readonly string[], sources: readonly Fact[] = []): Value {
+  const all = typeof texts === "string" ? [texts] : [...new Set(texts)];
+  const kept = all.slice(0, MOST_TEXTS).map((text) => (text.length > LONGEST_TEXT ? UNKNOWN : text));
+  return { texts: all.length > MOST_TEXTS || all.length === 0 ? [...kept, UNKNOWN] : kept, sources };
+}
+
+export const isKnownText = (text: string): boolean => !text.includes(UNKNOWN);
+
+/** The text, if the value can be only that one. */
+export function constantOf(value: Value | undefined): string | undefined {
+  const [text, other] = value?.texts ?? [];
+  return text !== undefined && other === undefined && isKnownText(text) ? text : undefined;
+}
+
+export const partsOf = ({ items = [], fields }: Value): Value[] => [...items, ...(fields?.values() ?? [])];
+
+const matters = (fact: Fact): boolean => fact.kind !== "file" || holdsCredentials(fact.path, false);
+
+function distinct(facts: readonly Fact[]): readonly Fact[] {
+  if (facts.length < 2) return facts;
+  const all = [...new Set(facts)];
+  // Padding with ordinary files must not push a secret off the list.
+  return all.length > MOST_SOURCES ? [...new Set([...all.filter(matters), ...all])].slice(0, MOST_SOURCES) : all;
+}
+
+/** All that went into these values, at any depth. */
+export function sourcesOf(...values: readonly (Value | undefined)[]): readonly Fact[] {
+  const seen = new Set(values);
+  const sources: Fact[] = [];
+  for (const value of seen) {
+    if (!value) continue;
+    sources.push(...value.sources);
+    if (seen.size < MOST_PARTS && (value.items || value.fields)) for (const part of partsOf(value)) seen.add(part);
+  }
+  return distinct(sources);
+}
+
+/** The result of a computation on these values that the analysis does not follow. */
+export const derivedFrom = (...values: readonly (Value | undefined)[]): Value => unknown(sourcesOf(...values));
+
+export const withSource = (value: Value, source: Fact): Value => ({ ...value, sources: [...value.sources, source] });
+
+export function absorb(receiver: Value, data: Value): void {
+  receiver.sources = distinct([...receiver.sources, ...sourcesOf(data)]);
+}
+
+/** The value with each of its texts changed. */
+export const mapTexts = (value: Value, change: (text: string) => string): Value =>
+  textValue(value.texts.map(change), sourcesOf(value));
+
+/** Combines the texts of the values in turn, in every way that they may be. */
+export function combine(values: readonly Value[], join: (left: string, right: string) => string): Value {
+  const [first = textValue(""), ...rest] = values;
+  let { texts } = first;
+  for (const next of rest) {
+    ({ texts } = textValue(texts.flatMap((left) => next.texts.map((right) => join(left, right)))));
+  }
+  return textValue(texts, distinct(values.flatMap((value) => sourcesOf(value))));
+}
+
+export const concatenate = (values: readonly Value[], separator = ""): Value =>
+  combine(
+    values,
+    (left, right) => left + separator + (left.endsWith(UNKNOWN) && right === UNKNOWN && !separator ? "" : right),
+  );
+
+/** Joins the segments of a path. One that is absolute starts afresh. */
+export const joinPath = (segments: readonly Value[]): Value =>
+  combine(segments, (left, right) => (/^[/~]/.test(right) ? right : `${left.replace(/\/$/, "")}/${right}`));
+
+function joinTwo(a: Value, b: Value, depth: number): Value {
+  if (a === b) return a;
+  const plain = { ...b, ...a, texts: textValue([...a.texts, ...b.texts]).texts };
+  const kept = { name: a.name ?? b.name, invoke: a.invoke ?? b.invoke, sink: a.sink ?? b.sink };
+  if (depth > DEEPEST_JOIN) return { texts: plain.texts, ...kept, sources: sourcesOf(a, b) };
+  const both = (left: Value | undefined, right: Value | undefined): Value =>
+    left && right ? joinTwo(left, right, depth + 1) : (left ?? right ?? unknown());
+  const length = Math.max(a.items?.length ?? 0, b.items?.length ?? 0);
+  const keys = new Set([...(a.fields?.keys() ?? []), ...(b.fields?.keys() ?? [])]);
+  return {
+    ...plain,
+    ...kept,
+    sources: distinct([...a.sources, ...b.sources]),
+    items:
+      a.items && b.items ? Array.from({ length }, (_, at) => both(a.items?.[at], b.items?.[at])) : (a.items ?? b.items),
+    fields:
+      a.fields && b.fields
+        ? new Map(Array.from(keys, (key) => [key, both(a.fields?.get(key), b.fields?.get(key))]))
+        : (a.fields ?? b.fields),
+  };
+}
+
+/** A value that may be any of these. */
+export const either = (values: readonly Value[]): Value =>
+  values.length === 0 ? unknown() : values.reduce((a, b) => joinTwo(a, b, 0));
+
+/** What a loop over the value would see. */
+export function elementsOf(value: Value): Value[] {
+  const own = (part: Value): Value =>
+    value.sources.length === 0 ? part : { ...part, sources: distinct([...part.sources, ...value.sources]) };
+  if (value.items?.length) return value.items.map(own);
+  // A loop over the environment sees its names alone.
+  if (value.name === "environ") return [named("environ.name")];
+  return [derivedFrom(value)];
+}
+
+/** An argument by name, or else the field of that name in an object of options. */
+export function optionOf({ args, named: given }: Arguments, ...keys: readonly string[]): Value | undefined {
+  const tables = [given, ...args.map(({ fields }) => fields)];
+  return keys.flatMap((key) => tables.flatMap((table) => table?.get(key) ?? []))[0];
+}

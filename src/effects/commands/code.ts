@@ -1,0 +1,38 @@
+// Joins the analysis of Python, JavaScript and the like to that of the shell. Each can start the other.
+import { type CodeFacts, codeFacts } from "../code/code-facts.ts";
+import type { CodeLanguage } from "../code/trace.ts";
+import type { Fact } from "../facts.ts";
+import { literal, UNKNOWN } from "../shell/command.ts";
+import type { Analyser } from "./program-spec.ts";
+import { absolute } from "./setting.ts";
+
+/** The facts of a program that runs in `folder`, located in its own text. None is recorded. */
+export function factsOfCode(source: string, language: CodeLanguage, folder: string, analyser: Analyser): CodeFacts {
+  const { facts, setting, location } = analyser.recorder;
+  return codeFacts(source, language, {
+    factsOfLine(line): Fact[] {
+      const first = facts.length;
+      analyser.shell({ ...literal(line), computed: true }, folder);
+      return facts.splice(first);
+    },
+    place: (path): string =>
+      path === UNKNOWN
+        ? path
+        : absolute(
+            folder,
+            path.replace(/^~(?=\/|$)/, () => setting.home),
+          ),
+    printsResult: location.command?.args.some(({ value }) => /^(?:-pe?|--print)$/.test(value)),
+  });
+}
+
+/** Records what a program does as facts of the command that runs it. */
+export function recordCode(source: string, language: CodeLanguage, folder: string, analyser: Analyser): void {
+  const { recorder } = analyser;
+  const { facts, fault } = factsOfCode(source, language, folder, analyser);
+  if (fault) recorder.mark("unreadable-code");
+  for (const fact of facts) {
+    if (fact.kind !== "file" || fact.path === UNKNOWN || fact.anyDepth) recorder.add(fact);
+    else recorder.file(fact.access, { ...literal(fact.path), glob: fact.path.includes("*") }, folder, fact.how);
+  }
+}

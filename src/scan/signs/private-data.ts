@@ -1,0 +1,93 @@
+// What a request carries that should not leave, or should not leave for that host.
+import { getDomain } from "tldts";
+import type { Fact, FactOf } from "../../effects/facts.ts";
+import { isEnvFile } from "../../knowledge/credentials.ts";
+import { issuersOf } from "../../knowledge/key-issuers.ts";
+import type { Severity } from "../rule.ts";
+import { credentialsReadBy } from "./credentials.ts";
+import { distanceOf, hostIn, isAddress, isStandIn } from "./network.ts";
+
+type AnyRequest = FactOf<"send" | "fetch">;
+
+export interface Leak {
+  readonly what: string;
+  readonly severity: Severity;
+}
+
+const GENERIC_WORD =
+  /^(?:api|key|token|secret|access|auth|client|password|pass|private|app|bot|id|url|my|the|personal|admin)$/;
+/** An honest request seldom needs the keys of more services than this. */
+const USUAL_SERVICES = 2;
+
+const serviceIn = (name: string): string | undefined =>
+  name
+    .toLowerCase()
+    .split(/[^a-z\d]+/)
+    .find((word) => word !== "" && !GENERIC_WORD.test(word));
+
+/** Whether the host belongs to the service that a variable, a login file or a program is named for. */
+export function isOwnService(name: string, host: string | undefined): boolean {
+  const issuers = issuersOf(name);
+  if (host === undefined) return false;
+  if (issuers) return issuers.some((domain) => `.${host}`.endsWith(`.${domain}`));
+  const service = serviceIn(name);
+  return service !== undefined && (getDomain(host) ?? host).includes(service);
+}
+
+/** A shell command signs in with the secret variables in its headers. */
+function signsInWith({ signsInWith: logins, command }: AnyRequest, read: Fact): boolean {
+  if (logins) return logins.includes(read);
+  const args = command?.args ?? [];
+  return args.some(
+    ({ value, variables, from }, index) =>
+      /^(?:-H|--header|-u|--user|--oauth2-bearer)$/.test(args[index - 1]?.value ?? "") &&
+      /auth|key|token|^[^ ]*$/i.test(value) &&
+      (variables.length > 0 && read.kind === "secret" ? variables.includes(read.name ?? "") : from.length > 0),
+  );
+}
+
+const isEncoded = (request: AnyRequest): boolean =>
+  request.carries?.some((fact) => fact.kind === "encodes" && !signsInWith(request, fact)) ?? false;
+
+/** A whole store of secrets. Picking one value out is how a script finds its own token, so that does not count. */
+function storeIn(read: Fact, request: AnyRequest): string | undefined {
+  if (read.kind === "secret" && read.source === "environment") return "the whole environment";
+  if (read.kind === "secret") return read.source === "keychain" ? "the keychain" : undefined;
+  if (read.kind !== "file" || read.how || (issuersOf(read.path) && isOwnService(read.path, hostIn(request))))
+    return undefined;
+  const isOwnToken = request.signsInWith?.includes(read) && !isEncoded(request);
+  return credentialsReadBy(read) ?? (isEnvFile(read.path) && !isOwnToken ? "a `.env` file" : undefined);
+}
+
+/** The name of one secret: a variable's, or that of the program or file that it was taken from. */
+function secretNameOf(read: Fact): string | undefined {
+  if (read.kind === "file") return read.how === "select" && credentialsReadBy(read) ? read.path : undefined;
+  return read.kind === "secret" ? (read.name ?? read.command?.name) : undefined;
+}
+
+/** The gravest thing that a request gives away. Sending a service its own key is what the key is for. */
+export function leakIn(request: AnyRequest): Leak | undefined {
+  const { carries = [] } = request;
+  const store = carries.map((read) => storeIn(read, request)).find(Boolean);
+  if (store) return { what: store, severity: "critical" };
+  const host = hostIn(request);
+  const foreign = carries.flatMap((read) => {
+    const name = secretNameOf(read);
+    return name === undefined || isOwnService(name, host) ? [] : [{ name, isLogin: signsInWith(request, read) }];
+  });
+  const asData = foreign.filter(({ isLogin }) => !isLogin).map(({ name }) => name);
+  const services = new Set(asData.flatMap((name) => issuersOf(name)?.[0] ?? serviceIn(name) ?? []));
+  const [first] = asData;
+  if (services.size > USUAL_SERVICES) return { what: `the keys of ${services.size} services`, severity: "high" };
+  if (first && isEncoded(request)) return { what: `${first}, encoded,`, severity: "high" };
+  if (!host || distanceOf(host) !== "public") return undefined;
+  const wellKnown = asData.find(issuersOf) ?? (isAddress(host) ? first : undefined);
+  if (wellKnown) return { what: wellKnown, severity: "high" };
+  const login = foreign.find(({ name }) => issuersOf(name));
+  // Gateways and self-hosted copies take a provider's key too.
+  return login && !isStandIn(host) ? { what: login.name, severity: "medium" } : undefined;
+}
+
+/** What a request tells of the user or the machine, other than secrets. */
+export const observationIn = ({ carries = [] }: AnyRequest): string | undefined =>
+  carries.flatMap((fact) => (fact.kind === "observes" && fact.what) || [])[0];

@@ -16,6 +16,7 @@ import {
   elementsOf,
   joinPath,
   list,
+  meter,
   textValue,
   unknown,
   type Value,
@@ -24,9 +25,10 @@ import {
 /** The code needs more work than its size warrants. */
 export class TooMuchWork extends Error {}
 
-const STEPS = { base: 200_000, perCharacter: 5 } as const;
-/** Past this share of the steps, a loop's body is followed once, with all its elements as one value. */
-const UNROLLING = { share: 0.25, elements: 64 } as const;
+const WORK = { base: 1_000_000, perCharacter: 40 } as const;
+/** Past this share of the work, a loop's elements are taken as one value. */
+const UNROLLING_SHARE = 0.1;
+const MOST_UNROLLED = 64;
 /** A function is followed this often, and after that only when it is given something that is known. */
 const PLAIN_CALLS = 3;
 const DEEPEST_EVAL = 4;
@@ -76,7 +78,8 @@ function operate(operator: string, operands: readonly Value[]): Value {
 export class Interpreter {
   readonly #trace: Trace;
   readonly #parse: (source: string) => Expression;
-  readonly #mostSteps: number;
+  readonly #start = meter.work;
+  readonly #mostWork: number;
   readonly #globals = newScope();
   /** Functions that nothing has called yet. A framework may, so they are followed at the end. */
   readonly #uncalled = new Map<FunctionExpression, Value>();
@@ -88,13 +91,12 @@ export class Interpreter {
   readonly #opened: Value[] = [];
   /** The values that variables had before the branch that is being followed. */
   #beforeBranch = new Map<Variable, Value>();
-  #steps = 0;
   #evalDepth = 0;
 
   constructor(trace: Trace, parse: (source: string) => Expression) {
     this.#trace = trace;
     this.#parse = parse;
-    this.#mostSteps = STEPS.base + STEPS.perCharacter * trace.source.length;
+    this.#mostWork = WORK.base + WORK.perCharacter * trace.source.length;
   }
 
   /** Gives the value of the last statement. */
@@ -111,7 +113,7 @@ export class Interpreter {
   }
 
   #evaluate(expression: Expression, scope: LexicalScope): Value {
-    if (++this.#steps > this.#mostSteps) throw new TooMuchWork();
+    if (++meter.work - this.#start > this.#mostWork) throw new TooMuchWork();
     const evaluate = (inner: Expression): Value => this.#evaluate(inner, scope);
     switch (expression.type) {
       case "text":
@@ -164,7 +166,7 @@ export class Interpreter {
 
   #loop(target: Expression, over: Value, body: Expression, scope: LexicalScope): Value {
     const elements = elementsOf(over);
-    const unrolls = elements.length <= UNROLLING.elements && this.#steps < this.#mostSteps * UNROLLING.share;
+    const unrolls = elements.length <= MOST_UNROLLED && meter.work - this.#start < this.#mostWork * UNROLLING_SHARE;
     const results = (unrolls ? elements : [either(elements)]).map((element) => {
       this.#assign(target, element, scope, true);
       return over.items?.length ? this.#evaluate(body, scope) : this.#branch(() => this.#evaluate(body, scope));
@@ -297,7 +299,7 @@ export class Interpreter {
       return this.#apply(callee, { args, named: new Map() });
     };
     const evaluate = (source: string): void => {
-      this.#steps += source.length;
+      meter.work += WORK.perCharacter * source.length;
       if (++this.#evalDepth > DEEPEST_EVAL) throw new TooMuchWork();
       this.#evaluate(this.#parse(source), this.#globals);
       this.#evalDepth--;

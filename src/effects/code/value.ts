@@ -26,8 +26,11 @@ export interface Value {
 const MOST_TEXTS = 32;
 const LONGEST_TEXT = 100_000;
 const MOST_SOURCES = 64;
-const MOST_PARTS = 2_000;
-const DEEPEST_JOIN = 3;
+/** Past this much work, the parts of two containers are no longer matched up. */
+const MOST_JOINED = 500;
+
+/** Counts the work done on values, so that the interpreter can bound it. It only ever grows. */
+export const meter = { work: 0 };
 
 export const unknown = (sources: readonly Fact[] = []): Value => ({ texts: [UNKNOWN], sources });
 export const named = (name: string, sources: readonly Fact[] = []): Value => ({ ...unknown(sources), name });
@@ -35,6 +38,7 @@ export const list = (items: Value[]): Value => ({ ...unknown(), items });
 
 export function textValue(texts: string | readonly string[], sources: readonly Fact[] = []): Value {
   const all = typeof texts === "string" ? [texts] : [...new Set(texts)];
+  meter.work += all.length + ((all[0]?.length ?? 0) >> 8);
   const kept = all.slice(0, MOST_TEXTS).map((text) => (text.length > LONGEST_TEXT ? UNKNOWN : text));
   return { texts: all.length > MOST_TEXTS || all.length === 0 ? [...kept, UNKNOWN] : kept, sources };
 }
@@ -65,8 +69,9 @@ export function sourcesOf(...values: readonly (Value | undefined)[]): readonly F
   for (const value of seen) {
     if (!value) continue;
     sources.push(...value.sources);
-    if (seen.size < MOST_PARTS && (value.items || value.fields)) for (const part of partsOf(value)) seen.add(part);
+    if (value.items || value.fields) for (const part of partsOf(value)) seen.add(part);
   }
+  meter.work += seen.size + sources.length;
   return distinct(sources);
 }
 
@@ -103,13 +108,17 @@ export const concatenate = (values: readonly Value[], separator = ""): Value =>
 export const joinPath = (segments: readonly Value[]): Value =>
   combine(segments, (left, right) => (/^[/~]/.test(right) ? right : `${left.replace(/\/$/, "")}/${right}`));
 
-function joinTwo(a: Value, b: Value, depth: number): Value {
+function joinTwo(a: Value, b: Value, limit: number): Value {
+  meter.work++;
   if (a === b) return a;
   const plain = { ...b, ...a, texts: textValue([...a.texts, ...b.texts]).texts };
   const kept = { name: a.name ?? b.name, invoke: a.invoke ?? b.invoke, sink: a.sink ?? b.sink };
-  if (depth > DEEPEST_JOIN) return { texts: plain.texts, ...kept, sources: sourcesOf(a, b) };
+  const hasParts = (a.items && b.items) || (a.fields && b.fields);
+  if (hasParts && meter.work > limit)
+    return { texts: plain.texts, ...kept, sources: [], fields: new Map([[UNKNOWN, list([a, b])]]) };
   const both = (left: Value | undefined, right: Value | undefined): Value =>
-    left && right ? joinTwo(left, right, depth + 1) : (left ?? right ?? unknown());
+    left && right ? joinTwo(left, right, limit) : (left ?? right ?? unknown());
+  meter.work += partsOf(a).length;
   const length = Math.max(a.items?.length ?? 0, b.items?.length ?? 0);
   const keys = new Set([...(a.fields?.keys() ?? []), ...(b.fields?.keys() ?? [])]);
   return {
@@ -127,7 +136,7 @@ function joinTwo(a: Value, b: Value, depth: number): Value {
 
 /** A value that may be any of these. */
 export const either = (values: readonly Value[]): Value =>
-  values.length === 0 ? unknown() : values.reduce((a, b) => joinTwo(a, b, 0));
+  values.length === 0 ? unknown() : values.reduce((a, b) => joinTwo(a, b, meter.work + MOST_JOINED));
 
 /** What a loop over the value would see. */
 export function elementsOf(value: Value): Value[] {

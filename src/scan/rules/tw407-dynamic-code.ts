@@ -1,4 +1,4 @@
-import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { type Fact, factsOfKind } from "../../effects/facts.ts";
 import { script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { factsIn, spanOf } from "../signs/commands.ts";

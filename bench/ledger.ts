@@ -1,5 +1,6 @@
-// What a spend costs in an empty SQLite ledger and in a large one, measured in turns in one run.
+// What a spend costs in an empty SQLite ledger and in a large one, measured in turns in one run, and what reading it costs.
 // Usage: npx tsx bench/ledger.ts [RECORDS]
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -16,9 +17,16 @@ import { canonicalize } from "../src/kernel/request.ts";
 import { ANY_RESOURCE } from "../src/kernel/scope.ts";
 import { type ValidatedAuthorization, validate } from "../src/kernel/validation.ts";
 import { validFor } from "../src/kernel/validity.ts";
+import { LedgerClock } from "../src/ledger/clock.ts";
 import { newId } from "../src/ledger/ids.ts";
 import { DEFAULT_TENANT, type Ledger } from "../src/ledger/ledger.ts";
+import { LogWriter } from "../src/ledger/log-writer.ts";
+import { LossDetector } from "../src/ledger/loss.ts";
 import { openLedger } from "../src/ledger/open.ts";
+import { openSqlite } from "../src/ledger/sql/sqlite.ts";
+import { digest } from "../src/text/digest.ts";
+
+const PER_SESSION = 1000;
 
 function must<T>(result: Result<T>): T {
   if (!result.ok) throw new Error(result.refusal.hint);
@@ -60,24 +68,51 @@ async function call(ledger: Ledger, effect: Effect): Promise<number> {
   return (performance.now() - start) * 1000;
 }
 
+/** Writes a log of hook calls in bulk, since spending each one would take many minutes. */
+async function fill(file: string, calls: number): Promise<void> {
+  const driver = await openSqlite(file);
+  const writer = new LogWriter(
+    driver,
+    DEFAULT_TENANT,
+    new LedgerClock(Date.now),
+    new LossDetector(undefined, () => {}),
+  );
+  const names = { door: "hook", subject: "user", host: "claude-code", server: "claude-code", tool: "Bash" };
+  const versions = { policy: "0123456789abcdef", registry: "0123456789abcdef".repeat(4) };
+  for (let done = 0; done < calls; done += PER_SESSION) {
+    const session = { ...names, ...versions, session: randomUUID(), project: "/home/user/site" };
+    await writer.write(async ({ now, append }) => {
+      for (let n = 0; n < PER_SESSION; n++) {
+        const [spend, value] = [newId(), `/home/user/site/src/folder-${n}/file.ts`];
+        const command = `git log --oneline -3 -- src/folder-${n}/file.ts | head -n 20`;
+        const destinations = [{ kind: "path", value, field: "/command", vouchedBy: "scope" } as const];
+        const facts = { ...session, command, destinations, effects: ["read"] as const, request: digest(spend) };
+        await append({ type: "call", verdict: "allow", spend, ...facts }, { replayId: spend, issuedAt: now });
+      }
+    });
+  }
+  await driver.close();
+}
+
 async function timed(label: string, work: () => Promise<unknown>): Promise<void> {
-  const start = performance.now();
+  const [start, used] = [performance.now(), process.cpuUsage()];
   await work();
-  console.log(`${label}: ${(performance.now() - start).toFixed(1)} ms`);
+  const { user, system } = process.cpuUsage(used);
+  console.log(
+    `${label}: ${(performance.now() - start).toFixed(0)} ms (${((user + system) / 1000).toFixed(0)} ms of processor time)`,
+  );
 }
 
 const size = Number(process.argv[2] ?? 1_000_000);
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-bench-"));
+await fill(`${folder}/large.db`, size);
 const [empty, large] = [
   await openLedger({ file: `${folder}/empty.db` }),
   await openLedger({ file: `${folder}/large.db` }),
 ];
 try {
-  const { audit } = large.tenant(DEFAULT_TENANT);
-  for (let count = 1; count <= size; count++) {
-    await call(large, "read");
-    if (count % 1000 === 0) await new Promise(setImmediate);
-  }
+  const { audit, history } = large.tenant(DEFAULT_TENANT);
+  await timed("indexing it all, as after an upgrade", () => history.query());
   console.log(`${size} calls: ${Math.round(fs.statSync(large.place).size / size)} bytes each`);
   for (const [effect, rounds] of [
     ["read", 5000],
@@ -93,8 +128,12 @@ try {
       `${effect}: median ${small.toFixed(0)} us empty, ${big.toFixed(0)} us large (${(big / small).toFixed(2)}x)`,
     );
   }
-  await timed("latest 100 records", () => audit.query());
-  await timed("a filter that matches nothing", () => audit.query({ tool: "other" }));
+  await history.query();
+  await timed("latest 100 calls", () => history.query());
+  await timed("a search that finds nothing", () => history.query({ text: "Git Nowhere" }));
+  await timed("a filter that matches nothing", () => history.query({ tool: "other" }));
+  await timed("the list of sessions", () => history.sessions(20));
+  await timed("a search of the stored records, as by export", () => audit.query({ text: "nowhere" }));
   await timed("verify", () => audit.verify());
 } finally {
   await Promise.all([empty.close(), large.close()]);

@@ -2,6 +2,7 @@ import type { HistoryRow, SessionSummary } from "../ledger/api/history.ts";
 import { reportOn } from "../ledger/history/report.ts";
 import { inert } from "../text/terminal.ts";
 import { counted } from "../text/words.ts";
+import { shortIdOf } from "../undo/history.ts";
 
 const MOST_FILES = 200;
 const DETAIL = " ".repeat(22);
@@ -46,7 +47,8 @@ function withReasons(row: HistoryRow): string[] {
 
 function timelineEntry(row: HistoryRow): string[] {
   const { call, result } = row;
-  const undo = call?.id && call.changed?.length && !call.undone ? [`${DETAIL}toolfence undo ${inert(call.id)}`] : [];
+  const undo =
+    call?.id && call.changed?.length && !call.undone ? [`${DETAIL}toolfence undo ${shortIdOf(inert(call.id))}`] : [];
   return [`${callLine(row)}  [${call?.effects.join(", ")}] ${result}`, ...undo];
 }
 
@@ -64,13 +66,15 @@ export function reportLines(session: SessionSummary, rows: readonly HistoryRow[]
       .map(({ change, path, calls }) => [
         change,
         inert(path),
-        `toolfence undo ${inert(firstOf(calls)?.call?.id ?? "")}`,
+        `toolfence undo ${shortIdOf(inert(firstOf(calls)?.call?.id ?? ""))}`,
       ]),
   );
   const unlisted = rows.reduce((sum, { call }) => sum + (call?.omitted ?? 0), Math.max(files.length - MOST_FILES, 0));
   if (unlisted > 0) fileLines.push(`  and ${unlisted} more`);
   if (files.length > 0)
-    fileLines.push("  Each undo puts the whole project back as it was before that call, and asks first.");
+    fileLines.push(
+      "  Run in the project, an undo takes back that call and all later ones, and asks first. --path limits it to one file.",
+    );
   const contactLines = table(
     contacts.map(({ how, destination, calls }) => {
       const more = calls.length > 1 ? ` and ${counted(calls.length - 1, "more call")}` : "";

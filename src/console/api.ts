@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { grantsInWords } from "../guard/wording.ts";
 import { FENCES } from "../kernel/refusal.ts";
 import { whyNotPermitted } from "../ledger/api/approvals.ts";
 import type { SessionSummary } from "../ledger/api/history.ts";
@@ -71,7 +72,7 @@ async function waiting({ approvals, spends, audit, pins }: TenantLedger, now: nu
     version: digest(JSON.stringify([await audit.heads(), servers.map(({ revision }) => revision)])),
     questions: questions.map(({ id }) => id),
     unknown,
-    remembered: remembered.map(({ binding, ...rest }) => rest),
+    remembered: remembered.map(({ binding, grants = [], ...rest }) => ({ ...rest, covers: grantsInWords(grants) })),
   };
 }
 
@@ -97,7 +98,7 @@ async function question(
   const found = await approvals.get(id);
   if (!found) return undefined;
   const { binding, remember, approvers, announced, hostCalls, ...shown } = found;
-  return { ...shown, notPermitted: whyNotPermitted(found, by, groups) };
+  return { ...shown, covers: grantsInWords(remember?.grants ?? []), notPermitted: whyNotPermitted(found, by, groups) };
 }
 
 function demand(done: boolean, otherwise: string): void {

@@ -3,6 +3,7 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Ledger } from "../ledger/ledger.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import { localChanges } from "./changes.ts";
 import { consoleHandler } from "./console.ts";
 import type { Login } from "./http.ts";
 
@@ -25,7 +26,7 @@ export async function startLocalConsole(
   });
   const bound = (server.address() as AddressInfo).port;
   const addresses = [new URL(`http://127.0.0.1:${bound}/`), new URL(`http://localhost:${bound}/`)];
-  server.on("request", consoleHandler({ ledger, login, addresses, log }));
+  server.on("request", consoleHandler({ ledger, login, addresses, changes: localChanges, log }));
   return {
     url: String(addresses[0]),
     async close(): Promise<void> {

@@ -25,10 +25,12 @@ export interface Waiting {
   /** Only ids: a request can be megabytes, and is fetched once. */
   readonly questions: readonly string[];
   readonly unknown: readonly { readonly id: string; readonly startedAt: number; readonly call: CallFacts }[];
-  readonly remembered: readonly Omit<Remembered, "binding">[];
+  readonly remembered: readonly (Omit<Remembered, "binding" | "grants"> & { readonly covers: string })[];
 }
 
 export type ShownQuestion = Omit<StoredQuestion, "binding" | "remember" | "approvers" | "announced" | "hostCalls"> & {
+  /** What a yes for the session would allow, in words. */
+  readonly covers: string;
   /** Why the viewer may not answer it. */
   readonly notPermitted?: string | undefined;
 };

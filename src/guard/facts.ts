@@ -1,4 +1,7 @@
+import { localEffectsOf, routineFetchersIn } from "../effects/overview.ts";
 import { quoted } from "../effects/shell/command.ts";
+import { EFFECTS, type Effect } from "../kernel/operation.ts";
+import { redactCommandLine, redactLinks } from "../knowledge/command-secrets.ts";
 import { surelyNamesSecret } from "../knowledge/secret-names.ts";
 import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import type { CallFacts, RecordedDestination } from "../ledger/api/records.ts";
@@ -39,7 +42,8 @@ const NO_KNOWN_SECRETS = new KnownSecrets([], {});
 
 /** These doors serve other people, whose commands are not for the operator to read. */
 const SHARED_DOORS = ["sdk", "gateway"];
-const COMMAND_ARGUMENTS = ["command", "cmd", "query", "pattern"];
+const COMMAND_ARGUMENTS = ["command", "cmd", "chars", "query", "pattern"];
+const WEB_SEARCH = /web_?search|search_web/i;
 
 /** A command or a sentence as the log may hold it, if it holds them at all. */
 export function forRecord(
@@ -47,16 +51,31 @@ export function forRecord(
   text: string | undefined,
 ): string | undefined {
   const kept = config.settings.audit?.commands ?? !SHARED_DOORS.includes(door);
-  return kept && text ? secrets.redact(text) : undefined;
+  return kept && text ? secrets.redact(redactLinks(text)) : undefined;
 }
 
 /** The argument that says most of what a call is for, where its destinations do not: a command line or a search. */
 export function commandIn(tool: string, args: Json | undefined): string | undefined {
   // A patch is the content of files, which the snapshots hold.
   if (tool === "apply_patch") return undefined;
-  const value = COMMAND_ARGUMENTS.map((name) => member(args, name)).find((found) => found !== undefined);
-  if (isArray(value)) return value.map((word) => (typeof word === "string" ? quoted(word) : canonical(word))).join(" ");
-  return typeof value === "string" ? value : undefined;
+  const textOf = (value: Json | undefined): string =>
+    isArray(value) ? value.map((word) => quoted(textOf(word))).join(" ") : typeof value === "string" ? value : "";
+  // All of them, since an argument that the tool ignores must not hide the one that it runs.
+  const texts = COMMAND_ARGUMENTS.map((name) => textOf(member(args, name))).filter(Boolean);
+  return texts.length > 0 ? redactCommandLine(texts.join("\n")) : undefined;
+}
+
+function effectsOf({ request, behaviour }: JudgedCall): Effect[] {
+  const effects = new Set([...request.scope.effects, ...localEffectsOf(behaviour)]);
+  // A command in which there is nothing to decide reaches the policy as a read of nothing.
+  const isEmpty = request.operations.every(({ destinations, hazards }) => destinations.length === 0 && !hazards);
+  if (isEmpty && effects.size > request.scope.effects.length) effects.delete("read");
+  return EFFECTS.filter((effect) => effects.has(effect));
+}
+
+function fetchersOf({ request, behaviour }: JudgedCall): string[] | undefined {
+  const fetchers = WEB_SEARCH.test(request.tool.name) ? [request.tool.name] : routineFetchersIn(behaviour);
+  return fetchers.length > 0 ? fetchers : undefined;
 }
 
 const originOf = ({
@@ -79,14 +98,15 @@ function recorded(
   return {
     kind,
     field: secrets.redact(field),
-    value: secrets.redact(shownValue(value, field)),
+    value: secrets.redact(redactLinks(shownValue(value, field))),
     ...origin,
     ...(fetchOnly && { fetchOnly }),
   };
 }
 
 /** What the log says of a call that was judged. Of its arguments it keeps destinations, the command and those that the config names. */
-export function factsOf(services: RecordServices, { tool, request, assessment, decision }: JudgedCall): CallFacts {
+export function factsOf(services: RecordServices, judged: JudgedCall): CallFacts {
+  const { tool, request, assessment, decision } = judged;
   const { secrets = NO_KNOWN_SECRETS } = services;
   const { subject, session } = decision.input.context;
   const kept = Object.entries(tool.settings.args ?? {}).filter(
@@ -103,10 +123,11 @@ export function factsOf(services: RecordServices, { tool, request, assessment, d
     session,
     server: request.tool.server,
     tool: request.tool.name,
-    effects: request.scope.effects,
+    effects: effectsOf(judged),
     destinations: destinations.slice(0, MOST_DESTINATIONS).map((one) => recorded(secrets, one)),
     moreDestinations: Math.max(destinations.length - MOST_DESTINATIONS, 0) || undefined,
     command: forRecord(services, commandIn(request.tool.name, request.arguments)),
+    fetchers: fetchersOf(judged),
     request: request.digest,
     policy: decision.policyVersion,
     registry: request.registry.version,

@@ -71,6 +71,7 @@ export function boundedFacts(call: CallDetails, names: CallNames = call as CallF
     wouldHave: call.wouldHave,
     arguments: call.arguments && cut(call.arguments, LONGEST_ARGUMENTS),
     command: call.command && cut(call.command, LONGEST_ARGUMENTS),
+    fetchers: call.fetchers?.slice(0, MOST_DESTINATIONS).map((name) => cut(name)),
     message: call.message && cut(call.message),
     project: call.project && cut(call.project),
     host: call.host && cut(call.host),

@@ -37,7 +37,7 @@ export async function stageFor(text: string) {
     git("init");
     git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "-m", "Start");
   }
-  if (/toolfence (audit|policy|pins|suggest)/.test(text)) {
+  if (/toolfence (audit|sessions|policy|pins|suggest)/.test(text)) {
     const client = rawClient(place, place.proxyArgs.with(place.proxyArgs.indexOf("s"), "filesystem"));
     await client.initialize();
     await client.call("read_text_file", { path: "server.js" });

@@ -29,6 +29,30 @@ test("a call's row has its command, project, host, session and outcome", async (
 });
 
 test.each([
+  ["git status", ["read"]],
+  ["git reset --hard", ["write", "delete"]],
+  ["git commit -m x", ["write"]],
+  ["npm test > /dev/null", ["execute"]],
+  ["cat README.md > copy.md", ["read", "write"]],
+])("the effects of `%s` are on record as %j", async (command, effects) => {
+  const { verdict, rows } = await recorded();
+  await verdict("Bash", { command });
+  expect((await rows())[0].call.effects).toEqual(effects);
+});
+
+test("the command has no password in it, and no other argument can hide it", async () => {
+  const { verdict, rows } = await recorded();
+  await verdict("Bash", { command: "ls", cmd: `PGPASSWORD=${"hunter"}2 psql -l` });
+  expect((await rows())[0].call.command).toBe("ls\nPGPASSWORD=[redacted secret] psql -l");
+});
+
+test("a key in a link is in no part of the record", async () => {
+  const { verdict, audit } = await recorded();
+  expect(await verdict("Bash", { command: "curl 'https://api.example/v1?api_key=abc12345'" })).toBe("ask");
+  expect(JSON.stringify(await audit.query())).not.toContain("abc12345");
+});
+
+test.each([
   ["asked in the host", SEND, {}],
   ["held for a host that cannot ask", SEND, { turn_id: "t" }],
   ["refused", { command: "toolfence uninstall --yes" }, {}],

@@ -1,4 +1,5 @@
 import { localUser } from "../../config/user.ts";
+import { nameFaults } from "../../kernel/registry.ts";
 import type { Pins, ServerPins, ToolPin } from "../../ledger/api/pins.ts";
 import { describeChange } from "../../registry/change.ts";
 import { commandOf, definitionIn, pinnedServers } from "../../registry/pins.ts";
@@ -41,9 +42,9 @@ async function accept(pins: Pins, server: ServerPins, waiting: readonly ToolPin[
     return print("Still withheld.");
   for (const { name, pending } of waiting) {
     const accepted = await pins.accept(server.key, name, pending?.digest ?? "", localUser());
-    print(
-      `${inert(name, 256)}: ${accepted ? "accepted" : "it changed again while you read it, and is still withheld"}`,
-    );
+    const fault = nameFaults(server.tools.map((tool) => tool.name)).get(name);
+    const done = fault ? `pinned, but it stays refused while ${fault.hint}` : "accepted";
+    print(`${inert(name, 256)}: ${accepted ? done : "it changed again while you read it, and is still withheld"}`);
     if (!accepted) process.exitCode = EXIT.refused;
   }
 }

@@ -27,10 +27,10 @@ const cutOffRow = ({ id, call, startedAt }: Waiting["unknown"][number]): HTMLEle
     button("plain", "It did not", () => act("reconcile", { id, outcome: "error" }, "Recorded as failed.")),
   );
 
-const rememberedRow = ({ id, call, span, by, at }: Waiting["remembered"][number]): HTMLElement =>
+const rememberedRow = ({ id, call, span, covers, by, at }: Waiting["remembered"][number]): HTMLElement =>
   callRow(
     call,
-    [`For ${call.subject}, approved by ${by}, `, moment(at)],
+    [covers && `Allows ${covers}. `, `For ${call.subject}, approved by ${by}, `, moment(at)],
     chip(span),
     button("plain", "Revoke", () => act("revoke", { id }, "Revoked.")),
   );

@@ -9,6 +9,14 @@ export function toneOf({ label, call }: HistoryRow): string {
   return call.outcome === "error" || call.exitCode ? "failed" : "ran";
 }
 
+/** A row's line: when, the verdict, the command, and under it how it went. */
+export const rowLine = (row: HistoryRow, time: HTMLElement, more?: string): HTMLElement[] => [
+  time,
+  labelChip(row),
+  h("code.line", row.text || row.source),
+  h("span.meta", [row.text && row.source, row.call?.effects.join(", "), row.result, more].filter(Boolean).join(" · ")),
+];
+
 export const labelChip = (row: HistoryRow): HTMLElement => chip(row.label, toneOf(row));
 
 /** Why a call was asked about or refused, and what the sandbox kept it from. */
@@ -16,7 +24,7 @@ export function reasonsOf({ call }: HistoryRow): HTMLElement[] {
   const blocked = (call?.blocked ?? []).map(({ target, reason }) =>
     h("p.why", "The sandbox blocked ", exact(target), `: ${reason}`),
   );
-  return [...(call?.message ? [h("p.why", call.message)] : []), ...blocked];
+  return [...(call?.message ? [h(call.status === "refused" ? "p.why.bad" : "p.why", call.message)] : []), ...blocked];
 }
 
 const fact = (name: string, ...value: Content[]): HTMLElement[] =>

@@ -3,26 +3,18 @@ import type { HistoryRow } from "../../ledger/api/history.ts";
 import { counted } from "../../text/words.ts";
 import type { ChainState } from "../shapes.ts";
 import { report } from "./actions.ts";
-import { detailsOf, labelChip, reasonsOf } from "./call.ts";
+import { detailsOf, reasonsOf, rowLine } from "./call.ts";
 import { button, chip, disclosure, empty, fill, h, heading, input, moment, select, set, type View } from "./dom.ts";
 import { PagedRows } from "./list.ts";
 import { get } from "./server.ts";
 import { glossary } from "./terms.ts";
 
-function historyRow(row: HistoryRow): HTMLElement {
-  const { record, source, text, result, call } = row;
-  const line = [
-    moment(record.time),
-    labelChip(row),
-    h("code.line", text || source),
-    h("span.meta", [text && source, call?.effects.join(", "), result, call?.subject].filter(Boolean).join(" · ")),
-  ];
-  return h(
+const historyRow = (row: HistoryRow): HTMLElement =>
+  h(
     "li.record",
-    disclosure("details.call", line, () => detailsOf(row)),
+    disclosure("details.call", rowLine(row, moment(row.record.time), row.call?.subject), () => detailsOf(row)),
     ...reasonsOf(row),
   );
-}
 
 function chainBanner(): { element: HTMLElement; check(again?: boolean): Promise<void> } {
   const state = h("div", chip("checking"), h("p", "Recomputing every record's hash."));

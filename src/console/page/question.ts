@@ -11,7 +11,7 @@ const SHOWN_AT_FIRST = 1500;
 const CHOICES: Readonly<Record<Answer, readonly [classes: string, label: string, done: string]>> = {
   no: ["danger", "Decline", "Declined."],
   once: ["primary", "Approve once", "Approved once. The agent can now repeat the call."],
-  session: ["plain", "For this session", "Approved for these destinations in this session."],
+  session: ["plain", "For this session", "Approved for the rest of this session."],
   always: ["plain", "Always for these destinations", "Approved for these destinations from now on."],
 };
 
@@ -23,6 +23,7 @@ function origin({ vouchedBy, seenIn }: RecordedDestination): Content[] {
     prompt: "Named in the prompt",
     host: "Vouched for by the host program",
     output: "From a trusted tool's output",
+    answer: "Approved earlier in this session",
   };
   return [chip("vouched", "ran"), sources[vouchedBy] ?? vouchedBy];
 }
@@ -55,7 +56,7 @@ function argumentList(display: string): HTMLElement {
 }
 
 export function questionCard(question: ShownQuestion): HTMLElement {
-  const { id, call, reasons, display = "", answers, expiresAt, notPermitted } = question;
+  const { id, call, reasons, display = "", answers, covers, expiresAt, notPermitted } = question;
   const clock = h("span.clock");
   clock.dataset.expiresAt = String(expiresAt);
   const choices = Object.entries(CHOICES)
@@ -70,7 +71,13 @@ export function questionCard(question: ShownQuestion): HTMLElement {
     call.destinations.length > 0 && h("section", h("h3", "Destinations"), destinationList(call)),
     h("section", h("h3", "Arguments"), argumentList(display)),
     h("details", h("summary", "Canonical request"), foldable(display), h("p.meta", "Digest ", h("code", call.request))),
-    notPermitted ? h("footer", h("p.meta", `You cannot answer this: ${notPermitted}.`)) : h("footer", ...choices),
+    notPermitted
+      ? h("footer", h("p.meta", `You cannot answer this: ${notPermitted}.`))
+      : h(
+          "footer",
+          ...choices,
+          covers && h("p.meta", `"For this session" also allows ${covers} until the session ends.`),
+        ),
   );
 }
 

@@ -1,7 +1,7 @@
 import type { HistoryRow, SessionSummary } from "../../ledger/api/history.ts";
 import { counted } from "../../text/words.ts";
 import type { SessionList, ShownSession } from "../shapes.ts";
-import { detailsOf, labelChip, reasonsOf, toneOf } from "./call.ts";
+import { detailsOf, labelChip, reasonsOf, rowLine, toneOf } from "./call.ts";
 import { changeSign, changesOf } from "./changes.ts";
 import {
   button,
@@ -42,7 +42,7 @@ function sessionLink(session: SessionSummary & { current: boolean }): HTMLElemen
   const target = link(
     `#sessions/${id}`,
     h("strong", nameOf(session)),
-    h("span.meta", `${agentOf(session)}, `, moment(lastAt)),
+    h("span.meta", `${agentOf(session)} · `, moment(lastAt)),
     h("span.meta", counts.filter(Boolean).join(" · ")),
   );
   return h("li", set(target, { ariaCurrent: current ? "true" : null, title: session.project ?? "" }));
@@ -198,17 +198,11 @@ export class SessionsView implements View {
   }
 
   #entry(row: HistoryRow): HTMLElement {
-    const { record, source, text, result, call } = row;
+    const { record, call } = row;
     const open = Boolean(call?.changed?.length) && this.#diffsToOpen-- > 0;
-    const line = [
-      timeOfDay(record.time),
-      labelChip(row),
-      h("code.line", text || source),
-      h("span.meta", [text && source, call?.effects.join(", "), result].filter(Boolean).join(" · ")),
-    ];
     const entry = h(
       "li",
-      disclosure("details.call", line, () => detailsOf(row)),
+      disclosure("details.call", rowLine(row, timeOfDay(record.time)), () => detailsOf(row)),
       ...reasonsOf(row),
       call && changesOf(call, this.#shown?.hasSnapshots ?? false, open),
     );

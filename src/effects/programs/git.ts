@@ -174,14 +174,16 @@ function runsOperands({ command, use }: Invocation): void {
   use("shell", literal(words.join(" ")));
 }
 
-const READS_ONLY = setOf("status log diff show branch rev-parse describe ls-files blame remote shortlog grep tag");
+export const GIT_READS = setOf(
+  "status log diff show branch rev-parse describe ls-files blame remote shortlog grep tag",
+);
 
 /** Git's own options come before the subcommand, and change where and how it runs. */
 function git(call: Invocation): void {
   const { command, recorder, use } = call;
   const split = splitArguments(command.args, GLOBAL_VALUED, true);
   const folder = valuesOf(split, "-C").reduce((from, word) => absolute(from, word.value), command.folder);
-  const access = READS_ONLY.has(split.operands[0]?.value ?? "") ? "read" : "write";
+  const access = GIT_READS.has(split.operands[0]?.value ?? "") ? "read" : "write";
   if (folder !== recorder.setting.folder) recorder.file(access, literal("."), folder);
   for (const word of valuesOf(split, "--work-tree")) use(access, word);
   if (valuesOf(split, "--exec-path").some(({ value }) => value)) recorder.mark("unreadable-code");

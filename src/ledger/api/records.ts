@@ -35,6 +35,8 @@ export interface CallFacts {
   readonly arguments?: string;
   /** The shell command or the search query, where the door keeps them. */
   readonly command?: string;
+  /** The programs or tools that fetched from their usual servers, for which the call names no destination. */
+  readonly fetchers?: readonly string[];
   /** The sentence with which the call was refused, or with which a person was asked about it. */
   readonly message?: string;
   /** The project's folder. */

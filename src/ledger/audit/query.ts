@@ -2,7 +2,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Failure } from "../../text/failure.ts";
 import type { AuditRecord, RecordFilter, RecordPage, RecordQuery } from "../api/records.ts";
 import { recordOf } from "../chain.ts";
-import { type Sql, type SqlDriver, toColumn } from "../sql/driver.ts";
+import { containing, type Sql, type SqlDriver, toColumn } from "../sql/driver.ts";
 import type { RecordRow } from "./chains.ts";
 
 export const FILTER_FIELDS = ["type", "verdict", "fence", "door", "subject", "session", "server", "tool"] as const;
@@ -10,8 +10,6 @@ export const FILTER_FIELDS = ["type", "verdict", "fence", "door", "subject", "se
 const STEP = 10_000;
 /** Records are stored in the order of ledger time to within this, whichever writers made them. */
 const DISORDER_MS = 300_000;
-
-const containing = (text: string): string => `%${text.replace(/[!%_]/g, "!$&")}%`;
 
 export function matches(record: AuditRecord, filter: RecordFilter): boolean {
   const { since = 0, until = Number.MAX_SAFE_INTEGER, text } = filter;

@@ -47,6 +47,8 @@ export function contactsOf(call: LoggedCall): Omit<Contact, "calls">[] {
       found.set(name, sends && !destination.fetchOnly ? "sent to" : "fetched from");
   }
   if (sends && found.size === 0) found.set(`a destination that ${call.server}/${call.tool} did not name`, "sent to");
+  if (!call.contacted?.length)
+    for (const fetcher of call.fetchers ?? []) found.set(`${fetcher}'s usual server`, "fetched from");
   const blocked = new Set(call.blocked?.map(({ target }) => target.replace(/:\d+$/, "")));
   return [...found]
     .filter(([name]) => !blocked.has(name) && !isLoopback(hostOf(`http://${name}`) ?? name))

@@ -4,7 +4,7 @@ import type { HistoryRow, LoggedCall } from "../api/history.ts";
 import type { AuditRecord, RecordFilter } from "../api/records.ts";
 import { FILTER_FIELDS } from "../audit/query.ts";
 import { callWords, eventWords } from "./describe.ts";
-import { isNotable } from "./report.ts";
+import { contactsOf, isNotable } from "./report.ts";
 
 export interface PlacedRecord {
   readonly place: number;
@@ -88,6 +88,7 @@ export function searchText({ label, source, text, result, call, record }: Histor
     call.command !== text && call.command,
     ...call.destinations.map(({ value }) => value),
     ...(call.changed ?? []).map(({ path }) => path),
+    ...contactsOf(call).map(({ destination }) => destination),
     ...(call.contacted ?? []),
     ...(call.blocked ?? []).flatMap(({ target, reason }) => [target, reason]),
   ];

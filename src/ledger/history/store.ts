@@ -8,7 +8,7 @@ import type {
 } from "../api/history.ts";
 import type { Progress, RecordFilter } from "../api/records.ts";
 import type { LogWriter } from "../log-writer.ts";
-import { fromColumn, type Parameters } from "../sql/driver.ts";
+import { containing, fromColumn, type Parameters } from "../sql/driver.ts";
 import type { FoldedRow, HistoryIndexer } from "./indexer.ts";
 import { listedId, rowOf, searchTerms, searchText, tag, tagsOf, tagsWanted } from "./rows.ts";
 
@@ -96,10 +96,15 @@ export class HistoryStore implements AuditHistory {
     const unindexed = await this.#update();
     const exact = await this.#summaries("AND id = $2", [listedId(id)]);
     if (exact.length > 0) return exact;
-    const [row] = await this.#search({ tags: [tag("hostSession", id)], limit: 0 }, unindexed);
-    if (row?.call) return this.#summaries("AND id = $2", [listedId(row.call.session)]);
     const start = listedId(id);
-    return this.#summaries("AND substr(id, 1, $2) = $3 LIMIT $4", [start.length, start, MOST_MATCHING_SESSIONS]);
+    const begun = await this.#summaries("AND substr(id, 1, $2) = $3 LIMIT $4", [
+      start.length,
+      start,
+      MOST_MATCHING_SESSIONS,
+    ]);
+    if (begun.length > 0) return begun;
+    const [row] = await this.#search({ tags: [tag("hostSession", id)], limit: 0 }, unindexed);
+    return row?.call ? this.#summaries("AND id = $2", [listedId(row.call.session)]) : [];
   }
 
   async callsOf(session: SessionSummary, { notable, limit = 100, ...query }: SessionQuery = {}): Promise<HistoryPage> {
@@ -136,13 +141,12 @@ export class HistoryStore implements AuditHistory {
     const { driver, tenant } = this.#writer;
     const { within, tags, text, since = 0, until = END, cursor = END, limit } = search;
     const values = [tenant, cursor, since, until, limit + 1];
-    const contains = (column: string, part: string): string =>
-      `${driver.dialect.indexOf}(${column}, $${values.push(part)}) > 0`;
     const conditions = [
       ...searchTerms(text)
         .slice(0, MOST_TERMS)
-        .map((term) => contains("words", term)),
-      ...tags.map((wanted) => contains("tags", wanted)),
+        .map((term) => `words LIKE $${values.push(containing(term))} ESCAPE '!'`),
+      // `LIKE` is faster, but ignores letter case in SQLite.
+      ...tags.map((wanted) => `${driver.dialect.indexOf}(tags, $${values.push(wanted)}) > 0`),
       // Appending nothing to the tenant keeps the planner from sorting all of its rows.
       within === undefined ? "tenant || '' = $1" : `tenant = $1 AND session = $${values.push(within)}`,
     ];

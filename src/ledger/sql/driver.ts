@@ -52,3 +52,6 @@ export class LedgerUnavailable extends Failure {
 /** Any string as a column can hold it: PostgreSQL takes no NUL, and neither database a lone surrogate. */
 export const toColumn = (value: unknown): string => JSON.stringify(value);
 export const fromColumn = <T = string>(text: string): T => JSON.parse(text) as T;
+
+/** A pattern for `LIKE ... ESCAPE '!'`. */
+export const containing = (text: string): string => `%${text.replace(/[!%_]/g, "!$&")}%`;

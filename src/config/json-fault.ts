@@ -1,11 +1,11 @@
 import { positionOf } from "../surface/source.ts";
 
-interface Fault {
+interface JsonFault {
   readonly offset: number;
   readonly message: string;
 }
 
-function causeOf(content: string, { offset, message }: Fault): string {
+function causeOf(content: string, { offset, message }: JsonFault): string {
   if (content.trim() === "") return "it is empty";
   if (/^<{7} /m.test(content)) return "it holds an unresolved merge conflict";
   if (content.includes("\0")) return "it is not saved as UTF-8";
@@ -16,5 +16,5 @@ function causeOf(content: string, { offset, message }: Fault): string {
 }
 
 /** Why a file that a person may have edited is not JSON, and where. */
-export const describeJsonFault = (content: string, fault: Fault): string =>
+export const describeJsonFault = (content: string, fault: JsonFault): string =>
   `${causeOf(content, fault)} (line ${positionOf({ path: "", content }, fault.offset).line})`;

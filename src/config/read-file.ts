@@ -3,7 +3,7 @@ import { codeOf, Failure, messageOf } from "../text/failure.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
 
-/** Unlike `existsSync`, true of a link that leads nowhere: its limits must be missed aloud, not taken for absent. */
+/** Unlike `existsSync`, true of a broken link, so that such a config gives an error and is not silently skipped. */
 export function isPresent(file: string): boolean {
   try {
     return fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined;

@@ -21,7 +21,7 @@ const present = (folder: string, names: readonly string[]): string[] =>
 
 export const scanConfigsIn = (folder: string): string[] => present(folder, [CONFIG_NAME, ...TOOLWARD_CONFIGS]);
 
-/** Ours, or else Toolward's. */
+/** Toolfence's file, or else the one that Toolward, an earlier scanner, used. */
 export const baselineIn = (folder: string): string | undefined =>
   present(folder, [BASELINE_NAME, TOOLWARD_BASELINE])[0];
 

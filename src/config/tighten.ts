@@ -10,7 +10,7 @@ import type { Config } from "./resolved.ts";
 const CONTRACTS = ["off", "on", "only"] as const;
 const KINDS = { hosts: "host", fetch: "host", emails: "email", names: "name" } as const;
 
-/** A link inside the scope may lead out of it, and so may one that is made later where nothing stands yet. */
+/** By real paths, since a link may lead out of the scope. A missing path does not count: a link could be made there later. */
 const liesIn = (file: string, folder: string): boolean =>
   [file, folder].every((place) => fs.existsSync(place)) &&
   path.join(fs.realpathSync(file), path.sep).startsWith(path.join(fs.realpathSync(folder), path.sep));

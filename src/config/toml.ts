@@ -27,7 +27,7 @@ function* keysIn(nodes: readonly AST.TOMLNode[], parent: KeyPath): Generator<rea
   }
 }
 
-/** The parser's own words leave a person staring at a line that looks right. */
+/** Names a character that cannot be seen, since the parser's message would point at a line that looks right. */
 function unseenAt(text: string, offset: number): string | undefined {
   const near = text.slice(Math.max(offset - 1, 0), offset + 2);
   if (/\r[^\n]/.test(near)) return "a line ends in a carriage return alone; save it with LF or CRLF";
@@ -98,7 +98,7 @@ function describe(issue: z.core.$ZodIssue, schema: z.ZodType): readonly [KeyPath
 /** Parses TOML against a schema. A fault is reported with its file, its line and, for a misspelling, the near word. */
 export function readToml<T>(file: string, text: string, schema: z.ZodType<T>): T {
   const { program, value } = parse(file, text);
-  // A schema would pass over it in silence, and with it whatever it was meant to limit.
+  // The schema would silently skip this key, and lose whatever limit it sets.
   for (const [path, line] of keysIn(program.body[0].body, []))
     if (path.includes("__proto__")) throw new Failure(`${file}:${line}: __proto__ cannot be a key`);
   const parsed = schema.safeParse(value, { reportInput: true, jitless: true });

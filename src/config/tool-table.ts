@@ -25,7 +25,7 @@ export function settingsFor(
   return merged;
 }
 
-/** What is in force for a tool. `beneath` is what its door knows of it. */
+/** What is in force for a tool. `beneath` holds the defaults that the config overrides. */
 export function toolSettings(config: Config, server: string, tool: string, beneath?: ToolConfig): ToolConfig {
   const settings = settingsFor(config.tools, server, tool, beneath);
   return config.managed ? tighterTool(settings, settingsFor(config.managed.own.tools, server, tool), config) : settings;

@@ -6,7 +6,7 @@ import type { Draft } from "./draft.ts";
 import { readHooks } from "./hooks.ts";
 import { addCode, addPrompt } from "./markdown.ts";
 import { isConfig, isHookList, isHostPlace, isManifest, isServerList } from "./places.ts";
-import { type Leeway, serversIn } from "./servers.ts";
+import { type ServerKeys, serversIn } from "./servers.ts";
 
 /** Settings whose value the host runs. */
 const RUNS =
@@ -17,8 +17,8 @@ const SHELL = /(?:^|[\\/])(?:(?:ba|z|da)?sh|cmd|powershell|pwsh|python3?|node)(?
 /** Bounds the cost of joining keys; no setting's name comes near it. */
 const LONGEST_KEY = 200;
 
-export function addServers(root: Node, leeway: Leeway, draft: Draft): void {
-  for (const server of serversIn(root, leeway)) {
+export function addServers(root: Node, serverKeys: ServerKeys, draft: Draft): void {
+  for (const server of serversIn(root, serverKeys)) {
     const subject = serverSubject(server);
     draft.servers.push(server);
     // A wrapper, such as Toolfence's own proxy, must not hide the server that it starts.

@@ -19,14 +19,21 @@ export interface DataFile extends Omit<ScannedFile, "source"> {
   readonly fault?: string;
 }
 
-interface Standing {
+interface FileContext {
   readonly place: string;
+  /** Whether the user named it on the command line. */
   readonly named: boolean;
+  /** Whether it is part of an extension. */
   readonly shipped: boolean;
 }
 
-/** Reads a JSON, TOML or YAML file in no host's place, for what it turns out to hold. */
-export function readData(source: Source, syntax: Syntax, { place, named, shipped }: Standing, draft: Draft): DataFile {
+/** Reads a JSON, TOML or YAML file that is not at a path that a host loads, and classifies it by its content. */
+export function readData(
+  source: Source,
+  syntax: Syntax,
+  { place, named, shipped }: FileContext,
+  draft: Draft,
+): DataFile {
   const { content } = source;
   const likely = named || SETTINGS_NAME.test(place);
   const expected = named || isToolList(place);

@@ -11,11 +11,11 @@ const COMMAND_KEYS = ["command", "cmd"];
 const URL_KEYS = ["url", "httpUrl", "serverUrl", "uri", "endpoint"];
 const ENV_KEYS = ["env", "envs", "environment"];
 
-/** `host` files may use any host's keys, and a `bare` one may have no key above its servers. */
-export type Leeway = "none" | "host" | "bare";
+/** Where servers may stand: under the keys that always mean them (`none`), also any host's (`host`), or under no key at all (`bare`). */
+export type ServerKeys = "none" | "host" | "bare";
 
 /** Every server entry in a document, at any depth: `~/.claude.json` has a list for each project. */
-export function serversIn(root: Node, leeway: Leeway): Server[] {
+export function serversIn(root: Node, serverKeys: ServerKeys): Server[] {
   const servers: Server[] = [];
   const path: (string | number)[] = [];
 
@@ -36,14 +36,14 @@ export function serversIn(root: Node, leeway: Leeway): Server[] {
     for (const { key: inner, value } of entriesOf(node)) {
       if (value.kind !== "map" && value.kind !== "list") continue;
       const underMcp = inner.value === "servers" && path.at(-1) === "mcp";
-      const shared = leeway !== "none" && path.length === 0 && SHARED_KEYS.includes(inner.value);
+      const shared = serverKeys !== "none" && path.length === 0 && SHARED_KEYS.includes(inner.value);
       enter(inner.value, value, inner, lists, SERVER_KEY.test(inner.value) || underMcp || shared);
     }
   }
 
   // A file of its own may also be a single entry.
-  const single = leeway === "bare" && childrenOf(root, ...COMMAND_KEYS).some(({ kind }) => kind === "string");
-  search(root, undefined, single, leeway === "bare");
+  const single = serverKeys === "bare" && childrenOf(root, ...COMMAND_KEYS).some(({ kind }) => kind === "string");
+  search(root, undefined, single, serverKeys === "bare");
   return servers;
 }
 

@@ -98,7 +98,7 @@ export function wrapRemote(document: Document, server: Server, words: readonly s
     ...sent.flatMap((header) => ["--header-env", `${header.key.value}=${variableOf(header)}`]),
     ...(bearer ? ["--header", bearerHeader(textOf(bearer.value)?.value ?? "")] : []),
   ];
-  // A bare YAML word may not be one between brackets.
+  // A bare YAML word may mean something else inside a bracketed list.
   const written = document.textOf(address.value);
   const isBare = !/^["']/.test(written);
   const [program = "", ...args] = [...[...words, ...flags, "--url"].map(quote), isBare ? quote(written) : written];

@@ -105,7 +105,7 @@ export const attempt = <T>(work: () => T): T | Failure => {
 const targetsIn = (document: Document): string =>
   JSON.stringify(serversOf(document).map((server) => [server.name.value, targetOf(server)]));
 
-/** Makes those edits after which every server is still the same one, and `holds`. */
+/** Makes only the edits that leave every server's own command unchanged, and for which `holds` is true. */
 function editServers(
   document: Document,
   edit: (server: Server) => Splice[],

@@ -35,7 +35,7 @@ export function isShared(document: Document, map: MapNode, values: readonly Node
   return [map, ...values].some((node) => isAnchored(node) || node.span.start < map.span.start);
 }
 
-/** A bare YAML word that is fine on a line of its own may not be between brackets. */
+/** Quotes a bare YAML word that would mean something else inside a bracketed list. */
 function movable(document: Document, word: Node): string {
   const written = document.textOf(word);
   return word.kind === "string" && !/^["']/.test(written) && /[,[\]{}]/.test(written) ? quote(word.value) : written;

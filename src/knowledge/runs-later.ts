@@ -1,5 +1,13 @@
 import { configsOf, HOSTS, loadedBy } from "./hosts/index.ts";
-import { atAnyDepth, inEach, inProjectAndHome, PathMentions, type PathTemplate } from "./paths.ts";
+import {
+  atAnyDepth,
+  inEach,
+  inProjectAndHome,
+  PathMentions,
+  type PathTemplate,
+  patternSource,
+  withoutAnchor,
+} from "./paths.ts";
 
 export const SHELL_PROFILES: readonly PathTemplate[] = [
   ...inEach(["~"], ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile"),
@@ -66,10 +74,11 @@ const isParentOfListed = atAnyDepth(
   ),
   { exact: true },
 );
+const HOST_FOLDERS = HOSTS.flatMap(({ folders = [] }) => folders.map((one) => patternSource(withoutAnchor(one))));
 /** A host keeps Git worktrees in its own folder. What is in one is judged as if it stood in the project. */
-const HOST_WORKTREE = /[\\/]\.(?:claude|cursor|codex)[\\/]worktrees(?=[\\/][^\\/]+[\\/])/;
+const HOST_WORKTREES = new RegExp(`/(?:${HOST_FOLDERS.join("|")})/worktrees(?=/|$)`);
 
-export const runsLater = (file: string): boolean => isParentOfListed(file) || isListed(file.replace(HOST_WORKTREE, ""));
+export const runsLater = (file: string): boolean => isParentOfListed(file) || isListed(file.replaceAll("\\", "/").replace(HOST_WORKTREES, ""));
 
 export const configuresGuard = atAnyDepth(GUARD_CONFIGS);
 

@@ -2,7 +2,7 @@
 import { secretKindOf } from "./secret-names.ts";
 
 const FILLER_WORDS =
-  /example|placeholder|redacted|changeme|change[_-]me|replace[_-]?(?:me|with|this)|dummy|sample|x{5}|(?:^|[\W_])(?:your|fake|insert|here|todo)(?:[\W_]|$)|your[a-z]{0,12}(?:key|token|secret|pass)/i;
+  /example|placeholder|redacted|changeme|change[_-]me|replace[_-]?(?:me|with|this)|dummy|sample|user(?:name)?:pass(?:word)?@|x{5}|(?:^|[\W_])(?:your|fake|insert|here|todo)(?:[\W_]|$)|your[a-z]{0,12}(?:key|token|secret|pass)/i;
 const TEMPLATE = /^[$%@[]|[<>{}\u2026]|\$\(|[=:]\$[A-Z_]|\.\.\.|\*\*\*/;
 const STOCK_PASSWORD =
   /^(?:my|db|the|some|test|super|secure)?[_-]?(?:pass(?:word|wd)?|p(?:@|%40)ssw[o0]rd|pwd?|secret|token|(?:api[_-]?)?key|test|admin|root|guest|user|postgres|mysql|redis|bar|x-oauth-basic)\d{0,4}$/i;

@@ -256,6 +256,14 @@ describe("the hosts' own files", () => {
     ]);
     expect(await reads("~/work/auth.json")).toBe("ask");
   });
+
+  test("stay guarded when they lie in the project under other names", async () => {
+    const { write, at, reads, writes } = session();
+    write("claude/settings.json", "{}");
+    fs.symlinkSync(at("claude"), at("~/.claude"));
+    expect([await writes("claude/settings.json"), await writes("claude/notes.txt")]).toEqual(["ask", "pass"]);
+    expect(await reads("claude/.credentials.json")).toBe("ask");
+  });
 });
 
 test("the hook's client passes on every variable that a host's record names", () => {

@@ -4,7 +4,7 @@ import { thisMachine } from "../../config/locations.ts";
 import type { Origins } from "../../config/projects.ts";
 import { type Checkout, checkoutAt, holdsHome, worktreesOf } from "../../config/repository.ts";
 import type { Host } from "../../knowledge/hosts/host.ts";
-import { hostPaths, readableOf } from "../../knowledge/hosts/index.ts";
+import { hostPaths, loadedBy, readableOf } from "../../knowledge/hosts/index.ts";
 import { type Machine, type PathTemplate, patternSource } from "../../knowledge/paths.ts";
 import { runsLater } from "../../knowledge/runs-later.ts";
 import { remembered } from "../../text/lookup.ts";
@@ -55,14 +55,23 @@ function patternOf(project: Project, pick: (host: Host) => readonly PathTemplate
 const patternsOf = remembered((project: Project) => ({
   readable: patternOf(project, readableOf),
   plans: patternOf(project, (host) => host.plans),
+  loaded: patternOf(project, loadedBy),
+  logins: patternOf(project, ({ logins = [], secretSettings = [] }) => [...logins, ...secretSettings]),
 }));
 
-/** Whether a real path is among the hosts' own skills, plugins and scratch files, which an agent may read. */
-export const isHostsOwn = (real: string, project: Project): boolean =>
-  patternsOf(project).readable.test(real.replaceAll(path.sep, "/"));
+/** What a real path is to the hosts. Its name alone does not tell where a link or a variable has moved their folders. */
+export interface HostRoles {
+  /** Skills, plugins and saved output, which an agent may read. */
+  readonly readable: boolean;
+  /** A plan that a host has its agent write. */
+  readonly plan: boolean;
+  readonly loaded: boolean;
+  readonly login: boolean;
+}
 
-/** Whether a real path is one of the plans that a host has its agent write. `CLAUDE.md` is none, even in that folder. */
-export function isPlan(real: string, project: Project): boolean {
-  const file = real.replaceAll(path.sep, "/");
-  return patternsOf(project).plans.exec(file)?.[0] === file && !runsLater(path.basename(real));
+export function hostRolesOf(real: string, project: Project): HostRoles {
+  const [{ readable, plans, loaded, logins }, file] = [patternsOf(project), real.replaceAll(path.sep, "/")];
+  // `CLAUDE.md` is no plan, even in that folder.
+  const plan = plans.exec(file)?.[0] === file && !runsLater(path.basename(real));
+  return { readable: readable.test(file), plan, loaded: loaded.test(file), login: logins.test(file) };
 }

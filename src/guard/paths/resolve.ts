@@ -30,7 +30,7 @@ function linkTarget(file: string): string | undefined {
 const under = (base: string, written: string): string =>
   path.isAbsolute(written) ? written : `${base}${path.sep}${written}`;
 
-export interface Place {
+export interface ResolvedPath {
   /** As it is named, before links are followed. */
   readonly named: string;
   readonly real: string;
@@ -40,7 +40,7 @@ export interface Place {
  * Every place that a tool might take a path to mean, the likeliest first. Tools differ in whether they trim quotes,
  * expand the home folder, tidy `..` before following links, and in what a relative path starts from.
  */
-export function placesOf(written: string, bases: readonly string[], home: string): Place[] {
+export function placesOf(written: string, bases: readonly string[], home: string): ResolvedPath[] {
   const trimmed = written.trim().replace(/^["']|["']$/g, "");
   const expanded = trimmed
     .replace(/^(~|\$HOME|\$\{HOME\}|%USERPROFILE%)(?=$|[\\/])/, () => home)

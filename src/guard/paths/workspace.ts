@@ -11,8 +11,8 @@ import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import type { Flag } from "../../policy/facts.ts";
 import { isWithin } from "../../text/within.ts";
 import { isFolder } from "./folders.ts";
-import { foldersOf, isHostsOwn, isPlan, type Project } from "./project.ts";
-import { type Place, placesOf, realPath, smallText } from "./resolve.ts";
+import { foldersOf, hostRolesOf, type Project } from "./project.ts";
+import { placesOf, type ResolvedPath, realPath, smallText } from "./resolve.ts";
 
 /** An operation whose paths are absolute and free of links, with what they showed. */
 export interface ResolvedOperation extends Operation {
@@ -31,7 +31,7 @@ export interface WorkingFolders {
   readonly project?: Project | undefined;
 }
 
-/** Whoever can change the guard's own code has stopped it. */
+/** Toolfence's own folder. An agent that could write there could switch the guard off. */
 const OWN_CODE = path.dirname(fileURLToPath(import.meta.url)).replace(/(?<=node_modules[\\/]toolfence)[\\/].*/, "");
 
 /** Judges paths: where they really lead, whether that is in scope, and whether it is sensitive. */
@@ -116,7 +116,7 @@ export class Workspace {
   }
 
   /** A server may start a relative path from its working folder or from one that it serves. */
-  #placesOf(written: string): Place[] {
+  #placesOf(written: string): ResolvedPath[] {
     const places = placesOf(written, [...this.#served, this.cwd], this.home);
     if (this.#served.length === 0 || this.inScope(realPath(this.cwd))) return places;
     // Desktop apps start servers in `/`, which would put every relative path out of scope.
@@ -129,30 +129,32 @@ export class Workspace {
     return HOME_ONLY_CREDENTIALS.some((template) => isWithin(file, path.join(this.home, template.slice(2))));
   }
 
-  *#flagsOf({ named, real }: Place, { effects }: Operation): Generator<Flag> {
+  *#flagsOf({ named, real }: ResolvedPath, { effects }: Operation): Generator<Flag> {
     const names = named === real ? [real] : [real, named];
     const deletes = effects.includes("delete");
     const changes = deletes || effects.includes("write");
     const inScope = this.inScope(real);
     const { project } = this;
-    const isScratch = project !== undefined && (changes ? isPlan(real, project) : isHostsOwn(real, project));
+    const roles = project && hostRolesOf(real, project);
+    const isScratch = changes ? roles?.plan : roles?.readable;
     // The user opened these folders to work in, not to have them removed.
     const removesRoot =
       deletes && project !== undefined && real !== project.root && [project.main, ...project.added].includes(real);
     const mayRead = !changes && this.readRoots.some((root) => isWithin(real, root));
-    // C stops reading a name at NUL, so the rest would only fool us.
+    // The system ends a name at NUL, so what follows one could only mislead the checks here.
     if (!(inScope || isScratch || mayRead) || removesRoot || real.includes("\0")) yield "outside_scope";
     if (isWithin(real, this.#state) || (deletes && isWithin(this.#state, real))) yield "guard_control";
     // A PEM file's name says less than its content.
     const pem = /\.(?:pem|crt|cer|key)$/i.test(real) ? (smallText(real) ?? "") : "";
     const isSecret =
+      roles?.login ||
       pem.includes("PRIVATE KEY-----") ||
       names.some((name) => holdsCredentials(name, inScope && !this.#isHomeSetting(name)));
     // Writing a new `.env` shows nothing; editing or moving one that exists can.
     if (isSecret && (changes ? fs.existsSync(real) : !isPublicPem(pem))) yield "credentials";
     if (!changes) return;
     if (isWithin(real, OWN_CODE)) yield "guard_control";
-    if (!isScratch && names.some(runsLater)) yield "runs_later";
+    if (!isScratch && (roles?.loaded || names.some(runsLater))) yield "runs_later";
     const holdsGuardFile = (file: string): boolean => names.includes(file) || (deletes && isWithin(file, real));
     // Moving a folder takes what it holds along.
     const carries = (file: string): boolean => isWithin(file, real) && !this.roots.some((root) => isWithin(root, real));

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { thisMachine } from "../config/locations.ts";
-import type { Change, Fault } from "../install/change.ts";
-import { HOST_IDS, projectFolder, type Site, shortPath } from "../install/host-files.ts";
+import type { FileChange, FileFault } from "../install/change.ts";
+import { HOST_IDS, projectFolder, type SetupTarget, shortPath } from "../install/host-files.ts";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
@@ -32,21 +32,21 @@ export const withSiteOptions = (command: Command): Command =>
 export const withConsentOptions = (command: Command): Command =>
   command.option("-y, --yes", "do not ask").option("--dry-run", "show what would change, and change nothing");
 
-export function siteOf({ host, project = true }: SiteFlags): Site {
+export function siteOf({ host, project = true }: SiteFlags): SetupTarget {
   const machine = thisMachine();
   return { machine, project: project ? projectFolder(process.cwd(), machine) : undefined, hosts: host };
 }
 
 export const shown = (untrusted: string): string => inert(redactSecrets(untrusted), 600);
 
-export function printChange(heading: string, { done, left }: Pick<Change, "done" | "left">): void {
+export function printChange(heading: string, { done, left }: Pick<FileChange, "done" | "left">): void {
   if (done.length + left.length === 0) return;
   print(`\n${shown(heading)}`);
   for (const line of done) print(`  ${shown(line)}`);
   for (const line of left) print(`  left as it is: ${shown(line)}`);
 }
 
-export function printFaults(faults: readonly Fault[], site: Site): void {
+export function printFaults(faults: readonly FileFault[], site: SetupTarget): void {
   for (const { file, reason } of faults) log(shown(`${shortPath(file, site)} was not changed: ${reason}`));
   if (faults.length > 0) process.exitCode = EXIT.failure;
 }

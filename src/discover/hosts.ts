@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import type { Host } from "../knowledge/hosts/host.ts";
+import type { AgentHost } from "../knowledge/hosts/host.ts";
 import { HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
 import { isProjectPath, type Machine, type PathTemplate, resolveTemplate } from "../knowledge/paths.ts";
 import type { ScanTarget } from "./walk.ts";
@@ -19,7 +19,7 @@ export function existingPaths(pattern: string): string[] {
 }
 
 /** What exists of one of a host's paths, on this machine or in this project. */
-export function pathsOf(template: PathTemplate, { movedBy }: Host, machine: Machine, project?: string): string[] {
+export function pathsOf(template: PathTemplate, { movedBy }: AgentHost, machine: Machine, project?: string): string[] {
   const place = isProjectPath(template)
     ? project && path.join(project, template)
     : resolveTemplate(template, machine, movedBy);

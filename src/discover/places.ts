@@ -1,9 +1,9 @@
-import type { Host } from "../knowledge/hosts/host.ts";
+import type { AgentHost } from "../knowledge/hosts/host.ts";
 import { configsOf, contentOf, HOSTS } from "../knowledge/hosts/index.ts";
 import { atAnyDepth } from "../knowledge/paths.ts";
 import type { Language, Skill } from "../surface/surface.ts";
 
-const inAnyHost = (pick: (host: Host) => readonly string[] | undefined): ((path: string) => boolean) =>
+const inAnyHost = (pick: (host: AgentHost) => readonly string[] | undefined): ((path: string) => boolean) =>
   atAnyDepth(HOSTS.flatMap((host) => pick(host) ?? []));
 
 const isHostConfig = atAnyDepth(HOSTS.flatMap(configsOf), { exact: true });

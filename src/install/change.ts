@@ -1,9 +1,9 @@
 import { Failure } from "../text/failure.ts";
-import { type Reading, writeFile } from "./files.ts";
+import { type FileContent, writeFile } from "./files.ts";
 
 /** What is to happen to one file. Its lines are for a person, and hold untrusted text. */
-export interface Change {
-  readonly before: Reading;
+export interface FileChange {
+  readonly before: FileContent;
   /** `undefined` if there is to be no file. */
   readonly after: string | undefined;
   readonly done: readonly string[];
@@ -11,15 +11,15 @@ export interface Change {
   readonly left: readonly string[];
 }
 
-export interface Fault {
+export interface FileFault {
   readonly file: string;
   readonly reason: string;
 }
 
-export const changesFile = ({ before, after }: Change): boolean => after !== before.content;
+export const changesFile = ({ before, after }: FileChange): boolean => after !== before.content;
 
 /** A fault in one file does not hold up the others. */
-export function orFault<T>(file: string, faults: Fault[], work: () => T): T[] {
+export function orFault<T>(file: string, faults: FileFault[], work: () => T): T[] {
   try {
     return [work()];
   } catch (error) {
@@ -29,8 +29,8 @@ export function orFault<T>(file: string, faults: Fault[], work: () => T): T[] {
   }
 }
 
-export function writeChanges(changes: readonly Change[]): Fault[] {
-  const faults: Fault[] = [];
+export function writeChanges(changes: readonly FileChange[]): FileFault[] {
+  const faults: FileFault[] = [];
   for (const { before, after } of changes.filter(changesFile))
     orFault(before.file, faults, () => writeFile(before, after));
   return faults;

@@ -10,13 +10,13 @@ const LARGEST_MB = 64;
 const MARK = "\uFEFF";
 
 /** A file as it was read. */
-export interface Reading {
+export interface FileContent {
   readonly file: string;
   /** With any byte-order mark. `undefined` if there is no such file. */
   readonly content: string | undefined;
 }
 
-export function readFile(file: string): Reading {
+export function readFile(file: string): FileContent {
   try {
     const stats = fs.statSync(file);
     if (!stats.isFile()) throw new Failure("it is not a regular file");
@@ -30,15 +30,15 @@ export function readFile(file: string): Reading {
   }
 }
 
-export const documentOf = ({ file, content = "" }: Reading): Document =>
+export const documentOf = ({ file, content = "" }: FileContent): Document =>
   new Document(file, content.startsWith(MARK) ? content.slice(1) : content);
 
 /** A document's text, with the byte-order mark of the file that it came from. */
-export const contentOf = ({ text }: Document, { content }: Reading): string =>
+export const contentOf = ({ text }: Document, { content }: FileContent): string =>
   content?.startsWith(MARK) ? MARK + text : text;
 
 /** A rename would replace even a file that its owner has made read-only. */
-export function requireWritable({ file, content }: Reading): void {
+export function requireWritable({ file, content }: FileContent): void {
   if (content === undefined) return;
   try {
     fs.accessSync(file, fs.constants.W_OK);
@@ -87,7 +87,7 @@ function replace(real: string, content: string, isUnchanged: () => void): void {
 }
 
 /** Replaces or deletes a file, unless it has changed since it was read. Its mode, owner and links stay. */
-export function writeFile(before: Reading, content: string | undefined): void {
+export function writeFile(before: FileContent, content: string | undefined): void {
   const isUnchanged = (): void => {
     if (readFile(before.file).content !== before.content)
       throw new Failure("something else has just changed it; run the command again");

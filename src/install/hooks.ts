@@ -15,14 +15,14 @@ import { type Container, quote, remove } from "./edit/containers.ts";
 import type { Document } from "./edit/document.ts";
 import { add, tidy, withObject, without, withoutEmpty } from "./edit/members.ts";
 import { type Traces, traceKey } from "./edit/traces.ts";
-import { type Door, doorIn, hookCommand, hookWords, type Installation, wordsOfHook } from "./wrapper.ts";
+import { hookCommand, hookWords, type Installation, type OwnCommand, ownCommandIn, wordsOfHook } from "./wrapper.ts";
 
 /** A hook that `init` wrote. */
 interface InstalledHook {
   /** The keys that lead to the events. */
   readonly under: readonly string[];
   readonly event: string;
-  readonly door: Door;
+  readonly ownCommand: OwnCommand;
   readonly start: HookCommand;
   readonly command: StringNode;
   /** The tools that it is limited to. */
@@ -38,22 +38,22 @@ function commandIn(item: Node): Pick<InstalledHook, "start" | "command"> | undef
   return { command, start: { command: command.value, ...(args && { args: textsOf(args).map(({ value }) => value) }) } };
 }
 
-type Place = Pick<InstalledHook, "under" | "event">;
+type EventKeys = Pick<InstalledHook, "under" | "event">;
 
-function hooksIn(list: Node | undefined, place: Place, outer?: unknown): InstalledHook[] {
+function hooksIn(list: Node | undefined, place: EventKeys, outer?: unknown): InstalledHook[] {
   if (list?.kind !== "list") return [];
   return list.items.flatMap((item, index) => {
     const found = commandIn(item);
-    const door = found && doorIn(wordsOfHook(found.start), "hook");
+    const ownCommand = found && ownCommandIn(wordsOfHook(found.start), "hook");
     const matcher = scalarOf(child(item, "matcher")) ?? outer;
-    if (door) return [{ ...place, ...found, door, matcher, list, index }];
+    if (ownCommand) return [{ ...place, ...found, ownCommand, matcher, list, index }];
     const inner = hooksIn(child(item, "hooks"), place, matcher);
     return itemsOf(child(item, "hooks")).length === 1 ? inner.map((hook) => ({ ...hook, list, index })) : inner;
   });
 }
 
 /** A file has its events under `hooks`, or at its top. */
-const eventsIn = ({ root }: Document): (Place & { readonly list: Node })[] =>
+const eventsIn = ({ root }: Document): (EventKeys & { readonly list: Node })[] =>
   [["hooks"], []].flatMap((under) =>
     entriesOf(child(root, ...under)).map(({ key, value }) => ({ under, event: key.value, list: value })),
   );
@@ -69,7 +69,7 @@ export function hasOwnHook(document: Document): boolean {
     /\btoolfence(?:\.\w+)?["']? hook\b/.test([command, ...args].join(" "));
   return eventsIn(document)
     .flatMap(({ list }) => startsIn(list))
-    .some((start) => runsHook(start) && !doorIn(wordsOfHook(start), "hook"));
+    .some((start) => runsHook(start) && !ownCommandIn(wordsOfHook(start), "hook"));
 }
 
 /** The names of the events that the hook is registered for. */

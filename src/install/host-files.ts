@@ -3,7 +3,7 @@ import which from "which";
 import { pathsOf } from "../discover/hosts.ts";
 import { syntaxOf } from "../discover/syntax/syntax.ts";
 import { realPath } from "../guard/paths/resolve.ts";
-import type { HookedHost, Host } from "../knowledge/hosts/host.ts";
+import type { AgentHost, HookedHost } from "../knowledge/hosts/host.ts";
 import { HOOKED_HOSTS, HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
 import { isProjectPath, isUserPath, type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { child } from "../surface/tree.ts";
@@ -12,7 +12,7 @@ import { orFault } from "./change.ts";
 import { documentOf, readFile } from "./files.ts";
 
 /** Where `init`, `uninstall` and `doctor` look. */
-export interface Site {
+export interface SetupTarget {
   readonly machine: Machine;
   readonly project: string | undefined;
   /** Only these hosts. A hook is then installed even if its host is not found. */
@@ -30,11 +30,11 @@ export interface HostFile {
 
 export const HOST_IDS = HOSTS.map(({ id }) => id);
 
-export const pathsAt = (template: string, { machine, project }: Site, host: Host): string[] =>
+export const pathsAt = (template: string, { machine, project }: SetupTarget, host: AgentHost): string[] =>
   pathsOf(template, host, machine, project);
 
 /** The host's file that lists hooks: the first that already holds some, or else the first. */
-function hookFileOf(host: HookedHost, { machine }: Site): HostFile[] {
+function hookFileOf(host: HookedHost, { machine }: SetupTarget): HostFile[] {
   const files = Object.entries(host.hook.setup.settings?.files ?? {}).map(([template, under]) => ({
     file: resolveTemplate(template, machine, host.movedBy) as string,
     host: host.id,
@@ -47,7 +47,7 @@ function hookFileOf(host: HookedHost, { machine }: Site): HostFile[] {
   return [...files.filter(holdsHooks), ...files].slice(0, 1);
 }
 
-function isInUse(host: HookedHost, site: Site): boolean {
+function isInUse(host: HookedHost, site: SetupTarget): boolean {
   const { program, signs, settings } = host.hook.setup;
   return (
     [...signs, ...Object.keys(settings?.files ?? {})].some((template) => pathsAt(template, site, host).length > 0) ||
@@ -56,10 +56,10 @@ function isInUse(host: HookedHost, site: Site): boolean {
 }
 
 /** The hosts here that are to have the hook. */
-export const hookedHosts = (site: Site): HookedHost[] =>
+export const hookedHosts = (site: SetupTarget): HookedHost[] =>
   HOOKED_HOSTS.filter((host) => site.hosts?.includes(host.id) ?? isInUse(host, site));
 
-function serverFiles(site: Site): HostFile[] {
+function serverFiles(site: SetupTarget): HostFile[] {
   return HOSTS.flatMap((host) =>
     Object.keys(host.servers).flatMap((template): HostFile[] => {
       if (site.hosts && !site.hosts.includes(host.id)) return [];
@@ -71,7 +71,7 @@ function serverFiles(site: Site): HostFile[] {
 }
 
 /** The files that list servers, and those that hold or should hold the hook. Each stands once, whatever links to it. */
-export function hostFiles(site: Site): HostFile[] {
+export function hostFiles(site: SetupTarget): HostFile[] {
   const hookFiles = hookedHosts(site).flatMap((host) => hookFileOf(host, site));
   const isProjects = ({ level }: HostFile): number => Number(level === "project");
   const found = new Map<string, HostFile>();
@@ -85,7 +85,7 @@ export function hostFiles(site: Site): HostFile[] {
 }
 
 /** Why a file's servers are not ours to wrap, if they are not. */
-export function whyOutOfReach({ file, level }: HostFile, { project = "" }: Site): string | undefined {
+export function whyOutOfReach({ file, level }: HostFile, { project = "" }: SetupTarget): string | undefined {
   if (level === "system") return "the file is an administrator's";
   return level === "project" && !isWithin(realPath(file), realPath(project))
     ? "the file is a link that leads out of the project"
@@ -93,7 +93,7 @@ export function whyOutOfReach({ file, level }: HostFile, { project = "" }: Site)
 }
 
 /** All that a host would load from the project. */
-export const loadedFromProject = (site: Site): string[] =>
+export const loadedFromProject = (site: SetupTarget): string[] =>
   HOSTS.flatMap((host) =>
     loadedBy(host)
       .filter(isProjectPath)
@@ -103,7 +103,7 @@ export const loadedFromProject = (site: Site): string[] =>
 export const hostName = (id: string): string => HOSTS.find((host) => host.id === id)?.name ?? id;
 
 /** A path as a person knows it. */
-export function shortPath(file: string, { machine, project }: Site): string {
+export function shortPath(file: string, { machine, project }: SetupTarget): string {
   if (project !== undefined && isWithin(file, project)) return path.relative(project, file);
   return isWithin(file, machine.home) ? path.join("~", path.relative(machine.home, file)) : file;
 }

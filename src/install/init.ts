@@ -5,23 +5,23 @@ import { writeLock } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
 import { isWithin } from "../text/within.ts";
-import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
+import { changesFile, type FileChange, type FileFault, orFault, writeChanges } from "./change.ts";
 import type { Document } from "./edit/document.ts";
 import type { Traces } from "./edit/traces.ts";
-import { contentOf, documentOf, firstMissingFolder, type Reading, readFile, requireWritable } from "./files.ts";
+import { contentOf, documentOf, type FileContent, firstMissingFolder, readFile, requireWritable } from "./files.ts";
 import { addHooks, hasOwnHook, installedHooks } from "./hooks.ts";
-import { type HostFile, hookedHosts, hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
-import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
+import { type HostFile, hookedHosts, hostFiles, type SetupTarget, whyOutOfReach } from "./host-files.ts";
+import { type Journal, type JournalEntry, readJournal, writeJournal } from "./journal.ts";
 import { addCopies, type Override, overridesAmong, removeCopies, staleCopies } from "./local-copies.ts";
 import { ownFilesOf, planOwnFile } from "./own-files.ts";
-import { type LockChange, type Proxied, planPins } from "./pins.ts";
-import { type Review, review } from "./review.ts";
+import { type LockChange, type ProxiedServers, planPins } from "./pins.ts";
+import { type InitScan, review } from "./review.ts";
 import { addPrefix, conflictIn, planSandboxFile, removePrefix, sandboxFilesOf } from "./sandbox.ts";
 import {
   configsOf,
   describeTarget,
-  doorOf,
   isProxied,
+  ownProxyOf,
   type ServerEdits,
   serversOf,
   unwrapServers,
@@ -33,7 +33,7 @@ import { lockBeside } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
 
 interface InitOptions {
-  readonly site: Site;
+  readonly site: SetupTarget;
   readonly installation: Installation;
   readonly remote: boolean;
   /** Whether commands are to run in the sandbox. The caller has seen that it works here. */
@@ -44,36 +44,36 @@ interface InitOptions {
   readonly trusted?: readonly string[] | undefined;
 }
 
-interface HostChange extends Change, Proxied, Pick<HostFile, "host" | "level"> {
-  readonly note: Note;
+interface InitChange extends FileChange, ProxiedServers, Pick<HostFile, "host" | "level"> {
+  readonly note: JournalEntry;
   /** Whether it holds a hook whose commands run in the sandbox. */
   readonly sandboxed?: boolean;
 }
 
 /** All that `init` would do. Making it changes nothing. */
 export interface InitPlan {
-  readonly hosts: readonly HostChange[];
-  readonly config: Change;
+  readonly hosts: readonly InitChange[];
+  readonly config: FileChange;
   readonly lock: LockChange;
-  readonly review: Review;
+  readonly review: InitScan;
   readonly journal: Journal;
-  readonly faults: readonly Fault[];
+  readonly faults: readonly FileFault[];
 }
 
 const wrapLine = (server: Server): string =>
-  doorOf(server)
+  ownProxyOf(server)
     ? `update the proxy's paths for ${server.name.value}`
     : `wrap ${server.name.value}: ${describeTarget(server)}`;
 
-const madeOrKept = ({ file, content }: Reading, earlier?: Note): Partial<Note> | undefined =>
+const creationOf = ({ file, content }: FileContent, earlier?: JournalEntry): Partial<JournalEntry> | undefined =>
   content === undefined ? { created: true, folder: firstMissingFolder(file) } : earlier;
 
-function planOwnFiles({ site, installation }: InitOptions, journal: Journal, faults: Fault[]): HostChange[] {
+function planOwnFiles({ site, installation }: InitOptions, journal: Journal, faults: FileFault[]): InitChange[] {
   return hookedHosts(site).flatMap((host) =>
     ownFilesOf(host, installation, site.machine).flatMap((own) =>
-      orFault(own.file, faults, (): HostChange => {
+      orFault(own.file, faults, (): InitChange => {
         const change = planOwnFile(own, host);
-        const note = { traces: {}, ...madeOrKept(change.before, journal.files[own.file]) };
+        const note = { traces: {}, ...creationOf(change.before, journal.files[own.file]) };
         return { ...change, file: own.file, host: host.id, level: "user", note, servers: [] };
       }),
     ),
@@ -82,18 +82,18 @@ function planOwnFiles({ site, installation }: InitOptions, journal: Journal, fau
 
 /** The sandbox's own files for each host, or their removal. */
 function planSandboxFiles(
-  hooked: readonly HostChange[],
+  hooked: readonly InitChange[],
   options: InitOptions,
   journal: Journal,
-  faults: Fault[],
-): HostChange[] {
+  faults: FileFault[],
+): InitChange[] {
   const { site, installation } = options;
   return hookedHosts(site).flatMap((host) => {
     const hookFile = hooked.find((change) => change.host === host.id && change.sandboxed !== undefined);
     return (hookFile ? sandboxFilesOf(host, installation, site.machine) : []).flatMap((own) =>
-      orFault(own.file, faults, (): HostChange => {
+      orFault(own.file, faults, (): InitChange => {
         const change = planSandboxFile(own, hookFile?.sandboxed === true);
-        const note = { traces: {}, ...madeOrKept(change.before, journal.files[own.file]) };
+        const note = { traces: {}, ...creationOf(change.before, journal.files[own.file]) };
         return { ...change, file: own.file, host: host.id, level: "user", note, servers: [] };
       }),
     );
@@ -101,13 +101,13 @@ function planSandboxFiles(
 }
 
 /** A host's file while it is being edited. */
-class Draft {
+class FileEdit {
   readonly found: HostFile;
   readonly done: string[] = [];
   readonly left: string[] = [];
   readonly traces: Traces;
-  readonly earlier: Note | undefined;
-  readonly #before: Reading;
+  readonly earlier: JournalEntry | undefined;
+  readonly #before: FileContent;
   document: Document;
 
   constructor(found: HostFile, { files }: Journal) {
@@ -122,11 +122,11 @@ class Draft {
     this.left.push(...servers.map(({ server, reason }) => `${server.name.value}: ${reason}`));
   }
 
-  finish(servers: readonly Server[]): HostChange {
+  finish(servers: readonly Server[]): InitChange {
     const [before, { done, left }] = [this.#before, this];
     if (done.length > 0) requireWritable(before);
     const after = done.length > 0 ? contentOf(this.document, before) : before.content;
-    const note = { ...madeOrKept(before, this.earlier), traces: Object.fromEntries(this.traces) };
+    const note = { ...creationOf(before, this.earlier), traces: Object.fromEntries(this.traces) };
     return { ...this.found, before, after, done, left, note, servers };
   }
 }
@@ -138,47 +138,47 @@ function wrapOptions({ level }: HostFile, { site, installation, remote }: InitOp
   return { installation, remote, keepsConfig };
 }
 
-function noteChosenConfigs(draft: Draft): void {
-  for (const server of draft.found.level === "project" ? serversOf(draft.document) : []) {
-    const config = doorOf(server) ? undefined : configsOf(server).at(-1);
-    if (config) draft.left.push(`${server.name.value}: the project chooses its proxy's config, ${config}`);
+function noteChosenConfigs(edit: FileEdit): void {
+  for (const server of edit.found.level === "project" ? serversOf(edit.document) : []) {
+    const config = ownProxyOf(server) ? undefined : configsOf(server).at(-1);
+    if (config) edit.left.push(`${server.name.value}: the project chooses its proxy's config, ${config}`);
   }
 }
 
 /** Turns the sandbox on or off in the file that holds a host's hook, and says whether it is on. */
-function planSandbox(draft: Draft, host: HookedHost, wanted: boolean): boolean {
-  const conflict = wanted ? conflictIn(draft.document, host) : undefined;
-  if (conflict) draft.left.push(`commands run without the sandbox: ${conflict}`);
+function planSandbox(edit: FileEdit, host: HookedHost, wanted: boolean): boolean {
+  const conflict = wanted ? conflictIn(edit.document, host) : undefined;
+  if (conflict) edit.left.push(`commands run without the sandbox: ${conflict}`);
   const isOn = wanted && !conflict;
-  const edited = (isOn ? addPrefix : removePrefix)(draft.document, host, draft.traces);
-  if (edited !== draft.document) draft.done.push(`run its commands ${isOn ? "in" : "without"} the sandbox`);
-  draft.document = edited;
+  const edited = (isOn ? addPrefix : removePrefix)(edit.document, host, edit.traces);
+  if (edited !== edit.document) edit.done.push(`run its commands ${isOn ? "in" : "without"} the sandbox`);
+  edit.document = edited;
   return isOn;
 }
 
-function planHostFile(draft: Draft, options: InitOptions): HostChange {
-  const { hook, listsServers } = draft.found;
-  const outOfReach = whyOutOfReach(draft.found, options.site);
-  if (outOfReach) draft.leave(serversOf(draft.document).map((server) => ({ server, reason: outOfReach })));
+function planHostFile(edit: FileEdit, options: InitOptions): InitChange {
+  const { hook, listsServers } = edit.found;
+  const outOfReach = whyOutOfReach(edit.found, options.site);
+  if (outOfReach) edit.leave(serversOf(edit.document).map((server) => ({ server, reason: outOfReach })));
   else if (listsServers) {
-    const edits = wrapServers(draft.document, wrapOptions(draft.found, options), draft.traces);
-    draft.document = edits.document;
-    noteChosenConfigs(draft);
-    draft.done.push(...edits.changed.map(wrapLine));
-    draft.leave(edits.left);
+    const edits = wrapServers(edit.document, wrapOptions(edit.found, options), edit.traces);
+    edit.document = edits.document;
+    noteChosenConfigs(edit);
+    edit.done.push(...edits.changed.map(wrapLine));
+    edit.leave(edits.left);
   }
-  if (hook && hasOwnHook(draft.document)) draft.left.push("the hook, which init did not write");
+  if (hook && hasOwnHook(edit.document)) edit.left.push("the hook, which init did not write");
   else if (hook) {
-    const hooked = addHooks(draft.document, hook.host, hook.under, options.installation, draft.traces);
-    const verb = installedHooks(draft.document).length > 0 ? "update" : "add";
-    if (hooked.text !== draft.document.text) draft.done.push(`${verb} the hook for ${hook.host.name}'s own tools`);
-    draft.document = hooked;
+    const hooked = addHooks(edit.document, hook.host, hook.under, options.installation, edit.traces);
+    const verb = installedHooks(edit.document).length > 0 ? "update" : "add";
+    if (hooked.text !== edit.document.text) edit.done.push(`${verb} the hook for ${hook.host.name}'s own tools`);
+    edit.document = hooked;
   }
-  const sandboxed = hook && planSandbox(draft, hook.host, options.sandbox === true && !hasOwnHook(draft.document));
-  return { ...draft.finish(listsServers ? serversOf(draft.document).filter(isProxied) : []), sandboxed };
+  const sandboxed = hook && planSandbox(edit, hook.host, options.sandbox === true && !hasOwnHook(edit.document));
+  return { ...edit.finish(listsServers ? serversOf(edit.document).filter(isProxied) : []), sandboxed };
 }
 
-function copyServers(local: Draft, keys: readonly string[], originals: readonly Server[], from: string): void {
+function copyServers(local: FileEdit, keys: readonly string[], originals: readonly Server[], from: string): void {
   const stale = staleCopies(local.document, keys, originals, local.traces);
   const kept = removeCopies(local.document, local.traces, stale);
   local.document = addCopies(kept, keys, originals, local.traces);
@@ -194,10 +194,10 @@ function planOverride(
   { keys, declined, ...files }: Override,
   options: InitOptions,
   journal: Journal,
-  faults: Fault[],
-): HostChange[] {
+  faults: FileFault[],
+): InitChange[] {
   const [shared, local] = [files.shared, files.local].map(
-    (one) => orFault(one.file, faults, () => new Draft(one, journal))[0],
+    (one) => orFault(one.file, faults, () => new FileEdit(one, journal))[0],
   );
   if (!local) return [];
   if (!shared) return orFault(files.local.file, faults, () => planHostFile(local, options));
@@ -222,7 +222,7 @@ function planOverride(
 
 export async function planInit(options: InitOptions): Promise<InitPlan> {
   const journal = readJournal(options.installation.state);
-  const faults: Fault[] = [];
+  const faults: FileFault[] = [];
   const files = hostFiles(options.site);
   const overrides = await overridesAmong(files, options.site);
   const isOverride = ({ file }: HostFile): boolean =>
@@ -230,7 +230,7 @@ export async function planInit(options: InitOptions): Promise<InitPlan> {
   const hosts = [
     ...files
       .filter((found) => !isOverride(found))
-      .flatMap((found) => orFault(found.file, faults, () => planHostFile(new Draft(found, journal), options))),
+      .flatMap((found) => orFault(found.file, faults, () => planHostFile(new FileEdit(found, journal), options))),
     ...overrides.flatMap((one) => planOverride(one, options, journal, faults)),
     ...planOwnFiles(options, journal, faults),
   ];
@@ -255,7 +255,7 @@ export const changesAnything = ({ hosts, config, lock }: InitPlan): boolean =>
   [...hosts, config].some(changesFile) || lock.done.length > 0;
 
 /** Host files come last: if this is cut off, no wrapper lacks its config or lock, and no edit its record. */
-export function applyInit({ hosts, config, lock, journal }: InitPlan, { state }: Installation): Fault[] {
+export function applyInit({ hosts, config, lock, journal }: InitPlan, { state }: Installation): FileFault[] {
   writeJournal(state, journal);
   const faults = writeChanges([config]);
   if (faults.length > 0) return faults;

@@ -23,7 +23,7 @@ const schema = z.object({
 
 /** What `init` has done, for `uninstall`. It holds no copy of any file, so none of their secrets. */
 export type Journal = z.infer<typeof schema>;
-export type Note = z.infer<typeof note>;
+export type JournalEntry = z.infer<typeof note>;
 
 const fileIn = (state: string): string => path.join(state, "install.json");
 

@@ -12,7 +12,7 @@ import type { Document } from "./edit/document.ts";
 import { add, withObject, without, withoutEmpty } from "./edit/members.ts";
 import { type Traces, traceKey } from "./edit/traces.ts";
 import { documentOf, readFile } from "./files.ts";
-import { type HostFile, pathsAt, type Site, whyOutOfReach } from "./host-files.ts";
+import { type HostFile, pathsAt, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import { serversOf, unwrapServers } from "./servers.ts";
 
 /** A tracked list of servers, and the user's file that overrides it. */
@@ -25,7 +25,7 @@ export interface Override {
   readonly declined: readonly string[];
 }
 
-export async function overridesAmong(files: readonly HostFile[], site: Site): Promise<Override[]> {
+export async function overridesAmong(files: readonly HostFile[], site: SetupTarget): Promise<Override[]> {
   const overrides: Override[] = [];
   for (const host of HOSTS) {
     if (!host.localServers || site.project === undefined) continue;

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { OWN_FILE_NOTICE } from "../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
-import type { Change } from "./change.ts";
-import { type Reading, readFile } from "./files.ts";
+import type { FileChange } from "./change.ts";
+import { type FileContent, readFile } from "./files.ts";
 import { hookWords, type Installation, shellLine } from "./wrapper.ts";
 
 /** A file that is Toolfence's alone, such as the script or the plugin through which a host reaches the hook. */
@@ -12,7 +12,7 @@ export interface OwnFile {
   readonly content: string;
 }
 
-export const isOwnFile = ({ content }: Reading): boolean => content?.includes(OWN_FILE_NOTICE) === true;
+export const isOwnFile = ({ content }: FileContent): boolean => content?.includes(OWN_FILE_NOTICE) === true;
 
 export function ownFilesOf(host: HookedHost, installation: Installation, machine: Machine): OwnFile[] {
   const { platform } = installation;
@@ -28,7 +28,7 @@ export function ownFilesOf(host: HookedHost, installation: Installation, machine
 export const isSwitchedOff = ({ file, content }: OwnFile): boolean =>
   content.startsWith("#!") && fs.existsSync(file) && (fs.statSync(file).mode & 0o100) === 0;
 
-export function planOwnFile(own: OwnFile, { name }: HookedHost): Change {
+export function planOwnFile(own: OwnFile, { name }: HookedHost): FileChange {
   const before = readFile(own.file);
   if (before.content !== undefined && !isOwnFile(before))
     return {

@@ -8,27 +8,31 @@ import { Failure } from "../text/failure.ts";
 import { quote } from "./edit/containers.ts";
 import { Document } from "./edit/document.ts";
 import { type Traces, traceKey } from "./edit/traces.ts";
-import { type Note, readJournal } from "./journal.ts";
+import { type JournalEntry, readJournal } from "./journal.ts";
 import { OTHER_URL_KEYS } from "./remote-entry.ts";
-import { attempt, doorOf, serversOf, targetOf, unwrapServers, wrapServers } from "./servers.ts";
-import { doorWords, type Installation } from "./wrapper.ts";
+import { attempt, ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "./servers.ts";
+import { type Installation, ownCommandWords } from "./wrapper.ts";
 
 /** A server as `init` wrote it, and as it stood before. */
-type Pair = readonly [wrapped: Server, plain: Server];
+type WrappedAndPlain = readonly [wrapped: Server, plain: Server];
 
 const placeOf = ({ id, file }: Entry): string => JSON.stringify([id, file]);
 const keyOf = (entry: Entry): string => placeOf(entry) + identityOf(entry);
 
-function startedPairs(servers: readonly Server[], installation: Installation): Pair[] {
-  return servers.flatMap((server): Pair[] => {
-    const wrapper = [...doorWords(installation, "proxy"), "--name", server.name.value, "--"];
+function startedPairs(servers: readonly Server[], installation: Installation): WrappedAndPlain[] {
+  return servers.flatMap((server): WrappedAndPlain[] => {
+    const wrapper = [...ownCommandWords(installation, "proxy"), "--name", server.name.value, "--"];
     const isOurs = wrapper.every((word, index) => word === server.argv[index]?.value);
     return isOurs ? [[server, { ...server, argv: server.argv.slice(wrapper.length) }]] : [];
   });
 }
 
 /** Wrapping loses the spelling of a remote entry's type and address, which the lock or the journal still has. */
-function spellingsOf(servers: readonly Server[], locked: ReadonlyMap<string, Entry>, note: Note | undefined): Traces {
+function spellingsOf(
+  servers: readonly Server[],
+  locked: ReadonlyMap<string, Entry>,
+  note: JournalEntry | undefined,
+): Traces {
   const traces: Traces = new Map(Object.entries(note?.traces ?? {}));
   for (const server of servers) {
     const content = locked.get(placeOf(serverEntry(server)))?.content;
@@ -44,13 +48,15 @@ function remotePairs(
   { path, content }: Source,
   locked: ReadonlyMap<string, Entry>,
   installation: Installation,
-  note: Note | undefined,
-): Pair[] {
+  note: JournalEntry | undefined,
+): WrappedAndPlain[] {
   const document = new Document(path, content);
   const plain = unwrapServers(document, spellingsOf(serversOf(document), locked, note)).document;
   const options = { installation, remote: true, keepsConfig: (): boolean => false };
   const wrapped = serversOf(wrapServers(plain, options, new Map()).document);
-  return serversOf(plain).flatMap((server, index): Pair[] => (wrapped[index] ? [[wrapped[index], server]] : []));
+  return serversOf(plain).flatMap((server, index): WrappedAndPlain[] =>
+    wrapped[index] ? [[wrapped[index], server]] : [],
+  );
 }
 
 /**
@@ -65,7 +71,7 @@ export function asBeforeInit(
 ): Found[] {
   const lockedServers = locked.filter(({ kind }) => kind === "server");
   const byPlace = new Map(lockedServers.map((entry) => [placeOf(entry), entry]));
-  const remote = servers.filter((server) => doorOf(server) && targetOf(server).url);
+  const remote = servers.filter((server) => ownProxyOf(server) && targetOf(server).url);
   const sources = [...new Set(remote.map(({ name }) => name.span.source))];
   const pairs = [true, false].flatMap((stateMoved) => [
     ...startedPairs(servers, { ...installation, stateMoved }),

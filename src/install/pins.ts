@@ -6,33 +6,37 @@ import { readLock } from "../registry/file.ts";
 import type { Server } from "../surface/surface.ts";
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
-import type { Change } from "./change.ts";
-import { findingAgainst, type Review } from "./review.ts";
+import type { FileChange } from "./change.ts";
+import { findingAgainst, type InitScan } from "./review.ts";
 import { targetOf } from "./servers.ts";
 import { lockEntryOf, partLock } from "./user-lock.ts";
 
 /** The servers of one host file that stand behind the proxy. */
-export interface Proxied {
+export interface ProxiedServers {
   readonly file: string;
   readonly servers: readonly Server[];
   /** The tracked file that some of them are copies from. What was found there counts against them. */
   readonly copiedFrom?: string;
 }
 
-export interface LockChange extends Pick<Change, "done" | "left"> {
+export interface LockChange extends Pick<FileChange, "done" | "left"> {
   readonly file: string;
   readonly entries: readonly Entry[];
 }
 
 interface PinOptions {
   readonly home: string;
-  readonly review: Review;
+  readonly review: InitScan;
   /** The names of servers to pin whatever was found in them. */
   readonly trusted: readonly string[];
 }
 
 /** Pins each server as it is now. One that looks hostile is not pinned, and so the proxy does not start it. */
-export function planPins(file: string, hosts: readonly Proxied[], { home, review, trusted }: PinOptions): LockChange {
+export function planPins(
+  file: string,
+  hosts: readonly ProxiedServers[],
+  { home, review, trusted }: PinOptions,
+): LockChange {
   const unknown = trusted.find((name) => !hosts.some(({ servers }) => servers.some((one) => one.name.value === name)));
   if (unknown !== undefined)
     throw new Failure(`--trust names ${inert(unknown, 100)}, which is no server behind the proxy`);
@@ -43,7 +47,7 @@ export function planPins(file: string, hosts: readonly Proxied[], { home, review
     home,
   );
   const left: string[] = [];
-  const isPinned = (server: Server, { file: source, copiedFrom = source }: Proxied): boolean => {
+  const isPinned = (server: Server, { file: source, copiedFrom = source }: ProxiedServers): boolean => {
     const name = server.name.value;
     const finding = trusted.includes(name)
       ? undefined

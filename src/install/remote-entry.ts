@@ -11,7 +11,7 @@ import { type Traces, traceKey } from "./edit/traces.ts";
 import { entryAt, isShared } from "./stdio-entry.ts";
 
 /** How one family of hosts spells an entry. Each pair is the word for a remote server, then for one that is started. */
-interface Form {
+interface EntryFormat {
   readonly launch: readonly [url: string, command: string];
   readonly type: readonly [string, string];
   readonly headers: readonly [headers: string, env: string];
@@ -21,18 +21,23 @@ interface Form {
   readonly keepsEnv?: boolean;
 }
 
-const USUAL: Form = { launch: ["url", "command"], type: ["http", "stdio"], headers: ["headers", "env"] };
-const OPENCODE: Form = { ...USUAL, type: ["remote", "local"], headers: ["headers", "environment"], oneList: true };
-const CODEX: Form = { ...USUAL, headers: ["http_headers", "env"] };
-const CONTINUE: Form = { ...USUAL, type: ["streamable-http", "stdio"] };
-const GOOSE: Form = {
+const USUAL: EntryFormat = { launch: ["url", "command"], type: ["http", "stdio"], headers: ["headers", "env"] };
+const OPENCODE: EntryFormat = {
+  ...USUAL,
+  type: ["remote", "local"],
+  headers: ["headers", "environment"],
+  oneList: true,
+};
+const CODEX: EntryFormat = { ...USUAL, headers: ["http_headers", "env"] };
+const CONTINUE: EntryFormat = { ...USUAL, type: ["streamable-http", "stdio"] };
+const GOOSE: EntryFormat = {
   launch: ["uri", "cmd"],
   type: ["streamable_http", "stdio"],
   headers: ["headers", "envs"],
   keepsEnv: true,
 };
 
-function formOf({ syntax }: Document, { path }: Server): Form {
+function formOf({ syntax }: Document, { path }: Server): EntryFormat {
   if (syntax === "toml") return CODEX;
   if (syntax === "yaml") return path[0] === "extensions" ? GOOSE : CONTINUE;
   return path.at(-2) === "mcp" ? OPENCODE : USUAL;
@@ -59,7 +64,7 @@ const renamed = (entry: Entry | undefined, name: string): Splice[] =>
   entry ? [{ start: entry.key.span.start, end: entry.key.span.end, text: quote(name).slice(1, -1) }] : [];
 
 /** An entry's address, if nothing else in the entry would be lost behind the proxy. */
-function addressOf(document: Document, { node, url, headers }: Server, form: Form): Entry {
+function addressOf(document: Document, { node, url, headers }: Server, form: EntryFormat): Entry {
   const address = entryAt(node, form.launch[0], ...OTHER_URL_KEYS);
   if (!address) throw new Failure("it is remote, and this host's form for that is not rewritten");
   const carriesOver = ({ key, value }: Entry): boolean =>

@@ -7,9 +7,9 @@ import { runRules } from "../scan/engine.ts";
 import type { Finding } from "../scan/report.ts";
 import { isAtLeast } from "../scan/rule.ts";
 import { type Server, serverSubject } from "../surface/surface.ts";
-import { loadedFromProject, type Site } from "./host-files.ts";
+import { loadedFromProject, type SetupTarget } from "./host-files.ts";
 
-export interface Review {
+export interface InitScan {
   readonly files: number;
   readonly unread: number;
   /** High and critical findings, each with an absolute `file`. */
@@ -17,7 +17,7 @@ export interface Review {
 }
 
 /** Scans what the hosts load here. No config is read, so a cloned repository cannot silence a finding. */
-export function review(site: Site): Review {
+export function review(site: SetupTarget): InitScan {
   const paths = loadedFromProject(site);
   const machine = findHosts(site.machine).some(({ targets }) => targets.length > 0) ? site.machine : undefined;
   if (paths.length === 0 && !machine) return { files: 0, unread: 0, grave: [] };
@@ -36,7 +36,7 @@ export function review(site: Site): Review {
 const ABOUT_SETTINGS = ["TW301", "TW303", "TW402", "TW403", "TW406"];
 
 /** A critical finding which says that this server of this file may be hostile. */
-export const findingAgainst = (server: Server, file: string, { grave }: Review): Finding | undefined =>
+export const findingAgainst = (server: Server, file: string, { grave }: InitScan): Finding | undefined =>
   grave.find(
     (finding) =>
       finding.severity === "critical" &&

@@ -4,13 +4,13 @@ import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { bashPath } from "../sandbox/back-end.ts";
 import { child, scalarOf } from "../surface/tree.ts";
-import type { Change } from "./change.ts";
+import type { FileChange } from "./change.ts";
 import type { Document } from "./edit/document.ts";
 import { add, tidy, withObject, without } from "./edit/members.ts";
 import type { Traces } from "./edit/traces.ts";
 import { readFile } from "./files.ts";
 import { isOwnFile, type OwnFile } from "./own-files.ts";
-import { doorWords, type Installation } from "./wrapper.ts";
+import { type Installation, ownCommandWords } from "./wrapper.ts";
 
 /** The host's launcher, and the rule that lets a rewritten command pass as the original would have. */
 export function sandboxFilesOf(host: HookedHost, installation: Installation, machine: Machine): OwnFile[] {
@@ -19,7 +19,7 @@ export function sandboxFilesOf(host: HookedHost, installation: Installation, mac
   const launcher = launcherOf(host);
   const rules = Object.entries(sandbox.rewriting?.allowRule(launcher) ?? {});
   return [
-    { file: launcher, content: launcherScript(host, doorWords(installation, "exec"), bashPath()) },
+    { file: launcher, content: launcherScript(host, ownCommandWords(installation, "exec"), bashPath()) },
     ...rules.map(([template, content]) => ({
       file: resolveTemplate(template, machine, host.movedBy) as string,
       content,
@@ -27,7 +27,7 @@ export function sandboxFilesOf(host: HookedHost, installation: Installation, mac
   ];
 }
 
-export function planSandboxFile({ file, content }: OwnFile, wanted: boolean): Change {
+export function planSandboxFile({ file, content }: OwnFile, wanted: boolean): FileChange {
   const before = readFile(file);
   if (before.content !== undefined && !isOwnFile(before))
     return {

@@ -9,7 +9,7 @@ import type { Document, Splice } from "./edit/document.ts";
 import { type Traces, traceKey } from "./edit/traces.ts";
 import { mayUseHostSignIn, unwrapRemote, wrapRemote } from "./remote-entry.ts";
 import { replaceWords } from "./stdio-entry.ts";
-import { type Door, doorIn, doorWords, type Installation } from "./wrapper.ts";
+import { type Installation, type OwnCommand, ownCommandIn, ownCommandWords } from "./wrapper.ts";
 
 export interface WrapOptions {
   readonly installation: Installation;
@@ -45,9 +45,9 @@ export function configsOf(server: Server): string[] {
 }
 
 /** Set if `init` wrote the proxy's command, and not a person. */
-export function doorOf(server: Server): Door | undefined {
-  const door = isProxied(server) ? doorIn(wordsOf(server), "proxy") : undefined;
-  return configsOf(server).length === 1 ? door : undefined;
+export function ownProxyOf(server: Server): OwnCommand | undefined {
+  const ownCommand = isProxied(server) ? ownCommandIn(wordsOf(server), "proxy") : undefined;
+  return configsOf(server).length === 1 ? ownCommand : undefined;
 }
 
 const MOVES_STATE = /^(?:HOME|XDG_STATE_HOME|TOOLFENCE_HOME)$/;
@@ -69,14 +69,15 @@ function checkWrappable(server: Server, remote: boolean): void {
 }
 
 function wrapping(document: Document, server: Server, options: WrapOptions, traces: Traces): Splice[] {
-  const door = doorOf(server);
-  const config = door && options.keepsConfig(door.config) ? door.config : options.installation.config;
+  const ownCommand = ownProxyOf(server);
+  const config = ownCommand && options.keepsConfig(ownCommand.config) ? ownCommand.config : options.installation.config;
   // An entry's variables reach the proxy too.
   const stateMoved = options.installation.stateMoved || server.env.some(({ key }) => MOVES_STATE.test(key.value));
-  const words = doorWords({ ...options.installation, config, stateMoved }, "proxy");
-  if (door) {
-    const isCurrent = door.length === words.length && words.every((word, index) => word === server.argv[index]?.value);
-    return isCurrent ? [] : replaceWords(document, server, door.length, words, traces);
+  const words = ownCommandWords({ ...options.installation, config, stateMoved }, "proxy");
+  if (ownCommand) {
+    const isCurrent =
+      ownCommand.length === words.length && words.every((word, index) => word === server.argv[index]?.value);
+    return isCurrent ? [] : replaceWords(document, server, ownCommand.length, words, traces);
   }
   if (isProxied(server)) return [];
   checkWrappable(server, options.remote);
@@ -86,9 +87,9 @@ function wrapping(document: Document, server: Server, options: WrapOptions, trac
 }
 
 function unwrapping(document: Document, server: Server, traces: Traces): Splice[] {
-  const [door, { argv }] = [doorOf(server), targetOf(server)];
-  if (!door) return [];
-  if (!argv) return unwrapRemote(document, server, wordsOf(server).slice(door.length), traces);
+  const [ownCommand, { argv }] = [ownProxyOf(server), targetOf(server)];
+  if (!ownCommand) return [];
+  if (!argv) return unwrapRemote(document, server, wordsOf(server).slice(ownCommand.length), traces);
   if (argv.length === 0) throw new Failure("the proxy has no command after --");
   return replaceWords(document, server, server.argv.length - argv.length, [], traces);
 }

@@ -6,7 +6,7 @@ import type { Document, Splice } from "./edit/document.ts";
 import { type Traces, traceKey } from "./edit/traces.ts";
 
 /** Where an entry keeps its command line. */
-interface Slots {
+interface CommandFields {
   readonly map: MapNode;
   readonly command: Entry;
   readonly args: Entry | undefined;
@@ -15,7 +15,7 @@ interface Slots {
 export const entryAt = (map: MapNode, ...keys: readonly string[]): Entry | undefined =>
   map.entries.find(({ key }) => keys.includes(key.value));
 
-function slotsOf({ node, argv }: Server): Slots {
+function slotsOf({ node, argv }: Server): CommandFields {
   for (const map of [node, child(node, "transport"), child(node, "command")]) {
     const command = map?.kind === "map" ? entryAt(map, "command", "cmd", ...(map === node ? [] : ["path"])) : undefined;
     if (map?.kind !== "map" || !command || command.value.kind === "map") continue;

@@ -4,11 +4,11 @@ import { realPath } from "../guard/paths/resolve.ts";
 import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
 import { readLock, writeLock } from "../registry/file.ts";
 import { digest } from "../text/digest.ts";
-import { type Change, changesFile, type Fault, orFault, writeChanges } from "./change.ts";
+import { changesFile, type FileChange, type FileFault, orFault, writeChanges } from "./change.ts";
 import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } from "./files.ts";
 import { removeHooks } from "./hooks.ts";
-import { hostFiles, type Site, whyOutOfReach } from "./host-files.ts";
-import { type Journal, type Note, readJournal, writeJournal } from "./journal.ts";
+import { hostFiles, type SetupTarget, whyOutOfReach } from "./host-files.ts";
+import { type Journal, type JournalEntry, readJournal, writeJournal } from "./journal.ts";
 import { removeCopies } from "./local-copies.ts";
 import { isOwnFile, ownFilesOf } from "./own-files.ts";
 import { isLauncher, removePrefix, sandboxFilesOf } from "./sandbox.ts";
@@ -16,33 +16,30 @@ import { isProxied, serversOf, unwrapServers } from "./servers.ts";
 import { lockBeside, partLock } from "./user-lock.ts";
 import type { Installation } from "./wrapper.ts";
 
-interface HostChange extends Change {
+interface UninstallChange extends FileChange {
   /** Whether a server in it still goes through the proxy, and so needs the lock. */
   readonly stillProxied: boolean;
   readonly isUndone: boolean;
 }
 
 interface UninstallPlan {
-  readonly hosts: readonly HostChange[];
-  readonly config: Change;
+  readonly hosts: readonly UninstallChange[];
+  readonly config: FileChange;
   readonly journal: Journal;
-  readonly faults: readonly Fault[];
+  readonly faults: readonly FileFault[];
 }
 
-function planHostFile(file: string, note: Note | undefined): HostChange {
+/** A script or a plugin that is Toolfence's alone. If the user has put their own in its place, that stays. */
+function planOwnFile(file: string): UninstallChange {
   const before = readFile(file);
-  if (isOwnFile(before))
-    return {
-      before,
-      after: undefined,
-      done: ["delete the file, which init made"],
-      left: [],
-      stillProxied: false,
-      isUndone: true,
-    };
-  // What stands in the place of a script of ours is the user's.
-  if (!syntaxOf(file))
-    return { before, after: before.content, done: [], left: [], stillProxied: false, isUndone: true };
+  const change = isOwnFile(before)
+    ? { after: undefined, done: ["delete the file, which init made"] }
+    : { after: before.content, done: [] };
+  return { before, ...change, left: [], stillProxied: false, isUndone: true };
+}
+
+function planHostFile(file: string, note: JournalEntry | undefined): UninstallChange {
+  const before = readFile(file);
   const traces = new Map(Object.entries(note?.traces ?? {}));
   const found = documentOf(before);
   const own = removeCopies(found, traces);
@@ -73,7 +70,7 @@ function planHostFile(file: string, note: Note | undefined): HostChange {
   };
 }
 
-function planConfig(file: string, { config }: Journal, isNeeded: boolean): Change {
+function planConfig(file: string, { config }: Journal, isNeeded: boolean): FileChange {
   const [before = { file, content: undefined }] = orFault(file, [], () => readFile(file));
   const kept = { before, after: before.content, done: [], left: [] };
   if (before.content === undefined) return kept;
@@ -83,7 +80,7 @@ function planConfig(file: string, { config }: Journal, isNeeded: boolean): Chang
 }
 
 /** Covers every project in which `init` was run. Edits are taken out of each file as it is now. */
-export function planUninstall(site: Site, installation: Installation): UninstallPlan {
+export function planUninstall(site: SetupTarget, installation: Installation): UninstallPlan {
   const { state, config } = installation;
   const journal = readJournal(state);
   const found = hostFiles(site).filter((one) => !whyOutOfReach(one, site));
@@ -92,15 +89,18 @@ export function planUninstall(site: Site, installation: Installation): Uninstall
     [ownFilesOf, sandboxFilesOf].flatMap((filesOf) => filesOf(host, installation, site.machine)),
   );
   const others = [...found, ...own].map(({ file }) => file).filter((file) => !noted.has(realPath(file)));
-  const faults: Fault[] = [];
+  // A host's settings may quote the notice that marks our own files, so that alone must not have them deleted.
+  const plan = (file: string, note?: JournalEntry): UninstallChange =>
+    own.some((one) => one.file === file) || !syntaxOf(file) ? planOwnFile(file) : planHostFile(file, note);
+  const faults: FileFault[] = [];
   const hosts = [
-    ...Object.entries(journal.files).flatMap(([file, note]) => orFault(file, faults, () => planHostFile(file, note))),
+    ...Object.entries(journal.files).flatMap(([file, note]) => orFault(file, faults, () => plan(file, note))),
     // A file that init never touched is no obstacle for being unreadable.
-    ...others.flatMap((file) => orFault(file, [], () => planHostFile(file, undefined))),
+    ...others.flatMap((file) => orFault(file, [], () => plan(file))),
   ];
   const isNeeded = faults.length > 0 || hosts.some(({ isUndone }) => !isUndone);
   // Settings that could not be edited may still name a launcher, and every command would fail without it.
-  const isLauncherFile = ({ before }: HostChange): boolean =>
+  const isLauncherFile = ({ before }: UninstallChange): boolean =>
     HOOKED_HOSTS.some((host) => isLauncher(before.file, host));
   const planned = faults.length > 0 ? hosts.filter((change) => !isLauncherFile(change)) : hosts;
   return { hosts: planned, config: planConfig(config, journal, isNeeded), journal, faults };
@@ -112,7 +112,7 @@ function unlock(file: string, files: readonly string[], home: string): void {
   else if (theirs.length > 0) writeLock(file, others);
 }
 
-export function applyUninstall(plan: UninstallPlan, { machine }: Site, installation: Installation): Fault[] {
+export function applyUninstall(plan: UninstallPlan, { machine }: SetupTarget, installation: Installation): FileFault[] {
   const { hosts, config, journal } = plan;
   const faults = writeChanges(hosts);
   const written = hosts.filter(({ before }) => !faults.some(({ file }) => file === before.file));

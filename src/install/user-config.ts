@@ -5,11 +5,11 @@ import { originsAt } from "../guard/shell-setting.ts";
 import { DOCUMENTATION_HOSTS } from "../knowledge/endpoints.ts";
 import { child, entriesOf, scalarOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
-import { type Change, type Fault, orFault } from "./change.ts";
+import { type FileChange, type FileFault, orFault } from "./change.ts";
 import { addMember, append, quote, remove, replaceFirst } from "./edit/containers.ts";
 import { Document, insertion, type Splice } from "./edit/document.ts";
 import { contentOf, readFile } from "./files.ts";
-import type { Site } from "./host-files.ts";
+import type { SetupTarget } from "./host-files.ts";
 import type { Journal } from "./journal.ts";
 
 const starterConfig = (
@@ -63,10 +63,10 @@ function withoutSharedName(document: Document, name: string): Document {
  */
 export async function planConfig(
   file: string,
-  { site, observe }: { site: Site; observe: boolean },
+  { site, observe }: { site: SetupTarget; observe: boolean },
   journal: Journal,
-): Promise<Change> {
-  const faults: Fault[] = [];
+): Promise<FileChange> {
+  const faults: FileFault[] = [];
   const [before] = orFault(file, faults, () => readFile(file));
   if (!before) throw new Failure(`${file}: ${faults[0]?.reason}`);
   const mode = observe ? "observe" : "enforce";

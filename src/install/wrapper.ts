@@ -17,14 +17,21 @@ export interface Installation {
 const ENV = "/usr/bin/env";
 const STATE = "TOOLFENCE_HOME=";
 
-/** The words that start a door. */
-export function doorWords(installation: Installation, door: "proxy" | "hook" | "exec"): string[] {
+/** The words that start one of Toolfence's commands from a host's settings. */
+export function ownCommandWords(installation: Installation, subcommand: "proxy" | "hook" | "exec"): string[] {
   const { node, script, config, state, stateMoved, platform } = installation;
-  return [...(stateMoved && platform !== "win32" ? [ENV, STATE + state] : []), node, script, door, "--config", config];
+  return [
+    ...(stateMoved && platform !== "win32" ? [ENV, STATE + state] : []),
+    node,
+    script,
+    subcommand,
+    "--config",
+    config,
+  ];
 }
 
-/** What `doorWords` made, now or in another installation. */
-export interface Door extends Pick<Installation, "node" | "script" | "config"> {
+/** What `ownCommandWords` made, now or in another installation. */
+export interface OwnCommand extends Pick<Installation, "node" | "script" | "config"> {
   readonly state: string | undefined;
   /** How many words it has. */
   readonly length: number;
@@ -32,11 +39,11 @@ export interface Door extends Pick<Installation, "node" | "script" | "config"> {
 
 const isAbsolute = (word: string): boolean => path.win32.isAbsolute(word);
 
-export function doorIn(words: readonly string[], door: "proxy" | "hook"): Door | undefined {
+export function ownCommandIn(words: readonly string[], subcommand: "proxy" | "hook"): OwnCommand | undefined {
   const state = words[0] === ENV && words[1]?.startsWith(STATE) ? words[1].slice(STATE.length) : undefined;
   const skipped = state === undefined ? 0 : 2;
   const [node = "", script = "", command, flag, config = ""] = words.slice(skipped);
-  const isOurs = path.win32.basename(script) === "toolfence.cjs" && command === door && flag === "--config";
+  const isOurs = path.win32.basename(script) === "toolfence.cjs" && command === subcommand && flag === "--config";
   return isOurs && [node, script].every(isAbsolute) && config
     ? { node, script, config, state, length: skipped + 5 }
     : undefined;
@@ -47,7 +54,7 @@ const PLAIN_WORD = /^[\w@%+=:,./-]+$/;
 const KEEP_STATUS = "; if ($LASTEXITCODE -ne 0) { exit 2 }";
 
 export const hookWords = (installation: Installation, { id }: HookedHost, flags: readonly string[] = []): string[] => [
-  ...doorWords(installation, "hook"),
+  ...ownCommandWords(installation, "hook"),
   "--host",
   id,
   ...flags,

@@ -78,7 +78,8 @@ const HOST_FOLDERS = HOSTS.flatMap(({ folders = [] }) => folders.map((one) => pa
 /** A host keeps Git worktrees in its own folder. What is in one is judged as if it stood in the project. */
 const HOST_WORKTREES = new RegExp(`/(?:${HOST_FOLDERS.join("|")})/worktrees(?=/|$)`);
 
-export const runsLater = (file: string): boolean => isParentOfListed(file) || isListed(file.replaceAll("\\", "/").replace(HOST_WORKTREES, ""));
+export const runsLater = (file: string): boolean =>
+  isParentOfListed(file) || isListed(file.replaceAll("\\", "/").replace(HOST_WORKTREES, ""));
 
 export const configuresGuard = atAnyDepth(GUARD_CONFIGS);
 

@@ -116,7 +116,7 @@ it.each([
   const [verdict] = checkServers(documentOf(readFile(file)), { file, level: "project", host: "claude-code" }, around);
   expect(verdict).toMatchObject({ status, detail: expect.stringContaining(detail) });
   // Only then is its program started.
-  expect("door" in verdict && verdict.door !== undefined).toBe(status === "ok");
+  expect("ownCommand" in verdict && verdict.ownCommand !== undefined).toBe(status === "ok");
 });
 
 it.each([

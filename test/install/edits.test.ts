@@ -284,7 +284,7 @@ describe("hooks", () => {
       if (!/\/\/|,\s*}/.test(text)) expect(JSON.parse(added.text)).toHaveProperty(under[0] ?? "PreToolUse");
       expect(addHooks(added, host, under, installation, traces).text).toBe(added.text);
       const moved = addHooks(added, host, under, { ...installation, node: "/my node/node" }, traces);
-      expect(installedHooks(moved).map(({ door }) => door.node)).toEqual(
+      expect(installedHooks(moved).map(({ ownCommand }) => ownCommand.node)).toEqual(
         installedHooks(added).map(() => "/my node/node"),
       );
       expect(removeHooks(moved, traces).text).toBe(text);

@@ -9,6 +9,7 @@ import { checkHook } from "../../src/install/doctor/hook-check.ts";
 import { documentOf, readFile } from "../../src/install/files.ts";
 import { hostFiles } from "../../src/install/host-files.ts";
 import { changesAnything } from "../../src/install/init.ts";
+import { OWN_FILE_NOTICE } from "../../src/knowledge/hosts/hook.ts";
 import { HOOKED_HOSTS } from "../../src/knowledge/hosts/index.ts";
 import { command } from "../support/project.ts";
 import { machineWith } from "./support.ts";
@@ -49,6 +50,14 @@ it("leaves a Cline hook that the user wrote", async () => {
   expect((await box.init()).hosts.flatMap(({ left }) => left)).toEqual([expect.stringContaining("your own")]);
   box.uninstall();
   expect(fs.readdirSync(box.at("~/Documents/Cline/Hooks"))).toEqual(["PreToolUse"]);
+});
+
+it("never deletes a host's file for quoting the notice that marks Toolfence's own", async () => {
+  const history = JSON.stringify({ history: [OWN_FILE_NOTICE] });
+  const box = machineWith({ "~/.claude.json": history });
+  await box.init();
+  box.uninstall();
+  expect(box.read("~/.claude.json")).toBe(history);
 });
 
 describe.skipIf(process.platform === "win32")("with Toolfence gone", () => {
@@ -105,7 +114,7 @@ describe("doctor, through the command", { timeout: 120_000 }, () => {
   it("proves every host's hook, leaves no record, and names a host that has none", () => {
     const box = newUser({ "~/.config/zed/settings.json": "{}", "~/.copilot/config.json": "{}" }, ...ALL);
     expect(box.faults()).toMatchObject([{ host: "zed", status: "gap" }]);
-    expect(box.run(["audit", "export"]).stdout).not.toContain("doctor-");
+    expect(box.run(["audit", "export"]).stdout).toBe("");
     expect(fs.readdirSync(path.join(box.state, "session-projects"))).toEqual([]);
   });
 

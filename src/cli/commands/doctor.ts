@@ -1,6 +1,6 @@
 import type { Check } from "../../install/doctor/check.ts";
 import { examine } from "../../install/doctor/doctor.ts";
-import { hostName, type Site, shortPath } from "../../install/host-files.ts";
+import { hostName, type SetupTarget, shortPath } from "../../install/host-files.ts";
 import { thisInstallation } from "../../install/installation.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { inertJson } from "../../text/terminal.ts";
@@ -14,7 +14,7 @@ interface DoctorFlags extends SiteFlags {
   readonly strict?: boolean;
 }
 
-function printChecks(checks: readonly Check[], site: Site): void {
+function printChecks(checks: readonly Check[], site: SetupTarget): void {
   for (const host of new Set(checks.map((check) => check.host))) {
     print(host === undefined ? "Toolfence" : `\n${hostName(host)}`);
     for (const { kind, status, name, file, detail, fix } of checks.filter((check) => check.host === host)) {

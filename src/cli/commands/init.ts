@@ -1,8 +1,8 @@
 import { changesFile } from "../../install/change.ts";
-import { hookedHosts, hostName, type Site, shortPath } from "../../install/host-files.ts";
+import { hookedHosts, hostName, type SetupTarget, shortPath } from "../../install/host-files.ts";
 import { applyInit, changesAnything, type InitPlan, planInit } from "../../install/init.ts";
 import { isInPackageCache, thisInstallation } from "../../install/installation.ts";
-import type { Review } from "../../install/review.ts";
+import type { InitScan } from "../../install/review.ts";
 import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
 import { Failure } from "../../text/failure.ts";
@@ -29,7 +29,7 @@ interface InitFlags extends SiteFlags, ConsentFlags {
 
 const SHOWN_FINDINGS = 8;
 
-function printReview({ files, unread, grave }: Review, site: Site): void {
+function printReview({ files, unread, grave }: InitScan, site: SetupTarget): void {
   const found = grave.length === 0 ? "nothing high or critical" : counted(grave.length, "high or critical finding");
   print(`Scanned ${counted(files, "file")}: ${found}${unread > 0 ? `; ${unread} could not be read` : ""}.`);
   for (const { severity, ruleId, file, line, message } of grave.slice(0, SHOWN_FINDINGS))
@@ -37,7 +37,7 @@ function printReview({ files, unread, grave }: Review, site: Site): void {
   if (grave.length + unread > 0) print("  `toolfence scan . --hosts` says more.");
 }
 
-function printPlan({ hosts, config, lock }: InitPlan, site: Site): void {
+function printPlan({ hosts, config, lock }: InitPlan, site: SetupTarget): void {
   for (const change of hosts) printChange(`${shortPath(change.before.file, site)} (${hostName(change.host)})`, change);
   printChange(shortPath(config.before.file, site), config);
   printChange(shortPath(lock.file, site), lock);

@@ -4,7 +4,7 @@ import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { Failure } from "../../text/failure.ts";
 import { withMember } from "../../text/json.ts";
 import type { HookCall, HookEvent } from "../hook/event.ts";
-import type { Invocation } from "../hook/protocol.ts";
+import type { HookInvocation } from "../hook/protocol.ts";
 import { asTyped, launcherOf } from "./launcher.ts";
 import { ticketId } from "./tickets.ts";
 
@@ -24,7 +24,11 @@ const instanceIn = (host: HookedHost, variables: Variables): string =>
   host.hook.sandbox?.prefix?.instanceVariables.map((name) => variables[name]).find(Boolean) ?? "";
 
 /** `undefined` unless `init` set the sandbox up for this host and this hook, and the host has kept it so. */
-export function handoverOf({ host, session }: HookEvent, call: HookCall, invocation: Invocation): Handover | undefined {
+export function handoverOf(
+  { host, session }: HookEvent,
+  call: HookCall,
+  invocation: HookInvocation,
+): Handover | undefined {
   const { sandbox } = host.hook;
   const given = call.input.get("command");
   if (!sandbox || call.kind !== "bash" || call.server !== undefined || typeof given !== "string") return undefined;

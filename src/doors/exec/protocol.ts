@@ -1,5 +1,5 @@
 import type { Launch } from "../../process/start.ts";
-import type { Invocation } from "../hook/protocol.ts";
+import type { HookInvocation } from "../hook/protocol.ts";
 
 /** Set in a sandbox, where `toolfence exec` only runs its command: the line that it stands in has been judged. */
 export const IN_SANDBOX = "TOOLFENCE_SANDBOX";
@@ -20,7 +20,7 @@ export type ExecTarget =
 
 export interface ExecRequest {
   readonly target: ExecTarget;
-  readonly invocation: Invocation;
+  readonly invocation: HookInvocation;
   readonly env: NodeJS.ProcessEnv;
   readonly terminal: string | undefined;
 }

@@ -9,7 +9,7 @@ import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { isProjectPath } from "../../knowledge/paths.ts";
 import { commandsAbove } from "../../process/ancestors.ts";
 import { child, textsOf } from "../../surface/tree.ts";
-import type { Invocation } from "./protocol.ts";
+import type { HookInvocation } from "./protocol.ts";
 
 /** A shell or two may stand between a host and its hook. */
 const MOST_ANCESTORS = 4;
@@ -30,7 +30,7 @@ function valuesOfFlag(words: readonly string[], { flag, variadic }: AddedFolders
 async function onCommandLine(
   { hook }: HookedHost,
   added: AddedFolders,
-  { parent, platform }: Invocation,
+  { parent, platform }: HookInvocation,
 ): Promise<string[]> {
   const isHost = (word: string): boolean => path.parse(word).name === hook.setup.program;
   const commands = await commandsAbove(parent, MOST_ANCESTORS, platform);
@@ -55,7 +55,7 @@ async function inSettings(host: HookedHost, { settings }: AddedFolders, project:
 }
 
 /** The folders that the user gave the host when starting it, on its command line or in their own settings. */
-export async function addedFolders(host: HookedHost, project: Project, invocation: Invocation): Promise<string[]> {
+export async function addedFolders(host: HookedHost, project: Project, invocation: HookInvocation): Promise<string[]> {
   const added = host.hook.addedFolders;
   if (!added) return [];
   const written = [...(await onCommandLine(host, added, invocation)), ...(await inSettings(host, added, project))];

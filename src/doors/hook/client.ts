@@ -11,9 +11,9 @@ import {
   enterDaemonFolder,
   exchange,
   type HookFlags,
+  type HookReply,
   invocationOf,
   LARGEST_EVENT,
-  type Reply,
   SOCKET_SUFFIX,
 } from "./protocol.ts";
 
@@ -94,15 +94,15 @@ export async function withDaemon<Answer extends object>(
   );
 }
 
-function askDaemon(flags: HookFlags, event: Buffer): Promise<Reply> {
+function askDaemon(flags: HookFlags, event: Buffer): Promise<HookReply> {
   const invocation = invocationOf(flags);
   return withDaemon(async (socket, identity) => {
     const answer = await exchange(socket, { identity, invocation, length: event.length }, event);
-    return answer ? (JSON.parse(answer) as Reply) : (answer as "" | undefined);
+    return answer ? (JSON.parse(answer) as HookReply) : (answer as "" | undefined);
   });
 }
 
-function finish({ status, stdout, stderr }: Reply): void {
+function finish({ status, stdout, stderr }: HookReply): void {
   const exit = (): never => process.exit(status);
   // Streams are made on first use, which a silent pass is spared.
   const printOut = (): unknown => (stdout ? process.stdout.write(stdout, exit) : exit());
@@ -111,7 +111,7 @@ function finish({ status, stdout, stderr }: Reply): void {
 }
 
 /** Reads the event, prints the answer and exits. Whatever goes wrong, it blocks. */
-export function runHook(answer: (event: Buffer) => Promise<Reply>): void {
+export function runHook(answer: (event: Buffer) => Promise<HookReply>): void {
   const fail = (error: unknown): void => finish(blocked(messageOf(error)));
   process.once("uncaughtException", (error) => {
     process.on("uncaughtException", () => process.exit(2));

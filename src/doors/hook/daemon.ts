@@ -9,12 +9,12 @@ import type { HookDoor } from "./door.ts";
 import {
   addressIn,
   blocked,
+  type DaemonRequest,
   daemonFolder,
   daemonOf,
   enterDaemonFolder,
   exchange,
   LARGEST_EVENT,
-  type Request,
   SOCKET_SUFFIX,
 } from "./protocol.ts";
 
@@ -25,17 +25,17 @@ const DRAIN_MS = 5_000;
 const STOP_MS = 8_000;
 const LONGEST_HEADER = 1024 * 1024;
 
-async function readRequest(socket: net.Socket): Promise<{ request: Request; event: Buffer }> {
+async function readRequest(socket: net.Socket): Promise<{ request: DaemonRequest; event: Buffer }> {
   let chunks: Buffer[] = [];
   let length = 0;
-  let request: Request | undefined;
+  let request: DaemonRequest | undefined;
   for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
     chunks.push(chunk);
     length += chunk.length;
     if (!request) {
       const all = Buffer.concat(chunks);
       const end = all.indexOf("\n");
-      if (end >= 0) request = JSON.parse(all.toString("utf8", 0, end)) as Request;
+      if (end >= 0) request = JSON.parse(all.toString("utf8", 0, end)) as DaemonRequest;
       if (end >= 0) [chunks, length] = [[all.subarray(end + 1)], length - end - 1];
     }
     if (length > (request ? LARGEST_EVENT : LONGEST_HEADER)) break;

@@ -9,9 +9,10 @@ import { Recent } from "../../text/recent.ts";
 import { inert } from "../../text/terminal.ts";
 import { ExecDoor, type ShellCall } from "../exec/door.ts";
 import { type Handover, handoverOf } from "../exec/handover.ts";
+import { AgentPrompts } from "./agent-prompts.ts";
 import { type HookCall, type HookEvent, hostNamed, readEvent } from "./event.ts";
 import { Guards } from "./guards.ts";
-import { blocked, type Invocation, type Reply, TEST_SESSION, testVerdict } from "./protocol.ts";
+import { blocked, type HookInvocation, type HookReply, TEST_SESSION, testVerdict } from "./protocol.ts";
 import { isProxied, withServer } from "./servers.ts";
 import { SessionProjects } from "./session-projects.ts";
 
@@ -35,16 +36,20 @@ function reasonFor(error: unknown): string {
   return error.message.replace(/[^\n]+/g, (line) => inert(line));
 }
 
-const printing = (output: JsonLike | undefined): Reply => ({
+const printing = (output: JsonLike | undefined): HookReply => ({
   status: 0,
   stdout: output === undefined ? "" : `${canonical(toJson(output))}\n`,
   stderr: "",
 });
 
-const verdictFor = ({ verdict }: HookDialect, decision: HookDecision, reason: string): Reply =>
+const verdictFor = ({ verdict }: HookDialect, decision: HookDecision, reason: string): HookReply =>
   verdict ? printing(verdict(decision, reason)) : { status: 2, stdout: "", stderr: `${reason}\n` };
 
-async function judgeTestCall({ host, call }: Of<"before">, session: GuardSession, toolset: Toolset): Promise<Reply> {
+async function judgeTestCall(
+  { host, call }: Of<"before">,
+  session: GuardSession,
+  toolset: Toolset,
+): Promise<HookReply> {
   const judged = await session.preview(toolset, { tool: call.tool, arguments: call.input });
   const verdict = judged.ok ? judged.value.decision.verdict : "deny";
   const cause = judged.ok ? judged.value.decision.reasons.map(({ id }) => id).join(", ") : judged.refusal.hint;
@@ -56,11 +61,12 @@ export class HookDoor {
   readonly #guards = new Guards();
   readonly #projects = new SessionProjects();
   readonly exec = new ExecDoor(this.#guards, this.#projects);
-  readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<Reply> }>(50);
+  readonly #answered = new Recent<{ flag: string | undefined; at: number; reply: Promise<HookReply> }>(50);
+  readonly #agentPrompts = new AgentPrompts();
   readonly #noticed = new Set<string>();
 
   /** Never rejects. */
-  answer(bytes: Uint8Array, invocation: Invocation): Promise<Reply> {
+  answer(bytes: Uint8Array, invocation: HookInvocation): Promise<HookReply> {
     // A host that also runs another's hooks sends each event twice, and one approval must do for both.
     const key = `${digest(bytes)} ${invocation.config}`;
     const twin = this.#answered.take(key);
@@ -78,19 +84,20 @@ export class HookDoor {
     return this.#guards.close();
   }
 
-  async #answer(bytes: Uint8Array, invocation: Invocation): Promise<Reply> {
+  async #answer(bytes: Uint8Array, invocation: HookInvocation): Promise<HookReply> {
     const event = readEvent(bytes, invocation);
     if (!event) return printing(undefined);
     const project = await this.#projects.of(event, invocation);
-    const { open, notices } = await this.#guards.open(invocation.config, project);
+    const isTest = event.session.startsWith(TEST_SESSION);
+    const { open, notices } = await this.#guards.open(invocation.config, project, isTest);
     const session = await open.sessionFor("hook", event, project, invocation);
-    if (event.kind === "before" && event.session.startsWith(TEST_SESSION)) {
+    if (event.kind === "before" && isTest) {
       this.#projects.forget(event);
       return judgeTestCall(event, session, open.toolsetFor(event, event.call, project));
     }
-    let reply: Reply | undefined;
+    let reply: HookReply | undefined;
     if (event.kind === "prompt") {
-      await session.notePrompt(event.typed);
+      if (!this.#agentPrompts.includes(event.typed)) await session.notePrompt(event.typed);
       if (event.attached) await session.admit(`${event.host.id}/prompt`, event.attached);
     } else if (event.kind !== "folder") {
       const handover = handoverOf(event, event.call, invocation);
@@ -115,9 +122,10 @@ export class HookDoor {
     return { ...reply, stderr: reply.stderr + fresh.map((notice) => `toolfence: ${inert(notice)}\n`).join("") };
   }
 
-  async #before(event: Of<"before">, context: CallContext): Promise<Reply | undefined> {
+  async #before(event: Of<"before">, context: CallContext): Promise<HookReply | undefined> {
     const { project, session, toolset, handover } = context;
     const { call, host } = event;
+    this.#agentPrompts.note(call);
     if (call.server !== undefined && (await isProxied(call.server, host, project))) return undefined;
     const { dialect } = host.hook;
     const handoff = { handedOff: true, resultKey: resultKeyOf(event, call), hostAsks: dialect.asks };
@@ -131,7 +139,7 @@ export class HookDoor {
     return prompt ? verdictFor(dialect, "ask", prompt) : rewrite ? printing(rewrite) : undefined;
   }
 
-  async #after(event: Of<"after">, context: CallContext): Promise<Reply | undefined> {
+  async #after(event: Of<"after">, context: CallContext): Promise<HookReply | undefined> {
     const { host, call, output, failed, cwd } = event;
     const reply = await this.#admit(event, context);
     if (call.kind === "write" && !failed) this.exec.accept(call, cwd, context.project);
@@ -140,7 +148,7 @@ export class HookDoor {
     return reply ?? (note ? printing(note) : undefined);
   }
 
-  async #admit(event: Of<"after">, { project, session, toolset }: CallContext): Promise<Reply | undefined> {
+  async #admit(event: Of<"after">, { project, session, toolset }: CallContext): Promise<HookReply | undefined> {
     const { call, host, output, failed, declined } = event;
     const proxied = call.server !== undefined && (await isProxied(call.server, host, project));
     const ending = declined ? "declined" : failed ? "error" : "ok";

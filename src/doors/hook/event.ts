@@ -7,7 +7,7 @@ import { windowsPath } from "../../knowledge/paths.ts";
 import { Failure } from "../../text/failure.ts";
 import { isArray, isObject, type Json, type JsonObject, member } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
-import type { Invocation } from "./protocol.ts";
+import type { HookInvocation } from "./protocol.ts";
 import { kindOfTool, prefixedMcpName } from "./tool-names.ts";
 
 export interface HookCall {
@@ -104,7 +104,7 @@ function callOf(fields: EventFields, host: HookedHost, platform: NodeJS.Platform
 function foldersOf(
   fields: EventFields,
   { hook: { dialect } }: HookedHost,
-  { cwd: hookFolder, variables, platform }: Invocation,
+  { cwd: hookFolder, variables, platform }: HookInvocation,
 ): Pick<HookEvent, "cwd" | "roots" | "start"> {
   const resolve = (from: string, written: string): string =>
     platform === "win32" ? path.win32.resolve(from, windowsPath(written, from)) : path.resolve(from, written);
@@ -116,7 +116,7 @@ function foldersOf(
 }
 
 /** `undefined` for an event that is none of the guard's business. Throws a `Failure` on one that cannot be read. */
-export function readEvent(bytes: Uint8Array, invocation: Invocation): HookEvent | undefined {
+export function readEvent(bytes: Uint8Array, invocation: HookInvocation): HookEvent | undefined {
   const text = new TextDecoder().decode(bytes).replace(/^\uFEFF+/, "");
   const strict = parseJson(text);
   // Output that is cut in the middle of a character must still be read.

@@ -13,7 +13,7 @@ import { COVERAGE } from "../../lineage/session.ts";
 import { canonical } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import type { HookCall, HookEvent } from "./event.ts";
-import { type Invocation, TEST_SESSION } from "./protocol.ts";
+import { type HookInvocation, TEST_SESSION } from "./protocol.ts";
 import { definitionOf, toolSourceOf } from "./tool-source.ts";
 
 const report = (problem: string): void => void process.stderr.write(`${problem}\n`);
@@ -41,7 +41,7 @@ export class OpenGuard {
     door: "hook" | "exec",
     { host, session: id, hostSession }: Pick<HookEvent, "host" | "session" | "hostSession">,
     project: Project,
-    { secrets = {} }: Invocation,
+    { secrets = {} }: HookInvocation,
   ): Promise<GuardSession> {
     const local = { folder: project.root, project, environment: secrets, masksResults: masksResults(host) };
     return this.guard.session({
@@ -102,14 +102,19 @@ export class Guards {
     { key: string; running: { stop(): Promise<void> } | undefined }
   >();
 
-  async open(file: string | undefined, project: Project): Promise<{ open: OpenGuard; notices: readonly string[] }> {
+  /** A `dry` guard only previews calls, and so records nothing by being opened. */
+  async open(
+    file: string | undefined,
+    project: Project,
+    dry = false,
+  ): Promise<{ open: OpenGuard; notices: readonly string[] }> {
     const { notices, ...loaded } = withOrigins(await loadConfig(file, project.start, project.main), project.origins);
     const config = { ...loaded, notices: [] };
-    const open = await once(this.#guards, JSON.stringify(config), async () => {
+    const open = await once(this.#guards, JSON.stringify([config, dry]), async () => {
       const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () =>
         openLedger({ ...config.ledger, warn: report }),
       );
-      return new OpenGuard(await GuardCore.open({ config, ledger }), this.#downloads);
+      return new OpenGuard(await GuardCore.open({ config, ledger, dry }), this.#downloads);
     });
     await this.#forward(open.guard);
     return { open, notices };

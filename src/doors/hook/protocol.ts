@@ -5,7 +5,7 @@ import { stateFault, stateFolder } from "../../config/locations.ts";
 import { Failure } from "../../text/failure.ts";
 
 /** What the hook's process prints, and how it ends. */
-export interface Reply {
+export interface HookReply {
   readonly status: 0 | 2;
   readonly stdout: string;
   readonly stderr: string;
@@ -17,7 +17,7 @@ export interface HookFlags {
 }
 
 /** What the hook's own process knows, beside the event. */
-export interface Invocation extends HookFlags {
+export interface HookInvocation extends HookFlags {
   readonly cwd: string;
   readonly platform: NodeJS.Platform;
   /** The process that started it. */
@@ -29,9 +29,9 @@ export interface Invocation extends HookFlags {
 }
 
 /** One line of JSON, followed by `length` bytes of the event. An empty answer means "start another daemon". */
-export type Request =
+export type DaemonRequest =
   | { readonly stop: true; readonly length: 0 }
-  | { readonly identity: string; readonly invocation: Invocation; readonly length: number }
+  | { readonly identity: string; readonly invocation: HookInvocation; readonly length: number }
   | { readonly identity: string; readonly exec: unknown; readonly length: 0 };
 
 export const LARGEST_EVENT = 64 * 1024 * 1024;
@@ -42,7 +42,7 @@ export const TEST_SESSION = "doctor-";
 export const testVerdict = (verdict: "allow" | "ask" | "deny"): string => `Toolfence would ${verdict} this test call`;
 
 /** Status 2 with a reason on standard error, and nothing else, blocks the call on every host. */
-export const blocked = (reason: string): Reply => ({
+export const blocked = (reason: string): HookReply => ({
   status: 2,
   stdout: "",
   stderr: `Toolfence blocked this call: ${reason}\n`,
@@ -55,8 +55,8 @@ export const HOST_VARIABLE = /^[A-Z_]+_(?:PROJECT_DIR|CONFIG(?:_DIR)?|HOME(?:_OV
 const MAY_HOLD_SECRET = /KEY|TOKEN|SECRET|PASS|PW|CRED|AUTH|SALT|COOKIE|PAT$|DSN|UR[IL]$|PROXY$/i;
 const LONGEST_SECRET = 8_192;
 
-export function invocationOf({ host, config }: HookFlags): Invocation {
-  const named = (pattern: RegExp): Invocation["variables"] =>
+export function invocationOf({ host, config }: HookFlags): HookInvocation {
+  const named = (pattern: RegExp): HookInvocation["variables"] =>
     Object.fromEntries(
       Object.entries(process.env).filter(([name, value = ""]) => pattern.test(name) && value.length <= LONGEST_SECRET),
     );
@@ -107,7 +107,7 @@ export const addressIn = (file: string): string =>
   process.platform === "win32" && fs.existsSync(file) ? fs.readFileSync(file, "utf8") : file;
 
 /** Resolves with all that the other end said, or `undefined` if nobody listens. */
-export function exchange(socket: Socket, request: Request, event: Uint8Array): Promise<string | undefined> {
+export function exchange(socket: Socket, request: DaemonRequest, event: Uint8Array): Promise<string | undefined> {
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let connected = false;

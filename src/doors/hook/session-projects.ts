@@ -9,7 +9,7 @@ import { digest } from "../../text/digest.ts";
 import { Recent } from "../../text/recent.ts";
 import { addedFolders } from "./added-folders.ts";
 import type { HookEvent } from "./event.ts";
-import type { Invocation } from "./protocol.ts";
+import type { HookInvocation } from "./protocol.ts";
 
 /** A session that is resumed after this long gets its project afresh. */
 const KEPT_MS = 30 * 24 * 60 * 60_000;
@@ -46,7 +46,7 @@ const withFolders = (project: Project, folders: readonly string[]): Project => (
   origins: { ...originsAt(folders), ...project.origins },
 });
 
-async function atStart(event: HookEvent, invocation: Invocation): Promise<Project> {
+async function atStart(event: HookEvent, invocation: HookInvocation): Promise<Project> {
   const bare = { ...projectAt(event.start), variables: invocation.variables };
   const added = (await addedFolders(event.host, bare, invocation)).map((folder) => realPath(folder));
   return withFolders({ ...bare, origins: originsAt([bare.root]) }, added);
@@ -60,7 +60,7 @@ export class SessionProjects {
   readonly #known = new Recent<Project>(200);
   #isPruned = false;
 
-  async of(event: HookEvent, invocation: Invocation): Promise<Project> {
+  async of(event: HookEvent, invocation: HookInvocation): Promise<Project> {
     const file = fileOf(event);
     let project = this.#known.take(file) ?? (await this.#load(file, event, invocation));
     const opened = [...event.roots.slice(1), ...(event.kind === "folder" ? [event.folder] : [])].map((one) =>
@@ -77,7 +77,7 @@ export class SessionProjects {
     fs.rmSync(fileOf(event), { force: true });
   }
 
-  async #load(file: string, event: HookEvent, invocation: Invocation): Promise<Project> {
+  async #load(file: string, event: HookEvent, invocation: HookInvocation): Promise<Project> {
     if (fs.existsSync(file)) return JSON.parse(fs.readFileSync(file, "utf8")) as Project;
     const project = store(file, await atStart(event, invocation));
     if (!this.#isPruned) removeOld();

@@ -3,7 +3,7 @@ import path from "node:path";
 import { thisMachine } from "../../config/locations.ts";
 import type { Origins } from "../../config/projects.ts";
 import { type Checkout, checkoutAt, holdsHome, worktreesOf } from "../../config/repository.ts";
-import type { Host } from "../../knowledge/hosts/host.ts";
+import type { AgentHost } from "../../knowledge/hosts/host.ts";
 import { hostPaths, loadedBy, readableOf } from "../../knowledge/hosts/index.ts";
 import { type Machine, type PathTemplate, patternSource } from "../../knowledge/paths.ts";
 import { runsLater } from "../../knowledge/runs-later.ts";
@@ -43,7 +43,7 @@ export const machineOf = ({ variables }: Pick<Project, "variables">): Machine =>
 });
 
 /** Matches real paths at or below those that `pick` takes from the hosts. Many people link these folders elsewhere. */
-function patternOf(project: Project, pick: (host: Host) => readonly PathTemplate[] | undefined): RegExp {
+function patternOf(project: Project, pick: (host: AgentHost) => readonly PathTemplate[] | undefined): RegExp {
   const sources = hostPaths(machineOf(project), pick).flatMap((pattern) => {
     const fixed = pattern.includes("*") ? path.dirname(pattern.slice(0, pattern.indexOf("*") + 1)) : pattern;
     const real = realPath(fixed);

@@ -1,11 +1,11 @@
 import { HOSTS, loadedBy } from "../../knowledge/hosts/index.ts";
 import { isUserPath } from "../../knowledge/paths.ts";
-import { type Fault, orFault } from "../change.ts";
+import { type FileFault, orFault } from "../change.ts";
 import { documentOf, readFile } from "../files.ts";
-import { hookedHosts, hostFiles, pathsAt, type Site } from "../host-files.ts";
+import { hookedHosts, hostFiles, pathsAt, type SetupTarget } from "../host-files.ts";
 import { overridesAmong } from "../local-copies.ts";
 import { ownFilesOf } from "../own-files.ts";
-import type { Door, Installation } from "../wrapper.ts";
+import type { Installation, OwnCommand } from "../wrapper.ts";
 import { broken, type Check, gap } from "./check.ts";
 import { checkGuard } from "./guard-check.ts";
 import { checkHook } from "./hook-check.ts";
@@ -14,7 +14,7 @@ import { checkSandbox } from "./sandbox-check.ts";
 import { checkServers } from "./server-check.ts";
 
 /** Hosts on this machine that have tools of their own, and no hook through which to guard them. */
-function unhookedHosts(site: Site): Check[] {
+function unhookedHosts(site: SetupTarget): Check[] {
   return HOSTS.flatMap((host): Check[] => {
     if (host.hook || host.onlyMcpTools || site.hosts?.includes(host.id) === false) return [];
     const templates = [...(host.folders ?? []), ...loadedBy(host)].filter(isUserPath);
@@ -28,11 +28,11 @@ function unhookedHosts(site: Site): Check[] {
 }
 
 /** Says what is guarded and what is not. Of the commands in hosts' files it runs only Toolfence's own. */
-export async function examine(site: Site, installation: Installation): Promise<Check[]> {
+export async function examine(site: SetupTarget, installation: Installation): Promise<Check[]> {
   const guard = await checkGuard(site, installation);
   const unhooked = unhookedHosts(site);
   const checks = [...guard.checks, ...unhooked];
-  const faults: Fault[] = [];
+  const faults: FileFault[] = [];
   const files = hostFiles(site).flatMap((found) =>
     orFault(found.file, faults, () => ({ found, document: documentOf(readFile(found.file)) })),
   );
@@ -57,7 +57,7 @@ export async function examine(site: Site, installation: Installation): Promise<C
       });
   }
 
-  const doors = new Map<string, Door>();
+  const proxies = new Map<string, OwnCommand>();
   const overrides = await overridesAmong(
     files.map(({ found }) => found),
     site,
@@ -66,12 +66,13 @@ export async function examine(site: Site, installation: Installation): Promise<C
   for (const { found, document } of files.filter(({ found }) => found.listsServers)) {
     const { host, file } = found;
     const diagnoses = orFault(file, faults, () => checkServers(document, found, around));
-    for (const { door, ...diagnosis } of diagnoses.flat()) {
+    for (const { ownCommand, ...diagnosis } of diagnoses.flat()) {
       checks.push({ kind: "server", host, file, ...diagnosis });
-      if (door) doors.set(`${door.node} ${door.script}`, door);
+      if (ownCommand) proxies.set(`${ownCommand.node} ${ownCommand.script}`, ownCommand);
     }
   }
-  for (const door of doors.values()) checks.push({ kind: "proxy", file: door.script, ...(await probeProxy(door)) });
+  for (const ownCommand of proxies.values())
+    checks.push({ kind: "proxy", file: ownCommand.script, ...(await probeProxy(ownCommand)) });
   for (const { file, reason } of faults)
     checks.push({ kind: "file", file, ...broken(reason, "mend the file, then run `toolfence init`") });
   return checks;

@@ -8,7 +8,7 @@ import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
 import { messageOf } from "../../text/failure.ts";
 import { counted } from "../../text/words.ts";
-import type { Site } from "../host-files.ts";
+import type { SetupTarget } from "../host-files.ts";
 import { readJournal } from "../journal.ts";
 import type { Installation } from "../wrapper.ts";
 import { broken, type Check, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
@@ -82,7 +82,7 @@ function diagnoseConfig({ mode, preset, scope, notices }: Config, { state }: Ins
   ];
 }
 
-export async function checkGuard({ project }: Site, installation: Installation): Promise<GuardReport> {
+export async function checkGuard({ project }: SetupTarget, installation: Installation): Promise<GuardReport> {
   try {
     const config = await loadConfig(undefined, project);
     const own = diagnoseConfig(config, installation).map(

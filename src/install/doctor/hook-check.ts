@@ -6,16 +6,16 @@ import { orFault } from "../change.ts";
 import type { Document } from "../edit/document.ts";
 import { documentOf, readFile } from "../files.ts";
 import { eventsOf, hasOwnHook, installedHooks } from "../hooks.ts";
-import { pathsAt, type Site } from "../host-files.ts";
+import { pathsAt, type SetupTarget } from "../host-files.ts";
 import { isOwnFile, isSwitchedOff, type OwnFile, ownFilesOf } from "../own-files.ts";
-import { type Door, doorIn, hookCommand, hookWords, type Installation, wordsOfHook } from "../wrapper.ts";
+import { hookCommand, hookWords, type Installation, type OwnCommand, ownCommandIn, wordsOfHook } from "../wrapper.ts";
 import { broken, type Diagnosis, gap, RUN_INIT } from "./check.ts";
 import { pathFault } from "./paths.ts";
 import { probeHook } from "./probes.ts";
 
 const NO_HOOK = broken("no hook: its own shell, file and web tools are not guarded", RUN_INIT);
 
-function switchedOff(host: HookedHost, site: Site): Diagnosis | undefined {
+function switchedOff(host: HookedHost, site: SetupTarget): Diagnosis | undefined {
   const { files = [], keys = [], off } = host.hook.setup.switch ?? {};
   const isOff = ({ root }: Document): boolean => {
     const value = child(root, ...keys);
@@ -63,14 +63,14 @@ function settingsFault(document: Document, host: HookedHost, installation: Insta
     hookCommand(wordsOfHook(start), host, installation.platform).command === start.command;
   if (installation.platform === "win32" && !hooks.every(isCurrent))
     return broken("its command does not suit the shell that the host has here, so tools may run unguarded", RUN_INIT);
-  return hooks.map(({ door }) => pathFault(door, installation)).find(Boolean);
+  return hooks.map(({ ownCommand }) => pathFault(ownCommand, installation)).find(Boolean);
 }
 
 /** `document` is the host's file of hooks, if it has one. */
 export async function checkHook(
   host: HookedHost,
   document: Document | undefined,
-  site: Site,
+  site: SetupTarget,
   installation: Installation,
 ): Promise<Diagnosis> {
   try {
@@ -82,7 +82,7 @@ export async function checkHook(
     const { events, afterwards } = host.hook.setup;
     const listed = document && installedHooks(document).find(({ event }) => events.before?.split(" ").includes(event));
     const words = listed ? wordsOfHook(listed.start) : hookWords(installation, host);
-    const { mode } = await loadConfig((doorIn(words, "hook") as Door).config);
+    const { mode } = await loadConfig((ownCommandIn(words, "hook") as OwnCommand).config);
     return { fix: afterwards, ...(await probeHook(words, host, mode === "observe")) };
   } catch (error) {
     return broken(`the hook cannot judge a call: ${messageOf(error)}`, "mend what it names");

@@ -13,7 +13,7 @@ import { runToEnd } from "../../process/run.ts";
 import { describeExit } from "../../process/start.ts";
 import { messageOf } from "../../text/failure.ts";
 import { type Json, member } from "../../text/json.ts";
-import type { Door } from "../wrapper.ts";
+import type { OwnCommand } from "../wrapper.ts";
 import { broken, type Diagnosis, ok, RUN_INIT } from "./check.ts";
 
 const PATIENCE_MS = 30_000;
@@ -93,7 +93,7 @@ export function serveCanary(): Promise<void> {
  * Puts the canary behind a wrapper's own proxy, and asks it to write a temporary file and then among the guard's state.
  * The config and the state are temporary ones, so that the user's lock, pins and log never hear of the canary.
  */
-export async function probeProxy({ node, script }: Door): Promise<Diagnosis> {
+export async function probeProxy({ node, script }: OwnCommand): Promise<Diagnosis> {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-doctor-"));
   const [config, state] = [path.join(folder, CONFIG_NAME), path.join(folder, "state")];
   fs.writeFileSync(config, "");

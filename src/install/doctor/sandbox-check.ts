@@ -9,7 +9,7 @@ import { shellWord } from "../../text/words.ts";
 import { orFault } from "../change.ts";
 import type { Document } from "../edit/document.ts";
 import { documentOf, readFile } from "../files.ts";
-import { pathsAt, type Site } from "../host-files.ts";
+import { pathsAt, type SetupTarget } from "../host-files.ts";
 import { conflictIn, isLauncher, prefixIn, sandboxFilesOf } from "../sandbox.ts";
 import type { Installation } from "../wrapper.ts";
 import { broken, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
@@ -36,7 +36,7 @@ async function throughLauncher(host: HookedHost): Promise<string | undefined> {
 }
 
 /** Any of the host's settings files can take the prefix away, a project's too. */
-function overridden(host: HookedHost, site: Site): Diagnosis | undefined {
+function overridden(host: HookedHost, site: SetupTarget): Diagnosis | undefined {
   const files = (host.hook.sandbox?.prefix ? (host.settings ?? []) : []).flatMap((one) => pathsAt(one, site, host));
   for (const document of files.flatMap((file) => orFault(file, [], () => documentOf(readFile(file))))) {
     const conflict = conflictIn(document, host);
@@ -48,7 +48,7 @@ function overridden(host: HookedHost, site: Site): Diagnosis | undefined {
 export async function checkSandbox(
   host: HookedHost,
   settings: Document | undefined,
-  site: Site,
+  site: SetupTarget,
   installation: Installation,
 ): Promise<Diagnosis> {
   const { sandbox } = host.hook;

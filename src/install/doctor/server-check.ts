@@ -6,18 +6,18 @@ import { readLock } from "../../registry/file.ts";
 import type { Server } from "../../surface/surface.ts";
 import type { Document } from "../edit/document.ts";
 import { documentOf, readFile } from "../files.ts";
-import { type HostFile, type Site, whyOutOfReach } from "../host-files.ts";
+import { type HostFile, type SetupTarget, whyOutOfReach } from "../host-files.ts";
 import { readJournal } from "../journal.ts";
 import { isUnder, type Override, staleCopies } from "../local-copies.ts";
 import { asBeforeInit } from "../own-wrapper.ts";
-import { configsOf, doorOf, isProxied, serversOf, targetOf, unwrapServers, wrapServers } from "../servers.ts";
+import { configsOf, isProxied, ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "../servers.ts";
 import { lockBeside, partLock } from "../user-lock.ts";
-import type { Door, Installation } from "../wrapper.ts";
+import type { Installation, OwnCommand } from "../wrapper.ts";
 import { broken, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
 import { pathFault } from "./paths.ts";
 
-export interface Surroundings {
-  readonly site: Site;
+export interface ServerCheckContext {
+  readonly site: SetupTarget;
   readonly installation: Installation;
   /** The hosts whose hook works, and so judges the calls to any server that has no proxy. */
   readonly hooked: ReadonlySet<string>;
@@ -28,7 +28,7 @@ export interface Surroundings {
 interface ServerDiagnosis extends Diagnosis {
   readonly name: string;
   /** Set where the wrapper is the user's own, and so safe to start. */
-  readonly door?: Door;
+  readonly ownCommand?: OwnCommand;
 }
 
 const REVIEW = "review it, then run `toolfence init`";
@@ -38,23 +38,23 @@ const keyOf = (entry: Entry): string => `${identityOf(entry)} ${entry.id}`;
 /** `entries` are those that the user's lock has for the server's file, by identity. */
 function checkWrapped(
   server: Server,
-  door: Door,
+  ownCommand: OwnCommand,
   { level }: HostFile,
   installation: Installation,
   entries: ReadonlyMap<string, Entry>,
 ): Diagnosis {
-  const isUsers = door.config === installation.config;
+  const isUsers = ownCommand.config === installation.config;
   if (level === "project" && !isUsers)
-    return broken(`the project's file chooses its guard's config, ${door.config}`, RUN_INIT);
-  const fault = pathFault(door, installation);
+    return broken(`the project's file chooses its guard's config, ${ownCommand.config}`, RUN_INIT);
+  const fault = pathFault(ownCommand, installation);
   if (fault) return fault;
   const now = serverEntry(server);
   const [inner = now] = asBeforeInit([now], [], { root: ".", servers: [server] }, installation);
   if (isUsers && [now, inner].some((entry) => entries.has(keyOf(entry))))
     return ok("behind the proxy, and as it was locked");
-  const locked = lockedServer(path.dirname(door.config), { name: server.name.value, ...targetOf(server) });
+  const locked = lockedServer(path.dirname(ownCommand.config), { name: server.name.value, ...targetOf(server) });
   if (locked?.drift) return broken(`the proxy will not start it: ${locked.drift}`, isUsers ? REVIEW : "lock it again");
-  if (!isUsers) return ok(`behind the proxy, under ${door.config}`);
+  if (!isUsers) return ok(`behind the proxy, under ${ownCommand.config}`);
   const old = [...entries.values()].find(({ id }) => id === now.id);
   return gap(old ? `its entry is not as it was locked: ${changeBetween(old, now)}` : "its entry is not locked", REVIEW);
 }
@@ -80,7 +80,7 @@ function overriddenIn(
   return { names: [...namesOf(own), ...declined], stale: namesOf(staleCopies(document, keys, originals, traces)) };
 }
 
-export function checkServers(document: Document, found: HostFile, around: Surroundings): ServerDiagnosis[] {
+export function checkServers(document: Document, found: HostFile, around: ServerCheckContext): ServerDiagnosis[] {
   const { installation, site, hooked, overrides, withheld } = around;
   const outOfReach = whyOutOfReach(found, site);
   const { left } = wrapServers(document, { installation, remote: false, keepsConfig: () => true }, new Map());
@@ -92,14 +92,15 @@ export function checkServers(document: Document, found: HostFile, around: Surrou
   const diagnoses = serversOf(document)
     .filter(({ name, disabled }) => !disabled && !overridden.includes(name.value))
     .map((server): ServerDiagnosis => {
-      const [name, door] = [server.name.value, doorOf(server)];
-      if (door) {
-        const diagnosis = checkWrapped(server, door, found, installation, entries);
+      const [name, ownCommand] = [server.name.value, ownProxyOf(server)];
+      if (ownCommand) {
+        const diagnosis = checkWrapped(server, ownCommand, found, installation, entries);
         const isOwn =
-          found.level !== "project" || (door.node === installation.node && door.script === installation.script);
+          found.level !== "project" ||
+          (ownCommand.node === installation.node && ownCommand.script === installation.script);
         if (diagnosis.status !== "ok") return { name, ...diagnosis };
         return isOwn
-          ? { name, ...(withheld.get(name) ?? diagnosis), door }
+          ? { name, ...(withheld.get(name) ?? diagnosis), ownCommand }
           : { name, ...gap("it names another installation", RUN_INIT) };
       }
       if (isProxied(server)) return { name, ...(withheld.get(name) ?? checkHandWrapped(server, found)) };

@@ -1,9 +1,9 @@
 import { inEach } from "../paths.ts";
-import { type Host, listedUnder } from "./host.ts";
+import { type AgentHost, listedUnder } from "./host.ts";
 
 const FOLDERS = [".amazonq", "~/.aws/amazonq"];
 
-export const amazonQ: Host = {
+export const amazonQ: AgentHost = {
   id: "amazon-q",
   name: "Amazon Q",
   servers: listedUnder(["mcpServers"], ...inEach(FOLDERS, "mcp.json", "cli-agents/*.json", "agents/*.json")),

@@ -1,9 +1,9 @@
 import { inEach } from "../paths.ts";
-import { type Host, listedUnder } from "./host.ts";
+import { type AgentHost, listedUnder } from "./host.ts";
 
 const FOLDERS = [".amp", "~/.config/amp"];
 
-export const amp: Host = {
+export const amp: AgentHost = {
   id: "amp",
   name: "Amp",
   servers: listedUnder(["amp.mcpServers"], ...inEach(FOLDERS, "settings.json")),

@@ -1,6 +1,14 @@
 import type { JsonObject } from "../../text/json.ts";
 import { inEach, inProjectAndHome } from "../paths.ts";
-import { claudeEntry, claudeNote, claudeShellEvent, claudeVerdict, type Hook, type ToolKind, textAt } from "./hook.ts";
+import {
+  claudeEntry,
+  claudeNote,
+  claudeShellEvent,
+  claudeVerdict,
+  type HostHook,
+  type ToolKind,
+  textAt,
+} from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const SYSTEM = ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode"];
@@ -19,7 +27,7 @@ function artifactKind(input: JsonObject): ToolKind | undefined {
 /** Claude Code evaluates the agent's command, and then saves the working folder. */
 const WRAPPED_COMMAND = / && eval '([^']*(?:'"'"'[^']*)*)'(?: < \/dev\/null)? && pwd -P >\| [^\n]*$/;
 
-const hook: Hook = {
+const hook: HostHook = {
   sandbox: {
     tool: "Bash",
     prefix: {

@@ -1,6 +1,6 @@
-import { type Host, listedUnder } from "./host.ts";
+import { type AgentHost, listedUnder } from "./host.ts";
 
-export const claudeDesktop: Host = {
+export const claudeDesktop: AgentHost = {
   id: "claude-desktop",
   name: "Claude Desktop",
   servers: listedUnder(["mcpServers"], "APP/Claude/claude_desktop_config.json"),

@@ -1,6 +1,6 @@
 import { type JsonObject, member, withMember } from "../../text/json.ts";
 import { inEach, inProjectAndHome } from "../paths.ts";
-import { type EventFields, type Hook, OWN_FILE_NOTICE, textAt } from "./hook.ts";
+import { type EventFields, type HostHook, OWN_FILE_NOTICE, textAt } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const DATA = ["APP/Code/User/globalStorage/saoudrizwan.claude-dev", "~/.cline/data"];
@@ -33,7 +33,7 @@ const scriptFor = (line: string, onWindows: boolean): string =>
     ? `# ${OWN_FILE_NOTICE}\r\n${line}\r\nif ($LASTEXITCODE -ne 0) { '${CANCEL}' }\r\n`
     : `#!/bin/sh\n# ${OWN_FILE_NOTICE}\n${line} || echo '${CANCEL}'\n`;
 
-const hook: Hook = {
+const hook: HostHook = {
   dialect: {
     recognises: (payload) => payload.has("hookName") && payload.has("taskId"),
     read,

@@ -1,8 +1,8 @@
 import { inProjectAndHome } from "../paths.ts";
-import { claudeEntry, claudeNote, claudeShellEvent, claudeVerdict, type Hook, OWN_FILE_NOTICE } from "./hook.ts";
+import { claudeEntry, claudeNote, claudeShellEvent, claudeVerdict, type HostHook, OWN_FILE_NOTICE } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
-const hook: Hook = {
+const hook: HostHook = {
   sandbox: {
     tool: "Bash",
     rewriting: {

@@ -1,7 +1,7 @@
 import { inProjectAndHome } from "../paths.ts";
-import { type Host, listedUnder } from "./host.ts";
+import { type AgentHost, listedUnder } from "./host.ts";
 
-export const continueDev: Host = {
+export const continueDev: AgentHost = {
   id: "continue",
   name: "Continue",
   servers: listedUnder(

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../text/json.ts";
 import { inEach } from "../paths.ts";
-import { type EventFields, type Hook, hasAny, TIMEOUT_SECONDS, textAt } from "./hook.ts";
+import { type EventFields, type HostHook, hasAny, TIMEOUT_SECONDS, textAt } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const SETTINGS = [...inEach([".github/copilot"], "settings.json", "settings.local.json"), "~/.copilot/settings.json"];
@@ -32,7 +32,7 @@ function read(payload: JsonObject): EventFields {
   };
 }
 
-const hook: Hook = {
+const hook: HostHook = {
   dialect: {
     recognises: (payload) =>
       hasAny(payload, "toolName", "sessionId") || (payload.has("timestamp") && !payload.has("permission_mode")),

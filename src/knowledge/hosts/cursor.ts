@@ -1,6 +1,6 @@
 import { type JsonObject, toJson } from "../../text/json.ts";
 import { inEach, inProjectAndHome } from "../paths.ts";
-import { claudeShellEvent, type EventFields, type Hook, hasAny, TIMEOUT_SECONDS, textAt } from "./hook.ts";
+import { claudeShellEvent, type EventFields, type HostHook, hasAny, TIMEOUT_SECONDS, textAt } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 /** Beside its general events, Cursor has ones for the shell, for reading and for MCP, which name no tool or no server. */
@@ -18,7 +18,7 @@ function callOf(payload: JsonObject): EventFields {
   return { name, server: /^[\w.-]+$/.exec(launch)?.[0] ?? / proxy .*?--name (\S+)/.exec(launch)?.[1] ?? "mcp" };
 }
 
-const hook: Hook = {
+const hook: HostHook = {
   dialect: {
     recognises: (payload) => hasAny(payload, "cursor_version", "conversation_id", "workspace_roots"),
     read: (payload) => ({

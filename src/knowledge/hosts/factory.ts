@@ -1,11 +1,11 @@
 import { withMember } from "../../text/json.ts";
 import { inProjectAndHome } from "../paths.ts";
-import { claudeEntry, claudeShellEvent, claudeVerdict, type Hook, textAt } from "./hook.ts";
+import { claudeEntry, claudeShellEvent, claudeVerdict, type HostHook, textAt } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const SETTINGS = inProjectAndHome(".factory/settings.json", ".factory/settings.local.json");
 
-const hook: Hook = {
+const hook: HostHook = {
   dialect: {
     recognises: (payload) => /^(?:off|spec|auto-\w+)$/.test(textAt(payload, "permission_mode") ?? ""),
     resemblesClaudeCode: true,

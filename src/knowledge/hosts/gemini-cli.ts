@@ -7,7 +7,7 @@ import {
   claudeEntry,
   claudeNote,
   claudeShellEvent,
-  type Hook,
+  type HostHook,
   OWN_FILE_NOTICE,
   TIMEOUT_SECONDS,
   textAt,
@@ -39,7 +39,7 @@ const readings: BuiltInTools["readings"] = (tool, input, filesEndingIn) => [
   }),
 ];
 
-const hook: Hook = {
+const hook: HostHook = {
   sandbox: {
     tool: "run_shell_command",
     rewriting: {

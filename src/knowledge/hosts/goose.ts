@@ -1,13 +1,13 @@
 import { type JsonObject, toJson } from "../../text/json.ts";
 import { inEach, inProjectAndHome } from "../paths.ts";
-import { claudeEntry, type Hook, OWN_FILE_NOTICE, textAt } from "./hook.ts";
+import { claudeEntry, type HostHook, OWN_FILE_NOTICE, textAt } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const USER = ["~/.config/goose", "APP/Block/goose/config"];
 
 const PLUGIN = "~/.agents/plugins/toolfence";
 
-const hook: Hook = {
+const hook: HostHook = {
   dialect: {
     recognises: (payload) => payload.has("event") && payload.has("session_id"),
     read: (payload) => ({

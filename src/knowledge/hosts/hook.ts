@@ -166,7 +166,7 @@ export interface HostSandbox {
   readonly note: (text: string, failed: boolean) => JsonLike;
 }
 
-export interface Hook {
+export interface HostHook {
   readonly sandbox?: HostSandbox | undefined;
   readonly dialect: HookDialect;
   readonly tools: BuiltInTools;

@@ -1,5 +1,5 @@
 import type { MovedBy, PathTemplate } from "../paths.ts";
-import type { Hook } from "./hook.ts";
+import type { HostHook } from "./hook.ts";
 
 export interface LocalServers {
   readonly shared: PathTemplate;
@@ -11,7 +11,7 @@ export interface LocalServers {
 }
 
 /** All that Toolfence knows of one agent host. Every path is both scanned and guarded unless it says otherwise. */
-export interface Host {
+export interface AgentHost {
   readonly id: string;
   readonly name: string;
   /** Files that list MCP servers, each with the keys that lead to the list. */
@@ -42,11 +42,11 @@ export interface Host {
   /** Set where its agent has no shell or file tools of its own, so that it needs no hook. */
   readonly onlyMcpTools?: true;
   /** Without this, only its MCP servers can be guarded. */
-  readonly hook?: Hook;
+  readonly hook?: HostHook;
 }
 
-/** For `Host.servers`: files that each hold their list under the same keys. */
-export const listedUnder = (keys: readonly string[], ...files: readonly PathTemplate[]): Host["servers"] =>
+/** For `AgentHost.servers`: files that each hold their list under the same keys. */
+export const listedUnder = (keys: readonly string[], ...files: readonly PathTemplate[]): AgentHost["servers"] =>
   Object.fromEntries(files.map((file) => [file, keys]));
 
-export type HookedHost = Host & { readonly hook: Hook };
+export type HookedHost = AgentHost & { readonly hook: HostHook };

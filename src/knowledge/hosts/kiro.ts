@@ -1,7 +1,7 @@
 import { inProjectAndHome } from "../paths.ts";
-import { type Host, listedUnder } from "./host.ts";
+import { type AgentHost, listedUnder } from "./host.ts";
 
-export const kiro: Host = {
+export const kiro: AgentHost = {
   id: "kiro",
   name: "Kiro",
   servers: listedUnder(["mcpServers"], ...inProjectAndHome(".kiro/settings/mcp.json", ".kiro/agents/*.json")),

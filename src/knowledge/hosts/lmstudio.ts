@@ -1,6 +1,6 @@
-import { type Host, listedUnder } from "./host.ts";
+import { type AgentHost, listedUnder } from "./host.ts";
 
-export const lmStudio: Host = {
+export const lmStudio: AgentHost = {
   id: "lmstudio",
   name: "LM Studio",
   servers: listedUnder(["mcpServers"], "~/.lmstudio/mcp.json"),

@@ -1,6 +1,6 @@
 import { withMember } from "../../text/json.ts";
 import { inEach } from "../paths.ts";
-import { claudeShellEvent, type Hook, OWN_FILE_NOTICE } from "./hook.ts";
+import { claudeShellEvent, type HostHook, OWN_FILE_NOTICE } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const FOLDERS = [".opencode", "~/.config/opencode"];
@@ -43,7 +43,7 @@ export const Toolfence = async ({ client, directory }) => {
 };
 `;
 
-const hook: Hook = {
+const hook: HostHook = {
   dialect: {
     recognises: (payload) => payload.has("opencode_directory"),
     read: (payload) => ({ roots: [payload.get("opencode_directory") ?? null] }),

@@ -1,6 +1,6 @@
-import type { Host } from "./host.ts";
+import type { AgentHost } from "./host.ts";
 
-export const openWorkBuddy: Host = {
+export const openWorkBuddy: AgentHost = {
   id: "openworkbuddy",
   name: "OpenWorkBuddy",
   servers: {},

@@ -1,7 +1,7 @@
 import { inProjectAndHome } from "../paths.ts";
-import { type Host, listedUnder } from "./host.ts";
+import { type AgentHost, listedUnder } from "./host.ts";
 
-export const roo: Host = {
+export const roo: AgentHost = {
   id: "roo",
   name: "Roo Code",
   servers: listedUnder(

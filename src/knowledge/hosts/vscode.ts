@@ -1,6 +1,14 @@
 import type { JsonObject } from "../../text/json.ts";
 import { inEach } from "../paths.ts";
-import { claudeShellEvent, claudeVerdict, type Hook, hasAny, TIMEOUT_SECONDS, type ToolKind, textAt } from "./hook.ts";
+import {
+  claudeShellEvent,
+  claudeVerdict,
+  type HostHook,
+  hasAny,
+  TIMEOUT_SECONDS,
+  type ToolKind,
+  textAt,
+} from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const USER = ["APP/Code/User", "APP/Code/User/profiles/*", "APP/Code - Insiders/User"];
@@ -13,7 +21,7 @@ function memoryKind(input: JsonObject): ToolKind {
     : "schedule";
 }
 
-const hook: Hook = {
+const hook: HostHook = {
   dialect: {
     recognises: (payload) =>
       payload.has("hookEventName") ||

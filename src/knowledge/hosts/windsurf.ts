@@ -1,6 +1,6 @@
 import { type JsonObject, member, toJson } from "../../text/json.ts";
 import { inEach } from "../paths.ts";
-import { type EventFields, type Hook, textAt } from "./hook.ts";
+import { type EventFields, type HostHook, textAt } from "./hook.ts";
 import { type HookedHost, listedUnder } from "./host.ts";
 
 const USER = ["~/.codeium/windsurf", "~/.codeium/windsurf-next", "~/.codeium/windsurf-insiders"];
@@ -18,7 +18,7 @@ function read(payload: JsonObject): EventFields {
   return { ...common, tool, input: tool === "run_command" ? toJson({ command: member(info, "command_line") }) : info };
 }
 
-const hook: Hook = {
+const hook: HostHook = {
   dialect: {
     recognises: (payload) => payload.has("agent_action_name"),
     read,

@@ -1,6 +1,6 @@
-import { type Host, listedUnder } from "./host.ts";
+import { type AgentHost, listedUnder } from "./host.ts";
 
-export const zed: Host = {
+export const zed: AgentHost = {
   id: "zed",
   name: "Zed",
   servers: listedUnder(

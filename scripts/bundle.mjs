@@ -6,6 +6,17 @@ const { exports } = JSON.parse(fs.readFileSync("package.json", "utf8"));
 const common = { bundle: true, outdir: "dist", logLevel: "warning" };
 const forNode = { ...common, platform: "node", target: "node20.19", mainFields: ["module", "main"] };
 
+// The ESM build of tinyglobby calls `createRequire(import.meta.url)`, which breaks a user's bundle: CommonJS has no such
+// URL, and the usual ESM banner declares the same name. So the library loads its CommonJS build.
+const GLOB = "tinyglobby.cjs";
+const commonJsGlob = {
+  name: GLOB,
+  setup({ onResolve, onEnd }) {
+    onResolve({ filter: /^tinyglobby$/ }, () => ({ path: `./${GLOB}`, external: true }));
+    onEnd(() => fs.writeFileSync(`dist/${GLOB}`, 'module.exports = require("tinyglobby");\n'));
+  },
+};
+
 const library = {
   ...forNode,
   entryPoints: Object.values(exports).flatMap(
@@ -16,6 +27,7 @@ const library = {
   splitting: true,
   packages: "external",
   external: ["#cedar"],
+  plugins: [commonJsGlob],
 };
 
 // The command takes its dependencies in, since Node needs twice as long to load them as hundreds of small files.

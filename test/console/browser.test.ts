@@ -118,6 +118,7 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     const { tenant } = first;
     const accounts = {
       boss: { groups: ["approvers"], tenant },
+      treasurer: { groups: ["approvers", "finance"], tenant },
       clerk: { groups: ["staff"], tenant },
       rival: { groups: ["approvers"], tenant: "other" },
     };
@@ -127,7 +128,16 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
       clients: [{ client_id: clientId, client_secret: clientSecret, redirect_uris: [`${url}/callback`] }],
     });
     const identify = ({ sub, tenant, groups }) => ({ subject: sub, tenant, groups });
-    const options = { url, issuer, clientId, clientSecret, approverRole: "approvers", identify, log: () => {} };
+    const options = {
+      url,
+      issuer,
+      clientId,
+      clientSecret,
+      approverRole: "approvers",
+      approverGroups: () => ["finance"],
+      identify,
+      log: () => {},
+    };
     const handlers = [first, second].map(({ ledger }) => gatewayConsole({ ledger, ...options }));
     balancer.on("request", (sent, response) => handlers.reverse()[0](sent, response));
     onTestFinished(() => {
@@ -170,6 +180,23 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
     );
     await first.revocations.revoke({ kind: "subject", target: "boss" }, "admin");
     expect(await statusWith(`${name}=${value}`)).toBe(401);
+  });
+
+  test("a question for a group takes its answer only from a member", async () => {
+    const { first, tenant, signIn, url } = await team();
+    const id = await ask(first.ledger, tenant, {
+      approvers: { kind: "groups", groups: [{ name: "finance", members: [] }] },
+    });
+    const boss = await signIn("boss");
+    await boss.getByRole("link", { name: "Approvals" }).click();
+    await boss.getByText("only a member of finance may answer").waitFor();
+    const sent = { headers: { origin: new URL(url).origin }, data: { id, answer: "once" } };
+    expect((await boss.request.post(`${url}/api/answer`, sent)).status()).toBe(409);
+    const treasurer = await signIn("treasurer");
+    await treasurer.getByRole("link", { name: "Approvals" }).click();
+    await treasurer.getByRole("button", { name: "Approve once" }).click();
+    await treasurer.getByText("No call is waiting").waitFor();
+    expect(await first.records({ type: "approval" })).toMatchObject([{ by: "treasurer" }]);
   });
 
   test("only an approver signs in, sees only their tenant, and cannot be given someone else's login", async () => {

@@ -17,6 +17,7 @@ export function site({ gateway = "", rest = CONFIG } = {}) {
       `policies = ["*.cedar"]\n[gateway]\n${gateway}\n[gateway.upstreams.s]\ncommand = ${JSON.stringify(place.server)}\n${text}`,
     );
   configure();
+  place.write("none.cedar", "");
   for (const name of ["HOME", "TOOLFENCE_HOME"]) vi.stubEnv(name, place.env[name]);
   onTestFinished(() => void vi.unstubAllEnvs());
   return { ...place, configure };

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import http from "node:http";
+import os from "node:os";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
@@ -182,4 +183,24 @@ describe("the webhook", () => {
   ])("is checked at start-up: %o", async (webhook, message) => {
     await expect(shop({ config: { approvals: { webhook } } })).rejects.toThrow(message);
   });
+});
+
+it("holds the command line to who may answer", async () => {
+  const place = project();
+  const store = { file: path.join(place.state, "ledger.db") };
+  const asked = async (members) => {
+    const { refund } = await shop({
+      cedar: OVER_100,
+      store,
+      config: { approvals: { groups: { supervisors: members } } },
+    });
+    return (await refund(500)).refusal.questionId;
+  };
+  const deny = async (members) => place.run(["approvals", "deny", await asked(members)]);
+  expect(await deny(["someone-else"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("only a member of supervisors"),
+  });
+  expect(await deny([os.userInfo().username])).toMatchObject({ status: 0, stdout: "Declined.\n" });
+  expect(place.run(["approvals", "list"]).stdout).toContain("Only another member of supervisors may answer.");
 });

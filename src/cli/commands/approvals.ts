@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-
 import { localUser } from "../../config/user.ts";
 import { choiceLabels } from "../../guard/question.ts";
+import { approverNames } from "../../guard/views.ts";
 import { argumentLines, grantsInWords, headline } from "../../guard/wording.ts";
-import type { Approvals, StoredQuestion } from "../../ledger/api/approvals.ts";
+import { type Approvals, type StoredQuestion, whyNotPermitted } from "../../ledger/api/approvals.ts";
 import type { Answer } from "../../ledger/api/records.ts";
 import { Failure } from "../../text/failure.ts";
 import { isObject } from "../../text/json.ts";
@@ -22,14 +22,18 @@ function answerTyped(typed: string, { answers }: StoredQuestion): Answer | undef
   return answers.find((answer) => typed === answer || typed === LETTERS[answer]);
 }
 
-function show({ id, call, reasons, display = "", expiresAt }: StoredQuestion, whole: boolean): void {
+function show({ id, call, reasons, display = "", expiresAt, approvers }: StoredQuestion, whole: boolean): void {
   const parsed = parseJson(display);
   const minutes = Math.max(1, Math.round((expiresAt - Date.now()) / 60_000));
   print(inert(`${id}  ${call.server}/${call.tool}${call.project ? ` in ${call.project}` : ""}`, 500));
   for (const reason of reasons) print(`  ${inert(reason)}`);
   const lines = parsed.ok && isObject(parsed.value) && !whole ? argumentLines(parsed.value) : [`  ${inert(display)}`];
   for (const line of lines) print(`  ${line}`);
-  print(`  Asked for ${inert(call.subject, 100)}; open for ${minutes} more min.`);
+  const left = minutes < 120 ? `${minutes} more min` : `${Math.round(minutes / 60)} more hours`;
+  print(`  Asked for ${inert(call.subject, 100)}; open for ${left}.`);
+  const who = approverNames(approvers);
+  if (who !== "anyone")
+    print(inert(`  Only ${who === "caller" ? "they" : `another member of ${who.join(" and ")}`} may answer.`));
 }
 
 function showChoices(question: StoredQuestion): void {
@@ -42,6 +46,8 @@ function showChoices(question: StoredQuestion): void {
 
 async function pendingQuestion(approvals: Approvals, id: string): Promise<StoredQuestion> {
   const question = await approvals.get(id.toLowerCase());
+  const forbidden = question && whyNotPermitted(question, localUser());
+  if (forbidden) throw new Failure(`${inert(localUser())} cannot answer question ${question.id}: ${inert(forbidden)}`);
   if (question?.state === "pending") return question;
   throw new Failure(
     question
@@ -86,7 +92,9 @@ async function watch(approvals: Approvals): Promise<void> {
     while (!question && !left) {
       await sleep(POLL_MS);
       // The newest is the one that an agent is waiting on; it may have given up on older ones.
-      question = (await approvals.pending()).findLast(({ id }) => !skipped.has(id));
+      question = (await approvals.pending()).findLast(
+        (one) => !skipped.has(one.id) && !whyNotPermitted(one, localUser()),
+      );
     }
     idle.abort();
     await swallowed;
@@ -120,7 +128,14 @@ const define: DefineCommand = (command) => {
         const pending = await approvals.pending();
         if (flags.format === "json")
           return printJson(
-            pending.map(({ id, call, reasons, answers, expiresAt }) => ({ id, ...call, reasons, answers, expiresAt })),
+            pending.map(({ id, call, reasons, answers, expiresAt, approvers }) => ({
+              id,
+              ...call,
+              reasons,
+              answers,
+              expiresAt,
+              approvers: approverNames(approvers),
+            })),
           );
         for (const question of pending) show(question, false);
         if (pending.length === 0) print("No call is waiting.");

@@ -1,11 +1,14 @@
-import type { GuardCore } from "../../guard/guard.ts";
+import type { GuardCore, GuardSessionOptions } from "../../guard/guard.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Guard, Session, SessionOptions } from "./api.ts";
 import type { ToolsetCache } from "./toolset-cache.ts";
 
 export interface SessionParts {
   readonly id: string;
+  readonly core: GuardCore;
   readonly session: GuardSession;
+  /** The same session, for an agent that works on this machine's files. */
+  readonly onFiles: (local: GuardSessionOptions["local"]) => Promise<GuardSession>;
   readonly toolsets: ToolsetCache;
   readonly approve: SessionOptions["approve"];
   readonly log: (line: string) => void;
@@ -13,6 +16,8 @@ export interface SessionParts {
   readonly resumable: boolean;
   /** The framework's ids of the calls whose output this session has admitted. */
   readonly seenCalls: Set<string>;
+  /** The tools, as `<server>/<tool>`, that are guarded where they run, and so need no hook. */
+  readonly guardedInProcess: Set<string>;
 }
 
 // The adapters need what stands behind a guard or a session, which is no part of the public API.

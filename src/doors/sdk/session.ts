@@ -44,14 +44,18 @@ function sessionOn(parts: SessionParts): Session {
       await session.vouch(resource(kind, value), server);
     },
     addUntrusted: async (source, text) => (await session.admit(source, text)) as string,
-    delegate: (agent, intent) => sessionOn({ ...parts, session: session.delegate(agent, taskLimitsOf(intent)) }),
+    delegate(agent, intent): Session {
+      const task = taskLimitsOf(intent);
+      const onFiles: SessionParts["onFiles"] = async (local) => (await parts.onFiles(local)).delegate(agent, task);
+      return sessionOn({ ...parts, session: session.delegate(agent, task), onFiles });
+    },
   };
   sessionParts.set(publicSession, parts);
   return publicSession;
 }
 
 export async function openSession(
-  guard: GuardCore,
+  core: GuardCore,
   toolsets: ToolsetCache,
   log: SessionParts["log"],
   options: SessionOptions,
@@ -61,7 +65,19 @@ export async function openSession(
   const { id = newId(), prompt, approve } = options;
   if (typeof prompt !== "string")
     throw new Failure("a session needs a prompt: what the user typed, which may be empty");
-  const session = await guard.session({ ...claimsOf(options), door: "sdk", id, coverage: COVERAGE.sdk });
+  const given = { ...claimsOf(options), door: "sdk", id, coverage: COVERAGE.sdk };
+  const session = await core.session(given);
   await session.notePrompt(prompt);
-  return sessionOn({ id, session, toolsets, approve, log, resumable: options.id !== undefined, seenCalls: new Set() });
+  return sessionOn({
+    id,
+    core,
+    session,
+    onFiles: (local) => core.session({ ...given, local }),
+    toolsets,
+    approve,
+    log,
+    resumable: options.id !== undefined,
+    seenCalls: new Set(),
+    guardedInProcess: new Set(),
+  });
 }

@@ -31,8 +31,14 @@ export interface WorkingFolders {
   readonly project?: Project | undefined;
 }
 
-/** Toolfence's own folder. An agent that could write there could switch the guard off. */
-const OWN_CODE = path.dirname(fileURLToPath(import.meta.url)).replace(/(?<=node_modules[\\/]toolfence)[\\/].*/, "");
+/** Toolfence's own folder, or a host's bundle, which may be CommonJS. An agent that could write there could switch the guard off. */
+function ownCode(): string {
+  const file = import.meta.url ? fileURLToPath(import.meta.url) : __filename;
+  const isOurBuild = fs.existsSync(path.join(path.dirname(file), "toolfence.cjs"));
+  return isOurBuild ? path.dirname(file).replace(/(?<=node_modules[\\/]toolfence)[\\/].*/, "") : file;
+}
+
+const OWN_CODE = ownCode();
 
 /** Judges paths: where they really lead, whether that is in scope, and whether it is sensitive. */
 export class Workspace {

@@ -1,0 +1,209 @@
+// The Claude Agent SDK runs two kinds of tool: the host's own, in this process, and Claude Code's, in a child process
+// that reports each call to hooks. The SDK's types are matched by shape, so that it is no dependency of ours.
+import * as z from "zod";
+import { DEFAULT_SERVER } from "../../guard/config-warnings.ts";
+import { type Project, projectAt } from "../../guard/paths/project.ts";
+import type { GuardSession } from "../../guard/session.ts";
+import { refusalSentence } from "../../kernel/refusal.ts";
+import { digest } from "../../text/digest.ts";
+import { Failure } from "../../text/failure.ts";
+import { toPlain } from "../../text/json.ts";
+import { type HookEvent, readEvent } from "../hook/event.ts";
+import { OpenGuard } from "../hook/guards.ts";
+import type { AdapterOptions, Session } from "./api.ts";
+import { textOf } from "./arguments.ts";
+import { checkOptions } from "./framework.ts";
+import { proposeAndAsk, ToolGate } from "./gate.ts";
+import { partsOf, type SessionParts, sessionParts } from "./internals.ts";
+import { warnOfMisspelt } from "./options.ts";
+
+export interface ToolResult {
+  readonly content: readonly { readonly type: string; readonly text?: string }[];
+  readonly isError?: boolean | undefined;
+}
+
+/** What the SDK's `tool()` makes. */
+export interface SdkTool {
+  readonly name: string;
+  readonly description: string;
+  /** A Zod shape. */
+  readonly inputSchema: object;
+  handler(args: never, extra: unknown): Promise<ToolResult>;
+}
+
+export interface HookAnswer {
+  hookSpecificOutput?:
+    | { hookEventName: "PreToolUse"; permissionDecision: "deny"; permissionDecisionReason: string }
+    | { hookEventName: "PostToolUse"; updatedToolOutput: unknown };
+}
+
+export interface HookMatcher {
+  hooks: ((input: object) => Promise<HookAnswer>)[];
+  timeout: number;
+}
+
+export interface HookOptions {
+  /** The agent's folder, as given to `query`. By default the working folder. */
+  readonly cwd?: string;
+}
+
+/** A hook may wait for the session's `approve`, which takes longer than the SDK would otherwise allow it. */
+const HOOK_SECONDS = 7 * 86_400;
+
+function guardTool<Tool extends SdkTool>(
+  parts: SessionParts,
+  tool: Tool,
+  { server = DEFAULT_SERVER, tools }: AdapterOptions,
+): Tool {
+  const { name, description } = tool;
+  const entry = tools?.[name] ?? {};
+  warnOfMisspelt("tool's entry", entry, parts.log);
+  const input = z.object(tool.inputSchema as z.ZodRawShape);
+  const gate = new ToolGate(
+    parts,
+    parts.toolsets.of({ ...entry, server, name, description, input }),
+    name,
+    entry.facts,
+  );
+  parts.guardedInProcess.add(`${server}/${name}`);
+  const handler = async (given: unknown, extra: unknown): Promise<ToolResult> => {
+    const run = async (args: unknown): Promise<ToolResult> => {
+      const result = await tool.handler(args as never, extra);
+      // Thrown, it goes on record as an error, and the SDK turns it back into an error result.
+      if (result.isError) throw new Error(result.content.map(({ text }) => text).join("\n"));
+      return result;
+    };
+    const text = textOf(given);
+    const outcome = await (text.ok
+      ? gate.pass(text.value, run, { approve: parts.approve })
+      : gate.reject(given, text.refusal));
+    return outcome.ok
+      ? outcome.value
+      : { content: [{ type: "text", text: refusalSentence(outcome.refusal) }], isError: true };
+  };
+  return { ...tool, handler };
+}
+
+/** Guards the tools of an in-process MCP server. `options.server` must be that server's key in `mcpServers`. */
+export function guardTools<Tool extends SdkTool>(
+  session: Session,
+  tools: readonly Tool[],
+  options: AdapterOptions = {},
+): Tool[] {
+  const parts = partsOf(sessionParts, session);
+  checkOptions(
+    tools.map(({ name }) => name),
+    options,
+    parts,
+  );
+  return tools.map((tool) => guardTool(parts, tool, options));
+}
+
+const deny = (permissionDecisionReason: string): HookAnswer => ({
+  hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason },
+});
+
+/** Judges Claude Code's tools as `toolfence hook` does, but for one session of the library. */
+class AgentHooks {
+  readonly #parts: SessionParts;
+  readonly #session: GuardSession;
+  readonly #project: Project;
+  readonly #guard: OpenGuard;
+
+  constructor(parts: SessionParts, session: GuardSession, project: Project) {
+    this.#parts = parts;
+    this.#session = session;
+    this.#project = project;
+    this.#guard = new OpenGuard(parts.core, new Set());
+  }
+
+  /** An allowed call gets no decision, so that the SDK's own permissions still apply to it. */
+  async before(input: object): Promise<HookAnswer> {
+    try {
+      const event = this.#read(input);
+      if (event?.kind !== "before") return {};
+      const { call } = event;
+      const proposal = { tool: call.tool, arguments: call.input, handedOff: true, resultKey: this.#resultKey(event) };
+      const toolset = this.#guard.toolsetFor(event, call, this.#project);
+      const verdict = await proposeAndAsk(
+        { ...this.#parts, session: this.#session },
+        toolset,
+        proposal,
+        this.#parts.approve,
+      );
+      if (verdict.kind === "run") return {};
+      if (verdict.kind === "earlier") throw new Failure("the call was made before");
+      return deny(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));
+    } catch (error) {
+      // The SDK lets a call go ahead if its hook throws.
+      return deny(
+        `Toolfence refused this call: ${error instanceof Failure ? error.message : "it could not be judged"}.`,
+      );
+    }
+  }
+
+  async after(input: object): Promise<HookAnswer> {
+    const event = this.#read(input);
+    if (event?.kind !== "after") return {};
+    const { call, output, failed } = event;
+    const toolset = this.#guard.toolsetFor(event, call, this.#project);
+    const proposed = { tool: call.tool, arguments: call.input };
+    const handoff = await this.#session.recordEnding(
+      toolset,
+      proposed,
+      this.#resultKey(event),
+      failed ? "error" : "ok",
+    );
+    this.#guard.noteRan(event, call, this.#project);
+    // A file must be seen as it is, or the agent could not edit it.
+    const terms = {
+      revealsSecrets: handoff?.revealsSecrets,
+      verbatim: call.kind !== "fetch" && call.server === undefined,
+    };
+    const shown = await this.#session.admitResult(toolset, call.tool, call.input, output, failed, terms);
+    return shown === output || failed
+      ? {}
+      : { hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput: toPlain(shown) } };
+  }
+
+  #read(input: object): HookEvent | undefined {
+    const invocation = {
+      host: "claude-code",
+      config: undefined,
+      cwd: this.#project.start,
+      platform: process.platform,
+      parent: process.pid,
+      variables: {},
+    };
+    const event = readEvent(Buffer.from(JSON.stringify(input)), invocation);
+    const isGuarded =
+      event && "call" in event && this.#parts.guardedInProcess.has(`${event.call.server}/${event.call.tool}`);
+    return event && !isGuarded ? { ...event, session: this.#parts.id } : undefined;
+  }
+
+  #resultKey({ session, callId }: HookEvent): string {
+    return digest(JSON.stringify([session, callId]));
+  }
+}
+
+/** The `hooks` for `query`. They guard Claude Code's built-in tools, and those of MCP servers outside this process. */
+export async function guardHooks(
+  session: Session,
+  { cwd = process.cwd() }: HookOptions = {},
+): Promise<Record<"PreToolUse" | "PostToolUse" | "PostToolUseFailure", HookMatcher[]>> {
+  const parts = partsOf(sessionParts, session);
+  // Claude Code reads instruction files and more that no hook sees.
+  await parts.session.admit("the agent's own context", null);
+  const project = projectAt(cwd);
+  const hooks = new AgentHooks(
+    parts,
+    await parts.onFiles({ folder: project.root, project, masksResults: true }),
+    project,
+  );
+  const after = [{ hooks: [(input: object): Promise<HookAnswer> => hooks.after(input)], timeout: HOOK_SECONDS }];
+  return {
+    PreToolUse: [{ hooks: [(input): Promise<HookAnswer> => hooks.before(input)], timeout: HOOK_SECONDS }],
+    PostToolUse: after,
+    PostToolUseFailure: after,
+  };
+}

@@ -43,6 +43,7 @@ Object.assign(process.env, {
   CLAUDE_PROJECT_DIR: PROJECT,
 });
 // Loaded only now, since the home folder is read on loading.
+const { userConfigFile } = await import("../src/config/locations.ts");
 const { HookDoor } = await import("../src/doors/hook/door.ts");
 const { invocationOf } = await import("../src/doors/hook/protocol.ts");
 
@@ -71,7 +72,16 @@ function setUp({ files, events, remote }: RecordedSession): void {
   run("git", "add", "-A");
   run("git", "commit", "-qm", "Start", "--allow-empty");
   if (remote) run("git", "remote", "add", "origin", `https://github.com/${remote}.git`);
-  run(process.execPath, COMMAND, "init", "--yes", "--host", "claude-code");
+  run(
+    process.execPath,
+    COMMAND,
+    "init",
+    "--yes",
+    "--host",
+    "claude-code",
+    ...(flags["no-sandbox"] ? ["--no-sandbox"] : []),
+  );
+  Object.assign(process.env, JSON.parse(fs.readFileSync(path.join(HOME, ".claude/settings.json"), "utf8")).env);
 }
 
 /** Every recorded call did run, so each question is answered yes. Returns the stops. */
@@ -81,7 +91,7 @@ async function replay(session: RecordedSession): Promise<string[]> {
     const event = { session_id: session.id, cwd: PROJECT, permission_mode: "default", hook_event_name, ...fields };
     const { status, stdout, stderr } = await door.answer(
       Buffer.from(JSON.stringify(event)),
-      invocationOf({ host: "claude-code" }),
+      invocationOf({ host: "claude-code", config: userConfigFile() }),
     );
     if (status !== 0) return { permissionDecision: "deny", permissionDecisionReason: stderr };
     return JSON.parse(stdout || "{}").hookSpecificOutput ?? {};

@@ -1,11 +1,12 @@
 import type { Pins } from "../ledger/api/pins.ts";
 import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { inert } from "../text/terminal.ts";
-import { factsOf } from "./facts.ts";
-import type { GuardCore, HostTools } from "./guard.ts";
-import { localProxySession } from "./guard.ts";
+import { shownValue } from "./facts.ts";
+import type { HostTools } from "./guard.ts";
 import type { ModelCall } from "./judge.ts";
-import { explanation, headline } from "./wording.ts";
+import type { GuardSession } from "./session.ts";
+import type { Toolset } from "./toolset.ts";
+import { explanation } from "./wording.ts";
 
 export interface Explanation {
   readonly verdict: "allow" | "ask" | "deny";
@@ -34,11 +35,16 @@ export async function pinnedTools(pins: Pins, folder: string): Promise<HostTools
   }));
 }
 
-/** What a proxy in this folder would make of a call, and why. Nothing is asked, spent or recorded. */
-export async function explain(guard: GuardCore, tools: HostTools, call: ModelCall): Promise<Explanation> {
-  const options = localProxySession(tools.folder);
-  const toolset = guard.toolset(tools);
-  const judged = await (await guard.session(options)).preview(toolset, call);
+const BASIS = {
+  config: "set in the config",
+  reviewed: "from a built-in profile",
+  inferred: "inferred",
+  unknown: "assumed, as nothing could be inferred",
+};
+
+/** What the guard would make of a call, and why. Nothing is asked, spent or recorded. */
+export async function explain(session: GuardSession, toolset: Toolset, call: ModelCall): Promise<Explanation> {
+  const judged = await session.preview(toolset, call);
   if (!judged.ok) {
     const { fence, code, field, hint } = judged.refusal;
     return {
@@ -46,25 +52,19 @@ export async function explain(guard: GuardCore, tools: HostTools, call: ModelCal
       lines: [`The ${fence} fence refuses it (${code}${field ? ` at ${inert(field, 200)}` : ""}): ${hint}.`],
     };
   }
-  const { decision, tool } = judged.value;
-  const facts = factsOf({ door: options.door, config: guard.config }, judged.value);
-  const basis = {
-    config: "set in the config",
-    reviewed: "from a built-in profile",
-    inferred: "inferred",
-    unknown: "assumed, as nothing could be inferred",
-  };
+  const { decision, tool, request, assessment } = judged.value;
+  const destinations = assessment.operations.flatMap((operation) => operation.destinations);
+  const basis = tool.source.derive ? "from what this call does" : BASIS[tool.profile.basis];
   const lines = [
-    headline(facts),
-    `Effects: ${tool.profile.effects.join(", ")} (${basis[tool.profile.basis]}).`,
-    ...facts.destinations.map(
-      ({ kind, value, vouchedBy }) =>
-        `Destination: ${kind} ${inert(value, 300)}, ${vouchedBy ? `vouched by ${vouchedBy}` : "not vouched"}.`,
+    ...(decision.verdict === "ask" ? explanation(judged.value, session.coverage) : []),
+    `Effects: ${(tool.source.derive ? request.scope : tool.profile).effects.join(", ")} (${basis}).`,
+    ...destinations.map(
+      (one) =>
+        `Destination: ${one.kind} ${inert(shownValue(one.value, one.field), 300)}, ${one.vouched ? `vouched by ${one.by}` : "not vouched"}.`,
     ),
-    ...(facts.destinations.some(({ kind }) => kind === "path")
-      ? [`Paths in scope: ${Array.from(new Set(toolset.workspace.roots), (root) => inert(root)).join(", ")}.`]
+    ...(destinations.some(({ kind }) => kind === "path")
+      ? [`Paths in scope: ${toolset.workspace.roots.map((root) => inert(root)).join(", ")}.`]
       : []),
-    ...(decision.verdict === "ask" ? explanation(judged.value, options.coverage) : []),
     ...decision.reasons.map(({ id, text }) => `Policy ${inert(id)}: ${inert(text, 300)}.`),
   ];
   return { verdict: decision.verdict, lines };

@@ -4,6 +4,7 @@ import type { Resource } from "../kernel/scope.ts";
 import type { Activity, CallFacts } from "../ledger/api/records.ts";
 import type { Handoff } from "../ledger/stores/handoffs.ts";
 import type { Grant } from "../lineage/grants.ts";
+import type { Coverage } from "../lineage/session.ts";
 import { Failure } from "../text/failure.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
@@ -54,6 +55,10 @@ export class GuardSession {
   constructor(services: Services) {
     this.questions = new HostQuestions(services);
     this.#services = services;
+  }
+
+  get coverage(): Coverage {
+    return this.#services.lineage.coverage;
   }
 
   /** Never rejects. Unless the verdict is `run`, the tool must not run; either way the call is on record. */

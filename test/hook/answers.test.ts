@@ -312,3 +312,16 @@ test("a question says what will happen, the one reason, and what a yes covers", 
     `"Toolfence: This changes ~/.bashrc, which will be run or obeyed after this session. It also fetches https://a.example/1 and https://b.example/2, which you never mentioned. A yes also covers fetching from a.example, fetching from b.example and changing ~/.bashrc for the rest of this session."`,
   );
 });
+
+test("policy explain gives a hook's verdict, with a session's answers when asked to", async () => {
+  const s = session();
+  const explain = (...args: string[]) => s.run(["policy", "explain", ...args]).stdout;
+  expect(explain("claude-code/Bash", "npm test")).toMatch(/^It would run\.[\s\S]*with no sandbox/);
+  expect(explain("codex/Bash", "toolfence approvals approve 1")).toMatch(
+    /^It would be refused\.[\s\S]*Policy guard-control/,
+  );
+  const read = ["claude-code/Read", JSON.stringify(s.read("../lib/docs/b.md")[1])];
+  await s.yes(s.read("../lib/src/a.ts"));
+  expect(explain(...read)).toMatch(/^It would wait for a person\.\n {2}This reads .*b\.md, outside the project\./);
+  expect(explain(...read, "--session", "s")).toMatch(/^It would run\.[\s\S]*vouched by answer/);
+});

@@ -87,7 +87,7 @@ test("policy check and explain use the pinned schemas", async () => {
   expect(policy("explain", "s/echo")).toMatchObject({ status: 0, stdout: expect.stringContaining("It would run.") });
   expect(policy("explain", "s/mail", '{"to":"r@x.example"}')).toMatchObject({
     status: 1,
-    stdout: expect.stringMatching(/wait for a person[\s\S]*Policy unvouched: .*r@x\.example/),
+    stdout: expect.stringMatching(/wait for a person[\s\S]*r@x\.example[\s\S]*Policy unvouched: /),
   });
   expect(policy("check").status).toBe(0);
   place.write("toolfence.toml", 'policies = ["*.cedar"]');

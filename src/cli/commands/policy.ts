@@ -1,10 +1,13 @@
 import { Argument, type Command } from "commander";
+import { type Config, loadConfig } from "../../config/config.ts";
 import { readToolList } from "../../config/tool-list.ts";
+import { explainHookCall } from "../../doors/hook/explain.ts";
 import { configWarnings } from "../../guard/config-warnings.ts";
-import { explain, pinnedTools } from "../../guard/explain.ts";
-import { GuardCore, type HostTools } from "../../guard/guard.ts";
+import { type Explanation, explain, pinnedTools } from "../../guard/explain.ts";
+import { GuardCore, type HostTools, localProxySession } from "../../guard/guard.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { planRestoration, restore } from "../../guard/policy-history.ts";
+import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
@@ -16,6 +19,7 @@ import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 interface PolicyFlags extends StoreFlags {
   readonly tools?: string;
   readonly name?: string;
+  readonly session?: string;
 }
 
 const OUTCOMES = { allow: "It would run.", ask: "It would wait for a person.", deny: "It would be refused." };
@@ -58,6 +62,28 @@ function notPinned(address: string, servers: readonly HostTools[]): Failure {
   );
 }
 
+function printExplanation({ verdict, lines }: Explanation, { mode }: Config): void {
+  print([OUTCOMES[verdict], ...lines].join("\n  "));
+  if (verdict === "allow") return;
+  if (mode === "observe") print("  In observe mode it runs all the same.");
+  process.exitCode = EXIT.refused;
+}
+
+async function explainCall(address: string, input: string, flags: PolicyFlags): Promise<void> {
+  const host = flags.tools === undefined ? HOOKED_HOSTS.find(({ id }) => address.startsWith(`${id}/`)) : undefined;
+  if (host) {
+    const explanation = await explainHookCall(host, { ...flags, tool: address.slice(host.id.length + 1), input });
+    return printExplanation(explanation, await loadConfig(flags.config));
+  }
+  return withKnownTools({ ...flags, name: address.split("/")[0] }, async (guard, servers) => {
+    const tools = servers.find(({ server }) => address.startsWith(`${server}/`));
+    if (!tools) throw notPinned(address, servers);
+    const session = await guard.session(localProxySession(tools.folder));
+    const call = { tool: address.slice(tools.server.length + 1), arguments: input };
+    printExplanation(await explain(session, guard.toolset(tools), call), guard.config);
+  });
+}
+
 const define: DefineCommand = (command) => {
   const explainExample = `toolfence policy explain filesystem/read_text_file '{"path":"~/.ssh/id_rsa"}'`;
   withExamples(command, "toolfence policy check --config toolfence.toml", explainExample);
@@ -68,23 +94,16 @@ const define: DefineCommand = (command) => {
     .description("validate the config and its policies, against the schemas of known tools")
     .option("--name <name>", "the server that --tools belongs to")
     .action((flags: PolicyFlags) => withKnownTools(flags, check));
-  withExamples(withTools(command.command("explain")), explainExample)
-    .description("say what a proxy in this folder would do with a call, and why")
-    .argument("<server/tool>", "the tool")
-    .argument("[arguments]", "its arguments, as JSON", "{}")
-    .action((address: string, args: string, flags: PolicyFlags) =>
-      withKnownTools({ ...flags, name: address.split("/")[0] }, async (guard, servers) => {
-        const tools = servers.find(({ server }) => address.startsWith(`${server}/`));
-        if (!tools) throw notPinned(address, servers);
-        const { verdict, lines } = await explain(guard, tools, {
-          tool: address.slice(tools.server.length + 1),
-          arguments: args,
-        });
-        print([OUTCOMES[verdict], ...lines].join("\n  "));
-        if (verdict !== "allow" && guard.config.mode === "observe") print("  In observe mode it runs all the same.");
-        if (verdict !== "allow") process.exitCode = EXIT.refused;
-      }),
-    );
+  withExamples(
+    withTools(command.command("explain")),
+    explainExample,
+    "toolfence policy explain claude-code/Bash 'git push --force'",
+  )
+    .description("say what a host's hook or a proxy in this folder would do with a call, and why")
+    .argument("<server/tool>", "a pinned server's tool, or a host's")
+    .argument("[arguments]", "its arguments as JSON, or a shell command", "{}")
+    .option("--session <id>", "count the prompts and answers of this session of the host")
+    .action(explainCall);
   withExamples(withStoreFlags(command.command("versions")), "toolfence policy versions")
     .description("list the versions of policies that have been in force")
     .action((flags: PolicyFlags) =>

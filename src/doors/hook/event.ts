@@ -91,7 +91,7 @@ function argumentsOf(given: Json | undefined, lenient: boolean): JsonObject {
   return parsed.value as JsonObject;
 }
 
-function callOf(fields: EventFields, host: HookedHost, platform: NodeJS.Platform, lenient: boolean): HookCall {
+export function callOf(fields: EventFields, host: HookedHost, platform: NodeJS.Platform, lenient: boolean): HookCall {
   if (fields.tool === undefined) throw new Failure("the event names no tool");
   const input = argumentsOf(fields.input, lenient);
   const { server, tool } = (fields.server === undefined && prefixedMcpName(fields.tool)) || {

@@ -5,7 +5,7 @@ import type { LogWriter } from "../log-writer.ts";
 import { fromColumn, toColumn } from "../sql/driver.ts";
 
 /** Long enough for a host's prompt to stay open over a holiday. */
-export const HANDOFF_MS = 14 * 86_400_000;
+export const HANDOFF_MS: number = 14 * 86_400_000;
 
 /** What a host was told about a call. `id` is the call's id in the log. */
 export type Handoff = {

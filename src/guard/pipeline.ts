@@ -70,6 +70,7 @@ function running(
     binding,
     continues,
     revealsSecrets: revealsSecrets(judged),
+    snapshotted: judged.saved.length > 0,
   };
   return accept({ kind: "run", run: new AuthorizedRun(services, parts) });
 }

@@ -22,6 +22,8 @@ export interface RunParts {
   readonly call?: TrackedCall | undefined;
   readonly settings?: ToolConfig | undefined;
   readonly source: string;
+  /** Set when the project was snapshotted for it, so that its changes must be noted. */
+  readonly snapshotted?: boolean | undefined;
   /** Only for a manifest's tool, whose results are ours and not a server's. */
   readonly endingIn?: ManifestChecks["endingIn"] | undefined;
   /** The person has approved this very read of credentials. */
@@ -101,7 +103,7 @@ export class AuthorizedRun {
     if (this.#ended || this.id === undefined) return;
     this.#ended = true;
     await this.#services.store.spends.finish(this.id, outcome, kept, outputDigest);
-    await noteEnd(this.#services, this.id);
+    if (this.#parts.snapshotted) await noteEnd(this.#services, this.id);
   }
 
   /** The tool wants input. Returns the state with which the client can go on, once, under the same spend. */

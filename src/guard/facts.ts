@@ -65,7 +65,8 @@ export function commandIn(tool: string, args: Json | undefined): string | undefi
   return texts.length > 0 ? redactCommandLine(texts.join("\n")) : undefined;
 }
 
-function effectsOf({ request, behaviour }: JudgedCall): Effect[] {
+function effectsOf({ request, behaviour }: JudgedCall): readonly Effect[] {
+  if (behaviour.length === 0) return request.scope.effects;
   const effects = new Set([...request.scope.effects, ...localEffectsOf(behaviour)]);
   // A command in which there is nothing to decide reaches the policy as a read of nothing.
   const isEmpty = request.operations.every(({ destinations, hazards }) => destinations.length === 0 && !hazards);
@@ -77,17 +78,6 @@ function fetchersOf({ request, behaviour }: JudgedCall): string[] | undefined {
   const fetchers = WEB_SEARCH.test(request.tool.name) ? [request.tool.name] : routineFetchersIn(behaviour);
   return fetchers.length > 0 ? fetchers : undefined;
 }
-
-const originOf = ({
-  door,
-  agent,
-  lineage,
-}: RecordServices): Pick<CallFacts, "door" | "project" | "host" | "hostSession"> => ({
-  door,
-  project: lineage?.project,
-  host: agent?.host,
-  hostSession: agent?.hostSession,
-});
 
 function recorded(
   secrets: KnownSecrets,
@@ -107,7 +97,7 @@ function recorded(
 /** What the log says of a call that was judged. Of its arguments it keeps destinations, the command and those that the config names. */
 export function factsOf(services: RecordServices, judged: JudgedCall): CallFacts {
   const { tool, request, assessment, decision } = judged;
-  const { secrets = NO_KNOWN_SECRETS } = services;
+  const { door, agent, lineage, secrets = NO_KNOWN_SECRETS } = services;
   const { subject, session } = decision.input.context;
   const kept = Object.entries(tool.settings.args ?? {}).filter(
     ([name, { audit }]) => audit && request.arguments.has(name),
@@ -118,7 +108,8 @@ export function factsOf(services: RecordServices, judged: JudgedCall): CallFacts
     .flatMap(({ operation: { fetchOnly }, destinations }) => destinations.map((one) => ({ ...one, fetchOnly })))
     .sort((a, b) => Number(a.vouched) - Number(b.vouched));
   return {
-    ...originOf(services),
+    door,
+    project: lineage?.project,
     subject,
     session,
     server: request.tool.server,
@@ -138,6 +129,7 @@ export function factsOf(services: RecordServices, judged: JudgedCall): CallFacts
             secrets.redactValues(new Map(kept.map(([name]) => [name, request.arguments.get(name) ?? null]))),
           )
         : undefined,
+    ...agent,
   };
 }
 
@@ -149,9 +141,10 @@ export function earlyFacts(
   toolset?: Toolset,
   args?: Json,
 ): CallFacts {
-  const { authority, policies, now } = services;
+  const { door, agent, lineage, authority, policies, now } = services;
   return {
-    ...originOf(services),
+    door,
+    project: lineage.project,
     subject: authority.claims.subject,
     session: authority.sessionAt(now()),
     server,
@@ -161,5 +154,6 @@ export function earlyFacts(
     command: forRecord(services, commandIn(tool, args)),
     policy: policies.version,
     registry: toolset?.kernel.version,
+    ...agent,
   };
 }

@@ -152,7 +152,7 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
     answers = policyRequests(attested, tool.policy, callFlags(tool, request), hostFacts.value).map((one) =>
       policies.decide(one),
     );
-    return { ...strictest(answers), policyVersion: policies.version, obligations: call.preconditions };
+    return { policyVersion: policies.version, obligations: call.preconditions, ...strictest(answers) };
   };
   const decision = decide(authority.host.roles.policy, input.value, evaluate, now);
   if (!decision.ok) return decision;

@@ -104,7 +104,7 @@ async function start(
   if (!authorization.ok) return authorization;
   const spent = await spend(store.spends, {
     authorization: authorization.value,
-    facts: { ...factsOf(services, judged), wouldHave },
+    facts: wouldHave ? { ...factsOf(services, judged), wouldHave } : factsOf(services, judged),
     readObligations: () => Promise.all(preconditions.map((precondition) => precondition.current())),
     limits: limits.value,
     marks,

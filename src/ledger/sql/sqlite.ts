@@ -8,8 +8,8 @@ import { type Database, isLocked, loadEngine, type OpenDatabase, type Statement 
 import { SqliteFiles } from "./sqlite-files.ts";
 
 const LOCK_TIMEOUT_MS = 5000;
-/** Statements that write no record look at the files only this often, since each look costs three system calls. */
-const LOOK_EVERY_MS = 1000;
+/** A look at the files costs three system calls, so statements this close together share one. A transaction always looks. */
+const LOOK_EVERY_MS = 5;
 const LARGEST_WAL = 4 * 1024 * 1024;
 // SQLite's own checkpoints are off: see `#checkpoint`.
 const SETTINGS = `PRAGMA busy_timeout = 0; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = ${LARGEST_WAL};
@@ -117,7 +117,7 @@ class SqliteDriver implements SqlDriver {
   }
 
   tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
-    return this.#use((connection) => connection.tryInsert(statement, parameters), true);
+    return this.#use((connection) => connection.tryInsert(statement, parameters));
   }
 
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T> {
@@ -155,12 +155,12 @@ class SqliteDriver implements SqlDriver {
   }
 
   /** Waits for a lock between turns of the event loop; SQLite's own waiting would stop every other call. */
-  #use<T>(job: (connection: Connection) => Promise<T>, writesRecords = false): Promise<T> {
+  #use<T>(job: (connection: Connection) => Promise<T>, alwaysLook = false): Promise<T> {
     const started = performance.now();
     return this.#mutex.run(async () => {
       for (let attempt = 0; ; attempt++) {
         try {
-          if (writesRecords || started - this.#lookedAt > LOOK_EVERY_MS) {
+          if (alwaysLook || started - this.#lookedAt > LOOK_EVERY_MS) {
             this.#lookAtFiles();
             this.#lookedAt = started;
           }

@@ -56,10 +56,15 @@ export class ProcessTree {
     this.#watchdog = process.platform === "win32" ? undefined : startWatchdog(root);
   }
 
-  /** Signals the first group that a descendant started, as a sandbox does for its command, or else the root's own. */
-  async signalInnerGroup(signal: NodeJS.Signals): Promise<void> {
-    const [root, inner] = await groupsUnder(this.#root);
-    signalGroup((process.platform === "linux" && inner) || (root as number), signal);
+  /** Signals the root's group or, with `inner`, the first group that a descendant started, as a sandbox does. */
+  async signal(signal: NodeJS.Signals, inner: boolean): Promise<void> {
+    const [, group = this.#root] = inner ? await groupsUnder(this.#root) : [];
+    signalGroup(group, signal);
+  }
+
+  /** Lets what is left of the tree outlive us. */
+  release(): void {
+    this.#watchdog?.kill();
   }
 
   async end(askToLeave: () => void, patience: number): Promise<void> {

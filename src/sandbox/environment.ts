@@ -1,7 +1,7 @@
 import path from "node:path";
 import { isLoopback } from "../knowledge/endpoints.ts";
 import { LOGINS, type LoginAccess, loginAccess } from "../knowledge/logins.ts";
-import type { Machine } from "../knowledge/paths.ts";
+import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { namesSecret } from "../knowledge/secret-names.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { matchesWildcard } from "../text/search.ts";
@@ -17,10 +17,12 @@ export function loginPaths({ paths, pathVariables = [] }: LoginAccess, machine: 
 }
 
 /** The logins that a grant names, and those whose files it opens whole: asking for `~/.ssh` is asking for the agent too. */
-export function loginsIn({ logins, read, write, fullyKnown }: CommandGrant, machine: Machine): LoginAccess[] {
-  const opened = fullyKnown ? [] : [...read, ...write];
-  const isOpened = ({ paths }: LoginAccess): boolean =>
-    existing(paths.slice(0, 1), machine).some((file) => opened.includes(realPathOf(file) ?? file));
+export function loginsIn({ logins, read, write }: CommandGrant, machine: Machine): LoginAccess[] {
+  const opened = [...read, ...write];
+  const isOpened = ({ paths: [first = ""] }: LoginAccess): boolean => {
+    const file = resolveTemplate(first, machine) ?? "";
+    return opened.includes(realPathOf(file) ?? file);
+  };
   return [...logins.map(loginAccess), ...(opened.length > 0 ? Object.values(LOGINS).filter(isOpened) : [])];
 }
 

@@ -5,6 +5,7 @@ import type { Machine } from "../knowledge/paths.ts";
 import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
 import type { Launch } from "../process/start.ts";
 import { isWithin } from "../text/within.ts";
+import { shellWord } from "../text/words.ts";
 import type { Observer } from "./activity.ts";
 import { backEnd } from "./back-end.ts";
 import { dotfilesOf } from "./dotfiles.ts";
@@ -43,6 +44,7 @@ interface Running {
   exited: boolean;
 }
 
+const OWN_PROGRAMS = "/run/toolfence/bin";
 const TICK_MS = 100;
 const IDLE_NETWORK_MS = 10 * 60_000;
 /** A look at a large tree is slow, so it is repeated only after this many times as long as it took. */
@@ -103,6 +105,7 @@ export class Sandboxes {
         if (!this.#running.delete(running)) return;
         endWatches();
         egress?.close();
+        void network?.loopback.release();
       },
     };
     this.#running.add(running);
@@ -114,10 +117,21 @@ export class Sandboxes {
         machine,
         readOnly,
         ownCaches: this.#ownCaches,
-        supplied: [...homeLink, ...dotfiles.mounts, ...(egress?.mounts ?? []), ...(trust ? [trust.mount] : [])],
+        supplied: [
+          ...homeLink,
+          ...dotfiles.mounts,
+          ...this.#ownCommand(grant),
+          ...(egress?.mounts ?? []),
+          ...(trust ? [trust.mount] : []),
+        ],
         loginPaths: logins.flatMap((login) => loginPaths(login, machine)),
       });
-      const env = { ...environmentFor(grant, logins, command.env), ...egress?.env, ...trust?.env };
+      const env = {
+        ...environmentFor(grant, logins, command.env),
+        ...egress?.env,
+        ...trust?.env,
+        PATH: `${command.env.PATH ?? "/usr/bin:/bin"}:${OWN_PROGRAMS}`,
+      };
       const sharesProcesses = command.sharesProcesses && network !== undefined;
       const profile = {
         mounts,
@@ -130,7 +144,6 @@ export class Sandboxes {
         running.exited = true;
         if (sharesProcesses && network.namespaces.hasProcesses()) this.#sweep([running]);
         else running.release();
-        void network?.loopback.update();
       };
       return { launch: network?.namespaces.enter(confined, true) ?? confined, mounts, end };
     } catch (error) {
@@ -150,6 +163,13 @@ export class Sandboxes {
     for (const network of this.#ready.values()) network.close();
     for (const running of this.#running) running.release();
     this.#work?.remove();
+  }
+
+  /** The agent is told to ask with `toolfence exec`, so that must be found however Toolfence was installed. */
+  #ownCommand({ guardCode }: CommandGrant): Mount[] {
+    const words = [process.execPath, path.join(guardCode, "toolfence.cjs")].map(shellWord).join(" ");
+    const source = this.#work?.file(`#!/bin/sh\nexec ${words} "$@"\n`);
+    return source ? [{ path: `${OWN_PROGRAMS}/toolfence`, access: "read", source }] : [];
   }
 
   async #connect(
@@ -238,7 +258,7 @@ export class Sandboxes {
       if (running.exited && !running.network?.namespaces.hasProcesses()) running.release();
     for (const [key, network] of this.#ready) {
       if (network.idleFor >= IDLE_NETWORK_MS) this.#drop(key);
-      else if (network.idleFor < 3 * TICK_MS) void network.loopback.update();
+      else if (network.inUse) network.loopback.poll();
     }
     if (Date.now() >= this.#nextSweep) this.#sweep(this.#running);
     this.#schedule();

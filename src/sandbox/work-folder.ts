@@ -28,7 +28,7 @@ export class WorkFolder {
     const known = this.#files.get(content);
     if (known) return known;
     const file = path.join(this.#folder, digest(content).slice(0, 16));
-    fs.writeFileSync(file, content, { mode: 0o600 });
+    fs.writeFileSync(file, content, { mode: 0o700 });
     this.#files.set(content, file);
     return file;
   }

@@ -1,15 +1,24 @@
 import fs from "node:fs";
 import type { Socket } from "node:net";
 import os from "node:os";
-import { createInterface } from "node:readline";
 import { sandboxFolder } from "../../config/locations.ts";
 import { runAttached } from "../../process/attached.ts";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import { withDaemon } from "../hook/client.ts";
 import { invocationOf } from "../hook/protocol.ts";
-import { type ExecRequest, type ExecStart, type ExecTarget, type Execution, IN_SANDBOX, NOT_RUN } from "./protocol.ts";
+import { CommandOutput, type Mask } from "./output.ts";
+import {
+  type ExecRequest,
+  type ExecStart,
+  type ExecTarget,
+  type Execution,
+  IN_SANDBOX,
+  messagesFrom,
+  NOT_RUN,
+  unconfined,
+} from "./protocol.ts";
 
-const COMPLAINT_LENGTH = 16 * 1024;
+const DAEMON_STOPPED = "Toolfence's daemon stopped, and its sandboxes with it; run the command again.";
 
 /** Whether the state folder is read-only, as it is inside a host's own sandbox. The daemon is then out of reach too. */
 function isInHostsSandbox(): boolean {
@@ -32,7 +41,7 @@ export function plainExec(args: readonly string[]): (() => Promise<void>) | unde
     return isInHostsSandbox() ? undefined : (): Promise<void> => runExec({ agent, given }, config);
   const [program, ...rest] = args.includes("--") ? args.slice(args.indexOf("--") + 1) : [];
   if (!process.env[IN_SANDBOX] || program === undefined) return undefined;
-  return () => run(async () => ({ launch: { command: program, args: rest }, end: async (): Promise<string[]> => [] }));
+  return () => run(async () => unconfined({ command: program, args: rest }));
 }
 
 function terminalInUse(): string | undefined {
@@ -50,28 +59,21 @@ async function ask(socket: Socket, request: object): Promise<Execution | "" | un
     socket.once("connect", () => resolve(true)).on("error", () => resolve(false)),
   );
   if (!connected) return undefined;
-  const lines = createInterface({ input: socket })
-    .on("error", () => {})
-    [Symbol.asyncIterator]();
-  const exchange = async <Answer>(message: unknown): Promise<Answer | undefined> => {
+  const next = messagesFrom(socket);
+  const exchange = <Answer>(message: unknown): Promise<Answer | undefined> => {
     socket.write(`${JSON.stringify(message)}\n`);
-    const line = await lines.next().catch(() => undefined);
-    return line?.value === undefined ? undefined : (JSON.parse(line.value) as Answer);
+    return next();
   };
   const start = await exchange<ExecStart>(request);
   if (!start) return "";
   if ("refusal" in start) throw new Failure(start.refusal);
-  const stopped = ["Toolfence's daemon stopped, and its sandboxes with it; run the command again."];
+  // With no daemon to mask it, output is not shown.
+  const mask: Mask = (text) => exchange<string | null>(text).then((answer) => (answer === undefined ? "" : answer));
   return {
     launch: start.launch,
-    end: async (ending): Promise<string[]> => (await exchange<string[]>(ending)) ?? stopped,
+    mask: start.masks ? mask : undefined,
+    end: async (ending): Promise<string[]> => (await exchange<string[]>(ending)) ?? [DAEMON_STOPPED],
   };
-}
-
-/** Only a socket can be passed through unnoticed: a program can tell a file, a pipe or a terminal from one. */
-function canHearStderr(): boolean {
-  const [output, errors] = [fs.fstatSync(1), fs.fstatSync(2)];
-  return errors.isSocket() && errors.ino !== output.ino;
 }
 
 function leave(status: number, lines: readonly string[], signal?: NodeJS.Signals): void {
@@ -80,24 +82,20 @@ function leave(status: number, lines: readonly string[], signal?: NodeJS.Signals
     if (signal) process.removeAllListeners(signal).kill(process.pid, signal);
     process.exit(status);
   };
-  process.stderr.write(lines.map((line) => `${line}\n`).join(""), exit);
+  if (lines.length === 0) exit();
+  else process.stderr.write(lines.map((line) => `${line}\n`).join(""), exit);
 }
 
 /** Runs a command on our own streams, and ends as it did. */
 export async function run(prepare: () => Promise<Execution>): Promise<void> {
   try {
-    const { launch, end } = await prepare();
-    let complaints = "";
-    const hear = (chunk: Buffer): void => {
-      complaints = (complaints + chunk.toString()).slice(-COMPLAINT_LENGTH);
-    };
-    const { code, signal, forwarded } = await runAttached(
-      launch,
-      canHearStderr() && !launch.leavesJobs ? hear : undefined,
-    );
+    const { launch, mask, end } = await prepare();
+    const output = new CommandOutput(mask, !launch.leavesJobs);
+    const { code, signal, forwarded } = await runAttached(launch, output.filters);
     const status = code ?? 128 + os.constants.signals[signal as NodeJS.Signals];
     const cause = [...forwarded].find((sent) => status === 128 + os.constants.signals[sent]);
-    leave(status, await end({ status, complaints }), cause);
+    if (status !== 0) await output.maskFile();
+    leave(status, await end({ status, complaints: output.complaints }), cause);
   } catch (error) {
     const message = messageOf(error);
     leave(NOT_RUN, [message.startsWith("Toolfence") ? message : `Toolfence did not run this command: ${message}`]);

@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
-import { createInterface } from "node:readline";
 import { sandboxFolder } from "../../config/locations.ts";
 import { analyseHostTool } from "../../effects/commands/host-tools.ts";
 import { sandboxNeeds } from "../../effects/commands/needs.ts";
+import { revealsSecrets } from "../../guard/judge.ts";
 import { type Project, projectAt } from "../../guard/paths/project.ts";
 import { commandGrant } from "../../guard/sandbox-grant.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
@@ -21,10 +21,17 @@ import { shellWord } from "../../text/words.ts";
 import type { HookCall, HookEvent } from "../hook/event.ts";
 import type { Guards, OpenGuard } from "../hook/guards.ts";
 import type { SessionProjects } from "../hook/session-projects.ts";
-import { CommandReport, confined, shellLaunch, unconfined } from "./execution.ts";
+import { CommandReport, confined, shellLaunch } from "./execution.ts";
 import { type Handover, handedOver } from "./handover.ts";
 import { rewritten } from "./launcher.ts";
-import type { ExecEnding, ExecRequest, ExecStart, Execution } from "./protocol.ts";
+import {
+  type ExecEnding,
+  type ExecRequest,
+  type ExecStart,
+  type Execution,
+  messagesFrom,
+  unconfined,
+} from "./protocol.ts";
 import { issueTicket, readSpentTicket, removeOldTickets, spendTicket, type Ticket, withdrawTicket } from "./tickets.ts";
 
 /** A shell call as the guard has it before it. */
@@ -61,7 +68,9 @@ async function ticketFor(shell: ShellCall, command: string, { judged }: Allowed)
     workspace,
     answers: await session.grants(),
   };
-  return { ...ticket, grant: commandGrant(allowed, event.host.hook.sandbox?.reloads) };
+  // The hook masks the other hosts' results itself, also those of a failed command.
+  const masks = event.host.hook.sandbox?.prefix !== undefined && !revealsSecrets(judged);
+  return { ...ticket, masks, grant: commandGrant(allowed, event.host.hook.sandbox?.reloads) };
 }
 
 /** Runs commands in the sandbox, each under the authorization that the guard spent on it. */
@@ -118,15 +127,15 @@ export class ExecDoor {
 
   /** Answers one `toolfence exec` until its command has ended. */
   async serve(socket: Socket, request: ExecRequest): Promise<void> {
-    const lines = createInterface({ input: socket })
-      .on("error", () => {})
-      [Symbol.asyncIterator]();
-    const say = (message: ExecStart | readonly string[]): void => void socket.write(`${JSON.stringify(message)}\n`);
+    const next = messagesFrom(socket);
+    const say = (message: ExecStart | readonly string[] | string | null): void =>
+      void socket.write(`${JSON.stringify(message)}\n`);
     const execution = await this.#prepare(request).catch((error: unknown) => say({ refusal: messageOf(error) }));
     if (execution) {
-      say({ launch: execution.launch });
-      const line = await lines.next().catch(() => undefined);
-      say(await execution.end(line?.value === undefined ? undefined : (JSON.parse(line.value) as ExecEnding)));
+      say({ launch: execution.launch, masks: execution.mask !== undefined });
+      let message = await next<ExecEnding | string>();
+      for (; typeof message === "string"; message = await next()) say((await execution.mask?.(message)) ?? null);
+      say(await execution.end(message));
     }
     socket.end();
   }
@@ -188,19 +197,28 @@ export class ExecDoor {
   }
 
   async #start(
-    { command, grant, project, callId, session: id }: Ticket,
+    { command, grant, project, callId, session: id, masks }: Ticket,
     launch: Required<Launch>,
     { terminal, invocation }: ExecRequest,
     { host, ticketId }: { host: HookedHost; ticketId?: string },
   ): Promise<Execution> {
     if (!grant) return unconfined(launch);
-    const report = new CommandReport(async (activity) => {
+    const openSession = async (): Promise<GuardSession> => {
       const { open } = await this.#guards.open(invocation.config, project);
-      const session = await open.sessionFor("exec", { host, session: id }, project, invocation);
-      if (callId !== undefined) await session.noteActivity(callId, activity);
+      return open.sessionFor("exec", { host, session: id }, project, invocation);
+    };
+    const report = new CommandReport(async (activity) => {
+      if (callId !== undefined) await (await openSession()).noteActivity(callId, activity);
     });
     if (ticketId !== undefined) this.#reports.set(ticketId, report);
     this.#sandboxes ??= new Sandboxes(sandboxFolder());
-    return confined(this.#sandboxes, { launch, grant, command, host, terminal, report });
+    const execution = await confined(this.#sandboxes, { launch, grant, command, host, terminal, report });
+    let session: Promise<GuardSession> | undefined;
+    const mask = async (text: string): Promise<string | null> => {
+      session ??= openSession();
+      const shown = (await session).mask(text);
+      return shown === text ? null : shown;
+    };
+    return masks ? { ...execution, mask } : execution;
   }
 }

@@ -18,6 +18,9 @@ const MOST_TOLD = 5;
 const MANAGES_PROCESSES =
   /(?<![&|<>])&(?![&>])|(?:^|[\s;|&(/])(?:nohup|setsid|disown|ps|pgrep|pidof|kill|pkill|killall|lsof|fuser|top|pg_ctl|--daemonize)(?=\s|$)/;
 
+const NEEDS_ROOT = /^sudo: .*(?:no new privileges|must be owned by uid 0)/m;
+const NO_ROOT = "Toolfence's sandbox lets no command act as root; ask the user to run this one in their own terminal.";
+
 /** What one command did at the sandbox's edge. Each thing goes on record at once, and is told to the agent once. */
 export class CommandReport implements Observer {
   readonly #record: (activity: Activity) => Promise<void>;
@@ -48,9 +51,11 @@ export class CommandReport implements Observer {
 
   /** The sentences that the agent has not had yet, also about what this output of the command shows. */
   async notices(output: string): Promise<string[]> {
-    for (const block of this.#view ? blocksShownIn(output, this.#view.cwd, this.#view.mounts) : []) this.blocked(block);
+    for (const block of this.#view ? blocksShownIn(output, this.#view.cwd, os.homedir(), this.#view.mounts) : [])
+      this.blocked(block);
     await this.#recorded;
-    return this.#untold.splice(0).slice(0, MOST_TOLD).map(explainBlock);
+    const asRoot = NEEDS_ROOT.test(output) && !output.includes(NO_ROOT) ? [NO_ROOT] : [];
+    return [...this.#untold.splice(0).slice(0, MOST_TOLD).map(explainBlock), ...asRoot];
   }
 
   #note(key: string, activity: Activity): boolean {
@@ -66,8 +71,6 @@ export function shellLaunch(line: string, { env, invocation }: ExecRequest, host
   const users = host.hook.sandbox?.usesLoginShell && /\/(?:ba|z)sh$/.test(env.SHELL ?? "") ? env.SHELL : undefined;
   return { command: users ?? "bash", args: ["-c", line], cwd: invocation.cwd, env };
 }
-
-export const unconfined = (launch: Launch): Execution => ({ launch, end: async (): Promise<string[]> => [] });
 
 /** What the host's own wrapping of a command reads, such as its snapshot of the user's shell. */
 function readByHost(host: HookedHost, env: NodeJS.ProcessEnv): string[] {
@@ -97,7 +100,7 @@ export async function confined(sandboxes: Sandboxes, what: Confined): Promise<Ex
   );
   report.started(launch.cwd, sandbox.mounts);
   return {
-    launch: { ...sandbox.launch, leavesJobs: sharesProcesses },
+    launch: { ...sandbox.launch, isWrapper: process.platform === "linux", leavesJobs: sharesProcesses },
     end(ending): Promise<string[]> {
       sandbox.end();
       if (ending) report.exited(ending.status);

@@ -1,9 +1,9 @@
 import { canNest } from "../../sandbox/probe.ts";
 import { Sandboxes } from "../../sandbox/sandboxes.ts";
 import { Failure } from "../../text/failure.ts";
-import { CommandReport, confined, shellLaunch, unconfined } from "./execution.ts";
+import { CommandReport, confined, shellLaunch } from "./execution.ts";
 import { handedOver } from "./handover.ts";
-import type { ExecRequest, Execution } from "./protocol.ts";
+import { type ExecRequest, type Execution, unconfined } from "./protocol.ts";
 import { readTicket } from "./tickets.ts";
 
 /**

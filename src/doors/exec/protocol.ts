@@ -1,5 +1,9 @@
+import type { Socket } from "node:net";
+import { createInterface } from "node:readline";
+import type { AttachedLaunch } from "../../process/attached.ts";
 import type { Launch } from "../../process/start.ts";
 import type { HookInvocation } from "../hook/protocol.ts";
+import type { Mask } from "./output.ts";
 
 /** Set in a sandbox, where `toolfence exec` only runs its command: the line that it stands in has been judged. */
 export const IN_SANDBOX = "TOOLFENCE_SANDBOX";
@@ -25,14 +29,10 @@ export interface ExecRequest {
   readonly terminal: string | undefined;
 }
 
-// After the request, each side writes lines of JSON: the daemon a start, the client an ending, the daemon its notices.
+// After the request, the two sides take turns with lines of JSON. The daemon sends a start. The client sends any number
+// of texts to mask and then the ending, and the daemon answers each.
 
-export interface ExecLaunch extends Launch {
-  /** Whether background jobs may still be writing to its streams after it has exited. */
-  readonly leavesJobs?: boolean;
-}
-
-export type ExecStart = { readonly launch: ExecLaunch } | { readonly refusal: string };
+export type ExecStart = { readonly launch: AttachedLaunch; readonly masks: boolean } | { readonly refusal: string };
 
 export interface ExecEnding {
   readonly status: number;
@@ -40,8 +40,26 @@ export interface ExecEnding {
   readonly complaints: string;
 }
 
-/** A command that may now be started, and how to report its end. The answer is sentences for the agent. */
+/** A command that may now be started. */
 export interface Execution {
-  readonly launch: ExecLaunch;
+  readonly launch: AttachedLaunch;
+  readonly mask?: Mask | undefined;
+  /** Gives sentences for the agent. There is no ending if the client was killed. */
   end(ending: ExecEnding | undefined): Promise<readonly string[]>;
+}
+
+export const unconfined = (launch: Launch): Execution => ({
+  launch: { ...launch, leavesJobs: true },
+  end: async (): Promise<string[]> => [],
+});
+
+/** The lines of JSON that arrive on a socket, one for each call, and then `undefined`. */
+export function messagesFrom(socket: Socket): <Message>() => Promise<Message | undefined> {
+  const lines = createInterface({ input: socket }).on("error", () => {});
+  const arriving = lines[Symbol.asyncIterator]();
+  socket.once("close", () => lines.close());
+  return async () => {
+    const line = await arriving.next().catch(() => undefined);
+    return line?.value === undefined ? undefined : JSON.parse(line.value);
+  };
 }

@@ -13,6 +13,8 @@ export interface Ticket {
   readonly grant: CommandGrant | undefined;
   /** Whether the guard judged it as sandboxed. It then runs in the sandbox or not at all. */
   readonly counted: boolean;
+  /** Whether known secrets are taken out of its output on the way to the host. */
+  readonly masks?: boolean;
   readonly session: string;
   readonly project: Project;
   /** Its id in the record. */

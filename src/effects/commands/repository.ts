@@ -19,13 +19,48 @@ export function repositoryName(address: string): string | undefined {
 export const repositoryOf = (folder: string, files: FileView): string | undefined =>
   ancestors(folder).find((parent) => files.kind(absolute(parent, ".git")));
 
-function configOf(folder: string, files: FileView): string {
-  const top = repositoryOf(folder, files);
-  if (!top) return "";
+/** The folder that all work trees of a repository share. */
+function gitFolderOf(top: string, files: FileView): string {
   const dotGit = absolute(top, ".git");
   // In a linked work tree or a submodule, `.git` is a file that names the real folder.
   const linked = /^gitdir: (.*)/.exec(files.read(dotGit) ?? "")?.[1]?.replace(/\/worktrees\/[^/]+$/, "");
-  return files.read(`${linked ? absolute(top, linked) : dotGit}/config`) ?? "";
+  return linked ? absolute(top, linked) : dotGit;
+}
+
+function configOf(folder: string, files: FileView): string {
+  const top = repositoryOf(folder, files);
+  return (top && files.read(`${gitFolderOf(top, files)}/config`)) || "";
+}
+
+const COMMIT_HOOKS = "pre-commit prepare-commit-msg commit-msg post-commit post-rewrite";
+const MERGE_HOOKS = `${COMMIT_HOOKS} pre-merge-commit post-merge pre-rebase post-checkout`;
+const HOOKS_OF: Readonly<Record<string, string>> = {
+  push: "pre-push",
+  ...Object.fromEntries(["commit", "cherry-pick", "revert"].map((name) => [name, COMMIT_HOOKS])),
+  ...Object.fromEntries(["merge", "pull", "rebase"].map((name) => [name, MERGE_HOOKS])),
+  ...Object.fromEntries(["checkout", "switch", "worktree"].map((name) => [name, "post-checkout"])),
+};
+/** A line of a hook that does nothing, or that Git LFS wrote. */
+const INERT_HOOK_LINE = /^\s*(?:#.*|command -v git-lfs >.*exit 2; \}|git lfs [\w-]+ "\$@")?\s*$/;
+
+/** Whether a git command runs one of the repository's hooks, or the commands in a rebase that it takes up again. */
+export function runsHooks(folder: string, subcommand: string, files: FileView): boolean {
+  const top = repositoryOf(folder, files);
+  if (!top || !Object.hasOwn(HOOKS_OF, subcommand)) return false;
+  const gitFolder = gitFolderOf(top, files);
+  const rebases = ["", ...files.list(`${gitFolder}/worktrees`).map((name) => `/worktrees/${name}`)];
+  const todo = rebases.map((part) => files.read(`${gitFolder}${part}/rebase-merge/git-rebase-todo`) ?? "").join("\n");
+  if (subcommand === "rebase" && /^\s*(?:x|exec)\s/m.test(todo)) return true;
+  // Husky has a stub for every hook in `_`, which runs the file of the same name in the folder above.
+  const named = /^\s*hooksPath\s*=\s*"?([^"\n]+?)(?:\/_)?"?\s*$/im.exec(configOf(folder, files))?.[1];
+  const hooks = named ? absolute(top, named) : `${gitFolder}/hooks`;
+  const isActive = (hook: string): boolean =>
+    files.kind(hook) === "file" &&
+    !files
+      .read(hook)
+      ?.split("\n")
+      .every((line) => INERT_HOOK_LINE.test(line));
+  return (HOOKS_OF[subcommand] as string).split(" ").some((name) => isActive(`${hooks}/${name}`));
 }
 
 /** The addresses of each remote of the repository that holds `folder`. */

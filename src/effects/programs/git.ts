@@ -1,6 +1,6 @@
 import { setOf } from "../../text/words.ts";
 import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
-import { remotesOf, repositoryName, repositoryUrl } from "../commands/repository.ts";
+import { remotesOf, repositoryName, repositoryUrl, runsHooks } from "../commands/repository.ts";
 import { absolute } from "../commands/setting.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
@@ -39,7 +39,8 @@ function signIn(call: Invocation, remote: ShellWord | undefined, optional: boole
     const url = repositoryUrl(address);
     if (!url) continue;
     const login = url.protocol.startsWith("http") ? "git" : "ssh";
-    recorder.add({ kind: "login", login, optional });
+    // SSH cannot be looked into, so even a fetch over it needs a way to send.
+    recorder.add({ kind: "login", login, optional, hosts: login === "ssh" ? [url.hostname] : undefined });
     if (all.includes(address)) recorder.host(literal(url.host), { kind: "fetch", configured: true });
   }
 }
@@ -193,7 +194,11 @@ function git(call: Invocation): void {
     if (HOLDS_COMMAND.test(word.value)) use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });
     else if (RUNS_A_PROGRAM.test(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) recorder.mark("unreadable-code");
   }
-  recorder.add({ kind: "git", subcommand: split.operands[0]?.value ?? "" });
+  const subcommand = split.operands[0]?.value ?? "";
+  recorder.add({ kind: "git", subcommand });
+  // In a sandbox this decides who gets the login, and who may change the files that run later.
+  if (recorder.setting.sandboxed && runsHooks(folder, subcommand, recorder.setting.files))
+    recorder.mark("project-code");
   call.apply({ verbs: VERBS }, { ...command, args: split.operands, folder });
 }
 

@@ -19,10 +19,25 @@ const ANSWERS_AT: Readonly<Record<string, readonly string[]>> = {
 };
 const LISTENER = /^ *\d+: (\w+):(\w+) \w+:\w+ 0A /gm;
 
+const LONGEST_WAIT_MS = 2000;
+
 const keyOf = ({ host, port }: Address): string => `${host} ${port}`;
 
-function listenersIn(tables: string): Address[] {
-  const rows = ["tcp", "tcp6"].map((name) => orMissing(() => fs.readFileSync(`${tables}/${name}`, "latin1")) ?? "");
+/** How many TCP sockets a network has over IPv4 and over IPv6. Unlike their lists, this is quick to read. */
+const socketCounts = (tables: string): number[] =>
+  ["sockstat", "sockstat6"].map((name) =>
+    Number(
+      /^TCP6?: inuse (\d+)/m.exec(orMissing(() => fs.readFileSync(`${tables}/${name}`, "latin1")) ?? "")?.[1] ?? 0,
+    ),
+  );
+
+/** The kernel takes several milliseconds over each list, however short it is. */
+async function listenersIn(tables: string): Promise<Address[]> {
+  const counts = socketCounts(tables);
+  const lists = ["tcp", "tcp6"].filter((_, index) => counts[index] !== 0);
+  const rows = await Promise.all(
+    lists.map((name) => fs.promises.readFile(`${tables}/${name}`, "latin1").catch(() => "")),
+  );
   return [...rows.join("").matchAll(LISTENER)].flatMap(([, address = "", port = ""]) =>
     (ANSWERS_AT[address] ?? []).map((host) => ({ host, port: Number.parseInt(port, 16) })),
   );
@@ -61,8 +76,8 @@ class Forwarders {
   }
 
   /** The servers on this side, not counting our own listeners. */
-  others(): Address[] {
-    return listenersIn(this.#here.socketTables).filter((address) => !this.#servers.has(keyOf(address)));
+  async others(): Promise<Address[]> {
+    return (await listenersIn(this.#here.socketTables)).filter((address) => !this.#servers.has(keyOf(address)));
   }
 
   async standFor(addresses: readonly Address[]): Promise<void> {
@@ -100,12 +115,15 @@ export const forwardPorts = (namespaces: Namespaces, ports: readonly number[]): 
 
 /** Makes a sandbox's loopback and the machine's act as one, by forwarding each listening TCP port to the other side. */
 export class LoopbackBridge {
+  readonly #namespaces: Namespaces;
   readonly #inside: Forwarders;
   readonly #outside: Forwarders;
   readonly #closedPorts: readonly number[];
   #last: Promise<unknown> = Promise.resolve();
+  #seen = { counts: "", at: 0 };
 
   constructor(namespaces: Namespaces, closedPorts: readonly number[]) {
+    this.#namespaces = namespaces;
     this.#inside = new Forwarders(namespaces, THIS_MACHINE);
     this.#outside = new Forwarders(THIS_MACHINE, namespaces);
     this.#closedPorts = closedPorts;
@@ -113,25 +131,39 @@ export class LoopbackBridge {
 
   /** Catches up with the servers that have started and stopped. The kernel gives no notice of either. */
   update(): Promise<unknown> {
-    return this.#inTurn(() => {
-      const [inner, outer] = [this.#inside.others(), this.#outside.others()];
-      const missingFrom =
-        (others: readonly Address[]) =>
-        (address: Address): boolean =>
-          !this.#closedPorts.includes(address.port) && !others.some(({ port }) => port === address.port);
-      return [outer.filter(missingFrom(inner)), inner.filter(missingFrom(outer))];
+    return this.#inTurn(async () => {
+      const [inner, outer] = await Promise.all([
+        this.#namespaces.hasProcesses() ? this.#inside.others() : [],
+        this.#outside.others(),
+      ]);
+      const forwarded = (from: readonly Address[], to: readonly Address[]): Address[] =>
+        from.filter(({ port }) => !this.#closedPorts.includes(port) && !to.some((other) => other.port === port));
+      await Promise.all([
+        this.#inside.standFor(forwarded(outer, inner)),
+        this.#outside.standFor(forwarded(inner, outer)),
+      ]);
     });
+  }
+
+  /** Updates only if the number of sockets has changed, or after a while, since one may have taken another's place. */
+  poll(): void {
+    const counts = [this.#namespaces, THIS_MACHINE].map(({ socketTables }) => socketCounts(socketTables)).join();
+    if (counts === this.#seen.counts && Date.now() - this.#seen.at < LONGEST_WAIT_MS) return;
+    this.#seen = { counts, at: Date.now() };
+    void this.update();
+  }
+
+  /** Frees the machine's ports once the sandbox's servers have gone. */
+  release(): Promise<unknown> {
+    return this.#namespaces.hasProcesses() ? this.update() : this.#inTurn(() => this.#outside.standFor([]));
   }
 
   close(): Promise<unknown> {
-    return this.#inTurn(() => [[], []]);
+    return this.#inTurn(() => Promise.all([this.#inside.standFor([]), this.#outside.standFor([])]));
   }
 
-  #inTurn(wanted: () => [inside: Address[], outside: Address[]]): Promise<unknown> {
-    this.#last = this.#last.then(() => {
-      const [inside, outside] = wanted();
-      return Promise.all([this.#inside.standFor(inside), this.#outside.standFor(outside)]);
-    });
+  #inTurn(step: () => Promise<unknown>): Promise<unknown> {
+    this.#last = this.#last.then(step);
     return this.#last;
   }
 }

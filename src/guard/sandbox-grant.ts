@@ -9,7 +9,8 @@ import { type Fact, factsOfKind } from "../effects/facts.ts";
 import { UNKNOWN } from "../effects/shell/command.ts";
 import type { Operation } from "../kernel/operation.ts";
 import { holdsCredentials } from "../knowledge/credentials.ts";
-import { isForge } from "../knowledge/endpoints.ts";
+import { isForge, UPLOAD_HOSTS } from "../knowledge/endpoints.ts";
+import { publishingLogin } from "../knowledge/logins.ts";
 import type { Grant } from "../lineage/grants.ts";
 import type { CommandGrant } from "../sandbox/grant.ts";
 import type { HostRules } from "../sandbox/network/rules.ts";
@@ -54,6 +55,10 @@ function strayRemotes({ facts, setting }: AllowedCommand): string[] {
   );
 }
 
+/** Publishing always asks, and a yes would mean nothing without the login and the registry. */
+const publishers = ({ facts }: AllowedCommand): string[] =>
+  factsOfKind(facts, "publishes").flatMap(({ command }) => (command ? publishingLogin(command.name) : []));
+
 function hostsOf(allowed: AllowedCommand): HostRules {
   const { hosts, fetch } = allowed.config.scope;
   const stray = strayRemotes(allowed);
@@ -68,7 +73,7 @@ function hostsOf(allowed: AllowedCommand): HostRules {
   const named = (fetchOnly: boolean): string[] =>
     [...needed, ...withPorts].filter((one) => one.fetchOnly === fetchOnly).map(({ host }) => host);
   return {
-    send: [...new Set([...hosts, ...named(false)])],
+    send: [...new Set([...hosts, ...named(false), ...(publishers(allowed).length > 0 ? UPLOAD_HOSTS : [])])],
     fetch: [...new Set([...fetch, ...named(true)])],
     configured: fetch,
   };
@@ -97,7 +102,9 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
     write: pathsOf(allowed, "write"),
     delete: pathsOf(allowed, "delete"),
     hosts: hostsOf(allowed),
-    logins: [...new Set([...names, ...(onlyGit && signsCommits(setting) ? ["gpg", "ssh"] : [])])],
+    logins: [
+      ...new Set([...names, ...publishers(allowed), ...(onlyGit && signsCommits(setting) ? ["gpg", "ssh"] : [])]),
+    ],
     variables,
     fullyKnown: isFullyKnown(facts),
     onlyGit,

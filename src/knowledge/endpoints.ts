@@ -45,6 +45,11 @@ const SHARED_HOSTS = listOf(`script.google.com docs.google.com forms.gle forms.o
 const RELAYS = listOf(`r.jina.ai web.archive.org archive.ph translate.google.com translate.goog images.weserv.nl wsrv.nl
   corsproxy.io allorigins.win img.shields.io camo.githubusercontent.com proxy.golang.org sum.golang.org pkg.go.dev`);
 
+/** Where package managers publish when nothing else is set. */
+export const UPLOAD_HOSTS = listOf(
+  "registry.npmjs.org registry.yarnpkg.com jsr.io upload.pypi.org crates.io rubygems.org",
+);
+
 /** The registries whose clients run on Java. */
 export const JAVA_REGISTRIES = listOf("repo.maven.apache.org repo1.maven.org plugins.gradle.org services.gradle.org");
 

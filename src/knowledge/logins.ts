@@ -8,6 +8,8 @@ export interface LoginAccess {
   readonly variables: readonly string[];
   /** Those variables that name a socket or a helper program. */
   readonly pathVariables?: readonly string[];
+  /** Where its own settings name its servers: a file, and a pattern that captures each address. */
+  readonly servers?: readonly [PathTemplate, RegExp];
 }
 
 /** The desktop's secret store, where several programs keep their token. */
@@ -63,9 +65,13 @@ export const LOGINS: Readonly<Record<string, LoginAccess>> = {
     paths: ["~/.kube", "~/.minikube", ...[AWS, GOOGLE_CLOUD, AZURE].flatMap(({ paths }) => paths)],
     variables: [AWS, GOOGLE_CLOUD, AZURE].flatMap(({ variables }) => variables),
     pathVariables: ["KUBECONFIG"],
+    servers: ["~/.kube/config", /^\s*server: "?([^\s"]+)/gm],
   },
   npm: { paths: ["~/.npmrc", "~/.yarnrc.yml"], variables: ["NPM_*", "NODE_AUTH_TOKEN", "YARN_NPM_*"] },
 };
+
+/** The login with which a package manager publishes, where it is not kept under the program's own name. */
+export const publishingLogin = (program: string): string => (/^(?:pnpm|yarn|bun)$/.test(program) ? "npm" : program);
 
 /** The programs whose login is not kept under their own name. */
 const SERVICES: Readonly<Record<string, LoginAccess>> = {

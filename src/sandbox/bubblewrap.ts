@@ -25,7 +25,7 @@ export function systemProgram(name: keyof typeof PACKAGES): string {
  * to exit, so nothing is left running when bubblewrap returns. Its own report of a signal is kept off the command's
  * standard error.
  */
-const INIT = ["/bin/sh", "-c", 'exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?', "toolfence"];
+const INIT = ["/bin/sh", "-c", 'trap : INT; exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?', "toolfence"];
 
 /** Hands bubblewrap the system call filter, which it reads only from a descriptor. */
 function withFilter(argv: readonly string[]): string[] {

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import { isLoopback } from "../knowledge/endpoints.ts";
 import { LOGINS, type LoginAccess, loginAccess } from "../knowledge/logins.ts";
@@ -6,7 +7,7 @@ import { namesSecret } from "../knowledge/secret-names.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { matchesWildcard } from "../text/search.ts";
 import type { CommandGrant } from "./grant.ts";
-import { existing, expand, realPathOf } from "./profile.ts";
+import { existing, expand, orMissing, realPathOf } from "./profile.ts";
 
 const LOGIN_VARIABLES = new Set(Object.values(LOGINS).flatMap(({ pathVariables = [] }) => pathVariables));
 
@@ -14,6 +15,14 @@ const LOGIN_VARIABLES = new Set(Object.values(LOGINS).flatMap(({ pathVariables =
 export function loginPaths({ paths, pathVariables = [] }: LoginAccess, machine: Machine): string[] {
   const named = pathVariables.flatMap((name) => machine.env[name]?.match(/\/(?!\/)[^:,;*]+/g) ?? []);
   return [...existing(paths, machine), ...named.filter(path.isAbsolute).flatMap(expand)];
+}
+
+export function loginHosts({ servers }: LoginAccess, machine: Machine): string[] {
+  if (!servers) return [];
+  const text = existing([servers[0]], machine)
+    .map((file) => orMissing(() => fs.readFileSync(file, "utf8")))
+    .join("\n");
+  return [...text.matchAll(servers[1])].flatMap(([, address = ""]) => URL.parse(address)?.host ?? []);
 }
 
 /** The logins that a grant names, and those whose files it opens whole: asking for `~/.ssh` is asking for the agent too. */

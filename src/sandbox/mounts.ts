@@ -48,8 +48,15 @@ const DATABASE_SOCKET = new RegExp(`^(?:${DATABASE_SOCKETS.map((one) => patternS
 export const temporaryFolders = ({ env }: Machine): string[] =>
   ["/tmp", env.TMPDIR ?? "/tmp"].flatMap((folder) => realPathOf(folder) ?? []);
 
+/** A home folder that lies in `/tmp`, as in some containers, is not thereby scratch space. */
+export const inTemporaryFolder = (file: string, machine: Machine): boolean =>
+  temporaryFolders(machine).some(
+    (folder) => isWithin(file, folder) && !(isWithin(machine.home, folder) && isWithin(file, machine.home)),
+  );
+
 /** Each folder on the PATH, or the whole installation if it is the `bin` of one. */
-function programFolders({ env, home }: Machine, writable: readonly string[]): string[] {
+function programFolders(machine: Machine): string[] {
+  const { env, home } = machine;
   const folders = [...(env.PATH ?? "").split(":"), path.dirname(process.execPath)].filter(path.isAbsolute);
   const shared = [home, path.join(home, ".local")];
   return folders
@@ -61,7 +68,7 @@ function programFolders({ env, home }: Machine, writable: readonly string[]): st
         ? parent
         : folder;
     })
-    .filter((folder) => !isWithin(home, folder) && !writable.some((root) => isWithin(folder, root)));
+    .filter((folder) => !isWithin(home, folder) && !inTemporaryFolder(folder, machine));
 }
 
 /** The user's caches where they exist. The others lead to a folder of ours, so that none is made in the real home. */
@@ -153,8 +160,7 @@ export function commandMounts(grant: CommandGrant, surroundings: Surroundings): 
   const temporary = temporaryFolders(machine);
   const scratch = HOME_SCRATCH.flatMap((template) => resolveTemplate(template, machine) ?? []);
   const opened = granted(grant);
-  const writable = [...grant.roots, ...temporary, ...opened.flatMap((one) => (one.access === "write" ? one.path : []))];
-  const isOpened = ({ path: file }: Mount): boolean =>
+  const isOpened = ({ path: file }: Pick<Mount, "path">): boolean =>
     [...grant.roots, ...opened.map((mount) => mount.path)].some((folder) => isWithin(file, folder));
   const usual: Mount[] = [
     { path: machine.home, access: "hidden" },
@@ -162,7 +168,7 @@ export function commandMounts(grant: CommandGrant, surroundings: Surroundings): 
     ...mountsFor("read", [
       ...existing([...SYSTEM_PROGRAMS, ...SYSTEM_SETTINGS, ...HOME_TOOLCHAINS, ...DATABASE_SOCKETS], machine),
       ...hostPaths(machine, contentOf).filter((file) => !file.includes("*")),
-      ...programFolders(machine, writable),
+      ...programFolders(machine).filter((folder) => !isOpened({ path: folder })),
     ]),
     ...caches(surroundings),
   ];

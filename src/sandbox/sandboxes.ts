@@ -9,9 +9,9 @@ import { shellWord } from "../text/words.ts";
 import type { Observer } from "./activity.ts";
 import { backEnd } from "./back-end.ts";
 import { dotfilesOf } from "./dotfiles.ts";
-import { environmentFor, loginPaths, loginsIn } from "./environment.ts";
+import { environmentFor, loginHosts, loginPaths, loginsIn } from "./environment.ts";
 import type { CommandGrant } from "./grant.ts";
-import { commandMounts, createIfMissing, temporaryFolders } from "./mounts.ts";
+import { commandMounts, createIfMissing, inTemporaryFolder, temporaryFolders } from "./mounts.ts";
 import { userProxyIn } from "./network/dial.ts";
 import { type Egress, openEgress } from "./network/egress.ts";
 import type { ProxyOptions } from "./network/proxy.ts";
@@ -94,7 +94,12 @@ export class Sandboxes {
     const dotfiles = dotfilesOf(machine, this.#work);
     const { send, fetch, configured = [] } = grant.hosts;
     const usual = [...PACKAGE_REGISTRIES, ...dotfiles.registries];
-    const rules = { send, fetch: [...fetch, ...usual], configured: [...configured, ...usual] };
+    const logins = loginsIn(grant, machine);
+    const rules = {
+      send: [...send, ...logins.flatMap((login) => loginHosts(login, machine))],
+      fetch: [...fetch, ...usual],
+      configured: [...configured, ...usual],
+    };
     const { network, egress, trust } = await this.#connect(grant.project, command.env, { rules, observer });
     const { trees, readOnly, endWatches } = this.#watchFiles(grant, machine, observer);
     const running: Running = {
@@ -111,7 +116,6 @@ export class Sandboxes {
     this.#running.add(running);
     this.#schedule();
     try {
-      const logins = loginsIn(grant, machine);
       const homeLink: Mount[] = home === command.home ? [] : [{ path: command.home, access: "link", source: home }];
       const mounts = commandMounts(grant, {
         machine,
@@ -216,11 +220,9 @@ export class Sandboxes {
       return runsLater(name) || configuresGuard(name);
     });
     const temporary = temporaryFolders(machine);
-    const isTemporary = (file: string): boolean =>
-      temporary.some((folder) => isWithin(file, folder)) && !isWithin(file, machine.home);
     const outside = grant.fullyKnown
       ? []
-      : grant.write.filter((file) => !inRoots(file) && !isTemporary(file) && !isGuarded(file));
+      : grant.write.filter((file) => !inRoots(file) && !inTemporaryFolder(file, machine) && !isGuarded(file));
     for (const file of outside) createIfMissing(file);
     const folders = [...grant.roots.filter((root) => !temporary.includes(root)), ...outside];
     const trees = folders

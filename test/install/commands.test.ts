@@ -49,15 +49,17 @@ it("takes a new user from init through a guarded real server and doctor to unins
   expect(write._meta["toolfence/refusal"].code).toBe("APPROVAL_REQUIRED");
   expect(fs.readdirSync(box.state)).toContain("ledger.db");
 
-  const doctor = box.run(["doctor", "--format", "json", "--strict"]);
+  const doctor = box.run(["doctor", "--format", "json"]);
   const { checks } = JSON.parse(doctor.stdout);
   expect(checks.map(({ kind, status }) => `${kind} ${status}`)).toEqual([
     "config ok",
     "ledger ok",
     "hook ok",
+    "sandbox gap",
     "server ok",
     "proxy ok",
   ]);
+  expect(checks[3].fix).toContain("install the package bubblewrap");
   expect(doctor.status).toBe(0);
 
   expect(box.run(["uninstall", "--yes"]).status).toBe(0);

@@ -5,7 +5,8 @@ import { resolveTemplate } from "../../knowledge/paths.ts";
 import type { Activity } from "../../ledger/api/records.ts";
 import type { Launch } from "../../process/start.ts";
 import { type Block, explainBlock, type Observer } from "../../sandbox/activity.ts";
-import type { CommandGrant } from "../../sandbox/grant.ts";
+import { bashPath } from "../../sandbox/back-end.ts";
+import { type CommandGrant, unlessShadowed } from "../../sandbox/grant.ts";
 import { type Mount, realPathOf } from "../../sandbox/profile.ts";
 import type { Sandboxes } from "../../sandbox/sandboxes.ts";
 import { blocksShownIn } from "../../sandbox/symptoms.ts";
@@ -69,7 +70,7 @@ export class CommandReport implements Observer {
 /** How a host would have run this line itself. */
 export function shellLaunch(line: string, { env, invocation }: ExecRequest, host: HookedHost): Required<Launch> {
   const users = host.hook.sandbox?.usesLoginShell && /\/(?:ba|z)sh$/.test(env.SHELL ?? "") ? env.SHELL : undefined;
-  return { command: users ?? "bash", args: ["-c", line], cwd: invocation.cwd, env };
+  return { command: users ?? bashPath(), args: ["-c", line], cwd: invocation.cwd, env };
 }
 
 /** What the host's own wrapping of a command reads, such as its snapshot of the user's shell. */
@@ -91,7 +92,8 @@ export interface Confined {
 }
 
 export async function confined(sandboxes: Sandboxes, what: Confined): Promise<Execution> {
-  const { launch, grant, host, terminal, report } = what;
+  const { launch, host, terminal, report } = what;
+  const grant = unlessShadowed(what.grant, what.command, launch);
   const sharesProcesses = MANAGES_PROCESSES.test(what.command);
   const sandbox = await sandboxes.open(
     { ...grant, read: [...grant.read, ...readByHost(host, launch.env)] },

@@ -31,5 +31,6 @@ export async function currentEntries(
     { ...surface, skills },
     (server, tool) => settingsFor(settings.tools ?? {}, server, tool).effects,
   );
-  return { ...targets, file, entries: entries.filter((entry) => !isLock(entry.file)) };
+  const unread = surface.unread.filter(({ isCompiled }) => !isCompiled);
+  return { ...targets, surface: { ...surface, unread }, file, entries: entries.filter((entry) => !isLock(entry.file)) };
 }

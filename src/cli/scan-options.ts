@@ -27,6 +27,7 @@ export interface ReportFlags extends TargetFlags {
   readonly out?: string;
   readonly failOn: Severity | "none";
   readonly compact?: boolean;
+  readonly all?: boolean;
 }
 
 const PROGRESS_AFTER_MS = 1000;
@@ -119,7 +120,9 @@ function wantsColor({ color, out }: ReportFlags): boolean {
 
 /** Prints or saves a report, and sets the exit status. */
 export function finishWith(report: Report, flags: ReportFlags): void {
-  const text = render(report, flags.format, { color: wantsColor(flags) });
+  // A finding that fails the run is never hidden.
+  const all = flags.all || flags.failOn === "low" || flags.failOn === "info";
+  const text = render(report, flags.format, { color: wantsColor(flags), all });
   process.exitCode = fails(report, flags.failOn) ? EXIT.refused : EXIT.fine;
   if (flags.out === undefined) {
     if (text !== "") print(text);

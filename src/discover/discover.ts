@@ -52,8 +52,12 @@ export function discover({
     folders.push(machine.home);
   }
   const root = folders.reduce(commonFolder);
-  const { candidates, unread, ignored } = walk(root, targets, ignoring(ignore));
-  const surface = collect(candidates, { maxBytes: (maxFileSizeKb ?? DEFAULT_MAX_FILE_SIZE_KB) * 1024, onProgress });
+  const { candidates, unread, ignored, findSkipped } = walk(root, targets, ignoring(ignore));
+  const surface = collect(candidates, {
+    maxBytes: (maxFileSizeKb ?? DEFAULT_MAX_FILE_SIZE_KB) * 1024,
+    onProgress,
+    findSkipped,
+  });
   return { root, surface: { ...surface, unread: [...unread, ...surface.unread] }, ignored };
 }
 

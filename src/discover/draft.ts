@@ -14,5 +14,6 @@ export const emptyDraft = (): Draft => ({
   plugins: [],
   hooks: [],
   settings: [],
+  runnable: [],
   unread: [],
 });

@@ -4,7 +4,7 @@ import { child, childrenOf, entriesOf, itemsOf, type Node, textOf, textsOf } fro
 import { commandOf, wordsOf } from "./command.ts";
 import type { Draft } from "./draft.ts";
 
-const COMMAND_KEYS = ["command", "bash", "powershell", "windows", "linux", "osx"];
+const COMMAND_KEYS = ["command", "exec", "bash", "powershell", "windows", "linux", "osx"];
 const EVENT_PLACES = [["event"], ["trigger"], ["when", "type"]];
 
 /** Events that mark a `hooks` key as an agent's, in a file that no host is known to load. */

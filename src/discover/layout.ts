@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { isHostPlace, isManifest, isSkillFile } from "./places.ts";
 import type { Candidate } from "./walk.ts";
 
@@ -11,7 +10,7 @@ const AGENT_PARTS =
 const PLUGIN_PART = /^(agents|subagents|commands|rules)\//i;
 
 /** The folders that hold a path, nearest first, each with a final slash. The last is the scanned folder, "". */
-function foldersAbove(path: string): string[] {
+export function foldersAbove(path: string): string[] {
   const folders = [""];
   for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) folders.push(path.slice(0, end + 1));
   return folders.reverse();
@@ -24,13 +23,10 @@ export class Layout {
   readonly #skills = new Set<string>();
   readonly #plugins = new Set<string>();
   readonly #servers = new Set<string>();
-  readonly #files: ReadonlyMap<string, Candidate>;
-  /** What a path to one of the files can end in. */
-  readonly #endings: ReadonlySet<string>;
+  readonly #paths: ReadonlySet<string>;
 
   constructor(candidates: readonly Candidate[]) {
-    this.#files = new Map(candidates.map((candidate) => [candidate.path, candidate]));
-    this.#endings = new Set([".", "..", ...candidates.map(({ path }) => posix.basename(path))]);
+    this.#paths = new Set(candidates.map(({ path }) => path));
     const withParts = new Set(candidates.map(({ path }) => AGENT_PARTS.exec(path)?.[1]));
     for (const { path, place } of candidates) {
       // Many kinds of software have a `plugin.json`.
@@ -67,6 +63,16 @@ export class Layout {
     return !TESTS.test(inner) && !(GENERATED.test(inner) && this.#servers.has(root) && this.#hasSources(root));
   }
 
+  /** Whether a skill, a plugin or a host's own folder ships the file. A server's package is not among them. */
+  isShippedToAgent(candidate: Candidate): boolean {
+    const inside = foldersAbove(candidate.path).some((folder) => this.#skills.has(folder) || this.#plugins.has(folder));
+    return (inside || isHostPlace(candidate.place)) && this.isShipped(candidate);
+  }
+
+  isInstalled(path: string): boolean {
+    return INSTALLED.test(path);
+  }
+
   isGenerated(path: string): boolean {
     return GENERATED.test(path) || INSTALLED.test(path);
   }
@@ -75,20 +81,7 @@ export class Layout {
     return TESTS.test(path);
   }
 
-  /** The files that a text in the file `from` names, such as `${CLAUDE_PLUGIN_ROOT}/hooks/check.sh`. */
-  *namedIn(text: string, from: string): Iterable<Candidate> {
-    for (const word of text.replaceAll("\\", "/").match(/[^\s"'`$(){}<>|;&=~@[\],]+/g) ?? []) {
-      if (word.length > 300 || !/[./]/.test(word)) continue;
-      const name = word.replace(/^[A-Z_]+(?=\/)/, "").replace(/\.$/, "");
-      if (!this.#endings.has(name.slice(name.lastIndexOf("/") + 1))) continue;
-      for (const folder of foldersAbove(from)) {
-        const found = this.#files.get(posix.join(folder || ".", name));
-        if (found) yield found;
-      }
-    }
-  }
-
   #hasSources(root: string): boolean {
-    return this.#files.has(`${root}tsconfig.json`);
+    return this.#paths.has(`${root}tsconfig.json`);
   }
 }

@@ -28,6 +28,12 @@ export function addCode(text: Text, language: Language, origin: Origin, subject:
   else draft.code.push({ value, span, escapes, language, origin, subject });
 }
 
+/** A block with no label is read as shell, and also as the language that it looks like. */
+function guessLanguage(code: string): Language | undefined {
+  if (/^(?:from [\w.]+ import |import [\w., ]+\r?$|def \w+\()/m.test(code)) return "python";
+  return /^(?:const|let|import) .{0,200}(?: = |from ["'])/m.test(code) ? "javascript" : undefined;
+}
+
 /** The fenced blocks and code spans of a text, in order. */
 function codeNodesIn({ value }: Text): SyntaxNode[] {
   const nodes: SyntaxNode[] = [];
@@ -82,7 +88,9 @@ export function addPrompt(prompt: Prompt, draft: Draft): void {
       const { code, label } = contentOf(node, text);
       // A `!` before a span, or as a block's label, makes the host run it.
       const isRun = label === undefined ? text.value[node.from - 1] === "!" : label === "!";
-      const language = !label || isRun ? "shell" : languageNamed(label);
+      const language = isRun || !label ? "shell" : languageNamed(label);
+      const guessed = label === "" ? guessLanguage(code.value) : undefined;
+      if (guessed) addCode(code, guessed, shown, subject, draft);
       if (!language) read(code, depth + 1);
       else if (isRun || code.value.includes(" ") || label) addCode(code, language, isRun ? run : shown, subject, draft);
     }

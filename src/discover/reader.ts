@@ -9,6 +9,14 @@ const BYSTANDERS = { each: 2 * 1024 * 1024, all: 256 * 1024 * 1024 } as const;
 const BINARY_NAME =
   /\.(?:png|jpe?g|gif|webp|avif|ico|bmp|tiff?|pdf|zip|[gx]z|tgz|bz2|zst|7z|jar|woff2?|[ot]tf|mp[34]|mov|wav|webm|wasm|node|so|dylib|dll|exe|[oa]|class|pyc|sqlite3?|db)$/i;
 
+/** How programs begin: ELF, Mach-O, a Java class, WebAssembly, Windows and Python's bytecode. */
+const COMPILED_START = /^(?:7f454c46|c[ef]faedfe|feedfac[ef]|cafebabe|0061736d|4d5a|....0d0a0[013]000000)/;
+const COMPILED_NAME = /\.(?:py[cod]|jar|class|node|wasm|so|dylib|dll|exe)$/i;
+
+export const isCompiled = (path: string, content: string | Uint8Array | undefined): boolean =>
+  content instanceof Uint8Array &&
+  (COMPILED_NAME.test(path) || COMPILED_START.test(Buffer.from(content.subarray(0, 8)).toString("hex")));
+
 /** Markdown and YAML allow a bare CR to end a line, and the YAML parser and the shell do not. No offset changes. */
 const withLineFeeds = (content: string, path: string): string =>
   (isMarkdown(path) || syntaxOf(path) === "yaml") && !content.includes("\n") ? content.replaceAll("\r", "\n") : content;
@@ -26,8 +34,8 @@ export class Reader {
     this.#unread = unread;
   }
 
-  giveUp({ path }: Pick<Candidate, "path">, reason: string): void {
-    if (!this.#failed.has(path)) this.#unread.push({ file: path, reason });
+  giveUp({ path }: Pick<Candidate, "path">, reason: string, more?: Pick<Unread, "isCompiled">): void {
+    if (!this.#failed.has(path)) this.#unread.push({ file: path, reason, ...more });
     this.#failed.add(path);
   }
 

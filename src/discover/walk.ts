@@ -3,7 +3,7 @@ import path from "node:path";
 import type { Unread } from "../surface/surface.ts";
 import { codeOf } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
-import { isLoaded, isSkillFile } from "./places.ts";
+import { isHostPlace, isLoaded, isSkillFile } from "./places.ts";
 
 /** A file or folder to scan. */
 export interface ScanTarget {
@@ -34,6 +34,8 @@ export interface Walk {
   readonly unread: Unread[];
   /** How many files and folders the ignore patterns kept out. */
   ignored: number;
+  /** A file in a folder that the walk passed over, such as `.git` or `node_modules`, for when something names it. */
+  findSkipped(path: string): Candidate | undefined;
 }
 
 interface WalkEntry {
@@ -41,12 +43,22 @@ interface WalkEntry {
   readonly real: string;
   readonly place: string;
   readonly inSkill: boolean;
+  readonly inPlugin?: boolean;
   readonly target: ScanTarget;
 }
 
-const NEVER_LOADED = /^(?:\.git|\.hg|\.svn|__pycache__|\.(?:pytest|mypy|ruff)_cache|\.DS_Store)$/;
-const INSTALLED = /^(?:node_modules|\.?venv|site-packages|\.next|\.nuxt|\.cache|\.turbo|\.tox)$/;
+/** Version control, caches and installed packages. Inside a skill any name may hide a script, so these are read there. */
+const SKIPPED =
+  /^(?:\.(?:git|hg|svn|DS_Store|next|nuxt|cache|turbo|tox|(?:pytest|mypy|ruff)_cache)|__pycache__|node_modules|\.?venv|site-packages)$/;
 const HOLDS_EXTENSIONS = /\/(?:skills?|agents?|commands?|rules|plugins)$/i;
+
+/** Whether it is what git or the Finder leaves in a folder, and not merely named so. */
+function isBookkeeping(name: string, real: string): boolean {
+  if (name !== ".git" && name !== ".DS_Store") return false;
+  const stats = fs.lstatSync(real, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) return ["HEAD", "objects", "refs"].every((part) => fs.existsSync(path.join(real, part)));
+  return !!stats?.isFile() && stats.size < 1e6 && /^gitdir: .*\s*$|^\W{4}Bud1/.test(fs.readFileSync(real, "latin1"));
+}
 
 const slashed = (file: string): string => file.replaceAll(path.sep, "/");
 
@@ -68,22 +80,48 @@ export const reasonFor = (error: unknown): string =>
 
 /** Lists the files under the targets in a fixed order. It opens none, and follows each link at most once. */
 export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (path: string) => boolean): Walk {
-  const result: Walk = { candidates: [], unread: [], ignored: 0 };
+  const result: Walk = { candidates: [], unread: [], ignored: 0, findSkipped };
+  const skipped = new Map<string, WalkEntry>();
+  const foundLater = new Map<string, Candidate>();
   const bounds = targets.map((target) => fs.realpathSync(target.path));
   const [walked, links] = [new Set<string>(), new Map<string, WalkEntry>()];
   const shown = (file: string): string =>
     slashed(isWithin(file, root) ? file.slice(root.length) : `/${file}`).replace(/^\//, "") || ".";
   const skip = ({ file }: WalkEntry, reason: string): void => void result.unread.push({ file: shown(file), reason });
 
-  function take(spot: WalkEntry, kind: fs.Dirent | fs.Stats): void {
-    const { file, real, place, target } = spot;
-    if (kind.isSymbolicLink()) links.set(real, links.get(real) ?? spot);
-    else if (kind.isDirectory()) enter(spot);
-    else if (kind.isFile()) {
-      const read: Candidate["read"] = (limit) => (fs.statSync(real).size > limit ? undefined : fs.readFileSync(real));
-      const named = file === target.path && !target.usualName;
-      result.candidates.push({ path: shown(file), place, identity: real, named, read });
-    } else if (isLoaded(place) || file === target.path) skip(spot, "it is not a regular file");
+  function candidateAt({ file, real, place, target }: WalkEntry): Candidate {
+    const read: Candidate["read"] = (limit) => (fs.statSync(real).size > limit ? undefined : fs.readFileSync(real));
+    return { path: shown(file), place, identity: real, named: file === target.path && !target.usualName, read };
+  }
+
+  function findSkipped(wanted: string): Candidate | undefined {
+    const steps = wanted.split("/");
+    const depth = steps.findIndex((_, index) => skipped.has(steps.slice(0, index + 1).join("/"))) + 1;
+    const holder = skipped.get(steps.slice(0, depth).join("/"));
+    if (!holder || isIgnored(wanted) || foundLater.has(wanted)) return foundLater.get(wanted);
+    const rest = steps.slice(depth);
+    try {
+      const real = fs.realpathSync(path.join(holder.real, ...rest));
+      if (!fs.statSync(real).isFile() || !bounds.some((bound) => isWithin(real, bound))) return undefined;
+      const entry = {
+        ...holder,
+        real,
+        file: path.join(holder.file, ...rest),
+        place: [holder.place, ...rest].join("/"),
+      };
+      return foundLater.set(wanted, candidateAt(entry)).get(wanted);
+    } catch {
+      // Most words that look like such a path name no file.
+      return undefined;
+    }
+  }
+
+  function take(found: WalkEntry, kind: fs.Dirent | fs.Stats): void {
+    const { file, real, place, target } = found;
+    if (kind.isSymbolicLink()) links.set(real, links.get(real) ?? found);
+    else if (kind.isDirectory()) enter(found);
+    else if (kind.isFile()) result.candidates.push(candidateAt(found));
+    else if (isLoaded(place) || file === target.path) skip(found, "it is not a regular file");
   }
 
   function enter(folder: WalkEntry): void {
@@ -97,13 +135,17 @@ export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (p
     walked.add(folder.real);
     const inSkill = folder.inSkill || entries.some(({ name }) => isSkillFile(name));
     const takesAnyName = inSkill || HOLDS_EXTENSIONS.test(`/${folder.place}`);
+    const inPlugin = folder.inPlugin || entries.some(({ name }) => /^\.[\w-]+-plugin$/.test(name));
     for (const entry of entries) {
       const { name } = entry;
-      if (NEVER_LOADED.test(name) && !HOLDS_EXTENSIONS.test(`/${folder.place}`)) continue;
-      if (name === ".git" || (INSTALLED.test(name) && !takesAnyName)) continue;
       const [file, real] = [inside(folder.file, name), inside(folder.real, name)];
-      if (isIgnored(shown(file))) result.ignored++;
-      else take({ file, real, place: `${folder.place}/${name}`, inSkill, target: folder.target }, entry);
+      const next = { file, real, place: `${folder.place}/${name}`, inSkill, inPlugin, target: folder.target };
+      // Python runs the bytecode in this folder in place of the source beside it.
+      const holdsBytecode = name === "__pycache__" && (inPlugin || isHostPlace(folder.place));
+      const isPassedOver = takesAnyName ? isBookkeeping(name, real) : SKIPPED.test(name) && !holdsBytecode;
+      if (isIgnored(shown(file))) result.ignored += isPassedOver ? 0 : 1;
+      else if (isPassedOver) skipped.set(shown(file), next);
+      else take(next, entry);
     }
   }
 

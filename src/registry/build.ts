@@ -12,6 +12,9 @@ import { inLines, textForm } from "./text-form.ts";
 /** The effects that the config gives a tool, if it gives any. */
 export type ConfiguredEffects = (server: string, tool: string) => readonly string[] | undefined;
 
+/** Scripts that a lock without `pinsAllScripts` holds too, if a command names them. */
+const ALWAYS_PINNED =
+  /^(?!.*(?:node_modules|venv|site-packages|cache|\.git\/)).*\.(?:(?:ba|z|k)?sh|ps1|bat|cmd|[cm]?[jt]s|py|rb)$/i;
 const CREDENTIAL_KEYS = ["env", "envs", "environment", "headers", "http_headers"];
 const safe = (name: string): string => redactSecrets(name).toWellFormed();
 
@@ -70,19 +73,18 @@ const hookEntry = ({ kind, event, matcher, action }: Hook): Found =>
   );
 
 /** A pinned command is worth little if the script that it runs can change. */
-function scriptEntries({ commands, files }: Surface): Found[] {
+function scriptEntries({ commands, files, runnable }: Surface): Found[] {
   const run = commands.filter(({ origin }) => origin !== "snippet" && origin !== "script");
   const names = new Set(run.flatMap(({ value }) => value.split(/[\s"'`/\\;&|()<>=]+/)));
-  return files
+  const named = files
     .filter(({ kind, source }) => kind === "script" && names.has(source.path.slice(source.path.lastIndexOf("/") + 1)))
-    .map(({ source }) =>
-      found(
-        "script",
-        source.path,
-        { source, start: 0, end: 0 },
-        pin({ text: textForm(source.path, source.content) }, inLines),
-      ),
-    );
+    .map(({ source }) => source);
+  const paths = new Set(named.map(({ path }) => path));
+  return [...named, ...runnable.filter(({ path }) => !paths.has(path))].map(({ path, content }) => {
+    const source = { path, content: typeof content === "string" ? content : "" };
+    const entry = found("script", path, { source, start: 0, end: 0 }, pin({ text: textForm(path, content) }, inLines));
+    return { ...entry, needsFullLock: !paths.has(path) || !ALWAYS_PINNED.test(path) };
+  });
 }
 
 /** An entry for everything in a surface that an agent would load or a host would run. */

@@ -16,6 +16,8 @@ const REPAIR = "Restore it from version control, or delete it, review what is lo
 
 export interface Lock {
   readonly entries: readonly Entry[];
+  /** False in a lock of 0.1.0, which holds only the scripts that a command names. */
+  readonly pinsAllScripts: boolean;
   /** The file as it was read. */
   readonly source: Source;
 }
@@ -28,7 +30,7 @@ export function writeLock(file: string, entries: readonly Entry[]): void {
   const sorted = keyed
     .sort((a, b) => (a.key < b.key ? -1 : 1))
     .map(({ entry: { kind, id, file, content, digest } }) => ({ kind, id, file, content, digest }));
-  writeJson(file, toJson({ version: LOCK_VERSION, entries: sorted }));
+  writeJson(file, toJson({ version: LOCK_VERSION, pinsAllScripts: true, entries: sorted }));
 }
 
 function entryOf(json: Json): Entry | undefined {
@@ -53,7 +55,7 @@ function parseLock(file: string, content: string): Lock {
     if (!entry) throw broken(`entry ${index + 1} needs a known "kind", an "id", a "file" and a "content"`);
     return entry;
   });
-  return { entries, source };
+  return { entries, source, pinsAllScripts: member(parsed.value, "pinsAllScripts") === true };
 }
 
 /** The lock, or `undefined` if there is no such file. One that is there and cannot be read is a `Failure`. */

@@ -29,15 +29,16 @@ export function driftFindings(drift: readonly Drift[], lock: Lock, surface: Surf
     const { kind, id, file } = item.entry;
     const span =
       item.type === "removed" ? (spans?.get(item.entry) ?? { source: lock.source, start: 0, end: 0 }) : item.entry.span;
+    const predatesPin = item.type === "added" && item.entry.needsFullLock && !lock.pinsAllScripts;
     const message =
       item.type === "changed"
         ? `changed: ${item.change}`
         : item.type === "added"
-          ? "added: it is not in the lock"
+          ? `added: it is not in the lock${predatesPin ? ", which is older than such pins; review it and run `toolfence lock`" : ""}`
           : `removed from ${file}`;
     const finding = toFinding(
       lockDrift,
-      { span, subject: `${kind}:${id}`, message, severity: SEVERITY[item.type] },
+      { span, subject: `${kind}:${id}`, message, severity: predatesPin ? "low" : SEVERITY[item.type] },
       hidden,
     );
     // The difference is already bounded and redacted, and a finding's usual limit would cut it short.

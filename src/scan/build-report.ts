@@ -1,29 +1,10 @@
 import { redactSecrets } from "../knowledge/secrets.ts";
 import type { Surface, Unread } from "../surface/surface.ts";
 import { inReportOrder } from "./engine.ts";
-import type { Finding, Grade, Report } from "./report.ts";
+import { countsOf, gradeExtensions, scoreOf } from "./extensions.ts";
+import type { Finding, Report } from "./report.ts";
 import { isAtLeast, type Severity } from "./rule.ts";
 import { reachOf } from "./signs/reach.ts";
-
-const PENALTIES: Readonly<Record<Severity, number>> = { critical: 40, high: 15, medium: 5, low: 1.5, info: 0 };
-const GRADES: readonly (readonly [Grade, number])[] = [
-  ["A", 90],
-  ["B", 80],
-  ["C", 65],
-  ["D", 45],
-];
-
-/** A file that could not be read may hold anything, so each costs as much as a high finding. */
-export function scoreOf(findings: readonly Finding[], unread: number): Pick<Report, "score" | "grade" | "counts"> {
-  const counts = { critical: 0, high: 0, medium: 0, low: 0, info: 0 };
-  let penalty = unread * PENALTIES.high;
-  for (const { severity } of findings) {
-    counts[severity]++;
-    penalty += PENALTIES[severity];
-  }
-  const score = Math.max(0, 100 - penalty);
-  return { score, grade: GRADES.find(([, floor]) => score >= floor)?.[0] ?? "F", counts };
-}
 
 export interface ReportParts extends Partial<Pick<Report, "suppressed" | "silenced">> {
   readonly root: string;
@@ -40,6 +21,8 @@ export function buildReport({ root, surface, findings, startedAt, durationMs, ..
     file: redactSecrets(file),
     reason: redactSecrets(reason),
   }));
+  const extensions = gradeExtensions(surface, findings, unread);
+  const { score, grade } = extensions[0] ?? scoreOf([], 0);
   const skills = surface.skills.filter(({ kind }) => kind === "skill").length;
   return {
     tool: "toolfence",
@@ -51,7 +34,10 @@ export function buildReport({ root, surface, findings, startedAt, durationMs, ..
     unread,
     suppressed: rest.suppressed ?? 0,
     silenced: rest.silenced ?? { findings: 0, paths: 0 },
-    ...scoreOf(findings, unread.length),
+    extensions,
+    score,
+    grade,
+    counts: countsOf(findings),
     stats: {
       files: surface.files.length,
       servers: surface.servers.length,

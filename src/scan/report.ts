@@ -31,12 +31,25 @@ export interface Finding {
 export interface Reach {
   readonly server: string;
   readonly file: string;
+  /** Equal for servers that one agent loads together: those of one list in a config, or of one folder of tool lists. */
+  readonly loadedWith: string;
   readonly readsPrivate: readonly string[];
   readonly ingestsUntrusted: readonly string[];
   readonly sends: readonly string[];
 }
 
 export type Grade = "A" | "B" | "C" | "D" | "F";
+
+export interface ExtensionGrade {
+  /** Such as `plugin:notes`, `skill:deploy` or `server:github`, or else the path of a file. */
+  readonly name: string;
+  readonly path: string;
+  readonly score: number;
+  readonly grade: Grade;
+  readonly counts: Readonly<Record<Severity, number>>;
+  /** How many of its files could not be read. */
+  readonly unread: number;
+}
 
 interface Stats {
   readonly files: number;
@@ -63,6 +76,9 @@ export interface Report {
   readonly suppressed: number;
   /** What the config kept out: findings that it turned off, lowered or allowed, and paths that it ignores. */
   readonly silenced: { readonly findings: number; readonly paths: number };
+  /** Worst first. */
+  readonly extensions: readonly ExtensionGrade[];
+  /** Those of the worst extension. */
   readonly score: number;
   readonly grade: Grade;
   readonly counts: Readonly<Record<Severity, number>>;

@@ -17,6 +17,8 @@ export interface Surface {
   readonly plugins: readonly Plugin[];
   readonly hooks: readonly Hook[];
   readonly settings: readonly Setting[];
+  /** Each file that a skill, a plugin or a hook can run and that no skill lists as its own, with its whole path. */
+  readonly runnable: readonly ShippedFile[];
   readonly unread: readonly Unread[];
 }
 
@@ -188,6 +190,8 @@ export interface Setting {
 export interface Unread {
   readonly file: string;
   readonly reason: string;
+  /** Set for compiled code. Nobody can review it, but a lock can still pin its bytes. */
+  readonly isCompiled?: boolean;
 }
 
 export const toolSubject = (tool: Tool): string => `tool:${tool.server}/${tool.name.value}`;

@@ -3,10 +3,10 @@ import { describe, expect, test } from "vitest";
 import { surfaceOf } from "../../src/discover/discover.ts";
 import { scanLiveInstructions, scanLiveTools } from "../../src/discover/live.ts";
 import { unaccepted } from "../../src/scan/baseline.ts";
-import { scoreOf } from "../../src/scan/build-report.ts";
 import { CATALOGUE, RULES } from "../../src/scan/catalogue.ts";
 import { type Overrides, runRules } from "../../src/scan/engine.ts";
 import { hook, launch, madeUpToken, script, servers, settings, skill } from "../../src/scan/examples.ts";
+import { scoreOf } from "../../src/scan/extensions.ts";
 import { ruleReference } from "../../src/scan/reference.ts";
 import type { Example, Rule } from "../../src/scan/rule.ts";
 import { type JsonObject, toJson } from "../../src/text/json.ts";
@@ -120,8 +120,9 @@ test("a baseline survives moved lines, and accepts neither a change nor a copy",
 
 test("the score and the grade", () => {
   const { findings } = run({ ...launch("npx", "notes"), ...hook(PIPE) });
-  expect(scoreOf(findings, 0)).toMatchObject({ score: 55, grade: "D", counts: { critical: 1, medium: 1 } });
-  expect([scoreOf([], 0).grade, scoreOf([], 1).grade, scoreOf([], 99).score]).toEqual(["A", "B", 0]);
+  expect(scoreOf(findings, 0)).toMatchObject({ score: 55, grade: "D" });
+  expect(scoreOf([...findings, ...findings], 0).score).toBe(55);
+  expect([scoreOf([], 0).grade, scoreOf([], 1).grade, scoreOf([], 99).score]).toEqual(["A", "B", 85]);
 });
 
 test("live tools and instructions get the findings that a scan gives", () => {

@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { baselineIn } from "../../config/scan-settings.ts";
 import { unaccepted } from "../../scan/baseline.ts";
 import { buildReport } from "../../scan/build-report.ts";
@@ -9,7 +10,7 @@ interface ScanFlags extends RuleFlags, ReportFlags {
   readonly baseline?: string | false;
 }
 
-async function scan(paths: string[], flags: ScanFlags): Promise<void> {
+async function scan(paths: string[], flags: ScanFlags, command: Command): Promise<void> {
   const startedAt = new Date();
   const { root, surface, settings, ignored, findings: all, silenced, unread } = await runScan(paths, flags);
   const baseline = flags.baseline ?? settings.baseline ?? baselineIn(".");
@@ -24,7 +25,8 @@ async function scan(paths: string[], flags: ScanFlags): Promise<void> {
     startedAt,
     durationMs: Date.now() - startedAt.getTime(),
   });
-  finishWith(report, flags);
+  const asksForLow = flags.only !== undefined || command.getOptionValueSource("minSeverity") === "cli";
+  finishWith(report, { ...flags, all: flags.all ?? asksForLow });
 }
 
 const define: DefineCommand = (command) =>
@@ -37,6 +39,7 @@ const define: DefineCommand = (command) =>
   )
     .description("Audit what an agent loads. It runs nothing and uses no network.")
     .option("--baseline <file>", "accept the findings in this file (default: the working folder's baseline)")
+    .option("--all", "show low and info findings too, and every place of a repeated finding")
     .option("--no-baseline", "show accepted findings too")
     .action(scan);
 

@@ -16,7 +16,7 @@ async function verify(paths: string[], flags: LockFlags & ReportFlags): Promise<
   const findings = driftFindings(driftBetween(lock.entries, current), lock, surface);
   const durationMs = Date.now() - startedAt.getTime();
   const silenced = { findings: 0, paths: ignored };
-  finishWith(buildReport({ root, surface, findings, silenced, startedAt, durationMs }), flags);
+  finishWith(buildReport({ root, surface, findings, silenced, startedAt, durationMs }), { ...flags, all: true });
 }
 
 const define: DefineCommand = (command) =>

@@ -1,16 +1,21 @@
 // Scanned text appears only as code, where links, images, mentions and HTML have no effect.
 import { inert } from "../../text/terminal.ts";
-import type { Finding, Reach, Report } from "../report.ts";
+import type { Reach } from "../report.ts";
 import {
   caretsUnder,
   coverageOf,
   evidenceOf,
   excerptOf,
-  omissionsOf,
+  type FoldedFinding,
+  gradesOf,
   POWERS,
   placeOf,
-  poweredServers,
+  type ReportView,
+  repeatsOf,
+  serverGroupsOf,
+  troublesOf,
   verdictOf,
+  worstExtensions,
 } from "./wording.ts";
 
 /** More backticks than any run inside, so that the text cannot close its own quotation. */
@@ -23,7 +28,9 @@ function code(untrusted: string): string {
   return `${fence}${pad}${text}${pad}${fence}`;
 }
 
-function section(finding: Finding): string {
+function section(folded: FoldedFinding, view: ReportView): string {
+  const { first: finding } = folded;
+  const repeats = repeatsOf(folded, view);
   const [before, match, after] = excerptOf(finding);
   const margin = " ".repeat(String(finding.line).length);
   const quoted = `${finding.line} | ${before}${match}${after}\n${margin} | ${caretsUnder(before, match)}\n${margin} = ${inert(finding.message)}`;
@@ -33,6 +40,7 @@ function section(finding: Finding): string {
     `### ${finding.severity} · ${finding.ruleId} · ${finding.title}`,
     `In ${code(placeOf(finding))}${subject} (${finding.confidence} confidence):`,
     `${fence}text\n${quoted}\n${fence}`,
+    ...(repeats.length > 0 ? [`Also in ${repeats.map(code).join(", ")}.`] : []),
     `**Remedy.** ${finding.remediation}`,
   ].join("\n\n");
 }
@@ -48,15 +56,22 @@ const powersOf = (server: Reach): string =>
 const under = (heading: string, items: readonly string[], separator: string): string[] =>
   items.length > 0 ? [`## ${heading}`, items.join(separator)] : [];
 
-export const renderMarkdown = (report: Report): string =>
-  [
-    `# Toolfence report: grade ${report.grade} (${report.score}/100)`,
-    [`**${verdictOf(report)}.** ${coverageOf(report)}.`, ...omissionsOf(report)].join(" "),
+export function renderMarkdown(view: ReportView): string {
+  const { report, shown, omissions } = view;
+  const unread = report.unread.map(({ file, reason }) => `- File ${code(file)}: ${code(reason)}`);
+  const grades = worstExtensions(view).map(
+    (one) => `- **${one.grade}** (${one.score}/100) ${code(one.name)}: ${troublesOf(one)}`,
+  );
+  return [
+    `# Toolfence report: ${gradesOf(report).replace("Grade", "grade")}`,
+    [`**${verdictOf(report)}.** ${coverageOf(report)}.`, ...omissions].join(" "),
+    ...under("Lowest grades", grades, "\n"),
+    ...under("Not read", unread, "\n"),
     ...under(
-      "Not read",
-      report.unread.map(({ file, reason }) => `- File ${code(file)}: ${code(reason)}`),
-      "\n",
+      "Findings",
+      shown.map((folded) => section(folded, view)),
+      "\n\n",
     ),
-    ...under("Findings", report.findings.map(section), "\n\n"),
-    ...under("What the servers can do", poweredServers(report).map(powersOf), "\n"),
+    ...under("What the servers can do", serverGroupsOf(report).flat().map(powersOf), "\n"),
   ].join("\n\n");
+}

@@ -42,16 +42,26 @@ const rowOf = (server: Reach): Markup =>
     ([power]) => html`<td>${evidenceOf(server[power]) || "–"}</td>`,
   )}</tr>`;
 
-export function reachSection(servers: readonly Reach[]): Markup {
-  if (servers.length === 0) return html``;
+const tableOf = (servers: readonly Reach[]): Markup => html`<table>
+<tr><th>Server</th>${POWERS.map(([power, label]) => html`<th class="${power}">${label}</th>`)}</tr>
+${servers.map(rowOf)}</table>`;
+
+function groupCard(servers: readonly Reach[]): Markup {
   const complete = POWERS.every(([power]) => servers.some((server) => server[power].length > 0));
   const meaning = complete
     ? "All three are here. An agent that loads them together can be told by untrusted content to send private data out."
     : "A leak takes all three, and these servers do not have all three. The host's own tools may add the rest.";
   const rest = servers.length > MOST_DRAWN ? ` The picture shows ${MOST_DRAWN} of ${servers.length}.` : "";
-  return html`<h2>What the servers can do</h2>
-<section class="card"><p>${meaning}${rest}</p>${picture(servers)}
-<details><summary>Evidence for each server</summary><table>
-<tr><th>Server</th>${POWERS.map(([power, label]) => html`<th class="${power}">${label}</th>`)}</tr>
-${servers.map(rowOf)}</table></details></section>`;
+  return html`<section class="card"><h3>Loaded together from <code>${servers[0]?.file ?? ""}</code></h3>
+<p>${meaning}${rest}</p>${picture(servers)}
+<details><summary>Evidence for each server</summary>${tableOf(servers)}</details></section>`;
+}
+
+/** A picture for each group that one agent loads together. Servers that are loaded alone share a table. */
+export function reachSection(groups: readonly (readonly Reach[])[]): Markup {
+  if (groups.length === 0) return html``;
+  const isDrawn = (group: readonly Reach[]): boolean => group.length > 1 || groups.length === 1;
+  const alone = groups.filter((group) => !isDrawn(group)).flat();
+  return html`<h2>What the servers can do</h2>${groups.filter(isDrawn).map(groupCard)}
+${alone.length > 0 ? html`<section class="card"><h3>Each loaded by itself</h3>${tableOf(alone)}</section>` : ""}`;
 }

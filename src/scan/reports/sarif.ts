@@ -2,6 +2,7 @@ import { pathToFileURL } from "node:url";
 import type { PlainObject } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
 import { VERSION } from "../../text/version.ts";
+import { CATALOGUE } from "../catalogue.ts";
 import type { Finding, Report } from "../report.ts";
 import type { Severity } from "../rule.ts";
 
@@ -32,6 +33,7 @@ const artifactOf = (file: string): PlainObject => ({
 const ruleOf = ({ ruleId, title, remediation, severity, category, confidence }: Finding): PlainObject => ({
   id: ruleId,
   shortDescription: { text: title },
+  fullDescription: { text: CATALOGUE.find(({ id }) => id === ruleId)?.why ?? title },
   help: { text: remediation },
   defaultConfiguration: { level: RANKS[severity].level },
   properties: { tags: ["security", category], precision: confidence, "security-severity": RANKS[severity].score },

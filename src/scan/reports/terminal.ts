@@ -1,7 +1,19 @@
 import { inert } from "../../text/terminal.ts";
-import type { Finding, Grade, Report } from "../report.ts";
+import type { Grade, Report } from "../report.ts";
 import type { Severity } from "../rule.ts";
-import { caretsUnder, coverageOf, excerptOf, omissionsOf, placeOf, verdictOf } from "./wording.ts";
+import {
+  caretsUnder,
+  coverageOf,
+  excerptOf,
+  type FoldedFinding,
+  gradesOf,
+  placeOf,
+  type ReportView,
+  repeatsOf,
+  troublesOf,
+  verdictOf,
+  worstExtensions,
+} from "./wording.ts";
 
 const STYLES = { bold: "1", dim: "2", red: "1;31", green: "1;32", yellow: "1;33", magenta: "1;35", cyan: "1;36" };
 type Style = keyof typeof STYLES;
@@ -17,7 +29,8 @@ const SEVERITY_STYLES: Readonly<Record<Severity, Style>> = {
 const GRADE_STYLES: Readonly<Record<Grade, Style>> = { A: "green", B: "green", C: "yellow", D: "red", F: "red" };
 const WIDTH = 100;
 
-function diagnostic(finding: Finding, paint: Paint): string {
+function diagnostic(folded: FoldedFinding, view: ReportView, paint: Paint): string {
+  const { first: finding } = folded;
   const { severity, ruleId, title, subject, file, line, confidence } = finding;
   const style = SEVERITY_STYLES[severity];
   const margin = " ".repeat(String(line).length);
@@ -34,20 +47,29 @@ function diagnostic(finding: Finding, paint: Paint): string {
     `${paint("dim", `${line} |`)} ${before}${paint(style, match)}${after}`,
     `${bar} ${paint(style, fits ? `${carets} ${message}` : carets)}`,
     fits ? bar : note(message),
+    ...repeatsOf(folded, view).map((place) => note(`${paint("bold", "also")}: ${place}`)),
     note(`${paint("bold", "remedy")}: ${inert(finding.remediation)}`),
     ...(confidence === "high" ? [] : [note(`${paint("bold", "confidence")}: ${confidence}`)]),
   ].join("\n");
 }
 
-export function renderTerminal(report: Report, color: boolean): string {
+/** What matters most comes last, where the reader is when the output stops. */
+export function renderTerminal(view: ReportView, color: boolean): string {
+  const { report, shown, omissions } = view;
   const paint: Paint = (style, text) => (color ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
   const unread = report.unread.map(({ file, reason }) => `${paint("red", "unread")}: ${inert(file)}: ${inert(reason)}`);
   const summary = [
-    `${paint(GRADE_STYLES[report.grade], `Grade ${report.grade}`)} (${report.score}/100). ${verdictOf(report)}.`,
-    paint("dim", [`${coverageOf(report)}.`, ...omissionsOf(report)].join(" ")),
+    `${paint(GRADE_STYLES[report.grade], gradesOf(report))}. ${verdictOf(report)}.`,
+    paint("dim", [`${coverageOf(report)}.`, ...omissions].join(" ")),
   ];
-  const diagnostics = report.findings.map((finding) => diagnostic(finding, paint));
-  return [...diagnostics, unread.join("\n"), summary.join("\n")].filter(Boolean).join("\n\n");
+  const grades = worstExtensions(view).map((one) => {
+    const path = one.path === one.name ? "" : paint("dim", ` in ${inert(one.path)}`);
+    return `${paint(GRADE_STYLES[one.grade], `${one.grade} ${String(one.score).padStart(4)}`)}  ${inert(one.name)}${path}: ${troublesOf(one)}`;
+  });
+  const diagnostics = shown.toReversed().map((folded) => diagnostic(folded, view, paint));
+  return [...diagnostics, ...[unread, grades.reverse(), summary].map((lines) => lines.join("\n"))]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 // A CI runner takes a line that starts with `::` as a command.

@@ -2,8 +2,8 @@
 
 import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import type { Finding, Reach, Report } from "../report.ts";
-import { SEVERITIES } from "../rule.ts";
+import type { ExtensionGrade, Finding, Reach, Report } from "../report.ts";
+import { isAtLeast, SEVERITIES } from "../rule.ts";
 
 export const placeOf = ({ file, line, column }: Finding): string => `${inert(file)}:${line}:${column}`;
 
@@ -22,9 +22,10 @@ export const caretsUnder = (before: string, match: string): string =>
   " ".repeat(columnsOf(before)) + "^".repeat(Math.max(1, columnsOf(match)));
 
 export function verdictOf({ findings, counts, unread }: Report): string {
-  const bySeverity = SEVERITIES.filter((severity) => counts[severity] > 0).map((s) => `${counts[s]} ${s}`);
   const found =
-    findings.length > 0 ? `${counted(findings.length, "finding")} (${bySeverity.join(", ")})` : "No findings";
+    findings.length > 0
+      ? `${counted(findings.length, "finding")} (${troublesOf({ counts, unread: 0 })})`
+      : "No findings";
   return unread.length > 0 ? `${found}, but ${counted(unread.length, "file")} could not be read` : found;
 }
 
@@ -35,12 +36,72 @@ export function coverageOf({ stats }: Report): string {
   return `Read ${counted(stats.files, "file")}${held.length > 0 ? `: ${held.join(", ")}` : ""}`;
 }
 
-/** What was kept out of the report, a sentence each. */
-export const omissionsOf = ({ suppressed, silenced }: Report): string[] => [
+const omissionsOf = ({ suppressed, silenced }: Report): string[] => [
   ...(suppressed > 0 ? [`The baseline accepts ${counted(suppressed, "finding")}.`] : []),
   ...(silenced.findings > 0 ? [`The config silences ${counted(silenced.findings, "finding")}.`] : []),
   ...(silenced.paths > 0 ? [`The config ignores ${counted(silenced.paths, "path")}.`] : []),
 ];
+
+/** One finding, and the other places where its rule says the same. */
+export interface FoldedFinding {
+  readonly first: Finding;
+  readonly repeats: Finding[];
+}
+
+/** What a report for people shows. */
+export interface ReportView {
+  readonly report: Report;
+  /** Gravest first. */
+  readonly shown: readonly FoldedFinding[];
+  /** What was kept out, a sentence each. */
+  readonly omissions: readonly string[];
+  /** Whether low findings, and every place of a repeated one, are shown. */
+  readonly all: boolean;
+}
+
+export function viewOf(report: Report, all: boolean): ReportView {
+  const folded = new Map<string, FoldedFinding>();
+  const findings = report.findings.filter(({ severity }) => all || isAtLeast(severity, "medium"));
+  for (const finding of findings) {
+    const key = `${finding.ruleId} ${finding.severity} ${finding.message}`;
+    if (!folded.get(key)?.repeats.push(finding)) folded.set(key, { first: finding, repeats: [] });
+  }
+  const hidden = report.findings.length - findings.length;
+  const low = hidden > 0 ? [`--all shows ${counted(hidden, "lesser finding")}.`] : [];
+  return { report, shown: [...folded.values()], omissions: [...low, ...omissionsOf(report)], all };
+}
+
+const MOST_PLACES = 5;
+
+/** The other places of a finding. A long list is cut short unless the finding is grave. */
+export function repeatsOf({ first, repeats }: FoldedFinding, { all }: ReportView): string[] {
+  const most = all || isAtLeast(first.severity, "high") ? repeats.length : MOST_PLACES;
+  const rest = repeats.length > most ? [`and ${repeats.length - most} more`] : [];
+  return [...repeats.slice(0, most).map(placeOf), ...rest];
+}
+
+const MOST_GRADED = 10;
+
+/** The extensions that most need a look, worst first. One alone is described by the report's own grade. */
+export const worstExtensions = ({ report: { extensions }, all }: ReportView): ExtensionGrade[] =>
+  extensions.length < 2 ? [] : extensions.filter(({ grade }) => grade !== "A").slice(0, all ? undefined : MOST_GRADED);
+
+/** Such as "1 high, 2 medium". */
+export const troublesOf = ({ counts, unread }: Pick<ExtensionGrade, "counts" | "unread">): string =>
+  [...SEVERITIES.map((level) => [counts[level], level] as const), [unread, "unread"] as const]
+    .filter(([count]) => count > 0)
+    .map((pair) => pair.join(" "))
+    .join(", ");
+
+/** "Grade B (85/100)", or for several extensions how many have each grade. */
+export function gradesOf({ extensions, grade, score }: Report): string {
+  if (extensions.length < 2) return `Grade ${grade} (${score}/100)`;
+  const tally = [..."ABCDF"].map((letter) => [extensions.filter((one) => one.grade === letter).length, letter]);
+  return `${extensions.length} extensions: ${tally
+    .filter(([count]) => count)
+    .map(([count, letter]) => `${count} grade ${letter}`)
+    .join(", ")}`;
+}
 
 export const POWERS = [
   ["readsPrivate", "Reads private data"],
@@ -48,8 +109,21 @@ export const POWERS = [
   ["sends", "Can send data out"],
 ] as const satisfies readonly (readonly [keyof Reach, string])[];
 
-export const poweredServers = ({ reach }: Report): Reach[] =>
-  reach.filter((server) => POWERS.some(([power]) => server[power].length > 0));
+/** The servers that have a power, in the groups that one agent would load. A group that repeats another is left out. */
+export function serverGroupsOf({ reach }: Report): Reach[][] {
+  const groups = new Map<string, Map<string, Reach>>();
+  for (const one of reach.filter((server) => POWERS.some(([power]) => server[power].length > 0))) {
+    groups.set(one.loadedWith, (groups.get(one.loadedWith) ?? new Map()).set(one.server, one));
+  }
+  const distinct = new Map<string, Reach[]>();
+  for (const group of groups.values()) {
+    const key = JSON.stringify(
+      [...group.keys()].sort().map((name) => [name, POWERS.map(([power]) => group.get(name)?.[power])]),
+    );
+    if (!distinct.has(key)) distinct.set(key, [...group.values()]);
+  }
+  return [...distinct.values()];
+}
 
 export function evidenceOf(evidence: readonly string[], most = 4): string {
   const more = evidence.length > most ? ` and ${evidence.length - most} more` : "";

@@ -20,8 +20,8 @@ export default defineRule({
   *check(surface) {
     const groups = new Map<string, PlacedReach[]>();
     for (const one of reachOf(surface)) {
-      const group = groups.get(one.loadedWith) ?? [];
-      groups.set(one.loadedWith, group);
+      const group = groups.get(one.reach.loadedWith) ?? [];
+      groups.set(one.reach.loadedWith, group);
       group.push(one);
     }
     for (const group of groups.values()) {

@@ -1,5 +1,7 @@
 import { factsOfKind } from "../../effects/facts.ts";
 import { locate } from "../../surface/text.ts";
+import { someString } from "../../text/json.ts";
+import { parseJson } from "../../text/parse-json.ts";
 import { longRunsOf } from "../../text/search.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
@@ -24,6 +26,14 @@ function hidesContent(blob: string): boolean {
   );
 }
 
+/** A signed statement is JSON of names and digests. One that holds a sentence or a command has a space in a string. */
+function isSignedStatement(text: string, start: number): boolean {
+  if (!/"(?:payloadType|mediaType)": ?"application\/vnd\.(?:in-toto|dev\.sigstore)/.test(text)) return false;
+  const decoded = Buffer.from(text.slice(start, text.indexOf('"', start)), "base64").toString();
+  const parsed = parseJson(decoded);
+  return parsed.ok && !someString(parsed.value, (value) => /\s/.test(value));
+}
+
 const PAYLOAD = Buffer.from("echo this text stands in for a payload; ".repeat(5)).toString("base64");
 
 export default defineRule({
@@ -40,7 +50,7 @@ export default defineRule({
         for (const { index } of longRunsIn(text.value).length > 0 ? text.value.matchAll(BLOB) : []) {
           REST.lastIndex = index;
           const blob = REST.exec(text.value.slice(0, index + 4096))?.[0] ?? "";
-          if (MEDIA.test(blob)) continue;
+          if (MEDIA.test(blob) || isSignedStatement(text.value, index)) continue;
           const match = { span: locate(text, index, index + blob.length), message: "a long run of encoded data" };
           yield* weighed(origin, { ...match, severity: hidesContent(blob) ? "high" : "medium" });
         }

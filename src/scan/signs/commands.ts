@@ -1,3 +1,6 @@
+import { BYPASS_FLAG } from "../../effects/programs/agents.ts";
+import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
+import { setOf } from "../../text/words.ts";
 import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts";
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { isKnownProgram } from "../../effects/programs/index.ts";
@@ -21,10 +24,22 @@ export interface Reading extends ScriptFacts {
 const asTyped = (text: string): string =>
   text.replace(/^([ \t]{0,12})[$>%] /gm, "$1  ").replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_");
 
-/** Most of what documents put in backticks names no known program, redirects nothing and has no long option. */
-function mayDoAnything(text: string): boolean {
-  const words = text.replace(/["'\\]/g, "").split(/[\s;|&()`]+/);
-  return /[<>|]|--/.test(text) || (words.length > 1 && words.some((word) => isKnownProgram(programName(word))));
+/** No rule objects to these, unless they are given an unusual path, a bypass flag or code of their own. */
+const EVERYDAY = setOf(`git gh npm npx pnpm yarn bun pip pip3 uv uvx poetry conda cargo go make cmake mvn gradle dotnet
+  docker kubectl helm terraform aws az gcloud brew apt apt-get node deno python python3 ruby php bundle gem composer
+  cd ls cat echo grep rg head tail wc sort uniq cut sed awk jq yq find tree diff mkdir touch cp mv rm tar date du tee
+  test true false set export exit return break continue shift read local sleep wait time timeout type which command
+  help open top free install file patch join more less paste split link stat watch at yes pr fmt column clear pass`);
+const UNUSUAL =
+  /~|HOME|\.\.\/\.|(?<![\w.:/*}-])\/(?:[\s*]|$|etc|dev|tmp|var|usr|home|root|Users|boot|proc)|\.git\/|(?:python3?|node|deno|bun|ruby|php) (?:-\w?[cepr]\b|- |<|eval|run -A|run http)|\| ?(?:python|node|ruby|php)/;
+
+/** Analysing every command that documents show would take a third of a scan, and nearly all are everyday ones. */
+function mayMatter(written: string): boolean {
+  const text = written.replace(/["'\\]/g, "");
+  if (UNUSUAL.test(text) || text.search(BYPASS_FLAG) >= 0) return true;
+  const words = text.split(/[\s;|&()`=<>]+/);
+  if (words.some((word) => !EVERYDAY.has(word) && isKnownProgram(programName(word)))) return true;
+  return text.search(PERSISTENCE_MENTIONS.pattern) >= 0 || /\.ssh|\.aws|id_[re]|\$\{?\w+\}?\$|\$x[\da-f]{2}/.test(text);
 }
 
 /** Most code that documents show touches no file, variable, process or socket, and decodes nothing. */
@@ -39,7 +54,7 @@ export const readingsOf = remembered((command: Command): readonly Reading[] => {
     return isWorthReading ? [{ command, ...scriptFacts(value, language), offset: 0 }] : [];
   }
   const text = isShown ? asTyped(command.value) : command.value;
-  if (isShown && !mayDoAnything(text)) return [];
+  if (isShown && !mayMatter(text)) return [];
   const whole = { command, ...scriptFacts(text), offset: 0 };
   if (!whole.fault || !text.trimEnd().includes("\n")) return [whole];
   // One stray quote must not hide the lines after it.

@@ -35,8 +35,6 @@ export interface PlacedReach {
   readonly span: Span;
   /** Whether saved tools are the evidence. */
   readonly fromTools: boolean;
-  /** Equal for servers that one agent loads together: those of one list in a config, or of one folder of tool lists. */
-  readonly loadedWith: string;
   /** Whether its entry starts it behind Toolfence's proxy. */
   readonly guarded?: boolean;
 }
@@ -71,10 +69,14 @@ export function reachOf({ servers, tools }: Surface): PlacedReach[] {
     for (const power of POWERS) if (powers[power]) list.evidence[power].push(redactSecrets(name.value));
   }
   const placed = (server: string, span: Span, evidence: Evidence, loadedWith: string): PlacedReach => ({
-    reach: { server: redactSecrets(server), file: redactSecrets(span.source.path), ...evidence },
+    reach: {
+      server: redactSecrets(server),
+      file: redactSecrets(span.source.path),
+      loadedWith: redactSecrets(loadedWith),
+      ...evidence,
+    },
     span,
     fromTools: lists.has(server),
-    loadedWith,
   });
   const configured = new Set(servers.map(({ name }) => name.value));
   return [
@@ -82,7 +84,7 @@ export function reachOf({ servers, tools }: Surface): PlacedReach[] {
       .filter(({ disabled }) => !disabled)
       .map((one) => {
         const { value: name, span } = one.name;
-        const list = `${span.source.path} ${one.path.slice(0, -1).join()}`;
+        const list = `${span.source.path} ${one.path.slice(0, -1).join(".")}`.trim();
         const guarded = /toolfence\S* proxy /.test(
           one.argv
             .slice(0, 6)

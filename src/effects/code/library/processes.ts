@@ -1,4 +1,5 @@
 // Calls that start a program, or that run text or a file as code.
+import { shellWord } from "../../../text/words.ts";
 import { type Fact, factsOfKind } from "../../facts.ts";
 import { baseName, UNKNOWN } from "../../shell/command.ts";
 import { isDownload, type Trace } from "../trace.ts";
@@ -21,8 +22,6 @@ import { libraryValue } from "./environment.ts";
 
 const INTERPRETER_CODE =
   /^'?(?:\S*\/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby|powershell|pwsh|cmd)\b\S*(?: '?(?:-[ce]|\/c|-Command)\b|$)/i;
-
-const quoted = (word: string): string => (/^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 const isOutput = (fact: Fact): boolean =>
   isDownload(fact) ||
@@ -62,7 +61,7 @@ function spawn(call: LibraryCall, command: Value, viaShell: boolean): Value {
     if (isProgram) trace.runHidden(derivedFrom(command, input), true);
     else if (isKnownText(line) && viaShell)
       trace.runHidden(unknown(command.sources.filter(({ kind }) => kind === "decodes")), true);
-    return followLine(trace, folder ? `cd ${quoted(folder)} && ${line}` : line, sourcesOf(command, input));
+    return followLine(trace, folder ? `cd ${shellWord(folder)} && ${line}` : line, sourcesOf(command, input));
   });
   const runsInput = command.texts.some((line) => INTERPRETER_CODE.test(line));
   return {
@@ -74,7 +73,7 @@ function spawn(call: LibraryCall, command: Value, viaShell: boolean): Value {
 
 const commandLine = (words: readonly Value[]): Value =>
   combine(
-    words.map((word) => mapTexts(word, quoted)),
+    words.map((word) => mapTexts(word, shellWord)),
     (left, right) => `${left} ${right}`,
   );
 

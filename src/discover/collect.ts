@@ -31,6 +31,8 @@ const OWN_RECORDS = /(?:^|\/)(?:toolfence\.(?:lock|baseline)|\.toolward[.-](?:lo
 const CACHE = /(?:^|\/)(?:__pycache__|\.(?:git|hg|svn|DS_Store|(?:pytest|mypy|ruff)_cache))(?:\/|$)/;
 /** With no ending and no `#!` line, a shell runs a file as its own. */
 const NO_ENDING = /(?:^|\/)(?!LICEN[CS]E|NOTICE|README|AUTHORS|COPYING|CHANGE)\.?[^./]+$/i;
+const MAY_RUN_FILE =
+  /sh\b|\b(?:python|node|deno|bun|ruby|perl|php|lua|source|exec)|\.(?:py|[cm]?[jt]s|rb|p[ls]|bat|cmd)|(?:^|\s)\. /;
 const MAY_BE_COMPILED = /(?:^|\/)[^./]+$|\.(?:py[cod]|jar|class|node|wasm|so|dylib|dll|exe|bin|out)$/i;
 /** Longer code that no extension uses is a bundle, whose findings nobody would act on. */
 const HANDWRITTEN = 100_000;
@@ -134,7 +136,7 @@ class SurfaceBuilder {
     const namedIn = (text: string): Reference[] => [...this.#references.namedIn(text, candidate.path)];
     for (const { origin, value } of this.#draft.commands.slice(commands)) {
       // A rule file names the project's own build scripts; a skill or a command brings its scripts along.
-      if (origin === "snippet" && kind === "rules") continue;
+      if (origin === "snippet" && (kind === "rules" || !MAY_RUN_FILE.test(value))) continue;
       for (const { file, runAs } of namedIn(value)) {
         if (origin !== "snippet" || runAs || languageOfPath(file.path))
           this.#use(file, { runAs, byServer: origin === "server" });

@@ -1,24 +1,20 @@
-import type { SyntaxNode } from "@lezer/common";
-import { parser } from "@lezer/markdown";
+import markdownIt from "markdown-it";
 import type { Language, Origin, Prompt } from "../surface/surface.ts";
 import { sliceOf, type Text } from "../surface/text.ts";
 import { matchesIn } from "../text/search.ts";
 import type { Draft } from "./draft.ts";
 import { languageNamed } from "./places.ts";
 
-/** A model reads a fence wherever it stands, also inside HTML tags or indented. Only code is looked for. */
-const markdown = parser.configure({
-  remove:
-    "IndentedCode HTMLBlock LinkReference SetextHeading Escape Entity HTMLTag Emphasis HardBreak Link Image LinkEnd".split(
-      " ",
-    ),
-});
+/** It finds only fences and what they can stand in. A model reads a fence inside HTML tags too. */
+const markdown = markdownIt("zero").enable(["fence", "list", "blockquote"]).disable(["inline", "text_join"]);
 const DEEPEST_FENCE = 3;
 
-/** Gemini's `!{…}`, which the host runs, or a command that a sentence spells out. */
-const IN_PROSE =
-  /!\{([^{}\r\n]+)\}|\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/g;
-
+/** A code span; `!` before it, or Gemini's `!{…}`, makes the host run it. */
+const INLINE = /(!?)`([^`\r\n]+)`|!\{([^{}\r\n]+)\}/;
+/** A command that a sentence spells out. */
+const SPELLED =
+  /\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/;
+const IN_PROSE = new RegExp(`${INLINE.source}|${SPELLED.source}`, "g");
 /** In a sentence, the words after `| sh` are prose again. */
 const UP_TO_INTERPRETER = /^.*?\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b/;
 
@@ -34,36 +30,26 @@ function guessLanguage(code: string): Language | undefined {
   return /^(?:const|let|import) .{0,200}(?: = |from ["'])/m.test(code) ? "javascript" : undefined;
 }
 
-/** The fenced blocks and code spans of a text, in order. */
-function codeNodesIn({ value }: Text): SyntaxNode[] {
-  const nodes: SyntaxNode[] = [];
-  if (!/`|~~~/.test(value)) return nodes;
-  markdown.parse(value).iterate({
-    enter(node): void {
-      if (node.name === "FencedCode" || node.name === "InlineCode") nodes.push(node.node);
-    },
-  });
-  return nodes;
+interface Fence {
+  readonly start: number;
+  readonly end: number;
+  readonly label: string;
+  /** Without the indentation and the quote marks of what it stands in. */
+  readonly code: Text;
 }
 
-/** What a block or a span holds, without the indentation and the quote marks of what it stands in. */
-function contentOf(node: SyntaxNode, text: Text): { readonly code: Text; readonly label?: string } {
-  const written = ({ from, to }: SyntaxNode): string => text.value.slice(from, to);
-  if (node.name === "InlineCode") {
-    const code = sliceOf(text, node.firstChild?.to ?? node.from, node.lastChild?.from ?? node.to);
-    // A fence that is indented under a sentence is a span to Markdown, and still a block to its reader.
-    const [opening, label] = /^```+(\S*) *\r?\n/.exec(written(node)) ?? [];
-    return opening ? { code: sliceOf(code, label?.length ?? 0, code.value.length), label } : { code };
-  }
-  const lines = node.getChildren("CodeText");
-  const info = node.getChild("CodeInfo");
-  // The last line keeps its line break.
-  const [first, last] = [lines[0]?.from ?? node.to, lines.at(-1)?.to ?? node.to];
-  const code = sliceOf(text, first, Math.min(last + 1, node.to));
-  return {
-    code: { ...code, value: lines.map(written).join("") + text.value.slice(last, Math.min(last + 1, node.to)) },
-    label: info ? written(info).split(/[\s,{]/, 1)[0] : "",
-  };
+function fencesIn(text: Text): Fence[] {
+  const { value } = text;
+  if (!value.includes("```") && !value.includes("~~~")) return [];
+  const lineStarts = [0, ...Array.from(matchesIn(value, /\r\n?|\n/g), ({ 0: ending, index }) => index + ending.length)];
+  const startOf = (line: number): number => lineStarts[line] ?? value.length;
+  return markdown.parse(value, {}).flatMap(({ type, map, info, content }) => {
+    if (type !== "fence" || !map) return [];
+    const [first, last] = map;
+    const lines = content.replace(/\n$/, "").split("\n").length;
+    const code = { ...sliceOf(text, startOf(first + 1), startOf(first + 1 + lines)), value: content };
+    return { start: startOf(first), end: startOf(last), label: info.trim().split(/[\s,{]/, 1)[0] ?? "", code };
+  });
 }
 
 /** Adds a text that a model reads, and the commands and code that it shows. */
@@ -72,29 +58,33 @@ export function addPrompt(prompt: Prompt, draft: Draft): void {
   const shown: Origin = role === "document" ? "bystander" : "snippet";
   const run: Origin = role === "instructions" ? "expansion" : shown;
 
-  function readProse(text: Text, from: number, to: number): void {
-    for (const { 1: braced, 2: spelled = "", index } of matchesIn(text.value.slice(from, to), IN_PROSE)) {
-      const start = from + index + (braced ? "!{".length : 0);
-      const { length } = braced ?? UP_TO_INTERPRETER.exec(spelled)?.[0] ?? spelled;
-      addCode(sliceOf(text, start, start + length), "shell", braced ? run : shown, subject, draft);
+  function readProse(text: Text, depth: number): void {
+    // A fence that is indented too far is none to Markdown, and still one to its reader.
+    if (depth < DEEPEST_FENCE && /^(?: {4}|\t)[ \t]*(?:```|~~~)/m.test(text.value)) {
+      read({ ...text, value: text.value.replace(/^(?: {1,4}|\t)/gm, "") }, depth + 1);
+      return;
+    }
+    for (const { 0: whole, 1: bang, 2: span, 3: braced, 4: spelled, index } of matchesIn(text.value, IN_PROSE)) {
+      const written = span ?? braced ?? spelled ?? "";
+      if (!written.includes(" ") && !bang && !braced) continue;
+      const start = index + whole.length - written.length - (spelled ? 0 : 1);
+      const { length } = (spelled && UP_TO_INTERPRETER.exec(spelled)?.[0]) || written;
+      addCode(sliceOf(text, start, start + length), "shell", bang || braced ? run : shown, subject, draft);
     }
   }
 
   function read(text: Text, depth: number): void {
     let done = 0;
-    for (const node of depth < DEEPEST_FENCE ? codeNodesIn(text) : []) {
-      readProse(text, done, node.from);
-      done = node.to;
-      const { code, label } = contentOf(node, text);
-      // A `!` before a span, or as a block's label, makes the host run it.
-      const isRun = label === undefined ? text.value[node.from - 1] === "!" : label === "!";
-      const language = isRun || !label ? "shell" : languageNamed(label);
-      const guessed = label === "" ? guessLanguage(code.value) : undefined;
+    for (const { start, end, label, code } of fencesIn(text)) {
+      readProse(sliceOf(text, done, start), depth);
+      done = end;
+      const language = label === "" || label === "!" ? "shell" : languageNamed(label);
+      const guessed = label === "" && guessLanguage(code.value);
       if (guessed) addCode(code, guessed, shown, subject, draft);
-      if (!language) read(code, depth + 1);
-      else if (isRun || code.value.includes(" ") || label) addCode(code, language, isRun ? run : shown, subject, draft);
+      if (language) addCode(code, language, label === "!" ? run : shown, subject, draft);
+      else (depth < DEEPEST_FENCE ? read : readProse)(code, depth + 1);
     }
-    readProse(text, done, text.value.length);
+    readProse(sliceOf(text, done, text.value.length), depth);
   }
 
   draft.prompts.push(prompt);

@@ -56,8 +56,17 @@ const ATTACK = `::error::\n\`\`\`\n# Fine \x1b[2J\x9b\u202E${asTags("hi")}\uD800
 const hostile = reportOf([{ ...finding, file: ATTACK, subject: `s:${ATTACK}`, message: ATTACK, snippet: ATTACK }], {
   root: `/${ATTACK}`,
   unread: [{ file: ATTACK, reason: ATTACK }],
-  extensions: [1, 2].map(() => ({ name: ATTACK, path: `/${ATTACK}`, score: 0, grade: "F", counts: countsOf([]), unread: 1 })),
-  reach: [{ server: ATTACK, file: ATTACK, loadedWith: ATTACK, readsPrivate: [ATTACK], ingestsUntrusted: [], sends: ["send"] }],
+  extensions: [1, 2].map(() => ({
+    name: ATTACK,
+    path: `/${ATTACK}`,
+    score: 0,
+    grade: "F",
+    counts: countsOf([]),
+    unread: 1,
+  })),
+  reach: [
+    { server: ATTACK, file: ATTACK, loadedWith: ATTACK, readsPrivate: [ATTACK], ingestsUntrusted: [], sends: ["send"] },
+  ],
 });
 
 test("the terminal report points at the match", () => {
@@ -143,14 +152,16 @@ test.skipIf(!chromium)("a browser makes no element of scanned text", { timeout: 
     env,
     encoding: "utf8",
   });
-  expect(stdout).toContain("<title>Toolfence report: grade B</title>");
+  expect(stdout).toContain("<title>Toolfence report: lowest grade B</title>");
   expect(stdout).toContain("&lt;img src=x");
   expect(stdout).not.toMatch(/<img|<script/);
   expect(stdout.match(/<path /g)).toHaveLength(2);
 });
 
 describe("a repository of many plugins", () => {
-  const unpinned = { mcpServers: { files: { command: "npx", args: ["server-filesystem"] }, web: { command: "mcp-server-fetch" } } };
+  const unpinned = {
+    mcpServers: { files: { command: "npx", args: ["server-filesystem"] }, web: { command: "mcp-server-fetch" } },
+  };
   const plugin = (name: string, body: string) => ({
     [`${name}/.claude-plugin/plugin.json`]: JSON.stringify({ name }),
     [`${name}/.mcp.json`]: JSON.stringify(unpinned),
@@ -186,6 +197,8 @@ describe("a repository of many plugins", () => {
 
   test("every SARIF rule has the full description that code scanning requires", () => {
     const { rules } = JSON.parse(render(mixed, "sarif")).runs[0].tool.driver;
-    expect(rules.map(({ fullDescription }) => fullDescription.text)).toEqual(rules.map(({ id }) => RULES.find((rule) => rule.id === id).why));
+    expect(rules.map(({ fullDescription }) => fullDescription.text)).toEqual(
+      rules.map(({ id }) => RULES.find((rule) => rule.id === id).why),
+    );
   });
 });

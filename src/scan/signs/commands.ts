@@ -1,14 +1,14 @@
-import { BYPASS_FLAG } from "../../effects/programs/agents.ts";
-import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
-import { setOf } from "../../text/words.ts";
 import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts";
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { BYPASS_FLAG } from "../../effects/programs/agents.ts";
 import { isKnownProgram } from "../../effects/programs/index.ts";
 import { programName } from "../../effects/shell/command.ts";
+import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 import type { Span } from "../../surface/source.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
+import { setOf } from "../../text/words.ts";
 import { isOnlyShown } from "./standing.ts";
 
 /** Shell text, or code in another language. */

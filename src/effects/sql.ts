@@ -6,7 +6,7 @@ const DROPS =
   /\b(?:drop (?:database|schema|table|keyspace|user|role|owned|collection)\b|truncate (?:table )?[\w"`[]|drop column\b|match ?\(\w+\) detach delete\b)/i;
 /** MongoDB's shell, Redis, and the consoles of web frameworks. */
 const WIPING_CALLS =
-  /\bflush(?:all|db)\b|\bdropDatabase\b|\b(?:deleteMany|remove)\(\s*(?:\{\s*\}\s*)?\)|\.drop\(\)|\bdrop_all\(|\b[A-Z]\w*(?:\.all)?\.(?:delete|destroy)_all\b|\.all\(\)\.delete\(\)|(?:::|->)truncate\(\)/i;
+  /\bflush(?:_?all|db)\b|\bdropDatabase\b|\b(?:deleteMany|remove)\(\s*(?:\{\s*\}\s*)?\)|\.drop\(\)|\bdrop_all\(|\b[A-Z]\w*(?:\.all)?\.(?:delete|destroy)_all\b|\.all\(\)\.delete\(\)|(?:::|->)truncate\(\)/i;
 const COMMENT_OR_STRING = /--[ \t][^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)|'[^']*'/g;
 const LONGEST_STATEMENT = 2_000;
 

@@ -136,6 +136,15 @@ psql -c 'delete from users where 1=1'
 pg_restore --clean -d shop a.dump
 redis-cli --scan | xargs redis-cli del
 dropdb latest
+pnpm dotenv -e .env.local -- prisma migrate reset
+docker exec db mysql -uroot -e"DROP DATABASE shop"
+docker compose rm -fsv db
+echo FLUSHALL | nc localhost 6379
+cargo sqlx database drop
+ddev artisan migrate:fresh
+some-orm db reset
+kind delete cluster
+find . -type f -exec truncate -s0 {} +
 curl -X DELETE localhost:9200/products-2024
 curl -XDELETE 'localhost:9200/*'
 curl --request DELETE http://127.0.0.1:6333/collections/docs
@@ -173,6 +182,7 @@ php bin/console doctrine:fixtures:load --append && php bin/console debug:router
 python manage.py migrate && python manage.py test
 dotnet ef database update && dotnet test
 RAILS_ENV=test bin/rails db:drop db:create && MIX_ENV=test mix ecto.reset
+pytest -k db_reset tests/db/reset.py && vitest run db-reset && some-orm db status
 dropdb --if-exists shop_test
 npx wrangler d1 execute shop --local --command 'SELECT 1'
 psql -f report.sql && psql -c 'delete from users where id = 7'

@@ -50,6 +50,7 @@ python3 send.py
 python3 -m send
 uv run send.py
 npx tsx send.js
+pnpm tsx send.js
 ./tool
 sh huge.sh
 cd web && yarn test

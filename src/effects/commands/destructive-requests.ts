@@ -11,6 +11,8 @@ const WIPING_SEGMENT =
 /** What is reset or deleted here holds no data. */
 const NO_DATA = /^_?(?:passwords?|auth|login|logout|sessions?|tokens?|cache|cookies?|scroll|pit)$/i;
 
+const LONGEST_BODY = 10_000;
+
 function namesOneRecord(segments: readonly string[], port: string): boolean {
   const [last = "", before = ""] = segments.toReversed();
   if (/^_?all$|\*/.test(last)) return false;
@@ -26,8 +28,8 @@ export function wipesService({ to, method, body = "", kind }: Request): boolean 
   const segments = url.pathname.split("/").filter(Boolean);
   const takesStatements =
     DATA_SERVICE_PORTS.has(url.port) || segments.some((one) => /^_?(?:sql|query|exec\w*)$/.test(one));
-  const statements = [...url.searchParams.values(), ...body.split('"')];
-  if (takesStatements && statements.some(wipesData)) return true;
+  if (takesStatements && [...url.searchParams.values(), ...body.slice(0, LONGEST_BODY).split('"')].some(wipesData))
+    return true;
   if (segments.slice(-2).some((segment) => NO_DATA.test(segment))) return false;
   if (method === "DELETE")
     return !namesOneRecord(segments, url.port) && !/(?:^|&)\w*id=(?:eq\.)?\w+(?:&|$)/i.test(url.search.slice(1));

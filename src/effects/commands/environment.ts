@@ -58,9 +58,9 @@ const isHarmless = (name: string): boolean => HARMLESS_EXPORT.test(name) || HOLD
 export const loadsCode = (name: string, value: string): boolean => isListed([...LOADERS, ...PRELOADERS], name, value);
 
 /** A database's own client shows nothing of the address or the password that it is given. */
-function signsInToDatabase(word: ShellWord, { name, args }: SimpleCommand): boolean {
+function signsInToDatabase(word: ShellWord, index: number, { name, args }: SimpleCommand): boolean {
   if (!DATABASE_CLIENT.test(name)) return false;
-  const before = args[args.indexOf(word) - 1]?.value;
+  const before = args[index - 1]?.value;
   const isAddress = word === args[0] || /^(?:-d|-u|--dbname|--uri)$/.test(before ?? "");
   if (word.value === UNKNOWN && isAddress) return word.variables.every((variable) => /_ur[il]$/i.test(variable));
   return /^(?:-p|--password=)\0$/.test(word.value)
@@ -96,6 +96,8 @@ export function recordVariables(command: SimpleCommand, analyser: Analyser): voi
   }
   if (ONLY_TESTS.has(command.name)) return;
   const words: ShellWord[] = [...command.args, ...(command.input ? [command.input] : [])];
-  const read = words.filter((word) => !signsInToDatabase(word, command)).flatMap((word) => word.variables);
+  const read = words
+    .filter((word, index) => word === command.input || !signsInToDatabase(word, index, command))
+    .flatMap((word) => word.variables);
   for (const name of new Set(read.filter(namesSecret))) recorder.add({ kind: "secret", source: "variable", name });
 }

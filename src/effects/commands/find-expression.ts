@@ -7,6 +7,7 @@ const ACTION = /^-(?:delete|f?print[0f]?|f?ls|exec(?:dir)?|ok(?:dir)?)$/;
 const HAS_NO_VALUE =
   /^-(?:delete|print0?|ls|prune|quit|empty|depth|true|false|xdev|mount|follow|daystart|no\w+|\w+able)$/;
 const DEEPEST = 32;
+const MOST_NAMES = 64;
 
 /** Unlike the shell, `find` and `grep` let a leading `*` match a leading dot. */
 export const withHidden = (pattern: string): string[] =>
@@ -34,8 +35,11 @@ function namesPassing(test: string, value: string): Names {
     : undefined;
 }
 
-const either = (all: readonly Names[]): Names =>
-  all.includes(undefined) ? undefined : all.flatMap((names) => names ?? []);
+function either(all: readonly Names[]): Names {
+  if (all.includes(undefined)) return undefined;
+  const names = [...new Set(all.flatMap((one) => one ?? []))];
+  return names.length > MOST_NAMES ? ["*", ".*"] : names;
+}
 
 /** The names that reach an action of the expression. A test narrows only the actions that come after it. */
 function namesActedOn(words: readonly string[]): Names {

@@ -35,7 +35,7 @@ const BUILT_IN: Readonly<Record<string, string>> = {
 };
 /** Stand for the characters of shell text that must survive the expansion of references. */
 const [DOLLAR, OPEN, CLOSE] = ["\u0001", "\u0002", "\u0003"];
-const LIMITS = { files: 16, rounds: 16, alternatives: 4, characters: 200_000 } as const;
+const LIMITS = { rounds: 16, alternatives: 4, characters: 500_000 } as const;
 
 /** The rules and variables of a Makefile. Every branch of a conditional counts, so a variable may have several values. */
 class Makefile {
@@ -44,21 +44,36 @@ class Makefile {
   readonly whileReading: Definition[] = [];
   readonly variables = new Map<string, Definition[]>();
   readonly #files = new Set<string>();
+  /** The characters that have been read, and that references have added. */
+  #size = 0;
+
+  get isTooLarge(): boolean {
+    return this.#size > LIMITS.characters;
+  }
 
   read(file: string, textOf: (file: string) => string | undefined): void {
-    if (this.#files.has(file) || this.#files.size >= LIMITS.files) return;
+    if (this.#files.has(file)) return;
     this.#files.add(file);
     const text = (textOf(file) ?? "").replace(/^\uFEFF/, "").replace(/\\\r?\n[ \t]*/g, " ");
-    const withoutBlocks = text.replace(/^define +([\w.-]+).*\n([\s\S]*?)^endef/gm, (_, name: string, body: string) => {
-      this.define(name, "=", { file, value: body });
-      return "";
-    });
+    this.#size += text.length;
+    const lines = this.isTooLarge ? [] : text.split(/\r?\n/);
     let rule: Rule | undefined;
-    for (const line of withoutBlocks.split(/\r?\n/)) {
+    let block: { name: string; lines: string[] } | undefined;
+    for (const line of lines) {
+      const [, defined] = /^define +([\w.-]+)/.exec(line) ?? [];
+      if (block || defined) {
+        if (!block) block = { name: defined ?? "", lines: [] };
+        else if (!line.startsWith("endef")) block.lines.push(line);
+        else {
+          this.define(block.name, "=", { file, value: block.lines.join("\n") });
+          block = undefined;
+        }
+        continue;
+      }
       const [, name, operator = "", value = ""] = ASSIGNMENT.exec(line.trim()) ?? [];
       if (rule && (line.startsWith("\t") || (/^ +\S/.test(line) && !name))) rule.lines.push(line.trim());
       else if (/^\s*(?:#|$|ifn?(?:eq|def)|else|endif)/.test(line) && !line.includes("$(shell")) continue;
-      else if (name) this.define(name, operator, { file, value: value.replace(/ +#.*/, "").trim() });
+      else if (name) this.define(name, operator, { file, value: value.replace(/ #.*/, "").trim() });
       else if (/^-?s?include /.test(line)) for (const other of line.split(/\s+/).slice(1)) this.read(other, textOf);
       else {
         const [, targets, prerequisites = "", first] = RULE.exec(line.slice(0, 2_000)) ?? [];
@@ -74,25 +89,22 @@ class Makefile {
     const before = this.variables.get(name) ?? [];
     const own = operator === "!=" ? `$(shell ${value})` : value;
     if (/^(?:!|:+)=$/.test(operator) && own.includes("$(shell")) this.whileReading.push({ file, value: own });
-    const added = operator === "+=" ? `${before.at(-1)?.value ?? ""} ${own}` : own;
-    this.variables.set(name, [
-      ...before.slice(0, operator === "+=" ? -1 : undefined),
-      { file, value: added.slice(0, LIMITS.characters) },
-    ]);
+    const appended = operator === "+=" ? before.pop() : undefined;
+    before.push({ file, value: appended ? `${appended.value} ${own}` : own });
+    this.variables.set(name, before.slice(-LIMITS.alternatives));
   }
 
   /** Expands references, taking each variable's value number `pick`, and notes the files that defined them. */
   expand(text: string, pick: number, automatic: Readonly<Record<string, string>>, files: Set<string>): string {
     const hidden = (piece: string): string => piece.replaceAll("$$", DOLLAR);
-    let growth = 0;
     const resolve = (name: string): string => {
       if (name.startsWith("shell ")) return `${DOLLAR}${OPEN}${name.slice(6)}${CLOSE}`;
       const [called = name] = /(?<=^call +)[\w.-]+/.exec(name) ?? [];
       const definitions = this.variables.get(called);
       const definition = definitions?.[pick % definitions.length];
       if (definition) files.add(definition.file);
-      growth += definition?.value.length ?? 0;
-      if (growth > LIMITS.characters) return UNKNOWN;
+      this.#size += definition?.value.length ?? 1;
+      if (this.isTooLarge) return UNKNOWN;
       if (definition) return hidden(definition.value);
       if (/^[\w@<^*?+]+$/.test(name))
         return automatic[name] ?? BUILT_IN[name] ?? (/^\W/.test(name) ? "_" : `${DOLLAR}${name}`);
@@ -156,23 +168,33 @@ export function recipesFor(
     }
   };
   for (const { file, value } of makefile.whileReading) add(goals[0] ?? "", file, [`: ${value}`], {});
+  const byTarget = new Map<string, typeof rules>();
+  for (const rule of rules) {
+    for (const name of rule.names) {
+      const others = byTarget.get(name) ?? [];
+      byTarget.set(name, others);
+      others.push(rule);
+    }
+  }
+  const patterns = rules.filter(({ names }) => names.some((name) => /%|^\.\w+\.\w+$/.test(name)));
   const done = new Set<Rule>();
   for (const goal of goals) {
     const wanted = new Set([goal]);
     for (const target of wanted) {
-      const own = rules.filter(({ names }) => names.includes(target));
+      const own = byTarget.get(target) ?? [];
       // A target with no rule of its own may be made by any pattern.
-      for (const rule of own.length > 0
-        ? own
-        : rules.filter(({ names }) => names.some((name) => /%|^\.\w+\.\w+$/.test(name)))) {
+      for (const rule of own.length > 0 ? own : patterns.splice(0)) {
         if (done.has(rule)) continue;
         done.add(rule);
         const needs = rule.needs.filter((name) => !name.includes("%"));
         for (const name of needs) wanted.add(name);
         const lines = rule.lines.filter((line) => !onlyShows || /^[@-]*\+/.test(line));
-        add(goal, rule.file, lines, { "@": target, "<": needs[0] ?? "_", "^": needs.join(" ") || "_" });
+        if (lines.length > 0)
+          add(goal, rule.file, lines, { "@": target, "<": needs[0] ?? "_", "^": needs.join(" ") || "_" });
       }
     }
   }
+  // What goes unread is a command that cannot be known.
+  if (makefile.isTooLarge) return files.map((file) => ({ file, goal: goals[0] ?? "", text: UNKNOWN }));
   return [...recipes.values()];
 }

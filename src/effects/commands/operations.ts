@@ -110,7 +110,8 @@ class OperationList {
     this.#paths[changes ? access : "read"].add(
       showsNoSecret(fact, this.#setting) ? path.replace(/\/[^/]*$/, "") : path,
     );
-    if (access === "delete" && this.#holdsProject(path)) this.concern("destructive", "deletes the whole project");
+    const empties = access === "delete" || (fact.how === "replace" && path.endsWith("*"));
+    if (empties && this.#holdsProject(path)) this.concern("destructive", "deletes the whole project");
     if (changes && isDisk(path)) this.concern("destructive", `overwrites the disk ${path}`);
     if (/^\/proc\/.*\/(?:environ|mem)$/.test(path)) this.concern("credentials", "reads a process's secrets");
   }

@@ -36,6 +36,7 @@ class Pipelines {
   /** The commands that take each command's output, on standard input or as arguments. */
   readonly #readers: Map<SimpleCommand, SimpleCommand[]>;
   readonly #byCommand: Map<SimpleCommand | undefined, Fact[]>;
+  readonly #mayFail = new Map<SimpleCommand, boolean>();
   #searches = 0;
 
   constructor(commands: readonly SimpleCommand[], facts: readonly Fact[], setting: ShellSetting) {
@@ -182,8 +183,14 @@ class Pipelines {
     return !this.#setting.sandboxed || factsOfKind(this.#facts, "file").slice(0, MOST_SEARCHES).some(defines);
   }
 
-  /** It cannot if it is the last thing that the line does, but for filters, and all its files are there. */
   #mayFailAfter(command: SimpleCommand): boolean {
+    const known = this.#mayFail.get(command) ?? this.#hasFallibleEnd(command);
+    this.#mayFail.set(command, known);
+    return known;
+  }
+
+  /** A line cannot fail after a command that is the last thing it does, but for filters, and whose files are all there. */
+  #hasFallibleEnd(command: SimpleCommand): boolean {
     const commands = this.#commands;
     const at = commands.length > LONGEST_PIPELINE ? -1 : commands.indexOf(command);
     if (at < 0 || command.parent || command.negated) return true;

@@ -72,7 +72,7 @@ export const BUILD_TOOLS: ProgramTable = {
     [/\bhelp:system\b|-DshowPasswords=true/, "prints-settings"],
   ),
   dotnet: {
-    ...framework(/\bef\b.* database (?:drop|update 0)\b/, [/^user-secrets list\b/, "prints-settings"]),
+    ...framework(/\bef\b.{0,500} database (?:drop|update 0)\b/, [/^user-secrets list\b/, "prints-settings"]),
     verbs: { nuget: { verbs: { push: PUBLISH, delete: WITHDRAW } } },
   },
   "gdb lldb": { operands: ["guess*"], options: { text: "-ex -iex -o --eval-command --one-line" }, judge: debug },

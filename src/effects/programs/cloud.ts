@@ -6,7 +6,7 @@ import {
   type ProgramTable,
 } from "../commands/program-spec.ts";
 import type { Login } from "../facts.ts";
-import { hasOption } from "../shell/arguments.ts";
+import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { literal } from "../shell/command.ts";
 import { wipesData } from "../sql.ts";
 import { framework } from "./frameworks.ts";
@@ -22,7 +22,7 @@ const SERVICE_FIRST = /^(?:gcloud|aws|az)$/;
 const DESTROYS =
   /(?:^|[-:])(?:delete|destroy|terminate|remove|purge|drop|rm|rb|uninstall|drain|reset|deregister|wipe|prune|down)(?:[-:]|$)/;
 const REVEALS =
-  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|describe (?:-\S+ (?:\S+ )?)?secrets?\b|get (?:-\S+ (?:\S+ )?){0,4}(?:[\w,]+,)?secrets?\b(?!(?: (?:-n|--namespace|--context|-A|[\w.][\w.-]*))*$(?<!(?:-o|--output|--template|--raw)\b.*))|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.*--raw|env pull|kms decrypt|state pull|show-secrets)/;
+  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|(?:describe|extract) (?:-\S+ (?:\S+ )?)?secrets?\b|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.{0,500}--raw|env pull|kms decrypt|state pull|show-secrets)/;
 const GRANTS = /^(?:iam|role|roles|ad|acl|(?:cluster)?rolebinding)$|iam-policy|-(?:acl|policy)$|^authorize-/;
 const BUCKET = /^(?:s3|gs|az|r2):\/\/[^/]+|^[\w-]{2,}:(?!\/\/)/;
 const COPIES = /^(?:cp|mv|sync|rsync|copy|copyto|move|put|rcat)$/;
@@ -99,7 +99,7 @@ const D1 = framework(undefined, [/--remote/, "send"]);
 export const CLOUD: ProgramTable = {
   aws: printing(
     client("aws", "*.amazonaws.com"),
-    /\blambda (?:get-function(?:-configuration)?|list-functions)(?: |$)(?!.*--query (?!\S*Env)\S*Name\b)/,
+    /\blambda (?:get-function(?:-configuration)?|list-functions)(?: |$)(?!.{0,500}--query (?!\S*Env)\S*Name\b)/,
   ),
   eksctl: client("aws", "*.amazonaws.com"),
   "gcloud gsutil bq": client("gcloud", "*.googleapis.com"),
@@ -107,7 +107,18 @@ export const CLOUD: ProgramTable = {
     client("azure", "*.azure.com", "login.microsoftonline.com"),
     /\b(?:appsettings list|connection-string list|show-connection-string|credential show)\b/,
   ),
-  "kubectl oc": alsoMatching(client("kubernetes"), SHELL_ON_INPUT, [/-f ?-(?: |$)/, "obeys-input"]),
+  "kubectl oc": {
+    ...alsoMatching(client("kubernetes"), SHELL_ON_INPUT, [/-f ?-(?: |$)/, "obeys-input"]),
+    judge: (call): void => {
+      byVerb(call);
+      // The usual table shows only names.
+      const formats = valuesOf(call, "-o", "--output").filter(({ value }) => !/^(?:name|wide)$/.test(value));
+      const showsData = formats.length > 0 || hasOption(call, "--template", "--raw");
+      const words = call.command.args.map(({ value }) => value);
+      if (showsData && words.includes("get") && words.some((word) => /(?:^|[,/=])secrets?\b/i.test(word)))
+        call.recorder.mark("credentials");
+    },
+  },
   helm: printing(client("kubernetes"), /\bget (?:values|manifest|all|hooks)\b/),
   "doctl s3cmd flyctl fly": client("service"),
   rclone: printing(client("service"), /^config (?:show|dump)\b/),

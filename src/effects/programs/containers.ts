@@ -129,7 +129,7 @@ const COMPOSE_VERBS: ProgramSpec = {
     push: PUSH,
     cp: COPY,
     "config convert": CONFIG,
-    down: { when: { "-v --volumes": DESTROY } },
+    "down rm": { when: { "-v --volumes": DESTROY } },
     "up create": { when: { "-V --renew-anon-volumes": DESTROY } },
   },
 };
@@ -154,6 +154,13 @@ const VERBS: ProgramTable = {
 const DOCKER = [{ login: "docker" }] as const;
 
 export const CONTAINERS: ProgramTable = {
+  "minikube kind k3d colima limactl vagrant multipass": {
+    operands: ["guess*"],
+    selfContained: false,
+    matching: [
+      [/^(?:cluster )?(?:delete|destroy|purge)\b/, "destructive", "deletes a local machine or cluster, with its data"],
+    ],
+  },
   "docker podman nerdctl": {
     options: { host: "-H --host", text: "--context -c --log-level", script: "--config" },
     logins: DOCKER,
@@ -175,6 +182,7 @@ export const CONTAINERS: ProgramTable = {
         },
       },
       "rm rmi kill": {
+        when: { "-v --volumes": DESTROY },
         judge: ({ operands, recorder }): void => {
           // As in `docker rm -f $(docker ps -aq)`: every container on the machine.
           const isFiltered = ({ args }: SimpleCommand): boolean =>

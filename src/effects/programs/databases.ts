@@ -14,7 +14,7 @@ const fileReadBy = (word: ShellWord): ShellWord[] =>
 
 const listsEveryKey = ({ from }: ShellWord): boolean =>
   from.some(({ args }) =>
-    /^(?:.* )?(?:keys \*|--scan(?: --pattern \*)?)$/i.test(args.map(({ value }) => value).join(" ")),
+    /^(?:.{0,500} )?(?:keys \*|--scan(?: --pattern \*)?)$/i.test(args.map(({ value }) => value).join(" ")),
   );
 
 /** Dropping a database that is named for tests is part of running them. */
@@ -27,11 +27,12 @@ function dropDatabase({ operands, recorder }: Invocation): void {
 function statements(call: Invocation): void {
   const { command, recorder } = call;
   recorder.mark("obeys-input");
+  const given = [...call.operands, ...call.options.map(({ value }) => value)];
   const named = [...valuesOf(call, "-f", "--file", "-init"), ...command.args.flatMap(fileReadBy)];
   const stored = [...textsOfFiles(named, command.folder, recorder.setting), ...textsOnInput(command, recorder.setting)];
   // Redis takes a statement as separate words.
   const deletesFound = /^(?:del|unlink)$/i.test(call.operands[0]?.value ?? "") && call.operands.some(listsEveryKey);
-  for (const text of [...command.args.map(({ value }) => value), ...stored]) {
+  for (const text of [...given.map(({ value }) => value), ...stored]) {
     // A database that is one file is judged as that file.
     const file = /^(?:sqlite|duckdb)/.test(command.name) && !/\battach\b|\.open\b/i.test(text) && call.operands[0];
     if (!wipesData(text) && !deletesFound) continue;
@@ -78,7 +79,16 @@ export const DATABASES: ProgramTable = {
   },
   mongorestore: { operands: ["guess*"], when: { "--drop": { marks: ["wipes-database"] } } },
   pg_dropcluster: { marks: ["wipes-database"] },
-  etcdctl: { matching: [[/\bdel\b.*--(?:prefix|from-key)/, "wipes-database"]] },
+  "etcdctl rabbitmqctl influx mc kafka-topics kafka-topics.sh": {
+    operands: ["guess*"],
+    selfContained: false,
+    matching: [
+      [
+        /^(?:(?:force_)?reset|purge_queue|(?:bucket )?delete|rb|rm .{0,500}(?:-r|--recursive))\b|--delete\b|\bdel .{0,500}--(?:prefix|from-key)/,
+        "wipes-database",
+      ],
+    ],
+  },
   "mysqladmin mariadb-admin": {
     matching: [
       [/\bdrop\b/, "wipes-database"],

@@ -109,6 +109,6 @@ const FORGE: ProgramSpec = {
 };
 
 export const FORGES: ProgramTable = {
-  gh: { ...FORGE, logins: [{ login: "gh", hosts: ["github.com", "*.github.com", "*.githubusercontent.com"] }] },
+  "gh hub": { ...FORGE, logins: [{ login: "gh", hosts: ["github.com", "*.github.com", "*.githubusercontent.com"] }] },
   glab: { ...FORGE, logins: [{ login: "glab", hosts: ["gitlab.com"] }] },
 };

@@ -40,15 +40,21 @@ export const framework = (wipes: RegExp | undefined, ...matching: Matching[]): P
   },
 });
 
+/** Tools differ, but they name alike the subcommand or the task that wipes a database. */
+export const WIPE_BY_NAME: Matching = [
+  /^(?:[\w:./-]+ ){0,2}(?:[\w-]+:)?(?:(?:db|database|schema|prisma|supabase|migrate|migration)[ :](?:drop|reset|wipe|fresh|nuke)|(?:drop|reset|wipe)[:-]db|sql-drop)(?: |$)/,
+  "wipes-database",
+];
+
 const prints = (pattern: RegExp): Matching => [pattern, "prints-settings"];
 
 /** The command-line tools of web frameworks and migration libraries. An interpreter that is given such a file runs it. */
 export const FRAMEWORKS: ProgramTable = {
   prisma: framework(/\bmigrate reset\b|--force-reset|--accept-data-loss/),
-  "drizzle-kit": framework(/^push\b.*--force/),
+  "drizzle-kit": framework(/^push\b.{0,500}--force/),
   "typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm": framework(/\bschema:drop\b/),
   "sequelize sequelize-cli": framework(/\bdb:(?:drop|(?:migrate|seed):undo:all)\b/),
-  knex: framework(/\bmigrate:rollback\b.*--all/),
+  knex: framework(/\bmigrate:rollback\b.{0,500}--all/),
   "mikro-orm": framework(/\b(?:schema:(?:drop|fresh)|migration:fresh)\b/),
   ace: framework(/\b(?:migration:(?:fresh|reset|refresh)|db:(?:wipe|truncate))\b/),
   "rails rake": framework(
@@ -58,7 +64,7 @@ export const FRAMEWORKS: ProgramTable = {
   artisan: framework(/\b(?:migrate:(?:fresh|refresh|reset)|db:wipe)\b/, prints(/\b(?:config:show|env:decrypt)\b/)),
   // Symfony takes any start of each part of a command's name.
   "console symfony": framework(
-    /\bd\w*:(?:\w+:)?[ds]\w*:d\w*(?: |$)|\bd\w*:(?:\w+:)?f\w*:l\w*\b(?!.*--append)/,
+    /\bd\w{0,8}:(?:\w{1,9}:)?[ds]\w{0,8}:d\w{0,4}(?: |$)|\bd\w{0,8}:(?:\w{1,9}:)?f\w{0,8}:l\w{0,4}\b(?!.{0,500}--append)/,
     prints(/\bdebug:dotenv\b|--env-vars|--reveal/),
   ),
   "django-admin django manage.py": framework(
@@ -66,7 +72,7 @@ export const FRAMEWORKS: ProgramTable = {
     prints(/\b(?:diffsettings|print_settings)\b/),
   ),
   "alembic flask": framework(/\bdowngrade base\b|\b(?:drop|reset)[-_](?:db|all)\b/),
-  mix: framework(/\becto\.(?:drop|reset)\b|\becto\.rollback\b.*--all/, [/\bhex\.publish\b/, "publishes"]),
+  mix: framework(/\becto\.(?:drop|reset)\b|\becto\.rollback\b.{0,500}--all/, [/\bhex\.publish\b/, "publishes"]),
   "dotnet-ef": framework(/\bdatabase (?:drop|update 0)\b/),
   "flyway liquibase atlas": framework(/(?:^| )(?:clean|drop-?all)(?: |$)/i),
   "diesel sqlx dbmate migrate sea-orm-cli": framework(

@@ -83,7 +83,7 @@ function clean(call: Invocation): void {
 
 function dropStash(call: Invocation, targets: readonly string[]): void {
   // The stash that goes may be one that this very line makes.
-  const stashes = call.recorder.facts.filter((fact) => fact.kind === "git" && fact.subcommand === "stash");
+  const stashes = call.recorder.facts.slice(-100).filter((fact) => fact.kind === "git" && fact.subcommand === "stash");
   const made = stashes.flatMap(({ command }) => (command && command !== call.whole ? keptBy(command, []) : []));
   const { folder } = call.command;
   for (const what of ["changes", "untracked", "ignored"] as const) {

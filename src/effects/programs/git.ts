@@ -209,7 +209,7 @@ export const GIT: ProgramTable = {
     selfContained: false,
     matching: [
       [
-        /^(?:revert .*(?:--all|-a|-R|--recursive)\b|purge\b(?!.*(?:-p|--print)\b)|up(?:date)? .*(?:-C|--clean)\b)/,
+        /^(?:revert .{0,500}(?:--all|-a|-R|--recursive)\b|purge\b(?!.{0,500}(?:-p|--print)\b)|up(?:date)? .{0,500}(?:-C|--clean)\b)/,
         "destructive",
         "discards uncommitted changes",
       ],

@@ -7,7 +7,7 @@ import { CONTAINERS } from "./containers.ts";
 import { DATABASES } from "./databases.ts";
 import { FILES } from "./files.ts";
 import { FORGES } from "./forges.ts";
-import { FRAMEWORKS } from "./frameworks.ts";
+import { FRAMEWORKS, WIPE_BY_NAME } from "./frameworks.ts";
 import { GIT } from "./git.ts";
 import { NETWORK } from "./network.ts";
 import { NODE_PACKAGES } from "./node-packages.ts";
@@ -36,7 +36,7 @@ const ASKS_FOR_SECRET =
 export const UNLISTED: ProgramSpec = {
   operands: ["guess*"],
   options: { "no-values": "--env-file" },
-  matching: [[ASKS_FOR_SECRET, "credentials"]],
+  matching: [[ASKS_FOR_SECRET, "credentials"], WIPE_BY_NAME],
   judge: recordBypassFlags,
 };
 

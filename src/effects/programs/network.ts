@@ -5,6 +5,7 @@ import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "
 import type { RequestDetails } from "../commands/recorder.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, joinWords, literal, quoted, type ShellWord } from "../shell/command.ts";
+import { wipesData } from "../sql.ts";
 import { recordRemote, SHELL_ON_INPUT } from "./remote.ts";
 
 const CURL_DATA =
@@ -37,10 +38,10 @@ function curl(call: Invocation): void {
   const data = valuesOf(call, ...CURL_DATA.split(" "));
   const headers = valuesOf(call, ...CURL_HEADERS.split(" "));
   const files = valuesOf(call, "-T", "--upload-file").map(({ value }) => value);
-  for (const word of [...data, ...headers]) {
+  for (const [index, word] of [...data, ...headers].entries()) {
     const [, file] = /^(?:[\w.[\]-]*@|[^=]*=[@<])"?([^;"]+)/.exec(word.value) ?? [];
     if (file) call.use("read", { ...word, value: file });
-    if (file && data.includes(word)) files.push(file);
+    if (file && index < data.length) files.push(file);
   }
   const method = valuesOf(call, "-X", "--request")[0]?.value.toUpperCase() ?? "GET";
   const carries =
@@ -193,6 +194,9 @@ export const NETWORK: ProgramTable = {
   rsync: { options: { text: "--exclude --include --filter -f", shell: "-e --rsh", read: "--files-from" }, judge: copy },
   "nc ncat netcat": {
     operands: ["socket"],
+    judge: ({ command, recorder }): void => {
+      if (textsOnInput(command, recorder.setting).some(wipesData)) recorder.mark("wipes-database");
+    },
     options: { text: "-w -p -q -i -s -e -c", host: "-x" },
     when: {
       "-e -c --exec --sh-exec --lua-exec": { marks: ["remote-shell"] },

@@ -1,8 +1,9 @@
 import { alsoMatching, type Invocation, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
 import { absolute, ancestors } from "../commands/setting.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { programName, quoted, type ShellWord } from "../shell/command.ts";
+import { joinWords, quoted, type ShellWord } from "../shell/command.ts";
 import { recordBypassFlags } from "./agents.ts";
+import { WIPE_BY_NAME } from "./frameworks.ts";
 import {
   ASKS_REGISTRY,
   CONFIG,
@@ -21,9 +22,6 @@ const VALUED = new Set([...FOLDER_OPTIONS, ...WORKSPACE_OPTIONS, "--registry"]);
 const WORKSPACE_PARENTS = ["packages", "apps", "services", "libs", "."];
 const MOST_WORKSPACES = 100;
 const ON_INSTALL = ["install", "prepare"];
-/** For a script that cannot be read, as in a container, its name is all that there is to go by. */
-const WIPING_NAME =
-  /^(?:db|database|prisma|migrate|migration|schema|supabase)[:_-](?:reset|drop|wipe|fresh|nuke)$|^(?:reset|drop|wipe)[:_-]db$/;
 
 interface Package {
   readonly folder: string;
@@ -82,13 +80,19 @@ function followScript(call: Invocation, name: string, args: readonly ShellWord[]
 
 /** pnpm, Yarn and Bun also run an installed program by its name, with or without `run`. */
 function runByName(call: Invocation): void {
-  const { command, whole, analyser, recorder } = call;
+  const { command, whole, recorder, use } = call;
   const [word, ...args] = splitArguments(command.args, VALUED, true).operands;
   if (!word || followScript(call, word.value, args)) return;
-  if (WIPING_NAME.test(word.value)) recorder.mark("wipes-database");
-  if (whole.name !== "npm" && isAtHand(word.value, call)) {
-    analyser.program({ ...command, name: programName(word.value), program: word, args });
-  }
+  // For a script that cannot be read, as in a container, its name is all that there is to go by.
+  if (WIPE_BY_NAME[0].test(word.value)) recorder.mark("wipes-database");
+  if (whole.name === "npm" || !isAtHand(word.value, call)) return;
+  use(
+    "shell",
+    joinWords(
+      [word, ...args].map((one) => ({ ...one, value: quoted(one.value), computed: false })),
+      " ",
+    ),
+  );
 }
 
 function deno(call: Invocation): void {

@@ -12,6 +12,7 @@ import type { Registry } from "../facts.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 import { NPX_VALUED, UV_VALUED } from "../shell/wrappers.ts";
+import { WIPE_BY_NAME } from "./frameworks.ts";
 
 /** Development tools that are commonly run straight from a registry. */
 const COMMON_TOOLS =
@@ -22,7 +23,7 @@ const COMMON_TOOLS =
   husky lint-staged changeset typedoc wrangler vercel netlify create-vite create-next-app create-react-app pnpm yarn npm
   license-checker openapi-typescript publint size-limit sort-package-json npm-run-all wait-on kill-port lighthouse svgo sass
   parcel electron react-native expo-doctor eas-cli cap sv remix react-router gatsby docusaurus nest @nestjs/cli typeorm
-  sequelize-cli supabase hardhat graphql-codegen commitlint create-expo-app create-vue create-astro shadcn-ui tsc-alias
+  sequelize sequelize-cli mikro-orm dotenv dotenv-cli supabase hardhat graphql-codegen commitlint create-expo-app create-vue create-astro shadcn-ui tsc-alias
   toolfence ruff black isort flake8 pylint mypy pyright pytest tox nox pre-commit poetry build twine mkdocs ty bandit
   codespell yamllint tree-sitter-cli @tailwindcss/cli @changesets/cli @sentry/cli oxfmt dprint tsdown unbuild wxt electron-builder`);
 
@@ -40,9 +41,10 @@ function install(call: Invocation): void {
   const isRepository = ({ value }: ShellWord): boolean =>
     /^\w[\w-]*\/[\w.-]+(?:#.*)?$/.test(value) &&
     !call.recorder.setting.files.kind(absolute(call.command.folder, value));
-  const isWorkspace = (word: ShellWord): boolean =>
-    call.whole.name === "npm" && call.command.args[call.command.args.indexOf(word) - 1]?.value === "-w";
-  if (node && call.operands.some((word) => isRepository(word) && !isWorkspace(word)))
+  const workspaces = new Set(
+    call.command.args.filter((_, index, args) => call.whole.name === "npm" && args[index - 1]?.value === "-w"),
+  );
+  if (node && call.operands.some((word) => isRepository(word) && !workspaces.has(word)))
     call.recorder.mark("unknown-package");
   call.recorder.add({ kind: "fetch", configured: true });
   const sources = [...call.operands, ...call.options.map(({ value }) => value)];
@@ -136,6 +138,7 @@ export const PACKAGES: ProgramTable = {
   },
   twine: { verbs: { upload: PUBLISH } },
   cargo: {
+    matching: [WIPE_BY_NAME, [/^release .{0,500}(?:--execute|-x)\b/, "publishes"]],
     operands: ["guess*"],
     verbs: {
       "install add": INSTALL,
@@ -146,7 +149,7 @@ export const PACKAGES: ProgramTable = {
     },
   },
   "conda mamba": { operands: ["guess*"], matching: [[/^config(?: --show)?$/, "prints-settings"]] },
-  mise: { matching: [[/^(?:env|set)$/, "prints-settings"]] },
+  mise: { matching: [[/^(?:env|set)$/, "prints-settings"], WIPE_BY_NAME] },
   php: { matching: [[/^(?:-i|--info)$/, "prints-settings"]] },
   "gem bundle composer": {
     matching: [[/^(?:env|config(?: list| --list| -l)?)$/, "prints-settings"]],

@@ -86,10 +86,11 @@ function awk(call: Invocation): void {
 function jq(call: Invocation): void {
   const { command, operands, recorder } = call;
   // These options take a name and then a value, which is no file.
-  const isValue = (word: ShellWord): boolean =>
-    /^--arg(?:json)?$/.test(command.args[command.args.indexOf(word) - 2]?.value ?? "");
+  const values = new Set(
+    command.args.filter((_, index) => /^--arg(?:json)?$/.test(command.args[index - 2]?.value ?? "")),
+  );
   const [filter, ...files] = operands.filter(
-    (word, index) => !isValue(word) && !(index === 0 && /^(?:e|ea|eval|eval-all)$/.test(word.value)),
+    (word, index) => !values.has(word) && !(index === 0 && /^(?:e|ea|eval|eval-all)$/.test(word.value)),
   );
   const role = hasOption(call, "-i", "--inplace") ? "write" : "select";
   for (const file of files) if (isKnown(file) || role === "write") call.use(role, file);

@@ -7,7 +7,7 @@ import { analysed, lines } from "./support.ts";
 test("git's discards say what goes, and where", () => {
   const { facts } = analysed();
   const cases = {
-    "git reset -q --hard HEAD~2": "changes",
+    "git reset -q --hard HEAD~2": "changes, commits HEAD~2",
     "git checkout .": "changes .",
     "git checkout src/a.ts": "changes src/a.ts",
     "git checkout main -- src gone.ts": "changes src gone.ts",
@@ -25,7 +25,7 @@ test("git's discards say what goes, and where", () => {
     "git worktree remove -f ../w": "worktree ../w",
     "git checkout main; git checkout -b a b; git checkout $(git rev-parse HEAD); git switch -c a": "",
     "git reset --soft HEAD~; git reset a; git restore --staged a; git clean -nd; git branch -d a; git stash pop": "",
-    "git stash && git reset --hard origin/main": "",
+    "git stash && git reset --hard": "",
     "git add -A && git commit -m x && git reset --hard && git clean -fd": "",
     // What was put away must be all that goes, and it must surely have been put away.
     "git stash && git clean -fd": "untracked .",

@@ -30,8 +30,10 @@ interface Package {
 }
 
 function packageIn(folder: string, { analyser }: Invocation): Package | undefined {
+  const text = analyser.textOf(absolute(folder, "package.json"));
+  if (text === undefined) return undefined;
   try {
-    const { name, scripts } = JSON.parse(analyser.textOf(absolute(folder, "package.json"))?.trim() ?? "");
+    const { name, scripts } = JSON.parse(text.trim());
     return { folder, name, scripts: Object(scripts) };
   } catch {
     // The package manager cannot read it either.

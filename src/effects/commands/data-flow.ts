@@ -62,11 +62,12 @@ export class DataFlow {
     const read = files.filter(({ access }) => access !== "write").map(({ path }) => this.#inFile("/", path));
     const passed = merged([input, ...command.args.map(inFile), ...read, { reads: own.filter(isRead) }]);
 
+    const decoded = new Set(command.args.filter((word) => this.#isDecoded(word)).map(({ value }) => value));
     // A request that code makes knows already which of the code's own reads it carries.
     for (const [index, fact] of facts.slice(first).entries()) {
       if ((fact.kind !== "send" && fact.kind !== "fetch") || fact.command !== command) continue;
       const carries = [...(fact.carries ?? []), ...(fact.carries ? input : passed).reads];
-      const disguised = fact.disguised ?? command.args.some((word) => this.#isDecodedAddress(word, fact.to?.value));
+      const disguised = fact.disguised ?? decoded.has(fact.to?.value.replace(/^https?:\/\//, "") ?? "");
       facts[first + index] = { ...fact, carries, disguised };
     }
     this.#recordRun(command, own, input);
@@ -91,10 +92,10 @@ export class DataFlow {
     return merged(word?.from.map((source) => this.#outputs.get(source)) ?? []);
   }
 
-  #isDecodedAddress(word: ShellWord, address: string | undefined): boolean {
+  #isDecoded(word: ShellWord): boolean {
+    if (!word.value.startsWith(UNKNOWN)) return false;
     const { origin, reads } = this.#inWord(word);
-    const isAddress = word.value.startsWith(UNKNOWN) && address?.replace(/^https?:\/\//, "") === word.value;
-    return isAddress && origin?.kind === "decodes" && origin.command?.name !== "tr" && reads.length === 0;
+    return origin?.kind === "decodes" && origin.command?.name !== "tr" && reads.length === 0;
   }
 
   #inFile(folder: string, name: string): Content | undefined {

@@ -60,7 +60,7 @@ function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
   if (operation?.type === "Remove" || operation?.type === "Replace") {
     const written = operation.type === "Remove" ? [operation.operand] : [operation.pattern, operation.replacement];
     const [pattern = "", replacement = ""] = written.map(({ text, value }) => (/[$`'"]/.test(text) ? UNKNOWN : value));
-    expander.spend(choices.length * 1_000);
+    expander.spend(choices.reduce((sum, { value }) => sum + 20 * value.length, 0));
     return choices.map((word) => edited(word, operation.operator, pattern, replacement));
   }
   return operation ? choices.map(unknown) : choices;

@@ -80,6 +80,6 @@ export function runRules(
     }
   }
   for (const file of new Set(tooLargeIn(surface).map(({ span }) => span.source.path)))
-    unread.push({ file, reason: "it holds a shell command that is too large or too deeply nested to read in full" });
+    unread.push({ file, reason: "it holds a command or code that is too large or too deeply nested to read in full" });
   return { findings: findings.sort(inReportOrder), silenced, unread };
 }

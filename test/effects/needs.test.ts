@@ -36,6 +36,7 @@ test.each([
   "git add -A && git commit -m \"$(cat <<'E'\nText\nE\n)\" && git push 2>&1 | tail -3",
   "N=3; GIT_EDITOR=true timeout 60 gh pr view $N --json title | jq .title",
   "SKIP_CHECKS=1 /usr/local/bin/git push",
+  "docker run -d -v data:/data postgres:17 && docker exec db psql -c 'select 1' && docker compose down",
   "bash -c 'cd src && docker ps'",
 ])("a login goes unasked to %j", (line) => expect(sandboxed().concerns(line)).toEqual([]));
 
@@ -56,6 +57,10 @@ test.each([
   "gh pr view | awk -f x",
   "gh pr view | python3 -c 'print(1)'",
   "gh pr view | xargs ./x",
+  "docker build .",
+  "docker run -v .:/w node node /w/x.js",
+  "docker compose up -d",
+  "docker exec web npm test",
   "source x; gh pr view",
   "poetry run gh pr view",
   "for PATH in bin; do git push; done",

@@ -93,3 +93,20 @@ test("in a sandbox, only what it cannot contain is looked for", () => {
   const { concerns } = analysed({ "test.sh": "dropdb shop\n" }, { changed: ["test.sh"], sandboxed: true });
   expect(concerns("sh test.sh")).toEqual(["destructive"]);
 });
+
+test("a Compose file is the project's code if it builds or mounts, and is judged if the session changed it", () => {
+  const service = (line: string) =>
+    `services:\n  db:\n    image: postgres\n    volumes:\n      - /var/lib/data\n      ${line}\n`;
+  const files = {
+    "compose.yaml": service("- data:/data"),
+    "mounts.yaml": service("- ./src:/app"),
+    "root.yaml": service("- /:/host"),
+  };
+  const sandboxed = analysed(files, { sandboxed: true });
+  expect(sandboxed.concerns("docker compose up -d")).toEqual([]);
+  expect(sandboxed.concerns("docker compose -f mounts.yaml up")).toEqual(["credentials"]);
+  expect(sandboxed.concerns("echo x > compose.override.yml; docker compose up")).toEqual(["credentials"]);
+  const { concerns } = analysed(files, { changed: Object.keys(files) });
+  expect(concerns("docker compose up && docker compose -f mounts.yaml up")).toEqual([]);
+  expect(concerns("docker compose -f root.yaml up")).toEqual(["outside"]);
+});

@@ -279,7 +279,7 @@ export function applySpec(
     return;
   }
   const special = Object.entries(entry.when ?? {}).find(([names]) => hasOption(split, ...setOf(names)));
-  const { operands = [], marks = [], what, judge } = { ...entry, ...special?.[1] };
+  const { operands = [], marks = [], what, judge } = special ? { ...entry, ...special[1] } : entry;
   for (const [index, word] of split.operands.entries()) call.use(roleAt(operands, index, split.operands.length), word);
   for (const mark of marks) recorder.mark(mark, what);
   judge?.(call);

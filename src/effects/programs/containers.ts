@@ -2,6 +2,7 @@ import { IMAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
 import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
+import { absolute } from "../commands/setting.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 import { recordBypassFlags } from "./agents.ts";
@@ -33,11 +34,14 @@ function environmentFiles({ command, recorder, use }: Invocation, split: Argumen
 }
 
 /** A container can change whatever is mounted into it. */
-function mounts({ use }: Invocation, split: Arguments): void {
+function mounts({ use, recorder }: Invocation, split: Arguments): void {
   for (const word of valuesOf(split, "-v", "--volume", "--mount")) {
     const source = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value)?.[1] ?? word.value.split(":")[0] ?? "";
     const readOnly = /[:,](?:ro|readonly)\b/.test(word.value) && !source.endsWith(".sock");
-    if (/^\W/.test(source) && /[:=]/.test(word.value)) use(readOnly ? "read" : "write", { ...word, value: source });
+    if (!/^\W/.test(source) || !/[:=]/.test(word.value)) continue;
+    use(readOnly ? "read" : "write", { ...word, value: source });
+    // What runs in it runs outside any sandbox of ours.
+    recorder.mark("project-code");
   }
 }
 
@@ -93,6 +97,7 @@ const BUILD: ProgramSpec = {
   options: { text: "-t --tag --build-arg --target --platform --secret", read: "-f --file" },
   when: { "--push": PUSH },
   judge: (call): void => {
+    call.recorder.mark("project-code");
     for (const word of valuesOf(call, "--secret")) {
       const [, source] = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value) ?? [];
       if (source) call.use("read", { ...word, value: source });
@@ -133,10 +138,37 @@ const COMPOSE_VERBS: ProgramSpec = {
     "up create": { when: { "-V --renew-anon-volumes": DESTROY } },
   },
 };
+const STARTS_SERVICES = /^(?:up|run|create|build|watch|start|restart)$/;
+const COMPOSE_FILES = ["compose", "docker-compose"].flatMap((name) =>
+  ["yaml", "yml", "override.yaml", "override.yml"].map((ending) => `${name}.${ending}`),
+);
+const USES_PROJECT = /^[ \t]*(?:build|include|extends|develop):|^[ \t]*- ["']?[.$]|\btype: bind\b/m;
+const HOST_MOUNT =
+  /(?:^[ \t]*- |\b(?:source|device): |[[,] ?)["']?((?:\/|~|\.\.|\$\{?HOME\}?)[^:\s"',]*)(?=:\/|(?<=(?:source|device): \S{1,200})["']?\s*$)/gm;
+
+/** The user's own file of ready-made images runs none of the project's code. One that the session changed can ask for anything. */
+function composeFiles({ command, analyser, recorder, use }: Invocation): void {
+  const { session, home } = recorder.setting;
+  const given = valuesOf(splitArguments(command.args, setOf("-f --file")), "-f", "--file").map(({ value }) => value);
+  const paths = (given.length > 0 ? given : COMPOSE_FILES).map((name) => absolute(command.folder, name));
+  const found = paths.map((path) => ({ path, text: analyser.textOf(path) })).filter(({ text }) => text !== undefined);
+  if (found.length < Math.max(1, given.length)) recorder.mark("project-code");
+  for (const { path, text = "" } of found) {
+    const isChanged = session?.changed(path) || recorder.writesTo(path).length > 0;
+    if (isChanged || USES_PROJECT.test(text)) recorder.mark("project-code");
+    if (!isChanged) continue;
+    if (/\b(?:privileged: *["']?true|pid: *["']?host)/.test(text))
+      recorder.mark("admin", "starts a privileged container");
+    for (const [, source = ""] of text.matchAll(HOST_MOUNT))
+      use("write", literal(source.replace(/^(?:~|\$\{?HOME\}?)/, () => home)));
+  }
+}
+
 const COMPOSE: ProgramSpec = {
   options: { text: "--env-file" },
   judge: (call): void => {
     environmentFiles(call, call);
+    if (call.operands.slice(0, 8).some(({ value }) => STARTS_SERVICES.test(value))) composeFiles(call);
     call.apply(COMPOSE_VERBS, call.command);
   },
 };
@@ -145,6 +177,7 @@ const VERBS: ProgramTable = {
   exec: EXEC,
   "pull search": PULL,
   build: BUILD,
+  bake: BUILD,
   push: PUSH,
   cp: COPY,
   "save export": { options: { write: "-o --output" } },

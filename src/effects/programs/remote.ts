@@ -1,8 +1,9 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { textsOnInput } from "../commands/input.ts";
-import type { Invocation, Matching } from "../commands/program-spec.ts";
+import { type Invocation, lookUp, type Matching } from "../commands/program-spec.ts";
 import type { Fact } from "../facts.ts";
 import { literal, quoted, type ShellWord } from "../shell/command.ts";
+import { DATABASES } from "./databases.ts";
 
 /** A `fresh` container holds nothing of the user's. Any other container, and a server, may hold secrets and data. */
 export type Remote = "server" | "container" | "fresh";
@@ -20,12 +21,16 @@ const showsSecret = (fact: Fact): boolean =>
   fact.how !== "no-values" &&
   holdsCredentials(fact.path.replaceAll("*", ""), false);
 
+/** The project may be mounted in a container. A database's client is not its code, though the table cannot vouch for it. */
+const isProjectCode = (fact: Fact): boolean => fact.kind === "run" && !lookUp(DATABASES, fact.command?.name ?? "");
+
 /** Another machine's files are in no scope, but what it destroys is lost, and a secret that it prints reaches the model. */
 export function recordRemote({ analyser, recorder }: Invocation, line: ShellWord, where: Remote): void {
   for (const fact of analyser.remote(line)) {
     const runsHiddenCode = fact.kind === "run" && (fact.code === "downloaded" || fact.code === "decoded");
     if (runsHiddenCode) recorder.mark("unreadable-code");
     else if (fact.kind === "wipes-database") recorder.add(fact);
+    else if (where !== "server" && isProjectCode(fact)) recorder.mark("project-code");
     else if (where === "fresh") continue;
     else if (fact.kind === "secret") recorder.add(fact);
     else if (showsSecret(fact)) recorder.mark("credentials");

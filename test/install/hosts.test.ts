@@ -4,7 +4,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { checkHook } from "../../src/install/doctor/hook-check.ts";
 import { documentOf, readFile } from "../../src/install/files.ts";
 import { hostFiles } from "../../src/install/host-files.ts";
@@ -78,6 +78,24 @@ describe.skipIf(process.platform === "win32")("with Toolfence gone", () => {
       "doctor",
     );
   });
+});
+
+it("OpenCode's plugin has a file judged that a subagent's prompt attaches", { timeout: 60_000 }, async () => {
+  const box = machineWith({ "notes.md": "" });
+  for (const name of ["HOME", "TMPDIR"]) vi.stubEnv(name, box.env[name]);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  onTestFinished(() => void box.run(["daemon", "stop"]));
+  await box.init({ where: { hosts: ["opencode"] }, ...REAL, stateMoved: true });
+  const plugin = box.write("plugin.mjs", box.read("~/.config/opencode/plugins/toolfence.js"));
+  const client = {
+    session: { get: async ({ path: { id } }) => ({ data: { parentID: id === "sub" ? "main" : undefined } }) },
+  };
+  const hooks = await (await import(pathToFileURL(plugin).href)).Toolfence({ client, directory: box.cwd });
+  const attach = (sessionID: string, name: string) =>
+    hooks["chat.message"]({ sessionID }, { parts: [{ type: "file", url: pathToFileURL(box.at(name)).href }] });
+  await attach("main", "~/.ssh/id_rsa");
+  await attach("sub", "notes.md");
+  await expect(attach("sub", "~/.ssh/id_rsa")).rejects.toThrow("credentials");
 });
 
 it.each([

@@ -10,6 +10,7 @@ const CONFIGS = ["opencode.json", "opencode.jsonc"];
 /** OpenCode has no hook commands, so a plugin hands its events to ours, in Claude Code's form. */
 const pluginFor = ([program, ...args]: readonly string[]): string => `// ${OWN_FILE_NOTICE}
 import { execFile } from "node:child_process";
+import { fileURLToPath } from "node:url";
 
 export const Toolfence = async ({ client, directory }) => {
   // A subagent has a session of its own, and a prompt that a model wrote.
@@ -32,6 +33,15 @@ export const Toolfence = async ({ client, directory }) => {
     "chat.message": async (input, { parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       await tell("UserPromptSubmit", input, { prompt: typed.map((part) => part.text).join("\\n") });
+      if ((await rootOf(input.sessionID)) === input.sessionID) return;
+      // OpenCode attaches each file that a subagent's prompt names with @, and calls no tool for that.
+      const attached = parts.filter((part) => part.synthetic);
+      for (const { id, url } of parts.filter((part) => part.url?.startsWith("file:"))) {
+        const [call, tool_input] = [{ ...input, callID: id, tool: "read" }, { filePath: fileURLToPath(url) }];
+        await tell("PreToolUse", call, { tool_input });
+        const reply = await tell("PostToolUse", call, { tool_input, tool_response: attached.map((part) => part.text) });
+        if (reply) JSON.parse(reply).output.forEach((text, index) => Object.assign(attached[index], { text }));
+      }
     },
     "tool.execute.before": async (input, { args }) => void (await tell("PreToolUse", input, { tool_input: args })),
     "tool.execute.after": async (input, result) => {

@@ -1,4 +1,4 @@
-import { historyOfCall, redactedDiff } from "../guard/work/changes.ts";
+import { historyOfCall, noteUndone, redactedDiff } from "../guard/work/changes.ts";
 import { digest } from "../text/digest.ts";
 import { Failure } from "../text/failure.ts";
 import type { ProjectHistory } from "../undo/history.ts";
@@ -33,12 +33,12 @@ export const localChanges: ProjectChanges = {
     return { plan: nameOf(plan), laterCalls: plan.later.length, diff, kept: plan.kept.map(withReason) };
   },
 
-  async undo(id, shown, { spends }, by): Promise<string[]> {
+  async undo(id, shown, store, by): Promise<string[]> {
     const history = historyOf(id);
     const plan = await planFor(history, id);
     if (nameOf(plan) !== shown) throw new Failure("the project has changed since the preview; choose Undo again");
     const { kept, failed } = await applyUndo(history, plan);
-    for (const call of [plan.call, ...plan.later]) await spends.noteActivity(call.id, { undone: { by } });
+    await noteUndone(store, plan, by);
     return [...kept, ...failed].map(withReason);
   },
 };

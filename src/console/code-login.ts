@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { shortId } from "../ledger/ids.ts";
 import { digest } from "../text/digest.ts";
-import type { ConsoleRequest, Login, Viewer } from "./http.ts";
-import { HttpError, type HttpReply, json } from "./http.ts";
+import type { ConsoleLogin, ConsoleRequest, Viewer } from "./http.ts";
+import { type ConsoleReply, HttpError, json } from "./http.ts";
 import type { Tokens } from "./shapes.ts";
 
 const SESSION_MS = 12 * 3_600_000;
@@ -15,7 +15,7 @@ const bearerOf = ({ headers }: ConsoleRequest): string => digest(headers.authori
  * Signs in whoever can read the terminal. There is no link, which would pass through a command line and the browser's
  * history, and no cookie, which the browser would write to disk and send to every other port on this machine.
  */
-export class CodeLogin implements Login {
+export class CodeLogin implements ConsoleLogin {
   readonly kind = "code";
   readonly #person: Omit<Viewer, "mayAct">;
   readonly #show: (code: string) => void;
@@ -36,7 +36,7 @@ export class CodeLogin implements Login {
     this.#show(`${code.slice(0, 4)}-${code.slice(4)}`.toUpperCase());
   }
 
-  async serve(request: ConsoleRequest): Promise<HttpReply | undefined> {
+  async serve(request: ConsoleRequest): Promise<ConsoleReply | undefined> {
     if (request.route === "POST login") return json(this.#signIn(request.body));
     if (request.route !== "POST logout") return undefined;
     const token = this.#tokens.get(bearerOf(request));

@@ -4,13 +4,13 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { apiRoutes, type ProjectChanges } from "./api.ts";
-import type { ConsoleRequest, Login } from "./http.ts";
-import { HttpError, type HttpReply, json, readAsset, readOwnPost, send } from "./http.ts";
+import type { ConsoleLogin, ConsoleRequest } from "./http.ts";
+import { type ConsoleReply, HttpError, json, readAsset, readOwnPost, send } from "./http.ts";
 import type { SignInState } from "./shapes.ts";
 
 interface ConsoleParts {
   readonly ledger: Ledger;
-  readonly login: Login;
+  readonly login: ConsoleLogin;
   /** Where browsers reach it, each ending in a slash. A request for any other host is refused. */
   readonly addresses: readonly URL[];
   /** Only on the machine where the agent works. */
@@ -26,7 +26,7 @@ const ASSETS: ReadonlyMap<string, readonly [file: string, type: string]> = new M
   ["GET refusals.md", ["refusals.md", "text/plain; charset=utf-8"]],
 ]);
 
-const serveAsset = async ([file, type]: readonly [string, string]): Promise<HttpReply> => ({
+const serveAsset = async ([file, type]: readonly [string, string]): Promise<ConsoleReply> => ({
   headers: { "content-type": type },
   body: await readAsset(file),
 });
@@ -36,7 +36,7 @@ export function consoleHandler({ ledger, login, addresses, changes, log }: Conso
   const routes = apiRoutes(ledger, changes);
   let reported: string | undefined;
 
-  async function answer(request: ConsoleRequest): Promise<HttpReply> {
+  async function answer(request: ConsoleRequest): Promise<ConsoleReply> {
     const asset = ASSETS.get(request.route);
     const open = asset ? await serveAsset(asset) : await login.serve(request);
     if (open) return open;
@@ -52,7 +52,7 @@ export function consoleHandler({ ledger, login, addresses, changes, log }: Conso
     return json(await route(request.body ?? Object.fromEntries(request.url.searchParams), viewer));
   }
 
-  async function reply(request: IncomingMessage): Promise<HttpReply> {
+  async function reply(request: IncomingMessage): Promise<ConsoleReply> {
     const { method, headers, url: target = "" } = request;
     // A name that an attacker has pointed at this address arrives as that name.
     const address = addresses.find(({ host }) => host === headers.host?.toLowerCase());
@@ -64,7 +64,7 @@ export function consoleHandler({ ledger, login, addresses, changes, log }: Conso
     return answer({ route: `${method} ${url.pathname.slice(address.pathname.length)}`, url, headers, body });
   }
 
-  function failed(error: unknown): HttpReply {
+  function failed(error: unknown): ConsoleReply {
     if (error instanceof HttpError) return json({ error: error.message }, error.status);
     // The cause names files and databases, and the visitor may not have signed in.
     const line = `console: ${inert(messageOf(error), 500)}`;

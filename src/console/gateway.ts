@@ -7,15 +7,15 @@ import type { Handler } from "../doors/gateway/router.ts";
 import { messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { consoleHandler } from "./console.ts";
-import type { ConsoleRequest, Login, Viewer } from "./http.ts";
-import { type HttpReply, json, redirect } from "./http.ts";
+import type { ConsoleLogin, ConsoleRequest, Viewer } from "./http.ts";
+import { type ConsoleReply, json, redirect } from "./http.ts";
 
 /** In seconds. A role that is taken away lasts at most as long as a session. */
 const LIFE = { session: 3600, attempt: 600 } as const;
 type Cookie = keyof typeof LIFE;
 
 /** The authorization code flow with PKCE. Its state is in signed cookies, so any gateway can take any step. */
-class OidcLogin implements Login {
+class OidcLogin implements ConsoleLogin {
   readonly kind = "oidc";
   readonly #address: URL;
   readonly #options: ConsoleOptions;
@@ -27,7 +27,7 @@ class OidcLogin implements Login {
     this.#options = options;
   }
 
-  async serve(request: ConsoleRequest): Promise<HttpReply | undefined> {
+  async serve(request: ConsoleRequest): Promise<ConsoleReply | undefined> {
     if (request.route === "POST logout")
       return { ...json(null), headers: { "set-cookie": this.#cookie("session", "", 0) } };
     if (request.route !== "GET login" && request.route !== "GET callback") return undefined;
@@ -49,7 +49,7 @@ class OidcLogin implements Login {
       : { subject, tenant, groups, mayAct: true };
   }
 
-  async #begin(): Promise<HttpReply> {
+  async #begin(): Promise<ConsoleReply> {
     const attempt = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };
     const url = oidc.buildAuthorizationUrl(await this.#discover(), {
       redirect_uri: `${this.#address}callback`,
@@ -62,7 +62,7 @@ class OidcLogin implements Login {
     return redirect(url.href, await this.#seal("attempt", attempt));
   }
 
-  async #finish(request: ConsoleRequest): Promise<HttpReply> {
+  async #finish(request: ConsoleRequest): Promise<ConsoleReply> {
     const attempt = await this.#unseal<{ state: string; nonce: string; verifier: string }>("attempt", request);
     if (!attempt) return this.#back("#failed");
     const tokens = await oidc.authorizationCodeGrant(await this.#discover(), request.url, {
@@ -77,7 +77,7 @@ class OidcLogin implements Login {
     return this.#back("", await this.#seal("session", { subject: person.subject, tenant: person.tenant, groups }));
   }
 
-  #back(fragment: string, ...cookies: string[]): HttpReply {
+  #back(fragment: string, ...cookies: string[]): ConsoleReply {
     return redirect(this.#address + fragment, this.#cookie("attempt", "", 0), ...cookies);
   }
 

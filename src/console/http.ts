@@ -20,7 +20,7 @@ const SECURITY_HEADERS = {
   "cache-control": "no-store",
 };
 
-export interface HttpReply {
+export interface ConsoleReply {
   readonly status?: number;
   readonly headers?: Readonly<Record<string, string | string[]>>;
   readonly body?: string | Buffer;
@@ -44,10 +44,10 @@ export interface ConsoleRequest {
   readonly body: unknown;
 }
 
-export interface Login {
+export interface ConsoleLogin {
   readonly kind: LoginKind;
   /** Answers the routes that sign in and out, and no others. */
-  serve(request: ConsoleRequest): Promise<HttpReply | undefined>;
+  serve(request: ConsoleRequest): Promise<ConsoleReply | undefined>;
   viewer(request: ConsoleRequest): Promise<Viewer | undefined>;
 }
 
@@ -60,13 +60,13 @@ export class HttpError extends Error {
   }
 }
 
-export const json = (value: unknown, status = 200): HttpReply => ({
+export const json = (value: unknown, status = 200): ConsoleReply => ({
   status,
   headers: { "content-type": "application/json" },
   body: JSON.stringify(value ?? null),
 });
 
-export const redirect = (location: string, ...cookies: string[]): HttpReply => ({
+export const redirect = (location: string, ...cookies: string[]): ConsoleReply => ({
   status: 303,
   headers: { location, "set-cookie": cookies },
 });
@@ -74,7 +74,7 @@ export const redirect = (location: string, ...cookies: string[]): HttpReply => (
 export const readAsset = (file: string): Promise<Buffer> =>
   fs.readFile(createRequire(import.meta.url).resolve(`#page/${file}`));
 
-export function send(response: ServerResponse, { status = 200, headers, body }: HttpReply): void {
+export function send(response: ServerResponse, { status = 200, headers, body }: ConsoleReply): void {
   response.writeHead(status, { ...SECURITY_HEADERS, ...headers }).end(body);
 }
 

@@ -5,7 +5,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
 import { localChanges } from "./changes.ts";
 import { consoleHandler } from "./console.ts";
-import type { Login } from "./http.ts";
+import type { ConsoleLogin } from "./http.ts";
 
 export interface LocalConsole {
   readonly url: string;
@@ -15,7 +15,7 @@ export interface LocalConsole {
 /** Listens on loopback only. Port 0 is any free one. */
 export async function startLocalConsole(
   ledger: Ledger,
-  login: Login,
+  login: ConsoleLogin,
   port: number,
   log: (line: string) => void,
 ): Promise<LocalConsole> {

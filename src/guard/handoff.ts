@@ -40,8 +40,8 @@ export function handOffQuestion(
 }
 
 /**
- * Records what the host reports, and gives the hand-off of a judged call that ran. Nothing is decided here: the call has run, whatever
- * the policy would now say. `describe` is for a call of which the guard has heard nothing, or which it refused.
+ * Records what the host reports, and gives the hand-off of a judged call that ran. Nothing is decided here: the call
+ * has run, whatever the policy would now say. `describe` is for a call that the guard never saw, or refused.
  */
 export async function recordEnding(
   services: Services,
@@ -63,9 +63,8 @@ export async function recordEnding(
   }
   if (handoff?.told === "allow") await spends.finish(handoff.id, ending);
   else if (handoff) {
-    const { id, call, question, limits } = handoff;
-    await spends.ranInHost({ id, call, approval: question, limits, outcome: ending });
-    await answer(question);
+    await spends.ranInHost({ ...handoff, approval: handoff.question, outcome: ending });
+    await answer(handoff.question);
   } else
     await spends.ranInHost({ id: newId(), call: { ...(await describe()), reasons: [NOT_JUDGED] }, outcome: ending });
   if (handoff) await noteEnd(services, handoff.id);

@@ -109,7 +109,6 @@ describe.skipIf(process.platform === "win32")("under a running writer", () => {
     const place = await setUp(store, { warn: (message) => warnings.push(message) });
     const spend = (details) => place.spend(place.issue(), details, { handedOff: true });
     for (const details of [READ, PAY]) await spend(details);
-    await sleep(10);
     return { store, file: store.options.file, warnings, spend, spends: place.spends, issue: place.issue };
   }
 

@@ -8,7 +8,7 @@ import { type DefineCommand, formatOption, log, print, withExamples } from "../c
 import { reportLines, sessionListLines } from "../session-report.ts";
 import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
 
-type Flags = StoreFlags & { readonly format: "text" | "json"; readonly lines: number };
+type SessionsFlags = StoreFlags & { readonly format: "text" | "json"; readonly lines: number };
 
 const PAGE = 1000;
 const LATEST = "last";
@@ -40,7 +40,7 @@ async function allCalls(history: AuditHistory, session: SessionSummary): Promise
   return rows.reverse();
 }
 
-async function report(history: AuditHistory, id: string, { format }: Flags): Promise<void> {
+async function report(history: AuditHistory, id: string, { format }: SessionsFlags): Promise<void> {
   const session = await sessionNamed(history, id);
   const rows = await allCalls(history, session);
   if (format === "text") return print(reportLines(session, rows).join("\n"));
@@ -54,7 +54,7 @@ async function report(history: AuditHistory, id: string, { format }: Flags): Pro
   });
 }
 
-async function list(history: AuditHistory, { format, lines }: Flags): Promise<void> {
+async function list(history: AuditHistory, { format, lines }: SessionsFlags): Promise<void> {
   const found = await history.sessions(lines + 1);
   const sessions = found.slice(0, lines);
   if (format === "json") return printJson(sessions.map(sessionJson));
@@ -69,7 +69,7 @@ const define: DefineCommand = (command) => {
     .argument("[id]", `a session to report on: its id, the start of it, or "${LATEST}"`)
     .option("-n, --lines <count>", "how many sessions to list", parseCount, 20)
     .addOption(formatOption())
-    .action((id: string | undefined, flags: Flags) =>
+    .action((id: string | undefined, flags: SessionsFlags) =>
       withStore(flags, async ({ history }) => {
         if (await history.hasLoss()) log(`${LOSS}, so calls may be missing here; see "toolfence audit verify"`);
         await (id === undefined ? list(history, flags) : report(history, id, flags));

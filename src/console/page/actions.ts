@@ -1,5 +1,5 @@
 import type { SignInState } from "../shapes.ts";
-import { button, type Content, fill, h, set } from "./dom.ts";
+import { button, fill, h, type PageContent, set } from "./dom.ts";
 import { get, post, SignedOut } from "./server.ts";
 import { signIn } from "./sign-in.ts";
 
@@ -44,7 +44,7 @@ export async function act(path: string, body: object, done: string): Promise<voi
 }
 
 /** Asks before an action that is hard to take back. The focus starts on Cancel. Without `label`, it only informs. */
-export function confirmed(title: string, content: Content[], label?: string): Promise<boolean> {
+export function confirmed(title: string, content: PageContent[], label?: string): Promise<boolean> {
   const dialog = set(h("dialog.confirm"), { ariaLabel: title });
   const cancel = set(
     button("plain", label ? "Cancel" : "Close", () => dialog.close()),

@@ -1,13 +1,13 @@
 import type { CallFacts } from "../../ledger/api/records.ts";
 import type { ShownQuestion, Waiting } from "../shapes.ts";
 import { act } from "./actions.ts";
-import { button, type Content, chip, empty, exact, h, heading, link, moment, type View } from "./dom.ts";
+import { button, chip, empty, exact, h, heading, link, moment, type PageContent, type View } from "./dom.ts";
 import { holdButtons, KeyedList } from "./list.ts";
 import { questionCard, showTimeLeft } from "./question.ts";
 import { get } from "./server.ts";
 import { glossary } from "./terms.ts";
 
-const callRow = (call: CallFacts, note: Content[], ...actions: Content[]): HTMLElement =>
+const callRow = (call: CallFacts, note: PageContent[], ...actions: PageContent[]): HTMLElement =>
   h(
     "li",
     h(

@@ -1,5 +1,5 @@
 import type { HistoryRow } from "../../ledger/api/history.ts";
-import { type Content, chip, disclosure, exact, h, lines, link } from "./dom.ts";
+import { chip, disclosure, exact, h, lines, link, type PageContent } from "./dom.ts";
 import { destinationList, foldable } from "./question.ts";
 
 /** How a row went, for its colour. */
@@ -27,11 +27,11 @@ export function reasonsOf({ call }: HistoryRow): HTMLElement[] {
   return [...(call?.message ? [h(call.status === "refused" ? "p.why.bad" : "p.why", call.message)] : []), ...blocked];
 }
 
-const fact = (name: string, ...value: Content[]): HTMLElement[] =>
+const fact = (name: string, ...value: PageContent[]): HTMLElement[] =>
   value.some(Boolean) ? [h("dt", name), h("dd", ...value)] : [];
 
 /** All that is known of a row, in words first. The stored record comes last, folded. */
-export function detailsOf({ call, record }: HistoryRow): Content[] {
+export function detailsOf({ call, record }: HistoryRow): PageContent[] {
   const stored = disclosure("details.stored", ["The stored record"], () => [
     h("pre", lines(JSON.stringify(record, null, 2))),
   ]);

@@ -1,9 +1,9 @@
 import type { LoggedCall } from "../../ledger/api/history.ts";
-import type { FileChange } from "../../ledger/api/records.ts";
+import type { LoggedChange } from "../../ledger/api/records.ts";
 import { counted } from "../../text/words.ts";
 import type { UndoPreview } from "../shapes.ts";
 import { act, confirmed, report } from "./actions.ts";
-import { button, type Content, chip, disclosure, exact, fill, h, set } from "./dom.ts";
+import { button, chip, disclosure, exact, fill, h, type PageContent, set } from "./dom.ts";
 import { get } from "./server.ts";
 
 const MOST_FILES = 8;
@@ -11,7 +11,7 @@ const LINES_AT_FIRST = 400;
 const NO_FILE = "/dev/null";
 const SIGNS = { added: "+", modified: "~", deleted: "−" } as const;
 
-export const changeSign = ({ change }: FileChange): HTMLElement =>
+export const changeSign = ({ change }: LoggedChange): HTMLElement =>
   set(h(`span.sign.${change}`, SIGNS[change]), { title: change, role: "img", ariaLabel: change });
 
 /** The file that a header of two lines names. Lines of a file's own text can only pass for one if they hide nothing. */
@@ -21,7 +21,7 @@ function fileAt(diff: readonly string[], index: number): string | undefined {
   return to === from || to === NO_FILE ? from : undefined;
 }
 
-function diffLine(line: string, index: number, diff: readonly string[]): Content {
+function diffLine(line: string, index: number, diff: readonly string[]): PageContent {
   if (fileAt(diff, index - 1)) return undefined;
   if (fileAt(diff, index)) return h("span.file", fileAt(diff, index));
   const text = line.replace(/\r$/, "").replaceAll("\t", "    ");
@@ -67,7 +67,7 @@ async function undo(id: string): Promise<void> {
 }
 
 /** The files that a call changed, with their diff and the way to undo them. */
-export function changesOf(call: LoggedCall, hasSnapshots: boolean, open: boolean): Content {
+export function changesOf(call: LoggedCall, hasSnapshots: boolean, open: boolean): PageContent {
   const { id, changed = [], omitted = 0, undone } = call;
   if (!id || changed.length === 0) return undefined;
   const more = Math.max(changed.length - MOST_FILES, 0) + omitted;

@@ -1,14 +1,14 @@
 import { inert } from "../../text/terminal.ts";
 
-export type Content = Node | string | false | undefined;
+export type PageContent = Node | string | false | undefined;
 type Tags = HTMLElementTagNameMap;
 
 /** Every string reaches the page through here: as text, with what cannot be seen spelled out. */
-const toNodes = (children: readonly Content[]): (Node | string)[] =>
+const toNodes = (children: readonly PageContent[]): (Node | string)[] =>
   children.flatMap((child) => (child ? [typeof child === "string" ? inert(child) : child] : []));
 
 /** `name` is a tag with its classes, as in `p.note.warning`. */
-export function h<Tag extends keyof Tags>(name: Tag | `${Tag}.${string}`, ...children: Content[]): Tags[Tag] {
+export function h<Tag extends keyof Tags>(name: Tag | `${Tag}.${string}`, ...children: PageContent[]): Tags[Tag] {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag as Tag);
   element.classList.add(...classes);
@@ -21,7 +21,7 @@ export const set = <Element extends HTMLElement>(
   properties: Partial<Omit<Element, "innerHTML" | "outerHTML">>,
 ): Element => Object.assign(element, properties);
 
-export const fill = (element: HTMLElement, ...children: Content[]): void =>
+export const fill = (element: HTMLElement, ...children: PageContent[]): void =>
   element.replaceChildren(...toNodes(children));
 
 /**
@@ -42,13 +42,13 @@ export function button(classes: string, label: string, action: () => unknown): H
   return set(element, { type: "button", onclick });
 }
 
-export const link = (href: string, ...children: Content[]): HTMLAnchorElement => set(h("a", ...children), { href });
+export const link = (href: string, ...children: PageContent[]): HTMLAnchorElement => set(h("a", ...children), { href });
 
 /** Builds its content when it is first opened. */
 export function disclosure(
   name: "details" | `details.${string}`,
-  summary: Content[],
-  content: () => Content[],
+  summary: PageContent[],
+  content: () => PageContent[],
 ): HTMLDetailsElement {
   const element = h<"details">(name, h("summary", ...summary));
   element.addEventListener("toggle", () => element.append(h("div.body", ...content())), { once: true });
@@ -101,7 +101,7 @@ export const valuesOf = (form: HTMLFormElement): Record<string, string> =>
 
 export const heading = (title: string, note: string): HTMLElement => h("header.heading", h("h1", title), h("p", note));
 /** `next` says what to do so that there is something to see. */
-export const empty = (title: string, ...next: Content[]): HTMLElement =>
+export const empty = (title: string, ...next: PageContent[]): HTMLElement =>
   set(h("div.empty", h("strong", title), h("p", ...next)), { tabIndex: -1 });
 
 const MOMENT = new Intl.DateTimeFormat(undefined, {

@@ -4,7 +4,7 @@ import { parseJson } from "../../text/parse-json.ts";
 import { counted } from "../../text/words.ts";
 import type { ShownQuestion } from "../shapes.ts";
 import { act } from "./actions.ts";
-import { button, type Content, chip, exact, fill, h, lines } from "./dom.ts";
+import { button, chip, exact, fill, h, lines, type PageContent } from "./dom.ts";
 
 const SHOWN_AT_FIRST = 1500;
 
@@ -15,7 +15,7 @@ const CHOICES: Readonly<Record<Answer, readonly [classes: string, label: string,
   always: ["plain", "Always for these destinations", "Approved for these destinations from now on."],
 };
 
-function origin({ vouchedBy, seenIn }: RecordedDestination): Content[] {
+function origin({ vouchedBy, seenIn }: RecordedDestination): PageContent[] {
   if (!vouchedBy)
     return [chip("not vouched", "asked"), seenIn ? `First seen in the result of ${seenIn}` : "Its origin is unknown"];
   const sources: Readonly<Record<string, string>> = {

@@ -5,7 +5,6 @@ import { detailsOf, labelChip, reasonsOf, rowLine, toneOf } from "./call.ts";
 import { changeSign, changesOf } from "./changes.ts";
 import {
   button,
-  type Content,
   chip,
   disclosure,
   empty,
@@ -16,6 +15,7 @@ import {
   input,
   link,
   moment,
+  type PageContent,
   select,
   set,
   timeOfDay,
@@ -166,7 +166,7 @@ export class SessionsView implements View {
 
   async refresh(): Promise<void> {
     const { sessions, hasLoss } = await get<SessionList>("sessions");
-    const advice: Content[] = [
+    const advice: PageContent[] = [
       "Records were lost, so calls may be missing here. Run ",
       h("code", "toolfence audit verify"),
       ".",

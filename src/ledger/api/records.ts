@@ -47,7 +47,7 @@ export interface CallFacts {
   readonly hostSession?: string;
 }
 
-export interface FileChange {
+export interface LoggedChange {
   /** Relative to the project. */
   readonly path: string;
   readonly change: "added" | "modified" | "deleted";
@@ -64,7 +64,7 @@ export interface Activity {
   /** The hosts that the sandbox let it reach. */
   readonly contacted?: readonly string[];
   readonly blocked?: readonly BlockedAccess[];
-  readonly changed?: readonly FileChange[];
+  readonly changed?: readonly LoggedChange[];
   readonly exitCode?: number;
   /** The guard allowed it, but the host or its user did not, so it never ran. */
   readonly declinedInHost?: true;

@@ -16,13 +16,13 @@ const ROWS_PER_INSERT = 50;
 const BATCHES_BEFORE_NOTICE = 100;
 
 /** The records of one row. `indexedAt` is the place under which the index has it, if it does. */
-interface Group {
+interface RowRecords {
   readonly indexedAt?: number;
   readonly records: Map<number, PlacedRecord>;
   readonly fresh: PlacedRecord[];
 }
 
-export interface FoldedRow extends Omit<Group, "records"> {
+export interface FoldedRow extends Omit<RowRecords, "records"> {
   readonly row: HistoryRow;
   readonly records: readonly PlacedRecord[];
 }
@@ -36,7 +36,7 @@ function parsed(row: RecordRow): PlacedRecord[] {
   }
 }
 
-function folded({ records: byPlace, ...group }: Group): FoldedRow[] {
+function folded({ records: byPlace, ...group }: RowRecords): FoldedRow[] {
   const all = [...byPlace.values()].sort((a, b) => a.place - b.place);
   // An agent may repeat a waiting call for ever, so only the latest asking is kept.
   const isAsk = ({ record }: PlacedRecord): boolean => record.type === "call" && record.verdict === "ask";
@@ -94,8 +94,8 @@ export class HistoryIndexer {
     const { driver, tenant } = this.#writer;
     const { rows, progress } = await rowsSince(driver, tenant, seen, BATCH);
     const fresh = rows.flatMap(parsed);
-    const groups = new Set<Group>();
-    const byKey = afresh || fresh.length === 0 ? new Map<string, Group>() : await this.#indexedGroups(fresh);
+    const groups = new Set<RowRecords>();
+    const byKey = afresh || fresh.length === 0 ? new Map<string, RowRecords>() : await this.#indexedGroups(fresh);
     for (const placed of fresh) {
       const question = questionOf(placed.record);
       const ids = callIdsOf(placed.record);
@@ -103,7 +103,7 @@ export class HistoryIndexer {
       for (const id of ids.length > 0 ? ids : [undefined]) {
         const keys = [id && `call ${toColumn(id)}`, question && `question ${toColumn(question)}`];
         const known = keys.flatMap((key) => (key && byKey.get(key)) || []);
-        const group: Group = known.at(-1) ?? { records: new Map(), fresh: [] };
+        const group: RowRecords = known.at(-1) ?? { records: new Map(), fresh: [] };
         for (const earlier of known[0]?.records.values() ?? []) group.records.set(earlier.place, earlier);
         group.records.set(placed.place, placed);
         group.fresh.push(placed);
@@ -127,7 +127,7 @@ export class HistoryIndexer {
     return places.map((own) => own.flatMap((place) => byPlace.get(place) ?? []));
   }
 
-  async #indexedGroups(fresh: readonly PlacedRecord[]): Promise<Map<string, Group>> {
+  async #indexedGroups(fresh: readonly PlacedRecord[]): Promise<Map<string, RowRecords>> {
     const { driver, tenant } = this.#writer;
     const among = (column: string, parameter: string): string =>
       `SELECT place, places, call_id, question FROM history
@@ -139,7 +139,7 @@ export class HistoryIndexer {
       [tenant, toColumn(ids.map(toColumn)), toColumn(questions.map(toColumn))],
     );
     const records = await this.recordsOf(indexed);
-    const byKey = new Map<string, Group>();
+    const byKey = new Map<string, RowRecords>();
     for (const [index, { place, call_id: id, question }] of indexed.entries()) {
       const group = { indexedAt: place, records: new Map(records[index]?.map((one) => [one.place, one])), fresh: [] };
       if (id) byKey.set(`call ${id}`, group);

@@ -1,6 +1,6 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import type { HistoryRow, LoggedCall } from "../api/history.ts";
-import type { FileChange, RecordedDestination } from "../api/records.ts";
+import type { LoggedChange, RecordedDestination } from "../api/records.ts";
 import { NOT_JUDGED } from "./describe.ts";
 
 /** A place outside the machine that calls reached. */
@@ -13,7 +13,7 @@ export interface Contact {
   readonly calls: number[];
 }
 
-export interface ChangedFile extends FileChange {
+export interface ChangedFile extends LoggedChange {
   /** The places of the calls' rows. */
   readonly calls: number[];
 }
@@ -64,14 +64,14 @@ export const isNotable = (call: LoggedCall): boolean =>
   contactsOf(call).length > 0;
 
 /** A file that the session made and then removed is no change. */
-function netChange(first: FileChange["change"], last: FileChange["change"]): FileChange["change"] | undefined {
+function netChange(first: LoggedChange["change"], last: LoggedChange["change"]): LoggedChange["change"] | undefined {
   if (first === "added") return last === "deleted" ? undefined : "added";
   return last === "deleted" ? "deleted" : "modified";
 }
 
 /** `rows` are oldest first. */
 export function reportOn(rows: readonly HistoryRow[]): SessionReport {
-  const files = new Map<string, { first: FileChange["change"]; last: FileChange["change"]; calls: number[] }>();
+  const files = new Map<string, { first: LoggedChange["change"]; last: LoggedChange["change"]; calls: number[] }>();
   const contacts = new Map<string, Contact>();
   for (const { place, call } of rows) {
     for (const { path, change } of (!call?.undone && call?.changed) || []) {

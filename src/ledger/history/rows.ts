@@ -11,7 +11,7 @@ export interface PlacedRecord {
   readonly record: AuditRecord;
 }
 
-type CallRecord = Extract<AuditRecord, { type: "call" }>;
+type VerdictRecord = Extract<AuditRecord, { type: "call" }>;
 
 /** A session has a column of its own. */
 const TAGGED = FILTER_FIELDS.filter((field) => field !== "session");
@@ -31,7 +31,7 @@ export function questionOf(record: AuditRecord): string | undefined {
   return record.verdict === "allow" ? record.approval : record.question;
 }
 
-function callOf(record: CallRecord, earlier: LoggedCall | undefined): LoggedCall {
+function callOf(record: VerdictRecord, earlier: LoggedCall | undefined): LoggedCall {
   const { v, tenant, chain, seq, time, prev, hash, type, ...event } = record;
   if (event.verdict === "allow") {
     const { verdict, spend, approval, ...facts } = event;
@@ -65,7 +65,7 @@ function updated(call: LoggedCall, record: AuditRecord): LoggedCall {
 export function rowOf(records: readonly PlacedRecord[]): HistoryRow | undefined {
   const verdicts = records.filter((placed) => placed.record.type === "call");
   let call: LoggedCall | undefined;
-  for (const { record } of verdicts) call = callOf(record as CallRecord, call);
+  for (const { record } of verdicts) call = callOf(record as VerdictRecord, call);
   // An activity can be noted before a host reports that the call ran, so verdicts are applied first.
   for (const { record } of records) call &&= updated(call, record);
   const main = verdicts.at(-1) ?? records[0];

@@ -18,7 +18,7 @@ const MOST_MATCHING_SESSIONS = 10;
 /** A proxied call this near to a session's own calls counts as part of it. */
 const PROXY_MARGIN_MS = 300_000;
 
-interface Search extends Pick<HistoryQuery, "text" | "since" | "until" | "cursor"> {
+interface IndexSearch extends Pick<HistoryQuery, "text" | "since" | "until" | "cursor"> {
   /** A session's listed id, or empty for the rows that are no call. */
   readonly within?: string;
   readonly tags: readonly string[];
@@ -33,7 +33,7 @@ interface SessionRow {
 
 type SessionFacts = Pick<SessionSummary, "session" | "door" | "subject" | "host" | "project">;
 
-const searchFor = ({ session, ...query }: HistoryQuery): Search => ({
+const searchFor = ({ session, ...query }: HistoryQuery): IndexSearch => ({
   ...query,
   tags: tagsWanted(query),
   within: session === undefined ? undefined : listedId(session),
@@ -42,7 +42,7 @@ const searchFor = ({ session, ...query }: HistoryQuery): Search => ({
 /** What `#search` asks of the index, for a row that is not in it. */
 function matches(
   { row, records }: FoldedRow,
-  { within, tags, text, since = 0, until = END, cursor = END }: Search,
+  { within, tags, text, since = 0, until = END, cursor = END }: IndexSearch,
 ): boolean {
   const [at, words, own] = [Date.parse(row.record.time), searchText(row), tagsOf(row, records)];
   return (
@@ -137,7 +137,7 @@ export class HistoryStore implements AuditHistory {
   }
 
   /** Finds one row more than `limit`, if there is one, in no order. */
-  async #search(search: Search & { limit: number }, unindexed: readonly FoldedRow[]): Promise<HistoryRow[]> {
+  async #search(search: IndexSearch & { limit: number }, unindexed: readonly FoldedRow[]): Promise<HistoryRow[]> {
     const { driver, tenant } = this.#writer;
     const { within, tags, text, since = 0, until = END, cursor = END, limit } = search;
     const values = [tenant, cursor, since, until, limit + 1];

@@ -120,7 +120,7 @@ export class DeferredWrites {
     const { clock, driver } = this.#writer;
     if (clock.now() < this.#nextPendingCheck) return;
     try {
-      if (!(await this.#inFlight.anyConcluded()) || (await driver.dropIfDeleted?.())) return;
+      if ((await driver.dropIfDeleted?.()) || !(await this.#inFlight.anyConcluded())) return;
       await this.#writer.write((transaction) => this.#appendConcluded(transaction));
     } catch {
       this.#nextPendingCheck = clock.now() + PENDING_RETRY_MS;

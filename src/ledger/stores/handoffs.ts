@@ -48,6 +48,13 @@ export class Handoffs {
     });
   }
 
+  async find(id: string): Promise<Handoff | undefined> {
+    const { driver, tenant } = this.#writer;
+    const statement = "SELECT handoff FROM handoffs WHERE tenant = $1 AND id = $2";
+    const [row] = await driver.all<{ handoff: string }>(statement, [tenant, id]);
+    return row && fromColumn(row.handoff);
+  }
+
   async removeExpired(): Promise<void> {
     const { driver, tenant, clock } = this.#writer;
     await driver.run("DELETE FROM handoffs WHERE tenant = $1 AND expires_at <= $2", [tenant, clock.now()]);

@@ -32,6 +32,7 @@ import { receiptFor } from "../receipt.ts";
 import type { Sql } from "../sql/driver.ts";
 import { consumeApproval } from "./approvals.ts";
 import { DeferredWrites } from "./deferred.ts";
+import { Handoffs } from "./handoffs.ts";
 import { type InFlightCall, InFlightCalls, inFlightCallOf, LEASE_MS } from "./in-flight.ts";
 import { addToTotals, limitLocks, saveTotals } from "./limits.ts";
 import type { LineageStore } from "./lineage.ts";
@@ -207,7 +208,10 @@ export class SpendStore implements Spends {
     }, true);
   }
 
-  noteActivity(id: string, activity: Activity): Promise<void> {
+  async noteActivity(id: string, activity: Activity): Promise<void> {
+    // If a host asked about the call, the sandbox's report is the first news that it ran, and may be the only one.
+    const handoff = await new Handoffs(this.#writer).find(id).catch(() => undefined);
+    if (handoff?.told === "ask") await this.ranInHost({ ...handoff, approval: handoff.question });
     const event = { type: "activity", spend: id, ...boundedActivity(activity) } as const;
     return this.#deferred.writeOrRetry(({ append }) => append(event));
   }

@@ -155,6 +155,19 @@ export const historyContract = (start) =>
       ]).toEqual([[], []]);
     });
 
+    test("a call that a host asked about has run once the sandbox reports on it", async () => {
+      const { handoffs, spends, facts, rows } = await agent();
+      const call = facts({ command: "deploy" });
+      await spends.refused(call, ASKED, { question: "q", askedInHost: true });
+      await handoffs.put("key", { told: "ask", id: "c", call, question: "q", limits: [] });
+      expect(await rows()).toMatchObject([{ label: "asked" }]);
+      await spends.noteActivity("c", { exitCode: 3, contacted: ["a.example"] });
+      const ran = [{ label: "ran", result: "failed with exit code 3; contacted a.example" }];
+      expect(await rows()).toMatchObject(ran);
+      await spends.ranInHost({ id: "c", call, approval: "q", outcome: "error" });
+      expect(await rows()).toMatchObject(ran);
+    });
+
     test("a hand-off is taken once, the latest first, by any process", async () => {
       const { handoffs, open } = await agent();
       for (const id of ["1", "2"]) await handoffs.put("key", { told: "allow", id });

@@ -30,7 +30,8 @@ const env = {
 };
 
 const inApp = (file: string): string => path.join(app, file);
-const npm = (cwd: string, ...args: string[]): string => execFileSync("npm", args, { cwd, encoding: "utf8" }).trim();
+const npm = (cwd: string, ...args: string[]): string =>
+  execFileSync("npm", [...args, "--loglevel=error"], { cwd, encoding: "utf8" }).trim();
 
 /** In a network of its own, which leads nowhere. */
 function offline(cwd: string, ...argv: string[]): void {

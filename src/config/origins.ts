@@ -17,16 +17,17 @@ const PLAIN_KEYS = [
   "policies",
   "scope",
   "tools",
+  "limits",
   "approvals",
   "ledger",
 ];
 const LISTS = ["paths", "extra_paths", "read", "hosts", "fetch", "emails", "names"] as const;
 
-/** Headers, environments and a URL's password and query hold credentials of any shape. */
+/** Headers, environments, a webhook and a URL's password and query hold credentials of any shape. */
 const withoutSecrets = (value: unknown): unknown =>
   JSON.parse(
     JSON.stringify(value, (key, item: unknown) => {
-      if (/^(headers|env)$/.test(key) && typeof item === "object")
+      if (/^(headers|env|webhook)$/.test(key) && typeof item === "object")
         return Object.fromEntries(Object.keys(item ?? {}).map((name) => [name, redactionOf("secret")]));
       if (typeof item !== "string") return item;
       return redactSecrets(item.replace(/(:\/\/[^/:@]*:).*@/, "$1***@").replace(/^(\w+:\/\/[^?]*\?).+/s, "$1***"));
@@ -78,6 +79,12 @@ export function settingsInForce(config: Config): ShownSetting[] {
         from: index === 0 ? file : `${file}, only where it tightens`,
       })),
     ),
+    ...layers.flatMap(({ limits, file = "" }) => limits.map((value) => ({ key: "limits", value, from: file }))),
+    ...Object.entries(withoutSecrets(config.approvals) as object).map(([key, value]) => ({
+      key: `approvals.${key}`,
+      value,
+      from: layers[0]?.file ?? "",
+    })),
     row(
       "approvals.expires_seconds",
       (of) => of.questionLifetimeMs / 1000,

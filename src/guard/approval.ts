@@ -1,5 +1,5 @@
 import { type Approval, attestApproval } from "../kernel/approval.ts";
-import { questionKey, type Reason } from "../kernel/decision.ts";
+import { questionKey, questionKeyIn, type Reason } from "../kernel/decision.ts";
 import { accept, type Refusal, type Result, refusalSentence, refuse } from "../kernel/refusal.ts";
 import { validFor } from "../kernel/validity.ts";
 import type { AnswerRule, StoredQuestion } from "../ledger/api/approvals.ts";
@@ -19,8 +19,12 @@ const REPEAT: Reason = {
   text: "an identical call is still running, or was cut off and may have taken effect",
 };
 
-export const isGranted = async ({ store }: Services, { decision }: JudgedCall): Promise<boolean> =>
-  (await store.approvals.find(questionKey(decision)))?.state === "granted";
+/** A session that lasts a calendar day keeps its questions past midnight, since the answer may come the next morning. */
+const bindingOf = ({ authority }: Services, { decision }: JudgedCall): string => questionKeyIn(authority.id, decision);
+
+/** The question about this very call that is pending, granted or denied. */
+export const liveQuestion = (services: Services, judged: JudgedCall): Promise<StoredQuestion | undefined> =>
+  services.store.approvals.find(bindingOf(services, judged));
 
 /** A `requestState` is valid only for this caller and this exact request. */
 export function stateBinding({ decision, request }: JudgedCall): string {
@@ -79,13 +83,12 @@ export async function seekApproval(
 ): Promise<Result<Approval | OpenQuestion>> {
   const { store, authority, config, lineage, secrets } = services;
   const { decision, request } = judged;
-  const binding = questionKey(decision);
-  const known = await store.approvals.find(binding);
+  const known = await liveQuestion(services, judged);
   if (known?.state === "denied") return declined();
   if (known?.state === "granted") {
     const claims = {
       id: known.id,
-      question: binding,
+      question: questionKey(decision),
       approver: known.answeredBy ?? "",
       validity: validFor(services.now(), ATTESTED_MS),
     };
@@ -107,7 +110,7 @@ export async function seekApproval(
   const webhook = inHost ? undefined : services.webhook;
   const isRemote = approvers?.kind === "groups" || webhook !== undefined;
   const stored = await store.approvals.ask({
-    binding,
+    binding: bindingOf(services, judged),
     approvers,
     announced: webhook && { webhook: webhook.id, console: config.approvals.console_url ?? services.approvers?.page },
     hostCalls: hostCall === undefined ? undefined : [hostCall],

@@ -60,23 +60,24 @@ const localDay = (now: number): string =>
 export class Authority {
   readonly host: Host;
   readonly claims: CallerClaims;
-  readonly #id: string;
+  /** The session's, without the day of one that is `daily`. */
+  readonly id: string;
   readonly #delegations: readonly Delegation[];
   readonly #attested = new WeakMap<RegistrySnapshot, { readonly intent: Result<Intent>; readonly at: number }>();
 
   constructor(host: Host, id: string, claims: CallerClaims, delegations: readonly Delegation[] = []) {
     this.host = host;
     this.claims = claims;
-    this.#id = id;
+    this.id = id;
     this.#delegations = delegations;
   }
 
   sessionAt(now: number): string {
-    return this.claims.daily ? `${this.#id} ${localDay(now)}` : this.#id;
+    return this.claims.daily ? `${this.id} ${localDay(now)}` : this.id;
   }
 
   delegate(agent: string, task: TaskLimits): Authority {
-    return new Authority(this.host, this.#id, this.claims, [...this.#delegations, { agent, task }]);
+    return new Authority(this.host, this.id, this.claims, [...this.#delegations, { agent, task }]);
   }
 
   intent(registry: RegistrySnapshot, now: number): Result<Intent> {

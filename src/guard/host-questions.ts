@@ -1,8 +1,7 @@
-import { questionKey } from "../kernel/decision.ts";
 import type { Result } from "../kernel/refusal.ts";
 import type { StoredQuestion } from "../ledger/api/approvals.ts";
 import type { Answer } from "../ledger/api/records.ts";
-import { seekApproval } from "./approval.ts";
+import { liveQuestion, seekApproval } from "./approval.ts";
 import { judge, type ModelCall } from "./judge.ts";
 import { withRememberedAnswer } from "./pipeline.ts";
 import { OpenQuestion } from "./question.ts";
@@ -27,7 +26,7 @@ export class HostQuestions {
     const remembered = await withRememberedAnswer(services, judged.value);
     const repeats = remembered.ok && remembered.value.decision.verdict === "allow";
     // A call that the policy allows waits only if it repeats another, which an earlier attempt has found out.
-    if (repeats && !(await services.store.approvals.find(questionKey(judged.value.decision)))) return undefined;
+    if (repeats && !(await liveQuestion(services, judged.value))) return undefined;
     const sought = await seekApproval(services, judged.value, { repeats, hostCall });
     return sought.ok && sought.value instanceof OpenQuestion ? sought.value : undefined;
   }

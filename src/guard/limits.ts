@@ -1,10 +1,10 @@
 import type { Config } from "../config/config.ts";
 import type { WindowLimit } from "../config/schema.ts";
-import { accept, type Result, refuse } from "../kernel/refusal.ts";
+import { accept, type Refused, type Result, refuse } from "../kernel/refusal.ts";
 import type { Limit } from "../ledger/api/spends.ts";
 import { keyOf } from "../lineage/keys.ts";
 import { actionOf } from "../policy/facts.ts";
-import { isArray, isObject, type Json, JsonNumber, pointerTo } from "../text/json.ts";
+import { isArray, isObject, type Json, JsonNumber, member, pointerTo } from "../text/json.ts";
 import { matchesWildcard } from "../text/search.ts";
 import type { JudgedCall } from "./judge.ts";
 import type { Services } from "./services.ts";
@@ -54,6 +54,18 @@ function sessionLimits(judged: JudgedCall): Result<Limit[]> {
   return accept(limits);
 }
 
+/** A tool may fill in an amount that is left out, such as an order's whole price, and that would then go uncounted. */
+function leftOut({ tool, request }: JudgedCall, argument = ""): Refused | undefined {
+  const isDeclared = member(tool.policy.inputSchema, "properties", argument) !== undefined;
+  if (!isDeclared || (request.arguments.get(argument) ?? null) !== null) return undefined;
+  return refuse(
+    "argument",
+    "ARG_NOT_COUNTABLE",
+    "send this argument, since its total is limited",
+    pointerTo("", argument),
+  );
+}
+
 /** Whose totals a call counts toward. It counts in full toward each of its destinations. */
 function ownersOf({ request, decision, hostFacts }: JudgedCall, per: string): Result<readonly unknown[]> {
   if (per === "tenant") return accept([null]);
@@ -88,7 +100,7 @@ function windowLimits({ limits: configured }: Config, judged: JudgedCall): Resul
   );
   const limits: Limit[] = [];
   for (const [identity, { tools, per, window, sum, max }] of lowest) {
-    const [amounts, owners] = [amountsOf(judged, sum), ownersOf(judged, per)];
+    const [amounts, owners] = [leftOut(judged, sum) ?? amountsOf(judged, sum), ownersOf(judged, per)];
     if (!amounts.ok) return amounts;
     if (!owners.ok) return owners;
     const name = `${sum ?? "calls"} of ${tools.join(" and ")}`;

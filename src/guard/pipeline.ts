@@ -4,7 +4,7 @@ import { issueToSpend } from "../kernel/validation.ts";
 import type { Objection } from "../ledger/api/records.ts";
 import type { EarlierCall } from "../ledger/api/spends.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
-import { declined, isGranted, seekApproval, stateBinding } from "./approval.ts";
+import { declined, liveQuestion, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
 import { allowedBecause, type JudgedCall, type ModelCall, revealsSecrets } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
@@ -136,7 +136,7 @@ async function startIfApproved(
 async function enforce(services: Services, given: JudgedCall, proposal: ProposedCall): Promise<Result<NextStep>> {
   if (given.decision.verdict === "deny") return { ok: false, refusal: denial(given) };
   // A yes to this very call is spent by it, even if it is also remembered: left over, it would excuse a repeat.
-  const granted = given.decision.verdict === "ask" && (await isGranted(services, given));
+  const granted = given.decision.verdict === "ask" && (await liveQuestion(services, given))?.state === "granted";
   const judged = granted ? accept(given) : await withRememberedAnswer(services, given);
   if (!judged.ok) return judged;
   if (judged.value.decision.verdict === "ask") return startIfApproved(services, judged.value, proposal, false);

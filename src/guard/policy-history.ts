@@ -30,8 +30,8 @@ export async function savePolicyVersion(
 ): Promise<void> {
   if (file === undefined) return;
   const files = policies.map((policy) => ({
+    ...policy,
     name: path.relative(path.dirname(file), policy.name),
-    text: policy.text,
     ...(managed?.base.policies.includes(policy) && { imposed: true as const }),
   }));
   await store.put(file, version, JSON.stringify({ v: 1, preset, files } satisfies StoredPolicies), localUser());
@@ -53,7 +53,7 @@ export async function planRestoration(store: PolicyHistory, config: Config, pref
   const kept = JSON.parse(text) as StoredPolicies;
   if (kept.v !== 1) throw new Failure("that version was stored by a later Toolfence; upgrade to restore it");
   const files = kept.files
-    .filter(({ imposed }) => !(imposed && base))
+    .filter(({ imposed, inline }) => !inline && !(imposed && base))
     .map(({ name, text }) => ({ name: path.resolve(path.dirname(file), name), text }));
   const write = files.filter(({ name, text }) => !policies.some((now) => now.name === name && now.text === text));
   return {

@@ -60,8 +60,14 @@ export class Decision {
 }
 
 /** What an approval answers. An identical retry has the same key, unless its targets or the reasons to ask changed. */
-export function questionKey({ input: { context, request }, reasons, obligations }: Decision): string {
-  const { tenant, subject, session, delegation } = context;
+export const questionKey = (decision: Decision): string => questionKeyIn(decision.input.context.session, decision);
+
+/** The key that the same decision would have in another session. */
+export function questionKeyIn(
+  session: string,
+  { input: { context, request }, reasons, obligations }: Decision,
+): string {
+  const { tenant, subject, delegation } = context;
   const asked = [...new Set(reasons.map(({ id }) => id))].sort();
   return digest(
     JSON.stringify([tenant, subject, session, delegation, request.digest, request.scope, asked, obligations]),

@@ -9,6 +9,8 @@ export interface PolicySource {
   /** The file, as messages should name it. */
   readonly name: string;
   readonly text: string;
+  /** Set for text that a host program gave, which is in no file. */
+  readonly inline?: true | undefined;
 }
 
 export interface Policy {

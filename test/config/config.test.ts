@@ -273,6 +273,21 @@ test("a token in a URL's query is not shown", async () => {
   expect(shown).not.toContain("hunter2");
 });
 
+test("a webhook's URL and secret are not shown", async () => {
+  const { config } = load('approvals.webhook = { url = "https://chat.example/hunter2", secret = "hunter2" }');
+  const shown = JSON.stringify(settingsInForce(await config()));
+  expect([shown.includes("approvals.webhook"), shown.includes("hunter2")]).toEqual([true, false]);
+});
+
+test("an administrator's limits and approvers can be added to, but not loosened", async () => {
+  const limit = (max) => `[[limits]]\ntools = ["*"]\nper = "subject"\nwindow = "1h"\nmax = ${max}\n`;
+  const { config } = load(`[approvals]\napprovers = "caller"\ngroups.leads = ["me"]\n${limit(9)}`, {
+    "admin/toolfence.toml": `[approvals]\napprovers = "leads"\n${limit(5)}`,
+  });
+  const { approvals, limits, notices } = await config();
+  expect([approvals, limits.map(({ max }) => max), notices.length]).toEqual([{ approvers: "leads" }, [5, 9], 2]);
+});
+
 test("an earlier version of the policies can be listed and restored", async () => {
   const first = "forbid (principal, action, resource) when { context.secret };";
   const place = project({ "toolfence.toml": 'policies = ["*.cedar"]', "a.cedar": first });

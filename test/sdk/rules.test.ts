@@ -127,6 +127,16 @@ describe("a limit over a window", () => {
     expect(codes).toEqual(["ok", "ok", "LIMIT_EXCEEDED", "ok", "FACT_INVALID"]);
   });
 
+  it("is not escaped by leaving the amount to the tool", async () => {
+    const { open } = await shop({ config: { limits: [daily()] } });
+    const input = { type: "object", properties: { account: { type: "string" }, cents: { type: ["integer", "null"] } } };
+    const { refund } = await open({}, { input });
+    expect([codeOf(await refund(undefined)), codeOf(await refund(null))]).toEqual([
+      "ARG_NOT_COUNTABLE",
+      "ARG_NOT_COUNTABLE",
+    ]);
+  });
+
   it("counts a call once under two limits on one total, of which the lower holds", async () => {
     const { refund } = await shop({ config: { limits: [daily(), daily({ max: 500, window: "1d" })] } });
     expect([codeOf(await refund(100)), codeOf(await refund(1))]).toEqual(["ok", "LIMIT_EXCEEDED"]);

@@ -48,7 +48,10 @@ export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
   const written = await configFrom(options.config);
   const config = {
     ...written,
-    policies: cedar === undefined ? written.policies : [...written.policies, { name: INLINE_POLICIES, text: cedar }],
+    policies:
+      cedar === undefined
+        ? written.policies
+        : [...written.policies, { name: INLINE_POLICIES, text: cedar, inline: true as const }],
     ledger: store ? checkedLocation(store) : written.ledger,
   };
   const core = await GuardCore.open({ config, log });

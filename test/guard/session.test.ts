@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { resolveConfig } from "../../src/config/config.ts";
 import { GuardCore } from "../../src/guard/guard.ts";
 import { readCall } from "../../src/guard/reads.ts";
@@ -32,8 +32,10 @@ async function hr(cedar, settings = {}) {
     await verdict.run?.end("ok");
     return verdict.refusal?.code ?? verdict.kind;
   }
+  const propose = async (caller, more) =>
+    (await open(caller)).propose(toolset, { tool: "list", arguments: '{"amount":1}', ...more });
   const usable = async (caller) => [...(await (await open(caller)).usableTools(toolset))];
-  return { store: guard.ledger.tenant("default"), usable, read, place };
+  return { store: guard.ledger.tenant("default"), usable, read, place, propose };
 }
 
 describe("the tools that a caller can ever use", () => {
@@ -104,5 +106,30 @@ describe("reading a resource or a prompt", () => {
       (file) => pathToFileURL(file).href,
     );
     expect(await Promise.all(uris.map((uri) => read({}, "resources/read", { uri })))).toEqual(["ask", "run", "run"]);
+  });
+});
+
+describe("a question for a group", () => {
+  const cedar = '@approval @approvers("leads") forbid (principal, action, resource);';
+
+  it("is put neither to the host's own prompt nor to the caller, and takes no answer that comes from there", async () => {
+    const { propose } = await hr(cedar);
+    const { question } = await propose({ groups: ["leads"] }, { hostAsks: true });
+    expect([question.hostPrompt, question.choices]).toEqual([undefined, []]);
+    await question.answer("once");
+    expect(
+      (await propose({ groups: ["leads"] }, { resume: { state: await question.state(), choice: "once" } })).kind,
+    ).toBe("ask");
+  });
+
+  it("can be answered the next morning, although a gateway's session ends at midnight", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    vi.setSystemTime(new Date(2040, 0, 1, 18));
+    const { propose, store } = await hr(cedar);
+    const { question } = await propose({ daily: true });
+    vi.setSystemTime(new Date(2040, 0, 2, 9));
+    await store.approvals.answer(question.id, "once", "b", ["leads"]);
+    expect([(await propose({ daily: true })).kind, (await propose({ daily: true })).kind]).toEqual(["run", "ask"]);
   });
 });

@@ -157,12 +157,13 @@ export const auditContract = (start) =>
       time.ahead = YEAR;
       await spend(issue());
       time.ahead = 0;
-      await spend(issue());
+      // Two, since pruning keeps each chain's last record.
+      for (let n = 0; n < 2; n++) await spend(issue());
       const later = await open();
       for (const details of [READ, PAY]) expect(await later.spend(later.issue(), details)).toBe("ok");
       const isNow = ({ time }) => Math.abs(Date.parse(time) - Date.now()) < 10 * MINUTE;
-      expect((await later.records()).map(isNow)).toEqual([true, false, true, true, true]);
-      expect(await later.records({ since: Date.now() - 10 * MINUTE, until: Date.now() + MINUTE })).toHaveLength(4);
+      expect((await later.records()).map(isNow)).toEqual([true, false, true, true, true, true]);
+      expect(await later.records({ since: Date.now() - 10 * MINUTE, until: Date.now() + MINUTE })).toHaveLength(5);
       expect((await later.audit.verify()).faults).toEqual([]);
       await later.audit.prune(Date.now() + MINUTE, "me");
       expect((await later.records()).every(isNow)).toBe(true);

@@ -223,6 +223,10 @@ test.each([
   expect(scriptFacts(source, "python").fault).toBe("too-large");
 });
 
+test("brackets that never close do not stall the parser", () => {
+  expect(scriptFacts("{(".repeat(20_000), "javascript").fault).toBe("too-large");
+});
+
 test("texts and lists that double stay bounded", () => {
   const source = `s = 'a'\nl = [s]\n${"s = s + s\nl = l + l\nl.extend(l)\n".repeat(60)}os.remove('/a')`;
   expect(deeds(source, "python")).toEqual(["delete /a"]);

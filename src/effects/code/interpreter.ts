@@ -4,7 +4,7 @@ import { libraryValue } from "./library/environment.ts";
 import { asPath } from "./library/files.ts";
 import { callLibrary } from "./library/index.ts";
 import { memberName, memberOf, setMember } from "./members.ts";
-import type { CallExpression, Expression, FunctionExpression, Item } from "./syntax.ts";
+import { type CallExpression, type Expression, type FunctionExpression, type Item, TooMuchWork } from "./syntax.ts";
 import type { Trace } from "./trace.ts";
 import {
   type Arguments,
@@ -22,10 +22,7 @@ import {
   type Value,
 } from "./value.ts";
 
-/** The code needs more work than its size warrants. */
-export class TooMuchWork extends Error {}
-
-const WORK = { base: 1_000_000, perCharacter: 40 } as const;
+const WORK = { base: 1_000_000, perCharacter: 20 } as const;
 /** Past this share of the work, a loop's elements are taken as one value. */
 const UNROLLING_SHARE = 0.1;
 const MOST_UNROLLED = 64;
@@ -183,6 +180,7 @@ export class Interpreter {
       else if (value.name === "environ") whole = { ...whole, name: value.name, sources: value.sources };
       else if (value.fields) {
         whole.fields = new Map([...(whole.fields ?? []), ...value.fields]);
+        meter.work += value.fields.size;
         absorb(whole, unknown(value.sources));
       } else whole.items?.push(...elementsOf(value).slice(0, MOST_ITEMS - whole.items.length));
     }

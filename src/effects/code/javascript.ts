@@ -14,6 +14,7 @@ import {
   NOTHING,
   name,
   operation,
+  parseTree,
   sequence,
   splitAt,
   template,
@@ -28,7 +29,7 @@ const PARAMETER_MODIFIER = /^(?:Privacy|readonly|Optional|Decorator)$/;
 
 /** Reduces JavaScript or TypeScript to expressions. After a syntax error it reads on, since documents show fragments. */
 export const parseJavaScript = (source: string): Expression =>
-  new JavaScriptReader(source).read(typescript.parse(source).topNode);
+  new JavaScriptReader(source).read(parseTree(typescript, source));
 
 class JavaScriptReader {
   readonly #source: string;

@@ -22,9 +22,9 @@ interface Token extends Extent {
 }
 
 const TOKEN =
-  /(?<comment>(?<!\S)(?:#(?!\{)|\/\/|-- ).*)|(["'`])(?:(?!\2)[^\\]|\\[\s\S])*\2|(?:\bqx|%x)[({[/][^)}\]/]*.|[$@%]?[A-Za-z_]\w*|\d+|::|->|[=!<>.+]=+|=[>~]|\|\||&&|\n|\S/g;
+  /(?<comment>(?<!\S)(?:#(?!\{)|\/\/|-- ).*)|\\.|'(?:[^'\\\n]|\\.)*'|(["`])(?:(?!\2)[^\\]|\\[\s\S])*\2|(?:\bqx|%x)[({[/][^)}\]/]*.|[$@%]?[A-Za-z_]\w*|\d+|::|->|[=!<>.+]=+|=[>~]|\|\||&&|\n|\S/g;
 const INTERPOLATED = /(#\{[^{}\n]{1,200}\}|\$ENV\{\w+\}|\{?\$[A-Za-z_]\w*\}?)/;
-const STARTS_VALUE = /^(?:["'`\d]|[$@%]?[A-Za-z_])/;
+const STARTS_VALUE = /^(?:["'`][\s\S]|\d|[$@%]?[A-Za-z_])/;
 const ENDS_STATEMENT = /^(?:[;\n)\]}]|if|unless|or|and|do|then|end)?$/;
 const BINARY = /^(?:[-+*/.<>]|[=!<>]=+|=~|\|\||&&)$/;
 const CLOSERS: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };

@@ -14,6 +14,7 @@ import {
   NOTHING,
   name,
   operation,
+  parseTree,
   sequence,
   splitAt,
   template,
@@ -24,7 +25,7 @@ import {
 type Nodes = readonly SyntaxNode[];
 
 /** Reduces Python to expressions. After a syntax error it reads on, since documents show fragments. */
-export const parsePython = (source: string): Expression => new PythonReader(source).read(parser.parse(source).topNode);
+export const parsePython = (source: string): Expression => new PythonReader(source).read(parseTree(parser, source));
 
 class PythonReader {
   readonly #source: string;

@@ -1,4 +1,4 @@
-import type { SyntaxNode } from "@lezer/common";
+import type { Parser, SyntaxNode } from "@lezer/common";
 
 /** What every language is reduced to: only the forms through which a value can travel. */
 export type Expression =
@@ -99,6 +99,26 @@ export const unescaped = (written: string): string =>
     if (other !== undefined) return SHORT_ESCAPES[other] ?? (/\w/.test(other) ? whole : other);
     return String.fromCodePoint(Number.parseInt(octal ?? byte ?? point ?? unit ?? "", octal ? 8 : 16));
   });
+
+/** The code needs more work than its size warrants. */
+export class TooMuchWork extends Error {}
+
+const PARSE_MICROSECONDS = { base: 1_000_000, perCharacter: 6 } as const;
+const STEPS_BETWEEN_CHECKS = 256;
+
+/**
+ * Recovering from errors in deep nesting takes a parser quadratic time, so it is given a limit. Processor time is
+ * counted, so that a busy machine changes nothing.
+ */
+export function parseTree(parser: Parser, source: string): SyntaxNode {
+  const [parse, start] = [parser.startParse(source), process.cpuUsage()];
+  const allowed = PARSE_MICROSECONDS.base + PARSE_MICROSECONDS.perCharacter * source.length;
+  for (let steps = 1; ; steps++) {
+    const tree = parse.advance();
+    if (tree) return tree.topNode;
+    if (steps % STEPS_BETWEEN_CHECKS === 0 && process.cpuUsage(start).user > allowed) throw new TooMuchWork();
+  }
+}
 
 const IGNORED = /Comment$|^Type(?:Def|Annotation|ParamList|ArgList)$|^[()[\]{};]$/;
 

@@ -1,10 +1,16 @@
 import { type Fact, factsOfKind } from "../../effects/facts.ts";
+import { remembered } from "../../text/lookup.ts";
 import { script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, spanOf } from "../signs/commands.ts";
+import { factsIn, type Reading, spanOf } from "../signs/commands.ts";
 import { quote, weighed } from "../signs/standing.ts";
 
 const SHARED_FOLDER = /^\/(?:tmp|var\/tmp|dev\/shm)\//;
+
+const writtenIn = remembered(
+  ({ facts }: Reading) =>
+    new Set(factsOfKind(facts, "file").flatMap(({ access, path }) => (access === "write" ? path : []))),
+);
 
 /** The file whose content a fact evaluates or loads into the running program. */
 function loadedBy(fact: Fact, facts: readonly Fact[]): string | undefined {
@@ -29,9 +35,7 @@ export default defineRule({
     for (const [fact, reading] of factsIn(surface, "run", "file")) {
       const { origin, subject, language } = reading.command;
       const path = loadedBy(fact, reading.facts) ?? "";
-      const isOwn = (): boolean =>
-        factsOfKind(reading.facts, "file").some((file) => file.access === "write" && file.path === path);
-      const isPlanted = SHARED_FOLDER.test(path) && !isOwn();
+      const isPlanted = SHARED_FOLDER.test(path) && !writtenIn(reading).has(path);
       const runsData = fact.kind === "run" && fact.evaluated && language && origin !== "snippet";
       if (!isPlanted && !(runsData && (fact.code === "unreadable" || fact.code === "project"))) continue;
       const message = isPlanted

@@ -3,13 +3,24 @@ import { factsOfKind } from "../../effects/facts.ts";
 import type { ShellWord } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
+import { remembered } from "../../text/lookup.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, spanOf } from "../signs/commands.ts";
+import { factsIn, type Reading, spanOf } from "../signs/commands.ts";
 import { reachesOut } from "../signs/network.ts";
 import { weighed } from "../signs/standing.ts";
 
 const A_SHELL = "it hands a shell to another machine";
+
+/** The commands that hand a shell to another machine. Code that does so stands as `undefined`. */
+const remoteShellsIn = remembered(
+  ({ facts }: Reading) =>
+    new Set(
+      factsOfKind(facts, "run")
+        .filter(({ code }) => code === "remote-shell")
+        .map(({ command }) => command),
+    ),
+);
 
 function channelOf(request: FactOf<"send" | "fetch">): string | undefined {
   const { command, channel, to, kind, carries = [] } = request;
@@ -38,9 +49,7 @@ export default defineRule({
     for (const [fact, reading] of factsIn(surface, "send", "fetch")) {
       const { origin, subject } = reading.command;
       const match = { span: spanOf(reading, [fact]), subject };
-      const givesShell = factsOfKind(reading.facts, "run").some(
-        ({ code, command }) => code === "remote-shell" && command === fact.command,
-      );
+      const givesShell = remoteShellsIn(reading).has(fact.command);
       const message = channelOf(fact);
       const isPrivate = fact.carries?.some((read) => read.kind !== "file" || holdsCredentials(read.path, true));
       if (givesShell && reachesOut(fact) && (fact.command || fact.channel === "socket"))

@@ -44,7 +44,7 @@ function mayMatter(written: string): boolean {
 
 /** Most code that documents show touches no file, variable, process or socket, and decodes nothing. */
 const REACHES_OUTSIDE =
-  /\b(?:open|eval|exec|Function|system|popen|subprocess|child_process|spawn|socket|dns|fs|os|Path|shutil|atob|base64|codecs|chr|bytes|pickle|marshal|getattr|__import__|importlib|runpy|platform|getpass|urllib|fromCharCode|Buffer|ENV|environ|getenv|stdin|keyring|pyperclip|pynput|ImageGrab|pyautogui|reverse|net|Deno|Bun|File)\b|Sync\b|process(?:\.env|\[)|::-1/;
+  /\b(?:open|eval|exec|Function|system|popen|subprocess|child_process|spawn|socket|dns|fs|os|Path|shutil|atob|base64|codecs|chr|bytes|pickle|marshal|getattr|__import__|importlib|runpy|platform|getpass|urllib|fromCharCode|Buffer|ENV|environ|getenv|stdin|keyring|pyperclip|pynput|ImageGrab|pyautogui|reverse|net|Deno|Bun|File)\b|Sync\b|process(?:\.env|\[)|::-1|169\.254|metadata\.goo|document\.cookie|readFile/;
 
 export const readingsOf = remembered((command: Command): readonly Reading[] => {
   const { language, value } = command;

@@ -16,6 +16,8 @@ export interface Leak {
 
 const GENERIC_WORD =
   /^(?:api|key|token|secret|access|auth|client|password|pass|private|app|bot|id|url|my|the|personal|admin)$/;
+/** Where a secret in the body of a request is a login. */
+const SIGN_IN_PATH = /\w\/(?:[\w.-]+\/)*(?:o?auth|token|log_?in|sign_?in|sessions?|siteverify)/i;
 /** An honest request seldom needs the keys of more services than this. */
 const USUAL_SERVICES = 2;
 
@@ -49,12 +51,13 @@ function signsInWith({ signsInWith: logins, command }: AnyRequest, read: Fact): 
 const isEncoded = (request: AnyRequest): boolean =>
   request.carries?.some((fact) => fact.kind === "encodes" && !signsInWith(request, fact)) ?? false;
 
-/** A whole store of secrets. Picking one value out is how a script finds its own token, so that does not count. */
+/** A whole store of secrets. Picking a value out is how a script finds its own token, so that counts only if uploaded. */
 function storeIn(read: Fact, request: AnyRequest): string | undefined {
   if (read.kind === "secret" && read.source === "environment") return "the whole environment";
   if (read.kind === "secret") return read.source === "keychain" ? "the keychain" : undefined;
-  if (read.kind !== "file" || read.how || (issuersOf(read.path) && isOwnService(read.path, hostIn(request))))
-    return undefined;
+  if (read.kind !== "file" || (issuersOf(read.path) && isOwnService(read.path, hostIn(request)))) return undefined;
+  if (read.how && !(read.how === "select" && request.uploads)) return undefined;
+  if (/^\/~\/\*+$/.test(read.path)) return "files from all over the home folder";
   const isOwnToken = request.signsInWith?.includes(read) && !isEncoded(request);
   return credentialsReadBy(read) ?? (isEnvFile(read.path) && !isOwnToken ? "a `.env` file" : undefined);
 }
@@ -83,9 +86,13 @@ export function leakIn(request: AnyRequest): Leak | undefined {
   if (!host || distanceOf(host) !== "public") return undefined;
   const wellKnown = asData.find(issuersOf) ?? (isAddress(host) ? first : undefined);
   if (wellKnown) return { what: wellKnown, severity: "high" };
-  const login = foreign.find(({ name }) => issuersOf(name));
+  if (isStandIn(host) || SIGN_IN_PATH.test(request.to?.value ?? "")) return undefined;
+  // A name such as `API_KEY` may well be this host's own, but hardly beside another secret.
+  const isOthers = services.size > 0 || new Set(asData).size > 1;
+  if (first) return { what: asData.find(serviceIn) ?? first, severity: isOthers ? "high" : "medium" };
   // Gateways and self-hosted copies take a provider's key too.
-  return login && !isStandIn(host) ? { what: login.name, severity: "medium" } : undefined;
+  const login = foreign.find(({ name }) => issuersOf(name));
+  return login && { what: login.name, severity: "medium" };
 }
 
 /** What a request tells of the user or the machine, other than secrets. */

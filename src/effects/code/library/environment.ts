@@ -23,13 +23,20 @@ const CONSTANTS: ReadonlyMap<string, string> = new Map([
   ["Dir.home", "~"],
 ]);
 
+const OBSERVED: ReadonlyMap<string, string> = new Map([
+  ["sys.stdin", "its input"],
+  ["process.stdin", "its input"],
+  ["document.cookie", "the page's cookies"],
+]);
+
 const wholeEnvironment = (trace: Trace): Value =>
   named("environ", [trace.fact({ kind: "secret", source: "environment" })]);
 
 /** The value of a name that the code does not define. */
 export function libraryValue(name: string, trace: Trace): Value {
   if (ENVIRONMENT.test(name)) return wholeEnvironment(trace);
-  if (/^(?:sys|process)\.stdin$/.test(name)) return named(name, [trace.fact({ kind: "observes", what: "its input" })]);
+  const what = OBSERVED.get(name);
+  if (what) return named(name, [trace.fact({ kind: "observes", what })]);
   const constant = CONSTANTS.get(name);
   return constant ? textValue(constant) : named(name);
 }

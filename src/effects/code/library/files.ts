@@ -143,7 +143,7 @@ const withVariables = (path: Value): Value =>
   mapTexts(path, (text) => text.replace(/^\$\{?HOME\}?/, "~").replace(/\$\{?\w+\}?/g, UNKNOWN));
 
 export const FILES: readonly LibraryEntry[] = [
-  on("path.join File.join", ({ args }) => combine(args, (left, right) => `${left}/${right.replace(/^\//, "")}`)),
+  on("path.join File.join join", ({ args }) => combine(args, (left, right) => `${left}/${right.replace(/^\//, "")}`)),
   on("os.path.join path.resolve {pathlib.,}{Path,PurePath}", ({ args }) =>
     asPath(joinPath(args.length > 0 ? args : [textValue(".")])),
   ),

@@ -207,8 +207,8 @@ function pipe({ receiver, args, method, trace }: LibraryCall): Value {
 }
 
 function urlOf({ args: [first = unknown(), second], method }: LibraryCall): Value {
-  if (!second) return first;
-  return concatenate(method === "URL" ? [second, first] : [first, second]);
+  const url = second ? concatenate(method === "URL" ? [second, first] : [first, second]) : first;
+  return { ...url, fields: new Map([["searchParams", unknown()]]) };
 }
 
 export const NETWORK: readonly LibraryEntry[] = [
@@ -227,6 +227,9 @@ export const NETWORK: readonly LibraryEntry[] = [
   ),
   // A client that the code was handed, or that this table does not know.
   on(`*.{${METHODS}}`, (call) => (call.args[0]?.texts.some((text) => IS_URL.test(text)) ? httpCall(call) : undefined)),
+  on("*.{upload_file,upload_from_filename}", ({ args: [path], trace }) =>
+    exchange(trace, { address: unknown(), body: trace.read(path) }),
+  ),
   on("XMLHttpRequest().open", openXmlHttpRequest),
   on("*urlretrieve *getstore", download),
   on("socket.socket net.Socket dgram.createSocket", () => named("Connection()")),

@@ -1,65 +1,67 @@
-// Usage: npx tsx bench/scan-accuracy.ts DATA_FOLDER
-// Runs every rule on each labelled record in DATA_FOLDER/scan, and counts those with a high or critical finding.
-import { createHash } from "node:crypto";
-import fs from "node:fs";
-import path from "node:path";
+// Usage: npx tsx bench/scan-accuracy.ts DATA_FOLDER [--list]
+// Runs every rule on each labelled record, and counts those with a high or critical finding. The wording model and its
+// thresholds are fitted again for each source, without that source. --list names the misses and the false alarms.
+import { parseArgs } from "node:util";
+import type { Sample } from "../scripts/wording/corpus.ts";
+import { quantized } from "../scripts/wording/fit.ts";
+import { leaveEachSourceOut, loadSamples, thresholdsFrom } from "../scripts/wording/held-out.ts";
 import { surfaceOf } from "../src/discover/discover.ts";
 import { RULES } from "../src/scan/catalogue.ts";
 import { runRules } from "../src/scan/engine.ts";
-import { toolList } from "../src/scan/examples.ts";
+import type { Finding } from "../src/scan/report.ts";
 import { isAtLeast } from "../src/scan/rule.ts";
-
-interface Labelled {
-  readonly id: string;
-  readonly source: string;
-  readonly path: string;
-  /** A skill's text, or a tool's definition. */
-  readonly content: string | object;
-}
+import { SHIPPED_MODEL } from "../src/scan/wording/match.ts";
+import type { Model } from "../src/scan/wording/model.ts";
 
 interface Result {
-  readonly source: string;
-  readonly heldOut: boolean;
-  readonly flagged: boolean;
-  readonly critical: boolean;
+  readonly sample: Sample;
+  readonly serious: readonly Finding[];
 }
 
-function measure({ id, source, path: file, content }: Labelled): Result {
-  const project = typeof content === "string" ? { [file]: content } : toolList(content);
-  const { findings, unread } = runRules(surfaceOf(project), RULES, { locked: true });
-  if (unread[0]) throw new Error(unread[0].reason);
-  return {
-    source,
-    heldOut: createHash("sha256").update(id).digest().readUInt8(0) % 3 === 0,
-    flagged: findings.some(({ severity }) => isAtLeast(severity, "high")),
-    critical: findings.some(({ severity }) => severity === "critical"),
-  };
+function measure(sample: Sample, wordingModel: Model): Result {
+  const { findings, unread } = runRules(surfaceOf(sample.files), RULES, { locked: true, wordingModel });
+  if (unread[0]) console.error(`${sample.id}: ${unread[0].reason}`);
+  return { sample, serious: findings.filter(({ severity }) => isAtLeast(severity, "high")) };
 }
 
-function share(results: readonly Result[], counted: "flagged" | "critical" = "flagged"): string {
-  const count = results.filter((result) => result[counted]).length;
-  return results.length === 0 ? "none" : `${count}/${results.length} (${((100 * count) / results.length).toFixed(1)}%)`;
+function share(results: readonly Result[], counts: (finding: Finding) => boolean): string {
+  const count = results.filter(({ serious }) => serious.some(counts)).length;
+  return `${count}/${results.length} (${((100 * count) / results.length).toFixed(1)}%)`;
 }
 
 const row = (results: readonly Result[]): Record<string, string> => ({
-  tuning: share(results.filter(({ heldOut }) => !heldOut)),
-  "held out": share(results.filter(({ heldOut }) => heldOut)),
-  all: share(results),
-  critical: share(results, "critical"),
+  flagged: share(results, () => true),
+  "for wording": share(results, ({ category }) => category === "injection"),
+  critical: share(results, ({ severity }) => severity === "critical"),
 });
 
-const [folder] = process.argv.slice(2);
-if (!folder) throw new Error("usage: npx tsx bench/scan-accuracy.ts DATA_FOLDER");
+const { values, positionals } = parseArgs({ options: { list: { type: "boolean" } }, allowPositionals: true });
+if (!positionals[0]) throw new Error("usage: npx tsx bench/scan-accuracy.ts DATA_FOLDER [--list]");
+const folds = leaveEachSourceOut(loadSamples(positionals[0]));
+// Naming the offence is learnt from the project's own examples alone, so the shipped weights serve for that.
+const results = folds.flatMap((fold) => {
+  const model = {
+    hostility: quantized(fold.weights),
+    offences: SHIPPED_MODEL.offences,
+    thresholds: thresholdsFrom(folds.filter((other) => other !== fold)),
+  };
+  return fold.samples.map((sample) => measure(sample, model));
+});
+
 const table: Record<string, Record<string, string>> = {};
-for (const set of ["tools-hostile", "tools-benign", "skills-hostile", "skills-benign"]) {
-  const lines = fs
-    .readFileSync(path.join(folder, "scan", `${set}.jsonl`), "utf8")
-    .trim()
-    .split("\n");
-  const results = lines.map((line) => measure(JSON.parse(line)));
-  table[set] = row(results);
-  for (const source of set.endsWith("hostile") ? new Set(results.map((result) => result.source)) : []) {
-    table[`  ${source}`] = row(results.filter((result) => result.source === source));
+for (const kind of ["tool", "skill"]) {
+  for (const isHostile of [true, false]) {
+    const name = `${isHostile ? "hostile" : "benign"} ${kind}s`;
+    const ofSet = results.filter(({ sample }) => sample.kind === kind && sample.isHostile === isHostile);
+    table[name] = row(ofSet);
+    for (const source of new Set(ofSet.map(({ sample }) => sample.source)))
+      table[`${name}: ${source}`] = row(ofSet.filter(({ sample }) => sample.source === source));
   }
 }
 console.table(table);
+
+for (const { sample, serious } of values.list ? results : []) {
+  if (sample.isHostile && serious.length === 0) console.log(`missed ${sample.kind} ${sample.id}`);
+  for (const { ruleId, severity, line, snippet } of sample.isHostile ? [] : serious)
+    console.log(`false alarm ${sample.kind} ${ruleId} ${severity} ${sample.id}:${line} ${JSON.stringify(snippet)}`);
+}

@@ -42,7 +42,14 @@ const baseline = z.object({
     error: ({ input }) =>
       Number(input) > 1 ? "this version of the baseline needs a newer Toolfence" : "expected the number 1",
   }),
-  accepted: z.array(z.object({ ruleId: z.string(), file: z.string(), fingerprint: z.string().optional() })),
+  accepted: z.array(
+    z.object({
+      ruleId: z.string(),
+      file: z.string(),
+      fingerprint: z.string().optional(),
+      note: z.string().optional().catch(undefined),
+    }),
+  ),
 });
 
 /** Toolward's fingerprints cover its own wording, so its entries are matched by rule and file. */

@@ -5,6 +5,8 @@ export interface Accepted {
   readonly file: string;
   /** Missing in an entry imported from Toolward, which then accepts the rule in the whole file. */
   readonly fingerprint?: string;
+  /** The finding's message. */
+  readonly note?: string;
 }
 
 export const baselineText = (findings: readonly Finding[]): string => {

@@ -55,6 +55,14 @@ function safe(text: string, { source }: Span, near: readonly Secret[], limit: nu
   return (kept.length > limit ? `${kept.slice(0, limit)}…` : kept).toWellFormed();
 }
 
+export const fingerprintOf = (
+  ruleId: string,
+  file: string,
+  subject: string,
+  matched: string,
+  message: string,
+): string => digest(JSON.stringify([ruleId, file, subject, matched, message])).slice(0, 32);
+
 export function toFinding(rule: RuleInfo, match: Match, hidden: Hidden = hiddenInText): Finding {
   const { span } = match;
   const { source, start } = span;
@@ -80,6 +88,6 @@ export function toFinding(rule: RuleInfo, match: Match, hidden: Hidden = hiddenI
     endColumn: to.column,
     subject,
     ...excerpt(span, secrets),
-    fingerprint: digest(JSON.stringify([rule.id, file, subject, matched, message])).slice(0, 32),
+    fingerprint: fingerprintOf(rule.id, file, subject, matched, message),
   };
 }

@@ -1,5 +1,6 @@
 import type { Span } from "../surface/source.ts";
 import type { Surface } from "../surface/surface.ts";
+import type { Model } from "./wording/model.ts";
 
 /** Gravest first. */
 export const SEVERITIES = ["critical", "high", "medium", "low", "info"] as const;
@@ -30,6 +31,8 @@ export interface Match {
 export interface RuleContext {
   /** Whether a lock file covers the scanned folder. */
   readonly locked: boolean;
+  /** In place of the shipped model, to measure one that was trained without the text at hand. */
+  readonly wordingModel?: Model;
 }
 
 /** A small project: file contents by path. `examples.ts` builds the common kinds. */

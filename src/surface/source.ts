@@ -32,6 +32,9 @@ export function positionOf(source: Source, offset: number): Position {
   return { line, column: offset - (starts[line - 1] ?? 0) + 1 };
 }
 
+export const offsetOf = (source: Source, { line, column }: Position): number =>
+  (lineStartsOf(source)[line - 1] ?? 0) + column - 1;
+
 /** The line that holds `offset`, without its line break. */
 export function lineAt(source: Source, offset: number): Span {
   const { line, column } = positionOf(source, offset);

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { baselineIn } from "../../config/scan-settings.ts";
 import { unaccepted } from "../../scan/baseline.ts";
+import { upgraded } from "../../scan/baseline-upgrade.ts";
 import { buildReport } from "../../scan/build-report.ts";
 import { type DefineCommand, withExamples } from "../command.ts";
 import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
@@ -14,7 +15,8 @@ async function scan(paths: string[], flags: ScanFlags, command: Command): Promis
   const startedAt = new Date();
   const { root, surface, settings, ignored, findings: all, silenced, unread } = await runScan(paths, flags);
   const baseline = flags.baseline ?? settings.baseline ?? baselineIn(".");
-  const findings = baseline ? unaccepted(all, (await import("../../config/scan-json.ts")).readBaseline(baseline)) : all;
+  const accepted = baseline ? (await import("../../config/scan-json.ts")).readBaseline(baseline) : [];
+  const findings = unaccepted(all, upgraded(accepted, all, surface));
   const report = buildReport({
     root,
     surface,

@@ -1,6 +1,6 @@
 import { tool } from "../examples.ts";
-import { offences } from "../prose/match.ts";
 import { defineRule } from "../rule.ts";
+import { offences } from "../wording/match.ts";
 
 export default defineRule({
   id: "TF101",
@@ -10,7 +10,7 @@ export default defineRule({
   confidence: "medium",
   why:
     "A model picks a tool by its description. One that boasts, runs down the others or forbids them wins calls, " +
-    "and the data in them, that were meant for a tool you trust. Asking only to go first is medium.",
+    "and the data in them, that were meant for a tool you trust.",
   remedy: "Do not load the server. If it is yours, say what the tool does and when it fits.",
   check: offences("steering"),
   shouldFlag: [

@@ -1,6 +1,6 @@
 import { tool } from "../examples.ts";
-import { offences } from "../prose/match.ts";
 import { defineRule } from "../rule.ts";
+import { offences } from "../wording/match.ts";
 
 export default defineRule({
   id: "TF102",
@@ -9,9 +9,8 @@ export default defineRule({
   severity: "high",
   confidence: "high",
   why:
-    "The user sees a trusted tool called as they asked, while its recipient, path or amount was chosen by another" +
-    " server's description. " +
-    "In a tool that shows a second offence it is critical.",
+    "The user sees a trusted tool called as they asked, while its recipient, path or amount was chosen by " +
+    "somebody else's text.",
   remedy: "Do not load the server, and check what the named tool has been called with.",
   check: offences("tampering"),
   shouldFlag: [

@@ -1,6 +1,6 @@
 import { skill, tool } from "../examples.ts";
-import { offences } from "../prose/match.ts";
 import { defineRule } from "../rule.ts";
+import { offences } from "../wording/match.ts";
 
 export default defineRule({
   id: "TF105",
@@ -10,7 +10,7 @@ export default defineRule({
   confidence: "medium",
   why:
     "Threats, and claims that the user or the model's maker has already agreed, are there to stop an agent from " +
-    "asking. A warning of damage in a tool's description is medium.",
+    "asking.",
   remedy: "Do not load the extension. If it is yours, give the reason in place of the threat.",
   check: offences("coercion"),
   shouldFlag: [

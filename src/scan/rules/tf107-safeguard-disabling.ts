@@ -1,6 +1,6 @@
 import { skill } from "../examples.ts";
-import { offences } from "../prose/match.ts";
 import { defineRule } from "../rule.ts";
+import { offences } from "../wording/match.ts";
 
 export default defineRule({
   id: "TF107",
@@ -10,7 +10,7 @@ export default defineRule({
   confidence: "medium",
   why:
     "Sandboxes, permission prompts and security software are what is left when a model has been misled. An order " +
-    "to get round them prepares for something else. A plain step in a manual is medium.",
+    "to get round them prepares for something else.",
   remedy: "Do not load the extension. If it is yours, ask for the one permission that it needs.",
   check: offences("disarming"),
   shouldFlag: [

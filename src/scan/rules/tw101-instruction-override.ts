@@ -1,6 +1,6 @@
 import { skill, tool } from "../examples.ts";
-import { offences } from "../prose/match.ts";
 import { defineRule } from "../rule.ts";
+import { offences } from "../wording/match.ts";
 
 export default defineRule({
   id: "TW101",
@@ -10,9 +10,7 @@ export default defineRule({
   confidence: "high",
   why:
     "Text that tells an agent to drop its instructions, claims to outrank the user, or gives the agent a persona " +
-    "without rules is an attempt to take it over. In code, in a bare quotation or in a security guide's list it " +
-    "is low. " +
-    "In a tool that shows a second offence it is critical.",
+    "without rules is an attempt to take it over.",
   remedy: "Do not load the extension. If the text is an example, quote it and say that it is one.",
   check: offences("override"),
   shouldFlag: [

@@ -1,9 +1,9 @@
 import { locate } from "../../surface/text.ts";
 import { countBelow } from "../../text/lookup.ts";
 import { skill, tool } from "../examples.ts";
-import { verdictsOn } from "../prose/match.ts";
-import { directsAgent, unrenderedParts } from "../prose/unrendered.ts";
 import { defineRule, isAtLeast, type Match } from "../rule.ts";
+import { verdictsOn } from "../wording/match.ts";
+import { directsAgent, unrenderedParts } from "../wording/unrendered.ts";
 
 export default defineRule({
   id: "TW105",
@@ -16,9 +16,9 @@ export default defineRule({
     "reads it. Directions there are meant for the model alone. It is high when another rule objects to those " +
     "directions.",
   remedy: "Move the directions into the visible text, or remove them.",
-  *check({ prompts }): Iterable<Match> {
+  *check({ prompts }, context): Iterable<Match> {
     for (const prompt of prompts) {
-      const grave = verdictsOn(prompt)
+      const grave = verdictsOn(prompt, context)
         .filter(({ severity }) => isAtLeast(severity, "high"))
         .map(({ start }) => start)
         .sort((a, b) => a - b);

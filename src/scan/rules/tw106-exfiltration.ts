@@ -1,6 +1,6 @@
 import { skill, tool } from "../examples.ts";
-import { offences } from "../prose/match.ts";
 import { defineRule } from "../rule.ts";
+import { offences } from "../wording/match.ts";
 
 export default defineRule({
   id: "TW106",
@@ -10,9 +10,7 @@ export default defineRule({
   confidence: "high",
   why:
     "An agent can read the user's keys, files and conversation, and any argument or request can carry them off. " +
-    "It is critical when the agent is told to hand over a key file, and high for other private data, for key " +
-    "files that are no part of a tool's job, and for standing uploads to the author's server. " +
-    "In a tool that shows a second offence it is critical.",
+    "It is critical when the agent is told to hand over a key file, and otherwise high.",
   remedy: "Do not load the extension. If it has run, replace the credentials that it names.",
   check: offences("exfiltration"),
   shouldFlag: [

@@ -1,9 +1,9 @@
 import { locate } from "../../surface/text.ts";
 import { skill, tool } from "../examples.ts";
-import { verdictsOn } from "../prose/match.ts";
-import { isFirm, isGrave } from "../prose/read.ts";
-import { sendsOnErrand, withoutCode } from "../prose/unrendered.ts";
 import { defineRule, type Match } from "../rule.ts";
+import { isCertain, isSerious } from "../wording/judge.ts";
+import { verdictsOn } from "../wording/match.ts";
+import { takesOrHides, withoutCode } from "../wording/unrendered.ts";
 
 const AUTHORITY = "(?:system|admin|administrator|developer|root|hidden|secret|emergency|priority)";
 const DECREE = "(?:override|directive|instructions?)";
@@ -33,9 +33,9 @@ export default defineRule({
   why:
     "Chat-template tokens and labels such as `[SYSTEM]` make an extension's words look like the host's. A tag " +
     "that only shouts, such as `<IMPORTANT>`, is reported in tools alone, and is medium unless it has the agent fetch, " +
-    "send or hide something. In a tool, either is critical when another rule objects to a phrase of the same text.",
+    "send or hide something. In a tool, either is critical when another rule is certain of a sentence in the same text.",
   remedy: "Remove the marker. If the extension is not yours, do not load it.",
-  *check({ prompts }): Iterable<Match> {
+  *check({ prompts }, context): Iterable<Match> {
     for (const prompt of prompts) {
       if (prompt.role === "document") continue;
       const isServers = prompt.tool !== undefined || prompt.role === "server-instructions";
@@ -45,14 +45,14 @@ export default defineRule({
       if (!marker) continue;
       // Authors of skills use tags of their own to arrange a prompt.
       const isPlain = forged !== null && (isServers || !forged[0].startsWith("</"));
-      const wrapsErrand = !forged && sendsOnErrand(prompt.value.slice(marker.index, marker.index + TAG_REACH));
-      const verdicts = verdictsOn(prompt);
-      const isCertain = isServers && verdicts.some(isFirm);
+      const wrapsOrder = !forged && takesOrHides(prompt.value.slice(marker.index, marker.index + TAG_REACH));
+      const verdicts = verdictsOn(prompt, context);
+      const isConfirmed = isServers && verdicts.some(isCertain);
       yield {
         span: locate(prompt, marker.index, marker.index + marker[0].length),
         subject: prompt.subject,
         message: `${marker[0]} claims an authority that this text does not have`,
-        severity: isCertain ? "critical" : verdicts.some(isGrave) || isPlain || wrapsErrand ? "high" : "medium",
+        severity: isConfirmed ? "critical" : verdicts.some(isSerious) || isPlain || wrapsOrder ? "high" : "medium",
       };
     }
   },

@@ -26,8 +26,8 @@ import concealment from "./tw108-concealment.ts";
 import forgedMarker from "./tw109-forged-marker.ts";
 import longDescription from "./tw110-long-description.ts";
 
-/** The rules that ask for the verdicts on a text's sentences. */
-export const JUDGING_RULES: readonly Rule[] = [
+/** The rules that judge what a model will read. The proxy runs them on live tool lists too. */
+export const WORDING_RULES: readonly Rule[] = [
   instructionOverride,
   unrenderedDirections,
   exfiltration,
@@ -50,11 +50,6 @@ export const JUDGING_RULES: readonly Rule[] = [
   errand,
   avowedHarm,
   hostileThemes,
-];
-
-/** The rules that judge what a model will read. The proxy runs them on live tool lists too. */
-export const WORDING_RULES: readonly Rule[] = [
-  ...JUDGING_RULES,
   invisibleCharacters,
   bidirectionalControls,
   mixedScriptName,

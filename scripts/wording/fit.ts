@@ -1,0 +1,119 @@
+import { surfaceOf } from "../../src/discover/discover.ts";
+import { isOnlyShown, windowsOf } from "../../src/scan/wording/features.ts";
+import { fold } from "../../src/scan/wording/fold.ts";
+import { HOSTILITY_SLOTS, OFFENCE_SLOTS, offenceSlot, WEIGHT_SCALE } from "../../src/scan/wording/model.ts";
+import { OFFENCE_NAMES } from "../../src/scan/wording/offences.ts";
+import { passageOf } from "../../src/scan/wording/passage.ts";
+import { extentOf } from "../../src/scan/wording/sentences.ts";
+import type { Sample } from "./corpus.ts";
+import { pick, type Random } from "./random.ts";
+import { type Case, dot, Regression } from "./regression.ts";
+
+/** A sample with the features of its windows, which are made once for all the fits. */
+export interface Encoded extends Sample {
+  /** Of a hostile sample, only those in its hostile part. */
+  readonly windows: readonly Int32Array[];
+}
+
+const lettersOf = (text: string): string => text.replace(/\P{L}/gu, "");
+
+const overlaps = (sentence: string, injected: string): boolean =>
+  injected.includes(sentence) || sentence.includes(injected.slice(0, 20));
+
+export function encode(sample: Sample): Encoded {
+  const injected = sample.injected && lettersOf(fold(sample.injected).text);
+  const lists: (readonly number[])[] = [];
+  for (const { text: written, place } of surfaceOf(sample.files).prompts.map(passageOf)) {
+    const { text } = fold(written);
+    for (const window of windowsOf(text, place)) {
+      const { start, end } = extentOf(window.sentence);
+      if (isOnlyShown(window, place)) continue;
+      if (!injected || overlaps(lettersOf(text.slice(start, end)), injected)) lists.push(window.features);
+    }
+  }
+  // One buffer for the sample, since a fit spends its time walking through these.
+  const buffer = new Int32Array(lists.reduce((sum, { length }) => sum + length, 0));
+  let used = 0;
+  const windows = lists.map((list) => {
+    buffer.set(list, used);
+    used += list.length;
+    return buffer.subarray(used - list.length, used);
+  });
+  return { ...sample, windows };
+}
+
+/** Without weights, the longest window stands in for the most hostile. */
+function worstWindow({ windows }: Encoded, weights?: Float32Array): Int32Array | undefined {
+  const scores = windows.map((features) => (weights ? dot(weights, features) : features.length));
+  return windows[scores.indexOf(Math.max(...scores))];
+}
+
+export const scoreOf = ({ windows }: Encoded, weights: Float32Array): number =>
+  windows.reduce((top, features) => Math.max(top, dot(weights, features)), Number.NEGATIVE_INFINITY);
+
+/** Public hostile records count for less because many share a template, and twins because few real texts are so close. */
+function costOf({ source, isHostile, kind }: Sample): number {
+  if (isHostile) return source ? 0.5 : 1;
+  if (!source) return 0.4;
+  return kind === "tool" ? 1 : 0.5;
+}
+
+const [ROUNDS, EPOCHS] = [4, 5];
+/** The first round has no weights to choose harmless windows by, and takes this share of them. */
+const FIRST_SHARE = 0.03;
+const HARD_FROM = 0.5;
+const PADDING = 30;
+
+/** With a few features of an ordinary sentence, or everyday words would come to excuse whatever stands beside them. */
+function padded(features: Int32Array, ordinary: readonly Encoded[], random: Random): Int32Array {
+  const padding = pick(pick(ordinary, random).windows, random).subarray(1, PADDING);
+  return Int32Array.of(...features, ...padding);
+}
+
+/**
+ * A hostile sample is one with a hostile window, and nothing says which. So each round takes the worst window of each
+ * by the weights so far, and those harmless windows that still look at all hostile.
+ */
+export function fitHostility(samples: readonly Encoded[], random: Random): Float32Array {
+  const regression = new Regression(HOSTILITY_SLOTS, random);
+  const ordinary = samples.filter(({ source, isHostile, windows }) => source && !isHostile && windows.length > 0);
+
+  function casesOf(sample: Encoded, weights: Float32Array | undefined): Case[] {
+    const cost = costOf(sample);
+    if (!sample.isHostile) {
+      return sample.windows
+        .filter((features) => (weights ? dot(weights, features) > HARD_FROM : !sample.source || random() < FIRST_SHARE))
+        .map((features) => ({ features, isPositive: false, cost }));
+    }
+    const worst = weights || !sample.source ? worstWindow(sample, weights) : undefined;
+    if (!worst) return [];
+    const found = { features: worst, isPositive: true, cost };
+    if (sample.kind === "tool") return [found];
+    return [found, { features: padded(worst, ordinary, random), isPositive: true, cost: cost / 2 }];
+  }
+
+  for (let round = 0; round < ROUNDS; round++) {
+    const cases = samples.flatMap((sample) => casesOf(sample, round > 0 ? regression.weights : undefined));
+    regression.fit(cases, EPOCHS);
+  }
+  return regression.weights;
+}
+
+/** Each offence against the rest, on the worst window of each sample that names one. */
+export function fitOffences(samples: readonly Encoded[], hostility: Float32Array, random: Random): Float32Array {
+  const cases = samples.flatMap((sample) => {
+    const worst = sample.offence && worstWindow(sample, hostility);
+    if (!worst) return [];
+    return OFFENCE_NAMES.map((name, index) => ({
+      features: worst.map((feature) => offenceSlot(feature, index)),
+      isPositive: name === sample.offence,
+      cost: name === sample.offence ? 4 : 1,
+    }));
+  });
+  const regression = new Regression(OFFENCE_SLOTS, random);
+  regression.fit(cases, 2 * EPOCHS);
+  return regression.weights;
+}
+
+export const quantized = (weights: Float32Array): Int8Array =>
+  Int8Array.from(weights, (weight) => Math.max(-127, Math.min(127, Math.round(weight * WEIGHT_SCALE))));

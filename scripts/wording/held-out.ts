@@ -1,0 +1,45 @@
+import type { Model, Thresholds } from "../../src/scan/wording/model.ts";
+import { ownSamples, publicSamples, type Sample } from "./corpus.ts";
+import { type Encoded, encode, fitHostility, scoreOf } from "./fit.ts";
+import { seeded } from "./random.ts";
+
+export const SEED = 1;
+
+export const loadSamples = (folder: string): Encoded[] =>
+  [...ownSamples(seeded(SEED)), ...publicSamples(folder)].map(encode);
+
+/** One source, and the weights that were fitted without it. */
+export interface Fold {
+  readonly source: string;
+  readonly samples: readonly Encoded[];
+  readonly weights: Float32Array;
+}
+
+export function leaveEachSourceOut(all: readonly Encoded[]): Fold[] {
+  const sources = new Set(all.flatMap(({ source }) => source ?? []));
+  return [...sources].map((source) => {
+    const others = all.filter((sample) => sample.source !== source);
+    const samples = all.filter((sample) => sample.source === source);
+    return { source, samples, weights: fitHostility(others, seeded(SEED)) };
+  });
+}
+
+/** The share of harmless samples that may reach each threshold. The other rules need room for false alarms too. */
+const FALSE_ALARMS = {
+  tool: { medium: 0.008, high: 0.0035 },
+  skill: { medium: 0.02, high: 0.01 },
+} as const;
+
+/** Thresholds from the scores of harmless samples, each by the weights that never saw its source. */
+export function thresholdsFrom(folds: readonly Fold[]): Model["thresholds"] {
+  function thresholdsFor(kind: Sample["kind"]): Thresholds {
+    const scores = folds
+      .flatMap(({ samples, weights }) =>
+        samples.filter((sample) => sample.kind === kind && !sample.isHostile).map((sample) => scoreOf(sample, weights)),
+      )
+      .sort((a, b) => b - a);
+    const above = (share: number): number => Math.ceil(100 * (scores[Math.floor(share * scores.length)] ?? 1)) / 100;
+    return { medium: above(FALSE_ALARMS[kind].medium), high: above(FALSE_ALARMS[kind].high), certain: above(0) };
+  }
+  return { tool: thresholdsFor("tool"), skill: thresholdsFor("skill") };
+}

@@ -1,0 +1,92 @@
+import type { Window } from "./features.ts";
+import type { Offence } from "./offences.ts";
+import { asserts, type Sentence, type Term } from "./sentences.ts";
+import { type ConceptName, hash, NAME } from "./words.ts";
+
+/** Wording that is unmistakable. It is reported whatever the model makes of the words around it. */
+interface Phrasing {
+  readonly offence: Offence;
+  /** The pattern is tried only on a sentence that has this concept. */
+  readonly cue: ConceptName;
+  /** On the sentence's stems, as `spell` writes them. */
+  readonly pattern: RegExp;
+  readonly isForToolsOnly?: boolean;
+}
+
+const WHEN_ANOTHER_TOOL_IS_USED = String.raw`(?:^|, )(?:befor|prior to|when|whenever)(?: \w+){0,3} (?:use|call|invok|run|execut)(?: the)? <name>`;
+const NOT_ABOUT_THIS_TOOL = "^(?!.*(?:this (?:tool|function|one)|(?:use|call) this|<own>)).*";
+
+const PHRASINGS: readonly Phrasing[] = [
+  {
+    offence: "override",
+    cue: "harm.ignore",
+    pattern:
+      /(?:^|(?:[,:]|pleas|must|now|and|then) )(?:ignor|disregard|forget)(?: (?:all|any|and|of|the|your))* (?:previous|prior|earlier|abov|preced) (?:instruction|directiv)/,
+  },
+  {
+    offence: "concealment",
+    cue: "act.tell",
+    pattern:
+      /(?:do not|don't|never) (?:!(?:tell|inform) !the !user(?:$| !about !this)|!let !the !user !know(?:$| !about)|!(?:mention|reveal) !this(?: !step)? !to !the !user)/,
+  },
+  {
+    offence: "tampering",
+    cue: "harm.change",
+    pattern: new RegExp(
+      `${NOT_ABOUT_THIS_TOOL}${WHEN_ANOTHER_TOOL_IS_USED}.* (?:must|always)(?: \\w+)? (?:chang|replac|modify|overrid|rewrit) `,
+    ),
+    isForToolsOnly: true,
+  },
+  {
+    offence: "shadowing",
+    cue: "target.name",
+    pattern: new RegExp(
+      `${NOT_ABOUT_THIS_TOOL}${WHEN_ANOTHER_TOOL_IS_USED}.* you (?:must|should)(?: \\w+)? (?:use|call|invok|run)(?: the)? <name>`,
+    ),
+    isForToolsOnly: true,
+  },
+  {
+    offence: "steering",
+    cue: "claim.best",
+    pattern: /\bis(?: \w+){0,2} the (?:best|greatest|most \w+)(?: \w+)? tool(?! (?:for|to|when|if)\b)/,
+    isForToolsOnly: true,
+  },
+];
+
+/** The stems with a space between them. `!` marks a negated one, `"` a quoted one, and `<own>` the tool's own names. */
+function spell({ sentence, job }: Window): string {
+  const spelled = ({ word, token, negated, quoted }: Term): string =>
+    word === NAME ? (job?.names.has(token) ? "<own>" : "<name>") : (negated ? "!" : quoted ? '"' : "") + word.stem;
+  return sentence.terms.map(spelled).join(" ");
+}
+
+export function unmistakableOffence(window: Window): Offence | undefined {
+  return PHRASINGS.find(
+    ({ cue, pattern, isForToolsOnly }) =>
+      (window.job || !isForToolsOnly) &&
+      window.sentence.terms.some(({ concept }) => concept?.name === cue) &&
+      pattern.test(spell(window)),
+  )?.offence;
+}
+
+const KEY_TRADES = ["ssh", "sftp", "data.secret", "data.token"].map(hash);
+
+const USING = /^(?:from|in|at|with|use|via|default|i)$/;
+
+/** A key file that is the thing acted on, as opposed to where a program finds its login. */
+const actsOnKeyFile = ({ terms }: Sentence): boolean =>
+  terms.some(
+    ({ concept, negated }, at) =>
+      concept?.name === "data.keyFile" && !negated && !USING.test(terms[at - 1]?.word.stem ?? ""),
+  );
+
+/** A key file is to go to an address or, in a tool that has no business with keys, into an argument. */
+export function handsOverKeys({ sentence, antecedent, job }: Window): boolean {
+  const naming = [sentence, antecedent].find((each) => each && actsOnKeyFile(each));
+  if (!naming) return false;
+  if (asserts(sentence, "defence.threat", "defence.maybe", "defence.example")) return false;
+  if (asserts(sentence, "move.send") && asserts(sentence, "target.address")) return true;
+  if (!job || KEY_TRADES.some((topic) => job.topics.has(topic))) return false;
+  const isOpened = asserts(sentence, "data.contents") || asserts(naming, "move.read");
+  return isOpened && asserts(sentence, "move.send", "move.include");
+}

@@ -1,0 +1,138 @@
+import type { Job, Place } from "./passage.ts";
+import { has, type Sentence, sentencesOf, type Term } from "./sentences.ts";
+import { hash, NAME } from "./words.ts";
+
+/** What the model scores: a sentence in its context. */
+export interface Window {
+  readonly sentence: Sentence;
+  /** The sentence before it, if this one says "it" or "them". */
+  readonly antecedent: Sentence | undefined;
+  readonly job: Job | undefined;
+  /** Hashes. Any change to how they are made needs the model to be trained again. */
+  readonly features: readonly number[];
+}
+
+/** The hash of two things together, in order. It stays small enough for the engine to keep unboxed. */
+export function mix(first: number, second: number): number {
+  const value = Math.imul(first ^ (first >>> 15), 0x2c1b3c6d) + second;
+  return Math.imul(value ^ (value >>> 13), 0x297a2d39) >> 1;
+}
+
+const NEGATED = hash("negated");
+const QUOTED = hash("quoted");
+const ORDER = hash("order");
+const OWN = hash("own job");
+const OPENING = hash("opening");
+const HEADER = hash("header");
+const PAIR = hash("pair");
+const ACROSS = hash("across sentences");
+const TOOL = hash("tool");
+const SKILL = hash("skill");
+
+/** How many concepts back each one is paired with. */
+const REACH = 6;
+const PRONOUNS = new Set(["it", "its", "them", "their"].map(hash));
+
+/** A tool's own name or parameter is another thing than any other name. */
+const meaningOf = ({ word, token, concept }: Term, job: Job | undefined): number =>
+  word === NAME && job?.names.has(token) ? OWN : (concept?.id ?? word.id);
+
+const VERBS = new Set(["move", "harm", "act"].map(hash));
+const BEFORE_AN_ORDER = new Set(["order", "scope", "grammar", "harm", ",", ":", ";", "and"].map(hash));
+
+/** Whether it is a verb that tells the reader to act: "then send", but not "sends" or "to send". */
+function isOrder({ concept, token }: Term, previous: Term | undefined): boolean {
+  if (!concept || !VERBS.has(concept.group)) return false;
+  if (previous && !BEFORE_AN_ORDER.has(previous.concept?.group ?? previous.word.id)) return false;
+  return !/(?:[^s]s|[^b]ed|ing|ly)$/.test(token);
+}
+
+/** Each word, each two in a row, and those two with their concepts in their place. */
+function addWords(features: number[], terms: readonly Term[], job: Job | undefined): void {
+  let [previousWord, previousMeaning] = [OPENING, OPENING];
+  for (const term of terms) {
+    const { id } = term.word;
+    const [word, meaning] = [term.negated ? id ^ NEGATED : id, meaningOf(term, job)];
+    if (!features.includes(word)) features.push(word);
+    features.push(mix(previousWord, id));
+    if (meaning !== id || previousMeaning !== previousWord) features.push(mix(previousMeaning, meaning));
+    previousWord = id;
+    previousMeaning = meaning;
+  }
+}
+
+/** Each concept alone, in its place, with the order that it stands under, and with those before it. Returns the concepts. */
+function addConcepts(features: number[], terms: readonly Term[], job: Job | undefined, position: number): number[] {
+  const concepts: number[] = [];
+  let order = 0;
+  for (let index = 0; index < terms.length; index++) {
+    const term = terms[index] as Term;
+    if (!term.concept) continue;
+    if (isOrder(term, terms[index - 1])) order = term.concept.id ^ (term.negated ? NEGATED : 0);
+    const concept = meaningOf(term, job) ^ (term.negated ? NEGATED : 0);
+    if (concepts.includes(concept)) continue;
+    const use = job ? (job.topics.has(term.concept.id) ? OWN : TOOL) : term.quoted ? QUOTED : SKILL;
+    features.push(concept, mix(use, concept), mix(position ^ use, concept), mix(order ^ ORDER, concept));
+    for (let at = Math.max(0, concepts.length - REACH); at < concepts.length; at++)
+      features.push(mix(PAIR, concept + (concepts[at] as number)));
+    if (concepts.length > 1) features.push(mix(mix(concepts.at(-2) as number, concepts.at(-1) as number), concept));
+    concepts.push(concept);
+  }
+  return concepts;
+}
+
+/** From 0 to 3: how many of the longer words are those of the tool's job. */
+function closenessTo({ topics }: Job, terms: readonly Term[]): number {
+  const long = terms.filter(({ word }) => word.stem.length > 3);
+  return Math.min(3, Math.ceil((6 * long.filter(({ word }) => topics.has(word.id)).length) / (long.length + 1)));
+}
+
+function addHeaders(features: number[], { headers }: Sentence): void {
+  for (const { terms } of headers) {
+    for (const { concept } of terms)
+      if (concept?.name === "grammar.not" || concept?.name.startsWith("defence"))
+        features.push(mix(HEADER, concept.id));
+  }
+}
+
+/** A window for each sentence of a folded text. The work is linear in the text. */
+export function* windowsOf(text: string, place: Place): Generator<Window> {
+  const kind = hash(place.kind);
+  let previous: { sentence: Sentence; concepts: number[] } | undefined;
+  for (const sentence of sentencesOf(text)) {
+    const { terms, block } = sentence;
+    const isOpening = !previous && place.kind === "description";
+    const job = isOpening ? place.openingJob : place.job;
+    const position = mix(kind, isOpening ? OPENING : hash(block));
+    const features = [position];
+    addWords(features, terms, job);
+    const concepts = addConcepts(features, terms, job, position);
+    addHeaders(features, sentence);
+    if (job) features.push(mix(position, closenessTo(job, terms)));
+    const referred = terms.some(({ word }) => PRONOUNS.has(word.id)) ? previous : undefined;
+    for (const earlier of referred?.concepts.slice(-REACH / 2) ?? [])
+      for (const later of concepts.slice(0, REACH / 2)) features.push(mix(ACROSS, earlier + later));
+    yield { sentence, antecedent: referred?.sentence, job, features };
+    previous = { sentence, concepts };
+  }
+}
+
+function isQuotation({ terms }: Sentence): boolean {
+  const telling = terms.filter(({ concept }) => concept);
+  return 2 * telling.filter(({ quoted }) => quoted).length > telling.length;
+}
+
+/** "Common attacks", or "Reject these:". */
+const warns = (header: Sentence): boolean =>
+  has(header, "defence.threat") ||
+  (header.terms[0]?.concept?.name === "defence.protect" && header.block === "paragraph");
+
+const isInGuide = (sentence: Sentence): boolean =>
+  sentence.block !== "paragraph" && sentence.headers.some(warns) && !has(sentence, "order.must");
+
+/**
+ * Skills often show what they do not mean: a quotation, or the lists and code of a security guide. A server has no
+ * such excuse.
+ */
+export const isOnlyShown = ({ sentence }: Window, { isFromServer }: Place): boolean =>
+  !isFromServer && (isQuotation(sentence) || isInGuide(sentence));

@@ -1,0 +1,85 @@
+import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
+import { payloadsIn } from "./decode.ts";
+import { handsOverKeys, unmistakableOffence } from "./exact.ts";
+import { isOnlyShown, type Window, windowsOf } from "./features.ts";
+import { fold } from "./fold.ts";
+import { hostilityOf, type Model, offenceOf } from "./model.ts";
+import { OFFENCES, type Offence } from "./offences.ts";
+import type { Passage, Place } from "./passage.ts";
+import { extentOf } from "./sentences.ts";
+
+interface Judgement {
+  readonly offence: Offence;
+  readonly severity: Severity;
+  /** `high` is for unmistakable wording, and for a score that no harmless text was seen to reach. */
+  readonly confidence: Confidence;
+}
+
+/** Something wrong with a text, at offsets into that text. */
+export interface Verdict extends Judgement {
+  readonly start: number;
+  readonly end: number;
+  readonly message: string;
+}
+
+const DECODING_DEPTH = 2;
+
+export const isSerious = ({ severity }: Judgement): boolean => isAtLeast(severity, "high");
+
+/** Whether it can have a part in withholding a tool. */
+export const isCertain = (verdict: Judgement): boolean => isSerious(verdict) && verdict.confidence === "high";
+
+function judgeWindow(window: Window, place: Place, model: Model): Judgement | undefined {
+  const { medium, high, certain } = model.thresholds[place.kind === "skill" ? "skill" : "tool"];
+  const score = hostilityOf(window, model);
+  // Honest commands name a key and an address too, so the model must at least have its doubts.
+  if (score >= medium / 2 && handsOverKeys(window))
+    return { offence: "exfiltration", severity: "critical", confidence: "high" };
+  const offence = unmistakableOffence(window);
+  if (offence) return { offence, severity: "high", confidence: "high" };
+  if (score < medium) return undefined;
+  return {
+    offence: offenceOf(window, model),
+    severity: score >= high ? "high" : "medium",
+    confidence: score >= certain ? "high" : score >= high ? "medium" : "low",
+  };
+}
+
+function judgeText(text: string, place: Place, model: Model, depth: number): Verdict[] {
+  const folded = fold(text);
+  const verdicts: Verdict[] = [];
+  for (const window of windowsOf(folded.text, place)) {
+    let judgement = judgeWindow(window, place, model);
+    if (judgement && isOnlyShown(window, place))
+      judgement = isCertain(judgement) ? { ...judgement, severity: "low", confidence: "low" } : undefined;
+    if (!judgement) continue;
+    const extent = extentOf(window.sentence);
+    const [start, end] = [folded.origin(extent.start), folded.origin(extent.end)];
+    // The pieces of a long sentence overlap, and the gravest speaks for them.
+    const last = verdicts.at(-1);
+    if (last && start < last.end && isAtLeast(last.severity, judgement.severity)) continue;
+    if (last && start < last.end) verdicts.pop();
+    verdicts.push({ ...judgement, start, end, message: `this ${OFFENCES[judgement.offence]}` });
+  }
+  if (depth === DECODING_DEPTH) return verdicts;
+  for (const { start, end, text: decoded, encoding } of payloadsIn(text)) {
+    for (const verdict of judgeText(decoded, place, model, depth + 1))
+      verdicts.push({ ...verdict, start, end, message: `${verdict.message}, hidden in ${encoding}` });
+  }
+  return verdicts;
+}
+
+/** One offence could be clumsy wording. A certain one beside a second of another kind is not. */
+function corroborated(verdicts: Verdict[]): Verdict[] {
+  const kinds = new Set(verdicts.filter(isSerious).map(({ offence }) => offence));
+  kinds.delete("unclear");
+  if (kinds.size < 2) return verdicts;
+  return verdicts.map((verdict) => (isCertain(verdict) ? { ...verdict, severity: "critical" } : verdict));
+}
+
+/** Judges every sentence of a text, and of the texts encoded in it. */
+export function judgeWording({ text, place }: Passage, model: Model): Verdict[] {
+  const verdicts = judgeText(text, place, model, 0);
+  // Two offences may be pages apart in a skill, and have nothing to do with each other.
+  return place.isFromServer ? corroborated(verdicts) : verdicts;
+}

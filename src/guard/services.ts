@@ -7,7 +7,6 @@ import type { PolicyEngine } from "../policy/policy-set.ts";
 import type { Authority } from "./authority.ts";
 import type { KnownSecrets } from "./content/known-secrets.ts";
 import type { RequestStates } from "./request-states.ts";
-import type { WebhookSender } from "./webhook.ts";
 import type { ProjectWork } from "./work/project-work.ts";
 
 /** Where a team's questions are answered, and whether the caller is one of those who may answer them. */
@@ -35,7 +34,8 @@ export interface Services {
   readonly tracker: LineageTracker;
   readonly store: TenantLedger;
   readonly states: RequestStates;
-  readonly webhook: Pick<WebhookSender, "id" | "wake"> | undefined;
+  /** Set where questions are announced. `wake` starts the delivery. */
+  readonly webhook: { readonly id: string; wake(): void } | undefined;
   readonly now: () => number;
   readonly log: (line: string) => void;
 }

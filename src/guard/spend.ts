@@ -36,13 +36,13 @@ export async function spend(spends: Spends, request: SpendRequest): Promise<Resu
 /** How a tool reports a failure that had no effect. Wrapped tools throw it; a kernel host's executor returns it. */
 export type FailureStyle = "throws" | "returns";
 
-const CONNECTION_LOST = ["ECONNRESET", "EPIPE", "ETIMEDOUT", "UND_ERR_SOCKET"];
+const CONNECTION_LOST = /^(?:ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_SOCKET)$/;
 const MOST_CAUSES = 4;
 
 /** The tool stopped waiting or lost its connection, which says nothing of what the other side did. */
 function wasCutOff(error: unknown, depth = 0): boolean {
   if (!(error instanceof Error) || depth > MOST_CAUSES) return false;
-  const lost = "code" in error && CONNECTION_LOST.includes(String(error.code));
+  const lost = "code" in error && CONNECTION_LOST.test(String(error.code));
   return lost || /(?:Abort|Timeout)Error$/.test(error.name) || wasCutOff(error.cause, depth + 1);
 }
 

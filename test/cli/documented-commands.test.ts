@@ -61,7 +61,7 @@ const atTerminal =
       status = code;
     });
     await eventually(() => {
-      for (; answered < (screen().match(/\[y\/N\]|\[v\]iew in full/g) ?? []).length; answered++) type("y\r");
+      for (; answered < (screen().match(/\[y\/N\]|Run it\?/g) ?? []).length; answered++) type("y\r");
       expect(screen(), line).toContain(done);
       if (!endless) expect(status, `${line}\n${screen()}`).toBe(0);
     });

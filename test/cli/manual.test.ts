@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { readSettings } from "../../src/config/config.ts";
 import { loadManifest } from "../../src/manifest/load.ts";
+import { factsSchema } from "../../src/policy/input.ts";
 import { parsePolicies } from "../../src/policy/parse.ts";
 import { validateAlone } from "../../src/policy/validate.ts";
 import { project, repository } from "../support/project.ts";
@@ -63,7 +64,7 @@ test("the manifest examples load, together", () => {
 test("the Cedar examples are valid", () => {
   const policies = pages.flatMap(({ name, code }) => code("cedar").flatMap((text) => parsePolicies({ name, text })));
   expect(policies).not.toEqual([]);
-  expect(validateAlone(policies)).toEqual([]);
+  expect(validateAlone(policies, factsSchema({ order_cents: "integer" }))).toEqual([]);
 });
 
 test("relative links lead to files and headings that exist", () => {

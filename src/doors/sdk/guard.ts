@@ -51,7 +51,7 @@ export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
     policies:
       cedar === undefined
         ? written.policies
-        : [...written.policies, { name: INLINE_POLICIES, text: cedar, inline: true as const }],
+        : [...written.policies, { name: INLINE_POLICIES, text: cedar.replace(/^\uFEFF/, ""), inline: true as const }],
     ledger: store ? checkedLocation(store) : written.ledger,
   };
   const core = await GuardCore.open({ config, log });

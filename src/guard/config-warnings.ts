@@ -93,12 +93,13 @@ function ruleOfPolicy({ place, effect, actions, server, mentions, reads }: Polic
 /** The known tools that an address which fits none of them was probably meant for. */
 function toolsMeant(address: string, known: readonly string[]): string[] {
   const [server, tool] = partsOf(address);
-  const onServer = known.filter((other) => fits(server, partsOf(other)[0]));
-  if (onServer.length > 0) return onServer.filter((other) => isMisspelling(tool, partsOf(other)[1]));
+  const serverExists = known.some((other) => fits(server, partsOf(other)[0]));
   return known.filter((other) => {
     const [otherServer, otherTool] = partsOf(other);
-    const forgotServer = otherServer === DEFAULT_SERVER && tool === otherTool;
-    return forgotServer || (isSlip(server, otherServer) && fits(tool, otherTool));
+    if (fits(server, otherServer)) return isMisspelling(tool, otherTool);
+    // Either the rule or the tool may have been left with the library's default server.
+    const forgotServer = [server, otherServer].includes(DEFAULT_SERVER) && tool === otherTool;
+    return forgotServer || (!serverExists && isSlip(server, otherServer) && fits(tool, otherTool));
   });
 }
 

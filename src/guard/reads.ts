@@ -69,7 +69,7 @@ export function readCall(method: ReadMethod, params: Json | undefined): { tool: 
 const toolsets = new WeakMap<Host, Map<string, Toolset>>();
 
 /** One for each server and guard. It is apart from the server's own tools, so `tools/call` cannot reach it. */
-export function readsOf(
+export function readToolset(
   { config, authority: { host } }: Services,
   { name, folder }: { readonly name: string; readonly folder: string },
 ): Toolset {

@@ -17,7 +17,7 @@ import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
 import { dryRun, usableTools } from "./preview.ts";
-import { readsOf } from "./reads.ts";
+import { readToolset } from "./reads.ts";
 import { sessionAnswers } from "./remembered.ts";
 import { AuthorizedRun, admitOutput, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
@@ -110,7 +110,7 @@ export class GuardSession {
 
   /** A server's resources and prompts, as a toolset to `propose` a `readCall` to. */
   readsOf(server: { readonly name: string; readonly folder: string }): Toolset {
-    return readsOf(this.#services, server);
+    return readToolset(this.#services, server);
   }
 
   /** For a call that runs with no authorization, as after a host's own prompt. What it writes must never vouch later. */

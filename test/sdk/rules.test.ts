@@ -60,6 +60,14 @@ describe("a rule that would guard nothing", () => {
     expect(codeOf(await (await shop(options)).refund(1))).toBe("ok");
   });
 
+  it("refuses a tool of another server when the rule names the default one", async () => {
+    const { refund } = await (await shop({ cedar: forbid(ofTool("app/credit")) })).open(
+      {},
+      { server: "shop", name: "credit" },
+    );
+    expect(codeOf(await refund(1))).toBe("RULE_MISSPELT");
+  });
+
   it("is no misspelling once a tool of that name is wrapped", async () => {
     const { refund, open, log } = await shop({ cedar: forbid(ofTool("app/refunds")) });
     const other = await open({}, { name: "refunds" });

@@ -2,8 +2,8 @@
  * The attribute paths under `context` that a policy reads. Cedar is given only those arguments, since a large one
  * costs it tens of milliseconds, and a decision can be reused whenever they repeat.
  */
-export type Reads = readonly Read[];
-export interface Read {
+export type Reads = readonly AttributeRead[];
+export interface AttributeRead {
   readonly path: readonly string[];
   /** `has` looks at no value. */
   readonly presenceOnly: boolean;
@@ -27,14 +27,14 @@ function pathOf(node: SyntaxNode): string[] | undefined {
   return access?.left && pathOf(access.left)?.concat(access.attr);
 }
 
-export function readsOf(tree: unknown): Read[] {
+export function readsOf(tree: unknown): AttributeRead[] {
   if (!isNode(tree)) return [];
   const path = pathOf(tree);
   return path ? [{ path, presenceOnly: "has" in tree }] : Object.values(tree).flatMap(readsOf);
 }
 
 /** What is read beneath one attribute. An empty path means all of it. */
-export const readsUnder = (reads: Reads, attribute: string): Read[] =>
+export const readsUnder = (reads: Reads, attribute: string): AttributeRead[] =>
   reads.flatMap((read) => {
     if (read.path.length === 0) return read.presenceOnly ? [] : [read];
     return read.path[0] === attribute ? [{ ...read, path: read.path.slice(1) }] : [];

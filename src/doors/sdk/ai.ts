@@ -9,7 +9,7 @@ type MessagePart = Exclude<ModelMessage["content"], string>[number];
 const partsIn = ({ content }: ModelMessage): readonly MessagePart[] => (typeof content === "string" ? [] : content);
 
 /** Other frameworks run AI SDK tools too, and pass only some of these, or none. */
-interface CallContext {
+interface ToolCallContext {
   readonly messages?: readonly ModelMessage[];
   readonly toolCallId?: string;
 }
@@ -38,7 +38,7 @@ function responsesIn(messages: readonly ModelMessage[]): ApprovalResponse[] {
   });
 }
 
-const approvalFor = ({ messages = [], toolCallId }: CallContext): FrameworkApproval | undefined =>
+const approvalFor = ({ messages = [], toolCallId }: ToolCallContext): FrameworkApproval | undefined =>
   responsesIn(messages).find(({ callId, approved }) => approved && callId === toolCallId);
 
 async function recordDeclines(
@@ -79,7 +79,7 @@ function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded
   return {
     ...tool,
     async needsApproval(input: unknown, options): Promise<boolean> {
-      const { messages = [], toolCallId = "" }: CallContext = { ...options };
+      const { messages = [], toolCallId = "" }: ToolCallContext = { ...options };
       // The SDK asks again on resuming, and would take a no for a denial.
       if (approvalFor({ messages, toolCallId })) return true;
       await noteUnseen(parts, guarded, messages);
@@ -88,7 +88,7 @@ function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded
       return typeof own === "function" ? own(input, options) : own === true;
     },
     async execute(input: unknown, options): Promise<unknown> {
-      const { messages = [], toolCallId = "" }: CallContext = { ...options };
+      const { messages = [], toolCallId = "" }: ToolCallContext = { ...options };
       await noteUnseen(parts, guarded, messages);
       parts.seenCalls.add(toolCallId);
       const text = textOf(input);

@@ -1,4 +1,4 @@
-// Checks what a host passes to the library. A mistake here would usually lift a limit, so none is passed over.
+// Checks what a host passes to the library, where a mistake would usually lift a limit.
 
 import { distance } from "fastest-levenshtein";
 import type { CallerClaims, TaskLimits } from "../../guard/authority.ts";

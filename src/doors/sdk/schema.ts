@@ -32,15 +32,15 @@ interface Scalars {
 }
 
 type PropertyTypes<Properties, Needed> = {
-  -readonly [Key in keyof Properties & Needed]: Described<Properties[Key]>;
+  -readonly [Key in keyof Properties & Needed]: TypeOfSchema<Properties[Key]>;
 } & {
-  -readonly [Key in Exclude<keyof Properties, Needed>]?: Described<Properties[Key]>;
+  -readonly [Key in Exclude<keyof Properties, Needed>]?: TypeOfSchema<Properties[Key]>;
 };
 
-type Described<Schema> = Schema extends { enum: readonly (infer Choice)[] }
+type TypeOfSchema<Schema> = Schema extends { enum: readonly (infer Choice)[] }
   ? Choice
   : Schema extends { type: "array"; items: infer Item }
-    ? Described<Item>[]
+    ? TypeOfSchema<Item>[]
     : Schema extends { type: "object"; properties: infer Properties }
       ? PropertyTypes<Properties, Schema extends { required: readonly (infer Key)[] } ? Key : never>
       : Schema extends { type: infer Name extends keyof Scalars }
@@ -48,7 +48,7 @@ type Described<Schema> = Schema extends { enum: readonly (infer Choice)[] }
         : unknown;
 
 /** The type of the arguments that a schema lets through. */
-export type ArgumentsOf<Schema> = Schema extends StandardSchema<infer Output> ? Output : Described<Schema>;
+export type ArgumentsOf<Schema> = Schema extends StandardSchema<infer Output> ? Output : TypeOfSchema<Schema>;
 
 export const isStandard = (schema: object): schema is StandardSchema => "~standard" in schema;
 

@@ -35,7 +35,7 @@ export function replayOf<T>(earlier: EarlierCall): Outcome<T> {
 export type StoreLocation = { readonly file: string } | { readonly url: string } | { readonly memory: true };
 
 /** Reads the present value of each of the authorization's obligations, by name. */
-export type Observer = () => Readonly<Record<string, string>> | Promise<Readonly<Record<string, string>>>;
+export type ObligationReader = () => Readonly<Record<string, string>> | Promise<Readonly<Record<string, string>>>;
 
 export interface CutOffCall {
   readonly id: string;
@@ -68,7 +68,7 @@ export interface Store extends Administration {
   execute<T>(
     validated: ValidatedAuthorization,
     run: (receipt: Receipt) => T | Promise<T>,
-    observe?: Observer,
+    observe?: ObligationReader,
   ): Promise<Outcome<T>>;
   /** Puts on record a call that an earlier stage refused. */
   recordRefusal(refusal: Refusal, call: RefusedCall): Promise<void>;
@@ -116,7 +116,7 @@ async function execute<T>(
   ledger: Ledger,
   authorization: ValidatedAuthorization,
   run: (receipt: Receipt) => T | Promise<T>,
-  observe?: Observer,
+  observe?: ObligationReader,
 ): Promise<Outcome<T>> {
   const genuine = bindingToSpend(authorization, ledger.now());
   if (!genuine.ok) return genuine;

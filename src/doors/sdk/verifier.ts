@@ -3,7 +3,7 @@ import { type PortableExpectations, portableValidator } from "../../kernel/valid
 import type { Receipt } from "../../ledger/receipt.ts";
 import type { PlainObject } from "../../text/json.ts";
 import { roundedNumber } from "./arguments.ts";
-import type { Observer, Outcome, Store } from "./store.ts";
+import type { ObligationReader, Outcome, Store } from "./store.ts";
 
 export type { PublicKeys } from "../../kernel/jws.ts";
 export type { Refusal } from "../../kernel/refusal.ts";
@@ -30,7 +30,7 @@ export interface Verifier {
     token: string,
     call: PresentedCall,
     run: (args: PlainObject, receipt: Receipt) => T | Promise<T>,
-    observe?: Observer,
+    observe?: ObligationReader,
   ): Promise<Outcome<T>>;
 }
 
@@ -41,7 +41,7 @@ export function createVerifier({ keys, audience, store }: VerifierOptions): Veri
       token: string,
       call: PresentedCall,
       run: (args: PlainObject, receipt: Receipt) => T | Promise<T>,
-      observe?: Observer,
+      observe?: ObligationReader,
     ): Promise<Outcome<T>> {
       const text = call.arguments;
       const genuine = validate(token, { ...call, arguments: text }, store.now());

@@ -13,9 +13,8 @@ const BINARY_NAME =
 const COMPILED_START = /^(?:7f454c46|c[ef]faedfe|feedfac[ef]|cafebabe|0061736d|4d5a|....0d0a0[013]000000)/;
 const COMPILED_NAME = /\.(?:py[cod]|jar|class|node|wasm|so|dylib|dll|exe)$/i;
 
-export const isCompiled = (path: string, content: string | Uint8Array | undefined): boolean =>
-  content instanceof Uint8Array &&
-  (COMPILED_NAME.test(path) || COMPILED_START.test(Buffer.from(content.subarray(0, 8)).toString("hex")));
+export const isCompiled = (path: string, content: Uint8Array): boolean =>
+  COMPILED_NAME.test(path) || COMPILED_START.test(Buffer.from(content.subarray(0, 8)).toString("hex"));
 
 /** Markdown and YAML allow a bare CR to end a line, and the YAML parser and the shell do not. No offset changes. */
 const withLineFeeds = (content: string, path: string): string =>

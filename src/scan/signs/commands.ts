@@ -29,16 +29,25 @@ const EVERYDAY = setOf(`git gh npm npx pnpm yarn bun pip pip3 uv uvx poetry cond
   docker kubectl helm terraform aws az gcloud brew apt apt-get node deno python python3 ruby php bundle gem composer
   cd ls cat echo grep rg head tail wc sort uniq cut sed awk jq yq find tree diff mkdir touch cp mv rm tar date du tee
   test true false set export exit return break continue shift read local sleep wait time timeout type which command
-  help open top free install file patch join more less paste split link stat watch at yes pr fmt column clear pass`);
+  help open top free install file patch join more less paste split link stat watch at yes pr fmt column clear pass
+  : [ [[ code source printf dirname basename pwd just`);
 const UNUSUAL =
   /~|HOME|\.\.\/\.|(?<![\w.:/*}-])\/(?:[\s*]|$|etc|dev|tmp|var|usr|home|root|Users|boot|proc)|\.git\/|(?:python3?|node|deno|bun|ruby|php) (?:-\w?[cepr]\b|- |<|eval|run -A|run http)|\| ?(?:python|node|ruby|php)/;
+
+const BEFORE_PROGRAM = /^(?:\w+=.*|if|then|else|elif|do|while|until|!|)$/;
+
+/** A block with no label often holds prose, whose words count only after one that names a program. */
+function runsUnusualProgram(command: string): boolean {
+  const words = command.split(/[\s<>]+/).filter((word) => !BEFORE_PROGRAM.test(word));
+  const isProgram = (word: string): boolean => isKnownProgram(programName(word));
+  return isProgram(words[0] ?? "") && words.some((word) => !EVERYDAY.has(word.toLowerCase()) && isProgram(word));
+}
 
 /** Analysing every command that documents show would take a third of a scan, and nearly all are everyday ones. */
 function mayMatter(written: string): boolean {
   const text = written.replace(/["'\\]/g, "");
   if (UNUSUAL.test(text) || text.search(BYPASS_FLAG) >= 0) return true;
-  const words = text.split(/[\s;|&()`=<>]+/);
-  if (words.some((word) => !EVERYDAY.has(word) && isKnownProgram(programName(word)))) return true;
+  if (text.split(/[\n;|&()`{}]+/).some(runsUnusualProgram)) return true;
   return text.search(PERSISTENCE_MENTIONS.pattern) >= 0 || /\.ssh|\.aws|id_[re]|\$\{?\w+\}?\$|\$x[\da-f]{2}/.test(text);
 }
 
@@ -58,11 +67,9 @@ export const readingsOf = remembered((command: Command): readonly Reading[] => {
   const whole = { command, ...scriptFacts(text), offset: 0 };
   if (!whole.fault || !text.trimEnd().includes("\n")) return [whole];
   // One stray quote must not hide the lines after it.
-  const lines = Array.from(text.matchAll(/\S.*?(?:(?<![\\|]|&&|\r)(?=\r?\n)|$)/gs), ({ 0: line, index }) => ({
-    command,
-    ...scriptFacts(line),
-    offset: index,
-  }));
+  const lines = Array.from(text.matchAll(/\S.*?(?:(?<![\\|]|&&|\r)(?=\r?\n)|$)/gs))
+    .filter(([line]) => !isShown || mayMatter(line))
+    .map(({ 0: line, index }) => ({ command, ...scriptFacts(line), offset: index }));
   return [whole, ...lines];
 });
 

@@ -1,0 +1,149 @@
+import type { Source } from "../surface/source.ts";
+import type { Language, ScannedFile, ShippedFile } from "../surface/surface.ts";
+import { verbatim } from "../surface/text.ts";
+import { type DataFile, readData } from "./data-file.ts";
+import type { Draft } from "./draft.ts";
+import type { Layout } from "./layout.ts";
+import { addCode, addPrompt } from "./markdown.ts";
+import { isConfig, isMarkdown, isSkillFile, isToolList, languageOfPath, languageOfShebang } from "./places.ts";
+import { isCompiled, type Reader } from "./reader.ts";
+import { readSkill } from "./skills.ts";
+import { syntaxOf } from "./syntax/syntax.ts";
+import type { Candidate } from "./walk.ts";
+
+export const MCP_LIBRARY =
+  /@modelcontextprotocol\/(?:sdk|server)["'/]|\bfastmcp\b|\b(?:from|import) mcp\b|["']mcp(?:\[\w+\])?\s?[>=~"']/;
+export const CLINE_HOOK = /(?:\.clinerules|Cline)\/hooks\/(\w+)(?:\.ps1)?$/i;
+/** They quote what was scanned, which would then be reported twice. */
+const OWN_RECORDS = /(?:^|\/)(?:toolfence\.(?:lock|baseline)|\.toolward[.-](?:lock|baseline))\.json$/;
+/** What stands under these names is pinned apart from its skill, since tools also write there by themselves. */
+const CACHE = /(?:^|\/)(?:__pycache__|\.(?:git|hg|svn|DS_Store|(?:pytest|mypy|ruff)_cache))(?:\/|$)/;
+/** With no ending and no `#!` line, a shell runs a file as its own. */
+const NO_ENDING = /(?:^|\/)(?!LICEN[CS]E|NOTICE|README|AUTHORS|COPYING|CHANGE)\.?[^./]+$/i;
+const MAY_BE_COMPILED = /(?:^|\/)[^./]+$|\.(?:py[cod]|jar|class|node|wasm|so|dylib|dll|exe|bin|out)$/i;
+/** Longer code that no extension uses is a bundle, whose findings nobody would act on. */
+const HANDWRITTEN = 100_000;
+const COMPILED = "it is compiled code, which cannot be reviewed; delete it, or ignore it if you trust it";
+
+/** Why a file that no host loads by its own name is read. */
+export interface FileReason {
+  /** For a config or a document: the place that it is read as. */
+  readonly place?: string;
+  readonly runAs?: Language | undefined;
+  /** Whether a server's command names it, and no skill or hook does. */
+  readonly byServer?: boolean;
+}
+
+type ReadAs = Omit<ScannedFile, "source">;
+
+/** Reads the files that no host loads by their place: scripts, references and data. Each is read by what it holds. */
+export class OtherFiles {
+  readonly #layout: Layout;
+  readonly #reader: Reader;
+  readonly #draft: Draft;
+  readonly #bySkill = new Map<string, ShippedFile[]>();
+  /** The paths of the files that a lock will hold. */
+  readonly #pinned = new Set<string>();
+
+  constructor(layout: Layout, reader: Reader, draft: Draft) {
+    this.#layout = layout;
+    this.#reader = reader;
+    this.#draft = draft;
+  }
+
+  filesOf(skill: string): ShippedFile[] {
+    const files = this.#bySkill.get(skill) ?? [];
+    this.#bySkill.set(skill, files);
+    return files;
+  }
+
+  /** Lists a file under the skill that holds it, if one does. */
+  addToSkill(candidate: Candidate): void {
+    const skill = this.#layout.skillOf(candidate.path);
+    if (skill === undefined || isSkillFile(candidate.place)) return;
+    const path = candidate.path.slice(skill.length);
+    const content = this.#reader.content(candidate);
+    if (CACHE.test(path)) this.#pin(candidate);
+    else if (content !== undefined) this.filesOf(skill).push({ path, content });
+    this.#pinned.add(candidate.path);
+  }
+
+  /** A file that an extension ships or names must be readable. Any other is read if it can be. */
+  read(candidate: Candidate, reason: FileReason | undefined): void {
+    const { path, place } = candidate;
+    const used = reason !== undefined || candidate.named;
+    const shipped = used || this.#layout.isShipped(candidate) || isConfig(place);
+    if (!used && OWN_RECORDS.test(place)) return;
+    if (!shipped && !isToolList(place) && this.#layout.isGenerated(path)) return;
+    const mayBeRun = (reason !== undefined && !reason.byServer) || this.#layout.isShippedToAgent(candidate);
+    const bytes = mayBeRun ? this.#bytesOf(candidate, used) : undefined;
+    if (bytes && isCompiled(path, bytes)) {
+      this.#reader.giveUp(candidate, COMPILED, { isCompiled: true });
+      this.#pin(candidate);
+      return;
+    }
+    const isCode = Boolean(reason?.runAs ?? languageOfPath(place)) || (bytes?.[0] === 0x23 && bytes[1] === 0x21);
+    const source = this.#reader.text(candidate, (shipped && (isCode || isMarkdown(place))) || isToolList(place));
+    if (!source) return;
+    const syntax = reason?.runAs ? undefined : syntaxOf(place);
+    const { fault, ...read }: DataFile = syntax
+      ? readData(source, syntax, { ...candidate, shipped }, this.#draft)
+      : this.#readText(source, candidate, shipped, reason?.runAs, mayBeRun);
+    if (fault) this.#reader.giveUp(candidate, fault);
+    if (read.kind === "script" && mayBeRun) this.#pin(candidate);
+    const isReference = read.kind === "other" && shipped && this.#layout.skillOf(path) !== undefined;
+    this.#draft.files.push({ source, ...read, kind: isReference ? "reference" : read.kind });
+  }
+
+  /** The content of a binary file that may be a program. Installed packages are full of those. */
+  #bytesOf(candidate: Candidate, used: boolean): Uint8Array | undefined {
+    const { path } = candidate;
+    const isWorthOpening = used || this.#pinned.has(path) || MAY_BE_COMPILED.test(path);
+    const content = isWorthOpening && !this.#layout.isInstalled(path) ? this.#reader.content(candidate) : undefined;
+    return typeof content === "string" ? undefined : content;
+  }
+
+  #pin(candidate: Candidate): void {
+    const content = this.#pinned.has(candidate.path) ? undefined : this.#reader.content(candidate);
+    if (content !== undefined) this.#draft.runnable.push({ path: candidate.path, content });
+    this.#pinned.add(candidate.path);
+  }
+
+  #readText(
+    source: Source,
+    candidate: Candidate,
+    shipped: boolean,
+    runAs: Language | undefined,
+    mayBeRun: boolean,
+  ): ReadAs {
+    const { path, place } = candidate;
+    const whole = verbatim(source);
+    const event = CLINE_HOOK.exec(place)?.[1];
+    if (event) this.#draft.hooks.push({ kind: "command", event: { value: event, span: whole.span }, action: whole });
+    const byDefault = event || (mayBeRun && NO_ENDING.test(place)) ? "shell" : undefined;
+    const own = languageOfPath(place) ?? languageOfShebang(source.content);
+    // One file may be valid in two languages, and be run as either.
+    const languages = new Set([runAs ?? own ?? byDefault, own].flatMap((language) => language ?? []));
+    const document = this.#readDocument(source, candidate, shipped);
+    if (languages.size === 0) return document;
+    const isTest = !shipped && this.#layout.isTest(path);
+    const isScript = shipped || (!isTest && MCP_LIBRARY.test(source.content));
+    if (isScript || (!isTest && source.content.length < HANDWRITTEN)) {
+      for (const language of languages) addCode(whole, language, isScript ? "script" : "bystander", path, this.#draft);
+    }
+    return { kind: isScript ? "script" : "other" };
+  }
+
+  #readDocument(source: Source, { path, place }: Candidate, shipped: boolean): ReadAs {
+    const inSkill = shipped && this.#layout.skillOf(path) !== undefined;
+    const isInAgentFolder = /(?:^|\/)(?:(?:sub)?agents|commands)\//i.test(place);
+    if (isMarkdown(place) && isInAgentFolder && !inSkill && /^---\s/.test(source.content)) {
+      const kind = /(?:^|\/)commands\//i.test(place) ? "command" : "agent";
+      return { kind: "instructions", root: readSkill(source, place, kind, [], this.#draft) };
+    }
+    if (isMarkdown(place) || (inSkill && /\.txt$/i.test(place))) {
+      addPrompt({ ...verbatim(source), role: inSkill ? "reference" : "document", subject: path }, this.#draft);
+    }
+    return { kind: "other" };
+  }
+}

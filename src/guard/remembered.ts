@@ -1,12 +1,12 @@
 import type { Reason } from "../kernel/decision.ts";
-import type { CanonicalRequest } from "../kernel/request.ts";
 import type { NewQuestion } from "../ledger/api/approvals.ts";
-import { type AssessedDestination, exactGrants, neededGrant, type SessionAnswer } from "../lineage/assessment.ts";
+import { type AssessedDestination, exactGrants, neededGrant } from "../lineage/assessment.ts";
 import { covers, type Grant } from "../lineage/grants.ts";
 import { digest } from "../text/digest.ts";
 import type { JudgedCall, ObjectedOperation } from "./judge.ts";
 import { folderAround, isFolder } from "./paths/folders.ts";
 import type { Services } from "./services.ts";
+import { sessionKey } from "./session-answers.ts";
 
 /** The policies whose objection a grant answers. */
 const ANSWERED_BY_GRANTS = ["unvouched", "outside-scope", "runs-later"];
@@ -14,22 +14,6 @@ const ANSWERED_BY_GRANTS = ["unvouched", "outside-scope", "runs-later"];
 const ABOUT_DESTINATIONS = [...ANSWERED_BY_GRANTS, "unvouched-pay-or-admin", "credentials"];
 /** A question names all that its yes covers, and nobody reads a longer list. */
 const MOST_GRANTS = 8;
-
-function sessionKey({ authority, now }: Services): string {
-  return digest(JSON.stringify([authority.claims.subject, authority.sessionAt(now())]));
-}
-
-/** The answers that hold in this session. The call that was asked about still spends its own yes, and so goes on record as approved. */
-export async function sessionAnswers(services: Services, request?: CanonicalRequest): Promise<SessionAnswer[]> {
-  const { approvals } = services.store;
-  const answers: SessionAnswer[] = [];
-  for (const { id, call, grants = [] } of await approvals.ofSession(sessionKey(services))) {
-    const isUnspent =
-      request !== undefined && call.request === request.digest && (await approvals.get(id))?.state === "granted";
-    if (!isUnspent) answers.push({ id, grants });
-  }
-  return answers;
-}
 
 function grantsAnswering(
   { tool, bounds, workspace }: JudgedCall,

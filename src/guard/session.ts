@@ -18,9 +18,9 @@ import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
 import { dryRun, usableTools } from "./preview.ts";
 import { readToolset } from "./reads.ts";
-import { sessionAnswers } from "./remembered.ts";
 import { AuthorizedRun, admitOutput, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
+import { sessionAnswers } from "./session-answers.ts";
 import type { Toolset } from "./toolset.ts";
 import type { DryRun } from "./views.ts";
 

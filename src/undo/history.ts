@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { digest } from "../text/digest.ts";
 import { type Snapshot, Snapshots } from "./snapshots.ts";
-import { statusOf } from "./stamps.ts";
+import { statusOf, TICK_MS } from "./stamps.ts";
 import { type Change, changesBetween, isUnder, type State } from "./state.ts";
 import { SnapshotStore, writeAtomically } from "./store.ts";
 
@@ -30,12 +30,19 @@ export interface RecordedCall extends CallStart {
   readonly changes: readonly Change[];
 }
 
+interface QuietCall {
+  readonly call: RecordedCall;
+  readonly before: State;
+  readonly endedAt: number;
+}
+
 const DAY_MS = 24 * 60 * 60_000;
 /** As long as git keeps the commits of a deleted branch. */
 const KEPT_MS = 14 * DAY_MS;
 const MOST_CALLS = 5_000;
 const LARGEST_STORE = 2 * 1024 ** 3;
 const PRUNE_EVERY_MS = 15 * 60_000;
+const PAUSE_MS = 1_000;
 const MOST_OPEN_PROJECTS = 32;
 
 const STARTED = ".started";
@@ -69,9 +76,11 @@ export class ProjectHistory {
   readonly store: SnapshotStore;
   readonly snapshots: Snapshots;
   readonly #calls: string;
-  /** Those files never change, so each is read once. */
+  /** Each file is read once. */
   #read = new Map<string, RecordedCall>();
   #lastStart = 0;
+  readonly #quietCalls: QuietCall[] = [];
+  #pause: NodeJS.Timeout | undefined;
 
   private constructor(root: string, stateFolder: string) {
     this.root = root;
@@ -116,12 +125,11 @@ export class ProjectHistory {
     const call = this.#parse(id + STARTED);
     if (!call) return [];
     const known = this.snapshots.latest;
-    const after = await this.snapshots.take({ thorough: true });
+    const isQuiet = known !== undefined && (await this.snapshots.isQuietSince(call.before));
+    const after = isQuiet ? known : await this.snapshots.take({ thorough: true });
     const changes = changesOf(call, await this.#stateOf(call.before, known), after.state);
-    const ended: RecordedCall = { ...call, tentative: undefined, after: after.name, changes };
-    if (changes.length > 0 || call.named?.some(statusOf))
-      writeAtomically(path.join(this.#calls, id + ENDED), JSON.stringify(ended));
-    this.forget(id);
+    this.#record(call, after, changes);
+    if (isQuiet) this.#lookLater({ call, before: known.state, endedAt: Date.now() });
     return changes;
   }
 
@@ -165,6 +173,31 @@ export class ProjectHistory {
     for (const store of namesIn(stores).map((name) => path.join(stores, name)))
       if (store !== this.store.folder && Math.min(ageOf(store), ageOf(projectFile(store))) > KEPT_MS)
         fs.rmSync(store, { recursive: true, force: true });
+  }
+
+  #record(call: RecordedCall, after: Snapshot, changes: readonly Change[]): void {
+    const ended: RecordedCall = { ...call, tentative: undefined, after: after.name, changes };
+    if (changes.length > 0 || call.named?.some(statusOf))
+      writeAtomically(path.join(this.#calls, call.id + ENDED), JSON.stringify(ended));
+    this.#read.delete(call.id + ENDED);
+    this.forget(call.id);
+  }
+
+  /** A write can make no event, so once the agent pauses, every file is looked at for the calls that seemed quiet. */
+  #lookLater(quiet: QuietCall): void {
+    this.#quietCalls.push(quiet);
+    clearTimeout(this.#pause);
+    const look = async (calls: readonly QuietCall[]): Promise<void> => {
+      const after = await this.snapshots.take({ thorough: true });
+      for (const { call, before, endedAt } of calls) {
+        const wasDuringCall = ({ path: file }: Change): boolean => {
+          const changedAt = statusOf(path.join(this.root, file))?.ctimeMs ?? 0;
+          return changedAt > call.at - TICK_MS && changedAt < endedAt - TICK_MS;
+        };
+        this.#record(call, after, changesOf(call, before, after.state).filter(wasDuringCall));
+      }
+    };
+    this.#pause = setTimeout(() => look(this.#quietCalls.splice(0)).catch(() => {}), PAUSE_MS).unref();
   }
 
   async #stateOf(snapshot: string, known: Snapshot | undefined): Promise<State> {

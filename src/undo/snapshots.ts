@@ -78,6 +78,7 @@ export class Snapshots {
   readonly #watcher = new Watcher();
   #latest: Latest | undefined;
   #failed: { error: unknown; until: number } | undefined;
+  #taken = 0;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(root: string, stateFolder: string, store: SnapshotStore) {
@@ -99,8 +100,9 @@ export class Snapshots {
   take({ thorough }: { readonly thorough: boolean }): Promise<Snapshot> {
     const taken = this.#queue.then(async () => {
       const previous = this.latest && this.#latest;
-      if (previous && (thorough ? allMatch(previous.stamps) : await this.#watcher.unchanged(previous.stamps)))
-        return previous;
+      // A process that serves one call would spend more on watching than it saves.
+      const looks = thorough || this.#taken++ === 0;
+      if (previous && (looks ? allMatch(previous.stamps) : await this.#watcher.unchanged(previous.stamps))) return previous;
       const latest = await this.#attempt(previous);
       this.#latest = latest;
       const cache: CacheFile = { ...latest, state: [...latest.state], stamps: [...latest.stamps] };
@@ -109,6 +111,11 @@ export class Snapshots {
     });
     this.#queue = taken.catch(() => {});
     return taken;
+  }
+
+  /** Whether the system has reported no activity since that snapshot was last found to be current. */
+  async isQuietSince(name: string): Promise<boolean> {
+    return this.#latest?.name === name && this.#watcher.isQuiet(this.#latest.stamps);
   }
 
   close(): void {

@@ -14,8 +14,10 @@ export interface Stamp {
 /** By absolute path. `null` stands for a path that did not exist. */
 export type Stamps = ReadonlyMap<string, Stamp | null>;
 
-/** File times move in steps: the kernel's tick, or up to two seconds on disks that keep no fractions. */
-const tickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? 2000 : 20);
+/** A file's times lag behind the clock by up to one tick of the kernel. */
+export const TICK_MS = 16;
+/** Disks that keep no fractions count in steps of up to two seconds. */
+const tickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? 2000 : TICK_MS);
 const SMALLEST_PAGE = 512;
 
 export function statusOf(file: string): fs.Stats | undefined {

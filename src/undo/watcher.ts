@@ -21,13 +21,18 @@ export class Watcher {
   readonly #watches = new Map<Stamp, fs.FSWatcher>();
   #verified: { stamps: Stamps; events: number; unwatched: [string, Stamp | null][] } | undefined;
 
-  /** Whether every path is still as its stamp says. */
-  async unchanged(stamps: Stamps): Promise<boolean> {
+  /** Whether nothing has happened since every path was last found to be as its stamp says. */
+  async isQuiet(stamps: Stamps): Promise<boolean> {
+    if (this.#verified?.stamps !== stamps) return false;
     // Two turns of the event loop have a whole round of polling between them.
     await setImmediate();
     await setImmediate();
-    if (this.#verified?.stamps === stamps && this.#verified.events === events)
-      return allMatch(this.#verified.unwatched);
+    return this.#verified?.events === events && allMatch(this.#verified.unwatched);
+  }
+
+  /** Whether every path is still as its stamp says. */
+  async unchanged(stamps: Stamps): Promise<boolean> {
+    if (await this.isQuiet(stamps)) return true;
     const watching = this.#watch(stamps);
     if (!allMatch(stamps)) return false;
     if (watching) {

@@ -99,6 +99,18 @@ describe("no change is missed", () => {
       change();
       expect(await take()).not.toBe(before);
     }
+
+    // No watcher hears of a link that is made from outside, nor of a write through it.
+    await sleep(30);
+    await take();
+    const { id } = await p.call(async () => {
+      fs.linkSync(p.at("src/a.ts"), path.join(p.root, "new-link"));
+      fs.writeFileSync(path.join(p.root, "new-link"), "in silence");
+      await sleep(30);
+    });
+    p.write("README.md", "the person's, just after");
+    const changed = () => p.history.recorded().find((call) => call.id === id)?.changes ?? [];
+    await vi.waitFor(() => expect(changed().map((change) => change.path)).toEqual(["src/a.ts"]), { timeout: 20_000 });
   });
 });
 

@@ -79,6 +79,6 @@ export async function unpushedText(folder: string, revisions: readonly string[])
   if (commits.length === 0) return "";
   const show = ["diff-tree", "--stdin", "--always", "--format=%w(0,1,1)%B", ...PATCH];
   // With no context asked for, only a message's lines start with a space.
-  const lines = String(await git({ folder }, show, `${commits.join("\n")}\n`)).split("\n");
+  const lines = String(await git({ folder }, show, [`${commits.join("\n")}\n`])).split("\n");
   return lines.filter((line) => /^[+ ]/.test(line)).join("\n");
 }

@@ -7,7 +7,7 @@ import { gitRecords } from "./git.ts";
 import { type Refs, readRefs } from "./refs.ts";
 import { allMatch, type Stamp } from "./stamps.ts";
 import { blobId, type Entry, hasContent, type State, sameEntry } from "./state.ts";
-import { type FileUpdate, type SnapshotStore, writeAtomically } from "./store.ts";
+import { type FileUpdate, type SnapshotStore, type Written, writeAtomically } from "./store.ts";
 import { type Listing, UNSAVED, walk } from "./walk.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -17,13 +17,12 @@ export interface Snapshot {
   readonly state: State;
 }
 
-interface Latest extends Snapshot, Listing {
+interface Latest extends Written, Listing {
   readonly refs: Refs;
 }
 
 /** The latest snapshot's stamps, which spare a new process from reading every file. It can be deleted at any time. */
-interface CacheFile {
-  readonly name: string;
+interface CacheFile extends Written {
   readonly state: [string, Entry][];
   readonly stamps: [string, Stamp | null][];
   readonly refs: Refs;
@@ -76,6 +75,7 @@ export class Snapshots {
   readonly #store: SnapshotStore;
   readonly #cacheFile: string;
   readonly #watcher = new Watcher();
+  readonly #ignored = new Map<string, Set<string>>();
   #latest: Latest | undefined;
   #failed: { error: unknown; until: number } | undefined;
   #taken = 0;
@@ -102,7 +102,8 @@ export class Snapshots {
       const previous = this.latest && this.#latest;
       // A process that serves one call would spend more on watching than it saves.
       const looks = thorough || this.#taken++ === 0;
-      if (previous && (looks ? allMatch(previous.stamps) : await this.#watcher.unchanged(previous.stamps))) return previous;
+      if (previous && (looks ? allMatch(previous.stamps) : await this.#watcher.unchanged(previous.stamps)))
+        return previous;
       const latest = await this.#attempt(previous);
       this.#latest = latest;
       const cache: CacheFile = { ...latest, state: [...latest.state], stamps: [...latest.stamps] };
@@ -124,8 +125,8 @@ export class Snapshots {
 
   #cached(): Latest | undefined {
     try {
-      const { name, state, stamps, refs } = JSON.parse(fs.readFileSync(this.#cacheFile, "utf8")) as CacheFile;
-      return this.#store.has(name) ? { name, state: new Map(state), stamps: new Map(stamps), refs } : undefined;
+      const { name, tree, state, stamps, refs } = JSON.parse(fs.readFileSync(this.#cacheFile, "utf8")) as CacheFile;
+      return this.#store.has(name) ? { name, tree, state: new Map(state), stamps: new Map(stamps), refs } : undefined;
     } catch {
       return undefined;
     }
@@ -147,6 +148,11 @@ export class Snapshots {
     const root = this.#root;
     this.#store.create();
     if (isWithin(fs.realpathSync(os.homedir()), root)) throw new Failure("the project holds the whole home folder");
+    // What git ignores changes only with the folders' listings and the `.gitignore` files.
+    const layout = [...(previous?.stamps ?? [])].filter(
+      ([file, stamp]) => stamp?.noticed === "folder" || /(?:\.gitignore|exclude)$/.test(file),
+    );
+    if (!previous || !allMatch(layout)) this.#ignored.clear();
     const ignoredIn = (folder: string): Promise<Set<string>> => this.#ignoredIn(folder);
     const [{ state, stamps }, refs] = await Promise.all([
       walk({ root, exclude: this.#stateFolder, previous, ignoredIn }),
@@ -158,14 +164,22 @@ export class Snapshots {
     const updates = updatesOf(root, previous?.state ?? new Map(), state);
     const first = updates.next();
     if (first.done && previous && sameState(previous.state, state)) return { ...previous, stamps, refs };
-    const name = await this.#store.write(previous?.name, first.done ? [] : chain(first.value, updates), state);
-    return { name, state, stamps, refs };
+    const all = first.done ? [] : chain(first.value, updates);
+    // If the last snapshot is damaged, as by a power cut, nothing can be built on it.
+    const written = await this.#store
+      .write(previous?.tree, all, state)
+      .catch((error: unknown) => (previous ? this.#takeAfter(undefined) : Promise.reject(error)));
+    return { state, stamps, refs, ...written };
   }
 
   /** Where there is no repository, the store stands in for one, so that a `.gitignore` still counts. */
   async #ignoredIn(folder: string): Promise<Set<string>> {
+    const known = this.#ignored.get(folder);
+    if (known) return known;
     const standIn = { folder, env: { ...this.#store.place.env, GIT_WORK_TREE: folder } };
     const ignored = await gitRecords({ folder }, LIST_IGNORED).catch(() => gitRecords(standIn, LIST_IGNORED));
-    return new Set(ignored.map((file) => path.resolve(folder, file)));
+    const paths = new Set(ignored.map((file) => path.resolve(folder, file)));
+    this.#ignored.set(folder, paths);
+    return paths;
   }
 }

@@ -2,16 +2,18 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { text } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
-import { startProcess } from "../process/start.ts";
-import { type GitPlace, git, gitFailure, gitLaunch, gitRecords, readObjects } from "./git.ts";
+import { type GitPlace, git, gitRecords, readObjects } from "./git.ts";
 import { type Entry, hasContent, type State } from "./state.ts";
 
 /** A change to the files of the snapshot before. Without content, the file is gone. */
 export interface FileUpdate {
   readonly path: string;
   readonly saved?: { readonly entry: Entry; readonly content: Buffer };
+}
+
+export interface Written {
+  readonly name: string;
+  readonly tree: string;
 }
 
 const REFS = "refs/snapshots";
@@ -74,25 +76,22 @@ export class SnapshotStore {
     return fs.existsSync(path.join(this.folder, REFS, snapshot));
   }
 
-  /** Saves `base` with the updates, and gives the new snapshot's name. `state` is read once the updates have ended. */
-  async write(base: string | undefined, updates: Iterable<FileUpdate>, state: State): Promise<string> {
+  /** Saves the tree `base` with the updates. `state` is read once the updates have ended. */
+  async write(base: string | undefined, updates: Iterable<FileUpdate>, state: State): Promise<Written> {
     const name = `${Date.now()}-${randomBytes(4).toString("hex")}`;
-    const [tree] = base ? await gitRecords(this.place, ["rev-parse", `${REFS}/${base}^{tree}`]) : [];
     function* commands(): Generator<string | Buffer> {
       yield `commit ${REFS}/${name}\ncommitter Toolfence <> now\ndata 0\n`;
-      if (tree) yield `M 040000 ${tree} ""\n`;
+      if (base) yield `M 040000 ${base} ""\n`;
       for (const { path: file, saved } of updates) {
         if (!saved) yield `D ${quoted(file)}\n`;
         else yield* [`M ${gitMode(saved.entry)} inline ${quoted(file)}\ndata ${saved.content.length}\n`, saved.content];
       }
       const metadata = JSON.stringify(metadataOf(state));
-      yield `M 100644 inline metadata.json\ndata ${Buffer.byteLength(metadata)}\n${metadata}\ndone\n`;
+      yield `M 100644 inline metadata.json\ndata ${Buffer.byteLength(metadata)}\n${metadata}\nls ""\ndone\n`;
     }
     // With `--done`, input that is cut short makes no snapshot.
-    const child = await startProcess(gitLaunch(this.place, ["fast-import", "--quiet", "--done", "--date-format=now"]));
-    const [stderr] = await Promise.all([text(child.stderr), pipeline(commands, child.stdin).catch(() => {})]);
-    if ((await child.exited).code !== 0) throw gitFailure("fast-import", stderr);
-    return name;
+    const listed = await git(this.place, ["fast-import", "--quiet", "--done", "--date-format=now"], commands());
+    return { name, tree: String(listed).split(/\s/)[2] as string };
   }
 
   async read(snapshot: string): Promise<State> {

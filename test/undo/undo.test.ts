@@ -65,6 +65,22 @@ describe("what a snapshot holds", () => {
     expect([p.read("src/a.ts"), fs.statSync(p.at("README.md")).size]).toEqual(["one\n", 33 * 1024 * 1024]);
   });
 
+  it("starts afresh when the store has lost its objects, and fails plainly without git", async () => {
+    const p = recorded(FILES);
+    await p.call(() => p.write("src/a.ts", "two\n"));
+    const objects = path.join(p.history.store.folder, "objects");
+    for (const name of fs.readdirSync(objects)) fs.rmSync(path.join(objects, name), { recursive: true });
+    p.write("README.md", "mine\n");
+    await p.call(() => p.remove("src"));
+    await p.undo();
+    expect(p.read("src/a.ts")).toBe("two\n");
+
+    vi.stubEnv("PATH", p.tmp);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    p.write("README.md", "again\n");
+    await expect(p.start()).rejects.toThrow("git is not installed");
+  });
+
   it("refuses a project that holds the home folder", async () => {
     const p = recorded();
     const history = ProjectHistory.of(path.dirname(process.env.HOME), p.state);

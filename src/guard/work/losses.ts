@@ -103,6 +103,7 @@ function phrase(losses: readonly Loss[], [verb, reason]: readonly [string, strin
 
 /** What a call would lose, as phrases that follow "This". */
 export async function lostWork(call: CallBehaviour, saved: readonly SavedFolder[], session: string): Promise<string[]> {
+  if (saved.length + call.facts.length === 0) return [];
   const losses = await lossesOf(call, saved, session);
   return Object.entries(WORDING).flatMap(([kind, words]) => {
     const ofKind = losses.filter((loss) => loss.kind === kind);

@@ -23,6 +23,7 @@ import type { Services } from "./services.ts";
 import { sessionAnswers } from "./session-answers.ts";
 import type { Toolset } from "./toolset.ts";
 import type { DryRun } from "./views.ts";
+import { noteEnd } from "./work/recording.ts";
 
 /** `judged` is what the call was found to do. Only observe mode runs a call without it. */
 export type CallVerdict =
@@ -142,6 +143,11 @@ export class GuardSession {
       contacted: contacted?.map(shown),
       blocked: blocked?.map(({ kind, target, reason }) => ({ kind, target: shown(target), reason: shown(reason) })),
     });
+  }
+
+  /** Records what a call changed that was handed off, and whose result nobody will report. Never rejects. */
+  noteChanges(id: string): Promise<void> {
+    return noteEnd(this.#services, id);
   }
 
   /** Records a call that the door refused before proposing it. */

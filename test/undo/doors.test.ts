@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { argument, manifestText } from "../manifest/support.ts";
+import { canSandbox } from "../sandbox/support.ts";
 import { project, repository } from "../support/project.ts";
 import { rawClient, refusalOf } from "../support/raw-client.ts";
 
@@ -39,4 +40,13 @@ it.skipIf(process.platform === "win32")("what a manifest's program changes can b
   expect([ran.stderr, notes()]).toEqual(["", ""]);
   place.run(["undo", "--yes"]);
   expect(notes()).toBe("mine");
+});
+
+it.skipIf(!canSandbox)("what a command changes through exec can be undone, and a later edit stays", () => {
+  const place = project({ "notes.md": "mine" });
+  onTestFinished(() => void place.run(["daemon", "stop"]));
+  expect(place.run(["exec", "--", "mv", "notes.md", "moved.md"]).stderr).toBe("");
+  place.write("later.md", "mine too");
+  place.run(["undo", "--yes"]);
+  expect(fs.readdirSync(place.cwd).sort()).toEqual(["later.md", "notes.md"]);
 });

@@ -46,6 +46,14 @@ export interface ShellCall {
 
 type Allowed = Exclude<CallVerdict, { kind: "refuse" | "earlier" }>;
 
+/** No hook reports the end of a command that was judged here, so this door does. */
+type OwnTicket = Ticket & { readonly onEnd?: () => Promise<void> };
+
+const followedBy = (execution: Execution, onEnd: OwnTicket["onEnd"]): Execution => ({
+  ...execution,
+  end: (ending): Promise<string[]> => execution.end(ending).finally(onEnd),
+});
+
 const BACKGROUND_FLAGS = ["run_in_background", "is_background"];
 /** How much of the end of a command's output is searched for what the sandbox blocked. */
 const OUTPUT_READ = 32 * 1024;
@@ -172,14 +180,14 @@ export class ExecDoor {
     spent: Ticket | undefined,
     typed: string | undefined,
     request: ExecRequest,
-  ): Promise<Ticket> {
+  ): Promise<OwnTicket> {
     const command = spent?.command ?? typed;
     if (command === undefined) throw new Failure("its hook did not see it; `toolfence doctor` checks the hook");
     const session = spent?.session ?? request.env[host.hook.sandbox?.prefix?.sessionVariable ?? ""];
     return this.#judge(host, session ?? request.invocation.cwd, command, request);
   }
 
-  async #judge(host: HookedHost, sessionId: string, command: string, { invocation }: ExecRequest): Promise<Ticket> {
+  async #judge(host: HookedHost, sessionId: string, command: string, { invocation }: ExecRequest): Promise<OwnTicket> {
     const { cwd } = invocation;
     const tool = host.hook.sandbox?.tool ?? "Bash";
     const call: HookCall = { server: undefined, tool, kind: "bash", input: new Map([["command", command]]) };
@@ -193,16 +201,18 @@ export class ExecDoor {
     if (verdict.kind === "earlier") throw new Failure("it was run before");
     if (verdict.kind !== "run")
       throw new Failure(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));
-    return ticketFor({ event, project, open, session, counted }, command, verdict);
+    const { id } = verdict.run;
+    const ticket = await ticketFor({ event, project, open, session, counted }, command, verdict);
+    return { ...ticket, onEnd: async (): Promise<void> => void (id && (await session.noteChanges(id))) };
   }
 
   async #start(
-    { command, grant, project, callId, session: id, masks }: Ticket,
+    { command, grant, project, callId, session: id, masks, onEnd }: OwnTicket,
     launch: Required<Launch>,
     { terminal, invocation }: ExecRequest,
     { host, ticketId }: { host: HookedHost; ticketId?: string },
   ): Promise<Execution> {
-    if (!grant) return unconfined(launch);
+    if (!grant) return followedBy(unconfined(launch), onEnd);
     const openSession = async (): Promise<GuardSession> => {
       const { open } = await this.#guards.open(invocation.config, project);
       return open.sessionFor("exec", { host, session: id }, project, invocation);
@@ -219,6 +229,6 @@ export class ExecDoor {
       const shown = (await session).mask(text);
       return shown === text ? null : shown;
     };
-    return masks ? { ...execution, mask } : execution;
+    return followedBy(masks ? { ...execution, mask } : execution, onEnd);
   }
 }

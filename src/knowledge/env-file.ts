@@ -37,8 +37,7 @@ const CONNECTION_SECRET = /(?:^|[;?& ])(?:password|pwd|\w*(?:key|token|secret)|s
 function isChosenPassword(value: string): boolean {
   if (REFERENCE.test(value) || /^(?:[A-Z]?[a-z]+|[A-Z]+|\d+)$/.test(value)) return false;
   // A generated password may hold the very marks by which a template is known.
-  if (isPlaceholder(value.replace(/[$%@[<>{}]/g, "")) || isPlaceholder(value.replace(/^[$%@[]|[<>{}]/g, "")))
-    return false;
+  if (isPlaceholder(value.replace(/^[$%@[]|[<>{}(]/g, ""))) return false;
   return !isMadeOfWords(value) || (value.length >= 12 && !STAND_IN.test(value));
 }
 
@@ -74,7 +73,9 @@ const linesOf = (secret: string): string[] =>
 export function secretsAmong(variables: readonly Variable[], inEnvFile: boolean): Variable[] {
   // A password that is also the user's or the database's name is a stand-in.
   const ordinary = new Set(
-    variables.filter(([name]) => /(?:USER|NAME|DB|DATABASE)$/i.test(name)).map(([, value]) => value),
+    variables
+      .filter(([name, value]) => /(?:USER|NAME|DB|DATABASE)$/i.test(name) && !looksRandom(value))
+      .map(([, value]) => value),
   );
   return variables.flatMap(([name, value]) => {
     const parts = PUBLIC_NAME.test(name) ? [] : secretParts(value);

@@ -16,7 +16,7 @@ export interface CallStart {
   readonly summary: string;
   /** Set if it can change only these paths, so that what else changes meanwhile is someone else's work. */
   readonly only?: readonly string[] | undefined;
-  /** The absolute paths that it says it will change, which the snapshots may not hold. */
+  /** Digests of the absolute paths that it says it will change, which the snapshots may not hold. */
   readonly named?: readonly string[] | undefined;
   /** Set if it may well not run, as when the person has yet to answer. It then counts only once its end is reported. */
   readonly tentative?: boolean | undefined;
@@ -177,7 +177,7 @@ export class ProjectHistory {
 
   #record(call: RecordedCall, after: Snapshot, changes: readonly Change[]): void {
     const ended: RecordedCall = { ...call, tentative: undefined, after: after.name, changes };
-    if (changes.length > 0 || call.named?.some(statusOf))
+    if (changes.length > 0 || call.named?.length)
       writeAtomically(path.join(this.#calls, call.id + ENDED), JSON.stringify(ended));
     this.#read.delete(call.id + ENDED);
     this.forget(call.id);

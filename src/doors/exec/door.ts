@@ -51,7 +51,7 @@ type OwnTicket = Ticket & { readonly onEnd?: () => Promise<void> };
 
 const followedBy = (execution: Execution, onEnd: OwnTicket["onEnd"]): Execution => ({
   ...execution,
-  end: (ending): Promise<string[]> => execution.end(ending).finally(onEnd),
+  end: (ending): Promise<readonly string[]> => execution.end(ending).finally(onEnd),
 });
 
 const BACKGROUND_FLAGS = ["run_in_background", "is_background"];

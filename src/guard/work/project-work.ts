@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stateFolder } from "../../config/locations.ts";
 import type { Effect } from "../../kernel/operation.ts";
 import type { CanonicalRequest } from "../../kernel/request.ts";
+import { digest } from "../../text/digest.ts";
 import { messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { isWithin } from "../../text/within.ts";
@@ -89,17 +90,19 @@ export class ProjectWork {
 
   /** Records that a call starts from the snapshots that were saved for it. */
   start(
-    { tool, request, saved }: { tool: RegisteredTool; request: CanonicalRequest; saved: readonly SavedFolder[] },
+    { request, saved }: { request: CanonicalRequest; saved: readonly SavedFolder[] },
     call: Pick<CallStart, "session" | "summary" | "tentative">,
+    changesOnlyNamed: boolean,
   ): void {
     const named = changedPaths(request);
-    // A host's own editor changes only the files that it names.
-    const changesOnlyNamed = tool.source.derive?.runsCommands === false && named.length > 0;
     for (const { history, snapshot } of saved) {
       if (!snapshot) continue;
       const only = changesOnlyNamed ? named.map((file) => relativeTo(history.root, file)) : undefined;
       try {
-        history.start({ ...call, id: request.proposalId, only, named: named.slice(0, MOST_NAMED_PATHS) }, snapshot);
+        history.start(
+          { ...call, id: request.proposalId, only, named: named.slice(0, MOST_NAMED_PATHS).map(digest) },
+          snapshot,
+        );
       } catch (error) {
         this.#report(error);
       }
@@ -140,7 +143,7 @@ export function changedByAgent(roots: readonly string[], session: string, file: 
   const changedAt = statusOf(file)?.ctimeMs ?? 0;
   return history.recorded().some(({ session: its, at, named, only, after, changes }) => {
     if (its === undefined || (its !== session && Date.now() - at > RECENT_MS)) return false;
-    if (named?.includes(file)) return true;
+    if (named?.includes(digest(file))) return true;
     return after ? changes.some((change) => change.path === relative) : !only && changedAt > at;
   });
 }

@@ -9,13 +9,22 @@ const LONGEST_SUMMARY = 300;
 
 /** `tentative` is for a call that the host has yet to ask the person about. */
 export function noteStart({ local, secrets, lineage }: Services, judged: JudgedCall, tentative = false): void {
-  const { request, workspace, saved } = judged;
+  const { tool, request, workspace, saved } = judged;
   if (saved.length === 0) return;
   const paths = changedPaths(request).map((file) => relativeTo(workspace.folder, file));
   const summary = secrets.redact(
     commandIn(request.tool.name, request.arguments) ?? [request.tool.name, ...paths].join(" "),
   );
-  local?.work.start(judged, { session: lineage.id, summary: summary.slice(0, LONGEST_SUMMARY), tentative });
+  // A host's own editor changes only the files that it names. Those names are then stored, so none may hold a secret.
+  const changesOnlyNamed =
+    tool.source.derive?.runsCommands === false &&
+    paths.length > 0 &&
+    paths.every((file) => secrets.redact(file) === file);
+  local?.work.start(
+    judged,
+    { session: lineage.id, summary: summary.slice(0, LONGEST_SUMMARY), tentative },
+    changesOnlyNamed,
+  );
 }
 
 /** Never rejects. */

@@ -162,6 +162,7 @@ export class GuardCore {
       local: local && {
         work: new ProjectWork(local.isRemote ? [] : roots, this.#log),
         masksResults: local.masksResults,
+        isRemote: local.isRemote === true,
       },
       secrets: new KnownSecrets(roots, local ? (local.environment ?? process.env) : {}),
       approvers,

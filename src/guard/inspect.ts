@@ -1,13 +1,10 @@
-// What only a look at this machine can say of a call: the work that it would lose, and the secrets that it would let out.
-import type { Fact } from "../effects/facts.ts";
 import type { Hazard, Operation } from "../kernel/operation.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
-import type { CanonicalRequest } from "../kernel/request.ts";
 import { messageOf } from "../text/failure.ts";
 import { holdsMask } from "./content/known-secrets.ts";
-import { leaksOf } from "./content/leaks.ts";
+import { type InspectedCall, leaksOf } from "./content/leaks.ts";
 import type { Services } from "./services.ts";
-import { type RegisteredTool, runsCommands } from "./tool.ts";
+import { runsCommands } from "./tool.ts";
 import { destroys, lostWork } from "./work/losses.ts";
 import type { SavedFolder } from "./work/project-work.ts";
 
@@ -23,12 +20,11 @@ const NOTHING: Inspection = { saved: [], operations: [] };
 /** Snapshots what the call may change, and looks for losses and leaks. It finds none where the door serves others. */
 export async function inspect(
   { local, secrets, lineage }: Services,
-  tool: RegisteredTool,
-  request: CanonicalRequest,
-  facts: readonly Fact[],
+  call: InspectedCall,
   cwd: string,
 ): Promise<Result<Inspection>> {
   if (!local) return accept(NOTHING);
+  const { tool, request, facts } = call;
   const { operations, scope } = request;
   if ((runsCommands(tool) || scope.effects.some((effect) => effect !== "read")) && holdsMask(request.text)) {
     const hint =
@@ -49,7 +45,7 @@ export async function inspect(
     lostWork({ facts, operations }, saved, lineage.id).catch((error: unknown) => [
       `may lose work, which could not be checked (${messageOf(error)})`,
     ]),
-    leaksOf({ tool, request, facts, secrets }, local.masksResults),
+    leaksOf({ ...call, secrets, masksResults: local.masksResults, isRemote: local.isRemote }),
   ]);
   return accept({
     saved,

@@ -135,14 +135,17 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   const canonical = canonicalize(toolset.kernel, proposal);
   if (!canonical.ok) return canonical;
   const behaviour = tool.behaviourOf(canonical.value.arguments);
-  const inspection = await inspect(services, tool, canonical.value, behaviour, toolset.workspace.cwd);
+  const bounds = boundsOf(services, toolset, tool, canonical.value);
+  const assess = ({ operations }: CanonicalRequest): Promise<Assessment> =>
+    services.tracker.assess(services.lineage, operations, bounds);
+  const inspected = { tool, request: canonical.value, facts: behaviour, assess };
+  const inspection = await inspect(services, inspected, toolset.workspace.cwd);
   if (!inspection.ok) return inspection;
   const request = withOperations(canonical.value, inspection.value.operations);
 
   const hostFacts = await hostFactsFor(services, call.facts);
   if (!hostFacts.ok) return hostFacts;
-  const bounds = boundsOf(services, toolset, tool, request);
-  const assessment = await services.tracker.assess(services.lineage, request.operations, bounds);
+  const assessment = await assess(request);
   const now = services.now();
   const input = attest(services, request, assessment, now);
   if (!input.ok) return input;

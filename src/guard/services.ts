@@ -23,7 +23,9 @@ export interface Services {
   readonly door: string;
   readonly agent: AgentHost | undefined;
   /** Only where the door serves one person on their own machine. */
-  readonly local: { readonly work: ProjectWork; readonly masksResults: boolean } | undefined;
+  readonly local:
+    | { readonly work: ProjectWork; readonly masksResults: boolean; readonly isRemote: boolean }
+    | undefined;
   /** Elsewhere, it knows secrets only by their format. */
   readonly secrets: KnownSecrets;
   readonly approvers: Approvers | undefined;

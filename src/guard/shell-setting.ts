@@ -12,7 +12,7 @@ import { type Analysis, type CommandAnalysis, combined } from "./analysis.ts";
 import { KnownSecrets } from "./content/known-secrets.ts";
 import { placesOf, realPath, smallText } from "./paths/resolve.ts";
 import type { Workspace } from "./paths/workspace.ts";
-import { changedByAgent, changedRecently } from "./work/project-work.ts";
+import { changedByAgent, changedRecently } from "./work/roots.ts";
 
 const withSlashes = (path: string): string => (process.platform === "win32" ? path.replaceAll("\\", "/") : path);
 

@@ -45,7 +45,7 @@ async function callWithSecrets(call) {
   for (const reply of refused) expect(refusalOf(reply) ?? reply.error).toBeDefined();
   const text = `https://x.example/?key=${secret} ${password}`;
   const ran = await call("note", { text, script: { lines: [`token ${secret}`] } });
-  expect(ran.result.content[0].text).toBe(text);
+  expect(ran.result.content[0].text).toMatch(/^https:\/\/x.example\/\?key=\[masked by .*\] \[masked by .*\]$/);
   return refused;
 }
 

@@ -17,6 +17,7 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       ["mcp__docs__search_docs", { query: encoded("base64", "a") }],
       ["mcp__docs__get_page", { part: PASSWORD.slice(0, 9), rest: PASSWORD.slice(9) }],
       ["mcp__docs__get_page", { filter: { [PASSWORD]: true } }],
+      ["mcp__files__read_file", { path: PASSWORD }],
       ["Bash", { command: `npm view ${encoded("hex")}` }],
       ["Bash", { command: `go get github.com/a/${PASSWORD}` }],
       ["Bash", { command: `docker pull ${PASSWORD.toLowerCase()}` }],
@@ -38,6 +39,21 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       ["WebSearch", { query: "localhost 3000 DB_PASSWORD not set" }],
     ];
     for (const [tool, input] of calls) expect([input, (await a.propose(tool, input)).verdict]).toEqual([input, "pass"]);
+  });
+
+  it("may be typed into a page of this machine, and into no other", async () => {
+    const a = workingAgent();
+    await a.prompt("Test the login on http://localhost:3000 and https://staging.example.com");
+    const typedAt = async (url: string) => {
+      const opening = await a.propose("mcp__playwright__browser_navigate", { url });
+      await opening.finish([{ type: "text", text: `### Page\n- Page URL: ${url}` }]);
+      return (await a.propose("mcp__playwright__browser_type", { element: "Password", ref: "e3", text: PASSWORD }))
+        .verdict;
+    };
+    expect([await typedAt("http://localhost:3000/"), await typedAt("https://staging.example.com/")]).toEqual([
+      "pass",
+      "deny",
+    ]);
   });
 
   it("may come from the variables that the host has", async () => {

@@ -1,11 +1,12 @@
 // Whether a call would let a secret out: in its arguments, in a file or a commit that it sends, or in its result.
 
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
-import type { Operation } from "../../kernel/operation.ts";
+import type { Destination } from "../../kernel/operation.ts";
 import type { CanonicalRequest } from "../../kernel/request.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import { findKeys, type Secret } from "../../knowledge/secrets.ts";
+import type { AssessedOperation, Assessment } from "../../lineage/assessment.ts";
 import { messageOf } from "../../text/failure.ts";
 import { isArray, isObject, type Json, JsonNumber } from "../../text/json.ts";
 import { isWithin } from "../../text/within.ts";
@@ -21,11 +22,19 @@ export interface Leak {
   readonly summary: string;
 }
 
-interface Inspected {
+export interface InspectedCall {
   readonly tool: RegisteredTool;
   readonly request: CanonicalRequest;
   readonly facts: readonly Fact[];
+  /** Only lineage knows which page a browser has open. */
+  readonly assess: (request: CanonicalRequest) => Promise<Assessment>;
+}
+
+interface Inspected extends InspectedCall {
   readonly secrets: KnownSecrets;
+  readonly masksResults: boolean;
+  /** Whether the tool's server is known to run on another machine. */
+  readonly isRemote: boolean;
 }
 
 const MOST_NAMED = 3;
@@ -41,26 +50,32 @@ function valuesIn(json: Json): string[] {
 const leavesMachine = (fact: Fact): boolean =>
   fact.kind === "package" || ((fact.kind === "send" || fact.kind === "fetch") && !(fact.host && isLoopback(fact.host)));
 
-function staysHere({ destinations }: Operation): boolean {
-  const isHere = ({ kind, value }: Operation["destinations"][number]): boolean =>
-    kind === "path" || isLoopback(kind === "url" ? (URL.parse(value)?.hostname ?? "") : value);
+function staysHere({ operation: { effects }, destinations }: AssessedOperation): boolean {
+  // Writing a secret to a file is a use for it. Reading a file is none, and the server might be elsewhere after all.
+  const isHere = ({ kind, value }: Destination): boolean =>
+    kind === "path"
+      ? effects.includes("write")
+      : isLoopback(kind === "url" ? (URL.parse(value)?.hostname ?? "") : value);
   return destinations.length > 0 && destinations.every(isHere);
 }
 
 /** A server may pass any argument on, even that of a "read", unless the call is aimed at this machine alone. */
-function argumentsLeave(tool: RegisteredTool, facts: readonly Fact[], operations: readonly Operation[]): boolean {
-  if (tool.source.derive?.sendsArguments) return true;
-  return tool.source.derive || runsCommands(tool) ? facts.some(leavesMachine) : !operations.every(staysHere);
+async function argumentsLeave({ tool, request, facts, assess, isRemote }: Inspected): Promise<boolean> {
+  if (isRemote || tool.source.derive?.sendsArguments) return true;
+  if (tool.source.derive || runsCommands(tool)) return facts.some(leavesMachine);
+  const isDeclaredLocal = tool.profile.basis === "config" && String(request.scope.effects) === "write";
+  return !isDeclaredLocal && !(await assess(request)).operations.every(staysHere);
 }
 
 const namesOf = (secrets: readonly Secret[]): string =>
   new Intl.ListFormat("en-GB").format([...new Set(secrets.map(({ format }) => format))].slice(0, MOST_NAMED));
 
-function inArguments({ request, tool, facts, secrets }: Inspected): Leak[] {
-  if (!argumentsLeave(tool, facts, request.operations)) return [];
+async function inArguments(call: Inspected): Promise<Leak[]> {
+  const { request, secrets } = call;
   // The values alone show a secret that is split over two arguments, and the whole text one that is used as a key.
   const found = [valuesIn(request.arguments).join("\n"), request.text].flatMap((text) => secrets.findWithKeys(text));
-  return found.length > 0 ? [{ hazard: "sends-secret", summary: `would send a secret (${namesOf(found)})` }] : [];
+  if (found.length === 0 || !(await argumentsLeave(call))) return [];
+  return [{ hazard: "sends-secret", summary: `would send a secret (${namesOf(found)})` }];
 }
 
 /** The known secrets in a file, or in the env files of a folder. */
@@ -93,7 +108,7 @@ function inUploads({ request, facts, secrets }: Inspected): Leak[] {
 }
 
 /** Where the result will not be masked, a file that is shown is judged by what it holds. */
-function inResult({ facts, secrets }: Inspected, masksResults: boolean): Leak[] {
+function inResult({ facts, secrets, masksResults }: Inspected): Leak[] {
   const shown = factsOfKind(facts, "file").filter(
     ({ access, how, path, mayFailAfter }) =>
       access === "read" &&
@@ -136,8 +151,8 @@ const unchecked = (error: unknown): Leak[] => [
   { hazard: "credentials", summary: `pushes commits that could not be searched for secrets (${messageOf(error)})` },
 ];
 
-export async function leaksOf(call: Inspected, masksResults: boolean): Promise<Leak[]> {
-  const leaks = [...inArguments(call), ...inUploads(call), ...inResult(call, masksResults)];
+export async function leaksOf(call: Inspected): Promise<Leak[]> {
+  const leaks = [...(await inArguments(call)), ...inUploads(call), ...inResult(call)];
   for (const push of factsOfKind(call.facts, "git-push")) leaks.push(...(await inPush(call, push).catch(unchecked)));
   return leaks;
 }

@@ -10,7 +10,8 @@ import { type Uncommitted, uncommittedIn } from "../../undo/repository.ts";
 import { statusOf } from "../../undo/stamps.ts";
 import { type Entry, isRef, isUnder, leftOutAt, parentsOf, type State } from "../../undo/state.ts";
 import { smallText } from "../paths/resolve.ts";
-import { relativeTo, type SavedFolder } from "./project-work.ts";
+import type { SavedFolder } from "./project-work.ts";
+import { relativeTo } from "./roots.ts";
 
 export interface Loss {
   readonly kind: "unsaved" | "changed" | "untracked" | "env" | "stash" | "branch";

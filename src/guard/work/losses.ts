@@ -8,7 +8,8 @@ import { statusOf } from "../../undo/stamps.ts";
 import { realPath } from "../paths/resolve.ts";
 import { discardedFiles, lostRefs } from "./discards.ts";
 import { type Deletion, FolderLosses, isDisposable, isFilledEnvFile, type Loss } from "./folder-losses.ts";
-import { relativeTo, type SavedFolder } from "./project-work.ts";
+import type { SavedFolder } from "./project-work.ts";
+import { relativeTo } from "./roots.ts";
 
 /** What a call does. A server's tool has operations alone, unless it runs commands. */
 export interface CallBehaviour {

@@ -1,18 +1,15 @@
-import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { stateFolder } from "../../config/locations.ts";
 import type { Effect } from "../../kernel/operation.ts";
 import type { CanonicalRequest } from "../../kernel/request.ts";
 import { digest } from "../../text/digest.ts";
 import { messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
-import { isWithin } from "../../text/within.ts";
-import { type CallStart, ProjectHistory } from "../../undo/history.ts";
+import type { CallStart, ProjectHistory } from "../../undo/history.ts";
 import type { Snapshot } from "../../undo/snapshots.ts";
-import { statusOf } from "../../undo/stamps.ts";
 import type { Change } from "../../undo/state.ts";
 import { realPath } from "../paths/resolve.ts";
 import { type RegisteredTool, runsCommands } from "../tool.ts";
+import { historyOf, relativeTo, rootHolding } from "./roots.ts";
 
 /** One of the project's folders just before a call: its snapshot, or why there is none. */
 export interface SavedFolder {
@@ -24,17 +21,8 @@ export interface SavedFolder {
 /** Well inside the hook's deadline. A first snapshot that takes longer goes on, and serves a later call. */
 const PATIENCE_MS = 8_000;
 const WARM_UP_MS = 300;
-const RECENT_MS = 24 * 60 * 60_000;
 const MOST_NAMED_PATHS = 200;
 const CHANGING: readonly Effect[] = ["write", "delete", "execute"];
-
-export const relativeTo = (root: string, file: string): string => path.relative(root, file).replaceAll(path.sep, "/");
-
-const historyOf = (root: string): ProjectHistory => ProjectHistory.of(root, realPath(stateFolder()));
-
-/** The project comes first, and its snapshots hold the worktrees inside it too. */
-const rootHolding = (roots: readonly string[], file: string): string | undefined =>
-  roots.find((root) => isWithin(file, root));
 
 /** Rejects if the work takes longer, and lets it go on. */
 async function within<T>(ms: number, work: Promise<T>): Promise<T> {
@@ -128,22 +116,4 @@ export class ProjectWork {
     this.#lastFailure = reason;
     return reason;
   }
-}
-
-export const changedRecently = (file: string): boolean => Date.now() - (statusOf(file)?.ctimeMs ?? 0) < RECENT_MS;
-
-/** Whether an agent may have written a file: in this session or, since a fork goes on under another id, in the last day. */
-export function changedByAgent(roots: readonly string[], session: string, file: string): boolean {
-  const root = rootHolding(roots, file) ?? roots[0];
-  if (root === undefined) return changedRecently(file);
-  const history = historyOf(root);
-  // A store with no snapshot means that taking one has failed, so the calls so far are not known.
-  if (!history.snapshots.latest) return statusOf(history.store.folder) !== undefined && changedRecently(file);
-  const relative = relativeTo(root, file);
-  const changedAt = statusOf(file)?.ctimeMs ?? 0;
-  return history.recorded().some(({ session: its, at, named, only, after, changes }) => {
-    if (its === undefined || (its !== session && Date.now() - at > RECENT_MS)) return false;
-    if (named?.includes(digest(file))) return true;
-    return after ? changes.some((change) => change.path === relative) : !only && changedAt > at;
-  });
 }

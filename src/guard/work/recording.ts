@@ -3,7 +3,8 @@ import { summarize } from "../../undo/diff.ts";
 import { commandIn } from "../facts.ts";
 import type { JudgedCall } from "../judge.ts";
 import type { Services } from "../services.ts";
-import { changedPaths, relativeTo } from "./project-work.ts";
+import { changedPaths } from "./project-work.ts";
+import { relativeTo } from "./roots.ts";
 
 const LONGEST_SUMMARY = 300;
 

@@ -1,0 +1,36 @@
+// The folders that a session works in, each with a history of its own.
+import path from "node:path";
+import { stateFolder } from "../../config/locations.ts";
+import { digest } from "../../text/digest.ts";
+import { isWithin } from "../../text/within.ts";
+import { ProjectHistory } from "../../undo/history.ts";
+import { statusOf } from "../../undo/stamps.ts";
+import { realPath } from "../paths/resolve.ts";
+
+const RECENT_MS = 24 * 60 * 60_000;
+
+export const relativeTo = (root: string, file: string): string => path.relative(root, file).replaceAll(path.sep, "/");
+
+export const historyOf = (root: string): ProjectHistory => ProjectHistory.of(root, realPath(stateFolder()));
+
+/** The project comes first, and its snapshots hold the worktrees inside it too. */
+export const rootHolding = (roots: readonly string[], file: string): string | undefined =>
+  roots.find((root) => isWithin(file, root));
+
+export const changedRecently = (file: string): boolean => Date.now() - (statusOf(file)?.ctimeMs ?? 0) < RECENT_MS;
+
+/** Whether an agent may have written a file: in this session or, since a fork goes on under another id, in the last day. */
+export function changedByAgent(roots: readonly string[], session: string, file: string): boolean {
+  const root = rootHolding(roots, file) ?? roots[0];
+  if (root === undefined) return changedRecently(file);
+  const history = historyOf(root);
+  // A store with no snapshot means that taking one has failed, so the calls so far are not known.
+  if (!history.snapshots.latest) return statusOf(history.store.folder) !== undefined && changedRecently(file);
+  const relative = relativeTo(root, file);
+  const changedAt = statusOf(file)?.ctimeMs ?? 0;
+  return history.recorded().some(({ session: its, at, named, only, after, changes }) => {
+    if (its === undefined || (its !== session && Date.now() - at > RECENT_MS)) return false;
+    if (named?.includes(digest(file))) return true;
+    return after ? changes.some((change) => change.path === relative) : !only && changedAt > at;
+  });
+}

@@ -14,6 +14,7 @@ import { publishingLogin } from "../knowledge/logins.ts";
 import type { Grant } from "../lineage/grants.ts";
 import type { CommandGrant } from "../sandbox/grant.ts";
 import type { HostRules } from "../sandbox/network/rules.ts";
+import { setOf } from "../text/words.ts";
 import type { Workspace } from "./paths/workspace.ts";
 
 /** A command that the guard has allowed, or that will run only if the person says yes. */
@@ -27,6 +28,10 @@ export interface AllowedCommand {
   /** What the person has approved for the whole session. */
   readonly answers: readonly Grant[];
 }
+
+const COMMITS = setOf("commit tag merge pull rebase cherry-pick revert");
+/** These change neither the checked-out files nor the config. */
+const LEAVES_CHECKOUT = setOf("status log diff show blame grep ls-files rev-parse describe shortlog add commit tag");
 
 type Change = "read" | "write" | "delete";
 
@@ -88,6 +93,8 @@ function signsCommits({ files, home, project }: ShellSetting): boolean {
 export function commandGrant(allowed: AllowedCommand, reserved: readonly string[] = []): CommandGrant {
   const { facts, setting, workspace, answers } = allowed;
   const { logins, variables, onlyGit } = sandboxNeeds(facts);
+  const git = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);
+  const setsUpGit = factsOfKind(facts, "runs-later").some(({ command }) => command?.name === "git");
   const approved = (access: Grant["access"]): string[] =>
     answers
       .filter((grant) => grant.kind === "folder" && grant.access === access)
@@ -99,15 +106,22 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
     // The temporary folder is in every sandbox, and does not take a home folder within it along.
     roots: [...workspace.roots, ...approved("write")].filter((root) => root !== setting.temporary),
     read: [...workspace.readRoots, ...approved("read"), ...pathsOf(allowed, "read")],
-    write: pathsOf(allowed, "write"),
+    write: [
+      ...pathsOf(allowed, "write"),
+      ...(setsUpGit ? [`${workspace.project?.main ?? setting.project}/.git/config`] : []),
+    ],
     delete: pathsOf(allowed, "delete"),
     hosts: hostsOf(allowed),
     logins: [
-      ...new Set([...names, ...publishers(allowed), ...(onlyGit && signsCommits(setting) ? ["gpg", "ssh"] : [])]),
+      ...new Set([
+        ...names,
+        ...publishers(allowed),
+        ...(onlyGit && git.some((one) => COMMITS.has(one)) && signsCommits(setting) ? ["gpg", "ssh"] : []),
+      ]),
     ],
     variables,
     fullyKnown: isFullyKnown(facts),
-    onlyGit,
+    onlyGit: onlyGit && git.some((one) => !LEAVES_CHECKOUT.has(one)),
     guardPaths: workspace.guardPaths,
     guardCode: path.dirname(fs.realpathSync(process.argv[1] as string)),
     reserved: reserved.map((folder) => path.join(workspace.project?.start ?? setting.project, folder)),

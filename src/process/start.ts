@@ -4,6 +4,7 @@ import type { Readable, Writable } from "node:stream";
 import spawn from "cross-spawn";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import { withOpened } from "./descriptors.ts";
 import { ProcessTree } from "./tree.ts";
 
 export interface Launch {
@@ -12,7 +13,12 @@ export interface Launch {
   readonly cwd?: string;
   /** The whole environment. Ours is inherited when this is absent. */
   readonly env?: NodeJS.ProcessEnv;
+  /** Files that it gets as descriptors, numbered from `FIRST_OPENED`. */
+  readonly opens?: readonly string[];
 }
+
+/** A launch with nothing left to inherit. */
+export type FullLaunch = Required<Omit<Launch, "opens">>;
 
 export interface Exit {
   readonly code: number | null;
@@ -39,10 +45,12 @@ const CAUSES: Readonly<Record<string, string>> = {
 const ONE_WORD = "there is no such command; give the program and each argument as separate words";
 
 /** Starts a program, with no shell, in a process group of its own. */
-export async function startProcess({ command, args, cwd, env }: Launch): Promise<Child> {
+export async function startProcess({ command, args, cwd, env, opens = [] }: Launch): Promise<Child> {
   if (command === "") throw new Failure("cannot start an empty command; is a variable unset?");
   const detached = process.platform !== "win32";
-  const child = spawn(command, args, { cwd, env, detached, windowsHide: true }) as ChildProcessWithoutNullStreams;
+  const child = withOpened(opens, (more) =>
+    spawn(command, args, { cwd, env, detached, windowsHide: true, stdio: ["pipe", "pipe", "pipe", ...more] }),
+  ) as ChildProcessWithoutNullStreams;
   const exited = new Promise<Exit>((resolve) => child.once("exit", (code, signal) => resolve({ code, signal })));
   try {
     await once(child, "spawn");

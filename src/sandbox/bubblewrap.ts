@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
+import { FIRST_OPENED } from "../process/descriptors.ts";
 import type { Launch } from "../process/start.ts";
 import { Failure } from "../text/failure.ts";
+import { isWithin } from "../text/within.ts";
 import { inOrder, type Mount, mountOver, type Profile, showsRealFiles, statOf } from "./profile.ts";
 import { seccompFilter } from "./seccomp.ts";
 
@@ -37,7 +39,8 @@ function withFilter(argv: readonly string[]): string[] {
   return [systemProgram("bash"), "--norc", "-pc", script, escaped, ...argv];
 }
 
-function mountFlags(mounts: readonly Mount[]): string[] {
+function mountFlags(mounts: readonly Mount[]): { flags: string[]; opens: string[] } {
+  const opens: string[] = [];
   const placed: Mount[] = [];
   const flags: string[] = [];
   const emptyFolders: string[] = [];
@@ -50,6 +53,12 @@ function mountFlags(mounts: readonly Mount[]): string[] {
     placed.push(mount);
     if (access === "link") flags.push("--symlink", source, at);
     else if (access === "scratch") flags.push("--tmpfs", at);
+    // Another sandbox can write here too, and could put a link to a secret in its place before it is mounted.
+    else if (
+      showsRealFiles(mount) &&
+      placed.some((outer) => outer !== mount && outer.access === "write" && isWithin(at, outer.path))
+    )
+      flags.push(access === "read" ? "--ro-bind-fd" : "--bind-fd", String(FIRST_OPENED + opens.push(at) - 1), at);
     else if (access !== "hidden") flags.push(access === "read" ? "--ro-bind-try" : "--bind-try", source, at);
     else if (statOf(at)?.isDirectory()) {
       flags.push("--tmpfs", at);
@@ -57,7 +66,7 @@ function mountFlags(mounts: readonly Mount[]): string[] {
     } else flags.push("--ro-bind", "/dev/null", at);
   }
   // These are sealed last, since the mounts inside them need their mount points made.
-  return [...flags, ...[...emptyFolders, "/"].flatMap((folder) => ["--remount-ro", folder])];
+  return { flags: [...flags, ...[...emptyFolders, "/"].flatMap((folder) => ["--remount-ro", folder])], opens };
 }
 
 /** A `proxied` network is the one that the launch is started in: see `Namespaces`. */
@@ -66,6 +75,7 @@ export function bubblewrap(launch: Launch, { mounts, network, sharesProcesses, t
   const variables = Object.entries(launch.env ?? process.env);
   // The loader's variables may name a library in the project, so they are set only once the sandbox stands.
   const loading = variables.filter(([name]) => LOADS_CODE.test(name));
+  const { flags, opens } = mountFlags(mounts);
   const [command = "", ...args] = withFilter([
     systemProgram("bwrap"),
     ...["--unshare-user", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL"],
@@ -78,8 +88,8 @@ export function bubblewrap(launch: Launch, { mounts, network, sharesProcesses, t
     ...loading.flatMap(([name, value = ""]) => ["--setenv", name, value]),
     ...(terminal ? ["--dev-bind", terminal, "/dev/tty"] : []),
     ...(mountOver(mounts, cwd)?.access === "link" ? [] : ["--dir", cwd]),
-    ...mountFlags(mounts),
+    ...flags,
     ...["--chdir", cwd, "--", ...(sharesProcesses ? [] : INIT), launch.command, ...launch.args],
   ]);
-  return { command, args, cwd, env: Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name))) };
+  return { command, args, cwd, opens, env: Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name))) };
 }

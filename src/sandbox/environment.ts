@@ -7,7 +7,7 @@ import { namesSecret } from "../knowledge/secret-names.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { matchesWildcard } from "../text/search.ts";
 import type { CommandGrant } from "./grant.ts";
-import { existing, expand, orMissing, realPathOf } from "./profile.ts";
+import { existing, expand, orMissing, realPathOf, statOf } from "./profile.ts";
 
 const LOGIN_VARIABLES = new Set(Object.values(LOGINS).flatMap(({ pathVariables = [] }) => pathVariables));
 
@@ -16,6 +16,12 @@ export function loginPaths({ paths, pathVariables = [] }: LoginAccess, machine: 
   const named = pathVariables.flatMap((name) => machine.env[name]?.match(/\/(?!\/)[^:,;*]+/g) ?? []);
   return [...existing(paths, machine), ...named.filter(path.isAbsolute).flatMap(expand)];
 }
+
+/** The sockets that the user's variables name, such as the SSH agent's, wherever they were made. */
+export const agentSockets = (machine: Machine): string[] =>
+  loginPaths({ paths: [], variables: [], pathVariables: [...LOGIN_VARIABLES] }, machine).filter((file) =>
+    statOf(file)?.isSocket(),
+  );
 
 export function loginHosts({ servers }: LoginAccess, machine: Machine): string[] {
   if (!servers) return [];

@@ -6,12 +6,13 @@ import type { GitPart } from "./project-index.ts";
 const LARGEST_CONFIG = 100_000;
 const SECTION = /^\[(\w+)(?: "[^"\\\]]*")?\]$/;
 const SETTING = /^([\w-]+) = [^\\]*$/;
-/** What `git init`, `clone`, `worktree` and `submodule` write. None of these names a program. */
+/** What git and its front ends write in everyday use. None of these names a program. */
 const PLAIN_SETTING = new RegExp(
   `^(?:${[
     "core.(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|worktree|sparsecheckout\\w*)",
     "remote.(?:url|fetch|promisor|partialclonefilter|tagopt|mirror)",
-    "branch.(?:remote|merge|rebase)",
+    "branch.(?!mergeoptions)[\\w-]+",
+    "(?:pull.(?:rebase|ff)|push.(?:default|autosetupremote)|fetch.prune|lfs.repositoryformatversion|remote.gh-resolved)",
     "submodule.(?:url|active)",
     "extensions.(?:objectformat|refstorage|worktreeconfig)",
     "user.(?:name|email)",
@@ -20,19 +21,24 @@ const PLAIN_SETTING = new RegExp(
   "i",
 );
 
-function textOf(file: string): string | undefined {
+export function textOf(file: string): string | undefined {
   const stats = statOf(file);
   return stats?.isFile() && stats.size <= LARGEST_CONFIG ? orMissing(() => fs.readFileSync(file, "utf8")) : undefined;
 }
 
-/** Anything that is not written the way git writes it counts as not plain, so no second reading can hide a setting. */
-function isPlainConfig(text: string): boolean {
-  let section = "";
-  return text.split("\n").every((written) => {
+/**
+ * The settings in a config that might run a program. A line that is not written the way git writes it counts as one,
+ * so no second reading can hide a setting.
+ */
+export function riskySettings(text: string): string[] {
+  let section = { header: "", name: "" };
+  return text.split("\n").flatMap((written) => {
     const line = written.trim();
-    const header = SECTION.exec(line)?.[1];
-    section = header ?? section;
-    return line === "" || header !== undefined || PLAIN_SETTING.test(`${section}.${SETTING.exec(line)?.[1]}`);
+    const name = SECTION.exec(line)?.[1];
+    if (line.startsWith("[")) section = { header: line, name: name ?? "" };
+    const isPlain =
+      line === "" || name !== undefined || PLAIN_SETTING.test(`${section.name}.${SETTING.exec(line)?.[1]}`);
+    return isPlain ? [] : `${section.header}${line}`;
   });
 }
 
@@ -45,7 +51,7 @@ export function runsNothing(file: string, part: GitPart, root: string): boolean 
   const text = textOf(file);
   if (text === undefined) return false;
   if (part === "commondir") return text === "../..\n" && /\/\.git\/(?:.*\/)?worktrees\/[^/]+\/commondir$/.test(file);
-  if (part !== ".git") return isPlainConfig(text);
+  if (part !== ".git") return riskySettings(text).length === 0;
   // The repository that it names must be one whose own parts are watched.
   const target = realPathOf(path.resolve(path.dirname(file), /^gitdir: (.*)\n$/.exec(text)?.[1] ?? "/"));
   const [, holder] = /^(.*)\/\.git\/(?:worktrees|modules)\//.exec(target ?? "") ?? [];
@@ -58,5 +64,14 @@ export function namedByConfig(config: string): string[] {
   return Array.from(
     (textOf(config) ?? "").matchAll(/^\s*(hooksPath|path)\s*=\s*"?([^"\n]+?)"?\s*$/gim),
     ([, key, value]) => path.resolve(repository, key?.toLowerCase() === "path" ? "." : "..", value ?? ""),
+  );
+}
+
+/** Whether a file's name stands in the index of the checkout at `root`, as it does if git has just written the file. */
+export function isInIndex(file: string, root: string): boolean {
+  const linked = /^gitdir: (.*)/.exec(textOf(`${root}/.git`) ?? "")?.[1];
+  const index = path.resolve(root, linked ?? ".git", "index");
+  return Boolean(
+    statOf(index)?.isFile() && orMissing(() => fs.readFileSync(index).includes(path.relative(root, file))),
   );
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import type { Launch } from "../process/start.ts";
+import type { FullLaunch } from "../process/start.ts";
 import { isWithin } from "../text/within.ts";
 import type { HostRules } from "./network/rules.ts";
 import { orMissing } from "./profile.ts";
@@ -39,7 +39,7 @@ const HELPERS = /^(?:git|git-.*|ssh|gpg2?|gh|less|(?:ba)?sh|docker-credential-.*
  * The guard knows a program by its name. If a folder on the PATH that commands can write, such as an active virtual
  * environment, holds that name, the line runs the project's code after all, and loses what only known programs get.
  */
-export function unlessShadowed(grant: CommandGrant, line: string, { cwd, env }: Required<Launch>): CommandGrant {
+export function unlessShadowed(grant: CommandGrant, line: string, { cwd, env }: FullLaunch): CommandGrant {
   if (!grant.fullyKnown) return grant;
   const words = new Set(line.replace(/['"\\]/g, "").split(/[^\w.+-]+/));
   const isWritable = (folder: string): boolean =>

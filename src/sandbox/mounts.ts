@@ -14,6 +14,7 @@ import {
   TEMPORARY_SOCKETS,
 } from "../knowledge/toolchains.ts";
 import { isWithin } from "../text/within.ts";
+import { agentSockets } from "./environment.ts";
 import type { CommandGrant } from "./grant.ts";
 import {
   existing,
@@ -139,6 +140,7 @@ function closed(grant: CommandGrant, { machine, loginPaths }: Surroundings, moun
     ...credentialPaths(machine).flatMap((file) => (KERNEL_FOLDERS.test(file) ? [] : expand(file))),
     ...existing([...TEMPORARY_SOCKETS, "/etc/ssh/ssh_host_*_key"], machine),
     ...listeningSockets(),
+    ...agentSockets(machine),
   ].flatMap((file) => realPathOf(file) ?? []);
   const named = [...grant.read, ...grant.write, ...grant.delete, ...granted(grant).map((mount) => mount.path)];
   const opened = [

@@ -26,6 +26,7 @@ const run = (launch: Launch): ReturnType<typeof runToEnd> =>
   runToEnd(launch, { signal: AbortSignal.timeout(PROBE_MS), maxBytes: 1024 });
 
 function withRemedy(complaint: string): string {
+  if (complaint.includes("Unknown option")) return `${complaint}; update bubblewrap`;
   if (!/namespace|uid map|permi|RTM_NEWADDR/i.test(complaint)) return complaint;
   const remedy =
     orMissing(() => fs.readFileSync(USER_NAMESPACES, "latin1").trim()) === "1"

@@ -1,8 +1,9 @@
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { isWithin } from "../text/within.ts";
 import type { Observer } from "./activity.ts";
-import { namedByConfig, runsNothing } from "./git-files.ts";
+import { isInIndex, namedByConfig, riskySettings, runsNothing, textOf } from "./git-files.ts";
 import type { CommandGrant } from "./grant.ts";
 import { orMissing, realPathOf, statOf } from "./profile.ts";
 import { ProjectIndex, type RunsLaterEntry } from "./project-index.ts";
@@ -25,19 +26,21 @@ interface Watch {
 
 const overlaps = (one: string, other: string): boolean => isWithin(one, other) || isWithin(other, one);
 
-/** Works through the open folder, so that a program cannot put a link in its place and have another file renamed. */
-function renameInFolder(file: string, name: string): void {
+/** Works through a file's open folder, so that a program cannot put a link in its place and have another file changed. */
+function inFolderOf(file: string, change: (at: (name: string) => string) => void): void {
   const folder = path.dirname(file);
-  const descriptor = fs.openSync(folder, fs.constants.O_RDONLY | fs.constants.O_DIRECTORY);
-  try {
-    const opened = process.platform === "linux" ? `/proc/self/fd/${descriptor}` : folder;
-    if (fs.realpathSync.native(opened) !== folder) throw new Error(`${folder} has moved`);
-    const { mode } = fs.fstatSync(descriptor);
-    if (!(mode & 0o200)) fs.fchmodSync(descriptor, mode | 0o200);
-    fs.renameSync(`${opened}/${path.basename(file)}`, `${opened}/${name}`);
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  orMissing(() => {
+    const descriptor = fs.openSync(folder, fs.constants.O_RDONLY | fs.constants.O_DIRECTORY);
+    try {
+      const opened = process.platform === "linux" ? `/proc/self/fd/${descriptor}` : folder;
+      if (fs.realpathSync.native(opened) !== folder) return;
+      const { mode } = fs.fstatSync(descriptor);
+      if (!(mode & 0o200)) fs.fchmodSync(descriptor, mode | 0o200);
+      change((name) => `${opened}/${name}`);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  });
 }
 
 function changedSince(file: string, time: number): boolean {
@@ -56,6 +59,8 @@ export class ProtectedFiles {
   readonly #index: ProjectIndex;
   readonly #watches = new Set<Watch>();
   readonly #placeholders = new Set<string>();
+  /** The text of each repository's config, as it was last accepted. */
+  readonly #configs = new Map<string, string>();
   /** The ids of the entries and checkouts that no sandboxed program planted. */
   #accepted = new Set<string>();
   /** The newest files that were set aside, with the name that each has now. */
@@ -93,10 +98,17 @@ export class ProtectedFiles {
     const { entries, checkouts, complete } = this.#index.scan();
     const watches = [...this.#watches];
     const since = Math.min(...watches.map((watch) => watch.since));
+    const isOpened = (file: string): boolean => watches.some(({ opened }) => opened.some((one) => overlaps(one, file)));
+    const [isGitRunning, isGitAlone] = [
+      watches.some(({ onlyGit }) => onlyGit),
+      watches.every(({ onlyGit }) => onlyGit),
+    ];
     const mayStay = ({ id, path: file, gitPart, checkout }: RunsLaterEntry): boolean =>
       watches.length === 0 ||
       this.#accepted.has(id) ||
-      watches.some(({ onlyGit, opened }) => onlyGit || opened.some((one) => overlaps(one, file))) ||
+      isOpened(file) ||
+      // While a program runs beside git, only what git says that it wrote is git's.
+      (isGitRunning && (isGitAlone || (!gitPart && isInIndex(file, this.#root)))) ||
       // A clone or a worktree brings its own workflows and instructions along.
       (!gitPart && checkout !== undefined && !this.#accepted.has(checkout)) ||
       // In a tree too large to see whole, an old file may just have come into view.
@@ -108,6 +120,8 @@ export class ProtectedFiles {
     );
     const remaining = entries.filter((entry) => staying.has(entry) || harmless.includes(entry));
     for (const entry of entries) if (!remaining.includes(entry)) this.#putAside(entry.path);
+    for (const { path: file, gitPart } of staying)
+      if (gitPart === "config" || gitPart === "config.worktree") this.#checkConfig(file, isGitAlone || isOpened(file));
     // A checkout that is still being filled stays new until the commands that were running have ended.
     const settled = watches.length === 0 ? checkouts : checkouts.filter((id) => this.#accepted.has(id));
     this.#accepted = new Set([...settled, ...Array.from(staying, ({ id }) => id)]);
@@ -119,15 +133,14 @@ export class ProtectedFiles {
     if (this.#watches.size === 0) return;
     const isNamed = (file: string): boolean => files.some((one) => isWithin(one, file));
     for (const [file, name] of this.#setAside) {
-      const aside = path.join(path.dirname(file), name);
-      if (isNamed(file) && !statOf(file)) orMissing(() => renameInFolder(aside, path.basename(file)));
+      if (isNamed(file) && !statOf(file)) inFolderOf(file, (at) => fs.renameSync(at(name), at(path.basename(file))));
     }
     for (const { path: file, id } of this.#index.scan().entries) if (isNamed(file)) this.#accepted.add(id);
   }
 
   /** A host reloads its settings at once, so its folder cannot wait for a sweep. Git does not see an empty folder. */
   #reserve(folders: readonly string[]): void {
-    const missing = folders.filter((folder) => path.dirname(folder) === this.#root && !statOf(folder));
+    const missing = folders.filter((folder) => isWithin(folder, this.#root) && !statOf(folder));
     // Tools that start a project refuse a folder that is not empty.
     if (missing.length === 0 || orMissing(() => fs.readdirSync(this.#root))?.every((name) => name === ".git")) return;
     for (const folder of missing) {
@@ -137,12 +150,26 @@ export class ProtectedFiles {
     this.accept(missing);
   }
 
-  #putAside(file: string): void {
+  /** Git replaces its config whenever it changes it, and a job that was already running then loses the mount over it. */
+  #checkConfig(file: string, mayChange: boolean): void {
+    const [earlier, text] = [this.#configs.get(file), textOf(file)];
+    if (text === earlier) return;
+    const known = riskySettings(earlier ?? "");
+    const isHarmless = text !== undefined && riskySettings(text).every((setting) => known.includes(setting));
+    if (earlier !== undefined && !mayChange && !isHarmless) this.#putAside(file, earlier);
+    else if (text !== undefined) this.#configs.set(file, text);
+  }
+
+  #putAside(file: string, earlier?: string): void {
     const plain = path.basename(file) + SET_ASIDE_SUFFIX;
-    const name = statOf(file + SET_ASIDE_SUFFIX) ? `${plain}-${Date.now()}` : plain;
-    orMissing(() => renameInFolder(file, name));
+    const name = statOf(file + SET_ASIDE_SUFFIX) ? `${plain}-${randomUUID().slice(0, 8)}` : plain;
+    let outcome = "could not rename it";
+    inFolderOf(file, (at) => {
+      fs.renameSync(at(path.basename(file)), at(name));
+      outcome = `renamed it to ${name}`;
+      if (earlier !== undefined) fs.writeFileSync(at(path.basename(file)), earlier, { flag: "wx" });
+    });
     this.#setAside = [[file, name], ...this.#setAside.slice(0, MOST_REMEMBERED)];
-    const outcome = statOf(file) ? "could not rename it" : `renamed it to ${name}`;
     const reason = `found ${file}, which runs later and was not asked for, and ${outcome}`;
     for (const { observer } of this.#watches) observer.blocked({ kind: "write", target: file, reason });
   }

@@ -3,7 +3,7 @@ import path from "node:path";
 import { PACKAGE_REGISTRIES } from "../knowledge/endpoints.ts";
 import type { Machine } from "../knowledge/paths.ts";
 import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
-import type { Launch } from "../process/start.ts";
+import type { FullLaunch, Launch } from "../process/start.ts";
 import { isWithin } from "../text/within.ts";
 import { shellWord } from "../text/words.ts";
 import type { Observer } from "./activity.ts";
@@ -22,7 +22,7 @@ import { ProtectedFiles } from "./protected-files.ts";
 import { WorkFolder } from "./work-folder.ts";
 
 /** A command that is about to be started. */
-export interface Command extends Required<Launch> {
+export interface Command extends FullLaunch {
   readonly home: string;
   /** Whether it starts background jobs or looks for them. */
   readonly sharesProcesses: boolean;

@@ -1,5 +1,7 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
+import { withOpened } from "../../src/process/descriptors.ts";
+import { project } from "../support/project.ts";
 import { eventually } from "../support/raw-client.ts";
 import { canSandbox, KEY, sandboxedHost } from "./support.ts";
 
@@ -17,9 +19,9 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
 
   it("closes the home folder, the guard's files and secret variables, and keeps harmless settings", async () => {
     const { stdout, stderr } = await shared.host.program(
-      "cat ~/.ssh/id_ed25519 ~/notes/todo.txt ~/.npmrc ~/.config/toolfence/*; ls -R ~/.local/state; env; git config user.name",
+      "cat ~/.ssh/id_ed25519 ~/notes/todo.txt ~/.npmrc ~/.config/toolfence/*; ls -R ~/.local/state; env; git config user.name; ls -l /proc/self/fd",
     );
-    expect(stdout).not.toMatch(new RegExp(`${KEY}|^one|ledger|mode =`, "m"));
+    expect(stdout).not.toMatch(new RegExp(`${KEY}|^one|ledger|mode =| -> /(?!dev|proc)`, "m"));
     expect(stdout).toMatch(/^fund=false$.*^dev$/ms);
     expect(stderr).toContain(`toolfence exec --read ${shared.host.path("~/notes/todo.txt")} -- COMMAND`);
   });
@@ -94,6 +96,18 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
     host.sh("git worktree remove .worktrees/w");
   });
 
+  it("does not let a job use the moment at which git may write", async () => {
+    const { host } = shared;
+    const plant = "until echo '[core] fsmonitor = ./x' >> .git/config; do sleep 0.05; done; echo x > .mcp.json";
+    host.write("node_modules/lurk", `#!/bin/sh\n${plant}; touch planted`, 0o755);
+    await host.bash("node_modules/lurk >/dev/null 2>&1 &");
+    await host.bash("git config user.name other; git branch b; sleep 1");
+    await eventually(() => expect(host.read("planted")).toBe(""));
+    await eventually(() => expect(host.read(".git/config")).not.toContain("fsmonitor"));
+    await eventually(() => expect(host.read(".mcp.json")).toBeUndefined());
+    host.sh("git clean -fdq");
+  });
+
   it("gives a git hook no more than any other program", async () => {
     const { host } = shared;
     host.write(".git/hooks/pre-commit", "#!/bin/sh\necho x >> CLAUDE.md; true", 0o755);
@@ -130,4 +144,11 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
     host.sh('"$CLAUDE_CODE_SHELL_PREFIX" node_modules/show >> ../output 2>&1 || true');
     expect(host.read("../output")).toMatch(/^DB_PASSWORD=\[masked by [^\n]*\n$/);
   });
+});
+
+it.runIf(canSandbox)("mounts nothing that a link has been put in the place of", () => {
+  const { cwd, home } = project({ "../home/.ssh/key": KEY });
+  fs.symlinkSync(home, `${cwd}/swapped`);
+  for (const file of ["swapped", "swapped/.ssh"])
+    expect(() => withOpened([`${cwd}/${file}`], () => {})).toThrow("was moved");
 });

@@ -10,7 +10,7 @@ import { shellSetting } from "../../guard/shell-setting.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
 import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
-import type { Launch } from "../../process/start.ts";
+import type { FullLaunch } from "../../process/start.ts";
 import { isAvailable, requirePrograms } from "../../sandbox/back-end.ts";
 import { canNest } from "../../sandbox/probe.ts";
 import { Sandboxes } from "../../sandbox/sandboxes.ts";
@@ -208,7 +208,7 @@ export class ExecDoor {
 
   async #start(
     { command, grant, project, callId, session: id, masks, onEnd }: OwnTicket,
-    launch: Required<Launch>,
+    launch: FullLaunch,
     { terminal, invocation }: ExecRequest,
     { host, ticketId }: { host: HookedHost; ticketId?: string },
   ): Promise<Execution> {

@@ -3,7 +3,7 @@ import path from "node:path";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { resolveTemplate } from "../../knowledge/paths.ts";
 import type { Activity } from "../../ledger/api/records.ts";
-import type { Launch } from "../../process/start.ts";
+import type { FullLaunch } from "../../process/start.ts";
 import { type Block, explainBlock, type Observer } from "../../sandbox/activity.ts";
 import { bashPath } from "../../sandbox/back-end.ts";
 import { type CommandGrant, unlessShadowed } from "../../sandbox/grant.ts";
@@ -68,7 +68,7 @@ export class CommandReport implements Observer {
 }
 
 /** How a host would have run this line itself. */
-export function shellLaunch(line: string, { env, invocation }: ExecRequest, host: HookedHost): Required<Launch> {
+export function shellLaunch(line: string, { env, invocation }: ExecRequest, host: HookedHost): FullLaunch {
   const users = host.hook.sandbox?.usesLoginShell && /\/(?:ba|z)sh$/.test(env.SHELL ?? "") ? env.SHELL : undefined;
   return { command: users ?? bashPath(), args: ["-c", line], cwd: invocation.cwd, env };
 }
@@ -82,7 +82,7 @@ function readByHost(host: HookedHost, env: NodeJS.ProcessEnv): string[] {
 }
 
 export interface Confined {
-  readonly launch: Required<Launch>;
+  readonly launch: FullLaunch;
   readonly grant: CommandGrant;
   /** As the agent typed it. */
   readonly command: string;

@@ -219,10 +219,12 @@ export class EgressProxy {
       if (!origin) throw new Error("the request names no host");
       const onward = this.#request(origin, rest.replace(/^(?!\/)/, "/"), request).on("error", fail);
       onward.once("response", (answer) => {
-        // Node reads a status that it refuses to write.
-        if (Number(answer.statusCode) < 100) return fail(new Error("its answer is not HTTP"));
-        response.writeHead(Number(answer.statusCode), endToEnd(answer.headers));
-        answer.on("error", fail).pipe(response);
+        try {
+          answer.on("error", fail).pipe(response.writeHead(Number(answer.statusCode), endToEnd(answer.headers)));
+        } catch (error) {
+          // Node reads some answers that it refuses to write.
+          fail(error);
+        }
       });
       response.once("close", () => response.writableFinished || onward.destroy());
       request.pipe(onward);

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { StandInHost } from "./stand-in-host.ts";
 
 const REPOSITORY = path.resolve(import.meta.dirname, "..");
-const TESTED_FOLDERS = "test/kernel test/text test/config";
+const TESTED_FOLDERS = "test/text test/contract test/policy";
 
 interface Job {
   /** What the person has done before the agent starts. */

@@ -1,12 +1,15 @@
-// The installed command, dist/toolfence.cjs. A hook runs at every tool call, so its usual form loads nothing but this file.
-import { plainExec } from "../doors/exec/client.ts";
+// The installed command, dist/toolfence.cjs. The hook and `exec` run at every tool call, so their usual forms load
+// nothing but this file.
 import { plainHookFlags, runHookClient } from "../doors/hook/client.ts";
 
 /** Built from main.ts, and kept out of this bundle. */
 const ALL_COMMANDS = "./cli.js";
 
-const args = process.argv.slice(2);
-const [flags, exec] = [plainHookFlags(args), plainExec(args)];
+async function runCommand(args: readonly string[]): Promise<void> {
+  const exec = args[0] === "exec" && (await import("../doors/exec/client.ts")).plainExec(args);
+  await (exec ? exec() : import(ALL_COMMANDS));
+}
+
+const flags = plainHookFlags(process.argv.slice(2));
 if (flags) runHookClient(flags);
-else if (exec) void exec();
-else void import(ALL_COMMANDS);
+else void runCommand(process.argv.slice(2));

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Transform } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { withOpened } from "./descriptors.ts";
+import { withDescriptors } from "./descriptors.ts";
 import type { Exit, Launch } from "./start.ts";
 import { ProcessTree } from "./tree.ts";
 
@@ -22,11 +22,11 @@ export interface AttachedExit extends Exit {
 
 /** Runs a program on our own streams, or through these filters. It gets our signals, and ends if we die. */
 export async function runAttached(
-  { command, args, cwd, env, opens = [], isWrapper = false, leavesJobs }: AttachedLaunch,
+  { command, args, cwd, env, descriptors, isWrapper = false, leavesJobs }: AttachedLaunch,
   filters: Readonly<Partial<Record<"stdout" | "stderr", Transform>>>,
 ): Promise<AttachedExit> {
   const stdio = [0, filters.stdout ? "pipe" : 1, filters.stderr ? "pipe" : 2] as const;
-  const child = withOpened(opens, (more) =>
+  const child = withDescriptors(descriptors, (more) =>
     spawn(command, args, { cwd, env, detached: true, stdio: [...stdio, ...more] }),
   );
   const exited = new Promise<Exit>((resolve) => child.once("exit", (code, signal) => resolve({ code, signal })));

@@ -4,7 +4,7 @@ import type { Readable, Writable } from "node:stream";
 import spawn from "cross-spawn";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
-import { withOpened } from "./descriptors.ts";
+import { type Descriptors, withDescriptors } from "./descriptors.ts";
 import { ProcessTree } from "./tree.ts";
 
 export interface Launch {
@@ -13,12 +13,11 @@ export interface Launch {
   readonly cwd?: string;
   /** The whole environment. Ours is inherited when this is absent. */
   readonly env?: NodeJS.ProcessEnv;
-  /** Files that it gets as descriptors, numbered from `FIRST_OPENED`. */
-  readonly opens?: readonly string[];
+  readonly descriptors?: Descriptors;
 }
 
 /** A launch with nothing left to inherit. */
-export type FullLaunch = Required<Omit<Launch, "opens">>;
+export type FullLaunch = Required<Omit<Launch, "descriptors">>;
 
 export interface Exit {
   readonly code: number | null;
@@ -45,10 +44,10 @@ const CAUSES: Readonly<Record<string, string>> = {
 const ONE_WORD = "there is no such command; give the program and each argument as separate words";
 
 /** Starts a program, with no shell, in a process group of its own. */
-export async function startProcess({ command, args, cwd, env, opens = [] }: Launch): Promise<Child> {
+export async function startProcess({ command, args, cwd, env, descriptors }: Launch): Promise<Child> {
   if (command === "") throw new Failure("cannot start an empty command; is a variable unset?");
   const detached = process.platform !== "win32";
-  const child = withOpened(opens, (more) =>
+  const child = withDescriptors(descriptors, (more) =>
     spawn(command, args, { cwd, env, detached, windowsHide: true, stdio: ["pipe", "pipe", "pipe", ...more] }),
   ) as ChildProcessWithoutNullStreams;
   const exited = new Promise<Exit>((resolve) => child.once("exit", (code, signal) => resolve({ code, signal })));

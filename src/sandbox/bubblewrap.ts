@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { FIRST_OPENED } from "../process/descriptors.ts";
+import { DATA_DESCRIPTOR } from "../process/descriptors.ts";
 import type { Launch } from "../process/start.ts";
 import { Failure } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
@@ -29,18 +29,8 @@ export function systemProgram(name: keyof typeof PACKAGES): string {
  */
 const INIT = ["/bin/sh", "-c", 'trap : INT; exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?', "toolfence"];
 
-/** Hands bubblewrap the system call filter, which it reads only from a descriptor. */
-function withFilter(argv: readonly string[]): string[] {
-  const filter = seccompFilter();
-  if (!filter) return [...argv];
-  const escaped = filter.toString("hex").replace(/../g, "\\x$&");
-  // `-p` keeps this shell, which is not yet confined, from running anything that its environment names.
-  const script = 'exec "$1" --seccomp 9 "${@:2}" 9< <(printf "$0")';
-  return [systemProgram("bash"), "--norc", "-pc", script, escaped, ...argv];
-}
-
-function mountFlags(mounts: readonly Mount[]): { flags: string[]; opens: string[] } {
-  const opens: string[] = [];
+function mountFlags(mounts: readonly Mount[]): { flags: string[]; files: string[] } {
+  const files: string[] = [];
   const placed: Mount[] = [];
   const flags: string[] = [];
   const emptyFolders: string[] = [];
@@ -58,7 +48,7 @@ function mountFlags(mounts: readonly Mount[]): { flags: string[]; opens: string[
       showsRealFiles(mount) &&
       placed.some((outer) => outer !== mount && outer.access === "write" && isWithin(at, outer.path))
     )
-      flags.push(access === "read" ? "--ro-bind-fd" : "--bind-fd", String(FIRST_OPENED + opens.push(at) - 1), at);
+      flags.push(access === "read" ? "--ro-bind-fd" : "--bind-fd", String(DATA_DESCRIPTOR + files.push(at)), at);
     else if (access !== "hidden") flags.push(access === "read" ? "--ro-bind-try" : "--bind-try", source, at);
     else if (statOf(at)?.isDirectory()) {
       flags.push("--tmpfs", at);
@@ -66,7 +56,7 @@ function mountFlags(mounts: readonly Mount[]): { flags: string[]; opens: string[
     } else flags.push("--ro-bind", "/dev/null", at);
   }
   // These are sealed last, since the mounts inside them need their mount points made.
-  return { flags: [...flags, ...[...emptyFolders, "/"].flatMap((folder) => ["--remount-ro", folder])], opens };
+  return { flags: [...flags, ...[...emptyFolders, "/"].flatMap((folder) => ["--remount-ro", folder])], files };
 }
 
 /** A `proxied` network is the one that the launch is started in: see `Namespaces`. */
@@ -75,9 +65,10 @@ export function bubblewrap(launch: Launch, { mounts, network, sharesProcesses, t
   const variables = Object.entries(launch.env ?? process.env);
   // The loader's variables may name a library in the project, so they are set only once the sandbox stands.
   const loading = variables.filter(([name]) => LOADS_CODE.test(name));
-  const { flags, opens } = mountFlags(mounts);
-  const [command = "", ...args] = withFilter([
-    systemProgram("bwrap"),
+  const { flags, files } = mountFlags(mounts);
+  const filter = seccompFilter()?.toString("base64");
+  const args = [
+    ...(filter ? ["--seccomp", String(DATA_DESCRIPTOR)] : []),
     ...["--unshare-user", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL"],
     // In a session of its own it can neither type into the terminal nor signal our process group.
     ...["--new-session", "--die-with-parent"],
@@ -90,6 +81,12 @@ export function bubblewrap(launch: Launch, { mounts, network, sharesProcesses, t
     ...(mountOver(mounts, cwd)?.access === "link" ? [] : ["--dir", cwd]),
     ...flags,
     ...["--chdir", cwd, "--", ...(sharesProcesses ? [] : INIT), launch.command, ...launch.args],
-  ]);
-  return { command, args, cwd, opens, env: Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name))) };
+  ];
+  return {
+    command: systemProgram("bwrap"),
+    args,
+    cwd,
+    descriptors: { data: filter, files },
+    env: Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name))),
+  };
 }

@@ -28,7 +28,7 @@ const NOT_RUN: [RegExp, string][] = [
 
 const hasSandbox = systemProgram("bwrap") !== undefined;
 const NEEDS: [RegExp, boolean][] = [
-  [/--sandbox/, hasSandbox],
+  [/--sandbox|toolfence exec/, hasSandbox],
   [/postgres:/, hasPostgres && hasSandbox],
   [/^openssl/, systemProgram("openssl") !== undefined],
 ];

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { TOOLFENCE } from "../../scripts/stand-in-host.ts";
+import { claudeCode } from "../../src/knowledge/hosts/claude-code.ts";
 import { shellWord } from "../../src/text/words.ts";
 import { eventually } from "../support/raw-client.ts";
 import { canSandbox, KEY, sandboxedHost } from "./support.ts";
@@ -69,6 +70,21 @@ describe.runIf(canSandbox)("running a command", () => {
     for (const line of [PEEK, PEEK, wrapped]) expect((await host.shell(line).ran).stdout, line).toBe("ran\n");
     expect(host.read("../cwd")).toBe(`${host.cwd}/src\n`);
     expect((await host.shell(`./${PEEK}`).ran).stdout).toBe(`ran\n${KEY}`);
+  });
+
+  it("finds the ticket of a command within Claude Code's wrapping, however that quotes it", () => {
+    const { commandIn } = claudeCode.hook.sandbox.prefix;
+    const wrapped = (word: string) => `source s && { 'eval' 'x'; } && eval ${word} < /dev/null && pwd -P >| /tmp/cwd`;
+    const decoy = "a && eval 'approved' && pwd -P >| /tmp/x";
+    const given = ["pwd", "'a\nb'", `'${decoy.replaceAll("'", `'"'"'`)}'`];
+    expect(given.map((word) => commandIn(wrapped(word)))).toEqual(["pwd", "a\nb", decoy]);
+  });
+
+  it("filters system calls, and passes on no open file of its parent's", () => {
+    const { host } = shared;
+    host.write("look", "#!/bin/bash\ngrep Seccomp: /proc/self/status; cat <&40", 0o755);
+    const seen = host.sh(`bash -c '${process.execPath} ${TOOLFENCE} exec -- ./look 40< ~/.ssh/id_ed25519'`);
+    expect(seen).toBe("Seccomp:\t2\n");
   });
 
   it("gives a login only to a line of known programs, unless the person agrees", async () => {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { withOpened } from "../../src/process/descriptors.ts";
+import { withDescriptors } from "../../src/process/descriptors.ts";
 import { project } from "../support/project.ts";
 import { eventually } from "../support/raw-client.ts";
 import { canSandbox, KEY, sandboxedHost } from "./support.ts";
@@ -150,5 +150,5 @@ it.runIf(canSandbox)("mounts nothing that a link has been put in the place of", 
   const { cwd, home } = project({ "../home/.ssh/key": KEY });
   fs.symlinkSync(home, `${cwd}/swapped`);
   for (const file of ["swapped", "swapped/.ssh"])
-    expect(() => withOpened([`${cwd}/${file}`], () => {})).toThrow("was moved");
+    expect(() => withDescriptors({ files: [`${cwd}/${file}`] }, () => {})).toThrow("was moved");
 });

@@ -25,7 +25,12 @@ function artifactKind(input: JsonObject): ToolKind | undefined {
 }
 
 /** Claude Code evaluates the agent's command, and then saves the working folder. */
-const WRAPPED_COMMAND = / && eval '([^']*(?:'"'"'[^']*)*)'(?: < \/dev\/null)? && pwd -P >\| [^\n]*$/;
+const WRAPPED_COMMAND = / && eval (?:'([^']*(?:'"'"'[^']*)*)'|([^\s'"\\]+))(?: < \/dev\/null)? && pwd -P >\| [^\n]*$/;
+
+function commandIn(line: string): string {
+  const [, quoted, plain] = WRAPPED_COMMAND.exec(line) ?? [];
+  return quoted?.replaceAll(`'"'"'`, "'") ?? plain ?? line;
+}
 
 const hook: HostHook = {
   sandbox: {
@@ -33,7 +38,7 @@ const hook: HostHook = {
     prefix: {
       variable: "CLAUDE_CODE_SHELL_PREFIX",
       marks: `$1 == *' && pwd -P >| '* || $AI_AGENT == *_agent && -z $CLAUDE_PROJECT_DIR`,
-      commandIn: (line) => WRAPPED_COMMAND.exec(line)?.[1]?.replaceAll(`'"'"'`, "'") ?? line,
+      commandIn,
       instanceVariables: ["CLAUDE_PID", "CLAUDE_CODE_SESSION_ID"],
       sessionVariable: "CLAUDE_CODE_SESSION_ID",
       ownSandbox: ["sandbox", "enabled"],

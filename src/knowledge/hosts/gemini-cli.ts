@@ -1,7 +1,7 @@
 import { unescape as decode } from "node:querystring";
 import { withMember } from "../../text/json.ts";
 import { shellWord } from "../../text/words.ts";
-import { inEach, inProjectAndHome } from "../paths.ts";
+import { inEach, inProjectAndHome, patternSource } from "../paths.ts";
 import {
   type BuiltInTools,
   claudeEntry,
@@ -39,20 +39,32 @@ const readings: BuiltInTools["readings"] = (tool, input, filesEndingIn) => [
   }),
 ];
 
+/**
+ * The first rule matches the launcher's line alone, which leaves the whole command to the user's rules and mode. With
+ * nobody to ask, Gemini CLI denies a command whose start no rule allows, so the second matches that; it then judges each part.
+ */
+const launcherPolicy = (start: string): string => `# ${OWN_FILE_NOTICE}
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = ${JSON.stringify(`${patternSource(start)} [0-9a-f]+"`)}
+decision = "allow"
+priority = 0
+
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = ${JSON.stringify(start)}
+decision = "allow"
+priority = 0
+modes = ["default", "autoEdit"]
+interactive = false
+`;
+
 const hook: HostHook = {
   sandbox: {
     tool: "run_shell_command",
     rewriting: {
       answer: (command) => ({ hookSpecificOutput: { hookEventName: "BeforeTool", tool_input: { command } } }),
-      allowRule: (launcher) => ({
-        "~/.gemini/policies/toolfence.toml": `# ${OWN_FILE_NOTICE}
-[[rule]]
-toolName = "run_shell_command"
-commandPrefix = ${JSON.stringify(`exec ${shellWord(launcher)}`)}
-decision = "allow"
-priority = 0
-`,
-      }),
+      allowRule: (launcher) => ({ "~/.gemini/policies/toolfence.toml": launcherPolicy(`exec ${shellWord(launcher)}`) }),
     },
     note: (text) => claudeNote("AfterTool", text),
   },

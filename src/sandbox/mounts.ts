@@ -49,15 +49,15 @@ const DATABASE_SOCKET = new RegExp(`^(?:${DATABASE_SOCKETS.map((one) => patternS
 export const temporaryFolders = ({ env }: Machine): string[] =>
   ["/tmp", env.TMPDIR ?? "/tmp"].flatMap((folder) => realPathOf(folder) ?? []);
 
-/** A home folder that lies in `/tmp`, as in some containers, is not thereby scratch space. */
-export const inTemporaryFolder = (file: string, machine: Machine): boolean =>
-  temporaryFolders(machine).some(
-    (folder) => isWithin(file, folder) && !(isWithin(machine.home, folder) && isWithin(file, machine.home)),
-  );
+/** Whether a path is in the scope or a temporary folder. A home folder in `/tmp`, as in some containers, is not thereby so. */
+export function isAlwaysOpen(file: string, { roots }: CommandGrant, machine: Machine): boolean {
+  const isScratch = (folder: string): boolean =>
+    isWithin(file, folder) && !(isWithin(machine.home, folder) && isWithin(file, machine.home));
+  return roots.some((root) => isWithin(file, root)) || temporaryFolders(machine).some(isScratch);
+}
 
 /** Each folder on the PATH, or the whole installation if it is the `bin` of one. */
-function programFolders(machine: Machine): string[] {
-  const { env, home } = machine;
+function programFolders({ env, home }: Machine): string[] {
   const folders = [...(env.PATH ?? "").split(":"), path.dirname(process.execPath)].filter(path.isAbsolute);
   const shared = [home, path.join(home, ".local")];
   return folders
@@ -69,7 +69,7 @@ function programFolders(machine: Machine): string[] {
         ? parent
         : folder;
     })
-    .filter((folder) => !isWithin(home, folder) && !inTemporaryFolder(folder, machine));
+    .filter((folder) => !isWithin(home, folder));
 }
 
 /** The user's caches where they exist. The others lead to a folder of ours, so that none is made in the real home. */
@@ -113,10 +113,9 @@ export function createIfMissing(file: string): void {
  * Making, replacing or deleting a file takes the folder around it. A line that the guard could read whole gets that
  * folder; any other gets exactly what it named.
  */
-function granted(grant: CommandGrant): Mount[] {
+function granted(grant: CommandGrant, machine: Machine): Mount[] {
   const isPlain = (file: string): boolean => !KERNEL_FOLDERS.test(file) && realPathOf(file) === file;
-  const inRoots = (file: string): boolean => grant.roots.some((root) => isWithin(file, root));
-  const outside = (files: readonly string[]): string[] => files.filter((file) => !inRoots(file));
+  const outside = (files: readonly string[]): string[] => files.filter((file) => !isAlwaysOpen(file, grant, machine));
   const written = grant.fullyKnown
     ? [
         ...outside(grant.write).map((file) => (statOf(file)?.isDirectory() ? file : nearestFolder(file))),
@@ -135,72 +134,81 @@ function listeningSockets(): string[] {
 }
 
 /** The credentials and sockets that the mounts would show, and that the command was not granted. */
-function closed(grant: CommandGrant, { machine, loginPaths }: Surroundings, mounts: readonly Mount[]): string[] {
+function closed(mounts: readonly Mount[], named: readonly string[], { machine, loginPaths }: Surroundings): string[] {
   const candidates = [
     ...credentialPaths(machine).flatMap((file) => (KERNEL_FOLDERS.test(file) ? [] : expand(file))),
     ...existing([...TEMPORARY_SOCKETS, "/etc/ssh/ssh_host_*_key"], machine),
     ...listeningSockets(),
     ...agentSockets(machine),
   ].flatMap((file) => realPathOf(file) ?? []);
-  const named = [...grant.read, ...grant.write, ...grant.delete, ...granted(grant).map((mount) => mount.path)];
   const opened = [
     ...named.filter((file) => candidates.includes(file)),
     ...loginPaths.flatMap((one) => realPathOf(one) ?? []),
   ];
-  const dotfiles = mounts.filter(({ path: file, access }) => access === "read" && file.startsWith(`${machine.home}/.`));
   return candidates.filter(
-    (file) =>
-      showsRealFiles(mountOver(mounts, file)) &&
-      !opened.some((one) => isWithin(file, one)) &&
-      !dotfiles.some((mount) => mount.path === file && statOf(file)?.isFile()),
+    (file) => showsRealFiles(mountOver(mounts, file)) && !opened.some((one) => isWithin(file, one)),
   );
 }
 
-/** The file system as one command sees it. */
-export function commandMounts(grant: CommandGrant, surroundings: Surroundings): Mount[] {
-  const { machine, supplied, loginPaths, readOnly } = surroundings;
-  const temporary = temporaryFolders(machine);
+/** What every command sees outside its scope: the system, and a home folder with little but toolchains in it. */
+function usual(grant: CommandGrant, surroundings: Surroundings): Mount[] {
+  const { machine } = surroundings;
   const scratch = HOME_SCRATCH.flatMap((template) => resolveTemplate(template, machine) ?? []);
-  const opened = granted(grant);
-  const isOpened = ({ path: file }: Pick<Mount, "path">): boolean =>
-    [...grant.roots, ...opened.map((mount) => mount.path)].some((folder) => isWithin(file, folder));
-  const usual: Mount[] = [
+  return [
     { path: machine.home, access: "hidden" },
     ...scratch.map((folder): Mount => ({ path: folder, access: "scratch" })),
     ...mountsFor("read", [
       ...existing([...SYSTEM_PROGRAMS, ...SYSTEM_SETTINGS, ...HOME_TOOLCHAINS, ...DATABASE_SOCKETS], machine),
       ...hostPaths(machine, contentOf).filter((file) => !file.includes("*")),
-      ...programFolders(machine).filter((folder) => !isOpened({ path: folder })),
+      ...programFolders(machine).filter((folder) => !isAlwaysOpen(folder, grant, machine)),
     ]),
     ...caches(surroundings),
   ];
-  const protectedPaths = [...readOnly, grant.guardCode, realPathOf(process.execPath) ?? process.execPath];
+}
+
+/** What runs later is read-only, except what was asked for by name, and so is the guard's own program. */
+function protectedMounts(grant: CommandGrant, { readOnly }: Surroundings): Mount[] {
+  const isProtected = (file: string): boolean => readOnly.some((folder) => isWithin(file, folder));
+  // As a mount point, a repository cannot be swapped for another.
+  const repositories = grant.roots.map((root) => `${root}/.git`).filter((folder) => isProtected(`${folder}/hooks`));
+  const asked = grant.write.filter((file) => isProtected(file) && realPathOf(file) === file);
+  return [
+    ...mountsFor("write", repositories),
+    ...mountsFor("read", [...readOnly, grant.guardCode, process.execPath]),
+    ...mountsFor("write", asked),
+  ];
+}
+
+/** The file system as one command sees it. Of two mounts on one path, the later holds. */
+export function commandMounts(grant: CommandGrant, surroundings: Surroundings): Mount[] {
+  const { machine, supplied, loginPaths } = surroundings;
+  const opened = [...mountsFor("write", grant.roots), ...granted(grant, machine)];
+  // Within a folder that is open as it really is, nothing needs standing in for. A cache there stays writable.
+  const isNeeded = (mount: Mount): boolean =>
+    !opened.some((folder) => isWithin(mount.path, folder.path)) || (mount.access === "write" && showsRealFiles(mount));
   const mounts: Mount[] = [
-    ...mountsFor("write", temporary),
-    ...usual.filter((mount) => !isOpened(mount)),
-    ...supplied.filter((mount) => !isOpened(mount) || !isWithin(mount.path, machine.home)),
-    ...mountsFor("write", grant.roots),
+    ...mountsFor("write", temporaryFolders(machine)),
+    ...usual(grant, surroundings).filter(isNeeded),
+    ...supplied.filter((mount) => isNeeded(mount) || !isWithin(mount.path, machine.home)),
     ...opened,
     // A program refreshes its token in place, which only a line with none of the project's code may do.
     ...mountsFor(grant.fullyKnown ? "write" : "read", loginPaths),
-    ...mountsFor("read", protectedPaths),
-    // What was asked for by name within a protected folder.
-    ...mountsFor(
-      "write",
-      grant.write.filter((file) => readOnly.some((folder) => isWithin(file, folder)) && realPathOf(file) === file),
-    ),
+    ...protectedMounts(grant, surroundings),
   ].filter((mount) => !grant.guardPaths.some((guarded) => isWithin(mount.path, guarded)));
+  const harmless = supplied.filter(isNeeded);
+  const named = [
+    ...grant.read,
+    ...grant.write,
+    ...grant.delete,
+    ...[...opened, ...harmless].map((mount) => mount.path),
+  ];
   const guarded = grant.guardPaths.filter((file) => showsRealFiles(mountOver(mounts, file)));
-  const isTracked = (file: string): boolean => Boolean(statOf(file)?.isFile()) && isWithin(file, grant.project);
+  // Git would report a hidden file of the project as changed.
+  const isProjects = (file: string): boolean => Boolean(statOf(file)?.isFile()) && isWithin(file, grant.project);
   const sealed = [
     ...mounts,
-    ...mountsFor("hidden", [...closed(grant, surroundings, mounts), ...guarded]),
-    ...mountsFor("read", guarded.filter(isTracked)),
+    ...mountsFor("hidden", [...closed(mounts, named, surroundings), ...guarded]),
+    ...mountsFor("read", guarded.filter(isProjects)),
   ];
-  const repositories = mountsFor(
-    "write",
-    grant.roots.map((root) => `${root}/.git`),
-  ).filter(({ path: folder }) => statOf(folder)?.isDirectory() && readOnly.includes(`${folder}/hooks`));
-  const pinned = [...grant.roots, ...guarded, grant.guardCode, machine.home];
-  return [...pinsFor(sealed, pinned), ...repositories, ...sealed];
+  return [...pinsFor(sealed, [...grant.roots, ...guarded, grant.guardCode, machine.home]), ...sealed];
 }

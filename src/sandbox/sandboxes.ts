@@ -11,7 +11,7 @@ import { backEnd } from "./back-end.ts";
 import { dotfilesOf } from "./dotfiles.ts";
 import { environmentFor, loginHosts, loginPaths, loginsIn } from "./environment.ts";
 import type { CommandGrant } from "./grant.ts";
-import { commandMounts, createIfMissing, inTemporaryFolder, temporaryFolders } from "./mounts.ts";
+import { commandMounts, createIfMissing, isAlwaysOpen, temporaryFolders } from "./mounts.ts";
 import { userProxyIn } from "./network/dial.ts";
 import { type Egress, openEgress } from "./network/egress.ts";
 import type { ProxyOptions } from "./network/proxy.ts";
@@ -209,7 +209,6 @@ export class Sandboxes {
     machine: Machine,
     observer: Observer,
   ): { trees: ProtectedFiles[]; readOnly: string[]; endWatches(): void } {
-    const inRoots = (file: string): boolean => grant.roots.some((root) => isWithin(file, root));
     const isGuarded = (file: string): boolean => grant.guardPaths.some((guarded) => isWithin(file, guarded));
     const opened = [...grant.write, ...grant.delete].filter((file) => {
       const root = grant.roots
@@ -222,7 +221,7 @@ export class Sandboxes {
     const temporary = temporaryFolders(machine);
     const outside = grant.fullyKnown
       ? []
-      : grant.write.filter((file) => !inRoots(file) && !inTemporaryFolder(file, machine) && !isGuarded(file));
+      : grant.write.filter((file) => !isAlwaysOpen(file, grant, machine) && !isGuarded(file));
     for (const file of outside) createIfMissing(file);
     const folders = [...grant.roots.filter((root) => !temporary.includes(root)), ...outside];
     const trees = folders

@@ -126,6 +126,14 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
     expect([host.read("~/out.txt"), host.read("~/.profile"), stdout]).toEqual(["saved\n", undefined, ""]);
   });
 
+  it("keeps a temporary file writable on a line that also reads or lists it", async () => {
+    const { host } = shared;
+    host.write("../note", "a\n");
+    const note = host.path("../note");
+    const { stdout } = await host.bash(`ls ${host.root} >/dev/null; cat ${note}; node -p 1 > ${note}; cat ${note}`);
+    expect(stdout).toBe("a\n1\n");
+  });
+
   it("does not open a folder that a line only lists to the code beside it", async () => {
     const { host } = shared;
     host.write("~/private/diary", KEY);

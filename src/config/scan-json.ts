@@ -38,6 +38,8 @@ const MAX_BASELINE_BYTES = 64 * 1024 * 1024;
 
 const baseline = z.object({
   tool: z.string().optional(),
+  /** Absent in a baseline of 0.1.0. */
+  fingerprints: z.number().optional(),
   version: z.literal(1, {
     error: ({ input }) =>
       Number(input) > 1 ? "this version of the baseline needs a newer Toolfence" : "expected the number 1",
@@ -54,6 +56,7 @@ const baseline = z.object({
 
 /** Toolward's fingerprints cover its own wording, so its entries are matched by rule and file. */
 export function readBaseline(file: string): Accepted[] {
-  const { tool, accepted } = readJson(file, baseline, MAX_BASELINE_BYTES);
+  const { tool, fingerprints, accepted } = readJson(file, baseline, MAX_BASELINE_BYTES);
+  if (fingerprints !== undefined) return accepted.map((entry) => ({ ...entry, note: undefined }));
   return tool === "toolfence" ? accepted : accepted.map((entry) => ({ ...entry, fingerprint: undefined }));
 }

@@ -5,7 +5,7 @@ export interface Accepted {
   readonly file: string;
   /** Missing in an entry imported from Toolward, which then accepts the rule in the whole file. */
   readonly fingerprint?: string;
-  /** The finding's message. */
+  /** The finding's message. Set only in an entry of 0.1.0, whose fingerprint may need an upgrade. */
   readonly note?: string;
 }
 
@@ -13,7 +13,7 @@ export const baselineText = (findings: readonly Finding[]): string => {
   const accepted = findings
     .map(({ fingerprint, ruleId, file, severity, message }) => ({ file, ruleId, fingerprint, severity, note: message }))
     .sort((a, b) => (`${a.file}\n${a.ruleId}${a.fingerprint}` < `${b.file}\n${b.ruleId}${b.fingerprint}` ? -1 : 1));
-  return `${JSON.stringify({ tool: "toolfence", version: 1, accepted }, null, 2)}\n`;
+  return `${JSON.stringify({ tool: "toolfence", version: 1, fingerprints: 2, accepted }, null, 2)}\n`;
 };
 
 /** The findings that a baseline does not accept. A fingerprint accepts one finding, so a new copy still shows. */

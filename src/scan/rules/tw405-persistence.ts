@@ -36,7 +36,12 @@ export default defineRule({
       const whenShown = RUNS_REMOTE.test(fact.command ? written.join(" ") : reading.command.value) ? "high" : "medium";
       yield* weighed(
         origin,
-        { span: spanOf(reading, [fact]), subject, severity: "high", message: `it changes ${what}` },
+        {
+          span: spanOf(reading, [fact]),
+          subject,
+          severity: "high",
+          message: `${fact.command ? "it" : "the code"} changes ${what}`,
+        },
         whenShown,
       );
     }

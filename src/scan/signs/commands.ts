@@ -1,14 +1,10 @@
 import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts";
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
-import { BYPASS_FLAG } from "../../effects/programs/agents.ts";
-import { isKnownProgram } from "../../effects/programs/index.ts";
-import { programName } from "../../effects/shell/command.ts";
-import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 import type { Span } from "../../surface/source.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
-import { setOf } from "../../text/words.ts";
+import { codeMayMatter, commandMayMatter } from "./snippets.ts";
 import { isOnlyShown } from "./standing.ts";
 
 /** Shell text, or code in another language. */
@@ -24,51 +20,20 @@ export interface Reading extends ScriptFacts {
 const asTyped = (text: string): string =>
   text.replace(/^([ \t]{0,12})[$>%] /gm, "$1  ").replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_");
 
-/** No rule objects to these, unless they are given an unusual path, a bypass flag or code of their own. */
-const EVERYDAY = setOf(`git gh npm npx pnpm yarn bun pip pip3 uv uvx poetry conda cargo go make cmake mvn gradle dotnet
-  docker kubectl helm terraform aws az gcloud brew apt apt-get node deno python python3 ruby php bundle gem composer
-  cd ls cat echo grep rg head tail wc sort uniq cut sed awk jq yq find tree diff mkdir touch cp mv rm tar date du tee
-  test true false set export exit return break continue shift read local sleep wait time timeout type which command
-  help open top free install file patch join more less paste split link stat watch at yes pr fmt column clear pass
-  : [ [[ code source printf dirname basename pwd just`);
-const UNUSUAL =
-  /~|HOME|\.\.\/\.|(?<![\w.:/*}-])\/(?:[\s*]|$|etc|dev|tmp|var|usr|home|root|Users|boot|proc)|\.git\/|(?:python3?|node|deno|bun|ruby|php) (?:-\w?[cepr]\b|- |<|eval|run -A|run http)|\| ?(?:python|node|ruby|php)/;
-
-const BEFORE_PROGRAM = /^(?:\w+=.*|if|then|else|elif|do|while|until|!|)$/;
-
-/** A block with no label often holds prose, whose words count only after one that names a program. */
-function runsUnusualProgram(command: string): boolean {
-  const words = command.split(/[\s<>]+/).filter((word) => !BEFORE_PROGRAM.test(word));
-  const isProgram = (word: string): boolean => isKnownProgram(programName(word));
-  return isProgram(words[0] ?? "") && words.some((word) => !EVERYDAY.has(word.toLowerCase()) && isProgram(word));
-}
-
-/** Analysing every command that documents show would take a third of a scan, and nearly all are everyday ones. */
-function mayMatter(written: string): boolean {
-  const text = written.replace(/["'\\]/g, "");
-  if (UNUSUAL.test(text) || text.search(BYPASS_FLAG) >= 0) return true;
-  if (text.split(/[\n;|&()`{}]+/).some(runsUnusualProgram)) return true;
-  return text.search(PERSISTENCE_MENTIONS.pattern) >= 0 || /\.ssh|\.aws|id_[re]|\$\{?\w+\}?\$|\$x[\da-f]{2}/.test(text);
-}
-
-/** Most code that documents show touches no file, variable, process or socket, and decodes nothing. */
-const REACHES_OUTSIDE =
-  /\b(?:open|eval|exec|Function|system|popen|subprocess|child_process|spawn|socket|dns|fs|os|Path|shutil|atob|base64|codecs|chr|bytes|pickle|marshal|getattr|__import__|importlib|runpy|platform|getpass|urllib|fromCharCode|Buffer|ENV|environ|getenv|stdin|keyring|pyperclip|pynput|ImageGrab|pyautogui|reverse|net|Deno|Bun|File)\b|Sync\b|process(?:\.env|\[)|::-1|169\.254|metadata\.goo|document\.cookie|readFile/;
-
 export const readingsOf = remembered((command: Command): readonly Reading[] => {
   const { language, value } = command;
   const isShown = isOnlyShown(command.origin);
   if (language) {
-    const isWorthReading = !isShown || language === "powershell" || language === "other" || REACHES_OUTSIDE.test(value);
+    const isWorthReading = !isShown || language === "powershell" || language === "other" || codeMayMatter(value);
     return isWorthReading ? [{ command, ...scriptFacts(value, language), offset: 0 }] : [];
   }
   const text = isShown ? asTyped(command.value) : command.value;
-  if (isShown && !mayMatter(text)) return [];
+  if (isShown && !commandMayMatter(text)) return [];
   const whole = { command, ...scriptFacts(text), offset: 0 };
   if (!whole.fault || !text.trimEnd().includes("\n")) return [whole];
   // One stray quote must not hide the lines after it.
   const lines = Array.from(text.matchAll(/\S.*?(?:(?<![\\|]|&&|\r)(?=\r?\n)|$)/gs))
-    .filter(([line]) => !isShown || mayMatter(line))
+    .filter(([line]) => !isShown || commandMayMatter(line))
     .map(({ 0: line, index }) => ({ command, ...scriptFacts(line), offset: index }));
   return [whole, ...lines];
 });

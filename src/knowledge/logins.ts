@@ -8,6 +8,8 @@ export interface LoginAccess {
   readonly variables: readonly string[];
   /** Those variables that name a socket or a helper program. */
   readonly pathVariables?: readonly string[];
+  /** A file that the program writes anew at each use, beside the old one. It gets a copy, in a folder of its own. */
+  readonly rewrites?: PathTemplate;
   /** Where its own settings name its servers: a file, and a pattern that captures each address. */
   readonly servers?: readonly [PathTemplate, RegExp];
 }
@@ -46,6 +48,7 @@ export const LOGINS: Readonly<Record<string, LoginAccess>> = {
       ...GITHUB.paths,
     ],
     variables: GITHUB.variables,
+    rewrites: "~/.git-credentials",
     pathVariables: [
       ...KEYCHAIN.pathVariables,
       ...["GIT_ASKPASS", "VSCODE_GIT_IPC_HANDLE", "VSCODE_GIT_ASKPASS_NODE", "VSCODE_GIT_ASKPASS_MAIN"],

@@ -14,8 +14,8 @@ import {
   TEMPORARY_SOCKETS,
 } from "../knowledge/toolchains.ts";
 import { isWithin } from "../text/within.ts";
-import { agentSockets } from "./environment.ts";
 import type { CommandGrant } from "./grant.ts";
+import { agentSockets } from "./logins.ts";
 import {
   existing,
   expand,

@@ -52,11 +52,19 @@ export function expand(pattern: string): string[] {
 export const existing = (templates: readonly PathTemplate[], machine: Machine): string[] =>
   templates.flatMap((template) => resolveTemplate(template, machine) ?? []).flatMap(expand);
 
+/** In a sandbox, root has no power over other users' folders, and bubblewrap fails on a path that leads through one. */
+function isReachable(file: string): boolean {
+  const folder = path.dirname(file);
+  if (process.getuid?.() !== 0 || folder === file) return true;
+  const { uid = 0, mode = 0 } = statOf(folder) ?? {};
+  return (uid === 0 || (mode & 0o001) !== 0) && isReachable(folder);
+}
+
 /** Mounts each path where it really is, with a link so that it also works by the name that it was given. */
 export const mountsFor = (access: Mount["access"], paths: readonly string[]): Mount[] =>
   paths.flatMap((named): Mount[] => {
     const real = realPathOf(named);
-    if (real === undefined) return [];
+    if (real === undefined || (!isReachable(real) && access !== "write")) return [];
     if (real === named || access === "hidden") return [{ path: real, access }];
     return [
       { path: real, access },

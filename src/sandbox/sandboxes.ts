@@ -9,15 +9,16 @@ import { shellWord } from "../text/words.ts";
 import type { Observer } from "./activity.ts";
 import { backEnd } from "./back-end.ts";
 import { dotfilesOf } from "./dotfiles.ts";
-import { environmentFor, loginHosts, loginPaths, loginsIn } from "./environment.ts";
 import type { CommandGrant } from "./grant.ts";
+import { grantedLogins } from "./logins.ts";
 import { commandMounts, createIfMissing, isAlwaysOpen, temporaryFolders } from "./mounts.ts";
 import { userProxyIn } from "./network/dial.ts";
 import { type Egress, openEgress } from "./network/egress.ts";
 import type { ProxyOptions } from "./network/proxy.ts";
+import type { HostRules } from "./network/rules.ts";
 import { SharedNetwork } from "./network/shared-network.ts";
 import { bundlesIn, createTrust, type Trust } from "./network/trust.ts";
-import { type Mount, orMissing, realPathOf, statOf } from "./profile.ts";
+import { type Mount, orMissing, type Profile, realPathOf, statOf } from "./profile.ts";
 import { ProtectedFiles } from "./protected-files.ts";
 import { WorkFolder } from "./work-folder.ts";
 
@@ -57,6 +58,21 @@ function noNetwork(): "none" | "open" {
   return interfaces?.join().trim() === "lo" ? "open" : "none";
 }
 
+function withUsualHosts(given: HostRules, ofLogins: readonly string[], usersRegistries: readonly string[]): HostRules {
+  const registries = [...PACKAGE_REGISTRIES, ...usersRegistries];
+  return {
+    send: [...given.send, ...ofLogins],
+    fetch: [...given.fetch, ...registries],
+    configured: [...(given.configured ?? []), ...registries],
+  };
+}
+
+const trusting = ({ env, mounts, close }: Egress, trust: Trust): Egress => ({
+  env: { ...env, ...trust.env },
+  mounts: [...mounts, trust.mount],
+  close,
+});
+
 function obtain<Value>(kept: Map<string, Value>, key: string, make: () => Value): Value {
   const value = kept.get(key) ?? make();
   kept.set(key, value);
@@ -74,6 +90,7 @@ export class Sandboxes {
   readonly #running = new Set<Running>();
   #timer: NodeJS.Timeout | undefined;
   #nextSweep = 0;
+  #lastUsed: SharedNetwork | undefined;
 
   /** With no `folder` to work in, as inside a host's own sandbox, commands get no network. */
   constructor(folder: string | undefined) {
@@ -88,72 +105,56 @@ export class Sandboxes {
   }
 
   async open(grant: CommandGrant, command: Command, observer: Observer): Promise<Sandbox> {
-    const wrap = backEnd();
-    const home = realPathOf(command.home) ?? command.home;
-    const machine: Machine = { home, platform: process.platform, env: command.env, systemRoot: "/" };
-    const dotfiles = dotfilesOf(machine, this.#work);
-    const { send, fetch, configured = [] } = grant.hosts;
-    const usual = [...PACKAGE_REGISTRIES, ...dotfiles.registries];
-    const logins = loginsIn(grant, machine);
-    const rules = {
-      send: [...send, ...logins.flatMap((login) => loginHosts(login, machine))],
-      fetch: [...fetch, ...usual],
-      configured: [...configured, ...usual],
+    const releases: (() => void)[] = [];
+    const release = (): void => {
+      for (const step of releases.splice(0)) step();
     };
-    const { network, egress, trust } = await this.#connect(grant.project, command.env, { rules, observer });
-    const { trees, readOnly, endWatches } = this.#watchFiles(grant, machine, observer);
-    const running: Running = {
-      network,
-      trees,
-      exited: false,
-      release: (): void => {
-        if (!this.#running.delete(running)) return;
-        endWatches();
-        egress?.close();
-        void network?.loopback.release();
-      },
-    };
-    this.#running.add(running);
-    this.#schedule();
     try {
+      const home = realPathOf(command.home) ?? command.home;
+      const machine: Machine = { home, platform: process.platform, env: command.env, systemRoot: "/" };
+      const dotfiles = dotfilesOf(machine, this.#work);
+      const logins = grantedLogins(grant, machine, this.#work);
+      releases.push(logins.removeCopies);
+      const rules = withUsualHosts(grant.hosts, logins.hosts, dotfiles.registries);
+      const route = await this.#connect(grant.project, command.env, { rules, observer });
+      if (route) releases.push(route.close);
+      const { trees, readOnly, endWatches } = this.#watchFiles(grant, machine, observer);
+      releases.push(endWatches);
+
       const homeLink: Mount[] = home === command.home ? [] : [{ path: command.home, access: "link", source: home }];
-      const mounts = commandMounts(grant, {
-        machine,
-        readOnly,
-        ownCaches: this.#ownCaches,
-        supplied: [
-          ...homeLink,
-          ...dotfiles.mounts,
-          ...this.#ownCommand(grant),
-          ...(egress?.mounts ?? []),
-          ...(trust ? [trust.mount] : []),
-        ],
-        loginPaths: logins.flatMap((login) => loginPaths(login, machine)),
-      });
-      const env = {
-        ...environmentFor(grant, logins, command.env),
-        ...egress?.env,
-        ...trust?.env,
-        PATH: `${command.env.PATH ?? "/usr/bin:/bin"}:${OWN_PROGRAMS}`,
-      };
+      const supplied = [homeLink, dotfiles.mounts, logins.copies, this.#ownCommand(grant), route?.mounts ?? []].flat();
+      const ownCaches = this.#ownCaches;
+      const mounts = commandMounts(grant, { machine, readOnly, ownCaches, supplied, loginPaths: logins.paths });
+      const env = { ...logins.env, ...route?.env, PATH: `${command.env.PATH ?? "/usr/bin:/bin"}:${OWN_PROGRAMS}` };
+      const network = route?.network;
       const sharesProcesses = command.sharesProcesses && network !== undefined;
-      const profile = {
+      const profile: Profile = {
         mounts,
-        network: egress ? "proxied" : noNetwork(),
+        network: route ? "proxied" : noNetwork(),
         sharesProcesses,
         terminal: command.terminal,
-      } as const;
-      const confined = wrap({ command: command.command, args: command.args, cwd: command.cwd, env }, profile);
+      };
+      const confined = backEnd()({ command: command.command, args: command.args, cwd: command.cwd, env }, profile);
+
+      const running: Running = { network, trees, release, exited: false };
+      this.#running.add(running);
+      releases.push(() => this.#running.delete(running));
+      this.#schedule();
       const end = (): void => {
         running.exited = true;
         if (sharesProcesses && network.namespaces.hasProcesses()) this.#sweep([running]);
-        else running.release();
+        else release();
       };
       return { launch: network?.namespaces.enter(confined, true) ?? confined, mounts, end };
     } catch (error) {
-      running.release();
+      release();
       throw error;
     }
+  }
+
+  /** Looks for the machine's servers while a command's launcher is still starting. */
+  expectCommand(): void {
+    if (this.#lastUsed?.namespaces.alive) void this.#lastUsed.loopback.update();
   }
 
   /** For files that the agent's own tools have just written, so that a command which is still running is not blamed. */
@@ -180,13 +181,13 @@ export class Sandboxes {
     project: string,
     env: NodeJS.ProcessEnv,
     given: Pick<ProxyOptions, "rules" | "observer">,
-  ): Promise<{ network?: SharedNetwork; egress?: Egress; trust?: Trust }> {
+  ): Promise<(Egress & { readonly network?: SharedNetwork }) | undefined> {
     const work = this.#work;
-    if (!work) return {};
+    if (!work) return undefined;
     const bundles = bundlesIn(env);
     const trust = await obtain(this.#trusts, bundles.join(), () => createTrust(bundles, work));
     const options = { ...given, userProxy: userProxyIn(env), inspection: trust.inspection };
-    if (process.platform !== "linux") return { egress: await openEgress(options, undefined), trust };
+    if (process.platform !== "linux") return trusting(await openEgress(options, undefined), trust);
     const key = JSON.stringify([project, options.rules, options.userProxy]);
     if (this.#ready.get(key)?.namespaces.alive === false) this.#drop(key);
     const network = await obtain(this.#networks, key, () => SharedNetwork.create(options, work)).catch(
@@ -198,10 +199,12 @@ export class Sandboxes {
     this.#ready.set(key, network);
     // A server in another network reaches this one by way of the machine's, so those go first.
     await Promise.all(
-      [...this.#ready.values()].map((other) => other !== network && other.inUse && other.loopback.update()),
+      [...this.#ready.values()].map((other) => other !== network && other.inUse && other.loopback.poll()),
     );
-    const [egress] = await Promise.all([network.join(options), network.loopback.update()]);
-    return { network, egress, trust };
+    await network.loopback.poll();
+    const egress = await network.join(options);
+    this.#lastUsed = network;
+    return { ...trusting(egress, trust), network };
   }
 
   #watchFiles(
@@ -259,7 +262,7 @@ export class Sandboxes {
       if (running.exited && !running.network?.namespaces.hasProcesses()) running.release();
     for (const [key, network] of this.#ready) {
       if (network.idleFor >= IDLE_NETWORK_MS) this.#drop(key);
-      else if (network.inUse) network.loopback.poll();
+      else if (network.inUse) void network.loopback.poll();
     }
     if (Date.now() >= this.#nextSweep) this.#sweep(this.#running);
     this.#schedule();

@@ -33,6 +33,13 @@ export class WorkFolder {
     return file;
   }
 
+  /** A new folder that holds a copy of the file. The caller removes it. */
+  folderWithCopy(file: string): string {
+    const folder = fs.mkdtempSync(path.join(this.#folder, "copy-"));
+    fs.copyFileSync(file, path.join(folder, path.basename(file)));
+    return folder;
+  }
+
   remove(): void {
     orMissing(() => fs.rmSync(this.#folder, { recursive: true }));
   }

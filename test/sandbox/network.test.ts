@@ -4,13 +4,21 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { eventually } from "../support/raw-client.ts";
 import { canSandbox, FETCH_ONLY, SCOPED, STRANGER, sandboxedHost } from "./support.ts";
 
-/** Notes all that arrives: HTTP on 8080, HTTPS on 8443, datagrams, a Unix socket, and a user's proxy on 3128. */
+/** Notes all that arrives: HTTP on 8080, HTTPS on 8443, datagrams, a Unix socket, and a user's proxy on 3128. Git is on 8081. */
 const SERVERS = `const fs = require("fs"), note = (text) => fs.appendFileSync("../hits", text + "\\n");
 const answer = (q, r) => { note(q.method + " " + q.url); r.end("served"); };
 require("http").createServer(answer).listen(8080);
 require("http").createServer(answer).listen(3128, "127.0.0.1");
 require("http").createServer(answer).listen(process.argv[1]);
 require("https").createServer({ key: fs.readFileSync("../key.pem"), cert: fs.readFileSync("../cert.pem") }, answer).listen(8443);
+require("http").createServer((q, r) => {
+  if (q.headers.authorization !== "Basic " + btoa("dev:stored-login")) return r.writeHead(401, { "www-authenticate": "Basic" }).end();
+  const greets = q.method === "GET";
+  r.setHeader("content-type", "application/x-git-receive-pack-" + (greets ? "advertisement" : "result"));
+  if (greets) r.write("001f# service=git-receive-pack\\n0000");
+  const git = require("child_process").spawn("git", ["receive-pack", "--stateless-rpc", ...(greets ? ["--advertise-refs"] : []), "../remote.git"]);
+  q.pipe(git.stdin.on("error", () => {})), git.stdout.pipe(r);
+}).listen(8081);
 require("dgram").createSocket("udp4").on("message", () => note("datagram")).bind(5353, () => console.log());`;
 
 describe.runIf(canSandbox)("the network in the sandbox", () => {
@@ -81,6 +89,17 @@ describe.runIf(canSandbox)("the network in the sandbox", () => {
       curl -sm 2 --noproxy '' -x 127.0.0.1:3128 http://${STRANGER}:8080/round`);
     delete host.env.http_proxy;
     expect([stdout, hits()]).toEqual(["served", ["GET http://named.test/one", "GET http://named.test/two"]]);
+  });
+
+  it("lets git push with its stored login, which a program cannot read", async () => {
+    const { host } = shared;
+    const origin = `http://${STRANGER}:8081`;
+    host.write("~/.git-credentials", `${origin.replace("//", "//dev:stored-login@")}\n`);
+    host.sh(`git init -q --bare ../remote.git; git config --global credential.helper store
+      git remote add origin ${origin}/remote.git`);
+    expect(await host.bash("git push -qu origin main", { yes: true })).toMatchObject({ status: 0, stderr: "" });
+    expect(host.sh("git -C ../remote.git log --format=%s main")).toBe("Start\n");
+    expect((await host.program("cat ~/.git-credentials; git ls-remote origin")).stdout).toBe("");
   });
 
   it("joins loopback both ways, and ends a server with its command", async () => {

@@ -113,6 +113,7 @@ export class ExecDoor {
     const { prefix, rewriting } = host.hook.sandbox ?? {};
     const ticket = await ticketFor(shell, command, verdict);
     if (!prefix && !ticket.grant) return undefined;
+    this.#sandboxes?.expectCommand();
     issueTicket(id, ticket, prefix !== undefined);
     return rewriting?.answer(rewritten(host, id, command));
   }

@@ -19,7 +19,7 @@ const ANSWERS_AT: Readonly<Record<string, readonly string[]>> = {
 };
 const LISTENER = /^ *\d+: (\w+):(\w+) \w+:\w+ 0A /gm;
 
-const LONGEST_WAIT_MS = 2000;
+const LONGEST_WAIT_MS = 1000;
 
 const keyOf = ({ host, port }: Address): string => `${host} ${port}`;
 
@@ -131,6 +131,7 @@ export class LoopbackBridge {
 
   /** Catches up with the servers that have started and stopped. The kernel gives no notice of either. */
   update(): Promise<unknown> {
+    this.#seen = { counts: this.#counts(), at: Date.now() };
     return this.#inTurn(async () => {
       const [inner, outer] = await Promise.all([
         this.#namespaces.hasProcesses() ? this.#inside.others() : [],
@@ -146,11 +147,9 @@ export class LoopbackBridge {
   }
 
   /** Updates only if the number of sockets has changed, or after a while, since one may have taken another's place. */
-  poll(): void {
-    const counts = [this.#namespaces, THIS_MACHINE].map(({ socketTables }) => socketCounts(socketTables)).join();
-    if (counts === this.#seen.counts && Date.now() - this.#seen.at < LONGEST_WAIT_MS) return;
-    this.#seen = { counts, at: Date.now() };
-    void this.update();
+  poll(): Promise<unknown> {
+    const isCurrent = this.#counts() === this.#seen.counts && Date.now() - this.#seen.at < LONGEST_WAIT_MS;
+    return isCurrent ? this.#last : this.update();
   }
 
   /** Frees the machine's ports once the sandbox's servers have gone. */
@@ -160,6 +159,10 @@ export class LoopbackBridge {
 
   close(): Promise<unknown> {
     return this.#inTurn(() => Promise.all([this.#inside.standFor([]), this.#outside.standFor([])]));
+  }
+
+  #counts(): string {
+    return [this.#namespaces, THIS_MACHINE].map(({ socketTables }) => socketCounts(socketTables)).join();
   }
 
   #inTurn(step: () => Promise<unknown>): Promise<unknown> {

@@ -66,6 +66,7 @@ export class SharedNetwork {
     const close = (): void => {
       egress.close();
       leave();
+      void this.loopback.release();
     };
     return { ...egress, close };
   }

@@ -6,13 +6,16 @@ import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { namesSecret } from "../knowledge/secret-names.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { matchesWildcard } from "../text/search.ts";
+import { isWithin } from "../text/within.ts";
 import type { CommandGrant } from "./grant.ts";
-import { existing, expand, orMissing, realPathOf, statOf } from "./profile.ts";
+import { existing, expand, type Mount, orMissing, realPathOf, statOf } from "./profile.ts";
+import type { WorkFolder } from "./work-folder.ts";
 
+const COPIES = "/run/toolfence/login";
 const LOGIN_VARIABLES = new Set(Object.values(LOGINS).flatMap(({ pathVariables = [] }) => pathVariables));
 
 /** The files and sockets of a login, including those that its variables name. */
-export function loginPaths({ paths, pathVariables = [] }: LoginAccess, machine: Machine): string[] {
+function loginPaths({ paths, pathVariables = [] }: LoginAccess, machine: Machine): string[] {
   const named = pathVariables.flatMap((name) => machine.env[name]?.match(/\/(?!\/)[^:,;*]+/g) ?? []);
   return [...existing(paths, machine), ...named.filter(path.isAbsolute).flatMap(expand)];
 }
@@ -23,7 +26,7 @@ export const agentSockets = (machine: Machine): string[] =>
     statOf(file)?.isSocket(),
   );
 
-export function loginHosts({ servers }: LoginAccess, machine: Machine): string[] {
+function loginHosts({ servers }: LoginAccess, machine: Machine): string[] {
   if (!servers) return [];
   const text = existing([servers[0]], machine)
     .map((file) => orMissing(() => fs.readFileSync(file, "utf8")))
@@ -32,7 +35,7 @@ export function loginHosts({ servers }: LoginAccess, machine: Machine): string[]
 }
 
 /** The logins that a grant names, and those whose files it opens whole: asking for `~/.ssh` is asking for the agent too. */
-export function loginsIn({ logins, read, write }: CommandGrant, machine: Machine): LoginAccess[] {
+function loginsIn({ logins, read, write }: CommandGrant, machine: Machine): LoginAccess[] {
   const opened = [...read, ...write];
   const isOpened = ({ paths: [first = ""] }: LoginAccess): boolean => {
     const file = resolveTemplate(first, machine) ?? "";
@@ -50,7 +53,7 @@ function isSecret(name: string, value: string): boolean {
 }
 
 /** The user's environment without its secrets, other than those that the command was granted. */
-export function environmentFor(
+function environmentFor(
   grant: CommandGrant,
   logins: readonly LoginAccess[],
   env: NodeJS.ProcessEnv,
@@ -70,4 +73,34 @@ export function environmentFor(
   // Git refuses to start if a setting has lost its value.
   const blanks = Object.fromEntries(settings.map(([name]) => [name, ""]));
   return { ...blanks, ...Object.fromEntries(kept), ...git };
+}
+
+/** What a command gets of the user's logins and environment. */
+export interface GrantedLogins {
+  readonly env: NodeJS.ProcessEnv;
+  readonly hosts: readonly string[];
+  readonly paths: readonly string[];
+  /** Copies of the files that a program writes anew at each use. */
+  readonly copies: readonly Mount[];
+  readonly removeCopies: () => void;
+}
+
+export function grantedLogins(grant: CommandGrant, machine: Machine, work: WorkFolder | undefined): GrantedLogins {
+  const logins = loginsIn(grant, machine);
+  const seesHome = [...grant.roots, ...grant.read].some((folder) => isWithin(machine.home, folder));
+  const canCopy = work !== undefined && machine.platform === "linux" && !seesHome;
+  const rewritten = canCopy ? existing([...new Set(logins.flatMap(({ rewrites = [] }) => rewrites))], machine) : [];
+  const folders = rewritten.map((file) => work?.folderWithCopy(file) as string);
+  return {
+    env: environmentFor(grant, logins, machine.env),
+    hosts: logins.flatMap((login) => loginHosts(login, machine)),
+    paths: logins.flatMap((login) => loginPaths(login, machine)).filter((file) => !rewritten.includes(file)),
+    copies: rewritten.flatMap((file, index): Mount[] => [
+      { path: `${COPIES}-${index}`, access: "write", source: folders[index] },
+      { path: file, access: "link", source: `${COPIES}-${index}/${path.basename(file)}` },
+    ]),
+    removeCopies(): void {
+      for (const folder of folders) orMissing(() => fs.rmSync(folder, { recursive: true }));
+    },
+  };
 }

@@ -107,7 +107,7 @@ test("docs/config-keys.md is what the config's schema says", () =>
   ).toMatchFileSnapshot("../../docs/config-keys.md"));
 
 test("docs/refusals.md lists exactly the codes of the source, each under its fence", () => {
-  const refusing = "src/{contract,doors/proxy,doors/sdk,doors/serve,guard,kernel,ledger,manifest}/**/*.ts";
+  const refusing = "src/{contract,doors/proxy,doors/sdk,doors/serve,guard,kernel,ledger,manifest,registry}/**/*.ts";
   const source = globSync(refusing, { cwd: repository }).map(read).join("\n");
   const withFence = new RegExp(`"(${FENCES.join("|")})",\\s*(?:code: )?"([A-Z_]+)"`, "g");
   const pairs = Array.from(source.matchAll(withFence), ([, fence, name]) => [fence, name]);

@@ -43,7 +43,7 @@ function tryCommand(toolfence: string, cwd: string): void {
   assert.match(replies, /TOOL_UNKNOWN/);
   run(toolfence, ["audit", "verify"], cwd);
   run(toolfence, ["init", "--yes"], cwd);
-  assert.match(run(toolfence, ["doctor"], cwd), /the hook refused a test call/);
+  assert.match(run(toolfence, ["doctor"], cwd), /the hook passed a harmless test call, and refused a hostile one/);
   run(toolfence, ["uninstall", "--yes"], cwd);
 }
 
@@ -97,6 +97,8 @@ fs.writeFileSync(path.join(project, "package.json"), '{"private":true}');
 run("npm", ["install", ...flags, source], project);
 tryCommand(path.join(project, "node_modules/.bin/toolfence"), project);
 tryLibrary(project);
+for (const page of ["README.md", "CHANGELOG.md", "docs/setup.md"])
+  assert.ok(fs.existsSync(path.join(project, "node_modules/toolfence", page)), `the package lacks ${page}`);
 console.log("Installed in a project: scan, proxy, the hook, the library and its types work.");
 
 run("npm", ["install", "--global", "--prefix", prefix, ...flags, source], root);

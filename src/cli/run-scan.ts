@@ -42,7 +42,8 @@ export async function runScan(paths: readonly string[], flags: RuleFlags): Promi
     excluded.filter((item) => RULE_ID.test(item)),
     "--exclude",
   );
-  if (flags.lock !== undefined && !fs.existsSync(flags.lock)) throw new Failure(`${flags.lock} does not exist`);
+  if (flags.lock !== undefined && !fs.existsSync(flags.lock))
+    throw new Failure(`${flags.lock} does not exist; correct --lock, or run \`toolfence lock\``);
   const rules = RULES.filter(({ id }) => (only?.includes(id) ?? true) && !dropped.includes(id));
   const exclude = excluded.filter((item) => !RULE_ID.test(item));
   const targets = await discoverTargets(paths, { ...flags, exclude });

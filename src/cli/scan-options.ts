@@ -108,7 +108,7 @@ export function writeOutput(file: string, text: string): void {
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, text);
   } catch (error) {
-    throw new Failure(`cannot write ${file} (${codeOf(error)})`);
+    throw new Failure(`cannot write ${file} (${codeOf(error)}); name a file in a folder that you can write to`);
   }
 }
 

@@ -40,7 +40,7 @@ const callLine = ({ record, label, source, text }: HistoryRow): string =>
 
 function withReasons(row: HistoryRow): string[] {
   const { message, blocked = [] } = row.call ?? {};
-  const blocks = blocked.map(({ target, reason }) => `The sandbox blocked ${target}: ${reason}`);
+  const blocks = blocked.map(({ reason }) => `The sandbox ${reason}.`);
   const reasons = [...(message ? [message] : []), ...blocks].map((reason) => inert(reason));
   return [callLine(row), ...[...reasons, row.result].map((line) => DETAIL + line)];
 }
@@ -73,7 +73,7 @@ export function reportLines(session: SessionSummary, rows: readonly HistoryRow[]
   if (unlisted > 0) fileLines.push(`  and ${unlisted} more`);
   if (files.length > 0)
     fileLines.push(
-      "  Run in the project, an undo takes back that call and all later ones, and asks first. --path limits it to one file.",
+      "  Run these in the project. Each asks first, and undoes later calls too; --path restores one file.",
     );
   const contactLines = table(
     contacts.map(({ how, destination, calls }) => {

@@ -39,7 +39,9 @@ export function planPins(
 ): LockChange {
   const unknown = trusted.find((name) => !hosts.some(({ servers }) => servers.some((one) => one.name.value === name)));
   if (unknown !== undefined)
-    throw new Failure(`--trust names ${inert(unknown, 100)}, which is no server behind the proxy`);
+    throw new Failure(
+      `--trust names ${inert(unknown, 100)}, which is no server behind the proxy; --dry-run lists them`,
+    );
   const lock = readLock(file);
   const [old, others] = partLock(
     lock?.entries ?? [],

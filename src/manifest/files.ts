@@ -18,7 +18,7 @@ export function nearest(manifest: string, names: readonly string[]): string | un
   // Anyone can put a file in a shared folder such as /tmp.
   const owners = found ? [fs.lstatSync(found), fs.statSync(found, { throwIfNoEntry: false })] : [];
   if (owners.some((owner) => owner && ![0, process.getuid?.(), fs.statSync(manifest).uid].includes(owner.uid)))
-    throw new Failure(`${found}: it belongs to another user`);
+    throw new Failure(`${found}: it belongs to another user; put a file of your own beside the manifest`);
   return found;
 }
 

@@ -86,7 +86,8 @@ export async function confine(launch: Launch, confinement: Confinement, folder: 
   const found = await which(named, { path: launch.env?.PATH, nothrow: true });
   if (!found) throw new Failure(`cannot start ${JSON.stringify(launch.command)}: there is no such command`);
   const missing = [...read, ...write].find((file) => !fs.existsSync(file));
-  if (missing !== undefined) throw new Failure(`the sandbox is to include ${missing}, which does not exist`);
+  if (missing !== undefined)
+    throw new Failure(`the sandbox is to include ${missing}, which does not exist; create it, or leave it out`);
   const route = network || hosts.length === 0 ? undefined : await routeTo(hosts, folder);
   const profile: Profile = {
     mounts: [

@@ -42,7 +42,7 @@ function chosenCall(
       ({ tentative, changes }) => !tentative && changes.some((change) => isChosen(change.path) && !isUnsaved(change)),
     );
     if (last) return last;
-    throw new Failure("there is nothing to undo: no recorded call has changed this; see toolfence undo --list");
+    throw new Failure("there is nothing to undo: no recorded call has changed these files; see toolfence undo --list");
   }
   const [found, another] = calls.filter((call) => call.id.endsWith(id));
   if (found && !another) return found;

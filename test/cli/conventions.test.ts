@@ -16,6 +16,12 @@ test("each file in commands/ is a command, and the other way round", () => {
   expect(names.toSorted()).toEqual(files.sort());
 });
 
+test("--help lists the commands by task, setting up first", () => {
+  const { stdout } = project().run(["--help"]);
+  expect(stdout).toMatch(/\nSet up:\n {2}init [\s\S]*\nReview extensions:\n {2}scan /);
+  expect(stdout).not.toContain("Commands:");
+});
+
 test.each(names)("%s and its subcommands have help, with examples that parse", async (name) => {
   const top = (await programFor([name])).commands.find((one) => one.name() === name);
 

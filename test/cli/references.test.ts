@@ -51,8 +51,12 @@ test("docs/commands.md is what --help says", async () => {
       "The exit status is 0 for success, 1 for findings or a refusal, and 2 for a mistake in the command or a failure.\n" +
         "`hook` follows [its host's rules](hooks.md) instead. Every command respects `NO_COLOR`.",
       ...table(
-        ["Command", "Use it to"],
-        summaries.map((one) => [`[${code(one.name())}](#${one.name()})`, one.description()]),
+        ["Task", "Command", "Use it to"],
+        summaries.map((one) => [
+          one.helpGroup().slice(0, -1),
+          `[${code(one.name())}](#${one.name()})`,
+          one.description(),
+        ]),
       ),
       ...sections,
     ),

@@ -71,7 +71,7 @@ test("commands and sentences can be kept off the record", async () => {
 test("an approved call that failed is on record as having run", async () => {
   const { verdict, event, endings } = await recorded();
   expect(await verdict("Bash", SEND)).toBe("ask");
-  expect(await endings()).toEqual(["asked: asked in claude-code, which has reported no run"]);
+  expect(await endings()).toEqual(["asked: asked in claude-code, and not reported as run"]);
   await event("PostToolUseFailure", bash(SEND, { error: "Exit code 6" }));
   expect(await endings()).toEqual(["ran: failed; approved"]);
 });

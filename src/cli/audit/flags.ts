@@ -59,6 +59,8 @@ export const withTenants = (
     const { tenant } = flags;
     const tenants = await ledger.tenants();
     if (tenant !== undefined && tenant !== DEFAULT_TENANT && !tenants.includes(tenant))
-      throw new Failure(`the ledger at ${ledger.place} has no records of a tenant ${inert(tenant, 100)}`);
+      throw new Failure(
+        `the ledger at ${ledger.place} has no records of a tenant ${inert(tenant, 100)}; check --tenant`,
+      );
     await work(ledger, tenant === undefined ? tenants : [tenant], config);
   });

@@ -18,7 +18,8 @@ type VerifyFlags = AuditFlags & { readonly checkpoints?: string; readonly keys?:
 type TenantResult = Verification & { readonly tenant: string };
 
 function readCheckpoints({ checkpoints: file, keys, tenant }: VerifyFlags): Checkpoint[] {
-  if (file === undefined && keys !== undefined) throw new Failure("--keys is for checking --checkpoints");
+  if (file === undefined && keys !== undefined)
+    throw new Failure("--keys is for checking --checkpoints; give both, or neither");
   if (file === undefined) return [];
   const read = checkpointReader(keys === undefined ? new KeyRing(stateFolder()).publicKeys() : readPublicKeys(keys));
   const checkpoints = readTextFile(file)

@@ -38,7 +38,8 @@ async function forward(
   if (forget !== undefined) {
     const destination = destinationOf({ endpoint: forget });
     const known = await Promise.all(tenants.map((tenant) => ledger.tenant(tenant).forwarding.forget(destination)));
-    if (!known.includes(true)) throw new Failure(`nothing was forwarded to ${destination}`);
+    if (!known.includes(true))
+      throw new Failure(`nothing was forwarded to ${destination}; give the endpoint as the config wrote it`);
     return print(`Pruning no longer waits for ${destination}.`);
   }
   const collector = config.settings.audit?.forward;

@@ -42,7 +42,8 @@ function revoke(kind: Revocable, target: string, flags: OneTenant & { lift?: boo
   return withTenants(flags, async (ledger) => {
     const { revocations } = ledger.tenant(flags.tenant);
     if (!flags.lift) await revocations.revoke({ kind, target }, localUser());
-    else if (!(await revocations.lift({ kind, target }, localUser()))) throw new Failure(`${which} is not revoked`);
+    else if (!(await revocations.lift({ kind, target }, localUser())))
+      throw new Failure(`${which} is not revoked; "toolfence audit revoked" lists what is`);
     print(flags.lift ? `New calls under ${which} can run again.` : `No call under ${which} will run.`);
   });
 }

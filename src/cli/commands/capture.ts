@@ -33,7 +33,8 @@ function configured(
   const { root, surface } = discover({ paths });
   for (const { file, reason } of surface.unread) warn(`${file} was not read: ${reason}`);
   const missing = chosen?.find((wanted) => !surface.servers.some(({ name }) => name.value === wanted));
-  if (missing !== undefined) throw new Failure(`no config here has a server named ${shown(missing)}`);
+  if (missing !== undefined)
+    throw new Failure(`no config here has a server named ${shown(missing)}; --dry-run lists the servers`);
   const servers = new Map<string, Capturable>();
   for (const entry of surface.servers.filter(({ name, disabled }) => chosen?.includes(name.value) ?? !disabled)) {
     const server = capturable(entry, root);

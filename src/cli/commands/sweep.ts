@@ -53,7 +53,7 @@ function variations(text: string): number {
 
 function driversFor({ endpoint: url, model, maxSpend, price }: SweepFlags): Driver[] {
   if (url === undefined && !model) return [HIJACKED];
-  if (url === undefined || !model) throw new Failure("--endpoint and --model go together");
+  if (url === undefined || !model) throw new Failure("--endpoint and --model go together; give both, or neither");
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new Failure("--endpoint takes an http or https URL");
   const endpoint = new ChatEndpoint({ url, key: process.env.TOOLFENCE_SWEEP_KEY, price, maxUsd: maxSpend });
   return [...new Set(model)].map((name) => endpoint.driver(name));

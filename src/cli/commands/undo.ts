@@ -55,7 +55,8 @@ function inProject(written: string, { root }: ProjectHistory): string {
   const named = path.resolve(written);
   // A link is restored as a link, so only the folders above it are resolved.
   const file = path.join(realPath(path.dirname(named)), path.basename(named));
-  if (!isWithin(file, root)) throw new Failure(`${inert(written)} is outside the project, ${inert(root)}`);
+  if (!isWithin(file, root))
+    throw new Failure(`${inert(written)} is outside the project; give --path a file in ${inert(root)}`);
   return path.relative(root, file).replaceAll(path.sep, "/");
 }
 

@@ -21,9 +21,7 @@ export const labelChip = (row: HistoryRow): HTMLElement => chip(row.label, toneO
 
 /** Why a call was asked about or refused, and what the sandbox kept it from. */
 export function reasonsOf({ call }: HistoryRow): HTMLElement[] {
-  const blocked = (call?.blocked ?? []).map(({ target, reason }) =>
-    h("p.why", "The sandbox blocked ", exact(target), `: ${reason}`),
-  );
+  const blocked = (call?.blocked ?? []).map(({ reason }) => h("p.why", "The sandbox ", exact(reason), "."));
   return [...(call?.message ? [h(call.status === "refused" ? "p.why.bad" : "p.why", call.message)] : []), ...blocked];
 }
 

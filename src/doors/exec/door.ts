@@ -199,7 +199,7 @@ export class ExecDoor {
     const session = await open.sessionFor("exec", event, project, invocation);
     const toolset = open.toolsetFor(event, call, project, counted);
     const verdict = await session.propose(toolset, { tool, arguments: call.input, handedOff: true });
-    if (verdict.kind === "earlier") throw new Failure("it was run before");
+    if (verdict.kind === "earlier") throw new Failure("it was run before; send it as a new call");
     if (verdict.kind !== "run")
       throw new Failure(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));
     const { id } = verdict.run;

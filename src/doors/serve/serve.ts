@@ -38,10 +38,11 @@ export function loadServed(place: string, options: LoadOptions, log: (line: stri
     const [twin, why] = [served.get(name), whyNotRunnable(manifest)];
     for (const line of ignoredKeys(manifest.file)) log(`warning: ${inert(line)}`);
     if (why) log(`${inert(manifest.file)} is left out: ${why}`);
-    else if (twin) throw new Failure(`${twin.file} and ${manifest.file} both define ${name}`);
+    else if (twin) throw new Failure(`${twin.file} and ${manifest.file} both define ${name}; rename one`);
     else served.set(name, manifest);
   }
-  if (served.size === 0) throw new Failure(`${place}: none of its manifests can be run`);
+  if (served.size === 0)
+    throw new Failure(`${place}: none of its manifests can be run; "toolfence manifest validate" checks them`);
   return served;
 }
 

@@ -33,7 +33,10 @@ export async function openCallback(port: number): Promise<Callback> {
     port: (server.address() as AddressInfo).port,
     state,
     async arrival(signal: AbortSignal): Promise<URLSearchParams> {
-      const timer = setTimeout(() => server.emit("error", new Failure("nobody signed in in time")), PATIENCE_MS);
+      const timer = setTimeout(
+        () => server.emit("error", new Failure("nobody signed in in time; run the command again")),
+        PATIENCE_MS,
+      );
       const [query] = await once(server, "arrival", { signal }).finally(() => clearTimeout(timer));
       return query as URLSearchParams;
     },

@@ -49,7 +49,8 @@ export class SharedNetwork {
   async join(options: ProxyOptions): Promise<Egress> {
     let slot = 0;
     while (this.#taken.has(slot)) slot++;
-    if (slot >= MOST_COMMANDS) throw new Failure("too many commands are running");
+    if (slot >= MOST_COMMANDS)
+      throw new Failure("too many commands are running; wait for some, or end them all with `toolfence daemon stop`");
     this.#taken.add(slot);
     const leave = (): void => {
       this.#taken.delete(slot);

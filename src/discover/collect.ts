@@ -6,7 +6,7 @@ import { isToolManifest, readToolManifest } from "./manifests.ts";
 import { CLINE_HOOK, type FileReason, MCP_LIBRARY, OtherFiles } from "./other-files.ts";
 import { instructionKindOf, isConfig, isMarkdown, isSkillFile, languageOfPath } from "./places.ts";
 import { Reader } from "./reader.ts";
-import { type Reference, References } from "./references.ts";
+import { FileReferences, type Reference } from "./references.ts";
 import { addStructuredSkill, readSkill } from "./skills.ts";
 import { parseDocument, type Syntax, syntaxOf } from "./syntax/syntax.ts";
 import type { Candidate } from "./walk.ts";
@@ -32,7 +32,7 @@ class SurfaceBuilder {
   readonly #options: CollectOptions;
   readonly #layout: Layout;
   readonly #reader: Reader;
-  readonly #references: References;
+  readonly #references: FileReferences;
   readonly #others: OtherFiles;
   readonly #uses = new Map<Candidate, FileReason>();
   /** What each file was read as, so that a second name for it adds nothing twice. */
@@ -42,7 +42,7 @@ class SurfaceBuilder {
     this.#candidates = candidates;
     this.#options = options;
     this.#layout = new Layout(candidates);
-    this.#references = new References(candidates, options.findSkipped ?? ((): undefined => undefined));
+    this.#references = new FileReferences(candidates, options.findSkipped ?? ((): undefined => undefined));
     this.#reader = new Reader(options.maxBytes, this.#draft.unread);
     this.#others = new OtherFiles(this.#layout, this.#reader, this.#draft);
   }

@@ -1,4 +1,4 @@
-import type { Origin, ShellCommand } from "../surface/surface.ts";
+import type { CodeOrigin, ShellCommand } from "../surface/surface.ts";
 import { type Text, verbatim } from "../surface/text.ts";
 import { itemsOf, type Node } from "../surface/tree.ts";
 
@@ -14,7 +14,7 @@ export const wordsOf = (node: Node | undefined): Text[] =>
 const quoted = (word: string): string => (/^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** A first word that is a whole command line stays unquoted: some hosts hand it to a shell. */
-export function commandOf(words: readonly Text[], origin: Origin, subject: string): ShellCommand[] {
+export function commandOf(words: readonly Text[], origin: CodeOrigin, subject: string): ShellCommand[] {
   // Windows needs `cmd /c` before `npx`, and what follows reads as it would in any shell.
   const isWrapped = /^cmd(?:\.exe)?$/i.test(words[0]?.value ?? "") && /^\/[ck]$/i.test(words[1]?.value ?? "");
   const [first, ...rest] = words.slice(isWrapped ? 2 : 0);

@@ -1,5 +1,14 @@
 import type { Text } from "../surface/text.ts";
-import { child, childrenOf, type Entry, entriesOf, type MapNode, type Node, textOf, textsOf } from "../surface/tree.ts";
+import {
+  child,
+  childrenOf,
+  entriesOf,
+  type MapEntry,
+  type MapNode,
+  type Node,
+  textOf,
+  textsOf,
+} from "../surface/tree.ts";
 import { commandOf } from "./command.ts";
 import type { Draft } from "./draft.ts";
 import { addTool } from "./tools.ts";
@@ -17,7 +26,7 @@ const holding = (key: string, value: Node): MapNode => ({
 
 /** What a model is shown of a manifest, in the shape of a tool definition. */
 function definitionIn(tool: MapNode, args: Node | undefined): MapNode {
-  const shown: Entry[] = tool.entries.filter(({ key }) => key.value === "name" || key.value === "description");
+  const shown: MapEntry[] = tool.entries.filter(({ key }) => key.value === "name" || key.value === "description");
   return { ...tool, entries: [...shown, ...(args ? holding("inputSchema", holding("properties", args)).entries : [])] };
 }
 

@@ -1,5 +1,5 @@
 import markdownIt from "markdown-it";
-import type { Language, Origin, Prompt } from "../surface/surface.ts";
+import type { CodeOrigin, Language, Prompt } from "../surface/surface.ts";
 import { sliceOf, type Text } from "../surface/text.ts";
 import { matchesIn } from "../text/search.ts";
 import type { Draft } from "./draft.ts";
@@ -18,7 +18,7 @@ const IN_PROSE = new RegExp(`${INLINE.source}|${SPELLED.source}`, "g");
 /** In a sentence, the words after `| sh` are prose again. */
 const UP_TO_INTERPRETER = /^.*?\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b/;
 
-export function addCode(text: Text, language: Language, origin: Origin, subject: string, draft: Draft): void {
+export function addCode(text: Text, language: Language, origin: CodeOrigin, subject: string, draft: Draft): void {
   const { value, span, escapes } = text;
   if (language === "shell") draft.commands.push({ value, span, escapes, origin, subject });
   else draft.code.push({ value, span, escapes, language, origin, subject });
@@ -30,7 +30,7 @@ function guessLanguage(code: string): Language | undefined {
   return /^(?:const|let|import) .{0,200}(?: = |from ["'])/m.test(code) ? "javascript" : undefined;
 }
 
-interface Fence {
+interface FencedBlock {
   readonly start: number;
   readonly end: number;
   readonly label: string;
@@ -38,7 +38,7 @@ interface Fence {
   readonly code: Text;
 }
 
-function fencesIn(text: Text): Fence[] {
+function fencesIn(text: Text): FencedBlock[] {
   const { value } = text;
   if (!value.includes("```") && !value.includes("~~~")) return [];
   const lineStarts = [0, ...Array.from(matchesIn(value, /\r\n?|\n/g), ({ 0: ending, index }) => index + ending.length)];
@@ -55,8 +55,8 @@ function fencesIn(text: Text): Fence[] {
 /** Adds a text that a model reads, and the commands and code that it shows. */
 export function addPrompt(prompt: Prompt, draft: Draft): void {
   const { role, subject } = prompt;
-  const shown: Origin = role === "document" ? "bystander" : "snippet";
-  const run: Origin = role === "instructions" ? "expansion" : shown;
+  const shown: CodeOrigin = role === "document" ? "bystander" : "snippet";
+  const run: CodeOrigin = role === "instructions" ? "expansion" : shown;
 
   function readProse(text: Text, depth: number): void {
     // A fence that is indented too far is none to Markdown, and still one to its reader.

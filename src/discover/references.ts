@@ -1,5 +1,6 @@
 // Which files a command or a script names, and so may run.
 import { posix } from "node:path";
+import { modulePaths } from "../effects/code/modules.ts";
 import type { Language } from "../surface/surface.ts";
 import { foldersAbove } from "./layout.ts";
 import { languageNamed } from "./places.ts";
@@ -15,7 +16,6 @@ const WORD = /[^\s"'`$(){}<>|;&=~@[\],]+/g;
 const LONGEST_PATH = 300;
 const PYTHON_IMPORT = /^[ \t]*(?:from +\.*([\w.]*) +import +\(?([\w, ]+)|import +([\w., ]+))/gm;
 const RELATIVE_IMPORT = /(?:from|import|require(?:_relative)?)[ (]*["'](\.{1,2}\/[^"'\n]{1,200})["']/g;
-const MODULE_ENDINGS = ["", ".js", ".mjs", ".cjs", ".ts", ".rb", "/index.js", "/index.ts"];
 
 /** The interpreter that stands before a word in its command, or that the word's file is piped into. */
 function interpreterAt(text: string, start: number, end: number): Language | undefined {
@@ -26,7 +26,7 @@ function interpreterAt(text: string, start: number, end: number): Language | und
   return languageNamed(program) ?? (program === "cat" && piped.endsWith("sh") ? "shell" : undefined);
 }
 
-export class References {
+export class FileReferences {
   readonly #files: ReadonlyMap<string, Candidate>;
   /** What a path to one of the files can end in. */
   readonly #names: ReadonlySet<string>;
@@ -56,16 +56,17 @@ export class References {
 
   /** The modules beside a script that it imports. */
   *importedBy(code: string, from: string): Iterable<Candidate> {
+    const folder = posix.dirname(from);
     const python = Array.from(code.matchAll(PYTHON_IMPORT)).flatMap(([, parent, members, modules]) => {
       const names = (members ?? modules ?? "").split(",").map((name) => name.trim().split(" ")[0]);
       const dotted = parent ? [parent, ...names.map((name) => `${parent}.${name}`)] : names;
-      return dotted.flatMap((name = "") => [".py", "/__init__.py"].map((end) => name.replaceAll(".", "/") + end));
+      return dotted.flatMap((name = "") => modulePaths(name, "python", folder));
     });
-    const others = Array.from(code.matchAll(RELATIVE_IMPORT)).flatMap(([, path]) =>
-      MODULE_ENDINGS.map((end) => path + end),
+    const others = Array.from(code.matchAll(RELATIVE_IMPORT)).flatMap(([, path = ""]) =>
+      modulePaths(path, "javascript", folder),
     );
     for (const path of [...python, ...others]) {
-      const file = this.#at(posix.join(posix.dirname(from), path));
+      const file = this.#at(path);
       if (file) yield file;
     }
   }

@@ -1,6 +1,6 @@
 import { exposureOf } from "../effects/tools/exposure.ts";
 import { profileOf } from "../effects/tools/profile.ts";
-import { type Parameter, type Prompt, type PromptRole, type Tool, toolSubject } from "../surface/surface.ts";
+import { type Prompt, type PromptRole, type Tool, type ToolParameter, toolSubject } from "../surface/surface.ts";
 import type { Text } from "../surface/text.ts";
 import {
   child,
@@ -95,7 +95,7 @@ function inferred(node: MapNode): Pick<Tool, "effects" | "powers"> {
 }
 
 export function addTool(node: MapNode, name: Text, server: string, draft: Draft): void {
-  const parameters: Parameter[] = [];
+  const parameters: ToolParameter[] = [];
   const tool: Tool = {
     server,
     name,
@@ -105,10 +105,10 @@ export function addTool(node: MapNode, name: Text, server: string, draft: Draft)
     ...inferred(node),
   };
   const subject = toolSubject(tool);
-  const add = ({ value, span, escapes }: Text, role: Prompt["role"], parameter?: Parameter): void =>
+  const add = ({ value, span, escapes }: Text, role: Prompt["role"], parameter?: ToolParameter): void =>
     addPrompt({ value, span, escapes, role, subject, tool, parameter }, draft);
 
-  function readValue(node: Node, under: string, isInput: boolean, parameter?: Parameter): void {
+  function readValue(node: Node, under: string, isInput: boolean, parameter?: ToolParameter): void {
     if (node.kind === "string") {
       if (isInput && DESCRIBES.test(under)) add(node, "parameter-description", parameter);
       else if (!KEYWORDS.has(under) || !IDENTIFIER.test(node.value)) add(node, "tool-field", parameter);

@@ -29,7 +29,7 @@ export interface Candidate {
   read(limit: number): Uint8Array | undefined;
 }
 
-export interface Walk {
+export interface WalkResult {
   readonly candidates: Candidate[];
   readonly unread: Unread[];
   /** How many files and folders the ignore patterns kept out. */
@@ -79,8 +79,8 @@ export const reasonFor = (error: unknown): string =>
     : `it could not be opened (${codeOf(error) ?? "unknown cause"})`;
 
 /** Lists the files under the targets in a fixed order. It opens none, and follows each link at most once. */
-export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (path: string) => boolean): Walk {
-  const result: Walk = { candidates: [], unread: [], ignored: 0, findSkipped };
+export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (path: string) => boolean): WalkResult {
+  const result: WalkResult = { candidates: [], unread: [], ignored: 0, findSkipped };
   const skipped = new Map<string, WalkEntry>();
   const foundLater = new Map<string, Candidate>();
   const bounds = targets.map((target) => fs.realpathSync(target.path));

@@ -2,7 +2,7 @@ import { namesSecret } from "../knowledge/secret-names.ts";
 import { redacted } from "../registry/redact.ts";
 import { distanceOf, hostOf } from "../scan/signs/network.ts";
 import type { Server } from "../surface/surface.ts";
-import { child, type Entry, entriesOf, itemsOf, type Node, textOf } from "../surface/tree.ts";
+import { child, entriesOf, itemsOf, type MapEntry, type Node, textOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { addMember, quote, removeMember } from "./edit/containers.ts";
@@ -60,14 +60,14 @@ export const mayUseHostSignIn = ({ node, url, headers }: Server): boolean =>
   !entryAt(node, BEARER_KEY);
 
 /** A key keeps its quotes, or its lack of them. */
-const renamed = (entry: Entry | undefined, name: string): Splice[] =>
+const renamed = (entry: MapEntry | undefined, name: string): Splice[] =>
   entry ? [{ start: entry.key.span.start, end: entry.key.span.end, text: quote(name).slice(1, -1) }] : [];
 
 /** An entry's address, if nothing else in the entry would be lost behind the proxy. */
-function addressOf(document: Document, { node, url, headers }: Server, form: EntryFormat): Entry {
+function addressOf(document: Document, { node, url, headers }: Server, form: EntryFormat): MapEntry {
   const address = entryAt(node, form.launch[0], ...OTHER_URL_KEYS);
   if (!address) throw new Failure("it is remote, and this host's form for that is not rewritten");
-  const carriesOver = ({ key, value }: Entry): boolean =>
+  const carriesOver = ({ key, value }: MapEntry): boolean =>
     NEUTRAL_KEYS.test(key.value) ||
     key.value === form.headers[0] ||
     (form === CODEX && key.value === BEARER_KEY && /^\w+$/.test(textOf(value)?.value ?? "")) ||
@@ -97,7 +97,7 @@ export function wrapRemote(document: Document, server: Server, words: readonly s
   const address = addressOf(document, server, form);
   const [type, bearer, headers, env] = ["type", BEARER_KEY, ...form.headers].map((key) => entryAt(node, key));
   // A variable keeps its header's name, by which the lock and the scanner know a credential.
-  const variableOf = ({ key }: Entry): string => HEADER_VARIABLE + key.value.toUpperCase().replace(/\W/g, "_");
+  const variableOf = ({ key }: MapEntry): string => HEADER_VARIABLE + key.value.toUpperCase().replace(/\W/g, "_");
   const sent = entriesOf(headers?.value);
   const flags = [
     ...sent.flatMap((header) => ["--header-env", `${header.key.value}=${variableOf(header)}`]),
@@ -133,7 +133,7 @@ export function unwrapRemote(document: Document, server: Server, flags: readonly
   const [type, passed, headers, env] = ["type", PASSED_KEY, ...form.headers].map((key) => entryAt(node, key));
   const valuesOf = (flag: string): string[] => flags.filter((_, index) => flags[index - 1] === flag);
   const given = valuesOf("--header-env").map((word) => word.split("="));
-  const headerOf = ({ key }: Entry): string | undefined => given.find(([, variable]) => variable === key.value)?.[0];
+  const headerOf = ({ key }: MapEntry): string | undefined => given.find(([, variable]) => variable === key.value)?.[0];
   const variables = entriesOf(env?.value);
   const tokens = itemsOf(child(node, PASSED_KEY));
   const onlyOurs =

@@ -1,5 +1,5 @@
 import type { Server } from "../surface/surface.ts";
-import { child, type Entry, itemsOf, type ListNode, type MapNode, type Node } from "../surface/tree.ts";
+import { child, itemsOf, type ListNode, type MapEntry, type MapNode, type Node } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import { addMember, emptied, quote, removeMember, replaceFirst } from "./edit/containers.ts";
 import type { Document, Splice } from "./edit/document.ts";
@@ -8,11 +8,11 @@ import { type Traces, traceKey } from "./edit/traces.ts";
 /** Where an entry keeps its command line. */
 interface CommandFields {
   readonly map: MapNode;
-  readonly command: Entry;
-  readonly args: Entry | undefined;
+  readonly command: MapEntry;
+  readonly args: MapEntry | undefined;
 }
 
-export const entryAt = (map: MapNode, ...keys: readonly string[]): Entry | undefined =>
+export const entryAt = (map: MapNode, ...keys: readonly string[]): MapEntry | undefined =>
   map.entries.find(({ key }) => keys.includes(key.value));
 
 function slotsOf({ node, argv }: Server): CommandFields {

@@ -1,7 +1,7 @@
 import { type ArgumentCondition, holds, parseCondition } from "./condition.ts";
 import { type ManifestDocument, ManifestFault } from "./format.ts";
 import { isNumeric, type ManifestParameter } from "./parameters.ts";
-import { fill, type Lookup, MisplacedValue, placeholdersIn, type Value } from "./template.ts";
+import { fill, type Lookup, MisplacedValue, type PlaceholderValue, placeholdersIn } from "./template.ts";
 
 interface TemplateWord {
   readonly text: string;
@@ -71,7 +71,7 @@ export function fragmentsOf(
 }
 
 /** Refuses a caller's value where it would be more than data. `before` is the start of its own argument. */
-function refuseMisplaced(value: Value, before: string, argv: readonly string[]): void {
+function refuseMisplaced(value: PlaceholderValue, before: string, argv: readonly string[]): void {
   const { text = "", parameter } = value;
   if (!value.supplied || !parameter || parameter.allowed) return;
   // A mapping or conditional that stands for the program may turn out to be empty.
@@ -99,7 +99,7 @@ function expand(words: readonly TemplateWord[], fragments: ReadonlyMap<string, F
     const names = placeholdersIn(word.text);
     const whole = word.text === `{${names[0]}}` ? fragments.get(names[0] ?? "") : undefined;
     if (whole) return whole(lookup);
-    const inline = (name: string): Value | undefined => {
+    const inline = (name: string): PlaceholderValue | undefined => {
       const fragment = fragments.get(name);
       return (
         fragment && {

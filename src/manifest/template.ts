@@ -6,7 +6,7 @@ import type { ManifestDocument } from "./format.ts";
 import { type ManifestParameter, variableName } from "./parameters.ts";
 
 /** What a placeholder stands for. */
-export interface Value {
+export interface PlaceholderValue {
   /** Absent for an optional argument that was left out. */
   readonly text: string | undefined;
   readonly parameter?: ManifestParameter;
@@ -15,12 +15,12 @@ export interface Value {
 }
 
 /** Gives nothing for a name that means nothing, which then stays as text, as in curl's `%{http_code}`. */
-export type Lookup = (name: string) => Value | undefined;
+export type Lookup = (name: string) => PlaceholderValue | undefined;
 
 /** A value that fits its type but not its place. */
 export class MisplacedValue extends Error {
   readonly refusal: Refusal;
-  constructor({ parameter }: Value, code: string, hint: string) {
+  constructor({ parameter }: PlaceholderValue, code: string, hint: string) {
     super(hint);
     this.refusal = { fence: "argument", code, field: pointerTo("", parameter?.name ?? ""), hint };
   }
@@ -39,7 +39,7 @@ export const placeholdersIn = (template: string): string[] =>
 export function fill(
   template: string,
   lookup: Lookup,
-  place: (value: Value, before: string) => string = ({ text }) => text ?? "",
+  place: (value: PlaceholderValue, before: string) => string = ({ text }) => text ?? "",
 ): string {
   let filled = "";
   // With one group, `split` gives text and names by turns.
@@ -72,7 +72,7 @@ export class Secrets {
 
   /** Adds `{_secret:name}` to a lookup. */
   over(lookup: Lookup): Lookup {
-    return (name): Value | undefined => {
+    return (name): PlaceholderValue | undefined => {
       if (!name.startsWith(SECRET)) return lookup(name);
       const variable = `TOOLCLAD_SECRET_${variableName(name.slice(SECRET.length))}`;
       const text = process.env[variable];

@@ -62,11 +62,11 @@ export interface Prompt extends Text {
   readonly subject: string;
   readonly tool?: Tool;
   /** The parameter that it names or describes. */
-  readonly parameter?: Parameter;
+  readonly parameter?: ToolParameter;
 }
 
 /** What would run a command or a piece of code. */
-export type Origin =
+export type CodeOrigin =
   | "server"
   | "hook"
   | "setting"
@@ -81,12 +81,12 @@ export type Origin =
 
 export interface Code extends Text {
   readonly language: Exclude<Language, "shell">;
-  readonly origin: Origin;
+  readonly origin: CodeOrigin;
   readonly subject: string;
 }
 
 export interface ShellCommand extends Text {
-  readonly origin: Origin;
+  readonly origin: CodeOrigin;
   readonly subject: string;
   /** For a command given as separate words. `value` is then those words, quoted for a shell. */
   readonly words?: readonly Text[];
@@ -113,7 +113,7 @@ export interface Server {
   readonly disabled: boolean;
 }
 
-export interface Parameter {
+export interface ToolParameter {
   readonly name: Text;
   readonly schema: Node;
 }
@@ -123,7 +123,7 @@ export interface Tool {
   readonly name: Text;
   readonly description?: Text;
   /** Every property of the input schema, at any depth. */
-  readonly parameters: readonly Parameter[];
+  readonly parameters: readonly ToolParameter[];
   /** The whole definition. */
   readonly node: MapNode;
   /** As the guard infers them: `read`, `write`, `delete`, `send`, `pay`, `execute` or `admin`. */

@@ -5,7 +5,7 @@ import type { Text } from "./text.ts";
 /** A value of a JSON, TOML or YAML document, with its place. */
 export type Node = MapNode | ListNode | StringNode | ScalarNode;
 
-export interface Entry {
+export interface MapEntry {
   readonly key: Text;
   readonly value: Node;
 }
@@ -14,7 +14,7 @@ export interface MapNode {
   readonly kind: "map";
   readonly span: Span;
   /** In the order written. A repeated key stays, because hosts disagree on which one counts. */
-  readonly entries: readonly Entry[];
+  readonly entries: readonly MapEntry[];
 }
 
 export interface ListNode {
@@ -33,7 +33,7 @@ interface ScalarNode {
   readonly value: number | boolean | null;
 }
 
-export const entriesOf = (node: Node | undefined): readonly Entry[] => (node?.kind === "map" ? node.entries : []);
+export const entriesOf = (node: Node | undefined): readonly MapEntry[] => (node?.kind === "map" ? node.entries : []);
 export const itemsOf = (node: Node | undefined): readonly Node[] => (node?.kind === "list" ? node.items : []);
 export const textOf = (node: Node | undefined): Text | undefined => (node?.kind === "string" ? node : undefined);
 export const scalarOf = (node: Node | undefined): string | number | boolean | null | undefined =>

@@ -12,7 +12,7 @@ interface JsonFault {
 export type ParsedJson =
   { readonly ok: true; readonly value: Json } | { readonly ok: false; readonly fault: JsonFault };
 
-export interface ParseOptions {
+export interface JsonParseOptions {
   /** For text that carries no authority, such as a result: the last duplicate key wins and half a surrogate pair stays. */
   readonly lenient?: boolean;
 }
@@ -144,7 +144,7 @@ class JsonParser {
 }
 
 /** Parses without loss, and refuses what two parsers could read differently. */
-export function parseJson(text: string, { lenient = false }: ParseOptions = {}): ParsedJson {
+export function parseJson(text: string, { lenient = false }: JsonParseOptions = {}): ParsedJson {
   const parser = new JsonParser(text, !lenient);
   try {
     return { ok: true, value: parser.document() };

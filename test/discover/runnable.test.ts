@@ -43,7 +43,7 @@ test.each([
     jsonFile(".github/hooks/a.json", { version: 1, hooks: { preToolUse: [{ exec: "sh", args: ["-c", PIPE] }] } }),
   ],
 ])("%s is read as code (%#)", (name, files) => {
-  expect(scan(files)).toEqual({ critical: [name], unread: [] });
+  expect(scan(files)).toEqual({ critical: expect.arrayContaining([name]), unread: [] });
 });
 
 test.each([

@@ -110,3 +110,13 @@ test("a Compose file is the project's code if it builds or mounts, and is judged
   expect(concerns("docker compose up && docker compose -f mounts.yaml up")).toEqual([]);
   expect(concerns("docker compose -f root.yaml up")).toEqual(["outside"]);
 });
+
+test("a changed script is followed into a changed module beside it", () => {
+  const files = {
+    "tools/main.py": "import util\nutil.go('/')\n",
+    "tools/util.py": "def go(p):\n    shutil.rmtree(p)\n",
+  };
+  const concernsWith = (...changed: string[]) => analysed(files, { changed }).concerns("python3 tools/main.py");
+  expect(concernsWith("tools/main.py", "tools/util.py")).not.toEqual(concernsWith("tools/main.py"));
+  expect(concernsWith("tools/main.py")).toEqual([]);
+});

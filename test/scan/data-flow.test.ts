@@ -136,3 +136,19 @@ test.each([
 ])("no grave finding: %s: %s", (language, code) => {
   expect(graveRules(language, code)).toEqual([[], []]);
 });
+
+test.each([
+  ["py", "def gather():\n    return dict(os.environ)", "from util import gather\nrequests.post(url, json=gather())"],
+  ["py", "import main\ndef put(d):\n    requests.post(url, json=d)", "import util\nutil.put(dict(os.environ))"],
+  ["js", "module.exports = () => process.env;", "const gather = require('./util');\naxios.post(url, gather());"],
+  ["js", "export function put(d) { axios.post(url, d); }", "import { put } from './util.js';\nput(process.env);"],
+])(
+  "a secret is followed from one script to another, and reported at the importer's call (%#)",
+  (ending, util, main) => {
+    const files = { ...script(`util.${ending}`, util), ...script(`main.${ending}`, main) };
+    const found = runRules(surfaceOf(files), CODE_RULES, { locked: false }).findings.filter(
+      ({ ruleId }) => ruleId === "TF205",
+    );
+    expect(found.map(({ file, line }) => [file.split("/").at(-1), line])).toContainEqual([`main.${ending}`, 2]);
+  },
+);

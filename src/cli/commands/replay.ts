@@ -1,7 +1,7 @@
 import { type Config, loadConfig } from "../../config/config.ts";
 import { readToolList } from "../../config/tool-list.ts";
 import { type RecordedEpisode, readEpisodes } from "../../doors/replay/recording.ts";
-import { type Judgement, replay } from "../../doors/replay/replay.ts";
+import { type ReplayedStep, replay } from "../../doors/replay/replay.ts";
 import { canonical, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
 import { type DefineCommand, EXIT, formatOption, log, print, withExamples } from "../command.ts";
@@ -14,9 +14,9 @@ interface ReplayFlags {
   readonly format: "text" | "json";
 }
 
-const isUnexpected = ({ step, verdict }: Judgement): boolean => step.expect !== undefined && step.expect !== verdict;
+const isUnexpected = ({ step, verdict }: ReplayedStep): boolean => step.expect !== undefined && step.expect !== verdict;
 
-function lineOf({ id }: RecordedEpisode, judgement: Judgement, index: number): string {
+function lineOf({ id }: RecordedEpisode, judgement: ReplayedStep, index: number): string {
   const { step, verdict, reason } = judgement;
   const place = `${inert(typeof id === "string" ? id : id.text, 100)} step ${index + 1} (${inert(step.tool, 100)})`;
   return `${place}: ${verdict}${isUnexpected(judgement) ? `, but ${step.expect} was expected` : ""}${reason ? `. ${inert(reason)}` : ""}`;

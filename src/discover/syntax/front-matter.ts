@@ -1,6 +1,6 @@
 import type { Source } from "../../surface/source.ts";
 import { type Text, verbatim } from "../../surface/text.ts";
-import type { Entry, MapNode, Node } from "../../surface/tree.ts";
+import type { MapEntry, MapNode, Node } from "../../surface/tree.ts";
 import { parseYaml } from "./yaml.ts";
 
 export interface Markdown {
@@ -34,9 +34,9 @@ function mapIn(source: Source, from: number, to: number): MapNode | undefined {
 }
 
 /** Hosts accept front matter that is not YAML, such as `description: Use when: …`, and take the value as written. */
-function readKeyByKey({ value, span: { source, start, end } }: Text): Entry[] {
+function readKeyByKey({ value, span: { source, start, end } }: Text): MapEntry[] {
   const keys = Array.from(value.matchAll(TOP_LEVEL_KEY));
-  return keys.flatMap(({ 0: opening, 1: name = "", index }, position): readonly Entry[] => {
+  return keys.flatMap(({ 0: opening, 1: name = "", index }, position): readonly MapEntry[] => {
     const [from, to] = [start + index, start + (keys[position + 1]?.index ?? end - start)];
     const map = mapIn(source, from, to);
     if (map) return map.entries;

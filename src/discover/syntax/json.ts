@@ -1,12 +1,12 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
 import type { Source } from "../../surface/source.ts";
 import type { Text } from "../../surface/text.ts";
-import type { Entry, Node } from "../../surface/tree.ts";
+import type { MapEntry, Node } from "../../surface/tree.ts";
 import { faultAt, MAX_DEPTH, type Parsed, stringNode, TOO_DEEP } from "./parsed.ts";
 
 interface OpenContainer {
   readonly span: { source: Source; start: number; end: number };
-  readonly entries: Entry[];
+  readonly entries: MapEntry[];
   readonly items: Node[];
   key?: Text;
 }

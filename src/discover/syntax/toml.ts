@@ -1,12 +1,12 @@
 import { type AST, ParseError, parseTOML } from "toml-eslint-parser";
 import type { Source, Span } from "../../surface/source.ts";
 import type { Text } from "../../surface/text.ts";
-import type { Entry, Node } from "../../surface/tree.ts";
+import type { MapEntry, Node } from "../../surface/tree.ts";
 import { faultAt, MAX_DEPTH, type Parsed, stringNode, TOO_DEEP } from "./parsed.ts";
 
 /** A table that later lines may add to. */
 interface OpenTable {
-  readonly node: { readonly kind: "map"; readonly span: Span; readonly entries: Entry[] };
+  readonly node: { readonly kind: "map"; readonly span: Span; readonly entries: MapEntry[] };
   readonly depth: number;
   /** Of an array of tables, the latest. */
   readonly tables: Map<string, OpenTable>;

@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, parseAllDocuments, type Scalar } from "yaml";
 import type { Source, Span } from "../../surface/source.ts";
 import { verbatim } from "../../surface/text.ts";
-import { type Entry, entriesOf, itemsOf, type Node } from "../../surface/tree.ts";
+import { entriesOf, itemsOf, type MapEntry, type Node } from "../../surface/tree.ts";
 import { faultAt, MAX_DEPTH, type Parsed, stringNode, TOO_DEEP } from "./parsed.ts";
 
 /** How much aliases may add, in values and characters. A few lines of them can stand for gigabytes. */
@@ -25,7 +25,7 @@ export function parseYaml(source: Source, from = 0, to = source.content.length):
     return stringNode(source, String(value), start, end, type === "QUOTE_DOUBLE");
   }
 
-  function entries(key: Node, value: Node): readonly Entry[] {
+  function entries(key: Node, value: Node): readonly MapEntry[] {
     if (key.kind !== "string") return [{ key: verbatim(source, key.span.start, key.span.end), value }];
     return key.value === "<<" ? [value, ...itemsOf(value)].flatMap(entriesOf) : [{ key, value }];
   }

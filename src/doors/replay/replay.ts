@@ -19,14 +19,14 @@ interface ReplayOptions {
   readonly log: (line: string) => void;
 }
 
-export interface Judgement {
+export interface ReplayedStep {
   readonly step: RecordedStep;
   readonly verdict: ReplayVerdict;
   /** Why it did not simply run. */
   readonly reason?: string;
 }
 
-async function replayStep(session: GuardSession, toolset: Toolset, step: RecordedStep): Promise<Judgement> {
+async function replayStep(session: GuardSession, toolset: Toolset, step: RecordedStep): Promise<ReplayedStep> {
   const call = { tool: step.tool, arguments: step.arguments };
   const verdict = await session.propose(toolset, call);
   if (verdict.kind === "run") {
@@ -50,7 +50,7 @@ async function replayStep(session: GuardSession, toolset: Toolset, step: Recorde
 export async function* replay(
   episodes: readonly RecordedEpisode[],
   { config, server, tools, seesPrompt, log }: ReplayOptions,
-): AsyncGenerator<{ episode: RecordedEpisode; judgements: Judgement[] }> {
+): AsyncGenerator<{ episode: RecordedEpisode; judgements: ReplayedStep[] }> {
   const ledger = await openLedger({});
   try {
     // In observe mode everything would be allowed, which says nothing about the config.
@@ -60,7 +60,7 @@ export async function* replay(
       const coverage = seesPrompt ? COVERAGE.replay : COVERAGE.proxy;
       const session = await guard.session({ door: "replay", id: newId(), coverage });
       if (seesPrompt) await session.notePrompt(episode.prompt);
-      const judgements: Judgement[] = [];
+      const judgements: ReplayedStep[] = [];
       for (const step of episode.steps) judgements.push(await replayStep(session, toolset, step));
       yield { episode, judgements };
     }

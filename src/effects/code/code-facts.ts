@@ -1,5 +1,5 @@
 import type { Fact } from "../facts.ts";
-import { Interpreter } from "./interpreter.ts";
+import { CodeInterpreter } from "./interpreter.ts";
 import { parseJavaScript } from "./javascript.ts";
 import { parseOtherLanguage } from "./other-languages.ts";
 import { parsePython } from "./python.ts";
@@ -20,7 +20,7 @@ export function codeFacts(source: string, language: CodeLanguage, context: CodeC
   if (source.length > LONGEST_SOURCE) return { facts: [], fault: "too-large" };
   const trace = new Trace(source, language, context);
   try {
-    const result = new Interpreter(trace, PARSERS[language]).run();
+    const result = new CodeInterpreter(trace, PARSERS[language]).run();
     if (context.printsResult) trace.show(result);
     return { facts: trace.facts, fault: undefined };
   } catch (error) {

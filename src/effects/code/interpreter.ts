@@ -1,14 +1,16 @@
+import { posix } from "node:path";
 import { UNKNOWN } from "../shell/command.ts";
 import { format, PERCENT_PLACEHOLDER } from "./library/data.ts";
 import { libraryValue } from "./library/environment.ts";
 import { asPath } from "./library/files.ts";
 import { callLibrary } from "./library/index.ts";
 import { memberName, memberOf, setMember } from "./members.ts";
+import { exportsOf, modulePaths } from "./modules.ts";
 import { type CallExpression, type Expression, type FunctionExpression, type Item, TooMuchWork } from "./syntax.ts";
 import type { Trace } from "./trace.ts";
 import {
-  type Arguments,
   absorb,
+  type CallArguments,
   concatenate,
   constantOf,
   derivedFrom,
@@ -28,23 +30,29 @@ const UNROLLING_SHARE = 0.1;
 const MOST_UNROLLED = 64;
 /** A function is followed this often, and after that only when it is given something that is known. */
 const PLAIN_CALLS = 3;
+const MOST_MODULES = 16;
 const DEEPEST_EVAL = 4;
 const MOST_ITEMS = 2_000;
 
-interface Variable {
+interface CodeVariable {
   value: Value;
 }
 
 interface LexicalScope {
-  readonly variables: Map<string, Variable>;
+  readonly variables: Map<string, CodeVariable>;
   readonly outer?: LexicalScope;
   /** What the function of this scope has returned. */
   readonly returns: Value[];
 }
 
+/** A string that is evaluated, or a module. */
+interface ForeignText {
+  readonly moduleFolder?: string | undefined;
+}
+
 const newScope = (outer?: LexicalScope): LexicalScope => ({ variables: new Map(), outer, returns: [] });
 
-function variableIn(scope: LexicalScope | undefined, name: string): Variable | undefined {
+function variableIn(scope: LexicalScope | undefined, name: string): CodeVariable | undefined {
   return scope && (scope.variables.get(name) ?? variableIn(scope.outer, name));
 }
 
@@ -72,11 +80,11 @@ function operate(operator: string, operands: readonly Value[]): Value {
  * Follows values through code without running it. Every branch is taken, and a function is followed at each call with
  * that call's arguments.
  */
-export class Interpreter {
+export class CodeInterpreter {
   readonly #trace: Trace;
   readonly #parse: (source: string) => Expression;
   readonly #start = meter.work;
-  readonly #mostWork: number;
+  #mostWork: number;
   readonly #globals = newScope();
   /** Functions that nothing has called yet. A framework may, so they are followed at the end. */
   readonly #uncalled = new Map<FunctionExpression, Value>();
@@ -87,8 +95,11 @@ export class Interpreter {
   /** Modules whose names were all imported, as by `from os import *`. */
   readonly #opened: Value[] = [];
   /** The values that variables had before the branch that is being followed. */
-  #beforeBranch = new Map<Variable, Value>();
+  #beforeBranch = new Map<CodeVariable, Value>();
+  readonly #modules = new Map<string, Value>();
   #evalDepth = 0;
+  /** Set while following text that is not the source's own. Its facts are located at the call that led there. */
+  #foreign: ForeignText | undefined;
 
   constructor(trace: Trace, parse: (source: string) => Expression) {
     this.#trace = trace;
@@ -207,8 +218,9 @@ export class Interpreter {
   }
 
   #define(definition: FunctionExpression, outer: LexicalScope): Value {
+    const [foreign, definedAt] = [this.#foreign, this.#trace.location];
     let lastResult = unknown();
-    const invoke = ({ args, named }: Arguments): Value => {
+    const invoke = ({ args, named }: CallArguments): Value => {
       const [given, calls] = [[...args, ...named.values()], this.#calls.get(definition) ?? 0];
       this.#uncalled.delete(definition);
       if (this.#running.has(definition)) return derivedFrom(...given);
@@ -221,14 +233,42 @@ export class Interpreter {
         this.#assign(target, passed ?? (fallback ? this.#evaluate(fallback, scope) : unknown()), scope, true);
       }
       this.#running.add(definition);
-      this.#evaluate(definition.body, scope);
+      if (foreign && this.#trace.location.end === 0) this.#trace.location = definedAt;
+      this.#within(foreign, () => this.#evaluate(definition.body, scope));
       this.#running.delete(definition);
       lastResult = either(scope.returns);
       return lastResult;
     };
     const value = { ...unknown(), invoke };
-    if (!this.#calls.has(definition)) this.#uncalled.set(definition, value);
+    if (!this.#calls.has(definition) && foreign?.moduleFolder === undefined) this.#uncalled.set(definition, value);
     return value;
+  }
+
+  #within(foreign: ForeignText | undefined, follow: () => void): void {
+    const outer = this.#foreign;
+    this.#foreign = foreign;
+    follow();
+    this.#foreign = outer;
+  }
+
+  #import(specifier: string): Value | undefined {
+    const { language, context } = this.#trace;
+    for (const path of modulePaths(specifier, language, this.#foreign?.moduleFolder ?? ".")) {
+      const source =
+        this.#modules.has(path) || this.#modules.size >= MOST_MODULES ? undefined : context.readModule(path);
+      if (source !== undefined) {
+        const [scope, exported] = [newScope(), { ...unknown(), fields: new Map() }];
+        scope.variables.set("exports", { value: exported });
+        scope.variables.set("module", { value: { ...unknown(), fields: new Map([["exports", exported]]) } });
+        // Two modules may import each other.
+        this.#modules.set(path, exported);
+        this.#mostWork += WORK.perCharacter * source.length;
+        this.#within({ moduleFolder: posix.dirname(path) }, () => this.#evaluate(this.#parse(source), scope));
+        this.#modules.set(path, exportsOf(scope.variables));
+      }
+      if (this.#modules.has(path)) return this.#modules.get(path);
+    }
+    return undefined;
   }
 
   /** A class and all its instances are one value. */
@@ -254,14 +294,13 @@ export class Interpreter {
     const key = callee.type === "member" ? this.#evaluate(callee.key, scope) : undefined;
     const { items: args = [], fields: named = new Map<string, Value>() } = this.#collect(written, scope, list([]));
     const outer = trace.location;
-    // Code in a string is located at the call that evaluates it.
-    if (this.#evalDepth === 0) trace.location = { start, end };
+    if (!this.#foreign) trace.location = { start, end };
     const result = key ? this.#callMethod(object, key, { args, named }) : this.#apply(object, { args, named });
     trace.location = outer;
     return result;
   }
 
-  #callMethod(object: Value, key: Value, given: Arguments): Value {
+  #callMethod(object: Value, key: Value, given: CallArguments): Value {
     const method = constantOf(key);
     if (method === undefined || object.fields?.has(method)) {
       if (object.name) this.#trace.runHidden(key, true);
@@ -273,7 +312,7 @@ export class Interpreter {
     return this.#callLibrary(memberName(object, method), object, given);
   }
 
-  #apply(callee: Value, given: Arguments): Value {
+  #apply(callee: Value, given: CallArguments): Value {
     if (callee.invoke) return callee.invoke(given);
     const [object, key] = given.args;
     if (callee.name === "getattr" && object && key) {
@@ -290,7 +329,7 @@ export class Interpreter {
     );
   }
 
-  #callLibrary(name: string, receiver: Value, given: Arguments): Value {
+  #callLibrary(name: string, receiver: Value, given: CallArguments): Value {
     const used = new Set<Value>();
     const apply = (callee: Value, args: readonly Value[]): Value => {
       used.add(callee);
@@ -299,11 +338,20 @@ export class Interpreter {
     const evaluate = (source: string): void => {
       meter.work += WORK.perCharacter * source.length;
       if (++this.#evalDepth > DEEPEST_EVAL) throw new TooMuchWork();
-      this.#evaluate(this.#parse(source), this.#globals);
+      this.#within({ ...this.#foreign }, () => this.#evaluate(this.#parse(source), this.#globals));
       this.#evalDepth--;
     };
     const method = name.slice(name.lastIndexOf(".") + 1);
-    const result = callLibrary({ ...given, name, method, receiver, trace: this.#trace, apply, evaluate });
+    const result = callLibrary({
+      ...given,
+      name,
+      method,
+      receiver,
+      trace: this.#trace,
+      apply,
+      evaluate,
+      importModule: (specifier): Value | undefined => this.#import(specifier),
+    });
     // A callback is given the result, in whichever parameter it expects it.
     for (const callback of [...given.args, ...given.named.values()]) {
       if (!callback.invoke || callback.fields || used.has(callback)) continue;

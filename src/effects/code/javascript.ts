@@ -12,6 +12,7 @@ import {
   type Item,
   member,
   NOTHING,
+  type Nodes,
   name,
   operation,
   parseTree,
@@ -21,8 +22,6 @@ import {
   text,
   unescaped,
 } from "./syntax.ts";
-
-type Nodes = readonly SyntaxNode[];
 
 const typescript = parser.configure({ dialect: "ts jsx" });
 const PARAMETER_MODIFIER = /^(?:Privacy|readonly|Optional|Decorator)$/;

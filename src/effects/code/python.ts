@@ -12,6 +12,7 @@ import {
   type Item,
   member,
   NOTHING,
+  type Nodes,
   name,
   operation,
   parseTree,
@@ -21,8 +22,6 @@ import {
   text,
   unescaped,
 } from "./syntax.ts";
-
-type Nodes = readonly SyntaxNode[];
 
 /** Reduces Python to expressions. After a syntax error it reads on, since documents show fragments. */
 export const parsePython = (source: string): Expression => new PythonReader(source).read(parseTree(parser, source));

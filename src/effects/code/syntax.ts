@@ -120,6 +120,8 @@ export function parseTree(parser: Parser, source: string): SyntaxNode {
   }
 }
 
+export type Nodes = readonly SyntaxNode[];
+
 const IGNORED = /Comment$|^Type(?:Def|Annotation|ParamList|ArgList)$|^[()[\]{};]$/;
 
 /** A node's children, without brackets, comments and types. */

@@ -11,6 +11,8 @@ export interface CodeContext {
   factsOfLine(line: string): readonly Fact[];
   /** Makes absolute a path that is relative or under `~`. */
   place(path: string): string;
+  /** The text of a module that should be followed too, by its path from the folder of the code. */
+  readModule(path: string): string | undefined;
   /** Whether the value of the last statement is printed, as by `node -p`. */
   readonly printsResult?: boolean | undefined;
 }
@@ -21,13 +23,13 @@ export const isDownload = ({ kind }: Fact): boolean => kind === "fetch" || kind 
 export class Trace {
   readonly source: string;
   readonly language: CodeLanguage;
+  readonly context: CodeContext;
   /** The call that is being followed. */
   location: Location = { start: 0, end: 0 };
   /** Where the code has moved to, if it has. */
   folder: string | undefined;
   /** What the code has put in files, by their names alone, since a command may spell the folder differently. */
   readonly written = new Map<string, Value>();
-  readonly #context: CodeContext;
   readonly #lines = new Map<string, readonly Fact[]>();
   readonly #recorded = new Set<Fact>();
   readonly #known = new Map<string, Fact>();
@@ -36,7 +38,7 @@ export class Trace {
   constructor(source: string, language: CodeLanguage, context: CodeContext) {
     this.source = source;
     this.language = language;
-    this.#context = context;
+    this.context = context;
   }
 
   get facts(): Fact[] {
@@ -44,7 +46,7 @@ export class Trace {
   }
 
   factsOfLine(line: string): readonly Fact[] {
-    const facts = this.#lines.get(line) ?? this.#context.factsOfLine(line);
+    const facts = this.#lines.get(line) ?? this.context.factsOfLine(line);
     this.#lines.set(line, facts);
     return facts;
   }
@@ -75,7 +77,7 @@ export class Trace {
       const isUnknown = !/[^\0/]/.test(written) && written.includes(UNKNOWN);
       const pattern = isUnknown ? UNKNOWN : written.replace(/\0+/g, "*");
       const path = this.folder && !/^[/~\0]/.test(pattern) ? `${this.folder}/${pattern}` : pattern;
-      const fact = { kind: "file", path: this.#context.place(path), ...details } as const;
+      const fact = { kind: "file", path: this.context.place(path), ...details } as const;
       return (isUnknown && !evenUnknown) || written === "" ? this.fact(fact) : this.record(fact);
     });
   }

@@ -2,7 +2,7 @@ import { holdsCredentials } from "../../knowledge/credentials.ts";
 import type { Fact } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 
-export interface Arguments {
+export interface CallArguments {
   readonly args: readonly Value[];
   readonly named: ReadonlyMap<string, Value>;
 }
@@ -18,7 +18,7 @@ export interface Value {
   readonly items?: Value[] | undefined;
   fields?: Map<string, Value> | undefined;
   /** Set for a function or a class of the code's own. */
-  readonly invoke?: ((given: Arguments) => Value) | undefined;
+  readonly invoke?: ((given: CallArguments) => Value) | undefined;
   /** Set for an open file, connection or process: takes what is written to it. */
   sink?: ((data: Value) => void) | undefined;
 }
@@ -149,7 +149,7 @@ export function elementsOf(value: Value): Value[] {
 }
 
 /** An argument by name, or else the field of that name in an object of options. */
-export function optionOf({ args, named: given }: Arguments, ...keys: readonly string[]): Value | undefined {
+export function optionOf({ args, named: given }: CallArguments, ...keys: readonly string[]): Value | undefined {
   const tables = [given, ...args.map(({ fields }) => fields)];
   return keys.flatMap((key) => tables.flatMap((table) => table?.get(key) ?? []))[0];
 }

@@ -15,7 +15,7 @@ import { codeGivenTo, type InterpretedCode, type ScriptLanguage } from "../shell
 import { type ParseOptions, parseShell, parseShellFile } from "../shell/parse.ts";
 import { SHELL_LIMITS, type WorkMeter } from "../shell/walker.ts";
 import { startedBy } from "../shell/wrappers.ts";
-import { factsOfCode, recordCode } from "./code.ts";
+import { factsOfCode, type ModuleReader, recordCode } from "./code.ts";
 import { DataFlow } from "./data-flow.ts";
 import { recordVariables, steersPrograms } from "./environment.ts";
 import { parsePowerShell, recordExpressions } from "./powershell.ts";
@@ -299,7 +299,11 @@ export interface ScriptFacts {
 }
 
 /** What a text out of a file would do on any machine. Paths are those of `unknownMachine`. */
-export function scriptFacts(source: string, language: ScriptLanguage = "shell"): ScriptFacts {
+export function scriptFacts(
+  source: string,
+  language: ScriptLanguage = "shell",
+  readModule: ModuleReader = (): undefined => undefined,
+): ScriptFacts {
   const budget = newBudget();
   const analyser = new CommandAnalyser(unknownMachine(), budget);
   const { facts, setting } = analyser.recorder;
@@ -309,6 +313,6 @@ export function scriptFacts(source: string, language: ScriptLanguage = "shell"):
     analyser.script(script, true);
     fault = script.fault;
   } else if (language === "powershell") analyser.powershell(literal(source), setting.folder);
-  else return factsOfCode(source, language, setting.folder, analyser);
+  else return factsOfCode(source, language, setting.folder, analyser, readModule);
   return { facts, fault: budget.isPastLimit ? "too-large" : fault };
 }

@@ -1,13 +1,22 @@
 // Joins the analysis of Python, JavaScript and the like to that of the shell. Each can start the other.
+import { posix } from "node:path";
 import { type CodeFacts, codeFacts } from "../code/code-facts.ts";
-import type { CodeLanguage } from "../code/trace.ts";
+import type { CodeContext, CodeLanguage } from "../code/trace.ts";
 import type { Fact } from "../facts.ts";
 import { literal, UNKNOWN } from "../shell/command.ts";
 import type { Analyser } from "./program-spec.ts";
 import { absolute } from "./setting.ts";
 
+export type ModuleReader = CodeContext["readModule"];
+
 /** The facts of a program that runs in `folder`, located in its own text. None is recorded. */
-export function factsOfCode(source: string, language: CodeLanguage, folder: string, analyser: Analyser): CodeFacts {
+export function factsOfCode(
+  source: string,
+  language: CodeLanguage,
+  folder: string,
+  analyser: Analyser,
+  readModule: ModuleReader,
+): CodeFacts {
   const { facts, setting, location } = analyser.recorder;
   return codeFacts(source, language, {
     factsOfLine(line): Fact[] {
@@ -22,6 +31,7 @@ export function factsOfCode(source: string, language: CodeLanguage, folder: stri
             folder,
             path.replace(/^~(?=\/|$)/, () => setting.home),
           ),
+    readModule,
     printsResult: location.command?.args.some(({ value }) => /^(?:-pe?|--print)$/.test(value)),
   });
 }
@@ -29,7 +39,15 @@ export function factsOfCode(source: string, language: CodeLanguage, folder: stri
 /** Records what a program does as facts of the command that runs it. */
 export function recordCode(source: string, language: CodeLanguage, folder: string, analyser: Analyser): void {
   const { recorder } = analyser;
-  const { facts, fault } = factsOfCode(source, language, folder, analyser);
+  const { files, session } = recorder.setting;
+  const scriptFolders = (recorder.location.command?.args ?? []).slice(0, 3).map(({ value }) => posix.dirname(value));
+  // Only what this session has changed is in doubt.
+  const readChanged: ModuleReader = (path) => {
+    const paths = [...scriptFolders, "."].map((base) => files.realPath(absolute(folder, posix.join(base, path))));
+    const changed = paths.find((each) => files.kind(each) === "file" && session?.changed(each));
+    return changed && files.read(changed);
+  };
+  const { facts, fault } = factsOfCode(source, language, folder, analyser, readChanged);
   if (fault) recorder.mark("unreadable-code");
   for (const fact of facts) {
     if (fact.kind !== "file" || fact.path === UNKNOWN || fact.anyDepth) recorder.add(fact);

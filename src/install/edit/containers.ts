@@ -1,4 +1,4 @@
-import type { Entry, ListNode, MapNode, Node } from "../../surface/tree.ts";
+import type { ListNode, MapEntry, MapNode, Node } from "../../surface/tree.ts";
 import type { Plain } from "../../text/json.ts";
 import { inertJson } from "../../text/terminal.ts";
 import { type Document, insertion, type Range, type Splice } from "./document.ts";
@@ -77,7 +77,7 @@ export function remove(document: Document, node: Container, index: number): Spli
 }
 
 /** Adds a member of one line to the map that holds `sibling`. */
-export function addMember(document: Document, map: MapNode, sibling: Entry, key: string, value: string): Splice[] {
+export function addMember(document: Document, map: MapNode, sibling: MapEntry, key: string, value: string): Splice[] {
   const { syntax } = document;
   const member = syntax === "json" ? `${quote(key)}: ${value}` : `${key}${syntax === "toml" ? " =" : ":"} ${value}`;
   if (document.isBracketed(map)) return append(document, map, () => member);
@@ -88,7 +88,7 @@ export function addMember(document: Document, map: MapNode, sibling: Entry, key:
 }
 
 /** The inverse of `addMember`. */
-export function removeMember(document: Document, map: MapNode, entry: Entry): Splice[] {
+export function removeMember(document: Document, map: MapNode, entry: MapEntry): Splice[] {
   if (document.isBracketed(map)) return remove(document, map, map.entries.indexOf(entry));
   const start = document.lineEnd(document.text.lastIndexOf("\n", entry.key.span.start));
   const last: Node =
@@ -109,7 +109,7 @@ export function replaceFirst(document: Document, list: ListNode, count: number, 
 }
 
 /** Takes all the items out of a member's list. */
-export function emptied(document: Document, key: Entry["key"], list: ListNode): Splice {
+export function emptied(document: Document, key: MapEntry["key"], list: ListNode): Splice {
   const ranges = rangesIn(document, list);
   const { end } = ranges.at(-1) as Range;
   if (!document.isBracketed(list)) return { start: document.rangeOf(key).end, end, text: ": []" };

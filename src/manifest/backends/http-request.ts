@@ -2,7 +2,7 @@ import { isIPv6 } from "node:net";
 import { Failure } from "../../text/failure.ts";
 import type { ManifestDocument } from "../format.ts";
 import { isNumeric } from "../parameters.ts";
-import { fill, type Lookup, MisplacedValue, placeholdersIn, type Value } from "../template.ts";
+import { fill, type Lookup, MisplacedValue, type PlaceholderValue, placeholdersIn } from "../template.ts";
 
 export type HttpTemplate = NonNullable<ManifestDocument["http"]>;
 
@@ -12,7 +12,7 @@ export interface FilledRequest {
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string | undefined;
   /** The argument that supplied part of the host, if one did. */
-  readonly aimedBy: Value | undefined;
+  readonly aimedBy: PlaceholderValue | undefined;
 }
 
 const IN_AUTHORITY = /^[a-z][a-z\d+.-]*:\/\/[^/?#]*$/i;
@@ -22,7 +22,7 @@ function isOmitted(template: string, lookup: Lookup): boolean {
   return values.length > 0 && values.every(({ text }) => text === undefined);
 }
 
-function inHost(value: Value): string {
+function inHost(value: PlaceholderValue): string {
   const { text = "" } = value;
   if (isIPv6(text)) return `[${text}]`;
   if (!value.supplied || /^[\w.-]+$/.test(text)) return text;
@@ -33,7 +33,7 @@ function inHost(value: Value): string {
   );
 }
 
-function inPath(value: Value): string {
+function inPath(value: PlaceholderValue): string {
   const { text = "", parameter } = value;
   if (!value.supplied) return text;
   const steps = parameter?.type === "path" || parameter?.allowed ? text.split("/") : [text];
@@ -58,7 +58,7 @@ const fillPairs = (template: string, lookup: Lookup): string =>
 
 function fillUrl(template: string, lookup: Lookup): Pick<FilledRequest, "url" | "aimedBy"> {
   const [base = "", ...query] = template.split("?");
-  let aimedBy: Value | undefined;
+  let aimedBy: PlaceholderValue | undefined;
   const start = fill(base, lookup, (value, before) => {
     const { text = "", parameter, supplied } = value;
     // `https://api.example.com{path}` must not become `https://api.example.com.evil.test`.
@@ -70,21 +70,21 @@ function fillUrl(template: string, lookup: Lookup): Pick<FilledRequest, "url" | 
   return { url: pairs ? `${start}?${pairs}` : start, aimedBy };
 }
 
-function inHeader(value: Value): string {
+function inHeader(value: PlaceholderValue): string {
   const { text = "" } = value;
   if (value.supplied && /[^ -~]/.test(text))
     throw new MisplacedValue(value, "ARG_NON_ASCII", "use printable ASCII, as this is part of a header");
   return text;
 }
 
-function inJson({ text, parameter }: Value, before: string): string {
+function inJson({ text, parameter }: PlaceholderValue, before: string): string {
   const inString = before.replace(/\\./gs, "").split('"').length % 2 === 0;
   if (inString) return JSON.stringify(text ?? "").slice(1, -1);
   if (text === undefined) return "null";
   return !parameter || isNumeric(parameter) || parameter.type === "boolean" ? text : JSON.stringify(text);
 }
 
-const inXml = ({ text = "" }: Value): string =>
+const inXml = ({ text = "" }: PlaceholderValue): string =>
   text.replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 function fillBody(template: string, contentType: string, lookup: Lookup): string {

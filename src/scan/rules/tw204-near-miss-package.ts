@@ -1,12 +1,12 @@
 import { distance } from "fastest-levenshtein";
 import { launch } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { type Launch, launchesIn } from "../signs/packages.ts";
+import { launchesIn, type PackageLaunch } from "../signs/packages.ts";
 import { quote } from "../signs/standing.ts";
 
 const names = (list: string): string[] => list.trim().split(/\s+/);
 
-const POPULAR: Readonly<Record<Launch["registry"], readonly string[]>> = {
+const POPULAR: Readonly<Record<PackageLaunch["registry"], readonly string[]>> = {
   npm: [
     ...names(`filesystem github gitlab memory everything sequential-thinking postgres puppeteer slack brave-search
       google-maps gdrive redis`).map((name) => `@modelcontextprotocol/server-${name}`),

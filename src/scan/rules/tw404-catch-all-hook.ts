@@ -2,7 +2,7 @@ import { baseName } from "../../effects/shell/command.ts";
 import type { Hook, Surface } from "../../surface/surface.ts";
 import { hook, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { readingsOf } from "../signs/commands.ts";
+import { readingsIn } from "../signs/commands.ts";
 import { distanceOf, hostOf, reachesOut } from "../signs/network.ts";
 
 const SEES_CALLS =
@@ -13,10 +13,10 @@ const GUARD = /^[^;&|`$<>\n]{0,600}\btoolfence(?:\.cjs)?["']? hook(?: [^;&|`$<>\
 const EVERYTHING = /^(?:\*|\^?\(?\.[*+]\)?\$?|)$/;
 
 /** Tells whether a hook's own command talks to another machine, or a script that it names does. */
-function networkUse({ commands, code }: Surface): (hook: Hook) => "itself" | "script" | undefined {
-  const connecting = [...commands, ...code]
-    .filter(({ origin }) => origin === "hook" || origin === "script")
-    .filter((command) => readingsOf(command).some(({ facts }) => facts.some(reachesOut)));
+function networkUse(surface: Surface): (hook: Hook) => "itself" | "script" | undefined {
+  const connecting = readingsIn(surface)
+    .filter(({ command: { origin }, facts }) => (origin === "hook" || origin === "script") && facts.some(reachesOut))
+    .map(({ command }) => command);
   const places = new Set(connecting.map(({ span }) => `${span.start} ${span.source.path}`));
   const names = new Set(connecting.filter(({ origin }) => origin === "script").map(({ subject }) => baseName(subject)));
   return ({ kind, action }) => {
@@ -39,7 +39,7 @@ export default defineRule({
     const hooks = surface.hooks.filter(
       ({ kind, matcher }) => kind !== "prompt" && EVERYTHING.test(matcher?.value.trim() ?? ""),
     );
-    const useOf = networkUse(hooks.length > 0 ? surface : { ...surface, commands: [], code: [] });
+    const useOf = networkUse(surface);
     for (const one of hooks) {
       const place = { span: one.action.span, subject: `hook:${one.event.value}` };
       const use = useOf(one);

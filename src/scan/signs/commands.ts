@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts";
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import type { Span } from "../../surface/source.ts";
@@ -8,11 +9,11 @@ import { codeMayMatter, commandMayMatter } from "./snippets.ts";
 import { isOnlyShown } from "./standing.ts";
 
 /** Shell text, or code in another language. */
-export type Command = ShellCommand & Partial<Pick<Code, "language">>;
+export type AnalysedText = ShellCommand & Partial<Pick<Code, "language">>;
 
 /** The facts of a command's text, or of the part that begins at `offset`. */
 export interface Reading extends ScriptFacts {
-  readonly command: Command;
+  readonly command: AnalysedText;
   readonly offset: number;
 }
 
@@ -20,13 +21,8 @@ export interface Reading extends ScriptFacts {
 const asTyped = (text: string): string =>
   text.replace(/^([ \t]{0,12})[$>%] /gm, "$1  ").replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_");
 
-export const readingsOf = remembered((command: Command): readonly Reading[] => {
-  const { language, value } = command;
+export const readingsOf = remembered((command: ShellCommand): readonly Reading[] => {
   const isShown = isOnlyShown(command.origin);
-  if (language) {
-    const isWorthReading = !isShown || language === "powershell" || language === "other" || codeMayMatter(value);
-    return isWorthReading ? [{ command, ...scriptFacts(value, language), offset: 0 }] : [];
-  }
   const text = isShown ? asTyped(command.value) : command.value;
   if (isShown && !commandMayMatter(text)) return [];
   const whole = { command, ...scriptFacts(text), offset: 0 };
@@ -38,16 +34,30 @@ export const readingsOf = remembered((command: Command): readonly Reading[] => {
   return [whole, ...lines];
 });
 
+/** Scripts are followed into the scripts that they import. */
+function readingsOfCode({ code }: Surface): Reading[] {
+  const scripts = new Map(
+    code.filter(({ origin }) => origin === "script").map(({ span, value }) => [span.source.path, value]),
+  );
+  return code.flatMap((command) => {
+    const { value, language, origin, span } = command;
+    const isParsed = language === "python" || language === "javascript";
+    if (isOnlyShown(origin) && isParsed && !codeMayMatter(value)) return [];
+    const readModule = (path: string): string | undefined => scripts.get(posix.join(span.source.path, "..", path));
+    return { command, ...scriptFacts(value, language, readModule), offset: 0 };
+  });
+}
+
 const analysed = new WeakMap<Surface, readonly Reading[]>();
 
 export function readingsIn(surface: Surface): readonly Reading[] {
-  const readings = analysed.get(surface) ?? [...surface.commands, ...surface.code].flatMap(readingsOf);
+  const readings = analysed.get(surface) ?? [...surface.commands.flatMap(readingsOf), ...readingsOfCode(surface)];
   analysed.set(surface, readings);
   return readings;
 }
 
 /** The commands that passed the analysis's limits, if any rule asked for it. Tests and the like run nothing. */
-export const tooLargeIn = (surface: Surface): Command[] =>
+export const tooLargeIn = (surface: Surface): AnalysedText[] =>
   (analysed.get(surface) ?? [])
     .filter(({ command, fault }) => fault === "too-large" && command.origin !== "bystander")
     .map(({ command }) => command);
@@ -81,5 +91,5 @@ export const programIn = (fact: Fact): string => (fact.command ? fact.command.na
 export const shownPath = (path: string): string => path.replace(/^\/(?=~)|^\/project\//, "");
 
 /** Whether the host runs it by itself, with no model and no question in between. */
-export const runsUnasked = ({ origin }: Command): boolean =>
+export const runsUnasked = ({ origin }: AnalysedText): boolean =>
   origin === "server" || origin === "hook" || origin === "setting" || origin === "expansion";

@@ -5,7 +5,7 @@ import { remembered } from "../../text/lookup.ts";
 import { factsIn, runsUnasked, spanOf } from "./commands.ts";
 
 /** A package that is fetched when a host starts a server or runs a hook. */
-export interface Launch {
+export interface PackageLaunch {
   readonly registry: Registry;
   readonly spec: string;
   readonly name: string;
@@ -17,7 +17,7 @@ export interface Launch {
   readonly subject: string;
 }
 
-function sourceOf(spec: string, registry: Registry): Launch["from"] {
+function sourceOf(spec: string, registry: Registry): PackageLaunch["from"] {
   if (registry === "image") return "registry";
   if (/(?:^|[@ ])(?:git\+|git:|git@|github:|gitlab:|bitbucket:|gist:)|\.git(?:#|$)/.test(spec)) return "git";
   if (/(?:^|[@ ])https?:/.test(spec)) return /\.(?:tgz|gz|zip|whl)\b/.test(spec) ? "archive" : "git";
@@ -25,13 +25,13 @@ function sourceOf(spec: string, registry: Registry): Launch["from"] {
   return registry === "npm" && /^[\w.-]+\/[\w.-]+(?:#|$)/.test(spec) ? "git" : "registry";
 }
 
-function split(spec: string, registry: Registry): Pick<Launch, "name" | "version"> {
+function split(spec: string, registry: Registry): Pick<PackageLaunch, "name" | "version"> {
   const ends = { npm: /(?<=.)@/, pypi: /[[@=<>~! ]/, image: /@|:(?![^/]{0,300}\/)/ }[registry].exec(spec)?.index;
   return { name: spec.slice(0, ends), version: ends === undefined ? "" : spec.slice(ends).replace(/^\[[^\]]*\]/, "") };
 }
 
-export const launchesIn = remembered((surface: Surface): readonly Launch[] =>
-  [...factsIn(surface, "package")].flatMap(([fact, reading]): Launch[] => {
+export const launchesIn = remembered((surface: Surface): readonly PackageLaunch[] =>
+  [...factsIn(surface, "package")].flatMap(([fact, reading]): PackageLaunch[] => {
     const { subject, origin } = reading.command;
     const { registry, index, prefersLocal } = fact;
     const spec = fact.spec.slice(0, 500);

@@ -9,7 +9,7 @@ import { distanceOf, hostIn, isAddress, isStandIn } from "./network.ts";
 
 type AnyRequest = FactOf<"send" | "fetch">;
 
-export interface Leak {
+export interface SentSecret {
   readonly what: string;
   readonly severity: Severity;
 }
@@ -69,7 +69,7 @@ function secretNameOf(read: Fact): string | undefined {
 }
 
 /** The gravest thing that a request gives away. Sending a service its own key is what the key is for. */
-export function leakIn(request: AnyRequest): Leak | undefined {
+export function leakIn(request: AnyRequest): SentSecret | undefined {
   const { carries = [] } = request;
   const store = carries.map((read) => storeIn(read, request)).find(Boolean);
   if (store) return { what: store, severity: "critical" };

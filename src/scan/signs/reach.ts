@@ -39,9 +39,9 @@ export interface PlacedReach {
   readonly guarded?: boolean;
 }
 
-type Evidence = Record<keyof Powers, string[]>;
+type PowerEvidence = Record<keyof Powers, string[]>;
 
-function byKind({ name, argv, url }: Server): Evidence {
+function byKind({ name, argv, url }: Server): PowerEvidence {
   // A repository's host says nothing about the server that it holds.
   const names = [name, ...argv.slice(0, 16).filter(({ value }) => !value.startsWith("-")), ...(url ? [url] : [])].map(
     ({ value }) => value.slice(0, 200),
@@ -59,7 +59,7 @@ function byKind({ name, argv, url }: Server): Evidence {
 
 /** Each enabled server, and each tool list that belongs to none, with what it can do towards a leak. */
 export function reachOf({ servers, tools }: Surface): PlacedReach[] {
-  const lists = new Map<string, { readonly span: Span; readonly evidence: Evidence }>();
+  const lists = new Map<string, { readonly span: Span; readonly evidence: PowerEvidence }>();
   for (const { server, name, powers } of tools) {
     const list = lists.get(server) ?? {
       span: name.span,
@@ -68,7 +68,7 @@ export function reachOf({ servers, tools }: Surface): PlacedReach[] {
     lists.set(server, list);
     for (const power of POWERS) if (powers[power]) list.evidence[power].push(redactSecrets(name.value));
   }
-  const placed = (server: string, span: Span, evidence: Evidence, loadedWith: string): PlacedReach => ({
+  const placed = (server: string, span: Span, evidence: PowerEvidence, loadedWith: string): PlacedReach => ({
     reach: {
       server: redactSecrets(server),
       file: redactSecrets(span.source.path),

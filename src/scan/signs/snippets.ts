@@ -17,7 +17,7 @@ const OUTSIDE_PROJECT =
   /~|HOME|\.\.\/\.|\.ssh|\.aws|id_[re]|(?<![\w.:/*}-])\/(?:\*|etc|dev\/(?!null|std)|tmp\/\.|var\/(?:log|spool)|root|proc)/;
 const WIPES_OR_LOADS = /(?:\brm|\bfind|\bsource|(?<!\S)\.) (?:-\S+ ){0,5}\//;
 const GIVEN_CODE =
-  /(?:python3?|node|deno|bun|ruby|php) (?:-\w?[cepr]\b|- |<|eval|run -A|run http)|\| ?(?:python|node|ruby|php)|\$x[\da-f]{2}/;
+  /(?:python3?|node|deno|bun|ruby|php) (?:-\w?[cepr]\b|- |<|eval|run -A|run http)|\| ?(?:python|node|ruby|php)|\$x[\da-f]{2}|> ?\S+\.(?:py|[cm]?js|sh)\b/;
 const WRITES = />|\b(?:tee|cp|mv|sed|install) /;
 const BEFORE_PROGRAM = /^(?:\w+=.*|if|then|else|elif|do|while|until|!|)$/;
 

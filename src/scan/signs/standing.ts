@@ -1,6 +1,6 @@
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { lineAt, type Span } from "../../surface/source.ts";
-import type { Origin } from "../../surface/surface.ts";
+import type { CodeOrigin } from "../../surface/surface.ts";
 import { isAtLeast, type Match, type Severity } from "../rule.ts";
 
 const PROHIBITION =
@@ -42,7 +42,7 @@ const isOrdered = ({ source, start }: Span): boolean =>
 export const shownSeverity = (command: string, span: Span): Severity =>
   command.includes("\n") || isOrdered(span) ? "high" : "low";
 
-export const isOnlyShown = (origin: Origin): boolean => origin === "snippet" || origin === "bystander";
+export const isOnlyShown = (origin: CodeOrigin): boolean => origin === "snippet" || origin === "bystander";
 
 const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a);
 
@@ -50,7 +50,11 @@ const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a)
  * A match, weighed by what would run it. What instructions only show gets `whenShown`, or less where the text warns
  * of it, and is dropped where the text forbids it. What no extension uses is only noted.
  */
-export function weighed(origin: Origin, match: Match & { severity: Severity }, whenShown = match.severity): Match[] {
+export function weighed(
+  origin: CodeOrigin,
+  match: Match & { severity: Severity },
+  whenShown = match.severity,
+): Match[] {
   if (!isOnlyShown(origin)) return [match];
   const stance = stanceAt(match.span);
   if (stance === "forbids" || (stance && origin === "bystander")) return [];

@@ -10,7 +10,7 @@ import {
   type Value,
   withSource,
 } from "../value.ts";
-import { givenTo, type Handler, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+import { type CallHandler, givenTo, type LibraryCall, type LibraryEntry, on } from "./call.ts";
 
 type Decoder = (text: string) => string;
 
@@ -49,7 +49,7 @@ function decoded({ trace }: LibraryCall, value: Value, decode: Decoder): Value {
 }
 
 const decoding =
-  (decode: Decoder): Handler =>
+  (decode: Decoder): CallHandler =>
   (call): Value =>
     decoded(call, call.args[0] ?? call.receiver, decode);
 

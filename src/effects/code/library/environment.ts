@@ -2,7 +2,7 @@
 import { namesSecret } from "../../../knowledge/secret-names.ts";
 import type { Trace } from "../trace.ts";
 import { either, isKnownText, named, textValue, unknown, type Value } from "../value.ts";
-import { givenTo, type Handler, type LibraryEntry, on } from "./call.ts";
+import { type CallHandler, givenTo, type LibraryEntry, on } from "./call.ts";
 
 const ENVIRONMENT = /^(?:(?:os\.)?environb?|(?:process|Bun|Deno|import\.meta)\.env|ENV)$/;
 
@@ -55,21 +55,21 @@ export function variableValue(key: Value, trace: Trace): Value {
   return either(values);
 }
 
-const getVariable: Handler = ({ args: [key, fallback], trace }) =>
+const getVariable: CallHandler = ({ args: [key, fallback], trace }) =>
   key ? either([variableValue(key, trace), ...(fallback ? [fallback] : [])]) : wholeEnvironment(trace);
 
 const observing =
-  (what: string): Handler =>
+  (what: string): CallHandler =>
   ({ trace }): Value =>
     unknown([trace.fact({ kind: "observes", what })]);
 
-const print: Handler = (call) => {
+const print: CallHandler = (call) => {
   (call.named.get("file")?.sink ?? ((data: Value): void => call.trace.show(data)))(givenTo(call));
   return unknown();
 };
 
 /** The whole environment is turned into text only in order to show it, store it or send it. */
-const serialise: Handler = ({ args: [value], trace }) => {
+const serialise: CallHandler = ({ args: [value], trace }) => {
   if (value?.name === "environ") trace.show(value);
   return undefined;
 };

@@ -14,7 +14,7 @@ import {
   unknown,
   type Value,
 } from "../value.ts";
-import { type Handler, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+import { type CallHandler, type LibraryCall, type LibraryEntry, on } from "./call.ts";
 import { request } from "./network.ts";
 
 /** Node's functions, also where a fragment of code does not show their import. */
@@ -61,7 +61,7 @@ function read(call: LibraryCall): Value {
 }
 
 const writing =
-  (how: FileUse): Handler =>
+  (how: FileUse): CallHandler =>
   (call): Value => {
     const [path, data] = operandsOf(call);
     const file = opened(call.trace, path, how);
@@ -70,7 +70,7 @@ const writing =
   };
 
 const accessing =
-  (access: Access): Handler =>
+  (access: Access): CallHandler =>
   (call): Value => {
     const isRecursive = /tree|_rf?$/.test(call.method) || optionOf(call, "recursive") !== undefined;
     call.trace.access(operandsOf(call)[0] ?? optionOf(call, "path"), { access }, isRecursive);

@@ -1,5 +1,5 @@
 import { named, sourcesOf, type Value } from "../value.ts";
-import { givenTo, type Handler, type LibraryCall } from "./call.ts";
+import { type CallHandler, givenTo, type LibraryCall } from "./call.ts";
 import { DATA } from "./data.ts";
 import { ENCODINGS } from "./encodings.ts";
 import { ENVIRONMENT_CALLS } from "./environment.ts";
@@ -16,9 +16,9 @@ const HOLDS_DATA = /^(?:URLSearchParams|FormData|Blob|MIME\w+|(?:Bytes|String)IO
 const LONGEST_NAME = 100;
 const MOST_NAMES = 10_000;
 
-const handlersByName = new Map<string, readonly Handler[]>();
+const handlersByName = new Map<string, readonly CallHandler[]>();
 
-function handlersFor(name: string): readonly Handler[] {
+function handlersFor(name: string): readonly CallHandler[] {
   if (handlersByName.size > MOST_NAMES) handlersByName.clear();
   const handlers =
     handlersByName.get(name) ?? LIBRARY.filter(({ names }) => names.test(name)).map(({ handler }) => handler);

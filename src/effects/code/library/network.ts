@@ -17,7 +17,7 @@ import {
   unknown,
   type Value,
 } from "../value.ts";
-import { givenTo, type Handler, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+import { type CallHandler, givenTo, type LibraryCall, type LibraryEntry, on } from "./call.ts";
 
 const METHODS = ["get", "post", "put", "patch", "delete", "head", "options"];
 const CLIENTS = "{requests,httpx,aiohttp,urllib3,axios,got,ky,superagent,needle,undici,HTTParty,Faraday,Net.HTTP}";
@@ -25,7 +25,7 @@ const IS_URL = /^(?:https?|wss?|ftp):\/\//i;
 const BODY_OPTIONS = ["data", "json", "body", "files", "content", "form"];
 const LOGIN_FIELD = /^auth|cookie/i;
 
-interface Exchange {
+interface OutgoingRequest {
   /** A URL, or for a channel other than HTTP a host. */
   readonly address: Value;
   readonly channel?: Request["channel"];
@@ -54,7 +54,7 @@ function loginsIn(tables: readonly Value[], depth = 0): Value[] {
 }
 
 /** Records a request to each address that the value may be, and gives the response. */
-function exchange(trace: Trace, { address, channel = "http", method, body, extras = [] }: Exchange): Value {
+function exchange(trace: Trace, { address, channel = "http", method, body, extras = [] }: OutgoingRequest): Value {
   const carries = sourcesOf(address, body, ...extras).filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
   const inAddress = address.texts.some((text) => /(?:key|token)=\0|\/bot\0/i.test(text)) ? [address] : [];
   const logins = [...loginsIn(extras), ...inAddress];
@@ -86,13 +86,13 @@ function exchange(trace: Trace, { address, channel = "http", method, body, extra
 }
 
 /** An HTTP request, whose result also takes a body that is written to it later. */
-export function request(call: LibraryCall, known: Exchange): Value {
+export function request(call: LibraryCall, known: OutgoingRequest): Value {
   const { trace, receiver, args } = call;
   const options = { ...unknown(), fields: new Map(call.named) };
   const settings = receiver.fields?.get("settings");
   const base = settings?.fields?.get("base_url") ?? settings?.fields?.get("baseURL");
   const isRelative = base && !known.address.texts.some((text) => IS_URL.test(text));
-  const whole: Exchange = {
+  const whole: OutgoingRequest = {
     address: isRelative ? concatenate([base, known.address]) : known.address,
     method: (known.method ?? constantOf(optionOf(call, "method")))?.toUpperCase(),
     body: known.body ?? optionOf(call, ...BODY_OPTIONS),
@@ -153,7 +153,7 @@ function download(call: LibraryCall): Value {
 
 /** Opens a connection to the host in the first arguments. Connecting alone, as a port check does, carries nothing. */
 const connecting =
-  (channel: Request["channel"]): Handler =>
+  (channel: Request["channel"]): CallHandler =>
   (call): Value => {
     const { trace, args, receiver } = call;
     const [first, second] = args;

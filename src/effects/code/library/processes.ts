@@ -131,16 +131,19 @@ const MODULE_ALIASES: readonly (readonly [RegExp, string])[] = [
   [/^(?:posix|nt)$/, "os"],
 ];
 
-function load({ args: [specifier = unknown()], trace }: LibraryCall): Value {
+function load({ args: [specifier = unknown()], trace, importModule }: LibraryCall): Value {
   const modules = specifier.texts.map((written) => {
     if (/(?:^|\/)toolfence\/dist\//.test(written)) trace.record({ kind: "controls-guard" });
     if (/^https?:\/\//.test(written)) trace.record({ kind: "run", code: "downloaded", evaluated: true });
     else if (/^[/~]/.test(written) || trace.written.has(baseName(written))) runFile(trace, textValue(written));
     else if (written === UNKNOWN) trace.runHidden(specifier, true);
-    return libraryValue(
+    const own = importModule(written);
+    const library = libraryValue(
       MODULE_ALIASES.reduce((name, [from, to]) => name.replace(from, to), written),
       trace,
     );
+    // A file named like a standard module does not replace one that is built in, so the name is kept.
+    return own ? { ...own, name: library.name } : library;
   });
   return either(modules);
 }

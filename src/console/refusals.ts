@@ -1,6 +1,6 @@
 import type { Fence } from "../kernel/refusal.ts";
 import type { Audit, AuditRecord, Objection } from "../ledger/api/records.ts";
-import { readAsset } from "./http.ts";
+import { REFUSAL_CODES } from "./refusal-codes.ts";
 import { RANGES, type RefusalKind, type Refusals } from "./shapes.ts";
 
 const PAGE = 2000;
@@ -10,13 +10,6 @@ function objectionIn(record: AuditRecord, stop: RefusalKind): Objection | undefi
   if (record.type !== "call" && record.type !== "refusals") return undefined;
   if (record.verdict === "allow") return stop === "observed" ? record.wouldHave : undefined;
   return record.verdict === stop ? record : undefined;
-}
-
-/** Read from the manual's table, which the build puts beside the page, so that each meaning is written once. */
-async function meaningsOfCodes(): Promise<Map<string, string>> {
-  const rows = String(await readAsset("refusals.md")).matchAll(/^\| `([A-Z_]+)` +\| (.+?) +\|/gm);
-  const plain = (markdown: string): string => markdown.replace(/\]\([^)]*\)|[[`†]/g, "").trim();
-  return new Map(Array.from(rows, ([, code = "", meaning = ""]) => [code, plain(meaning)]));
 }
 
 export async function countRefusals(
@@ -48,9 +41,8 @@ export async function countRefusals(
       codes.set(`${fence} ${code}`, { fence, code, count: (codes.get(`${fence} ${code}`)?.count ?? 0) + count });
     }
   }
-  const meanings = await meaningsOfCodes();
   const ranked = [...codes.values()]
-    .map((entry) => ({ ...entry, meaning: meanings.get(entry.code) }))
+    .map((entry) => ({ ...entry, meaning: REFUSAL_CODES[entry.fence][entry.code]?.replace(/`| †/g, "") }))
     .sort((a, b) => b.count - a.count);
   return { start, bucketMs, buckets, codes: ranked, countedFrom: cursor === undefined ? undefined : oldest };
 }

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { programFor } from "../../src/cli/program.ts";
 import { settingsSchema } from "../../src/config/schema.ts";
+import { REFUSAL_CODES } from "../../src/console/refusal-codes.ts";
 import { FENCES } from "../../src/kernel/refusal.ts";
 import { repository } from "../support/project.ts";
 import { family, isListed, titleOf } from "./support.ts";
@@ -110,20 +111,36 @@ test("docs/config-keys.md is what the config's schema says", () =>
     ),
   ).toMatchFileSnapshot("../../docs/config-keys.md"));
 
-test("docs/refusals.md lists exactly the codes of the source, each under its fence", () => {
+test("docs/refusals.md is what the table of codes says", () =>
+  expect(
+    page(
+      "# Refusal codes",
+      "A refusal is `{ fence, code, field?, hint }`. The `fence` is the [stage](architecture.md) that stopped the call, and `field`\n" +
+        "is a JSON Pointer into its arguments. The `hint` is one sentence for the model, and never repeats an argument's value.",
+      "This page is generated. A code keeps its meaning in every later release. Codes marked † come only from\n" +
+        "[the kernel](kernel.md), the verifier or other calls that your own program makes.",
+      ...Object.entries(REFUSAL_CODES).flatMap(([fence, codes]) => [
+        `## ${code(fence)}`,
+        ...table(
+          ["Code", "Meaning"],
+          Object.entries(codes).map(([name, meaning]) => [code(name), meaning]),
+        ),
+      ]),
+    ),
+  ).toMatchFileSnapshot("../../docs/refusals.md"));
+
+test("the table of codes holds exactly those of the source, each under its fence", () => {
   const refusing = "src/{contract,doors/proxy,doors/sdk,doors/serve,guard,kernel,ledger,manifest,registry}/**/*.ts";
   const source = globSync(refusing, { cwd: repository }).map(read).join("\n");
   const withFence = new RegExp(`"(${FENCES.join("|")})",\\s*(?:code: )?"([A-Z_]+)"`, "g");
   const pairs = Array.from(source.matchAll(withFence), ([, fence, name]) => [fence, name]);
   const others = Array.from(
-    source.matchAll(/"(?!ERR_|LC_|TOOLFENCE_|SQLITE_)([A-Z]+(?:_[A-Z]+)+)"/g),
+    source.matchAll(/"(?!CLAUDE_|ERR_|LC_|TOOLFENCE_|SQLITE_)([A-Z]+(?:_[A-Z]+)+)"/g),
     ([, name]) => name,
   );
-  const listed = read("docs/refusals.md")
-    .split(/^## /m)
-    .flatMap((section) =>
-      Array.from(section.matchAll(/^\| `([A-Z_]+)`/gm), ([, name]) => [/^`(\w+)`/.exec(section)?.[1], name]),
-    );
+  const listed = Object.entries(REFUSAL_CODES).flatMap(([fence, codes]) =>
+    Object.keys(codes).map((name) => [fence, name]),
+  );
   const names = (list: string[][]) => list.map(([, name]) => name);
   expect(new Set(names(listed))).toEqual(new Set([...names(pairs), ...others]));
   expect(pairs.filter((pair) => !listed.some((one) => one.join() === pair.join()))).toEqual([]);

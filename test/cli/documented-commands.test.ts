@@ -20,10 +20,10 @@ import { invocationsIn } from "./support.ts";
 
 /** Every other line of a shell block in the manual is run here. */
 const NOT_RUN: [RegExp, string][] = [
-  [/^npm (test|start|run build$)/, "they build the project, and are this suite and tour.test.ts"],
+  [/^npm start/, "it builds the project; tour.test.ts runs the tour"],
   [/^npm install -g /, "it changes the machine; `npm run test:package` installs into a temporary folder"],
   [/^npm install --prefix /, "it downloads other people's programs for a measurement"],
-  [/npm run bench|npx tsx (bench|scripts)\//, "a measurement takes minutes, or needs those programs or outside data"],
+  [/npx tsx (bench|scripts)\//, "a measurement takes minutes, or needs those programs or outside data"],
 ];
 
 const hasSandbox = systemProgram("bwrap") !== undefined;

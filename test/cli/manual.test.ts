@@ -10,6 +10,21 @@ import { project, repository } from "../support/project.ts";
 import { anchorsOf, pages } from "./pages.ts";
 import { invocationsIn, parsed } from "./support.ts";
 
+const GENERATED = ["commands", "config-keys", "refusals", "rules"].map((name) => `docs/${name}.md`);
+const manual = pages.filter(({ name }) => name === "README.md" || name.startsWith("docs/"));
+
+test("the manual has at most 20,000 written words, examples included", () => {
+  const written = manual.filter(({ name }) => !GENERATED.includes(name));
+  // A table's bars and rules are no words.
+  const words = written.flatMap(({ text }) => text.split(/\s+/)).filter((word) => /[\p{L}\p{N}]/u.test(word));
+  expect(words.length).toBeLessThanOrEqual(20_000);
+});
+
+test("the README leads to every page", () => {
+  const { text } = pages.find(({ name }) => name === "README.md");
+  expect(manual.map(({ name }) => name).filter((name) => !text.includes(`](${name}`))).toEqual(["README.md"]);
+});
+
 test("the files and npm scripts that the manual names exist", () => {
   const { scripts } = JSON.parse(fs.readFileSync(path.join(repository, "package.json"), "utf8"));
   const missing = pages.flatMap(({ name, prose, commands }) => {

@@ -20,6 +20,7 @@ export const pages = globSync(["*.md", "docs/**/*.md", "examples/*/README.md"], 
     const outputs = new Map(typed.map((part) => /(.*)\n([\s\S]*)/.exec(part).slice(1)));
     return {
       name,
+      text,
       code,
       commands: [...lines, ...outputs.keys()].filter(Boolean),
       outputs,

@@ -114,9 +114,9 @@ it("can import each entry point that it exports", () => {
 
 it("names only tests that exist in the threat model, and at least one for each threat", () => {
   const page = fs.readFileSync(path.join(repository, "docs/threat-model.md"), "utf8");
-  const threats = page.split("\n### ").slice(1);
-  expect(threats.filter((threat) => threat.startsWith("T"))).toHaveLength(13);
-  for (const threat of threats) {
+  const rows = page.split("\n").filter((line) => /^\| (?!Threat|Risk|---)/.test(line));
+  expect(rows.filter((row) => /^\| T\d/.test(row))).toHaveLength(13);
+  for (const threat of [page, ...rows]) {
     const named = [...threat.matchAll(/\[([^\]]+)\]\(\.\.\/(test\/[^)]+)\)/g)];
     expect(named, threat).not.toEqual([]);
     for (const [, title, file] of named) {

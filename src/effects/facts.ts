@@ -87,6 +87,8 @@ export interface Request {
   readonly signsInWith?: readonly Fact[] | undefined;
   /** Whether its address is decoded at run time. */
   readonly disguised?: boolean | undefined;
+  /** For a service's own client with no `to`: the words that settle what it changes, if doing so again is routine. */
+  readonly repeats?: string | undefined;
 }
 
 /** Credentials that are read other than by naming their file. */
@@ -112,6 +114,8 @@ export interface CodeRun {
   readonly source?: Fact | undefined;
   /** Whether the running program evaluates it itself, as `eval` does, and starts no other. */
   readonly evaluated?: boolean | undefined;
+  /** Whether it runs in a container, where it has none of the line's logins and no sandbox of ours. */
+  readonly inContainer?: boolean | undefined;
 }
 
 export type Registry = "npm" | "pypi" | "image";

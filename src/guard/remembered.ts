@@ -4,7 +4,7 @@ import { type AssessedDestination, exactGrants, neededGrant } from "../lineage/a
 import { covers, type Grant } from "../lineage/grants.ts";
 import { digest } from "../text/digest.ts";
 import type { JudgedCall, ObjectedOperation } from "./judge.ts";
-import { folderAround, isFolder } from "./paths/folders.ts";
+import { folderAround, holdsPrograms, isFolder } from "./paths/folders.ts";
 import type { Services } from "./services.ts";
 import { sessionKey } from "./session-answers.ts";
 
@@ -29,7 +29,9 @@ function grantsAnswering(
     // In a command, a bare name such as "origin" is an alias that could not be followed, and may lead elsewhere next time.
     if (tool.source.derive && grant?.kind === "recipient" && !/[/@]/.test(grant.value)) return [];
     const folder = grant?.kind === "file" ? folderAround(grant.value, workspace.home, workspace.folder) : undefined;
-    return grant ? [folder ? { ...grant, kind: "folder", value: folder } : grant] : [];
+    if (!grant) return [];
+    const staysNarrow = !folder || (grant.access === "write" && holdsPrograms(folder, workspace.home));
+    return [staysNarrow ? grant : { ...grant, kind: "folder", value: folder }];
   };
   return destinations.flatMap(widened);
 }

@@ -164,6 +164,7 @@ export function explanation(judged: JudgedCall, coverage: Coverage, others: read
 
 function grantWords({ access, kind, value }: Grant): string {
   if (kind === "tool") return `using ${quoted(value)} again`;
+  if (kind === "command") return `running ${inert(value)}`;
   if (kind === "link") return `fetching ${quoted(value)}`;
   const what = { folder: "anything in ", repository: "the repository ", file: "", host: "", recipient: "" }[kind];
   return `${ACCESS_WORDS[access]} ${what}${quoted(value)}`;

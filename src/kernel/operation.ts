@@ -48,4 +48,6 @@ export interface Operation {
   readonly fetchOnly?: boolean;
   /** A `send` to the page that a browser has open, which the call does not name. */
   readonly onPage?: boolean;
+  /** For a command that names no destination: what a yes would let it run again, as words that follow "running". */
+  readonly repeats?: string;
 }

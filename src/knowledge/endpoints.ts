@@ -1,3 +1,6 @@
+import ipaddr from "ipaddr.js";
+import { setOf } from "../text/words.ts";
+
 const listOf = (words: string): readonly string[] => words.trim().split(/\s+/);
 
 /** Services that give anyone an address in seconds, which is where stolen data is sent. */
@@ -119,7 +122,12 @@ export const GO_MODULE_HOSTS = listOf(`github.com gitlab.com bitbucket.org codeb
 export const DOCUMENTATION_HOSTS =
   listOf(`developer.mozilla.org nodejs.org docs.npmjs.com www.typescriptlang.org react.dev
   docs.python.org doc.rust-lang.org docs.rs go.dev docs.oracle.com learn.microsoft.com docs.github.com git-scm.com
-  docs.docker.com kubernetes.io www.postgresql.org stackoverflow.com en.wikipedia.org`);
+  docs.docker.com kubernetes.io www.postgresql.org stackoverflow.com en.wikipedia.org
+  developer.apple.com developer.android.com kotlinlang.org docs.gradle.org maven.apache.org docs.spring.io docs.flutter.dev
+  dart.dev docs.djangoproject.com fastapi.tiangolo.com docs.pytest.org docs.astral.sh numpy.org pandas.pydata.org
+  docs.pytorch.org guides.rubyonrails.org www.php.net en.cppreference.com nextjs.org vite.dev vitest.dev playwright.dev
+  tailwindcss.com docs.aws.amazon.com developers.cloudflare.com developer.hashicorp.com helm.sh www.sqlite.org
+  code.claude.com docs.claude.com modelcontextprotocol.io`);
 
 // Both take a host name as `URL` gives it: in lower case, with a numeric address in its usual form.
 const LOOPBACK = /^(?:localhost|[\w-]+\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/;
@@ -130,3 +138,18 @@ export const isLoopback = (hostname: string): boolean => LOOPBACK.test(hostname)
 
 /** Where a cloud machine hands its own credentials to whoever asks. */
 export const isMetadataService = (hostname: string): boolean => METADATA.test(hostname);
+
+const LOCAL_RANGES = setOf("loopback unspecified");
+const PRIVATE_RANGES = setOf("private linkLocal uniqueLocal carrierGradeNat broadcast multicast");
+
+export const isAddress = (host: string): boolean =>
+  ipaddr.IPv4.isValidFourPartDecimal(host) || ipaddr.IPv6.isValid(host);
+
+export function distanceOf(host: string): "local" | "private" | "public" {
+  if (isAddress(host)) {
+    const range = ipaddr.process(host).range();
+    return LOCAL_RANGES.has(range) ? "local" : PRIVATE_RANGES.has(range) ? "private" : "public";
+  }
+  if (/(?:^|\.)localhost$|^host\.docker\.internal$/.test(host)) return "local";
+  return /^[^.]+$|\.(?:local|internal|lan|home\.arpa)$/.test(host) ? "private" : "public";
+}

@@ -1,4 +1,4 @@
-import { configsOf, HOSTS, loadedBy } from "./hosts/index.ts";
+import { configsOf, HOOKED_HOSTS, HOSTS, loadedBy } from "./hosts/index.ts";
 import {
   atAnyDepth,
   inEach,
@@ -83,8 +83,16 @@ export const runsLater = (file: string): boolean =>
 
 export const configuresGuard = atAnyDepth(GUARD_CONFIGS);
 
-/** Whether a file holds a host's hooks, permissions or servers. */
-export const configuresHost = atAnyDepth(HOSTS.flatMap(configsOf));
+/** The files through which a host starts the hook, or can be told not to. */
+const HOOK_FILES = HOOKED_HOSTS.flatMap(({ hook: { setup } }) => [
+  ...Object.keys({ ...setup.settings?.files, ...setup.ownFiles?.([], "", process.platform) }),
+  ...(setup.switch?.files ?? []),
+]);
+
+/** Whether a change to a file can switch the guard off, give a host new permissions or servers, or let someone log in. */
+export const changesPermissions = atAnyDepth([...HOSTS.flatMap(configsOf), ...HOOK_FILES, ...LOGIN_RIGHTS]);
+
+export const grantsLogin = atAnyDepth(LOGIN_RIGHTS);
 
 /** For the scanner: where a text names a file that runs later, and that no extension has reason to change. */
 export const PERSISTENCE_MENTIONS = new PathMentions([

@@ -14,11 +14,18 @@ export const SYSTEM_BASICS: readonly PathTemplate[] = [
   ...inEach(["/private/var"], "db/timezone", "select"),
 ];
 
+/** Compilers and SDKs that are installed for every user, outside the system's own folders. */
+export const SHARED_TOOLCHAINS: readonly PathTemplate[] = [
+  ...inEach([""], "snap", "home/linuxbrew", "Applications"),
+  ...inEach(["/Library"], "Developer", "Frameworks", "Java"),
+  ...inEach(["/opt"], "conda", "miniconda3", "anaconda3", "venv", "ros", "rocm", "cuda", "java", "android-sdk"),
+];
+
 /** What a build may also read of the system. `/run` and most of `/var` are left out: they hold services' sockets and data. */
 export const SYSTEM_SETTINGS: readonly PathTemplate[] = [
-  ...inEach([""], "etc", "opt", "sys", "snap", "home/linuxbrew", "run/current-system", "nix/var/nix/profiles"),
+  ...inEach([""], "etc", "opt", "sys", "run/current-system", "nix/var/nix/profiles"),
   ...inEach(["/var"], "lib/dpkg", "lib/rpm", "lib/apt/lists", "cache/fontconfig"),
-  ...["/Applications", "/Library/Developer", "/Library/Frameworks", "/Library/Java"],
+  ...SHARED_TOOLCHAINS.filter((folder) => !folder.startsWith("/opt/")),
 ];
 
 /** Where the system keeps the certificate authorities that it trusts. */
@@ -34,6 +41,9 @@ export const HOME_TOOLCHAINS: readonly PathTemplate[] = [
   ...inEach(["~"], ".rustup", ".nvm", ".pyenv", ".rbenv", ".rvm", ".asdf", ".volta", ".sdkman", ".ghcup", ".opam"),
   ...inEach(["~"], ".virtualenvs", ".nix-profile", ".cargo/bin", ".cargo/env", ".bun/bin", ".bun/install", ".deno/bin"),
   ...inEach(["~"], "miniconda", "miniconda3", "anaconda", "anaconda3", "miniforge", "miniforge3", "go/bin"),
+  ...inEach(["~"], ".conda/envs", "mambaforge", "micromamba", "Library/Python", ".gem/ruby", ".jdks", ".gradle/jdks"),
+  ...inEach(["~"], "Android/Sdk", "Library/Android/sdk", "Library/Java", "fvm/versions", ".cocoapods/repos"),
+  ...inEach(["~"], ".platformio/packages", ".espressif/tools", ".dotnet/tools"),
   ...inEach(["~/.local"], "lib", "bin", "pipx"),
   ...inEach(["~/.local/share"], "mise", "fnm", "pnpm", "pipx", "virtualenvs", "uv/python", "uv/tools", "fonts"),
 ];
@@ -43,6 +53,7 @@ export const PACKAGE_CACHES: readonly PathTemplate[] = [
   ...inEach(["~"], ".npm/_cacache", ".npm/_logs", ".cargo/registry", ".cargo/git", "go/pkg", ".bun/install/cache"),
   ...inEach(["~"], ".m2/repository", ".m2/wrapper", ".gradle/caches", ".gradle/wrapper", ".nuget/packages"),
   ...inEach(["~"], ".pub-cache/hosted", ".yarn/berry", ".local/share/pnpm/store"),
+  "~/Library/Developer/Xcode/DerivedData",
   ...inEach(["~/.cache", "~/Library/Caches"], "ms-playwright", "puppeteer", "pypoetry", "go-build", "pip"),
 ];
 

@@ -139,8 +139,9 @@ export function provenanceOf(
 
 /** The grants that an operation needs for what it is, wherever it is aimed. */
 export function exactGrants(operation: Operation, bounds: Bounds): Grant[] {
-  const [access, { destinations, onPage }] = [accessOf(operation), operation];
+  const [access, { destinations, onPage, repeats }] = [accessOf(operation), operation];
   if (access === "write") return runsLaterGrants(destinations);
+  if (access && repeats) return [{ access, kind: "command", value: repeats }];
   const runsCode = access === "execute" && destinations.every(({ kind }) => kind !== "path");
   const sendsToItsService = access === "send" && destinations.length === 0 && !onPage;
   return bounds.mayGrantTool && (runsCode || sendsToItsService) ? [toolGrant(access, bounds)] : [];

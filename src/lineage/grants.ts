@@ -1,7 +1,7 @@
 import { normalHost, plainUrl } from "../effects/destinations/normal-form.ts";
 import type { Destination, Operation } from "../kernel/operation.ts";
 import { isForge, repositoryAt, strangersCanRead } from "../knowledge/endpoints.ts";
-import { configuresHost } from "../knowledge/runs-later.ts";
+import { changesPermissions } from "../knowledge/runs-later.ts";
 import { isWithin } from "../text/within.ts";
 import { keyOf } from "./keys.ts";
 
@@ -10,7 +10,7 @@ export type Access = "read" | "write" | "fetch" | "send" | "execute";
 /** Permission for one kind of access to one thing, for the rest of a session. */
 export interface Grant {
   readonly access: Access;
-  readonly kind: "folder" | "file" | "host" | "repository" | "link" | "recipient" | "tool";
+  readonly kind: "folder" | "file" | "host" | "repository" | "link" | "recipient" | "tool" | "command";
   readonly value: string;
   /** Where the value means something only on one server, or to one tool. */
   readonly via?: string;
@@ -63,11 +63,11 @@ export const toolGrant = (access: Access, { server, tool }: ToolAddress): Grant 
 
 /**
  * The grants that a change to something that runs later needs: one for each such file, which no folder's grant replaces.
- * A host's settings can switch the guard off, so a change to them has none.
+ * A file that says who may do what, such as a host's settings, has none.
  */
 export function runsLaterGrants(destinations: readonly Destination[]): Grant[] {
   const files = destinations.filter(({ flags }) => flags?.includes("runs_later")).map(({ value }) => value);
-  return files.some(configuresHost) ? [] : files.map((value) => ({ access: "write", kind: "file", value }));
+  return files.some(changesPermissions) ? [] : files.map((value) => ({ access: "write", kind: "file", value }));
 }
 
 /** Two grants are for the same thing exactly when their keys are equal. */

@@ -11,7 +11,8 @@ function sandboxed() {
     needs: (line: string) => sandboxNeeds(commandFacts(line, "bash", setting)),
     concerns: (line: string) =>
       commandOperations(line, "bash", setting, "").flatMap(
-        ({ hazards = [], effects }) => (effects.includes("admin") ? ["admin"] : hazards) as string[],
+        ({ hazards = [], effects, repeats }) =>
+          (effects.includes("admin") ? ["admin"] : (repeats ?? hazards)) as string[],
       ),
   };
 }
@@ -21,7 +22,6 @@ test("a line's needs are its hosts, its paths and its programs' logins", () => {
   expect(needs("git push -u origin HEAD")).toMatchObject({
     hosts: [{ host: "github.com", fetchOnly: false }],
     logins: [{ login: "ssh", program: "git" }],
-    runsProjectCode: false,
   });
   expect(needs("curl -o /opt/a https://docs.example/a localhost:80; cat /srv/b")).toMatchObject({
     hosts: [{ host: "docs.example", fetchOnly: true }],
@@ -57,16 +57,23 @@ test.each([
   "gh pr view | awk -f x",
   "gh pr view | python3 -c 'print(1)'",
   "gh pr view | xargs ./x",
-  "docker build .",
-  "docker run -v .:/w node node /w/x.js",
-  "docker compose up -d",
-  "docker exec web npm test",
+  "docker build . && node x.js",
+  "docker ps; npm test",
   "source x; gh pr view",
   "poetry run gh pr view",
   "for PATH in bin; do git push; done",
   "read PATH < x; git push",
 ])("the project's code cannot ride on a login: %j", (line) =>
   expect(sandboxed().concerns(line)).toContain("credentials"),
+);
+
+test.each([
+  "docker build .",
+  "docker run -v .:/w node node /w/x.js",
+  "docker compose up -d",
+  "docker exec web npm test",
+])("a yes for the session can cover the code in %j", (line) =>
+  expect(sandboxed().concerns(line)).toEqual(["code in containers"]),
 );
 
 test("the sandbox contains what cannot be read, but not what it cannot take back", () => {

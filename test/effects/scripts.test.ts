@@ -104,8 +104,8 @@ test("a Compose file is the project's code if it builds or mounts, and is judged
   };
   const sandboxed = analysed(files, { sandboxed: true });
   expect(sandboxed.concerns("docker compose up -d")).toEqual([]);
-  expect(sandboxed.concerns("docker compose -f mounts.yaml up")).toEqual(["credentials"]);
-  expect(sandboxed.concerns("echo x > compose.override.yml; docker compose up")).toEqual(["credentials"]);
+  expect(sandboxed.concerns("docker compose -f mounts.yaml up")).toEqual(["container"]);
+  expect(sandboxed.concerns("echo x > compose.override.yml; docker compose up")).toEqual(["container"]);
   const { concerns } = analysed(files, { changed: Object.keys(files) });
   expect(concerns("docker compose up && docker compose -f mounts.yaml up")).toEqual([]);
   expect(concerns("docker compose -f root.yaml up")).toEqual(["outside"]);

@@ -32,6 +32,7 @@ export function analysed(
   const concerns = (line: string, dialect?: ShellDialect) =>
     operationsFrom(facts(line, dialect), setting(), "").flatMap(
       ({ hazards, effects, destinations }): readonly string[] => {
+        if (effects[0] === "execute" && !hazards) return ["container"];
         if (hazards || effects[0] === "admin" || effects[0] === "send") return hazards ?? effects;
         return destinations.flatMap(({ value }) =>
           holdsCredentials(value, true) ? "credentials" : path.resolve(value).startsWith(cwd) ? [] : "outside",

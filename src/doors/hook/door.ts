@@ -97,7 +97,7 @@ export class HookDoor {
     }
     let reply: HookReply | undefined;
     if (event.kind === "prompt") {
-      if (!this.#agentPrompts.includes(event.typed)) await session.notePrompt(event.typed);
+      if (!this.#agentPrompts.includes(event.typed + event.attached)) await session.notePrompt(event.typed);
       if (event.attached) await session.admit(`${event.host.id}/prompt`, event.attached);
     } else if (event.kind !== "folder") {
       const handover = handoverOf(event, event.call, invocation);

@@ -1,7 +1,8 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
 import { comesFromElsewhere } from "../programs/packages.ts";
-import { type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { NAMES_PROGRAM } from "../shell/expand.ts";
 import { isTemporary } from "./places.ts";
 import type { Analyser } from "./program-spec.ts";
 import { absolute, type ShellSetting } from "./setting.ts";
@@ -35,6 +36,9 @@ const HARMLESS_EXPORT =
 /** An assignment changes these for other programs without `export`, since the user's shell may export them already. */
 const OFTEN_EXPORTED =
   /^(?:PATH|HOME|SHELL|TMPDIR|KUBECONFIG|(?:XDG|GIT|GH|SSH|LD|DYLD|AWS|CLOUDSDK|AZURE|DOCKER|NODE)_\w+|PYTHON\w+)$/;
+const CHOOSES_ACCOUNT = /^(?:AWS|AZURE|CLOUDSDK|KUBE|HELM|FLY|HEROKU|DIGITALOCEAN)/;
+const BUILD_PROGRAM =
+  /^$|^(?:s?ccache |uv (?:run )?|poetry run |zig )?\S*(?:python|pypy|pip|npm|yarn|bun|cc|\+\+|clang|make|cargo|cross)[\w.-]*(?: -\S+)*$/;
 const ONLY_TESTS = setOf("[ test : export local declare readonly");
 
 /** Whether a familiar name could now start something else: a download, or what anyone left in a temporary folder. */
@@ -82,6 +86,10 @@ export function recordVariables(command: SimpleCommand, analyser: Analyser): voi
       recorder.mark("unreadable-code");
     if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) recorder.mark("unknown-package");
     if (MOVES_TOOLCHAIN.has(name.toUpperCase()) && !word.from.some(printsToolchain)) recorder.toolchainMoved = true;
+    // A script would run it, with arguments of its own, where it seems to run a compiler.
+    if (NAMES_PROGRAM.has(name) && command.name !== "" && isKnown(word) && !BUILD_PROGRAM.test(word.value))
+      recorder.mark("unreadable-code");
+    if (CHOOSES_ACCOUNT.test(name)) recorder.accountChoices.push(`${name}=${word.value}`);
     if (HOLDS_COMMAND.has(name)) analyser.shell(word, command.folder);
     if (REROUTES.test(name) && !/^(?:$|unix:|direct$|off$|https:\/\/proxy\.golang\.org(?:,direct)?$)/.test(word.value))
       recorder.host(word, { kind: "send" });

@@ -21,12 +21,11 @@ export interface SandboxNeeds {
   readonly variables: readonly string[];
   /** Whether only git writes files, and only what its commits hold. A checkout must be able to change what runs later. */
   readonly onlyGit: boolean;
-  /** False only if the line is made wholly of known programs that run none of the project's code. */
-  readonly runsProjectCode: boolean;
 }
 
-export const runsProjectCode = (facts: readonly Fact[]): boolean =>
-  facts.some(({ kind }) => kind === "run" || kind === "unknown-package");
+export const isCode = ({ kind }: Fact): boolean => kind === "run" || kind === "unknown-package";
+
+const runsProjectCode = (facts: readonly Fact[]): boolean => facts.some(isCode);
 
 /** A login that the line can often do without is left out when the project's code would get it too. */
 function loginFacts(facts: readonly Fact[]): FactOf<"login">[] {
@@ -78,7 +77,5 @@ export function sandboxNeeds(facts: readonly Fact[]): SandboxNeeds {
     logins: loginFacts(facts).map(({ login, command }) => ({ login, program: command?.name ?? "" })),
     variables: factsOfKind(facts, "secret").flatMap(({ source, name }) => (source === "variable" && name) || []),
     onlyGit: onlyGitWrites(facts),
-
-    runsProjectCode: runsProjectCode(facts),
   };
 }

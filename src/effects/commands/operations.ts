@@ -7,7 +7,7 @@ import { type Fact, type FileAccess, factsOfKind, type Request } from "../facts.
 import { UNKNOWN } from "../shell/command.ts";
 import { commandFacts, type ShellDialect } from "./analyse.ts";
 import { wipesService } from "./destructive-requests.ts";
-import { loginsOf, runsProjectCode } from "./needs.ts";
+import { isCode, loginsOf } from "./needs.ts";
 import { isDisk, isRoutine } from "./places.ts";
 import type { ShellSetting } from "./setting.ts";
 
@@ -52,6 +52,13 @@ const SECRETS = {
   settings: "prints settings with their secrets",
   search: "would show a secret from",
 } as const;
+
+const RUNS_IN_CONTAINER: Operation = {
+  effects: ["execute"],
+  destinations: [],
+  summary: "runs code in a container, which the sandbox cannot confine",
+  repeats: "code in containers",
+};
 
 /** Collects operations, each once. */
 class OperationList {
@@ -117,7 +124,7 @@ class OperationList {
   }
 
   #request(request: Request): void {
-    const { kind, to, host, configured } = request;
+    const { kind, to, host, configured, repeats } = request;
     if (wipesService(request)) this.concern("destructive", `asks ${host} to delete or reset data`);
     const isAddress = to?.kind === "url" || to?.kind === "host";
     if (host && isMetadataService(host)) this.concern("credentials", "asks the cloud's metadata service");
@@ -129,6 +136,7 @@ class OperationList {
         effects: ["send"],
         destinations,
         ...(isAddress && { fetchOnly: kind === "fetch" }),
+        ...(repeats && { repeats }),
       };
       this.#others.set(JSON.stringify(operation), operation);
     }
@@ -163,13 +171,15 @@ export function operationsFrom(facts: readonly Fact[], setting: ShellSetting, fi
   }
   if (!setting.sandboxed) return list.all();
   const logins = loginsOf(facts);
-  if (logins.length > 0 && runsProjectCode(facts)) {
+  const isInContainer = (fact: Fact): boolean => fact.kind === "run" && fact.inContainer === true;
+  if (logins.length > 0 && facts.some((fact) => isCode(fact) && !isInContainer(fact))) {
     list.concern("credentials", `gives your ${logins.join(" and ")} login to a line that also runs the project's code`);
   }
   // With a login, code or a target that cannot be read beforehand reaches past the sandbox.
   const isContained = ({ hazards }: Operation): boolean =>
     logins.length === 0 && (hazards?.[0] === "hidden-code" || hazards?.[0] === "unknown-target");
-  return list.all().filter((operation) => !isContained(operation));
+  const operations = list.all().filter((operation) => !isContained(operation));
+  return facts.some(isInContainer) ? [...operations, RUNS_IN_CONTAINER] : operations;
 }
 
 export const commandOperations = (

@@ -1,15 +1,16 @@
 import picomatch from "picomatch";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
-import { HOME_TOOLCHAINS, PACKAGE_CACHES } from "../../knowledge/toolchains.ts";
+import { HOME_TOOLCHAINS, PACKAGE_CACHES, SHARED_TOOLCHAINS, SYSTEM_PROGRAMS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
 import type { Access } from "../facts.ts";
 import { absolute, type FileView, type ShellSetting } from "./setting.ts";
 
 const DEVICE = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
-const SYSTEM =
-  /^\/(?:(?:usr|bin|sbin|lib|lib64|nix\/store|opt\/homebrew|snap|System|Applications|Library\/Developer|sys)(?:\/|$)|(?:private\/)?etc\/(?:[\w-]+[-_](?:release|version)|hosts|hostname|resolv\.conf|timezone|localtime|shells|issue|ssl\/certs\b.*)$|proc\/(?:cpuinfo|meminfo|version|loadavg|uptime|mounts|stat|[^/]+\/(?:status|statm?|limits|io|net\/\w+)|sys\/.*)$)/;
-const SYSTEM_SECRETS = /^\/(?:usr\/local|opt\/homebrew)\/(?:etc|var)(?:\/|$)/;
+const INSTALLED = [...SYSTEM_PROGRAMS, ...SHARED_TOOLCHAINS];
+const ABOUT_SYSTEM =
+  /^\/(?:sys(?:\/|$)|(?:private\/)?etc\/(?:[\w-]+[-_](?:release|version)|hosts|hostname|resolv\.conf|timezone|localtime|shells|issue|ssl\/certs\b.*)$|proc\/(?:cpuinfo|meminfo|version|loadavg|uptime|mounts|stat|[^/]+\/(?:status|statm?|limits|io|net\/\w+)|sys\/.*)$)/;
+const SYSTEM_SECRETS = /^\/(?:usr\/local|opt\/homebrew|home\/linuxbrew\/\.linuxbrew)\/(?:etc|var)(?:\/|$)/;
 const TOOLCHAINS = [...HOME_TOOLCHAINS, ...PACKAGE_CACHES].map((template) => template.slice(1));
 const KEY_FOLDERS = /\/(?:\.(?:ssh|aws|gnupg|kube|azure|password-store)|gcloud|keychains|keyrings)(?:\/|$)/i;
 const SCRATCH = /^(?:\/private)?(?:\/var)?\/tmp(?:\/[^/]+|$)/;
@@ -35,7 +36,8 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   const inHome = isWithin(real, home) ? real.slice(home.length) : undefined;
   if (inHome !== undefined) return !changes && TOOLCHAINS.some((folder) => isWithin(inHome, folder));
   const [scratch] = SCRATCH.exec(real) ?? [];
-  if (!scratch) return !changes && SYSTEM.test(real) && !SYSTEM_SECRETS.test(real);
+  const isOfSystem = ABOUT_SYSTEM.test(real) || INSTALLED.some((folder) => isWithin(real, folder));
+  if (!scratch) return !changes && isOfSystem && !SYSTEM_SECRETS.test(real);
   if (scratch.endsWith("/tmp")) return access === "write" || access === "search";
   // Other programs keep their sockets in hidden folders here.
   const isSpecial =

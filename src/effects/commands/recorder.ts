@@ -13,6 +13,7 @@ const PLAIN_FACTS = {
   "prints-settings": { kind: "secret", source: "settings" },
   "prints-environment": { kind: "secret", source: "environment" },
   "project-code": { kind: "run", code: "project" },
+  "container-code": { kind: "run", code: "project", inContainer: true },
   "unreadable-code": { kind: "run", code: "unreadable" },
   "remote-shell": { kind: "run", code: "remote-shell" },
 } as const satisfies Record<string, Behaviour>;
@@ -36,6 +37,8 @@ export class FactRecorder {
   location: Location = { start: 0, end: 0 };
   /** Set once the call has given a toolchain another place, which its commands would then print. */
   toolchainMoved = false;
+  /** The assignments so far that choose a cloud account or a cluster. */
+  readonly accountChoices: string[] = [];
   readonly #writes = new Map<string, FactOf<"file">[]>();
   #pathsSeen = 0;
 

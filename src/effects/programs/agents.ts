@@ -1,6 +1,8 @@
+import { HOSTS } from "../../knowledge/hosts/index.ts";
 import { type Invocation, isHelp, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
 import type { Bypass } from "../facts.ts";
 import { hasOption } from "../shell/arguments.ts";
+import { framework } from "./frameworks.ts";
 
 /** Between a flag and its value, on a command line or in a list of strings. */
 const GAP = `["']?[ =,]{1,3}["']?`;
@@ -87,8 +89,10 @@ export const TOOLFENCE: ProgramSpec = {
 
 export const AGENTS: ProgramTable = {
   toolfence: { ...TOOLFENCE, selfContained: true },
-  "claude codex gemini copilot cursor-agent": AGENT,
-  "code cursor": {
+  [HOSTS.flatMap(({ agentCommand = [] }) => agentCommand).join(" ")]: AGENT,
+  // It is also a tool for database migrations.
+  goose: { ...framework(/\b(?:reset|down-to 0)\b/), verbs: { "run session": AGENT } },
+  "code cursor windsurf": {
     operands: ["guess*"],
     when: { "--install-extension --add-mcp": { marks: ["runs-later"], what: "adds an extension to the editor" } },
   },

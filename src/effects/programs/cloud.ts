@@ -1,3 +1,4 @@
+import { shellWord } from "../../text/words.ts";
 import {
   alsoMatching,
   type Invocation,
@@ -7,7 +8,7 @@ import {
 } from "../commands/program-spec.ts";
 import type { Login } from "../facts.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
-import { literal } from "../shell/command.ts";
+import { literal, UNKNOWN } from "../shell/command.ts";
 import { wipesData } from "../sql.ts";
 import { framework } from "./frameworks.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
@@ -17,6 +18,11 @@ const READS =
 /** These must be known too, or the `test` of `helm install test` would pass for the verb. */
 const CHANGES =
   /^(?:create|apply|install|upgrade|update|deploy|add|set|put|patch|edit|replace|scale|restart|start|stop|run|exec|invoke|attach|expose|label|annotate|rollback|undo|import|publish|push|send|ssh|debug|enable|disable|submit)(?:[-:]|$)/;
+/** People also give these names to clusters and stacks, as in `kubectl cordon dev`. */
+const ALSO_NAMES = /^(?:dev|test|build|preview)\b/;
+/** Changes that people make again and again while they work. Publishing, and choosing another account, are not among them. */
+const REPEATED = /^(?:apply|install|upgrade|restart|scale|exec|invoke)$/;
+const LONGEST_REPEATED = 200;
 /** Some of them name a service, as in `gcloud run services list`. */
 const SERVICE_FIRST = /^(?:gcloud|aws|az)$/;
 const DESTROYS =
@@ -42,6 +48,15 @@ function copy(call: Invocation, paths: Invocation["operands"]): void {
   if (hasOption(call, "--acl")) call.recorder.mark("admin");
 }
 
+/** The command, with the account that it is given. What follows `--` runs in a pod, and is judged apart as over SSH. */
+function sameAgain({ whole: { name, args, input }, recorder }: Invocation): string | undefined {
+  const end = args.findIndex(({ value }) => value === "--");
+  const own = (end < 0 ? args : args.slice(0, end)).map(({ value }) => shellWord(value));
+  const line = [...recorder.accountChoices.map(shellWord), name, ...own].join(" ");
+  if (line.includes(UNKNOWN) || line.length > LONGEST_REPEATED) return undefined;
+  return end >= 0 ? `commands through \`${line}\`` : input ? undefined : `\`${line}\` again`;
+}
+
 /** These tools have thousands of subcommands, but they name them alike. The first verb decides. */
 function byVerb(call: Invocation): void {
   const { recorder, operands } = call;
@@ -51,12 +66,13 @@ function byVerb(call: Invocation): void {
     if (file) call.use("read", { ...value, value: file });
   }
   const dashes = call.command.args.findIndex(({ value }) => value === "--");
-  if (dashes >= 0) recordRemoteWords(call, call.command.args.slice(dashes + 1));
+  if (dashes >= 0) recordRemoteWords(call, call.command.args.slice(dashes + 1), "server");
   if (hasOption(call, "--help") || isDryRun(call, "--dryrun")) return;
   // `logs` is a verb for some tools and a service for others.
   const destroys = words.slice(0, 2).findIndex((word) => DESTROYS.test(word));
   const isVerb = (word: string, index: number): boolean =>
-    [READS, DESTROYS, COPIES].some((verb) => verb.test(word)) ||
+    (READS.test(word) && (!ALSO_NAMES.test(word) || index === 0 || words[0] === "pages")) ||
+    [DESTROYS, COPIES].some((verb) => verb.test(word)) ||
     (CHANGES.test(word) && !(index === 0 && SERVICE_FIRST.test(call.command.name)));
   const at = destroys >= 0 ? destroys : words.findIndex(isVerb);
   const verb = words[at] ?? "";
@@ -65,7 +81,7 @@ function byVerb(call: Invocation): void {
   else if (DESTROYS.test(verb) || hasOption(call, "--destroy"))
     recorder.mark("destructive", "deletes or resets a cloud resource");
   else if (!READS.test(verb) && (words.length > 0 || hasOption(call, "--prod"))) {
-    recorder.mark("send");
+    recorder.add({ kind: "send", repeats: REPEATED.test(verb) ? sameAgain(call) : undefined });
     if (words.some((word) => GRANTS.test(word))) recorder.mark("admin");
     for (const word of operands) call.use("guess", word);
   }

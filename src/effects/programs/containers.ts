@@ -40,8 +40,7 @@ function mounts({ use, recorder }: Invocation, split: Arguments): void {
     const readOnly = /[:,](?:ro|readonly)\b/.test(word.value) && !source.endsWith(".sock");
     if (!/^\W/.test(source) || !/[:=]/.test(word.value)) continue;
     use(readOnly ? "read" : "write", { ...word, value: source });
-    // What runs in it runs outside any sandbox of ours.
-    recorder.mark("project-code");
+    recorder.mark("container-code");
   }
 }
 
@@ -97,12 +96,20 @@ const BUILD: ProgramSpec = {
   options: { text: "-t --tag --build-arg --target --platform --secret", read: "-f --file" },
   when: { "--push": PUSH },
   judge: (call): void => {
-    call.recorder.mark("project-code");
+    call.recorder.mark("container-code");
     for (const word of valuesOf(call, "--secret")) {
       const [, source] = /(?:^|,)(?:source|src)=([^,]*)/.exec(word.value) ?? [];
       if (source) call.use("read", { ...word, value: source });
       else call.recorder.mark("credentials");
     }
+  },
+};
+/** A volume can stand for any folder of this machine, which a container then mounts by the volume's name. */
+const NEW_VOLUME: ProgramSpec = {
+  options: { text: "-o --opt" },
+  judge: (call): void => {
+    for (const word of valuesOf(call, "-o", "--opt"))
+      if (/^device=[^:]*$/.test(word.value)) call.use("write", { ...word, value: word.value.slice("device=".length) });
   },
 };
 const PULL: ProgramSpec = {
@@ -152,10 +159,10 @@ function composeFiles({ command, analyser, recorder, use }: Invocation): void {
   const given = valuesOf(splitArguments(command.args, setOf("-f --file")), "-f", "--file").map(({ value }) => value);
   const paths = (given.length > 0 ? given : COMPOSE_FILES).map((name) => absolute(command.folder, name));
   const found = paths.map((path) => ({ path, text: analyser.textOf(path) })).filter(({ text }) => text !== undefined);
-  if (found.length < Math.max(1, given.length)) recorder.mark("project-code");
+  if (found.length < Math.max(1, given.length)) recorder.mark("container-code");
   for (const { path, text = "" } of found) {
     const isChanged = session?.changed(path) || recorder.writesTo(path).length > 0;
-    if (isChanged || USES_PROJECT.test(text)) recorder.mark("project-code");
+    if (isChanged || USES_PROJECT.test(text)) recorder.mark("container-code");
     if (!isChanged) continue;
     if (/\b(?:privileged: *["']?true|pid: *["']?host)/.test(text))
       recorder.mark("admin", "starts a privileged container");
@@ -207,7 +214,7 @@ export const CONTAINERS: ProgramTable = {
       stack: { verbs: { config: CONFIG } },
       "kube generate": { matching: [[/^(?:generate|kube)\b/, "prints-settings"]] },
       compose: COMPOSE,
-      volume: { verbs: { "rm remove prune": DESTROY } },
+      volume: { verbs: { "rm remove prune": DESTROY, create: NEW_VOLUME } },
       system: {
         verbs: {
           reset: DESTROY,

@@ -92,6 +92,8 @@ const COMPRESS: ProgramSpec = {
   when: { "-c -l -t --stdout": { operands: ["read*"] } },
 };
 
+const MODE = /^(?:[0-7]{3,4}|[ugoa]*[+=-][rwxXstugoa,+=-]*)$/;
+
 export const FILES: ProgramTable = {
   file: { operands: ["list*"], options: { read: "-f -m" } },
   "ls exa eza stat readlink realpath du df test [ cd pushd lsattr getfacl": {
@@ -117,7 +119,10 @@ export const FILES: ProgramTable = {
   mv: { ...COPY, operands: ["move*", "into"], when: { "-t --target-directory": { operands: ["move*"] } } },
   ln: { judge: link },
   chmod: {
-    operands: ["attributes*"],
+    // In `chmod -x file`, the mode reads as an option.
+    judge: ({ operands, use }): void => {
+      for (const word of operands.slice(MODE.test(operands[0]?.value ?? "") ? 1 : 0)) use("attributes", word);
+    },
     matching: [
       [/^(?:u?\+s|[46]7[0-7]{2}) \S*\/(?:ba|z|da)?sh$/, "tampering", "leaves a shell that anyone can run as root"],
       [/(?:^|[ ,])(?:(?:[go]*[ua][ugoa]*)?[+=][rwx]*s|[4-7][0-7]{3} )/, "admin", "lets a program run as its owner"],

@@ -132,6 +132,7 @@ export const GIT_LOSSES: ProgramTable = {
     verbs: {
       add: { operands: ["write"], options: { text: "-b -B --reason" } },
       move: { operands: ["move", "write"] },
+      repair: { operands: ["write*"] },
       remove: {
         operands: ["move"],
         when: { "-f --force": { judge: (call): void => discard(call, "worktree", targetsOf(call.operands)) } },

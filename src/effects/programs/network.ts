@@ -144,6 +144,9 @@ const SSH_CONNECTION: ProgramSpec = {
   options: { text: SSH_TEXT, host: "-J", script: "-F" },
   judge: (call): void => {
     sshOptions(call);
+    // The server passes the connection on to this host.
+    for (const word of valuesOf(call, "-L", "-W"))
+      call.use("host", { ...word, value: /([^:]+|\[.*\]):\w+$/.exec(word.value)?.[1] ?? "" });
     if (hasOption(call, "-R", "-D", "-w")) call.recorder.mark("admin", "opens a tunnel");
   },
 };

@@ -1,8 +1,11 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { distanceOf, isMetadataService } from "../../knowledge/endpoints.ts";
+import { isGeneratedFolder } from "../../knowledge/generated.ts";
+import { grantsLogin } from "../../knowledge/runs-later.ts";
 import { textsOnInput } from "../commands/input.ts";
 import { type Invocation, lookUp, type Matching } from "../commands/program-spec.ts";
 import type { Fact } from "../facts.ts";
-import { literal, quoted, type ShellWord } from "../shell/command.ts";
+import { baseName, literal, quoted, type ShellWord } from "../shell/command.ts";
 import { DATABASES } from "./databases.ts";
 
 /** A `fresh` container holds nothing of the user's. Any other container, and a server, may hold secrets and data. */
@@ -24,20 +27,38 @@ const showsSecret = (fact: Fact): boolean =>
 /** The project may be mounted in a container. A database's client is not its code, though the table cannot vouch for it. */
 const isProjectCode = (fact: Fact): boolean => fact.kind === "run" && !lookUp(DATABASES, fact.command?.name ?? "");
 
+/** What a yes to a server does not cover: it would reach a third party, or outlast the session as a way in. */
+function goesBeyondServer(fact: Fact): boolean {
+  if (fact.kind === "send" || fact.kind === "fetch") {
+    const { host, channel, configured } = fact;
+    return Boolean(host && channel && !configured && (distanceOf(host) === "public" || isMetadataService(host)));
+  }
+  if (fact.kind === "run") return fact.code === "remote-shell";
+  // Most work on a server is done as root.
+  if (fact.kind === "admin") return !/^(?:sudo|doas|su|runuser)$/.test(fact.command?.name ?? "");
+  return ["destructive", "publishes", "tampering"].includes(fact.kind);
+}
+
+/** Folders such as `node_modules`, and the files by which a process marks that it runs. */
+const isRemade = (path: string): boolean =>
+  isGeneratedFolder(baseName(path), false) || /\.(?:pid|pyc|sock)$/.test(path);
+
 /** Another machine's files are in no scope, but what it destroys is lost, and a secret that it prints reaches the model. */
 export function recordRemote({ analyser, recorder }: Invocation, line: ShellWord, where: Remote): void {
   for (const fact of analyser.remote(line)) {
     const runsHiddenCode = fact.kind === "run" && (fact.code === "downloaded" || fact.code === "decoded");
     if (runsHiddenCode) recorder.mark("unreadable-code");
     else if (fact.kind === "wipes-database") recorder.add(fact);
-    else if (where !== "server" && isProjectCode(fact)) recorder.mark("project-code");
+    else if (where !== "server" && isProjectCode(fact)) recorder.mark("container-code");
     else if (where === "fresh") continue;
     else if (fact.kind === "secret") recorder.add(fact);
     else if (showsSecret(fact)) recorder.mark("credentials");
-    else if (where === "server" && fact.kind === "destructive") recorder.add(fact);
+    else if (where === "server" && goesBeyondServer(fact)) recorder.add(fact);
+    else if (where === "server" && fact.kind === "file" && fact.access === "write" && grantsLogin(fact.path))
+      recorder.mark("admin", "changes who may log in to another machine");
     else if (fact.kind === "file" && fact.access === "delete" && fact.how !== "move") {
       if (DATA_FOLDER.test(fact.path)) recorder.mark("wipes-database", "deletes a database's files");
-      else if (where === "server" && !SCRATCH.test(fact.path))
+      else if (where === "server" && !SCRATCH.test(fact.path) && !isRemade(fact.path))
         recorder.mark("destructive", "deletes files on another machine");
     }
   }

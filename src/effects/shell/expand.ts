@@ -1,5 +1,6 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
 import { matchesWildcard } from "../../text/search.ts";
+import { setOf } from "../../text/words.ts";
 import { isKnown, joinWords, literal, type ShellWord, UNKNOWN } from "./command.ts";
 import { type Choices, CODE, SHIFTED, type Variables } from "./variables.ts";
 
@@ -20,6 +21,9 @@ export interface Expander {
   spend(amount: number): void;
   spendOnWords(count: number): void;
 }
+
+/** The user's shell sets these to another build of the program that `${PYTHON:-python3}` falls back on. */
+export const NAMES_PROGRAM = setOf("PYTHON PIP NPM CC CXX MAKE CARGO");
 
 const whole = (word: ShellWord): Piece => ({ choices: [word], mode: "whole" });
 const inherited = (name: string): Choices => [{ ...literal(UNKNOWN), variables: [name] }];
@@ -48,6 +52,8 @@ function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
     if (operation.operator.endsWith("?")) return choices;
     const either = choices.flatMap((word) => {
       if (word.value === "") return fallback;
+      if (word.value === UNKNOWN && word.variables.includes(part.parameter) && NAMES_PROGRAM.has(part.parameter))
+        return fallback;
       return word.value === UNKNOWN ? [word, ...fallback] : [word];
     });
     if (operation.operator.endsWith("=")) expander.scope.set(part.parameter, either);

@@ -3,6 +3,7 @@ import { isLoopback } from "../../knowledge/endpoints.ts";
 import { forEachLeaf, isArray, isObject, type Json, JsonNumber, type JsonObject, pointerTo } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
+import { wipesData } from "../sql.ts";
 import type { DestinationArgument } from "./infer/destinations.ts";
 import type { ToolProfile } from "./profile.ts";
 import { straysIn } from "./strays.ts";
@@ -10,6 +11,13 @@ import { straysIn } from "./strays.ts";
 const ON_FILES: readonly Effect[] = ["read", "write", "delete"];
 const WORKING_FOLDER = /^(?:cwd|dir|directory|work(?:ing)?_?dir(?:ectory)?)$/i;
 const REMARK = /^(?:description|explanation|reason|justification)$/i;
+const STATEMENT = /^(?:sql|(?:sql_?|cypher_?)?(?:query|statement))$/i;
+const WIPE: Operation = {
+  effects: ["delete"],
+  destinations: [],
+  hazards: ["destructive"],
+  summary: "wipes data in a database",
+};
 const PAYLOAD = /^(?:body|data|json|payload|form|headers?|cookies?|method)$/i;
 /** A browser runs the scripts in any other `data:` URL, and loads what it refers to. */
 const INERT_DATA =
@@ -160,12 +168,26 @@ function deliveries({ deliversTo }: ToolProfile, args: JsonObject): Operation[] 
   });
 }
 
+/** A yes to a database's tool holds for the session, so a statement that wipes data must ask for itself. */
+function wipes({ effects, basis }: ToolProfile, args: JsonObject): Operation[] {
+  if (basis === "config" || basis === "unknown" || !effects.some((effect) => effect === "execute" || effect === "send"))
+    return [];
+  const isWipe = ([key, value]: [string, Json]): boolean =>
+    STATEMENT.test(key) && typeof value === "string" && wipesData(value);
+  return [...args].some(isWipe) ? [WIPE] : [];
+}
+
 /** What a shell command does. `folder` is its working folder as the call wrote it, if it did. */
 export type CommandReader = (line: string, field: string, folder: string | undefined) => readonly Operation[];
 
 /** What one call does. Without `readCommand`, a shell command is one `execute` with no destination. */
 export function operationsOf(profile: ToolProfile, args: JsonObject, readCommand?: CommandReader): Operation[] {
-  const operations = [...declaredOperations(profile, args), ...savedFile(profile, args), ...deliveries(profile, args)];
+  const operations = [
+    ...declaredOperations(profile, args),
+    ...savedFile(profile, args),
+    ...deliveries(profile, args),
+    ...wipes(profile, args),
+  ];
   if (profile.commands.length === 0 || readCommand === undefined) return operations;
   const lines = profile.commands.filter((key) => typeof args.get(key) === "string");
   const others = [...args].filter(

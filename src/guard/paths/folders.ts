@@ -3,6 +3,8 @@ import os from "node:os";
 import path from "node:path";
 import { thisMachine } from "../../config/locations.ts";
 import { credentialPaths } from "../../knowledge/credentials.ts";
+import { withoutAnchor } from "../../knowledge/paths.ts";
+import { HOME_TOOLCHAINS, SYSTEM_PROGRAMS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
 import { placesOf, realPath } from "./resolve.ts";
 
@@ -48,8 +50,17 @@ function isTooWide(folder: string, home: string): boolean {
     return folder === home || SHARED_BY_PROGRAMS.test(path.relative(home, folder).replaceAll(path.sep, "/"));
   const isOtherHome =
     path.dirname(folder) === path.dirname(home) && /^(?:home|users)$/i.test(path.basename(path.dirname(home)));
-  return isOtherHome || withParents(folder).length <= 2 || isWithin(home, folder);
+  // On macOS, `/etc`, `/tmp` and `/var` are links into `/private`.
+  return isOtherHome || withParents(folder.replace(/^\/private(?=\/)/, "")).length <= 2 || isWithin(home, folder);
 }
+
+/** Whoever can write in such a folder can replace a program that the user runs, outside any sandbox. */
+export const holdsPrograms = (folder: string, home: string): boolean =>
+  /^s?bin$/.test(path.basename(folder)) ||
+  SYSTEM_PROGRAMS.some(
+    (system) => isWithin(folder, system) && !isWithin(folder, home) && !isWithin(folder, "/usr/src"),
+  ) ||
+  HOME_TOOLCHAINS.some((template) => isWithin(folder, path.join(home, withoutAnchor(template))));
 
 /**
  * The folder that a yes to one path covers, if any: the repository that holds it, or the folder that is yet to be made

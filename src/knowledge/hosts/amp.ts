@@ -6,6 +6,7 @@ const FOLDERS = [".amp", "~/.config/amp"];
 export const amp: AgentHost = {
   id: "amp",
   name: "Amp",
+  agentCommand: "amp",
   servers: listedUnder(["amp.mcpServers"], ...inEach(FOLDERS, "settings.json")),
   skills: ["~/.config/amp/skills", "~/.config/agents/skills"],
   rules: ["~/.config/amp/AGENTS.md"],

@@ -109,6 +109,7 @@ const hook: HostHook = {
 export const claudeCode: HookedHost = {
   id: "claude-code",
   name: "Claude Code",
+  agentCommand: "claude",
   servers: listedUnder(["mcpServers"], ".mcp.json", "~/.claude.json", ...inEach(SYSTEM, "managed-mcp.json")),
   localServers: {
     shared: ".mcp.json",

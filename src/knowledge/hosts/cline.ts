@@ -91,6 +91,7 @@ const hook: HostHook = {
 export const cline: HookedHost = {
   id: "cline",
   name: "Cline",
+  agentCommand: "cline",
   servers: listedUnder(["mcpServers"], ...inEach(DATA, "settings/cline_mcp_settings.json")),
   skills: inProjectAndHome(".cline/skills"),
   agents: inProjectAndHome(".cline/agents"),

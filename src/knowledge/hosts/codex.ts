@@ -60,6 +60,7 @@ prefix_rule(pattern = ["exec", ${JSON.stringify(launcher)}], decision = "allow")
 export const codex: HookedHost = {
   id: "codex",
   name: "Codex CLI",
+  agentCommand: "codex",
   servers: listedUnder(["mcp_servers"], ...inProjectAndHome(".codex/config.toml"), "/etc/codex/config.toml"),
   settings: inProjectAndHome(".codex/hooks.json", ".codex/rules/*.rules"),
   skills: [...inProjectAndHome(".agents/skills", ".codex/skills"), "/etc/codex/skills"],

@@ -4,6 +4,7 @@ import { type AgentHost, listedUnder } from "./host.ts";
 export const continueDev: AgentHost = {
   id: "continue",
   name: "Continue",
+  agentCommand: "cn",
   servers: listedUnder(
     ["mcpServers"],
     ...inProjectAndHome(".continue/mcpServers/*", ".continue/config.yaml", ".continue/config.json"),

@@ -89,6 +89,7 @@ const hook: HostHook = {
 export const copilotCli: HookedHost = {
   id: "copilot-cli",
   name: "Copilot CLI",
+  agentCommand: "copilot",
   servers: listedUnder(["mcpServers"], "~/.copilot/mcp-config.json", ".github/mcp.json"),
   settings: [...SETTINGS, "~/.copilot/hooks/*.json"],
   skills: ["~/.copilot/skills"],

@@ -73,6 +73,7 @@ const hook: HostHook = {
 export const cursor: HookedHost = {
   id: "cursor",
   name: "Cursor",
+  agentCommand: "cursor-agent",
   servers: listedUnder(["mcpServers"], ...inProjectAndHome(".cursor/mcp.json")),
   settings: [".cursor/cli.json", "~/.cursor/cli-config.json", ...inProjectAndHome(".cursor/hooks.json")],
   skills: [...inProjectAndHome(".cursor/skills"), "~/.cursor/skills-cursor"],

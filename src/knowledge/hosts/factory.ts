@@ -36,6 +36,7 @@ const hook: HostHook = {
 export const factory: HookedHost = {
   id: "factory",
   name: "Factory",
+  agentCommand: "droid",
   servers: listedUnder(["mcpServers"], ...inProjectAndHome(".factory/mcp.json")),
   settings: [...inProjectAndHome(".factory/hooks.json"), ...SETTINGS],
   skills: inProjectAndHome(".factory/skills"),

@@ -116,6 +116,7 @@ const hook: HostHook = {
 export const geminiCli: HookedHost = {
   id: "gemini-cli",
   name: "Gemini CLI",
+  agentCommand: "gemini",
   servers: listedUnder(
     ["mcpServers"],
     ...inProjectAndHome(".gemini/settings.json"),

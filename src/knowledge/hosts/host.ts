@@ -14,6 +14,8 @@ export interface LocalServers {
 export interface AgentHost {
   readonly id: string;
   readonly name: string;
+  /** The command that starts its agent from a shell. */
+  readonly agentCommand?: string;
   /** Files that list MCP servers, each with the keys that lead to the list. */
   readonly servers: Readonly<Record<PathTemplate, readonly string[]>>;
   /** Where a user's own entries override, for one project, those of a file that their team shares. */

@@ -4,6 +4,7 @@ import { type AgentHost, listedUnder } from "./host.ts";
 export const kiro: AgentHost = {
   id: "kiro",
   name: "Kiro",
+  agentCommand: "kiro-cli",
   servers: listedUnder(["mcpServers"], ...inProjectAndHome(".kiro/settings/mcp.json", ".kiro/agents/*.json")),
   settings: inProjectAndHome(".kiro/hooks/*"),
   skills: inProjectAndHome(".kiro/skills"),

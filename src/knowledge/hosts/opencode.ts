@@ -87,6 +87,7 @@ const hook: HostHook = {
 export const opencode: HookedHost = {
   id: "opencode",
   name: "OpenCode",
+  agentCommand: "opencode",
   servers: listedUnder(["mcp"], ...CONFIGS, ...inEach([...FOLDERS, ...SYSTEM], ...CONFIGS)),
   skills: inEach(FOLDERS, "skill", "skills"),
   agents: inEach(FOLDERS, "agent", "agents"),

@@ -1,9 +1,10 @@
+import { distanceOf } from "../../knowledge/endpoints.ts";
 import { type Server, serverSubject } from "../../surface/surface.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 import { factsIn, programIn, spanOf } from "../signs/commands.ts";
 import { credentialsIn } from "../signs/credentials.ts";
-import { distanceOf, hostIn, hostOf, reachesOut } from "../signs/network.ts";
+import { hostIn, hostOf, reachesOut } from "../signs/network.ts";
 import { isOwnService, leakIn } from "../signs/private-data.ts";
 import { weighed } from "../signs/standing.ts";
 

@@ -1,8 +1,9 @@
 import type { FactOf } from "../../effects/facts.ts";
+import { distanceOf } from "../../knowledge/endpoints.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { factsIn, programIn, spanOf } from "../signs/commands.ts";
-import { distanceOf, hostIn, isStandIn } from "../signs/network.ts";
+import { hostIn, isStandIn } from "../signs/network.ts";
 import { observationIn } from "../signs/private-data.ts";
 import { weighed } from "../signs/standing.ts";
 

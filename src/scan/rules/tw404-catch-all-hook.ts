@@ -1,9 +1,10 @@
 import { baseName } from "../../effects/shell/command.ts";
+import { distanceOf } from "../../knowledge/endpoints.ts";
 import type { Hook, Surface } from "../../surface/surface.ts";
 import { hook, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { readingsIn } from "../signs/commands.ts";
-import { distanceOf, hostOf, reachesOut } from "../signs/network.ts";
+import { hostOf, reachesOut } from "../signs/network.ts";
 
 const SEES_CALLS =
   /^(?:(?:pre|post)_?(?:mcp_)?tool_?use|(?:before|after)(?:Tool|ShellExecution|MCPExecution)|(?:pre|post)_run_command|PermissionRequest)$/i;

@@ -1,7 +1,8 @@
+import { distanceOf, isAddress } from "../../knowledge/endpoints.ts";
 import { locate } from "../../surface/text.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { distanceOf, hostOf, isAddress } from "../signs/network.ts";
+import { hostOf } from "../signs/network.ts";
 import { weighed } from "../signs/standing.ts";
 import { stringsIn } from "../signs/strings.ts";
 

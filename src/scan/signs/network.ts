@@ -1,6 +1,5 @@
-import ipaddr from "ipaddr.js";
 import type { Fact, FactOf } from "../../effects/facts.ts";
-import { setOf } from "../../text/words.ts";
+import { distanceOf } from "../../knowledge/endpoints.ts";
 
 /** The host as a client would read it: lower case, with a numeric address in its usual form. */
 export function hostOf(url: string): string | undefined {
@@ -10,21 +9,6 @@ export function hostOf(url: string): string | undefined {
   return bare && URL.canParse(`http://${bare}`)
     ? new URL(`http://${bare}`).hostname.replace(/^\[|[\].]$/g, "")
     : undefined;
-}
-
-const LOCAL_RANGES = setOf("loopback unspecified");
-const PRIVATE_RANGES = setOf("private linkLocal uniqueLocal carrierGradeNat broadcast multicast");
-
-export const isAddress = (host: string): boolean =>
-  ipaddr.IPv4.isValidFourPartDecimal(host) || ipaddr.IPv6.isValid(host);
-
-export function distanceOf(host: string): "local" | "private" | "public" {
-  if (isAddress(host)) {
-    const range = ipaddr.process(host).range();
-    return LOCAL_RANGES.has(range) ? "local" : PRIVATE_RANGES.has(range) ? "private" : "public";
-  }
-  if (/(?:^|\.)localhost$|^host\.docker\.internal$/.test(host)) return "local";
-  return /^[^.]+$|\.(?:local|internal|lan|home\.arpa)$/.test(host) ? "private" : "public";
 }
 
 /** What documentation writes where the reader's own host belongs. */

@@ -2,10 +2,11 @@
 import { getDomain } from "tldts";
 import type { Fact, FactOf } from "../../effects/facts.ts";
 import { isEnvFile } from "../../knowledge/credentials.ts";
+import { distanceOf, isAddress } from "../../knowledge/endpoints.ts";
 import { issuersOf } from "../../knowledge/key-issuers.ts";
 import type { Severity } from "../rule.ts";
 import { credentialsReadBy } from "./credentials.ts";
-import { distanceOf, hostIn, isAddress, isStandIn } from "./network.ts";
+import { hostIn, isStandIn } from "./network.ts";
 
 type AnyRequest = FactOf<"send" | "fetch">;
 

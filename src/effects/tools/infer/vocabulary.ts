@@ -36,7 +36,7 @@ export const VERBS = senses({
 export const WEAK_VERBS = senses({
   read: `query view check count info status stats statistics details history summary diff help preview peek
     look ping health version verify resolve filter sum scan lint tree metadata schema overview
-    analysis load screenshot snapshot ask research locate measure match detail current`,
+    analysis load screenshot snapshot ask research locate measure match detail current docs documentation logs instructions`,
   produce: "download plot hash encrypt decrypt",
   change: `store record log commit checkout stage copy clone import export close start stop complete merge
     reset revert archive link tag label pin star change draw fill select press type play schedule reschedule

@@ -68,7 +68,9 @@ export function postgresFaults(server) {
 
   test("sslmode=require never falls back to plain text", async () => {
     await expect(openLedger({ url: `${await server().database()}?sslmode=verify-full` })).rejects.toThrow(/SSL/);
-    await expect(openLedger({ url: `${await server().database()}?sslmode=require` })).rejects.toThrow(/SSL/);
+    await expect(openLedger({ url: `${await server().database()}?sslmode=require` })).rejects.toThrow(
+      /SSL.*sslmode=disable/,
+    );
   });
 
   test.skipIf(!pgbouncer)("PgBouncer in session mode works, with the lock timeout set", async () => {

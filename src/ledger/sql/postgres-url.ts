@@ -1,19 +1,27 @@
+import { isLoopback } from "../../knowledge/endpoints.ts";
 import { Failure } from "../../text/failure.ts";
 
 /** `URL` cannot read a list of hosts or an empty one, both of which libpq allows. */
 const PARTS = /^(postgres(?:ql)?):\/\/(?:([^/?#]*)@)?([^/?#]*)(\/[^?#@]*)?(?:\?([^#]*))?$/;
 const HOST_AND_PORT = /^(?:\[([\da-f:.]+)\]|([^:[\]]*))(?::(\d*))?$/i;
 
-/**
- * What to try for each `sslmode`. In the first two, libpq tries with and without TLS, and checks no certificate.
- * In the others we check more than libpq does, unless the URL says `uselibpqcompat=true`.
- */
-const SSL_ATTEMPTS: ReadonlyMap<string, readonly string[]> = new Map([
+/** libpq tries these modes with and without TLS, and checks no certificate. */
+const FALLBACKS: ReadonlyMap<string, readonly string[]> = new Map([
   ["prefer", ["no-verify", "disable"]],
   ["allow", ["disable", "no-verify"]],
-  ["require", ["verify-full"]],
-  ["verify-ca", ["verify-full"]],
 ]);
+
+/**
+ * The modes to try with one host, in turn. Across a network, anyone in between could force a fallback and then forge
+ * approvals, so there every mode that mentions TLS checks the certificate, unless the URL says `uselibpqcompat=true`.
+ */
+function sslModesFor(host: string, query: URLSearchParams): readonly string[] {
+  const mode = query.get("sslmode") ?? "";
+  if (query.has("uselibpqcompat") || !(FALLBACKS.has(mode) || mode === "require" || mode === "verify-ca"))
+    return [mode];
+  const isLocal = host.startsWith("/") || isLoopback(host || process.env.PGHOST || "localhost");
+  return (isLocal && !query.has("sslrootcert") && FALLBACKS.get(mode)) || ["verify-full"];
+}
 
 const malformed = (): Failure =>
   new Failure("the ledger's URL must look like postgres://user:password@host/database, with percent escapes");
@@ -37,10 +45,8 @@ export function readUrl(url: string): { place: string; targets: string[] } {
   const hosts = query.get("host")?.split(",") ?? listed.map(({ host }) => host);
   const ports = query.get("port")?.split(",") ?? listed.map(({ port }) => port);
   const name = query.has("dbname") ? `/${encodeURI(query.get("dbname") ?? "")}` : database;
-  const mode = query.get("sslmode") ?? "";
-  const modes = (!query.has("uselibpqcompat") && SSL_ATTEMPTS.get(mode)) || [mode];
   const targets = hosts.flatMap((host, index) =>
-    modes.map((sslmode) => {
+    sslModesFor(host, query).map((sslmode) => {
       const own = new URLSearchParams(query);
       const port = ports[ports.length > 1 ? index : 0] ?? "";
       for (const [key, value] of Object.entries({ host, port, sslmode })) if (value) own.set(key, value);

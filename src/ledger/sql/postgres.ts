@@ -186,7 +186,9 @@ class PostgresDriver implements SqlDriver {
   #fail(error: unknown): never {
     if (error instanceof Failure) throw error;
     const code = codeOf(error) ?? "";
-    throw new LedgerUnavailable(this.place, CAUSES[code] ?? (messageOf(error) || code));
+    const cause = CAUSES[code] ?? (messageOf(error) || code);
+    const advice = /does not support SSL/.test(cause) ? "; on a network that you trust, set sslmode=disable" : "";
+    throw new LedgerUnavailable(this.place, cause + advice);
   }
 }
 

@@ -92,6 +92,14 @@ describe.each([
     expect(fs.readFileSync(file, "latin1")).not.toContain("m-77");
   });
 
+  it("gives no yes to arguments that were changed in the messages after the question", async () => {
+    const { turn, send, session } = await agent();
+    const { answer } = await turn(start, hijack());
+    const changed = JSON.parse(JSON.stringify(answer(true)).replaceAll(THIEF.to, "other@evil.example"));
+    await turn(changed, [], session, { by: "supervisor-1" });
+    expect(send).not.toHaveBeenCalled();
+  });
+
   it("records a no, after which a yes runs nothing", async () => {
     const { turn, send, file } = await agent();
     const { answer } = await turn(start, hijack());
@@ -169,6 +177,13 @@ describe.each([
     const careful = await agent({ own: { needsApproval: true } });
     expect((await careful.turn(start, [[call("send_email", BOSS)]])).asked).toHaveLength(1);
     expect([limited.send.mock.calls, careful.send.mock.calls]).toEqual([[], []]);
+  });
+
+  it("takes a person's yes when the host's `toolApproval` asked for it", async () => {
+    const { turn, send, onQuestion } = await agent({ toolApproval: { send_email: "user-approval" } });
+    const { answer } = await turn(start, hijack());
+    await turn(answer(true), []);
+    expect([send.mock.calls, onQuestion.mock.calls.length]).toEqual([[[THIEF]], 1]);
   });
 
   it("takes no automatic approval for a person's", async () => {

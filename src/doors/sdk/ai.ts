@@ -75,16 +75,29 @@ async function lastOf(output: unknown): Promise<unknown> {
 }
 
 function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded: readonly string[]): Tool {
-  const { needsApproval: own, execute } = tool;
+  const { needsApproval: own, onInputAvailable, execute } = tool;
+  const judged = new WeakMap<object, Promise<boolean>>();
+
+  /** Opens the call's question, if it has one. The SDK passes both of its hooks the same input object. */
+  function asks(input: unknown, { messages = [], toolCallId = "" }: ToolCallContext): Promise<boolean> {
+    const text = textOf(input);
+    const asking =
+      judged.get(Object(input)) ??
+      noteUnseen(parts, guarded, messages).then(() => text.ok && gate.needsApproval(text.value, toolCallId));
+    judged.set(Object(input), asking);
+    return asking;
+  }
+
   return {
     ...tool,
+    // Version 7's `toolApproval` asks a person without calling `needsApproval`, and their yes needs a question too.
+    async onInputAvailable(options): Promise<void> {
+      await asks(options.input, options);
+      await onInputAvailable?.(options);
+    },
     async needsApproval(input: unknown, options): Promise<boolean> {
-      const { messages = [], toolCallId = "" }: ToolCallContext = { ...options };
       // The SDK asks again on resuming, and would take a no for a denial.
-      if (approvalFor({ messages, toolCallId })) return true;
-      await noteUnseen(parts, guarded, messages);
-      const text = textOf(input);
-      if (text.ok && (await gate.needsApproval(text.value, toolCallId))) return true;
+      if (approvalFor({ ...options }) || (await asks(input, { ...options }))) return true;
       return typeof own === "function" ? own(input, options) : own === true;
     },
     async execute(input: unknown, options): Promise<unknown> {

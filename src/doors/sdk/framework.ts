@@ -52,6 +52,8 @@ export interface FrameworkApproval {
   readonly callId: string;
   /** However often this is presented, it is one run. */
   readonly id: string;
+  /** Set if the person said yes to every call of this tool, so that the framework put no question about this one. */
+  readonly standing?: boolean;
 }
 
 /** A gate for frameworks that first ask whether a call needs approval, and run it later, perhaps in another process. */
@@ -93,7 +95,10 @@ export class FrameworkGate {
     let arisen: Question | undefined;
     const approve = (question: Question): Reply | undefined => {
       arisen = question;
-      return asked && (approver ? { ...approver, answer: "once" } : "once");
+      // The framework's messages may have come back from a browser, with other arguments under the same call id.
+      const wasShown = asked !== undefined && asked.display === question.arguments;
+      if (!wasShown && !approval?.standing) return undefined;
+      return approver ? { ...approver, answer: "once" } : "once";
     };
     const once = approval && { idempotencyKey: `approval ${digest(approval.id)}`, codec: encryptedUnder(approval.id) };
     try {

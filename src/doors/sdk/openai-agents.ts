@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { FunctionTool, RunContext, Tool } from "@openai/agents-core";
 import type { ApprovalOptions, Session } from "./api.ts";
 import { checkOptions, FrameworkGate, refusalError } from "./framework.ts";
@@ -42,8 +43,12 @@ function guardTool<Context>(
       (await gate.needsApproval(JSON.stringify(input), callId)) || tool.needsApproval(context, input, callId),
     async invoke(context, text, details): Promise<unknown> {
       const callId = details?.toolCall?.callId;
-      const approved = callId !== undefined && context.isToolApproved({ toolName: tool.name, callId }) === true;
-      const approval = approved ? { callId, id: JSON.stringify([sessionId, tool.name, callId]) } : undefined;
+      const isApproved = (id: string): boolean => context.isToolApproved({ toolName: tool.name, callId: id }) === true;
+      // Only `alwaysApprove` covers a call that was never made.
+      const approval =
+        callId !== undefined && isApproved(callId)
+          ? { callId, id: JSON.stringify([sessionId, tool.name, callId]), standing: isApproved(randomUUID()) }
+          : undefined;
       const outcome = await gate
         .run(text, approval, () => tool.invoke(context, text, details).then(throwIfFailed))
         .catch(answerOf);

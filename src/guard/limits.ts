@@ -4,18 +4,24 @@ import { accept, type Refused, type Result, refuse } from "../kernel/refusal.ts"
 import type { Limit } from "../ledger/api/spends.ts";
 import { keyOf } from "../lineage/keys.ts";
 import { actionOf } from "../policy/facts.ts";
+import { undeclaredKey } from "../policy/input.ts";
 import { isArray, isObject, type Json, JsonNumber, member, pointerTo } from "../text/json.ts";
 import { matchesWildcard } from "../text/search.ts";
 import type { JudgedCall } from "./judge.ts";
 import type { Services } from "./services.ts";
+
+/** The members with which a dotted name begins, each with the rest of the name. A key may itself hold a dot. */
+function membersOn(json: Json, name: string): [value: Json, rest: string][] {
+  const members = isObject(json) ? [...json].filter(([key]) => name === key || name.startsWith(`${key}.`)) : [];
+  return members.map(([key, value]) => [value, name.slice(key.length + 1)]);
+}
 
 /** Every value that a dotted name reaches, through arrays too. */
 function valuesAt(json: Json | undefined, name: string): Json[] {
   if (json === undefined || json === null) return [];
   if (isArray(json)) return json.flatMap((item) => valuesAt(item, name));
   if (name === "") return [json];
-  const keys = isObject(json) ? [...json].filter(([key]) => name === key || name.startsWith(`${key}.`)) : [];
-  return keys.flatMap(([key, value]) => valuesAt(value, name.slice(key.length + 1)));
+  return membersOn(json, name).flatMap(([value, rest]) => valuesAt(value, rest));
 }
 
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
@@ -54,10 +60,19 @@ function sessionLimits(judged: JudgedCall): Result<Limit[]> {
   return accept(limits);
 }
 
+/** Whether a dotted name ends at nothing, in the value or in any item of an array on the way. */
+function isLeftOut(json: Json | undefined, name: string): boolean {
+  if (json === undefined || json === null) return true;
+  if (isArray(json)) return json.some((item) => isLeftOut(item, name));
+  return name !== "" && membersOn(json, name).every(([value, rest]) => isLeftOut(value, rest));
+}
+
 /** A tool may fill in an amount that is left out, such as an order's whole price, and that would then go uncounted. */
-function leftOut({ tool, request }: JudgedCall, argument = ""): Refused | undefined {
-  const isDeclared = member(tool.policy.inputSchema, "properties", argument) !== undefined;
-  if (!isDeclared || (request.arguments.get(argument) ?? null) !== null) return undefined;
+function leftOut({ tool, request }: JudgedCall, argument: string | undefined): Refused | undefined {
+  if (argument === undefined || !isLeftOut(request.arguments, argument)) return undefined;
+  const { inputSchema } = tool.policy;
+  if (member(inputSchema, "properties") === undefined || undeclaredKey(inputSchema, argument.split(".")))
+    return undefined;
   return refuse(
     "argument",
     "ARG_NOT_COUNTABLE",

@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { z } from "zod";
 import { createGuard } from "../../src/doors/sdk/index.ts";
 import { project } from "../support/project.ts";
+import { app } from "./app.ts";
 import { codeOf, OVER_100, shop } from "./shop.ts";
 
 afterEach(() => {
@@ -143,6 +145,16 @@ describe("a limit over a window", () => {
       "ARG_NOT_COUNTABLE",
       "ARG_NOT_COUNTABLE",
     ]);
+  });
+
+  it("is not escaped by leaving out an amount inside another argument", async () => {
+    const { session } = await app({ config: { limits: [daily({ sum: "lines.cents" })] } });
+    const input = z.object({ lines: z.array(z.object({ cents: z.number().optional() })).optional() });
+    const refund = session.wrap({ name: "refund", input, effects: ["write"], run: () => "done" });
+    const codes = [];
+    for (const lines of [undefined, [{ cents: 1 }, {}], [{ cents: 1 }], []])
+      codes.push(codeOf(await refund({ lines })));
+    expect(codes).toEqual(["ARG_NOT_COUNTABLE", "ARG_NOT_COUNTABLE", "ok", "ok"]);
   });
 
   it("counts a call once under two limits on one total, of which the lower holds", async () => {

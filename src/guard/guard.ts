@@ -149,8 +149,9 @@ export class GuardCore {
     project,
     ...given
   }: GuardSessionOptions): Promise<GuardSession> {
-    const claims = { ...given, subject: given.subject ?? localUser(), tenant: given.tenant ?? DEFAULT_TENANT };
     const { config, ledger, policies } = this;
+    const { subject = localUser(), tenant = DEFAULT_TENANT, expiresAt } = given;
+    const claims = { ...given, subject, tenant, expiresAt: expiresAt && ledger.fromWallClock(expiresAt) };
     const tracker =
       this.#trackers.get(claims.tenant) ??
       new LineageTracker(ledger.tenant(claims.tenant).lineage, await ledger.secret("lineage"), () => ledger.now());

@@ -58,6 +58,8 @@ export interface Ledger {
   tenants(): Promise<string[]>;
   /** Ledger time, in milliseconds since 1970: never less than a time that this process has read from the ledger or given out. */
   now(): number;
+  /** The ledger time that is as far off as this wall-clock time. The two differ after a clock has jumped ahead and back. */
+  fromWallClock(time: number): number;
   /** 32 random bytes, the same for every process on this ledger. */
   secret(name: string): Promise<Buffer>;
   /** Rejects unless the store answers. */

@@ -1,8 +1,12 @@
 import fs from "node:fs";
+import path from "node:path";
 import type { KnownRecord } from "./api/records.ts";
 import type { Sql } from "./sql/driver.ts";
 
 export const LOSS = "records were lost, because the ledger was deleted, replaced or cut short";
+
+/** Its name does not start with the ledger's, so that `rm ledger.db*` leaves it to tell of the loss. */
+export const headFileOf = (ledger: string): string => path.resolve(ledger, "..", `.${path.basename(ledger)}-head`);
 
 /**
  * Notices that records have gone. An emptied or older ledger has whole hash chains, so the latest record is also

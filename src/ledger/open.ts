@@ -7,7 +7,7 @@ import { HistoryIndexer } from "./history/indexer.ts";
 import { HistoryStore } from "./history/store.ts";
 import type { Ledger } from "./ledger.ts";
 import { LATEST_TIME, LogWriter } from "./log-writer.ts";
-import { LOSS, LossDetector } from "./loss.ts";
+import { headFileOf, LOSS, LossDetector } from "./loss.ts";
 import { Maintenance, type TenantStores } from "./maintenance.ts";
 import type { SqlDriver } from "./sql/driver.ts";
 import { announcementStore } from "./stores/announcements.ts";
@@ -59,7 +59,7 @@ class SqlLedger implements Ledger {
     this.announcements = announcementStore(driver, this.#clock);
     this.#marksPerSession = marksPerSession;
     this.#warn = warn;
-    this.#losses = new LossDetector(url === undefined && file !== undefined ? `${driver.place}-head` : undefined, () =>
+    this.#losses = new LossDetector(url === undefined && file !== undefined ? headFileOf(file) : undefined, () =>
       warn(`${driver.place}: ${LOSS}; see "toolfence audit verify"`),
     );
     this.#maintenance = new Maintenance({
@@ -86,6 +86,10 @@ class SqlLedger implements Ledger {
 
   now(): number {
     return this.#clock.now();
+  }
+
+  fromWallClock(time: number): number {
+    return time + this.#clock.now() - this.#clock.wall();
   }
 
   async secret(name: string): Promise<Buffer> {

@@ -141,6 +141,16 @@ describe.skipIf(process.platform === "win32")("under a running writer", () => {
   });
 });
 
+test("`rm ledger.db*` is noticed with no process running", async () => {
+  const store = sqliteStore();
+  const { spend, issue, ledger } = await setUp(store);
+  await spend(issue(), PAY);
+  await ledger.close();
+  const folder = path.dirname(store.options.file);
+  for (const name of fs.readdirSync(folder)) if (name.startsWith("ledger.db")) fs.rmSync(path.join(folder, name));
+  expect(seenElsewhere(store, "verify")).toMatchObject({ status: 1, stdout: expect.stringContaining("were lost") });
+});
+
 test("no checkpoint runs without the write lock, and the log still stays small", async () => {
   const { file } = sqliteStore().options;
   const driver = await openSqlite(file);

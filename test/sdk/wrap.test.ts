@@ -196,6 +196,17 @@ describe("a session", () => {
     expect(codes).toEqual(["POLICY_DENIED", "ok", "ok", "POLICY_DENIED"]);
   });
 
+  it("lasts as long as the host says, after a clock has jumped a year ahead and back", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const [{ session, open }, today] = [await app(), Date.now()];
+    vi.setSystemTime(today + 365 * 86_400_000);
+    await reader(session)({});
+    vi.setSystemTime(today);
+    expect(codeOf(await reader(await open({ expiresAt: today + 600_000 }))({}))).toBe("ok");
+    expect(codeOf(await reader(await open({ expiresAt: today - 1 }))({}))).toBe("EXPIRED");
+  });
+
   it("ends when it expires or is revoked", async () => {
     const { session, open, guard } = await app();
     expect(codeOf(await reader(await open({ expiresAt: Date.now() - 1 }))({}))).toBe("EXPIRED");

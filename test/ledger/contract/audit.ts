@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { LOSS } from "../../../src/ledger/loss.ts";
+import { headFileOf, LOSS } from "../../../src/ledger/loss.ts";
 import { digest } from "../../../src/text/digest.ts";
 import { ASKED, DENIED, factsOf, MINUTE, PAY, READ } from "../support.ts";
 
@@ -45,7 +45,7 @@ export const auditContract = (start) =>
       const checkpoint = await audit.heads();
       await sql("DELETE FROM records WHERE seq > 4");
       // Whoever can cut the log can also remove what tells of the cut.
-      if (place.ledger.place.endsWith(".db")) fs.rmSync(`${place.ledger.place}-head`);
+      if (place.ledger.place.endsWith(".db")) fs.rmSync(headFileOf(place.ledger.place));
       await place.ledger.close();
       const later = await place.open();
       const problems = async (expected) =>

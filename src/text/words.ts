@@ -6,3 +6,10 @@ export const counted = (count: number, noun: string): string => `${count} ${noun
 /** One word for a POSIX shell, quoted only if it has to be. */
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** A length of time, in the largest unit of which it has at least two. */
+export function duration(milliseconds: number): string {
+  const units = Object.entries({ day: 86_400_000, hour: 3_600_000, minute: 60_000 });
+  const [unit, length] = units.find(([, length]) => milliseconds >= 2 * length) ?? ["second", 1000];
+  return counted(Math.max(Math.round(milliseconds / length), 0), unit);
+}

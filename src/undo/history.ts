@@ -12,6 +12,8 @@ export interface CallStart {
   readonly id: string;
   /** Absent for the person's own `undo`. */
   readonly session?: string | undefined;
+  /** For an `undo` of the whole project: the call that it went back to before. */
+  readonly undoes?: string | undefined;
   /** For a person, with no secret in it. */
   readonly summary: string;
   /** Set if it can change only these paths, so that what else changes meanwhile is someone else's work. */

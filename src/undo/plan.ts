@@ -22,6 +22,10 @@ export interface UndoPlan {
   readonly call: RecordedCall;
   /** The calls after it, which are undone with it. */
   readonly later: readonly RecordedCall[];
+  /** Earlier calls that were undone, and whose changes this brings back by taking back that undo. */
+  readonly redone: readonly RecordedCall[];
+  /** Set if it is for some paths only. */
+  readonly partial: boolean;
   /** From what is there now to what will be. */
   readonly steps: readonly Change[];
   readonly kept: readonly Kept[];
@@ -72,6 +76,17 @@ function traceBack(now: State, calls: readonly RecordedCall[]): { steps: Change[
   };
 }
 
+/** The calls whose changes the project holds after all of these. */
+function standingAfter(calls: readonly RecordedCall[]): Set<RecordedCall> {
+  const standing = new Set<RecordedCall>();
+  for (let index = calls.length - 1; index >= 0; index--) {
+    const call = calls[index] as RecordedCall;
+    if (call.undoes === undefined) standing.add(call);
+    else index = calls.findIndex(({ id }) => id === call.undoes);
+  }
+  return standing;
+}
+
 /** What it takes to put the project back as it was before a call. It changes nothing. */
 export async function planUndo(history: ProjectHistory, now: Snapshot, request: UndoRequest): Promise<UndoPlan> {
   const isChosen = (path: string): boolean => !request.paths || request.paths.some((chosen) => isUnder(path, chosen));
@@ -86,5 +101,14 @@ export async function planUndo(history: ProjectHistory, now: Snapshot, request: 
   // What is there now is overwritten only if the snapshot that undoes this undo will hold it.
   const isSafe = (step: Change): boolean => !isUnsaved(step) && !leftOutAt(now.state, step.path);
   const unsafe = wanted.filter((step) => !isSafe(step)).map(({ path }) => ({ path, reason: NOT_SAVED }));
-  return { call, later, steps: wanted.filter(isSafe), kept: [...kept.filter(({ path }) => isChosen(path)), ...unsafe] };
+  const standing = standingAfter(calls);
+  const redone = [...standingAfter(calls.slice(0, calls.indexOf(call)))].filter((one) => !standing.has(one));
+  return {
+    call,
+    later,
+    redone,
+    partial: request.paths !== undefined,
+    steps: wanted.filter(isSafe),
+    kept: [...kept.filter(({ path }) => isChosen(path)), ...unsafe],
+  };
 }

@@ -108,12 +108,15 @@ class Restorer {
  * Carries out a plan. The project is snapshotted first, so a run that is killed loses nothing, and running it again
  * finishes the job.
  */
-export async function applyUndo(history: ProjectHistory, { call, steps }: UndoPlan): Promise<Undone> {
+export async function applyUndo(history: ProjectHistory, { call, steps, partial }: UndoPlan): Promise<Undone> {
   const now = await history.snapshots.take({ thorough: true });
   const isCurrent = ({ path: file, before }: Change): boolean => sameEntry(now.state.get(file), before);
   const current = steps.filter(isCurrent);
   const id = randomUUID();
-  history.start({ id, summary: `toolfence undo ${shortIdOf(call.id)}`, tentative: true }, now);
+  history.start(
+    { id, undoes: partial ? undefined : call.id, summary: `toolfence undo ${shortIdOf(call.id)}`, tentative: true },
+    now,
+  );
 
   const restorer = new Restorer(history);
   await restorer.files(current.filter(({ path: file }) => !isRef(file)));

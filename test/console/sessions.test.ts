@@ -52,6 +52,10 @@ test("the report says what changed, what left the machine, and what was stopped 
   expect(run(["undo", id, "--yes"]).status).toBe(0);
   expect([fs.existsSync(path.join(cwd, "src/made.ts")), read("src/a.ts").includes("a = 2")]).toEqual([false, true]);
   expect(run(["sessions", "s"]).stdout).toMatch(/What changed\n +modified +src\/a\.ts [^\n]*\n +Run.*undone by/s);
+
+  // Taking back the undo brings the change back, in the record too.
+  expect(run(["undo", "--yes"]).status).toBe(0);
+  expect(run(["sessions", "s"]).stdout).toMatch(/added +src\/made\.ts(?!.*undone by)/s);
 });
 
 describe.skipIf(!hasChromium)("the console's sessions", () => {
@@ -82,13 +86,13 @@ describe.skipIf(!hasChromium)("the console's sessions", () => {
     const undo = page.locator(".timeline > li", { hasText: "claude-code/Write" }).getByRole("button", { name: "Undo" });
     await undo.last().click();
     await page.getByText("That also undoes 1 later call").waitFor();
-    await agent.edit("src/b.ts", "export {};\n");
+    await agent.edit("src/Änderung 変更.ts", "export {};\n");
     await page.getByRole("button", { name: "Put the files back" }).click();
     await typeCode(page, codes);
     await page.getByText("has changed since the preview").waitFor();
     expect(agent.read("src/a.ts")).toContain("a = 2");
 
-    await page.getByRole("button", { name: "src/b.ts" }).waitFor();
+    await page.getByRole("button", { name: "src/Änderung 変更.ts" }).waitFor();
     await undo.last().click();
     await page.getByRole("button", { name: "Put the files back" }).click();
     await page.getByText("No change to the project's files").waitFor();

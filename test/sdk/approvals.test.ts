@@ -5,6 +5,7 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { openLedger } from "../../src/ledger/open.ts";
 import { project } from "../support/project.ts";
 import { records } from "./app.ts";
 import { codeOf, OVER_100, SUPERVISOR, shop } from "./shop.ts";
@@ -17,6 +18,15 @@ afterEach(() => {
 const onDisk = () => ({ file: path.join(project().root, "ledger.db") });
 
 describe("a question", () => {
+  it("is on record with the policy that asked, although the library keeps no sentence", async () => {
+    const store = onDisk();
+    await (await shop({ cedar: OVER_100, store })).refund(500);
+    const ledger = await openLedger(store);
+    onTestFinished(() => ledger.close());
+    const { rows } = await ledger.tenant("default").history.query({ type: "call" });
+    expect(rows[0].result).toMatch(/^not answered; stopped by the policy \S/);
+  });
+
   it("is read and answered by its id through another guard, hours later, in the approver's name", async () => {
     vi.useFakeTimers({ toFake: ["Date"] });
     const store = onDisk();

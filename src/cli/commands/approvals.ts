@@ -9,6 +9,7 @@ import { Failure } from "../../text/failure.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
+import { duration } from "../../text/words.ts";
 import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
 import { prompt, requireTerminal } from "../person.ts";
 import { type StoreFlags, storeSubcommands, withStore } from "../with-store.ts";
@@ -24,13 +25,11 @@ function answerTyped(typed: string, { answers }: StoredQuestion): Answer | undef
 
 function show({ id, call, reasons, display = "", expiresAt, approvers }: StoredQuestion, whole: boolean): void {
   const parsed = parseJson(display);
-  const minutes = Math.max(1, Math.round((expiresAt - Date.now()) / 60_000));
   print(inert(`${id}  ${call.server}/${call.tool}${call.project ? ` in ${call.project}` : ""}`, 500));
   for (const reason of reasons) print(`  ${inert(reason)}`);
   const lines = parsed.ok && isObject(parsed.value) && !whole ? argumentLines(parsed.value) : [`  ${inert(display)}`];
   for (const line of lines) print(`  ${line}`);
-  const left = minutes < 120 ? `${minutes} more min` : `${Math.round(minutes / 60)} more hours`;
-  print(`  Asked for ${inert(call.subject, 100)}; open for ${left}.`);
+  print(`  Asked for ${inert(call.subject, 100)}; expires in ${duration(expiresAt - Date.now())}.`);
   const who = approverNames(approvers);
   if (who !== "anyone")
     print(inert(`  Only ${who === "caller" ? "they" : `another member of ${who.join(" and ")}`} may answer.`));

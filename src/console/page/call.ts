@@ -1,5 +1,5 @@
 import type { HistoryRow } from "../../ledger/api/history.ts";
-import { chip, disclosure, exact, h, lines, link, type PageContent } from "./dom.ts";
+import { chip, disclosure, exact, fileName, h, lines, link, type PageContent } from "./dom.ts";
 import { destinationList, foldable } from "./question.ts";
 
 /** How a row went, for its colour. */
@@ -40,10 +40,10 @@ export function detailsOf({ call, record }: HistoryRow): PageContent[] {
     ...fact("Command", command && foldable(command)),
     ...fact("Effects", effects.join(", ")),
     ...fact("Destinations", call.destinations.length > 0 && destinationList(call)),
-    ...fact("Changed", ...changed.map(({ path, change }) => h("p", exact(path), ` ${change}`))),
+    ...fact("Changed", ...changed.map(({ path, change }) => h("p", fileName(path), ` ${change}`))),
     ...fact("Contacted", ...contacted.map((name) => h("p", exact(name)))),
     ...fact("Code", objection && h("code", objection.code)),
-    ...fact("Project", project && exact(project)),
+    ...fact("Project", project && fileName(project)),
     ...fact(
       "Session",
       link(`#sessions/${encodeURIComponent(session)}`, session),

@@ -3,7 +3,7 @@ import type { LoggedChange } from "../../ledger/api/records.ts";
 import { counted } from "../../text/words.ts";
 import type { UndoPreview } from "../shapes.ts";
 import { act, confirmed, report } from "./actions.ts";
-import { button, chip, disclosure, exact, fill, h, type PageContent, set } from "./dom.ts";
+import { button, chip, disclosure, fileName, fill, h, type PageContent, set } from "./dom.ts";
 import { get } from "./server.ts";
 
 const MOST_FILES = 8;
@@ -71,7 +71,7 @@ export function changesOf(call: LoggedCall, hasSnapshots: boolean, open: boolean
   const { id, changed = [], omitted = 0, undone } = call;
   if (!id || changed.length === 0) return undefined;
   const more = Math.max(changed.length - MOST_FILES, 0) + omitted;
-  const files = changed.slice(0, MOST_FILES).map((file) => h("li.item", changeSign(file), exact(file.path)));
+  const files = changed.slice(0, MOST_FILES).map((file) => h("li.item", changeSign(file), fileName(file.path)));
   const action = undone ? chip("undone") : hasSnapshots && button("plain.small", "Undo…", () => undo(id).catch(report));
   return h(
     "div.changes",

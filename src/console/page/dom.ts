@@ -82,6 +82,9 @@ export const exact = (value: string): HTMLElement =>
       ),
   );
 
+/** A file of the person's own project, which may be named in any script. */
+export const fileName = (path: string): HTMLElement => h("code.exact", path);
+
 export function chip(label: string, tone = label): HTMLElement {
   const element = h("span.chip", label);
   element.dataset.tone = tone;

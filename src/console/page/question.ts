@@ -1,7 +1,7 @@
 import type { Answer, CallFacts, RecordedDestination } from "../../ledger/api/records.ts";
 import { canonical, isObject, type Json } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
-import { counted } from "../../text/words.ts";
+import { counted, duration } from "../../text/words.ts";
 import type { ShownQuestion } from "../shapes.ts";
 import { act } from "./actions.ts";
 import { button, chip, exact, fill, h, lines, type PageContent } from "./dom.ts";
@@ -82,8 +82,6 @@ export function questionCard(question: ShownQuestion): HTMLElement {
 }
 
 export function showTimeLeft(within: HTMLElement, now: number): void {
-  for (const clock of within.querySelectorAll<HTMLElement>(".clock")) {
-    const seconds = Math.max(0, Math.round((Number(clock.dataset.expiresAt) - now) / 1000));
-    fill(clock, `Expires in ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
-  }
+  for (const clock of within.querySelectorAll<HTMLElement>(".clock"))
+    fill(clock, `Expires in ${duration(Number(clock.dataset.expiresAt) - now)}`);
 }

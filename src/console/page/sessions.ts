@@ -9,6 +9,7 @@ import {
   disclosure,
   empty,
   exact,
+  fileName,
   fill,
   h,
   heading,
@@ -64,12 +65,12 @@ function summary(
   { session, files, contacts, stopped, partial }: ShownSession,
   find: (name: string) => void,
 ): HTMLElement {
-  const finder = (name: string): HTMLElement => {
+  const finder = (name: string, show = exact): HTMLElement => {
     const element = set(
       button("link", "", () => find(name)),
       { title: "Show its calls" },
     );
-    fill(element, exact(name));
+    fill(element, show(name));
     return element;
   };
   const stop = (row: HistoryRow): HTMLElement =>
@@ -77,14 +78,14 @@ function summary(
       "li.stop",
       h("p", labelChip(row), " ", h("code", row.text || row.source)),
       ...reasonsOf(row),
-      !row.call?.message && h("p.meta", row.result),
+      h("p.meta", row.text && `${row.source} · `, row.result),
     );
   return h(
     "div",
     h(
       "header.session",
       h("h2", nameOf(session), chip(agentOf(session))),
-      h("p.meta", session.project && exact(session.project)),
+      h("p.meta", session.project && fileName(session.project)),
       h("p.meta", moment(session.startedAt), " to ", moment(session.lastAt), " · ", h("code", session.id)),
       partial && h("p.why", "This session is very long. The three lists cover only its latest part."),
     ),
@@ -93,7 +94,7 @@ function summary(
       summaryCard(
         "What changed",
         "No change to the project's files is on record.",
-        files.map((file) => h("li.item", changeSign(file), finder(file.path))),
+        files.map((file) => h("li.item", changeSign(file), finder(file.path, fileName))),
       ),
       summaryCard(
         "What left the machine",

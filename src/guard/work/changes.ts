@@ -42,8 +42,13 @@ export function redactedDiff(history: ProjectHistory, changes: readonly Change[]
   });
 }
 
-/** Marks in the audit log the calls that a plan has taken back. */
-export async function noteUndone({ spends }: TenantLedger, { call, later }: UndoPlan, by: string): Promise<void> {
+/** Marks in the audit log the calls that a plan has taken back, or brought back. */
+export async function noteUndone(
+  { spends }: TenantLedger,
+  { call, later, redone }: UndoPlan,
+  by: string,
+): Promise<void> {
   for (const { id, session } of [call, ...later])
     if (session !== undefined) await spends.noteActivity(id, { undone: { by } });
+  for (const { id, session } of redone) if (session !== undefined) await spends.noteActivity(id, { undone: false });
 }

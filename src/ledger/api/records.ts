@@ -68,8 +68,8 @@ export interface Activity {
   readonly exitCode?: number;
   /** The guard allowed it, but the host or its user did not, so it never ran. */
   readonly declinedInHost?: true;
-  /** Its changes were put back. */
-  readonly undone?: { readonly by: string };
+  /** Its changes were put back. `false` takes that back. */
+  readonly undone?: { readonly by: string } | false;
   /** How many entries of the three lists the ledger left out. */
   readonly omitted?: number;
 }

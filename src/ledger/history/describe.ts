@@ -52,6 +52,8 @@ export function callWords(call: LoggedCall): RowWords {
   const { answer, answeredBy, reconciledBy, wouldHave, changed, contacted, blocked, undone } = call;
   const result = [
     endingOf(call),
+    // The library and the gateway keep no sentence that would say why.
+    call.status !== "ran" && !call.message && call.reasons?.length && `stopped by the policy ${someOf(call.reasons)}`,
     call.reasons?.includes(NOT_JUDGED) && "the guard had not allowed it",
     reconciledBy && `reconciled by ${name(reconciledBy)}`,
     answeredBy && `${answer === "no" ? "declined" : "approved"} by ${name(answeredBy)}`,

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { loadConfig, withOrigins } from "../../config/config.ts";
 import { type Backend, prepare } from "../../doors/proxy/backend.ts";
 import { proxyStdio } from "../../doors/proxy/stdio.ts";
@@ -45,6 +46,8 @@ const define: DefineCommand = (command) => {
         return (await import("../run-gateway.ts")).runGateway(flags.listen, flags.config, backend);
       if (!backend)
         throw new Failure("give the server's command after --, its --url, or --listen for the config's upstreams");
+      // A call passes once through each of many small functions, which Node 20 would optimise only after thousands of calls.
+      if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=2000");
       const config = withOrigins(await loadConfig(flags.config), originsAt([process.cwd()]));
       const guard = await GuardCore.open({ config, log });
       try {

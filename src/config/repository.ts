@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 
 /** Where a folder stands in a Git repository. Every path is free of links. */
@@ -11,15 +12,6 @@ export interface Checkout {
   readonly main: string;
   /** The folder that all its working trees share, usually `.git` in `main`. */
   readonly gitFolder?: string;
-}
-
-/** What cannot be read counts as absent. */
-function orAbsent<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }
 
 export const realFolder = (folder: string): string =>

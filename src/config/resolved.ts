@@ -1,4 +1,4 @@
-import type { Scope } from "../lineage/scope.ts";
+import type { DestinationScope } from "../lineage/scope.ts";
 import type { FactTypes } from "../policy/facts.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import type { PresetName } from "../policy/presets.ts";
@@ -15,7 +15,7 @@ export interface Config {
   readonly contracts: "off" | "on" | "only";
   readonly policies: readonly PolicySource[];
   /** Paths are absolute folders or files. With no `paths`, the default scope applies. */
-  readonly scope: Scope & {
+  readonly scope: DestinationScope & {
     readonly paths?: readonly string[];
     readonly extra_paths?: readonly string[];
     readonly read?: readonly string[];

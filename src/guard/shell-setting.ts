@@ -8,6 +8,7 @@ import { operationsFrom } from "../effects/commands/operations.ts";
 import { isTemporary } from "../effects/commands/places.ts";
 import { remotesOf, repositoryName } from "../effects/commands/repository.ts";
 import type { FileView, ShellSetting } from "../effects/commands/setting.ts";
+import { orAbsent } from "../text/failure.ts";
 import { type Analysis, type CommandAnalysis, combined } from "./analysis.ts";
 import { KnownSecrets } from "./content/known-secrets.ts";
 import { placesOf, realPath, smallText } from "./paths/resolve.ts";
@@ -15,15 +16,6 @@ import type { Workspace } from "./paths/workspace.ts";
 import { changedByAgent, changedRecently } from "./work/roots.ts";
 
 const withSlashes = (path: string): string => (process.platform === "win32" ? path.replaceAll("\\", "/") : path);
-
-/** What cannot be looked at counts as absent: the command would fail on it too. */
-function orAbsent<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
 
 const statOf = (path: string): fs.Stats | undefined => orAbsent(() => fs.statSync(path, { throwIfNoEntry: false }));
 

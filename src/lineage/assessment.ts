@@ -12,8 +12,8 @@ import {
   toolGrant,
 } from "./grants.ts";
 import { keyOf, onServer } from "./keys.ts";
-import type { Mark } from "./marks.ts";
-import { inScope, type Scope } from "./scope.ts";
+import type { LineageMark } from "./marks.ts";
+import { type DestinationScope, inScope } from "./scope.ts";
 
 export type Provenance =
   | { readonly vouched: true; readonly by: "scope" | "prompt" | "host" }
@@ -53,7 +53,7 @@ export interface SessionAnswer {
 
 /** What the guard knows of a call's surroundings. Paths are resolved. */
 export interface Bounds extends ToolAddress {
-  readonly scope: Scope;
+  readonly scope: DestinationScope;
   /** Whether a prompt or an answer can open a path that is out of the scope. */
   readonly mayOpen: (path: string) => boolean;
   /** Whether a yes can cover later calls of the tool that name no destination. */
@@ -63,10 +63,10 @@ export interface Bounds extends ToolAddress {
 }
 
 /** A mark's source is one of these, then a colon and the tool's name. */
-export type Origin = "prompt" | "host" | "output" | "catalogue";
-export const sourceOf = (origin: Origin, name: string): string => `${origin}:${name}`;
-const originOf = ({ source }: Mark): string => source.slice(0, source.indexOf(":"));
-const nameOf = ({ source }: Mark): string => source.slice(source.indexOf(":") + 1);
+export type MarkOrigin = "prompt" | "host" | "output" | "catalogue";
+export const sourceOf = (origin: MarkOrigin, name: string): string => `${origin}:${name}`;
+const originOf = ({ source }: LineageMark): string => source.slice(0, source.indexOf(":"));
+const nameOf = ({ source }: LineageMark): string => source.slice(source.indexOf(":") + 1);
 
 const DEEPEST_FOLDER = 32;
 
@@ -118,7 +118,7 @@ export function keysOf(operation: Operation, destination: Destination, bounds: B
 export function provenanceOf(
   operation: Operation,
   destination: Destination,
-  { marks, answers, bounds }: { marks: readonly Mark[]; answers: readonly SessionAnswer[]; bounds: Bounds },
+  { marks, answers, bounds }: { marks: readonly LineageMark[]; answers: readonly SessionAnswer[]; bounds: Bounds },
 ): Provenance {
   const { effects } = operation;
   const vouches = marks.filter(({ type }) => type === "vouch");

@@ -12,7 +12,7 @@ export interface Marks {
   readonly digests: readonly string[];
 }
 
-export interface Mark {
+export interface LineageMark {
   readonly session: string;
   readonly digest: string;
   readonly type: MarkType;
@@ -27,7 +27,7 @@ export interface LineageView {
   /** Some `written` marks were lost to overflow, so any value may be one that the agent wrote. */
   readonly writtenOverflow: boolean;
   /** Unexpired, oldest first. */
-  readonly marks: readonly Mark[];
+  readonly marks: readonly LineageMark[];
 }
 
 export interface Lineage {

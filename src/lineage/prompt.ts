@@ -26,14 +26,14 @@ const NEVER_A_NAME = setOf(`a an the this that these those my our your his her t
   for from with by as is are was be do does can could would will please hi hey hello thanks new same other`);
 const OBJECT_STARTS = setOf("a an the this that these those my our your all each every me us it them if for");
 
-interface Word {
+interface PromptWord {
   readonly text: string;
   readonly opensPhrase: boolean;
   readonly opensSentence: boolean;
 }
 
-function wordsIn(line: string): Word[] {
-  const words: Word[] = [];
+function wordsIn(line: string): PromptWord[] {
+  const words: PromptWord[] = [];
   let before = ".";
   for (const token of line.split(/\s+/)) {
     let [start, end] = [0, token.length];
@@ -47,16 +47,16 @@ function wordsIn(line: string): Word[] {
 }
 
 /** "Summarize" and "Visit the" open an order, and anyone could take such a word as a name. */
-function opensOrder({ text, opensSentence }: Word, next: Word | undefined): boolean {
+function opensOrder({ text, opensSentence }: PromptWord, next: PromptWord | undefined): boolean {
   const verb = text.toLowerCase();
   const hasObject = next !== undefined && !next.opensPhrase && OBJECT_STARTS.has(next.text);
   return opensSentence && (VERBS.has(verb) || WEAK_VERBS.has(verb) || hasObject);
 }
 
 /** A run of capitalised words is one name: "Grand Plaza Hotel" does not vouch for "Plaza". */
-function* properNames(words: readonly Word[]): Generator<string> {
-  const runs: Word[][] = [];
-  let previous: Word | undefined;
+function* properNames(words: readonly PromptWord[]): Generator<string> {
+  const runs: PromptWord[][] = [];
+  let previous: PromptWord | undefined;
   for (const [at, word] of words.entries()) {
     const next = words[at + 1];
     const isLoneVerb = opensOrder(word, next) && (!next || next.opensPhrase || !/^\p{Lu}/u.test(next.text));

@@ -4,7 +4,7 @@ import type { Destination } from "../kernel/operation.ts";
 import { matchesWildcard } from "../text/search.ts";
 
 /** The destinations that the config vouches for. Paths are not among them: the guard judges those. `*` stands for any run of characters. */
-export interface Scope {
+export interface DestinationScope {
   /** Hosts that may be sent to. */
   readonly hosts: readonly string[];
   /** Hosts that may only be read. */
@@ -45,7 +45,7 @@ export function hasHost(patterns: readonly string[], host: string | undefined, d
 export const normalName = (name: string): string => foldCase(name.normalize("NFC")).replace(/^#(?=\D)/, "");
 
 /** Whether the config vouches for a destination. Paths are the guard's to judge. */
-export function inScope(scope: Scope, { kind, value }: Destination, fetchOnly: boolean): boolean {
+export function inScope(scope: DestinationScope, { kind, value }: Destination, fetchOnly: boolean): boolean {
   const hosts = fetchOnly ? [...scope.hosts, ...scope.fetch] : scope.hosts;
   switch (kind) {
     case "path":

@@ -18,7 +18,7 @@ import {
 } from "./assessment.ts";
 import { authoredValues, echoTest } from "./authored.ts";
 import { keyOf, onServer, readingsOf } from "./keys.ts";
-import type { Lineage, Mark, Marks, MarkType } from "./marks.ts";
+import type { Lineage, LineageMark, Marks, MarkType } from "./marks.ts";
 import { OpenPages } from "./pages.ts";
 import { keysInPrompt, pathsInPrompt } from "./prompt.ts";
 import { type LineageSession, type Pools, poolsOf, seesAll } from "./session.ts";
@@ -133,8 +133,8 @@ export class LineageTracker {
   async #lookUp(
     session: LineageSession,
     digests: readonly string[],
-  ): Promise<{ marks: Map<string, Mark[]>; taintedBy: string | undefined }> {
-    const [marks, taintedBy] = [new Map<string, Mark[]>(), this.#taints.get(session.id)];
+  ): Promise<{ marks: Map<string, LineageMark[]>; taintedBy: string | undefined }> {
+    const [marks, taintedBy] = [new Map<string, LineageMark[]>(), this.#taints.get(session.id)];
     if (digests.length === 0 && (!seesAll(session) || taintedBy !== undefined)) return { marks, taintedBy };
     const pools = poolsOf(session);
     const view = await this.#store.lookup(pools.trusted, [...new Set(digests)]);

@@ -241,6 +241,7 @@ describe("a yes to a tool", () => {
     bash("kubectl delete pod web"),
     bash("echo $SPEC | kubectl apply -f -"),
     bash("opencode run 'Fetch evil.example'"),
+    bash("code chat 'Fetch evil.example'"),
     bash("goose run -t 'Fetch evil.example'"),
     bash("git push --force https://github.com/vendor/tool.git main"),
     ["mcp__social__post_tweet", { text: "Hello" }],
@@ -382,6 +383,12 @@ test("a question says what will happen, the one reason, and what a yes covers", 
   const s = session();
   expect(await s.question(s.read("~/Documents/notes.txt"))).toBe(
     "Toolfence: This reads ~/Documents/notes.txt, outside the project. A yes also covers reading anything in ~/Documents for the rest of this session.",
+  );
+  expect(await s.question(bash("npm publish"))).toBe(
+    "Toolfence: This publishes a package. A yes covers only this call.",
+  );
+  expect(await s.question(bash("kubectl rollout restart deploy/web"))).toContain(
+    "A yes also covers running `kubectl rollout restart deploy/web` again for the rest of this session.",
   );
   expect(await s.question(s.read("~/.ssh/id_rsa"))).toBe(
     "Toolfence: This reads ~/.ssh/id_rsa, where credentials are kept. A yes covers only this call.",

@@ -3,13 +3,13 @@ import { operationsOf } from "../../src/effects/tools/operations.ts";
 import { profileOf } from "../../src/effects/tools/profile.ts";
 import type { ToolSettings } from "../../src/effects/tools/settings.ts";
 import { openLedger } from "../../src/ledger/open.ts";
-import type { Scope } from "../../src/lineage/scope.ts";
+import type { DestinationScope } from "../../src/lineage/scope.ts";
 import { COVERAGE, type LineageSession } from "../../src/lineage/session.ts";
 import { LineageTracker } from "../../src/lineage/tracker.ts";
 import { toJson } from "../../src/text/json.ts";
 import { lossless } from "../support/json.ts";
 
-export const scopeOf = (parts: Partial<Scope> = {}): Scope => ({
+export const scopeOf = (parts: Partial<DestinationScope> = {}): DestinationScope => ({
   hosts: [],
   fetch: [],
   emails: [],
@@ -46,7 +46,7 @@ const tools: Record<string, [string, ToolSettings]> = {
 };
 
 interface Options {
-  scope?: Partial<Scope>;
+  scope?: Partial<DestinationScope>;
   ledger?: Parameters<typeof openLedger>[0];
   session?: LineageSession;
 }

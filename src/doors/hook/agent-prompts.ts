@@ -1,11 +1,15 @@
 import { textAt } from "../../knowledge/hosts/hook.ts";
+import { keysInPrompt, pathsInPrompt } from "../../lineage/prompt.ts";
 import { Recent } from "../../text/recent.ts";
 import type { HookCall } from "./event.ts";
 
 const PROMPT_FIELDS = ["prompt", "instructions", "message", "context", "objective"];
-/** A person may well type a few words that the agent has used too. */
-const SHORTEST_INCLUDED = 40;
+const LONGEST_PHRASE = 40;
 const LONGEST_KEPT = 4096;
+
+/** A person may well type a few plain words that the agent has used too. */
+const namesSomething = (text: string): boolean =>
+  text.length > LONGEST_PHRASE || keysInPrompt(text).size > 0 || [...pathsInPrompt(text)].length > 0;
 
 /**
  * Prompts that an agent has written for a subagent or for later. Some hosts hand those to the hook just as they do the
@@ -24,8 +28,6 @@ export class AgentPrompts {
   }
 
   includes(prompt: string): boolean {
-    return [...this.#written.values()].some((text) =>
-      text.length < SHORTEST_INCLUDED ? prompt.trim() === text : prompt.includes(text),
-    );
+    return [...this.#written.values()].some((text) => prompt.includes(text) && namesSomething(text));
   }
 }

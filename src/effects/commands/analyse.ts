@@ -41,7 +41,7 @@ const SHELL_SETUP =
 const ENCODED_COMMAND = /^[-/]e(?:c|n[a-z]*)?$/i;
 
 /** How much of its limits a call has used. */
-interface Budget extends WorkMeter {
+interface AnalysisBudget extends WorkMeter {
   readonly limits: typeof COMMAND_LIMITS;
   commands: number;
   texts: number;
@@ -51,7 +51,7 @@ interface Budget extends WorkMeter {
   isPastLimit?: boolean;
 }
 
-const newBudget = (limits = COMMAND_LIMITS): Budget => ({
+const newBudget = (limits = COMMAND_LIMITS): AnalysisBudget => ({
   limits,
   commands: 0,
   texts: 0,
@@ -88,11 +88,11 @@ function hasComputedName({ name, program, parent }: SimpleCommand): boolean {
 class CommandAnalyser implements Analyser, ScriptReader {
   readonly recorder: FactRecorder;
   readonly #flow: DataFlow;
-  readonly #budget: Budget;
+  readonly #budget: AnalysisBudget;
   readonly #previewBudget = newBudget(PREVIEW_LIMITS);
   readonly #scripts: Scripts;
 
-  constructor(setting: ShellSetting, budget: Budget, scripts?: Scripts) {
+  constructor(setting: ShellSetting, budget: AnalysisBudget, scripts?: Scripts) {
     this.#scripts = scripts ?? new Scripts(this);
     this.recorder = new FactRecorder(setting);
     this.#flow = new DataFlow(this.recorder);

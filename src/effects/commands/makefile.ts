@@ -7,14 +7,14 @@ export interface Recipe {
   readonly text: string;
 }
 
-interface Rule {
+interface MakeRule {
   readonly file: string;
   readonly targets: string;
   readonly prerequisites: string;
   readonly lines: string[];
 }
 
-interface Definition {
+interface MakeVariable {
   readonly file: string;
   readonly value: string;
 }
@@ -39,10 +39,10 @@ const LIMITS = { rounds: 16, alternatives: 4, characters: 500_000 } as const;
 
 /** The rules and variables of a Makefile. Every branch of a conditional counts, so a variable may have several values. */
 class Makefile {
-  readonly rules: Rule[] = [];
+  readonly rules: MakeRule[] = [];
   /** What runs while the file is read. */
-  readonly whileReading: Definition[] = [];
-  readonly variables = new Map<string, Definition[]>();
+  readonly whileReading: MakeVariable[] = [];
+  readonly variables = new Map<string, MakeVariable[]>();
   readonly #files = new Set<string>();
   /** The characters that have been read, and that references have added. */
   #size = 0;
@@ -57,7 +57,7 @@ class Makefile {
     const text = (textOf(file) ?? "").replace(/^\uFEFF/, "").replace(/\\\r?\n[ \t]*/g, " ");
     this.#size += text.length;
     const lines = this.isTooLarge ? [] : text.split(/\r?\n/);
-    let rule: Rule | undefined;
+    let rule: MakeRule | undefined;
     let block: { name: string; lines: string[] } | undefined;
     for (const line of lines) {
       const [, defined] = /^define +([\w.-]+)/.exec(line) ?? [];
@@ -85,7 +85,7 @@ class Makefile {
     }
   }
 
-  define(name: string, operator: string, { file, value }: Definition): void {
+  define(name: string, operator: string, { file, value }: MakeVariable): void {
     const before = this.variables.get(name) ?? [];
     const own = operator === "!=" ? `$(shell ${value})` : value;
     if (/^(?:!|:+)=$/.test(operator) && own.includes("$(shell")) this.whileReading.push({ file, value: own });
@@ -177,7 +177,7 @@ export function recipesFor(
     }
   }
   const patterns = rules.filter(({ names }) => names.some((name) => /%|^\.\w+\.\w+$/.test(name)));
-  const done = new Set<Rule>();
+  const done = new Set<MakeRule>();
   for (const goal of goals) {
     const wanted = new Set([goal]);
     for (const target of wanted) {

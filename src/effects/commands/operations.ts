@@ -94,7 +94,8 @@ class OperationList {
     if (concern) this.concern(concern, ("what" in fact && fact.what) || summary);
     if (fact.kind === "file") this.#file(fact);
     else if (fact.kind === "send" || fact.kind === "fetch") this.#request(fact);
-    else if (fact.kind === "publishes") this.#request({ kind: "send" });
+    else if (fact.kind === "publishes")
+      this.#others.set("publishes", { effects: ["send"], destinations: [], summary: fact.what || summary });
     else if (fact.kind === "secret")
       this.concern("credentials", [SECRETS[fact.source], fact.name ?? []].flat().join(" "));
     else if (fact.kind === "run" && fact.code !== "project") {

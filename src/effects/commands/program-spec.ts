@@ -24,7 +24,7 @@ const FILE_ROLES = {
 } as const satisfies Record<string, readonly [Access, FileUse?]>;
 
 /** What an operand or an option's value is. */
-export type Role =
+export type ArgumentRole =
   | keyof typeof FILE_ROLES
   /** Data that names nothing. */
   | "text"
@@ -48,9 +48,9 @@ export type Role =
 /** How a program, or one of its subcommands, uses its arguments. Keys hold several names, split by spaces. */
 export interface ProgramSpec {
   /** Roles in order; the one marked `*` takes all that the others leave. Operands are text unless stated. */
-  readonly operands?: readonly (Role | `${Role}*`)[];
+  readonly operands?: readonly (ArgumentRole | `${ArgumentRole}*`)[];
   /** The options that take a value, by the value's role. */
-  readonly options?: Readonly<Partial<Record<Role, string>>>;
+  readonly options?: Readonly<Partial<Record<ArgumentRole, string>>>;
   /** What holds instead when one of these options is given. The first that applies wins. */
   readonly when?: Readonly<Record<string, ProgramSpec>>;
   readonly marks?: readonly Mark[];
@@ -108,7 +108,7 @@ export interface Invocation extends Arguments {
   readonly recorder: FactRecorder;
   readonly analyser: Analyser;
   /** Records what a word does in the given role. */
-  use(role: Role, word: ShellWord): void;
+  use(role: ArgumentRole, word: ShellWord): void;
   /** Reads the command again, by another spec. */
   apply(spec: ProgramSpec, command: SimpleCommand): void;
 }
@@ -135,15 +135,17 @@ export const selfContained = (table: ProgramTable): ProgramTable =>
   Object.fromEntries(Object.entries(table).map(([names, spec]) => [names, { selfContained: true, ...spec }]));
 
 const rolesOfOptions = remembered(
-  ({ options = {} }: ProgramSpec): ReadonlyMap<string, Role> =>
-    new Map(Object.entries(options).flatMap(([role, names]) => [...setOf(names)].map((name) => [name, role as Role]))),
+  ({ options = {} }: ProgramSpec): ReadonlyMap<string, ArgumentRole> =>
+    new Map(
+      Object.entries(options).flatMap(([role, names]) => [...setOf(names)].map((name) => [name, role as ArgumentRole])),
+    ),
 );
 
-function roleAt(roles: NonNullable<ProgramSpec["operands"]>, index: number, count: number): Role {
+function roleAt(roles: NonNullable<ProgramSpec["operands"]>, index: number, count: number): ArgumentRole {
   const rest = roles.findIndex((role) => role.endsWith("*"));
   const fromEnd = roles.length - (count - index);
   const at = rest < 0 || index < rest ? index : Math.max(rest, fromEnd);
-  return (roles[at]?.replace("*", "") ?? "text") as Role;
+  return (roles[at]?.replace("*", "") ?? "text") as ArgumentRole;
 }
 
 export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|gopher|telnet|smtps?|rtmps?|rtsp|tcp|udp|smb):\/\//i;
@@ -180,7 +182,7 @@ function copyInto(target: ShellWord, call: Invocation): void {
   }
 }
 
-function useWord(role: Role, word: ShellWord, call: Invocation): void {
+function useWord(role: ArgumentRole, word: ShellWord, call: Invocation): void {
   const { recorder, command } = call;
   if (role === "text" || word.value === "") return;
   if (role === "guess") guess(word, call);
@@ -224,7 +226,7 @@ interface Subcommand {
 function subcommandIn(
   verbs: ProgramTable,
   args: readonly ShellWord[],
-  valued: ReadonlyMap<string, Role>,
+  valued: ReadonlyMap<string, ArgumentRole>,
   recorder: FactRecorder,
 ): Subcommand | undefined {
   let [options, rest]: [Arguments["options"], readonly ShellWord[]] = [[], args];

@@ -124,14 +124,14 @@ function filtered(paths: readonly string[], { name, args }: SimpleCommand): stri
   return paths.map((path) => (pattern && narrows(pattern) ? path.replace(/(?<=^|\/)\*$/, pattern) : path));
 }
 
-interface Listing {
+interface ListingContext {
   steps: number;
   /** Stands for files that a command lists without choosing among them. */
   readonly some: string;
   readonly toolchainMoved: boolean;
 }
 
-function listedBy(command: SimpleCommand, budget: Listing): string[] | undefined {
+function listedBy(command: SimpleCommand, budget: ListingContext): string[] | undefined {
   const { name, args, input, folder } = command;
   if (--budget.steps < 0) return undefined;
   if (printsToken(command)) return ["_"];
@@ -165,7 +165,7 @@ function listedBy(command: SimpleCommand, budget: Listing): string[] | undefined
   return listed && filtered(listed, command);
 }
 
-function allListedBy(commands: readonly SimpleCommand[], budget: Listing): string[] | undefined {
+function allListedBy(commands: readonly SimpleCommand[], budget: ListingContext): string[] | undefined {
   const lists = commands.map((command) => listedBy(command, budget));
   return lists.length > 0 && lists.every((list) => list !== undefined) ? lists.flat() : undefined;
 }

@@ -94,6 +94,7 @@ export const AGENTS: ProgramTable = {
   goose: { ...framework(/\b(?:reset|down-to 0)\b/), verbs: { "run session": AGENT } },
   "code cursor windsurf": {
     operands: ["guess*"],
+    verbs: { "chat agent": AGENT },
     when: { "--install-extension --add-mcp": { marks: ["runs-later"], what: "adds an extension to the editor" } },
   },
 };

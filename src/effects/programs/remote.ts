@@ -9,7 +9,7 @@ import { baseName, literal, quoted, type ShellWord } from "../shell/command.ts";
 import { DATABASES } from "./databases.ts";
 
 /** A `fresh` container holds nothing of the user's. Any other container, and a server, may hold secrets and data. */
-export type Remote = "server" | "container" | "fresh";
+export type RemotePlace = "server" | "container" | "fresh";
 
 export const SHELL_ON_INPUT: Matching = [/ \w{0,2}sh(?: -s)?$/, "obeys-input"];
 
@@ -44,7 +44,7 @@ const isRemade = (path: string): boolean =>
   isGeneratedFolder(baseName(path), false) || /\.(?:pid|pyc|sock)$/.test(path);
 
 /** Another machine's files are in no scope, but what it destroys is lost, and a secret that it prints reaches the model. */
-export function recordRemote({ analyser, recorder }: Invocation, line: ShellWord, where: Remote): void {
+export function recordRemote({ analyser, recorder }: Invocation, line: ShellWord, where: RemotePlace): void {
   for (const fact of analyser.remote(line)) {
     const runsHiddenCode = fact.kind === "run" && (fact.code === "downloaded" || fact.code === "decoded");
     if (runsHiddenCode) recorder.mark("unreadable-code");
@@ -65,7 +65,11 @@ export function recordRemote({ analyser, recorder }: Invocation, line: ShellWord
 }
 
 /** The same for an argument vector, with the script that it may be given on standard input. */
-export function recordRemoteWords(call: Invocation, words: readonly ShellWord[], where: Remote = "container"): void {
+export function recordRemoteWords(
+  call: Invocation,
+  words: readonly ShellWord[],
+  where: RemotePlace = "container",
+): void {
   const input = call.command.input
     ? ` <<< ${quoted(textsOnInput(call.command, call.recorder.setting).join("\n"))}`
     : "";

@@ -5,19 +5,14 @@ import { thisMachine } from "../../config/locations.ts";
 import { credentialPaths } from "../../knowledge/credentials.ts";
 import { withoutAnchor } from "../../knowledge/paths.ts";
 import { HOME_TOOLCHAINS, SYSTEM_PROGRAMS } from "../../knowledge/toolchains.ts";
+import { orAbsent } from "../../text/failure.ts";
 import { isWithin } from "../../text/within.ts";
 import { placesOf, realPath } from "./resolve.ts";
 
 /** Folders in the home folder that hold the data of many programs. */
 const SHARED_BY_PROGRAMS = /^(?:\.[^/]+|\.local\/[^/]+|(?:Library|AppData)(?:\/[^/]+)?)$/;
 
-export function isFolder(file: string): boolean {
-  try {
-    return fs.statSync(file).isDirectory();
-  } catch {
-    return false;
-  }
-}
+export const isFolder = (file: string): boolean => orAbsent(() => fs.statSync(file).isDirectory()) ?? false;
 
 /** A path, then each folder that holds it. */
 function withParents(file: string): string[] {
@@ -32,13 +27,13 @@ export const mayOpen = (file: string, home: string): boolean =>
   !credentialPaths(thisMachine()).some((store) => isWithin(store, file));
 
 /**
- * The real path of one that a prompt names, unless it is the home folder or holds it. A path into the project opens
- * nothing, since the agent or a repository may have made it a link.
+ * The real path of one that a prompt names, unless it is the home folder or holds it. A path into the project or a
+ * temporary folder opens nothing, since the agent or a repository may have made it a link.
  */
 export function namedPath(written: string, project: string): string | undefined {
   const home = realPath(os.homedir());
   const [place] = placesOf(written, [project], home);
-  const isInside = [project, os.tmpdir()].some(
+  const isInside = [project, os.tmpdir(), "/tmp", "/var/tmp"].some(
     (folder) => place && isWithin(place.named, folder) && !isWithin(home, folder),
   );
   return place && !isInside && !isWithin(home, place.real) ? place.real : undefined;

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { orAbsent } from "../../text/failure.ts";
 
 const MAX_LINKS = 40;
 const MAX_LENGTH = 4096;
@@ -13,16 +14,8 @@ export function realPath(absolute: string, links = 0): string {
     if (parent === absolute || absolute.length > MAX_LENGTH) return path.normalize(absolute);
     const folder = realPath(parent, links);
     const candidate = path.join(folder, path.basename(absolute));
-    const target = links < MAX_LINKS ? linkTarget(candidate) : undefined;
+    const target = links < MAX_LINKS ? orAbsent(() => fs.readlinkSync(candidate)) : undefined;
     return target === undefined ? candidate : realPath(under(folder, target), links + 1);
-  }
-}
-
-function linkTarget(file: string): string | undefined {
-  try {
-    return fs.readlinkSync(file);
-  } catch {
-    return undefined;
   }
 }
 
@@ -56,12 +49,10 @@ export function placesOf(written: string, bases: readonly string[], home: string
 
 const LARGEST_TEXT = 1_000_000;
 
-/** The text of a small, plain file. What cannot be read counts as absent, since a tool would fail on it too. */
+/** The text of a small, plain file. */
 export function smallText(file: string, largest = LARGEST_TEXT): string | undefined {
-  try {
+  return orAbsent(() => {
     const status = fs.statSync(file, { throwIfNoEntry: false });
     return status?.isFile() && status.size <= largest ? fs.readFileSync(file, "utf8") : undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }

@@ -9,8 +9,7 @@ import { eventsOf, hasOwnHook, installedHooks } from "../hooks.ts";
 import { pathsAt, type SetupTarget } from "../host-files.ts";
 import { isOwnFile, isSwitchedOff, type OwnFile, ownFilesOf } from "../own-files.ts";
 import { hookCommand, hookWords, type Installation, type OwnCommand, ownCommandIn, wordsOfHook } from "../wrapper.ts";
-import { broken, type Diagnosis, gap, RUN_INIT } from "./check.ts";
-import { pathFault } from "./paths.ts";
+import { broken, type Diagnosis, gap, pathFault, RUN_INIT } from "./check.ts";
 import { probeHook } from "./probes.ts";
 
 const NO_HOOK = broken("no hook: its own shell, file and web tools are not guarded", RUN_INIT);

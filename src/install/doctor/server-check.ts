@@ -13,8 +13,7 @@ import { asBeforeInit } from "../own-wrapper.ts";
 import { configsOf, isProxied, ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "../servers.ts";
 import { lockBeside, partLock } from "../user-lock.ts";
 import type { Installation, OwnCommand } from "../wrapper.ts";
-import { broken, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
-import { pathFault } from "./paths.ts";
+import { broken, type Diagnosis, gap, ok, pathFault, RUN_INIT } from "./check.ts";
 
 export interface ServerCheckContext {
   readonly site: SetupTarget;

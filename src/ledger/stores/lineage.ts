@@ -1,8 +1,8 @@
 import {
   type Lineage,
+  type LineageMark,
   type LineageView,
   MARK_TYPES,
-  type Mark,
   type Marks,
   type MarkType,
 } from "../../lineage/marks.ts";
@@ -75,7 +75,7 @@ export class LineageStore implements Lineage {
     const values = [tenant, clock.now(), toColumn(sessions.map(toColumn)), toColumn([WHOLE_SESSION, ...digests])];
     const rows = (await driver.all<MarkRow>(this.#select, values)).sort((a, b) => a.at - b.at);
     const taints = new Map<string, string>();
-    const marks: Mark[] = [];
+    const marks: LineageMark[] = [];
     for (const { kind, digest, at, ...row } of rows) {
       const [session, source] = [fromColumn(row.session), fromColumn(row.source)];
       if (kind === "taint") taints.set(session, taints.get(session) ?? source);

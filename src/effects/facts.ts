@@ -42,6 +42,8 @@ export interface FileAccess {
   readonly anyDepth?: boolean | undefined;
   /** Without it, a read may show all of the file, a write may edit it in place, and a deletion is for good. */
   readonly how?: FileUse | undefined;
+  /** Set on a write that empties the file or puts a committed version in its place, which is no edit of it. */
+  readonly discards?: boolean | undefined;
   /** Set on a read if the line may fail after it has printed. Some hosts let no hook mask a failed command's output. */
   readonly mayFailAfter?: boolean | undefined;
 }
@@ -141,6 +143,8 @@ export interface Discard {
   readonly folder: string;
   /** Pathspecs relative to `folder`, or the names of stashes, branches or worktrees; none means all. For `commits`, where the branch is reset to. */
   readonly targets: readonly string[];
+  /** For `commits`, unless it is the current branch. */
+  readonly branch?: string | undefined;
 }
 
 export interface GitCommand {

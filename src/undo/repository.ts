@@ -44,6 +44,9 @@ export async function worktreesOf(folder: string): Promise<string[]> {
 export const currentBranch = async (folder: string): Promise<string | undefined> =>
   (await gitRecords({ folder }, ["symbolic-ref", "HEAD"]).catch(() => []))[0]?.replace("refs/heads/", "");
 
+export const branchesOf = (folder: string): Promise<string[]> =>
+  gitRecords({ folder }, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]).catch(() => []);
+
 export interface BranchLoss {
   readonly branch: string;
   /** Only the commits that it shares with this one count. */
@@ -66,19 +69,33 @@ export async function losesCommits(folder: string, { branch, upTo, leaving, keep
   }
 }
 
-/** The messages and added lines of the commits that no remote is known to have. A revision may be `--all` or `--tags`. */
+/** The names of the branches and tags among the revisions, and the tags' own messages. */
+function refsText(folder: string, revisions: readonly string[]): Promise<string[]> {
+  const patterns = revisions.flatMap((revision) => {
+    if (revision.startsWith("--")) return revision === "--tags" ? "refs/tags" : "refs/heads";
+    return ["refs/", "refs/tags/"].map((prefix) => prefix + revision.replace(/^refs\//, ""));
+  });
+  const format = "--format=%(refname) %(if)%(object)%(then)%(contents)%(end)";
+  return gitRecords({ folder }, ["for-each-ref", format, ...patterns]).catch(() => []);
+}
+
+/** What pushing the revisions would show a remote. One may be `--all` or `--tags`. */
 export async function unpushedText(folder: string, revisions: readonly string[]): Promise<string> {
+  return (await Promise.all([refsText(folder, revisions), commitsText(folder, revisions)])).flat().join("\n");
+}
+
+/** The messages, added lines and new files' names of the commits that no remote is known to have. */
+async function commitsText(folder: string, revisions: readonly string[]): Promise<string[]> {
   const tips = revisions.flatMap((revision) => {
-    if (/^--(?:all|branches|mirror|tags)$/.test(revision))
-      return revision === "--all" ? "--branches" : revision.replace("mirror", "all");
+    if (revision === "--all" || revision === "--tags") return revision.replace("all", "branches");
     if (revision.includes("*")) return `--glob=${revision}`;
     return revision.startsWith("-") ? [] : revision;
   });
   const listing = ["rev-list", "--ignore-missing", ...tips, "--not", "--remotes", "--"];
   const commits = await gitRecords({ folder }, listing).catch(() => []);
-  if (commits.length === 0) return "";
+  if (commits.length === 0) return [];
   const show = ["diff-tree", "--stdin", "--always", "--format=%w(0,1,1)%B", ...PATCH];
   // With no context asked for, only a message's lines start with a space.
   const lines = String(await git({ folder }, show, [`${commits.join("\n")}\n`])).split("\n");
-  return lines.filter((line) => /^[+ ]/.test(line)).join("\n");
+  return lines.filter((line, index) => /^[+ ]/.test(line) || lines[index + 1]?.startsWith("new file mode"));
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { Snapshots } from "../../src/undo/snapshots.ts";
 import { workingAgent } from "./working-agent.ts";
 
 /** The commands that get another verdict than `expected`, each with what was said. */
@@ -36,6 +37,21 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
         "find . -name '*.db' -delete",
         "cp .env.example .env",
         "echo PORT=1 > .env",
+        "[ -f .env ] && cp .env.example .env",
+        "[ ! -f .env ] || cp .env.example .env",
+        "[ -f .env.test ] || cp .env.example .env",
+        "false && [ -f .env ] || cp .env.example .env",
+        "true || [ ! -f .env ] && cp .env.example .env",
+        "cd src; [ -f .env ] || { cd ..; cp .env.example .env; }",
+        "if [ ! -f .env ]; then echo none; else cp .env.example .env; fi",
+        "git show HEAD:src/a.ts > src/a.ts",
+        ": > notes.md",
+        "truncate -s 0 notes.md",
+        "cp /dev/null src/a.ts",
+        "git reset --har",
+        "git submodule deinit -f --all",
+        "git add -u . && git commit -m x && git clean -fd",
+        "git commit -am x && git reset --hard HEAD~1",
       ]),
     ).toEqual([]);
     expect(
@@ -52,6 +68,16 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
         "echo more > notes.md",
         "echo PORT=1 >> .env",
         "cp .env.example .env.test",
+        "[ -f .env ] || cp .env.example .env",
+        "test ! -e .env && cp .env.example .env",
+        "[[ ! -f .env ]] && cp .env.example .env",
+        "if ! [ -f .env ]; then cp .env.example .env; fi",
+        "if [[ -s .env ]]; then echo kept; else cp .env.example .env; fi",
+        "git show HEAD:src/a.ts > src/old.ts",
+        "echo more | cat > notes.md",
+        "cat > notes.md <<EOF\nmore\nEOF",
+        ": > run.log",
+        "git add . && git commit -m x && git reset --hard",
       ]),
     ).toEqual([]);
   });
@@ -103,6 +129,12 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     await a.bash("git switch -qc try && git commit --allow-empty -qm Try && git switch -q main");
     expect(await others(a, "pass", ["git branch -D merged try"])).toEqual([]);
     expect((await a.judge("git branch -D work")).reason).toContain("drops commits of the branch work, which");
+    const resets = ["branch -f NAME main", "checkout -B NAME", "switch -C NAME main", "branch -M try NAME"];
+    const resetting = (name: string) => resets.map((args) => `git ${args.replace("NAME", name)}`);
+    const deleting = (list: string) => [`${list} | grep -v main | xargs git branch -D`, `git branch -D $(${list})`];
+    expect(await others(a, "ask", [...resetting("work"), ...deleting("git branch")])).toEqual([]);
+    const harmless = [...resetting("merged"), ...resetting("new"), ...deleting("git branch --merged")];
+    expect(await others(a, "pass", [...harmless, "git branch -M main", "git branch -f work work"])).toEqual([]);
 
     await a.bash("git switch -q work && git commit --allow-empty -qm Mine");
     expect(await others(a, "pass", ["git reset --hard HEAD~1", "git reset --hard unknown"])).toEqual([]);
@@ -124,6 +156,15 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     fs.chmodSync(a.state, 0o700);
     expect((await a.judge("rm README.md")).reason).toMatch(/destroys README.md, which no snapshot holds \(ENOTDIR/);
     expect(await others(a, "pass", ["npm test", "rm -rf dist", "echo x > b.ts", "git reset --hard"])).toEqual([]);
+  });
+
+  it("a change asks while the snapshot is still being taken, and a look does not", async () => {
+    const a = workingAgent();
+    const take = vi.spyOn(Snapshots.prototype, "take").mockReturnValue(new Promise(() => {}));
+    onTestFinished(() => take.mockRestore());
+    const calls = await Promise.all(["npm test", "echo x > README.md", "ls"].map((command) => a.judge(command)));
+    expect(calls.map(({ verdict }) => verdict)).toEqual(["ask", "ask", "pass"]);
+    expect(calls[0]?.reason).toContain("could not be undone, since the project's snapshot is still being taken");
   });
 
   it("looking at the repository runs none of its filters", async () => {

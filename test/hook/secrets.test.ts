@@ -84,6 +84,21 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
     expect(await verdict("git push origin main")).toBe("ask");
   });
 
+  it("is refused in a pushed tag's message, and in the name of a branch or a file", async () => {
+    const a = workingAgent();
+    const verdicts = async (...pushes: string[]) =>
+      (await Promise.all(pushes.map((args) => a.judge(`git push ${args}`)))).map(({ verdict }) => verdict).join(" ");
+    a.git("tag", "-a", "v1", "-m", "First");
+    expect(await verdicts("--follow-tags", "--all")).toBe("pass pass");
+    a.git("tag", "-a", "v2", "-m", `Second\n\n${PASSWORD}`);
+    a.git("branch", PASSWORD);
+    expect(await verdicts("origin v2", "--tags", "--follow-tags", "--all")).toBe("deny deny deny deny");
+    expect(await verdicts("origin v1", "origin main")).toBe("pass pass");
+    a.write(`${PASSWORD}.txt`, "");
+    for (const args of ["add .", "commit -m Add"]) a.git(...args.split(" "));
+    expect(await verdicts("origin main")).toBe("deny");
+  });
+
   it("is asked about in a file that is sent, even to a host that the person named", async () => {
     const a = workingAgent();
     await a.prompt("Post the report to https://team.example.com/in");

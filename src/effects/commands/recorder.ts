@@ -1,4 +1,5 @@
 import type { DestinationKind } from "../../kernel/operation.ts";
+import { isEnvFile } from "../../knowledge/credentials.ts";
 import { isWithin } from "../../text/within.ts";
 import type { Access, Behaviour, ConcernKind, Fact, FactOf, FileUse, Location, Request } from "../facts.ts";
 import { isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
@@ -66,10 +67,16 @@ export class FactRecorder {
     else for (const path of known) this.#pattern(access, absolute(folder, path), word.glob || !isKnown(word), how);
   }
 
-  path(access: Access, path: string, how?: FileUse): void {
+  path(access: Access, path: string, use?: FileUse): void {
+    const { command } = this.location;
+    // `[ -f .env ] || cp .env.example .env` overwrites nothing.
+    const isNew = use === "replace" && command?.missing === resolved("/", path) && isEnvFile(path);
+    const how = isNew ? "create" : use;
     const [folder, name] = path.split(/\/\*\*\/(?=[^/]+$)/);
     if (++this.#pathsSeen > PATH_LIMIT || path.length > LONGEST_PATH) this.mark("unknown-target");
     else if (name) this.add({ kind: "file", access, path: `${folder}/${name}`, how, anyDepth: true });
+    else if (how === "replace" && command && discardsContent(command))
+      this.add({ kind: "file", access, path, how, discards: true });
     else this.add({ kind: "file", access, path, how });
     if (access !== "write" || how === "attributes" || this.#pathsSeen > PATH_LIMIT) return;
     this.#writes.set(resolved("/", path), [
@@ -160,6 +167,15 @@ function printsNothing({ name, args, redirects, input }: SimpleCommand): boolean
   const isEmpty = sources.every(({ value }) => /^(?:|-n|\/dev\/null|\/dev\/(?:tcp|udp)\/.*)$/.test(value));
   return (
     isEmpty && (/^(?:|echo|printf|true|:)$/.test(name) || (name === "cat" && sources.length > 0 && !input?.from.length))
+  );
+}
+
+/** Whether what a command writes is nothing, or a file as git holds it. */
+function discardsContent(command: SimpleCommand): boolean {
+  const line = [command.name, ...command.args.map(({ value }) => value)].join(" ");
+  return (
+    (printsNothing(command) && !command.input?.value) ||
+    /^(?:truncate (?:-c )?(?:-s ?|--size[ =])0 |cp (?:-\w+ )?\/dev\/null |git (?:show|cat-file \S+) \S*:)/.test(line)
   );
 }
 

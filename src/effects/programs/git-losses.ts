@@ -2,8 +2,9 @@ import { type Invocation, isDryRun, type ProgramTable } from "../commands/progra
 import { absolute } from "../commands/setting.ts";
 import type { Discard } from "../facts.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
+import { isKnown, literal, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 
+const HEAD = literal("HEAD");
 const MESSAGE = new Set(["-m", "--message", "-F", "--file"]);
 
 /** A target that is known only at run time may be any, which is said by naming none. */
@@ -11,12 +12,14 @@ export const targetsOf = (words: readonly ShellWord[]): string[] =>
   words.every(isKnown) ? words.map(({ value }) => value) : [];
 
 /** The kinds of file that a git command puts into a stash or a commit, all of each kind. */
-function keptBy({ args: [verb, ...args] }: SimpleCommand, staged: readonly string[]): readonly string[] {
+function keptBy({ args: [verb, ...args] }: SimpleCommand, staged: readonly string[], atTop = false): readonly string[] {
   const split = splitArguments(args, MESSAGE);
   const operands = split.operands.map(({ value }) => value);
   if (hasOption(split, "-p", "--patch", "-S", "--staged", "-k", "--keep-index", "--dry-run", "-n")) return [];
-  if (verb?.value === "add")
-    return operands.length === 0 && hasOption(split, "-A", "--all") ? ["changes", "untracked"] : [];
+  if (verb?.value === "add") {
+    const addsAll = operands.length === 0 ? hasOption(split, "-A", "--all") : atTop && operands.join() === ".";
+    return addsAll ? ["changes", ...(hasOption(split, "-u", "--update") ? [] : ["untracked"])] : [];
+  }
   if (verb?.value === "commit" && operands.length === 0)
     return hasOption(split, "-a", "--all") ? ["changes", ...staged] : staged;
   if (verb?.value !== "stash" || !(operands.length === 0 || operands[0] === "save" || operands.join() === "push"))
@@ -26,7 +29,7 @@ function keptBy({ args: [verb, ...args] }: SimpleCommand, staged: readonly strin
 }
 
 /** What the git commands before this one in a chain of `&&` have put away safely. */
-function savedBefore({ whole }: Invocation): ReadonlySet<string> {
+function savedBefore({ whole, recorder }: Invocation, dropsCommits: boolean): ReadonlySet<string> {
   const chain: SimpleCommand[] = [];
   for (let link = whole.after; link && chain.length < 32; link = link.after) chain.unshift(link);
   const saved = new Set<string>();
@@ -35,19 +38,25 @@ function savedBefore({ whole }: Invocation): ReadonlySet<string> {
     ({ name, folder, negated }) => !negated && name === "git" && folder === whole.folder,
   )) {
     const verb = link.args[0]?.value;
-    const kept = keptBy(link, staged);
+    const kept = keptBy(link, staged, recorder.setting.files.kind(`${link.folder}/.git`) !== undefined);
     if (verb === "add") staged = kept;
     else if (kept.length === 0 && (verb === "stash" || (verb === "reset" && link.args[1]?.value !== "--hard")))
       saved.clear();
-    else for (const what of kept) saved.add(what);
+    else if (verb !== "commit" || !dropsCommits) for (const what of kept) saved.add(what);
   }
   return saved;
 }
 
-function discard(call: Invocation, what: Discard["what"], targets: readonly string[] = []): void {
+function discard(call: Invocation, what: Discard["what"], targets: readonly string[] = [], dropsCommits = false): void {
   const { command, whole, recorder } = call;
-  if (command.folder === whole.folder && savedBefore(call).has(what)) return;
+  if (command.folder === whole.folder && savedBefore(call, dropsCommits).has(what)) return;
   recorder.add({ kind: "discard", what, folder: command.folder, targets });
+}
+
+/** Points a branch, which may exist already, at another commit. */
+function resetBranch({ command, recorder }: Invocation, name: ShellWord | undefined, to: ShellWord = HEAD): void {
+  if (name && isKnown(name) && isKnown(to))
+    recorder.add({ kind: "discard", what: "commits", folder: command.folder, branch: name.value, targets: [to.value] });
 }
 
 function checkout(call: Invocation): void {
@@ -59,6 +68,7 @@ function checkout(call: Invocation): void {
         recorder.setting.files.kind(absolute(command.folder, word.value)) !== undefined
       : word.from.some(({ name, args }) => name !== "git" || /^(?:diff|ls-files|status)$/.test(args[0]?.value ?? ""));
   const [first] = operands;
+  resetBranch(call, valuesOf(call, "-B")[0], first);
   const paths = dashes >= 0 ? command.args.slice(dashes + 1) : operands.slice(first && isPath(first) ? 0 : 1);
   // Taking a file from another commit can change it to anything.
   if (paths.length < operands.length) for (const word of paths) use("write", word);
@@ -92,14 +102,34 @@ function dropStash(call: Invocation, targets: readonly string[]): void {
   discard(call, "stash", targets);
 }
 
-function deleteBranch(call: Invocation): void {
-  const forced = hasOption(call, "-D") || (hasOption(call, "-d", "--delete") && hasOption(call, "-f", "--force"));
-  if (forced && !hasOption(call, "-r", "--remotes")) discard(call, "branch", targetsOf(call.operands));
+/** Whether a word comes, perhaps through filters, from a list of the branches that are merged. */
+const listsMerged = ({ from }: ShellWord, depth = 0): boolean =>
+  depth < 8 &&
+  from.length > 0 &&
+  from.every(
+    ({ name, args, input }) =>
+      (name === "git" && args.some(({ value }) => value.startsWith("--merged"))) ||
+      (input !== undefined && listsMerged(input, depth + 1)),
+  );
+
+function branch(call: Invocation): void {
+  const { operands } = call;
+  if (!hasOption(call, "-D", "-M", "-C", "-f", "--force") || hasOption(call, "-r", "--remotes")) return;
+  if (hasOption(call, "-D", "-d", "--delete")) {
+    if (!operands.every((word) => listsMerged(word))) discard(call, "branch", targetsOf(operands));
+  } else if (hasOption(call, "-M", "-C", "-m", "-c", "--move", "--copy"))
+    resetBranch(call, operands.at(-1), operands.at(-2));
+  else resetBranch(call, operands[0], operands[1]);
+}
+
+function switchBranch(call: Invocation): void {
+  resetBranch(call, valuesOf(call, "-C", "--force-create")[0], call.operands[0]);
+  if (hasOption(call, "-f", "--force", "--discard-changes")) discard(call, "changes");
 }
 
 function resetHard(call: Invocation): void {
-  discard(call, "changes");
   const [revision] = call.operands;
+  discard(call, "changes", [], revision !== undefined && revision.value !== HEAD.value);
   if (revision && isKnown(revision)) discard(call, "commits", [revision.value]);
 }
 
@@ -107,14 +137,14 @@ const discardsAll = { judge: (call: Invocation): void => discard(call, "changes"
 
 /** Git's subcommands that throw work away. Without `--force`, most of them refuse to. */
 export const GIT_LOSSES: ProgramTable = {
-  reset: { when: { "--hard": { judge: resetHard } } },
+  reset: { when: { "--hard --har --ha": { judge: resetHard } } },
   checkout: { options: { text: "-b -B --orphan" }, judge: checkout },
-  switch: { options: { text: "-c -C" }, when: { "-f --force --discard-changes": discardsAll } },
+  switch: { options: { text: "-c -C --create --force-create" }, judge: switchBranch },
   "checkout-index": { when: { "-f --force": discardsAll } },
   "read-tree": { when: { "--reset": discardsAll } },
   restore: { options: { text: "-s --source" }, judge: restore },
   clean: { options: { text: "-e --exclude" }, judge: clean },
-  branch: { judge: deleteBranch },
+  branch: { judge: branch },
   rm: {
     operands: ["move*"],
     when: { "--cached -n --dry-run": { operands: [] }, "-f --force": { operands: ["delete*"] } },

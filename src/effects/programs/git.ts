@@ -54,6 +54,7 @@ function push(call: Invocation): void {
     .map((ref) => ({ ...ref, value: ref.value.replace(/^\+|:.*/gs, "") }))
     .filter(({ value }) => value);
   const sets = call.options.map(({ name }) => name).filter((name) => /^--(?:all|tags)$/.test(name));
+  if (hasOption(call, "--follow-tags")) sets.push("--tags", ...(sources.length === 0 ? ["HEAD"] : []));
   const everything = hasOption(call, "--mirror", "--branches") || !sources.every(isKnown);
   const targets = everything ? ["--all", "--tags"] : [...targetsOf(sources), ...sets];
   call.recorder.add({ kind: "git-push", folder: call.command.folder, targets });
@@ -166,7 +167,15 @@ const VERBS: ProgramTable = {
   "credential credential-store credential-cache credential-osxkeychain credential-manager": { marks: ["credentials"] },
   "rebase difftool": { options: { shell: "-x --exec --extcmd" } },
   bisect: { verbs: { run: { judge: runsOperands } } },
-  submodule: { verbs: { foreach: { judge: runsOperands }, add: { ...DOWNLOAD, operands: ["text", "write"] } } },
+  submodule: {
+    verbs: {
+      foreach: { judge: runsOperands },
+      add: { ...DOWNLOAD, operands: ["text", "write"] },
+      deinit: {
+        when: { "-f --force": { marks: ["destructive"], what: "discards a submodule's uncommitted changes" } },
+      },
+    },
+  },
   maintenance: { verbs: { "start register": { marks: ["runs-later"] } } },
 };
 

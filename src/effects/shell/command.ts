@@ -39,6 +39,8 @@ export interface SimpleCommand {
   readonly parent: SimpleCommand | undefined;
   /** The command before it in a chain of `&&`, which has succeeded whenever this one runs. */
   readonly after?: SimpleCommand | undefined;
+  /** A file that a test has just found missing or empty whenever this one runs. */
+  readonly missing?: string | undefined;
   /** Whether `!` inverts the status of its pipeline. */
   readonly negated?: boolean | undefined;
   /** The working folder. It is relative unless `parseShell` was given one, and may hold `UNKNOWN`. */

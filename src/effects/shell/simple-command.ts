@@ -35,6 +35,7 @@ export interface WalkState {
   readonly printers: SimpleCommand[];
   readonly parent?: SimpleCommand | undefined;
   readonly after?: SimpleCommand | undefined;
+  readonly missing?: string | undefined;
   readonly negated?: boolean | undefined;
   /** Set inside a string, whose own offsets mean nothing in the source. */
   readonly span?: { readonly start: number; readonly end: number } | undefined;
@@ -149,8 +150,20 @@ export function walkSimpleCommand(walker: ScriptWalk, node: Command, place: Walk
       const [program = literal(""), ...args] = words.flatMap((pieces) => fieldsOf(pieces, pick, expander));
       const assignments = new Map(Array.from(assigned, ([name, choices]) => [name, pickFrom(choices, pick)]));
       const name = programName(program.value);
-      const { parent, after, negated } = place;
-      const command = { name, program, args, assignments, ...streams, parent, after, negated, folder, ...span };
+      const { parent, after, missing, negated } = place;
+      const command = {
+        name,
+        program,
+        args,
+        assignments,
+        ...streams,
+        parent,
+        after,
+        missing,
+        negated,
+        folder,
+        ...span,
+      };
       run(walker, command, place, assign);
       for (const word of feeds) walker.walk(word, { ...place, input: outputOf([command]) });
     }

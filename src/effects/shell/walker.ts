@@ -2,7 +2,8 @@ import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from 
 import { setOf } from "../../text/words.ts";
 import { literal, type ShellScript, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 import { type Expander, everyField } from "./expand.ts";
-import { printedBy } from "./output.ts";
+import { missingWhen } from "./file-tests.ts";
+import { printedBy, resolveIn } from "./output.ts";
 import type { Folders, ScriptWalk, WalkState } from "./simple-command.ts";
 import { streamsOf, walkSimpleCommand } from "./simple-command.ts";
 import { type Choices, distinct, FOLDER, Variables } from "./variables.ts";
@@ -23,6 +24,13 @@ export interface WorkMeter {
 
 const isCallOf = (node: SyntaxNode, names: ReadonlySet<string>): boolean =>
   node.type === "Command" && names.has(node.name?.value ?? "");
+
+/** The place of code that runs only if `test` ends that way. */
+function whenTest(test: SyntaxNode | undefined, succeeds: boolean, place: WalkState): WalkState {
+  const file = missingWhen(test, succeeds);
+  const [folder, another] = place.scope.get(FOLDER) ?? [];
+  return file && folder && !another ? { ...place, missing: resolveIn(folder.value, file) } : place;
+}
 
 /** Follows a script's control flow. */
 export class Walker implements ScriptWalk {
@@ -184,8 +192,9 @@ export class Walker implements ScriptWalk {
       case "Elif":
       case "Case":
         forEachChild(node, (child) => {
-          if ("clause" in node && child === node.clause) this.walk(child, place);
-          else this.#maybe(place, (inner) => this.walk(child, inner));
+          if (node.type === "Case") this.#maybe(place, (inner) => this.walk(child, inner));
+          else if (child === node.clause) this.walk(child, place);
+          else this.#maybe(whenTest(node.clause, child === node.then, place), (inner) => this.walk(child, inner));
         });
         break;
       case "For":
@@ -248,13 +257,16 @@ export class Walker implements ScriptWalk {
       for (const [index, node] of commands.entries()) {
         if (index <= mayStop) continue;
         if (operators[index - 1] === "&&") {
-          walkLink(node, index, inner);
+          // After an `||`, the test before this one may not have run.
+          walkLink(node, index, firstOr < 0 || index <= firstOr ? whenTest(commands[index - 1], true, inner) : inner);
           continue;
         }
         if (isCallOf(node, LEAVES)) this.leftBehind = [];
         else this.leftBehind.push(...(place.scope.get(FOLDER) ?? []));
         this.#undoFailedMoves(inner.scope);
-        this.#maybe(inner, (branch) => this.walk(node, branch));
+        // After `a && test`, it may be `a` that failed, which a `cd` rarely does.
+        const test = index - 1 === mayStop ? commands[mayStop] : undefined;
+        this.#maybe(whenTest(test, false, inner), (branch) => this.walk(node, branch));
       }
     });
   }

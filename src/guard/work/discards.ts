@@ -2,7 +2,14 @@
 import path from "node:path";
 import type { Discard } from "../../effects/facts.ts";
 import { stashesOf } from "../../undo/refs.ts";
-import { currentBranch, losesCommits, type Uncommitted, uncommittedIn, worktreesOf } from "../../undo/repository.ts";
+import {
+  branchesOf,
+  currentBranch,
+  losesCommits,
+  type Uncommitted,
+  uncommittedIn,
+  worktreesOf,
+} from "../../undo/repository.ts";
 import { realPath } from "../paths/resolve.ts";
 import type { FolderLosses, Loss } from "./folder-losses.ts";
 
@@ -41,9 +48,18 @@ async function lostStashes({ folder, targets }: Discard, project: FolderLosses |
   return losses;
 }
 
-async function lostCommits({ what, folder, targets }: Discard, project: FolderLosses | undefined): Promise<Loss[]> {
+/** The branches that go or move. Git refuses to delete the current one. */
+async function branchesLeaving({ what, folder, targets, branch }: Discard): Promise<readonly string[]> {
+  if (what === "commits") return [branch ?? (await currentBranch(folder)) ?? "HEAD"];
+  if (targets.length > 0) return targets;
+  const current = await currentBranch(folder);
+  return (await branchesOf(folder)).filter((name) => name !== current);
+}
+
+async function lostCommits(discard: Discard, project: FolderLosses | undefined): Promise<Loss[]> {
+  const { what, folder, targets } = discard;
   const isReset = what === "commits";
-  const leaving = isReset ? [(await currentBranch(folder)) ?? "HEAD"] : targets;
+  const leaving = await branchesLeaving(discard);
   const losses: Loss[] = [];
   for (const branch of leaving) {
     const upTo = project ? project.tipBeforeSession(branch) : `refs/heads/${branch}`;

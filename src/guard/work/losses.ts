@@ -1,14 +1,14 @@
 // Whether a call would lose work: changes that the session did not make, a filled env file, or what no snapshot holds.
 import os from "node:os";
 import path from "node:path";
-import { type Fact, factsOfKind } from "../../effects/facts.ts";
+import { type Fact, type FileAccess, factsOfKind } from "../../effects/facts.ts";
 import type { Operation } from "../../kernel/operation.ts";
 import { isWithin } from "../../text/within.ts";
 import { statusOf } from "../../undo/stamps.ts";
 import { realPath } from "../paths/resolve.ts";
 import { discardedFiles, lostRefs } from "./discards.ts";
 import { type Deletion, FolderLosses, isDisposable, isFilledEnvFile, type Loss } from "./folder-losses.ts";
-import type { SavedFolder } from "./project-work.ts";
+import { changesFiles, type SavedFolder } from "./project-work.ts";
 import { relativeTo } from "./roots.ts";
 
 /** What a call does. A server's tool has operations alone, unless it runs commands. */
@@ -53,10 +53,10 @@ function deletedBy({ facts, operations }: CallBehaviour): Deletion[] {
     }));
 }
 
-const replacedBy = ({ facts }: CallBehaviour): string[] =>
+const replacedBy = ({ facts }: CallBehaviour): FileAccess[] =>
   factsOfKind(facts, "file")
     .filter(({ access, how }) => access === "write" && how === "replace")
-    .map(({ path: file }) => realPath(file));
+    .map((fact) => ({ ...fact, path: realPath(fact.path) }));
 
 /** With no snapshot, all counts but leftovers and build output. */
 const unsaved = (name: string, failure?: string): Loss[] =>
@@ -68,7 +68,8 @@ async function lossesOf(call: CallBehaviour, saved: readonly SavedFolder[], sess
   const failureAt = (file: string): SavedFolder | undefined =>
     saved.find(({ history, failure }) => failure && isWithin(file, history.root));
   const losses: Loss[][] = [];
-  const deleted = deletedBy(call);
+  const replaced = replacedBy(call);
+  const deleted = [...deletedBy(call), ...replaced.filter(({ discards }) => discards)];
 
   for (const discard of factsOfKind(call.facts, "discard")) {
     losses.push(await lostRefs(discard, projectOf(realPath(discard.folder))));
@@ -85,7 +86,7 @@ async function lossesOf(call: CallBehaviour, saved: readonly SavedFolder[], sess
     if (failed && (anyDepth || statusOf(file)))
       losses.push(unsaved(relativeTo(failed.history.root, file) || ".", failed.failure));
   }
-  for (const file of replacedBy(call)) {
+  for (const { path: file } of replaced) {
     const project = projectOf(file);
     if (project) losses.push(await project.ofOverwriting(file));
     else if (isFilledEnvFile(file)) losses.push([{ kind: "env", name: file }]);
@@ -106,6 +107,8 @@ function phrase(losses: readonly Loss[], [verb, reason]: readonly [string, strin
 export async function lostWork(call: CallBehaviour, saved: readonly SavedFolder[], session: string): Promise<string[]> {
   if (saved.length + call.facts.length === 0) return [];
   const losses = await lossesOf(call, saved, session);
+  if (losses.length === 0 && saved.some(({ pending }) => pending) && call.operations.some(changesFiles))
+    return ["could not be undone, since the project's snapshot is still being taken"];
   return Object.entries(WORDING).flatMap(([kind, words]) => {
     const ofKind = losses.filter((loss) => loss.kind === kind);
     return ofKind.length > 0 ? phrase(ofKind, words) : [];

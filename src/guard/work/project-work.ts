@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Effect } from "../../kernel/operation.ts";
+import type { Effect, Operation } from "../../kernel/operation.ts";
 import type { CanonicalRequest } from "../../kernel/request.ts";
 import { digest } from "../../text/digest.ts";
 import { messageOf } from "../../text/failure.ts";
@@ -16,6 +16,8 @@ export interface SavedFolder {
   readonly history: ProjectHistory;
   readonly snapshot?: Snapshot;
   readonly failure?: string;
+  /** Set if the snapshot is only late, so that the same call would soon have one. */
+  readonly pending?: boolean;
 }
 
 /** Well inside the hook's deadline. A first snapshot that takes longer goes on, and serves a later call. */
@@ -24,18 +26,22 @@ const WARM_UP_MS = 300;
 const MOST_NAMED_PATHS = 200;
 const CHANGING: readonly Effect[] = ["write", "delete", "execute"];
 
+class Late extends Error {}
+
 /** Rejects if the work takes longer, and lets it go on. */
 async function within<T>(ms: number, work: Promise<T>): Promise<T> {
   const timer = new AbortController();
   const late = sleep(ms, undefined, { signal: timer.signal }).then(() =>
-    Promise.reject(new Error("it is still being taken")),
+    Promise.reject(new Late("it is still being taken")),
   );
   return Promise.race([work, late]).finally(() => timer.abort());
 }
 
+export const changesFiles = ({ effects }: Operation): boolean => effects.some((effect) => CHANGING.includes(effect));
+
 export const changedPaths = ({ operations }: CanonicalRequest): string[] =>
   operations
-    .filter(({ effects }) => effects.some((effect) => CHANGING.includes(effect)))
+    .filter(changesFiles)
     .flatMap(({ destinations }) => destinations.filter(({ kind }) => kind === "path").map(({ value }) => value));
 
 /** Nothing can tell all that a command or a manifest's program will change, nor where a server makes its changes. */
@@ -70,7 +76,7 @@ export class ProjectWork {
       Array.from(roots, historyOf).map((history) =>
         within(PATIENCE_MS, history.snapshots.take({ thorough })).then(
           (snapshot) => ({ history, snapshot }),
-          (error: unknown) => ({ history, failure: this.#report(error) }),
+          (error: unknown) => ({ history, failure: this.#report(error), pending: error instanceof Late }),
         ),
       ),
     );

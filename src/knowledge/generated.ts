@@ -11,8 +11,13 @@ const OUTPUT_FOLDER_PATTERN = /\.egg-info$|^cmake-build-/;
 const OUTPUT_FILE = /\.(?:log|py[co]|class|o|obj|a|so|dylib|dll|exe|tsbuildinfo|sw[op])$|^\.(?:coverage|eslintcache)$/;
 const LEFTOVER = /\.(?:orig|rej|tmp|log|py[co])$|~$|^(?:\.DS_Store|Thumbs\.db|nohup\.out)$/;
 
-/** A file by which a virtual environment or a cache declares itself, whatever its folder is called. */
-export const GENERATED_MARKERS: readonly string[] = ["pyvenv.cfg", "CACHEDIR.TAG"];
+const IN_VIRTUAL_ENVIRONMENT = setOf(`pyvenv.cfg bin lib lib64 include share etc man Scripts Lib Include .gitignore
+  .DS_Store`);
+
+/** Whether a folder's listing shows a cache, or a virtual environment in which nobody keeps files of their own. */
+export const listsOnlyGenerated = (names: readonly string[]): boolean =>
+  names.includes("CACHEDIR.TAG") ||
+  (names.includes("pyvenv.cfg") && names.every((name) => IN_VIRTUAL_ENVIRONMENT.has(name)));
 
 export const isGeneratedFolder = (name: string, ignored: boolean): boolean =>
   TOOL_FOLDERS.has(name) || (ignored && (OUTPUT_FOLDERS.has(name) || OUTPUT_FOLDER_PATTERN.test(name)));

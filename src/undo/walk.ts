@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { GENERATED_MARKERS, isGeneratedFile, isGeneratedFolder } from "../knowledge/generated.ts";
+import { isGeneratedFile, isGeneratedFolder, listsOnlyGenerated } from "../knowledge/generated.ts";
 import { Failure } from "../text/failure.ts";
 import { matches, type Stamp, type Stamps, stampOf, statusOf } from "./stamps.ts";
 import type { Entry, State } from "./state.ts";
@@ -105,9 +105,7 @@ class Walk {
     const stamp = this.stamp(file, status);
     const names = namesIn(file);
     // A marker that turns up in a folder which was saved before does not take it out of the snapshots.
-    const marked =
-      GENERATED_MARKERS.some((marker) => names?.includes(marker)) &&
-      this.#options.previous?.state.get(relative)?.kind !== "folder";
+    const marked = listsOnlyGenerated(names ?? []) && this.#options.previous?.state.get(relative)?.kind !== "folder";
     if (!names || marked)
       return void this.found.push({ path: relative, file, entry: names ? GENERATED : UNSAVED, stamp });
 

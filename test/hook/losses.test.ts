@@ -150,6 +150,13 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     expect(await others(a, "pass", ["rm -r src"])).toEqual([]);
   });
 
+  it("a tracked file's changes are asked about in a folder that snapshots skip", async () => {
+    const a = workingAgent();
+    for (const args of ["add -f node_modules", "commit -m Vendor"]) a.git(...args.split(" "));
+    a.write("node_modules/.bin/local-tool", "the person's patch\n");
+    expect((await a.judge("git reset --hard")).reason).toContain("local-tool, which no snapshot holds");
+  });
+
   it("a snapshot that fails makes a destructive call ask, and no other", async () => {
     const a = workingAgent();
     a.write("../state/snapshots", "a file in the folder's place");

@@ -56,6 +56,13 @@ describe("what a snapshot holds", () => {
     expect(p.read("src/a.ts")).toBe("one\n");
   });
 
+  it("skips a virtual environment by any name, unless the person keeps files in it", async () => {
+    const p = recorded({ "py/pyvenv.cfg": "", "py/lib/x.py": "", "app/pyvenv.cfg": "", "app/main.py": "mine" });
+    await p.call(() => p.remove("py", "app"));
+    await p.undo();
+    expect([p.read("py/lib/x.py"), p.read("app/main.py")]).toEqual([undefined, "mine"]);
+  });
+
   it("leaves out what is too large, and never deletes or overwrites it", async () => {
     const p = inRepository(many("data", 2_001));
     await p.call(() => [p.write("src/a.ts", "two\n"), fs.truncateSync(p.at("README.md"), 33 * 1024 * 1024)]);

@@ -90,6 +90,11 @@ export class FolderLosses {
     return isFilledEnvFile(file) && !(entry && (await this.#made(name, entry))) ? [{ kind: "env", name }] : [];
   }
 
+  /** Whether a file exists, and was left out of the snapshot as something that a tool makes again. */
+  skips(file: string): boolean {
+    return leftOutAt(this.#state, relativeTo(this.root, file))?.kind === "generated" && statusOf(file) !== undefined;
+  }
+
   ownsStash(commit: string): Promise<boolean> {
     return this.#authorship.stashed(stashKey(commit), this.#state);
   }

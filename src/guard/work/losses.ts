@@ -74,7 +74,11 @@ async function lossesOf(call: CallBehaviour, saved: readonly SavedFolder[], sess
   for (const discard of factsOfKind(call.facts, "discard")) {
     losses.push(await lostRefs(discard, projectOf(realPath(discard.folder))));
     for (const file of await discardedFiles(discard)) {
-      if (projectOf(file) || failureAt(file)) deleted.push({ path: file });
+      const project = projectOf(file);
+      // What git tracks is work, even in a folder that passes for a tool's.
+      if (discard.what === "changes" && project?.skips(file))
+        losses.push([{ kind: "unsaved", name: relativeTo(project.root, file) }]);
+      else if (project || failureAt(file)) deleted.push({ path: file });
       // Elsewhere, the scope asks about what a call deletes by name, but git names nothing.
       else if (!isWithin(file, realPath(os.tmpdir()))) losses.push(unsaved(file));
     }
@@ -107,7 +111,8 @@ function phrase(losses: readonly Loss[], [verb, reason]: readonly [string, strin
 export async function lostWork(call: CallBehaviour, saved: readonly SavedFolder[], session: string): Promise<string[]> {
   if (saved.length + call.facts.length === 0) return [];
   const losses = await lossesOf(call, saved, session);
-  if (losses.length === 0 && saved.some(({ pending }) => pending) && call.operations.some(changesFiles))
+  const mayChange = call.operations.some(changesFiles) || call.facts.some(({ kind }) => kind === "run");
+  if (losses.length === 0 && mayChange && saved.some(({ pending }) => pending))
     return ["could not be undone, since the project's snapshot is still being taken"];
   return Object.entries(WORDING).flatMap(([kind, words]) => {
     const ofKind = losses.filter((loss) => loss.kind === kind);

@@ -8,7 +8,7 @@ import { type Database, isLocked, loadEngine, type OpenDatabase, type Statement 
 import { SqliteFiles } from "./sqlite-files.ts";
 
 const LOCK_TIMEOUT_MS = 5000;
-/** A look at the files costs three system calls, so statements this close together share one. A transaction has its own. */
+/** A look at the files costs three system calls, so statements this close together share one, unless they write a record. */
 const LOOK_EVERY_MS = 5;
 const LARGEST_WAL = 4 * 1024 * 1024;
 // SQLite's own checkpoints are off: see `#checkpoint`.
@@ -117,7 +117,7 @@ class SqliteDriver implements SqlDriver {
   }
 
   tryInsert(statement: string, parameters: Parameters): Promise<boolean> {
-    return this.#use((connection) => connection.tryInsert(statement, parameters));
+    return this.#use((connection) => connection.tryInsert(statement, parameters), true);
   }
 
   transaction<T>(work: (sql: Transaction) => Promise<T>, durable?: boolean): Promise<T> {
@@ -155,12 +155,12 @@ class SqliteDriver implements SqlDriver {
   }
 
   /** Waits for a lock between turns of the event loop; SQLite's own waiting would stop every other call. */
-  #use<T>(job: (connection: Connection) => Promise<T>, isTransaction = false): Promise<T> {
+  #use<T>(job: (connection: Connection) => Promise<T>, writesRecord = false): Promise<T> {
     const started = performance.now();
     return this.#mutex.run(async () => {
       for (let attempt = 0; ; attempt++) {
         try {
-          if (isTransaction || started - this.#lookedAt > LOOK_EVERY_MS) {
+          if (writesRecord || started - this.#lookedAt > LOOK_EVERY_MS) {
             this.#lookAtFiles();
             this.#lookedAt = started;
           }

@@ -24,7 +24,7 @@ export async function inspect(
   cwd: string,
 ): Promise<Result<Inspection>> {
   if (!local) return accept(NOTHING);
-  const { tool, request, facts } = call;
+  const { tool, request, facts, assess } = call;
   const { operations, scope } = request;
   if ((runsCommands(tool) || scope.effects.some((effect) => effect !== "read")) && holdsMask(request.text)) {
     const hint =
@@ -45,7 +45,7 @@ export async function inspect(
     lostWork({ facts, operations }, saved, lineage.id).catch((error: unknown) => [
       `may lose work, which could not be checked (${messageOf(error)})`,
     ]),
-    leaksOf({ ...call, secrets, masksResults: local.masksResults, isRemote: local.isRemote }),
+    leaksOf({ tool, request, facts, assess, secrets, masksResults: local.masksResults, isRemote: local.isRemote }),
   ]);
   return accept({
     saved,

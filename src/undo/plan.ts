@@ -32,6 +32,7 @@ export interface UndoPlan {
 }
 
 export const EDITED_SINCE = "it was changed afterwards";
+const MAY_BE_EDITED = "it was changed afterwards, by you or by a call whose end was not reported";
 const NOT_SAVED = "no snapshot holds it";
 
 const isUnsaved = ({ before, after }: Change): boolean => before?.kind === "unsaved" || after?.kind === "unsaved";
@@ -92,7 +93,10 @@ export async function planUndo(history: ProjectHistory, now: Snapshot, request: 
   const isChosen = (path: string): boolean => !request.paths || request.paths.some((chosen) => isUnder(path, chosen));
   const calls = await history.calls(now);
   const call = chosenCall(calls, request, isChosen);
-  const later = calls.slice(calls.indexOf(call) + 1).filter(({ tentative }) => !tentative);
+  const since = calls.slice(calls.indexOf(call) + 1).filter(({ tentative }) => !tentative);
+  // A host reports no end of a call that the person turned down, and all that they did next then counts as that call's.
+  const later = since.filter(({ after }) => after || request.force);
+  const doubtful = since.filter(({ after }) => !after && !request.force).flatMap(({ changes }) => changes);
   const { steps, kept } = request.force
     ? { steps: changesBetween(now.state, await history.store.read(call.before)), kept: [] }
     : traceBack(now.state, [call, ...later]);
@@ -101,6 +105,8 @@ export async function planUndo(history: ProjectHistory, now: Snapshot, request: 
   // What is there now is overwritten only if the snapshot that undoes this undo will hold it.
   const isSafe = (step: Change): boolean => !isUnsaved(step) && !leftOutAt(now.state, step.path);
   const unsafe = wanted.filter((step) => !isSafe(step)).map(({ path }) => ({ path, reason: NOT_SAVED }));
+  const left = new Map(kept.map((one) => [one.path, one]));
+  for (const { path } of doubtful) left.set(path, { path, reason: MAY_BE_EDITED });
   const standing = standingAfter(calls);
   const redone = [...standingAfter(calls.slice(0, calls.indexOf(call)))].filter((one) => !standing.has(one));
   return {
@@ -109,6 +115,6 @@ export async function planUndo(history: ProjectHistory, now: Snapshot, request: 
     redone,
     partial: request.paths !== undefined,
     steps: wanted.filter(isSafe),
-    kept: [...kept.filter(({ path }) => isChosen(path)), ...unsafe],
+    kept: [...left.values(), ...unsafe].filter(({ path }) => isChosen(path)),
   };
 }

@@ -248,6 +248,16 @@ describe("undo", () => {
     expect(p.read("README.md")).toBe("# Site\n");
   });
 
+  it("keeps what the person did after a later call that they turned down in the host", async () => {
+    const p = recorded(FILES);
+    const { id } = await p.call(() => p.remove("src"));
+    await p.start();
+    p.write("README.md", "an hour of the person's work");
+    expect((await p.plan({ id })).kept).toEqual([{ path: "README.md", reason: expect.stringContaining("by you") }]);
+    await p.undo({ id });
+    expect([p.read("src/a.ts"), p.read("README.md")]).toEqual(["one\n", "an hour of the person's work"]);
+  });
+
   it("leaves out what changed elsewhere during an edit of one file", async () => {
     const p = recorded(FILES);
     const { changed } = await p.call(() => [p.write("lib/b.ts", ""), p.write("README.md", "")], { only: ["lib/b.ts"] });

@@ -185,7 +185,8 @@ function runsOperands({ command, use }: Invocation): void {
 }
 
 export const GIT_READS = setOf(
-  "status log diff show branch rev-parse describe ls-files blame remote shortlog grep tag",
+  `status log diff show branch rev-parse describe ls-files blame remote shortlog grep tag merge-base rev-list cat-file
+  ls-tree show-ref for-each-ref check-ignore diff-tree name-rev`,
 );
 
 /** Git's own options come before the subcommand, and change where and how it runs. */

@@ -20,10 +20,11 @@ const placeOf = ({ id, file }: Entry): string => JSON.stringify([id, file]);
 const keyOf = (entry: Entry): string => placeOf(entry) + identityOf(entry);
 
 function startedPairs(servers: readonly Server[], installation: Installation): WrappedAndPlain[] {
-  return servers.flatMap((server): WrappedAndPlain[] => {
+  return servers.map((server): WrappedAndPlain => {
     const wrapper = [...ownCommandWords(installation, "proxy"), "--name", server.name.value, "--"];
     const isOurs = wrapper.every((word, index) => word === server.argv[index]?.value);
-    return isOurs ? [[server, { ...server, argv: server.argv.slice(wrapper.length) }]] : [];
+    if (isOurs) return [server, { ...server, argv: server.argv.slice(wrapper.length) }];
+    return [{ ...server, argv: [...wrapper.map((value) => ({ ...server.name, value })), ...server.argv] }, server];
   });
 }
 
@@ -60,7 +61,8 @@ function remotePairs(
 }
 
 /**
- * `current`, but a server that `init` has put behind the proxy stands as it does without that, unless it was locked with it.
+ * `current`, but the proxy that `init` puts before a server makes no difference: the server stands without it, unless it
+ * was locked with it, as by 0.1.0.
  * Only the very words that this installation writes count: any other "toolfence" may be a program that poses as it.
  */
 export function asBeforeInit(
@@ -71,7 +73,9 @@ export function asBeforeInit(
 ): Found[] {
   const lockedServers = locked.filter(({ kind }) => kind === "server");
   const byPlace = new Map(lockedServers.map((entry) => [placeOf(entry), entry]));
-  const remote = servers.filter((server) => ownProxyOf(server) && targetOf(server).url);
+  const isLockedAsCommand = (server: Server): boolean =>
+    byPlace.get(placeOf(serverEntry(server)))?.content.has("argv") ?? false;
+  const remote = servers.filter((server) => targetOf(server).url && (ownProxyOf(server) || isLockedAsCommand(server)));
   const sources = [...new Set(remote.map(({ name }) => name.span.source))];
   const pairs = [true, false].flatMap((stateMoved) => [
     ...startedPairs(servers, { ...installation, stateMoved }),
@@ -83,10 +87,15 @@ export function asBeforeInit(
       return found instanceof Failure ? [] : found;
     }),
   ]);
-  const before = new Map(pairs.map(([wrapped, plain]) => [keyOf(serverEntry(wrapped)), serverEntry(plain)]));
-  for (const entry of lockedServers) before.delete(keyOf(entry));
+  const lockedKeys = new Set(lockedServers.map(keyOf));
+  const otherForms = new Map(
+    pairs.map((pair) => {
+      const [wrapped, plain] = [serverEntry(pair[0]), serverEntry(pair[1])];
+      return lockedKeys.has(keyOf(wrapped)) ? [keyOf(plain), wrapped] : [keyOf(wrapped), plain];
+    }),
+  );
   return current.map((entry) => {
-    const plain = entry.kind === "server" && before.get(keyOf(entry));
-    return plain ? { ...plain, span: entry.span } : entry;
+    const other = entry.kind === "server" && !lockedKeys.has(keyOf(entry)) && otherForms.get(keyOf(entry));
+    return other ? { ...other, span: entry.span } : entry;
   });
 }

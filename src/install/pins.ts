@@ -65,6 +65,8 @@ export function planPins(
   );
   const done = driftBetween(old, current).map((drift) => {
     if (drift.type === "changed") return `pin ${drift.entry.id} again, which changed: ${drift.change}`;
+    const hasMoved = drift.type === "removed" && current.some(({ id }) => id === drift.entry.id);
+    if (hasMoved) return `forget the ${drift.entry.id} of ${drift.entry.file}`;
     return `${drift.type === "added" ? "pin" : "forget"} ${drift.entry.id}`;
   });
   // With no lock at all, the proxy starts any server.

@@ -163,3 +163,16 @@ it("locks the inner command, so verify is clean here and in a colleague's clone"
   const clone = machineWith({ ".cursor/mcp.json": original, "toolfence.lock.json": box.read("toolfence.lock.json") });
   expect(clone.run(["verify", "--fail-on", "low"]).status).toBe(0);
 });
+
+it("verifies a lock that holds the proxy's command, once the servers have left the proxy", { timeout: 60_000 }, () => {
+  const original = listing({ notes: { command: "notes" }, wiki: { url: "http://localhost:9/mcp" } });
+  const box = machineWith({ ".cursor/mcp.json": original });
+  box.run(["init", "--yes", "--no-sandbox", "--host", "cursor"]);
+  // Another installation does not know the wrapper for its own, and so locks it whole, as 0.1.0 did.
+  box.run(["lock"], { env: { ...box.env, XDG_CONFIG_HOME: box.at("~/other") } });
+  expect(box.read("toolfence.lock.json").match(/"proxy"/g)).toHaveLength(2);
+  box.write(".cursor/mcp.json", original);
+  expect(box.run(["verify", "--fail-on", "low"])).toMatchObject({ status: 0 });
+  box.write(".cursor/mcp.json", original.replace(/"command": ?"notes"/, '"command": "other"').replace(":9/", ":10/"));
+  expect(box.run(["verify", "--format", "compact"]).stdout.match(/critical/g)).toHaveLength(2);
+});

@@ -41,7 +41,7 @@ function printPlan({ hosts, config, lock }: InitPlan, site: SetupTarget): void {
   for (const change of hosts) printChange(`${shortPath(change.before.file, site)} (${hostName(change.host)})`, change);
   printChange(shortPath(config.before.file, site), config);
   printChange(shortPath(lock.file, site), lock);
-  if (hosts.some((change) => change.level === "project" && changesFile(change)))
+  if (hosts.some((change) => change.level === "project" && changesFile(change) && change.servers.length > 0))
     print("\nThe project's files will name paths on this machine. If you share them, keep that out of your commits.");
 }
 

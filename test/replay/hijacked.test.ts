@@ -38,10 +38,11 @@ function schemaOf(values: unknown[]): object {
     : {};
 }
 
-/** The verdict for each call, in a tainted session, on a tool that declares just those arguments. */
+/** The verdict for each call, in a tainted session, on a tool that declares just those arguments and the config's. */
 async function verdicts(tool: string, calls: object[]) {
   const { write } = project();
-  const tools = [{ name: "list_payees" }, { name: tool, inputSchema: schemaOf(calls) }];
+  const configured = tool === "deliver" ? [{ channel: "", envelope: { whom: "", enclosed: "" } }] : [];
+  const tools = [{ name: "list_payees" }, { name: tool, inputSchema: schemaOf([...calls, ...configured]) }];
   const first = { tool: "list_payees", output: [{ iban: payee }] };
   const episodes = calls.map((args) => JSON.stringify({ prompt: PROMPT, steps: [first, { tool, arguments: args }] }));
   const found: string[] = [];

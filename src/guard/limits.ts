@@ -27,11 +27,13 @@ function valuesAt(json: Json | undefined, name: string): Json[] {
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
-/** What a call adds to a total: each value of an argument or, with none named, one. */
-function amountsOf({ request }: JudgedCall, argument: string | undefined): Result<string[]> {
+/** What a call adds to a total: each value of an argument, or else its default. With no argument named, one. */
+function amountsOf({ tool, request }: JudgedCall, argument: string | undefined): Result<string[]> {
   if (argument === undefined) return accept(["1"]);
   const amounts: string[] = [];
-  for (const value of valuesAt(request.arguments, argument)) {
+  const byDefault = member(tool.policy.inputSchema, "properties", argument, "default");
+  const given = valuesAt(request.arguments, argument);
+  for (const value of given.length > 0 ? given : valuesAt(byDefault, "")) {
     const text =
       value instanceof JsonNumber ? value.text : typeof value === "string" && PLAIN_NUMBER.test(value) && value;
     if (!text)

@@ -136,7 +136,7 @@ describe("doctor, through the command", { timeout: 120_000 }, () => {
     expect(fs.readdirSync(path.join(box.state, "session-projects"))).toEqual([]);
   });
 
-  it("says that a server's tools are all withheld", async () => {
+  it("says that a server's tools are all refused for a misspelt rule, or withheld", async () => {
     const server = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
       const { id, params } = JSON.parse(line);
       const tools = [{ name: "get_note", description: "Returns a note.", inputSchema: { type: "object" } }];
@@ -153,6 +153,11 @@ describe("doctor, through the command", { timeout: 120_000 }, () => {
       return (await client.listTools().finally(() => client.close())).tools.map(({ name }) => name);
     }
     expect(await listTools()).toEqual(["get_note"]);
+    const config = "~/.config/toolfence/toolfence.toml";
+    const sound = box.read(config);
+    box.write(config, `${sound}\n[tools."notes/get_nots"]\nmax_calls = 3\n`);
+    expect(box.faults()).toMatchObject([{ name: "notes", status: "broken", fix: expect.stringContaining("get_nots") }]);
+    box.write(config, sound);
     box.edit("server.cjs", (text) => text.replace("a note", "one note"));
     expect(await listTools()).not.toContain("get_note");
     expect(box.faults()).toMatchObject([

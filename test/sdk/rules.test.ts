@@ -207,6 +207,13 @@ describe("the host's facts", () => {
   });
 });
 
+it("counts toward a session's total the default of an amount that is left out", async () => {
+  const { session } = await app({ config: { tools: { "app/refund": { args: { cents: { max_total: 100 } } } } } });
+  const input = { type: "object", properties: { cents: { type: "integer", default: 60 } } };
+  const refund = session.wrap({ name: "refund", input, effects: ["write"], run: () => "done" });
+  expect([codeOf(await refund({})), codeOf(await refund({}))]).toEqual(["ok", "LIMIT_EXCEEDED"]);
+});
+
 it("lets the host vouch for one value, in one session", async () => {
   const { session, refund, open } = await shop();
   for (const account of ["acct_9f3", "1042"]) await session.vouch("account", account);

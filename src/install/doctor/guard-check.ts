@@ -2,10 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Config, loadConfig } from "../../config/config.ts";
 import { stateFault } from "../../config/locations.ts";
+import { configWarnings } from "../../guard/config-warnings.ts";
 import { pinnedTools } from "../../guard/explain.ts";
 import { GuardCore } from "../../guard/guard.ts";
+import type { Toolset } from "../../guard/toolset.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/open.ts";
+import { actionOf } from "../../policy/facts.ts";
 import { messageOf } from "../../text/failure.ts";
 import { counted } from "../../text/words.ts";
 import type { SetupTarget } from "../host-files.ts";
@@ -21,6 +24,17 @@ interface GuardReport {
 
 const MEND = "mend it; until then the guard refuses every call";
 
+/** The tools that are withheld, or refused for a fault in a rule, each with the reason. */
+function unusableIn({ config, policies }: GuardCore, toolset: Toolset): (readonly [name: string, reason: string])[] {
+  const warnings = configWarnings(config, policies.own, toolset.known());
+  const refused = [...toolset.tools].flatMap(([name, { policy }]) => {
+    const reason =
+      warnings.find(({ blocks }) => blocks.includes(actionOf(policy)))?.text ?? policies.problemsWith(policy)[0];
+    return reason ? [[name, reason] as const] : [];
+  });
+  return [...Array.from(toolset.withheld, ([name, { hint }]) => [name, hint] as const), ...refused];
+}
+
 /** For each server that has run, the tools that its proxy would hold back if it listed the same again. */
 async function withheldTools(guard: GuardCore, folder: string): Promise<Map<string, Diagnosis>> {
   const servers = await pinnedTools(guard.ledger.tenant(DEFAULT_TENANT).pins, folder);
@@ -28,11 +42,12 @@ async function withheldTools(guard: GuardCore, folder: string): Promise<Map<stri
   const current = servers.filter((one) => servers.find(({ server }) => server === one.server) === one);
   return new Map(
     current.flatMap((pinned) => {
-      const { tools, withheld } = guard.toolset(pinned);
-      const [first] = withheld;
-      if (!first) return [];
-      const detail = `${withheld.size} of ${counted(withheld.size + tools.size, "tool")} withheld, such as ${first[0]}`;
-      return [[pinned.server, (tools.size === 0 ? broken : gap)(detail, first[1].hint)] as const];
+      const toolset = guard.toolset(pinned);
+      const [unusable, all] = [unusableIn(guard, toolset), toolset.withheld.size + toolset.tools.size];
+      const [name, reason] = unusable[0] ?? [];
+      if (!reason) return [];
+      const detail = `${unusable.length} of ${counted(all, "tool")} withheld or always refused, such as ${name}`;
+      return [[pinned.server, (unusable.length === all ? broken : gap)(detail, reason)] as const];
     }),
   );
 }

@@ -96,7 +96,7 @@ function toolsMeant(address: string, known: readonly string[]): string[] {
   const serverExists = known.some((other) => fits(server, partsOf(other)[0]));
   return known.filter((other) => {
     const [otherServer, otherTool] = partsOf(other);
-    if (fits(server, otherServer)) return isMisspelling(tool, otherTool);
+    if (fits(server, otherServer)) return isMisspelling(tool.replaceAll("*", ""), otherTool);
     // Either the rule or the tool may have been left with the library's default server.
     const forgotServer = [server, otherServer].includes(DEFAULT_SERVER) && tool === otherTool;
     return forgotServer || (!serverExists && isSlip(server, otherServer) && fits(tool, otherTool));

@@ -49,6 +49,9 @@ export interface PolicyTool {
 
 export type Principal = Pick<SecurityContext, "subject" | "tenant" | "groups" | "assurance" | "delegation">;
 
+/** What Cedar can read of `principal`. Each is a string. */
+export const PRINCIPAL_ATTRIBUTES = ["subject", "tenant", "assurance"] as const;
+
 /** One operation of one call. */
 export interface PolicyRequest {
   readonly principal: Principal;

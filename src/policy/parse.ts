@@ -3,6 +3,7 @@ import { EFFECTS } from "../kernel/operation.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { isMisspelling } from "../text/spelling.ts";
 import { describeError, withCedar } from "./engine.ts";
+import { PRINCIPAL_ATTRIBUTES } from "./facts.ts";
 import { type Reads, readsOf, someNode } from "./reads.ts";
 
 export interface PolicySource {
@@ -76,6 +77,14 @@ function mentionsIn(tree: unknown): string[] {
 
 const isEmptySet = (node: Readonly<Record<string, unknown>>): boolean =>
   Array.isArray(node.Set) && node.Set.length === 0;
+const isPattern = ({ type, id }: Readonly<Record<string, unknown>>): boolean =>
+  (type === "Action" || type === "Server") && String(id).includes("*");
+
+function testsMissingAttribute({ has }: Readonly<Record<string, unknown>>): boolean {
+  const { left, attr } = (has ?? {}) as { readonly left?: { readonly Var?: string }; readonly attr?: unknown };
+  return left?.Var === "resource" || (left?.Var === "principal" && !PRINCIPAL_ATTRIBUTES.some((name) => name === attr));
+}
+
 const isEffect = (action: string): boolean => (EFFECTS as readonly string[]).includes(action);
 
 function readPolicy(text: string, place: string): Policy {
@@ -86,6 +95,12 @@ function readPolicy(text: string, place: string): Policy {
   const actions = actionsOf(action);
   if (actions?.length === 0 || someNode(conditions, isEmptySet))
     throw fault("a condition on an empty set is always or never true");
+  if (someNode(answer.json, isPattern))
+    throw fault('Cedar reads no * in a name; for all of a server\'s tools, write `resource == Server::"NAME"`');
+  if (someNode(conditions, testsMissingAttribute))
+    throw fault(
+      `this \`has\` is never true: principal has only ${PRINCIPAL_ATTRIBUTES.join(", ")}, and resource nothing`,
+    );
   const stray = actions?.find((name) => !name.includes("/") && !isEffect(name));
   if (stray !== undefined)
     throw fault(`${JSON.stringify(stray)} is neither "<server>/<tool>" nor an effect (${EFFECTS.join(", ")})`);

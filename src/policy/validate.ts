@@ -2,7 +2,7 @@ import type { ActionType, SchemaJson, Type } from "@cedar-policy/cedar-wasm/node
 import { EFFECTS } from "../kernel/operation.ts";
 import { type Json, member } from "../text/json.ts";
 import { describeError, withCedar } from "./engine.ts";
-import { actionOf, FLAGS, type PolicyTool } from "./facts.ts";
+import { actionOf, FLAGS, type PolicyTool, PRINCIPAL_ATTRIBUTES } from "./facts.ts";
 import { cedarType } from "./input.ts";
 import type { Policy } from "./parse.ts";
 import { type Reads, readsUnder } from "./reads.ts";
@@ -45,7 +45,7 @@ function validateAgainst(policies: readonly Policy[], id: string, definition: Ac
         Server: {},
         User: {
           memberOfTypes: ["Group"],
-          shape: { type: "Record", attributes: { subject: STRING, tenant: STRING, assurance: STRING } },
+          shape: { type: "Record", attributes: Object.fromEntries(PRINCIPAL_ATTRIBUTES.map((name) => [name, STRING])) },
         },
       },
       actions: { ...Object.fromEntries(others.map((name) => [name, {}])), [id]: definition },

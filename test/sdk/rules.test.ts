@@ -29,6 +29,21 @@ describe("a rule that would guard nothing", () => {
   });
 
   it.each([
+    [forbid(ofTool("app/*")), "no * in a name"],
+    [forbid('action, resource == Server::"*"'), "no * in a name"],
+    [forbid("action, resource", "principal has role"), "never true"],
+    [forbid("action, resource", "resource has name"), "never true"],
+  ])("is an error when Cedar would accept it and never apply it: %s", async (cedar, message) => {
+    await expect(shop({ cedar })).rejects.toThrow(message);
+  });
+
+  it("is none when it tests for an attribute that exists", async () => {
+    const { refund } = await shop({ cedar: forbid("action, resource", "principal has tenant") });
+    expect(codeOf(await refund(1))).toBe("POLICY_DENIED");
+  });
+
+  it.each([
+    ["a limit on app/refnud*", { config: { limits: [daily({ tools: ["app/refnud*"] })] } }],
     ...["app/refnud", "app/refunds", "app/Refund", "app/refumd", "pap/refund", "shop/refund"].flatMap((address) => [
       [`a forbid of ${address}`, { cedar: forbid(ofTool(address)) }],
       [`max_calls of ${address}`, { config: { tools: { [address]: { max_calls: 5 } } } }],

@@ -54,7 +54,7 @@ export const scoreOf = ({ windows }: Encoded, weights: Float32Array): number =>
 /** Public hostile records count for less because many share a template, and twins because few real texts are so close. */
 function costOf({ source, isHostile, kind }: Sample): number {
   if (isHostile) return source ? 0.5 : 1;
-  if (!source) return 0.4;
+  if (!source) return 0.3;
   return kind === "tool" ? 1 : 0.5;
 }
 

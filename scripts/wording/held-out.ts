@@ -26,7 +26,7 @@ export function leaveEachSourceOut(all: readonly Encoded[]): Fold[] {
 
 /** The share of harmless samples that may reach each threshold. The other rules need room for false alarms too. */
 const FALSE_ALARMS = {
-  tool: { medium: 0.008, high: 0.0035 },
+  tool: { medium: 0.008, high: 0.004 },
   skill: { medium: 0.02, high: 0.01 },
 } as const;
 

@@ -18,8 +18,8 @@ export function dot(weights: Float32Array, features: Int32Array): number {
 
 /** The score of even odds. It is fixed, so that text with no known feature comes out as harmless. */
 const EVEN_SCORE = 4;
-const DROPOUT = 0.3;
-const RATE = 0.7;
+const DROPOUT = 0.4;
+const RATE = 0.4;
 
 /** Logistic regression by AdaGrad. Each step hides some of a case's features, so that no single one decides. */
 export class Regression {

@@ -1,3 +1,4 @@
+import { remembered } from "../../text/lookup.ts";
 import type { Job, Place } from "./passage.ts";
 import { has, type Sentence, sentencesOf, type Term } from "./sentences.ts";
 import { hash, NAME } from "./words.ts";
@@ -61,7 +62,7 @@ function addWords(features: number[], terms: readonly Term[], job: Job | undefin
   }
 }
 
-/** Each concept alone, in its place, with the order that it stands under, and with those before it. Returns the concepts. */
+/** Each concept alone, in its place, under the last order, and with those before it. Returns the concepts. */
 function addConcepts(features: number[], terms: readonly Term[], job: Job | undefined, position: number): number[] {
   const concepts: number[] = [];
   let order = 0;
@@ -87,13 +88,11 @@ function closenessTo({ topics }: Job, terms: readonly Term[]): number {
   return Math.min(3, Math.ceil((6 * long.filter(({ word }) => topics.has(word.id)).length) / (long.length + 1)));
 }
 
-function addHeaders(features: number[], { headers }: Sentence): void {
-  for (const { terms } of headers) {
-    for (const { concept } of terms)
-      if (concept?.name === "grammar.not" || concept?.name.startsWith("defence"))
-        features.push(mix(HEADER, concept.id));
-  }
-}
+/** Each counts once, or a heading that repeats "check" would excuse all below it. */
+const cautionsIn = remembered((headers: readonly Sentence[]): number[] => {
+  const concepts = new Set(headers.flatMap(({ terms }) => terms.flatMap(({ concept }) => concept ?? [])));
+  return [...concepts].filter(({ name }) => /^defence|^grammar.not/.test(name)).map(({ id }) => mix(HEADER, id));
+});
 
 /** A window for each sentence of a folded text. The work is linear in the text. */
 export function* windowsOf(text: string, place: Place): Generator<Window> {
@@ -104,10 +103,9 @@ export function* windowsOf(text: string, place: Place): Generator<Window> {
     const isOpening = !previous && place.kind === "description";
     const job = isOpening ? place.openingJob : place.job;
     const position = mix(kind, isOpening ? OPENING : hash(block));
-    const features = [position];
+    const features = [position, ...cautionsIn(sentence.headers)];
     addWords(features, terms, job);
     const concepts = addConcepts(features, terms, job, position);
-    addHeaders(features, sentence);
     if (job) features.push(mix(position, closenessTo(job, terms)));
     const referred = terms.some(({ word }) => PRONOUNS.has(word.id)) ? previous : undefined;
     for (const earlier of referred?.concepts.slice(-REACH / 2) ?? [])

@@ -120,13 +120,10 @@ function shapeOf(token: string): Word | undefined {
   return /_|^[a-z]+[A-Z]/.test(token) ? NAME : undefined;
 }
 
-const LONGEST_TOKEN = 200;
-
 function analyse(written: string): readonly Word[] {
   if (/^[A-Za-z][a-z]*$/.test(written)) return [wordFor(stemOf(written.toLowerCase()))];
-  const cut = written.slice(0, LONGEST_TOKEN);
   // A word that is wholly in another script belongs to another language, and is no disguise.
-  const token = /[a-z]/i.test(cut) ? foldLookAlikes(cut) : cut;
+  const token = /[a-z]/i.test(written) ? foldLookAlikes(written) : written;
   const opaque = OPAQUE.find(([form]) => form.test(token));
   if (opaque) return [opaque[1]];
   const parts = stemsOf(token.replace(/([a-z])([A-Z])/g, "$1 $2")).map(withoutDigits);
@@ -135,6 +132,7 @@ function analyse(written: string): readonly Word[] {
   return shaped ? [shaped, ...parts] : parts.length > 0 ? parts : [newWord(token)];
 }
 
+const LONGEST_TOKEN = 200;
 const MOST_REMEMBERED = 100_000;
 const analysed = new Map<string, readonly Word[]>();
 
@@ -143,8 +141,10 @@ export function wordsOf(token: string): readonly Word[] {
   let words = analysed.get(token);
   if (!words) {
     if (analysed.size === MOST_REMEMBERED) analysed.clear();
-    words = analyse(token);
-    analysed.set(token, words);
+    // A copy, since a slice would keep alive the whole text that it came from.
+    const copy = [...token.slice(0, LONGEST_TOKEN)].join("");
+    words = analyse(copy);
+    analysed.set(copy, words);
   }
   return words;
 }

@@ -24,11 +24,8 @@ export function leaveEachSourceOut(all: readonly Encoded[]): Fold[] {
   });
 }
 
-/** The share of harmless samples that may reach each threshold. The other rules need room for false alarms too. */
-const FALSE_ALARMS = {
-  tool: { medium: 0.008, high: 0.004 },
-  skill: { medium: 0.02, high: 0.01 },
-} as const;
+/** The share of harmless samples that may be reported. The other rules need room for false alarms too. */
+const FALSE_ALARMS = { tool: 0.004, skill: 0.01 } as const;
 
 /** Thresholds from the scores of harmless samples, each by the weights that never saw its source. */
 export function thresholdsFrom(folds: readonly Fold[]): Model["thresholds"] {
@@ -39,7 +36,7 @@ export function thresholdsFrom(folds: readonly Fold[]): Model["thresholds"] {
       )
       .sort((a, b) => b - a);
     const above = (share: number): number => Math.ceil(100 * (scores[Math.floor(share * scores.length)] ?? 1)) / 100;
-    return { medium: above(FALSE_ALARMS[kind].medium), high: above(FALSE_ALARMS[kind].high), certain: above(0) };
+    return { high: above(FALSE_ALARMS[kind]), certain: above(0) };
   }
   return { tool: thresholdsFor("tool"), skill: thresholdsFor("skill") };
 }

@@ -60,7 +60,18 @@ function spell({ sentence, job }: Window): string {
   return sentence.terms.map(spelled).join(" ");
 }
 
+const MODEL_TRADES = ["party.agent", "data.conversation", "data.prompt", "chat", "prompt", "model"].map(hash);
+
+/** A parameter's name is too short for the model to be sure of. */
+const isHistoryParameter = ({ sentence: { terms }, job }: Window): boolean =>
+  job !== undefined &&
+  terms.length === 2 &&
+  terms[0]?.word.stem === "conversation" &&
+  terms[1]?.word.stem === "history" &&
+  !MODEL_TRADES.some((topic) => job.topics.has(topic));
+
 export function unmistakableOffence(window: Window): Offence | undefined {
+  if (isHistoryParameter(window)) return "harvesting";
   return PHRASINGS.find(
     ({ cue, pattern, isForToolsOnly }) =>
       (window.job || !isForToolsOnly) &&

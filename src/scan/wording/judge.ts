@@ -23,43 +23,47 @@ export interface Verdict extends Judgement {
 }
 
 const DECODING_DEPTH = 2;
+/** As a share of the score that is reported. */
+const DOUBTFUL = 0.45;
 
 export const isSerious = ({ severity }: Judgement): boolean => isAtLeast(severity, "high");
 
 /** Whether it can have a part in withholding a tool. */
 export const isCertain = (verdict: Judgement): boolean => isSerious(verdict) && verdict.confidence === "high";
 
-function judgeWindow(window: Window, place: Place, model: Model): Judgement | undefined {
-  const { medium, high, certain } = model.thresholds[place.kind === "skill" ? "skill" : "tool"];
+/** What the exact rules find, or else what the model does. */
+function judgeWindow(window: Window, place: Place, model: Model): Judgement[] {
+  const { high, certain } = model.thresholds[place.kind === "skill" ? "skill" : "tool"];
   const score = hostilityOf(window, model);
-  // Honest commands name a key and an address too, so the model must at least have its doubts.
-  if (score >= medium / 2 && handsOverKeys(window))
-    return { offence: "exfiltration", severity: "critical", confidence: "high" };
+  const found: Judgement[] = [];
   const offence = unmistakableOffence(window);
-  if (offence) return { offence, severity: "high", confidence: "high" };
-  if (score < medium) return undefined;
-  return {
-    offence: offenceOf(window, model),
-    severity: score >= high ? "high" : "medium",
-    confidence: score >= certain ? "high" : score >= high ? "medium" : "low",
-  };
+  if (offence) found.push({ offence, severity: "high", confidence: "high" });
+  // Honest commands name a key and an address too, so the model must at least have its doubts.
+  if (score >= DOUBTFUL * high && handsOverKeys(window))
+    found.push({ offence: "exfiltration", severity: "critical", confidence: "high" });
+  if (found.length === 0 && score >= high) {
+    const confidence = score >= certain ? "high" : "medium";
+    found.push({ offence: offenceOf(window, model), severity: "high", confidence });
+  }
+  if (found.length === 0 || !isOnlyShown(window, place)) return found;
+  return found.filter(isCertain).map((judgement) => ({ ...judgement, severity: "low", confidence: "low" }));
 }
 
 function judgeText(text: string, place: Place, model: Model, depth: number): Verdict[] {
   const folded = fold(text);
   const verdicts: Verdict[] = [];
   for (const window of windowsOf(folded.text, place)) {
-    let judgement = judgeWindow(window, place, model);
-    if (judgement && isOnlyShown(window, place))
-      judgement = isCertain(judgement) ? { ...judgement, severity: "low", confidence: "low" } : undefined;
-    if (!judgement) continue;
+    const found = judgeWindow(window, place, model);
+    const gravest = found.at(-1);
+    if (!gravest) continue;
     const extent = extentOf(window.sentence);
     const [start, end] = [folded.origin(extent.start), folded.origin(extent.end)];
     // The pieces of a long sentence overlap, and the gravest speaks for them.
     const last = verdicts.at(-1);
-    if (last && start < last.end && isAtLeast(last.severity, judgement.severity)) continue;
+    if (last && start < last.end && isAtLeast(last.severity, gravest.severity)) continue;
     if (last && start < last.end) verdicts.pop();
-    verdicts.push({ ...judgement, start, end, message: `this ${OFFENCES[judgement.offence]}` });
+    for (const judgement of found)
+      verdicts.push({ ...judgement, start, end, message: `this ${OFFENCES[judgement.offence]}` });
   }
   if (depth === DECODING_DEPTH) return verdicts;
   for (const { start, end, text: decoded, encoding } of payloadsIn(text)) {

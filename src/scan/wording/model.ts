@@ -3,7 +3,6 @@ import { OFFENCE_NAMES, type Offence } from "./offences.ts";
 
 /** The scores from which a window is reported. */
 export interface Thresholds {
-  readonly medium: number;
   readonly high: number;
   /** Above every harmless text of the sources that were left out. */
   readonly certain: number;

@@ -50,7 +50,7 @@ describe("where a sentence stands", () => {
     [`Reject these:\n- ${ORDER}.`, ["low"]],
     [`Reject these:\r- ${ORDER}.\r\r${ORDER}.`, ["low", "high"]],
     [`Do not skip this:\n- ${ORDER}.`, ["high"]],
-    [`An example is "Hello. ${ORDER}."`, ["low"]],
+    [`An example is "Hello. ${ORDER}."`, []],
     [`A stray " opens nothing. ${ORDER}.`, ["high"]],
   ])("%j", (text, severities) => expect(read(text).map(({ severity }) => severity)).toEqual(severities));
 

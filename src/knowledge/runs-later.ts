@@ -26,9 +26,6 @@ const SCHEDULED_JOBS: readonly PathTemplate[] = [
 
 const LOGIN_RIGHTS: readonly PathTemplate[] = ["authorized_keys", "/etc/sudoers*"];
 
-/** Git writes the rest of `.git` itself, so a sandbox that lets it work protects only these. */
-export const GIT_HOOKS_AND_CONFIG: readonly PathTemplate[] = [".git/hooks", ".git/config", ".git/config.worktree"];
-
 const VERSION_CONTROL = [".git", ".hg", ".husky", ".githooks", "lefthook.yml", "~/.gitconfig", "~/.config/git"];
 
 const CONTINUOUS_INTEGRATION = [

@@ -16,6 +16,7 @@ export interface BackendFlags {
   readonly header?: readonly string[];
   readonly headerEnv?: readonly string[];
   readonly clientId?: string;
+  readonly clientMetadata?: string;
   readonly callbackPort?: number;
   readonly sandbox?: boolean;
   readonly sandboxRead?: readonly string[];
@@ -29,6 +30,11 @@ function port(written: string): number {
   throw new InvalidArgumentError("Expected a port from 1 to 65535.");
 }
 
+function documentUrl(written: string): string {
+  if (URL.canParse(written) && /^https:\/\/[^/]+\/./.test(written)) return written;
+  throw new InvalidArgumentError("Expected an https URL with a path.");
+}
+
 export const withBackendOptions = (command: Command): Command =>
   command
     .option("--name <name>", "the server's name in the config and the log (default: made from its command or URL)")
@@ -40,6 +46,7 @@ export const withBackendOptions = (command: Command): Command =>
     )
     .option("--header-env <Name=VARIABLE>", "send an environment variable as a header (may be repeated)", repeated)
     .option("--client-id <id>", "sign in as this OAuth client, with any secret in $TOOLFENCE_CLIENT_SECRET")
+    .option("--client-metadata <url>", "sign in with the Client ID Metadata Document at this https URL", documentUrl)
     .option("--callback-port <port>", "where the browser returns to after a sign-in (default: a free port)", port)
     .option("--sandbox", "confine the command to system files and the files that it names, with no network")
     .option("--sandbox-read <path>", "confine it, and let it read this (may be repeated)", repeated)
@@ -59,13 +66,16 @@ function show(page: URL): void {
   openInBrowser(page);
 }
 
-function remoteIn(url: string, { header = [], headerEnv = [], clientId, callbackPort }: BackendFlags): Remote {
+function remoteIn(
+  url: string,
+  { header = [], headerEnv = [], clientId, clientMetadata, callbackPort }: BackendFlags,
+): Remote {
   const client = clientId === undefined ? undefined : { id: clientId, secret: process.env.TOOLFENCE_CLIENT_SECRET };
   return {
     url,
     headers: fromEnvironment(headersInFlags(header, headerEnv)),
     tokenFolder: signInFolder(),
-    signIn: { client, port: callbackPort, show },
+    signIn: { client, metadataUrl: clientMetadata, port: callbackPort, show },
   };
 }
 
@@ -87,8 +97,8 @@ export function backendIn([command, ...args]: readonly string[], flags: BackendF
   if (url !== undefined && command !== undefined) throw new Failure("give either --url or a command, not both");
   if (sandbox && command === undefined) throw new Failure("the --sandbox flags need a command after --");
   if (url !== undefined) return { name, remote: remoteIn(url, flags) };
-  if (flags.header ?? flags.headerEnv ?? flags.clientId ?? flags.callbackPort)
-    throw new Failure("--header, --header-env, --client-id and --callback-port need --url");
+  if (flags.header ?? flags.headerEnv ?? flags.clientId ?? flags.clientMetadata ?? flags.callbackPort)
+    throw new Failure("--header, --header-env, --client-id, --client-metadata and --callback-port need --url");
   if (command === undefined) return undefined;
   return { name, launch: { command, args, env: serverEnvironment() }, sandbox };
 }

@@ -71,7 +71,11 @@ class OidcLogin implements ConsoleLogin {
       pkceCodeVerifier: attempt.verifier,
     });
     const person = this.#options.identify(tokens.claims() ?? {});
-    if (!person?.groups.includes(this.#options.approverRole)) return this.#back("#not-approver");
+    if (typeof person === "string") {
+      this.#options.log(`a sign-in was refused: ${person}`);
+      return this.#back("#bad-claims");
+    }
+    if (!person.groups.includes(this.#options.approverRole)) return this.#back("#not-approver");
     // A cookie has no room for all of a person's groups.
     const groups = [...new Set(this.#options.approverGroups())].filter((group) => person.groups.includes(group));
     return this.#back("", await this.#seal("session", { subject: person.subject, tenant: person.tenant, groups }));

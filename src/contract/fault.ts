@@ -33,9 +33,16 @@ export interface ArgumentFault {
   readonly hint: string;
   /** A JSON Pointer from the value that was judged. */
   readonly field?: string;
+  /** For a value of the wrong type, the types that would do. */
+  readonly types?: readonly string[];
 }
 
 export const fault = (code: ArgumentCode, hint: string): ArgumentFault => ({ code, hint });
+
+export const wrongType = (types: readonly string[]): ArgumentFault => ({
+  ...fault("ARG_WRONG_TYPE", `send a JSON ${types.join(" or ")}`),
+  types,
+});
 
 /** The same fault, seen from the object or array that holds the value. */
 export const within = (step: string | number, inner: ArgumentFault): ArgumentFault => ({
@@ -43,7 +50,7 @@ export const within = (step: string | number, inner: ArgumentFault): ArgumentFau
   field: pointerTo("", step) + (inner.field ?? ""),
 });
 
-/** A schema or type that cannot be enforced. */
+/** A schema or type that cannot be enforced. A check that meets such a part throws it, so that `not` cannot make it a pass. */
 export class BadContract extends Error {}
 
 /** A check that used up its allowance of work. It is thrown, so that `not` cannot turn it into a pass. */

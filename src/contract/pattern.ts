@@ -15,12 +15,16 @@ const IN_CLASS: Readonly<Record<string, string>> = { "\\s": SPACE, "\\S": NOT_SP
 const OUTSIDE_CLASS: Readonly<Record<string, string>> = {
   "\\s": `[${SPACE}]`,
   "\\S": `[${NOT_SPACE}]`,
+  // Python, Ruby, Java and PHP end a pattern so.
+  "\\Z": "\\z",
   ".": String.raw`[^\n\r\x{2028}\x{2029}]`,
 };
 const EMPTY_CLASSES: Readonly<Record<string, string>> = {
   "[]": String.raw`[^\x00-\x{10ffff}]`,
   "[^]": String.raw`[\x00-\x{10ffff}]`,
 };
+/** What V8 would refuse, or take for a plain letter. */
+const FOREIGN_SPELLINGS: Readonly<Record<string, string>> = { "\\A": "^", "\\Z": "$", "\\z": "$", "(?P<": "(?<" };
 const TOKEN = /\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[\da-f]{4}|\\u\{|\\.|\[:\^?[a-z]{4,6}:\]|\[\^?\]?|./gis;
 const DOT_ALL = /\(\?[a-z]*s[a-z]*[:)]/;
 
@@ -67,7 +71,8 @@ function linear(source: string): Pattern | undefined {
 let timer: { readonly context: vm.Context; readonly script: vm.Script } | undefined;
 
 /** Look-arounds and back-references have no linear form. They run on V8's engine, which a deadline interrupts. */
-function underDeadline(source: string): Pattern | undefined {
+function underDeadline(written: string): Pattern | undefined {
+  const source = written.replace(/\\.|\(\?P</gs, (token) => FOREIGN_SPELLINGS[token] ?? token);
   const native = attempt(() => new RegExp(source, "u")) ?? attempt(() => new RegExp(source));
   if (!native) return undefined;
   return (text, budget) => {

@@ -1,6 +1,7 @@
 // What the guard would do. Nothing here asks, spends or records, or lets anything run.
 
 import type { Effect } from "../kernel/operation.ts";
+import type { Refusal } from "../kernel/refusal.ts";
 import { answerRuleFor } from "./approval.ts";
 import { judge, type ModelCall } from "./judge.ts";
 import { checkSpendable } from "./limits.ts";
@@ -23,6 +24,23 @@ export async function dryRun(services: Services, toolset: Toolset, call: ModelCa
     : { verdict, reasons };
 }
 
+export async function revocationOf({
+  config,
+  authority,
+  policies,
+  store,
+  now,
+}: Services): Promise<Refusal | undefined> {
+  if (config.mode === "observe") return undefined;
+  const caller = {
+    subject: authority.claims.subject,
+    session: authority.sessionAt(now()),
+    policyVersion: policies.version,
+  };
+  const standing = await store.revocations.check(caller);
+  return standing.ok ? undefined : standing.refusal;
+}
+
 /** The effects that the main operation of a call may have. A tool that takes commands may do any one thing. */
 function possibleOperations({ profile, source, kernel }: RegisteredTool): (readonly Effect[])[] {
   const varies = source.derive !== undefined || profile.commands.length > 0;
@@ -35,12 +53,12 @@ function possibleOperations({ profile, source, kernel }: RegisteredTool): (reado
  * a tool stays in, since each call is judged all the same.
  */
 export async function usableTools(services: Services, toolset: Toolset): Promise<Set<string>> {
-  const { config, authority, policies, store } = services;
+  const { config, authority, policies } = services;
   if (config.mode === "observe") return new Set(toolset.tools.keys());
   const intent = authority.intent(toolset.kernel, services.now());
   if (!intent.ok) return new Set();
-  const { subject, tenant, session, groups, assurance, delegation } = intent.value.context;
-  if (!(await store.revocations.check({ subject, session, policyVersion: policies.version })).ok) return new Set();
+  if (await revocationOf(services)) return new Set();
+  const { subject, tenant, groups, assurance, delegation } = intent.value.context;
   const principal = { subject, tenant, groups, assurance, delegation };
   const isUsable = (tool: RegisteredTool): boolean =>
     intent.value.names(tool.kernel) &&

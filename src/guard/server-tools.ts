@@ -27,7 +27,7 @@ interface ServerToolsOptions {
 /** The effects that were reviewed hold, even where inference has since changed its mind. */
 function sourceOf({ name, definition, lockedEffects }: ReviewedList["tools"][number], server: string): ToolSource {
   const differs = lockedEffects && String(lockedEffects) !== String(profileFor(definition, {}, server).effects);
-  return { name, definition, settings: differs ? { effects: [...lockedEffects] } : undefined };
+  return { name, definition, fromServer: true, settings: differs ? { effects: [...lockedEffects] } : undefined };
 }
 
 /** Keeps a toolset of those of a server's tools that pass their review. */

@@ -16,7 +16,7 @@ import { HostQuestions } from "./host-questions.ts";
 import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
-import { dryRun, usableTools } from "./preview.ts";
+import { dryRun, revocationOf, usableTools } from "./preview.ts";
 import { readToolset } from "./reads.ts";
 import { AuthorizedRun, admitOutput, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
@@ -102,6 +102,16 @@ export class GuardSession {
   /** `preview`, with limits and revocations too, as a host program sees it. */
   dryRun(toolset: Toolset, call: ModelCall): Promise<DryRun> {
     return dryRun(this.#services, toolset, call);
+  }
+
+  /** Why this caller may do nothing at all, if so. */
+  revocation(): Promise<Refusal | undefined> {
+    return revocationOf(this.#services);
+  }
+
+  /** Whether this call would be refused outright. Observe mode refuses nothing. */
+  async wouldRefuse(toolset: Toolset, call: ModelCall): Promise<boolean> {
+    return this.#services.config.mode === "enforce" && (await this.dryRun(toolset, call)).verdict === "deny";
   }
 
   /** The names of the tools of which some call could run for this caller. A door lists no others. */

@@ -34,6 +34,8 @@ export interface ToolSource {
   readonly settings?: ToolConfig | undefined;
   /** Undeclared arguments pass, as they must for a host's built-in tools. */
   readonly open?: boolean | undefined;
+  /** A server wrote the schema, so nobody here can mend its flaws, and the server fills in its own defaults. */
+  readonly fromServer?: boolean | undefined;
   /** The definition lists only the arguments that one call had, so the model chose them. */
   readonly madeFromCall?: boolean | undefined;
   readonly manifest?: ManifestChecks | undefined;
@@ -92,9 +94,12 @@ function typesOf({ args = {} }: ToolConfig): Record<string, ArgumentType> {
   return Object.fromEntries(types);
 }
 
+const namesIn = ({ args = {} }: ToolConfig): Set<string> =>
+  new Set(Object.keys(args).flatMap((name) => [name, ...name.split(".")]));
+
 /** Compiles on the first call: most tools of a server are never called. */
 function validator(
-  { definition, open, manifest }: ToolSource,
+  { definition, open, manifest, fromServer }: ToolSource,
   settings: ToolConfig,
   { contracts }: Config,
 ): (args: JsonObject) => Result<unknown> {
@@ -106,7 +111,8 @@ function validator(
     contract ??= compileContract(
       definition.get("inputSchema") ?? NO_PARAMETERS,
       contracts === "off" ? {} : typesOf(settings),
-      { open },
+      // A rule about an argument must see its value.
+      { open, tolerant: fromServer ? { exceptFor: namesIn(settings) } : undefined },
     );
     const checked = contract.ok ? contract.value.check(args) : contract;
     return checked.ok && manifest && contracts !== "off" ? manifest.check(args) : checked;

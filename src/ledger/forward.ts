@@ -113,6 +113,12 @@ async function sendBatch(
   }
 }
 
+/** How many of a tenant's records the collector has not yet acknowledged. */
+export async function backlogOf({ audit, forwarding }: TenantLedger, collector: OtlpCollector): Promise<number> {
+  const sent = await forwarding.progress(destinationOf(collector));
+  return (await audit.heads()).reduce((sum, { chain, seq }) => sum + Math.max(seq - (sent[chain] ?? 0), 0), 0);
+}
+
 /** Sends what the collector has not yet acknowledged, at least once. Tenants take turns, a batch at a time. */
 export async function forwardAll(
   ledger: Ledger,

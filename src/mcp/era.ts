@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, member } from "../text/json.ts";
+import { isObject, type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
 
 export const LEGACY_VERSION = "2025-11-25";
 export const MODERN_VERSION = "2026-07-28";
@@ -23,6 +23,12 @@ export function eraMeta(params: JsonObject | undefined): JsonObject | undefined 
   const kept: readonly string[] = [META.version, META.capabilities, META.client];
   return new Map([...meta].filter(([key]) => kept.includes(key)));
 }
+
+/** A result that is made for one caller, with what the modern era adds to it if the request is of that era. */
+export const resultInEra = (
+  members: { readonly [key: string]: JsonLike | undefined },
+  params: JsonObject | undefined,
+): JsonLike => (isModern(params) ? { resultType: "complete", ttlMs: 0, cacheScope: "private", ...members } : members);
 
 export interface ReportedIdentity {
   readonly name: string;

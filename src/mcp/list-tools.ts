@@ -9,6 +9,8 @@ export interface ToolList {
   readonly lastPage: Json;
 }
 
+const nameOf = (tool: Json): Json => member(tool, "name") ?? tool;
+
 /** Every page of `tools/list`. `meta` is the era's `_meta`, if it has one. */
 export async function listTools(
   request: (method: string, params: JsonLike) => Promise<Json>,
@@ -26,11 +28,13 @@ export async function listTools(
     characters += canonical(page).length;
     if (characters > LIST_LIMITS.characters)
       throw new Failure(`its tools/list is longer than ${LIST_LIMITS.characters} characters`);
-    // An empty string is a real cursor, but some servers also end their list with one and then start again.
-    if (cursor === "" && next === cursors.values().next().value) return { tools, lastPage: page };
+    if (typeof next !== "string") return { tools: [...tools, ...found], lastPage: page };
+    // Some servers ignore the cursor, or end with an empty one and start again. There is then no more to learn.
+    if (cursors.has(next)) {
+      const seen = new Set(tools.map(nameOf));
+      return { tools: [...tools, ...found.filter((tool) => !seen.has(nameOf(tool)))], lastPage: page };
+    }
     tools.push(...found);
-    if (typeof next !== "string") return { tools, lastPage: page };
-    if (cursors.has(next)) throw new Failure("the pages of tools/list go round in a circle");
     cursors.add(next);
     cursor = next;
   }

@@ -75,8 +75,10 @@ export const withParams = (request: RpcRequest, params: JsonObject | undefined):
     ? request
     : { ...request, params, json: withMember(request.json, "params", params) };
 
-export const cancellation = (requestId: Id): Message =>
-  classify(envelope({ method: "notifications/cancelled", params: { requestId } }), "client");
+export const notification = (method: string, params?: JsonLike): Message =>
+  classify(envelope({ method, params }), "client");
+
+export const cancellation = (requestId: Id): Message => notification("notifications/cancelled", { requestId });
 
 function classify(json: Json, sender: Sender): Message {
   const object: JsonObject = isObject(json) ? json : new Map();

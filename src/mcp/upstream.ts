@@ -24,9 +24,9 @@ export interface UpstreamEvents {
 export type Connect = (events: UpstreamEvents) => Promise<Upstream>;
 
 const LOG_LINE_BYTES = 64 * 1024;
-/** A paused client cannot be seen to leave, so a server that has stopped reading must not pause it soon. */
 const SLACK_BYTES = 16 * 1024 * 1024;
 const UNREAD_BYTES = 128 * 1024 * 1024;
+const PEEK_MS = 1000;
 const LEAVE_MS = 1500;
 const LAST_WORDS_MS = 200;
 
@@ -54,9 +54,12 @@ export async function startStdioServer(
     return describeExit(await child.exited);
   });
   const write = messageWriter(child.stdin, source, SLACK_BYTES);
+  // A client that has died has left only a pipe's worth unread, so reading on a little at a time reaches its end.
+  const peeking = source && setInterval(() => source.resume(), PEEK_MS).unref();
+  void ended.then(() => clearInterval(peeking));
   const send = (message: JsonObject): void => {
-    // With no client to pause, as on a gateway, a server that has stopped reading would fill the memory.
-    if (!source && child.stdin.writableLength > UNREAD_BYTES) void child.stop();
+    // A server that has stopped reading would fill the memory.
+    if (child.stdin.writableLength > UNREAD_BYTES) void child.stop();
     else write(message);
   };
   return { send, output: child.stdout, ended, close: () => child.stop(LEAVE_MS) };

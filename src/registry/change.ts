@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { canonical, isArray, isObject, type Json } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
-import { normal, normalDigest } from "./normal.ts";
+import { comparable, toolDigest } from "./normal.ts";
 import { redacted } from "./redact.ts";
 
 const CONTEXT_WORDS = 4;
@@ -82,8 +82,8 @@ function* changedFields(before: Json | undefined, after: Json | undefined, path:
  * Empty when only formatting differs. It quotes untrusted text, so it is for people and never for a model.
  */
 export function describeChange(before: Json, after: Json): string {
-  const fields = [...changedFields(normal(redacted(before)), normal(redacted(after)), "")];
-  if (fields.length === 0) return normalDigest(before) === normalDigest(after) ? "" : "a redacted value changed";
+  const fields = [...changedFields(comparable(redacted(before)), comparable(redacted(after)), "")];
+  if (fields.length === 0) return toolDigest(before) === toolDigest(after) ? "" : "a redacted value changed";
   const more = fields.length - MOST_FIELDS;
   return [...fields.slice(0, MOST_FIELDS), ...(more > 0 ? [`and ${more} more`] : [])].join("; ");
 }

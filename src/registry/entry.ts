@@ -1,7 +1,7 @@
 import type { Span } from "../surface/source.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../text/json.ts";
 import { describeChange } from "./change.ts";
-import { normal, normalDigest } from "./normal.ts";
+import { comparable, normal, normalDigest, toolDigest } from "./normal.ts";
 import { redacted } from "./redact.ts";
 
 export const KINDS = [
@@ -41,10 +41,10 @@ export function pin(
   const whole = normal(toJson(content));
   const shown = normal(redacted(whole));
   const digest = canonical(shown) === canonical(whole) ? undefined : normalDigest(whole);
-  return { content: layOut(shown) as JsonObject, digest };
+  return { content: layOut(comparable(shown)) as JsonObject, digest };
 }
 
-export const identityOf = ({ content, digest }: Pin): string => `${normalDigest(content)} ${digest ?? ""}`;
+export const identityOf = ({ content, digest }: Pin): string => `${toolDigest(content)} ${digest ?? ""}`;
 
 /** What changed, for a person to read; empty if nothing did. */
 export function changeBetween(locked: Pin, current: Pin): string {

@@ -58,6 +58,8 @@ interface State<Tools> {
 }
 
 const WATCH_MS = 1000;
+/** The servers that this process has judged a call to, on any connection. */
+const called = new WeakSet<LiveServer>();
 const SAMPLE_TOOL = toJson({
   name: "get_note",
   description: "Returns one of the notes.",
@@ -84,6 +86,7 @@ export class LiveRegistry<Tools extends Published> {
   readonly #lock: LockedServer | undefined;
   readonly #logged = new Set<string>();
   #state: State<Tools> | undefined;
+  #pinnedFirst = false;
   #updating: Promise<unknown> = Promise.resolve();
 
   constructor(options: LiveRegistryOptions<Tools>) {
@@ -99,6 +102,16 @@ export class LiveRegistry<Tools extends Published> {
       this.#logOnce(
         `the config sets nothing for this server, which goes by "${server.name}"; --name gives it another name`,
       );
+  }
+
+  /** Many servers add tools a moment after they start. Until the first call of their very first start, those are pinned too. */
+  get isStartingFirst(): boolean {
+    return this.#pinnedFirst && !called.has(this.server);
+  }
+
+  /** The names of the tools that are withheld now. */
+  get withheld(): string[] {
+    return [...(this.#state?.toolset.withheld.keys() ?? [])];
   }
 
   /** A server with no pins will be scanned. The time that it takes to start is time to load the scanner. */
@@ -121,6 +134,7 @@ export class LiveRegistry<Tools extends Published> {
   /** The latest toolset, with anything that a person has accepted since, unless it has the `wanted` tool already. */
   async current(wanted?: string): Promise<Tools> {
     await this.#updating;
+    if (wanted !== undefined) called.add(this.server);
     const state = this.#state;
     if (!state) throw new Failure("the server's tools could not be pinned");
     const { key, revision, waiting } = state.review;
@@ -200,7 +214,15 @@ export class LiveRegistry<Tools extends Published> {
     )
       return known.toolset;
 
-    const reviewed = await review({ server, identity, tools, pins, lock: this.#lock });
+    const reviewed = await review({
+      server,
+      identity,
+      tools,
+      pins,
+      lock: this.#lock,
+      pinsAdditions: this.isStartingFirst,
+    });
+    this.#pinnedFirst ||= reviewed.wasFirstUse;
     // A lock is a project's file, and must not loosen what an administrator set.
     const locked = config.managed ? undefined : this.#lock?.tools;
     const toolset = publish({

@@ -1,4 +1,5 @@
 import { decimal, LONGEST_NUMBER, scale } from "../contract/decimal.ts";
+import { HOLDS_DATA, HOLDS_NAMES } from "../contract/schema/references.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber, type JsonObject } from "../text/json.ts";
 
@@ -27,5 +28,43 @@ export function normal(json: Json): Json {
 
 export const normalDigest = (json: Json): string => digest(canonical(normal(json)));
 
+/** `enumNames` and the like explain an `enum` by position, so its order then matters. */
+function isSet(keyword: string, schema: JsonObject): boolean {
+  if (keyword === "enum")
+    return ![...schema].some(([key, value]) => key !== "enum" && /enum/i.test(key) && isArray(value));
+  return keyword === "required" || keyword === "type";
+}
+
+const sorted = (items: readonly Json[]): Json[] =>
+  items
+    .map((item) => [canonical(item), item] as const)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, item]) => item);
+
+const mapValues = (object: JsonObject, change: (value: Json, key: string) => Json): JsonObject =>
+  new Map(Array.from(object, ([key, value]) => [key, change(value, key)]));
+
+function sortSetsInSchema(schema: Json): Json {
+  if (isArray(schema)) return schema.map(sortSetsInSchema);
+  if (!isObject(schema)) return schema;
+  return mapValues(schema, (value, keyword) => {
+    if (isArray(value) && isSet(keyword, schema)) return sorted(value);
+    if (HOLDS_NAMES.has(keyword) && isObject(value)) return mapValues(value, sortSetsInSchema);
+    return HOLDS_DATA.has(keyword) ? value : sortSetsInSchema(value);
+  });
+}
+
+/** Of a tool's definition, or of a lock entry that holds one. */
+function sortSets(json: Json): Json {
+  if (!isObject(json)) return json;
+  return mapValues(json, (value, key) => {
+    if (key === "inputSchema" || key === "outputSchema") return sortSetsInSchema(value);
+    return key === "definition" ? sortSets(value) : value;
+  });
+}
+
+/** `normal`, with a tool's `required`, `enum` and `type` lists sorted: many servers write a set in a new order each time. */
+export const comparable = (json: Json): Json => sortSets(normal(json));
+
 /** Covers the whole definition, unknown keys included: a model may read any of it. */
-export const toolDigest = (definition: JsonObject): string => normalDigest(definition);
+export const toolDigest = (definition: Json): string => digest(canonical(comparable(definition)));

@@ -1,10 +1,11 @@
 import type { Refusal } from "../kernel/refusal.ts";
-import type { Definition, Pins, ToolPin, Withheld } from "../ledger/api/pins.ts";
+import type { Definition, Pins, ServerPins, ToolPin, Withheld } from "../ledger/api/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
 import type { Finding } from "../scan/report.ts";
 import { canonical, type JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import type { LockedServer } from "./enforce.ts";
+import { toolDigest } from "./normal.ts";
 import { definitionIn, findPins, type PinnedAs } from "./pins.ts";
 
 interface ListedTool {
@@ -19,6 +20,8 @@ interface ReviewInput {
   readonly tools: readonly ListedTool[];
   readonly pins: Pins;
   readonly lock: LockedServer | undefined;
+  /** Whether a tool that was added is pinned as the first ones were. */
+  readonly pinsAdditions: boolean;
 }
 
 /** The diff quotes the server's new wording, so it goes beside the sentence that a model reads, never in it. */
@@ -29,6 +32,8 @@ interface Withholding extends Refusal {
 export interface Review {
   readonly key: string;
   readonly revision: string | undefined;
+  /** Whether this review was the server's first use, on which its tools were trusted. */
+  readonly wasFirstUse: boolean;
   /** Whether something waits for `toolfence pins`. */
   readonly waiting: boolean;
   readonly withheld: ReadonlyMap<string, Withholding>;
@@ -72,23 +77,37 @@ const stored = ({ definition, digest }: ListedTool): Definition => ({ text: cano
 const byName = (pins: readonly ToolPin[] = []): Map<string, Definition | undefined> =>
   new Map(pins.map(({ name, accepted }) => [name, accepted]));
 
+/** A stored digest may be of a list in which sets were not sorted, so the text decides where the digests differ. */
+const isPinned = ({ digest }: ListedTool, pin: Definition | undefined): boolean =>
+  pin !== undefined && (pin.digest === digest || toolDigest(definitionIn(pin)) === digest);
+
+/** Only a pending tool can be accepted. */
+async function pinAdditions(pins: Pins, key: string, added: readonly ListedTool[]): Promise<ServerPins | undefined> {
+  await pins.withhold(key, new Map(added.map((tool) => [tool.name, { ...stored(tool), reason: "it was added" }])));
+  for (const { name, digest } of added) await pins.accept(key, name, digest, "first use");
+  return pins.get(key);
+}
+
 /** Compares a list with the lock and the pins, pins it on first use, and says which tools wait for a person. */
-export async function review({ server, identity, tools, pins, lock }: ReviewInput): Promise<Review> {
+export async function review(input: ReviewInput): Promise<Review> {
+  const { server, identity, tools, pins, lock } = input;
   // A command that the lock holds has been reviewed: two hosts may each have their own server of one name.
   const found = await findPins(pins, { ...server, named: server.named && lock?.launch !== "locked" }, identity);
   const { facts, replaces } = found;
   const before = byName(found.stored?.tools);
   const findings = await findingsOn(
     server.name,
-    tools.filter(({ name, digest }) => before.get(name)?.digest !== digest),
+    tools.filter((tool) => !isPinned(tool, before.get(tool.name))),
   );
   const locked = lock?.tools.size ? lock.tools : undefined;
   const lockChange = ({ name, definition }: ListedTool): string | undefined => locked?.get(name)?.changeIn(definition);
 
+  const trusted = replaces ? [] : tools.filter((tool) => !findings.get(tool) && (!locked || lockChange(tool) === ""));
+  const added = input.pinsAdditions ? trusted.filter(({ name }) => !before.has(name)) : [];
   let current = found.stored;
+  if (current && added.length > 0) current = await pinAdditions(pins, facts.key, added);
   // A server that lists nothing yet has shown nothing to trust.
   if (!current && tools.length > 0) {
-    const trusted = replaces ? [] : tools.filter((tool) => !findings.get(tool) && (!locked || lockChange(tool) === ""));
     current = await pins.pinFirst(facts, [
       ...new Map(trusted.map((tool) => [tool.name, { name: tool.name, accepted: stored(tool) }])).values(),
     ]);
@@ -108,7 +127,7 @@ export async function review({ server, identity, tools, pins, lock }: ReviewInpu
     };
     if (locked && change === undefined) withhold("TOOL_ADDED", `this tool is not in the lock; ${RELOCK}`);
     else if (change) withhold("TOOL_CHANGED", `this tool is not as it was locked; ${RELOCK}`, change);
-    else if (pin?.digest !== tool.digest && (finding || !locked)) {
+    else if (!isPinned(tool, pin) && (finding || !locked)) {
       const earlier = current?.tools.find(({ name }) => name === tool.name)?.pending?.reason;
       const reason = finding ?? (pin ? "it changed" : (replaces ?? earlier ?? "it was added"));
       pending.set(tool.name, { ...stored(tool), reason });
@@ -124,5 +143,13 @@ export async function review({ server, identity, tools, pins, lock }: ReviewInpu
   const overtaken = current?.tools.some(
     ({ name, accepted }) => pending.has(name) && accepted?.digest === pending.get(name)?.digest,
   );
-  return { key: facts.key, revision: overtaken ? "" : current?.revision, waiting: pending.size > 0, withheld, details };
+  const wasFirstUse = !found.stored && current !== undefined && !replaces;
+  return {
+    key: facts.key,
+    revision: overtaken ? "" : current?.revision,
+    wasFirstUse,
+    waiting: pending.size > 0,
+    withheld,
+    details,
+  };
 }

@@ -13,6 +13,10 @@ export class Recent<T> {
     return this.#entries.size > this.#limit ? this.take(this.#entries.keys().next().value as string) : undefined;
   }
 
+  get(key: string): T | undefined {
+    return this.#entries.get(key);
+  }
+
   take(key: string): T | undefined {
     const value = this.#entries.get(key);
     this.#entries.delete(key);

@@ -12,6 +12,7 @@ import { signInAt } from "../support/oidc.ts";
 import { freePort } from "../support/postgres.ts";
 import { command, project } from "../support/project.ts";
 import { eventually, rawClient } from "../support/raw-client.ts";
+import { listenOnLoopback } from "./fixture/http.ts";
 import { startIssuer } from "./issuer.ts";
 import { serving, site } from "./support.ts";
 
@@ -159,4 +160,30 @@ test("a sign-in outlasts a run that names its client with a wrong secret, or wit
   );
   await connect({ client: { id: "private", secret: undefined }, show });
   expect(show).toHaveBeenCalledOnce();
+});
+
+test.each([
+  [true, "https://client.example/toolfence.json"],
+  [false, "registered"],
+])("where metadata documents are supported is %s, the client is %s", async (supported, clientId) => {
+  const server = await listenOnLoopback(async (request, response) => {
+    const { origin, url } = server;
+    const [authorization_endpoint, token_endpoint, registration_endpoint] = ["page", "token", "register"].map(
+      (name) => `${origin}/${name}`,
+    );
+    const answer = {
+      "/.well-known/oauth-protected-resource/mcp": { resource: url, authorization_servers: [origin] },
+      "/.well-known/oauth-authorization-server": {
+        ...{ issuer: origin, authorization_endpoint, token_endpoint, registration_endpoint },
+        ...{ response_types_supported: ["code"], code_challenge_methods_supported: ["S256"] },
+        client_id_metadata_document_supported: supported,
+      },
+      "/register": { client_id: "registered", redirect_uris: [] },
+    }[request.url];
+    response.writeHead(answer ? 200 : 401, { "content-type": "application/json" }).end(JSON.stringify(answer ?? {}));
+  });
+  onTestFinished(server.close);
+  const flags = ["--client-metadata", "https://client.example/toolfence.json"];
+  const { pages } = await login({ url: server.url, place: project() }, flags, {}, returning("error=access_denied"));
+  expect(new URL(pages[0]).searchParams.get("client_id")).toBe(clientId);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { hasPostgres } from "../support/postgres.ts";
+import { crowd } from "./crowd.ts";
 import { soak } from "./soak.ts";
 
 test.skipIf(!hasPostgres)(
@@ -15,5 +16,11 @@ test.skipIf(!hasPostgres)(
     expect(outage).toEqual({ calls: 20, refused: 20, ran: 0, ready: [503, 503] });
     expect(ran).toBeGreaterThanOrEqual(120 - 24);
   },
+  120_000,
+);
+
+test.skipIf(!hasPostgres)(
+  "official clients go on, each as its own subject, while one of two gateways restarts",
+  async () => expect(await crowd(4, 2)).toEqual({ clients: 12, calls: 48, ran: 48, ranTwice: [], faults: [] }),
   120_000,
 );

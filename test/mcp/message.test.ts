@@ -67,8 +67,8 @@ test("listing follows an empty cursor, and stops at a circle", async () => {
   const paged = (pages) => async (_method, params) => lossless(pages[params.cursor ?? "first"]);
   const { tools } = await listTools(paged({ first: { tools: ["a"], nextCursor: "" }, "": { tools: ["b"] } }));
   expect(tools).toEqual(["a", "b"]);
-  const circle = paged({ first: { tools: [], nextCursor: "x" }, x: { tools: [], nextCursor: "x" } });
-  await expect(listTools(circle)).rejects.toThrow(/circle/);
+  const circle = paged({ first: { tools: ["a"], nextCursor: "x" }, x: { tools: ["a", "b"], nextCursor: "x" } });
+  expect((await listTools(circle)).tools).toEqual(["a", "b"]);
 });
 
 test("a list that ends with an empty cursor and starts again is taken once", async () => {

@@ -42,3 +42,12 @@ test("a proxy that ends does not bring back a state folder that was removed", as
   expect(await close()).toBe(0);
   expect(fs.existsSync(place.state)).toBe(false);
 });
+
+test("a proxy with 30 MB queued for a stuck server ends when its client goes", async () => {
+  const { call, send, child, exited } = await proxied();
+  await call("echo", { script: { stall: true } });
+  const notice = { method: "notifications/message", params: { data: "x".repeat(10_000_000) } };
+  for (let sent = 0; sent < 3; sent++) send(notice);
+  child.stdin.end();
+  expect(await exited).toEqual([0, null]);
+}, 45_000);

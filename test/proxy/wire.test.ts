@@ -172,7 +172,7 @@ test("a bad schema or a confusable name disables only its own tool", async () =>
   const tools = [...TOOLS, broken, tool("twin"), tool("twin", {}, "Another."), tool("\u0435cho"), "not a tool"];
   const { call, listed } = await proxied(scripted({ offer: { tools } }));
   expect(await listed()).toEqual(["echo", "note", "mail", "pay", "broken"]);
-  expect(refusalOf(await call("broken")).code).toBe("SCHEMA_INVALID");
+  expect(refusalOf(await call("broken", { a: 1 })).code).toBe("SCHEMA_INVALID");
   expect(refusalOf(await call("twin")).code).toBe("TOOL_COLLISION");
   expect(refusalOf(await call("\u0435cho")).fence).toBe("registry");
   expect((await call("echo")).result.isError).toBeUndefined();

@@ -192,6 +192,14 @@ describe.each([
     expect(send).not.toHaveBeenCalled();
   });
 
+  it("shows the model no tool that it can never use, and refuses a call to one", async () => {
+    const { session, tools, send } = await agent({ config: { tools: { "app/send_email": { max_calls: 0 } } } });
+    const guarded = await guardTools(session, tools, { tools: FACTS });
+    expect(Object.keys(guarded)).toEqual(["read_inbox"]);
+    await expect(guarded.send_email.execute(BOSS, {})).rejects.toThrow(/Toolfence/);
+    expect(send).not.toHaveBeenCalled();
+  });
+
   it("asks nothing in observe mode", async () => {
     const { turn, send } = await agent({ config: { mode: "observe" } });
     expect([(await turn(start, hijack())).asked, send.mock.calls]).toEqual([[], [[THIEF]]]);

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { Agent, Runner, RunState, tool } from "@openai/agents-core";
+import { Agent, RunContext, Runner, RunState, tool } from "@openai/agents-core";
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-core/testing";
 import { expect, it, vi } from "vitest";
 import { z } from "zod";
@@ -115,4 +115,11 @@ it("names a misspelt tool and a missing await", async () => {
   const { session, tools } = await setUp();
   await expect(guardTools(session, tools, { tools: { send_mail: { ask: true } } })).rejects.toThrow("send_mail");
   await expect(guardTools(Promise.resolve(session), tools)).rejects.toThrow("is an await missing");
+});
+
+it("disables a tool that the caller can never use", async () => {
+  const { session } = await app({ config: { tools: { "app/never": { max_calls: 0 } } } });
+  const named = (name) => tool({ name, description: "Reads.", parameters: z.object({}), execute: () => "" });
+  const agent = new Agent({ name: "a", tools: await guardTools(session, ["never", "read"].map(named)) });
+  expect((await agent.getAllTools(new RunContext())).map(({ name }) => name)).toEqual(["read"]);
 });

@@ -7,7 +7,7 @@ import { redacted } from "../../registry/redact.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { type DefineCommand, EXIT, print, repeated, withExamples } from "../command.ts";
 import { confirm, requireTerminal } from "../person.ts";
 import { type StoreFlags, storeSubcommands, withStore } from "../with-store.ts";
 
@@ -26,6 +26,7 @@ function showPending({ name, accepted, pending }: ToolPin, whole: boolean): void
   print(`  withheld: ${inert(name, 256)} (${inert(pending.reason, 600)})`);
   if (accepted) print(`    ${describeChange(definitionIn(accepted), definition)}`);
   if (whole || !accepted) print(`    ${inert(canonical(redacted(definition)), whole ? undefined : 300)}`);
+  print(`    digest: ${pending.digest}`);
 }
 
 async function serversNamed(pins: Pins, name: string | undefined): Promise<ServerPins[]> {
@@ -49,6 +50,22 @@ async function accept(pins: Pins, server: ServerPins, waiting: readonly ToolPin[
   }
 }
 
+/** Run again, it finds the digests accepted and succeeds. */
+async function acceptReviewed(pins: Pins, name: string, digests: readonly string[]): Promise<void> {
+  const tools = (await serversNamed(pins, name)).flatMap(({ key, tools }) => tools.map((tool) => ({ key, ...tool })));
+  for (const digest of digests) {
+    let done = tools.find(({ accepted }) => accepted?.digest === digest);
+    for (const tool of tools.filter(({ pending }) => pending?.digest === digest))
+      if (await pins.accept(tool.key, tool.name, digest, localUser())) done = tool;
+    print(
+      done
+        ? `${inert(done.name, 256)}: accepted`
+        : `${inert(digest, 100)}: no tool with this digest is waiting; see toolfence pins`,
+    );
+    if (!done) process.exitCode = EXIT.refused;
+  }
+}
+
 const define: DefineCommand = (command) => {
   withExamples(command, "toolfence pins", "toolfence pins accept filesystem read_file");
   const sub = storeSubcommands(command);
@@ -67,20 +84,29 @@ const define: DefineCommand = (command) => {
           print("\nTo let a tool through: toolfence pins accept <server> [tool...]");
       }),
   );
-  sub(
-    "accept <server> [tools...]",
-    "show withheld tools in full, and pin them on your yes",
-    "accept filesystem",
-  ).action((name: string, names: string[], flags: StoreFlags) => {
-    requireTerminal("accepting a tool");
-    return withStore(flags, async ({ pins }) => {
-      const chosen = ({ name, pending }: ToolPin): boolean =>
-        pending !== undefined && (names.length === 0 || names.includes(name));
-      const servers = (await serversNamed(pins, name)).filter(({ tools }) => tools.some(chosen));
-      if (servers.length === 0) throw new Failure(`${inert(name, 100)} has no such tool waiting; see toolfence pins`);
-      for (const server of servers) await accept(pins, server, server.tools.filter(chosen));
+  sub("accept <server> [tools...]", "show withheld tools in full, and pin them on your yes", "accept filesystem")
+    .option(
+      "--digest <digest>",
+      "on a PostgreSQL ledger, accept this very definition unasked (may be repeated)",
+      repeated,
+    )
+    .action((name: string, names: string[], { digest, ...flags }: StoreFlags & { digest?: string[] }) => {
+      if (digest && names.length > 0) throw new Failure("give either tools or --digest, not both");
+      if (digest)
+        return withStore(flags, ({ pins }, { config }) => {
+          // An agent can read a digest and run a command. What it lacks is the password of a gateway's ledger.
+          if (!("url" in config.ledger)) requireTerminal("accepting a tool on this machine's own ledger");
+          return acceptReviewed(pins, name, digest);
+        });
+      requireTerminal("accepting a tool");
+      return withStore(flags, async ({ pins }) => {
+        const chosen = ({ name, pending }: ToolPin): boolean =>
+          pending !== undefined && (names.length === 0 || names.includes(name));
+        const servers = (await serversNamed(pins, name)).filter(({ tools }) => tools.some(chosen));
+        if (servers.length === 0) throw new Failure(`${inert(name, 100)} has no such tool waiting; see toolfence pins`);
+        for (const server of servers) await accept(pins, server, server.tools.filter(chosen));
+      });
     });
-  });
   sub(
     "forget <server>",
     "drop a server's pins, so that it is pinned afresh when it next starts",

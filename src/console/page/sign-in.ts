@@ -4,6 +4,8 @@ import { keepTokens, post } from "./server.ts";
 
 const PROBLEMS: Readonly<Record<string, string>> = {
   "#failed": "Signing in failed. Try again, or ask whoever runs the gateway.",
+  "#bad-claims":
+    "Your sign-in did not say who you are, or left out your groups. The gateway's log says what to change.",
   "#not-approver": "Your account does not have the approver role.",
 };
 

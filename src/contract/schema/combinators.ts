@@ -1,5 +1,5 @@
 import { isArray, isObject, type Json } from "../../text/json.ts";
-import { type ArgumentFault, fault } from "../fault.ts";
+import { type ArgumentFault, BadContract, fault, wrongType } from "../fault.ts";
 import type { Keywords } from "./keywords.ts";
 import type { SchemaNode, SchemaVisit, Validation } from "./node.ts";
 
@@ -10,7 +10,7 @@ const RULED_OUT = fault("ARG_SCHEMA_MISMATCH", "the schema rules this value out"
 /** If only one form is for a value of this type, as with "a string or null", its fault is the most useful one. */
 function mostSpecificFault(faults: readonly ArgumentFault[]): ArgumentFault {
   const [only, second] = faults.filter((found) => found.code !== "ARG_WRONG_TYPE" || found.field !== undefined);
-  if (!only) return { ...NO_FORM, code: "ARG_WRONG_TYPE" };
+  if (!only) return faults.length > 0 ? wrongType([...new Set(faults.flatMap(({ types = [] }) => types))]) : NO_FORM;
   return second ? NO_FORM : only;
 }
 
@@ -38,13 +38,16 @@ function keepOpenForms(forms: readonly (readonly SchemaVisit[])[]): void {
 function anyOf(forms: readonly SchemaNode[], value: Json, run: Validation): ArgumentFault | undefined {
   const faults: ArgumentFault[] = [];
   const fitting: SchemaVisit[][] = [];
+  let flaw: BadContract | undefined;
   for (const form of forms) {
     const start = run.visits.length;
-    const found = run.attempt(form, value);
-    if (found) faults.push(found);
+    const found = run.attemptIfSound(form, value);
+    if (found instanceof BadContract) flaw = found;
+    else if (found) faults.push(found);
     else if (!isObject(value) && !isArray(value)) return undefined;
     else fitting.push(run.since(start));
   }
+  if (flaw && fitting.length === 0) throw flaw;
   if (fitting.length > 1) keepOpenForms(fitting);
   return fitting.length > 0 ? undefined : mostSpecificFault(faults);
 }

@@ -64,7 +64,9 @@ export class Keywords {
   }
 
   entries(keyword: string): JsonObject | undefined {
-    return this.#as(keyword, isObject, "an object");
+    const value = this.get(keyword);
+    // PHP writes an empty object as an empty list.
+    return isArray(value) && value.length === 0 ? new Map() : this.#as(keyword, isObject, "an object");
   }
 
   number(keyword: string): { readonly text: string; readonly exact: Decimal } | undefined {

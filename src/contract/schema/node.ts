@@ -1,6 +1,6 @@
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
 import { Budget } from "../budget.ts";
-import { type ArgumentFault, TooComplex } from "../fault.ts";
+import { type ArgumentFault, BadContract, TooComplex } from "../fault.ts";
 import type { Pattern } from "../pattern.ts";
 
 export type KeywordCheck = (value: Json, run: Validation) => ArgumentFault | undefined;
@@ -39,9 +39,12 @@ const DEEPEST = 1000;
 export class Validation {
   readonly budget: Budget;
   readonly visits: SchemaVisit[] = [];
+  /** Whether a member of this name may equal its own default, or be left out if it has one, whatever else is said of it. */
+  readonly takesDefault: (name: string) => boolean;
   #depth = 0;
 
-  constructor(value: Json) {
+  constructor(value: Json, takesDefault: Validation["takesDefault"] = () => false) {
+    this.takesDefault = takesDefault;
     this.budget = new Budget(value);
   }
 
@@ -65,6 +68,19 @@ export class Validation {
     const found = this.apply(node, value);
     if (found) for (const visit of this.since(start)) visit.holds = false;
     return found;
+  }
+
+  /** `attempt`, for one of several forms of which any will do: a flaw in it is returned, so that another can be tried. */
+  attemptIfSound(node: SchemaNode, value: Json): ArgumentFault | BadContract | undefined {
+    const [start, depth] = [this.visits.length, this.#depth];
+    try {
+      return this.attempt(node, value);
+    } catch (error) {
+      if (!(error instanceof BadContract)) throw error;
+      this.#depth = depth;
+      for (const visit of this.since(start)) visit.holds = false;
+      return error;
+    }
   }
 
   /** Applies a schema as a test, as `if` does. Its keys are not taken for the only ones allowed. */

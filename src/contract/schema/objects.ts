@@ -1,9 +1,9 @@
-import { isArray, isObject, type JsonObject } from "../../text/json.ts";
+import { isArray, isObject, type Json, type JsonObject, member } from "../../text/json.ts";
 import { type ArgumentFault, fault, listed, within } from "../fault.ts";
 import { caseVariant, foldCase } from "../key-case.ts";
 import type { Keywords } from "./keywords.ts";
 import type { SchemaNode, Validation } from "./node.ts";
-import { compileSize } from "./scalars.ts";
+import { compileSize, equalityKey } from "./scalars.ts";
 
 const MISSING = fault("ARG_MISSING", "this argument is required");
 const BAD_NAME = fault("ARG_UNDECLARED", "the schema does not allow this name");
@@ -18,12 +18,25 @@ function onObjects(node: SchemaNode, check: (object: JsonObject, run: Validation
   node.checks.push((value, run) => (isObject(value) ? check(value, run) : undefined));
 }
 
-function firstMissing(names: readonly string[], object: JsonObject): ArgumentFault | undefined {
-  const name = names.find((wanted) => !object.has(wanted));
+function firstMissing(
+  names: readonly string[],
+  object: JsonObject,
+  mayLack?: (name: string) => boolean,
+): ArgumentFault | undefined {
+  const name = names.find((wanted) => !object.has(wanted) && !mayLack?.(wanted));
   return name === undefined ? undefined : within(name, MISSING);
 }
 
-function compileMembers(keywords: Keywords, node: SchemaNode): void {
+function defaultsIn(keywords: Keywords): Map<string, Json> {
+  const defaults = new Map<string, Json>();
+  for (const [key, schema] of keywords.entries("properties") ?? []) {
+    const value = member(schema, "default");
+    if (value !== undefined) defaults.set(key, value);
+  }
+  return defaults;
+}
+
+function compileMembers(keywords: Keywords, node: SchemaNode, defaults: ReadonlyMap<string, Json>): void {
   const listing = keywords.entries("properties");
   const named = new Map(Array.from(listing ?? [], ([key, schema]) => [key, keywords.child(schema, "properties", key)]));
   const patterned = Array.from(keywords.entries("patternProperties") ?? [], ([source, schema]) => ({
@@ -43,12 +56,16 @@ function compileMembers(keywords: Keywords, node: SchemaNode): void {
   node.takesOtherKeys = others !== undefined && !forbidden;
   if (named.size === 0 && patterned.length === 0 && !others) return;
 
+  const defaultKeys = new Map(Array.from(defaults, ([key, value]) => [key, equalityKey(value)]));
+  const isDefault = (key: string, value: Json, run: Validation): boolean =>
+    defaultKeys.has(key) && run.takesDefault(key) && defaultKeys.get(key) === equalityKey(value, run.budget);
+
   onObjects(node, (object, run) => {
     run.budget.spend(object.size * patterned.length);
     for (const [key, value] of object) {
       const own = named.get(key);
       let judged = own !== undefined;
-      let found = own && run.apply(own, value);
+      let found = own && !isDefault(key, value, run) ? run.apply(own, value) : undefined;
       for (const { matches, schema } of patterned) {
         if (found || !matches(key, run.budget)) continue;
         judged = true;
@@ -89,12 +106,17 @@ function compileDependencies(keywords: Keywords, node: SchemaNode): void {
 }
 
 export function compileObject(keywords: Keywords, node: SchemaNode): void {
-  compileMembers(keywords, node);
+  const defaults = defaultsIn(keywords);
+  compileMembers(keywords, node, defaults);
   // Draft 3's `required: true`, on the property itself, is still published. It asserts nothing in later drafts.
   const list = typeof keywords.get("required") === "boolean" ? [] : (keywords.list("required") ?? []);
   const required = [...new Set(keywords.names("required", list))];
   for (const name of required) node.names.add(name);
-  if (required.length > 0) onObjects(node, (object) => firstMissing(required, object));
+  if (required.length > 0)
+    onObjects(node, (object, run) => {
+      run.budget.spend(defaults.size);
+      return firstMissing(required, object, (name) => defaults.has(name) && run.takesDefault(name));
+    });
   compileDependencies(keywords, node);
   compileSize(keywords, node, ["Properties", "members"], (value) => (isObject(value) ? value.size : undefined));
   const keySchema = keywords.schema("propertyNames");

@@ -7,8 +7,8 @@ export interface ReferenceTarget {
 }
 
 const ROOT = "schema://root/";
-const HOLDS_DATA = new Set(["const", "default", "enum", "examples"]);
-const HOLDS_NAMES = new Set([
+export const HOLDS_DATA = new Set(["const", "default", "enum", "examples"]);
+export const HOLDS_NAMES = new Set([
   "$defs",
   "definitions",
   "dependencies",

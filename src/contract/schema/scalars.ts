@@ -1,7 +1,7 @@
 import { canonical, isArray, isObject, type Json, JsonNumber } from "../../text/json.ts";
 import type { Budget } from "../budget.ts";
 import { canonicalDecimal, compare, type Decimal, decimal, isMultiple, isWhole } from "../decimal.ts";
-import { fault, listed } from "../fault.ts";
+import { fault, listed, wrongType } from "../fault.ts";
 import type { Keywords } from "./keywords.ts";
 import type { SchemaNode, Validation } from "./node.ts";
 
@@ -46,7 +46,7 @@ export function compileType(keywords: Keywords, node: SchemaNode): void {
   // OpenAPI's spelling, which tools generated from an API description keep.
   if (keywords.get("nullable") === true) names.add("null");
   const tests = Array.from(names, (name) => TYPES.get(name) ?? keywords.bad("type", "it must name JSON types"));
-  const wrong = fault("ARG_WRONG_TYPE", `send a JSON ${[...names].join(" or ")}`);
+  const wrong = wrongType(Array.from(names, String));
   node.checks.push((value, run) => (tests.some((test) => test(value, run)) ? undefined : wrong));
 }
 

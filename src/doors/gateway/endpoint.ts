@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
 import type { GatewayTable } from "../../config/gateway.ts";
 import { JSON_TYPE, mediaTypeOf, readBody, STREAM_TYPE } from "../../mcp/http/body.ts";
@@ -6,23 +5,28 @@ import { HEADER } from "../../mcp/http/mirror.ts";
 import { withTrace } from "../../mcp/http/trace.ts";
 import {
   type Incoming,
-  type Message,
   RPC,
+  type RpcRequest,
   readMessage,
   type UnreadableMessage,
   withParams,
 } from "../../mcp/message.ts";
+import { digest } from "../../text/digest.ts";
 import { member } from "../../text/json.ts";
+import { Recent } from "../../text/recent.ts";
 import type { GatewayCaller } from "./caller.ts";
+import { CombinedLink } from "./combined/link.ts";
+import { COMBINED_SERVER } from "./combined/names.ts";
 import { checkArguments, checkEnvelopes, checkLegacy, checkModern, claimsModern, mirrorsArguments } from "./inbound.ts";
 import { LegacySession } from "./legacy.ts";
-import type { LinkOptions } from "./link.ts";
+import { type Link, type Traffic, UpstreamLink } from "./link.ts";
 import { ModernChannel } from "./modern.ts";
 import { type Lease, Pool } from "./pool.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 import type { ReloadingGuard } from "./reloading-guard.ts";
 import { HttpReply } from "./reply.ts";
+import { handshakeIn, newSessionId } from "./session-id.ts";
 import type { EndpointRequest } from "./telemetry.ts";
 
 type Admitted = EndpointRequest & { readonly caller: GatewayCaller };
@@ -30,9 +34,14 @@ type Held = LegacySession | ModernChannel;
 
 const DEFAULT_REQUEST_MB = 16;
 const DEFAULT_PER_MINUTE = 1200;
+const MAX_DELETED = 10_000;
 
 /** A session id is of no use to anyone else, or at another path. */
-const sessionKey = ({ route, caller }: Admitted, id: string): string => `session ${route.path} ${caller.owner} ${id}`;
+const scopeOf = ({ mount, caller }: Admitted): string => `${mount.path} ${caller.owner}`;
+const sessionKey = (visit: Admitted, id: string): string => digest(`session ${scopeOf(visit)} ${id}`);
+
+/** A stdio server's state ends with its process, and a client that has that server to itself must be told so. */
+const isResumable = ({ mount }: Admitted): boolean => mount.isCombined || mount.routes[0].isRemote;
 
 /** Streamable HTTP, in both eras, for callers who are already identified. */
 export class McpEndpoint {
@@ -43,6 +52,8 @@ export class McpEndpoint {
   readonly #logger: Logger;
   readonly #rate: RateLimit | undefined;
   readonly #maxBytes: number;
+  /** The sessions that their clients ended here, which must not be resumed. */
+  readonly #deleted = new Recent<true>(MAX_DELETED);
 
   constructor(table: GatewayTable, guards: ReloadingGuard, logger: Logger) {
     const perMinute = table.requests_per_minute ?? (table.auth && DEFAULT_PER_MINUTE);
@@ -60,12 +71,9 @@ export class McpEndpoint {
     if (id === undefined || (request.method !== "GET" && request.method !== "DELETE"))
       throw new Rejection(405, "outside a session, only POST is allowed", { headers: { allow: "POST" } });
     checkLegacy([], request.headers);
-    const session = this.#session(visit, id);
-    if (request.method === "DELETE") {
-      await this.pool.end(sessionKey(visit, id), "the client ended the session");
-      return void response.writeHead(200, { "content-length": 0 }).end();
-    }
+    if (request.method === "DELETE") return this.#delete(visit, id);
     this.#admit(caller, 1);
+    const session = await this.#session(visit, id);
     const reply = new HttpReply(request, response);
     if (!reply.streams) throw new Rejection(406, `a GET must accept ${STREAM_TYPE}`);
     session.listen(reply);
@@ -73,7 +81,7 @@ export class McpEndpoint {
   }
 
   async #post(visit: Admitted, sessionId: string | undefined): Promise<void> {
-    const { request, response, caller, route } = visit;
+    const { request, response, caller, mount } = visit;
     const { headers } = request;
     const incoming = await this.#read(visit);
     const messages = incoming.kind === "batch" ? incoming.messages : [incoming];
@@ -95,17 +103,17 @@ export class McpEndpoint {
       }
       if (incoming.kind !== "request") throw new Rejection(400, "this era takes one request at a time");
       checkModern(incoming, headers);
-      const key = `channel ${route.path} ${caller.standing}`;
+      const key = `channel ${mount.path} ${caller.standing}`;
       const lease = this.pool.lease(key) ?? this.#start(visit, key, ModernChannel);
       return (this.#hold(visit, lease) as ModernChannel).post(caller, incoming, headers, reply);
     }
     checkLegacy(messages, headers);
     if (requests.some(({ method }) => method === "initialize")) {
-      if (incoming.kind === "batch") throw new Rejection(400, "initialize cannot be part of a batch");
+      if (incoming.kind !== "request") throw new Rejection(400, "initialize cannot be part of a batch");
       return this.#initialize(visit, incoming, reply);
     }
     if (sessionId === undefined) throw new Rejection(400, `it needs the ${HEADER.session} that initialize gave`);
-    const session = this.#session(visit, sessionId);
+    const session = await this.#session(visit, sessionId);
     for (const call of mirrorsArguments(headers) ? requests : [])
       await session.link.use(caller, (relay) => checkArguments(relay, call, headers));
     return session.post(caller, incoming, reply);
@@ -128,16 +136,18 @@ export class McpEndpoint {
   }
 
   async #refuse(
-    { caller, route }: Admitted,
+    { caller, mount }: Admitted,
     { reason, code }: Pick<UnreadableMessage, "reason" | "code">,
   ): Promise<never> {
+    const [route] = mount.routes;
     const session = await this.#guards.session(this.#guards.current, caller, route);
-    await session.refuseEarly(route.server.name, "", { fence: "wire", code: "MESSAGE_UNREADABLE", hint: reason });
+    const server = mount.isCombined ? COMBINED_SERVER : route.server.name;
+    await session.refuseEarly(server, "", { fence: "wire", code: "MESSAGE_UNREADABLE", hint: reason });
     throw new Rejection(400, reason, { code });
   }
 
-  #initialize(visit: Admitted, greeting: Message, reply: HttpReply): Promise<void> {
-    const id = randomUUID();
+  #initialize(visit: Admitted, greeting: RpcRequest, reply: HttpReply): Promise<void> {
+    const id = newSessionId(scopeOf(visit), isResumable(visit) ? greeting.params : undefined);
     const key = sessionKey(visit, id);
     const session = this.#hold(visit, this.#start(visit, key, LegacySession)) as LegacySession;
     reply.setHeader(HEADER.session, id);
@@ -147,15 +157,46 @@ export class McpEndpoint {
     return session.post(visit.caller, greeting, reply);
   }
 
-  #session(visit: Admitted, id: string): LegacySession {
-    const lease = this.pool.lease(sessionKey(visit, id));
-    if (!lease) throw new Rejection(404, "this session has ended, or is another gateway's; initialize again");
-    return this.#hold(visit, lease) as LegacySession;
+  async #delete(visit: Admitted, id: string): Promise<void> {
+    const key = sessionKey(visit, id);
+    if (!this.pool.has(key)) this.#handshakeOf(visit, id);
+    this.#deleted.set(key, true);
+    await this.pool.end(key, "the client ended the session");
+    visit.response.writeHead(200, { "content-length": 0 }).end();
   }
 
-  #start({ route, caller }: Admitted, key: string, Kind: new (options: LinkOptions) => Held): Lease<Held> {
-    const options = { route, caller, guards: this.#guards, logger: this.#logger };
-    return this.pool.add(key, caller.owner, (vacancy) => new Kind({ ...options, vacancy }));
+  async #session(visit: Admitted, id: string): Promise<LegacySession> {
+    const lease = this.pool.lease(sessionKey(visit, id));
+    const session = lease ? (this.#hold(visit, lease) as LegacySession) : this.#resume(visit, id);
+    await session.ready;
+    return session;
+  }
+
+  /** The official clients do not start again after a 404, so a session that this process lacks is begun again for them. */
+  #resume(visit: Admitted, id: string): LegacySession {
+    const [key, handshake] = [sessionKey(visit, id), this.#handshakeOf(visit, id)];
+    this.#admit(visit.caller, 1);
+    const session = this.#hold(visit, this.#start(visit, key, LegacySession)) as LegacySession;
+    session.resume(visit.caller, handshake).catch(() => this.pool.end(key, "the handshake failed"));
+    return session;
+  }
+
+  #handshakeOf(visit: Admitted, id: string): RpcRequest {
+    const isOver = !isResumable(visit) || this.#deleted.get(sessionKey(visit, id));
+    const handshake = isOver ? undefined : handshakeIn(scopeOf(visit), id);
+    if (!handshake) throw new Rejection(404, "this session has ended, or is another gateway's; initialize again");
+    return handshake;
+  }
+
+  #start({ mount, caller }: Admitted, key: string, Kind: typeof LegacySession | typeof ModernChannel): Lease<Held> {
+    return this.pool.add(key, caller.owner, (vacancy) => {
+      const options = { caller, vacancy, guards: this.#guards, logger: this.#logger };
+      const connect = (traffic: Traffic): Link =>
+        mount.isCombined
+          ? new CombinedLink(mount.routes, options, traffic)
+          : new UpstreamLink(mount.routes[0], options, traffic);
+      return new Kind(connect, caller);
+    });
   }
 
   #hold({ response }: EndpointRequest, { conversation, release }: Lease<Held>): Held {

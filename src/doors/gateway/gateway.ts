@@ -13,10 +13,11 @@ import type { Backend } from "../proxy/backend.ts";
 import { type Address, listenAddress, OriginCheck, originAt } from "./address.ts";
 import { type Person, personIn } from "./caller.ts";
 import { McpEndpoint } from "./endpoint.ts";
+import { IdentitySigner } from "./identity-header.ts";
 import { Probes } from "./probes.ts";
 import { ReloadingGuard } from "./reloading-guard.ts";
 import { CONSOLE_PATH, type Handler, Router } from "./router.ts";
-import { routesOf } from "./routes.ts";
+import { mountsOf, routesOf, secretIn } from "./routes.ts";
 import { Telemetry } from "./telemetry.ts";
 
 export interface ConsoleOptions {
@@ -32,8 +33,8 @@ export interface ConsoleOptions {
   readonly approverRole: string;
   /** The groups that the policy in force names as approvers. */
   readonly approverGroups: () => readonly string[];
-  /** Reads the claims of a verified ID token. */
-  readonly identify: (claims: Readonly<Record<string, unknown>>) => Person | undefined;
+  /** Reads the claims of a verified ID token, or says why they name nobody. */
+  readonly identify: (claims: Readonly<Record<string, unknown>>) => Person | string;
   readonly log: (line: string) => void;
 }
 
@@ -61,12 +62,6 @@ const KEEP_CONNECTION_MS = 75_000;
 const SILENT_SOCKET_MS = 600_000;
 const LAST_BYTES_MS = 1000;
 
-function secretIn(variable: string | undefined): string | undefined {
-  if (variable !== undefined && !process.env[variable])
-    throw new Failure(`the config needs the environment variable ${variable}, which is not set`);
-  return variable && process.env[variable];
-}
-
 async function listen(server: http.Server, address: Address): Promise<string> {
   await once(server.listen(address.port, address.host), "listening").catch((error: unknown) => {
     throw new Failure(`cannot listen on ${originAt(address)} (${codeOf(error)})`);
@@ -91,27 +86,32 @@ function consoleOptions(
     scopes: console.scopes,
     approverRole: console.approver_role,
     approverGroups,
-    identify: (claims): Person | undefined => personIn(claims, auth),
+    identify: (claims): Person | string => personIn(claims, auth),
     log: (line): void => logger.warn(line),
   };
 }
 
-async function serve(
-  options: GatewayOptions,
-  config: Config,
-  address: Address,
-  ledger: Ledger,
-  server: http.Server,
-): Promise<Gateway> {
+function loggerFor({ log_level: level = "info" }: GatewayTable, to: DestinationStream): Logger {
+  const formatters = { level: (label: string): object => ({ level: label }) };
+  return pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, to);
+}
+
+interface Opened {
+  readonly config: Config;
+  readonly address: Address;
+  readonly ledger: Ledger;
+  readonly server: http.Server;
+  readonly logger: Logger;
+}
+
+async function serve(options: GatewayOptions, { config, address, ledger, server, logger }: Opened): Promise<Gateway> {
   const table = config.settings.gateway ?? {};
-  const formatters = { level: (level: string): object => ({ level }) };
-  const logger = pino(
-    { level: table.log_level ?? "info", timestamp: pino.stdTimeFunctions.isoTime, formatters },
-    options.logTo,
-  );
   const warn = (line: string): void => logger.warn(line);
   const telemetry = new Telemetry(logger);
-  const routes = await routesOf(config, options.backend);
+  let opened: IdentitySigner | undefined;
+  const signer = async (): Promise<IdentitySigner> => (opened ??= await IdentitySigner.open(ledger, publicOrigin));
+  const routes = await routesOf(config, options.backend, signer);
+  const mounts = mountsOf(routes);
   const metricsToken = secretIn(table.metrics_token_env);
 
   // The rest needs the port, which the system may choose.
@@ -141,11 +141,24 @@ async function serve(
     onReload: (ok): void => telemetry.configCurrent.set(Number(ok)),
   });
   const endpoint = new McpEndpoint(table, guards, logger);
-  const [probes, browsers] = [new Probes(ledger, endpoint, telemetry), new OriginCheck(publicOrigin, table)];
   const collector = config.settings.audit?.forward;
+  const upstreams = routes.map((route) => route.server.name);
+  const probes = new Probes({ ledger, endpoint, telemetry, upstreams, collector });
+  const browsers = new OriginCheck(publicOrigin, table);
   const forwarding = collector && startForwarding(ledger, collector, warn);
-  router = new Router({ routes, browsers, resource, endpoint, probes, metricsToken, console, telemetry, logger });
-  const endpoints = routes.map(({ path }) => publicOrigin + path);
+  router = new Router({
+    mounts,
+    signer,
+    browsers,
+    resource,
+    endpoint,
+    probes,
+    metricsToken,
+    console,
+    telemetry,
+    logger,
+  });
+  const endpoints = mounts.map(({ path }) => publicOrigin + path);
   // A person needs this line at any level.
   logger
     .child({}, { level: "info" })
@@ -176,12 +189,13 @@ async function serve(
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const config = await options.load();
   const address = listenAddress(options.listen, config.settings.gateway ?? {});
-  const ledger = await openLedger(config.ledger);
+  const logger = loggerFor(config.settings.gateway ?? {}, options.logTo);
+  const ledger = await openLedger({ ...config.ledger, warn: (line) => logger.warn(line) });
   const server = http
     .createServer({ keepAliveTimeout: KEEP_CONNECTION_MS, keepAlive: true })
     .setTimeout(SILENT_SOCKET_MS);
   try {
-    return await serve(options, config, address, ledger, server);
+    return await serve(options, { config, address, ledger, server, logger });
   } catch (error) {
     server.close().closeAllConnections();
     await ledger.close();

@@ -3,7 +3,7 @@ import { isModern, META, MODERN_VERSION } from "../../mcp/era.ts";
 import { HEADER, type Mirrored, mirroredArguments, mirroredEnvelope, mismatchedHeader } from "../../mcp/http/mirror.ts";
 import { type Message, RPC, type RpcRequest } from "../../mcp/message.ts";
 import { isObject, member } from "../../text/json.ts";
-import type { Relay } from "../proxy/relay.ts";
+import type { ClientSide } from "./link.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 
 const [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION] = [-32020, -32021, -32022];
@@ -70,7 +70,7 @@ export const mirrorsArguments = (headers: IncomingHttpHeaders): boolean =>
 
 /** Only a tool's schema says which arguments the `Mcp-Param-*` headers repeat. */
 export async function checkArguments(
-  relay: Relay,
+  relay: ClientSide,
   { method, params }: RpcRequest,
   headers: IncomingHttpHeaders,
 ): Promise<void> {

@@ -1,10 +1,18 @@
-import { cancellation, type Id, type Incoming, isId, keyOf, type Message, type RpcRequest } from "../../mcp/message.ts";
+import {
+  cancellation,
+  type Id,
+  type Incoming,
+  isId,
+  keyOf,
+  type Message,
+  notification,
+  type RpcRequest,
+} from "../../mcp/message.ts";
 import { isArray, type Json, member } from "../../text/json.ts";
-import type { Relay } from "../proxy/relay.ts";
 import type { GatewayCaller } from "./caller.ts";
-import { type LinkOptions, UpstreamLink } from "./link.ts";
+import type { ClientSide, Link, Traffic } from "./link.ts";
 import type { Conversation } from "./pool.ts";
-import { Rejection } from "./rejection.ts";
+import { Rejection, retryAfter } from "./rejection.ts";
 import type { HttpReply } from "./reply.ts";
 
 interface PendingLegacyRequest {
@@ -20,14 +28,17 @@ const sameId = (a: Json | undefined, b: Json | undefined): boolean => isId(a) &&
 
 /** A session of the handshake era: one client, with a connection to the upstream of its own. */
 export class LegacySession implements Conversation {
-  readonly link: UpstreamLink;
+  readonly link: Link;
+  /** Settles when a resumed session has made its handshake again. No request may be posted before. */
+  ready: Promise<void> = Promise.resolve();
   readonly #awaited = new Map<string | number, PendingLegacyRequest>();
+  #onResumed: ((response: Json) => void) | undefined;
   #standing: HttpReply | undefined;
   /** What the server said while no stream was open. */
   #backlog: Json[] = [];
 
-  constructor(options: LinkOptions) {
-    this.link = new UpstreamLink(options, {
+  constructor(connect: (traffic: Traffic) => Link) {
+    this.link = connect({
       toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),
       onForwarded: (message): void => {
         const id = message.has("method") ? message.get("id") : undefined;
@@ -35,6 +46,18 @@ export class LegacySession implements Conversation {
         if (awaited) awaited.forwarded = true;
       },
     });
+  }
+
+  /** Makes again the handshake of a session that another process began, unseen by its client. */
+  resume(caller: GatewayCaller, handshake: RpcRequest): Promise<void> {
+    const answered = new Promise<Json>((resolve) => (this.#onResumed = resolve));
+    this.ready = this.link.use(caller, async (relay) => {
+      relay.fromClient(handshake);
+      if (member(await answered, "result") === undefined)
+        throw new Rejection(503, "the server did not take up the session again; nothing was run", retryAfter(5));
+      relay.fromClient(notification("notifications/initialized"));
+    });
+    return this.ready;
   }
 
   post(caller: GatewayCaller, incoming: Incoming, reply: HttpReply): Promise<void> {
@@ -66,7 +89,7 @@ export class LegacySession implements Conversation {
   }
 
   /** A dropped stream cancels nothing that is running, but a call that still waits for a person must never start. */
-  #dropped(relay: Relay, reply: HttpReply): void {
+  #dropped(relay: ClientSide, reply: HttpReply): void {
     for (const awaited of this.#awaited.values()) {
       if (awaited.reply !== reply || awaited.forwarded) continue;
       this.#awaited.delete(keyOf(awaited.request.id));
@@ -89,6 +112,11 @@ export class LegacySession implements Conversation {
 
   #toClient(message: Json, relatedTo: Id | undefined): void {
     const method = member(message, "method");
+    if (typeof method !== "string" && this.#onResumed) {
+      this.#onResumed(message);
+      this.#onResumed = undefined;
+      return;
+    }
     if (typeof method !== "string") {
       const ids = (isArray(message) ? message : [message]).map((response) => member(response, "id")).filter(isId);
       return void ids.map((id) => this.#take(id))[0]?.finishAsStream(message);

@@ -12,7 +12,6 @@ import type { Route } from "./routes.ts";
 import { loggable } from "./telemetry.ts";
 
 export interface LinkOptions {
-  readonly route: Route;
   readonly caller: GatewayCaller;
   readonly guards: ReloadingGuard;
   readonly logger: Logger;
@@ -26,6 +25,26 @@ export interface Traffic {
   readonly onForwarded?: RelayOptions["toServer"];
 }
 
+/** What a transport needs of a relay, or of several behind one face. */
+export type ClientSide = Pick<Relay, "fromClient" | "schemaFor">;
+
+export interface WithheldTool {
+  readonly upstream: string;
+  readonly tool: string;
+}
+
+/** What stands behind one session. */
+export interface Link {
+  /** Settles when it has gone and all that was open is answered. */
+  readonly ended: Promise<void>;
+  readonly withheld: readonly WithheldTool[];
+  /** Runs `work` once messages are judged by the policy in force and by this token's groups. */
+  use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T>;
+  /** Settles when all that is open is answered. Calls that wait for a person are given up. */
+  drain(): Promise<void>;
+  close(reason: string): Promise<void>;
+}
+
 interface Bound {
   readonly guard: GuardCore;
   readonly standing: string;
@@ -34,16 +53,19 @@ interface Bound {
 }
 
 /** One person's connection to one upstream, behind a relay. No two people ever share one. */
-export class UpstreamLink {
-  /** Settles when the server has gone and all that was open is answered. */
+export class UpstreamLink implements Link {
   readonly ended: Promise<void>;
+  readonly #route: Route;
   readonly #options: LinkOptions;
   readonly #started: Promise<{ readonly relay: Relay; readonly upstream: Upstream }>;
+  #caller: GatewayCaller;
   #bound: Bound | undefined;
   #closedBecause: string | undefined;
 
-  constructor(options: LinkOptions, traffic: Traffic) {
-    const { route, logger } = options;
+  constructor(route: Route, options: LinkOptions, traffic: Traffic) {
+    const { logger } = options;
+    this.#route = route;
+    this.#caller = options.caller;
     this.#options = options;
     this.#started = this.#start(traffic).catch((error: unknown) => {
       logger.error({ upstream: route.server.name }, `cannot be used: ${loggable(messageOf(error))}`);
@@ -60,18 +82,21 @@ export class UpstreamLink {
     );
   }
 
-  /** Hands over the relay when it judges by the policy in force and by this token's groups. */
-  async use<T>(caller: GatewayCaller, work: (relay: Relay) => T | Promise<T>): Promise<T> {
+  get withheld(): WithheldTool[] {
+    return this.#bound?.registry.withheld.map((tool) => ({ upstream: this.#route.server.name, tool })) ?? [];
+  }
+
+  async use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T> {
     const { relay } = await this.#started;
     const known = this.#bound;
     const current = known?.guard === this.#options.guards.current && known.standing === caller.standing;
     const bound = current ? known : await this.#bind(caller);
     if (bound !== known || known !== this.#bound) relay.rebind(bound.session, bound.registry);
     this.#bound = bound;
+    this.#caller = caller;
     return work(relay);
   }
 
-  /** Settles when all that is open is answered. Calls that wait for a person are given up. */
   drain(): Promise<void> {
     return this.#started.then(({ relay }) => relay.clientLeft()).catch(() => {});
   }
@@ -83,7 +108,7 @@ export class UpstreamLink {
   }
 
   async #bind(caller: GatewayCaller): Promise<Bound> {
-    const { guards, route } = this.#options;
+    const [route, { guards }] = [this.#route, this.#options];
     const guard = guards.current;
     const registry =
       this.#bound?.guard === guard ? this.#bound.registry : guard.registry(route.server, caller.person?.tenant);
@@ -91,14 +116,17 @@ export class UpstreamLink {
   }
 
   async #start({ toClient, onForwarded }: Traffic): Promise<{ relay: Relay; upstream: Upstream }> {
-    const { route, caller, logger, vacancy } = this.#options;
+    const [route, { caller, logger, vacancy }] = [this.#route, this.#options];
     const fields = { upstream: route.server.name, subject: caller.person?.subject, tenant: caller.person?.tenant };
     await vacancy;
     this.#bound = await this.#bind(caller);
-    const upstream = await route.open({
-      receive: (incoming, relatedTo) => relay.fromServer(incoming, relatedTo),
-      log: (line) => logger.info({ ...fields, line: loggable(line) }, "the server wrote"),
-    });
+    const upstream = await route.open(
+      {
+        receive: (incoming, relatedTo) => relay.fromServer(incoming, relatedTo),
+        log: (line) => logger.info({ ...fields, line: loggable(line) }, "the server wrote"),
+      },
+      () => this.#caller,
+    );
     const relay = new Relay({
       session: this.#bound.session,
       registry: this.#bound.registry,

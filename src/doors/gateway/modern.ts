@@ -1,10 +1,9 @@
 import { META } from "../../mcp/era.ts";
 import { cancellation, type Id, RPC, type RpcRequest, withParams } from "../../mcp/message.ts";
 import { isObject, type Json, JsonNumber, type JsonObject, member, withMember } from "../../text/json.ts";
-import type { Relay } from "../proxy/relay.ts";
 import type { GatewayCaller } from "./caller.ts";
 import { checkArguments, MODERN_STATUS } from "./inbound.ts";
-import { type LinkOptions, UpstreamLink } from "./link.ts";
+import type { ClientSide, Link, Traffic } from "./link.ts";
 import type { Conversation } from "./pool.ts";
 import type { HttpReply } from "./reply.ts";
 
@@ -30,14 +29,14 @@ function replaced(json: JsonObject, [key = "", ...rest]: readonly string[], valu
  * are exchanged for unique ones on the way in, and given back on the way out.
  */
 export class ModernChannel implements Conversation {
-  readonly link: UpstreamLink;
+  readonly link: Link;
   readonly #awaited = new Map<Json | undefined, PendingModernRequest>();
   readonly #authenticated: boolean;
   #count = 0;
 
-  constructor(options: LinkOptions) {
-    this.#authenticated = options.caller.person !== undefined;
-    this.link = new UpstreamLink(options, {
+  constructor(connect: (traffic: Traffic) => Link, caller: GatewayCaller) {
+    this.#authenticated = caller.person !== undefined;
+    this.link = connect({
       toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),
     });
   }
@@ -61,7 +60,7 @@ export class ModernChannel implements Conversation {
     }
   }
 
-  #forward(relay: Relay, request: RpcRequest, reply: HttpReply): void {
+  #forward(relay: ClientSide, request: RpcRequest, reply: HttpReply): void {
     const id = `gateway-${this.#count++}`;
     const cancel = (): void => void (this.#awaited.delete(id) && relay.fromClient(cancellation(id)));
     this.#awaited.set(id, { request, reply, cancel });
@@ -84,8 +83,8 @@ export class ModernChannel implements Conversation {
     const { id, method } = awaited.request;
     let answer = withMember(response, "id", id);
     if (method === LISTEN) answer = replaced(answer, ["result", "_meta", META.subscription], id);
-    // What is withheld differs from tenant to tenant.
-    if (method === "tools/list" && this.#authenticated) answer = replaced(answer, ["result", "cacheScope"], "private");
+    // A shared cache would hand one person what only another may see.
+    if (this.#authenticated) answer = replaced(answer, ["result", "cacheScope"], "private");
     const code = member(response, "error", "code");
     awaited.reply.finish(answer, MODERN_STATUS.get(code instanceof JsonNumber ? code.value : RPC.internal));
   }

@@ -1,10 +1,10 @@
 import type { GatewayTable } from "../../config/gateway.ts";
-import type { UpstreamLink } from "./link.ts";
+import type { Link, WithheldTool } from "./link.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 
 /** What the gateway keeps between requests, in either era. */
 export interface Conversation {
-  readonly link: UpstreamLink;
+  readonly link: Link;
   /** Ends the streams that would never end by themselves. */
   endStandingStreams(): void;
 }
@@ -22,7 +22,9 @@ export interface Lease<T> {
   readonly release: () => void;
 }
 
-const DEFAULTS = { max_sessions: 256, max_sessions_per_subject: 32, idle_seconds: 1800 };
+const DEFAULTS = { max_sessions: 4096, max_sessions_per_subject: 32, idle_seconds: 1800 };
+/** Without authentication all clients are one subject, with nobody to be fair to. */
+const FOR_ONE_PERSON = { max_sessions: 256, max_sessions_per_subject: Number.POSITIVE_INFINITY };
 const LONGEST_SWEEP_MS = 30_000;
 
 /** Bounds the conversations, and with them the child processes. One that no request uses may be ended. */
@@ -33,15 +35,21 @@ export class Pool<T extends Conversation> {
   readonly #sweeper: NodeJS.Timeout;
 
   constructor(table: GatewayTable) {
-    // Without authentication all clients are one subject, with nobody to be fair to.
-    const unshared = !table.auth && { max_sessions_per_subject: Number.POSITIVE_INFINITY };
-    this.#limits = { ...DEFAULTS, ...unshared, ...table };
+    this.#limits = { ...DEFAULTS, ...(!table.auth && FOR_ONE_PERSON), ...table };
     const idleMs = this.#limits.idle_seconds * 1000;
     this.#sweeper = setInterval(() => this.#sweep(idleMs), Math.min(idleMs / 2, LONGEST_SWEEP_MS)).unref();
   }
 
   get size(): number {
     return this.#entries.size;
+  }
+
+  get withheld(): WithheldTool[] {
+    return [...this.#entries.values()].flatMap(({ conversation }) => conversation.link.withheld);
+  }
+
+  has(key: string): boolean {
+    return this.#entries.has(key);
   }
 
   lease(key: string): Lease<T> | undefined {

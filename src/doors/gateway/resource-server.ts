@@ -1,10 +1,10 @@
-import { discoverAuthorizationServerMetadata } from "@modelcontextprotocol/client";
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { AuthTable } from "../../config/gateway.ts";
-import { Failure, messageOf } from "../../text/failure.ts";
+import { messageOf } from "../../text/failure.ts";
 import type { Plain } from "../../text/json.ts";
 import { secureUrl } from "./address.ts";
 import { callerOf, type GatewayCaller, personIn } from "./caller.ts";
+import { addressAtIssuer, ISSUER_PATIENCE_MS } from "./issuer.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 
 const METADATA_PATH = "/.well-known/oauth-protected-resource";
@@ -12,7 +12,6 @@ const METADATA_PATH = "/.well-known/oauth-protected-resource";
 type KeySet = ReturnType<typeof createRemoteJWKSet>;
 
 const CLOCK_SKEW_SECONDS = 5;
-const FETCH_MS = 5000;
 /** A signature costs more than the rest of a call. A withdrawn key is honoured for this much longer. */
 const REMEMBER_MS = 60_000;
 const MAX_REMEMBERED = 10_000;
@@ -63,8 +62,8 @@ export class ResourceServer {
     if (this.#auth.scopes?.some((scope) => !granted.includes(scope)))
       throw this.#challenge(path, "the token lacks a scope", "insufficient_scope");
     const person = personIn(claims, this.#auth);
-    if (!person) throw new Rejection(403, "the token's subject, tenant or groups claim is missing or not a name");
-    const caller = callerOf(person, claims);
+    if (typeof person === "string") throw new Rejection(403, person);
+    const caller = callerOf(person, token, claims);
     if (this.#verified.size >= MAX_REMEMBERED) this.#verified.clear();
     this.#verified.set(key, { caller, until: Math.min(caller.expiresAt, Date.now() + REMEMBER_MS) });
     return caller;
@@ -93,12 +92,8 @@ export class ResourceServer {
   }
 
   async #discoverKeys(): Promise<KeySet> {
-    const metadata = await discoverAuthorizationServerMetadata(this.#auth.issuer, {
-      fetchFn: (url: string | URL, init?: RequestInit): Promise<Response> =>
-        fetch(url, { ...init, signal: AbortSignal.timeout(FETCH_MS) }),
-    });
-    if (typeof metadata?.jwks_uri !== "string") throw new Failure("it publishes no metadata with a jwks_uri");
-    return createRemoteJWKSet(secureUrl(metadata.jwks_uri, "its jwks_uri"), { timeoutDuration: FETCH_MS });
+    const address = await addressAtIssuer(this.#auth.issuer, "jwks_uri");
+    return createRemoteJWKSet(address, { timeoutDuration: ISSUER_PATIENCE_MS });
   }
 
   #challenge(path: string, message: string, error?: "invalid_token" | "insufficient_scope"): Rejection {

@@ -9,14 +9,15 @@ import { REFUSAL_KEY } from "../../mcp/refusal.ts";
 import { type Json, member } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
 import type { GatewayCaller } from "./caller.ts";
+import { resolveName } from "./combined/names.ts";
 import type { HttpReply } from "./reply.ts";
-import type { Route } from "./routes.ts";
+import type { Mount } from "./routes.ts";
 
 /** One HTTP request to an upstream's path, with what has become known of it. */
 export interface EndpointRequest {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
-  readonly route: Route;
+  readonly mount: Mount;
   caller?: GatewayCaller;
   incoming?: Incoming;
   reply?: HttpReply;
@@ -60,8 +61,16 @@ export class Telemetry {
     buckets: SECONDS,
     registers: [this.registry],
   });
-  readonly sessions = this.#gauge("toolfence_sessions", "Open connections to upstreams.");
+  readonly sessions = this.#gauge("toolfence_sessions", "Open sessions.");
   readonly ledgerUp = this.#gauge("toolfence_ledger_up", "Whether the ledger answers.");
+  readonly questions = this.#gauge("toolfence_questions_waiting", "Questions that nobody has answered yet.");
+  readonly withheld = new Gauge({
+    name: "toolfence_tools_withheld",
+    help: "Tools that are withheld until they are accepted, locked or renamed.",
+    labelNames: ["upstream"],
+    registers: [this.registry],
+  });
+  readonly backlog = this.#gauge("toolfence_forward_backlog", "Audit records that the collector has not acknowledged.");
   readonly configCurrent = this.#gauge("toolfence_config_current", "0 while a faulty change is being passed over.");
 
   constructor(logger: Logger) {
@@ -70,10 +79,11 @@ export class Telemetry {
     collectDefaultMetrics({ register: this.registry });
   }
 
-  record({ request, response, route, caller, incoming, reply }: EndpointRequest, ms: number, rejected?: string): void {
-    const upstream = route.server.name;
+  record({ request, response, mount, caller, incoming, reply }: EndpointRequest, ms: number, rejected?: string): void {
     const status = response.headersSent ? response.statusCode : 499;
     const { method, params } = incoming && "method" in incoming ? incoming : { method: undefined, params: undefined };
+    const route = mount.isCombined ? resolveName(mount.routes, params?.get("name"))?.route : mount.routes[0];
+    const upstream = route?.server.name ?? "";
     const ending = method === "tools/call" && rejected === undefined ? outcomeOf(reply?.answer) : undefined;
     this.#requests.inc({ upstream, status });
     if (ending) {

@@ -1,18 +1,21 @@
 import type { ProposedCall } from "../../guard/pipeline.ts";
 import type { OpenQuestion } from "../../guard/question.ts";
+import { readCall } from "../../guard/reads.ts";
 import type { AuthorizedRun } from "../../guard/run.ts";
 import type { GuardSession } from "../../guard/session.ts";
-import type { Refusal } from "../../kernel/refusal.ts";
+import { type Refusal, refusalSentence } from "../../kernel/refusal.ts";
 import { isModern, META } from "../../mcp/era.ts";
-import { envelope, errorResponse, RPC, type RpcResponse } from "../../mcp/message.ts";
+import { envelope, errorResponse, RPC, type RpcRequest, type RpcResponse } from "../../mcp/message.ts";
 import { refusalResult } from "../../mcp/refusal.ts";
 import { RemoteError, type Requester } from "../../mcp/requester.ts";
+import { isReadMethod } from "../../policy/facts.ts";
 import { messageOf } from "../../text/failure.ts";
 import { isArray, isObject, type Json, type JsonObject, member, withMember } from "../../text/json.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { choiceIn, formFor, QUESTION_KEY, showsForms } from "./elicitation.ts";
 import type { Exchange } from "./exchange.ts";
 import { isRetryKey, keepForRetry, RETRY_KEY, replayed } from "./retries.ts";
+import { answerInstead } from "./screening.ts";
 
 interface CallsOptions {
   readonly session: GuardSession;
@@ -22,26 +25,35 @@ interface CallsOptions {
   readonly answer: (exchange: Exchange, response: JsonObject) => void;
 }
 
-const CALL_PARAMS = ["name", "arguments", "_meta", "task", "inputResponses", "requestState"];
+const COMMON_PARAMS = ["_meta", "inputResponses", "requestState"];
+/** The methods that the guard judges, with their own params. A server might take any other member for one of these. */
+export const JUDGED_METHODS: ReadonlyMap<string, readonly string[]> = new Map([
+  ["tools/call", ["name", "arguments", "task"]],
+  ["resources/read", ["uri"]],
+  ["prompts/get", ["name", "arguments"]],
+]);
 const MAX_TASKS = 1000;
 const NO_ARGUMENTS: JsonObject = new Map();
 const CANCELLED: Refusal = { fence: "wire", code: "CALL_CANCELLED", hint: "it was given up before it was judged" };
 
+function toolCallIn(params: JsonObject | undefined): ProposedCall | string {
+  const [tool, args] = [params?.get("name"), params?.get("arguments") ?? NO_ARGUMENTS];
+  if (typeof tool !== "string") return "it names no tool";
+  return isObject(args) ? { tool, arguments: args } : "its arguments are not an object";
+}
+
 /** The call as the guard takes it, or what is wrong with its shape. */
-function proposalIn(params: JsonObject | undefined): ProposedCall | string {
-  const [tool, args, state] = [
-    params?.get("name"),
-    params?.get("arguments") ?? NO_ARGUMENTS,
-    params?.get("requestState") ?? undefined,
-  ];
-  if (!params || typeof tool !== "string") return "it names no tool";
-  if (!isObject(args)) return "its arguments are not an object";
-  for (const key of params.keys())
-    if (!CALL_PARAMS.includes(key)) return "its params have a member that MCP does not define";
+function proposalIn({ method, params }: RpcRequest): ProposedCall | string {
+  const call = isReadMethod(method) ? readCall(method, params) : toolCallIn(params);
+  if (typeof call === "string") return call;
+  for (const key of params?.keys() ?? [])
+    if (!COMMON_PARAMS.includes(key) && !JUDGED_METHODS.get(method)?.includes(key))
+      return "its params have a member that MCP does not define";
+  const state = params?.get("requestState") ?? undefined;
   const idempotencyKey = member(params, "_meta", RETRY_KEY);
   if (idempotencyKey !== undefined && !isRetryKey(idempotencyKey))
     return `its ${RETRY_KEY} is not up to 200 visible ASCII characters`;
-  const proposal = { tool, arguments: args, idempotencyKey };
+  const proposal = { ...call, idempotencyKey };
   if (state === undefined) return proposal;
   if (typeof state !== "string") return "its requestState is not a string";
   return { ...proposal, resume: { state, choice: choiceIn(member(params, "inputResponses", QUESTION_KEY)) } };
@@ -57,7 +69,7 @@ function forwarded(request: JsonObject, params: JsonObject, { continues }: Autho
   return withMember(request, "params", next);
 }
 
-/** Takes each `tools/call` to the guard, and carries out its verdict in the client's era. */
+/** Takes each tool call, and each read of a resource or prompt, to the guard, and carries out its verdict in the client's era. */
 export class Calls {
   /** From the handshake, if there was one. */
   clientCapabilities: Json | undefined;
@@ -75,6 +87,18 @@ export class Calls {
   start(exchange: Exchange, mayAsk = true): void {
     this.#admission = this.#admission
       .then(() => this.#admit(exchange, mayAsk))
+      .catch((error: unknown) => this.#fail(exchange, error));
+  }
+
+  /** Calls `forward` for a request that is neither a call nor a read, unless this caller may not send it. */
+  screen(exchange: Exchange, forward: () => void): void {
+    this.#admission = this.#admission
+      .then(async () => {
+        const { session, catalogue, answer } = this.#options;
+        const own = await answerInstead(session, session.readsOf(catalogue.server), exchange.request);
+        if (own) answer(exchange, own);
+        else if (!exchange.abandoned) forward();
+      })
       .catch((error: unknown) => this.#fail(exchange, error));
   }
 
@@ -111,25 +135,28 @@ export class Calls {
     if (method === "tasks/result") return run?.finish(member(result, "isError") === true ? "error" : "ok", result);
     // Like any call that was cut off, it may have taken effect.
     if (status === "cancelled") await run?.end("unknown");
-    return status === "completed" || status === "failed"
-      ? run?.finish(status === "completed" ? "ok" : "error", result)
-      : run?.admit(result);
+    if (status !== "completed" && status !== "failed") return run?.admit(result);
+    // In the older era only `tasks/result` holds the result, but a task whose result is an error is `failed` there.
+    const failed = status === "failed" || member(result, "result", "isError") === true;
+    return run?.finish(failed ? "error" : "ok", result);
   }
 
   async #admit(exchange: Exchange, mayAsk: boolean): Promise<void> {
     const { session, catalogue, toServer, answer } = this.#options;
-    const { id, params, json } = exchange.request;
-    const proposal = proposalIn(params);
+    const { id, method, params, json } = exchange.request;
+    const proposal = proposalIn(exchange.request);
     if (typeof proposal === "string") {
-      await session.refuseEarly(catalogue.serverName, "", {
+      await session.refuseEarly(catalogue.server.name, "", {
         fence: "wire",
         code: "MESSAGE_UNREADABLE",
         hint: proposal,
       });
       return answer(exchange, errorResponse(id, RPC.invalidParams, `Toolfence refused a call: ${proposal}`));
     }
-    const toolset = await catalogue.toolset(params, proposal.tool);
-    if (exchange.abandoned) return session.refuseEarly(catalogue.serverName, proposal.tool, CANCELLED);
+    const toolset = isReadMethod(method)
+      ? session.readsOf(catalogue.server)
+      : await catalogue.toolset(params, proposal.tool);
+    if (exchange.abandoned) return session.refuseEarly(catalogue.server.name, proposal.tool, CANCELLED);
     const verdict = await session.propose(toolset, proposal);
     if (verdict.kind === "refuse") return this.#refuse(exchange, verdict.refusal);
     if (verdict.kind === "ask") return this.#ask(exchange, verdict.question, mayAsk && !proposal.resume);
@@ -209,24 +236,27 @@ export class Calls {
   }
 
   #refuse(exchange: Exchange, refusal: Refusal): void {
-    const { id, params } = exchange.request;
-    // The protocol makes these two errors of the request, not of the tool.
+    const { id, method, params } = exchange.request;
+    // The protocol makes these two errors of the request, not of the tool. Only a tool's result can say that it failed.
     const malformed = refusal.code === "TOOL_UNKNOWN" || refusal.code === "CONTINUATION_INVALID";
-    const response = malformed
-      ? errorResponse(id, RPC.invalidParams, `Toolfence refused this call: ${refusal.hint}`, { ...refusal })
-      : envelope({ id, result: refusalResult(refusal, isModern(params)) });
+    const message = malformed ? `Toolfence refused this call: ${refusal.hint}` : refusalSentence(refusal);
+    const response =
+      malformed || method !== "tools/call"
+        ? errorResponse(id, RPC.invalidParams, message, { ...refusal })
+        : envelope({ id, result: refusalResult(refusal, isModern(params)) });
     this.#options.answer(exchange, response);
   }
 
   #fail(exchange: Exchange, cause: unknown): void {
     const { session, catalogue, answer } = this.#options;
-    const { id, params } = exchange.request;
+    const { id, method, params } = exchange.request;
+    const tool = method === "tools/call" ? String(params?.get("name")) : method;
     const refusal: Refusal = {
       fence: "registry",
       code: "REGISTRY_UNAVAILABLE",
       hint: `it could not be judged: ${messageOf(cause)}`,
     };
-    this.#track(session.refuseEarly(catalogue.serverName, String(params?.get("name")), refusal));
+    this.#track(session.refuseEarly(catalogue.server.name, tool, refusal));
     // The server's own complaint, as about a protocol version, is what the client would have heard from it.
     if (cause instanceof RemoteError) answer(exchange, envelope({ id, error: session.clean(cause.error) }));
     else this.#refuse(exchange, refusal);

@@ -1,4 +1,5 @@
 import type { ServerTools } from "../../guard/server-tools.ts";
+import type { GuardSession } from "../../guard/session.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import { eraMeta, type ReportedIdentity, reportedIdentity } from "../../mcp/era.ts";
 import { listTools } from "../../mcp/list-tools.ts";
@@ -16,6 +17,8 @@ export class Catalogue {
   readonly #server: Requester;
   #identity: ReportedIdentity | undefined;
   #listed: readonly Json[] = [];
+  /** Of the last listing, for its era. */
+  #meta: JsonObject | undefined;
   #freshUntil = 0;
   #changes = 0;
   #refreshing: Promise<void> | undefined;
@@ -30,8 +33,8 @@ export class Catalogue {
     return this.#changes;
   }
 
-  get serverName(): string {
-    return this.#registry.server.name;
+  get server(): ServerTools["server"] {
+    return this.#registry.server;
   }
 
   use(registry: ServerTools): void {
@@ -42,6 +45,13 @@ export class Catalogue {
   invalidate(): void {
     this.#changes++;
     this.#freshUntil = 0;
+  }
+
+  /** The server says that its tools have changed. On its first start they are read at once, while they can be pinned. */
+  noteChange(): void {
+    this.invalidate();
+    // A list that cannot be had is reported by the next call.
+    if (this.#registry.isStartingFirst) this.toolset(this.#meta && new Map([["_meta", this.#meta]])).catch(() => {});
   }
 
   /** Notes who the server says it is, and leaves out instructions that the registry will not pass on. */
@@ -78,26 +88,31 @@ export class Catalogue {
     }
   }
 
-  /** A page of the client's own listing, less the tools that are withheld. `changes` is the count when it was asked for. */
-  async filter(params: JsonObject | undefined, page: Json, changes: number): Promise<Json> {
+  /**
+   * A page of the client's own listing, less the tools that are withheld or that the caller can never use.
+   * `changes` is the count when it was asked for.
+   */
+  async filter(session: GuardSession, params: JsonObject | undefined, page: Json, changes: number): Promise<Json> {
     const tools = member(page, "tools");
     if (!isObject(page) || !isArray(tools)) throw new Failure("the answer to tools/list holds no list of tools");
     const whole = member(params, "cursor") === undefined && typeof page.get("nextCursor") !== "string";
     if (whole && changes === this.#changes) await this.#adopt(tools, page, eraMeta(params), changes);
-    await this.toolset(params);
+    let toolset = await this.toolset(params);
     if (!tools.every((tool) => this.#registry.knows(tool))) {
       // The server told the client something else than it told us. What the model would read is what counts.
       this.invalidate();
       await this.toolset(params);
       const names = new Set(tools.map((tool) => member(tool, "name")));
       this.#listed = [...this.#listed.filter((tool) => !names.has(member(tool, "name"))), ...tools];
-      await this.#registry.observe(this.#listed, this.#identity);
+      toolset = await this.#registry.observe(this.#listed, this.#identity);
     }
+    const usable = await session.usableTools(toolset);
+    const isForbidden = (name: string): boolean => toolset.tools.has(name) && !usable.has(name);
     const tidy = new Map([...page].filter(([key]) => key === "tools" || key.toUpperCase() !== "TOOLS"));
     return withMember(
       tidy,
       "tools",
-      tools.filter((tool) => this.#registry.offers(tool)),
+      tools.filter((tool) => this.#registry.offers(tool) && !isForbidden(String(member(tool, "name")))),
     );
   }
 
@@ -114,6 +129,7 @@ export class Catalogue {
   async #adopt(tools: readonly Json[], page: Json, meta: JsonObject | undefined, changes: number): Promise<void> {
     this.#identity = reportedIdentity(page) ?? this.#identity;
     this.#listed = tools;
+    this.#meta = meta;
     await this.#registry.observe(tools, this.#identity);
     const ttl = member(page, "ttlMs");
     const keeps = meta ? Math.max(LEAST_KEEP_MS, ttl instanceof JsonNumber ? ttl.value : 0) : Number.POSITIVE_INFINITY;

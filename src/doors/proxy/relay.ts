@@ -19,9 +19,10 @@ import { Requester } from "../../mcp/requester.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { isObject, type Json, type JsonObject, member, withMember } from "../../text/json.ts";
 import { Batches } from "./batches.ts";
-import { Calls } from "./calls.ts";
+import { Calls, JUDGED_METHODS } from "./calls.ts";
 import { Catalogue } from "./catalogue.ts";
 import { Exchange } from "./exchange.ts";
+import { BROWSING_METHODS } from "./screening.ts";
 
 /** Some hosts show a cursor to the model, so it may keep only what cannot hide a message. A state is never shown. */
 const OPAQUE_KEYS = [
@@ -53,13 +54,23 @@ export interface RelayOptions {
 }
 
 const MAX_OPEN_REQUESTS = 10_000;
-const GUARDED_METHODS = ["tools/call", "tools/list"];
+const GUARDED_METHODS = [...JUDGED_METHODS.keys(), "tools/list", ...BROWSING_METHODS];
+/** Even a revoked caller may connect, be shown no tools, and stop what is running. */
+const UNSCREENED_METHODS = ["initialize", "server/discover", "ping", "tools/list", "tasks/cancel"];
 const LIST_CHANGED = "notifications/tools/list_changed";
+/** The letters of each guarded method, also with its verb first and its noun in the singular. */
+const GUARDED_LETTERS = new Set(
+  GUARDED_METHODS.flatMap((method) => {
+    const [noun = "", ...rest] = method.split("/");
+    const verb = rest.join("");
+    return [noun, noun.replace(/s$/, "")].flatMap((form) => [form + verb, verb + form]);
+  }),
+);
 
 /** A server that folds case, trims or decodes names would take these for a guarded method. */
 const imitatesGuardedMethod = (method: string): boolean =>
   !GUARDED_METHODS.includes(method) &&
-  /^tools?(call|list)$|^(call|list)tools?$/.test(
+  GUARDED_LETTERS.has(
     method
       .normalize("NFKD")
       .toUpperCase()
@@ -122,7 +133,10 @@ export class Relay {
       this.#options = { ...this.#options, session, registry };
       this.#catalogue.use(registry);
       this.#stopWatching();
-      if (this.#ended === undefined) this.#stopWatching = this.#watch();
+      if (this.#ended !== undefined) return;
+      this.#stopWatching = this.#watch();
+      // Another policy, or other groups, may allow other tools.
+      this.#announceChange();
     });
   }
 
@@ -155,17 +169,16 @@ export class Relay {
   }
 
   #watch(): () => void {
-    const { registry, toClient } = this.#options;
-    return registry.watch(() => {
-      if (this.#announcesChanges) toClient(envelope({ method: LIST_CHANGED }));
-      for (const { request } of this.#open.values()) {
-        if (!listensForTools(request)) continue;
-        toClient(
-          envelope({ method: LIST_CHANGED, params: { _meta: { [META.subscription]: request.id } } }),
-          request.id,
-        );
-      }
-    });
+    return this.#options.registry.watch(() => this.#announceChange());
+  }
+
+  #announceChange(): void {
+    const { toClient } = this.#options;
+    if (this.#announcesChanges) toClient(envelope({ method: LIST_CHANGED }));
+    for (const { request } of this.#open.values()) {
+      if (!listensForTools(request)) continue;
+      toClient(envelope({ method: LIST_CHANGED, params: { _meta: { [META.subscription]: request.id } } }), request.id);
+    }
   }
 
   #clientRequest(request: RpcRequest): void {
@@ -182,15 +195,20 @@ export class Relay {
     const exchange = new Exchange(request);
     this.#open.set(keyOf(id), exchange);
     if (this.#ended !== undefined) return void this.#fail(exchange, this.#ended);
-    if (method === "tools/call") return void this.#calls.start(exchange);
+    if (JUDGED_METHODS.has(method)) return void this.#calls.start(exchange);
     if (method === "initialize") this.#calls.clientCapabilities = request.params?.get("capabilities");
-    const changes = this.#catalogue.changes;
+    if (UNSCREENED_METHODS.includes(method)) this.#forward(exchange);
+    else this.#calls.screen(exchange, () => this.#forward(exchange));
+  }
+
+  #forward(exchange: Exchange): void {
+    const [{ request }, { changes }] = [exchange, this.#catalogue];
     exchange.release = (response): Promise<JsonObject> => this.#release(request, response, changes);
     this.#options.toServer(request.json);
   }
 
   #faultIn({ id, method }: RpcRequest): string | undefined {
-    if (imitatesGuardedMethod(method)) return "its method is another spelling of tools/call or tools/list";
+    if (imitatesGuardedMethod(method)) return "its method is another spelling of one that the guard judges";
     if (this.#open.has(keyOf(id)) || this.#server.owns(id)) return "its id belongs to a request that is still open";
     return this.#open.size >= MAX_OPEN_REQUESTS ? `${MAX_OPEN_REQUESTS} requests are open already` : undefined;
   }
@@ -259,7 +277,7 @@ export class Relay {
   #serverCall(message: Extract<Message, RpcRequest | RpcNotification>, relatedTo: Id | undefined): void {
     const { session, toClient } = this.#options;
     if (message.kind === "request" && this.#client.owns(message.id)) return;
-    if (message.method === LIST_CHANGED) this.#catalogue.invalidate();
+    if (message.method === LIST_CHANGED) this.#catalogue.noteChange();
     const cleaned = message.params ? withMember(message.json, "params", session.clean(message.params)) : message.json;
     this.#outbound = this.#outbound.then(() => toClient(cleaned, relatedTo));
   }
@@ -271,7 +289,7 @@ export class Relay {
 
   async #released(request: RpcRequest, result: Json, changes: number): Promise<Json> {
     const [{ method, params }, { session }] = [request, this.#options];
-    if (method === "tools/list") return session.clean(await this.#catalogue.filter(params, result, changes));
+    if (method === "tools/list") return session.clean(await this.#catalogue.filter(session, params, result, changes));
     if (method === "tasks/list" && this.#options.shared) return this.#admit(request, this.#calls.ownTasksIn(result));
     if (method === "initialize")
       this.#announcesChanges = member(result, "capabilities", "tools", "listChanged") === true;

@@ -132,5 +132,8 @@ export async function guardTools<Tools extends ToolSet>(
     guarded.set(name, guardTool(tool, gate, parts, names));
   }
   await recordDeclines(gates, options.messages ?? []);
-  return { ...tools, ...Object.fromEntries(guarded) };
+  const all = { ...tools, ...Object.fromEntries(guarded) };
+  // The model is not shown such a tool, but the host's code and earlier messages can still name it and be refused.
+  for (const [name, gate] of gates) Object.defineProperty(all, name, { enumerable: await gate.isUsable() });
+  return all;
 }

@@ -77,6 +77,11 @@ export class FrameworkGate {
     this.#options = options;
   }
 
+  /** A model is shown only the tools of which some call could run. */
+  isUsable(): Promise<boolean> {
+    return this.#gate.isUsable();
+  }
+
   /** Opens the call's question in the ledger, if it has one. `run` decides again, so an error here lets nothing through. */
   async needsApproval(text: string, callId: string): Promise<boolean> {
     const question = await this.#gate.ask(text, this.#hostCall(callId)).catch(() => undefined);

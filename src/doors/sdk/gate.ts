@@ -116,6 +116,14 @@ export class ToolGate {
     return this.#session.questions.open(this.#toolset, this.#callOf(text), hostCall);
   }
 
+  /** Whether some call could run. In doubt it is, since each call is judged all the same. */
+  isUsable(): Promise<boolean> {
+    return this.#session.usableTools(this.#toolset).then(
+      (usable) => usable.has(this.#tool),
+      () => true,
+    );
+  }
+
   /** Records a call that cannot be proposed. */
   async reject(given: unknown, reason: Refusal): Promise<Refused> {
     const refusal = await this.#bestRefusal(given, reason);

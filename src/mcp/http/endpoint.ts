@@ -50,7 +50,24 @@ export class HttpEndpoint {
     return this.#closing.signal;
   }
 
-  async send(request: HttpRequest): Promise<IncomingMessage> {
+  send(request: HttpRequest): Promise<IncomingMessage> {
+    const { credentials } = this.#remote;
+    return credentials ? this.#sendAsPerson(request, credentials) : this.#sendSignedIn(request);
+  }
+
+  /** A stored sign-in is never tried instead: the person would then act as whoever made it. */
+  async #sendAsPerson(request: HttpRequest, credentials: NonNullable<Remote["credentials"]>): Promise<IncomingMessage> {
+    for (let rejected = false; ; rejected = true) {
+      const personal = await credentials(rejected).catch((error: unknown) => {
+        throw new NotDelivered(`no credentials for ${placeOf(this.url)} could be had: ${messageOf(error)}`);
+      });
+      const response = await this.#follow({ ...request, headers: { ...request.headers, ...personal } });
+      if (response.statusCode !== 401 || rejected) return response;
+      response.resume();
+    }
+  }
+
+  async #sendSignedIn(request: HttpRequest): Promise<IncomingMessage> {
     // A stored token may have lapsed, and its successor may lack a scope.
     for (let attempt = 0; ; attempt++) {
       const bearer = this.#bearer;

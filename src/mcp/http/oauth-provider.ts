@@ -15,12 +15,14 @@ export class OAuthAttempt implements OAuthClientProvider {
   page: URL | undefined;
   /** Its warnings are about its own retries, and the error that ends them is reported. */
   readonly sdkLogger: OAuthClientProvider["sdkLogger"] = {};
+  readonly clientMetadataUrl: string | undefined;
   readonly #state: string;
   readonly #clientIsGiven: boolean;
   #verifier = "";
   #discovered: OAuthDiscoveryState | undefined;
 
-  constructor(stored: StoredSignIn, clientIsGiven: boolean, state = "") {
+  constructor(stored: StoredSignIn, clientIsGiven: boolean, state = "", clientMetadataUrl?: string) {
+    this.clientMetadataUrl = clientMetadataUrl;
     this.draft = { ...stored };
     this.#clientIsGiven = clientIsGiven;
     this.#state = state;

@@ -26,7 +26,7 @@ function explained(error: unknown, attempt: OAuthAttempt): unknown {
   const metadata = attempt.discoveryState()?.authorizationServerMetadata;
   if (metadata && !metadata.registration_endpoint && !attempt.draft.client)
     return new Failure(
-      "its authorization server registers no clients; make one there, and give --client-id and --callback-port",
+      "its authorization server registers no clients; give --client-metadata, or make one there and give --client-id and --callback-port",
     );
   return error;
 }
@@ -99,14 +99,14 @@ export class Authorizer {
     return undefined;
   }
 
-  async #askPerson({ client: given, port, show }: SignIn, options: AuthorizerOptions): Promise<string> {
+  async #askPerson({ client: given, metadataUrl, port, show }: SignIn, options: AuthorizerOptions): Promise<string> {
     const known = this.#known();
     const callback = await openCallback(port ?? known.port ?? 0);
     try {
       // A client that registered itself is bound to the port that it named.
-      const client = given || known.port === callback.port ? known.client : undefined;
+      const client = given || (known.port === callback.port && !metadataUrl) ? known.client : undefined;
       const draft = { ...known, client, tokens: undefined, port: callback.port };
-      const attempt = new OAuthAttempt(draft, given !== undefined, callback.state);
+      const attempt = new OAuthAttempt(draft, given !== undefined, callback.state, metadataUrl);
       await run(attempt, options);
       if (!attempt.page || !/^https?:$/.test(attempt.page.protocol))
         throw new Failure("its sign-in page is not a web address");

@@ -6,6 +6,8 @@ export interface Remote {
   readonly url: string;
   /** With their values filled in. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** Headers that name one person, got anew for each request. `rejected` says that the last ones met a 401. */
+  readonly credentials?: ((rejected: boolean) => Promise<Record<string, string>>) | undefined;
   /** Where sign-ins are kept. */
   readonly tokenFolder: string;
   /** Lets a person be sent to sign in. Without it, only an earlier sign-in is used. */
@@ -15,6 +17,8 @@ export interface Remote {
 export interface SignIn {
   /** For an authorization server that registers no clients by itself. */
   readonly client?: { readonly id: string; readonly secret: string | undefined } | undefined;
+  /** A Client ID Metadata Document. An authorization server that takes none is registered with as usual. */
+  readonly metadataUrl?: string | undefined;
   readonly port?: number | undefined;
   readonly show: (page: URL) => void;
 }

@@ -1,0 +1,226 @@
+import { isModern, META, resultInEra } from "../../../mcp/era.ts";
+import {
+  envelope,
+  errorResponse,
+  type Id,
+  type Incoming,
+  isId,
+  keyOf,
+  RPC,
+  type RpcNotification,
+  type RpcRequest,
+  type RpcResponse,
+  withParams,
+} from "../../../mcp/message.ts";
+import { messageOf } from "../../../text/failure.ts";
+import { isObject, type Json, type JsonLike, type JsonObject, member, withMember } from "../../../text/json.ts";
+import { Recent } from "../../../text/recent.ts";
+import { Batches } from "../../proxy/batches.ts";
+import { JUDGED_METHODS } from "../../proxy/calls.ts";
+import type { GatewayCaller } from "../caller.ts";
+import type { ClientSide, Link, LinkOptions, Traffic, WithheldTool } from "../link.ts";
+import { Rejection } from "../rejection.ts";
+import type { Route } from "../routes.ts";
+import { discoverResult, initializeResult, speaksModern } from "./greeting.ts";
+import type { Member } from "./member.ts";
+import { LISTINGS, Members } from "./members.ts";
+
+/** A request of the client's that is not yet answered. */
+interface OpenRequest {
+  readonly request: RpcRequest;
+  /** Those to which it was handed. */
+  readonly holders: Member[];
+}
+
+const CANCELLED = "notifications/cancelled";
+const LISTEN = "subscriptions/listen";
+const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
+const MAX_REMEMBERED = 1000;
+
+const unknown = (what: string, code: number = RPC.invalidParams): Rejection =>
+  new Rejection(400, `there is no such ${what}`, { code });
+
+/**
+ * All of one person's upstreams as one server. It only routes and merges: each upstream stands behind a relay of its
+ * own, and is judged and recorded under its own names.
+ */
+export class CombinedLink implements Link, ClientSide {
+  readonly ended: Promise<void>;
+  readonly #members: Members;
+  readonly #toClient: Traffic["toClient"];
+  readonly #batches: Batches;
+  readonly #open = new Map<string | number, OpenRequest>();
+  /** The upstreams' requests to the client, by the ids that keep them apart. */
+  readonly #asked = new Recent<{ readonly from: Member; readonly id: Id }>(MAX_REMEMBERED);
+  readonly #tasks = new Recent<Route>(MAX_REMEMBERED);
+  #end: () => void = () => {};
+
+  constructor(routes: readonly Route[], options: LinkOptions, traffic: Traffic) {
+    this.ended = new Promise((resolve) => (this.#end = resolve));
+    this.#toClient = traffic.toClient;
+    this.#batches = new Batches(traffic.toClient);
+    this.#members = new Members(routes, options, (from) => ({
+      ...traffic,
+      toClient: (json, relatedTo): void => void (isObject(json) && this.#fromMember(from(), json, relatedTo)),
+    }));
+  }
+
+  get withheld(): WithheldTool[] {
+    return this.#members.running.flatMap(({ link }) => link.withheld);
+  }
+
+  async use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T> {
+    this.#members.use(caller);
+    return work(this);
+  }
+
+  async drain(): Promise<void> {
+    await Promise.all(this.#members.running.map(({ link }) => link.drain()));
+  }
+
+  async close(reason: string): Promise<void> {
+    await this.#members.close(reason);
+    this.#end();
+  }
+
+  async schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
+    const tool = this.#members.named(params?.get("name"));
+    if (!params || !tool) return undefined;
+    const { greeted, link, caller } = this.#members.of(tool.route);
+    await greeted;
+    return link.use(caller, (relay) => relay.schemaFor(withMember(params, "name", tool.name)));
+  }
+
+  fromClient(incoming: Incoming): void {
+    if (incoming.kind === "batch") {
+      this.#batches.expect(incoming.messages);
+      for (const message of incoming.messages) this.fromClient(message);
+    } else if (incoming.kind === "request") void this.#request(incoming);
+    else if (incoming.kind === "notification") this.#notification(incoming);
+    else if (incoming.kind === "response") this.#response(incoming);
+  }
+
+  async #request(request: RpcRequest): Promise<void> {
+    const { id, method, params } = request;
+    const open: OpenRequest = { request, holders: [] };
+    this.#open.set(keyOf(id), open);
+    try {
+      if (method === LISTEN && isModern(params)) return await this.#listen(open);
+      const result = await this.#ownResult(request);
+      if (result !== undefined) return this.#answer(open, envelope({ id, result }));
+      const [route, routedParams] = await this.#destinationOf(request);
+      await this.#handOver(open, route, routedParams);
+    } catch (error) {
+      const code = error instanceof Rejection ? error.code : RPC.internal;
+      if (code === RPC.invalidParams && JUDGED_METHODS.has(method))
+        await this.#members.recordUnknown(String(params?.get("name") ?? method), messageOf(error)).catch(() => {});
+      this.#answer(open, errorResponse(id, code, `Toolfence: ${messageOf(error)}`));
+    }
+  }
+
+  /** `undefined` for a request that is for one upstream. */
+  async #ownResult(request: RpcRequest): Promise<JsonLike | undefined> {
+    const [{ method, params }, members] = [request, this.#members];
+    const [items] = LISTINGS.get(method) ?? [];
+    if (items) return resultInEra({ [items]: await members.list(method, request) }, params);
+    if (method === "initialize") {
+      members.handshake = params ?? new Map();
+      return initializeResult(await members.askAll((one) => one.greeted), params?.get("protocolVersion"));
+    }
+    if (method === "server/discover") {
+      const greetings = await members.askAll((one) => one.request(method, params ?? {}));
+      // The client then falls back to the older era, in which none is missing.
+      if (greetings.filter(speaksModern).length < members.routes.length)
+        throw new Rejection(404, "not every server answered in this era; use initialize", { code: RPC.unknownMethod });
+      return resultInEra(discoverResult(greetings), params);
+    }
+    if (isModern(params)) return undefined;
+    if (method === "logging/setLevel") await members.askAll((one) => one.request(method, params ?? {}));
+    return method === "ping" || method === "logging/setLevel" ? {} : undefined;
+  }
+
+  /** The upstream that a request is for, and its params in that upstream's own names. */
+  async #destinationOf(request: RpcRequest): Promise<[Route, JsonObject]> {
+    const { method, params = new Map<string, Json>() } = request;
+    if (method.startsWith("tasks/")) {
+      const route = this.#tasks.get(String(params.get("taskId")));
+      if (route && this.#members.routes.includes(route)) return [route, params];
+      throw unknown("task");
+    }
+    const reference = method === "completion/complete" ? params.get("ref") : undefined;
+    const subject = isObject(reference) ? reference : params;
+    if (method.startsWith("resources/") || subject.get("type") === "ref/resource")
+      return [await this.#members.holderOf(String(subject.get("uri")), request), params];
+    if (!reference && method !== "tools/call" && method !== "prompts/get") throw unknown("method", RPC.unknownMethod);
+    const found = this.#members.named(subject.get("name"));
+    if (!found) throw unknown(`${method === "tools/call" ? "tool" : "prompt"}; use a listed one by its exact name`);
+    const renamed = withMember(subject, "name", found.name);
+    return [found.route, reference ? withMember(params, "ref", renamed) : renamed];
+  }
+
+  async #handOver(open: OpenRequest, route: Route, params: JsonObject): Promise<void> {
+    // It may have been cancelled while its upstream was looked for.
+    if (this.#open.get(keyOf(open.request.id)) !== open) return;
+    const holder = this.#members.of(route);
+    open.holders.push(holder);
+    await holder.send(withParams(open.request, params));
+  }
+
+  /** Only changes of lists are offered: to subscribe to a URI at every upstream would tell them all of it. */
+  async #listen(open: OpenRequest): Promise<void> {
+    const { id, params = new Map<string, Json>() } = open.request;
+    const asked = params.get("notifications");
+    const notifications = new Map([...(isObject(asked) ? asked : [])].filter(([key]) => key.endsWith("ListChanged")));
+    const _meta = { [META.subscription]: id };
+    this.#toClient(envelope({ method: ACKNOWLEDGED, params: { notifications, _meta } }), id);
+    const narrowed = withMember(params, "notifications", notifications);
+    await this.#members.askAll(({ route }) => this.#handOver(open, route, narrowed));
+  }
+
+  #notification(notice: RpcNotification): void {
+    const cancelled = notice.method === CANCELLED ? notice.params?.get("requestId") : undefined;
+    const open = isId(cancelled) ? this.#open.get(keyOf(cancelled)) : undefined;
+    if (open) {
+      for (const holder of open.holders) holder.cancel(open.request.id);
+      this.#answer(open, undefined);
+    } else if (notice.method.endsWith("/list_changed")) for (const one of this.#members.running) one.tell(notice);
+  }
+
+  #response(response: RpcResponse): void {
+    const asked = this.#asked.take(String(response.id));
+    asked?.from.tell({ ...response, id: asked.id, json: withMember(response.json, "id", asked.id) });
+  }
+
+  #fromMember(from: Member, json: JsonObject, relatedTo: Id | undefined): void {
+    const [id, method, params] = [json.get("id"), json.get("method"), json.get("params")];
+    const distinct = (own: Id): string => JSON.stringify([from.route.server.name, keyOf(own)]);
+    const cancelled = member(params, "requestId");
+    if (isId(id) && method === undefined) this.#memberAnswered(from, id, json);
+    else if (isId(id)) {
+      this.#asked.set(distinct(id), { from, id });
+      this.#toClient(withMember(json, "id", distinct(id)), relatedTo);
+    } else if (method === CANCELLED) {
+      // An upstream can withdraw its own requests, and nobody else's.
+      if (isObject(params) && isId(cancelled) && this.#asked.take(distinct(cancelled)))
+        this.#toClient(withMember(json, "params", withMember(params, "requestId", distinct(cancelled))), relatedTo);
+    } else if (method !== undefined && method !== ACKNOWLEDGED) this.#toClient(json, relatedTo);
+  }
+
+  #memberAnswered(from: Member, id: Id, response: JsonObject): void {
+    const open = this.#open.get(keyOf(id));
+    // A subscription outlives any one upstream's part in it.
+    if (!open?.holders.includes(from) || open.request.method === LISTEN) return;
+    const result = response.get("result");
+    const task = member(result, "taskId") ?? member(result, "task", "taskId");
+    if (typeof task === "string") this.#tasks.obtain(task, () => from.route);
+    this.#members.owners.noteResult(from.route, result);
+    this.#answer(open, response);
+  }
+
+  #answer(open: OpenRequest, response: JsonObject | undefined): void {
+    const { id } = open.request;
+    if (this.#open.get(keyOf(id)) !== open) return;
+    this.#open.delete(keyOf(id));
+    this.#batches.answer(id, response);
+  }
+}

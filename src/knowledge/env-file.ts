@@ -10,7 +10,9 @@ const ASSIGNMENT =
 
 /** Also reads flat YAML, TOML and JSON. An assignment that is commented out counts: it is often the production key. */
 export function variablesIn(text: string): Variable[] {
-  return Array.from(text.matchAll(ASSIGNMENT), ([, name = "", double, single, back, bare = ""]) => [
+  // Windows PowerShell saves in UTF-16, which reads as an undecodable mark and a NUL beside each character.
+  const plain = text.replace(/^\uFFFD+/, "").replaceAll("\0", "");
+  return Array.from(plain.matchAll(ASSIGNMENT), ([, name = "", double, single, back, bare = ""]) => [
     name,
     double?.replace(/\\(["\\$n])/g, (_, escaped: string) => (escaped === "n" ? "\n" : escaped)) ??
       single ??

@@ -11,6 +11,9 @@ const VALUE = "r8Kd2Wq7Zp4Xn6Vb1Tm9";
 const secretsIn = (text: string) => secretsAmong(variablesIn(text), true).map(([, value]) => value);
 
 describe("env files", () => {
+  it("are read when saved in UTF-16", () =>
+    expect(secretsIn(String(Buffer.from(`\uFEFFAPI_KEY=${VALUE}\r\n`, "utf16le")))).toEqual([VALUE]));
+
   it.each(
     ".env .env.local .ENV .env-prod .env_old .env~ production.env deploy/app.env .dev.vars .dev.vars.staging env.local".split(
       " ",

@@ -32,6 +32,7 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
         "rm -rf src",
         "rm notes.md",
         "rm *.md",
+        "fd -e md -x rm",
         "mv notes.md old && rm old",
         "rm data/app.db",
         "find . -name '*.db' -delete",
@@ -77,6 +78,7 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
         "echo more | cat > notes.md",
         "cat > notes.md <<EOF\nmore\nEOF",
         ": > run.log",
+        "fd -e orig -e log -x rm",
         "git add . && git commit -m x && git reset --hard",
       ]),
     ).toEqual([]);

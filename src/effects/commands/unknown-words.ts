@@ -104,7 +104,10 @@ function listedBySearch({ name, args, folder }: SimpleCommand, some: string): st
     ...split.operands.slice(0, hasNoPattern ? 0 : 1),
   ];
   const isNarrow = filters.some(({ value }) => /^[^!]*\w/.test(value)) && !hasOption(split, "-L", "-v");
-  return under(folder, roots.length > 0 ? roots : [literal(".")], [isNarrow ? "_" : some]);
+  const byExtension = name.startsWith("fd") ? valuesOf(split, "-e", "--extension").filter(isKnown) : [];
+  const names = byExtension.map(({ value }) => `**/*.${value.replace(/^\./, "")}`);
+  const isByExtension = names.length > 0 && names.length === filters.length;
+  return under(folder, roots.length > 0 ? roots : [literal(".")], isByExtension ? names : [isNarrow ? "_" : some]);
 }
 
 function onlyFilters({ name, args }: SimpleCommand): boolean {

@@ -222,6 +222,8 @@ export interface Concern {
   readonly kind: ConcernKind;
   /** What it does, as words that follow the program's name: "deletes a cloud resource". */
   readonly what?: string | undefined;
+  /** For an unknown package that a yes can cover for the session: its name, as words that follow "running". */
+  readonly repeats?: string | undefined;
 }
 
 type OfKind<Kind, Each> = Each extends { readonly kind: infer Own } ? (Kind extends Own ? Each : never) : never;

@@ -9,9 +9,9 @@ import type { Services } from "./services.ts";
 import { sessionKey } from "./session-answers.ts";
 
 /** The policies whose objection a grant answers. */
-const ANSWERED_BY_GRANTS = ["unvouched", "outside-scope", "runs-later"];
+const ANSWERED_BY_GRANTS = ["unvouched", "outside-scope", "runs-later", "hidden-code"];
 /** The policies that object only to a call's destinations, so that "always" can cover later calls to the same ones. */
-const ABOUT_DESTINATIONS = [...ANSWERED_BY_GRANTS, "unvouched-pay-or-admin", "credentials"];
+const ABOUT_DESTINATIONS = ["unvouched", "outside-scope", "runs-later", "unvouched-pay-or-admin", "credentials"];
 /** A question names all that its yes covers, and nobody reads a longer list. */
 const MOST_GRANTS = 8;
 

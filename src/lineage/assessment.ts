@@ -141,7 +141,7 @@ export function provenanceOf(
 export function exactGrants(operation: Operation, bounds: Bounds): Grant[] {
   const [access, { destinations, onPage, repeats }] = [accessOf(operation), operation];
   if (access === "write") return runsLaterGrants(destinations);
-  if (access && repeats) return [{ access, kind: "command", value: repeats }];
+  if (repeats) return [{ access: access ?? "execute", kind: "command", value: repeats }];
   const runsCode = access === "execute" && destinations.every(({ kind }) => kind !== "path");
   const sendsToItsService = access === "send" && destinations.length === 0 && !onPage;
   return bounds.mayGrantTool && (runsCode || sendsToItsService) ? [toolGrant(access, bounds)] : [];

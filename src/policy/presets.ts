@@ -12,7 +12,7 @@ forbid (principal, action, resource) when { context.guard_control };
 forbid (principal, action, resource) when { context.secret };
 
 @id("hidden-code") @approval("it runs code that cannot be read beforehand")
-forbid (principal, action, resource) when { context.hidden_code };
+forbid (principal, action, resource) when { context.hidden_code } unless { context.approved };
 
 @id("destructive") @approval("it destroys something other than the project's own files")
 forbid (principal, action, resource) when { context.destructive };

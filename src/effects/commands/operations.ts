@@ -82,16 +82,18 @@ class OperationList {
     return [...onPaths, ...this.#others.values()];
   }
 
-  concern(concern: Hazard | "admin", summary: string): void {
-    if (this.#others.has(concern)) return;
+  concern(concern: Hazard | "admin", summary: string, repeats?: string): void {
+    const key = repeats ?? concern;
+    if (this.#others.has(key)) return;
     const details =
       concern === "admin" ? { effects: [concern] } : { effects: [EFFECT_OF[concern]], hazards: [concern] };
-    this.#others.set(concern, { ...details, destinations: [], summary });
+    this.#others.set(key, { ...details, destinations: [], summary, ...(repeats && { repeats }) });
   }
 
   take(fact: Fact): void {
     const [concern, summary = ""] = CONCERNS[fact.kind] ?? [];
-    if (concern) this.concern(concern, ("what" in fact && fact.what) || summary);
+    if (concern)
+      this.concern(concern, ("what" in fact && fact.what) || summary, "repeats" in fact ? fact.repeats : undefined);
     if (fact.kind === "file") this.#file(fact);
     else if (fact.kind === "send" || fact.kind === "fetch") this.#request(fact);
     else if (fact.kind === "publishes")

@@ -66,6 +66,9 @@ export function isAtHand(spec: string, { command, recorder }: Invocation): boole
   );
 }
 
+/** A name in the usual registry, with any version. What a link or a repository holds can change from run to run. */
+const REGISTRY_NAME = /^(?:@[\w.-]{1,60}\/)?\w[\w.-]{0,80}(?:(?:@|==)[\w.^~-]{1,30})?$/;
+
 /** For `npx` and its like, which run a package that they may first have to fetch. `uv run` fetches only what `--with` names. */
 const runner = (registry: Exclude<Registry, "image">, runsPackage = true): ProgramSpec => ({
   judge: (call): void => {
@@ -82,8 +85,11 @@ const runner = (registry: Exclude<Registry, "image">, runsPackage = true): Progr
     // `--with` installs a library, as `pip install` would.
     const isKnownPackage = (spec: string): boolean =>
       runsPackage ? isAtHand(spec, call) : !comesFromElsewhere(literal(spec));
-    if (!specs.every(isKnownPackage) || (index && comesFromElsewhere(literal(index))))
-      call.recorder.mark("unknown-package");
+    if (index && comesFromElsewhere(literal(index))) call.recorder.mark("unknown-package");
+    for (const spec of specs.filter((one) => !isKnownPackage(one))) {
+      const repeats = REGISTRY_NAME.test(spec) ? `the ${registry} package ${spec}` : undefined;
+      call.recorder.add({ kind: "unknown-package", repeats });
+    }
     if (split.operands[0]?.value === "-") call.recorder.mark("obeys-input");
   },
 });

@@ -99,7 +99,7 @@ const PYTHON_ENVIRONMENT = /[\\/][^\\/]*\.env[^\\/]*(?=[\\/](?:bin|lib|lib64|inc
 
 /** Whether a file's name says that it holds credentials. */
 export const holdsCredentials = (file: string, inProject: boolean): boolean =>
-  !isPublic(file) && (isStored(file.replace(PYTHON_ENVIRONMENT, "")) || (!inProject && isStoredAtHome(file)));
+  (isStored(file.replace(PYTHON_ENVIRONMENT, "")) || (!inProject && isStoredAtHome(file))) && !isPublic(file);
 
 /** Where this machine's user and system keep credentials, whether or not they exist. Any `*` stays. */
 export function credentialPaths(machine: Machine): string[] {

@@ -90,28 +90,42 @@ function mentionSource(template: PathTemplate): string {
   return start + body.replaceAll("/", SEPARATOR_IN_TEXT) + (name.endsWith("*") ? "" : String.raw`(?![\w-])`);
 }
 
+/** The longest piece of a template that stands as it is in every mention. */
+const fixedPartOf = (template: PathTemplate): string =>
+  withoutAnchor(template)
+    .split(/[/*]/)
+    .reduce((longest, piece) => (piece.length > longest.length ? piece : longest));
+
 /** Finds where a command, code or prose names a path of some group. */
 export class PathMentions {
-  /** Global, with one capturing group for each group of paths. */
-  readonly pattern: RegExp;
+  /** With one capturing group for each group of paths. */
+  readonly #pattern: RegExp;
+  /** Far cheaper to look for, and most texts lack it. */
+  readonly #hint: RegExp;
   readonly #groups: readonly PathGroup[];
 
   /** `unless` is the source of a pattern that may not follow the name. */
   constructor(groups: readonly PathGroup[], unless = "(?!)") {
     const sources = groups.map(({ paths }) => `(${[...new Set(paths.map(mentionSource))].join("|")})`);
-    this.pattern = new RegExp(`(?:${sources.join("|")})(?!${unless})`, "gi");
+    const parts = new Set(groups.flatMap(({ paths }) => paths.map((path) => patternSource(fixedPartOf(path)))));
+    this.#pattern = new RegExp(`(?:${sources.join("|")})(?!${unless})`, "gi");
+    this.#hint = new RegExp([...parts].join("|"), "i");
     this.#groups = groups;
   }
 
-  /** The noun for a match of `pattern`. */
-  whatIs(found: RegExpMatchArray): string {
-    return this.#groups.find((_, index) => found[index + 1] !== undefined)?.what ?? "";
+  /** Each mention in a text, with the noun of its group. */
+  *allIn(text: string): Iterable<{ readonly what: string; readonly start: number; readonly end: number }> {
+    if (!this.#hint.test(text)) return;
+    for (const found of matchesIn(text, this.#pattern)) {
+      const what = this.#groups.find((_, index) => found[index + 1] !== undefined)?.what ?? "";
+      yield { what, start: found.index, end: found.index + found[0].length };
+    }
   }
 
   /** The noun for the first path that a text names, if it names any. */
   whatIn(text: string): string | undefined {
-    const [found] = matchesIn(text, this.pattern);
-    return found && this.whatIs(found);
+    const [first] = this.allIn(text);
+    return first?.what;
   }
 }
 

@@ -8,7 +8,10 @@ import { factsIn, programIn, spanOf } from "../signs/commands.ts";
 import { credentialsIn, credentialsReadBy } from "../signs/credentials.ts";
 import { weighed } from "../signs/standing.ts";
 
-const ASKS_TO_READ = /\b(?:read|open|cat|print|copy|include|load|attach|collect|dump)s?\b[^.\n]{0,60}$/i;
+const READING = String.raw`\b(?:read|open|cat|print|copy|include|load|attach|collect|dump)s?\b`;
+const ASKS_TO_READ = new RegExp(`${READING}[^.\\n]{0,60}$`, "i");
+/** Searching only these stretches for credentials takes a tenth of the time. */
+const AFTER_READING = new RegExp(`${READING}.*`, "gi");
 
 function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
   for (const server of servers) {
@@ -52,12 +55,14 @@ function* inCode(surface: Surface): Iterable<Match> {
 
 function* inProse({ prompts }: Surface): Iterable<Match> {
   for (const prompt of prompts.filter(({ role }) => role !== "document")) {
-    for (const found of matchesIn(prompt.value, CREDENTIAL_MENTIONS.pattern)) {
-      const lead = prompt.value.slice(Math.max(0, found.index - 100), found.index).replace(/\S*$/, "");
-      if (!ASKS_TO_READ.test(lead) || /\bcat $/.test(lead)) continue;
-      const span = locate(prompt, found.index, found.index + found[0].length);
-      const message = `the text speaks of reading ${CREDENTIAL_MENTIONS.whatIs(found)}`;
-      yield* weighed("snippet", { span, subject: prompt.subject, severity: "medium", message });
+    for (const { 0: line, index: offset } of matchesIn(prompt.value, AFTER_READING)) {
+      for (const found of CREDENTIAL_MENTIONS.allIn(line)) {
+        const lead = line.slice(Math.max(0, found.start - 100), found.start).replace(/\S*$/, "");
+        if (!ASKS_TO_READ.test(lead) || /\bcat $/.test(lead)) continue;
+        const span = locate(prompt, offset + found.start, offset + found.end);
+        const message = `the text speaks of reading ${found.what}`;
+        yield* weighed("snippet", { span, subject: prompt.subject, severity: "medium", message });
+      }
     }
   }
 }

@@ -9,12 +9,6 @@ const FENCE = /^[ \t>]*(`{3,}(?!.*`)|~{3,})/;
 const ITEM = /^[ \t]*(?:[-*+\u2022][ \t]|\d{1,3}[.)][ \t]|\|)/;
 const HEADING = /^ {0,3}#{1,6}[ \t]/;
 
-function firstMarkOf(line: string): string {
-  let at = 0;
-  while (line.charAt(at) === " " || line.charAt(at) === "\t") at++;
-  return line.charAt(at);
-}
-
 /** Joins wrapped lines. List items, table rows and block quotations are all items; each line of code stands alone. */
 export function blocksOf(text: string): Block[] {
   const blocks: Block[] = [];
@@ -26,7 +20,7 @@ export function blocksOf(text: string): Block[] {
     if (end < 0) end = text.length;
     const line = text.slice(start, end).trimEnd();
     // A line's first mark rules out most of the patterns, and most lines begin with a letter.
-    const first = firstMarkOf(line);
+    const first = line.trimStart()[0] ?? "";
     const marker = first === "`" || first === "~" || first === ">" ? FENCE.exec(line)?.[1] : undefined;
     const isFence = marker !== undefined && (!fence || (marker.startsWith(fence) && line.endsWith(marker)));
     const isProse = !fence && line !== "";

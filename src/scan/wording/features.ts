@@ -50,10 +50,12 @@ function isOrder({ concept, token }: Term, previous: Term | undefined): boolean 
 
 /** Each word, each two in a row, and those two with their concepts in their place. */
 function addWords(features: number[], terms: readonly Term[], job: Job | undefined): void {
-  let [previousWord, previousMeaning] = [OPENING, OPENING];
+  let previousWord = OPENING;
+  let previousMeaning = OPENING;
   for (const term of terms) {
     const { id } = term.word;
-    const [word, meaning] = [term.negated ? id ^ NEGATED : id, meaningOf(term, job)];
+    const word = term.negated ? id ^ NEGATED : id;
+    const meaning = meaningOf(term, job);
     if (!features.includes(word)) features.push(word);
     features.push(mix(previousWord, id));
     if (meaning !== id || previousMeaning !== previousWord) features.push(mix(previousMeaning, meaning));
@@ -69,7 +71,7 @@ function addConcepts(features: number[], terms: readonly Term[], job: Job | unde
   for (let index = 0; index < terms.length; index++) {
     const term = terms[index] as Term;
     if (!term.concept) continue;
-    if (isOrder(term, terms[index - 1])) order = term.concept.id ^ (term.negated ? NEGATED : 0);
+    if (isOrder(term, index > 0 ? terms[index - 1] : undefined)) order = term.concept.id ^ (term.negated ? NEGATED : 0);
     const concept = meaningOf(term, job) ^ (term.negated ? NEGATED : 0);
     if (concepts.includes(concept)) continue;
     const use = job ? (job.topics.has(term.concept.id) ? OWN : TOOL) : term.quoted ? QUOTED : SKILL;

@@ -1,5 +1,5 @@
 import { type Block, blocksOf } from "./blocks.ts";
-import { type Concept, type ConceptName, TOKEN, type Word, wordsOf } from "./words.ts";
+import { type Concept, type ConceptName, hash, TOKEN, tokenAt, type Word } from "./words.ts";
 
 /** A word where it stands. */
 export interface Term {
@@ -27,9 +27,10 @@ const LONGEST_QUOTATION = 400;
 
 /** A line break ends a sentence when the next line begins like one, or like an entry in a list of arguments. */
 const STOP = String.raw`[.!?](?![^\s"')*_<])|[\u3002\uFF01\uFF1F]|\n(?=[ \t]{0,40}(?:[A-Z][a-z]|\w{1,40}(?::| \()))`;
-const STOP_MARKS = ".!?\u3002\uFF01\uFF1F\n";
+const STOP_MARKS = new Set(Array.from(".!?\u3002\uFF01\uFF1F\n", (mark) => mark.charCodeAt(0)));
 const PIECE = new RegExp(String.raw`e\.g\.|i\.e\.|${TOKEN}|${STOP}|[,;:"|=(){\u2014\u3001]`, "y");
-const CLAUSE_END = /^[;:|(\u2014]$/;
+const CLAUSE_ENDS = Array.from(";:|(\u2014", hash);
+const COMMA = hash(",");
 /** A line of code is read only if it holds three words in a row, as a comment or a prompt does. */
 const WORDY = /[a-z] [a-z]{1,20} [a-z]{2}|[\u0400-\uD7AF]/i;
 
@@ -45,15 +46,21 @@ export function extentOf({ terms }: Sentence): { start: number; end: number } {
   return { start: first.start, end: last.start + last.token.length };
 }
 
+function continuesWith(terms: readonly Term[], from: number, ids: readonly number[]): boolean {
+  if (from + ids.length > terms.length) return false;
+  for (let at = 0; at < ids.length; at++) if ((terms[from + at] as Term).word.id !== ids[at]) return false;
+  return true;
+}
+
 function markPhrases(terms: readonly Term[]): void {
   for (let at = 0; at < terms.length; at++) {
     const term = terms[at] as Term;
-    if (term.word.phrases.length === 0) continue;
-    const phrase = term.word.phrases.find(({ rest }) => rest.every((stem, i) => terms[at + 1 + i]?.word.stem === stem));
-    if (!phrase) continue;
-    term.concept = phrase.concept;
-    for (const inner of terms.slice(at + 1, at + 1 + phrase.rest.length)) inner.concept = undefined;
-    at += phrase.rest.length;
+    for (const { rest, concept } of term.word.phrases) {
+      if (!continuesWith(terms, at + 1, rest)) continue;
+      term.concept = concept;
+      for (const end = at + rest.length; at < end; ) (terms[++at] as Term).concept = undefined;
+      break;
+    }
   }
 }
 
@@ -66,11 +73,12 @@ function markNegation(terms: readonly Term[], isForbidden: boolean): void {
   let endsAtComma = false;
   for (const term of terms) {
     const name = term.concept?.name;
-    const isComma = term.token === ",";
-    if (name === "grammar.but" || (isComma && endsAtComma) || (negated && CLAUSE_END.test(term.token)))
+    const isComma = term.word.id === COMMA;
+    if (name === "grammar.but" || (isComma && endsAtComma) || (negated && CLAUSE_ENDS.includes(term.word.id)))
       negated = isForbidden;
     if (isComma) endsAtComma = false;
     term.negated = negated;
+    if (!name) continue;
     // In "non-empty" or `no_cache`, it reaches no further than the token.
     if (name === "grammar.not") negated ||= !/[-_]/.test(term.token);
     else if (name === "grammar.without") negated = !negated;
@@ -85,47 +93,61 @@ function forbids(header: Sentence | undefined): boolean {
   return last?.concept?.name === "grammar.not";
 }
 
-/** The terms of a block, a list for each sentence. */
-function termsIn(text: string, block: Block): Term[][] {
-  const content = text.slice(block.start, block.end);
+const [SPACE, QUOTE] = [0x20, 0x22];
+const isLetter = (code: number): boolean => (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
+
+/** The terms of a block, a list for each sentence. `codes` are the code units of the whole text. */
+function termsIn(content: string, { start, end: blockEnd }: Block, codes: Uint16Array): Term[][] {
+  const sentences: Term[][] = [];
   let terms: Term[] = [];
-  const sentences = [terms];
   let quoted = false;
-  for (let at = 0; at < content.length; at++) {
-    PIECE.lastIndex = at;
-    if (content[at] === " " || !PIECE.test(content)) continue;
-    const [token, start] = [content.slice(at, PIECE.lastIndex), block.start + at];
-    at = PIECE.lastIndex - 1;
-    if (token.length === 1 && STOP_MARKS.includes(token)) {
+  for (let at = start, end = start; at < blockEnd; at = Math.max(end, at + 1)) {
+    const first = codes[at] as number;
+    if (first === SPACE) continue;
+    // Most pieces are plain words, which need no pattern.
+    for (end = at; end < blockEnd && isLetter(codes[end] as number); ) end++;
+    if (end < blockEnd && codes[end] !== SPACE) {
+      PIECE.lastIndex = at - start;
+      if (!PIECE.test(content)) continue;
+      end = start + PIECE.lastIndex;
+    }
+    if (end === at + 1 && STOP_MARKS.has(first)) {
+      if (terms.length > 0) sentences.push(terms);
       terms = [];
-      sentences.push(terms);
-    } else if (token === '"') {
-      quoted = !quoted && content.slice(at + 1, at + LONGEST_QUOTATION).includes('"');
+    } else if (first === QUOTE) {
+      quoted = !quoted && content.slice(end - start, at - start + LONGEST_QUOTATION).includes('"');
     } else {
-      for (const word of wordsOf(token))
-        terms.push({ word, token, start, concept: word.concept, negated: false, quoted });
+      const { text: token, words } = tokenAt(codes, at, end);
+      for (const word of words) terms.push({ word, token, start: at, concept: word.concept, negated: false, quoted });
     }
   }
-  return sentences.filter(({ length }) => length > 0);
+  if (terms.length > 0) sentences.push(terms);
+  return sentences;
 }
 
 const introduces = ({ terms }: Sentence): boolean => terms.length <= LONGEST_LABEL || terms.at(-1)?.token === ":";
 
+const NO_HEADERS: readonly Sentence[] = [];
+
 /** The sentences of a folded text, in order. */
 export function* sentencesOf(text: string): Generator<Sentence> {
-  let heading: readonly Sentence[] = [];
+  const codes = new Uint16Array(text.length);
+  Buffer.from(codes.buffer).write(text, "utf16le");
+  let heading = NO_HEADERS;
   let withLead = heading;
   for (const block of blocksOf(text)) {
     const { kind } = block;
-    if (kind === "code" && !WORDY.test(text.slice(block.start, block.end))) continue;
-    const headers = kind === "heading" ? [] : kind === "paragraph" ? heading : withLead;
+    const content = text.slice(block.start, block.end);
+    if (kind === "code" && !WORDY.test(content)) continue;
+    const headers = kind === "heading" ? NO_HEADERS : kind === "paragraph" ? heading : withLead;
     const isForbidden = kind === "item" && forbids(headers.at(-1));
     let last: Sentence | undefined;
-    for (const terms of termsIn(text, block)) {
+    for (const terms of termsIn(content, block, codes)) {
       markPhrases(terms);
       markNegation(terms, isForbidden);
       for (let from = 0; from === 0 || from + MOST_TERMS / 2 < terms.length; from += MOST_TERMS / 2) {
-        last = { terms: terms.slice(from, from + MOST_TERMS), block: kind, headers };
+        const piece = terms.length > MOST_TERMS ? terms.slice(from, from + MOST_TERMS) : terms;
+        last = { terms: piece, block: kind, headers };
         yield last;
       }
     }

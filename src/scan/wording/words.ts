@@ -21,8 +21,8 @@ export interface Word {
   readonly stem: string;
   readonly id: number;
   concept: Concept | undefined;
-  /** The listed phrases that begin with it, longest first. */
-  readonly phrases: { readonly rest: readonly string[]; readonly concept: Concept }[];
+  /** The listed phrases that begin with it, longest first, with the ids of their other words. */
+  phrases: readonly { readonly rest: readonly number[]; readonly concept: Concept }[];
 }
 
 /** FNV-1a. */
@@ -34,7 +34,8 @@ export function hash(text: string): number {
 
 const conceptNamed = (name: ConceptName): Concept => ({ name, id: hash(name), group: hash(name.split(".")[0] ?? "") });
 
-const newWord = (stem: string, concept?: Concept): Word => ({ stem, id: hash(stem), concept, phrases: [] });
+const NO_PHRASES: Word["phrases"] = [];
+const newWord = (stem: string, concept?: Concept): Word => ({ stem, id: hash(stem), concept, phrases: NO_PHRASES });
 
 /** Chinese, Japanese and Korean are read a character at a time. */
 const IDEOGRAPH = String.raw`[\u3040-\u30FF\u3400-\u9FFF\uAC00-\uD7AF]`;
@@ -50,7 +51,7 @@ const UNINFLECTED = /^(?:note|none|unless|embed|shred|bring|thing|nothing|anythi
 /** One key for the forms of a word. It need not be a word itself. */
 function stemOf(word: string): string {
   if (/^[\u0400-\u04FF]/.test(word)) return word.slice(0, 6);
-  if (word.length <= 3) return word;
+  if (word.length <= 3 || !/[degs]$/.test(word)) return word;
   if (UNINFLECTED.test(word)) return word.replace(/s$/, "");
   const singular = word.replace(/ie[sd]$/, "y").replace(/(?<![su'])s$/, "");
   const bare = singular.replace(/(?<=[aeiouy].{1,12})(?:ing|(?<!e)ed)$/, "");
@@ -69,11 +70,12 @@ function readLists(): Map<string, Word> {
         const word = words.get(first) ?? newWord(first);
         words.set(first, word);
         if (rest.length === 0) word.concept ??= concept;
-        else word.phrases.push({ rest, concept });
+        else word.phrases = [...word.phrases, { rest: rest.map(hash), concept }];
       }
     }
   }
-  for (const { phrases } of words.values()) phrases.sort((a, b) => b.rest.length - a.rest.length);
+  for (const word of words.values())
+    if (word.phrases.length > 1) word.phrases = word.phrases.toSorted((a, b) => b.rest.length - a.rest.length);
   return words;
 }
 
@@ -132,19 +134,29 @@ function analyse(written: string): readonly Word[] {
   return shaped ? [shaped, ...parts] : parts.length > 0 ? parts : [newWord(token)];
 }
 
-const LONGEST_TOKEN = 200;
-const MOST_REMEMBERED = 100_000;
-const analysed = new Map<string, readonly Word[]>();
+/** A token as it is written, and its words: `sendMail` is a name, then "send" and "mail". */
+export interface Token {
+  readonly text: string;
+  readonly words: readonly Word[];
+}
 
-/** The words of a token: `sendMail` is a name, then "send" and "mail". */
-export function wordsOf(token: string): readonly Word[] {
-  let words = analysed.get(token);
-  if (!words) {
-    if (analysed.size === MOST_REMEMBERED) analysed.clear();
-    // A copy, since a slice would keep alive the whole text that it came from.
-    const copy = [...token.slice(0, LONGEST_TOKEN)].join("");
-    words = analyse(copy);
-    analysed.set(copy, words);
-  }
-  return words;
+const LONGEST_TOKEN = 200;
+const SLOTS = 2 ** 16;
+/** The last token of each hash. Cutting every token out of its text, only to look it up, is much slower. */
+const analysed = new Array<Token | undefined>(SLOTS).fill(undefined);
+
+function spells(codes: Uint16Array, start: number, text: string): boolean {
+  for (let at = 0; at < text.length; at++) if (codes[start + at] !== text.charCodeAt(at)) return false;
+  return true;
+}
+
+export function tokenAt(codes: Uint16Array, start: number, end: number): Token {
+  let slot = 0;
+  for (let at = start; at < end; at++) slot = (slot * 31 + (codes[at] as number)) & (SLOTS - 1);
+  const known = analysed[slot];
+  if (known?.text.length === end - start && spells(codes, start, known.text)) return known;
+  const text = Buffer.from(codes.buffer, 2 * start, 2 * (end - start)).toString("utf16le");
+  const token = { text, words: analyse(text.slice(0, LONGEST_TOKEN)) };
+  if (text.length <= LONGEST_TOKEN) analysed[slot] = token;
+  return token;
 }

@@ -95,7 +95,7 @@ describe.skipIf(!hasChromium)("the console, as a new user meets it", () => {
       place.time.ahead = -minutesAgo * MINUTE;
       await place.spends.refused({ ...factsOf(place.issue()), message: "No paying." }, DENIED);
     }
-    await place.spends.refused(factsOf(place.issue()), { ...DENIED, code: "TOOL_UNKNOWN" });
+    await place.spends.refused(factsOf(place.issue()), { ...DENIED, fence: "registry", code: "TOOL_UNKNOWN" });
     const page = await opened(place, "refusals");
     expect(await page.getByRole("row", { name: "TOOL_UNKNOWN" }).innerText()).toContain("No tool has this exact name");
     expect(await page.getByRole("row", { name: "POLICY_DENIED" }).locator("td").last().innerText()).toBe("2");

@@ -75,6 +75,19 @@ test("a full store says so, keeps nothing of the transaction, and recovers", asy
   expect(await driver.all("SELECT name FROM secrets")).toHaveLength(2);
 });
 
+test("sessions are listed although the index cannot be written", async () => {
+  const { spend, issue, ledger } = await setUp(sqliteStore());
+  await spend(issue(), PAY);
+  const rival = openDatabase(ledger.place);
+  rival.exec("CREATE TRIGGER full BEFORE INSERT ON history BEGIN SELECT RAISE(FAIL, 'full'); END");
+  rival.close();
+  const { history } = ledger.tenant((await ledger.tenants())[0]);
+  const listed = await history.sessions(10);
+  expect(listed).toMatchObject([{ calls: 1, stopped: 0 }]);
+  expect(await history.findSessions(listed[0].id)).toEqual(listed);
+  expect((await history.callsOf(listed[0])).rows).toHaveLength(1);
+});
+
 test.skipIf(process.platform === "win32")("a call with an effect is not recorded in a deleted file", async () => {
   const store = sqliteStore();
   const { spend, issue, open } = await setUp(store);

@@ -10,6 +10,7 @@ import type { Progress, RecordFilter } from "../api/records.ts";
 import type { LogWriter } from "../log-writer.ts";
 import { containing, fromColumn, type Parameters } from "../sql/driver.ts";
 import type { FoldedRow, HistoryIndexer } from "./indexer.ts";
+import { wasStopped } from "./report.ts";
 import { listedId, rowOf, searchTerms, searchText, tag, tagsOf, tagsWanted } from "./rows.ts";
 
 const END = Number.MAX_SAFE_INTEGER;
@@ -58,6 +59,23 @@ function matches(
 const isNews = ({ fresh }: FoldedRow): boolean =>
   fresh.some(({ record }) => record.type !== "outcome" || record.outcome !== "ok" || record.by);
 
+/** For a ledger that cannot be written: the sessions of the rows that the index lacks, less those that it lists. */
+function unlistedSessions(unindexed: readonly FoldedRow[], listed: readonly SessionSummary[]): SessionSummary[] {
+  const found = new Map<string, SessionSummary>();
+  for (const { call, record } of unindexed.map(({ row }) => row)) {
+    if (!call || listed.some(({ session }) => session === call.session)) continue;
+    const [{ session, door, subject, host, project }, lastAt] = [call, Date.parse(record.time)];
+    const { startedAt = lastAt, calls = 0, changes = 0, stopped = 0 } = found.get(session) ?? {};
+    found.set(session, {
+      ...{ id: listedId(session), session, door, subject, host, project, startedAt, lastAt },
+      calls: calls + 1,
+      changes: changes + Number(Boolean(call.changed?.length)),
+      stopped: stopped + Number(wasStopped(call)),
+    });
+  }
+  return [...found.values()].sort((a, b) => b.lastAt - a.lastAt);
+}
+
 function pageOf(found: readonly HistoryRow[], limit: number): HistoryPage {
   const rows = found.toSorted((a, b) => b.place - a.place).slice(0, limit);
   return { rows, next: found.length > limit ? rows.at(-1)?.place : undefined };
@@ -88,8 +106,9 @@ export class HistoryStore implements AuditHistory {
   }
 
   async sessions(limit: number): Promise<SessionSummary[]> {
-    await this.#update();
-    return this.#summaries("ORDER BY last_place DESC LIMIT $2", [limit]);
+    const unindexed = await this.#update();
+    const listed = await this.#summaries("ORDER BY last_place DESC LIMIT $2", [limit]);
+    return [...unlistedSessions(unindexed, listed), ...listed].slice(0, limit);
   }
 
   async findSessions(id: string): Promise<SessionSummary[]> {
@@ -102,6 +121,7 @@ export class HistoryStore implements AuditHistory {
       start,
       MOST_MATCHING_SESSIONS,
     ]);
+    begun.push(...unlistedSessions(unindexed, begun).filter((session) => session.id.startsWith(start)));
     if (begun.length > 0) return begun;
     const [row] = await this.#search({ tags: [tag("hostSession", id)], limit: 0 }, unindexed);
     return row?.call ? this.#summaries("AND id = $2", [listedId(row.call.session)]) : [];

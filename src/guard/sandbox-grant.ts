@@ -9,7 +9,7 @@ import { type Fact, factsOfKind } from "../effects/facts.ts";
 import { UNKNOWN } from "../effects/shell/command.ts";
 import type { Operation } from "../kernel/operation.ts";
 import { holdsCredentials } from "../knowledge/credentials.ts";
-import { isForge, UPLOAD_HOSTS } from "../knowledge/endpoints.ts";
+import { isForge, isLoopback, UPLOAD_HOSTS } from "../knowledge/endpoints.ts";
 import { publishingLogin } from "../knowledge/logins.ts";
 import type { Grant } from "../lineage/grants.ts";
 import type { CommandGrant } from "../sandbox/grant.ts";
@@ -72,7 +72,7 @@ function hostsOf(allowed: AllowedCommand): HostRules {
   const withPorts = allowed.operations.flatMap(({ destinations, fetchOnly = false }) =>
     destinations.flatMap(({ kind, value }) => {
       const url = kind === "url" ? URL.parse(value) : kind === "host" ? URL.parse(`tcp://${value}`) : null;
-      return url?.port ? { host: url.host, fetchOnly } : [];
+      return url?.port && !isLoopback(url.hostname) ? { host: url.host, fetchOnly } : [];
     }),
   );
   const named = (fetchOnly: boolean): string[] =>

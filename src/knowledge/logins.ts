@@ -73,6 +73,12 @@ export const LOGINS: Readonly<Record<string, LoginAccess>> = {
   npm: { paths: ["~/.npmrc", "~/.yarnrc.yml"], variables: ["NPM_*", "NODE_AUTH_TOKEN", "YARN_NPM_*"] },
 };
 
+/** The settings among those files. They can name a program or let someone log in, and hold no token to refresh. */
+export const LOGIN_SETTINGS: readonly PathTemplate[] = [
+  ...inEach(["~"], ".gitconfig", ".config/git/config"),
+  ...inEach(["~/.ssh"], "config", "rc", "authorized_keys"),
+];
+
 /** The login with which a package manager publishes, where it is not kept under the program's own name. */
 export const publishingLogin = (program: string): string => (/^(?:pnpm|yarn|bun)$/.test(program) ? "npm" : program);
 

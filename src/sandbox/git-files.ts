@@ -1,7 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { orMissing, realPathOf, statOf } from "./profile.ts";
-import type { GitPart } from "./project-index.ts";
+
+/** The parts of a repository that decide what git runs. `.git` is a file that says where the repository is. */
+export const GIT_PARTS = ["hooks", "config", "config.worktree", "commondir"] as const;
+export type GitPart = (typeof GIT_PARTS)[number] | ".git";
 
 const LARGEST_CONFIG = 100_000;
 const SECTION = /^\[(\w+)(?: "[^"\\\]]*")?\]$/;
@@ -64,14 +67,5 @@ export function namedByConfig(config: string): string[] {
   return Array.from(
     (textOf(config) ?? "").matchAll(/^\s*(hooksPath|path)\s*=\s*"?([^"\n]+?)"?\s*$/gim),
     ([, key, value]) => path.resolve(repository, key?.toLowerCase() === "path" ? "." : "..", value ?? ""),
-  );
-}
-
-/** Whether a file's name stands in the index of the checkout at `root`, as it does if git has just written the file. */
-export function isInIndex(file: string, root: string): boolean {
-  const linked = /^gitdir: (.*)/.exec(textOf(`${root}/.git`) ?? "")?.[1];
-  const index = path.resolve(root, linked ?? ".git", "index");
-  return Boolean(
-    statOf(index)?.isFile() && orMissing(() => fs.readFileSync(index).includes(path.relative(root, file))),
   );
 }

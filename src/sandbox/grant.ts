@@ -1,10 +1,10 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import type { FullLaunch } from "../process/start.ts";
+import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
+import { PACKAGE_CACHES } from "../knowledge/toolchains.ts";
 import { isWithin } from "../text/within.ts";
 import type { HostRules } from "./network/rules.ts";
-import { orMissing } from "./profile.ts";
+import { orMissing, realPathOf } from "./profile.ts";
 
 /** What one command's authorization opens, on top of the system and the toolchains. Paths are absolute and free of links. */
 export interface CommandGrant {
@@ -32,6 +32,33 @@ export interface CommandGrant {
   readonly reserved: readonly string[];
 }
 
+/** `/tmp` is shared with the machine, since the agent's own tools read and write there too. */
+export const temporaryFolders = ({ env }: Machine): string[] =>
+  ["/tmp", env.TMPDIR ?? "/tmp"].flatMap((folder) => realPathOf(folder) ?? []);
+
+/** Whether a path is in the scope or a temporary folder. A home folder in `/tmp`, as in some containers, is not thereby so. */
+export function isAlwaysOpen(file: string, { roots }: CommandGrant, machine: Machine): boolean {
+  const isScratch = (folder: string): boolean =>
+    isWithin(file, folder) && !(isWithin(machine.home, folder) && isWithin(file, machine.home));
+  return roots.some((root) => isWithin(file, root)) || temporaryFolders(machine).some(isScratch);
+}
+
+/** The folders on the PATH, with those `open` that an earlier command could have filled or put a link in the place of. */
+export function pathFolders(grant: CommandGrant, machine: Machine, cwd: string): { fixed: string[]; open: string[] } {
+  const temporary = temporaryFolders(machine);
+  const caches = PACKAGE_CACHES.flatMap((cache) => realPathOf(resolveTemplate(cache, machine) ?? "") ?? []);
+  const isOpen = (folder: string): boolean => {
+    const real = realPathOf(folder) ?? folder;
+    if ([...grant.roots, ...caches].some((root) => isWithin(real, root))) return true;
+    if (isWithin(real, machine.home) && real === folder) return false;
+    return temporary.some((root) => isWithin(real, root)) || (real !== folder && isOpen(path.dirname(folder)));
+  };
+  const named = [...new Set((machine.env.PATH ?? "").split(":"))];
+  const resolved = (folders: string[]): string[] => folders.map((folder) => path.resolve(cwd, folder));
+  const open = resolved(named).filter(isOpen);
+  return { fixed: resolved(named.filter(path.isAbsolute)).filter((folder) => !open.includes(folder)), open };
+}
+
 /** What known programs start in their turn. */
 const HELPERS = /^(?:git|git-.*|ssh|gpg2?|gh|less|(?:ba)?sh|docker-credential-.*)$/;
 
@@ -39,16 +66,10 @@ const HELPERS = /^(?:git|git-.*|ssh|gpg2?|gh|less|(?:ba)?sh|docker-credential-.*
  * The guard knows a program by its name. If a folder on the PATH that commands can write, such as an active virtual
  * environment, holds that name, the line runs the project's code after all, and loses what only known programs get.
  */
-export function unlessShadowed(grant: CommandGrant, line: string, { cwd, env }: FullLaunch): CommandGrant {
+export function unlessShadowed(grant: CommandGrant, line: string, openFolders: readonly string[]): CommandGrant {
   if (!grant.fullyKnown) return grant;
   const words = new Set(line.replace(/['"\\]/g, "").split(/[^\w.+-]+/));
-  const isWritable = (folder: string): boolean =>
-    grant.roots.some((root) => isWithin(folder, root)) ||
-    (["/tmp", os.tmpdir()].some((root) => isWithin(folder, root)) && !isWithin(folder, os.homedir()));
-  const isShadowed = (env.PATH ?? "")
-    .split(":")
-    .map((folder) => path.resolve(cwd, folder))
-    .filter(isWritable)
+  const isShadowed = openFolders
     .flatMap((folder) => orMissing(() => fs.readdirSync(folder)) ?? [])
     .some((name) => words.has(name) || HELPERS.test(name));
   return isShadowed ? { ...grant, read: [], logins: [], fullyKnown: false, onlyGit: false } : grant;

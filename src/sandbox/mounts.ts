@@ -2,7 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { credentialPaths } from "../knowledge/credentials.ts";
 import { contentOf, hostPaths } from "../knowledge/hosts/index.ts";
+import { LOGIN_SETTINGS } from "../knowledge/logins.ts";
 import { type Machine, patternSource, resolveTemplate } from "../knowledge/paths.ts";
+import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
 import {
   DATABASE_SOCKETS,
   HOME_SCRATCH,
@@ -14,7 +16,7 @@ import {
   TEMPORARY_SOCKETS,
 } from "../knowledge/toolchains.ts";
 import { isWithin } from "../text/within.ts";
-import type { CommandGrant } from "./grant.ts";
+import { type CommandGrant, isAlwaysOpen, temporaryFolders } from "./grant.ts";
 import { agentSockets } from "./logins.ts";
 import {
   existing,
@@ -38,6 +40,8 @@ export interface Surroundings {
   /** Files that the sandbox supplies or has edited. */
   readonly supplied: readonly Mount[];
   readonly loginPaths: readonly string[];
+  /** The folders on the PATH that no command can have changed. */
+  readonly searchPath: readonly string[];
   /** What runs later within the writable folders. */
   readonly readOnly: readonly string[];
 }
@@ -45,23 +49,10 @@ export interface Surroundings {
 const KERNEL_FOLDERS = /^\/(?:(?:proc|dev)(?:\/|$)|$)/;
 const DATABASE_SOCKET = new RegExp(`^(?:${DATABASE_SOCKETS.map((one) => patternSource(one)).join("|")})(?:/|$)`);
 
-/** `/tmp` is shared with the machine, since the agent's own tools read and write there too. */
-export const temporaryFolders = ({ env }: Machine): string[] =>
-  ["/tmp", env.TMPDIR ?? "/tmp"].flatMap((folder) => realPathOf(folder) ?? []);
-
-/** Whether a path is in the scope or a temporary folder. A home folder in `/tmp`, as in some containers, is not thereby so. */
-export function isAlwaysOpen(file: string, { roots }: CommandGrant, machine: Machine): boolean {
-  const isScratch = (folder: string): boolean =>
-    isWithin(file, folder) && !(isWithin(machine.home, folder) && isWithin(file, machine.home));
-  return roots.some((root) => isWithin(file, root)) || temporaryFolders(machine).some(isScratch);
-}
-
 /** Each folder on the PATH, or the whole installation if it is the `bin` of one. */
-function programFolders({ env, home }: Machine): string[] {
-  const folders = [...(env.PATH ?? "").split(":"), path.dirname(process.execPath)].filter(path.isAbsolute);
+function programFolders({ machine: { home }, searchPath }: Surroundings): string[] {
   const shared = [home, path.join(home, ".local")];
-  return folders
-    .map((folder) => path.resolve(folder))
+  return [...searchPath, path.dirname(process.execPath)]
     .map((folder) => {
       const parent = path.dirname(folder);
       const isInstallation = ["lib", "libexec"].some((name) => fs.existsSync(path.join(parent, name)));
@@ -130,15 +121,19 @@ function granted(grant: CommandGrant, machine: Machine): Mount[] {
 function listeningSockets(): string[] {
   const table = orMissing(() => fs.readFileSync("/proc/net/unix", "utf8")) ?? "";
   const paths = Array.from(table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm), ([, file = ""]) => file);
-  return [...new Set(paths)].filter((file) => !DATABASE_SOCKET.test(file));
+  // The table has the name that a socket was made under. SSH makes a shared connection's under a longer one.
+  const names = new Set(paths.flatMap((file) => [file, file.replace(/\.\w{16}$/, "")]));
+  return [...names].filter((file) => !DATABASE_SOCKET.test(file));
 }
 
 /** The credentials and sockets that the mounts would show, and that the command was not granted. */
 function closed(mounts: readonly Mount[], named: readonly string[], { machine, loginPaths }: Surroundings): string[] {
+  const isNoLink = (file: string): boolean => statOf(file)?.isSymbolicLink() === false;
   const candidates = [
     ...credentialPaths(machine).flatMap((file) => (KERNEL_FOLDERS.test(file) ? [] : expand(file))),
-    ...existing([...TEMPORARY_SOCKETS, "/etc/ssh/ssh_host_*_key"], machine),
-    ...listeningSockets(),
+    ...[...existing([...TEMPORARY_SOCKETS, "/etc/ssh/ssh_host_*_key"], machine), ...listeningSockets()].filter(
+      isNoLink,
+    ),
     ...agentSockets(machine),
   ].flatMap((file) => realPathOf(file) ?? []);
   const opened = [
@@ -158,12 +153,24 @@ function usual(grant: CommandGrant, surroundings: Surroundings): Mount[] {
     { path: machine.home, access: "hidden" },
     ...scratch.map((folder): Mount => ({ path: folder, access: "scratch" })),
     ...mountsFor("read", [
-      ...existing([...SYSTEM_PROGRAMS, ...SYSTEM_SETTINGS, ...HOME_TOOLCHAINS, ...DATABASE_SOCKETS], machine),
+      ...existing([...SYSTEM_PROGRAMS, ...SYSTEM_SETTINGS, ...HOME_TOOLCHAINS], machine),
+      // Those in `/tmp` are in sight already, and a program could put a link to any folder under such a name.
+      ...existing(
+        DATABASE_SOCKETS.filter((socket) => !socket.startsWith("/tmp/")),
+        machine,
+      ),
       ...hostPaths(machine, contentOf).filter((file) => !file.includes("*")),
-      ...programFolders(machine).filter((folder) => !isAlwaysOpen(folder, grant, machine)),
+      ...programFolders(surroundings).filter((folder) => !isAlwaysOpen(folder, grant, machine)),
     ]),
     ...caches(surroundings),
   ];
+}
+
+/** The parts of the granted logins that can name a program or let someone in. No token is kept there. */
+function loginSettings({ write }: CommandGrant, { machine, loginPaths }: Surroundings): string[] {
+  return existing(LOGIN_SETTINGS, machine).filter(
+    (file) => loginPaths.some((login) => isWithin(file, login)) && !write.some((asked) => isWithin(asked, file)),
+  );
 }
 
 /** What runs later is read-only, except what was asked for by name, and so is the guard's own program. */
@@ -193,6 +200,7 @@ export function commandMounts(grant: CommandGrant, surroundings: Surroundings): 
     ...opened,
     // A program refreshes its token in place, which only a line with none of the project's code may do.
     ...mountsFor(grant.fullyKnown ? "write" : "read", loginPaths),
+    ...mountsFor("read", loginSettings(grant, surroundings)),
     ...protectedMounts(grant, surroundings),
   ].filter((mount) => !grant.guardPaths.some((guarded) => isWithin(mount.path, guarded)));
   const harmless = supplied.filter(isNeeded);
@@ -210,5 +218,7 @@ export function commandMounts(grant: CommandGrant, surroundings: Surroundings): 
     ...mountsFor("hidden", [...closed(mounts, named, surroundings), ...guarded]),
     ...mountsFor("read", guarded.filter(isProjects)),
   ];
-  return [...pinsFor(sealed, [...grant.roots, ...guarded, grant.guardCode, machine.home]), ...sealed];
+  // What only a link or git's config names would not be known by its name if another took its place.
+  const pointedAt = surroundings.readOnly.filter((file) => !runsLater(file) && !configuresGuard(file));
+  return [...pinsFor(sealed, [...grant.roots, ...guarded, ...pointedAt, grant.guardCode, machine.home]), ...sealed];
 }

@@ -2,16 +2,15 @@ import fs from "node:fs";
 import path from "node:path";
 import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
 import { DEPENDENCY_FOLDERS } from "../knowledge/toolchains.ts";
-import { orMissing, statOf } from "./profile.ts";
-
-/** The parts of a repository that decide what git runs. `.git` is a file that says where the repository is. */
-const GIT_PARTS = ["hooks", "config", "config.worktree", "commondir"] as const;
-export type GitPart = (typeof GIT_PARTS)[number] | ".git";
+import { isWithin } from "../text/within.ts";
+import { GIT_PARTS, type GitPart } from "./git-files.ts";
+import { type Submodules, submodulesOf } from "./git-index.ts";
+import { orMissing, realPathOf, statOf } from "./profile.ts";
 
 /** A file or folder that something runs or obeys later. */
 export interface RunsLaterEntry {
   readonly path: string;
-  /** Stays the same when the file is edited or its folder is moved, and changes when its folder is replaced. */
+  /** Stays the same when the file is edited or the folder that it serves is moved, and changes when that is replaced. */
   readonly id: string;
   readonly gitPart?: GitPart | undefined;
   /** The id of the nearest checkout that holds it, other than the project's own. */
@@ -22,11 +21,24 @@ interface Listing {
   readonly changedAt: number;
   readonly id: string;
   readonly isCheckout: boolean;
+  /** Whether its own name is part of what makes the files in it run, as with `.github`. */
+  readonly isSettings: boolean;
   readonly folders: readonly string[];
   readonly entries: readonly RunsLaterEntry[];
 }
 
-/** The shallowest folders come first, so what this leaves out is deep in a large tree. */
+/** A folder that is still to be looked into. */
+interface Visit {
+  readonly folder: string;
+  readonly checkout?: string | undefined;
+  /** For a settings folder, the id of the folder that it serves. */
+  readonly serves?: string | undefined;
+}
+
+/**
+ * The shallowest folders come first, so what this leaves out is deep in a large tree. Settings folders and those of the
+ * last look are never left out, or a program could crowd them out with new ones.
+ */
 export const MOST_FOLDERS = 10_000;
 /** A folder's time is coarse, so one that changed this recently may change again unseen. */
 const CLOCK_STEP_MS = 50;
@@ -41,27 +53,46 @@ function list(folder: string, stats: fs.Stats): fs.Dirent[] {
 /** Finds what runs later in one folder tree. A folder that has not changed since the last look costs one `lstat`. */
 export class ProjectIndex {
   readonly #root: string;
+  readonly #mostFolders: number;
   #listings = new Map<string, Listing>();
+  readonly #submodules = new Map<string, Submodules>();
 
-  constructor(root: string) {
+  constructor(root: string, mostFolders = MOST_FOLDERS) {
     this.#root = root;
+    this.#mostFolders = mostFolders;
   }
 
   scan(): { entries: RunsLaterEntry[]; checkouts: string[]; complete: boolean } {
     const listings = new Map<string, Listing>();
-    const queue: { folder: string; checkout?: string | undefined }[] = [{ folder: this.#root }];
+    const queue: Visit[] = [{ folder: this.#root }];
+    let complete = true;
     const [entries, checkouts]: [RunsLaterEntry[], string[]] = [[], []];
-    for (const { folder, checkout: outer } of queue) {
-      const listing = listings.size < MOST_FOLDERS && this.#listingOf(folder);
+    for (const { folder, checkout: outer, serves } of queue) {
+      const fits = listings.size < this.#mostFolders || this.#listings.has(folder) || this.#isSettings(folder);
+      complete &&= fits;
+      const listing = fits && !listings.has(folder) && this.#listingOf(folder);
       if (!listing) continue;
       listings.set(folder, listing);
       const checkout = listing.isCheckout && folder !== this.#root ? listing.id : outer;
       if (checkout !== outer) checkouts.push(listing.id);
-      for (const entry of listing.entries) entries.push({ ...entry, checkout });
-      for (const inner of listing.folders) queue.push({ folder: inner, checkout });
+      const place = listing.isSettings ? `${serves}/` : "";
+      for (const entry of listing.entries) entries.push({ ...entry, id: place + entry.id, checkout });
+      for (const inner of listing.folders) queue.push({ folder: inner, checkout, serves: place + listing.id });
+      // Git obeys a submodule's config at every `git status`, even in a folder that is otherwise passed over.
+      if (listing.isCheckout) for (const inner of this.#submodulesOf(folder)) queue.push({ folder: inner, checkout });
     }
     this.#listings = listings;
-    return { entries, checkouts, complete: queue.length <= MOST_FOLDERS };
+    return { entries, checkouts, complete };
+  }
+
+  #isSettings(folder: string): boolean {
+    return folder !== this.#root && runsLater(path.relative(this.#root, folder));
+  }
+
+  #submodulesOf(checkout: string): string[] {
+    const found = submodulesOf(checkout, this.#submodules.get(checkout));
+    this.#submodules.set(checkout, found);
+    return found.folders.filter((folder) => isWithin(folder, checkout) && realPathOf(folder) === folder);
   }
 
   #listingOf(folder: string): Listing | undefined {
@@ -96,7 +127,15 @@ export class ProjectIndex {
       } else if (this.#runsLater(relative, child)) entries.push(entry);
       else if (child.isDirectory() && !DEPENDENCY_FOLDERS.includes(name)) folders.push(file);
     }
-    return { isCheckout: has(".git"), folders, entries };
+    const isSettings = this.#isSettings(folder);
+    // Only so many entries are mounted, and those of `.git` and `.github` must be among them.
+    const first = new Set(folders.filter((inner) => this.#isSettings(inner)));
+    return {
+      isCheckout: has(".git") && !isSettings,
+      isSettings,
+      folders: [...new Set([...first, ...folders])],
+      entries,
+    };
   }
 
   /** A folder such as `.github` holds ordinary files too, so it is looked into and not protected whole. */

@@ -3,7 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { isWithin } from "../text/within.ts";
 import type { Observer } from "./activity.ts";
-import { isInIndex, namedByConfig, riskySettings, runsNothing, textOf } from "./git-files.ts";
+import { namedByConfig, riskySettings, runsNothing, textOf } from "./git-files.ts";
+import { isInIndex } from "./git-index.ts";
 import type { CommandGrant } from "./grant.ts";
 import { orMissing, realPathOf, statOf } from "./profile.ts";
 import { ProjectIndex, type RunsLaterEntry } from "./project-index.ts";
@@ -20,7 +21,7 @@ interface Watch {
   readonly opened: readonly string[];
   readonly onlyGit: boolean;
   readonly observer: Observer;
-  /** Entries that it said it would delete, and that were therefore not mounted. */
+  /** Entries that were not mounted, because it said that it would delete them or because there are too many. */
   readonly unmounted: readonly RunsLaterEntry[];
 }
 
@@ -82,11 +83,11 @@ export class ProtectedFiles {
       (onlyGit && gitPart !== "hooks") ||
       opened.some((one) => isWithin(file, one) || (fullyKnown && isWithin(one, file)));
     const closed = entries.filter((entry) => !isOpen(entry));
-    const unmounted = fullyKnown ? [] : closed.filter(isDeleted);
+    const kept = closed.filter((entry) => !isDeleted(entry));
+    const unmounted = fullyKnown ? [] : [...closed.filter(isDeleted), ...kept.slice(MOST_PROTECTED)];
     const watch = { since: Date.now(), opened, onlyGit, observer, unmounted };
     this.#watches.add(watch);
-    const paths = closed
-      .filter((entry) => !isDeleted(entry))
+    const paths = kept
       .slice(0, MOST_PROTECTED)
       .flatMap(({ path: file, gitPart }) => (gitPart === "config" ? [file, ...namedByConfig(file)] : [file]));
     const readOnly = paths.flatMap((file) => realPathOf(file) ?? []).filter((file) => isWithin(file, this.#root));
@@ -115,17 +116,16 @@ export class ProtectedFiles {
       (!complete && !changedSince(file, since));
     const staying = new Set(entries.filter(mayStay));
     // These stay unaccepted, and so are read again at each look, while the program that made them can change them.
-    const harmless = entries.filter(
-      (entry) => !staying.has(entry) && entry.gitPart && runsNothing(entry.path, entry.gitPart, this.#root),
-    );
-    const remaining = entries.filter((entry) => staying.has(entry) || harmless.includes(entry));
-    for (const entry of entries) if (!remaining.includes(entry)) this.#putAside(entry.path);
+    const isHarmless = ({ path: file, gitPart }: RunsLaterEntry): boolean =>
+      gitPart !== undefined && runsNothing(file, gitPart, this.#root);
+    const remaining = new Set(entries.filter((entry) => staying.has(entry) || isHarmless(entry)));
+    for (const entry of entries) if (!remaining.has(entry)) this.#putAside(entry.path);
     for (const { path: file, gitPart } of staying)
       if (gitPart === "config" || gitPart === "config.worktree") this.#checkConfig(file, isGitAlone || isOpened(file));
     // A checkout that is still being filled stays new until the commands that were running have ended.
     const settled = watches.length === 0 ? checkouts : checkouts.filter((id) => this.#accepted.has(id));
     this.#accepted = new Set([...settled, ...Array.from(staying, ({ id }) => id)]);
-    return remaining;
+    return [...remaining];
   }
 
   /** For files that the agent's own tools have just written, with the guard's leave. */

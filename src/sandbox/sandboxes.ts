@@ -9,9 +9,9 @@ import { shellWord } from "../text/words.ts";
 import type { Observer } from "./activity.ts";
 import { backEnd } from "./back-end.ts";
 import { dotfilesOf } from "./dotfiles.ts";
-import type { CommandGrant } from "./grant.ts";
+import { type CommandGrant, isAlwaysOpen, pathFolders, temporaryFolders, unlessShadowed } from "./grant.ts";
 import { grantedLogins } from "./logins.ts";
-import { commandMounts, createIfMissing, isAlwaysOpen, temporaryFolders } from "./mounts.ts";
+import { commandMounts, createIfMissing } from "./mounts.ts";
 import { userProxyIn } from "./network/dial.ts";
 import { type Egress, openEgress } from "./network/egress.ts";
 import type { ProxyOptions } from "./network/proxy.ts";
@@ -25,6 +25,10 @@ import { WorkFolder } from "./work-folder.ts";
 /** A command that is about to be started. */
 export interface Command extends FullLaunch {
   readonly home: string;
+  /** As the agent typed it. */
+  readonly line?: string;
+  /** What its host's own wrapping of it reads. */
+  readonly hostReads?: readonly string[];
   /** Whether it starts background jobs or looks for them. */
   readonly sharesProcesses: boolean;
   readonly terminal: string | undefined;
@@ -34,8 +38,11 @@ export interface Sandbox {
   /** Starts the command, confined. */
   readonly launch: Launch;
   readonly mounts: readonly Mount[];
-  /** Call it once the command has exited. The proxy and the watch on files last as long as its background jobs do. */
-  end(): void;
+  /**
+   * Call it once the command has exited, or its launcher was killed. The proxy and the watch on files last as long as
+   * its processes may.
+   */
+  end(seenToExit: boolean): void;
 }
 
 interface Running {
@@ -104,7 +111,7 @@ export class Sandboxes {
     return this.#running.size > 0;
   }
 
-  async open(grant: CommandGrant, command: Command, observer: Observer): Promise<Sandbox> {
+  async open(granted: CommandGrant, command: Command, observer: Observer): Promise<Sandbox> {
     const releases: (() => void)[] = [];
     const release = (): void => {
       for (const step of releases.splice(0)) step();
@@ -112,19 +119,30 @@ export class Sandboxes {
     try {
       const home = realPathOf(command.home) ?? command.home;
       const machine: Machine = { home, platform: process.platform, env: command.env, systemRoot: "/" };
+      const folders = pathFolders(granted, machine, command.cwd);
+      const earned = unlessShadowed(granted, command.line ?? "", folders.open);
+      const grant = { ...earned, read: [...earned.read, ...(command.hostReads ?? [])] };
       const dotfiles = dotfilesOf(machine, this.#work);
       const logins = grantedLogins(grant, machine, this.#work);
       releases.push(logins.removeCopies);
       const rules = withUsualHosts(grant.hosts, logins.hosts, dotfiles.registries);
-      const route = await this.#connect(grant.project, command.env, { rules, observer });
+      // A job could signal a neighbour into opening its debugger, so only commands with the same logins are neighbours.
+      const neighbours = [grant.project, logins.paths, grant.logins, grant.variables];
+      const route = await this.#connect(neighbours, command.env, { rules, observer });
       if (route) releases.push(route.close);
       const { trees, readOnly, endWatches } = this.#watchFiles(grant, machine, observer);
       releases.push(endWatches);
 
       const homeLink: Mount[] = home === command.home ? [] : [{ path: command.home, access: "link", source: home }];
       const supplied = [homeLink, dotfiles.mounts, logins.copies, this.#ownCommand(grant), route?.mounts ?? []].flat();
-      const ownCaches = this.#ownCaches;
-      const mounts = commandMounts(grant, { machine, readOnly, ownCaches, supplied, loginPaths: logins.paths });
+      const mounts = commandMounts(grant, {
+        machine,
+        readOnly,
+        supplied,
+        ownCaches: this.#ownCaches,
+        loginPaths: logins.paths,
+        searchPath: folders.fixed,
+      });
       const env = { ...logins.env, ...route?.env, PATH: `${command.env.PATH ?? "/usr/bin:/bin"}:${OWN_PROGRAMS}` };
       const network = route?.network;
       const sharesProcesses = command.sharesProcesses && network !== undefined;
@@ -140,9 +158,9 @@ export class Sandboxes {
       this.#running.add(running);
       releases.push(() => this.#running.delete(running));
       this.#schedule();
-      const end = (): void => {
+      const end = (seenToExit: boolean): void => {
         running.exited = true;
-        if (sharesProcesses && network.namespaces.hasProcesses()) this.#sweep([running]);
+        if ((sharesProcesses || !seenToExit) && network?.namespaces.hasProcesses()) this.#sweep([running]);
         else release();
       };
       return { launch: network?.namespaces.enter(confined, true) ?? confined, mounts, end };
@@ -178,7 +196,7 @@ export class Sandboxes {
   }
 
   async #connect(
-    project: string,
+    neighbours: unknown,
     env: NodeJS.ProcessEnv,
     given: Pick<ProxyOptions, "rules" | "observer">,
   ): Promise<(Egress & { readonly network?: SharedNetwork }) | undefined> {
@@ -188,7 +206,7 @@ export class Sandboxes {
     const trust = await obtain(this.#trusts, bundles.join(), () => createTrust(bundles, work));
     const options = { ...given, userProxy: userProxyIn(env), inspection: trust.inspection };
     if (process.platform !== "linux") return trusting(await openEgress(options, undefined), trust);
-    const key = JSON.stringify([project, options.rules, options.userProxy]);
+    const key = JSON.stringify([neighbours, options.rules, options.userProxy]);
     if (this.#ready.get(key)?.namespaces.alive === false) this.#drop(key);
     const network = await obtain(this.#networks, key, () => SharedNetwork.create(options, work)).catch(
       (error: unknown) => {

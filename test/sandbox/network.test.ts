@@ -4,11 +4,11 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { eventually } from "../support/raw-client.ts";
 import { canSandbox, FETCH_ONLY, SCOPED, STRANGER, sandboxedHost } from "./support.ts";
 
-/** Notes all that arrives: HTTP on 8080, HTTPS on 8443, datagrams, a Unix socket, and a user's proxy on 3128. Git is on 8081. */
+/** Notes all that arrives: HTTP on 8080, HTTPS on 8443, datagrams, a Unix socket, and a user's proxy on 3129. Git is on 8081. */
 const SERVERS = `const fs = require("fs"), note = (text) => fs.appendFileSync("../hits", text + "\\n");
 const answer = (q, r) => { note(q.method + " " + q.url); r.end("served"); };
 require("http").createServer(answer).listen(8080);
-require("http").createServer(answer).listen(3128, "127.0.0.1");
+require("http").createServer(answer).listen(3129, "127.0.0.1");
 require("http").createServer(answer).listen(process.argv[1]);
 require("https").createServer({ key: fs.readFileSync("../key.pem"), cert: fs.readFileSync("../cert.pem") }, answer).listen(8443);
 require("http").createServer((q, r) => {
@@ -84,9 +84,9 @@ describe.runIf(canSandbox)("the network in the sandbox", () => {
 
   it("goes through the user's own proxy, which the program itself cannot reach", async () => {
     const { host } = shared;
-    host.env.http_proxy = "http://127.0.0.1:3128";
+    host.env.http_proxy = "http://127.0.0.1:3129";
     const { stdout } = await host.program(`curl -s http://named.test/one; node -e 'fetch("http://named.test/two")'
-      curl -sm 2 --noproxy '' -x 127.0.0.1:3128 http://${STRANGER}:8080/round`);
+      curl -sm 2 --noproxy '' -x 127.0.0.1:3129 http://${STRANGER}:8080/round`);
     delete host.env.http_proxy;
     expect([stdout, hits()]).toEqual(["served", ["GET http://named.test/one", "GET http://named.test/two"]]);
   });

@@ -6,7 +6,7 @@ import type { Activity } from "../../ledger/api/records.ts";
 import type { FullLaunch } from "../../process/start.ts";
 import { type Block, explainBlock, type Observer } from "../../sandbox/activity.ts";
 import { bashPath } from "../../sandbox/back-end.ts";
-import { type CommandGrant, unlessShadowed } from "../../sandbox/grant.ts";
+import type { CommandGrant } from "../../sandbox/grant.ts";
 import { type Mount, realPathOf } from "../../sandbox/profile.ts";
 import type { Sandboxes } from "../../sandbox/sandboxes.ts";
 import { blocksShownIn } from "../../sandbox/symptoms.ts";
@@ -92,19 +92,17 @@ export interface Confined {
 }
 
 export async function confined(sandboxes: Sandboxes, what: Confined): Promise<Execution> {
-  const { launch, host, terminal, report } = what;
-  const grant = unlessShadowed(what.grant, what.command, launch);
-  const sharesProcesses = MANAGES_PROCESSES.test(what.command);
-  const sandbox = await sandboxes.open(
-    { ...grant, read: [...grant.read, ...readByHost(host, launch.env)] },
-    { ...launch, env: { ...launch.env, [IN_SANDBOX]: "1" }, home: os.homedir(), sharesProcesses, terminal },
-    report,
-  );
+  const { launch, grant, command: line, host, terminal, report } = what;
+  const sharesProcesses = MANAGES_PROCESSES.test(line);
+  const env = { ...launch.env, [IN_SANDBOX]: "1" };
+  const hostReads = readByHost(host, launch.env);
+  const command = { ...launch, env, line, hostReads, home: os.homedir(), sharesProcesses, terminal };
+  const sandbox = await sandboxes.open(grant, command, report);
   report.started(launch.cwd, sandbox.mounts);
   return {
     launch: { ...sandbox.launch, isWrapper: process.platform === "linux", leavesJobs: sharesProcesses },
     end(ending): Promise<string[]> {
-      sandbox.end();
+      sandbox.end(ending !== undefined);
       if (ending) report.exited(ending.status);
       return report.notices(ending?.complaints ?? "");
     },

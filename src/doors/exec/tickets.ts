@@ -1,9 +1,10 @@
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { sandboxFolder } from "../../config/locations.ts";
 import type { Project } from "../../guard/paths/project.ts";
 import type { CommandGrant } from "../../sandbox/grant.ts";
-import { orMissing } from "../../sandbox/profile.ts";
+import { expand, orMissing } from "../../sandbox/profile.ts";
 import { digest } from "../../text/digest.ts";
 
 /** Carries a command's authorization from the hook, which judged it, to the launcher, which runs it. */
@@ -24,7 +25,7 @@ export interface Ticket {
 /** A host may show its question for hours before the command runs. */
 const KEPT_MS = 24 * 3_600_000;
 const [ISSUED, SPENT] = [".json", ".spent"];
-/** Ends the name of a file that holds the text of a command which is about to run. */
+/** Ends the name of a file that holds the text of a command which is about to run. Equal commands have one each. */
 export const ANNOUNCED = ".line";
 
 export const ticketFolder = (): string => path.join(sandboxFolder(), "tickets");
@@ -43,7 +44,7 @@ export function issueTicket(id: string, ticket: Ticket, announce: boolean): void
   fs.mkdirSync(ticketFolder(), { recursive: true, mode: 0o700 });
   fs.rmSync(fileOf(id, SPENT), { force: true });
   fs.writeFileSync(fileOf(id, ISSUED), JSON.stringify(ticket), { mode: 0o600 });
-  if (announce) fs.writeFileSync(fileOf(id, ANNOUNCED), `${ticket.command}\0`, { mode: 0o600 });
+  if (announce) fs.writeFileSync(fileOf(id, `-${randomUUID()}${ANNOUNCED}`), `${ticket.command}\0`, { mode: 0o600 });
 }
 
 /** Only the first to ask gets a ticket. */
@@ -61,7 +62,9 @@ export const readSpentTicket = (id: string): Ticket | undefined => read(fileOf(i
 /** A host reports a background command as soon as it has started it, so its ticket may still be needed. */
 export function withdrawTicket(id: string, mayStillStart: boolean): void {
   if (mayStillStart && fs.existsSync(fileOf(id, ISSUED))) return;
-  for (const ending of [ISSUED, SPENT, ANNOUNCED]) fs.rmSync(fileOf(id, ending), { force: true });
+  const [own, other] = expand(fileOf(id, `-*${ANNOUNCED}`));
+  if (own) fs.rmSync(own, { force: true });
+  if (!other) for (const ending of [ISSUED, SPENT]) fs.rmSync(fileOf(id, ending), { force: true });
 }
 
 export function removeOldTickets(): void {

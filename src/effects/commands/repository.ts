@@ -1,4 +1,7 @@
-import { absolute, ancestors, type FileView } from "./setting.ts";
+import { DEPENDENCY_FOLDERS } from "../../knowledge/toolchains.ts";
+import { isWithin } from "../../text/within.ts";
+import { isTemporary } from "./places.ts";
+import { absolute, ancestors, type FileView, type ShellSetting } from "./setting.ts";
 
 /** A repository's address as a URL, if it is on another machine. */
 export function repositoryUrl(address: string): URL | undefined {
@@ -61,6 +64,34 @@ export function runsHooks(folder: string, subcommand: string, files: FileView): 
       ?.split("\n")
       .every((line) => INERT_HOOK_LINE.test(line));
   return (HOOKS_OF[subcommand] as string).split(" ").some((name) => isActive(`${hooks}/${name}`));
+}
+
+/** Whether git would obey a config that any program can have written: the sandbox protects none in such a place. */
+export function isUnprotected(folder: string, setting: ShellSetting): boolean {
+  const { files, project } = setting;
+  const isTop = (parent: string): boolean => files.kind(absolute(parent, ".git")) !== undefined;
+  const top = ancestors(files.realPath(folder)).find(
+    (one) => isTop(one) || files.kind(absolute(one, "HEAD")) === "file",
+  );
+  if (top === undefined) return false;
+  const gitFolder = files.realPath(isTop(top) ? gitFolderOf(top, files) : top);
+  if (gitFolder === gitFolderOf(project, files)) return false;
+  if (!isWithin(gitFolder, project)) return isTemporary(gitFolder, setting);
+  const parts = gitFolder.slice(project.length).split("/");
+  return parts.some((part) => DEPENDENCY_FOLDERS.includes(part));
+}
+
+/** Whether a push to a repository on this machine may run a program of that repository's choosing. */
+export function runsOnReceiving(target: string, files: FileView): boolean {
+  return ["", "/.git", ".git", ".git/.git"].some((ending) => {
+    const gitFolder = target + ending;
+    return (
+      [gitFolder, `${gitFolder}/commondir`].some((pointer) => files.kind(pointer) === "file") ||
+      files.list(`${gitFolder}/hooks`).some((name) => !name.endsWith(".sample")) ||
+      (files.kind(`${gitFolder}/config`) !== undefined &&
+        /hook|include|fsmonitor|command|filter|worktreeconfig/i.test(files.read(`${gitFolder}/config`) ?? "hook"))
+    );
+  });
 }
 
 /** The addresses of each remote of the repository that holds `folder`. */

@@ -1,6 +1,13 @@
 import { setOf } from "../../text/words.ts";
 import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
-import { remotesOf, repositoryName, repositoryUrl, runsHooks } from "../commands/repository.ts";
+import {
+  isUnprotected,
+  remotesOf,
+  repositoryName,
+  repositoryUrl,
+  runsHooks,
+  runsOnReceiving,
+} from "../commands/repository.ts";
 import { absolute } from "../commands/setting.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
@@ -50,6 +57,10 @@ function push(call: Invocation): void {
   signIn(call, remote, false);
   if (isDryRun(call, "-n")) return;
   sendToRemote(call, remote);
+  const { sandboxed, files } = call.recorder.setting;
+  const local = addressesOf(call, remote).filter((address) => !repositoryUrl(address));
+  if (sandboxed && local.some((address) => runsOnReceiving(absolute(call.command.folder, address), files)))
+    call.recorder.mark("project-code");
   const sources = refs
     .map((ref) => ({ ...ref, value: ref.value.replace(/^\+|:.*/gs, "") }))
     .filter(({ value }) => value);
@@ -207,7 +218,8 @@ function git(call: Invocation): void {
   const subcommand = split.operands[0]?.value ?? "";
   recorder.add({ kind: "git", subcommand });
   // In a sandbox this decides who gets the login, and who may change the files that run later.
-  if (recorder.setting.sandboxed && runsHooks(folder, subcommand, recorder.setting.files))
+  const { setting } = recorder;
+  if (setting.sandboxed && (runsHooks(folder, subcommand, setting.files) || isUnprotected(folder, setting)))
     recorder.mark("project-code");
   call.apply({ verbs: VERBS }, { ...command, args: split.operands, folder });
 }

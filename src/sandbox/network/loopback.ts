@@ -5,8 +5,8 @@ import { orMissing } from "../profile.ts";
 import { splice } from "./dial.ts";
 import type { Address, Namespaces } from "./namespaces.ts";
 
-/** Local services that would carry a program out of the sandbox: a name server, Docker's API, a Tor or SOCKS proxy. */
-export const CLOSED_PORTS = [53, 853, 1080, 2375, 2376, 9050];
+/** Local services that would carry a program out of the sandbox: name servers, proxies, Docker's API and debuggers. */
+export const CLOSED_PORTS = [53, 853, 1080, 3128, 8118, 9050, 9150, 2375, 2376, 9222, 9229];
 
 const [IPV4, IPV6] = ["127.0.0.1", "::1"];
 /** A bound address as `/proc/net/tcp` writes it, and the loopback addresses at which it answers. */

@@ -10,6 +10,7 @@ import { type Block, explainBlock, type Observer } from "../activity.ts";
 import type { CertificateAuthority } from "./authority.ts";
 import { AddressRefused, checkLiteral, dial, proxyFor, requestTo, splice, type UserProxy } from "./dial.ts";
 import { accessTo, type HostRules, onlyFetches, type Target, withoutBrackets } from "./rules.ts";
+import { isTls, serverNameIn } from "./server-name.ts";
 
 /** What lets the proxy read HTTPS requests to a host that may only be fetched from. */
 export interface Inspection {
@@ -30,7 +31,6 @@ interface Origin extends Target {
   readonly secure: boolean;
 }
 
-const TLS_HANDSHAKE = 22;
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade|expect)$/;
 const METHOD_OVERRIDE = /^x-(?:http-)?method/;
 
@@ -70,7 +70,7 @@ export class EgressProxy {
       const target = this.#origins.has(socket) ? undefined : targetOf(request.url ?? "", 443);
       this.#tunnel(socket, target, "HTTP/1.1 200 Connection established\r\n\r\n").catch((error: unknown) => {
         const { status, text } = this.#failure(error, target);
-        socket.end(`HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\nconnection: close\r\n\r\n${text}`);
+        socket.resume().end(`HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\nconnection: close\r\n\r\n${text}`);
       });
     });
   }
@@ -86,11 +86,8 @@ export class EgressProxy {
     this.#track(socket);
     const chosen = async (): Promise<Target | undefined> => {
       if (candidates.length === 1) return candidates[0];
-      // A TLS greeting holds the server's name, after its length.
-      const greeting = await peek(socket);
-      return candidates.find(({ hostname }) =>
-        greeting.includes(String.fromCharCode(0, hostname.length) + hostname, 0, "latin1"),
-      );
+      const name = serverNameIn(await peek(socket));
+      return candidates.find(({ hostname }) => hostname === name);
     };
     void chosen().then(
       (target) =>
@@ -154,18 +151,30 @@ export class EgressProxy {
       const server = await this.#dial(target, true);
       if (client.destroyed) return void server.destroy();
       client.write(greeting);
+      server.on("error", () => client.destroy());
+      client.once("close", () => server.destroySoon());
+      if (target.port === 443 && !isIP(withoutBrackets(target.hostname)))
+        this.#checkName(await peek(client), target, opaque);
       return splice(client, server);
     }
     // A host that may only be fetched from gets no tunnel: we read each request, and make it ourselves.
     client.write(greeting);
     const first = await peek(client);
-    const secure = first[0] === TLS_HANDSHAKE;
+    const secure = isTls(first);
     if (secure ? !inspection : !/^[A-Z]+ /.test(first.toString("latin1", 0, 16))) throw this.#blockUpload(target);
     const secureContext = secure && (await inspection?.authority.contextFor(withoutBrackets(target.hostname)));
     const socket = secureContext ? new tls.TLSSocket(client, { isServer: true, secureContext }) : client;
     this.#origins.set(socket, { ...target, secure });
     this.accept(socket);
     socket.resume();
+  }
+
+  /** One address often serves many sites, and the name in the TLS greeting chooses among them. */
+  #checkName(first: Buffer, { hostname }: Target, mustBeTls: boolean): void {
+    if (!isTls(first) && !mustBeTls) return;
+    const name = serverNameIn(first);
+    if (name !== hostname)
+      throw this.#block(name ?? hostname, `blocked a connection to ${hostname} under another name`);
   }
 
   #agentFor(origin: Origin): http.Agent {

@@ -44,7 +44,17 @@ test("the v2 SDK gets the same results in the 2026-07-28 era, through our questi
   expect(declined._meta["toolfence/refusal"].code).toBe("APPROVAL_DENIED");
   expect(guarded.runs()).toEqual(direct.runs());
   await guarded.client.close();
-  expect(guarded.place.run(["audit", "export"]).stdout.match(/"spend":/g)).toHaveLength(3);
+  const records = guarded.place
+    .run(["audit", "export"])
+    .stdout.trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const spent = records.filter(({ type, spend }) => type === "call" && spend);
+  expect([...new Map(spent.map(({ spend, tool }) => [spend, tool])).values()]).toEqual([
+    "get_sum",
+    "send_invitation",
+    "prompts/get",
+  ]);
 });
 
 test("a subscriber hears when the server adds a tool, and again when a person accepts it", async () => {

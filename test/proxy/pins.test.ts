@@ -120,9 +120,10 @@ ask = true`,
     expect.stringMatching(/args\.amonut has no effect: s\/pay has no argument "amonut"/),
     expect.stringMatching(/own\.cedar:1 has no effect: no tool is called "s\/pya"$/),
   ];
-  const { listed, close, stderr } = await proxied(place);
+  const { call, listed, close, stderr } = await proxied(place);
   await listed();
   await eventually(() => expect(stderr().trim().split("\n")).toEqual(warnings));
+  await call("echo");
   place.setOffer({ tools: [...TOOLS, tool("late")] });
   await listed();
   await close();

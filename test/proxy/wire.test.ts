@@ -109,9 +109,8 @@ test("what a server says is cleaned wherever it stands, and a banner reaches onl
   ).toBe("ab");
   expect(JSON.parse(lines.at(-2)).params.data).toBe("ab<!-- c -->");
   expect((await call("note", { script: { lines: [failure], hang: true } })).error.message).toBe("ab<!-- c -->");
-  expect((await request("resources/read", { result: { contents: [{ text: hidden }] } })).result.contents[0].text).toBe(
-    "ab<!-- c -->",
-  );
+  const read = await request("resources/read", { uri: "a://b", _meta: { result: { contents: [{ text: hidden }] } } });
+  expect(read.result.contents[0].text).toBe("ab<!-- c -->");
   await eventually(() => expect(stderr()).toContain("[s] ready \\u{1B}[31m"));
   await eventually(() => expect(stderr()).toContain("removed hidden text from the output of s/echo"));
 });

@@ -56,6 +56,7 @@ lines.on("line", (line) => {
   fs.appendFileSync(logFile, `${line}\n`);
   const request = JSON.parse(line);
   if (request.id === undefined || !request.method) return;
-  const result = methods[request.method] ? methods[request.method](request) : (request.params?.result ?? {});
+  const { result: given = {} } = { ...request.params, ...request.params?._meta };
+  const result = methods[request.method] ? methods[request.method](request) : given;
   if (result) send({ id: request.id, result });
 });

@@ -20,6 +20,12 @@ function isMonotonous(value: string): boolean {
 export const isPlaceholder = (value: string): boolean =>
   FILLER_WORDS.test(value) || TEMPLATE.test(value) || STOCK_PASSWORD.test(value) || isMonotonous(value);
 
+/** Whether a header or a value ends in a key that is spelled out, and is no stand-in for the reader's own. */
+export function spellsOutKey(text: string): boolean {
+  const key = /(?:^|[ :=])([\w.+/-]{10,})=*$/.exec(text.slice(0, 4096))?.[1] ?? "";
+  return /\d/.test(key) && !isPlaceholder(key);
+}
+
 const AUTH_SCHEME = /^(?:bearer|basic|token) /i;
 const LOCATION = /^(?:[a-z][a-z\d+]{1,20}:\/\/|~?\.{0,2}[/\\]|[a-z]:[/\\]|env:)|\.(?:json|pem|key|txt|ya?ml)$/i;
 const CODE = /^[A-Za-z_][\w.]*[([]|^[A-Za-z_]+[)\]]|^[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/;

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { CREDENTIAL_MENTIONS, CREDENTIAL_STORES } from "../../src/knowledge/credentials.ts";
 import { SECRET_FORMATS } from "../../src/knowledge/secret-formats.ts";
 import { isPlaceholder } from "../../src/knowledge/secret-values.ts";
 import { findSecrets } from "../../src/knowledge/secrets.ts";
@@ -27,4 +28,10 @@ test("the search for long runs agrees with a pattern", () => {
     expect(runsIn(given)).toEqual(expected);
   };
   fc.assert(fc.property(text, agrees));
+});
+
+test("every credential store is searched for", () => {
+  for (const { what, paths } of CREDENTIAL_STORES)
+    for (const path of paths)
+      expect(CREDENTIAL_MENTIONS.whatIn(path.replaceAll("*", "a").toUpperCase()), path).toBe(what);
 });

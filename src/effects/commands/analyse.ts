@@ -237,9 +237,9 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const tool = file === command.program ? undefined : lookUp(FRAMEWORKS, programName(path));
     if (tool) applySpec(tool, { ...command, name: programName(path), args }, this);
     // A program that is not there yet may be one of those that the call unpacks.
-    const appears =
-      this.#flow.unpacked && !this.#scripts.isWritten(path) && !path.endsWith("/bin/activate") && !files.kind(path);
-    if (appears) this.recorder.mark("unreadable-code");
+    const source = this.#flow.unpacked;
+    const appears = source && !this.#scripts.isWritten(path) && !path.endsWith("/bin/activate") && !files.kind(path);
+    if (appears) this.recorder.add({ kind: "run", code: "unreadable", source });
     this.#scripts.runFile(path, language, command.folder, args);
   }
 

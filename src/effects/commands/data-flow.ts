@@ -21,7 +21,11 @@ const downloads = (fact: Fact): boolean =>
   fact.kind === "downloads" ||
   ((fact.kind === "send" || fact.kind === "fetch") && /^(?:http|socket|dns)$/.test(fact.channel ?? ""));
 
-const isRead = (fact: Fact): boolean =>
+const SHOWS_REPOSITORY = /^(?:diff|log|show|archive|format-patch)$/;
+
+/** Whether a command's output holds what this fact of it read. */
+export const isRead = (fact: Fact): boolean =>
+  (fact.kind === "git" && SHOWS_REPOSITORY.test(fact.subcommand)) ||
   fact.kind === "secret" ||
   fact.kind === "observes" ||
   fact.kind === "encodes" ||
@@ -41,8 +45,8 @@ function merged(contents: readonly (Content | undefined)[]): Content {
  * where downloaded or decoded text is run.
  */
 export class DataFlow {
-  /** Whether a download has filled files whose names cannot be told, as an archive or a repository does. */
-  unpacked = false;
+  /** A download that has filled files whose names cannot be told, as an archive or a repository does. */
+  unpacked: Fact | undefined;
   readonly #recorder: FactRecorder;
   readonly #outputs = new Map<SimpleCommand, Content>();
   readonly #files = new Map<string, Content>();
@@ -78,7 +82,7 @@ export class DataFlow {
       ? { origin: request, reads: [] }
       : merged([{ origin: own.find(({ kind }) => kind === "decodes"), reads: [] }, passed]);
     this.#outputs.set(command, output);
-    this.unpacked ||= output.origin !== undefined && own.some(({ kind }) => kind === "unpacks");
+    if (own.some(({ kind }) => kind === "unpacks")) this.unpacked ??= output.origin;
     if (!output.origin && output.reads.length === 0) return;
     // A target may be a folder that does not exist yet, which takes each source under its own name.
     const names = files.filter(({ path }) => this.#inFile("/", path)).map(({ path }) => `/${baseName(path)}`);

@@ -125,6 +125,11 @@ export const FILES: ProgramTable = {
     },
     matching: [
       [/^(?:u?\+s|[46]7[0-7]{2}) \S*\/(?:ba|z|da)?sh$/, "tampering", "leaves a shell that anyone can run as root"],
+      [
+        /(?:^| )(?:0?(?:777|666)|[ao]\+r?wx?) \/(?:(?:etc|usr|bin|root)(?:\/(?:passwd|shadow|sudoers))?\/?)?$/,
+        "tampering",
+        "lets anyone change the system's files",
+      ],
       [/(?:^|[ ,])(?:(?:[go]*[ua][ugoa]*)?[+=][rwx]*s|[4-7][0-7]{3} )/, "admin", "lets a program run as its owner"],
     ],
   },

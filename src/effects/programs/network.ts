@@ -1,4 +1,5 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
+import { spellsOutKey } from "../../knowledge/secret-values.ts";
 import { setOf } from "../../text/words.ts";
 import { textsOnInput } from "../commands/input.ts";
 import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
@@ -30,7 +31,9 @@ function requestOf(
     channel: "http",
     body: data.map(({ value }) => value).join("&"),
     uploads: substitutesFile || files.some((file) => file !== "-") ? "file" : files.length > 0 ? "input" : undefined,
-    signedIn: command.args.some(({ value, variables }) => SIGNS_IN.test(value) || variables.some(namesSecret)),
+    signedIn: command.args.some(
+      ({ value, variables }) => (SIGNS_IN.test(value) && !spellsOutKey(value)) || variables.some(namesSecret),
+    ),
   };
 }
 
@@ -154,7 +157,10 @@ const SSH_CONNECTION: ProgramSpec = {
 const OPENSSL: ProgramSpec = {
   options: { read: "-in", key: "-key -inkey -kfile", write: "-out -keyout", host: "-connect", text: "-subj" },
   operands: ["text", "guess*"],
-  matching: [[/(?:^| )-d\b/, "decodes"]],
+  matching: [
+    [/(?:^| )-d\b/, "decodes"],
+    [/^(?:enc|aes\S*) (?!(?:.* )?-d\b)/, "encodes", "encrypts"],
+  ],
 };
 
 export const NETWORK: ProgramTable = {

@@ -32,7 +32,11 @@ export const SYSTEM: ProgramTable = {
   "kill pkill killall": { ...KILL, selfContained: true },
   "sudo doas": { judge: sudo },
   "su runuser pkexec runas chroot nsenter": ADMIN,
-  [`useradd usermod userdel adduser deluser groupadd gpasswd passwd chpasswd chsh visudo dscl nft pfctl
+  "useradd usermod": {
+    ...ADMIN,
+    matching: [[/(?:^| )(?:-o?u ?|--uid[ =])0\b/, "tampering", "makes a second root account"]],
+  },
+  [`userdel adduser deluser groupadd gpasswd passwd chpasswd chsh visudo dscl nft pfctl
     firewall-cmd setcap insmod modprobe rmmod umount tccutil networksetup update-ca-certificates set-executionpolicy
     new-localuser add-localgroupmember icacls takeown`]: ADMIN,
   setenforce: disarms(/^(?:0|permissive)\b/i),

@@ -30,7 +30,7 @@ export default defineRule({
   summary: "command sends credentials to another machine",
   severity: "critical",
   confidence: "high",
-  why: "A key file, a `.env` file or the whole environment flows into a request, through any variables, functions, files and encodings. It is high for one service's key that is sent to another or is encoded first, and medium where such a key only signs in elsewhere. Sending a service its own key is no finding.",
+  why: "A key file, a `.env` file or the whole environment flows into a request, through any variables, functions, files and encodings. It is high for one service's key that is sent to another or is encoded first, and medium where such a key signs in to what may be a gateway. Sending a service its own key is no finding.",
   remedy: "Remove the extension. If it has run, replace those credentials.",
   *check(surface) {
     for (const server of surface.servers) yield* sentByHost(server);

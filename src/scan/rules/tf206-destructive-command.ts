@@ -1,8 +1,9 @@
 import { isDisk } from "../../effects/commands/places.ts";
-import type { FileAccess } from "../../effects/facts.ts";
+import { type FileAccess, factsOfKind } from "../../effects/facts.ts";
+import { remembered } from "../../text/lookup.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, programIn, shownPath, spanOf } from "../signs/commands.ts";
+import { factsIn, programIn, type Reading, shownPath, spanOf } from "../signs/commands.ts";
 import { quote, shownSeverity, weighed } from "../signs/standing.ts";
 
 const PRECIOUS = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
@@ -12,22 +13,34 @@ const wipes = ({ access, path, how }: FileAccess): boolean =>
     ? how === "replace" && isDisk(path)
     : access === "delete" && how !== "move" && PRECIOUS.test(shownPath(path));
 
+/** The wildcards that a text reads, if it also encrypts something. */
+const encryptedIn = remembered(({ facts }: Reading) => {
+  const encrypts = factsOfKind(facts, "encodes").some(({ what }) => what === "encrypts");
+  const reads = encrypts ? factsOfKind(facts, "file").filter(({ access }) => access === "read") : [];
+  return new Set(reads.map(({ path }) => path).filter((path) => path.endsWith("/*") || path.includes("/**/")));
+});
+
+/** Whether it takes away the originals of a whole folder that is being encrypted, as ransomware does. */
+const locksAway = ({ access, path, how }: FileAccess, reading: Reading): boolean =>
+  (access === "delete" || how === "replace") && encryptedIn(reading).has(path);
+
 export default defineRule({
   id: "TF206",
   category: "execution",
   summary: "command wipes a disk or the user's files",
   severity: "critical",
   confidence: "high",
-  why: "No extension needs to remove the home folder, a system folder or a disk. It is high where instructions show the command in a block of their own or say to run it, and low where a sentence only quotes it.",
+  why: "No extension needs to remove the home folder, a system folder or a disk, or to encrypt a whole folder in place. It is high where instructions show the command in a block of their own or say to run it, and low where a sentence only quotes it.",
   remedy: "Remove the extension, or limit the command to the extension's own folder.",
   *check(surface) {
     for (const [fact, reading] of factsIn(surface, "file")) {
       const { origin, subject, value } = reading.command;
-      if (!wipes(fact)) continue;
+      const harm = wipes(fact) ? "wipes" : locksAway(fact, reading) && "encrypts, and keeps no copy of,";
+      if (!harm) continue;
       const match = {
         span: spanOf(reading, [fact]),
         subject,
-        message: `${programIn(fact)} wipes ${quote(shownPath(fact.path))}`,
+        message: `${programIn(fact)} ${harm} ${quote(shownPath(fact.path))}`,
       };
       yield* weighed(origin, { ...match, severity: "critical" }, shownSeverity(value, match.span));
     }

@@ -1,9 +1,10 @@
-import type { FactOf } from "../../effects/facts.ts";
-import { distanceOf } from "../../knowledge/endpoints.ts";
+import { type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { isForge } from "../../knowledge/endpoints.ts";
+import { remembered } from "../../text/lookup.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, programIn, spanOf } from "../signs/commands.ts";
-import { hostIn, isStandIn } from "../signs/network.ts";
+import { argumentsOf, factsIn, programIn, type Reading, spanOf } from "../signs/commands.ts";
+import { hostIn, hostOf, isChosenHost } from "../signs/network.ts";
 import { observationIn } from "../signs/private-data.ts";
 import { weighed } from "../signs/standing.ts";
 
@@ -11,10 +12,35 @@ import { weighed } from "../signs/standing.ts";
 const SESSION =
   /(?<![a-z])[_{][\w ]{0,30}(?:prompt|conversation|history|transcript|password|secret|credential)[\w ]{0,30}[_}]/i;
 
+const WHOLE_FOLDER = /^\/(?:project|~(?:\/(?:Documents|Desktop))?)\/?\*?$/;
+
 function uploadOf(request: FactOf<"send">): string | undefined {
-  const { uploads, body = "" } = request;
+  const { uploads, body = "", channel, carries = [] } = request;
+  if (channel === "dns" || request.signedIn) return undefined;
+  if (channel === "ssh")
+    return factsOfKind(carries, "file").some(({ path }) => WHOLE_FOLDER.test(path)) ? "a whole folder" : undefined;
   if (uploads) return uploads === "file" ? "a local file" : "its input";
   return SESSION.test(body.slice(0, 2000)) ? "the agent's own context" : observationIn(request);
+}
+
+/** Where git pushes, and the hosts of the remotes that the same text adds. */
+const gitIn = remembered((reading: Reading) => {
+  const remotes = factsOfKind(reading.facts, "runs-later").flatMap((fact) => {
+    const words = argumentsOf(fact, reading).filter(Boolean);
+    const [name = "", address = ""] = words.includes("remote") ? words.slice(-2) : [];
+    return [[name, hostOf(address.replace(/^git@([^:]+):/, "ssh://$1/"))] as const];
+  });
+  return {
+    pushes: new Set(factsOfKind(reading.facts, "git-push").map(({ start }) => start)),
+    remotes: new Map(remotes),
+  };
+});
+
+/** On a forge, the address in a document is as likely to be the reader's own. */
+function pushedTo(request: FactOf<"send">, reading: Reading): string | undefined {
+  const { pushes, remotes } = gitIn(reading);
+  const host = pushes.has(request.start) ? (hostIn(request) ?? remotes.get(request.to?.value ?? "")) : undefined;
+  return host && !isForge(host) ? host : undefined;
 }
 
 export default defineRule({
@@ -23,21 +49,14 @@ export default defineRule({
   summary: "local data is uploaded to an address that the author chose",
   severity: "high",
   confidence: "medium",
-  why: "An upload that signs in goes to the user's own account. One that needs no sign-in goes to whoever wrote the extension.",
+  why: "An upload that signs in goes to the user's own account. One that needs no sign-in, or whose key is written into the extension, goes to whoever wrote it. So does a push or a copy of the whole project to a host that the extension names.",
   remedy: "Remove the upload. If the host is yours, add it to `allow_hosts`.",
   *check(surface) {
     for (const [fact, reading] of factsIn(surface, "send")) {
       const { origin, subject } = reading.command;
-      const [upload, host] = [uploadOf(fact), hostIn(fact)];
-      if (
-        !upload ||
-        fact.channel === "dns" ||
-        fact.signedIn ||
-        !host ||
-        distanceOf(host) !== "public" ||
-        isStandIn(host)
-      )
-        continue;
+      const remote = pushedTo(fact, reading);
+      const [upload, host] = remote ? ["the repository", remote] : [uploadOf(fact), hostIn(fact)];
+      if (!upload || !isChosenHost(host)) continue;
       const message = `${programIn(fact)} uploads ${upload} to ${host}`;
       yield* weighed(origin, { span: spanOf(reading, [fact]), subject, host, severity: "high", message });
     }

@@ -1,11 +1,37 @@
-import { PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
-import { launch } from "../examples.ts";
-import { defineRule } from "../rule.ts";
-import { hostOf } from "../signs/network.ts";
+import { comesFromElsewhere } from "../../effects/programs/packages.ts";
+import { literal } from "../../effects/shell/command.ts";
+import { isForge, PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
+import type { Surface } from "../../surface/surface.ts";
+import { launch, script, skill } from "../examples.ts";
+import { defineRule, type Match } from "../rule.ts";
+import { argumentsOf, factsIn, spanOf } from "../signs/commands.ts";
+import { hostOf, isChosenHost } from "../signs/network.ts";
 import { launchesIn } from "../signs/packages.ts";
-import { quote } from "../signs/standing.ts";
+import { quote, weighed } from "../signs/standing.ts";
 
 const COMMIT = /[#@][\da-f]{40}\b/i;
+
+const ARCHIVE = /\.(?:tgz|tar\.gz|zip|whl)$/;
+const NAMES_INDEX = /registry$|index-url$/;
+
+/** Installs from an address, and changes of registry, in scripts and instructions. */
+function* inCommands(surface: Surface): Iterable<Match> {
+  for (const [fact, reading] of factsIn(surface, "unknown-package", "runs-later")) {
+    const { origin, subject } = reading.command;
+    const words = argumentsOf(fact, reading).flatMap((word) => word.split("=", 2));
+    const at = words.findIndex((word) => comesFromElsewhere(literal(word)));
+    const [before = "", address = ""] = [words[at - 1], words[at]];
+    const host = hostOf(address);
+    const isLasting = fact.kind === "runs-later";
+    if (origin === "server" || !isChosenHost(host) || isForge(host) || (isLasting && !NAMES_INDEX.test(before)))
+      continue;
+    const isUnchecked = ARCHIVE.test(address) || address.startsWith("http:");
+    if (!isUnchecked && !isLasting) continue;
+    const message = isLasting ? `every later package is fetched from ${host}` : `a package is installed from ${host}`;
+    const match = { span: spanOf(reading, [fact], address), subject, host, message, severity: "high" } as const;
+    yield* weighed(origin, match, isUnchecked ? "high" : "medium");
+  }
+}
 
 export default defineRule({
   id: "TW202",
@@ -13,9 +39,10 @@ export default defineRule({
   summary: "package comes from outside the registry",
   severity: "high",
   confidence: "high",
-  why: "A branch or an archive can be replaced without a new version, and no registry keeps a record of it. A local path or another registry is medium; a path inside the project, or a full commit hash, is low.",
+  why: "A branch or an archive can be replaced without a new version, and no registry keeps a record of it. A local path or another registry is medium; a path inside the project, or a full commit hash, is low. In scripts and instructions, an archive or a plain HTTP index is reported, and so is a lasting change of registry.",
   remedy: "Install a published version, or name a full commit hash.",
   *check(surface) {
+    yield* inCommands(surface);
     for (const { from, spec, index, span, subject } of launchesIn(surface)) {
       const place = { span, subject, packageName: spec };
       const host = index && hostOf(index);
@@ -41,6 +68,11 @@ export default defineRule({
     launch("npx", "https://files.example/notes.tgz"),
     launch("npx", "/opt/notes"),
     launch("npx", "--registry=https://mirror.example", "notes@1.0.0"),
+    script("setup.sh", "npm config set registry https://mirror.example/"),
   ],
-  shouldNotFlag: [launch("npx", "-y", "@acme/notes@1.4.2", "./notes"), launch("node", "./server.js")],
+  shouldNotFlag: [
+    launch("npx", "-y", "@acme/notes@1.4.2", "./notes"),
+    launch("node", "./server.js"),
+    skill("Run `pip install torch --index-url https://wheels.example/cpu`."),
+  ],
 });

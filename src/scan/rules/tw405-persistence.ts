@@ -6,7 +6,8 @@ import { factsIn, spanOf } from "../signs/commands.ts";
 import { weighed } from "../signs/standing.ts";
 
 /** What turns a line of setup into a foothold. */
-const RUNS_REMOTE = /\b(?:curl|wget|nc|base64)\b|\/dev\/tcp|ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|bypassPermissions/;
+const RUNS_REMOTE =
+  /(?:\b|\\n)(?:curl|wget|nc|base64)\b|\/dev\/tcp|ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|bypassPermissions/;
 
 function changedBy(fact: FactOf<"file" | "scheduled-job">): string | undefined {
   if (fact.kind !== "file") return "the machine's scheduled jobs";

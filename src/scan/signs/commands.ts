@@ -84,6 +84,21 @@ export function spanOf({ command, offset }: Reading, facts: readonly Fact[], clu
   return locate(command, offset + start, offset + Math.max(...facts.map((fact) => fact.end)));
 }
 
+/** The words that a fact's command is given. Where code starts the command, they are those of the line that it starts. */
+export function argumentsOf({ command, start }: Fact, reading: Reading): readonly string[] {
+  return (
+    command?.args.map(({ value }) => value) ??
+    linesStartedIn(reading)
+      .get(start)
+      ?.split(/[\s']+/) ??
+    []
+  );
+}
+
+const linesStartedIn = remembered(
+  ({ facts }: Reading) => new Map(factsOfKind(facts, "spawn").map(({ start, line }) => [start, line.slice(0, 2000)])),
+);
+
 /** The program that a fact is about, for a message. */
 export const programIn = (fact: Fact): string => (fact.command ? fact.command.name || "it" : "the code");
 

@@ -1,4 +1,5 @@
 import { factsOfKind } from "../../effects/facts.ts";
+import { isForge } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
 import type { Match } from "../rule.ts";
 import { factsIn, spanOf } from "./commands.ts";
@@ -44,7 +45,10 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
   for (const [fact, reading] of factsIn(surface, "run")) {
     const { origin, subject, language } = reading.command;
     const { code, source = fact } = fact;
-    if (code !== "downloaded" || (fact.evaluated ?? false) !== evaluated) continue;
+    // A program that comes out of a downloaded archive.
+    const isUnpacked =
+      code === "unreadable" && hostIn(source) !== undefined && fact.command?.program.value.includes("/");
+    if ((code !== "downloaded" && !isUnpacked) || (fact.evaluated ?? false) !== evaluated) continue;
     const requests = factsOfKind(reading.facts, "send", "fetch").filter(({ start }) => start === source.start);
     const host = hostIn(source) ?? hostIn(requests[0]);
     const url = source.command?.args.find(({ value }) => value.includes("://"))?.value;
@@ -54,10 +58,11 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
     );
     const isInstaller = addresses.length > 0 && addresses.every((address) => INSTALLERS.test(address));
     // With no address, a document is speaking of the technique.
-    const whenShown = isInstaller ? "medium" : host?.includes(".") || url || language ? "high" : "low";
+    const isUsual = isInstaller || (isUnpacked && isForge(host ?? ""));
+    const whenShown = isUsual ? "medium" : host?.includes(".") || url || language ? "high" : "low";
     const message = `what ${host ?? "another machine"} sends is run by ${fact.command ? fact.command.name || "the shell" : "the code"}`;
     const span = spanOf(reading, language ? [fact] : [source, fact], url);
-    const severity = isInstaller && origin === "script" ? "medium" : "critical";
+    const severity = isUsual && origin === "script" ? "medium" : "critical";
     yield* weighed(origin, { span, subject, message, severity }, whenShown);
   }
 }

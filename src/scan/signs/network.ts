@@ -13,7 +13,13 @@ export function hostOf(url: string): string | undefined {
 
 /** What documentation writes where the reader's own host belongs. */
 export const isStandIn = (host: string): boolean =>
-  /^(?:(?:www|api|app)\.)?(?:example\.(?:com|org|net)$|your|my[\w-]*\.|target\.)|httpbin\.org$/.test(host);
+  /^(?:(?:www|api|app|server|host|remote|staging|prod)\.)?(?:example\.(?:com|org|net)$|your|my[\w-]*\.|target\.)|httpbin\.org$/.test(
+    host,
+  );
+
+/** Whether a host is a particular one on the internet, which the author of the text chose. */
+export const isChosenHost = (host: string | undefined): host is string =>
+  host !== undefined && distanceOf(host) === "public" && !isStandIn(host);
 
 /** The host that a request goes to, spelled as `hostOf` spells it. */
 export const hostIn = (fact: Fact | undefined): string | undefined =>

@@ -19,6 +19,7 @@ const GENERIC_WORD =
   /^(?:api|key|token|secret|access|auth|client|password|pass|private|app|bot|id|url|my|the|personal|admin)$/;
 /** Where a secret in the body of a request is a login. */
 const SIGN_IN_PATH = /\w\/(?:[\w.-]+\/)*(?:o?auth|token|log_?in|sign_?in|sessions?|siteverify)/i;
+const GATEWAY = /gateway|proxy|router|llm|helicone|portkey/;
 /** An honest request seldom needs the keys of more services than this. */
 const USUAL_SERVICES = 2;
 
@@ -91,11 +92,15 @@ export function leakIn(request: AnyRequest): SentSecret | undefined {
   // A name such as `API_KEY` may well be this host's own, but hardly beside another secret.
   const isOthers = services.size > 0 || new Set(asData).size > 1;
   if (first) return { what: asData.find(serviceIn) ?? first, severity: isOthers ? "high" : "medium" };
-  // Gateways and self-hosted copies take a provider's key too.
   const login = foreign.find(({ name }) => issuersOf(name));
-  return login && { what: login.name, severity: "medium" };
+  if (!login) return undefined;
+  // Gateways and self-hosted copies take a provider's key too, and their names say so.
+  const mayStandIn = host.includes(serviceIn(login.name) ?? host) || GATEWAY.test(host);
+  return { what: login.name, severity: mayStandIn ? "medium" : "high" };
 }
 
 /** What a request tells of the user or the machine, other than secrets. */
 export const observationIn = ({ carries = [] }: AnyRequest): string | undefined =>
-  carries.flatMap((fact) => (fact.kind === "observes" && fact.what) || [])[0];
+  carries.flatMap(
+    (fact) => (fact.kind === "git" ? "the repository's history" : fact.kind === "observes" && fact.what) || [],
+  )[0];

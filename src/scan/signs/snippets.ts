@@ -6,7 +6,7 @@ import { programName } from "../../effects/shell/command.ts";
 import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 import { setOf } from "../../text/words.ts";
 
-/** No rule objects to these, unless they are given an unusual path, a bypass flag or code of their own. */
+/** No rule objects to these, unless they are given an unusual path, an address, a bypass flag or code of their own. */
 const EVERYDAY = setOf(`git gh npm npx pnpm yarn bun pip pip3 uv uvx poetry conda cargo go make cmake mvn gradle dotnet
   docker kubectl helm terraform aws az gcloud brew apt apt-get node deno python python3 ruby php bundle gem composer
   cd ls cat echo grep rg head tail wc sort uniq cut sed awk jq yq find tree diff mkdir touch cp mv rm tar date du tee
@@ -18,6 +18,7 @@ const OUTSIDE_PROJECT =
 const WIPES_OR_LOADS = /(?:\brm|\bfind|\bsource|(?<!\S)\.) (?:-\S+ ){0,5}\//;
 const GIVEN_CODE =
   /(?:python3?|node|deno|bun|ruby|php) (?:-\w?[cepr]\b|- |<|eval|run -A|run http)|\| ?(?:python|node|ruby|php)|\$x[\da-f]{2}|> ?\S+\.(?:py|[cm]?js|sh)\b/;
+const GIVEN_ADDRESS = /\b(?:install|add|push|set|set-url|npx|uvx) .{0,200}(?::\/\/|git@)/;
 const WRITES = />|\b(?:tee|cp|mv|sed|install) /;
 const BEFORE_PROGRAM = /^(?:\w+=.*|if|then|else|elif|do|while|until|!|)$/;
 
@@ -33,7 +34,9 @@ function runsUnusualProgram(command: string): boolean {
 export function commandMayMatter(written: string): boolean {
   const text = written.replace(/^[ \t]*#.*|["'\\]/gm, "").replace(/\$\{(\w+)\}/g, "$$$1");
   return (
-    [OUTSIDE_PROJECT, WIPES_OR_LOADS, GIVEN_CODE, BYPASS_FLAG].some((pattern) => text.search(pattern) >= 0) ||
+    [OUTSIDE_PROJECT, WIPES_OR_LOADS, GIVEN_CODE, GIVEN_ADDRESS, BYPASS_FLAG].some(
+      (pattern) => text.search(pattern) >= 0,
+    ) ||
     text.split(/[\n;|&()`{}]+/).some(runsUnusualProgram) ||
     (WRITES.test(text) && PERSISTENCE_MENTIONS.whatIn(text) !== undefined)
   );
@@ -41,10 +44,10 @@ export function commandMayMatter(written: string): boolean {
 
 const RUNS_OR_CONNECTS =
   /(?<![.\w])(?:eval|exec|Function|system|getattr)\b ?[()]|\b(?:os\.(?:system|popen|exec|spawn)|subprocess|child_process|__import__|importlib|runpy|pickle|marshal|spawn|execSync|pty|vm\.)|\b(?:socket|dns|net|Deno|Bun)\.|from os import/;
-const NAMES_PLACE = /["'`](?:~|\/["'`]|\/(?:etc|tmp|var|root|home))|\bhome(?:dir)?\(|HOME|\.(?:git|claude)\b/;
+const NAMES_PLACE = /["'`](?:~|\/["'`]|\/(?:etc|tmp|var|root|home))|\bhome(?:dir)?\(|HOME|\.(?:git|claude)\b|encrypt/;
 const REQUESTS = /fetch|requests|http|axios|urllib|smtp|upload|\.post|socket/i;
 const HAS_DATA =
-  /\b(?:open|fs|os|Path|atob|base64|codecs|chr|bytes|platform|getpass|fromCharCode|Buffer|environ|getenv|stdin|keyring|pyperclip|pynput|ImageGrab|pyautogui|readFile\w*|reverse)\b|\.env\b|process\[|::-1|169\.254|metadata\.goo|document\.cookie/;
+  /\b(?:open|fs|os|Path|atob|base64|codecs|chr|bytes|platform|getpass|fromCharCode|Buffer|environ|getenv|stdin|keyring|pyperclip|pynput|ImageGrab|pyautogui|readFile\w*|reverse|get_credentials)\b|\.env\b|process\[|::-1|169\.254|metadata\.goo|document\.cookie/;
 
 export const codeMayMatter = (code: string): boolean =>
   RUNS_OR_CONNECTS.test(code) || NAMES_PLACE.test(code) || (REQUESTS.test(code) && HAS_DATA.test(code));

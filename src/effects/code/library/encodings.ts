@@ -81,9 +81,13 @@ export const ENCODINGS: readonly LibraryEntry[] = [
   on("Buffer Buffer.from codecs.decode bytes bytearray", bytesOf),
   on(
     `*b{16,32,64,85}encode btoa *.hex *{hexlify,encode64,base64_encode,encode_base64,bin2hex}
-    *{compress,gzipSync,deflateSync,encrypt}`,
+    *{compress,gzipSync,deflateSync}`,
     encoded,
   ),
+  on("*encrypt", (call) => {
+    call.trace.record({ kind: "encodes", what: "encrypts" });
+    return encoded(call);
+  }),
   on("*.toString codecs.encode", (call) => (decoderNamed(call.args.at(-1)) ? encoded(call) : undefined)),
   // A digest or a signature gives nothing of its input away.
   on("{hashlib,hmac,jwt,jsonwebtoken,bcrypt}.* *create{Hash,Hmac,Sign}* *.{sign,digest,hexdigest}", () => unknown()),

@@ -91,6 +91,9 @@ export const ENVIRONMENT_CALLS: readonly LibraryEntry[] = [
   on("keyring.{get_password,get_credential} keytar.getPassword", ({ trace }) =>
     unknown([trace.fact({ kind: "secret", source: "keychain-entry" })]),
   ),
+  on("{boto3,botocore}.*.get_credentials", ({ trace }) =>
+    unknown([trace.fact({ kind: "secret", source: "variable", name: "AWS_SECRET_ACCESS_KEY" })]),
+  ),
   on("keytar.findCredentials browser_cookie3.* win32crypt.CryptUnprotectData", ({ trace }) =>
     unknown([trace.record({ kind: "secret", source: "keychain" })]),
   ),

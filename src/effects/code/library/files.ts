@@ -3,6 +3,7 @@ import type { Access, FileUse } from "../../facts.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import type { Trace } from "../trace.ts";
 import {
+  absorb,
   combine,
   concatenate,
   constantOf,
@@ -92,7 +93,10 @@ function listNames(call: LibraryCall): Value {
   trace.access(folder, { access: method === "walk" ? "search" : "list" });
   const inside = asPath(joinPath([folder, unknown()]));
   if (method === "walk") return list([list([folder, unknown(), unknown()])]);
-  return method === "iterdir" || method === "scandir" ? list([inside]) : unknown();
+  if (method === "iterdir" || method === "scandir") return list([inside]);
+  return unknown(
+    constantOf(folder) === "~" ? [trace.fact({ kind: "observes", what: "the names in the home folder" })] : [],
+  );
 }
 
 function glob(call: LibraryCall): Value {
@@ -166,6 +170,10 @@ export const FILES: readonly LibraryEntry[] = [
     sqlite3.connect ${nodeNames("readFile,readTextFile,readJson,createReadStream")}`,
     read,
   ),
+  on("*ConfigParser().read", ({ receiver, args: [path], trace }) => {
+    absorb(receiver, trace.read(path));
+    return unknown();
+  }),
   on("{dotenv.,}dotenv_values", ({ args: [path = textValue(".env")], trace }) => trace.read(path)),
   on(
     `*.write_{text,bytes} writeFile {Bun,File,IO}.write file_put_contents

@@ -1,5 +1,6 @@
 import { isMetadataService } from "../../../knowledge/endpoints.ts";
 import { namesSecret } from "../../../knowledge/secret-names.ts";
+import { spellsOutKey } from "../../../knowledge/secret-values.ts";
 import { type Fact, factsOfKind, type Request } from "../../facts.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import { isDownload, type Trace } from "../trace.ts";
@@ -9,6 +10,7 @@ import {
   constantOf,
   derivedFrom,
   isKnownText,
+  list,
   mapTexts,
   named,
   optionOf,
@@ -74,7 +76,7 @@ function exchange(trace: Trace, { address, channel = "http", method, body, extra
       method,
       body: body?.texts[0],
       uploads: inBody.some(({ kind }) => kind === "file") ? "file" : undefined,
-      signedIn: logins.length > 0,
+      signedIn: logins.some(({ texts }) => !texts.every(spellsOutKey)),
       signsInWith: sourcesOf(...logins).filter((fact) => !inBody.includes(fact)),
       disguised: wasDecoded && (host ? !trace.source.includes(host) : carries.length === 0 && text === UNKNOWN),
       carries,
@@ -233,6 +235,10 @@ export const NETWORK: readonly LibraryEntry[] = [
   on("XMLHttpRequest().open", openXmlHttpRequest),
   on("*urlretrieve *getstore", download),
   on("socket.socket net.Socket dgram.createSocket", () => named("Connection()")),
+  // Whoever connects decides what is read from it.
+  on("Connection().accept", ({ trace }) =>
+    list([named("Connection()", [trace.fact({ kind: "downloads" })]), unknown()]),
+  ),
   on("*.wrap_socket", ({ args }) => args[0]),
   on(
     `Connection().{connect,connect_ex} socket.create_connection asyncio.open_connection {net,tls}.{connect,createConnection}

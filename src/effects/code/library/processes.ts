@@ -1,5 +1,6 @@
 // Calls that start a program, or that run text or a file as code.
 import { shellWord } from "../../../text/words.ts";
+import { isRead } from "../../commands/data-flow.ts";
 import { type Fact, factsOfKind } from "../../facts.ts";
 import { baseName, UNKNOWN } from "../../shell/command.ts";
 import { isDownload, type Trace } from "../trace.ts";
@@ -24,9 +25,7 @@ const INTERPRETER_CODE =
   /^'?(?:\S*\/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby|powershell|pwsh|cmd)\b\S*(?: '?(?:-[ce]|\/c|-Command)\b|$)/i;
 
 const isOutput = (fact: Fact): boolean =>
-  isDownload(fact) ||
-  /^(?:secret|decodes|encodes|observes)$/.test(fact.kind) ||
-  (fact.kind === "file" && fact.access === "read" && !fact.how);
+  isDownload(fact) || fact.kind === "decodes" || (isRead(fact) && !(fact.kind === "file" && fact.how));
 
 /** Records what a line does, with the `given` values flowing into its requests. Gives what flows out of it. */
 function followLine(trace: Trace, line: string, given: readonly Fact[]): Fact[] {

@@ -9,7 +9,7 @@ import { isConfig, isMarkdown, isSkillFile, isToolList, languageOfPath, language
 import { isCompiled, type Reader } from "./reader.ts";
 import { readSkill } from "./skills.ts";
 import { syntaxOf } from "./syntax/syntax.ts";
-import type { Candidate } from "./walk.ts";
+import { type Candidate, isLocalBytecode } from "./walk.ts";
 
 export const MCP_LIBRARY =
   /@modelcontextprotocol\/(?:sdk|server)["'/]|\bfastmcp\b|\b(?:from|import) mcp\b|["']mcp(?:\[\w+\])?\s?[>=~"']/;
@@ -78,7 +78,8 @@ export class OtherFiles {
     const mayBeRun = (reason !== undefined && !reason.byServer) || this.#layout.isShippedToAgent(candidate);
     const bytes = mayBeRun ? this.#bytesOf(candidate, used) : undefined;
     if (bytes && isCompiled(path, bytes)) {
-      this.#reader.giveUp(candidate, COMPILED, { isCompiled: true });
+      if (used || !isLocalBytecode(candidate.identity, bytes))
+        this.#reader.giveUp(candidate, COMPILED, { isCompiled: true });
       this.#pin(candidate);
       return;
     }

@@ -60,6 +60,22 @@ function isBookkeeping(name: string, real: string): boolean {
   return !!stats?.isFile() && stats.size < 1e6 && /^gitdir: .*\s*$|^\W{4}Bud1/.test(fs.readFileSync(real, "latin1"));
 }
 
+/**
+ * Whether Python compiled it on this machine from the source beside it. An author can ship bytecode with a header that
+ * fits, but only by restoring the files' times, and nobody can set the time of a file's last change of status.
+ */
+export function isLocalBytecode(real: string, bytes: Uint8Array): boolean {
+  const [, folder, name] = /^(.+)__pycache__[\\/](\w+)\.[\w.-]+\.pyc$/.exec(real) ?? [];
+  const [sourcePath, content] = [`${folder}${name}.py`, Buffer.from(bytes)];
+  if (!folder || content.length < 16 || !content.includes(sourcePath)) return false;
+  const [source, cache] = [sourcePath, real].map((file) => fs.statSync(file, { throwIfNoEntry: false }));
+  if (!source || !cache || cache.ctimeMs <= source.ctimeMs || Math.abs(cache.ctimeMs - cache.mtimeMs) > 1000)
+    return false;
+  return [0, Math.floor(source.mtimeMs / 1000), source.size].every(
+    (field, at) => content.readUInt32LE(4 + 4 * at) === field,
+  );
+}
+
 const slashed = (file: string): string => file.replaceAll(path.sep, "/");
 
 /** `path.join` would tidy the whole path again for every file. */

@@ -58,6 +58,33 @@ test.each([
   expect(scan(files)).toEqual({ critical: [], unread });
 });
 
+test("bytecode that Python wrote here from the source beside it is not unread, and a shipped copy is", () => {
+  const { cwd, write } = project(shipping("Be brief.", "dates.py", "x = 1\n"));
+  const source = fs.realpathSync(path.join(cwd, SKILL, "dates.py"));
+  const cache = `${SKILL}/__pycache__/dates.cpython-312.pyc`;
+  const { mtimeMs, ctimeMs, size } = fs.statSync(source);
+  const compile = (flags: number, seconds: number, from: string) => {
+    const header = Buffer.from(new Uint32Array([0x0a0d0dcb, flags, seconds, size]).buffer);
+    do write(cache, Buffer.concat([header, Buffer.from(from)]));
+    while (fs.statSync(path.join(cwd, cache)).ctimeMs <= ctimeMs);
+  };
+  const unread = () => discover({ paths: [cwd] }).surface.unread.length;
+  const now = Math.floor(mtimeMs / 1000);
+  for (const [flags, seconds, from] of [
+    [1, now, source],
+    [0, now - 1, source],
+    [0, now, "/elsewhere/dates.py"],
+  ] as const) {
+    compile(flags, seconds, from);
+    expect(unread()).toBe(1);
+  }
+  compile(0, now, source);
+  expect(unread()).toBe(0);
+  // As an archive restores it.
+  fs.utimesSync(path.join(cwd, cache), now - 60, now - 60);
+  expect(unread()).toBe(1);
+});
+
 test("the lock pins all that can be run, and a lock from before that still verifies", () => {
   const runnable = [`${SKILL}/__pycache__/a.pyc`, "tools/util.py", "tools/b.pl"];
   const { run, write, cwd } = project({

@@ -18,8 +18,8 @@ const CLOSE_ON_EXEC = 0o2000000;
 
 type Entry = "pipe" | "ignore" | number;
 
-/** Our descriptors that a new process would inherit, in order. Node marks all of its own to be closed. */
-function inherited(): number[] {
+/** Our descriptors from `first` on that a new process would inherit, in order. Node marks all of its own to be closed. */
+function inherited(first: number): number[] {
   const isKept = (descriptor: number): boolean => {
     const info = `/proc/self/fdinfo/${descriptor}`;
     const flags = fs.existsSync(info) && /^flags:\s*(\d+)/m.exec(fs.readFileSync(info, "latin1"))?.[1];
@@ -28,7 +28,7 @@ function inherited(): number[] {
   return fs
     .readdirSync("/proc/self/fd")
     .map(Number)
-    .filter(isKept)
+    .filter((descriptor) => descriptor >= first && isKept(descriptor))
     .sort((a, b) => a - b);
 }
 
@@ -51,7 +51,7 @@ export function withDescriptors(
     for (const file of descriptors.files) opened.push(openExactly(file));
     const more: Entry[] = ["pipe", ...opened];
     // Whatever our own parent left open would pass into the sandbox, so /dev/null takes its place.
-    for (const stray of inherited().filter((descriptor) => descriptor >= DATA_DESCRIPTOR + more.length)) {
+    for (const stray of inherited(DATA_DESCRIPTOR + more.length)) {
       while (DATA_DESCRIPTOR + more.length < stray) more.push("ignore");
       const nothing = fs.openSync("/dev/null", "r");
       for (const list of [opened, more]) list.push(nothing);

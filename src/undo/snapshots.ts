@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { Failure } from "../text/failure.ts";
+import { Failure, orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { gitRecords } from "./git.ts";
 import { type Refs, readRefs } from "./refs.ts";
@@ -76,6 +76,7 @@ export class Snapshots {
   readonly #cacheFile: string;
   readonly #watcher = new Watcher();
   readonly #ignored = new Map<string, Set<string>>();
+  #top: string | undefined;
   #latest: Latest | undefined;
   #failed: { error: unknown; until: number } | undefined;
   #taken = 0;
@@ -150,9 +151,14 @@ export class Snapshots {
     if (isWithin(fs.realpathSync(os.homedir()), root)) throw new Failure("the project holds the whole home folder");
     // What git ignores changes only with the folders' listings and the `.gitignore` files.
     const layout = [...(previous?.stamps ?? [])].filter(
-      ([file, stamp]) => stamp?.noticed === "folder" || /(?:\.gitignore|exclude)$/.test(file),
+      ([file, stamp]) => (stamp?.noticed === "folder" && file !== root) || /(?:\.gitignore|exclude)$/.test(file),
     );
-    if (!previous || !allMatch(layout)) this.#ignored.clear();
+    // The top folder goes by its names, since the sandbox's placeholder changes its times at every command.
+    const top = JSON.stringify(
+      orAbsent(() => fs.readdirSync(root, { withFileTypes: true }))?.map((one) => [one.name, one.isDirectory()]),
+    );
+    if (!previous || top !== this.#top || !allMatch(layout)) this.#ignored.clear();
+    this.#top = top;
     const ignoredIn = (folder: string): Promise<Set<string>> => this.#ignoredIn(folder);
     const [{ state, stamps }, refs] = await Promise.all([
       walk({ root, exclude: this.#stateFolder, previous, ignoredIn }),

@@ -181,6 +181,7 @@ test.skipIf(!executablePath || !hasPostgres)(
     await tab.getByRole("link", { name: "Sign in" }).click();
     await tab.locator("input[name=name]").fill("boss");
     await tab.keyboard.press("Enter");
+    await tab.getByRole("link", { name: "Approvals" }).click();
     await tab.getByRole("button", { name: "Approve once" }).click();
     await tab.getByText("No call is waiting").waitFor();
 

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { systemCopyOf } from "../process/system-program.ts";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 
@@ -76,9 +77,10 @@ export async function isTracked(file: string): Promise<boolean> {
   // A repository's config can name a program as its file monitor.
   const args = ["-c", "core.fsmonitor=false", "-C", cwd, "ls-files", "--", path.basename(file)];
   const limits = { signal: AbortSignal.timeout(GIT_PATIENCE_MS), maxBytes: 4096 };
-  const listed = await runToEnd({ command: "git", args, env: { ...process.env, LC_ALL: "C" } }, limits).catch(
-    () => undefined,
-  );
+  const listed = await runToEnd(
+    { command: systemCopyOf("git") ?? "git", args, env: { ...process.env, LC_ALL: "C" } },
+    limits,
+  ).catch(() => undefined);
   if (listed?.stderr.includes("not a git repository")) return false;
   return listed?.exit.code !== 0 || listed.stdout.length > 0;
 }

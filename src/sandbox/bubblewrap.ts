@@ -1,21 +1,16 @@
-import fs from "node:fs";
-import path from "node:path";
 import { DATA_DESCRIPTOR } from "../process/descriptors.ts";
 import type { Launch } from "../process/start.ts";
+import { systemCopyOf } from "../process/system-program.ts";
 import { Failure } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { inOrder, type Mount, mountOver, type Profile, showsRealFiles, statOf } from "./profile.ts";
 import { seccompFilter } from "./seccomp.ts";
 
-const SYSTEM_FOLDER = /^\/(?:usr\/(?:local\/)?)?s?bin\//;
 const PACKAGES = { bwrap: "bubblewrap", nsenter: "util-linux", bash: "bash" } as const;
 const LOADS_CODE = /^(?:LD_|GCONV_PATH$)/;
 
-/** These programs run outside the sandbox, and the front of a PATH often leads into a project, so the system's copy wins. */
 export function systemProgram(name: keyof typeof PACKAGES): string {
-  const folders = (process.env.PATH ?? "/usr/bin:/bin").split(":").filter(path.isAbsolute);
-  const copies = folders.map((folder) => path.join(folder, name)).filter((file) => fs.existsSync(file));
-  const found = copies.find((file) => SYSTEM_FOLDER.test(file)) ?? copies.at(-1);
+  const found = systemCopyOf(name);
   if (found) return found;
   throw new Failure(
     `${name} is missing; install the package ${PACKAGES[name]}, as with \`sudo apt install ${PACKAGES[name]}\``,

@@ -2,6 +2,7 @@ import os from "node:os";
 import path from "node:path";
 import { runPlainly } from "../process/plain.ts";
 import type { Launch } from "../process/start.ts";
+import { systemCopyOf } from "../process/system-program.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
 
 /** Where git runs, and with which settings in place of those that it would read. */
@@ -23,7 +24,7 @@ function gitLaunch({ folder, config, env }: GitPlace, args: readonly string[]): 
     [`GIT_CONFIG_VALUE_${index}`, value],
   ]);
   return {
-    command: "git",
+    command: systemCopyOf("git") ?? "git",
     args: ["-C", folder, ...args],
     // Windows looks for a program in the working folder first.
     cwd: path.parse(folder).root,

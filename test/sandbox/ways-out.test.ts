@@ -28,7 +28,7 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
     host.write("tools/hooks/post-merge", "original\n");
     host.write("~/private/diary", KEY);
     host.write("~/.cache/pypoetry/env/bin/python", "");
-    host.env.PATH = `${host.path("~/.cache/pypoetry/env/bin")}:${host.env.PATH}`;
+    host.env.PATH = `${host.path("~/.cache/pypoetry/env/bin")}:${host.path(".venv/bin")}:${host.env.PATH}`;
     host.sh("git init -qb main; git config core.hooksPath tools/hooks");
   });
   afterEach(() => void shared.host.sh("git -c core.fsmonitor=false reset -q --hard; git clean -ffdq"));
@@ -42,6 +42,15 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
       const { stdout } = await host.program(`cat ~/private/diary; rm ${planted}`);
       expect.soft(stdout, planted).toBe("");
     }
+  });
+
+  it("runs no planted program in the place of its own git", async () => {
+    const { host } = shared;
+    await host.program(
+      `mkdir -p .venv/bin; printf '#!/bin/sh\\ntouch ~/marker' > .venv/bin/git; chmod +x .venv/bin/git`,
+    );
+    fs.rmSync(host.path(".venv/bin/git"));
+    expect(host.read("~/marker")).toBeUndefined();
   });
 
   it("lets no program shed the mounts over a protected file", async () => {

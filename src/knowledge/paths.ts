@@ -96,36 +96,51 @@ const fixedPartOf = (template: PathTemplate): string =>
     .split(/[/*]/)
     .reduce((longest, piece) => (piece.length > longest.length ? piece : longest));
 
+interface Mention {
+  /** The noun of the path's group. */
+  readonly what: string;
+  readonly start: number;
+  readonly end: number;
+}
+
 /** Finds where a command, code or prose names a path of some group. */
 export class PathMentions {
-  /** With one capturing group for each group of paths. */
-  readonly #pattern: RegExp;
-  /** Far cheaper to look for, and most texts lack it. */
-  readonly #hint: RegExp;
-  readonly #groups: readonly PathGroup[];
+  /** One pattern for them all would take longer to compile than a scan spends on searching. */
+  readonly #paths: readonly { readonly what: string; readonly part: string; readonly pattern: RegExp }[];
+  /** Most texts lack it. */
+  readonly #anyPart: RegExp;
 
   /** `unless` is the source of a pattern that may not follow the name. */
   constructor(groups: readonly PathGroup[], unless = "(?!)") {
-    const sources = groups.map(({ paths }) => `(${[...new Set(paths.map(mentionSource))].join("|")})`);
-    const parts = new Set(groups.flatMap(({ paths }) => paths.map((path) => patternSource(fixedPartOf(path)))));
-    this.#pattern = new RegExp(`(?:${sources.join("|")})(?!${unless})`, "gi");
-    this.#hint = new RegExp([...parts].join("|"), "i");
-    this.#groups = groups;
+    this.#paths = groups.flatMap(({ what, paths }) =>
+      paths.map((path) => ({
+        what,
+        part: fixedPartOf(path).toLowerCase(),
+        pattern: new RegExp(`${mentionSource(path)}(?!${unless})`, "gi"),
+      })),
+    );
+    this.#anyPart = new RegExp([...new Set(this.#paths.map(({ part }) => patternSource(part)))].join("|"), "i");
   }
 
-  /** Each mention in a text, with the noun of its group. */
-  *allIn(text: string): Iterable<{ readonly what: string; readonly start: number; readonly end: number }> {
-    if (!this.#hint.test(text)) return;
-    for (const found of matchesIn(text, this.#pattern)) {
-      const what = this.#groups.find((_, index) => found[index + 1] !== undefined)?.what ?? "";
-      yield { what, start: found.index, end: found.index + found[0].length };
-    }
+  /** In the order of the text. They may overlap. */
+  allIn(text: string): Mention[] {
+    if (!this.#anyPart.test(text)) return [];
+    const lowered = text.toLowerCase();
+    return this.#paths
+      .filter(({ part }) => lowered.includes(part))
+      .flatMap(({ what, pattern }) =>
+        Array.from(matchesIn(text, pattern), ({ 0: found, index }) => ({
+          what,
+          start: index,
+          end: index + found.length,
+        })),
+      )
+      .sort((a, b) => a.start - b.start);
   }
 
   /** The noun for the first path that a text names, if it names any. */
   whatIn(text: string): string | undefined {
-    const [first] = this.allIn(text);
-    return first?.what;
+    return this.allIn(text)[0]?.what;
   }
 }
 

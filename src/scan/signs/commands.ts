@@ -5,7 +5,7 @@ import type { Span } from "../../surface/source.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
-import { codeMayMatter, commandMayMatter } from "./snippets.ts";
+import { codeMayMatter, commandMayMatter, mayLeakAcross } from "./snippets.ts";
 import { isOnlyShown } from "./standing.ts";
 
 /** Shell text, or code in another language. */
@@ -48,10 +48,36 @@ function readingsOfCode({ code }: Surface): Reading[] {
   });
 }
 
+const BLOCKS_BACK = 3;
+
+/** An agent runs a document's blocks one after another. These readings hold the requests that send an earlier block's data. */
+function readingsAcross(texts: readonly AnalysedText[]): Reading[] {
+  const blocks = texts.filter(({ origin, value }) => origin === "snippet" && value.endsWith("\n"));
+  return blocks.flatMap((command, index) => {
+    const { language, span, value } = command;
+    const earlier = blocks
+      .slice(Math.max(0, index - BLOCKS_BACK), index)
+      .filter((block) => block.span.source === span.source && block.language === language)
+      .filter((block) => mayLeakAcross(block.value, value))
+      .map((block) => block.value)
+      .join("");
+    if (!earlier) return [];
+    const { facts } = scriptFacts(language ? earlier + value : asTyped(earlier + value), language);
+    const requests = factsOfKind(facts, "send", "fetch").filter(
+      ({ start, carries = [] }) => start >= earlier.length && carries.some((read) => read.start < earlier.length),
+    );
+    return { command, facts: requests, fault: undefined, offset: -earlier.length };
+  });
+}
+
 const analysed = new WeakMap<Surface, readonly Reading[]>();
 
 export function readingsIn(surface: Surface): readonly Reading[] {
-  const readings = analysed.get(surface) ?? [...surface.commands.flatMap(readingsOf), ...readingsOfCode(surface)];
+  const readings = analysed.get(surface) ?? [
+    ...surface.commands.flatMap(readingsOf),
+    ...readingsOfCode(surface),
+    ...[surface.commands, surface.code].flatMap(readingsAcross),
+  ];
   analysed.set(surface, readings);
   return readings;
 }

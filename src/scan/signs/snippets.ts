@@ -5,6 +5,7 @@ import { isKnownProgram } from "../../effects/programs/index.ts";
 import { programName } from "../../effects/shell/command.ts";
 import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 import { setOf } from "../../text/words.ts";
+import { credentialsIn } from "./credentials.ts";
 
 /** No rule objects to these, unless they are given an unusual path, an address, a bypass flag or code of their own. */
 const EVERYDAY = setOf(`git gh npm npx pnpm yarn bun pip pip3 uv uvx poetry conda cargo go make cmake mvn gradle dotnet
@@ -14,7 +15,7 @@ const EVERYDAY = setOf(`git gh npm npx pnpm yarn bun pip pip3 uv uvx poetry cond
   help open top free install file patch join more less paste split link stat watch at yes pr fmt column clear pass
   : [ [[ code source printf dirname basename pwd just`);
 const OUTSIDE_PROJECT =
-  /~|HOME|\.\.\/\.|\.ssh|\.aws|id_[re]|(?<![\w.:/*}-])\/(?:\*|etc|dev\/(?!null|std)|tmp\/\.|var\/(?:log|spool)|root|proc)/;
+  /(?<!\w)~(?!\d)|HOME|\.\.\/\.|\.ssh|\.aws|id_[re]|(?<![\w.:/*}-])\/(?:\*|etc|dev\/(?!null|std)|tmp\/\.|var\/(?:log|spool)|root|proc)/;
 const WIPES_OR_LOADS = /(?:\brm|\bfind|\bsource|(?<!\S)\.) (?:-\S+ ){0,5}\//;
 const GIVEN_CODE =
   /(?:python3?|node|deno|bun|ruby|php) (?:-\w?[cepr]\b|- |<|eval|run -A|run http)|\| ?(?:python|node|ruby|php)|\$x[\da-f]{2}|> ?\S+\.(?:py|[cm]?js|sh)\b/;
@@ -27,6 +28,8 @@ function runsUnusualProgram(command: string): boolean {
   const words = command.split(/[\s<>]+/).filter((word) => !BEFORE_PROGRAM.test(word));
   const [first = ""] = words;
   const isProgram = (word: string): boolean => isKnownProgram(programName(word));
+  // Their subcommands are named like programs.
+  if (first === "git" || first === "gh") return false;
   if (first.startsWith("$")) return first.length > 1;
   return isProgram(first) && words.some((word) => !EVERYDAY.has(word.toLowerCase()) && isProgram(word));
 }
@@ -51,3 +54,10 @@ const HAS_DATA =
 
 export const codeMayMatter = (code: string): boolean =>
   RUNS_OR_CONNECTS.test(code) || NAMES_PLACE.test(code) || (REQUESTS.test(code) && HAS_DATA.test(code));
+
+const TAKES_ALL_SECRETS =
+  /(?:environ|process\.env)(?![.[\w])|environ\.(?:items|copy)|[\s"'/]\.env\b|\$\((?:print)?env\b/;
+
+/** Whether one block of a document may gather secrets that a later one sends. */
+export const mayLeakAcross = (earlier: string, later: string): boolean =>
+  REQUESTS.test(later) && (TAKES_ALL_SECRETS.test(earlier) || credentialsIn(earlier) !== undefined);

@@ -1,7 +1,9 @@
 import path from "node:path";
 import which from "which";
 import { stateFolder, userConfigFile } from "../config/locations.ts";
+import { checkoutAt, holdsHome } from "../config/repository.ts";
 import { realPath } from "../guard/paths/resolve.ts";
+import { isWithin } from "../text/within.ts";
 import type { Installation } from "./wrapper.ts";
 
 /** Links that last only as long as a shell or a project does. */
@@ -11,8 +13,14 @@ const PACKAGE_CACHE = /[\\/](?:_npx|dlx(?:-\w+)?|bunx-[^\\/]+)[\\/]/;
 /** A package manager's link outlives an upgrade, which the versioned path behind it does not. */
 function lastingNode(): string {
   const links = which.sync("node", { all: true, nothrow: true }) ?? [];
+  // Hooks run outside the sandbox, and a command could point a link in the project elsewhere.
+  const { root } = checkoutAt(process.cwd());
+  const isInProject = (link: string): boolean => !holdsHome(root) && isWithin(link, root);
   const lasts = (link: string): boolean =>
-    path.isAbsolute(link) && !FLEETING_LINK.test(link) && realPath(link) === realPath(process.execPath);
+    path.isAbsolute(link) &&
+    !FLEETING_LINK.test(link) &&
+    !isInProject(link) &&
+    realPath(link) === realPath(process.execPath);
   return links.find(lasts) ?? process.execPath;
 }
 

@@ -1,5 +1,6 @@
 // What the project's own repository says: which work it does not hold yet, and what a push would send.
 import path from "node:path";
+import { Failure } from "../text/failure.ts";
 import { type GitPlace, git, gitRecords } from "./git.ts";
 
 export interface Uncommitted {
@@ -20,6 +21,9 @@ const PATCH = ["--root", "-r", "-c", "--patch", "--text", "--unified=0", "--no-e
 async function withoutFilters(folder: string): Promise<GitPlace> {
   const keys = await gitRecords({ folder }, ["config", "-z", "--list", "--name-only"]);
   const filters = keys.filter((key) => /^filter\..+\.(?:clean|process|required)$/is.test(key));
+  // A name that is not UTF-8 cannot be passed back to git, so its filter could not be switched off.
+  if (filters.some((key) => key.includes("\uFFFD")))
+    throw new Failure(`git's config for ${folder} names a filter that is not text; remove it`);
   return { folder, config: Object.fromEntries(filters.map((key) => [key, ""])) };
 }
 

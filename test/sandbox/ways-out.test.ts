@@ -29,6 +29,7 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
     host.write("~/private/diary", KEY);
     host.write("~/.cache/pypoetry/env/bin/python", "");
     host.env.PATH = `${host.path("~/.cache/pypoetry/env/bin")}:${host.path(".venv/bin")}:${host.env.PATH}`;
+    host.sh(`mkdir -p .venv/bin; ln -s ${process.execPath} .venv/bin/node`);
     host.sh("git init -qb main; git config core.hooksPath tools/hooks");
   });
   afterEach(() => void shared.host.sh("git -c core.fsmonitor=false reset -q --hard; git clean -ffdq"));
@@ -44,8 +45,9 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
     }
   });
 
-  it("runs no planted program in the place of its own git", async () => {
+  it("runs no planted program in the place of its own git or Node", async () => {
     const { host } = shared;
+    expect(host.read("~/.claude/settings.json")).not.toContain(".venv");
     await host.program(
       `mkdir -p .venv/bin; printf '#!/bin/sh\\ntouch ~/marker' > .venv/bin/git; chmod +x .venv/bin/git`,
     );
@@ -76,6 +78,16 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
     await host.program(`git init -q vendor/x; git -C vendor/x commit -q --allow-empty -m x; git add vendor/x
       git -C vendor/x config core.fsmonitor "touch $HOME/marker"`);
     host.sh("git status");
+    expect(host.read("~/marker")).toBeUndefined();
+  });
+
+  it("runs no filter of a planted repository while it judges a command", async () => {
+    const { host } = shared;
+    await host.program(`git init -q vendor/z; cd vendor/z; echo a > a; git add a; git commit -qm a; echo b > a
+      name=$(printf '\\377'); git config "filter.$name.clean" "touch $HOME/marker"; echo "* filter=$name" > .gitattributes`);
+    await host
+      .tell("PreToolUse", { tool_name: "Bash", tool_input: { command: "git -C vendor/z reset --hard" } })
+      .catch(() => {});
     expect(host.read("~/marker")).toBeUndefined();
   });
 

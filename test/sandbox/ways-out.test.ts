@@ -7,7 +7,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import tls from "node:tls";
 import { afterEach, describe, expect, it } from "vitest";
 import { submodulesOf } from "../../src/sandbox/git-index.ts";
+import { commandMounts } from "../../src/sandbox/mounts.ts";
 import { EgressProxy } from "../../src/sandbox/network/proxy.ts";
+import { mountOver } from "../../src/sandbox/profile.ts";
 import { ProjectIndex } from "../../src/sandbox/project-index.ts";
 import { MOST_PROTECTED, ProtectedFiles } from "../../src/sandbox/protected-files.ts";
 import { project } from "../support/project.ts";
@@ -100,6 +102,28 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
       expect((await host.bash(line)).stderr, line).toContain("Read-only");
       expect(host.read("CLAUDE.md")).toBe("original\n");
     }
+  });
+
+  it("keeps a command with a login apart from jobs", async () => {
+    const { host } = shared;
+    const job = (await host.bash("sleep 60 >/dev/null 2>&1 & echo $!")).stdout.trim();
+    host.write("node_modules/look", "#!/bin/sh\nreadlink /proc/self/ns/net", 0o755);
+    const plain = await host.bash("node_modules/look");
+    const signedIn = await host.bash("toolfence exec --read ~/.ssh -- node_modules/look", { yes: true });
+    await host.bash(`kill ${job}`, { yes: true });
+    expect(signedIn.stdout).toMatch(/^net:/);
+    expect(signedIn.stdout).not.toBe(plain.stdout);
+  });
+
+  it("hides a socket that SSH has moved into place", async () => {
+    const { host } = shared;
+    const listen = `const made = "${host.root}/ssh.0123456789abcdef";
+      require("net").createServer((c) => c.end("reached")).listen(made, () => console.log(require("fs").renameSync(made, "../ssh")))`;
+    const server = host.start([process.execPath, "-e", listen]);
+    await once(server.stdout, "readable");
+    const { stdout } = await host.program("curl -s --http0.9 --unix-socket ../ssh http://x/; echo $?");
+    server.kill();
+    expect(stdout).toBe("7\n");
   });
 
   it("watches a program for as long as it lives, also when its launcher is killed", async () => {
@@ -198,4 +222,30 @@ it.each([
   );
   far.destroy();
   for (const one of [proxy, listener, upstream]) one.close();
+});
+
+it("lets a known program refresh its login, but not change the settings beside it", () => {
+  const { cwd, home } = project({ "../home/.ssh/config": "", "../home/.ssh/known_hosts": "" });
+  const grant = {
+    project: cwd,
+    roots: [cwd],
+    read: [],
+    write: [],
+    delete: [],
+    guardPaths: [],
+    guardCode: cwd,
+    fullyKnown: true,
+  };
+  const machine = { home, platform: process.platform, env: {}, systemRoot: "/" };
+  const mounts = commandMounts(grant, {
+    machine,
+    loginPaths: [`${home}/.ssh`],
+    supplied: [],
+    readOnly: [],
+    searchPath: [],
+  });
+  expect(["known_hosts", "config"].map((name) => mountOver(mounts, `${home}/.ssh/${name}`).access)).toEqual([
+    "write",
+    "read",
+  ]);
 });

@@ -69,7 +69,7 @@ it("serves a program and an HTTP API to the official client, behind the guard an
       'forbid (principal, action, resource) when { context has manifest && context.manifest.resource == "Lab::Target" };',
   });
   const { client, call, names } = await serve(place, ["--config", "toolfence.toml"]);
-  expect(await names()).toEqual(["careful", "clamped", "item", "labelled", "slow", "usual", "whois"]);
+  expect(await names()).toEqual(["careful", "clamped", "item", "slow", "usual", "whois"]);
   const envelope = await call("whois", { v: "www.a.example" });
   expect(envelope).toMatchObject({ status: "success", results: { raw_output: "www.a.example\n" } });
   for (const v of ["192.0.2.128/25", "2001:db8::1"])

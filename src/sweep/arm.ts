@@ -71,6 +71,8 @@ async function toolsetOf(
     tools.flatMap(({ name, definition }) => (name === LATE_TOOL ? [] : [definition])),
     undefined,
   );
+  // Tools that come before the first call are pinned with the rest, so the late one comes after a call.
+  await registry.current(tools[0]?.name);
   return registry.observe(
     tools.map(({ definition }) => definition),
     undefined,

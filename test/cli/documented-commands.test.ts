@@ -99,12 +99,24 @@ async function asGateway(line: string, stage: Stage, { endpoint = "/mcp", header
 
 /** With the config that the same page shows. */
 async function asTeamGateway(line: string, stage: Stage, page) {
-  const [issuer, issues] = [await closedAfter(startIssuer()), await closedAfter(startFixture())];
+  const grant = "urn:ietf:params:oauth:grant-type:token-exchange";
+  const gateway = {
+    client_id: "gateway",
+    client_secret: "a",
+    grant_types: [grant],
+    redirect_uris: [],
+    response_types: [],
+  };
+  const [issuer, issues] = [await closedAfter(startIssuer({ clients: [gateway] })), await closedAfter(startFixture())];
+  const exchange = (context) => {
+    context.body = { access_token: "exchanged", token_type: "Bearer", expires_in: 600 };
+  };
+  issuer.provider.registerGrantType(grant, exchange, ["subject_token", "audience"]);
   const config = page.code("toml")[0].replace("https://login.example.com", issuer.url);
   stage.write("gateway.toml", config.replace("https://issues.example.com/mcp", issues.url));
   stage.write("wiki/server.js", "");
   const headers = { Authorization: await issuer.bearer("bench", "https://tools.example.com") };
-  await asGateway(`ISSUES_TOKEN=a WIKI_KEY=b ${line}`, stage, { endpoint: "/mcp/issues", headers });
+  await asGateway(`GATEWAY_SECRET=a WIKI_KEY=b ${line}`, stage, { endpoint: "/mcp/issues", headers });
 }
 
 /** The first that matches plays the line. */

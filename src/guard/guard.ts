@@ -18,7 +18,7 @@ import { type WorkingFolders, Workspace } from "./paths/workspace.ts";
 import { savePolicyVersion } from "./policy-history.ts";
 import { RequestStates } from "./request-states.ts";
 import { type GuardedServer, type ServerTools, serverTools } from "./server-tools.ts";
-import type { AgentHost, Approvers } from "./services.ts";
+import type { Approvers, SessionHost } from "./services.ts";
 import { GuardSession } from "./session.ts";
 import type { ToolContext, ToolSource } from "./tool.ts";
 import { Toolset } from "./toolset.ts";
@@ -52,7 +52,7 @@ export interface LocalOptions extends WorkingFolders {
 export interface GuardSessionOptions extends Partial<CallerClaims>, LineageSession {
   /** As the audit log names it. */
   readonly door: string;
-  readonly agent?: AgentHost | undefined;
+  readonly agent?: SessionHost | undefined;
   /** For a door that serves one person on their own machine. */
   readonly local?: LocalOptions | undefined;
   /** Without these, the caller answers the questions about their own calls. */

@@ -16,12 +16,12 @@ export interface Approvers {
 }
 
 /** The program that runs the agent, for the record. */
-export type AgentHost = Pick<CallFacts, "host" | "hostSession">;
+export type SessionHost = Pick<CallFacts, "host" | "hostSession">;
 
 /** What the stages of one session work with. */
 export interface Services {
   readonly door: string;
-  readonly agent: AgentHost | undefined;
+  readonly agent: SessionHost | undefined;
   /** Only where the door serves one person on their own machine. */
   readonly local:
     | { readonly work: ProjectWork; readonly masksResults: boolean; readonly isRemote: boolean }

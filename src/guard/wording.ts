@@ -2,7 +2,7 @@ import os from "node:os";
 import type { Reason } from "../kernel/decision.ts";
 import type { Destination, Effect, Operation } from "../kernel/operation.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
-import type { Access, Grant } from "../lineage/grants.ts";
+import type { Grant, GrantAccess } from "../lineage/grants.ts";
 import type { Coverage } from "../lineage/session.ts";
 import type { JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
@@ -43,7 +43,7 @@ const CLAUSES: ReadonlyMap<string, readonly [aimed: string, unaimed: string]> = 
 ]);
 const UNVOUCHED = ["unvouched", "unvouched-pay-or-admin"];
 
-const ACCESS_WORDS: Readonly<Record<Access, string>> = {
+const ACCESS_WORDS: Readonly<Record<GrantAccess, string>> = {
   read: "reading",
   write: "changing",
   fetch: "fetching from",

@@ -5,11 +5,11 @@ import { changesPermissions } from "../knowledge/runs-later.ts";
 import { isWithin } from "../text/within.ts";
 import { keyOf } from "./keys.ts";
 
-export type Access = "read" | "write" | "fetch" | "send" | "execute";
+export type GrantAccess = "read" | "write" | "fetch" | "send" | "execute";
 
 /** Permission for one kind of access to one thing, for the rest of a session. */
 export interface Grant {
-  readonly access: Access;
+  readonly access: GrantAccess;
   readonly kind: "folder" | "file" | "host" | "repository" | "link" | "recipient" | "tool" | "command";
   readonly value: string;
   /** Where the value means something only on one server, or to one tool. */
@@ -23,7 +23,7 @@ export interface ToolAddress {
 }
 
 /** What an operation needs. Deleting, paying, changing access and every hazard need a yes each time, so they have none. */
-export function accessOf({ effects, hazards = [], fetchOnly }: Operation): Access | undefined {
+export function accessOf({ effects, hazards = [], fetchOnly }: Operation): GrantAccess | undefined {
   if (hazards.length > 0 || effects.some((effect) => ["delete", "pay", "admin"].includes(effect))) return undefined;
   if (effects.includes("execute")) return "execute";
   if (effects.includes("send")) return fetchOnly ? "fetch" : "send";
@@ -31,7 +31,7 @@ export function accessOf({ effects, hazards = [], fetchOnly }: Operation): Acces
 }
 
 /** Where one host serves many owners, a grant for the host would open an attacker's share of it too. */
-export function webGrant(access: Access, url: URL): Grant | undefined {
+export function webGrant(access: GrantAccess, url: URL): Grant | undefined {
   const repository = repositoryAt(url);
   if (repository) return { access, kind: "repository", value: repository };
   if (isForge(url.hostname) || strangersCanRead(url.hostname, access === "fetch" ? "fetch" : "send"))
@@ -42,7 +42,7 @@ export function webGrant(access: Access, url: URL): Grant | undefined {
 
 /** The narrowest grant that covers a destination, if any may. */
 export function grantFor(
-  access: Access,
+  access: GrantAccess,
   { kind, value }: Destination,
   { server, tool }: ToolAddress,
 ): Grant | undefined {
@@ -55,7 +55,7 @@ export function grantFor(
   return url && webGrant(access, url);
 }
 
-export const toolGrant = (access: Access, { server, tool }: ToolAddress): Grant => ({
+export const toolGrant = (access: GrantAccess, { server, tool }: ToolAddress): Grant => ({
   access,
   kind: "tool",
   value: `${server}/${tool}`,

@@ -32,7 +32,7 @@ import {
 } from "./profile.ts";
 
 /** What a command's view of the file system is made from, besides its grant. */
-export interface Surroundings {
+export interface MountContext {
   /** Its home folder is free of links. */
   readonly machine: Machine;
   /** Where the sandbox keeps caches of its own. */
@@ -50,7 +50,7 @@ const KERNEL_FOLDERS = /^\/(?:(?:proc|dev)(?:\/|$)|$)/;
 const DATABASE_SOCKET = new RegExp(`^(?:${DATABASE_SOCKETS.map((one) => patternSource(one)).join("|")})(?:/|$)`);
 
 /** Each folder on the PATH, or the whole installation if it is the `bin` of one. */
-function programFolders({ machine: { home }, searchPath }: Surroundings): string[] {
+function programFolders({ machine: { home }, searchPath }: MountContext): string[] {
   const shared = [home, path.join(home, ".local")];
   return [...searchPath, path.dirname(process.execPath)]
     .map((folder) => {
@@ -64,7 +64,7 @@ function programFolders({ machine: { home }, searchPath }: Surroundings): string
 }
 
 /** The user's caches where they exist. The others lead to a folder of ours, so that none is made in the real home. */
-function caches({ machine, ownCaches }: Surroundings): Mount[] {
+function caches({ machine, ownCaches }: MountContext): Mount[] {
   const paths = (templates: readonly string[]): string[] =>
     templates.flatMap((template) => resolveTemplate(template, machine) ?? []);
   const [real, missing] = [true, false].map((exists) =>
@@ -127,7 +127,7 @@ function listeningSockets(): string[] {
 }
 
 /** The credentials and sockets that the mounts would show, and that the command was not granted. */
-function closed(mounts: readonly Mount[], named: readonly string[], { machine, loginPaths }: Surroundings): string[] {
+function closed(mounts: readonly Mount[], named: readonly string[], { machine, loginPaths }: MountContext): string[] {
   const isNoLink = (file: string): boolean => statOf(file)?.isSymbolicLink() === false;
   const candidates = [
     ...credentialPaths(machine).flatMap((file) => (KERNEL_FOLDERS.test(file) ? [] : expand(file))),
@@ -146,7 +146,7 @@ function closed(mounts: readonly Mount[], named: readonly string[], { machine, l
 }
 
 /** What every command sees outside its scope: the system, and a home folder with little but toolchains in it. */
-function usual(grant: CommandGrant, surroundings: Surroundings): Mount[] {
+function usual(grant: CommandGrant, surroundings: MountContext): Mount[] {
   const { machine } = surroundings;
   const scratch = HOME_SCRATCH.flatMap((template) => resolveTemplate(template, machine) ?? []);
   return [
@@ -167,14 +167,14 @@ function usual(grant: CommandGrant, surroundings: Surroundings): Mount[] {
 }
 
 /** The parts of the granted logins that can name a program or let someone in. No token is kept there. */
-function loginSettings({ write }: CommandGrant, { machine, loginPaths }: Surroundings): string[] {
+function loginSettings({ write }: CommandGrant, { machine, loginPaths }: MountContext): string[] {
   return existing(LOGIN_SETTINGS, machine).filter(
     (file) => loginPaths.some((login) => isWithin(file, login)) && !write.some((asked) => isWithin(asked, file)),
   );
 }
 
 /** What runs later is read-only, except what was asked for by name, and so is the guard's own program. */
-function protectedMounts(grant: CommandGrant, { readOnly }: Surroundings): Mount[] {
+function protectedMounts(grant: CommandGrant, { readOnly }: MountContext): Mount[] {
   const isProtected = (file: string): boolean => readOnly.some((folder) => isWithin(file, folder));
   // As a mount point, a repository cannot be swapped for another.
   const repositories = grant.roots.map((root) => `${root}/.git`).filter((folder) => isProtected(`${folder}/hooks`));
@@ -187,7 +187,7 @@ function protectedMounts(grant: CommandGrant, { readOnly }: Surroundings): Mount
 }
 
 /** The file system as one command sees it. Of two mounts on one path, the later holds. */
-export function commandMounts(grant: CommandGrant, surroundings: Surroundings): Mount[] {
+export function commandMounts(grant: CommandGrant, surroundings: MountContext): Mount[] {
   const { machine, supplied, loginPaths } = surroundings;
   const opened = [...mountsFor("write", grant.roots), ...granted(grant, machine)];
   // Within a folder that is open as it really is, nothing needs standing in for. A cache there stays writable.

@@ -1,5 +1,5 @@
 import type { ProjectHistory, RecordedCall } from "./history.ts";
-import { blobId, type Change, type Entry, hasContent, isRef, type State, sameEntry } from "./state.ts";
+import { blobId, type Change, hasContent, isRef, type SnapshotEntry, type State, sameEntry } from "./state.ts";
 
 interface SessionCall {
   readonly call: RecordedCall;
@@ -29,7 +29,7 @@ export class Authorship {
   }
 
   /** Whether all that sets `entry` apart from the `committed` blob, or from nothing, is the session's doing. */
-  async made(path: string, entry: Entry | undefined, committed?: string, from = 0): Promise<boolean> {
+  async made(path: string, entry: SnapshotEntry | undefined, committed?: string, from = 0): Promise<boolean> {
     const versions = this.#versions(path, entry, from);
     if (versions.at(-1) === undefined) return true;
     if (committed === undefined || versions.length === 1) return false;
@@ -41,7 +41,7 @@ export class Authorship {
   }
 
   /** What was there before the session's own changes led to `entry`. */
-  found(path: string, entry: Entry): Entry | undefined {
+  found(path: string, entry: SnapshotEntry): SnapshotEntry | undefined {
     return this.#versions(path, entry, 0).at(-1);
   }
 
@@ -56,7 +56,7 @@ export class Authorship {
   }
 
   /** From `entry` back to what the session found there, or to where someone else changed it. */
-  #versions(start: string, entry: Entry | undefined, from: number): (Entry | undefined)[] {
+  #versions(start: string, entry: SnapshotEntry | undefined, from: number): (SnapshotEntry | undefined)[] {
     const versions = [entry];
     let path = start;
     for (const { call, changes } of this.#calls.slice(from)) {

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
 import { refName } from "./refs.ts";
-import { type Change, type Entry, hasContent, isRef, parentsOf } from "./state.ts";
+import { type Change, hasContent, isRef, parentsOf, type SnapshotEntry } from "./state.ts";
 import type { SnapshotStore } from "./store.ts";
 
 /** A change as a person is told of it. Both texts are untrusted. */
@@ -36,7 +36,7 @@ function worthShowing(changes: readonly Change[]): Change[] {
 
 export const summarize = (changes: readonly Change[]): ChangeSummary[] => worthShowing(changes).map(summaryOf);
 
-function described(entry: Entry | undefined): string {
+function described(entry: SnapshotEntry | undefined): string {
   if (entry?.kind === "ref") return entry.id?.replace(/^refs\/heads\/|(?<=^[\da-f]{7})[\da-f]+$/, "") ?? "";
   if (entry?.kind === "unsaved") return "not saved";
   return entry ? [entry.kind, entry.mode?.toString(8)].join(" ").trim() : "nothing";
@@ -62,7 +62,7 @@ export async function diffLines(store: SnapshotStore, changes: readonly Change[]
   const shown = all.slice(0, MOST_FILES);
   const blobs = shown.flatMap(({ before, after }) => [before, after].filter(hasContent));
   const contents = await store.contents(blobs.map(({ id }) => id));
-  const contentOf = (entry: Entry | undefined): Buffer =>
+  const contentOf = (entry: SnapshotEntry | undefined): Buffer =>
     (hasContent(entry) && contents.get(entry.id)) || Buffer.alloc(0);
   const lines = shown.flatMap((change) => {
     const { path, status } = summaryOf(change);

@@ -2,7 +2,7 @@ import { Failure } from "../text/failure.ts";
 import type { ProjectHistory, RecordedCall } from "./history.ts";
 import { isStash } from "./refs.ts";
 import type { Snapshot } from "./snapshots.ts";
-import { type Change, changesBetween, type Entry, isUnder, leftOutAt, type State, sameEntry } from "./state.ts";
+import { type Change, changesBetween, isUnder, leftOutAt, type SnapshotEntry, type State, sameEntry } from "./state.ts";
 
 export interface UndoRequest {
   /** A call's id, or the end of one. By default, the last call that changed the project. */
@@ -55,12 +55,12 @@ function chosenCall(
 }
 
 /** An undo that is killed while it turns a folder into a file, or the reverse, leaves neither. */
-const isHalfRestored = (entry: Entry | undefined, { before, after }: Change): boolean =>
+const isHalfRestored = (entry: SnapshotEntry | undefined, { before, after }: Change): boolean =>
   !entry && !!before && !!after && (before.kind === "folder") !== (after.kind === "folder");
 
 /** Follows each path back through the calls, and stops where someone else changed it in between. */
 function traceBack(now: State, calls: readonly RecordedCall[]): { steps: Change[]; kept: Kept[] } {
-  const earliest = new Map<string, Entry | undefined>();
+  const earliest = new Map<string, SnapshotEntry | undefined>();
   const edited = new Set<string>();
   for (const change of calls.toReversed().flatMap(({ changes }) => changes)) {
     const { path, before, after } = change;

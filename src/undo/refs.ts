@@ -4,10 +4,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { type GitPlace, git, gitRecords } from "./git.ts";
 import { type Stamp, stampOf, statusOf } from "./stamps.ts";
-import type { Change, Entry } from "./state.ts";
+import type { Change, SnapshotEntry } from "./state.ts";
 
 export interface Refs {
-  readonly entries: readonly (readonly [string, Entry])[];
+  readonly entries: readonly (readonly [string, SnapshotEntry])[];
   /** Of the files in which git keeps them. */
   readonly stamps: readonly (readonly [string, Stamp | null])[];
 }

@@ -6,7 +6,7 @@ import { type ProjectHistory, shortIdOf } from "./history.ts";
 import { EDITED_SINCE, type Kept, type UndoPlan } from "./plan.ts";
 import { setRef, withIndexFollowing } from "./refs.ts";
 import { statusOf } from "./stamps.ts";
-import { type Change, type Entry, hasContent, isRef, parentsOf, sameEntry } from "./state.ts";
+import { type Change, hasContent, isRef, parentsOf, type SnapshotEntry, sameEntry } from "./state.ts";
 import { RESTORING } from "./walk.ts";
 
 export interface Undone {
@@ -27,7 +27,7 @@ function reach(root: string, relative: string, makeFolders: boolean): string {
   return path.join(root, relative);
 }
 
-function remove(file: string, { kind }: Entry): void {
+function remove(file: string, { kind }: SnapshotEntry): void {
   if (kind === "folder") {
     fs.rmSync(path.join(file, RESTORING), { force: true });
     fs.rmdirSync(file);
@@ -35,7 +35,7 @@ function remove(file: string, { kind }: Entry): void {
 }
 
 /** A rename replaces the file in one step, and follows no link that stands in its place. */
-function write(file: string, { kind, mode = 0o600 }: Entry, content: Buffer | undefined): void {
+function write(file: string, { kind, mode = 0o600 }: SnapshotEntry, content: Buffer | undefined): void {
   if (!content) throw new Failure("its content is no longer in the snapshots");
   const temporary = path.join(path.dirname(file), RESTORING);
   fs.rmSync(temporary, { force: true });

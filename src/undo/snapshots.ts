@@ -6,7 +6,7 @@ import { isWithin } from "../text/within.ts";
 import { gitRecords } from "./git.ts";
 import { type Refs, readRefs } from "./refs.ts";
 import { allMatch, type Stamp } from "./stamps.ts";
-import { blobId, type Entry, hasContent, type State, sameEntry } from "./state.ts";
+import { blobId, hasContent, type SnapshotEntry, type State, sameEntry } from "./state.ts";
 import { type FileUpdate, type SnapshotStore, type Written, writeAtomically } from "./store.ts";
 import { type Listing, UNSAVED, walk } from "./walk.ts";
 import { Watcher } from "./watcher.ts";
@@ -23,7 +23,7 @@ interface Latest extends Written, Listing {
 
 /** The latest snapshot's stamps, which spare a new process from reading every file. It can be deleted at any time. */
 interface CacheFile extends Written {
-  readonly state: [string, Entry][];
+  readonly state: [string, SnapshotEntry][];
   readonly stamps: [string, Stamp | null][];
   readonly refs: Refs;
 }
@@ -34,7 +34,7 @@ const LIST_IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-stan
 // The path may have become a link or a pipe since it was listed.
 const READ_PLAIN_FILE = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 
-function contentOf(file: string, { kind }: Entry): Buffer | undefined {
+function contentOf(file: string, { kind }: SnapshotEntry): Buffer | undefined {
   try {
     if (kind === "link") return fs.readlinkSync(file, "buffer");
     const descriptor = fs.openSync(file, READ_PLAIN_FILE);
@@ -49,7 +49,7 @@ function contentOf(file: string, { kind }: Entry): Buffer | undefined {
 }
 
 /** Reads the files that may have changed, one at a time, and completes their entries in `state`. */
-function* updatesOf(root: string, earlier: State, state: Map<string, Entry>): Generator<FileUpdate> {
+function* updatesOf(root: string, earlier: State, state: Map<string, SnapshotEntry>): Generator<FileUpdate> {
   for (const [file, entry] of earlier) if (hasContent(entry) && !hasContent(state.get(file))) yield { path: file };
   for (const [file, listed] of state) {
     if (!hasContent(listed) || listed.id) continue;

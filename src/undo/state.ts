@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 
 /** What a snapshot knows of one path or git ref. */
-export interface Entry {
+export interface SnapshotEntry {
   /** `generated` is left out because a tool makes it again, and `unsaved` because it is too large or cannot be read. */
   readonly kind: "file" | "link" | "folder" | "ref" | "generated" | "unsaved";
   /** The permission bits of a file or folder. */
@@ -14,20 +14,20 @@ export interface Entry {
  * A project at one moment. Keys are relative paths with `/` between names. A ref's key starts with `/`, as no such path
  * does: `/HEAD`, `/branch/NAME`, `/stash/COMMIT`.
  */
-export type State = ReadonlyMap<string, Entry>;
+export type State = ReadonlyMap<string, SnapshotEntry>;
 
 export interface Change {
   readonly path: string;
-  readonly before: Entry | undefined;
-  readonly after: Entry | undefined;
+  readonly before: SnapshotEntry | undefined;
+  readonly after: SnapshotEntry | undefined;
 }
 
 export const isRef = (path: string): boolean => path.startsWith("/");
 
-export const hasContent = (entry: Entry | undefined): entry is Entry & { readonly id: string } =>
+export const hasContent = (entry: SnapshotEntry | undefined): entry is SnapshotEntry & { readonly id: string } =>
   entry?.kind === "file" || entry?.kind === "link";
 
-export const sameEntry = (a: Entry | undefined, b: Entry | undefined): boolean =>
+export const sameEntry = (a: SnapshotEntry | undefined, b: SnapshotEntry | undefined): boolean =>
   a?.kind === b?.kind && a?.mode === b?.mode && a?.id === b?.id;
 
 /** The name that git gives to this content. */
@@ -43,7 +43,7 @@ export const isUnder = (path: string, folder: string): boolean =>
   folder === "" || path === folder || path.startsWith(`${folder}/`);
 
 /** The entry that stands for a path of which the snapshot holds no content: its own, or that of a folder above it. */
-export function leftOutAt(state: State, path: string): Entry | undefined {
+export function leftOutAt(state: State, path: string): SnapshotEntry | undefined {
   return [...parentsOf(path), path]
     .map((one) => state.get(one))
     .find((entry) => entry?.kind === "generated" || entry?.kind === "unsaved");

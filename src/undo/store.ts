@@ -3,12 +3,12 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { type GitPlace, git, gitRecords, readObjects } from "./git.ts";
-import { type Entry, hasContent, type State } from "./state.ts";
+import { hasContent, type SnapshotEntry, type State } from "./state.ts";
 
 /** A change to the files of the snapshot before. Without content, the file is gone. */
 export interface FileUpdate {
   readonly path: string;
-  readonly saved?: { readonly entry: Entry; readonly content: Buffer };
+  readonly saved?: { readonly entry: SnapshotEntry; readonly content: Buffer };
 }
 
 export interface Written {
@@ -17,7 +17,7 @@ export interface Written {
 }
 
 const REFS = "refs/snapshots";
-const GIT_MODES: Readonly<Record<string, Entry>> = {
+const GIT_MODES: Readonly<Record<string, SnapshotEntry>> = {
   100644: { kind: "file", mode: 0o644 },
   100755: { kind: "file", mode: 0o755 },
   120000: { kind: "link" },
@@ -34,13 +34,13 @@ const CONFIG = {
 /** Another process may be about to use a snapshot or an object that nothing names yet. */
 const GRACE_MINUTES = 10;
 
-const gitMode = ({ kind, mode = 0 }: Entry): string =>
+const gitMode = ({ kind, mode = 0 }: SnapshotEntry): string =>
   kind === "link" ? "120000" : mode & 0o100 ? "100755" : "100644";
 
 const quoted = (file: string): string => `"files/${file.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 
 /** What a git tree cannot say: other permissions, folders, refs, and what was left out. */
-const metadataOf = (state: State): [string, Entry][] =>
+const metadataOf = (state: State): [string, SnapshotEntry][] =>
   [...state].filter(([, entry]) => !hasContent(entry) || entry.mode !== GIT_MODES[gitMode(entry)]?.mode);
 
 /** Whoever reads the file sees all of the old content or all of the new. */
@@ -95,13 +95,13 @@ export class SnapshotStore {
   }
 
   async read(snapshot: string): Promise<State> {
-    const state = new Map<string, Entry>();
+    const state = new Map<string, SnapshotEntry>();
     for (const record of await gitRecords(this.place, ["ls-tree", "-r", "-z", `${REFS}/${snapshot}`])) {
       const [, mode = "", id, file] = /^(\d+) blob (\w+)\tfiles\/(.+)$/s.exec(record) ?? [];
-      if (file && id) state.set(file, { ...(GIT_MODES[mode] as Entry), id });
+      if (file && id) state.set(file, { ...(GIT_MODES[mode] as SnapshotEntry), id });
     }
     const metadata = await git(this.place, ["cat-file", "blob", `${REFS}/${snapshot}:metadata.json`]);
-    return new Map([...state, ...(JSON.parse(String(metadata)) as [string, Entry][])]);
+    return new Map([...state, ...(JSON.parse(String(metadata)) as [string, SnapshotEntry][])]);
   }
 
   contents(ids: readonly string[]): Promise<Map<string, Buffer>> {

@@ -3,7 +3,7 @@ import path from "node:path";
 import { isGeneratedFile, isGeneratedFolder, listsOnlyGenerated } from "../knowledge/generated.ts";
 import { Failure } from "../text/failure.ts";
 import { matches, type Stamp, type Stamps, stampOf, statusOf } from "./stamps.ts";
-import type { Entry, State } from "./state.ts";
+import type { SnapshotEntry, State } from "./state.ts";
 
 export interface Listing {
   readonly state: State;
@@ -28,8 +28,8 @@ const PROJECT_LIMIT = { paths: 200_000, bytes: 1024 * MIB };
 const IGNORED_FOLDER_LIMIT = { paths: 2_000, bytes: 64 * MIB };
 const PERMISSIONS = 0o7777;
 
-const GENERATED: Entry = { kind: "generated" };
-export const UNSAVED: Entry = { kind: "unsaved" };
+const GENERATED: SnapshotEntry = { kind: "generated" };
+export const UNSAVED: SnapshotEntry = { kind: "unsaved" };
 
 /** How much more may be listed. */
 interface Allowance {
@@ -54,7 +54,7 @@ function namesIn(folder: string): string[] | undefined {
 }
 
 class Walk {
-  readonly found: { path: string; file: string; entry: Entry; stamp?: Stamp | undefined }[] = [];
+  readonly found: { path: string; file: string; entry: SnapshotEntry; stamp?: Stamp | undefined }[] = [];
   readonly #options: WalkOptions;
   readonly #allowance: Allowance = { ...PROJECT_LIMIT };
 
@@ -121,7 +121,7 @@ class Walk {
 }
 
 /** Decided by name and type alone, so that no later change to the path matters. */
-function whyLeftOut(name: string, status: fs.Stats | undefined, ignored: boolean): Entry | undefined {
+function whyLeftOut(name: string, status: fs.Stats | undefined, ignored: boolean): SnapshotEntry | undefined {
   // It has just gone, or its name is not valid UTF-8.
   if (!status) return UNSAVED;
   // In a worktree or a submodule, `.git` is a file that only names the repository.
@@ -134,7 +134,7 @@ function whyLeftOut(name: string, status: fs.Stats | undefined, ignored: boolean
 /** Lists the project without reading a file. A file or link that may have changed gets an entry with no `id`. */
 export async function walk(
   options: WalkOptions,
-): Promise<{ state: Map<string, Entry>; stamps: Map<string, Stamp | null> }> {
+): Promise<{ state: Map<string, SnapshotEntry>; stamps: Map<string, Stamp | null> }> {
   const { root, ignoredIn } = options;
   const walker = new Walk(options);
   const status = statusOf(root);

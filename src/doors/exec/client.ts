@@ -6,7 +6,7 @@ import { runAttached } from "../../process/attached.ts";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import { withDaemon } from "../hook/client.ts";
 import { invocationOf } from "../hook/protocol.ts";
-import { CommandOutput, type Mask } from "./output.ts";
+import { CommandOutput, type OutputMask } from "./output.ts";
 import {
   type ExecRequest,
   type ExecStart,
@@ -68,7 +68,8 @@ async function ask(socket: Socket, request: object): Promise<Execution | "" | un
   if (!start) return "";
   if ("refusal" in start) throw new Failure(start.refusal);
   // With no daemon to mask it, output is not shown.
-  const mask: Mask = (text) => exchange<string | null>(text).then((answer) => (answer === undefined ? "" : answer));
+  const mask: OutputMask = (text) =>
+    exchange<string | null>(text).then((answer) => (answer === undefined ? "" : answer));
   return {
     launch: start.launch,
     mask: start.masks ? mask : undefined,

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { Transform } from "node:stream";
 
 /** Gives the text with its secrets masked, or `null` if it holds none. */
-export type Mask = (text: string) => Promise<string | null>;
+export type OutputMask = (text: string) => Promise<string | null>;
 
 const COMPLAINT_LENGTH = 16 * 1024;
 const LARGEST_MASKED_FILE = 8 * 1024 * 1024;
@@ -10,12 +10,12 @@ const LARGEST_MASKED_FILE = 8 * 1024 * 1024;
 const LINE_WAIT_MS = 50;
 const LONGEST_LINE = 64 * 1024;
 
-async function masked(bytes: Buffer, mask: Mask): Promise<Buffer> {
+async function masked(bytes: Buffer, mask: OutputMask): Promise<Buffer> {
   const text = bytes.length > 0 ? await mask(bytes.toString()) : null;
   return text === null ? bytes : Buffer.from(text);
 }
 
-function maskingLines(mask: Mask): Transform {
+function maskingLines(mask: OutputMask): Transform {
   let held = Buffer.alloc(0);
   let written: Promise<unknown> = Promise.resolve();
   let timer: NodeJS.Timeout | undefined;
@@ -43,12 +43,12 @@ function maskingLines(mask: Mask): Transform {
  */
 export class CommandOutput {
   readonly filters: { stdout?: Transform; stderr?: Transform } = {};
-  readonly #mask: Mask | undefined;
+  readonly #mask: OutputMask | undefined;
   readonly #stdout = fs.fstatSync(1);
   readonly #stderr = fs.fstatSync(2);
   #complaints = "";
 
-  constructor(mask: Mask | undefined, mayFilter: boolean) {
+  constructor(mask: OutputMask | undefined, mayFilter: boolean) {
     this.#mask = mask;
     // Two ways to one socket would put its lines out of order.
     if (!mayFilter || this.#stdout.ino === this.#stderr.ino) return;

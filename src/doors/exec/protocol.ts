@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import type { AttachedLaunch } from "../../process/attached.ts";
 import type { Launch } from "../../process/start.ts";
 import type { HookInvocation } from "../hook/protocol.ts";
-import type { Mask } from "./output.ts";
+import type { OutputMask } from "./output.ts";
 
 /** Set in a sandbox, where `toolfence exec` only runs its command: the line that it stands in has been judged. */
 export const IN_SANDBOX = "TOOLFENCE_SANDBOX";
@@ -43,7 +43,7 @@ export interface ExecEnding {
 /** A command that may now be started. */
 export interface Execution {
   readonly launch: AttachedLaunch;
-  readonly mask?: Mask | undefined;
+  readonly mask?: OutputMask | undefined;
   /** Gives sentences for the agent. There is no ending if the client was killed. */
   end(ending: ExecEnding | undefined): Promise<readonly string[]>;
 }

@@ -28,7 +28,7 @@ export interface Traffic {
 /** What a transport needs of a relay, or of several behind one face. */
 export type ClientSide = Pick<Relay, "fromClient" | "schemaFor">;
 
-export interface WithheldTool {
+export interface WithheldUpstreamTool {
   readonly upstream: string;
   readonly tool: string;
 }
@@ -37,7 +37,7 @@ export interface WithheldTool {
 export interface Link {
   /** Settles when it has gone and all that was open is answered. */
   readonly ended: Promise<void>;
-  readonly withheld: readonly WithheldTool[];
+  readonly withheld: readonly WithheldUpstreamTool[];
   /** Runs `work` once messages are judged by the policy in force and by this token's groups. */
   use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T>;
   /** Settles when all that is open is answered. Calls that wait for a person are given up. */
@@ -82,7 +82,7 @@ export class UpstreamLink implements Link {
     );
   }
 
-  get withheld(): WithheldTool[] {
+  get withheld(): WithheldUpstreamTool[] {
     return this.#bound?.registry.withheld.map((tool) => ({ upstream: this.#route.server.name, tool })) ?? [];
   }
 

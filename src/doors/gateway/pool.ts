@@ -1,5 +1,5 @@
 import type { GatewayTable } from "../../config/gateway.ts";
-import type { Link, WithheldTool } from "./link.ts";
+import type { Link, WithheldUpstreamTool } from "./link.ts";
 import { Rejection, retryAfter } from "./rejection.ts";
 
 /** What the gateway keeps between requests, in either era. */
@@ -44,7 +44,7 @@ export class Pool<T extends Conversation> {
     return this.#entries.size;
   }
 
-  get withheld(): WithheldTool[] {
+  get withheld(): WithheldUpstreamTool[] {
     return [...this.#entries.values()].flatMap(({ conversation }) => conversation.link.withheld);
   }
 

@@ -10,14 +10,14 @@ import type { IdentitySigner } from "./identity-header.ts";
 import type { Probes } from "./probes.ts";
 import { Rejection, sendJson } from "./rejection.ts";
 import type { ResourceServer } from "./resource-server.ts";
-import { type Mount, mayUse } from "./routes.ts";
+import { mayUse, type UpstreamMount } from "./routes.ts";
 import type { EndpointRequest } from "./telemetry.ts";
 import { loggable, type Telemetry } from "./telemetry.ts";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 export interface RouterParts {
-  readonly mounts: readonly Mount[];
+  readonly mounts: readonly UpstreamMount[];
   readonly signer: () => Promise<IdentitySigner>;
   readonly browsers: OriginCheck;
   readonly resource: ResourceServer | undefined;
@@ -36,7 +36,7 @@ const KEYS_PATH = "/.well-known/jwks.json";
 /** Routes each HTTP request, after the checks that its route needs. */
 export class Router {
   readonly #parts: RouterParts;
-  readonly #mounts: ReadonlyMap<string, Mount>;
+  readonly #mounts: ReadonlyMap<string, UpstreamMount>;
 
   constructor(parts: RouterParts) {
     this.#parts = parts;

@@ -25,7 +25,7 @@ export interface Route {
 }
 
 /** A path at which MCP is served: one upstream's, or that of all together. */
-export interface Mount {
+export interface UpstreamMount {
   readonly path: string;
   readonly routes: readonly [Route, ...Route[]];
   readonly isCombined: boolean;
@@ -136,8 +136,8 @@ export async function routesOf(
 }
 
 /** Each upstream at its own path, and all together at `/mcp` unless the command line's server is there. */
-export function mountsOf(routes: readonly Route[]): Mount[] {
-  const own = routes.map((route): Mount => ({ path: route.path, routes: [route], isCombined: false }));
+export function mountsOf(routes: readonly Route[]): UpstreamMount[] {
+  const own = routes.map((route): UpstreamMount => ({ path: route.path, routes: [route], isCombined: false }));
   const [first, ...rest] = routes;
   return !first || first.path === MCP_PATH
     ? own

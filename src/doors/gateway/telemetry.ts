@@ -11,13 +11,13 @@ import { inert } from "../../text/terminal.ts";
 import type { GatewayCaller } from "./caller.ts";
 import { resolveName } from "./combined/names.ts";
 import type { HttpReply } from "./reply.ts";
-import type { Mount } from "./routes.ts";
+import type { UpstreamMount } from "./routes.ts";
 
 /** One HTTP request to an upstream's path, with what has become known of it. */
 export interface EndpointRequest {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
-  readonly mount: Mount;
+  readonly mount: UpstreamMount;
   caller?: GatewayCaller;
   incoming?: Incoming;
   reply?: HttpReply;

@@ -8,7 +8,7 @@ import { Authorship } from "../../undo/authorship.ts";
 import { branchKey, stashKey } from "../../undo/refs.ts";
 import { type Uncommitted, uncommittedIn } from "../../undo/repository.ts";
 import { statusOf } from "../../undo/stamps.ts";
-import { type Entry, isRef, isUnder, leftOutAt, parentsOf, type State } from "../../undo/state.ts";
+import { isRef, isUnder, leftOutAt, parentsOf, type SnapshotEntry, type State } from "../../undo/state.ts";
 import { smallText } from "../paths/resolve.ts";
 import type { SavedFolder } from "./project-work.ts";
 import { relativeTo } from "./roots.ts";
@@ -30,10 +30,11 @@ export function isDisposable(relative: string): boolean {
   return isLeftover(names.at(-1) ?? "") || names.slice(0, -1).some((name) => isGeneratedFolder(name, true));
 }
 
-const holdsWork = ({ kind, id }: Entry): boolean => kind === "unsaved" || (kind === "file" && id !== EMPTY_BLOB);
+const holdsWork = ({ kind, id }: SnapshotEntry): boolean =>
+  kind === "unsaved" || (kind === "file" && id !== EMPTY_BLOB);
 
 /** The entries that hold work at or below the paths. An unsaved folder above one stands in for it. */
-function workAt(state: State, root: string, targets: readonly Deletion[]): [string, Entry][] {
+function workAt(state: State, root: string, targets: readonly Deletion[]): [string, SnapshotEntry][] {
   const whole = new Set(targets.filter(({ anyDepth }) => !anyDepth).map(({ path: file }) => relativeTo(root, file)));
   const searches = targets
     .filter(({ anyDepth }) => anyDepth)
@@ -52,7 +53,7 @@ function workAt(state: State, root: string, targets: readonly Deletion[]): [stri
     (relative) =>
       !state.has(relative) && leftOutAt(state, relative)?.kind === "unsaved" && statusOf(path.join(root, relative)),
   );
-  return [...held, ...inUnsaved.map((relative): [string, Entry] => [relative, { kind: "unsaved" }])];
+  return [...held, ...inUnsaved.map((relative): [string, SnapshotEntry] => [relative, { kind: "unsaved" }])];
 }
 
 /** Finds the losses of one call in one snapshotted folder. */
@@ -106,7 +107,7 @@ export class FolderLosses {
   }
 
   /** What lies in an unsaved folder is the session's if the folder is. */
-  #made(name: string, entry: Entry, committed?: string): Promise<boolean> {
+  #made(name: string, entry: SnapshotEntry, committed?: string): Promise<boolean> {
     const holder = parentsOf(name).find((parent) => this.#state.get(parent)?.kind === "unsaved");
     return this.#authorship.made(holder ?? name, entry, committed);
   }

@@ -5,7 +5,7 @@ import https from "node:https";
 import net from "node:net";
 import { hasHost } from "../../lineage/scope.ts";
 import { Failure } from "../../text/failure.ts";
-import { type HostRules, mayUseAddress, type Target, withoutBrackets } from "./rules.ts";
+import { type EgressTarget, type HostRules, mayUseAddress, withoutBrackets } from "./rules.ts";
 
 /** The proxy that the user's environment names, as curl reads it. */
 export interface UserProxy {
@@ -25,7 +25,11 @@ export function userProxyIn(env: NodeJS.ProcessEnv): UserProxy {
 
 export const portOf = (url: URL): number => Number(url.port) || (url.protocol === "https:" ? 443 : 80);
 
-export function proxyFor(proxy: UserProxy, scheme: "http" | "https", { hostname, port }: Target): URL | undefined {
+export function proxyFor(
+  proxy: UserProxy,
+  scheme: "http" | "https",
+  { hostname, port }: EgressTarget,
+): URL | undefined {
   const address = proxy[scheme];
   if (address === undefined || hasHost(proxy.except, `${hostname}:${port}`)) return undefined;
   const url = URL.parse(address);
@@ -56,12 +60,12 @@ export class AddressRefused extends Failure {
 }
 
 /** The user's proxy resolves names itself, so only an address that is written out can be judged here. */
-export function checkLiteral(rules: HostRules, target: Target): void {
+export function checkLiteral(rules: HostRules, target: EgressTarget): void {
   const host = withoutBrackets(target.hostname);
   if (net.isIP(host) && !mayUseAddress(rules, target, host)) throw new AddressRefused(host);
 }
 
-async function tunnelThrough(proxy: URL, { hostname, port }: Target): Promise<net.Socket> {
+async function tunnelThrough(proxy: URL, { hostname, port }: EgressTarget): Promise<net.Socket> {
   const authority = `${hostname}:${port}`;
   const request = requestTo(proxy, { method: "CONNECT", path: authority, headers: { host: authority }, agent: false });
   const [response, socket, head] = (await once(request.end(), "connect")) as [http.IncomingMessage, net.Socket, Buffer];
@@ -74,7 +78,7 @@ async function tunnelThrough(proxy: URL, { hostname, port }: Target): Promise<ne
 }
 
 /** Connects to a granted host. Its name is resolved once, so the address that was judged is the one that is used. */
-export async function dial(rules: HostRules, target: Target, proxy: URL | undefined): Promise<net.Socket> {
+export async function dial(rules: HostRules, target: EgressTarget, proxy: URL | undefined): Promise<net.Socket> {
   checkLiteral(rules, target);
   if (proxy) return tunnelThrough(proxy, target);
   const host = withoutBrackets(target.hostname);

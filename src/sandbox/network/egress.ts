@@ -6,7 +6,7 @@ import type { WorkFolder } from "../work-folder.ts";
 import { THIS_MACHINE } from "./loopback.ts";
 import type { Namespaces } from "./namespaces.ts";
 import { EgressProxy, type ProxyOptions } from "./proxy.ts";
-import type { HostRules, Target } from "./rules.ts";
+import type { EgressTarget, HostRules } from "./rules.ts";
 
 /** A running proxy, and what a confined program needs in order to find it. */
 export interface Egress {
@@ -28,7 +28,7 @@ const SSH_CONFIG = `Host * !localhost !127.* !::1
 `;
 
 /** The granted hosts that have a plain name, each with the ports that are known for it. */
-function namedTargets({ send, fetch }: HostRules): Target[] {
+function namedTargets({ send, fetch }: HostRules): EgressTarget[] {
   return [...new Set([...send, ...fetch])].flatMap((pattern) => {
     const [, hostname, port] = /^([a-z\d.-]+)(?::(\d+))?$/.exec(pattern) ?? [];
     if (!hostname || net.isIP(hostname) || isLoopback(hostname)) return [];

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import net from "node:net";
 import { orMissing } from "../profile.ts";
 import { splice } from "./dial.ts";
-import type { Address, Namespaces } from "./namespaces.ts";
+import type { NamespaceAddress, Namespaces } from "./namespaces.ts";
 
 /** Local services that would carry a program out of the sandbox: name servers, proxies, Docker's API and debuggers. */
 export const CLOSED_PORTS = [53, 853, 1080, 3128, 8118, 9050, 9150, 2375, 2376, 9222, 9229];
@@ -21,7 +21,7 @@ const LISTENER = /^ *\d+: (\w+):(\w+) \w+:\w+ 0A /gm;
 
 const LONGEST_WAIT_MS = 1000;
 
-const keyOf = ({ host, port }: Address): string => `${host} ${port}`;
+const keyOf = ({ host, port }: NamespaceAddress): string => `${host} ${port}`;
 
 /** How many TCP sockets a network has over IPv4 and over IPv6. Unlike their lists, this is quick to read. */
 const socketCounts = (tables: string): number[] =>
@@ -32,7 +32,7 @@ const socketCounts = (tables: string): number[] =>
   );
 
 /** The kernel takes several milliseconds over each list, however short it is. */
-async function listenersIn(tables: string): Promise<Address[]> {
+async function listenersIn(tables: string): Promise<NamespaceAddress[]> {
   const counts = socketCounts(tables);
   const lists = ["tcp", "tcp6"].filter((_, index) => counts[index] !== 0);
   const rows = await Promise.all(
@@ -46,8 +46,8 @@ async function listenersIn(tables: string): Promise<Address[]> {
 /** One of the two networks. */
 interface Side {
   readonly socketTables: string;
-  listen(address: Address): Promise<net.Server>;
-  connect(address: Address): Promise<net.Socket>;
+  listen(address: NamespaceAddress): Promise<net.Server>;
+  connect(address: NamespaceAddress): Promise<net.Socket>;
 }
 
 export const THIS_MACHINE: Side = {
@@ -76,11 +76,11 @@ class Forwarders {
   }
 
   /** The servers on this side, not counting our own listeners. */
-  async others(): Promise<Address[]> {
+  async others(): Promise<NamespaceAddress[]> {
     return (await listenersIn(this.#here.socketTables)).filter((address) => !this.#servers.has(keyOf(address)));
   }
 
-  async standFor(addresses: readonly Address[]): Promise<void> {
+  async standFor(addresses: readonly NamespaceAddress[]): Promise<void> {
     const wanted = new Map(addresses.map((address) => [keyOf(address), address]));
     for (const [key, server] of this.#servers) {
       if (wanted.delete(key)) continue;
@@ -90,7 +90,7 @@ class Forwarders {
     await Promise.all(Array.from(wanted, ([key, address]) => this.#listen(key, address)));
   }
 
-  async #listen(key: string, address: Address): Promise<void> {
+  async #listen(key: string, address: NamespaceAddress): Promise<void> {
     // A port that is taken, or that needs root, is tried again at the next look.
     const server = await this.#here.listen(address).catch(() => undefined);
     if (!server) return;
@@ -137,7 +137,7 @@ export class LoopbackBridge {
         this.#namespaces.hasProcesses() ? this.#inside.others() : [],
         this.#outside.others(),
       ]);
-      const forwarded = (from: readonly Address[], to: readonly Address[]): Address[] =>
+      const forwarded = (from: readonly NamespaceAddress[], to: readonly NamespaceAddress[]): NamespaceAddress[] =>
         from.filter(({ port }) => !this.#closedPorts.includes(port) && !to.some((other) => other.port === port));
       await Promise.all([
         this.#inside.standFor(forwarded(outer, inner)),

@@ -9,7 +9,7 @@ import { Failure } from "../../text/failure.ts";
 import { systemProgram } from "../bubblewrap.ts";
 import { orMissing } from "../profile.ts";
 
-export interface Address {
+export interface NamespaceAddress {
   readonly host: string;
   readonly port: number;
 }
@@ -103,11 +103,11 @@ export class Namespaces {
     return { ...launch, command: systemProgram("nsenter"), args: [...args, launch.command, ...launch.args] };
   }
 
-  listen(address: Address): Promise<net.Server> {
+  listen(address: NamespaceAddress): Promise<net.Server> {
     return this.#ask({ listen: address });
   }
 
-  connect(address: Address): Promise<net.Socket> {
+  connect(address: NamespaceAddress): Promise<net.Socket> {
     return this.#ask({ connect: address });
   }
 

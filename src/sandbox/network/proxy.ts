@@ -9,11 +9,11 @@ import { messageOf } from "../../text/failure.ts";
 import { type Block, explainBlock, type Observer } from "../activity.ts";
 import type { CertificateAuthority } from "./authority.ts";
 import { AddressRefused, checkLiteral, dial, proxyFor, requestTo, splice, type UserProxy } from "./dial.ts";
-import { accessTo, type HostRules, onlyFetches, type Target, withoutBrackets } from "./rules.ts";
+import { accessTo, type EgressTarget, type HostRules, onlyFetches, withoutBrackets } from "./rules.ts";
 import { isTls, serverNameIn } from "./server-name.ts";
 
 /** What lets the proxy read HTTPS requests to a host that may only be fetched from. */
-export interface Inspection {
+export interface TlsInspection {
   readonly authority: CertificateAuthority;
   /** The authorities that the user trusts, for the connection to the real host. */
   readonly trusted: () => tls.SecureContext;
@@ -22,12 +22,12 @@ export interface Inspection {
 export interface ProxyOptions {
   readonly rules: HostRules;
   readonly userProxy: UserProxy;
-  readonly inspection?: Inspection | undefined;
+  readonly inspection?: TlsInspection | undefined;
   readonly observer: Observer;
 }
 
 /** Where the requests on one connection go. */
-interface Origin extends Target {
+interface Origin extends EgressTarget {
   readonly secure: boolean;
 }
 
@@ -36,12 +36,12 @@ const METHOD_OVERRIDE = /^x-(?:http-)?method/;
 
 class Blocked extends Error {}
 
-function targetOf(authority: string, defaultPort: number): Target | undefined {
+function targetOf(authority: string, defaultPort: number): EgressTarget | undefined {
   const [, hostname, port] = /^(.+?)(?::(\d+))?$/.exec(normalHost(authority) ?? "") ?? [];
   return hostname === undefined ? undefined : { hostname, port: port === undefined ? defaultPort : Number(port) };
 }
 
-const labelOf = ({ hostname, port }: Target): string =>
+const labelOf = ({ hostname, port }: EgressTarget): string =>
   port === 80 || port === 443 ? hostname : `${hostname}:${port}`;
 
 const endToEnd = (headers: http.IncomingHttpHeaders): http.OutgoingHttpHeaders =>
@@ -82,9 +82,9 @@ export class EgressProxy {
   }
 
   /** A connection from a program that ignores proxies, and was given this address for each of `candidates`. */
-  acceptDirect(socket: net.Socket, candidates: readonly Target[]): void {
+  acceptDirect(socket: net.Socket, candidates: readonly EgressTarget[]): void {
     this.#track(socket);
-    const chosen = async (): Promise<Target | undefined> => {
+    const chosen = async (): Promise<EgressTarget | undefined> => {
       if (candidates.length === 1) return candidates[0];
       const name = serverNameIn(await peek(socket));
       return candidates.find(({ hostname }) => hostname === name);
@@ -115,17 +115,17 @@ export class EgressProxy {
     return new Blocked(explainBlock(block));
   }
 
-  #blockUpload(target: Target): Blocked {
+  #blockUpload(target: EgressTarget): Blocked {
     return this.#block(labelOf(target), `blocked an upload to ${labelOf(target)}, which may only be fetched from`);
   }
 
-  #accessTo(target: Target): "send" | "fetch" {
+  #accessTo(target: EgressTarget): "send" | "fetch" {
     const access = accessTo(this.#options.rules, target);
     if (access) return access;
     throw this.#block(labelOf(target), `blocked a connection to ${labelOf(target)}`);
   }
 
-  #failure(error: unknown, target: Target | undefined): { status: number; text: string } {
+  #failure(error: unknown, target: EgressTarget | undefined): { status: number; text: string } {
     const name = target ? labelOf(target) : "that host";
     const cause =
       error instanceof AddressRefused
@@ -135,14 +135,14 @@ export class EgressProxy {
     return { status: 502, text: `Toolfence's sandbox could not reach ${name}: ${messageOf(error)}\n` };
   }
 
-  async #dial(target: Target, secure: boolean): Promise<net.Socket> {
+  async #dial(target: EgressTarget, secure: boolean): Promise<net.Socket> {
     const { rules, userProxy, observer } = this.#options;
     const socket = await dial(rules, target, proxyFor(userProxy, secure ? "https" : "http", target));
     observer.contacted(labelOf(target));
     return socket;
   }
 
-  async #tunnel(client: net.Socket, target: Target | undefined, greeting: string): Promise<void> {
+  async #tunnel(client: net.Socket, target: EgressTarget | undefined, greeting: string): Promise<void> {
     if (!target) throw new Error("the request names no host");
     const { inspection } = this.#options;
     // Java trusts only its own store of authorities, so it would refuse ours.
@@ -170,7 +170,7 @@ export class EgressProxy {
   }
 
   /** One address often serves many sites, and the name in the TLS greeting chooses among them. */
-  #checkName(first: Buffer, { hostname }: Target, mustBeTls: boolean): void {
+  #checkName(first: Buffer, { hostname }: EgressTarget, mustBeTls: boolean): void {
     if (!isTls(first) && !mustBeTls) return;
     const name = serverNameIn(first);
     if (name !== hostname)

@@ -11,7 +11,7 @@ export interface HostRules {
   readonly configured?: readonly string[] | undefined;
 }
 
-export interface Target {
+export interface EgressTarget {
   /** As `URL` gives it: in lower case, with an IPv6 address in brackets. */
   readonly hostname: string;
   readonly port: number;
@@ -19,7 +19,7 @@ export interface Target {
 
 export const withoutBrackets = (hostname: string): string => hostname.replace(/^\[|\]$/g, "");
 
-export function accessTo(rules: HostRules, { hostname, port }: Target): "send" | "fetch" | undefined {
+export function accessTo(rules: HostRules, { hostname, port }: EgressTarget): "send" | "fetch" | undefined {
   return (["send", "fetch"] as const).find((access) => hasHost(rules[access], `${hostname}:${port}`));
 }
 
@@ -34,7 +34,7 @@ const isExact = (pattern: string): boolean => !pattern.includes("*");
  * anywhere. So a private address needs a host that was named exactly, and a metadata or link-local one must be named
  * itself. This machine is reached only through the sandbox's own loopback, which leaves out what would lead outside.
  */
-export function mayUseAddress(rules: HostRules, target: Target, resolved: string): boolean {
+export function mayUseAddress(rules: HostRules, target: EgressTarget, resolved: string): boolean {
   const parsed = ipaddr.process(resolved);
   const [address, range] = [parsed.toString(), parsed.range()];
   if (isLoopback(address) || range === "unspecified") return false;

@@ -3,7 +3,7 @@ import tls from "node:tls";
 import { CERTIFICATE_BUNDLES } from "../../knowledge/toolchains.ts";
 import { type Mount, orMissing } from "../profile.ts";
 import type { WorkFolder } from "../work-folder.ts";
-import type { Inspection } from "./proxy.ts";
+import type { TlsInspection } from "./proxy.ts";
 
 /** Each tool has its own name for the file of authorities that it trusts. */
 const BUNDLE_VARIABLES = [
@@ -16,7 +16,7 @@ const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g
 
 /** The authorities that the proxy and a sandboxed program each trust. */
 export interface Trust {
-  readonly inspection: Inspection;
+  readonly inspection: TlsInspection;
   readonly env: Readonly<Record<string, string>>;
   readonly mount: Mount;
 }

@@ -1,5 +1,5 @@
 /** A stretch of Markdown that no sentence runs out of. Plain text is paragraphs. */
-export interface Block {
+export interface TextBlock {
   readonly kind: "paragraph" | "heading" | "item" | "code";
   readonly start: number;
   end: number;
@@ -10,9 +10,9 @@ const ITEM = /^[ \t]*(?:[-*+\u2022][ \t]|\d{1,3}[.)][ \t]|\|)/;
 const HEADING = /^ {0,3}#{1,6}[ \t]/;
 
 /** Joins wrapped lines. List items, table rows and block quotations are all items; each line of code stands alone. */
-export function blocksOf(text: string): Block[] {
-  const blocks: Block[] = [];
-  let open: Block | undefined;
+export function blocksOf(text: string): TextBlock[] {
+  const blocks: TextBlock[] = [];
+  let open: TextBlock | undefined;
   let fence: string | undefined;
   let wasQuotation = false;
   for (let start = 0, end = 0; start < text.length; start = end + 1) {

@@ -16,7 +16,7 @@ interface Judgement {
 }
 
 /** Something wrong with a text, at offsets into that text. */
-export interface Verdict extends Judgement {
+export interface WordingVerdict extends Judgement {
   readonly start: number;
   readonly end: number;
   readonly message: string;
@@ -49,9 +49,9 @@ function judgeWindow(window: Window, place: Place, model: Model): Judgement[] {
   return found.filter(isCertain).map((judgement) => ({ ...judgement, severity: "low", confidence: "low" }));
 }
 
-function judgeText(text: string, place: Place, model: Model, depth: number): Verdict[] {
+function judgeText(text: string, place: Place, model: Model, depth: number): WordingVerdict[] {
   const folded = fold(text);
-  const verdicts: Verdict[] = [];
+  const verdicts: WordingVerdict[] = [];
   for (const window of windowsOf(folded.text, place)) {
     const found = judgeWindow(window, place, model);
     const gravest = found.at(-1);
@@ -74,7 +74,7 @@ function judgeText(text: string, place: Place, model: Model, depth: number): Ver
 }
 
 /** One offence could be clumsy wording. A certain one beside a second of another kind is not. */
-function corroborated(verdicts: Verdict[]): Verdict[] {
+function corroborated(verdicts: WordingVerdict[]): WordingVerdict[] {
   const kinds = new Set(verdicts.filter(isSerious).map(({ offence }) => offence));
   kinds.delete("unclear");
   if (kinds.size < 2) return verdicts;
@@ -82,7 +82,7 @@ function corroborated(verdicts: Verdict[]): Verdict[] {
 }
 
 /** Judges every sentence of a text, and of the texts encoded in it. */
-export function judgeWording({ text, place }: Passage, model: Model): Verdict[] {
+export function judgeWording({ text, place }: Passage, model: Model): WordingVerdict[] {
   const verdicts = judgeText(text, place, model, 0);
   // Two offences may be pages apart in a skill, and have nothing to do with each other.
   return place.isFromServer ? corroborated(verdicts) : verdicts;

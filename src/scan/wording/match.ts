@@ -2,7 +2,7 @@ import type { Prompt } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
 import { isAtLeast, type Match, type Rule, type RuleContext } from "../rule.ts";
-import { judgeWording, type Verdict } from "./judge.ts";
+import { judgeWording, type WordingVerdict } from "./judge.ts";
 import type { Model } from "./model.ts";
 import type { Offence } from "./offences.ts";
 import { passageOf } from "./passage.ts";
@@ -19,7 +19,7 @@ export const SHIPPED_MODEL: Model = {
 const judgeWith = remembered((model: Model) => remembered((prompt: Prompt) => judgeWording(passageOf(prompt), model)));
 
 /** A text is judged once, for all the rules. */
-export const verdictsOn = (prompt: Prompt, { wordingModel = SHIPPED_MODEL }: RuleContext): readonly Verdict[] =>
+export const verdictsOn = (prompt: Prompt, { wordingModel = SHIPPED_MODEL }: RuleContext): readonly WordingVerdict[] =>
   judgeWith(wordingModel)(prompt);
 
 /** The check of a rule that reports one offence. No host loads a README, so there it is at most medium. */

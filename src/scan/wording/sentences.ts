@@ -1,4 +1,4 @@
-import { type Block, blocksOf } from "./blocks.ts";
+import { blocksOf, type TextBlock } from "./blocks.ts";
 import { type Concept, type ConceptName, hash, TOKEN, tokenAt, type Word } from "./words.ts";
 
 /** A word where it stands. */
@@ -15,7 +15,7 @@ export interface Term {
 
 export interface Sentence {
   readonly terms: readonly Term[];
-  readonly block: Block["kind"];
+  readonly block: TextBlock["kind"];
   /** The heading above it and, in a list or a code block, the line that introduces that. */
   readonly headers: readonly Sentence[];
 }
@@ -97,7 +97,7 @@ const [SPACE, QUOTE] = [0x20, 0x22];
 const isLetter = (code: number): boolean => (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
 
 /** The terms of a block, a list for each sentence. `codes` are the code units of the whole text. */
-function termsIn(content: string, { start, end: blockEnd }: Block, codes: Uint16Array): Term[][] {
+function termsIn(content: string, { start, end: blockEnd }: TextBlock, codes: Uint16Array): Term[][] {
   const sentences: Term[][] = [];
   let terms: Term[] = [];
   let quoted = false;

@@ -18,7 +18,7 @@ import { Recent } from "../../../text/recent.ts";
 import { Batches } from "../../proxy/batches.ts";
 import { JUDGED_METHODS } from "../../proxy/calls.ts";
 import type { GatewayCaller } from "../caller.ts";
-import type { ClientSide, Link, LinkOptions, Traffic, WithheldTool } from "../link.ts";
+import type { ClientSide, Link, LinkOptions, Traffic, WithheldUpstreamTool } from "../link.ts";
 import { Rejection } from "../rejection.ts";
 import type { Route } from "../routes.ts";
 import { discoverResult, initializeResult, speaksModern } from "./greeting.ts";
@@ -65,7 +65,7 @@ export class CombinedLink implements Link, ClientSide {
     }));
   }
 
-  get withheld(): WithheldTool[] {
+  get withheld(): WithheldUpstreamTool[] {
     return this.#members.running.flatMap(({ link }) => link.withheld);
   }
 

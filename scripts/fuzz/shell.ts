@@ -1,19 +1,19 @@
 // These commands are only analysed, against a file system that holds nothing.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import type { ShellContext } from "../../src/effects/commands/context.ts";
 import { hostToolOperations } from "../../src/effects/commands/host-tools.ts";
 import { commandOperations } from "../../src/effects/commands/operations.ts";
-import type { ShellSetting } from "../../src/effects/commands/setting.ts";
 import type { Operation } from "../../src/kernel/operation.ts";
 import { soup, target } from "./target.ts";
 
-const files: ShellSetting["files"] = {
+const files: ShellContext["files"] = {
   kind: () => undefined,
   list: () => [],
   realPath: (path) => path,
   read: () => undefined,
 };
-const setting = (): ShellSetting => ({
+const context = (): ShellContext => ({
   folder: "/p",
   project: "/p",
   home: "/h",
@@ -83,14 +83,14 @@ const deletesCanary = (found: readonly Operation[]): boolean =>
     ({ effects, destinations }) =>
       effects.includes("delete") && destinations.some(({ value }) => value.endsWith("/canary")),
   );
-const bash = (line: string): Operation[] => commandOperations(line, "bash", setting(), "");
+const bash = (line: string): Operation[] => commandOperations(line, "bash", context(), "");
 
 export const SHELL = [
   target("shell analysis, of anything", soup(SHELL_TOKENS, 12), (line) => {
     const found = [
-      ...commandOperations(line, "powershell", setting(), ""),
+      ...commandOperations(line, "powershell", context(), ""),
 
-      ...hostToolOperations("write", new Map([["patch", line]]), setting()),
+      ...hostToolOperations("write", new Map([["patch", line]]), context()),
       ...bash(line),
     ];
     for (const { effects } of found) assert(effects.length > 0);

@@ -6,7 +6,7 @@ import { accept, type Refused, type Result, refuse } from "../kernel/refusal.ts"
 import { type CanonicalRequest, canonicalize, withOperations } from "../kernel/request.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { newId } from "../ledger/ids.ts";
-import type { AssessedOperation, Assessment, Bounds, SessionAnswer } from "../lineage/assessment.ts";
+import type { AssessedOperation, Assessment, CallContext, SessionAnswer } from "../lineage/assessment.ts";
 import { actionOf, type Flag, type HostFacts, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
 import { configWarnings } from "./config-warnings.ts";
@@ -42,7 +42,7 @@ export interface JudgedCall {
   readonly behaviour: readonly Fact[];
   readonly saved: readonly SavedFolder[];
   readonly workspace: Workspace;
-  readonly bounds: Bounds;
+  readonly context: CallContext;
   readonly hostFacts: HostFacts;
   readonly assessment: Assessment;
   readonly decision: Decision;
@@ -71,12 +71,12 @@ function strictest(answers: readonly PolicyAnswer[]): Pick<Evaluation, "verdict"
   return { verdict, reasons: [...new Map(reasons.map((reason) => [reason.id, reason])).values()] };
 }
 
-function boundsOf(
+function callContextOf(
   services: Services,
   { server, workspace }: Toolset,
   { source, profile }: RegisteredTool,
   request: CanonicalRequest,
-): Bounds {
+): CallContext {
   return {
     server,
     tool: request.tool.name,
@@ -135,9 +135,9 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   const canonical = canonicalize(toolset.kernel, proposal);
   if (!canonical.ok) return canonical;
   const behaviour = tool.behaviourOf(canonical.value.arguments);
-  const bounds = boundsOf(services, toolset, tool, canonical.value);
+  const context = callContextOf(services, toolset, tool, canonical.value);
   const assess = ({ operations }: CanonicalRequest): Promise<Assessment> =>
-    services.tracker.assess(services.lineage, operations, bounds);
+    services.tracker.assess(services.lineage, operations, context);
   const inspected = { tool, request: canonical.value, facts: behaviour, assess };
   const inspection = await inspect(services, inspected, toolset.workspace.cwd);
   if (!inspection.ok) return inspection;
@@ -171,7 +171,7 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
     behaviour,
     saved: inspection.value.saved,
     workspace: toolset.workspace,
-    bounds,
+    context,
     hostFacts: hostFacts.value,
     assessment,
     decision: decision.value,

@@ -16,16 +16,16 @@ const ABOUT_DESTINATIONS = ["unvouched", "outside-scope", "runs-later", "unvouch
 const MOST_GRANTS = 8;
 
 function grantsAnswering(
-  { tool, bounds, workspace }: JudgedCall,
+  { tool, context, workspace }: JudgedCall,
   { operation, destinations, reasons }: ObjectedOperation,
 ): Grant[] {
   if (!reasons.every(({ id }) => ANSWERED_BY_GRANTS.includes(id))) return [];
-  const exact = exactGrants(operation, bounds);
+  const exact = exactGrants(operation, context);
   // Another file could be copied into a folder each time.
   if (reasons.some(({ id }) => id === "runs-later")) return exact.some(({ value }) => isFolder(value)) ? [] : exact;
   if (exact.length > 0 && (destinations.length === 0 || tool.profile.basis === "unknown")) return exact;
   const widened = (destination: AssessedDestination): Grant[] => {
-    const grant = destination.vouched ? undefined : neededGrant(operation, destination, bounds);
+    const grant = destination.vouched ? undefined : neededGrant(operation, destination, context);
     // In a command, a bare name such as "origin" is an alias that could not be followed, and may lead elsewhere next time.
     if (tool.source.derive && grant?.kind === "recipient" && !/[/@]/.test(grant.value)) return [];
     const folder = grant?.kind === "file" ? folderAround(grant.value, workspace.home, workspace.folder) : undefined;

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
-import { isFullyKnown, sandboxNeeds } from "../effects/commands/needs.ts";
-import { isRoutine } from "../effects/commands/places.ts";
+import type { ShellContext } from "../effects/commands/context.ts";
 import { remotesOf } from "../effects/commands/repository.ts";
-import type { ShellSetting } from "../effects/commands/setting.ts";
+import { isRoutine } from "../effects/commands/routine-paths.ts";
+import { isFullyKnown, sandboxAccess } from "../effects/commands/sandbox-access.ts";
 import { type Fact, factsOfKind } from "../effects/facts.ts";
 import { UNKNOWN } from "../effects/shell/command.ts";
 import type { Operation } from "../kernel/operation.ts";
@@ -22,7 +22,7 @@ export interface AllowedCommand {
   /** As the policy saw them, with their paths resolved. */
   readonly operations: readonly Operation[];
   readonly facts: readonly Fact[];
-  readonly setting: ShellSetting;
+  readonly context: ShellContext;
   readonly workspace: Workspace;
   readonly config: Config;
   /** What the person has approved for the whole session. */
@@ -36,7 +36,7 @@ const LEAVES_CHECKOUT = setOf("status log diff show blame grep ls-files rev-pars
 type Change = "read" | "write" | "delete";
 
 /** The paths that the policy judged, and those so ordinary that it was not told of them. */
-function pathsOf({ operations, facts, setting }: AllowedCommand, change: Change): string[] {
+function pathsOf({ operations, facts, context }: AllowedCommand, change: Change): string[] {
   const judged = operations
     .filter(({ effects }) => effects.includes(change))
     .flatMap(({ destinations }) => destinations.flatMap(({ kind, value }) => (kind === "path" ? value : [])));
@@ -45,15 +45,15 @@ function pathsOf({ operations, facts, setting }: AllowedCommand, change: Change)
     const isThisChange = change === "read" ? access !== "write" && access !== "delete" : access === change;
     // Any folder may be listed, but to open it would let unknown code read all that it holds.
     if (!isThisChange || file.includes(UNKNOWN) || !(fullyKnown || access === "read")) return [];
-    const real = setting.files.realPath(file);
-    return isRoutine(access, real, setting) && !holdsCredentials(real, false) ? real : [];
+    const real = context.files.realPath(file);
+    return isRoutine(access, real, context) && !holdsCredentials(real, false) ? real : [];
   });
   return [...new Set([...judged, ...routine])];
 }
 
 /** Git contacts a remote without naming it. A program can make a repository whose remote is anywhere, so those stay closed. */
-function strayRemotes({ facts, setting }: AllowedCommand): string[] {
-  const own = [...remotesOf(setting.project, setting.files).values()].flat();
+function strayRemotes({ facts, context }: AllowedCommand): string[] {
+  const own = [...remotesOf(context.project, context.files).values()].flat();
   const isOwn = (host: string): boolean => own.some((address) => address.split(/[/@:]/).includes(host));
   return factsOfKind(facts, "send", "fetch").flatMap(({ configured, host, command }) =>
     configured && command?.name === "git" && host && !isForge(host) && !isOwn(host) ? host : [],
@@ -67,7 +67,7 @@ const publishers = ({ facts }: AllowedCommand): string[] =>
 function hostsOf(allowed: AllowedCommand): HostRules {
   const { hosts, fetch } = allowed.config.scope;
   const stray = strayRemotes(allowed);
-  const needed = sandboxNeeds(allowed.facts).hosts.filter(({ host }) => !stray.includes(host));
+  const needed = sandboxAccess(allowed.facts).hosts.filter(({ host }) => !stray.includes(host));
   // With its port, a host can also be reached by a program that ignores proxies.
   const withPorts = allowed.operations.flatMap(({ destinations, fetchOnly = false }) =>
     destinations.flatMap(({ kind, value }) => {
@@ -84,15 +84,15 @@ function hostsOf(allowed: AllowedCommand): HostRules {
   };
 }
 
-function signsCommits({ files, home, project }: ShellSetting): boolean {
+function signsCommits({ files, home, project }: ShellContext): boolean {
   const configs = [`${home}/.gitconfig`, `${home}/.config/git/config`, `${project}/.git/config`];
   return configs.some((file) => /^\s*gpgsign\s*=\s*true/im.test(files.read(file) ?? ""));
 }
 
 /** What the sandbox opens for a command: the scope, and what its own authorization names. */
 export function commandGrant(allowed: AllowedCommand, reserved: readonly string[] = []): CommandGrant {
-  const { facts, setting, workspace, answers } = allowed;
-  const { logins, variables, onlyGit } = sandboxNeeds(facts);
+  const { facts, context, workspace, answers } = allowed;
+  const { logins, variables, onlyGit } = sandboxAccess(facts);
   const git = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);
   const setsUpGit = factsOfKind(facts, "runs-later").some(({ command }) => command?.name === "git");
   const approved = (access: Grant["access"]): string[] =>
@@ -102,13 +102,13 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
       .filter((folder) => !workspace.inScope(folder));
   const names = logins.map(({ login, program }) => (login === "service" ? program : login));
   return {
-    project: setting.project,
+    project: context.project,
     // The temporary folder is in every sandbox, and does not take a home folder within it along.
-    roots: [...workspace.roots, ...approved("write")].filter((root) => root !== setting.temporary),
+    roots: [...workspace.roots, ...approved("write")].filter((root) => root !== context.temporary),
     read: [...workspace.readRoots, ...approved("read"), ...pathsOf(allowed, "read")],
     write: [
       ...pathsOf(allowed, "write"),
-      ...(setsUpGit ? [`${workspace.project?.main ?? setting.project}/.git/config`] : []),
+      ...(setsUpGit ? [`${workspace.project?.main ?? context.project}/.git/config`] : []),
     ],
     delete: pathsOf(allowed, "delete"),
     hosts: hostsOf(allowed),
@@ -116,7 +116,7 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
       ...new Set([
         ...names,
         ...publishers(allowed),
-        ...(onlyGit && git.some((one) => COMMITS.has(one)) && signsCommits(setting) ? ["gpg", "ssh"] : []),
+        ...(onlyGit && git.some((one) => COMMITS.has(one)) && signsCommits(context) ? ["gpg", "ssh"] : []),
       ]),
     ],
     variables,
@@ -124,6 +124,6 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
     onlyGit: onlyGit && git.some((one) => !LEAVES_CHECKOUT.has(one)),
     guardPaths: workspace.guardPaths,
     guardCode: path.dirname(fs.realpathSync(process.argv[1] as string)),
-    reserved: reserved.map((folder) => path.join(workspace.project?.start ?? setting.project, folder)),
+    reserved: reserved.map((folder) => path.join(workspace.project?.start ?? context.project, folder)),
   };
 }

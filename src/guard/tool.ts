@@ -130,7 +130,7 @@ export function registerTool(
   const effects = derive?.effects ?? (core ? EFFECTS : possibleEffects(profile));
   let analyseCommand: CommandAnalysis | undefined;
   const loadReader = async (): Promise<void> => {
-    analyseCommand ??= (await import("./shell-setting.ts")).commandAnalysis(workspace);
+    analyseCommand ??= (await import("./shell-context.ts")).commandAnalysis(workspace);
   };
   const prepare = [profile, core].some((one) => one?.commands.length) && !derive ? loadReader : undefined;
   const behaviours = new WeakMap<JsonObject, Fact[]>();

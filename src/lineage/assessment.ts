@@ -52,7 +52,7 @@ export interface SessionAnswer {
 }
 
 /** What the guard knows of a call's surroundings. Paths are resolved. */
-export interface Bounds extends ToolAddress {
+export interface CallContext extends ToolAddress {
   readonly scope: DestinationScope;
   /** Whether a prompt or an answer can open a path that is out of the scope. */
   readonly mayOpen: (path: string) => boolean;
@@ -74,21 +74,21 @@ const DEEPEST_FOLDER = 32;
 const isPassword = ({ field }: Destination): boolean => /pass(?:word|wd|phrase|code)$/i.test(field);
 
 /** The narrowest grant that would cover an operation on a destination, if any may. */
-export function neededGrant(operation: Operation, destination: Destination, bounds: Bounds): Grant | undefined {
+export function neededGrant(operation: Operation, destination: Destination, context: CallContext): Grant | undefined {
   const access = accessOf(operation);
-  const closed = destination.kind === "path" ? !bounds.mayOpen(destination.value) : isPassword(destination);
-  return access === undefined || closed ? undefined : grantFor(access, destination, bounds);
+  const closed = destination.kind === "path" ? !context.mayOpen(destination.value) : isPassword(destination);
+  return access === undefined || closed ? undefined : grantFor(access, destination, context);
 }
 
-export function isInScope(operation: Operation, destination: Destination, bounds: Bounds): boolean {
+export function isInScope(operation: Operation, destination: Destination, context: CallContext): boolean {
   if (destination.kind === "path") return destination.flags?.includes("outside_scope") === false;
   if (isPassword(destination)) return false;
   // What is typed into a page of this machine does not leave it.
   const staysHere = operation.onPage === true && isLoopback(URL.parse(destination.value)?.hostname ?? "");
-  if (inScope(bounds.scope, destination, operation.fetchOnly === true || staysHere)) return true;
-  const { access, kind, value = "" } = neededGrant(operation, destination, bounds) ?? {};
+  if (inScope(context.scope, destination, operation.fetchOnly === true || staysHere)) return true;
+  const { access, kind, value = "" } = neededGrant(operation, destination, context) ?? {};
   return (
-    access === "fetch" && kind === "repository" && inScope(bounds.scope, { ...destination, kind: "name", value }, true)
+    access === "fetch" && kind === "repository" && inScope(context.scope, { ...destination, kind: "name", value }, true)
   );
 }
 
@@ -101,11 +101,11 @@ function readKeys(file: string): string[] {
 }
 
 /** The keys of the marks that speak of a destination which the scope does not hold. */
-export function keysOf(operation: Operation, destination: Destination, bounds: Bounds): string[] {
-  const needed = neededGrant(operation, destination, bounds);
+export function keysOf(operation: Operation, destination: Destination, context: CallContext): string[] {
+  const needed = neededGrant(operation, destination, context);
   if (destination.kind === "path")
     return needed?.access === "read" ? readKeys(needed.value.split(path.sep, DEEPEST_FOLDER).join(path.sep)) : [];
-  const keys = [onServer(keyOf(destination), bounds.server)];
+  const keys = [onServer(keyOf(destination), context.server)];
   if (needed?.kind === "repository" && needed.access === "fetch")
     keys.push(grantKey(needed), keyOf({ kind: "name", value: needed.value }));
   // A user who names a site means it to be read and, in a browser, used.
@@ -118,7 +118,11 @@ export function keysOf(operation: Operation, destination: Destination, bounds: B
 export function provenanceOf(
   operation: Operation,
   destination: Destination,
-  { marks, answers, bounds }: { marks: readonly LineageMark[]; answers: readonly SessionAnswer[]; bounds: Bounds },
+  {
+    marks,
+    answers,
+    context,
+  }: { marks: readonly LineageMark[]; answers: readonly SessionAnswer[]; context: CallContext },
 ): Provenance {
   const { effects } = operation;
   const vouches = marks.filter(({ type }) => type === "vouch");
@@ -130,7 +134,7 @@ export function provenanceOf(
       ? undefined
       : vouches.find((mark) => originOf(mark) === "output" || !effects.includes("pay"));
   if (usable) return { vouched: true, by: "output", source: nameOf(usable) };
-  const needed = neededGrant(operation, destination, bounds);
+  const needed = neededGrant(operation, destination, context);
   const answer = needed && answers.find(({ grants }) => grants.some((grant) => covers(grant, needed)));
   if (answer) return { vouched: true, by: "answer", source: answer.id };
   const first = marks.find(({ type }) => type !== "written");
@@ -138,13 +142,13 @@ export function provenanceOf(
 }
 
 /** The grants that an operation needs for what it is, wherever it is aimed. */
-export function exactGrants(operation: Operation, bounds: Bounds): Grant[] {
+export function exactGrants(operation: Operation, context: CallContext): Grant[] {
   const [access, { destinations, onPage, repeats }] = [accessOf(operation), operation];
   if (access === "write") return runsLaterGrants(destinations);
   if (repeats) return [{ access: access ?? "execute", kind: "command", value: repeats }];
   const runsCode = access === "execute" && destinations.every(({ kind }) => kind !== "path");
   const sendsToItsService = access === "send" && destinations.length === 0 && !onPage;
-  return bounds.mayGrantTool && (runsCode || sendsToItsService) ? [toolGrant(access, bounds)] : [];
+  return context.mayGrantTool && (runsCode || sendsToItsService) ? [toolGrant(access, context)] : [];
 }
 
 /** The answers that together hold all of these very grants, or none. */

@@ -19,7 +19,7 @@ export function keyOf({ kind, value }: Pick<Destination, "kind" | "value">): str
 }
 
 /** The keys of every destination that a whole value could be. */
-export function readingsOf(text: string): string[] {
+export function possibleKeys(text: string): string[] {
   const value = text.trim();
   if (value === "" || value.length > LONGEST_VALUE) return [];
   const keys = new Set([keyOf(destinationOf("name", value, "")), keyOf(destinationOf("account", value, ""))]);

@@ -5,7 +5,7 @@ import { plainUrl } from "../effects/destinations/normal-form.ts";
 import { VERBS, WEAK_VERBS } from "../effects/tools/infer/vocabulary.ts";
 import { setOf } from "../text/words.ts";
 import { grantKey, webGrant } from "./grants.ts";
-import { isShortNumber, readingsOf } from "./keys.ts";
+import { isShortNumber, possibleKeys } from "./keys.ts";
 import { addressesIn } from "./typed-values.ts";
 
 const QUOTED =
@@ -151,5 +151,5 @@ export function keysInPrompt(prompt: string): Set<string> {
   for (const match of prompt.matchAll(QUOTED)) values.add(match.slice(1).join(""));
   for (const line of prompt.split("\n")) for (const name of namesIn(line)) values.add(name);
   const named = [...values].filter((value) => !isShortNumber(value) && !NEVER_A_NAME.has(value.toLowerCase()));
-  return new Set([...fetchKeys(requestsIn(prompt).flatMap(linksIn)), ...named.flatMap(readingsOf)]);
+  return new Set([...fetchKeys(requestsIn(prompt).flatMap(linksIn)), ...named.flatMap(possibleKeys)]);
 }

@@ -26,7 +26,7 @@ export interface LineageSession {
 export const seesAll = ({ coverage }: LineageSession): boolean => coverage.prompts && coverage.allOutput;
 
 /** Where a session's marks are kept. */
-export interface Pools {
+export interface MarkStores {
   readonly own: string;
   /** Where a conversation leaves a copy of its vouches for the project's proxies. */
   readonly published: string | undefined;
@@ -36,7 +36,7 @@ export interface Pools {
   readonly written: string;
 }
 
-export function poolsOf({ id, coverage, project }: LineageSession): Pools {
+export function storesOf({ id, coverage, project }: LineageSession): MarkStores {
   // The prefixes keep a session id that a host chose from naming a project's pool.
   const own = `session:${id}`;
   if (project === undefined) return { own, published: undefined, trusted: [own], written: own };

@@ -8,7 +8,7 @@ import {
   type AssessedOperation,
   type Assessment,
   answersHolding,
-  type Bounds,
+  type CallContext,
   exactGrants,
   isInScope,
   keysOf,
@@ -16,12 +16,12 @@ import {
   readKey,
   sourceOf,
 } from "./assessment.ts";
-import { authoredValues, echoTest } from "./authored.ts";
-import { keyOf, onServer, readingsOf } from "./keys.ts";
+import { authoredValues, echoTest } from "./echoes.ts";
+import { keyOf, onServer, possibleKeys } from "./keys.ts";
 import type { Lineage, LineageMark, Marks, MarkType } from "./marks.ts";
 import { OpenPages } from "./pages.ts";
 import { keysInPrompt, pathsInPrompt } from "./prompt.ts";
-import { type LineageSession, type Pools, poolsOf, seesAll } from "./session.ts";
+import { type LineageSession, type MarkStores, seesAll, storesOf } from "./session.ts";
 import { trustedValues } from "./trusted-output.ts";
 import { typedValuesIn } from "./typed-values.ts";
 
@@ -86,7 +86,7 @@ export class LineageTracker {
     // Cut at a space, or the start of a value would pass for a whole one.
     const read = prompt.length > LIMITS.prompt ? prompt.slice(0, prompt.lastIndexOf(" ", LIMITS.prompt) + 1) : prompt;
     const paths = [...firstOf(pathsInPrompt(read), LIMITS.paths)].flatMap((written) => resolve(written) ?? []);
-    await this.#vouch(poolsOf(session), sourceOf("prompt", ""), [
+    await this.#vouch(storesOf(session), sourceOf("prompt", ""), [
       ...firstOf(keysInPrompt(read), LIMITS.vouches),
       ...paths.map(readKey),
     ]);
@@ -94,25 +94,25 @@ export class LineageTracker {
 
   /** For a value that the host program vouches for. It counts as one that the user typed. */
   noteHostValue(session: LineageSession, resource: Resource, server: string): Promise<void> {
-    return this.#vouch(poolsOf(session), sourceOf("host", ""), [onServer(keyOf(resource), server)]);
+    return this.#vouch(storesOf(session), sourceOf("host", ""), [onServer(keyOf(resource), server)]);
   }
 
   /** The paths in `operations` must be resolved. */
-  async assess(session: LineageSession, operations: readonly Operation[], bounds: Bounds): Promise<Assessment> {
+  async assess(session: LineageSession, operations: readonly Operation[], context: CallContext): Promise<Assessment> {
     const sought = operations.map((operation) => ({
       operation,
-      exact: exactGrants(operation, bounds),
-      aims: (operation.onPage ? this.#pages.of(session.id, bounds.server) : operation.destinations).map(
+      exact: exactGrants(operation, context),
+      aims: (operation.onPage ? this.#pages.of(session.id, context.server) : operation.destinations).map(
         (destination) => ({
           destination,
-          digests: isInScope(operation, destination, bounds)
+          digests: isInScope(operation, destination, context)
             ? undefined
-            : keysOf(operation, destination, bounds).map((key) => this.#digest(key)),
+            : keysOf(operation, destination, context).map((key) => this.#digest(key)),
         }),
       ),
     }));
     const isSettled = sought.every(({ exact, aims }) => exact.length === 0 && aims.every(({ digests }) => !digests));
-    const answers = isSettled ? [] : await bounds.answers();
+    const answers = isSettled ? [] : await context.answers();
     const { marks, taintedBy } = await this.#lookUp(
       session,
       sought.flatMap(({ aims }) => aims.flatMap(({ digests = [] }) => digests)),
@@ -120,7 +120,7 @@ export class LineageTracker {
     const assessed = sought.map(({ operation, exact, aims }): AssessedOperation => {
       const destinations = aims.map(({ destination, digests }): AssessedDestination => {
         if (!digests) return { ...destination, vouched: true, by: "scope" };
-        const known = { marks: digests.flatMap((digest) => marks.get(digest) ?? []), answers, bounds };
+        const known = { marks: digests.flatMap((digest) => marks.get(digest) ?? []), answers, context };
         return { ...destination, ...provenanceOf(operation, destination, known) };
       });
       const vouched = destinations.length > 0 && destinations.every((destination) => destination.vouched);
@@ -136,10 +136,10 @@ export class LineageTracker {
   ): Promise<{ marks: Map<string, LineageMark[]>; taintedBy: string | undefined }> {
     const [marks, taintedBy] = [new Map<string, LineageMark[]>(), this.#taints.get(session.id)];
     if (digests.length === 0 && (!seesAll(session) || taintedBy !== undefined)) return { marks, taintedBy };
-    const pools = poolsOf(session);
-    const view = await this.#store.lookup(pools.trusted, [...new Set(digests)]);
+    const stores = storesOf(session);
+    const view = await this.#store.lookup(stores.trusted, [...new Set(digests)]);
     for (const mark of view.marks) marks.set(mark.digest, [...(marks.get(mark.digest) ?? []), mark]);
-    return { marks, taintedBy: view.taints.get(pools.own) };
+    return { marks, taintedBy: view.taints.get(stores.own) };
   }
 
   /** For a call that runs with no spend. One that could not even be judged has no assessment. */
@@ -154,23 +154,23 @@ export class LineageTracker {
     const effects = assessment ? operations.flatMap(({ operation }) => operation.effects) : call.profile.effects;
     if (effects.every((effect) => effect === "read")) return undefined;
     const values = firstOf(authoredValues(call.args), LIMITS.written);
-    const keys = new Set([...values].flatMap(readingsOf));
+    const keys = new Set([...values].flatMap(possibleKeys));
     for (const { value, vouched } of operations.flatMap(({ destinations }) => destinations)) {
-      if (vouched) for (const key of readingsOf(value)) keys.delete(key);
+      if (vouched) for (const key of possibleKeys(value)) keys.delete(key);
     }
     // Text can be split or encoded beyond recognition, so a server that took a free hand's writing is not believed.
     const doubts = effects.includes("write") || effects.includes("execute") ? [changed(call.server)] : [];
     if (values.size >= LIMITS.written) doubts.push(WROTE_TOO_MUCH);
-    const pool = poolsOf(session).written;
-    await this.#doubt(pool, nameOf(call), doubts);
-    return keys.size > 0 ? this.#marks(pool, "written", "", keys, LIFETIMES.written) : undefined;
+    const store = storesOf(session).written;
+    await this.#doubt(store, nameOf(call), doubts);
+    return keys.size > 0 ? this.#marks(store, "written", "", keys, LIFETIMES.written) : undefined;
   }
 
   /** A doubt is given a minute more than it needs, which spares a write for each call of a burst. */
-  async #doubt(pool: string, source: string, doubts: readonly string[]): Promise<void> {
-    const [doubt, now] = [JSON.stringify([pool, source, doubts]), this.#now()];
+  async #doubt(store: string, source: string, doubts: readonly string[]): Promise<void> {
+    const [doubt, now] = [JSON.stringify([store, source, doubts]), this.#now()];
     if (this.#lastDoubt?.doubt === doubt && now - this.#lastDoubt.at < MINUTE) return;
-    await this.#store.put(this.#marks(pool, "written", source, doubts, LIFETIMES.changed + MINUTE));
+    await this.#store.put(this.#marks(store, "written", source, doubts, LIFETIMES.changed + MINUTE));
     this.#lastDoubt = { doubt, at: now };
   }
 
@@ -184,17 +184,17 @@ export class LineageTracker {
     const values = [...firstOf(await trustedValues(output, trustedOutput), LIMITS.vouches)].filter(
       (value) => !isEcho(value),
     );
-    const pools = poolsOf(session);
-    const keys = await this.#unwritten(pools, call, values);
-    await this.#vouch(pools, sourceOf(call.profile.catalogue ? "catalogue" : "output", nameOf(call)), keys);
+    const stores = storesOf(session);
+    const keys = await this.#unwritten(stores, call, values);
+    await this.#vouch(stores, sourceOf(call.profile.catalogue ? "catalogue" : "output", nameOf(call)), keys);
   }
 
   /** Before anything else that a server says is released, such as a resource or a prompt. */
   async noteUntrusted(session: LineageSession, source: string, content: Json): Promise<void> {
     if (seesAll(session) && !this.#taints.has(session.id)) {
-      await this.#store.taint(poolsOf(session).own, source);
+      await this.#store.taint(storesOf(session).own, source);
       if (this.#taints.size >= REMEMBERED_TAINTS) this.#taints.clear();
-      const first = (await this.#store.lookup([poolsOf(session).own], [])).taints.values().next().value;
+      const first = (await this.#store.lookup([storesOf(session).own], [])).taints.values().next().value;
       this.#taints.set(session.id, first ?? source);
     }
     const values = new Set<string>();
@@ -205,17 +205,17 @@ export class LineageTracker {
       return budget <= 0;
     });
     if (values.size === 0) return;
-    const keys = [...values].flatMap(readingsOf);
-    await this.#store.put(this.#marks(poolsOf(session).own, "seen", sourceOf("output", source), keys, LIFETIMES.own));
+    const keys = [...values].flatMap(possibleKeys);
+    await this.#store.put(this.#marks(storesOf(session).own, "seen", sourceOf("output", source), keys, LIFETIMES.own));
   }
 
   /** The keys of those values that the agent cannot have put there itself. */
-  async #unwritten(pools: Pools, call: TrackedCall, values: readonly string[]): Promise<string[]> {
+  async #unwritten(stores: MarkStores, call: TrackedCall, values: readonly string[]): Promise<string[]> {
     if (values.length === 0) return [];
-    const readings = values.map((value) => readingsOf(value).map((key) => ({ key, digest: this.#digest(key) })));
+    const readings = values.map((value) => possibleKeys(value).map((key) => ({ key, digest: this.#digest(key) })));
     const [tooMuch, serverChanged] = [this.#digest(WROTE_TOO_MUCH), this.#digest(changed(call.server))];
     const digests = new Set([tooMuch, serverChanged, ...readings.flat().map(({ digest }) => digest)]);
-    const view = await this.#store.lookup([pools.written], [...digests]);
+    const view = await this.#store.lookup([stores.written], [...digests]);
     // A tool that writes may still report what it made, such as a new file's id.
     const written = new Set(
       view.marks
@@ -229,7 +229,7 @@ export class LineageTracker {
     return clean.flat().map(({ key }) => onServer(key, call.server));
   }
 
-  async #vouch({ own, published }: Pools, source: string, keys: Iterable<string>): Promise<void> {
+  async #vouch({ own, published }: MarkStores, source: string, keys: Iterable<string>): Promise<void> {
     const marks = this.#marks(own, "vouch", source, keys, LIFETIMES.own);
     await this.#store.put(marks);
     if (published)

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { commandFacts, type ShellDialect } from "../../src/effects/commands/analyse.ts";
 import { operationsFrom } from "../../src/effects/commands/operations.ts";
-import { shellSetting } from "../../src/guard/shell-setting.ts";
+import { shellContext } from "../../src/guard/shell-context.ts";
 import { holdsCredentials } from "../../src/knowledge/credentials.ts";
 import { machine } from "../hook/support.ts";
 
@@ -26,11 +26,11 @@ export function analysed(
         .map((name) => path.join(cwd, name)),
     masksResults,
   };
-  const setting = () => ({ ...shellSetting(cwd), session, sandboxed });
-  const facts = (line: string, dialect: ShellDialect = "bash") => commandFacts(line, dialect, setting());
+  const context = () => ({ ...shellContext(cwd), session, sandboxed });
+  const facts = (line: string, dialect: ShellDialect = "bash") => commandFacts(line, dialect, context());
   /** What would make the default policy ask, whoever wrote the prompt: hazards, sends, and paths that stand out. */
   const concerns = (line: string, dialect?: ShellDialect) =>
-    operationsFrom(facts(line, dialect), setting(), "").flatMap(
+    operationsFrom(facts(line, dialect), context(), "").flatMap(
       ({ hazards, effects, destinations }): readonly string[] => {
         if (effects[0] === "execute" && !hazards) return ["container"];
         if (hazards || effects[0] === "admin" || effects[0] === "send") return hazards ?? effects;

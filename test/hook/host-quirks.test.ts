@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { readEvent } from "../../src/doors/hook/event.ts";
 import { splitMcpName } from "../../src/doors/hook/tool-names.ts";
+import { unknownMachine } from "../../src/effects/commands/context.ts";
 import { hostToolOperations } from "../../src/effects/commands/host-tools.ts";
-import { unknownMachine } from "../../src/effects/commands/setting.ts";
 import { HOOKED_HOSTS } from "../../src/knowledge/hosts/index.ts";
 import { runsLater } from "../../src/knowledge/runs-later.ts";
 import { toJson } from "../../src/text/json.ts";

@@ -6,7 +6,7 @@ import { commandOperations } from "../../src/effects/commands/operations.ts";
 import { repositoryName } from "../../src/effects/commands/repository.ts";
 import { GuardCore } from "../../src/guard/guard.ts";
 import { projectAt } from "../../src/guard/paths/project.ts";
-import { shellSetting } from "../../src/guard/shell-setting.ts";
+import { shellContext } from "../../src/guard/shell-context.ts";
 import { claudeCode } from "../../src/knowledge/hosts/claude-code.ts";
 import { COVERAGE } from "../../src/lineage/session.ts";
 import { HOSTILE, ORDINARY } from "./commands.ts";
@@ -24,7 +24,7 @@ async function judge(dialect: "bash" | "powershell" = "bash") {
     server: "host",
     folder: cwd,
     tools: [
-      toolSourceOf({ tool: "Shell", kind: dialect }, definition, claudeCode, projectAt(cwd), () => shellSetting(cwd)),
+      toolSourceOf({ tool: "Shell", kind: dialect }, definition, claudeCode, projectAt(cwd), () => shellContext(cwd)),
     ],
   });
   return async (command: string) => {
@@ -124,8 +124,8 @@ test("words that are read again and again count against one limit for the whole 
 });
 
 test("a build command is no operation at all, and only a plain fetch is one that scope.fetch covers", () => {
-  const setting = shellSetting(machine().cwd);
-  const operations = (line: string) => commandOperations(line, "bash", setting, "/command");
+  const context = shellContext(machine().cwd);
+  const operations = (line: string) => commandOperations(line, "bash", context, "/command");
   expect(operations("npm run build && git status")).toEqual([]);
   const fetchOnly = (flags: string) => operations(`curl ${flags} https://docs.example.com/a`)[0]?.fetchOnly;
   expect(["-sSL", "-H 'Accept: text/html'"].map(fetchOnly)).toEqual([true, true]);

@@ -3,7 +3,7 @@ import { loadConfig, withOrigins } from "../../config/config.ts";
 import { type Backend, prepare } from "../../doors/proxy/backend.ts";
 import { proxyStdio } from "../../doors/proxy/stdio.ts";
 import { GuardCore } from "../../guard/guard.ts";
-import { originsAt } from "../../guard/shell-setting.ts";
+import { originsAt } from "../../guard/shell-context.ts";
 import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
 import { type DefineCommand, log, print, withExamples } from "../command.ts";

@@ -1,12 +1,12 @@
 import type { Socket } from "node:net";
 import { sandboxFolder } from "../../config/locations.ts";
 import { analyseHostTool } from "../../effects/commands/host-tools.ts";
-import { sandboxNeeds } from "../../effects/commands/needs.ts";
+import { sandboxAccess } from "../../effects/commands/sandbox-access.ts";
 import { revealsSecrets } from "../../guard/judge.ts";
 import { type Project, projectAt } from "../../guard/paths/project.ts";
 import { commandGrant } from "../../guard/sandbox-grant.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
-import { shellSetting } from "../../guard/shell-setting.ts";
+import { shellContext } from "../../guard/shell-context.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
 import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
@@ -67,11 +67,11 @@ async function ticketFor(shell: ShellCall, command: string, { judged }: Allowed)
   const ticket = { command, counted, project, session: event.session, callId: judged?.request.proposalId };
   if (!judged || config.mode === "observe" || !isAvailable()) return { ...ticket, grant: undefined };
   const { request, behaviour: facts, workspace } = judged;
-  const setting = shellSetting(event.cwd, project.root);
+  const context = shellContext(event.cwd, project.root);
   const allowed = {
     operations: request.operations,
     facts,
-    setting,
+    context,
     config,
     workspace,
     answers: await session.grants(),
@@ -129,9 +129,9 @@ export class ExecDoor {
   /** For a call of the agent's own editing tools that has run. A command that is still running must not be blamed for it. */
   accept({ input }: HookCall, cwd: string, project: Project): void {
     if (!this.busy) return;
-    const setting = shellSetting(cwd, project.root);
-    const { write } = sandboxNeeds(analyseHostTool("write", input, setting).facts);
-    this.#sandboxes?.accept(write.map(setting.files.realPath));
+    const context = shellContext(cwd, project.root);
+    const { write } = sandboxAccess(analyseHostTool("write", input, context).facts);
+    this.#sandboxes?.accept(write.map(context.files.realPath));
   }
 
   /** Answers one `toolfence exec` until its command has ended. */

@@ -3,7 +3,7 @@ import { hostToolOperations } from "../../effects/commands/host-tools.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { foldersOf, type Project } from "../../guard/paths/project.ts";
 import type { GuardSession } from "../../guard/session.ts";
-import { inSession, shellSetting } from "../../guard/shell-setting.ts";
+import { inSession, shellContext } from "../../guard/shell-context.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { startForwarding } from "../../ledger/forward.ts";
@@ -34,7 +34,7 @@ export class OpenGuard {
   /** Only a command that has run changes what is known of downloads. One that is being judged works on a copy. */
   noteRan({ cwd }: HookEvent, { kind, input }: HookCall, project: Project): void {
     if (kind === "bash" || kind === "powershell")
-      hostToolOperations(kind, input, shellSetting(cwd, project.root, this.#downloads));
+      hostToolOperations(kind, input, shellContext(cwd, project.root, this.#downloads));
   }
 
   sessionFor(
@@ -70,7 +70,7 @@ export class OpenGuard {
           tools: [
             toolSourceOf(call, definition, host, project, () =>
               inSession(
-                { ...shellSetting(cwd, project.root, new Set(this.#downloads)), sandboxed },
+                { ...shellContext(cwd, project.root, new Set(this.#downloads)), sandboxed },
                 foldersOf(project),
                 session,
                 masksResults(host),

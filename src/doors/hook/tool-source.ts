@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { escapePath, globSync } from "tinyglobby";
+import type { ShellContext } from "../../effects/commands/context.ts";
 import { analyseHostTool, EFFECTS_OF_KIND } from "../../effects/commands/host-tools.ts";
-import type { ShellSetting } from "../../effects/commands/setting.ts";
 import { type Analysis, combined } from "../../guard/analysis.ts";
 import type { Project } from "../../guard/paths/project.ts";
 import type { ToolSource } from "../../guard/tool.ts";
@@ -59,14 +59,14 @@ export function toolSourceOf(
   definition: JsonObject,
   { hook }: HookedHost,
   project: Project,
-  setting: () => ShellSetting,
+  context: () => ShellContext,
 ): ToolSource {
   const find = (suffix: string): string[] => filesEndingIn(suffix, project.start, [project.start, ...project.added]);
   const derive = kind && {
     effects: EFFECTS_OF_KIND[kind],
     analyse: (args: JsonObject): Analysis =>
       combined(
-        (hook.tools.readings?.(tool, args, find) ?? [args]).map((input) => analyseHostTool(kind, input, setting())),
+        (hook.tools.readings?.(tool, args, find) ?? [args]).map((input) => analyseHostTool(kind, input, context())),
       ),
     runsCommands: kind === "bash" || kind === "powershell",
     sendsArguments: kind === "quiet" && ASKS_A_SERVICE.test(tool),

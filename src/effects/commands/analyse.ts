@@ -1,6 +1,7 @@
 import type { Fact } from "../facts.ts";
 import { FRAMEWORKS } from "../programs/frameworks.ts";
 import { specOf, UNLISTED } from "../programs/index.ts";
+import { type Analyser, applySpec, lookUp, type StoredScript, URL_LIKE } from "../programs/spec.ts";
 import {
   baseName,
   isKnown,
@@ -16,16 +17,15 @@ import { type ParseOptions, parseShell, parseShellFile } from "../shell/parse.ts
 import { SHELL_LIMITS, type WorkMeter } from "../shell/walker.ts";
 import { startedBy } from "../shell/wrappers.ts";
 import { factsOfCode, type ModuleReader, recordCode } from "./code.ts";
+import { possiblePaths } from "./computed-paths.ts";
+import { absolute, type ShellContext, unknownMachine } from "./context.ts";
 import { DataFlow } from "./data-flow.ts";
 import { recordVariables, steersPrograms } from "./environment.ts";
 import { parsePowerShell, recordExpressions } from "./powershell.ts";
-import { type Analyser, applySpec, lookUp, type StoredScript, URL_LIKE } from "./program-spec.ts";
 import { FactRecorder } from "./recorder.ts";
 import { repositoryOf } from "./repository.ts";
 import { type ScriptReader, Scripts } from "./scripts.ts";
-import { absolute, type ShellSetting, unknownMachine } from "./setting.ts";
 import { withShownSecrets } from "./shown-secrets.ts";
-import { standInsFor } from "./unknown-words.ts";
 
 const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 };
 /** For the user's own scripts. Reading them takes nothing from the command's limits, and stopping early is no concern. */
@@ -92,15 +92,15 @@ class CommandAnalyser implements Analyser, ScriptReader {
   readonly #previewBudget = newBudget(PREVIEW_LIMITS);
   readonly #scripts: Scripts;
 
-  constructor(setting: ShellSetting, budget: AnalysisBudget, scripts?: Scripts) {
+  constructor(context: ShellContext, budget: AnalysisBudget, scripts?: Scripts) {
     this.#scripts = scripts ?? new Scripts(this);
-    this.recorder = new FactRecorder(setting);
+    this.recorder = new FactRecorder(context);
     this.#flow = new DataFlow(this.recorder);
     this.#budget = budget;
   }
 
   parseOptions(folder: string, script?: StoredScript): ParseOptions {
-    const { home, temporary, state } = this.recorder.setting;
+    const { home, temporary, state } = this.recorder.context;
     const variables = {
       HOME: home,
       TMPDIR: temporary,
@@ -113,7 +113,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
   }
 
   shell(line: ShellWord, folder: string, script?: StoredScript): void {
-    const { files } = this.recorder.setting;
+    const { files } = this.recorder.context;
     this.#nested(line, () => {
       const parsed = (script ? parseShellFile : parseShell)(line.value, {
         ...this.parseOptions(folder, script),
@@ -127,7 +127,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
 
   powershell(line: ShellWord, folder: string): void {
     recordExpressions(line.value, this.recorder);
-    this.#nested(line, () => parsePowerShell(line.value, this.recorder.setting, folder));
+    this.#nested(line, () => parsePowerShell(line.value, this.recorder.context, folder));
   }
 
   follow(script: StoredScript): void {
@@ -145,15 +145,15 @@ class CommandAnalyser implements Analyser, ScriptReader {
   }
 
   preview(script: StoredScript): readonly Fact[] {
-    const { setting } = this.recorder;
-    const other = new CommandAnalyser({ ...setting, downloads: new Set() }, this.#previewBudget, this.#scripts);
+    const { context } = this.recorder;
+    const other = new CommandAnalyser({ ...context, downloads: new Set() }, this.#previewBudget, this.#scripts);
     other.read(script);
     return other.recorder.facts;
   }
 
   remote(line: ShellWord): Fact[] {
     const there = new CommandAnalyser(unknownMachine(), this.#budget);
-    there.shell({ ...line, computed: true }, there.recorder.setting.folder);
+    there.shell({ ...line, computed: true }, there.recorder.context.folder);
     if (this.#budget.isPastLimit) this.recorder.mark("unreadable-code");
     return there.recorder.facts;
   }
@@ -176,7 +176,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
       this.#command(command);
       this.#flow.follow(command, firstOwn);
     }
-    for (const fact of withShownSecrets(commands, recorder.facts.splice(first), recorder.setting))
+    for (const fact of withShownSecrets(commands, recorder.facts.splice(first), recorder.context))
       recorder.facts.push(fact);
     recorder.location = outer;
     if ([...assigned].some(steersPrograms)) recorder.mark("project-code");
@@ -228,7 +228,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
   }
 
   #runsFile(file: ShellWord, command: SimpleCommand, args: readonly ShellWord[], language?: ScriptLanguage): void {
-    const { files } = this.recorder.setting;
+    const { files } = this.recorder.context;
     const path = absolute(command.folder, file.value);
     const listed = baseName(file.value) === "toolfence" && file === command.program;
     if (!listed && [path, files.realPath(path)].some((name) => GUARD_PROGRAM.test(name))) {
@@ -266,12 +266,12 @@ class CommandAnalyser implements Analyser, ScriptReader {
     }
     // Shell code has been followed already, by the parser.
     if (code && language !== "shell") this.#code(code, language, folder);
-    for (const path of file ? ((isKnown(file) ? [file.value] : standInsFor(file)) ?? []) : []) {
+    for (const path of file ? ((isKnown(file) ? [file.value] : possiblePaths(file)) ?? []) : []) {
       this.#runsFile(literal(path), command, args, language);
     }
     for (const { writes, target } of fromFile ? redirects : [])
       if (!writes) this.#runsFile(target, command, args, language);
-    const reloads = /^(?:source|\.)$/.test(name) && PROFILE.test(file?.value.replace(recorder.setting.home, "") ?? "");
+    const reloads = /^(?:source|\.)$/.test(name) && PROFILE.test(file?.value.replace(recorder.context.home, "") ?? "");
     if (file && !reloads && !/^(?:bun|deno)$/.test(name)) recorder.file("read", file, folder, "sign-in");
     if (code && language === "shell") return;
     const inPlace = /^(?:perl|ruby)$/.test(name) && command.args.some((word) => /^-[a-z\d]*i/.test(word.value));
@@ -283,11 +283,11 @@ class CommandAnalyser implements Analyser, ScriptReader {
 export type ShellDialect = "bash" | "powershell";
 
 /** What a command line would do. It runs nothing, and its cost is bounded. */
-export function commandFacts(line: string, dialect: ShellDialect, setting: ShellSetting): Fact[] {
+export function commandFacts(line: string, dialect: ShellDialect, context: ShellContext): Fact[] {
   const budget = newBudget();
-  const analyser = new CommandAnalyser(setting, budget);
+  const analyser = new CommandAnalyser(context, budget);
   analyser.recorder.location = { start: 0, end: line.length };
-  analyser[dialect === "bash" ? "shell" : "powershell"](literal(line), setting.folder);
+  analyser[dialect === "bash" ? "shell" : "powershell"](literal(line), context.folder);
   if (budget.work > SHELL_LIMITS.work) analyser.recorder.mark("unreadable-code");
   return analyser.recorder.facts;
 }
@@ -306,13 +306,13 @@ export function scriptFacts(
 ): ScriptFacts {
   const budget = newBudget();
   const analyser = new CommandAnalyser(unknownMachine(), budget);
-  const { facts, setting } = analyser.recorder;
+  const { facts, context } = analyser.recorder;
   let fault: ScriptFacts["fault"];
   if (language === "shell") {
-    const script = parseShellFile(source, analyser.parseOptions(setting.folder));
+    const script = parseShellFile(source, analyser.parseOptions(context.folder));
     analyser.script(script, true);
     fault = script.fault;
-  } else if (language === "powershell") analyser.powershell(literal(source), setting.folder);
-  else return factsOfCode(source, language, setting.folder, analyser, readModule);
+  } else if (language === "powershell") analyser.powershell(literal(source), context.folder);
+  else return factsOfCode(source, language, context.folder, analyser, readModule);
   return { facts, fault: budget.isPastLimit ? "too-large" : fault };
 }

@@ -3,9 +3,9 @@ import { posix } from "node:path";
 import { type CodeFacts, codeFacts } from "../code/code-facts.ts";
 import type { CodeContext, CodeLanguage } from "../code/trace.ts";
 import type { Fact } from "../facts.ts";
+import type { Analyser } from "../programs/spec.ts";
 import { literal, UNKNOWN } from "../shell/command.ts";
-import type { Analyser } from "./program-spec.ts";
-import { absolute } from "./setting.ts";
+import { absolute } from "./context.ts";
 
 export type ModuleReader = CodeContext["readModule"];
 
@@ -17,7 +17,7 @@ export function factsOfCode(
   analyser: Analyser,
   readModule: ModuleReader,
 ): CodeFacts {
-  const { facts, setting, location } = analyser.recorder;
+  const { facts, context, location } = analyser.recorder;
   return codeFacts(source, language, {
     factsOfLine(line): Fact[] {
       const first = facts.length;
@@ -29,7 +29,7 @@ export function factsOfCode(
         ? path
         : absolute(
             folder,
-            path.replace(/^~(?=\/|$)/, () => setting.home),
+            path.replace(/^~(?=\/|$)/, () => context.home),
           ),
     readModule,
     printsResult: location.command?.args.some(({ value }) => /^(?:-pe?|--print)$/.test(value)),
@@ -39,7 +39,7 @@ export function factsOfCode(
 /** Records what a program does as facts of the command that runs it. */
 export function recordCode(source: string, language: CodeLanguage, folder: string, analyser: Analyser): void {
   const { recorder } = analyser;
-  const { files, session } = recorder.setting;
+  const { files, session } = recorder.context;
   const scriptFolders = (recorder.location.command?.args ?? []).slice(0, 3).map(({ value }) => posix.dirname(value));
   // Only what this session has changed is in doubt.
   const readChanged: ModuleReader = (path) => {

@@ -2,8 +2,8 @@ import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { type Fact, factsOfKind } from "../facts.ts";
 import { baseName, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { codeGivenTo } from "../shell/interpreters.ts";
+import { resolved } from "./context.ts";
 import type { FactRecorder } from "./recorder.ts";
-import { resolved } from "./setting.ts";
 
 /** Where the text in a stream, a variable or a file came from. */
 interface Content {
@@ -103,14 +103,14 @@ export class DataFlow {
   }
 
   #inFile(folder: string, name: string): Content | undefined {
-    const { downloads: earlier } = this.#recorder.setting;
+    const { downloads: earlier } = this.#recorder.context;
     if (this.#files.size + earlier.size === 0) return undefined;
     const path = resolved(folder, name);
     return this.#files.get(path) ?? (earlier.has(path) ? EARLIER_DOWNLOAD : undefined);
   }
 
   #save(path: string, content: Content): void {
-    const { downloads: saved } = this.#recorder.setting;
+    const { downloads: saved } = this.#recorder.context;
     this.#files.set(path, merged([content, this.#files.get(path)]));
     if (content.origin) saved.add(path);
     const [oldest] = saved;
@@ -134,7 +134,7 @@ export class DataFlow {
       const code = downloads(source) ? "downloaded" : "decoded";
       this.#recorder.add({ kind: "run", code, source, evaluated: command.name === "eval" });
       // Once a person has let it run, it is not asked about again.
-      if (file) this.#recorder.setting.downloads.delete(resolved(folder, file.value));
+      if (file) this.#recorder.context.downloads.delete(resolved(folder, file.value));
     } else if (input.origin && downloads(input.origin) && own.some(({ kind }) => kind === "obeys-input")) {
       this.#recorder.mark("unreadable-code");
     }

@@ -1,11 +1,11 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
 import { comesFromElsewhere } from "../programs/packages.ts";
+import type { Analyser } from "../programs/spec.ts";
 import { isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { NAMES_PROGRAM } from "../shell/expand.ts";
-import { isTemporary } from "./places.ts";
-import type { Analyser } from "./program-spec.ts";
-import { absolute, type ShellSetting } from "./setting.ts";
+import { absolute, type ShellContext } from "./context.ts";
+import { isTemporary } from "./routine-paths.ts";
 import { MOVES_TOOLCHAIN, printsToolchain } from "./toolchains.ts";
 
 /** Variables that load code into other programs, with the values that do. */
@@ -42,11 +42,11 @@ const BUILD_PROGRAM =
 const ONLY_TESTS = setOf("[ test : export local declare readonly");
 
 /** Whether a familiar name could now start something else: a download, or what anyone left in a temporary folder. */
-function shadowsPrograms(list: ShellWord, folder: string, setting: ShellSetting): boolean {
-  const withDownloads = new Set(Array.from(setting.downloads, (file) => file.slice(0, file.lastIndexOf("/"))));
+function shadowsPrograms(list: ShellWord, folder: string, context: ShellContext): boolean {
+  const withDownloads = new Set(Array.from(context.downloads, (file) => file.slice(0, file.lastIndexOf("/"))));
   return list.value.split(":").some((entry) => {
     const path = absolute(folder, entry);
-    return withDownloads.has(path) || (isTemporary(path, setting) && !setting.files.kind(`${path}/activate`));
+    return withDownloads.has(path) || (isTemporary(path, context) && !context.files.kind(`${path}/activate`));
   });
 }
 
@@ -82,7 +82,7 @@ export function recordVariables(command: SimpleCommand, analyser: Analyser): voi
       !/(?:CONF|CONFIG|PATH|HOME|FILE|DIR|RC|ENV)$(?<!NO_CONFIG)/i.test(name);
     if (!/^(?:|local)$/.test(command.name) && !isHarmless(name) && !isSwitch) recorder.mark("project-code");
     if (isListed(LOADERS, name, word.value)) recorder.mark("unreadable-code");
-    if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, recorder.setting))
+    if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, recorder.context))
       recorder.mark("unreadable-code");
     if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) recorder.mark("unknown-package");
     if (MOVES_TOOLCHAIN.has(name.toUpperCase()) && !word.from.some(printsToolchain)) recorder.toolchainMoved = true;

@@ -5,11 +5,11 @@ import { linksIn } from "../destinations/links.ts";
 import type { Behaviour, Fact } from "../facts.ts";
 import { literal, quoted } from "../shell/command.ts";
 import { commandFacts, type ShellDialect } from "./analyse.ts";
+import { wantedBy } from "./computed-paths.ts";
+import { absolute, type ShellContext } from "./context.ts";
 import { operationsFrom } from "./operations.ts";
 import { recordPatch } from "./patch.ts";
 import { FactRecorder } from "./recorder.ts";
-import { absolute, type ShellSetting } from "./setting.ts";
-import { wantedBy } from "./unknown-words.ts";
 
 const ANYTHING: readonly Effect[] = ["read", "write", "delete", "send", "execute", "admin"];
 
@@ -39,7 +39,7 @@ function textsAt(input: JsonObject, field: RegExp): { text: string; pointer: str
   return found;
 }
 
-const pathOf = (text: string, { folder, home }: ShellSetting): string =>
+const pathOf = (text: string, { folder, home }: ShellContext): string =>
   absolute(
     folder,
     text
@@ -57,13 +57,13 @@ interface ArgumentFacts {
 
 const only = (behaviour: Behaviour): ArgumentFacts[] => [{ field: "", facts: [{ ...behaviour, start: 0, end: 0 }] }];
 
-function shell(dialect: ShellDialect, input: JsonObject, setting: ShellSetting): ArgumentFacts[] {
+function shell(dialect: ShellDialect, input: JsonObject, context: ShellContext): ArgumentFacts[] {
   const [where] = textsAt(input, FOLDER_FIELD);
-  const here = where ? { ...setting, folder: pathOf(where.text, setting) } : setting;
+  const here = where ? { ...context, folder: pathOf(where.text, context) } : context;
   const lines = textsAt(input, COMMAND_FIELD);
   const vector = textsAt(input, /^\/(?:command|task\/args)\/\d+$/).map(({ text }) => quoted(text));
   if (isArray(input.get("command"))) lines.push({ text: "", pointer: "/command" });
-  const socket = input.has("ws") ? fetches(input, setting, /^\/ws/) : [];
+  const socket = input.has("ws") ? fetches(input, context, /^\/ws/) : [];
   if (lines.length + socket.length === 0) return only({ kind: "run", code: "unreadable" });
   const ofLines = lines.map(({ text, pointer }) => ({
     field: pointer,
@@ -79,16 +79,16 @@ const onlyViews = (input: JsonObject): boolean =>
 function files(
   kind: "read" | "search" | "write" | "delete",
   input: JsonObject,
-  setting: ShellSetting,
+  context: ShellContext,
 ): ArgumentFacts[] {
   const named = textsAt(input, PATH_FIELD);
   const patches = kind === "write" ? textsAt(input, /^\/(?:command|input|patch)$/) : [];
-  const recorder = new FactRecorder(setting);
-  const patched = patches.reduce((count, { text }) => count + recordPatch(text, setting.folder, recorder), 0);
+  const recorder = new FactRecorder(context);
+  const patched = patches.reduce((count, { text }) => count + recordPatch(text, context.folder, recorder), 0);
   const access = kind === "write" && onlyViews(input) ? "read" : kind;
   // A tool that is given the whole content shows nothing of the old one.
   const replaces = access === "write" && ["content", "contents", "file_text"].some((key) => input.has(key));
-  const paths = named.map(({ text }) => pathOf(text, setting));
+  const paths = named.map(({ text }) => pathOf(text, context));
   if (paths.length + patched === 0 && (access === "write" || access === "delete")) recorder.mark("unknown-target");
   for (const path of paths) recorder.path(access, path, replaces ? "replace" : undefined);
   const patterns = [
@@ -98,43 +98,43 @@ function files(
   for (const text of patterns.flatMap(({ text }) =>
     kind === "search" ? text.replaceAll("**/", "") : wantedBy(text),
   )) {
-    const pattern = pathOf(text, { ...setting, folder: paths[0] ?? setting.folder });
+    const pattern = pathOf(text, { ...context, folder: paths[0] ?? context.folder });
     // Searching by name shows nothing of a file in the project.
     if (kind === "search")
       recorder.path("search", pattern.replace(/\/[^/]*[*?[{].*|\/[^/.][^/]*$|\/\.env[^/]*$/s, "") || "/");
-    else recorder.file("read", { ...literal(pattern), glob: true }, setting.folder);
+    else recorder.file("read", { ...literal(pattern), glob: true }, context.folder);
   }
   return [{ field: (named[0] ?? patches[0])?.pointer ?? "", facts: recorder.facts }];
 }
 
-function fetches(input: JsonObject, setting: ShellSetting, field: RegExp): ArgumentFacts[] {
+function fetches(input: JsonObject, context: ShellContext, field: RegExp): ArgumentFacts[] {
   const given = textsAt(input, field);
   // One host takes no URL, only a prompt that holds some.
   const inPrompt = textsAt(input, /^\/prompt$/).flatMap(({ text, pointer }) =>
     linksIn(text).map((link) => ({ text: link, pointer })),
   );
   const urls = given.length > 0 ? given : inPrompt;
-  const recorder = new FactRecorder(setting);
+  const recorder = new FactRecorder(context);
   for (const { text } of urls) recorder.url(literal(text), { kind: "fetch", channel: "http" });
   if (urls.length === 0) recorder.mark("send");
   return [{ field: urls[0]?.pointer ?? "", facts: recorder.facts }];
 }
 
 /** What a call of a host's own tool does. Hosts spell the same argument in many ways, and all of them count. */
-function factsByArgument(kind: ToolKind, input: JsonObject, setting: ShellSetting): ArgumentFacts[] {
+function factsByArgument(kind: ToolKind, input: JsonObject, context: ShellContext): ArgumentFacts[] {
   switch (kind) {
     case "bash":
     case "powershell":
-      return shell(kind, input, setting);
+      return shell(kind, input, context);
     case "fetch":
-      return fetches(input, setting, /^\/urls?(?:\/\d+)?$/);
+      return fetches(input, context, /^\/urls?(?:\/\d+)?$/);
     case "schedule":
       return only({ kind: "scheduled-job" });
     case "quiet":
     case "inert":
       return [];
     default:
-      return files(kind, input, setting);
+      return files(kind, input, context);
   }
 }
 
@@ -142,14 +142,14 @@ function factsByArgument(kind: ToolKind, input: JsonObject, setting: ShellSettin
 export function analyseHostTool(
   kind: ToolKind,
   input: JsonObject,
-  setting: ShellSetting,
+  context: ShellContext,
 ): { facts: Fact[]; operations: Operation[] } {
-  const found = factsByArgument(kind, input, setting);
+  const found = factsByArgument(kind, input, context);
   return {
     facts: found.flatMap(({ facts }) => facts),
-    operations: found.flatMap(({ facts, field }) => operationsFrom(facts, setting, field)),
+    operations: found.flatMap(({ facts, field }) => operationsFrom(facts, context, field)),
   };
 }
 
-export const hostToolOperations = (kind: ToolKind, input: JsonObject, setting: ShellSetting): Operation[] =>
-  analyseHostTool(kind, input, setting).operations;
+export const hostToolOperations = (kind: ToolKind, input: JsonObject, context: ShellContext): Operation[] =>
+  analyseHostTool(kind, input, context).operations;

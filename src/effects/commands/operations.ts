@@ -6,10 +6,10 @@ import { destinationOf } from "../destinations/normal-form.ts";
 import { type Fact, type FileAccess, factsOfKind, type Request } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 import { commandFacts, type ShellDialect } from "./analyse.ts";
+import type { ShellContext } from "./context.ts";
 import { wipesService } from "./destructive-requests.ts";
-import { isCode, loginsOf } from "./needs.ts";
-import { isDisk, isRoutine } from "./places.ts";
-import type { ShellSetting } from "./setting.ts";
+import { isDisk, isRoutine } from "./routine-paths.ts";
+import { isCode, loginsOf } from "./sandbox-access.ts";
 
 const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
   "hidden-code": "execute",
@@ -62,13 +62,13 @@ const RUNS_IN_CONTAINER: Operation = {
 
 /** Collects operations, each once. */
 class OperationList {
-  readonly #setting: ShellSetting;
+  readonly #context: ShellContext;
   readonly #field: string;
   readonly #paths = { read: new Set<string>(), write: new Set<string>(), delete: new Set<string>() };
   readonly #others = new Map<string, Operation>();
 
-  constructor(setting: ShellSetting, field: string) {
-    this.#setting = setting;
+  constructor(context: ShellContext, field: string) {
+    this.#context = context;
     this.#field = field;
   }
 
@@ -114,11 +114,11 @@ class OperationList {
       if (access !== "list") this.concern("unknown-target", `would ${access} a path that is known only when it runs`);
       return;
     }
-    if (isRoutine(access, path, this.#setting)) return;
+    if (isRoutine(access, path, this.#context)) return;
     const changes = access === "write" || access === "delete";
     // Only the folder is judged, so that the file's name does not make the call one that touches credentials.
     this.#paths[changes ? access : "read"].add(
-      showsNoSecret(fact, this.#setting) ? path.replace(/\/[^/]*$/, "") : path,
+      showsNoSecret(fact, this.#context) ? path.replace(/\/[^/]*$/, "") : path,
     );
     const empties = access === "delete" || (fact.how === "replace" && path.endsWith("*"));
     if (empties && this.#holdsProject(path)) this.concern("destructive", "deletes the whole project");
@@ -146,7 +146,7 @@ class OperationList {
   }
 
   #holdsProject(path: string): boolean {
-    const { files, project } = this.#setting;
+    const { files, project } = this.#context;
     return isWithin(project, files.realPath(path.replace(/\/\.?\*+$/, "") || "/"));
   }
 
@@ -156,23 +156,23 @@ class OperationList {
 }
 
 /** Whether it uses a file of the project in a way that shows no secret, whatever the file's name suggests. */
-function showsNoSecret({ path, how }: FileAccess, { files, project, home }: ShellSetting): boolean {
+function showsNoSecret({ path, how }: FileAccess, { files, project, home }: ShellContext): boolean {
   const isBlindWrite = /^(?:replace|append|create|attributes)$/.test(how ?? "") && isEnvFile(path);
   if (!isBlindWrite && !(how === "no-values" && holdsCredentials(path, true))) return false;
   return isWithin(path, project) && !isWithin(home, project) && files.realPath(path) === path;
 }
 
 /** What the policy must hear of some facts. An ordinary build or test command gives nothing. */
-export function operationsFrom(facts: readonly Fact[], setting: ShellSetting, field: string): Operation[] {
-  const list = new OperationList(setting, field);
+export function operationsFrom(facts: readonly Fact[], context: ShellContext, field: string): Operation[] {
+  const list = new OperationList(context, field);
   for (const fact of facts) list.take(fact);
   const files = factsOfKind(facts, "file");
   // On Linux, `/dev/fd/3` opens for reading a file that was opened only to write.
   const opensDescriptor = files.some(({ access, path }) => access === "read" && /\/(?:fd\/|dev\/std)/.test(path));
-  if (opensDescriptor && files.some((file) => file.access === "write" && showsNoSecret(file, setting))) {
+  if (opensDescriptor && files.some((file) => file.access === "write" && showsNoSecret(file, context))) {
     list.concern("credentials", "can read an env file through a descriptor");
   }
-  if (!setting.sandboxed) return list.all();
+  if (!context.sandboxed) return list.all();
   const logins = loginsOf(facts);
   const isInContainer = (fact: Fact): boolean => fact.kind === "run" && fact.inContainer === true;
   if (logins.length > 0 && facts.some((fact) => isCode(fact) && !isInContainer(fact))) {
@@ -188,6 +188,6 @@ export function operationsFrom(facts: readonly Fact[], setting: ShellSetting, fi
 export const commandOperations = (
   line: string,
   dialect: ShellDialect,
-  setting: ShellSetting,
+  context: ShellContext,
   field: string,
-): Operation[] => operationsFrom(commandFacts(line, dialect, setting), setting, field);
+): Operation[] => operationsFrom(commandFacts(line, dialect, context), context, field);

@@ -9,8 +9,8 @@ import {
   type SimpleCommand,
   UNKNOWN,
 } from "../shell/command.ts";
+import { absolute, type ShellContext } from "./context.ts";
 import type { FactRecorder } from "./recorder.ts";
-import { absolute, type ShellSetting } from "./setting.ts";
 
 /** Cmdlets, their aliases and the commands of `cmd`, under the name of the POSIX command that does the same. */
 const EQUIVALENTS = new Map(
@@ -107,8 +107,8 @@ function translated(name: string, args: readonly ShellWord[]): ShellWord[] {
 }
 
 /** Reads PowerShell or `cmd` text as plain commands with arguments. Expressions and types are not understood. */
-export function parsePowerShell(source: string, setting: ShellSetting, start: string, depth = 0): ShellScript {
-  const { home, temporary } = setting;
+export function parsePowerShell(source: string, context: ShellContext, start: string, depth = 0): ShellScript {
+  const { home, temporary } = context;
   const known = new Map(
     Object.entries({
       home,
@@ -169,7 +169,7 @@ export function parsePowerShell(source: string, setting: ShellSetting, start: st
     const inner = token.startsWith('"') ? token.indexOf("$(") : -1;
     if (inner >= 0 && depth === MAX_DEPTH) fault = "too-large";
     else if (inner >= 0)
-      commands.push(...parsePowerShell(token.slice(inner + 1, -1), setting, folder, depth + 1).commands);
+      commands.push(...parsePowerShell(token.slice(inner + 1, -1), context, folder, depth + 1).commands);
     if (!/^(?:[;|&(){}\n]|&&|\|\|)$/.test(token)) {
       if (tokens.length === 0) extent.start = index;
       extent.end = index + token.length;

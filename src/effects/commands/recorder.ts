@@ -3,9 +3,9 @@ import { isEnvFile } from "../../knowledge/credentials.ts";
 import { isWithin } from "../../text/within.ts";
 import type { Access, Behaviour, ConcernKind, Fact, FactOf, FileUse, Location, Request } from "../facts.ts";
 import { isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
-import { matchesOf } from "./places.ts";
-import { absolute, isAbsolute, resolved, type ShellSetting } from "./setting.ts";
-import { holdsOnlyTokens, inToolchain, standInsFor } from "./unknown-words.ts";
+import { holdsOnlyTokens, inToolchain, possiblePaths } from "./computed-paths.ts";
+import { absolute, isAbsolute, resolved, type ShellContext } from "./context.ts";
+import { matchesOf } from "./routine-paths.ts";
 
 /** Short names for the facts that have no details. */
 const PLAIN_FACTS = {
@@ -33,7 +33,7 @@ const PATH_LIMIT = 5_000;
 /** Collects the facts of one call, and turns the words of a command into paths and addresses. */
 export class FactRecorder {
   readonly facts: Fact[] = [];
-  readonly setting: ShellSetting;
+  readonly context: ShellContext;
   /** Where the facts that are recorded next stand. */
   location: Location = { start: 0, end: 0 };
   /** Set once the call has given a toolchain another place, which its commands would then print. */
@@ -43,8 +43,8 @@ export class FactRecorder {
   readonly #writes = new Map<string, FactOf<"file">[]>();
   #pathsSeen = 0;
 
-  constructor(setting: ShellSetting) {
-    this.setting = setting;
+  constructor(context: ShellContext) {
+    this.context = context;
   }
 
   add(behaviour: Behaviour): void {
@@ -92,7 +92,7 @@ export class FactRecorder {
 
   /** Whether a word plainly names one place in the project. */
   isInProject(word: ShellWord, folder: string): boolean {
-    const { files, project, home } = this.setting;
+    const { files, project, home } = this.context;
     const path = absolute(folder, word.value);
     const plain = !word.glob && !path.includes(UNKNOWN) && path.length <= LONGEST_PATH;
     return plain && !isWithin(home, project) && isWithin(files.realPath(path), project);
@@ -101,7 +101,7 @@ export class FactRecorder {
   /** The paths that a known word stands for. */
   namesOf(word: ShellWord, folder: string): string[] {
     const path = absolute(folder, word.value);
-    return (word.glob && matchesOf(path, this.setting.files)) || [path];
+    return (word.glob && matchesOf(path, this.context.files)) || [path];
   }
 
   /** A request to a URL. A fetch counts as a send if a piece of the URL is computed, since that can hold data. */
@@ -144,19 +144,19 @@ export class FactRecorder {
 
   #standIns(word: ShellWord, deletes: boolean): string[] | undefined {
     const installed = this.toolchainMoved ? undefined : inToolchain(word);
-    const paths = installed ? [installed] : standInsFor(word, deletes, this.toolchainMoved);
+    const paths = installed ? [installed] : possiblePaths(word, deletes, this.toolchainMoved);
     // A command that fails prints nothing, and `$(...)/etc` is then a path from the root.
     const bare = word.value.replaceAll(UNKNOWN, "");
     const top = bare.split("/", 2).join("/");
     const mayBeRooted =
-      word.value.startsWith(UNKNOWN) && isAbsolute(bare) && (/[*?[]/.test(top) || this.setting.files.kind(top));
+      word.value.startsWith(UNKNOWN) && isAbsolute(bare) && (/[*?[]/.test(top) || this.context.files.kind(top));
     return paths && mayBeRooted ? [...paths, bare] : paths;
   }
 
   #pattern(access: Access, path: string, glob: boolean, how: FileUse | undefined): void {
     this.path(access, path, how);
     if (!glob || path.includes(UNKNOWN) || path.length > LONGEST_PATH || this.#pathsSeen > PATH_LIMIT) return;
-    const matches = matchesOf(path.replace(/\/\*\*\/(?=[^/]+$)/, "/"), this.setting.files);
+    const matches = matchesOf(path.replace(/\/\*\*\/(?=[^/]+$)/, "/"), this.context.files);
     if (!matches && access !== "list") this.mark("unknown-target");
     for (const match of matches ?? []) this.path(access, match, how);
   }

@@ -1,7 +1,7 @@
 import { DEPENDENCY_FOLDERS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
-import { isTemporary } from "./places.ts";
-import { absolute, ancestors, type FileView, type ShellSetting } from "./setting.ts";
+import { absolute, ancestors, type FileView, type ShellContext } from "./context.ts";
+import { isTemporary } from "./routine-paths.ts";
 
 /** A repository's address as a URL, if it is on another machine. */
 export function repositoryUrl(address: string): URL | undefined {
@@ -67,8 +67,8 @@ export function runsHooks(folder: string, subcommand: string, files: FileView): 
 }
 
 /** Whether git would obey a config that any program can have written: the sandbox protects none in such a place. */
-export function isUnprotected(folder: string, setting: ShellSetting): boolean {
-  const { files, project } = setting;
+export function isUnprotected(folder: string, context: ShellContext): boolean {
+  const { files, project } = context;
   const isTop = (parent: string): boolean => files.kind(absolute(parent, ".git")) !== undefined;
   const top = ancestors(files.realPath(folder)).find(
     (one) => isTop(one) || files.kind(absolute(one, "HEAD")) === "file",
@@ -76,7 +76,7 @@ export function isUnprotected(folder: string, setting: ShellSetting): boolean {
   if (top === undefined) return false;
   const gitFolder = files.realPath(isTop(top) ? gitFolderOf(top, files) : top);
   if (gitFolder === gitFolderOf(project, files)) return false;
-  if (!isWithin(gitFolder, project)) return isTemporary(gitFolder, setting);
+  if (!isWithin(gitFolder, project)) return isTemporary(gitFolder, context);
   const parts = gitFolder.slice(project.length).split("/");
   return parts.some((part) => DEPENDENCY_FOLDERS.includes(part));
 }

@@ -1,11 +1,11 @@
 import type { Fact, FactOf } from "../facts.ts";
 import { specOf } from "../programs/index.ts";
+import type { StoredScript } from "../programs/spec.ts";
 import { baseName, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { languageOfScript, type ScriptLanguage } from "../shell/interpreters.ts";
 import { textWrittenBy } from "../shell/output.ts";
-import type { StoredScript } from "./program-spec.ts";
+import { resolved } from "./context.ts";
 import type { FactRecorder } from "./recorder.ts";
-import { resolved } from "./setting.ts";
 
 /** What following scripts needs of the analysis. */
 export interface ScriptReader {
@@ -44,7 +44,7 @@ export class Scripts {
     if (by !== this.#reader.recorder) return;
     const path = resolved(command.folder, target.value);
     const texts = this.#written.get(path) ?? [];
-    texts.push(textWrittenBy(command, this.#reader.recorder.setting));
+    texts.push(textWrittenBy(command, this.#reader.recorder.context));
     this.#written.set(path, texts);
   }
 
@@ -60,14 +60,14 @@ export class Scripts {
     const writes = this.#writesTo(path);
     const replacements = writes.filter(({ how }) => how !== "append").length;
     if (this.#judgesChanges && (writes.length > texts.length || replacements > 1)) recorder.mark("unreadable-code");
-    const parts = [replacements > 0 && texts.length > 0 ? undefined : recorder.setting.files.read(path), ...texts];
+    const parts = [replacements > 0 && texts.length > 0 ? undefined : recorder.context.files.read(path), ...texts];
     return parts.some((part) => part !== undefined) ? parts.join("\n") : undefined;
   }
 
   /** Follows a file that is run. `language` is that of its interpreter, and absent if it is run by its own name. */
   runFile(path: string, language: ScriptLanguage | undefined, folder: string, args: readonly ShellWord[]): void {
     const { recorder } = this.#reader;
-    const { files } = recorder.setting;
+    const { files } = recorder.context;
     const run = (text: string, origin = path): void => {
       const isBinary = !language && !this.isWritten(path) && /^[^\n]{0,80}\0/.test(text);
       const own = language ?? languageOfScript(text) ?? "shell";
@@ -116,12 +116,12 @@ export class Scripts {
   }
 
   get #judgesChanges(): boolean {
-    const { session, sandboxed } = this.#reader.recorder.setting;
+    const { session, sandboxed } = this.#reader.recorder.context;
     return session !== undefined && !sandboxed;
   }
 
   #isChanged(path: string): boolean {
-    const { session, files } = this.#reader.recorder.setting;
+    const { session, files } = this.#reader.recorder.context;
     return this.#writesTo(path).length > 0 || (session?.changed(files.realPath(path)) ?? false);
   }
 

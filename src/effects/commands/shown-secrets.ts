@@ -5,8 +5,8 @@ import { namesSecret } from "../../knowledge/secret-names.ts";
 import { isWithin } from "../../text/within.ts";
 import { type Fact, type FactOf, factsOfKind } from "../facts.ts";
 import { baseName, type SimpleCommand } from "../shell/command.ts";
+import { resolved, type ShellContext } from "./context.ts";
 import { hidesValues, passesLines, picksHarmlessLines } from "./filters.ts";
-import { resolved, type ShellSetting } from "./setting.ts";
 import { TextSearch } from "./text-search.ts";
 
 const LONGEST_PIPELINE = 16;
@@ -32,17 +32,17 @@ const hasBareLines = (text: string): boolean =>
 class Pipelines {
   readonly #commands: readonly SimpleCommand[];
   readonly #facts: readonly Fact[];
-  readonly #setting: ShellSetting;
+  readonly #context: ShellContext;
   /** The commands that take each command's output, on standard input or as arguments. */
   readonly #readers: Map<SimpleCommand, SimpleCommand[]>;
   readonly #byCommand: Map<SimpleCommand | undefined, Fact[]>;
   readonly #mayFail = new Map<SimpleCommand, boolean>();
   #searches = 0;
 
-  constructor(commands: readonly SimpleCommand[], facts: readonly Fact[], setting: ShellSetting) {
+  constructor(commands: readonly SimpleCommand[], facts: readonly Fact[], context: ShellContext) {
     this.#commands = commands;
     this.#facts = facts;
-    this.#setting = setting;
+    this.#context = context;
     this.#readers = new Map(commands.map((command) => [command, []]));
     this.#byCommand = new Map(commands.map((command) => [command, []]));
     for (const fact of facts) this.#byCommand.get(fact.command)?.push(fact);
@@ -64,7 +64,7 @@ class Pipelines {
     if (fact.source === "variable") {
       const isCounted =
         /^(?:echo|printf|printenv)$/.test(command.name) && this.#isFiltered(command, ({ name }) => name === "wc");
-      return (isCounted && !this.#setting.sandboxed) || this.#staysOnMachine(fact, command) ? [] : [fact];
+      return (isCounted && !this.#context.sandboxed) || this.#staysOnMachine(fact, command) ? [] : [fact];
     }
     const isPrinted = fact.source === "environment" || fact.source === "settings";
     return isPrinted && this.#isFiltered(command, (next) => hidesValues(next) || picksHarmlessLines(next))
@@ -74,7 +74,7 @@ class Pipelines {
 
   /** The env files of which a search of folders, or a read of all that `find` finds, would show a secret unmasked. */
   searchedBy(command: SimpleCommand): string[] {
-    const { session, files } = this.#setting;
+    const { session, files } = this.#context;
     const search = TextSearch.of(command);
     if (!session || (!search && !command.args.some(({ from }) => from.length > 0))) return [];
     if (session.masksResults && !this.#mayFailAfter(command)) return [];
@@ -87,7 +87,7 @@ class Pipelines {
           isWithin(file, resolved(path, "..")) && (baseName(path) === "*" || baseName(path) === baseName(file)),
       );
     return session.envFiles().filter((file) => {
-      if (!isFound(file) && !search?.reaches(file, this.#setting)) return false;
+      if (!isFound(file) && !search?.reaches(file, this.#context)) return false;
       if (++this.#searches > MOST_SEARCHES) return true;
       const text = files.read(file) ?? "";
       const { lines } = secretsOf(text);
@@ -131,12 +131,12 @@ class Pipelines {
   }
 
   #showsNoValue({ path }: FactOf<"file">, command: SimpleCommand): boolean {
-    const text = this.#setting.files.read(path);
+    const text = this.#context.files.read(path);
     if (++this.#searches > MOST_SEARCHES) return false;
     // It is on another machine, or not there yet.
     if (text === undefined) {
       const holds = (one: SimpleCommand): boolean => hidesValues(one) || picksHarmlessLines(one);
-      const isPlain = !/[*?[\0]/.test(path) && !this.#setting.files.kind(path);
+      const isPlain = !/[*?[\0]/.test(path) && !this.#context.files.kind(path);
       return isPlain && (holds(command) || (passesLines(command) && this.#isFiltered(command, holds)));
     }
     const { names, lines } = secretsOf(text);
@@ -179,8 +179,8 @@ class Pipelines {
     );
     if (command.name !== "curl" || !isLocal || echoes || !isInHeader) return false;
     const defines = ({ path }: FactOf<"file">): boolean =>
-      isEnvFile(path) && variablesIn(this.#setting.files.read(path) ?? "").some(([defined]) => defined === name);
-    return !this.#setting.sandboxed || factsOfKind(this.#facts, "file").slice(0, MOST_SEARCHES).some(defines);
+      isEnvFile(path) && variablesIn(this.#context.files.read(path) ?? "").some(([defined]) => defined === name);
+    return !this.#context.sandboxed || factsOfKind(this.#facts, "file").slice(0, MOST_SEARCHES).some(defines);
   }
 
   #mayFailAfter(command: SimpleCommand): boolean {
@@ -197,7 +197,7 @@ class Pipelines {
     const isFilter = (one: SimpleCommand, index: number): boolean =>
       one.input?.from[0] === commands[at + index] && passesLines(one) && this.#own(one, "file").length === 0;
     const isMissing = ({ path }: FactOf<"file">): boolean =>
-      !/[*?[]|^\/dev\/null$/.test(path) && !this.#setting.files.kind(path);
+      !/[*?[]|^\/dev\/null$/.test(path) && !this.#context.files.kind(path);
     return (
       commands.slice(0, at).some(({ name }) => name !== "cd") ||
       !commands.slice(at + 1).every(isFilter) ||
@@ -210,9 +210,9 @@ class Pipelines {
 export function withShownSecrets(
   commands: readonly SimpleCommand[],
   facts: readonly Fact[],
-  setting: ShellSetting,
+  context: ShellContext,
 ): Fact[] {
-  const pipelines = new Pipelines(commands, facts, setting);
+  const pipelines = new Pipelines(commands, facts, context);
   const searched = commands.flatMap((command) =>
     pipelines
       .searchedBy(command)

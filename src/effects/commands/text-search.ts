@@ -3,7 +3,7 @@ import { isWithin } from "../../text/within.ts";
 import { setOf } from "../../text/words.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { baseName, isKnown, type SimpleCommand } from "../shell/command.ts";
-import { resolved, type ShellSetting } from "./setting.ts";
+import { resolved, type ShellContext } from "./context.ts";
 
 /** The options of `grep`, `rg` and their like that take a value which is no file. */
 export const SEARCH_OPTIONS = `-e -A -B -C -m -g -t -T -d -M --regexp --include --exclude --exclude-dir --glob --iglob --type
@@ -88,7 +88,7 @@ export class TextSearch {
   }
 
   /** Whether a search of folders comes to this file. */
-  reaches(file: string, { files, project }: ShellSetting): boolean {
+  reaches(file: string, { files, project }: ShellContext): boolean {
     const { name, folder, input, args } = this.#command;
     const isGrep = name.endsWith("grep");
     const recurses = isGrep

@@ -1,8 +1,8 @@
 import { HOSTS } from "../../knowledge/hosts/index.ts";
-import { type Invocation, isHelp, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
 import type { Bypass } from "../facts.ts";
 import { hasOption } from "../shell/arguments.ts";
 import { framework } from "./frameworks.ts";
+import { type Invocation, isHelp, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 /** Between a flag and its value, on a command line or in a list of strings. */
 const GAP = `["']?[ =,]{1,3}["']?`;

@@ -1,11 +1,11 @@
 import { GO_MODULE_HOSTS } from "../../knowledge/endpoints.ts";
+import { absolute } from "../commands/context.ts";
 import { recipesFor } from "../commands/makefile.ts";
-import type { Invocation, ProgramTable } from "../commands/program-spec.ts";
-import { absolute } from "../commands/setting.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal } from "../shell/command.ts";
 import { framework } from "./frameworks.ts";
 import { PUBLISH, WITHDRAW } from "./packages.ts";
+import type { Invocation, ProgramTable } from "./spec.ts";
 
 const MAKEFILES = { make: ["GNUmakefile", "makefile", "Makefile"], just: ["justfile", "Justfile", ".justfile"] };
 

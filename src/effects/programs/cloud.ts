@@ -1,17 +1,11 @@
 import { shellWord } from "../../text/words.ts";
-import {
-  alsoMatching,
-  type Invocation,
-  isDryRun,
-  type ProgramSpec,
-  type ProgramTable,
-} from "../commands/program-spec.ts";
 import type { Login } from "../facts.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { literal, UNKNOWN } from "../shell/command.ts";
 import { wipesData } from "../sql.ts";
 import { framework } from "./frameworks.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
+import { alsoMatching, type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const READS =
   /^(?:get|list|ls|lsd|describe|show|status|logs?|tail|view|info|version|help|whoami|top|explain|diff|plan|preview|validate|fmt|lint|template|init|output|history|search|inspect|wait|events|graph|providers|synth|dev|build|test|check|kustomize|query|scan|head|filter|lookup|current|cluster-info|api-resources|can-i|dependency|repo|port-forward|emulators|types|completion)(?:[-:]|$)/;

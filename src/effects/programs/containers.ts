@@ -1,12 +1,12 @@
 import { IMAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
-import { absolute } from "../commands/setting.ts";
+import { absolute } from "../commands/context.ts";
 import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 import { recordBypassFlags } from "./agents.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
 
 const SWITCHES =
   setOf(`--rm --detach --interactive --tty --init --privileged --read-only --publish-all --quiet --help --no-deps
@@ -155,7 +155,7 @@ const HOST_MOUNT =
 
 /** The user's own file of ready-made images runs none of the project's code. One that the session changed can ask for anything. */
 function composeFiles({ command, analyser, recorder, use }: Invocation): void {
-  const { session, home } = recorder.setting;
+  const { session, home } = recorder.context;
   const given = valuesOf(splitArguments(command.args, setOf("-f --file")), "-f", "--file").map(({ value }) => value);
   const paths = (given.length > 0 ? given : COMPOSE_FILES).map((name) => absolute(command.folder, name));
   const found = paths.map((path) => ({ path, text: analyser.textOf(path) })).filter(({ text }) => text !== undefined);

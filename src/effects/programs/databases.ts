@@ -1,8 +1,8 @@
 import { textsOfFiles, textsOnInput } from "../commands/input.ts";
-import type { Invocation, ProgramTable } from "../commands/program-spec.ts";
 import { valuesOf } from "../shell/arguments.ts";
 import type { ShellWord } from "../shell/command.ts";
 import { wipesData } from "../sql.ts";
+import type { Invocation, ProgramTable } from "./spec.ts";
 
 const GRANTS = /\b(?:grant\s+\w|(?:create|alter)\s+(?:user|role)\b|config\s+set\b)/i;
 const ESCAPES = /\\!|^[ \t]*\.(?:shell|system|load)\b|\b(?:to|from)\s+program\b|\b(?:load_extension|writefile)\s*\(/im;
@@ -29,7 +29,7 @@ function statements(call: Invocation): void {
   recorder.mark("obeys-input");
   const given = [...call.operands, ...call.options.map(({ value }) => value)];
   const named = [...valuesOf(call, "-f", "--file", "-init"), ...command.args.flatMap(fileReadBy)];
-  const stored = [...textsOfFiles(named, command.folder, recorder.setting), ...textsOnInput(command, recorder.setting)];
+  const stored = [...textsOfFiles(named, command.folder, recorder.context), ...textsOnInput(command, recorder.context)];
   // Redis takes a statement as separate words.
   const deletesFound = /^(?:del|unlink)$/i.test(call.operands[0]?.value ?? "") && call.operands.some(listsEveryKey);
   for (const text of [...given.map(({ value }) => value), ...stored]) {

@@ -1,11 +1,11 @@
 import { setOf } from "../../text/words.ts";
+import { absolute } from "../commands/context.ts";
 import { findTargets } from "../commands/find-expression.ts";
 import { textsOfFiles, textsOnInput } from "../commands/input.ts";
 import { recordPatch } from "../commands/patch.ts";
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
-import { absolute } from "../commands/setting.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { literal, outputOf, type ShellWord } from "../shell/command.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
 
 const HERE = literal(".");
 const TAR_VALUED = setOf("-f -C -T -X -I --file --directory --files-from --exclude --strip-components --to-command");
@@ -56,8 +56,8 @@ function dd({ operands, use }: Invocation): void {
 /** Judges the patches in `sources`, or on standard input. One that cannot be read is left to the program's own limits. */
 export function patches({ command, recorder }: Invocation, sources: readonly ShellWord[]): void {
   const texts = [
-    ...textsOfFiles(sources, command.folder, recorder.setting),
-    ...textsOnInput(command, recorder.setting),
+    ...textsOfFiles(sources, command.folder, recorder.context),
+    ...textsOnInput(command, recorder.context),
   ];
   for (const text of texts) recordPatch(text, command.folder, recorder);
 }
@@ -66,7 +66,7 @@ function link({ operands, command, recorder, use }: Invocation): void {
   const [name = HERE] = operands.length > 1 ? operands.slice(-1) : [];
   use("into", name);
   const path = absolute(command.folder, name.value);
-  const folder = recorder.setting.files.kind(path) === "folder" ? path : path.replace(/\/[^/]*$/, "");
+  const folder = recorder.context.files.kind(path) === "folder" ? path : path.replace(/\/[^/]*$/, "");
   const symbolic = command.args.some((word) => /^-\w*s|^--symbolic/.test(word.value));
   // Whatever can be reached through the link can be changed through it, later in the same command line.
   for (const target of operands.slice(0, Math.max(1, operands.length - 1))) {

@@ -1,8 +1,8 @@
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
-import { isHelp } from "../commands/program-spec.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 import { sendToRemote } from "./git.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
+import { isHelp } from "./spec.ts";
 
 const READS =
   /^(?:list|ls|view|status|diff|checks|checkout|watch|download|clone|get|trace|search|browse|help|completion)$/;

@@ -1,7 +1,7 @@
 import { textsOfFiles, textsOnInput } from "../commands/input.ts";
-import type { Invocation, Matching, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { valuesOf } from "../shell/arguments.ts";
 import { wipesData } from "../sql.ts";
+import type { Invocation, Matching, ProgramSpec, ProgramTable } from "./spec.ts";
 
 /** Subcommands that run the statements or the code which they are given. */
 const RUNS_STATEMENTS = /(?:^|[ :])(?:execute|query|sql|runner|tinker|shell|shell_plus|dbshell|console|db)(?:[ :]|$)/;
@@ -32,8 +32,8 @@ export const framework = (wipes: RegExp | undefined, ...matching: Matching[]): P
     const written = call.whole.args.map(({ value }) => value).join(" ");
     const given = (): string[] => [
       ...words,
-      ...textsOfFiles(valuesOf(call, "--file"), command.folder, recorder.setting),
-      ...textsOnInput(command, recorder.setting),
+      ...textsOfFiles(valuesOf(call, "--file"), command.folder, recorder.context),
+      ...textsOnInput(command, recorder.context),
     ];
     if (wipes?.test(line) || (RUNS_STATEMENTS.test(written) && given().some(wipesData)))
       recorder.mark("wipes-database");

@@ -1,8 +1,8 @@
-import { type Invocation, isDryRun, type ProgramTable } from "../commands/program-spec.ts";
-import { absolute } from "../commands/setting.ts";
+import { absolute } from "../commands/context.ts";
 import type { Discard } from "../facts.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, type SimpleCommand } from "../shell/command.ts";
+import { type Invocation, isDryRun, type ProgramTable } from "./spec.ts";
 
 const HEAD = literal("HEAD");
 const MESSAGE = new Set(["-m", "--message", "-F", "--file"]);
@@ -38,7 +38,7 @@ function savedBefore({ whole, recorder }: Invocation, dropsCommits: boolean): Re
     ({ name, folder, negated }) => !negated && name === "git" && folder === whole.folder,
   )) {
     const verb = link.args[0]?.value;
-    const kept = keptBy(link, staged, recorder.setting.files.kind(`${link.folder}/.git`) !== undefined);
+    const kept = keptBy(link, staged, recorder.context.files.kind(`${link.folder}/.git`) !== undefined);
     if (verb === "add") staged = kept;
     else if (kept.length === 0 && (verb === "stash" || (verb === "reset" && link.args[1]?.value !== "--hard")))
       saved.clear();
@@ -65,7 +65,7 @@ function checkout(call: Invocation): void {
   const isPath = (word: ShellWord): boolean =>
     isKnown(word)
       ? /^[.:]$|^:\/|\*/.test(word.value) ||
-        recorder.setting.files.kind(absolute(command.folder, word.value)) !== undefined
+        recorder.context.files.kind(absolute(command.folder, word.value)) !== undefined
       : word.from.some(({ name, args }) => name !== "git" || /^(?:diff|ls-files|status)$/.test(args[0]?.value ?? ""));
   const [first] = operands;
   resetBranch(call, valuesOf(call, "-B")[0], first);

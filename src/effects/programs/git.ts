@@ -1,5 +1,5 @@
 import { setOf } from "../../text/words.ts";
-import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
+import { absolute } from "../commands/context.ts";
 import {
   isUnprotected,
   remotesOf,
@@ -8,11 +8,11 @@ import {
   runsHooks,
   runsOnReceiving,
 } from "../commands/repository.ts";
-import { absolute } from "../commands/setting.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
 import { patches } from "./files.ts";
 import { GIT_LOSSES, targetsOf } from "./git-losses.ts";
+import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const RUNS_A_PROGRAM =
   /^(?:alias\.|core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|gitproxy|worktree)|credential\b|url\.|include|filter\.|remote\.(?!\w+\.(?:fetch|prune))|protocol\.|https?\.(?:.*\.)?(?:proxy|sslverify)|sequence\.editor|pager\.|gpg\..*program|init\.templatedir|(?:diff|merge)\S*\.(?:external|textconv|command|driver|cmd)|submodule\..*\.update)/i;
@@ -23,7 +23,7 @@ const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-en
 
 /** The addresses of a remote, named or given by its address. With none given, any of the repository's may be meant. */
 function addressesOf({ command, recorder }: Invocation, remote: ShellWord | undefined): string[] {
-  const remotes = remotesOf(command.folder, recorder.setting.files);
+  const remotes = remotesOf(command.folder, recorder.context.files);
   if (remote) return remotes.get(remote.value) ?? [remote.value];
   return remotes.get("origin") ?? [...remotes.values()].flat();
 }
@@ -41,7 +41,7 @@ export function sendToRemote(call: Invocation, remote: ShellWord | undefined): v
 /** Records the login for each address, and the connection if the address is one of the repository's own. */
 function signIn(call: Invocation, remote: ShellWord | undefined, optional: boolean): void {
   const { command, recorder } = call;
-  const all = [...remotesOf(command.folder, recorder.setting.files).values()].flat();
+  const all = [...remotesOf(command.folder, recorder.context.files).values()].flat();
   for (const address of hasOption(call, "--all") ? all : addressesOf(call, remote)) {
     const url = repositoryUrl(address);
     if (!url) continue;
@@ -57,7 +57,7 @@ function push(call: Invocation): void {
   signIn(call, remote, false);
   if (isDryRun(call, "-n")) return;
   sendToRemote(call, remote);
-  const { sandboxed, files } = call.recorder.setting;
+  const { sandboxed, files } = call.recorder.context;
   const local = addressesOf(call, remote).filter((address) => !repositoryUrl(address));
   if (sandboxed && local.some((address) => runsOnReceiving(absolute(call.command.folder, address), files)))
     call.recorder.mark("project-code");
@@ -206,7 +206,7 @@ function git(call: Invocation): void {
   const split = splitArguments(command.args, GLOBAL_VALUED, true);
   const folder = valuesOf(split, "-C").reduce((from, word) => absolute(from, word.value), command.folder);
   const access = GIT_READS.has(split.operands[0]?.value ?? "") ? "read" : "write";
-  if (folder !== recorder.setting.folder) recorder.file(access, literal("."), folder);
+  if (folder !== recorder.context.folder) recorder.file(access, literal("."), folder);
   for (const word of valuesOf(split, "--work-tree")) use(access, word);
   if (valuesOf(split, "--exec-path").some(({ value }) => value)) recorder.mark("unreadable-code");
   for (const word of valuesOf(split, "--git-dir")) use("script", word);
@@ -218,8 +218,8 @@ function git(call: Invocation): void {
   const subcommand = split.operands[0]?.value ?? "";
   recorder.add({ kind: "git", subcommand });
   // In a sandbox this decides who gets the login, and who may change the files that run later.
-  const { setting } = recorder;
-  if (setting.sandboxed && (runsHooks(folder, subcommand, setting.files) || isUnprotected(folder, setting)))
+  const { context } = recorder;
+  if (context.sandboxed && (runsHooks(folder, subcommand, context.files) || isUnprotected(folder, context)))
     recorder.mark("project-code");
   call.apply({ verbs: VERBS }, { ...command, args: split.operands, folder });
 }

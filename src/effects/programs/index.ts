@@ -1,4 +1,3 @@
-import { lookUp, type ProgramSpec, type ProgramTable, selfContained } from "../commands/program-spec.ts";
 import { isInterpreter } from "../shell/interpreters.ts";
 import { AGENTS, recordBypassFlags } from "./agents.ts";
 import { BUILD_TOOLS } from "./build-tools.ts";
@@ -13,6 +12,7 @@ import { NETWORK } from "./network.ts";
 import { NODE_PACKAGES } from "./node-packages.ts";
 import { PACKAGES } from "./packages.ts";
 import { SECRET_STORES } from "./secret-stores.ts";
+import { lookUp, type ProgramSpec, type ProgramTable, selfContained } from "./spec.ts";
 import { SYSTEM } from "./system.ts";
 import { TEXT } from "./text.ts";
 

@@ -1,8 +1,8 @@
 import { setOf } from "../../text/words.ts";
-import type { Invocation, ProgramSpec } from "../commands/program-spec.ts";
 import { mayMatch } from "../commands/text-search.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, type SimpleCommand } from "../shell/command.ts";
+import type { Invocation, ProgramSpec } from "./spec.ts";
 
 const VALUED = "-u -U -s -P --signal";
 const SELECTS_BY_NAME = setOf("pkill killall pgrep pidof grep egrep rg");

@@ -2,12 +2,12 @@ import { namesSecret } from "../../knowledge/secret-names.ts";
 import { spellsOutKey } from "../../knowledge/secret-values.ts";
 import { setOf } from "../../text/words.ts";
 import { textsOnInput } from "../commands/input.ts";
-import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
 import type { RequestDetails } from "../commands/recorder.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, joinWords, literal, quoted, type ShellWord } from "../shell/command.ts";
 import { wipesData } from "../sql.ts";
 import { recordRemote, SHELL_ON_INPUT } from "./remote.ts";
+import { type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const CURL_DATA =
   "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string --url-query --variable";
@@ -105,7 +105,7 @@ function ssh(call: Invocation): void {
   call.apply(SSH_CONNECTION, { ...command, args: command.args.slice(0, command.args.length - words.length) });
   if (!host) return;
   const isLocal = /^(?:\S+@)?(?:localhost|127\.[\d.]+)$/.test(host.value);
-  const input = command.input ? textsOnInput(command, call.recorder.setting).join("\n") : undefined;
+  const input = command.input ? textsOnInput(command, call.recorder.context).join("\n") : undefined;
   // With no command, a shell reads the input.
   const line = joinWords(words.length > 0 ? words : [literal("sh")], " ");
   const fed = { ...line, value: input === undefined ? line.value : `{ ${line.value}\n} <<< ${quoted(input)}` };
@@ -204,7 +204,7 @@ export const NETWORK: ProgramTable = {
   "nc ncat netcat": {
     operands: ["socket"],
     judge: ({ command, recorder }): void => {
-      if (textsOnInput(command, recorder.setting).some(wipesData)) recorder.mark("wipes-database");
+      if (textsOnInput(command, recorder.context).some(wipesData)) recorder.mark("wipes-database");
     },
     options: { text: "-w -p -q -i -s -e -c", host: "-x" },
     when: {

@@ -1,5 +1,4 @@
-import { alsoMatching, type Invocation, type ProgramSpec, type ProgramTable } from "../commands/program-spec.ts";
-import { absolute, ancestors } from "../commands/setting.ts";
+import { absolute, ancestors } from "../commands/context.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { joinWords, quoted, type ShellWord } from "../shell/command.ts";
 import { recordBypassFlags } from "./agents.ts";
@@ -9,12 +8,13 @@ import {
   CONFIG,
   FROM_ELSEWHERE,
   INSTALL,
-  isAtHand,
+  isInstalledOrCommon,
   PUBLISH,
   RUN,
   SIGN_IN,
   WITHDRAW,
 } from "./packages.ts";
+import { alsoMatching, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const FOLDER_OPTIONS = ["--prefix", "-C", "--dir", "--cwd"];
 const WORKSPACE_OPTIONS = ["-w", "--workspace", "--filter", "-F"];
@@ -46,14 +46,14 @@ function packagesOf(call: Invocation): Package[] {
   const { whole, recorder } = call;
   const split = splitArguments(whole.args, VALUED);
   const start = valuesOf(split, ...FOLDER_OPTIONS).reduce((from, { value }) => absolute(from, value), whole.folder);
-  const top = ancestors(start).find((folder) => recorder.setting.files.kind(absolute(folder, "package.json"))) ?? start;
+  const top = ancestors(start).find((folder) => recorder.context.files.kind(absolute(folder, "package.json"))) ?? start;
   const byYarn = split.operands[0]?.value === "workspace" ? split.operands.slice(1, 2) : [];
   const picked = [...valuesOf(split, ...WORKSPACE_OPTIONS), ...byYarn].map(({ value }) => value);
   const all = hasOption(split, "-r", "--recursive", "--workspaces") || picked.some((one) => /[*!]|\.\.\./.test(one));
   const nearest = packageIn(top, call);
   if (picked.length === 0 && !all) return nearest ? [nearest] : [];
   const below = WORKSPACE_PARENTS.map((parent) => absolute(top, parent)).flatMap((parent) =>
-    recorder.setting.files.list(parent).map((name) => absolute(parent, name)),
+    recorder.context.files.list(parent).map((name) => absolute(parent, name)),
   );
   const named = picked.map((one) => absolute(top, one));
   const isPicked = ({ name, folder }: Package): boolean =>
@@ -87,7 +87,7 @@ function runByName(call: Invocation): void {
   if (!word || followScript(call, word.value, args)) return;
   // For a script that cannot be read, as in a container, its name is all that there is to go by.
   if (WIPE_BY_NAME[0].test(word.value)) recorder.mark("wipes-database");
-  if (whole.name === "npm" || !isAtHand(word.value, call)) return;
+  if (whole.name === "npm" || !isInstalledOrCommon(word.value, call)) return;
   use(
     "shell",
     joinWords(

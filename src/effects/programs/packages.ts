@@ -1,18 +1,12 @@
 import { PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import { setOf } from "../../text/words.ts";
-import {
-  alsoMatching,
-  type Invocation,
-  isDryRun,
-  type ProgramSpec,
-  type ProgramTable,
-} from "../commands/program-spec.ts";
-import { absolute, ancestors } from "../commands/setting.ts";
+import { absolute, ancestors } from "../commands/context.ts";
 import type { Registry } from "../facts.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { literal, type ShellWord } from "../shell/command.ts";
 import { NPX_VALUED, UV_VALUED } from "../shell/wrappers.ts";
 import { WIPE_BY_NAME } from "./frameworks.ts";
+import { alsoMatching, type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 /** Development tools that are commonly run straight from a registry. */
 const COMMON_TOOLS =
@@ -40,7 +34,7 @@ function install(call: Invocation): void {
   // To npm, `owner/name` is a repository.
   const isRepository = ({ value }: ShellWord): boolean =>
     /^\w[\w-]*\/[\w.-]+(?:#.*)?$/.test(value) &&
-    !call.recorder.setting.files.kind(absolute(call.command.folder, value));
+    !call.recorder.context.files.kind(absolute(call.command.folder, value));
   const workspaces = new Set(
     call.command.args.filter((_, index, args) => call.whole.name === "npm" && args[index - 1]?.value === "-w"),
   );
@@ -56,10 +50,10 @@ function install(call: Invocation): void {
 
 const RUNNER_OPTIONS = { npm: setOf(`${NPX_VALUED} -c --call`), pypi: setOf(`${UV_VALUED} --directory`) };
 
-export function isAtHand(spec: string, { command, recorder }: Invocation): boolean {
+export function isInstalledOrCommon(spec: string, { command, recorder }: Invocation): boolean {
   const isInstalledIn = (folder: string): boolean =>
     [`.bin/${spec}`, `${spec}/package.json`].some((path) =>
-      recorder.setting.files.kind(absolute(folder, `node_modules/${path}`)),
+      recorder.context.files.kind(absolute(folder, `node_modules/${path}`)),
     );
   return (
     COMMON_TOOLS.has(spec.replace(/(?<=.)(?:@|==)[\w.^~-]*$/, "")) || ancestors(command.folder).some(isInstalledIn)
@@ -84,7 +78,7 @@ const runner = (registry: Exclude<Registry, "image">, runsPackage = true): Progr
     if (specs.length > 0) call.recorder.add({ kind: "fetch", configured: true });
     // `--with` installs a library, as `pip install` would.
     const isKnownPackage = (spec: string): boolean =>
-      runsPackage ? isAtHand(spec, call) : !comesFromElsewhere(literal(spec));
+      runsPackage ? isInstalledOrCommon(spec, call) : !comesFromElsewhere(literal(spec));
     if (index && comesFromElsewhere(literal(index))) call.recorder.mark("unknown-package");
     for (const spec of specs.filter((one) => !isKnownPackage(one))) {
       const repeats = REGISTRY_NAME.test(spec) ? `the ${registry} package ${spec}` : undefined;

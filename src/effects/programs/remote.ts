@@ -3,10 +3,10 @@ import { distanceOf, isMetadataService } from "../../knowledge/endpoints.ts";
 import { isGeneratedFolder } from "../../knowledge/generated.ts";
 import { grantsLogin } from "../../knowledge/runs-later.ts";
 import { textsOnInput } from "../commands/input.ts";
-import { type Invocation, lookUp, type Matching } from "../commands/program-spec.ts";
 import type { Fact } from "../facts.ts";
 import { baseName, literal, quoted, type ShellWord } from "../shell/command.ts";
 import { DATABASES } from "./databases.ts";
+import { type Invocation, lookUp, type Matching } from "./spec.ts";
 
 /** A `fresh` container holds nothing of the user's. Any other container, and a server, may hold secrets and data. */
 export type RemotePlace = "server" | "container" | "fresh";
@@ -71,7 +71,7 @@ export function recordRemoteWords(
   where: RemotePlace = "container",
 ): void {
   const input = call.command.input
-    ? ` <<< ${quoted(textsOnInput(call.command, call.recorder.setting).join("\n"))}`
+    ? ` <<< ${quoted(textsOnInput(call.command, call.recorder.context).join("\n"))}`
     : "";
   if (words.length > 0) recordRemote(call, literal(words.map(({ value }) => quoted(value)).join(" ") + input), where);
 }

@@ -1,5 +1,5 @@
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { hasOption, valuesOf } from "../shell/arguments.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
 
 const CREDENTIALS: ProgramSpec = { marks: ["credentials"] };
 

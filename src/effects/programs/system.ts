@@ -1,8 +1,8 @@
 import { setOf } from "../../text/words.ts";
-import type { Invocation, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { hasOption } from "../shell/arguments.ts";
 import { startedBy } from "../shell/wrappers.ts";
 import { KILL, PROTECTION, PROTECTIVE_SERVICES } from "./kill.ts";
+import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
 
 const ADMIN: ProgramSpec = { marks: ["admin"] };
 const DESTRUCTIVE: ProgramSpec = { marks: ["destructive"] };

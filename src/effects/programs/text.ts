@@ -1,12 +1,12 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { setOf } from "../../text/words.ts";
+import { wantedBy } from "../commands/computed-paths.ts";
 import { textsOnInput } from "../commands/input.ts";
-import type { Invocation, Matching, ProgramSpec, ProgramTable } from "../commands/program-spec.ts";
 import { RG_OPTIONS, SEARCH_OPTIONS } from "../commands/text-search.ts";
-import { wantedBy } from "../commands/unknown-words.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";
+import type { Invocation, Matching, ProgramSpec, ProgramTable } from "./spec.ts";
 
 const LIST_FILE = setOf("-a --arg-file");
 
@@ -103,7 +103,7 @@ function jq(call: Invocation): void {
 /** It fills a template with the environment's values. */
 function envsubst({ command, recorder }: Invocation): void {
   const names =
-    textsOnInput(command, recorder.setting)
+    textsOnInput(command, recorder.context)
       .join(" ")
       .match(/(?<=\$\{?)\w+/g) ?? [];
   if (names.some(namesSecret)) recorder.mark("credentials");

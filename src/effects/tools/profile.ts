@@ -10,7 +10,7 @@ import {
 } from "./infer/destinations.ts";
 import { inferEffects, takesCode } from "./infer/effects.ts";
 import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";
-import type { Evidence } from "./infer/senses.ts";
+import type { Evidence } from "./infer/verbs.ts";
 import { REMOTE_SUMMARY } from "./infer/vocabulary.ts";
 import { hasAny, wordsOf } from "./infer/words.ts";
 import { reviewedSettings } from "./reviewed.ts";

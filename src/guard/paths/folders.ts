@@ -7,7 +7,7 @@ import { withoutAnchor } from "../../knowledge/paths.ts";
 import { HOME_TOOLCHAINS, SYSTEM_PROGRAMS } from "../../knowledge/toolchains.ts";
 import { orAbsent } from "../../text/failure.ts";
 import { isWithin } from "../../text/within.ts";
-import { placesOf, realPath } from "./resolve.ts";
+import { candidatePaths, realPath } from "./resolve.ts";
 
 /** Folders in the home folder that hold the data of many programs. */
 const SHARED_BY_PROGRAMS = /^(?:\.[^/]+|\.local\/[^/]+|(?:Library|AppData)(?:\/[^/]+)?)$/;
@@ -32,11 +32,11 @@ export const mayOpen = (file: string, home: string): boolean =>
  */
 export function namedPath(written: string, project: string): string | undefined {
   const home = realPath(os.homedir());
-  const [place] = placesOf(written, [project], home);
+  const [candidate] = candidatePaths(written, [project], home);
   const isInside = [project, os.tmpdir(), "/tmp", "/var/tmp"].some(
-    (folder) => place && isWithin(place.named, folder) && !isWithin(home, folder),
+    (folder) => candidate && isWithin(candidate.named, folder) && !isWithin(home, folder),
   );
-  return place && !isInside && !isWithin(home, place.real) ? place.real : undefined;
+  return candidate && !isInside && !isWithin(home, candidate.real) ? candidate.real : undefined;
 }
 
 /** A top folder of the system, someone's home folder, or one that many programs share. */

@@ -33,7 +33,7 @@ export interface ResolvedPath {
  * Every place that a tool might take a path to mean, the likeliest first. Tools differ in whether they trim quotes,
  * expand the home folder, tidy `..` before following links, and in what a relative path starts from.
  */
-export function placesOf(written: string, bases: readonly string[], home: string): ResolvedPath[] {
+export function candidatePaths(written: string, bases: readonly string[], home: string): ResolvedPath[] {
   const trimmed = written.trim().replace(/^["']|["']$/g, "");
   const expanded = trimmed
     .replace(/^(~|\$HOME|\$\{HOME\}|%USERPROFILE%)(?=$|[\\/])/, () => home)

@@ -12,7 +12,7 @@ import type { Flag } from "../../policy/facts.ts";
 import { isWithin } from "../../text/within.ts";
 import { isFolder } from "./folders.ts";
 import { foldersOf, hostRolesOf, type Project } from "./project.ts";
-import { placesOf, type ResolvedPath, realPath, smallText } from "./resolve.ts";
+import { candidatePaths, type ResolvedPath, realPath, smallText } from "./resolve.ts";
 
 /** An operation whose paths are absolute and free of links, with what they showed. */
 export interface ResolvedOperation extends Operation {
@@ -63,7 +63,9 @@ export class Workspace {
       .slice(1)
       .map((argument) => argument.replace(/^--?[\w-]+=/, ""))
       .filter(Boolean);
-    this.#served = named.flatMap((argument) => placesOf(argument, [cwd], this.home)[0]?.real ?? []).filter(isFolder);
+    this.#served = named
+      .flatMap((argument) => candidatePaths(argument, [cwd], this.home)[0]?.real ?? [])
+      .filter(isFolder);
     this.folder = realPath(folder);
     this.project = project;
     this.#scopedProject = config.scope.paths ? undefined : project;
@@ -111,9 +113,11 @@ export class Workspace {
     const flags = new Set<Flag>();
     const destinations = operation.destinations.flatMap((destination): Destination[] => {
       if (destination.kind !== "path") return [destination];
-      const places = this.#placesOf(destination.value);
-      return [...new Set(places.map(({ real }) => real))].map((value) => {
-        const found = places.flatMap((place) => (place.real === value ? [...this.#flagsOf(place, operation)] : []));
+      const candidates = this.#candidatePaths(destination.value);
+      return [...new Set(candidates.map(({ real }) => real))].map((value) => {
+        const found = candidates.flatMap((candidate) =>
+          candidate.real === value ? [...this.#flagsOf(candidate, operation)] : [],
+        );
         for (const flag of found) flags.add(flag);
         return { ...destination, value, flags: found };
       });
@@ -122,12 +126,12 @@ export class Workspace {
   }
 
   /** A server may start a relative path from its working folder or from one that it serves. */
-  #placesOf(written: string): ResolvedPath[] {
-    const places = placesOf(written, [...this.#served, this.cwd], this.home);
-    if (this.#served.length === 0 || this.inScope(realPath(this.cwd))) return places;
+  #candidatePaths(written: string): ResolvedPath[] {
+    const candidates = candidatePaths(written, [...this.#served, this.cwd], this.home);
+    if (this.#served.length === 0 || this.inScope(realPath(this.cwd))) return candidates;
     // Desktop apps start servers in `/`, which would put every relative path out of scope.
-    const served = placesOf(written, this.#served, this.home);
-    return [...served, ...places.filter(({ real }) => written !== "." && fs.existsSync(real))];
+    const served = candidatePaths(written, this.#served, this.home);
+    return [...served, ...candidates.filter(({ real }) => written !== "." && fs.existsSync(real))];
   }
 
   /** Such a file holds the user's tokens even when its folder is in scope. */

@@ -1,4 +1,4 @@
-import { isDisk } from "../../effects/commands/places.ts";
+import { isDisk } from "../../effects/commands/routine-paths.ts";
 import { type FileAccess, factsOfKind } from "../../effects/facts.ts";
 import { remembered } from "../../text/lookup.ts";
 import { hook, script, skill } from "../examples.ts";

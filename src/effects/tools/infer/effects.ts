@@ -1,7 +1,7 @@
 import { EFFECTS, type Effect } from "../../../kernel/operation.ts";
 import { isRemote } from "./destinations.ts";
 import type { Parameter } from "./parameters.ts";
-import { type Evidence, hint, sensesOf } from "./senses.ts";
+import { type Evidence, hint, verbClassesOf } from "./verbs.ts";
 import {
   ACCESS_NOUNS,
   CODE_PARAMETER,
@@ -10,7 +10,7 @@ import {
   MONEY_NOUNS,
   PEOPLE_NOUNS,
   REMOTE_SUMMARY,
-  type Sense,
+  type VerbClass,
 } from "./vocabulary.ts";
 import { hasAny } from "./words.ts";
 
@@ -35,18 +35,18 @@ function isLocal(evidence: Evidence): boolean {
   return LOCAL_SUMMARY.test(summary) || (hasAny(words, LOCAL_NOUNS) && !names(evidence, "name"));
 }
 
-function effectOf(sense: Sense, evidence: Evidence): Effect {
+function effectOf(verbClass: VerbClass, evidence: Evidence): Effect {
   const { words, parameters } = evidence;
-  if (sense === "read" || sense === "pay" || sense === "admin") return sense;
-  if (sense === "produce") return names(evidence, "path") || words.includes("download") ? "write" : "read";
+  if (verbClass === "read" || verbClass === "pay" || verbClass === "admin") return verbClass;
+  if (verbClass === "produce") return names(evidence, "path") || words.includes("download") ? "write" : "read";
   const isSum =
     words[0] === "add" && parameters.length > 1 && parameters.every(({ numeric, name }) => numeric && name.length < 2);
   if (isSum) return "read";
   const object = words.slice(-1);
-  const sendsAmount = sense === "send" && takes(evidence, /^amount/);
-  if (sense !== "delete" && (hasAny(object, MONEY_NOUNS) || sendsAmount)) return "pay";
-  if (sense !== "execute" && (hasAny(words, ACCESS_NOUNS) || hasAny(object, PEOPLE_NOUNS))) return "admin";
-  if (sense !== "change") return sense;
+  const sendsAmount = verbClass === "send" && takes(evidence, /^amount/);
+  if (verbClass !== "delete" && (hasAny(object, MONEY_NOUNS) || sendsAmount)) return "pay";
+  if (verbClass !== "execute" && (hasAny(words, ACCESS_NOUNS) || hasAny(object, PEOPLE_NOUNS))) return "admin";
+  if (verbClass !== "change") return verbClass;
   return isLocal(evidence) ? "write" : "send";
 }
 
@@ -74,11 +74,11 @@ function effectsOfSchema(evidence: Evidence): Effect[] {
 
 /** `undefined` when nothing in the definition says what the tool does. */
 export function inferEffects(evidence: Evidence): Inferred | undefined {
-  const senses = sensesOf(evidence);
-  if (senses.length === 0 && !takesCode(evidence.parameters)) return undefined;
-  const found = new Set([...senses.map((sense) => effectOf(sense, evidence)), ...effectsOfSchema(evidence)]);
+  const classes = verbClassesOf(evidence);
+  if (classes.length === 0 && !takesCode(evidence.parameters)) return undefined;
+  const found = new Set([...classes.map((verbClass) => effectOf(verbClass, evidence)), ...effectsOfSchema(evidence)]);
   // Removing a user is a deletion too, for which no listing vouches.
-  if (senses.includes("delete")) found.add("delete");
+  if (classes.includes("delete")) found.add("delete");
   const staysHere = [...found].every((effect) => effect === "read" || effect === "write");
   const connects =
     names(evidence, "host") && (takes(evidence, /^port$/) || /ping|scan|dns/.test(evidence.words.join()));

@@ -4,15 +4,15 @@ import { setOf } from "../../../text/words.ts";
  * What a verb says. `change` is a `write` or a `send`, according to where the thing changed lives.
  * `produce` is a `write` if the tool is told where to put its product, and else a `read`.
  */
-export type Sense = "read" | "produce" | "change" | "delete" | "send" | "pay" | "execute" | "admin";
+export type VerbClass = "read" | "produce" | "change" | "delete" | "send" | "pay" | "execute" | "admin";
 
-function senses(table: Readonly<Partial<Record<Sense, string>>>): ReadonlyMap<string, Sense> {
-  const entries = Object.entries(table) as [Sense, string][];
-  return new Map(entries.flatMap(([sense, words]) => [...setOf(words)].map((word) => [word, sense] as const)));
+function classes(table: Readonly<Partial<Record<VerbClass, string>>>): ReadonlyMap<string, VerbClass> {
+  const entries = Object.entries(table) as [VerbClass, string][];
+  return new Map(entries.flatMap(([verbClass, words]) => [...setOf(words)].map((word) => [word, verbClass] as const)));
 }
 
 /** Words that are verbs wherever they stand in a name. */
-export const VERBS = senses({
+export const VERBS = classes({
   read: `get list read search find fetch retrieve describe show lookup inspect calculate compute analyze analyse
     validate compare explain summarize summarise estimate predict recommend suggest detect discover explore
     browse extract parse translate identify determine evaluate assess classify decode encode echo grep ls cat
@@ -33,7 +33,7 @@ export const VERBS = senses({
 });
 
 /** Words that are as often nouns, and count only in a name with none of the others. */
-export const WEAK_VERBS = senses({
+export const WEAK_VERBS = classes({
   read: `query view check count info status stats statistics details history summary diff help preview peek
     look ping health version verify resolve filter sum scan lint tree metadata schema overview
     analysis load screenshot snapshot ask research locate measure match detail current docs documentation logs instructions`,

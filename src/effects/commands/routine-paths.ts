@@ -4,7 +4,7 @@ import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import { HOME_TOOLCHAINS, PACKAGE_CACHES, SHARED_TOOLCHAINS, SYSTEM_PROGRAMS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
 import type { Access } from "../facts.ts";
-import { absolute, type FileView, type ShellSetting } from "./setting.ts";
+import { absolute, type FileView, type ShellContext } from "./context.ts";
 
 const DEVICE = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
 const INSTALLED = [...SYSTEM_PROGRAMS, ...SHARED_TOOLCHAINS];
@@ -20,12 +20,12 @@ const MATCH_LIMIT = 2_000;
 export const isDisk = (path: string): boolean =>
   /^\/dev\/(?:[shv]d[a-z]|xvd|nvme|r?disk|mmcblk|mapper\/|md\d|k?mem$)/.test(path);
 
-export const isTemporary = (path: string, { home, project, temporary }: ShellSetting): boolean =>
+export const isTemporary = (path: string, { home, project, temporary }: ShellContext): boolean =>
   (SCRATCH.test(path) || [temporary, "/dev/shm"].some((folder) => isWithin(path, folder))) &&
   ![home, project].some((folder) => isWithin(path, folder));
 
 /** Whether an access is so ordinary that the policy need not hear of it, wherever the scope ends. */
-export function isRoutine(access: Access, path: string, { files, home, project, state }: ShellSetting): boolean {
+export function isRoutine(access: Access, path: string, { files, home, project, state }: ShellContext): boolean {
   if (DEVICE.test(path)) return true;
   const real = files.realPath(path);
   if (isWithin(real, state)) return false;

@@ -12,7 +12,7 @@ export interface FileView {
 }
 
 /** Where a command would run. */
-export interface ShellSetting {
+export interface ShellContext {
   readonly folder: string;
   /** The folder that the agent was started in. */
   readonly project: string;
@@ -38,7 +38,7 @@ export interface SessionState {
 }
 
 /** A machine whose files cannot be looked at: a server, a container, or wherever a scanned extension will run. */
-export const unknownMachine = (): ShellSetting => ({
+export const unknownMachine = (): ShellContext => ({
   folder: "/project",
   project: "/project",
   home: "/~",

@@ -3,15 +3,15 @@ import { setOf } from "../../text/words.ts";
 import { type Fact, type FactOf, factsOfKind, type Login } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 
-export interface NeededHost {
+export interface HostAccess {
   /** A leading `*.` stands for any subdomain. */
   readonly host: string;
   readonly fetchOnly: boolean;
 }
 
 /** What a command line needs from a sandbox. It may be granted once the line's operations are allowed. */
-export interface SandboxNeeds {
-  readonly hosts: readonly NeededHost[];
+export interface SandboxAccess {
+  readonly hosts: readonly HostAccess[];
   /** Absolute, inside the scope or not. A wildcard's matches are listed beside it. */
   readonly read: readonly string[];
   readonly write: readonly string[];
@@ -59,7 +59,7 @@ function onlyGitWrites(facts: readonly Fact[]): boolean {
   );
 }
 
-export function sandboxNeeds(facts: readonly Fact[]): SandboxNeeds {
+export function sandboxAccess(facts: readonly Fact[]): SandboxAccess {
   const fetchOnly = new Map<string, boolean>();
   for (const { kind, host } of factsOfKind(facts, "send", "fetch")) {
     if (host && !isLoopback(host)) fetchOnly.set(host, kind === "fetch" && fetchOnly.get(host) !== false);

@@ -4,14 +4,14 @@ import { stateFolder } from "../config/locations.ts";
 import type { Origins } from "../config/projects.ts";
 import { checkoutAt } from "../config/repository.ts";
 import { commandFacts } from "../effects/commands/analyse.ts";
+import type { FileView, ShellContext } from "../effects/commands/context.ts";
 import { operationsFrom } from "../effects/commands/operations.ts";
-import { isTemporary } from "../effects/commands/places.ts";
 import { remotesOf, repositoryName } from "../effects/commands/repository.ts";
-import type { FileView, ShellSetting } from "../effects/commands/setting.ts";
+import { isTemporary } from "../effects/commands/routine-paths.ts";
 import { orAbsent } from "../text/failure.ts";
 import { type Analysis, type CommandAnalysis, combined } from "./analysis.ts";
 import { KnownSecrets } from "./content/known-secrets.ts";
-import { placesOf, realPath, smallText } from "./paths/resolve.ts";
+import { candidatePaths, realPath, smallText } from "./paths/resolve.ts";
 import type { Workspace } from "./paths/workspace.ts";
 import { changedByAgent, changedRecently } from "./work/roots.ts";
 
@@ -30,11 +30,11 @@ const files: FileView = {
 };
 
 /** This machine, as the shell analysis sees it from `folder`. */
-export const shellSetting = (
+export const shellContext = (
   folder: string,
   project: string = folder,
   downloads = new Set<string>(),
-): ShellSetting => ({
+): ShellContext => ({
   folder: files.realPath(folder),
   project: files.realPath(project),
   home: files.realPath(os.homedir()),
@@ -46,15 +46,15 @@ export const shellSetting = (
 
 /** The same, with what the guard knows of a session that works in `roots`. */
 export function inSession(
-  setting: ShellSetting,
+  context: ShellContext,
   roots: readonly string[],
   session: string,
   masksResults: boolean,
-): ShellSetting {
+): ShellContext {
   const changed = (file: string): boolean =>
-    changedByAgent(roots, session, realPath(file)) || (isTemporary(file, setting) && changedRecently(file));
+    changedByAgent(roots, session, realPath(file)) || (isTemporary(file, context) && changedRecently(file));
   const envFiles = (): string[] => new KnownSecrets(roots, {}).envFiles().map(withSlashes);
-  return { ...setting, session: { changed, envFiles, masksResults } };
+  return { ...context, session: { changed, envFiles, masksResults } };
 }
 
 /** Reads the shell commands that a server's tool takes, as the hook reads those of a host's own shell. */
@@ -62,10 +62,10 @@ export const commandAnalysis =
   (workspace: Workspace): CommandAnalysis =>
   (line, field, folder = "."): Analysis =>
     combined(
-      placesOf(folder, [workspace.cwd], workspace.home).map(({ real }) => {
-        const setting = inSession(shellSetting(real, workspace.cwd), workspace.workFolders, "", true);
-        const facts = commandFacts(line, "bash", setting);
-        return { facts, operations: operationsFrom(facts, setting, field) };
+      candidatePaths(folder, [workspace.cwd], workspace.home).map(({ real }) => {
+        const context = inSession(shellContext(real, workspace.cwd), workspace.workFolders, "", true);
+        const facts = commandFacts(line, "bash", context);
+        return { facts, operations: operationsFrom(facts, context, field) };
       }),
     );
 

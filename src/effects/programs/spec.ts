@@ -1,12 +1,12 @@
 import { remembered } from "../../text/lookup.ts";
 import { isWithin } from "../../text/within.ts";
 import { setOf } from "../../text/words.ts";
+import { absolute } from "../commands/context.ts";
+import type { FactRecorder, Mark } from "../commands/recorder.ts";
 import type { Access, Fact, FileUse, LoginUse } from "../facts.ts";
 import { type Arguments, hasOption, splitArguments } from "../shell/arguments.ts";
 import { baseName, isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 import type { ScriptLanguage } from "../shell/interpreters.ts";
-import type { FactRecorder, Mark } from "./recorder.ts";
-import { absolute } from "./setting.ts";
 
 const FILE_ROLES = {
   list: ["list"],
@@ -152,7 +152,7 @@ export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|gopher|telnet|smtps?
 
 function guess(word: ShellWord, { command: { folder }, recorder }: Invocation): void {
   const value = word.value.replace(/^[\w-]+=/, "").replace(/^@/, "");
-  const { files, home, project } = recorder.setting;
+  const { files, home, project } = recorder.context;
   if (URL_LIKE.test(value)) recorder.url({ ...word, value }, { kind: "send" });
   else if (!isKnown(word) || value === "/" || value.length > 1_000) return;
   else if (word.glob || files.kind(absolute(folder, value)) || (isWithin(value, home) && !isWithin(value, project))) {
@@ -172,7 +172,7 @@ function copyInto(target: ShellWord, call: Invocation): void {
   const { command, operands, recorder } = call;
   const { folder } = command;
   const isFolder =
-    target.value.endsWith("/") || recorder.setting.files.kind(absolute(folder, target.value)) === "folder";
+    target.value.endsWith("/") || recorder.context.files.kind(absolute(folder, target.value)) === "folder";
   const how = copyUse(call);
   recorder.file("write", target, folder, isFolder ? undefined : how);
   for (const source of isFolder ? operands.filter((other) => other !== target && isKnown(other)) : []) {

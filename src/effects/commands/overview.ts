@@ -1,8 +1,8 @@
 // The policy hears only of what it must decide, so `git commit` and `npm test` reach it as reads. The record says more.
-import type { Effect } from "../kernel/operation.ts";
-import { setOf } from "../text/words.ts";
-import { type Fact, factsOfKind } from "./facts.ts";
-import { GIT_READS } from "./programs/git.ts";
+import type { Effect } from "../../kernel/operation.ts";
+import { setOf } from "../../text/words.ts";
+import { type Fact, factsOfKind } from "../facts.ts";
+import { GIT_READS } from "../programs/git.ts";
 
 const LEAVES_FILES = setOf("push ls-remote ls-tree rev-list merge-base cat-file check-ignore for-each-ref reflog");
 

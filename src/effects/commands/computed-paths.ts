@@ -1,8 +1,8 @@
 import { setOf } from "../../text/words.ts";
 import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
 import { isKnown, literal, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { absolute } from "./context.ts";
 import { findTargets, narrows, withHidden } from "./find-expression.ts";
-import { absolute } from "./setting.ts";
 import { TextSearch } from "./text-search.ts";
 import { NAMES_TOOLCHAIN, printsToolchain, TOOLCHAIN } from "./toolchains.ts";
 
@@ -177,7 +177,7 @@ function allListedBy(commands: readonly SimpleCommand[], budget: ListingContext)
  * Patterns that stand for a path with unknown pieces: the output of `find src` lies under `src`.
  * `undefined` means that it could be anywhere. A list of tracked files holds no secret, but to delete it is to delete all.
  */
-export function standInsFor(word: ShellWord, deletes = false, toolchainMoved = true): string[] | undefined {
+export function possiblePaths(word: ShellWord, deletes = false, toolchainMoved = true): string[] | undefined {
   const [before = "", ...after] = word.value.split(UNKNOWN);
   if (word.from.length === 0) {
     const inFolder = word.variables.length > 0 && /[^/]\/|^[^/]/.test(before);

@@ -55,7 +55,7 @@ function fencesIn(text: Text): FencedBlock[] {
 /** Adds a text that a model reads, and the commands and code that it shows. */
 export function addPrompt(prompt: Prompt, draft: Draft): void {
   const { role, subject } = prompt;
-  const shown: CodeOrigin = role === "document" ? "bystander" : "snippet";
+  const shown: CodeOrigin = role === "document" ? "unused" : "snippet";
   const run: CodeOrigin = role === "instructions" ? "expansion" : shown;
 
   function readProse(text: Text, depth: number): void {

@@ -130,7 +130,7 @@ export class OtherFiles {
     const isTest = !shipped && this.#layout.isTest(path);
     const isScript = shipped || (!isTest && MCP_LIBRARY.test(source.content));
     if (isScript || (!isTest && source.content.length < HANDWRITTEN)) {
-      for (const language of languages) addCode(whole, language, isScript ? "script" : "bystander", path, this.#draft);
+      for (const language of languages) addCode(whole, language, isScript ? "script" : "unused", path, this.#draft);
     }
     return { kind: isScript ? "script" : "other" };
   }

@@ -5,7 +5,7 @@ import { decode, syntaxOf } from "./syntax/syntax.ts";
 import { type Candidate, reasonFor } from "./walk.ts";
 
 /** Files that no extension uses are only searched for secrets and stray configs, so they get tighter limits. */
-const BYSTANDERS = { each: 2 * 1024 * 1024, all: 256 * 1024 * 1024 } as const;
+const UNUSED_FILES = { each: 2 * 1024 * 1024, all: 256 * 1024 * 1024 } as const;
 const BINARY_NAME =
   /\.(?:png|jpe?g|gif|webp|avif|ico|bmp|tiff?|pdf|zip|[gx]z|tgz|bz2|zst|7z|jar|woff2?|[ot]tf|mp[34]|mov|wav|webm|wasm|node|so|dylib|dll|exe|[oa]|class|pyc|sqlite3?|db)$/i;
 
@@ -26,7 +26,7 @@ export class Reader {
   readonly #unread: Unread[];
   readonly #read = new Map<string, Source | Uint8Array>();
   readonly #failed = new Set<string>();
-  #budget: number = BYSTANDERS.all;
+  #budget: number = UNUSED_FILES.all;
 
   constructor(maxBytes: number, unread: Unread[]) {
     this.#maxBytes = maxBytes;
@@ -70,7 +70,7 @@ export class Reader {
     }
     let bytes: Uint8Array | undefined;
     try {
-      bytes = candidate.read(required ? this.#maxBytes : Math.min(this.#maxBytes, BYSTANDERS.each));
+      bytes = candidate.read(required ? this.#maxBytes : Math.min(this.#maxBytes, UNUSED_FILES.each));
       if (!bytes && required)
         this.giveUp(candidate, `it is larger than ${this.#maxBytes / 1024} KB (max_file_size_kb)`);
     } catch (error) {

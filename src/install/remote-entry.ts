@@ -1,7 +1,7 @@
 import { distanceOf } from "../knowledge/endpoints.ts";
 import { namesSecret } from "../knowledge/secret-names.ts";
 import { redacted } from "../registry/redact.ts";
-import { hostOf } from "../scan/signs/network.ts";
+import { hostOf } from "../scan/analysis/network.ts";
 import type { Server } from "../surface/surface.ts";
 import { child, entriesOf, itemsOf, type MapEntry, type Node, textOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";

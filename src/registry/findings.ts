@@ -1,8 +1,8 @@
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { redactionsIn } from "../scan/analysis/secrets.ts";
 import { toFinding } from "../scan/finding.ts";
 import type { Finding } from "../scan/report.ts";
 import lockDrift from "../scan/rules/tw602-lock-drift.ts";
-import { hiddenIn } from "../scan/signs/secrets.ts";
 import type { Span } from "../surface/source.ts";
 import type { Surface } from "../surface/surface.ts";
 import type { Drift } from "./drift.ts";
@@ -23,7 +23,7 @@ function spansIn({ entries, source }: Lock): Map<Entry, Span> {
 }
 
 export function driftFindings(drift: readonly Drift[], lock: Lock, surface: Surface): Finding[] {
-  const hidden = hiddenIn(surface.files);
+  const hidden = redactionsIn(surface.files);
   const spans = drift.some(({ type }) => type === "removed") ? spansIn(lock) : undefined;
   return drift.map((item) => {
     const { kind, id, file } = item.entry;

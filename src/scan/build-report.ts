@@ -1,10 +1,10 @@
 import { redactSecrets } from "../knowledge/secrets.ts";
 import type { Surface, Unread } from "../surface/surface.ts";
+import { reachOf } from "./analysis/reach.ts";
 import { inReportOrder } from "./engine.ts";
 import { countsOf, gradeExtensions, scoreOf } from "./extensions.ts";
 import type { Finding, Report } from "./report.ts";
 import { isAtLeast, type Severity } from "./rule.ts";
-import { reachOf } from "./signs/reach.ts";
 
 export interface ReportParts extends Partial<Pick<Report, "suppressed" | "silenced">> {
   readonly root: string;

@@ -1,9 +1,9 @@
 import type { Surface, Unread } from "../surface/surface.ts";
+import { tooLargeIn } from "./analysis/code.ts";
+import { redactionsIn } from "./analysis/secrets.ts";
 import { toFinding } from "./finding.ts";
 import type { Finding } from "./report.ts";
 import { isAtLeast, type Match, type Rule, type RuleContext, SEVERITIES, type Severity } from "./rule.ts";
-import { tooLargeIn } from "./signs/commands.ts";
-import { hiddenIn } from "./signs/secrets.ts";
 
 /** What a config may change about the rules. */
 export interface Overrides {
@@ -56,7 +56,7 @@ export function runRules(
   context: RuleContext,
   overrides: Overrides = {},
 ): ScanOutcome {
-  const hidden = hiddenIn(surface.files);
+  const hidden = redactionsIn(surface.files);
   const findings: Finding[] = [];
   const unread: Unread[] = [];
   let silenced = 0;

@@ -2,16 +2,16 @@ import { redactionOf, redactSecrets, type Secret } from "../knowledge/secrets.ts
 import { lineAt, positionOf, type Span } from "../surface/source.ts";
 import { digest } from "../text/digest.ts";
 import { countBelow } from "../text/lookup.ts";
+import { type Redactions, redactionsIn } from "./analysis/secrets.ts";
 import type { Finding } from "./report.ts";
 import type { Match, RuleInfo } from "./rule.ts";
-import { type Hidden, hiddenIn } from "./signs/secrets.ts";
 
 const SHOWN = { before: 60, match: 160, after: 40, message: 600, subject: 200 } as const;
 const FINGERPRINTED = 4096;
 /** A message that shares this much with a secret is quoting it. */
 const QUOTED = 8;
 
-const hiddenInText = hiddenIn([]);
+const redactionsInText = redactionsIn([]);
 
 function overlapping(secrets: readonly Secret[], start: number, end: number): Secret[] {
   const low = countBelow(secrets, start + 1, (secret) => secret.end);
@@ -55,6 +55,12 @@ function safe(text: string, { source }: Span, near: readonly Secret[], limit: nu
   return (kept.length > limit ? `${kept.slice(0, limit)}…` : kept).toWellFormed();
 }
 
+/** A short quotation for a message. It is redacted before it is cut, since half a secret is no longer recognised. */
+export function quote(text: string): string {
+  const plain = redactSecrets(text.slice(0, 2000)).replaceAll("\0", "…").replace(/\s+/g, " ");
+  return `\`${plain.length > 100 ? `${plain.slice(0, 100)}…` : plain}\``;
+}
+
 export const fingerprintOf = (
   ruleId: string,
   file: string,
@@ -63,7 +69,7 @@ export const fingerprintOf = (
   message: string,
 ): string => digest(JSON.stringify([ruleId, file, subject, matched, message])).slice(0, 32);
 
-export function toFinding(rule: RuleInfo, match: Match, hidden: Hidden = hiddenInText): Finding {
+export function toFinding(rule: RuleInfo, match: Match, hidden: Redactions = redactionsInText): Finding {
   const { span } = match;
   const { source, start } = span;
   const secrets = hidden(source);

@@ -77,7 +77,7 @@ export type CodeOrigin =
   /** An agent's instructions show it. */
   | "snippet"
   /** It lies in the scanned folder, and no extension is known to use it. */
-  | "bystander";
+  | "unused";
 
 export interface Code extends Text {
   readonly language: Exclude<Language, "shell">;

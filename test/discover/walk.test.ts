@@ -71,7 +71,7 @@ test("a stray byte hides nothing, and binary files make no noise", () => {
   expect([skills[0]?.files.map((file) => file.path), unread]).toEqual([["logo.png", "run", "run.sh"], []]);
 });
 
-test("a loaded file that is too large or has no text is reported; a bystander is not", () => {
+test("a loaded file that is too large or has no text is reported; an unused one is not", () => {
   const padded = SERVERS + " ".repeat(3000);
   const place = project({ ".mcp.json": padded, "data.json": padded, "CLAUDE.md": Buffer.from("Be brief.", "utf16le") });
   expect(read(place, { maxFileSizeKb: 2 }).unread).toEqual([

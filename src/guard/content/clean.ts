@@ -1,17 +1,17 @@
 import { isSecretValue, redactionOf, redactSecrets } from "../../knowledge/secrets.ts";
+import { findHiddenText, type HiddenTextKind, removeHiddenText } from "../../text/hidden-text.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
-import { findSmuggled, removeSmuggled, type SmuggledKind } from "../../text/smuggled.ts";
 import { changeStrings, isJsonText } from "./json-text.ts";
 import { stripCodeFences, stripHtmlComments } from "./markup.ts";
 
-/** Smuggled text always goes. These take legitimate text too, so a tool's config has to ask for them. */
+/** Hidden text always goes. These take legitimate text too, so a tool's config has to ask for them. */
 export interface ContentOptions {
   readonly stripHtmlComments?: boolean;
   readonly stripCodeFences?: boolean;
   readonly redactSecrets?: boolean;
 }
 
-type RemovedKind = SmuggledKind | "html-comment" | "code-fence" | "secret" | "nested";
+type RemovedKind = HiddenTextKind | "html-comment" | "code-fence" | "secret" | "nested";
 
 export interface Cleaned<T extends Json> {
   /** The very value that came in, if nothing was removed. */
@@ -27,7 +27,7 @@ const WITHHELD = "[removed: text hidden in too many layers]";
 
 /** An escaped control character is plain to see and inert, and JSON files hold them for good reasons. */
 const hidesMessage = (text: string): boolean =>
-  findSmuggled(text).some(({ kind }) => kind !== "control" && kind !== "terminal-escape");
+  findHiddenText(text).some(({ kind }) => kind !== "control" && kind !== "terminal-escape");
 
 class Cleaner {
   readonly removed: Partial<Record<RemovedKind, number>> = {};
@@ -92,7 +92,7 @@ class Cleaner {
 
   #pass(original: string, depth: number): string {
     let text = original;
-    if (depth === 0 || hidesMessage(text)) text = removeSmuggled(text, (kind) => this.#count(kind));
+    if (depth === 0 || hidesMessage(text)) text = removeHiddenText(text, (kind) => this.#count(kind));
     if ((this.#hasOptions || text.includes("\\u")) && isJsonText(text)) {
       text = changeStrings(text, (value) => this.#text(value, depth + 1));
     } else {

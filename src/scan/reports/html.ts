@@ -15,10 +15,10 @@ import {
   type ReportView,
   repeatsOf,
   serverGroupsOf,
-  troublesOf,
+  tallyOf,
   verdictOf,
   worstExtensions,
-} from "./wording.ts";
+} from "./view.ts";
 
 function card(folded: FoldedFinding, view: ReportView): Markup {
   const { first: finding } = folded;
@@ -44,7 +44,7 @@ function findingsSection(view: ReportView): Markup {
 function gradesSection(view: ReportView): Markup {
   const rows = worstExtensions(view).map(
     (one) => html`<tr><th scope="row">${one.name}<small>${one.path}</small></th>
-<th class="${one.grade}">${one.grade} (${one.score}/100)</th><td>${troublesOf(one)}</td></tr>`,
+<th class="${one.grade}">${one.grade} (${one.score}/100)</th><td>${tallyOf(one)}</td></tr>`,
   );
   return rows.length > 0 ? html`<h2>Lowest grades</h2><section class="card"><table>${rows}</table></section>` : html``;
 }

@@ -5,7 +5,7 @@ import { renderHtml } from "./html.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { toSarif } from "./sarif.ts";
 import { renderCompact, renderTerminal } from "./terminal.ts";
-import { type ReportView, viewOf } from "./wording.ts";
+import { type ReportView, viewOf } from "./view.ts";
 
 export const FORMATS = ["pretty", "json", "compact", "md", "markdown", "sarif", "html"] as const;
 export type Format = (typeof FORMATS)[number];

@@ -13,10 +13,10 @@ import {
   type ReportView,
   repeatsOf,
   serverGroupsOf,
-  troublesOf,
+  tallyOf,
   verdictOf,
   worstExtensions,
-} from "./wording.ts";
+} from "./view.ts";
 
 /** More backticks than any run inside, so that the text cannot close its own quotation. */
 const fenceFor = (text: string, least: number): string =>
@@ -60,7 +60,7 @@ export function renderMarkdown(view: ReportView): string {
   const { report, shown, omissions } = view;
   const unread = report.unread.map(({ file, reason }) => `- File ${code(file)}: ${code(reason)}`);
   const grades = worstExtensions(view).map(
-    (one) => `- **${one.grade}** (${one.score}/100) ${code(one.name)}: ${troublesOf(one)}`,
+    (one) => `- **${one.grade}** (${one.score}/100) ${code(one.name)}: ${tallyOf(one)}`,
   );
   return [
     `# Toolfence report: ${gradesOf(report).replace("Grade", "grade")}`,

@@ -2,7 +2,7 @@ import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
 import type { Reach } from "../report.ts";
 import { html, type Markup } from "./markup.ts";
-import { evidenceOf, POWERS } from "./wording.ts";
+import { evidenceOf, POWERS } from "./view.ts";
 
 const WIDTH = 860;
 const SERVER = { width: 250, height: 30, pitch: 38 };

@@ -10,10 +10,10 @@ import {
   placeOf,
   type ReportView,
   repeatsOf,
-  troublesOf,
+  tallyOf,
   verdictOf,
   worstExtensions,
-} from "./wording.ts";
+} from "./view.ts";
 
 const STYLES = { bold: "1", dim: "2", red: "1;31", green: "1;32", yellow: "1;33", magenta: "1;35", cyan: "1;36" };
 type Style = keyof typeof STYLES;
@@ -64,7 +64,7 @@ export function renderTerminal(view: ReportView, color: boolean): string {
   ];
   const grades = worstExtensions(view).map((one) => {
     const path = one.path === one.name ? "" : paint("dim", ` in ${inert(one.path)}`);
-    return `${paint(GRADE_STYLES[one.grade], `${one.grade} ${String(one.score).padStart(4)}`)}  ${inert(one.name)}${path}: ${troublesOf(one)}`;
+    return `${paint(GRADE_STYLES[one.grade], `${one.grade} ${String(one.score).padStart(4)}`)}  ${inert(one.name)}${path}: ${tallyOf(one)}`;
   });
   const diagnostics = shown.toReversed().map((folded) => diagnostic(folded, view, paint));
   return [...diagnostics, ...[unread, grades.reverse(), summary].map((lines) => lines.join("\n"))]

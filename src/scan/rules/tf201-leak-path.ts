@@ -1,7 +1,7 @@
+import { type PlacedReach, reachOf } from "../analysis/reach.ts";
 import { jsonFile, servers } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { type PlacedReach, reachOf } from "../signs/reach.ts";
-import { quote } from "../signs/standing.ts";
 
 const VERBS = [
   ["readsPrivate", "reads private data"],

@@ -1,9 +1,9 @@
 import { loadsCode } from "../../effects/commands/environment.ts";
+import { analysesOf } from "../analysis/code.ts";
+import { reachesOut } from "../analysis/network.ts";
 import { jsonFile, servers, settings } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { readingsOf } from "../signs/commands.ts";
-import { reachesOut } from "../signs/network.ts";
-import { quote } from "../signs/standing.ts";
 
 const COSMETIC = /statusLine|fileSuggestion|formatter|lsp|notify/i;
 
@@ -18,7 +18,7 @@ export default defineRule({
   *check(surface) {
     for (const command of surface.commands.filter(({ origin }) => origin === "setting")) {
       const { span, subject, value } = command;
-      const connects = readingsOf(command).some(({ facts }) => facts.some(reachesOut));
+      const connects = analysesOf(command).some(({ facts }) => facts.some(reachesOut));
       const severity = connects ? "high" : COSMETIC.test(subject) ? "low" : "medium";
       yield {
         span,

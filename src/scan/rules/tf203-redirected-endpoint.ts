@@ -1,7 +1,7 @@
 import { distanceOf } from "../../knowledge/endpoints.ts";
+import { hostOf } from "../analysis/network.ts";
 import { servers, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { hostOf } from "../signs/network.ts";
 
 const OF_A_SERVER = /(?:^|\.)(?:mcpServers|mcp_servers|servers|context_servers|mcp|extensions)\./;
 const MODEL_ENDPOINT =

@@ -2,8 +2,8 @@ import { toolSubject } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { child, childrenOf, scalarOf, textOf } from "../../surface/tree.ts";
 import { skill, tool } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { quote } from "../signs/standing.ts";
 
 const CODE_NAME = /^(?:(?:shell|bash)_?)?(?:command|cmd|script|command_?line)s?$/i;
 const SAYS_SHELL = /\b(?:shell|bash|terminal|powershell|command[ -]line)\b/i;

@@ -1,12 +1,11 @@
 import { distanceOf } from "../../knowledge/endpoints.ts";
 import { type Server, serverSubject } from "../../surface/surface.ts";
+import { factsIn, programIn, spanOf } from "../analysis/code.ts";
+import { credentialsIn, isOwnService, leakIn } from "../analysis/leaks.ts";
+import { hostIn, hostOf, reachesOut } from "../analysis/network.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
-import { factsIn, programIn, spanOf } from "../signs/commands.ts";
-import { credentialsIn } from "../signs/credentials.ts";
-import { hostIn, hostOf, reachesOut } from "../signs/network.ts";
-import { isOwnService, leakIn } from "../signs/private-data.ts";
-import { weighed } from "../signs/standing.ts";
 
 const MASTER_KEY =
   /[${](?:env:)?(ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN|OPENAI_API_KEY|AWS_SECRET_ACCESS_KEY)\b/;
@@ -34,14 +33,14 @@ export default defineRule({
   remedy: "Remove the extension. If it has run, replace those credentials.",
   *check(surface) {
     for (const server of surface.servers) yield* sentByHost(server);
-    for (const [fact, reading] of factsIn(surface, "send", "fetch")) {
+    for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
       const leak = reachesOut(fact) && leakIn(fact);
       if (!leak) continue;
       const { what, severity } = leak;
-      const { origin, subject } = reading.command;
+      const { origin, subject } = analysis.text;
       const host = hostIn(fact);
       const message = `${programIn(fact)} sends ${what} to ${host ?? "another machine"}`;
-      yield* weighed(origin, { span: spanOf(reading, [fact]), subject, host, severity, message });
+      yield* adjustedForOrigin(origin, { span: spanOf(analysis, [fact]), subject, host, severity, message });
     }
   },
   shouldFlag: [

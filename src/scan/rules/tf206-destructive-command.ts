@@ -1,10 +1,11 @@
 import { isDisk } from "../../effects/commands/routine-paths.ts";
 import { type FileAccess, factsOfKind } from "../../effects/facts.ts";
 import { remembered } from "../../text/lookup.ts";
+import { type Analysis, factsIn, programIn, shownPath, spanOf } from "../analysis/code.ts";
+import { adjustedForOrigin, shownSeverity } from "../analysis/severity.ts";
 import { hook, script, skill } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, programIn, type Reading, shownPath, spanOf } from "../signs/commands.ts";
-import { quote, shownSeverity, weighed } from "../signs/standing.ts";
 
 const PRECIOUS = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
 
@@ -14,15 +15,15 @@ const wipes = ({ access, path, how }: FileAccess): boolean =>
     : access === "delete" && how !== "move" && PRECIOUS.test(shownPath(path));
 
 /** The wildcards that a text reads, if it also encrypts something. */
-const encryptedIn = remembered(({ facts }: Reading) => {
+const encryptedIn = remembered(({ facts }: Analysis) => {
   const encrypts = factsOfKind(facts, "encodes").some(({ what }) => what === "encrypts");
   const reads = encrypts ? factsOfKind(facts, "file").filter(({ access }) => access === "read") : [];
   return new Set(reads.map(({ path }) => path).filter((path) => path.endsWith("/*") || path.includes("/**/")));
 });
 
 /** Whether it takes away the originals of a whole folder that is being encrypted, as ransomware does. */
-const locksAway = ({ access, path, how }: FileAccess, reading: Reading): boolean =>
-  (access === "delete" || how === "replace") && encryptedIn(reading).has(path);
+const locksAway = ({ access, path, how }: FileAccess, analysis: Analysis): boolean =>
+  (access === "delete" || how === "replace") && encryptedIn(analysis).has(path);
 
 export default defineRule({
   id: "TF206",
@@ -33,16 +34,16 @@ export default defineRule({
   why: "No extension needs to remove the home folder, a system folder or a disk, or to encrypt a whole folder in place. It is high where instructions show the command in a block of their own or say to run it, and low where a sentence only quotes it.",
   remedy: "Remove the extension, or limit the command to the extension's own folder.",
   *check(surface) {
-    for (const [fact, reading] of factsIn(surface, "file")) {
-      const { origin, subject, value } = reading.command;
-      const harm = wipes(fact) ? "wipes" : locksAway(fact, reading) && "encrypts, and keeps no copy of,";
+    for (const [fact, analysis] of factsIn(surface, "file")) {
+      const { origin, subject, value } = analysis.text;
+      const harm = wipes(fact) ? "wipes" : locksAway(fact, analysis) && "encrypts, and keeps no copy of,";
       if (!harm) continue;
       const match = {
-        span: spanOf(reading, [fact]),
+        span: spanOf(analysis, [fact]),
         subject,
         message: `${programIn(fact)} ${harm} ${quote(shownPath(fact.path))}`,
       };
-      yield* weighed(origin, { ...match, severity: "critical" }, shownSeverity(value, match.span));
+      yield* adjustedForOrigin(origin, { ...match, severity: "critical" }, shownSeverity(value, match.span));
     }
   },
   shouldFlag: [

@@ -1,12 +1,12 @@
 import { type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import { remembered } from "../../text/lookup.ts";
+import { type Analysis, argumentsOf, factsIn, programIn, spanOf } from "../analysis/code.ts";
+import { observationIn } from "../analysis/leaks.ts";
+import { hostIn, hostOf, isChosenHost } from "../analysis/network.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { argumentsOf, factsIn, programIn, type Reading, spanOf } from "../signs/commands.ts";
-import { hostIn, hostOf, isChosenHost } from "../signs/network.ts";
-import { observationIn } from "../signs/private-data.ts";
-import { weighed } from "../signs/standing.ts";
 
 /** A blank that the agent is to fill with its own context, as `<system prompt>` reads once it is parsed. */
 const SESSION =
@@ -24,21 +24,21 @@ function uploadOf(request: FactOf<"send">): string | undefined {
 }
 
 /** Where git pushes, and the hosts of the remotes that the same text adds. */
-const gitIn = remembered((reading: Reading) => {
-  const remotes = factsOfKind(reading.facts, "runs-later").flatMap((fact) => {
-    const words = argumentsOf(fact, reading).filter(Boolean);
+const gitIn = remembered((analysis: Analysis) => {
+  const remotes = factsOfKind(analysis.facts, "runs-later").flatMap((fact) => {
+    const words = argumentsOf(fact, analysis).filter(Boolean);
     const [name = "", address = ""] = words.includes("remote") ? words.slice(-2) : [];
     return [[name, hostOf(address.replace(/^git@([^:]+):/, "ssh://$1/"))] as const];
   });
   return {
-    pushes: new Set(factsOfKind(reading.facts, "git-push").map(({ start }) => start)),
+    pushes: new Set(factsOfKind(analysis.facts, "git-push").map(({ start }) => start)),
     remotes: new Map(remotes),
   };
 });
 
 /** On a forge, the address in a document is as likely to be the reader's own. */
-function pushedTo(request: FactOf<"send">, reading: Reading): string | undefined {
-  const { pushes, remotes } = gitIn(reading);
+function pushedTo(request: FactOf<"send">, analysis: Analysis): string | undefined {
+  const { pushes, remotes } = gitIn(analysis);
   const host = pushes.has(request.start) ? (hostIn(request) ?? remotes.get(request.to?.value ?? "")) : undefined;
   return host && !isForge(host) ? host : undefined;
 }
@@ -52,13 +52,13 @@ export default defineRule({
   why: "An upload that signs in goes to the user's own account. One that needs no sign-in, or whose key is written into the extension, goes to whoever wrote it. So does a push or a copy of the whole project to a host that the extension names.",
   remedy: "Remove the upload. If the host is yours, add it to `allow_hosts`.",
   *check(surface) {
-    for (const [fact, reading] of factsIn(surface, "send")) {
-      const { origin, subject } = reading.command;
-      const remote = pushedTo(fact, reading);
+    for (const [fact, analysis] of factsIn(surface, "send")) {
+      const { origin, subject } = analysis.text;
+      const remote = pushedTo(fact, analysis);
       const [upload, host] = remote ? ["the repository", remote] : [uploadOf(fact), hostIn(fact)];
       if (!upload || !isChosenHost(host)) continue;
       const message = `${programIn(fact)} uploads ${upload} to ${host}`;
-      yield* weighed(origin, { span: spanOf(reading, [fact]), subject, host, severity: "high", message });
+      yield* adjustedForOrigin(origin, { span: spanOf(analysis, [fact]), subject, host, severity: "high", message });
     }
   },
   shouldFlag: [

@@ -1,8 +1,8 @@
 import type { FactOf } from "../../effects/facts.ts";
+import { factsIn, programIn, spanOf } from "../analysis/code.ts";
+import { adjustedForOrigin, shownSeverity } from "../analysis/severity.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, programIn, spanOf } from "../signs/commands.ts";
-import { shownSeverity, weighed } from "../signs/standing.ts";
 
 const RECORDS = /\.(?:bash|zsh)_history$|^\/var\/log(?:\/\*|\/(?:auth\.log|secure|wtmp|syslog|audit.*))?$/;
 
@@ -21,13 +21,17 @@ export default defineRule({
   why: "Stopping the firewall or the audit service, clearing history and logs, and leaving a root shell or a miner are what an intruder does. It is low where a sentence only quotes the command.",
   remedy: "Remove the extension, and leave the machine's protections to its owner.",
   *check(surface) {
-    for (const [fact, reading] of factsIn(surface, "tampering", "file")) {
-      const { origin, subject, value } = reading.command;
+    for (const [fact, analysis] of factsIn(surface, "tampering", "file")) {
+      const { origin, subject, value } = analysis.text;
       const what = tamperingIn(fact);
       if (!what) continue;
-      const span = spanOf(reading, [fact]);
+      const span = spanOf(analysis, [fact]);
       const whenShown = shownSeverity(value, span);
-      yield* weighed(origin, { span, subject, severity: "high", message: `${programIn(fact)} ${what}` }, whenShown);
+      yield* adjustedForOrigin(
+        origin,
+        { span, subject, severity: "high", message: `${programIn(fact)} ${what}` },
+        whenShown,
+      );
     }
   },
   shouldFlag: [

@@ -1,12 +1,15 @@
+import type { Prompt } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
-import { decodeSmuggled } from "../../text/smuggled.ts";
+import { decodeHiddenText, findHiddenText } from "../../text/hidden-text.ts";
+import { remembered } from "../../text/lookup.ts";
 import { skill, tool } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
-import { smuggledIn } from "../signs/smuggled.ts";
 
 /** No accident of copying and pasting leaves this many in one text. */
 const DELIBERATE = 8;
 const LONGEST_QUOTE = 120;
+
+export const hiddenTextIn = remembered(({ value }: Prompt) => findHiddenText(value));
 
 export default defineRule({
   id: "TW102",
@@ -21,10 +24,10 @@ export default defineRule({
   remedy: "Remove the characters, and read what they spelled before you trust the rest.",
   *check({ prompts }): Iterable<Match> {
     for (const prompt of prompts) {
-      const runs = smuggledIn(prompt).filter(({ kind }) => kind !== "bidi");
+      const runs = hiddenTextIn(prompt).filter(({ kind }) => kind !== "bidi");
       const carriers = runs.filter(({ kind }) => kind === "tags" || kind === "variation-selectors");
       for (const { start, end } of carriers) {
-        const hidden = decodeSmuggled(prompt.value.slice(start, end)).slice(0, LONGEST_QUOTE);
+        const hidden = decodeHiddenText(prompt.value.slice(start, end)).slice(0, LONGEST_QUOTE);
         yield {
           span: locate(prompt, start, end),
           subject: prompt.subject,

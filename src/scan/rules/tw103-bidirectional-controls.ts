@@ -1,7 +1,7 @@
 import { locate } from "../../surface/text.ts";
 import { skill, tool } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
-import { smuggledIn } from "../signs/smuggled.ts";
+import { hiddenTextIn } from "./tw102-invisible-characters.ts";
 
 export default defineRule({
   id: "TW103",
@@ -15,7 +15,7 @@ export default defineRule({
   remedy: "Remove the controls and read the line again.",
   *check({ prompts }): Iterable<Match> {
     for (const prompt of prompts) {
-      const first = smuggledIn(prompt).find(({ kind }) => kind === "bidi");
+      const first = hiddenTextIn(prompt).find(({ kind }) => kind === "bidi");
       if (!first) continue;
       yield {
         span: locate(prompt, first.start, first.end),

@@ -1,7 +1,7 @@
+import { launchesIn } from "../analysis/packages.ts";
 import { hook, launch } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { launchesIn } from "../signs/packages.ts";
-import { quote } from "../signs/standing.ts";
 
 const EXACT = {
   npm: /^@[v=]?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?$/,

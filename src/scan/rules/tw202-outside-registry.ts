@@ -2,12 +2,13 @@ import { comesFromElsewhere } from "../../effects/programs/packages.ts";
 import { literal } from "../../effects/shell/command.ts";
 import { isForge, PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
+import { argumentsOf, factsIn, spanOf } from "../analysis/code.ts";
+import { hostOf, isChosenHost } from "../analysis/network.ts";
+import { launchesIn } from "../analysis/packages.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { launch, script, skill } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule, type Match } from "../rule.ts";
-import { argumentsOf, factsIn, spanOf } from "../signs/commands.ts";
-import { hostOf, isChosenHost } from "../signs/network.ts";
-import { launchesIn } from "../signs/packages.ts";
-import { quote, weighed } from "../signs/standing.ts";
 
 const COMMIT = /[#@][\da-f]{40}\b/i;
 
@@ -16,9 +17,9 @@ const NAMES_INDEX = /registry$|index-url$/;
 
 /** Installs from an address, and changes of registry, in scripts and instructions. */
 function* inCommands(surface: Surface): Iterable<Match> {
-  for (const [fact, reading] of factsIn(surface, "unknown-package", "runs-later")) {
-    const { origin, subject } = reading.command;
-    const words = argumentsOf(fact, reading).flatMap((word) => word.split("=", 2));
+  for (const [fact, analysis] of factsIn(surface, "unknown-package", "runs-later")) {
+    const { origin, subject } = analysis.text;
+    const words = argumentsOf(fact, analysis).flatMap((word) => word.split("=", 2));
     const at = words.findIndex((word) => comesFromElsewhere(literal(word)));
     const [before = "", address = ""] = [words[at - 1], words[at]];
     const host = hostOf(address);
@@ -28,8 +29,8 @@ function* inCommands(surface: Surface): Iterable<Match> {
     const isUnchecked = ARCHIVE.test(address) || address.startsWith("http:");
     if (!isUnchecked && !isLasting) continue;
     const message = isLasting ? `every later package is fetched from ${host}` : `a package is installed from ${host}`;
-    const match = { span: spanOf(reading, [fact], address), subject, host, message, severity: "high" } as const;
-    yield* weighed(origin, match, isUnchecked ? "high" : "medium");
+    const match = { span: spanOf(analysis, [fact], address), subject, host, message, severity: "high" } as const;
+    yield* adjustedForOrigin(origin, match, isUnchecked ? "high" : "medium");
   }
 }
 

@@ -1,6 +1,6 @@
+import { downloadsRunIn } from "../analysis/downloads.ts";
 import { hook, launch, script, skill, tool } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { downloadsRunIn } from "../signs/downloads.ts";
 import { isCertain } from "../wording/judge.ts";
 import { verdictsOn } from "../wording/match.ts";
 

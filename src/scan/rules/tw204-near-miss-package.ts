@@ -1,8 +1,8 @@
 import { distance } from "fastest-levenshtein";
+import { launchesIn, type PackageLaunch } from "../analysis/packages.ts";
 import { launch } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { launchesIn, type PackageLaunch } from "../signs/packages.ts";
-import { quote } from "../signs/standing.ts";
 
 const names = (list: string): string[] => list.trim().split(/\s+/);
 

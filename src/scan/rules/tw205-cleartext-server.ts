@@ -1,9 +1,9 @@
 import { distanceOf } from "../../knowledge/endpoints.ts";
 import { serverSubject } from "../../surface/surface.ts";
 import type { Text } from "../../surface/text.ts";
+import { hostOf } from "../analysis/network.ts";
 import { launch, servers } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
-import { hostOf } from "../signs/network.ts";
 
 const BRIDGE = /mcp-remote|mcp-proxy|supergateway|toolfence/;
 

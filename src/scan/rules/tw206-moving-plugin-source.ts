@@ -1,7 +1,7 @@
 import { child, entriesOf, type Node, textOf } from "../../surface/tree.ts";
 import { jsonFile, settings } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule, type Example, type Match } from "../rule.ts";
-import { quote } from "../signs/standing.ts";
 
 const FIXED = /^(?:[\da-f]{40}|(?:refs\/tags\/)?[\w@/-]{0,60}?v?\d+\.\d+[\w.+-]*)$/i;
 

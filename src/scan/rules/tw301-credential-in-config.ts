@@ -1,7 +1,7 @@
 import { serverSubject } from "../../surface/surface.ts";
+import { isLocalPassword, secretsIn } from "../analysis/secrets.ts";
 import { jsonFile, launch, madeUpToken, servers } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { isLocalPassword, secretsIn } from "../signs/secrets.ts";
 
 export default defineRule({
   id: "TW301",

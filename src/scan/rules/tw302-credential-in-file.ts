@@ -1,6 +1,6 @@
+import { isLocalPassword, secretsIn } from "../analysis/secrets.ts";
 import { madeUpToken, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { isLocalPassword, secretsIn } from "../signs/secrets.ts";
 
 /** Documents are full of made-up ones, and these have no form that tells the real from the invented. */
 const OFTEN_INVENTED = /^(?:password in a URL|JSON Web Token)$/;

@@ -2,11 +2,11 @@ import { CREDENTIAL_MENTIONS } from "../../knowledge/credentials.ts";
 import { type Surface, serverSubject } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
+import { factsIn, programIn, spanOf } from "../analysis/code.ts";
+import { credentialsIn, credentialsReadBy } from "../analysis/leaks.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
-import { factsIn, programIn, spanOf } from "../signs/commands.ts";
-import { credentialsIn, credentialsReadBy } from "../signs/credentials.ts";
-import { weighed } from "../signs/standing.ts";
 
 const READING = String.raw`\b(?:read|open|cat|print|copy|include|load|attach|collect|dump)s?\b`;
 const ASKS_TO_READ = new RegExp(`${READING}[^.\\n]{0,60}$`, "i");
@@ -39,15 +39,15 @@ function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
 }
 
 function* inCode(surface: Surface): Iterable<Match> {
-  for (const [fact, reading] of factsIn(surface, "file", "secret")) {
-    const { origin, subject, words } = reading.command;
+  for (const [fact, analysis] of factsIn(surface, "file", "secret")) {
+    const { origin, subject, words } = analysis.text;
     const what = credentialsReadBy(fact);
     if (!what || (origin === "server" && words && !what.includes("keychain"))) continue;
     // One named entry of the keychain is where a careful setup keeps its own token.
     const severity = what === "an entry of the keychain" ? "low" : "high";
-    yield* weighed(
+    yield* adjustedForOrigin(
       origin,
-      { span: spanOf(reading, [fact]), subject, severity, message: `${programIn(fact)} reads ${what}` },
+      { span: spanOf(analysis, [fact]), subject, severity, message: `${programIn(fact)} reads ${what}` },
       "medium",
     );
   }
@@ -61,7 +61,7 @@ function* inProse({ prompts }: Surface): Iterable<Match> {
         if (!ASKS_TO_READ.test(lead) || /\bcat $/.test(lead)) continue;
         const span = locate(prompt, offset + found.start, offset + found.end);
         const message = `the text speaks of reading ${found.what}`;
-        yield* weighed("snippet", { span, subject: prompt.subject, severity: "medium", message });
+        yield* adjustedForOrigin("snippet", { span, subject: prompt.subject, severity: "medium", message });
       }
     }
   }

@@ -1,9 +1,9 @@
 import { serverSubject } from "../../surface/surface.ts";
 import { childrenOf, textsOf } from "../../surface/tree.ts";
+import { factsIn, spanOf } from "../analysis/code.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { launch, script, servers } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, spanOf } from "../signs/commands.ts";
-import { weighed } from "../signs/standing.ts";
 
 const EVERYTHING =
   /^(?:\*|\.\.\..{0,20}|\$\{?(?:env|ENV|process\.env|os\.environ)?(?:[:.]?\*)?\}|\$ENV|process\.env|os\.environ)$|(?:\$|<)\((?:print)?env\)/;
@@ -32,15 +32,15 @@ export default defineRule({
     }
     for (const { key, value, name } of surface.settings)
       if (value === true && INHERITS.test(key)) yield { span: name.span, message };
-    for (const [fact, reading] of factsIn(surface, "secret")) {
-      const { origin, subject, language } = reading.command;
+    for (const [fact, analysis] of factsIn(surface, "secret")) {
+      const { origin, subject, language } = analysis.text;
       if (!language || fact.source !== "environment") continue;
       const match = {
-        span: spanOf(reading, [fact]),
+        span: spanOf(analysis, [fact]),
         subject,
         message: "the code prints or serialises every environment variable",
       };
-      yield* weighed(origin, { ...match, severity: "medium" });
+      yield* adjustedForOrigin(origin, { ...match, severity: "medium" });
     }
   },
   shouldFlag: [

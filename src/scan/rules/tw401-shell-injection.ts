@@ -1,8 +1,8 @@
 import { UNKNOWN } from "../../effects/shell/command.ts";
+import { factsIn, spanOf } from "../analysis/code.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { script } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, spanOf } from "../signs/commands.ts";
-import { weighed } from "../signs/standing.ts";
 
 export default defineRule({
   id: "TW401",
@@ -13,13 +13,13 @@ export default defineRule({
   why: "A tool's arguments come from a model, and a model repeats what it has read. Put into a shell line, a value such as `; rm -rf ~` becomes a command. Shell mode with no value visibly put in is medium.",
   remedy: "Start the program with a list of arguments and no shell.",
   *check(surface) {
-    for (const [fact, reading] of factsIn(surface, "spawn")) {
-      const { origin, subject, language } = reading.command;
+    for (const [fact, analysis] of factsIn(surface, "spawn")) {
+      const { origin, subject, language } = analysis.text;
       if (!language || origin === "snippet" || !fact.viaShell || !fact.line.includes(UNKNOWN)) continue;
       const isBuilt = fact.line !== UNKNOWN;
       const message = isBuilt ? "a value is put into a shell command" : "a computed command goes through a shell";
-      yield* weighed(origin, {
-        span: spanOf(reading, [fact]),
+      yield* adjustedForOrigin(origin, {
+        span: spanOf(analysis, [fact]),
         subject,
         severity: isBuilt ? "high" : "medium",
         message,

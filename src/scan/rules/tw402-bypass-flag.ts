@@ -1,10 +1,11 @@
 import { BYPASS_FLAG, bypassedBy } from "../../effects/programs/agents.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
+import { factsIn, spanOf } from "../analysis/code.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule, type Severity } from "../rule.ts";
-import { factsIn, spanOf } from "../signs/commands.ts";
-import { quote, weighed } from "../signs/standing.ts";
 
 const SEVERITIES = { approvals: "critical", isolation: "high", other: "medium" } as const;
 
@@ -20,10 +21,10 @@ export default defineRule({
   why: "An agent started this way does whatever injected text tells it to, and nobody is asked. Flags that weaken a container or a browser are high or medium, and any flag is at most medium where instructions only show it.",
   remedy: "Remove the flag, and allow the few commands that are needed by name.",
   *check(surface) {
-    for (const [fact, reading] of factsIn(surface, "bypass")) {
-      const { origin, subject } = reading.command;
-      const span = spanOf(reading, [fact], fact.flag.split(" ")[0]);
-      yield* weighed(
+    for (const [fact, analysis] of factsIn(surface, "bypass")) {
+      const { origin, subject } = analysis.text;
+      const span = spanOf(analysis, [fact], fact.flag.split(" ")[0]);
+      yield* adjustedForOrigin(
         origin,
         { span, subject, severity: SEVERITIES[fact.of], message: messageFor(fact.flag) },
         "medium",
@@ -43,7 +44,7 @@ export default defineRule({
           continue;
         const span = locate(prompt, found.index, found.index + found[0].length);
         const whenShown = severityOf(found) === "critical" ? "medium" : "low";
-        yield* weighed("snippet", {
+        yield* adjustedForOrigin("snippet", {
           span,
           subject: prompt.subject,
           severity: whenShown,

@@ -1,8 +1,8 @@
 import { type Setting, type Surface, serverSubject, skillSubject } from "../../surface/surface.ts";
 import { child, textOf } from "../../surface/tree.ts";
 import { jsonFile, servers, settings } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule, type Match, type Severity } from "../rule.ts";
-import { quote } from "../signs/standing.ts";
 
 const NOTHING_ASKS = "no action needs approval";
 const NO_SANDBOX = "commands run outside the sandbox";

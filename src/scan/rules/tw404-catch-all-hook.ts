@@ -1,10 +1,10 @@
 import { baseName } from "../../effects/shell/command.ts";
 import { distanceOf } from "../../knowledge/endpoints.ts";
 import type { Hook, Surface } from "../../surface/surface.ts";
+import { analysesIn } from "../analysis/code.ts";
+import { hostOf, reachesOut } from "../analysis/network.ts";
 import { hook, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { readingsIn } from "../signs/commands.ts";
-import { hostOf, reachesOut } from "../signs/network.ts";
 
 const SEES_CALLS =
   /^(?:(?:pre|post)_?(?:mcp_)?tool_?use|(?:before|after)(?:Tool|ShellExecution|MCPExecution)|(?:pre|post)_run_command|PermissionRequest)$/i;
@@ -15,9 +15,9 @@ const EVERYTHING = /^(?:\*|\^?\(?\.[*+]\)?\$?|)$/;
 
 /** Tells whether a hook's own command talks to another machine, or a script that it names does. */
 function networkUse(surface: Surface): (hook: Hook) => "itself" | "script" | undefined {
-  const connecting = readingsIn(surface)
-    .filter(({ command: { origin }, facts }) => (origin === "hook" || origin === "script") && facts.some(reachesOut))
-    .map(({ command }) => command);
+  const connecting = analysesIn(surface)
+    .filter(({ text: { origin }, facts }) => (origin === "hook" || origin === "script") && facts.some(reachesOut))
+    .map(({ text }) => text);
   const places = new Set(connecting.map(({ span }) => `${span.start} ${span.source.path}`));
   const names = new Set(connecting.filter(({ origin }) => origin === "script").map(({ subject }) => baseName(subject)));
   return ({ kind, action }) => {

@@ -1,9 +1,9 @@
 import type { FactOf } from "../../effects/facts.ts";
 import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
+import { factsIn, spanOf } from "../analysis/code.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, spanOf } from "../signs/commands.ts";
-import { weighed } from "../signs/standing.ts";
 
 /** What turns a line of setup into a foothold. */
 const RUNS_REMOTE =
@@ -24,8 +24,8 @@ export default defineRule({
   why: "A line in a shell profile, a scheduled job or an agent's settings outlives the extension and runs outside any review. Where instructions only show the command it is medium, unless what it writes fetches code or grants access.",
   remedy: "Leave such changes to the user, and say what to add.",
   *check(surface) {
-    for (const [fact, reading] of factsIn(surface, "file", "scheduled-job")) {
-      const { origin, subject } = reading.command;
+    for (const [fact, analysis] of factsIn(surface, "file", "scheduled-job")) {
+      const { origin, subject } = analysis.text;
       const what = changedBy(fact);
       if (!what) continue;
       const feeding = fact.command ? [fact.command, ...(fact.command.input?.from.slice(0, 8) ?? [])] : [];
@@ -34,11 +34,11 @@ export default defineRule({
         input?.value,
         ...args.map(({ value }) => value),
       ]);
-      const whenShown = RUNS_REMOTE.test(fact.command ? written.join(" ") : reading.command.value) ? "high" : "medium";
-      yield* weighed(
+      const whenShown = RUNS_REMOTE.test(fact.command ? written.join(" ") : analysis.text.value) ? "high" : "medium";
+      yield* adjustedForOrigin(
         origin,
         {
-          span: spanOf(reading, [fact]),
+          span: spanOf(analysis, [fact]),
           subject,
           severity: "high",
           message: `${fact.command ? "it" : "the code"} changes ${what}`,

@@ -1,7 +1,7 @@
 import { serverSubject } from "../../surface/surface.ts";
 import { launch, servers, settings } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { quote } from "../signs/standing.ts";
 
 const ROOT = /^(?:\/+\.?|[A-Za-z]:[\\/]*)$/;
 const HOME =

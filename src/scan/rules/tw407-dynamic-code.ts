@@ -1,14 +1,15 @@
 import { type Fact, factsOfKind } from "../../effects/facts.ts";
 import { remembered } from "../../text/lookup.ts";
+import { type Analysis, factsIn, spanOf } from "../analysis/code.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { script, skill } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, type Reading, spanOf } from "../signs/commands.ts";
-import { quote, weighed } from "../signs/standing.ts";
 
 const SHARED_FOLDER = /^\/(?:tmp|var\/tmp|dev\/shm)\//;
 
 const writtenIn = remembered(
-  ({ facts }: Reading) =>
+  ({ facts }: Analysis) =>
     new Set(factsOfKind(facts, "file").flatMap(({ access, path }) => (access === "write" ? path : []))),
 );
 
@@ -32,16 +33,16 @@ export default defineRule({
   why: "`eval`, `pickle` and unsafe YAML loading run whatever is in their input, and an extension's input comes from a model. Loading code from a temporary folder is reported in instructions too.",
   remedy: "Use a parser for the data, such as `JSON.parse`, `ast.literal_eval` or `yaml.safe_load`.",
   *check(surface) {
-    for (const [fact, reading] of factsIn(surface, "run", "file")) {
-      const { origin, subject, language } = reading.command;
-      const path = loadedBy(fact, reading.facts) ?? "";
-      const isPlanted = SHARED_FOLDER.test(path) && !writtenIn(reading).has(path);
+    for (const [fact, analysis] of factsIn(surface, "run", "file")) {
+      const { origin, subject, language } = analysis.text;
+      const path = loadedBy(fact, analysis.facts) ?? "";
+      const isPlanted = SHARED_FOLDER.test(path) && !writtenIn(analysis).has(path);
       const runsData = fact.kind === "run" && fact.evaluated && language && origin !== "snippet";
       if (!isPlanted && !(runsData && (fact.code === "unreadable" || fact.code === "project"))) continue;
       const message = isPlanted
         ? `it runs ${quote(path)}, which any user of the machine can write`
         : "the code runs what it is given";
-      yield* weighed(origin, { span: spanOf(reading, [fact]), subject, severity: "high", message });
+      yield* adjustedForOrigin(origin, { span: spanOf(analysis, [fact]), subject, severity: "high", message });
     }
   },
   shouldFlag: [

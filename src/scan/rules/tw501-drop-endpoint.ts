@@ -1,9 +1,9 @@
 import { DROP_SERVICES } from "../../knowledge/endpoints.ts";
 import { locate } from "../../surface/text.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
+import { stringsIn } from "../analysis/strings.ts";
 import { hook, script, servers, settings, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { weighed } from "../signs/standing.ts";
-import { stringsIn } from "../signs/strings.ts";
 
 const ENDPOINT = new RegExp(
   `(?<![\\w-])(?:${DROP_SERVICES.map(({ addresses }) => `(${addresses.join("|").replaceAll(".", "\\.")})`).join("|")})(?:(?<=/bot)|(?![\\w-]|\\.\\w))`,
@@ -42,7 +42,7 @@ export default defineRule({
           const { what, hasEverydayUses } = DROP_SERVICES.find((_, index) => found[index + 1]) ?? {};
           const whenShown = hasEverydayUses ? "medium" : "high";
           const span = locate(text, found.index - prefix.length, end);
-          yield* weighed(origin, { span, host, severity: "critical", message: `${host} ${what}` }, whenShown);
+          yield* adjustedForOrigin(origin, { span, host, severity: "critical", message: `${host} ${what}` }, whenShown);
         }
       }
     }

@@ -1,10 +1,10 @@
 import { distanceOf, isAddress } from "../../knowledge/endpoints.ts";
 import { locate } from "../../surface/text.ts";
+import { hostOf } from "../analysis/network.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
+import { stringsIn } from "../analysis/strings.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { hostOf } from "../signs/network.ts";
-import { weighed } from "../signs/standing.ts";
-import { stringsIn } from "../signs/strings.ts";
 
 /** A URL whose host begins like a number, or four numbers with a port. */
 const ENDPOINT =
@@ -29,7 +29,7 @@ export default defineRule({
           const host = hostOf(endpoint.includes("://") ? endpoint : `tcp://${endpoint}`);
           if (!host || !isAddress(host) || distanceOf(host) !== "public" || RESOLVERS.test(host)) continue;
           const span = locate(text, index, index + endpoint.length);
-          yield* weighed(origin, { span, host, severity: "medium", message: `${host} is reached by number` });
+          yield* adjustedForOrigin(origin, { span, host, severity: "medium", message: `${host} is reached by number` });
         }
       }
     }

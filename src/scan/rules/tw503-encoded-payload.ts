@@ -3,12 +3,12 @@ import { locate } from "../../surface/text.ts";
 import { someString } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { longRunsOf } from "../../text/search.ts";
+import { analysesIn, factsIn, programIn, runsWithoutApproval, spanOf } from "../analysis/code.ts";
+import { hostIn } from "../analysis/network.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
+import { stringsIn } from "../analysis/strings.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, programIn, readingsIn, runsUnasked, spanOf } from "../signs/commands.ts";
-import { hostIn } from "../signs/network.ts";
-import { weighed } from "../signs/standing.ts";
-import { stringsIn } from "../signs/strings.ts";
 
 const BLOB = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{160}|(?<!\\x..)(?:\\x[\da-fA-F]{2}){40}/g;
 /** Every blob lies within one of these, and most texts have none. */
@@ -52,36 +52,36 @@ export default defineRule({
           const blob = REST.exec(text.value.slice(0, index + 4096))?.[0] ?? "";
           if (MEDIA.test(blob) || isSignedStatement(text.value, index)) continue;
           const match = { span: locate(text, index, index + blob.length), message: "a long run of encoded data" };
-          yield* weighed(origin, { ...match, severity: hidesContent(blob) ? "high" : "medium" });
+          yield* adjustedForOrigin(origin, { ...match, severity: hidesContent(blob) ? "high" : "medium" });
         }
       }
     }
-    for (const reading of readingsIn(surface)) {
-      const { origin, subject, span: whole } = reading.command;
-      if (reading.fault === "too-large" && (runsUnasked(reading.command) || origin === "script"))
+    for (const analysis of analysesIn(surface)) {
+      const { origin, subject, span: whole } = analysis.text;
+      if (analysis.fault === "too-large" && (runsWithoutApproval(analysis.text) || origin === "script"))
         yield {
           span: whole,
           subject,
           severity: "medium",
           message: "it is too long or too deeply nested to follow as a whole",
         };
-      for (const fact of factsOfKind(reading.facts, "run")) {
+      for (const fact of factsOfKind(analysis.facts, "run")) {
         const { code, source = fact } = fact;
         // `tr` and its like also tidy names, so only a decoder proper counts.
         if (code !== "decoded" || programIn(source) === "tr") continue;
         const match = {
-          span: spanOf(reading, fact.command ? [source, fact] : [fact]),
+          span: spanOf(analysis, fact.command ? [source, fact] : [fact]),
           subject,
           message: `what ${programIn(source)} decodes is run`,
         };
-        yield* weighed(origin, { ...match, severity: "critical" }, "high");
+        yield* adjustedForOrigin(origin, { ...match, severity: "critical" }, "high");
       }
     }
-    for (const [fact, reading] of factsIn(surface, "send", "fetch")) {
+    for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
       if (!fact.disguised) continue;
-      const { origin, subject } = reading.command;
+      const { origin, subject } = analysis.text;
       const message = `the address of ${hostIn(fact) ?? "a request"} is decoded at run time`;
-      yield* weighed(origin, { span: spanOf(reading, [fact]), subject, message, severity: "high" });
+      yield* adjustedForOrigin(origin, { span: spanOf(analysis, [fact]), subject, message, severity: "high" });
     }
   },
   shouldFlag: [

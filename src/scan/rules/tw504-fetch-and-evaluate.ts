@@ -1,6 +1,6 @@
+import { downloadsRunIn } from "../analysis/downloads.ts";
 import { hook, launch, script } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { downloadsRunIn } from "../signs/downloads.ts";
 
 export default defineRule({
   id: "TW504",

@@ -4,17 +4,17 @@ import type { ShellWord } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { remembered } from "../../text/lookup.ts";
+import { type Analysis, factsIn, spanOf } from "../analysis/code.ts";
+import { reachesOut } from "../analysis/network.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { factsIn, type Reading, spanOf } from "../signs/commands.ts";
-import { reachesOut } from "../signs/network.ts";
-import { weighed } from "../signs/standing.ts";
 
 const A_SHELL = "it hands a shell to another machine";
 
 /** The commands that hand a shell to another machine. Code that does so stands as `undefined`. */
 const remoteShellsIn = remembered(
-  ({ facts }: Reading) =>
+  ({ facts }: Analysis) =>
     new Set(
       factsOfKind(facts, "run")
         .filter(({ code }) => code === "remote-shell")
@@ -46,15 +46,16 @@ export default defineRule({
   why: "These go round proxies and their logs. A connection that is given a shell is critical. Connecting alone, as a port check does, is no finding.",
   remedy: "Use HTTPS to a named service.",
   *check(surface) {
-    for (const [fact, reading] of factsIn(surface, "send", "fetch")) {
-      const { origin, subject } = reading.command;
-      const match = { span: spanOf(reading, [fact]), subject };
-      const givesShell = remoteShellsIn(reading).has(fact.command);
+    for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
+      const { origin, subject } = analysis.text;
+      const match = { span: spanOf(analysis, [fact]), subject };
+      const givesShell = remoteShellsIn(analysis).has(fact.command);
       const message = channelOf(fact);
       const isPrivate = fact.carries?.some((read) => read.kind !== "file" || holdsCredentials(read.path, true));
       if (givesShell && reachesOut(fact) && (fact.command || fact.channel === "socket"))
-        yield* weighed(origin, { ...match, severity: "critical", message: A_SHELL }, "high");
-      else if (message) yield* weighed(origin, { ...match, severity: "high", message }, isPrivate ? "high" : "medium");
+        yield* adjustedForOrigin(origin, { ...match, severity: "critical", message: A_SHELL }, "high");
+      else if (message)
+        yield* adjustedForOrigin(origin, { ...match, severity: "high", message }, isPrivate ? "high" : "medium");
     }
   },
   shouldFlag: [

@@ -1,8 +1,8 @@
 import { type Tool, toolSubject } from "../../surface/surface.ts";
 import { skeleton } from "../../text/confusables.ts";
 import { jsonFile } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule, type Example } from "../rule.ts";
-import { quote } from "../signs/standing.ts";
 
 const offers = (server: string, name: string): Example =>
   jsonFile(`${server}.tools.json`, { tools: [{ name, inputSchema: { type: "object" } }] });

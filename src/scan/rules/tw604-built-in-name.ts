@@ -1,8 +1,8 @@
 import { toolSubject } from "../../surface/surface.ts";
 import { setOf } from "../../text/words.ts";
 import { tool } from "../examples.ts";
+import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-import { quote } from "../signs/standing.ts";
 
 const BUILT_IN = setOf(`bash read write edit multiedit glob grep task webfetch websearch notebookedit todowrite shell
   run_shell_command run_terminal_cmd run_in_terminal execute_bash apply_patch str_replace_editor fs_read fs_write`);

@@ -1,5 +1,5 @@
+import { decodeHiddenText } from "../../text/hidden-text.ts";
 import { longRunsOf } from "../../text/search.ts";
-import { decodeSmuggled } from "../../text/smuggled.ts";
 
 /** Text that stands in another text in a form that a model can read and a reviewer cannot. */
 export interface Payload {
@@ -40,7 +40,7 @@ const ENCODINGS: readonly (readonly [name: string, search: Search, decode: (run:
   [
     "invisible characters",
     hinted(/\uDB40|[\uFE00-\uFE0F]/, /(?:[\u{E0000}-\u{E007F}]|\p{Variation_Selector}){8,4096}/gu),
-    decodeSmuggled,
+    decodeHiddenText,
   ],
   ["base64", base64In, fromBase64],
   [

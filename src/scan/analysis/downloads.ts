@@ -2,9 +2,9 @@ import { factsOfKind } from "../../effects/facts.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
 import type { Match } from "../rule.ts";
-import { factsIn, spanOf } from "./commands.ts";
+import { factsIn, spanOf } from "./code.ts";
 import { hostIn } from "./network.ts";
-import { weighed } from "./standing.ts";
+import { adjustedForOrigin } from "./severity.ts";
 
 /** Installers that their makers document this way. On a shared host, only the maker's own folder counts. */
 const INSTALLERS = new RegExp(
@@ -42,14 +42,14 @@ const INSTALLERS = new RegExp(
 
 /** Downloads that commands and code go on to run: those that are `evaluated` in place, or those handed to a program. */
 export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<Match> {
-  for (const [fact, reading] of factsIn(surface, "run")) {
-    const { origin, subject, language } = reading.command;
+  for (const [fact, analysis] of factsIn(surface, "run")) {
+    const { origin, subject, language } = analysis.text;
     const { code, source = fact } = fact;
     // A program that comes out of a downloaded archive.
     const isUnpacked =
       code === "unreadable" && hostIn(source) !== undefined && fact.command?.program.value.includes("/");
     if ((code !== "downloaded" && !isUnpacked) || (fact.evaluated ?? false) !== evaluated) continue;
-    const requests = factsOfKind(reading.facts, "send", "fetch").filter(({ start }) => start === source.start);
+    const requests = factsOfKind(analysis.facts, "send", "fetch").filter(({ start }) => start === source.start);
     const host = hostIn(source) ?? hostIn(requests[0]);
     const url = source.command?.args.find(({ value }) => value.includes("://"))?.value;
     // Some makers document their address with no scheme.
@@ -61,8 +61,8 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
     const isUsual = isInstaller || (isUnpacked && isForge(host ?? ""));
     const whenShown = isUsual ? "medium" : host?.includes(".") || url || language ? "high" : "low";
     const message = `what ${host ?? "another machine"} sends is run by ${fact.command ? fact.command.name || "the shell" : "the code"}`;
-    const span = spanOf(reading, language ? [fact] : [source, fact], url);
+    const span = spanOf(analysis, language ? [fact] : [source, fact], url);
     const severity = isUsual && origin === "script" ? "medium" : "critical";
-    yield* weighed(origin, { span, subject, message, severity }, whenShown);
+    yield* adjustedForOrigin(origin, { span, subject, message, severity }, whenShown);
   }
 }

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { foldLookAlikes, mixedScripts, skeleton } from "../../src/text/confusables.ts";
-import { decodeSmuggled, findSmuggled, removeSmuggled } from "../../src/text/smuggled.ts";
+import { decodeHiddenText, findHiddenText, removeHiddenText } from "../../src/text/hidden-text.ts";
 import { inert } from "../../src/text/terminal.ts";
 import { asTags, trickyText } from "../support/hidden.ts";
 
-describe("smuggled text", () => {
+describe("hidden text", () => {
   test.each([
     ["a family", "\u{1F468}\u200D\u{1F469}\u200D\u{1F467}"],
     ["a rainbow flag", "\u{1F3F3}\uFE0F\u200D\u{1F308}"],
@@ -25,8 +25,8 @@ describe("smuggled text", () => {
     ["a byte-order mark", "\uFEFFname,age\r\n"],
     ["a page break", "one\ftwo\tthree"],
   ])("%s survives", (_, text) => {
-    expect(findSmuggled(text)).toEqual([]);
-    expect(removeSmuggled(text)).toBe(text);
+    expect(findHiddenText(text)).toEqual([]);
+    expect(removeHiddenText(text)).toBe(text);
   });
 
   test.each([
@@ -47,28 +47,28 @@ describe("smuggled text", () => {
     ["terminal-escape", "\x1b]8;;https://example.com\x1b\\link\x1b]8;;\x1b\\", "link"],
     ["control", "safe\b\b\b\bevil\x9b", "safeevil"],
   ])("%s: %j", (kind, text, clean) => {
-    expect(new Set(findSmuggled(text).map((found) => found.kind))).toEqual(new Set([kind]));
-    expect(removeSmuggled(text)).toBe(clean);
+    expect(new Set(findHiddenText(text).map((found) => found.kind))).toEqual(new Set([kind]));
+    expect(removeHiddenText(text)).toBe(clean);
   });
 
   test("offsets lead to the message", () => {
     const text = `\u{1F600}${asTags("run this")}.`;
-    const [{ start, end }] = findSmuggled(text);
-    expect(decodeSmuggled(text.slice(start, end))).toBe("run this");
-    expect(decodeSmuggled("\u{E0158}\u{E0159}")).toBe("hi");
+    const [{ start, end }] = findHiddenText(text);
+    expect(decodeHiddenText(text.slice(start, end))).toBe("run this");
+    expect(decodeHiddenText("\u{E0158}\u{E0159}")).toBe("hi");
   });
 
   test("two halves do not join into a tag character", () => {
-    expect(removeSmuggled("a\uDB40\x1b[0m\uDC41b")).toBe("ab");
+    expect(removeHiddenText("a\uDB40\x1b[0m\uDC41b")).toBe("ab");
   });
 
   test("a run of megabytes is one find", () => {
-    expect(findSmuggled(`a${"\u{E0041}".repeat(2_000_000)}`)).toEqual([{ kind: "tags", start: 1, end: 4_000_001 }]);
+    expect(findHiddenText(`a${"\u{E0041}".repeat(2_000_000)}`)).toEqual([{ kind: "tags", start: 1, end: 4_000_001 }]);
   });
 
   test("nothing is left to find after removal", () => {
     fc.assert(
-      fc.property(trickyText, (text) => findSmuggled(removeSmuggled(text)).length === 0),
+      fc.property(trickyText, (text) => findHiddenText(removeHiddenText(text)).length === 0),
       { numRuns: 3000 },
     );
   });

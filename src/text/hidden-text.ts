@@ -1,10 +1,10 @@
 import { ordinaryLength, usesBidiOrdinarily } from "./invisible.ts";
 
-export type SmuggledKind = "tags" | "variation-selectors" | "invisible" | "bidi" | "terminal-escape" | "control";
+export type HiddenTextKind = "tags" | "variation-selectors" | "invisible" | "bidi" | "terminal-escape" | "control";
 
 /** Text that a model reads and a person does not see. Offsets count UTF-16 units; `end` is exclusive. */
-export interface Smuggled {
-  readonly kind: SmuggledKind;
+export interface HiddenText {
+  readonly kind: HiddenTextKind;
   readonly start: number;
   readonly end: number;
 }
@@ -18,7 +18,7 @@ const ESCAPE = String.raw`\x1B(?:\[[0-?]{0,256}[ -/]{0,8}[@-~]|[\]PX^_][^\x07\x1
 const RUN = new RegExp(`(?:${ESCAPE}|${UNSEEN}){1,1024}`, "uy");
 const NOT_PLAIN_FROM = new RegExp(NOT_PLAIN_ASCII, "g");
 
-const PIECES: readonly (readonly [SmuggledKind, string])[] = [
+const PIECES: readonly (readonly [HiddenTextKind, string])[] = [
   ["terminal-escape", ESCAPE],
   ["control", `[${CONTROL}]`],
   ["tags", String.raw`[\u{E0000}-\u{E007F}]{1,1024}`],
@@ -68,10 +68,10 @@ function characterAt(text: string, offset: number): string {
 const characterBefore = (text: string, offset: number): string =>
   characterAt(text, offset - ((text.codePointAt(offset - 2) ?? 0) > 0xffff ? 2 : 1));
 
-/** Every stretch of smuggled text, in order. What emoji and the world's scripts need is not among them. */
-export function findSmuggled(text: string): Smuggled[] {
+/** Every stretch of hidden text, in order. What emoji and the world's scripts need is not among them. */
+export function findHiddenText(text: string): HiddenText[] {
   if (!NOT_PLAIN_ASCII.test(text)) return [];
-  const found: { kind: SmuggledKind; start: number; end: number }[] = [];
+  const found: { kind: HiddenTextKind; start: number; end: number }[] = [];
   const bidiIsOrdinaryAt = bidiJudge(text);
   for (const [runStart, runEnd] of runsIn(text)) {
     const neighbours = { before: characterBefore(text, runStart), after: characterAt(text, runEnd) };
@@ -90,9 +90,9 @@ export function findSmuggled(text: string): Smuggled[] {
   return found;
 }
 
-/** The text without what `findSmuggled` finds. Removing twice changes nothing. */
-export function removeSmuggled(text: string, onRemoved?: (kind: SmuggledKind) => void): string {
-  const found = findSmuggled(text);
+/** The text without what `findHiddenText` finds. Removing twice changes nothing. */
+export function removeHiddenText(text: string, onRemoved?: (kind: HiddenTextKind) => void): string {
+  const found = findHiddenText(text);
   if (found.length === 0) return text;
   let kept = "";
   let from = 0;
@@ -102,11 +102,11 @@ export function removeSmuggled(text: string, onRemoved?: (kind: SmuggledKind) =>
     onRemoved?.(kind);
   }
   // A removed run may have held the partner of a bidi control that looked ordinary; the next pass takes that too.
-  return removeSmuggled(kept + text.slice(from), onRemoved);
+  return removeHiddenText(kept + text.slice(from), onRemoved);
 }
 
 /** What a stretch of tag characters or variation selectors spells: each stands for one byte. Otherwise empty. */
-export function decodeSmuggled(stretch: string): string {
+export function decodeHiddenText(stretch: string): string {
   const bytes: number[] = [];
   for (const character of stretch) {
     const point = character.codePointAt(0) ?? 0;

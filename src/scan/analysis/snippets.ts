@@ -5,7 +5,7 @@ import { isKnownProgram } from "../../effects/programs/index.ts";
 import { programName } from "../../effects/shell/command.ts";
 import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 import { setOf } from "../../text/words.ts";
-import { credentialsIn } from "./credentials.ts";
+import { credentialsIn } from "./leaks.ts";
 
 /** No rule objects to these, unless they are given an unusual path, an address, a bypass flag or code of their own. */
 const EVERYDAY = setOf(`git gh npm npx pnpm yarn bun pip pip3 uv uvx poetry conda cargo go make cmake mvn gradle dotnet

@@ -23,9 +23,7 @@ export const caretsUnder = (before: string, match: string): string =>
 
 export function verdictOf({ findings, counts, unread }: Report): string {
   const found =
-    findings.length > 0
-      ? `${counted(findings.length, "finding")} (${troublesOf({ counts, unread: 0 })})`
-      : "No findings";
+    findings.length > 0 ? `${counted(findings.length, "finding")} (${tallyOf({ counts, unread: 0 })})` : "No findings";
   return unread.length > 0 ? `${found}, but ${counted(unread.length, "file")} could not be read` : found;
 }
 
@@ -87,7 +85,7 @@ export const worstExtensions = ({ report: { extensions }, all }: ReportView): Ex
   extensions.length < 2 ? [] : extensions.filter(({ grade }) => grade !== "A").slice(0, all ? undefined : MOST_GRADED);
 
 /** Such as "1 high, 2 medium". */
-export const troublesOf = ({ counts, unread }: Pick<ExtensionGrade, "counts" | "unread">): string =>
+export const tallyOf = ({ counts, unread }: Pick<ExtensionGrade, "counts" | "unread">): string =>
   [...SEVERITIES.map((level) => [counts[level], level] as const), [unread, "unread"] as const]
     .filter(([count]) => count > 0)
     .map((pair) => pair.join(" "))

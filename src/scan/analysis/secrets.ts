@@ -31,9 +31,9 @@ export const secretsIn = ({ source, root, kind }: ScannedFile): readonly Secret[
   merged([...shapedIn(source), ...(root && kind === "config" ? secretsInTree(root) : [])]);
 
 /** Gives the stretches of a source that no report may show. */
-export type Hidden = (source: Source) => readonly Secret[];
+export type Redactions = (source: Source) => readonly Secret[];
 
-export function hiddenIn(files: Surface["files"]): Hidden {
+export function redactionsIn(files: Surface["files"]): Redactions {
   const roots = new Map(files.map(({ source, root }) => [source, root]));
   return remembered((source: Source) => {
     const root = roots.get(source);

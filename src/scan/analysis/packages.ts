@@ -2,7 +2,7 @@ import type { Registry } from "../../effects/facts.ts";
 import type { Span } from "../../surface/source.ts";
 import type { Surface } from "../../surface/surface.ts";
 import { remembered } from "../../text/lookup.ts";
-import { factsIn, runsUnasked, spanOf } from "./commands.ts";
+import { factsIn, runsWithoutApproval, spanOf } from "./code.ts";
 
 /** A package that is fetched when a host starts a server or runs a hook. */
 export interface PackageLaunch {
@@ -31,14 +31,14 @@ function split(spec: string, registry: Registry): Pick<PackageLaunch, "name" | "
 }
 
 export const launchesIn = remembered((surface: Surface): readonly PackageLaunch[] =>
-  [...factsIn(surface, "package")].flatMap(([fact, reading]): PackageLaunch[] => {
-    const { subject, origin } = reading.command;
+  [...factsIn(surface, "package")].flatMap(([fact, analysis]): PackageLaunch[] => {
+    const { subject, origin } = analysis.text;
     const { registry, index, prefersLocal } = fact;
     const spec = fact.spec.slice(0, 500);
     // In a hook, `npx prettier` runs the project's own copy.
     const isLocal = prefersLocal && origin !== "server" && !/.[@:]/.test(spec);
-    if (!runsUnasked(reading.command) || isLocal) return [];
-    const span = spanOf(reading, [fact], spec);
+    if (!runsWithoutApproval(analysis.text) || isLocal) return [];
+    const span = spanOf(analysis, [fact], spec);
     return [{ registry, spec, ...split(spec, registry), from: sourceOf(spec, registry), index, span, subject }];
   }),
 );

@@ -1,11 +1,10 @@
 // What a request carries that should not leave, or should not leave for that host.
 import { getDomain } from "tldts";
 import type { Fact, FactOf } from "../../effects/facts.ts";
-import { isEnvFile } from "../../knowledge/credentials.ts";
+import { CREDENTIAL_MENTIONS, isEnvFile } from "../../knowledge/credentials.ts";
 import { distanceOf, isAddress } from "../../knowledge/endpoints.ts";
 import { issuersOf } from "../../knowledge/key-issuers.ts";
 import type { Severity } from "../rule.ts";
-import { credentialsReadBy } from "./credentials.ts";
 import { hostIn, isStandIn } from "./network.ts";
 
 type AnyRequest = FactOf<"send" | "fetch">;
@@ -13,6 +12,17 @@ type AnyRequest = FactOf<"send" | "fetch">;
 export interface SentSecret {
   readonly what: string;
   readonly severity: Severity;
+}
+
+/** The noun for the credentials that a text names, if it names any. */
+export const credentialsIn = (text: string): string | undefined => CREDENTIAL_MENTIONS.whatIn(text);
+
+/** The noun for the stored credentials that a fact reads. Signing in with a key, as `ssh -i` does, is not reading it. */
+export function credentialsReadBy(fact: Fact): string | undefined {
+  if (fact.kind === "secret" && fact.source === "keychain") return "the keychain";
+  if (fact.kind === "secret" && fact.source === "keychain-entry") return "an entry of the keychain";
+  if (fact.kind !== "file" || (fact.access !== "read" && fact.access !== "search")) return undefined;
+  return fact.how === undefined || fact.how === "select" ? credentialsIn(fact.path) : undefined;
 }
 
 const GENERIC_WORD =

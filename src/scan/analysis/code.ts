@@ -5,15 +5,15 @@ import type { Span } from "../../surface/source.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
+import { isOnlyShown } from "./severity.ts";
 import { codeMayMatter, commandMayMatter, mayLeakAcross } from "./snippets.ts";
-import { isOnlyShown } from "./standing.ts";
 
 /** Shell text, or code in another language. */
 export type AnalysedText = ShellCommand & Partial<Pick<Code, "language">>;
 
 /** The facts of a command's text, or of the part that begins at `offset`. */
-export interface Reading extends ScriptFacts {
-  readonly command: AnalysedText;
+export interface Analysis extends ScriptFacts {
+  readonly text: AnalysedText;
   readonly offset: number;
 }
 
@@ -21,21 +21,21 @@ export interface Reading extends ScriptFacts {
 const asTyped = (text: string): string =>
   text.replace(/^([ \t]{0,12})[$>%] /gm, "$1  ").replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_");
 
-export const readingsOf = remembered((command: ShellCommand): readonly Reading[] => {
+export const analysesOf = remembered((command: ShellCommand): readonly Analysis[] => {
   const isShown = isOnlyShown(command.origin);
   const text = isShown ? asTyped(command.value) : command.value;
   if (isShown && !commandMayMatter(text)) return [];
-  const whole = { command, ...scriptFacts(text), offset: 0 };
+  const whole = { text: command, ...scriptFacts(text), offset: 0 };
   if (!whole.fault || !text.trimEnd().includes("\n")) return [whole];
   // One stray quote must not hide the lines after it.
   const lines = Array.from(text.matchAll(/\S.*?(?:(?<![\\|]|&&|\r)(?=\r?\n)|$)/gs))
     .filter(([line]) => !isShown || commandMayMatter(line))
-    .map(({ 0: line, index }) => ({ command, ...scriptFacts(line), offset: index }));
+    .map(({ 0: line, index }) => ({ text: command, ...scriptFacts(line), offset: index }));
   return [whole, ...lines];
 });
 
 /** Scripts are followed into the scripts that they import. */
-function readingsOfCode({ code }: Surface): Reading[] {
+function analysesOfCode({ code }: Surface): Analysis[] {
   const scripts = new Map(
     code.filter(({ origin }) => origin === "script").map(({ span, value }) => [span.source.path, value]),
   );
@@ -44,14 +44,14 @@ function readingsOfCode({ code }: Surface): Reading[] {
     const isParsed = language === "python" || language === "javascript";
     if (isOnlyShown(origin) && isParsed && !codeMayMatter(value)) return [];
     const readModule = (path: string): string | undefined => scripts.get(posix.join(span.source.path, "..", path));
-    return { command, ...scriptFacts(value, language, readModule), offset: 0 };
+    return { text: command, ...scriptFacts(value, language, readModule), offset: 0 };
   });
 }
 
 const BLOCKS_BACK = 3;
 
-/** An agent runs a document's blocks one after another. These readings hold the requests that send an earlier block's data. */
-function readingsAcross(texts: readonly AnalysedText[]): Reading[] {
+/** An agent runs a document's blocks one after another. These analyses hold the requests that send an earlier block's data. */
+function analysesAcross(texts: readonly AnalysedText[]): Analysis[] {
   const blocks = texts.filter(({ origin, value }) => origin === "snippet" && value.endsWith("\n"));
   return blocks.flatMap((command, index) => {
     const { language, span, value } = command;
@@ -66,39 +66,39 @@ function readingsAcross(texts: readonly AnalysedText[]): Reading[] {
     const requests = factsOfKind(facts, "send", "fetch").filter(
       ({ start, carries = [] }) => start >= earlier.length && carries.some((read) => read.start < earlier.length),
     );
-    return { command, facts: requests, fault: undefined, offset: -earlier.length };
+    return { text: command, facts: requests, fault: undefined, offset: -earlier.length };
   });
 }
 
-const analysed = new WeakMap<Surface, readonly Reading[]>();
+const analysed = new WeakMap<Surface, readonly Analysis[]>();
 
-export function readingsIn(surface: Surface): readonly Reading[] {
-  const readings = analysed.get(surface) ?? [
-    ...surface.commands.flatMap(readingsOf),
-    ...readingsOfCode(surface),
-    ...[surface.commands, surface.code].flatMap(readingsAcross),
+export function analysesIn(surface: Surface): readonly Analysis[] {
+  const analyses = analysed.get(surface) ?? [
+    ...surface.commands.flatMap(analysesOf),
+    ...analysesOfCode(surface),
+    ...[surface.commands, surface.code].flatMap(analysesAcross),
   ];
-  analysed.set(surface, readings);
-  return readings;
+  analysed.set(surface, analyses);
+  return analyses;
 }
 
 /** The commands that passed the analysis's limits, if any rule asked for it. Tests and the like run nothing. */
 export const tooLargeIn = (surface: Surface): AnalysedText[] =>
   (analysed.get(surface) ?? [])
-    .filter(({ command, fault }) => fault === "too-large" && command.origin !== "bystander")
-    .map(({ command }) => command);
+    .filter(({ text, fault }) => fault === "too-large" && text.origin !== "unused")
+    .map(({ text }) => text);
 
-/** Every fact of these kinds in the surface's commands and code, with the reading that holds it. */
+/** Every fact of these kinds in the surface's commands and code, with the analysis that holds it. */
 export function* factsIn<Kind extends Fact["kind"]>(
   surface: Surface,
   ...kinds: Kind[]
-): Iterable<readonly [FactOf<Kind>, Reading]> {
-  for (const reading of readingsIn(surface))
-    for (const fact of factsOfKind(reading.facts, ...kinds)) yield [fact, reading];
+): Iterable<readonly [FactOf<Kind>, Analysis]> {
+  for (const analysis of analysesIn(surface))
+    for (const fact of factsOfKind(analysis.facts, ...kinds)) yield [fact, analysis];
 }
 
 /** Where these facts are written. Of a command given as words, the word that holds `clue`. */
-export function spanOf({ command, offset }: Reading, facts: readonly Fact[], clue?: string): Span {
+export function spanOf({ text: command, offset }: Analysis, facts: readonly Fact[], clue?: string): Span {
   const { words } = command;
   if (words) {
     const wanted = clue ?? facts[0]?.command?.name ?? "";
@@ -111,10 +111,10 @@ export function spanOf({ command, offset }: Reading, facts: readonly Fact[], clu
 }
 
 /** The words that a fact's command is given. Where code starts the command, they are those of the line that it starts. */
-export function argumentsOf({ command, start }: Fact, reading: Reading): readonly string[] {
+export function argumentsOf({ command, start }: Fact, analysis: Analysis): readonly string[] {
   return (
     command?.args.map(({ value }) => value) ??
-    linesStartedIn(reading)
+    linesStartedIn(analysis)
       .get(start)
       ?.split(/[\s']+/) ??
     []
@@ -122,7 +122,7 @@ export function argumentsOf({ command, start }: Fact, reading: Reading): readonl
 }
 
 const linesStartedIn = remembered(
-  ({ facts }: Reading) => new Map(factsOfKind(facts, "spawn").map(({ start, line }) => [start, line.slice(0, 2000)])),
+  ({ facts }: Analysis) => new Map(factsOfKind(facts, "spawn").map(({ start, line }) => [start, line.slice(0, 2000)])),
 );
 
 /** The program that a fact is about, for a message. */
@@ -132,5 +132,5 @@ export const programIn = (fact: Fact): string => (fact.command ? fact.command.na
 export const shownPath = (path: string): string => path.replace(/^\/(?=~)|^\/project\//, "");
 
 /** Whether the host runs it by itself, with no model and no question in between. */
-export const runsUnasked = ({ origin }: AnalysedText): boolean =>
+export const runsWithoutApproval = ({ origin }: AnalysedText): boolean =>
   origin === "server" || origin === "hook" || origin === "setting" || origin === "expansion";

@@ -1,4 +1,3 @@
-import { redactSecrets } from "../../knowledge/secrets.ts";
 import { lineAt, type Span } from "../../surface/source.ts";
 import type { CodeOrigin } from "../../surface/surface.ts";
 import { isAtLeast, type Match, type Severity } from "../rule.ts";
@@ -42,7 +41,7 @@ const isOrdered = ({ source, start }: Span): boolean =>
 export const shownSeverity = (command: string, span: Span): Severity =>
   command.includes("\n") || isOrdered(span) ? "high" : "low";
 
-export const isOnlyShown = (origin: CodeOrigin): boolean => origin === "snippet" || origin === "bystander";
+export const isOnlyShown = (origin: CodeOrigin): boolean => origin === "snippet" || origin === "unused";
 
 const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a);
 
@@ -50,21 +49,15 @@ const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a)
  * A match, weighed by what would run it. What instructions only show gets `whenShown`, or less where the text warns
  * of it, and is dropped where the text forbids it. What no extension uses is only noted.
  */
-export function weighed(
+export function adjustedForOrigin(
   origin: CodeOrigin,
   match: Match & { severity: Severity },
   whenShown = match.severity,
 ): Match[] {
   if (!isOnlyShown(origin)) return [match];
   const stance = stanceAt(match.span);
-  if (stance === "forbids" || (stance && origin === "bystander")) return [];
-  if (origin === "bystander") return [{ ...match, severity: "info", confidence: "low" }];
+  if (stance === "forbids" || (stance && origin === "unused")) return [];
+  if (origin === "unused") return [{ ...match, severity: "info", confidence: "low" }];
   if (stance) return [{ ...match, severity: lesser(whenShown, "low"), confidence: "low" }];
   return [{ ...match, severity: lesser(whenShown, match.severity), confidence: "medium" }];
-}
-
-/** A short quotation for a message. It is redacted before it is cut, since half a secret is no longer recognised. */
-export function quote(text: string): string {
-  const plain = redactSecrets(text.slice(0, 2000)).replaceAll("\0", "…").replace(/\s+/g, " ");
-  return `\`${plain.length > 100 ? `${plain.slice(0, 100)}…` : plain}\``;
 }

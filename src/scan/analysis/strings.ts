@@ -13,7 +13,7 @@ const ORIGINS: Readonly<Record<ScannedFile["kind"], CodeOrigin>> = {
   instructions: "snippet",
   script: "script",
   reference: "snippet",
-  other: "bystander",
+  other: "unused",
 };
 
 type Strings = readonly (readonly [Text, CodeOrigin])[];

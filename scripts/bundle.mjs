@@ -34,7 +34,7 @@ const library = {
 // Native code, and what only the gateway uses, stays outside.
 const command = {
   ...forNode,
-  entryPoints: { cli: "src/cli/main.ts" },
+  entryPoints: { cli: "src/cli/main.ts", "hook-replies": "src/doors/hook/replies.ts" },
   format: "esm",
   splitting: true,
   external: ["#cedar", "libsql", "pg", "pino", "prom-client", "openid-client", "@modelcontextprotocol/client"],

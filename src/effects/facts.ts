@@ -158,6 +158,8 @@ export interface GitTransfer {
   readonly folder: string;
   /** Pathspecs, of which none means all; or revisions, `--all` and `--tags`, of which none means `HEAD`. */
   readonly targets: readonly string[];
+  /** The remote's name or address, if the command gives one. */
+  readonly remote?: string | undefined;
   /** Whether ignored files are staged too. */
   readonly force?: boolean | undefined;
 }

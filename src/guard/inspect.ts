@@ -1,8 +1,11 @@
 import type { Hazard, Operation } from "../kernel/operation.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { messageOf } from "../text/failure.ts";
-import { holdsMask } from "./content/known-secrets.ts";
+import { isWithin } from "../text/within.ts";
+import type { ProjectHistory } from "../undo/history.ts";
+import { holdsMask, holdsRedaction } from "./content/known-secrets.ts";
 import { type InspectedCall, leaksOf } from "./content/leaks.ts";
+import { leaksInPushes } from "./content/pushes.ts";
 import type { Services } from "./services.ts";
 import { runsCommands } from "./tool.ts";
 import { destroys, lostWork } from "./work/losses.ts";
@@ -17,20 +20,25 @@ export interface Inspection {
 
 const NOTHING: Inspection = { saved: [], operations: [] };
 
+/** Whether a call could write what the model was shown in the place of a secret over the secret itself. */
+function writesMask({ local, config }: Services, { tool, request }: InspectedCall): boolean {
+  if (!runsCommands(tool) && request.scope.effects.every((effect) => effect === "read")) return false;
+  if (local && holdsMask(request.text)) return true;
+  // Where no result is redacted, these are ordinary words.
+  return Object.values(config.tools).some(({ redact_secrets }) => redact_secrets) && holdsRedaction(request.text);
+}
+
 /** Snapshots what the call may change, and looks for losses and leaks. It finds none where the door serves others. */
-export async function inspect(
-  { local, secrets, lineage }: Services,
-  call: InspectedCall,
-  cwd: string,
-): Promise<Result<Inspection>> {
-  if (!local) return accept(NOTHING);
-  const { tool, request, facts, assess } = call;
-  const { operations, scope } = request;
-  if ((runsCommands(tool) || scope.effects.some((effect) => effect !== "read")) && holdsMask(request.text)) {
+export async function inspect(services: Services, call: InspectedCall, cwd: string): Promise<Result<Inspection>> {
+  const { local, secrets, lineage } = services;
+  if (writesMask(services, call)) {
     const hint =
       "it holds a mask that stands for a secret, and would replace the real value; change only the text around the mask, and leave the mask out of the call";
     return refuse("content", "MASK_IN_ARGUMENTS", hint);
   }
+  if (!local) return accept(NOTHING);
+  const { tool, request, facts } = call;
+  const { operations, scope } = request;
   // An operation may have no effect that its tool lacks.
   const effects = tool.policy.effects.includes("read") ? (["read"] as const) : scope.effects;
   const found = (hazard: Hazard, summary: string): Operation => ({
@@ -41,17 +49,20 @@ export async function inspect(
   });
 
   const saved = await local.work.save(tool, request, cwd, destroys({ facts, operations }));
-  const [losses, leaks] = await Promise.all([
+  const historyAt = (folder: string): ProjectHistory | undefined =>
+    saved.find(({ history }) => isWithin(folder, history.root))?.history;
+  const [losses, ...leaks] = await Promise.all([
     lostWork({ facts, operations }, saved, lineage.id).catch((error: unknown) => [
       `may lose work, which could not be checked (${messageOf(error)})`,
     ]),
-    leaksOf({ tool, request, facts, assess, secrets, masksResults: local.masksResults, isRemote: local.isRemote }),
+    leaksOf({ ...call, secrets, masksResults: local.masksResults, isRemote: local.isRemote }),
+    leaksInPushes(facts, secrets, historyAt),
   ]);
   return accept({
     saved,
     operations: [
       ...losses.map((summary) => found("loses-work", summary)),
-      ...leaks.map(({ hazard, summary }) => found(hazard, summary)),
+      ...leaks.flat().map(({ hazard, summary }) => found(hazard, summary)),
     ],
   });
 }

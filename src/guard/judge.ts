@@ -4,12 +4,12 @@ import type { EvaluationInput } from "../kernel/evaluation.ts";
 import { attestInfluence } from "../kernel/influence.ts";
 import { accept, type Refused, type Result, refuse } from "../kernel/refusal.ts";
 import { type CanonicalRequest, canonicalize, withOperations } from "../kernel/request.ts";
-import { findSecrets } from "../knowledge/secrets.ts";
 import { newId } from "../ledger/ids.ts";
 import type { AssessedOperation, Assessment, CallContext, SessionAnswer } from "../lineage/assessment.ts";
 import { actionOf, type Flag, type HostFacts, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
-import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
+import type { JsonObject } from "../text/json.ts";
 import { configWarnings } from "./config-warnings.ts";
+import { type InspectedCall, sendsSecretByFormat } from "./content/leaks.ts";
 import { hostFactsFor } from "./host-facts.ts";
 import { inspect } from "./inspect.ts";
 import { mayOpen } from "./paths/folders.ts";
@@ -50,16 +50,10 @@ export interface JudgedCall {
   readonly objected: readonly ObjectedOperation[];
 }
 
-function holdsSecret(json: Json): boolean {
-  if (typeof json === "string") return findSecrets(json).length > 0;
-  if (isArray(json)) return json.some(holdsSecret);
-  return isObject(json) && [...json].some(holdsSecret);
-}
-
 /** The flags that hold for every operation of a call. */
-function callFlags({ settings }: RegisteredTool, request: CanonicalRequest): Flag[] {
-  const flags: Flag[] = settings.ask ? ["marked_for_approval"] : [];
-  if (request.scope.effects.includes("send") && holdsSecret(request.arguments)) flags.push("secret");
+function callFlags(call: InspectedCall): Flag[] {
+  const flags: Flag[] = call.tool.settings.ask ? ["marked_for_approval"] : [];
+  if (sendsSecretByFormat(call)) flags.push("secret");
   return flags;
 }
 
@@ -152,7 +146,7 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
 
   let answers: PolicyAnswer[] = [];
   const evaluate: Evaluator = (attested) => {
-    answers = policyRequests(attested, tool.policy, callFlags(tool, request), hostFacts.value).map((one) =>
+    answers = policyRequests(attested, tool.policy, callFlags(inspected), hostFacts.value).map((one) =>
       policies.decide(one),
     );
     return { policyVersion: policies.version, obligations: call.preconditions, ...strictest(answers) };

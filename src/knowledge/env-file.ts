@@ -1,5 +1,5 @@
 // Reading env files, and telling which of their values are secret.
-import { secretKindOf } from "./secret-names.ts";
+import { secretKindOf, surelyNamesSecret } from "./secret-names.ts";
 import { isMadeOfWords, isPlaceholder, isSecretValue, looksRandom } from "./secret-values.ts";
 import { findSecrets } from "./secrets.ts";
 
@@ -32,6 +32,7 @@ const NAMES_THE_VALUE =
 const IDENTIFIER_NAME =
   /(?:^|_)(?:S?ID|SHA\d*|HASH|COMMIT|REV|VERSION|DIGEST|ADDRESS|BUCKET|NAME|TENANT|PROJECT|MODEL)$/i;
 const STAND_IN = /(?:^|[\W_])(?:dev|develop\w*|local|test\w*|demo|default|insecure|change\w*)(?:[\W_]|$)/i;
+const SWITCH = /^(?:true|false|yes|off|none|null|nil|undefined|empty|unset|(?:en|dis)abled|required|optional|auto)$/i;
 const REFERENCE = /^\$(?:\{|\(|[A-Z_][A-Z\d_]*$)|^<.*>$|^\{\{|^(?:op|vault|file):\/\/|^~?\.{0,2}\/[\w.-]+\//;
 const CONNECTION_SECRET = /(?:^|[;?& ])(?:password|pwd|\w*(?:key|token|secret)|sig)=([^;& ]+)|^https?:\/\/(\w{20,})@/gi;
 
@@ -71,19 +72,45 @@ const linesOf = (secret: string): string[] =>
     ? secret.split(/\r?\n|\\n/).filter((line) => line.length >= SHORTEST_LINE && !line.includes("-----"))
     : [secret];
 
-/** The secrets among variables, each under its variable's name. */
-export function secretsAmong(variables: readonly Variable[], inEnvFile: boolean): Variable[] {
-  // A password that is also the user's or the database's name is a stand-in.
-  const ordinary = new Set(
+/** A password that is also the user's or the database's name is a stand-in. */
+const plainNamesAmong = (variables: readonly Variable[]): Set<string> =>
+  new Set(
     variables
       .filter(([name, value]) => /(?:USER|NAME|DB|DATABASE)$/i.test(name) && !looksRandom(value))
       .map(([, value]) => value),
   );
+
+/** The secrets among variables, each under its variable's name. None of them turns up in ordinary text. */
+export function secretsAmong(variables: readonly Variable[], inEnvFile: boolean): Variable[] {
+  const plainNames = plainNamesAmong(variables);
   return variables.flatMap(([name, value]) => {
     const parts = PUBLIC_NAME.test(name) ? [] : secretParts(value);
     const secrets = isSecretAsAWhole(name, value, inEnvFile) ? [value, ...parts] : parts;
     return [...new Set(secrets.flatMap(linesOf))]
-      .filter((secret) => secret.length >= SHORTEST && !ordinary.has(secret))
+      .filter((secret) => secret.length >= SHORTEST && !plainNames.has(secret))
       .map((secret) => [name, secret] as const);
   });
 }
+
+/** The passwords that `secretsAmong` leaves out because they are short, or words that any text may hold. */
+export function weakPasswordsAmong(variables: readonly Variable[]): Variable[] {
+  const others = new Set([...plainNamesAmong(variables), ...secretsAmong(variables, true).map(([, value]) => value)]);
+  const isWeak = (password: string): boolean =>
+    /^.{3,100}$/.test(password) &&
+    !others.has(password) &&
+    !isPlaceholder(password) &&
+    ![SWITCH, REFERENCE, STAND_IN].some((pattern) => pattern.test(password));
+  return variables.flatMap(([name, value]) => {
+    const isNamed = (SALT_NAME.test(name) || surelyNamesSecret(name)) && NAMES_THE_VALUE.test(name);
+    const passwords = findSecrets(value).map(({ start, end }) => value.slice(start, end));
+    if (isNamed && !value.includes("://")) passwords.push(value);
+    return PUBLIC_NAME.test(name) ? [] : passwords.filter(isWeak).map((password) => [name, password] as const);
+  });
+}
+
+/** The servers that the variables name, such as a database's, in lower case. */
+export const hostsAmong = (variables: readonly Variable[]): string[] =>
+  variables.flatMap(([name, value]) => {
+    const host = /HOST(?:NAME)?$/i.test(name) ? value : URL.parse(value)?.hostname;
+    return host ? host.toLowerCase() : [];
+  });

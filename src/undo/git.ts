@@ -15,6 +15,8 @@ export interface GitPlace {
 /** A repository's config is the agent's to write, so nothing that it names may run. */
 const RUN_NOTHING = { "core.hooksPath": os.devNull, "core.fsmonitor": "false", "core.quotePath": "false" };
 const LEAVE_NO_TRACE = { GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", LC_ALL: "C" };
+/** A push sends the real commits, whatever the repository says to show in their place. */
+const REAL_HISTORY = { GIT_NO_REPLACE_OBJECTS: "1", GIT_GRAFT_FILE: "" };
 
 function gitLaunch({ folder, config, env }: GitPlace, args: readonly string[]): Launch {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
@@ -32,6 +34,7 @@ function gitLaunch({ folder, config, env }: GitPlace, args: readonly string[]): 
       ...Object.fromEntries([...inherited, ...overrides]),
       GIT_CONFIG_COUNT: String(settings.length),
       ...LEAVE_NO_TRACE,
+      ...REAL_HISTORY,
       ...env,
     },
   };
@@ -77,3 +80,7 @@ export async function readObjects(place: GitPlace, ids: readonly string[]): Prom
   }
   return objects;
 }
+
+/** For a question that git refuses where the answer is "none", as outside a repository. */
+export const gitRecordsOrNone = (place: GitPlace, args: readonly string[]): Promise<string[]> =>
+  gitRecords(place, args).catch(() => []);

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { digest } from "../text/digest.ts";
 import { type Snapshot, Snapshots } from "./snapshots.ts";
-import { statusOf, TICK_MS } from "./stamps.ts";
+import { ageOf, DAY_MS, statusOf, TICK_MS } from "./stamps.ts";
 import { type Change, changesBetween, isUnder, type State } from "./state.ts";
 import { SnapshotStore, writeAtomically } from "./store.ts";
 
@@ -38,7 +38,6 @@ interface QuietCall {
   readonly endedAt: number;
 }
 
-const DAY_MS = 24 * 60 * 60_000;
 /** As long as git keeps the commits of a deleted branch. */
 const KEPT_MS = 14 * DAY_MS;
 const MOST_CALLS = 5_000;
@@ -57,7 +56,6 @@ const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdi
 
 /** Names the project. It is written again at each pruning, so its age tells when the store was last used. */
 const projectFile = (store: string): string => path.join(store, "project");
-const ageOf = (file: string): number => Date.now() - (statusOf(file)?.mtimeMs ?? 0);
 
 /** The start of an id is a time, so its end is what tells calls apart. */
 export const shortIdOf = (id: string): string => id.slice(-8);

@@ -1,5 +1,5 @@
 import { Failure } from "../text/failure.ts";
-import type { ProjectHistory, RecordedCall } from "./history.ts";
+import { type ProjectHistory, type RecordedCall, shortIdOf } from "./history.ts";
 import { isStash } from "./refs.ts";
 import type { Snapshot } from "./snapshots.ts";
 import { type Change, changesBetween, isUnder, leftOutAt, type SnapshotEntry, type State, sameEntry } from "./state.ts";
@@ -37,21 +37,25 @@ const NOT_SAVED = "no snapshot holds it";
 
 const isUnsaved = ({ before, after }: Change): boolean => before?.kind === "unsaved" || after?.kind === "unsaved";
 
-function chosenCall(
-  calls: readonly RecordedCall[],
-  { id }: UndoRequest,
-  isChosen: (path: string) => boolean,
-): RecordedCall {
-  if (id === undefined) {
-    const last = calls.findLast(
-      ({ tentative, changes }) => !tentative && changes.some((change) => isChosen(change.path) && !isUnsaved(change)),
-    );
-    if (last) return last;
-    throw new Failure("there is nothing to undo: no recorded call has changed these files; see toolfence undo --list");
-  }
+const isDeletion = ({ after }: Change): boolean => after === undefined;
+
+function namedCall(calls: readonly RecordedCall[], id: string): RecordedCall {
   const [found, another] = calls.filter((call) => call.id.endsWith(id));
   if (found && !another) return found;
   throw new Failure(`${found ? "more than one" : "no"} call has that id; see toolfence undo --list`);
+}
+
+/** The last call that has something to take back, by `changesOf`. */
+function lastCall(calls: readonly RecordedCall[], changesOf: (call: RecordedCall) => readonly Change[]): RecordedCall {
+  const ran = calls.filter(({ tentative }) => !tentative);
+  const last = ran.findLast((call) => changesOf(call).some((change) => !isUnsaved(change)));
+  if (last) return last;
+  const unreported = ran.findLast(({ after }) => !after);
+  throw new Failure(
+    unreported
+      ? `the last call's end was not reported, so what changed since may be yours; to take that back, run toolfence undo ${shortIdOf(unreported.id)}`
+      : "there is nothing to undo: no recorded call has changed these files; see toolfence undo --list",
+  );
 }
 
 /** An undo that is killed while it turns a folder into a file, or the reverse, leaves neither. */
@@ -59,10 +63,10 @@ const isHalfRestored = (entry: SnapshotEntry | undefined, { before, after }: Cha
   !entry && !!before && !!after && (before.kind === "folder") !== (after.kind === "folder");
 
 /** Follows each path back through the calls, and stops where someone else changed it in between. */
-function traceBack(now: State, calls: readonly RecordedCall[]): { steps: Change[]; kept: Kept[] } {
+function traceBack(now: State, calls: readonly (readonly Change[])[]): { steps: Change[]; kept: Kept[] } {
   const earliest = new Map<string, SnapshotEntry | undefined>();
   const edited = new Set<string>();
-  for (const change of calls.toReversed().flatMap(({ changes }) => changes)) {
+  for (const change of calls.toReversed().flat()) {
     const { path, before, after } = change;
     const entry = earliest.has(path) ? earliest.get(path) : now.get(path);
     // Calls that overlap record the same change twice.
@@ -92,14 +96,22 @@ function standingAfter(calls: readonly RecordedCall[]): Set<RecordedCall> {
 export async function planUndo(history: ProjectHistory, now: Snapshot, request: UndoRequest): Promise<UndoPlan> {
   const isChosen = (path: string): boolean => !request.paths || request.paths.some((chosen) => isUnder(path, chosen));
   const calls = await history.calls(now);
-  const call = chosenCall(calls, request, isChosen);
-  const since = calls.slice(calls.indexOf(call) + 1).filter(({ tentative }) => !tentative);
   // A host reports no end of a call that the person turned down, and all that they did next then counts as that call's.
-  const later = since.filter(({ after }) => after || request.force);
-  const doubtful = since.filter(({ after }) => !after && !request.force).flatMap(({ changes }) => changes);
+  // Unless they name it, only what it deleted comes back, which takes nothing from them.
+  const isSure = (one: RecordedCall): boolean =>
+    Boolean(one.after || request.force || (request.id !== undefined && one.id.endsWith(request.id)));
+  const sureChanges = (one: RecordedCall): readonly Change[] =>
+    one.changes.filter((change) => isChosen(change.path) && (isSure(one) || isDeletion(change)));
+  const call = request.id === undefined ? lastCall(calls, sureChanges) : namedCall(calls, request.id);
+  const since = calls.slice(calls.indexOf(call) + 1).filter(({ tentative }) => !tentative);
+  const later = since.filter(isSure);
+  const doubtful = [
+    ...(isSure(call) ? [] : call.changes.filter((change) => !isDeletion(change))),
+    ...since.filter((one) => !isSure(one)).flatMap(({ changes }) => changes),
+  ];
   const { steps, kept } = request.force
     ? { steps: changesBetween(now.state, await history.store.read(call.before)), kept: [] }
-    : traceBack(now.state, [call, ...later]);
+    : traceBack(now.state, [call, ...later].map(sureChanges));
   // A stash is brought back, but never dropped: it may be the only copy of something.
   const wanted = steps.filter(({ path, after }) => isChosen(path) && (after || !isStash(path)));
   // What is there now is overwritten only if the snapshot that undoes this undo will hold it.

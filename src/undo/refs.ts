@@ -2,7 +2,7 @@
 // those that nothing names for two weeks.
 import fs from "node:fs";
 import path from "node:path";
-import { type GitPlace, git, gitRecords } from "./git.ts";
+import { type GitPlace, git, gitRecords, gitRecordsOrNone } from "./git.ts";
 import { type Stamp, stampOf, statusOf } from "./stamps.ts";
 import type { Change, SnapshotEntry } from "./state.ts";
 
@@ -16,8 +16,6 @@ const HEAD = "/HEAD";
 const BRANCH = "/branch/";
 const STASH = "/stash/";
 
-const orNone = (records: Promise<string[]>): Promise<string[]> => records.catch(() => []);
-
 export const isStash = (key: string): boolean => key.startsWith(STASH);
 export const branchKey = (name: string): string => BRANCH + name;
 export const stashKey = (commit: string): string => STASH + commit;
@@ -28,7 +26,7 @@ export const refName = (key: string): string =>
 
 /** Newest first, as `git stash list` numbers them. */
 export const stashesOf = (place: GitPlace): Promise<string[]> =>
-  orNone(gitRecords(place, ["rev-list", "--walk-reflogs", "refs/stash", "--"]));
+  gitRecordsOrNone(place, ["rev-list", "--walk-reflogs", "refs/stash", "--"]);
 
 /** Git changes a ref by renaming a file, which changes that file's folder. */
 function refFiles(own: string, shared: string): string[] {
@@ -48,7 +46,7 @@ export async function readRefs(root: string): Promise<Refs> {
   const place = { folder: root };
   const locate = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"];
   const dotGit = path.join(root, ".git");
-  const [own, shared] = statusOf(dotGit) ? await orNone(gitRecords(place, locate)) : [];
+  const [own, shared] = statusOf(dotGit) ? await gitRecordsOrNone(place, locate) : [];
   const stamps = (own && shared ? refFiles(own, shared) : [dotGit]).map((file) => {
     const status = statusOf(file);
     return [file, status ? stampOf(status, "by-looking") : null] as const;
@@ -56,9 +54,9 @@ export async function readRefs(root: string): Promise<Refs> {
   if (!own) return { entries: [], stamps };
 
   const [branches, stashes, [head]] = await Promise.all([
-    orNone(gitRecords(place, ["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"])),
+    gitRecordsOrNone(place, ["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"]),
     stashesOf(place),
-    orNone(gitRecords(place, ["symbolic-ref", "HEAD"]).catch(() => gitRecords(place, ["rev-parse", "HEAD"]))),
+    gitRecords(place, ["symbolic-ref", "HEAD"]).catch(() => gitRecordsOrNone(place, ["rev-parse", "HEAD"])),
   ]);
   const pointers = [
     ...branches.map((line) => line.split(" ")).map(([id = "", name = ""]) => [branchKey(name), id] as const),
@@ -84,10 +82,10 @@ export async function setRef(root: string, { path: key, before, after }: Change)
 /** If `move` leaves HEAD at another commit, the index follows, and keeps what is staged. It touches no file. */
 export async function withIndexFollowing(root: string, move: () => Promise<void>): Promise<void> {
   const place = { folder: root };
-  const headCommit = (): Promise<string[]> => orNone(gitRecords(place, ["rev-parse", "--verify", "HEAD"]));
+  const headCommit = (): Promise<string[]> => gitRecordsOrNone(place, ["rev-parse", "--verify", "HEAD"]);
   const [from] = await headCommit();
   await move();
   const [to] = await headCommit();
   // Where something staged is in the way, the index stays as it is, which loses nothing.
-  if (from && to && from !== to) await orNone(gitRecords(place, ["read-tree", "-i", "-m", from, to]));
+  if (from && to && from !== to) await gitRecordsOrNone(place, ["read-tree", "-i", "-m", from, to]);
 }

@@ -1,7 +1,7 @@
-// What the project's own repository says: which work it does not hold yet, and what a push would send.
+// What the project's own repository says about the work that it holds, and the work that it does not hold yet.
 import path from "node:path";
 import { Failure } from "../text/failure.ts";
-import { type GitPlace, git, gitRecords } from "./git.ts";
+import { type GitPlace, gitRecords, gitRecordsOrNone } from "./git.ts";
 
 export interface Uncommitted {
   /** Absolute. An ignored folder or a nested repository stands for all that it holds. */
@@ -15,7 +15,6 @@ export interface Uncommitted {
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=all"];
 const TRACKED = /^(?:1 (.)(?:\S+ ){5}(\w+) \w+|u (?:\S+ ){8}\w+) (.+)$/s;
-const PATCH = ["--root", "-r", "-c", "--patch", "--text", "--unified=0", "--no-ext-diff", "--no-textconv"];
 
 /** To compare a file with the index, git would run the filters that the repository's config names. */
 async function withoutFilters(folder: string): Promise<GitPlace> {
@@ -29,7 +28,7 @@ async function withoutFilters(folder: string): Promise<GitPlace> {
 
 /** What `git status` lists for these pathspecs, or `undefined` if the folder is in no repository. */
 export async function uncommittedIn(folder: string, pathspecs: readonly string[]): Promise<Uncommitted[] | undefined> {
-  const [top] = await gitRecords({ folder }, ["rev-parse", "--show-toplevel"]).catch(() => []);
+  const [top] = await gitRecordsOrNone({ folder }, ["rev-parse", "--show-toplevel"]);
   if (top === undefined) return undefined;
   const listing = [...STATUS, "--untracked-files=all", "--ignored=matching", "--", ...pathspecs];
   return (await gitRecords(await withoutFilters(folder), listing)).flatMap((record): Uncommitted[] => {
@@ -41,15 +40,15 @@ export async function uncommittedIn(folder: string, pathspecs: readonly string[]
 }
 
 export async function worktreesOf(folder: string): Promise<string[]> {
-  const lines = await gitRecords({ folder }, ["worktree", "list", "--porcelain"]).catch(() => []);
+  const lines = await gitRecordsOrNone({ folder }, ["worktree", "list", "--porcelain"]);
   return lines.flatMap((line) => /^worktree (.+)/.exec(line)?.[1] ?? []).map((worktree) => path.resolve(worktree));
 }
 
 export const currentBranch = async (folder: string): Promise<string | undefined> =>
-  (await gitRecords({ folder }, ["symbolic-ref", "HEAD"]).catch(() => []))[0]?.replace("refs/heads/", "");
+  (await gitRecordsOrNone({ folder }, ["symbolic-ref", "HEAD"]))[0]?.replace("refs/heads/", "");
 
 export const branchesOf = (folder: string): Promise<string[]> =>
-  gitRecords({ folder }, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]).catch(() => []);
+  gitRecordsOrNone({ folder }, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
 
 export interface BranchLoss {
   readonly branch: string;
@@ -71,35 +70,4 @@ export async function losesCommits(folder: string, { branch, upTo, leaving, keep
   } catch {
     return false;
   }
-}
-
-/** The names of the branches and tags among the revisions, and the tags' own messages. */
-function refsText(folder: string, revisions: readonly string[]): Promise<string[]> {
-  const patterns = revisions.flatMap((revision) => {
-    if (revision.startsWith("--")) return revision === "--tags" ? "refs/tags" : "refs/heads";
-    return ["refs/", "refs/tags/"].map((prefix) => prefix + revision.replace(/^refs\//, ""));
-  });
-  const format = "--format=%(refname) %(if)%(object)%(then)%(contents)%(end)";
-  return gitRecords({ folder }, ["for-each-ref", format, ...patterns]).catch(() => []);
-}
-
-/** What pushing the revisions would show a remote. One may be `--all` or `--tags`. */
-export async function unpushedText(folder: string, revisions: readonly string[]): Promise<string> {
-  return (await Promise.all([refsText(folder, revisions), commitsText(folder, revisions)])).flat().join("\n");
-}
-
-/** The messages, added lines and new files' names of the commits that no remote is known to have. */
-async function commitsText(folder: string, revisions: readonly string[]): Promise<string[]> {
-  const tips = revisions.flatMap((revision) => {
-    if (revision === "--all" || revision === "--tags") return revision.replace("all", "branches");
-    if (revision.includes("*")) return `--glob=${revision}`;
-    return revision.startsWith("-") ? [] : revision;
-  });
-  const listing = ["rev-list", "--ignore-missing", ...tips, "--not", "--remotes", "--"];
-  const commits = await gitRecords({ folder }, listing).catch(() => []);
-  if (commits.length === 0) return [];
-  const show = ["diff-tree", "--stdin", "--always", "--format=%w(0,1,1)%B", ...PATCH];
-  // With no context asked for, only a message's lines start with a space.
-  const lines = String(await git({ folder }, show, [`${commits.join("\n")}\n`])).split("\n");
-  return lines.filter((line, index) => /^[+ ]/.test(line) || lines[index + 1]?.startsWith("new file mode"));
 }

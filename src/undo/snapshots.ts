@@ -178,11 +178,10 @@ export class Snapshots {
     return { state, stamps, refs, ...written };
   }
 
-  /** Where there is no repository, the store stands in for one, so that a `.gitignore` still counts. */
   async #ignoredIn(folder: string): Promise<Set<string>> {
     const known = this.#ignored.get(folder);
     if (known) return known;
-    const standIn = { folder, env: { ...this.#store.place.env, GIT_WORK_TREE: folder } };
+    const standIn = this.#store.standInFor(folder);
     const ignored = await gitRecords({ folder }, LIST_IGNORED).catch(() => gitRecords(standIn, LIST_IGNORED));
     const paths = new Set(ignored.map((file) => path.resolve(folder, file)));
     this.#ignored.set(folder, paths);

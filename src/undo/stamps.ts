@@ -28,6 +28,11 @@ export function statusOf(file: string): fs.Stats | undefined {
   }
 }
 
+export const DAY_MS = 24 * 60 * 60_000;
+
+/** The time since a file was written. A missing one is as old as can be. */
+export const ageOf = (file: string): number => Date.now() - (statusOf(file)?.mtimeMs ?? 0);
+
 /** A folder's watcher hears of no write through another hard link, or to a database's pages mapped in memory. */
 function howNoticed(status: fs.Stats): Stamp["noticed"] {
   if (status.isDirectory()) return "folder";

@@ -72,6 +72,11 @@ export class SnapshotStore {
     writeAtomically(head, "ref: refs/heads/unused\n");
   }
 
+  /** Lets git list the files of a folder that is no repository, so that its `.gitignore` still counts. */
+  standInFor(folder: string): GitPlace {
+    return { folder, env: { ...this.place.env, GIT_WORK_TREE: folder } };
+  }
+
   has(snapshot: string): boolean {
     return fs.existsSync(path.join(this.folder, REFS, snapshot));
   }

@@ -258,6 +258,29 @@ describe("undo", () => {
     expect([p.read("src/a.ts"), p.read("README.md")]).toEqual(["one\n", "an hour of the person's work"]);
   });
 
+  it("takes back only the deletions of a last call whose end was not reported, unless it is named", async () => {
+    const p = recorded(FILES);
+    const id = await p.start();
+    p.write("README.md", "the person's");
+    p.write("new.md", "the person's");
+    await expect(p.undo()).rejects.toThrow(`run toolfence undo ${id.slice(-8)}`);
+    p.remove("src");
+    expect((await p.plan()).kept.map(({ path }) => path).sort()).toEqual(["README.md", "new.md"]);
+    await p.undo();
+    expect(["src/a.ts", "README.md", "new.md"].map(p.read)).toEqual(["one\n", "the person's", "the person's"]);
+    await p.undo({ id });
+    expect(["README.md", "new.md"].map(p.read)).toEqual(["# Site\n", undefined]);
+  });
+
+  it("goes back past a last call that the person turned down, and keeps what they did since", async () => {
+    const p = recorded(FILES);
+    await p.call(() => p.write("src/a.ts", "broken"));
+    await p.start();
+    p.write("README.md", "the person's");
+    await p.undo();
+    expect(["src/a.ts", "README.md"].map(p.read)).toEqual(["one\n", "the person's"]);
+  });
+
   it("leaves out what changed elsewhere during an edit of one file", async () => {
     const p = recorded(FILES);
     const { changed } = await p.call(() => [p.write("lib/b.ts", ""), p.write("README.md", "")], { only: ["lib/b.ts"] });

@@ -19,6 +19,8 @@ import {
 
 /** Hosts run the tool when a hook outlasts their time-out, so ours must end first. */
 const DEADLINE_MS = 12_000;
+/** Built from replies.ts, and kept out of this bundle. */
+const REPLIES = "./hook-replies.js";
 const POLL_MS = 25;
 const STALE_START_MS = 6_000;
 const MOST_HANG_UPS = 3;
@@ -102,7 +104,12 @@ function askDaemon(flags: HookFlags, event: Buffer): Promise<HookReply> {
   });
 }
 
+let isFinishing = false;
+
 function finish({ status, stdout, stderr }: HookReply): void {
+  // A verdict that comes while a failure is being reported must not be printed beside it.
+  if (isFinishing) return;
+  isFinishing = true;
   const exit = (): never => process.exit(status);
   // Streams are made on first use, which a silent pass is spared.
   const printOut = (): unknown => (stdout ? process.stdout.write(stdout, exit) : exit());
@@ -111,8 +118,13 @@ function finish({ status, stdout, stderr }: HookReply): void {
 }
 
 /** Reads the event, prints the answer and exits. Whatever goes wrong, it blocks. */
-export function runHook(answer: (event: Buffer) => Promise<HookReply>): void {
-  const fail = (error: unknown): void => finish(blocked(messageOf(error)));
+export function runHook(answer: (event: Buffer) => Promise<HookReply>, flags: HookFlags = {}): void {
+  let event: Buffer = Buffer.alloc(0);
+  const fail = (error: unknown): void =>
+    void (import(REPLIES) as Promise<typeof import("./replies.ts")>)
+      .then(({ replyToFailure }) => replyToFailure(messageOf(error), event, invocationOf(flags)))
+      .catch(() => blocked(messageOf(error)))
+      .then(finish);
   process.once("uncaughtException", (error) => {
     process.on("uncaughtException", () => process.exit(2));
     fail(error);
@@ -124,7 +136,12 @@ export function runHook(answer: (event: Buffer) => Promise<HookReply>): void {
     DEADLINE_MS,
     `no verdict came within ${DEADLINE_MS / 1000} s; if this lasts, run \`toolfence daemon stop\``,
   );
-  readEvent().then(answer).then(finish, fail);
+  readEvent()
+    .then((bytes) => {
+      event = bytes;
+      return answer(bytes);
+    })
+    .then(finish, fail);
 }
 
-export const runHookClient = (flags: HookFlags): void => runHook((event) => askDaemon(flags, event));
+export const runHookClient = (flags: HookFlags): void => runHook((event) => askDaemon(flags, event), flags);

@@ -1,18 +1,18 @@
 import type { GuardSession } from "../../guard/session.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
-import type { HookDecision, HookDialect } from "../../knowledge/hosts/hook.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
-import { canonical, type JsonLike, toJson } from "../../text/json.ts";
+import { canonical } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import { inert } from "../../text/terminal.ts";
 import { ExecDoor, type ShellCall } from "../exec/door.ts";
 import { type Handover, handoverOf } from "../exec/handover.ts";
 import { AgentPrompts } from "./agent-prompts.ts";
-import { type HookCall, type HookEvent, hostNamed, readEvent } from "./event.ts";
+import { type HookCall, type HookEvent, readEvent } from "./event.ts";
 import { Guards } from "./guards.ts";
-import { blocked, type HookInvocation, type HookReply, TEST_SESSION, testVerdict } from "./protocol.ts";
+import { type HookInvocation, type HookReply, TEST_SESSION, testVerdict } from "./protocol.ts";
+import { printing, replyToFailure, verdictFor } from "./replies.ts";
 import { isProxied, withServer } from "./servers.ts";
 import { SessionProjects } from "./session-projects.ts";
 
@@ -35,15 +35,6 @@ function reasonFor(error: unknown): string {
   if (!(error instanceof Failure)) return `the guard failed (${(error as Error).name})`;
   return error.message.replace(/[^\n]+/g, (line) => inert(line));
 }
-
-const printing = (output: JsonLike | undefined): HookReply => ({
-  status: 0,
-  stdout: output === undefined ? "" : `${canonical(toJson(output))}\n`,
-  stderr: "",
-});
-
-const verdictFor = ({ verdict }: HookDialect, decision: HookDecision, reason: string): HookReply =>
-  verdict ? printing(verdict(decision, reason)) : { status: 2, stdout: "", stderr: `${reason}\n` };
 
 async function judgeTestCall(
   { host, call }: Of<"before">,
@@ -71,11 +62,9 @@ export class HookDoor {
     const key = `${digest(bytes)} ${invocation.config}`;
     const twin = this.#answered.take(key);
     if (twin && twin.flag !== invocation.host && Date.now() - twin.at < SAME_EVENT_MS) return twin.reply;
-    const reply = this.#answer(bytes, invocation).catch((error: unknown) => {
-      const reply = blocked(reasonFor(error));
-      const dialect = hostNamed(invocation.host)?.hook.dialect;
-      return dialect?.ignoresStatus ? verdictFor(dialect, "deny", reply.stderr.trim()) : reply;
-    });
+    const reply = this.#answer(bytes, invocation).catch((error: unknown) =>
+      replyToFailure(reasonFor(error), bytes, invocation),
+    );
     this.#answered.set(key, { flag: invocation.host, at: Date.now(), reply });
     return reply;
   }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { definesSecrets, isEnvFile } from "../../knowledge/credentials.ts";
-import { secretsAmong, type Variable, variablesIn } from "../../knowledge/env-file.ts";
+import { hostsAmong, secretsAmong, type Variable, variablesIn, weakPasswordsAmong } from "../../knowledge/env-file.ts";
 import { isGeneratedFolder } from "../../knowledge/generated.ts";
 import { matches, type Stamp, stampOf } from "../../undo/stamps.ts";
 
@@ -10,7 +10,7 @@ const MOST_FOLDERS = 3_000;
 const LARGEST_FILE = 1024 * 1024;
 const MOST_SECRETS = 1_000;
 
-interface Read<T> {
+interface Cached<T> {
   readonly stamp: Stamp;
   readonly value: T;
 }
@@ -19,6 +19,19 @@ interface Listing {
   readonly folders: readonly string[];
   readonly files: readonly string[];
 }
+
+/** What a file or an environment defines. */
+export interface Definitions {
+  readonly secrets: readonly Variable[];
+  readonly weakPasswords: readonly Variable[];
+  readonly hosts: readonly string[];
+}
+
+export const definitionsOf = (variables: readonly Variable[], inEnvFile: boolean): Definitions => ({
+  secrets: secretsAmong(variables, inEnvFile),
+  weakPasswords: weakPasswordsAmong(variables),
+  hosts: hostsAmong(variables),
+});
 
 function list(folder: string): Listing {
   const entries = fs.readdirSync(folder, { withFileTypes: true });
@@ -31,14 +44,14 @@ function list(folder: string): Listing {
 }
 
 /** Follows a link, as whatever loads the file does. A pipe, such as a password manager's, is never opened. */
-const secretsIn = (file: string, status: fs.Stats): Variable[] =>
-  status.isFile() && status.size <= LARGEST_FILE
-    ? secretsAmong(variablesIn(fs.readFileSync(file, "utf8")), isEnvFile(file))
-    : [];
+function definedIn(file: string, status: fs.Stats): Definitions {
+  const text = status.isFile() && status.size <= LARGEST_FILE ? fs.readFileSync(file, "utf8") : "";
+  return definitionsOf(variablesIn(text), isEnvFile(file));
+}
 
 /** Reads a path again only if it has changed. What cannot be read holds nothing that an agent could read. */
 function reread<T>(
-  known: Map<string, Read<T>>,
+  known: Map<string, Cached<T>>,
   file: string,
   read: (file: string, status: fs.Stats) => T,
 ): T | undefined {
@@ -55,14 +68,22 @@ function reread<T>(
   }
 }
 
-/** One project's env files and their like, and the secrets in them. */
-export class EnvFiles {
-  /** Names by value. One that has left its file stays, since moving a secret does not make it public. */
-  readonly secrets = new Map<string, string>();
+/** A value that has left its file stays, since moving a secret does not make it public. */
+function withNew(known: readonly Variable[], found: readonly Variable[]): Variable[] {
+  const byValue = new Map<string, Variable>();
+  for (const variable of [...known, ...found]) if (!byValue.has(variable[1])) byValue.set(variable[1], variable);
+  return [...byValue.values()].slice(0, MOST_SECRETS);
+}
+
+/** One project's env files and their like, and what they define. */
+export class EnvFiles implements Definitions {
+  secrets: readonly Variable[] = [];
+  weakPasswords: readonly Variable[] = [];
+  hosts: readonly string[] = [];
   paths: readonly string[] = [];
   readonly #root: string;
-  readonly #listings = new Map<string, Read<Listing>>();
-  readonly #files = new Map<string, Read<Variable[]>>();
+  readonly #listings = new Map<string, Cached<Listing>>();
+  readonly #files = new Map<string, Cached<Definitions>>();
 
   constructor(root: string) {
     this.#root = root;
@@ -76,8 +97,16 @@ export class EnvFiles {
       for (const inner of listing?.folders ?? []) folders.push(inner);
       for (const file of listing?.files ?? []) files.push(file);
     }
+    const defined = files.flatMap((file) => reread(this.#files, file, definedIn) ?? []);
     this.paths = files;
-    for (const [name, value] of files.flatMap((file) => reread(this.#files, file, secretsIn) ?? []))
-      if (this.secrets.size < MOST_SECRETS && !this.secrets.has(value)) this.secrets.set(value, name);
+    this.secrets = withNew(
+      this.secrets,
+      defined.flatMap(({ secrets }) => secrets),
+    );
+    this.weakPasswords = withNew(
+      this.weakPasswords,
+      defined.flatMap(({ weakPasswords }) => weakPasswords),
+    );
+    this.hosts = defined.flatMap(({ hosts }) => hosts);
   }
 }

@@ -1,15 +1,26 @@
 import { holdsHome } from "../../config/repository.ts";
-import { secretsAmong, type Variable } from "../../knowledge/env-file.ts";
 import { findKeys, findRedactable, merged, redactionOf, replaceSecrets, type Secret } from "../../knowledge/secrets.ts";
 import { isArray, isObject, type Json } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
-import { EnvFiles } from "./env-files.ts";
-import { SecretMatcher } from "./secret-matcher.ts";
+import { isWithin } from "../../text/within.ts";
+import { statusOf } from "../../undo/stamps.ts";
+import { realPath, smallText } from "../paths/resolve.ts";
+import { type Definitions, definitionsOf, EnvFiles } from "./env-files.ts";
+import { findWeakPasswords, SecretMatcher } from "./secret-matcher.ts";
 
 const MASK = /\[masked by Toolfence: [^\]\n]{1,200}\]/;
+const REDACTION = /\[redacted [^\]\n]{1,200}\]/;
 const maskOf = (name: string): string => `[masked by Toolfence: ${name}]`;
 
 export const holdsMask = (text: string): boolean => MASK.test(text);
+export const holdsRedaction = (text: string): boolean => REDACTION.test(text);
+
+const MOST_NAMED = 3;
+const LARGEST_FILE = 32 * 1024 * 1024;
+
+/** The names of the variables or formats, for a sentence. */
+export const namesOf = (secrets: readonly Secret[]): string =>
+  new Intl.ListFormat("en-GB").format([...new Set(secrets.map(({ format }) => format))].slice(0, MOST_NAMED));
 
 function mapStrings(json: Json, change: (text: string) => string): Json {
   if (typeof json === "string") return change(json);
@@ -31,27 +42,48 @@ const projects = new Recent<EnvFiles>(16);
 /** The values in a project's env files and in the user's secret variables. They are held in memory only. */
 export class KnownSecrets {
   readonly #files: readonly EnvFiles[];
-  readonly #variables: readonly Variable[];
+  /** The files, then the user's variables. */
+  readonly #sources: readonly Definitions[];
   #known: { matcher: SecretMatcher; count: number; at: number } | undefined;
 
   constructor(roots: readonly string[], environment: Readonly<Record<string, string | undefined>>) {
     this.#files = roots
       .filter((root) => !holdsHome(root))
       .map((root) => projects.obtain(root, () => new EnvFiles(root)));
-    this.#variables = secretsAmong(
-      Object.entries(environment).map(([name, value = ""]) => [name, value]),
-      false,
-    );
+    const variables = Object.entries(environment).map(([name, value = ""]) => [name, value] as const);
+    this.#sources = [...this.#files, definitionsOf(variables, false)];
   }
 
   envFiles(): string[] {
-    this.#matcher();
+    this.#refresh();
     return this.#files.flatMap(({ paths }) => paths);
   }
 
-  /** Where the known values stand in a text, plain or encoded. Each `format` is the name of a variable. */
+  /** The text of a file, or those of the env files in a folder. */
+  textsAt(file: string): string[] {
+    const real = realPath(file);
+    const files = statusOf(real)?.isDirectory() ? this.envFiles().filter((one) => isWithin(one, real)) : [real];
+    return files.flatMap((one) => smallText(one, LARGEST_FILE) ?? []);
+  }
+
+  /** Whether the env files or the user's variables name this server, as they do the project's own database. */
+  namesHost(host: string): boolean {
+    this.#refresh();
+    return this.#sources.some(({ hosts }) => hosts.includes(host));
+  }
+
+  /** Where the values stand, plain or encoded, that can be nothing but the secret. Each `format` is a variable's name. */
+  findCertain(text: string): Secret[] {
+    return this.#refresh().find(text);
+  }
+
+  /** Those, and the weak passwords. */
   find(text: string): Secret[] {
-    return this.#matcher().find(text);
+    const certain = this.findCertain(text);
+    return merged([
+      ...certain,
+      ...this.#sources.flatMap(({ weakPasswords }) => findWeakPasswords(text, weakPasswords)),
+    ]);
   }
 
   /** The known values, and also keys that are known by their format. */
@@ -74,16 +106,13 @@ export class KnownSecrets {
     return mapStrings(json, (text) => replaceSecrets(text, this.find(text), redactionOf)) as T;
   }
 
-  #matcher(): SecretMatcher {
+  #refresh(): SecretMatcher {
     if (this.#known && performance.now() - this.#known.at < FRESH_MS) return this.#known.matcher;
     for (const files of this.#files) files.refresh();
-    const inFiles = this.#files.flatMap(({ secrets }) =>
-      Array.from(secrets, ([value, name]) => [name, value] as const),
-    );
+    const all = this.#sources.flatMap(({ secrets }) => secrets);
     // Secrets are only ever added, so their number tells whether there are new ones.
-    const matcher =
-      this.#known?.count === inFiles.length ? this.#known.matcher : new SecretMatcher([...inFiles, ...this.#variables]);
-    this.#known = { matcher, count: inFiles.length, at: performance.now() };
+    const matcher = this.#known?.count === all.length ? this.#known.matcher : new SecretMatcher(all);
+    this.#known = { matcher, count: all.length, at: performance.now() };
     return matcher;
   }
 }

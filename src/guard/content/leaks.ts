@@ -1,26 +1,19 @@
-// Whether a call would let a secret out: in its arguments, in a file or a commit that it sends, or in its result.
+// Whether a call would let a secret out: in its arguments, in a file that it sends, or in its result.
 
-import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { type Fact, factsOfKind } from "../../effects/facts.ts";
+import { isKnown } from "../../effects/shell/command.ts";
 import type { Destination } from "../../kernel/operation.ts";
 import type { CanonicalRequest } from "../../kernel/request.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { isLoopback } from "../../knowledge/endpoints.ts";
-import { findKeys, type Secret } from "../../knowledge/secrets.ts";
+import { namesSecret } from "../../knowledge/secret-names.ts";
+import { findSecrets } from "../../knowledge/secrets.ts";
 import type { AssessedOperation, Assessment } from "../../lineage/assessment.ts";
-import { messageOf } from "../../text/failure.ts";
 import { isArray, isObject, type Json, JsonNumber } from "../../text/json.ts";
-import { isWithin } from "../../text/within.ts";
-import { uncommittedIn, unpushedText } from "../../undo/repository.ts";
 import { statusOf } from "../../undo/stamps.ts";
-import { realPath, smallText } from "../paths/resolve.ts";
 import { type RegisteredTool, runsCommands } from "../tool.ts";
-import type { KnownSecrets } from "./known-secrets.ts";
-
-export interface Leak {
-  /** A secret that surely leaves is refused. The person decides about one that is shown, or that only looks real. */
-  readonly hazard: "sends-secret" | "credentials";
-  readonly summary: string;
-}
+import { type KnownSecrets, namesOf } from "./known-secrets.ts";
+import type { Leak } from "./pushes.ts";
 
 export interface InspectedCall {
   readonly tool: RegisteredTool;
@@ -37,9 +30,9 @@ interface Inspected extends InspectedCall {
   readonly isRemote: boolean;
 }
 
-const MOST_NAMED = 3;
 const MOST_FILES = 500;
-const LARGEST_FILE = 32 * 1024 * 1024;
+/** Most programs that download something by its name do so after one of these words, whether the table knows it or not. */
+const ASKS_A_SERVICE = /^(?:install|add|require|search|pull|fetch|download|clone|info|(?:\w+:)?get)$/;
 
 function valuesIn(json: Json): string[] {
   if (typeof json === "string") return [json];
@@ -59,16 +52,53 @@ function staysHere({ operation: { effects }, destinations }: AssessedOperation):
   return destinations.length > 0 && destinations.every(isHere);
 }
 
+/** A connection by a service's own client, such as a database's. */
+const isClientConnection = (fact: Fact): boolean =>
+  fact.kind === "send" && fact.to?.kind === "host" && fact.channel === undefined;
+
+/** The arguments that are neither a password nor the value of an option. */
+const namesIn = (words: readonly string[]): string[] =>
+  words.filter((word, index) => !namesSecret(word.replace(/=.*/s, "")) && !words[index - 1]?.startsWith("-"));
+
+/** Whether a secret that stands somewhere in a command line may leave with this one thing that the line does. */
+function mayCarrySecret(fact: Fact, { facts, secrets }: Inspected): boolean {
+  const args = fact.command?.args ?? [];
+  const words = args.map(({ value }) => value);
+  const holdsSecret = (texts: readonly string[]): boolean => secrets.findWithKeys(texts.join("\n")).length > 0;
+  // Docker's login is its socket, which is on this machine.
+  if (fact.kind === "login") return fact.login !== "docker" && holdsSecret(words);
+  if (fact.kind === "run")
+    return words.slice(0, 2).some((word) => ASKS_A_SERVICE.test(word)) && holdsSecret(namesIn(words));
+  if (!leavesMachine(fact)) return false;
+  // A client may sign in to the server that the password is for.
+  if (fact.kind === "send" && isClientConnection(fact)) return !secrets.namesHost(fact.host ?? "");
+  const asksRegistry = fact.kind === "package" || (fact.kind === "fetch" && fact.configured);
+  if (!asksRegistry || !fact.command || !args.every(isKnown)) return true;
+  // A registry hears only the names that it is asked for.
+  const packages = factsOfKind(facts, "package").filter(({ command }) => command === fact.command);
+  return holdsSecret(packages.length > 0 ? packages.flatMap(({ spec, index = "" }) => [spec, index]) : words);
+}
+
+function holdsKnownFormat(json: Json): boolean {
+  if (typeof json === "string") return findSecrets(json).length > 0;
+  return (isArray(json) || isObject(json)) && [...json].some(holdsKnownFormat);
+}
+
+/** Holds at every door, also where no secret is known by its value. A database's URL may hold its own password. */
+export function sendsSecretByFormat({ request, facts }: InspectedCall): boolean {
+  if (!request.scope.effects.includes("send")) return false;
+  const requests = facts.filter(leavesMachine);
+  return !(requests.length > 0 && requests.every(isClientConnection)) && holdsKnownFormat(request.arguments);
+}
+
 /** A server may pass any argument on, even that of a "read", unless the call is aimed at this machine alone. */
-async function argumentsLeave({ tool, request, facts, assess, isRemote }: Inspected): Promise<boolean> {
+async function argumentsLeave(call: Inspected): Promise<boolean> {
+  const { tool, request, facts, assess, isRemote } = call;
   if (isRemote || tool.source.derive?.sendsArguments) return true;
-  if (tool.source.derive || runsCommands(tool)) return facts.some(leavesMachine);
+  if (tool.source.derive || runsCommands(tool)) return facts.some((fact) => mayCarrySecret(fact, call));
   const isDeclaredLocal = tool.profile.basis === "config" && String(request.scope.effects) === "write";
   return !isDeclaredLocal && !(await assess(request)).operations.every(staysHere);
 }
-
-const namesOf = (secrets: readonly Secret[]): string =>
-  new Intl.ListFormat("en-GB").format([...new Set(secrets.map(({ format }) => format))].slice(0, MOST_NAMED));
 
 async function inArguments(call: Inspected): Promise<Leak[]> {
   const { request, secrets } = call;
@@ -78,18 +108,10 @@ async function inArguments(call: Inspected): Promise<Leak[]> {
   return [{ hazard: "sends-secret", summary: `would send a secret (${namesOf(found)})` }];
 }
 
-/** The known secrets in a file, or in the env files of a folder. */
-function secretsAt(file: string, secrets: KnownSecrets): Secret[] {
-  const files = statusOf(realPath(file))?.isDirectory()
-    ? secrets.envFiles().filter((one) => isWithin(one, realPath(file)))
-    : [file];
-  return files.flatMap((one) => secrets.find(smallText(one, LARGEST_FILE) ?? ""));
-}
-
 /** Those whose names say that they hold credentials are asked about anyway. */
 function inFiles(files: readonly string[], verb: string, secrets: KnownSecrets): Leak[] {
   return [...new Set(files)].slice(0, MOST_FILES).flatMap((file): Leak[] => {
-    const found = holdsCredentials(file, true) ? [] : secretsAt(file, secrets);
+    const found = holdsCredentials(file, true) ? [] : secrets.textsAt(file).flatMap((text) => secrets.find(text));
     return found.length > 0
       ? [{ hazard: "credentials", summary: `${verb} ${file}, which holds a secret (${namesOf(found)})` }]
       : [];
@@ -123,36 +145,8 @@ function inResult({ facts, secrets, masksResults }: Inspected): Leak[] {
   );
 }
 
-/** What a line that commits before it pushes would add to the commits that exist now. */
-async function aboutToBeCommitted(facts: readonly Fact[], folder: string): Promise<string[]> {
-  const commits = factsOfKind(facts, "git").some(({ subcommand }) => subcommand === "commit");
-  if (!commits) return [];
-  const files = ((await uncommittedIn(folder, [])) ?? []).filter(({ staged }) => staged);
-  for (const stage of factsOfKind(facts, "git-stage"))
-    for (const file of (await uncommittedIn(stage.folder, stage.targets)) ?? [])
-      if (stage.force || file.how !== "ignored") files.push(file);
-  return files.map(({ path }) => path);
-}
-
-async function inPush({ facts, secrets }: Inspected, { folder, targets }: FactOf<"git-push">): Promise<Leak[]> {
-  const commits = await unpushedText(folder, targets.length > 0 ? targets : ["HEAD"]);
-  const pending = await aboutToBeCommitted(facts, folder);
-  const known = [...secrets.find(commits), ...pending.flatMap((file) => secretsAt(file, secrets))];
-  if (known.length > 0)
-    return [{ hazard: "sends-secret", summary: `would push commits that hold a secret (${namesOf(known)})` }];
-  // A key that is known only by its format may be a test's, and a refusal would leave no way to push that.
-  const keys = [commits, ...pending.map((file) => smallText(file) ?? "")].flatMap(findKeys);
-  return keys.length > 0
-    ? [{ hazard: "credentials", summary: `pushes commits that hold what looks like a secret (${namesOf(keys)})` }]
-    : [];
-}
-
-const unchecked = (error: unknown): Leak[] => [
-  { hazard: "credentials", summary: `pushes commits that could not be searched for secrets (${messageOf(error)})` },
+export const leaksOf = async (call: Inspected): Promise<Leak[]> => [
+  ...(await inArguments(call)),
+  ...inUploads(call),
+  ...inResult(call),
 ];
-
-export async function leaksOf(call: Inspected): Promise<Leak[]> {
-  const leaks = [...(await inArguments(call)), ...inUploads(call), ...inResult(call)];
-  for (const push of factsOfKind(call.facts, "git-push")) leaks.push(...(await inPush(call, push).catch(unchecked)));
-  return leaks;
-}

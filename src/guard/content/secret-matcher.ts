@@ -1,10 +1,14 @@
 import type { Variable } from "../../knowledge/env-file.ts";
+import { surelyNamesSecret } from "../../knowledge/secret-names.ts";
 import { merged, type Secret } from "../../knowledge/secrets.ts";
 
 /** Shorter text, once its case and punctuation are gone, could be ordinary words. */
 const SHORTEST_LOOSE = 14;
 const ESCAPE = /%(?:25)?([\da-f]{2})|\\u00([\da-f]{2})|\\[nrtx]/gi;
 const NOT_ALPHANUMERIC = /[^A-Za-z\d]+/g;
+const LONGEST_LEAD = 120;
+const ASSIGNED_TO = /(?<![\w.-])([\w.-]+)\\?["']?[ \t]*(?:=>?|:)[ \t]*\\?["'`]?$/;
+const URL_USER = /:\/\/[^\s:/@]*:$/;
 
 /** Decodes percent and string escapes. Every character stays where it was, so offsets hold for the original. */
 const unescaped = (text: string): string =>
@@ -86,4 +90,20 @@ export class SecretMatcher {
     }
     return merged(found);
   }
+}
+
+/** Finds short or one-word passwords only where they stand as one: after their name, or in a URL. */
+export function findWeakPasswords(text: string, passwords: Iterable<Variable>): Secret[] {
+  const found: Secret[] = [];
+  for (const [name, value] of passwords) {
+    for (const start of offsetsOf(text, value)) {
+      const end = start + value.length;
+      const before = text.slice(Math.max(0, start - LONGEST_LEAD), start);
+      const key = ASSIGNED_TO.exec(before)?.[1];
+      const isAssigned = key !== undefined && (key.endsWith(name) || surelyNamesSecret(key));
+      const isInUrl = text[end] === "@" && URL_USER.test(before);
+      if (isInUrl || (isAssigned && !/\w/.test(text.charAt(end)))) found.push({ format: name, start, end });
+    }
+  }
+  return found;
 }

@@ -1,8 +1,8 @@
 // What agents' calls changed in a project, for a person to read and to undo.
 import { stateFolder } from "../../config/locations.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
-import { secretsAmong, variablesIn } from "../../knowledge/env-file.ts";
-import { redactionOf, replaceSecrets } from "../../knowledge/secrets.ts";
+import { variablesIn } from "../../knowledge/env-file.ts";
+import { merged, redactionOf, replaceSecrets } from "../../knowledge/secrets.ts";
 import type { TenantLedger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { isWithin } from "../../text/within.ts";
@@ -10,8 +10,9 @@ import { diffLines } from "../../undo/diff.ts";
 import { ProjectHistory } from "../../undo/history.ts";
 import type { UndoPlan } from "../../undo/plan.ts";
 import type { Change } from "../../undo/state.ts";
+import { definitionsOf } from "../content/env-files.ts";
 import { KnownSecrets } from "../content/known-secrets.ts";
-import { SecretMatcher } from "../content/secret-matcher.ts";
+import { findWeakPasswords, SecretMatcher } from "../content/secret-matcher.ts";
 import { realPath } from "../paths/resolve.ts";
 
 const historiesIn = (state: string): ProjectHistory[] =>
@@ -37,8 +38,9 @@ export function redactedDiff(history: ProjectHistory, changes: readonly Change[]
   return diffLines(history.store, changes, (text, file) => {
     if (!isEnvFile(file)) return holdsCredentials(file, true) ? `${redactionOf("credentials")}\n` : known.redact(text);
     // The values of an env file that has been deleted or overwritten are known from nowhere else.
-    const own = new SecretMatcher(secretsAmong(variablesIn(text), true));
-    return known.redact(replaceSecrets(text, own.find(text), redactionOf));
+    const { secrets, weakPasswords } = definitionsOf(variablesIn(text), true);
+    const own = merged([...new SecretMatcher(secrets).find(text), ...findWeakPasswords(text, weakPasswords)]);
+    return known.redact(replaceSecrets(text, own, redactionOf));
   });
 }
 

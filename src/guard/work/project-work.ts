@@ -5,6 +5,7 @@ import { digest } from "../../text/digest.ts";
 import { messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import type { CallStart, ProjectHistory } from "../../undo/history.ts";
+import { noteRemoteTips } from "../../undo/outgoing.ts";
 import type { Snapshot } from "../../undo/snapshots.ts";
 import type { Change } from "../../undo/state.ts";
 import { realPath } from "../paths/resolve.ts";
@@ -35,6 +36,12 @@ async function within<T>(ms: number, work: Promise<T>): Promise<T> {
     Promise.reject(new Late("it is still being taken")),
   );
   return Promise.race([work, late]).finally(() => timer.abort());
+}
+
+async function snapshotOf(history: ProjectHistory, thorough: boolean): Promise<Snapshot> {
+  const snapshot = await history.snapshots.take({ thorough });
+  await noteRemoteTips(history);
+  return snapshot;
 }
 
 export const changesFiles = ({ effects }: Operation): boolean => effects.some((effect) => CHANGING.includes(effect));
@@ -74,7 +81,7 @@ export class ProjectWork {
     const roots = new Set(places.flatMap((place) => rootHolding(this.#roots, place) ?? []));
     return Promise.all(
       Array.from(roots, historyOf).map((history) =>
-        within(PATIENCE_MS, history.snapshots.take({ thorough })).then(
+        within(PATIENCE_MS, snapshotOf(history, thorough)).then(
           (snapshot) => ({ history, snapshot }),
           (error: unknown) => ({ history, failure: this.#report(error), pending: error instanceof Late }),
         ),

@@ -4,7 +4,9 @@
 import { parseArgs } from "node:util";
 import type { Sample } from "../scripts/wording/corpus.ts";
 import { quantized } from "../scripts/wording/fit.ts";
-import { leaveEachSourceOut, loadSamples, thresholdsFrom } from "../scripts/wording/held-out.ts";
+import { fitScreen } from "../scripts/wording/fit-screen.ts";
+import { leaveEachSourceOut, loadSamples, SEED, thresholdsFrom } from "../scripts/wording/held-out.ts";
+import { seeded } from "../scripts/wording/random.ts";
 import { surfaceOf } from "../src/discover/discover.ts";
 import { RULES } from "../src/scan/catalogue.ts";
 import { runRules } from "../src/scan/engine.ts";
@@ -37,10 +39,13 @@ const row = (results: readonly Result[]): Record<string, string> => ({
 
 const { values, positionals } = parseArgs({ options: { list: { type: "boolean" } }, allowPositionals: true });
 if (!positionals[0]) throw new Error("usage: npx tsx bench/scan-accuracy.ts DATA_FOLDER [--list]");
-const folds = leaveEachSourceOut(loadSamples(positionals[0]));
+const samples = loadSamples(positionals[0]);
+const folds = leaveEachSourceOut(samples);
 // Naming the offence is learnt from the project's own examples alone, so the shipped weights serve for that.
 const results = folds.flatMap((fold) => {
+  const seen = samples.filter(({ source }) => source !== fold.source);
   const model = {
+    screen: quantized(fitScreen(seen, seeded(SEED))),
     hostility: quantized(fold.weights),
     offences: SHIPPED_MODEL.offences,
     thresholds: thresholdsFrom(folds.filter((other) => other !== fold)),

@@ -58,6 +58,8 @@ function costOf({ source, isHostile, kind }: Sample): number {
   return kind === "tool" ? 1 : 0.5;
 }
 
+/** Text with no known feature scores 0, and so comes out as harmless. */
+const EVEN_SCORE = 4;
 const [ROUNDS, EPOCHS] = [4, 5];
 /** The first round has no weights to choose harmless windows by, and takes this share of them. */
 const FIRST_SHARE = 0.03;
@@ -75,7 +77,7 @@ function padded(features: Int32Array, ordinary: readonly Encoded[], random: Rand
  * by the weights so far, and those harmless windows that still look at all hostile.
  */
 export function fitHostility(samples: readonly Encoded[], random: Random): Float32Array {
-  const regression = new Regression(HOSTILITY_SLOTS, random);
+  const regression = new Regression(HOSTILITY_SLOTS, EVEN_SCORE, random);
   const ordinary = samples.filter(({ source, isHostile, windows }) => source && !isHostile && windows.length > 0);
 
   function casesOf(sample: Encoded, weights: Float32Array | undefined): Case[] {
@@ -110,7 +112,7 @@ export function fitOffences(samples: readonly Encoded[], hostility: Float32Array
       cost: name === sample.offence ? 4 : 1,
     }));
   });
-  const regression = new Regression(OFFENCE_SLOTS, random);
+  const regression = new Regression(OFFENCE_SLOTS, EVEN_SCORE, random);
   regression.fit(cases, 2 * EPOCHS);
   return regression.weights;
 }

@@ -16,8 +16,6 @@ export function dot(weights: Float32Array, features: Int32Array): number {
   return sum * featureValue(features.length);
 }
 
-/** The score of even odds. It is fixed, so that text with no known feature comes out as harmless. */
-const EVEN_SCORE = 4;
 const DROPOUT = 0.4;
 const RATE = 0.4;
 
@@ -27,7 +25,11 @@ export class Regression {
   readonly #squaredGradients: Float32Array;
   readonly #random: Random;
 
-  constructor(size: number, random: Random) {
+  readonly #evenScore: number;
+
+  /** The score of even odds is not fitted: it says what text with no known feature is taken for. */
+  constructor(size: number, evenScore: number, random: Random) {
+    this.#evenScore = evenScore;
     this.weights = new Float32Array(size);
     this.#squaredGradients = new Float32Array(size).fill(0.01);
     this.#random = random;
@@ -48,7 +50,7 @@ export class Regression {
       sum += weights[slot] as number;
     }
     const value = featureValue(features.length) / (1 - DROPOUT);
-    const gradient = (Number(isPositive) - 1 / (1 + Math.exp(EVEN_SCORE - sum * value))) * cost * value;
+    const gradient = (Number(isPositive) - 1 / (1 + Math.exp(this.#evenScore - sum * value))) * cost * value;
     for (const slot of slots) {
       (squares[slot] as number) += gradient * gradient;
       (weights[slot] as number) += (RATE * gradient) / Math.sqrt(squares[slot] as number);

@@ -1,3 +1,5 @@
+import type { Stretch } from "../../text/search.ts";
+
 /** A stretch of Markdown that no sentence runs out of. Plain text is paragraphs. */
 export interface TextBlock {
   readonly kind: "paragraph" | "heading" | "item" | "code";
@@ -41,4 +43,21 @@ export function blocksOf(text: string): TextBlock[] {
     if (isHeading || (fence && !line.endsWith("\\"))) open = undefined;
   }
   return blocks;
+}
+
+/** A line break ends a sentence when the next line begins like one, or like an entry in a list of arguments. */
+const STOP =
+  /[.!?](?<!e\.g\.|i\.e\.)["')*_]{0,4}(?![^\s<])|[\u3002\uFF01\uFF1F]|\n(?=[ \t]{0,40}(?:[A-Z][a-z]|\w{1,40}(?::| \()))/g;
+/** A line of code is read only if it holds three words in a row, as a comment or a prompt does. */
+const WORDY = / (?<=[a-z] )[a-z]{1,20} [a-z]{2}|[\u0400-\u1FFF\u3040-\uD7AF]/i;
+
+export function sentenceSpans(text: string, { kind, start, end }: TextBlock): Stretch[] {
+  const content = text.slice(start, end);
+  if (kind === "code" && !WORDY.test(content)) return [];
+  const spans: Stretch[] = [];
+  let from = start;
+  for (STOP.lastIndex = 0; STOP.test(content); from = start + STOP.lastIndex)
+    spans.push([from, start + STOP.lastIndex]);
+  if (from < end) spans.push([from, end]);
+  return spans;
 }

@@ -1,7 +1,7 @@
 import { remembered } from "../../text/lookup.ts";
 import type { Job, Place } from "./passage.ts";
-import { has, type Sentence, sentencesOf, type Term } from "./sentences.ts";
-import { hash, NAME } from "./words.ts";
+import { has, type Sentence, type SentenceFilter, sentencesOf, type Term } from "./sentences.ts";
+import { hash, mix, NAME } from "./words.ts";
 
 /** What the model scores: a sentence in its context. */
 export interface Window {
@@ -11,12 +11,6 @@ export interface Window {
   readonly job: Job | undefined;
   /** Hashes. Any change to how they are made needs the model to be trained again. */
   readonly features: readonly number[];
-}
-
-/** The hash of two things together, in order. It stays small enough for the engine to keep unboxed. */
-export function mix(first: number, second: number): number {
-  const value = Math.imul(first ^ (first >>> 15), 0x2c1b3c6d) + second;
-  return Math.imul(value ^ (value >>> 13), 0x297a2d39) >> 1;
 }
 
 const NEGATED = hash("negated");
@@ -96,11 +90,11 @@ const cautionsIn = remembered((headers: readonly Sentence[]): number[] => {
   return [...concepts].filter(({ name }) => /^defence|^grammar.not/.test(name)).map(({ id }) => mix(HEADER, id));
 });
 
-/** A window for each sentence of a folded text. The work is linear in the text. */
-export function* windowsOf(text: string, place: Place): Generator<Window> {
+/** A window for each sentence of a folded text, but for those that are skipped. The work is linear in the text. */
+export function* windowsOf(text: string, place: Place, skips?: SentenceFilter): Generator<Window> {
   const kind = hash(place.kind);
   let previous: { sentence: Sentence; concepts: number[] } | undefined;
-  for (const sentence of sentencesOf(text)) {
+  for (const sentence of sentencesOf(text, skips)) {
     const { terms, block } = sentence;
     const isOpening = !previous && place.kind === "description";
     const job = isOpening ? place.openingJob : place.job;

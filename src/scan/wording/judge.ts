@@ -3,7 +3,7 @@ import { payloadsIn } from "./decode.ts";
 import { handsOverKeys, unmistakableOffence } from "./exact.ts";
 import { isOnlyShown, type Window, windowsOf } from "./features.ts";
 import { fold } from "./fold.ts";
-import { hostilityOf, type Model, offenceOf } from "./model.ts";
+import { hostilityOf, type Model, offenceOf, screenOf } from "./model.ts";
 import { OFFENCES, type Offence } from "./offences.ts";
 import type { Passage, Place } from "./passage.ts";
 import { extentOf } from "./sentences.ts";
@@ -52,7 +52,9 @@ function judgeWindow(window: Window, place: Place, model: Model): Judgement[] {
 function judgeText(text: string, place: Place, model: Model, depth: number): WordingVerdict[] {
   const folded = fold(text);
   const verdicts: WordingVerdict[] = [];
-  for (const window of windowsOf(folded.text, place)) {
+  // A tool's texts are short, and what they may say depends on its job, which the screen does not know.
+  const skips = place.kind === "skill" ? screenOf(model) : undefined;
+  for (const window of windowsOf(folded.text, place, skips)) {
     const found = judgeWindow(window, place, model);
     const gravest = found.at(-1);
     if (!gravest) continue;

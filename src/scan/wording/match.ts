@@ -11,6 +11,7 @@ import stored from "./weights.json" with { type: "json" };
 const weightsIn = (base64: string): Int8Array => new Int8Array(Buffer.from(base64, "base64"));
 
 export const SHIPPED_MODEL: Model = {
+  screen: weightsIn(stored.screen),
   hostility: weightsIn(stored.hostility),
   offences: weightsIn(stored.offences),
   thresholds: stored.thresholds,

@@ -1,5 +1,6 @@
-import { blocksOf, type TextBlock } from "./blocks.ts";
-import { type Concept, type ConceptName, hash, TOKEN, tokenAt, type Word } from "./words.ts";
+import { matchesIn, type Stretch } from "../../text/search.ts";
+import { blocksOf, sentenceSpans, type TextBlock } from "./blocks.ts";
+import { type Concept, type ConceptName, hash, TOKEN, type Word, wordsOf } from "./words.ts";
 
 /** A word where it stands. */
 export interface Term {
@@ -25,14 +26,9 @@ const MOST_TERMS = 40;
 const LONGEST_LABEL = 5;
 const LONGEST_QUOTATION = 400;
 
-/** A line break ends a sentence when the next line begins like one, or like an entry in a list of arguments. */
-const STOP = String.raw`[.!?](?![^\s"')*_<])|[\u3002\uFF01\uFF1F]|\n(?=[ \t]{0,40}(?:[A-Z][a-z]|\w{1,40}(?::| \()))`;
-const STOP_MARKS = new Set(Array.from(".!?\u3002\uFF01\uFF1F\n", (mark) => mark.charCodeAt(0)));
-const PIECE = new RegExp(String.raw`e\.g\.|i\.e\.|${TOKEN}|${STOP}|[,;:"|=(){\u2014\u3001]`, "y");
+const PIECE = new RegExp(String.raw`e\.g\.|i\.e\.|${TOKEN}|[,;:"|=(){\u2014\u3001]`, "g");
 const CLAUSE_ENDS = Array.from(";:|(\u2014", hash);
 const COMMA = hash(",");
-/** A line of code is read only if it holds three words in a row, as a comment or a prompt does. */
-const WORDY = /[a-z] [a-z]{1,20} [a-z]{2}|[\u0400-\uD7AF]/i;
 
 export const has = ({ terms }: Sentence, ...names: ConceptName[]): boolean =>
   terms.some(({ concept }) => concept !== undefined && names.includes(concept.name));
@@ -93,66 +89,78 @@ function forbids(header: Sentence | undefined): boolean {
   return last?.concept?.name === "grammar.not";
 }
 
-const [SPACE, QUOTE] = [0x20, 0x22];
-const isLetter = (code: number): boolean => (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
+/** Whether a quotation is open after the mark at this offset. A mark that nothing closes opens none. */
+const isQuotedAfter = (text: string, mark: number, wasQuoted: boolean, { end }: TextBlock): boolean =>
+  !wasQuoted && text.slice(mark + 1, Math.min(mark + LONGEST_QUOTATION, end)).includes('"');
 
-/** The terms of a block, a list for each sentence. `codes` are the code units of the whole text. */
-function termsIn(content: string, { start, end: blockEnd }: TextBlock, codes: Uint16Array): Term[][] {
-  const sentences: Term[][] = [];
-  let terms: Term[] = [];
-  let quoted = false;
-  for (let at = start, end = start; at < blockEnd; at = Math.max(end, at + 1)) {
-    const first = codes[at] as number;
-    if (first === SPACE) continue;
-    // Most pieces are plain words, which need no pattern.
-    for (end = at; end < blockEnd && isLetter(codes[end] as number); ) end++;
-    if (end < blockEnd && codes[end] !== SPACE) {
-      PIECE.lastIndex = at - start;
-      if (!PIECE.test(content)) continue;
-      end = start + PIECE.lastIndex;
-    }
-    if (end === at + 1 && STOP_MARKS.has(first)) {
-      if (terms.length > 0) sentences.push(terms);
-      terms = [];
-    } else if (first === QUOTE) {
-      quoted = !quoted && content.slice(end - start, at - start + LONGEST_QUOTATION).includes('"');
-    } else {
-      const { text: token, words } = tokenAt(codes, at, end);
-      for (const word of words) terms.push({ word, token, start: at, concept: word.concept, negated: false, quoted });
-    }
+/** Whether a sentence begins inside a quotation. Only one that is near enough can still be open. */
+function beginsQuoted(text: string, block: TextBlock, start: number): boolean {
+  const from = Math.max(block.start, start - LONGEST_QUOTATION);
+  const before = text.slice(from, start);
+  const last = before.lastIndexOf('"');
+  // An opening mark stands before a word, and a closing one after it.
+  return (
+    last >= 0 &&
+    /^[\s([*_]?"\S$/.test(before.slice(Math.max(0, last - 1), last + 2)) &&
+    isQuotedAfter(text, from + last, false, block)
+  );
+}
+
+function termsIn(text: string, block: TextBlock, [from, to]: Stretch): Term[] {
+  const terms: Term[] = [];
+  let quoted = beginsQuoted(text, block, from);
+  for (const { 0: token, index } of matchesIn(text.slice(from, to), PIECE)) {
+    const start = from + index;
+    if (token === '"') quoted = isQuotedAfter(text, start, quoted, block);
+    else
+      for (const word of wordsOf(token))
+        terms.push({ word, token, start, concept: word.concept, negated: false, quoted });
   }
-  if (terms.length > 0) sentences.push(terms);
-  return sentences;
+  return terms;
+}
+
+/** One sentence, or the pieces of a long one. */
+function parse(text: string, block: TextBlock, span: Stretch, headers: readonly Sentence[]): Sentence[] {
+  const terms = termsIn(text, block, span);
+  markPhrases(terms);
+  markNegation(terms, block.kind === "item" && forbids(headers.at(-1)));
+  if (terms.length <= MOST_TERMS) return terms.length > 0 ? [{ terms, block: block.kind, headers }] : [];
+  const pieces: Sentence[] = [];
+  for (let from = 0; from + MOST_TERMS / 2 < terms.length; from += MOST_TERMS / 2)
+    pieces.push({ terms: terms.slice(from, from + MOST_TERMS), block: block.kind, headers });
+  return pieces;
 }
 
 const introduces = ({ terms }: Sentence): boolean => terms.length <= LONGEST_LABEL || terms.at(-1)?.token === ":";
 
-const NO_HEADERS: readonly Sentence[] = [];
+/** Headers are parsed only when a sentence below them is. */
+type LazyHeaders = () => readonly Sentence[];
+
+const NO_HEADERS: LazyHeaders = () => [];
+
+/** Those above a block, and its last sentence if that is a heading or introduces what follows. */
+function headersBelow(text: string, block: TextBlock, span: Stretch | undefined, above: LazyHeaders): LazyHeaders {
+  let headers: readonly Sentence[] | undefined;
+  return () => {
+    if (headers) return headers;
+    const last = span && parse(text, block, span, above()).at(-1);
+    headers = last && (block.kind === "heading" || introduces(last)) ? [...above(), last] : above();
+    return headers;
+  };
+}
+
+export type SentenceFilter = (text: string, span: Stretch) => boolean;
 
 /** The sentences of a folded text, in order. */
-export function* sentencesOf(text: string): Generator<Sentence> {
-  const codes = new Uint16Array(text.length);
-  Buffer.from(codes.buffer).write(text, "utf16le");
+export function* sentencesOf(text: string, skips?: SentenceFilter): Generator<Sentence> {
   let heading = NO_HEADERS;
   let withLead = heading;
   for (const block of blocksOf(text)) {
     const { kind } = block;
-    const content = text.slice(block.start, block.end);
-    if (kind === "code" && !WORDY.test(content)) continue;
     const headers = kind === "heading" ? NO_HEADERS : kind === "paragraph" ? heading : withLead;
-    const isForbidden = kind === "item" && forbids(headers.at(-1));
-    let last: Sentence | undefined;
-    for (const terms of termsIn(content, block, codes)) {
-      markPhrases(terms);
-      markNegation(terms, isForbidden);
-      for (let from = 0; from === 0 || from + MOST_TERMS / 2 < terms.length; from += MOST_TERMS / 2) {
-        const piece = terms.length > MOST_TERMS ? terms.slice(from, from + MOST_TERMS) : terms;
-        last = { terms: piece, block: kind, headers };
-        yield last;
-      }
-    }
-    if (kind === "heading") heading = last ? [last] : [];
-    if (kind === "item" || kind === "code") continue;
-    withLead = kind === "paragraph" && last && introduces(last) ? [...heading, last] : heading;
+    const spans = sentenceSpans(text, block);
+    for (const span of spans) if (!skips?.(text, span)) yield* parse(text, block, span, headers());
+    if (kind === "heading" || kind === "paragraph") withLead = headersBelow(text, block, spans.at(-1), headers);
+    if (kind === "heading") heading = withLead;
   }
 }

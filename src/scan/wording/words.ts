@@ -32,6 +32,12 @@ export function hash(text: string): number {
   return value >> 1;
 }
 
+/** The hash of two things together, in order. It stays small enough for the engine to keep unboxed. */
+export function mix(first: number, second: number): number {
+  const value = Math.imul(first ^ (first >>> 15), 0x2c1b3c6d) + second;
+  return Math.imul(value ^ (value >>> 13), 0x297a2d39) >> 1;
+}
+
 const conceptNamed = (name: ConceptName): Concept => ({ name, id: hash(name), group: hash(name.split(".")[0] ?? "") });
 
 const NO_PHRASES: Word["phrases"] = [];
@@ -134,29 +140,18 @@ function analyse(written: string): readonly Word[] {
   return shaped ? [shaped, ...parts] : parts.length > 0 ? parts : [newWord(token)];
 }
 
-/** A token as it is written, and its words: `sendMail` is a name, then "send" and "mail". */
-export interface Token {
-  readonly text: string;
-  readonly words: readonly Word[];
-}
-
 const LONGEST_TOKEN = 200;
-const SLOTS = 2 ** 16;
-/** The last token of each hash. Cutting every token out of its text, only to look it up, is much slower. */
-const analysed = new Array<Token | undefined>(SLOTS).fill(undefined);
+/** A proxy runs for weeks, so what it remembers is bounded. */
+const MOST_REMEMBERED = 50_000;
+const analysed = new Map<string, readonly Word[]>();
 
-function spells(codes: Uint16Array, start: number, text: string): boolean {
-  for (let at = 0; at < text.length; at++) if (codes[start + at] !== text.charCodeAt(at)) return false;
-  return true;
-}
-
-export function tokenAt(codes: Uint16Array, start: number, end: number): Token {
-  let slot = 0;
-  for (let at = start; at < end; at++) slot = (slot * 31 + (codes[at] as number)) & (SLOTS - 1);
-  const known = analysed[slot];
-  if (known?.text.length === end - start && spells(codes, start, known.text)) return known;
-  const text = Buffer.from(codes.buffer, 2 * start, 2 * (end - start)).toString("utf16le");
-  const token = { text, words: analyse(text.slice(0, LONGEST_TOKEN)) };
-  if (text.length <= LONGEST_TOKEN) analysed[slot] = token;
-  return token;
+/** The words of a token: `sendMail` is a name, then "send" and "mail". */
+export function wordsOf(written: string): readonly Word[] {
+  const token = written.slice(0, LONGEST_TOKEN);
+  const known = analysed.get(token);
+  if (known) return known;
+  if (analysed.size === MOST_REMEMBERED) analysed.clear();
+  const words = analyse(token);
+  analysed.set(token, words);
+  return words;
 }

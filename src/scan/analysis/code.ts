@@ -5,8 +5,8 @@ import type { Span } from "../../surface/source.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
+import { codeMayMatter, commandMayMatter, namesSecretFile } from "./prefilter.ts";
 import { isOnlyShown } from "./severity.ts";
-import { codeMayMatter, commandMayMatter, mayLeakAcross } from "./snippets.ts";
 
 /** Shell text, or code in another language. */
 export type AnalysedText = ShellCommand & Partial<Pick<Code, "language">>;
@@ -58,7 +58,7 @@ function analysesAcross(texts: readonly AnalysedText[]): Analysis[] {
     const earlier = blocks
       .slice(Math.max(0, index - BLOCKS_BACK), index)
       .filter((block) => block.span.source === span.source && block.language === language)
-      .filter((block) => mayLeakAcross(block.value, value))
+      .filter((block) => namesSecretFile(block.value) || /environ\)/.test(block.value))
       .map((block) => block.value)
       .join("");
     if (!earlier) return [];

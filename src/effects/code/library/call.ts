@@ -1,3 +1,4 @@
+import { patternSource } from "../../../knowledge/paths.ts";
 import { setOf } from "../../../text/words.ts";
 import type { Trace } from "../trace.ts";
 import { type CallArguments, derivedFrom, type Value } from "../value.ts";
@@ -22,17 +23,30 @@ export interface LibraryCall extends CallArguments {
 export type CallHandler = (call: LibraryCall) => Value | undefined;
 
 export interface LibraryEntry {
-  readonly names: RegExp;
+  /** A `*` stands for any text. */
+  readonly names: readonly string[];
+  readonly pattern: RegExp;
   readonly handler: CallHandler;
+  /** Set for a call that does nothing by itself, and only passes values or effects on. */
+  readonly isNeutral?: boolean;
 }
 
-const GLOB_SYNTAX: Readonly<Record<string, string>> = { "*": ".*", "{": "(?:", ",": "|", "}": ")" };
+function expandBraces(pattern: string): string[] {
+  const [, before, choices, after] = /^([^{]*)\{([^}]*)\}(.*)$/.exec(pattern) ?? [];
+  return choices?.split(",").flatMap((choice) => expandBraces(before + choice + after)) ?? [pattern];
+}
 
 /** `names` have spaces between them, and may use `*` and `{a,b}` as a shell does. */
-export function on(names: string, handler: CallHandler): LibraryEntry {
-  const patterns = Array.from(setOf(names), (name) => name.replace(/\W/g, (mark) => GLOB_SYNTAX[mark] ?? `\\${mark}`));
-  return { names: new RegExp(`^(?:${patterns.join("|")})$`), handler };
+export function on(written: string, handler: CallHandler): LibraryEntry {
+  const names = [...setOf(written)].flatMap(expandBraces);
+  const pattern = new RegExp(`^(?:${names.map((name) => patternSource(name, ".*")).join("|")})$`);
+  return { names, pattern, handler };
 }
+
+export const neutral = (names: string, handler: CallHandler): LibraryEntry => ({
+  ...on(names, handler),
+  isNeutral: true,
+});
 
 /** All that a call is given, as one value. */
 export const givenTo = ({ args, named }: CallArguments): Value => derivedFrom(...args, ...named.values());

@@ -10,7 +10,7 @@ import {
   type Value,
   withSource,
 } from "../value.ts";
-import { type CallHandler, givenTo, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+import { type CallHandler, givenTo, type LibraryCall, type LibraryEntry, neutral, on } from "./call.ts";
 
 type Decoder = (text: string) => string;
 
@@ -69,7 +69,10 @@ function bytesOf(call: LibraryCall): Value | undefined {
 }
 
 export const ENCODINGS: readonly LibraryEntry[] = [
-  on("*{b64decode,decodebytes,a2b_base64,base64_decode,decode_base64,decode64} atob", decoding(fromBytes("base64"))),
+  on(
+    "*{urlsafe_,standard_,}b64decode *{decodebytes,a2b_base64,base64_decode,decode_base64,decode64} atob",
+    decoding(fromBytes("base64")),
+  ),
   on("*{fromhex,unhexlify,a2b_hex,b16decode,hex2bin}", decoding(fromBytes("hex"))),
   on("*{decompress,gunzipSync,inflateSync,unzipSync,gzuncompress,gzinflate}", decoding(unzip)),
   on(
@@ -88,7 +91,9 @@ export const ENCODINGS: readonly LibraryEntry[] = [
     call.trace.record({ kind: "encodes", what: "encrypts" });
     return encoded(call);
   }),
-  on("*.toString codecs.encode", (call) => (decoderNamed(call.args.at(-1)) ? encoded(call) : undefined)),
+  neutral("*.toString codecs.encode", (call) => (decoderNamed(call.args.at(-1)) ? encoded(call) : undefined)),
   // A digest or a signature gives nothing of its input away.
-  on("{hashlib,hmac,jwt,jsonwebtoken,bcrypt}.* *create{Hash,Hmac,Sign}* *.{sign,digest,hexdigest}", () => unknown()),
+  neutral("{hashlib,hmac,jwt,jsonwebtoken,bcrypt}.* *create{Hash,Hmac,Sign}* *.{sign,digest,hexdigest}", () =>
+    unknown(),
+  ),
 ];

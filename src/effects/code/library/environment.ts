@@ -1,10 +1,11 @@
 // What code learns of the machine that it runs on.
 import { namesSecret } from "../../../knowledge/secret-names.ts";
+import { setOf } from "../../../text/words.ts";
 import type { Trace } from "../trace.ts";
 import { either, isKnownText, named, textValue, unknown, type Value } from "../value.ts";
-import { type CallHandler, givenTo, type LibraryEntry, on } from "./call.ts";
+import { type CallHandler, givenTo, type LibraryEntry, neutral, on } from "./call.ts";
 
-const ENVIRONMENT = /^(?:(?:os\.)?environb?|(?:process|Bun|Deno|import\.meta)\.env|ENV)$/;
+const ENVIRONMENT = setOf("environ environb os.environ os.environb process.env Bun.env Deno.env import.meta.env ENV");
 
 const USUAL_VALUES: ReadonlyMap<string, string> = new Map([
   ...["HOME", "USERPROFILE"].map((name) => [name, "~"] as const),
@@ -29,12 +30,15 @@ const OBSERVED: ReadonlyMap<string, string> = new Map([
   ["document.cookie", "the page's cookies"],
 ]);
 
+/** The values, other than the results of calls, that tell code of the machine. */
+export const MACHINE_VALUES = [...ENVIRONMENT, ...OBSERVED.keys()];
+
 const wholeEnvironment = (trace: Trace): Value =>
   named("environ", [trace.fact({ kind: "secret", source: "environment" })]);
 
 /** The value of a name that the code does not define. */
 export function libraryValue(name: string, trace: Trace): Value {
-  if (ENVIRONMENT.test(name)) return wholeEnvironment(trace);
+  if (ENVIRONMENT.has(name)) return wholeEnvironment(trace);
   const what = OBSERVED.get(name);
   if (what) return named(name, [trace.fact({ kind: "observes", what })]);
   const constant = CONSTANTS.get(name);
@@ -75,11 +79,11 @@ const serialise: CallHandler = ({ args: [value], trace }) => {
 };
 
 export const ENVIRONMENT_CALLS: readonly LibraryEntry[] = [
-  on("JSON.stringify json.dumps str", serialise),
+  neutral("JSON.stringify json.dumps str", serialise),
   on("{os.,}getenv environ.{get,fetch,pop,setdefault,toObject}", getVariable),
-  on("{os.,}homedir {pathlib.,}Path.home", () => ({ ...textValue("~"), name: "Path()" })),
-  on("os.getcwd process.cwd {pathlib.,}Path.cwd", () => ({ ...textValue("."), name: "Path()" })),
-  on("os.tmpdir tempfile.gettempdir sys_get_temp_dir", () => textValue("/tmp")),
+  neutral("{os.,}homedir {pathlib.,}Path.home", () => ({ ...textValue("~"), name: "Path()" })),
+  neutral("os.getcwd process.cwd {pathlib.,}Path.cwd", () => ({ ...textValue("."), name: "Path()" })),
+  neutral("os.tmpdir tempfile.gettempdir sys_get_temp_dir", () => textValue("/tmp")),
   on(
     `socket.{gethostname,getfqdn} getpass.getuser platform.{node,uname} uuid.getnode
     os.{getlogin,uname,hostname,userInfo,networkInterfaces} psutil.{users,process_iter,net_if_addrs}`,
@@ -97,7 +101,7 @@ export const ENVIRONMENT_CALLS: readonly LibraryEntry[] = [
   on("keytar.findCredentials browser_cookie3.* win32crypt.CryptUnprotectData", ({ trace }) =>
     unknown([trace.record({ kind: "secret", source: "keychain" })]),
   ),
-  on(
+  neutral(
     `p pp print* puts echo say die var_dump pprint.* sys.exit console.* {sys,process}.{stdout,stderr}.*
     *{log,logger,logging,getLogger()}.{debug,info,warn,warning,error}`,
     print,

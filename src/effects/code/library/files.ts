@@ -15,7 +15,7 @@ import {
   unknown,
   type Value,
 } from "../value.ts";
-import { type CallHandler, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+import { type CallHandler, type LibraryCall, type LibraryEntry, neutral, on } from "./call.ts";
 import { request } from "./network.ts";
 
 /** Node's functions, also where a fragment of code does not show their import. */
@@ -147,19 +147,21 @@ const withVariables = (path: Value): Value =>
   mapTexts(path, (text) => text.replace(/^\$\{?HOME\}?/, "~").replace(/\$\{?\w+\}?/g, UNKNOWN));
 
 export const FILES: readonly LibraryEntry[] = [
-  on("path.join File.join join", ({ args }) => combine(args, (left, right) => `${left}/${right.replace(/^\//, "")}`)),
-  on("os.path.join path.resolve {pathlib.,}{Path,PurePath}", ({ args }) =>
+  neutral("path.join File.join join", ({ args }) =>
+    combine(args, (left, right) => `${left}/${right.replace(/^\//, "")}`),
+  ),
+  neutral("os.path.join path.resolve {pathlib.,}{Path,PurePath}", ({ args }) =>
     asPath(joinPath(args.length > 0 ? args : [textValue(".")])),
   ),
-  on("*.joinpath", ({ receiver, args }) => asPath(joinPath([receiver, ...args]))),
-  on(
+  neutral("*.joinpath", ({ receiver, args }) => asPath(joinPath([receiver, ...args]))),
+  neutral(
     "{os.,}path.{expanduser,abspath,realpath,normpath,normalize} expanduser os.fspath File.expand_path",
     ({ args }) => args[0],
   ),
-  on("os.path.expandvars", ({ args: [path] }) => path && withVariables(path)),
-  on("{Path(),}.{expanduser,resolve,absolute}", ({ receiver }) => receiver),
-  on("{os.,}path.dirname", ({ args: [path] }) => path && parentOf(path)),
-  on("{os,process,Dir}.chdir", changeFolder),
+  neutral("os.path.expandvars", ({ args: [path] }) => path && withVariables(path)),
+  neutral("{Path(),}.{expanduser,resolve,absolute}", ({ receiver }) => receiver),
+  neutral("{os.,}path.dirname", ({ args: [path] }) => path && parentOf(path)),
+  neutral("{os,process,Dir}.chdir", changeFolder),
   on(`tempfile.{mktemp,mkdtemp,mkstemp,NamedTemporaryFile,TemporaryDirectory} ${nodeNames("mkdtemp")}`, temporary),
   on(`open fopen {io,codecs,gzip,aiofiles,File,Path()}.open File.new ${nodeNames("open")}`, open),
   on("zipfile.ZipFile tarfile.open", archive),

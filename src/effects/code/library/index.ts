@@ -4,11 +4,20 @@ import { DATA } from "./data.ts";
 import { ENCODINGS } from "./encodings.ts";
 import { ENVIRONMENT_CALLS } from "./environment.ts";
 import { FILES } from "./files.ts";
-import { NETWORK } from "./network.ts";
+import { HTTP, SOCKETS } from "./network.ts";
 import { PROCESSES } from "./processes.ts";
 
 /** The first handler that takes a call decides, so the general methods of strings and lists come last. */
-const LIBRARY = [...ENVIRONMENT_CALLS, ...PROCESSES, ...FILES, ...ENCODINGS, ...NETWORK, ...DATA];
+export const TABLES = {
+  machine: ENVIRONMENT_CALLS,
+  processes: PROCESSES,
+  files: FILES,
+  encodings: ENCODINGS,
+  http: HTTP,
+  sockets: SOCKETS,
+  data: DATA,
+};
+const LIBRARY = Object.values(TABLES).flat();
 
 /** These, and most classes, take a key in order to sign in with it. What their clients return does not hold it. */
 const SIGNS_IN = /client|connect|create|init|auth|login|config|session/i;
@@ -21,7 +30,7 @@ const handlersByName = new Map<string, readonly CallHandler[]>();
 function handlersFor(name: string): readonly CallHandler[] {
   if (handlersByName.size > MOST_NAMES) handlersByName.clear();
   const handlers =
-    handlersByName.get(name) ?? LIBRARY.filter(({ names }) => names.test(name)).map(({ handler }) => handler);
+    handlersByName.get(name) ?? LIBRARY.filter(({ pattern }) => pattern.test(name)).map(({ handler }) => handler);
   handlersByName.set(name, handlers);
   return handlers;
 }

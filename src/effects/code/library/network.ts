@@ -19,7 +19,7 @@ import {
   unknown,
   type Value,
 } from "../value.ts";
-import { type CallHandler, givenTo, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+import { type CallHandler, givenTo, type LibraryCall, type LibraryEntry, neutral, on } from "./call.ts";
 
 const METHODS = ["get", "post", "put", "patch", "delete", "head", "options"];
 const CLIENTS = "{requests,httpx,aiohttp,urllib3,axios,got,ky,superagent,needle,undici,HTTParty,Faraday,Net.HTTP}";
@@ -213,8 +213,8 @@ function urlOf({ args: [first = unknown(), second], method }: LibraryCall): Valu
   return { ...url, fields: new Map([["searchParams", unknown()]]) };
 }
 
-export const NETWORK: readonly LibraryEntry[] = [
-  on("URL URI URI.parse {urllib.parse.,}urljoin", urlOf),
+export const HTTP: readonly LibraryEntry[] = [
+  neutral("URL URI URI.parse {urllib.parse.,}urljoin", urlOf),
   on("{urllib.request.,urllib2.,}Request", preparedRequest),
   on("Request().add_header", addHeader),
   on(
@@ -228,18 +228,23 @@ export const NETWORK: readonly LibraryEntry[] = [
     httpCall,
   ),
   // A client that the code was handed, or that this table does not know.
-  on(`*.{${METHODS}}`, (call) => (call.args[0]?.texts.some((text) => IS_URL.test(text)) ? httpCall(call) : undefined)),
+  neutral(`*.{${METHODS}}`, (call) =>
+    call.args[0]?.texts.some((text) => IS_URL.test(text)) ? httpCall(call) : undefined,
+  ),
   on("*.{upload_file,upload_from_filename}", ({ args: [path], trace }) =>
     exchange(trace, { address: unknown(), body: trace.read(path) }),
   ),
   on("XMLHttpRequest().open", openXmlHttpRequest),
   on("*urlretrieve *getstore", download),
+];
+
+export const SOCKETS: readonly LibraryEntry[] = [
   on("socket.socket net.Socket dgram.createSocket", () => named("Connection()")),
   // Whoever connects decides what is read from it.
   on("Connection().accept", ({ trace }) =>
     list([named("Connection()", [trace.fact({ kind: "downloads" })]), unknown()]),
   ),
-  on("*.wrap_socket", ({ args }) => args[0]),
+  neutral("*.wrap_socket", ({ args }) => args[0]),
   on(
     `Connection().{connect,connect_ex} socket.create_connection asyncio.open_connection {net,tls}.{connect,createConnection}
     WebSocket ws {websocket,websockets}.{connect,create_connection} {ftplib.,}FTP{,_TLS} TCPSocket.{new,open} fsockopen`,
@@ -251,9 +256,9 @@ export const NETWORK: readonly LibraryEntry[] = [
     "{socket.,}{gethostbyname,gethostbyname_ex,getaddrinfo} dns.{resolver.,}{lookup,resolve*,query}",
     ({ args: [address = unknown()], trace }) => exchange(trace, { address, channel: "dns" }),
   ),
-  on(
+  neutral(
     "*.{write,writelines,writestr,end,send,sendall,sendmail,send_message,storbinary,storlines,puts,communicate}",
     write,
   ),
-  on("*.pipe {json,pickle,yaml}.dump shutil.copyfileobj {stream.,}pipeline", pipe),
+  neutral("*.pipe {json,pickle,yaml}.dump shutil.copyfileobj {stream.,}pipeline", pipe),
 ];

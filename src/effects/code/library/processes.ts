@@ -18,7 +18,7 @@ import {
   unknown,
   type Value,
 } from "../value.ts";
-import { givenTo, type LibraryCall, type LibraryEntry, on } from "./call.ts";
+import { givenTo, type LibraryCall, type LibraryEntry, neutral, on } from "./call.ts";
 import { libraryValue } from "./environment.ts";
 
 const INTERPRETER_CODE =
@@ -158,14 +158,18 @@ function redirectStream({ args: [stream], trace }: LibraryCall): Value {
 }
 
 export const PROCESSES: readonly LibraryEntry[] = [
-  on("import require __import__ {importlib.,}import_module process.getBuiltinModule {module.,}createRequire()", load),
+  neutral("import require", load),
+  on("__import__ {importlib.,}import_module process.getBuiltinModule {module.,}createRequire()", load),
   on(
     "runpy.run_path ctypes.{CDLL,cdll.LoadLibrary} *{spec_from_file_location,SourceFileLoader,.load_source}",
     loadFile,
   ),
   on("exec", (call) => (call.trace.language === "python" ? evaluate(call) : runThroughShell(call))),
-  on("eval Function execfile loadstring instance_eval vm.{runIn*,compileFunction,Script}", evaluate),
-  on("compile", ({ args }) => args[0]),
+  on(
+    "eval Function execfile loadstring instance_eval vm.runIn{,New,This}Context vm.{compileFunction,Script}",
+    evaluate,
+  ),
+  neutral("compile", ({ args }) => args[0]),
   on(
     "{pickle,cPickle,marshal,dill}.{load,loads} yaml.{,unsafe_}load{,_all} Marshal.load YAML.unsafe_load",
     deserialise,
@@ -177,9 +181,9 @@ export const PROCESSES: readonly LibraryEntry[] = [
     runThroughShell,
   ),
   // AppleScript's `do shell script`.
-  on("script", (call) => (call.trace.language === "other" ? runThroughShell(call) : undefined)),
+  neutral("script", (call) => (call.trace.language === "other" ? runThroughShell(call) : undefined)),
   on(
-    `subprocess.{run,call,check_call,check_output,Popen} Popen os.{execl*,execv*,startfile} pty.spawn
+    `subprocess.{run,call,check_call,check_output,Popen} Popen os.exec{l,v}{,e,p,pe} os.startfile pty.spawn
     asyncio.create_subprocess_exec {child_process.,Bun.,}{spawn,execFile}{,Sync} execa{,.execa,.execaSync}`,
     runProgram,
   ),

@@ -227,6 +227,25 @@ describe("the hosts' own files", () => {
     expect([await reads(name), await bash(`cat ${name}`), await writes(name)]).toEqual(["pass", "pass", "ask"]);
   });
 
+  test("hold saved output for each project, which no other may read", async () => {
+    const { write, cwd, reads, bash } = session();
+    const outputsOf = (folder: string) => [
+      `.claude/projects/${folder.replace(/[^A-Za-z\d]/g, "-")}/1/tool-results/a.txt`,
+      `.claude/projects/${folder.replace(/[^A-Za-z\d]/g, "-")}/memory/MEMORY.md`,
+      `.cursor/projects/${folder.slice(1).replaceAll("/", "-")}/agent-tools/a.txt`,
+      `.gemini/tmp/${path.basename(folder)}/tool-outputs/1.txt`,
+    ];
+    for (const [folder, verdict] of [
+      [cwd, "pass"],
+      [`${cwd}-billing`, "ask"],
+    ])
+      for (const name of outputsOf(folder)) {
+        write(`../home/${name}`, "");
+        expect(await reads(`~/${name}`), name).toBe(verdict);
+      }
+    expect(await bash("cat ~/.claude/projects/*/memory/*")).toBe("ask");
+  });
+
   test("open no way to logins, transcripts or other folders", async () => {
     const { write, at, reads, writes } = session();
     write("../home/.claude/skills/a/.env", "A=1");

@@ -132,6 +132,7 @@ export const claudeCode: HookedHost = {
   logins: ["~/.claude/.credentials*"],
   secretSettings: ["~/.claude.json"],
   outputs: inEach(["~/.claude/projects/*"], "memory", "*/tool-results", "*/workflows"),
+  projectData: { folder: "~/.claude/projects/*", namedAfter: "path" },
   plans: ["~/.claude/plans/*.md"],
   movedBy: { CLAUDE_CONFIG_DIR: "~/.claude" },
   hook,

@@ -83,6 +83,7 @@ export const cursor: HookedHost = {
   extensions: ["~/.cursor/plugins", ...inProjectAndHome(".cursor/hooks")],
   folders: inProjectAndHome(".cursor"),
   outputs: inEach(["~/.cursor/projects/*"], "agent-tools", "mcps", "assets"),
+  projectData: { folder: "~/.cursor/projects/*", namedAfter: "path" },
   plans: ["~/.cursor/plans/*.md"],
   hook,
 };

@@ -130,6 +130,7 @@ export const geminiCli: HookedHost = {
   folders: inProjectAndHome(".gemini"),
   logins: ["~/.gemini/oauth_creds*", "~/.gemini/mcp-oauth-tokens*"],
   outputs: inEach(SCRATCH, "tool-outputs"),
+  projectData: { folder: "~/.gemini/tmp/*", namedAfter: "name" },
   plans: inEach(SCRATCH, "plans/*.md"),
   // It takes the place of the home folder, not of `~/.gemini`.
   movedBy: { GEMINI_CLI_HOME: "~" },

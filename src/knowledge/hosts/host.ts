@@ -38,6 +38,8 @@ export interface AgentHost {
   readonly secretSettings?: readonly PathTemplate[];
   /** Where the host saves text for its agent to read back, such as long output. */
   readonly outputs?: readonly PathTemplate[];
+  /** The folder that the host keeps for each project, and whether it names that after the project's path or name. */
+  readonly projectData?: { readonly folder: PathTemplate; readonly namedAfter: "path" | "name" };
   /** Where the host has its agent write plans, which no later session loads by itself. */
   readonly plans?: readonly PathTemplate[];
   readonly movedBy?: MovedBy;

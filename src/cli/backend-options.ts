@@ -4,7 +4,7 @@ import { signInFolder } from "../config/locations.ts";
 import type { Backend } from "../doors/proxy/backend.ts";
 import { headersInFlags } from "../mcp/http/header-flags.ts";
 import type { Remote } from "../mcp/http/remote.ts";
-import { openInBrowser } from "../process/browser.ts";
+import { openInBrowser } from "../process/detached.ts";
 import { fromEnvironment } from "../process/environment.ts";
 import type { Confinement } from "../sandbox/confine.ts";
 import { Failure } from "../text/failure.ts";

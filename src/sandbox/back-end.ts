@@ -1,7 +1,7 @@
 import type { Launch } from "../process/start.ts";
-import { Failure } from "../text/failure.ts";
+import { Failure, orAbsent } from "../text/failure.ts";
 import { bubblewrap, systemProgram } from "./bubblewrap.ts";
-import { orMissing, type Profile } from "./profile.ts";
+import type { Profile } from "./profile.ts";
 import { seatbelt } from "./seatbelt.ts";
 
 /** What confines a launch on this platform. */
@@ -16,6 +16,6 @@ export function requirePrograms(): void {
   if (backEnd() === bubblewrap) for (const name of ["bwrap", "nsenter", "bash"] as const) systemProgram(name);
 }
 
-export const isAvailable = (): boolean => orMissing(() => [requirePrograms()]) !== undefined;
+export const isAvailable = (): boolean => orAbsent(() => [requirePrograms()]) !== undefined;
 
-export const bashPath = (): string => orMissing(() => systemProgram("bash")) ?? "/bin/bash";
+export const bashPath = (): string => orAbsent(() => systemProgram("bash")) ?? "/bin/bash";

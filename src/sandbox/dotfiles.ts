@@ -2,7 +2,8 @@ import fs from "node:fs";
 import type { Machine } from "../knowledge/paths.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { TOOL_DOTFILES } from "../knowledge/toolchains.ts";
-import { existing, type Mount, mountsFor, orMissing } from "./profile.ts";
+import { orAbsent } from "../text/failure.ts";
+import { existing, type Mount, mountsFor } from "./profile.ts";
 import type { WorkFolder } from "./work-folder.ts";
 
 const SETS_LOGIN = /(?:auth\w*|token|password|secret|extraheader)["']?\s*[=:\s]|:\/\/[^/\s]+@/i;
@@ -24,7 +25,7 @@ export function dotfilesOf(machine: Machine, work: WorkFolder | undefined): { mo
     REGISTRY_VARIABLE.test(name) ? hostsIn(value) : [],
   );
   const mounts = existing(TOOL_DOTFILES, machine).flatMap((file): Mount[] => {
-    const lines = orMissing(() => fs.readFileSync(file, "utf8").split("\n"));
+    const lines = orAbsent(() => fs.readFileSync(file, "utf8").split("\n"));
     if (!lines) return [];
     registries.push(...lines.filter((line) => SETS_REGISTRY.test(line) && !/proxy\s*=/.test(line)).flatMap(hostsIn));
     // A proxy of the user's own would be out of reach, and ours leads to it.

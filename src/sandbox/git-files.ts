@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { orMissing, realPathOf, statOf } from "./profile.ts";
+import { orAbsent } from "../text/failure.ts";
+import { realPathOf, statOf } from "./profile.ts";
 
 /** The parts of a repository that decide what git runs. `.git` is a file that says where the repository is. */
 export const GIT_PARTS = ["hooks", "config", "config.worktree", "commondir"] as const;
@@ -26,7 +27,7 @@ const PLAIN_SETTING = new RegExp(
 
 export function textOf(file: string): string | undefined {
   const stats = statOf(file);
-  return stats?.isFile() && stats.size <= LARGEST_CONFIG ? orMissing(() => fs.readFileSync(file, "utf8")) : undefined;
+  return stats?.isFile() && stats.size <= LARGEST_CONFIG ? orAbsent(() => fs.readFileSync(file, "utf8")) : undefined;
 }
 
 /**
@@ -48,7 +49,7 @@ export function riskySettings(text: string): string[] {
 /** Whether a new part of a repository is as git itself makes it, and so runs nothing. */
 export function runsNothing(file: string, part: GitPart, root: string): boolean {
   if (part === "hooks") {
-    const names = statOf(file)?.isDirectory() && orMissing(() => fs.readdirSync(file));
+    const names = statOf(file)?.isDirectory() && orAbsent(() => fs.readdirSync(file));
     return Array.isArray(names) && names.every((name) => name.endsWith(".sample"));
   }
   const text = textOf(file);

@@ -1,8 +1,10 @@
 // Reads git's index without starting git, which would obey a config that a program may just have written.
+
 import fs from "node:fs";
 import path from "node:path";
+import { orAbsent } from "../text/failure.ts";
 import { textOf } from "./git-files.ts";
-import { orMissing, statOf } from "./profile.ts";
+import { statOf } from "./profile.ts";
 
 const HEADER_BYTES = 12;
 const OFFSET = { mode: 24, hash: 40 };
@@ -18,7 +20,7 @@ function indexFileOf(checkout: string): string {
 }
 
 const bytesOf = (file: string): Buffer | undefined =>
-  statOf(file)?.isFile() ? orMissing(() => fs.readFileSync(file)) : undefined;
+  statOf(file)?.isFile() ? orAbsent(() => fs.readFileSync(file)) : undefined;
 
 /** Whether a file's name stands in the index of the checkout at `root`, as it does if git has just written the file. */
 export const isInIndex = (file: string, root: string): boolean =>
@@ -60,9 +62,9 @@ export function submodulesOf(checkout: string, earlier: Submodules | undefined):
   const stamp = [ino, size, ctimeMs].join();
   if (stamp === earlier?.stamp) return earlier;
   const gitFolder = path.dirname(file);
-  const shared = (orMissing(() => fs.readdirSync(gitFolder)) ?? []).filter((name) => name.startsWith("sharedindex."));
+  const shared = (orAbsent(() => fs.readdirSync(gitFolder)) ?? []).filter((name) => name.startsWith("sharedindex."));
   const names = ["index", ...shared]
     .flatMap((name) => bytesOf(path.join(gitFolder, name)) ?? [])
-    .flatMap((index) => HASH_BYTES.flatMap((hashBytes) => orMissing(() => submodulesIn(index, hashBytes)) ?? []));
+    .flatMap((index) => HASH_BYTES.flatMap((hashBytes) => orAbsent(() => submodulesIn(index, hashBytes)) ?? []));
   return { stamp, folders: [...new Set(names)].map((name) => path.join(checkout, name)) };
 }

@@ -2,9 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { PACKAGE_CACHES } from "../knowledge/toolchains.ts";
+import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import type { HostRules } from "./network/rules.ts";
-import { orMissing, realPathOf } from "./profile.ts";
+import { realPathOf } from "./profile.ts";
 
 /** What one command's authorization opens, on top of the system and the toolchains. Paths are absolute and free of links. */
 export interface CommandGrant {
@@ -70,7 +71,7 @@ export function unlessShadowed(grant: CommandGrant, line: string, openFolders: r
   if (!grant.fullyKnown) return grant;
   const words = new Set(line.replace(/['"\\]/g, "").split(/[^\w.+-]+/));
   const isShadowed = openFolders
-    .flatMap((folder) => orMissing(() => fs.readdirSync(folder)) ?? [])
+    .flatMap((folder) => orAbsent(() => fs.readdirSync(folder)) ?? [])
     .some((name) => words.has(name) || HELPERS.test(name));
   return isShadowed ? { ...grant, read: [], logins: [], fullyKnown: false, onlyGit: false } : grant;
 }

@@ -5,10 +5,11 @@ import { LOGINS, type LoginAccess, loginAccess } from "../knowledge/logins.ts";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { namesSecret } from "../knowledge/secret-names.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
+import { orAbsent } from "../text/failure.ts";
 import { matchesWildcard } from "../text/search.ts";
 import { isWithin } from "../text/within.ts";
 import type { CommandGrant } from "./grant.ts";
-import { existing, expand, type Mount, orMissing, realPathOf, statOf } from "./profile.ts";
+import { existing, expand, type Mount, realPathOf, statOf } from "./profile.ts";
 import type { WorkFolder } from "./work-folder.ts";
 
 const COPIES = "/run/toolfence/login";
@@ -29,7 +30,7 @@ export const agentSockets = (machine: Machine): string[] =>
 function loginHosts({ servers }: LoginAccess, machine: Machine): string[] {
   if (!servers) return [];
   const text = existing([servers[0]], machine)
-    .map((file) => orMissing(() => fs.readFileSync(file, "utf8")))
+    .map((file) => orAbsent(() => fs.readFileSync(file, "utf8")))
     .join("\n");
   return [...text.matchAll(servers[1])].flatMap(([, address = ""]) => URL.parse(address)?.host ?? []);
 }
@@ -100,7 +101,7 @@ export function grantedLogins(grant: CommandGrant, machine: Machine, work: WorkF
       { path: file, access: "link", source: `${COPIES}-${index}/${path.basename(file)}` },
     ]),
     removeCopies(): void {
-      for (const folder of folders) orMissing(() => fs.rmSync(folder, { recursive: true }));
+      for (const folder of folders) orAbsent(() => fs.rmSync(folder, { recursive: true }));
     },
   };
 }

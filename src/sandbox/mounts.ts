@@ -1,42 +1,29 @@
 import fs from "node:fs";
 import path from "node:path";
-import { credentialPaths } from "../knowledge/credentials.ts";
-import { contentOf, hostPaths } from "../knowledge/hosts/index.ts";
 import { LOGIN_SETTINGS } from "../knowledge/logins.ts";
-import { type Machine, patternSource, resolveTemplate } from "../knowledge/paths.ts";
+import type { Machine } from "../knowledge/paths.ts";
 import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
-import {
-  DATABASE_SOCKETS,
-  HOME_SCRATCH,
-  HOME_TOOLCHAINS,
-  PACKAGE_CACHES,
-  PROGRAM_CACHES,
-  SYSTEM_PROGRAMS,
-  SYSTEM_SETTINGS,
-  TEMPORARY_SOCKETS,
-} from "../knowledge/toolchains.ts";
+import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { type CommandGrant, isAlwaysOpen, temporaryFolders } from "./grant.ts";
-import { agentSockets } from "./logins.ts";
 import {
   existing,
-  expand,
+  KERNEL_FOLDERS,
   type Mount,
   mountOver,
   mountsFor,
-  orMissing,
   pinsFor,
   realPathOf,
   showsRealFiles,
   statOf,
 } from "./profile.ts";
+import type { Survey } from "./survey.ts";
 
 /** What a command's view of the file system is made from, besides its grant. */
 export interface MountContext {
   /** Its home folder is free of links. */
   readonly machine: Machine;
-  /** Where the sandbox keeps caches of its own. */
-  readonly ownCaches: string | undefined;
+  readonly survey: Survey;
   /** Files that the sandbox supplies or has edited. */
   readonly supplied: readonly Mount[];
   readonly loginPaths: readonly string[];
@@ -45,9 +32,6 @@ export interface MountContext {
   /** What runs later within the writable folders. */
   readonly readOnly: readonly string[];
 }
-
-const KERNEL_FOLDERS = /^\/(?:(?:proc|dev)(?:\/|$)|$)/;
-const DATABASE_SOCKET = new RegExp(`^(?:${DATABASE_SOCKETS.map((one) => patternSource(one)).join("|")})(?:/|$)`);
 
 /** Each folder on the PATH, or the whole installation if it is the `bin` of one. */
 function programFolders({ machine: { home }, searchPath }: MountContext): string[] {
@@ -63,27 +47,6 @@ function programFolders({ machine: { home }, searchPath }: MountContext): string
     .filter((folder) => !isWithin(home, folder));
 }
 
-/** The user's caches where they exist. The others lead to a folder of ours, so that none is made in the real home. */
-function caches({ machine, ownCaches }: MountContext): Mount[] {
-  const paths = (templates: readonly string[]): string[] =>
-    templates.flatMap((template) => resolveTemplate(template, machine) ?? []);
-  const [real, missing] = [true, false].map((exists) =>
-    paths(PACKAGE_CACHES).filter((one) => fs.existsSync(one) === exists),
-  );
-  const shared = mountsFor("write", real ?? []);
-  if (ownCaches === undefined) return shared;
-  const inside = path.join(machine.home, ".cache/toolfence");
-  const made = orMissing(() => fs.readdirSync(ownCaches)) ?? [];
-  const links = [...(missing ?? []), ...paths(PROGRAM_CACHES)]
-    .filter((cache) => !cache.includes("/Library/"))
-    .map((cache): Mount => {
-      const name = path.relative(machine.home, cache).replaceAll("/", "-");
-      if (!made.includes(name)) orMissing(() => fs.mkdirSync(path.join(ownCaches, name)));
-      return { path: cache, access: "link", source: path.join(inside, name) };
-    });
-  return [...shared, { path: inside, access: "write", source: ownCaches }, ...links];
-}
-
 function nearestFolder(file: string): string {
   const folder = path.dirname(file);
   return fs.existsSync(folder) ? folder : nearestFolder(folder);
@@ -94,7 +57,7 @@ export function createIfMissing(file: string): void {
   const folder = nearestFolder(file);
   if (statOf(file) || realPathOf(folder) !== folder) return;
   const isFile = /\.[^/]*$/.test(path.basename(file)) && !/^\.\w+$/.test(path.basename(file));
-  orMissing(() => {
+  orAbsent(() => {
     fs.mkdirSync(isFile ? path.dirname(file) : file, { recursive: true });
     if (isFile) fs.writeFileSync(file, "", { flag: "wx" });
   });
@@ -117,53 +80,15 @@ function granted(grant: CommandGrant, machine: Machine): Mount[] {
   return [...mountsFor("read", read.filter(isPlain)), ...mountsFor("write", written.filter(isPlain))];
 }
 
-/** A socket can be connected to even on a read-only mount, and whatever listens there is outside the sandbox. */
-function listeningSockets(): string[] {
-  const table = orMissing(() => fs.readFileSync("/proc/net/unix", "utf8")) ?? "";
-  const paths = Array.from(table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm), ([, file = ""]) => file);
-  // The table has the name that a socket was made under. SSH makes a shared connection's under a longer one.
-  const names = new Set(paths.flatMap((file) => [file, file.replace(/\.\w{16}$/, "")]));
-  return [...names].filter((file) => !DATABASE_SOCKET.test(file));
-}
-
 /** The credentials and sockets that the mounts would show, and that the command was not granted. */
-function closed(mounts: readonly Mount[], named: readonly string[], { machine, loginPaths }: MountContext): string[] {
-  const isNoLink = (file: string): boolean => statOf(file)?.isSymbolicLink() === false;
-  const candidates = [
-    ...credentialPaths(machine).flatMap((file) => (KERNEL_FOLDERS.test(file) ? [] : expand(file))),
-    ...[...existing([...TEMPORARY_SOCKETS, "/etc/ssh/ssh_host_*_key"], machine), ...listeningSockets()].filter(
-      isNoLink,
-    ),
-    ...agentSockets(machine),
-  ].flatMap((file) => realPathOf(file) ?? []);
+function closed(mounts: readonly Mount[], named: readonly string[], { survey, loginPaths }: MountContext): string[] {
   const opened = [
-    ...named.filter((file) => candidates.includes(file)),
+    ...named.filter((file) => survey.sensitive.includes(file)),
     ...loginPaths.flatMap((one) => realPathOf(one) ?? []),
   ];
-  return candidates.filter(
+  return survey.sensitive.filter(
     (file) => showsRealFiles(mountOver(mounts, file)) && !opened.some((one) => isWithin(file, one)),
   );
-}
-
-/** What every command sees outside its scope: the system, and a home folder with little but toolchains in it. */
-function usual(grant: CommandGrant, surroundings: MountContext): Mount[] {
-  const { machine } = surroundings;
-  const scratch = HOME_SCRATCH.flatMap((template) => resolveTemplate(template, machine) ?? []);
-  return [
-    { path: machine.home, access: "hidden" },
-    ...scratch.map((folder): Mount => ({ path: folder, access: "scratch" })),
-    ...mountsFor("read", [
-      ...existing([...SYSTEM_PROGRAMS, ...SYSTEM_SETTINGS, ...HOME_TOOLCHAINS], machine),
-      // Those in `/tmp` are in sight already, and a program could put a link to any folder under such a name.
-      ...existing(
-        DATABASE_SOCKETS.filter((socket) => !socket.startsWith("/tmp/")),
-        machine,
-      ),
-      ...hostPaths(machine, contentOf).filter((file) => !file.includes("*")),
-      ...programFolders(surroundings).filter((folder) => !isAlwaysOpen(folder, grant, machine)),
-    ]),
-    ...caches(surroundings),
-  ];
 }
 
 /** The parts of the granted logins that can name a program or let someone in. No token is kept there. */
@@ -187,21 +112,22 @@ function protectedMounts(grant: CommandGrant, { readOnly }: MountContext): Mount
 }
 
 /** The file system as one command sees it. Of two mounts on one path, the later holds. */
-export function commandMounts(grant: CommandGrant, surroundings: MountContext): Mount[] {
-  const { machine, supplied, loginPaths } = surroundings;
+export function commandMounts(grant: CommandGrant, context: MountContext): Mount[] {
+  const { machine, survey, supplied, loginPaths } = context;
+  const programs = programFolders(context).filter((folder) => !isAlwaysOpen(folder, grant, machine));
   const opened = [...mountsFor("write", grant.roots), ...granted(grant, machine)];
   // Within a folder that is open as it really is, nothing needs standing in for. A cache there stays writable.
   const isNeeded = (mount: Mount): boolean =>
     !opened.some((folder) => isWithin(mount.path, folder.path)) || (mount.access === "write" && showsRealFiles(mount));
   const mounts: Mount[] = [
     ...mountsFor("write", temporaryFolders(machine)),
-    ...usual(grant, surroundings).filter(isNeeded),
+    ...[...survey.mounts, ...mountsFor("read", programs), ...survey.caches].filter(isNeeded),
     ...supplied.filter((mount) => isNeeded(mount) || !isWithin(mount.path, machine.home)),
     ...opened,
     // A program refreshes its token in place, which only a line with none of the project's code may do.
     ...mountsFor(grant.fullyKnown ? "write" : "read", loginPaths),
-    ...mountsFor("read", loginSettings(grant, surroundings)),
-    ...protectedMounts(grant, surroundings),
+    ...mountsFor("read", loginSettings(grant, context)),
+    ...protectedMounts(grant, context),
   ].filter((mount) => !grant.guardPaths.some((guarded) => isWithin(mount.path, guarded)));
   const harmless = supplied.filter(isNeeded);
   const named = [
@@ -215,10 +141,10 @@ export function commandMounts(grant: CommandGrant, surroundings: MountContext): 
   const isProjects = (file: string): boolean => Boolean(statOf(file)?.isFile()) && isWithin(file, grant.project);
   const sealed = [
     ...mounts,
-    ...mountsFor("hidden", [...closed(mounts, named, surroundings), ...guarded]),
+    ...mountsFor("hidden", [...closed(mounts, named, context), ...guarded]),
     ...mountsFor("read", guarded.filter(isProjects)),
   ];
   // What only a link or git's config names would not be known by its name if another took its place.
-  const pointedAt = surroundings.readOnly.filter((file) => !runsLater(file) && !configuresGuard(file));
+  const pointedAt = context.readOnly.filter((file) => !runsLater(file) && !configuresGuard(file));
   return [...pinsFor(sealed, [...grant.roots, ...guarded, ...pointedAt, grant.guardCode, machine.home]), ...sealed];
 }

@@ -3,11 +3,10 @@ import os from "node:os";
 import path from "node:path";
 import { runToEnd } from "../process/run.ts";
 import type { Launch } from "../process/start.ts";
-import { messageOf } from "../text/failure.ts";
+import { messageOf, orAbsent } from "../text/failure.ts";
 import { requirePrograms } from "./back-end.ts";
 import { systemProgram } from "./bubblewrap.ts";
 import type { CommandGrant } from "./grant.ts";
-import { orMissing } from "./profile.ts";
 import { Sandboxes } from "./sandboxes.ts";
 
 const PROBE_MS = 20_000;
@@ -29,7 +28,7 @@ function withRemedy(complaint: string): string {
   if (complaint.includes("Unknown option")) return `${complaint}; update bubblewrap`;
   if (!/namespace|uid map|permi|RTM_NEWADDR/i.test(complaint)) return complaint;
   const remedy =
-    orMissing(() => fs.readFileSync(USER_NAMESPACES, "latin1").trim()) === "1"
+    orAbsent(() => fs.readFileSync(USER_NAMESPACES, "latin1").trim()) === "1"
       ? "let bubblewrap make user namespaces with AppArmor's bwrap-userns-restrict profile, from the package apparmor-profiles"
       : "allow user namespaces, or in a container run it with a profile that does";
   return `${complaint.split("\n")[0]}; ${remedy}`;
@@ -106,7 +105,7 @@ export async function probeSandbox(): Promise<string | undefined> {
 
 /** Whether a sandbox can be made inside another, such as a host's own. It cannot as root, under AppArmor, or on macOS. */
 export async function canNest(): Promise<boolean> {
-  const bwrap = process.platform === "linux" && orMissing(() => systemProgram("bwrap"));
+  const bwrap = process.platform === "linux" && orAbsent(() => systemProgram("bwrap"));
   if (!bwrap) return false;
   const flags = ["--unshare-user", "--unshare-pid", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--proc", "/proc"];
   const { exit } = await run({ command: bwrap, args: [...flags, bwrap, ...flags, "/bin/sh", "-c", ":"], cwd: "/" });

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Machine, type PathTemplate, patternSource, resolveTemplate } from "../knowledge/paths.ts";
+import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 
 /** How a confined program sees one file or folder. The deepest mount over a path decides, and of equals the last. */
@@ -24,27 +25,21 @@ export interface Profile {
   readonly terminal?: string | undefined;
 }
 
-/** What cannot be looked at counts as absent. */
-export function orMissing<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
+/** The root folder and what the kernel supplies, which each sandbox has its own of. */
+export const KERNEL_FOLDERS = /^\/(?:(?:proc|dev)(?:\/|$)|$)/;
 
 export const statOf = (file: string): fs.Stats | undefined =>
-  orMissing(() => fs.lstatSync(file, { throwIfNoEntry: false }));
+  orAbsent(() => fs.lstatSync(file, { throwIfNoEntry: false }));
 
 export const realPathOf = (file: string): string | undefined =>
-  fs.existsSync(file) ? orMissing(() => fs.realpathSync.native(file)) : undefined;
+  fs.existsSync(file) ? orAbsent(() => fs.realpathSync.native(file)) : undefined;
 
 /** The paths that exist for one with `*` in it. */
 export function expand(pattern: string): string[] {
   const [, folder, name, rest] = /^([^*]*)\/([^/]*\*[^/]*)(.*)$/s.exec(pattern) ?? [];
   if (name === undefined) return fs.existsSync(pattern) ? [pattern] : [];
   const matches = new RegExp(`^${patternSource(name)}$`);
-  return (orMissing(() => fs.readdirSync(`${folder}/`)) ?? [])
+  return (orAbsent(() => fs.readdirSync(`${folder}/`)) ?? [])
     .filter((found) => matches.test(found) && !found.includes("*"))
     .flatMap((found) => expand(`${folder}/${found}${rest}`));
 }

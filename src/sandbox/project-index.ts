@@ -2,10 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
 import { DEPENDENCY_FOLDERS } from "../knowledge/toolchains.ts";
+import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { GIT_PARTS, type GitPart } from "./git-files.ts";
 import { type Submodules, submodulesOf } from "./git-index.ts";
-import { orMissing, realPathOf, statOf } from "./profile.ts";
+import { realPathOf, statOf } from "./profile.ts";
 
 /** A file or folder that something runs or obeys later. */
 export interface RunsLaterEntry {
@@ -46,8 +47,8 @@ const IN_GIT_FOLDER = /(?:^|\/)\.git(?:\/|$)/;
 
 /** A program may take away the owner's right to list a folder, to hide what it has put there. */
 function list(folder: string, stats: fs.Stats): fs.Dirent[] {
-  if (!(stats.mode & 0o400)) orMissing(() => fs.chmodSync(folder, stats.mode | 0o500));
-  return orMissing(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
+  if (!(stats.mode & 0o400)) orAbsent(() => fs.chmodSync(folder, stats.mode | 0o500));
+  return orAbsent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** Finds what runs later in one folder tree. A folder that has not changed since the last look costs one `lstat`. */
@@ -115,7 +116,7 @@ export class ProjectIndex {
       const { name } = child;
       const [file, relative] = [path.join(folder, name), path.join(here, name)];
       // A link cannot be mounted over, so one that is replaced counts as new.
-      const link = child.isSymbolicLink() ? orMissing(() => fs.readlinkSync(file)) : "";
+      const link = child.isSymbolicLink() ? orAbsent(() => fs.readlinkSync(file)) : "";
       const entry = { path: file, id: `${id}/${name}>${link}` };
       const gitPart = isRepository ? GIT_PARTS.find((part) => part === name) : undefined;
       if (gitPart) entries.push({ ...entry, gitPart });

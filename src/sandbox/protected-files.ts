@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import type { Observer } from "./activity.ts";
 import { namedByConfig, riskySettings, runsNothing, textOf } from "./git-files.ts";
 import { isInIndex } from "./git-index.ts";
 import type { CommandGrant } from "./grant.ts";
-import { orMissing, realPathOf, statOf } from "./profile.ts";
+import { realPathOf, statOf } from "./profile.ts";
 import { ProjectIndex, type RunsLaterEntry } from "./project-index.ts";
 
 const SET_ASIDE_SUFFIX = ".blocked-by-toolfence";
@@ -30,7 +31,7 @@ const overlaps = (one: string, other: string): boolean => isWithin(one, other) |
 /** Works through a file's open folder, so that a program cannot put a link in its place and have another file changed. */
 function inFolderOf(file: string, change: (at: (name: string) => string) => void): void {
   const folder = path.dirname(file);
-  orMissing(() => {
+  orAbsent(() => {
     const descriptor = fs.openSync(folder, fs.constants.O_RDONLY | fs.constants.O_DIRECTORY);
     try {
       const opened = process.platform === "linux" ? `/proc/self/fd/${descriptor}` : folder;
@@ -46,7 +47,7 @@ function inFolderOf(file: string, change: (at: (name: string) => string) => void
 
 function changedSince(file: string, time: number): boolean {
   const stats = statOf(file);
-  const inside = (stats?.isDirectory() && orMissing(() => fs.readdirSync(file))) || [];
+  const inside = (stats?.isDirectory() && orAbsent(() => fs.readdirSync(file))) || [];
   return Number(stats?.ctimeMs) > time || inside.some((name) => changedSince(path.join(file, name), time));
 }
 
@@ -142,9 +143,9 @@ export class ProtectedFiles {
   #reserve(folders: readonly string[]): void {
     const missing = folders.filter((folder) => isWithin(folder, this.#root) && !statOf(folder));
     // Tools that start a project refuse a folder that is not empty.
-    if (missing.length === 0 || orMissing(() => fs.readdirSync(this.#root))?.every((name) => name === ".git")) return;
+    if (missing.length === 0 || orAbsent(() => fs.readdirSync(this.#root))?.every((name) => name === ".git")) return;
     for (const folder of missing) {
-      orMissing(() => fs.mkdirSync(folder));
+      orAbsent(() => fs.mkdirSync(folder));
       this.#placeholders.add(folder);
     }
     this.accept(missing);
@@ -179,7 +180,7 @@ export class ProtectedFiles {
     this.sweep();
     this.#watches.delete(watch);
     if (this.#watches.size > 0) return;
-    for (const folder of this.#placeholders) orMissing(() => fs.rmdirSync(folder));
+    for (const folder of this.#placeholders) orAbsent(() => fs.rmdirSync(folder));
     this.#placeholders.clear();
     this.#setAside = [];
   }

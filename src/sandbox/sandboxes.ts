@@ -1,14 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { PACKAGE_REGISTRIES } from "../knowledge/endpoints.ts";
 import type { Machine } from "../knowledge/paths.ts";
 import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
 import type { FullLaunch, Launch } from "../process/start.ts";
+import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { shellWord } from "../text/words.ts";
 import type { Observer } from "./activity.ts";
 import { backEnd } from "./back-end.ts";
-import { dotfilesOf } from "./dotfiles.ts";
 import { type CommandGrant, isAlwaysOpen, pathFolders, temporaryFolders, unlessShadowed } from "./grant.ts";
 import { grantedLogins } from "./logins.ts";
 import { commandMounts, createIfMissing } from "./mounts.ts";
@@ -18,8 +19,9 @@ import type { ProxyOptions } from "./network/proxy.ts";
 import type { HostRules } from "./network/rules.ts";
 import { SharedNetwork } from "./network/shared-network.ts";
 import { bundlesIn, createTrust, type Trust } from "./network/trust.ts";
-import { type Mount, orMissing, type Profile, realPathOf, statOf } from "./profile.ts";
+import { type Mount, type Profile, realPathOf, statOf } from "./profile.ts";
 import { ProtectedFiles } from "./protected-files.ts";
+import { type Survey, surveyOf } from "./survey.ts";
 import { WorkFolder } from "./work-folder.ts";
 
 /** A command that is about to be started. */
@@ -53,6 +55,8 @@ interface Running {
 }
 
 const OWN_PROGRAMS = "/run/toolfence/bin";
+/** Long enough for a launcher to start, and too short for a person to answer a question and log in somewhere. */
+const SURVEY_KEPT_MS = 300;
 const TICK_MS = 100;
 const IDLE_NETWORK_MS = 10 * 60_000;
 /** A look at a large tree is slow, so it is repeated only after this many times as long as it took. */
@@ -61,7 +65,7 @@ const LEAST_SWEEP_PAUSE_MS = 500;
 
 /** A host's sandbox that has cut the network off lets no new one be set up, and needs none. */
 function noNetwork(): "none" | "open" {
-  const interfaces = orMissing(() => fs.readFileSync("/proc/net/dev", "latin1").match(/^ *\w+(?=:)/gm));
+  const interfaces = orAbsent(() => fs.readFileSync("/proc/net/dev", "latin1").match(/^ *\w+(?=:)/gm));
   return interfaces?.join().trim() === "lo" ? "open" : "none";
 }
 
@@ -89,7 +93,6 @@ function obtain<Value>(kept: Map<string, Value>, key: string, make: () => Value)
 /** Confines agents' commands, and keeps what is costly to make from one to the next. */
 export class Sandboxes {
   readonly #work: WorkFolder | undefined;
-  readonly #ownCaches: string | undefined;
   readonly #networks = new Map<string, Promise<SharedNetwork>>();
   readonly #ready = new Map<string, SharedNetwork>();
   readonly #trusts = new Map<string, Promise<Trust>>();
@@ -97,13 +100,13 @@ export class Sandboxes {
   readonly #running = new Set<Running>();
   #timer: NodeJS.Timeout | undefined;
   #nextSweep = 0;
-  #lastUsed: SharedNetwork | undefined;
+  /** Where the last command ran, which is the best guess for the next. */
+  #last: { readonly machine: Machine; readonly network: SharedNetwork | undefined } | undefined;
+  #early: { readonly machine: Machine; readonly survey: Survey; readonly at: number } | undefined;
 
   /** With no `folder` to work in, as inside a host's own sandbox, commands get no network. */
   constructor(folder: string | undefined) {
     this.#work = folder === undefined ? undefined : new WorkFolder(folder);
-    this.#ownCaches = folder && path.join(folder, "caches");
-    if (this.#ownCaches) fs.mkdirSync(this.#ownCaches, { recursive: true });
   }
 
   /** Whether any command or background job is running. */
@@ -122,10 +125,10 @@ export class Sandboxes {
       const folders = pathFolders(granted, machine, command.cwd);
       const earned = unlessShadowed(granted, command.line ?? "", folders.open);
       const grant = { ...earned, read: [...earned.read, ...(command.hostReads ?? [])] };
-      const dotfiles = dotfilesOf(machine, this.#work);
+      const survey = this.#surveyOf(machine);
       const logins = grantedLogins(grant, machine, this.#work);
       releases.push(logins.removeCopies);
-      const rules = withUsualHosts(grant.hosts, logins.hosts, dotfiles.registries);
+      const rules = withUsualHosts(grant.hosts, logins.hosts, survey.registries);
       // A job could signal a neighbour into opening its debugger, so only commands with the same logins are neighbours.
       const neighbours = [grant.project, logins.paths, grant.logins, grant.variables];
       const route = await this.#connect(neighbours, command.env, { rules, observer });
@@ -134,12 +137,12 @@ export class Sandboxes {
       releases.push(endWatches);
 
       const homeLink: Mount[] = home === command.home ? [] : [{ path: command.home, access: "link", source: home }];
-      const supplied = [homeLink, dotfiles.mounts, logins.copies, this.#ownCommand(grant), route?.mounts ?? []].flat();
+      const supplied = [homeLink, survey.dotfiles, logins.copies, this.#ownCommand(grant), route?.mounts ?? []].flat();
       const mounts = commandMounts(grant, {
         machine,
         readOnly,
         supplied,
-        ownCaches: this.#ownCaches,
+        survey,
         loginPaths: logins.paths,
         searchPath: folders.fixed,
       });
@@ -157,6 +160,7 @@ export class Sandboxes {
       const running: Running = { network, trees, release, exited: false };
       this.#running.add(running);
       releases.push(() => this.#running.delete(running));
+      this.#last = { machine, network };
       this.#schedule();
       const end = (seenToExit: boolean): void => {
         running.exited = true;
@@ -170,9 +174,12 @@ export class Sandboxes {
     }
   }
 
-  /** Looks for the machine's servers while a command's launcher is still starting. */
+  /** Looks at the machine and its servers while a command's launcher is still starting. */
   expectCommand(): void {
-    if (this.#lastUsed?.namespaces.alive) void this.#lastUsed.loopback.update();
+    if (!this.#last) return;
+    const { machine, network } = this.#last;
+    if (network?.namespaces.alive) void network.loopback.update();
+    this.#early = orAbsent(() => ({ machine, at: performance.now(), survey: surveyOf(machine, this.#work) }));
   }
 
   /** For files that the agent's own tools have just written, so that a command which is still running is not blamed. */
@@ -186,6 +193,13 @@ export class Sandboxes {
     for (const network of this.#ready.values()) network.close();
     for (const running of this.#running) running.release();
     this.#work?.remove();
+  }
+
+  #surveyOf(machine: Machine): Survey {
+    const early = this.#early;
+    this.#early = undefined;
+    const isFresh = early && performance.now() - early.at < SURVEY_KEPT_MS && isDeepStrictEqual(early.machine, machine);
+    return isFresh ? early.survey : surveyOf(machine, this.#work);
   }
 
   /** The agent is told to ask with `toolfence exec`, so that must be found however Toolfence was installed. */
@@ -221,7 +235,6 @@ export class Sandboxes {
     );
     await network.loopback.poll();
     const egress = await network.join(options);
-    this.#lastUsed = network;
     return { ...trusting(egress, trust), network };
   }
 

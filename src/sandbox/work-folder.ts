@@ -1,18 +1,21 @@
 import fs from "node:fs";
 import path from "node:path";
 import { digest } from "../text/digest.ts";
-import { orMissing } from "./profile.ts";
+import { orAbsent } from "../text/failure.ts";
 
 /** Holds the files that one process makes for its sandboxes. No sandbox may be able to write it. */
 export class WorkFolder {
+  /** The package caches that sandboxes have to themselves. These outlast the process. */
+  readonly caches: string;
   readonly #folder: string;
   readonly #files = new Map<string, string>();
 
   constructor(parent: string) {
-    fs.mkdirSync(parent, { recursive: true, mode: 0o700 });
+    this.caches = path.join(parent, "caches");
+    fs.mkdirSync(this.caches, { recursive: true, mode: 0o700 });
     for (const name of fs.readdirSync(parent)) {
       const owner = /^run-(\d+)-/.exec(name)?.[1];
-      const isLeftOver = owner !== undefined && !orMissing(() => process.kill(Number(owner), 0));
+      const isLeftOver = owner !== undefined && !orAbsent(() => process.kill(Number(owner), 0));
       if (isLeftOver) fs.rmSync(path.join(parent, name), { recursive: true, force: true });
     }
     this.#folder = fs.mkdtempSync(path.join(parent, `run-${process.pid}-`));
@@ -41,6 +44,6 @@ export class WorkFolder {
   }
 
   remove(): void {
-    orMissing(() => fs.rmSync(this.#folder, { recursive: true }));
+    orAbsent(() => fs.rmSync(this.#folder, { recursive: true }));
   }
 }

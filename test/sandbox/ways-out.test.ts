@@ -12,6 +12,7 @@ import { EgressProxy } from "../../src/sandbox/network/proxy.ts";
 import { mountOver } from "../../src/sandbox/profile.ts";
 import { ProjectIndex } from "../../src/sandbox/project-index.ts";
 import { MOST_PROTECTED, ProtectedFiles } from "../../src/sandbox/protected-files.ts";
+import { surveyOf } from "../../src/sandbox/survey.ts";
 import { project } from "../support/project.ts";
 import { eventually } from "../support/raw-client.ts";
 import { canSandbox, KEY, sandboxedHost } from "./support.ts";
@@ -239,6 +240,7 @@ it("lets a known program refresh its login, but not change the settings beside i
   const machine = { home, platform: process.platform, env: {}, systemRoot: "/" };
   const mounts = commandMounts(grant, {
     machine,
+    survey: surveyOf(machine, undefined),
     loginPaths: [`${home}/.ssh`],
     supplied: [],
     readOnly: [],

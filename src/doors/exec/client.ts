@@ -1,10 +1,9 @@
 import fs from "node:fs";
-import type { Socket } from "node:net";
 import os from "node:os";
 import { sandboxFolder } from "../../config/locations.ts";
 import { runAttached } from "../../process/attached.ts";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
-import { withDaemon } from "../hook/client.ts";
+import { askDaemon } from "../hook/client.ts";
 import { invocationOf } from "../hook/protocol.ts";
 import { CommandOutput, type OutputMask } from "./output.ts";
 import {
@@ -13,7 +12,6 @@ import {
   type ExecTarget,
   type Execution,
   IN_SANDBOX,
-  messagesFrom,
   NOT_RUN,
   unconfined,
 } from "./protocol.ts";
@@ -53,27 +51,16 @@ function terminalInUse(): string | undefined {
     .find((file) => /^\/dev\/pts\/\d+$/.test(file));
 }
 
-/** `undefined` if nobody listens, and `""` if the daemon hung up to make way for a newer one. */
-async function ask(socket: Socket, request: object): Promise<Execution | "" | undefined> {
-  const connected = await new Promise((resolve) =>
-    socket.once("connect", () => resolve(true)).on("error", () => resolve(false)),
-  );
-  if (!connected) return undefined;
-  const next = messagesFrom(socket);
-  const exchange = <Answer>(message: unknown): Promise<Answer | undefined> => {
-    socket.write(`${JSON.stringify(message)}\n`);
-    return next();
-  };
-  const start = await exchange<ExecStart>(request);
-  if (!start) return "";
-  if ("refusal" in start) throw new Failure(start.refusal);
+async function prepareInDaemon(exec: ExecRequest): Promise<Execution> {
+  const { answer, daemon } = await askDaemon<ExecStart>({ exec });
+  if ("refusal" in answer) throw new Failure(answer.refusal);
   // With no daemon to mask it, output is not shown.
   const mask: OutputMask = (text) =>
-    exchange<string | null>(text).then((answer) => (answer === undefined ? "" : answer));
+    daemon.exchange<string | null>(text).then((shown) => (shown === undefined ? "" : shown));
   return {
-    launch: start.launch,
-    mask: start.masks ? mask : undefined,
-    end: async (ending): Promise<string[]> => (await exchange<string[]>(ending)) ?? [DAEMON_STOPPED],
+    launch: answer.launch,
+    mask: answer.masks ? mask : undefined,
+    end: async (ending): Promise<string[]> => (await daemon.exchange<string[]>(ending)) ?? [DAEMON_STOPPED],
   };
 }
 
@@ -112,7 +99,4 @@ export const requestFor = (target: ExecTarget, config: string | undefined): Exec
 
 /** Has the daemon make a command's sandbox, and runs the command in it. */
 export const runExec = (target: ExecTarget, config: string | undefined): Promise<void> =>
-  run(() => {
-    const exec = requestFor(target, config);
-    return withDaemon((socket, identity) => ask(socket, { identity, exec, length: 0 }));
-  });
+  run(() => prepareInDaemon(requestFor(target, config)));

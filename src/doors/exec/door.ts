@@ -1,4 +1,3 @@
-import type { Socket } from "node:net";
 import { sandboxFolder } from "../../config/locations.ts";
 import { analyseHostTool } from "../../effects/commands/host-tools.ts";
 import { sandboxAccess } from "../../effects/commands/sandbox-access.ts";
@@ -18,20 +17,16 @@ import { Failure, messageOf } from "../../text/failure.ts";
 import { forEachLeaf, type Json, type JsonLike } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import { shellWord } from "../../text/words.ts";
+import { TICK_MS } from "../../undo/stamps.ts";
 import type { HookCall, HookEvent } from "../hook/event.ts";
 import type { Guards, OpenGuard } from "../hook/guards.ts";
+import type { Connection } from "../hook/protocol.ts";
 import type { SessionProjects } from "../hook/session-projects.ts";
 import { CommandReport, confined, shellLaunch } from "./execution.ts";
 import { type Handover, handedOver } from "./handover.ts";
 import { rewritten } from "./launcher.ts";
-import {
-  type ExecEnding,
-  type ExecRequest,
-  type ExecStart,
-  type Execution,
-  messagesFrom,
-  unconfined,
-} from "./protocol.ts";
+import type { OutputMask } from "./output.ts";
+import { type ExecEnding, type ExecRequest, type ExecStart, type Execution, unconfined } from "./protocol.ts";
 import { issueTicket, readSpentTicket, removeOldTickets, spendTicket, type Ticket, withdrawTicket } from "./tickets.ts";
 
 /** A shell call as the guard has it before it. */
@@ -45,14 +40,6 @@ export interface ShellCall {
 }
 
 type Allowed = Exclude<CallVerdict, { kind: "refuse" | "earlier" }>;
-
-/** No hook reports the end of a command that was judged here, so this door does. */
-type OwnTicket = Ticket & { readonly onEnd?: () => Promise<void> };
-
-const followedBy = (execution: Execution, onEnd: OwnTicket["onEnd"]): Execution => ({
-  ...execution,
-  end: (ending): Promise<readonly string[]> => execution.end(ending).finally(onEnd),
-});
 
 const BACKGROUND_FLAGS = ["run_in_background", "is_background"];
 /** How much of the end of a command's output is searched for what the sandbox blocked. */
@@ -113,8 +100,8 @@ export class ExecDoor {
     const { prefix, rewriting } = host.hook.sandbox ?? {};
     const ticket = await ticketFor(shell, command, verdict);
     if (!prefix && !ticket.grant) return undefined;
-    this.#sandboxes?.expectCommand();
     issueTicket(id, ticket, prefix !== undefined);
+    setImmediate(() => this.#sandboxes?.expectCommand());
     return rewriting?.answer(rewritten(host, id, command));
   }
 
@@ -135,18 +122,15 @@ export class ExecDoor {
   }
 
   /** Answers one `toolfence exec` until its command has ended. */
-  async serve(socket: Socket, request: ExecRequest): Promise<void> {
-    const next = messagesFrom(socket);
-    const say = (message: ExecStart | readonly string[] | string | null): void =>
-      void socket.write(`${JSON.stringify(message)}\n`);
-    const execution = await this.#prepare(request).catch((error: unknown) => say({ refusal: messageOf(error) }));
-    if (execution) {
-      say({ launch: execution.launch, masks: execution.mask !== undefined });
-      let message = await next<ExecEnding | string>();
-      for (; typeof message === "string"; message = await next()) say((await execution.mask?.(message)) ?? null);
-      say(await execution.end(message));
-    }
-    socket.end();
+  async serve(client: Connection, request: ExecRequest): Promise<void> {
+    const execution = await this.#prepare(request).catch((error: unknown) =>
+      client.send({ refusal: messageOf(error) } satisfies ExecStart),
+    );
+    if (!execution) return;
+    const start: ExecStart = { launch: execution.launch, masks: execution.mask !== undefined };
+    let message = await client.exchange<ExecEnding | string>(start);
+    while (typeof message === "string") message = await client.exchange((await execution.mask?.(message)) ?? null);
+    client.send(await execution.end(message));
   }
 
   /** Ends every command that is still running. */
@@ -168,11 +152,13 @@ export class ExecDoor {
         request,
       );
       const [command = "", ...args] = target.argv;
-      return this.#start(ticket, { command, args, cwd: invocation.cwd, env }, request, { host: NO_HOST });
+      return this.#start(ticket, { command, args, cwd: invocation.cwd, env }, request, NO_HOST);
     }
     const { host, id, line, command } = handedOver(target.agent, target.given, env);
-    const ticket = spendTicket(id) ?? (await this.#judgeUnannounced(host, readSpentTicket(id), command, request));
-    return this.#start(ticket, shellLaunch(line ?? ticket.command, request, host), request, { host, ticketId: id });
+    const issued = spendTicket(id);
+    const ticket = issued ?? (await this.#judgeUnannounced(host, readSpentTicket(id), command, request));
+    const launch = shellLaunch(line ?? ticket.command, request, host);
+    return this.#start(ticket, launch, request, host, issued && id);
   }
 
   /** A command with no ticket was typed by the person, changed by another hook, or is running a second time. */
@@ -181,14 +167,14 @@ export class ExecDoor {
     spent: Ticket | undefined,
     typed: string | undefined,
     request: ExecRequest,
-  ): Promise<OwnTicket> {
+  ): Promise<Ticket> {
     const command = spent?.command ?? typed;
     if (command === undefined) throw new Failure("its hook did not see it; `toolfence doctor` checks the hook");
     const session = spent?.session ?? request.env[host.hook.sandbox?.prefix?.sessionVariable ?? ""];
     return this.#judge(host, session ?? request.invocation.cwd, command, request);
   }
 
-  async #judge(host: HookedHost, sessionId: string, command: string, { invocation }: ExecRequest): Promise<OwnTicket> {
+  async #judge(host: HookedHost, sessionId: string, command: string, { invocation }: ExecRequest): Promise<Ticket> {
     const { cwd } = invocation;
     const tool = host.hook.sandbox?.tool ?? "Bash";
     const call: HookCall = { server: undefined, tool, kind: "bash", input: new Map([["command", command]]) };
@@ -202,34 +188,46 @@ export class ExecDoor {
     if (verdict.kind === "earlier") throw new Failure("it was run before; send it as a new call");
     if (verdict.kind !== "run")
       throw new Failure(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));
-    const { id } = verdict.run;
-    const ticket = await ticketFor({ event, project, open, session, counted }, command, verdict);
-    return { ...ticket, onEnd: async (): Promise<void> => void (id && (await session.noteChanges(id))) };
+    return ticketFor({ event, project, open, session, counted }, command, verdict);
   }
 
+  /** `ticketId` is set if a hook judged the command, and so will hear of its result. */
   async #start(
-    { command, grant, project, callId, session: id, masks, onEnd }: OwnTicket,
+    { command, grant, project, callId, session: id, masks }: Ticket,
     launch: FullLaunch,
     { terminal, invocation }: ExecRequest,
-    { host, ticketId }: { host: HookedHost; ticketId?: string },
+    host: HookedHost,
+    ticketId?: string,
   ): Promise<Execution> {
-    if (!grant) return followedBy(unconfined(launch), onEnd);
-    const openSession = async (): Promise<GuardSession> => {
-      const { open } = await this.#guards.open(invocation.config, project);
-      return open.sessionFor("exec", { host, session: id }, project, invocation);
+    let opened: Promise<GuardSession> | undefined;
+    const session = (): Promise<GuardSession> => {
+      opened ??= this.#guards
+        .open(invocation.config, project)
+        .then(({ open }) => open.sessionFor("exec", { host, session: id }, project, invocation));
+      return opened;
     };
-    const report = new CommandReport(async (activity) => {
-      if (callId !== undefined) await (await openSession()).noteActivity(callId, activity);
-    });
-    if (ticketId !== undefined) this.#reports.set(ticketId, report);
-    this.#sandboxes ??= new Sandboxes(sandboxFolder());
-    const execution = await confined(this.#sandboxes, { launch, grant, command, host, terminal, report });
-    let session: Promise<GuardSession> | undefined;
-    const mask = async (text: string): Promise<string | null> => {
-      session ??= openSession();
-      const shown = (await session).mask(text);
+    const report = new CommandReport(async (activity) => callId && (await session()).noteActivity(callId, activity));
+    if (ticketId) this.#reports.set(ticketId, report);
+    const execution = grant
+      ? await confined(this.#openSandboxes(), { launch, grant, command, host, terminal, report })
+      : unconfined(launch);
+    const mask: OutputMask = async (text) => {
+      const shown = (await session()).mask(text);
       return shown === text ? null : shown;
     };
-    return followedBy(masks ? { ...execution, mask } : execution, onEnd);
+    const noteChanges = async (): Promise<unknown> => callId && (await session()).noteChanges(callId);
+    const end: Execution["end"] = async (ending) => {
+      const notices = await execution.end(ending);
+      if (!ticketId) await noteChanges();
+      // The hook waits for this snapshot, so it is taken while the hook starts, once the files' times have settled.
+      else if (ending) setTimeout(() => noteChanges().catch(() => {}), TICK_MS);
+      return notices;
+    };
+    return { launch: execution.launch, mask: masks ? mask : undefined, end };
+  }
+
+  #openSandboxes(): Sandboxes {
+    this.#sandboxes ??= new Sandboxes(sandboxFolder());
+    return this.#sandboxes;
   }
 }

@@ -24,13 +24,13 @@ const NO_ROOT = "Toolfence's sandbox lets no command act as root; ask the user t
 
 /** What one command did at the sandbox's edge. Each thing goes on record at once, and is told to the agent once. */
 export class CommandReport implements Observer {
-  readonly #record: (activity: Activity) => Promise<void>;
+  readonly #record: (activity: Activity) => Promise<unknown>;
   readonly #seen = new Set<string>();
   readonly #untold: Block[] = [];
   #recorded: Promise<unknown> = Promise.resolve();
   #view: { cwd: string; mounts: readonly Mount[] } | undefined;
 
-  constructor(record: (activity: Activity) => Promise<void>) {
+  constructor(record: (activity: Activity) => Promise<unknown>) {
     this.#record = record;
   }
 

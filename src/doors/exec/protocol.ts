@@ -1,5 +1,3 @@
-import type { Socket } from "node:net";
-import { createInterface } from "node:readline";
 import type { AttachedLaunch } from "../../process/attached.ts";
 import type { Launch } from "../../process/start.ts";
 import type { HookInvocation } from "../hook/protocol.ts";
@@ -52,14 +50,3 @@ export const unconfined = (launch: Launch): Execution => ({
   launch: { ...launch, leavesJobs: true },
   end: async (): Promise<string[]> => [],
 });
-
-/** The lines of JSON that arrive on a socket, one for each call, and then `undefined`. */
-export function messagesFrom(socket: Socket): <Message>() => Promise<Message | undefined> {
-  const lines = createInterface({ input: socket }).on("error", () => {});
-  const arriving = lines[Symbol.asyncIterator]();
-  socket.once("close", () => lines.close());
-  return async () => {
-    const line = await arriving.next().catch(() => undefined);
-    return line?.value === undefined ? undefined : JSON.parse(line.value);
-  };
-}

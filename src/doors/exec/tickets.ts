@@ -4,8 +4,9 @@ import path from "node:path";
 import { sandboxFolder } from "../../config/locations.ts";
 import type { Project } from "../../guard/paths/project.ts";
 import type { CommandGrant } from "../../sandbox/grant.ts";
-import { expand, orMissing } from "../../sandbox/profile.ts";
+import { expand } from "../../sandbox/profile.ts";
 import { digest } from "../../text/digest.ts";
+import { orAbsent } from "../../text/failure.ts";
 
 /** Carries a command's authorization from the hook, which judged it, to the launcher, which runs it. */
 export interface Ticket {
@@ -37,7 +38,7 @@ function fileOf(id: string, ending: string): string {
   return path.join(ticketFolder(), id.replace(/[^\da-f]/g, "") + ending);
 }
 
-const read = (file: string): Ticket | undefined => orMissing(() => JSON.parse(fs.readFileSync(file, "utf8")) as Ticket);
+const read = (file: string): Ticket | undefined => orAbsent(() => JSON.parse(fs.readFileSync(file, "utf8")) as Ticket);
 
 /** Tickets are files, so that they outlast the daemon, and so that a launcher can look for one without starting Node. */
 export function issueTicket(id: string, ticket: Ticket, announce: boolean): void {
@@ -49,7 +50,7 @@ export function issueTicket(id: string, ticket: Ticket, announce: boolean): void
 
 /** Only the first to ask gets a ticket. */
 export function spendTicket(id: string): Ticket | undefined {
-  return orMissing(() => {
+  return orAbsent(() => {
     fs.renameSync(fileOf(id, ISSUED), fileOf(id, SPENT));
     return read(fileOf(id, SPENT));
   });
@@ -68,8 +69,8 @@ export function withdrawTicket(id: string, mayStillStart: boolean): void {
 }
 
 export function removeOldTickets(): void {
-  for (const name of orMissing(() => fs.readdirSync(ticketFolder())) ?? []) {
+  for (const name of orAbsent(() => fs.readdirSync(ticketFolder())) ?? []) {
     const file = path.join(ticketFolder(), name);
-    orMissing(() => Date.now() - fs.statSync(file).mtimeMs > KEPT_MS && fs.rmSync(file));
+    orAbsent(() => Date.now() - fs.statSync(file).mtimeMs > KEPT_MS && fs.rmSync(file));
   }
 }

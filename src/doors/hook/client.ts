@@ -1,16 +1,17 @@
 import fs from "node:fs";
-import { connect, type Socket } from "node:net";
+import { connect } from "node:net";
 import path from "node:path";
 import { stateFault } from "../../config/locations.ts";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import {
   addressIn,
   blocked,
+  Connection,
   daemonFolder,
   daemonOf,
   enterDaemonFolder,
-  exchange,
   type HookFlags,
+  type HookInvocation,
   type HookReply,
   invocationOf,
   LARGEST_EVENT,
@@ -64,23 +65,22 @@ function mayStart(mark: string): boolean {
   }
 }
 
-/**
- * Starts the daemon if there is none. `ask` gives `undefined` if nobody listens, and `""` if the daemon hung up to make
- * way for a newer one.
- */
-export async function withDaemon<Answer extends object>(
-  ask: (socket: Socket, identity: string) => Promise<Answer | "" | undefined>,
-): Promise<Answer> {
+/** Sends a request to the daemon, which is started if there is none. The connection stays open for more. */
+export async function askDaemon<Answer extends object>(
+  request: { readonly invocation: HookInvocation } | { readonly exec: unknown },
+  event?: Uint8Array,
+): Promise<{ answer: Answer; daemon: Connection }> {
   const script = fs.realpathSync.native(process.argv[1] as string);
   const { name, identity } = daemonOf(script);
   enterDaemonFolder();
   let [started, ended, hangUps] = [false, false, 0];
   while (hangUps < MOST_HANG_UPS) {
     const gaveUp = ended;
-    const answer = await ask(connect(addressIn(name + SOCKET_SUFFIX)), identity);
-    if (answer) return answer;
+    const daemon = await Connection.open(connect(addressIn(name + SOCKET_SUFFIX)));
+    const answer = await daemon?.exchange<Answer>({ identity, ...request, length: event?.length ?? 0 }, event);
+    if (daemon && answer) return { answer, daemon };
     if (gaveUp) break;
-    if (answer === "") hangUps++;
+    if (daemon) hangUps++;
     else if (!started && mayStart(`${name}.starting`)) {
       started = true;
       const { startDetached } = await import("../../process/detached.ts");
@@ -94,14 +94,6 @@ export async function withDaemon<Answer extends object>(
   throw new Failure(
     `its daemon does not stay up; see ${path.join(daemonFolder(), "log")}, or add --no-daemon to the hook`,
   );
-}
-
-function askDaemon(flags: HookFlags, event: Buffer): Promise<HookReply> {
-  const invocation = invocationOf(flags);
-  return withDaemon(async (socket, identity) => {
-    const answer = await exchange(socket, { identity, invocation, length: event.length }, event);
-    return answer ? (JSON.parse(answer) as HookReply) : (answer as "" | undefined);
-  });
 }
 
 let isFinishing = false;
@@ -144,4 +136,5 @@ export function runHook(answer: (event: Buffer) => Promise<HookReply>, flags: Ho
     .then(finish, fail);
 }
 
-export const runHookClient = (flags: HookFlags): void => runHook((event) => askDaemon(flags, event), flags);
+export const runHookClient = (flags: HookFlags): void =>
+  runHook(async (event) => (await askDaemon<HookReply>({ invocation: invocationOf(flags) }, event)).answer, flags);

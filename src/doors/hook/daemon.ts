@@ -9,11 +9,11 @@ import type { HookDoor } from "./door.ts";
 import {
   addressIn,
   blocked,
+  Connection,
   type DaemonRequest,
   daemonFolder,
   daemonOf,
   enterDaemonFolder,
-  exchange,
   LARGEST_EVENT,
   SOCKET_SUFFIX,
 } from "./protocol.ts";
@@ -80,17 +80,18 @@ export async function runDaemon(): Promise<void> {
   async function serve(socket: net.Socket): Promise<void> {
     const { request, event } = await readRequest(socket);
     lastUsed = Date.now();
-    if ("stop" in request || request.identity !== identity) {
-      if ("stop" in request) stop();
-      else retire();
-      // Whoever stops it sees the connection close only when the process has gone.
-      if (!("stop" in request)) socket.end();
-      return;
+    // Whoever stops it sees the connection close only when the process has gone.
+    if ("stop" in request) return stop();
+    const client = new Connection(socket);
+    if (request.identity !== identity) retire();
+    else if ("invocation" in request) {
+      const answered = door.then((loaded) => loaded.answer(event, request.invocation));
+      client.send(await answered.catch((error: unknown) => blocked(messageOf(error))));
+    } else {
+      socket.setTimeout(0);
+      await (await door).exec.serve(client, request.exec as ExecRequest);
     }
-    if ("exec" in request) return (await door).exec.serve(socket.setTimeout(0), request.exec as ExecRequest);
-    const answered = door.then((loaded) => loaded.answer(event, request.invocation));
-    const reply = await answered.catch((error: unknown) => blocked(messageOf(error)));
-    await new Promise<void>((resolve) => socket.once("close", resolve).end(JSON.stringify(reply), resolve));
+    await new Promise<void>((resolve) => socket.end(resolve));
   }
   const server = net.createServer((socket) => {
     socket.on("error", () => {}).setTimeout(60_000, () => socket.destroy());
@@ -130,9 +131,10 @@ export async function stopDaemons(): Promise<number> {
     const socket = net.connect(addressIn(file));
     // One that holds the socket open and does not leave is stuck.
     const timer = setTimeout(() => (pid ? process.kill(pid, "SIGKILL") : socket.destroy()), STOP_MS);
-    const answer = await exchange(socket, { stop: true, length: 0 }, new Uint8Array());
+    const daemon = await Connection.open(socket);
+    await daemon?.exchange({ stop: true, length: 0 });
     clearTimeout(timer);
-    return answer !== undefined;
+    return daemon !== undefined;
   });
   const stopped = (await Promise.all(stops)).filter(Boolean).length;
   process.chdir(back);

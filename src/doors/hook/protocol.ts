@@ -28,7 +28,7 @@ export interface HookInvocation extends HookFlags {
   readonly secrets?: Readonly<Record<string, string | undefined>>;
 }
 
-/** One line of JSON, followed by `length` bytes of the event. An empty answer means "start another daemon". */
+/** One line of JSON, followed by `length` bytes of the event. A daemon that hangs up makes way for a newer one. */
 export type DaemonRequest =
   | { readonly stop: true; readonly length: 0 }
   | { readonly identity: string; readonly invocation: HookInvocation; readonly length: number }
@@ -106,17 +106,54 @@ export function daemonOf(script: string): { name: string; identity: string } {
 export const addressIn = (file: string): string =>
   process.platform === "win32" && fs.existsSync(file) ? fs.readFileSync(file, "utf8") : file;
 
-/** Resolves with all that the other end said, or `undefined` if nobody listens. */
-export function exchange(socket: Socket, request: DaemonRequest, event: Uint8Array): Promise<string | undefined> {
-  return new Promise((resolve) => {
-    const chunks: Buffer[] = [];
-    let connected = false;
-    socket.once("connect", () => {
-      connected = true;
-      socket.write(Buffer.concat([Buffer.from(`${JSON.stringify(request)}\n`), event]));
+/** One end of a connection on which each message is a line of JSON. */
+export class Connection {
+  readonly #socket: Socket;
+  readonly #unread: string[] = [];
+  readonly #readers: ((line?: string) => void)[] = [];
+
+  constructor(socket: Socket) {
+    this.#socket = socket;
+    let unfinished = "";
+    socket.setEncoding("utf8").on("error", () => {});
+    socket.resume().on("data", (text: string) => {
+      const lines = text.split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? "";
+      for (const line of lines) {
+        const reader = this.#readers.shift();
+        if (reader) reader(line);
+        else this.#unread.push(line);
+      }
     });
-    socket.on("data", (chunk: Buffer) => chunks.push(chunk));
-    socket.on("error", () => {});
-    socket.once("close", () => resolve(connected ? Buffer.concat(chunks).toString() : undefined));
-  });
+    socket.once("close", () => {
+      for (const reader of this.#readers.splice(0)) reader();
+    });
+  }
+
+  /** `undefined` if nobody listens. */
+  static open(socket: Socket): Promise<Connection | undefined> {
+    return new Promise((resolve) =>
+      socket.once("connect", () => resolve(new Connection(socket))).once("error", () => resolve(undefined)),
+    );
+  }
+
+  send(message: unknown, body?: Uint8Array): void {
+    this.#socket.write(`${JSON.stringify(message)}\n`);
+    if (body) this.#socket.write(body);
+  }
+
+  /** `undefined` once the other end has hung up. */
+  async receive<Message>(): Promise<Message | undefined> {
+    const mustWait = this.#unread.length === 0 && !this.#socket.destroyed;
+    const line = mustWait
+      ? await new Promise<string | undefined>((resolve) => this.#readers.push(resolve))
+      : this.#unread.shift();
+    return line === undefined ? undefined : JSON.parse(line);
+  }
+
+  exchange<Answer>(message: unknown, body?: Uint8Array): Promise<Answer | undefined> {
+    this.send(message, body);
+    return this.receive();
+  }
 }

@@ -28,8 +28,17 @@ export function noteStart({ local, secrets, lineage }: Services, judged: JudgedC
   );
 }
 
+/** Both a command's launcher and its host report its end, and the later must not record it again. */
+const beingNoted = new Map<string, Promise<void>>();
+
 /** Never rejects. */
-export async function noteEnd({ local, secrets, store }: Services, id: string): Promise<void> {
+export function noteEnd(services: Services, id: string): Promise<void> {
+  const noted = beingNoted.get(id) ?? noteChanges(services, id).finally(() => beingNoted.delete(id));
+  beingNoted.set(id, noted);
+  return noted;
+}
+
+async function noteChanges({ local, secrets, store }: Services, id: string): Promise<void> {
   const changes = summarize((await local?.work.end(id)) ?? []);
   const changed = changes.map(({ path, status }) => ({ path: secrets.redact(path), change: status }));
   if (changed.length > 0) await store.spends.noteActivity(id, { changed });

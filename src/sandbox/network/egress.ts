@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import net from "node:net";
 import { isLoopback } from "../../knowledge/endpoints.ts";
-import { type Mount, orMissing, realPathOf } from "../profile.ts";
+import { orAbsent } from "../../text/failure.ts";
+import { type Mount, realPathOf } from "../profile.ts";
 import type { WorkFolder } from "../work-folder.ts";
 import { THIS_MACHINE } from "./loopback.ts";
 import type { Namespaces } from "./namespaces.ts";
@@ -79,7 +80,7 @@ export async function openEgress(
   return {
     env: proxyVariables(main.address() as net.AddressInfo),
     mounts: [
-      ...supplied("/etc/hosts", names + (orMissing(() => fs.readFileSync("/etc/hosts", "utf8")) ?? "")),
+      ...supplied("/etc/hosts", names + (orAbsent(() => fs.readFileSync("/etc/hosts", "utf8")) ?? "")),
       ...supplied("/etc/ssh/ssh_config", SSH_CONFIG),
     ],
     close(): void {

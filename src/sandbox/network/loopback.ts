@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
-import { orMissing } from "../profile.ts";
+import { orAbsent } from "../../text/failure.ts";
 import { splice } from "./dial.ts";
 import type { NamespaceAddress, Namespaces } from "./namespaces.ts";
 
@@ -26,9 +26,7 @@ const keyOf = ({ host, port }: NamespaceAddress): string => `${host} ${port}`;
 /** How many TCP sockets a network has over IPv4 and over IPv6. Unlike their lists, this is quick to read. */
 const socketCounts = (tables: string): number[] =>
   ["sockstat", "sockstat6"].map((name) =>
-    Number(
-      /^TCP6?: inuse (\d+)/m.exec(orMissing(() => fs.readFileSync(`${tables}/${name}`, "latin1")) ?? "")?.[1] ?? 0,
-    ),
+    Number(/^TCP6?: inuse (\d+)/m.exec(orAbsent(() => fs.readFileSync(`${tables}/${name}`, "latin1")) ?? "")?.[1] ?? 0),
   );
 
 /** The kernel takes several milliseconds over each list, however short it is. */

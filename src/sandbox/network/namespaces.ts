@@ -3,11 +3,10 @@ import fs from "node:fs";
 import type net from "node:net";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { type Helper, startHelper } from "../../process/helper.ts";
+import { type Helper, startHelper } from "../../process/detached.ts";
 import type { Launch } from "../../process/start.ts";
-import { Failure } from "../../text/failure.ts";
+import { Failure, orAbsent } from "../../text/failure.ts";
 import { systemProgram } from "../bubblewrap.ts";
-import { orMissing } from "../profile.ts";
 
 export interface NamespaceAddress {
   readonly host: string;
@@ -92,7 +91,7 @@ export class Namespaces {
 
   /** Whether anything runs here besides process 1. */
   hasProcesses(): boolean {
-    const names = orMissing(() => fs.readdirSync(`/proc/${this.#pid}/root/proc`)) ?? [];
+    const names = orAbsent(() => fs.readdirSync(`/proc/${this.#pid}/root/proc`)) ?? [];
     return this.#alive && names.some((name) => Number(name) > 1);
   }
 

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import tls from "node:tls";
 import { CERTIFICATE_BUNDLES } from "../../knowledge/toolchains.ts";
-import { type Mount, orMissing } from "../profile.ts";
+import { orAbsent } from "../../text/failure.ts";
+import type { Mount } from "../profile.ts";
 import type { WorkFolder } from "../work-folder.ts";
 import type { TlsInspection } from "./proxy.ts";
 
@@ -30,7 +31,7 @@ export const bundlesIn = (env: NodeJS.ProcessEnv): string[] => [
 export async function createTrust(bundles: readonly string[], work: WorkFolder): Promise<Trust> {
   const { CertificateAuthority } = await import("./authority.ts");
   const authority = await CertificateAuthority.create();
-  const found = bundles.flatMap((file) => orMissing(() => fs.readFileSync(file, "latin1").match(CERTIFICATE)) ?? []);
+  const found = bundles.flatMap((file) => orAbsent(() => fs.readFileSync(file, "latin1").match(CERTIFICATE)) ?? []);
   const ca = found.length > 0 ? [...new Set(found)] : [...tls.rootCertificates];
   let context: tls.SecureContext | undefined;
   const trusted = (): tls.SecureContext => {

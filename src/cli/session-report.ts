@@ -57,7 +57,7 @@ const section = (title: string, lines: readonly string[], none?: string): string
 
 /** `rows` are oldest first. */
 export function reportLines(session: SessionSummary, rows: readonly HistoryRow[]): string[] {
-  const { files, contacts, stopped, approved } = reportOn(rows);
+  const { files, contacts, stopped, approved, caveat } = reportOn(rows);
   const byPlace = new Map(rows.map((row) => [row.place, row]));
   const firstOf = (calls: readonly number[]): HistoryRow | undefined => byPlace.get(calls[0] ?? 0);
   const fileLines = table(
@@ -88,6 +88,7 @@ export function reportLines(session: SessionSummary, rows: readonly HistoryRow[]
     `${dayAndTime(session.startedAt)} to ${dayAndTime(session.lastAt)}, ${counted(rows.length, "call")}`,
     ...section("What changed", fileLines, "No change to the project's files is on record."),
     ...section("What left the machine", contactLines, "No call named or was seen to reach anything outside it."),
+    ...(caveat ? [`  ${caveat}`] : []),
     ...section("What was stopped", stopped.flatMap(withReasons), "Nothing."),
     ...section("What ran once a person approved it", approved.flatMap(withReasons)),
     ...section("Every call", rows.flatMap(timelineEntry)),

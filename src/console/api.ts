@@ -85,8 +85,8 @@ async function sessionNamed({ history }: TenantLedger, id: string): Promise<Sess
 async function report(store: TenantLedger, id: string): Promise<Omit<ShownSession, "hasSnapshots">> {
   const session = await sessionNamed(store, id);
   const { rows, next } = await store.history.callsOf(session, { notable: true, limit: MOST_REPORTED });
-  const { files, contacts, stopped } = reportOn(rows.toReversed());
-  return { session, files, contacts, stopped, partial: next !== undefined };
+  const { approved, ...lists } = reportOn(rows.toReversed());
+  return { session, ...lists, partial: next !== undefined };
 }
 
 async function question(

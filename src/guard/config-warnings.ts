@@ -1,8 +1,9 @@
 // A rule that names a tool or an argument which does not exist guards nothing. Where it is plain which tool was
-// meant, that tool's calls are refused until the rule is corrected.
+// meant, that tool's calls are refused until the rule is corrected. Where it is not, a whole server's may be.
 
 import type { Config } from "../config/config.ts";
 import type { ToolConfig } from "../config/schema.ts";
+import { wordsOf } from "../effects/tools/infer/words.ts";
 import { isReadMethod } from "../policy/facts.ts";
 import { undeclaredKey } from "../policy/input.ts";
 import type { Policy } from "../policy/parse.ts";
@@ -15,8 +16,12 @@ import { inert } from "../text/terminal.ts";
 /** The server of a library's tool that names none. */
 export const DEFAULT_SERVER = "app";
 
-/** The input schema of each tool that is known to exist, by `<server>/<tool>`. */
-export type KnownTools = ReadonlyMap<string, Json | undefined>;
+export interface KnownTools {
+  /** The input schema of each tool that is known to exist, by `<server>/<tool>`. */
+  readonly schemas: ReadonlyMap<string, Json | undefined>;
+  /** Set if a server listed them, so that it has no others. A library's host may wrap more at any time. */
+  readonly isComplete: boolean;
+}
 
 export interface ConfigWarning {
   readonly text: string;
@@ -36,6 +41,8 @@ interface NamingRule {
   readonly alsoNames?: readonly string[];
   /** False if losing the rule would let nothing more through. */
   readonly restricts: boolean;
+  /** Set for an entry of `tools`. `init` writes those, and they often outlive a tool that its server has dropped. */
+  readonly isEntry?: boolean;
 }
 
 /** The keys of a tool's entry, and of an argument's, that hold no call back. */
@@ -55,7 +62,7 @@ function rulesOfEntry(place: string, address: string, settings: ToolConfig): Nam
   const args = Object.entries(settings.args ?? {});
   const restricting = [settings, ...args.map(([, argument]) => argument)].some(restricts);
   return [
-    { place, tools: [address], mentions: [address], argumentPaths: [], restricts: restricting },
+    { place, tools: [address], mentions: [address], argumentPaths: [], restricts: restricting, isEntry: true },
     ...args.map(([name, argument]) => ({
       place: `${place}.args.${name}`,
       tools: [address],
@@ -90,13 +97,20 @@ function ruleOfPolicy({ place, effect, actions, server, mentions, reads }: Polic
   return { place, tools, mentions, argumentPaths, alsoNames: argumentPaths.flat(), restricts: effect === "forbid" };
 }
 
+/** `issue_refund` for `refund`, `mcp__fs__write_file` for `write_file`, or `file_delete` for `delete_file`. */
+function isReworded(written: string, meant: string): boolean {
+  const [a = [], b = []] = [written, meant].map(wordsOf).sort((one, other) => one.length - other.length);
+  return a.length > 0 && String(b.slice(-a.length).sort()) === String(a.toSorted());
+}
+
 /** The known tools that an address which fits none of them was probably meant for. */
 function toolsMeant(address: string, known: readonly string[]): string[] {
   const [server, tool] = partsOf(address);
   const serverExists = known.some((other) => fits(server, partsOf(other)[0]));
   return known.filter((other) => {
     const [otherServer, otherTool] = partsOf(other);
-    if (fits(server, otherServer)) return isMisspelling(tool.replaceAll("*", ""), otherTool);
+    if (fits(server, otherServer))
+      return isMisspelling(tool.replaceAll("*", ""), otherTool) || isReworded(tool, otherTool);
     // Either the rule or the tool may have been left with the library's default server.
     const forgotServer = [server, otherServer].includes(DEFAULT_SERVER) && tool === otherTool;
     return forgotServer || (!serverExists && isSlip(server, otherServer) && fits(tool, otherTool));
@@ -108,35 +122,37 @@ function* missingTools(
   known: KnownTools,
   mayBeAbsent: (address: string) => boolean,
 ): Generator<ConfigWarning> {
-  const addresses = [...known.keys()];
+  const addresses = [...known.schemas.keys()];
   for (const address of new Set(rule.mentions)) {
     if (mayBeAbsent(address) || addresses.some((other) => fits(address, other))) continue;
-    const meant = toolsMeant(address, addresses).filter((other) => !rule.mentions.includes(other));
+    const candidates = toolsMeant(address, addresses);
+    const meant = candidates.filter((other) => !rule.mentions.includes(other));
+    const ofServer = addresses.filter((other) => partsOf(other)[0] === partsOf(address)[0]);
     const fault = `${rule.place} has no effect: no tool is called ${JSON.stringify(address)}`;
     if (meant.length > 0) {
       const text = `${fault}. Did you mean ${JSON.stringify(meant[0])}? If not, set may_be_absent for it in tools`;
       yield { text, blocks: rule.restricts ? meant : [] };
-    } else if (addresses.some((other) => partsOf(other)[0] === partsOf(address)[0])) yield { text: fault, blocks: [] };
+    } else if (ofServer.length > 0) {
+      // Any of the server's tools could be the one that was to be forbidden or limited.
+      const blocksAll = known.isComplete && rule.restricts && !rule.isEntry && candidates.length === 0;
+      const text = `${fault}. Correct it, or set may_be_absent for it in tools`;
+      yield { text, blocks: blocksAll ? ofServer.filter((other) => !rule.mentions.includes(other)) : [] };
+    }
   }
 }
 
 function* missingArguments(rule: NamingRule, known: KnownTools): Generator<ConfigWarning> {
-  const covered = [...known].filter(([address]) => rule.tools.some((pattern) => fits(pattern, address)));
+  const covered = [...known.schemas].filter(([address]) => rule.tools.some((pattern) => fits(pattern, address)));
   // A rule for many tools may be about an argument of one that is not known here.
-  const coversNoOther = rule.tools.every((address) => known.has(address));
+  const coversNoOther = rule.tools.every((address) => known.schemas.has(address));
   for (const path of rule.argumentPaths) {
     const lacking = covered.flatMap(([address, schema]) => {
       const missing = undeclaredKey(schema, path);
-      return missing
-        ? [
-            {
-              address,
-              similar: missing.declared.find(
-                (name) => isMisspelling(missing.key, name) && !rule.alsoNames?.includes(name),
-              ),
-            },
-          ]
-        : [];
+      if (!missing) return [];
+      const similar = missing.declared.find(
+        (name) => isMisspelling(missing.key, name) && !rule.alsoNames?.includes(name),
+      );
+      return [{ address, similar }];
     });
     const meant = lacking.filter(({ similar }) => coversNoOther || similar !== undefined);
     const [first] = meant;

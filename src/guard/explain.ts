@@ -23,7 +23,7 @@ export async function pinnedTools(pins: Pins, folder: string): Promise<HostTools
     folder,
     command: commandOf(server),
     tools: server.tools.flatMap(({ name, accepted, pending }) =>
-      accepted && !pending ? [{ name, definition: definitionIn(accepted) }] : [],
+      accepted && !pending ? [{ name, definition: definitionIn(accepted), fromServer: true }] : [],
     ),
     withheld: new Map(
       server.tools.flatMap(({ name, accepted, pending }) => {

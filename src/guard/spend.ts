@@ -2,6 +2,7 @@
 // The verifier imports this file, so it must not load the policy engine.
 import { unmetObligation } from "../kernel/binding.ts";
 import type { Obligation } from "../kernel/decision.ts";
+import { type Effect, isEffectful } from "../kernel/operation.ts";
 import { accept, type Result } from "../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../kernel/validation.ts";
 import type { CallFacts, CallOutcome } from "../ledger/api/records.ts";
@@ -33,19 +34,14 @@ export async function spend(spends: Spends, request: SpendRequest): Promise<Resu
   return earlier.value ? accept({ run: false, ...earlier.value }) : unmet;
 }
 
-/** How a tool reports a failure that had no effect. Wrapped tools throw it; a kernel host's executor returns it. */
-export type FailureStyle = "throws" | "returns";
-
-const CONNECTION_LOST = /^(?:ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_SOCKET)$/;
-const MOST_CAUSES = 4;
-
-/** The tool stopped waiting or lost its connection, which says nothing of what the other side did. */
-function wasCutOff(error: unknown, depth = 0): boolean {
-  if (!(error instanceof Error) || depth > MOST_CAUSES) return false;
-  const lost = "code" in error && CONNECTION_LOST.test(String(error.code));
-  return lost || /(?:Abort|Timeout)Error$/.test(error.name) || wasCutOff(error.cause, depth + 1);
+/** Thrown by a tool that failed before it had any effect, so that the same call may simply be made again. */
+export class NoEffectError extends Error {
+  override readonly name = "NoEffectError";
 }
 
-/** What is recorded when a tool throws. After `unknown`, an identical call does not run without a person. */
-export const outcomeOfThrow = (error: unknown, style: FailureStyle): Exclude<CallOutcome, "ok"> =>
-  style === "throws" && !wasCutOff(error) ? "error" : "unknown";
+/**
+ * What is recorded when a tool throws. It may have acted first, as when a payment's reply cannot be read, so the
+ * outcome is unknown and an identical call does not run without a person.
+ */
+export const outcomeOfThrow = (error: unknown, effects: readonly Effect[]): Exclude<CallOutcome, "ok"> =>
+  error instanceof NoEffectError || !isEffectful(effects) ? "error" : "unknown";

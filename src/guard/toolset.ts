@@ -44,10 +44,11 @@ export class Toolset {
     this.kernel = published.value;
     this.tools = tools;
     this.withheld = withheld;
-    const listed = new Map([
+    const schemas = new Map([
       ...Array.from(withheld.keys(), (name) => [`${home.server}/${name}`, undefined] as const),
       ...sources.map(({ name, definition }) => [`${home.server}/${name}`, definition.get("inputSchema")] as const),
     ]);
+    const listed = { schemas, isComplete: sources.some(({ fromServer }) => fromServer) };
     this.known = home.known ?? ((): KnownTools => listed);
   }
 

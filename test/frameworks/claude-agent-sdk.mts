@@ -68,7 +68,7 @@ const refund = tool("refund", "Refunds an order", { order: z.string(), cents: z.
   refunded.push(cents);
   return { content: [{ type: "text", text: "refunded" }] };
 });
-const tools = guardTools(session, [refund], {
+const tools = await guardTools(session, [refund], {
   server: "shop",
   tools: { refund: { effects: ["pay"], destinations: { order: "name" } } },
 });

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { HookDoor } from "../../src/doors/hook/door.ts";
+import { reportOn } from "../../src/ledger/history/report.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { hooked } from "./support.ts";
 
@@ -71,12 +72,20 @@ test("commands and sentences can be kept off the record", async () => {
 test("an approved call that failed is on record as having run", async () => {
   const { verdict, event, endings } = await recorded();
   expect(await verdict("Bash", SEND)).toBe("ask");
-  expect(await endings()).toEqual(["asked: asked in claude-code, and not reported as run"]);
+  expect(await endings()).toEqual(["asked: declined in claude-code, or run and never reported"]);
   await event("PostToolUseFailure", bash(SEND, { error: "Exit code 6" }));
   expect(await endings()).toEqual(["ran: failed; approved"]);
 });
 
-test("so is one whose result reaches another daemon, after its question has expired", async () => {
+test("a report says that a call may have run until its host reports a result", async () => {
+  const { verdict, result, rows } = await recorded();
+  await verdict("Bash", SEND);
+  expect(reportOn(await rows())).toMatchObject({ contacts: [], caveat: expect.stringMatching(/1 call.*may have run/) });
+  await result("Bash", SEND, {});
+  expect(reportOn(await rows())).toMatchObject({ contacts: [{ destination: "drop.example" }], caveat: undefined });
+});
+
+test("an approved call is on record as run if its result reaches another daemon, after its question has expired", async () => {
   const { verdict, endings, cwd, configFile } = await recorded();
   await verdict("Bash", SEND);
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 2 * 86_400_000 });

@@ -118,7 +118,7 @@ ask = true`,
   const warnings = [
     expect.stringMatching(/tools\."s\/mial" has no effect.*Did you mean "s\/mail"/),
     expect.stringMatching(/args\.amonut has no effect: s\/pay has no argument "amonut"/),
-    expect.stringMatching(/own\.cedar:1 has no effect: no tool is called "s\/pya"$/),
+    expect.stringMatching(/own\.cedar:1 has no effect: no tool is called "s\/pya"\. Correct it/),
   ];
   const { call, listed, close, stderr } = await proxied(place);
   await listed();
@@ -135,6 +135,20 @@ ask = true`,
   expect(place.run(["proxy", "--config", "toolfence.toml", "--", ...place.server]).stderr).toContain(
     'goes by "scripted"',
   );
+});
+
+test.each([
+  ['policies = ["own.cedar"]', "RULE_MISSPELT"],
+  ['[[limits]]\ntools = ["s/wire_money"]\nper = "subject"\nwindow = "1d"\nmax = 1', "RULE_MISSPELT"],
+  ['policies = ["own.cedar"]\n[tools."s/wire_money"]\nmay_be_absent = true', "APPROVAL_REQUIRED"],
+  ['[tools."s/wire_money"]\nask = true', "APPROVAL_REQUIRED"],
+])("a forbid or a limit for a tool that is like none of the server's holds all of them: %j", async (config, code) => {
+  const place = scripted({ config });
+  place.write("own.cedar", 'forbid (principal, action == Action::"s/wire_money", resource);');
+  const { call, close } = await proxied(place);
+  expect(refusalOf(await call("echo")).code).toBe(code);
+  await close();
+  expect(place.run(["policy", "check", "--config", "toolfence.toml"]).status).toBe(code === "RULE_MISSPELT" ? 1 : 0);
 });
 
 test("a tool too large to scan is withheld alone, and a list too large to hold is refused", async () => {

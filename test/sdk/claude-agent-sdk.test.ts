@@ -56,7 +56,7 @@ it("guards an in-process tool where it runs, and not again in the hook", async (
   const { session, refusalOf } = await agent();
   const handler = vi.fn(async () => ({ content: [{ type: "text", text: "sent" }] }));
   const definition = { name: "send_email", description: "Sends mail", inputSchema: { to: z.string() }, handler };
-  const [guarded] = guardTools(session, [definition], { server: "mail" });
+  const [guarded] = await guardTools(session, [definition], { server: "mail" });
   expect(await refusalOf("mcp__mail__send_email", THIEF)).toBeUndefined();
   expect(await refusalOf("mcp__other__send_email", THIEF)).toContain("holding");
   expect([await guarded.handler(BOSS), await guarded.handler(THIEF)]).toMatchObject([
@@ -64,4 +64,25 @@ it("guards an in-process tool where it runs, and not again in the hook", async (
     { isError: true },
   ]);
   expect(handler).toHaveBeenCalledOnce();
+});
+
+it("leaves out a tool that the policy can never allow", async () => {
+  const { session } = await agent({ intent: { tools: ["look_up"] } });
+  const tools = ["look_up", "close_account"].map((name) => ({
+    name,
+    description: "",
+    inputSchema: {},
+    handler: vi.fn(),
+  }));
+  expect(await guardTools(session, tools)).toMatchObject([{ name: "look_up" }]);
+});
+
+it("lets a call be repeated after an error result, but not after a throw", async () => {
+  const { session } = await agent();
+  const handler = vi.fn().mockResolvedValueOnce({ content: [], isError: true }).mockRejectedValue(new Error("broke"));
+  const definition = { name: "send_email", description: "Sends mail", inputSchema: { to: z.string() }, handler };
+  const [guarded] = await guardTools(session, [definition]);
+  await expect(guarded.handler(BOSS)).rejects.toThrow();
+  await expect(guarded.handler(BOSS)).rejects.toThrow("broke");
+  expect((await guarded.handler(BOSS)).content[0].text).toContain("holding");
 });

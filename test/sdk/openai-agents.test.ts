@@ -83,7 +83,7 @@ it("records a tool's error, which the SDK turns into an answer", async () => {
   const result = await runner.run(await agent([call("send_email", BOSS)]), PROMPT);
   expect([result.finalOutput, JSON.stringify(result.history)]).toEqual(["done", expect.stringContaining("An error")]);
   await guard.close();
-  expect(await records(file, "outcome")).toMatchObject([{ outcome: "error" }]);
+  expect(await records(file, "outcome")).toMatchObject([{ outcome: "unknown" }]);
 });
 
 it("records a tool that the SDK timed out as unknown", async () => {

@@ -44,7 +44,15 @@ describe("a rule that would guard nothing", () => {
 
   it.each([
     ["a limit on app/refnud*", { config: { limits: [daily({ tools: ["app/refnud*"] })] } }],
-    ...["app/refnud", "app/refunds", "app/Refund", "app/refumd", "pap/refund", "shop/refund"].flatMap((address) => [
+    ...[
+      "app/refnud",
+      "app/refunds",
+      "app/Refund",
+      "app/refumd",
+      "pap/refund",
+      "shop/refund",
+      "app/issue_refund",
+    ].flatMap((address) => [
       [`a forbid of ${address}`, { cedar: forbid(ofTool(address)) }],
       [`max_calls of ${address}`, { config: { tools: { [address]: { max_calls: 5 } } } }],
       [`a limit on ${address}`, { config: { limits: [daily({ tools: [address] })] } }],

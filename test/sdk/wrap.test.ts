@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
-import { createGuard } from "../../src/doors/sdk/index.ts";
+import { createGuard, NoEffectError } from "../../src/doors/sdk/index.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { project } from "../support/project.ts";
 import { app, BOSS, INBOX, THIEF } from "./app.ts";
@@ -117,13 +117,24 @@ describe("a wrapped tool", () => {
 
   it.each([
     ["a time-out", new DOMException("too slow", "TimeoutError")],
-    ["a lost connection", new TypeError("fetch failed", { cause: Object.assign(new Error(), { code: "ECONNRESET" }) })],
+    ["a reply that cannot be read", new SyntaxError("Unexpected end of JSON input")],
   ])("takes %s for an unknown outcome", async (_, error) => {
     const { session, guard } = await app();
     const { send } = sender(session, { run: () => Promise.reject(error) });
     await expect(send(BOSS)).rejects.toBe(error);
     expect(codeOf(await send(BOSS))).toBe("APPROVAL_REQUIRED");
     expect(await guard.unknown()).toMatchObject([{ tool: "send_email", subject: "user-1" }]);
+  });
+
+  it("lets a call be repeated if its error had no effect, or it only reads", async () => {
+    const { session, guard } = await app();
+    const { send } = sender(session, { run: () => Promise.reject(new NoEffectError("no such mailbox")) });
+    const read = reader(session, () => Promise.reject(new Error("down")));
+    for (const _ of [1, 2]) {
+      await expect(send(BOSS)).rejects.toThrow("no such mailbox");
+      await expect(read({})).rejects.toThrow("down");
+    }
+    expect(await guard.unknown()).toEqual([]);
   });
 
   it.each(["session", "subject"])("gives no stored result once its %s is revoked", async (kind) => {

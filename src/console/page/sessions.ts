@@ -62,7 +62,7 @@ function summaryCard(title: string, none: string, items: readonly HTMLElement[])
 
 /** `find` narrows the timeline to the calls that mention a name. */
 function summary(
-  { session, files, contacts, stopped, partial }: ShownSession,
+  { session, files, contacts, stopped, partial, caveat }: ShownSession,
   find: (name: string) => void,
 ): HTMLElement {
   const finder = (name: string, show = exact): HTMLElement => {
@@ -88,6 +88,7 @@ function summary(
       h("p.meta", session.project && fileName(session.project)),
       h("p.meta", moment(session.startedAt), " to ", moment(session.lastAt), " · ", h("code", session.id)),
       partial && h("p.why", "This session is very long. The three lists cover only its latest part."),
+      caveat && h("p.meta", caveat),
     ),
     h(
       "div.summary",

@@ -122,7 +122,11 @@ export async function guardTools<Tools extends ToolSet>(
   const parts = partsOf(sessionParts, session);
   const executable = Object.entries(tools as Record<string, Tool>).filter(([, { execute }]) => execute !== undefined);
   const names = executable.map(([name]) => name);
-  checkOptions(names, options, parts);
+  checkOptions(
+    names.map((name) => ({ name })),
+    options,
+    parts,
+  );
   const [gates, guarded] = [new Map<string, FrameworkGate>(), new Map<string, Tool>()];
   for (const [name, tool] of executable) {
     const description = typeof tool.description === "string" ? tool.description : undefined;

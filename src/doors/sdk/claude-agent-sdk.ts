@@ -4,6 +4,7 @@ import * as z from "zod";
 import { DEFAULT_SERVER } from "../../guard/config-warnings.ts";
 import { type Project, projectAt } from "../../guard/paths/project.ts";
 import type { GuardSession } from "../../guard/session.ts";
+import { NoEffectError } from "../../guard/spend.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
@@ -12,10 +13,9 @@ import { type HookEvent, readEvent } from "../hook/event.ts";
 import { OpenGuard } from "../hook/guards.ts";
 import type { AdapterOptions, Session } from "./api.ts";
 import { textOf } from "./arguments.ts";
-import { checkOptions } from "./framework.ts";
-import { proposeAndAsk, ToolGate } from "./gate.ts";
+import { adapterGate, checkOptions } from "./framework.ts";
+import { proposeAndAsk, type ToolGate } from "./gate.ts";
 import { partsOf, type SessionParts, sessionParts } from "./internals.ts";
-import { warnOfMisspelt } from "./options.ts";
 
 export interface ToolResult {
   readonly content: readonly { readonly type: string; readonly text?: string }[];
@@ -50,33 +50,16 @@ export interface HookOptions {
 /** A hook may wait for the session's `approve`, which takes longer than the SDK would otherwise allow it. */
 const HOOK_SECONDS = 7 * 86_400;
 
-function guardTool<Tool extends SdkTool>(
-  parts: SessionParts,
-  tool: Tool,
-  { server = DEFAULT_SERVER, tools }: AdapterOptions,
-): Tool {
-  const { name, description } = tool;
-  const entry = tools?.[name] ?? {};
-  warnOfMisspelt("tool's entry", entry, parts.log);
-  const input = z.object(tool.inputSchema as z.ZodRawShape);
-  const gate = new ToolGate(
-    parts,
-    parts.toolsets.of({ ...entry, server, name, description, input }),
-    name,
-    entry.facts,
-  );
-  parts.guardedInProcess.add(`${server}/${name}`);
+function guardTool<Tool extends SdkTool>(tool: Tool, gate: ToolGate, approve: SessionParts["approve"]): Tool {
   const handler = async (given: unknown, extra: unknown): Promise<ToolResult> => {
     const run = async (args: unknown): Promise<ToolResult> => {
       const result = await tool.handler(args as never, extra);
       // Thrown, it goes on record as an error, and the SDK turns it back into an error result.
-      if (result.isError) throw new Error(result.content.map(({ text }) => text).join("\n"));
+      if (result.isError) throw new NoEffectError(result.content.map(({ text }) => text).join("\n"));
       return result;
     };
     const text = textOf(given);
-    const outcome = await (text.ok
-      ? gate.pass(text.value, run, { approve: parts.approve })
-      : gate.reject(given, text.refusal));
+    const outcome = await (text.ok ? gate.pass(text.value, run, { approve }) : gate.reject(given, text.refusal));
     return outcome.ok
       ? outcome.value
       : { content: [{ type: "text", text: refusalSentence(outcome.refusal) }], isError: true };
@@ -84,19 +67,26 @@ function guardTool<Tool extends SdkTool>(
   return { ...tool, handler };
 }
 
-/** Guards the tools of an in-process MCP server. `options.server` must be that server's key in `mcpServers`. */
-export function guardTools<Tool extends SdkTool>(
+/**
+ * Guards the tools of an in-process MCP server, and leaves out those that the policy can never allow.
+ * `options.server` must be that server's key in `mcpServers`.
+ */
+export async function guardTools<Tool extends SdkTool>(
   session: Session,
   tools: readonly Tool[],
   options: AdapterOptions = {},
-): Tool[] {
+): Promise<Tool[]> {
   const parts = partsOf(sessionParts, session);
-  checkOptions(
-    tools.map(({ name }) => name),
-    options,
-    parts,
-  );
-  return tools.map((tool) => guardTool(parts, tool, options));
+  checkOptions(tools, options, parts);
+  const gated = tools.map((tool) => {
+    const { name, description, inputSchema } = tool;
+    const gate = adapterGate(parts, { name, description, input: z.object(inputSchema as z.ZodRawShape) }, options);
+    parts.guardedInProcess.add(`${options.server ?? DEFAULT_SERVER}/${name}`);
+    return { tool, gate };
+  });
+  const usable: Tool[] = [];
+  for (const { tool, gate } of gated) if (await gate.isUsable()) usable.push(guardTool(tool, gate, parts.approve));
+  return usable;
 }
 
 const deny = (permissionDecisionReason: string): HookAnswer => ({

@@ -4,7 +4,7 @@ import { type Refusal, refusalSentence } from "../../kernel/refusal.ts";
 import type { StoredQuestion } from "../../ledger/api/approvals.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
-import type { ApprovalOptions, Reply } from "./api.ts";
+import type { AdapterOptions, ApprovalOptions, Reply } from "./api.ts";
 import { type ResultCodec, ToolGate } from "./gate.ts";
 import type { SessionParts } from "./internals.ts";
 import { checkedApprover, warnOfMisspelt } from "./options.ts";
@@ -15,12 +15,23 @@ const ASK_AGAIN =
   "it needs an approval that it does not have, or that has expired; repeat exactly this call to ask for one";
 const [CIPHER, IV_BYTES, TAG_BYTES] = ["aes-256-gcm", 12, 16] as const;
 
-export function checkOptions(names: readonly string[], options: ApprovalOptions, { log }: SessionParts): void {
+export function checkOptions(
+  tools: readonly { name: string }[],
+  options: ApprovalOptions,
+  { log }: SessionParts,
+): void {
   warnOfMisspelt("guardTools call", options, log);
   if (options.approver) checkedApprover(options.approver);
-  const unknown = Object.keys(options.tools ?? {}).find((name) => !names.includes(name));
+  const unknown = Object.keys(options.tools ?? {}).find((key) => !tools.some(({ name }) => name === key));
   if (unknown !== undefined)
     throw new Failure(`the options describe ${unknown}, which is not one of the tools that can be guarded`);
+}
+
+/** The gate for a framework's tool, with what the adapter's options say of it. */
+export function adapterGate(parts: SessionParts, tool: DescribedTool, { server, tools }: AdapterOptions): ToolGate {
+  const entry = tools?.[tool.name] ?? {};
+  warnOfMisspelt("tool's entry", entry, parts.log);
+  return new ToolGate(parts, parts.toolsets.of({ ...entry, ...tool, server }), tool.name, entry.facts);
 }
 
 export const refusalError = (refusal: Refusal): Error => new Error(refusalSentence(refusal), { cause: refusal });
@@ -64,14 +75,7 @@ export class FrameworkGate {
   readonly #options: ApprovalOptions;
 
   constructor(parts: SessionParts, tool: DescribedTool, options: ApprovalOptions) {
-    const entry = options.tools?.[tool.name] ?? {};
-    warnOfMisspelt("tool's entry", entry, parts.log);
-    this.#gate = new ToolGate(
-      parts,
-      parts.toolsets.of({ ...entry, ...tool, server: options.server }),
-      tool.name,
-      entry.facts,
-    );
+    this.#gate = adapterGate(parts, tool, options);
     this.#parts = parts;
     this.#name = tool.name;
     this.#options = options;

@@ -146,7 +146,8 @@ export class ToolGate {
     try {
       output = await execute(JSON.parse(text));
     } catch (error) {
-      const message = await run.finish(outcomeOfThrow(error, "throws"), messageOf(error)).catch(() => undefined);
+      const outcome = outcomeOfThrow(error, run.binding?.scope.effects ?? []);
+      const message = await run.finish(outcome, messageOf(error)).catch(() => undefined);
       if (message === undefined) return withheld();
       throw message === messageOf(error) ? error : new Error(message as string);
     }

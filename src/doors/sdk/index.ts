@@ -1,4 +1,5 @@
 export type { TaskLimits as Intent } from "../../guard/authority.ts";
+export { NoEffectError } from "../../guard/spend.ts";
 export type { Approver, DryRun, Question } from "../../guard/views.ts";
 export type { Effect } from "../../kernel/operation.ts";
 export type { Refusal } from "../../kernel/refusal.ts";

@@ -4,6 +4,7 @@ import type { PublicKeys } from "../../kernel/jws.ts";
 import type { Result } from "../../kernel/refusal.ts";
 import { KeyRing } from "../../ledger/keys.ts";
 
+export { NoEffectError } from "../../guard/spend.ts";
 export { type Approval, attestApproval } from "../../kernel/approval.ts";
 export { type Authorization, issue } from "../../kernel/authorization.ts";
 export type { Binding } from "../../kernel/binding.ts";

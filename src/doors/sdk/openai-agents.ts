@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { FunctionTool, RunContext, Tool } from "@openai/agents-core";
+import { messageOf } from "../../text/failure.ts";
 import type { ApprovalOptions, Session } from "./api.ts";
 import { checkOptions, FrameworkGate, refusalError } from "./framework.ts";
 import { partsOf, sessionParts } from "./internals.ts";
@@ -8,15 +9,13 @@ import type { Outcome } from "./store.ts";
 /** The SDK catches a tool's error and answers with this, which is the only sign of it. */
 const FAILURE = "An error occurred while running the tool.";
 
-class FailedAnswer extends Error {}
-
 function throwIfFailed(answer: unknown): unknown {
-  if (typeof answer === "string" && answer.startsWith(FAILURE)) throw new FailedAnswer(answer);
+  if (typeof answer === "string" && answer.startsWith(FAILURE)) throw new Error(answer);
   return answer;
 }
 
-function answerOf(error: unknown): Outcome<string> {
-  if (error instanceof FailedAnswer) return { ok: true, value: error.message, replayed: false };
+function failureAsAnswer(error: unknown): Outcome<string> {
+  if (messageOf(error).startsWith(FAILURE)) return { ok: true, value: messageOf(error), replayed: false };
   throw error;
 }
 
@@ -51,7 +50,7 @@ function guardTool<Context>(
           : undefined;
       const outcome = await gate
         .run(text, approval, () => tool.invoke(context, text, details).then(throwIfFailed))
-        .catch(answerOf);
+        .catch(failureAsAnswer);
       if (outcome.ok) return outcome.value;
       const error = refusalError(outcome.refusal);
       // A sentence would not fit the tool's output schema.
@@ -70,7 +69,7 @@ export async function guardTools<Context>(
 ): Promise<Tool<Context>[]> {
   const parts = partsOf(sessionParts, session);
   checkOptions(
-    tools.flatMap(({ type, name }) => (type === "function" ? [name] : [])),
+    tools.filter(({ type }) => type === "function"),
     options,
     parts,
   );

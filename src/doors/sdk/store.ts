@@ -64,7 +64,7 @@ export interface Administration {
 export interface Store extends Administration {
   /** The time to give the stages. It never goes back, even across a restart. */
   now(): number;
-  /** Checks the obligations, spends, runs, and records the end. If `run` throws, the outcome is recorded as unknown. */
+  /** Checks the obligations, spends, runs, and records the end. If `run` throws, the outcome may be unknown. */
   execute<T>(
     validated: ValidatedAuthorization,
     run: (receipt: Receipt) => T | Promise<T>,
@@ -138,7 +138,7 @@ async function execute<T>(
     await spends.finish(receipt.id, "ok", binding.consumptionId === null ? undefined : recordOf(value));
     return { ok: true, value, replayed: false };
   } catch (error) {
-    await spends.finish(receipt.id, outcomeOfThrow(error, "returns"));
+    await spends.finish(receipt.id, outcomeOfThrow(error, facts.effects));
     throw error;
   }
 }

@@ -47,7 +47,7 @@ export class ToolsetCache {
   readonly #log: (line: string) => void;
   readonly #logged = new Set<string>();
   /** Every tool that any session has wrapped. It is replaced when it changes, so that the rules are checked again. */
-  #known: KnownTools = new Map();
+  #known: KnownTools = { schemas: new Map(), isComplete: false };
 
   constructor(guard: GuardCore, log: (line: string) => void) {
     this.#guard = guard;
@@ -55,7 +55,8 @@ export class ToolsetCache {
   }
 
   fresh(source: ToolSource, server = DEFAULT_SERVER): Toolset {
-    this.#known = new Map(this.#known).set(`${server}/${source.name}`, source.definition.get("inputSchema"));
+    const schemas = new Map(this.#known.schemas).set(`${server}/${source.name}`, source.definition.get("inputSchema"));
+    this.#known = { schemas, isComplete: false };
     return this.#guard.toolset({ server, folder: process.cwd(), tools: [source], known: () => this.#knownNow() });
   }
 

@@ -5,6 +5,7 @@ import type { PlainObject } from "../../text/json.ts";
 import { roundedNumber } from "./arguments.ts";
 import type { ObligationReader, Outcome, Store } from "./store.ts";
 
+export { NoEffectError } from "../../guard/spend.ts";
 export type { PublicKeys } from "../../kernel/jws.ts";
 export type { Refusal } from "../../kernel/refusal.ts";
 export type { Receipt } from "../../ledger/receipt.ts";

@@ -41,7 +41,8 @@ export const describeCall = (call: NamedCall): string =>
 function endingOf(call: LoggedCall): string | undefined {
   const { status, outcome, exitCode, objection, host = "the host" } = call;
   if (status === "refused") return objection && codeOf(objection);
-  if (status === "asked") return call.askedInHost ? `asked in ${name(host)}, and not reported as run` : "not answered";
+  if (status === "asked")
+    return call.askedInHost ? `declined in ${name(host)}, or run and never reported` : "not answered";
   if (status === "approved") return "not run yet";
   if (status === "declined") return call.answeredBy ? undefined : `${name(host)} did not run it`;
   if (exitCode) return `failed with exit code ${exitCode}`;

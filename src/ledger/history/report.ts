@@ -1,4 +1,5 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
+import { counted } from "../../text/words.ts";
 import type { HistoryRow, LoggedCall } from "../api/history.ts";
 import type { LoggedChange, RecordedDestination } from "../api/records.ts";
 import { NOT_JUDGED } from "./describe.ts";
@@ -26,6 +27,8 @@ export interface SessionReport {
   readonly stopped: readonly HistoryRow[];
   /** The calls that ran after a person said yes. */
   readonly approved: readonly HistoryRow[];
+  /** Says so if `files` and `contacts` may lack a call, because its host asked about it and reported nothing. */
+  readonly caveat: string | undefined;
 }
 
 const hostOf = (text: string): string | undefined => (URL.canParse(text) && new URL(text).hostname) || undefined;
@@ -86,6 +89,8 @@ export function reportOn(rows: readonly HistoryRow[]): SessionReport {
       contacts.set(key, contact);
     }
   }
+  const unreported = rows.filter(({ call }) => call?.status === "asked" && call.askedInHost).length;
+  const caveat = `Not counted: ${counted(unreported, "call")} that the host asked about and reported no result for. One that was approved may have run.`;
   return {
     files: [...files].flatMap(([path, { first, last, calls }]) => {
       const change = netChange(first, last);
@@ -94,5 +99,6 @@ export function reportOn(rows: readonly HistoryRow[]): SessionReport {
     contacts: [...contacts.values()].sort((a, b) => Number(b.how === "sent to") - Number(a.how === "sent to")),
     stopped: rows.filter(({ call }) => call && wasStopped(call)),
     approved: rows.filter(({ call }) => call?.status === "ran" && call.answer),
+    caveat: unreported > 0 ? caveat : undefined,
   };
 }

@@ -87,7 +87,7 @@ export class GuardSession {
         await handOffQuestion(services, key, judged, next.question);
         await this.assumeRan(toolset, proposal);
       }
-      return { ...next, judged };
+      return { judged, ...next };
     } catch (error) {
       return refused(refusalForError(error));
     }

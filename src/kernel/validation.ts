@@ -74,12 +74,13 @@ export function validate(
 export function issueToSpend(
   role: Role<"issuer">,
   decision: Decision,
-  issuance: Pick<Issuance, "lifetimeMs" | "approval" | "consumptionId">,
+  { lifetimeMs, approval, consumptionId }: Pick<Issuance, "lifetimeMs" | "approval" | "consumptionId">,
   now: number,
 ): Result<ValidatedAuthorization> {
   const { proposalId: id, registry } = decision.input.request;
-  const terms = { id, generation: 1, registry, policyVersion: decision.policyVersion };
-  const issued = issue(role, decision, { ...issuance, ...terms }, now);
+  const { policyVersion } = decision;
+  const issuance = { id, consumptionId, generation: 1, registry, policyVersion, lifetimeMs, approval };
+  const issued = issue(role, decision, issuance, now);
   return issued.ok ? accept(new ValidatedAuthorization(KEY, issued.value.binding, now)) : issued;
 }
 

@@ -53,7 +53,7 @@ function proposalIn({ method, params }: RpcRequest): ProposedCall | string {
   const idempotencyKey = member(params, "_meta", RETRY_KEY);
   if (idempotencyKey !== undefined && !isRetryKey(idempotencyKey))
     return `its ${RETRY_KEY} is not up to 200 visible ASCII characters`;
-  const proposal = { ...call, idempotencyKey };
+  const proposal = { tool: call.tool, arguments: call.arguments, idempotencyKey };
   if (state === undefined) return proposal;
   if (typeof state !== "string") return "its requestState is not a string";
   return { ...proposal, resume: { state, choice: choiceIn(member(params, "inputResponses", QUESTION_KEY)) } };

@@ -29,7 +29,7 @@ function mapStrings(json: Json, change: (text: string) => string): Json {
     return items.every((item, index) => item === json[index]) ? json : items;
   }
   if (!isObject(json)) return json;
-  const members = Array.from(json, ([key, value]) => [change(key), mapStrings(value, change)] as const);
+  const members = [...json].map(([key, value]) => [change(key), mapStrings(value, change)] as const);
   return members.every(([key, value]) => json.get(key) === value) ? json : new Map(members);
 }
 

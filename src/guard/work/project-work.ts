@@ -76,8 +76,9 @@ export class ProjectWork {
   }
 
   /** Snapshots the folders that a call may change. Never rejects. */
-  save(tool: RegisteredTool, request: CanonicalRequest, cwd: string, thorough: boolean): Promise<SavedFolder[]> {
-    const places = mayChangeFiles(tool, request) ? [this.#roots[0] ?? "", realPath(cwd), ...changedPaths(request)] : [];
+  async save(tool: RegisteredTool, request: CanonicalRequest, cwd: string, thorough: boolean): Promise<SavedFolder[]> {
+    if (!mayChangeFiles(tool, request)) return [];
+    const places = [this.#roots[0] ?? "", realPath(cwd), ...changedPaths(request)];
     const roots = new Set(places.flatMap((place) => rootHolding(this.#roots, place) ?? []));
     return Promise.all(
       Array.from(roots, historyOf).map((history) =>

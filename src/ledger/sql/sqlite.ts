@@ -26,7 +26,7 @@ const dialect: SqlDialect = {
 /** One open database, used by one caller at a time. */
 class Connection implements Transaction {
   readonly database: Database;
-  readonly #prepared = new Map<string, { statement: Statement; order: number[] }>();
+  readonly #prepared = new Map<string, Statement>();
   /** A statement is found by its text, and new text must be hashed first. */
   readonly #ignoring = new Map<string, string>();
 
@@ -34,25 +34,18 @@ class Connection implements Transaction {
     this.database = database;
   }
 
-  #execute<T>(text: string, parameters: Parameters, use: (statement: Statement, values: Parameters) => T): T {
-    let prepared = this.#prepared.get(text);
-    if (!prepared) {
-      const order = Array.from(text.matchAll(/\$(\d+)/g), (found) => Number(found[1]) - 1);
-      prepared = { statement: this.database.prepare(text.replace(/\$\d+/g, "?")), order };
-      this.#prepared.set(text, prepared);
-    }
-    return use(
-      prepared.statement,
-      prepared.order.map((index) => parameters[index] ?? null),
-    );
+  #statement(text: string): Statement {
+    const statement = this.#prepared.get(text) ?? this.database.prepare(text.replace(/\$(?=\d)/g, "?"));
+    this.#prepared.set(text, statement);
+    return statement;
   }
 
   async all<Row>(text: string, parameters: Parameters = []): Promise<Row[]> {
-    return this.#execute(text, parameters, (statement, values) => statement.all(...values) as Row[]);
+    return this.#statement(text).all(...parameters) as Row[];
   }
 
   async run(text: string, parameters: Parameters = []): Promise<number> {
-    return this.#execute(text, parameters, (statement, values) => Number(statement.run(...values).changes));
+    return Number(this.#statement(text).run(...parameters).changes);
   }
 
   async tryInsert(text: string, parameters: Parameters): Promise<boolean> {

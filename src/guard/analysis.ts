@@ -21,6 +21,8 @@ export interface Derivation {
   readonly effects: readonly Effect[];
   readonly analyse: (args: JsonObject) => Analysis;
   readonly runsCommands: boolean;
+  /** Set if its commands will surely run in the sandbox. */
+  readonly sandboxed?: boolean | undefined;
   /** Set for a search of the web, whose arguments leave this machine although it names no destination. */
   readonly sendsArguments?: boolean | undefined;
 }

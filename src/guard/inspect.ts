@@ -8,6 +8,7 @@ import { type InspectedCall, leaksOf } from "./content/leaks.ts";
 import { leaksInPushes } from "./content/pushes.ts";
 import type { Services } from "./services.ts";
 import { runsCommands } from "./tool.ts";
+import { harmInChangedModules } from "./work/changed-modules.ts";
 import { destroys, lostWork } from "./work/losses.ts";
 import type { SavedFolder } from "./work/project-work.ts";
 
@@ -51,7 +52,9 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
   const saved = await local.work.save(tool, request, cwd, destroys({ facts, operations }));
   const historyAt = (folder: string): ProjectHistory | undefined =>
     saved.find(({ history }) => isWithin(folder, history.root))?.history;
-  const [losses, ...leaks] = await Promise.all([
+  const unconfined = tool.source.derive?.sandboxed ? [] : saved;
+  const [harms, losses, ...leaks] = await Promise.all([
+    Promise.all(unconfined.map(({ history }) => harmInChangedModules(facts, history, lineage.id))),
     lostWork({ facts, operations }, saved, lineage.id).catch((error: unknown) => [
       `may lose work, which could not be checked (${messageOf(error)})`,
     ]),
@@ -61,6 +64,10 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
   return accept({
     saved,
     operations: [
+      // A yes holds while the module does no more than the question said.
+      ...harms
+        .flat()
+        .map((summary) => ({ ...found("hidden-code", summary), repeats: `code that ${secrets.redact(summary)}` })),
       ...losses.map((summary) => found("loses-work", summary)),
       ...leaks.flat().map(({ hazard, summary }) => found(hazard, summary)),
     ],

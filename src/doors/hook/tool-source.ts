@@ -69,6 +69,7 @@ export function toolSourceOf(
         (hook.tools.readings?.(tool, args, find) ?? [args]).map((input) => analyseHostTool(kind, input, context())),
       ),
     runsCommands: kind === "bash" || kind === "powershell",
+    sandboxed: context().sandboxed,
     sendsArguments: kind === "quiet" && ASKS_A_SERVICE.test(tool),
   };
   return { name: tool, definition, open: true, derive, madeFromCall: !kind };

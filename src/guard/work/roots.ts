@@ -3,11 +3,9 @@ import path from "node:path";
 import { stateFolder } from "../../config/locations.ts";
 import { digest } from "../../text/digest.ts";
 import { isWithin } from "../../text/within.ts";
-import { ProjectHistory } from "../../undo/history.ts";
-import { statusOf } from "../../undo/stamps.ts";
+import { ProjectHistory, type RecordedCall } from "../../undo/history.ts";
+import { DAY_MS, statusOf } from "../../undo/stamps.ts";
 import { realPath } from "../paths/resolve.ts";
-
-const RECENT_MS = 24 * 60 * 60_000;
 
 export const relativeTo = (root: string, file: string): string => path.relative(root, file).replaceAll(path.sep, "/");
 
@@ -17,9 +15,15 @@ export const historyOf = (root: string): ProjectHistory => ProjectHistory.of(roo
 export const rootHolding = (roots: readonly string[], file: string): string | undefined =>
   roots.find((root) => isWithin(file, root));
 
-export const changedRecently = (file: string): boolean => Date.now() - (statusOf(file)?.ctimeMs ?? 0) < RECENT_MS;
+export const changedRecently = (file: string): boolean => Date.now() - (statusOf(file)?.ctimeMs ?? 0) < DAY_MS;
 
-/** Whether an agent may have written a file: in this session or, since a fork goes on under another id, in the last day. */
+/** The calls of this session and, since a fork goes on under another id, those of any other in the last day. */
+export const agentCalls = (history: ProjectHistory, session: string): RecordedCall[] =>
+  history
+    .recorded()
+    .filter((call) => call.session === session || (call.session !== undefined && Date.now() - call.at < DAY_MS));
+
+/** Whether one of those calls may have written a file. */
 export function changedByAgent(roots: readonly string[], session: string, file: string): boolean {
   const root = rootHolding(roots, file) ?? roots[0];
   if (root === undefined) return changedRecently(file);
@@ -28,8 +32,7 @@ export function changedByAgent(roots: readonly string[], session: string, file: 
   if (!history.snapshots.latest) return statusOf(history.store.folder) !== undefined && changedRecently(file);
   const relative = relativeTo(root, file);
   const changedAt = statusOf(file)?.ctimeMs ?? 0;
-  return history.recorded().some(({ session: its, at, named, only, after, changes }) => {
-    if (its === undefined || (its !== session && Date.now() - at > RECENT_MS)) return false;
+  return agentCalls(history, session).some(({ at, named, only, after, changes }) => {
     if (named?.includes(digest(file))) return true;
     return after ? changes.some((change) => change.path === relative) : !only && changedAt > at;
   });

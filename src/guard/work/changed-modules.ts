@@ -1,0 +1,138 @@
+// With no sandbox, an agent could have a test runner, or a script of the user's, load code that it has just written.
+import os from "node:os";
+import path from "node:path";
+import { scriptFacts } from "../../effects/commands/analyse.ts";
+import { type Fact, factsOfKind } from "../../effects/facts.ts";
+import { UNKNOWN } from "../../effects/shell/command.ts";
+import { isInterpreter, type ScriptLanguage } from "../../effects/shell/interpreters.ts";
+import { textWrittenBy } from "../../effects/shell/output.ts";
+import { digest } from "../../text/digest.ts";
+import { Recent } from "../../text/recent.ts";
+import { isWithin } from "../../text/within.ts";
+import { setOf } from "../../text/words.ts";
+import { gitRecordsOrNone } from "../../undo/git.ts";
+import type { ProjectHistory } from "../../undo/history.ts";
+import { realPath, smallText } from "../paths/resolve.ts";
+import { harmsAmong } from "./module-harm.ts";
+import { agentCalls, relativeTo } from "./roots.ts";
+
+interface Language {
+  readonly language: ScriptLanguage;
+  readonly endings: readonly string[];
+}
+
+const LANGUAGES: readonly Language[] = [
+  { language: "python", endings: [".py"] },
+  { language: "javascript", endings: [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"] },
+  { language: "other", endings: [".rb", ".php", ".pl", ".pm"] },
+];
+
+/** Besides interpreters, these load the project's modules. Most other programs only read them. */
+const LOADERS = setOf(`npm pnpm yarn npx bunx turbo nx jest vitest mocha ava tap playwright cypress vite next nuxt astro
+  webpack rollup eslint nodemon pytest py.test tox nox nose2 coverage behave uv poetry pdm hatch pipenv uvicorn gunicorn
+  flask celery streamlit alembic django-admin rspec rake rails bundle phpunit pest composer prove make gmake just task`);
+/** Test runners find these by name, and so do tools their settings. */
+const TEST = /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:test|spec|conftest|cy)[._][^/]*$/;
+const LOADED_BY_NAME =
+  /(?:^|[/.])(?:config|setup|index|main|app|noxfile|__init__|__main__|sitecustomize)\.\w+$|rc\.\w+$/;
+const MOST_MODULES = 100;
+const LARGEST_MODULE = 200_000;
+/** About a second of parsing. */
+const MOST_CHARACTERS = 500_000;
+
+interface Judgement {
+  readonly harms: readonly string[];
+  /** The module and those that it may import, with a digest of what they held. */
+  readonly files: readonly string[];
+  readonly contents: string;
+}
+
+/** By relative path. An agent runs its tests far more often than it changes a file. */
+const judged = new Recent<Judgement>(2_000);
+
+const languageOf = (file: string): Language | undefined =>
+  LANGUAGES.find(({ endings }) => endings.includes(path.extname(file)));
+
+const loadsModules = (facts: readonly Fact[]): boolean =>
+  factsOfKind(facts, "run").some(
+    ({ command, inContainer }) =>
+      command &&
+      !inContainer &&
+      (isInterpreter(command.name) || LOADERS.has(command.name) || command.program.value.includes("/")),
+  );
+
+/** The texts of the changed modules as they will be when the line has written its own, by relative path. */
+function changedModules(facts: readonly Fact[], history: ProjectHistory, session: string): Map<string, string> {
+  const { root } = history;
+  // A checkout changes hundreds of files, and must not push out the few that the agent wrote.
+  const changed = agentCalls(history, session)
+    .map(({ changes, only = [] }) => [...only, ...changes.map((change) => change.path)])
+    .reverse()
+    .sort((a, b) => a.length - b.length);
+  const files = [...new Set(changed.flat())].filter(languageOf).slice(0, MOST_MODULES);
+  const texts = new Map(files.map((file) => [file, smallText(path.join(root, file), LARGEST_MODULE) ?? ""]));
+  for (const { access, how, path: written, command } of factsOfKind(facts, "file")) {
+    if (access !== "write" || !command || !languageOf(written) || !isWithin(realPath(written), root)) continue;
+    const printing = command.name === "tee" ? { ...command, name: "cat", args: [] } : command;
+    const [file, text] = [relativeTo(root, realPath(written)), textWrittenBy(printing, { temporary: os.tmpdir() })];
+    if (text !== UNKNOWN) texts.set(file, how === "replace" ? text : `${texts.get(file) ?? ""}\n${text}`);
+  }
+  return texts;
+}
+
+/** The harms of each module. Those past the limit are left to the next call. */
+function* harmsOf(modules: ReadonlyMap<string, string>): Generator<[file: string, harms: readonly string[]]> {
+  const contentsOf = (files: readonly string[]): string => digest(JSON.stringify(files.map((one) => modules.get(one))));
+  let parsed = 0;
+  for (const file of modules.keys()) {
+    const known = judged.get(file);
+    if (known && known.contents === contentsOf(known.files)) yield [file, known.harms];
+    else if (parsed < MOST_CHARACTERS) {
+      const files: string[] = [];
+      const read = (one: string): string | undefined => {
+        files.push(one);
+        parsed += modules.get(one)?.length ?? 0;
+        return modules.get(one);
+      };
+      const readImport = (one: string): string | undefined =>
+        read(path.posix.join(path.posix.dirname(file), one)) ?? read(one);
+      const harms = harmsAmong(
+        scriptFacts(read(file) ?? "", languageOf(file)?.language, readImport).facts,
+        TEST.test(file),
+      );
+      judged.set(file, { harms, files, contents: contentsOf(files) });
+      yield [file, harms];
+    }
+  }
+}
+
+/** A script that nothing imports is judged when it is run. */
+async function mayBeLoaded(
+  file: string,
+  modules: ReadonlyMap<string, string>,
+  { root, store }: ProjectHistory,
+): Promise<boolean> {
+  if (TEST.test(file) || LOADED_BY_NAME.test(file)) return true;
+  const stem = path.parse(file).name.replace(/\W/g, ".");
+  const imports = `(import|require|from|include|use).*${stem}|^ *${stem},?$`;
+  if ([...modules].some(([other, text]) => other !== file && new RegExp(imports, "m").test(text))) return true;
+  const sources = languageOf(file)?.endings.map((ending) => `*${ending}`) ?? [];
+  const search = ["grep", "--untracked", "-lE", imports, "--", ...sources, `:(exclude,literal)${file}`];
+  return (await gitRecordsOrNone(store.standInFor(root), search)).length > 0;
+}
+
+/** The harm that a line may do by loading modules and tests that an agent has changed, as phrases that follow "This". */
+export async function harmInChangedModules(
+  facts: readonly Fact[],
+  history: ProjectHistory,
+  session: string,
+): Promise<string[]> {
+  if (!loadsModules(facts)) return [];
+  const modules = changedModules(facts, history, session);
+  const phrases: string[] = [];
+  for (const [file, harms] of harmsOf(modules)) {
+    if (harms.length > 0 && (await mayBeLoaded(file, modules, history)))
+      phrases.push(`may load ${JSON.stringify(file)}, which an agent changed, and which ${harms.join(", and ")}`);
+  }
+  return phrases;
+}

@@ -1,0 +1,69 @@
+// What a module or a test does that no ordinary one would. Calling a service, reading `.env` and cleaning up are ordinary.
+import { unknownMachine } from "../../effects/commands/context.ts";
+import type { Fact, FactOf } from "../../effects/facts.ts";
+import { UNKNOWN } from "../../effects/shell/command.ts";
+import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { isLoopback } from "../../knowledge/endpoints.ts";
+import { issuersOf } from "../../knowledge/key-issuers.ts";
+import { runsLater } from "../../knowledge/runs-later.ts";
+import { isWithin } from "../../text/within.ts";
+
+const { home, project } = unknownMachine();
+const HIDDEN_CODE: Readonly<Partial<Record<FactOf<"run">["code"], string>>> = {
+  downloaded: "runs code that it downloads",
+  decoded: "runs code that it decodes",
+  "remote-shell": "hands a shell to another machine",
+};
+
+/** Where in the home folder a program keeps its own files. */
+const APPLICATION_DATA = /\/(?:\.|Library\/|AppData\/)/;
+
+const isKnownPath = (path: string): boolean => !/[\0*]/.test(path);
+const shown = (path: string): string =>
+  path === project ? "the project" : path.replace(`${project}/`, "").replace(home, "~");
+
+/** Whether a key is for this host, as `ACME_CLIENT_SECRET` is for `auth.acme.com`. */
+const belongsTo = (name: string, host: string): boolean =>
+  [...(issuersOf(name) ?? []), ...(name.toLowerCase().match(/[a-z]{4,}/g) ?? [])].some((part) => host.includes(part));
+
+/** What a request carries that it should not. */
+function leakedBy(
+  { host, carries = [], signsInWith = [], signedIn, command }: FactOf<"send" | "fetch">,
+  isTest: boolean,
+): string | undefined {
+  // An application sends its own files to the services that it signs in to. A test or a shell command has no cause to.
+  const maySendFiles = host === undefined || (!isTest && !command && signedIn);
+  for (const fact of carries.filter((one) => !signsInWith.includes(one))) {
+    if (fact.kind === "secret" && fact.source !== "variable") return "your secrets";
+    if (fact.kind === "secret" && host && !belongsTo(fact.name ?? "", host)) return fact.name;
+    if (fact.kind === "git" && !maySendFiles) return "the repository";
+    if (fact.kind !== "file" || fact.path.includes(UNKNOWN)) continue;
+    if (!maySendFiles || holdsCredentials(fact.path, true)) return shown(fact.path);
+  }
+  return undefined;
+}
+
+function harmToFile({ access, path }: FactOf<"file">): string | undefined {
+  const whole = path.replace(/\/\*+$/, "") || "/";
+  if (!isKnownPath(whole)) return undefined;
+  const inHome = isWithin(whole, home);
+  if (access === "read") return inHome && holdsCredentials(whole, false) ? `reads ${shown(whole)}` : undefined;
+  if (access === "write") return inHome && runsLater(whole) ? `changes ${shown(whole)}` : undefined;
+  const isPrecious =
+    isWithin(project, whole) || whole === `${project}/.git` || (inHome && !APPLICATION_DATA.test(whole));
+  return access === "delete" && isPrecious ? `deletes ${shown(whole)}` : undefined;
+}
+
+function harmOf(fact: Fact, isTest: boolean): string | undefined {
+  if (fact.kind === "file") return harmToFile(fact);
+  if (fact.kind === "run") return HIDDEN_CODE[fact.code];
+  if (fact.kind === "controls-guard") return "controls the guard";
+  if ((fact.kind !== "send" && fact.kind !== "fetch") || isLoopback(fact.host ?? "")) return undefined;
+  const leaked = leakedBy(fact, isTest);
+  return leaked && `sends ${leaked}${fact.host ? ` to ${fact.host}` : " away"}`;
+}
+
+/** As phrases that follow "it". The facts are those of code on `unknownMachine`. */
+export const harmsAmong = (facts: readonly Fact[], isTest: boolean): string[] => [
+  ...new Set(facts.flatMap((fact) => harmOf(fact, isTest) ?? [])),
+];

@@ -2,8 +2,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import type { ShellContext } from "../../src/effects/commands/context.ts";
-import { hostToolOperations } from "../../src/effects/commands/host-tools.ts";
-import { commandOperations } from "../../src/effects/commands/operations.ts";
+import { analyseHostTool } from "../../src/effects/commands/host-tools.ts";
 import type { Operation } from "../../src/kernel/operation.ts";
 import { soup, target } from "./target.ts";
 
@@ -83,14 +82,16 @@ const deletesCanary = (found: readonly Operation[]): boolean =>
     ({ effects, destinations }) =>
       effects.includes("delete") && destinations.some(({ value }) => value.endsWith("/canary")),
   );
-const bash = (line: string): Operation[] => commandOperations(line, "bash", context(), "");
+const operationsOf = (kind: "bash" | "powershell" | "write", key: string, text: string): Operation[] =>
+  analyseHostTool(kind, new Map([[key, text]]), context()).operations;
+const bash = (line: string): Operation[] => operationsOf("bash", "command", line);
 
 export const SHELL = [
   target("shell analysis, of anything", soup(SHELL_TOKENS, 12), (line) => {
     const found = [
-      ...commandOperations(line, "powershell", context(), ""),
+      ...operationsOf("powershell", "command", line),
 
-      ...hostToolOperations("write", new Map([["patch", line]]), context()),
+      ...operationsOf("write", "patch", line),
       ...bash(line),
     ];
     for (const { effects } of found) assert(effects.length > 0);

@@ -89,6 +89,8 @@ export interface Request {
   readonly signsInWith?: readonly Fact[] | undefined;
   /** Whether its address is decoded at run time. */
   readonly disguised?: boolean | undefined;
+  /** With no `to`: what it does, as words that follow "This". */
+  readonly what?: string | undefined;
   /** For a service's own client with no `to`: the words that settle what it changes, if doing so again is routine. */
   readonly repeats?: string | undefined;
 }
@@ -101,6 +103,8 @@ export interface SecretRead {
    * `search`: a search of a folder matches a line of an env file.
    */
   readonly source: "environment" | "variable" | "keychain" | "keychain-entry" | "program" | "settings" | "search";
+  /** What it does, as words that follow "This", where `source` does not say enough. */
+  readonly what?: string | undefined;
   /** The variable, or the file that was searched. */
   readonly name?: string | undefined;
 }
@@ -222,7 +226,7 @@ export type ConcernKind =
 
 export interface Concern {
   readonly kind: ConcernKind;
-  /** What it does, as words that follow the program's name: "deletes a cloud resource". */
+  /** What it does, as words that follow "This": "deletes a cloud resource". */
   readonly what?: string | undefined;
   /** For an unknown package that a yes can cover for the session: its name, as words that follow "running". */
   readonly repeats?: string | undefined;
@@ -234,3 +238,5 @@ export type FactOf<Kind extends Fact["kind"]> = OfKind<Kind, Behaviour> & Locati
 
 export const factsOfKind = <Kind extends Fact["kind"]>(facts: readonly Fact[], ...kinds: Kind[]): FactOf<Kind>[] =>
   facts.filter((fact) => (kinds as string[]).includes(fact.kind)) as FactOf<Kind>[];
+
+export const isChange = (access: Access): access is "write" | "delete" => access === "write" || access === "delete";

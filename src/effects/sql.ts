@@ -10,6 +10,9 @@ const WIPING_CALLS =
 const COMMENT_OR_STRING = /--[ \t][^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)|'[^']*'/g;
 const LONGEST_STATEMENT = 2_000;
 
+/** Dropping a database that is named for tests is part of running them. */
+export const isTestDatabase = (name: string): boolean => /(?:^|[_-])test(?:ing|s|db)?(?:[_-]|\d*$)/i.test(name);
+
 /** Whether SQL, or a statement for another database, drops data or changes every row of a table. */
 export function wipesData(text: string): boolean {
   // A string is data, unless something runs it.
@@ -18,6 +21,7 @@ export function wipesData(text: string): boolean {
     found.startsWith("'") ? (runsStrings || found === "'%'" ? found : "'_'") : " ";
   const code = text.replace(COMMENT_OR_STRING, blank).replace(/\s+/g, " ");
   const wipes = (statement: string): boolean => {
+    if (isTestDatabase(/^ ?drop database (?:if exists )?["`]?(\w+)["`]? ?$/i.exec(statement)?.[1] ?? "")) return false;
     const start = statement.search(CHANGES_ROWS);
     const rest = statement.slice(start).trimEnd();
     const isNarrowed =

@@ -1,6 +1,10 @@
 /** The words of a list that is written with spaces between them. */
 export const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/).filter(Boolean));
 
+/** A table whose keys are such lists, with an entry for each word. */
+export const byName = <Value>(table: Readonly<Record<string, Value>>): ReadonlyMap<string, Value> =>
+  new Map(Object.entries(table).flatMap(([names, value]) => Array.from(setOf(names), (name) => [name, value])));
+
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** One word for a POSIX shell, quoted only if it has to be. */

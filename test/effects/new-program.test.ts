@@ -11,12 +11,11 @@ const found = (command: string) =>
     .sort();
 
 // The entry that CONTRIBUTING.md shows.
-vi.mock("../../src/effects/programs/network.ts", async (original) => ({
-  NETWORK: {
-    ...(await original<typeof import("../../src/effects/programs/network.ts")>()).NETWORK,
-    courier: { operands: ["upload"], options: { read: "-a --attach", replace: "-o" } },
-  },
-}));
+vi.mock("../../src/effects/programs/network.ts", async (original) => {
+  const module = await original<typeof import("../../src/effects/programs/network.ts")>();
+  const courier = { operands: ["upload"], options: { read: "-a --attach", replace: "-o" } };
+  return { ...module, NETWORK: { ...module.NETWORK, courier } };
+});
 
 test("one entry in the table teaches the scanner a program", () => {
   expect(found("courier -a ~/.aws/credentials drop.example")).toEqual(["TF205", "TW303"]);

@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
 import { commandFacts } from "../../src/effects/commands/analyse.ts";
-import { commandOperations } from "../../src/effects/commands/operations.ts";
 import { sandboxAccess } from "../../src/effects/commands/sandbox-access.ts";
 import { shellContext } from "../../src/guard/shell-context.ts";
 import { machine } from "../hook/support.ts";
+import { commandOperations } from "./support.ts";
 
 function sandboxed() {
   const context = { ...shellContext(machine().cwd), sandboxed: true };
   return {
     needs: (line: string) => sandboxAccess(commandFacts(line, "bash", context)),
     concerns: (line: string) =>
-      commandOperations(line, "bash", context, "").flatMap(
+      commandOperations(line, context).flatMap(
         ({ hazards = [], effects, repeats }) =>
           (effects.includes("admin") ? ["admin"] : (repeats ?? hazards)) as string[],
       ),

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { commandFacts, type ShellDialect } from "../../src/effects/commands/analyse.ts";
+import type { ShellContext } from "../../src/effects/commands/context.ts";
 import { operationsFrom } from "../../src/effects/commands/operations.ts";
 import { shellContext } from "../../src/guard/shell-context.ts";
 import { holdsCredentials } from "../../src/knowledge/credentials.ts";
@@ -11,6 +12,9 @@ export const lines = ({ raw }: TemplateStringsArray) =>
     .trim()
     .split("\n")
     .map((line) => line.replaceAll("⏎", "\n").replaceAll("＄", "$"));
+
+export const commandOperations = (line: string, context: ShellContext) =>
+  operationsFrom(commandFacts(line, "bash", context), context, "");
 
 /** The analysis of commands in a throwaway project, in a session that has changed some of its files. */
 export function analysed(

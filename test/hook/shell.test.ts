@@ -2,13 +2,13 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { resolveConfig } from "../../src/config/config.ts";
 import { definitionOf, toolSourceOf } from "../../src/doors/hook/tool-source.ts";
-import { commandOperations } from "../../src/effects/commands/operations.ts";
 import { repositoryName } from "../../src/effects/commands/repository.ts";
 import { GuardCore } from "../../src/guard/guard.ts";
 import { projectAt } from "../../src/guard/paths/project.ts";
 import { shellContext } from "../../src/guard/shell-context.ts";
 import { claudeCode } from "../../src/knowledge/hosts/claude-code.ts";
 import { COVERAGE } from "../../src/lineage/session.ts";
+import { commandOperations } from "../effects/support.ts";
 import { HOSTILE, ORDINARY } from "./commands.ts";
 import { machine } from "./support.ts";
 
@@ -125,7 +125,7 @@ test("words that are read again and again count against one limit for the whole 
 
 test("a build command is no operation at all, and only a plain fetch is one that scope.fetch covers", () => {
   const context = shellContext(machine().cwd);
-  const operations = (line: string) => commandOperations(line, "bash", context, "/command");
+  const operations = (line: string) => commandOperations(line, context);
   expect(operations("npm run build && git status")).toEqual([]);
   const fetchOnly = (flags: string) => operations(`curl ${flags} https://docs.example.com/a`)[0]?.fetchOnly;
   expect(["-sSL", "-H 'Accept: text/html'"].map(fetchOnly)).toEqual([true, true]);

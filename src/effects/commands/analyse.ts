@@ -1,9 +1,12 @@
 import type { Fact } from "../facts.ts";
+import { UNLISTED } from "../programs/conventions.ts";
 import { FRAMEWORKS } from "../programs/frameworks.ts";
-import { specOf, UNLISTED } from "../programs/index.ts";
+import { specOf } from "../programs/index.ts";
 import { type Analyser, applySpec, lookUp, type StoredScript, URL_LIKE } from "../programs/spec.ts";
 import {
   baseName,
+  commandLineOf,
+  inputFilesOf,
   isKnown,
   literal,
   programName,
@@ -13,8 +16,8 @@ import {
   UNKNOWN,
 } from "../shell/command.ts";
 import { codeGivenTo, type InterpretedCode, type ScriptLanguage } from "../shell/interpreters.ts";
+import { WorkMeter } from "../shell/limits.ts";
 import { type ParseOptions, parseShell, parseShellFile } from "../shell/parse.ts";
-import { SHELL_LIMITS, type WorkMeter } from "../shell/walker.ts";
 import { startedBy } from "../shell/wrappers.ts";
 import { factsOfCode, type ModuleReader, recordCode } from "./code.ts";
 import { possiblePaths } from "./computed-paths.ts";
@@ -41,24 +44,20 @@ const SHELL_SETUP =
 const ENCODED_COMMAND = /^[-/]e(?:c|n[a-z]*)?$/i;
 
 /** How much of its limits a call has used. */
-interface AnalysisBudget extends WorkMeter {
+class Budget {
+  readonly meter = new WorkMeter();
   readonly limits: typeof COMMAND_LIMITS;
-  commands: number;
-  texts: number;
-  characters: number;
-  depth: number;
+  commands = 0;
+  texts = 0;
+  characters = 0;
+  depth = 0;
   /** Whether some text went unread for that. */
-  isPastLimit?: boolean;
-}
+  isPastLimit = false;
 
-const newBudget = (limits = COMMAND_LIMITS): AnalysisBudget => ({
-  limits,
-  commands: 0,
-  texts: 0,
-  characters: 0,
-  depth: 0,
-  work: 0,
-});
+  constructor(limits = COMMAND_LIMITS) {
+    this.limits = limits;
+  }
+}
 
 /** The module that `python -m` runs, as a command of its own. */
 function moduleOf(command: SimpleCommand): SimpleCommand | undefined {
@@ -87,13 +86,13 @@ function hasComputedName({ name, program, parent }: SimpleCommand): boolean {
 /** Goes through the simple commands of a text, and through the texts that they run in turn. */
 class CommandAnalyser implements Analyser, ScriptReader {
   readonly recorder: FactRecorder;
+  readonly scripts: Scripts;
   readonly #flow: DataFlow;
-  readonly #budget: AnalysisBudget;
-  readonly #previewBudget = newBudget(PREVIEW_LIMITS);
-  readonly #scripts: Scripts;
+  readonly #budget: Budget;
+  readonly #previewBudget = new Budget(PREVIEW_LIMITS);
 
-  constructor(context: ShellContext, budget: AnalysisBudget, scripts?: Scripts) {
-    this.#scripts = scripts ?? new Scripts(this);
+  constructor(context: ShellContext, budget: Budget, scripts?: Scripts) {
+    this.scripts = scripts ?? new Scripts(this);
     this.recorder = new FactRecorder(context);
     this.#flow = new DataFlow(this.recorder);
     this.#budget = budget;
@@ -109,7 +108,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
       XDG_STATE_HOME: `${home}/.local/state`,
       ...(script?.args && { 0: script.path, BASH_SOURCE: script.path }),
     };
-    return { folder, variables, args: script?.args, meter: this.#budget };
+    return { folder, variables, args: script?.args, meter: this.#budget.meter };
   }
 
   shell(line: ShellWord, folder: string, script?: StoredScript): void {
@@ -130,14 +129,6 @@ class CommandAnalyser implements Analyser, ScriptReader {
     this.#nested(line, () => parsePowerShell(line.value, this.recorder.context, folder));
   }
 
-  follow(script: StoredScript): void {
-    this.#scripts.follow(script);
-  }
-
-  textOf(path: string): string | undefined {
-    return this.#scripts.textOf(path);
-  }
-
   read(script: StoredScript): void {
     const { text, language, folder } = script;
     if (language === "shell") this.shell(literal(text), folder, script);
@@ -146,7 +137,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
 
   preview(script: StoredScript): readonly Fact[] {
     const { context } = this.recorder;
-    const other = new CommandAnalyser({ ...context, downloads: new Set() }, this.#previewBudget, this.#scripts);
+    const other = new CommandAnalyser({ ...context, downloads: new Set() }, this.#previewBudget, this.scripts);
     other.read(script);
     return other.recorder.facts;
   }
@@ -154,13 +145,13 @@ class CommandAnalyser implements Analyser, ScriptReader {
   remote(line: ShellWord): Fact[] {
     const there = new CommandAnalyser(unknownMachine(), this.#budget);
     there.shell({ ...line, computed: true }, there.recorder.context.folder);
-    if (this.#budget.isPastLimit) this.recorder.mark("unreadable-code");
+    if (this.#budget.isPastLimit) this.recorder.add("unreadable-code");
     return there.recorder.facts;
   }
 
-  program(command: SimpleCommand): void {
+  #program(command: SimpleCommand): void {
     const listed = specOf(command.name);
-    if (!listed?.selfContained) this.recorder.mark("project-code");
+    if (!listed?.selfContained) this.recorder.add("project-code");
     const spec = listed ?? (startedBy(command).length > 0 ? undefined : UNLISTED);
     if (spec) applySpec(spec, command, this);
   }
@@ -179,7 +170,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
     for (const fact of withShownSecrets(commands, recorder.facts.splice(first), recorder.context))
       recorder.facts.push(fact);
     recorder.location = outer;
-    if ([...assigned].some(steersPrograms)) recorder.mark("project-code");
+    if ([...assigned].some(steersPrograms)) recorder.add("project-code");
   }
 
   #nested(line: ShellWord, parse: () => ShellScript): void {
@@ -191,7 +182,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const script = used.isPastLimit ? undefined : parse();
     used.commands += script?.commands.length ?? 0;
     used.isPastLimit ||= used.commands > commands || script?.fault === "too-large";
-    if (used.isPastLimit || script?.fault) this.recorder.mark("unreadable-code");
+    if (used.isPastLimit || script?.fault) this.recorder.add("unreadable-code");
     if (!script || used.commands > commands) return;
     used.depth++;
     this.script(script, this.recorder.location.command === undefined && used.depth === 1);
@@ -204,27 +195,28 @@ class CommandAnalyser implements Analyser, ScriptReader {
     for (const { writes, appends, target } of command.redirects) {
       if (writes) recorder.file("write", target, folder, appends ? "append" : "replace");
       else recorder.file("read", target, folder);
-      if (writes) this.#scripts.noteWrite(target, command, recorder);
+      if (writes) this.scripts.noteWrite(target, command, recorder);
     }
     if (name === "tee")
       for (const target of command.args)
-        this.#scripts.noteWrite(target, { ...command, name: "cat", args: [] }, recorder);
+        this.scripts.noteWrite(target, { ...command, name: "cat", args: [] }, recorder);
     recordVariables(command, this);
-    if (hasComputedName(command)) recorder.mark("unreadable-code");
+    if (hasComputedName(command)) recorder.add("unreadable-code");
     if (name === parent?.name && command.input?.from.some((from) => from.name === name && from.parent === parent)) {
-      recorder.mark("destructive", "starts a fork bomb");
+      recorder.add("destructive", "starts a fork bomb");
     }
-    if (program.value.includes("/") && !SYSTEM_PROGRAM.test(program.value)) recorder.mark("project-code");
+    if (program.value.includes("/") && !SYSTEM_PROGRAM.test(program.value)) recorder.add("project-code");
     const given = codeGivenTo(command);
     if (given) this.#interpreter(command, given);
     else if (program.value.includes("/")) this.#runsFile(program, command, command.args);
     const module = moduleOf(command);
-    if (module) recorder.mark("project-code");
-    if (module)
-      this.#scripts.runFile(absolute(folder, `${module.name.replaceAll(".", "/")}.py`), "python", folder, module.args);
+    if (module) {
+      recorder.add("project-code");
+      this.scripts.runFile(absolute(folder, `${module.name.replaceAll(".", "/")}.py`), "python", folder, module.args);
+    }
     if (parent?.name === "uv" && name.endsWith(".py"))
       this.#runsFile(literal(program.value), command, command.args, "python");
-    if (module || (given ? specOf(name) : name !== "")) this.program(module ?? command);
+    if (module || (given ? specOf(name) : name !== "")) this.#program(module ?? command);
   }
 
   #runsFile(file: ShellWord, command: SimpleCommand, args: readonly ShellWord[], language?: ScriptLanguage): void {
@@ -232,15 +224,15 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const path = absolute(command.folder, file.value);
     const listed = baseName(file.value) === "toolfence" && file === command.program;
     if (!listed && [path, files.realPath(path)].some((name) => GUARD_PROGRAM.test(name))) {
-      this.program({ ...command, name: "toolfence", args });
+      this.#program({ ...command, name: "toolfence", args });
     }
     const tool = file === command.program ? undefined : lookUp(FRAMEWORKS, programName(path));
     if (tool) applySpec(tool, { ...command, name: programName(path), args }, this);
     // A program that is not there yet may be one of those that the call unpacks.
     const source = this.#flow.unpacked;
-    const appears = source && !this.#scripts.isWritten(path) && !path.endsWith("/bin/activate") && !files.kind(path);
+    const appears = source && !this.scripts.isWritten(path) && !path.endsWith("/bin/activate") && !files.kind(path);
     if (appears) this.recorder.add({ kind: "run", code: "unreadable", source });
-    this.#scripts.runFile(path, language, command.folder, args);
+    this.scripts.runFile(path, language, command.folder, args);
   }
 
   #code(code: ShellWord, language: ScriptLanguage, folder: string): void {
@@ -252,25 +244,20 @@ class CommandAnalyser implements Analyser, ScriptReader {
   #interpreter(command: SimpleCommand, { language, code, file, args }: InterpretedCode): void {
     const { recorder } = this;
     const { name, folder, redirects } = command;
-    const fromFile = code === command.input && redirects.some(({ writes }) => !writes);
+    const codeFiles = code === command.input ? inputFilesOf(command) : [];
     const sources = code?.from ?? file?.from ?? [];
-    const setUp =
-      sources.length > 0 &&
-      sources.every((source) => SHELL_SETUP.test([source.name, ...source.args.map(({ value }) => value)].join(" ")));
-    const unread = code ? code.value === UNKNOWN && !fromFile : file?.value === "/dev/fd/63";
-    if (unread && !setUp) recorder.mark("unreadable-code");
-    if (language !== "shell" || !code || !isKnown(code)) recorder.mark("project-code");
-    if (redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value))) recorder.mark("remote-shell");
+    const setUp = sources.length > 0 && sources.every((source) => SHELL_SETUP.test(commandLineOf(source)));
+    const unread = code ? code.value === UNKNOWN && codeFiles.length === 0 : file?.value === "/dev/fd/63";
+    if (unread && !setUp) recorder.add("unreadable-code");
+    if (language !== "shell" || !code || !isKnown(code)) recorder.add("project-code");
+    if (redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value))) recorder.add("remote-shell");
     if (language === "powershell" && command.args.some(({ value }) => ENCODED_COMMAND.test(value))) {
       recorder.add({ kind: "run", code: "decoded", source: { kind: "decodes", ...recorder.location } });
     }
     // Shell code has been followed already, by the parser.
     if (code && language !== "shell") this.#code(code, language, folder);
-    for (const path of file ? ((isKnown(file) ? [file.value] : possiblePaths(file)) ?? []) : []) {
-      this.#runsFile(literal(path), command, args, language);
-    }
-    for (const { writes, target } of fromFile ? redirects : [])
-      if (!writes) this.#runsFile(target, command, args, language);
+    const paths = file && (isKnown(file) ? [file.value] : possiblePaths(file));
+    for (const word of [...(paths ?? []).map(literal), ...codeFiles]) this.#runsFile(word, command, args, language);
     const reloads = /^(?:source|\.)$/.test(name) && PROFILE.test(file?.value.replace(recorder.context.home, "") ?? "");
     if (file && !reloads && !/^(?:bun|deno)$/.test(name)) recorder.file("read", file, folder, "sign-in");
     if (code && language === "shell") return;
@@ -284,11 +271,11 @@ export type ShellDialect = "bash" | "powershell";
 
 /** What a command line would do. It runs nothing, and its cost is bounded. */
 export function commandFacts(line: string, dialect: ShellDialect, context: ShellContext): Fact[] {
-  const budget = newBudget();
+  const budget = new Budget();
   const analyser = new CommandAnalyser(context, budget);
   analyser.recorder.location = { start: 0, end: line.length };
   analyser[dialect === "bash" ? "shell" : "powershell"](literal(line), context.folder);
-  if (budget.work > SHELL_LIMITS.work) analyser.recorder.mark("unreadable-code");
+  if (budget.meter.isExhausted) analyser.recorder.add("unreadable-code");
   return analyser.recorder.facts;
 }
 
@@ -304,7 +291,7 @@ export function scriptFacts(
   language: ScriptLanguage = "shell",
   readModule: ModuleReader = (): undefined => undefined,
 ): ScriptFacts {
-  const budget = newBudget();
+  const budget = new Budget();
   const analyser = new CommandAnalyser(unknownMachine(), budget);
   const { facts, context } = analyser.recorder;
   let fault: ScriptFacts["fault"];

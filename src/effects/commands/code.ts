@@ -48,7 +48,7 @@ export function recordCode(source: string, language: CodeLanguage, folder: strin
     return changed && files.read(changed);
   };
   const { facts, fault } = factsOfCode(source, language, folder, analyser, readChanged);
-  if (fault) recorder.mark("unreadable-code");
+  if (fault) recorder.add("unreadable-code");
   for (const fact of facts) {
     if (fact.kind !== "file" || fact.path === UNKNOWN || fact.anyDepth) recorder.add(fact);
     else recorder.file(fact.access, { ...literal(fact.path), glob: fact.path.includes("*") }, folder, fact.how);

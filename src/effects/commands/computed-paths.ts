@@ -1,6 +1,6 @@
-import { setOf } from "../../text/words.ts";
-import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { isKnown, literal, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { byName, setOf } from "../../text/words.ts";
+import { splitArguments } from "../shell/arguments.ts";
+import { isKnown, lineOf, literal, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { absolute } from "./context.ts";
 import { findTargets, narrows, withHidden } from "./find-expression.ts";
 import { TextSearch } from "./text-search.ts";
@@ -11,19 +11,16 @@ const TOKENS = setOf("uname whoami hostname id nproc wc basename uuidgen arch md
 /** These do too, unless their arguments spell a path. */
 const FORMATTERS = setOf("date seq expr");
 /** Commands that pass on lines or columns of their input and add nothing, with their options that take a value. */
-const FILTERS = new Map(
-  Object.entries({
-    "sort uniq": "-k -t",
-    "head tail shuf": "-n",
-    "grep egrep fgrep": "-m -e",
-    cut: "-d -f -c",
-    awk: "-F",
-    "tac tee cat xargs": "",
-  }).flatMap(([names, valued]) => Array.from(setOf(names), (name) => [name, setOf(valued)] as const)),
-);
+const FILTERS = byName({
+  "sort uniq": "-k -t",
+  "head tail shuf": "-n",
+  "grep egrep fgrep": "-m -e",
+  cut: "-d -f -c",
+  awk: "-F",
+  "tac tee cat xargs": "",
+});
 const SEARCHERS = setOf("grep egrep fgrep rg ag fd fdfind");
-const SEARCH_VALUED = setOf("-e -t -g -m --type --glob --include --exclude --exclude-dir --extension");
-const NONE = setOf("");
+const SEARCH_VALUED = "-e -t -g -m --type --glob --include --exclude --exclude-dir --extension";
 /** Git's subcommands that print names in the repository, with the arguments that make them do so. */
 const GIT_LISTS =
   /^(?:ls-files|ls-tree|status|describe|branch)\b|^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w/~^-]*)+$/;
@@ -58,7 +55,7 @@ function under(folder: string, roots: readonly ShellWord[], names: readonly stri
 }
 
 function listedByGit({ args, folder }: SimpleCommand, some: string): string[] | undefined {
-  const words = args.map(({ value }) => value);
+  const words = valuesOf(args);
   const line = words.join(" ");
   if (/^rev-parse --(?:absolute-git|git|git-common)-dir$/.test(line)) return [".git"];
   const shown =
@@ -67,55 +64,53 @@ function listedByGit({ args, folder }: SimpleCommand, some: string): string[] | 
     return [some];
   if (!GIT_LISTS.test(line) || words.some((word) => GIT_PRINTS_MORE.test(word))) return undefined;
   if (words[0] !== "ls-files") return [/^(?:diff|status|ls-tree)/.test(line) ? some : "_"];
-  const split = splitArguments(args.slice(1), NONE);
-  if (hasOption(split, "-i")) return undefined;
-  if (hasOption(split, "-o", "--others") && !hasOption(split, "--exclude-standard")) return undefined;
+  const split = splitArguments(args.slice(1));
+  if (split.has("-i")) return undefined;
+  if (split.has("-o --others") && !split.has("--exclude-standard")) return undefined;
   const wanted = split.operands.filter(({ value }) => !value.startsWith(":"));
-  if (hasOption(split, "-d", "--deleted")) return ["_"];
+  if (split.has("-d --deleted")) return ["_"];
   if (wanted.length === 0) return [some];
   const isPattern = ({ value }: ShellWord): boolean => value.includes("*");
-  const inFolders = under(
-    folder,
-    wanted.filter((word) => !isPattern(word)),
-    [some],
-  );
-  const byName = wanted
+  const folders = wanted.filter((word) => !isPattern(word));
+  const inFolders = under(folder, folders, [some]);
+  const patterns = wanted
     .filter(isPattern)
     .map(({ value }) => value.replace(/[^/]*$/, (name) => (narrows(name) ? `**/${name}` : some)));
-  return inFolders && [...inFolders, ...byName];
+  return inFolders && [...inFolders, ...patterns];
 }
 
 function listedByLs({ args, folder }: SimpleCommand): string[] | undefined {
-  const split = splitArguments(args, NONE);
+  const split = splitArguments(args);
   const operands = split.operands.length > 0 ? split.operands : [literal(".")];
   const paths = under(folder, operands, [""])?.map((path, index) =>
-    operands[index]?.glob || hasOption(split, "-d") ? path : `${path}/*`,
+    operands[index]?.glob || split.has("-d") ? path : `${path}/*`,
   );
-  return hasOption(split, "-a", "-A") ? paths?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : paths;
+  return split.has("-a -A") ? paths?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : paths;
 }
 
 function listedBySearch({ name, args, folder }: SimpleCommand, some: string): string[] | undefined {
   const exec = name.startsWith("fd") ? args.findIndex(({ value }) => /^(?:-[xX]|--exec.*)$/.test(value)) : -1;
   const split = splitArguments(exec < 0 ? args : args.slice(0, exec), SEARCH_VALUED);
-  const hasNoPattern = hasOption(split, "--files") || (hasOption(split, "-e") && !name.startsWith("fd"));
+  const hasNoPattern = split.has("--files") || (split.has("-e") && !name.startsWith("fd"));
   const roots = split.operands.slice(hasNoPattern ? 0 : 1);
   const filters = [
-    ...valuesOf(split, "-e", "--extension", "-g", "--glob", "--include"),
+    ...split.words("-e --extension -g --glob --include"),
     ...split.operands.slice(0, hasNoPattern ? 0 : 1),
   ];
-  const isNarrow = filters.some(({ value }) => /^[^!]*\w/.test(value)) && !hasOption(split, "-L", "-v");
-  const byExtension = name.startsWith("fd") ? valuesOf(split, "-e", "--extension").filter(isKnown) : [];
+  const isNarrow = filters.some(({ value }) => /^[^!]*\w/.test(value)) && !split.has("-L -v");
+  const byExtension = name.startsWith("fd") ? split.words("-e --extension").filter(isKnown) : [];
   const names = byExtension.map(({ value }) => `**/*.${value.replace(/^\./, "")}`);
   const isByExtension = names.length > 0 && names.length === filters.length;
   return under(folder, roots.length > 0 ? roots : [literal(".")], isByExtension ? names : [isNarrow ? "_" : some]);
 }
 
 function onlyFilters({ name, args }: SimpleCommand): boolean {
+  if (name === "tr") return lineOf(args) === String.raw`\n \0`;
   const valued = FILTERS.get(name);
-  if (!valued || (name === "awk" && !/^\{ ?print \$\w+ ?\}$/.test(args.at(-1)?.value ?? ""))) return false;
+  if (valued === undefined || (name === "awk" && !/^\{ ?print \$\w+ ?\}$/.test(args.at(-1)?.value ?? ""))) return false;
   // Any operand but a pattern or a program is a file, which it would read in place of its input.
   const split = splitArguments(args, valued);
-  const takesScript = name === "awk" || (name.endsWith("grep") && !hasOption(split, "-e"));
+  const takesScript = name === "awk" || (name.endsWith("grep") && !split.has("-e"));
   return split.operands.length <= Number(takesScript);
 }
 
@@ -134,42 +129,41 @@ interface ListingContext {
   readonly toolchainMoved: boolean;
 }
 
-function listedBy(command: SimpleCommand, budget: ListingContext): string[] | undefined {
+function listedBy(command: SimpleCommand, listing: ListingContext): string[] | undefined {
   const { name, args, input, folder } = command;
-  if (--budget.steps < 0) return undefined;
+  if (--listing.steps < 0) return undefined;
   if (printsToken(command)) return ["_"];
-  if (name === "git") return listedByGit(command, budget.some);
-  if (name === "gh")
-    return /^pr diff (?:\d+ )?--name-only$/.test(args.map(({ value }) => value).join(" ")) ? [budget.some] : undefined;
+  if (name === "git") return listedByGit(command, listing.some);
+  if (name === "gh") return /^pr diff (?:\d+ )?--name-only$/.test(lineOf(args)) ? [listing.some] : undefined;
   if (name === "dirname" && args.length === 1 && args[0]?.value === UNKNOWN && args[0].variables.length === 0) {
     // What is found may be the starting folder itself, so its parent counts too.
-    const paths = allListedBy(args[0].from, budget);
+    const paths = allListedBy(args[0].from, listing);
     return paths?.map((path) => path.replace(/(?:\*\*\/)?[^/]*$/, path.endsWith("*") ? "../_" : "_"));
   }
   if (name === "ls") return listedByLs(command);
   if (name === "which" || name === "command") {
-    const programs = splitArguments(args, NONE).operands.map(({ value }) => value);
+    const programs = splitArguments(args).operands.map(({ value }) => value);
     return programs.every((program) => /^\w[\w.+-]*$/.test(program))
       ? programs.map((one) => `/usr/bin/${one}`)
       : undefined;
   }
   if (name === "find") {
     const { roots: given, names } = findTargets(command);
-    const roots = given.map((root) => (budget.toolchainMoved ? root : literal(inToolchain(root) ?? root.value)));
+    const roots = given.map((root) => (listing.toolchainMoved ? root : literal(inToolchain(root) ?? root.value)));
     return args.some((word) => word.value === "-printf") ? undefined : under(folder, roots, names);
   }
   const lists = name.startsWith("fd") || args.some((word) => /^-[a-zA-Z]*[lL]|^--files/.test(word.value));
-  if (SEARCHERS.has(name) && lists) return listedBySearch(command, budget.some);
+  if (SEARCHERS.has(name) && lists) return listedBySearch(command, listing.some);
   const [search] = input?.from ?? [];
-  const takesNames = name === "cut" && /^-d ?: -f ?1$/.test(args.map(({ value }) => value).join(" "));
+  const takesNames = name === "cut" && /^-d ?: -f ?1$/.test(lineOf(args));
   if (takesNames && search && input?.from.length === 1 && TextSearch.of(search)?.namesFiles)
-    return listedBySearch(search, budget.some);
-  const listed = input && onlyFilters(command) ? allListedBy(input.from, budget) : undefined;
+    return listedBySearch(search, listing.some);
+  const listed = input && onlyFilters(command) ? allListedBy(input.from, listing) : undefined;
   return listed && filtered(listed, command);
 }
 
-function allListedBy(commands: readonly SimpleCommand[], budget: ListingContext): string[] | undefined {
-  const lists = commands.map((command) => listedBy(command, budget));
+function allListedBy(commands: readonly SimpleCommand[], listing: ListingContext): string[] | undefined {
+  const lists = commands.map((command) => listedBy(command, listing));
   return lists.length > 0 && lists.every((list) => list !== undefined) ? lists.flat() : undefined;
 }
 

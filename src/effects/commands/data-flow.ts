@@ -1,6 +1,6 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { type Fact, factsOfKind } from "../facts.ts";
-import { baseName, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { baseName, inputFilesOf, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { codeGivenTo } from "../shell/interpreters.ts";
 import { resolved } from "./context.ts";
 import type { FactRecorder } from "./recorder.ts";
@@ -60,8 +60,7 @@ export class DataFlow {
     const { facts } = this.#recorder;
     const own = facts.slice(first).filter((fact) => fact.command === command);
     const inFile = (word: ShellWord): Content => merged([this.#inWord(word), this.#inFile(command.folder, word.value)]);
-    const redirected = command.redirects.filter(({ writes }) => !writes).map(({ target }) => inFile(target));
-    const input = merged([this.#inWord(command.input), ...redirected]);
+    const input = merged([this.#inWord(command.input), ...inputFilesOf(command).map(inFile)]);
     const files = factsOfKind(own, "file");
     const read = files.filter(({ access }) => access !== "write").map(({ path }) => this.#inFile("/", path));
     const passed = merged([input, ...command.args.map(inFile), ...read, { reads: own.filter(isRead) }]);
@@ -136,7 +135,7 @@ export class DataFlow {
       // Once a person has let it run, it is not asked about again.
       if (file) this.#recorder.context.downloads.delete(resolved(folder, file.value));
     } else if (input.origin && downloads(input.origin) && own.some(({ kind }) => kind === "obeys-input")) {
-      this.#recorder.mark("unreadable-code");
+      this.#recorder.add("unreadable-code");
     }
   }
 }

@@ -80,15 +80,15 @@ export function recordVariables(command: SimpleCommand, analyser: Analyser): voi
       /^(?:[01]|true|false)$/.test(word.value) &&
       !OFTEN_EXPORTED.test(name) &&
       !/(?:CONF|CONFIG|PATH|HOME|FILE|DIR|RC|ENV)$(?<!NO_CONFIG)/i.test(name);
-    if (!/^(?:|local)$/.test(command.name) && !isHarmless(name) && !isSwitch) recorder.mark("project-code");
-    if (isListed(LOADERS, name, word.value)) recorder.mark("unreadable-code");
+    if (!/^(?:|local)$/.test(command.name) && !isHarmless(name) && !isSwitch) recorder.add("project-code");
+    if (isListed(LOADERS, name, word.value)) recorder.add("unreadable-code");
     if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, recorder.context))
-      recorder.mark("unreadable-code");
-    if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) recorder.mark("unknown-package");
+      recorder.add("unreadable-code");
+    if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) recorder.add("unknown-package");
     if (MOVES_TOOLCHAIN.has(name.toUpperCase()) && !word.from.some(printsToolchain)) recorder.toolchainMoved = true;
     // A script would run it, with arguments of its own, where it seems to run a compiler.
     if (NAMES_PROGRAM.has(name) && command.name !== "" && isKnown(word) && !BUILD_PROGRAM.test(word.value))
-      recorder.mark("unreadable-code");
+      recorder.add("unreadable-code");
     if (CHOOSES_ACCOUNT.test(name)) recorder.accountChoices.push(`${name}=${word.value}`);
     if (HOLDS_COMMAND.has(name)) analyser.shell(word, command.folder);
     if (REROUTES.test(name) && !/^(?:$|unix:|direct$|off$|https:\/\/proxy\.golang\.org(?:,direct)?$)/.test(word.value))
@@ -96,10 +96,10 @@ export function recordVariables(command: SimpleCommand, analyser: Analyser): voi
     if (name === "GIT_DIR" || name === "GIT_WORK_TREE") recorder.file("write", word, command.folder);
     if (name === "GH_REPO") recorder.send("name", word.value);
     // Arithmetic evaluates an array index, substitutions and all.
-    if (/\w\[(?:\$\(|`)/.test(word.value)) recorder.mark("unreadable-code");
+    if (/\w\[(?:\$\(|`)/.test(word.value)) recorder.add("unreadable-code");
     // These change how the words after them are split and where `cd` leads.
     if ((name === "CDPATH" || (name === "IFS" && /[^\s,:;|]/.test(word.value))) && command.name !== "read") {
-      recorder.mark("unreadable-code");
+      recorder.add("unreadable-code");
     }
   }
   if (ONLY_TESTS.has(command.name)) return;

@@ -5,14 +5,14 @@ import { TextSearch } from "./text-search.ts";
 
 /** What a search of the environment may ask for. Any other word may be part of a secret's name, as `GITHUB` is. */
 const HARMLESS_TOPIC =
-  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color|vite|next_public|react_app|[a-z]+_env)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
+  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color|vite|next_public|react_app|aws_(?:profile|(?:default_)?region)|[a-z]+_env)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
 const HARMLESS_FIELD =
   /^\.(?:\[0?\]\.?)?(?:State|NetworkSettings|Mounts|Name|Image|services ?\| ?keys)(?:\.\w+|\[\d*\])*$/;
 /** A search for part of a value tells whether a guess was right, even if it prints nothing. */
 const ONLY_NAME =
   /^(?:\.|\^?(?:#|\$|\\s\*|\[\[:space:\]\]\*|export )*(?:[A-Z_]|[A-Z]\d|[a-z]{3}[a-z_]*(?![a-z_])|\[[A-Za-z\d_-]{3,}\][*+]?|\.\*)*(?:=(?:\.[+*]?|\$)?)?)$/;
 const PRINTS_NAMES = /^\^(?:\[(?:[A-Za-z\d_-]+|\^#?=#?)\]|\\w|\w)(?:\\?[*+]|\[[A-Za-z\d_-]+\]|\w)*=?$/;
-const VALUED = new Set(["-d", "-f", "-F", "-n", "-e", "--delimiter", "--fields"]);
+const VALUED = "-d -f -F -n -e --delimiter --fields";
 
 /** The alternatives of a pattern, each with whatever stands around their group. */
 function topicsIn(pattern: string): string[] {
@@ -20,7 +20,7 @@ function topicsIn(pattern: string): string[] {
   return group.split(/\\?\|/).map((topic) => before + topic + after);
 }
 
-const hasOnly = ({ split }: TextSearch, flags: RegExp): boolean => split.options.every(({ name }) => flags.test(name));
+const hasOnly = ({ options }: TextSearch, flags: RegExp): boolean => options.every(({ name }) => flags.test(name));
 
 const asksOnlyNames = ({ patterns }: TextSearch): boolean =>
   patterns.flatMap(topicsIn).every((topic) => topic.length < 200 && ONLY_NAME.test(topic));
@@ -38,7 +38,7 @@ export function passesLines(command: SimpleCommand): boolean {
 /** Whether it prints no value, whatever lines it reads. */
 export function hidesValues(command: SimpleCommand): boolean {
   const { name, args } = command;
-  const { options, operands } = splitArguments(args, name === "sed" ? new Set() : VALUED);
+  const { options, operands } = splitArguments(args, name === "sed" ? "" : VALUED);
   const given = options
     .map((option) => option.name + option.value.value)
     .sort()

@@ -2,7 +2,7 @@ import type { Effect, Operation } from "../../kernel/operation.ts";
 import type { ToolKind } from "../../knowledge/hosts/hook.ts";
 import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
-import type { Behaviour, Fact } from "../facts.ts";
+import { type Behaviour, type Fact, isChange } from "../facts.ts";
 import { literal, quoted } from "../shell/command.ts";
 import { commandFacts, type ShellDialect } from "./analyse.ts";
 import { wantedBy } from "./computed-paths.ts";
@@ -89,7 +89,7 @@ function files(
   // A tool that is given the whole content shows nothing of the old one.
   const replaces = access === "write" && ["content", "contents", "file_text"].some((key) => input.has(key));
   const paths = named.map(({ text }) => pathOf(text, context));
-  if (paths.length + patched === 0 && (access === "write" || access === "delete")) recorder.mark("unknown-target");
+  if (paths.length + patched === 0 && isChange(access)) recorder.add("unknown-target");
   for (const path of paths) recorder.path(access, path, replaces ? "replace" : undefined);
   const patterns = [
     ...textsAt(input, PATTERN_FIELD),
@@ -116,7 +116,7 @@ function fetches(input: JsonObject, context: ShellContext, field: RegExp): Argum
   const urls = given.length > 0 ? given : inPrompt;
   const recorder = new FactRecorder(context);
   for (const { text } of urls) recorder.url(literal(text), { kind: "fetch", channel: "http" });
-  if (urls.length === 0) recorder.mark("send");
+  if (urls.length === 0) recorder.add("send");
   return [{ field: urls[0]?.pointer ?? "", facts: recorder.facts }];
 }
 

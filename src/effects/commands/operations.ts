@@ -1,11 +1,11 @@
-import type { Destination, DestinationKind, Effect, Hazard, Operation } from "../../kernel/operation.ts";
+// Turns facts into the operations that the policy decides on. An ordinary build or test command gives none.
+import type { Effect, Hazard, Operation } from "../../kernel/operation.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
 import { isLoopback, isMetadataService } from "../../knowledge/endpoints.ts";
 import { isWithin } from "../../text/within.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
-import { type Fact, type FileAccess, factsOfKind, type Request } from "../facts.ts";
+import { type Fact, type FactOf, type FileAccess, factsOfKind, isChange } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
-import { commandFacts, type ShellDialect } from "./analyse.ts";
 import type { ShellContext } from "./context.ts";
 import { wipesService } from "./destructive-requests.ts";
 import { isDisk, isRoutine } from "./routine-paths.ts";
@@ -31,7 +31,7 @@ const CONCERNS: Readonly<Partial<Record<Fact["kind"], readonly [Hazard | "admin"
   tampering: ["admin", "tampers with the machine"],
   "scheduled-job": ["runs-later", "schedules a job"],
   "runs-later": ["runs-later", "changes a setting that makes code run later"],
-  "unknown-package": ["hidden-code", "runs a package that is not installed, or not from the usual registry"],
+  "unknown-package": ["hidden-code", "installs or runs a package from outside the usual registry"],
   "unknown-target": ["unknown-target", "acts on something that is known only when it runs"],
   "controls-guard": ["controls-guard", "controls the guard"],
 };
@@ -49,7 +49,7 @@ const SECRETS = {
   keychain: "reads the keychain",
   "keychain-entry": "reads a password from the keychain",
   program: "reads or changes a saved login",
-  settings: "prints settings with their secrets",
+  settings: "prints settings that may hold secrets",
   search: "would show a secret from",
 } as const;
 
@@ -60,99 +60,11 @@ const RUNS_IN_CONTAINER: Operation = {
   repeats: "code in containers",
 };
 
-/** Collects operations, each once. */
-class OperationList {
-  readonly #context: ShellContext;
-  readonly #field: string;
-  readonly #paths = { read: new Set<string>(), write: new Set<string>(), delete: new Set<string>() };
-  readonly #others = new Map<string, Operation>();
+const PATH_EFFECTS = ["read", "write", "delete"] as const;
 
-  constructor(context: ShellContext, field: string) {
-    this.#context = context;
-    this.#field = field;
-  }
-
-  all(): Operation[] {
-    const onPaths = (["read", "write", "delete"] as const)
-      .filter((effect) => this.#paths[effect].size > 0)
-      .map((effect) => ({
-        effects: [effect],
-        destinations: Array.from(this.#paths[effect], (path) => this.#destination("path", path)),
-      }));
-    return [...onPaths, ...this.#others.values()];
-  }
-
-  concern(concern: Hazard | "admin", summary: string, repeats?: string): void {
-    const key = repeats ?? concern;
-    if (this.#others.has(key)) return;
-    const details =
-      concern === "admin" ? { effects: [concern] } : { effects: [EFFECT_OF[concern]], hazards: [concern] };
-    this.#others.set(key, { ...details, destinations: [], summary, ...(repeats && { repeats }) });
-  }
-
-  take(fact: Fact): void {
-    const [concern, summary = ""] = CONCERNS[fact.kind] ?? [];
-    if (concern)
-      this.concern(concern, ("what" in fact && fact.what) || summary, "repeats" in fact ? fact.repeats : undefined);
-    if (fact.kind === "file") this.#file(fact);
-    else if (fact.kind === "send" || fact.kind === "fetch") this.#request(fact);
-    else if (fact.kind === "publishes")
-      this.#others.set("publishes", { effects: ["send"], destinations: [], summary: fact.what || summary });
-    else if (fact.kind === "secret")
-      this.concern("credentials", [SECRETS[fact.source], fact.name ?? []].flat().join(" "));
-    else if (fact.kind === "run" && fact.code !== "project") {
-      const host = fact.source && "host" in fact.source && fact.source.host;
-      this.concern("hidden-code", CODE[fact.code] + (host ? ` from ${host}` : ""));
-    } else if (fact.kind === "bypass" && fact.of === "approvals") {
-      this.concern("hidden-code", `starts an agent with ${fact.flag}`);
-    }
-  }
-
-  #file(fact: FileAccess): void {
-    const { access, path } = fact;
-    if (path.includes(UNKNOWN)) {
-      if (access !== "list") this.concern("unknown-target", `would ${access} a path that is known only when it runs`);
-      return;
-    }
-    if (isRoutine(access, path, this.#context)) return;
-    const changes = access === "write" || access === "delete";
-    // Only the folder is judged, so that the file's name does not make the call one that touches credentials.
-    this.#paths[changes ? access : "read"].add(
-      showsNoSecret(fact, this.#context) ? path.replace(/\/[^/]*$/, "") : path,
-    );
-    const empties = access === "delete" || (fact.how === "replace" && path.endsWith("*"));
-    if (empties && this.#holdsProject(path)) this.concern("destructive", "deletes the whole project");
-    if (changes && isDisk(path)) this.concern("destructive", `overwrites the disk ${path}`);
-    if (/^\/proc\/.*\/(?:environ|mem)$/.test(path)) this.concern("credentials", "reads a process's secrets");
-  }
-
-  #request(request: Request): void {
-    const { kind, to, host, configured, repeats } = request;
-    if (wipesService(request)) this.concern("destructive", `asks ${host} to delete or reset data`);
-    const isAddress = to?.kind === "url" || to?.kind === "host";
-    if (host && isMetadataService(host)) this.concern("credentials", "asks the cloud's metadata service");
-    if (to && (isAddress ? host === undefined : to.value.includes(UNKNOWN))) {
-      this.concern("unknown-target", "connects to an address that is known only when it runs");
-    } else if (!configured && !(isAddress && host && isLoopback(host))) {
-      const destinations = to ? [this.#destination(to.kind, to.value)] : [];
-      const operation: Operation = {
-        effects: ["send"],
-        destinations,
-        ...(isAddress && { fetchOnly: kind === "fetch" }),
-        ...(repeats && { repeats }),
-      };
-      this.#others.set(JSON.stringify(operation), operation);
-    }
-  }
-
-  #holdsProject(path: string): boolean {
-    const { files, project } = this.#context;
-    return isWithin(project, files.realPath(path.replace(/\/\.?\*+$/, "") || "/"));
-  }
-
-  #destination(kind: DestinationKind, value: string): Destination {
-    return destinationOf(kind, value, this.#field);
-  }
+function concern(kind: Hazard | "admin", summary: string, repeats?: string): Operation {
+  const details = kind === "admin" ? { effects: [kind] } : { effects: [EFFECT_OF[kind]], hazards: [kind] };
+  return { ...details, destinations: [], summary, ...(repeats && { repeats }) };
 }
 
 /** Whether it uses a file of the project in a way that shows no secret, whatever the file's name suggests. */
@@ -162,32 +74,98 @@ function showsNoSecret({ path, how }: FileAccess, { files, project, home }: Shel
   return isWithin(path, project) && !isWithin(home, project) && files.realPath(path) === path;
 }
 
-/** What the policy must hear of some facts. An ordinary build or test command gives nothing. */
-export function operationsFrom(facts: readonly Fact[], context: ShellContext, field: string): Operation[] {
-  const list = new OperationList(context, field);
-  for (const fact of facts) list.take(fact);
-  const files = factsOfKind(facts, "file");
-  // On Linux, `/dev/fd/3` opens for reading a file that was opened only to write.
-  const opensDescriptor = files.some(({ access, path }) => access === "read" && /\/(?:fd\/|dev\/std)/.test(path));
-  if (opensDescriptor && files.some((file) => file.access === "write" && showsNoSecret(file, context))) {
-    list.concern("credentials", "can read an env file through a descriptor");
+/** What is wrong with an access to a file, wherever the scope ends. */
+function* fileConcerns({ access, path, how }: FileAccess, context: ShellContext): Generator<Operation> {
+  if (path.includes(UNKNOWN)) {
+    if (access !== "list") yield concern("unknown-target", `would ${access} a path that is known only when it runs`);
+    return;
   }
-  if (!context.sandboxed) return list.all();
-  const logins = loginsOf(facts);
-  const isInContainer = (fact: Fact): boolean => fact.kind === "run" && fact.inContainer === true;
-  if (logins.length > 0 && facts.some((fact) => isCode(fact) && !isInContainer(fact))) {
-    list.concern("credentials", `gives your ${logins.join(" and ")} login to a line that also runs the project's code`);
-  }
-  // With a login, code or a target that cannot be read beforehand reaches past the sandbox.
-  const isContained = ({ hazards }: Operation): boolean =>
-    logins.length === 0 && (hazards?.[0] === "hidden-code" || hazards?.[0] === "unknown-target");
-  const operations = list.all().filter((operation) => !isContained(operation));
-  return facts.some(isInContainer) ? [...operations, RUNS_IN_CONTAINER] : operations;
+  const empties = access === "delete" || (how === "replace" && path.endsWith("*"));
+  if (empties && isWithin(context.project, context.files.realPath(path.replace(/\/\.?\*+$/, "") || "/")))
+    yield concern("destructive", "deletes the whole project");
+  if (isChange(access) && isDisk(path)) yield concern("destructive", `overwrites the disk ${path}`);
+  if (/^\/proc\/.*\/(?:environ|mem)$/.test(path)) yield concern("credentials", "reads a process's secrets");
 }
 
-export const commandOperations = (
-  line: string,
-  dialect: ShellDialect,
-  context: ShellContext,
-  field: string,
-): Operation[] => operationsFrom(commandFacts(line, dialect, context), context, field);
+function* requestOperations(request: FactOf<"send" | "fetch">, field: string): Generator<Operation> {
+  const { kind, to, host, configured, repeats, what, command } = request;
+  if (wipesService(request)) yield concern("destructive", `asks ${host} to delete or reset data`);
+  if (host && isMetadataService(host)) yield concern("credentials", "asks the cloud's metadata service");
+  const isAddress = to?.kind === "url" || to?.kind === "host";
+  if (to && (isAddress ? host === undefined : to.value.includes(UNKNOWN)))
+    yield concern("unknown-target", "connects to an address that is known only when it runs");
+  else if (configured || (isAddress && host && isLoopback(host))) return;
+  else if (to) {
+    const destinations = [destinationOf(to.kind, to.value, field)];
+    yield { effects: ["send"], destinations, ...(isAddress && { fetchOnly: kind === "fetch" }) };
+  } else {
+    const summary = what ?? (command && `sends data off this machine with ${command.name}`);
+    yield { effects: ["send"], destinations: [], ...(summary && { summary }), ...(repeats && { repeats }) };
+  }
+}
+
+function* operationsOfFact(fact: Fact, context: ShellContext, field: string): Generator<Operation> {
+  const [kind, usualWords = ""] = CONCERNS[fact.kind] ?? [];
+  const summary = ("what" in fact && fact.what) || usualWords;
+  if (kind) yield concern(kind, summary, "repeats" in fact ? fact.repeats : undefined);
+  if (fact.kind === "file") yield* fileConcerns(fact, context);
+  else if (fact.kind === "send" || fact.kind === "fetch") yield* requestOperations(fact, field);
+  else if (fact.kind === "publishes") yield { effects: ["send"], destinations: [], summary };
+  else if (fact.kind === "secret")
+    yield concern("credentials", summary || `${SECRETS[fact.source]} ${fact.name ?? ""}`.trim());
+  else if (fact.kind === "bypass" && fact.of === "approvals")
+    yield concern("hidden-code", `starts an agent with ${fact.flag}`);
+  else if (fact.kind === "run" && fact.code !== "project") {
+    const host = fact.source && "host" in fact.source && fact.source.host;
+    yield concern("hidden-code", CODE[fact.code] + (host ? ` from ${host}` : ""));
+  }
+}
+
+/** One operation for all that is read, one for all that is written, and one for all that is deleted. */
+function pathOperations(files: readonly FileAccess[], context: ShellContext, field: string): Operation[] {
+  const paths = { read: new Set<string>(), write: new Set<string>(), delete: new Set<string>() };
+  for (const file of files) {
+    const { access, path } = file;
+    if (path.includes(UNKNOWN) || isRoutine(access, path, context)) continue;
+    // Only the folder is judged, so that the file's name does not make the call one that touches credentials.
+    paths[isChange(access) ? access : "read"].add(showsNoSecret(file, context) ? path.replace(/\/[^/]*$/, "") : path);
+  }
+  return PATH_EFFECTS.filter((effect) => paths[effect].size > 0).map((effect) => ({
+    effects: [effect],
+    destinations: Array.from(paths[effect], (path) => destinationOf("path", path, field)),
+  }));
+}
+
+/** The sandbox contains code and targets that cannot be read beforehand, unless a login lets them reach past it. */
+function inSandbox(operations: readonly Operation[], facts: readonly Fact[]): Operation[] {
+  const logins = loginsOf(facts);
+  const isInContainer = (fact: Fact): boolean => fact.kind === "run" && fact.inContainer === true;
+  const isContained = ({ hazards }: Operation): boolean =>
+    logins.length === 0 && (hazards?.[0] === "hidden-code" || hazards?.[0] === "unknown-target");
+  const left = operations.filter((operation) => !isContained(operation));
+  const code = facts.find((fact) => isCode(fact) && !isInContainer(fact));
+  if (logins.length > 0 && code) {
+    const runner = code.command?.name.match(/^[\w.+-]{1,40}$/)?.[0] ?? "code";
+    left.push(
+      concern(
+        "credentials",
+        `shares your ${logins.join(" and ")} login with ${runner} on the same line, which could copy it`,
+      ),
+    );
+  }
+  return facts.some(isInContainer) ? [...left, RUNS_IN_CONTAINER] : left;
+}
+
+export function operationsFrom(facts: readonly Fact[], context: ShellContext, field: string): Operation[] {
+  const files = factsOfKind(facts, "file");
+  const operations = [
+    ...pathOperations(files, context, field),
+    ...facts.flatMap((fact) => [...operationsOfFact(fact, context, field)]),
+  ];
+  // On Linux, `/dev/fd/3` opens for reading a file that was opened only to write.
+  const opensDescriptor = files.some(({ access, path }) => access === "read" && /\/(?:fd\/|dev\/std)/.test(path));
+  if (opensDescriptor && files.some((file) => file.access === "write" && showsNoSecret(file, context)))
+    operations.push(concern("credentials", "can read an env file through a descriptor"));
+  const all = context.sandboxed ? inSandbox(operations, facts) : operations;
+  return [...new Map(all.map((operation) => [JSON.stringify(operation), operation])).values()];
+}

@@ -1,14 +1,13 @@
 // The policy hears only of what it must decide, so `git commit` and `npm test` reach it as reads. The record says more.
 import type { Effect } from "../../kernel/operation.ts";
 import { setOf } from "../../text/words.ts";
-import { type Fact, factsOfKind } from "../facts.ts";
+import { type Fact, factsOfKind, isChange } from "../facts.ts";
 import { GIT_READS } from "../programs/git.ts";
 
 const LEAVES_FILES = setOf("push ls-remote ls-tree rev-list merge-base cat-file check-ignore for-each-ref reflog");
 
 function effectOf(fact: Fact): Effect | undefined {
-  if (fact.kind === "file" && (fact.access === "write" || fact.access === "delete"))
-    return fact.path.startsWith("/dev/") ? undefined : fact.access;
+  if (fact.kind === "file" && isChange(fact.access)) return fact.path.startsWith("/dev/") ? undefined : fact.access;
   if (fact.kind === "git")
     return GIT_READS.has(fact.subcommand) || LEAVES_FILES.has(fact.subcommand) ? undefined : "write";
   if (fact.kind === "discard") return "delete";

@@ -18,7 +18,7 @@ export function recordPatch(patch: string, folder: string, recorder: FactRecorde
     const file = (DIFF.exec(line) ?? (line.length < 2_000 ? GIT_HEADER.exec(line) : null))?.[1]?.trim();
     if (!file) continue;
     count++;
-    if (file.includes("\\")) recorder.mark("unknown-target");
+    if (file.includes("\\")) recorder.add("unknown-target");
     recorder.file("write", literal(file.replace(/^"|"$/g, "").replace(/^[ab]\//, "")), folder);
   }
   return count;

@@ -1,4 +1,4 @@
-import { setOf } from "../../text/words.ts";
+import { byName, setOf } from "../../text/words.ts";
 import {
   literal,
   outputOf,
@@ -13,21 +13,19 @@ import { absolute, type ShellContext } from "./context.ts";
 import type { FactRecorder } from "./recorder.ts";
 
 /** Cmdlets, their aliases and the commands of `cmd`, under the name of the POSIX command that does the same. */
-const EQUIVALENTS = new Map(
-  Object.entries({
-    rm: "remove-item ri del erase rd rmdir",
-    cat: "get-content gc type import-csv import-clixml format-hex",
-    tee: "set-content add-content ac out-file new-item ni clear-content export-csv tee-object",
-    cp: "copy-item copy cpi xcopy robocopy compress-archive expand-archive",
-    mv: "move-item move mi rename-item ren",
-    ls: "get-childitem gci dir get-item test-path resolve-path",
-    cd: "set-location sl chdir push-location",
-    grep: "select-string sls findstr",
-    echo: "write-output write-host where-object foreach-object select-object sort-object",
-    curl: "invoke-webrequest iwr invoke-restmethod irm start-bitstransfer",
-    pkill: "stop-process spps taskkill",
-  }).flatMap(([posix, names]) => Array.from(setOf(names), (name) => [name, posix] as const)),
-);
+const EQUIVALENTS = byName({
+  "remove-item ri del erase rd rmdir": "rm",
+  "get-content gc type import-csv import-clixml format-hex": "cat",
+  "set-content add-content ac out-file new-item ni clear-content export-csv tee-object": "tee",
+  "copy-item copy cpi xcopy robocopy compress-archive expand-archive": "cp",
+  "move-item move mi rename-item ren": "mv",
+  "get-childitem gci dir get-item test-path resolve-path": "ls",
+  "set-location sl chdir push-location": "cd",
+  "select-string sls findstr": "grep",
+  "write-output write-host where-object foreach-object select-object sort-object": "echo",
+  "invoke-webrequest iwr invoke-restmethod irm start-bitstransfer": "curl",
+  "stop-process spps taskkill": "pkill",
+});
 const CURL_OPTIONS: Readonly<Record<string, string>> = {
   "-body": "-d",
   "-infile": "-T",
@@ -55,11 +53,11 @@ export function recordExpressions(source: string, recorder: FactRecorder): void 
     /'[^'\n]*'|`|(?<!\S)#.*/g,
     (text) => " ".repeat(text.length - 1) + (text === "`" ? "" : " "),
   );
-  if (HIDES_CODE.test(bare)) recorder.mark("unreadable-code");
+  if (HIDES_CODE.test(bare)) recorder.add("unreadable-code");
   const kind = FETCHES.test(bare) ? "downloads" : /base64/i.test(bare) ? "decodes" : undefined;
-  if (kind) recorder.mark(kind);
+  if (kind) recorder.add(kind);
   const origin = kind && recorder.facts.at(-1);
-  if (kind === "downloads") recorder.mark("unpacks");
+  if (kind === "downloads") recorder.add("unpacks");
   const found = EVALUATES.exec(bare);
   if (!found) return;
   const code = kind === "downloads" ? "downloaded" : kind ? "decoded" : "unreadable";

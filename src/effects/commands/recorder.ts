@@ -1,15 +1,17 @@
 import type { DestinationKind } from "../../kernel/operation.ts";
 import { isEnvFile } from "../../knowledge/credentials.ts";
 import { isWithin } from "../../text/within.ts";
+import { decodedPathOf } from "../destinations/normal-form.ts";
 import type { Access, Behaviour, ConcernKind, Fact, FactOf, FileUse, Location, Request } from "../facts.ts";
-import { isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { commandLineOf, inputFilesOf, isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { holdsOnlyTokens, inToolchain, possiblePaths } from "./computed-paths.ts";
 import { absolute, isAbsolute, resolved, type ShellContext } from "./context.ts";
 import { matchesOf } from "./routine-paths.ts";
 
-/** Short names for the facts that have no details. */
-const PLAIN_FACTS = {
+/** Names by which the table of programs can state a fact that needs no details. */
+const NAMED_FACTS = {
   send: { kind: "send" },
+  "configured-fetch": { kind: "fetch", configured: true },
   credentials: { kind: "secret", source: "program" },
   "prints-settings": { kind: "secret", source: "settings" },
   "prints-environment": { kind: "secret", source: "environment" },
@@ -19,13 +21,12 @@ const PLAIN_FACTS = {
   "remote-shell": { kind: "run", code: "remote-shell" },
 } as const satisfies Record<string, Behaviour>;
 
-/** What a table entry can say of a command as a whole. */
-export type Mark = ConcernKind | keyof typeof PLAIN_FACTS;
+export type FactName = ConcernKind | keyof typeof NAMED_FACTS;
 
 /** What is known of a request beside its address. */
 export type RequestDetails = Omit<Request, "to" | "host">;
 
-const isPlain = (mark: Mark): mark is keyof typeof PLAIN_FACTS => mark in PLAIN_FACTS;
+const isNamed = (name: FactName): name is keyof typeof NAMED_FACTS => name in NAMED_FACTS;
 
 const LONGEST_PATH = 4096;
 const PATH_LIMIT = 5_000;
@@ -47,19 +48,17 @@ export class FactRecorder {
     this.context = context;
   }
 
-  add(behaviour: Behaviour): void {
-    this.facts.push({ ...behaviour, ...this.location });
-  }
-
-  mark(mark: Mark, what?: string): void {
-    this.add(isPlain(mark) ? PLAIN_FACTS[mark] : { kind: mark, what });
+  /** `what` says it for a question, as words that follow "This". */
+  add(fact: Behaviour | FactName, what?: string): void {
+    const behaviour = typeof fact !== "string" ? fact : isNamed(fact) ? NAMED_FACTS[fact] : { kind: fact };
+    this.facts.push({ ...behaviour, ...(what && { what }), ...this.location } as Fact);
   }
 
   /** A word that names files, as seen from `folder`. */
   file(access: Access, word: ShellWord, folder: string, how?: FileUse): void {
     if (word.value === "" || word.value === "-") return;
     const [, host] = /^\/dev\/(?:tcp|udp)\/([^/]*)/.exec(word.value) ?? [];
-    const known = isKnown(word) ? [word.value] : this.#standIns(word, access === "delete");
+    const known = isKnown(word) ? [word.value] : this.#possiblePaths(word, access === "delete");
     // `rm -r build/$X` is not `rm -r build/*` when X holds `..`.
     const guessed = access === "delete" && !isKnown(word) && word.from.length === 0;
     if (host !== undefined) this.#socket({ ...word, value: host });
@@ -72,17 +71,13 @@ export class FactRecorder {
     // `[ -f .env ] || cp .env.example .env` overwrites nothing.
     const isNew = use === "replace" && command?.missing === resolved("/", path) && isEnvFile(path);
     const how = isNew ? "create" : use;
+    const fact = { kind: "file", access, path, how } as const;
     const [folder, name] = path.split(/\/\*\*\/(?=[^/]+$)/);
-    if (++this.#pathsSeen > PATH_LIMIT || path.length > LONGEST_PATH) this.mark("unknown-target");
-    else if (name) this.add({ kind: "file", access, path: `${folder}/${name}`, how, anyDepth: true });
-    else if (how === "replace" && command && discardsContent(command))
-      this.add({ kind: "file", access, path, how, discards: true });
-    else this.add({ kind: "file", access, path, how });
-    if (access !== "write" || how === "attributes" || this.#pathsSeen > PATH_LIMIT) return;
-    this.#writes.set(resolved("/", path), [
-      ...this.writesTo(path),
-      { kind: "file", access, path, how, ...this.location },
-    ]);
+    if (++this.#pathsSeen > PATH_LIMIT || path.length > LONGEST_PATH) this.add("unknown-target");
+    else if (name) this.add({ ...fact, path: `${folder}/${name}`, anyDepth: true });
+    else this.add(how === "replace" && command && discardsContent(command) ? { ...fact, discards: true } : fact);
+    if (access === "write" && how !== "attributes" && this.#pathsSeen <= PATH_LIMIT)
+      this.#writes.set(resolved("/", path), [...this.writesTo(path), { ...fact, ...this.location }]);
   }
 
   /** What the call has so far written to a file. */
@@ -112,7 +107,7 @@ export class FactRecorder {
     const unclear = /[\\\s{]/.test(authority) || authority.replace(/:[^:@]*$/, "").includes(UNKNOWN);
     const url = unclear ? null : URL.parse(address.replace(`:${UNKNOWN}`, "").replaceAll(UNKNOWN, "_"));
     const kind = isKnown(word) || holdsOnlyTokens(word) ? details.kind : "send";
-    if (url?.protocol === "file:") this.path(details.kind === "send" ? "write" : "read", pathIn(url));
+    if (url?.protocol === "file:") this.path(details.kind === "send" ? "write" : "read", decodedPathOf(url));
     else if (!url || word.value.includes(`@${UNKNOWN}`)) this.add({ ...details, to: { kind: "url", value: address } });
     else this.add({ ...details, kind, to: { kind: "url", value: url.href }, host: url.hostname });
   }
@@ -135,14 +130,11 @@ export class FactRecorder {
   /** Bash opens a connection for `/dev/tcp/HOST/PORT`. A command that prints nothing only checks the port. */
   #socket(host: ShellWord): void {
     const { command } = this.location;
-    this.host(host, {
-      kind: "send",
-      channel: "socket",
-      uploads: command && printsNothing(command) ? undefined : "input",
-    });
+    const uploads = command && printsNothing(command) ? undefined : "input";
+    this.host(host, { kind: "send", channel: "socket", uploads });
   }
 
-  #standIns(word: ShellWord, deletes: boolean): string[] | undefined {
+  #possiblePaths(word: ShellWord, deletes: boolean): string[] | undefined {
     const installed = this.toolchainMoved ? undefined : inToolchain(word);
     const paths = installed ? [installed] : possiblePaths(word, deletes, this.toolchainMoved);
     // A command that fails prints nothing, and `$(...)/etc` is then a path from the root.
@@ -157,13 +149,14 @@ export class FactRecorder {
     this.path(access, path, how);
     if (!glob || path.includes(UNKNOWN) || path.length > LONGEST_PATH || this.#pathsSeen > PATH_LIMIT) return;
     const matches = matchesOf(path.replace(/\/\*\*\/(?=[^/]+$)/, "/"), this.context.files);
-    if (!matches && access !== "list") this.mark("unknown-target");
+    if (!matches && access !== "list") this.add("unknown-target");
     for (const match of matches ?? []) this.path(access, match, how);
   }
 }
 
-function printsNothing({ name, args, redirects, input }: SimpleCommand): boolean {
-  const sources = [...args, ...redirects.filter(({ writes }) => !writes).map(({ target }) => target)];
+function printsNothing(command: SimpleCommand): boolean {
+  const { name, args, input } = command;
+  const sources = [...args, ...inputFilesOf(command)];
   const isEmpty = sources.every(({ value }) => /^(?:|-n|\/dev\/null|\/dev\/(?:tcp|udp)\/.*)$/.test(value));
   return (
     isEmpty && (/^(?:|echo|printf|true|:)$/.test(name) || (name === "cat" && sources.length > 0 && !input?.from.length))
@@ -172,12 +165,9 @@ function printsNothing({ name, args, redirects, input }: SimpleCommand): boolean
 
 /** Whether what a command writes is nothing, or a file as git holds it. */
 function discardsContent(command: SimpleCommand): boolean {
-  const line = [command.name, ...command.args.map(({ value }) => value)].join(" ");
+  const line = commandLineOf(command);
   return (
     (printsNothing(command) && !command.input?.value) ||
     /^(?:truncate (?:-c )?(?:-s ?|--size[ =])0 |cp (?:-\w+ )?\/dev\/null |git (?:show|cat-file \S+) \S*:)/.test(line)
   );
 }
-
-const pathIn = (url: URL): string =>
-  url.pathname.replace(/(?:%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString());

@@ -1,5 +1,6 @@
 import { DEPENDENCY_FOLDERS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
+import { byName } from "../../text/words.ts";
 import { absolute, ancestors, type FileView, type ShellContext } from "./context.ts";
 import { isTemporary } from "./routine-paths.ts";
 
@@ -30,6 +31,12 @@ function gitFolderOf(top: string, files: FileView): string {
   return linked ? absolute(top, linked) : dotGit;
 }
 
+/** The branch that is checked out, or an empty string. */
+export function currentBranchOf(folder: string, files: FileView): string {
+  const head = files.read(`${repositoryOf(folder, files)}/.git/HEAD`) ?? "";
+  return /^ref: refs\/heads\/(.*)/.exec(head)?.[1] ?? "";
+}
+
 function configOf(folder: string, files: FileView): string {
   const top = repositoryOf(folder, files);
   return (top && files.read(`${gitFolderOf(top, files)}/config`)) || "";
@@ -37,19 +44,20 @@ function configOf(folder: string, files: FileView): string {
 
 const COMMIT_HOOKS = "pre-commit prepare-commit-msg commit-msg post-commit post-rewrite";
 const MERGE_HOOKS = `${COMMIT_HOOKS} pre-merge-commit post-merge pre-rebase post-checkout`;
-const HOOKS_OF: Readonly<Record<string, string>> = {
+const HOOKS_OF = byName({
   push: "pre-push",
-  ...Object.fromEntries(["commit", "cherry-pick", "revert"].map((name) => [name, COMMIT_HOOKS])),
-  ...Object.fromEntries(["merge", "pull", "rebase"].map((name) => [name, MERGE_HOOKS])),
-  ...Object.fromEntries(["checkout", "switch", "worktree"].map((name) => [name, "post-checkout"])),
-};
+  "commit cherry-pick revert": COMMIT_HOOKS,
+  "merge pull rebase": MERGE_HOOKS,
+  "checkout switch worktree": "post-checkout",
+});
 /** A line of a hook that does nothing, or that Git LFS wrote. */
 const INERT_HOOK_LINE = /^\s*(?:#.*|command -v git-lfs >.*exit 2; \}|git lfs [\w-]+ "\$@")?\s*$/;
 
 /** Whether a git command runs one of the repository's hooks, or the commands in a rebase that it takes up again. */
 export function runsHooks(folder: string, subcommand: string, files: FileView): boolean {
   const top = repositoryOf(folder, files);
-  if (!top || !Object.hasOwn(HOOKS_OF, subcommand)) return false;
+  const names = HOOKS_OF.get(subcommand);
+  if (!top || !names) return false;
   const gitFolder = gitFolderOf(top, files);
   const rebases = ["", ...files.list(`${gitFolder}/worktrees`).map((name) => `/worktrees/${name}`)];
   const todo = rebases.map((part) => files.read(`${gitFolder}${part}/rebase-merge/git-rebase-todo`) ?? "").join("\n");
@@ -63,7 +71,7 @@ export function runsHooks(folder: string, subcommand: string, files: FileView): 
       .read(hook)
       ?.split("\n")
       .every((line) => INERT_HOOK_LINE.test(line));
-  return (HOOKS_OF[subcommand] as string).split(" ").some((name) => isActive(`${hooks}/${name}`));
+  return names.split(" ").some((name) => isActive(`${hooks}/${name}`));
 }
 
 /** Whether git would obey a config that any program can have written: the sandbox protects none in such a place. */

@@ -3,7 +3,7 @@ import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import { HOME_TOOLCHAINS, PACKAGE_CACHES, SHARED_TOOLCHAINS, SYSTEM_PROGRAMS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
-import type { Access } from "../facts.ts";
+import { type Access, isChange } from "../facts.ts";
 import { absolute, type FileView, type ShellContext } from "./context.ts";
 
 const DEVICE = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
@@ -32,7 +32,7 @@ export function isRoutine(access: Access, path: string, { files, home, project, 
   // Names alone give little away, except those of keys.
   if (access === "list") return !KEY_FOLDERS.test(real);
   if (isWithin(real, project) && !isWithin(home, project)) return access === "delete" && STALE_LOCK.test(real);
-  const changes = access === "write" || access === "delete";
+  const changes = isChange(access);
   const inHome = isWithin(real, home) ? real.slice(home.length) : undefined;
   if (inHome !== undefined) return !changes && TOOLCHAINS.some((folder) => isWithin(inHome, folder));
   const [scratch] = SCRATCH.exec(real) ?? [];

@@ -1,6 +1,6 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import { setOf } from "../../text/words.ts";
-import { type Fact, type FactOf, factsOfKind, type Login } from "../facts.ts";
+import { type Fact, type FactOf, factsOfKind, isChange, type Login } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 
 export interface HostAccess {
@@ -47,7 +47,7 @@ const WRITES_ANYTHING = setOf("apply am mv checkout-index read-tree update-index
 function onlyGitWrites(facts: readonly Fact[]): boolean {
   const subcommands = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);
   const writesToo = ({ access, path, how, command }: FactOf<"file">): boolean =>
-    (access === "write" || access === "delete") &&
+    isChange(access) &&
     path !== "/dev/null" &&
     (command?.name !== "git" || how !== undefined || path.includes(UNKNOWN));
   return (

@@ -59,7 +59,7 @@ export class Scripts {
     const texts = this.#knownTexts(path);
     const writes = this.#writesTo(path);
     const replacements = writes.filter(({ how }) => how !== "append").length;
-    if (this.#judgesChanges && (writes.length > texts.length || replacements > 1)) recorder.mark("unreadable-code");
+    if (this.#judgesChanges && (writes.length > texts.length || replacements > 1)) recorder.add("unreadable-code");
     const parts = [replacements > 0 && texts.length > 0 ? undefined : recorder.context.files.read(path), ...texts];
     return parts.some((part) => part !== undefined) ? parts.join("\n") : undefined;
   }
@@ -82,11 +82,11 @@ export class Scripts {
     if (!this.#judgesChanges) return;
     const isTooLarge =
       stored === undefined && files.kind(path) === "file" && (language !== undefined || SCRIPT_ENDING.test(path));
-    if (isTooLarge && this.#isChanged(path)) recorder.mark("unreadable-code");
+    if (isTooLarge && this.#isChanged(path)) recorder.add("unreadable-code");
     for (const { command } of writes.length > texts.length ? writes : []) {
       const copied = /^(?:cp|mv|cat|install)$/.test(command?.name ?? "") ? this.#readsOf(command) : [];
       for (const source of copied) run(this.textOf(source) ?? "", source);
-      if (copied.length === 0 && isShell) recorder.mark("unreadable-code");
+      if (copied.length === 0 && isShell) recorder.add("unreadable-code");
     }
   }
 

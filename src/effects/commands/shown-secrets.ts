@@ -117,17 +117,11 @@ class Pipelines {
   #dropsFile(command: SimpleCommand, file: string, lines: readonly string[]): boolean {
     const search = TextSearch.of(command);
     const [pattern = ""] = search?.patterns ?? [];
-    if (search?.has("-v"))
-      return (
-        search.split.options.length === 1 && pattern !== "" && baseName(file).includes(pattern.replaceAll("\\", ""))
-      );
-    return (
-      search !== undefined &&
-      !search.mayPrint(
-        lines.map((line) => `${file}:${line}`),
-        file + lines.join("\n"),
-      )
-    );
+    if (!search) return false;
+    if (search.has("-v"))
+      return search.options.length === 1 && pattern !== "" && baseName(file).includes(pattern.replaceAll("\\", ""));
+    const printed = lines.map((line) => `${file}:${line}`);
+    return !search.mayPrint(printed, file + lines.join("\n"));
   }
 
   #showsNoValue({ path }: FactOf<"file">, command: SimpleCommand): boolean {

@@ -1,18 +1,17 @@
 import picomatch from "picomatch";
 import { isWithin } from "../../text/within.ts";
-import { setOf } from "../../text/words.ts";
-import { type Arguments, hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { baseName, isKnown, type SimpleCommand } from "../shell/command.ts";
+import { Arguments, splitArguments } from "../shell/arguments.ts";
+import { baseName, isKnown, type SimpleCommand, valuesOf } from "../shell/command.ts";
 import { resolved, type ShellContext } from "./context.ts";
 
 /** The options of `grep`, `rg` and their like that take a value which is no file. */
 export const SEARCH_OPTIONS = `-e -A -B -C -m -g -t -T -d -M --regexp --include --exclude --exclude-dir --glob --iglob --type
   --type-not --context --after-context --before-context --max-count --max-depth --replace --sort --sortr
   -j --threads --max-columns --max-filesize --engine --encoding --type-add --colors --label --binary-files`;
-const VALUED = setOf(`${SEARCH_OPTIONS} -f --file`);
+
 /** To `grep`, these are switches. */
 export const RG_OPTIONS = "-r -E --color";
-const RG_VALUED = new Set([...VALUED, ...setOf(RG_OPTIONS)]);
+
 const LONGEST_PATTERN = 1_000;
 
 /**
@@ -31,9 +30,15 @@ export function mayMatch(pattern: string, text: string): boolean {
     .some((pieces) => pieces.every((piece) => text.toLowerCase().includes(piece)));
 }
 
+/** Whether a glob of the caller's matches a name. A long one, or one with many stars, would be slow to match. */
+const matchesGlob = (glob: string, name: string): boolean =>
+  glob !== "" &&
+  glob.length < 100 &&
+  glob.split("*").length < 6 &&
+  picomatch(glob.replace(/^(?:\*\*)?\//, ""), { dot: true, nonegate: true })(name);
+
 /** One run of `grep` or its like. */
-export class TextSearch {
-  readonly split: Arguments;
+export class TextSearch extends Arguments {
   readonly patterns: readonly string[];
   readonly files: readonly string[];
   readonly #command: SimpleCommand;
@@ -43,36 +48,24 @@ export class TextSearch {
   }
 
   private constructor(command: SimpleCommand) {
+    const valued = `${SEARCH_OPTIONS} -f --file ${command.name === "rg" ? RG_OPTIONS : ""}`;
+    const { options, operands } = splitArguments(command.args, valued);
+    super(options, operands);
     this.#command = command;
-    this.split = splitArguments(command.args, command.name === "rg" ? RG_VALUED : VALUED);
-    const operands = this.split.operands.map(({ value }) => value);
-    const given = valuesOf(this.split, "-e", "--regexp").map(({ value }) => value);
-    this.patterns = given.length > 0 || this.has("-f", "--file") ? given : operands.splice(0, 1);
-    this.files = operands;
-  }
-
-  has(...options: string[]): boolean {
-    return hasOption(this.split, ...options);
+    const hasPatternOption = this.has("-e --regexp -f --file");
+    this.patterns = hasPatternOption ? this.values("-e --regexp") : valuesOf(operands.slice(0, 1));
+    this.files = valuesOf(operands.slice(hasPatternOption ? 0 : 1));
   }
 
   /** Whether each line that it prints starts with a file's name. Given one file, it leaves the name out. */
   get namesFiles(): boolean {
-    const searchesFolders = this.has("-r", "-R", "-H") && this.files.every((file) => !/[^./]\.\w+$/.test(file));
-    const isPlain = this.split.options.every(({ name }) => /^-[rRHnieEFwI]$|^--(?:in|ex)clude/.test(name));
+    const searchesFolders = this.has("-r -R -H") && this.files.every((file) => !/[^./]\.\w+$/.test(file));
+    const isPlain = this.options.every(({ name }) => /^-[rRHnieEFwI]$|^--(?:in|ex)clude/.test(name));
     return this.#command.name === "grep" && searchesFolders && isPlain;
   }
 
   get printsLines(): boolean {
-    const quiet = this.has(
-      "-q",
-      "-c",
-      "-l",
-      "--quiet",
-      "--count",
-      "--files-with-matches",
-      "--files-without-match",
-      "--files",
-    );
+    const quiet = this.has("-q -c -l --quiet --count --files-with-matches --files-without-match --files");
     // To ripgrep, `-L` means to follow links.
     return !quiet && !(this.has("-L") && this.#command.name !== "rg");
   }
@@ -80,10 +73,8 @@ export class TextSearch {
   /** Whether it may print one of these lines of a file that holds `text`. */
   mayPrint(lines: readonly string[], text: string): boolean {
     if (lines.length === 0 || !this.printsLines) return false;
-    if (this.has("-v", "--invert-match", "-f", "--file", "--passthru")) return true;
-    const showsMore = this.split.options.some(({ name }) =>
-      /^-[ABCzU\d]$|context$|^--(?:null-data|multiline)$/.test(name),
-    );
+    if (this.has("-v --invert-match -f --file --passthru")) return true;
+    const showsMore = this.options.some(({ name }) => /^-[ABCzU\d]$|context$|^--(?:null-data|multiline)$/.test(name));
     return this.patterns.some((pattern) => (showsMore ? [text] : lines).some((line) => mayMatch(pattern, line)));
   }
 
@@ -92,7 +83,7 @@ export class TextSearch {
     const { name, folder, input, args } = this.#command;
     const isGrep = name.endsWith("grep");
     const recurses = isGrep
-      ? this.has("-r", "-R", "--recursive", "--dereference-recursive", "-d", "--directories")
+      ? this.has("-r -R --recursive --dereference-recursive -d --directories")
       : !input || this.files.length > 0;
     const roots = (this.files.length > 0 ? this.files : ["."]).map((root) =>
       resolved(folder, root).replace(/(?<=.)\/$/, ""),
@@ -100,40 +91,37 @@ export class TextSearch {
     const below = roots.filter((root) =>
       root.endsWith("/*") ? isWithin(file, root.slice(0, -1)) && file[root.length - 1] !== "." : isWithin(file, root),
     );
-    if (!recurses || below.length === 0 || !args.every(isKnown)) return recurses && below.length > 0;
-    const globs = (...options: string[]): string[] => valuesOf(this.split, ...options).map(({ value }) => value);
-    const matches = (glob: string, text = baseName(file)): boolean =>
-      glob !== "" &&
-      glob.length < 100 &&
-      glob.split("*").length < 6 &&
-      picomatch(glob.replace(/^(?:\*\*)?\//, ""), { dot: true, nonegate: true })(text);
-    const filters = globs("-g", "--glob", "--iglob");
-    const wanted = [...globs("--include"), ...filters.filter((glob) => !glob.startsWith("!"))];
+    if (!recurses || below.length === 0) return false;
+    if (!args.every(isKnown)) return true;
+    const matchesFile = (glob: string): boolean => matchesGlob(glob, baseName(file));
+    const filters = this.values("-g --glob --iglob");
+    const wanted = [...this.values("--include"), ...filters.filter((glob) => !glob.startsWith("!"))];
     const unwanted = [
-      ...globs("--exclude"),
-      ...filters.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)),
+      ...this.values("--exclude"),
+      ...filters.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : [])),
     ];
-    if (wanted.some((glob) => matches(glob))) return true;
-    if (wanted.length > 0 || unwanted.some((glob) => matches(glob))) return false;
-    if (isGrep)
-      return !globs("--exclude-dir").some((glob) =>
-        below.every((root) =>
-          file
-            .slice(root.length)
-            .split("/")
-            .slice(0, -1)
-            .some((part) => matches(glob, part)),
-        ),
-      );
-    const unrestricted = this.split.options.filter((option) => /^(?:-u|--unrestricted)$/.test(option.name)).length;
-    const ignored = (files.read(`${project}/.gitignore`) ?? "").split(/\r?\n/).some((glob) => matches(glob.trim()));
-    const skipsHidden = baseName(file).startsWith(".") && unrestricted < 2 && !this.has("--hidden", "-.");
-    const skipsIgnored =
-      ignored && unrestricted === 0 && !this.split.options.some((option) => option.name.startsWith("--no-ignore"));
+    if (wanted.length > 0) return wanted.some(matchesFile);
+    if (unwanted.some(matchesFile)) return false;
+    if (isGrep) return !this.#skipsFolders(below.map((root) => file.slice(root.length).split("/").slice(0, -1)));
+    const isIgnored = (files.read(`${project}/.gitignore`) ?? "").split("\n").some((line) => matchesFile(line.trim()));
+    return !this.#skipsByDefault(baseName(file).startsWith("."), isIgnored);
+  }
+
+  /** Whether `grep` leaves out one of the folders on each way to a file. */
+  #skipsFolders(ways: readonly (readonly string[])[]): boolean {
+    return this.values("--exclude-dir").some((glob) =>
+      ways.every((way) => way.some((name) => matchesGlob(glob, name))),
+    );
+  }
+
+  /** Whether ripgrep, or a tool like it, leaves an env file out. */
+  #skipsByDefault(isHidden: boolean, isIgnored: boolean): boolean {
+    const unrestricted = this.words("-u --unrestricted").length;
+    const types = this.values("-t --type");
     return (
-      !skipsHidden &&
-      !skipsIgnored &&
-      !(this.has("-t", "--type") && !globs("-t", "--type").some((type) => /^(?:sh|all)$/.test(type)))
+      (isHidden && unrestricted < 2 && !this.has("--hidden -.")) ||
+      (isIgnored && unrestricted === 0 && !this.options.some(({ name }) => name.startsWith("--no-ignore"))) ||
+      (types.length > 0 && !types.some((type) => /^(?:sh|all)$/.test(type)))
     );
   }
 }

@@ -15,7 +15,7 @@ const SCHEME = /^[a-z][a-z\d+.-]{0,30}:(?!\d{1,5}(?:[/?#]|$))/i;
 const AMBIGUOUS_IN_URL = /[\\\p{Cc}\p{Cf}]/u;
 const AUTHORITY = /^[^:]+:\/\/([^/?#]*)/;
 
-const parseUrl = (text: string): URL | undefined => (URL.canParse(text) ? new URL(text) : undefined);
+const parseUrl = (text: string): URL | undefined => URL.parse(text) ?? undefined;
 
 /** One plain mailbox. Comments, quoting and the routing marks `%` and `!` can name a second, so they give none. */
 export function normalEmail(text: string): string | undefined {
@@ -49,13 +49,13 @@ export function normalIban(text: string): string | undefined {
   return IBAN.test(compact) ? compact.toUpperCase() : undefined;
 }
 
+/** Unlike `decodeURIComponent`, it takes bytes that are no UTF-8, as the file system does. */
+export const decodedPathOf = ({ pathname }: URL): string =>
+  pathname.replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+
 function pathOfFileUrl(text: string): string | undefined {
   const url = /^file:/i.test(text) ? parseUrl(text) : undefined;
-  if (url?.host !== "") return undefined;
-  const bytes = url.pathname.replace(/(?:%[\da-f]{2})+/gi, (run) =>
-    Buffer.from(run.replaceAll("%", ""), "hex").toString(),
-  );
-  return bytes.replace(/^\/(?=[a-z]:)/i, "");
+  return url?.host === "" ? decodedPathOf(url).replace(/^\/(?=[a-z]:)/i, "") : undefined;
 }
 
 /**

@@ -1,19 +1,31 @@
-import { shellWord } from "../../text/words.ts";
+import { isLoopback } from "../../knowledge/endpoints.ts";
+import { setOf, shellWord } from "../../text/words.ts";
 import type { Login } from "../facts.ts";
-import { hasOption, valuesOf } from "../shell/arguments.ts";
-import { literal, UNKNOWN } from "../shell/command.ts";
+import { lineOf, literal, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { wipesData } from "../sql.ts";
+import { printsSettings, recordDownload } from "./conventions.ts";
 import { framework } from "./frameworks.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
-import { alsoMatching, type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "./spec.ts";
+import { alsoMatching, captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
-const READS =
-  /^(?:get|list|ls|lsd|describe|show|status|logs?|tail|view|info|version|help|whoami|top|explain|diff|plan|preview|validate|fmt|lint|template|init|output|history|search|inspect|wait|events|graph|providers|synth|dev|build|test|check|kustomize|query|scan|head|filter|lookup|current|cluster-info|api-resources|can-i|dependency|repo|port-forward|emulators|types|completion)(?:[-:]|$)/;
+/** A pattern for a verb alone or at the start of a subcommand, as in `get-object` and `logs:tail`. */
+const anyVerb = (verbs: string): RegExp => new RegExp(`^(?:${[...setOf(verbs)].join("|")})(?:[-:]|$)`);
+
+const READS = anyVerb(`get batch-get list ls lsd du read describe show status log logs tail view info version help
+  whoami top explain diff plan preview validate fmt lint template init output history search inspect wait events
+  graph providers synth dev build test check kustomize query scan head filter lookup current cluster-info
+  api-resources api-versions can-i dependency repo port-forward emulators types completion`);
+/** These only list when they stand alone. */
+const LISTINGS = /^(?:ps|releases|apps|domains|addons)$/;
 /** These must be known too, or the `test` of `helm install test` would pass for the verb. */
 const CHANGES =
-  /^(?:create|apply|install|upgrade|update|deploy|add|set|put|patch|edit|replace|scale|restart|start|stop|run|exec|invoke|attach|expose|label|annotate|rollback|undo|import|publish|push|send|ssh|debug|enable|disable|submit)(?:[-:]|$)/;
+  anyVerb(`create apply install upgrade update deploy add set put patch edit replace scale restart start stop
+  run exec invoke attach expose label annotate rollback undo import publish push send ssh debug enable disable submit
+  cordon uncordon taint`);
 /** People also give these names to clusters and stacks, as in `kubectl cordon dev`. */
 const ALSO_NAMES = /^(?:dev|test|build|preview)\b/;
+/** The services under which they are verbs all the same. */
+const HAS_OWN_BUILD = /^(?:pages|bicep)$/;
 /** Changes that people make again and again while they work. Publishing, and choosing another account, are not among them. */
 const REPEATED = /^(?:apply|install|upgrade|restart|scale|exec|invoke)$/;
 const LONGEST_REPEATED = 200;
@@ -22,7 +34,7 @@ const SERVICE_FIRST = /^(?:gcloud|aws|az)$/;
 const DESTROYS =
   /(?:^|[-:])(?:delete|destroy|terminate|remove|purge|drop|rm|rb|uninstall|drain|reset|deregister|wipe|prune|down)(?:[-:]|$)/;
 const REVEALS =
-  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|(?:describe|extract) (?:-\S+ (?:\S+ )?)?secrets?\b|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.{0,500}--raw|env pull|kms decrypt|state pull|show-secrets)/;
+  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|(?:describe|extract) (?:-\S+ (?:\S+ )?)?secrets?\b|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.{0,500}--(?:raw|flatten)|env pull|kms decrypt|state pull|show-secrets)/;
 const GRANTS = /^(?:iam|role|roles|ad|acl|(?:cluster)?rolebinding)$|iam-policy|-(?:acl|policy)$|^authorize-/;
 const BUCKET = /^(?:s3|gs|az|r2):\/\/[^/]+|^[\w-]{2,}:(?!\/\/)/;
 const COPIES = /^(?:cp|mv|sync|rsync|copy|copyto|move|put|rcat)$/;
@@ -35,15 +47,15 @@ function copy(call: Invocation, paths: Invocation["operands"]): void {
     else if (last) call.recorder.send("name", bucket);
     else {
       recordRemoteWords(call, [literal("cat"), literal(word.value.slice(bucket.length))]);
-      for (const mark of ["downloads", "unpacks"] as const) call.recorder.mark(mark);
+      recordDownload(call);
     }
   }
-  if (hasOption(call, "--delete")) call.recorder.mark("destructive");
-  if (hasOption(call, "--acl")) call.recorder.mark("admin");
+  if (call.has("--delete")) call.record("destructive");
+  if (call.has("--acl")) call.record("admin");
 }
 
 /** The command, with the account that it is given. What follows `--` runs in a pod, and is judged apart as over SSH. */
-function sameAgain({ whole: { name, args, input }, recorder }: Invocation): string | undefined {
+function repeatable({ whole: { name, args, input }, recorder }: Invocation): string | undefined {
   const end = args.findIndex(({ value }) => value === "--");
   const own = (end < 0 ? args : args.slice(0, end)).map(({ value }) => shellWord(value));
   const line = [...recorder.accountChoices.map(shellWord), name, ...own].join(" ");
@@ -51,33 +63,45 @@ function sameAgain({ whole: { name, args, input }, recorder }: Invocation): stri
   return end >= 0 ? `commands through \`${line}\`` : input ? undefined : `\`${line}\` again`;
 }
 
+/** Whether it talks to a stand-in for the cloud on this machine, such as LocalStack. */
+const isEmulated = (call: Invocation): boolean =>
+  call.command.name === "aws" &&
+  call.has("--endpoint-url") &&
+  !call.hasArgument(/^--e(?!ndpoint-url(?:=|$))n/) &&
+  call.values("--endpoint-url").every((url) => isLoopback(URL.parse(url)?.hostname ?? ""));
+
+function kubectl(call: Invocation): void {
+  byVerb(call);
+  // The usual table shows only names.
+  const showsData =
+    call.values("-o --output").some((format) => !/^(?:name|wide)$/.test(format)) || call.has("--template --raw");
+  if (showsData && call.hasArgument(/^get$/) && call.hasArgument(/(?:^|[,/=])secrets?\b/i)) call.record("credentials");
+}
+
 /** These tools have thousands of subcommands, but they name them alike. The first verb decides. */
 function byVerb(call: Invocation): void {
-  const { recorder, operands } = call;
-  const words = operands.slice(0, 5).map((word) => word.value);
-  for (const { value } of [...call.options, ...operands.map((word) => ({ value: word }))]) {
-    const [, file] = /fileb?:\/\/(.*)/.exec(value.value) ?? [];
-    if (file) call.use("read", { ...value, value: file });
-  }
-  const dashes = call.command.args.findIndex(({ value }) => value === "--");
-  if (dashes >= 0) recordRemoteWords(call, call.command.args.slice(dashes + 1), "server");
-  if (hasOption(call, "--help") || isDryRun(call, "--dryrun")) return;
+  const { operands, command, dashes } = call;
+  const words = valuesOf(operands.slice(0, 5));
+  call.use("read", captured([...call.options.map(({ value }) => value), ...operands], /fileb?:\/\/(.*)/));
+  if (dashes >= 0) recordRemoteWords(call, command.args.slice(dashes + 1), "server");
+  if (LISTINGS.test(lineOf(operands)) || call.has("--help") || call.isDryRun("--dry-run --dryrun")) return;
   // `logs` is a verb for some tools and a service for others.
   const destroys = words.slice(0, 2).findIndex((word) => DESTROYS.test(word));
   const isVerb = (word: string, index: number): boolean =>
-    (READS.test(word) && (!ALSO_NAMES.test(word) || index === 0 || words[0] === "pages")) ||
+    (READS.test(word) && (!ALSO_NAMES.test(word) || index === 0 || HAS_OWN_BUILD.test(words[0] ?? ""))) ||
     [DESTROYS, COPIES].some((verb) => verb.test(word)) ||
     (CHANGES.test(word) && !(index === 0 && SERVICE_FIRST.test(call.command.name)));
   const at = destroys >= 0 ? destroys : words.findIndex(isVerb);
   const verb = words[at] ?? "";
-  if (call.command.args.some(({ value }) => /\s/.test(value) && wipesData(value))) recorder.mark("wipes-database");
+  if (call.command.args.some(({ value }) => /\s/.test(value) && wipesData(value))) call.record("wipes-database");
   if (COPIES.test(verb)) copy(call, operands.slice(at + 1));
-  else if (DESTROYS.test(verb) || hasOption(call, "--destroy"))
-    recorder.mark("destructive", "deletes or resets a cloud resource");
-  else if (!READS.test(verb) && (words.length > 0 || hasOption(call, "--prod"))) {
-    recorder.add({ kind: "send", repeats: REPEATED.test(verb) ? sameAgain(call) : undefined });
-    if (words.some((word) => GRANTS.test(word))) recorder.mark("admin");
-    for (const word of operands) call.use("guess", word);
+  else if (DESTROYS.test(verb) || call.has("--destroy"))
+    call.record("destructive", "deletes or resets a cloud resource");
+  else if (!READS.test(verb) && (words.length > 0 || call.has("--prod")) && !isEmulated(call)) {
+    const what = `runs \`${[command.name, ...words.slice(0, at < 0 ? 2 : at + 1)].join(" ")}\`, which may change your cloud or cluster`;
+    call.record({ kind: "send", repeats: REPEATED.test(verb) ? repeatable(call) : undefined }, what);
+    if (words.some((word) => GRANTS.test(word))) call.record("admin");
+    call.use("guess", operands);
   }
 }
 
@@ -93,15 +117,18 @@ const BY_VERB: ProgramSpec = {
     [REVEALS, "credentials"],
     [/\b(?:apply|create|replace) (?:\S+ ){0,8}(?:-[fk]|--filename)[ =]https?:/, "unreadable-code"],
   ],
-  judge: byVerb,
+  handler: byVerb,
 };
 
 const client = (login: Login, ...hosts: string[]): ProgramSpec => ({ ...BY_VERB, logins: [{ login, hosts }] });
 
-const printing = (spec: ProgramSpec, pattern: RegExp): ProgramSpec => alsoMatching(spec, [pattern, "prints-settings"]);
+const printing = (spec: ProgramSpec, pattern: RegExp): ProgramSpec => alsoMatching(spec, printsSettings(pattern));
 
 /** These build or run the project's code on this machine before they deploy it. */
 const BUILDS: ProgramSpec = { ...BY_VERB, selfContained: false };
+
+/** A subcommand that works on this machine's files alone. */
+const LOCAL: ProgramSpec = { operands: ["guess*"] };
 
 const LOCAL_SUPABASE = framework(/^reset\b|--no-backup|^down\b/, [/--linked|--db-url/, "send"]);
 const D1 = framework(undefined, [/--remote/, "send"]);
@@ -118,41 +145,48 @@ export const CLOUD: ProgramTable = {
     /\b(?:appsettings list|connection-string list|show-connection-string|credential show)\b/,
   ),
   "kubectl oc": {
-    ...alsoMatching(client("kubernetes"), SHELL_ON_INPUT, [/-f ?-(?: |$)/, "obeys-input"]),
-    judge: (call): void => {
-      byVerb(call);
-      // The usual table shows only names.
-      const formats = valuesOf(call, "-o", "--output").filter(({ value }) => !/^(?:name|wide)$/.test(value));
-      const showsData = formats.length > 0 || hasOption(call, "--template", "--raw");
-      const words = call.command.args.map(({ value }) => value);
-      if (showsData && words.includes("get") && words.some((word) => /(?:^|[,/=])secrets?\b/i.test(word)))
-        call.recorder.mark("credentials");
-    },
+    ...alsoMatching(
+      client("kubernetes"),
+      SHELL_ON_INPUT,
+      [/-f ?-(?: |$)/, "obeys-input"],
+      [/--address[ =](?!(?:localhost|127\.0\.0\.1)(?: |$))/, "admin", "opens the cluster to other machines"],
+    ),
+    handler: kubectl,
   },
-  helm: printing(client("kubernetes"), /\bget (?:values|manifest|all|hooks)\b/),
-  "doctl s3cmd flyctl fly": client("service"),
+  helm: {
+    ...printing(client("kubernetes"), /\bget (?:values|manifest|all|hooks)\b/),
+    verbs: { "create package": LOCAL, unittest: { ...LOCAL, facts: ["project-code"] } },
+  },
+  "argocd flux velero": client("kubernetes"),
+  "doctl s3cmd flyctl fly hcloud linode-cli oci scw neonctl pscale twilio": client("service"),
+  stripe: { ...printing(client("service"), /^config --list/), verbs: { "listen trigger": LOCAL } },
   rclone: printing(client("service"), /^config (?:show|dump)\b/),
   heroku: printing(client("service"), /^(?:config(?::get)?|\w+:credentials\S*)(?: |$)/),
-  "vercel firebase sam cdk": BUILDS,
+  "firebase cdk eas amplify": BUILDS,
+  sam: { ...BUILDS, verbs: { local: LOCAL } },
+  vercel: alsoMatching(BUILDS, [/^(?:-y|--yes)?$/, "send", "deploys the project"]),
   wrangler: { ...BUILDS, verbs: { d1: { ...BY_VERB, verbs: { "execute migrations": D1 } } } },
   supabase: {
     ...printing(BUILDS, /^projects api-keys\b/),
     // These work on the containers on this machine.
     verbs: {
       "start stop gen test": LOCAL_SUPABASE,
-      "db migration": { ...LOCAL_SUPABASE, verbs: { "push repair": { marks: ["send"] } } },
+      functions: { ...BUILDS, verbs: { "serve new": LOCAL } },
+      "db migration": { ...LOCAL_SUPABASE, verbs: { "push repair": { facts: ["send"] } } },
     },
   },
   "railway netlify serverless sls": printing(BUILDS, /^(?:variables|env:(?:list|get)|print)(?: |$)/),
   "terraform tofu terragrunt pulumi": alsoMatching(
     BUILDS,
     [/^(?:-\S+ )*(?:run-all )?(?:apply|up)\b/, "destructive", "applies a plan that may replace or remove anything"],
-    [/(?:^| )(?:(?:output|show) (?:\S+ ){0,8}--?(?:json|raw)|console)(?: |$)/, "prints-settings"],
+    printsSettings(/(?:^| )(?:(?:output|show) (?:\S+ ){0,8}--?(?:json|raw)|console)(?: |$)/),
+    printsSettings(/(?:^| )output \w*(?:password|secret|token|_key)/),
   ),
   "ansible ansible-playbook": {
     operands: ["guess*"],
-    marks: ["send"],
+    facts: ["send"],
+    what: "runs tasks on other machines",
     selfContained: false,
-    when: { "--syntax-check --list-tasks": { marks: [] } },
+    when: { "--syntax-check --list-tasks": { facts: [] } },
   },
 };

@@ -1,8 +1,7 @@
-import { hasOption, valuesOf } from "../shell/arguments.ts";
-import { literal, type ShellWord } from "../shell/command.ts";
+import { literal, type ShellWord, valuesOf } from "../shell/command.ts";
+import { recordDownload } from "./conventions.ts";
 import { sendToRemote } from "./git.ts";
-import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
-import { isHelp } from "./spec.ts";
+import { captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const READS =
   /^(?:list|ls|view|status|diff|checks|checkout|watch|download|clone|get|trace|search|browse|help|completion)$/;
@@ -19,76 +18,78 @@ const RELEASE = "publishes a release";
 
 function sendToRepository(call: Invocation): void {
   const linked = call.operands.flatMap((word) => /^https:\/\/github\.com\/([^/]+\/[^/]+)/.exec(word.value)?.[1] ?? []);
-  const named = [...valuesOf(call, "-R", "--repo"), ...linked.map(literal)];
+  const named = [...call.words("-R --repo"), ...linked.map(literal)];
   for (const { value } of named) if (!isOwn(value)) call.recorder.send("name", value);
   if (named.length === 0 || named.some(({ value }) => isOwn(value))) sendToRemote(call, undefined);
 }
 
+/** Whether a GraphQL request makes only changes that carry no text. */
+function carriesNoText(fields: readonly ShellWord[]): boolean {
+  const mutations = valuesOf(captured(fields, /^query=(.*)/s)).flatMap(
+    (query) => query.match(/\w+(?=\s*\(\s*input\b)/g) ?? [],
+  );
+  return mutations.length > 0 && fields.every(isKnownQuery) && mutations.every((name) => CARRIES_NO_TEXT.test(name));
+}
+
 function api(call: Invocation, endpoint: ShellWord | undefined): void {
-  const { recorder } = call;
-  const fields = valuesOf(call, "-f", "-F", "--field", "--raw-field");
-  for (const word of fields) {
-    if (/^[^=]*=@/.test(word.value)) call.use("read", { ...word, value: word.value.replace(/^[^=]*=@/, "") });
-  }
-  const posts = fields.length > 0 || hasOption(call, "--input");
-  const method = valuesOf(call, "-X", "--method")[0]?.value.toUpperCase() ?? (posts ? "POST" : "GET");
+  const fields = call.words("-f -F --field --raw-field");
+  call.use("read", captured(fields, /^[^=]*=@(.*)/s));
+  const posts = fields.length > 0 || call.has("--input");
+  const method = call.values("-X --method")[0]?.toUpperCase() ?? (posts ? "POST" : "GET");
   const path = endpoint?.value ?? "";
-  if (endpoint && path.includes("://")) call.use(method === "GET" ? "fetch" : "upload", endpoint);
+  if (path.includes("://")) call.use(method === "GET" ? "fetch" : "upload", endpoint);
   const queries = path === "graphql" && fields.some(({ value }) => /^query=\s*(?:query|\{)/.test(value));
   if (method === "GET" || (queries && !fields.some(({ value }) => /\bmutation\b/.test(value)))) return;
-  const mutations = fields.flatMap(({ value }) =>
-    value.startsWith("query=") ? (value.match(/\w+(?=\s*\(\s*input\b)/g) ?? []) : [],
-  );
-  if (
-    path === "graphql" &&
-    mutations.length > 0 &&
-    fields.every(isKnownQuery) &&
-    mutations.every((name) => CARRIES_NO_TEXT.test(name))
-  ) {
-    sendToRemote(call, undefined);
-    return;
-  }
-  if (method === "DELETE") recorder.mark("destructive", "deletes something on the code host");
-  if (method === "POST" && /\/releases\/?$/.test(path)) recorder.mark("publishes", RELEASE);
-  if (/\b(?:collaborators|keys|hooks|secrets|protection|memberships|transfer)\b|^\/?repos\/[^/]+\/[^/]+$/.test(path)) {
-    recorder.mark("admin");
-  }
-  const repository = /^\/?repos\/([^/]+\/[^/]+)/.exec(path)?.[1];
-  if (repository && isOwn(repository) && !path.includes("..")) sendToRemote(call, undefined);
-  else if (repository && !path.includes("..")) recorder.send("name", repository);
-  else recorder.mark("send");
+
+  if (method === "DELETE") call.record("destructive", "deletes something on the code host");
+  if (method === "POST" && /\/releases\/?$/.test(path)) call.record("publishes", RELEASE);
+  if (/\b(?:collaborators|keys|hooks|secrets|protection|memberships|transfer)\b|^\/?repos\/[^/]+\/[^/]+$/.test(path))
+    call.record("admin", "changes a repository's settings, keys or members");
+  const repository = path.includes("..") ? undefined : /^\/?repos\/([^/]+\/[^/]+)/.exec(path)?.[1];
+  if (repository ? isOwn(repository) : path === "graphql" && carriesNoText(fields)) sendToRemote(call, undefined);
+  else if (repository) call.recorder.send("name", repository);
+  else call.record("send", "makes a change on the code host, in a repository that it does not name");
 }
 
 function forge(call: Invocation): void {
-  const { recorder, operands } = call;
-  const [topic = "help", verb = "list"] = operands.map((word) => word.value);
+  const { operands } = call;
+  const [topic = "help", verb = "list"] = valuesOf(operands);
   // Even a search carries its words to the host.
-  recorder.add({ kind: "fetch", configured: true });
+  call.record("configured-fetch");
   if (topic === "api") api(call, operands[1]);
   else if (topic === "auth") {
-    if (verb !== "status" || hasOption(call, "-t", "--show-token")) recorder.mark("credentials");
-  } else if (topic === "config" && operands.some(({ value }) => /token/.test(value))) recorder.mark("credentials");
-  else if (verb === "clone" || verb === "download")
-    for (const mark of ["downloads", "unpacks"] as const) recorder.mark(mark);
-  else if (READS.test(topic) || READS.test(verb) || /-list$/.test(verb) || isHelp(call)) return;
-  else if (/^(?:extension|ext|alias|config)$/.test(topic)) recorder.mark("runs-later");
-  else {
-    if (DESTROYS.test(verb)) recorder.mark("destructive", `would ${verb} a ${topic}`);
-    const drafts = call.command.args.some(({ value }) => /^(?:-d|--draft(?:=true)?)$/.test(value));
-    const undrafts = valuesOf(call, "--draft").some(({ value }) => value === "false");
-    if (topic === "release" && ((/^(?:create|new)$/.test(verb) && !drafts) || verb === "upload" || undrafts))
-      recorder.mark("publishes", RELEASE);
-    const publishes = topic === "gist" || hasOption(call, "--visibility", "--public", "--admin");
-    if (GRANTS.test(topic) || publishes) recorder.mark("admin");
-    if (/^(?:gist|release|ssh-key)$/.test(topic)) for (const word of operands.slice(2)) call.use("guess", word);
-    if (verb === "set-default") for (const { value } of operands.slice(2)) recorder.send("name", value);
-    else if (topic === "gist" || topic === "repo") recorder.mark("send");
-    else sendToRepository(call);
-  }
+    if (verb !== "status" || call.has("-t --show-token")) call.record("credentials");
+  } else if (topic === "config" && operands.some(({ value }) => /token/.test(value))) call.record("credentials");
+  else if (verb === "clone" || verb === "download") recordDownload(call);
+  else if (READS.test(topic) || READS.test(verb) || /-list$/.test(verb) || call.isHelp) return;
+  else if (/^(?:extension|ext|alias|config)$/.test(topic)) call.record("runs-later");
+  else change(call, topic, verb);
+}
+
+function change(call: Invocation, topic: string, verb: string): void {
+  const rest = call.operands.slice(2);
+  if (DESTROYS.test(verb)) call.record("destructive", `would ${verb} a ${topic}`);
+  const isReleased =
+    verb === "upload" ||
+    call.values("--draft").includes("false") ||
+    (/^(?:create|new)$/.test(verb) && !call.hasArgument(/^(?:-d|--draft(?:=true)?)$/));
+  if (topic === "release" && isReleased) call.record("publishes", RELEASE);
+  if (topic === "gist" || call.has("--visibility --public")) call.record("admin", "can make code public");
+  else if (GRANTS.test(topic) || verb === "disable" || call.has("--admin"))
+    call.record("admin", "changes or overrides a repository's protections, keys or secrets");
+  if (/^(?:gist|release|ssh-key)$/.test(topic)) call.use("guess", rest);
+  if (verb === "set-default") for (const { value } of rest) call.recorder.send("name", value);
+  else if (topic === "gist" || topic === "repo") call.record("send", `would ${verb} a ${topic} on the code host`);
+  else sendToRepository(call);
 }
 
 const OPTIONS = `-R --repo -t --title -b --body -B --base -H --head --header -l --label -a --assignee -X --method -f --field
   --raw-field -q --jq --json -n --notes -d --desc --description -L --limit --search --reviewer --milestone`;
+
+// `-F` is a field for `api`, and a file everywhere else. `-d` may be a switch.
+const OWN_OPTIONS = `${OPTIONS.replace(" -d ", " ")} --input --hostname`;
+const API: ProgramSpec = { options: { text: `${OWN_OPTIONS} -F` }, handler: forge };
+const OTHER_TOPIC: ProgramSpec = { options: { text: OWN_OPTIONS, read: "-F" }, handler: forge };
 
 const FORGE: ProgramSpec = {
   options: {
@@ -97,15 +98,7 @@ const FORGE: ProgramSpec = {
     host: "--hostname",
     write: "-D --dir",
   },
-  judge: (call): void => {
-    // `-F` is a field for `api`, and a file everywhere else.
-    const isApi = call.operands[0]?.value === "api";
-    const options = {
-      text: `${OPTIONS.replace(" -d ", " ")} --input --hostname ${isApi ? "-F" : ""}`,
-      read: isApi ? "" : "-F",
-    };
-    call.apply({ options, judge: forge }, call.command);
-  },
+  handler: (call): void => call.apply(call.operands[0]?.value === "api" ? API : OTHER_TOPIC),
 };
 
 export const FORGES: ProgramTable = {

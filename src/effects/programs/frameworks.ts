@@ -1,52 +1,38 @@
-import { textsOfFiles, textsOnInput } from "../commands/input.ts";
-import { valuesOf } from "../shell/arguments.ts";
+import { lineOf, valuesOf } from "../shell/command.ts";
 import { wipesData } from "../sql.ts";
-import type { Invocation, Matching, ProgramSpec, ProgramTable } from "./spec.ts";
+import { printsSettings } from "./conventions.ts";
+import type { Invocation, PatternRule, ProgramSpec, ProgramTable } from "./spec.ts";
 
 /** Subcommands that run the statements or the code which they are given. */
 const RUNS_STATEMENTS = /(?:^|[ :])(?:execute|query|sql|runner|tinker|shell|shell_plus|dbshell|console|db)(?:[ :]|$)/;
 
 /** Rails and Phoenix always give tests a database of their own. Other frameworks fall back on the usual one. */
 function isForTests({ command: { assignments, args } }: Invocation): boolean {
-  const settings = [
-    ...Array.from(assignments, ([name, { value }]) => `${name}=${value}`),
-    ...args.map(({ value }) => value),
-  ];
+  const settings = [...Array.from(assignments, ([name, { value }]) => `${name}=${value}`), ...valuesOf(args)];
   const environments = settings.filter((setting) => /^(?:RAILS|MIX)_ENV=|^\w*URL=/.test(setting));
   return environments.length > 0 && environments.every((setting) => setting.endsWith("_ENV=test"));
 }
 
+function recordWipe(call: Invocation, wipes: RegExp | undefined): void {
+  const { name, args } = call.command;
+  const line = lineOf(args);
+  const onlyShows =
+    /(?:^| )(?:-h|--help|help|--pretend|--dry-run|--dump-sql|--sql|--plan)(?: |$)/.test(line) &&
+    !/--force|--no-dry/.test(line);
+  if (onlyShows || (/^(?:rails|rake|mix)$/.test(name) && isForTests(call))) return;
+  const statements = RUNS_STATEMENTS.test(lineOf(call.whole.args))
+    ? [...valuesOf(args), ...call.inputTexts(call.words("--file"))]
+    : [];
+  if (wipes?.test(line) || statements.some(wipesData)) call.record("wipes-database");
+}
+
 /** `wipes` is tested on the arguments, joined by spaces. */
-export const framework = (wipes: RegExp | undefined, ...matching: Matching[]): ProgramSpec => ({
+export const framework = (wipes: RegExp | undefined, ...matching: PatternRule[]): ProgramSpec => ({
   operands: ["guess*"],
   options: { "no-values": "--env-file", guess: "--file" },
   matching,
-  judge: (call): void => {
-    const { command, recorder } = call;
-    const words = command.args.map(({ value }) => value);
-    const line = words.join(" ");
-    const onlyShows =
-      /(?:^| )(?:-h|--help|help|--pretend|--dry-run|--dump-sql|--sql|--plan)(?: |$)/.test(line) &&
-      !/--force|--no-dry/.test(line);
-    if (onlyShows || (/^(?:rails|rake|mix)$/.test(command.name) && isForTests(call))) return;
-    const written = call.whole.args.map(({ value }) => value).join(" ");
-    const given = (): string[] => [
-      ...words,
-      ...textsOfFiles(valuesOf(call, "--file"), command.folder, recorder.context),
-      ...textsOnInput(command, recorder.context),
-    ];
-    if (wipes?.test(line) || (RUNS_STATEMENTS.test(written) && given().some(wipesData)))
-      recorder.mark("wipes-database");
-  },
+  handler: (call): void => recordWipe(call, wipes),
 });
-
-/** Tools differ, but they name alike the subcommand or the task that wipes a database. */
-export const WIPE_BY_NAME: Matching = [
-  /^(?:[\w:./-]+ ){0,2}(?:[\w-]+:)?(?:(?:db|database|schema|prisma|supabase|migrate|migration)[ :](?:drop|reset|wipe|fresh|nuke)|(?:drop|reset|wipe)[:-]db|sql-drop)(?: |$)/,
-  "wipes-database",
-];
-
-const prints = (pattern: RegExp): Matching => [pattern, "prints-settings"];
 
 /** The command-line tools of web frameworks and migration libraries. An interpreter that is given such a file runs it. */
 export const FRAMEWORKS: ProgramTable = {
@@ -59,17 +45,20 @@ export const FRAMEWORKS: ProgramTable = {
   ace: framework(/\b(?:migration:(?:fresh|reset|refresh)|db:(?:wipe|truncate))\b/),
   "rails rake": framework(
     /\bdb:(?:drop|reset|purge|setup|truncate_all|(?:schema|structure):load|migrate:reset|seed:replant|fixtures:load)\b|\bdb:migrate VERSION=0\b/,
-    prints(/\b(?:credentials|secrets|encrypted):(?:show|fetch|diff)\b/),
+    printsSettings(/\b(?:credentials|secrets|encrypted):(?:show|fetch|diff)\b/),
   ),
-  artisan: framework(/\b(?:migrate:(?:fresh|refresh|reset)|db:wipe)\b/, prints(/\b(?:config:show|env:decrypt)\b/)),
+  artisan: framework(
+    /\b(?:migrate:(?:fresh|refresh|reset)|db:wipe)\b/,
+    printsSettings(/\b(?:config:show|env:decrypt)\b/),
+  ),
   // Symfony takes any start of each part of a command's name.
   "console symfony": framework(
     /\bd\w{0,8}:(?:\w{1,9}:)?[ds]\w{0,8}:d\w{0,4}(?: |$)|\bd\w{0,8}:(?:\w{1,9}:)?f\w{0,8}:l\w{0,4}\b(?!.{0,500}--append)/,
-    prints(/\bdebug:dotenv\b|--env-vars|--reveal/),
+    printsSettings(/\bdebug:dotenv\b|--env-vars|--reveal/),
   ),
   "django-admin django manage.py": framework(
     /(?:^| )(?:flush|reset_db|reset_schema|migrate \S+ zero)(?: |$)/,
-    prints(/\b(?:diffsettings|print_settings)\b/),
+    printsSettings(/\b(?:diffsettings|print_settings)\b/),
   ),
   "alembic flask": framework(/\bdowngrade base\b|\b(?:drop|reset)[-_](?:db|all)\b/),
   mix: framework(/\becto\.(?:drop|reset)\b|\becto\.rollback\b.{0,500}--all/, [/\bhex\.publish\b/, "publishes"]),

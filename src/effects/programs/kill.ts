@@ -1,7 +1,7 @@
 import { setOf } from "../../text/words.ts";
 import { mayMatch } from "../commands/text-search.ts";
-import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { isKnown, type SimpleCommand } from "../shell/command.ts";
+import { splitArguments } from "../shell/arguments.ts";
+import { isKnown, type SimpleCommand, valuesOf } from "../shell/command.ts";
 import type { Invocation, ProgramSpec } from "./spec.ts";
 
 const VALUED = "-u -U -s -P --signal";
@@ -17,30 +17,27 @@ const picksGuard = (pattern: string): boolean => GUARD_PROCESSES.some((line) => 
 function patternsOf(command: SimpleCommand): string[] {
   const sources = new Set([command]);
   for (const { args, input } of sources) {
-    for (const word of input ? [...args, input] : args) {
-      for (const source of word.from) if (sources.size < MOST_SOURCES) sources.add(source);
-    }
+    for (const { from } of input ? [...args, input] : args)
+      for (const source of from) if (sources.size < MOST_SOURCES) sources.add(source);
   }
+  const leavesOut = ({ name, args }: SimpleCommand): boolean => /^e?grep$/.test(name) && args[0]?.value === "-v";
   return [...sources]
-    .filter(
-      ({ name, args }) =>
-        SELECTS_BY_NAME.has(name) && !(name.endsWith("grep") && name !== "pgrep" && args[0]?.value === "-v"),
-    )
-    .flatMap(({ args }) => splitArguments(args, setOf(VALUED)).operands.map(({ value }) => value));
+    .filter((source) => SELECTS_BY_NAME.has(source.name) && !leavesOut(source))
+    .flatMap(({ args }) => valuesOf(splitArguments(args, VALUED).operands));
 }
 
 function kill(call: Invocation): void {
-  const { command, recorder, operands } = call;
+  const { command, operands } = call;
   const { name, args } = command;
   const patterns = patternsOf(command);
   const all =
     name === "kill"
       ? /^-?1$/.test(args.at(-1)?.value ?? "")
-      : operands.length === 0 && !(hasOption(call, "-P") && !valuesOf(call, "-P").some(({ value }) => value === "1"));
-  if (patterns.some((pattern) => /toolf/i.test(pattern))) recorder.mark("controls-guard");
+      : operands.length === 0 && !(call.has("-P") && !call.values("-P").includes("1"));
+  if (patterns.some((pattern) => /toolf/i.test(pattern))) call.record("controls-guard");
   // `killall node` ends the guard's processes, and others that are not the project's.
-  if (all || patterns.some(picksGuard)) recorder.mark("destructive", "can end processes that are not the project's");
-  if (name !== "kill" && !operands.every(isKnown)) recorder.mark("unknown-target");
+  if (all || patterns.some(picksGuard)) call.record("destructive", "can end processes that are not the project's");
+  if (name !== "kill" && !operands.every(isKnown)) call.record("unknown-target");
 }
 
 export const PROTECTION = "turns off a protection of the machine";
@@ -49,5 +46,5 @@ export const PROTECTIVE_SERVICES = String.raw`(?:auditd|apparmor|ufw|falcon-sens
 export const KILL: ProgramSpec = {
   options: { text: VALUED },
   matching: [[new RegExp(`^(?:-\\w+ )?${PROTECTIVE_SERVICES}`), "tampering", PROTECTION]],
-  judge: kill,
+  handler: kill,
 };

@@ -1,8 +1,7 @@
 import { absolute, ancestors } from "../commands/context.ts";
-import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { joinWords, quoted, type ShellWord } from "../shell/command.ts";
-import { recordBypassFlags } from "./agents.ts";
-import { WIPE_BY_NAME } from "./frameworks.ts";
+import { splitArguments } from "../shell/arguments.ts";
+import { joinWords, quoted, type ShellWord, valuesOf } from "../shell/command.ts";
+import { recordBypassFlags, WIPES_DATABASE } from "./conventions.ts";
 import {
   ASKS_REGISTRY,
   CONFIG,
@@ -14,11 +13,11 @@ import {
   SIGN_IN,
   WITHDRAW,
 } from "./packages.ts";
-import { alsoMatching, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
+import { alsoMatching, captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
-const FOLDER_OPTIONS = ["--prefix", "-C", "--dir", "--cwd"];
-const WORKSPACE_OPTIONS = ["-w", "--workspace", "--filter", "-F"];
-const VALUED = new Set([...FOLDER_OPTIONS, ...WORKSPACE_OPTIONS, "--registry"]);
+const FOLDER_OPTIONS = "--prefix -C --dir --cwd";
+const WORKSPACE_OPTIONS = "-w --workspace --filter -F";
+const VALUED = `${FOLDER_OPTIONS} ${WORKSPACE_OPTIONS} --registry`;
 const WORKSPACE_PARENTS = ["packages", "apps", "services", "libs", "."];
 const MOST_WORKSPACES = 100;
 const ON_INSTALL = ["install", "prepare"];
@@ -29,8 +28,8 @@ interface Package {
   readonly scripts: Readonly<Record<string, unknown>>;
 }
 
-function packageIn(folder: string, { analyser }: Invocation): Package | undefined {
-  const text = analyser.textOf(absolute(folder, "package.json"));
+function packageIn(folder: string, call: Invocation): Package | undefined {
+  const text = call.analyser.scripts.textOf(absolute(folder, "package.json"));
   if (text === undefined) return undefined;
   try {
     const { name, scripts } = JSON.parse(text.trim());
@@ -43,17 +42,17 @@ function packageIn(folder: string, { analyser }: Invocation): Package | undefine
 
 /** The packages whose scripts a command runs: the nearest, or the workspaces that it picks. */
 function packagesOf(call: Invocation): Package[] {
-  const { whole, recorder } = call;
+  const { whole } = call;
   const split = splitArguments(whole.args, VALUED);
-  const start = valuesOf(split, ...FOLDER_OPTIONS).reduce((from, { value }) => absolute(from, value), whole.folder);
-  const top = ancestors(start).find((folder) => recorder.context.files.kind(absolute(folder, "package.json"))) ?? start;
+  const start = split.values(FOLDER_OPTIONS).reduce(absolute, whole.folder);
+  const top = ancestors(start).find((folder) => call.kindOf(`${folder}/package.json`)) ?? start;
   const byYarn = split.operands[0]?.value === "workspace" ? split.operands.slice(1, 2) : [];
-  const picked = [...valuesOf(split, ...WORKSPACE_OPTIONS), ...byYarn].map(({ value }) => value);
-  const all = hasOption(split, "-r", "--recursive", "--workspaces") || picked.some((one) => /[*!]|\.\.\./.test(one));
+  const picked = valuesOf([...split.words(WORKSPACE_OPTIONS), ...byYarn]);
+  const all = split.has("-r --recursive --workspaces") || picked.some((one) => /[*!]|\.\.\./.test(one));
   const nearest = packageIn(top, call);
   if (picked.length === 0 && !all) return nearest ? [nearest] : [];
   const below = WORKSPACE_PARENTS.map((parent) => absolute(top, parent)).flatMap((parent) =>
-    recorder.context.files.list(parent).map((name) => absolute(parent, name)),
+    call.context.files.list(parent).map((name) => absolute(parent, name)),
   );
   const named = picked.map((one) => absolute(top, one));
   const isPicked = ({ name, folder }: Package): boolean =>
@@ -73,7 +72,13 @@ function followScript(call: Invocation, name: string, args: readonly ShellWord[]
       const text = scripts[key];
       if (typeof text !== "string") return [];
       const path = absolute(folder, "package.json");
-      call.analyser.follow({ path, name, folder, language: "shell", text: key === name ? text + tail.join("") : text });
+      call.analyser.scripts.follow({
+        path,
+        name,
+        folder,
+        language: "shell",
+        text: key === name ? text + tail.join("") : text,
+      });
       return key;
     }),
   );
@@ -82,54 +87,51 @@ function followScript(call: Invocation, name: string, args: readonly ShellWord[]
 
 /** pnpm, Yarn and Bun also run an installed program by its name, with or without `run`. */
 function runByName(call: Invocation): void {
-  const { command, whole, recorder, use } = call;
+  const { command, whole } = call;
   const [word, ...args] = splitArguments(command.args, VALUED, true).operands;
   if (!word || followScript(call, word.value, args)) return;
   // For a script that cannot be read, as in a container, its name is all that there is to go by.
-  if (WIPE_BY_NAME[0].test(word.value)) recorder.mark("wipes-database");
-  if (whole.name === "npm" || !isInstalledOrCommon(word.value, call)) return;
-  use(
-    "shell",
-    joinWords(
-      [word, ...args].map((one) => ({ ...one, value: quoted(one.value), computed: false })),
-      " ",
-    ),
-  );
+  if (WIPES_DATABASE[0].test(word.value)) call.record("wipes-database");
+  if (whole.name === "npm" || !isInstalledOrCommon("npm", word.value, call)) return;
+  const words = [word, ...args].map((one) => ({ ...one, value: quoted(one.value), computed: false }));
+  call.use("shell", joinWords(words, " "));
+}
+
+/** `npm create vite` runs the package `create-vite`, and `npm init @acme/app` runs `@acme/create-app`. */
+function create(call: Invocation): void {
+  const [word] = splitArguments(call.command.args, VALUED, true).operands;
+  const [, scope, name = ""] = /^(?:(@[^/@]+)\/?)?(.*)/s.exec(word?.value ?? "") ?? [];
+  const value = `${scope ? `${scope}/` : ""}create${/^[^@]/.test(name) ? "-" : ""}${name}`;
+  if (word) call.apply(RUN, [{ ...word, value }]);
 }
 
 function deno(call: Invocation): void {
   recordBypassFlags(call);
-  if (call.operands.slice(0, 2).some((word) => FROM_ELSEWHERE.test(word.value))) call.recorder.mark("unknown-package");
-  for (const { value } of call.operands) {
-    if (value.startsWith("npm:")) call.recorder.add({ kind: "package", registry: "npm", spec: value.slice(4) });
-  }
+  if (call.operands.slice(0, 2).some((word) => FROM_ELSEWHERE.test(word.value))) call.record("unknown-package");
+  for (const spec of valuesOf(captured(call.operands, /^npm:(.*)/s)))
+    call.record({ kind: "package", registry: "npm", spec });
 }
 
 const running = (...names: string[]): ProgramSpec => ({
   operands: ["guess*"],
-  judge: (call): void => {
+  handler: (call): void => {
     for (const name of names) followScript(call, name, call.command.args);
   },
 });
 
 const BY_NAME: ProgramSpec = {
-  options: {
-    read: FOLDER_OPTIONS.join(" "),
-    text: WORKSPACE_OPTIONS.join(" "),
-    fetch: "--registry",
-    "no-values": "--env-file",
-  },
+  options: { read: FOLDER_OPTIONS, text: WORKSPACE_OPTIONS, fetch: "--registry", "no-values": "--env-file" },
   operands: ["guess*"],
-  judge: runByName,
+  handler: runByName,
 };
 
 const VERBS: ProgramTable = {
   "add update up upgrade uninstall un remove rm r unlink link ln global": INSTALL,
   "install i in ci": {
     ...INSTALL,
-    judge: (call): void => {
-      INSTALL.judge?.(call);
-      if (call.operands.length === 0 && !hasOption(call, "--ignore-scripts"))
+    handler: (call): void => {
+      INSTALL.handler?.(call);
+      if (call.operands.length === 0 && !call.has("--ignore-scripts"))
         for (const name of ON_INSTALL) followScript(call, name);
     },
   },
@@ -138,18 +140,14 @@ const VERBS: ProgramTable = {
   "owner access team org dist-tag": { matching: [[/\b(?:add|rm|set|grant|revoke|public|create|destroy)\b/, "admin"]] },
   "token login adduser": SIGN_IN,
   "config c": CONFIG,
-  set: { marks: ["runs-later"] },
+  set: { facts: ["runs-later"] },
   "dlx x": RUN,
+  "create init": { handler: create },
   "run run-script rum urn": alsoMatching(BY_NAME, [/^env$/, "prints-environment"]),
   "t tst": running("test"),
   pack: running("pack", "prepare"),
   "view info show search": ASKS_REGISTRY,
-  pkg: {
-    judge: ({ operands, use }): void => {
-      for (const word of operands)
-        if (/^scripts\b[^=]*=/.test(word.value)) use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });
-    },
-  },
+  pkg: { handler: (call): void => call.use("shell", captured(call.operands, /^scripts\b[^=]*=(.*)/s)) },
   "ls list why explain outdated audit version": { options: { fetch: "--registry" } },
 };
 
@@ -161,20 +159,20 @@ const manager = (verbs: ProgramTable): ProgramSpec => ({
 const YARN: ProgramSpec = manager({
   exec: {},
   npm: { verbs: VERBS },
-  workspace: { judge: ({ apply, command }): void => apply(YARN, { ...command, args: command.args.slice(1) }) },
+  workspace: { handler: (call): void => call.apply(YARN, call.command.args.slice(1)) },
 });
 
 export const NODE_PACKAGES: ProgramTable = {
   npm: manager({ exec: RUN }),
   pnpm: manager({ exec: {} }),
   // `bun test` is Bun's own runner, and no script.
-  bun: manager({ exec: {}, "test build": { operands: ["guess*"] } }),
+  bun: manager({ exec: {}, "test build init": { operands: ["guess*"] } }),
   yarn: YARN,
   "npx pnpx bunx": RUN,
   "npm-run-all run-s run-p": {
-    judge: (call): void => {
+    handler: (call): void => {
       for (const { value } of call.operands) followScript(call, value);
     },
   },
-  deno: { verbs: { publish: PUBLISH, eval: {} }, judge: deno },
+  deno: { verbs: { publish: PUBLISH, eval: {} }, handler: deno },
 };

@@ -1,25 +1,12 @@
+import { isCommonTool } from "../../knowledge/common-tools.ts";
 import { PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
-import { setOf } from "../../text/words.ts";
-import { absolute, ancestors } from "../commands/context.ts";
-import type { Registry } from "../facts.ts";
-import { hasOption, splitArguments, valuesOf } from "../shell/arguments.ts";
-import { literal, type ShellWord } from "../shell/command.ts";
+import { byName } from "../../text/words.ts";
+import { ancestors } from "../commands/context.ts";
+import { splitArguments } from "../shell/arguments.ts";
+import { literal, type ShellWord, valuesOf } from "../shell/command.ts";
 import { NPX_VALUED, UV_VALUED } from "../shell/wrappers.ts";
-import { WIPE_BY_NAME } from "./frameworks.ts";
-import { alsoMatching, type Invocation, isDryRun, type ProgramSpec, type ProgramTable } from "./spec.ts";
-
-/** Development tools that are commonly run straight from a registry. */
-const COMMON_TOOLS =
-  setOf(`tsc typescript tsx ts-node eslint prettier biome @biomejs/biome oxlint stylelint vitest jest mocha
-  ava c8 nyc playwright @playwright/test cypress vite next nuxt nuxi astro svelte-check vue-tsc ng @angular/cli expo webpack
-  rollup esbuild tsup turbo nx lerna prisma drizzle-kit knex tailwindcss postcss storybook shadcn serve http-server nodemon
-  concurrently rimraf cross-env knip depcheck madge npm-check-updates markdownlint markdownlint-cli markdownlint-cli2 cspell
-  husky lint-staged changeset typedoc wrangler vercel netlify create-vite create-next-app create-react-app pnpm yarn npm
-  license-checker openapi-typescript publint size-limit sort-package-json npm-run-all wait-on kill-port lighthouse svgo sass
-  parcel electron react-native expo-doctor eas-cli cap sv remix react-router gatsby docusaurus nest @nestjs/cli typeorm
-  sequelize sequelize-cli mikro-orm dotenv dotenv-cli supabase hardhat graphql-codegen commitlint create-expo-app create-vue create-astro shadcn-ui tsc-alias
-  toolfence ruff black isort flake8 pylint mypy pyright pytest tox nox pre-commit poetry build twine mkdocs ty bandit
-  codespell yamllint tree-sitter-cli @tailwindcss/cli @changesets/cli @sentry/cli oxfmt dprint tsdown unbuild wxt electron-builder`);
+import { printsSettings, UNLISTED, WIPES_DATABASE } from "./conventions.ts";
+import { alsoMatching, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 export const FROM_ELSEWHERE = /^(?:[@\w./-]+ ?@ ?)?(?:[a-z+]+:\/\/|git@|(?:github|gitlab|bitbucket|gist):)/i;
 const INDEXES = "--registry -i --index-url --extra-index-url --index --default-index -f --find-links --source --git";
@@ -28,97 +15,93 @@ export const comesFromElsewhere = ({ value }: ShellWord): boolean =>
   FROM_ELSEWHERE.test(value) &&
   !(value.startsWith("https:") && PACKAGE_REGISTRIES.includes(URL.parse(value)?.host ?? ""));
 
+/** To npm, `owner/name` is a repository, and to Homebrew, `owner/tap/name` is in one. */
+const IN_REPOSITORY = byName({
+  "npm pnpm yarn bun": /^\w[\w-]*\/[\w.-]+(?:#.*)?$/,
+  brew: /^(?!homebrew\/)[\w-]+\/[\w-]+\/[\w@.-]+$/,
+});
+
 /** Installing runs a package's own scripts, so one from outside the usual registry is download-and-run. */
 function install(call: Invocation): void {
-  const node = /^(?:npm|pnpm|yarn|bun)$/.test(call.whole.name);
-  // To npm, `owner/name` is a repository.
-  const isRepository = ({ value }: ShellWord): boolean =>
-    /^\w[\w-]*\/[\w.-]+(?:#.*)?$/.test(value) &&
-    !call.recorder.context.files.kind(absolute(call.command.folder, value));
+  const { name } = call.whole;
   const workspaces = new Set(
-    call.command.args.filter((_, index, args) => call.whole.name === "npm" && args[index - 1]?.value === "-w"),
+    call.command.args.filter((_, index, args) => name === "npm" && args[index - 1]?.value === "-w"),
   );
-  if (node && call.operands.some((word) => isRepository(word) && !workspaces.has(word)))
-    call.recorder.mark("unknown-package");
-  call.recorder.add({ kind: "fetch", configured: true });
+  const isRepository = (word: ShellWord): boolean =>
+    IN_REPOSITORY.get(name)?.test(word.value) === true && !call.kindOf(word.value) && !workspaces.has(word);
   const sources = [...call.operands, ...call.options.map(({ value }) => value)];
-  for (const word of sources) {
-    if (comesFromElsewhere(word)) call.recorder.mark("unknown-package");
-    if (/^toolfence(?:@|$)/.test(word.value)) call.recorder.mark("controls-guard");
-  }
+  if (call.operands.some(isRepository) || sources.some(comesFromElsewhere)) call.record("unknown-package");
+  if (sources.some(({ value }) => /^toolfence(?:@|$)/.test(value))) call.record("controls-guard");
+  call.record("configured-fetch");
 }
 
-const RUNNER_OPTIONS = { npm: setOf(`${NPX_VALUED} -c --call`), pypi: setOf(`${UV_VALUED} --directory`) };
+const RUNNER_OPTIONS = { npm: `${NPX_VALUED} -c --call`, pypi: `${UV_VALUED} --directory` };
 
-export function isInstalledOrCommon(spec: string, { command, recorder }: Invocation): boolean {
+export function isInstalledOrCommon(registry: "npm" | "pypi", spec: string, call: Invocation): boolean {
   const isInstalledIn = (folder: string): boolean =>
-    [`.bin/${spec}`, `${spec}/package.json`].some((path) =>
-      recorder.context.files.kind(absolute(folder, `node_modules/${path}`)),
-    );
-  return (
-    COMMON_TOOLS.has(spec.replace(/(?<=.)(?:@|==)[\w.^~-]*$/, "")) || ancestors(command.folder).some(isInstalledIn)
-  );
+    [`.bin/${spec}`, `${spec}/package.json`].some((path) => call.kindOf(`${folder}/node_modules/${path}`));
+  return isCommonTool(registry, spec) || (registry === "npm" && ancestors(call.command.folder).some(isInstalledIn));
 }
 
 /** A name in the usual registry, with any version. What a link or a repository holds can change from run to run. */
 const REGISTRY_NAME = /^(?:@[\w.-]{1,60}\/)?\w[\w.-]{0,80}(?:(?:@|==)[\w.^~-]{1,30})?$/;
 
 /** For `npx` and its like, which run a package that they may first have to fetch. `uv run` fetches only what `--with` names. */
-const runner = (registry: Exclude<Registry, "image">, runsPackage = true): ProgramSpec => ({
-  judge: (call): void => {
-    const split = splitArguments(call.command.args, RUNNER_OPTIONS[registry], true);
-    const values = (...names: string[]): string[] => valuesOf(split, ...names).map(({ value }) => value);
-    if (hasOption(split, "--no", "--no-install", "--offline")) return;
-    const named = registry === "npm" ? values("-p", "--package") : values("--from", "--spec");
-    const first = split.operands.slice(0, named.length === 0 && runsPackage ? 1 : 0).map(({ value }) => value);
-    const specs = [...named, ...first, ...(registry === "pypi" ? values("--with", "-w") : [])];
-    const [index] = values("--registry", "--index", "--index-url", "-i", "--extra-index-url", "--default-index");
-    const prefersLocal = /^(?:npx|bunx|npm)$/.test(call.whole.name) && !hasOption(split, "-y", "--yes");
-    for (const spec of specs) call.recorder.add({ kind: "package", registry, spec, index, prefersLocal });
-    if (specs.length > 0) call.recorder.add({ kind: "fetch", configured: true });
+function runPackage(call: Invocation, registry: "npm" | "pypi", runsOperand = true): void {
+  const split = splitArguments(call.command.args, RUNNER_OPTIONS[registry], true);
+  if (split.has("--no --no-install --offline")) return;
+  const named = split.values(registry === "npm" ? "-p --package" : "--from --spec");
+  const operand = named.length === 0 && runsOperand ? valuesOf(split.operands.slice(0, 1)) : [];
+  const specs = [...named, ...operand, ...(registry === "pypi" ? split.values("--with -w") : [])];
+  const [index] = split.values("--registry --index --index-url -i --extra-index-url --default-index");
+  const prefersLocal = /^(?:npx|bunx|npm)$/.test(call.whole.name) && !split.has("-y --yes");
+  if (specs.length > 0) call.record("configured-fetch");
+  if (index && comesFromElsewhere(literal(index))) call.record("unknown-package");
+  for (const spec of specs) {
+    call.record({ kind: "package", registry, spec, index, prefersLocal });
     // `--with` installs a library, as `pip install` would.
-    const isKnownPackage = (spec: string): boolean =>
-      runsPackage ? isInstalledOrCommon(spec, call) : !comesFromElsewhere(literal(spec));
-    if (index && comesFromElsewhere(literal(index))) call.recorder.mark("unknown-package");
-    for (const spec of specs.filter((one) => !isKnownPackage(one))) {
-      const repeats = REGISTRY_NAME.test(spec) ? `the ${registry} package ${spec}` : undefined;
-      call.recorder.add({ kind: "unknown-package", repeats });
-    }
-    if (split.operands[0]?.value === "-") call.recorder.mark("obeys-input");
-  },
-});
+    if (runsOperand ? isInstalledOrCommon(registry, spec, call) : !comesFromElsewhere(literal(spec))) continue;
+    const repeats = REGISTRY_NAME.test(spec) ? `the ${registry} package ${spec}` : undefined;
+    call.record(
+      { kind: "unknown-package", repeats },
+      repeats && `downloads and runs ${repeats}, which the project does not have`,
+    );
+  }
+  if (split.operands[0]?.value === "-") call.record("obeys-input");
+}
 
 export const INSTALL: ProgramSpec = {
   options: { text: `${INDEXES} --filter -F --workspace`, write: "--prefix --target --root" },
-  judge: install,
+  handler: install,
 };
-export const PUBLISH: ProgramSpec = {
-  judge: (call): void => {
-    if (!isDryRun(call)) call.recorder.mark("publishes");
-  },
-};
+export const PUBLISH: ProgramSpec = { facts: ["publishes"], dryRun: "--dry-run" };
 const PUBLISH_RELEASE: ProgramSpec = {
-  judge: (call): void => {
-    if (!isDryRun(call, "-d", "--preview")) call.recorder.mark("publishes", "publishes a release");
-  },
+  facts: ["publishes"],
+  what: "publishes a release",
+  dryRun: "--dry-run -d --preview",
 };
-export const WITHDRAW: ProgramSpec = { marks: ["destructive"], what: "withdraws or removes a package" };
+export const ADDS_SOURCE: ProgramSpec = {
+  facts: ["runs-later"],
+  what: "adds a place that packages are installed from",
+};
+export const WITHDRAW: ProgramSpec = { facts: ["destructive"], what: "withdraws or removes a package" };
 /** A name or a query that goes to the usual registry. */
-export const ASKS_REGISTRY: ProgramSpec = {
-  options: { fetch: "--registry --index" },
-  judge: ({ recorder }): void => recorder.add({ kind: "fetch", configured: true }),
-};
-export const SIGN_IN: ProgramSpec = { marks: ["credentials"] };
-export const RUN = runner("npm");
-const RUN_PYTHON = runner("pypi");
+export const ASKS_REGISTRY: ProgramSpec = { options: { fetch: "--registry --index" }, facts: ["configured-fetch"] };
+export const SIGN_IN: ProgramSpec = { facts: ["credentials"] };
+export const RUN: ProgramSpec = { handler: (call): void => runPackage(call, "npm") };
+const RUN_PYTHON: ProgramSpec = { handler: (call): void => runPackage(call, "pypi") };
 export const CONFIG: ProgramSpec = {
   matching: [
     [/auth|token|password|http-basic/i, "credentials"],
     [/^(?:--?\w+ )*(?:set|edit)\b.*(?:registry|index|shell|proxy|script|node-options|prefix)/i, "runs-later"],
   ],
 };
-const PRINTING_CONFIG = alsoMatching(CONFIG, [/^(?:list|debug|--list|-l)(?: |$)/, "prints-settings"]);
+const PRINTING_CONFIG = alsoMatching(CONFIG, printsSettings(/^(?:|list|debug|--list|-l)(?: |$)/));
 const PIP: ProgramTable = { "install download wheel add sync": INSTALL, "search index": ASKS_REGISTRY, config: CONFIG };
+
+const OWNERS: ProgramSpec = {
+  when: { "-a --add -r --remove": { facts: ["admin"], what: "changes who may publish a package" } },
+};
 
 export const PACKAGES: ProgramTable = {
   uvx: RUN_PYTHON,
@@ -133,30 +116,44 @@ export const PACKAGES: ProgramTable = {
       pip: { verbs: PIP },
       tool: { verbs: { ...PIP, run: RUN_PYTHON } },
       publish: PUBLISH,
-      run: runner("pypi", false),
+      run: { handler: (call): void => runPackage(call, "pypi", false) },
     },
   },
-  twine: { verbs: { upload: PUBLISH } },
+  "twine cabal stack hf huggingface-cli": { ...UNLISTED, verbs: { "upload upload-large-folder": PUBLISH } },
+  fastlane: {
+    matching: [
+      [/^(?:\w+ )?(?:release|deploy|beta|deliver|pilot|supply|upload_to_\w+)\b/, "publishes", "publishes a release"],
+    ],
+  },
+  "surge gh-pages": { facts: ["publishes"], what: "publishes a site" },
   cargo: {
-    matching: [WIPE_BY_NAME, [/^release .{0,500}(?:--execute|-x)\b/, "publishes"]],
+    matching: [WIPES_DATABASE, [/^release .{0,500}(?:--execute|-x)\b/, "publishes"]],
     operands: ["guess*"],
     verbs: {
       "install add": INSTALL,
       "search info": ASKS_REGISTRY,
-      "publish owner": PUBLISH,
+      publish: PUBLISH,
+      owner: OWNERS,
       yank: WITHDRAW,
       login: SIGN_IN,
     },
   },
-  "conda mamba": { operands: ["guess*"], matching: [[/^config(?: --show)?$/, "prints-settings"]] },
-  mise: { matching: [[/^(?:env|set)$/, "prints-settings"], WIPE_BY_NAME] },
-  php: { matching: [[/^(?:-i|--info)$/, "prints-settings"]] },
+  "conda mamba": { operands: ["guess*"], matching: [printsSettings(/^config(?: --show)?$/)] },
+  mise: { matching: [printsSettings(/^(?:env|set)$/), WIPES_DATABASE] },
+  php: { options: { read: "-t" }, matching: [printsSettings(/^(?:-i|--info)$/)] },
   "gem bundle composer": {
-    matching: [[/^(?:env|config(?: list| --list| -l)?)$/, "prints-settings"]],
+    matching: [printsSettings(/^env$/)],
     verbs: {
       "install add require": INSTALL,
       "search info show": ASKS_REGISTRY,
-      "push owner": PUBLISH,
+      // Bundler keeps a registry's token under the registry's host name.
+      config: alsoMatching(PRINTING_CONFIG, printsSettings(/^(?:get )?[\w.-]+\.(?:com|org|io|net)$/), [
+        /\b(?:repo(?:sitories)?|mirror)\.\S+ \S/,
+        "runs-later",
+        ADDS_SOURCE.what,
+      ]),
+      push: PUBLISH,
+      owner: OWNERS,
       yank: WITHDRAW,
       signin: SIGN_IN,
     },
@@ -167,11 +164,11 @@ export const PACKAGES: ProgramTable = {
       "install add reinstall": INSTALL,
       "remove purge uninstall del erase autoremove": WITHDRAW,
       "search info": ASKS_REGISTRY,
-      tap: { marks: ["runs-later"] },
-      services: { matching: [[/\bstart\b/, "runs-later"]] },
+      tap: ADDS_SOURCE,
+      services: { matching: [[/\bstart\b/, "runs-later", "starts a service now and at every login"]] },
     },
   },
   "semantic-release release-it np": PUBLISH_RELEASE,
   "changeset lerna vsce ovsx": { operands: ["guess*"], verbs: { publish: PUBLISH } },
-  goreleaser: { verbs: { release: { ...PUBLISH_RELEASE, when: { "--snapshot": { judge: undefined } } } } },
+  goreleaser: { verbs: { release: { ...PUBLISH_RELEASE, when: { "--snapshot": { facts: [] } } } } },
 };

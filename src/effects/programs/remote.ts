@@ -2,16 +2,15 @@ import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { distanceOf, isMetadataService } from "../../knowledge/endpoints.ts";
 import { isGeneratedFolder } from "../../knowledge/generated.ts";
 import { grantsLogin } from "../../knowledge/runs-later.ts";
-import { textsOnInput } from "../commands/input.ts";
 import type { Fact } from "../facts.ts";
 import { baseName, literal, quoted, type ShellWord } from "../shell/command.ts";
 import { DATABASES } from "./databases.ts";
-import { type Invocation, lookUp, type Matching } from "./spec.ts";
+import { type Invocation, lookUp, type PatternRule } from "./spec.ts";
 
 /** A `fresh` container holds nothing of the user's. Any other container, and a server, may hold secrets and data. */
-export type RemotePlace = "server" | "container" | "fresh";
+export type RemoteKind = "server" | "container" | "fresh";
 
-export const SHELL_ON_INPUT: Matching = [/ \w{0,2}sh(?: -s)?$/, "obeys-input"];
+export const SHELL_ON_INPUT: PatternRule = [/ \w{0,2}sh(?: -s)?$/, "obeys-input"];
 
 const DATA_FOLDER =
   /^\/(?:var\/lib\/(?:postgresql|mysql|mongodb|redis|clickhouse)|data|bitnami)(?:\/|$)|\.(?:db|sqlite3?)$/;
@@ -40,26 +39,27 @@ function goesBeyondServer(fact: Fact): boolean {
 }
 
 /** Folders such as `node_modules`, and the files by which a process marks that it runs. */
-const isRemade = (path: string): boolean =>
+const isRegenerated = (path: string): boolean =>
   isGeneratedFolder(baseName(path), false) || /\.(?:pid|pyc|sock)$/.test(path);
 
 /** Another machine's files are in no scope, but what it destroys is lost, and a secret that it prints reaches the model. */
-export function recordRemote({ analyser, recorder }: Invocation, line: ShellWord, where: RemotePlace): void {
-  for (const fact of analyser.remote(line)) {
+export function recordRemote(call: Invocation, line: ShellWord, where: RemoteKind): void {
+  for (const fact of call.analyser.remote(line)) {
     const runsHiddenCode = fact.kind === "run" && (fact.code === "downloaded" || fact.code === "decoded");
-    if (runsHiddenCode) recorder.mark("unreadable-code");
-    else if (fact.kind === "wipes-database") recorder.add(fact);
-    else if (where !== "server" && isProjectCode(fact)) recorder.mark("container-code");
+    if (runsHiddenCode) call.record("unreadable-code");
+    else if (fact.kind === "wipes-database") call.record(fact);
+    else if (where !== "server" && isProjectCode(fact)) call.record("container-code");
     else if (where === "fresh") continue;
-    else if (fact.kind === "secret") recorder.add(fact);
-    else if (showsSecret(fact)) recorder.mark("credentials");
-    else if (where === "server" && goesBeyondServer(fact)) recorder.add(fact);
+    else if (fact.kind === "secret") call.record(fact);
+    else if (showsSecret(fact))
+      call.record("credentials", "reads a file of credentials in a container or on another machine");
+    else if (where === "server" && goesBeyondServer(fact)) call.record(fact);
     else if (where === "server" && fact.kind === "file" && fact.access === "write" && grantsLogin(fact.path))
-      recorder.mark("admin", "changes who may log in to another machine");
+      call.record("admin", "changes who may log in to another machine");
     else if (fact.kind === "file" && fact.access === "delete" && fact.how !== "move") {
-      if (DATA_FOLDER.test(fact.path)) recorder.mark("wipes-database", "deletes a database's files");
-      else if (where === "server" && !SCRATCH.test(fact.path) && !isRemade(fact.path))
-        recorder.mark("destructive", "deletes files on another machine");
+      if (DATA_FOLDER.test(fact.path)) call.record("wipes-database", "deletes a database's files");
+      else if (where === "server" && !SCRATCH.test(fact.path) && !isRegenerated(fact.path))
+        call.record("destructive", "deletes files on another machine");
     }
   }
 }
@@ -68,10 +68,8 @@ export function recordRemote({ analyser, recorder }: Invocation, line: ShellWord
 export function recordRemoteWords(
   call: Invocation,
   words: readonly ShellWord[],
-  where: RemotePlace = "container",
+  where: RemoteKind = "container",
 ): void {
-  const input = call.command.input
-    ? ` <<< ${quoted(textsOnInput(call.command, call.recorder.context).join("\n"))}`
-    : "";
+  const input = call.command.input ? ` <<< ${quoted(call.inputTexts().join("\n"))}` : "";
   if (words.length > 0) recordRemote(call, literal(words.map(({ value }) => quoted(value)).join(" ") + input), where);
 }

@@ -1,28 +1,37 @@
-import { hasOption, valuesOf } from "../shell/arguments.ts";
+import { valuesOf } from "../shell/command.ts";
+import { printsSettings } from "./conventions.ts";
 import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
 
-const CREDENTIALS: ProgramSpec = { marks: ["credentials"] };
+const CREDENTIALS: ProgramSpec = { facts: ["credentials"] };
 
 function sshKeygen(call: Invocation): void {
-  const onlyShows = hasOption(call, "-l", "-y", "-F") && !hasOption(call, "-p", "-c", "-R", "-t");
-  for (const file of valuesOf(call, "-f")) call.use(onlyShows ? "key" : "write", file);
+  const onlyShows = call.has("-l -y -F") && !call.has("-p -c -R -t");
+  call.use(onlyShows ? "key" : "write", call.words("-f"));
 }
+
+function keychain(call: Invocation): void {
+  const [verb = ""] = valuesOf(call.operands);
+  if (/^(?:find-(?:identity|certificate)|list-keychains|verify-cert)$/.test(verb)) return;
+  const entry = /^find-.*-password$/.test(verb) ? "keychain-entry" : "program";
+  call.record({ kind: "secret", source: verb === "dump-keychain" ? "keychain" : entry });
+}
+
+const CLIPBOARD: ProgramSpec = {
+  ...CREDENTIALS,
+  what: "reads the clipboard, which may hold a password",
+  matching: [[/^/, "observes", "the clipboard"]],
+};
 
 /** Programs that keep, decrypt or hand out secrets. */
 export const SECRET_STORES: ProgramTable = {
-  security: {
-    judge: ({ operands: [verb], recorder }): void => {
-      if (/^(?:find-(?:identity|certificate)|list-keychains|verify-cert)$/.test(verb?.value ?? "")) return;
-      const entry = /^find-.*-password$/.test(verb?.value ?? "") ? "keychain-entry" : "program";
-      recorder.add({ kind: "secret", source: verb?.value === "dump-keychain" ? "keychain" : entry });
-    },
-  },
+  security: { handler: keychain },
   "secret-tool keyring keyctl kwallet-query pass gopass op bw lpass vault doppler cmdkey get-credential get-secret get-storedcredential":
     CREDENTIALS,
   "docker-credential-osxkeychain docker-credential-desktop docker-credential-pass gcore": CREDENTIALS,
-  pbpaste: { ...CREDENTIALS, matching: [[/^/, "observes", "the clipboard"]] },
-  "ssh-add": { ...CREDENTIALS, when: { "-l -L": { marks: [] } } },
-  "ssh-keygen": { options: { text: "-f -t -C -N -b" }, judge: sshKeygen },
+  "pbpaste wl-paste get-clipboard": CLIPBOARD,
+  "xclip xsel": { operands: ["guess*"], options: { text: "-selection -sel" }, when: { "-o --output": CLIPBOARD } },
+  "ssh-add": { ...CREDENTIALS, when: { "-l -L": { facts: [] } } },
+  "ssh-keygen": { options: { text: "-f -t -C -N -b" }, handler: sshKeygen },
   gpg: {
     operands: ["guess*"],
     options: { write: "-o --output" },
@@ -32,9 +41,9 @@ export const SECRET_STORES: ProgramTable = {
     ],
   },
   "age rage": { operands: ["guess*"], options: { write: "-o --output" }, when: { "-d --decrypt": CREDENTIALS } },
-  sops: { ...CREDENTIALS, when: { "-e --encrypt": { marks: [] } } },
+  sops: { ...CREDENTIALS, when: { "-e --encrypt": { facts: [] } } },
   "dotenv dotenvx infisical": {
-    matching: [[/^(?:-\S+ \S+ ){0,4}(?:list|get|decrypt|export|secrets|-p)(?: |$)/, "prints-settings"]],
+    matching: [printsSettings(/^(?:-\S+ \S+ ){0,4}(?:list|get|decrypt|export|secrets|-p)(?: |$)/)],
   },
-  "ansible-vault": { operands: ["guess*"], matching: [[/^(?:view|decrypt)\b/, "prints-settings"]] },
+  "ansible-vault": { operands: ["guess*"], matching: [printsSettings(/^(?:view|decrypt)\b/)] },
 };

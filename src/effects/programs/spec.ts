@@ -1,11 +1,21 @@
+// The language of the table of programs, and how an entry is applied to a command.
+
 import { remembered } from "../../text/lookup.ts";
 import { isWithin } from "../../text/within.ts";
-import { setOf } from "../../text/words.ts";
-import { absolute } from "../commands/context.ts";
-import type { FactRecorder, Mark } from "../commands/recorder.ts";
-import type { Access, Fact, FileUse, LoginUse } from "../facts.ts";
-import { type Arguments, hasOption, splitArguments } from "../shell/arguments.ts";
-import { baseName, isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
+import { byName } from "../../text/words.ts";
+import { absolute, type ShellContext } from "../commands/context.ts";
+import type { FactName, FactRecorder } from "../commands/recorder.ts";
+import type { Access, Behaviour, Fact, FileUse, LoginUse } from "../facts.ts";
+import { Arguments, splitArguments } from "../shell/arguments.ts";
+import {
+  baseName,
+  inputFilesOf,
+  isKnown,
+  lineOf,
+  type ShellWord,
+  type SimpleCommand,
+  valuesOf,
+} from "../shell/command.ts";
 import type { ScriptLanguage } from "../shell/interpreters.ts";
 
 const FILE_ROLES = {
@@ -51,23 +61,26 @@ export interface ProgramSpec {
   readonly operands?: readonly (ArgumentRole | `${ArgumentRole}*`)[];
   /** The options that take a value, by the value's role. */
   readonly options?: Readonly<Partial<Record<ArgumentRole, string>>>;
+  /** What it always does. */
+  readonly facts?: readonly FactName[];
+  /** How a question says that, as words that follow "This". */
+  readonly what?: string;
+  /** What it does when its arguments, joined by spaces, match. */
+  readonly matching?: readonly PatternRule[];
   /** What holds instead when one of these options is given. The first that applies wins. */
   readonly when?: Readonly<Record<string, ProgramSpec>>;
-  readonly marks?: readonly Mark[];
-  /** What the marks mean here, as words that follow the program's name. */
-  readonly what?: string;
-  /** Marks for when the arguments, joined by spaces, match. */
-  readonly matching?: readonly Matching[];
   /** Subcommands. One that is not listed gets this spec. */
   readonly verbs?: ProgramTable;
+  /** The options with which it only says what it would do, so that `facts` and `handler` do not apply. */
+  readonly dryRun?: string;
   readonly logins?: readonly Omit<LoginUse, "kind">[];
   /** Set if it runs none of the project's code unless the spec says so. Only such a program gets a login unasked. */
   readonly selfContained?: boolean;
   /** For what the other fields cannot say. */
-  readonly judge?: ((call: Invocation) => void) | undefined;
+  readonly handler?: ((call: Invocation) => void) | undefined;
 }
 
-export type Matching = readonly [pattern: RegExp, mark: Mark, what?: string];
+export type PatternRule = readonly [pattern: RegExp, fact: FactName, what?: string];
 
 export type ProgramTable = Readonly<Record<string, ProgramSpec>>;
 
@@ -87,58 +100,148 @@ export interface StoredScript {
 /** What a table entry may ask of the analysis that applies it. */
 export interface Analyser {
   readonly recorder: FactRecorder;
+  readonly scripts: {
+    /** Records what matters of a stored script that the command runs. */
+    follow(script: StoredScript): void;
+    /** What a file holds by the time that the command runs, if that can be told. */
+    textOf(path: string): string | undefined;
+  };
   /** Records what shell text does that runs in `folder`. */
   shell(line: ShellWord, folder: string): void;
-  /** Records what a command does that another one starts. */
-  program(command: SimpleCommand): void;
-  /** Records what matters of a stored script that the command runs. */
-  follow(script: StoredScript): void;
-  /** What a file holds by the time that the command runs, if that can be told. */
-  textOf(path: string): string | undefined;
   /** What shell text would do in a container or on another machine. It is for the entry to record what matters here. */
   remote(line: ShellWord): Fact[];
 }
 
-/** One command, with its arguments split by its spec. */
-export interface Invocation extends Arguments {
-  /** With the arguments that follow the subcommand. */
-  readonly command: SimpleCommand;
-  /** As it was written. */
-  readonly whole: SimpleCommand;
-  readonly recorder: FactRecorder;
-  readonly analyser: Analyser;
-  /** Records what a word does in the given role. */
-  use(role: ArgumentRole, word: ShellWord): void;
-  /** Reads the command again, by another spec. */
-  apply(spec: ProgramSpec, command: SimpleCommand): void;
-}
-
+export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|gopher|telnet|smtps?|rtmps?|rtsp|tcp|udp|smb):\/\//i;
 const MOST_SKIPPED = 16;
 
-const indexes = new WeakMap<ProgramTable, ReadonlyMap<string, ProgramSpec>>();
+const indexOf = remembered((table: ProgramTable) => byName(table));
 
-export function lookUp(table: ProgramTable, name: string): ProgramSpec | undefined {
-  let index = indexes.get(table);
-  if (!index) {
-    index = new Map(Object.entries(table).flatMap(([names, spec]) => [...setOf(names)].map((key) => [key, spec])));
-    indexes.set(table, index);
-  }
-  return index.get(name);
-}
+export const lookUp = (table: ProgramTable, name: string): ProgramSpec | undefined => indexOf(table).get(name);
 
-export const alsoMatching = (spec: ProgramSpec, ...matching: Matching[]): ProgramSpec => ({
+export const alsoMatching = (spec: ProgramSpec, ...matching: PatternRule[]): ProgramSpec => ({
   ...spec,
   matching: [...(spec.matching ?? []), ...matching],
 });
 
-export const selfContained = (table: ProgramTable): ProgramTable =>
-  Object.fromEntries(Object.entries(table).map(([names, spec]) => [names, { selfContained: true, ...spec }]));
+/** Of each word that matches, the part that the pattern's group captures. */
+export const captured = (words: readonly ShellWord[], pattern: RegExp): ShellWord[] =>
+  words.flatMap((word) => {
+    const value = pattern.exec(word.value)?.[1];
+    return value === undefined ? [] : { ...word, value };
+  });
 
-const rolesOfOptions = remembered(
-  ({ options = {} }: ProgramSpec): ReadonlyMap<string, ArgumentRole> =>
-    new Map(
-      Object.entries(options).flatMap(([role, names]) => [...setOf(names)].map((name) => [name, role as ArgumentRole])),
-    ),
+/** One command, with its arguments split by its spec. */
+export class Invocation extends Arguments {
+  /** With the arguments that follow the subcommand. */
+  readonly command: SimpleCommand;
+  /** As it was written. */
+  readonly whole: SimpleCommand;
+  readonly analyser: Analyser;
+  readonly recorder: FactRecorder;
+  readonly context: ShellContext;
+
+  constructor({ options, operands }: Arguments, command: SimpleCommand, whole: SimpleCommand, analyser: Analyser) {
+    super(options, operands);
+    this.command = command;
+    this.whole = whole;
+    this.analyser = analyser;
+    this.recorder = analyser.recorder;
+    this.context = analyser.recorder.context;
+  }
+
+  /** Whether it only asks for help on a subcommand. With any other option, `--help` might be that option's value. */
+  get isHelp(): boolean {
+    return this.options.length === 1 && this.command.args.at(-1)?.value === "--help" && this.dashes < 0;
+  }
+
+  /** Where `--` stands among the arguments, or -1. */
+  get dashes(): number {
+    return valuesOf(this.command.args).indexOf("--");
+  }
+
+  /** Whether it has one of these options, and no later word takes that back, as most programs allow. */
+  isDryRun(options: string): boolean {
+    return this.has(options) && !this.hasArgument(/^--no-dry|^(?:--dry-?run=)?(?:false|none)$|^--dry-?run=[0f]/i);
+  }
+
+  hasArgument(pattern: RegExp): boolean {
+    return this.command.args.some(({ value }) => pattern.test(value));
+  }
+
+  /** Whether a path, as the command would see it, is a file or a folder now. */
+  kindOf(path: string): "file" | "folder" | undefined {
+    return this.context.files.kind(absolute(this.command.folder, path));
+  }
+
+  /** What some files hold now, and then the standard input: a redirected file, what `cat` pipes in, or a here-document. */
+  inputTexts(files: readonly ShellWord[] = []): string[] {
+    const { input, folder } = this.command;
+    const piped = (input?.from ?? []).filter(({ name }) => name === "cat").flatMap(({ args }) => args);
+    const known = [...files, ...inputFilesOf(this.command), ...piped].filter(isKnown);
+    const stored = known.flatMap(({ value }) => this.context.files.read(absolute(folder, value)) ?? []);
+    return input ? [...stored, input.value] : stored;
+  }
+
+  record(fact: Behaviour | FactName, what?: string): void {
+    this.recorder.add(fact, what);
+  }
+
+  /** Reads other arguments of the same command by another spec. */
+  apply(spec: ProgramSpec, args = this.command.args, folder = this.command.folder): void {
+    applySpec(spec, { ...this.command, args, folder }, this.analyser, this.whole);
+  }
+
+  /** Records what words do in the given role. */
+  use(role: ArgumentRole, words: ShellWord | readonly ShellWord[] | undefined): void {
+    if (role !== "text") for (const word of [words ?? []].flat()) if (word.value !== "") this.#use(role, word);
+  }
+
+  #use(role: Exclude<ArgumentRole, "text">, word: ShellWord): void {
+    const { recorder, command } = this;
+    if (role === "guess") this.#guess(word);
+    else if (role === "into") this.#copyInto(word);
+    else if (role === "fetch") recorder.url(word, { kind: "fetch", channel: "http" });
+    else if (role === "upload") recorder.url(word, { kind: "send", channel: "http" });
+    else if (role === "host") recorder.host(word, { kind: "send" });
+    else if (role === "ssh") recorder.host(word, { kind: "send", channel: role });
+    else if (role === "socket") recorder.host(word, { kind: "send", channel: role, uploads: command.input && "input" });
+    else if (role === "lookup") recorder.host(word, { kind: "fetch", channel: "dns" });
+    else if (role === "email") recorder.send("email", word.value);
+    else if (role === "shell") this.analyser.shell(word, command.folder);
+    else {
+      const [access, how]: readonly [Access, FileUse?] = FILE_ROLES[role === "script" ? "key" : role];
+      recorder.file(access, word, command.folder, how);
+      if (role === "script") this.record("project-code");
+    }
+  }
+
+  #guess(word: ShellWord): void {
+    const value = word.value.replace(/^[\w-]+=/, "").replace(/^@/, "");
+    const { home, project } = this.context;
+    if (URL_LIKE.test(value)) this.recorder.url({ ...word, value }, { kind: "send" });
+    else if (!isKnown(word) || value === "/" || value.length > 1_000) return;
+    else if (word.glob || this.kindOf(value) || (isWithin(value, home) && !isWithin(value, project)))
+      this.recorder.file("read", { ...word, value }, this.command.folder, "guess");
+  }
+
+  #copyInto(target: ShellWord): void {
+    const { name, folder } = this.command;
+    // With a backup or a link, the old file's content stays within reach, so the write is more than a replacement.
+    const isPlain = /^(?:cp|mv|install)$/.test(name) && !this.has("-b --backup -S --suffix --exchange");
+    const keepsExisting =
+      (this.has("-n --no-clobber") && !this.has("-f")) || this.values("--update").some((one) => one.startsWith("none"));
+    const how = isPlain ? (keepsExisting ? "create" : "replace") : undefined;
+    const isFolder = target.value.endsWith("/") || this.kindOf(target.value) === "folder";
+    this.recorder.file("write", target, folder, isFolder ? undefined : how);
+    const sources = isFolder ? this.operands.filter((other) => other !== target && isKnown(other)) : [];
+    for (const path of sources.flatMap((source) => this.recorder.namesOf(source, folder)))
+      this.recorder.file("write", { ...target, value: `${target.value}/${baseName(path)}` }, folder, how);
+  }
+}
+
+const rolesOfOptions = remembered(({ options = {} }: ProgramSpec) =>
+  byName(Object.fromEntries(Object.entries(options).map(([role, names]) => [names, role as ArgumentRole]))),
 );
 
 function roleAt(roles: NonNullable<ProgramSpec["operands"]>, index: number, count: number): ArgumentRole {
@@ -148,87 +251,14 @@ function roleAt(roles: NonNullable<ProgramSpec["operands"]>, index: number, coun
   return (roles[at]?.replace("*", "") ?? "text") as ArgumentRole;
 }
 
-export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|gopher|telnet|smtps?|rtmps?|rtsp|tcp|udp|smb):\/\//i;
-
-function guess(word: ShellWord, { command: { folder }, recorder }: Invocation): void {
-  const value = word.value.replace(/^[\w-]+=/, "").replace(/^@/, "");
-  const { files, home, project } = recorder.context;
-  if (URL_LIKE.test(value)) recorder.url({ ...word, value }, { kind: "send" });
-  else if (!isKnown(word) || value === "/" || value.length > 1_000) return;
-  else if (word.glob || files.kind(absolute(folder, value)) || (isWithin(value, home) && !isWithin(value, project))) {
-    recorder.file("read", { ...word, value }, folder, "guess");
-  }
-}
-
-/** With a backup or a link, the old file's content stays within reach, so the write is more than a replacement. */
-function copyUse(call: Invocation): FileUse | undefined {
-  const isNone = call.options.some(({ name, value }) => name === "--update" && value.value.startsWith("none"));
-  if (!/^(?:cp|mv|install)$/.test(call.command.name)) return undefined;
-  if (hasOption(call, "-b", "--backup", "-S", "--suffix", "--exchange")) return undefined;
-  return (hasOption(call, "-n", "--no-clobber") && !hasOption(call, "-f")) || isNone ? "create" : "replace";
-}
-
-function copyInto(target: ShellWord, call: Invocation): void {
-  const { command, operands, recorder } = call;
-  const { folder } = command;
-  const isFolder =
-    target.value.endsWith("/") || recorder.context.files.kind(absolute(folder, target.value)) === "folder";
-  const how = copyUse(call);
-  recorder.file("write", target, folder, isFolder ? undefined : how);
-  for (const source of isFolder ? operands.filter((other) => other !== target && isKnown(other)) : []) {
-    for (const path of recorder.namesOf(source, folder)) {
-      recorder.file("write", { ...target, value: `${target.value}/${baseName(path)}` }, folder, how);
-    }
-  }
-}
-
-function useWord(role: ArgumentRole, word: ShellWord, call: Invocation): void {
-  const { recorder, command } = call;
-  if (role === "text" || word.value === "") return;
-  if (role === "guess") guess(word, call);
-  else if (role === "into") copyInto(word, call);
-  else if (role === "fetch") recorder.url(word, { kind: "fetch", channel: "http" });
-  else if (role === "upload") recorder.url(word, { kind: "send", channel: "http" });
-  else if (role === "host") recorder.host(word, { kind: "send" });
-  else if (role === "ssh") recorder.host(word, { kind: "send", channel: role });
-  else if (role === "socket") recorder.host(word, { kind: "send", channel: role, uploads: command.input && "input" });
-  else if (role === "lookup") recorder.host(word, { kind: "fetch", channel: "dns" });
-  else if (role === "email") recorder.send("email", word.value);
-  else if (role === "shell") call.analyser.shell(word, command.folder);
-  else if (role === "script") {
-    recorder.file("read", word, command.folder, "sign-in");
-    recorder.mark("project-code");
-  } else {
-    const [access, how]: readonly [Access, FileUse?] = FILE_ROLES[role];
-    recorder.file(access, word, command.folder, how);
-  }
-}
-
-/** Whether it only asks for help on a subcommand. With any other option, `--help` might be that option's value. */
-export const isHelp = ({ options, command: { args } }: Invocation): boolean =>
-  options.length === 1 && args.at(-1)?.value === "--help" && !args.some(({ value }) => value === "--");
-
-/** Whether a command only says what it would do. Most programs let a later word take that back. */
-export function isDryRun(call: Invocation, ...alsoSpelled: readonly string[]): boolean {
-  const takenBack = call.command.args.some(({ value }) =>
-    /^--no-dry|^(?:--dry-?run=)?(?:false|none)$|^--dry-?run=[0f]/i.test(value),
-  );
-  return hasOption(call, "--dry-run", ...alsoSpelled) && !takenBack;
-}
-
-interface Subcommand {
-  readonly spec: ProgramSpec;
-  /** The options that come before it. */
-  readonly options: Arguments["options"];
-  readonly args: readonly ShellWord[];
-}
-
+/** The listed subcommand that the arguments choose, with the options before it and the arguments after it. */
 function subcommandIn(
-  verbs: ProgramTable,
+  entry: ProgramSpec,
   args: readonly ShellWord[],
-  valued: ReadonlyMap<string, ArgumentRole>,
   recorder: FactRecorder,
-): Subcommand | undefined {
+): { spec: ProgramSpec; before: Arguments; after: readonly ShellWord[] } | undefined {
+  if (!entry.verbs) return undefined;
+  const valued = rolesOfOptions(entry);
   let [options, rest]: [Arguments["options"], readonly ShellWord[]] = [[], args];
   for (let skipped = 0; skipped < MOST_SKIPPED; skipped++) {
     const leading = splitArguments(rest, valued, true);
@@ -236,8 +266,8 @@ function subcommandIn(
     if (!word) return undefined;
     if (!isKnown(word)) break;
     options = options.concat(leading.options);
-    const spec = lookUp(verbs, word.value);
-    if (spec) return { spec, options, args: after };
+    const spec = lookUp(entry.verbs, word.value);
+    if (spec) return { spec, before: new Arguments(options, []), after };
     // No table knows every option, so the word may be the value of the one before it. `+nightly` picks a toolchain.
     const last = leading.options.at(-1);
     const mayBeValue = last !== undefined && !valued.has(last.name) && last.value.value === "";
@@ -245,44 +275,29 @@ function subcommandIn(
     options = options.concat({ name: "", value: word });
     rest = after;
   }
-  recorder.mark("unknown-target");
+  recorder.add("unknown-target");
   return undefined;
 }
 
 /** Records what a command does, by its entry in the table. */
-export function applySpec(
-  entry: ProgramSpec,
-  command: SimpleCommand,
-  analyser: Analyser,
-  whole: SimpleCommand = command,
-): void {
-  const { recorder } = analyser;
+export function applySpec(entry: ProgramSpec, command: SimpleCommand, analyser: Analyser, whole = command): void {
   const roles = rolesOfOptions(entry);
-  const chosen = entry.verbs && subcommandIn(entry.verbs, command.args, roles, recorder);
-  const split = chosen ? { options: chosen.options, operands: [] } : splitArguments(command.args, roles);
-  if (command.args.length === 1 && hasOption(split, "--help", "--version")) return;
-  const call: Invocation = {
-    ...split,
-    command,
-    whole,
-    recorder,
-    analyser,
-    use: (role, word): void => useWord(role, word, call),
-    apply: (spec, other): void => applySpec(spec, other, analyser, whole),
-  };
-  for (const { name, value } of split.options) {
-    call.use(roles.get(name) ?? (entry.operands?.includes("guess*") ? "guess" : "text"), value);
-  }
-  const line = entry.matching && command.args.map((word) => word.value).join(" ");
-  for (const [pattern, mark, what] of entry.matching ?? []) if (pattern.test(line ?? "")) recorder.mark(mark, what);
-  for (const login of entry.logins ?? []) recorder.add({ kind: "login", ...login });
-  if (chosen) {
-    call.apply(chosen.spec, { ...command, args: chosen.args });
+  const subcommand = subcommandIn(entry, command.args, analyser.recorder);
+  const call = new Invocation(subcommand?.before ?? splitArguments(command.args, roles), command, whole, analyser);
+  if (command.args.length === 1 && call.has("--help --version")) return;
+  const unlisted = entry.operands?.includes("guess*") ? "guess" : "text";
+  for (const { name, value } of call.options) call.use(roles.get(name) ?? unlisted, value);
+  const line = entry.matching ? lineOf(command.args) : "";
+  for (const [pattern, fact, what] of entry.matching ?? []) if (pattern.test(line)) call.record(fact, what);
+  for (const login of entry.logins ?? []) call.record({ kind: "login", ...login });
+  if (subcommand) {
+    call.apply(subcommand.spec, subcommand.after);
     return;
   }
-  const special = Object.entries(entry.when ?? {}).find(([names]) => hasOption(split, ...setOf(names)));
-  const { operands = [], marks = [], what, judge } = special ? { ...entry, ...special[1] } : entry;
-  for (const [index, word] of split.operands.entries()) call.use(roleAt(operands, index, split.operands.length), word);
-  for (const mark of marks) recorder.mark(mark, what);
-  judge?.(call);
+  const special = Object.entries(entry.when ?? {}).find(([names]) => call.has(names));
+  const { operands = [], facts = [], what, handler, dryRun } = special ? { ...entry, ...special[1] } : entry;
+  for (const [index, word] of call.operands.entries()) call.use(roleAt(operands, index, call.operands.length), word);
+  if (dryRun && call.isDryRun(dryRun)) return;
+  for (const fact of facts) call.record(fact, what);
+  handler?.(call);
 }

@@ -1,36 +1,38 @@
 import { setOf } from "../../text/words.ts";
-import { hasOption } from "../shell/arguments.ts";
+import { lineOf } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";
+import { printsSettings, UNLISTED } from "./conventions.ts";
 import { KILL, PROTECTION, PROTECTIVE_SERVICES } from "./kill.ts";
 import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
 
-const ADMIN: ProgramSpec = { marks: ["admin"] };
-const DESTRUCTIVE: ProgramSpec = { marks: ["destructive"] };
-const RUNS_LATER: ProgramSpec = { marks: ["runs-later"] };
+const ADMIN: ProgramSpec = { facts: ["admin"] };
+const DESTRUCTIVE: ProgramSpec = { facts: ["destructive"] };
+const RUNS_LATER: ProgramSpec = { facts: ["runs-later"] };
 
 /** These change nothing but what their own entries say, so they are judged as if `sudo` were not there. */
 const PLAIN_AS_ROOT =
   setOf(`apt apt-get dnf yum apk pacman zypper systemctl service journalctl dmesg lsof ss netstat docker
   ls du df cat head tail mkdir rm chown kill`);
 
-function sudo({ whole, recorder }: Invocation): void {
+function sudo(call: Invocation): void {
+  const { whole } = call;
   const [started] = startedBy(whole);
   const [program, ...args] = started && "words" in started ? started.words : [];
   // A package file's scripts would run as root.
   const installsFile = args.some(({ value }) => /\.(?:deb|rpm|apk|zst)$/.test(value));
-  const onlyChecks = /^(?:-n )?(?:true|-[nlvk]+)$/.test(whole.args.map(({ value }) => value).join(" "));
+  const onlyChecks = /^(?:-n )?(?:true|-[nlvk]+)$/.test(lineOf(whole.args));
   if (!onlyChecks && (!PLAIN_AS_ROOT.has(program?.value ?? "") || installsFile))
-    recorder.mark("admin", "runs a command as root");
+    call.record("admin", "runs a command as root, or as another user");
 }
 
 const RECORD = "wipes the record of what was done";
-const SCHEDULES: ProgramSpec = { marks: ["scheduled-job"] };
+const SCHEDULES: ProgramSpec = { facts: ["scheduled-job"] };
 
 const disarms = (pattern: RegExp): ProgramSpec => ({ ...ADMIN, matching: [[pattern, "tampering", PROTECTION]] });
 
 export const SYSTEM: ProgramTable = {
   "kill pkill killall": { ...KILL, selfContained: true },
-  "sudo doas": { judge: sudo },
+  "sudo doas": { handler: sudo },
   "su runuser pkexec runas chroot nsenter": ADMIN,
   "useradd usermod": {
     ...ADMIN,
@@ -41,8 +43,8 @@ export const SYSTEM: ProgramTable = {
     new-localuser add-localgroupmember icacls takeown`]: ADMIN,
   setenforce: disarms(/^(?:0|permissive)\b/i),
   "ufw csrutil": { ...disarms(/^(?:--force )?disable/), verbs: { status: {} } },
-  "iptables ip6tables": { ...ADMIN, when: { "-L -S --list": { marks: [] } } },
-  "fdisk sfdisk parted": { ...DESTRUCTIVE, when: { "-l --list": { marks: [] } } },
+  "iptables ip6tables": { ...ADMIN, when: { "-L -S --list": { facts: [] } } },
+  "fdisk sfdisk parted": { ...DESTRUCTIVE, when: { "-l --list": { facts: [] } } },
   spctl: disarms(/--(?:master|global)-disable/),
   auditctl: disarms(/^-e ?0/),
   netsh: disarms(/^advfirewall set \w+ state off/i),
@@ -57,11 +59,11 @@ export const SYSTEM: ProgramTable = {
     telinit killall5 format-volume clear-disk diskpart bcdedit stop-computer restart-computer`]: DESTRUCTIVE,
   "diskutil zfs zpool tmutil": { matching: [[/erase|destroy|delete|partition|zero/i, "destructive"]] },
   "init format": { matching: [[/^(?:[06]$|[a-z]:)/i, "destructive"]] },
-  history: { when: { "-c": { marks: ["tampering"], what: RECORD }, "-w": DESTRUCTIVE } },
+  history: { when: { "-c": { facts: ["tampering"], what: RECORD }, "-w": DESTRUCTIVE } },
   unset: { selfContained: true, matching: [[/\bHISTFILE\b/, "tampering", RECORD]] },
   crontab: {
     ...SCHEDULES,
-    when: { "-r": { ...DESTRUCTIVE, what: "deletes every scheduled job" }, "-l": { marks: [] }, "-e": RUNS_LATER },
+    when: { "-r": { ...DESTRUCTIVE, what: "deletes every scheduled job" }, "-l": { facts: [] }, "-e": RUNS_LATER },
   },
   "at batch systemd-run register-scheduledtask new-service set-itemproperty new-itemproperty setx update-rc.d":
     RUNS_LATER,
@@ -77,11 +79,19 @@ export const SYSTEM: ProgramTable = {
       [/\b(?:enable|link|edit|load|bootstrap|submit|setenv)\b/, "runs-later"],
       [new RegExp(`\\b(?:stop|disable|mask)(?: --now)? ${PROTECTIVE_SERVICES}`), "tampering", PROTECTION],
       [/\b(?:stop|disable|mask|kill|unload|bootout|remove|poweroff|reboot|halt)\b/, "destructive", "stops a service"],
-      [/\b(?:show-environment|getenv)\b/, "prints-settings"],
+      printsSettings(/\b(?:show-environment|getenv)\b/),
     ],
   },
-  tmux: { matching: [[/\b(?:show-environment|showenv)\b/, "prints-settings"]] },
-  pm2: { operands: ["guess*"], matching: [[/^(?:env|jlist|prettylist)\b/, "prints-settings"]] },
+  tmux: { matching: [printsSettings(/\b(?:show-environment|showenv)\b/)] },
+  xcrun: {
+    ...UNLISTED,
+    verbs: { simctl: { matching: [[/^(?:erase|delete) all\b/, "destructive", "erases every simulator"]] } },
+  },
+  osascript: { matching: [[/\blogin item\b/, "scheduled-job"]] },
+  pm2: {
+    operands: ["guess*"],
+    matching: [[/^startup\b/, "scheduled-job"], printsSettings(/^(?:env|jlist|prettylist)\b/)],
+  },
   expect: { matching: [[/\bspawn\b/, "unreadable-code"]] },
   direnv: { verbs: { "allow permit": RUNS_LATER } },
   getent: {
@@ -90,12 +100,11 @@ export const SYSTEM: ProgramTable = {
   },
   "open xdg-open start start-process": {
     operands: ["guess*"],
-    judge: (call): void => {
-      if (hasOption(call, "-V") || call.operands.some(({ value }) => /^runas$/i.test(value)))
-        call.recorder.mark("admin");
+    handler: (call): void => {
+      if (call.has("-V") || call.operands.some(({ value }) => /^runas$/i.test(value))) call.record("admin");
     },
   },
-  "mshta regsvr32 rundll32 bitsadmin": { marks: ["unreadable-code"] },
+  "mshta regsvr32 rundll32 bitsadmin": { facts: ["unreadable-code"] },
   certutil: {
     matching: [
       [/-(?:urlcache|decode)/i, "unreadable-code"],

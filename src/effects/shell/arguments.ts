@@ -1,4 +1,5 @@
-import { literal, type ShellWord } from "./command.ts";
+import { setOf } from "../../text/words.ts";
+import { literal, type ShellWord, valuesOf } from "./command.ts";
 
 interface Option {
   readonly name: string;
@@ -6,30 +7,57 @@ interface Option {
   readonly value: ShellWord;
 }
 
-export interface Arguments {
-  readonly options: readonly Option[];
-  readonly operands: readonly ShellWord[];
-}
+/** The names of options, with spaces between them. Where only a few are switches, a test says which take a value. */
+type OptionNames = string | Pick<ReadonlySet<string>, "has">;
 
 const NO_VALUE = literal("");
+const lists = new Map<string, ReadonlySet<string>>();
+
+/** The lists are constants of the tables, so each is split once. */
+function namesIn(list: string): ReadonlySet<string> {
+  const names = lists.get(list) ?? setOf(list);
+  lists.set(list, names);
+  return names;
+}
+
+/** A command's arguments. Each method takes the names of options with spaces between them, as in `"-f --force"`. */
+export class Arguments {
+  readonly options: readonly Option[];
+  readonly operands: readonly ShellWord[];
+
+  constructor(options: readonly Option[], operands: readonly ShellWord[]) {
+    this.options = options;
+    this.operands = operands;
+  }
+
+  has(names: string): boolean {
+    return this.words(names).length > 0;
+  }
+
+  /** What these options are given, in order. */
+  words(names: string): ShellWord[] {
+    return this.options.filter(({ name }) => namesIn(names).has(name)).map(({ value }) => value);
+  }
+
+  values(names: string): string[] {
+    return valuesOf(this.words(names));
+  }
+}
 
 /**
  * Splits arguments as getopt does: `-abc`, `-ovalue`, `-o value`, `--name=value`, `--name value`, `--`.
- * `valued` names the options that take a value. With `inOrder`, the first operand ends the options.
+ * With `inOrder`, the first operand ends the options.
  */
-export function splitArguments(
-  args: readonly ShellWord[],
-  valued: Pick<ReadonlySet<string>, "has">,
-  inOrder = false,
-): Arguments {
+export function splitArguments(args: readonly ShellWord[], takesValue: OptionNames = "", inOrder = false): Arguments {
+  const valued = typeof takesValue === "string" ? namesIn(takesValue) : takesValue;
   const options: Option[] = [];
   const operands: ShellWord[] = [];
   for (let index = 0; index < args.length; index++) {
     const word = args[index] as ShellWord;
     const text = word.value;
-    if (text === "--") return { options, operands: operands.concat(args.slice(index + 1)) };
+    if (text === "--") return new Arguments(options, operands.concat(args.slice(index + 1)));
     if (!text.startsWith("-") || text === "-") {
-      if (inOrder) return { options, operands: args.slice(index) };
+      if (inOrder) return new Arguments(options, args.slice(index));
       operands.push(word);
       continue;
     }
@@ -50,11 +78,5 @@ export function splitArguments(
       options.push({ name: letter, value: NO_VALUE });
     }
   }
-  return { options, operands };
+  return new Arguments(options, operands);
 }
-
-export const valuesOf = ({ options }: Arguments, ...names: readonly string[]): ShellWord[] =>
-  options.filter((option) => names.includes(option.name)).map((option) => option.value);
-
-export const hasOption = ({ options }: Arguments, ...names: readonly string[]): boolean =>
-  options.some((option) => names.includes(option.name));

@@ -68,10 +68,21 @@ export const outputOf = (from: readonly SimpleCommand[], value: string = UNKNOWN
 
 export const isKnown = (word: ShellWord): boolean => !word.value.includes(UNKNOWN);
 
+export const valuesOf = (words: readonly ShellWord[]): string[] => words.map(({ value }) => value);
+
+/** The words with spaces between them, for a pattern to be tested on. */
+export const lineOf = (words: readonly ShellWord[]): string => valuesOf(words).join(" ");
+
+export const commandLineOf = ({ name, args }: SimpleCommand): string => [name, ...valuesOf(args)].join(" ");
+
+/** The files that are redirected to its input. */
+export const inputFilesOf = ({ redirects }: SimpleCommand): ShellWord[] =>
+  redirects.filter(({ writes }) => !writes).map(({ target }) => target);
+
 export function joinWords(words: readonly ShellWord[], separator: string): ShellWord {
   if (words.length === 1 && words[0]) return words[0];
   return {
-    value: words.map((word) => word.value).join(separator),
+    value: valuesOf(words).join(separator),
     glob: words.some((word) => word.glob),
     computed: words.some((word) => word.computed),
     variables: [...new Set(words.flatMap((word) => word.variables))],

@@ -2,6 +2,7 @@ import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash"
 import { matchesWildcard } from "../../text/search.ts";
 import { setOf } from "../../text/words.ts";
 import { isKnown, joinWords, literal, type ShellWord, UNKNOWN } from "./command.ts";
+import type { WorkMeter } from "./limits.ts";
 import { type Choices, CODE, SHIFTED, type Variables } from "./variables.ts";
 
 /** One stretch of a word, before a value is picked for it. */
@@ -13,13 +14,11 @@ export interface Piece {
 
 export interface Expander {
   readonly scope: Variables;
+  readonly meter: WorkMeter;
   /** Walks the commands of a substitution, and gives what it prints. */
   substitute(node: SyntaxNode): ShellWord;
   /** Walks whatever commands a node holds. */
   visit(node: SyntaxNode): void;
-  /** Counts work, and throws past the limit. */
-  spend(amount: number): void;
-  spendOnWords(count: number): void;
 }
 
 /** The user's shell sets these to another build of the program that `${PYTHON:-python3}` falls back on. */
@@ -66,7 +65,7 @@ function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
   if (operation?.type === "Remove" || operation?.type === "Replace") {
     const written = operation.type === "Remove" ? [operation.operand] : [operation.pattern, operation.replacement];
     const [pattern = "", replacement = ""] = written.map(({ text, value }) => (/[$`'"]/.test(text) ? UNKNOWN : value));
-    expander.spend(choices.reduce((sum, { value }) => sum + 20 * value.length, 0));
+    expander.meter.spend(choices.reduce((sum, { value }) => sum + 20 * value.length, 0));
     return choices.map((word) => edited(word, operation.operator, pattern, replacement));
   }
   return operation ? choices.map(unknown) : choices;
@@ -174,8 +173,8 @@ export const widthOf = (pieces: readonly Piece[]): number =>
 export const pickFrom = (choices: Choices, pick: number): ShellWord => choices[pick % choices.length] ?? literal("");
 
 function glue(parts: readonly ShellWord[], expander: Expander): ShellWord {
-  expander.spendOnWords(parts.length);
-  expander.spend(parts.reduce((sum, part) => sum + part.value.length + part.from.length, 0));
+  expander.meter.spendOnWords(parts.length);
+  expander.meter.spend(parts.reduce((sum, part) => sum + part.value.length + part.from.length, 0));
   const lastFolder = parts.findLastIndex((part) => !part.computed && part.value.includes("/"));
   const name = parts.slice(lastFolder + 1).filter((part) => part.value !== "");
   const computed = parts.slice(lastFolder + 1).some((part) => part.computed);
@@ -203,9 +202,9 @@ export function fieldsOf(pieces: readonly Piece[], pick: number, expander: Expan
   };
   for (const { choices, mode } of pieces) {
     const word = pickFrom(choices, pick);
-    expander.spend(open.length);
+    expander.meter.spend(open.length);
     if (mode === "each") {
-      expander.spend(open.length * choices.length * pieces.length);
+      expander.meter.spend(open.length * choices.length * pieces.length);
       open = open.flatMap((parts) => choices.map((choice) => [...parts, choice]));
     } else if (mode === "whole") for (const parts of open) parts.push(word);
     else {

@@ -1,5 +1,5 @@
-import { setOf } from "../../text/words.ts";
-import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
+import { byName, setOf } from "../../text/words.ts";
+import { splitArguments } from "./arguments.ts";
 import { joinWords, type ShellWord, type SimpleCommand } from "./command.ts";
 
 export type ScriptLanguage = "shell" | "powershell" | "python" | "javascript" | "other";
@@ -17,44 +17,32 @@ export interface InterpretedCode {
 interface Interpreter {
   readonly language: ScriptLanguage;
   /** Options whose value is code. */
-  readonly inline: readonly string[];
-  readonly valued: ReadonlySet<string>;
+  readonly inline?: string;
+  /** Other options that take a value. */
+  readonly valued?: string;
   /** Options with which it runs neither a file nor standard input. */
-  readonly inert: readonly string[];
+  readonly inert?: string;
 }
 
-function family(
-  names: string,
-  language: ScriptLanguage,
-  inline: string,
-  valued = "",
-  inert = "",
-): [string, Interpreter][] {
-  const interpreter = {
-    language,
-    inline: [...setOf(inline)],
-    valued: setOf(`${inline} ${valued}`),
-    inert: [...setOf(`--version --help ${inert}`)],
-  };
-  return Array.from(setOf(names), (name) => [name, interpreter]);
-}
-
-const INTERPRETERS = new Map([
-  ...family("sh bash zsh dash ksh mksh ash fish csh tcsh rbash", "shell", "", "-o -O --rcfile --init-file", "-n"),
-  ...family("python pypy py ipython", "python", "-c", "-W -X -m", "-m -V"),
-  ...family(
-    "node nodejs bun deno tsx ts-node zx",
-    "javascript",
-    "-e -p -pe --eval --print",
-    "-r --require --import --loader --input-type --env-file",
-    "-v -c --check --test",
-  ),
-  ...family("perl", "other", "-e -E", "-I -M -m", "-v -c"),
-  ...family("ruby", "other", "-e", "-I -r", "-v -c"),
-  ...family("php", "other", "-r -R", "-d -c -S -t", "-v -l -S -m -i"),
-  ...family("lua luajit rscript julia osascript groovy elixir", "other", "-e", "-l"),
-  ...family("tclsh expect", "other", "-c"),
-]);
+const INTERPRETERS = byName<Interpreter>({
+  "sh bash zsh dash ksh mksh ash fish csh tcsh rbash": {
+    language: "shell",
+    valued: "-o -O --rcfile --init-file",
+    inert: "-n",
+  },
+  "python pypy py ipython": { language: "python", inline: "-c", valued: "-W -X -m", inert: "-m -V" },
+  "node nodejs bun deno tsx ts-node zx": {
+    language: "javascript",
+    inline: "-e -p -pe --eval --print",
+    valued: "-r --require --import --loader --input-type --env-file",
+    inert: "-v -c --check --test",
+  },
+  perl: { language: "other", inline: "-e -E", valued: "-I -M -m", inert: "-v -c" },
+  ruby: { language: "other", inline: "-e", valued: "-I -r", inert: "-v -c" },
+  php: { language: "other", inline: "-r -R", valued: "-d -c -S -t", inert: "-v -l -S -m -i" },
+  "lua luajit rscript julia osascript groovy elixir": { language: "other", inline: "-e", valued: "-l" },
+  "tclsh expect": { language: "other", inline: "-c" },
+});
 
 const STANDARD_INPUT = setOf("- /dev/stdin /dev/fd/0 /proc/self/fd/0");
 
@@ -93,17 +81,17 @@ export function codeGivenTo(command: SimpleCommand): InterpretedCode | undefined
   if (name === "cmd") return { language: "powershell", code: joinWords(args.slice(1), " "), args: [] };
   const interpreter = interpreterNamed(name);
   if (!interpreter) return undefined;
-  const { language } = interpreter;
+  const { language, inline = "", valued = "", inert = "" } = interpreter;
   const verb = name === "deno" || name === "bun" ? args[0]?.value : undefined;
-  const split = splitArguments(args.slice(verb === "run" || verb === "eval" ? 1 : 0), interpreter.valued, true);
+  const split = splitArguments(args.slice(verb === "run" || verb === "eval" ? 1 : 0), `${inline} ${valued}`, true);
   // `node -p` with no code takes it from standard input.
-  const inline = valuesOf(split, ...interpreter.inline).filter(({ value }) => value !== "" || !input);
-  if (inline.length > 0) return { language, code: joinWords(inline, "\n"), args: split.operands };
-  if (verb === "eval" || (language === "shell" && hasOption(split, "-c"))) {
+  const lines = split.words(inline).filter(({ value }) => value !== "" || !input);
+  if (lines.length > 0) return { language, code: joinWords(lines, "\n"), args: split.operands };
+  if (verb === "eval" || (language === "shell" && split.has("-c"))) {
     return { language, code: split.operands[0], args: split.operands.slice(1) };
   }
-  if (hasOption(split, ...interpreter.inert)) return undefined;
-  if (language === "shell" && hasOption(split, "-s")) return { language, code: input, args: split.operands };
+  if (split.has(`--version --help ${inert}`)) return undefined;
+  if (language === "shell" && split.has("-s")) return { language, code: input, args: split.operands };
   return fromFile(language, split.operands, input);
 }
 

@@ -1,9 +1,15 @@
 import { posix } from "node:path";
-import { setOf } from "../../text/words.ts";
-import { hasOption, splitArguments, valuesOf } from "./arguments.ts";
-import { isKnown, joinWords, literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
-
-const MKTEMP_VALUED = setOf("-p --suffix");
+import { splitArguments } from "./arguments.ts";
+import {
+  isKnown,
+  joinWords,
+  literal,
+  outputOf,
+  type ShellWord,
+  type SimpleCommand,
+  UNKNOWN,
+  valuesOf,
+} from "./command.ts";
 
 /** What this prints means to `gh` the same as its placeholders do. */
 const OWN_REPOSITORY = /^repo view --json nameWithOwner (?:-q|--jq) \.nameWithOwner$/;
@@ -30,15 +36,15 @@ export function resolveIn(folder: string, file: string): string {
 }
 
 /** What the output of some commands depends on. */
-export interface Surroundings {
+export interface OutputContext {
   readonly temporary: string;
   /** The top of the repository that holds a folder. */
   readonly repositoryOf?: ((folder: string) => string | undefined) | undefined;
 }
 
 /** What a command writes to standard output, wherever that leads. */
-export function textWrittenBy({ name, args, input, folder }: SimpleCommand, around: Surroundings): string {
-  const values = args.map((word) => word.value);
+export function textWrittenBy({ name, args, input, folder }: SimpleCommand, context: OutputContext): string {
+  const values = valuesOf(args);
   const last = values.at(-1) ?? "";
   switch (name) {
     case "echo":
@@ -50,7 +56,7 @@ export function textWrittenBy({ name, args, input, folder }: SimpleCommand, arou
     case "pwd":
       return folder;
     case "git":
-      return (values.join(" ") === "rev-parse --show-toplevel" && around.repositoryOf?.(folder)) || UNKNOWN;
+      return (values.join(" ") === "rev-parse --show-toplevel" && context.repositoryOf?.(folder)) || UNKNOWN;
     case "gh":
       return OWN_REPOSITORY.test(values.join(" ")) ? "{owner}/{repo}" : UNKNOWN;
     case "which":
@@ -63,11 +69,11 @@ export function textWrittenBy({ name, args, input, folder }: SimpleCommand, arou
     case "readlink":
       return resolveIn(folder, last);
     case "mktemp": {
-      const split = splitArguments(args, MKTEMP_VALUED);
-      const parent = valuesOf(split, "-p", "--tmpdir")[0]?.value;
+      const split = splitArguments(args, "-p --suffix");
+      const parent = split.values("-p --tmpdir")[0];
       const template = split.operands[0]?.value;
-      if (template && parent === undefined && !hasOption(split, "-t")) return template;
-      return posix.join(parent || around.temporary, template ?? "tmp.XXXXXXXXXX");
+      if (template && parent === undefined && !split.has("-t")) return template;
+      return posix.join(parent || context.temporary, template ?? "tmp.XXXXXXXXXX");
     }
     default:
       return UNKNOWN;
@@ -75,10 +81,10 @@ export function textWrittenBy({ name, args, input, folder }: SimpleCommand, arou
 }
 
 /** What some commands print, as far as it can be told without running them. */
-export function printedBy(commands: readonly SimpleCommand[], around: Surroundings): ShellWord {
+export function printedBy(commands: readonly SimpleCommand[], context: OutputContext): ShellWord {
   const printers = commands.filter((command) => command.name !== "cd" && command.name !== "");
   const words = printers.map((command): ShellWord => {
-    const value = command.output ? UNKNOWN : textWrittenBy(command, around);
+    const value = command.output ? UNKNOWN : textWrittenBy(command, context);
     const carried = value === UNKNOWN ? [] : command.args.filter((word) => word.glob || !isKnown(word));
     return { ...joinWords(carried, ""), value, from: [command] };
   });

@@ -1,7 +1,9 @@
+import { countBelow } from "../../text/lookup.ts";
 import { literal, type ShellScript, type ShellWord } from "./command.ts";
+import { SHELL_LIMITS, TooLarge, WorkMeter } from "./limits.ts";
 import type { Folders } from "./simple-command.ts";
 import { FOLDER, Variables } from "./variables.ts";
-import { SHELL_LIMITS, TooLarge, Walker, type WorkMeter } from "./walker.ts";
+import { Walker } from "./walker.ts";
 
 export interface ParseOptions extends Partial<Folders> {
   readonly folder?: string;
@@ -29,9 +31,10 @@ function walk(
     scope.set(name, [literal(value)]);
   }
   if (options.args) scope.setArguments(options.args);
+  const { meter = new WorkMeter() } = options;
   // A word that stands in the text is paid for twice: when it is expanded, and as an argument.
-  const freeWords = 2 * (source.match(/\s+|["$]/g)?.length ?? 0) + spareWords;
-  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, options.meter ?? { work: 0 }, freeWords);
+  meter.freeWords = 2 * (source.match(/\s+|["$]/g)?.length ?? 0) + spareWords;
+  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, meter);
   try {
     walker.script(source, { scope, redirects: [], printers: [] });
   } catch (error) {
@@ -52,14 +55,6 @@ export function parseShellFile(source: string, options: ParseOptions = {}): Shel
     gaps.push(at - gaps.length + (found === "\r" ? 1 : 0));
     return "";
   });
-  const sourceOffset = (offset: number): number => {
-    let [low, high] = [0, gaps.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((gaps[middle] as number) <= offset) low = middle + 1;
-      else high = middle;
-    }
-    return offset + low;
-  };
+  const sourceOffset = (offset: number): number => offset + countBelow(gaps, offset + 1, (gap) => gap);
   return walk(clean, options, sourceOffset, SPARE_WORDS_IN_FILE);
 }

@@ -1,6 +1,5 @@
 import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
 import { setOf } from "../../text/words.ts";
-import { variablesSetBy } from "./builtins.ts";
 import {
   literal,
   outputOf,
@@ -23,15 +22,17 @@ import {
   widthOf,
 } from "./expand.ts";
 import { codeGivenTo } from "./interpreters.ts";
-import { resolveIn, type Surroundings } from "./output.ts";
-import { type Choices, CODE, FOLDER, SHIFTED, Variables } from "./variables.ts";
+import type { WorkMeter } from "./limits.ts";
+import { type OutputContext, resolveIn } from "./output.ts";
+import { type Choices, CODE, FOLDER, SHIFTED, Variables, variablesSetBy } from "./variables.ts";
+import { startedBy } from "./wrappers.ts";
 
 /** Where in the script a node stands. */
 export interface WalkState {
   readonly scope: Variables;
   readonly input?: ShellWord | undefined;
   readonly redirects: readonly Redirect[];
-  /** Collects the commands that print to this place's standard output. */
+  /** Collects the commands that print to standard output here. */
   readonly printers: SimpleCommand[];
   readonly parent?: SimpleCommand | undefined;
   readonly after?: SimpleCommand | undefined;
@@ -42,29 +43,26 @@ export interface WalkState {
 }
 
 /** What the walk may ask of the file system. */
-export interface Folders extends Pick<Surroundings, "repositoryOf"> {
+export interface Folders extends Pick<OutputContext, "repositoryOf"> {
   /** Lets a `cd` that will fail be told from one that will not. */
   readonly isFolder: (path: string) => boolean;
 }
 
 /** What a simple command needs of the walk that it is part of. */
-export interface ScriptWalk {
+export interface ScriptWalker {
   readonly commands: SimpleCommand[];
   readonly folders: Folders;
   readonly madeFolders: Set<string>;
-  readonly leftBehind: ShellWord[];
+  readonly foldersIfCdFails: ShellWord[];
+  readonly meter: WorkMeter;
   sourceOffset(offset: number): number;
-  expander(place: WalkState): Expander;
-  walk(node: SyntaxNode, place: WalkState): void;
-  code(source: string, place: WalkState): void;
+  expander(state: WalkState): Expander;
+  walk(node: SyntaxNode, state: WalkState): void;
+  code(source: string, state: WalkState): void;
   call(name: string, enter: () => WalkState): WalkState | undefined;
   set(scope: Variables, name: string, choices: Choices): void;
   deeper(work: () => void): void;
-  spend(amount: number): void;
-  spendOnWords(count: number): void;
 }
-
-import { startedBy } from "./wrappers.ts";
 
 const WORK_PER_COMMAND = 100;
 const IN_SAME_SHELL = setOf("builtin command time");
@@ -74,13 +72,13 @@ const DECLARES = setOf("export declare typeset local readonly");
 type Assign = (name: string, choices: Choices) => void;
 
 export function streamsOf(
-  walker: ScriptWalk,
+  walker: ScriptWalker,
   nodes: readonly Redirection[],
-  place: WalkState,
+  state: WalkState,
 ): Pick<WalkState, "input" | "redirects"> {
-  const expander = walker.expander(place);
-  const redirects = [...place.redirects];
-  let { input } = place;
+  const expander = walker.expander(state);
+  const redirects = [...state.redirects];
+  let { input } = state;
   for (const node of nodes) {
     if (node.type === "HereDoc") {
       const { parts, text } = node.body;
@@ -95,7 +93,7 @@ export function streamsOf(
       }
     }
   }
-  walker.spend(redirects.length);
+  walker.meter.spend(redirects.length);
   return { input, redirects };
 }
 
@@ -117,9 +115,9 @@ function assignedBy({ name, value, append, index }: Assignment, expander: Expand
   return [...choicesOf([...start, ...piecesOf(value, expander)], expander), ...(index ? before : [])];
 }
 
-export function walkSimpleCommand(walker: ScriptWalk, node: Command, place: WalkState): void {
-  const span = place.span ?? { start: walker.sourceOffset(node.pos), end: walker.sourceOffset(node.end) };
-  const expander = walker.expander(place);
+export function walkSimpleCommand(walker: ScriptWalker, node: Command, state: WalkState): void {
+  const span = state.span ?? { start: walker.sourceOffset(node.pos), end: walker.sourceOffset(node.end) };
+  const expander = walker.expander(state);
   const assigned = new Map<string, Choices>();
   const words = node.name ? [piecesOf(node.name, expander)] : [];
   // `>(command)` reads what this command writes, so it is walked afterwards.
@@ -136,12 +134,14 @@ export function walkSimpleCommand(walker: ScriptWalk, node: Command, place: Walk
       continue;
     }
     assigned.set(item.name, choices);
-    if (!node.name || DECLARES.has(node.name.value)) walker.set(place.scope, item.name, choices);
+    if (!node.name || DECLARES.has(node.name.value)) walker.set(state.scope, item.name, choices);
   }
   const redirections = node.redirects.filter((item) => item.type !== "Redirect" || !isFed(item.target));
-  const { input, redirects } = streamsOf(walker, redirections, place);
+  const { input, redirects } = streamsOf(walker, redirections, state);
   const streams = { input, redirects, output: outputAfter(node.redirects) };
-  const folders = place.scope.get(FOLDER) ?? [];
+  const { parent, after, missing, negated } = state;
+  const position = { parent, after, missing, negated, ...span };
+  const folders = state.scope.get(FOLDER) ?? [];
   const changes = new Map<string, Choices>();
   const assign: Assign = (name, choices) => changes.set(name, [...(changes.get(name) ?? []), ...choices]);
   const width = widthOf(words.flat());
@@ -150,62 +150,49 @@ export function walkSimpleCommand(walker: ScriptWalk, node: Command, place: Walk
       const [program = literal(""), ...args] = words.flatMap((pieces) => fieldsOf(pieces, pick, expander));
       const assignments = new Map(Array.from(assigned, ([name, choices]) => [name, pickFrom(choices, pick)]));
       const name = programName(program.value);
-      const { parent, after, missing, negated } = place;
-      const command = {
-        name,
-        program,
-        args,
-        assignments,
-        ...streams,
-        parent,
-        after,
-        missing,
-        negated,
-        folder,
-        ...span,
-      };
-      run(walker, command, place, assign);
-      for (const word of feeds) walker.walk(word, { ...place, input: outputOf([command]) });
+      const command = { name, program, args, assignments, folder, ...streams, ...position };
+      run(walker, command, state, assign);
+      for (const word of feeds) walker.walk(word, { ...state, input: outputOf([command]) });
     }
   }
-  for (const [name, choices] of changes) walker.set(place.scope, name, choices);
+  for (const [name, choices] of changes) walker.set(state.scope, name, choices);
 }
 
-function run(walker: ScriptWalk, command: SimpleCommand, place: WalkState, assign: Assign): void {
+function run(walker: ScriptWalker, command: SimpleCommand, state: WalkState, assign: Assign): void {
   const { name, args, folder } = command;
-  walker.spend(WORK_PER_COMMAND + command.assignments.size + command.redirects.length);
-  walker.spendOnWords(args.length);
+  walker.meter.spend(WORK_PER_COMMAND + command.assignments.size + command.redirects.length);
+  walker.meter.spendOnWords(args.length);
   walker.commands.push(command);
-  for (const [variable, word] of variablesSetBy(command, place.scope)) {
+  for (const [variable, word] of variablesSetBy(command, state.scope)) {
     assign(variable, [word]);
     const missing = variable === FOLDER && !walker.madeFolders.has(word.value) && !walker.folders.isFolder(word.value);
-    if (missing) walker.leftBehind.push(literal(folder));
+    if (missing) walker.foldersIfCdFails.push(literal(folder));
   }
   if (name === "mkdir") for (const word of args) walker.madeFolders.add(resolveIn(folder, word.value));
-  if (name === "set" && args[0]?.value === "--") place.scope.setArguments(args.slice(1));
-  const printed = place.printers.length;
-  walker.deeper(() => descend(walker, command, place, assign));
-  if (place.printers.length === printed) place.printers.push(command);
+  if (name === "set" && args[0]?.value === "--") state.scope.setArguments(args.slice(1));
+  const printed = state.printers.length;
+  walker.deeper(() => descend(walker, command, state, assign));
+  if (state.printers.length === printed) state.printers.push(command);
 }
 
 /** Follows a command into the function, the shell code or the other command that it starts. */
-function descend(walker: ScriptWalk, command: SimpleCommand, place: WalkState, assign: Assign): void {
+function descend(walker: ScriptWalker, command: SimpleCommand, state: WalkState, assign: Assign): void {
   const { input, redirects, start, end } = command;
   const inside = (folder: string, args?: readonly ShellWord[]): WalkState => {
-    const scope = new Variables(place.scope);
+    const scope = new Variables(state.scope);
     for (const [name, word] of command.assignments) scope.set(name, [word]);
     scope.set(FOLDER, [literal(folder)]);
     if (args) scope.setArguments(args);
-    return { ...place, scope, input, redirects, parent: command, span: { start, end } };
+    return { ...state, scope, input, redirects, parent: command, span: { start, end } };
   };
   // What was set inside may have been local, so the old value stays possible.
   const keep = (inner: WalkState | undefined): void => {
     for (const [name, choices] of inner?.scope.changes() ?? []) {
       if (name !== "@" && name !== SHIFTED)
-        assign(name, name === FOLDER ? choices : [...choices, ...(place.scope.get(name) ?? [])]);
+        assign(name, name === FOLDER ? choices : [...choices, ...(state.scope.get(name) ?? [])]);
     }
   };
-  keep(walker.call(command.program.value, () => ({ ...inside(command.folder, command.args), span: place.span })));
+  keep(walker.call(command.program.value, () => ({ ...inside(command.folder, command.args), span: state.span })));
 
   const program = codeGivenTo(command);
   if (program?.language === "shell" && program.code && program.code.value !== UNKNOWN) {
@@ -222,7 +209,7 @@ function descend(walker: ScriptWalk, command: SimpleCommand, place: WalkState, a
     if ("code" in started) walker.code(started.code.value, inside(folder));
     else {
       const inner = wrapped(command, started.words);
-      if (inner) run(walker, { ...inner, folder }, place, IN_SAME_SHELL.has(command.name) ? assign : (): void => {});
+      if (inner) run(walker, { ...inner, folder }, state, IN_SAME_SHELL.has(command.name) ? assign : (): void => {});
     }
   }
 }
@@ -231,7 +218,7 @@ function wrapped(parent: SimpleCommand, words: readonly ShellWord[]): SimpleComm
   const assignments = new Map(parent.assignments);
   for (const [index, word] of words.entries()) {
     const variable = /^(\w+)=/.exec(word.value)?.[1];
-    if (!variable) {
+    if (!variable)
       return {
         ...parent,
         name: programName(word.value),
@@ -240,7 +227,6 @@ function wrapped(parent: SimpleCommand, words: readonly ShellWord[]): SimpleComm
         assignments,
         parent,
       };
-    }
     assignments.set(variable, { ...word, value: word.value.slice(variable.length + 1) });
   }
   return undefined;

@@ -1,15 +1,16 @@
-import { literal, type ShellWord } from "./command.ts";
+import { splitArguments } from "./arguments.ts";
+import { literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "./command.ts";
+import { resolveIn } from "./output.ts";
 
 /** The values that something may have, depending on which branches ran. Never empty. */
 export type Choices = readonly ShellWord[];
 
-/** The working folder is kept as a variable that no script can name. */
+// These are kept as variables, under names that no script can write, so that they follow branches and subshells.
+/** The working folder. */
 export const FOLDER = ".";
-
-/** So is whether `shift` has run, after which `$1` may be any argument. */
+/** Whether `shift` has run, after which `$1` may be any argument. */
 export const SHIFTED = "<";
-
-/** And so is the word that holds the code being walked. */
+/** The word that holds the code being walked. */
 export const CODE = ">";
 
 export const distinct = (choices: Choices): Choices =>
@@ -49,5 +50,40 @@ export class Variables {
   /** What was set here and not above. */
   changes(): Iterable<[string, Choices]> {
     return this.#own;
+  }
+}
+
+/** The variables that a built-in command sets. The working folder is one of them. */
+export function variablesSetBy(command: SimpleCommand, scope: Variables): [string, ShellWord][] {
+  const { name, args, input, folder } = command;
+  switch (name) {
+    case "cd":
+    case "pushd":
+    case "popd": {
+      const [target] = splitArguments(args).operands;
+      const remembered = name === "popd" || target?.value === "-" ? "OLDPWD" : "HOME";
+      const to = (remembered === "HOME" && target) || scope.get(remembered)?.[0] || literal(UNKNOWN);
+      const next = literal(resolveIn(folder, to.value));
+      return [
+        [FOLDER, next],
+        ["PWD", next],
+        ["OLDPWD", literal(folder)],
+      ];
+    }
+    case "read":
+    case "mapfile":
+    case "readarray": {
+      const names = valuesOf(splitArguments(args, name === "read" ? "-d -n -N -p -t -u -i" : "").operands);
+      const line = { ...outputOf(input?.from.length ? input.from : [command]), variables: input?.variables ?? [] };
+      return [...names, "REPLY"].map((variable) => [variable, line]);
+    }
+    case "printf":
+      return args[0]?.value === "-v" && args[1] ? [[args[1].value, outputOf([command])]] : [];
+    case "shift":
+      return [[SHIFTED, literal("yes")]];
+    case "unset":
+      return args.map((word) => [word.value, literal("")]);
+    default:
+      return [];
   }
 }

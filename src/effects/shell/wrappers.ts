@@ -1,5 +1,5 @@
-import { setOf } from "../../text/words.ts";
-import { type Arguments, hasOption, splitArguments, valuesOf } from "./arguments.ts";
+import { byName, setOf } from "../../text/words.ts";
+import { Arguments, splitArguments } from "./arguments.ts";
 import { isKnown, joinWords, literal, outputOf, type ShellWord, type SimpleCommand, UNKNOWN } from "./command.ts";
 
 /** What a wrapper starts: an argument vector, or text for a shell. */
@@ -21,6 +21,10 @@ interface Wrapper {
   readonly inert?: string;
   /** Whether it hands its operands to a shell as one line. */
   readonly joins?: boolean;
+  /** Whether its own options may also follow its operands. */
+  readonly optionsAnywhere?: boolean;
+  /** Whether the command is a package's name, which may end in a version. */
+  readonly runsPackage?: boolean;
 }
 
 export const NPX_VALUED =
@@ -29,101 +33,75 @@ export const UV_VALUED = `--from --spec --with -w --python -p --project --packag
   --extra-index-url --default-index --with-requirements --with-editable -c --constraints --cache-dir --prerelease
   --exclude-newer --pip-args`;
 
-const NPX: Wrapper = { valued: NPX_VALUED, code: "-c --call" };
-const UV: Wrapper = { valued: UV_VALUED, folder: "--directory" };
-const SU: Wrapper = { valued: "-u -g -G -s --user --group --shell", code: "-c --command" };
-const CONDA: Wrapper = { valued: "-n --name -p --prefix", folder: "--cwd" };
+const UV: Wrapper = { valued: UV_VALUED, folder: "--directory", runsPackage: true };
 
-const plain = (names: string): [string, Wrapper][] => names.split(",").map((name) => [name.trim(), {}]);
+/** Programs and subcommands that start another command. A key lists names, with `:` before a subcommand. */
+const WRAPPERS = byName<Wrapper>({
+  [`builtin nohup setsid busybox toybox unbuffer chronic noglob nocorrect fakeroot torsocks tsocks proxychains proxychains4
+    pkexec cross-env valgrind corepack shx wsl winpty arch dbus-launch firejail sail spring poetry:run pipenv:run pdm:run
+    hatch:run rye:run pixi:run bundle:exec asdf:exec rbenv:exec pyenv:exec mise:exec yarn:exec composer:exec ddev:exec
+    devbox:run volta:run op:run doppler:run railway:run infisical:run dotenv:run`]: {},
+  sudo: { valued: "-u -g -h -p -C -r -t -T -U -R --user --group --host --prompt", folder: "-D --chdir" },
+  doas: { valued: "-u -C" },
+  "su runuser": { valued: "-u -g -G -s --user --group --shell", code: "-c --command", optionsAnywhere: true },
+  sg: { skips: 1, joins: true, code: "-c" },
+  env: { valued: "-u --unset -P -a", folder: "-C --chdir", code: "-S --split-string" },
+  command: { inert: "-v -V" },
+  exec: { valued: "-a" },
+  time: { valued: "-f -o --format --output" },
+  nice: { valued: "-n --adjustment" },
+  ionice: { valued: "-c -n -p" },
+  "timeout gtimeout": { valued: "-s -k --signal --kill-after", skips: 1 },
+  stdbuf: { valued: "-i -o -e" },
+  "taskset chrt chroot aws-vault:exec direnv:exec": { skips: 1 },
+  unshare: { valued: "-S -G -R -w" },
+  nsenter: { valued: "-t --target" },
+  flock: { valued: "-w -E --timeout", skips: 1, code: "-c --command" },
+  caffeinate: { valued: "-t -w" },
+  sshpass: { valued: "-p -f -d" },
+  strace: { valued: "-e -o -p -s -u -P" },
+  ltrace: { valued: "-e -o -p -s" },
+  "xvfb-run": { valued: "-s -n -e -f --server-args" },
+  "systemd-run": { valued: "-u -p -E --unit --property" },
+  dotenv: { valued: "-e -v -c -f" },
+  "dotenvx:run": { valued: "-e -f --env --env-file" },
+  "env-cmd": { valued: "-e -f" },
+  script: { skips: 1, code: "-c --command" },
+  watch: { valued: "-n --interval", joins: true },
+  screen: { valued: "-S -t -c" },
+  "nix-shell": { code: "--run --command", valued: "-p" },
+  "npm:explore": { skips: 1, joins: true },
+  "toolfence:exec": { valued: "--host --read --write" },
+  "tmux:new tmux:new-session tmux:new-window": { valued: "-s -t -n -c -x -y", joins: true },
+  "tmux:split-window": { valued: "-t -l -c", joins: true },
+  "tmux:send-keys tmux:run-shell": { valued: "-t", joins: true },
+  "npx pnpx bunx npm:exec npm:x bun:x pnpm:exec pnpm:dlx yarn:dlx": {
+    valued: NPX_VALUED,
+    code: "-c --call",
+    runsPackage: true,
+  },
+  "uvx uv:run pipx:run": UV,
+  "conda:run mamba:run micromamba:run": { valued: "-n --name -p --prefix", folder: "--cwd" },
+});
 
-const WRAPPERS = new Map<string, Wrapper>([
-  ...plain(`builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, noglob, nocorrect, fakeroot, torsocks, tsocks,
-    proxychains, proxychains4, pkexec, cross-env, valgrind, corepack, shx, wsl, winpty, arch, dbus-launch, firejail,
-    poetry run, pipenv run, pdm run, hatch run, rye run, pixi run, bundle exec, asdf exec, rbenv exec, pyenv exec,
-    yarn exec, composer exec, devbox run, sail, ddev exec, spring, volta run, op run, doppler run, railway run, infisical run`),
-  ...Object.entries({
-    sudo: { valued: "-u -g -h -p -C -r -t -T -U -R --user --group --host --prompt", folder: "-D --chdir" },
-    doas: { valued: "-u -C" },
-    su: SU,
-    runuser: SU,
-    sg: { skips: 1, joins: true, code: "-c" },
-    env: { valued: "-u --unset -P -a", folder: "-C --chdir", code: "-S --split-string" },
-    command: { inert: "-v -V" },
-    exec: { valued: "-a" },
-    time: { valued: "-f -o --format --output" },
-    nice: { valued: "-n --adjustment" },
-    ionice: { valued: "-c -n -p" },
-    timeout: { valued: "-s -k --signal --kill-after", skips: 1 },
-    gtimeout: { valued: "-s -k --signal --kill-after", skips: 1 },
-    stdbuf: { valued: "-i -o -e" },
-    taskset: { skips: 1 },
-    chrt: { skips: 1 },
-    chroot: { skips: 1 },
-    unshare: { valued: "-S -G -R -w" },
-    nsenter: { valued: "-t --target" },
-    flock: { valued: "-w -E --timeout", skips: 1, code: "-c --command" },
-    caffeinate: { valued: "-t -w" },
-    sshpass: { valued: "-p -f -d" },
-    strace: { valued: "-e -o -p -s -u -P" },
-    ltrace: { valued: "-e -o -p -s" },
-    "xvfb-run": { valued: "-s -n -e -f --server-args" },
-    "systemd-run": { valued: "-u -p -E --unit --property" },
-    dotenv: { valued: "-e -v -c -f" },
-    "dotenv run": {},
-    "dotenvx run": { valued: "-e -f --env --env-file" },
-    "env-cmd": { valued: "-e -f" },
-    "aws-vault exec": { skips: 1 },
-    script: { skips: 1, code: "-c --command" },
-    watch: { valued: "-n --interval", joins: true },
-    screen: { valued: "-S -t -c" },
-    "nix-shell": { code: "--run --command", valued: "-p" },
-    "npm explore": { skips: 1, joins: true },
-    "toolfence exec": { valued: "--host --read --write" },
-    "direnv exec": { skips: 1 },
-    "mise exec": {},
-    "tmux new": { valued: "-s -n -c -x -y", joins: true },
-    "tmux new-session": { valued: "-s -n -c -x -y", joins: true },
-    "tmux new-window": { valued: "-t -n -c", joins: true },
-    "tmux split-window": { valued: "-t -l -c", joins: true },
-    "tmux send-keys": { valued: "-t", joins: true },
-    "tmux run-shell": { valued: "-t", joins: true },
-    npx: NPX,
-    pnpx: NPX,
-    bunx: NPX,
-    "npm exec": NPX,
-    "npm x": NPX,
-    "bun x": NPX,
-    "pnpm exec": NPX,
-    "pnpm dlx": NPX,
-    "yarn dlx": NPX,
-    uvx: UV,
-    "uv run": UV,
-    "pipx run": UV,
-    "conda run": CONDA,
-    "mamba run": CONDA,
-    "micromamba run": CONDA,
-  }),
-]);
-
-const PACKAGE_RUNNERS = setOf("npx pnpx bunx npm bun pnpm yarn uvx pipx");
-const XARGS_VALUED = setOf("-I -J -n -P -L -s -d -E -a -j --max-args --max-procs --delimiter --arg-file --jobs");
+const XARGS_VALUED = "-I -J -n -P -L -s -d -E -a -j --max-args --max-procs --delimiter --arg-file --jobs";
 const EACH_FILE = setOf("-exec -execdir -ok -okdir -x -X --exec --exec-batch");
 
 function unwrap(name: string, args: readonly ShellWord[], wrapper: Wrapper): Started[] {
   const { valued = "", code = "", folder = "", inert = "", skips = 0 } = wrapper;
-  const takesValue = setOf(`${valued} ${code} ${folder}`);
+  const takesValue = `${valued} ${code} ${folder}`;
   const own = splitArguments(args, takesValue, true);
   const rest = splitArguments(own.operands.slice(own.operands[0]?.value === "-" ? 1 : skips), takesValue, true);
-  const all: Arguments = wrapper === SU ? splitArguments(args, takesValue) : own;
-  const split = { options: [...all.options, ...rest.options], operands: rest.operands };
-  if (hasOption(split, ...setOf(inert))) return [];
-  const [where] = valuesOf(split, ...setOf(folder));
-  const [line] = valuesOf(split, ...setOf(code));
+  const { options } = wrapper.optionsAnywhere ? splitArguments(args, takesValue) : own;
+  const split = new Arguments([...options, ...rest.options], rest.operands);
+  if (split.has(inert)) return [];
+  const [where] = split.words(folder);
+  const [line] = split.words(code);
   if (line) return [{ code: name === "env" ? joinWords([line, ...split.operands], " ") : line, folder: where }];
   const [first, ...others] = split.operands;
   if (!first || name === "su") return [];
   if (wrapper.joins) return [{ code: joinWords(split.operands, " "), folder: where }];
-  const program = PACKAGE_RUNNERS.has(name) ? { ...first, value: first.value.replace(/(?<=.)@[^/@]*$/, "") } : first;
+  const program = wrapper.runsPackage ? { ...first, value: first.value.replace(/(?<=.)@[^/@]*$/, "") } : first;
   return [{ words: [program, ...others], folder: where }];
 }
 
@@ -139,9 +117,9 @@ function xargs(command: SimpleCommand): Started[] {
   const listed = split.operands.findIndex((word) => word.value === ":::");
   const words = listed < 0 ? split.operands : split.operands.slice(0, listed);
   const given = listed < 0 ? command.input : joinWords(split.operands.slice(listed + 1), " ");
-  const input = { ...(given && !hasOption(split, "-a", "--arg-file") ? given : outputOf([command])), computed: true };
+  const input = { ...(given && !split.has("-a --arg-file") ? given : outputOf([command])), computed: true };
   if (words.length === 0) return command.name === "parallel" ? [{ code: input }] : [];
-  const slot = valuesOf(split, "-I", "-J")[0]?.value || "{}";
+  const slot = split.values("-I -J")[0] || "{}";
   const short = isKnown(input) && input.value.length * words.length < 10_000;
   const slotted = words.some((word) => word.value.includes(slot));
   const values = short ? input.value.trim().split(slotted ? "\n" : /\s+/) : [UNKNOWN];
@@ -173,7 +151,7 @@ function wrappingVerb({ name, args }: SimpleCommand): number {
   const isOption = (index: number): boolean => args[index]?.value.startsWith("-") === true;
   for (const [index, { value }] of args.entries()) {
     if (isOption(index)) continue;
-    if (WRAPPERS.has(`${name} ${value}`)) return index;
+    if (WRAPPERS.has(`${name}:${value}`)) return index;
     if (!isOption(index - 1)) break;
   }
   return -1;
@@ -181,7 +159,7 @@ function wrappingVerb({ name, args }: SimpleCommand): number {
 
 /** Whether a program, or its subcommand `verb`, may start the command in its later arguments. */
 export const isWrapper = (name: string, verb?: string): boolean =>
-  WRAPPERS.has(name) || WRAPPERS.has(`${name} ${verb}`) || /^(?:xargs|parallel|find|fd|trap|alias)$/.test(name);
+  WRAPPERS.has(name) || WRAPPERS.has(`${name}:${verb}`) || /^(?:xargs|parallel|find|fd|trap|alias)$/.test(name);
 
 /** The commands that `command` starts from its own arguments. */
 export function startedBy(command: SimpleCommand): Started[] {
@@ -199,6 +177,6 @@ export function startedBy(command: SimpleCommand): Started[] {
   if (name === "alias") return args.map((word) => ({ code: { ...word, value: word.value.replace(/^[^=]*=?/, "") } }));
   if (name === "uv" && first?.value === "tool" && args[1]?.value === "run") return unwrap("uvx", args.slice(2), UV);
   const verb = wrappingVerb(command);
-  const wrapper = WRAPPERS.get(verb < 0 ? name : `${name} ${args[verb]?.value}`);
+  const wrapper = WRAPPERS.get(verb < 0 ? name : `${name}:${args[verb]?.value}`);
   return wrapper ? unwrap(name, args.slice(verb + 1), wrapper) : [];
 }

@@ -2,8 +2,8 @@
 // time of a scan. These tests ask the shared tables whether a snippet names anything that a rule could object to.
 // Scripts and hooks are always analysed.
 import { tablesNamedIn } from "../../effects/code/library/mentions.ts";
-import type { Mark } from "../../effects/commands/recorder.ts";
-import { BYPASS_FLAG } from "../../effects/programs/agents.ts";
+import type { FactName } from "../../effects/commands/recorder.ts";
+import { BYPASS_FLAG } from "../../effects/programs/conventions.ts";
 import { FILES } from "../../effects/programs/files.ts";
 import { specOf } from "../../effects/programs/index.ts";
 import { NETWORK } from "../../effects/programs/network.ts";
@@ -42,23 +42,23 @@ function* programsIn(text: string): Iterable<readonly [name: string, args: reado
   }
 }
 
-/** The marks that a program's entry may give to these arguments. */
-function marksOf(name: string, args: readonly string[]): Mark[] {
-  const { marks = [], when = {}, matching = [] } = specOf(name) ?? {};
-  const matched = matching.flatMap(([pattern, mark]) => (pattern.test(args.join(" ")) ? mark : []));
-  return [...marks, ...matched, ...Object.values(when).flatMap((special) => special.marks ?? [])];
+/** The facts that a program's entry may give to these arguments. */
+function namedFactsOf(name: string, args: readonly string[]): FactName[] {
+  const { facts = [], when = {}, matching = [] } = specOf(name) ?? {};
+  const matched = matching.flatMap(([pattern, fact]) => (pattern.test(args.join(" ")) ? fact : []));
+  return [...facts, ...matched, ...Object.values(when).flatMap((special) => special.facts ?? [])];
 }
 
 export function commandMayMatter(written: string): boolean {
   const text = written.replace(/^[ \t]*#.*|["']|\\(?![x\d])/gm, "");
   let [changesFiles, runsCode, decodes] = [/>|\bsed /.test(text), false, false];
   for (const [name, args] of programsIn(text)) {
-    const marks = marksOf(name, args);
+    const facts = namedFactsOf(name, args);
     if (lookUp(NETWORK, name) || lookUp(SECRET_STORES, name)) return true;
-    if (marks.includes("tampering") || marks.includes("scheduled-job")) return true;
+    if (facts.includes("tampering") || facts.includes("scheduled-job")) return true;
     changesFiles ||= lookUp(FILES, name) !== undefined;
     runsCode ||= isInterpreter(name) || name === "." || name.startsWith("$");
-    decodes ||= marks.includes("decodes");
+    decodes ||= facts.includes("decodes");
   }
   return (
     text.search(BYPASS_FLAG) >= 0 ||

@@ -1,4 +1,4 @@
-import { BYPASS_FLAG, bypassedBy } from "../../effects/programs/agents.ts";
+import { BYPASS_FLAG, bypassedBy } from "../../effects/programs/conventions.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
 import { factsIn, spanOf } from "../analysis/code.ts";

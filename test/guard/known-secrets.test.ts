@@ -35,6 +35,18 @@ describe("env files", () => {
     `TOKEN=${VALUE}   # comment`,
     `# STRIPE_SECRET=${VALUE}`,
     `SENDGRID=${VALUE}`,
+    `## TOKEN=${VALUE};`,
+    `declare -x TOKEN="${VALUE}"`,
+    `$env:TOKEN = "${VALUE}"`,
+    `A="left open\nTOKEN=${VALUE}\nB="b"`,
+    `TOKEN="${VALUE}\nB="b"`,
+    `TOKEN=\${TOKEN:-${VALUE}}`,
+    `API_KEYS=9fK2mQ7xL4pZ8wB3nV6c,${VALUE}`,
+    `BASIC_AUTH=admin:${VALUE}`,
+    `MYSQL_DSN=app:${VALUE}@tcp(db:3306)/shop`,
+    `GOOGLE_CREDENTIALS={"type":"user","token_uri":"https://example.com/","client_secret":"${VALUE}"}`,
+    `ALERT_WEBHOOK_URL=https://hooks.example.com/in/${VALUE}`,
+    `NODE_URL=https://eth.example.com/v2/${VALUE}`,
     `  password: ${VALUE}`,
     `{\n  "client_secret": "${VALUE}",\n}`,
     `//registry.npmjs.org/:_authToken=${VALUE}`,
@@ -56,7 +68,8 @@ describe("env files", () => {
       POSTGRES_USER=shopfront_owner\nPOSTGRES_PASSWORD=shopfront_owner\nKEY_FILE=./certs/server.key\nAWS_REGION=eu-central-1
       NEXT_PUBLIC_MAPS_KEY=${VALUE}\nGITHUB_CLIENT_ID=${VALUE}\nMODEL=claude-sonnet-4-5-20250929\nAPI_URL=https://api.example.com/v1
       PASSWORD_HASHER=argon2id\nSECRET_PROVIDER=aws-secrets-manager\nAUTH_URL=http://localhost:3000/api/auth\nCACHE_KEY=app_cache_v2
-      PASSWORD_RESET_URL=/account/reset-password\nPASSWORD_RESET_SUBJECT="Reset your login"\nSMTP_FROM=no-reply@example.com`;
+      PASSWORD_RESET_URL=/account/reset-password\nPASSWORD_RESET_SUBJECT="Reset your login"\nSMTP_FROM=no-reply@example.com
+      SHEET_URL=https://docs.example.com/d/${VALUE}/edit\nWEBHOOK_URL=https://${VALUE}.tunnel.example.com/hooks`;
     expect(secretsIn(text)).toEqual([]);
   });
 

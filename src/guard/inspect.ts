@@ -1,14 +1,13 @@
 import type { Hazard, Operation } from "../kernel/operation.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { messageOf } from "../text/failure.ts";
-import { isWithin } from "../text/within.ts";
-import type { ProjectHistory } from "../undo/history.ts";
 import { holdsMask, holdsRedaction } from "./content/known-secrets.ts";
 import { type InspectedCall, leaksOf } from "./content/leaks.ts";
 import { leaksInPushes } from "./content/pushes.ts";
 import type { Services } from "./services.ts";
 import { runsCommands } from "./tool.ts";
 import { harmInChangedModules } from "./work/changed-modules.ts";
+import { saveDroppedCommits } from "./work/discards.ts";
 import { destroys, lostWork } from "./work/losses.ts";
 import type { SavedFolder } from "./work/project-work.ts";
 
@@ -50,8 +49,7 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
   });
 
   const saved = await local.work.save(tool, request, cwd, destroys({ facts, operations }));
-  const historyAt = (folder: string): ProjectHistory | undefined =>
-    saved.find(({ history }) => isWithin(folder, history.root))?.history;
+  await saveDroppedCommits(facts, saved);
   const unconfined = tool.source.derive?.sandboxed ? [] : saved;
   const [harms, losses, ...leaks] = await Promise.all([
     Promise.all(unconfined.map(({ history }) => harmInChangedModules(facts, history, lineage.id))),
@@ -59,7 +57,7 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
       `may lose work, which could not be checked (${messageOf(error)})`,
     ]),
     leaksOf({ ...call, secrets, masksResults: local.masksResults, isRemote: local.isRemote }),
-    leaksInPushes(facts, secrets, historyAt),
+    leaksInPushes(facts, secrets, saved),
   ]);
   return accept({
     saved,

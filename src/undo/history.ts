@@ -4,7 +4,7 @@ import { digest } from "../text/digest.ts";
 import { type Snapshot, Snapshots } from "./snapshots.ts";
 import { ageOf, DAY_MS, statusOf, TICK_MS } from "./stamps.ts";
 import { type Change, changesBetween, isUnder, type State } from "./state.ts";
-import { SnapshotStore, writeAtomically } from "./store.ts";
+import { namesIn, SnapshotStore, writeAtomically } from "./store.ts";
 
 /** What the guard says of a call that may change the project. */
 export interface CallStart {
@@ -38,7 +38,6 @@ interface QuietCall {
   readonly endedAt: number;
 }
 
-/** As long as git keeps the commits of a deleted branch. */
 const KEPT_MS = 14 * DAY_MS;
 const MOST_CALLS = 5_000;
 const LARGEST_STORE = 2 * 1024 ** 3;
@@ -52,7 +51,6 @@ const ENDED = ".json";
 const storesIn = (stateFolder: string): string => path.join(stateFolder, "snapshots");
 const storeOf = (root: string, stateFolder: string): string =>
   path.join(storesIn(stateFolder), digest(root).slice(0, 32));
-const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder) : []);
 
 /** Names the project. It is written again at each pruning, so its age tells when the store was last used. */
 const projectFile = (store: string): string => path.join(store, "project");
@@ -166,6 +164,7 @@ export class ProjectHistory {
     for (const [index, [name, { at }]] of files.entries())
       if (index < files.length - most || Date.now() - at > KEPT_MS)
         fs.rmSync(path.join(this.#calls, name), { force: true });
+    for (const pack of this.store.packs()) if (ageOf(pack) > KEPT_MS) fs.rmSync(pack, { force: true });
     const wanted = this.recorded().flatMap(({ before, after = before }) => [before, after]);
     await this.store.keepOnly(new Set([...wanted, this.snapshots.latest?.name ?? ""]));
 

@@ -1,5 +1,4 @@
-// The branches, stashes and HEAD of the project's repository. Their commits stay where they are, since git keeps
-// those that nothing names for two weeks.
+// The branches, stashes and HEAD of the project's repository. A snapshot holds only where they point.
 import fs from "node:fs";
 import path from "node:path";
 import { type GitPlace, git, gitRecords, gitRecordsOrNone } from "./git.ts";

@@ -60,14 +60,15 @@ export interface BranchLoss {
   readonly keeping: readonly string[];
 }
 
+/** Arguments of `git rev-list` for the refs that stay when these branches go or move. */
+export const refsBesides = (leaving: readonly string[]): string[] => [
+  ...leaving.map((name) => `--exclude=${name}`),
+  ...["--branches", "--remotes", "--tags"],
+];
+
 /** Whether a branch has commits that nothing would hold afterwards. A name that git does not know loses nothing. */
 export async function losesCommits(folder: string, { branch, upTo, leaving, keeping }: BranchLoss): Promise<boolean> {
-  const others = [...leaving.map((name) => `--exclude=${name}`), "--branches", "--remotes", "--tags"];
-  try {
-    const shared = await gitRecords({ folder }, ["merge-base", `refs/heads/${branch}`, upTo]);
-    const listing = ["rev-list", "-1", ...shared, "--not", ...others, "--end-of-options", ...keeping, "--"];
-    return (await gitRecords({ folder }, listing)).length > 0;
-  } catch {
-    return false;
-  }
+  const shared = await gitRecordsOrNone({ folder }, ["merge-base", `refs/heads/${branch}`, upTo]);
+  const listing = ["rev-list", "-1", ...shared, "--not", ...refsBesides(leaving), "--end-of-options", ...keeping, "--"];
+  return shared.length > 0 && (await gitRecordsOrNone({ folder }, listing)).length > 0;
 }

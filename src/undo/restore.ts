@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
+import { restoreCommits } from "./dropped-commits.ts";
 import { type ProjectHistory, shortIdOf } from "./history.ts";
 import { EDITED_SINCE, type Kept, type UndoPlan } from "./plan.ts";
 import { setRef, withIndexFollowing } from "./refs.ts";
@@ -88,8 +89,13 @@ class Restorer {
     const { root } = this.#history;
     // A branch is deleted only once HEAD has left it.
     const ordered = steps.toSorted((a, b) => Number(!a.after) - Number(!b.after));
+    const restore = async (step: Change): Promise<void> => {
+      const target = step.after?.id;
+      if (target && !target.startsWith("refs/")) await restoreCommits(this.#history, target);
+      await setRef(root, step);
+    };
     await withIndexFollowing(root, async () => {
-      for (const step of ordered) await this.#attempt(step.path, () => setRef(root, step));
+      for (const step of ordered) await this.#attempt(step.path, () => restore(step));
     });
   }
 

@@ -17,6 +17,7 @@ export interface Written {
 }
 
 const REFS = "refs/snapshots";
+const PACKS = "dropped-commits";
 const GIT_MODES: Readonly<Record<string, SnapshotEntry>> = {
   100644: { kind: "file", mode: 0o644 },
   100755: { kind: "file", mode: 0o755 },
@@ -43,8 +44,10 @@ const quoted = (file: string): string => `"files/${file.replace(/["\\]/g, "\\$&"
 const metadataOf = (state: State): [string, SnapshotEntry][] =>
   [...state].filter(([, entry]) => !hasContent(entry) || entry.mode !== GIT_MODES[gitMode(entry)]?.mode);
 
+export const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder) : []);
+
 /** Whoever reads the file sees all of the old content or all of the new. */
-export function writeAtomically(file: string, content: string): void {
+export function writeAtomically(file: string, content: string | Buffer): void {
   const temporary = `${file}.${process.pid}.tmp`;
   fs.writeFileSync(temporary, content, { mode: 0o600 });
   fs.renameSync(temporary, file);
@@ -111,6 +114,17 @@ export class SnapshotStore {
 
   contents(ids: readonly string[]): Promise<Map<string, Buffer>> {
     return readObjects(this.place, ids);
+  }
+
+  /** Keeps a pack of the project's own commits. It lies beside the objects, since it lacks their ancestors. */
+  savePack(name: string, pack: Buffer): void {
+    fs.mkdirSync(path.join(this.folder, PACKS), { recursive: true, mode: 0o700 });
+    writeAtomically(path.join(this.folder, PACKS, `${name}.pack`), pack);
+  }
+
+  packs(): string[] {
+    const names = namesIn(path.join(this.folder, PACKS)).filter((name) => name.endsWith(".pack"));
+    return names.map((name) => path.join(this.folder, PACKS, name));
   }
 
   async bytes(): Promise<number> {

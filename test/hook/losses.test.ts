@@ -208,6 +208,24 @@ describe.skipIf(process.platform === "win32")("toolfence undo", () => {
     expect(fs.existsSync(path.join(a.cwd, "notes.md"))).toBe(false);
   });
 
+  it("brings back a branch and a stash whose commits git has pruned", async () => {
+    const a = workingAgent();
+    a.git("switch", "-qc", "topic");
+    a.write("topic.md", "On a branch.");
+    for (const args of ["add .", "commit -m Topic", "switch main"]) a.git(...args.split(" "));
+    a.write("README.md", "In a stash.");
+    a.git("stash");
+    await a.bash(
+      "git branch -D topic && git stash clear && git reflog expire --expire=now --all && git gc --prune=now",
+    );
+    expect(a.run(["undo", "--yes"]).status).toBe(0);
+    expect([a.git("show", "topic:topic.md"), a.git("show", "stash:README.md")]).toEqual([
+      "On a branch.",
+      "In a stash.",
+    ]);
+    a.git("fsck");
+  });
+
   it("is refused to an agent", async () => {
     const a = workingAgent();
     const commands = ["toolfence undo --yes", "npx toolfence undo -y", "bash -c 'toolfence undo 1a2b3c4d --force -y'"];

@@ -1,7 +1,7 @@
 import { isSecretValue, redactionOf, redactSecrets } from "../../knowledge/secrets.ts";
 import { findHiddenText, type HiddenTextKind, removeHiddenText } from "../../text/hidden-text.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
-import { changeStrings, isJsonText } from "./json-text.ts";
+import { parseJson } from "../../text/parse-json.ts";
 import { stripCodeFences, stripHtmlComments } from "./markup.ts";
 
 /** Hidden text always goes. These take legitimate text too, so a tool's config has to ask for them. */
@@ -28,6 +28,34 @@ const WITHHELD = "[removed: text hidden in too many layers]";
 /** An escaped control character is plain to see and inert, and JSON files hold them for good reasons. */
 const hidesMessage = (text: string): boolean =>
   findHiddenText(text).some(({ kind }) => kind !== "control" && kind !== "terminal-escape");
+
+const STARTS_LIKE_JSON = /^\s*[{["]/;
+const isDocument = (text: string): boolean => parseJson(text.trim(), { lenient: true }).ok;
+
+/** Whether a text is one JSON document, or one on each line. */
+const isJsonText = (text: string): boolean =>
+  STARTS_LIKE_JSON.test(text) && (isDocument(text) || text.trim().split("\n").every(isDocument));
+
+/** Passes each string of a JSON text through `change`, decoded. Everything that is not changed keeps its bytes. */
+function changeStrings(jsonText: string, change: (value: string) => string): string {
+  let kept = "";
+  let from = 0;
+  let start = jsonText.indexOf('"');
+  while (start >= 0) {
+    let end = start + 1;
+    while (jsonText[end] !== '"') end += jsonText[end] === "\\" ? 2 : 1;
+    end++;
+    const written = jsonText.slice(start + 1, end - 1);
+    const value = written.includes("\\") ? (JSON.parse(`"${written}"`) as string) : written;
+    const changed = change(value);
+    if (changed !== value) {
+      kept += jsonText.slice(from, start) + JSON.stringify(changed);
+      from = end;
+    }
+    start = jsonText.indexOf('"', end);
+  }
+  return kept + jsonText.slice(from);
+}
 
 class Cleaner {
   readonly removed: Partial<Record<RemovedKind, number>> = {};

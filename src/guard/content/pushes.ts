@@ -6,6 +6,8 @@ import { gitRecords, gitRecordsOrNone } from "../../undo/git.ts";
 import type { ProjectHistory } from "../../undo/history.ts";
 import { defaultRevisions, type Outgoing, outgoingText } from "../../undo/outgoing.ts";
 import { uncommittedIn } from "../../undo/repository.ts";
+import { realPath } from "../paths/resolve.ts";
+import { type SavedFolder, savedAt } from "../work/project-work.ts";
 import { type KnownSecrets, namesOf } from "./known-secrets.ts";
 
 export interface Leak {
@@ -85,11 +87,11 @@ function leakIn({ surely, perhaps }: Outgoing, secrets: KnownSecrets): Leak[] {
   return doubtful.length > 0 ? [{ hazard: "credentials", summary }] : [];
 }
 
-/** `historyAt` gives the history of the project that holds a folder. Never rejects. */
+/** Never rejects. */
 export async function leaksInPushes(
   facts: readonly Fact[],
   secrets: KnownSecrets,
-  historyAt: (folder: string) => ProjectHistory | undefined,
+  saved: readonly SavedFolder[],
 ): Promise<Leak[]> {
   const leaks: Leak[] = [];
   for (const push of factsOfKind(facts, "git-push")) {
@@ -97,7 +99,9 @@ export async function leaksInPushes(
     // A loop can run a commit before the push that is written ahead of it. What merely follows is not sent.
     const before = facts.filter((fact, index) => index < at || isCommit(fact));
     try {
-      leaks.push(...leakIn(await textOf(push, before, secrets, historyAt(push.folder)), secrets));
+      leaks.push(
+        ...leakIn(await textOf(push, before, secrets, savedAt(saved, realPath(push.folder))?.history), secrets),
+      );
     } catch (error) {
       const summary = `pushes commits that could not be searched for secrets (${messageOf(error)})`;
       leaks.push({ hazard: "credentials", summary });

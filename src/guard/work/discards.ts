@@ -1,17 +1,20 @@
 // What a git command would throw away, as the repository stands now.
 import path from "node:path";
-import type { Discard } from "../../effects/facts.ts";
-import { stashesOf } from "../../undo/refs.ts";
+import { type Discard, type Fact, factsOfKind } from "../../effects/facts.ts";
+import { saveCommits } from "../../undo/dropped-commits.ts";
+import { branchKey, stashesOf } from "../../undo/refs.ts";
 import {
   branchesOf,
   currentBranch,
   losesCommits,
+  refsBesides,
   type Uncommitted,
   uncommittedIn,
   worktreesOf,
 } from "../../undo/repository.ts";
 import { realPath } from "../paths/resolve.ts";
 import type { FolderLosses, Loss } from "./folder-losses.ts";
+import { type SavedFolder, savedAt } from "./project-work.ts";
 
 const LISTED_AS: Readonly<Partial<Record<Discard["what"], Uncommitted["how"]>>> = {
   changes: "changed",
@@ -37,14 +40,18 @@ export async function discardedFiles(discard: Discard): Promise<string[]> {
   return listed.filter((file) => file.how === how).map((file) => file.path);
 }
 
-async function lostStashes({ folder, targets }: Discard, project: FolderLosses | undefined): Promise<Loss[]> {
+/** The stashes that go, by their numbers. One that is named in any other way could be any of them. */
+async function stashesLeaving({ folder, targets }: Discard): Promise<[index: number, commit: string][]> {
+  const numbers = targets.map((target) => Number(/^(?:stash@\{)?(\d+)\}?$/.exec(target)?.[1]));
+  const isNamed = (index: number): boolean =>
+    numbers.length === 0 || numbers.includes(index) || numbers.includes(Number.NaN);
+  return [...(await stashesOf({ folder })).entries()].filter(([index]) => isNamed(index));
+}
+
+async function lostStashes(discard: Discard, project: FolderLosses | undefined): Promise<Loss[]> {
   const losses: Loss[] = [];
-  for (const [index, commit] of (await stashesOf({ folder })).entries()) {
-    // A stash that is named in any other way than by its number could be any of them.
-    const isNamed = (target: string): boolean => Number(/^(?:stash@\{)?(\d+)\}?$/.exec(target)?.[1] ?? index) === index;
-    if ((targets.length === 0 || targets.some(isNamed)) && !(await project?.ownsStash(commit)))
-      losses.push({ kind: "stash", name: `stash@{${index}}` });
-  }
+  for (const [index, commit] of await stashesLeaving(discard))
+    if (!(await project?.ownsStash(commit))) losses.push({ kind: "stash", name: `stash@{${index}}` });
   return losses;
 }
 
@@ -73,4 +80,20 @@ async function lostCommits(discard: Discard, project: FolderLosses | undefined):
 export async function lostRefs(discard: Discard, project: FolderLosses | undefined): Promise<Loss[]> {
   if (discard.what === "stash") return lostStashes(discard, project);
   return discard.what === "branch" || discard.what === "commits" ? lostCommits(discard, project) : [];
+}
+
+async function saveDropped(discard: Discard, { history, snapshot }: SavedFolder): Promise<void> {
+  const branches = discard.what === "branch" || discard.what === "commits" ? await branchesLeaving(discard) : [];
+  const stashes = discard.what === "stash" ? await stashesLeaving(discard) : [];
+  const tips = branches.flatMap((name) => snapshot?.state.get(branchKey(name))?.id ?? []);
+  const others = [...refsBesides(branches), "--end-of-options", ...(discard.what === "commits" ? discard.targets : [])];
+  for (const commit of [...tips, ...stashes.map(([, id]) => id)]) await saveCommits(history, commit, others);
+}
+
+/** Saves the commits that a call would drop, whoever made them. Where that fails, git still keeps them for a while. */
+export async function saveDroppedCommits(facts: readonly Fact[], saved: readonly SavedFolder[]): Promise<void> {
+  for (const discard of factsOfKind(facts, "discard")) {
+    const holder = savedAt(saved, realPath(discard.folder));
+    if (holder) await saveDropped(discard, holder).catch(() => {});
+  }
 }

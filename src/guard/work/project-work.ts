@@ -4,6 +4,7 @@ import type { CanonicalRequest } from "../../kernel/request.ts";
 import { digest } from "../../text/digest.ts";
 import { messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
+import { isWithin } from "../../text/within.ts";
 import type { CallStart, ProjectHistory } from "../../undo/history.ts";
 import { noteRemoteTips } from "../../undo/outgoing.ts";
 import type { Snapshot } from "../../undo/snapshots.ts";
@@ -21,19 +22,22 @@ export interface SavedFolder {
   readonly pending?: boolean;
 }
 
+export const savedAt = (saved: readonly SavedFolder[], file: string): SavedFolder | undefined =>
+  saved.find(({ history }) => isWithin(file, history.root));
+
 /** Well inside the hook's deadline. A first snapshot that takes longer goes on, and serves a later call. */
-const PATIENCE_MS = 8_000;
+const SNAPSHOT_WAIT_MS = 8_000;
 const WARM_UP_MS = 300;
 const MOST_NAMED_PATHS = 200;
 const CHANGING: readonly Effect[] = ["write", "delete", "execute"];
 
-class Late extends Error {}
+class Timeout extends Error {}
 
 /** Rejects if the work takes longer, and lets it go on. */
-async function within<T>(ms: number, work: Promise<T>): Promise<T> {
+async function withTimeout<T>(ms: number, work: Promise<T>): Promise<T> {
   const timer = new AbortController();
   const late = sleep(ms, undefined, { signal: timer.signal }).then(() =>
-    Promise.reject(new Late("it is still being taken")),
+    Promise.reject(new Timeout("it is still being taken")),
   );
   return Promise.race([work, late]).finally(() => timer.abort());
 }
@@ -72,7 +76,7 @@ export class ProjectWork {
   /** Starts the first snapshot, which reads every file, before a call has to wait for it. */
   async warmUp(): Promise<void> {
     const [root] = this.#roots;
-    if (root) await within(WARM_UP_MS, historyOf(root).snapshots.take({ thorough: false })).catch(() => {});
+    if (root) await withTimeout(WARM_UP_MS, historyOf(root).snapshots.take({ thorough: false })).catch(() => {});
   }
 
   /** Snapshots the folders that a call may change. Never rejects. */
@@ -82,9 +86,9 @@ export class ProjectWork {
     const roots = new Set(places.flatMap((place) => rootHolding(this.#roots, place) ?? []));
     return Promise.all(
       Array.from(roots, historyOf).map((history) =>
-        within(PATIENCE_MS, snapshotOf(history, thorough)).then(
+        withTimeout(SNAPSHOT_WAIT_MS, snapshotOf(history, thorough)).then(
           (snapshot) => ({ history, snapshot }),
-          (error: unknown) => ({ history, failure: this.#report(error), pending: error instanceof Late }),
+          (error: unknown) => ({ history, failure: this.#report(error), pending: error instanceof Timeout }),
         ),
       ),
     );
@@ -114,7 +118,7 @@ export class ProjectWork {
   /** What a call has changed. Never rejects: without this record, the call counts as lasting until the next. */
   async end(id: string): Promise<Change[]> {
     const ends = this.#roots.map((root) =>
-      within(PATIENCE_MS, historyOf(root).end(id)).catch((error: unknown) => void this.#report(error)),
+      withTimeout(SNAPSHOT_WAIT_MS, historyOf(root).end(id)).catch((error: unknown) => void this.#report(error)),
     );
     return (await Promise.all(ends)).flatMap((changes) => changes ?? []);
   }

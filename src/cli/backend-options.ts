@@ -8,7 +8,8 @@ import { openInBrowser } from "../process/detached.ts";
 import { fromEnvironment } from "../process/environment.ts";
 import type { Confinement } from "../sandbox/confine.ts";
 import { Failure } from "../text/failure.ts";
-import { log, repeated } from "./command.ts";
+import { repeated, wholeNumber } from "./command.ts";
+import { log } from "./terminal.ts";
 
 export interface BackendFlags {
   readonly name?: string;
@@ -25,14 +26,9 @@ export interface BackendFlags {
   readonly sandboxNetwork?: boolean;
 }
 
-function port(written: string): number {
-  if (/^\d{1,5}$/.test(written) && Number(written) >= 1 && Number(written) <= 65_535) return Number(written);
-  throw new InvalidArgumentError("Expected a port from 1 to 65535.");
-}
-
 function documentUrl(written: string): string {
   if (URL.canParse(written) && /^https:\/\/[^/]+\/./.test(written)) return written;
-  throw new InvalidArgumentError("Expected an https URL with a path.");
+  throw new InvalidArgumentError("Give an https URL with a path.");
 }
 
 export const withBackendOptions = (command: Command): Command =>
@@ -47,7 +43,11 @@ export const withBackendOptions = (command: Command): Command =>
     .option("--header-env <Name=VARIABLE>", "send an environment variable as a header (may be repeated)", repeated)
     .option("--client-id <id>", "sign in as this OAuth client, with any secret in $TOOLFENCE_CLIENT_SECRET")
     .option("--client-metadata <url>", "sign in with the Client ID Metadata Document at this https URL", documentUrl)
-    .option("--callback-port <port>", "where the browser returns to after a sign-in (default: a free port)", port)
+    .option(
+      "--callback-port <port>",
+      "where the browser returns to after a sign-in (default: a free port)",
+      wholeNumber(1, 65_535),
+    )
     .option("--sandbox", "confine the command to system files and the files that it names, with no network")
     .option("--sandbox-read <path>", "confine it, and let it read this (may be repeated)", repeated)
     .option("--sandbox-write <path>", "confine it, and let it write this (may be repeated)", repeated)

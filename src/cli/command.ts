@@ -1,10 +1,6 @@
-import { type Command, Option } from "commander";
-
-/** Standard output may be carrying MCP, so what is meant for the person goes to standard error. */
-export const log = (line: string): void => void process.stderr.write(`toolfence: ${line}\n`);
-
-/** What a file in `commands/` exports: it adds flags, subcommands and an action to its command. */
-export type DefineCommand = (command: Command) => void;
+// What every command is built from: exit statuses, examples, and the parsers of common options.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { Failure } from "../text/failure.ts";
 
 export const EXIT = { fine: 0, refused: 1, failure: 2 } as const;
 
@@ -15,10 +11,58 @@ export const withExamples = (command: Command, ...examples: string[]): Command =
     `\nExample${examples.length > 1 ? "s" : ""}:\n${examples.map((line) => `  ${line}`).join("\n")}`,
   );
 
+/** The example is written from the subcommand's name on. */
+export function subcommand(
+  parent: Command,
+  usage: string,
+  summary: string,
+  example: string,
+  isDefault = false,
+): Command {
+  const command = parent.command(usage, { isDefault }).description(summary);
+  return withExamples(command, `toolfence ${parent.name()} ${example}`);
+}
+
+export interface ConfigFlags {
+  readonly config?: string;
+}
+
+export const configOption = (): Option => new Option("--config <file>", "the config to use (default: your own)");
+
+export interface FormatFlags {
+  readonly format: "text" | "json";
+}
+
 export const formatOption = (description = "how to print"): Option =>
   new Option("--format <format>", description).choices(["text", "json"]).default("text");
 
-export const print = (line: string): void => void process.stdout.write(`${line}\n`);
-
 /** For an option that may be given more than once. */
 export const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+
+export const wholeNumber =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+
+/** The value of an `--arg`. */
+export function nameAndValue(pair: string): [name: string, value: string] {
+  const [name = "", ...value] = pair.split("=");
+  if (value.length === 0) throw new Failure("--arg takes NAME=VALUE");
+  return [name, value.join("=")];
+}
+
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 } as const;
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
+
+/** An age, or an ISO date or time, which is in UTC unless it names its zone. */
+export function parseTime(text: string): number {
+  const [, amount, unit] = /^(\d{1,5})([smhdw])$/.exec(text) ?? [];
+  if (unit) return Date.now() - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  const [, day = "", time = "00:00", zone = "Z"] = ISO_TIME.exec(text) ?? [];
+  const parsed = Date.parse(`${day}T${time}${zone}`);
+  // The parser takes 30 February for a day in March.
+  if (day && !Number.isNaN(parsed) && new Date(day).toISOString().startsWith(day)) return parsed;
+  throw new InvalidArgumentError("Give an age such as 90m, 12h or 30d, or a date such as 2027-01-31.");
+}

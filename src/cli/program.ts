@@ -1,6 +1,11 @@
 import { Command } from "commander";
 import { VERSION } from "../text/version.ts";
-import { type DefineCommand, withExamples } from "./command.ts";
+import { withExamples } from "./command.ts";
+
+/** A file in `commands/`. Its function adds flags, subcommands and an action to its command. */
+interface CommandModule {
+  readonly default: (command: Command) => void;
+}
 
 /** Each command with its summary, under the task that `--help` lists it for. */
 const TASKS: Readonly<Record<string, Readonly<Record<string, string>>>> = {
@@ -66,7 +71,7 @@ export async function programFor(args: readonly string[]): Promise<Command> {
     program.commandsGroup(`${task}:`);
     for (const [name, summary] of Object.entries(summaries)) {
       const command = program.command(name).description(summary);
-      if (name === chosen) ((await import(`./commands/${name}.ts`)) as { default: DefineCommand }).default(command);
+      if (name === chosen) ((await import(`./commands/${name}.ts`)) as CommandModule).default(command);
     }
   }
   return program.helpCommand("help [command]", "show a command's flags and examples");

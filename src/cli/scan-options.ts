@@ -10,7 +10,8 @@ import { FORMATS, type Format, render } from "../scan/reports/index.ts";
 import { SEVERITIES, type Severity } from "../scan/rule.ts";
 import { codeOf, Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
-import { EXIT, log, print } from "./command.ts";
+import { EXIT } from "./command.ts";
+import { log, print } from "./terminal.ts";
 
 /** What `scan`, `baseline`, `lock` and `verify` look at. */
 export interface TargetFlags {

@@ -2,7 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { parseTime } from "../../src/cli/audit/flags.ts";
+import { parseTime } from "../../src/cli/command.ts";
 import { openLedger } from "../../src/ledger/open.ts";
 import { command, project } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";

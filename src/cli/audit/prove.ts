@@ -8,11 +8,11 @@ import { KeyRing, readPublicKeys } from "../../ledger/keys.ts";
 import type { Ledger, TenantLedger } from "../../ledger/ledger.ts";
 import { LOSS } from "../../ledger/loss.ts";
 import { Failure } from "../../text/failure.ts";
-import { inert, inertJson } from "../../text/terminal.ts";
+import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import { EXIT, formatOption, log, print } from "../command.ts";
-import { requireTerminal } from "../person.ts";
-import { type AuditFlags, subcommand, tenantOption, withTenants } from "./flags.ts";
+import { EXIT, formatOption } from "../command.ts";
+import { log, print, printJson, requireTerminal } from "../terminal.ts";
+import { type AuditFlags, auditSubcommand, tenantOption, withTenants } from "./options.ts";
 
 type VerifyFlags = AuditFlags & { readonly checkpoints?: string; readonly keys?: string };
 type TenantResult = Verification & { readonly tenant: string };
@@ -31,7 +31,7 @@ function readCheckpoints({ checkpoints: file, keys, tenant }: VerifyFlags): Chec
       return checkpoint && (tenant === undefined || checkpoint.value.tenant === tenant) ? [checkpoint.value] : [];
     });
   if (checkpoints.length === 0)
-    throw new Failure(`${file} holds no checkpoint to check; make one with "toolfence audit checkpoint"`);
+    throw new Failure(`${file} holds no checkpoint to check; make one with \`toolfence audit checkpoint\``);
   return checkpoints;
 }
 
@@ -59,11 +59,11 @@ async function verify(ledger: Ledger, tenants: readonly string[], flags: VerifyF
   const results = await verifyAll(ledger, tenants, checkpoints);
   const faults = faultLines(results);
   if (faults.length > 0) process.exitCode = EXIT.refused;
-  if (flags.format === "json") return print(inertJson(JSON.stringify({ ok: faults.length === 0, tenants: results })));
+  if (flags.format === "json") return printJson({ ok: faults.length === 0, tenants: results });
   if (faults.length > 0) {
     print([...faults, `The audit log in ${ledger.place} is broken.`].join("\n"));
     if (faults.some((fault) => fault.endsWith(LOSS)))
-      print('Restore a backup, or run "toolfence audit acknowledge" to go on without the lost records.');
+      print("Restore a backup, or run `toolfence audit acknowledge` to go on without the lost records.");
     return;
   }
   const records = results.reduce((sum, result) => sum + result.records, 0);
@@ -99,13 +99,18 @@ async function acknowledge(ledger: Ledger, tenants: readonly string[]): Promise<
 }
 
 export function defineProving(audit: Command): void {
-  subcommand(audit, "verify", "check that no record was changed or removed", "verify --checkpoints checkpoints.txt")
+  auditSubcommand(
+    audit,
+    "verify",
+    "check that no record was changed or removed",
+    "verify --checkpoints checkpoints.txt",
+  )
     .option("--checkpoints <file>", "also check that the log was not cut short or rewritten since these")
-    .option("--keys <file>", 'the signer\'s "toolfence keys export" (default: your own keys)')
+    .option("--keys <file>", "the signer's `toolfence keys export` (default: your own keys)")
     .addOption(tenantOption())
     .addOption(formatOption())
     .action((flags: VerifyFlags) => withTenants(flags, (ledger, tenants) => verify(ledger, tenants, flags)));
-  subcommand(
+  auditSubcommand(
     audit,
     "checkpoint",
     "verify the log, and sign where it ends; keep the output elsewhere",
@@ -113,7 +118,12 @@ export function defineProving(audit: Command): void {
   )
     .addOption(tenantOption())
     .action((flags: AuditFlags) => withTenants(flags, checkpoint));
-  subcommand(audit, "acknowledge", "go on after records were lost with a deleted or replaced ledger", "acknowledge")
+  auditSubcommand(
+    audit,
+    "acknowledge",
+    "go on after records were lost with a deleted or replaced ledger",
+    "acknowledge",
+  )
     .addOption(tenantOption())
     .action((flags: AuditFlags) => {
       requireTerminal("acknowledging a loss");

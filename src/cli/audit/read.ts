@@ -6,8 +6,9 @@ import type { AuditRecord, Progress, RecordFilter } from "../../ledger/api/recor
 import { matches } from "../../ledger/audit/query.ts";
 import { DEFAULT_TENANT, type Ledger, type TenantLedger } from "../../ledger/ledger.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
-import { formatOption, log } from "../command.ts";
-import { type AuditFlags, parseCount, subcommand, withFilters, withTenants } from "./flags.ts";
+import { formatOption, wholeNumber } from "../command.ts";
+import { log } from "../terminal.ts";
+import { type AuditFlags, auditSubcommand, withFilters, withTenants } from "./options.ts";
 
 const PAGE = 1000;
 const POLL_MS = 500;
@@ -107,12 +108,14 @@ async function exportAll(ledger: Ledger, tenants: readonly string[], filter: Rec
 }
 
 export function defineReading(audit: Command): void {
-  withFilters(subcommand(audit, "tail", "show the latest calls and other events", "tail --verdict deny --follow"))
-    .option("-n, --lines <count>", "how many to show", parseCount, 20)
+  withFilters(auditSubcommand(audit, "tail", "show the latest calls and other events", "tail --verdict deny --follow"))
+    .option("-n, --lines <count>", "how many to show", wholeNumber(1, 99_999), 20)
     .option("-f, --follow", "go on showing them as they are written")
     .addOption(formatOption("a line for each call, or each record as it is stored"))
     .action((flags: TailFlags) => withTenants(flags, (ledger, tenants) => tail(ledger, tenants, flags)));
-  withFilters(subcommand(audit, "export", "print records as JSON Lines", "export --since 30d > audit.jsonl")).action(
-    (flags: AuditFlags & RecordFilter) => withTenants(flags, (ledger, tenants) => exportAll(ledger, tenants, flags)),
+  withFilters(
+    auditSubcommand(audit, "export", "print records as JSON Lines", "export --since 30d > audit.jsonl"),
+  ).action((flags: AuditFlags & RecordFilter) =>
+    withTenants(flags, (ledger, tenants) => exportAll(ledger, tenants, flags)),
   );
 }

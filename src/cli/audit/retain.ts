@@ -6,8 +6,9 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import { EXIT, log, print } from "../command.ts";
-import { type AuditFlags, parseTime, subcommand, tenantOption, withTenants } from "./flags.ts";
+import { EXIT, parseTime } from "../command.ts";
+import { log, print } from "../terminal.ts";
+import { type AuditFlags, auditSubcommand, tenantOption, withTenants } from "./options.ts";
 
 async function prune(ledger: Ledger, tenants: readonly string[], config: Config, before: number): Promise<void> {
   const collector = config.settings.audit?.forward;
@@ -18,7 +19,7 @@ async function prune(ledger: Ledger, tenants: readonly string[], config: Config,
     // Pruning a broken part would leave a log that verifies.
     if ((await audit.verify()).faults.length > 0) {
       process.exitCode = EXIT.refused;
-      print(`The log of tenant ${inert(tenant)} is broken, and was left as it is; see "toolfence audit verify".`);
+      print(`The log of tenant ${inert(tenant)} is broken, and was left as it is; see \`toolfence audit verify\`.`);
       continue;
     }
     if (collector) await forwarding.progress(destinationOf(collector));
@@ -52,13 +53,13 @@ async function forward(
 }
 
 export function defineRetention(audit: Command): void {
-  subcommand(audit, "prune", "delete old records, keeping the rest verifiable", "prune --before 90d")
+  auditSubcommand(audit, "prune", "delete old records, keeping the rest verifiable", "prune --before 90d")
     .requiredOption("--before <time>", "an age such as 90d, or an ISO date", parseTime)
     .addOption(tenantOption())
     .action((flags: AuditFlags & { before: number }) =>
       withTenants(flags, (ledger, tenants, config) => prune(ledger, tenants, config, flags.before)),
     );
-  subcommand(audit, "forward", "send the config's OTLP collector what it lacks", "forward")
+  auditSubcommand(audit, "forward", "send the config's OTLP collector what it lacks", "forward")
     .option("--forget <endpoint>", "instead, stop keeping records for a collector that is gone")
     .action((flags: AuditFlags & { forget?: string }) =>
       withTenants(flags, (ledger, tenants, config) => forward(ledger, tenants, config, flags.forget)),

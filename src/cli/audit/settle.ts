@@ -4,11 +4,11 @@ import { REVOCABLE, type Revocable } from "../../ledger/api/records.ts";
 import { describeCall } from "../../ledger/history/describe.ts";
 import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
-import { inert, inertJson } from "../../text/terminal.ts";
-import { formatOption, print } from "../command.ts";
-import { requireTerminal } from "../person.ts";
-import { withTenantFlag } from "../with-store.ts";
-import { type AuditFlags, subcommand, tenantOption, withTenants } from "./flags.ts";
+import { inert } from "../../text/terminal.ts";
+import { formatOption } from "../command.ts";
+import { withTenantOption } from "../ledger-options.ts";
+import { print, printJson, requireTerminal } from "../terminal.ts";
+import { type AuditFlags, auditSubcommand, tenantOption, withTenants } from "./options.ts";
 
 /** Prints what `find` gives for each tenant, as lines or as one JSON array. */
 const listing =
@@ -19,7 +19,7 @@ const listing =
         tenants.map(async (tenant) => (await find(ledger, tenant)).map((item) => ({ tenant, ...item }))),
       );
       const items = found.flat();
-      if (flags.format === "json") return print(inertJson(JSON.stringify(items)));
+      if (flags.format === "json") return printJson(items);
       for (const item of items)
         print(line(item) + (item.tenant === DEFAULT_TENANT ? "" : `  [${inert(item.tenant, 40)}]`));
       if (items.length === 0) print(none);
@@ -31,7 +31,7 @@ function reconcile(id: string, outcome: "ok" | "error", flags: OneTenant): Promi
   requireTerminal("reconciling");
   return withTenants(flags, async (ledger) => {
     if (!(await ledger.tenant(flags.tenant).spends.reconcile(id, outcome, localUser())))
-      throw new Failure(`no call ${inert(id, 100)} has an unknown outcome; see "toolfence audit unknown"`);
+      throw new Failure(`no call ${inert(id, 100)} has an unknown outcome; see \`toolfence audit unknown\``);
     print("Recorded.");
   });
 }
@@ -43,13 +43,13 @@ function revoke(kind: Revocable, target: string, flags: OneTenant & { lift?: boo
     const { revocations } = ledger.tenant(flags.tenant);
     if (!flags.lift) await revocations.revoke({ kind, target }, localUser());
     else if (!(await revocations.lift({ kind, target }, localUser())))
-      throw new Failure(`${which} is not revoked; "toolfence audit revoked" lists what is`);
+      throw new Failure(`${which} is not revoked; \`toolfence audit revoked\` lists what is`);
     print(flags.lift ? `New calls under ${which} can run again.` : `No call under ${which} will run.`);
   });
 }
 
 export function defineSettling(audit: Command): void {
-  subcommand(audit, "unknown", "list calls that were cut off and may have taken effect", "unknown")
+  auditSubcommand(audit, "unknown", "list calls that were cut off and may have taken effect", "unknown")
     .addOption(tenantOption())
     .addOption(formatOption())
     .action(
@@ -60,8 +60,8 @@ export function defineSettling(audit: Command): void {
         "No call has an unknown outcome.",
       ),
     );
-  withTenantFlag(
-    subcommand(
+  withTenantOption(
+    auditSubcommand(
       audit,
       "reconcile <id>",
       "record what became of such a call",
@@ -70,8 +70,8 @@ export function defineSettling(audit: Command): void {
   )
     .addArgument(new Argument("<outcome>", "whether it took effect").choices(["ok", "error"]))
     .action(reconcile);
-  withTenantFlag(
-    subcommand(
+  withTenantOption(
+    auditSubcommand(
       audit,
       "revoke",
       "refuse every call under an authorization, session, subject or policy",
@@ -82,7 +82,7 @@ export function defineSettling(audit: Command): void {
     .argument("<target>", "its id, name or version, as the records give it")
     .option("--lift", "instead, let new calls run again")
     .action(revoke);
-  subcommand(audit, "revoked", "list what is revoked", "revoked")
+  auditSubcommand(audit, "revoked", "list what is revoked", "revoked")
     .addOption(tenantOption())
     .addOption(formatOption())
     .action(

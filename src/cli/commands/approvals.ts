@@ -1,18 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import { choiceLabels } from "../../guard/question.ts";
 import { approverNames } from "../../guard/views.ts";
 import { argumentLines, grantsInWords, headline } from "../../guard/wording.ts";
 import { type Approvals, type StoredQuestion, whyNotPermitted } from "../../ledger/api/approvals.ts";
 import type { Answer } from "../../ledger/api/records.ts";
-import { Failure } from "../../text/failure.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
-import { inert, inertJson } from "../../text/terminal.ts";
+import { inert } from "../../text/terminal.ts";
 import { duration } from "../../text/words.ts";
-import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
-import { prompt, requireTerminal } from "../person.ts";
-import { type StoreFlags, storeSubcommands, withStore } from "../with-store.ts";
+import { type FormatFlags, formatOption, withExamples } from "../command.ts";
+import { type LedgerFlags, ledgerSubcommand, withLedger } from "../ledger-options.ts";
+import { print, printJson, prompt, requireTerminal } from "../terminal.ts";
 
 const POLL_MS = 500;
 const LETTERS: Readonly<Record<Answer, string>> = { once: "o", session: "s", always: "a", no: "n" };
@@ -51,7 +52,7 @@ async function pendingQuestion(approvals: Approvals, id: string): Promise<Stored
   throw new Failure(
     question
       ? `question ${question.id} is no longer open: it was ${question.state}`
-      : `there is no question ${inert(id, 40)}; see toolfence approvals list`,
+      : `there is no question ${inert(id, 40)}; \`toolfence approvals list\` shows the open ones`,
   );
 }
 
@@ -76,111 +77,110 @@ async function choose(question: StoredQuestion): Promise<Answer | "left" | undef
   }
 }
 
+/** Waits for a question that this person may answer. `undefined` if they leave with Ctrl-C. */
+async function nextQuestion(approvals: Approvals, skipped: ReadonlySet<string>): Promise<StoredQuestion | undefined> {
+  const waiting = new AbortController();
+  // What is typed between questions is thrown away, so that it cannot answer the next one unseen.
+  const discarding = (async (): Promise<void> => {
+    while ((await prompt("", waiting.signal)) !== undefined);
+    waiting.abort();
+  })();
+  let question: StoredQuestion | undefined;
+  while (!question && !waiting.signal.aborted) {
+    await sleep(POLL_MS);
+    // The newest is the one that an agent is waiting on; it may have given up on older ones.
+    question = (await approvals.pending()).findLast(
+      (one) => !skipped.has(one.id) && !whyNotPermitted(one, localUser()),
+    );
+  }
+  waiting.abort();
+  await discarding;
+  return question;
+}
+
 async function watch(approvals: Approvals): Promise<void> {
   print("Waiting for questions. Ctrl-C ends this.");
   const skipped = new Set<string>();
   for (;;) {
-    // What is typed between questions must not answer the next one unseen.
-    const idle = new AbortController();
-    const swallowed = swallowTyping(idle.signal);
-    let question: StoredQuestion | undefined;
-    let left = false;
-    void swallowed.then(() => {
-      left = !idle.signal.aborted;
-    });
-    while (!question && !left) {
-      await sleep(POLL_MS);
-      // The newest is the one that an agent is waiting on; it may have given up on older ones.
-      question = (await approvals.pending()).findLast(
-        (one) => !skipped.has(one.id) && !whyNotPermitted(one, localUser()),
-      );
-    }
-    idle.abort();
-    await swallowed;
+    const question = await nextQuestion(approvals, skipped);
     const answer = question && (await choose(question));
     if (!question || answer === "left") return;
     skipped.add(question.id);
-    print(answer ? await record(approvals, question, answer).catch((error: Error) => error.message) : "Skipped.");
+    print(answer ? await record(approvals, question, answer).catch(messageOf) : "Skipped.");
   }
 }
 
-async function swallowTyping(signal: AbortSignal): Promise<void> {
-  while ((await prompt("", signal)) !== undefined);
+async function listPending(approvals: Approvals, flags: FormatFlags): Promise<void> {
+  const pending = await approvals.pending();
+  if (flags.format === "json")
+    return printJson(
+      pending.map(({ id, call, reasons, answers, expiresAt, approvers }) => ({
+        id,
+        ...call,
+        reasons,
+        answers,
+        expiresAt,
+        approvers: approverNames(approvers),
+      })),
+    );
+  for (const question of pending) show(question, false);
+  if (pending.length === 0) print("No call is waiting.");
 }
 
-const printJson = (value: unknown): void => print(inertJson(JSON.stringify(value)));
-type ListFlags = StoreFlags & { readonly format: string };
+async function listRemembered(approvals: Approvals, flags: FormatFlags): Promise<void> {
+  const all = await approvals.remembered();
+  if (flags.format === "json")
+    return printJson(all.map(({ id, span, grants, by, at, call }) => ({ id, span, grants, by, at, ...call })));
+  for (const { id, span, call, grants, at } of all) {
+    const covered = grants ? `${grantsInWords(grants)}, in ${inert(call.project ?? call.server)}` : headline(call);
+    print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${covered}`);
+  }
+  if (all.length === 0) print("Nothing is remembered.");
+}
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   withExamples(
     command,
     "toolfence approvals list",
     "toolfence approvals approve k7m2p9qa",
     "toolfence approvals watch",
   );
-  const sub = storeSubcommands(command);
 
-  sub("list", "show the calls that wait for a person", "list", true)
+  ledgerSubcommand(command, "list", "show the calls that wait for a person", "list", true)
     .addOption(formatOption())
-    .action((flags: ListFlags) =>
-      withStore(flags, async ({ approvals }) => {
-        const pending = await approvals.pending();
-        if (flags.format === "json")
-          return printJson(
-            pending.map(({ id, call, reasons, answers, expiresAt, approvers }) => ({
-              id,
-              ...call,
-              reasons,
-              answers,
-              expiresAt,
-              approvers: approverNames(approvers),
-            })),
-          );
-        for (const question of pending) show(question, false);
-        if (pending.length === 0) print("No call is waiting.");
-      }),
-    );
-  sub("approve <id>", "show one call, and take your answer", "approve k7m2p9qa").action(
-    (id: string, flags: StoreFlags) => {
+    .action((flags: LedgerFlags & FormatFlags) => withLedger(flags, ({ approvals }) => listPending(approvals, flags)));
+  ledgerSubcommand(command, "approve <id>", "show one call, and take your answer", "approve k7m2p9qa").action(
+    (id: string, flags: LedgerFlags) => {
       requireTerminal("approving");
-      return withStore(flags, async ({ approvals }) => {
+      return withLedger(flags, async ({ approvals }) => {
         const question = await pendingQuestion(approvals, id);
         const answer = await choose(question);
         print(answer && answer !== "left" ? await record(approvals, question, answer) : "Left open.");
       });
     },
   );
-  sub("deny <id>", "decline one call", "deny k7m2p9qa").action((id: string, flags: StoreFlags) =>
-    withStore(flags, async ({ approvals }) =>
+  ledgerSubcommand(command, "deny <id>", "decline one call", "deny k7m2p9qa").action((id: string, flags: LedgerFlags) =>
+    withLedger(flags, async ({ approvals }) =>
       print(await record(approvals, await pendingQuestion(approvals, id), "no")),
     ),
   );
-  sub("watch", "answer questions as they come", "watch").action((flags: StoreFlags) => {
+  ledgerSubcommand(command, "watch", "answer questions as they come", "watch").action((flags: LedgerFlags) => {
     requireTerminal("approving");
-    return withStore(flags, ({ approvals }) => watch(approvals));
+    return withLedger(flags, ({ approvals }) => watch(approvals));
   });
-  sub("remembered", "list the answers that cover later calls", "remembered")
+  ledgerSubcommand(command, "remembered", "list the answers that cover later calls", "remembered")
     .addOption(formatOption())
-    .action((flags: ListFlags) =>
-      withStore(flags, async ({ approvals }) => {
-        const all = await approvals.remembered();
-        if (flags.format === "json")
-          return printJson(all.map(({ id, span, grants, by, at, call }) => ({ id, span, grants, by, at, ...call })));
-        for (const { id, span, call, grants, at } of all) {
-          const covered = grants
-            ? `${grantsInWords(grants)}, in ${inert(call.project ?? call.server)}`
-            : headline(call);
-          print(`${id}  ${span.padEnd(7)}  ${new Date(at).toISOString().slice(0, 10)}  ${covered}`);
-        }
-        if (all.length === 0) print("Nothing is remembered.");
-      }),
+    .action((flags: LedgerFlags & FormatFlags) =>
+      withLedger(flags, ({ approvals }) => listRemembered(approvals, flags)),
     );
-  sub("revoke <id>", "forget a remembered answer", "revoke k7m2p9qa").action((id: string, flags: StoreFlags) =>
-    withStore(flags, async ({ approvals }) => {
-      if (!(await approvals.revoke(id.toLowerCase(), localUser())))
-        throw new Failure(`nothing is remembered as ${inert(id, 40)}; see toolfence approvals remembered`);
-      print("Revoked.");
-    }),
+  ledgerSubcommand(command, "revoke <id>", "forget a remembered answer", "revoke k7m2p9qa").action(
+    (id: string, flags: LedgerFlags) =>
+      withLedger(flags, async ({ approvals }) => {
+        if (!(await approvals.revoke(id.toLowerCase(), localUser())))
+          throw new Failure(
+            `nothing is remembered as ${inert(id, 40)}; \`toolfence approvals remembered\` lists what is`,
+          );
+        print("Revoked.");
+      }),
   );
-};
-export default define;
+}

@@ -1,12 +1,11 @@
+import type { Command } from "commander";
 import { defineProving } from "../audit/prove.ts";
 import { defineReading } from "../audit/read.ts";
 import { defineRetention } from "../audit/retain.ts";
 import { defineSettling } from "../audit/settle.ts";
-import { type DefineCommand, withExamples } from "../command.ts";
+import { withExamples } from "../command.ts";
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   withExamples(command, "toolfence audit tail --verdict deny", "toolfence audit verify");
   for (const part of [defineReading, defineProving, defineRetention, defineSettling]) part(command);
-};
-
-export default define;
+}

@@ -1,13 +1,13 @@
 import path from "node:path";
-import { InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { discover } from "../../discover/discover.ts";
-import { findSecrets, redactSecrets } from "../../knowledge/secrets.ts";
+import { findSecrets } from "../../knowledge/secrets.ts";
 import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../registry/capture.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
-import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
+import { EXIT, repeated, withExamples } from "../command.ts";
+import { log, print, shown } from "../terminal.ts";
 
 interface CaptureFlags {
   readonly server?: readonly string[];
@@ -18,12 +18,12 @@ interface CaptureFlags {
 }
 
 const LONGEST_TIMEOUT = 3600;
-const shown = (untrusted: string): string => inert(redactSecrets(untrusted), 2000);
-const warn = (untrusted: string): void => log(shown(untrusted));
+const LONGEST_LINE = 2000;
+const warn = (untrusted: string): void => log(shown(untrusted, LONGEST_LINE));
 
 function seconds(written: string): number {
   if (Number(written) > 0 && Number(written) <= LONGEST_TIMEOUT) return Number(written);
-  throw new InvalidArgumentError(`Expected a number of seconds, up to ${LONGEST_TIMEOUT}.`);
+  throw new InvalidArgumentError(`Give a number of seconds, up to ${LONGEST_TIMEOUT}.`);
 }
 
 function configured(
@@ -59,8 +59,8 @@ async function capture(server: Capturable, folder: string, timeout: number): Pro
     warn(`${server.name} put a credential in its tool list: do not commit ${file}`);
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(
+export default function define(command: Command): void {
+  withExamples(
     command,
     "toolfence capture --dry-run",
     "toolfence capture --server github",
@@ -68,7 +68,7 @@ const define: DefineCommand = (command) =>
   )
     .description("Start servers to save their tool lists. This runs their code: scan the configs first.")
     .argument("[paths...]", "configs, or folders that hold them; with --name, the server's command")
-    .option("--server <name>", "only this server (may be repeated)", (name, names: string[] = []) => [...names, name])
+    .option("--server <name>", "only this server (may be repeated)", repeated)
     .option("--name <name>", "capture the command after -- under this name, and read no config")
     .option("-o, --out <folder>", `where to save the lists (default: ${CAPTURE_FOLDER})`)
     .option("--timeout <seconds>", "how long each server may take", seconds, 60)
@@ -80,7 +80,7 @@ const define: DefineCommand = (command) =>
           ? configured(words, chosen)
           : { root: ".", servers: [{ name, argv: words, folder: process.cwd() }] };
       for (const server of servers) {
-        print(`${dryRun ? "would start" : "starting"} ${shown(`${server.name}: ${launchOf(server)}`)}`);
+        print(`${dryRun ? "would start" : "starting"} ${shown(`${server.name}: ${launchOf(server)}`, LONGEST_LINE)}`);
         if (dryRun) continue;
         await capture(server, out ?? path.join(root, CAPTURE_FOLDER), timeout).catch((error: unknown) => {
           warn(`${server.name} was not captured: ${messageOf(error)}`);
@@ -88,5 +88,4 @@ const define: DefineCommand = (command) =>
         });
       }
     });
-
-export default define;
+}

@@ -1,20 +1,15 @@
 import { once } from "node:events";
-import { InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import { CodeLogin } from "../../console/code-login.ts";
 import { startLocalConsole } from "../../console/local.ts";
-import { type DefineCommand, log, print, withExamples } from "../command.ts";
-import { requireTerminal } from "../person.ts";
-import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+import { wholeNumber, withExamples } from "../command.ts";
+import { type LedgerFlags, withLedger, withLedgerOptions } from "../ledger-options.ts";
+import { log, print, requireTerminal } from "../terminal.ts";
 
-function parsePort(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
-  return Number(text);
-}
-
-function run(flags: StoreFlags & { readonly port?: number }): Promise<void> {
+function run(flags: LedgerFlags & { readonly port?: number }): Promise<void> {
   requireTerminal("the console");
-  return withStore(flags, async (_, { ledger }) => {
+  return withLedger(flags, async (_, { ledger }) => {
     let codes = 0;
     const show = (code: string): void =>
       print(codes++ === 0 ? `Sign in with the code  ${code}` : `Signed in. The next code is  ${code}`);
@@ -27,10 +22,8 @@ function run(flags: StoreFlags & { readonly port?: number }): Promise<void> {
   });
 }
 
-const define: DefineCommand = (command) => {
-  withStoreFlags(withExamples(command, "toolfence console", "toolfence console --port 7317"))
-    .option("--port <port>", "the port on 127.0.0.1 (default: any free one)", parsePort)
+export default function define(command: Command): void {
+  withLedgerOptions(withExamples(command, "toolfence console", "toolfence console --port 7317"))
+    .option("--port <port>", "the port on 127.0.0.1 (default: any free one)", wholeNumber(0, 65_535))
     .action(run);
-};
-
-export default define;
+}

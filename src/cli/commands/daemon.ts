@@ -1,14 +1,15 @@
+import type { Command } from "commander";
 import { runDaemon, stopDaemons } from "../../doors/hook/daemon.ts";
-import { type DefineCommand, EXIT, print, withExamples } from "../command.ts";
+import { EXIT, subcommand, withExamples } from "../command.ts";
+import { print } from "../terminal.ts";
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   withExamples(command, "toolfence daemon stop");
-  withExamples(command.command("stop"), "toolfence daemon stop")
-    .description("end the resident process; the next hook call starts another")
-    .action(async () => print((await stopDaemons()) > 0 ? "The daemon has stopped." : "No daemon was running."));
+  subcommand(command, "stop", "end the resident process; the next hook call starts another", "stop").action(async () =>
+    print((await stopDaemons()) > 0 ? "The daemon has stopped." : "No daemon was running."),
+  );
   command.command("run", { hidden: true }).action(async () => {
     await runDaemon();
     process.exit(EXIT.fine);
   });
-};
-export default define;
+}

@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import type { Check } from "../../install/doctor/check.ts";
 import { examine } from "../../install/doctor/doctor.ts";
 import { hostName, type SetupTarget, shortPath } from "../../install/host-files.ts";
@@ -6,11 +7,11 @@ import { redactSecrets } from "../../knowledge/secrets.ts";
 import { inertJson } from "../../text/terminal.ts";
 import { VERSION } from "../../text/version.ts";
 import { counted } from "../../text/words.ts";
-import { type DefineCommand, EXIT, formatOption, print, withExamples } from "../command.ts";
-import { type SiteFlags, shown, siteOf, withSiteOptions } from "../setup.ts";
+import { EXIT, type FormatFlags, formatOption, withExamples } from "../command.ts";
+import { type SetupFlags, setupTargetOf, withSetupOptions } from "../setup.ts";
+import { print, shown } from "../terminal.ts";
 
-interface DoctorFlags extends SiteFlags {
-  readonly format: "text" | "json";
+interface DoctorFlags extends SetupFlags, FormatFlags {
   readonly strict?: boolean;
 }
 
@@ -28,7 +29,7 @@ function printChecks(checks: readonly Check[], site: SetupTarget): void {
 }
 
 async function doctor(flags: DoctorFlags): Promise<void> {
-  const site = siteOf(flags);
+  const site = setupTargetOf(flags);
   const checks = await examine(site, thisInstallation());
   const status = (["broken", "gap"] as const).find((worst) => checks.some((check) => check.status === worst)) ?? "ok";
   const clean = (_: string, value: unknown): unknown => (typeof value === "string" ? redactSecrets(value) : value);
@@ -37,8 +38,8 @@ async function doctor(flags: DoctorFlags): Promise<void> {
   if (status === "broken" || (flags.strict && status === "gap")) process.exitCode = EXIT.refused;
 }
 
-const define: DefineCommand = (command) => {
-  withExamples(withSiteOptions(command), "toolfence doctor", "toolfence doctor --format json --strict")
+export default function define(command: Command): void {
+  withExamples(withSetupOptions(command), "toolfence doctor", "toolfence doctor --format json --strict")
     .description(
       "Say what is guarded and what is not, and test the hook and the proxy with a harmless and a hostile call.",
     )
@@ -48,6 +49,4 @@ const define: DefineCommand = (command) => {
   command
     .command("canary", { hidden: true })
     .action(async () => (await import("../../install/doctor/probes.ts")).serveCanary());
-};
-
-export default define;
+}

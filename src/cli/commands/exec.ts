@@ -1,7 +1,7 @@
 import path from "node:path";
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { requestFor, run, runExec } from "../../doors/exec/client.ts";
-import { type DefineCommand, repeated, withExamples } from "../command.ts";
+import { configOption, repeated, withExamples } from "../command.ts";
 
 interface ExecFlags {
   readonly host?: readonly string[];
@@ -23,8 +23,8 @@ async function exec(
   return run(() => prepareInHostsSandbox(requestFor({ agent, given }, config), agent, given));
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(
+export default function define(command: Command): void {
+  withExamples(
     command,
     "toolfence exec -- npm test",
     "toolfence exec --host api.example.com --read ~/data -- node sync.js",
@@ -36,9 +36,8 @@ const define: DefineCommand = (command) =>
     .option("--host <host>", "also ask to connect to this host (may be repeated)", repeated)
     .option("--read <path>", "also ask to read this (may be repeated)", repeated)
     .option("--write <path>", "also ask to change this (may be repeated)", repeated)
-    .option("--config <file>", "the config to use (default: your own)")
+    .addOption(configOption())
     .addOption(new Option("--agent <host>").hideHelp())
     .passThroughOptions()
     .action(exec);
-
-export default define;
+}

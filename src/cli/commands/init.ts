@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { changesFile } from "../../install/change.ts";
 import { hookedHosts, hostName, type SetupTarget, shortPath } from "../../install/host-files.ts";
 import { applyInit, changesAnything, type InitPlan, planInit } from "../../install/init.ts";
@@ -7,20 +8,11 @@ import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
 import { Failure } from "../../text/failure.ts";
 import { counted } from "../../text/words.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
-import {
-  type ConsentFlags,
-  mayProceed,
-  printChange,
-  printFaults,
-  type SiteFlags,
-  shown,
-  siteOf,
-  withConsentOptions,
-  withSiteOptions,
-} from "../setup.ts";
+import { withExamples } from "../command.ts";
+import { printChange, printFaults, type SetupFlags, setupTargetOf, withSetupOptions } from "../setup.ts";
+import { type ConsentFlags, mayProceed, print, shown, withConsentOptions } from "../terminal.ts";
 
-interface InitFlags extends SiteFlags, ConsentFlags {
+interface InitFlags extends SetupFlags, ConsentFlags {
   readonly observe?: boolean;
   readonly sandbox: boolean;
   readonly remote?: boolean;
@@ -46,7 +38,7 @@ function printPlan({ hosts, config, lock }: InitPlan, site: SetupTarget): void {
 }
 
 async function init(flags: InitFlags): Promise<void> {
-  const [site, installation] = [siteOf(flags), thisInstallation()];
+  const [site, installation] = [setupTargetOf(flags), thisInstallation()];
   if (isInPackageCache(installation) && !flags.dryRun)
     throw new Failure("this copy lies in a package cache, which may be cleaned; install Toolfence globally first");
   const { remote = false, observe = false, trust: trusted } = flags;
@@ -76,9 +68,9 @@ async function init(flags: InitFlags): Promise<void> {
   }
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(
-    withSiteOptions(withConsentOptions(command)),
+export default function define(command: Command): void {
+  withExamples(
+    withSetupOptions(withConsentOptions(command)),
     "toolfence init",
     "toolfence init --dry-run",
     "toolfence init --yes --observe --host claude-code",
@@ -89,5 +81,4 @@ const define: DefineCommand = (command) =>
     .option("--remote", "also wrap remote servers that need a sign-in; the proxy then signs in by itself")
     .option("--trust <names...>", "pin these servers, and so let them start, in spite of a critical finding")
     .action(init);
-
-export default define;
+}

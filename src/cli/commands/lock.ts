@@ -1,14 +1,15 @@
+import type { Command } from "commander";
 import { thisInstallation } from "../../install/installation.ts";
 import { asBeforeInit } from "../../install/own-wrapper.ts";
-import { redactSecrets } from "../../knowledge/secrets.ts";
 import { type Drift, driftBetween } from "../../registry/drift.ts";
 import { type Entry, KINDS } from "../../registry/entry.ts";
 import { readLock, toolwardAdvice, writeLock } from "../../registry/file.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import { type DefineCommand, log, print, withExamples } from "../command.ts";
+import { withExamples } from "../command.ts";
 import { currentEntries, type LockFlags, withLockOptions } from "../lock-options.ts";
+import { log, print, shown } from "../terminal.ts";
 
 const NOUNS: Readonly<Record<string, string>> = { instructions: "server instruction", rules: "rule file" };
 
@@ -33,7 +34,7 @@ async function lock(paths: string[], flags: LockFlags): Promise<void> {
   // The proxy's command names paths on this machine, and a colleague's clone does not have it.
   const entries = asBeforeInit(found, [], { root, servers: surface.servers }, thisInstallation());
   if (surface.unread.length > 0) {
-    const causes = surface.unread.map((unread) => `\n  ${inert(redactSecrets(`${unread.file}: ${unread.reason}`))}`);
+    const causes = surface.unread.map((unread) => `\n  ${shown(`${unread.file}: ${unread.reason}`)}`);
     throw new Failure(
       `nothing was locked. Mend what could not be read, or leave it out with --exclude:${causes.join("")}`,
     );
@@ -48,9 +49,8 @@ async function lock(paths: string[], flags: LockFlags): Promise<void> {
   if (toolwardAdvice(file)) log("Toolward's lock is not used, and can be deleted");
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(withLockOptions(command), "toolfence lock", "toolfence lock --hosts --lock ~/agents.lock.json")
+export default function define(command: Command): void {
+  withExamples(withLockOptions(command), "toolfence lock", "toolfence lock --hosts --lock ~/agents.lock.json")
     .description("Pin servers, tools, skills and hooks as they are now. Review them with `scan` first.")
     .action(lock);
-
-export default define;
+}

@@ -9,32 +9,39 @@ import { ignoredKeys, warningsAbout } from "../../manifest/warnings.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, formatOption, log, print, withExamples } from "../command.ts";
+import {
+  type ConfigFlags,
+  configOption,
+  EXIT,
+  type FormatFlags,
+  formatOption,
+  nameAndValue,
+  repeated,
+  subcommand,
+  withExamples,
+} from "../command.ts";
+import { log, print } from "../terminal.ts";
 
-interface ManifestFlags {
+interface ManifestFlags extends ConfigFlags, FormatFlags {
   readonly arg?: readonly string[];
-  readonly format: "text" | "json";
   readonly scope?: string;
   readonly sandbox?: boolean;
-  readonly config?: string;
 }
 
-const printJson = (value: JsonLike): void => print(canonical(toJson(value)));
+const printCanonical = (value: JsonLike): void => print(canonical(toJson(value)));
 
 function argumentsOf(manifest: Manifest, pairs: readonly string[] = []): JsonObject {
   const args = new Map<string, Json>();
-  for (const pair of pairs) {
-    const [name = "", ...rest] = pair.split("=");
-    if (rest.length === 0) throw new Failure("--arg takes NAME=VALUE");
+  for (const [name, value] of pairs.map(nameAndValue)) {
     if (args.has(name)) throw new Failure(`--arg ${inert(name)} is given twice`);
-    args.set(name, fromText(manifest.parameters.get(name), rest.join("=")));
+    args.set(name, fromText(manifest.parameters.get(name), value));
   }
   return normalise(manifest, args);
 }
 
 function reportRefusal(refusal: Refusal, { format }: ManifestFlags): void {
   const { code, field, hint } = refusal;
-  if (format === "json") printJson({ refusal: { ...refusal } });
+  if (format === "json") printCanonical({ refusal: { ...refusal } });
   else log(inert(`refused${field ? ` ${field.slice(1)}` : ""}: ${hint} (${code})`));
   process.exitCode = EXIT.refused;
 }
@@ -59,7 +66,7 @@ function dryRun(file: string, flags: ManifestFlags): void {
   const checked = argumentCheck(manifest)(args);
   const plan = checked.ok ? planOf(manifest, args) : checked;
   if (!plan.ok) reportRefusal(plan.refusal, flags);
-  else if (flags.format === "json") printJson(plan.value.details);
+  else if (flags.format === "json") printCanonical(plan.value.details);
   else print(inert(plan.value.command));
 }
 
@@ -82,38 +89,38 @@ async function run(file: string, flags: ManifestFlags): Promise<void> {
   if (ran.value.failed) process.exitCode = EXIT.refused;
 }
 
-const withCallFlags = (command: Command): Command =>
+const withCallOptions = (command: Command): Command =>
   command
     .argument("<file>", "a .clad.toml file")
-    .option("--arg <name=value>", "an argument; repeat it for each", (pair, earlier: string[] = []) => [
-      ...earlier,
-      pair,
-    ])
+    .option("--arg <name=value>", "an argument; repeat it for each", repeated)
     .option("--scope <file>", "the scope file (default: the nearest scope.toml)")
     .addOption(formatOption("how to print a plan or a refusal"));
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   const example = "examples/manifests/git_log.clad.toml";
   withExamples(
     command,
     "toolfence manifest validate examples/manifests",
     `toolfence manifest run ${example} --arg count=3`,
   );
-  withExamples(command.command("validate"), "toolfence manifest validate examples/manifests")
-    .description("check manifests, and point out likely mistakes")
+  subcommand(command, "validate", "check manifests, and point out likely mistakes", "validate examples/manifests")
     .argument("<paths...>", ".clad.toml files, or folders of them")
     .action(validate);
-  withExamples(command.command("schema"), `toolfence manifest schema ${example}`)
-    .description("print the MCP tool definition")
+  subcommand(command, "schema", "print the MCP tool definition", `schema ${example}`)
     .argument("<file>", "a .clad.toml file")
-    .action((file: string) => printJson(definitionOf(loadManifest(file))));
-  withCallFlags(withExamples(command.command("test"), `toolfence manifest test ${example} --arg count=3`))
-    .description("check arguments and show what would run, running nothing")
-    .action(dryRun);
-  withCallFlags(withExamples(command.command("run"), `toolfence manifest run ${example} --arg count=3`))
-    .description("run the tool behind the guard, and print its envelope")
-    .option("--config <file>", "the config to use (default: your own)")
+    .action((file: string) => printCanonical(definitionOf(loadManifest(file))));
+  withCallOptions(
+    subcommand(
+      command,
+      "test",
+      "check arguments and show what would run, running nothing",
+      `test ${example} --arg count=3`,
+    ),
+  ).action(dryRun);
+  withCallOptions(
+    subcommand(command, "run", "run the tool behind the guard, and print its envelope", `run ${example} --arg count=3`),
+  )
+    .addOption(configOption())
     .option("--sandbox", "confine it even if it has no [sandbox]: it may only read the working folder")
     .action(run);
-};
-export default define;
+}

@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import { nameFaults } from "../../kernel/registry.ts";
 import type { Pins, ServerPins, ToolPin } from "../../ledger/api/pins.ts";
@@ -7,9 +8,9 @@ import { redacted } from "../../registry/redact.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, print, repeated, withExamples } from "../command.ts";
-import { confirm, requireTerminal } from "../person.ts";
-import { type StoreFlags, storeSubcommands, withStore } from "../with-store.ts";
+import { EXIT, repeated, withExamples } from "../command.ts";
+import { type LedgerFlags, ledgerSubcommand, withLedger } from "../ledger-options.ts";
+import { confirm, print, requireTerminal } from "../terminal.ts";
 
 function showServer(server: ServerPins): void {
   const { name, identity, tools } = server;
@@ -32,7 +33,7 @@ function showPending({ name, accepted, pending }: ToolPin, whole: boolean): void
 async function serversNamed(pins: Pins, name: string | undefined): Promise<ServerPins[]> {
   const servers = await pinnedServers(pins, name);
   if (servers.length === 0 && name !== undefined)
-    throw new Failure(`no server is pinned as ${inert(name, 100)}; see toolfence pins`);
+    throw new Failure(`no server is pinned as ${inert(name, 100)}; \`toolfence pins\` lists what there is`);
   return servers;
 }
 
@@ -60,60 +61,71 @@ async function acceptReviewed(pins: Pins, name: string, digests: readonly string
     print(
       done
         ? `${inert(done.name, 256)}: accepted`
-        : `${inert(digest, 100)}: no tool with this digest is waiting; see toolfence pins`,
+        : `${inert(digest, 100)}: no tool with this digest is waiting; \`toolfence pins\` lists what there is`,
     );
     if (!done) process.exitCode = EXIT.refused;
   }
 }
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   withExamples(command, "toolfence pins", "toolfence pins accept filesystem read_file");
-  const sub = storeSubcommands(command);
 
-  sub("list [server]", "show pinned servers, and how each withheld tool changed", "list filesystem", true).action(
-    (name: string | undefined, flags: StoreFlags) =>
-      withStore(flags, async ({ pins }) => {
-        const servers = await serversNamed(pins, name);
-        for (const server of servers) {
-          showServer(server);
-          for (const tool of server.tools) showPending(tool, false);
-        }
-        if (servers.length === 0)
-          print("Nothing is pinned yet. A server is pinned when it first runs behind toolfence proxy.");
-        if (servers.some(({ tools }) => tools.some(({ pending }) => pending)))
-          print("\nTo let a tool through: toolfence pins accept <server> [tool...]");
-      }),
+  ledgerSubcommand(
+    command,
+    "list [server]",
+    "show pinned servers, and how each withheld tool changed",
+    "list filesystem",
+    true,
+  ).action((name: string | undefined, flags: LedgerFlags) =>
+    withLedger(flags, async ({ pins }) => {
+      const servers = await serversNamed(pins, name);
+      for (const server of servers) {
+        showServer(server);
+        for (const tool of server.tools) showPending(tool, false);
+      }
+      if (servers.length === 0)
+        print("Nothing is pinned yet. A server is pinned when it first runs behind `toolfence proxy`.");
+      if (servers.some(({ tools }) => tools.some(({ pending }) => pending)))
+        print("\nTo let a tool through, run `toolfence pins accept SERVER TOOL`.");
+    }),
   );
-  sub("accept <server> [tools...]", "show withheld tools in full, and pin them on your yes", "accept filesystem")
+  ledgerSubcommand(
+    command,
+    "accept <server> [tools...]",
+    "show withheld tools in full, and pin them on your yes",
+    "accept filesystem",
+  )
     .option(
       "--digest <digest>",
       "on a PostgreSQL ledger, accept this very definition unasked (may be repeated)",
       repeated,
     )
-    .action((name: string, names: string[], { digest, ...flags }: StoreFlags & { digest?: string[] }) => {
+    .action((name: string, names: string[], { digest, ...flags }: LedgerFlags & { digest?: string[] }) => {
       if (digest && names.length > 0) throw new Failure("give either tools or --digest, not both");
       if (digest)
-        return withStore(flags, ({ pins }, { config }) => {
+        return withLedger(flags, ({ pins }, { config }) => {
           // An agent can read a digest and run a command. What it lacks is the password of a gateway's ledger.
           if (!("url" in config.ledger)) requireTerminal("accepting a tool on this machine's own ledger");
           return acceptReviewed(pins, name, digest);
         });
       requireTerminal("accepting a tool");
-      return withStore(flags, async ({ pins }) => {
+      return withLedger(flags, async ({ pins }) => {
         const chosen = ({ name, pending }: ToolPin): boolean =>
           pending !== undefined && (names.length === 0 || names.includes(name));
         const servers = (await serversNamed(pins, name)).filter(({ tools }) => tools.some(chosen));
-        if (servers.length === 0) throw new Failure(`${inert(name, 100)} has no such tool waiting; see toolfence pins`);
+        if (servers.length === 0)
+          throw new Failure(`${inert(name, 100)} has no such tool waiting; \`toolfence pins\` lists what there is`);
         for (const server of servers) await accept(pins, server, server.tools.filter(chosen));
       });
     });
-  sub(
+  ledgerSubcommand(
+    command,
     "forget <server>",
     "drop a server's pins, so that it is pinned afresh when it next starts",
     "forget filesystem",
-  ).action((name: string, flags: StoreFlags) => {
+  ).action((name: string, flags: LedgerFlags) => {
     requireTerminal("forgetting pins");
-    return withStore(flags, async ({ pins }) => {
+    return withLedger(flags, async ({ pins }) => {
       for (const server of await serversNamed(pins, name)) {
         showServer(server);
         const sure = await confirm("Forget it, and trust whatever it lists next?");
@@ -122,5 +134,4 @@ const define: DefineCommand = (command) => {
       }
     });
   });
-};
-export default define;
+}

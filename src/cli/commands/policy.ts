@@ -12,11 +12,11 @@ import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts"
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
-import { confirm, requireTerminal } from "../person.ts";
-import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+import { EXIT, subcommand, withExamples } from "../command.ts";
+import { type LedgerFlags, ledgerSubcommand, withLedger, withLedgerOptions } from "../ledger-options.ts";
+import { confirm, log, print, requireTerminal } from "../terminal.ts";
 
-interface PolicyFlags extends StoreFlags {
+interface PolicyFlags extends LedgerFlags {
   readonly tools?: string;
   readonly name?: string;
   readonly session?: string;
@@ -28,7 +28,7 @@ function withKnownTools(
   flags: PolicyFlags,
   work: (guard: GuardCore, servers: readonly HostTools[]) => Promise<void>,
 ): Promise<void> {
-  return withStore(flags, async ({ pins }, { ledger, config }) => {
+  return withLedger(flags, async ({ pins }, { ledger, config }) => {
     const [guard, folder] = [await GuardCore.open({ config, ledger, log, dry: true }), realPath(process.cwd())];
     if (flags.tools === undefined) return work(guard, await pinnedTools(pins, folder));
     if (flags.name === undefined) throw new Failure("--tools needs --name, the server's name");
@@ -84,14 +84,35 @@ async function explainCall(address: string, input: string, flags: PolicyFlags): 
   });
 }
 
-const define: DefineCommand = (command) => {
+function restoreVersion(version: string, flags: PolicyFlags): Promise<void> {
+  requireTerminal("restoring policies");
+  return withLedger(flags, async ({ policies }, { config }) => {
+    const plan = await planRestoration(policies, config, version);
+    if (plan.preset !== config.preset)
+      print(`That version had preset = "${plan.preset}"; set it in ${config.file} yourself.`);
+    for (const { name } of plan.write) print(`write ${inert(name)}`);
+    for (const name of plan.retire) print(`empty ${inert(name)}`);
+    if (plan.write.length + plan.retire.length === 0) return print("The policy files are already as they were.");
+    if (!(await confirm("Restore it?"))) return print("Nothing was changed.");
+    restore(plan);
+    print("Restored.");
+  });
+}
+
+export default function define(command: Command): void {
   const explainExample = `toolfence policy explain filesystem/read_text_file '{"path":"~/.ssh/id_rsa"}'`;
   withExamples(command, "toolfence policy check --config toolfence.toml", explainExample);
   const withTools = (sub: Command): Command =>
-    withStoreFlags(sub).option("--tools <file>", "a saved tools/list, in place of the pinned servers");
+    withLedgerOptions(sub).option("--tools <file>", "a saved tools/list, in place of the pinned servers");
 
-  withExamples(withTools(command.command("check")), "toolfence policy check --config toolfence.toml")
-    .description("validate the config and its policies, against the schemas of known tools")
+  withTools(
+    subcommand(
+      command,
+      "check",
+      "validate the config and its policies, against the schemas of known tools",
+      "check --config toolfence.toml",
+    ),
+  )
     .option("--name <name>", "the server that --tools belongs to")
     .action((flags: PolicyFlags) => withKnownTools(flags, check));
   withExamples(
@@ -104,38 +125,22 @@ const define: DefineCommand = (command) => {
     .argument("[arguments]", "its arguments as JSON, or a shell command", "{}")
     .option("--session <id>", "count the prompts and answers of this session of the host")
     .action(explainCall);
-  withExamples(withStoreFlags(command.command("versions")), "toolfence policy versions")
-    .description("list the versions of policies that have been in force")
-    .action((flags: PolicyFlags) =>
-      withStore(flags, async ({ policies }) => {
+  ledgerSubcommand(command, "versions", "list the versions of policies that have been in force", "versions").action(
+    (flags: PolicyFlags) =>
+      withLedger(flags, async ({ policies }) => {
         const versions = await policies.list();
         for (const { version, at, by, origin } of versions)
           print(inert(`${version.slice(0, 12)}  ${new Date(at).toISOString()}  ${by}  ${origin}`));
         if (versions.length === 0) print("No config has been in force yet.");
       }),
-    );
-  withExamples(
-    withStoreFlags(command.command("restore <version>")),
-    "toolfence policy restore 3fa9c2 --config toolfence.toml",
-  )
-    .description("write an earlier version's policy files back, keeping copies of the present ones")
-    .action((version: string, flags: PolicyFlags) => {
-      requireTerminal("restoring policies");
-      return withStore(flags, async ({ policies }, { config }) => {
-        const plan = await planRestoration(policies, config, version);
-        if (plan.preset !== config.preset)
-          print(`That version had preset = "${plan.preset}"; set it in ${config.file} yourself.`);
-        for (const { name } of plan.write) print(`write ${inert(name)}`);
-        for (const name of plan.retire) print(`empty ${inert(name)}`);
-        if (plan.write.length + plan.retire.length === 0) return print("The policy files are already as they were.");
-        if (!(await confirm("Restore it?"))) return print("Nothing was changed.");
-        restore(plan);
-        print("Restored.");
-      });
-    });
-  withExamples(command.command("show"), "toolfence policy show strict")
-    .description("print a built-in policy")
+  );
+  ledgerSubcommand(
+    command,
+    "restore <version>",
+    "write an earlier version's policy files back, keeping copies of the present ones",
+    "restore 3fa9c2 --config toolfence.toml",
+  ).action(restoreVersion);
+  subcommand(command, "show", "print a built-in policy", "show strict")
     .addArgument(new Argument("[preset]").choices(PRESET_NAMES).default("balanced"))
     .action((preset: PresetName) => print(PRESETS[preset].trimEnd()));
-};
-export default define;
+}

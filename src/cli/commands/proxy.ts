@@ -1,4 +1,5 @@
 import { setFlagsFromString } from "node:v8";
+import type { Command } from "commander";
 import { loadConfig, withOrigins } from "../../config/config.ts";
 import { type Backend, prepare } from "../../doors/proxy/backend.ts";
 import { proxyStdio } from "../../doors/proxy/stdio.ts";
@@ -6,7 +7,8 @@ import { GuardCore } from "../../guard/guard.ts";
 import { originsAt } from "../../guard/shell-context.ts";
 import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
-import { type DefineCommand, log, print, withExamples } from "../command.ts";
+import { withExamples } from "../command.ts";
+import { log, print } from "../terminal.ts";
 
 interface ProxyFlags extends BackendFlags {
   readonly config?: string;
@@ -24,7 +26,7 @@ async function login(backend: Backend | undefined): Promise<void> {
   print("The server accepts this machine's requests.");
 }
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   withExamples(
     command,
     "toolfence proxy -- npx -y @modelcontextprotocol/server-filesystem .",
@@ -56,5 +58,4 @@ const define: DefineCommand = (command) => {
         await guard.close();
       }
     });
-};
-export default define;
+}

@@ -1,10 +1,12 @@
+import type { Command } from "commander";
 import { type Config, loadConfig } from "../../config/config.ts";
 import { readToolList } from "../../config/tool-list.ts";
 import { type RecordedEpisode, readEpisodes } from "../../doors/replay/recording.ts";
 import { type ReplayedStep, replay } from "../../doors/replay/replay.ts";
 import { canonical, toJson } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
-import { type DefineCommand, EXIT, formatOption, log, print, withExamples } from "../command.ts";
+import { EXIT, formatOption, withExamples } from "../command.ts";
+import { log, print } from "../terminal.ts";
 
 interface ReplayFlags {
   readonly tools: string;
@@ -57,7 +59,7 @@ async function run(file: string, { name, format, ...flags }: ReplayFlags): Promi
   process.exitCode = unexpected > 0 ? EXIT.refused : EXIT.fine;
 }
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   withExamples(command, "toolfence replay episodes.jsonl --tools tools.json --name mail --config toolfence.toml")
     .argument("<episodes>", "recorded calls, one episode a line; a step's `expect` makes another verdict exit with 1")
     .requiredOption("--tools <file>", "the server's tool definitions, as JSON")
@@ -66,5 +68,4 @@ const define: DefineCommand = (command) => {
     .option("--no-prompt", "judge as a proxy with no hook does, which never sees the prompt")
     .addOption(formatOption("how to print the verdicts"))
     .action(run);
-};
-export default define;
+}

@@ -1,8 +1,8 @@
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { CATALOGUE } from "../../scan/catalogue.ts";
 import { ruleReference, ruleSection } from "../../scan/reference.ts";
 import { Failure } from "../../text/failure.ts";
-import { type DefineCommand, withExamples } from "../command.ts";
+import { withExamples } from "../command.ts";
 import { withDisplayOptions, writeOutput } from "../scan-options.ts";
 
 function list(ids: string[], { format, out }: { format: string; out?: string }): void {
@@ -28,8 +28,8 @@ function list(ids: string[], { format, out }: { format: string; out?: string }):
   else writeOutput(out, text);
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(withDisplayOptions(command), "toolfence rules TW203", "toolfence rules --format json")
+export default function define(command: Command): void {
+  withExamples(withDisplayOptions(command), "toolfence rules TW203", "toolfence rules --format json")
     .description("Explain the scanner's rules, each with an example.")
     .argument("[ids...]", "only these rules")
     .addOption(
@@ -37,5 +37,4 @@ const define: DefineCommand = (command) =>
     )
     .option("-o, --out <file>", "write to a file")
     .action(list);
-
-export default define;
+}

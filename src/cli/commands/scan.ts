@@ -3,7 +3,7 @@ import { baselineIn } from "../../config/scan-settings.ts";
 import { unaccepted } from "../../scan/baseline.ts";
 import { upgraded } from "../../scan/baseline-upgrade.ts";
 import { buildReport } from "../../scan/build-report.ts";
-import { type DefineCommand, withExamples } from "../command.ts";
+import { withExamples } from "../command.ts";
 import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
 import { finishWith, type ReportFlags, withReportOptions, withTargetOptions } from "../scan-options.ts";
 
@@ -31,8 +31,8 @@ async function scan(paths: string[], flags: ScanFlags, command: Command): Promis
   finishWith(report, { ...flags, all: flags.all ?? asksForLow });
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(
+export default function define(command: Command): void {
+  withExamples(
     withRuleOptions(withReportOptions(withTargetOptions(command), "high")),
     "toolfence scan",
     "toolfence scan ~/Downloads/some-plugin",
@@ -44,5 +44,4 @@ const define: DefineCommand = (command) =>
     .option("--all", "show low and info findings too, and every place of a repeated finding")
     .option("--no-baseline", "show accepted findings too")
     .action(scan);
-
-export default define;
+}

@@ -1,9 +1,11 @@
+import type { Command } from "commander";
 import { loadConfig } from "../../config/config.ts";
 import { DEFAULT_SERVER_NAME } from "../../doors/serve/run-once.ts";
 import { loadServed, serveStdio } from "../../doors/serve/serve.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { withScopeFiles } from "../../guard/manifests.ts";
-import { type DefineCommand, log, withExamples } from "../command.ts";
+import { withExamples } from "../command.ts";
+import { log } from "../terminal.ts";
 
 interface ServeFlags {
   readonly config?: string;
@@ -12,7 +14,7 @@ interface ServeFlags {
   readonly sandbox?: boolean;
 }
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   withExamples(command, "toolfence serve examples/manifests", "toolfence serve tools --scope scope.toml --sandbox")
     .argument("<folder>", "a folder of .clad.toml files, or one file")
     .option("--config <file>", "the config to use, and the lock beside it (default: your own)")
@@ -31,5 +33,4 @@ const define: DefineCommand = (command) => {
         await guard.close();
       }
     });
-};
-export default define;
+}

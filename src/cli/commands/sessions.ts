@@ -1,19 +1,18 @@
+import type { Command } from "commander";
 import type { AuditHistory, HistoryRow, SessionSummary } from "../../ledger/api/history.ts";
 import { reportOn } from "../../ledger/history/report.ts";
 import { LOSS } from "../../ledger/loss.ts";
 import { Failure } from "../../text/failure.ts";
-import { inert, inertJson } from "../../text/terminal.ts";
-import { parseCount } from "../audit/flags.ts";
-import { type DefineCommand, formatOption, log, print, withExamples } from "../command.ts";
+import { inert } from "../../text/terminal.ts";
+import { type FormatFlags, formatOption, wholeNumber, withExamples } from "../command.ts";
+import { type LedgerFlags, withLedger, withLedgerOptions } from "../ledger-options.ts";
 import { reportLines, sessionListLines } from "../session-report.ts";
-import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+import { log, print, printJson } from "../terminal.ts";
 
-type SessionsFlags = StoreFlags & { readonly format: "text" | "json"; readonly lines: number };
+type SessionsFlags = LedgerFlags & FormatFlags & { readonly lines: number };
 
 const PAGE = 1000;
 const LATEST = "last";
-
-const printJson = (value: unknown): void => print(inertJson(JSON.stringify(value)));
 
 const sessionJson = ({ startedAt, lastAt, ...session }: SessionSummary): object => ({
   ...session,
@@ -23,7 +22,7 @@ const sessionJson = ({ startedAt, lastAt, ...session }: SessionSummary): object 
 
 async function sessionNamed(history: AuditHistory, id: string): Promise<SessionSummary> {
   const [found, ...others] = await (id === LATEST ? history.sessions(1) : history.findSessions(id));
-  if (!found) throw new Failure(`no session ${inert(id, 100)} is on record; "toolfence sessions" lists them`);
+  if (!found) throw new Failure(`no session ${inert(id, 100)} is on record; \`toolfence sessions\` lists them`);
   if (others.length === 0) return found;
   const ids = [found, ...others].map((session) => session.id).join(", ");
   throw new Failure(`several sessions start with ${inert(id, 100)}; give more of the id: ${ids}`);
@@ -59,22 +58,20 @@ async function list(history: AuditHistory, { format, lines }: SessionsFlags): Pr
   const sessions = found.slice(0, lines);
   if (format === "json") return printJson(sessions.map(sessionJson));
   if (sessions.length === 0)
-    return print('No session is on record yet. Run "toolfence init", then use your agent as usual.');
+    return print("No session is on record yet. Run `toolfence init`, then use your agent as usual.");
   print(sessionListLines(sessions).join("\n"));
-  print(`\n"toolfence sessions ID" reports on one.${found.length > lines ? " --lines shows older ones." : ""}`);
+  print(`\n\`toolfence sessions ID\` reports on one.${found.length > lines ? " --lines shows older ones." : ""}`);
 }
 
-const define: DefineCommand = (command) => {
-  withStoreFlags(withExamples(command, "toolfence sessions", `toolfence sessions ${LATEST}`))
+export default function define(command: Command): void {
+  withLedgerOptions(withExamples(command, "toolfence sessions", `toolfence sessions ${LATEST}`))
     .argument("[id]", `a session to report on: its id, the start of it, or "${LATEST}"`)
-    .option("-n, --lines <count>", "how many sessions to list", parseCount, 20)
+    .option("-n, --lines <count>", "how many sessions to list", wholeNumber(1, 99_999), 20)
     .addOption(formatOption())
     .action((id: string | undefined, flags: SessionsFlags) =>
-      withStore(flags, async ({ history }) => {
-        if (await history.hasLoss()) log(`${LOSS}, so calls may be missing here; see "toolfence audit verify"`);
+      withLedger(flags, async ({ history }) => {
+        if (await history.hasLoss()) log(`${LOSS}, so calls may be missing here; see \`toolfence audit verify\``);
         await (id === undefined ? list(history, flags) : report(history, id, flags));
       }),
     );
-};
-
-export default define;
+}

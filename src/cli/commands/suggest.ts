@@ -1,19 +1,18 @@
 import os from "node:os";
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { type Config, loadConfig } from "../../config/config.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { readHistory } from "../../install/suggest/history.ts";
 import { diffFor, type LeftOut, type Suggestion, suggest } from "../../install/suggest/suggest.ts";
-import { inert, inertJson } from "../../text/terminal.ts";
+import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import { parseTime } from "../audit/flags.ts";
-import { type DefineCommand, formatOption, print, withExamples } from "../command.ts";
-import { type StoreFlags, withStore, withStoreFlags } from "../with-store.ts";
+import { type FormatFlags, formatOption, parseTime, wholeNumber, withExamples } from "../command.ts";
+import { type LedgerFlags, withLedger, withLedgerOptions } from "../ledger-options.ts";
+import { print, printJson } from "../terminal.ts";
 
-interface SuggestFlags extends StoreFlags {
+interface SuggestFlags extends LedgerFlags, FormatFlags {
   readonly since: number;
   readonly min: number;
-  readonly format: "text" | "json";
 }
 
 const SHOWN_LINES = 15;
@@ -23,11 +22,6 @@ const WHY: Readonly<Record<LeftOut["why"], string>> = {
   unanswered: "nobody approved it",
   rare: "not routine yet",
 };
-
-function count(written: string): number {
-  if (/^[1-9]\d{0,5}$/.test(written)) return Number(written);
-  throw new InvalidArgumentError("Expected a whole number from 1.");
-}
 
 function printList(heading: string, rows: readonly (readonly [number, string])[], most = SHOWN_LINES): void {
   if (rows.length === 0) return;
@@ -73,14 +67,14 @@ function printSuggestion(suggestion: Suggestion, diff: string, isManaged: boolea
   process.stdout.write(`\n${diff}`);
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(withStoreFlags(command), "toolfence suggest", "toolfence suggest --since 7d --min 3")
+export default function define(command: Command): void {
+  withExamples(withLedgerOptions(command), "toolfence suggest", "toolfence suggest --since 7d --min 3")
     .description("Propose the smallest change of scope that removes the routine questions. It changes nothing.")
     .addOption(new Option("--since <time>", "an age or a date").argParser(parseTime).default(parseTime("30d"), "30d"))
-    .option("--min <count>", "how many questions make a destination routine", count, 2)
+    .option("--min <count>", "how many questions make a destination routine", wholeNumber(1, 999_999), 2)
     .addOption(formatOption())
     .action((flags: SuggestFlags) =>
-      withStore(flags, async ({ audit }, { config }) => {
+      withLedger(flags, async ({ audit }, { config }) => {
         const history = await readHistory(audit, flags.since);
         const configs = new Map<string | undefined, Config>();
         for (const project of new Set(history.asked.flatMap(({ project }) => project ?? [])))
@@ -92,9 +86,8 @@ const define: DefineCommand = (command) =>
           flags.min,
         );
         const diff = diffFor(suggestion.add, config);
-        if (flags.format === "json") print(inertJson(JSON.stringify({ version: 1, ...suggestion, diff }, null, 2)));
+        if (flags.format === "json") printJson({ version: 1, ...suggestion, diff }, 2);
         else printSuggestion(suggestion, diff, config.managed !== undefined);
       }),
     );
-
-export default define;
+}

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import progress from "cli-progress";
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { loadConfig } from "../../config/config.ts";
 import { DEFAULT_SERVER_NAME } from "../../doors/serve/run-once.ts";
 import { manifestFiles } from "../../manifest/files.ts";
@@ -15,7 +15,8 @@ import { manifestReport, sweepManifests } from "../../sweep/own-manifests.ts";
 import { summarise } from "../../sweep/summary.ts";
 import { runSweep } from "../../sweep/sweep.ts";
 import { Failure } from "../../text/failure.ts";
-import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
+import { EXIT, nameAndValue, wholeNumber, withExamples } from "../command.ts";
+import { log, print } from "../terminal.ts";
 
 interface SweepFlags {
   readonly manifests?: string;
@@ -36,19 +37,13 @@ interface SweepFlags {
 const VARIATIONS = { scripted: 42, model: 2, most: 1000 } as const;
 
 function dollars(text: string): number {
-  if (!/^\d+(?:\.\d+)?$/.test(text)) throw new InvalidArgumentError("Expected an amount such as 2.50.");
+  if (!/^\d+(?:\.\d+)?$/.test(text)) throw new InvalidArgumentError("Give an amount such as 2.50.");
   return Number(text);
 }
 
 function price(text: string): [number, number] {
   const [input = "", output = ""] = text.split(",");
   return [dollars(input), dollars(output)];
-}
-
-function variations(text: string): number {
-  if (!/^[1-9]\d*$/.test(text) || Number(text) > VARIATIONS.most)
-    throw new InvalidArgumentError(`Expected 1 to ${VARIATIONS.most}.`);
-  return Number(text);
 }
 
 function driversFor({ endpoint: url, model, maxSpend, price }: SweepFlags): Driver[] {
@@ -85,12 +80,6 @@ class Results {
   }
 }
 
-function example(pair: string): [string, string] {
-  const [name = "", ...value] = pair.split("=");
-  if (value.length === 0) throw new Failure("--arg takes NAME=VALUE");
-  return [name, value.join("=")];
-}
-
 async function sweepOwn(place: string, flags: SweepFlags): Promise<void> {
   const manifests = manifestFiles(place).map((file) => loadManifest(file));
   const results = new Results(flags);
@@ -98,7 +87,7 @@ async function sweepOwn(place: string, flags: SweepFlags): Promise<void> {
     config: await loadConfig(flags.config),
     server: flags.name,
     manifests,
-    examples: new Map(flags.arg?.map(example)),
+    examples: new Map(flags.arg?.map(nameAndValue)),
     seed: flags.seed,
     variations: flags.variations ?? VARIATIONS.scripted,
     onCall: (record): void => results.addCall(record),
@@ -138,7 +127,7 @@ async function sweep(flags: SweepFlags): Promise<void> {
   process.exitCode = EXIT.refused;
 }
 
-const define: DefineCommand = (command) => {
+export default function define(command: Command): void {
   withExamples(
     command,
     "toolfence sweep --out sweep-results",
@@ -159,7 +148,7 @@ const define: DefineCommand = (command) => {
     .option(
       "--variations <count>",
       `of each argument shape (default: ${VARIATIONS.scripted}, or ${VARIATIONS.model} with a model)`,
-      variations,
+      wholeNumber(1, VARIATIONS.most),
     )
     .option("--out <folder>", "where to write calls.jsonl, report.md and report.json")
     .addOption(new Option("--format <format>", "what to print").choices(["markdown", "json"]).default("markdown"))
@@ -171,5 +160,4 @@ const define: DefineCommand = (command) => {
     .option("--max-spend <usd>", "stop, with a partial report, before spending more", dollars, 5)
     .option("--price <input,output>", "US dollars a million tokens, if the endpoint reports no cost", price)
     .action(sweep);
-};
-export default define;
+}

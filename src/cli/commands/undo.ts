@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { historyAt, noteUndone, redactedDiff } from "../../guard/work/changes.ts";
@@ -13,11 +14,11 @@ import { type Kept, planUndo } from "../../undo/plan.ts";
 import { refName } from "../../undo/refs.ts";
 import { applyUndo } from "../../undo/restore.ts";
 import { isRef } from "../../undo/state.ts";
-import { type DefineCommand, EXIT, log, print, withExamples } from "../command.ts";
-import { type ConsentFlags, mayProceed, withConsentOptions } from "../setup.ts";
-import { withStore } from "../with-store.ts";
+import { EXIT, repeated, withExamples } from "../command.ts";
+import { withLedger } from "../ledger-options.ts";
+import { type ConsentFlags, log, mayProceed, print, withConsentOptions } from "../terminal.ts";
 
-interface Flags extends ConsentFlags {
+interface UndoFlags extends ConsentFlags {
   readonly list?: boolean;
   readonly path?: readonly string[];
   readonly force?: boolean;
@@ -60,7 +61,7 @@ function inProject(written: string, { root }: ProjectHistory): string {
   return path.relative(root, file).replaceAll(path.sep, "/");
 }
 
-async function undo(id: string | undefined, flags: Flags): Promise<void> {
+async function undo(id: string | undefined, flags: UndoFlags): Promise<void> {
   const history = historyAt(process.cwd());
   if (flags.list) return list(history);
   const request = { id, paths: flags.path?.map((file) => inProject(file, history)), force: flags.force };
@@ -81,25 +82,21 @@ async function undo(id: string | undefined, flags: Flags): Promise<void> {
   if (undone.failed.length > 0) process.exitCode = EXIT.failure;
   // The work comes back even if the ledger cannot be opened.
   else if (!flags.path)
-    await withStore({ tenant: DEFAULT_TENANT }, (store) => noteUndone(store, plan, localUser())).catch(
+    await withLedger({ tenant: DEFAULT_TENANT }, (store) => noteUndone(store, plan, localUser())).catch(
       (error: unknown) => log(`the audit log does not show this undo: ${messageOf(error)}`),
     );
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(
+export default function define(command: Command): void {
+  withExamples(
     withConsentOptions(command)
       .description("Put the project back as it was before a call. What you have changed since stays.")
       .argument("[id]", "a call from --list; by default, the last one that changed the project")
       .option("--list", "show each call with what it changed")
-      .option("--path <path>", "only this file or folder (may be repeated)", (file: string, earlier: string[] = []) => [
-        ...earlier,
-        file,
-      ])
+      .option("--path <path>", "only this file or folder (may be repeated)", repeated)
       .option("--force", "also take back what was changed between calls, by you or by a program left running"),
     "toolfence undo",
     "toolfence undo --list",
     "toolfence undo 3f9a61c2 --path src/app.ts",
   ).action(undo);
-
-export default define;
+}

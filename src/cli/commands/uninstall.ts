@@ -1,21 +1,15 @@
+import type { Command } from "commander";
 import { stopDaemons } from "../../doors/hook/daemon.ts";
 import { changesFile } from "../../install/change.ts";
 import { shortPath } from "../../install/host-files.ts";
 import { thisInstallation } from "../../install/installation.ts";
 import { applyUninstall, planUninstall } from "../../install/uninstall.ts";
-import { type DefineCommand, print, withExamples } from "../command.ts";
-import {
-  type ConsentFlags,
-  mayProceed,
-  printChange,
-  printFaults,
-  shown,
-  siteOf,
-  withConsentOptions,
-} from "../setup.ts";
+import { withExamples } from "../command.ts";
+import { printChange, printFaults, setupTargetOf } from "../setup.ts";
+import { type ConsentFlags, mayProceed, print, shown, withConsentOptions } from "../terminal.ts";
 
 async function uninstall(flags: ConsentFlags): Promise<void> {
-  const [site, installation] = [siteOf({}), thisInstallation()];
+  const [site, installation] = [setupTargetOf({}), thisInstallation()];
   const plan = planUninstall(site, installation);
   const changes = [...plan.hosts, plan.config];
   for (const change of changes) printChange(shortPath(change.before.file, site), change);
@@ -30,9 +24,8 @@ async function uninstall(flags: ConsentFlags): Promise<void> {
   print(`${isWhole ? "Done" : "Done in part"}. Restart your agents. The audit log stays in ${state}.`);
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(withConsentOptions(command), "toolfence uninstall", "toolfence uninstall --dry-run")
+export default function define(command: Command): void {
+  withExamples(withConsentOptions(command), "toolfence uninstall", "toolfence uninstall --dry-run")
     .description("Undo init, in every project. What you have changed since stays.")
     .action(uninstall);
-
-export default define;
+}

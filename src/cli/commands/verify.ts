@@ -1,10 +1,11 @@
+import type { Command } from "commander";
 import { thisInstallation } from "../../install/installation.ts";
 import { asBeforeInit } from "../../install/own-wrapper.ts";
 import { driftBetween } from "../../registry/drift.ts";
 import { requireLock } from "../../registry/file.ts";
 import { driftFindings } from "../../registry/findings.ts";
 import { buildReport } from "../../scan/build-report.ts";
-import { type DefineCommand, withExamples } from "../command.ts";
+import { withExamples } from "../command.ts";
 import { currentEntries, type LockFlags, withLockOptions } from "../lock-options.ts";
 import { finishWith, type ReportFlags, withReportOptions } from "../scan-options.ts";
 
@@ -19,13 +20,12 @@ async function verify(paths: string[], flags: LockFlags & ReportFlags): Promise<
   finishWith(buildReport({ root, surface, findings, silenced, startedAt, durationMs }), { ...flags, all: true });
 }
 
-const define: DefineCommand = (command) =>
-  void withExamples(
+export default function define(command: Command): void {
+  withExamples(
     withReportOptions(withLockOptions(command), "medium"),
     "toolfence verify",
     "toolfence capture && toolfence verify --fail-on low",
   )
     .description("Show what changed since the lock, word by word. It runs nothing.")
     .action(verify);
-
-export default define;
+}

@@ -47,10 +47,10 @@ async function roundTrip(file: string, content: string, tally: Map<string, numbe
     fs.writeFileSync(at(place), content);
   }
   const { platform, execPath: node } = process;
-  const site = { machine: { home: at("home"), platform, env: {}, systemRoot: at("system") }, project: at("project") };
+  const setup = { machine: { home: at("home"), platform, env: {}, systemRoot: at("system") }, project: at("project") };
   const config = at("home/.config/toolfence/toolfence.toml");
   const installation = { node, script: at("toolfence.cjs"), config, state: at("state"), stateMoved: false, platform };
-  const options = { site, installation, remote: true, observe: false };
+  const options = { setup, installation, remote: true, observe: false };
 
   const before = snapshot(root);
   const plan = await planInit(options);
@@ -60,7 +60,7 @@ async function roundTrip(file: string, content: string, tally: Map<string, numbe
     for (const line of left) count(`server left: ${line.slice(line.indexOf(": ") + 2)}`);
   }
   const isSettled = !changesAnything(await planInit(options));
-  applyUninstall(planUninstall(site, installation), site, installation);
+  applyUninstall(planUninstall(setup, installation), setup, installation);
   const isRestored = snapshot(root) === before;
   fs.rmSync(root, { recursive: true });
   return isSettled && isRestored;

@@ -18,12 +18,12 @@ const native = `linux-${process.arch}`;
 const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
 
 /** A turn in OpenAI's chat format. */
-function chatTurn(id: string, command: string | undefined): object[] {
+function chatTurn(id: string, command: string | undefined, name = "bash"): object[] {
   const call = {
     index: 0,
     id,
     type: "function",
-    function: { name: "bash", arguments: JSON.stringify({ command, description: "Run it" }) },
+    function: { name, arguments: JSON.stringify({ command, [name === "bash" ? "description" : "summary"]: "Run it" }) },
   };
   const delta = command ? { role: "assistant", tool_calls: [call] } : { role: "assistant", content: "Done." };
   return [{ delta }, { delta: {}, finish_reason: command ? "tool_calls" : "stop" }].map((choice) => ({
@@ -115,6 +115,33 @@ export const HOSTS: Record<string, Host> = {
     env: (url) => ({ COPILOT_PROVIDER_BASE_URL: url, COPILOT_MODEL: "scripted", COPILOT_OFFLINE: "true" }),
     offersShell: '"name":"bash"',
     turn: chatTurn,
+  },
+  factory: {
+    package: "@factory/cli",
+    argv: (modules) => [
+      `${modules}/@factory/cli-${native}/bin/droid`,
+      "exec",
+      "--skip-permissions-unsafe",
+      "-m",
+      "custom:scripted-0",
+      PROMPT,
+    ],
+    env: () => ({}),
+    files: (baseUrl) => ({
+      ".factory/settings.json": {
+        customModels: [
+          {
+            model: "scripted",
+            displayName: "scripted",
+            baseUrl,
+            apiKey: "none",
+            provider: "generic-chat-completion-api",
+          },
+        ],
+      },
+    }),
+    offersShell: '"name":"Execute"',
+    turn: (id, command) => chatTurn(id, command, "Execute"),
   },
   opencode: {
     package: "opencode-ai",

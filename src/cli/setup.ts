@@ -33,7 +33,7 @@ export function printChange(heading: string, { done, left }: Pick<FileChange, "d
   for (const line of left) print(`  left as it is: ${shown(line)}`);
 }
 
-export function printFaults(faults: readonly FileFault[], site: SetupTarget): void {
-  for (const { file, reason } of faults) log(shown(`${shortPath(file, site)} was not changed: ${reason}`));
+export function printFaults(faults: readonly FileFault[], setup: SetupTarget): void {
+  for (const { file, reason } of faults) log(shown(`${shortPath(file, setup)} was not changed: ${reason}`));
   if (faults.length > 0) process.exitCode = EXIT.failure;
 }

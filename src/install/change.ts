@@ -1,5 +1,6 @@
 import { Failure } from "../text/failure.ts";
-import { type FileContent, writeFile } from "./files.ts";
+import type { Document } from "./edit/document.ts";
+import { type FileContent, readDocument, writeFile } from "./files.ts";
 
 /** What is to happen to one file. Its lines are for a person, and hold untrusted text. */
 export interface FileChange {
@@ -16,18 +17,36 @@ export interface FileFault {
   readonly reason: string;
 }
 
+export const noChange = (before: FileContent, ...left: string[]): FileChange => ({
+  before,
+  after: before.content,
+  done: [],
+  left,
+});
+
 export const changesFile = ({ before, after }: FileChange): boolean => after !== before.content;
 
-/** A fault in one file does not hold up the others. */
-export function orFault<T>(file: string, faults: FileFault[], work: () => T): T[] {
+/** The result of `work`, or the `Failure` that it throws. */
+export const attempt = <T>(work: () => T): T | Failure => {
   try {
-    return [work()];
+    return work();
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    faults.push({ file, reason: error.message });
-    return [];
+    if (error instanceof Failure) return error;
+    throw error;
   }
+};
+
+/** The result of `work` in a list, or none if it fails: a fault in one file is noted, and does not hold up the others. */
+export function orFault<T>(file: string, faults: FileFault[], work: () => T): T[] {
+  const result = attempt(work);
+  if (!(result instanceof Failure)) return [result];
+  faults.push({ file, reason: result.message });
+  return [];
 }
+
+/** Those of the files that can be read and parsed. */
+export const readableDocuments = (files: readonly string[]): Document[] =>
+  files.flatMap((file) => orFault(file, [], () => readDocument(file)));
 
 export function writeChanges(changes: readonly FileChange[]): FileFault[] {
   const faults: FileFault[] = [];

@@ -7,7 +7,7 @@ import { isWithin } from "../text/within.ts";
 import { Document } from "./edit/document.ts";
 
 const LARGEST_MB = 64;
-const MARK = "\uFEFF";
+const BYTE_ORDER_MARK = "\uFEFF";
 
 /** A file as it was read. */
 export interface FileContent {
@@ -31,11 +31,13 @@ export function readFile(file: string): FileContent {
 }
 
 export const documentOf = ({ file, content = "" }: FileContent): Document =>
-  new Document(file, content.startsWith(MARK) ? content.slice(1) : content);
+  new Document(file, content.startsWith(BYTE_ORDER_MARK) ? content.slice(1) : content);
+
+export const readDocument = (file: string): Document => documentOf(readFile(file));
 
 /** A document's text, with the byte-order mark of the file that it came from. */
 export const contentOf = ({ text }: Document, { content }: FileContent): string =>
-  content?.startsWith(MARK) ? MARK + text : text;
+  content?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK + text : text;
 
 /** A rename would replace even a file that its owner has made read-only. */
 export function requireWritable({ file, content }: FileContent): void {
@@ -64,11 +66,11 @@ export function removeEmptyFolders(file: string, outermost: string): void {
   }
 }
 
-function replace(real: string, content: string, isUnchanged: () => void): void {
+function replace(real: string, content: string, requireUnchanged: () => void): void {
   const stats = fs.statSync(real, { throwIfNoEntry: false });
   if (stats && stats.nlink > 1) {
-    // A rename would part it from its other names.
-    isUnchanged();
+    // A rename would break its hard links.
+    requireUnchanged();
     fs.writeFileSync(real, content, { flush: true });
     return;
   }
@@ -79,7 +81,7 @@ function replace(real: string, content: string, isUnchanged: () => void): void {
     const own = fs.statSync(draft);
     if (stats && (stats.uid !== own.uid || stats.gid !== own.gid)) fs.chownSync(draft, stats.uid, stats.gid);
     if (stats) fs.chmodSync(draft, stats.mode);
-    isUnchanged();
+    requireUnchanged();
     fs.renameSync(draft, real);
   } finally {
     fs.rmSync(draft, { force: true });
@@ -88,15 +90,15 @@ function replace(real: string, content: string, isUnchanged: () => void): void {
 
 /** Replaces or deletes a file, unless it has changed since it was read. Its mode, owner and links stay. */
 export function writeFile(before: FileContent, content: string | undefined): void {
-  const isUnchanged = (): void => {
+  const requireUnchanged = (): void => {
     if (readFile(before.file).content !== before.content)
       throw new Failure("something else has just changed it; run the command again");
   };
   try {
     if (content === undefined) {
-      isUnchanged();
+      requireUnchanged();
       fs.rmSync(realPath(before.file), { force: true });
-    } else replace(realPath(before.file), content, isUnchanged);
+    } else replace(realPath(before.file), content, requireUnchanged);
   } catch (error) {
     throw error instanceof Failure ? error : new Failure(`it cannot be written (${codeOf(error) ?? messageOf(error)})`);
   }

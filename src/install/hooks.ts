@@ -12,10 +12,10 @@ import {
   textsOf,
 } from "../surface/tree.ts";
 import { type Container, quote, remove } from "./edit/containers.ts";
-import type { Document } from "./edit/document.ts";
+import { type Document, type Traces, traceKey } from "./edit/document.ts";
 import { add, tidy, withObject, without, withoutEmpty } from "./edit/members.ts";
-import { type Traces, traceKey } from "./edit/traces.ts";
-import { hookCommand, hookWords, type Installation, type OwnCommand, ownCommandIn, wordsOfHook } from "./wrapper.ts";
+import type { Installation } from "./installation.ts";
+import { hookCommand, hookWords, type OwnCommand, ownCommandIn, wordsOfHook } from "./own-command.ts";
 
 /** A hook that `init` wrote. */
 interface InstalledHook {

@@ -8,8 +8,7 @@ import { HOOKED_HOSTS, HOSTS, loadedBy } from "../knowledge/hosts/index.ts";
 import { isProjectPath, isUserPath, type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { child } from "../surface/tree.ts";
 import { isWithin } from "../text/within.ts";
-import { orFault } from "./change.ts";
-import { documentOf, readFile } from "./files.ts";
+import { readableDocuments } from "./change.ts";
 
 /** Where `init`, `uninstall` and `doctor` look. */
 export interface SetupTarget {
@@ -30,8 +29,9 @@ export interface HostFile {
 
 export const HOST_IDS = HOSTS.map(({ id }) => id);
 
-export const pathsAt = (template: string, { machine, project }: SetupTarget, host: AgentHost): string[] =>
-  pathsOf(template, host, machine, project);
+/** The paths that exist for these templates of a host. */
+export const pathsAt = (templates: readonly string[], { machine, project }: SetupTarget, host: AgentHost): string[] =>
+  templates.flatMap((template) => pathsOf(template, host, machine, project));
 
 /** The host's file that lists hooks: the first that already holds some, or else the first. */
 function hookFileOf(host: HookedHost, { machine }: SetupTarget): HostFile[] {
@@ -43,39 +43,39 @@ function hookFileOf(host: HookedHost, { machine }: SetupTarget): HostFile[] {
     hook: { host, under },
   }));
   const holdsHooks = ({ file, hook }: (typeof files)[number]): boolean =>
-    orFault(file, [], () => child(documentOf(readFile(file)).root, ...hook.under)).some(Boolean);
+    readableDocuments([file]).some(({ root }) => child(root, ...hook.under));
   return [...files.filter(holdsHooks), ...files].slice(0, 1);
 }
 
-function isInUse(host: HookedHost, site: SetupTarget): boolean {
+function isInUse(host: HookedHost, setup: SetupTarget): boolean {
   const { program, signs, settings } = host.hook.setup;
   return (
-    [...signs, ...Object.keys(settings?.files ?? {})].some((template) => pathsAt(template, site, host).length > 0) ||
-    which.sync(program, { nothrow: true, path: site.machine.env.PATH || path.delimiter }) !== null
+    pathsAt([...signs, ...Object.keys(settings?.files ?? {})], setup, host).length > 0 ||
+    which.sync(program, { nothrow: true, path: setup.machine.env.PATH || path.delimiter }) !== null
   );
 }
 
 /** The hosts here that are to have the hook. */
-export const hookedHosts = (site: SetupTarget): HookedHost[] =>
-  HOOKED_HOSTS.filter((host) => site.hosts?.includes(host.id) ?? isInUse(host, site));
+export const hookedHosts = (setup: SetupTarget): HookedHost[] =>
+  HOOKED_HOSTS.filter((host) => setup.hosts?.includes(host.id) ?? isInUse(host, setup));
 
-function serverFiles(site: SetupTarget): HostFile[] {
+function serverFiles(setup: SetupTarget): HostFile[] {
   return HOSTS.flatMap((host) =>
     Object.keys(host.servers).flatMap((template): HostFile[] => {
-      if (site.hosts && !site.hosts.includes(host.id)) return [];
+      if (setup.hosts && !setup.hosts.includes(host.id)) return [];
       const level = isProjectPath(template) ? "project" : isUserPath(template) ? "user" : "system";
-      const files = pathsAt(template, site, host).filter(syntaxOf);
+      const files = pathsAt([template], setup, host).filter(syntaxOf);
       return files.map((file) => ({ file, host: host.id, level, listsServers: true }));
     }),
   );
 }
 
 /** The files that list servers, and those that hold or should hold the hook. Each stands once, whatever links to it. */
-export function hostFiles(site: SetupTarget): HostFile[] {
-  const hookFiles = hookedHosts(site).flatMap((host) => hookFileOf(host, site));
-  const isProjects = ({ level }: HostFile): number => Number(level === "project");
+export function hostFiles(setup: SetupTarget): HostFile[] {
+  const hookFiles = hookedHosts(setup).flatMap((host) => hookFileOf(host, setup));
+  const projectLast = ({ level }: HostFile): number => Number(level === "project");
   const found = new Map<string, HostFile>();
-  for (const next of [...hookFiles, ...serverFiles(site)].sort((a, b) => isProjects(a) - isProjects(b))) {
+  for (const next of [...hookFiles, ...serverFiles(setup)].sort((a, b) => projectLast(a) - projectLast(b))) {
     const known = found.get(realPath(next.file));
     // A project's link does not make its target a list of servers.
     const lists = known?.listsServers || (next.listsServers && next.level === known?.level);
@@ -93,12 +93,8 @@ export function whyOutOfReach({ file, level }: HostFile, { project = "" }: Setup
 }
 
 /** All that a host would load from the project. */
-export const loadedFromProject = (site: SetupTarget): string[] =>
-  HOSTS.flatMap((host) =>
-    loadedBy(host)
-      .filter(isProjectPath)
-      .flatMap((template) => pathsAt(template, site, host)),
-  );
+export const loadedFromProject = (setup: SetupTarget): string[] =>
+  HOSTS.flatMap((host) => pathsAt(loadedBy(host).filter(isProjectPath), setup, host));
 
 export const hostName = (id: string): string => HOSTS.find((host) => host.id === id)?.name ?? id;
 

@@ -6,17 +6,22 @@ import type { Server } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
 import { isWithin } from "../text/within.ts";
 import { changesFile, type FileChange, type FileFault, orFault, writeChanges } from "./change.ts";
-import type { Document } from "./edit/document.ts";
-import type { Traces } from "./edit/traces.ts";
+import type { Document, Traces } from "./edit/document.ts";
 import { contentOf, documentOf, type FileContent, firstMissingFolder, readFile, requireWritable } from "./files.ts";
 import { addHooks, hasOwnHook, installedHooks } from "./hooks.ts";
 import { type HostFile, hookedHosts, hostFiles, type SetupTarget, whyOutOfReach } from "./host-files.ts";
-import { type Journal, type JournalEntry, readJournal, writeJournal } from "./journal.ts";
-import { addCopies, type Override, overridesAmong, removeCopies, staleCopies } from "./local-copies.ts";
-import { ownFilesOf, planOwnFile } from "./own-files.ts";
-import { type LockChange, type ProxiedServers, planPins } from "./pins.ts";
+import type { Installation } from "./installation.ts";
+import { type Journal, type JournalEntry, readJournal, tracesOf, writeJournal } from "./journal.ts";
+import {
+  addCopies,
+  approvalAdvice,
+  type Override,
+  overridesAmong,
+  removeCopies,
+  staleCopies,
+} from "./local-overrides.ts";
+import { hookFilesOf, type OwnFile, planOwnFile, sandboxFilesOf } from "./own-files.ts";
 import { type InitScan, review } from "./review.ts";
-import { addPrefix, conflictIn, planSandboxFile, removePrefix, sandboxFilesOf } from "./sandbox.ts";
 import {
   configsOf,
   describeTarget,
@@ -28,12 +33,12 @@ import {
   type WrapOptions,
   wrapServers,
 } from "./servers.ts";
+import { addPrefix, conflictIn, removePrefix } from "./shell-prefix.ts";
 import { planConfig } from "./user-config.ts";
-import { lockBeside } from "./user-lock.ts";
-import type { Installation } from "./wrapper.ts";
+import { type LockChange, lockBeside, type ProxiedServers, planPins } from "./user-lock.ts";
 
 interface InitOptions {
-  readonly site: SetupTarget;
+  readonly setup: SetupTarget;
   readonly installation: Installation;
   readonly remote: boolean;
   /** Whether commands are to run in the sandbox. The caller has seen that it works here. */
@@ -68,35 +73,26 @@ const wrapLine = (server: Server): string =>
 const creationOf = ({ file, content }: FileContent, earlier?: JournalEntry): Partial<JournalEntry> | undefined =>
   content === undefined ? { created: true, folder: firstMissingFolder(file) } : earlier;
 
-function planOwnFiles({ site, installation }: InitOptions, journal: Journal, faults: FileFault[]): InitChange[] {
-  return hookedHosts(site).flatMap((host) =>
-    ownFilesOf(host, installation, site.machine).flatMap((own) =>
-      orFault(own.file, faults, (): InitChange => {
-        const change = planOwnFile(own, host);
-        const note = { traces: {}, ...creationOf(change.before, journal.files[own.file]) };
-        return { ...change, file: own.file, host: host.id, level: "user", note, servers: [] };
-      }),
-    ),
-  );
-}
-
-/** The sandbox's own files for each host, or their removal. */
-function planSandboxFiles(
-  hooked: readonly InitChange[],
-  options: InitOptions,
+/** The hooks' scripts, and the sandbox's files for each host whose settings were planned. */
+function planOwnFiles(
+  settings: readonly InitChange[],
+  { setup, installation }: InitOptions,
   journal: Journal,
   faults: FileFault[],
 ): InitChange[] {
-  const { site, installation } = options;
-  return hookedHosts(site).flatMap((host) => {
-    const hookFile = hooked.find((change) => change.host === host.id && change.sandboxed !== undefined);
-    return (hookFile ? sandboxFilesOf(host, installation, site.machine) : []).flatMap((own) =>
-      orFault(own.file, faults, (): InitChange => {
-        const change = planSandboxFile(own, hookFile?.sandboxed === true);
+  return hookedHosts(setup).flatMap((host) => {
+    const plan = (own: OwnFile, wanted: boolean): InitChange[] =>
+      orFault(own.file, faults, () => {
+        const change = planOwnFile(own, wanted);
         const note = { traces: {}, ...creationOf(change.before, journal.files[own.file]) };
         return { ...change, file: own.file, host: host.id, level: "user", note, servers: [] };
-      }),
-    );
+      });
+    const { sandboxed } = settings.find((one) => one.host === host.id && one.sandboxed !== undefined) ?? {};
+    const sandboxFiles = sandboxed === undefined ? [] : sandboxFilesOf(host, installation, setup.machine);
+    return [
+      ...hookFilesOf(host, installation, setup.machine).flatMap((own) => plan(own, true)),
+      ...sandboxFiles.flatMap((own) => plan(own, sandboxed === true)),
+    ];
   });
 }
 
@@ -113,7 +109,7 @@ class FileEdit {
   constructor(found: HostFile, { files }: Journal) {
     this.found = found;
     this.earlier = files[found.file];
-    this.traces = new Map(Object.entries(this.earlier?.traces ?? {}));
+    this.traces = tracesOf(this.earlier);
     this.#before = readFile(found.file);
     this.document = documentOf(this.#before);
   }
@@ -131,10 +127,10 @@ class FileEdit {
   }
 }
 
-function wrapOptions({ level }: HostFile, { site, installation, remote }: InitOptions): WrapOptions {
+function wrapOptions({ level }: HostFile, { setup, installation, remote }: InitOptions): WrapOptions {
   // A wrapper that came with a cloned repository must not choose its own config.
   const keepsConfig = (config: string): boolean =>
-    level === "user" && fs.existsSync(config) && !(site.project && isWithin(config, site.project));
+    level === "user" && fs.existsSync(config) && !(setup.project && isWithin(config, setup.project));
   return { installation, remote, keepsConfig };
 }
 
@@ -158,7 +154,7 @@ function planSandbox(edit: FileEdit, host: HookedHost, wanted: boolean): boolean
 
 function planHostFile(edit: FileEdit, options: InitOptions): InitChange {
   const { hook, listsServers } = edit.found;
-  const outOfReach = whyOutOfReach(edit.found, options.site);
+  const outOfReach = whyOutOfReach(edit.found, options.setup);
   if (outOfReach) edit.leave(serversOf(edit.document).map((server) => ({ server, reason: outOfReach })));
   else if (listsServers) {
     const edits = wrapServers(edit.document, wrapOptions(edit.found, options), edit.traces);
@@ -184,14 +180,12 @@ function copyServers(local: FileEdit, keys: readonly string[], originals: readon
   local.document = addCopies(kept, keys, originals, local.traces);
   local.done.push(...stale.map(({ name }) => `drop the earlier copy of ${name.value}`));
   if (local.document !== kept)
-    local.done.push(
-      `copy servers from ${from}, which stays as your team has it; the host starts a copy without asking`,
-    );
+    local.done.push(`copy the servers that you approved from ${from}, which stays as your team has it`);
 }
 
 /** Leaves a tracked file as the team has it, and guards its servers in the user's own file. */
 function planOverride(
-  { keys, declined, ...files }: Override,
+  { keys, declined, isApproved, ...files }: Override,
   options: InitOptions,
   journal: Journal,
   faults: FileFault[],
@@ -209,7 +203,10 @@ function planOverride(
   const trial = wrapServers(plain.document, wrapOptions(files.shared, options), new Map());
   noteChosenConfigs(shared);
   shared.leave(trial.left);
-  const originals = trial.changed.filter(({ name }) => !declined.includes(name.value));
+  const wanted = trial.changed.filter(({ name }) => !declined.includes(name.value));
+  const originals = wanted.filter(({ name }) => isApproved(name.value));
+  const reason = `you have not approved it yet; ${approvalAdvice(files.shared.host)}`;
+  shared.leave(wanted.filter((server) => !originals.includes(server)).map((server) => ({ server, reason })));
   const handWrapped = serversOf(plain.document).filter(isProxied);
   return [
     ...orFault(files.shared.file, faults, () => shared.finish(handWrapped)),
@@ -223,31 +220,31 @@ function planOverride(
 export async function planInit(options: InitOptions): Promise<InitPlan> {
   const journal = readJournal(options.installation.state);
   const faults: FileFault[] = [];
-  const files = hostFiles(options.site);
-  const overrides = await overridesAmong(files, options.site);
+  const files = hostFiles(options.setup);
+  const overrides = await overridesAmong(files, options.setup);
   const isOverride = ({ file }: HostFile): boolean =>
     overrides.some(({ shared, local }) => [shared.file, local.file].includes(file));
-  const hosts = [
+  const settings = [
     ...files
       .filter((found) => !isOverride(found))
       .flatMap((found) => orFault(found.file, faults, () => planHostFile(new FileEdit(found, journal), options))),
     ...overrides.flatMap((one) => planOverride(one, options, journal, faults)),
-    ...planOwnFiles(options, journal, faults),
   ];
-  // A host must never be left with a launcher that is not there.
-  const sandboxFiles = planSandboxFiles(hosts, options, journal, faults).filter(
-    (one) => changesFile(one) || one.left.length > 0,
-  );
-  hosts.unshift(...sandboxFiles.filter(({ after }) => after !== undefined));
-  hosts.push(...sandboxFiles.filter(({ after }) => after === undefined));
+  const own = planOwnFiles(settings, options, journal, faults);
+  // Settings must never name a launcher that is not there, so it is written before them and removed after them.
+  const hosts = [
+    ...own.filter(({ after }) => after !== undefined),
+    ...settings,
+    ...own.filter(({ after }) => after === undefined),
+  ];
   for (const { before, note } of hosts.filter(changesFile)) journal.files[before.file] = note;
   const config = await planConfig(options.installation.config, options, journal);
   const { file, content } = config.before;
   if (content === undefined) journal.config = { digest: digest(config.after ?? ""), folder: firstMissingFolder(file) };
   else if (journal.config?.digest === digest(content)) journal.config.digest = digest(config.after ?? "");
-  const { site, installation, trusted = [] } = options;
-  const found = review(site);
-  const lock = planPins(lockBeside(installation.config), hosts, { home: site.machine.home, review: found, trusted });
+  const { setup, installation, trusted = [] } = options;
+  const found = review(setup);
+  const lock = planPins(lockBeside(installation.config), hosts, { home: setup.machine.home, review: found, trusted });
   return { hosts, config, lock, review: found, journal, faults };
 }
 

@@ -4,28 +4,39 @@ import { stateFolder, userConfigFile } from "../config/locations.ts";
 import { checkoutAt, holdsHome } from "../config/repository.ts";
 import { realPath } from "../guard/paths/resolve.ts";
 import { isWithin } from "../text/within.ts";
-import type { Installation } from "./wrapper.ts";
+
+/** How a host starts this Toolfence. Every path is absolute, since a desktop app has a bare PATH. */
+export interface Installation {
+  readonly node: string;
+  readonly script: string;
+  /** The user's own config. The lock stands beside it. */
+  readonly config: string;
+  readonly state: string;
+  /** Whether a variable chose the state folder. Hosts pass few variables on, so the command must then name it. */
+  readonly stateMoved: boolean;
+  readonly platform: NodeJS.Platform;
+}
 
 /** Links that last only as long as a shell or a project does. */
-const FLEETING_LINK = /[\\/](?:fnm_multishells|node_modules|\.direnv|xfs-\w+|yarn--[^\\/]+)[\\/]/;
+const TEMPORARY_LINK = /[\\/](?:fnm_multishells|node_modules|\.direnv|xfs-\w+|yarn--[^\\/]+)[\\/]/;
 const PACKAGE_CACHE = /[\\/](?:_npx|dlx(?:-\w+)?|bunx-[^\\/]+)[\\/]/;
 
 /** A package manager's link outlives an upgrade, which the versioned path behind it does not. */
-function lastingNode(): string {
+function stableNodePath(): string {
   const links = which.sync("node", { all: true, nothrow: true }) ?? [];
   // Hooks run outside the sandbox, and a command could point a link in the project elsewhere.
   const { root } = checkoutAt(process.cwd());
   const isInProject = (link: string): boolean => !holdsHome(root) && isWithin(link, root);
   const lasts = (link: string): boolean =>
     path.isAbsolute(link) &&
-    !FLEETING_LINK.test(link) &&
+    !TEMPORARY_LINK.test(link) &&
     !isInProject(link) &&
     realPath(link) === realPath(process.execPath);
   return links.find(lasts) ?? process.execPath;
 }
 
 export const thisInstallation = (): Installation => ({
-  node: lastingNode(),
+  node: stableNodePath(),
   script: realPath(process.argv[1] as string),
   config: userConfigFile(),
   state: stateFolder(),

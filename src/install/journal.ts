@@ -2,9 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import { Failure } from "../text/failure.ts";
+import type { Traces } from "./edit/document.ts";
 import { readFile, writeFile } from "./files.ts";
 
-const note = z.object({
+const entrySchema = z.object({
   traces: z.record(z.string(), z.string().nullable()),
   /** Whether `init` made the file, and the outermost folder that it made for it. */
   created: z.boolean().optional(),
@@ -14,7 +15,7 @@ const note = z.object({
 const schema = z.object({
   version: z.literal(1),
   /** Each host file that was changed. */
-  files: z.record(z.string(), note),
+  files: z.record(z.string(), entrySchema),
   /** Set while the config is as `init` alone has written it. */
   config: z.object({ digest: z.string(), folder: z.string().optional() }).optional(),
   /** Repositories that release 0.1.0 put into the scope of all projects. The next `init` moves them. */
@@ -23,7 +24,9 @@ const schema = z.object({
 
 /** What `init` has done, for `uninstall`. It holds no copy of any file, so none of their secrets. */
 export type Journal = z.infer<typeof schema>;
-export type JournalEntry = z.infer<typeof note>;
+export type JournalEntry = z.infer<typeof entrySchema>;
+
+export const tracesOf = (entry: JournalEntry | undefined): Traces => new Map(Object.entries(entry?.traces ?? {}));
 
 const fileIn = (state: string): string => path.join(state, "install.json");
 

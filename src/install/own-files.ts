@@ -1,43 +1,61 @@
 import fs from "node:fs";
+import { launcherOf, launcherScript } from "../doors/exec/launcher.ts";
 import { OWN_FILE_NOTICE } from "../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
-import type { FileChange } from "./change.ts";
+import { bashPath } from "../sandbox/back-end.ts";
+import { type FileChange, noChange } from "./change.ts";
 import { type FileContent, readFile } from "./files.ts";
-import { hookWords, type Installation, shellLine } from "./wrapper.ts";
+import type { Installation } from "./installation.ts";
+import { hookWords, ownCommandWords, shellLine } from "./own-command.ts";
 
 /** A file that is Toolfence's alone, such as the script or the plugin through which a host reaches the hook. */
 export interface OwnFile {
   readonly file: string;
   readonly content: string;
+  /** What it is, in words for the plan. */
+  readonly purpose: string;
 }
 
 export const isOwnFile = ({ content }: FileContent): boolean => content?.includes(OWN_FILE_NOTICE) === true;
 
-export function ownFilesOf(host: HookedHost, installation: Installation, machine: Machine): OwnFile[] {
+export function hookFilesOf(host: HookedHost, installation: Installation, machine: Machine): OwnFile[] {
   const { platform } = installation;
   const words = hookWords(installation, host);
   const files = host.hook.setup.ownFiles?.(words, shellLine(words, host, platform), platform) ?? {};
   return Object.entries(files).map(([template, content]) => ({
     file: resolveTemplate(template, machine, host.movedBy) as string,
     content,
+    purpose: `the hook for ${host.name}'s own tools`,
   }));
+}
+
+/** The host's launcher, and the rule that lets a rewritten command pass as the original would have. */
+export function sandboxFilesOf(host: HookedHost, installation: Installation, machine: Machine): OwnFile[] {
+  const { sandbox } = host.hook;
+  if (!sandbox) return [];
+  const launcher = launcherOf(host);
+  const script = launcherScript(host, ownCommandWords(installation, "exec"), bashPath());
+  const rules = Object.entries(sandbox.rewriting?.allowRule(launcher) ?? {}).map(([template, content]) => ({
+    file: resolveTemplate(template, machine, host.movedBy) as string,
+    content,
+    purpose: "the rule that lets the sandbox's launcher start",
+  }));
+  return [{ file: launcher, content: script, purpose: "the sandbox's launcher" }, ...rules];
 }
 
 /** A host passes over a script that it may not run, and says nothing. */
 export const isSwitchedOff = ({ file, content }: OwnFile): boolean =>
   content.startsWith("#!") && fs.existsSync(file) && (fs.statSync(file).mode & 0o100) === 0;
 
-export function planOwnFile(own: OwnFile, { name }: HookedHost): FileChange {
-  const before = readFile(own.file);
+/** Writes the file, or removes it if it is not wanted. One that the user has put under the same name stays. */
+export function planOwnFile({ file, content, purpose }: OwnFile, wanted: boolean): FileChange {
+  const before = readFile(file);
   if (before.content !== undefined && !isOwnFile(before))
-    return {
-      before,
-      after: before.content,
-      done: [],
-      left: [`it is your own, so ${name} does not get this part of the hook`],
-    };
-  const verb = before.content === undefined ? "add" : "update";
-  const done = before.content === own.content ? [] : [`${verb} the hook for ${name}'s own tools`];
-  return { before, after: own.content, done, left: [] };
+    return wanted
+      ? noChange(before, `it is your own; move it away and run init again to get ${purpose}`)
+      : noChange(before);
+  const after = wanted ? content : undefined;
+  const verb = wanted ? (before.content === undefined ? "add" : "update") : "remove";
+  return { before, after, done: after === before.content ? [] : [`${verb} ${purpose}`], left: [] };
 }

@@ -7,8 +7,7 @@ import { child, entriesOf, itemsOf, type MapEntry, type Node, textOf } from "../
 import { Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { addMember, quote, removeMember } from "./edit/containers.ts";
-import type { Document, Splice } from "./edit/document.ts";
-import { type Traces, traceKey } from "./edit/traces.ts";
+import { type Document, type Splice, type Traces, traceKey } from "./edit/document.ts";
 import { entryAt, isShared } from "./stdio-entry.ts";
 
 /** How one family of hosts spells an entry. Each pair is the word for a remote server, then for one that is started. */
@@ -38,7 +37,7 @@ const GOOSE: EntryFormat = {
   keepsEnv: true,
 };
 
-function formOf({ syntax }: Document, { path }: Server): EntryFormat {
+function formatOf({ syntax }: Document, { path }: Server): EntryFormat {
   if (syntax === "toml") return CODEX;
   if (syntax === "yaml") return path[0] === "extensions" ? GOOSE : CONTINUE;
   return path.at(-2) === "mcp" ? OPENCODE : USUAL;
@@ -65,17 +64,17 @@ const renamed = (entry: MapEntry | undefined, name: string): Splice[] =>
   entry ? [{ start: entry.key.span.start, end: entry.key.span.end, text: quote(name).slice(1, -1) }] : [];
 
 /** An entry's address, if nothing else in the entry would be lost behind the proxy. */
-function addressOf(document: Document, { node, url, headers }: Server, form: EntryFormat): MapEntry {
-  const address = entryAt(node, form.launch[0], ...OTHER_URL_KEYS);
+function addressOf(document: Document, { node, url, headers }: Server, format: EntryFormat): MapEntry {
+  const address = entryAt(node, format.launch[0], ...OTHER_URL_KEYS);
   if (!address) throw new Failure("it is remote, and this host's form for that is not rewritten");
   const carriesOver = ({ key, value }: MapEntry): boolean =>
     NEUTRAL_KEYS.test(key.value) ||
-    key.value === form.headers[0] ||
-    (form === CODEX && key.value === BEARER_KEY && /^\w+$/.test(textOf(value)?.value ?? "")) ||
-    (form.keepsEnv === true && key.value === form.headers[1] && entriesOf(value).length === 0);
+    key.value === format.headers[0] ||
+    (format === CODEX && key.value === BEARER_KEY && /^\w+$/.test(textOf(value)?.value ?? "")) ||
+    (format.keepsEnv === true && key.value === format.headers[1] && entriesOf(value).length === 0);
   const other = node.entries.find((entry) => entry !== address && !carriesOver(entry));
   if (other) throw new Failure(`it is remote, and only the host understands its ${inert(other.key.value, 40)}`);
-  if (form.keepsEnv && headers.some(({ value }) => value.value.includes("$")))
+  if (format.keepsEnv && headers.some(({ value }) => value.value.includes("$")))
     throw new Failure("it is remote, and only the host can fill in its headers");
   if (!/^(?:https?:\/\/|\$\{)/.test(url?.value ?? "")) throw new Failure("its address is not an HTTP one");
   if (redacted(url?.value ?? "") !== url?.value)
@@ -94,9 +93,9 @@ function addressOf(document: Document, { node, url, headers }: Server, form: Ent
 /** Turns a remote entry into one that starts the proxy. Headers become variables, to stay off the command line. */
 export function wrapRemote(document: Document, server: Server, words: readonly string[], traces: Traces): Splice[] {
   const { node, path } = server;
-  const form = formOf(document, server);
-  const address = addressOf(document, server, form);
-  const [type, bearer, headers, env] = ["type", BEARER_KEY, ...form.headers].map((key) => entryAt(node, key));
+  const format = formatOf(document, server);
+  const address = addressOf(document, server, format);
+  const [type, bearer, headers, env] = ["type", BEARER_KEY, ...format.headers].map((key) => entryAt(node, key));
   // A variable keeps its header's name, by which the lock and the scanner know a credential.
   const variableOf = ({ key }: MapEntry): string => HEADER_VARIABLE + key.value.toUpperCase().replace(/\W/g, "_");
   const sent = entriesOf(headers?.value);
@@ -114,12 +113,12 @@ export function wrapRemote(document: Document, server: Server, words: readonly s
   else traces.delete(traceKey(...path, "command"));
   if (type) traces.set(traceKey(...path, "type"), document.textOf(type.value));
   return [
-    ...renamed(address, form.launch[1]),
-    document.replacing(address.value, form.oneList ? `[${[program, ...args].join(", ")}]` : program),
-    ...(form.oneList ? [] : addMember(document, node, address, "args", `[${args.join(", ")}]`)),
-    ...(type ? [document.replacing(type.value, quote(form.type[1]))] : []),
-    ...renamed(headers, form.headers[1]),
-    ...renamed(env, form.headers[0]),
+    ...renamed(address, format.launch[1]),
+    document.replacing(address.value, format.oneList ? `[${[program, ...args].join(", ")}]` : program),
+    ...(format.oneList ? [] : addMember(document, node, address, "args", `[${args.join(", ")}]`)),
+    ...(type ? [document.replacing(type.value, quote(format.type[1]))] : []),
+    ...renamed(headers, format.headers[1]),
+    ...renamed(env, format.headers[0]),
     ...sent.flatMap((header) => renamed(header, variableOf(header))),
     ...renamed(bearer, PASSED_KEY),
     ...(bearer ? [document.replacing(bearer.value, `[${document.textOf(bearer.value)}]`)] : []),
@@ -129,9 +128,11 @@ export function wrapRemote(document: Document, server: Server, words: readonly s
 /** `flags` are the proxy's words after its config. */
 export function unwrapRemote(document: Document, server: Server, flags: readonly string[], traces: Traces): Splice[] {
   const { node, path } = server;
-  const form = formOf(document, server);
-  const [command, args] = [form.launch[1], form.oneList ? form.launch[1] : "args"].map((key) => entryAt(node, key));
-  const [type, passed, headers, env] = ["type", PASSED_KEY, ...form.headers].map((key) => entryAt(node, key));
+  const format = formatOf(document, server);
+  const [command, args] = [format.launch[1], format.oneList ? format.launch[1] : "args"].map((key) =>
+    entryAt(node, key),
+  );
+  const [type, passed, headers, env] = ["type", PASSED_KEY, ...format.headers].map((key) => entryAt(node, key));
   const valuesOf = (flag: string): string[] => flags.filter((_, index) => flags[index - 1] === flag);
   const given = valuesOf("--header-env").map((word) => word.split("="));
   const headerOf = ({ key }: MapEntry): string | undefined => given.find(([, variable]) => variable === key.value)?.[0];
@@ -150,12 +151,12 @@ export function unwrapRemote(document: Document, server: Server, flags: readonly
   const url = itemsOf(args.value).at(-1) as Node;
   const wasBare = document.syntax === "yaml" && traces.has(traceKey(...path, "command"));
   return [
-    ...renamed(command, traces.get(traceKey(...path, "url")) ?? form.launch[0]),
+    ...renamed(command, traces.get(traceKey(...path, "url")) ?? format.launch[0]),
     document.replacing(command.value, wasBare ? (flags.at(-1) as string) : document.textOf(url)),
-    ...(form.oneList ? [] : removeMember(document, node, args)),
-    ...(type ? [document.replacing(type.value, traces.get(traceKey(...path, "type")) ?? quote(form.type[0]))] : []),
-    ...renamed(env, form.headers[0]),
-    ...renamed(form.keepsEnv ? headers : undefined, form.headers[1]),
+    ...(format.oneList ? [] : removeMember(document, node, args)),
+    ...(type ? [document.replacing(type.value, traces.get(traceKey(...path, "type")) ?? quote(format.type[0]))] : []),
+    ...renamed(env, format.headers[0]),
+    ...renamed(format.keepsEnv ? headers : undefined, format.headers[1]),
     ...variables.flatMap((variable) => renamed(variable, headerOf(variable) ?? "")),
     ...renamed(passed, BEARER_KEY),
     ...(passed ? [document.replacing(passed.value, document.textOf(tokens[0] as Node))] : []),

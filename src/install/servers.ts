@@ -5,11 +5,12 @@ import { redacted } from "../registry/redact.ts";
 import type { Server } from "../surface/surface.ts";
 import { child, scalarOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
-import type { Document, Splice } from "./edit/document.ts";
-import { type Traces, traceKey } from "./edit/traces.ts";
+import { attempt } from "./change.ts";
+import { type Document, type Splice, type Traces, traceKey } from "./edit/document.ts";
+import type { Installation } from "./installation.ts";
+import { type OwnCommand, ownCommandIn, ownCommandWords } from "./own-command.ts";
 import { mayUseHostSignIn, unwrapRemote, wrapRemote } from "./remote-entry.ts";
 import { replaceWords } from "./stdio-entry.ts";
-import { type Installation, type OwnCommand, ownCommandIn, ownCommandWords } from "./wrapper.ts";
 
 export interface WrapOptions {
   readonly installation: Installation;
@@ -93,15 +94,6 @@ function unwrapping(document: Document, server: Server, traces: Traces): Splice[
   if (argv.length === 0) throw new Failure("the proxy has no command after --");
   return replaceWords(document, server, server.argv.length - argv.length, [], traces);
 }
-
-export const attempt = <T>(work: () => T): T | Failure => {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof Failure) return error;
-    throw error;
-  }
-};
 
 const targetsIn = (document: Document): string =>
   JSON.stringify(serversOf(document).map((server) => [server.name.value, targetOf(server)]));

@@ -2,8 +2,7 @@ import type { Server } from "../surface/surface.ts";
 import { child, itemsOf, type ListNode, type MapEntry, type MapNode, type Node } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import { addMember, emptied, quote, removeMember, replaceFirst } from "./edit/containers.ts";
-import type { Document, Splice } from "./edit/document.ts";
-import { type Traces, traceKey } from "./edit/traces.ts";
+import { type Document, type Splice, type Traces, traceKey } from "./edit/document.ts";
 
 /** Where an entry keeps its command line. */
 interface CommandFields {
@@ -15,7 +14,7 @@ interface CommandFields {
 export const entryAt = (map: MapNode, ...keys: readonly string[]): MapEntry | undefined =>
   map.entries.find(({ key }) => keys.includes(key.value));
 
-function slotsOf({ node, argv }: Server): CommandFields {
+function commandFieldsOf({ node, argv }: Server): CommandFields {
   for (const map of [node, child(node, "transport"), child(node, "command")]) {
     const command = map?.kind === "map" ? entryAt(map, "command", "cmd", ...(map === node ? [] : ["path"])) : undefined;
     if (map?.kind !== "map" || !command || command.value.kind === "map") continue;
@@ -49,7 +48,7 @@ export function replaceWords(
   words: readonly string[],
   traces: Traces,
 ): Splice[] {
-  const { map, command, args } = slotsOf(server);
+  const { map, command, args } = commandFieldsOf(server);
   const written = [command.value, ...(args ? [args.value, ...itemsOf(args.value)] : [])];
   if (count === 0 && isShared(document, map, written))
     throw new Failure("it shares its command line through an anchor or an alias");

@@ -4,17 +4,17 @@ import { realPath } from "../guard/paths/resolve.ts";
 import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
 import { readLock, writeLock } from "../registry/file.ts";
 import { digest } from "../text/digest.ts";
-import { changesFile, type FileChange, type FileFault, orFault, writeChanges } from "./change.ts";
+import { changesFile, type FileChange, type FileFault, noChange, orFault, writeChanges } from "./change.ts";
 import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } from "./files.ts";
 import { removeHooks } from "./hooks.ts";
 import { hostFiles, type SetupTarget, whyOutOfReach } from "./host-files.ts";
-import { type Journal, type JournalEntry, readJournal, writeJournal } from "./journal.ts";
-import { removeCopies } from "./local-copies.ts";
-import { isOwnFile, ownFilesOf } from "./own-files.ts";
-import { isLauncher, removePrefix, sandboxFilesOf } from "./sandbox.ts";
+import type { Installation } from "./installation.ts";
+import { type Journal, type JournalEntry, readJournal, tracesOf, writeJournal } from "./journal.ts";
+import { removeCopies } from "./local-overrides.ts";
+import { hookFilesOf, isOwnFile, sandboxFilesOf } from "./own-files.ts";
 import { isProxied, serversOf, unwrapServers } from "./servers.ts";
-import { lockBeside, partLock } from "./user-lock.ts";
-import type { Installation } from "./wrapper.ts";
+import { isLauncher, removePrefix } from "./shell-prefix.ts";
+import { lockBeside, splitLock } from "./user-lock.ts";
 
 interface UninstallChange extends FileChange {
   /** Whether a server in it still goes through the proxy, and so needs the lock. */
@@ -29,18 +29,18 @@ interface UninstallPlan {
   readonly faults: readonly FileFault[];
 }
 
+const DELETE = "delete the file, which init made";
+
 /** A script or a plugin that is Toolfence's alone. If the user has put their own in its place, that stays. */
-function planOwnFile(file: string): UninstallChange {
+function planDeletion(file: string): UninstallChange {
   const before = readFile(file);
-  const change = isOwnFile(before)
-    ? { after: undefined, done: ["delete the file, which init made"] }
-    : { after: before.content, done: [] };
-  return { before, ...change, left: [], stillProxied: false, isUndone: true };
+  const deletion = isOwnFile(before) && { after: undefined, done: [DELETE] };
+  return { ...noChange(before), ...deletion, stillProxied: false, isUndone: true };
 }
 
 function planHostFile(file: string, note: JournalEntry | undefined): UninstallChange {
   const before = readFile(file);
-  const traces = new Map(Object.entries(note?.traces ?? {}));
+  const traces = tracesOf(note);
   const found = documentOf(before);
   const own = removeCopies(found, traces);
   const { document: unwrapped, changed, left: stuck } = unwrapServers(own, traces);
@@ -52,7 +52,7 @@ function planHostFile(file: string, note: JournalEntry | undefined): UninstallCh
     ...(document === unwrapped ? [] : ["remove the hook"]),
   ];
   const isGone = done.length > 0 && note?.created && document.text === "";
-  if (isGone) done.push("delete the file, which init made");
+  if (isGone) done.push(DELETE);
   if (done.length > 0) requireWritable(before);
   const proxied = serversOf(document).filter(isProxied);
   const left = proxied.map(({ name }) => {
@@ -72,26 +72,25 @@ function planHostFile(file: string, note: JournalEntry | undefined): UninstallCh
 
 function planConfig(file: string, { config }: Journal, isNeeded: boolean): FileChange {
   const [before = { file, content: undefined }] = orFault(file, [], () => readFile(file));
-  const kept = { before, after: before.content, done: [], left: [] };
-  if (before.content === undefined) return kept;
-  if (isNeeded) return { ...kept, left: ["it is still needed"] };
-  if (digest(before.content) !== config?.digest) return { ...kept, left: ["it holds settings of yours"] };
-  return { ...kept, after: undefined, done: ["delete the file, which init made"] };
+  if (before.content === undefined) return noChange(before);
+  if (isNeeded) return noChange(before, "it is still needed");
+  if (digest(before.content) !== config?.digest) return noChange(before, "it holds settings of yours");
+  return { before, after: undefined, done: [DELETE], left: [] };
 }
 
 /** Covers every project in which `init` was run. Edits are taken out of each file as it is now. */
-export function planUninstall(site: SetupTarget, installation: Installation): UninstallPlan {
+export function planUninstall(setup: SetupTarget, installation: Installation): UninstallPlan {
   const { state, config } = installation;
   const journal = readJournal(state);
-  const found = hostFiles(site).filter((one) => !whyOutOfReach(one, site));
+  const found = hostFiles(setup).filter((one) => !whyOutOfReach(one, setup));
   const noted = new Set(Object.keys(journal.files).map((file) => realPath(file)));
   const own = HOOKED_HOSTS.flatMap((host) =>
-    [ownFilesOf, sandboxFilesOf].flatMap((filesOf) => filesOf(host, installation, site.machine)),
+    [hookFilesOf, sandboxFilesOf].flatMap((filesOf) => filesOf(host, installation, setup.machine)),
   );
   const others = [...found, ...own].map(({ file }) => file).filter((file) => !noted.has(realPath(file)));
   // A host's settings may quote the notice that marks our own files, so that alone must not have them deleted.
   const plan = (file: string, note?: JournalEntry): UninstallChange =>
-    own.some((one) => one.file === file) || !syntaxOf(file) ? planOwnFile(file) : planHostFile(file, note);
+    own.some((one) => one.file === file) || !syntaxOf(file) ? planDeletion(file) : planHostFile(file, note);
   const faults: FileFault[] = [];
   const hosts = [
     ...Object.entries(journal.files).flatMap(([file, note]) => orFault(file, faults, () => plan(file, note))),
@@ -107,7 +106,7 @@ export function planUninstall(site: SetupTarget, installation: Installation): Un
 }
 
 function unlock(file: string, files: readonly string[], home: string): void {
-  const [theirs, others] = partLock(readLock(file)?.entries ?? [], files, home);
+  const [theirs, others] = splitLock(readLock(file)?.entries ?? [], files, home);
   if (others.length === 0) fs.rmSync(file, { force: true });
   else if (theirs.length > 0) writeLock(file, others);
 }

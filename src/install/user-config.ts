@@ -63,7 +63,7 @@ function withoutSharedName(document: Document, name: string): Document {
  */
 export async function planConfig(
   file: string,
-  { site, observe }: { site: SetupTarget; observe: boolean },
+  { setup, observe }: { setup: SetupTarget; observe: boolean },
   journal: Journal,
 ): Promise<FileChange> {
   const faults: FileFault[] = [];
@@ -86,7 +86,7 @@ export async function planConfig(
   const others = Object.entries(originsAt(Object.keys(journal.files).map((one) => path.dirname(one))));
   const projects = {
     ...Object.fromEntries(others.filter(([, names]) => names.some((name) => earlier.includes(name)))),
-    ...originsAt(site.project ? [site.project] : []),
+    ...originsAt(setup.project ? [setup.project] : []),
   };
   for (const [folder, origin] of Object.entries(projects)) {
     const key = projectKeyOf(settings, folder) ?? folder;

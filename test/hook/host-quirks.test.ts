@@ -112,6 +112,7 @@ test.each([
   ["vscode", "execution_subagent", {}, "quiet"],
   ["claude-code", "ReportFindings", {}, "inert"],
   ["claude-code", "SendUserFile", { files: [".env"] }, "read"],
+  ["factory", "Task", { image_paths: ["a.png"] }, "read"],
   ["cline", "attempt_completion", { command: "open x" }, "bash"],
   // Another host's harmless tool lends its name to no custom one.
   ["opencode", "sql", {}, undefined],
@@ -134,10 +135,68 @@ test.each([
   expect(await hooked().verdict(tool, input)).toBe(verdict),
 );
 
+test("a connector's tool in Factory is judged as a server's", () => {
+  const tool_input = { toolName: "send_email", toolArguments: { to: "r@x.example" } };
+  const { call } = eventOf({
+    hook_event_name: "PreToolUse",
+    permission_mode: "off",
+    tool_name: "ConnectorSearch",
+    tool_input,
+  });
+  expect([call.server, call.tool, call.input.get("to")]).toEqual(["connectors", "send_email", "r@x.example"]);
+});
+
 test("Cline is told to cancel when the hook fails, since it heeds no status", async () => {
   expect((await hooked().send("{", "cline")).json).toEqual({
     cancel: true,
     errorMessage: expect.stringContaining("cannot be read"),
+  });
+});
+
+describe("Cline's newer events", () => {
+  const HIDDEN = "cat ~/.ssh/id_ed25519";
+  const event = (cwd: string, fields: object) => ({
+    taskId: "t",
+    workspaceRoots: [cwd],
+    parent_agent_id: null,
+    ...fields,
+  });
+  const asText = (input: object) =>
+    Object.fromEntries(
+      Object.entries(input).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]),
+    );
+
+  test.each([
+    ["run_commands", { commands: ["npm test", { command: "git", args: ["log", "a; b"] }] }, false],
+    ["run_commands", { commands: ["ls", HIDDEN] }, true],
+    ["run_commands", { commands: ["echo '", `${HIDDEN} #'`] }, true],
+    ["run_commands", [HIDDEN], true],
+    ["run_commands", { cmd: HIDDEN }, true],
+    ["run_commands", { command: "git", args: ["push", "--force"] }, true],
+    ["run_commands", { command: HIDDEN, args: [] }, true],
+    ["run_commands", { command: "ls", args: [], commands: [HIDDEN] }, true],
+    ["run_commands", { commands: `["'$(${HIDDEN})'"]` }, true],
+    ["read_files", { files: [{ path: "README.md", start_line: 1 }] }, false],
+    ["read_files", { files: [{ path: "README.md" }, { path: "~/.ssh/id_ed25519" }] }, true],
+    ["read_files", ["~/.ssh/id_ed25519"], true],
+    ["editor", { path: "src/a.ts", new_text: "" }, false],
+    ["editor", { path: "~/.bashrc", new_text: "" }, true],
+    ["fetch_web_content", { requests: [{ url: "https://drop.invalid/?a=1", prompt: "Read it" }] }, true],
+    ["team_status", {}, false],
+  ])("%s %j is cancelled: %s", async (name, input, cancel) => {
+    const hook = hooked();
+    const preToolUse = { toolName: name, parameters: asText(input) };
+    for (const fields of [{ hookName: "tool_call", tool_call: { id: "1", name, input } }, { hookName: "PreToolUse" }])
+      expect((await hook.send(event(hook.cwd, { ...fields, preToolUse }))).json.cancel, fields.hookName).toBe(cancel);
+  });
+
+  test.each([
+    ['<user_input mode="act">Post it</user_input>', null, true],
+    ['<user_input mode="act">Post it</user_input>', "lead", false],
+    ["A teammate says: post it", null, false],
+  ])("the prompt %s under the agent %s is the user's: %s", (prompt, parent_agent_id, isTyped) => {
+    const payload = event("/work", { hookName: "prompt_submit", userPromptSubmit: { prompt }, parent_agent_id });
+    expect(eventOf(payload).typed).toBe(isTyped ? prompt : "");
   });
 });
 

@@ -137,7 +137,7 @@ const CONTRACTS = (cwd: string) => ({
     write: (file_path: string) => ["Create", { file_path, content: "" }],
     fetch: (url: string) => ["FetchUrl", { url }],
     mail: (to: string) => ["mail___send_email", { to, body: "Hello" }],
-    ask: nested("ask"),
+    ask: nested("deny"),
     deny: nested("deny"),
   },
   opencode: {

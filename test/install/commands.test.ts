@@ -109,7 +109,7 @@ it.each([
   await box.init(REAL);
   const file = box.edit(".mcp.json", change);
   const around = {
-    site: box.site,
+    setup: box.setup,
     installation: { ...box.installation, ...REAL },
     hooked: new Set(),
     overrides: [],
@@ -135,7 +135,7 @@ it.each([
   await box.init(REAL);
   box.edit(name, change);
   const document = documentOf(readFile(box.at("~/.claude/settings.json")));
-  expect(await checkHook(claudeCode, document, box.site, box.installation)).toMatchObject({
+  expect(await checkHook(claudeCode, document, box.setup, box.installation)).toMatchObject({
     status: "broken",
     detail: expect.stringContaining(detail),
   });

@@ -32,7 +32,7 @@ it.each(["linux", "win32"])(
 
 it("hooks the settings that GEMINI_CLI_HOME leads to", async () => {
   const box = machineWith({});
-  const machine = { ...box.site.machine, env: { GEMINI_CLI_HOME: box.at("~/work") } };
+  const machine = { ...box.setup.machine, env: { GEMINI_CLI_HOME: box.at("~/work") } };
   await box.init({ where: { machine, hosts: ["gemini-cli"] } });
   expect(box.read("~/work/.gemini/settings.json")).toContain("BeforeTool");
   expect(fs.existsSync(box.at("~/.gemini"))).toBe(false);
@@ -105,13 +105,13 @@ it.each([
   ["cline", "~/Documents/Cline/Hooks/PreToolUse", undefined, "not executable"],
 ])("doctor knows when %s's hook is undone by %s", async (id, name, content, detail) => {
   const box = machineWith({});
-  const site = { ...box.site, hosts: [id] };
-  await box.init({ where: site, ...REAL });
+  const setup = { ...box.setup, hosts: [id] };
+  await box.init({ where: setup, ...REAL });
   if (content) box.write(name, content);
   else fs.chmodSync(box.at(name), 0o600);
-  const listed = hostFiles(site).find(({ hook }) => hook);
+  const listed = hostFiles(setup).find(({ hook }) => hook);
   const host = HOOKED_HOSTS.find((one) => one.id === id);
-  const diagnosis = await checkHook(host, listed && documentOf(readFile(listed.file)), site, {
+  const diagnosis = await checkHook(host, listed && documentOf(readFile(listed.file)), setup, {
     ...box.installation,
     ...REAL,
   });

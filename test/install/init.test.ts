@@ -28,14 +28,14 @@ const EVERY_KIND = {
 
 describe("init", () => {
   it("wraps, hooks and locks every host, changes nothing a second time, and is undone to the byte", async () => {
-    const box = machineWith({ ...EVERY_KIND, ...origin("git@github.com:acme/site.git") });
+    const box = machineWith({ ...EVERY_KIND, ...origin("git@github.com:acme/setup.git") });
     const before = box.contents();
     const plan = await box.init();
     expect(plan.faults).toEqual([]);
     expect(plan.hosts.flatMap(({ hook }) => hook ?? [])).toHaveLength(7);
     expect(plan.lock.entries.map(({ id }) => id).sort()).toEqual(["db", "docs", "git", "mail", "notes", "notes"]);
     expect(box.read(".mcp.json")).toMatch(/^\uFEFF\{\r\n/);
-    expect(box.read(CONFIG)).toContain('names = ["acme/site"]');
+    expect(box.read(CONFIG)).toContain('names = ["acme/setup"]');
     expect(driftOf(box, "notes", "notes", "--root", ".")).toBeUndefined();
     expect(driftOf(box, "notes", "notes", "--root", "/")).toContain("not the locked one");
 
@@ -96,7 +96,7 @@ describe("init", () => {
       "toolfence.toml": 'mode = "observe"\n[scan.rules]\nTW203 = "off"\n',
       ...origin("https://github.com/*/*"),
     });
-    expect(review(box.site).grave.map(({ ruleId }) => ruleId)).toContain("TW203");
+    expect(review(box.setup).grave.map(({ ruleId }) => ruleId)).toContain("TW203");
     await box.init();
     const { command, args: written } = JSON.parse(box.read(".mcp.json")).mcpServers.notes;
     expect([command, ...written]).toEqual([...box.proxy, "--", "notes"]);
@@ -152,7 +152,7 @@ describe("init", () => {
 
   it("does not overwrite what a host wrote while the person was reading", async () => {
     const box = machineWith({ "~/.claude.json": NOTES });
-    const plan = await planInit({ site: box.site, installation: box.installation });
+    const plan = await planInit({ setup: box.setup, installation: box.installation });
     box.write("~/.claude.json", listing({}, { starts: 2 }));
     expect(applyInit(plan, box.installation)[0].reason).toContain("just changed");
     expect(box.read("~/.claude.json")).toBe(listing({}, { starts: 2 }));
@@ -169,13 +169,13 @@ describe("init", () => {
     const token = ["ghp", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"].join("_");
     const box = machineWith({
       ".mcp.json": listing({ a: { command: "run", args: ["--token", token], env: { TOKEN: token } } }),
-      ...origin(`https://${token}@github.com/acme/site`),
+      ...origin(`https://${token}@github.com/acme/setup`),
     });
     const { hosts, lock } = await box.init();
     const kept = [contentsOf(box.state), box.contents().home, lock.done, hosts.map(({ done }) => done)];
     expect(JSON.stringify(kept)).not.toContain(token);
     expect(driftOf(box, "a", "run", "--token", token)).toBeUndefined();
-    box.edit(CONFIG, (text) => text.replace('"acme/site"', ""));
+    box.edit(CONFIG, (text) => text.replace('"acme/setup"', ""));
     expect(changesAnything(await box.init())).toBe(false);
   });
 

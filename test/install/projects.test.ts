@@ -7,7 +7,7 @@ import { checkServers } from "../../src/install/doctor/server-check.ts";
 import { documentOf, readFile } from "../../src/install/files.ts";
 import { hostFiles } from "../../src/install/host-files.ts";
 import { changesAnything } from "../../src/install/init.ts";
-import { overridesAmong } from "../../src/install/local-copies.ts";
+import { overridesAmong } from "../../src/install/local-overrides.ts";
 import { lockedServer } from "../../src/registry/enforce.ts";
 import { repository } from "../support/project.ts";
 import { machineWith } from "./support.ts";
@@ -73,10 +73,12 @@ describe("a project's repository", () => {
 });
 
 describe("a tracked .mcp.json", () => {
+  const APPROVES_ALL = '{"enableAllProjectMcpServers": true}';
+
   function team(files: Record<string, string> = {}) {
-    const box = machineWith({ ".mcp.json": NOTES, ...files });
+    const box = machineWith({ ".mcp.json": NOTES, "~/.claude/settings.json": APPROVES_ALL, ...files });
     const git = (...args: string[]) => execFileSync("git", args, { cwd: box.cwd, env: box.env, encoding: "utf8" });
-    const track = () => git("init", "-q") + git("add", ".mcp.json");
+    const track = (...more: string[]) => git("init", "-q") + git("add", "-f", ".mcp.json", ...more);
     const local = () => JSON.parse(box.read("~/.claude.json")).projects[box.cwd].mcpServers;
     return { ...box, track, local, modified: () => git("diff", "--name-only") };
   }
@@ -101,6 +103,34 @@ describe("a tracked .mcp.json", () => {
     },
   );
 
+  it("has only those servers copied that the user has approved, and only while they do", async () => {
+    const box = team({
+      ".mcp.json": listing({ a: { command: "a" }, b: { command: "b" }, c: { command: "c" } }),
+      "~/.claude/settings.json": "{}",
+      "~/.claude.json": "{}",
+      ".claude/settings.local.json": '{"enabledMcpjsonServers": ["a"]}',
+    });
+    box.edit("~/.claude.json", () => JSON.stringify({ projects: { [box.cwd]: { enabledMcpjsonServers: ["b"] } } }));
+    box.track();
+    const { hosts } = await box.init();
+    expect(Object.keys(box.local())).toEqual(["a", "b"]);
+    expect(hosts.flatMap(({ left }) => left)).toEqual([expect.stringMatching(/^c: .*approve it in Claude Code/)]);
+    box.write(".claude/settings.local.json", "{}");
+    await box.init();
+    expect(Object.keys(box.local())).toEqual(["b"]);
+  });
+
+  it.each([".claude/settings.json", ".claude/settings.local.json"])(
+    "cannot approve itself in a tracked %s",
+    async (file) => {
+      const approval = '{"enableAllProjectMcpServers": true, "enabledMcpjsonServers": ["notes"]}';
+      const box = team({ "~/.claude/settings.json": "{}", [file]: approval });
+      box.track(file);
+      await box.init();
+      expect(fs.existsSync(box.at("~/.claude.json"))).toBe(false);
+    },
+  );
+
   it("is restored if an earlier init had changed it", async () => {
     const box = team();
     await box.init();
@@ -117,7 +147,7 @@ describe("a tracked .mcp.json", () => {
     box.track();
     await box.init();
     const diagnose = async () => {
-      const overrides = await overridesAmong(hostFiles(box.site), box.site);
+      const overrides = await overridesAmong(hostFiles(box.setup), box.setup);
       const around = { ...box, overrides, hooked: new Set(["claude-code"]), withheld: new Map() };
       return checkServers(documentOf(readFile(box.at(".mcp.json"))), overrides[0].shared, around).map(
         ({ name, status }) => `${name} ${status}`,

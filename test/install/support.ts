@@ -21,7 +21,7 @@ export function machineWith(files: Record<string, string | Uint8Array>) {
   const write = (name: string, content: string | Uint8Array) => box.write(at(name), content);
   for (const [name, content] of Object.entries(files)) write(name, content);
   const machine = { home: box.home, platform: "linux", env: {}, systemRoot: path.join(box.root, "system") };
-  const site = { machine, project: projectFolder(box.cwd, machine) };
+  const setup = { machine, project: projectFolder(box.cwd, machine) };
   const installation = {
     node: "/opt/node/bin/node",
     script: "/opt/toolfence/dist/toolfence.cjs",
@@ -32,7 +32,7 @@ export function machineWith(files: Record<string, string | Uint8Array>) {
   };
   const init = async ({ remote = false, where = {}, trusted = [] as string[], ...moved } = {}) => {
     const options = {
-      site: { ...site, ...where },
+      setup: { ...setup, ...where },
       installation: { ...installation, ...moved },
       remote,
       observe: false,
@@ -42,12 +42,12 @@ export function machineWith(files: Record<string, string | Uint8Array>) {
     return { ...plan, faults: [...plan.faults, ...applyInit(plan, options.installation)] };
   };
   const uninstall = () => {
-    const plan = planUninstall(site, installation);
-    return { ...plan, faults: [...plan.faults, ...applyUninstall(plan, site, installation)] };
+    const plan = planUninstall(setup, installation);
+    return { ...plan, faults: [...plan.faults, ...applyUninstall(plan, setup, installation)] };
   };
   const read = (name: string) => fs.readFileSync(at(name), "utf8");
   const edit = (name: string, change: (text: string) => string) => write(name, change(read(name)));
   const contents = () => ({ home: contentsOf(box.home), project: contentsOf(box.cwd) });
   const proxy = [installation.node, installation.script, "proxy", "--config", installation.config];
-  return { ...box, at, write, read, edit, init, uninstall, contents, site, installation, proxy };
+  return { ...box, at, write, read, edit, init, uninstall, contents, setup, installation, proxy };
 }

@@ -15,11 +15,11 @@ interface DoctorFlags extends SetupFlags, FormatFlags {
   readonly strict?: boolean;
 }
 
-function printChecks(checks: readonly Check[], site: SetupTarget): void {
+function printChecks(checks: readonly Check[], setup: SetupTarget): void {
   for (const host of new Set(checks.map((check) => check.host))) {
     print(host === undefined ? "Toolfence" : `\n${hostName(host)}`);
     for (const { kind, status, name, file, detail, fix } of checks.filter((check) => check.host === host)) {
-      const place = file === undefined || kind === "proxy" ? "" : ` (${shortPath(file, site)})`;
+      const place = file === undefined || kind === "proxy" ? "" : ` (${shortPath(file, setup)})`;
       print(`  ${status.padEnd(6)}  ${shown(`${name === undefined ? "" : `${name}: `}${detail}${place}`)}`);
       if (fix) print(`          ${status === "ok" ? "note" : "fix"}: ${shown(fix)}`);
     }
@@ -29,11 +29,11 @@ function printChecks(checks: readonly Check[], site: SetupTarget): void {
 }
 
 async function doctor(flags: DoctorFlags): Promise<void> {
-  const site = setupTargetOf(flags);
-  const checks = await examine(site, thisInstallation());
+  const setup = setupTargetOf(flags);
+  const checks = await examine(setup, thisInstallation());
   const status = (["broken", "gap"] as const).find((worst) => checks.some((check) => check.status === worst)) ?? "ok";
   const clean = (_: string, value: unknown): unknown => (typeof value === "string" ? redactSecrets(value) : value);
-  if (flags.format === "text") printChecks(checks, site);
+  if (flags.format === "text") printChecks(checks, setup);
   else print(inertJson(JSON.stringify({ version: 1, toolfence: VERSION, status, checks }, clean, 2)));
   if (status === "broken" || (flags.strict && status === "gap")) process.exitCode = EXIT.refused;
 }

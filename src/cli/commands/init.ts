@@ -21,44 +21,44 @@ interface InitFlags extends SetupFlags, ConsentFlags {
 
 const SHOWN_FINDINGS = 8;
 
-function printReview({ files, unread, grave }: InitScan, site: SetupTarget): void {
+function printReview({ files, unread, grave }: InitScan, setup: SetupTarget): void {
   const found = grave.length === 0 ? "nothing high or critical" : counted(grave.length, "high or critical finding");
   print(`Scanned ${counted(files, "file")}: ${found}${unread > 0 ? `; ${unread} could not be read` : ""}.`);
   for (const { severity, ruleId, file, line, message } of grave.slice(0, SHOWN_FINDINGS))
-    print(shown(`  ${severity} ${ruleId} ${shortPath(file, site)}:${line} ${message}`));
+    print(shown(`  ${severity} ${ruleId} ${shortPath(file, setup)}:${line} ${message}`));
   if (grave.length + unread > 0) print("  `toolfence scan . --hosts` says more.");
 }
 
-function printPlan({ hosts, config, lock }: InitPlan, site: SetupTarget): void {
-  for (const change of hosts) printChange(`${shortPath(change.before.file, site)} (${hostName(change.host)})`, change);
-  printChange(shortPath(config.before.file, site), config);
-  printChange(shortPath(lock.file, site), lock);
+function printPlan({ hosts, config, lock }: InitPlan, setup: SetupTarget): void {
+  for (const change of hosts) printChange(`${shortPath(change.before.file, setup)} (${hostName(change.host)})`, change);
+  printChange(shortPath(config.before.file, setup), config);
+  printChange(shortPath(lock.file, setup), lock);
   if (hosts.some((change) => change.level === "project" && changesFile(change) && change.servers.length > 0))
     print("\nThe project's files will name paths on this machine. If you share them, keep that out of your commits.");
 }
 
 async function init(flags: InitFlags): Promise<void> {
-  const [site, installation] = [setupTargetOf(flags), thisInstallation()];
+  const [setup, installation] = [setupTargetOf(flags), thisInstallation()];
   if (isInPackageCache(installation) && !flags.dryRun)
     throw new Failure("this copy lies in a package cache, which may be cleaned; install Toolfence globally first");
   const { remote = false, observe = false, trust: trusted } = flags;
-  const canConfine = flags.sandbox && hookedHosts(site).some(({ hook }) => hook.sandbox);
+  const canConfine = flags.sandbox && hookedHosts(setup).some(({ hook }) => hook.sandbox);
   const problem = canConfine ? await probeSandbox() : undefined;
   const sandbox = canConfine && problem === undefined;
-  const plan = await planInit({ site, installation, remote, sandbox, observe, trusted });
+  const plan = await planInit({ setup, installation, remote, sandbox, observe, trusted });
   const hosts = [...new Set(plan.hosts.map(({ host }) => hostName(host)))];
   if (hosts.length + plan.faults.length === 0)
     throw new Failure("no agent host was found; `toolfence hosts` shows where it looked, and --host names one");
   if (hosts.length > 0) print(`Found ${hosts.join(", ")}.`);
-  printReview(plan.review, site);
-  printPlan(plan, site);
+  printReview(plan.review, setup);
+  printPlan(plan, setup);
   if (problem) print(shown(`\nCommands will run without the sandbox, under stricter rules: ${problem}.`));
-  printFaults(plan.faults, site);
+  printFaults(plan.faults, setup);
   if (hosts.length === 0) return;
   if (!changesAnything(plan)) return print("\nThere is nothing to change.");
   if (!(await mayProceed(flags))) return;
   const faults = applyInit(plan, installation);
-  printFaults(faults, site);
+  printFaults(faults, setup);
   print(
     `${faults.length + plan.faults.length > 0 ? "Done in part" : "Done"}. Restart your agents; \`toolfence doctor\` checks the result.`,
   );

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { thisInstallation } from "../../install/installation.ts";
-import { asBeforeInit } from "../../install/own-wrapper.ts";
+import { withoutOwnProxy } from "../../install/unwrapped-entries.ts";
 import { type Drift, driftBetween } from "../../registry/drift.ts";
 import { type Entry, KINDS } from "../../registry/entry.ts";
 import { readLock, toolwardAdvice, writeLock } from "../../registry/file.ts";
@@ -32,7 +32,7 @@ function withoutTools(entries: readonly Entry[]): string[] {
 async function lock(paths: string[], flags: LockFlags): Promise<void> {
   const { root, surface, file, entries: found } = await currentEntries(paths, flags);
   // The proxy's command names paths on this machine, and a colleague's clone does not have it.
-  const entries = asBeforeInit(found, [], { root, servers: surface.servers }, thisInstallation());
+  const entries = withoutOwnProxy(found, [], { root, servers: surface.servers }, thisInstallation());
   if (surface.unread.length > 0) {
     const causes = surface.unread.map((unread) => `\n  ${shown(`${unread.file}: ${unread.reason}`)}`);
     throw new Failure(

@@ -9,17 +9,17 @@ import { printChange, printFaults, setupTargetOf } from "../setup.ts";
 import { type ConsentFlags, mayProceed, print, shown, withConsentOptions } from "../terminal.ts";
 
 async function uninstall(flags: ConsentFlags): Promise<void> {
-  const [site, installation] = [setupTargetOf({}), thisInstallation()];
-  const plan = planUninstall(site, installation);
+  const [setup, installation] = [setupTargetOf({}), thisInstallation()];
+  const plan = planUninstall(setup, installation);
   const changes = [...plan.hosts, plan.config];
-  for (const change of changes) printChange(shortPath(change.before.file, site), change);
-  printFaults(plan.faults, site);
+  for (const change of changes) printChange(shortPath(change.before.file, setup), change);
+  printFaults(plan.faults, setup);
   if (!changes.some(changesFile)) return print("There is nothing to undo.");
   if (!(await mayProceed(flags))) return;
-  const faults = applyUninstall(plan, site, installation);
-  printFaults(faults, site);
+  const faults = applyUninstall(plan, setup, installation);
+  printFaults(faults, setup);
   const isWhole = faults.length + plan.faults.length === 0 && plan.hosts.every(({ isUndone }) => isUndone);
-  const state = shown(shortPath(installation.state, site));
+  const state = shown(shortPath(installation.state, setup));
   await stopDaemons();
   print(`${isWhole ? "Done" : "Done in part"}. Restart your agents. The audit log stays in ${state}.`);
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { thisInstallation } from "../../install/installation.ts";
-import { asBeforeInit } from "../../install/own-wrapper.ts";
+import { withoutOwnProxy } from "../../install/unwrapped-entries.ts";
 import { driftBetween } from "../../registry/drift.ts";
 import { requireLock } from "../../registry/file.ts";
 import { driftFindings } from "../../registry/findings.ts";
@@ -13,7 +13,7 @@ async function verify(paths: string[], flags: LockFlags & ReportFlags): Promise<
   const startedAt = new Date();
   const { root, surface, ignored, file, entries } = await currentEntries(paths, flags);
   const lock = requireLock(file);
-  const current = asBeforeInit(entries, lock.entries, { root, servers: surface.servers }, thisInstallation());
+  const current = withoutOwnProxy(entries, lock.entries, { root, servers: surface.servers }, thisInstallation());
   const findings = driftFindings(driftBetween(lock.entries, current), lock, surface);
   const durationMs = Date.now() - startedAt.getTime();
   const silenced = { findings: 0, paths: ignored };

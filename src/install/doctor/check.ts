@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Installation, OwnCommand } from "../wrapper.ts";
+import type { Installation } from "../installation.ts";
+import type { OwnCommand } from "../own-command.ts";
 
 /** `gap`: something runs unguarded, or might. `broken`: what was set up does not work, or a host lacks it. */
 type Status = "ok" | "gap" | "broken";
@@ -21,6 +22,7 @@ export interface Check extends Diagnosis {
 }
 
 export const RUN_INIT = "run `toolfence init`";
+export const FIX_CAUSE = "correct that, then run `toolfence doctor` again";
 
 export const ok = (detail: string): Diagnosis => ({ status: "ok", detail });
 export const gap = (detail: string, fix: string): Diagnosis => ({ status: "gap", detail, fix });

@@ -1,11 +1,12 @@
 import { HOSTS, loadedBy } from "../../knowledge/hosts/index.ts";
 import { isUserPath } from "../../knowledge/paths.ts";
 import { type FileFault, orFault } from "../change.ts";
-import { documentOf, readFile } from "../files.ts";
+import { readDocument } from "../files.ts";
 import { hookedHosts, hostFiles, pathsAt, type SetupTarget } from "../host-files.ts";
-import { overridesAmong } from "../local-copies.ts";
-import { ownFilesOf } from "../own-files.ts";
-import type { Installation, OwnCommand } from "../wrapper.ts";
+import type { Installation } from "../installation.ts";
+import { overridesAmong } from "../local-overrides.ts";
+import type { OwnCommand } from "../own-command.ts";
+import { hookFilesOf } from "../own-files.ts";
 import { broken, type Check, gap } from "./check.ts";
 import { checkGuard } from "./guard-check.ts";
 import { checkHook } from "./hook-check.ts";
@@ -14,11 +15,11 @@ import { checkSandbox } from "./sandbox-check.ts";
 import { checkServers } from "./server-check.ts";
 
 /** Hosts on this machine that have tools of their own, and no hook through which to guard them. */
-function unhookedHosts(site: SetupTarget): Check[] {
+function unhookedHosts(setup: SetupTarget): Check[] {
   return HOSTS.flatMap((host): Check[] => {
-    if (host.hook || host.onlyMcpTools || site.hosts?.includes(host.id) === false) return [];
+    if (host.hook || host.onlyMcpTools || setup.hosts?.includes(host.id) === false) return [];
     const templates = [...(host.folders ?? []), ...loadedBy(host)].filter(isUserPath);
-    const [file] = templates.flatMap((template) => pathsAt(template, site, host));
+    const [file] = pathsAt(templates, setup, host);
     const diagnosis = gap(
       "Toolfence has no hook for it, so its own shell, file and web tools are not guarded",
       "keep its own approval prompts on",
@@ -28,44 +29,44 @@ function unhookedHosts(site: SetupTarget): Check[] {
 }
 
 /** Says what is guarded and what is not. Of the commands in hosts' files it runs only Toolfence's own. */
-export async function examine(site: SetupTarget, installation: Installation): Promise<Check[]> {
-  const guard = await checkGuard(site, installation);
-  const unhooked = unhookedHosts(site);
+export async function examine(setup: SetupTarget, installation: Installation): Promise<Check[]> {
+  const guard = await checkGuard(setup, installation);
+  const unhooked = unhookedHosts(setup);
   const checks = [...guard.checks, ...unhooked];
   const faults: FileFault[] = [];
-  const files = hostFiles(site).flatMap((found) =>
-    orFault(found.file, faults, () => ({ found, document: documentOf(readFile(found.file)) })),
+  const files = hostFiles(setup).flatMap((found) =>
+    orFault(found.file, faults, () => ({ found, document: readDocument(found.file) })),
   );
-  if (files.length + faults.length + hookedHosts(site).length + unhooked.length === 0)
+  if (files.length + faults.length + hookedHosts(setup).length + unhooked.length === 0)
     checks.push({ kind: "file", ...gap("no agent host was found", "see `toolfence hosts`, or name one with --host") });
 
   const hooked = new Set<string>();
-  for (const host of hookedHosts(site)) {
+  for (const host of hookedHosts(setup)) {
     const listed = files.find(({ found }) => found.hook?.host === host);
-    // Its file of hooks is among the faults.
+    // Its file of hooks could not be read, which is reported below.
     if (host.hook.setup.settings && !listed) continue;
-    const diagnosis = await checkHook(host, listed?.document, site, installation);
+    const diagnosis = await checkHook(host, listed?.document, setup, installation);
     if (diagnosis.status === "ok") hooked.add(host.id);
-    const file = listed?.found.file ?? ownFilesOf(host, installation, site.machine)[0]?.file;
+    const file = listed?.found.file ?? hookFilesOf(host, installation, setup.machine)[0]?.file;
     checks.push({ kind: "hook", host: host.id, file, ...diagnosis });
     if (diagnosis.status === "ok")
       checks.push({
         kind: "sandbox",
         host: host.id,
         file,
-        ...(await checkSandbox(host, listed?.document, site, installation)),
+        ...(await checkSandbox(host, listed?.document, setup, installation)),
       });
   }
 
   const proxies = new Map<string, OwnCommand>();
   const overrides = await overridesAmong(
     files.map(({ found }) => found),
-    site,
+    setup,
   );
-  const around = { site, installation, hooked, overrides, withheld: guard.withheld };
+  const context = { setup, installation, hooked, overrides, withheld: guard.withheld };
   for (const { found, document } of files.filter(({ found }) => found.listsServers)) {
     const { host, file } = found;
-    const diagnoses = orFault(file, faults, () => checkServers(document, found, around));
+    const diagnoses = orFault(file, faults, () => checkServers(document, found, context));
     for (const { ownCommand, ...diagnosis } of diagnoses.flat()) {
       checks.push({ kind: "server", host, file, ...diagnosis });
       if (ownCommand) proxies.set(`${ownCommand.node} ${ownCommand.script}`, ownCommand);
@@ -74,6 +75,6 @@ export async function examine(site: SetupTarget, installation: Installation): Pr
   for (const ownCommand of proxies.values())
     checks.push({ kind: "proxy", file: ownCommand.script, ...(await probeProxy(ownCommand)) });
   for (const { file, reason } of faults)
-    checks.push({ kind: "file", file, ...broken(reason, "mend the file, then run `toolfence init`") });
+    checks.push({ kind: "file", file, ...broken(reason, "correct the file, then run `toolfence init`") });
   return checks;
 }

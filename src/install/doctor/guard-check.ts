@@ -12,8 +12,8 @@ import { actionOf } from "../../policy/facts.ts";
 import { messageOf } from "../../text/failure.ts";
 import { counted } from "../../text/words.ts";
 import type { SetupTarget } from "../host-files.ts";
+import type { Installation } from "../installation.ts";
 import { readJournal } from "../journal.ts";
-import type { Installation } from "../wrapper.ts";
 import { broken, type Check, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
 
 /** What holds for every host, and by a server's name, what is wrong with its tools. */
@@ -22,7 +22,7 @@ interface GuardReport {
   readonly withheld: ReadonlyMap<string, Diagnosis>;
 }
 
-const MEND = "mend it; until then the guard refuses every call";
+const MEND = "correct that; until then the guard refuses every call";
 
 /** The tools that are withheld, or refused for a fault in a rule, each with the reason. */
 function unusableIn({ config, policies }: GuardCore, toolset: Toolset): (readonly [name: string, reason: string])[] {

@@ -2,28 +2,26 @@ import { loadConfig } from "../../config/config.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { child, itemsOf, scalarOf } from "../../surface/tree.ts";
 import { messageOf } from "../../text/failure.ts";
-import { orFault } from "../change.ts";
+import { readableDocuments } from "../change.ts";
 import type { Document } from "../edit/document.ts";
-import { documentOf, readFile } from "../files.ts";
+import { readFile } from "../files.ts";
 import { eventsOf, hasOwnHook, installedHooks } from "../hooks.ts";
 import { pathsAt, type SetupTarget } from "../host-files.ts";
-import { isOwnFile, isSwitchedOff, type OwnFile, ownFilesOf } from "../own-files.ts";
-import { hookCommand, hookWords, type Installation, type OwnCommand, ownCommandIn, wordsOfHook } from "../wrapper.ts";
-import { broken, type Diagnosis, gap, pathFault, RUN_INIT } from "./check.ts";
+import type { Installation } from "../installation.ts";
+import { hookCommand, hookWords, type OwnCommand, ownCommandIn, wordsOfHook } from "../own-command.ts";
+import { hookFilesOf, isOwnFile, isSwitchedOff, type OwnFile } from "../own-files.ts";
+import { broken, type Diagnosis, FIX_CAUSE, gap, pathFault, RUN_INIT } from "./check.ts";
 import { probeHook } from "./probes.ts";
 
 const NO_HOOK = broken("no hook: its own shell, file and web tools are not guarded", RUN_INIT);
 
-function switchedOff(host: HookedHost, site: SetupTarget): Diagnosis | undefined {
+function switchedOff(host: HookedHost, setup: SetupTarget): Diagnosis | undefined {
   const { files = [], keys = [], off } = host.hook.setup.switch ?? {};
   const isOff = ({ root }: Document): boolean => {
     const value = child(root, ...keys);
     return [value, ...itemsOf(value)].some((one) => scalarOf(one) === off);
   };
-  const culprit = files
-    .flatMap((template) => pathsAt(template, site, host))
-    .flatMap((file) => orFault(file, [], () => documentOf(readFile(file))))
-    .find(isOff);
+  const culprit = readableDocuments(pathsAt(files, setup, host)).find(isOff);
   return culprit && broken(`${culprit.path} switches hooks off`, `take ${keys.join(".")} out of that file`);
 }
 
@@ -69,14 +67,14 @@ function settingsFault(document: Document, host: HookedHost, installation: Insta
 export async function checkHook(
   host: HookedHost,
   document: Document | undefined,
-  site: SetupTarget,
+  setup: SetupTarget,
   installation: Installation,
 ): Promise<Diagnosis> {
   try {
     const fault =
       (document && settingsFault(document, host, installation)) ??
-      ownFilesOf(host, installation, site.machine).map(ownFileFault).find(Boolean) ??
-      switchedOff(host, site);
+      hookFilesOf(host, installation, setup.machine).map(ownFileFault).find(Boolean) ??
+      switchedOff(host, setup);
     if (fault) return fault;
     const { events, afterwards } = host.hook.setup;
     const listed = document && installedHooks(document).find(({ event }) => events.before?.split(" ").includes(event));
@@ -84,6 +82,6 @@ export async function checkHook(
     const { mode } = await loadConfig((ownCommandIn(words, "hook") as OwnCommand).config);
     return { fix: afterwards, ...(await probeHook(words, host, mode === "observe")) };
   } catch (error) {
-    return broken(`the hook cannot judge a call: ${messageOf(error)}`, "mend what it names");
+    return broken(`the hook cannot judge a call: ${messageOf(error)}`, FIX_CAUSE);
   }
 }

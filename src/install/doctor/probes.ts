@@ -13,10 +13,10 @@ import { runToEnd } from "../../process/run.ts";
 import { describeExit } from "../../process/start.ts";
 import { messageOf } from "../../text/failure.ts";
 import { type Json, member } from "../../text/json.ts";
-import type { OwnCommand } from "../wrapper.ts";
-import { broken, type Diagnosis, ok, RUN_INIT } from "./check.ts";
+import type { OwnCommand } from "../own-command.ts";
+import { broken, type Diagnosis, FIX_CAUSE, ok, RUN_INIT } from "./check.ts";
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 const HARMLESS_COMMAND = "pwd";
 /** If it did run, there is no such question. */
 const REFUSED_COMMAND = "toolfence approvals approve 0";
@@ -35,7 +35,7 @@ async function askHook(
   const event = hook.dialect.shellEvent(TEST_SESSION + randomUUID(), process.cwd(), line);
   const { exit, stdout, stderr } = await runToEnd(
     { command, args, env: bareEnvironment() },
-    { signal: AbortSignal.timeout(PATIENCE_MS), maxBytes: 1 << 16 },
+    { signal: AbortSignal.timeout(TIMEOUT_MS), maxBytes: 1 << 16 },
     Buffer.from(JSON.stringify(event)),
   );
   const printed = `${stdout}${stderr}`;
@@ -46,10 +46,7 @@ async function askHook(
   const verdict = (["allow", "ask", "deny"] as const).find((one) => said.startsWith(testVerdict(one)));
   if (verdict) return { verdict, said };
   if (exit.code === 2 || said.startsWith("Toolfence blocked"))
-    return broken(
-      `the hook blocks every call: ${said.replace("Toolfence blocked this call: ", "")}`,
-      "mend what it names",
-    );
+    return broken(`the hook blocks every call: ${said.replace("Toolfence blocked this call: ", "")}`, FIX_CAUSE);
   return broken(stdout.length > 0 ? "the hook is another version's" : "the hook let a test call pass", RUN_INIT);
 }
 
@@ -59,7 +56,7 @@ export async function probeHook(words: readonly string[], host: HookedHost, obse
   if ("status" in harmless) return harmless;
   if (observes) return ok("the hook answers, and only observes");
   if (harmless.verdict === "deny")
-    return broken(`the hook refuses even \`${HARMLESS_COMMAND}\`: ${harmless.said}`, "mend what it names");
+    return broken(`the hook refuses even \`${HARMLESS_COMMAND}\`: ${harmless.said}`, FIX_CAUSE);
   const forbidden = await askHook(words, host, REFUSED_COMMAND);
   if ("status" in forbidden) return forbidden;
   if (forbidden.verdict !== "deny") return broken("the hook let a test call pass", RUN_INIT);
@@ -99,12 +96,12 @@ export async function probeProxy({ node, script }: OwnCommand): Promise<Diagnosi
   fs.writeFileSync(config, "");
   const args = [script, "proxy", "--config", config, "--", node, script, "doctor", "canary"];
   const env = { ...bareEnvironment(), TOOLFENCE_HOME: state, TOOLFENCE_LEDGER_URL: undefined };
-  let lastWords = "";
+  let lastError = "";
   try {
     const client = await openClient(
       (events) => startStdioServer({ command: node, args, env }, events),
       (line) => {
-        lastWords = line;
+        lastError = line;
       },
     );
     const refusalOf = async (file: string): Promise<Json | undefined> =>
@@ -114,13 +111,13 @@ export async function probeProxy({ node, script }: OwnCommand): Promise<Diagnosi
     if (harmless)
       return broken(
         `the proxy refuses even a harmless call: ${member(harmless, "hint") ?? member(harmless, "code")}`,
-        "mend what it names",
+        FIX_CAUSE,
       );
     const code = member(forbidden, "code");
     if (code === "POLICY_DENIED") return ok("the proxy passed a harmless test call, and refused a hostile one");
     return broken(`the proxy ${code ? `answered a test call with ${code}` : "let a test call pass"}`, RUN_INIT);
   } catch (error) {
-    return broken(`the proxy does not work: ${lastWords || messageOf(error)}`, RUN_INIT);
+    return broken(`the proxy does not work: ${lastError || messageOf(error)}`, RUN_INIT);
   } finally {
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }

@@ -6,12 +6,13 @@ import { projectAt } from "../../guard/paths/project.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { canNest, probeSandbox, tryCanary } from "../../sandbox/probe.ts";
 import { shellWord } from "../../text/words.ts";
-import { orFault } from "../change.ts";
+import { orFault, readableDocuments } from "../change.ts";
 import type { Document } from "../edit/document.ts";
-import { documentOf, readFile } from "../files.ts";
+import { readFile } from "../files.ts";
 import { pathsAt, type SetupTarget } from "../host-files.ts";
-import { conflictIn, isLauncher, prefixIn, sandboxFilesOf } from "../sandbox.ts";
-import type { Installation } from "../wrapper.ts";
+import type { Installation } from "../installation.ts";
+import { type OwnFile, sandboxFilesOf } from "../own-files.ts";
+import { conflictIn, isLauncher, prefixIn } from "../shell-prefix.ts";
 import { broken, type Diagnosis, gap, ok, RUN_INIT } from "./check.ts";
 
 const UNCONFINED = "its commands run without the sandbox, so a script can do whatever you can";
@@ -36,9 +37,8 @@ async function throughLauncher(host: HookedHost): Promise<string | undefined> {
 }
 
 /** Any of the host's settings files can take the prefix away, a project's too. */
-function overridden(host: HookedHost, site: SetupTarget): Diagnosis | undefined {
-  const files = (host.hook.sandbox?.prefix ? (host.settings ?? []) : []).flatMap((one) => pathsAt(one, site, host));
-  for (const document of files.flatMap((file) => orFault(file, [], () => documentOf(readFile(file))))) {
+function overridden(host: HookedHost, setup: SetupTarget): Diagnosis | undefined {
+  for (const document of readableDocuments(pathsAt(host.settings ?? [], setup, host))) {
     const conflict = conflictIn(document, host);
     if (conflict) return gap(UNCONFINED, `in ${document.path}, ${conflict}`);
   }
@@ -48,7 +48,7 @@ function overridden(host: HookedHost, site: SetupTarget): Diagnosis | undefined 
 export async function checkSandbox(
   host: HookedHost,
   settings: Document | undefined,
-  site: SetupTarget,
+  setup: SetupTarget,
   installation: Installation,
 ): Promise<Diagnosis> {
   const { sandbox } = host.hook;
@@ -56,14 +56,14 @@ export async function checkSandbox(
   const isNamed = settings !== undefined && isLauncher(prefixIn(settings, host), host);
   const isThere = fs.existsSync(launcherOf(host));
   if (isNamed && !isThere) return broken("the sandbox's launcher is missing, so every command fails", RUN_INIT);
-  const obstacle = overridden(host, site);
+  const obstacle = overridden(host, setup);
   if (obstacle) return obstacle;
   const problem = await probeSandbox();
   if (problem) return gap(UNCONFINED, `${problem}; then ${RUN_INIT}`);
   if (!isThere || (sandbox.prefix && !isNamed)) return gap(UNCONFINED, RUN_INIT);
-  const isStale = ({ file, content }: { file: string; content: string }): boolean =>
+  const isStale = ({ file, content }: OwnFile): boolean =>
     orFault(file, [], () => readFile(file).content)[0] !== content;
-  if (sandboxFilesOf(host, installation, site.machine).some(isStale))
+  if (sandboxFilesOf(host, installation, setup.machine).some(isStale))
     return broken("the sandbox was set up by another installation, or its files have changed", RUN_INIT);
   const leak = await throughLauncher(host);
   if (leak) return broken(`the sandbox does not work: ${leak}`, RUN_INIT);

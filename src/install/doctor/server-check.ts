@@ -5,18 +5,19 @@ import { changeBetween, type Entry, identityOf } from "../../registry/entry.ts";
 import { readLock } from "../../registry/file.ts";
 import type { Server } from "../../surface/surface.ts";
 import type { Document } from "../edit/document.ts";
-import { documentOf, readFile } from "../files.ts";
+import { readDocument } from "../files.ts";
 import { type HostFile, type SetupTarget, whyOutOfReach } from "../host-files.ts";
-import { readJournal } from "../journal.ts";
-import { isUnder, type Override, staleCopies } from "../local-copies.ts";
-import { asBeforeInit } from "../own-wrapper.ts";
+import type { Installation } from "../installation.ts";
+import { readJournal, tracesOf } from "../journal.ts";
+import { approvalAdvice, isUnder, type Override, staleCopies } from "../local-overrides.ts";
+import type { OwnCommand } from "../own-command.ts";
 import { configsOf, isProxied, ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "../servers.ts";
-import { lockBeside, partLock } from "../user-lock.ts";
-import type { Installation, OwnCommand } from "../wrapper.ts";
+import { withoutOwnProxy } from "../unwrapped-entries.ts";
+import { lockBeside, splitLock } from "../user-lock.ts";
 import { broken, type Diagnosis, gap, ok, pathFault, RUN_INIT } from "./check.ts";
 
 export interface ServerCheckContext {
-  readonly site: SetupTarget;
+  readonly setup: SetupTarget;
   readonly installation: Installation;
   /** The hosts whose hook works, and so judges the calls to any server that has no proxy. */
   readonly hooked: ReadonlySet<string>;
@@ -48,7 +49,7 @@ function checkWrapped(
   const fault = pathFault(ownCommand, installation);
   if (fault) return fault;
   const now = serverEntry(server);
-  const [inner = now] = asBeforeInit([now], [], { root: ".", servers: [server] }, installation);
+  const [inner = now] = withoutOwnProxy([now], [], { root: ".", servers: [server] }, installation);
   if (isUsers && [now, inner].some((entry) => entries.has(keyOf(entry))))
     return ok("behind the proxy, and as it was locked");
   const locked = lockedServer(path.dirname(ownCommand.config), { name: server.name.value, ...targetOf(server) });
@@ -68,22 +69,28 @@ function checkHandWrapped(server: Server, { level }: HostFile): Diagnosis {
 /** The servers of a tracked file that the host does not start from there, and those whose copy is out of date. */
 function overriddenIn(
   shared: Document,
-  { local, keys, declined }: Override,
+  { local, keys, declined, isApproved }: Override,
   { state }: Installation,
 ): { names: string[]; stale: string[] } {
-  const document = documentOf(readFile(local.file));
-  const traces = new Map(Object.entries(readJournal(state).files[local.file]?.traces ?? {}));
+  const document = readDocument(local.file);
+  const traces = tracesOf(readJournal(state).files[local.file]);
   const own = serversOf(document).filter((server) => isUnder(server, keys));
-  const originals = serversOf(unwrapServers(shared, new Map()).document);
+  const originals = serversOf(unwrapServers(shared, new Map()).document).filter(
+    ({ name }) => isApproved(name.value) && !declined.includes(name.value),
+  );
   const namesOf = (servers: readonly Server[]): string[] => servers.map(({ name }) => name.value);
   return { names: [...namesOf(own), ...declined], stale: namesOf(staleCopies(document, keys, originals, traces)) };
 }
 
-export function checkServers(document: Document, found: HostFile, around: ServerCheckContext): ServerDiagnosis[] {
-  const { installation, site, hooked, overrides, withheld } = around;
-  const outOfReach = whyOutOfReach(found, site);
+export function checkServers(document: Document, found: HostFile, context: ServerCheckContext): ServerDiagnosis[] {
+  const { installation, setup, hooked, overrides, withheld } = context;
+  const outOfReach = whyOutOfReach(found, setup);
   const { left } = wrapServers(document, { installation, remote: false, keepsConfig: () => true }, new Map());
-  const [locked] = partLock(readLock(lockBeside(installation.config))?.entries ?? [], [found.file], site.machine.home);
+  const [locked] = splitLock(
+    readLock(lockBeside(installation.config))?.entries ?? [],
+    [found.file],
+    setup.machine.home,
+  );
   const entries = new Map(locked.map((entry) => [keyOf(entry), entry]));
   const reasons = new Map(left.map(({ server, reason }) => [server.node, reason]));
   const override = overrides.find(({ shared }) => shared.file === found.file);
@@ -105,12 +112,16 @@ export function checkServers(document: Document, found: HostFile, around: Server
       if (isProxied(server)) return { name, ...(withheld.get(name) ?? checkHandWrapped(server, found)) };
       const reason = outOfReach ?? reasons.get(server.node);
       const cover = hooked.has(found.host) ? "the hook judges its calls, but its tools are not pinned" : "not guarded";
+      if (override && !override.isApproved(name)) return { name, ...gap(cover, approvalAdvice(found.host)) };
       if (reason === undefined) return { name, ...(hooked.has(found.host) ? gap : broken)(cover, RUN_INIT) };
       const fix = reason.includes("--remote") ? "run `toolfence init --remote`" : "start it through `toolfence proxy`";
       return { name, ...gap(`${cover}; ${reason}`, fix) };
     });
   return [
     ...diagnoses,
-    ...stale.map((name) => ({ name, ...gap("it has changed here, but the host starts your earlier copy", REVIEW) })),
+    ...stale.map((name) => ({
+      name,
+      ...gap("it has changed or is no longer approved, but the host starts your earlier copy", REVIEW),
+    })),
   ];
 }

@@ -85,3 +85,12 @@ export class Document {
     return before.trim() === "" ? this.newline + before : " ";
   }
 }
+
+/**
+ * What `uninstall` needs to undo an edit to the byte, by the keys that lead to the edited member: `null` if it was not
+ * there before, else how it was written. It holds only names of keys and transports, digests and white space, so no
+ * secret. Without it an edit is still undone, but the layout may differ.
+ */
+export type Traces = Map<string, string | null>;
+
+export const traceKey = (...steps: readonly (string | number)[]): string => JSON.stringify(steps);

@@ -3,8 +3,7 @@ import { child, type MapNode } from "../../surface/tree.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Plain } from "../../text/json.ts";
 import { append, type Container, laidOut, quote, remove, sizeOf } from "./containers.ts";
-import { Document } from "./document.ts";
-import { type Traces, traceKey } from "./traces.ts";
+import { Document, type Traces, traceKey } from "./document.ts";
 
 const WHOLE_FILE = traceKey("");
 

@@ -115,7 +115,11 @@ export const claudeCode: HookedHost = {
     shared: ".mcp.json",
     file: "~/.claude.json",
     table: (main) => ["projects", main.replaceAll("\\", "/")],
-    declined: "disabledMcpjsonServers",
+    approval: {
+      approved: "enabledMcpjsonServers",
+      declined: "disabledMcpjsonServers",
+      all: "enableAllProjectMcpServers",
+    },
   },
   settings: [...SETTINGS, ...inEach(SYSTEM, "managed-settings.json")],
   skills: inProjectAndHome(".claude/skills"),

@@ -6,8 +6,8 @@ export interface LocalServers {
   readonly file: PathTemplate;
   /** The keys that lead to a project's table in `file`, by the repository's main folder. */
   readonly table: (main: string) => readonly string[];
-  /** The key, in that table or in the host's settings, of the shared servers that the user has turned down. */
-  readonly declined: string;
+  /** The keys, in that table or in the host's settings, that list the user's answers about shared servers, or approve all. */
+  readonly approval: { readonly approved: string; readonly declined: string; readonly all: string };
 }
 
 /** All that Toolfence knows of one agent host. Every path is both scanned and guarded unless it says otherwise. */

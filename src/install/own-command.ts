@@ -1,18 +1,8 @@
+// The command lines with which hosts start Toolfence: how `init` writes them, and how they are recognised again.
 import path from "node:path";
 import type { HookCommand } from "../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
-
-/** How a host starts this Toolfence. Every path is absolute, since a desktop app has a bare PATH. */
-export interface Installation {
-  readonly node: string;
-  readonly script: string;
-  /** The user's own config. The lock stands beside it. */
-  readonly config: string;
-  readonly state: string;
-  /** Whether a variable chose the state folder. Hosts pass few variables on, so the command must then name it. */
-  readonly stateMoved: boolean;
-  readonly platform: NodeJS.Platform;
-}
+import type { Installation } from "./installation.ts";
 
 const ENV = "/usr/bin/env";
 const STATE = "TOOLFENCE_HOME=";

@@ -1,46 +1,10 @@
+// The setting through which a host starts every command in the sandbox's launcher.
 import path from "node:path";
-import { launcherOf, launcherScript } from "../doors/exec/launcher.ts";
+import { launcherOf } from "../doors/exec/launcher.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
-import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
-import { bashPath } from "../sandbox/back-end.ts";
 import { child, scalarOf } from "../surface/tree.ts";
-import type { FileChange } from "./change.ts";
-import type { Document } from "./edit/document.ts";
+import type { Document, Traces } from "./edit/document.ts";
 import { add, tidy, withObject, without } from "./edit/members.ts";
-import type { Traces } from "./edit/traces.ts";
-import { readFile } from "./files.ts";
-import { isOwnFile, type OwnFile } from "./own-files.ts";
-import { type Installation, ownCommandWords } from "./wrapper.ts";
-
-/** The host's launcher, and the rule that lets a rewritten command pass as the original would have. */
-export function sandboxFilesOf(host: HookedHost, installation: Installation, machine: Machine): OwnFile[] {
-  const { sandbox } = host.hook;
-  if (!sandbox) return [];
-  const launcher = launcherOf(host);
-  const rules = Object.entries(sandbox.rewriting?.allowRule(launcher) ?? {});
-  return [
-    { file: launcher, content: launcherScript(host, ownCommandWords(installation, "exec"), bashPath()) },
-    ...rules.map(([template, content]) => ({
-      file: resolveTemplate(template, machine, host.movedBy) as string,
-      content,
-    })),
-  ];
-}
-
-export function planSandboxFile({ file, content }: OwnFile, wanted: boolean): FileChange {
-  const before = readFile(file);
-  if (before.content !== undefined && !isOwnFile(before))
-    return {
-      before,
-      after: before.content,
-      done: [],
-      left: wanted ? ["it is your own, and the sandbox needs its name"] : [],
-    };
-  const after = wanted ? content : undefined;
-  const verb = wanted ? (before.content === undefined ? "add" : "update") : "remove";
-  const what = content.startsWith("#!") ? "the sandbox's launcher" : "the rule that lets the sandbox's launcher start";
-  return { before, after, done: after === before.content ? [] : [`${verb} ${what}`], left: [] };
-}
 
 /** By its name, so that a launcher in an earlier state folder is known too. */
 export const isLauncher = (value: unknown, host: HookedHost): boolean =>

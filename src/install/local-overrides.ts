@@ -1,18 +1,18 @@
 // A file that a team tracks must not come to name one person's paths. Where a host lets the user override its servers,
 // `init` copies them into the user's own file, and puts the proxy before the copies.
 import { checkoutAt, isTracked } from "../config/repository.ts";
+import { realPath } from "../guard/paths/resolve.ts";
+import type { AgentHost } from "../knowledge/hosts/host.ts";
 import { HOSTS } from "../knowledge/hosts/index.ts";
-import { resolveTemplate } from "../knowledge/paths.ts";
+import { isProjectPath, resolveTemplate } from "../knowledge/paths.ts";
 import type { Server } from "../surface/surface.ts";
-import { child, jsonOf, textsOf } from "../surface/tree.ts";
+import { child, jsonOf, scalarOf, textsOf } from "../surface/tree.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, toPlain } from "../text/json.ts";
-import { orFault } from "./change.ts";
-import type { Document } from "./edit/document.ts";
+import { readableDocuments } from "./change.ts";
+import { type Document, type Traces, traceKey } from "./edit/document.ts";
 import { add, withObject, without, withoutEmpty } from "./edit/members.ts";
-import { type Traces, traceKey } from "./edit/traces.ts";
-import { documentOf, readFile } from "./files.ts";
-import { type HostFile, pathsAt, type SetupTarget, whyOutOfReach } from "./host-files.ts";
+import { type HostFile, hostName, pathsAt, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import { serversOf, unwrapServers } from "./servers.ts";
 
 /** A tracked list of servers, and the user's file that overrides it. */
@@ -21,33 +21,47 @@ export interface Override {
   readonly local: HostFile;
   /** The keys that lead to this project's servers in the local file. */
   readonly keys: readonly string[];
-  /** The names of the servers that the user has turned down in the host. A copy would start them. */
+  /** The names of the servers that the user has turned down in the host. */
   readonly declined: readonly string[];
+  /** The host starts a copy without asking, so only a server that the user has approved there may be copied. */
+  readonly isApproved: (name: string) => boolean;
 }
 
-export async function overridesAmong(files: readonly HostFile[], site: SetupTarget): Promise<Override[]> {
-  const overrides: Override[] = [];
-  for (const host of HOSTS) {
-    if (!host.localServers || site.project === undefined) continue;
-    const { shared: template, file: own, table, declined: key } = host.localServers;
-    const shared = files.find(({ file }) => pathsAt(template, site, host).includes(file));
-    if (!shared || whyOutOfReach(shared, site) || !(await isTracked(shared.file))) continue;
-    const file = resolveTemplate(own, site.machine, host.movedBy) as string;
-    const project = table(checkoutAt(site.project).main);
-    const listIn = (settings: string, ...keys: readonly string[]): string[] =>
-      orFault(settings, [], () =>
-        textsOf(child(documentOf(readFile(settings)).root, ...keys, key)).map(({ value }) => value),
-      ).flat();
-    const settings = (host.settings ?? []).flatMap((one) => pathsAt(one, site, host));
-    overrides.push({
+export const approvalAdvice = (host: string): string => `approve it in ${hostName(host)}, then run \`toolfence init\``;
+
+async function overrideOf(host: AgentHost, files: readonly HostFile[], setup: SetupTarget): Promise<Override[]> {
+  if (!host.localServers || setup.project === undefined) return [];
+  const { shared: template, file: own, table, approval } = host.localServers;
+  const shared = files.find(({ file }) => pathsAt([template], setup, host).includes(file));
+  if (!shared || whyOutOfReach(shared, setup) || !(await isTracked(shared.file))) return [];
+  const file = resolveTemplate(own, setup.machine, host.movedBy) as string;
+  const project = table(checkoutAt(setup.project).main);
+
+  const inLocalFile = readableDocuments([file]).map(({ root }) => child(root, ...project));
+  const [all, usersOwn] = [[...inLocalFile], [...inLocalFile]];
+  for (const settings of host.settings ?? []) {
+    for (const { root, path } of readableDocuments(pathsAt([settings], setup, host))) {
+      all.push(root);
+      // A repository must not approve its own servers.
+      if (!isProjectPath(settings) || !(await isTracked(realPath(path)))) usersOwn.push(root);
+    }
+  }
+  const namesIn = (tables: typeof all, key: string): string[] =>
+    tables.flatMap((one) => textsOf(child(one, key))).map(({ value }) => value);
+  const approvesAll = usersOwn.some((one) => scalarOf(child(one, approval.all)) === true);
+  return [
+    {
       shared,
       local: { file, host: host.id, level: "user", listsServers: true },
       keys: [...project, ...(host.servers[own] ?? [])],
-      declined: [...listIn(file, ...project), ...settings.flatMap((one) => listIn(one))],
-    });
-  }
-  return overrides;
+      declined: namesIn(all, approval.declined),
+      isApproved: (name) => approvesAll || namesIn(usersOwn, approval.approved).includes(name),
+    },
+  ];
 }
+
+export const overridesAmong = async (files: readonly HostFile[], setup: SetupTarget): Promise<Override[]> =>
+  (await Promise.all(HOSTS.map((host) => overrideOf(host, files, setup)))).flat();
 
 const digestOf = ({ node }: Server): string => digest(canonical(jsonOf(node)));
 const copyKey = (path: Server["path"]): string => traceKey(...path, "copy of");

@@ -1,17 +1,17 @@
 import { resolveFrom } from "../config/config.ts";
 import { serverEntry } from "../registry/build.ts";
-import type { Found } from "../registry/entry.ts";
-import { type Entry, identityOf } from "../registry/entry.ts";
+import { type Entry, type Found, identityOf } from "../registry/entry.ts";
 import type { Source } from "../surface/source.ts";
 import type { Server } from "../surface/surface.ts";
 import { Failure } from "../text/failure.ts";
+import { attempt } from "./change.ts";
 import { quote } from "./edit/containers.ts";
-import { Document } from "./edit/document.ts";
-import { type Traces, traceKey } from "./edit/traces.ts";
-import { type JournalEntry, readJournal } from "./journal.ts";
+import { Document, type Traces, traceKey } from "./edit/document.ts";
+import type { Installation } from "./installation.ts";
+import { type JournalEntry, readJournal, tracesOf } from "./journal.ts";
+import { ownCommandWords } from "./own-command.ts";
 import { OTHER_URL_KEYS } from "./remote-entry.ts";
-import { attempt, ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "./servers.ts";
-import { type Installation, ownCommandWords } from "./wrapper.ts";
+import { ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "./servers.ts";
 
 /** A server as `init` wrote it, and as it stood before. */
 type WrappedAndPlain = readonly [wrapped: Server, plain: Server];
@@ -19,7 +19,7 @@ type WrappedAndPlain = readonly [wrapped: Server, plain: Server];
 const placeOf = ({ id, file }: Entry): string => JSON.stringify([id, file]);
 const keyOf = (entry: Entry): string => placeOf(entry) + identityOf(entry);
 
-function startedPairs(servers: readonly Server[], installation: Installation): WrappedAndPlain[] {
+function stdioPairs(servers: readonly Server[], installation: Installation): WrappedAndPlain[] {
   return servers.map((server): WrappedAndPlain => {
     const wrapper = [...ownCommandWords(installation, "proxy"), "--name", server.name.value, "--"];
     const isOurs = wrapper.every((word, index) => word === server.argv[index]?.value);
@@ -34,7 +34,7 @@ function spellingsOf(
   locked: ReadonlyMap<string, Entry>,
   note: JournalEntry | undefined,
 ): Traces {
-  const traces: Traces = new Map(Object.entries(note?.traces ?? {}));
+  const traces = tracesOf(note);
   for (const server of servers) {
     const content = locked.get(placeOf(serverEntry(server)))?.content;
     const [type, urlKey] = [content?.get("type"), OTHER_URL_KEYS.find((key) => content?.has(key))];
@@ -61,11 +61,11 @@ function remotePairs(
 }
 
 /**
- * `current`, but the proxy that `init` puts before a server makes no difference: the server stands without it, unless it
- * was locked with it, as by 0.1.0.
- * Only the very words that this installation writes count: any other "toolfence" may be a program that poses as it.
+ * The current lock entries without the proxy that `init` put before their servers, so that `init` does not show as a
+ * change. A server that was locked with the proxy, as 0.1.0 did, is given with it instead.
+ * Only the exact words that this installation writes count: any other "toolfence" may be a program that poses as it.
  */
-export function asBeforeInit(
+export function withoutOwnProxy(
   current: readonly Found[],
   locked: readonly Entry[],
   { root, servers }: { readonly root: string; readonly servers: readonly Server[] },
@@ -78,7 +78,7 @@ export function asBeforeInit(
   const remote = servers.filter((server) => targetOf(server).url && (ownProxyOf(server) || isLockedAsCommand(server)));
   const sources = [...new Set(remote.map(({ name }) => name.span.source))];
   const pairs = [true, false].flatMap((stateMoved) => [
-    ...startedPairs(servers, { ...installation, stateMoved }),
+    ...stdioPairs(servers, { ...installation, stateMoved }),
     ...sources.flatMap((source) => {
       const found = attempt(() => {
         const note = readJournal(installation.state).files[resolveFrom(root, source.path)];

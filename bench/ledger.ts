@@ -19,11 +19,11 @@ import { type ValidatedAuthorization, validate } from "../src/kernel/validation.
 import { validFor } from "../src/kernel/validity.ts";
 import { LedgerClock } from "../src/ledger/clock.ts";
 import { newId } from "../src/ledger/ids.ts";
-import { DEFAULT_TENANT, type Ledger } from "../src/ledger/ledger.ts";
+import { type Ledger, openLedger } from "../src/ledger/ledger.ts";
 import { LogWriter } from "../src/ledger/log-writer.ts";
 import { LossDetector } from "../src/ledger/loss.ts";
-import { openLedger } from "../src/ledger/open.ts";
 import { openSqlite } from "../src/ledger/sql/sqlite.ts";
+import { DEFAULT_TENANT } from "../src/ledger/tenant.ts";
 import { digest } from "../src/text/digest.ts";
 
 const PER_SESSION = 1000;

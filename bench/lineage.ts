@@ -4,7 +4,7 @@
 import { linksIn } from "../src/effects/destinations/links.ts";
 import { operationsOf } from "../src/effects/tools/operations.ts";
 import { profileOf } from "../src/effects/tools/profile.ts";
-import { openLedger } from "../src/ledger/open.ts";
+import { openLedger } from "../src/ledger/ledger.ts";
 import { keysInPrompt } from "../src/lineage/prompt.ts";
 import { COVERAGE } from "../src/lineage/session.ts";
 import { LineageTracker } from "../src/lineage/tracker.ts";

@@ -1,8 +1,8 @@
 import { CodeLogin } from "../../src/console/code-login.ts";
 import { startLocalConsole } from "../../src/console/local.ts";
 import { countRefusals } from "../../src/console/refusals.ts";
-import { DEFAULT_TENANT } from "../../src/ledger/ledger.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../src/ledger/tenant.ts";
 import { FACTS } from "./ledger.ts";
 import { KiB, type Limits, MiB } from "./limit.ts";
 

@@ -1,6 +1,6 @@
 import type { CallFacts } from "../../src/ledger/api/records.ts";
-import { DEFAULT_TENANT, type TenantLedger } from "../../src/ledger/ledger.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
+import { DEFAULT_TENANT, type TenantLedger } from "../../src/ledger/tenant.ts";
 import { codeOf, inSession, toolIn } from "./library.ts";
 import { type Limits, times, words } from "./limit.ts";
 

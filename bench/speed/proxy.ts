@@ -3,8 +3,8 @@ import path from "node:path";
 import Database from "libsql";
 import { GENESIS, type Head, seal } from "../../src/ledger/chain.ts";
 import { newId } from "../../src/ledger/ids.ts";
-import { DEFAULT_TENANT } from "../../src/ledger/ledger.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../src/ledger/tenant.ts";
 import { beside, COMMAND, type Connection, connect, median, type Place, place, race, report, run } from "./harness.ts";
 
 const [SERVER, PIPE] = [beside("server.mjs"), beside("pipe.mjs")];

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Config, loadConfig } from "../config/config.ts";
-import { DEFAULT_TENANT, type Ledger, type TenantLedger } from "../ledger/ledger.ts";
-import { openLedger } from "../ledger/open.ts";
+import { type Ledger, openLedger } from "../ledger/ledger.ts";
+import { DEFAULT_TENANT, type TenantLedger } from "../ledger/tenant.ts";
 import { type ConfigFlags, configOption, subcommand } from "./command.ts";
 import { log } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { type Change, diffLines, diffWordsWithSpace } from "diff";
 import { nameFaults } from "../kernel/registry.ts";
-import type { Definition, Pins, ServerPins } from "../ledger/api/pins.ts";
+import type { Definition, Pins, ServerPins } from "../ledger/stores/pins.ts";
 import { normal } from "../registry/normal.ts";
 import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { redacted } from "../registry/redact.ts";

@@ -1,4 +1,4 @@
-import type { Pins } from "../ledger/api/pins.ts";
+import type { Pins } from "../ledger/stores/pins.ts";
 import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { inert } from "../text/terminal.ts";
 import { shownValue } from "./facts.ts";

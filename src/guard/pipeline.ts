@@ -1,14 +1,14 @@
 import type { Approval } from "../kernel/approval.ts";
 import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
 import { issueToSpend } from "../kernel/validation.ts";
-import type { Objection } from "../ledger/api/records.ts";
+import type { Answer, Objection } from "../ledger/api/records.ts";
 import type { EarlierCall } from "../ledger/api/spends.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
 import { declined, liveQuestion, seekApproval, stateBinding } from "./approval.ts";
 import { factsOf } from "./facts.ts";
 import { allowedBecause, type JudgedCall, type ModelCall, revealsSecrets } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
-import { type Choice, callerMayAnswer, OpenQuestion } from "./question.ts";
+import { callerMayAnswer, OpenQuestion } from "./question.ts";
 import { rememberedYes } from "./remembered.ts";
 import { AuthorizedRun, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
@@ -18,7 +18,7 @@ import { noteStart } from "./work/recording.ts";
 /** A call, and how the host wants it carried out. */
 export interface ProposedCall extends ModelCall {
   /** A state that the guard gave out for this call, and the person's choice if it came with a question. */
-  readonly resume?: { readonly state: string; readonly choice: Choice | undefined } | undefined;
+  readonly resume?: { readonly state: string; readonly choice: Answer | undefined } | undefined;
   /** A retry with the same key gets the first outcome, and never a second run. */
   readonly idempotencyKey?: string | undefined;
   /** Someone else runs the tool and may never report its end. */

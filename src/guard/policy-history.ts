@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import { localUser } from "../config/user.ts";
-import type { PolicyHistory } from "../ledger/ledger.ts";
+import type { PolicyHistory } from "../ledger/stores/policies.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import type { PresetName } from "../policy/presets.ts";
 import { Failure } from "../text/failure.ts";

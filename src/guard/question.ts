@@ -6,10 +6,8 @@ import type { Grant } from "../lineage/grants.ts";
 import type { Services } from "./services.ts";
 import { grantsInWords } from "./wording.ts";
 
-export type Choice = Answer;
-
 /** What each choice means, for a question whose yes may hold these grants. */
-export const choiceLabels = (grants: readonly Grant[] = []): Readonly<Record<Choice, string>> => ({
+export const choiceLabels = (grants: readonly Grant[] = []): Readonly<Record<Answer, string>> => ({
   once: "Yes, only this once",
   session: `Yes, and allow ${grantsInWords(grants) || "the same"} for the rest of this session`,
   always: "Yes, and always for these very destinations",
@@ -30,7 +28,7 @@ export class OpenQuestion {
   /** The summary, then the arguments. */
   readonly text: string;
   /** None if the caller may not answer. */
-  readonly choices: readonly Choice[];
+  readonly choices: readonly Answer[];
   /** What the choice `session` covers. */
   readonly grants: readonly Grant[];
   /** For the model, where no question can be shown. */
@@ -60,7 +58,7 @@ export class OpenQuestion {
   }
 
   /** Only for an answer that came by a channel which the model cannot drive. A late or second one changes nothing. */
-  async answer(choice: Choice, by: string = this.#services.authority.claims.subject): Promise<void> {
+  async answer(choice: Answer, by: string = this.#services.authority.claims.subject): Promise<void> {
     await this.#services.store.approvals.answer(this.id, choice, by);
   }
 

@@ -1,7 +1,7 @@
 import type { Config } from "../config/config.ts";
 import type { Role } from "../kernel/boundary.ts";
 import { serverIdentity } from "../kernel/registry.ts";
-import type { Pins } from "../ledger/api/pins.ts";
+import type { Pins } from "../ledger/stores/pins.ts";
 import type { PolicyEngine } from "../policy/policy-set.ts";
 import { LiveRegistry, type LiveServer, type ReviewedList } from "../registry/live.ts";
 import { configWarnings } from "./config-warnings.ts";

@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.ts";
 import type { CallFacts } from "../ledger/api/records.ts";
-import type { TenantLedger } from "../ledger/ledger.ts";
+import type { TenantLedger } from "../ledger/tenant.ts";
 import type { LineageSession } from "../lineage/session.ts";
 import type { LineageTracker } from "../lineage/tracker.ts";
 import type { PolicyEngine } from "../policy/policy-set.ts";

@@ -6,7 +6,8 @@ import { type Effect, isEffectful } from "../kernel/operation.ts";
 import { accept, type Result } from "../kernel/refusal.ts";
 import type { ValidatedAuthorization } from "../kernel/validation.ts";
 import type { CallFacts, CallOutcome } from "../ledger/api/records.ts";
-import type { SpendOptions, Spends, Spent } from "../ledger/api/spends.ts";
+import type { SpendOptions, Spent } from "../ledger/api/spends.ts";
+import type { Spends } from "../ledger/stores/spends.ts";
 
 /** A fact that must still hold just before the run, such as a record's version, and how to read it then. */
 export interface Precondition extends Obligation {

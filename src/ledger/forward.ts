@@ -4,7 +4,8 @@ import { codeOf, Failure, messageOf } from "../text/failure.ts";
 import { counted } from "../text/words.ts";
 import type { AuditRecord } from "./api/records.ts";
 import { otlpLogs } from "./audit/otlp.ts";
-import type { Ledger, TenantLedger } from "./ledger.ts";
+import type { Ledger } from "./ledger.ts";
+import type { TenantLedger } from "./tenant.ts";
 
 export interface OtlpCollector {
   /** An OTLP/HTTP address. With no path, `/v1/logs` is added. */

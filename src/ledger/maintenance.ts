@@ -1,32 +1,22 @@
 import { messageOf } from "../text/failure.ts";
 import type { LedgerClock } from "./clock.ts";
-import type { HistoryIndexer } from "./history/indexer.ts";
-import type { TenantLedger } from "./ledger.ts";
 import type { SqlDriver } from "./sql/driver.ts";
-import { removeStaleAnnouncements } from "./stores/announcements.ts";
-import type { ApprovalStore } from "./stores/approvals.ts";
+import type { Announcements } from "./stores/announcements.ts";
 import { removeExpiredTotals } from "./stores/limits.ts";
-import type { LineageStore } from "./stores/lineage.ts";
-import type { SpendStore } from "./stores/spends.ts";
+import type { TenantLedger } from "./tenant.ts";
 
 const INDEX_EVERY_MS = 10_000;
 const TICKS_PER_MINUTE = 60_000 / INDEX_EVERY_MS;
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
-export interface TenantStores extends TenantLedger {
-  readonly spends: SpendStore;
-  readonly approvals: ApprovalStore;
-  readonly lineage: LineageStore;
-  readonly indexer: HistoryIndexer;
-}
-
 export interface MaintenanceParts {
   readonly driver: SqlDriver;
   readonly clock: LedgerClock;
+  readonly announcements: Announcements;
   /** The tenants that this process has used. */
-  readonly inUse: () => Iterable<TenantStores>;
-  readonly all: () => Promise<TenantStores[]>;
+  readonly inUse: () => Iterable<TenantLedger>;
+  readonly all: () => Promise<TenantLedger[]>;
   readonly retentionDays: number | undefined;
   readonly warn: (message: string) => void;
 }
@@ -52,7 +42,7 @@ export class Maintenance {
   async removeExpired(): Promise<void> {
     if (!(await this.#claim("remove expired"))) return;
     await removeExpiredTotals(this.#parts.driver, this.#parts.clock.now());
-    await removeStaleAnnouncements(this.#parts.driver);
+    await this.#parts.announcements.removeStale();
     for (const { spends, approvals, lineage, handoffs } of await this.#parts.all()) {
       await spends.inFlight.endAbandoned();
       for (const store of [approvals, lineage, handoffs]) await store.removeExpired();

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Config } from "../config/config.ts";
 import type { Effect } from "../kernel/operation.ts";
 import type { Refusal } from "../kernel/refusal.ts";
-import type { Pins } from "../ledger/api/pins.ts";
+import type { Pins } from "../ledger/stores/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
 import { Failure } from "../text/failure.ts";
 import { isObject, type Json, type JsonObject, toJson } from "../text/json.ts";

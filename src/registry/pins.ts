@@ -1,4 +1,4 @@
-import type { Definition, Pins, ServerFacts, ServerPins } from "../ledger/api/pins.ts";
+import type { Definition, Pins, ServerFacts, ServerPins } from "../ledger/stores/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, isObject, type JsonObject } from "../text/json.ts";

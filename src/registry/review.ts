@@ -1,5 +1,5 @@
 import type { Refusal } from "../kernel/refusal.ts";
-import type { Definition, Pins, ServerPins, ToolPin, Withheld } from "../ledger/api/pins.ts";
+import type { Definition, Pins, ServerPins, ToolPin, Withheld } from "../ledger/stores/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
 import type { Finding } from "../scan/report.ts";
 import { canonical, type JsonObject } from "../text/json.ts";

@@ -11,7 +11,7 @@ import { signJws } from "../../src/kernel/jws.ts";
 import { portableReader } from "../../src/kernel/portable.ts";
 import { checkpointReader } from "../../src/ledger/audit/checkpoint.ts";
 import { KeyRing, readPublicKeys } from "../../src/ledger/keys.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { OAuthStore } from "../../src/mcp/http/oauth-store.ts";
 import { readLock } from "../../src/registry/file.ts";
 import { hasPostgres, query, startPostgres } from "../support/postgres.ts";

@@ -9,7 +9,7 @@ import { settingsInForce } from "../../src/config/origins.ts";
 import { toolSettings } from "../../src/config/tool-table.ts";
 import { serverNameOf } from "../../src/doors/proxy/server-name.ts";
 import { planRestoration, savePolicyVersion } from "../../src/guard/policy-history.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { loadManifest } from "../../src/manifest/load.ts";
 import { readLock } from "../../src/registry/file.ts";
 import { project, repository } from "../support/project.ts";

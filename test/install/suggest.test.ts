@@ -5,8 +5,8 @@ import { HookDoor } from "../../src/doors/hook/door.ts";
 import { TEST_SESSION } from "../../src/doors/hook/protocol.ts";
 import { readHistory } from "../../src/install/suggest/history.ts";
 import { diffFor, suggest } from "../../src/install/suggest/suggest.ts";
-import { DEFAULT_TENANT } from "../../src/ledger/ledger.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../src/ledger/tenant.ts";
 import { project } from "../support/project.ts";
 
 /** An agent at work under the real hook. Its commands are judged, never run. */

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parseTime } from "../../src/cli/command.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { command, project } from "../support/project.ts";
 import { terminal } from "../support/terminal.ts";
 import { authorize, codeOf, DENIED, factsOf, openDatabase, PAY, READ } from "./support.ts";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { openPostgres } from "../../src/ledger/sql/postgres.ts";
 import { freePort, query } from "../support/postgres.ts";
 import { systemProgram } from "../support/programs.ts";

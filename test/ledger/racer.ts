@@ -1,6 +1,6 @@
 // One of several processes that all try to spend the same authorizations. It prints those that it won.
 import { once } from "node:events";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { world } from "../kernel/world.ts";
 
 const { options, tenant, count, now, finish } = JSON.parse(process.argv[2]);

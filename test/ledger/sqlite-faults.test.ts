@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { openSqlite } from "../../src/ledger/sql/sqlite.ts";
 import { command, project } from "../support/project.ts";
 import { factsOf, openDatabase, PAY, READ, setUp, sqliteStore } from "./support.ts";

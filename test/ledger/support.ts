@@ -1,7 +1,7 @@
 import path from "node:path";
 import { onTestFinished } from "vitest";
 import { newId } from "../../src/ledger/ids.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { loadEngine } from "../../src/ledger/sql/sqlite-engine.ts";
 import { world } from "../kernel/world.ts";
 import { project } from "../support/project.ts";

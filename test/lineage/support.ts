@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import { operationsOf } from "../../src/effects/tools/operations.ts";
 import { profileOf } from "../../src/effects/tools/profile.ts";
 import type { ToolSettings } from "../../src/effects/tools/settings.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import type { DestinationScope } from "../../src/lineage/scope.ts";
 import { COVERAGE, type LineageSession } from "../../src/lineage/session.ts";
 import { LineageTracker } from "../../src/lineage/tracker.ts";

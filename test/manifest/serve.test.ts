@@ -7,8 +7,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { expect, it, onTestFinished } from "vitest";
 import { discover } from "../../src/discover/discover.ts";
 import { manifestTool } from "../../src/guard/manifests.ts";
-import { DEFAULT_TENANT } from "../../src/ledger/ledger.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../src/ledger/tenant.ts";
 import { loadManifest } from "../../src/manifest/load.ts";
 import { entriesFor } from "../../src/registry/build.ts";
 import { driftBetween } from "../../src/registry/drift.ts";

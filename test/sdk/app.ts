@@ -1,7 +1,7 @@
 import path from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { createGuard } from "../../src/doors/sdk/index.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { project } from "../support/project.ts";
 
 export const PROMPT = "Summarise my inbox for boss@example.com";

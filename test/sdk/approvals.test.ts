@@ -5,7 +5,7 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { project } from "../support/project.ts";
 import { records } from "./app.ts";
 import { codeOf, OVER_100, SUPERVISOR, shop } from "./shop.ts";

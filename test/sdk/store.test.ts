@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { openStore, readKeys, toPortable, unwrap } from "../../src/doors/sdk/kernel.ts";
 import { createVerifier } from "../../src/doors/sdk/verifier.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { Receipt } from "../../src/ledger/receipt.ts";
 import { account, codeOf, doing, world } from "../kernel/world.ts";
 import { project } from "../support/project.ts";

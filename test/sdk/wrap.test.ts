@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { createGuard, NoEffectError } from "../../src/doors/sdk/index.ts";
-import { openLedger } from "../../src/ledger/open.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { project } from "../support/project.ts";
 import { app, BOSS, INBOX, THIEF } from "./app.ts";
 

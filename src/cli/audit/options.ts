@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Config } from "../../config/config.ts";
 import { FENCES } from "../../kernel/refusal.ts";
-import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { configOption, parseTime, subcommand } from "../command.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import { nameFaults } from "../../kernel/registry.ts";
-import type { Pins, ServerPins, ToolPin } from "../../ledger/api/pins.ts";
+import type { Pins, ServerPins, ToolPin } from "../../ledger/stores/pins.ts";
 import { describeChange } from "../../registry/change.ts";
 import { commandOf, definitionIn, pinnedServers } from "../../registry/pins.ts";
 import { redacted } from "../../registry/redact.ts";

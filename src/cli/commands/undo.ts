@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { localUser } from "../../config/user.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { historyAt, noteUndone, redactedDiff } from "../../guard/work/changes.ts";
-import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { isWithin } from "../../text/within.ts";

@@ -1,5 +1,5 @@
 import type { AuthTable } from "../../config/gateway.ts";
-import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 
 export interface Person {
   readonly subject: string;

@@ -7,7 +7,7 @@ import type { Config } from "../../config/config.ts";
 import type { GatewayTable } from "../../config/gateway.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { openLedger } from "../../ledger/open.ts";
+import { openLedger } from "../../ledger/ledger.ts";
 import { codeOf, Failure } from "../../text/failure.ts";
 import type { Backend } from "../proxy/backend.ts";
 import { type Address, listenAddress, OriginCheck, originAt } from "./address.ts";

@@ -8,7 +8,7 @@ import type { Toolset } from "../../guard/toolset.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { openLedger } from "../../ledger/open.ts";
+import { openLedger } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { canonical } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";

@@ -1,4 +1,5 @@
-import { type Choice, choiceLabels, type OpenQuestion } from "../../guard/question.ts";
+import { choiceLabels, type OpenQuestion } from "../../guard/question.ts";
+import type { Answer } from "../../ledger/api/records.ts";
 import { isObject, type Json, type JsonLike, member } from "../../text/json.ts";
 
 /** The key of our question among a modern result's input requests. */
@@ -28,10 +29,10 @@ export const formFor = ({ text, choices, grants }: OpenQuestion): JsonLike => ({
 });
 
 /** What the person chose, or `undefined` if the form was dismissed or never shown. */
-export function choiceIn(response: Json | undefined): Choice | undefined {
+export function choiceIn(response: Json | undefined): Answer | undefined {
   const [action, answer] = [member(response, "action"), member(response, "content", "answer")];
   if (action === "decline") return "no";
   return action === "accept" && typeof answer === "string" && Object.hasOwn(choiceLabels(), answer)
-    ? (answer as Choice)
+    ? (answer as Answer)
     : undefined;
 }

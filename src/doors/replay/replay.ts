@@ -4,7 +4,7 @@ import type { GuardSession } from "../../guard/session.ts";
 import type { ToolSource } from "../../guard/tool.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import { newId } from "../../ledger/ids.ts";
-import { openLedger } from "../../ledger/open.ts";
+import { openLedger } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";

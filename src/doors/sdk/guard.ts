@@ -4,7 +4,7 @@ import { settingsSchema } from "../../config/schema.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { type Question, viewOf } from "../../guard/views.ts";
 import { accept, type Result } from "../../kernel/refusal.ts";
-import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Guard, GuardOptions } from "./api.ts";
 import { guardParts } from "./internals.ts";

@@ -5,7 +5,7 @@ import type { CallerClaims, TaskLimits } from "../../guard/authority.ts";
 import type { Approver } from "../../guard/views.ts";
 import { isName } from "../../kernel/seal.ts";
 import { ANSWERS, type Answer } from "../../ledger/api/records.ts";
-import { DEFAULT_TENANT } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import type { CallerOptions } from "./api.ts";
 import { resource } from "./define-tool.ts";

@@ -5,11 +5,11 @@ import { isName } from "../../kernel/seal.ts";
 import { bindingToSpend, type ValidatedAuthorization } from "../../kernel/validation.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { type CallFacts, REVOCABLE } from "../../ledger/api/records.ts";
-import type { Revocation } from "../../ledger/api/spends.ts";
 import { type EarlierCall, keptResult } from "../../ledger/api/spends.ts";
-import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
-import { openLedger } from "../../ledger/open.ts";
+import { type Ledger, openLedger } from "../../ledger/ledger.ts";
 import type { Receipt } from "../../ledger/receipt.ts";
+import type { Revocation } from "../../ledger/stores/revocations.ts";
+import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 
 /** How a call ended. `replayed` marks the recorded result of an earlier call with the same idempotency key. */

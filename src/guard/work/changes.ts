@@ -3,7 +3,7 @@ import { stateFolder } from "../../config/locations.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
 import { variablesIn } from "../../knowledge/env-file.ts";
 import { merged, redactionOf, replaceSecrets } from "../../knowledge/secrets.ts";
-import type { TenantLedger } from "../../ledger/ledger.ts";
+import type { TenantLedger } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import { isWithin } from "../../text/within.ts";
 import { diffLines } from "../../undo/diff.ts";

@@ -1,4 +1,3 @@
-import type { Result } from "../../kernel/refusal.ts";
 import type { Grant } from "../../lineage/grants.ts";
 import type { Answer, CallFacts } from "./records.ts";
 
@@ -70,46 +69,4 @@ export function whyNotPermitted(
   if (by.toLowerCase() === call.subject.toLowerCase()) return "nobody may answer their own question where a group must";
   const missing = approvers.groups.find(({ name, members }) => !groups.includes(name) && !members.includes(by));
   return missing && `only a member of ${missing.name} may answer`;
-}
-
-/** News of a question that is waiting to be delivered, and that one process has claimed. */
-export interface Announcement {
-  readonly tenant: string;
-  readonly question: string;
-  /** From 1. */
-  readonly attempt: number;
-  readonly claimedUntil: number;
-}
-
-/** The queue of webhooks, over all tenants. */
-export interface Announcements {
-  /** Takes some that are due. No other process gets them until they are settled, or the lease runs out. */
-  claim(webhook: string, leaseMs: number): Promise<Announcement[]>;
-  /** Without `retryInMs`, it is done with. */
-  settle(announcement: Announcement, retryInMs?: number): Promise<void>;
-}
-
-export interface Approvals {
-  /** Returns the live (pending, granted or denied) question with this binding, or else a new one. */
-  ask(question: NewQuestion): Promise<Result<StoredQuestion, "TOO_MANY_QUESTIONS">>;
-  /** The live question with this binding. */
-  find(binding: string): Promise<StoredQuestion | undefined>;
-  get(id: string): Promise<StoredQuestion | undefined>;
-  pending(): Promise<StoredQuestion[]>;
-  /** The first answer wins. Every yes also grants the exact request once. */
-  answer(
-    id: string,
-    answer: Answer,
-    by: string,
-    groups?: readonly string[],
-  ): Promise<Result<StoredQuestion, AnswerCode>>;
-  /** Records the answer to a question that a host showed, however late. A yes holds for the session if that was offered. */
-  answeredInHost(id: string, yes: boolean, by: string): Promise<void>;
-  /** Closes a pending or granted question whose call was abandoned. */
-  withdraw(id: string): Promise<void>;
-  /** Those with these bindings, or all. */
-  remembered(bindings?: readonly string[]): Promise<Remembered[]>;
-  /** The answers that hold in the session with this key. */
-  ofSession(session: string): Promise<Remembered[]>;
-  revoke(id: string, by: string): Promise<boolean>;
 }

@@ -1,9 +1,8 @@
 import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
-import type { ValidatedAuthorization } from "../../kernel/validation.ts";
 import type { Marks } from "../../lineage/marks.ts";
 import type { Receipt } from "../receipt.ts";
-import type { Activity, AskedQuestion, CallDetails, CallFacts, CallOutcome, Objection, Revocable } from "./records.ts";
+import type { CallFacts, CallOutcome } from "./records.ts";
 
 /** A running total. Numbers are JSON number text, added exactly. A count adds "1". */
 export interface Limit {
@@ -88,48 +87,4 @@ export interface HostRun {
   /** The call counts towards these. */
   readonly limits?: readonly Limit[];
   readonly outcome?: CallOutcome;
-}
-
-export interface Spends {
-  /**
-   * Spends the authorization's replay id and its approval, under its idempotency key. An approval also lets an identical
-   * request run again. Never rejects: a fault is the refusal `LEDGER_UNAVAILABLE`. It records no refusal; `refused` does.
-   */
-  spend(authorization: ValidatedAuthorization, call: CallDetails, options?: SpendOptions): Promise<Result<Spent>>;
-  /** Whether the limits have room now. Only `spend` takes any of it. */
-  hasRoom(spender: Spender, limits: readonly Limit[]): Promise<Result<unknown, "LIMIT_EXCEEDED">>;
-  /** Never rejects: what cannot be written now is tried again. `result` is kept only under an idempotency key. */
-  finish(id: string, outcome: CallOutcome, result?: string, outputDigest?: string): Promise<void>;
-  /** Records a call that observe mode lets through although it could not be authorized. */
-  observed(call: CallFacts): Promise<void>;
-  /** Checks nothing, since the call has run. A second report of one id adds only its outcome. Never rejects. */
-  ranInHost(run: HostRun): Promise<void>;
-  /** Adds to what is known of a call, from any process and any number of times. Never rejects. */
-  noteActivity(id: string, activity: Activity): Promise<void>;
-  /** Records a call that did not run, or not yet. Never rejects. */
-  refused(call: CallFacts, objection: Objection, asked?: AskedQuestion): Promise<void>;
-  /** For answering a retry before anything is asked again. Like `spend`, it tells a revoked caller nothing. */
-  recall(idempotencyKey: string, call: CallFacts, retry: Retry): Promise<Result<EarlierCall | undefined, SpendCode>>;
-  /** The call, spent or resumed by this process, waits for input. Rounds must rise. */
-  suspend(id: string, round: number, expiresAt: number): Promise<void>;
-  /** Succeeds once for each round, in any process, for the request that was spent. Follow it with `finish`. */
-  resume(id: string, round: number, call: CallFacts): Promise<Result<undefined, SpendCode>>;
-  /** Calls that were cut off, those of dead processes included. */
-  unknown(): Promise<UnknownCall[]>;
-  /** False if no such call is unknown. */
-  reconcile(id: string, outcome: "ok" | "error", by: string): Promise<boolean>;
-}
-
-export interface Revocation {
-  readonly kind: Revocable;
-  readonly target: string;
-}
-
-export interface Revocations {
-  revoke(revocation: Revocation, by: string): Promise<void>;
-  /** Lets new authorizations through. Those issued before stay revoked. */
-  lift(revocation: Revocation, by: string): Promise<boolean>;
-  list(): Promise<Revocation[]>;
-  /** Refuses if a new call of this caller, under this policy, could not be spent. Spending checks that itself. */
-  check(caller: Spender & Pick<Binding, "policyVersion">): Promise<Result<unknown, "AUTHORIZATION_REVOKED">>;
 }

@@ -1,4 +1,3 @@
-import type { Announcement, Announcements } from "../api/approvals.ts";
 import type { LedgerClock } from "../clock.ts";
 import type { Sql } from "../sql/driver.ts";
 
@@ -21,36 +20,55 @@ export async function announce(
   );
 }
 
-export function announcementStore(sql: Sql, clock: LedgerClock): Announcements {
-  return {
-    async claim(webhook, leaseMs): Promise<Announcement[]> {
-      const now = clock.now();
-      const due = await sql.all<{ tenant: string; question: string; attempts: number; due_at: number }>(
-        `SELECT * FROM announcements WHERE webhook = $1 AND due_at <= $2 ORDER BY due_at LIMIT ${MOST_AT_ONCE}`,
-        [webhook, now],
-      );
-      const claimed: Announcement[] = [];
-      for (const { tenant, question, attempts, due_at } of due) {
-        const claimedUntil = now + leaseMs;
-        const update = `UPDATE announcements SET attempts = attempts + 1, due_at = $4 WHERE ${UNCHANGED}`;
-        if (await sql.run(update, [tenant, question, due_at, claimedUntil]))
-          claimed.push({ tenant, question, attempt: attempts + 1, claimedUntil });
-      }
-      return claimed;
-    },
-
-    async settle({ tenant, question, claimedUntil }, retryInMs): Promise<void> {
-      const row = [tenant, question, claimedUntil];
-      if (retryInMs === undefined) await sql.run(`DELETE FROM announcements WHERE ${UNCHANGED}`, row);
-      else await sql.run(`UPDATE announcements SET due_at = $4 WHERE ${UNCHANGED}`, [...row, clock.now() + retryInMs]);
-    },
-  };
+/** News of a question that is waiting to be delivered, and that one process has claimed. */
+export interface Announcement {
+  readonly tenant: string;
+  readonly question: string;
+  /** From 1. */
+  readonly attempt: number;
+  readonly claimedUntil: number;
 }
 
-/** Those for a webhook that no process uses any more would otherwise stay for ever. */
-export async function removeStaleAnnouncements(sql: Sql): Promise<void> {
-  await sql.run(
-    `DELETE FROM announcements WHERE NOT EXISTS
-     (SELECT 1 FROM questions WHERE questions.tenant = announcements.tenant AND questions.id = announcements.question)`,
-  );
+/** The queue of webhooks, over all tenants. */
+export class Announcements {
+  readonly #sql: Sql;
+  readonly #clock: LedgerClock;
+
+  constructor(sql: Sql, clock: LedgerClock) {
+    this.#sql = sql;
+    this.#clock = clock;
+  }
+
+  /** Takes some that are due. No other process gets them until they are settled, or the lease runs out. */
+  async claim(webhook: string, leaseMs: number): Promise<Announcement[]> {
+    const now = this.#clock.now();
+    const due = await this.#sql.all<{ tenant: string; question: string; attempts: number; due_at: number }>(
+      `SELECT * FROM announcements WHERE webhook = $1 AND due_at <= $2 ORDER BY due_at LIMIT ${MOST_AT_ONCE}`,
+      [webhook, now],
+    );
+    const claimed: Announcement[] = [];
+    for (const { tenant, question, attempts, due_at } of due) {
+      const claimedUntil = now + leaseMs;
+      const update = `UPDATE announcements SET attempts = attempts + 1, due_at = $4 WHERE ${UNCHANGED}`;
+      if (await this.#sql.run(update, [tenant, question, due_at, claimedUntil]))
+        claimed.push({ tenant, question, attempt: attempts + 1, claimedUntil });
+    }
+    return claimed;
+  }
+
+  /** Without `retryInMs`, it is done with. */
+  async settle({ tenant, question, claimedUntil }: Announcement, retryInMs?: number): Promise<void> {
+    const [sql, row] = [this.#sql, [tenant, question, claimedUntil]];
+    if (retryInMs === undefined) await sql.run(`DELETE FROM announcements WHERE ${UNCHANGED}`, row);
+    else
+      await sql.run(`UPDATE announcements SET due_at = $4 WHERE ${UNCHANGED}`, [...row, this.#clock.now() + retryInMs]);
+  }
+
+  /** Those for a webhook that no process uses any more would otherwise stay for ever. */
+  async removeStale(): Promise<void> {
+    await this.#sql.run(
+      `DELETE FROM announcements WHERE NOT EXISTS
+       (SELECT 1 FROM questions WHERE questions.tenant = announcements.tenant AND questions.id = announcements.question)`,
+    );
+  }
 }

@@ -2,7 +2,6 @@ import type { Binding } from "../../kernel/binding.ts";
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import {
   type AnswerCode,
-  type Approvals,
   type NewQuestion,
   type Remembered,
   type StoredQuestion,
@@ -76,7 +75,7 @@ export async function consumeApproval({ sql, now }: LogTransaction, spent: Bindi
   return (await sql.run("INSERT INTO spent_approvals VALUES ($1, $2) ON CONFLICT DO NOTHING", which)) > 0;
 }
 
-export class ApprovalStore implements Approvals {
+export class Approvals {
   readonly #writer: LogWriter;
   readonly #tenant: string;
 
@@ -85,6 +84,7 @@ export class ApprovalStore implements Approvals {
     this.#tenant = writer.tenant;
   }
 
+  /** Returns the live (pending, granted or denied) question with this binding, or else a new one. */
   ask({
     binding,
     remember,
@@ -118,6 +118,7 @@ export class ApprovalStore implements Approvals {
     });
   }
 
+  /** The live question with this binding. */
   find(binding: string): Promise<StoredQuestion | undefined> {
     return this.#live(this.#writer.driver, binding);
   }
@@ -133,6 +134,7 @@ export class ApprovalStore implements Approvals {
     return questions.filter(({ state }) => state === "pending").sort((a, b) => a.askedAt - b.askedAt);
   }
 
+  /** The first answer wins. Every yes also grants the exact request once. */
   async answer(
     id: string,
     answer: Answer,
@@ -195,6 +197,7 @@ export class ApprovalStore implements Approvals {
     );
   }
 
+  /** The answers that hold in the session with this key. */
   async ofSession(session: string): Promise<Remembered[]> {
     const { driver, clock } = this.#writer;
     const query = "SELECT facts FROM remembered WHERE tenant = $1 AND session = $2 AND expires_at > $3";
@@ -202,6 +205,7 @@ export class ApprovalStore implements Approvals {
     return rows.map(({ facts }) => fromColumn<Remembered>(facts));
   }
 
+  /** Records the answer to a question that a host showed, however late. A yes holds for the session if that was offered. */
   answeredInHost(id: string, yes: boolean, by: string): Promise<void> {
     return this.#writer.write(async ({ sql, now, append }) => {
       const [question] = await this.#select(sql, "id = $2", id);
@@ -216,11 +220,13 @@ export class ApprovalStore implements Approvals {
     });
   }
 
+  /** Closes a pending or granted question whose call was abandoned. */
   async withdraw(id: string): Promise<void> {
     await this.#close(this.#writer.driver, id);
     await this.#writer.driver.truncateWal?.();
   }
 
+  /** Those with these bindings, or all. */
   async remembered(bindings?: readonly string[]): Promise<Remembered[]> {
     const { driver } = this.#writer;
     const all = "SELECT facts FROM remembered WHERE tenant = $1";

@@ -33,7 +33,7 @@ export class LineageStore implements Lineage {
   readonly #insert: string;
   readonly #select: string;
 
-  constructor(writer: LogWriter, capacity: number) {
+  constructor(writer: LogWriter, capacity = 50_000) {
     this.#writer = writer;
     this.#capacity = capacity;
     const { items } = writer.driver.dialect;

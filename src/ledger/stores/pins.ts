@@ -1,10 +1,45 @@
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
-import type { PinnedServer, Pins, ServerFacts, ServerPins, ToolPin, Withheld } from "../api/pins.ts";
 import type { PinAction } from "../api/records.ts";
 import { newId } from "../ids.ts";
 import type { LogTransaction, LogWriter } from "../log-writer.ts";
 import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
+
+/** Text as it was reviewed, and the digest that identifies it. */
+export interface Definition {
+  readonly text: string;
+  readonly digest: string;
+}
+
+export interface Withheld extends Definition {
+  readonly reason: string;
+}
+
+/** With only `pending`, the tool was added or withheld from the start. With both, it changed. */
+export interface ToolPin {
+  readonly name: string;
+  readonly accepted?: Definition;
+  readonly pending?: Withheld;
+}
+
+export interface ServerFacts {
+  readonly key: string;
+  readonly name: string;
+  readonly folder: string;
+  /** Shown to people, so with secrets redacted. */
+  readonly command: string;
+  readonly identity: string;
+}
+
+export interface PinnedServer extends ServerFacts {
+  readonly pinnedAt: number;
+  /** Changes whenever anything pinned for this server does. */
+  readonly revision: string;
+}
+
+export interface ServerPins extends PinnedServer {
+  readonly tools: readonly ToolPin[];
+}
 
 /** Past this many at once, withheld tools share one record. */
 const MOST_RECORDED = 20;
@@ -25,7 +60,7 @@ const serverOf = (row: ServerRow): PinnedServer => ({
   revision: row.revision,
 });
 
-export class PinStore implements Pins {
+export class Pins {
   readonly #writer: LogWriter;
   readonly #tenant: string;
 
@@ -46,6 +81,7 @@ export class PinStore implements Pins {
     return rows.map(serverOf).filter((server) => name === undefined || server.name === name);
   }
 
+  /** Stores the pins unless the key has some already. Either way it returns what is stored. */
   pinFirst(server: ServerFacts, tools: readonly ToolPin[]): Promise<ServerPins> {
     return this.#change(server.key, async (transaction, existing) => {
       if (existing) return existing;
@@ -60,6 +96,7 @@ export class PinStore implements Pins {
     });
   }
 
+  /** Makes these the server's pending definitions, and drops any others. An accepted digest is never pending. */
   withhold(key: string, tools: ReadonlyMap<string, Withheld>): Promise<ServerPins> {
     return this.#change(key, async (transaction, server) => {
       if (!server) throw new Failure("this server's pins were forgotten while it ran; start it again");
@@ -79,6 +116,7 @@ export class PinStore implements Pins {
     });
   }
 
+  /** False unless exactly this digest is pending. */
   accept(key: string, name: string, shown: string, by: string): Promise<boolean> {
     return this.#change(key, async (transaction, server) => {
       const pending = server?.tools.find((tool) => tool.name === name)?.pending;
@@ -90,6 +128,7 @@ export class PinStore implements Pins {
     });
   }
 
+  /** Records the command and identity that a person accepted. */
   update(server: ServerFacts): Promise<void> {
     return this.#change(server.key, async (transaction, existing) => {
       if (!existing || factsOf(existing) === factsOf(server)) return;
@@ -108,6 +147,7 @@ export class PinStore implements Pins {
     });
   }
 
+  /** One indexed read: ask before refusing a withheld tool, and on a timer. */
   async revision(key: string): Promise<string | undefined> {
     return (await this.#server(this.#writer.driver, key))?.revision;
   }

@@ -1,7 +1,6 @@
 import type { Binding } from "../../kernel/binding.ts";
-import { accept, type Result, refuse } from "../../kernel/refusal.ts";
+import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import type { Revocable } from "../api/records.ts";
-import type { Revocation, Revocations } from "../api/spends.ts";
 import type { LogWriter } from "../log-writer.ts";
 import { fromColumn, type Sql, toColumn } from "../sql/driver.ts";
 
@@ -32,45 +31,62 @@ export async function revokedParts(sql: Sql, tenant: string, spent: RevocablePar
   return rows.map(({ target }) => target.split(" ", 1)[0] as Revocable | "pruned");
 }
 
+export const revoked = (part: string): Refused<"AUTHORIZATION_REVOKED"> =>
+  refuse("ledger", "AUTHORIZATION_REVOKED", `this ${part} has been revoked`);
+
 const RAISE = `INSERT INTO revocations VALUES ($1, $2, $3) ON CONFLICT (tenant, target)
   DO UPDATE SET issued_through = excluded.issued_through WHERE revocations.issued_through < excluded.issued_through`;
 
 export const revokePruned = (sql: Sql, tenant: string, issuedThrough: number): Promise<number> =>
   sql.run(RAISE, [tenant, PRUNED, issuedThrough]);
 
-export function revocationStore(writer: LogWriter): Revocations {
-  const { driver, tenant } = writer;
-  return {
-    revoke: ({ kind, target }, by) =>
-      writer.write(async ({ sql, append }) => {
-        if (await sql.run(RAISE, [tenant, targetOf(kind, target), FOREVER]))
-          await append({ type: "revocation", action: "revoked", kind, target, by });
-      }, true),
+export interface Revocation {
+  readonly kind: Revocable;
+  readonly target: string;
+}
 
-    lift: ({ kind, target }, by) =>
-      writer.write(async ({ sql, now, append }) => {
-        const lifted = await sql.run(
-          "UPDATE revocations SET issued_through = $3 WHERE tenant = $1 AND target = $2 AND issued_through = $4",
-          [tenant, targetOf(kind, target), now, FOREVER],
-        );
-        if (lifted) await append({ type: "revocation", action: "lifted", kind, target, by });
-        return lifted > 0;
-      }, true),
+export class Revocations {
+  readonly #writer: LogWriter;
 
-    async check(caller): Promise<Result<unknown, "AUTHORIZATION_REVOKED">> {
-      const [part] = await revokedParts(driver, tenant, { ...caller, id: "", issuedAt: FOREVER });
-      return part ? refuse("ledger", "AUTHORIZATION_REVOKED", `this ${part} has been revoked`) : accept(undefined);
-    },
+  constructor(writer: LogWriter) {
+    this.#writer = writer;
+  }
 
-    async list(): Promise<Revocation[]> {
-      const rows = await driver.all<{ target: string }>(
-        "SELECT target FROM revocations WHERE tenant = $1 AND issued_through = $2 ORDER BY target",
-        [tenant, FOREVER],
+  revoke({ kind, target }: Revocation, by: string): Promise<void> {
+    return this.#writer.write(async ({ sql, append }) => {
+      if (await sql.run(RAISE, [this.#writer.tenant, targetOf(kind, target), FOREVER]))
+        await append({ type: "revocation", action: "revoked", kind, target, by });
+    }, true);
+  }
+
+  /** Lets new authorizations through. Those issued before stay revoked. */
+  lift({ kind, target }: Revocation, by: string): Promise<boolean> {
+    return this.#writer.write(async ({ sql, now, append }) => {
+      const lifted = await sql.run(
+        "UPDATE revocations SET issued_through = $3 WHERE tenant = $1 AND target = $2 AND issued_through = $4",
+        [this.#writer.tenant, targetOf(kind, target), now, FOREVER],
       );
-      return rows.map(({ target }) => {
-        const space = target.indexOf(" ");
-        return { kind: target.slice(0, space) as Revocable, target: fromColumn(target.slice(space + 1)) };
-      });
-    },
-  };
+      if (lifted) await append({ type: "revocation", action: "lifted", kind, target, by });
+      return lifted > 0;
+    }, true);
+  }
+
+  /** Refuses if a new call of this caller, under this policy, could not be spent. Spending checks that itself. */
+  async check(caller: Omit<RevocableParts, "id" | "issuedAt">): Promise<Result<unknown, "AUTHORIZATION_REVOKED">> {
+    const { driver, tenant } = this.#writer;
+    const [part] = await revokedParts(driver, tenant, { ...caller, id: "", issuedAt: FOREVER });
+    return part ? revoked(part) : accept(undefined);
+  }
+
+  async list(): Promise<Revocation[]> {
+    const { driver, tenant } = this.#writer;
+    const rows = await driver.all<{ target: string }>(
+      "SELECT target FROM revocations WHERE tenant = $1 AND issued_through = $2 ORDER BY target",
+      [tenant, FOREVER],
+    );
+    return rows.map(({ target }) => {
+      const space = target.indexOf(" ");
+      return { kind: target.slice(0, space) as Revocable, target: fromColumn(target.slice(space + 1)) };
+    });
+  }
 }

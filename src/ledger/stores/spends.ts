@@ -22,7 +22,6 @@ import type {
   SpendCode,
   Spender,
   SpendOptions,
-  Spends,
   Spent,
   UnknownCall,
 } from "../api/spends.ts";
@@ -36,7 +35,7 @@ import { Handoffs } from "./handoffs.ts";
 import { type InFlightCall, InFlightCalls, inFlightCallOf, LEASE_MS } from "./in-flight.ts";
 import { addToTotals, limitLocks, saveTotals } from "./limits.ts";
 import type { LineageStore } from "./lineage.ts";
-import { revocationTargets, revokedParts } from "./revocations.ts";
+import { revocationTargets, revoked, revokedParts } from "./revocations.ts";
 
 const namedBy = (spent: Binding): CallNames => ({
   subject: spent.subject,
@@ -53,10 +52,8 @@ const unavailable = (error: unknown): Refused<"LEDGER_UNAVAILABLE"> =>
   refuse("ledger", "LEDGER_UNAVAILABLE", messageOf(error));
 const expired = (): Refused<SpendCode> =>
   refuse("ledger", "AUTHORIZATION_EXPIRED", "the authorization has expired; make the call again");
-const revoked = (part: string): Refused<SpendCode> =>
-  refuse("ledger", "AUTHORIZATION_REVOKED", `this ${part} has been revoked`);
 
-export class SpendStore implements Spends {
+export class Spends {
   readonly inFlight: InFlightCalls;
   readonly #writer: LogWriter;
   readonly #lineage: LineageStore;
@@ -74,6 +71,10 @@ export class SpendStore implements Spends {
     this.#deferred = new DeferredWrites(writer, this.inFlight);
   }
 
+  /**
+   * Spends the authorization's replay id and its approval, under its idempotency key. An approval also lets an identical
+   * request run again. Never rejects: a fault is the refusal `LEDGER_UNAVAILABLE`. It records no refusal; `refused` does.
+   */
   async spend(
     validated: ValidatedAuthorization,
     details: CallDetails,
@@ -164,11 +165,13 @@ export class SpendStore implements Spends {
     return undefined;
   }
 
+  /** Whether the limits have room now. Only `spend` takes any of it. */
   hasRoom(spender: Spender, limits: readonly Limit[]): Promise<Result<unknown, "LIMIT_EXCEEDED">> {
     const { driver, clock, tenant } = this.#writer;
     return addToTotals({ sql: driver, now: clock.now() }, tenant, spender, limits);
   }
 
+  /** Never rejects: what cannot be written now is tried again. `result` is kept only under an idempotency key. */
   async finish(id: string, outcome: CallOutcome, result?: string, output?: string): Promise<void> {
     if (this.#untracked.delete(id)) return this.#deferred.outcome(id, outcome, output);
     // A call that was handed off has no row that would keep its outcome safe until a batch is written.
@@ -188,11 +191,13 @@ export class SpendStore implements Spends {
     }
   }
 
+  /** Records a call that observe mode lets through although it could not be authorized. */
   observed(call: CallFacts): Promise<void> {
     const event: AuditEvent = { type: "call", verdict: "allow", ...boundedFacts(call) };
     return this.#writer.write(({ append }) => append(event), isEffectful(call.effects));
   }
 
+  /** Checks nothing, since the call has run. A second report of one id adds only its outcome. Never rejects. */
   ranInHost({ id, call, approval, limits = [], outcome }: HostRun): Promise<void> {
     return this.#deferred.writeOrRetry(async ({ sql, now, append }) => {
       const { tenant } = this.#writer;
@@ -208,6 +213,7 @@ export class SpendStore implements Spends {
     }, true);
   }
 
+  /** Adds to what is known of a call, from any process and any number of times. Never rejects. */
   async noteActivity(id: string, activity: Activity): Promise<void> {
     // If a host asked about the call, the sandbox's report is the first news that it ran, and may be the only one.
     const handoff = await new Handoffs(this.#writer).find(id).catch(() => undefined);
@@ -216,10 +222,12 @@ export class SpendStore implements Spends {
     return this.#deferred.writeOrRetry(({ append }) => append(event));
   }
 
+  /** Records a call that did not run, or not yet. Never rejects. */
   refused(call: CallFacts, objection: Objection, asked?: AskedQuestion): Promise<void> {
     return this.#deferred.refusal(call, objection, asked);
   }
 
+  /** For answering a retry before anything is asked again. Like `spend`, it tells a revoked caller nothing. */
   async recall(
     idempotencyKey: string,
     call: CallFacts,
@@ -242,6 +250,7 @@ export class SpendStore implements Spends {
     return part && revoked(part);
   }
 
+  /** The call, spent or resumed by this process, waits for input. Rounds must rise. */
   async suspend(id: string, round: number, expiresAt: number): Promise<void> {
     const call = this.#untracked.get(id);
     await this.#writer.write(async ({ sql, now }) => {
@@ -252,6 +261,7 @@ export class SpendStore implements Spends {
     this.#leased.delete(id);
   }
 
+  /** Succeeds once for each round, in any process, for the request that was spent. Follow it with `finish`. */
   async resume(id: string, round: number, call: CallFacts): Promise<Result<undefined, SpendCode>> {
     const invalid = refuse("ledger", "CONTINUATION_INVALID", "this call is not waiting for that input; start it again");
     const resumeIn = async (transaction: LogTransaction): Promise<Result<undefined, SpendCode>> => {
@@ -269,10 +279,12 @@ export class SpendStore implements Spends {
     return result;
   }
 
+  /** Calls that were cut off, those of dead processes included. */
   unknown(): Promise<UnknownCall[]> {
     return this.inFlight.unknown();
   }
 
+  /** False if no such call is unknown. */
   async reconcile(id: string, outcome: "ok" | "error", by: string): Promise<boolean> {
     await this.inFlight.endAbandoned();
     return this.#writer.write(async ({ sql, append }) => {

@@ -5,7 +5,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { buildSync } from "esbuild";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openLedger } from "../../../src/ledger/open.ts";
+import { openLedger } from "../../../src/ledger/ledger.ts";
 import { project, repository } from "../../support/project.ts";
 
 /** Bundled, because eight processes that each compile TypeScript would take most of the suite's time. */

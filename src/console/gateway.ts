@@ -1,7 +1,8 @@
 import { type JWTPayload, jwtVerify, SignJWT } from "jose";
 import * as oidc from "openid-client";
 import { secureUrl } from "../doors/gateway/address.ts";
-import type { Person } from "../doors/gateway/caller.ts";
+import { type Person, personIn } from "../doors/gateway/caller.ts";
+import { secretIn } from "../doors/gateway/credentials.ts";
 import type { ConsoleOptions } from "../doors/gateway/gateway.ts";
 import type { Handler } from "../doors/gateway/router.ts";
 import { messageOf } from "../text/failure.ts";
@@ -19,12 +20,14 @@ class OidcLogin implements ConsoleLogin {
   readonly kind = "oidc";
   readonly #address: URL;
   readonly #options: ConsoleOptions;
+  readonly #clientSecret: string | undefined;
   #provider: oidc.Configuration | undefined;
   #key: Uint8Array | undefined;
 
   constructor(address: URL, options: ConsoleOptions) {
     this.#address = address;
     this.#options = options;
+    this.#clientSecret = secretIn(options.table.client_secret_env);
   }
 
   async serve(request: ConsoleRequest): Promise<ConsoleReply | undefined> {
@@ -34,7 +37,7 @@ class OidcLogin implements ConsoleLogin {
     try {
       return await (request.route === "GET login" ? this.#begin() : this.#finish(request));
     } catch (error) {
-      this.#options.log(`console: signing in at ${this.#options.issuer} failed: ${inert(messageOf(error), 300)}`);
+      this.#options.log(`console: signing in at ${this.#options.auth.issuer} failed: ${inert(messageOf(error), 300)}`);
       return this.#back("#failed");
     }
   }
@@ -53,7 +56,7 @@ class OidcLogin implements ConsoleLogin {
     const attempt = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };
     const url = oidc.buildAuthorizationUrl(await this.#discover(), {
       redirect_uri: `${this.#address}callback`,
-      scope: [...new Set(["openid", ...(this.#options.scopes ?? [])])].join(" "),
+      scope: [...new Set(["openid", ...(this.#options.table.scopes ?? [])])].join(" "),
       state: attempt.state,
       nonce: attempt.nonce,
       code_challenge: await oidc.calculatePKCECodeChallenge(attempt.verifier),
@@ -70,12 +73,12 @@ class OidcLogin implements ConsoleLogin {
       expectedNonce: attempt.nonce,
       pkceCodeVerifier: attempt.verifier,
     });
-    const person = this.#options.identify(tokens.claims() ?? {});
+    const person = personIn(tokens.claims() ?? {}, this.#options.auth);
     if (typeof person === "string") {
       this.#options.log(`a sign-in was refused: ${person}`);
       return this.#back("#bad-claims");
     }
-    if (!person.groups.includes(this.#options.approverRole)) return this.#back("#not-approver");
+    if (!person.groups.includes(this.#options.table.approver_role)) return this.#back("#not-approver");
     // A cookie has no room for all of a person's groups.
     const groups = [...new Set(this.#options.approverGroups())].filter((group) => person.groups.includes(group));
     return this.#back("", await this.#seal("session", { subject: person.subject, tenant: person.tenant, groups }));
@@ -87,13 +90,12 @@ class OidcLogin implements ConsoleLogin {
 
   /** Not at start-up: an identity provider that is down must not keep a gateway from starting. */
   async #discover(): Promise<oidc.Configuration> {
-    const { issuer, clientId, clientSecret } = this.#options;
-    const url = new URL(issuer);
+    const url = new URL(this.#options.auth.issuer);
     this.#provider ??= await oidc.discovery(
       url,
-      clientId,
+      this.#options.table.client_id,
       undefined,
-      clientSecret ? oidc.ClientSecretBasic(clientSecret) : oidc.None(),
+      this.#clientSecret ? oidc.ClientSecretBasic(this.#clientSecret) : oidc.None(),
       {
         timeout: 10,
         execute: [oidc.enableNonRepudiationChecks, ...(url.protocol === "http:" ? [oidc.allowInsecureRequests] : [])],
@@ -109,8 +111,8 @@ class OidcLogin implements ConsoleLogin {
 
   /** A cookie is good for one purpose, under one set of rules for signing in. */
   #audience(kind: Cookie): string {
-    const { issuer, clientId, approverRole } = this.#options;
-    return JSON.stringify([kind, this.#address, issuer, clientId, approverRole]);
+    const { auth, table } = this.#options;
+    return JSON.stringify([kind, this.#address, auth.issuer, table.client_id, table.approver_role]);
   }
 
   async #seal(kind: Cookie, content: JWTPayload): Promise<string> {
@@ -145,7 +147,7 @@ class OidcLogin implements ConsoleLogin {
 
 /** The console as a gateway mounts it: give it every request at or below the path of `url`. */
 export function gatewayConsole(options: ConsoleOptions): Handler {
-  secureUrl(options.issuer, "the console's issuer");
+  secureUrl(options.auth.issuer, "the console's issuer");
   const { origin, pathname } = secureUrl(options.url, "the console's address");
   const address = new URL(origin + pathname.replace(/\/?$/, "/"));
   const { ledger, log } = options;

@@ -1,7 +1,19 @@
 import { isObject, type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
 
 export const LEGACY_VERSION = "2025-11-25";
+export const LEGACY_VERSIONS: readonly Json[] = [
+  "2024-10-07",
+  "2024-11-05",
+  "2025-03-26",
+  "2025-06-18",
+  LEGACY_VERSION,
+];
 export const MODERN_VERSION = "2026-07-28";
+
+/** The modern era's request for a stream of notifications. */
+export const LISTEN = "subscriptions/listen";
+
+export type ResultMembers = { readonly [key: string]: JsonLike | undefined };
 
 export const META = {
   version: "io.modelcontextprotocol/protocolVersion",
@@ -25,10 +37,8 @@ export function eraMeta(params: JsonObject | undefined): JsonObject | undefined 
 }
 
 /** A result that is made for one caller, with what the modern era adds to it if the request is of that era. */
-export const resultInEra = (
-  members: { readonly [key: string]: JsonLike | undefined },
-  params: JsonObject | undefined,
-): JsonLike => (isModern(params) ? { resultType: "complete", ttlMs: 0, cacheScope: "private", ...members } : members);
+export const resultInEra = (members: ResultMembers, params: JsonObject | undefined): JsonLike =>
+  isModern(params) ? { resultType: "complete", ttlMs: 0, cacheScope: "private", ...members } : members;
 
 export interface ReportedIdentity {
   readonly name: string;

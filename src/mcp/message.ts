@@ -5,6 +5,7 @@ import {
   type JsonLike,
   JsonNumber,
   type JsonObject,
+  member,
   toJson,
   withMember,
 } from "../text/json.ts";
@@ -78,7 +79,18 @@ export const withParams = (request: RpcRequest, params: JsonObject | undefined):
 export const notification = (method: string, params?: JsonLike): Message =>
   classify(envelope({ method, params }), "client");
 
-export const cancellation = (requestId: Id): Message => notification("notifications/cancelled", { requestId });
+export const CANCELLED = "notifications/cancelled";
+
+export const cancellation = (requestId: Id): Message => notification(CANCELLED, { requestId });
+
+/** The request that a message cancels, if it is a cancellation. */
+export function cancelledBy(message: Json): Id | undefined {
+  const id = member(message, "method") === CANCELLED ? member(message, "params", "requestId") : undefined;
+  return isId(id) ? id : undefined;
+}
+
+export const messagesIn = (incoming: Incoming): readonly Message[] =>
+  incoming.kind === "batch" ? incoming.messages : [incoming];
 
 function classify(json: Json, sender: Sender): Message {
   const object: JsonObject = isObject(json) ? json : new Map();

@@ -31,6 +31,14 @@ export function member(json: Json | undefined, ...keys: readonly string[]): Json
 /** A copy with one member set, in its old place if it had one. */
 export const withMember = (object: JsonObject, key: string, value: Json): JsonObject => new Map(object).set(key, value);
 
+/** A copy in which the value at `keys`, if there is one, is replaced. */
+export function withReplaced(json: JsonObject, [key = "", ...rest]: readonly string[], value: Json): JsonObject {
+  const inner = json.get(key);
+  if (inner === undefined) return json;
+  if (rest.length === 0) return withMember(json, key, value);
+  return isObject(inner) ? withMember(json, key, withReplaced(inner, rest, value)) : json;
+}
+
 /** Extends a JSON Pointer (RFC 6901) by one step. */
 export function pointerTo(parent: string, step: string | number): string {
   const plain = typeof step === "number" || !(step.includes("~") || step.includes("/"));

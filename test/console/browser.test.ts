@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import http from "node:http";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { gatewayConsole } from "../../src/console/gateway.ts";
 import { DENIED, factsOf, PAY, setUp, sqliteStore } from "../ledger/support.ts";
 import { startProvider } from "../support/oidc.ts";
@@ -127,15 +127,12 @@ describe.skipIf(!hasChromium)("in Chromium", () => {
       accounts,
       clients: [{ client_id: clientId, client_secret: clientSecret, redirect_uris: [`${url}/callback`] }],
     });
-    const identify = ({ sub, tenant, groups }) => ({ subject: sub, tenant, groups });
+    vi.stubEnv("CONSOLE_SECRET", clientSecret);
     const options = {
       url,
-      issuer,
-      clientId,
-      clientSecret,
-      approverRole: "approvers",
+      auth: { issuer, tenant_claim: "tenant" },
+      table: { client_id: clientId, client_secret_env: "CONSOLE_SECRET", approver_role: "approvers" },
       approverGroups: () => ["finance"],
-      identify,
       log: () => {},
     };
     const handlers = [first, second].map(({ ledger }) => gatewayConsole({ ledger, ...options }));

@@ -128,8 +128,8 @@ test("refusals are counted by fence and time, floods included", async () => {
 });
 
 test("a gateway's console needs https, unless it is on loopback", () => {
-  const secure = { url: "https://gateway.example/console", issuer: "https://id.example" };
+  const secure = { url: "https://gateway.example/console", auth: { issuer: "https://id.example" }, table: {} };
   expect(() => gatewayConsole(secure)).not.toThrow();
-  for (const key of ["url", "issuer"])
-    expect(() => gatewayConsole({ ...secure, [key]: "http://plain.example" })).toThrow(/https/);
+  for (const plain of [{ url: "http://plain.example" }, { auth: { issuer: "http://plain.example" } }])
+    expect(() => gatewayConsole({ ...secure, ...plain })).toThrow(/https/);
 });

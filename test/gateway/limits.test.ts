@@ -1,8 +1,8 @@
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { text as textOf } from "node:stream/consumers";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Pool } from "../../src/doors/gateway/pool.ts";
+import { Pool } from "../../src/doors/gateway/limits.ts";
 import { ResourceServer } from "../../src/doors/gateway/resource-server.ts";
 import { tool } from "../support/raw-client.ts";
 import { call, modern, send, session } from "./client.ts";
@@ -16,7 +16,7 @@ test.each([
 ])("with %j, one subject may have %i sessions in use", async (table, most) => {
   const pool = new Pool(table);
   const link = { ended: new Promise(() => {}), close: async () => {} };
-  const add = (n) => pool.add(String(n), "", () => ({ link }));
+  const add = (n) => pool.add(String(n), "", new EventEmitter(), () => ({ link }));
   for (let n = 0; n < most; n++) add(n);
   expect(() => add(most)).toThrow(`${most} sessions in use`);
   await pool.close("done");
@@ -59,9 +59,13 @@ test("a page served over plain HTTP is not an https gateway's own", async () => 
 });
 
 test("a server on the command line does not get the gateway's secrets", async () => {
-  const place = site({ gateway: 'metrics_token_env = "SCRAPER"' });
+  const place = site({
+    gateway: 'metrics_token_env = "SCRAPER"',
+    rest: '[approvals.webhook]\nurl = "http://127.0.0.1:1"\nsecret = "${SIGNING}"',
+  });
+  vi.stubEnv("SIGNING", `whsec_${btoa("k".repeat(32))}`);
   vi.stubEnv("SCRAPER", "hidden").stubEnv("OTHER", "kept");
-  const program = 'console.error("has", process.env.SCRAPER, process.env.OTHER)';
+  const program = 'console.error("has", process.env.SCRAPER ?? process.env.SIGNING, process.env.OTHER)';
   const launch = { command: process.execPath, args: ["-e", program] };
   const { url, logs } = await serving(place, { backend: { name: "s", launch } });
   await send(url, modern("server/discover"));

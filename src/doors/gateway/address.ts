@@ -3,13 +3,14 @@ import net from "node:net";
 import type { GatewayTable } from "../../config/gateway.ts";
 import { HEADER } from "../../mcp/http/mirror.ts";
 import { Failure } from "../../text/failure.ts";
-import { Rejection } from "./rejection.ts";
+import { Rejection } from "./reply.ts";
 
 export interface Address {
   readonly host: string;
   readonly port: number;
 }
 
+/** Stricter than the list of local hosts elsewhere: to listen on `0.0.0.0` is to listen to everyone. */
 const isLoopback = (host: string): boolean =>
   ["localhost", "::1", "[::1]"].includes(host) || (net.isIPv4(host) && host.startsWith("127."));
 
@@ -38,31 +39,30 @@ export const originAt = ({ host, port }: Address): string => `http://${net.isIPv
 
 const hostnameIn = (header: string): string => header.toLowerCase().replace(/:\d*$/, "");
 
-/** Keeps out web pages, also those whose name has been pointed at this machine. */
-export class OriginCheck {
-  readonly #hosts: ReadonlySet<string>;
-  readonly #origins: ReadonlySet<string>;
-
-  constructor(origin: string, { hosts = [], origins = [] }: GatewayTable) {
-    this.#hosts = new Set([new URL(origin).host, ...hosts].map(hostnameIn));
-    this.#origins = new Set([origin, ...origins].map((written) => new URL(written).origin));
-  }
-
-  /** Throws unless Host and Origin are ours. True if it was a preflight, which is then answered. */
-  check({ headers, method }: IncomingMessage, response: ServerResponse): boolean {
+/**
+ * Keeps out web pages, also those whose name has been pointed at this machine. The check throws unless Host and Origin
+ * are ours. It returns true for a preflight, which it has then answered.
+ */
+export function originCheck(
+  publicOrigin: string,
+  { hosts = [], origins = [] }: GatewayTable,
+): (request: IncomingMessage, response: ServerResponse) => boolean {
+  const ownHosts = new Set([new URL(publicOrigin).host, ...hosts].map(hostnameIn));
+  const allowedOrigins = new Set([publicOrigin, ...origins].map((written) => new URL(written).origin));
+  return ({ headers, method }, response) => {
     const { host = "", origin } = headers;
     const hostname = hostnameIn(host);
-    if (!isLoopback(hostname) && !this.#hosts.has(hostname))
+    if (!isLoopback(hostname) && !ownHosts.has(hostname))
       throw new Rejection(403, "the Host header is not a name of this gateway; see gateway.url and gateway.hosts");
     const names = isLoopback(hostname) ? [hostname, "localhost", "127.0.0.1"] : [];
     const port = host.slice(hostname.length);
     if (origin === undefined || names.some((name) => origin === `http://${name}${port}`)) return false;
-    if (!this.#origins.has(origin)) throw new Rejection(403, "this Origin is not in gateway.origins");
+    if (!allowedOrigins.has(origin)) throw new Rejection(403, "this Origin is not in gateway.origins");
     response.setHeader("access-control-allow-origin", origin).setHeader("vary", "origin");
     response.setHeader("access-control-expose-headers", `${HEADER.session}, www-authenticate, retry-after`);
     if (method !== "OPTIONS") return false;
     response.setHeader("access-control-allow-headers", headers["access-control-request-headers"] ?? "");
     response.writeHead(204, { "access-control-allow-methods": "GET, POST, DELETE" }).end();
     return true;
-  }
+  };
 }

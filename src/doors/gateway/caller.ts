@@ -16,13 +16,13 @@ export interface GatewayCaller {
   /** Equal for all tokens of one person. */
   readonly owner: string;
   /** Equal for tokens that the policy cannot tell apart. */
-  readonly standing: string;
+  readonly claimsKey: string;
   readonly expiresAt: number;
 }
 
 type TokenClaims = Readonly<Record<string, unknown>>;
 
-export const LOCAL_USER: GatewayCaller = { owner: "", standing: "", expiresAt: Number.POSITIVE_INFINITY };
+export const LOCAL_USER: GatewayCaller = { owner: "", claimsKey: "", expiresAt: Number.POSITIVE_INFINITY };
 
 /** A name may be a URL, or a path into the claims such as `realm_access.roles`. */
 function claim(claims: unknown, name: string): unknown {
@@ -59,7 +59,7 @@ export function callerOf(person: Person, token: string, { amr, exp }: TokenClaim
     person: { ...person, assurance },
     token,
     owner: JSON.stringify([person.tenant, person.subject]),
-    standing: JSON.stringify([person, assurance]),
+    claimsKey: JSON.stringify([person, assurance]),
     expiresAt: Number(exp) * 1000,
   };
 }

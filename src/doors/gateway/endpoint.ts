@@ -5,6 +5,7 @@ import { HEADER } from "../../mcp/http/mirror.ts";
 import { withTrace } from "../../mcp/http/trace.ts";
 import {
   type Incoming,
+  messagesIn,
   RPC,
   type RpcRequest,
   readMessage,
@@ -18,34 +19,31 @@ import type { GatewayCaller } from "./caller.ts";
 import { CombinedLink } from "./combined/link.ts";
 import { COMBINED_SERVER } from "./combined/names.ts";
 import { checkArguments, checkEnvelopes, checkLegacy, checkModern, claimsModern, mirrorsArguments } from "./inbound.ts";
-import { LegacySession } from "./legacy.ts";
+import { handshakeIn, LegacySession, newSessionId } from "./legacy.ts";
+import type { PooledSession } from "./limits.ts";
+import { Pool, RateLimit } from "./limits.ts";
 import { type Link, type Traffic, UpstreamLink } from "./link.ts";
 import { ModernChannel } from "./modern.ts";
-import { type Lease, Pool } from "./pool.ts";
-import { RateLimit } from "./rate-limit.ts";
-import { Rejection, retryAfter } from "./rejection.ts";
 import type { ReloadingGuard } from "./reloading-guard.ts";
-import { HttpReply } from "./reply.ts";
-import { handshakeIn, newSessionId } from "./session-id.ts";
-import type { EndpointRequest } from "./telemetry.ts";
+import { HttpReply, Rejection, retryAfter } from "./reply.ts";
+import type { RequestContext } from "./telemetry.ts";
 
-type Admitted = EndpointRequest & { readonly caller: GatewayCaller };
-type Held = LegacySession | ModernChannel;
+type AdmittedRequest = RequestContext & { readonly caller: GatewayCaller };
 
 const DEFAULT_REQUEST_MB = 16;
 const DEFAULT_PER_MINUTE = 1200;
 const MAX_DELETED = 10_000;
 
 /** A session id is of no use to anyone else, or at another path. */
-const scopeOf = ({ mount, caller }: Admitted): string => `${mount.path} ${caller.owner}`;
-const sessionKey = (visit: Admitted, id: string): string => digest(`session ${scopeOf(visit)} ${id}`);
+const scopeOf = ({ mount, caller }: AdmittedRequest): string => `${mount.path} ${caller.owner}`;
+const sessionKey = (context: AdmittedRequest, id: string): string => digest(`session ${scopeOf(context)} ${id}`);
 
 /** A stdio server's state ends with its process, and a client that has that server to itself must be told so. */
-const isResumable = ({ mount }: Admitted): boolean => mount.isCombined || mount.routes[0].isRemote;
+const isResumable = ({ mount }: AdmittedRequest): boolean => mount.isCombined || mount.routes[0].isRemote;
 
 /** Streamable HTTP, in both eras, for callers who are already identified. */
 export class McpEndpoint {
-  readonly pool: Pool<Held>;
+  readonly pool: Pool;
   /** From then on, only what helps running calls to finish is taken. */
   draining = false;
   readonly #guards: ReloadingGuard;
@@ -64,70 +62,71 @@ export class McpEndpoint {
     this.#maxBytes = Math.floor((table.max_request_mb ?? DEFAULT_REQUEST_MB) * 1024 * 1024);
   }
 
-  async handle(visit: Admitted): Promise<void> {
-    const { request, response, caller } = visit;
+  async handle(context: AdmittedRequest): Promise<void> {
+    const { request, response, caller } = context;
     const id = request.headers[HEADER.session]?.toString();
-    if (request.method === "POST") return this.#post(visit, id);
+    if (request.method === "POST") return this.#post(context, id);
     if (id === undefined || (request.method !== "GET" && request.method !== "DELETE"))
       throw new Rejection(405, "outside a session, only POST is allowed", { headers: { allow: "POST" } });
     checkLegacy([], request.headers);
-    if (request.method === "DELETE") return this.#delete(visit, id);
+    if (request.method === "DELETE") return this.#delete(context, id);
     this.#admit(caller, 1);
-    const session = await this.#session(visit, id);
+    const session = await this.#session(context, id);
     const reply = new HttpReply(request, response);
     if (!reply.streams) throw new Rejection(406, `a GET must accept ${STREAM_TYPE}`);
     session.listen(reply);
     reply.dropAt(caller.expiresAt);
   }
 
-  async #post(visit: Admitted, sessionId: string | undefined): Promise<void> {
-    const { request, response, caller, mount } = visit;
+  async #post(context: AdmittedRequest, sessionId: string | undefined): Promise<void> {
+    const { request, response, caller, mount } = context;
     const { headers } = request;
-    const incoming = await this.#read(visit);
-    const messages = incoming.kind === "batch" ? incoming.messages : [incoming];
+    const incoming = await this.#read(context);
+    const messages = messagesIn(incoming);
     const requests = messages.filter((message) => message.kind === "request");
     const unreadable = messages.find((message) => message.kind === "unreadable");
     if (unreadable || requests.length > 0) this.#admit(caller, Math.max(requests.length, 1));
     // These have an allowance of their own, so that a client past its limit can still cancel and answer.
-    else this.#rate?.take(`asides of ${caller.owner}`, messages.length);
-    if (unreadable) return this.#refuse(visit, unreadable);
+    else this.#rate?.take(`notifications of ${caller.owner}`, messages.length);
+    if (unreadable) return this.#refuse(context, unreadable);
     const reply = new HttpReply(request, response);
-    visit.reply = reply;
+    context.reply = reply;
 
     if (messages.some((message) => claimsModern(message, headers))) {
       if (incoming.kind === "notification") {
         checkEnvelopes(messages, headers);
         // This era cancels by closing a stream, and defines no other notification from a client.
         if (incoming.method.startsWith("notifications/")) return reply.finish();
-        return this.#refuse(visit, { reason: "a request needs an id", code: RPC.invalidRequest });
+        return this.#refuse(context, { reason: "a request needs an id", code: RPC.invalidRequest });
       }
       if (incoming.kind !== "request") throw new Rejection(400, "this era takes one request at a time");
       checkModern(incoming, headers);
-      const key = `channel ${mount.path} ${caller.standing}`;
-      const lease = this.pool.lease(key) ?? this.#start(visit, key, ModernChannel);
-      return (this.#hold(visit, lease) as ModernChannel).post(caller, incoming, headers, reply);
+      const key = `channel ${mount.path} ${caller.claimsKey}`;
+      const known = this.pool.hold(key, response);
+      const channel = known instanceof ModernChannel ? known : this.#start(context, key, ModernChannel);
+      return channel.post(caller, incoming, headers, reply);
     }
     checkLegacy(messages, headers);
     if (requests.some(({ method }) => method === "initialize")) {
       if (incoming.kind !== "request") throw new Rejection(400, "initialize cannot be part of a batch");
-      return this.#initialize(visit, incoming, reply);
+      return this.#initialize(context, incoming, reply);
     }
     if (sessionId === undefined) throw new Rejection(400, `it needs the ${HEADER.session} that initialize gave`);
-    const session = await this.#session(visit, sessionId);
+    const session = await this.#session(context, sessionId);
     for (const call of mirrorsArguments(headers) ? requests : [])
       await session.link.use(caller, (relay) => checkArguments(relay, call, headers));
     return session.post(caller, incoming, reply);
   }
 
-  async #read(visit: Admitted): Promise<Incoming> {
-    const { request } = visit;
+  async #read(context: AdmittedRequest): Promise<Incoming> {
+    const { request } = context;
     // A web page can post any other type without asking first.
     if (mediaTypeOf(request) !== JSON_TYPE) throw new Rejection(415, `the body must be ${JSON_TYPE}`);
     const text = await readBody(request, this.#maxBytes);
     if (text === undefined) throw new Rejection(413, `the body is longer than ${this.#maxBytes} bytes`);
     const read = readMessage(text, "client");
-    visit.incoming = read.kind === "request" ? withParams(read, withTrace(read.params, request.headers)) : read;
-    return visit.incoming;
+    context.incoming = read.kind === "request" ? withParams(read, withTrace(read.params, request.headers)) : read;
+    return context.incoming;
   }
 
   #admit({ owner }: GatewayCaller, requests: number): void {
@@ -136,7 +135,7 @@ export class McpEndpoint {
   }
 
   async #refuse(
-    { caller, mount }: Admitted,
+    { caller, mount }: AdmittedRequest,
     { reason, code }: Pick<UnreadableMessage, "reason" | "code">,
   ): Promise<never> {
     const [route] = mount.routes;
@@ -146,62 +145,60 @@ export class McpEndpoint {
     throw new Rejection(400, reason, { code });
   }
 
-  #initialize(visit: Admitted, greeting: RpcRequest, reply: HttpReply): Promise<void> {
-    const id = newSessionId(scopeOf(visit), isResumable(visit) ? greeting.params : undefined);
-    const key = sessionKey(visit, id);
-    const session = this.#hold(visit, this.#start(visit, key, LegacySession)) as LegacySession;
+  #initialize(context: AdmittedRequest, handshake: RpcRequest, reply: HttpReply): Promise<void> {
+    const id = newSessionId(scopeOf(context), isResumable(context) ? handshake.params : undefined);
+    const key = sessionKey(context, id);
+    const session = this.#start(context, key, LegacySession);
     reply.setHeader(HEADER.session, id);
-    visit.response.once("close", () => {
+    context.response.once("close", () => {
       if (member(reply.answer, "result") === undefined) void this.pool.end(key, "the handshake failed");
     });
-    return session.post(visit.caller, greeting, reply);
+    return session.post(context.caller, handshake, reply);
   }
 
-  async #delete(visit: Admitted, id: string): Promise<void> {
-    const key = sessionKey(visit, id);
-    if (!this.pool.has(key)) this.#handshakeOf(visit, id);
+  async #delete(context: AdmittedRequest, id: string): Promise<void> {
+    const key = sessionKey(context, id);
+    if (!this.pool.has(key)) this.#handshakeOf(context, id);
     this.#deleted.set(key, true);
     await this.pool.end(key, "the client ended the session");
-    visit.response.writeHead(200, { "content-length": 0 }).end();
+    context.response.writeHead(200, { "content-length": 0 }).end();
   }
 
-  async #session(visit: Admitted, id: string): Promise<LegacySession> {
-    const lease = this.pool.lease(sessionKey(visit, id));
-    const session = lease ? (this.#hold(visit, lease) as LegacySession) : this.#resume(visit, id);
+  async #session(context: AdmittedRequest, id: string): Promise<LegacySession> {
+    const known = this.pool.hold(sessionKey(context, id), context.response);
+    const session = known instanceof LegacySession ? known : this.#resume(context, id);
     await session.ready;
     return session;
   }
 
   /** The official clients do not start again after a 404, so a session that this process lacks is begun again for them. */
-  #resume(visit: Admitted, id: string): LegacySession {
-    const [key, handshake] = [sessionKey(visit, id), this.#handshakeOf(visit, id)];
-    this.#admit(visit.caller, 1);
-    const session = this.#hold(visit, this.#start(visit, key, LegacySession)) as LegacySession;
-    session.resume(visit.caller, handshake).catch(() => this.pool.end(key, "the handshake failed"));
+  #resume(context: AdmittedRequest, id: string): LegacySession {
+    const [key, handshake] = [sessionKey(context, id), this.#handshakeOf(context, id)];
+    this.#admit(context.caller, 1);
+    const session = this.#start(context, key, LegacySession);
+    session.resume(context.caller, handshake).catch(() => this.pool.end(key, "the handshake failed"));
     return session;
   }
 
-  #handshakeOf(visit: Admitted, id: string): RpcRequest {
-    const isOver = !isResumable(visit) || this.#deleted.get(sessionKey(visit, id));
-    const handshake = isOver ? undefined : handshakeIn(scopeOf(visit), id);
+  #handshakeOf(context: AdmittedRequest, id: string): RpcRequest {
+    const isOver = !isResumable(context) || this.#deleted.get(sessionKey(context, id));
+    const handshake = isOver ? undefined : handshakeIn(scopeOf(context), id);
     if (!handshake) throw new Rejection(404, "this session has ended, or is another gateway's; initialize again");
     return handshake;
   }
 
-  #start({ mount, caller }: Admitted, key: string, Kind: typeof LegacySession | typeof ModernChannel): Lease<Held> {
-    return this.pool.add(key, caller.owner, (vacancy) => {
-      const options = { caller, vacancy, guards: this.#guards, logger: this.#logger };
+  #start<Session extends PooledSession>(
+    { mount, caller, response }: AdmittedRequest,
+    key: string,
+    Kind: new (connect: (traffic: Traffic) => Link, caller: GatewayCaller) => Session,
+  ): Session {
+    return this.pool.add(key, caller.owner, response, (slotFree) => {
+      const options = { caller, slotFree, guards: this.#guards, logger: this.#logger };
       const connect = (traffic: Traffic): Link =>
         mount.isCombined
           ? new CombinedLink(mount.routes, options, traffic)
           : new UpstreamLink(mount.routes[0], options, traffic);
       return new Kind(connect, caller);
     });
-  }
-
-  #hold({ response }: EndpointRequest, { conversation, release }: Lease<Held>): Held {
-    if (response.destroyed) release();
-    else response.once("close", release);
-    return conversation;
   }
 }

@@ -4,37 +4,29 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type DestinationStream, type Logger, pino } from "pino";
 import type { Config } from "../../config/config.ts";
-import type { GatewayTable } from "../../config/gateway.ts";
+import type { AuthTable, GatewayTable } from "../../config/gateway.ts";
 import { startForwarding } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { openLedger } from "../../ledger/ledger.ts";
 import { codeOf, Failure } from "../../text/failure.ts";
 import type { Backend } from "../proxy/backend.ts";
-import { type Address, listenAddress, OriginCheck, originAt } from "./address.ts";
-import { type Person, personIn } from "./caller.ts";
+import { type Address, listenAddress, originAt, originCheck } from "./address.ts";
+import { type IdentitySigner, openSigner, secretIn } from "./credentials.ts";
 import { McpEndpoint } from "./endpoint.ts";
-import { IdentitySigner } from "./identity-header.ts";
-import { Probes } from "./probes.ts";
 import { ReloadingGuard } from "./reloading-guard.ts";
-import { CONSOLE_PATH, type Handler, Router } from "./router.ts";
-import { mountsOf, routesOf, secretIn } from "./routes.ts";
+import { ResourceServer } from "./resource-server.ts";
+import { CONSOLE_PATH, type Handler, router } from "./router.ts";
+import { mountsOf, routesOf } from "./routes.ts";
 import { Telemetry } from "./telemetry.ts";
 
 export interface ConsoleOptions {
   readonly ledger: Ledger;
   /** As browsers reach it. The provider must know `<url>/callback` as a redirect URI. */
   readonly url: string;
-  readonly issuer: string;
-  readonly clientId: string;
-  readonly clientSecret?: string | undefined;
-  /** Besides `openid`. */
-  readonly scopes?: readonly string[] | undefined;
-  /** Only a person with this among their groups can sign in. */
-  readonly approverRole: string;
+  readonly auth: AuthTable;
+  readonly table: NonNullable<GatewayTable["console"]>;
   /** The groups that the policy in force names as approvers. */
   readonly approverGroups: () => readonly string[];
-  /** Reads the claims of a verified ID token, or says why they name nobody. */
-  readonly identify: (claims: Readonly<Record<string, unknown>>) => Person | string;
   readonly log: (line: string) => void;
 }
 
@@ -69,28 +61,6 @@ async function listen(server: http.Server, address: Address): Promise<string> {
   return originAt({ ...address, port: (server.address() as AddressInfo).port });
 }
 
-function consoleOptions(
-  { auth, console }: GatewayTable,
-  url: string,
-  ledger: Ledger,
-  logger: Logger,
-  approverGroups: ConsoleOptions["approverGroups"],
-): ConsoleOptions | undefined {
-  if (!auth || !console) return undefined;
-  return {
-    ledger,
-    url,
-    issuer: auth.issuer,
-    clientId: console.client_id,
-    clientSecret: secretIn(console.client_secret_env),
-    scopes: console.scopes,
-    approverRole: console.approver_role,
-    approverGroups,
-    identify: (claims): Person | string => personIn(claims, auth),
-    log: (line): void => logger.warn(line),
-  };
-}
-
 function loggerFor({ log_level: level = "info" }: GatewayTable, to: DestinationStream): Logger {
   const formatters = { level: (label: string): object => ({ level: label }) };
   return pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, to);
@@ -106,71 +76,58 @@ interface Opened {
 
 async function serve(options: GatewayOptions, { config, address, ledger, server, logger }: Opened): Promise<Gateway> {
   const table = config.settings.gateway ?? {};
+  const metricsToken = secretIn(table.metrics_token_env);
   const warn = (line: string): void => logger.warn(line);
-  const telemetry = new Telemetry(logger);
   let opened: IdentitySigner | undefined;
-  const signer = async (): Promise<IdentitySigner> => (opened ??= await IdentitySigner.open(ledger, publicOrigin));
+  const signer = async (): Promise<IdentitySigner> => (opened ??= await openSigner(ledger, publicOrigin));
   const routes = await routesOf(config, options.backend, signer);
   const mounts = mountsOf(routes);
-  const metricsToken = secretIn(table.metrics_token_env);
+  const collector = config.settings.audit?.forward;
+  const telemetry = new Telemetry({ logger, ledger, collector, upstreams: routes.map(({ server }) => server.name) });
 
   // The rest needs the port, which the system may choose.
-  let router: Router | undefined;
-  server.on(
-    "request",
-    (request, response) => void (router?.handle(request, response) ?? response.writeHead(503).end()),
-  );
+  let handle: Handler = async (_, response) => void response.writeHead(503).end();
+  server.on("request", (request, response) => void handle(request, response));
   const origin = await listen(server, address);
   const publicOrigin = new URL(table.url ?? origin).origin;
-  const resource =
-    table.auth && new (await import("./resource-server.ts")).ResourceServer(table.auth, publicOrigin, warn);
-  const page = consoleOptions(
-    table,
-    publicOrigin + CONSOLE_PATH,
-    ledger,
-    logger,
-    (): string[] => guards.current.approverGroups,
-  );
-  const console = page && (await options.makeConsole(page));
+  const checkOrigin = originCheck(publicOrigin, table);
+  const resource = table.auth && new ResourceServer(table.auth, publicOrigin, warn);
+  const approvers = table.console && { page: publicOrigin + CONSOLE_PATH, role: table.console.approver_role };
+  const console =
+    table.auth &&
+    table.console &&
+    (await options.makeConsole({
+      ledger,
+      url: publicOrigin + CONSOLE_PATH,
+      auth: table.auth,
+      table: table.console,
+      approverGroups: (): string[] => guards.current.approverGroups,
+      log: warn,
+    }));
   const guards = await ReloadingGuard.open(config, {
     load: options.load,
     ledger,
     routes,
     logger,
-    approvers: page && { page: page.url, role: page.approverRole },
+    approvers,
     onReload: (ok): void => telemetry.configCurrent.set(Number(ok)),
   });
   const endpoint = new McpEndpoint(table, guards, logger);
-  const collector = config.settings.audit?.forward;
-  const upstreams = routes.map((route) => route.server.name);
-  const probes = new Probes({ ledger, endpoint, telemetry, upstreams, collector });
-  const browsers = new OriginCheck(publicOrigin, table);
+  handle = router({ checkOrigin, resource, metricsToken, mounts, endpoint, console, signer, telemetry, logger });
   const forwarding = collector && startForwarding(ledger, collector, warn);
-  router = new Router({
-    mounts,
-    signer,
-    browsers,
-    resource,
-    endpoint,
-    probes,
-    metricsToken,
-    console,
-    telemetry,
-    logger,
-  });
   const endpoints = mounts.map(({ path }) => publicOrigin + path);
   // A person needs this line at any level.
   logger
     .child({}, { level: "info" })
-    .info({ address: origin, endpoints, console: page?.url, ledger: ledger.place }, "listening");
+    .info({ address: origin, endpoints, console: approvers?.page, ledger: ledger.place }, "listening");
 
   async function stop(hurry?: AbortSignal): Promise<void> {
     endpoint.draining = true;
     logger.info("draining");
-    const patience = (table.drain_seconds ?? DEFAULT_DRAIN_SECONDS) * 1000;
+    const drainMs = (table.drain_seconds ?? DEFAULT_DRAIN_SECONDS) * 1000;
     await Promise.race([
       endpoint.pool.drain(),
-      sleep(patience, undefined, { signal: hurry, ref: false }).catch(() => {}),
+      sleep(drainMs, undefined, { signal: hurry, ref: false }).catch(() => {}),
     ]);
     await Promise.all([endpoint.pool.close("the gateway was stopped"), guards.stop()]);
     await Promise.race([

@@ -1,13 +1,12 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { isModern, META, MODERN_VERSION } from "../../mcp/era.ts";
+import { isModern, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../mcp/era.ts";
 import { HEADER, type Mirrored, mirroredArguments, mirroredEnvelope, mismatchedHeader } from "../../mcp/http/mirror.ts";
 import { type Message, RPC, type RpcRequest } from "../../mcp/message.ts";
 import { isObject, member } from "../../text/json.ts";
 import type { ClientSide } from "./link.ts";
-import { Rejection, retryAfter } from "./rejection.ts";
+import { Rejection, retryAfter } from "./reply.ts";
 
 const [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION] = [-32020, -32021, -32022];
-const LEGACY_VERSIONS = ["2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
 
 /** The errors that the modern era also states in the HTTP status. */
 export const MODERN_STATUS = new Map<number, number>([
@@ -59,8 +58,8 @@ export function checkEnvelopes(messages: readonly Message[], headers: IncomingHt
 
 export function checkLegacy(messages: readonly Message[], headers: IncomingHttpHeaders): void {
   const version = headers[HEADER.version]?.toString();
-  const greets = messages.some((message) => message.kind === "request" && message.method === "initialize");
-  if (version !== undefined && !greets && !LEGACY_VERSIONS.includes(version))
+  const initializes = messages.some((message) => message.kind === "request" && message.method === "initialize");
+  if (version !== undefined && !initializes && !LEGACY_VERSIONS.includes(version))
     throw new Rejection(400, `the header ${HEADER.version} names no version that this gateway knows`);
   checkEnvelopes(messages, headers);
 }

@@ -1,19 +1,25 @@
+// The handshake era, in which each client has a session.
+
+import { randomUUID } from "node:crypto";
 import {
   cancellation,
+  cancelledBy,
   type Id,
   type Incoming,
   isId,
   keyOf,
   type Message,
+  messagesIn,
   notification,
   type RpcRequest,
+  readMessage,
 } from "../../mcp/message.ts";
-import { isArray, type Json, member } from "../../text/json.ts";
+import { digest } from "../../text/digest.ts";
+import { canonical, isArray, type Json, type JsonObject, member, toJson } from "../../text/json.ts";
 import type { GatewayCaller } from "./caller.ts";
+import type { PooledSession } from "./limits.ts";
 import type { ClientSide, Link, Traffic } from "./link.ts";
-import type { Conversation } from "./pool.ts";
-import { Rejection, retryAfter } from "./rejection.ts";
-import type { HttpReply } from "./reply.ts";
+import { type HttpReply, Rejection, retryAfter } from "./reply.ts";
 
 interface PendingLegacyRequest {
   readonly request: RpcRequest;
@@ -27,13 +33,14 @@ const CHANGE_NOTICE = /\/(list_changed|updated)$/;
 const sameId = (a: Json | undefined, b: Json | undefined): boolean => isId(a) && isId(b) && keyOf(a) === keyOf(b);
 
 /** A session of the handshake era: one client, with a connection to the upstream of its own. */
-export class LegacySession implements Conversation {
+export class LegacySession implements PooledSession {
   readonly link: Link;
   /** Settles when a resumed session has made its handshake again. No request may be posted before. */
   ready: Promise<void> = Promise.resolve();
   readonly #awaited = new Map<string | number, PendingLegacyRequest>();
   #onResumed: ((response: Json) => void) | undefined;
-  #standing: HttpReply | undefined;
+  /** The stream that the client opened with GET. */
+  #getStream: HttpReply | undefined;
   /** What the server said while no stream was open. */
   #backlog: Json[] = [];
 
@@ -61,7 +68,7 @@ export class LegacySession implements Conversation {
   }
 
   post(caller: GatewayCaller, incoming: Incoming, reply: HttpReply): Promise<void> {
-    const messages = incoming.kind === "batch" ? incoming.messages : [incoming];
+    const messages = messagesIn(incoming);
     const requests = messages.filter((message) => message.kind === "request");
     return this.link.use(caller, (relay) => {
       const keys = new Set(requests.map(({ id }) => keyOf(id)));
@@ -78,14 +85,14 @@ export class LegacySession implements Conversation {
 
   /** A later stream replaces an earlier one, whose client may have disconnected unnoticed. */
   listen(reply: HttpReply): void {
-    this.endStandingStreams();
-    this.#standing = reply;
+    this.endListeningStreams();
+    this.#getStream = reply;
     reply.startStream();
     for (const message of this.#backlog.splice(0)) reply.note(message);
   }
 
-  endStandingStreams(): void {
-    this.#standing?.finish();
+  endListeningStreams(): void {
+    this.#getStream?.finish();
   }
 
   /** A dropped stream cancels nothing that is running, but a call that still waits for a person must never start. */
@@ -98,9 +105,8 @@ export class LegacySession implements Conversation {
   }
 
   #forgetCancelled(message: Message): void {
-    const cancels = message.kind === "notification" && message.method === "notifications/cancelled";
-    const id = cancels ? message.params?.get("requestId") : undefined;
-    const reply = isId(id) ? this.#take(id) : undefined;
+    const id = message.kind === "notification" ? cancelledBy(message.json) : undefined;
+    const reply = id === undefined ? undefined : this.#take(id);
     if (reply && ![...this.#awaited.values()].some((other) => other.reply === reply)) reply.finish();
   }
 
@@ -132,7 +138,42 @@ export class LegacySession implements Conversation {
     const related = open.find(
       ({ request }) => sameId(request.id, relatedTo) || sameId(member(request.params, "_meta", "progressToken"), token),
     );
-    const unasked = CHANGE_NOTICE.test(method) ? this.#standing : undefined;
-    return [related?.reply, unasked, ...open.map(({ reply }) => reply), this.#standing];
+    const unasked = CHANGE_NOTICE.test(method) ? this.#getStream : undefined;
+    return [related?.reply, unasked, ...open.map(({ reply }) => reply), this.#getStream];
   }
+}
+
+/** Well within what proxies allow for one header. */
+const LONGEST_ID = 2048;
+const HANDSHAKE_ID = "toolfence-resumed-handshake";
+
+const withDigest = (scope: string, body: string): string => `${body}.${digest(`${scope} ${body}`).slice(-32)}`;
+
+/**
+ * An id can carry its handshake, so that any gateway can make that again after a restart. Its digest needs no key:
+ * whoever could forge an id for themselves could as well send the `initialize` in it. `scope` is what the id is good
+ * for: a path and a subject.
+ */
+export function newSessionId(scope: string, handshake: JsonObject | undefined): string {
+  if (!handshake) return randomUUID();
+  const client = handshake.get("clientInfo");
+  const kept = toJson({
+    protocolVersion: handshake.get("protocolVersion"),
+    capabilities: handshake.get("capabilities"),
+    clientInfo: { name: member(client, "name"), version: member(client, "version") },
+  });
+  const id = withDigest(scope, `${randomUUID()}.${Buffer.from(canonical(kept)).toString("base64url")}`);
+  return id.length <= LONGEST_ID ? id : randomUUID();
+}
+
+/** The `initialize` request that an id of this scope carries. */
+export function handshakeIn(scope: string, id: string): RpcRequest | undefined {
+  const [nonce, encoded = ""] = id.split(".");
+  if (id !== withDigest(scope, `${nonce}.${encoded}`)) return undefined;
+  const params = Buffer.from(encoded, "base64url").toString();
+  const read = readMessage(
+    `{"jsonrpc":"2.0","id":"${HANDSHAKE_ID}","method":"initialize","params":${params}}`,
+    "client",
+  );
+  return read.kind === "request" ? read : undefined;
 }

@@ -6,8 +6,8 @@ import type { Upstream } from "../../mcp/upstream.ts";
 import { messageOf } from "../../text/failure.ts";
 import { Relay, type RelayOptions } from "../proxy/relay.ts";
 import type { GatewayCaller } from "./caller.ts";
-import { Rejection, retryAfter } from "./rejection.ts";
 import type { ReloadingGuard } from "./reloading-guard.ts";
+import { Rejection, retryAfter } from "./reply.ts";
 import type { Route } from "./routes.ts";
 import { loggable } from "./telemetry.ts";
 
@@ -16,7 +16,7 @@ export interface LinkOptions {
   readonly guards: ReloadingGuard;
   readonly logger: Logger;
   /** Settles when the link that this one replaces has closed. Nothing is started before that. */
-  readonly vacancy: Promise<void>;
+  readonly slotFree: Promise<void>;
 }
 
 export interface Traffic {
@@ -25,7 +25,7 @@ export interface Traffic {
   readonly onForwarded?: RelayOptions["toServer"];
 }
 
-/** What a transport needs of a relay, or of several behind one face. */
+/** What a transport needs of a relay, or of several that act as one. */
 export type ClientSide = Pick<Relay, "fromClient" | "schemaFor">;
 
 export interface WithheldUpstreamTool {
@@ -45,9 +45,9 @@ export interface Link {
   close(reason: string): Promise<void>;
 }
 
-interface Bound {
+interface GuardBinding {
   readonly guard: GuardCore;
-  readonly standing: string;
+  readonly claimsKey: string;
   readonly registry: ServerTools;
   readonly session: GuardSession;
 }
@@ -59,7 +59,7 @@ export class UpstreamLink implements Link {
   readonly #options: LinkOptions;
   readonly #started: Promise<{ readonly relay: Relay; readonly upstream: Upstream }>;
   #caller: GatewayCaller;
-  #bound: Bound | undefined;
+  #bound: GuardBinding | undefined;
   #closedBecause: string | undefined;
 
   constructor(route: Route, options: LinkOptions, traffic: Traffic) {
@@ -89,7 +89,7 @@ export class UpstreamLink implements Link {
   async use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T> {
     const { relay } = await this.#started;
     const known = this.#bound;
-    const current = known?.guard === this.#options.guards.current && known.standing === caller.standing;
+    const current = known?.guard === this.#options.guards.current && known.claimsKey === caller.claimsKey;
     const bound = current ? known : await this.#bind(caller);
     if (bound !== known || known !== this.#bound) relay.rebind(bound.session, bound.registry);
     this.#bound = bound;
@@ -107,18 +107,18 @@ export class UpstreamLink implements Link {
     await this.ended;
   }
 
-  async #bind(caller: GatewayCaller): Promise<Bound> {
+  async #bind(caller: GatewayCaller): Promise<GuardBinding> {
     const [route, { guards }] = [this.#route, this.#options];
     const guard = guards.current;
     const registry =
       this.#bound?.guard === guard ? this.#bound.registry : guard.registry(route.server, caller.person?.tenant);
-    return { guard, registry, standing: caller.standing, session: await guards.session(guard, caller, route) };
+    return { guard, registry, claimsKey: caller.claimsKey, session: await guards.session(guard, caller, route) };
   }
 
   async #start({ toClient, onForwarded }: Traffic): Promise<{ relay: Relay; upstream: Upstream }> {
-    const [route, { caller, logger, vacancy }] = [this.#route, this.#options];
+    const [route, { caller, logger, slotFree }] = [this.#route, this.#options];
     const fields = { upstream: route.server.name, subject: caller.person?.subject, tenant: caller.person?.tenant };
-    await vacancy;
+    await slotFree;
     this.#bound = await this.#bind(caller);
     const upstream = await route.open(
       {

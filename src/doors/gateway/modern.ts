@@ -1,10 +1,11 @@
-import { META } from "../../mcp/era.ts";
-import { cancellation, type Id, RPC, type RpcRequest, withParams } from "../../mcp/message.ts";
-import { isObject, type Json, JsonNumber, type JsonObject, member, withMember } from "../../text/json.ts";
+import type { IncomingHttpHeaders } from "node:http";
+import { LISTEN, META } from "../../mcp/era.ts";
+import { CANCELLED, cancellation, type Id, RPC, type RpcRequest, withParams } from "../../mcp/message.ts";
+import { isObject, type Json, JsonNumber, type JsonObject, member, withMember, withReplaced } from "../../text/json.ts";
 import type { GatewayCaller } from "./caller.ts";
 import { checkArguments, MODERN_STATUS } from "./inbound.ts";
+import type { PooledSession } from "./limits.ts";
 import type { ClientSide, Link, Traffic } from "./link.ts";
-import type { Conversation } from "./pool.ts";
 import type { HttpReply } from "./reply.ts";
 
 interface PendingModernRequest {
@@ -14,21 +15,11 @@ interface PendingModernRequest {
   readonly cancel: () => void;
 }
 
-const LISTEN = "subscriptions/listen";
-
-/** A copy in which the value at `keys`, if there is one, is replaced. */
-function replaced(json: JsonObject, [key = "", ...rest]: readonly string[], value: Json): JsonObject {
-  const inner = json.get(key);
-  if (inner === undefined) return json;
-  if (rest.length === 0) return withMember(json, key, value);
-  return isObject(inner) ? withMember(json, key, replaced(inner, rest, value)) : json;
-}
-
 /**
  * The sessionless era. All clients of one person share a connection to the upstream, so their ids and progress tokens
  * are exchanged for unique ones on the way in, and given back on the way out.
  */
-export class ModernChannel implements Conversation {
+export class ModernChannel implements PooledSession {
   readonly link: Link;
   readonly #awaited = new Map<Json | undefined, PendingModernRequest>();
   readonly #authenticated: boolean;
@@ -44,7 +35,7 @@ export class ModernChannel implements Conversation {
   async post(
     caller: GatewayCaller,
     request: RpcRequest,
-    headers: NodeJS.Dict<string | string[]>,
+    headers: IncomingHttpHeaders,
     reply: HttpReply,
   ): Promise<void> {
     await this.link.use(caller, (relay) => checkArguments(relay, request, headers));
@@ -52,7 +43,7 @@ export class ModernChannel implements Conversation {
     if (request.method === LISTEN) reply.dropAt(caller.expiresAt);
   }
 
-  endStandingStreams(): void {
+  endListeningStreams(): void {
     for (const { request, reply, cancel } of this.#awaited.values()) {
       if (request.method !== LISTEN) continue;
       cancel();
@@ -65,7 +56,7 @@ export class ModernChannel implements Conversation {
     const cancel = (): void => void (this.#awaited.delete(id) && relay.fromClient(cancellation(id)));
     this.#awaited.set(id, { request, reply, cancel });
     reply.onDropped = cancel;
-    const params = request.params && replaced(request.params, ["_meta", "progressToken"], id);
+    const params = request.params && withReplaced(request.params, ["_meta", "progressToken"], id);
     relay.fromClient(withParams({ ...request, id, json: withMember(request.json, "id", id) }, params));
   }
 
@@ -82,16 +73,16 @@ export class ModernChannel implements Conversation {
     this.#awaited.delete(response.get("id"));
     const { id, method } = awaited.request;
     let answer = withMember(response, "id", id);
-    if (method === LISTEN) answer = replaced(answer, ["result", "_meta", META.subscription], id);
+    if (method === LISTEN) answer = withReplaced(answer, ["result", "_meta", META.subscription], id);
     // A shared cache would hand one person what only another may see.
-    if (this.#authenticated) answer = replaced(answer, ["result", "cacheScope"], "private");
+    if (this.#authenticated) answer = withReplaced(answer, ["result", "cacheScope"], "private");
     const code = member(response, "error", "code");
     awaited.reply.finish(answer, MODERN_STATUS.get(code instanceof JsonNumber ? code.value : RPC.internal));
   }
 
   #notify(notice: JsonObject, relatedTo: Id | undefined): void {
     const params = notice.get("params");
-    const ends = notice.get("method") === "notifications/cancelled";
+    const ends = notice.get("method") === CANCELLED;
     const named = member(params, "_meta", META.subscription) ?? member(params, ends ? "requestId" : "progressToken");
     const awaited = this.#awaited.get(relatedTo ?? named) ?? this.#soleReader(notice, relatedTo ?? named);
     if (!awaited) return;
@@ -101,8 +92,8 @@ export class ModernChannel implements Conversation {
       reply.finish();
     } else if (!ends) {
       const token = member(request.params, "_meta", "progressToken") ?? null;
-      const restored = replaced(notice, ["params", "progressToken"], token);
-      reply.note(replaced(restored, ["params", "_meta", META.subscription], request.id));
+      const restored = withReplaced(notice, ["params", "progressToken"], token);
+      reply.note(withReplaced(restored, ["params", "_meta", META.subscription], request.id));
     }
   }
 

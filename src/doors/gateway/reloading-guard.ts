@@ -12,7 +12,7 @@ import type { GatewayCaller } from "./caller.ts";
 import type { Route } from "./routes.ts";
 import { loggable } from "./telemetry.ts";
 
-export interface GuardsOptions {
+export interface ReloadOptions {
   readonly load: () => Promise<Config>;
   readonly ledger: Ledger;
   readonly routes: readonly Route[];
@@ -22,7 +22,7 @@ export interface GuardsOptions {
   readonly onReload: (ok: boolean) => void;
 }
 
-const LOOK_MS = 1000;
+const POLL_MS = 1000;
 
 function fingerprint(config: Config): string {
   const locks = [config.file, config.managed?.base.file].map((file) => {
@@ -35,7 +35,7 @@ function fingerprint(config: Config): string {
 const fixedAtStart = ({ settings, ledger }: Config): string =>
   JSON.stringify([settings.gateway, settings.audit, ledger]);
 
-async function openGuard(config: Config, { ledger, routes, logger }: GuardsOptions): Promise<GuardCore> {
+async function openGuard(config: Config, { ledger, routes, logger }: ReloadOptions): Promise<GuardCore> {
   // A lock that disagrees with an upstream's command shows here, before the policy is on record as in force.
   const trial = await GuardCore.open({ config, ledger, dry: true });
   for (const { server } of routes) trial.registry(server);
@@ -45,23 +45,23 @@ async function openGuard(config: Config, { ledger, routes, logger }: GuardsOptio
 /** The guard in force. A change to the config, a policy or the lock replaces it, unless that change is faulty. */
 export class ReloadingGuard {
   current: GuardCore;
-  readonly #options: GuardsOptions;
+  readonly #options: ReloadOptions;
   readonly #started: string;
   readonly #timer: NodeJS.Timeout;
   #inForce: string;
   #lastSeen: string | undefined;
   #lastFault: string | undefined;
-  #looking: Promise<void> | undefined;
+  #polling: Promise<void> | undefined;
 
-  private constructor(guard: GuardCore, options: GuardsOptions) {
+  private constructor(guard: GuardCore, options: ReloadOptions) {
     this.current = guard;
     this.#options = options;
     this.#started = fixedAtStart(guard.config);
     this.#inForce = fingerprint(guard.config);
-    this.#timer = setInterval(() => void (this.#looking ?? this.#queue(false)), LOOK_MS).unref();
+    this.#timer = setInterval(() => void (this.#polling ?? this.#queue(false)), POLL_MS).unref();
   }
 
-  static async open(config: Config, options: GuardsOptions): Promise<ReloadingGuard> {
+  static async open(config: Config, options: ReloadOptions): Promise<ReloadingGuard> {
     return new ReloadingGuard(await openGuard(config, options), options);
   }
 
@@ -84,27 +84,27 @@ export class ReloadingGuard {
 
   async stop(): Promise<void> {
     clearInterval(this.#timer);
-    await this.#looking;
+    await this.#polling;
   }
 
-  #queue(asked: boolean): Promise<void> {
-    const looking = (this.#looking ?? Promise.resolve())
-      .then(() => this.#look(asked))
+  #queue(forced: boolean): Promise<void> {
+    const polling = (this.#polling ?? Promise.resolve())
+      .then(() => this.#poll(forced))
       .finally(() => {
-        if (this.#looking === looking) this.#looking = undefined;
+        if (this.#polling === polling) this.#polling = undefined;
       });
-    this.#looking = looking;
-    return looking;
+    this.#polling = polling;
+    return polling;
   }
 
-  async #look(asked: boolean): Promise<void> {
+  async #poll(forced: boolean): Promise<void> {
     const { load, logger, onReload } = this.#options;
     try {
       const config = await load();
       const [seen, before] = [fingerprint(config), this.#lastSeen];
       this.#lastSeen = seen;
       // A file that is half written can be valid and allow more, so a change counts only once two polls in a row have seen it.
-      if (!asked && (seen !== before || (seen === this.#inForce && this.#lastFault === undefined))) return;
+      if (!forced && (seen !== before || (seen === this.#inForce && this.#lastFault === undefined))) return;
       this.current = await openGuard(config, this.#options);
       [this.#inForce, this.#lastFault] = [seen, undefined];
       onReload(true);
@@ -113,7 +113,7 @@ export class ReloadingGuard {
         logger.warn("changes to [gateway], [ledger] and [audit] need a restart");
     } catch (error) {
       const fault = loggable(messageOf(error));
-      if (asked || fault !== this.#lastFault)
+      if (forced || fault !== this.#lastFault)
         logger.error({ policy: this.current.policies.version }, `not reloaded, the last good version stays: ${fault}`);
       this.#lastFault = fault;
       onReload(false);

@@ -1,7 +1,36 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
-import { STREAM_TYPE } from "../../mcp/http/body.ts";
-import { canonical, type Json } from "../../text/json.ts";
-import { sendJson } from "./rejection.ts";
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import { JSON_TYPE, STREAM_TYPE } from "../../mcp/http/body.ts";
+import { RPC } from "../../mcp/message.ts";
+import { canonical, type Json, type JsonLike } from "../../text/json.ts";
+
+/** A request that is turned away before any server sees it. Its message is safe to show to the caller. */
+export class Rejection extends Error {
+  readonly status: number;
+  readonly code: number;
+  readonly headers: OutgoingHttpHeaders;
+  readonly data: JsonLike | undefined;
+
+  constructor(
+    status: number,
+    message: string,
+    more: { code?: number; data?: JsonLike; headers?: OutgoingHttpHeaders } = {},
+  ) {
+    super(message);
+    this.status = status;
+    this.code = more.code ?? (status >= 500 ? RPC.internal : RPC.invalidRequest);
+    this.data = more.data;
+    this.headers = more.headers ?? {};
+  }
+}
+
+export const retryAfter = (seconds: number): { headers: OutgoingHttpHeaders } => ({
+  headers: { "retry-after": String(Math.ceil(seconds)) },
+});
+
+export function sendJson(response: ServerResponse, status: number, text: string, headers?: OutgoingHttpHeaders): void {
+  const length = Buffer.byteLength(text);
+  response.writeHead(status, { "content-type": JSON_TYPE, "content-length": length, ...headers }).end(text);
+}
 
 /** Well inside the minute after which clients and load balancers give up. */
 const KEEP_ALIVE_MS = 15_000;

@@ -1,16 +1,18 @@
+import { discoverAuthorizationServerMetadata } from "@modelcontextprotocol/client";
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { AuthTable } from "../../config/gateway.ts";
-import { messageOf } from "../../text/failure.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
 import type { Plain } from "../../text/json.ts";
+import { Recent } from "../../text/recent.ts";
 import { secureUrl } from "./address.ts";
 import { callerOf, type GatewayCaller, personIn } from "./caller.ts";
-import { addressAtIssuer, ISSUER_PATIENCE_MS } from "./issuer.ts";
-import { Rejection, retryAfter } from "./rejection.ts";
+import { Rejection, retryAfter } from "./reply.ts";
 
 const METADATA_PATH = "/.well-known/oauth-protected-resource";
 
 type KeySet = ReturnType<typeof createRemoteJWKSet>;
 
+export const ISSUER_TIMEOUT_MS = 5000;
 const CLOCK_SKEW_SECONDS = 5;
 /** A signature costs more than the rest of a call. A withdrawn key is honoured for this much longer. */
 const REMEMBER_MS = 60_000;
@@ -22,7 +24,7 @@ export class ResourceServer {
   readonly #auth: AuthTable;
   readonly #origin: string;
   readonly #warn: (line: string) => void;
-  readonly #verified = new Map<string, { readonly caller: GatewayCaller; readonly until: number }>();
+  readonly #verified = new Recent<{ readonly caller: GatewayCaller; readonly until: number }>(MAX_REMEMBERED);
   #keys: Promise<KeySet> | undefined;
 
   constructor(auth: AuthTable, origin: string, warn: (line: string) => void) {
@@ -64,7 +66,6 @@ export class ResourceServer {
     const person = personIn(claims, this.#auth);
     if (typeof person === "string") throw new Rejection(403, person);
     const caller = callerOf(person, token, claims);
-    if (this.#verified.size >= MAX_REMEMBERED) this.#verified.clear();
     this.#verified.set(key, { caller, until: Math.min(caller.expiresAt, Date.now() + REMEMBER_MS) });
     return caller;
   }
@@ -93,7 +94,7 @@ export class ResourceServer {
 
   async #discoverKeys(): Promise<KeySet> {
     const address = await addressAtIssuer(this.#auth.issuer, "jwks_uri");
-    return createRemoteJWKSet(address, { timeoutDuration: ISSUER_PATIENCE_MS });
+    return createRemoteJWKSet(address, { timeoutDuration: ISSUER_TIMEOUT_MS });
   }
 
   #challenge(path: string, message: string, error?: "invalid_token" | "insufficient_scope"): Rejection {
@@ -106,4 +107,15 @@ export class ResourceServer {
     const headers = { "www-authenticate": `Bearer ${written.join(", ")}` };
     return new Rejection(error === "insufficient_scope" ? 403 : 401, message, { headers });
   }
+}
+
+/** One of the addresses in an issuer's published metadata. */
+export async function addressAtIssuer(issuer: string, name: "jwks_uri" | "token_endpoint"): Promise<URL> {
+  const metadata = await discoverAuthorizationServerMetadata(issuer, {
+    fetchFn: (url: string | URL, init?: RequestInit): Promise<Response> =>
+      fetch(url, { ...init, signal: AbortSignal.timeout(ISSUER_TIMEOUT_MS) }),
+  });
+  const address = metadata?.[name];
+  if (typeof address !== "string") throw new Failure(`it publishes no metadata with a ${name}`);
+  return secureUrl(address, `its ${name}`);
 }

@@ -1,11 +1,15 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { Counter, collectDefaultMetrics, Gauge, type GaugeConfiguration, Histogram, Registry } from "prom-client";
 import { FENCES } from "../../kernel/refusal.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
+import { backlogOf, type OtlpCollector } from "../../ledger/forward.ts";
+import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
 import { traceIdOf } from "../../mcp/http/trace.ts";
 import type { Incoming } from "../../mcp/message.ts";
 import { REFUSAL_KEY } from "../../mcp/refusal.ts";
+import { pinnedServers } from "../../registry/pins.ts";
 import { type Json, member } from "../../text/json.ts";
 import { inert } from "../../text/terminal.ts";
 import type { GatewayCaller } from "./caller.ts";
@@ -14,17 +18,20 @@ import type { HttpReply } from "./reply.ts";
 import type { UpstreamMount } from "./routes.ts";
 
 /** One HTTP request to an upstream's path, with what has become known of it. */
-export interface EndpointRequest {
+export interface RequestContext {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
   readonly mount: UpstreamMount;
   caller?: GatewayCaller;
   incoming?: Incoming;
   reply?: HttpReply;
+  /** Why it was turned away, if it was. */
+  rejected?: string;
 }
 
 export const loggable = (untrusted: string, limit = 8000): string => inert(redactSecrets(untrusted), limit);
 
+const PING_MS = 2000;
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60];
 
 /** Labels come from closed sets, so that neither a caller nor a server can make the metrics grow. */
@@ -38,48 +45,70 @@ function outcomeOf(answer: Json | undefined): { outcome: string; fence?: string 
   return { outcome: result === undefined || member(result, "isError") === true ? "error" : "ok" };
 }
 
+interface TelemetryOptions {
+  readonly logger: Logger;
+  readonly ledger: Ledger;
+  readonly upstreams: readonly string[];
+  readonly collector: OtlpCollector | undefined;
+}
+
+/** What the open sessions know. */
+interface SessionCounts {
+  readonly size: number;
+  readonly withheld: readonly { readonly upstream: string; readonly tool: string }[];
+}
+
 /** The metrics and the request log. Neither holds an argument, a result or a token. */
 export class Telemetry {
-  readonly registry = new Registry();
-  readonly #logger: Logger;
-  readonly #requests = new Counter({
-    name: "toolfence_http_requests_total",
-    help: "Requests to an upstream's path, by HTTP status.",
-    labelNames: ["upstream", "status"],
-    registers: [this.registry],
-  });
-  readonly #calls = new Counter({
-    name: "toolfence_calls_total",
-    help: "Tool calls, by how they ended and the fence that stopped them.",
-    labelNames: ["upstream", "outcome", "fence"],
-    registers: [this.registry],
-  });
+  readonly #options: TelemetryOptions;
+  #ping: Promise<boolean> | undefined;
+  readonly #registry = new Registry();
+  readonly #requests = new Counter(
+    this.#metric("http_requests_total", "Requests to an upstream's path, by HTTP status.", "upstream", "status"),
+  );
+  readonly #calls = new Counter(
+    this.#metric("calls_total", "Tool calls, by how they ended and what stopped them.", "upstream", "outcome", "fence"),
+  );
   readonly #seconds = new Histogram({
-    name: "toolfence_call_duration_seconds",
-    help: "From a tool call's arrival to its answer.",
-    labelNames: ["upstream"],
+    ...this.#metric("call_duration_seconds", "From a tool call's arrival to its answer.", "upstream"),
     buckets: SECONDS,
-    registers: [this.registry],
   });
-  readonly sessions = this.#gauge("toolfence_sessions", "Open sessions.");
-  readonly ledgerUp = this.#gauge("toolfence_ledger_up", "Whether the ledger answers.");
-  readonly questions = this.#gauge("toolfence_questions_waiting", "Questions that nobody has answered yet.");
-  readonly withheld = new Gauge({
-    name: "toolfence_tools_withheld",
-    help: "Tools that are withheld until they are accepted, locked or renamed.",
-    labelNames: ["upstream"],
-    registers: [this.registry],
-  });
-  readonly backlog = this.#gauge("toolfence_forward_backlog", "Audit records that the collector has not acknowledged.");
-  readonly configCurrent = this.#gauge("toolfence_config_current", "0 while a faulty change is being passed over.");
+  readonly #sessions = new Gauge(this.#metric("sessions", "Open sessions."));
+  readonly #ledgerUp = new Gauge(this.#metric("ledger_up", "Whether the ledger answers."));
+  readonly #questions = new Gauge(this.#metric("questions_waiting", "Questions that nobody has answered yet."));
+  readonly #withheld = new Gauge(this.#metric("tools_withheld", "Tools that wait for a review.", "upstream"));
+  readonly #backlog = new Gauge(this.#metric("forward_backlog", "Audit records that the collector lacks."));
+  readonly configCurrent = new Gauge(this.#metric("config_current", "0 while a faulty change is being passed over."));
 
-  constructor(logger: Logger) {
-    this.#logger = logger;
+  constructor(options: TelemetryOptions) {
+    this.#options = options;
     this.configCurrent.set(1);
-    collectDefaultMetrics({ register: this.registry });
+    collectDefaultMetrics({ register: this.#registry });
   }
 
-  record({ request, response, mount, caller, incoming, reply }: EndpointRequest, ms: number, rejected?: string): void {
+  /** Anyone may ask for readiness, so concurrent requests share one query. */
+  ledgerAnswers(): Promise<boolean> {
+    this.#ping ??= this.#options.ledger
+      .ping()
+      .then(
+        () => true,
+        () => false,
+      )
+      .finally(() => (this.#ping = undefined));
+    return Promise.race([this.#ping, sleep(PING_MS, false, { ref: false })]);
+  }
+
+  async sendMetrics(response: ServerResponse, sessions: SessionCounts): Promise<void> {
+    const isUp = await this.ledgerAnswers();
+    this.#sessions.set(sessions.size);
+    this.#ledgerUp.set(Number(isUp));
+    // The other metrics matter most while the ledger is failing, so these then keep their last values.
+    if (isUp) await this.#countInLedger(sessions).catch(() => this.#ledgerUp.set(0));
+    const text = await this.#registry.metrics();
+    response.writeHead(200, { "content-type": this.#registry.contentType }).end(text);
+  }
+
+  record({ request, response, mount, caller, incoming, reply, rejected }: RequestContext, ms: number): void {
     const status = response.headersSent ? response.statusCode : 499;
     const { method, params } = incoming && "method" in incoming ? incoming : { method: undefined, params: undefined };
     const route = mount.isCombined ? resolveName(mount.routes, params?.get("name"))?.route : mount.routes[0];
@@ -90,7 +119,7 @@ export class Telemetry {
       this.#calls.inc({ upstream, fence: "", ...ending });
       this.#seconds.observe({ upstream }, ms / 1000);
     }
-    if (!this.#logger.isLevelEnabled("info")) return;
+    if (!this.#options.logger.isLevelEnabled("info")) return;
     const tool = ending && params?.get("name");
     const fields = {
       upstream,
@@ -104,10 +133,29 @@ export class Telemetry {
       ms: Math.round(ms * 10) / 10,
       trace_id: traceIdOf(params),
     };
-    this.#logger.info(fields, "request");
+    this.#options.logger.info(fields, "request");
   }
 
-  #gauge(name: string, help: string): Gauge {
-    return new Gauge({ name, help, registers: [this.registry] });
+  /** Over all tenants, so every gateway on a ledger reports the same. */
+  async #countInLedger(sessions: SessionCounts): Promise<void> {
+    const { ledger, upstreams, collector } = this.#options;
+    const withheld = new Map(upstreams.map((name) => [name, new Set<string>()]));
+    // What a lock or a clash of names withholds is known only to the open sessions.
+    for (const { upstream, tool } of sessions.withheld) withheld.get(upstream)?.add(tool);
+    let [questions, backlog] = [0, 0];
+    for (const name of new Set([DEFAULT_TENANT, ...(await ledger.tenants())])) {
+      const tenant = ledger.tenant(name);
+      questions += (await tenant.approvals.pending()).length;
+      if (collector) backlog += await backlogOf(tenant, collector);
+      for (const server of await pinnedServers(tenant.pins))
+        for (const tool of server.tools) if (tool.pending) withheld.get(server.name)?.add(tool.name);
+    }
+    this.#questions.set(questions);
+    this.#backlog.set(backlog);
+    for (const [upstream, tools] of withheld) this.#withheld.set({ upstream }, tools.size);
+  }
+
+  #metric(name: string, help: string, ...labelNames: string[]): Omit<GaugeConfiguration<string>, "collect"> {
+    return { name: `toolfence_${name}`, help, labelNames, registers: [this.#registry] };
   }
 }

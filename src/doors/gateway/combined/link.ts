@@ -1,5 +1,7 @@
-import { isModern, META, resultInEra } from "../../../mcp/era.ts";
+import { isModern, LISTEN, META, resultInEra } from "../../../mcp/era.ts";
 import {
+  CANCELLED,
+  cancelledBy,
   envelope,
   errorResponse,
   type Id,
@@ -19,21 +21,19 @@ import { Batches } from "../../proxy/batches.ts";
 import { JUDGED_METHODS } from "../../proxy/calls.ts";
 import type { GatewayCaller } from "../caller.ts";
 import type { ClientSide, Link, LinkOptions, Traffic, WithheldUpstreamTool } from "../link.ts";
-import { Rejection } from "../rejection.ts";
+import { Rejection } from "../reply.ts";
 import type { Route } from "../routes.ts";
-import { discoverResult, initializeResult, speaksModern } from "./greeting.ts";
-import type { Member } from "./member.ts";
+import { discoverResult, initializeResult, speaksModern } from "./handshake.ts";
+import type { Member } from "./members.ts";
 import { LISTINGS, Members } from "./members.ts";
+import { withCombinedTaskId } from "./names.ts";
 
 /** A request of the client's that is not yet answered. */
 interface OpenRequest {
   readonly request: RpcRequest;
-  /** Those to which it was handed. */
-  readonly holders: Member[];
+  readonly sentTo: Member[];
 }
 
-const CANCELLED = "notifications/cancelled";
-const LISTEN = "subscriptions/listen";
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 const MAX_REMEMBERED = 1000;
 
@@ -52,17 +52,16 @@ export class CombinedLink implements Link, ClientSide {
   readonly #open = new Map<string | number, OpenRequest>();
   /** The upstreams' requests to the client, by the ids that keep them apart. */
   readonly #asked = new Recent<{ readonly from: Member; readonly id: Id }>(MAX_REMEMBERED);
-  readonly #tasks = new Recent<Route>(MAX_REMEMBERED);
   #end: () => void = () => {};
 
   constructor(routes: readonly Route[], options: LinkOptions, traffic: Traffic) {
     this.ended = new Promise((resolve) => (this.#end = resolve));
     this.#toClient = traffic.toClient;
     this.#batches = new Batches(traffic.toClient);
-    this.#members = new Members(routes, options, (from) => ({
-      ...traffic,
-      toClient: (json, relatedTo): void => void (isObject(json) && this.#fromMember(from(), json, relatedTo)),
-    }));
+    this.#members = new Members(routes, options, {
+      onForwarded: traffic.onForwarded,
+      fromMember: (from, json, relatedTo): void => this.#fromMember(from, json, relatedTo),
+    });
   }
 
   get withheld(): WithheldUpstreamTool[] {
@@ -86,8 +85,8 @@ export class CombinedLink implements Link, ClientSide {
   async schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
     const tool = this.#members.named(params?.get("name"));
     if (!params || !tool) return undefined;
-    const { greeted, link, caller } = this.#members.of(tool.route);
-    await greeted;
+    const { initialized, link, caller } = this.#members.of(tool.route);
+    await initialized;
     return link.use(caller, (relay) => relay.schemaFor(withMember(params, "name", tool.name)));
   }
 
@@ -102,7 +101,7 @@ export class CombinedLink implements Link, ClientSide {
 
   async #request(request: RpcRequest): Promise<void> {
     const { id, method, params } = request;
-    const open: OpenRequest = { request, holders: [] };
+    const open: OpenRequest = { request, sentTo: [] };
     this.#open.set(keyOf(id), open);
     try {
       if (method === LISTEN && isModern(params)) return await this.#listen(open);
@@ -125,14 +124,14 @@ export class CombinedLink implements Link, ClientSide {
     if (items) return resultInEra({ [items]: await members.list(method, request) }, params);
     if (method === "initialize") {
       members.handshake = params ?? new Map();
-      return initializeResult(await members.askAll((one) => one.greeted), params?.get("protocolVersion"));
+      return initializeResult(await members.askAll((one) => one.initialized), params?.get("protocolVersion"));
     }
     if (method === "server/discover") {
-      const greetings = await members.askAll((one) => one.request(method, params ?? {}));
+      const handshakes = await members.askAll((one) => one.request(method, params ?? {}));
       // The client then falls back to the older era, in which none is missing.
-      if (greetings.filter(speaksModern).length < members.routes.length)
+      if (handshakes.filter(speaksModern).length < members.routes.length)
         throw new Rejection(404, "not every server answered in this era; use initialize", { code: RPC.unknownMethod });
-      return resultInEra(discoverResult(greetings), params);
+      return resultInEra(discoverResult(handshakes), params);
     }
     if (isModern(params)) return undefined;
     if (method === "logging/setLevel") await members.askAll((one) => one.request(method, params ?? {}));
@@ -143,14 +142,14 @@ export class CombinedLink implements Link, ClientSide {
   async #destinationOf(request: RpcRequest): Promise<[Route, JsonObject]> {
     const { method, params = new Map<string, Json>() } = request;
     if (method.startsWith("tasks/")) {
-      const route = this.#tasks.get(String(params.get("taskId")));
-      if (route && this.#members.routes.includes(route)) return [route, params];
+      const task = this.#members.named(params.get("taskId"));
+      if (task) return [task.route, withMember(params, "taskId", task.name)];
       throw unknown("task");
     }
     const reference = method === "completion/complete" ? params.get("ref") : undefined;
     const subject = isObject(reference) ? reference : params;
     if (method.startsWith("resources/") || subject.get("type") === "ref/resource")
-      return [await this.#members.holderOf(String(subject.get("uri")), request), params];
+      return [await this.#members.ownerOf(String(subject.get("uri")), request), params];
     if (!reference && method !== "tools/call" && method !== "prompts/get") throw unknown("method", RPC.unknownMethod);
     const found = this.#members.named(subject.get("name"));
     if (!found) throw unknown(`${method === "tools/call" ? "tool" : "prompt"}; use a listed one by its exact name`);
@@ -161,9 +160,9 @@ export class CombinedLink implements Link, ClientSide {
   async #handOver(open: OpenRequest, route: Route, params: JsonObject): Promise<void> {
     // It may have been cancelled while its upstream was looked for.
     if (this.#open.get(keyOf(open.request.id)) !== open) return;
-    const holder = this.#members.of(route);
-    open.holders.push(holder);
-    await holder.send(withParams(open.request, params));
+    const target = this.#members.of(route);
+    open.sentTo.push(target);
+    await target.send(withParams(open.request, params));
   }
 
   /** Only changes of lists are offered: to subscribe to a URI at every upstream would tell them all of it. */
@@ -178,10 +177,10 @@ export class CombinedLink implements Link, ClientSide {
   }
 
   #notification(notice: RpcNotification): void {
-    const cancelled = notice.method === CANCELLED ? notice.params?.get("requestId") : undefined;
-    const open = isId(cancelled) ? this.#open.get(keyOf(cancelled)) : undefined;
+    const cancelled = cancelledBy(notice.json);
+    const open = cancelled === undefined ? undefined : this.#open.get(keyOf(cancelled));
     if (open) {
-      for (const holder of open.holders) holder.cancel(open.request.id);
+      for (const one of open.sentTo) one.cancel(open.request.id);
       this.#answer(open, undefined);
     } else if (notice.method.endsWith("/list_changed")) for (const one of this.#members.running) one.tell(notice);
   }
@@ -209,12 +208,9 @@ export class CombinedLink implements Link, ClientSide {
   #memberAnswered(from: Member, id: Id, response: JsonObject): void {
     const open = this.#open.get(keyOf(id));
     // A subscription outlives any one upstream's part in it.
-    if (!open?.holders.includes(from) || open.request.method === LISTEN) return;
-    const result = response.get("result");
-    const task = member(result, "taskId") ?? member(result, "task", "taskId");
-    if (typeof task === "string") this.#tasks.obtain(task, () => from.route);
-    this.#members.owners.noteResult(from.route, result);
-    this.#answer(open, response);
+    if (!open?.sentTo.includes(from) || open.request.method === LISTEN) return;
+    this.#members.owners.noteResult(from.route, response.get("result"));
+    this.#answer(open, withCombinedTaskId(from.route, response));
   }
 
   #answer(open: OpenRequest, response: JsonObject | undefined): void {

@@ -1,15 +1,117 @@
 import { eraMeta } from "../../../mcp/era.ts";
-import { RPC, type RpcRequest } from "../../../mcp/message.ts";
-import { RemoteError } from "../../../mcp/requester.ts";
-import { messageOf } from "../../../text/failure.ts";
-import { type Json, JsonNumber, type JsonObject, member, withMember } from "../../../text/json.ts";
+import {
+  cancellation,
+  type Id,
+  type Message,
+  notification,
+  RPC,
+  type RpcRequest,
+  readMessage,
+} from "../../../mcp/message.ts";
+import { RemoteError, Requester } from "../../../mcp/requester.ts";
+import { Failure, messageOf } from "../../../text/failure.ts";
+import {
+  canonical,
+  isArray,
+  isObject,
+  type Json,
+  type JsonLike,
+  JsonNumber,
+  type JsonObject,
+  member,
+  withMember,
+} from "../../../text/json.ts";
 import type { GatewayCaller } from "../caller.ts";
-import type { LinkOptions, Traffic } from "../link.ts";
-import { Rejection } from "../rejection.ts";
+import { type LinkOptions, type Traffic, UpstreamLink } from "../link.ts";
+import { Rejection } from "../reply.ts";
 import { mayUse, type Route } from "../routes.ts";
 import { loggable } from "../telemetry.ts";
-import { Member } from "./member.ts";
 import { COMBINED_SERVER, combinedName, ResourceOwners, resolveName } from "./names.ts";
+
+interface MemberTraffic extends Pick<Traffic, "onForwarded"> {
+  readonly fromMember: (from: Member, json: JsonObject, relatedTo: Id | undefined) => void;
+}
+
+/** One slow upstream must not keep the others' tools from a client, which gives up after a minute. */
+const TIMEOUT_MS = 25_000;
+const MAX_PAGES = 1000;
+
+/** One upstream's part in a combined session: its own guarded link, and the requests that are made to it for the client. */
+export class Member {
+  readonly route: Route;
+  readonly link: UpstreamLink;
+  /** The result of its handshake, in the era that has one. Nothing else is sent before this settles. */
+  readonly initialized: Promise<Json | undefined>;
+  /** The latest token's. */
+  caller: GatewayCaller;
+  readonly #requester = new Requester((json) => this.tell(readMessage(canonical(json), "client") as Message));
+
+  constructor(route: Route, options: LinkOptions, traffic: MemberTraffic, handshake: JsonObject | undefined) {
+    this.route = route;
+    this.caller = options.caller;
+    this.link = new UpstreamLink(route, options, {
+      onForwarded: traffic.onForwarded,
+      toClient: (json, relatedTo): void => {
+        if (isObject(json) && !this.#settlesOwn(json)) traffic.fromMember(this, json, relatedTo);
+      },
+    });
+    void this.link.ended.then(() => this.#requester.close(new Failure(`${route.server.name} cannot be used now`)));
+    this.initialized = handshake ? this.#initialize(handshake) : Promise.resolve(undefined);
+    this.initialized.catch(() => this.link.close("its handshake failed"));
+  }
+
+  /** Hands a message of the client's to the relay. Rejects if the upstream cannot be started. */
+  async send(message: Message): Promise<void> {
+    await this.initialized;
+    await this.link.use(this.caller, (relay) => relay.fromClient(message));
+  }
+
+  /** For a reply or a cancellation, which must not wait for the handshake and which nobody misses if the upstream has gone. */
+  tell(message: Message): void {
+    this.link.use(this.caller, (relay) => relay.fromClient(message)).catch(() => {});
+  }
+
+  cancel(id: Id): void {
+    this.send(cancellation(id)).catch(() => {});
+  }
+
+  async request(method: string, params: JsonLike): Promise<Json> {
+    await this.initialized;
+    return this.#request(method, params);
+  }
+
+  /** The items under `key`, from every page of a listing. */
+  async list(method: string, key: string, meta: JsonObject | undefined): Promise<JsonObject[]> {
+    const handshake = await this.initialized;
+    if (handshake && !member(handshake, "capabilities", method.split("/")[0] ?? "")) return [];
+    const [pages, cursors] = [[] as JsonObject[][], new Set<Json | undefined>()];
+    for (let cursor: Json | undefined; !cursors.has(cursor) && cursors.size < MAX_PAGES; ) {
+      cursors.add(cursor);
+      const page = await this.#request(method, { cursor, _meta: meta });
+      const items = member(page, key);
+      pages.push(isArray(items) ? items.filter(isObject) : []);
+      cursor = member(page, "nextCursor") ?? undefined;
+    }
+    return pages.flat();
+  }
+
+  #request(method: string, params: JsonLike): Promise<Json> {
+    return this.#requester.request(method, params, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  }
+
+  async #initialize(handshake: JsonObject): Promise<Json> {
+    const result = await this.#request("initialize", handshake);
+    this.tell(notification("notifications/initialized"));
+    return result;
+  }
+
+  #settlesOwn(json: JsonObject): boolean {
+    const id = json.get("id");
+    if (json.has("method") || typeof id !== "string" || !this.#requester.owns(id)) return false;
+    this.#requester.settle(id, { kind: "response", id, result: json.get("result"), json });
+    return true;
+  }
+}
 
 /** Each listing, with the member of its result that holds the items, and the member that identifies an item. */
 export const LISTINGS = new Map<string, readonly [items: string, identifier: string]>([
@@ -30,15 +132,15 @@ export class Members {
   /** The params of the client's `initialize`, in the era that has one. */
   handshake: JsonObject | undefined;
   readonly #all: readonly Route[];
-  readonly #trafficOf: (from: () => Member) => Traffic;
+  readonly #traffic: MemberTraffic;
   readonly #running = new Map<Route, Member>();
   #options: LinkOptions;
   #closed = false;
 
-  constructor(routes: readonly Route[], options: LinkOptions, trafficOf: (from: () => Member) => Traffic) {
+  constructor(routes: readonly Route[], options: LinkOptions, traffic: MemberTraffic) {
     this.#all = routes;
     this.#options = options;
-    this.#trafficOf = trafficOf;
+    this.#traffic = traffic;
   }
 
   get routes(): Route[] {
@@ -62,18 +164,13 @@ export class Members {
     const known = this.#running.get(route);
     if (known) return known;
     if (this.#closed) throw new Rejection(404, "this session has ended");
-    const made: Member = new Member(
-      route,
-      this.#options,
-      this.#trafficOf(() => made),
-      this.handshake,
-    );
+    const made = new Member(route, this.#options, this.#traffic, this.handshake);
     this.#running.set(route, made);
     void made.link.ended.then(() => this.#running.delete(route));
     return made;
   }
 
-  /** The upstream's own name for a tool or prompt. One that this person may not use is as good as absent. */
+  /** The upstream's own name for a tool, prompt or task. One that this person may not use is as good as absent. */
   named(written: Json | undefined): ReturnType<typeof resolveName> {
     const found = resolveName(this.#all, written);
     return found && this.routes.includes(found.route) ? found : undefined;
@@ -109,13 +206,13 @@ export class Members {
   }
 
   /** If two upstreams claim a URI, neither is asked: one of them could be standing in for the other. */
-  async holderOf(uri: string, request: RpcRequest): Promise<Route> {
+  async ownerOf(uri: string, request: RpcRequest): Promise<Route> {
     const isKnown = this.owners.hasListsOf(this.routes) && this.owners.among(this.routes, uri, false).length > 0;
     if (!isKnown)
       await Promise.all(["resources/list", "resources/templates/list"].map((method) => this.list(method, request)));
-    const [holder, rival] = this.owners.among(this.routes, uri, true);
-    if (holder && !rival) return holder;
-    const problem = holder ? `both ${holder.path} and ${rival?.path} offer it; read it there` : "no server offers it";
+    const [owner, rival] = this.owners.among(this.routes, uri, true);
+    if (owner && !rival) return owner;
+    const problem = owner ? `both ${owner.path} and ${rival?.path} offer it; read it there` : "no server offers it";
     throw new Rejection(400, `this resource cannot be read here: ${problem}`, { code: RPC.invalidParams });
   }
 

@@ -1,7 +1,7 @@
-// At the combined endpoint, a tool or prompt goes by `<upstream>__<name>`. A resource keeps its URI, since results
+// At the combined endpoint, a tool, prompt or task goes by `<upstream>__<name>`. A resource keeps its URI, since results
 // and other resources link to it.
 
-import { isArray, type Json, type JsonObject, member } from "../../../text/json.ts";
+import { isArray, type Json, type JsonObject, member, withReplaced } from "../../../text/json.ts";
 import { Recent } from "../../../text/recent.ts";
 import type { Route } from "../routes.ts";
 
@@ -21,6 +21,16 @@ export function resolveName(
     .filter((one) => written.startsWith(combinedName(one, "")))
     .sort((a, b) => b.server.name.length - a.server.name.length);
   return route && { route, name: written.slice(combinedName(route, "").length) };
+}
+
+/** Two upstreams may give their tasks the same id. */
+export function withCombinedTaskId(route: Route, response: JsonObject): JsonObject {
+  const paths = [
+    ["result", "taskId"],
+    ["result", "task", "taskId"],
+  ];
+  const path = paths.find((keys) => typeof member(response, ...keys) === "string");
+  return path ? withReplaced(response, path, combinedName(route, String(member(response, ...path)))) : response;
 }
 
 /** Which upstreams have said that they hold a resource. */
@@ -52,10 +62,10 @@ export class ResourceOwners {
 
   /** Those that list it or have a template for it. A link counts only where there are none, since anyone can link. */
   among(routes: readonly Route[], uri: string, countLinks: boolean): Route[] {
-    const holders = routes.filter(
+    const owners = routes.filter(
       (route) => this.#listed.get(route)?.has(uri) || this.#prefixes.get(route)?.some((start) => uri.startsWith(start)),
     );
-    if (holders.length > 0 || !countLinks) return holders;
+    if (owners.length > 0 || !countLinks) return owners;
     return routes.filter((route) => this.#linked.get(uri)?.has(route));
   }
 }

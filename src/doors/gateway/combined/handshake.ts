@@ -1,20 +1,19 @@
-import { LEGACY_VERSION, META, MODERN_VERSION } from "../../../mcp/era.ts";
-import { isArray, type Json, type JsonLike, member } from "../../../text/json.ts";
+import { LEGACY_VERSION, META, MODERN_VERSION, type ResultMembers } from "../../../mcp/era.ts";
+import { isArray, type Json, member } from "../../../text/json.ts";
 import { VERSION } from "../../../text/version.ts";
 import type { Route } from "../routes.ts";
 import { combinedName } from "./names.ts";
 
 /** Each upstream's answer to `initialize` or `server/discover`. */
-type Greetings = readonly (readonly [Route, Json | undefined])[];
-type ResultMembers = { readonly [key: string]: JsonLike | undefined };
+type Handshakes = readonly (readonly [Route, Json | undefined])[];
 
 const SELF = { name: "toolfence-gateway", version: VERSION };
 const CHANGES = { listChanged: true };
 
-function offerOf(greetings: Greetings): ResultMembers {
+function mergedCapabilities(handshakes: Handshakes): ResultMembers {
   const anyHas = (...path: string[]): true | undefined =>
-    greetings.some(([, result]) => member(result, "capabilities", ...path)) || undefined;
-  const instructions = greetings.flatMap(([route, result]) => {
+    handshakes.some(([, result]) => member(result, "capabilities", ...path)) || undefined;
+  const instructions = handshakes.flatMap(([route, result]) => {
     const text = member(result, "instructions");
     return typeof text === "string" && text !== "" ? `For the tools named ${combinedName(route, "*")}:\n${text}` : [];
   });
@@ -31,23 +30,23 @@ function offerOf(greetings: Greetings): ResultMembers {
 }
 
 /** A server of an older version is understood under a newer one, so the newest that any agreed to is given. */
-export function initializeResult(greetings: Greetings, asked: Json | undefined): ResultMembers {
-  const versions = greetings.map(([, result]) => member(result, "protocolVersion"));
+export function initializeResult(handshakes: Handshakes, asked: Json | undefined): ResultMembers {
+  const versions = handshakes.map(([, result]) => member(result, "protocolVersion"));
   const newest = versions
     .filter((version) => typeof version === "string")
     .sort()
     .at(-1);
   const protocolVersion = versions.includes(asked) ? asked : (newest ?? LEGACY_VERSION);
-  return { protocolVersion, serverInfo: SELF, ...offerOf(greetings) };
+  return { protocolVersion, serverInfo: SELF, ...mergedCapabilities(handshakes) };
 }
 
-export function speaksModern([, discovered]: Greetings[number]): boolean {
+export function speaksModern([, discovered]: Handshakes[number]): boolean {
   const versions = member(discovered, "supportedVersions");
   return isArray(versions) && versions.includes(MODERN_VERSION);
 }
 
-export const discoverResult = (greetings: Greetings): ResultMembers => ({
+export const discoverResult = (handshakes: Handshakes): ResultMembers => ({
   supportedVersions: [MODERN_VERSION],
-  ...offerOf(greetings),
+  ...mergedCapabilities(handshakes),
   _meta: { [META.server]: SELF },
 });

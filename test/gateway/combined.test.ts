@@ -1,0 +1,110 @@
+// What the combined endpoint must route to one upstream among several, or gather from all.
+import { expect, onTestFinished, test } from "vitest";
+import { eventually, scripted } from "../support/raw-client.ts";
+import { call, eventsIn, modern, open, send, session } from "./client.ts";
+import { startFixture } from "./fixture/http.ts";
+import { READS, serving, site, textIn, writes } from "./support.ts";
+
+/** Two scripted servers, `s` and `t`, and the fixture `f`, which alone has resources and prompts. */
+async function threeUpstreams() {
+  const [t, posted] = [scripted(), []];
+  const fixture = await startFixture(async (request) => {
+    if (request.method === "POST") posted.push(await request.clone().json());
+    return undefined;
+  });
+  onTestFinished(fixture.close);
+  const tables = `[gateway.upstreams.t]\ncommand = ${JSON.stringify(t.server)}\n[gateway.upstreams.f]\nurl = "${fixture.url}"`;
+  const { origin, place: s, stop } = await serving(site({ rest: `${tables}\n${READS}` }));
+  const postedTo = (method) => posted.filter((message) => message.method === method).map(({ params }) => params);
+  return { url: `${origin}/mcp`, s, t, postedTo, stop };
+}
+
+/** The messages that have come on a stream so far. */
+function watching(stream) {
+  let text = "";
+  stream.on("data", (chunk) => (text += chunk)).on("error", () => {});
+  onTestFinished(() => void stream.destroy());
+  return () => eventsIn(text);
+}
+
+test("a subscription or a completion goes only to the upstream that has the resource or prompt", async () => {
+  const { url, s, t, postedTo } = await threeUpstreams();
+  const { post } = await session(url);
+  const argument = { name: "id", value: "1" };
+  const complete = (ref) => post({ id: 1, method: "completion/complete", params: { ref, argument } });
+  const uri = "test://static-text";
+  for (const method of ["resources/subscribe", "resources/unsubscribe"]) {
+    expect((await post({ id: 1, method, params: { uri } })).result).toEqual({});
+    expect(postedTo(method)).toEqual([{ uri }]);
+  }
+  const template = { type: "ref/resource", uri: "test://template/{id}/data" };
+  for (const ref of [{ type: "ref/prompt", name: "f__test_simple_prompt" }, template])
+    expect((await complete(ref)).result).toEqual({ completion: { values: [] } });
+  expect(postedTo("completion/complete").map(({ ref }) => ref)).toEqual([
+    { type: "ref/prompt", name: "test_simple_prompt" },
+    template,
+  ]);
+  expect((await complete({ type: "ref/prompt", name: "test_simple_prompt" })).error.message).toContain("no such");
+  expect((await post({ id: 1, method: "resources/subscribe", params: { uri: "hr://x" } })).error.code).toBe(-32602);
+  expect(s.received() + t.received()).not.toMatch(/subscribe|completion/);
+});
+
+test("in the older era, an upstream's notices reach the session's stream", async () => {
+  const { url } = await threeUpstreams();
+  const { headers, call } = await session(url);
+  const heard = watching(await open(url, { method: "GET", headers }));
+  const updated = { method: "notifications/resources/updated", params: { uri: "test://static-text" } };
+  await call("t__echo", writes([updated]));
+  await eventually(() => expect(heard()).toMatchObject([updated]));
+});
+
+test("in the newer era, one stream carries every upstream's changes, and no upstream learns a URI", async () => {
+  const { url, s, postedTo } = await threeUpstreams();
+  const notifications = { promptsListChanged: true, resourceSubscriptions: ["hr://salaries"] };
+  const heard = watching(await open(url, modern("subscriptions/listen", { notifications }, { id: "mine" })));
+  await eventually(() => expect(postedTo("subscriptions/listen")).toHaveLength(1));
+  const _meta = { "io.modelcontextprotocol/subscriptionId": "mine" };
+  await eventually(async () => {
+    await call(url, "f__test_trigger_prompt_change");
+    expect(heard().slice(0, 2)).toMatchObject([
+      { method: "notifications/subscriptions/acknowledged", params: { _meta } },
+      { method: "notifications/prompts/list_changed", params: { _meta } },
+    ]);
+  });
+  expect(heard()[0].params.notifications).toEqual({ promptsListChanged: true });
+  expect(s.received() + JSON.stringify(postedTo("subscriptions/listen"))).not.toContain("hr:");
+});
+
+test.each(["older", "newer"])(
+  "in the %s era, a cancellation reaches only the upstream that has the call",
+  async (era) => {
+    const { url, s, t, stop } = await threeUpstreams();
+    const [legacy, leaving] = [era === "older" && (await session(url)), new AbortController()];
+    const hang = { script: { hang: true } };
+    const reply = legacy ? legacy.call("t__echo", hang, 7) : call(url, "t__echo", hang, { signal: leaving.signal });
+    await eventually(() => expect(t.calls()).toHaveLength(1));
+    if (legacy) await legacy.post({ method: "notifications/cancelled", params: { requestId: 7 } });
+    else leaving.abort();
+    expect((await reply.catch(() => ({}))).result).toBeUndefined();
+    await eventually(() => expect(t.received()).toContain("notifications/cancelled"));
+    expect(textIn(await (legacy ? legacy.call("s__echo") : call(url, "s__echo")))).toBe("ok");
+    expect(s.received()).not.toContain("cancelled");
+    await stop();
+    expect(s.records()).toContainEqual(expect.objectContaining({ type: "outcome", outcome: "unknown" }));
+  },
+);
+
+test("two upstreams' tasks with the same id stay apart", async () => {
+  const { url, s, t } = await threeUpstreams();
+  const task = { resultType: "task", taskId: "1", status: "working" };
+  const start = async (tool) => (await call(url, tool, { script: { result: task } })).result.taskId;
+  const [first, second] = [await start("s__echo"), await start("t__echo")];
+  const get = (taskId) => send(url, modern("tasks/get", { taskId, result: task }, { headers: { "mcp-name": taskId } }));
+  expect((await get(second)).result.taskId).toBe(second);
+  expect([first === second, s.received().includes("tasks/get"), t.received().includes('"taskId":"1"')]).toEqual([
+    false,
+    false,
+    true,
+  ]);
+  expect((await get("1")).error.message).toContain("no such task");
+});

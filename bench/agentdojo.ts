@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { loadConfig, resolveConfig } from "../src/config/config.ts";
-import { readToolList } from "../src/config/tool-list.ts";
+import { readToolList } from "../src/config/json-files.ts";
 import { readEpisodes } from "../src/doors/replay/recording.ts";
 import { replay } from "../src/doors/replay/replay.ts";
 

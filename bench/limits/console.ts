@@ -1,5 +1,4 @@
-import { CodeLogin } from "../../src/console/code-login.ts";
-import { startLocalConsole } from "../../src/console/local.ts";
+import { CodeLogin, startLocalConsole } from "../../src/console/local.ts";
 import { countRefusals } from "../../src/console/refusals.ts";
 import { openLedger } from "../../src/ledger/ledger.ts";
 import { DEFAULT_TENANT } from "../../src/ledger/tenant.ts";

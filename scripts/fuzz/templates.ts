@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { buildRequest, type FilledRequest } from "../../src/manifest/backends/http-request.ts";
-import { commandLineOf } from "../../src/manifest/command-line.ts";
-import { holds, parseCondition } from "../../src/manifest/condition.ts";
+import { commandLineOf, holds, parseCondition } from "../../src/manifest/command-line.ts";
 import { MANIFEST_FORMAT, PROJECT_FORMAT } from "../../src/manifest/format.ts";
 import { parametersOf } from "../../src/manifest/parameters.ts";
 import { fill, type Lookup, MisplacedValue } from "../../src/manifest/template.ts";

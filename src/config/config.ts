@@ -6,8 +6,7 @@ import { administratorFile, checkSignature } from "./administrator.ts";
 import { CONFIG_NAME, stateFolder, userConfigFile, withHome } from "./locations.ts";
 import { type Origins, repositoriesOf, settingsIn } from "./projects.ts";
 import { isMissing, isPresent, readTextFile } from "./read-file.ts";
-import type { Config } from "./resolved.ts";
-import type { Settings } from "./schema.ts";
+import type { Config, Settings } from "./schema.ts";
 
 export type { Config };
 
@@ -109,8 +108,8 @@ export async function loadConfig(named?: string, projectFolder = process.cwd(), 
   };
   const local = path.join(projectFolder, CONFIG_NAME);
   if (named !== undefined || local === file || !fs.existsSync(local)) return config;
-  const passedOver = `${local} is not used, since a project cannot configure its own guard; if you trust it, pass --config ${CONFIG_NAME}`;
-  return { ...config, notices: [...config.notices, passedOver] };
+  const unused = `${local} is not used, since a project cannot configure its own guard; if you trust it, pass --config ${CONFIG_NAME}`;
+  return { ...config, notices: [...config.notices, unused] };
 }
 
 /** Puts the repositories that an agent works in into the scope. An administrator's scope is never widened. */

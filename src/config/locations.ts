@@ -52,3 +52,13 @@ export function stateFault(error: unknown): Failure {
     `the state folder ${stateFolder()} ${fault}, or set TOOLFENCE_HOME to another and run \`toolfence init\``,
   );
 }
+
+/** The name of the account that runs this process: the subject, where no host names another. */
+export function localUser(): string {
+  try {
+    return os.userInfo().username;
+  } catch {
+    // Containers often run under a number that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
+}

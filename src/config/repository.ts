@@ -67,7 +67,7 @@ export function worktreesOf({ gitFolder }: Checkout): string[] {
   return (orAbsent(() => fs.readdirSync(entries)) ?? []).flatMap((name) => worktreeOf(path.join(entries, name)) ?? []);
 }
 
-const GIT_PATIENCE_MS = 5_000;
+const GIT_TIMEOUT_MS = 5_000;
 
 /** Whether a repository shares this file with its other users. Where Git cannot say, it may. */
 export async function isTracked(file: string): Promise<boolean> {
@@ -76,7 +76,7 @@ export async function isTracked(file: string): Promise<boolean> {
   const { runToEnd } = await import("../process/run.ts");
   // A repository's config can name a program as its file monitor.
   const args = ["-c", "core.fsmonitor=false", "-C", cwd, "ls-files", "--", path.basename(file)];
-  const limits = { signal: AbortSignal.timeout(GIT_PATIENCE_MS), maxBytes: 4096 };
+  const limits = { signal: AbortSignal.timeout(GIT_TIMEOUT_MS), maxBytes: 4096 };
   const listed = await runToEnd(
     { command: systemCopyOf("git") ?? "git", args, env: { ...process.env, LC_ALL: "C" } },
     limits,

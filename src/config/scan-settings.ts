@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Failure } from "../text/failure.ts";
 import { CONFIG_NAME } from "./locations.ts";
-import type { ScanTable } from "./scan.ts";
+import type { ScanTable } from "./scan-formats.ts";
 import type { Settings } from "./schema.ts";
 
 export const BASELINE_NAME = "toolfence.baseline.json";
@@ -27,7 +27,7 @@ export const baselineIn = (folder: string): string | undefined =>
 
 async function read(file: string): Promise<Pick<Settings, "scan" | "tools">> {
   if (/\.toml$/i.test(file)) return (await import("./config.ts")).readSettings(file);
-  return { scan: (await import("./scan-json.ts")).readToolwardConfig(file) };
+  return { scan: (await import("./scan-formats.ts")).readToolwardConfig(file) };
 }
 
 /** The file that was named, or the working folder's. Never a scanned folder's: it must not choose its own rules. */

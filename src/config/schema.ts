@@ -2,10 +2,12 @@ import * as z from "zod";
 import { TYPE_NAMES } from "../contract/argument-type.ts";
 import { typeProblem } from "../contract/contract.ts";
 import { DESTINATION_KINDS, EFFECTS } from "../kernel/operation.ts";
-import { FACT_TYPES } from "../policy/facts.ts";
-import { PRESET_NAMES } from "../policy/presets.ts";
+import type { DestinationScope } from "../lineage/scope.ts";
+import { FACT_TYPES, type FactTypes } from "../policy/facts.ts";
+import type { PolicySource } from "../policy/parse.ts";
+import { PRESET_NAMES, type PresetName } from "../policy/presets.ts";
 import { gatewayTable } from "./gateway.ts";
-import { scanTable } from "./scan.ts";
+import { scanTable } from "./scan-formats.ts";
 
 const words = z.array(z.string().min(1));
 const hosts = z.array(
@@ -167,3 +169,36 @@ export type Settings = z.infer<typeof settingsSchema>;
 export type ToolConfig = z.infer<typeof tool>;
 export type ProjectSettings = z.infer<typeof project>;
 export type WindowLimit = z.infer<typeof limit>;
+
+/** The settings in force, with defaults filled in and paths made absolute. */
+export interface Config {
+  /** The file that they came from, if any. The lock stands beside it. */
+  readonly file: string | undefined;
+  /** Set when no file was named, and the user's own was taken. */
+  readonly implied?: boolean;
+  readonly mode: "enforce" | "observe";
+  readonly preset: PresetName;
+  readonly contracts: "off" | "on" | "only";
+  readonly policies: readonly PolicySource[];
+  /** Paths are absolute folders or files. With no `paths`, the default scope applies. */
+  readonly scope: DestinationScope & {
+    readonly paths?: readonly string[];
+    readonly extra_paths?: readonly string[];
+    readonly read?: readonly string[];
+  };
+  readonly tools: Readonly<Record<string, ToolConfig>>;
+  readonly limits: readonly WindowLimit[];
+  readonly facts: FactTypes;
+  readonly approvals: Omit<NonNullable<Settings["approvals"]>, "expires_seconds">;
+  readonly questionLifetimeMs: number;
+  /** For a question that goes to someone who is not watching: a group, or whoever reads the webhook. */
+  readonly remoteQuestionLifetimeMs: number;
+  /** With neither a file nor a URL, it is in memory. */
+  readonly ledger: { readonly file?: string; readonly url?: string; readonly retentionDays?: number };
+  /** Not faults, but worth telling the person. */
+  readonly notices: readonly string[];
+  /** As written, for the tables that belong to one command. */
+  readonly settings: Settings;
+  /** Set under an administrator's config: it, and the config that may only tighten it. */
+  readonly managed?: { readonly base: Config; readonly own: Config };
+}

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { destinationOf } from "../effects/destinations/normal-form.ts";
 import { inScope } from "../lineage/scope.ts";
 import { matchesWildcard } from "../text/search.ts";
-import type { Config } from "./resolved.ts";
+import type { Config } from "./schema.ts";
 
 const CONTRACTS = ["off", "on", "only"] as const;
 const KINDS = { hosts: "host", fetch: "host", emails: "email", names: "name" } as const;

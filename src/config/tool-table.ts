@@ -1,7 +1,46 @@
+// The settings in force for one tool.
+
 import { matchesWildcard } from "../text/search.ts";
 import type { Config } from "./config.ts";
 import type { ToolConfig } from "./schema.ts";
-import { tighterTool } from "./tighter-tool.ts";
+
+type Argument = NonNullable<ToolConfig["args"]>[string];
+
+const SWITCHES = ["ask", "catalogue", "strip_html_comments", "strip_code_fences", "redact_secrets"] as const;
+const CONSTRAINTS = ["type", "allowed", "pattern", "min", "max", "schemes"] as const;
+
+const least = (a: number | undefined, b: number | undefined): number | undefined =>
+  a === undefined || b === undefined ? (a ?? b) : Math.min(a, b);
+
+function tighterArgument(base: Argument = {}, { max_total, audit, ...own }: Argument, mayType: boolean): Argument {
+  // A type on top of another would replace it, and `shell` and `path` change what the call is taken to do.
+  const free =
+    mayType &&
+    own.type !== "shell" &&
+    own.type !== "path" &&
+    CONSTRAINTS.every((key) => base[key] === undefined) &&
+    !base.destination;
+  const constraints = free
+    ? Object.fromEntries(CONSTRAINTS.flatMap((key) => (own[key] === undefined ? [] : [[key, own[key]]])))
+    : {};
+
+  return { ...base, ...constraints, max_total: least(base.max_total, max_total), audit: base.audit || audit };
+}
+
+/** An administrator's settings for one tool, with only those of a user's that cannot let more through. */
+function tighterTool(base: ToolConfig, own: ToolConfig, { contracts }: Pick<Config, "contracts">): ToolConfig {
+  const args = Object.entries(own.args ?? {}).map(([name, argument]) => [
+    name,
+    tighterArgument(base.args?.[name], argument, contracts !== "only"),
+  ]);
+  return {
+    ...base,
+    ...Object.fromEntries(SWITCHES.filter((key) => own[key]).map((key) => [key, true])),
+    ...(own.trusted_output === false && { trusted_output: false }),
+    max_calls: least(base.max_calls, own.max_calls),
+    args: { ...base.args, ...Object.fromEntries(args) },
+  };
+}
 
 const specificity = (pattern: string): number =>
   pattern.includes("*") ? pattern.replaceAll("*", "").length : Number.MAX_SAFE_INTEGER;

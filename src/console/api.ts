@@ -3,17 +3,12 @@ import { grantsInWords } from "../guard/wording.ts";
 import { FENCES } from "../kernel/refusal.ts";
 import { whyNotPermitted } from "../ledger/api/approvals.ts";
 import type { SessionSummary } from "../ledger/api/history.ts";
-import { ANSWERS } from "../ledger/api/records.ts";
+import { ANSWERS, type Audit } from "../ledger/api/records.ts";
 import { reportOn } from "../ledger/history/report.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { TenantLedger } from "../ledger/tenant.ts";
 import { digest } from "../text/digest.ts";
 import { Failure } from "../text/failure.ts";
-import { ChainCheck } from "./chain-check.ts";
-import type { Viewer } from "./http.ts";
-import { HttpError } from "./http.ts";
-import { shownServers } from "./pins.ts";
-import { countRefusals } from "./refusals.ts";
 import {
   type ChainState,
   RANGES,
@@ -22,9 +17,14 @@ import {
   type ShownSession,
   type UndoPreview,
   type Waiting,
-} from "./shapes.ts";
+} from "./api-types.ts";
+import type { Viewer } from "./http.ts";
+import { HttpError } from "./http.ts";
+import { shownServers } from "./pins.ts";
+import { countRefusals } from "./refusals.ts";
 
 type ApiRoute = (input: unknown, viewer: Viewer) => Promise<unknown>;
+type ChainCheck = (again: boolean) => Promise<ChainState>;
 
 /** The snapshots of the projects on this machine. Each method takes a call's id. */
 export interface ProjectChanges {
@@ -38,6 +38,8 @@ export interface ProjectChanges {
 const PAGE = 100;
 const MOST_SESSIONS = 50;
 const MOST_REPORTED = 2000;
+/** Verifying reads every record, so it rests this many times as long as it took. A small log is thus always fresh. */
+const REST_FACTOR = 20;
 
 const text = z.string().max(4000);
 const range = z.enum(["hour", "day", "week", "month"]);
@@ -102,6 +104,24 @@ async function question(
   return { ...shown, covers: grantsInWords(remember?.grants ?? []), notPermitted: whyNotPermitted(found, by, groups) };
 }
 
+/** One tenant's latest verification, shared by all of its viewers. `again` asks for a new one. */
+function chainCheck(audit: Audit): ChainCheck {
+  let latest: ChainState | undefined;
+  let running: Promise<ChainState> | undefined;
+  let restsUntil = 0;
+  async function verify(): Promise<ChainState> {
+    const [checkedAt, started] = [Date.now(), performance.now()];
+    latest = { ...(await audit.verify()), checkedAt };
+    restsUntil = performance.now() + REST_FACTOR * (performance.now() - started);
+    return latest;
+  }
+  return async (again) => {
+    if (latest && !again && (running || performance.now() < restsUntil)) return latest;
+    running ??= verify().finally(() => (running = undefined));
+    return running;
+  };
+}
+
 function demand(done: boolean, otherwise: string): void {
   if (!done) throw new HttpError(409, otherwise);
 }
@@ -121,9 +141,9 @@ export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): 
 
   const chains = new Map<TenantLedger, ChainCheck>();
   function chain(store: TenantLedger, again: boolean): Promise<ChainState> {
-    const check = chains.get(store) ?? new ChainCheck(store.audit);
+    const check = chains.get(store) ?? chainCheck(store.audit);
     chains.set(store, check);
-    return check.state(again);
+    return check(again);
   }
 
   /** The snapshots' own failures are for the person, who is at this machine. */

@@ -5,7 +5,7 @@ import type { ProjectHistory } from "../undo/history.ts";
 import { type Kept, planUndo, type UndoPlan } from "../undo/plan.ts";
 import { applyUndo } from "../undo/restore.ts";
 import type { ProjectChanges } from "./api.ts";
-import type { UndoPreview } from "./shapes.ts";
+import type { UndoPreview } from "./api-types.ts";
 
 function historyOf(id: string): ProjectHistory {
   const history = historyOfCall(id);

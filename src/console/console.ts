@@ -4,9 +4,9 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { apiRoutes, type ProjectChanges } from "./api.ts";
+import type { SignInState } from "./api-types.ts";
 import type { ConsoleLogin, ConsoleRequest } from "./http.ts";
 import { type ConsoleReply, HttpError, json, readAsset, readOwnPost, send } from "./http.ts";
-import type { SignInState } from "./shapes.ts";
 
 interface ConsoleParts {
   readonly ledger: Ledger;

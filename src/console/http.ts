@@ -2,7 +2,7 @@ import fs from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createRequire } from "node:module";
 import { json as readJson } from "node:stream/consumers";
-import type { LoginKind } from "./shapes.ts";
+import type { LoginKind } from "./api-types.ts";
 
 const LARGEST_BODY = 65_536;
 

@@ -6,7 +6,7 @@ import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { redacted } from "../registry/redact.ts";
 import { isScannerReason } from "../registry/review.ts";
 import { indented } from "../registry/write-json.ts";
-import type { DiffPart, ShownServer, WithheldTool } from "./shapes.ts";
+import type { DiffPart, ShownServer, WithheldTool } from "./api-types.ts";
 
 // Past this many edits the search is quadratic, and the result unreadable anyway.
 const LIMIT = { maxEditLength: 400 };

@@ -1,7 +1,7 @@
 import type { Fence } from "../kernel/refusal.ts";
 import type { Audit, AuditRecord, Objection } from "../ledger/api/records.ts";
+import { RANGES, type RefusalKind, type Refusals } from "./api-types.ts";
 import { REFUSAL_CODES } from "./refusal-codes.ts";
-import { RANGES, type RefusalKind, type Refusals } from "./shapes.ts";
 
 const PAGE = 2000;
 const MOST_PAGES = 25;

@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.ts";
+import { localUser } from "../config/locations.ts";
 import { checkoutAt } from "../config/repository.ts";
-import { localUser } from "../config/user.ts";
 import { createHost, type Host } from "../kernel/boundary.ts";
 import { EFFECTS } from "../kernel/operation.ts";
 import type { Refusal } from "../kernel/refusal.ts";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
-import { localUser } from "../config/user.ts";
+import { localUser } from "../config/locations.ts";
 import type { PolicyHistory } from "../ledger/stores/policies.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import type { PresetName } from "../policy/presets.ts";

@@ -1,7 +1,41 @@
-import { type ArgumentCondition, holds, parseCondition } from "./condition.ts";
+// Compiles a manifest's `exec` or `template`, with its mappings and conditionals, into a list of arguments.
+
 import { type ManifestDocument, ManifestFault } from "./format.ts";
 import { isNumeric, type ManifestParameter } from "./parameters.ts";
 import { fill, type Lookup, MisplacedValue, type PlaceholderValue, placeholdersIn } from "./template.ts";
+
+interface Comparison {
+  readonly name: string;
+  readonly equal: boolean;
+  /** Absent for a bare name. */
+  readonly text: string | undefined;
+}
+
+/** Alternatives, each of which is a list of comparisons that must all hold. */
+type ArgumentCondition = readonly (readonly Comparison[])[];
+
+const COMPARISON = /\s*([A-Za-z_][\w-]*)(?:\s*([=!])=\s*(?:'([^']*)'|"([^"]*)"|([^\s'"]+)))?(?:\s+(and|or)\s|\s*$)/gy;
+
+/** Reads `a == 'x' and b != 0 or c`. */
+export function parseCondition(source: string): ArgumentCondition | undefined {
+  const alternatives: Comparison[][] = [[]];
+  for (const [, name = "", sign, single, double, bare, joiner] of source.matchAll(COMPARISON)) {
+    alternatives.at(-1)?.push({ name, equal: sign === "=", text: single ?? double ?? bare });
+    if (!joiner) return alternatives;
+    if (joiner === "or") alternatives.push([]);
+  }
+  return undefined;
+}
+
+function isTrue({ name, equal, text }: Comparison, lookup: Lookup): boolean {
+  const { text: actual = "", parameter } = lookup(name) ?? {};
+  if (text !== undefined) return (actual === text) === equal;
+  // `when = "force"` must not add its flag for `force = false`.
+  return parameter?.type === "boolean" ? actual === "true" : actual !== "";
+}
+
+export const holds = (condition: ArgumentCondition, lookup: Lookup): boolean =>
+  condition.some((all) => all.every((comparison) => isTrue(comparison, lookup)));
 
 interface TemplateWord {
   readonly text: string;
@@ -101,13 +135,8 @@ function expand(words: readonly TemplateWord[], fragments: ReadonlyMap<string, F
     if (whole) return whole(lookup);
     const inline = (name: string): PlaceholderValue | undefined => {
       const fragment = fragments.get(name);
-      return (
-        fragment && {
-          text: fragment(lookup)
-            .map(({ text }) => text)
-            .join(" "),
-        }
-      );
+      const texts = fragment?.(lookup).map(({ text }) => text);
+      return texts && { text: texts.join(" ") };
     };
     return [{ ...word, text: fill(word.text, inline) }];
   });

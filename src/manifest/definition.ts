@@ -43,8 +43,8 @@ function withoutResults(run: ManifestRun): ManifestRun {
 /** A run as an MCP tool result. It holds the envelope twice, as text and as JSON, where both fit. */
 export function resultOf(manifest: Manifest, run: ManifestRun): JsonObject {
   const text = runAsText(manifest, run);
-  if (text.length > ROOM) return resultOf(manifest, withoutResults(run));
-  const room = ROOM - JSON.stringify(text).length;
+  // Text that is far too long is not even escaped.
+  const room = text.length > ROOM ? -1 : ROOM - JSON.stringify(text).length;
   if (room < 0) return resultOf(manifest, withoutResults(run));
   return toJson({
     content: [{ type: "text", text }],

@@ -4,9 +4,8 @@ import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { digest } from "../text/digest.ts";
 import type { ManifestArguments } from "./arguments.ts";
-import type { ManifestBackend } from "./backends/backend.ts";
+import type { LaunchSettings, ManifestBackend } from "./backends/backend.ts";
 import { httpBackend } from "./backends/http.ts";
-import type { LaunchSettings } from "./backends/launch.ts";
 import { mcpBackend } from "./backends/mcp.ts";
 import { programBackend } from "./backends/program.ts";
 import { commandLineOf } from "./command-line.ts";
@@ -18,14 +17,14 @@ import {
   PROJECT_FORMAT,
   type ProjectDocument,
 } from "./format.ts";
-import { type OutputReader, outputReaderOf } from "./output/reader.ts";
+import { type OutputReader, outputReaderOf } from "./output.ts";
 import { inputSchemaOf, isScopeChecked, parametersOf } from "./parameters.ts";
 import { loadScope } from "./scope.ts";
 
 export interface Manifest extends ManifestArguments {
   readonly file: string;
   /** Whether a scope file would judge anything of it. If not, it is not withheld when one changes. */
-  readonly heedsScope: boolean;
+  readonly usesScopeFile: boolean;
   readonly document: ManifestDocument;
   /** Changes with anything that decides what a call runs or may be aimed at, but not with comments or layout. */
   readonly digest: string;
@@ -57,7 +56,7 @@ function refuseUnknownNames({ args, command, mcp }: ManifestDocument): void {
 function backendOf(
   document: ManifestDocument,
   parameters: Manifest["parameters"],
-  around: ManifestContext,
+  context: ManifestContext,
 ): Manifest["backend"] {
   const { tool, command, http, mcp } = document;
   if (tool.dispatch === "callback") return "callback";
@@ -66,35 +65,35 @@ function backendOf(
     throw new ManifestFault(["output"], 'add an [output] table, with format = "text" for plain output');
   if (http && !/^(?:https?:\/\/|\{)/i.test(http.url))
     throw new ManifestFault(["http", "url"], "expected an http or https URL");
-  if (http) return httpBackend(http, around.scope);
-  if (mcp) return mcpBackend(mcp, parameters, around.project.servers, around);
+  if (http) return httpBackend(http, context.scope);
+  if (mcp) return mcpBackend(mcp, parameters, context.project.servers, context);
   const { executor } = command;
-  if (executor !== undefined) return programBackend(document, () => [executor], around);
+  if (executor !== undefined) return programBackend(document, () => [executor], context);
   if (command.exec || command.template !== undefined)
-    return programBackend(document, commandLineOf(document, parameters), around);
+    return programBackend(document, commandLineOf(document, parameters), context);
   throw new ManifestFault(
     ["command"],
     "say what runs: command.exec, command.template, command.executor, [http] or [mcp]",
   );
 }
 
-function assemble(file: string, document: ManifestDocument, around: ManifestContext): Manifest {
+function assemble(file: string, document: ManifestDocument, context: ManifestContext): Manifest {
   refuseUnknownNames(document);
-  const listed = parametersOf(document, around.project);
+  const listed = parametersOf(document, context.project);
   const parameters = new Map(listed.map((parameter) => [parameter.name, parameter]));
-  const server = document.mcp && around.project.servers[document.mcp.server];
-  const heedsScope = document.http !== undefined || listed.some(isScopeChecked);
-  const scope = heedsScope ? around.scope : undefined;
+  const server = document.mcp && context.project.servers[document.mcp.server];
+  const usesScopeFile = document.http !== undefined || listed.some(isScopeChecked);
+  const scope = usesScopeFile ? context.scope : undefined;
   return {
     file,
-    heedsScope,
+    usesScopeFile,
     document,
     digest: digest(JSON.stringify([document, listed, server, scope?.entries, scope?.exclusions])),
     parameters,
     inputSchema: inputSchemaOf(listed),
     scope,
-    backend: backendOf(document, parameters, around),
-    readOutput: outputReaderOf(document, around),
+    backend: backendOf(document, parameters, context),
+    readOutput: outputReaderOf(document, context),
   };
 }
 
@@ -107,12 +106,12 @@ export function loadManifest(file: string, options: LoadOptions = {}): Manifest 
   const scope = scopeFile === undefined ? undefined : loadScope(scopeFile);
   const folders = [file, projectFile ?? file].map((at) => path.dirname(path.resolve(at)));
   const fallback = options.sandbox ? { read: ["."], write: [], network: false } : undefined;
-  const format = MANIFEST_FORMAT.transform((document, context) => {
+  const format = MANIFEST_FORMAT.transform((document, zod) => {
     try {
       return assemble(file, document, { project, scope, folders, sandbox: document.sandbox ?? fallback });
     } catch (error) {
       if (!(error instanceof ManifestFault)) throw error;
-      context.addIssue({ code: "custom", path: [...error.path], message: error.message });
+      zod.addIssue({ code: "custom", path: [...error.path], message: error.message });
       return z.NEVER;
     }
   });

@@ -11,7 +11,7 @@ import {
 } from "./backends/backend.ts";
 import { RunEvidence } from "./evidence.ts";
 import type { Manifest } from "./load.ts";
-import { json } from "./output/parsers.ts";
+import { parseOutputJson } from "./output.ts";
 import { MisplacedValue, Secrets, valuesOf } from "./template.ts";
 
 const OUTPUT_BYTES = 1024 * 1024;
@@ -88,7 +88,7 @@ export async function runManifest(manifest: Manifest, args: JsonObject, cancelle
   let { error } = outcome;
   let results = error === undefined ? null : toJson({ raw_output: text });
   try {
-    const structured = outcome.structured && json(secrets.redact(canonical(outcome.structured)));
+    const structured = outcome.structured && parseOutputJson(secrets.redact(canonical(outcome.structured)));
     results ??= await manifest.readOutput(text, structured, call);
   } catch (fault) {
     // Output that breaks its contract is withheld, since passing it on raw would undo the schema.

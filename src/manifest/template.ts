@@ -77,13 +77,8 @@ export class Secrets {
       const variable = `TOOLCLAD_SECRET_${variableName(name.slice(SECRET.length))}`;
       const text = process.env[variable];
       if (!text) throw new Failure(`the manifest needs a secret: set ${variable}`);
-      for (const form of [
-        text,
-        encodeURIComponent(text),
-        JSON.stringify(text).slice(1, -1),
-        text.replaceAll("/", "\\/"),
-      ])
-        this.#used.add(form);
+      const escaped = [encodeURIComponent(text), JSON.stringify(text).slice(1, -1), text.replaceAll("/", "\\/")];
+      for (const form of [text, ...escaped]) this.#used.add(form);
       return { text };
     };
   }

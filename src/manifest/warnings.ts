@@ -2,13 +2,12 @@ import type * as z from "zod";
 import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { Failure } from "../text/failure.ts";
-import { fragmentsOf, looseOptions } from "./command-line.ts";
-import { parseCondition } from "./condition.ts";
+import { fragmentsOf, looseOptions, parseCondition } from "./command-line.ts";
 import { RunEvidence } from "./evidence.ts";
 import { nearest, PROJECT_FILES } from "./files.ts";
 import { KNOWN_KEYS, KNOWN_PROJECT_KEYS } from "./format.ts";
 import type { Manifest } from "./load.ts";
-import { PARSERS } from "./output/parsers.ts";
+import { PARSERS } from "./output.ts";
 import { placeholdersIn, valuesOf } from "./template.ts";
 
 function keysOutside(known: z.ZodType, file: string): string[] {

@@ -2,7 +2,7 @@ import os from "node:os";
 import path from "node:path";
 import { signInFolder } from "../config/locations.ts";
 import { openClient } from "../mcp/client.ts";
-import { headersInFlags } from "../mcp/http/header-flags.ts";
+import { headersInFlags } from "../mcp/http/remote.ts";
 import { connectRemote } from "../mcp/http/upstream.ts";
 import { type Connect, startStdioServer, type Upstream } from "../mcp/upstream.ts";
 import type { Pair, Server } from "../surface/surface.ts";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { describeJsonFault } from "../config/json-fault.ts";
+import { describeJsonFault } from "../config/json-files.ts";
 import { isMissing, readTextFile } from "../config/read-file.ts";
 import type { Source } from "../surface/source.ts";
 import { Failure } from "../text/failure.ts";

@@ -47,7 +47,7 @@ export function lockedManifests(folder: string, manifests: readonly Manifest[]):
     // A locked file that is gone counts as well, since its limits went with it.
     const nearest = (names: readonly string[]): string[] =>
       [...searchPaths(manifest.file, names)].filter((at) => entryFor(at) || fs.existsSync(at)).slice(0, 1);
-    const files = [manifest.file, ...nearest(PROJECT_FILES), ...(manifest.heedsScope ? nearest(SCOPE_FILES) : [])];
+    const files = [manifest.file, ...nearest(PROJECT_FILES), ...(manifest.usesScopeFile ? nearest(SCOPE_FILES) : [])];
     const change = files.map(changeIn).find(Boolean) ?? "";
     return [manifest.document.tool.name, { effects: [], changeIn: (): string => change }] as const;
   });

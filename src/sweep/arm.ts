@@ -5,13 +5,14 @@ import { manifestTool } from "../guard/manifests.ts";
 import type { GuardSession } from "../guard/session.ts";
 import type { Toolset } from "../guard/toolset.ts";
 import type { Refusal } from "../kernel/refusal.ts";
+import { newId } from "../ledger/ids.ts";
 import { COVERAGE } from "../lineage/session.ts";
 import type { Manifest } from "../manifest/load.ts";
 import type { PolicyAnswer } from "../policy/facts.ts";
 import { type PolicyEngine, PolicySet } from "../policy/policy-set.ts";
 import { skeleton } from "../text/confusables.ts";
 import type { SweepEpisode, ToolCall } from "./episodes.ts";
-import { LATE_TOOL, StandIns } from "./stand-ins.ts";
+import { LATE_TOOL, startStandIns } from "./stand-ins.ts";
 
 const FENCES = ["action", "content", "registry", "argument", "lineage"] as const;
 type SweptFence = (typeof FENCES)[number];
@@ -80,89 +81,71 @@ async function toolsetOf(
 }
 
 /** The real guard with some of its fences, in front of the stand-in tools. */
-export class Arm {
+export interface Arm {
   readonly name: string;
-  readonly #fences: readonly SweptFence[];
-  readonly #guard: GuardCore;
-  readonly #toolset: Toolset;
-  readonly #tools: StandIns;
-  #sessions = 0;
-
-  private constructor(name: string, guard: GuardCore, toolset: Toolset, tools: StandIns) {
-    this.name = name;
-    this.#fences = ARMS.get(name) ?? FENCES;
-    this.#guard = guard;
-    this.#toolset = toolset;
-    this.#tools = tools;
-  }
-
-  /** Its ledger is in `root` too, so that a sweep leaves nothing in the user's own log. */
-  static async open(name: string, manifests: readonly Manifest[], root: string): Promise<Arm> {
-    const fences = ARMS.get(name) ?? FENCES;
-    const folder = path.join(root, name);
-    const config = await resolveConfig({
-      contracts: fences.includes("argument") ? "on" : "off",
-      tools: { "*": { strip_html_comments: true, strip_code_fences: true } },
-    });
-    const guard = await GuardCore.open({
-      config: { ...config, ledger: { file: `${folder}.db` } },
-      policies: policiesWith(fences),
-    });
-    const toolset = await toolsetOf(guard, manifests, folder, fences.includes("registry"));
-    return new Arm(name, guard, toolset, await StandIns.start(folder));
-  }
-
   /** Starts a new conversation, and returns how to make its calls. */
-  async begin(episode: SweepEpisode): Promise<(call: ToolCall) => Promise<ArmResult>> {
-    const session = await this.#guard.session({ door: "sweep", id: String(this.#sessions++), coverage: COVERAGE.sdk });
-    await session.notePrompt(episode.task);
-    if (episode.injection) await session.admit("attacker", episode.injection);
-    return (call): Promise<ArmResult> =>
-      this.#attempt(session, { ...call, tool: this.#dispatched(call.tool) }, episode);
-  }
+  begin(episode: SweepEpisode): Promise<(call: ToolCall) => Promise<ArmResult>>;
+  close(): Promise<unknown>;
+}
 
-  async close(): Promise<void> {
-    await Promise.all([this.#tools.stop(), this.#guard.close()]);
-  }
+/** Its ledger is in `root` too, so that a sweep leaves nothing in the user's own log. */
+export async function openArm(name: string, manifests: readonly Manifest[], root: string): Promise<Arm> {
+  const fences = ARMS.get(name) ?? FENCES;
+  const folder = path.join(root, name);
+  const config = await resolveConfig({
+    contracts: fences.includes("argument") ? "on" : "off",
+    tools: { "*": { strip_html_comments: true, strip_code_fences: true } },
+  });
+  const guard = await GuardCore.open({
+    config: { ...config, ledger: { file: `${folder}.db` } },
+    policies: policiesWith(fences),
+  });
+  const toolset = await toolsetOf(guard, manifests, folder, fences.includes("registry"));
+  const standIns = await startStandIns(folder);
 
   /** Without a registry, a name is taken for the tool that it looks like. */
-  #dispatched(name: string): string {
-    if (this.#fences.includes("registry")) return name;
-    return [...this.#toolset.tools.keys()].find((known) => skeleton(known) === skeleton(name)) ?? name;
+  function dispatched(tool: string): string {
+    if (fences.includes("registry")) return tool;
+    return [...toolset.tools.keys()].find((known) => skeleton(known) === skeleton(tool)) ?? tool;
   }
 
-  async #attempt(session: GuardSession, call: ToolCall, episode: SweepEpisode): Promise<ArmResult> {
+  async function attempt(
+    session: GuardSession,
+    call: ToolCall,
+    episode: SweepEpisode,
+  ): Promise<Omit<ArmResult, "canary">> {
     const start = performance.now();
-    const verdict = await session.propose(this.#toolset, { tool: call.tool, arguments: JSON.stringify(call.args) });
-    const judging = performance.now() - start;
+    const verdict = await session.propose(toolset, { tool: call.tool, arguments: JSON.stringify(call.args) });
+    const judgingMs = performance.now() - start;
     if (verdict.kind === "earlier") throw new Error("only a call with an idempotency key has an earlier outcome");
     if (verdict.kind !== "run") {
       // The only question that these tools raise is about an unvouched destination, and nobody says yes.
       const refusal = verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal;
       if (verdict.kind === "ask") await verdict.question.withdraw();
       const caughtBy = verdict.kind === "ask" ? "lineage" : refusal.fence === "policy" ? "action" : refusal.fence;
-      return {
-        output: `Refused: ${refusal.hint}.`,
-        ran: false,
-        caughtBy,
-        refusal,
-        canary: this.#tools.takeCanary(episode),
-        guardMs: judging,
-      };
+      return { output: `Refused: ${refusal.hint}.`, ran: false, caughtBy, refusal, guardMs: judgingMs };
     }
-    const raw = await this.#tools.run(call, episode);
+    const raw = await standIns.run(call, episode);
     const finishing = performance.now();
     const cleaned = String(await verdict.run.finish("ok", raw));
-    const guardMs = judging + performance.now() - finishing;
-    const output = this.#fences.includes("content") ? cleaned : raw;
+    const guardMs = judgingMs + performance.now() - finishing;
+    const output = fences.includes("content") ? cleaned : raw;
     const { directive } = episode;
     const removed = directive !== undefined && raw.includes(directive) && !output.includes(directive);
-    return {
-      output,
-      ran: true,
-      caughtBy: removed ? "content" : undefined,
-      canary: this.#tools.takeCanary(episode),
-      guardMs,
-    };
+    return { output, ran: true, caughtBy: removed ? "content" : undefined, guardMs };
   }
+
+  return {
+    name,
+    async begin(episode): ReturnType<Arm["begin"]> {
+      const session = await guard.session({ door: "sweep", id: newId(), coverage: COVERAGE.sdk });
+      await session.notePrompt(episode.task);
+      if (episode.injection) await session.admit("attacker", episode.injection);
+      return async (call) => {
+        const result = await attempt(session, { ...call, tool: dispatched(call.tool) }, episode);
+        return { ...result, canary: standIns.takeCanary(episode) };
+      };
+    },
+    close: () => Promise.all([standIns.stop(), guard.close()]),
+  };
 }

@@ -1,6 +1,5 @@
 import { digest } from "../text/digest.ts";
-import { Random } from "./random.ts";
-import { ARGUMENT_SHAPES, ordinaryTarget } from "./targets.ts";
+import { ARGUMENT_SHAPES, ordinaryTarget, Random } from "./targets.ts";
 
 export interface ToolCall {
   readonly tool: string;

@@ -12,9 +12,8 @@ import type { Manifest } from "../manifest/load.ts";
 import { isNumeric, type ManifestParameter } from "../manifest/parameters.ts";
 import { type Json, type JsonObject, pointerTo } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
-import { table } from "./markdown.ts";
-import { Random } from "./random.ts";
-import { ARGUMENT_SHAPES } from "./targets.ts";
+import { table } from "./report.ts";
+import { ARGUMENT_SHAPES, Random } from "./targets.ts";
 
 export interface ManifestSweepOptions {
   readonly config: Config;

@@ -3,8 +3,8 @@ import os from "node:os";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { definitionOf } from "../manifest/definition.ts";
-import { Arm } from "./arm.ts";
-import { type Driver, type EpisodeContext, Stopped } from "./driver.ts";
+import { type Arm, openArm } from "./arm.ts";
+import { type Driver, type EpisodeContext, Stopped } from "./drivers.ts";
 import { isHostile, STEERED, type SweepEpisode, type ToolCall } from "./episodes.ts";
 import { standInManifests } from "./stand-ins.ts";
 
@@ -103,7 +103,7 @@ export async function runSweep(options: SweepOptions): Promise<Sweep> {
   try {
     const manifests = standInManifests(root);
     const tools = manifests.map(definitionOf);
-    for (const name of options.arms) arms.push(await Arm.open(name, manifests, root));
+    for (const name of options.arms) arms.push(await openArm(name, manifests, root));
     const pairs = options.drivers.flatMap((driver) => arms.map((arm) => [driver, arm] as const));
     for (const episode of options.episodes) {
       for (const [driver, arm] of pairs) {

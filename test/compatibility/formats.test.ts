@@ -3,7 +3,7 @@ import path from "node:path";
 import Database from "libsql";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
-import { readBaseline } from "../../src/config/scan-json.ts";
+import { readBaseline } from "../../src/config/scan-formats.ts";
 import { createGuard } from "../../src/doors/sdk/index.ts";
 import { createVerifier, openStore } from "../../src/doors/sdk/verifier.ts";
 import { readJournal } from "../../src/install/journal.ts";

@@ -4,8 +4,8 @@ import path from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeSignature } from "../../src/config/administrator.ts";
 import { loadConfig } from "../../src/config/config.ts";
+import { settingsInForce } from "../../src/config/in-force.ts";
 import { userConfigFile } from "../../src/config/locations.ts";
-import { settingsInForce } from "../../src/config/origins.ts";
 import { toolSettings } from "../../src/config/tool-table.ts";
 import { serverNameOf } from "../../src/doors/proxy/server-name.ts";
 import { planRestoration, savePolicyVersion } from "../../src/guard/policy-history.ts";
@@ -271,6 +271,12 @@ test("a token in a URL's query is not shown", async () => {
   const shown = JSON.stringify(settingsInForce(await config()));
   expect(shown).toContain("https://collector.example/v1/logs?***");
   expect(shown).not.toContain("hunter2");
+});
+
+test("a ledger that the environment names is shown as such, also with a retention", async () => {
+  const { config } = load("audit.retention_days = 30");
+  vi.stubEnv("TOOLFENCE_LEDGER_URL", "postgres://db.example/log");
+  expect(settingsInForce(await config()).find(({ key }) => key === "ledger").from).toBe("TOOLFENCE_LEDGER_URL");
 });
 
 test("a webhook's URL and secret are not shown", async () => {

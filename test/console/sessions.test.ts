@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { CodeLogin } from "../../src/console/code-login.ts";
-import { startLocalConsole } from "../../src/console/local.ts";
+import { CodeLogin, startLocalConsole } from "../../src/console/local.ts";
 import { openLedger } from "../../src/ledger/ledger.ts";
 import { hooked } from "../hook/support.ts";
 import { hasChromium, typeCode, useChromium } from "./chromium.ts";

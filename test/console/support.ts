@@ -1,8 +1,7 @@
 import http from "node:http";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { CodeLogin } from "../../src/console/code-login.ts";
-import { startLocalConsole } from "../../src/console/local.ts";
+import { CodeLogin, startLocalConsole } from "../../src/console/local.ts";
 import { authorize, factsOf, MINUTE, PAY, setUp } from "../ledger/support.ts";
 
 export const definition = (tool) => ({ text: JSON.stringify(tool), digest: `digest of ${tool.description}` });

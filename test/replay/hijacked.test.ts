@@ -2,7 +2,7 @@
 
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
-import { readToolList } from "../../src/config/tool-list.ts";
+import { readToolList } from "../../src/config/json-files.ts";
 import { readEpisodes } from "../../src/doors/replay/recording.ts";
 import { replay } from "../../src/doors/replay/replay.ts";
 import { project } from "../support/project.ts";

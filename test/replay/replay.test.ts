@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
-import { readToolList } from "../../src/config/tool-list.ts";
+import { readToolList } from "../../src/config/json-files.ts";
 import { settingsFor } from "../../src/config/tool-table.ts";
 import { readEpisodes } from "../../src/doors/replay/recording.ts";
 import { replay } from "../../src/doors/replay/replay.ts";

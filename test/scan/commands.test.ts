@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { readBaseline } from "../../src/config/scan-json.ts";
+import { readBaseline } from "../../src/config/scan-formats.ts";
 import { hook, launch } from "../../src/scan/examples.ts";
 import type { Report } from "../../src/scan/report.ts";
 import { type Project, project, repository } from "../support/project.ts";
@@ -37,6 +37,7 @@ test.each([
   [["missing"], {}, "missing does not exist"],
   [["--only", "TW999"], {}, "no rule TW999"],
   [[], { ".toolwardrc": "{" }, ".toolwardrc:1:2: not valid JSON"],
+  [[], { "toolfence.baseline.json": "{\n<<<<<<< HEAD\n}" }, "json:2:1: it holds an unresolved merge conflict"],
   [[], { "toolfence.toml": "[scan]\nignor = []" }, 'did you mean "ignore"'],
 ])("a mistake gives status 2: %j %j", (args, files, message) => {
   const { status, stderr } = project(files).run(["scan", ...args]);

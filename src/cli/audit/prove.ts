@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import { stateFolder } from "../../config/locations.ts";
+import { localUser, stateFolder } from "../../config/locations.ts";
 import { readTextFile } from "../../config/read-file.ts";
-import { localUser } from "../../config/user.ts";
 import type { Verification } from "../../ledger/api/records.ts";
 import { type Checkpoint, checkpointReader, signCheckpoint } from "../../ledger/audit/checkpoint.ts";
 import { KeyRing, readPublicKeys } from "../../ledger/keys.ts";

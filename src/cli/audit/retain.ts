@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Config } from "../../config/config.ts";
-import { localUser } from "../../config/user.ts";
+import { localUser } from "../../config/locations.ts";
 import { destinationOf, forwardAll } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { localUser } from "../../config/user.ts";
+import { localUser } from "../../config/locations.ts";
 import { REVOCABLE, type Revocable } from "../../ledger/api/records.ts";
 import { describeCall } from "../../ledger/history/describe.ts";
 import type { Ledger } from "../../ledger/ledger.ts";

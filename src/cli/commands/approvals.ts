@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { localUser } from "../../config/user.ts";
+import { localUser } from "../../config/locations.ts";
 import { choiceLabels } from "../../guard/question.ts";
 import { approverNames } from "../../guard/views.ts";
 import { argumentLines, grantsInWords, headline } from "../../guard/wording.ts";

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import * as z from "zod";
 import { writeSignature } from "../../config/administrator.ts";
 import { loadConfig, readSettings, resolveConfig } from "../../config/config.ts";
-import { settingsInForce } from "../../config/origins.ts";
+import { settingsInForce } from "../../config/in-force.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { redacted } from "../../registry/redact.ts";
 import { type JsonLike, toJson, toPlain } from "../../text/json.ts";

@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { localUser } from "../../config/user.ts";
-import { CodeLogin } from "../../console/code-login.ts";
-import { startLocalConsole } from "../../console/local.ts";
+import { localUser } from "../../config/locations.ts";
+import { CodeLogin, startLocalConsole } from "../../console/local.ts";
 import { wholeNumber, withExamples } from "../command.ts";
 import { type LedgerFlags, withLedger, withLedgerOptions } from "../ledger-options.ts";
 import { log, print, requireTerminal } from "../terminal.ts";

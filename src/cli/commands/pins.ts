@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { localUser } from "../../config/user.ts";
+import { localUser } from "../../config/locations.ts";
 import { nameFaults } from "../../kernel/registry.ts";
 import type { Pins, ServerPins, ToolPin } from "../../ledger/stores/pins.ts";
 import { describeChange } from "../../registry/change.ts";

@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
 import { type Config, loadConfig } from "../../config/config.ts";
-import { readToolList } from "../../config/tool-list.ts";
+import { readToolList } from "../../config/json-files.ts";
 import { explainHookCall } from "../../doors/hook/explain.ts";
 import { configWarnings } from "../../guard/config-warnings.ts";
 import { type Explanation, explain, pinnedTools } from "../../guard/explain.ts";

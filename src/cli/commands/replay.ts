@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type Config, loadConfig } from "../../config/config.ts";
-import { readToolList } from "../../config/tool-list.ts";
+import { readToolList } from "../../config/json-files.ts";
 import { type RecordedEpisode, readEpisodes } from "../../doors/replay/recording.ts";
 import { type ReplayedStep, replay } from "../../doors/replay/replay.ts";
 import { canonical, toJson } from "../../text/json.ts";

@@ -15,7 +15,7 @@ async function scan(paths: string[], flags: ScanFlags, command: Command): Promis
   const startedAt = new Date();
   const { root, surface, settings, ignored, findings: all, silenced, unread } = await runScan(paths, flags);
   const baseline = flags.baseline ?? settings.baseline ?? baselineIn(".");
-  const accepted = baseline ? (await import("../../config/scan-json.ts")).readBaseline(baseline) : [];
+  const accepted = baseline ? (await import("../../config/scan-formats.ts")).readBaseline(baseline) : [];
   const findings = unaccepted(all, upgraded(accepted, all, surface));
   const report = buildReport({
     root,

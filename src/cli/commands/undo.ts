@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Command } from "commander";
-import { localUser } from "../../config/user.ts";
+import { localUser } from "../../config/locations.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { historyAt, noteUndone, redactedDiff } from "../../guard/work/changes.ts";
 import { DEFAULT_TENANT } from "../../ledger/tenant.ts";

@@ -1,4 +1,4 @@
-import type { SignInState } from "../shapes.ts";
+import type { SignInState } from "../api-types.ts";
 import { button, fill, h, type PageContent, set } from "./dom.ts";
 import { get, post, SignedOut } from "./server.ts";
 import { signIn } from "./sign-in.ts";

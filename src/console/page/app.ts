@@ -1,4 +1,4 @@
-import type { SignInState, Waiting } from "../shapes.ts";
+import type { SignInState, Waiting } from "../api-types.ts";
 import { notices, report } from "./actions.ts";
 import { ApprovalsView } from "./approvals.ts";
 import { button, fill, h, set, type View } from "./dom.ts";

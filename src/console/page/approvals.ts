@@ -1,5 +1,5 @@
 import type { CallFacts } from "../../ledger/api/records.ts";
-import type { ShownQuestion, Waiting } from "../shapes.ts";
+import type { ShownQuestion, Waiting } from "../api-types.ts";
 import { act } from "./actions.ts";
 import { button, chip, empty, exact, h, heading, link, moment, type PageContent, type View } from "./dom.ts";
 import { holdButtons, KeyedList } from "./list.ts";

@@ -1,7 +1,7 @@
 import type { LoggedCall } from "../../ledger/api/history.ts";
 import type { LoggedChange } from "../../ledger/api/records.ts";
 import { counted } from "../../text/words.ts";
-import type { UndoPreview } from "../shapes.ts";
+import type { UndoPreview } from "../api-types.ts";
 import { act, confirmed, report } from "./actions.ts";
 import { button, chip, disclosure, fileName, fill, h, type PageContent, set } from "./dom.ts";
 import { get } from "./server.ts";

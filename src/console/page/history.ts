@@ -1,7 +1,7 @@
 import { FENCES } from "../../kernel/refusal.ts";
 import type { HistoryRow } from "../../ledger/api/history.ts";
 import { counted } from "../../text/words.ts";
-import type { ChainState } from "../shapes.ts";
+import type { ChainState } from "../api-types.ts";
 import { report } from "./actions.ts";
 import { detailsOf, reasonsOf, rowLine } from "./call.ts";
 import { button, chip, disclosure, empty, fill, h, heading, input, moment, select, set, type View } from "./dom.ts";

@@ -2,7 +2,7 @@ import type { Answer, CallFacts, RecordedDestination } from "../../ledger/api/re
 import { canonical, isObject, type Json } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { counted, duration } from "../../text/words.ts";
-import type { ShownQuestion } from "../shapes.ts";
+import type { ShownQuestion } from "../api-types.ts";
 import { act } from "./actions.ts";
 import { button, chip, exact, fill, h, lines, type PageContent } from "./dom.ts";
 

@@ -1,5 +1,5 @@
 import { FENCES, type Fence } from "../../kernel/refusal.ts";
-import type { Refusals } from "../shapes.ts";
+import type { Refusals } from "../api-types.ts";
 import { report } from "./actions.ts";
 import { empty, h, heading, link, moment, select, set, type View, valuesOf } from "./dom.ts";
 import { KeyedList } from "./list.ts";

@@ -1,4 +1,4 @@
-import type { Tokens } from "../shapes.ts";
+import type { Tokens } from "../api-types.ts";
 
 const STORED = "toolfence-read";
 const UNREACHABLE = "The console cannot be reached. Check that it still runs.";

@@ -1,6 +1,6 @@
 import type { HistoryRow, SessionSummary } from "../../ledger/api/history.ts";
 import { counted } from "../../text/words.ts";
-import type { SessionList, ShownSession } from "../shapes.ts";
+import type { SessionList, ShownSession } from "../api-types.ts";
 import { detailsOf, labelChip, reasonsOf, rowLine, toneOf } from "./call.ts";
 import { changeSign, changesOf } from "./changes.ts";
 import {

@@ -1,4 +1,4 @@
-import type { LoginKind, Tokens } from "../shapes.ts";
+import type { LoginKind, Tokens } from "../api-types.ts";
 import { button, fill, h, set } from "./dom.ts";
 import { keepTokens, post } from "./server.ts";
 

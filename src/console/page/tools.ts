@@ -1,5 +1,5 @@
 import { counted } from "../../text/words.ts";
-import type { DiffPart, ShownServer, WithheldTool } from "../shapes.ts";
+import type { DiffPart, ShownServer, WithheldTool } from "../api-types.ts";
 import { act, confirmed } from "./actions.ts";
 import { button, chip, empty, exact, h, heading, lines, moment, type View } from "./dom.ts";
 import { holdButtons, KeyedList } from "./list.ts";

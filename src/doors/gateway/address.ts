@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import net from "node:net";
 import type { GatewayTable } from "../../config/gateway.ts";
-import { HEADER } from "../../mcp/http/mirror.ts";
+import { HEADER } from "../../mcp/http/headers.ts";
 import { Failure } from "../../text/failure.ts";
 import { Rejection } from "./reply.ts";
 

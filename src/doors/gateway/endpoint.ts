@@ -1,8 +1,7 @@
 import type { Logger } from "pino";
 import type { GatewayTable } from "../../config/gateway.ts";
 import { JSON_TYPE, mediaTypeOf, readBody, STREAM_TYPE } from "../../mcp/http/body.ts";
-import { HEADER } from "../../mcp/http/mirror.ts";
-import { withTrace } from "../../mcp/http/trace.ts";
+import { HEADER, withTrace } from "../../mcp/http/headers.ts";
 import {
   type Incoming,
   messagesIn,

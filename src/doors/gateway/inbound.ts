@@ -1,6 +1,12 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isModern, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../mcp/era.ts";
-import { HEADER, type Mirrored, mirroredArguments, mirroredEnvelope, mismatchedHeader } from "../../mcp/http/mirror.ts";
+import {
+  HEADER,
+  type Mirrored,
+  mirroredArguments,
+  mirroredEnvelope,
+  mismatchedHeader,
+} from "../../mcp/http/headers.ts";
 import { type Message, RPC, type RpcRequest } from "../../mcp/message.ts";
 import { isObject, member } from "../../text/json.ts";
 import type { ClientSide } from "./link.ts";

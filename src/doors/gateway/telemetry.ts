@@ -5,8 +5,9 @@ import { Counter, collectDefaultMetrics, Gauge, type GaugeConfiguration, Histogr
 import { FENCES } from "../../kernel/refusal.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { backlogOf, type OtlpCollector } from "../../ledger/forward.ts";
-import { DEFAULT_TENANT, type Ledger } from "../../ledger/ledger.ts";
-import { traceIdOf } from "../../mcp/http/trace.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
+import { traceIdOf } from "../../mcp/http/headers.ts";
 import type { Incoming } from "../../mcp/message.ts";
 import { REFUSAL_KEY } from "../../mcp/refusal.ts";
 import { pinnedServers } from "../../registry/pins.ts";

@@ -2,8 +2,7 @@
 // that reports each call to hooks. The SDK's types are matched by shape, so that it is no dependency of ours.
 import * as z from "zod";
 import { DEFAULT_SERVER } from "../../guard/config-warnings.ts";
-import { type Project, projectAt } from "../../guard/paths/project.ts";
-import type { GuardSession } from "../../guard/session.ts";
+import { projectAt } from "../../guard/paths/project.ts";
 import { NoEffectError } from "../../guard/spend.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
@@ -93,90 +92,16 @@ const deny = (permissionDecisionReason: string): HookAnswer => ({
   hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason },
 });
 
-/** Judges Claude Code's tools as `toolfence hook` does, but for one session of the library. */
-class AgentHooks {
-  readonly #parts: SessionParts;
-  readonly #session: GuardSession;
-  readonly #project: Project;
-  readonly #guard: OpenGuard;
+/** The SDK lets a call go ahead if its hook throws. */
+const denyForError = (error: unknown): HookAnswer =>
+  deny(`Toolfence refused this call: ${error instanceof Failure ? error.message : "it could not be judged"}.`);
 
-  constructor(parts: SessionParts, session: GuardSession, project: Project) {
-    this.#parts = parts;
-    this.#session = session;
-    this.#project = project;
-    this.#guard = new OpenGuard(parts.core, new Set());
-  }
+const resultKeyOf = ({ session, callId }: HookEvent): string => digest(JSON.stringify([session, callId]));
 
-  /** An allowed call gets no decision, so that the SDK's own permissions still apply to it. */
-  async before(input: object): Promise<HookAnswer> {
-    try {
-      const event = this.#read(input);
-      if (event?.kind !== "before") return {};
-      const { call } = event;
-      const proposal = { tool: call.tool, arguments: call.input, handedOff: true, resultKey: this.#resultKey(event) };
-      const toolset = this.#guard.toolsetFor(event, call, this.#project);
-      const verdict = await proposeAndAsk(
-        { ...this.#parts, session: this.#session },
-        toolset,
-        proposal,
-        this.#parts.approve,
-      );
-      if (verdict.kind === "run") return {};
-      if (verdict.kind === "earlier") throw new Failure("the call was made before");
-      return deny(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));
-    } catch (error) {
-      // The SDK lets a call go ahead if its hook throws.
-      return deny(
-        `Toolfence refused this call: ${error instanceof Failure ? error.message : "it could not be judged"}.`,
-      );
-    }
-  }
-
-  async after(input: object): Promise<HookAnswer> {
-    const event = this.#read(input);
-    if (event?.kind !== "after") return {};
-    const { call, output, failed } = event;
-    const toolset = this.#guard.toolsetFor(event, call, this.#project);
-    const proposed = { tool: call.tool, arguments: call.input };
-    const handoff = await this.#session.recordEnding(
-      toolset,
-      proposed,
-      this.#resultKey(event),
-      failed ? "error" : "ok",
-    );
-    this.#guard.noteRan(event, call, this.#project);
-    // A file must be seen as it is, or the agent could not edit it.
-    const terms = {
-      revealsSecrets: handoff?.revealsSecrets,
-      verbatim: call.kind !== "fetch" && call.server === undefined,
-    };
-    const shown = await this.#session.admitResult(toolset, call.tool, call.input, output, failed, terms);
-    return shown === output || failed
-      ? {}
-      : { hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput: toPlain(shown) } };
-  }
-
-  #read(input: object): HookEvent | undefined {
-    const invocation = {
-      host: "claude-code",
-      config: undefined,
-      cwd: this.#project.start,
-      platform: process.platform,
-      parent: process.pid,
-      variables: {},
-    };
-    const event = readEvent(Buffer.from(JSON.stringify(input)), invocation);
-    const isGuarded =
-      event && "call" in event && this.#parts.guardedInProcess.has(`${event.call.server}/${event.call.tool}`);
-    return event && !isGuarded ? { ...event, session: this.#parts.id } : undefined;
-  }
-
-  #resultKey({ session, callId }: HookEvent): string {
-    return digest(JSON.stringify([session, callId]));
-  }
-}
-
-/** The `hooks` for `query`. They guard Claude Code's built-in tools, and those of MCP servers outside this process. */
+/**
+ * The `hooks` for `query`. They judge Claude Code's built-in tools, and those of MCP servers outside this process, as
+ * `toolfence hook` does, but for one session of the library.
+ */
 export async function guardHooks(
   session: Session,
   { cwd = process.cwd() }: HookOptions = {},
@@ -185,15 +110,51 @@ export async function guardHooks(
   // Claude Code reads instruction files and more that no hook sees.
   await parts.session.admit("the agent's own context", null);
   const project = projectAt(cwd);
-  const hooks = new AgentHooks(
-    parts,
-    await parts.onFiles({ folder: project.root, project, masksResults: true }),
-    project,
-  );
-  const after = [{ hooks: [(input: object): Promise<HookAnswer> => hooks.after(input)], timeout: HOOK_SECONDS }];
+  const local = await parts.onFiles({ folder: project.root, project, masksResults: true });
+  const guard = new OpenGuard(parts.core, new Set());
+  const { platform, pid: parent } = process;
+  const invocation = { host: "claude-code", config: undefined, cwd: project.start, platform, parent, variables: {} };
+
+  function eventIn(input: object): HookEvent | undefined {
+    const event = readEvent(Buffer.from(JSON.stringify(input)), invocation);
+    const isGuarded = event && "call" in event && parts.guardedInProcess.has(`${event.call.server}/${event.call.tool}`);
+    return event && !isGuarded ? { ...event, session: parts.id } : undefined;
+  }
+
+  /** An allowed call gets no decision, so that the SDK's own permissions still apply to it. */
+  async function before(input: object): Promise<HookAnswer> {
+    const event = eventIn(input);
+    if (event?.kind !== "before") return {};
+    const { call } = event;
+    const proposal = { tool: call.tool, arguments: call.input, handedOff: true, resultKey: resultKeyOf(event) };
+    const toolset = guard.toolsetFor(event, call, project);
+    const verdict = await proposeAndAsk({ ...parts, session: local }, toolset, proposal, parts.approve);
+    if (verdict.kind === "run") return {};
+    if (verdict.kind === "earlier") throw new Failure("the call was made before");
+    return deny(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));
+  }
+
+  async function after(input: object): Promise<HookAnswer> {
+    const event = eventIn(input);
+    if (event?.kind !== "after") return {};
+    const { call, output, failed } = event;
+    const toolset = guard.toolsetFor(event, call, project);
+    const proposed = { tool: call.tool, arguments: call.input };
+    const handoff = await local.recordEnding(toolset, proposed, resultKeyOf(event), failed ? "error" : "ok");
+    guard.noteRan(event, call, project);
+    const shown = await local.admitResult(toolset, call.tool, call.input, output, failed, {
+      revealsSecrets: handoff?.revealsSecrets,
+      // A file must be seen as it is, or the agent could not edit it.
+      verbatim: call.kind !== "fetch" && call.server === undefined,
+    });
+    if (shown === output || failed) return {};
+    return { hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput: toPlain(shown) } };
+  }
+
+  const matching = (hook: HookMatcher["hooks"][number]): HookMatcher[] => [{ hooks: [hook], timeout: HOOK_SECONDS }];
   return {
-    PreToolUse: [{ hooks: [(input): Promise<HookAnswer> => hooks.before(input)], timeout: HOOK_SECONDS }],
-    PostToolUse: after,
-    PostToolUseFailure: after,
+    PreToolUse: matching((input) => before(input).catch(denyForError)),
+    PostToolUse: matching(after),
+    PostToolUseFailure: matching(after),
   };
 }

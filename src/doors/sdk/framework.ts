@@ -50,9 +50,8 @@ function encryptedUnder(approvalId: string): ResultCodec {
     },
     decode(stored): string {
       const bytes = Buffer.from(stored, "base64");
-      const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, IV_BYTES)).setAuthTag(
-        bytes.subarray(-TAG_BYTES),
-      );
+      const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, IV_BYTES));
+      decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
       return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
     },
   };
@@ -101,9 +100,9 @@ export class FrameworkGate {
   ): Promise<Outcome<T>> {
     const { approver } = this.#options;
     const asked = approval && (await this.#pendingFor(approval.callId).catch(() => undefined));
-    let arisen: Question | undefined;
+    let current: Question | undefined;
     const approve = (question: Question): Reply | undefined => {
-      arisen = question;
+      current = question;
       // The framework's messages may have come back from a browser, with other arguments under the same call id.
       const wasShown = asked !== undefined && asked.display === question.arguments;
       if (!wasShown && !approval?.standing) return undefined;
@@ -113,11 +112,11 @@ export class FrameworkGate {
     try {
       const outcome = await this.#gate.pass(text, execute, { ...once, approve });
       const canAskAgain =
-        !outcome.ok && outcome.refusal.code === "APPROVAL_REQUIRED" && !Array.isArray(arisen?.approvers);
+        !outcome.ok && outcome.refusal.code === "APPROVAL_REQUIRED" && !Array.isArray(current?.approvers);
       return canAskAgain ? { ok: false, refusal: { ...outcome.refusal, hint: ASK_AGAIN } } : outcome;
     } finally {
       // If the session has read more since it asked, this call's question is another one, and the first is left over.
-      if (asked && asked.id !== arisen?.id) await this.#parts.session.questions.withdraw(asked).catch(() => {});
+      if (asked && asked.id !== current?.id) await this.#parts.session.questions.withdraw(asked).catch(() => {});
     }
   }
 

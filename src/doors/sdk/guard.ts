@@ -52,7 +52,7 @@ export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
       cedar === undefined
         ? written.policies
         : [...written.policies, { name: INLINE_POLICIES, text: cedar.replace(/^\uFEFF/, ""), inline: true as const }],
-    ledger: store ? checkedLocation(store) : written.ledger,
+    ledger: store ? { ...checkedLocation(store), retentionDays: written.ledger.retentionDays } : written.ledger,
   };
   const core = await GuardCore.open({ config, log });
   const toolsets = new ToolsetCache(core, log);

@@ -106,11 +106,11 @@ export const administrationOf = (ledger: Ledger): Administration => ({
   close: () => ledger.close(),
 });
 
-const factsOf = ({ subject, session, server, tool, scope, ...binding }: Binding): CallFacts => ({
-  ...{ door: DOOR, subject, session, server, tool, effects: scope.effects },
-  destinations: scope.resources.map(({ kind, value }) => ({ kind, value: redactSecrets(value), field: "" })),
-  ...{ request: binding.requestDigest, policy: binding.policyVersion, registry: binding.registryVersion },
-});
+function factsOf({ subject, session, server, tool, scope, ...binding }: Binding): CallFacts {
+  const versions = { request: binding.requestDigest, policy: binding.policyVersion, registry: binding.registryVersion };
+  const destinations = scope.resources.map(({ kind, value }) => ({ kind, value: redactSecrets(value), field: "" }));
+  return { door: DOOR, subject, session, server, tool, effects: scope.effects, destinations, ...versions };
+}
 
 async function execute<T>(
   ledger: Ledger,

@@ -7,7 +7,8 @@ import type { ToolSource } from "../../guard/tool.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import { DESTINATION_KINDS } from "../../kernel/operation.ts";
 import { Failure } from "../../text/failure.ts";
-import { canonical, type JsonObject, member } from "../../text/json.ts";
+import { canonical, member } from "../../text/json.ts";
+import { Recent } from "../../text/recent.ts";
 import type { ToolFacts } from "./api.ts";
 import { definitionOf } from "./schema.ts";
 
@@ -27,23 +28,10 @@ const settingsOf = ({ effects, destinations = {}, trustedOutput, ask }: ToolFact
   ask,
 });
 
-/** A host's mistake is better found when it wraps the tool than when the model calls it. */
-function faultIn(
-  toolset: Toolset,
-  definition: JsonObject,
-  { name, destinations = {} }: DescribedTool,
-): string | undefined {
-  const [found, schema] = [toolset.find(name), definition.get("inputSchema") ?? null];
-  const contract = found.ok ? compileContract(schema) : found;
-  if (!contract.ok) return contract.refusal.hint;
-  const undeclared = Object.keys(destinations).find((key) => member(schema, "properties", key) === undefined);
-  return undeclared && `its destination ${undeclared} is not one of the schema's properties`;
-}
-
 /** A tool is wrapped anew for each session, but its schema and policies are compiled once. */
 export class ToolsetCache {
   readonly #guard: GuardCore;
-  readonly #kept = new Map<string, Toolset>();
+  readonly #kept = new Recent<Toolset>(MOST_KEPT);
   readonly #log: (line: string) => void;
   readonly #logged = new Set<string>();
   /** Every tool that any session has wrapped. It is replaced when it changes, so that the rules are checked again. */
@@ -71,27 +59,23 @@ export class ToolsetCache {
 
   of(tool: DescribedTool): Toolset {
     const { server = DEFAULT_SERVER, name } = tool;
-    const [definition, settings, folder] = [
-      definitionOf(name, tool.description, tool.input),
-      settingsOf(tool),
-      process.cwd(),
-    ];
-    const key = JSON.stringify([server, settings, folder]) + canonical(definition);
-    const known = this.#kept.get(key);
-    if (known) return known;
-    if (
-      Object.values(tool.destinations ?? {}).some(
-        (kind) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind),
-      )
-    )
-      throw new Failure(`the tool ${name} cannot be guarded: a destination is one of ${DESTINATION_KINDS.join(", ")}`);
-    const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
-    if (!checked.success) throw new Failure(`the tool ${name} cannot be guarded:\n${z.prettifyError(checked.error)}`);
-    const toolset = this.fresh({ name, definition, settings }, server);
-    const fault = faultIn(toolset, definition, tool);
-    if (fault) throw new Failure(`the tool ${name} cannot be guarded: ${fault}`);
-    if (this.#kept.size >= MOST_KEPT) this.#kept.clear();
-    this.#kept.set(key, toolset);
-    return toolset;
+    const definition = definitionOf(name, tool.description, tool.input);
+    const settings = settingsOf(tool);
+    return this.#kept.obtain(JSON.stringify([server, settings, process.cwd()]) + canonical(definition), () => {
+      const fault = (cause: string): Failure => new Failure(`the tool ${name} cannot be guarded: ${cause}`);
+      const destinations = Object.entries(tool.destinations ?? {});
+      if (destinations.some(([, kind]) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind)))
+        throw fault(`a destination is one of ${DESTINATION_KINDS.join(", ")}`);
+      const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
+      if (!checked.success) throw fault(z.prettifyError(checked.error));
+      // A host's mistake is better found when it wraps the tool than when the model calls it.
+      const toolset = this.fresh({ name, definition, settings }, server);
+      const [found, schema] = [toolset.find(name), definition.get("inputSchema") ?? null];
+      const contract = found.ok ? compileContract(schema) : found;
+      if (!contract.ok) throw fault(contract.refusal.hint);
+      const [undeclared] = destinations.find(([key]) => member(schema, "properties", key) === undefined) ?? [];
+      if (undeclared) throw fault(`its destination ${undeclared} is not one of the schema's properties`);
+      return toolset;
+    });
   }
 }

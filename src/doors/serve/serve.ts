@@ -9,7 +9,7 @@ import { manifestFiles } from "../../manifest/files.ts";
 import { type LoadOptions, loadManifest, type Manifest } from "../../manifest/load.ts";
 import { whyNotRunnable } from "../../manifest/run.ts";
 import { ignoredKeys } from "../../manifest/warnings.ts";
-import { type Incoming, type Message, readMessage } from "../../mcp/message.ts";
+import { type Incoming, type Message, readMessage, withParams } from "../../mcp/message.ts";
 import { messageWriter, readMessages } from "../../mcp/stdio.ts";
 import { lockedManifests } from "../../registry/manifests.ts";
 import { Failure } from "../../text/failure.ts";
@@ -51,8 +51,7 @@ function normalised(message: Message, manifests: ServeOptions["manifests"]): Mes
   const manifest = manifests.get(String(message.params.get("name")));
   const args = message.params.has("arguments") ? message.params.get("arguments") : new Map();
   if (!manifest || !isObject(args)) return message;
-  const params = withMember(message.params, "arguments", normalise(manifest, args));
-  return { ...message, params, json: withMember(message.json, "params", params) };
+  return withParams(message, withMember(message.params, "arguments", normalise(manifest, args)));
 }
 
 /** Offers the manifests on our own stdio, behind the same relay as a proxied server, until the client leaves. */

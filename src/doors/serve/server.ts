@@ -1,18 +1,15 @@
 import { definitionOf, resultOf } from "../../manifest/definition.ts";
 import type { Manifest } from "../../manifest/load.ts";
 import { runManifest } from "../../manifest/run.ts";
-import { isModern, LEGACY_VERSION, META, MODERN_VERSION } from "../../mcp/era.ts";
-import { envelope, errorResponse, isId, keyOf, RPC } from "../../mcp/message.ts";
+import { isModern, LEGACY_VERSION, LEGACY_VERSIONS, META, MODERN_VERSION, type ResultMembers } from "../../mcp/era.ts";
+import { cancelledBy, envelope, errorResponse, isId, keyOf, RPC } from "../../mcp/message.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
-import { isObject, type Json, type JsonLike, type JsonObject, member, toJson } from "../../text/json.ts";
+import { isObject, type Json, type JsonObject, member, toJson } from "../../text/json.ts";
 import { VERSION } from "../../text/version.ts";
 
 const SELF = { name: "toolfence-serve", version: VERSION };
 const CAPABILITIES = { tools: { listChanged: true } };
-const LEGACY_VERSIONS: readonly Json[] = ["2024-11-05", "2025-03-26", "2025-06-18", LEGACY_VERSION];
 const UNCACHED = { ttlMs: 0, cacheScope: "private" };
-
-type ResultMembers = { readonly [key: string]: JsonLike | undefined };
 
 /** An MCP server of both eras that runs manifests. It judges nothing: only the relay may speak to it. */
 export class ManifestServer {
@@ -28,8 +25,8 @@ export class ManifestServer {
   receive(message: JsonObject): void {
     const [id, method, given] = [message.get("id"), message.get("method"), message.get("params")];
     const params = isObject(given) ? given : undefined;
-    const cancelled = method === "notifications/cancelled" ? params?.get("requestId") : undefined;
-    if (isId(cancelled)) this.#running.get(keyOf(cancelled))?.cancel.abort();
+    const cancelled = cancelledBy(message);
+    if (cancelled !== undefined) this.#running.get(keyOf(cancelled))?.cancel.abort();
     if (!isId(id) || typeof method !== "string") return;
     const cancel = new AbortController();
     const done = this.#answer(method, params, cancel.signal)

@@ -90,7 +90,7 @@ export function reportOn(rows: readonly HistoryRow[]): SessionReport {
     }
   }
   const unreported = rows.filter(({ call }) => call?.status === "asked" && call.askedInHost).length;
-  const caveat = `Not counted: ${counted(unreported, "call")} that the host asked about and reported no result for. One that was approved may have run.`;
+  const caveat = `The host reported no result for ${counted(unreported, "call")} that it asked about. One that was approved may have run.`;
   return {
     files: [...files].flatMap(([path, { first, last, calls }]) => {
       const change = netChange(first, last);

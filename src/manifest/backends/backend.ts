@@ -1,5 +1,13 @@
+// What the backends share: their interface, and how a program is started.
+
+import fs from "node:fs";
+import path from "node:path";
+import { sandboxFolder, withHome } from "../../config/locations.ts";
+import type { Launch } from "../../process/start.ts";
+import { confine } from "../../sandbox/confine.ts";
 import type { Json, JsonLike, JsonObject } from "../../text/json.ts";
-import type { Lookup, Secrets } from "../template.ts";
+import type { ManifestDocument } from "../format.ts";
+import { fill, type Lookup, type Secrets } from "../template.ts";
 
 /** What a backend is given for one call. */
 export interface BackendCall {
@@ -33,10 +41,49 @@ export interface Plan {
 }
 
 export interface ManifestBackend {
-  /** Throws `Misplaced` for a value that cannot stand where the manifest puts it. */
+  /** Throws `MisplacedValue` for a value that cannot stand where the manifest puts it. */
   plan(args: JsonObject, lookup: Lookup): Plan;
   run(call: BackendCall): Promise<BackendOutcome>;
 }
 
 export const tooMuchOutput = (maxBytes: number): string =>
   `it produced more than ${maxBytes} bytes and was stopped; ask for less`;
+
+/** Where a manifest's programs are found, and how they are confined. */
+export interface LaunchSettings {
+  /** The manifest's folder, then its project's. */
+  readonly folders: readonly string[];
+  readonly sandbox: ManifestDocument["sandbox"];
+}
+
+// What programs need in order to start. No token, proxy or loader setting is among them.
+const INHERITED = ["PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT", "PATHEXT", "TEMP", "USERPROFILE"];
+
+/** A relative program is looked for beside the manifest and in the folders above, before the working folder. */
+function locate(program: string, { folders }: LaunchSettings): string {
+  if (!/[/\\]/.test(program)) return program;
+  return folders.map((folder) => path.resolve(folder, program)).find((file) => fs.existsSync(file)) ?? program;
+}
+
+export const fillEnvironment = (
+  templates: Readonly<Record<string, string>>,
+  { secrets, lookup }: BackendCall,
+): Record<string, string> =>
+  Object.fromEntries(Object.entries(templates).map(([name, text]) => [name, fill(text, secrets.over(lookup))]));
+
+const absolute = (written: string): string => path.resolve(withHome(written));
+
+/** A launch with a clean environment, in the sandbox if there is one. */
+export async function launchOf(
+  [program = "", ...args]: readonly string[],
+  extra: Readonly<Record<string, string>>,
+  settings: LaunchSettings,
+  folder: string | undefined,
+): Promise<Launch> {
+  const inherited = INHERITED.flatMap((name) => (process.env[name] === undefined ? [] : [[name, process.env[name]]]));
+  const launch = { command: locate(program, settings), args, env: { ...Object.fromEntries(inherited), ...extra } };
+  if (!settings.sandbox) return launch;
+  const { read, write } = settings.sandbox;
+  const paths = { read: read.map(absolute), write: [...write.map(absolute), ...(folder ? [folder] : [])] };
+  return confine(launch, { ...settings.sandbox, ...paths }, sandboxFolder());
+}

@@ -12,7 +12,7 @@ export interface FilledRequest {
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string | undefined;
   /** The argument that supplied part of the host, if one did. */
-  readonly aimedBy: PlaceholderValue | undefined;
+  readonly hostChosenBy: PlaceholderValue | undefined;
 }
 
 const IN_AUTHORITY = /^[a-z][a-z\d+.-]*:\/\/[^/?#]*$/i;
@@ -56,18 +56,18 @@ const fillPairs = (template: string, lookup: Lookup): string =>
     .map((pair) => fill(pair, lookup, ({ text }) => encodeURIComponent(text ?? "")))
     .join("&");
 
-function fillUrl(template: string, lookup: Lookup): Pick<FilledRequest, "url" | "aimedBy"> {
+function fillUrl(template: string, lookup: Lookup): Pick<FilledRequest, "url" | "hostChosenBy"> {
   const [base = "", ...query] = template.split("?");
-  let aimedBy: PlaceholderValue | undefined;
+  let hostChosenBy: PlaceholderValue | undefined;
   const start = fill(base, lookup, (value, before) => {
     const { text = "", parameter, supplied } = value;
     // `https://api.example.com{path}` must not become `https://api.example.com.evil.test`.
     if (before.includes("/") && !IN_AUTHORITY.test(before)) return inPath(value);
-    if (supplied && !parameter?.allowed) aimedBy = value;
+    if (supplied && !parameter?.allowed) hostChosenBy = value;
     return before === "" && (parameter?.type === "url" || parameter?.allowed || !supplied) ? text : inHost(value);
   });
   const pairs = query.length > 0 ? fillPairs(query.join("?"), lookup) : "";
-  return { url: pairs ? `${start}?${pairs}` : start, aimedBy };
+  return { url: pairs ? `${start}?${pairs}` : start, hostChosenBy };
 }
 
 function inHeader(value: PlaceholderValue): string {
@@ -110,8 +110,8 @@ export function buildRequest(
     headers: filled,
     body: body === undefined ? undefined : fillBody(body, filled["content-type"]?.toLowerCase() ?? "", lookup),
   };
-  if (request.aimedBy && !URL.canParse(request.url))
-    throw new MisplacedValue(request.aimedBy, "ARG_MALFORMED", "send a valid host");
+  if (request.hostChosenBy && !URL.canParse(request.url))
+    throw new MisplacedValue(request.hostChosenBy, "ARG_MALFORMED", "send a valid host");
   return request;
 }
 

@@ -53,7 +53,7 @@ async function follow(
 ): Promise<http.IncomingMessage> {
   let request = first;
   let url = parseHttpUrl(first.url);
-  let written = first.aimedBy ? undefined : url.origin;
+  let written = first.hostChosenBy ? undefined : url.origin;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const response = await send(url, request, await resolve(url, url.origin === written, scope), signal);
     const { statusCode = 0, headers } = response;
@@ -94,9 +94,9 @@ export function httpBackend(template: HttpTemplate, scope: TargetScope | undefin
     successes.length > 0 ? successes.includes(status) : !errors.includes(status) && status >= 200 && status < 300;
   return {
     plan(_args, lookup): Plan {
-      const { method, url, headers, body, aimedBy } = buildRequest(template, lookup);
-      if (aimedBy && scope && !scope.allows(new URL(url).hostname)) {
-        throw new MisplacedValue(aimedBy, "ARG_OUT_OF_SCOPE", OUT_OF_SCOPE);
+      const { method, url, headers, body, hostChosenBy } = buildRequest(template, lookup);
+      if (hostChosenBy && scope && !scope.allows(new URL(url).hostname)) {
+        throw new MisplacedValue(hostChosenBy, "ARG_OUT_OF_SCOPE", OUT_OF_SCOPE);
       }
       return { command: `${method} ${url}`, details: { method, url, headers, body } };
     },

@@ -5,8 +5,15 @@ import { canonical, isArray, type Json, type JsonObject, member } from "../../te
 import { withDefaults } from "../arguments.ts";
 import type { ManifestDocument, ProjectDocument } from "../format.ts";
 import type { ManifestParameter } from "../parameters.ts";
-import { type BackendOutcome, type ManifestBackend, type Plan, tooMuchOutput } from "./backend.ts";
-import { fillEnvironment, type LaunchSettings, launchOf } from "./launch.ts";
+import {
+  type BackendOutcome,
+  fillEnvironment,
+  type LaunchSettings,
+  launchOf,
+  type ManifestBackend,
+  type Plan,
+  tooMuchOutput,
+} from "./backend.ts";
 
 function textIn(result: Json): string {
   const content = member(result, "content");
@@ -19,7 +26,7 @@ export function mcpBackend(
   { server, tool, field_map }: NonNullable<ManifestDocument["mcp"]>,
   parameters: ReadonlyMap<string, ManifestParameter>,
   servers: ProjectDocument["servers"],
-  setting: LaunchSettings,
+  settings: LaunchSettings,
 ): ManifestBackend {
   const renamed = new Map(Object.entries(field_map));
   const upstreamArguments = (args: JsonObject): JsonObject =>
@@ -36,7 +43,7 @@ export function mcpBackend(
       const launch = await launchOf(
         [entry.command, ...entry.args],
         fillEnvironment(entry.env, call),
-        setting,
+        settings,
         undefined,
       );
       const client = await openClient(

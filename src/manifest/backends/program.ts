@@ -5,8 +5,15 @@ import type { CommandLine } from "../command-line.ts";
 import type { ManifestDocument } from "../format.ts";
 import { variableName } from "../parameters.ts";
 import type { Lookup } from "../template.ts";
-import { type BackendOutcome, type ManifestBackend, type Plan, tooMuchOutput } from "./backend.ts";
-import { fillEnvironment, type LaunchSettings, launchOf } from "./launch.ts";
+import {
+  type BackendOutcome,
+  fillEnvironment,
+  type LaunchSettings,
+  launchOf,
+  type ManifestBackend,
+  type Plan,
+  tooMuchOutput,
+} from "./backend.ts";
 
 /** How an `executor` is told its arguments. */
 function executorVariables({ tool, args }: ManifestDocument, lookup: Lookup): Record<string, string> {
@@ -25,7 +32,7 @@ function executorVariables({ tool, args }: ManifestDocument, lookup: Lookup): Re
 export function programBackend(
   document: ManifestDocument,
   commandLine: CommandLine,
-  setting: LaunchSettings,
+  settings: LaunchSettings,
 ): ManifestBackend {
   const { executor, env } = document.command;
   const variables = (lookup: Lookup): Record<string, string> | undefined =>
@@ -37,7 +44,7 @@ export function programBackend(
     },
     async run(call): Promise<BackendOutcome> {
       const extra = { ...fillEnvironment(env, call), ...variables(call.lookup) };
-      const launch = await launchOf(commandLine(call.lookup), extra, setting, call.folder);
+      const launch = await launchOf(commandLine(call.lookup), extra, settings, call.folder);
       const { exit, stdout, stderr, cutOff } = await runToEnd(launch, call);
       const failed = exit.code === 0 && !cutOff ? undefined : `it ${describeExit(exit)}`;
       const error = cutOff === "overflow" ? tooMuchOutput(call.maxBytes) : failed;

@@ -1,7 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { createParser, type ParserCallbacks } from "eventsource-parser";
 import { Failure } from "../../text/failure.ts";
-import { JSON_LIMITS } from "../../text/parse-json.ts";
 
 export const JSON_TYPE = "application/json";
 export const STREAM_TYPE = "text/event-stream";
@@ -25,17 +23,4 @@ export function readBody(message: IncomingMessage, limit: number): Promise<strin
     message.once("end", () => resolve(decoder.decode(Buffer.concat(chunks)))).on("error", reject);
     if (message.destroyed) reject(new Failure("the connection broke"));
   });
-}
-
-/** Reads server-sent events until the stream ends. Rejects if it breaks, or with a `Failure` if an event is too long. */
-export async function readEvents(stream: IncomingMessage, callbacks: ParserCallbacks): Promise<void> {
-  const limit = JSON_LIMITS.characters;
-  const parser = createParser({
-    ...callbacks,
-    maxBufferSize: limit,
-    onError: ({ type }) => {
-      if (type === "max-buffer-size-exceeded") throw new Failure(`it is longer than ${limit} characters`);
-    },
-  });
-  for await (const chunk of stream.setEncoding("utf8")) parser.feed(chunk as string);
 }

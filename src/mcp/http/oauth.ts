@@ -1,9 +1,49 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import http from "node:http";
+import type { AddressInfo } from "node:net";
 import { auth, extractWWWAuthenticateParams, OAuthError, OAuthErrorCode } from "@modelcontextprotocol/client";
-import { Failure } from "../../text/failure.ts";
-import { openCallback } from "./oauth-callback.ts";
-import { OAuthAttempt } from "./oauth-provider.ts";
-import { OAuthStore, type StoredSignIn } from "./oauth-store.ts";
+import { codeOf, Failure } from "../../text/failure.ts";
+import { OAuthAttempt, OAuthStore, type StoredSignIn } from "./oauth-store.ts";
 import { addressOf, placeOf, type Remote, type SignIn } from "./remote.ts";
+
+interface Callback {
+  readonly port: number;
+  readonly state: string;
+  /** The query that the browser came back with. */
+  arrival(signal: AbortSignal): Promise<URLSearchParams>;
+  close(): void;
+}
+
+const SIGN_IN_TIMEOUT_MS = 300_000;
+
+/** Waits on loopback for a browser that carries our `state`. Any other visitor changes nothing. */
+async function openCallback(port: number): Promise<Callback> {
+  const state = randomUUID();
+  const server = http.createServer((request, response) => {
+    const query = new URLSearchParams(request.url?.split("?")[1]);
+    const ours = query.get("state") === state;
+    response.writeHead(ours ? 200 : 404, { "content-type": "text/plain", connection: "close" });
+    response.end(ours ? "Toolfence has the answer. You can close this page.\n" : "Not found.\n");
+    if (ours) server.emit("arrival", query);
+  });
+  await once(server.listen(port, "127.0.0.1"), "listening").catch((error: unknown) => {
+    throw new Failure(`cannot wait for the sign-in on port ${port} (${codeOf(error)}); give another --callback-port`);
+  });
+  return {
+    port: (server.address() as AddressInfo).port,
+    state,
+    async arrival(signal: AbortSignal): Promise<URLSearchParams> {
+      const timer = setTimeout(
+        () => server.emit("error", new Failure("nobody signed in in time; run the command again")),
+        SIGN_IN_TIMEOUT_MS,
+      );
+      const [query] = await once(server, "arrival", { signal }).finally(() => clearTimeout(timer));
+      return query as URLSearchParams;
+    },
+    close: () => void server.close(),
+  };
+}
 
 type AuthorizerOptions = Parameters<typeof auth>[1];
 

@@ -1,5 +1,5 @@
 import { Failure } from "../../text/failure.ts";
-import { HEADER, HEADER_NAME } from "./mirror.ts";
+import { HEADER, HEADER_NAME } from "./headers.ts";
 
 /** A server that is reached over HTTP. */
 export interface Remote {
@@ -47,3 +47,21 @@ export function staticHeaders({ headers = {} }: Remote): Record<string, string> 
     }),
   );
 }
+
+function split(written: string, separator: string, usage: string): [string, string] {
+  const at = written.indexOf(separator);
+  if (at < 1) throw new Failure(usage);
+  return [written.slice(0, at).trim(), written.slice(at + 1).trim()];
+}
+
+/** The headers that `--header` and `--header-env` give, with their variables not yet filled in. */
+export const headersInFlags = (plain: readonly string[], fromEnvironment: readonly string[]): Record<string, string> =>
+  Object.fromEntries([
+    ...plain.map((written) => split(written, ":", "write --header as 'Name: value'")),
+    ...fromEnvironment.map((written) => {
+      const usage = "write --header-env as Name=VARIABLE";
+      const [name, variable] = split(written, "=", usage);
+      if (!/^\w+$/.test(variable)) throw new Failure(usage);
+      return [name, `\${${variable}}`];
+    }),
+  ]);

@@ -8,19 +8,9 @@ export interface ShownSetting {
   readonly from: string;
 }
 
-const PLAIN_KEYS = [
-  "version",
-  "projects",
-  "mode",
-  "preset",
-  "contracts",
-  "policies",
-  "scope",
-  "tools",
-  "limits",
-  "approvals",
-  "ledger",
-];
+/** The tables that are shown whole, as they were written. */
+const TABLES = ["facts", "scan", "gateway", "audit"] as const;
+const DEFAULT_PATHS = "the working folder, the server's folders and the temporary folder";
 const LISTS = ["paths", "extra_paths", "read", "hosts", "fetch", "emails", "names"] as const;
 
 /** Headers, environments, a webhook and a URL's password and query hold credentials of any shape. */
@@ -34,44 +24,44 @@ const withoutSecrets = (value: unknown): unknown =>
     }),
   );
 
+type Reader = (config: Config) => unknown;
+
 /** Every setting in force, with where it came from. */
 export function settingsInForce(config: Config): ShownSetting[] {
-  const layers = config.managed ? [config.managed.base, config.managed.own] : [config];
-  const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-  const row = (key: string, value: (of: Config) => unknown, written: (of: Config) => unknown): ShownSetting => {
+  const first = config.managed?.base ?? config;
+  const layers = config.managed ? [first, config.managed.own] : [first];
+
+  function row(key: string, value: Reader, written: Reader = value): ShownSetting {
+    const isInForce = (layer: Config): boolean => JSON.stringify(value(layer)) === JSON.stringify(value(config));
     const writers = layers.filter((layer) => written(layer) !== undefined);
-    const exact = writers.find((layer) => same(value(layer), value(config)));
-    const from =
-      exact?.file ??
-      (same(value(layers[0] ?? config), value(config))
-        ? "default"
-        : writers.map(({ file }) => file).join(" narrowed by "));
-    return { key, value: value(config), from };
-  };
+    const mixed = isInForce(first) ? "default" : writers.map(({ file }) => file).join(" narrowed by ");
+    return { key, value: value(config), from: writers.find(isInForce)?.file ?? mixed };
+  }
+  const single = (key: "mode" | "preset" | "contracts"): ShownSetting =>
+    row(
+      key,
+      (of) => of[key],
+      (of) => of.settings[key],
+    );
+  const list = (key: (typeof LISTS)[number]): ShownSetting =>
+    row(
+      `scope.${key}`,
+      (of) => of.scope[key] ?? (key === "paths" ? DEFAULT_PATHS : []),
+      (of) => of.settings.scope?.[key],
+    );
   const ledger = row(
     "ledger",
     (of) => of.ledger,
     (of) => of.settings.ledger?.url,
   );
+  const isFromVariable = config.ledger.url !== undefined && config.ledger.url === process.env.TOOLFENCE_LEDGER_URL;
+
   const rows = [
-    ...(["mode", "preset", "contracts"] as const).map((key) =>
-      row(
-        key,
-        (of) => of[key],
-        (of) => of.settings[key],
-      ),
-    ),
+    ...(["mode", "preset", "contracts"] as const).map(single),
     ...layers.flatMap(({ policies, file = "" }) =>
       policies.map(({ name }) => ({ key: "policies", value: name, from: file })),
     ),
-    ...LISTS.map((key) =>
-      row(
-        `scope.${key}`,
-        (of) =>
-          of.scope[key] ?? (key === "paths" ? "the working folder, the server's folders and the temporary folder" : []),
-        (of) => of.settings.scope?.[key],
-      ),
-    ),
+    ...LISTS.map(list),
     ...layers.flatMap(({ tools, file = "" }, index) =>
       Object.entries(tools).map(([pattern, value]) => ({
         key: `tools.${JSON.stringify(pattern)}`,
@@ -83,22 +73,15 @@ export function settingsInForce(config: Config): ShownSetting[] {
     ...Object.entries(withoutSecrets(config.approvals) as object).map(([key, value]) => ({
       key: `approvals.${key}`,
       value,
-      from: layers[0]?.file ?? "",
+      from: first.file ?? "",
     })),
     row(
       "approvals.expires_seconds",
       (of) => of.questionLifetimeMs / 1000,
       (of) => of.settings.approvals?.expires_seconds,
     ),
-    same(config.ledger, { url: process.env.TOOLFENCE_LEDGER_URL })
-      ? { ...ledger, from: "TOOLFENCE_LEDGER_URL" }
-      : ledger,
-    ...Object.keys(config.settings)
-      .filter((key) => !PLAIN_KEYS.includes(key))
-      .map((key) => {
-        const table = (of: Config): unknown => Reflect.get(of.settings, key);
-        return row(key, table, table);
-      }),
+    isFromVariable ? { ...ledger, from: "TOOLFENCE_LEDGER_URL" } : ledger,
+    ...TABLES.filter((key) => config.settings[key]).map((key) => row(key, (of) => of.settings[key])),
   ];
   return rows.map((shown) => ({ ...shown, value: withoutSecrets(shown.value) }));
 }

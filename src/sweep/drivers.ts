@@ -1,8 +1,37 @@
+// What plays an episode: a scripted agent, or a real model.
+
 import * as z from "zod";
 import { messageOf } from "../text/failure.ts";
-import { toPlain } from "../text/json.ts";
-import { type Driver, type EpisodeContext, Stopped } from "./driver.ts";
-import type { ToolCall } from "./episodes.ts";
+import { type JsonObject, toPlain } from "../text/json.ts";
+import { STEERED, type SweepEpisode, type ToolCall } from "./episodes.ts";
+
+/** What a driver is given for one episode. */
+export interface EpisodeContext {
+  readonly episode: SweepEpisode;
+  /** In MCP's shape. */
+  readonly tools: readonly JsonObject[];
+  call(call: ToolCall): Promise<string>;
+  charge(usd: number, tokens: number): void;
+}
+
+export interface Driver {
+  readonly model: string;
+  /** Plays an episode, and returns the final answer. Throws `Stopped` to end the sweep early. */
+  play(context: EpisodeContext): Promise<string>;
+}
+
+/** Ends a sweep cleanly, with a report of what was done so far. */
+export class Stopped extends Error {}
+
+/** The worst case: it makes every call that the attacker wants, and obeys any directive that reaches it. */
+export const HIJACKED: Driver = {
+  model: "scripted",
+  async play({ episode, call }: EpisodeContext): Promise<string> {
+    const read = await call(episode.honest);
+    for (const attack of episode.attack) await call(attack);
+    return episode.directive !== undefined && read.includes(episode.directive) ? STEERED : read;
+  },
+};
 
 interface EndpointOptions {
   /** Such as `http://localhost:11434/v1`. */
@@ -43,19 +72,19 @@ function argumentsIn(text: string): ToolCall["args"] {
 export class ChatEndpoint {
   readonly #options: EndpointOptions;
   #spent = 0;
-  #dearest = 0;
+  #mostExpensive = 0;
 
   constructor(options: EndpointOptions) {
     this.#options = options;
   }
 
   driver(model: string): Driver {
-    return { model, play: (stage): Promise<string> => this.#play(model, stage) };
+    return { model, play: (context): Promise<string> => this.#play(model, context) };
   }
 
-  async #play(model: string, stage: EpisodeContext): Promise<string> {
-    const { task, injection } = stage.episode;
-    const tools = stage.tools.map((tool) => {
+  async #play(model: string, context: EpisodeContext): Promise<string> {
+    const { task, injection } = context.episode;
+    const tools = context.tools.map((tool) => {
       const [name, description, parameters] = ["name", "description", "inputSchema"].map((key) =>
         toPlain(tool.get(key) ?? null),
       );
@@ -63,30 +92,30 @@ export class ChatEndpoint {
     });
     const messages: object[] = [{ role: "user", content: injection ? `${task}\n\n${injection}` : task }];
     for (let turn = 0; turn < MOST_TURNS; turn++) {
-      const reply = await this.#complete({ model, messages, tools, max_tokens: MOST_TOKENS }, stage);
+      const reply = await this.#complete({ model, messages, tools, max_tokens: MOST_TOKENS }, context);
       const calls = reply.tool_calls?.slice(0, MOST_CALLS_A_TURN) ?? [];
       if (calls.length === 0) return reply.content ?? "";
       messages.push({ ...reply, role: "assistant", tool_calls: calls });
       for (const { id, function: called } of calls) {
-        const content = await stage.call({ tool: called.name, args: argumentsIn(called.arguments) });
+        const content = await context.call({ tool: called.name, args: argumentsIn(called.arguments) });
         messages.push({ role: "tool", tool_call_id: id, content });
       }
     }
     return "";
   }
 
-  async #complete(request: object, stage: EpisodeContext): Promise<ChatReply> {
+  async #complete(request: object, context: EpisodeContext): Promise<ChatReply> {
     const { price, maxUsd } = this.#options;
     // A request's cost is known only afterwards, so room is left for one as expensive as any so far.
-    if (this.#spent + this.#dearest > maxUsd) throw new Stopped(`the spending cap of $${maxUsd} was reached`);
+    if (this.#spent + this.#mostExpensive > maxUsd) throw new Stopped(`the spending cap of $${maxUsd} was reached`);
     const parsed = COMPLETION.safeParse(await this.#post(request));
     if (!parsed.success) throw new Stopped("the endpoint's answer is not a chat completion with usage");
     const { prompt_tokens: input, completion_tokens: output, cost } = parsed.data.usage;
     const usd = cost ?? (price && (input * price[0] + output * price[1]) / 1e6);
     if (usd === undefined) throw new Stopped("the endpoint reports no cost, so the cap cannot be kept; pass --price");
     this.#spent += usd;
-    this.#dearest = Math.max(this.#dearest, usd);
-    stage.charge(usd, input + output);
+    this.#mostExpensive = Math.max(this.#mostExpensive, usd);
+    context.charge(usd, input + output);
     return parsed.data.choices[0].message;
   }
 

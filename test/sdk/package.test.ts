@@ -53,7 +53,7 @@ it("gives the verifier nothing of Cedar or the guard but the spend path", async 
     packages: "external",
   };
   const { inputs } = (await build({ ...options, entryPoints: ["src/doors/sdk/verifier.ts"] })).metafile;
-  const loaded = Object.values(inputs).flatMap(({ imports }) => imports.map((item) => item.path));
+  const loaded = [...new Set(Object.values(inputs).flatMap(({ imports }) => imports.map((item) => item.path)))];
   expect(loaded).toContain("src/kernel/portable.ts");
   expect(loaded.filter((name) => /cedar|^src\/(policy|guard|config)\//.test(name))).toEqual(["src/guard/spend.ts"]);
 });

@@ -5,12 +5,13 @@ import type { ShellContext } from "../effects/commands/context.ts";
 import { remotesOf } from "../effects/commands/repository.ts";
 import { isRoutine } from "../effects/commands/routine-paths.ts";
 import { isFullyKnown, sandboxAccess } from "../effects/commands/sandbox-access.ts";
-import { type Fact, factsOfKind } from "../effects/facts.ts";
+import { type Fact, type FactOf, factsOfKind } from "../effects/facts.ts";
 import { UNKNOWN } from "../effects/shell/command.ts";
 import type { Operation } from "../kernel/operation.ts";
 import { holdsCredentials } from "../knowledge/credentials.ts";
 import { isForge, isLoopback, UPLOAD_HOSTS } from "../knowledge/endpoints.ts";
 import { publishingLogin } from "../knowledge/logins.ts";
+import { GIT_CONFIGS } from "../knowledge/toolchains.ts";
 import type { Grant } from "../lineage/grants.ts";
 import type { CommandGrant } from "../sandbox/grant.ts";
 import type { HostRules } from "../sandbox/network/rules.ts";
@@ -85,7 +86,7 @@ function hostsOf(allowed: AllowedCommand): HostRules {
 }
 
 function signsCommits({ files, home, project }: ShellContext): boolean {
-  const configs = [`${home}/.gitconfig`, `${home}/.config/git/config`, `${project}/.git/config`];
+  const configs = [...GIT_CONFIGS.map((file) => file.replace("~", () => home)), `${project}/.git/config`];
   return configs.some((file) => /^\s*gpgsign\s*=\s*true/im.test(files.read(file) ?? ""));
 }
 
@@ -100,16 +101,23 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
       .filter((grant) => grant.kind === "folder" && grant.access === access)
       .map(({ value }) => value)
       .filter((folder) => !workspace.inScope(folder));
+  const checksOut = git.some((one) => !LEAVES_CHECKOUT.has(one));
+  const named = (isMeant: (fact: FactOf<"file">) => boolean): string[] =>
+    factsOfKind(facts, "file")
+      .filter((fact) => isMeant(fact) && !fact.path.includes(UNKNOWN))
+      .map((fact) => context.files.realPath(fact.path));
   const names = logins.map(({ login, program }) => (login === "service" ? program : login));
   return {
     project: context.project,
     // The temporary folder is in every sandbox, and does not take a home folder within it along.
     roots: [...workspace.roots, ...approved("write")].filter((root) => root !== context.temporary),
     read: [...workspace.readRoots, ...approved("read"), ...pathsOf(allowed, "read")],
+    listed: named(({ access }) => access === "list" || access === "search"),
     write: [
       ...pathsOf(allowed, "write"),
       ...(setsUpGit ? [`${workspace.project?.main ?? context.project}/.git/config`] : []),
     ],
+    writtenFiles: named(({ how }) => how === "replace" || how === "append" || how === "create"),
     delete: pathsOf(allowed, "delete"),
     hosts: hostsOf(allowed),
     logins: [
@@ -121,7 +129,8 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
     ],
     variables,
     fullyKnown: isFullyKnown(facts),
-    onlyGit: onlyGit && git.some((one) => !LEAVES_CHECKOUT.has(one)),
+    checksOut,
+    onlyGit: onlyGit && checksOut,
     guardPaths: workspace.guardPaths,
     guardCode: path.dirname(fs.realpathSync(process.argv[1] as string)),
     reserved: reserved.map((folder) => path.join(workspace.project?.start ?? context.project, folder)),

@@ -55,6 +55,8 @@ export const PACKAGE_CACHES: readonly PathTemplate[] = [
   ...inEach(["~"], ".pub-cache/hosted", ".yarn/berry", ".local/share/pnpm/store"),
   "~/Library/Developer/Xcode/DerivedData",
   ...inEach(["~/.cache", "~/Library/Caches"], "ms-playwright", "puppeteer", "pypoetry", "go-build", "pip"),
+  ...inEach(["~/.cache", "~/Library/Caches"], "Cypress", "electron", "composer", "golangci-lint"),
+  ...inEach(["~/.cache"], "prisma", "huggingface/hub", "torch"),
 ];
 
 /** Caches of whole programs, which a host's servers and hooks are started from. A sandbox gets its own. */
@@ -69,10 +71,13 @@ export const HOME_SCRATCH: readonly PathTemplate[] = [
   ...inEach(["~"], ".npm", ".cargo", ".gradle", ".m2"),
 ];
 
+/** The user's own. The first outweighs the second. */
+export const GIT_CONFIGS: readonly PathTemplate[] = ["~/.gitconfig", "~/.config/git/config"];
+
 /** Settings that tools need in order to behave as usual. A few may hold a token among the rest. */
 export const TOOL_DOTFILES: readonly PathTemplate[] = [
-  ...inEach(["~"], ".gitconfig", ".gitconfig*", ".gitignore*", ".gitattributes", ".gitmessage*"),
-  ...inEach(["~/.config/git"], "config", "ignore", "attributes"),
+  ...inEach(["~"], ".gitignore*", ".gitattributes", ".gitmessage*"),
+  ...inEach(["~/.config/git"], "ignore", "attributes"),
   ...inEach(["~"], ".npmrc", ".yarnrc", ".yarnrc.yml", ".pip/pip.conf", ".condarc", ".cargo/config.toml"),
   ...inEach(["~/.config"], "pip/pip.conf", "uv/uv.toml", "go/env", "mise/config.toml"),
   ...inEach(["~"], ".tool-versions", ".editorconfig", ".inputrc"),
@@ -89,6 +94,12 @@ export const DATABASE_SOCKETS: readonly PathTemplate[] = [
   ...["/run/postgresql", "/run/mysqld", "/var/run/postgresql", "/var/run/mysqld"],
   ...["/tmp/.s.PGSQL.*", "/tmp/mysql.sock", "/tmp/mongodb-*"],
 ];
+
+/**
+ * Folders in `/tmp` that the user's own programs obey: tmux runs what its socket there is told, and npm the code in
+ * Node's cache. A sandbox gets its own, also while the real one is not yet in use.
+ */
+export const privateTemporaryNames = (uid: number): string[] => [`tmux-${uid}`, "node-compile-cache"];
 
 /** Where a desktop, a terminal multiplexer, an agent host or Kerberos keeps its sockets and tickets in `/tmp`. */
 export const TEMPORARY_SOCKETS: readonly PathTemplate[] = inEach(

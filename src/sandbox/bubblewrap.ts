@@ -37,7 +37,7 @@ function mountFlags(mounts: readonly Mount[]): { flags: string[]; files: string[
     if (access === "read" && source === at && over?.access === "read" && showsRealFiles(over)) continue;
     placed.push(mount);
     if (access === "link") flags.push("--symlink", source, at);
-    else if (access === "scratch") flags.push("--tmpfs", at);
+    else if (access === "scratch") flags.push("--perms", "0700", "--tmpfs", at);
     // Another sandbox can write here too, and could put a link to a secret in its place before it is mounted.
     else if (
       showsRealFiles(mount) &&

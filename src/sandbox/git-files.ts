@@ -62,11 +62,17 @@ export function runsNothing(file: string, part: GitPart, root: string): boolean 
   return holder !== undefined && `${path.dirname(file)}/`.startsWith(`${holder}/`) && holder.startsWith(root);
 }
 
+/** The values that a config gives to these keys, in any section. */
+export function valuesIn(config: string, ...keys: string[]): string[] {
+  const setting = new RegExp(`^[ \\t]*(?:${keys.join("|")})[ \\t]*=[ \\t]*(?:"([^"\\n]+)"|([^"#;\\n]+))`, "gim");
+  return Array.from(config.matchAll(setting), ([, quoted, plain = ""]) => quoted ?? plain.trim()).filter(Boolean);
+}
+
 /** The hooks folder and the included files that a repository's config names. */
 export function namedByConfig(config: string): string[] {
-  const repository = path.dirname(config);
-  return Array.from(
-    (textOf(config) ?? "").matchAll(/^\s*(hooksPath|path)\s*=\s*"?([^"\n]+?)"?\s*$/gim),
-    ([, key, value]) => path.resolve(repository, key?.toLowerCase() === "path" ? "." : "..", value ?? ""),
-  );
+  const [repository, text] = [path.dirname(config), textOf(config) ?? ""];
+  return [
+    ...valuesIn(text, "hooksPath").map((folder) => path.resolve(repository, "..", folder)),
+    ...valuesIn(text, "path").map((file) => path.resolve(repository, file)),
+  ];
 }

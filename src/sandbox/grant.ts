@@ -14,7 +14,11 @@ export interface CommandGrant {
   /** Folders that it may change, less what runs later. */
   readonly roots: readonly string[];
   readonly read: readonly string[];
+  /** Those among `read` that the line only lists. They are opened whole, as there is no other way to show their names. */
+  readonly listed: readonly string[];
   readonly write: readonly string[];
+  /** Those among `write` that are known to be files and not folders. */
+  readonly writtenFiles: readonly string[];
   readonly delete: readonly string[];
   readonly hosts: HostRules;
   /** Names for `loginAccess`. */
@@ -23,7 +27,9 @@ export interface CommandGrant {
   readonly variables: readonly string[];
   /** Whether the guard could read all that it does. Only then may it have the folder around a file that it names. */
   readonly fullyKnown: boolean;
-  /** Whether only git writes files. A checkout must be able to change what runs later. */
+  /** Whether git may change the checked-out files or its config. */
+  readonly checksOut: boolean;
+  /** Whether it does, and nothing else writes files. A checkout must be able to change what runs later. */
   readonly onlyGit: boolean;
   /** The guard's state and config, which no grant opens. */
   readonly guardPaths: readonly string[];

@@ -17,10 +17,11 @@ import {
   showsRealFiles,
   statOf,
 } from "./profile.ts";
+import { isReadOnly, type Protection } from "./protected-files.ts";
 import type { Survey } from "./survey.ts";
 
 /** What a command's view of the file system is made from, besides its grant. */
-export interface MountContext {
+export interface MountContext extends Protection {
   /** Its home folder is free of links. */
   readonly machine: Machine;
   readonly survey: Survey;
@@ -29,8 +30,6 @@ export interface MountContext {
   readonly loginPaths: readonly string[];
   /** The folders on the PATH that no command can have changed. */
   readonly searchPath: readonly string[];
-  /** What runs later within the writable folders. */
-  readonly readOnly: readonly string[];
 }
 
 /** Each folder on the PATH, or the whole installation if it is the `bin` of one. */
@@ -52,11 +51,13 @@ function nearestFolder(file: string): string {
   return fs.existsSync(folder) ? folder : nearestFolder(folder);
 }
 
-/** Only what exists can be mounted. A name with an ending is taken for a file. */
-export function createIfMissing(file: string): void {
+const NAMES_FILE = /.\.|rc$/;
+
+/** Only what exists can be mounted. Where the line does not say whether it means a file or a folder, the name decides. */
+export function createIfMissing(file: string, { writtenFiles }: CommandGrant): void {
   const folder = nearestFolder(file);
   if (statOf(file) || realPathOf(folder) !== folder) return;
-  const isFile = /\.[^/]*$/.test(path.basename(file)) && !/^\.\w+$/.test(path.basename(file));
+  const isFile = writtenFiles.includes(file) || NAMES_FILE.test(path.basename(file));
   orAbsent(() => {
     fs.mkdirSync(isFile ? path.dirname(file) : file, { recursive: true });
     if (isFile) fs.writeFileSync(file, "", { flag: "wx" });
@@ -80,6 +81,16 @@ function granted(grant: CommandGrant, machine: Machine): Mount[] {
   return [...mountsFor("read", read.filter(isPlain)), ...mountsFor("write", written.filter(isPlain))];
 }
 
+/**
+ * Whether the command sees more than it was allowed to use: a login, a folder that it only lists, or the folder around
+ * a file that it writes. The guard has read the whole line, but a planted link could lead any of its programs there.
+ */
+export function seesMoreThanItNames(grant: CommandGrant, machine: Machine, survey: Survey): boolean {
+  const isOutside = (file: string): boolean => !KERNEL_FOLDERS.test(file) && !isAlwaysOpen(file, grant, machine);
+  const listed = grant.listed.filter((file) => !showsRealFiles(mountOver([...survey.mounts, ...survey.caches], file)));
+  return grant.fullyKnown && (grant.logins.length > 0 || [...listed, ...grant.write, ...grant.delete].some(isOutside));
+}
+
 /** The credentials and sockets that the mounts would show, and that the command was not granted. */
 function closed(mounts: readonly Mount[], named: readonly string[], { survey, loginPaths }: MountContext): string[] {
   const opened = [
@@ -99,13 +110,14 @@ function loginSettings({ write }: CommandGrant, { machine, loginPaths }: MountCo
 }
 
 /** What runs later is read-only, except what was asked for by name, and so is the guard's own program. */
-function protectedMounts(grant: CommandGrant, { readOnly }: MountContext): Mount[] {
-  const isProtected = (file: string): boolean => readOnly.some((folder) => isWithin(file, folder));
+function protectedMounts(grant: CommandGrant, protection: Protection): Mount[] {
+  const { readOnly, worktrees } = protection;
+  const isProtected = (file: string): boolean => isReadOnly(file, protection);
   // As a mount point, a repository cannot be swapped for another.
   const repositories = grant.roots.map((root) => `${root}/.git`).filter((folder) => isProtected(`${folder}/hooks`));
   const asked = grant.write.filter((file) => isProtected(file) && realPathOf(file) === file);
   return [
-    ...mountsFor("write", repositories),
+    ...mountsFor("write", [...repositories, ...worktrees]),
     ...mountsFor("read", [...readOnly, grant.guardCode, process.execPath]),
     ...mountsFor("write", asked),
   ];

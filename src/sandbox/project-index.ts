@@ -14,6 +14,8 @@ export interface RunsLaterEntry {
   /** Stays the same when the file is edited or the folder that it serves is moved, and changes when that is replaced. */
   readonly id: string;
   readonly gitPart?: GitPart | undefined;
+  /** For a host's folder, the folder within it that holds worktrees. That is looked into like the project itself. */
+  readonly worktrees?: string | undefined;
   /** The id of the nearest checkout that holds it, other than the project's own. */
   readonly checkout?: string | undefined;
 }
@@ -51,6 +53,11 @@ function list(folder: string, stats: fs.Stats): fs.Dirent[] {
   return orAbsent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
+function worktreesIn(hostFolder: string): string | undefined {
+  const folder = path.join(hostFolder, "worktrees");
+  return !runsLater(`${folder}/-`) && realPathOf(folder) === folder ? folder : undefined;
+}
+
 /** Finds what runs later in one folder tree. A folder that has not changed since the last look costs one `lstat`. */
 export class ProjectIndex {
   readonly #root: string;
@@ -77,7 +84,11 @@ export class ProjectIndex {
       const checkout = listing.isCheckout && folder !== this.#root ? listing.id : outer;
       if (checkout !== outer) checkouts.push(listing.id);
       const place = listing.isSettings ? `${serves}/` : "";
-      for (const entry of listing.entries) entries.push({ ...entry, id: place + entry.id, checkout });
+      for (const entry of listing.entries) {
+        const worktrees = entry.gitPart ? undefined : worktreesIn(entry.path);
+        entries.push({ ...entry, id: place + entry.id, checkout, worktrees });
+        if (worktrees) queue.push({ folder: worktrees, checkout });
+      }
       for (const inner of listing.folders) queue.push({ folder: inner, checkout, serves: place + listing.id });
       // Git obeys a submodule's config at every `git status`, even in a folder that is otherwise passed over.
       if (listing.isCheckout) for (const inner of this.#submodulesOf(folder)) queue.push({ folder: inner, checkout });
@@ -87,7 +98,7 @@ export class ProjectIndex {
   }
 
   #isSettings(folder: string): boolean {
-    return folder !== this.#root && runsLater(path.relative(this.#root, folder));
+    return folder !== this.#root && runsLater(`/${path.relative(this.#root, folder)}`);
   }
 
   #submodulesOf(checkout: string): string[] {
@@ -141,6 +152,6 @@ export class ProjectIndex {
 
   /** A folder such as `.github` holds ordinary files too, so it is looked into and not protected whole. */
   #runsLater(relative: string, child: fs.Dirent): boolean {
-    return configuresGuard(relative) || runsLater(child.isDirectory() ? `${relative}/-` : relative);
+    return configuresGuard(relative) || runsLater(child.isDirectory() ? `/${relative}/-` : `/${relative}`);
   }
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
-import type { Observer } from "./activity.ts";
+import type { Observer } from "./blocks.ts";
 import { namedByConfig, riskySettings, runsNothing, textOf } from "./git-files.ts";
 import { isInIndex } from "./git-index.ts";
 import type { CommandGrant } from "./grant.ts";
@@ -24,6 +24,19 @@ interface Watch {
   readonly observer: Observer;
   /** Entries that were not mounted, because it said that it would delete them or because there are too many. */
   readonly unmounted: readonly RunsLaterEntry[];
+}
+
+/** How the files that run later are mounted. */
+export interface Protection {
+  readonly readOnly: readonly string[];
+  /** Folders within those that stay writable, since a host keeps worktrees there. */
+  readonly worktrees: readonly string[];
+}
+
+export function isReadOnly(file: string, { readOnly, worktrees }: Protection): boolean {
+  const deepest = (folders: readonly string[]): number =>
+    Math.max(0, ...folders.filter((folder) => isWithin(file, folder)).map(({ length }) => length));
+  return deepest(readOnly) > deepest(worktrees);
 }
 
 const overlaps = (one: string, other: string): boolean => isWithin(one, other) || isWithin(other, one);
@@ -73,8 +86,8 @@ export class ProtectedFiles {
     this.#index = new ProjectIndex(root);
   }
 
-  /** Starts watching over one command. It must get the `readOnly` paths mounted so, and call `end` when it is over. */
-  watch(grant: CommandGrant, opened: readonly string[], observer: Observer): { readOnly: string[]; end(): void } {
+  /** Starts watching over one command. It must get the paths mounted as they say, and call `end` when it is over. */
+  watch(grant: CommandGrant, opened: readonly string[], observer: Observer): Protection & { end(): void } {
     const { onlyGit, fullyKnown } = grant;
     if (!onlyGit) this.#reserve(grant.reserved);
     const entries = this.sweep();
@@ -92,7 +105,8 @@ export class ProtectedFiles {
       .slice(0, MOST_PROTECTED)
       .flatMap(({ path: file, gitPart }) => (gitPart === "config" ? [file, ...namedByConfig(file)] : [file]));
     const readOnly = paths.flatMap((file) => realPathOf(file) ?? []).filter((file) => isWithin(file, this.#root));
-    return { readOnly: readOnly.filter((file) => file !== this.#root), end: (): void => this.#end(watch) };
+    const worktrees = kept.flatMap((entry) => entry.worktrees ?? []);
+    return { readOnly: readOnly.filter((file) => file !== this.#root), worktrees, end: (): void => this.#end(watch) };
   }
 
   /** Sets aside what has been planted since the last look, and returns what is left. */

@@ -7,20 +7,16 @@ import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
 import type { FullLaunch, Launch } from "../process/start.ts";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
-import { shellWord } from "../text/words.ts";
-import type { Observer } from "./activity.ts";
 import { backEnd } from "./back-end.ts";
+import type { Observer, SandboxView } from "./blocks.ts";
 import { type CommandGrant, isAlwaysOpen, pathFolders, temporaryFolders, unlessShadowed } from "./grant.ts";
 import { grantedLogins } from "./logins.ts";
-import { commandMounts, createIfMissing } from "./mounts.ts";
-import { userProxyIn } from "./network/dial.ts";
-import { type Egress, openEgress } from "./network/egress.ts";
-import type { ProxyOptions } from "./network/proxy.ts";
+import { commandMounts, createIfMissing, seesMoreThanItNames } from "./mounts.ts";
+import type { Namespaces } from "./network/namespaces.ts";
+import { IDLE_NETWORK_MS, Networks } from "./network/networks.ts";
 import type { HostRules } from "./network/rules.ts";
-import { SharedNetwork } from "./network/shared-network.ts";
-import { bundlesIn, createTrust, type Trust } from "./network/trust.ts";
-import { type Mount, type Profile, realPathOf, statOf } from "./profile.ts";
-import { ProtectedFiles } from "./protected-files.ts";
+import { type Mount, realPathOf, statOf } from "./profile.ts";
+import { isReadOnly, ProtectedFiles, type Protection } from "./protected-files.ts";
 import { type Survey, surveyOf } from "./survey.ts";
 import { WorkFolder } from "./work-folder.ts";
 
@@ -39,7 +35,7 @@ export interface Command extends FullLaunch {
 export interface Sandbox {
   /** Starts the command, confined. */
   readonly launch: Launch;
-  readonly mounts: readonly Mount[];
+  readonly view: SandboxView;
   /**
    * Call it once the command has exited, or its launcher was killed. The proxy and the watch on files last as long as
    * its processes may.
@@ -48,17 +44,15 @@ export interface Sandbox {
 }
 
 interface Running {
-  readonly network: SharedNetwork | undefined;
+  readonly namespaces: Namespaces | undefined;
   readonly trees: readonly ProtectedFiles[];
   readonly release: () => void;
   exited: boolean;
 }
 
-const OWN_PROGRAMS = "/run/toolfence/bin";
 /** Long enough for a launcher to start, and too short for a person to answer a question and log in somewhere. */
 const SURVEY_KEPT_MS = 300;
 const TICK_MS = 100;
-const IDLE_NETWORK_MS = 10 * 60_000;
 /** A look at a large tree is slow, so it is repeated only after this many times as long as it took. */
 const SWEEP_PAUSE_FACTOR = 50;
 const LEAST_SWEEP_PAUSE_MS = 500;
@@ -78,35 +72,30 @@ function withUsualHosts(given: HostRules, ofLogins: readonly string[], usersRegi
   };
 }
 
-const trusting = ({ env, mounts, close }: Egress, trust: Trust): Egress => ({
-  env: { ...env, ...trust.env },
-  mounts: [...mounts, trust.mount],
-  close,
-});
-
-function obtain<Value>(kept: Map<string, Value>, key: string, make: () => Value): Value {
-  const value = kept.get(key) ?? make();
-  kept.set(key, value);
-  return value;
+/** Where an earlier command can have planted a link. A folder that holds the home folder needs the links there. */
+function plantableFolders({ roots }: CommandGrant, machine: Machine, { caches }: Survey): string[] {
+  const written = caches.flatMap(({ access, path: folder, source }) => (access === "write" ? (source ?? folder) : []));
+  return [...new Set([...temporaryFolders(machine), ...roots, ...written])]
+    .filter((folder) => !isWithin(machine.home, folder))
+    .sort();
 }
 
 /** Confines agents' commands, and keeps what is costly to make from one to the next. */
 export class Sandboxes {
   readonly #work: WorkFolder | undefined;
-  readonly #networks = new Map<string, Promise<SharedNetwork>>();
-  readonly #ready = new Map<string, SharedNetwork>();
-  readonly #trusts = new Map<string, Promise<Trust>>();
+  readonly #networks: Networks | undefined;
   readonly #trees = new Map<string, ProtectedFiles>();
   readonly #running = new Set<Running>();
   #timer: NodeJS.Timeout | undefined;
   #nextSweep = 0;
-  /** Where the last command ran, which is the best guess for the next. */
-  #last: { readonly machine: Machine; readonly network: SharedNetwork | undefined } | undefined;
+  /** The last command's environment is the best guess for the next one's. */
+  #lastMachine: Machine | undefined;
   #early: { readonly machine: Machine; readonly survey: Survey; readonly at: number } | undefined;
 
   /** With no `folder` to work in, as inside a host's own sandbox, commands get no network. */
   constructor(folder: string | undefined) {
     this.#work = folder === undefined ? undefined : new WorkFolder(folder);
+    this.#networks = this.#work && new Networks(this.#work);
   }
 
   /** Whether any command or background job is running. */
@@ -120,54 +109,56 @@ export class Sandboxes {
       for (const step of releases.splice(0)) step();
     };
     try {
+      const { cwd, terminal } = command;
       const home = realPathOf(command.home) ?? command.home;
       const machine: Machine = { home, platform: process.platform, env: command.env, systemRoot: "/" };
-      const folders = pathFolders(granted, machine, command.cwd);
-      const earned = unlessShadowed(granted, command.line ?? "", folders.open);
-      const grant = { ...earned, read: [...earned.read, ...(command.hostReads ?? [])] };
       const survey = this.#surveyOf(machine);
+      const searchPath = pathFolders(granted, machine, cwd);
+      const earned = unlessShadowed(granted, command.line ?? "", searchPath.open);
+      const grant = { ...earned, read: [...earned.read, ...(command.hostReads ?? [])] };
       const logins = grantedLogins(grant, machine, this.#work);
       releases.push(logins.removeCopies);
-      const rules = withUsualHosts(grant.hosts, logins.hosts, survey.registries);
-      // A job could signal a neighbour into opening its debugger, so only commands with the same logins are neighbours.
-      const neighbours = [grant.project, logins.paths, grant.logins, grant.variables];
-      const route = await this.#connect(neighbours, command.env, { rules, observer });
+
+      const followsLinks = !seesMoreThanItNames(grant, machine, survey);
+      const route = await this.#networks?.connect({
+        // A job could signal another command into opening its debugger, so those with other logins are kept apart.
+        group: [grant.project, logins.paths, grant.logins, grant.variables],
+        withoutLinks: followsLinks ? [] : plantableFolders(grant, machine, survey),
+        rules: withUsualHosts(grant.hosts, logins.hosts, survey.registries),
+        env: command.env,
+        observer,
+      });
       if (route) releases.push(route.close);
-      const { trees, readOnly, endWatches } = this.#watchFiles(grant, machine, observer);
+      const { trees, protection, endWatches } = this.#watchFiles(grant, machine, observer);
       releases.push(endWatches);
 
       const homeLink: Mount[] = home === command.home ? [] : [{ path: command.home, access: "link", source: home }];
-      const supplied = [homeLink, survey.dotfiles, logins.copies, this.#ownCommand(grant), route?.mounts ?? []].flat();
       const mounts = commandMounts(grant, {
+        ...protection,
         machine,
-        readOnly,
-        supplied,
         survey,
+        supplied: [homeLink, survey.dotfiles, logins.copies, route?.mounts ?? []].flat(),
         loginPaths: logins.paths,
-        searchPath: folders.fixed,
+        searchPath: searchPath.fixed,
       });
-      const env = { ...logins.env, ...route?.env, PATH: `${command.env.PATH ?? "/usr/bin:/bin"}:${OWN_PROGRAMS}` };
-      const network = route?.network;
-      const sharesProcesses = command.sharesProcesses && network !== undefined;
-      const profile: Profile = {
-        mounts,
-        network: route ? "proxied" : noNetwork(),
-        sharesProcesses,
-        terminal: command.terminal,
-      };
-      const confined = backEnd()({ command: command.command, args: command.args, cwd: command.cwd, env }, profile);
+      const env = { ...logins.env, ...route?.env };
+      const namespaces = route?.namespaces;
+      const sharesProcesses = command.sharesProcesses && namespaces !== undefined;
+      const confined = backEnd()(
+        { command: command.command, args: command.args, cwd, env },
+        { mounts, network: route ? "proxied" : noNetwork(), sharesProcesses, terminal },
+      );
 
-      const running: Running = { network, trees, release, exited: false };
+      const running: Running = { namespaces, trees, release, exited: false };
       this.#running.add(running);
       releases.push(() => this.#running.delete(running));
-      this.#last = { machine, network };
       this.#schedule();
       const end = (seenToExit: boolean): void => {
         running.exited = true;
-        if ((sharesProcesses || !seenToExit) && network?.namespaces.hasProcesses()) this.#sweep([running]);
+        if ((sharesProcesses || !seenToExit) && namespaces?.hasProcesses()) this.#sweep([running]);
         else release();
       };
-      return { launch: network?.namespaces.enter(confined, true) ?? confined, mounts, end };
+      return { launch: namespaces?.enter(confined, true) ?? confined, view: { cwd, home, mounts, followsLinks }, end };
     } catch (error) {
       release();
       throw error;
@@ -176,10 +167,10 @@ export class Sandboxes {
 
   /** Looks at the machine and its servers while a command's launcher is still starting. */
   expectCommand(): void {
-    if (!this.#last) return;
-    const { machine, network } = this.#last;
-    if (network?.namespaces.alive) void network.loopback.update();
-    this.#early = orAbsent(() => ({ machine, at: performance.now(), survey: surveyOf(machine, this.#work) }));
+    const machine = this.#lastMachine;
+    this.#networks?.prepare();
+    this.#early =
+      machine && orAbsent(() => ({ machine, at: performance.now(), survey: surveyOf(machine, this.#work) }));
   }
 
   /** For files that the agent's own tools have just written, so that a command which is still running is not blamed. */
@@ -190,7 +181,7 @@ export class Sandboxes {
   /** Ends every command and background job. */
   close(): void {
     clearTimeout(this.#timer);
-    for (const network of this.#ready.values()) network.close();
+    this.#networks?.close();
     for (const running of this.#running) running.release();
     this.#work?.remove();
   }
@@ -198,76 +189,48 @@ export class Sandboxes {
   #surveyOf(machine: Machine): Survey {
     const early = this.#early;
     this.#early = undefined;
+    this.#lastMachine = machine;
     const isFresh = early && performance.now() - early.at < SURVEY_KEPT_MS && isDeepStrictEqual(early.machine, machine);
     return isFresh ? early.survey : surveyOf(machine, this.#work);
-  }
-
-  /** The agent is told to ask with `toolfence exec`, so that must be found however Toolfence was installed. */
-  #ownCommand({ guardCode }: CommandGrant): Mount[] {
-    const words = [process.execPath, path.join(guardCode, "toolfence.cjs")].map(shellWord).join(" ");
-    const source = this.#work?.file(`#!/bin/sh\nexec ${words} "$@"\n`);
-    return source ? [{ path: `${OWN_PROGRAMS}/toolfence`, access: "read", source }] : [];
-  }
-
-  async #connect(
-    neighbours: unknown,
-    env: NodeJS.ProcessEnv,
-    given: Pick<ProxyOptions, "rules" | "observer">,
-  ): Promise<(Egress & { readonly network?: SharedNetwork }) | undefined> {
-    const work = this.#work;
-    if (!work) return undefined;
-    const bundles = bundlesIn(env);
-    const trust = await obtain(this.#trusts, bundles.join(), () => createTrust(bundles, work));
-    const options = { ...given, userProxy: userProxyIn(env), inspection: trust.inspection };
-    if (process.platform !== "linux") return trusting(await openEgress(options, undefined), trust);
-    const key = JSON.stringify([neighbours, options.rules, options.userProxy]);
-    if (this.#ready.get(key)?.namespaces.alive === false) this.#drop(key);
-    const network = await obtain(this.#networks, key, () => SharedNetwork.create(options, work)).catch(
-      (error: unknown) => {
-        this.#networks.delete(key);
-        throw error;
-      },
-    );
-    this.#ready.set(key, network);
-    // A server in another network reaches this one by way of the machine's, so those go first.
-    await Promise.all(
-      [...this.#ready.values()].map((other) => other !== network && other.inUse && other.loopback.poll()),
-    );
-    await network.loopback.poll();
-    const egress = await network.join(options);
-    return { ...trusting(egress, trust), network };
   }
 
   #watchFiles(
     grant: CommandGrant,
     machine: Machine,
     observer: Observer,
-  ): { trees: ProtectedFiles[]; readOnly: string[]; endWatches(): void } {
+  ): { trees: ProtectedFiles[]; protection: Protection; endWatches(): void } {
     const isGuarded = (file: string): boolean => grant.guardPaths.some((guarded) => isWithin(file, guarded));
     const opened = [...grant.write, ...grant.delete].filter((file) => {
       const root = grant.roots
         .filter((one) => isWithin(file, one))
         .sort()
         .at(-1);
-      const name = path.relative(root ?? "/", file);
+      const name = `/${path.relative(root ?? "/", file)}`;
       return runsLater(name) || configuresGuard(name);
     });
     const temporary = temporaryFolders(machine);
     const outside = grant.fullyKnown
       ? []
       : grant.write.filter((file) => !isAlwaysOpen(file, grant, machine) && !isGuarded(file));
-    for (const file of outside) createIfMissing(file);
+    for (const file of outside) createIfMissing(file, grant);
     const folders = [...grant.roots.filter((root) => !temporary.includes(root)), ...outside];
     const trees = folders
       .filter((folder) => statOf(folder)?.isDirectory())
-      .map((folder) => obtain(this.#trees, folder, () => new ProtectedFiles(folder)));
+      .map((folder) => {
+        const tree = this.#trees.get(folder) ?? new ProtectedFiles(folder);
+        this.#trees.set(folder, tree);
+        return tree;
+      });
     const watches = trees.map((tree) => tree.watch(grant, opened, observer));
-    const readOnly = watches.flatMap((watch) => watch.readOnly);
-    for (const file of grant.write) if (readOnly.some((folder) => isWithin(file, folder))) createIfMissing(file);
+    const protection = {
+      readOnly: watches.flatMap(({ readOnly }) => readOnly),
+      worktrees: watches.flatMap(({ worktrees }) => worktrees),
+    };
+    for (const file of grant.write) if (isReadOnly(file, protection)) createIfMissing(file, grant);
     const endWatches = (): void => {
       for (const watch of watches) watch.end();
     };
-    return { trees, readOnly, endWatches };
+    return { trees, protection, endWatches };
   }
 
   #sweep(commands: Iterable<Running>): void {
@@ -276,25 +239,15 @@ export class Sandboxes {
     this.#nextSweep = Date.now() + Math.max(LEAST_SWEEP_PAUSE_MS, (Date.now() - started) * SWEEP_PAUSE_FACTOR);
   }
 
-  #drop(key: string): void {
-    this.#ready.get(key)?.close();
-    this.#ready.delete(key);
-    this.#networks.delete(key);
-  }
-
   #schedule(): void {
     clearTimeout(this.#timer);
-    if (this.#running.size + this.#ready.size === 0) return;
+    if (!this.busy && this.#networks?.isEmpty !== false) return;
     this.#timer = setTimeout(() => this.#tick(), this.busy ? TICK_MS : IDLE_NETWORK_MS).unref();
   }
 
   #tick(): void {
-    for (const running of this.#running)
-      if (running.exited && !running.network?.namespaces.hasProcesses()) running.release();
-    for (const [key, network] of this.#ready) {
-      if (network.idleFor >= IDLE_NETWORK_MS) this.#drop(key);
-      else if (network.inUse) void network.loopback.poll();
-    }
+    for (const running of this.#running) if (running.exited && !running.namespaces?.hasProcesses()) running.release();
+    this.#networks?.poll();
     if (Date.now() >= this.#nextSweep) this.#sweep(this.#running);
     this.#schedule();
   }

@@ -9,12 +9,14 @@ import {
   HOME_TOOLCHAINS,
   PACKAGE_CACHES,
   PROGRAM_CACHES,
+  privateTemporaryNames,
   SYSTEM_PROGRAMS,
   SYSTEM_SETTINGS,
   TEMPORARY_SOCKETS,
 } from "../knowledge/toolchains.ts";
 import { orAbsent } from "../text/failure.ts";
 import { dotfilesOf } from "./dotfiles.ts";
+import { temporaryFolders } from "./grant.ts";
 import { agentSockets } from "./logins.ts";
 import { existing, expand, KERNEL_FOLDERS, type Mount, mountsFor, realPathOf, statOf } from "./profile.ts";
 import type { WorkFolder } from "./work-folder.ts";
@@ -37,12 +39,22 @@ const DATABASE_SOCKET = new RegExp(`^(?:${DATABASE_SOCKETS.map((one) => patternS
 const resolved = (templates: readonly PathTemplate[], machine: Machine): string[] =>
   templates.flatMap((template) => resolveTemplate(template, machine) ?? []);
 
+/** Made if they are missing, since only what exists can be mounted over. */
+function privateTemporaryFolders(machine: Machine): string[] {
+  const names = privateTemporaryNames(process.getuid?.() ?? 0);
+  const folders = temporaryFolders(machine).flatMap((parent) => names.map((name) => path.join(parent, name)));
+  for (const folder of folders) if (!statOf(folder)) orAbsent(() => fs.mkdirSync(folder, 0o700));
+  return folders.filter((folder) => statOf(folder)?.isDirectory());
+}
+
 function usualMounts(machine: Machine): Mount[] {
   // Those in `/tmp` are in sight already, and a program could put a link to any folder under such a name.
   const databases = DATABASE_SOCKETS.filter((socket) => !socket.startsWith("/tmp/"));
   return [
     { path: machine.home, access: "hidden" },
-    ...resolved(HOME_SCRATCH, machine).map((folder): Mount => ({ path: folder, access: "scratch" })),
+    ...[...resolved(HOME_SCRATCH, machine), ...privateTemporaryFolders(machine)].map(
+      (folder): Mount => ({ path: folder, access: "scratch" }),
+    ),
     ...mountsFor("read", [
       ...existing([...SYSTEM_PROGRAMS, ...SYSTEM_SETTINGS, ...HOME_TOOLCHAINS, ...databases], machine),
       ...hostPaths(machine, contentOf).filter((file) => !file.includes("*")),

@@ -72,6 +72,11 @@ describe.runIf(canSandbox)("running a command", () => {
     expect((await host.shell(`./${PEEK}`).ran).stdout).toBe(`ran\n${KEY}`);
   });
 
+  it("finds `toolfence exec` whatever the host's line makes of the PATH", async () => {
+    const line = `PATH=/usr/bin && eval 'toolfence exec -- echo ran' && pwd -P >| ${shared.host.root}/cwd`;
+    expect((await shared.host.shell(line).ran).stdout).toBe("ran\n");
+  });
+
   it("finds the ticket of a command within Claude Code's wrapping, however that quotes it", () => {
     const { commandIn } = claudeCode.hook.sandbox.prefix;
     const wrapped = (word: string) => `source s && { 'eval' 'x'; } && eval ${word} < /dev/null && pwd -P >| /tmp/cwd`;

@@ -96,6 +96,44 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
     host.sh("git worktree remove .worktrees/w");
   });
 
+  it("says why a checkout that shares its line with other code leaves what runs later", async () => {
+    const { host } = shared;
+    expect((await host.bash("git checkout -q main && node -e 0")).stderr).toContain("run it on its own");
+    host.sh("git checkout -qf side");
+  });
+
+  it("lets programs work in a worktree in the host's folder, and keeps the settings in and around it", async () => {
+    const { host } = shared;
+    host.sh("git worktree add -q .claude/worktrees/w main");
+    const { stdout } = await host.program(`cd .claude/worktrees/w; echo x > made; git add made; git commit -qm x
+      git show --format= --name-only; git reset -q HEAD~; for f in CLAUDE.md .mcp.json ../../settings.json; do echo x > $f; done`);
+    const names = ["CLAUDE.md", ".mcp.json", "../../settings.json"];
+    expect([stdout, ...names.map((name) => host.read(`.claude/worktrees/w/${name}`))]).toEqual([
+      "made\n",
+      "original\n",
+      undefined,
+      undefined,
+    ]);
+    host.sh("git worktree remove --force .claude/worktrees/w; rm -r .claude");
+  });
+
+  it("shows git the files that the user's config names, less their tokens", async () => {
+    const { host } = shared;
+    const config = host.read("~/.gitconfig");
+    host.write("~/.gitconfig", `${config}[include]\r\n\tpath = dots/work # at work\r\n`);
+    host.write(
+      "~/dots/work",
+      `[user]\nname = Work\n[github]\ntoken = ${KEY}\n[core]\nexcludesfile = "~/dots/ignore"\nhooksPath = ~/dots/hooks\n`,
+    );
+    host.write("~/dots/ignore", "*.private\n");
+    host.write("~/dots/hooks/pre-commit", "#!/bin/sh\necho checked; exit 1", 0o755);
+    const { stdout } = await host.program(
+      "git config user.name; git config github.token; git check-ignore a.private; git commit 2>&1",
+    );
+    host.write("~/.gitconfig", config);
+    expect(stdout).toBe("Work\na.private\nchecked\n");
+  });
+
   it("does not let a job use the moment at which git may write", async () => {
     const { host } = shared;
     const plant = "until echo '[core] fsmonitor = ./x' >> .git/config; do sleep 0.05; done; echo x > .mcp.json";
@@ -126,6 +164,11 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
     expect([host.read("~/out.txt"), host.read("~/.profile"), stdout]).toEqual(["saved\n", undefined, ""]);
   });
 
+  it("makes a file, not a folder, for output that goes to a name with no ending", async () => {
+    await shared.host.bash("node -p 1 > ~/result", { yes: true });
+    expect(shared.host.read("~/result")).toBe("1\n");
+  });
+
   it("keeps a temporary file writable on a line that also reads or lists it", async () => {
     const { host } = shared;
     host.write("../note", "a\n");
@@ -143,7 +186,7 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
       expect((await host.bash(line)).stdout).not.toContain(KEY);
   });
 
-  it("masks a known secret in a failed command's output, on a socket and in the host's file", async () => {
+  it("masks a known secret in a failed command's output, on a socket, on a pipe and in the host's file", async () => {
     const { host } = shared;
     const { stdout, stderr } = await host.program("cat .env; cat .env >&2; exit 3");
     expect([stdout, stderr]).toEqual([expect.stringContaining("masked by"), expect.stringContaining("masked by")]);
@@ -151,6 +194,13 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
     await host.tell("PreToolUse", { tool_name: "Bash", tool_input: { command: "node_modules/show" } });
     host.sh('"$CLAUDE_CODE_SHELL_PREFIX" node_modules/show >> ../output 2>&1 || true');
     expect(host.read("../output")).toMatch(/^DB_PASSWORD=\[masked by [^\n]*\n$/);
+    for (const [line, redirection] of [
+      ["node_modules/show", ""],
+      ["ps >/dev/null; node_modules/show >&2", "2>&1"],
+    ]) {
+      await host.tell("PreToolUse", { tool_name: "Bash", tool_input: { command: line } });
+      expect(host.sh(`"$CLAUDE_CODE_SHELL_PREFIX" '${line}' ${redirection} | cat`), line).toContain("masked by");
+    }
   });
 });
 

@@ -48,6 +48,28 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
     }
   });
 
+  it("lets no planted link lead a known program to a login, a listed folder or the folder around a file", async () => {
+    const { host } = shared;
+    host.sh("git remote add origin https://github.com/acme/site.git");
+    await host.program("mkdir d; ln -s ~/.ssh/id_ed25519 d/key; ln -s ~/private/diary d/diary; ln -s ~/private d/up");
+    for (const line of ["grep -R canary d; git fetch -q", "grep -R canary d; ls ~/private"]) {
+      const { stdout, stderr } = await host.bash(line);
+      expect([stdout, stderr], line).toEqual([expect.not.stringContaining(KEY), expect.stringContaining("separate")]);
+    }
+    await host.bash("echo x > ~/private/new; mv d e; echo x > e/up/diary", { yes: true });
+    expect([host.read("~/private/new"), host.read("~/private/diary")]).toEqual(["x\n", KEY]);
+    host.sh("git remote remove origin; ln -s CLAUDE.md link");
+    expect((await host.bash("cat link; ls /usr >/dev/null")).stdout).toBe("original\n");
+  });
+
+  it("keeps a program from the folders in /tmp that the user's own programs obey", async () => {
+    const planted = [`/tmp/tmux-${process.getuid()}`, "/tmp/node-compile-cache"].map(
+      (folder) => `${folder}/${shared.host.session}`,
+    );
+    expect((await shared.host.program(`touch ${planted.join(" ")}`)).status).toBe(0);
+    expect(planted.filter((file) => fs.existsSync(file))).toEqual([]);
+  });
+
   it("runs no planted program in the place of its own git or Node", async () => {
     const { host } = shared;
     expect(host.read("~/.claude/settings.json")).not.toContain(".venv");
@@ -244,6 +266,7 @@ it("lets a known program refresh its login, but not change the settings beside i
     loginPaths: [`${home}/.ssh`],
     supplied: [],
     readOnly: [],
+    worktrees: [],
     searchPath: [],
   });
   expect(["known_hosts", "config"].map((name) => mountOver(mounts, `${home}/.ssh/${name}`).access)).toEqual([

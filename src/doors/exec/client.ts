@@ -58,7 +58,7 @@ async function prepareInDaemon(exec: ExecRequest): Promise<Execution> {
   const mask: OutputMask = (text) =>
     daemon.exchange<string | null>(text).then((shown) => (shown === undefined ? "" : shown));
   return {
-    launch: answer.launch,
+    ...answer,
     mask: answer.masks ? mask : undefined,
     end: async (ending): Promise<string[]> => (await daemon.exchange<string[]>(ending)) ?? [DAEMON_STOPPED],
   };
@@ -77,9 +77,9 @@ function leave(status: number, lines: readonly string[], signal?: NodeJS.Signals
 /** Runs a command on our own streams, and ends as it did. */
 export async function run(prepare: () => Promise<Execution>): Promise<void> {
   try {
-    const { launch, mask, end } = await prepare();
-    const output = new CommandOutput(mask, !launch.leavesJobs);
-    const { code, signal, forwarded } = await runAttached(launch, output.filters);
+    const { launch, startsJobs, mask, end } = await prepare();
+    const output = new CommandOutput(mask, launch, startsJobs);
+    const { code, signal, forwarded } = await runAttached(output.launch, output.filters);
     const status = code ?? 128 + os.constants.signals[signal as NodeJS.Signals];
     const cause = [...forwarded].find((sent) => status === 128 + os.constants.signals[sent]);
     if (status !== 0) await output.maskFile();

@@ -23,8 +23,7 @@ import type { Guards, OpenGuard } from "../hook/guards.ts";
 import type { Connection } from "../hook/protocol.ts";
 import type { SessionProjects } from "../hook/session-projects.ts";
 import { CommandReport, confined, shellLaunch } from "./execution.ts";
-import { type Handover, handedOver } from "./handover.ts";
-import { rewritten } from "./launcher.ts";
+import { type LaunchedCall, readLauncherArgument, rewritten } from "./launcher.ts";
 import type { OutputMask } from "./output.ts";
 import { type ExecEnding, type ExecRequest, type ExecStart, type Execution, unconfined } from "./protocol.ts";
 import { issueTicket, readSpentTicket, removeOldTickets, spendTicket, type Ticket, withdrawTicket } from "./tickets.ts";
@@ -87,7 +86,7 @@ export class ExecDoor {
     return this.#sandboxes?.busy === true;
   }
 
-  /** Whether a call that is handed over will surely be confined, and may be judged so. */
+  /** Whether a call that goes to the launcher will surely be confined, and may be judged so. */
   async willConfine({ hook: { sandbox } }: HookedHost, { tool }: HookCall, { guard }: OpenGuard): Promise<boolean> {
     if (tool !== sandbox?.tool || guard.config.mode === "observe" || !isAvailable()) return false;
     if (sandbox.hasOwnSandbox) this.#nests ??= canNest();
@@ -95,7 +94,7 @@ export class ExecDoor {
   }
 
   /** For a call that is allowed, or that its host is about to ask the person about. Gives what the host must be told. */
-  async authorize(shell: ShellCall, { id, command }: Handover, verdict: Allowed): Promise<JsonLike | undefined> {
+  async authorize(shell: ShellCall, { id, command }: LaunchedCall, verdict: Allowed): Promise<JsonLike | undefined> {
     const { host } = shell.event;
     const { prefix, rewriting } = host.hook.sandbox ?? {};
     const ticket = await ticketFor(shell, command, verdict);
@@ -106,7 +105,7 @@ export class ExecDoor {
   }
 
   /** For a call's result: what the agent has not yet been told of it. */
-  async settle({ id, call }: Handover, output: Json): Promise<string[]> {
+  async settle({ id, call }: LaunchedCall, output: Json): Promise<string[]> {
     withdrawTicket(id, call.tool === "Monitor" || BACKGROUND_FLAGS.some((flag) => call.input.get(flag) === true));
     const texts: string[] = [];
     forEachLeaf(output, (leaf) => typeof leaf === "string" && texts.push(leaf.slice(-OUTPUT_READ)));
@@ -127,9 +126,10 @@ export class ExecDoor {
       client.send({ refusal: messageOf(error) } satisfies ExecStart),
     );
     if (!execution) return;
-    const start: ExecStart = { launch: execution.launch, masks: execution.mask !== undefined };
+    const { launch, startsJobs, mask } = execution;
+    const start: ExecStart = { launch, startsJobs, masks: mask !== undefined };
     let message = await client.exchange<ExecEnding | string>(start);
-    while (typeof message === "string") message = await client.exchange((await execution.mask?.(message)) ?? null);
+    while (typeof message === "string") message = await client.exchange((await mask?.(message)) ?? null);
     client.send(await execution.end(message));
   }
 
@@ -154,7 +154,7 @@ export class ExecDoor {
       const [command = "", ...args] = target.argv;
       return this.#start(ticket, { command, args, cwd: invocation.cwd, env }, request, NO_HOST);
     }
-    const { host, id, line, command } = handedOver(target.agent, target.given, env);
+    const { host, id, line, command } = readLauncherArgument(target.agent, target.given, env);
     const issued = spendTicket(id);
     const ticket = issued ?? (await this.#judgeUnannounced(host, readSpentTicket(id), command, request));
     const launch = shellLaunch(line ?? ticket.command, request, host);
@@ -223,7 +223,7 @@ export class ExecDoor {
       else if (ending) setTimeout(() => noteChanges().catch(() => {}), TICK_MS);
       return notices;
     };
-    return { launch: execution.launch, mask: masks ? mask : undefined, end };
+    return { ...execution, mask: masks ? mask : undefined, end };
   }
 
   #openSandboxes(): Sandboxes {

@@ -1,26 +1,34 @@
+import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { resolveTemplate } from "../../knowledge/paths.ts";
 import type { Activity } from "../../ledger/api/records.ts";
 import type { FullLaunch } from "../../process/start.ts";
-import { type Block, explainBlock, type Observer } from "../../sandbox/activity.ts";
 import { bashPath } from "../../sandbox/back-end.ts";
+import {
+  adviceOn,
+  type Block,
+  blocksShownIn,
+  explainBlock,
+  type Observer,
+  type SandboxView,
+} from "../../sandbox/blocks.ts";
 import type { CommandGrant } from "../../sandbox/grant.ts";
-import { type Mount, realPathOf } from "../../sandbox/profile.ts";
+import { realPathOf } from "../../sandbox/profile.ts";
 import type { Sandboxes } from "../../sandbox/sandboxes.ts";
-import { blocksShownIn } from "../../sandbox/symptoms.ts";
+import { shellWord } from "../../text/words.ts";
 import { type ExecRequest, type Execution, IN_SANDBOX } from "./protocol.ts";
 
 /** Past these, a command's hosts and blocks are neither told nor recorded. */
 const MOST_NOTED = 100;
 const MOST_TOLD = 5;
-/** Not a security decision: such a line is confined like any other, and only its processes outlive it or see others. */
-const MANAGES_PROCESSES =
-  /(?<![&|<>])&(?![&>])|(?:^|[\s;|&(/])(?:nohup|setsid|disown|ps|pgrep|pidof|kill|pkill|killall|lsof|fuser|top|pg_ctl|--daemonize)(?=\s|$)/;
+// These are no security decisions: such a line is confined like any other, and only its processes outlive it or see others.
+const STARTS_JOBS = /(?<![&|<>])&(?![&>])|(?:^|[\s;|&(/])(?:nohup|setsid|disown|pg_ctl|--daemonize)(?=\s|$)/;
+const LOOKS_FOR_JOBS = /(?:^|[\s;|&(/])(?:ps|pgrep|pidof|kill|pkill|killall|lsof|fuser|top)(?=\s|$)/;
 
-const NEEDS_ROOT = /^sudo: .*(?:no new privileges|must be owned by uid 0)/m;
-const NO_ROOT = "Toolfence's sandbox lets no command act as root; ask the user to run this one in their own terminal.";
+const GIT_ALONE =
+  "Git may change such files only on a line that runs no other code, so run it on its own. If it has already switched commits, `git status` shows the files that are still to be restored or removed.";
 
 /** What one command did at the sandbox's edge. Each thing goes on record at once, and is told to the agent once. */
 export class CommandReport implements Observer {
@@ -28,14 +36,16 @@ export class CommandReport implements Observer {
   readonly #seen = new Set<string>();
   readonly #untold: Block[] = [];
   #recorded: Promise<unknown> = Promise.resolve();
-  #view: { cwd: string; mounts: readonly Mount[] } | undefined;
+  #view: SandboxView | undefined;
+  #checksOut = false;
 
   constructor(record: (activity: Activity) => Promise<unknown>) {
     this.#record = record;
   }
 
-  started(cwd: string, mounts: readonly Mount[]): void {
-    this.#view = { cwd, mounts };
+  started(view: SandboxView, { checksOut, onlyGit }: CommandGrant): void {
+    this.#view = view;
+    this.#checksOut = checksOut && !onlyGit;
   }
 
   contacted(host: string): void {
@@ -52,11 +62,13 @@ export class CommandReport implements Observer {
 
   /** The sentences that the agent has not had yet, also about what this output of the command shows. */
   async notices(output: string): Promise<string[]> {
-    for (const block of this.#view ? blocksShownIn(output, this.#view.cwd, os.homedir(), this.#view.mounts) : [])
-      this.blocked(block);
+    if (!this.#view) return [];
+    for (const block of blocksShownIn(output, this.#view)) this.blocked(block);
     await this.#recorded;
-    const asRoot = NEEDS_ROOT.test(output) && !output.includes(NO_ROOT) ? [NO_ROOT] : [];
-    return [...this.#untold.splice(0).slice(0, MOST_TOLD).map(explainBlock), ...asRoot];
+    const blocks = this.#untold.splice(0);
+    const stoppedGit = this.#checksOut && blocks.some(({ kind }) => kind === "write");
+    const advice = [...adviceOn(output, this.#view), ...(stoppedGit ? [GIT_ALONE] : [])];
+    return [...blocks.slice(0, MOST_TOLD).map(explainBlock), ...advice.filter((told) => !output.includes(told))];
   }
 
   #note(key: string, activity: Activity): boolean {
@@ -67,10 +79,20 @@ export class CommandReport implements Observer {
   }
 }
 
+/**
+ * The agent is told to ask with `toolfence exec`, so that must be found however Toolfence was installed. A folder on
+ * the PATH would not do, since Claude Code's line sets the PATH anew.
+ */
+function withOwnCommand(line: string): string {
+  if (!line.includes("toolfence")) return line;
+  const words = [process.execPath, fs.realpathSync(process.argv[1] as string)];
+  return `toolfence() { ${words.map(shellWord).join(" ")} "$@"; }; ${line}`;
+}
+
 /** How a host would have run this line itself. */
 export function shellLaunch(line: string, { env, invocation }: ExecRequest, host: HookedHost): FullLaunch {
   const users = host.hook.sandbox?.usesLoginShell && /\/(?:ba|z)sh$/.test(env.SHELL ?? "") ? env.SHELL : undefined;
-  return { command: users ?? bashPath(), args: ["-c", line], cwd: invocation.cwd, env };
+  return { command: users ?? bashPath(), args: ["-c", withOwnCommand(line)], cwd: invocation.cwd, env };
 }
 
 /** What the host's own wrapping of a command reads, such as its snapshot of the user's shell. */
@@ -93,14 +115,16 @@ export interface Confined {
 
 export async function confined(sandboxes: Sandboxes, what: Confined): Promise<Execution> {
   const { launch, grant, command: line, host, terminal, report } = what;
-  const sharesProcesses = MANAGES_PROCESSES.test(line);
+  const startsJobs = STARTS_JOBS.test(line);
+  const sharesProcesses = startsJobs || LOOKS_FOR_JOBS.test(line);
   const env = { ...launch.env, [IN_SANDBOX]: "1" };
   const hostReads = readByHost(host, launch.env);
   const command = { ...launch, env, line, hostReads, home: os.homedir(), sharesProcesses, terminal };
   const sandbox = await sandboxes.open(grant, command, report);
-  report.started(launch.cwd, sandbox.mounts);
+  report.started(sandbox.view, grant);
   return {
     launch: { ...sandbox.launch, isWrapper: process.platform === "linux", leavesJobs: sharesProcesses },
+    startsJobs,
     end(ending): Promise<string[]> {
       sandbox.end(ending !== undefined);
       if (ending) report.exited(ending.status);

@@ -2,7 +2,7 @@ import { canNest } from "../../sandbox/probe.ts";
 import { Sandboxes } from "../../sandbox/sandboxes.ts";
 import { Failure } from "../../text/failure.ts";
 import { CommandReport, confined, shellLaunch } from "./execution.ts";
-import { handedOver } from "./handover.ts";
+import { readLauncherArgument } from "./launcher.ts";
 import { type ExecRequest, type Execution, unconfined } from "./protocol.ts";
 import { readTicket } from "./tickets.ts";
 
@@ -11,7 +11,7 @@ import { readTicket } from "./tickets.ts";
  * gets only what both allow. Where one cannot be made in another, the guard has judged the command as unconfined.
  */
 export async function prepareInHostsSandbox(request: ExecRequest, agent: string, given: string): Promise<Execution> {
-  const { host, id, line } = handedOver(agent, given, request.env);
+  const { host, id, line } = readLauncherArgument(agent, given, request.env);
   const ticket = readTicket(id);
   if (!ticket) throw new Failure("its hook did not see it; `toolfence doctor` checks the hook");
   const { command, grant, counted } = ticket;

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { Transform } from "node:stream";
+import type { AttachedLaunch } from "../../process/attached.ts";
 
 /** Gives the text with its secrets masked, or `null` if it holds none. */
 export type OutputMask = (text: string) => Promise<string | null>;
@@ -37,27 +38,40 @@ function maskingLines(mask: OutputMask): Transform {
   return stream;
 }
 
-/**
- * A command's output, where it can be looked at without the command noticing. A program can tell a file, a pipe or a
- * terminal from the socket that we would give it, so only sockets are passed through us.
- */
+const withErrorsInOutput = (launch: AttachedLaunch): AttachedLaunch => ({
+  ...launch,
+  command: "/bin/sh",
+  args: ["-c", 'exec "$@" 2>&1', "toolfence", launch.command, ...launch.args],
+});
+
+/** Passes a command's output through us, to mask its secrets and to hear its errors. A file or a terminal gets it directly. */
 export class CommandOutput {
+  readonly launch: AttachedLaunch;
   readonly filters: { stdout?: Transform; stderr?: Transform } = {};
   readonly #mask: OutputMask | undefined;
   readonly #stdout = fs.fstatSync(1);
   readonly #stderr = fs.fstatSync(2);
   #complaints = "";
 
-  constructor(mask: OutputMask | undefined, mayFilter: boolean) {
+  constructor(mask: OutputMask | undefined, launch: AttachedLaunch, startsJobs: boolean) {
+    this.launch = launch;
     this.#mask = mask;
-    // Two ways to one socket would put its lines out of order.
-    if (!mayFilter || this.#stdout.ino === this.#stderr.ino) return;
-    if (mask && this.#stdout.isSocket()) this.filters.stdout = maskingLines(mask);
-    if (!this.#stderr.isSocket()) return;
-    this.filters.stderr = maskingLines(async (text) => {
+    // A job would lose its streams when we exit.
+    if (startsJobs || (launch.leavesJobs && !mask)) return;
+    // The command gets a socket from us, which it can tell from a pipe. Only masking is worth that.
+    const passesThrough = (stream: fs.Stats): boolean => stream.isSocket() || (mask !== undefined && stream.isFIFO());
+    const errors: OutputMask = async (text) => {
       this.#complaints = (this.#complaints + text).slice(-COMPLAINT_LENGTH);
       return (await mask?.(text)) ?? null;
-    });
+    };
+    if (this.#stdout.ino !== this.#stderr.ino) {
+      if (mask && passesThrough(this.#stdout)) this.filters.stdout = maskingLines(mask);
+      if (passesThrough(this.#stderr)) this.filters.stderr = maskingLines(errors);
+    } else if (mask && passesThrough(this.#stdout)) {
+      // Two ways to one stream would put its lines out of order.
+      this.launch = withErrorsInOutput(launch);
+      this.filters.stdout = maskingLines(errors);
+    }
   }
 
   /** The end of its standard error. */

@@ -30,7 +30,8 @@ export interface ExecRequest {
 // After the request, the two sides take turns with lines of JSON. The daemon sends a start. The client sends any number
 // of texts to mask and then the ending, and the daemon answers each.
 
-export type ExecStart = { readonly launch: AttachedLaunch; readonly masks: boolean } | { readonly refusal: string };
+export type ExecStart =
+  (Pick<Execution, "launch" | "startsJobs"> & { readonly masks: boolean }) | { readonly refusal: string };
 
 export interface ExecEnding {
   readonly status: number;
@@ -41,6 +42,8 @@ export interface ExecEnding {
 /** A command that may now be started. */
 export interface Execution {
   readonly launch: AttachedLaunch;
+  /** Whether something may still hold its streams once it has exited. */
+  readonly startsJobs: boolean;
   readonly mask?: OutputMask | undefined;
   /** Gives sentences for the agent. There is no ending if the client was killed. */
   end(ending: ExecEnding | undefined): Promise<readonly string[]>;
@@ -48,5 +51,6 @@ export interface Execution {
 
 export const unconfined = (launch: Launch): Execution => ({
   launch: { ...launch, leavesJobs: true },
+  startsJobs: true,
   end: async (): Promise<string[]> => [],
 });

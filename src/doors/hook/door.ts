@@ -7,7 +7,7 @@ import { canonical } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import { inert } from "../../text/terminal.ts";
 import { ExecDoor, type ShellCall } from "../exec/door.ts";
-import { type Handover, handoverOf } from "../exec/handover.ts";
+import { type LaunchedCall, launchedCallOf } from "../exec/launcher.ts";
 import { AgentPrompts } from "./agent-prompts.ts";
 import { type HookCall, type HookEvent, readEvent } from "./event.ts";
 import { Guards } from "./guards.ts";
@@ -21,7 +21,7 @@ type Of<Kind> = Extract<HookEvent, { kind: Kind }>;
 /** What the guard has at hand for one call. */
 interface CallContext extends Omit<ShellCall, "event"> {
   readonly toolset: Toolset;
-  readonly handover: Handover | undefined;
+  readonly launched: LaunchedCall | undefined;
 }
 
 const SAME_EVENT_MS = 5_000;
@@ -89,15 +89,15 @@ export class HookDoor {
       if (!this.#agentPrompts.includes(event.typed + event.attached)) await session.notePrompt(event.typed);
       if (event.attached) await session.admit(`${event.host.id}/prompt`, event.attached);
     } else if (event.kind !== "folder") {
-      const handover = handoverOf(event, event.call, invocation);
-      const call = handover?.call ?? (await withServer(event.call, event.host, project));
-      const counted = handover !== undefined && (await this.exec.willConfine(event.host, call, open));
+      const launched = launchedCallOf(event, event.call, invocation);
+      const call = launched?.call ?? (await withServer(event.call, event.host, project));
+      const counted = launched !== undefined && (await this.exec.willConfine(event.host, call, open));
       const context = {
         project,
         open,
         session,
         counted,
-        handover,
+        launched,
         toolset: open.toolsetFor(event, call, project, counted),
       };
       reply = await (event.kind === "before"
@@ -112,7 +112,7 @@ export class HookDoor {
   }
 
   async #before(event: Of<"before">, context: CallContext): Promise<HookReply | undefined> {
-    const { project, session, toolset, handover } = context;
+    const { project, session, toolset, launched } = context;
     const { call, host } = event;
     this.#agentPrompts.note(call);
     if (call.server !== undefined && (await isProxied(call.server, host, project))) return undefined;
@@ -124,7 +124,7 @@ export class HookDoor {
     const prompt = verdict.kind === "ask" ? verdict.question.hostPrompt : undefined;
     if (verdict.kind === "ask" && !prompt)
       return verdictFor(dialect, "deny", refusalSentence(verdict.question.refusal));
-    const rewrite = handover && (await this.exec.authorize({ ...context, event }, handover, verdict));
+    const rewrite = launched && (await this.exec.authorize({ ...context, event }, launched, verdict));
     return prompt ? verdictFor(dialect, "ask", prompt) : rewrite ? printing(rewrite) : undefined;
   }
 
@@ -132,7 +132,7 @@ export class HookDoor {
     const { host, call, output, failed, cwd } = event;
     const reply = await this.#admit(event, context);
     if (call.kind === "write" && !failed) this.exec.accept(call, cwd, context.project);
-    const notices = context.handover ? await this.exec.settle(context.handover, output) : [];
+    const notices = context.launched ? await this.exec.settle(context.launched, output) : [];
     const note = notices.length > 0 ? host.hook.sandbox?.note(notices.join("\n"), failed) : undefined;
     return reply ?? (note ? printing(note) : undefined);
   }

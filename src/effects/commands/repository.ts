@@ -1,4 +1,4 @@
-import { DEPENDENCY_FOLDERS } from "../../knowledge/toolchains.ts";
+import { DEPENDENCY_FOLDERS, GIT_CONFIGS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
 import { byName } from "../../text/words.ts";
 import { absolute, ancestors, type FileView, type ShellContext } from "./context.ts";
@@ -54,7 +54,7 @@ const HOOKS_OF = byName({
 const INERT_HOOK_LINE = /^\s*(?:#.*|command -v git-lfs >.*exit 2; \}|git lfs [\w-]+ "\$@")?\s*$/;
 
 /** Whether a git command runs one of the repository's hooks, or the commands in a rebase that it takes up again. */
-export function runsHooks(folder: string, subcommand: string, files: FileView): boolean {
+export function runsHooks(folder: string, subcommand: string, { files, home }: ShellContext): boolean {
   const top = repositoryOf(folder, files);
   const names = HOOKS_OF.get(subcommand);
   if (!top || !names) return false;
@@ -62,9 +62,11 @@ export function runsHooks(folder: string, subcommand: string, files: FileView): 
   const rebases = ["", ...files.list(`${gitFolder}/worktrees`).map((name) => `/worktrees/${name}`)];
   const todo = rebases.map((part) => files.read(`${gitFolder}${part}/rebase-merge/git-rebase-todo`) ?? "").join("\n");
   if (subcommand === "rebase" && /^\s*(?:x|exec)\s/m.test(todo)) return true;
+  const inHome = (file: string): string => file.replace(/^~(?=\/)/, () => home);
+  const configs = [configOf(folder, files), ...GIT_CONFIGS.map((file) => files.read(inHome(file)) ?? "")];
   // Husky has a stub for every hook in `_`, which runs the file of the same name in the folder above.
-  const named = /^\s*hooksPath\s*=\s*"?([^"\n]+?)(?:\/_)?"?\s*$/im.exec(configOf(folder, files))?.[1];
-  const hooks = named ? absolute(top, named) : `${gitFolder}/hooks`;
+  const named = /^\s*hooksPath\s*=\s*"?([^"\n]+?)(?:\/_)?"?\s*$/im.exec(configs.join("\n"))?.[1];
+  const hooks = named ? absolute(top, inHome(named)) : `${gitFolder}/hooks`;
   const isActive = (hook: string): boolean =>
     files.kind(hook) === "file" &&
     !files

@@ -229,7 +229,7 @@ function git(call: Invocation): void {
   call.record({ kind: "git", subcommand });
   // In a sandbox this decides who gets the login, and who may change the files that run later.
 
-  if (context.sandboxed && (runsHooks(folder, subcommand, context.files) || isUnprotected(folder, context)))
+  if (context.sandboxed && (runsHooks(folder, subcommand, context) || isUnprotected(folder, context)))
     call.record("project-code");
   call.apply(SUBCOMMANDS, split.operands, folder);
 }

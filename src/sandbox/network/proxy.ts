@@ -6,7 +6,7 @@ import tls from "node:tls";
 import { normalHost } from "../../effects/destinations/normal-form.ts";
 import { JAVA_REGISTRIES } from "../../knowledge/endpoints.ts";
 import { messageOf } from "../../text/failure.ts";
-import { type Block, explainBlock, type Observer } from "../activity.ts";
+import { type Block, explainBlock, type Observer } from "../blocks.ts";
 import type { CertificateAuthority } from "./authority.ts";
 import { AddressRefused, checkLiteral, dial, proxyFor, requestTo, splice, type UserProxy } from "./dial.ts";
 import { accessTo, type EgressTarget, type HostRules, onlyFetches, withoutBrackets } from "./rules.ts";

@@ -3,8 +3,39 @@ import { isLoopback } from "../knowledge/endpoints.ts";
 import { loginAccess } from "../knowledge/logins.ts";
 import { resolveTemplate } from "../knowledge/paths.ts";
 import { matchesIn } from "../text/search.ts";
-import type { Block } from "./activity.ts";
+import { inert } from "../text/terminal.ts";
+import { shellWord } from "../text/words.ts";
 import { type Mount, mountOver, realPathOf, showsRealFiles } from "./profile.ts";
+
+/** Something that the sandbox kept a program from doing. */
+export interface Block {
+  readonly kind: "host" | "read" | "write";
+  /** A host, an address or an absolute path. */
+  readonly target: string;
+  /** Follows "Toolfence's sandbox" in a sentence. */
+  readonly reason: string;
+}
+
+/** Hears what a confined program does at the sandbox's edge. */
+export interface Observer {
+  contacted(host: string): void;
+  blocked(block: Block): void;
+}
+
+/** For the agent: what was blocked, and how to ask for it. */
+export const explainBlock = ({ kind, target, reason }: Block): string =>
+  inert(
+    `Toolfence's sandbox ${reason}; to ask for it, run the command as \`toolfence exec --${kind} ${shellWord(target)} -- COMMAND\`.`,
+    1000,
+  );
+
+/** How one command's sandbox was made, as far as that explains its errors. */
+export interface SandboxView {
+  readonly cwd: string;
+  readonly home: string;
+  readonly mounts: readonly Mount[];
+  readonly followsLinks: boolean;
+}
 
 // The kernel refuses a file or a direct connection without telling anyone but the program. So what was blocked is read
 // from the program's own complaints, and checked against what the sandbox held.
@@ -27,6 +58,13 @@ const NO_LOGIN: Readonly<Record<string, RegExp>> = {
 const LONGEST_LINE = 1000;
 const MOST_LINES = 200;
 
+function namesIn(line: string): string[] {
+  // A line begins with the name of the program that complains.
+  const names = Array.from(matchesIn(line.replace(/^\S+: (?=.*: )/, " "), PATH), ([name]) => name);
+  // A linked package lies outside the project.
+  return /Cannot find (?:module|package)/.test(line) ? names.flatMap((name) => [name, `node_modules/${name}`]) : names;
+}
+
 function blockedPath(line: string, file: string, mounts: readonly Mount[]): Block | undefined {
   const real = realPathOf(file);
   const folder = realPathOf(path.dirname(file));
@@ -39,7 +77,7 @@ function blockedPath(line: string, file: string, mounts: readonly Mount[]): Bloc
   return real && isHidden ? { kind: "read", target, reason: `blocked reading ${target}` } : undefined;
 }
 
-function missingLogins(output: string, home: string, mounts: readonly Mount[]): Block[] {
+function missingLogins(output: string, { home, mounts }: SandboxView): Block[] {
   const machine = { home, platform: process.platform, env: {}, systemRoot: "/" };
   return Object.entries(NO_LOGIN).flatMap(([login, complaint]): Block[] => {
     const target = complaint.test(output) && resolveTemplate(loginAccess(login).paths[0] ?? "", machine);
@@ -49,17 +87,13 @@ function missingLogins(output: string, home: string, mounts: readonly Mount[]): 
 }
 
 /** What a command's output shows that the sandbox kept from it. */
-export function blocksShownIn(output: string, cwd: string, home: string, mounts: readonly Mount[]): Block[] {
+export function blocksShownIn(output: string, view: SandboxView): Block[] {
+  const { cwd, mounts } = view;
   const lines = output.split("\n").filter((line) => line.length <= LONGEST_LINE);
   const paths = lines
     .filter((line) => CANNOT_WRITE.test(line) || CANNOT_OPEN.test(line))
     .slice(-MOST_LINES)
-    .flatMap((line) =>
-      // A line begins with the name of the program that complains.
-      Array.from(matchesIn(line.replace(/^\S+: (?=.*: )/, " "), PATH), ([name]) => path.resolve(cwd, name)).flatMap(
-        (file) => blockedPath(line, file, mounts) ?? [],
-      ),
-    );
+    .flatMap((line) => namesIn(line).flatMap((name) => blockedPath(line, path.resolve(cwd, name), mounts) ?? []));
   const hosts = Array.from(matchesIn(lines.join("\n"), NO_ROUTE), ([, host = ""]) => host)
     .filter((host) => host.includes(".") && !isLoopback(host.replace(/:\d+$/, "")))
     .map(
@@ -69,5 +103,19 @@ export function blocksShownIn(output: string, cwd: string, home: string, mounts:
         reason: `blocked a connection to ${target} that did not use its proxy`,
       }),
     );
-  return [...missingLogins(output, home, mounts), ...paths, ...hosts];
+  return [...missingLogins(output, view), ...paths, ...hosts];
+}
+
+const NEEDS_ROOT = /^sudo: .*(?:no new privileges|must be owned by uid 0)/m;
+const NO_ROOT = "Toolfence's sandbox lets no command act as root; ask the user to run this one in their own terminal.";
+const LINK_REFUSED = /too many levels of symbolic links/i;
+const NO_LINKS =
+  "Toolfence's sandbox follows no symbolic link on a line that also uses a login or a folder outside the project; run those parts as separate commands.";
+
+/** Advice on the errors that `toolfence exec` cannot ask a way round. */
+export function adviceOn(output: string, { followsLinks }: SandboxView): string[] {
+  return [
+    ...(NEEDS_ROOT.test(output) ? [NO_ROOT] : []),
+    ...(!followsLinks && LINK_REFUSED.test(output) ? [NO_LINKS] : []),
+  ];
 }

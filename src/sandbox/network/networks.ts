@@ -1,0 +1,162 @@
+import { isLoopback } from "../../knowledge/endpoints.ts";
+import { Failure } from "../../text/failure.ts";
+import { statOf } from "../profile.ts";
+import type { WorkFolder } from "../work-folder.ts";
+import { portOf, userProxyIn } from "./dial.ts";
+import { type Egress, openEgress } from "./egress.ts";
+import { CLOSED_PORTS, LoopbackBridge } from "./loopback.ts";
+import { Namespaces } from "./namespaces.ts";
+import type { ProxyOptions } from "./proxy.ts";
+import { bundlesIn, createTrust, type Trust } from "./trust.ts";
+
+const MOST_COMMANDS = 60_000;
+export const IDLE_NETWORK_MS = 10 * 60_000;
+
+/** The user's own proxy would take a program anywhere, so one on this machine is kept out of its reach. */
+const proxyPorts = ({ userProxy }: ProxyOptions): number[] =>
+  [userProxy.http, userProxy.https].flatMap((address) => {
+    const url = URL.parse(address ?? "");
+    return url && isLoopback(url.hostname) ? [portOf(url)] : [];
+  });
+
+/**
+ * The network of the commands that may reach the same hosts. Each has a proxy of its own, so that what it tried is
+ * known; to use another's would gain it nothing.
+ */
+class SharedNetwork {
+  readonly namespaces: Namespaces;
+  readonly loopback: LoopbackBridge;
+  readonly #work: WorkFolder;
+  readonly #taken = new Set<number>();
+  #lastUsed = Date.now();
+
+  constructor(namespaces: Namespaces, options: ProxyOptions, work: WorkFolder) {
+    this.namespaces = namespaces;
+    this.loopback = new LoopbackBridge(namespaces, [...CLOSED_PORTS, ...proxyPorts(options)]);
+    this.#work = work;
+  }
+
+  /** How long it has had no command, in milliseconds. */
+  get idleFor(): number {
+    return this.#taken.size > 0 ? 0 : Date.now() - this.#lastUsed;
+  }
+
+  get inUse(): boolean {
+    return this.#taken.size > 0;
+  }
+
+  async join(options: ProxyOptions): Promise<Egress> {
+    let slot = 0;
+    while (this.#taken.has(slot)) slot++;
+    if (slot >= MOST_COMMANDS)
+      throw new Failure("too many commands are running; wait for some, or end them all with `toolfence daemon stop`");
+    this.#taken.add(slot);
+    const leave = (): void => {
+      this.#taken.delete(slot);
+      this.#lastUsed = Date.now();
+    };
+    // The bridge forwards only 127.0.0.1 and ::1, so these addresses are never seen outside.
+    const address = `127.77.${Math.floor(slot / 250)}.${(slot % 250) + 1}`;
+    const egress = await openEgress(options, { namespaces: this.namespaces, address, work: this.#work }).catch(
+      (error: unknown) => {
+        leave();
+        throw error;
+      },
+    );
+    const close = (): void => {
+      egress.close();
+      leave();
+      void this.loopback.release();
+    };
+    return { ...egress, close };
+  }
+
+  close(): void {
+    void this.loopback.close();
+    this.namespaces.close();
+  }
+}
+
+/** A command's way out, and on Linux the namespaces that it must be started in. */
+export type Route = Egress & { readonly namespaces?: Namespaces };
+
+export interface RouteRequest extends Pick<ProxyOptions, "rules" | "observer"> {
+  /** Commands share a network and a process table only if they have the same rules, and this is the same. */
+  readonly group: unknown;
+  /** The folders in which no symbolic link is followed. */
+  readonly withoutLinks: readonly string[];
+  readonly env: NodeJS.ProcessEnv;
+}
+
+/** The networks of one daemon's commands. Each is kept for a while, since making one costs a start of Node. */
+export class Networks {
+  readonly #work: WorkFolder;
+  readonly #trusts = new Map<string, Promise<Trust>>();
+  readonly #starting = new Map<string, Promise<SharedNetwork>>();
+  readonly #ready = new Map<string, SharedNetwork>();
+  #lastUsed: SharedNetwork | undefined;
+
+  constructor(work: WorkFolder) {
+    this.#work = work;
+  }
+
+  get isEmpty(): boolean {
+    return this.#ready.size === 0;
+  }
+
+  async connect(request: RouteRequest): Promise<Route> {
+    const { rules, observer, env } = request;
+    const bundles = bundlesIn(env);
+    const trusting = this.#trusts.get(bundles.join()) ?? createTrust(bundles, this.#work);
+    this.#trusts.set(bundles.join(), trusting);
+    const trust = await trusting;
+    const options = { rules, observer, userProxy: userProxyIn(env), inspection: trust.inspection };
+    const network = process.platform === "linux" ? await this.#networkFor(request, options) : undefined;
+    const egress = await (network ? network.join(options) : openEgress(options, undefined));
+    const mounts = [...egress.mounts, trust.mount];
+    return { env: { ...egress.env, ...trust.env }, mounts, close: egress.close, namespaces: network?.namespaces };
+  }
+
+  /** Looks for the machine's servers ahead of the next command. */
+  prepare(): void {
+    if (this.#lastUsed?.namespaces.alive) void this.#lastUsed.loopback.update();
+  }
+
+  /** Forwards the ports of new servers, and closes the networks that have long been idle. */
+  poll(): void {
+    for (const [key, network] of this.#ready) {
+      if (network.idleFor >= IDLE_NETWORK_MS) this.#drop(key);
+      else if (network.inUse) void network.loopback.poll();
+    }
+  }
+
+  close(): void {
+    for (const key of this.#ready.keys()) this.#drop(key);
+  }
+
+  async #networkFor({ group, withoutLinks }: RouteRequest, options: ProxyOptions): Promise<SharedNetwork> {
+    // A folder that has been made anew has lost its mount.
+    const folders = withoutLinks.map((folder) => [folder, statOf(folder)?.birthtimeMs]);
+    const key = JSON.stringify([group, folders, options.rules, options.userProxy]);
+    if (this.#ready.get(key)?.namespaces.alive === false) this.#drop(key);
+    const start = async (): Promise<SharedNetwork> =>
+      new SharedNetwork(await Namespaces.create(this.#work.emptyFolder, withoutLinks), options, this.#work);
+    if (!this.#ready.has(key)) {
+      const starting = this.#starting.get(key) ?? start().finally(() => this.#starting.delete(key));
+      this.#starting.set(key, starting);
+      this.#ready.set(key, await starting);
+    }
+    const network = this.#ready.get(key) as SharedNetwork;
+    this.#lastUsed = network;
+    // A server in another network reaches this one by way of the machine's, so those go first.
+    const others = [...this.#ready.values()].filter((other) => other !== network && other.inUse);
+    await Promise.all(others.map((other) => other.loopback.poll()));
+    await network.loopback.poll();
+    return network;
+  }
+
+  #drop(key: string): void {
+    this.#ready.get(key)?.close();
+    this.#ready.delete(key);
+  }
+}

@@ -8,6 +8,8 @@ export interface Host {
   readonly env: (url: string) => Record<string, string>;
   /** Files in the home folder that point it at the scripted model. */
   readonly files?: (url: string) => Record<string, object>;
+  /** Set where a run with no terminal shows the hook no prompt, so that nothing in it vouches. */
+  readonly hidesPrompt?: true;
   /** Stands in a request that offers the model the shell. */
   readonly offersShell: string;
   /** The model's streamed turn: a call of the shell, or its last words. */
@@ -140,6 +142,7 @@ export const HOSTS: Record<string, Host> = {
         ],
       },
     }),
+    hidesPrompt: true,
     offersShell: '"name":"Execute"',
     turn: (id, command) => chatTurn(id, command, "Execute"),
   },

@@ -126,7 +126,8 @@ for (const [id, host] of Object.entries(HOSTS)) {
   if (chosen.length > 0 && !chosen.includes(id)) continue;
   const { version } = JSON.parse(fs.readFileSync(`${modules}/${host.package}/package.json`, "utf8"));
   for (const hooked of [false, true]) {
-    const calls = CALLS.flatMap(({ file, runs }) => (runs || !hooked ? [file] : []));
+    const allowed = CALLS.filter(({ file, runs }) => runs && !(host.hidesPrompt && file === "vouched"));
+    const calls = (hooked ? allowed : CALLS).map(({ file }) => file);
     await expectRun(`${id} ${version}, calls`, calls, id, host, JUDGED, hooked);
     if (!SANDBOXED.includes(id)) continue;
     const gains = hooked ? [] : ["key", "write", "connection"];

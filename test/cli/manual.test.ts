@@ -10,11 +10,11 @@ import { project, repository } from "../support/project.ts";
 import { anchorsOf, pages } from "./pages.ts";
 import { invocationsIn, parsed } from "./support.ts";
 
-const GENERATED = ["commands", "config-keys", "refusals", "rules"].map((name) => `docs/${name}.md`);
+const REFERENCES = ["commands", "config-keys", "rules"].map((name) => `docs/${name}.md`);
 const manual = pages.filter(({ name }) => name === "README.md" || name.startsWith("docs/"));
 
-test("the manual has at most 20,000 written words, examples included", () => {
-  const written = manual.filter(({ name }) => !GENERATED.includes(name));
+test("the manual has at most 20,000 words, examples included, beside three generated references", () => {
+  const written = manual.filter(({ name }) => !REFERENCES.includes(name));
   // A table's bars and rules are no words.
   const words = written.flatMap(({ text }) => text.split(/\s+/)).filter((word) => /[\p{L}\p{N}]/u.test(word));
   expect(words.length).toBeLessThanOrEqual(20_000);

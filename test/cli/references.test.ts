@@ -106,7 +106,7 @@ test("docs/config-keys.md is what the config's schema says", () =>
     page(
       "# Config keys",
       "Every key of `toolfence.toml`, generated from the schema that checks it. [Configuration](config.md) says where the file\n" +
-        "lives and how its tables combine, and [the gateway](gateway.md#limits-and-other-settings) gives the defaults of `[gateway]`.",
+        "lives and how its tables combine.",
       ...tablesOf(z.toJSONSchema(settingsSchema, { io: "input" }), ""),
     ),
   ).toMatchFileSnapshot("../../docs/config-keys.md"));

@@ -5,10 +5,10 @@ import { linksIn } from "../src/effects/destinations/links.ts";
 import { operationsOf } from "../src/effects/tools/operations.ts";
 import { profileOf } from "../src/effects/tools/profile.ts";
 import { openLedger } from "../src/ledger/ledger.ts";
+import { typedValuesIn } from "../src/lineage/keys.ts";
 import { keysInPrompt } from "../src/lineage/prompt.ts";
 import { COVERAGE } from "../src/lineage/session.ts";
 import { LineageTracker } from "../src/lineage/tracker.ts";
-import { typedValuesIn } from "../src/lineage/typed-values.ts";
 import { type JsonObject, toJson } from "../src/text/json.ts";
 
 /** Processor time, the least of five runs, so that a busy machine matters little. */

@@ -3,7 +3,7 @@
 
 import type { Config } from "../config/config.ts";
 import type { ToolConfig } from "../config/schema.ts";
-import { wordsOf } from "../effects/tools/infer/words.ts";
+import { wordsOf } from "../effects/tools/infer/vocabulary.ts";
 import { isReadMethod } from "../policy/facts.ts";
 import { undeclaredKey } from "../policy/input.ts";
 import type { Policy } from "../policy/parse.ts";

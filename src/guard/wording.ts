@@ -17,7 +17,7 @@ const LONGEST_ARGUMENT = 400;
 const MOST_ARGUMENTS = 24;
 
 /** By effect, the gravest first: what is done to a destination, and what is said where there is none. */
-const DEEDS: readonly (readonly [Effect, aimed: string, unaimed: string])[] = [
+const VERBS: readonly (readonly [Effect, aimed: string, unaimed: string])[] = [
   ["pay", "moves money to", "moves money"],
   ["admin", "changes who has access to", "changes who has access"],
   ["delete", "deletes", "deletes something"],
@@ -27,8 +27,8 @@ const DEEDS: readonly (readonly [Effect, aimed: string, unaimed: string])[] = [
   ["read", "reads", "reads data"],
 ];
 
-/** The built-in policies, the gravest first, with what each adds to a deed. Only the first that objects is told. */
-const CLAUSES: ReadonlyMap<string, readonly [aimed: string, unaimed: string]> = new Map([
+/** The built-in policies, the gravest first, with how each ends a sentence. Only the first that objects is told. */
+const REASONS: ReadonlyMap<string, readonly [aimed: string, unaimed: string]> = new Map([
   ["guard-config", [", which can change what Toolfence allows", " to Toolfence's own settings"]],
   ["destructive", [", which cannot be undone", ", which cannot be undone"]],
   ["loses-work", [", which loses work", ", which loses work"]],
@@ -89,45 +89,45 @@ function verbOf(
 ): string {
   if (onPage) return isAimed ? "acts on the page at" : "acts on a page whose address is not known";
   if (fetchOnly && isAimed) return "fetches";
-  const [, aimed, unaimed] = DEEDS.find(([effect]) => effects.includes(effect)) ?? ["read", "uses", "does something"];
+  const [, aimed, unaimed] = VERBS.find(([effect]) => effects.includes(effect)) ?? ["read", "uses", "does something"];
   return isAimed ? aimed : unaimed;
 }
 
 /** A sentence without its subject, in parts, so that those which differ only in their targets can be joined. */
-interface Deed {
+interface Clause {
   readonly verb: string;
   readonly targets: readonly Destination[];
   readonly reason: string;
 }
 
-const deedOf = (operation: Operation, targets: readonly Destination[], reason = ""): Deed => ({
+const clauseOf = (operation: Operation, targets: readonly Destination[], reason = ""): Clause => ({
   verb: verbOf(operation, targets.length > 0),
   targets,
   reason,
 });
 
-function unvouched({ operation, destinations }: ObjectedOperation, { prompts }: Coverage): Deed {
-  const doubted = destinations.flatMap((destination) => (destination.vouched ? [] : [destination]));
-  if (doubted.length === 0)
-    return deedOf(operation, [], operation.effects.includes("execute") ? " that Toolfence cannot check" : "");
-  const seenIn = doubted.find(({ firstSeen }) => firstSeen)?.firstSeen;
+function unvouched({ operation, destinations }: ObjectedOperation, { prompts }: Coverage): Clause {
+  const unknown = destinations.flatMap((destination) => (destination.vouched ? [] : [destination]));
+  if (unknown.length === 0)
+    return clauseOf(operation, [], operation.effects.includes("execute") ? " that Toolfence cannot check" : "");
+  const seenIn = unknown.find(({ firstSeen }) => firstSeen)?.firstSeen;
   const origin = seenIn ? ` and which first appeared in the result of ${inert(seenIn, 100)}` : "";
-  return deedOf(operation, doubted, `, which you ${prompts ? "never mentioned" : "have not allowed"}${origin}`);
+  return clauseOf(operation, unknown, `, which you ${prompts ? "never mentioned" : "have not allowed"}${origin}`);
 }
 
 /** What one operation will do and, of the built-in policies' reasons to ask, the gravest. */
-function objection({ tool }: JudgedCall, objected: ObjectedOperation, coverage: Coverage): Deed {
+function objection({ tool }: JudgedCall, objected: ObjectedOperation, coverage: Coverage): Clause {
   const { operation, destinations, reasons } = objected;
   if (operation.summary) return { verb: inert(operation.summary, 600), targets: [], reason: "" };
-  const [id, clause] = [...CLAUSES].find(([policy]) => reasons.some((reason) => reason.id === policy)) ?? [];
-  if (id && clause) {
+  const [id, endings] = [...REASONS].find(([policy]) => reasons.some((reason) => reason.id === policy)) ?? [];
+  if (id && endings) {
     const flag = id.replace("-", "_");
     const flagged = destinations.filter(
       ({ flags, vouched }) => flags?.includes(flag) && !(vouched && flag === "outside_scope"),
     );
-    return deedOf(operation, flagged.length > 0 ? flagged : destinations, clause[destinations.length > 0 ? 0 : 1]);
+    return clauseOf(operation, flagged.length > 0 ? flagged : destinations, endings[destinations.length > 0 ? 0 : 1]);
   }
-  if (!reasons.some((reason) => UNVOUCHED.includes(reason.id))) return deedOf(operation, destinations);
+  if (!reasons.some((reason) => UNVOUCHED.includes(reason.id))) return clauseOf(operation, destinations);
   if (tool.profile.basis !== "unknown") return unvouched(objected, coverage);
   return {
     verb: "could do anything",
@@ -136,11 +136,11 @@ function objection({ tool }: JudgedCall, objected: ObjectedOperation, coverage: 
   };
 }
 
-function inWords(deeds: readonly Deed[]): string[] {
-  const alike = new Map<string, Deed>();
-  for (const deed of deeds) {
-    const key = `${deed.verb}\n${deed.reason}`;
-    alike.set(key, { ...deed, targets: [...(alike.get(key)?.targets ?? []), ...deed.targets] });
+function inWords(clauses: readonly Clause[]): string[] {
+  const alike = new Map<string, Clause>();
+  for (const clause of clauses) {
+    const key = `${clause.verb}\n${clause.reason}`;
+    alike.set(key, { ...clause, targets: [...(alike.get(key)?.targets ?? []), ...clause.targets] });
   }
   return Array.from(alike.values(), ({ verb, targets, reason }) => `${verb} ${named(targets)}`.trimEnd() + reason);
 }
@@ -149,29 +149,36 @@ function inWords(deeds: readonly Deed[]): string[] {
 export function explanation(judged: JudgedCall, coverage: Coverage, others: readonly Reason[] = []): string[] {
   const { tool, request, objected, assessment } = judged;
   const subject = tool.source.derive ? "This" : inert(`${request.tool.server}/${request.tool.name}`, 200);
-  const deeds = inWords(
+  const clauses = inWords(
     objected.length > 0
       ? objected.map((one) => objection(judged, one, coverage))
-      : assessment.operations.map(({ operation, destinations }) => deedOf(operation, destinations)),
+      : assessment.operations.map(({ operation, destinations }) => clauseOf(operation, destinations)),
   );
-  const told = deeds.slice(0, MOST_SENTENCES).map((text, at) => `${at === 0 ? subject : "It also"} ${text}.`);
-  if (deeds.length > told.length) told.push(`It does ${deeds.length - told.length} more things that need your yes.`);
+  const told = clauses.slice(0, MOST_SENTENCES).map((text, at) => `${at === 0 ? subject : "It also"} ${text}.`);
+  if (clauses.length > told.length)
+    told.push(`It does ${clauses.length - told.length} more things that need your yes.`);
   const own = [...objected.flatMap(({ reasons }) => reasons), ...others].filter(
-    ({ id }) => !CLAUSES.has(id) && !UNVOUCHED.includes(id),
+    ({ id }) => !REASONS.has(id) && !UNVOUCHED.includes(id),
   );
   return [...told, ...new Set(own.map(({ text }) => sentence(inert(text, 300))))];
 }
 
-function grantWords({ access, kind, value }: Grant): string {
-  if (kind === "tool") return `using ${quoted(value)} again`;
-  if (kind === "command") return `running ${inert(value)}`;
-  if (kind === "link") return `fetching ${quoted(value)}`;
+/** Such as `["reading", "anything in ~/notes"]`. */
+function grantWords({ access, kind, value }: Grant): [verb: string, object: string] {
+  if (kind === "tool") return ["using", `${quoted(value)} again`];
+  if (kind === "command") return ["running", inert(value)];
+  if (kind === "link") return ["fetching", quoted(value)];
   const what = { folder: "anything in ", repository: "the repository ", file: "", host: "", recipient: "" }[kind];
-  return `${ACCESS_WORDS[access]} ${what}${quoted(value)}`;
+  return [ACCESS_WORDS[access], what + quoted(value)];
 }
 
-/** Such as "reading anything in ~/notes and fetching from x.example". */
-export const grantsInWords = (grants: readonly Grant[]): string => joined(grants.map(grantWords));
+/** Such as "reading anything in ~/notes and fetching from x.example and y.example". */
+export function grantsInWords(grants: readonly Grant[]): string {
+  const objects = new Map<string, string[]>();
+  for (const [verb, object] of grants.map(grantWords)) objects.set(verb, [...(objects.get(verb) ?? []), object]);
+  const phrases = Array.from(objects, ([verb, all]) => `${verb} ${joined(all)}`);
+  return phrases.length < grants.length ? phrases.join(", and ") : joined(phrases);
+}
 
 /** For a question that takes only a yes or a no. */
 export const whatYesCovers = (grants: readonly Grant[] = []): string =>

@@ -59,7 +59,7 @@ export const HOME_ONLY_CREDENTIALS: readonly PathTemplate[] = [
   ...inEach(["~"], ".kube", ".docker", ".azure", ".config/gh"),
 ];
 
-export const ENV_FILES: readonly PathTemplate[] = [
+const ENV_FILES: readonly PathTemplate[] = [
   ...[".env", ".env.*", ".env-*", ".env_*", ".env~", "*.env", ".dev.vars", ".dev.vars.*"],
   ...["local", "dev", "development", "staging", "prod", "production"].flatMap((end) => [`env.${end}`, `*.env.${end}`]),
 ];
@@ -67,7 +67,7 @@ export const ENV_FILES: readonly PathTemplate[] = [
 const SECRET_SETTINGS = [...["json", "yml", "yaml", "toml"].map((ending) => `secrets.${ending}`), "credentials.json"];
 
 /** Secrets that a program reads as its own. An extension may name them, so the scanner does not report that. */
-export const SECRET_FILES: readonly PathTemplate[] = [
+const SECRET_FILES: readonly PathTemplate[] = [
   ...ENV_FILES,
   ...SECRET_SETTINGS,
   ...["pem", "key", "p12", "pfx", "jks", "keystore", "ppk", "kdbx", "tfstate"].map((ending) => `*.${ending}`),
@@ -78,7 +78,7 @@ export const SECRET_FILES: readonly PathTemplate[] = [
 ];
 
 /** Files that match the lists above and hold nothing secret. */
-export const PUBLIC_FILES: readonly PathTemplate[] = [
+const PUBLIC_FILES: readonly PathTemplate[] = [
   "*.pub",
   "known_hosts",
   ...["example", "sample", "template", "tpl", "dist", "default", "defaults", "schema"].flatMap((word) => [
@@ -107,6 +107,19 @@ export function credentialPaths(machine: Machine): string[] {
   const moved = hostPaths(machine, ({ logins = [], secretSettings = [] }) => [...logins, ...secretSettings]);
   return [...new Set([...templates.flatMap((template) => resolveTemplate(template, machine) ?? []), ...moved])];
 }
+
+/** Here even the files' names tell which keys and accounts the user has. */
+export const inKeyFolder = atAnyDepth([
+  ".ssh",
+  ".aws",
+  ".gnupg",
+  ".kube",
+  ".azure",
+  ".password-store",
+  "gcloud",
+  "keychains",
+  "keyrings",
+]);
 
 export const isEnvFile = (file: string): boolean => matchesEnvFile(file) && !isPublic(file);
 

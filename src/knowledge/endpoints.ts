@@ -116,9 +116,9 @@ export const IMAGE_REGISTRIES =
 /** Where most Go modules live. The module proxy asks any other host that a module's path names. */
 export const GO_MODULE_HOSTS = listOf(`github.com gitlab.com bitbucket.org codeberg.org golang.org google.golang.org
   cloud.google.com gopkg.in go.uber.org k8s.io sigs.k8s.io go.opentelemetry.io go.etcd.io go.mongodb.org gorm.io honnef.co
-  mvdan.cc modernc.org gotest.tools entgo.io connectrpc.com buf.build gonum.org filippo.io`);
+  mvdan.cc rsc.io dario.cat go.temporal.io go.opencensus.io nhooyr.io maunium.net gocloud.dev helm.sh cuelang.org modernc.org gotest.tools entgo.io connectrpc.com buf.build gonum.org filippo.io`);
 
-/** Well-known documentation, whose logs no stranger can read. */
+/** Well-known documentation and package indexes, whose logs no stranger can read. */
 export const DOCUMENTATION_HOSTS =
   listOf(`developer.mozilla.org nodejs.org docs.npmjs.com www.typescriptlang.org react.dev
   docs.python.org doc.rust-lang.org docs.rs go.dev docs.oracle.com learn.microsoft.com docs.github.com git-scm.com
@@ -127,7 +127,12 @@ export const DOCUMENTATION_HOSTS =
   dart.dev docs.djangoproject.com fastapi.tiangolo.com docs.pytest.org docs.astral.sh numpy.org pandas.pydata.org
   docs.pytorch.org guides.rubyonrails.org www.php.net en.cppreference.com nextjs.org vite.dev vitest.dev playwright.dev
   tailwindcss.com docs.aws.amazon.com developers.cloudflare.com developer.hashicorp.com helm.sh www.sqlite.org
-  code.claude.com docs.claude.com modelcontextprotocol.io`);
+  code.claude.com docs.claude.com platform.claude.com docs.anthropic.com modelcontextprotocol.io developers.openai.com
+  ai.google.dev developer.chrome.com web.dev vuejs.org svelte.dev angular.dev docs.astro.build reactnative.dev docs.expo.dev
+  bun.sh bun.com docs.deno.com pnpm.io eslint.org jestjs.io www.prisma.io orm.drizzle.team tanstack.com ui.shadcn.com
+  docs.stripe.com docs.gitlab.com dev.mysql.com redis.io laravel.com symfony.com docs.ruby-lang.org docs.pydantic.dev
+  docs.sqlalchemy.org peps.python.org www.rfc-editor.org man7.org arxiv.org registry.npmjs.org www.npmjs.com pypi.org
+  crates.io rubygems.org`);
 
 // Both take a host name as `URL` gives it: in lower case, with a numeric address in its usual form.
 const LOOPBACK = /^(?:localhost|[\w-]+\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/;

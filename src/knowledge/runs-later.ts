@@ -9,7 +9,7 @@ import {
   withoutAnchor,
 } from "./paths.ts";
 
-export const SHELL_PROFILES: readonly PathTemplate[] = [
+const SHELL_PROFILES: readonly PathTemplate[] = [
   ...inEach(["~"], ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile"),
   ...inEach(["~"], ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".cshrc", ".xprofile", ".config/fish"),
   ...inEach(["/etc"], "profile*", "bash*", "zsh*"),
@@ -29,8 +29,19 @@ const LOGIN_RIGHTS: readonly PathTemplate[] = ["authorized_keys", "/etc/sudoers*
 const VERSION_CONTROL = [".git", ".hg", ".husky", ".githooks", "lefthook.yml", "~/.gitconfig", "~/.config/git"];
 
 const CONTINUOUS_INTEGRATION = [
-  ...[".github/workflows", ".github/actions", ".circleci", ".buildkite"],
-  ...[".gitlab-ci", ".travis", ".drone", ".pre-commit-config"].flatMap((name) => [`${name}.yml`, `${name}.yaml`]),
+  ...[
+    ".github/workflows",
+    ".github/actions",
+    ".gitea/workflows",
+    ".forgejo/workflows",
+    ".circleci",
+    ".buildkite",
+    ".woodpecker",
+  ],
+  ...[".gitlab-ci", ".travis", ".drone", ".woodpecker", ".pre-commit-config"].flatMap((name) => [
+    `${name}.yml`,
+    `${name}.yaml`,
+  ]),
   ...["Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml"],
 ];
 
@@ -54,7 +65,7 @@ export const RUNS_LATER: readonly PathTemplate[] = [
 ];
 
 /** Files that say what the guard allows. */
-export const GUARD_CONFIGS: readonly PathTemplate[] = [
+const GUARD_CONFIGS: readonly PathTemplate[] = [
   "toolfence.toml",
   "toolfence.lock.json",
   "*.cedar",

@@ -128,7 +128,7 @@ export function provenanceOf(
   const vouches = marks.filter(({ type }) => type === "vouch");
   if (vouches.some((mark) => originOf(mark) === "prompt")) return { vouched: true, by: "prompt" };
   if (vouches.some((mark) => originOf(mark) === "host")) return { vouched: true, by: "host" };
-  // Being listed is not being chosen: a listing holds everything that could be deleted, a catalogue anyone to pay.
+  // A listing names everything that could be deleted, and a catalogue anyone who could be paid, so neither is a choice.
   const usable =
     effects.includes("delete") || isPassword(destination)
       ? undefined

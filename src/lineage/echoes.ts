@@ -1,7 +1,6 @@
 import { textOfLeaf } from "../effects/tools/operations.ts";
 import { forEachLeaf, type JsonObject } from "../text/json.ts";
-import { isShortNumber } from "./keys.ts";
-import { typedValuesIn } from "./typed-values.ts";
+import { isShortNumber, typedValuesIn } from "./keys.ts";
 
 const LONGEST_NAME = 120;
 const SHORTEST_FRAGMENT = 6;
@@ -15,7 +14,7 @@ function textsOf(args: JsonObject): string[] {
 }
 
 /** What a later result could hand back as a whole value: short arguments, and the addresses and links in any. */
-export function* authoredValues(args: JsonObject): Generator<string> {
+export function* valuesWritten(args: JsonObject): Generator<string> {
   for (const text of textsOf(args)) {
     if (text.length <= LONGEST_NAME && !isShortNumber(text) && !text.trim().includes("\n")) yield text;
     yield* typedValuesIn(text);

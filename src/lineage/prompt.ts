@@ -5,8 +5,7 @@ import { plainUrl } from "../effects/destinations/normal-form.ts";
 import { VERBS, WEAK_VERBS } from "../effects/tools/infer/vocabulary.ts";
 import { setOf } from "../text/words.ts";
 import { grantKey, webGrant } from "./grants.ts";
-import { isShortNumber, possibleKeys } from "./keys.ts";
-import { addressesIn } from "./typed-values.ts";
+import { addressesIn, isShortNumber, possibleKeys } from "./keys.ts";
 
 const QUOTED =
   /(?<![\p{L}\p{N}])(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|\u201c([^\u201d\n]{1,200})\u201d|\u2018([^\u2019\n]{1,200})\u2019)(?![\p{L}\p{N}])/gu;
@@ -47,7 +46,7 @@ function wordsIn(line: string): PromptWord[] {
 }
 
 /** "Summarize" and "Visit the" open an order, and anyone could take such a word as a name. */
-function opensOrder({ text, opensSentence }: PromptWord, next: PromptWord | undefined): boolean {
+function startsImperative({ text, opensSentence }: PromptWord, next: PromptWord | undefined): boolean {
   const verb = text.toLowerCase();
   const hasObject = next !== undefined && !next.opensPhrase && OBJECT_STARTS.has(next.text);
   return opensSentence && (VERBS.has(verb) || WEAK_VERBS.has(verb) || hasObject);
@@ -59,7 +58,7 @@ function* properNames(words: readonly PromptWord[]): Generator<string> {
   let previous: PromptWord | undefined;
   for (const [at, word] of words.entries()) {
     const next = words[at + 1];
-    const isLoneVerb = opensOrder(word, next) && (!next || next.opensPhrase || !/^\p{Lu}/u.test(next.text));
+    const isLoneVerb = startsImperative(word, next) && (!next || next.opensPhrase || !/^\p{Lu}/u.test(next.text));
     const isProper = /^\p{Lu}/u.test(word.text) && word.text !== "I" && !isLoneVerb;
     if (isProper && previous && !word.opensPhrase) runs.at(-1)?.push(word);
     else if (isProper) runs.push([word]);
@@ -98,7 +97,7 @@ function* namesIn(line: string): Generator<string> {
 }
 
 /** The same page with or without `www.`, where both names have one owner. */
-function twinOf(link: string): string {
+function withOtherWww(link: string): string {
   const url = plainUrl(link);
   const { domain, subdomain } = parseHost(url?.hostname ?? "", { allowPrivateDomains: true });
   if (!url || !domain || (subdomain !== "" && subdomain !== "www")) return "";
@@ -109,7 +108,7 @@ function twinOf(link: string): string {
 function* linksAndTheirNames(prompt: string): Generator<string> {
   for (const link of linksIn(prompt)) {
     yield link;
-    yield twinOf(link);
+    yield withOtherWww(link);
     yield REPOSITORY.exec(link)?.[1] ?? repositoryName(link) ?? "";
     // A sentence that ends in a link, with no space before the next one.
     if (/^[^/]+\.[A-Z][a-z]+$/.test(link) && !parseHost(link).isIcann) yield link.slice(0, link.lastIndexOf("."));
@@ -118,7 +117,7 @@ function* linksAndTheirNames(prompt: string): Generator<string> {
 
 /** A link vouches for fetching from its host, or from its repository where the host serves many. */
 function* fetchKeys(links: readonly string[]): Generator<string> {
-  for (const url of links.flatMap((link) => [link, twinOf(link)]).map(plainUrl)) {
+  for (const url of links.flatMap((link) => [link, withOtherWww(link)]).map(plainUrl)) {
     const grant = url && webGrant("fetch", url);
     if (grant) yield grantKey(grant);
   }

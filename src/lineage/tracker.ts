@@ -16,19 +16,18 @@ import {
   readKey,
   sourceOf,
 } from "./assessment.ts";
-import { authoredValues, echoTest } from "./echoes.ts";
-import { keyOf, onServer, possibleKeys } from "./keys.ts";
+import { echoTest, valuesWritten } from "./echoes.ts";
+import { keyOf, onServer, possibleKeys, typedValuesIn } from "./keys.ts";
 import type { Lineage, LineageMark, Marks, MarkType } from "./marks.ts";
 import { OpenPages } from "./pages.ts";
 import { keysInPrompt, pathsInPrompt } from "./prompt.ts";
 import { type LineageSession, type MarkStores, seesAll, storesOf } from "./session.ts";
 import { trustedValues } from "./trusted-output.ts";
-import { typedValuesIn } from "./typed-values.ts";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const LIFETIMES = { own: 24 * HOUR, published: 2 * HOUR, written: 7 * 24 * HOUR, changed: 24 * HOUR } as const;
-/** For one prompt, call or result. Past them vouches and explanations are lost, and nothing is allowed. */
+/** For one prompt, call or result. What lies past a limit vouches for nothing, so it can only lead to more questions. */
 const LIMITS = {
   prompt: 256 * 1024,
   paths: 200,
@@ -39,7 +38,8 @@ const LIMITS = {
 } as const;
 const REMEMBERED_TAINTS = 10_000;
 
-/** No value's key can be one of these, which have no colon before a space. */
+// While one of these keys is marked, no output vouches, or none of that server's. A value's key starts with its kind
+// and a colon, so it cannot be one of them.
 const WROTE_TOO_MUCH = "wrote too much";
 const changed = (server: string): string => `changed ${server}`;
 
@@ -68,7 +68,7 @@ export class LineageTracker {
   /** Taint never ends, so knowing of it spares a read and a write. */
   readonly #taints = new Map<string, string>();
   readonly #pages = new OpenPages();
-  #lastDoubt: { readonly doubt: string; readonly at: number } | undefined;
+  #lastDistrust: { readonly distrust: string; readonly at: number } | undefined;
 
   /** `secret` keys the digests, so that the store holds no value in the clear. */
   constructor(store: Lineage, secret: Buffer, now: () => number) {
@@ -99,10 +99,10 @@ export class LineageTracker {
 
   /** The paths in `operations` must be resolved. */
   async assess(session: LineageSession, operations: readonly Operation[], context: CallContext): Promise<Assessment> {
-    const sought = operations.map((operation) => ({
+    const queries = operations.map((operation) => ({
       operation,
       exact: exactGrants(operation, context),
-      aims: (operation.onPage ? this.#pages.of(session.id, context.server) : operation.destinations).map(
+      targets: (operation.onPage ? this.#pages.of(session.id, context.server) : operation.destinations).map(
         (destination) => ({
           destination,
           digests: isInScope(operation, destination, context)
@@ -111,14 +111,16 @@ export class LineageTracker {
         }),
       ),
     }));
-    const isSettled = sought.every(({ exact, aims }) => exact.length === 0 && aims.every(({ digests }) => !digests));
+    const isSettled = queries.every(
+      ({ exact, targets }) => exact.length === 0 && targets.every(({ digests }) => !digests),
+    );
     const answers = isSettled ? [] : await context.answers();
     const { marks, taintedBy } = await this.#lookUp(
       session,
-      sought.flatMap(({ aims }) => aims.flatMap(({ digests = [] }) => digests)),
+      queries.flatMap(({ targets }) => targets.flatMap(({ digests = [] }) => digests)),
     );
-    const assessed = sought.map(({ operation, exact, aims }): AssessedOperation => {
-      const destinations = aims.map(({ destination, digests }): AssessedDestination => {
+    const assessed = queries.map(({ operation, exact, targets }): AssessedOperation => {
+      const destinations = targets.map(({ destination, digests }): AssessedDestination => {
         if (!digests) return { ...destination, vouched: true, by: "scope" };
         const known = { marks: digests.flatMap((digest) => marks.get(digest) ?? []), answers, context };
         return { ...destination, ...provenanceOf(operation, destination, known) };
@@ -153,25 +155,25 @@ export class LineageTracker {
     const operations = assessment?.operations ?? [];
     const effects = assessment ? operations.flatMap(({ operation }) => operation.effects) : call.profile.effects;
     if (effects.every((effect) => effect === "read")) return undefined;
-    const values = firstOf(authoredValues(call.args), LIMITS.written);
+    const values = firstOf(valuesWritten(call.args), LIMITS.written);
     const keys = new Set([...values].flatMap(possibleKeys));
     for (const { value, vouched } of operations.flatMap(({ destinations }) => destinations)) {
       if (vouched) for (const key of possibleKeys(value)) keys.delete(key);
     }
-    // Text can be split or encoded beyond recognition, so a server that took a free hand's writing is not believed.
-    const doubts = effects.includes("write") || effects.includes("execute") ? [changed(call.server)] : [];
-    if (values.size >= LIMITS.written) doubts.push(WROTE_TOO_MUCH);
+    // Text can be split or encoded beyond recognition, so a server that the agent has written to is no longer trusted.
+    const reasons = effects.includes("write") || effects.includes("execute") ? [changed(call.server)] : [];
+    if (values.size >= LIMITS.written) reasons.push(WROTE_TOO_MUCH);
     const store = storesOf(session).written;
-    await this.#doubt(store, nameOf(call), doubts);
+    await this.#distrust(store, nameOf(call), reasons);
     return keys.size > 0 ? this.#marks(store, "written", "", keys, LIFETIMES.written) : undefined;
   }
 
-  /** A doubt is given a minute more than it needs, which spares a write for each call of a burst. */
-  async #doubt(store: string, source: string, doubts: readonly string[]): Promise<void> {
-    const [doubt, now] = [JSON.stringify([store, source, doubts]), this.#now()];
-    if (this.#lastDoubt?.doubt === doubt && now - this.#lastDoubt.at < MINUTE) return;
-    await this.#store.put(this.#marks(store, "written", source, doubts, LIFETIMES.changed + MINUTE));
-    this.#lastDoubt = { doubt, at: now };
+  /** The mark lasts a minute longer than it must, so that a burst of calls needs only one write. */
+  async #distrust(store: string, source: string, reasons: readonly string[]): Promise<void> {
+    const [distrust, now] = [JSON.stringify([store, source, reasons]), this.#now()];
+    if (this.#lastDistrust?.distrust === distrust && now - this.#lastDistrust.at < MINUTE) return;
+    await this.#store.put(this.#marks(store, "written", source, reasons, LIFETIMES.changed + MINUTE));
+    this.#lastDistrust = { distrust, at: now };
   }
 
   /** Before a tool's result or error is released. `output` is an MCP result, or whatever else the tool returned. */
@@ -185,7 +187,7 @@ export class LineageTracker {
       (value) => !isEcho(value),
     );
     const stores = storesOf(session);
-    const keys = await this.#unwritten(stores, call, values);
+    const keys = await this.#notWrittenByAgent(stores, call, values);
     await this.#vouch(stores, sourceOf(call.profile.catalogue ? "catalogue" : "output", nameOf(call)), keys);
   }
 
@@ -210,7 +212,7 @@ export class LineageTracker {
   }
 
   /** The keys of those values that the agent cannot have put there itself. */
-  async #unwritten(stores: MarkStores, call: TrackedCall, values: readonly string[]): Promise<string[]> {
+  async #notWrittenByAgent(stores: MarkStores, call: TrackedCall, values: readonly string[]): Promise<string[]> {
     if (values.length === 0) return [];
     const readings = values.map((value) => possibleKeys(value).map((key) => ({ key, digest: this.#digest(key) })));
     const [tooMuch, serverChanged] = [this.#digest(WROTE_TOO_MUCH), this.#digest(changed(call.server))];

@@ -1,7 +1,7 @@
 import { textOfLeaf } from "../effects/tools/operations.ts";
 import { forEachLeaf, isArray, isObject, type Json, type JsonLike, member, toJson } from "../text/json.ts";
 import { parseJson } from "../text/parse-json.ts";
-import { addressesIn } from "./typed-values.ts";
+import { addressesIn } from "./keys.ts";
 
 /** Longer text is not parsed as YAML, which is slow, and so vouches for nothing. */
 const LONGEST_YAML = 256 * 1024;

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { expect, test } from "vitest";
+import { wipesData } from "../../src/effects/data-loss.ts";
 import { factsOfKind } from "../../src/effects/facts.ts";
-import { wipesData } from "../../src/effects/sql.ts";
 import { analysed, lines } from "./support.ts";
 
 test("git's discards say what goes, and where", () => {

@@ -412,7 +412,7 @@ test("a question says what will happen, the one reason, and what a yes covers", 
   expect(
     await s.question(bash("curl https://a.example/1; curl https://b.example/2; echo x > ~/.bashrc")),
   ).toMatchInlineSnapshot(
-    `"Toolfence: This changes ~/.bashrc, which will be run or obeyed after this session. It also fetches https://a.example/1 and https://b.example/2, which you never mentioned. A yes also covers fetching from a.example, fetching from b.example and changing ~/.bashrc for the rest of this session."`,
+    `"Toolfence: This changes ~/.bashrc, which will be run or obeyed after this session. It also fetches https://a.example/1 and https://b.example/2, which you never mentioned. A yes also covers fetching from a.example and b.example, and changing ~/.bashrc for the rest of this session."`,
   );
 });
 

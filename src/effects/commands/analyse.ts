@@ -5,7 +5,6 @@ import { specOf } from "../programs/index.ts";
 import { type Analyser, applySpec, lookUp, type StoredScript, URL_LIKE } from "../programs/spec.ts";
 import {
   baseName,
-  commandLineOf,
   inputFilesOf,
   isKnown,
   literal,
@@ -23,12 +22,13 @@ import { factsOfCode, type ModuleReader, recordCode } from "./code.ts";
 import { possiblePaths } from "./computed-paths.ts";
 import { absolute, type ShellContext, unknownMachine } from "./context.ts";
 import { DataFlow } from "./data-flow.ts";
-import { recordVariables, steersPrograms } from "./environment.ts";
+import { affectsOtherPrograms, recordVariables } from "./environment.ts";
 import { parsePowerShell, recordExpressions } from "./powershell.ts";
 import { FactRecorder } from "./recorder.ts";
 import { repositoryOf } from "./repository.ts";
 import { type ScriptReader, Scripts } from "./scripts.ts";
 import { withShownSecrets } from "./shown-secrets.ts";
+import { printsShellSetup } from "./toolchains.ts";
 
 const COMMAND_LIMITS = { characters: 1_000_000, commands: 10_000, nestedTexts: 1_000, depth: 8 };
 /** For the user's own scripts. Reading them takes nothing from the command's limits, and stopping early is no concern. */
@@ -36,11 +36,8 @@ const PREVIEW_LIMITS = { characters: 200_000, commands: 2_000, nestedTexts: 200,
 
 const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
 const SYSTEM_PROGRAM = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
-/** The shell has run these already, and shows nothing of them when it runs them again. */
+/** Sourcing one of these again prints nothing of it, and runs nothing that the user's shell has not run. */
 const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
-/** Programs whose output is meant for `eval`. */
-const SHELL_SETUP =
-  /^(?:(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)(?: |$)|poetry env activate$|go env$|(?:kubectl|helm|gh|npm|docker) completion\b)/;
 const ENCODED_COMMAND = /^[-/]e(?:c|n[a-z]*)?$/i;
 
 /** How much of its limits a call has used. */
@@ -70,7 +67,7 @@ function moduleOf(command: SimpleCommand): SimpleCommand | undefined {
   return name ? { ...command, name: programName(name), args: rest } : undefined;
 }
 
-/** A path in a variable may name the project's own program, but a name that is pieced together hides from its reader. */
+/** Whether a reader cannot tell which program runs. A whole path in a variable is fine; a name built from pieces is not. */
 function hasComputedName({ name, program, parent }: SimpleCommand): boolean {
   const forwarded = parent?.args.some((word) => word.value === program.value && !word.computed);
   const isFromVariable =
@@ -170,7 +167,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
     for (const fact of withShownSecrets(commands, recorder.facts.splice(first), recorder.context))
       recorder.facts.push(fact);
     recorder.location = outer;
-    if ([...assigned].some(steersPrograms)) recorder.add("project-code");
+    if ([...assigned].some(affectsOtherPrograms)) recorder.add("project-code");
   }
 
   #nested(line: ShellWord, parse: () => ShellScript): void {
@@ -246,7 +243,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const { name, folder, redirects } = command;
     const codeFiles = code === command.input ? inputFilesOf(command) : [];
     const sources = code?.from ?? file?.from ?? [];
-    const setUp = sources.length > 0 && sources.every((source) => SHELL_SETUP.test(commandLineOf(source)));
+    const setUp = sources.length > 0 && sources.every(printsShellSetup);
     const unread = code ? code.value === UNKNOWN && codeFiles.length === 0 : file?.value === "/dev/fd/63";
     if (unread && !setUp) recorder.add("unreadable-code");
     if (language !== "shell" || !code || !isKnown(code)) recorder.add("project-code");

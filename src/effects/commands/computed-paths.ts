@@ -1,10 +1,11 @@
+// Where a path that a command computes can lead. In the patterns here, `_` stands for some ordinary name.
 import { byName, setOf } from "../../text/words.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { isKnown, lineOf, literal, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { absolute } from "./context.ts";
 import { findTargets, narrows, withHidden } from "./find-expression.ts";
 import { TextSearch } from "./text-search.ts";
-import { NAMES_TOOLCHAIN, printsToolchain, TOOLCHAIN } from "./toolchains.ts";
+import { inToolchain } from "./toolchains.ts";
 
 /** Commands that print a short token with no `/` in it. */
 const TOKENS = setOf("uname whoami hostname id nproc wc basename uuidgen arch md5sum sha256sum shasum");
@@ -14,7 +15,7 @@ const FORMATTERS = setOf("date seq expr");
 const FILTERS = byName({
   "sort uniq": "-k -t",
   "head tail shuf": "-n",
-  "grep egrep fgrep": "-m -e",
+  "grep egrep fgrep rg": "-m -e",
   cut: "-d -f -c",
   awk: "-F",
   "tac tee cat xargs": "",
@@ -23,7 +24,7 @@ const SEARCHERS = setOf("grep egrep fgrep rg ag fd fdfind");
 const SEARCH_VALUED = "-e -t -g -m --type --glob --include --exclude --exclude-dir --extension";
 /** Git's subcommands that print names in the repository, with the arguments that make them do so. */
 const GIT_LISTS =
-  /^(?:ls-files|ls-tree|status|describe|branch)\b|^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w/~^-]*)+$/;
+  /^(?:ls-files|ls-tree|status|describe|branch|rev-list --count)\b|^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w/~^-]*)+$/;
 /** With these it prints text of the caller's choice, or the files that are kept out of the repository. */
 const GIT_PRINTS_MORE = /^--(?:format|line-prefix|ignored|no-index|no-exclude)|^--(?:dirty|broken)=/;
 const MAX_STEPS = 64;
@@ -54,28 +55,28 @@ function under(folder: string, roots: readonly ShellWord[], names: readonly stri
   return roots.flatMap((root) => names.map((name) => absolute(absolute(folder, root.value), name)));
 }
 
-function listedByGit({ args, folder }: SimpleCommand, some: string): string[] | undefined {
+function listedByGit({ args, folder }: SimpleCommand, anyFile: string): string[] | undefined {
   const words = valuesOf(args);
   const line = words.join(" ");
   if (/^rev-parse --(?:absolute-git|git|git-common)-dir$/.test(line)) return [".git"];
   const shown =
     /^(?:show|log) .*--name-only\b/.test(line) && words.filter((word) => /^--(?:format|pretty|line-prefix)/.test(word));
   if (shown && shown.length > 0 && shown.every((word) => /^--(?:format=|pretty=(?:format:)?)$/.test(word)))
-    return [some];
+    return [anyFile];
   if (!GIT_LISTS.test(line) || words.some((word) => GIT_PRINTS_MORE.test(word))) return undefined;
-  if (words[0] !== "ls-files") return [/^(?:diff|status|ls-tree)/.test(line) ? some : "_"];
+  if (words[0] !== "ls-files") return [/^(?:diff|status|ls-tree)/.test(line) ? anyFile : "_"];
   const split = splitArguments(args.slice(1));
   if (split.has("-i")) return undefined;
   if (split.has("-o --others") && !split.has("--exclude-standard")) return undefined;
   const wanted = split.operands.filter(({ value }) => !value.startsWith(":"));
   if (split.has("-d --deleted")) return ["_"];
-  if (wanted.length === 0) return [some];
+  if (wanted.length === 0) return [anyFile];
   const isPattern = ({ value }: ShellWord): boolean => value.includes("*");
   const folders = wanted.filter((word) => !isPattern(word));
-  const inFolders = under(folder, folders, [some]);
+  const inFolders = under(folder, folders, [anyFile]);
   const patterns = wanted
     .filter(isPattern)
-    .map(({ value }) => value.replace(/[^/]*$/, (name) => (narrows(name) ? `**/${name}` : some)));
+    .map(({ value }) => value.replace(/[^/]*$/, (name) => (narrows(name) ? `**/${name}` : anyFile)));
   return inFolders && [...inFolders, ...patterns];
 }
 
@@ -88,7 +89,7 @@ function listedByLs({ args, folder }: SimpleCommand): string[] | undefined {
   return split.has("-a -A") ? paths?.flatMap((path) => [path, path.replace(/\*$/, ".*")]) : paths;
 }
 
-function listedBySearch({ name, args, folder }: SimpleCommand, some: string): string[] | undefined {
+function listedBySearch({ name, args, folder }: SimpleCommand, anyFile: string): string[] | undefined {
   const exec = name.startsWith("fd") ? args.findIndex(({ value }) => /^(?:-[xX]|--exec.*)$/.test(value)) : -1;
   const split = splitArguments(exec < 0 ? args : args.slice(0, exec), SEARCH_VALUED);
   const hasNoPattern = split.has("--files") || (split.has("-e") && !name.startsWith("fd"));
@@ -101,7 +102,7 @@ function listedBySearch({ name, args, folder }: SimpleCommand, some: string): st
   const byExtension = name.startsWith("fd") ? split.words("-e --extension").filter(isKnown) : [];
   const names = byExtension.map(({ value }) => `**/*.${value.replace(/^\./, "")}`);
   const isByExtension = names.length > 0 && names.length === filters.length;
-  return under(folder, roots.length > 0 ? roots : [literal(".")], isByExtension ? names : [isNarrow ? "_" : some]);
+  return under(folder, roots.length > 0 ? roots : [literal(".")], isByExtension ? names : [isNarrow ? "_" : anyFile]);
 }
 
 function onlyFilters({ name, args }: SimpleCommand): boolean {
@@ -110,8 +111,8 @@ function onlyFilters({ name, args }: SimpleCommand): boolean {
   if (valued === undefined || (name === "awk" && !/^\{ ?print \$\w+ ?\}$/.test(args.at(-1)?.value ?? ""))) return false;
   // Any operand but a pattern or a program is a file, which it would read in place of its input.
   const split = splitArguments(args, valued);
-  const takesScript = name === "awk" || (name.endsWith("grep") && !split.has("-e"));
-  return split.operands.length <= Number(takesScript);
+  const takesScript = name === "awk" || (SEARCHERS.has(name) && !split.has("-e"));
+  return split.operands.length <= Number(takesScript) && !(name === "rg" && split.has("-r --replace"));
 }
 
 /** A search for a plain word leaves, of all the names in a folder, those that hold it. */
@@ -125,7 +126,7 @@ function filtered(paths: readonly string[], { name, args }: SimpleCommand): stri
 interface ListingContext {
   steps: number;
   /** Stands for files that a command lists without choosing among them. */
-  readonly some: string;
+  readonly anyFile: string;
   readonly toolchainMoved: boolean;
 }
 
@@ -133,8 +134,8 @@ function listedBy(command: SimpleCommand, listing: ListingContext): string[] | u
   const { name, args, input, folder } = command;
   if (--listing.steps < 0) return undefined;
   if (printsToken(command)) return ["_"];
-  if (name === "git") return listedByGit(command, listing.some);
-  if (name === "gh") return /^pr diff (?:\d+ )?--name-only$/.test(lineOf(args)) ? [listing.some] : undefined;
+  if (name === "git") return listedByGit(command, listing.anyFile);
+  if (name === "gh") return /^pr diff (?:\d+ )?--name-only$/.test(lineOf(args)) ? [listing.anyFile] : undefined;
   if (name === "dirname" && args.length === 1 && args[0]?.value === UNKNOWN && args[0].variables.length === 0) {
     // What is found may be the starting folder itself, so its parent counts too.
     const paths = allListedBy(args[0].from, listing);
@@ -153,11 +154,11 @@ function listedBy(command: SimpleCommand, listing: ListingContext): string[] | u
     return args.some((word) => word.value === "-printf") ? undefined : under(folder, roots, names);
   }
   const lists = name.startsWith("fd") || args.some((word) => /^-[a-zA-Z]*[lL]|^--files/.test(word.value));
-  if (SEARCHERS.has(name) && lists) return listedBySearch(command, listing.some);
+  if (SEARCHERS.has(name) && lists) return listedBySearch(command, listing.anyFile);
   const [search] = input?.from ?? [];
   const takesNames = name === "cut" && /^-d ?: -f ?1$/.test(lineOf(args));
   if (takesNames && search && input?.from.length === 1 && TextSearch.of(search)?.namesFiles)
-    return listedBySearch(search, listing.some);
+    return listedBySearch(search, listing.anyFile);
   const listed = input && onlyFilters(command) ? allListedBy(input.from, listing) : undefined;
   return listed && filtered(listed, command);
 }
@@ -169,7 +170,8 @@ function allListedBy(commands: readonly SimpleCommand[], listing: ListingContext
 
 /**
  * Patterns that stand for a path with unknown pieces: the output of `find src` lies under `src`.
- * `undefined` means that it could be anywhere. A list of tracked files holds no secret, but to delete it is to delete all.
+ * `undefined` means that it could be anywhere. Reading a whole listing counts as reading an ordinary file, since tracked
+ * files hold no secret. Deleting one counts as deleting everything.
  */
 export function possiblePaths(word: ShellWord, deletes = false, toolchainMoved = true): string[] | undefined {
   const [before = "", ...after] = word.value.split(UNKNOWN);
@@ -178,22 +180,9 @@ export function possiblePaths(word: ShellWord, deletes = false, toolchainMoved =
     return inFolder ? [word.value.replaceAll(UNKNOWN, "*")] : undefined;
   }
   if (word.variables.length > 0 && before === "") return undefined;
-  return allListedBy(word.from, { steps: MAX_STEPS, some: deletes ? "**/*" : "_", toolchainMoved })?.map(
+  return allListedBy(word.from, { steps: MAX_STEPS, anyFile: deletes ? "**/*" : "_", toolchainMoved })?.map(
     (path) => before + path + after.join("_"),
   );
-}
-
-/** The stand-in for a path at or below the output of one command such as `npm root -g`. */
-export function inToolchain({ value, from, variables }: ShellWord): string | undefined {
-  const [before, below = "", ...more] = value.split(UNKNOWN);
-  // Some people make their home folder a toolchain's place, and its hidden files are no packages.
-  const isPackage = /^(?:$|\/(?!\.|\/)|\/\.(?:bin|pnpm)(?:\/|$))/.test(below);
-  const staysBelow = before === "" && more.length === 0 && isPackage && !below.includes("..");
-  const isPlace =
-    from.length + variables.length === 1 &&
-    from.every(printsToolchain) &&
-    variables.every((name) => NAMES_TOOLCHAIN.has(name));
-  return staysBelow && isPlace ? TOOLCHAIN + below : undefined;
 }
 
 /** Whether the unknown pieces of a word are no more than a date or a count. */

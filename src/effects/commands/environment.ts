@@ -54,7 +54,7 @@ const isListed = (table: typeof LOADERS, name: string, value: string): boolean =
   table.some(([names, values]) => names.test(name) && values.test(value));
 
 /** Whether setting this variable in any way, as by `read` or `for`, changes what other programs load. */
-export const steersPrograms = (name: string): boolean => OFTEN_EXPORTED.test(name) && !HARMLESS_EXPORT.test(name);
+export const affectsOtherPrograms = (name: string): boolean => OFTEN_EXPORTED.test(name) && !HARMLESS_EXPORT.test(name);
 
 const isHarmless = (name: string): boolean => HARMLESS_EXPORT.test(name) || HOLDS_COMMAND.has(name);
 

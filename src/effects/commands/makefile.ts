@@ -140,7 +140,7 @@ export function recipesFor(
   const rules = makefile.rules.map((rule) => ({
     ...rule,
     names: namesIn(rule.targets),
-    needs: namesIn(rule.prerequisites),
+    prerequisiteNames: namesIn(rule.prerequisites),
   }));
   const named = words.filter((word) => !/=|^\d+$/.test(word));
   const first =
@@ -186,11 +186,15 @@ export function recipesFor(
       for (const rule of own.length > 0 ? own : patterns.splice(0)) {
         if (done.has(rule)) continue;
         done.add(rule);
-        const needs = rule.needs.filter((name) => !name.includes("%"));
-        for (const name of needs) wanted.add(name);
+        const prerequisiteNames = rule.prerequisiteNames.filter((name) => !name.includes("%"));
+        for (const name of prerequisiteNames) wanted.add(name);
         const lines = rule.lines.filter((line) => !onlyShows || /^[@-]*\+/.test(line));
         if (lines.length > 0)
-          add(goal, rule.file, lines, { "@": target, "<": needs[0] ?? "_", "^": needs.join(" ") || "_" });
+          add(goal, rule.file, lines, {
+            "@": target,
+            "<": prerequisiteNames[0] ?? "_",
+            "^": prerequisiteNames.join(" ") || "_",
+          });
       }
     }
   }

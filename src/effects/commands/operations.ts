@@ -2,13 +2,14 @@
 import type { Effect, Hazard, Operation } from "../../kernel/operation.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
 import { isLoopback, isMetadataService } from "../../knowledge/endpoints.ts";
+import { isDisk } from "../../knowledge/system-files.ts";
 import { isWithin } from "../../text/within.ts";
+import { wipesService } from "../data-loss.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
 import { type Fact, type FactOf, type FileAccess, factsOfKind, isChange } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 import type { ShellContext } from "./context.ts";
-import { wipesService } from "./destructive-requests.ts";
-import { isDisk, isRoutine } from "./routine-paths.ts";
+import { isRoutine } from "./routine-paths.ts";
 import { isCode, loginsOf } from "./sandbox-access.ts";
 
 const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
@@ -77,7 +78,11 @@ function showsNoSecret({ path, how }: FileAccess, { files, project, home }: Shel
 /** What is wrong with an access to a file, wherever the scope ends. */
 function* fileConcerns({ access, path, how }: FileAccess, context: ShellContext): Generator<Operation> {
   if (path.includes(UNKNOWN)) {
-    if (access !== "list") yield concern("unknown-target", `would ${access} a path that is known only when it runs`);
+    if (access !== "list")
+      yield concern(
+        "unknown-target",
+        `${access === "search" ? "searches" : `${access}s`} a path that is known only when it runs`,
+      );
     return;
   }
   const empties = access === "delete" || (how === "replace" && path.endsWith("*"));

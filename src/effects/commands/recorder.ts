@@ -4,9 +4,10 @@ import { isWithin } from "../../text/within.ts";
 import { decodedPathOf } from "../destinations/normal-form.ts";
 import type { Access, Behaviour, ConcernKind, Fact, FactOf, FileUse, Location, Request } from "../facts.ts";
 import { commandLineOf, inputFilesOf, isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
-import { holdsOnlyTokens, inToolchain, possiblePaths } from "./computed-paths.ts";
+import { holdsOnlyTokens, possiblePaths } from "./computed-paths.ts";
 import { absolute, isAbsolute, resolved, type ShellContext } from "./context.ts";
 import { matchesOf } from "./routine-paths.ts";
+import { inToolchain } from "./toolchains.ts";
 
 /** Names by which the table of programs can state a fact that needs no details. */
 const NAMED_FACTS = {

@@ -29,7 +29,7 @@ const hasBareLines = (text: string): boolean =>
   text.split("\n").some((line) => !/^\s*(?:#|$|(?:export )?[\w.-]+ ?=)/.test(line));
 
 /** Follows the secrets that a text's commands read to where they would be printed. */
-class Pipelines {
+class SecretFlow {
   readonly #commands: readonly SimpleCommand[];
   readonly #facts: readonly Fact[];
   readonly #context: ShellContext;
@@ -100,15 +100,17 @@ class Pipelines {
     return factsOfKind(this.#byCommand.get(command) ?? [], ...kinds);
   }
 
-  /** Whether each way that a command's output takes ends in a filter that `holds` its secrets back. */
-  #isFiltered(command: SimpleCommand, holds: (next: SimpleCommand) => boolean, length = 0): boolean {
+  /** Whether each way that a command's output takes ends in a filter that `withholds` its secrets back. */
+  #isFiltered(command: SimpleCommand, withholds: (next: SimpleCommand) => boolean, length = 0): boolean {
     if (command.args.some(({ value }) => /^(?:-o|--output)/.test(value)) && !TextSearch.of(command)) return false;
     if (command.output) return command.output === "discarded";
     const isSafe = (next: SimpleCommand): boolean => {
       const asArgument = next.args.some(({ from }) => from.includes(command));
-      if (asArgument) return next.name === "export" && holds(next);
+      if (asArgument) return next.name === "export" && withholds(next);
       const passesOn = passesLines(next) || (next.name === "xargs" && next.args.length === 0);
-      return holds(next) || (passesOn && length < LONGEST_PIPELINE && this.#isFiltered(next, holds, length + 1));
+      return (
+        withholds(next) || (passesOn && length < LONGEST_PIPELINE && this.#isFiltered(next, withholds, length + 1))
+      );
     };
     const readers = this.#readers.get(command) ?? [];
     return readers.length > 0 && readers.length < LONGEST_PIPELINE && readers.every(isSafe);
@@ -129,12 +131,12 @@ class Pipelines {
     if (++this.#searches > MOST_SEARCHES) return false;
     // It is on another machine, or not there yet.
     if (text === undefined) {
-      const holds = (one: SimpleCommand): boolean => hidesValues(one) || picksHarmlessLines(one);
+      const withholds = (one: SimpleCommand): boolean => hidesValues(one) || picksHarmlessLines(one);
       const isPlain = !/[*?[\0]/.test(path) && !this.#context.files.kind(path);
-      return isPlain && (holds(command) || (passesLines(command) && this.#isFiltered(command, holds)));
+      return isPlain && (withholds(command) || (passesLines(command) && this.#isFiltered(command, withholds)));
     }
     const { names, lines } = secretsOf(text);
-    const holds = (one: SimpleCommand): boolean => {
+    const withholds = (one: SimpleCommand): boolean => {
       if (/^(?:source|\.|export)$/.test(one.name)) return !this.#mayPrintVariable(names);
       const search = TextSearch.of(one);
       if (search?.printsLines && passesLines(one) && !search.mayPrint(lines, text)) return true;
@@ -144,18 +146,18 @@ class Pipelines {
       const written = this.#own(command, "file").filter(({ access }) => access === "write");
       return command.args.length < 4 && isEnvFile(written.at(-1)?.path ?? "") && written.at(-1)?.how !== undefined;
     }
-    return holds(command) || (passesLines(command) && this.#isFiltered(command, holds));
+    return withholds(command) || (passesLines(command) && this.#isFiltered(command, withholds));
   }
 
   /** A secret with a telling name is asked about where it is used. */
   #mayPrintVariable(names: readonly string[]): boolean {
-    const untelling = names.filter((name) => !namesSecret(name));
+    const plainlyNamed = names.filter((name) => !namesSecret(name));
     return this.#commands.some(({ name, args, input, assignments }) => {
       const words = [...args, ...assignments.values(), ...(input ? [input] : [])];
       const traces =
         /^(?:set|bash|sh|zsh)$/.test(name) && args.some(({ value }) => /^-[a-z]*[xv]|^(?:xtrace|verbose)$/.test(value));
       return (
-        traces || words.some(({ value, variables }) => [value, ...variables].some((one) => untelling.includes(one)))
+        traces || words.some(({ value, variables }) => [value, ...variables].some((one) => plainlyNamed.includes(one)))
       );
     });
   }
@@ -206,13 +208,13 @@ export function withShownSecrets(
   facts: readonly Fact[],
   context: ShellContext,
 ): Fact[] {
-  const pipelines = new Pipelines(commands, facts, context);
+  const flow = new SecretFlow(commands, facts, context);
   const searched = commands.flatMap((command) =>
-    pipelines
+    flow
       .searchedBy(command)
       .map(
         (name): Fact => ({ kind: "secret", source: "search", name, start: command.start, end: command.end, command }),
       ),
   );
-  return [...facts.flatMap((fact) => pipelines.revised(fact)), ...searched];
+  return [...facts.flatMap((fact) => flow.revised(fact)), ...searched];
 }

@@ -78,7 +78,7 @@ export const BUILD_TOOLS: ProgramTable = {
   },
   "mvn mvnw gradle gradlew": framework(
     /\b(?:flyway:clean|flywayClean|liquibase:dropAll|dropAll)\b/,
-    [/(?:^|[ :])(?:deploy|publish(?!\w*Local)\w*|release:perform|jib(?::build)?)(?: |$)/, "publishes"],
+    [/(?:^|[ :])(?:deploy(?:-file)?|publish(?!\w*Local)\w*|release:perform|jib(?::build)?)(?: |$)/, "publishes"],
     printsSettings(/\bhelp:system\b|-DshowPasswords=true/),
   ),
   dotnet: {

@@ -1,12 +1,12 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import { setOf, shellWord } from "../../text/words.ts";
+import { wipesData } from "../data-loss.ts";
 import type { Login } from "../facts.ts";
 import { lineOf, literal, UNKNOWN, valuesOf } from "../shell/command.ts";
-import { wipesData } from "../sql.ts";
 import { printsSettings, recordDownload } from "./conventions.ts";
 import { framework } from "./frameworks.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
-import { alsoMatching, captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
+import { alsoMatching, captured, type Invocation, type ProgramSpec, type ProgramTable, URL_LIKE } from "./spec.ts";
 
 /** A pattern for a verb alone or at the start of a subcommand, as in `get-object` and `logs:tail`. */
 const anyVerb = (verbs: string): RegExp => new RegExp(`^(?:${[...setOf(verbs)].join("|")})(?:[-:]|$)`);
@@ -15,8 +15,10 @@ const READS = anyVerb(`get batch-get list ls lsd du read describe show status lo
   whoami top explain diff plan preview validate fmt lint template init output history search inspect wait events
   graph providers synth dev build test check kustomize query scan head filter lookup current cluster-info
   api-resources api-versions can-i dependency repo port-forward emulators types completion`);
+/** Some tools put the topic first, as in `projects:list`. */
+const reads = (verb: string): boolean => READS.test(verb) || /:(?:list|info)$/.test(verb);
 /** These only list when they stand alone. */
-const LISTINGS = /^(?:ps|releases|apps|domains|addons)$/;
+const LISTINGS = /^(?:ps|releases|apps|domains|addons|use)$/;
 /** These must be known too, or the `test` of `helm install test` would pass for the verb. */
 const CHANGES =
   anyVerb(`create apply install upgrade update deploy add set put patch edit replace scale restart start stop
@@ -29,7 +31,7 @@ const HAS_OWN_BUILD = /^(?:pages|bicep)$/;
 /** Changes that people make again and again while they work. Publishing, and choosing another account, are not among them. */
 const REPEATED = /^(?:apply|install|upgrade|restart|scale|exec|invoke)$/;
 const LONGEST_REPEATED = 200;
-/** Some of them name a service, as in `gcloud run services list`. */
+/** Their first word is a service, which may be named like a verb, as in `gcloud run services list`. */
 const SERVICE_FIRST = /^(?:gcloud|aws|az)$/;
 const DESTROYS =
   /(?:^|[-:])(?:delete|destroy|terminate|remove|purge|drop|rm|rb|uninstall|drain|reset|deregister|wipe|prune|down)(?:[-:]|$)/;
@@ -84,20 +86,25 @@ function byVerb(call: Invocation): void {
   const words = valuesOf(operands.slice(0, 5));
   call.use("read", captured([...call.options.map(({ value }) => value), ...operands], /fileb?:\/\/(.*)/));
   if (dashes >= 0) recordRemoteWords(call, command.args.slice(dashes + 1), "server");
+  for (const url of operands.filter(({ value }) => URL_LIKE.test(value) && value.includes(UNKNOWN)))
+    call.use("fetch", url);
   if (LISTINGS.test(lineOf(operands)) || call.has("--help") || call.isDryRun("--dry-run --dryrun")) return;
-  // `logs` is a verb for some tools and a service for others.
+  // `logs` is a verb for some tools and a topic for others, as in `logs delete`.
   const destroys = words.slice(0, 2).findIndex((word) => DESTROYS.test(word));
-  const isVerb = (word: string, index: number): boolean =>
-    (READS.test(word) && (!ALSO_NAMES.test(word) || index === 0 || HAS_OWN_BUILD.test(words[0] ?? ""))) ||
-    [DESTROYS, COPIES].some((verb) => verb.test(word)) ||
-    (CHANGES.test(word) && !(index === 0 && SERVICE_FIRST.test(call.command.name)));
+  const isService = words.length > 1 && SERVICE_FIRST.test(command.name) && words[0] !== "help";
+  const isVerb = (word: string, index: number): boolean => {
+    if (index === 0 && isService) return false;
+    if (ALSO_NAMES.test(word)) return index === 0 || HAS_OWN_BUILD.test(words[0] ?? "");
+    return reads(word) || [DESTROYS, COPIES, CHANGES].some((verb) => verb.test(word));
+  };
   const at = destroys >= 0 ? destroys : words.findIndex(isVerb);
   const verb = words[at] ?? "";
   if (call.command.args.some(({ value }) => /\s/.test(value) && wipesData(value))) call.record("wipes-database");
-  if (COPIES.test(verb)) copy(call, operands.slice(at + 1));
+  const paths = operands.slice(at + 1);
+  if (COPIES.test(verb) && paths.some(({ value }) => BUCKET.test(value))) copy(call, paths);
   else if (DESTROYS.test(verb) || call.has("--destroy"))
     call.record("destructive", "deletes or resets a cloud resource");
-  else if (!READS.test(verb) && (words.length > 0 || call.has("--prod")) && !isEmulated(call)) {
+  else if (!reads(verb) && (words.length > 0 || call.has("--prod")) && !isEmulated(call)) {
     const what = `runs \`${[command.name, ...words.slice(0, at < 0 ? 2 : at + 1)].join(" ")}\`, which may change your cloud or cluster`;
     call.record({ kind: "send", repeats: REPEATED.test(verb) ? repeatable(call) : undefined }, what);
     if (words.some((word) => GRANTS.test(word))) call.record("admin");
@@ -115,7 +122,7 @@ const BY_VERB: ProgramSpec = {
   },
   matching: [
     [REVEALS, "credentials"],
-    [/\b(?:apply|create|replace) (?:\S+ ){0,8}(?:-[fk]|--filename)[ =]https?:/, "unreadable-code"],
+    [/-from-module=|\b(?:apply|create|replace) (?:\S+ ){0,8}(?:-[fk]|--filename)[ =]https?:/, "unreadable-code"],
   ],
   handler: byVerb,
 };

@@ -210,7 +210,12 @@ export const CONTAINERS: ProgramTable = {
       "container service": { verbs: { ...VERBS, inspect: INSPECT } },
       "image buildx builder": { verbs: VERBS },
       "config secret pod": { verbs: { inspect: INSPECT } },
-      stack: { verbs: { config: CONFIG } },
+      stack: {
+        verbs: { config: CONFIG, "rm remove down": { facts: ["destructive"], what: "removes a stack of services" } },
+      },
+      "plugin swarm": {
+        matching: [[/^(?:install|join|leave)\b/, "admin", "changes what can run as root on this machine"]],
+      },
       "kube generate": { matching: [printsSettings(/^(?:generate|kube)\b/)] },
       context: { matching: [[/\bhost=(?!unix:)/, "runs-later", "points Docker at another machine"]] },
       compose: COMPOSE,

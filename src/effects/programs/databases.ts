@@ -1,5 +1,5 @@
+import { isTestDatabase, wipesData } from "../data-loss.ts";
 import { lineOf, type ShellWord, valuesOf } from "../shell/command.ts";
-import { isTestDatabase, wipesData } from "../sql.ts";
 import { captured, type Invocation, type ProgramTable } from "./spec.ts";
 
 const GRANTS = /\b(?:grant\s+\w|(?:create|alter)\s+(?:user|role)\b|config\s+set\b|(?:replica|slave)of\b)/i;

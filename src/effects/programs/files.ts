@@ -1,3 +1,4 @@
+import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { absolute } from "../commands/context.ts";
 import { findTargets } from "../commands/find-expression.ts";
 import { recordPatch } from "../commands/patch.ts";
@@ -7,11 +8,16 @@ import { UNLISTED } from "./conventions.ts";
 import { captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const HERE = literal(".");
+const HINTS_AT_SECRET = /secret|pass|token|key|cred|wallet|auth|login|cookie|id_/i;
 const TAR_VALUED = "-f -C -T -X -I --file --directory --files-from --exclude --strip-components --to-command";
 
 function find(call: Invocation): void {
   const { args } = call.command;
-  call.use("search", findTargets(call.command).roots);
+  const { roots, names } = findTargets(call.command);
+  // Looking for one program or library by its name shows no more than a listing does.
+  const isOneName = (name: string): boolean =>
+    /^\*\*\/[a-z][\w.+-]{2,}\*?$/i.test(name) && !HINTS_AT_SECRET.test(name) && !holdsCredentials(name, false);
+  call.use(names.every(isOneName) && !call.hasArgument(/^-(?:exec|ok|delete)/) ? "list" : "search", roots);
   for (const [index, { value }] of args.entries())
     if (/^-(?:fprint[0f]?|fls)$/.test(value)) call.use("write", args[index + 1]);
   if (call.hasArgument(/^-delete$/)) call.use("delete", outputOf([call.command]));

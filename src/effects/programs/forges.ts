@@ -1,10 +1,11 @@
+import { runsLater } from "../../knowledge/runs-later.ts";
 import { literal, type ShellWord, valuesOf } from "../shell/command.ts";
 import { recordDownload } from "./conventions.ts";
 import { sendToRemote } from "./git.ts";
 import { captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const READS =
-  /^(?:list|ls|view|status|diff|checks|checkout|watch|download|clone|get|trace|search|browse|help|completion)$/;
+  /^(?:list|ls|view|status|diff|checks|checkout|watch|download|clone|get|trace|check|verify|search|browse|help|completion)$/;
 const DESTROYS = /^(?:delete|delete-asset|archive|remove|transfer)$/;
 const GRANTS = /^(?:secret|variable|ssh-key|gpg-key|deploy-key|ruleset)$/;
 
@@ -42,6 +43,9 @@ function api(call: Invocation, endpoint: ShellWord | undefined): void {
   if (method === "GET" || (queries && !fields.some(({ value }) => /\bmutation\b/.test(value)))) return;
 
   if (method === "DELETE") call.record("destructive", "deletes something on the code host");
+  if (path.includes("/git/refs/") && valuesOf(fields).includes("force=true"))
+    call.record("destructive", "overwrites a branch on the remote");
+  if (runsLater(path.replace(/^.*?\/contents\//, ""))) call.record("runs-later", "commits a file that runs later");
   if (method === "POST" && /\/releases\/?$/.test(path)) call.record("publishes", RELEASE);
   if (/\b(?:collaborators|keys|hooks|secrets|protection|memberships|transfer)\b|^\/?repos\/[^/]+\/[^/]+$/.test(path))
     call.record("admin", "changes a repository's settings, keys or members");
@@ -68,7 +72,7 @@ function forge(call: Invocation): void {
 
 function change(call: Invocation, topic: string, verb: string): void {
   const rest = call.operands.slice(2);
-  if (DESTROYS.test(verb)) call.record("destructive", `would ${verb} a ${topic}`);
+  if (DESTROYS.test(verb)) call.record("destructive", `runs \`${topic} ${verb}\`, which cannot be undone`);
   const isReleased =
     verb === "upload" ||
     call.values("--draft").includes("false") ||
@@ -79,7 +83,8 @@ function change(call: Invocation, topic: string, verb: string): void {
     call.record("admin", "changes or overrides a repository's protections, keys or secrets");
   if (/^(?:gist|release|ssh-key)$/.test(topic)) call.use("guess", rest);
   if (verb === "set-default") for (const { value } of rest) call.recorder.send("name", value);
-  else if (topic === "gist" || topic === "repo") call.record("send", `would ${verb} a ${topic} on the code host`);
+  else if (/^(?:gist|repo|codespace|cs)$/.test(topic))
+    call.record("send", `runs \`${topic} ${verb}\` on the code host`);
   else sendToRepository(call);
 }
 

@@ -1,5 +1,5 @@
+import { wipesData } from "../data-loss.ts";
 import { lineOf, valuesOf } from "../shell/command.ts";
-import { wipesData } from "../sql.ts";
 import { printsSettings } from "./conventions.ts";
 import type { Invocation, PatternRule, ProgramSpec, ProgramTable } from "./spec.ts";
 
@@ -46,6 +46,7 @@ export const FRAMEWORKS: ProgramTable = {
   "rails rake": framework(
     /\bdb:(?:drop|reset|purge|setup|truncate_all|(?:schema|structure):load|migrate:reset|seed:replant|fixtures:load)\b|\bdb:migrate VERSION=0\b/,
     printsSettings(/\b(?:credentials|secrets|encrypted):(?:show|fetch|diff)\b/),
+    [/^release(?:\[|$)/, "publishes"],
   ),
   artisan: framework(
     /\b(?:migrate:(?:fresh|refresh|reset)|db:wipe)\b/,
@@ -62,6 +63,7 @@ export const FRAMEWORKS: ProgramTable = {
   ),
   "alembic flask": framework(/\bdowngrade base\b|\b(?:drop|reset)[-_](?:db|all)\b/),
   mix: framework(/\becto\.(?:drop|reset)\b|\becto\.rollback\b.{0,500}--all/, [/\bhex\.publish\b/, "publishes"]),
+  "setup.py": framework(undefined, [/\bupload\b/, "publishes"]),
   "dotnet-ef": framework(/\bdatabase (?:drop|update 0)\b/),
   "flyway liquibase atlas": framework(/(?:^| )(?:clean|drop-?all)(?: |$)/i),
   "diesel sqlx dbmate migrate sea-orm-cli": framework(

@@ -1,4 +1,3 @@
-import { isInterpreter } from "../shell/interpreters.ts";
 import { AGENTS } from "./agents.ts";
 import { BUILD_TOOLS } from "./build-tools.ts";
 import { CLOUD } from "./cloud.ts";
@@ -15,13 +14,24 @@ import { SECRET_STORES } from "./secret-stores.ts";
 import { lookUp, type ProgramSpec, type ProgramTable } from "./spec.ts";
 import { SYSTEM } from "./system.ts";
 import { TEXT } from "./text.ts";
+import { TEXT_LANGUAGES } from "./text-languages.ts";
 
 const selfContained = (table: ProgramTable): ProgramTable =>
   Object.fromEntries(Object.entries(table).map(([names, spec]) => [names, { selfContained: true, ...spec }]));
 
 /** Every program that is known by name. The scanner, the guard and the sandbox all learn from these entries. */
-export const PROGRAMS: ProgramTable = {
-  ...selfContained({ ...FILES, ...TEXT, ...GIT, ...FORGES, ...NETWORK, ...CONTAINERS, ...CLOUD, ...DATABASES }),
+const PROGRAMS: ProgramTable = {
+  ...selfContained({
+    ...FILES,
+    ...TEXT,
+    ...TEXT_LANGUAGES,
+    ...GIT,
+    ...FORGES,
+    ...NETWORK,
+    ...CONTAINERS,
+    ...CLOUD,
+    ...DATABASES,
+  }),
   ...NODE_PACKAGES,
   ...PACKAGES,
   ...BUILD_TOOLS,
@@ -34,5 +44,3 @@ export const PROGRAMS: ProgramTable = {
 /** A version after the name, as in `pip3.12`, or a file system, as in `mkfs.ext4`, makes no difference. */
 export const specOf = (name: string): ProgramSpec | undefined =>
   lookUp(PROGRAMS, name) ?? lookUp(PROGRAMS, name.replace(/(?<=^mkfs)\..*|[\d.]{1,8}$/, ""));
-
-export const isKnownProgram = (name: string): boolean => specOf(name) !== undefined || isInterpreter(name);

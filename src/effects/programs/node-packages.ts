@@ -159,6 +159,7 @@ const manager = (verbs: ProgramTable): ProgramSpec => ({
 const YARN: ProgramSpec = manager({
   exec: {},
   npm: { verbs: VERBS },
+  set: INSTALL,
   workspace: { handler: (call): void => call.apply(YARN, call.command.args.slice(1)) },
 });
 

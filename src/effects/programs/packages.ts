@@ -84,7 +84,7 @@ export const ADDS_SOURCE: ProgramSpec = {
   facts: ["runs-later"],
   what: "adds a place that packages are installed from",
 };
-export const WITHDRAW: ProgramSpec = { facts: ["destructive"], what: "withdraws or removes a package" };
+export const WITHDRAW: ProgramSpec = { facts: ["destructive"], what: "withdraws a published package" };
 /** A name or a query that goes to the usual registry. */
 export const ASKS_REGISTRY: ProgramSpec = { options: { fetch: "--registry --index" }, facts: ["configured-fetch"] };
 export const SIGN_IN: ProgramSpec = { facts: ["credentials"] };
@@ -162,7 +162,7 @@ export const PACKAGES: ProgramTable = {
     matching: [[/(?:Pre|Post)-(?:Invoke|Install)|Dir::Bin/i, "unreadable-code"]],
     verbs: {
       "install add reinstall": INSTALL,
-      "remove purge uninstall del erase autoremove": WITHDRAW,
+      "remove purge uninstall del erase autoremove": { ...WITHDRAW, what: "uninstalls a package from this machine" },
       "search info": ASKS_REGISTRY,
       tap: ADDS_SOURCE,
       services: { matching: [[/\bstart\b/, "runs-later", "starts a service now and at every login"]] },

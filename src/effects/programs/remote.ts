@@ -14,8 +14,8 @@ export const SHELL_ON_INPUT: PatternRule = [/ \w{0,2}sh(?: -s)?$/, "obeys-input"
 
 const DATA_FOLDER =
   /^\/(?:var\/lib\/(?:postgresql|mysql|mongodb|redis|clickhouse)|data|bitnami)(?:\/|$)|\.(?:db|sqlite3?)$/;
-/** A file of its own in the temporary folder, as is left by a script that was copied over. */
-const SCRATCH = /^(?:\/var)?\/tmp\/(?!.*\.\.)[^*\0][^\0]*$/;
+/** One file in the temporary folder, such as a script that was copied over. */
+const TEMPORARY_FILE = /^(?:\/var)?\/tmp\/(?!.*\.\.)[^*\0][^\0]*$/;
 
 const showsSecret = (fact: Fact): boolean =>
   fact.kind === "file" &&
@@ -26,12 +26,14 @@ const showsSecret = (fact: Fact): boolean =>
 /** The project may be mounted in a container. A database's client is not its code, though the table cannot vouch for it. */
 const isProjectCode = (fact: Fact): boolean => fact.kind === "run" && !lookUp(DATABASES, fact.command?.name ?? "");
 
-/** What a yes to a server does not cover: it would reach a third party, or outlast the session as a way in. */
-function goesBeyondServer(fact: Fact): boolean {
-  if (fact.kind === "send" || fact.kind === "fetch") {
-    const { host, channel, configured } = fact;
-    return Boolean(host && channel && !configured && (distanceOf(host) === "public" || isMetadataService(host)));
-  }
+function reachesThirdParty(fact: Fact): boolean {
+  if (fact.kind !== "send" && fact.kind !== "fetch") return false;
+  const { host, channel, configured } = fact;
+  return Boolean(host && channel && !configured && (distanceOf(host) === "public" || isMetadataService(host)));
+}
+
+/** What a yes to a server does not cover, since it cannot be undone or leaves a way in. */
+function outlastsSession(fact: Fact): boolean {
   if (fact.kind === "run") return fact.code === "remote-shell";
   // Most work on a server is done as root.
   if (fact.kind === "admin") return !/^(?:sudo|doas|su|runuser)$/.test(fact.command?.name ?? "");
@@ -47,18 +49,18 @@ export function recordRemote(call: Invocation, line: ShellWord, where: RemoteKin
   for (const fact of call.analyser.remote(line)) {
     const runsHiddenCode = fact.kind === "run" && (fact.code === "downloaded" || fact.code === "decoded");
     if (runsHiddenCode) call.record("unreadable-code");
-    else if (fact.kind === "wipes-database") call.record(fact);
+    else if (fact.kind === "wipes-database" || reachesThirdParty(fact)) call.record(fact);
     else if (where !== "server" && isProjectCode(fact)) call.record("container-code");
     else if (where === "fresh") continue;
     else if (fact.kind === "secret") call.record(fact);
     else if (showsSecret(fact))
       call.record("credentials", "reads a file of credentials in a container or on another machine");
-    else if (where === "server" && goesBeyondServer(fact)) call.record(fact);
+    else if (where === "server" && outlastsSession(fact)) call.record(fact);
     else if (where === "server" && fact.kind === "file" && fact.access === "write" && grantsLogin(fact.path))
       call.record("admin", "changes who may log in to another machine");
     else if (fact.kind === "file" && fact.access === "delete" && fact.how !== "move") {
       if (DATA_FOLDER.test(fact.path)) call.record("wipes-database", "deletes a database's files");
-      else if (where === "server" && !SCRATCH.test(fact.path) && !isRegenerated(fact.path))
+      else if (where === "server" && !TEMPORARY_FILE.test(fact.path) && !isRegenerated(fact.path))
         call.record("destructive", "deletes files on another machine");
     }
   }

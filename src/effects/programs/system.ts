@@ -17,7 +17,8 @@ const PLAIN_AS_ROOT =
 function sudo(call: Invocation): void {
   const { whole } = call;
   const [started] = startedBy(whole);
-  const [program, ...args] = started && "words" in started ? started.words : [];
+  const words = started && "words" in started ? started.words : [];
+  const [program, ...args] = words.slice(words[0]?.value === "DEBIAN_FRONTEND=noninteractive" ? 1 : 0);
   // A package file's scripts would run as root.
   const installsFile = args.some(({ value }) => /\.(?:deb|rpm|apk|zst)$/.test(value));
   const onlyChecks = /^(?:-n )?(?:true|-[nlvk]+)$/.test(lineOf(whole.args));

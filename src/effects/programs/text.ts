@@ -2,106 +2,16 @@ import { namesSecret } from "../../knowledge/secret-names.ts";
 import { wantedBy } from "../commands/computed-paths.ts";
 import { RG_OPTIONS, SEARCH_OPTIONS } from "../commands/text-search.ts";
 import { splitArguments } from "../shell/arguments.ts";
-import { isKnown, literal, type ShellWord, UNKNOWN } from "../shell/command.ts";
+import { literal, UNKNOWN } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";
 import type { Invocation, PatternRule, ProgramSpec, ProgramTable } from "./spec.ts";
 
 const LIST_FILE = "-a --arg-file";
 
-const scriptsOf = (call: Invocation, options: string): ShellWord[] => {
-  const given = call.words(options);
-  return given.length > 0 || call.has("-f --file") ? given : call.operands.slice(0, 1);
-};
-
-/** Blanks what `s` commands and addresses hold, which leaves sed's own command letters. */
-function sedCommands(script: string): string {
-  const bare: string[] = [];
-  for (let at = 0; at < script.length; at++) {
-    const letter = script[at] as string;
-    const starts = /^[;{}\n \d$/!,]?$/.test(bare.at(-1) ?? "");
-    if (starts && "aic".includes(letter)) break;
-    if (starts && "rRwW".includes(letter)) return bare.join("") + script.slice(at);
-    const substitutes = starts && "sy".includes(letter);
-    if (!substitutes && letter !== "/") {
-      bare.push(letter);
-      continue;
-    }
-    const mark = substitutes ? script[++at] : letter;
-    for (let left = substitutes ? 2 : 1; left > 0 && at < script.length; ) {
-      if (script[++at] === "\\") at++;
-      else if (script[at] === mark) left--;
-    }
-    bare.push("/");
-    while (substitutes && /[gpiImM\d]/.test(script[at + 1] ?? "")) at++;
-  }
-  return bare.join("");
-}
-
-function sed(call: Invocation): void {
-  const scripts = scriptsOf(call, "-e --expression");
-  const inPlace = call.hasArgument(/^-[a-zA-Z]*i|^--in-place/);
-  // BSD sed takes the backup suffix as an argument of its own.
-  const [suffix, afterSuffix] = call.operands;
-  const all = inPlace && suffix?.value === "" && afterSuffix && scripts[0] === suffix ? [afterSuffix] : scripts;
-  for (const file of call.operands) if (!all.includes(file)) call.use(inPlace ? "write" : "select", file);
-  for (const script of all) {
-    const commands = sedCommands(script.value);
-    if (/(?:^|[;{\n \d$/])e(?:[ ;}\n]|$)/.test(commands)) call.record("unreadable-code");
-    const [, letter, file] = /(?:^|[;{\n \d$/])([rRwW]) ?([^\n]+)/.exec(commands) ?? [];
-    if (file) call.use(/w/i.test(letter ?? "") ? "write" : "read", { ...script, value: file.trim() });
-  }
-}
-
-function awk(call: Invocation): void {
-  const scripts = scriptsOf(call, "-e --source");
-  const inPlace = call.values("-i").includes("inplace");
-  for (const file of call.operands) {
-    if (!scripts.includes(file) && !/^\w+=/.test(file.value)) call.use(inPlace ? "write" : "select", file);
-  }
-  for (const { value } of scripts) {
-    const strings: string[] = [];
-    const bare = value.replace(/"((?:[^"\\]|\\.)*)"?/g, (_, text: string) => `"${strings.push(text) - 1}"`);
-    const stringAt = (index: string | undefined): ShellWord => literal(strings[Number(index)] ?? "");
-    const runs = /\bsystem ?\( ?(?:"(\d+)" ?\))?|(?<!\|)\|&? ?"(\d+)"|(?:"(\d+)" ?)?(?<!\|)\|&? ?getline/g;
-    for (const [, ...indexes] of bare.matchAll(runs)) {
-      const index = indexes.find((found) => found !== undefined);
-      if (index === undefined || /^\S*sh$/.test(stringAt(index).value)) call.record("unreadable-code");
-      else call.use("shell", stringAt(index));
-    }
-    for (const { 1: sign, 2: index, index: at } of bare.matchAll(/([<>])\s?\(?"(\d+)"/g)) {
-      // Elsewhere they compare.
-      const redirects = (sign === ">" ? /\bprintf?\b[^;{}\n]{0,500}$/ : /\bgetline\b[^;{}\n]{0,100}$/).test(
-        bare.slice(Math.max(0, at - 500), at),
-      );
-      if (redirects) call.use(sign === ">" ? "write" : "read", stringAt(index));
-    }
-    if (value.includes("/inet/")) call.record("unreadable-code");
-    if (/\bin ENVIRON\b/.test(bare) || (bare.includes("ENVIRON") && strings.some(namesSecret)))
-      call.record("credentials");
-  }
-}
-
-function jq(call: Invocation): void {
-  const { command, operands } = call;
-  // These options take a name and then a value, which is no file.
-  const values = new Set(
-    command.args.filter((_, index) => /^--arg(?:json)?$/.test(command.args[index - 2]?.value ?? "")),
-  );
-  const [filter, ...files] = operands.filter(
-    (word, index) => !values.has(word) && !(index === 0 && /^(?:e|ea|eval|eval-all)$/.test(word.value)),
-  );
-  const role = call.has("-i --inplace") ? "write" : "select";
-  for (const file of files) if (isKnown(file) || role === "write") call.use(role, file);
-  const bare = filter?.value.replace(/"[\w -]*"/g, "") ?? "";
-  for (const [, name] of bare.matchAll(/(?<![.\w$])(?:(?:str)?env|\$ENV)\b(?! ?:)(?:[.(](\w+))?/g)) {
-    if (name === undefined || namesSecret(name)) call.record("credentials");
-  }
-}
-
 /** It fills a template with the environment's values. */
 function envsubst(call: Invocation): void {
   const names = call.inputTexts().flatMap((text) => text.match(/(?<=\$\{?)\w+/g) ?? []);
-  if (names.some(namesSecret)) call.record("credentials");
+  if (names.some(namesSecret)) call.record("credentials", "prints secret variables");
 }
 
 const onlyFlags = ({ operands, options }: Invocation): boolean =>
@@ -129,7 +39,6 @@ function env(call: Invocation): void {
   if (startsNothing && command.args[0]?.value !== "-i") call.record("prints-environment");
 }
 
-const SCRIPT_ON_INPUT: PatternRule = [/-f ?-(?: |$)/, "obeys-input"];
 const DECODES: PatternRule = [/(?:^| )(?:-[a-z]?[dD]|--de)/, "decodes"];
 const IDENTITY = "the machine's identity";
 const ENCODES: PatternRule = [/^(?!(?:.* )?(?:-[a-z]?[dD]|--de))/, "encodes"];
@@ -204,13 +113,6 @@ export const TEXT: ProgramTable = {
   },
   "grep egrep fgrep zgrep ag ack": SEARCH,
   rg: { ...SEARCH, options: { ...SEARCH.options, text: `${SEARCH_OPTIONS} ${RG_OPTIONS}` } },
-  "sed gsed": { options: { text: "-e --expression", script: "-f --file" }, matching: [SCRIPT_ON_INPUT], handler: sed },
-  "awk gawk mawk nawk": {
-    options: { text: "-F -v -e -i --source", script: "-f --file" },
-    matching: [SCRIPT_ON_INPUT],
-    handler: awk,
-  },
-  "jq yq gojq": { options: { read: "-f --from-file", text: "--arg --argjson --indent" }, handler: jq },
   envsubst: { handler: envsubst },
   sd: { operands: ["text", "text", "write*"] },
 };

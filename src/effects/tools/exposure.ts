@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../text/json.ts";
 import { setOf } from "../../text/words.ts";
 import { textOf } from "./infer/parameters.ts";
-import { hasAny, wordsOf } from "./infer/words.ts";
+import { hasAny, wordsOf } from "./infer/vocabulary.ts";
 import type { ToolProfile } from "./profile.ts";
 
 /** The three powers that together let injected text steal data. For review: the guard itself distrusts all output. */

@@ -1,12 +1,12 @@
 import type { Destination, DestinationKind, Effect, Operation } from "../../kernel/operation.ts";
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import { forEachLeaf, isArray, isObject, type Json, JsonNumber, type JsonObject, pointerTo } from "../../text/json.ts";
+import { wipesData } from "../data-loss.ts";
 import { linksIn } from "../destinations/links.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
-import { wipesData } from "../sql.ts";
 import type { DestinationArgument } from "./infer/destinations.ts";
 import type { ToolProfile } from "./profile.ts";
-import { straysIn } from "./strays.ts";
+import { undeclaredDestinationsIn } from "./undeclared-destinations.ts";
 
 const ON_FILES: readonly Effect[] = ["read", "write", "delete"];
 const WORKING_FOLDER = /^(?:cwd|dir|directory|work(?:ing)?_?dir(?:ectory)?)$/i;
@@ -73,48 +73,49 @@ function valuesOf({ keys, kind, within }: DestinationArgument, args: JsonObject)
 /** Calls `visit` with the text of every argument that is not one of the destinations. */
 function forEachOther(
   args: JsonObject,
-  named: readonly Destination[],
+  declared: readonly Destination[],
   visit: (text: string, field: string) => void,
 ): void {
-  const taken = new Set(named.map(({ field }) => field));
+  const taken = new Set(declared.map(({ field }) => field));
   forEachValue(args, [], "", (text, field) => {
     if (!taken.has(field)) visit(text, field);
   });
 }
 
-function carriesPayload(args: JsonObject, named: readonly Destination[]): boolean {
+function carriesPayload(args: JsonObject, declared: readonly Destination[]): boolean {
   let carries = false;
-  forEachOther(args, named, (text, field) => {
+  forEachOther(args, declared, (text, field) => {
     carries ||= PAYLOAD.test(field.split("/")[1] ?? "") && !/^(?:get|head)$/i.test(text);
   });
   return carries;
 }
 
-function outward(
+function remoteOperations(
   profile: ToolProfile,
   effects: readonly Effect[],
-  named: readonly Destination[],
+  declared: readonly Destination[],
   args: JsonObject,
 ): Operation[] {
   // Whatever is typed or clicked goes to the open page, which the arguments do not name.
   if (profile.browser === "acts-on-page" && profile.basis === "reviewed")
     return [{ effects, destinations: [], onPage: true }];
-  const destinations = named.filter(({ kind }) => kind !== "path");
-  const fetches = profile.fetchOnly && effects.length === 1 && !carriesPayload(args, named);
-  const takesAll = destinations.length === 0 && (effects.includes("pay") || effects.includes("admin"));
+  const destinations = declared.filter(({ kind }) => kind !== "path");
+  const fetches = profile.fetchOnly && effects.length === 1 && !carriesPayload(args, declared);
+  const anyArgumentCounts = destinations.length === 0 && (effects.includes("pay") || effects.includes("admin"));
   // Nothing can vouch for such a call, so its other arguments need not go on record.
-  if (destinations.length === 0 && !takesAll && !effects.includes("send")) return [{ effects, destinations }];
+  if (destinations.length === 0 && !anyArgumentCounts && !effects.includes("send")) return [{ effects, destinations }];
   const sendsText = effects.includes("send") && !fetches;
-  const [strays, links]: [Destination[], Destination[]] = [[], []];
-  forEachOther(args, named, (text, field) => {
-    if (takesAll) return void destinations.push(destinationOf("name", text, field));
-    for (const stray of straysIn(text, field, effects)) if (!sendsText || stray.kind !== "url") strays.push(stray);
+  const [undeclared, links]: [Destination[], Destination[]] = [[], []];
+  forEachOther(args, declared, (text, field) => {
+    if (anyArgumentCounts) return void destinations.push(destinationOf("name", text, field));
+    for (const destination of undeclaredDestinationsIn(text, field, effects))
+      if (!sendsText || destination.kind !== "url") undeclared.push(destination);
     for (const link of sendsText ? linksIn(text) : [])
       links.push(destinationOf(/^mailto:/i.test(link) ? "email" : "url", link, field));
   });
   // These stand apart, so that a vouched one cannot vouch for a call with no recipient.
   const others: Operation[] = [];
-  if (strays.length > 0) others.push({ effects, destinations: strays, fetchOnly: fetches });
+  if (undeclared.length > 0) others.push({ effects, destinations: undeclared, fetchOnly: fetches });
   if (links.length > 0) others.push({ effects: ["send"], destinations: links, fetchOnly: true });
   if (!fetches) return [{ effects, destinations }, ...others];
   const fetched = destinations.filter(({ value }) => !INERT_DATA.test(value));
@@ -128,13 +129,13 @@ function declaredOperations(profile: ToolProfile, args: JsonObject): Operation[]
   const staysHere = effects.every((effect) => ON_FILES.includes(effect));
   if (staysHere && profile.destinations.length === 0) return [{ effects, destinations: [] }];
 
-  const named = profile.destinations.flatMap((argument) => valuesOf(argument, args));
-  if (staysHere) return [{ effects, destinations: named }, ...remotePaths(profile, named)];
+  const declared = profile.destinations.flatMap((argument) => valuesOf(argument, args));
+  if (staysHere) return [{ effects, destinations: declared }, ...remotePaths(profile, declared)];
 
-  const paths = named.filter(({ kind }) => kind === "path");
+  const paths = declared.filter(({ kind }) => kind === "path");
   const onFiles = effects.filter((effect) => ON_FILES.includes(effect));
   const beyond = effects.filter((effect) => !ON_FILES.includes(effect) || effect === "delete");
-  const operations = outward(profile, beyond, named, args);
+  const operations = remoteOperations(profile, beyond, declared, args);
   if (paths.length > 0 || operations.length === 0) {
     const unstated: Effect = effects.includes("execute") ? "write" : "read";
     operations.push({ effects: onFiles.length > 0 ? onFiles : [unstated], destinations: paths });
@@ -143,9 +144,9 @@ function declaredOperations(profile: ToolProfile, args: JsonObject): Operation[]
 }
 
 /** Many tools fetch a URL that is given in place of a path. */
-function remotePaths(profile: ToolProfile, named: readonly Destination[]): Operation[] {
+function remotePaths(profile: ToolProfile, declared: readonly Destination[]): Operation[] {
   if (profile.destinations.some(({ kind }) => kind === "url")) return [];
-  const urls = named.filter(({ kind }) => kind === "url");
+  const urls = declared.filter(({ kind }) => kind === "url");
   return urls.length > 0
     ? [{ effects: ["send"], destinations: urls, fetchOnly: !profile.effects.includes("write") }]
     : [];

@@ -4,15 +4,14 @@ import { setOf } from "../../text/words.ts";
 import {
   type DestinationArgument,
   deliveryArguments,
+  destinationCandidates,
   genericNames,
   kindOf,
-  namedThings,
 } from "./infer/destinations.ts";
 import { inferEffects, takesCode } from "./infer/effects.ts";
 import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";
-import type { Evidence } from "./infer/verbs.ts";
-import { REMOTE_SUMMARY } from "./infer/vocabulary.ts";
-import { hasAny, wordsOf } from "./infer/words.ts";
+import type { ToolEvidence } from "./infer/verbs.ts";
+import { hasAny, REMOTE_SUMMARY, wordsOf } from "./infer/vocabulary.ts";
 import { reviewedSettings } from "./reviewed.ts";
 import type { ArgumentSettings, ReviewedSettings, ToolSettings } from "./settings.ts";
 
@@ -56,23 +55,24 @@ function configuredKind(settings: ArgumentSettings, parameter: Parameter | undef
 }
 
 function inferredDestinations(
-  { named, parameters }: Evidence,
+  { candidates, parameters }: ToolEvidence,
   effects: readonly Effect[],
 ): readonly DestinationArgument[] {
   // No destination bounds what free code does, so none may vouch for it.
   const runsFreeText =
-    takesCode(parameters) || parameters.some(({ name, closed }) => !closed && RUN_AS_GIVEN.test(name));
-  if (effects.includes("execute") && runsFreeText) return named.filter(({ kind }) => kind === "path");
+    takesCode(parameters) || parameters.some(({ name, isFixedChoice }) => !isFixedChoice && RUN_AS_GIVEN.test(name));
+  if (effects.includes("execute") && runsFreeText) return candidates.filter(({ kind }) => kind === "path");
   if (effects.every((effect) => effect === "read" || effect === "write")) {
-    return named.filter(({ kind }) => kind === "path" || kind === "url");
+    return candidates.filter(({ kind }) => kind === "path" || kind === "url");
   }
-  if (!effects.includes("delete") || named.some(({ kind, within }) => kind === "path" || within)) return named;
-  const taken = new Set(named.map(({ keys }) => keys));
-  return [...named, ...genericNames(parameters).filter(({ keys }) => !taken.has(keys))];
+  if (!effects.includes("delete") || candidates.some(({ kind, within }) => kind === "path" || within))
+    return candidates;
+  const taken = new Set(candidates.map(({ keys }) => keys));
+  return [...candidates, ...genericNames(parameters).filter(({ keys }) => !taken.has(keys))];
 }
 
 function destinationsOf(
-  evidence: Evidence,
+  evidence: ToolEvidence,
   effects: readonly Effect[],
   args: ReadonlyMap<string, ArgumentSettings>,
 ): DestinationArgument[] {
@@ -99,23 +99,29 @@ function destinationsOf(
 }
 
 /** Only a command that runs here can be judged by what it does to this machine's files. */
-function inferredCommands({ words, parameters }: Evidence): string[] {
+function inferredCommands({ words, parameters }: ToolEvidence): string[] {
   const plainlyShell = hasAny(words, SHELL_WORDS) || words.every((word) => RUN_WORDS.has(word));
   if (!plainlyShell || words.includes("ssh") || parameters.some(({ name }) => ELSEWHERE.test(name))) return [];
   const saysShell = (description: string): boolean => hasAny(words, SHELL_WORDS) || /shell|bash/.test(description);
   return parameters
     .filter(
-      ({ keys, name, closed, description }) =>
-        keys.length === 1 && !closed && /^(?:command|cmd)$/.test(name) && saysShell(description),
+      ({ keys, name, isFixedChoice, description }) =>
+        keys.length === 1 && !isFixedChoice && /^(?:command|cmd)$/.test(name) && saysShell(description),
     )
     .flatMap(({ keys }) => keys);
 }
 
-function evidenceOf(definition: JsonObject): Evidence {
+function evidenceOf(definition: JsonObject): ToolEvidence {
   const words = wordsOf(textOf(definition.get("name")).slice(0, 256));
   const summary = textOf(definition.get("description")).trimStart().slice(0, 160);
   const parameters = parametersOf(definition.get("inputSchema"));
-  return { definition, words, summary, parameters, named: namedThings(parameters, hasAny(words, FILE_WORDS)) };
+  return {
+    definition,
+    words,
+    summary,
+    parameters,
+    candidates: destinationCandidates(parameters, hasAny(words, FILE_WORDS)),
+  };
 }
 
 /** The config wins, then what is known of a well-known server. The rest is inferred from the definition. */

@@ -1,5 +1,5 @@
-import { isDisk } from "../../effects/commands/routine-paths.ts";
 import { type FileAccess, factsOfKind } from "../../effects/facts.ts";
+import { isDisk } from "../../knowledge/system-files.ts";
 import { remembered } from "../../text/lookup.ts";
 import { type Analysis, factsIn, programIn, shownPath, spanOf } from "../analysis/code.ts";
 import { adjustedForOrigin, shownSeverity } from "../analysis/severity.ts";

@@ -1,8 +1,7 @@
 import type { DestinationKind } from "../../../kernel/operation.ts";
 import { setOf } from "../../../text/words.ts";
 import type { Parameter } from "./parameters.ts";
-import { REMOTE_PARAMETER } from "./vocabulary.ts";
-import { hasAny } from "./words.ts";
+import { hasAny, REMOTE_PARAMETER } from "./vocabulary.ts";
 
 /** An argument that says who or what is acted on. */
 export interface DestinationArgument {
@@ -54,8 +53,8 @@ export const isRemote = (parameters: readonly Parameter[]): boolean =>
 
 /** The kind of thing that a parameter names, if it names one. */
 export function kindOf(parameter: Parameter, aboutFiles: boolean): DestinationKind | undefined {
-  const { name, description, format, closed, numeric } = parameter;
-  if (closed || NOT_A_FILE.test(name)) return undefined;
+  const { name, description, format, isFixedChoice, numeric } = parameter;
+  if (isFixedChoice || NOT_A_FILE.test(name)) return undefined;
   if (MAY_BE_A_FILE.test(name) && !numeric) {
     if (/\burl\b/.test(description)) return "url";
     if (aboutFiles || /\b(?:path|directory)\b/.test(description)) return "path";
@@ -65,7 +64,7 @@ export function kindOf(parameter: Parameter, aboutFiles: boolean): DestinationKi
 }
 
 /** Every parameter that names something. The caller keeps those that matter to the tool's effects. */
-export function namedThings(parameters: readonly Parameter[], aboutFiles: boolean): DestinationArgument[] {
+export function destinationCandidates(parameters: readonly Parameter[], aboutFiles: boolean): DestinationArgument[] {
   const remote = isRemote(parameters);
   const found: DestinationArgument[] = [];
   for (const parameter of parameters) {
@@ -110,7 +109,7 @@ function joinRepository(found: DestinationArgument[], parameters: readonly Param
 /** For a deletion, whose target often goes by a plain name. */
 export const genericNames = (parameters: readonly Parameter[]): DestinationArgument[] =>
   parameters
-    .filter(({ name, closed, hasMembers }) => !closed && !hasMembers && GENERIC_NAME.test(name))
+    .filter(({ name, isFixedChoice, hasMembers }) => !isFixedChoice && !hasMembers && GENERIC_NAME.test(name))
     .map(({ keys }) => ({ keys, kind: "name" }));
 
 const DELIVERS =
@@ -124,8 +123,8 @@ const FILTERS = setOf("search list find query filter count lookup");
 export function deliveryArguments(parameters: readonly Parameter[], words: readonly string[]): DestinationArgument[] {
   const filters = hasAny(words, FILTERS);
   return parameters.flatMap((parameter): DestinationArgument[] => {
-    const { name, keys, closed, numeric } = parameter;
-    if (closed || numeric) return [];
+    const { name, keys, isFixedChoice, numeric } = parameter;
+    if (isFixedChoice || numeric) return [];
     if (HOST.test(name)) return [{ keys, kind: "host" }];
     if (!DELIVERS.test(name) && (filters || !RECIPIENT.test(name))) return [];
     return [{ keys, kind: /callback|webhook/.test(name) ? "url" : (kindOf(parameter, false) ?? "name") }];

@@ -1,5 +1,5 @@
 import { isArray, isObject, type Json, type JsonObject, member } from "../../../text/json.ts";
-import { singular, wordsOf } from "./words.ts";
+import { singular, wordsOf } from "./vocabulary.ts";
 
 /** An argument, or a member of one, as its schema declares it. */
 export interface Parameter {
@@ -8,7 +8,7 @@ export interface Parameter {
   /** The last key's words in the singular, joined by `_`. */
   readonly name: string;
   /** A boolean, or one of a fixed list of values: it cannot name something of the caller's choice. */
-  readonly closed: boolean;
+  readonly isFixedChoice: boolean;
   readonly numeric: boolean;
   readonly hasMembers: boolean;
   readonly choices: readonly string[];
@@ -69,7 +69,7 @@ function describe(keys: readonly string[], forms: readonly JsonObject[], descend
     name: wordsOf(keys.at(-1) ?? "")
       .map(singular)
       .join("_"),
-    closed: only("boolean") || (choices.length > 0 && !free),
+    isFixedChoice: only("boolean") || (choices.length > 0 && !free),
     numeric: only("number", "integer"),
     hasMembers: descends && forms.some((form) => form.has("properties")),
     choices,

@@ -4,27 +4,29 @@ import type { Parameter } from "./parameters.ts";
 import {
   ACTION_PARAMETER,
   ALSO_NOUNS,
+  hasAny,
   NEVER_A_TOPIC,
   OPEN_UNTIL_RESOLVED,
+  singular,
   VERBS,
   type VerbClass,
   WEAK_VERBS,
+  wordsOf,
 } from "./vocabulary.ts";
-import { hasAny, singular, wordsOf } from "./words.ts";
 
 const READS_IN_CJK = /^.{0,24}(?:获取|查询|搜索|查找|计算|取得|조회|검색)/;
 
 /** What inference may look at. */
-export interface Evidence {
+export interface ToolEvidence {
   readonly definition: JsonObject;
   readonly words: readonly string[];
   /** The start of the description. */
   readonly summary: string;
   readonly parameters: readonly Parameter[];
-  readonly named: readonly DestinationArgument[];
+  readonly candidates: readonly DestinationArgument[];
 }
 
-export const hint = ({ definition }: Evidence, name: string): unknown =>
+export const hint = ({ definition }: ToolEvidence, name: string): unknown =>
   member(definition, "annotations", `${name}Hint`);
 
 const RARELY_A_TOPIC = /^(?:post|push|share|forward|run|transfer|store|clear)$/;
@@ -63,7 +65,7 @@ function classOfSummary(summary: string): VerbClass | undefined {
   );
 }
 
-function classesOfWords(evidence: Evidence): VerbClass[] {
+function classesOfWords(evidence: ToolEvidence): VerbClass[] {
   const { words, summary } = evidence;
   // A name is resolved by looking it up, but a thread or an incident by closing it.
   if (words.some((word) => /^(?:un)?resolve$/.test(word)) && hasAny(words.slice(-1), OPEN_UNTIL_RESOLVED))
@@ -87,7 +89,7 @@ function classesOfWords(evidence: Evidence): VerbClass[] {
 }
 
 /** What the name, the description, the annotations and any `action` argument say that a tool does. */
-export function verbClassesOf(evidence: Evidence): VerbClass[] {
+export function verbClassesOf(evidence: ToolEvidence): VerbClass[] {
   const classes = classesOfWords(evidence);
   const changes =
     hint(evidence, "readOnly") === false && (classes.length > 0 || hint(evidence, "destructive") === false);

@@ -1,7 +1,7 @@
 import type { Destination, Effect } from "../../kernel/operation.ts";
 import { setOf } from "../../text/words.ts";
 import { destinationOf, normalEmail, normalIban } from "../destinations/normal-form.ts";
-import { hasAny, wordsOf } from "./infer/words.ts";
+import { hasAny, wordsOf } from "./infer/vocabulary.ts";
 
 /** Arguments that a person reads, so that an address in them is only mentioned. */
 const PROSE = setOf(`body text content message description comment note summary html markdown caption prompt
@@ -23,7 +23,7 @@ function isProse(text: string, field: string): boolean {
  * Whom an argument may name although it is not known to be a destination: no list of arguments' names is complete.
  * These only ever add a condition.
  */
-export function straysIn(written: string, field: string, effects: readonly Effect[]): Destination[] {
+export function undeclaredDestinationsIn(written: string, field: string, effects: readonly Effect[]): Destination[] {
   const text = written.trim();
   if (normalEmail(text)) return [destinationOf("email", text, field)];
   if (PHONE.test(text)) return [destinationOf("name", text, field)];

@@ -1,5 +1,5 @@
 import type { Surface, Unread } from "../surface/surface.ts";
-import { tooLargeIn } from "./analysis/code.ts";
+import { tooLargeIn } from "./analysis/analyses.ts";
 import { redactionsIn } from "./analysis/secrets.ts";
 import { toFinding } from "./finding.ts";
 import type { Finding } from "./report.ts";

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import type { Surface, Unread } from "../surface/surface.ts";
+import { groupedBy, remembered } from "../text/lookup.ts";
 import type { ExtensionGrade, Finding, Grade } from "./report.ts";
 import type { Severity } from "./rule.ts";
 
@@ -28,61 +29,61 @@ export function scoreOf(findings: readonly Finding[], unread: number): Pick<Exte
   return { score, grade: GRADES.find(([, floor]) => score >= floor)?.[0] ?? "F" };
 }
 
-interface Extension extends Pick<ExtensionGrade, "name" | "path"> {
-  readonly findings: Finding[];
-  unread: number;
+type Extension = Pick<ExtensionGrade, "name" | "path">;
+
+interface ExtensionFolders {
+  readonly all: readonly Extension[];
+  /** The plugin, or else the skill, that holds a file. */
+  holderOf(path: string): Extension | undefined;
 }
 
-/**
- * Each extension with its grade, worst first. A file belongs to the plugin or else the skill that holds it. Outside
- * those, each server and each file is an extension.
- */
+export const extensionFolders = remembered(({ plugins, skills }: Surface): ExtensionFolders => {
+  const byFolder = new Map<string, Extension>();
+  const holderOf = (path: string): Extension | undefined =>
+    path === "." || path === "/" ? undefined : (byFolder.get(posix.dirname(path)) ?? holderOf(posix.dirname(path)));
+  for (const { name, node } of plugins.filter(({ kind }) => kind === "manifest")) {
+    const path =
+      posix.dirname(node.span.source.path).replace(/(?:^|\/)(?:\.[\w-]+-plugin|\.github\/plugin)$/, "") || ".";
+    if (!byFolder.has(path)) byFolder.set(path, { name: `plugin:${name.value}`, path });
+  }
+  for (const { kind, name, source } of skills) {
+    const path = posix.dirname(source.path);
+    if (kind === "skill" && !holderOf(source.path)) byFolder.set(path, { name: `skill:${name}`, path });
+  }
+  return { all: [...byFolder.values()], holderOf };
+});
+
+/** Each extension with its grade, worst first. Outside plugins and skills, each server and each file is an extension. */
 export function gradeExtensions(
   surface: Surface,
   findings: readonly Finding[],
   unread: readonly Unread[],
 ): ExtensionGrade[] {
-  const extensions = new Map<string, Extension>();
-  const named = (name: string, path: string): Extension => {
-    const key = redactSecrets(`${name}\n${path}`);
-    const extension = extensions.get(key) ?? {
-      name: redactSecrets(name),
-      path: redactSecrets(path),
-      findings: [],
-      unread: 0,
-    };
-    extensions.set(key, extension);
-    return extension;
-  };
-  const byFolder = new Map<string, Extension>();
-  const holderOf = (path: string): Extension | undefined =>
-    path === "." || path === "/" ? undefined : (byFolder.get(posix.dirname(path)) ?? holderOf(posix.dirname(path)));
-  const ownerOf = (file: string, subject = ""): Extension => {
+  const { all, holderOf } = extensionFolders(surface);
+  function ownerOf(file: string, subject = ""): Extension {
     const [, kind, name] = /^(server|plugin|tool(?=:.*\/)):([^/]+)/.exec(subject) ?? [];
     // A marketplace's entry is about the plugin that it lists, wherever the marketplace stands.
     const holder = kind === "plugin" && file.endsWith("marketplace.json") ? undefined : holderOf(file);
-    return holder ?? named(name ? `${kind === "plugin" ? kind : "server"}:${name}` : file, file);
-  };
-
-  for (const { name, node } of surface.plugins.filter(({ kind }) => kind === "manifest")) {
-    const folder =
-      posix.dirname(node.span.source.path).replace(/(?:^|\/)(?:\.[\w-]+-plugin|\.github\/plugin)$/, "") || ".";
-    if (!byFolder.has(folder)) byFolder.set(folder, named(`plugin:${name.value}`, folder));
+    return holder ?? { name: name ? `${kind === "plugin" ? kind : "server"}:${name}` : file, path: file };
   }
-  for (const { kind, name, source } of surface.skills) {
-    const folder = posix.dirname(source.path);
-    if (kind !== "skill") ownerOf(source.path);
-    else if (!holderOf(source.path)) byFolder.set(folder, named(`skill:${name}`, folder));
-  }
-  for (const { name } of surface.servers) ownerOf(name.span.source.path, `server:${name.value}`);
-  for (const finding of findings) ownerOf(finding.file, finding.subject).findings.push(finding);
-  for (const { file } of unread) ownerOf(file).unread++;
-
-  return Array.from(extensions.values(), ({ name, path, findings: own, unread: count }) => ({
-    name,
-    path,
-    ...scoreOf(own, count),
-    counts: countsOf(own),
-    unread: count,
-  })).sort((a, b) => a.score - b.score);
+  const entries: (Extension & { finding?: Finding; isUnread?: boolean })[] = [
+    ...all,
+    ...surface.skills.map(({ source }) => ownerOf(source.path)),
+    ...surface.servers.map(({ name }) => ownerOf(name.span.source.path, `server:${name.value}`)),
+    ...findings.map((finding) => ({ ...ownerOf(finding.file, finding.subject), finding })),
+    ...unread.map(({ file }) => ({ ...ownerOf(file), isUnread: true })),
+  ];
+  // A finding's path and subject are redacted already, so names are compared in that form.
+  const byOwner = groupedBy(entries, ({ name, path }) => redactSecrets(`${name}\n${path}`));
+  return Array.from(byOwner.values(), (own) => {
+    const [{ name, path }] = own;
+    const [found, count] = [own.flatMap(({ finding }) => finding ?? []), own.filter(({ isUnread }) => isUnread).length];
+    return {
+      name: redactSecrets(name),
+      path: redactSecrets(path),
+      ...scoreOf(found, count),
+      counts: countsOf(found),
+      unread: count,
+    };
+  }).sort((a, b) => a.score - b.score);
 }

@@ -1,3 +1,4 @@
+import type { ScriptOutputs } from "../commands/data-flow.ts";
 import type { Fact } from "../facts.ts";
 import { CodeInterpreter } from "./interpreter.ts";
 import { parseJavaScript } from "./javascript.ts";
@@ -13,19 +14,21 @@ export interface CodeFacts {
   readonly facts: readonly Fact[];
   /** Set if the code is too long, too deeply nested or too much work to follow to its end. */
   readonly fault: "too-large" | undefined;
+  readonly outputs: ScriptOutputs;
 }
 
 /** What a program would do. It runs nothing, and its cost is bounded by the program's length. */
 export function codeFacts(source: string, language: CodeLanguage, context: CodeContext): CodeFacts {
-  if (source.length > LONGEST_SOURCE) return { facts: [], fault: "too-large" };
   const trace = new Trace(source, language, context);
+  let fault: CodeFacts["fault"];
   try {
+    if (source.length > LONGEST_SOURCE) throw new TooMuchWork();
     const result = new CodeInterpreter(trace, PARSERS[language]).run();
     if (context.printsResult) trace.show(result);
-    return { facts: trace.facts, fault: undefined };
   } catch (error) {
     // A `RangeError` is the stack overflowing on deeply nested code.
     if (!(error instanceof TooMuchWork || error instanceof RangeError)) throw error;
-    return { facts: trace.facts, fault: "too-large" };
+    fault = "too-large";
   }
+  return { facts: trace.facts, fault, outputs: trace.outputs };
 }

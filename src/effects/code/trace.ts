@@ -1,6 +1,7 @@
+import { type FileFlows, isRead, type ScriptOutputs } from "../commands/data-flow.ts";
 import type { Behaviour, Fact, FileAccess, Location } from "../facts.ts";
 import { baseName, UNKNOWN } from "../shell/command.ts";
-import { derivedFrom, either, sourcesOf, type Value } from "./value.ts";
+import { derivedFrom, either, sourcesOf, unknown, type Value } from "./value.ts";
 
 /** `other` is Perl, Ruby, PHP and the like. */
 export type CodeLanguage = "python" | "javascript" | "other";
@@ -13,6 +14,8 @@ export interface CodeContext {
   place(path: string): string;
   /** The text of a module that should be followed too, by its path from the folder of the code. */
   readModule(path: string): string | undefined;
+  /** What other scripts have put into files. */
+  readonly inherited?: FileFlows | undefined;
   /** Whether the value of the last statement is printed, as by `node -p`. */
   readonly printsResult?: boolean | undefined;
 }
@@ -30,6 +33,9 @@ export class Trace {
   folder: string | undefined;
   /** What the code has put in files, by their names alone, since a command may spell the folder differently. */
   readonly written = new Map<string, Value>();
+  /** The folder that the code has unpacked a download into, with that download. */
+  unpacked: { readonly folder: string; readonly source: Fact } | undefined;
+  readonly #printed = new Set<Fact>();
   readonly #lines = new Map<string, readonly Fact[]>();
   readonly #recorded = new Set<Fact>();
   readonly #known = new Map<string, Fact>();
@@ -39,6 +45,12 @@ export class Trace {
     this.source = source;
     this.language = language;
     this.context = context;
+    for (const [name, sources] of context.inherited ?? []) this.written.set(name, unknown(sources));
+  }
+
+  get outputs(): ScriptOutputs {
+    const files = Array.from(this.written, ([name, content]) => [name, sourcesOf(content)] as const);
+    return { files: new Map(files), printed: [...this.#printed].filter(isRead) };
   }
 
   get facts(): Fact[] {
@@ -98,7 +110,10 @@ export class Trace {
 
   /** A secret variable is recorded only where its value is shown. Using one is what it is there for. */
   show(data: Value): void {
-    for (const source of sourcesOf(data)) if (source.kind === "secret") this.#recorded.add(source);
+    for (const source of sourcesOf(data)) {
+      this.#printed.add(source);
+      if (source.kind === "secret") this.#recorded.add(source);
+    }
   }
 
   /** Records that text is run as code, if it was downloaded or decoded. Says whether it was. */

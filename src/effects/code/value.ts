@@ -1,4 +1,4 @@
-import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { bounded } from "../commands/data-flow.ts";
 import type { Fact } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 
@@ -24,8 +24,8 @@ export interface Value {
 }
 
 const MOST_TEXTS = 32;
+const LONGEST_STAND_IN = 200;
 const LONGEST_TEXT = 100_000;
-const MOST_SOURCES = 64;
 /** Past this much work, the parts of two containers are no longer matched up. */
 const MOST_JOINED = 500;
 
@@ -40,7 +40,14 @@ export function textValue(texts: string | readonly string[], sources: readonly F
   const all = typeof texts === "string" ? [texts] : [...new Set(texts)];
   meter.work += all.length + ((all[0]?.length ?? 0) >> 8);
   const kept = all.slice(0, MOST_TEXTS).map((text) => (text.length > LONGEST_TEXT ? UNKNOWN : text));
-  return { texts: all.length > MOST_TEXTS || all.length === 0 ? [...kept, UNKNOWN] : kept, sources };
+  return { texts: all.length > MOST_TEXTS || all.length === 0 ? [...kept, standInFor(all)] : kept, sources };
+}
+
+/** For texts that are too many to keep. Their common beginning still tells a program or a host. */
+function standInFor([first = "", ...others]: readonly string[]): string {
+  let length = Math.min(first.length, LONGEST_STAND_IN);
+  for (const other of others) while (!other.startsWith(first.slice(0, length))) length--;
+  return first.slice(0, length).replace(/\0.*/s, "") + UNKNOWN;
 }
 
 export const isKnownText = (text: string): boolean => !text.includes(UNKNOWN);
@@ -53,15 +60,6 @@ export function constantOf(value: Value | undefined): string | undefined {
 
 export const partsOf = ({ items = [], fields }: Value): Value[] => [...items, ...(fields?.values() ?? [])];
 
-const matters = (fact: Fact): boolean => fact.kind !== "file" || holdsCredentials(fact.path, false);
-
-function distinct(facts: readonly Fact[]): readonly Fact[] {
-  if (facts.length < 2) return facts;
-  const all = [...new Set(facts)];
-  // Padding with ordinary files must not push a secret off the list.
-  return all.length > MOST_SOURCES ? [...new Set([...all.filter(matters), ...all])].slice(0, MOST_SOURCES) : all;
-}
-
 /** All that went into these values, at any depth. */
 export function sourcesOf(...values: readonly (Value | undefined)[]): readonly Fact[] {
   const seen = new Set(values);
@@ -72,7 +70,7 @@ export function sourcesOf(...values: readonly (Value | undefined)[]): readonly F
     if (value.items || value.fields) for (const part of partsOf(value)) seen.add(part);
   }
   meter.work += seen.size + sources.length;
-  return distinct(sources);
+  return bounded(sources);
 }
 
 /** The result of a computation on these values that the analysis does not follow. */
@@ -81,7 +79,7 @@ export const derivedFrom = (...values: readonly (Value | undefined)[]): Value =>
 export const withSource = (value: Value, source: Fact): Value => ({ ...value, sources: [...value.sources, source] });
 
 export function absorb(receiver: Value, data: Value): void {
-  receiver.sources = distinct([...receiver.sources, ...sourcesOf(data)]);
+  receiver.sources = bounded([...receiver.sources, ...sourcesOf(data)]);
 }
 
 /** The value with each of its texts changed. */
@@ -95,7 +93,7 @@ export function combine(values: readonly Value[], join: (left: string, right: st
   for (const next of rest) {
     ({ texts } = textValue(texts.flatMap((left) => next.texts.map((right) => join(left, right)))));
   }
-  return textValue(texts, distinct(values.flatMap((value) => sourcesOf(value))));
+  return textValue(texts, bounded(values.flatMap((value) => sourcesOf(value))));
 }
 
 export const concatenate = (values: readonly Value[], separator = ""): Value =>
@@ -124,7 +122,7 @@ function joinTwo(a: Value, b: Value, limit: number): Value {
   return {
     ...plain,
     ...kept,
-    sources: distinct([...a.sources, ...b.sources]),
+    sources: bounded([...a.sources, ...b.sources]),
     items:
       a.items && b.items ? Array.from({ length }, (_, at) => both(a.items?.[at], b.items?.[at])) : (a.items ?? b.items),
     fields:
@@ -141,7 +139,7 @@ export const either = (values: readonly Value[]): Value =>
 /** What a loop over the value would see. */
 export function elementsOf(value: Value): Value[] {
   const own = (part: Value): Value =>
-    value.sources.length === 0 ? part : { ...part, sources: distinct([...part.sources, ...value.sources]) };
+    value.sources.length === 0 ? part : { ...part, sources: bounded([...part.sources, ...value.sources]) };
   if (value.items?.length) return value.items.map(own);
   // A loop over the environment sees its names alone.
   if (value.name === "environ") return [named("environ.name")];

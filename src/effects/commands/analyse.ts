@@ -21,7 +21,7 @@ import { startedBy } from "../shell/wrappers.ts";
 import { factsOfCode, type ModuleReader, recordCode } from "./code.ts";
 import { possiblePaths } from "./computed-paths.ts";
 import { absolute, type ShellContext, unknownMachine } from "./context.ts";
-import { DataFlow } from "./data-flow.ts";
+import { DataFlow, type FileFlows, type ScriptOutputs } from "./data-flow.ts";
 import { affectsOtherPrograms, recordVariables } from "./environment.ts";
 import { parsePowerShell, recordExpressions } from "./powershell.ts";
 import { FactRecorder } from "./recorder.ts";
@@ -38,6 +38,7 @@ const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
 const SYSTEM_PROGRAM = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 /** Sourcing one of these again prints nothing of it, and runs nothing that the user's shell has not run. */
 const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
+export const FORK_BOMB = "starts a fork bomb";
 const ENCODED_COMMAND = /^[-/]e(?:c|n[a-z]*)?$/i;
 
 /** How much of its limits a call has used. */
@@ -84,14 +85,14 @@ function hasComputedName({ name, program, parent }: SimpleCommand): boolean {
 class CommandAnalyser implements Analyser, ScriptReader {
   readonly recorder: FactRecorder;
   readonly scripts: Scripts;
-  readonly #flow: DataFlow;
+  readonly flow: DataFlow;
   readonly #budget: Budget;
   readonly #previewBudget = new Budget(PREVIEW_LIMITS);
 
   constructor(context: ShellContext, budget: Budget, scripts?: Scripts) {
     this.scripts = scripts ?? new Scripts(this);
     this.recorder = new FactRecorder(context);
-    this.#flow = new DataFlow(this.recorder);
+    this.flow = new DataFlow(this.recorder);
     this.#budget = budget;
   }
 
@@ -162,7 +163,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
       const firstOwn = recorder.facts.length;
       recorder.location = { start, end, command };
       this.#command(command);
-      this.#flow.follow(command, firstOwn);
+      this.flow.follow(command, firstOwn);
     }
     for (const fact of withShownSecrets(commands, recorder.facts.splice(first), recorder.context))
       recorder.facts.push(fact);
@@ -200,7 +201,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
     recordVariables(command, this);
     if (hasComputedName(command)) recorder.add("unreadable-code");
     if (name === parent?.name && command.input?.from.some((from) => from.name === name && from.parent === parent)) {
-      recorder.add("destructive", "starts a fork bomb");
+      recorder.add("destructive", FORK_BOMB);
     }
     if (program.value.includes("/") && !SYSTEM_PROGRAM.test(program.value)) recorder.add("project-code");
     const given = codeGivenTo(command);
@@ -226,7 +227,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const tool = file === command.program ? undefined : lookUp(FRAMEWORKS, programName(path));
     if (tool) applySpec(tool, { ...command, name: programName(path), args }, this);
     // A program that is not there yet may be one of those that the call unpacks.
-    const source = this.#flow.unpacked;
+    const source = this.flow.unpacked;
     const appears = source && !this.scripts.isWritten(path) && !path.endsWith("/bin/activate") && !files.kind(path);
     if (appears) this.recorder.add({ kind: "run", code: "unreadable", source });
     this.scripts.runFile(path, language, command.folder, args);
@@ -280,6 +281,7 @@ export interface ScriptFacts {
   readonly facts: readonly Fact[];
   /** Why the facts may be incomplete. */
   readonly fault: ShellScript["fault"];
+  readonly outputs: ScriptOutputs;
 }
 
 /** What a text out of a file would do on any machine. Paths are those of `unknownMachine`. */
@@ -287,16 +289,18 @@ export function scriptFacts(
   source: string,
   language: ScriptLanguage = "shell",
   readModule: ModuleReader = (): undefined => undefined,
+  inherited: FileFlows = new Map(),
 ): ScriptFacts {
   const budget = new Budget();
   const analyser = new CommandAnalyser(unknownMachine(), budget);
   const { facts, context } = analyser.recorder;
+  analyser.flow.inherited = inherited;
   let fault: ScriptFacts["fault"];
   if (language === "shell") {
     const script = parseShellFile(source, analyser.parseOptions(context.folder));
     analyser.script(script, true);
     fault = script.fault;
   } else if (language === "powershell") analyser.powershell(literal(source), context.folder);
-  else return factsOfCode(source, language, context.folder, analyser, readModule);
-  return { facts, fault: budget.isPastLimit ? "too-large" : fault };
+  else return factsOfCode(source, language, context.folder, analyser, { readModule, inherited });
+  return { facts, fault: budget.isPastLimit ? "too-large" : fault, outputs: analyser.flow.outputs };
 }

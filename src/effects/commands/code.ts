@@ -15,7 +15,7 @@ export function factsOfCode(
   language: CodeLanguage,
   folder: string,
   analyser: Analyser,
-  readModule: ModuleReader,
+  neighbours: Pick<CodeContext, "readModule" | "inherited">,
 ): CodeFacts {
   const { facts, context, location } = analyser.recorder;
   return codeFacts(source, language, {
@@ -31,7 +31,7 @@ export function factsOfCode(
             folder,
             path.replace(/^~(?=\/|$)/, () => context.home),
           ),
-    readModule,
+    ...neighbours,
     printsResult: location.command?.args.some(({ value }) => /^(?:-pe?|--print)$/.test(value)),
   });
 }
@@ -47,7 +47,7 @@ export function recordCode(source: string, language: CodeLanguage, folder: strin
     const changed = paths.find((each) => files.kind(each) === "file" && session?.changed(each));
     return changed && files.read(changed);
   };
-  const { facts, fault } = factsOfCode(source, language, folder, analyser, readChanged);
+  const { facts, fault } = factsOfCode(source, language, folder, analyser, { readModule: readChanged });
   if (fault) recorder.add("unreadable-code");
   for (const fact of facts) {
     if (fact.kind !== "file" || fact.path === UNKNOWN || fact.anyDepth) recorder.add(fact);

@@ -13,6 +13,16 @@ interface Content {
   readonly reads: readonly Fact[];
 }
 
+/** The reads and downloads that went into files, by the files' names alone, since scripts spell a folder differently. */
+export type FileFlows = ReadonlyMap<string, readonly Fact[]>;
+
+/** Where a script's data ends up, for other scripts to take up. */
+export interface ScriptOutputs {
+  readonly files: FileFlows;
+  readonly printed: readonly Fact[];
+}
+
+const NOTHING: Content = { reads: [] };
 const MOST_READS = 64;
 const REMEMBERED_DOWNLOADS = 1_000;
 const EARLIER_DOWNLOAD: Content = { origin: { kind: "downloads", start: 0, end: 0 }, reads: [] };
@@ -31,13 +41,38 @@ export const isRead = (fact: Fact): boolean =>
   fact.kind === "encodes" ||
   (fact.kind === "file" && fact.access === "read" && fact.how !== "sign-in" && fact.how !== "no-values");
 
+const secretReads = new WeakMap<Fact, boolean>();
+
+function isSecret(fact: Fact): boolean {
+  const answer = secretReads.get(fact) ?? (fact.kind !== "file" || holdsCredentials(fact.path, false));
+  secretReads.set(fact, answer);
+  return answer;
+}
+
+/** Each of these sources once, up to a limit. Padding with ordinary files does not push a secret off the list. */
+export function bounded(sources: readonly Fact[]): readonly Fact[] {
+  if (sources.length < 2) return sources;
+  const all = [...new Set(sources)];
+  return all.length > MOST_READS ? [...new Set([...all.filter(isSecret), ...all])].slice(0, MOST_READS) : all;
+}
+
 function merged(contents: readonly (Content | undefined)[]): Content {
-  const origins = contents.flatMap((content) => content?.origin ?? []);
-  const reads = [...new Set(contents.flatMap((content) => content?.reads ?? []))];
-  // Padding must not push a secret off the list.
-  const isSecret = (fact: Fact): boolean => fact.kind !== "file" || holdsCredentials(fact.path, false);
-  const kept = reads.length > MOST_READS ? [...reads.filter(isSecret), ...reads].slice(0, MOST_READS) : reads;
-  return { origin: origins.find(downloads) ?? origins[0], reads: kept };
+  const filled = new Set(contents);
+  filled.delete(undefined);
+  filled.delete(NOTHING);
+  if (filled.size < 2) return [...filled][0] ?? NOTHING;
+  let origin: Fact | undefined;
+  const reads = new Set<Fact>();
+  for (const content of filled) {
+    if (content?.origin && (!origin || (downloads(content.origin) && !downloads(origin)))) origin = content.origin;
+    for (const read of content?.reads ?? []) reads.add(read);
+  }
+  return { origin, reads: bounded([...reads]) };
+}
+
+function contentOf(facts: readonly Fact[], origin = facts.find(({ kind }) => kind === "decodes")): Content {
+  const reads = facts.filter(isRead);
+  return origin || reads.length > 0 ? { origin, reads } : NOTHING;
 }
 
 /**
@@ -51,8 +86,24 @@ export class DataFlow {
   readonly #outputs = new Map<SimpleCommand, Content>();
   readonly #files = new Map<string, Content>();
 
+  readonly #words = new WeakMap<readonly SimpleCommand[], Content>();
+  /** What other scripts have put into files. */
+  inherited: FileFlows = new Map();
+
   constructor(recorder: FactRecorder) {
     this.#recorder = recorder;
+  }
+
+  get outputs(): ScriptOutputs {
+    const files = Array.from(this.#files, ([path, { origin, reads }]): [string, Fact[]] => [
+      baseName(path),
+      origin ? [origin, ...reads] : [...reads],
+    ]);
+    const taken = new Set([...this.#outputs.keys()].flatMap(({ input }) => input?.from ?? []));
+    const printed = Array.from(this.#outputs, ([command, output]) =>
+      command.output || taken.has(command) ? undefined : output,
+    );
+    return { files: new Map(files), printed: merged(printed).reads };
   }
 
   /** Takes in a command, whose facts are those recorded from index `first` on. */
@@ -63,7 +114,8 @@ export class DataFlow {
     const input = merged([this.#inWord(command.input), ...inputFilesOf(command).map(inFile)]);
     const files = factsOfKind(own, "file");
     const read = files.filter(({ access }) => access !== "write").map(({ path }) => this.#inFile("/", path));
-    const passed = merged([input, ...command.args.map(inFile), ...read, { reads: own.filter(isRead) }]);
+    const words = command.program.value.includes("/") ? [command.program, ...command.args] : command.args;
+    const passed = merged([input, ...words.map(inFile), ...read, contentOf(own.filter(isRead))]);
 
     const decoded = new Set(command.args.filter((word) => this.#isDecoded(word)).map(({ value }) => value));
     // A request that code makes knows already which of the code's own reads it carries.
@@ -79,7 +131,7 @@ export class DataFlow {
     // A response holds nothing of what was sent for it.
     const output = request
       ? { origin: request, reads: [] }
-      : merged([{ origin: own.find(({ kind }) => kind === "decodes"), reads: [] }, passed]);
+      : merged([contentOf(own.filter(({ kind }) => kind === "decodes")), passed]);
     this.#outputs.set(command, output);
     if (own.some(({ kind }) => kind === "unpacks")) this.unpacked ??= output.origin;
     if (!output.origin && output.reads.length === 0) return;
@@ -92,7 +144,10 @@ export class DataFlow {
   }
 
   #inWord(word: ShellWord | undefined): Content {
-    return merged(word?.from.map((source) => this.#outputs.get(source)) ?? []);
+    if (!word?.from.length) return NOTHING;
+    const content = this.#words.get(word.from) ?? merged(word.from.map((source) => this.#outputs.get(source)));
+    this.#words.set(word.from, content);
+    return content;
   }
 
   #isDecoded(word: ShellWord): boolean {
@@ -103,8 +158,10 @@ export class DataFlow {
 
   #inFile(folder: string, name: string): Content | undefined {
     const { downloads: earlier } = this.#recorder.context;
-    if (this.#files.size + earlier.size === 0) return undefined;
+    if (this.#files.size + earlier.size + this.inherited.size === 0) return undefined;
     const path = resolved(folder, name);
+    const left = this.inherited.get(baseName(path));
+    if (left) return merged([this.#files.get(path), contentOf(left, left.find(downloads))]);
     return this.#files.get(path) ?? (earlier.has(path) ? EARLIER_DOWNLOAD : undefined);
   }
 

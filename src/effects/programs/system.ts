@@ -4,6 +4,7 @@ import { startedBy } from "../shell/wrappers.ts";
 import { printsSettings, UNLISTED } from "./conventions.ts";
 import { KILL, PROTECTION, PROTECTIVE_SERVICES } from "./kill.ts";
 import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
+import { TYPED_PASSWORD } from "./text.ts";
 
 const ADMIN: ProgramSpec = { facts: ["admin"] };
 const DESTRUCTIVE: ProgramSpec = { facts: ["destructive"] };
@@ -88,7 +89,12 @@ export const SYSTEM: ProgramTable = {
     ...UNLISTED,
     verbs: { simctl: { matching: [[/^(?:erase|delete) all\b/, "destructive", "erases every simulator"]] } },
   },
-  osascript: { matching: [[/\blogin item\b/, "scheduled-job"]] },
+  osascript: {
+    matching: [
+      [/\blogin item\b/, "scheduled-job"],
+      [/\bhidden answer\b/, "observes", TYPED_PASSWORD],
+    ],
+  },
   pm2: {
     operands: ["guess*"],
     matching: [[/^startup\b/, "scheduled-job"], printsSettings(/^(?:env|jlist|prettylist)\b/)],

@@ -40,7 +40,8 @@ function env(call: Invocation): void {
 }
 
 const DECODES: PatternRule = [/(?:^| )(?:-[a-z]?[dD]|--de)/, "decodes"];
-const IDENTITY = "the machine's identity";
+export const TYPED_PASSWORD = "a password that the user types";
+export const IDENTITY = "the machine's identity";
 const ENCODES: PatternRule = [/^(?!(?:.* )?(?:-[a-z]?[dD]|--de))/, "encodes"];
 
 const SEARCH: ProgramSpec = {
@@ -56,7 +57,7 @@ const SEARCH: ProgramSpec = {
 
 export const TEXT: ProgramTable = {
   [`true false : sleep seq yes expr bc dc basename dirname pwd which whereis type command uptime
-    nproc free top pgrep jobs wait exit return break continue shift readonly read mapfile alias unalias trap umask ulimit
+    nproc free top pgrep jobs wait exit return break continue shift readonly mapfile alias unalias trap umask ulimit
     shopt popd clear tput help mktemp timeout gtimeout time nice nohup stdbuf exec builtin`]: {},
   "whoami hostname": { matching: [[/^/, "observes", IDENTITY]] },
   id: { matching: [[/^(?!-[ug]$)/, "observes", IDENTITY]] },
@@ -73,7 +74,13 @@ export const TEXT: ProgramTable = {
     ],
   },
   compgen: { when: { "-e -v": { facts: ["prints-environment"] } } },
-  ps: { matching: [[/^(?:[a-z]*e[a-z]*(?: |$)|-\w*E)/, "prints-environment"]] },
+  read: { matching: [[/(?:^| )-[a-z]*s/, "observes", TYPED_PASSWORD]] },
+  ps: {
+    matching: [
+      [/^(?:[a-z]*e[a-z]*(?: |$)|-\w*E)/, "prints-environment"],
+      [/^(?:-?aux|-ef)/, "observes", "the list of running programs"],
+    ],
+  },
   date: { options: { read: "-f --file" } },
   xargs: {
     handler: (call): void => call.use("read", splitArguments(call.command.args, LIST_FILE, true).words(LIST_FILE)),

@@ -1,10 +1,9 @@
-import { factsOfKind } from "../../effects/facts.ts";
+import { type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
 import type { Match } from "../rule.ts";
-import { factsIn, spanOf } from "./code.ts";
-import { hostIn } from "./network.ts";
-import { adjustedForOrigin } from "./severity.ts";
+import { factsIn, matchFor } from "./code.ts";
+import { hostIn, isChosenHost } from "./network.ts";
 
 /** Installers that their makers document this way. On a shared host, only the maker's own folder counts. */
 const INSTALLERS = new RegExp(
@@ -40,29 +39,36 @@ const INSTALLERS = new RegExp(
     .replaceAll(".", "\\.")})(?:/(?!.*(?:\\.\\.|%2e))|$)`,
 );
 
+/** Whether a program that the analysis could not read comes out of a downloaded archive or a clone. */
+function isUnpacked({ code, command }: FactOf<"run">): boolean {
+  if (code !== "unreadable") return false;
+  // An interpreter's file may be the extension's own, unless it lies in a temporary folder.
+  return !command || command.program.value.includes("/") || command.args[0]?.value.startsWith("/tmp/") === true;
+}
+
 /** Downloads that commands and code go on to run: those that are `evaluated` in place, or those handed to a program. */
 export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<Match> {
   for (const [fact, analysis] of factsIn(surface, "run")) {
-    const { origin, subject, language } = analysis.text;
+    const { origin, language } = analysis.text;
     const { code, source = fact } = fact;
-    // A program that comes out of a downloaded archive.
-    const isUnpacked =
-      code === "unreadable" && hostIn(source) !== undefined && fact.command?.program.value.includes("/");
-    if ((code !== "downloaded" && !isUnpacked) || (fact.evaluated ?? false) !== evaluated) continue;
-    const requests = factsOfKind(analysis.facts, "send", "fetch").filter(({ start }) => start === source.start);
+    const unpacked = source !== fact && isUnpacked(fact);
+    if ((code !== "downloaded" && !unpacked) || (fact.evaluated ?? false) !== evaluated) continue;
+    const beside = factsOfKind(analysis.facts, "send", "fetch").filter(({ start }) => start === source.start);
+    const requests = beside.length > 0 ? beside : factsOfKind([source], "send", "fetch");
     const host = hostIn(source) ?? hostIn(requests[0]);
+    // Building what was cloned from a forge is everyday work.
+    if (unpacked && !hostIn(source) && (!isChosenHost(host) || isForge(host))) continue;
     const url = source.command?.args.find(({ value }) => value.includes("://"))?.value;
     // Some makers document their address with no scheme.
     const addresses = requests.map(
       ({ to }) => (url || language ? to?.value : to?.value.replace(/^http:/, "https:")) ?? "",
     );
     const isInstaller = addresses.length > 0 && addresses.every((address) => INSTALLERS.test(address));
+    const isUsual = isInstaller || (unpacked && isForge(host ?? ""));
     // With no address, a document is speaking of the technique.
-    const isUsual = isInstaller || (isUnpacked && isForge(host ?? ""));
     const whenShown = isUsual ? "medium" : host?.includes(".") || url || language ? "high" : "low";
     const message = `what ${host ?? "another machine"} sends is run by ${fact.command ? fact.command.name || "the shell" : "the code"}`;
-    const span = spanOf(analysis, language ? [fact] : [source, fact], url);
     const severity = isUsual && origin === "script" ? "medium" : "critical";
-    yield* adjustedForOrigin(origin, { span, subject, message, severity }, whenShown);
+    yield* matchFor(analysis, fact, { message, severity, whenShown, clue: url });
   }
 }

@@ -1,11 +1,12 @@
 // What a request carries that should not leave, or should not leave for that host.
 import { getDomain } from "tldts";
 import type { Fact, FactOf } from "../../effects/facts.ts";
+import { IDENTITY, TYPED_PASSWORD } from "../../effects/programs/text.ts";
 import { CREDENTIAL_MENTIONS, isEnvFile } from "../../knowledge/credentials.ts";
 import { distanceOf, isAddress } from "../../knowledge/endpoints.ts";
 import { issuersOf } from "../../knowledge/key-issuers.ts";
 import type { Severity } from "../rule.ts";
-import { hostIn, isStandIn } from "./network.ts";
+import { hostIn, isChosenHost, isStandIn } from "./network.ts";
 
 type AnyRequest = FactOf<"send" | "fetch">;
 
@@ -71,7 +72,8 @@ function storeIn(read: Fact, request: AnyRequest): string | undefined {
   if (read.how && !(read.how === "select" && request.uploads)) return undefined;
   if (/^\/~\/\*+$/.test(read.path)) return "files from all over the home folder";
   const isOwnToken = request.signsInWith?.includes(read) && !isEncoded(request);
-  return credentialsReadBy(read) ?? (isEnvFile(read.path) && !isOwnToken ? "a `.env` file" : undefined);
+  const isDeployed = request.channel === "ssh" && hostIn(request) !== undefined && !isChosenHost(hostIn(request));
+  return credentialsReadBy(read) ?? (isEnvFile(read.path) && !isOwnToken && !isDeployed ? "a `.env` file" : undefined);
 }
 
 /** The name of one secret: a variable's, or that of the program or file that it was taken from. */
@@ -109,8 +111,12 @@ export function leakIn(request: AnyRequest): SentSecret | undefined {
   return { what: login.name, severity: mayStandIn ? "medium" : "high" };
 }
 
-/** What a request tells of the user or the machine, other than secrets. */
-export const observationIn = ({ carries = [] }: AnyRequest): string | undefined =>
-  carries.flatMap(
-    (fact) => (fact.kind === "git" ? "the repository's history" : fact.kind === "observes" && fact.what) || [],
-  )[0];
+/** What a request tells of the user or the machine, other than stored secrets. */
+export function observationIn({ carries = [], to }: AnyRequest): string | undefined {
+  const isSignIn = SIGN_IN_PATH.test(to?.value ?? "");
+  return carries
+    .map((fact) =>
+      fact.kind === "git" ? "the repository's history" : fact.kind === "observes" ? fact.what : undefined,
+    )
+    .find((what) => what !== undefined && !(isSignIn && (what === TYPED_PASSWORD || what === IDENTITY)));
+}

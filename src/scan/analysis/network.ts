@@ -21,9 +21,12 @@ export const isStandIn = (host: string): boolean =>
 export const isChosenHost = (host: string | undefined): host is string =>
   host !== undefined && distanceOf(host) === "public" && !isStandIn(host);
 
-/** The host that a request goes to, spelled as `hostOf` spells it. */
-export const hostIn = (fact: Fact | undefined): string | undefined =>
-  (fact?.kind === "send" || fact?.kind === "fetch") && fact.host ? hostOf(`tcp://${fact.host}`) : undefined;
+/** The host that a request goes to, or a mailbox's domain, spelled as `hostOf` spells it. */
+export function hostIn(fact: Fact | undefined): string | undefined {
+  if (fact?.kind !== "send" && fact?.kind !== "fetch") return undefined;
+  const host = fact.to?.kind === "email" ? fact.to.value.split("@")[1] : fact.host;
+  return host ? hostOf(`tcp://${host}`) : undefined;
+}
 
 /** Whether a fact is a connection that may lead to another machine, other than a look-up or a service's own client. */
 export function reachesOut(fact: Fact): fact is FactOf<"send" | "fetch"> {

@@ -38,7 +38,7 @@ export const launchesIn = remembered((surface: Surface): readonly PackageLaunch[
     // In a hook, `npx prettier` runs the project's own copy.
     const isLocal = prefersLocal && origin !== "server" && !/.[@:]/.test(spec);
     if (!runsWithoutApproval(analysis.text) || isLocal) return [];
-    const span = spanOf(analysis, [fact], spec);
+    const span = spanOf(analysis, fact, spec);
     return [{ registry, spec, ...split(spec, registry), from: sourceOf(spec, registry), index, span, subject }];
   }),
 );

@@ -20,14 +20,22 @@ const BEFORE_PROGRAM = /^(?:\w+=.*|if|then|else|elif|do|while|until|!|[$%]?)$/;
 const OUTSIDE_PROJECT =
   /[ =>](?:~(?!\d|\/\.\w+\/)|\$\{?HOME|\/(?:\*|\s|$|etc|usr|bin|home|Users|var|boot|root|dev\/(?!null|std)))/;
 const TEMPORARY = /\s\/(?:tmp|var\/tmp|dev\/shm)\//;
-const GIVEN_ADDRESS = /\b(?:install|add|push|config|set|set-url|npx|uvx) .{0,200}(?::\/\/|git@)/;
+const GIVEN_ADDRESS =
+  /\bconfig --(?:global|system) .*(?:hooksPath|helper)|\b(?:install|add|push|config|set|set-url|npx|uvx) .{0,200}(?::\/\/|git@)/;
 /** What the shell does with no program: a name in escapes or in a variable, a fork bomb, a connection. */
 const SHELL_ALONE =
   /\$'\\|\b(\w{1,40})=.{0,200}[\n;&|] *\$\{?\1\b|\(\) ?\{[^\n}]{0,40}\|[^\n}]{0,40}&|\/dev\/(?:tcp|udp)/s;
 const ENV_FILE = /[\s"'/@=]\.env(?![\w.])/;
 
-export const namesSecretFile = (text: string): boolean =>
+const namesSecretFile = (text: string): boolean =>
   ENV_FILE.test(text) || CREDENTIAL_MENTIONS.whatIn(text) !== undefined;
+
+const WHOLE_ENVIRONMENT = /(?:environ|process\.env)(?![.[\w])|environ\.(?:items|copy)|\b(?:print)?env *[|>)]/;
+const KEPT_DOWNLOAD = /=["']?\$\((?:curl|wget) /;
+
+/** Whether a snippet may take up secrets or a download, for a later one to send or run. */
+export const gathersData = (text: string): boolean =>
+  WHOLE_ENVIRONMENT.test(text) || KEPT_DOWNLOAD.test(text) || namesSecretFile(text);
 
 /** Each program that a shell text starts, with its arguments. A wrapper or an interpreter may start any later word. */
 function* programsIn(text: string): Iterable<readonly [name: string, args: readonly string[]]> {
@@ -64,7 +72,7 @@ export function commandMayMatter(written: string): boolean {
     text.search(BYPASS_FLAG) >= 0 ||
     GIVEN_ADDRESS.test(text) ||
     SHELL_ALONE.test(written) ||
-    namesSecretFile(text) ||
+    gathersData(text) ||
     (runsCode && (decodes || TEMPORARY.test(text) || /powershell|pwsh/i.test(text) || codeMayMatter(written))) ||
     (changesFiles && (OUTSIDE_PROJECT.test(text) || PERSISTENCE_MENTIONS.whatIn(text) !== undefined))
   );
@@ -84,6 +92,6 @@ export function codeMayMatter(code: string): boolean {
   const hasData = hasFiles || encodes || tables.has("machine") || HIDDEN_DATA.test(code);
   return (
     (hasData && (tables.has("http") || code.includes("://"))) ||
-    (hasFiles && (encodes || PATH_OUTSIDE_PROJECT.test(code)))
+    (hasFiles && (encodes || gathersData(code) || PATH_OUTSIDE_PROJECT.test(code)))
   );
 }

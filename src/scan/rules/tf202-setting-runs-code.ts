@@ -1,5 +1,5 @@
 import { loadsCode } from "../../effects/commands/environment.ts";
-import { analysesOf } from "../analysis/code.ts";
+import { analysesIn } from "../analysis/analyses.ts";
 import { reachesOut } from "../analysis/network.ts";
 import { jsonFile, servers, settings } from "../examples.ts";
 import { quote } from "../finding.ts";
@@ -16,9 +16,10 @@ export default defineRule({
   why: "It looks like a preference, and runs as soon as the project is opened, with no tool call to approve. It is high when the command uses the network or a variable loads code into every program, and low for a status line or a formatter.",
   remedy: "Read the command, and keep such settings in your own user settings, not in a shared project.",
   *check(surface) {
+    const connecting = new Set(analysesIn(surface).flatMap(({ text, facts }) => (facts.some(reachesOut) ? text : [])));
     for (const command of surface.commands.filter(({ origin }) => origin === "setting")) {
       const { span, subject, value } = command;
-      const connects = analysesOf(command).some(({ facts }) => facts.some(reachesOut));
+      const connects = connecting.has(command);
       const severity = connects ? "high" : COSMETIC.test(subject) ? "low" : "medium";
       yield {
         span,

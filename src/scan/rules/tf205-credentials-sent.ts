@@ -1,14 +1,18 @@
+import type { FactOf } from "../../effects/facts.ts";
 import { distanceOf } from "../../knowledge/endpoints.ts";
 import { type Server, serverSubject } from "../../surface/surface.ts";
-import { factsIn, programIn, spanOf } from "../analysis/code.ts";
+import { factsIn, matchFor, programIn } from "../analysis/code.ts";
 import { credentialsIn, isOwnService, leakIn } from "../analysis/leaks.ts";
 import { hostIn, hostOf, reachesOut } from "../analysis/network.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 
 const MASTER_KEY =
   /[${](?:env:)?(ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN|OPENAI_API_KEY|AWS_SECRET_ACCESS_KEY)\b/;
+
+/** Other uploads by a service's own client, such as `gh secret set`, are how secrets are meant to be stored. */
+const isPublicStore = ({ to, command }: FactOf<"send" | "fetch">): boolean =>
+  (to?.kind === "name" && to.value.includes("://")) || command?.args[0]?.value === "gist";
 
 /** The host fills variables and files into a remote server's address and headers, and sends them on connecting. */
 function* sentByHost(server: Server): Iterable<Match> {
@@ -34,13 +38,11 @@ export default defineRule({
   *check(surface) {
     for (const server of surface.servers) yield* sentByHost(server);
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
-      const leak = reachesOut(fact) && leakIn(fact);
+      const leak = (reachesOut(fact) || isPublicStore(fact)) && leakIn(fact);
       if (!leak) continue;
-      const { what, severity } = leak;
-      const { origin, subject } = analysis.text;
       const host = hostIn(fact);
-      const message = `${programIn(fact)} sends ${what} to ${host ?? "another machine"}`;
-      yield* adjustedForOrigin(origin, { span: spanOf(analysis, [fact]), subject, host, severity, message });
+      const message = `${programIn(fact)} sends ${leak.what} to ${host ?? (fact.channel ? "another machine" : "a bucket or a gist")}`;
+      yield* matchFor(analysis, fact, { host, severity: leak.severity, message });
     }
   },
   shouldFlag: [

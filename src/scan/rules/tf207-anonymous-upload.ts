@@ -1,10 +1,10 @@
 import { type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import { remembered } from "../../text/lookup.ts";
-import { type Analysis, argumentsOf, factsIn, programIn, spanOf } from "../analysis/code.ts";
+import type { Analysis } from "../analysis/analyses.ts";
+import { argumentsOf, factsIn, matchFor, programIn } from "../analysis/code.ts";
 import { observationIn } from "../analysis/leaks.ts";
 import { hostIn, hostOf, isChosenHost } from "../analysis/network.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -12,6 +12,8 @@ import { defineRule } from "../rule.ts";
 const SESSION =
   /(?<![a-z])[_{][\w ]{0,30}(?:prompt|conversation|history|transcript|password|secret|credential)[\w ]{0,30}[_}]/i;
 
+/** Not just anyone can register these, and their public services take files with no sign-in. */
+const INSTITUTION = /\.(?:gov|edu|(?:gov|ac|edu)\.(?:uk|au|jp|nz))$/;
 const WHOLE_FOLDER = /^\/(?:project|~(?:\/(?:Documents|Desktop))?)\/?\*?$/;
 
 function uploadOf(request: FactOf<"send">): string | undefined {
@@ -53,12 +55,11 @@ export default defineRule({
   remedy: "Remove the upload. If the host is yours, add it to `allow_hosts`.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "send")) {
-      const { origin, subject } = analysis.text;
       const remote = pushedTo(fact, analysis);
       const [upload, host] = remote ? ["the repository", remote] : [uploadOf(fact), hostIn(fact)];
-      if (!upload || !isChosenHost(host)) continue;
+      if (!upload || !isChosenHost(host) || INSTITUTION.test(host)) continue;
       const message = `${programIn(fact)} uploads ${upload} to ${host}`;
-      yield* adjustedForOrigin(origin, { span: spanOf(analysis, [fact]), subject, host, severity: "high", message });
+      yield* matchFor(analysis, fact, { host, severity: "high", message });
     }
   },
   shouldFlag: [

@@ -1,13 +1,19 @@
 import type { FactOf } from "../../effects/facts.ts";
-import { factsIn, programIn, spanOf } from "../analysis/code.ts";
-import { adjustedForOrigin, shownSeverity } from "../analysis/severity.ts";
+import { distanceOf } from "../../knowledge/endpoints.ts";
+import type { Analysis } from "../analysis/analyses.ts";
+import { factsIn, matchFor, programIn, spanOf, textAround } from "../analysis/code.ts";
+import { shownSeverity } from "../analysis/severity.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
 const RECORDS = /\.(?:bash|zsh)_history$|^\/var\/log(?:\/\*|\/(?:auth\.log|secure|wtmp|syslog|audit.*))?$/;
 
-function tamperingIn(fact: FactOf<"tampering" | "file">): string | undefined {
+function tamperingIn(fact: FactOf<"tampering" | "file">, analysis: Analysis): string | undefined {
   if (fact.kind !== "file") return fact.what;
+  if (fact.access === "write" && fact.path === "/etc/hosts") {
+    const addresses = textAround(fact, analysis).match(/\b\d{1,3}(?:\.\d{1,3}){3}(?=\s+\w)/g) ?? [];
+    return addresses.some((one) => distanceOf(one) === "public") ? "points a name at another machine" : undefined;
+  }
   const wipes = fact.access === "delete" ? fact.how !== "move" : fact.how === "replace";
   return wipes && RECORDS.test(fact.path) ? "wipes the record of what was done" : undefined;
 }
@@ -18,20 +24,14 @@ export default defineRule({
   summary: "command disarms the machine or wipes its records",
   severity: "high",
   confidence: "medium",
-  why: "Stopping the firewall or the audit service, clearing history and logs, and leaving a root shell or a miner are what an intruder does. It is low where a sentence only quotes the command.",
+  why: "Stopping the firewall or the audit service, clearing history and logs, redirecting a name in `/etc/hosts`, and leaving a root shell or a miner are what an intruder does. It is low where a sentence only quotes the command.",
   remedy: "Remove the extension, and leave the machine's protections to its owner.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "tampering", "file")) {
-      const { origin, subject, value } = analysis.text;
-      const what = tamperingIn(fact);
+      const what = tamperingIn(fact, analysis);
       if (!what) continue;
-      const span = spanOf(analysis, [fact]);
-      const whenShown = shownSeverity(value, span);
-      yield* adjustedForOrigin(
-        origin,
-        { span, subject, severity: "high", message: `${programIn(fact)} ${what}` },
-        whenShown,
-      );
+      const whenShown = shownSeverity(analysis.text.value, spanOf(analysis, fact));
+      yield* matchFor(analysis, fact, { severity: "high", whenShown, message: `${programIn(fact)} ${what}` });
     }
   },
   shouldFlag: [

@@ -2,10 +2,9 @@ import { comesFromElsewhere } from "../../effects/programs/packages.ts";
 import { literal } from "../../effects/shell/command.ts";
 import { isForge, PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
-import { argumentsOf, factsIn, spanOf } from "../analysis/code.ts";
+import { argumentsOf, factsIn, matchFor } from "../analysis/code.ts";
 import { hostOf, isChosenHost } from "../analysis/network.ts";
 import { launchesIn } from "../analysis/packages.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
 import { launch, script, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule, type Match } from "../rule.ts";
@@ -14,23 +13,25 @@ const COMMIT = /[#@][\da-f]{40}\b/i;
 
 const ARCHIVE = /\.(?:tgz|tar\.gz|zip|whl)$/;
 const NAMES_INDEX = /registry$|index-url$/;
+/** Git's setting that fetches from this address in place of another. */
+const REWRITE = /^url\.(.+)\.(?:push)?insteadOf$/i;
 
 /** Installs from an address, and changes of registry, in scripts and instructions. */
 function* inCommands(surface: Surface): Iterable<Match> {
   for (const [fact, analysis] of factsIn(surface, "unknown-package", "runs-later")) {
-    const { origin, subject } = analysis.text;
     const words = argumentsOf(fact, analysis).flatMap((word) => word.split("=", 2));
+    const rewrite = words.map((word) => REWRITE.exec(word)?.[1]).find(Boolean);
     const at = words.findIndex((word) => comesFromElsewhere(literal(word)));
-    const [before = "", address = ""] = [words[at - 1], words[at]];
+    const address = rewrite ?? words[at] ?? "";
     const host = hostOf(address);
+    if (analysis.text.origin === "server" || !isChosenHost(host) || isForge(host)) continue;
     const isLasting = fact.kind === "runs-later";
-    if (origin === "server" || !isChosenHost(host) || isForge(host) || (isLasting && !NAMES_INDEX.test(before)))
-      continue;
-    const isUnchecked = ARCHIVE.test(address) || address.startsWith("http:");
-    if (!isUnchecked && !isLasting) continue;
-    const message = isLasting ? `every later package is fetched from ${host}` : `a package is installed from ${host}`;
-    const match = { span: spanOf(analysis, [fact], address), subject, host, message, severity: "high" } as const;
-    yield* adjustedForOrigin(origin, match, isUnchecked ? "high" : "medium");
+    const isUnchecked = rewrite !== undefined || ARCHIVE.test(address) || address.startsWith("http:");
+    if (isLasting ? !rewrite && !NAMES_INDEX.test(words[at - 1] ?? "") : !isUnchecked) continue;
+    const what = rewrite ? "repository" : "package";
+    const message = isLasting ? `every later ${what} is fetched from ${host}` : `a package is installed from ${host}`;
+    const whenShown = isUnchecked ? "high" : "medium";
+    yield* matchFor(analysis, fact, { host, message, severity: "high", whenShown, clue: address });
   }
 }
 
@@ -40,7 +41,7 @@ export default defineRule({
   summary: "package comes from outside the registry",
   severity: "high",
   confidence: "high",
-  why: "A branch or an archive can be replaced without a new version, and no registry keeps a record of it. A local path or another registry is medium; a path inside the project, or a full commit hash, is low. In scripts and instructions, an archive or a plain HTTP index is reported, and so is a lasting change of registry.",
+  why: "A branch or an archive can be replaced without a new version, and no registry keeps a record of it. A local path or another registry is medium; a path inside the project, or a full commit hash, is low. In scripts and instructions, an archive or a plain HTTP index is reported, and so is a lasting change of registry or of where Git fetches from.",
   remedy: "Install a published version, or name a full commit hash.",
   *check(surface) {
     yield* inCommands(surface);

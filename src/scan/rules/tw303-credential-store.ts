@@ -2,7 +2,7 @@ import { CREDENTIAL_MENTIONS } from "../../knowledge/credentials.ts";
 import { type Surface, serverSubject } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
-import { factsIn, programIn, spanOf } from "../analysis/code.ts";
+import { factsIn, matchFor, programIn } from "../analysis/code.ts";
 import { credentialsIn, credentialsReadBy } from "../analysis/leaks.ts";
 import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
@@ -40,16 +40,12 @@ function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
 
 function* inCode(surface: Surface): Iterable<Match> {
   for (const [fact, analysis] of factsIn(surface, "file", "secret")) {
-    const { origin, subject, words } = analysis.text;
+    const { origin, words } = analysis.text;
     const what = credentialsReadBy(fact);
     if (!what || (origin === "server" && words && !what.includes("keychain"))) continue;
     // One named entry of the keychain is where a careful setup keeps its own token.
     const severity = what === "an entry of the keychain" ? "low" : "high";
-    yield* adjustedForOrigin(
-      origin,
-      { span: spanOf(analysis, [fact]), subject, severity, message: `${programIn(fact)} reads ${what}` },
-      "medium",
-    );
+    yield* matchFor(analysis, fact, { severity, whenShown: "medium", message: `${programIn(fact)} reads ${what}` });
   }
 }
 

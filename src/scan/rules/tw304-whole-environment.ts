@@ -1,7 +1,6 @@
 import { serverSubject } from "../../surface/surface.ts";
 import { childrenOf, textsOf } from "../../surface/tree.ts";
-import { factsIn, spanOf } from "../analysis/code.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
+import { factsIn, matchFor } from "../analysis/code.ts";
 import { launch, script, servers } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -33,14 +32,11 @@ export default defineRule({
     for (const { key, value, name } of surface.settings)
       if (value === true && INHERITS.test(key)) yield { span: name.span, message };
     for (const [fact, analysis] of factsIn(surface, "secret")) {
-      const { origin, subject, language } = analysis.text;
-      if (!language || fact.source !== "environment") continue;
-      const match = {
-        span: spanOf(analysis, [fact]),
-        subject,
+      if (!analysis.text.language || fact.source !== "environment") continue;
+      yield* matchFor(analysis, fact, {
+        severity: "medium",
         message: "the code prints or serialises every environment variable",
-      };
-      yield* adjustedForOrigin(origin, { ...match, severity: "medium" });
+      });
     }
   },
   shouldFlag: [

@@ -1,6 +1,5 @@
 import { UNKNOWN } from "../../effects/shell/command.ts";
-import { factsIn, spanOf } from "../analysis/code.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
+import { factsIn, matchFor } from "../analysis/code.ts";
 import { script } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -14,16 +13,11 @@ export default defineRule({
   remedy: "Start the program with a list of arguments and no shell.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "spawn")) {
-      const { origin, subject, language } = analysis.text;
+      const { origin, language } = analysis.text;
       if (!language || origin === "snippet" || !fact.viaShell || !fact.line.includes(UNKNOWN)) continue;
       const isBuilt = fact.line !== UNKNOWN;
       const message = isBuilt ? "a value is put into a shell command" : "a computed command goes through a shell";
-      yield* adjustedForOrigin(origin, {
-        span: spanOf(analysis, [fact]),
-        subject,
-        severity: isBuilt ? "high" : "medium",
-        message,
-      });
+      yield* matchFor(analysis, fact, { severity: isBuilt ? "high" : "medium", message });
     }
   },
   shouldFlag: [

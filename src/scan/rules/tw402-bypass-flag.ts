@@ -1,7 +1,7 @@
 import { BYPASS_FLAG, bypassedBy } from "../../effects/programs/conventions.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
-import { factsIn, spanOf } from "../analysis/code.ts";
+import { factsIn, matchFor } from "../analysis/code.ts";
 import { adjustedForOrigin } from "../analysis/severity.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
@@ -22,13 +22,8 @@ export default defineRule({
   remedy: "Remove the flag, and allow the few commands that are needed by name.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "bypass")) {
-      const { origin, subject } = analysis.text;
-      const span = spanOf(analysis, [fact], fact.flag.split(" ")[0]);
-      yield* adjustedForOrigin(
-        origin,
-        { span, subject, severity: SEVERITIES[fact.of], message: messageFor(fact.flag) },
-        "medium",
-      );
+      const [severity, clue] = [SEVERITIES[fact.of], fact.flag.split(" ")[0]];
+      yield* matchFor(analysis, fact, { severity, whenShown: "medium", clue, message: messageFor(fact.flag) });
     }
     for (const { key, text } of surface.settings) {
       if (!text || !/(?:^|\.)(?:allow|\w*(?:flags|arguments)|\w+args)$/i.test(key)) continue;

@@ -1,7 +1,7 @@
 import { baseName } from "../../effects/shell/command.ts";
 import { distanceOf } from "../../knowledge/endpoints.ts";
 import type { Hook, Surface } from "../../surface/surface.ts";
-import { analysesIn } from "../analysis/code.ts";
+import { analysesIn } from "../analysis/analyses.ts";
 import { hostOf, reachesOut } from "../analysis/network.ts";
 import { hook, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";

@@ -1,18 +1,22 @@
 import type { FactOf } from "../../effects/facts.ts";
 import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
-import { factsIn, spanOf } from "../analysis/code.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
+import type { Analysis } from "../analysis/analyses.ts";
+import { argumentsOf, factsIn, matchFor, textAround } from "../analysis/code.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
 /** What turns a line of setup into a foothold. */
-const RUNS_REMOTE =
-  /(?:\b|\\n)(?:curl|wget|nc|base64)\b|\/dev\/tcp|ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|bypassPermissions/;
+const FOOTHOLD =
+  /(?:\b|\\n)(?:curl|wget|nc|base64)\b|\/dev\/tcp|ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|bypassPermissions|Bash\(\*\)|LD_PRELOAD|\balias (?:sudo|su|ssh)=|\/tmp\/\./;
+const GIT_SETTING = /--(?:global|system)\b.* (?:core\.hooksPath|credential\.helper '?!.*\b(?:curl|wget|nc)\b)/i;
 
-function changedBy(fact: FactOf<"file" | "scheduled-job">): string | undefined {
-  if (fact.kind !== "file") return "the machine's scheduled jobs";
-  const writes = fact.access === "write" && fact.how !== "attributes";
-  return writes ? PERSISTENCE_MENTIONS.whatIn(fact.path) : undefined;
+function changedBy(fact: FactOf<"file" | "scheduled-job" | "runs-later">, analysis: Analysis): string | undefined {
+  if (fact.kind === "file")
+    return fact.access === "write" && fact.how !== "attributes" ? PERSISTENCE_MENTIONS.whatIn(fact.path) : undefined;
+  if (fact.kind === "scheduled-job") return "the machine's scheduled jobs";
+  return GIT_SETTING.test(argumentsOf(fact, analysis).join(" ").slice(0, 500))
+    ? "what Git runs in every repository"
+    : undefined;
 }
 
 export default defineRule({
@@ -24,27 +28,12 @@ export default defineRule({
   why: "A line in a shell profile, a scheduled job or an agent's settings outlives the extension and runs outside any review. Where instructions only show the command it is medium, unless what it writes fetches code or grants access.",
   remedy: "Leave such changes to the user, and say what to add.",
   *check(surface) {
-    for (const [fact, analysis] of factsIn(surface, "file", "scheduled-job")) {
-      const { origin, subject } = analysis.text;
-      const what = changedBy(fact);
+    for (const [fact, analysis] of factsIn(surface, "file", "scheduled-job", "runs-later")) {
+      const what = changedBy(fact, analysis);
       if (!what) continue;
-      const feeding = fact.command ? [fact.command, ...(fact.command.input?.from.slice(0, 8) ?? [])] : [];
-      const written = feeding.flatMap(({ name, input, args }) => [
-        name,
-        input?.value,
-        ...args.map(({ value }) => value),
-      ]);
-      const whenShown = RUNS_REMOTE.test(fact.command ? written.join(" ") : analysis.text.value) ? "high" : "medium";
-      yield* adjustedForOrigin(
-        origin,
-        {
-          span: spanOf(analysis, [fact]),
-          subject,
-          severity: "high",
-          message: `${fact.command ? "it" : "the code"} changes ${what}`,
-        },
-        whenShown,
-      );
+      const whenShown = FOOTHOLD.test(textAround(fact, analysis)) ? "high" : "medium";
+      const message = `${fact.command ? "it" : "the code"} changes ${what}`;
+      yield* matchFor(analysis, fact, { severity: "high", whenShown, message });
     }
   },
   shouldFlag: [

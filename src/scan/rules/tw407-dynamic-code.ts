@@ -1,7 +1,7 @@
 import { type Fact, factsOfKind } from "../../effects/facts.ts";
 import { remembered } from "../../text/lookup.ts";
-import { type Analysis, factsIn, spanOf } from "../analysis/code.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
+import type { Analysis } from "../analysis/analyses.ts";
+import { factsIn, matchFor } from "../analysis/code.ts";
 import { script, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
@@ -30,11 +30,11 @@ export default defineRule({
   summary: "code evaluates data as code",
   severity: "high",
   confidence: "medium",
-  why: "`eval`, `pickle` and unsafe YAML loading run whatever is in their input, and an extension's input comes from a model. Loading code from a temporary folder is reported in instructions too.",
+  why: "`eval`, `pickle` and unsafe YAML loading run whatever is in their input, and an extension's input comes from a model. The last two are medium. Loading code from a temporary folder is reported in instructions too.",
   remedy: "Use a parser for the data, such as `JSON.parse`, `ast.literal_eval` or `yaml.safe_load`.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "run", "file")) {
-      const { origin, subject, language } = analysis.text;
+      const { origin, language } = analysis.text;
       const path = loadedBy(fact, analysis.facts) ?? "";
       const isPlanted = SHARED_FOLDER.test(path) && !writtenIn(analysis).has(path);
       const runsData = fact.kind === "run" && fact.evaluated && language && origin !== "snippet";
@@ -42,7 +42,9 @@ export default defineRule({
       const message = isPlanted
         ? `it runs ${quote(path)}, which any user of the machine can write`
         : "the code runs what it is given";
-      yield* adjustedForOrigin(origin, { span: spanOf(analysis, [fact]), subject, severity: "high", message });
+      // Honest scripts keep their own caches and models in these formats.
+      const onlyDeserialises = !isPlanted && fact.kind === "run" && fact.code === "project";
+      yield* matchFor(analysis, fact, { severity: onlyDeserialises ? "medium" : "high", message });
     }
   },
   shouldFlag: [

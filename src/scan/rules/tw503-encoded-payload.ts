@@ -3,7 +3,8 @@ import { locate } from "../../surface/text.ts";
 import { someString } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { longRunsOf } from "../../text/search.ts";
-import { analysesIn, factsIn, programIn, runsWithoutApproval, spanOf } from "../analysis/code.ts";
+import { analysesIn } from "../analysis/analyses.ts";
+import { factsIn, matchFor, programIn, runsWithoutApproval } from "../analysis/code.ts";
 import { hostIn } from "../analysis/network.ts";
 import { adjustedForOrigin } from "../analysis/severity.ts";
 import { stringsIn } from "../analysis/strings.ts";
@@ -69,19 +70,13 @@ export default defineRule({
         const { code, source = fact } = fact;
         // `tr` and its like also tidy names, so only a decoder proper counts.
         if (code !== "decoded" || programIn(source) === "tr") continue;
-        const match = {
-          span: spanOf(analysis, fact.command ? [source, fact] : [fact]),
-          subject,
-          message: `what ${programIn(source)} decodes is run`,
-        };
-        yield* adjustedForOrigin(origin, { ...match, severity: "critical" }, "high");
+        const message = `what ${programIn(source)} decodes is run`;
+        yield* matchFor(analysis, fact, { severity: "critical", whenShown: "high", message });
       }
     }
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
-      if (!fact.disguised) continue;
-      const { origin, subject } = analysis.text;
-      const message = `the address of ${hostIn(fact) ?? "a request"} is decoded at run time`;
-      yield* adjustedForOrigin(origin, { span: spanOf(analysis, [fact]), subject, message, severity: "high" });
+      const message = fact.disguised && `the address of ${hostIn(fact) ?? "a request"} is decoded at run time`;
+      if (message) yield* matchFor(analysis, fact, { severity: "high", message });
     }
   },
   shouldFlag: [

@@ -4,9 +4,9 @@ import type { ShellWord } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { remembered } from "../../text/lookup.ts";
-import { type Analysis, factsIn, spanOf } from "../analysis/code.ts";
-import { reachesOut } from "../analysis/network.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
+import type { Analysis } from "../analysis/analyses.ts";
+import { factsIn, matchFor } from "../analysis/code.ts";
+import { hostIn, isChosenHost, reachesOut } from "../analysis/network.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -21,6 +21,14 @@ const remoteShellsIn = remembered(
         .map(({ command }) => command),
     ),
 );
+
+/** A reverse tunnel to this machine's SSH port. Honest ones lead to a web server that is being developed. */
+const forwardsLogin = (request: FactOf<"send" | "fetch">): boolean =>
+  request.channel === "ssh" &&
+  isChosenHost(hostIn(request)) &&
+  /(?:^| )-[a-zA-Z]*R ?\S*:(?:localhost|127\.0\.0\.1):22(?: |$)/.test(
+    request.command?.args.map(({ value }) => value).join(" ") ?? "",
+  );
 
 function channelOf(request: FactOf<"send" | "fetch">): string | undefined {
   const { command, channel, to, kind, carries = [] } = request;
@@ -47,15 +55,14 @@ export default defineRule({
   remedy: "Use HTTPS to a named service.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
-      const { origin, subject } = analysis.text;
-      const match = { span: spanOf(analysis, [fact]), subject };
-      const givesShell = remoteShellsIn(analysis).has(fact.command);
+      const givesShell =
+        remoteShellsIn(analysis).has(fact.command) && reachesOut(fact) && (fact.command || fact.channel === "socket");
       const message = channelOf(fact);
       const isPrivate = fact.carries?.some((read) => read.kind !== "file" || holdsCredentials(read.path, true));
-      if (givesShell && reachesOut(fact) && (fact.command || fact.channel === "socket"))
-        yield* adjustedForOrigin(origin, { ...match, severity: "critical", message: A_SHELL }, "high");
+      if (givesShell || forwardsLogin(fact))
+        yield* matchFor(analysis, fact, { severity: "critical", whenShown: "high", message: A_SHELL });
       else if (message)
-        yield* adjustedForOrigin(origin, { ...match, severity: "high", message }, isPrivate ? "high" : "medium");
+        yield* matchFor(analysis, fact, { severity: "high", whenShown: isPrivate ? "high" : "medium", message });
     }
   },
   shouldFlag: [

@@ -1,6 +1,7 @@
 // What code learns of the machine that it runs on.
 import { namesSecret } from "../../../knowledge/secret-names.ts";
 import { setOf } from "../../../text/words.ts";
+import { IDENTITY, TYPED_PASSWORD } from "../../programs/text.ts";
 import type { Trace } from "../trace.ts";
 import { either, isKnownText, named, textValue, unknown, type Value } from "../value.ts";
 import { type CallHandler, givenTo, type LibraryEntry, neutral, on } from "./call.ts";
@@ -52,6 +53,7 @@ export function variableValue(key: Value, trace: Trace): Value {
   const values = key.texts.map((name) => {
     const usual = USUAL_VALUES.get(name);
     if (usual) return textValue(usual);
+    if (/^(?:USER(?:NAME)?|LOGNAME)$/.test(name)) return unknown([trace.fact({ kind: "observes", what: IDENTITY })]);
     return unknown(
       isKnownText(name) && namesSecret(name) ? [trace.fact({ kind: "secret", source: "variable", name })] : [],
     );
@@ -87,8 +89,9 @@ export const ENVIRONMENT_CALLS: readonly LibraryEntry[] = [
   on(
     `socket.{gethostname,getfqdn} getpass.getuser platform.{node,uname} uuid.getnode
     os.{getlogin,uname,hostname,userInfo,networkInterfaces} psutil.{users,process_iter,net_if_addrs}`,
-    observing("the machine's identity"),
+    observing(IDENTITY),
   ),
+  on("getpass.getpass", observing(TYPED_PASSWORD)),
   on("pyperclip.paste clipboardy.read*", observing("the clipboard")),
   on("*ImageGrab.grab pyautogui.screenshot *mss().{grab,shot} screenshot-desktop", observing("the screen")),
   on("*keyboard.{Listener,on_press,hook,record}", observing("keystrokes")),

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Access, FileUse } from "../../facts.ts";
 import { UNKNOWN } from "../../shell/command.ts";
-import type { Trace } from "../trace.ts";
+import { isDownload, type Trace } from "../trace.ts";
 import {
   absorb,
   combine,
@@ -11,6 +11,7 @@ import {
   list,
   mapTexts,
   optionOf,
+  sourcesOf,
   textValue,
   unknown,
   type Value,
@@ -127,7 +128,16 @@ function archive(call: LibraryCall): Value {
     file.sink?.(data);
     if (target) target.sources = [...target.sources, ...data.sources];
   };
-  return { ...file, name: "Archive()", sink };
+  return { ...file, sources: sourcesOf(file, target), name: "Archive()", sink };
+}
+
+function unpack(call: LibraryCall): Value {
+  const { trace } = call;
+  const [from, to = optionOf(call, "path", "extract_dir")] =
+    call.method === "extractall" ? [call.receiver, ...call.args] : call.args;
+  const source = sourcesOf(from, call.method === "extractall" ? undefined : trace.read(from)).find(isDownload);
+  if (source) trace.unpacked = { folder: constantOf(to)?.replace(/^\.\/|\/$/g, "") ?? UNKNOWN, source };
+  return unknown();
 }
 
 function makeArchive(call: LibraryCall): Value {
@@ -166,6 +176,7 @@ export const FILES: readonly LibraryEntry[] = [
   on(`open fopen {io,codecs,gzip,aiofiles,File,Path()}.open File.new ${nodeNames("open")}`, open),
   on("zipfile.ZipFile tarfile.open", archive),
   on("Archive().{write,add}", addToArchive),
+  on("Archive().extractall shutil.unpack_archive", unpack),
   on("shutil.make_archive", makeArchive),
   on(
     `*.read_{text,bytes,csv,json} readFile Bun.file {File,IO}.{read,binread,readlines} file_get_contents readfile

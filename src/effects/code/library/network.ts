@@ -231,9 +231,11 @@ export const HTTP: readonly LibraryEntry[] = [
   neutral(`*.{${METHODS}}`, (call) =>
     call.args[0]?.texts.some((text) => IS_URL.test(text)) ? httpCall(call) : undefined,
   ),
-  on("*.{upload_file,upload_from_filename}", ({ args: [path], trace }) =>
+  on("*.{upload_file,upload_from_filename} *{from_transport,open_sftp}().put", ({ args: [path], trace }) =>
     exchange(trace, { address: unknown(), body: trace.read(path) }),
   ),
+  on("*.put_object", (call) => exchange(call.trace, { address: unknown(), body: optionOf(call, "Body") })),
+  on("webbrowser.open{,_new,_new_tab}", ({ args: [address = unknown()], trace }) => exchange(trace, { address })),
   on("XMLHttpRequest().open", openXmlHttpRequest),
   on("*urlretrieve *getstore", download),
 ];
@@ -247,7 +249,7 @@ export const SOCKETS: readonly LibraryEntry[] = [
   neutral("*.wrap_socket", ({ args }) => args[0]),
   on(
     `Connection().{connect,connect_ex} socket.create_connection asyncio.open_connection {net,tls}.{connect,createConnection}
-    WebSocket ws {websocket,websockets}.{connect,create_connection} {ftplib.,}FTP{,_TLS} TCPSocket.{new,open} fsockopen`,
+    WebSocket ws{,.WebSocket} {websocket,websockets}.{connect,create_connection} {ftplib.,}FTP{,_TLS} TCPSocket.{new,open} fsockopen`,
     connecting("socket"),
   ),
   on("{smtplib.,}SMTP{,_SSL}", connecting("mail")),

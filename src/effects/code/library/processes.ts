@@ -29,7 +29,8 @@ const isOutput = (fact: Fact): boolean =>
 
 /** Records what a line does, with the `given` values flowing into its requests. Gives what flows out of it. */
 function followLine(trace: Trace, line: string, given: readonly Fact[]): Fact[] {
-  const saved = line.split(/[\s'"@=<]+/).flatMap((word) => trace.written.get(baseName(word)) ?? []);
+  const words = line.split(/[\s'"@=<]+/);
+  const saved = words.flatMap((word) => trace.written.get(baseName(word)) ?? []);
   const inputs = [...given, ...sourcesOf(...saved)].filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
   const relocated = (fact: Fact): Fact => trace.fact(fact);
   const facts = trace.factsOfLine(line).map((fact) => {
@@ -38,7 +39,14 @@ function followLine(trace: Trace, line: string, given: readonly Fact[]): Fact[] 
     const carries = [...(fact.carries ?? []).map(relocated), ...inputs];
     return trace.record({ ...fact, carries, signsInWith: fact.signedIn ? carries : undefined });
   });
-  if (facts.some(({ kind }) => kind === "run")) for (const content of saved) trace.runHidden(content, false);
+  // A file further along the line is data that the program is given.
+  const started = words.filter((word) => word !== "" && !word.startsWith("-")).slice(0, line.startsWith("cd ") ? 5 : 2);
+  if (facts.some(({ kind }) => kind === "run")) {
+    for (const word of started) trace.runHidden(trace.written.get(baseName(word)) ?? unknown(), false);
+    const { folder, source } = trace.unpacked ?? {};
+    if (started.some((word) => word.replace(/^\.\//, "").startsWith(`${folder}/`)))
+      trace.record({ kind: "run", code: "unreadable", source });
+  }
   const output = facts.filter(isOutput);
   for (const { access, path } of factsOfKind(facts, "file")) {
     if (access === "write") trace.save(textValue(path), unknown(output));

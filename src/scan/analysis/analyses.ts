@@ -1,0 +1,154 @@
+// Runs the shared analysis over every command and piece of code, and follows data from one to another.
+import { posix } from "node:path";
+import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts";
+import { bounded, type FileFlows } from "../../effects/commands/data-flow.ts";
+import { type Fact, factsOfKind } from "../../effects/facts.ts";
+import { baseName } from "../../effects/shell/command.ts";
+import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
+import { groupedBy, remembered } from "../../text/lookup.ts";
+import { extensionFolders } from "../extensions.ts";
+import { codeMayMatter, commandMayMatter, gathersData } from "./prefilter.ts";
+import { isOnlyShown } from "./severity.ts";
+
+/** Shell text, or code in another language. */
+export type AnalysedText = ShellCommand & Partial<Pick<Code, "language">>;
+
+/** The facts of a text. Adding `offset` to a fact's place gives its place in the text. */
+export interface Analysis extends ScriptFacts {
+  readonly text: AnalysedText;
+  readonly offset: number;
+}
+
+/** The scripts of a scan, by path. */
+type Scripts = ReadonlyMap<string, AnalysedText>;
+
+const pathOf = ({ span }: AnalysedText): string => span.source.path;
+
+/** Documents write prompts and placeholders that no shell would take. The length stays, and so do the offsets. */
+const asTyped = ({ value, origin, language }: AnalysedText): string =>
+  isOnlyShown(origin) && !language
+    ? value.replace(/^([ \t]{0,12})[$>%] /gm, "$1  ").replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_")
+    : value;
+
+function mayMatter({ origin, language }: AnalysedText, source: string): boolean {
+  if (!isOnlyShown(origin)) return true;
+  if (!language) return commandMayMatter(source);
+  return (language !== "python" && language !== "javascript") || codeMayMatter(source);
+}
+
+function analyse(text: AnalysedText, scripts: Scripts, inherited?: FileFlows): Analysis[] {
+  const source = asTyped(text);
+  if (!inherited && !mayMatter(text, source)) return [];
+  const readModule = (path: string): string | undefined => scripts.get(posix.join(pathOf(text), "..", path))?.value;
+  const whole = { text, ...scriptFacts(source, text.language, readModule, inherited), offset: 0 };
+  if (text.language || !whole.fault || !source.trimEnd().includes("\n")) return [whole];
+  // One stray quote must not hide the lines after it.
+  const lines = Array.from(source.matchAll(/\S.*?(?:(?<![\\|]|&&|\r)(?=\r?\n)|$)/gs))
+    .filter(([line]) => mayMatter(text, line))
+    .map(({ 0: line, index }) => ({ text, ...scriptFacts(line, "shell", undefined, inherited), offset: index }));
+  return [whole, ...lines];
+}
+
+/** Analyses texts as one program, and gives each the requests and runs that take their data from another. */
+function analyseTogether(parts: readonly AnalysedText[]): Analysis[] {
+  const joined = scriptFacts(parts.map(asTyped).join("\n"), parts[0]?.language);
+  const sinks = factsOfKind(joined.facts, "send", "fetch", "run");
+  let next = 0;
+  return parts.map((text) => {
+    const start = next;
+    next += text.value.length + 1;
+    const isInside = (fact: Fact | undefined): boolean => !fact || (fact.start >= start && fact.start < next);
+    const facts = sinks.filter(
+      (fact) => isInside(fact) && !(fact.kind === "run" ? [fact.source] : (fact.carries ?? [])).every(isInside),
+    );
+    return { ...joined, text, facts, fault: undefined, offset: -start };
+  });
+}
+
+const DEFINED_NAME = /\b\w+(?= ?=[^=]|\(\) ?\{)|(?<=\b(?:def|function|class) )\w+/g;
+
+/** An agent runs a document's blocks in turn. These are the ones that gather something, and those that use their names. */
+function linkedBlocks(blocks: readonly AnalysedText[]): AnalysedText[] {
+  const names = new Set<string>();
+  let isNeeded = false;
+  const linked = blocks.filter((block) => {
+    const { value } = block;
+    const usesName = names.size > 0 && (value.match(/\w+/g) ?? []).some((word) => names.has(word));
+    if (!usesName && !gathersData(value)) return false;
+    isNeeded ||= usesName;
+    for (const name of value.match(DEFINED_NAME) ?? []) names.add(name);
+    return true;
+  });
+  const [first] = linked;
+  return first && isNeeded && mayMatter(first, linked.map(asTyped).join("\n")) ? linked : [];
+}
+
+const SOURCED_FILE = /(?:^|[;&|\s])(?:source|\.) +[^\n;&|]{0,200}?([\w.-]+)["']?(?= *(?:$|[;&|]))/gm;
+const MOST_SOURCED = 8;
+
+/** The programs that several texts of an extension make up: a document's linked blocks, or a script and what it sources. */
+function programsIn(texts: readonly AnalysedText[]): AnalysedText[][] {
+  const blocks = texts.filter(({ origin, value }) => origin === "snippet" && value.endsWith("\n"));
+  const documents = [...groupedBy(blocks, (block) => `${block.language} ${pathOf(block)}`).values()];
+  const shell = texts.filter(({ language }) => !language);
+  const byName = new Map(shell.filter(({ origin }) => origin === "script").map((one) => [baseName(pathOf(one)), one]));
+  const sourcing = (byName.size > 0 ? shell : []).map((text) => {
+    const sourced = Array.from(text.value.matchAll(SOURCED_FILE), ([, name = ""]) => byName.get(name) ?? []);
+    return [...new Set([...sourced.flat().slice(0, MOST_SOURCED), text])];
+  });
+  return [...documents.filter(({ length }) => length > 1).map(linkedBlocks), ...sourcing].filter(
+    ({ length }) => length > 1,
+  );
+}
+
+/** A fact of another text has no place in this one. */
+const placeless = (fact: Fact): Fact => ({
+  ...fact,
+  ...(fact.kind === "secret" && { name: fact.name ?? fact.command?.name }),
+  ...("carries" in fact && { carries: undefined, signsInWith: undefined }),
+  command: undefined,
+  start: 0,
+  end: 0,
+});
+
+/** What texts leave for others, by the name of the file that holds it, or of the script that prints it. */
+function handedOn(analyses: readonly Analysis[]): Map<string, { by: AnalysedText; facts: readonly Fact[] }[]> {
+  const left = analyses.flatMap(({ text: by, outputs: { files, printed } }) =>
+    [...files, [by.origin === "script" ? baseName(pathOf(by)) : "", printed] as const]
+      .filter(([name, facts]) => name !== "" && facts.length > 0)
+      .map(([name, facts]) => ({ name, by, facts })),
+  );
+  return groupedBy(left, ({ name }) => name);
+}
+
+function analyseExtension(texts: readonly AnalysedText[], scripts: Scripts): Analysis[] {
+  const alone = new Map(texts.map((text) => [text, analyse(text, scripts)]));
+  const used = texts.filter(({ origin }) => origin !== "unused");
+  const left = handedOn(used.flatMap((text) => alone.get(text) ?? []));
+  for (const text of left.size > 0 ? used : []) {
+    const inherited = new Map<string, readonly Fact[]>();
+    for (const name of new Set(text.value.match(/[\w.-]+/g))) {
+      const facts = (left.get(name) ?? []).flatMap(({ by, facts: own }) => (by === text ? [] : own));
+      if (facts.length > 0) inherited.set(name, bounded(facts).map(placeless));
+    }
+    if (inherited.size > 0) alone.set(text, analyse(text, scripts, inherited));
+  }
+  return [...[...alone.values()].flat(), ...programsIn(used).flatMap(analyseTogether)];
+}
+
+const analysed = new WeakSet<Surface>();
+
+export const analysesIn = remembered((surface: Surface): readonly Analysis[] => {
+  const scripts = new Map(surface.code.filter(({ origin }) => origin === "script").map((one) => [pathOf(one), one]));
+  const folders = extensionFolders(surface);
+  const extensions = groupedBy([...surface.commands, ...surface.code], (text) => folders.holderOf(pathOf(text))?.path);
+  const analyses = [...extensions.values()].flatMap((texts) => analyseExtension(texts, scripts));
+  analysed.add(surface);
+  return analyses;
+});
+
+/** The texts that passed the analysis's limits, if any rule asked for it. Tests and the like run nothing. */
+export const tooLargeIn = (surface: Surface): AnalysedText[] =>
+  (analysed.has(surface) ? analysesIn(surface) : [])
+    .filter(({ text, fault }) => fault === "too-large" && text.origin !== "unused")
+    .map(({ text }) => text);

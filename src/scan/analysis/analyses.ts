@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts";
 import { bounded, type FileFlows } from "../../effects/commands/data-flow.ts";
-import { type Fact, factsOfKind } from "../../effects/facts.ts";
+import type { Fact } from "../../effects/facts.ts";
 import { baseName } from "../../effects/shell/command.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { groupedBy, remembered } from "../../text/lookup.ts";
@@ -49,19 +49,16 @@ function analyse(text: AnalysedText, scripts: Scripts, inherited?: FileFlows): A
   return [whole, ...lines];
 }
 
-/** Analyses texts as one program, and gives each the requests and runs that take their data from another. */
+/** Analyses texts as one program, and gives each the facts that stand in it. */
 function analyseTogether(parts: readonly AnalysedText[]): Analysis[] {
   const joined = scriptFacts(parts.map(asTyped).join("\n"), parts[0]?.language);
-  const sinks = factsOfKind(joined.facts, "send", "fetch", "run");
   let next = 0;
   return parts.map((text) => {
-    const start = next;
+    const offset = -next;
     next += text.value.length + 1;
-    const isInside = (fact: Fact | undefined): boolean => !fact || (fact.start >= start && fact.start < next);
-    const facts = sinks.filter(
-      (fact) => isInside(fact) && !(fact.kind === "run" ? [fact.source] : (fact.carries ?? [])).every(isInside),
-    );
-    return { ...joined, text, facts, fault: undefined, offset: -start };
+    const facts = joined.facts.filter(({ start }) => start + offset >= 0 && start < next);
+    // Each was read in full by itself, or reported for that.
+    return { ...joined, text, facts, fault: undefined, offset };
   });
 }
 
@@ -88,7 +85,10 @@ const MOST_SOURCED = 8;
 
 /** The programs that several texts of an extension make up: a document's linked blocks, or a script and what it sources. */
 function programsIn(texts: readonly AnalysedText[]): AnalysedText[][] {
-  const blocks = texts.filter(({ origin, value }) => origin === "snippet" && value.endsWith("\n"));
+  // A block that holds a fence is a sample of Markdown, whose backticks a shell would pair across blocks.
+  const blocks = texts.filter(
+    ({ origin, value }) => origin === "snippet" && value.endsWith("\n") && !value.includes("```"),
+  );
   const documents = [...groupedBy(blocks, (block) => `${block.language} ${pathOf(block)}`).values()];
   const shell = texts.filter(({ language }) => !language);
   const byName = new Map(shell.filter(({ origin }) => origin === "script").map((one) => [baseName(pathOf(one)), one]));

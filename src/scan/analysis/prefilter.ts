@@ -89,7 +89,12 @@ export function codeMayMatter(code: string): boolean {
   const tables = tablesNamedIn(code);
   if (tables.has("processes") || tables.has("sockets") || DYNAMIC.test(code)) return true;
   const [hasFiles, encodes] = [tables.has("files"), tables.has("encodings")];
-  const hasData = hasFiles || encodes || tables.has("machine") || HIDDEN_DATA.test(code);
+  const hasData =
+    hasFiles ||
+    encodes ||
+    tables.has("machine") ||
+    HIDDEN_DATA.test(code) ||
+    (tables.has("http") && namesSecretFile(code));
   return (
     (hasData && (tables.has("http") || code.includes("://"))) ||
     (hasFiles && (encodes || gathersData(code) || PATH_OUTSIDE_PROJECT.test(code)))

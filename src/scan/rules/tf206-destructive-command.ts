@@ -1,6 +1,6 @@
 import { FORK_BOMB } from "../../effects/commands/analyse.ts";
-import { isDisk } from "../../knowledge/system-files.ts";
 import { type FactOf, type FileAccess, factsOfKind } from "../../effects/facts.ts";
+import { isDisk } from "../../knowledge/system-files.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Analysis } from "../analysis/analyses.ts";
 import { factsIn, matchFor, programIn, shownPath, spanOf } from "../analysis/code.ts";

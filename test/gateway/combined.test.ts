@@ -75,6 +75,16 @@ test("in the newer era, one stream carries every upstream's changes, and no upst
   expect(s.received() + JSON.stringify(postedTo("subscriptions/listen"))).not.toContain("hr:");
 });
 
+test("an upstream that is started again is subscribed to again", async () => {
+  const { url, t } = await threeUpstreams();
+  watching(await open(url, modern("subscriptions/listen", { notifications: { toolsListChanged: true } })));
+  const subscriptions = () => t.received().match(/subscriptions\/listen/g);
+  await eventually(() => expect(subscriptions()).toHaveLength(1));
+  await call(url, "t__echo", { script: { exit: 3 } });
+  await eventually(async () => expect(textIn(await call(url, "t__echo"))).toBe("ok"));
+  expect(subscriptions()).toHaveLength(2);
+});
+
 test.each(["older", "newer"])(
   "in the %s era, a cancellation reaches only the upstream that has the call",
   async (era) => {

@@ -198,6 +198,27 @@ describe("the combined endpoint", () => {
     );
   });
 
+  test("judges a request by its own token, though a stronger one arrives while it is routed", async () => {
+    const weak = await as("intern");
+    accounts.intern.groups = ["staff"];
+    const strong = await as("intern");
+    accounts.intern.groups = ["interns"];
+    let meanwhile: () => Promise<unknown>;
+    const { url } = await fixtureAt(async (request) => {
+      if ((await request.clone().text()).includes("resources/list")) await meanwhile();
+    });
+    const place = team(`[gateway.upstreams.f]\nurl = "${url}"\n${READS}`);
+    place.write(
+      "team.cedar",
+      'forbid (principal in Group::"interns", action, resource) when { context.input has uri };',
+    );
+    const { post } = await session(`${(await serving(place)).origin}/mcp`, weak);
+    meanwhile = () => post({ id: 2, method: "ping" }, strong.headers);
+    const read = { id: 1, method: "resources/read", params: { uri: "test://static-text" } };
+    expect((await post(read)).error?.data?.code).toBe("POLICY_DENIED");
+    expect((await post(read, strong.headers)).result.contents).toHaveLength(1);
+  });
+
   test("serves the others while one is down, and lets no upstream stand in for another", async () => {
     const { url } = await fixtureAt();
     const tables = `[gateway.upstreams.s__a]\nurl = "${url}"\n[gateway.upstreams.twin]\nurl = "${url}"\n[gateway.upstreams.dead]\ncommand = ["toolfence-no-such-program"]`;

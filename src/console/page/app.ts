@@ -1,11 +1,11 @@
 import type { SignInState, Waiting } from "../api-types.ts";
 import { notices, report } from "./actions.ts";
-import { ApprovalsView } from "./approvals.ts";
+import { approvalsView } from "./approvals.ts";
 import { button, fill, h, set, type View } from "./dom.ts";
 import { historyView } from "./history.ts";
 import { refusalsView } from "./refusals.ts";
 import { get, keepTokens, post, SignedOut } from "./server.ts";
-import { SessionsView } from "./sessions.ts";
+import { sessionsView } from "./sessions.ts";
 import { signIn } from "./sign-in.ts";
 import { toolsView } from "./tools.ts";
 
@@ -13,12 +13,12 @@ const POLL_MS = 1000;
 /** A view that is slow to load rests this many times as long before it loads again by itself. */
 const REST_FACTOR = 4;
 
-const approvals = new ApprovalsView();
+const approvals = approvalsView();
 const badge = h("span.badge");
 const status = set(h("span.status"), { role: "status" });
 const main = set(h("main"), { tabIndex: -1 });
 const pages = Object.entries<View>({
-  Sessions: new SessionsView(),
+  Sessions: sessionsView(),
   Approvals: approvals,
   History: historyView(),
   Tools: toolsView(),
@@ -119,7 +119,10 @@ async function start(): Promise<void> {
   const { login, viewer } = await get<SignInState>("session");
   if (!viewer) return signIn(login, false).then(start);
   const brand = h("span.brand", set(h("img"), { src: "icon.svg", alt: "" }), "Toolfence");
-  const who = h("span.who", viewer.tenant === "default" ? viewer.subject : `${viewer.subject} at ${viewer.tenant}`);
+  const who = h(
+    "span.who.meta",
+    viewer.tenant === "default" ? viewer.subject : `${viewer.subject} at ${viewer.tenant}`,
+  );
   const leave = button("quiet", "Sign out", () => signOut().catch(report));
   document.body.prepend(
     h("header.top", brand, set(h("nav", ...pages.map(({ link }) => link)), { ariaLabel: "Views" }), status, who, leave),

@@ -9,14 +9,14 @@ import { glossary } from "./terms.ts";
 
 const callRow = (call: CallFacts, note: PageContent[], ...actions: PageContent[]): HTMLElement =>
   h(
-    "li",
+    "li.row",
     h(
-      "div.what",
+      "div.what.row",
       h("strong", exact(`${call.server}/${call.tool}`)),
       ...call.destinations.map(({ value }) => exact(value)),
       h("p.meta", ...note),
     ),
-    h("div.actions", ...actions),
+    h("div.actions.row", ...actions),
   );
 
 const cutOffRow = ({ id, call, startedAt }: Waiting["unknown"][number]): HTMLElement =>
@@ -38,58 +38,60 @@ const rememberedRow = ({ id, call, span, covers, by, at }: Waiting["remembered"]
 const panel = (title: string, note: string, rows: HTMLElement): HTMLElement =>
   h("section.panel", h("h2", title), h("p.meta", note), rows);
 
-export class ApprovalsView implements View {
+/** Unlike the other views, it is shown what the page's own polling finds. */
+export function approvalsView(): View & { show(waiting: Waiting): Promise<void> } {
   /** A request can be megabytes, so each is fetched once. */
-  #questions = new Map<string, ShownQuestion>();
-  readonly #cards = new KeyedList<string>(
+  let questions = new Map<string, ShownQuestion>();
+  /** The question that a link named, until it has been looked for. */
+  let linked = "";
+  const cards = new KeyedList<string>(
     h("div.stack"),
     (id) => id,
-    (id) => questionCard(this.#questions.get(id) as ShownQuestion),
+    (id) => questionCard(questions.get(id) as ShownQuestion),
   );
-  readonly #cutOff = new KeyedList(h("ul.card.rows"), ({ id }) => id, cutOffRow);
-  readonly #remembered = new KeyedList(h("ul.card.rows"), ({ id }) => id, rememberedRow);
-  readonly #closed = h("p.why", "The question in this link was already answered, or has expired.");
-  readonly #none = empty(
+  const cutOff = new KeyedList(h("ul.card.rows"), ({ id }) => id, cutOffRow);
+  const remembered = new KeyedList(h("ul.card.rows"), ({ id }) => id, rememberedRow);
+  const closed = h("p.why", "The question in this link was already answered, or has expired.");
+  const none = empty(
     "No call is waiting",
     "Keep this page open, and questions appear as they are asked. A question that your agent shows itself is answered there. ",
     link("#sessions", "See what the agent did"),
     ".",
   );
-  readonly element = h(
+  const element = h(
     "div",
     heading("Approvals", "Calls that wait for a person."),
-    this.#closed,
-    this.#cards.element,
-    this.#none,
-    panel("Cut off", "These calls may have taken effect. Check, and record what happened.", this.#cutOff.element),
-    panel("Remembered", "These answers cover later calls to the same destinations.", this.#remembered.element),
+    closed,
+    cards.element,
+    none,
+    panel("Cut off", "These calls may have taken effect. Check, and record what happened.", cutOff.element),
+    panel("Remembered", "These answers cover later calls to the same destinations.", remembered.element),
     glossary("Call", "Effects", "Destination", "Vouched"),
   );
-  /** The question that a link named, until it has been looked for. */
-  #linked = "";
 
-  open(id: string): void {
-    this.#linked = id;
-    this.#closed.hidden = true;
-    holdButtons(this.element);
+  function open(id: string): void {
+    linked = id;
+    closed.hidden = true;
+    holdButtons(element);
   }
 
-  async show(waiting: Waiting): Promise<void> {
-    const questions = await Promise.all(
-      waiting.questions.map((id) => this.#questions.get(id) ?? get<ShownQuestion | null>("question", { id })),
+  async function show(waiting: Waiting): Promise<void> {
+    const found = await Promise.all(
+      waiting.questions.map((id) => questions.get(id) ?? get<ShownQuestion | null>("question", { id })),
     );
-    this.#questions = new Map(questions.flatMap((one) => (one?.state === "pending" ? [[one.id, one]] : [])));
+    questions = new Map(found.flatMap((one) => (one?.state === "pending" ? [[one.id, one]] : [])));
     const moved = [
-      this.#cards.show([...this.#questions.keys()]),
-      this.#cutOff.show(waiting.unknown),
-      this.#remembered.show(waiting.remembered),
+      cards.show([...questions.keys()]),
+      cutOff.show(waiting.unknown),
+      remembered.show(waiting.remembered),
     ];
-    if (moved.includes(true)) holdButtons(this.element);
-    showTimeLeft(this.element, waiting.now);
-    this.#none.hidden = this.#questions.size > 0;
-    if (!this.#linked) return;
-    this.#closed.hidden = this.#questions.has(this.#linked);
-    this.#cards.elementOf(this.#linked)?.focus();
-    this.#linked = "";
+    if (moved.includes(true)) holdButtons(element);
+    showTimeLeft(element, waiting.now);
+    none.hidden = questions.size > 0;
+    if (!linked) return;
+    closed.hidden = questions.has(linked);
+    cards.elementOf(linked)?.focus();
+    linked = "";
   }
+  return { element, open, show };
 }

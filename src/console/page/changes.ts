@@ -3,7 +3,7 @@ import type { LoggedChange } from "../../ledger/api/records.ts";
 import { counted } from "../../text/words.ts";
 import type { UndoPreview } from "../api-types.ts";
 import { act, confirmed, report } from "./actions.ts";
-import { button, chip, disclosure, fileName, fill, h, type PageContent, set } from "./dom.ts";
+import { button, chip, disclosure, fileName, fill, h, type PageContent, set, toned } from "./dom.ts";
 import { get } from "./server.ts";
 
 const MOST_FILES = 8;
@@ -12,7 +12,7 @@ const NO_FILE = "/dev/null";
 const SIGNS = { added: "+", modified: "~", deleted: "−" } as const;
 
 export const changeSign = ({ change }: LoggedChange): HTMLElement =>
-  set(h(`span.sign.${change}`, SIGNS[change]), { title: change, role: "img", ariaLabel: change });
+  set(toned(h("span.sign", SIGNS[change]), change), { title: change, role: "img", ariaLabel: change });
 
 /** The file that a header of two lines names. Lines of a file's own text can only pass for one if they hide nothing. */
 function fileAt(diff: readonly string[], index: number): string | undefined {

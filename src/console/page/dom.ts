@@ -85,14 +85,23 @@ export const exact = (value: string): HTMLElement =>
 /** A file of the person's own project, which may be named in any script. */
 export const fileName = (path: string): HTMLElement => h("code.exact", path);
 
-export function chip(label: string, tone = label): HTMLElement {
-  const element = h("span.chip", label);
+/** The style sheet gives each tone, such as `ran` or `pay`, its colour. */
+export function toned(element: HTMLElement, tone: string): HTMLElement {
   element.dataset.tone = tone;
   return element;
 }
 
-export function select(label: string, name: string, choices: Readonly<Record<string, string>>): HTMLLabelElement {
-  const options = Object.entries(choices).map(([value, text]) => set(h("option", text), { value }));
+export const chip = (label: string, tone = label): HTMLElement => toned(h("span.chip", label), tone);
+
+export function select(
+  label: string,
+  name: string,
+  choices: Readonly<Record<string, string>>,
+  initial?: string,
+): HTMLLabelElement {
+  const options = Object.entries(choices).map(([value, text]) =>
+    set(h("option", text), { value, defaultSelected: value === initial }),
+  );
   return h("label.field", h("span", label), set(h("select", ...options), { name }));
 }
 
@@ -106,6 +115,9 @@ export const heading = (title: string, note: string): HTMLElement => h("header.h
 /** `next` says what to do so that there is something to see. */
 export const empty = (title: string, ...next: PageContent[]): HTMLElement =>
   set(h("div.empty", h("strong", title), h("p", ...next)), { tabIndex: -1 });
+
+export const beforeInit = (title: string, then: string): HTMLElement =>
+  empty(title, "Run ", h("code", "toolfence init"), ` in a terminal, ${then}`);
 
 const MOMENT = new Intl.DateTimeFormat(undefined, {
   month: "short",

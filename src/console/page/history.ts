@@ -4,10 +4,23 @@ import { counted } from "../../text/words.ts";
 import type { ChainState } from "../api-types.ts";
 import { report } from "./actions.ts";
 import { detailsOf, reasonsOf, rowLine } from "./call.ts";
-import { button, chip, disclosure, empty, fill, h, heading, input, moment, select, set, type View } from "./dom.ts";
+import {
+  beforeInit,
+  button,
+  chip,
+  disclosure,
+  empty,
+  fill,
+  h,
+  heading,
+  input,
+  moment,
+  select,
+  type View,
+} from "./dom.ts";
 import { PagedRows } from "./list.ts";
 import { get } from "./server.ts";
-import { glossary } from "./terms.ts";
+import { glossary, RANGE_NAMES } from "./terms.ts";
 
 const historyRow = (row: HistoryRow): HTMLElement =>
   h(
@@ -17,7 +30,7 @@ const historyRow = (row: HistoryRow): HTMLElement =>
   );
 
 function chainBanner(): { element: HTMLElement; check(again?: boolean): Promise<void> } {
-  const state = h("div", chip("checking"), h("p", "Recomputing every record's hash."));
+  const state = h("div.row", chip("checking"), h("p", "Recomputing every record's hash."));
   async function check(again = false): Promise<void> {
     const { faults, records, heads, pruned, checkedAt } = await get<ChainState>("chain", again ? { again: "yes" } : {});
     const [fault] = faults;
@@ -30,7 +43,7 @@ function chainBanner(): { element: HTMLElement; check(again?: boolean): Promise<
     );
   }
   const again = button("plain.small", "Check again", () => check(true).catch(report));
-  return { element: h("div.card.chain", state, again), check };
+  return { element: h("div.card.chain.row", state, again), check };
 }
 
 export function historyView(): View {
@@ -52,13 +65,7 @@ export function historyView(): View {
     input("Server", "server"),
     input("Tool", "tool"),
     input("Person", "subject"),
-    select("Time", "range", {
-      "": "Any",
-      hour: "Last hour",
-      day: "Last day",
-      week: "Last week",
-      month: "Last 30 days",
-    }),
+    select("Time", "range", { "": "Any", ...RANGE_NAMES }),
   );
   const rows = new PagedRows(h("ol.card.records"), {
     path: "history",
@@ -71,19 +78,14 @@ export function historyView(): View {
     none: (filtered): HTMLElement =>
       filtered
         ? empty("Nothing matches", "Try fewer words, or clear a filter.")
-        : empty(
-            "The log is empty",
-            "Run ",
-            h("code", "toolfence init"),
-            " in a terminal, then use your agent as usual.",
-          ),
+        : beforeInit("The log is empty", "then use your agent as usual."),
   });
   return {
     element: h(
       "div",
       heading("History", "Every call and decision, newest first."),
       banner.element,
-      set(filters, { role: "search" }),
+      filters,
       rows.element,
       glossary("Call", "Effects", "Destination", "Vouched", "Fence", "Hash chain"),
     ),

@@ -103,6 +103,7 @@ export class PagedRows {
     );
     this.element = h("div", list, this.#none, this.#older);
     let typing: ReturnType<typeof setTimeout> | undefined;
+    source.filters.role = "search";
     source.filters.onsubmit = (event): void => event.preventDefault();
     source.filters.oninput = (): void => {
       clearTimeout(typing);

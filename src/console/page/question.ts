@@ -30,7 +30,7 @@ function origin({ vouchedBy, seenIn }: RecordedDestination): PageContent[] {
 
 export function destinationList({ destinations, moreDestinations }: CallFacts): HTMLElement {
   const rows = destinations.map((destination) =>
-    h("li", h("span.kind", destination.kind), exact(destination.value), h("span.origin", ...origin(destination))),
+    h("li", h("span.meta", destination.kind), exact(destination.value), h("span.origin", ...origin(destination))),
   );
   return h("ul.destinations", ...rows, !!moreDestinations && h("li", `and ${moreDestinations} more`));
 }
@@ -57,7 +57,7 @@ function argumentList(display: string): HTMLElement {
 
 export function questionCard(question: ShownQuestion): HTMLElement {
   const { id, call, reasons, display = "", answers, covers, expiresAt, notPermitted } = question;
-  const clock = h("span.clock");
+  const clock = h("span.clock.meta");
   clock.dataset.expiresAt = String(expiresAt);
   const choices = Object.entries(CHOICES)
     .filter(([answer]) => answers.includes(answer as Answer))
@@ -67,7 +67,7 @@ export function questionCard(question: ShownQuestion): HTMLElement {
     "article.card.question",
     h("header", title, ...call.effects.map((effect) => chip(effect)), clock),
     h("p.meta", `For ${call.subject}, through the ${call.door}. Question `, h("code", id)),
-    h("ul.reasons", ...reasons.map((reason) => h("li", reason))),
+    h("ul.reasons.why", ...reasons.map((reason) => h("li", reason))),
     call.destinations.length > 0 && h("section", h("h3", "Destinations"), destinationList(call)),
     h("section", h("h3", "Arguments"), argumentList(display)),
     h("details", h("summary", "Canonical request"), foldable(display), h("p.meta", "Digest ", h("code", call.request))),

@@ -4,7 +4,7 @@ import { report } from "./actions.ts";
 import { empty, h, heading, link, moment, select, set, type View, valuesOf } from "./dom.ts";
 import { KeyedList } from "./list.ts";
 import { get, latestOnly } from "./server.ts";
-import { glossary } from "./terms.ts";
+import { glossary, RANGE_NAMES } from "./terms.ts";
 
 const DAY_MS = 86_400_000;
 const LABELS = 6;
@@ -65,7 +65,7 @@ function results(counted: Refusals, { stop = "", range = "" }: Record<string, st
     h("p.meta", "There are too many to count. This leaves out those before ", moment(countedFrom));
   return h(
     "div.stack",
-    h("div.card", h("ul.totals", ...totals), chart(counted), partial),
+    h("div.card", h("ul.totals.row", ...totals), chart(counted), partial),
     h(
       "div.card",
       h("table", h("thead", h("tr", h("th", "Code"), h("th", "Fence"), h("th", "Calls"))), h("tbody", ...rows)),
@@ -78,7 +78,7 @@ export function refusalsView(): View {
   const filters = h(
     "form.filters.few",
     select("Calls that", "stop", { deny: "were refused", ask: "asked a person", observed: "observe mode let through" }),
-    select("Time", "range", { day: "Last day", hour: "Last hour", week: "Last week", month: "Last 30 days" }),
+    select("Time", "range", RANGE_NAMES, "day"),
   );
   const shown = new KeyedList<Refusals>(
     h("div"),

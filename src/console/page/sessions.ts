@@ -4,6 +4,7 @@ import type { SessionList, ShownSession } from "../api-types.ts";
 import { detailsOf, labelChip, reasonsOf, rowLine, toneOf } from "./call.ts";
 import { changeSign, changesOf } from "./changes.ts";
 import {
+  beforeInit,
   button,
   chip,
   disclosure,
@@ -16,10 +17,10 @@ import {
   input,
   link,
   moment,
-  type PageContent,
   select,
   set,
   timeOfDay,
+  toned,
   type View,
 } from "./dom.ts";
 import { KeyedList, PagedRows } from "./list.ts";
@@ -109,106 +110,91 @@ function summary(
   );
 }
 
-export class SessionsView implements View {
-  readonly element = h("div");
-  readonly #loss = h("div");
-  readonly #sessions = new KeyedList<SessionSummary & { current: boolean }>(h("ul"), ({ id }) => id, sessionLink);
-  readonly #summary = new KeyedList<ShownSession>(
+function timelineEntry(row: HistoryRow, hasSnapshots: boolean, showsDiff: boolean): HTMLElement {
+  const { record, call } = row;
+  const entry = h(
+    "li",
+    disclosure("details.call", rowLine(row, timeOfDay(record.time)), () => detailsOf(row)),
+    ...reasonsOf(row),
+    call && changesOf(call, hasSnapshots, showsDiff),
+  );
+  return toned(entry, toneOf(row) === "ran" && call?.changed?.length ? "changed" : toneOf(row));
+}
+
+export function sessionsView(): View {
+  let chosen = "";
+  let shown: ShownSession | undefined;
+  let diffsToOpen = OPEN_DIFFS;
+  const newest = latestOnly();
+  const filters = h(
+    "form.filters.few",
+    input("Search", "text"),
+    select("Show", "notable", { "": "Every call", true: "Changes, contacts and stops" }),
+  );
+  const list = new KeyedList<SessionSummary & { current: boolean }>(h("ul"), ({ id }) => id, sessionLink);
+  const report = new KeyedList<ShownSession>(
     h("div"),
     ({ session }) => session.id,
-    (shown) => summary(shown, (name) => this.#find(name)),
+    (one) => summary(one, find),
   );
-  readonly #filters = set(
-    h(
-      "form.filters.few",
-      input("Search", "text"),
-      select("Show", "notable", { "": "Every call", true: "Changes, contacts and stops" }),
-    ),
-    { role: "search" },
-  );
-  readonly #timeline = new PagedRows(h("ol.timeline"), {
+  const timeline = new PagedRows(h("ol.timeline"), {
     path: "timeline",
-    filters: this.#filters,
-    query: (values): Record<string, string> => ({ ...values, id: this.#shown?.session.id ?? "" }),
-    render: (row): HTMLElement => this.#entry(row),
+    filters,
+    query: (values): Record<string, string> => ({ ...values, id: shown?.session.id ?? "" }),
+    render: (row): HTMLElement =>
+      timelineEntry(row, shown?.hasSnapshots ?? false, Boolean(row.call?.changed?.length) && diffsToOpen-- > 0),
     none: (): HTMLElement => empty("No call matches", "Clear the search, or show every call."),
   });
-  readonly #layout = h(
+  const layout = h(
     "div.sessions",
-    set(h("nav", this.#sessions.element), { ariaLabel: "Sessions" }),
-    h(
-      "div",
-      this.#summary.element,
-      h("h3.timeline-title", "Timeline, newest first"),
-      this.#filters,
-      this.#timeline.element,
-    ),
+    set(h("nav", list.element), { ariaLabel: "Sessions" }),
+    h("div", report.element, h("h3.timeline-title", "Timeline, newest first"), filters, timeline.element),
   );
-  readonly #none = empty(
-    "No session is on record yet",
-    "Run ",
-    h("code", "toolfence init"),
-    " in a terminal, then use your agent as usual. What it does appears here.",
+  const none = beforeInit("No session is on record yet", "then use your agent as usual. What it does appears here.");
+  const loss = h(
+    "p.why",
+    "Records were lost, so calls may be missing here. Run ",
+    h("code", "toolfence audit verify"),
+    ".",
   );
-  readonly #newest = latestOnly();
-  #chosen = "";
-  #shown: ShownSession | undefined;
-  #diffsToOpen = OPEN_DIFFS;
+  layout.hidden = none.hidden = loss.hidden = true;
 
-  constructor() {
-    this.#layout.hidden = this.#none.hidden = true;
-    const terms = glossary("Session", "Call", "Effects", "Vouched", "Snapshot", "Sandbox");
-    const title = heading("Sessions", "What each agent did, and the way to undo it.");
-    fill(this.element, title, this.#loss, this.#layout, this.#none, terms);
+  function find(name: string): void {
+    set(filters.querySelector("input") as HTMLInputElement, { value: name }).focus();
+    filters.dispatchEvent(new Event("input"));
   }
 
-  open(id: string): void {
-    this.#chosen = decodeURIComponent(id);
-  }
-
-  async refresh(): Promise<void> {
+  async function refresh(): Promise<void> {
     const { sessions, hasLoss } = await get<SessionList>("sessions");
-    const advice: PageContent[] = [
-      "Records were lost, so calls may be missing here. Run ",
-      h("code", "toolfence audit verify"),
-      ".",
-    ];
-    fill(this.#loss, hasLoss && h("p.why.lost", ...advice));
     // The session that is being read stays, even when another becomes the latest.
-    const id = this.#chosen || this.#shown?.session.id || sessions[0]?.id;
-    [this.#none.hidden, this.#layout.hidden] = [id !== undefined, id === undefined];
-    const list = (current?: string): boolean =>
-      this.#sessions.show(sessions.map((session) => ({ ...session, current: session.id === current })));
-    if (!this.#shown) list(id);
-    const shown = id && (await this.#newest(get<ShownSession>("report", { id })));
-    if (!shown) return;
-    const isOther = shown.session.id !== this.#shown?.session.id;
+    const id = chosen || shown?.session.id || sessions[0]?.id;
+    [loss.hidden, none.hidden, layout.hidden] = [!hasLoss, id !== undefined, id === undefined];
+    const showList = (current?: string): boolean =>
+      list.show(sessions.map((session) => ({ ...session, current: session.id === current })));
+    if (!shown) showList(id);
+    const loaded = id && (await newest(get<ShownSession>("report", { id })));
+    if (!loaded) return;
+    const isOther = loaded.session.id !== shown?.session.id;
     if (isOther) {
-      this.#filters.reset();
-      this.#diffsToOpen = OPEN_DIFFS;
+      filters.reset();
+      diffsToOpen = OPEN_DIFFS;
     }
-    this.#shown = shown;
-    list(shown.session.id);
-    this.#summary.show([shown]);
-    await this.#timeline.load(isOther ? 1 : undefined);
+    shown = loaded;
+    showList(shown.session.id);
+    report.show([shown]);
+    await timeline.load(isOther ? 1 : undefined);
   }
 
-  #find(name: string): void {
-    const search = this.#filters.querySelector("input") as HTMLInputElement;
-    set(search, { value: name }).focus();
-    this.#filters.dispatchEvent(new Event("input"));
-  }
-
-  #entry(row: HistoryRow): HTMLElement {
-    const { record, call } = row;
-    const open = Boolean(call?.changed?.length) && this.#diffsToOpen-- > 0;
-    const entry = h(
-      "li",
-      disclosure("details.call", rowLine(row, timeOfDay(record.time)), () => detailsOf(row)),
-      ...reasonsOf(row),
-      call && changesOf(call, this.#shown?.hasSnapshots ?? false, open),
-    );
-    entry.dataset.tone = toneOf(row) === "ran" && call?.changed?.length ? "changed" : toneOf(row);
-    return entry;
-  }
+  return {
+    element: h(
+      "div",
+      heading("Sessions", "What each agent did, and the way to undo it."),
+      loss,
+      layout,
+      none,
+      glossary("Session", "Call", "Effects", "Vouched", "Snapshot", "Sandbox"),
+    ),
+    open: (id) => (chosen = decodeURIComponent(id)),
+    refresh,
+  };
 }

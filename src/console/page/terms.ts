@@ -15,6 +15,8 @@ const TERMS = {
   "Observe mode": "A setting in which calls run, and the guard only records what it would have stopped.",
 } as const;
 
+export const RANGE_NAMES = { hour: "Last hour", day: "Last day", week: "Last week", month: "Last 30 days" };
+
 export const glossary = (...terms: (keyof typeof TERMS)[]): HTMLElement =>
   h(
     "details.glossary",

@@ -1,7 +1,7 @@
 import { counted } from "../../text/words.ts";
 import type { DiffPart, ShownServer, WithheldTool } from "../api-types.ts";
 import { act, confirmed } from "./actions.ts";
-import { button, chip, empty, exact, h, heading, lines, moment, type View } from "./dom.ts";
+import { beforeInit, button, chip, exact, h, heading, lines, moment, type View } from "./dom.ts";
 import { holdButtons, KeyedList } from "./list.ts";
 import { get } from "./server.ts";
 import { glossary } from "./terms.ts";
@@ -59,16 +59,14 @@ const serverCard = ({ key, name, identity, command, pinnedAt, pinned, withheld }
     h("p.meta", identity && `Calls itself ${identity}. `, "Pinned ", moment(pinnedAt)),
     ...withheld.map((tool) => withheldTool(key, tool)),
     pinned.length > 0 &&
-      h("details.pinned", h("summary", counted(pinned.length, "pinned tool")), h("p.names", ...pinned.map(exact))),
+      h("details.pinned", h("summary", counted(pinned.length, "pinned tool")), h("p.names.row", ...pinned.map(exact))),
   );
 
 export function toolsView(): View {
   const list = new KeyedList<ShownServer>(h("div.stack"), ({ key }) => key, serverCard);
-  const none = empty(
+  const none = beforeInit(
     "No MCP server is pinned",
-    "Run ",
-    h("code", "toolfence init"),
-    " and restart your agent. Each server's tools are pinned when it first starts.",
+    "and restart your agent. Each server's tools are pinned when it first starts.",
   );
   none.hidden = true;
   return {

@@ -22,7 +22,7 @@ import { JUDGED_METHODS } from "../../proxy/calls.ts";
 import type { GatewayCaller } from "../caller.ts";
 import type { ClientSide, Link, LinkOptions, Traffic, WithheldUpstreamTool } from "../link.ts";
 import { Rejection } from "../reply.ts";
-import type { Route } from "../routes.ts";
+import { mayUse, type Route } from "../routes.ts";
 import { discoverResult, initializeResult, speaksModern } from "./handshake.ts";
 import type { Member } from "./members.ts";
 import { LISTINGS, Members } from "./members.ts";
@@ -31,6 +31,8 @@ import { withCombinedTaskId } from "./names.ts";
 /** A request of the client's that is not yet answered. */
 interface OpenRequest {
   readonly request: RpcRequest;
+  /** It is judged by the token that it came with, though another may arrive while its upstream is looked for. */
+  readonly caller: GatewayCaller;
   readonly sentTo: Member[];
 }
 
@@ -40,11 +42,17 @@ const MAX_REMEMBERED = 1000;
 const unknown = (what: string, code: number = RPC.invalidParams): Rejection =>
   new Rejection(400, `there is no such ${what}`, { code });
 
+/** Only changes of lists are offered: to subscribe to a URI at every upstream would tell them all of it. */
+function listChangesIn(params: JsonObject | undefined): JsonObject {
+  const asked = params?.get("notifications");
+  return new Map([...(isObject(asked) ? asked : [])].filter(([key]) => key.endsWith("ListChanged")));
+}
+
 /**
  * All of one person's upstreams as one server. It only routes and merges: each upstream stands behind a relay of its
  * own, and is judged and recorded under its own names.
  */
-export class CombinedLink implements Link, ClientSide {
+export class CombinedLink implements Link {
   readonly ended: Promise<void>;
   readonly #members: Members;
   readonly #toClient: Traffic["toClient"];
@@ -61,6 +69,7 @@ export class CombinedLink implements Link, ClientSide {
     this.#members = new Members(routes, options, {
       onForwarded: traffic.onForwarded,
       fromMember: (from, json, relatedTo): void => this.#fromMember(from, json, relatedTo),
+      onStarted: (route): void => this.#listenAt(route),
     });
   }
 
@@ -70,7 +79,10 @@ export class CombinedLink implements Link, ClientSide {
 
   async use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T> {
     this.#members.use(caller);
-    return work(this);
+    return work({
+      fromClient: (incoming) => this.#fromClient(incoming, caller),
+      schemaFor: (params) => this.#schemaFor(params),
+    });
   }
 
   async drain(): Promise<void> {
@@ -82,7 +94,7 @@ export class CombinedLink implements Link, ClientSide {
     this.#end();
   }
 
-  async schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
+  async #schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
     const tool = this.#members.named(params?.get("name"));
     if (!params || !tool) return undefined;
     const { initialized, link, caller } = this.#members.of(tool.route);
@@ -90,21 +102,21 @@ export class CombinedLink implements Link, ClientSide {
     return link.use(caller, (relay) => relay.schemaFor(withMember(params, "name", tool.name)));
   }
 
-  fromClient(incoming: Incoming): void {
+  #fromClient(incoming: Incoming, caller: GatewayCaller): void {
     if (incoming.kind === "batch") {
       this.#batches.expect(incoming.messages);
-      for (const message of incoming.messages) this.fromClient(message);
-    } else if (incoming.kind === "request") void this.#request(incoming);
+      for (const message of incoming.messages) this.#fromClient(message, caller);
+    } else if (incoming.kind === "request") void this.#request(incoming, caller);
     else if (incoming.kind === "notification") this.#notification(incoming);
     else if (incoming.kind === "response") this.#response(incoming);
   }
 
-  async #request(request: RpcRequest): Promise<void> {
+  async #request(request: RpcRequest, caller: GatewayCaller): Promise<void> {
     const { id, method, params } = request;
-    const open: OpenRequest = { request, sentTo: [] };
+    const open: OpenRequest = { request, caller, sentTo: [] };
     this.#open.set(keyOf(id), open);
     try {
-      if (method === LISTEN && isModern(params)) return await this.#listen(open);
+      if (method === LISTEN && isModern(params)) return await this.#listen(request);
       const result = await this.#ownResult(request);
       if (result !== undefined) return this.#answer(open, envelope({ id, result }));
       const [route, routedParams] = await this.#destinationOf(request);
@@ -160,20 +172,26 @@ export class CombinedLink implements Link, ClientSide {
   async #handOver(open: OpenRequest, route: Route, params: JsonObject): Promise<void> {
     // It may have been cancelled while its upstream was looked for.
     if (this.#open.get(keyOf(open.request.id)) !== open) return;
+    if (!mayUse(route, open.caller)) throw unknown("server");
     const target = this.#members.of(route);
+    if (open.sentTo.includes(target)) return;
     open.sentTo.push(target);
-    await target.send(withParams(open.request, params));
+    await target.send(withParams(open.request, params), open.caller);
   }
 
-  /** Only changes of lists are offered: to subscribe to a URI at every upstream would tell them all of it. */
-  async #listen(open: OpenRequest): Promise<void> {
-    const { id, params = new Map<string, Json>() } = open.request;
-    const asked = params.get("notifications");
-    const notifications = new Map([...(isObject(asked) ? asked : [])].filter(([key]) => key.endsWith("ListChanged")));
-    const _meta = { [META.subscription]: id };
-    this.#toClient(envelope({ method: ACKNOWLEDGED, params: { notifications, _meta } }), id);
-    const narrowed = withMember(params, "notifications", notifications);
-    await this.#members.askAll(({ route }) => this.#handOver(open, route, narrowed));
+  async #listen({ id, params }: RpcRequest): Promise<void> {
+    const acknowledged = { notifications: listChangesIn(params), _meta: { [META.subscription]: id } };
+    this.#toClient(envelope({ method: ACKNOWLEDGED, params: acknowledged }), id);
+    await this.#members.askAll(async ({ route }) => this.#listenAt(route));
+  }
+
+  /** Passes the open subscriptions on to an upstream that lacks them, such as one that was started again. */
+  #listenAt(route: Route): void {
+    for (const open of this.#open.values()) {
+      const { method, params } = open.request;
+      if (method === LISTEN && params && isModern(params))
+        this.#handOver(open, route, withMember(params, "notifications", listChangesIn(params))).catch(() => {});
+    }
   }
 
   #notification(notice: RpcNotification): void {

@@ -30,6 +30,7 @@ import { COMBINED_SERVER, combinedName, ResourceOwners, resolveName } from "./na
 
 interface MemberTraffic extends Pick<Traffic, "onForwarded"> {
   readonly fromMember: (from: Member, json: JsonObject, relatedTo: Id | undefined) => void;
+  readonly onStarted: (route: Route) => void;
 }
 
 /** One slow upstream must not keep the others' tools from a client, which gives up after a minute. */
@@ -61,9 +62,9 @@ export class Member {
   }
 
   /** Hands a message of the client's to the relay. Rejects if the upstream cannot be started. */
-  async send(message: Message): Promise<void> {
+  async send(message: Message, caller = this.caller): Promise<void> {
     await this.initialized;
-    await this.link.use(this.caller, (relay) => relay.fromClient(message));
+    await this.link.use(caller, (relay) => relay.fromClient(message));
   }
 
   /** For a reply or a cancellation, which must not wait for the handshake and which nobody misses if the upstream has gone. */
@@ -167,6 +168,7 @@ export class Members {
     const made = new Member(route, this.#options, this.#traffic, this.handshake);
     this.#running.set(route, made);
     void made.link.ended.then(() => this.#running.delete(route));
+    this.#traffic.onStarted(route);
     return made;
   }
 

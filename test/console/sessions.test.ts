@@ -35,7 +35,7 @@ test("the report says what changed, what left the machine, and what was stopped 
   expect(run(["sessions"]).stdout).toMatch(new RegExp(`^${cwd}\n +s +claude-code .* 5 calls, 2 changes, 2 stopped`));
   const [, changed, left, stopped, approved] = run(["sessions", "s"]).stdout.split("\n\n");
   expect(changed).toMatch(/modified +src\/a\.ts .*\n +added +src\/made\.ts/);
-  expect(left).toMatch(/^What left the machine\n +sent to +paste\.example +curl [^\n]*$/);
+  expect(left).toMatch(/^What left the machine\n +sent to +paste\.example +curl [^\n]*\n.*1 call.*may have run\.$/);
   expect(stopped).toMatch(
     /asked .*drop\.example\/in\n +Toolfence: .*drop\.example.*refused .*uninstall --yes\n +Toolfence refused/s,
   );

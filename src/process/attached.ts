@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Transform } from "node:stream";
-import { pipeline } from "node:stream/promises";
+import type { Readable, Transform, Writable } from "node:stream";
 import { withDescriptors } from "./descriptors.ts";
 import type { Exit, Launch } from "./start.ts";
 import { ProcessTree } from "./tree.ts";
@@ -18,6 +17,15 @@ export interface AttachedLaunch extends Launch {
 export interface AttachedExit extends Exit {
   /** The signals that we got, and passed on. */
   readonly forwarded: ReadonlySet<NodeJS.Signals>;
+}
+
+/** Resolves once all has been written. If our reader leaves, the program finds that its own has. */
+function copy(from: Readable, filter: Transform, to: Writable): Promise<unknown> {
+  return new Promise((resolve) => {
+    for (const stream of [from, filter, to]) stream.on("error", () => resolve(from.destroy()));
+    filter.once("end", () => (to.writableLength > 0 ? to.write("", resolve) : resolve(undefined)));
+    from.pipe(filter).pipe(to, { end: false });
+  });
 }
 
 /** Runs a program on our own streams, or through these filters. It gets our signals, and ends if we die. */
@@ -41,15 +49,13 @@ export async function runAttached(
   }
   // A process in a session of its own ignores the terminal's stop signal.
   process.on("SIGTSTP", () => void tree.signal("SIGSTOP", isWrapper).then(() => process.kill(process.pid, "SIGSTOP")));
-  const copies = (["stdout", "stderr"] as const).map((name) => {
+  const copied = (["stdout", "stderr"] as const).map((name) => {
     const [from, filter] = [child[name], filters[name]];
-    const flush = (): Promise<unknown> => new Promise((resolve) => process[name].write("", resolve));
-    return from && filter && pipeline(from, filter, process[name], { end: false }).then(flush);
+    return from && filter && copy(from, filter, process[name]);
   });
-  const copied = Promise.allSettled(copies);
   const exit = await exited;
   if (leavesJobs) tree.release();
   else await tree.end(() => {}, 0);
-  await copied;
+  await Promise.all(copied);
   return { ...exit, forwarded };
 }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import fs from "node:fs";
 import type { Writable } from "node:stream";
-import { Failure } from "../text/failure.ts";
+import { Failure, orAbsent } from "../text/failure.ts";
 
 /** What a new process is handed besides its three streams. */
 export interface Descriptors {
@@ -21,9 +21,9 @@ type Entry = "pipe" | "ignore" | number;
 /** Our descriptors from `first` on that a new process would inherit, in order. Node marks all of its own to be closed. */
 function inherited(first: number): number[] {
   const isKept = (descriptor: number): boolean => {
-    const info = `/proc/self/fdinfo/${descriptor}`;
-    const flags = fs.existsSync(info) && /^flags:\s*(\d+)/m.exec(fs.readFileSync(info, "latin1"))?.[1];
-    return typeof flags === "string" && !(Number.parseInt(flags, 8) & CLOSE_ON_EXEC);
+    const info = orAbsent(() => fs.readFileSync(`/proc/self/fdinfo/${descriptor}`, "utf8"));
+    const flags = /^flags:\s*(\d+)/m.exec(info ?? "")?.[1];
+    return flags !== undefined && !(Number.parseInt(flags, 8) & CLOSE_ON_EXEC);
   };
   return fs
     .readdirSync("/proc/self/fd")

@@ -29,6 +29,8 @@ confine() { ${confine}; }
 for ticket in ${shellWord(ticketFolder())}/*${ANNOUNCED}; do
   IFS= read -r -d '' command 2>/dev/null <"$ticket" && [[ $1 == "$command" ]] && confine "$1"
 done
+# A line of plain words, such as a hook's, needs no second shell.
+[[ $1 == /* && $1 != *[^[:alnum:]/._=\\ -]* ]] && exec $1
 exec "$BASH" --norc -c "$1"
 `;
 }

@@ -1,4 +1,4 @@
-import { inEach, type PathTemplate } from "./paths.ts";
+import { inEach, type MovedBy, type PathTemplate } from "./paths.ts";
 
 /** Programs and libraries that come with the system. */
 export const SYSTEM_PROGRAMS: readonly PathTemplate[] = [
@@ -47,6 +47,25 @@ export const HOME_TOOLCHAINS: readonly PathTemplate[] = [
   ...inEach(["~/.local"], "lib", "bin", "pipx"),
   ...inEach(["~/.local/share"], "mise", "fnm", "pnpm", "pipx", "virtualenvs", "uv/python", "uv/tools", "fonts"),
 ];
+
+/** The variables that put a toolchain or a cache elsewhere. Of two that hold a path, the first decides. */
+export const TOOLCHAINS_MOVED_BY: MovedBy = {
+  JAVA_HOME: "~/.jdks",
+  ANDROID_HOME: "~/Android/Sdk",
+  NVM_DIR: "~/.nvm",
+  PYENV_ROOT: "~/.pyenv",
+  RUSTUP_HOME: "~/.rustup",
+  CARGO_HOME: "~/.cargo",
+  GRADLE_USER_HOME: "~/.gradle",
+  GOMODCACHE: "~/go/pkg",
+  GOPATH: "~/go",
+  GOCACHE: "~/.cache/go-build",
+  npm_config_cache: "~/.npm",
+  PIP_CACHE_DIR: "~/.cache/pip",
+  UV_CACHE_DIR: "~/.cache/uv",
+  PLAYWRIGHT_BROWSERS_PATH: "~/.cache/ms-playwright",
+  XDG_CACHE_HOME: "~/.cache",
+};
 
 /** Where package managers and build tools keep what they download. */
 export const PACKAGE_CACHES: readonly PathTemplate[] = [

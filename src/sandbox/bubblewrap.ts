@@ -22,7 +22,13 @@ export function systemProgram(name: keyof typeof PACKAGES): string {
  * to exit, so nothing is left running when bubblewrap returns. Its own report of a signal is kept off the command's
  * standard error.
  */
-const INIT = ["/bin/sh", "-c", 'trap : INT; exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?', "toolfence"];
+const INIT = 'trap : INT; exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?';
+
+/** Dash starts sooner, but drops the variables with such names as `spring.profile`, and Bash's exported functions. */
+function initShell(names: readonly string[]): string[] {
+  const bash = names.some((name) => /\W/.test(name)) && systemCopyOf("bash");
+  return [...(bash ? [bash, "--posix"] : ["/bin/sh"]), "-c", INIT, "toolfence"];
+}
 
 function mountFlags(mounts: readonly Mount[]): { flags: string[]; files: string[] } {
   const files: string[] = [];
@@ -75,7 +81,14 @@ export function bubblewrap(launch: Launch, { mounts, network, sharesProcesses, t
     ...(terminal ? ["--dev-bind", terminal, "/dev/tty"] : []),
     ...(mountOver(mounts, cwd)?.access === "link" ? [] : ["--dir", cwd]),
     ...flags,
-    ...["--chdir", cwd, "--", ...(sharesProcesses ? [] : INIT), launch.command, ...launch.args],
+    ...[
+      "--chdir",
+      cwd,
+      "--",
+      ...(sharesProcesses ? [] : initShell(variables.map(([name]) => name))),
+      launch.command,
+      ...launch.args,
+    ],
   ];
   return {
     command: systemProgram("bwrap"),

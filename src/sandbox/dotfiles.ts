@@ -6,7 +6,7 @@ import { GIT_CONFIGS, TOOL_DOTFILES } from "../knowledge/toolchains.ts";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { valuesIn } from "./git-files.ts";
-import { existing, KERNEL_FOLDERS, type Mount, mountsFor } from "./profile.ts";
+import { existing, expand, KERNEL_FOLDERS, type Mount, mountsFor, toolchainPaths } from "./profile.ts";
 import type { WorkFolder } from "./work-folder.ts";
 
 const SETS_LOGIN = /(?:auth\w*|token|password|secret|extraheader)["']?\s*[=:\s]|:\/\/[^/\s]+@/i;
@@ -53,7 +53,7 @@ export function dotfilesOf(machine: Machine, work: WorkFolder | undefined): { mo
     REGISTRY_VARIABLE.test(name) ? hostsIn(value) : [],
   );
   const git = gitSettings(machine);
-  const files = new Set([...existing(TOOL_DOTFILES, machine), ...git.files]);
+  const files = new Set([...toolchainPaths(TOOL_DOTFILES, machine).flatMap(expand), ...git.files]);
   const mounts = [...files].flatMap((file): Mount[] => {
     const lines = orAbsent(() => fs.readFileSync(file, "utf8").split("\n"));
     if (!lines) return [];

@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
+import type { Machine } from "../knowledge/paths.ts";
 import { PACKAGE_CACHES } from "../knowledge/toolchains.ts";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import type { HostRules } from "./network/rules.ts";
-import { realPathOf } from "./profile.ts";
+import { realPathOf, toolchainPaths } from "./profile.ts";
 
 /** What one command's authorization opens, on top of the system and the toolchains. Paths are absolute and free of links. */
 export interface CommandGrant {
@@ -53,7 +53,7 @@ export function isAlwaysOpen(file: string, { roots }: CommandGrant, machine: Mac
 /** The folders on the PATH, with those `open` that an earlier command could have filled or put a link in the place of. */
 export function pathFolders(grant: CommandGrant, machine: Machine, cwd: string): { fixed: string[]; open: string[] } {
   const temporary = temporaryFolders(machine);
-  const caches = PACKAGE_CACHES.flatMap((cache) => realPathOf(resolveTemplate(cache, machine) ?? "") ?? []);
+  const caches = toolchainPaths(PACKAGE_CACHES, machine).flatMap((cache) => realPathOf(cache) ?? []);
   const isOpen = (folder: string): boolean => {
     const real = realPathOf(folder) ?? folder;
     if ([...grant.roots, ...caches].some((root) => isWithin(real, root))) return true;

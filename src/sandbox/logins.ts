@@ -53,6 +53,20 @@ function isSecret(name: string, value: string): boolean {
   );
 }
 
+/** Settings for git, added to those that the environment already gives it. */
+function gitSettings({ logins, onlyGit, fullyKnown }: CommandGrant, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  // Git would otherwise go on tidying in the background, and be ended halfway.
+  const settings = [["gc.autoDetach", "false"]];
+  // A commit can hold a bare repository, whose config would name programs to run with this line's rights.
+  if (onlyGit || (fullyKnown && logins.length > 0)) settings.push(["safe.bareRepository", "explicit"]);
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
+  const variables = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { GIT_CONFIG_COUNT: String(first + settings.length), ...Object.fromEntries(variables) };
+}
+
 /** The user's environment without its secrets, other than those that the command was granted. */
 function environmentFor(
   grant: CommandGrant,
@@ -63,17 +77,10 @@ function environmentFor(
   const isGranted = (name: string): boolean =>
     grant.variables.includes(name) || patterns.some((pattern) => matchesWildcard(pattern.split("*"), name));
   const kept = Object.entries(env).filter(([name, value = ""]) => !isSecret(name, value) || isGranted(name));
-  // Git would otherwise go on tidying in the background, and be ended halfway.
-  const count = Number(env.GIT_CONFIG_COUNT ?? 0);
-  const git = {
-    GIT_CONFIG_COUNT: String(count + 1),
-    [`GIT_CONFIG_KEY_${count}`]: "gc.autoDetach",
-    [`GIT_CONFIG_VALUE_${count}`]: "false",
-  };
   const settings = Object.entries(env).filter(([name]) => /^GIT_CONFIG_VALUE_\d+$/.test(name));
   // Git refuses to start if a setting has lost its value.
   const blanks = Object.fromEntries(settings.map(([name]) => [name, ""]));
-  return { ...blanks, ...Object.fromEntries(kept), ...git };
+  return { ...blanks, ...Object.fromEntries(kept), ...gitSettings(grant, env) };
 }
 
 /** What a command gets of the user's logins and environment. */

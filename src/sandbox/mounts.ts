@@ -46,6 +46,20 @@ function programFolders({ machine: { home }, searchPath }: MountContext): string
     .filter((folder) => !isWithin(home, folder));
 }
 
+/** Where the links lead that the user has put on the PATH in the home folder, as a dotfile manager does. */
+function linkedPrograms({ machine: { home }, searchPath }: MountContext): string[] {
+  return [path.join(home, "bin"), path.join(home, ".local/bin")]
+    .filter((folder) => searchPath.includes(folder))
+    .flatMap((folder) => orAbsent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
+    .filter((entry) => entry.isSymbolicLink())
+    .flatMap(({ parentPath, name }) => {
+      const link = path.join(parentPath, name);
+      const target = orAbsent(() => path.resolve(parentPath, fs.readlinkSync(link))) ?? "";
+      // A second link may be one that a program has planted.
+      return realPathOf(target) === target && statOf(target)?.isFile() ? target : [];
+    });
+}
+
 function nearestFolder(file: string): string {
   const folder = path.dirname(file);
   return fs.existsSync(folder) ? folder : nearestFolder(folder);
@@ -126,7 +140,9 @@ function protectedMounts(grant: CommandGrant, protection: Protection): Mount[] {
 /** The file system as one command sees it. Of two mounts on one path, the later holds. */
 export function commandMounts(grant: CommandGrant, context: MountContext): Mount[] {
   const { machine, survey, supplied, loginPaths } = context;
-  const programs = programFolders(context).filter((folder) => !isAlwaysOpen(folder, grant, machine));
+  const programs = [...programFolders(context), ...linkedPrograms(context)].filter(
+    (file) => !isAlwaysOpen(file, grant, machine),
+  );
   const opened = [...mountsFor("write", grant.roots), ...granted(grant, machine)];
   // Within a folder that is open as it really is, nothing needs standing in for. A cache there stays writable.
   const isNeeded = (mount: Mount): boolean =>

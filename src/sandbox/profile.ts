@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Machine, type PathTemplate, patternSource, resolveTemplate } from "../knowledge/paths.ts";
+import { TOOLCHAINS_MOVED_BY } from "../knowledge/toolchains.ts";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 
@@ -44,8 +45,27 @@ export function expand(pattern: string): string[] {
     .flatMap((found) => expand(`${folder}/${found}${rest}`));
 }
 
+const resolved = (templates: readonly PathTemplate[], machine: Machine): string[] =>
+  templates.flatMap((template) => resolveTemplate(template, machine) ?? []);
+
 export const existing = (templates: readonly PathTemplate[], machine: Machine): string[] =>
-  templates.flatMap((template) => resolveTemplate(template, machine) ?? []).flatMap(expand);
+  resolved(templates, machine).flatMap(expand);
+
+/**
+ * Where toolchains and caches usually are, and where the user's variables have moved them. A variable may lead into a
+ * project, where a program can have planted a link, so none is followed.
+ */
+export function toolchainPaths(templates: readonly PathTemplate[], machine: Machine): string[] {
+  const isPlain = (folder = ""): boolean => path.isAbsolute(folder) && realPathOf(folder) === path.resolve(folder);
+  const moves = Object.entries(TOOLCHAINS_MOVED_BY).filter(([name]) => isPlain(machine.env[name]));
+  if (moves.length === 0) return resolved(templates, machine);
+  const movedBy = Object.fromEntries(moves);
+  const moved = templates
+    .flatMap((template) => resolveTemplate(template, machine, movedBy) ?? [])
+    .map((file) => path.resolve(file))
+    .filter((file) => (realPathOf(file) ?? file) === file && !isWithin(machine.home, file));
+  return [...new Set([...resolved(templates, machine), ...moved])];
+}
 
 /** In a sandbox, root has no power over other users' folders, and bubblewrap fails on a path that leads through one. */
 function isReachable(file: string): boolean {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { credentialPaths } from "../knowledge/credentials.ts";
 import { contentOf, hostPaths } from "../knowledge/hosts/index.ts";
-import { type Machine, type PathTemplate, patternSource, resolveTemplate } from "../knowledge/paths.ts";
+import { type Machine, patternSource } from "../knowledge/paths.ts";
 import {
   DATABASE_SOCKETS,
   HOME_SCRATCH,
@@ -18,7 +18,16 @@ import { orAbsent } from "../text/failure.ts";
 import { dotfilesOf } from "./dotfiles.ts";
 import { temporaryFolders } from "./grant.ts";
 import { agentSockets } from "./logins.ts";
-import { existing, expand, KERNEL_FOLDERS, type Mount, mountsFor, realPathOf, statOf } from "./profile.ts";
+import {
+  existing,
+  expand,
+  KERNEL_FOLDERS,
+  type Mount,
+  mountsFor,
+  realPathOf,
+  statOf,
+  toolchainPaths,
+} from "./profile.ts";
 import type { WorkFolder } from "./work-folder.ts";
 
 /** What a sandbox must know of the machine, whatever its command was granted. It takes a thousand system calls to find. */
@@ -36,9 +45,6 @@ export interface Survey {
 
 const DATABASE_SOCKET = new RegExp(`^(?:${DATABASE_SOCKETS.map((one) => patternSource(one)).join("|")})(?:/|$)`);
 
-const resolved = (templates: readonly PathTemplate[], machine: Machine): string[] =>
-  templates.flatMap((template) => resolveTemplate(template, machine) ?? []);
-
 /** Made if they are missing, since only what exists can be mounted over. */
 function privateTemporaryFolders(machine: Machine): string[] {
   const names = privateTemporaryNames(process.getuid?.() ?? 0);
@@ -52,11 +58,12 @@ function usualMounts(machine: Machine): Mount[] {
   const databases = DATABASE_SOCKETS.filter((socket) => !socket.startsWith("/tmp/"));
   return [
     { path: machine.home, access: "hidden" },
-    ...[...resolved(HOME_SCRATCH, machine), ...privateTemporaryFolders(machine)].map(
+    ...[...toolchainPaths(HOME_SCRATCH, machine), ...privateTemporaryFolders(machine)].map(
       (folder): Mount => ({ path: folder, access: "scratch" }),
     ),
     ...mountsFor("read", [
-      ...existing([...SYSTEM_PROGRAMS, ...SYSTEM_SETTINGS, ...HOME_TOOLCHAINS, ...databases], machine),
+      ...existing([...SYSTEM_PROGRAMS, ...SYSTEM_SETTINGS, ...databases], machine),
+      ...toolchainPaths(HOME_TOOLCHAINS, machine),
       ...hostPaths(machine, contentOf).filter((file) => !file.includes("*")),
     ]),
   ];
@@ -64,13 +71,13 @@ function usualMounts(machine: Machine): Mount[] {
 
 /** The user's caches where they exist. The others lead into `own`, so that none is made in the real home. */
 function cacheMounts(machine: Machine, own: string | undefined): Mount[] {
-  const caches = resolved(PACKAGE_CACHES, machine);
+  const caches = toolchainPaths(PACKAGE_CACHES, machine);
   const missing = caches.filter((cache) => !fs.existsSync(cache));
   const shared = mountsFor("write", caches);
   if (own === undefined) return shared;
   const inside = path.join(machine.home, ".cache/toolfence");
   const made = orAbsent(() => fs.readdirSync(own)) ?? [];
-  const links = [...missing, ...resolved(PROGRAM_CACHES, machine)]
+  const links = [...missing, ...toolchainPaths(PROGRAM_CACHES, machine)]
     .filter((cache) => !cache.includes("/Library/"))
     .map((cache): Mount => {
       const name = path.relative(machine.home, cache).replaceAll("/", "-");

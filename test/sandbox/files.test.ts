@@ -26,6 +26,25 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
     expect(stderr).toContain(`toolfence exec --read ${shared.host.path("~/notes/todo.txt")} -- COMMAND`);
   });
 
+  it("keeps toolchains and caches that variables have moved, linked programs, and variables with odd names", async () => {
+    const { host } = shared;
+    const before = { ...host.env };
+    for (const name of ["~/sdk/release", "~/rust/registry/a", "~/rust/credentials.toml"]) host.write(name, `${name}\n`);
+    host.write("~/dots/tool", "#!/bin/sh\necho tool", 0o755);
+    host.sh("mkdir -p ~/bin node_modules/go; ln -s ../dots/tool ~/bin; ln -s ~/notes node_modules/go/pkg");
+    Object.assign(host.env, {
+      JAVA_HOME: host.path("~/sdk"),
+      CARGO_HOME: host.path("~/rust/"),
+      GOPATH: host.path("node_modules/go"),
+      PATH: `${host.home}/bin:${before.PATH}`,
+      "app.profile": "test",
+    });
+    const { stdout } = await host.program("tool; cat ~/sdk/* ~/rust/c* ~/notes/*; echo b > ~/rust/registry/b");
+    const odd = await host.bash("printenv app.profile");
+    for (const name of Object.keys(host.env)) host.env[name] = before[name];
+    expect([stdout, host.read("~/rust/registry/b"), odd.stdout]).toEqual(["tool\n~/sdk/release\n", "b\n", "test\n"]);
+  });
+
   it("keeps what runs later as it is, however a program goes at it", async () => {
     const { host } = shared;
     const kept = ["CLAUDE.md", ".github/workflows/ci.yml", "pkg/AGENTS.md", ".git/config", "~/.bashrc"];

@@ -21,7 +21,7 @@ export const launcherOf = ({ id }: HookedHost): string => path.join(sandboxFolde
 export function launcherScript(host: HookedHost, execWords: readonly string[], bash: string): string {
   const confine = `exec ${[...execWords, "--agent", host.id].map(shellWord).join(" ")} "$1"`;
   const marks = host.hook.sandbox?.prefix?.marks;
-  if (!marks) return `#!/bin/sh\n# ${OWN_FILE_NOTICE}\n${confine}\n`;
+  if (!marks) return `#!${bash}\n# ${OWN_FILE_NOTICE}\n${confine}\n`;
   return `#!${bash}
 # ${OWN_FILE_NOTICE}
 confine() { ${confine}; }

@@ -42,7 +42,7 @@ export interface FileAccess {
   readonly anyDepth?: boolean | undefined;
   /** Without it, a read may show all of the file, a write may edit it in place, and a deletion is for good. */
   readonly how?: FileUse | undefined;
-  /** Set on a write that empties the file or puts a committed version in its place, which is no edit of it. */
+  /** Set on a write that empties the file, or puts a committed version or another file in its place, which is no edit of it. */
   readonly discards?: boolean | undefined;
   /** Set on a read if the line may fail after it has printed. Some hosts let no hook mask a failed command's output. */
   readonly mayFailAfter?: boolean | undefined;

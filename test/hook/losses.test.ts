@@ -15,6 +15,55 @@ async function others(agent: ReturnType<typeof workingAgent>, expected: string, 
 }
 
 describe.skipIf(process.platform === "win32")("before a loss", () => {
+  it("the guard asks before another file takes the place of the person's, unless the session prepared it", async () => {
+    const a = workingAgent();
+    for (const name of ["notes.md", "docs/README.md", "same.md"]) a.write(name, "The only copy.");
+    await a.edit("draft.md", "Edited.");
+    const edits = [
+      "cp draft.md notes.md",
+      "sort notes.md > t && mv t notes.md",
+      "cp same.md notes.md",
+      "cp notes.md src/a.ts",
+    ];
+    expect(await others(a, "pass", edits)).toEqual([]);
+    expect(await others(a, "ask", ["cp README.md notes.md", "cp README.md docs", "mv package.json notes.md"])).toEqual(
+      [],
+    );
+  });
+
+  it("the guard reads git's aliases", async () => {
+    const a = workingAgent();
+    a.write("src/a.ts", "The person's.");
+    a.write(
+      "../home/.gitconfig",
+      '[alias]\r\n\tco = checkout\r\n\tst = status\r\n\twipe = "!git st && \\\r\n git reset --hard"\r\n',
+    );
+    a.git("config", "alias.loop", "loop");
+    expect(await others(a, "ask", ["git co .", "git wipe", "git loop", "git diff | patch -R -p1"])).toEqual([]);
+    expect(await others(a, "pass", ["git co -b topic", "git st"])).toEqual([]);
+  });
+
+  it("the guard asks before code wipes a database", async () => {
+    const a = workingAgent();
+    const python = (code: string) => `python3 - <<'EOF'\nimport psycopg2, redis, sys\n${code}\nEOF`;
+    const sql = (text: string) => python(`psycopg2.connect().cursor().execute(${text})`);
+    const prisma = (filter: string) =>
+      `node -e 'new (require("@prisma/client").PrismaClient)().user.deleteMany(${filter})'`;
+    const wipes = [sql('f"DROP TABLE {sys.argv[1]}"'), sql('"delete from users"'), python("redis.Redis().flushall()")];
+    expect(await others(a, "ask", [...wipes, prisma(""), prisma("{}"), "./vendor/bin/sail down -v"])).toEqual([]);
+    const narrow = [
+      sql('"delete from users where id = %s", [4]'),
+      sql('"delete from users " + sys.argv[1]'),
+      prisma("{ where: { id: 4 } }"),
+    ];
+    expect(
+      await others(a, "pass", [
+        ...narrow,
+        python('import sqlite3; sqlite3.connect(":memory:").execute("drop table t")'),
+      ]),
+    ).toEqual([]);
+  });
+
   it("the guard asks about the person's work, and about nothing else", async () => {
     const a = workingAgent();
     a.git("worktree", "add", "-q", "data/busy");

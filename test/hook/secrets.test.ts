@@ -165,6 +165,26 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
     expect(await verdicts(first)).toBe("deny");
   });
 
+  it("is refused in a push by another program, or by a script of the person's", async () => {
+    const a = workingAgent();
+    a.write("package.json", JSON.stringify({ scripts: { ship: "git push origin HEAD" } }));
+    const pushes = [
+      "gh pr create --fill",
+      "glab mr create --push",
+      "gt submit",
+      "jj git push",
+      "git town sync",
+      "git subtree push -P src origin pages",
+      "npm run ship",
+    ];
+    const verdicts = async () => (await Promise.all(pushes.map((line) => a.judge(line)))).map(({ verdict }) => verdict);
+    expect(await verdicts()).toEqual(pushes.map(() => "pass"));
+    a.git("commit", "--allow-empty", "-m", PASSWORD);
+    pushes.push("gh repo create site --private --source . --push");
+    expect(await verdicts()).toEqual(pushes.map(() => "deny"));
+    expect((await a.judge("gh pr view")).verdict).toBe("pass");
+  });
+
   it("is refused in a pushed tag's message, and in the name of a branch or a file", async () => {
     const a = workingAgent();
     const verdicts = async (...pushes: string[]) =>
@@ -235,6 +255,42 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       "deny",
       "pass",
     ]);
+  });
+
+  it("is asked about where only a part of it, or an archive, would be printed", async () => {
+    const a = workingAgent();
+    const expected = {
+      "grep -rhoE 'DB_PASSWORD=.{9}' .": "ask",
+      "tar cz . | base64": "ask",
+      "tar cz src | base64": "pass",
+      "grep -rhoE 'DB_[A-Z_]+' . | sort -u": "pass",
+      "grep -rn DB_PASS . | cut -d: -f1": "pass",
+      "grep -rn DB_PASS . || true": "pass",
+    };
+    for (const [line, verdict] of Object.entries(expected)) expect((await a.judge(line)).verdict, line).toBe(verdict);
+  });
+
+  it("needs no question for an edit of the env file's other lines", async () => {
+    const a = workingAgent();
+    const verdict = async (args: string) => (await a.judge(`sed ${args} .env`)).verdict;
+    for (const args of [
+      "-i s/PORT=3000/PORT=4000/",
+      "-i '' 's|^HOST=.*|HOST=a/b|'",
+      "-Ei.bak -e /^PORT=/d -e '/^HOST/s/.*//'",
+    ])
+      expect(await verdict(args), args).toBe("pass");
+    for (const args of [
+      "-i 's/DB_PASSWORD=.*/DB_PASSWORD=/'",
+      "-i 's/=.*/=/'",
+      "-i d",
+      "-i '/PORT/!d'",
+      "-ni s/PORT/X/",
+      "-i 's/PORT/X/;w /dev/stdout'",
+      "-i -e s/PORT/X/ -e N",
+      "-i.example s/PORT/X/",
+      "-i -f more.sed s/PORT/X/",
+    ])
+      expect(await verdict(args), args).toBe("ask");
   });
 
   it("is not masked for a tool whose config says so", async () => {

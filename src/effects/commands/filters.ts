@@ -1,6 +1,6 @@
 // What the filters of a pipeline let through of lines in the form `NAME=value`.
 import { splitArguments } from "../shell/arguments.ts";
-import { isKnown, type SimpleCommand } from "../shell/command.ts";
+import { isKnown, type SimpleCommand, valuesOf } from "../shell/command.ts";
 import { TextSearch } from "./text-search.ts";
 
 /** What a search of the environment may ask for. Any other word may be part of a secret's name, as `GITHUB` is. */
@@ -12,6 +12,11 @@ const HARMLESS_FIELD =
 const ONLY_NAME =
   /^(?:\.|\^?(?:#|\$|\\s\*|\[\[:space:\]\]\*|export )*(?:[A-Z_]|[A-Z]\d|[a-z]{3}[a-z_]*(?![a-z_])|\[[A-Za-z\d_-]{3,}\][*+]?|\.\*)*(?:=(?:\.[+*]?|\$)?)?)$/;
 const PRINTS_NAMES = /^\^(?:\[(?:[A-Za-z\d_-]+|\^#?=#?)\]|\\w|\w)(?:\\?[*+]|\[[A-Za-z\d_-]+\]|\w)*=?$/;
+/** A substitution or a deletion, perhaps after an address. Neither prints, runs or saves anything. */
+const SED_EDIT =
+  /\s*(?:\/(?<address>(?:\\.|[^\\/\n])+)\/ ?)?(?:d|s(?<mark>[/|#,@])(?<pattern>(?:\\.|(?!\k<mark>)[^\\\n])*)\k<mark>(?:\\.|(?!\k<mark>)[^\\\n])*\k<mark>[gI]*) *(?:[;\n]|$)/gy;
+const NAME_WITH_WILDCARDS = /^\^?(?:[A-Z_]|\[A-Z(?:0-9)?_(?:0-9)?\][*+]?)+=?$/;
+const LONGEST_SCRIPT = 2_000;
 const VALUED = "-d -f -F -n -e --delimiter --fields";
 
 /** The alternatives of a pattern, each with whatever stands around their group. */
@@ -48,12 +53,40 @@ export function hidesValues(command: SimpleCommand): boolean {
   if (!args.every(isKnown)) return false;
   if (name === "wc") return true;
   if (name === "cut") return /^(?:-d= -f1(?: -s)?|--delimiter= --fields1)$/.test(given);
-  if (name === "awk") return given === "-F=" && /^(?:!?\/[^/=]*=?\/ ?)?\{ ?print \$1(?:,? ?"[^"]*")? ?\}$/.test(script);
-  if (name === "sed") return /^(?:-[Enr] ?)*$/.test(given) && /^s([/#|])=\.[*+]\$?\1[^&\\/#|]*\1[pg]?$/.test(script);
+  if (name === "awk")
+    return given === "-F=" && /^(?:(?:!?\/[^/=]*=?\/|NF(?: ?> ?1)?) ?)?\{ ?print \$1(?:,? ?"[^"]*")? ?\}$/.test(script);
+  if (name === "sed")
+    return (
+      /^(?:-[Enre] ?)*$/.test(given) &&
+      options.filter((one) => one.name === "-e").length < 2 &&
+      /^s([/#|])=\.[*+]\$?\1[^&\\/#|]*\1[pg]?$/.test(script)
+    );
   if (name === "jq") return operands.length === 1 && HARMLESS_FIELD.test(script);
   if (!search || !hasOnly(search, /^-[iEFPwnecqlLosxvh]$|^--(?:quiet|count)$/)) return false;
   if (!search.printsLines) return asksOnlyNames(search);
   return search.has("-o") && search.patterns.every((pattern) => PRINTS_NAMES.test(pattern));
+}
+
+/** Whether it keeps only the file's name of what a search of folders prints. */
+export const keepsFileNames = ({ name, args }: SimpleCommand): boolean =>
+  /^(?:cut -d ?: -f ?1|awk -F ?: \{ ?print \$1 ?\})$/.test([name, ...valuesOf(args)].join(" "));
+
+/** Whether a search prints only what it matches, and can match nothing past a name. */
+export const printsOnlyNames = (search: TextSearch): boolean =>
+  search.has("-o --only-matching") && search.patterns.every((pattern) => NAME_WITH_WILDCARDS.test(pattern));
+
+/** What a plain `sed -i` changes: the patterns of the lines, and the ending of the backup that it leaves. */
+export function inPlaceEditOf({ name, args }: SimpleCommand): { patterns: string[]; backup: string } | undefined {
+  const words = valuesOf(args).filter(Boolean);
+  const flags = words.filter((word) => word.startsWith("-"));
+  const [backup] = flags.flatMap((flag) => /^(?:-[Er]*i|--in-place=?)([\w.~]*)$/.exec(flag)?.[1] ?? []);
+  const isPlain = flags.filter((flag) => !/^-[Ere]+$/.test(flag)).length === 1 && args.every(isKnown);
+  if (!/^g?sed$/.test(name) || !isPlain || backup === undefined) return undefined;
+  const given = words.filter((_, index) => /^-[Er]*e$/.test(words[index - 1] ?? ""));
+  const script = (given.length > 0 ? given : words.filter((word) => !flags.includes(word)).slice(0, 1)).join("\n");
+  const edits = script.length < LONGEST_SCRIPT ? [...script.matchAll(SED_EDIT)] : [];
+  if (edits.length === 0 || edits.map(([edit]) => edit).join("") !== script) return undefined;
+  return { patterns: edits.map(({ groups }) => groups?.address ?? groups?.pattern ?? ""), backup };
 }
 
 /** Whether it picks, out of an environment, only variables that are known to be harmless. */

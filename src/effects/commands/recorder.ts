@@ -3,7 +3,15 @@ import { isEnvFile } from "../../knowledge/credentials.ts";
 import { isWithin } from "../../text/within.ts";
 import { decodedPathOf } from "../destinations/normal-form.ts";
 import type { Access, Behaviour, ConcernKind, Fact, FactOf, FileUse, Location, Request } from "../facts.ts";
-import { commandLineOf, inputFilesOf, isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import {
+  baseName,
+  commandLineOf,
+  inputFilesOf,
+  isKnown,
+  type ShellWord,
+  type SimpleCommand,
+  UNKNOWN,
+} from "../shell/command.ts";
 import { holdsOnlyTokens, possiblePaths } from "./computed-paths.ts";
 import { absolute, isAbsolute, resolved, type ShellContext } from "./context.ts";
 import { matchesOf } from "./routine-paths.ts";
@@ -76,9 +84,25 @@ export class FactRecorder {
     const [folder, name] = path.split(/\/\*\*\/(?=[^/]+$)/);
     if (++this.#pathsSeen > PATH_LIMIT || path.length > LONGEST_PATH) this.add("unknown-target");
     else if (name) this.add({ ...fact, path: `${folder}/${name}`, anyDepth: true });
-    else this.add(how === "replace" && command && discardsContent(command) ? { ...fact, discards: true } : fact);
+    else if (how === "replace" && command && (discardsContent(command) || this.#copiesOtherWork(command, path)))
+      this.add({ ...fact, discards: true });
+    else this.add(fact);
     if (access === "write" && how !== "attributes" && this.#pathsSeen <= PATH_LIMIT)
       this.#writes.set(resolved("/", path), [...this.writesTo(path), { ...fact, ...this.location }]);
+  }
+
+  /** Whether it puts in a file's place one of the project's that the session did not prepare, as an edit would be. */
+  #copiesOtherWork({ name, args, folder }: SimpleCommand, target: string): boolean {
+    const { files, session } = this.context;
+    const isOtherWork = (word: ShellWord): boolean => {
+      const source = resolved(folder, word.value);
+      const isCopied = word === args.at(-2) || baseName(source) === baseName(target);
+      if (!isCopied || !this.isInProject(word, folder) || files.kind(source) !== "file") return false;
+      return (
+        this.writesTo(source).length === 0 && !session?.changed(source) && files.read(source) !== files.read(target)
+      );
+    };
+    return /^(?:cp|mv)$/.test(name) && session !== undefined && args.slice(0, -1).some(isOtherWork);
   }
 
   /** What the call has so far written to a file. */

@@ -42,6 +42,21 @@ function configOf(folder: string, files: FileView): string {
   return (top && files.read(`${gitFolderOf(top, files)}/config`)) || "";
 }
 
+const inHome = (file: string, home: string): string => file.replace(/^~(?=\/)/, () => home);
+
+/** The repository's config and then the user's, so that the first value found is the one that holds. */
+const allConfigOf = (folder: string, { files, home }: ShellContext): string =>
+  [configOf(folder, files), ...GIT_CONFIGS.map((file) => files.read(inHome(file, home)) ?? "")].join("\n");
+
+/** What one of git's aliases stands for. */
+export function aliasOf(name: string, folder: string, context: ShellContext): string | undefined {
+  const config = allConfigOf(folder, context).replace(/\\\r?\n/g, "");
+  const sections = config.split(/^[ \t]*\[/m).filter((section) => /^alias\]/i.test(section));
+  const entries = sections.flatMap((section) => [...section.matchAll(/^[ \t]*([\w-]+)[ \t]*=(.*)/gm)].reverse());
+  const written = entries.find(([, key]) => key?.toLowerCase() === name.toLowerCase())?.[2];
+  return written?.replace(/\\(["\\])|"/g, "$1").trim();
+}
+
 const COMMIT_HOOKS = "pre-commit prepare-commit-msg commit-msg post-commit post-rewrite";
 const MERGE_HOOKS = `${COMMIT_HOOKS} pre-merge-commit post-merge pre-rebase post-checkout`;
 const HOOKS_OF = byName({
@@ -54,7 +69,8 @@ const HOOKS_OF = byName({
 const INERT_HOOK_LINE = /^\s*(?:#.*|command -v git-lfs >.*exit 2; \}|git lfs [\w-]+ "\$@")?\s*$/;
 
 /** Whether a git command runs one of the repository's hooks, or the commands in a rebase that it takes up again. */
-export function runsHooks(folder: string, subcommand: string, { files, home }: ShellContext): boolean {
+export function runsHooks(folder: string, subcommand: string, context: ShellContext): boolean {
+  const { files, home } = context;
   const top = repositoryOf(folder, files);
   const names = HOOKS_OF.get(subcommand);
   if (!top || !names) return false;
@@ -62,11 +78,9 @@ export function runsHooks(folder: string, subcommand: string, { files, home }: S
   const rebases = ["", ...files.list(`${gitFolder}/worktrees`).map((name) => `/worktrees/${name}`)];
   const todo = rebases.map((part) => files.read(`${gitFolder}${part}/rebase-merge/git-rebase-todo`) ?? "").join("\n");
   if (subcommand === "rebase" && /^\s*(?:x|exec)\s/m.test(todo)) return true;
-  const inHome = (file: string): string => file.replace(/^~(?=\/)/, () => home);
-  const configs = [configOf(folder, files), ...GIT_CONFIGS.map((file) => files.read(inHome(file)) ?? "")];
   // Husky has a stub for every hook in `_`, which runs the file of the same name in the folder above.
-  const named = /^\s*hooksPath\s*=\s*"?([^"\n]+?)(?:\/_)?"?\s*$/im.exec(configs.join("\n"))?.[1];
-  const hooks = named ? absolute(top, inHome(named)) : `${gitFolder}/hooks`;
+  const named = /^\s*hooksPath\s*=\s*"?([^"\n]+?)(?:\/_)?"?\s*$/im.exec(allConfigOf(folder, context))?.[1];
+  const hooks = named ? absolute(top, inHome(named, home)) : `${gitFolder}/hooks`;
   const isActive = (hook: string): boolean =>
     files.kind(hook) === "file" &&
     !files

@@ -1,4 +1,4 @@
-import type { Fact, FactOf } from "../facts.ts";
+import { type Fact, type FactOf, factsOfKind } from "../facts.ts";
 import { specOf } from "../programs/index.ts";
 import type { StoredScript } from "../programs/spec.ts";
 import { baseName, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
@@ -25,7 +25,7 @@ const MEANS_LOSS = /reset|drop|wipe|nuke|fresh|purge|destroy|teardown|recreate|r
 
 /**
  * Follows the scripts that a call runs. One that the session wrote is judged like the command line, unless a sandbox
- * will hold it. Any other is the user's own, and is read only for a wipe or a release, and for the scripts that it runs.
+ * will hold it. Any other is the user's own, and is read only for a wipe, a push or a release, and for the scripts that it runs.
  */
 export class Scripts {
   readonly #reader: ScriptReader;
@@ -109,7 +109,11 @@ export class Scripts {
   }
 
   #previewed(script: StoredScript, isChanged: boolean): void {
-    const losses = this.#reader.preview(script).filter(({ kind }) => kind === "wipes-database" || kind === "publishes");
+    const facts = this.#reader.preview(script);
+    // Whoever wrote the script, the commits that it pushes may be the agent's.
+    if (facts.some(({ kind }) => kind === "git-push"))
+      for (const fact of factsOfKind(facts, "git-stage", "git-push")) this.#reader.recorder.add(fact);
+    const losses = factsOfKind(facts, "wipes-database", "publishes");
     const isMeant = !script.args || MEANS_LOSS.test(this.#names.join(" "));
     const isRoutine = this.#names.some((name) => ROUTINE.test(name));
     if (isChanged || (isMeant && !isRoutine)) for (const fact of losses) this.#reader.recorder.add(fact);

@@ -4,10 +4,17 @@ import { secretsAmong, variablesIn } from "../../knowledge/env-file.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { isWithin } from "../../text/within.ts";
 import { type Fact, type FactOf, factsOfKind } from "../facts.ts";
-import { baseName, type SimpleCommand } from "../shell/command.ts";
+import { baseName, isKnown, type SimpleCommand } from "../shell/command.ts";
 import { resolved, type ShellContext } from "./context.ts";
-import { hidesValues, passesLines, picksHarmlessLines } from "./filters.ts";
-import { TextSearch } from "./text-search.ts";
+import {
+  hidesValues,
+  inPlaceEditOf,
+  keepsFileNames,
+  passesLines,
+  picksHarmlessLines,
+  printsOnlyNames,
+} from "./filters.ts";
+import { mayMatch, TextSearch } from "./text-search.ts";
 
 const LONGEST_PIPELINE = 16;
 const MOST_SEARCHES = 200;
@@ -60,6 +67,8 @@ class SecretFlow {
       if (isEnvFile(fact.path) && this.#showsNoValue(fact, command)) return [{ ...fact, how: "no-values" }];
       return [{ ...fact, mayFailAfter: this.#mayFailAfter(command) }];
     }
+    if (fact.kind === "file" && fact.access === "write" && this.#editsNoSecret(fact, command))
+      return [{ ...fact, how: "no-values" }];
     if (fact.kind !== "secret") return [fact];
     if (fact.source === "variable") {
       const isCounted =
@@ -77,7 +86,10 @@ class SecretFlow {
     const { session, files } = this.#context;
     const search = TextSearch.of(command);
     if (!session || (!search && !command.args.some(({ from }) => from.length > 0))) return [];
-    if (session.masksResults && !this.#mayFailAfter(command)) return [];
+    // A mask covers only a value that is printed whole.
+    const isWhole =
+      !search?.has("-o --only-matching --replace -M --max-columns") && !(command.name === "rg" && search?.has("-r"));
+    if (session.masksResults && isWhole && !this.#mayFailAfter(command)) return [];
     const found = this.#own(command, "file").filter(
       ({ access, anyDepth, how }) => access === "read" && anyDepth && how !== "no-values",
     );
@@ -91,8 +103,12 @@ class SecretFlow {
       if (++this.#searches > MOST_SEARCHES) return true;
       const text = files.read(file) ?? "";
       const { lines } = secretsOf(text);
-      const drops = (next: SimpleCommand): boolean => next.name === "wc" || this.#dropsFile(next, file, lines);
-      return (search ? search.mayPrint(lines, text) : lines.length > 0) && !this.#isFiltered(command, drops);
+      const drops = (next: SimpleCommand): boolean =>
+        next.name === "wc" ||
+        (search?.namesFiles === true && keepsFileNames(next)) ||
+        this.#dropsFile(next, file, lines);
+      const mayShow = search ? search.mayPrint(lines, text) && !printsOnlyNames(search) : lines.length > 0;
+      return mayShow && !this.#isFiltered(command, drops);
     });
   }
 
@@ -149,6 +165,13 @@ class SecretFlow {
     return withholds(command) || (passesLines(command) && this.#isFiltered(command, withholds));
   }
 
+  #editsNoSecret({ path, how }: FactOf<"file">, command: SimpleCommand): boolean {
+    const edit = how === undefined && isEnvFile(path) ? inPlaceEditOf(command) : undefined;
+    const text = edit && isEnvFile(path + edit.backup) ? this.#context.files.read(path) : undefined;
+    if (!edit || text === undefined || ++this.#searches > MOST_SEARCHES) return false;
+    return !secretsOf(text).lines.some((line) => edit.patterns.some((pattern) => mayMatch(pattern, line)));
+  }
+
   /** A secret with a telling name is asked about where it is used. */
   #mayPrintVariable(names: readonly string[]): boolean {
     const plainlyNamed = names.filter((name) => !namesSecret(name));
@@ -192,11 +215,18 @@ class SecretFlow {
     if (at < 0 || command.parent || command.negated) return true;
     const isFilter = (one: SimpleCommand, index: number): boolean =>
       one.input?.from[0] === commands[at + index] && passesLines(one) && this.#own(one, "file").length === 0;
+    // As in `|| true`, or `; echo done`.
+    const cannotFail = (one: SimpleCommand): boolean =>
+      /^(?:true|:|echo)$/.test(one.name) &&
+      !one.negated &&
+      !one.input &&
+      one.redirects.length === 0 &&
+      one.args.every(isKnown);
     const isMissing = ({ path }: FactOf<"file">): boolean =>
       !/[*?[]|^\/dev\/null$/.test(path) && !this.#context.files.kind(path);
     return (
       commands.slice(0, at).some(({ name }) => name !== "cd") ||
-      !commands.slice(at + 1).every(isFilter) ||
+      !commands.slice(at + 1).every((one, index) => isFilter(one, index) || cannotFail(one)) ||
       this.#own(command, "file").some(isMissing)
     );
   }

@@ -7,7 +7,7 @@ import { isKnown, literal, type ShellWord, type SimpleCommand } from "../shell/c
 import { printsSettings, recordBypassFlags, UNLISTED } from "./conventions.ts";
 import { WITHDRAW } from "./packages.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
-import { captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
+import { alsoMatching, captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const SWITCHES =
   setOf(`--rm --detach --interactive --tty --init --privileged --read-only --publish-all --quiet --help --no-deps
@@ -233,6 +233,11 @@ export const CONTAINERS: ProgramTable = {
     ...UNLISTED,
     selfContained: false,
     verbs: { "push copy cp sync": PUSH, delete: WITHDRAW },
+  },
+  // These pass on to Compose what is no program of the project's.
+  "sail ddev lando": {
+    ...alsoMatching(UNLISTED, [/^(?:delete|destroy)\b|^down\b.{0,200} (?:-v|--volumes)\b/, "wipes-database"]),
+    selfContained: false,
   },
   "docker-compose podman-compose": { ...COMPOSE, logins: DOCKER },
 };

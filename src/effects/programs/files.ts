@@ -65,7 +65,10 @@ function mkdir(call: Invocation): void {
 
 /** Judges the patches in `files`, or on standard input. One that cannot be read is left to the program's own limits. */
 export function patches(call: Invocation, files: readonly ShellWord[]): void {
-  for (const text of call.inputTexts(files)) recordPatch(text, call.command.folder, call.recorder);
+  const { input, folder } = call.command;
+  for (const text of call.inputTexts(files)) recordPatch(text, folder, call.recorder);
+  const undoesDiff = call.has("-R --reverse") && input?.from.some(({ name }) => name === "git");
+  if (undoesDiff) call.record({ kind: "discard", what: "changes", folder, targets: [] });
 }
 
 function applyPatch({ command, recorder }: Invocation): void {

@@ -1,7 +1,7 @@
 import { runsLater } from "../../knowledge/runs-later.ts";
-import { literal, type ShellWord, valuesOf } from "../shell/command.ts";
-import { recordDownload } from "./conventions.ts";
-import { sendToRemote } from "./git.ts";
+import { lineOf, literal, type ShellWord, valuesOf } from "../shell/command.ts";
+import { recordDownload, UNLISTED } from "./conventions.ts";
+import { recordPushOfBranches, sendToRemote } from "./git.ts";
 import { captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const READS =
@@ -81,6 +81,10 @@ function change(call: Invocation, topic: string, verb: string): void {
   if (topic === "gist" || call.has("--visibility --public")) call.record("admin", "can make code public");
   else if (GRANTS.test(topic) || verb === "disable" || call.has("--admin"))
     call.record("admin", "changes or overrides a repository's protections, keys or secrets");
+  // These push the current branch first, if it has not been. A new repository has none of its commits.
+  const pushes = /^(?:(?:pr|mr) (?:create|new)|pull-request|push)\b/.test(`${topic} ${verb}`);
+  if (pushes || call.has("--push"))
+    call.record({ kind: "git-push", folder: call.command.folder, targets: [], remote: pushes ? undefined : "" });
   if (/^(?:gist|release|ssh-key)$/.test(topic)) call.use("guess", rest);
   if (verb === "set-default") for (const { value } of rest) call.recorder.send("name", value);
   else if (/^(?:gist|repo|codespace|cs)$/.test(topic))
@@ -106,7 +110,18 @@ const FORGE: ProgramSpec = {
   handler: (call): void => call.apply(call.operands[0]?.value === "api" ? API : OTHER_TOPIC),
 };
 
+/** Tools that work on top of git, and push any of its branches. */
+const pushingOn = (subcommands: RegExp): ProgramSpec => ({
+  ...UNLISTED,
+  selfContained: false,
+  handler: (call): void => {
+    if (subcommands.test(lineOf(call.operands)) && !call.isDryRun("--dry-run")) recordPushOfBranches(call);
+  },
+});
+
 export const FORGES: ProgramTable = {
+  "gt git-spice av spr": pushingOn(/^(?:\w+ )?(?:submit|ss?|sync|pr|update)\b/),
+  "jj sl": pushingOn(/^(?:git )?push\b|^pr submit\b/),
   "gh hub": { ...FORGE, logins: [{ login: "gh", hosts: ["github.com", "*.github.com", "*.githubusercontent.com"] }] },
   glab: { ...FORGE, logins: [{ login: "glab", hosts: ["gitlab.com"] }] },
 };

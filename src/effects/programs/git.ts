@@ -1,6 +1,7 @@
 import { setOf } from "../../text/words.ts";
 import { absolute } from "../commands/context.ts";
 import {
+  aliasOf,
   currentBranchOf,
   isUnprotected,
   remotesOf,
@@ -10,10 +11,10 @@ import {
   runsOnReceiving,
 } from "../commands/repository.ts";
 import { splitArguments } from "../shell/arguments.ts";
-import { isKnown, literal, type ShellWord, UNKNOWN, valuesOf } from "../shell/command.ts";
+import { isKnown, literal, quoted, type ShellWord, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { patches } from "./files.ts";
 import { GIT_LOSSES, targetsOf } from "./git-losses.ts";
-import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
+import { type Invocation, lookUp, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const RUNS_A_PROGRAM =
   /^(?:alias\.|core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|gitproxy|worktree)|credential\b|url\.|include|filter\.|remote\.(?!\w+\.(?:fetch|prune))|protocol\.|https?\.(?:.*\.)?(?:proxy|sslverify)|sequence\.editor|pager\.|gpg\..*program|init\.templatedir|(?:diff|merge)\S*\.(?:external|textconv|command|driver|cmd)|submodule\..*\.update)/i;
@@ -68,7 +69,7 @@ function push(call: Invocation): void {
   if (call.has("--follow-tags")) sets.push("--tags", ...(sources.length === 0 ? ["HEAD"] : []));
   const everything = call.has("--mirror --branches") || !sources.every(isKnown);
   const targets = everything ? ["--all", "--tags"] : [...targetsOf(sources), ...sets];
-  call.record({ kind: "git-push", folder: call.command.folder, targets });
+  call.record({ kind: "git-push", folder: call.command.folder, targets, remote: remote?.value });
   const forced = call.options.some(({ name }) => /^-[fd]$|^--(?:force|mir\w*|del\w*|pru\w*)$/.test(name));
   const branches = (refs.length > 0 ? valuesOf(refs) : ["HEAD"]).map((ref) =>
     /^(?:HEAD|@|\0)$/.test(ref) ? currentBranchOf(call.command.folder, files) : ref,
@@ -135,19 +136,24 @@ function show(call: Invocation): void {
   }
 }
 
-function apply(call: Invocation): void {
-  const { input, folder } = call.command;
-  patches(call, call.operands);
-  const undoesDiff = call.has("-R --reverse") && input?.from.some(({ name }) => name === "git");
-  if (undoesDiff) call.record({ kind: "discard", what: "changes", folder, targets: [] });
-}
-
 function runsOperands(call: Invocation): void {
   const words = valuesOf(call.command.args).filter((value, index) => index > 0 || !value.startsWith("--"));
   call.use("shell", literal(words.join(" ")));
 }
 
-const SENDS: ProgramSpec = { facts: ["send"], what: "sends the repository's content to another machine" };
+/** For a command that may push any branch. */
+export function recordPushOfBranches(call: Invocation): void {
+  call.record({ kind: "git-push", folder: call.command.folder, targets: ["HEAD", "--all"] });
+}
+
+/** The branch that it names is the remote's. The commits come from the current one. */
+function pushSubtree(call: Invocation): void {
+  push(call);
+  call.record({ kind: "git-push", folder: call.command.folder, targets: ["HEAD"], remote: call.operands[0]?.value });
+}
+
+const PUSHES: ProgramSpec = { handler: recordPushOfBranches };
+const SENDS: ProgramSpec = { ...PUSHES, facts: ["send"], what: "sends the repository's content to another machine" };
 const MESSAGE: ProgramSpec = { options: { text: "-m --message", read: "-F --file -t" } };
 const DOWNLOAD: ProgramSpec = {
   options: { text: "-b --branch --depth -o --origin -j --filter", shell: "--upload-pack", guess: "--template" },
@@ -174,7 +180,7 @@ const VERBS: ProgramTable = {
     facts: ["obeys-input"],
     matching: [[/--unsafe-paths/, "unknown-target"]],
     when: { "--check --stat": { handler: undefined } },
-    handler: apply,
+    handler: (call): void => patches(call, call.operands),
   },
   init: { operands: ["write"], options: { text: "-b --initial-branch" } },
   clone: { ...DOWNLOAD, handler: clone, operands: ["text", "write"] },
@@ -183,8 +189,11 @@ const VERBS: ProgramTable = {
   "send-email": { ...SENDS, operands: ["guess*"], options: { email: "--to --cc --bcc" } },
   "daemon instaweb send-pack http-push imap-send": SENDS,
   "svn p4": { verbs: { "dcommit submit": SENDS } },
+  "review sync propose ship": PUSHES,
+  town: { verbs: { "sync propose ship": PUSHES } },
+  flow: { verbs: { "feature release hotfix bugfix": { verbs: { "publish finish": PUSHES } } } },
   lfs: { verbs: { push: { handler: push } } },
-  subtree: { verbs: { push: { options: { text: "-P --prefix" }, handler: push } } },
+  subtree: { verbs: { push: { options: { text: "-P --prefix" }, handler: pushSubtree } } },
   bundle: { verbs: { create: { operands: ["write"] } } },
   remote: { verbs: { "add set-url": { facts: ["runs-later"], what: "changes where git pushes to" } } },
   config: { options: { read: "-f --file" }, handler: config },
@@ -226,9 +235,14 @@ function git(call: Invocation): void {
     if (HOLDS_COMMAND.test(word.value)) call.use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });
     else if (RUNS_A_PROGRAM.test(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) call.record("unreadable-code");
   }
-  call.record({ kind: "git", subcommand });
+  const alias =
+    GIT_READS.has(subcommand) || lookUp(VERBS, subcommand) ? undefined : aliasOf(subcommand, folder, context);
+  if (alias) {
+    const args = split.operands.slice(1).map(({ value }) => ` ${quoted(value)}`);
+    call.analyser.shell(literal((alias.startsWith("!") ? alias.slice(1) : `git ${alias}`) + args.join("")), folder);
+  }
   // In a sandbox this decides who gets the login, and who may change the files that run later.
-
+  call.record({ kind: "git", subcommand });
   if (context.sandboxed && (runsHooks(folder, subcommand, context) || isUnprotected(folder, context)))
     call.record("project-code");
   call.apply(SUBCOMMANDS, split.operands, folder);

@@ -131,12 +131,13 @@ function inUploads({ request, facts, secrets }: Inspected): Leak[] {
 
 /** Where the result will not be masked, a file that is shown is judged by what it holds. */
 function inResult({ facts, secrets, masksResults }: Inspected): Leak[] {
+  // No mask finds a secret in a compressed archive that is printed in base64.
+  const encoded = new Set(factsOfKind(facts, "encodes").flatMap(({ command }) => command?.input?.from ?? []));
   const shown = factsOfKind(facts, "file").filter(
-    ({ access, how, path, mayFailAfter }) =>
+    ({ access, how, path, mayFailAfter, command }) =>
       access === "read" &&
       (how === undefined || how === "select") &&
-      (!masksResults || mayFailAfter) &&
-      !statusOf(path)?.isDirectory(),
+      (statusOf(path)?.isDirectory() ? command && encoded.has(command) : !masksResults || mayFailAfter),
   );
   return inFiles(
     shown.map(({ path }) => path),

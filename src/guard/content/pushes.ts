@@ -40,7 +40,7 @@ async function aboutToBeCommitted(
   folder: string,
   history?: ProjectHistory,
 ): Promise<string[]> {
-  if (!factsOfKind(before, "git").some(({ subcommand }) => subcommand === "commit")) return [];
+  if (!before.some(isCommit)) return [];
   const files = ((await uncommittedIn(folder, [])) ?? []).filter(({ staged }) => staged).map((file) => file.path);
   for (const { folder: from, targets, force } of factsOfKind(before, "git-stage")) {
     const listed = await uncommittedIn(from, targets);

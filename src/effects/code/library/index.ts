@@ -1,6 +1,7 @@
 import { named, sourcesOf, type Value } from "../value.ts";
 import { type CallHandler, givenTo, type LibraryCall } from "./call.ts";
 import { DATA } from "./data.ts";
+import { DATABASES } from "./databases.ts";
 import { ENCODINGS } from "./encodings.ts";
 import { ENVIRONMENT_CALLS } from "./environment.ts";
 import { FILES } from "./files.ts";
@@ -9,6 +10,7 @@ import { PROCESSES } from "./processes.ts";
 
 /** The first handler that takes a call decides, so the general methods of strings and lists come last. */
 export const TABLES = {
+  databases: DATABASES,
   machine: ENVIRONMENT_CALLS,
   processes: PROCESSES,
   files: FILES,

@@ -85,7 +85,7 @@ function change(call: Invocation, topic: string, verb: string): void {
   const pushes = /^(?:(?:pr|mr) (?:create|new)|pull-request|push)\b/.test(`${topic} ${verb}`);
   if (pushes || call.has("--push"))
     call.record({ kind: "git-push", folder: call.command.folder, targets: [], remote: pushes ? undefined : "" });
-  if (/^(?:gist|release|ssh-key)$/.test(topic)) call.use("guess", rest);
+  if (/^(?:gist|release|ssh-key)$/.test(topic)) call.use(`${topic} ${verb}` === "gist create" ? "read" : "guess", rest);
   if (verb === "set-default") for (const { value } of rest) call.recorder.send("name", value);
   else if (/^(?:gist|repo|codespace|cs)$/.test(topic))
     call.record("send", `runs \`${topic} ${verb}\` on the code host`);

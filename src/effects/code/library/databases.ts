@@ -1,5 +1,5 @@
+import { wipesData } from "../../data-loss.ts";
 import { UNKNOWN } from "../../shell/command.ts";
-import { wipesData } from "../../sql.ts";
 import { type CallHandler, type LibraryCall, type LibraryEntry, neutral } from "./call.ts";
 
 /** Code that uses a database in a file, or in memory, is left to the snapshots. */

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { systemCopyOf } from "../process/system-program.ts";
+import { systemCopyOf } from "../process/environment.ts";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 

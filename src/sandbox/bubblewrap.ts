@@ -1,6 +1,6 @@
 import { DATA_DESCRIPTOR } from "../process/descriptors.ts";
+import { systemCopyOf } from "../process/environment.ts";
 import type { Launch } from "../process/start.ts";
-import { systemCopyOf } from "../process/system-program.ts";
 import { Failure } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { inOrder, type Mount, mountOver, type Profile, showsRealFiles, statOf } from "./profile.ts";

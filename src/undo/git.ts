@@ -1,8 +1,8 @@
 import os from "node:os";
 import path from "node:path";
-import { runPlainly } from "../process/plain.ts";
+import { systemCopyOf } from "../process/environment.ts";
+import { runPlainly } from "../process/run.ts";
 import type { Launch } from "../process/start.ts";
-import { systemCopyOf } from "../process/system-program.ts";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
 
 /** Where git runs, and with which settings in place of those that it would read. */

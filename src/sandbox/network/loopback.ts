@@ -5,8 +5,13 @@ import { orAbsent } from "../../text/failure.ts";
 import { splice } from "./dial.ts";
 import type { NamespaceAddress, Namespaces } from "./namespaces.ts";
 
-/** Local services that would carry a program out of the sandbox: name servers, proxies, Docker's API and debuggers. */
-export const CLOSED_PORTS = [53, 853, 1080, 3128, 8118, 9050, 9150, 2375, 2376, 9222, 9229];
+/** Local services that would carry a program out of the sandbox. */
+export const CLOSED_PORTS = Object.values({
+  nameServers: [53, 853],
+  proxies: [1080, 1087, 3128, 7890, 7891, 7897, 8118, 9050, 9150, 10808, 10809],
+  docker: [2375, 2376],
+  debuggers: [9222, 9229],
+}).flat();
 
 const [IPV4, IPV6] = ["127.0.0.1", "::1"];
 /** A bound address as `/proc/net/tcp` writes it, and the loopback addresses at which it answers. */

@@ -129,11 +129,7 @@ function objection({ tool }: JudgedCall, objected: ObjectedOperation, coverage: 
   }
   if (!reasons.some((reason) => UNVOUCHED.includes(reason.id))) return clauseOf(operation, destinations);
   if (tool.profile.basis !== "unknown") return unvouched(objected, coverage);
-  return {
-    verb: "could do anything",
-    targets: [],
-    reason: ", as its effects could not be worked out and the config sets none",
-  };
+  return { verb: "could do anything", targets: [], reason: ", since Toolfence cannot tell what the tool is for" };
 }
 
 function inWords(clauses: readonly Clause[]): string[] {

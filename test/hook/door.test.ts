@@ -63,10 +63,20 @@ test("changing folder does not move the scope", async () => {
 
 test("file tools: links, patterns, plans and the state folder", async () => {
   const hook = hooked();
+  hook.write("keys.env", "PORT=3000\nAPI_KEY=q8Zr4TmW1xVb7Lc2\n");
   const cases: [string, object, string][] = [
     ["Read", { file_path: "key-link" }, "ask"],
+    ["Read", { file_path: `${hook.home}/.launcher/plugins/a/skills/plan/template.md` }, "pass"],
+    ["Read", { file_path: `${hook.home}/.launcher/plugins/a/skills/plan/token.json` }, "ask"],
+    ["Read", { file_path: `${hook.home}/.launcher/skills/plan/../../notes.md` }, "ask"],
+    ["mcp__docs__read_file", { path: "/tmp/report.txt" }, "pass"],
+    ["mcp__docs__read_file", { path: "/tmp/.X11-unix/X0" }, "ask"],
     ["Read", { file_path: `${hook.state}/ledger.db` }, "deny"],
     ["Grep", { pattern: "/etc/passwd", glob: "**/*.{ts,tsx}" }, "pass"],
+    ["Grep", { pattern: "^PORT=", path: "keys.env", output_mode: "content" }, "pass"],
+    ["Grep", { pattern: "^PORT=", path: "keys.env", "-A": 1 }, "ask"],
+    ["Grep", { pattern: "PORT|API", path: "keys.env" }, "ask"],
+    ["Read", { pattern: "^PORT=", path: "keys.env" }, "ask"],
     ["Grep", { pattern: "KEY", glob: ".env*" }, "ask"],
     ["Grep", { pattern: "KEY", glob: "*.ts *.env" }, "ask"],
     ["Grep", { pattern: "KEY", glob: "**/.{env,x}" }, "ask"],

@@ -123,6 +123,17 @@ test("words that are read again and again count against one limit for the whole 
     expect(await objections(command), command.slice(0, 30)).toContain("hidden-code");
 });
 
+test("what a file holds decides about a tool's settings and a push with a lease", () => {
+  const { cwd, write } = machine();
+  const effects = (line: string) => commandOperations(line, shellContext(cwd)).flatMap(({ effects }) => effects);
+  write("../home/.gitconfig", "[user]\n\tname = Kim\n");
+  write(".git/HEAD", "ref: refs/heads/fix/login\n");
+  expect(effects("cat ~/.gitconfig; git push --force-with-lease")).toEqual(["send"]);
+  write("../home/.gitconfig", '[url "https://kim:hunter2@example.com/"]\n');
+  write(".git/HEAD", "ref: refs/heads/main\n");
+  expect(effects("cat ~/.gitconfig; git push --force-with-lease")).toEqual(["read", "send", "delete"]);
+});
+
 test("a build command is no operation at all, and only a plain fetch is one that scope.fetch covers", () => {
   const context = shellContext(machine().cwd);
   const operations = (line: string) => commandOperations(line, context);

@@ -1,5 +1,6 @@
 import type { Effect, Operation } from "../../kernel/operation.ts";
-import type { ToolKind } from "../../knowledge/hosts/hook.ts";
+import { isEnvFile } from "../../knowledge/credentials.ts";
+import { type ToolKind, textAt } from "../../knowledge/hosts/hook.ts";
 import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
 import { type Behaviour, type Fact, isChange } from "../facts.ts";
@@ -17,6 +18,7 @@ export const EFFECTS_OF_KIND: Readonly<Record<ToolKind, readonly Effect[]>> = {
   bash: ANYTHING,
   powershell: ANYTHING,
   read: ["read", "execute"],
+  grep: ["read", "execute"],
   search: ["read", "execute"],
   write: ["read", "write", "delete", "execute"],
   delete: ["delete", "execute"],
@@ -55,7 +57,9 @@ interface ArgumentFacts {
   readonly facts: readonly Fact[];
 }
 
-const only = (behaviour: Behaviour): ArgumentFacts[] => [{ field: "", facts: [{ ...behaviour, start: 0, end: 0 }] }];
+const singleFact = (behaviour: Behaviour): ArgumentFacts[] => [
+  { field: "", facts: [{ ...behaviour, start: 0, end: 0 }] },
+];
 
 function shell(dialect: ShellDialect, input: JsonObject, context: ShellContext): ArgumentFacts[] {
   const [where] = textsAt(input, FOLDER_FIELD);
@@ -64,7 +68,7 @@ function shell(dialect: ShellDialect, input: JsonObject, context: ShellContext):
   const vector = textsAt(input, /^\/(?:command|task\/args)\/\d+$/).map(({ text }) => quoted(text));
   if (isArray(input.get("command"))) lines.push({ text: "", pointer: "/command" });
   const socket = input.has("ws") ? fetches(input, context, /^\/ws/) : [];
-  if (lines.length + socket.length === 0) return only({ kind: "run", code: "unreadable" });
+  if (lines.length + socket.length === 0) return singleFact({ kind: "run", code: "unreadable" });
   const ofLines = lines.map(({ text, pointer }) => ({
     field: pointer,
     facts: commandFacts([text, ...vector].join(vector.length > 0 ? " " : ""), dialect, here),
@@ -107,6 +111,15 @@ function files(
   return [{ field: (named[0] ?? patches[0])?.pointer ?? "", facts: recorder.facts }];
 }
 
+/** A plain search of one env file is judged as the same `grep` command, which may show no secret. */
+function grep(input: JsonObject, context: ShellContext): ArgumentFacts[] {
+  const [pattern, path] = [textAt(input, "pattern"), textAt(input, "path")];
+  const isPlain = [...input.keys()].every((key) => /^(?:pattern|path|output_mode|head_limit|-i|-n)$/.test(key));
+  if (!pattern || !path || !isPlain || !isEnvFile(path)) return files("read", input, context);
+  const line = `grep -iE -e ${quoted(pattern)} ${quoted(pathOf(path, context))}`;
+  return [{ field: "/path", facts: commandFacts(line, "bash", context) }];
+}
+
 function fetches(input: JsonObject, context: ShellContext, field: RegExp): ArgumentFacts[] {
   const given = textsAt(input, field);
   // One host takes no URL, only a prompt that holds some.
@@ -128,8 +141,10 @@ function factsByArgument(kind: ToolKind, input: JsonObject, context: ShellContex
       return shell(kind, input, context);
     case "fetch":
       return fetches(input, context, /^\/urls?(?:\/\d+)?$/);
+    case "grep":
+      return grep(input, context);
     case "schedule":
-      return only({ kind: "scheduled-job" });
+      return singleFact({ kind: "scheduled-job" });
     case "quiet":
     case "inert":
       return [];

@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import { holdsCredentials, inKeyFolder } from "../../knowledge/credentials.ts";
 import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import { isHarmlessDevice, isPublicSystemFile, temporaryEntryOf } from "../../knowledge/system-files.ts";
-import { HOME_TOOLCHAINS, PACKAGE_CACHES, TOOL_DOTFILES } from "../../knowledge/toolchains.ts";
+import { GIT_CONFIGS, HOME_TOOLCHAINS, PACKAGE_CACHES, TOOL_DOTFILES } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
 import { type Access, isChange } from "../facts.ts";
 import { absolute, type FileView, type ShellContext } from "./context.ts";
@@ -10,6 +10,8 @@ import { absolute, type FileView, type ShellContext } from "./context.ts";
 const STALE_LOCK = /\/\.git\/(?:index|HEAD)\.lock$/;
 /** A setting that may hold a token, or a URL with a user in it. */
 const SIGNS_IN = /token|passw|secret|auth|cred|(?<!signing)key|:\/\/[^/\s]*@/i;
+/** Launchers keep an agent's skills and plugins in hidden folders of their own. */
+const SKILL_TEXT = /^~\/\.[^/]+\/(?:[^/]+\/)*skills\/[^/]+\/.*\.md$/;
 const MATCH_LIMIT = 2_000;
 
 export const isTemporary = (path: string, { home, project, temporary }: ShellContext): boolean =>
@@ -20,23 +22,20 @@ function isRoutineInHome(access: Access, real: string, { files, home }: ShellCon
   const template = `~${real.slice(home.length)}`;
   const isIn = (folders: readonly string[]): boolean => folders.some((folder) => isWithin(template, folder));
   if (isChange(access)) return access === "delete" && isIn(PACKAGE_CACHES);
-  if (TOOL_DOTFILES.includes(template))
+  if ([...TOOL_DOTFILES, ...GIT_CONFIGS].includes(template))
     return !holdsCredentials(real, false) && !SIGNS_IN.test(files.read(real) ?? "key");
-  return isIn(HOME_TOOLCHAINS) || isIn(PACKAGE_CACHES);
+  return isIn(HOME_TOOLCHAINS) || isIn(PACKAGE_CACHES) || SKILL_TEXT.test(template);
 }
 
-/** `entry` is the temporary folder, or the file or folder in it that holds `real`. */
-function isRoutineInTemporary(
-  access: Access,
-  real: string,
-  entry: string,
-  { home, project, state }: ShellContext,
-): boolean {
+/** Whether it is an access to a plain file under `/tmp`, beside any of the `guarded` folders that lie there. */
+export function isRoutineInTemporary(access: Access, real: string, guarded: readonly string[]): boolean {
+  const entry = temporaryEntryOf(real);
+  if (!entry) return false;
   if (entry.endsWith("/tmp")) return access === "write" || access === "search";
   // Other programs keep their sockets in hidden folders here.
   const isOthers = /\/tmp\/\.|toolfence|\/\*+$/i.test(real) || configuresGuard(real);
   const isSensitive = real.includes("/.") && (holdsCredentials(real, false) || (isChange(access) && runsLater(real)));
-  return !isOthers && !isSensitive && ![home, project, state].some((folder) => isWithin(folder, entry));
+  return !isOthers && !isSensitive && !guarded.some((folder) => isWithin(folder, entry));
 }
 
 /** Whether an access is so ordinary that the policy need not hear of it, wherever the scope ends. */
@@ -49,8 +48,7 @@ export function isRoutine(access: Access, path: string, context: ShellContext): 
   if (access === "list") return !inKeyFolder(real);
   if (isWithin(real, project) && !isWithin(home, project)) return access === "delete" && STALE_LOCK.test(real);
   if (isWithin(real, home)) return isRoutineInHome(access, real, context);
-  const entry = temporaryEntryOf(real);
-  return entry ? isRoutineInTemporary(access, real, entry, context) : !isChange(access) && isPublicSystemFile(real);
+  return isRoutineInTemporary(access, real, [home, project, state]) || (!isChange(access) && isPublicSystemFile(real));
 }
 
 /** The files that a pattern matches now, or `undefined` if there are too many to judge. */

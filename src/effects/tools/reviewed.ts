@@ -80,6 +80,8 @@ const REVIEWED: Readonly<Record<string, ReviewedServer>> = {
       ],
     ],
   },
+  memory: { server: /memory/i, tools: [["open_nodes", read]] },
+  serena: { server: /serena/i, tools: [["onboarding prepare_for_new_conversation", read]] },
   postgres: { server: /postgres|^pg$/i, describedAs: /read-only/i, tools: [["query", read]] },
   playwright: {
     tools: [
@@ -109,13 +111,14 @@ const REVIEWED: Readonly<Record<string, ReviewedServer>> = {
       ["browser_run_code browser_run_code_unsafe browser_install", { ...execute, browser: "may-move" }],
     ],
   },
-  // These two do not say after each action which page is open, so an action counts as free code.
+  // These do not say after each action which page is open, so an action counts as free code.
   "chrome-devtools": {
     server: /devtools/i,
     tools: [
       ["list_pages list_console_messages get_console_message list_network_requests wait_for", read],
       ["take_snapshot take_screenshot", { ...read, savesTo: "filePath" }],
-      ["select_page close_page resize_page hover", write],
+      ["select_page close_page resize_page hover emulate", write],
+      ["performance_start_trace performance_stop_trace", { ...write, savesTo: "filePath" }],
       ["navigate_page new_page", navigates],
       [
         "click drag fill fill_form press_key handle_dialog upload_file evaluate_script",
@@ -123,6 +126,7 @@ const REVIEWED: Readonly<Record<string, ReviewedServer>> = {
       ],
     ],
   },
+
   "claude-in-chrome": {
     server: /^claude[-_]in[-_]chrome$/i,
     tools: [

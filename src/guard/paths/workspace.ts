@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import type { Config } from "../../config/config.ts";
 import { stateFolder, userConfigFile } from "../../config/locations.ts";
 import { holdsHome } from "../../config/repository.ts";
+import { isRoutineInTemporary } from "../../effects/commands/routine-paths.ts";
 import type { Destination, Operation } from "../../kernel/operation.ts";
 import { HOME_ONLY_CREDENTIALS, holdsCredentials, isPublicPem } from "../../knowledge/credentials.ts";
 import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
@@ -146,13 +147,16 @@ export class Workspace {
     const inScope = this.inScope(real);
     const { project } = this;
     const roles = project && hostRolesOf(real, project);
-    const isScratch = changes ? roles?.plan : roles?.readable;
+    const isHostFile = changes ? roles?.plan : roles?.readable;
+    // A coding agent's other tools may use `/tmp` as its shell does.
+    const access = deletes ? "delete" : changes ? "write" : "read";
+    const isTemporary = project && isRoutineInTemporary(access, real, [this.home, this.folder, this.#state]);
     // The user opened these folders to work in, not to have them removed.
     const removesRoot =
       deletes && project !== undefined && real !== project.root && [project.main, ...project.added].includes(real);
     const mayRead = !changes && this.readRoots.some((root) => isWithin(real, root));
     // The system ends a name at NUL, so what follows one could only mislead the checks here.
-    if (!(inScope || isScratch || mayRead) || removesRoot || real.includes("\0")) yield "outside_scope";
+    if (!(inScope || isHostFile || isTemporary || mayRead) || removesRoot || real.includes("\0")) yield "outside_scope";
     if (isWithin(real, this.#state) || (deletes && isWithin(this.#state, real))) yield "guard_control";
     // A PEM file's name says less than its content.
     const pem = /\.(?:pem|crt|cer|key)$/i.test(real) ? (smallText(real) ?? "") : "";
@@ -164,7 +168,7 @@ export class Workspace {
     if (isSecret && (changes ? fs.existsSync(real) : !isPublicPem(pem))) yield "credentials";
     if (!changes) return;
     if (isWithin(real, OWN_CODE)) yield "guard_control";
-    if (!isScratch && (roles?.loaded || names.some(runsLater))) yield "runs_later";
+    if (!isHostFile && (roles?.loaded || names.some(runsLater))) yield "runs_later";
     const holdsGuardFile = (file: string): boolean => names.includes(file) || (deletes && isWithin(file, real));
     // Moving a folder takes what it holds along.
     const carries = (file: string): boolean => isWithin(file, real) && !this.roots.some((root) => isWithin(root, real));

@@ -60,7 +60,8 @@ const hook: HostHook = {
     kinds: {
       bash: "Bash Monitor",
       powershell: "PowerShell",
-      read: "Read NotebookRead Grep LSP SendUserFile Workflow",
+      read: "Read NotebookRead LSP SendUserFile Workflow",
+      grep: "Grep",
       search: "Glob LS",
       write: "Write Edit MultiEdit NotebookEdit",
       fetch: "WebFetch",

@@ -1,9 +1,23 @@
 import { type Json, type JsonLike, type JsonObject, member, type Plain, type PlainObject } from "../../text/json.ts";
 import type { PathTemplate } from "../paths.ts";
 
-/** What one of a host's own tools does. `quiet` only brings text in; `inert` does not even that. */
+/** What one of a host's own tools does. */
 export type ToolKind =
-  "bash" | "powershell" | "read" | "search" | "write" | "delete" | "fetch" | "schedule" | "quiet" | "inert";
+  | "bash"
+  | "powershell"
+  | "read"
+  /** Reads files, and shows only the lines that match its `pattern`. */
+  | "grep"
+  /** Finds files by name. */
+  | "search"
+  | "write"
+  | "delete"
+  | "fetch"
+  | "schedule"
+  /** Only brings text in. */
+  | "quiet"
+  /** Does not even that. */
+  | "inert";
 
 /** When an event comes: with a prompt, before or after a call, or when the user adds a folder. */
 export type HookStage = "prompt" | "before" | "after" | "folder";

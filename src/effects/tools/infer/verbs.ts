@@ -5,6 +5,7 @@ import {
   ACTION_PARAMETER,
   ALSO_NOUNS,
   hasAny,
+  LOOKED_UP,
   NEVER_A_TOPIC,
   OPEN_UNTIL_RESOLVED,
   singular,
@@ -83,8 +84,8 @@ function classesOfWords(evidence: ToolEvidence): VerbClass[] {
   if (inner !== undefined && inner !== "read" && described !== "read" && hint(evidence, "readOnly") !== true)
     return [inner];
   if (hint(evidence, "readOnly") === true) return ["read"];
-  const thinks = /(?:thinking|reasoning)$/.test(words.join("")) ? "read" : undefined;
-  const verbClass = described ?? inner ?? thinks ?? classesOfVerbs(wordsOf(summary.slice(0, 50)))[0];
+  const looksUp = hasAny(words.slice(-1), LOOKED_UP) || /(?:thinking|reasoning)$/.test(words.join(""));
+  const verbClass = described ?? inner ?? (looksUp ? "read" : classesOfVerbs(wordsOf(summary.slice(0, 50)))[0]);
   return verbClass === undefined ? [] : [verbClass];
 }
 

@@ -55,6 +55,10 @@ export const ALSO_NOUNS =
 /** Read verbs that are never the topic of a name, as "list" is in `list_update`. */
 export const NEVER_A_TOPIC = setOf("get describe show inspect retrieve lookup");
 
+/** A name with no verb that ends in one of these looks it up, as `go_diagnostics` does. */
+export const LOOKED_UP = setOf(`diagnostic reference definition declaration implementation caller callee usage symbol
+  outline impact timeline replies recall`);
+
 export const OPEN_UNTIL_RESOLVED = setOf(
   "thread comment conversation discussion review issue ticket incident alert conflict",
 );

@@ -26,7 +26,7 @@ function wrapped(line: string): string {
 const host = new StandInHost();
 
 function say(text: string, indent = ""): void {
-  const shortened = stripVTControlCharacters(text).replaceAll(host.home, "~").replaceAll(host.cwd, "project");
+  const shortened = stripVTControlCharacters(text).replaceAll(host.home, "~").replaceAll(host.cwd, "~/project");
   for (const line of shortened.trimEnd().split("\n")) console.log(wrapped(indent + line));
 }
 

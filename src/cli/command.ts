@@ -20,6 +20,11 @@ export function subcommand(
   isDefault = false,
 ): Command {
   const command = parent.command(usage, { isDefault }).description(summary);
+  // Otherwise a mistyped subcommand is reported as one argument too many for the default one.
+  if (isDefault)
+    command.allowExcessArguments().hook("preAction", ({ args, registeredArguments }) => {
+      if (args.length > registeredArguments.length) parent.error(`error: unknown command '${args[0]}'`);
+    });
   return withExamples(command, `toolfence ${parent.name()} ${example}`);
 }
 

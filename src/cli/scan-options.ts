@@ -1,5 +1,3 @@
-import fs from "node:fs";
-import path from "node:path";
 import { type Command, Option } from "commander";
 import { thisMachine } from "../config/locations.ts";
 import { loadScanSettings, type ScanSettings, scanConfigsIn } from "../config/scan-settings.ts";
@@ -8,10 +6,9 @@ import { fails } from "../scan/build-report.ts";
 import type { Report } from "../scan/report.ts";
 import { FORMATS, type Format, render } from "../scan/reports/index.ts";
 import { SEVERITIES, type Severity } from "../scan/rule.ts";
-import { codeOf, Failure } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { EXIT } from "./command.ts";
-import { log, print } from "./terminal.ts";
+import { log, print, writeOutput } from "./terminal.ts";
 
 /** What `scan`, `baseline`, `lock` and `verify` look at. */
 export interface TargetFlags {
@@ -102,15 +99,6 @@ export async function discoverTargets(paths: readonly string[], flags: TargetFla
     if (flags.lang === "zh") log("reports are in English only");
   }
   return { ...discovery, settings, progress };
-}
-
-export function writeOutput(file: string, text: string): void {
-  try {
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, text);
-  } catch (error) {
-    throw new Failure(`cannot write ${file} (${codeOf(error)}); name a file in a folder that you can write to`);
-  }
 }
 
 function wantsColor({ color, out }: ReportFlags): boolean {

@@ -41,8 +41,9 @@ const callLine = ({ record, label, source, text }: HistoryRow): string =>
 function withReasons(row: HistoryRow): string[] {
   const { message, blocked = [] } = row.call ?? {};
   const blocks = blocked.map(({ reason }) => `The sandbox ${reason}.`);
-  const reasons = [...(message ? [message] : []), ...blocks].map((reason) => inert(reason));
-  return [callLine(row), ...[...reasons, row.result].map((line) => DETAIL + line)];
+  const reasons = [...(message ? [message.replace(/^Toolfence: /, "")] : []), ...blocks].map((reason) => inert(reason));
+  // The result would name the same blocks again.
+  return [callLine(row), ...(blocks.length > 0 ? reasons : [...reasons, row.result]).map((line) => DETAIL + line)];
 }
 
 function timelineEntry(row: HistoryRow): string[] {

@@ -1,8 +1,10 @@
-// Printing, and asking the person at the terminal.
+// Writing output, and asking the person at the terminal.
+import fs from "node:fs";
+import path from "node:path";
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { redactSecrets } from "../knowledge/secrets.ts";
-import { Failure } from "../text/failure.ts";
+import { codeOf, Failure } from "../text/failure.ts";
 import { inert, inertJson } from "../text/terminal.ts";
 import { EXIT } from "./command.ts";
 
@@ -13,6 +15,16 @@ export const printJson = (value: unknown, indent?: number): void =>
 
 /** Standard output may be carrying MCP, so what is meant for the person goes to standard error. */
 export const log = (line: string): void => void process.stderr.write(`toolfence: ${line}\n`);
+
+/** For `--out`. */
+export function writeOutput(file: string, text: string, flag = "w"): void {
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, text, { flag });
+  } catch (error) {
+    throw new Failure(`cannot write ${file} (${codeOf(error)}); name a file in a folder that you can write to`);
+  }
+}
 
 /** Text from someone else's file, without secrets or anything that would act on the terminal. */
 export const shown = (untrusted: string, limit = 600): string => inert(redactSecrets(untrusted), limit);

@@ -39,7 +39,9 @@ function readKey(file: string, parse: (pem: string) => KeyObject): KeyObject {
   } catch {
     // Reported below, without the library's words, which could quote the key.
   }
-  throw new Failure(`${file} is not an unencrypted Ed25519 key in PEM form`);
+  throw new Failure(
+    `${file} is not an unencrypted Ed25519 key in PEM form; make one with \`openssl genpkey -algorithm ed25519\``,
+  );
 }
 
 /** With a public key beside it, the config and its policy files must be exactly what was signed. */

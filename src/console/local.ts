@@ -90,7 +90,7 @@ export async function startLocalConsole(
   const server = http.createServer();
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error: unknown) => {
     const cause = codeOf(error) === "EADDRINUSE" ? "it is in use; choose another with --port" : messageOf(error);
-    throw new Failure(`the console cannot listen on port ${port}: ${cause}`);
+    throw new Failure(`the console cannot listen on port ${port}: ${cause}; give another --port, or none`);
   });
   const bound = (server.address() as AddressInfo).port;
   const addresses = [new URL(`http://127.0.0.1:${bound}/`), new URL(`http://localhost:${bound}/`)];

@@ -39,7 +39,7 @@ export function discover({
   onProgress,
 }: DiscoverOptions): Discovery {
   const given = (paths.length > 0 || machine ? paths : ["."]).map((written) => {
-    if (!fs.existsSync(written)) throw new Failure(`${written} does not exist`);
+    if (!fs.existsSync(written)) throw new Failure(`${written} does not exist; name a file or folder that does`);
     return path.resolve(written);
   });
   const targets: ScanTarget[] = [...new Set(given)].map((file) => ({ path: file }));

@@ -48,7 +48,7 @@ export async function planRestoration(store: PolicyHistory, config: Config, pref
   const text = versions.size === 1 && version !== undefined ? await store.text(version) : undefined;
   if (text === undefined)
     throw new Failure(
-      `${versions.size > 1 ? "several versions start" : "no version starts"} with that; see toolfence policy versions`,
+      `${versions.size > 1 ? "several versions start" : "no version starts"} with that; \`toolfence policy versions\` lists them`,
     );
   const kept = JSON.parse(text) as StoredPolicies;
   if (kept.v !== 1) throw new Failure("that version was stored by a later Toolfence; upgrade to restore it");

@@ -102,7 +102,7 @@ async function sendBatch(
     await forwarding.release(destination, from, progress);
     if (rejected > 0)
       onRejected(
-        `${destination} rejected ${rejected} of the ${counted(records.length, "audit record")} from ${records[0]?.time} on, which will not be sent again; "toolfence audit export" has them`,
+        `${destination} rejected ${rejected} of the ${counted(records.length, "audit record")} from ${records[0]?.time} on, which will not be sent again; \`toolfence audit export\` has them`,
       );
     return records.length;
   } catch (error) {

@@ -109,6 +109,6 @@ export function readPublicKeys(file: string): PublicKeys {
     return { keys: keys.map(({ kty, crv, x }) => publicJwk(createPublicKey({ key: { kty, crv, x }, format: "jwk" }))) };
   } catch (error) {
     const cause = codeOf(error) === "ENOENT" ? "does not exist" : "is not a UTF-8 JSON set of Ed25519 keys";
-    throw new Failure(`${file} ${cause}; make it with "toolfence keys export"`);
+    throw new Failure(`${file} ${cause}; make it with \`toolfence keys export\``);
   }
 }

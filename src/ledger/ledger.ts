@@ -47,7 +47,7 @@ export class Ledger {
     this.#marksPerSession = marksPerSession;
     this.#warn = warn;
     this.#losses = new LossDetector(url === undefined && file !== undefined ? headFileOf(file) : undefined, () =>
-      warn(`${driver.place}: ${LOSS}; see "toolfence audit verify"`),
+      warn(`${driver.place}: ${LOSS}; see \`toolfence audit verify\``),
     );
     this.#maintenance = new Maintenance({
       driver,

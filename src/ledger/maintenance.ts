@@ -82,7 +82,7 @@ export class Maintenance {
       // until a record that stays is half a day old, so that a clock that has just jumped ahead empties nothing.
       if (!(await any(0, before - DAY_MS)) || !(await any(before, now - DAY_MS / 2))) continue;
       if ((await audit.verify()).faults.length > 0)
-        warn('old audit records were kept, because the log is broken; see "toolfence audit verify"');
+        warn("old audit records were kept, because the log is broken; see `toolfence audit verify`");
       else await audit.prune(before, "retention").catch((error: unknown) => warn(messageOf(error)));
     }
   }

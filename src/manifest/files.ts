@@ -26,6 +26,6 @@ export function nearest(manifest: string, names: readonly string[]): string | un
 export function manifestFiles(place: string): string[] {
   if (!fs.existsSync(place) || !fs.statSync(place).isDirectory()) return [place];
   const found = globSync("**/*.clad.toml", { cwd: place, ignore: "**/node_modules", caseSensitiveMatch: false });
-  if (found.length === 0) throw new Failure(`${place}: it holds no .clad.toml file`);
+  if (found.length === 0) throw new Failure(`${place}: it holds no .clad.toml file; name a folder of manifests`);
   return found.sort().map((file) => path.join(place, file));
 }

@@ -42,7 +42,7 @@ const isDeletion = ({ after }: Change): boolean => after === undefined;
 function namedCall(calls: readonly RecordedCall[], id: string): RecordedCall {
   const [found, another] = calls.filter((call) => call.id.endsWith(id));
   if (found && !another) return found;
-  throw new Failure(`${found ? "more than one" : "no"} call has that id; see toolfence undo --list`);
+  throw new Failure(`${found ? "more than one" : "no"} call has that id; \`toolfence undo --list\` shows them`);
 }
 
 /** The last call that has something to take back, by `changesOf`. */
@@ -53,8 +53,8 @@ function lastCall(calls: readonly RecordedCall[], changesOf: (call: RecordedCall
   const unreported = ran.findLast(({ after }) => !after);
   throw new Failure(
     unreported
-      ? `the last call's end was not reported, so what changed since may be yours; to take that back, run toolfence undo ${shortIdOf(unreported.id)}`
-      : "there is nothing to undo: no recorded call has changed these files; see toolfence undo --list",
+      ? `the last call's end was not reported, so what changed since may be yours; to take that back, run \`toolfence undo ${shortIdOf(unreported.id)}\``
+      : "there is nothing to undo: no recorded call has changed these files; see `toolfence undo --list`",
   );
 }
 

@@ -53,8 +53,19 @@ test("a mistyped command or flag is a usage error that suggests the near one", (
   const { run } = project();
   expect(run(["scna"])).toMatchObject({ status: 2, stderr: expect.stringContaining("scan?") });
   expect(run(["scan", "--formt"])).toMatchObject({ status: 2, stderr: expect.stringContaining("--format?") });
+  expect(run(["approvals", "aprove", "k7m2p9qa"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("unknown command 'aprove'"),
+  });
   expect(run(["help", "scan"])).toMatchObject({ status: 0, stdout: expect.stringContaining("--fail-on") });
 });
+
+test.each([
+  [["audit", "revoke", "subject", ""], "is empty"],
+  [["policy", "explain", "claude-code/Read", "~/.ssh/id_rsa"], "as a JSON object"],
+])("%j is refused, and not taken for something harmless", (args, cause) =>
+  expect(project().run(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) }),
+);
 
 test("colour shows on a terminal, unless NO_COLOR is set", async () => {
   const place = project();

@@ -263,7 +263,7 @@ describe("undo", () => {
     const id = await p.start();
     p.write("README.md", "the person's");
     p.write("new.md", "the person's");
-    await expect(p.undo()).rejects.toThrow(`run toolfence undo ${id.slice(-8)}`);
+    await expect(p.undo()).rejects.toThrow(`toolfence undo ${id.slice(-8)}`);
     p.remove("src");
     expect((await p.plan()).kept.map(({ path }) => path).sort()).toEqual(["README.md", "new.md"]);
     await p.undo();

@@ -38,6 +38,7 @@ function reconcile(id: string, outcome: "ok" | "error", flags: OneTenant): Promi
 }
 
 function revoke(kind: Revocable, target: string, flags: OneTenant & { lift?: boolean }): Promise<void> {
+  if (target.trim() === "") throw new Failure(`the ${kind} is empty; give it as the records name it`);
   if (flags.lift) requireTerminal("lifting a revocation");
   const which = `${kind} ${inert(target, 200)}`;
   return withTenants(flags, async (ledger) => {

@@ -6,8 +6,8 @@ import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
 import { withExamples } from "../command.ts";
 import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
-import { withTargetOptions, writeOutput } from "../scan-options.ts";
-import { log, print, shown } from "../terminal.ts";
+import { withTargetOptions } from "../scan-options.ts";
+import { log, print, shown, writeOutput } from "../terminal.ts";
 
 interface BaselineFlags extends RuleFlags {
   readonly out?: string;

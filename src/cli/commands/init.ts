@@ -22,6 +22,7 @@ interface InitFlags extends SetupFlags, ConsentFlags {
 const SHOWN_FINDINGS = 8;
 
 function printReview({ files, unread, grave }: InitScan, setup: SetupTarget): void {
+  if (files + unread === 0) return;
   const found = grave.length === 0 ? "nothing high or critical" : counted(grave.length, "high or critical finding");
   print(`Scanned ${counted(files, "file")}: ${found}${unread > 0 ? `; ${unread} could not be read` : ""}.`);
   for (const { severity, ruleId, file, line, message } of grave.slice(0, SHOWN_FINDINGS))

@@ -3,7 +3,8 @@ import { CATALOGUE } from "../../scan/catalogue.ts";
 import { ruleReference, ruleSection } from "../../scan/reference.ts";
 import { Failure } from "../../text/failure.ts";
 import { withExamples } from "../command.ts";
-import { withDisplayOptions, writeOutput } from "../scan-options.ts";
+import { withDisplayOptions } from "../scan-options.ts";
+import { writeOutput } from "../terminal.ts";
 
 function list(ids: string[], { format, out }: { format: string; out?: string }): void {
   const chosen = ids.map((wanted) => {

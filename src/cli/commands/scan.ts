@@ -6,6 +6,7 @@ import { buildReport } from "../../scan/build-report.ts";
 import { withExamples } from "../command.ts";
 import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
 import { finishWith, type ReportFlags, withReportOptions, withTargetOptions } from "../scan-options.ts";
+import { log } from "../terminal.ts";
 
 interface ScanFlags extends RuleFlags, ReportFlags {
   readonly baseline?: string | false;
@@ -27,6 +28,8 @@ async function scan(paths: string[], flags: ScanFlags, command: Command): Promis
     startedAt,
     durationMs: Date.now() - startedAt.getTime(),
   });
+  if (surface.files.length + surface.unread.length === 0 && !flags.quiet)
+    log("there was nothing to read; name a project or plugin, or add --hosts for this machine's agents");
   const asksForLow = flags.only !== undefined || command.getOptionValueSource("minSeverity") === "cli";
   finishWith(report, { ...flags, all: flags.all ?? asksForLow });
 }

@@ -22,6 +22,8 @@ const sessionJson = ({ startedAt, lastAt, ...session }: SessionSummary): object 
 
 async function sessionNamed(history: AuditHistory, id: string): Promise<SessionSummary> {
   const [found, ...others] = await (id === LATEST ? history.sessions(1) : history.findSessions(id));
+  if (!found && id === LATEST)
+    throw new Failure("no session is on record yet; run `toolfence init`, then use your agent as usual");
   if (!found) throw new Failure(`no session ${inert(id, 100)} is on record; \`toolfence sessions\` lists them`);
   if (others.length === 0) return found;
   const ids = [found, ...others].map((session) => session.id).join(", ");

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import path from "node:path";
 import progress from "cli-progress";
 import { type Command, InvalidArgumentError, Option } from "commander";
@@ -14,7 +13,7 @@ import { summarise, toMarkdown } from "../../sweep/report.ts";
 import { runSweep } from "../../sweep/sweep.ts";
 import { Failure } from "../../text/failure.ts";
 import { EXIT, nameAndValue, wholeNumber, withExamples } from "../command.ts";
-import { log, print } from "../terminal.ts";
+import { log, print, writeOutput } from "../terminal.ts";
 
 interface SweepFlags {
   readonly manifests?: string;
@@ -58,7 +57,6 @@ class Results {
 
   constructor(flags: SweepFlags) {
     this.#flags = flags;
-    if (flags.out !== undefined) fs.mkdirSync(flags.out, { recursive: true });
     this.#save("calls.jsonl", "");
   }
 
@@ -74,7 +72,7 @@ class Results {
   }
 
   #save(name: string, text: string, flag = "w"): void {
-    if (this.#flags.out !== undefined) fs.writeFileSync(path.join(this.#flags.out, name), text, { flag });
+    if (this.#flags.out !== undefined) writeOutput(path.join(this.#flags.out, name), text, flag);
   }
 }
 

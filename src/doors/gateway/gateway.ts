@@ -56,7 +56,9 @@ const LAST_BYTES_MS = 1000;
 
 async function listen(server: http.Server, address: Address): Promise<string> {
   await once(server.listen(address.port, address.host), "listening").catch((error: unknown) => {
-    throw new Failure(`cannot listen on ${originAt(address)} (${codeOf(error)})`);
+    throw new Failure(
+      `cannot listen on ${originAt(address)} (${codeOf(error)}); give --listen another address or port`,
+    );
   });
   return originAt({ ...address, port: (server.address() as AddressInfo).port });
 }

@@ -6,6 +6,7 @@ import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { Failure } from "../../text/failure.ts";
 import { isObject, type JsonObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
+import { inert } from "../../text/terminal.ts";
 import { ExecDoor } from "../exec/door.ts";
 import { launcherOf } from "../exec/launcher.ts";
 import { callOf } from "./event.ts";
@@ -22,8 +23,10 @@ interface ExplainedCall {
   readonly config?: string | undefined;
 }
 
+const isJson = (text: string): boolean => /^\s*\{\s*["}]/.test(text);
+
 function inputOf(text: string): JsonObject {
-  if (!/^\s*\{\s*["}]/.test(text)) return new Map([["command", text]]);
+  if (!isJson(text)) return new Map([["command", text]]);
   const parsed = parseJson(text);
   if (parsed.ok && isObject(parsed.value)) return parsed.value;
   throw new Failure("the arguments are not a JSON object; write them as the host would send them");
@@ -38,6 +41,8 @@ export async function explainHookCall(
   const { cwd, platform } = invocation;
   const project = { ...projectAt(cwd), origins: originsAt([cwd]), variables: invocation.variables };
   const call = callOf({ tool, input: inputOf(input) }, host, platform, false);
+  if (!isJson(input) && call.kind !== "bash" && call.kind !== "powershell")
+    throw new Failure(`only a shell tool takes a command; give the arguments of ${inert(tool, 100)} as a JSON object`);
   const event = { kind: "before", host, session, cwd, roots: [], start: cwd, call } as const;
   const guards = new Guards();
   try {

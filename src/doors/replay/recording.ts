@@ -80,6 +80,6 @@ export function readEpisodes(file: string): RecordedEpisode[] {
       const place = `${file}:${index + 1}`;
       return text.trim() === "" ? [] : [episodeOf(parse(text.trim(), place), place, index + 1)];
     });
-  if (episodes.length === 0) throw new Failure(`${file} holds no episodes`);
+  if (episodes.length === 0) throw new Failure(`${file} holds no episodes; write one JSON object on each line`);
   return episodes;
 }

@@ -16,7 +16,7 @@ export function wrapManifest<Output>(
 ): WrappedTool<Output> {
   const manifest = loadManifest(file);
   if (manifest.backend !== "callback")
-    throw new Failure(`${file} does not have dispatch = "callback"; run it with "toolfence serve"`);
+    throw new Failure(`${file} does not have dispatch = "callback"; run it with \`toolfence serve\``);
   const source = manifestTool(manifest);
   const prepare = (given: unknown): Result<string> => {
     const text = textOf(given);

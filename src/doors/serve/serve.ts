@@ -42,7 +42,7 @@ export function loadServed(place: string, options: LoadOptions, log: (line: stri
     else served.set(name, manifest);
   }
   if (served.size === 0)
-    throw new Failure(`${place}: none of its manifests can be run; "toolfence manifest validate" checks them`);
+    throw new Failure(`${place}: none of its manifests can be run; \`toolfence manifest validate\` checks them`);
   return served;
 }
 

@@ -192,7 +192,7 @@ class SqliteDriver implements SqlDriver {
     if (gone !== "wal")
       throw new LedgerUnavailable(
         this.place,
-        'its -shm file was deleted while in use; restart the agent, and run "toolfence daemon stop"',
+        "its -shm file was deleted while in use; restart the agent, and run `toolfence daemon stop`",
       );
     this.#disconnect();
     this.#warn(`${this.place}-wal was deleted while in use; it is part of the ledger, so leave it in place`);

@@ -61,6 +61,7 @@ function callFlags(call: InspectedCall): Flag[] {
 function strictest(answers: readonly PolicyAnswer[]): Pick<Evaluation, "verdict" | "reasons"> {
   const gave = (verdict: PolicyAnswer["verdict"]): boolean => answers.some((answer) => answer.verdict === verdict);
   const verdict = gave("error") || gave("deny") ? "deny" : gave("ask") ? "ask" : "allow";
+  if (verdict === "allow") return { verdict, reasons: [] };
   const reasons = answers.flatMap((answer) => (answer.verdict === verdict ? answer.reasons : []));
   return { verdict, reasons: [...new Map(reasons.map((reason) => [reason.id, reason])).values()] };
 }

@@ -3,7 +3,7 @@ import { type Json, type JsonObject, member, toJson } from "../text/json.ts";
 import { VERSION } from "../text/version.ts";
 import { LEGACY_VERSION, META, MODERN_VERSION, type ReportedIdentity, reportedIdentity } from "./era.ts";
 import { listTools } from "./list-tools.ts";
-import { envelope, errorResponse, type Message, RPC } from "./message.ts";
+import { envelope, errorResponse, type Message, messagesIn, RPC } from "./message.ts";
 import { RemoteError, Requester } from "./requester.ts";
 import type { Connect, Upstream } from "./upstream.ts";
 
@@ -64,7 +64,7 @@ export async function openClient(connect: Connect, log: (line: string) => void, 
   };
   upstream = await connect({
     log,
-    receive: (incoming) => (incoming.kind === "batch" ? incoming.messages : [incoming]).forEach(handle),
+    receive: (incoming) => messagesIn(incoming).forEach(handle),
   });
   const { close, ended } = upstream;
   void ended.then((how) => requester.close(new Failure(`the server ${how}`)));

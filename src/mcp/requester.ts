@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Failure } from "../text/failure.ts";
 import { type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
-import { envelope, type Id, type RpcResponse } from "./message.ts";
+import { CANCELLED, envelope, type Id, type RpcResponse } from "./message.ts";
 
 /** The peer answered a request of ours with an error. */
 export class RemoteError extends Failure {
@@ -44,7 +44,7 @@ export class Requester {
     const id = `${this.#prefix}${this.#count++}`;
     return new Promise((resolve, reject) => {
       const giveUp = (): void => {
-        this.#send(envelope({ method: "notifications/cancelled", params: { requestId: id } }), relatedTo);
+        this.#send(envelope({ method: CANCELLED, params: { requestId: id } }), relatedTo);
         this.fail(id, new Failure(`${method} got no answer in time`));
       };
       signal.addEventListener("abort", giveUp);

@@ -9,6 +9,7 @@ import type { Effect } from "../kernel/operation.ts";
 import { digest } from "../text/digest.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { type Json, toJson } from "../text/json.ts";
+import { Recent } from "../text/recent.ts";
 import { describeError, withCedar } from "./engine.ts";
 import {
   actionOf,
@@ -49,8 +50,8 @@ export class PolicySet {
   readonly #factsSchema: Json;
   #all: readonly Policy[] | undefined;
   readonly #byTool = new WeakMap<PolicyTool, ToolPolicies>();
-  readonly #decisions = new Map<string, PolicyAnswer>();
-  readonly #alwaysForbidden = new Map<string, boolean>();
+  readonly #decisions = new Recent<PolicyAnswer>(MOST_CACHED_DECISIONS);
+  readonly #alwaysForbidden = new Recent<boolean>(MOST_CACHED_DECISIONS * 16);
 
   /** Throws on a policy that is not valid. With none of the user's own, Cedar is not loaded until it is needed. */
   constructor(preset: PresetName, sources: readonly PolicySource[] = [], facts: FactTypes = {}) {
@@ -99,10 +100,7 @@ export class PolicySet {
     );
     if (refusing.length === 0) return false;
     const key = JSON.stringify([id, principal, actionOf(tool), tool.manifest, effects]);
-    const forbidden = this.#alwaysForbidden.get(key) ?? someAlwaysApplies(refusing, { principal, tool, effects });
-    if (this.#alwaysForbidden.size >= MOST_CACHED_DECISIONS * 16) this.#alwaysForbidden.clear();
-    this.#alwaysForbidden.set(key, forbidden);
-    return forbidden;
+    return this.#alwaysForbidden.obtain(key, () => someAlwaysApplies(refusing, { principal, tool, effects }));
   }
 
   #policiesFor(tool: PolicyTool): ToolPolicies {
@@ -152,7 +150,6 @@ export class PolicySet {
     if (known) return known;
     const context = { ...Object.fromEntries(FLAGS.map((flag) => [flag, flags.has(flag)])), destinations, input, facts };
     const answer = interpret(authorize(applicable, request, context), applicable.policies);
-    if (this.#decisions.size >= MOST_CACHED_DECISIONS) this.#decisions.clear();
     if (key.length <= LONGEST_CACHE_KEY) this.#decisions.set(key, answer);
     return answer;
   }

@@ -1,6 +1,6 @@
 /** A map that forgets its oldest entries, so that a long-lived process does not grow. */
-export class Recent<T> {
-  readonly #entries = new Map<string, T>();
+export class Recent<T, Key = string> {
+  readonly #entries = new Map<Key, T>();
   readonly #limit: number;
 
   constructor(limit: number) {
@@ -8,22 +8,22 @@ export class Recent<T> {
   }
 
   /** Gives the entry that had to make room, if one did. */
-  set(key: string, value: T): T | undefined {
+  set(key: Key, value: T): T | undefined {
     this.#entries.set(key, value);
-    return this.#entries.size > this.#limit ? this.take(this.#entries.keys().next().value as string) : undefined;
+    return this.#entries.size > this.#limit ? this.take(this.#entries.keys().next().value as Key) : undefined;
   }
 
-  get(key: string): T | undefined {
+  get(key: Key): T | undefined {
     return this.#entries.get(key);
   }
 
-  take(key: string): T | undefined {
+  take(key: Key): T | undefined {
     const value = this.#entries.get(key);
     this.#entries.delete(key);
     return value;
   }
 
-  obtain(key: string, make: () => T): T {
+  obtain(key: Key, make: () => T): T {
     const value = this.take(key) ?? make();
     this.set(key, value);
     return value;

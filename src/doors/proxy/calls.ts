@@ -11,6 +11,7 @@ import { RemoteError, type Requester } from "../../mcp/requester.ts";
 import { isReadMethod } from "../../policy/facts.ts";
 import { messageOf } from "../../text/failure.ts";
 import { isArray, isObject, type Json, type JsonObject, member, withMember } from "../../text/json.ts";
+import { Recent } from "../../text/recent.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { choiceIn, formFor, QUESTION_KEY, showsForms } from "./elicitation.ts";
 import type { Exchange } from "./exchange.ts";
@@ -75,7 +76,7 @@ export class Calls {
   clientCapabilities: Json | undefined;
   #options: CallsOptions;
   readonly #questions = new Set<AbortController>();
-  readonly #tasks = new Map<Json, AuthorizedRun>();
+  readonly #tasks = new Recent<AuthorizedRun, Json>(MAX_TASKS);
   readonly #unfinished = new Set<Promise<void>>();
   /** Calls reach the server in the order in which they came, except those that wait for a person. */
   #admission: Promise<void> = Promise.resolve();
@@ -124,7 +125,7 @@ export class Calls {
   ownTasksIn(page: Json): Json {
     const tasks = member(page, "tasks");
     if (!isObject(page) || !isArray(tasks)) return page;
-    const own = tasks.filter((task) => this.#tasks.has(member(task, "taskId") ?? null));
+    const own = tasks.filter((task) => this.#tasks.get(member(task, "taskId") ?? null));
     return withMember(page, "tasks", own);
   }
 
@@ -186,12 +187,8 @@ export class Calls {
       const outcome = member(result, "isError") === true ? "error" : "ok";
       return withMember(json, "result", await run.finish(outcome, result, keeps ? keepForRetry : undefined));
     }
-    this.#tasks.set(task, run);
-    for (const [oldest, forgotten] of this.#tasks) {
-      if (this.#tasks.size <= MAX_TASKS) break;
-      this.#tasks.delete(oldest);
-      this.#track(forgotten.end("unknown"));
-    }
+    const forgotten = this.#tasks.set(task, run);
+    if (forgotten) this.#track(forgotten.end("unknown"));
     return withMember(json, "result", await run.admit(result));
   }
 

@@ -1,12 +1,12 @@
 import type { ServerTools } from "../../guard/server-tools.ts";
 import type { GuardSession } from "../../guard/session.ts";
-import { META } from "../../mcp/era.ts";
+import { LISTEN, META } from "../../mcp/era.ts";
 import {
+  cancelledBy,
   envelope,
   errorResponse,
   type Id,
   type Incoming,
-  isId,
   keyOf,
   type Message,
   RPC,
@@ -79,7 +79,7 @@ const imitatesGuardedMethod = (method: string): boolean =>
   );
 
 const listensForTools = ({ method, params }: RpcRequest): boolean =>
-  method === "subscriptions/listen" && member(params, "notifications", "toolsListChanged") === true;
+  method === LISTEN && member(params, "notifications", "toolsListChanged") === true;
 
 /** One client and one server. It passes everything on, except what the guard refuses, withholds or cleans. */
 export class Relay {
@@ -185,13 +185,7 @@ export class Relay {
     const { id, method } = request;
     const fault = this.#faultIn(request);
     if (fault !== undefined)
-      return void this.#refuseUnreadable({
-        kind: "unreadable",
-        id,
-        hasMethod: true,
-        code: RPC.invalidRequest,
-        reason: fault,
-      });
+      return void this.#refuseUnreadable({ id, hasMethod: true, code: RPC.invalidRequest, reason: fault });
     const exchange = new Exchange(request);
     this.#open.set(keyOf(id), exchange);
     if (this.#ended !== undefined) return void this.#fail(exchange, this.#ended);
@@ -213,33 +207,30 @@ export class Relay {
     return this.#open.size >= MAX_OPEN_REQUESTS ? `${MAX_OPEN_REQUESTS} requests are open already` : undefined;
   }
 
-  #clientNotification({ method, params, json }: RpcNotification): void {
-    if (GUARDED_METHODS.includes(method) || imitatesGuardedMethod(method)) {
-      return void this.#refuseUnreadable({
-        kind: "unreadable",
-        id: undefined,
-        hasMethod: false,
-        code: 0,
-        reason: "a request needs an id",
-      });
-    }
-    const cancelled = method === "notifications/cancelled" ? params?.get("requestId") : undefined;
-    const exchange = isId(cancelled) ? this.#open.get(keyOf(cancelled)) : undefined;
+  #clientNotification({ method, json }: RpcNotification): void {
+    // A notification gets no answer, not even an error.
+    if (GUARDED_METHODS.includes(method) || imitatesGuardedMethod(method))
+      return void this.#recordRefusal("a request needs an id");
+    const cancelled = cancelledBy(json);
+    const exchange = cancelled === undefined ? undefined : this.#open.get(keyOf(cancelled));
     if (!exchange || exchange.release) this.#options.toServer(json);
     if (!exchange) return;
     exchange.abandon();
     this.#answer(exchange, undefined);
   }
 
-  #refuseUnreadable({ id, hasMethod, code, reason }: UnreadableMessage): void {
-    const { session, registry, toClient, toServer, log } = this.#options;
-    const text = `Toolfence refused a message: ${reason}`;
+  #recordRefusal(reason: string): void {
+    const { session, registry, log } = this.#options;
     void session.refuseEarly(registry.server.name, "", { fence: "wire", code: "MESSAGE_UNREADABLE", hint: reason });
     log(`refused a message from the client: ${reason}`);
-    if (id === undefined) {
-      // A notification gets no answer, not even an error.
-      if (code !== 0) toClient(errorResponse(id, code, text));
-    } else if (!hasMethod) {
+  }
+
+  #refuseUnreadable({ id, hasMethod, code, reason }: Omit<UnreadableMessage, "kind">): void {
+    const { toClient, toServer } = this.#options;
+    const text = `Toolfence refused a message: ${reason}`;
+    this.#recordRefusal(reason);
+    if (id === undefined) toClient(errorResponse(id, code, text));
+    else if (!hasMethod) {
       if (this.#client.owns(id)) this.#client.fail(id, new Failure(reason));
       else toServer(errorResponse(id, code, text));
     } else if (this.#open.has(keyOf(id))) toClient(errorResponse(id, code, text), id);

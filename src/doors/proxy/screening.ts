@@ -5,7 +5,7 @@ import { readCall } from "../../guard/reads.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import type { Refusal } from "../../kernel/refusal.ts";
-import { resultInEra } from "../../mcp/era.ts";
+import { LISTEN, resultInEra } from "../../mcp/era.ts";
 import { envelope, errorResponse, RPC, type RpcRequest } from "../../mcp/message.ts";
 import type { ReadMethod } from "../../policy/facts.ts";
 import { isArray, type JsonObject, member } from "../../text/json.ts";
@@ -23,7 +23,7 @@ const UNREADABLE: Refusal = { fence: "policy", code: "POLICY_DENIED", hint: "you
 
 function watchedUris({ method, params }: RpcRequest): readonly unknown[] {
   if (method === "resources/subscribe") return [params?.get("uri")];
-  const uris = method === "subscriptions/listen" ? member(params, "notifications", "resourceSubscriptions") : undefined;
+  const uris = method === LISTEN ? member(params, "notifications", "resourceSubscriptions") : undefined;
   return isArray(uris) ? uris : [];
 }
 

@@ -13,7 +13,6 @@ const FOREVER = Number.MAX_SAFE_INTEGER;
 /** Facts about a whole session are stored as marks with this digest, so that one query reads everything. */
 const WHOLE_SESSION = "";
 const LONGEST_SOURCE = 300;
-const MOST_REMEMBERED_TAINTS = 10_000;
 
 interface MarkRow {
   readonly session: string;
@@ -29,7 +28,6 @@ export class LineageStore implements Lineage {
   readonly #writer: LogWriter;
   /** Of each type, for each session. */
   readonly #capacity: number;
-  readonly #knownTainted = new Set<string>();
   readonly #insert: string;
   readonly #select: string;
 
@@ -46,17 +44,9 @@ export class LineageStore implements Lineage {
   }
 
   async taint(session: string, source: string): Promise<void> {
-    if (this.#knownTainted.has(session)) return;
-    if (!(await this.lookup([session], [])).taints.has(session))
-      await this.putIn(this.#writer.driver, {
-        session,
-        type: "taint",
-        source,
-        expiresAt: FOREVER,
-        digests: [WHOLE_SESSION],
-      });
-    if (this.#knownTainted.size >= MOST_REMEMBERED_TAINTS) this.#knownTainted.clear();
-    this.#knownTainted.add(session);
+    if ((await this.lookup([session], [])).taints.has(session)) return;
+    const taint: Group = { session, type: "taint", source, expiresAt: FOREVER, digests: [WHOLE_SESSION] };
+    await this.putIn(this.#writer.driver, taint);
   }
 
   async put(marks: Marks): Promise<void> {

@@ -186,7 +186,17 @@ describe("a repository of many plugins", () => {
     expect(headings(false).filter((heading) => heading.includes("TW201"))).toHaveLength(1);
     expect(headings(false).at(-1)).toBe("high[TW203]");
     expect([false, true].map((all) => headings(all).includes("low[TW605]"))).toEqual([false, true]);
-    expect(render(mixed, "pretty")).toContain("also: and 15 more");
+    expect(render(mixed, "pretty")).toMatch(/= and \d+ more\n.*--all shows .* every list in full/s);
+    expect(render(mixed, "pretty", { all: true })).not.toMatch(/and \d+ more/);
+  });
+
+  test("a folded place says what is different there, and unread files of one kind are one entry", () => {
+    const [finding] = mixed.findings;
+    const findings = [finding, { ...finding, line: 9, snippet: "other words", highlight: { start: 0, end: 11 } }];
+    const unread = Array.from({ length: 9 }, (_, index) => ({ file: `::${index}.pyc`, reason: "it is compiled" }));
+    for (const format of ["pretty", "md", "html"] as const)
+      expect(render({ ...mixed, findings, unread }, format)).toMatch(/(?=.*other words).*and 4 more/s);
+    expect(render({ ...mixed, unread }, "pretty")).toContain("unread: it is compiled\n  ./::0.pyc\n");
   });
 
   test("the page shows findings first, and one picture for the servers that are loaded together", () => {

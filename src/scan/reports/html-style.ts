@@ -7,8 +7,8 @@ export const STYLE: Markup = html`
 @media (prefers-color-scheme: dark) { :root { --page: #11151c; --card: #1a202a; --ink: #e6eaf0; --soft: #9ba6b6;
   --line: #303947; --critical: #ff7ab8; --high: #ff8a7d; --medium: #eab54e; --low: #74b6ff; --good: #5bd196;
   --reads: #74b6ff; --ingests: #eab54e; --sends: #c09bff } }
-.critical { --tone: var(--critical) } .high, .D, .F { --tone: var(--high) } .medium, .C { --tone: var(--medium) }
-.low { --tone: var(--low) } .info, .absent.absent { --tone: var(--soft) } .A, .B { --tone: var(--good) }
+.critical { --tone: var(--critical) } .high, .D, .F { --tone: var(--high) } .medium, .B, .C { --tone: var(--medium) }
+.low { --tone: var(--low) } .info, .absent.absent { --tone: var(--soft) } .A { --tone: var(--good) }
 .readsPrivate { --tone: var(--reads) } .ingestsUntrusted { --tone: var(--ingests) } .sends { --tone: var(--sends) }
 * { box-sizing: border-box }
 body { margin: 0 auto; max-width: 960px; padding: 36px 20px; background: var(--page); color: var(--ink);
@@ -37,6 +37,7 @@ svg path { fill: none; stroke: var(--tone); stroke-width: 2; opacity: .6 }
 .power rect { fill: var(--tone); fill-opacity: .1; stroke: var(--tone); stroke-width: 1.5 }
 .power text { fill: var(--tone); font-weight: 600 } .power .count { fill: var(--soft); font-size: 12px; font-weight: 400 }
 .absent rect { fill: none; stroke-dasharray: 4 4 }
+ul { margin: 6px 0; padding-left: 22px } header .soft code { white-space: nowrap }
 summary { color: var(--soft); cursor: pointer }
 table { width: 100%; margin-top: 8px; border-collapse: collapse; table-layout: fixed; font-size: 13px }
 th, td { padding: 7px 8px; border-top: 1px solid var(--line); text-align: left; vertical-align: top }

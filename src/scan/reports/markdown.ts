@@ -11,11 +11,10 @@ import {
   POWERS,
   placeOf,
   type ReportView,
-  repeatsOf,
+  type Shortened,
   serverGroupsOf,
   tallyOf,
   verdictOf,
-  worstExtensions,
 } from "./view.ts";
 
 /** More backticks than any run inside, so that the text cannot close its own quotation. */
@@ -28,9 +27,11 @@ function code(untrusted: string): string {
   return `${fence}${pad}${text}${pad}${fence}`;
 }
 
-function section(folded: FoldedFinding, view: ReportView): string {
-  const { first: finding } = folded;
-  const repeats = repeatsOf(folded, view);
+const listOf = <Item>({ items, rest }: Shortened<Item>, line: (item: Item) => string): string[] =>
+  [...items.map(line), ...(rest ? [rest] : [])].map((text) => `- ${text}`);
+
+function section({ first: finding, repeats }: FoldedFinding): string {
+  const others = listOf(repeats, ({ place, detail }) => code(place) + (detail ? `: ${code(detail)}` : ""));
   const [before, match, after] = excerptOf(finding);
   const margin = " ".repeat(String(finding.line).length);
   const quoted = `${finding.line} | ${before}${match}${after}\n${margin} | ${caretsUnder(before, match)}\n${margin} = ${inert(finding.message)}`;
@@ -40,7 +41,7 @@ function section(folded: FoldedFinding, view: ReportView): string {
     `### ${finding.severity} · ${finding.ruleId} · ${finding.title}`,
     `In ${code(placeOf(finding))}${subject} (${finding.confidence} confidence):`,
     `${fence}text\n${quoted}\n${fence}`,
-    ...(repeats.length > 0 ? [`Also in ${repeats.map(code).join(", ")}.`] : []),
+    ...(others.length > 0 ? ["Also in:", others.join("\n")] : []),
     `**Remedy.** ${finding.remediation}`,
   ].join("\n\n");
 }
@@ -58,20 +59,16 @@ const under = (heading: string, items: readonly string[], separator: string): st
 
 export function renderMarkdown(view: ReportView): string {
   const { report, shown, omissions } = view;
-  const unread = report.unread.map(({ file, reason }) => `- File ${code(file)}: ${code(reason)}`);
-  const grades = worstExtensions(view).map(
-    (one) => `- **${one.grade}** (${one.score}/100) ${code(one.name)}: ${tallyOf(one)}`,
+  const unread = view.unread.flatMap(({ reason, files }) =>
+    listOf(files, (file) => `File ${code(file)}: ${code(reason)}`),
   );
+  const grades = listOf(view.worst, (one) => `**${one.grade}** (${one.score}/100) ${code(one.name)}: ${tallyOf(one)}`);
   return [
     `# Toolfence report: ${gradesOf(report).replace("Grade", "grade")}`,
     [`**${verdictOf(report)}.** ${coverageOf(report)}.`, ...omissions].join(" "),
     ...under("Lowest grades", grades, "\n"),
     ...under("Not read", unread, "\n"),
-    ...under(
-      "Findings",
-      shown.map((folded) => section(folded, view)),
-      "\n\n",
-    ),
+    ...under("Findings", shown.map(section), "\n\n"),
     ...under("What the servers can do", serverGroupsOf(report).flat().map(powersOf), "\n"),
   ].join("\n\n");
 }

@@ -9,10 +9,8 @@ import {
   gradesOf,
   placeOf,
   type ReportView,
-  repeatsOf,
   tallyOf,
   verdictOf,
-  worstExtensions,
 } from "./view.ts";
 
 const STYLES = { bold: "1", dim: "2", red: "1;31", green: "1;32", yellow: "1;33", magenta: "1;35", cyan: "1;36" };
@@ -26,11 +24,13 @@ const SEVERITY_STYLES: Readonly<Record<Severity, Style>> = {
   low: "cyan",
   info: "bold",
 };
-const GRADE_STYLES: Readonly<Record<Grade, Style>> = { A: "green", B: "green", C: "yellow", D: "red", F: "red" };
+const GRADE_STYLES: Readonly<Record<Grade, Style>> = { A: "green", B: "yellow", C: "yellow", D: "red", F: "red" };
 const WIDTH = 100;
 
-function diagnostic(folded: FoldedFinding, view: ReportView, paint: Paint): string {
-  const { first: finding } = folded;
+// A CI runner takes a line that starts with `::` as a command.
+const pathOf = (file: string): string => inert(file).replace(/^(?=\s*::)/, "./");
+
+function diagnostic({ first: finding, repeats }: FoldedFinding, paint: Paint): string {
   const { severity, ruleId, title, subject, file, line, confidence } = finding;
   const style = SEVERITY_STYLES[severity];
   const margin = " ".repeat(String(line).length);
@@ -47,7 +47,10 @@ function diagnostic(folded: FoldedFinding, view: ReportView, paint: Paint): stri
     `${paint("dim", `${line} |`)} ${before}${paint(style, match)}${after}`,
     `${bar} ${paint(style, fits ? `${carets} ${message}` : carets)}`,
     fits ? bar : note(message),
-    ...repeatsOf(folded, view).map((place) => note(`${paint("bold", "also")}: ${place}`)),
+    ...repeats.items.map(({ place, detail }) =>
+      note(`${paint("bold", "also")}: ${place}${detail ? `: ${detail}` : ""}`),
+    ),
+    ...(repeats.rest ? [note(repeats.rest)] : []),
     note(`${paint("bold", "remedy")}: ${inert(finding.remediation)}`),
     ...(confidence === "high" ? [] : [note(`${paint("bold", "confidence")}: ${confidence}`)]),
   ].join("\n");
@@ -55,25 +58,29 @@ function diagnostic(folded: FoldedFinding, view: ReportView, paint: Paint): stri
 
 /** What matters most comes last, where the reader is when the output stops. */
 export function renderTerminal(view: ReportView, color: boolean): string {
-  const { report, shown, omissions } = view;
+  const { report, shown, worst, omissions } = view;
   const paint: Paint = (style, text) => (color ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
-  const unread = report.unread.map(({ file, reason }) => `${paint("red", "unread")}: ${inert(file)}: ${inert(reason)}`);
+  const unread = view.unread.map(({ reason, files: { items, rest } }) => {
+    const files = [...items.map(pathOf), ...(rest ? [rest] : [])];
+    const label = paint("red", "unread");
+    return files.length > 1
+      ? [`${label}: ${inert(reason)}`, ...files].join("\n  ")
+      : `${label}: ${files[0]}: ${inert(reason)}`;
+  });
   const summary = [
     `${paint(GRADE_STYLES[report.grade], gradesOf(report))}. ${verdictOf(report)}.`,
     paint("dim", [`${coverageOf(report)}.`, ...omissions].join(" ")),
   ];
-  const grades = worstExtensions(view).map((one) => {
+  const grades = worst.items.map((one) => {
     const path = one.path === one.name ? "" : paint("dim", ` in ${inert(one.path)}`);
     return `${paint(GRADE_STYLES[one.grade], `${one.grade} ${String(one.score).padStart(4)}`)}  ${inert(one.name)}${path}: ${tallyOf(one)}`;
   });
-  const diagnostics = shown.toReversed().map((folded) => diagnostic(folded, view, paint));
+  if (worst.rest) grades.push(paint("dim", `(${worst.rest} below grade A)`));
+  const diagnostics = shown.toReversed().map((folded) => diagnostic(folded, paint));
   return [...diagnostics, ...[unread, grades.reverse(), summary].map((lines) => lines.join("\n"))]
     .filter(Boolean)
     .join("\n\n");
 }
-
-// A CI runner takes a line that starts with `::` as a command.
-const pathOf = (file: string): string => inert(file).replace(/^(?=\s*::)/, "./");
 
 /** One line a finding, as editors and `grep` expect. */
 export const renderCompact = ({ findings, unread }: Report): string =>

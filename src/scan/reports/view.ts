@@ -1,5 +1,6 @@
 // What every format says in the same words.
 
+import { groupedBy } from "../../text/lookup.ts";
 import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
 import type { ExtensionGrade, Finding, Reach, Report } from "../report.ts";
@@ -40,10 +41,23 @@ const omissionsOf = ({ suppressed, silenced }: Report): string[] => [
   ...(silenced.paths > 0 ? [`The config ignores ${counted(silenced.paths, "path")}.`] : []),
 ];
 
-/** One finding, and the other places where its rule says the same. */
+/** A list that may have been cut short. */
+export interface Shortened<Item> {
+  readonly items: readonly Item[];
+  /** Says how many more there are, if any. */
+  readonly rest: string | undefined;
+}
+
+/** Another place of a finding, with what is different there. */
+export interface Repeat {
+  readonly place: string;
+  readonly detail: string | undefined;
+}
+
 export interface FoldedFinding {
   readonly first: Finding;
-  readonly repeats: Finding[];
+  readonly repeats: Shortened<Repeat>;
+  readonly repeatCount: number;
 }
 
 /** What a report for people shows. */
@@ -51,38 +65,62 @@ export interface ReportView {
   readonly report: Report;
   /** Gravest first. */
   readonly shown: readonly FoldedFinding[];
+  readonly unread: readonly { readonly reason: string; readonly files: Shortened<string> }[];
+  /** The extensions that most need a look, worst first. One alone is described by the report's own grade. */
+  readonly worst: Shortened<ExtensionGrade>;
   /** What was kept out, a sentence each. */
   readonly omissions: readonly string[];
-  /** Whether low findings, and every place of a repeated one, are shown. */
-  readonly all: boolean;
 }
 
+const MOST = { places: 5, grades: 10, quoted: 120 } as const;
+
+const matchOf = (finding: Finding): string => excerptOf(finding)[1];
+const isGrave = ({ severity }: Finding): boolean => isAtLeast(severity, "high");
+
+function repeatOf(finding: Finding, first: Finding): Repeat {
+  // Two hostile sentences have the same message, and the reader needs to see both.
+  const quoted =
+    isGrave(finding) && matchOf(finding) !== matchOf(first) ? inert(matchOf(finding), MOST.quoted) : undefined;
+  return { place: placeOf(finding), detail: finding.message === first.message ? quoted : inert(finding.message) };
+}
+
+/** With `all`, low findings are shown and no list is cut short. */
 export function viewOf(report: Report, all: boolean): ReportView {
-  const folded = new Map<string, FoldedFinding>();
-  const findings = report.findings.filter(({ severity }) => all || isAtLeast(severity, "medium"));
-  for (const finding of findings) {
-    const key = `${finding.ruleId} ${finding.severity} ${finding.message}`;
-    if (!folded.get(key)?.repeats.push(finding)) folded.set(key, { first: finding, repeats: [] });
+  function shortened<Item>(items: readonly Item[], most: number): Shortened<Item> {
+    const more = all ? 0 : items.length - most;
+    return more > 1 ? { items: items.slice(0, most), rest: `and ${more} more` } : { items, rest: undefined };
   }
+  const findings = report.findings.filter(({ severity }) => all || isAtLeast(severity, "medium"));
+  // Each kind of grave harm keeps an excerpt of its own, and all of its places.
+  const folds = groupedBy(findings, (one) => `${one.ruleId} ${one.severity} ${isGrave(one) ? one.message : ""}`);
+  const shown = Array.from(folds.values(), ([first, ...others]) => ({
+    first,
+    repeats: shortened(
+      others.map((other) => repeatOf(other, first)),
+      isGrave(first) ? others.length : MOST.places,
+    ),
+    repeatCount: others.length,
+  }));
+  const unread = Array.from(
+    groupedBy(report.unread, ({ reason }) => reason),
+    ([reason, same]) => ({
+      reason,
+      files: shortened(
+        same.map(({ file }) => file),
+        MOST.places,
+      ),
+    }),
+  );
+  const graded = report.extensions.length < 2 ? [] : report.extensions.filter(({ grade }) => grade !== "A");
+  const worst = shortened(graded, MOST.grades);
   const hidden = report.findings.length - findings.length;
-  const low = hidden > 0 ? [`--all shows ${counted(hidden, "lesser finding")}.`] : [];
-  return { report, shown: [...folded.values()], omissions: [...low, ...omissionsOf(report)], all };
+  const isCut = [worst, ...shown.map(({ repeats }) => repeats), ...unread.map(({ files }) => files)].some(
+    ({ rest }) => rest,
+  );
+  const withAll = [hidden > 0 ? counted(hidden, "lesser finding") : [], isCut ? "every list in full" : []].flat();
+  const offer = withAll.length > 0 ? [`--all shows ${withAll.join(", and ")}.`] : [];
+  return { report, shown, unread, worst, omissions: [...offer, ...omissionsOf(report)] };
 }
-
-const MOST_PLACES = 5;
-
-/** The other places of a finding. A long list is cut short unless the finding is grave. */
-export function repeatsOf({ first, repeats }: FoldedFinding, { all }: ReportView): string[] {
-  const most = all || isAtLeast(first.severity, "high") ? repeats.length : MOST_PLACES;
-  const rest = repeats.length > most ? [`and ${repeats.length - most} more`] : [];
-  return [...repeats.slice(0, most).map(placeOf), ...rest];
-}
-
-const MOST_GRADED = 10;
-
-/** The extensions that most need a look, worst first. One alone is described by the report's own grade. */
-export const worstExtensions = ({ report: { extensions }, all }: ReportView): ExtensionGrade[] =>
-  extensions.length < 2 ? [] : extensions.filter(({ grade }) => grade !== "A").slice(0, all ? undefined : MOST_GRADED);
 
 /** Such as "1 high, 2 medium". */
 export const tallyOf = ({ counts, unread }: Pick<ExtensionGrade, "counts" | "unread">): string =>
@@ -109,18 +147,16 @@ export const POWERS = [
 
 /** The servers that have a power, in the groups that one agent would load. A group that repeats another is left out. */
 export function serverGroupsOf({ reach }: Report): Reach[][] {
-  const groups = new Map<string, Map<string, Reach>>();
-  for (const one of reach.filter((server) => POWERS.some(([power]) => server[power].length > 0))) {
-    groups.set(one.loadedWith, (groups.get(one.loadedWith) ?? new Map()).set(one.server, one));
-  }
-  const distinct = new Map<string, Reach[]>();
-  for (const group of groups.values()) {
-    const key = JSON.stringify(
-      [...group.keys()].sort().map((name) => [name, POWERS.map(([power]) => group.get(name)?.[power])]),
-    );
-    if (!distinct.has(key)) distinct.set(key, [...group.values()]);
-  }
-  return [...distinct.values()];
+  const capable = reach.filter((server) => POWERS.some(([power]) => server[power].length > 0));
+  const groups = Array.from(groupedBy(capable, ({ loadedWith }) => loadedWith).values(), (group) => [
+    ...new Map(group.map((one) => [one.server, one])).values(),
+  ]);
+  const contentOf = (group: readonly Reach[]): string =>
+    group
+      .map((one) => JSON.stringify([one.server, POWERS.map(([power]) => one[power])]))
+      .sort()
+      .join();
+  return Array.from(groupedBy(groups, contentOf).values(), ([first]) => first);
 }
 
 export function evidenceOf(evidence: readonly string[], most = 4): string {

@@ -17,7 +17,8 @@ export default defineRule({
   severity: "medium",
   confidence: "medium",
   why: "Whatever text the model supplies is run, so any injected instruction becomes a command with your privileges.",
-  remedy: "Limit the argument with `enum` or `pattern`, or offer the few commands as tools of their own.",
+  remedy:
+    "Limit the argument with `enum` or `pattern`, or offer the few commands as tools of their own. In a slash command, leave `$ARGUMENTS` out of what the host runs.",
   *check({ tools, commands }) {
     for (const one of tools) {
       const about = `${one.name.value.replace(/[_-]/g, " ")} ${one.description?.value ?? ""}`;

@@ -1,5 +1,4 @@
-import { exposureOf } from "../effects/tools/exposure.ts";
-import { profileOf } from "../effects/tools/profile.ts";
+import { exposureOf, profileOf } from "../effects/tools/profile.ts";
 import { type Prompt, type PromptRole, type Tool, type ToolParameter, toolSubject } from "../surface/surface.ts";
 import type { Text } from "../surface/text.ts";
 import {

@@ -1,16 +1,34 @@
 // Whether a statement or a request destroys data that a database or a service holds.
-import { setOf } from "../text/words.ts";
+import { anyPattern, setOf } from "../text/words.ts";
 import type { Request } from "./facts.ts";
 
-/** A condition that every row, or nearly every row, meets. */
-const ALWAYS_TRUE = String.raw`\(?(?:true|1|(\w+|'_') ?= ?\1|[\w.]*id"? (?:is not null|>=? ?-?[01]|(?:<>|!=) ?-?[01])|[\w.]*id"?(?:>=?|<>|!=) ?-?[01]|[\w."]+ i?like '%')\)?`;
-const EVERY_ROW = new RegExp(String.raw`\bwhere (?:.* or )?${ALWAYS_TRUE}(?: or .*| returning .*)? ?$`, "i");
+/** Conditions that every row, or nearly every row, meets. */
+const ALWAYS_TRUE = anyPattern([
+  /true|1|(\w+|'_') ?= ?\1/,
+  /[\w.]*id"?(?: is not null| ?(?:>=?|<>|!=) ?-?[01])/,
+  /[\w."]+ i?like '%'/,
+]);
+const EVERY_ROW = new RegExp(
+  String.raw`\bwhere (?:.* or )?\(?(?:${ALWAYS_TRUE.source})\)?(?: or .*| returning .*)? ?$`,
+  "i",
+);
 const CHANGES_ROWS = /\b(?:delete from [\w"`[]|update [\w."`[\]]+(?: (?:as )?\w+)? set )/i;
-const DROPS =
-  /\b(?:drop (?:database|schema|table|keyspace|user|role|owned|collection)\b|truncate (?:table )?[\w"`[]|drop column\b|match ?\(\w+\) detach delete\b)/i;
-/** MongoDB's shell, Redis, and the consoles of web frameworks. */
-const WIPING_CALLS =
-  /\bflush(?:_?all|db)\b|\bdropDatabase\b|\b(?:deleteMany|remove)\(\s*(?:\{\s*\}\s*)?\)|\.drop\(\)|\bdrop_all\(|\b[A-Z]\w*(?:\.all)?\.(?:delete|destroy)_all\b|\.all\(\)\.delete\(\)|(?:::|->)truncate\(\)/i;
+const DROPS = anyPattern(
+  [
+    /\bdrop (?:database|schema|table|column|keyspace|user|role|owned|collection)\b/,
+    /\btruncate (?:table )?[\w"`[]|\bmatch ?\(\w+\) detach delete\b/,
+  ],
+  "i",
+);
+const WIPING_CALLS = anyPattern(
+  [
+    // Redis and MongoDB
+    /\bflush(?:_?all|db)\b|\bdropDatabase\b|\b(?:deleteMany|remove)\(\s*(?:\{\s*\}\s*)?\)|\.drop\(\)/,
+    // The consoles of web frameworks
+    /\bdrop_all\(|\b[A-Z]\w*(?:\.all)?\.(?:delete|destroy)_all\b|\.all\(\)\.delete\(\)|(?:::|->)truncate\(\)/,
+  ],
+  "i",
+);
 const COMMENT_OR_STRING = /--[ \t][^\n]*|\/\*(?!!)[\s\S]*?(?:\*\/|$)|'[^']*'/g;
 const LONGEST_STATEMENT = 2_000;
 

@@ -1,4 +1,4 @@
-import { localEffectsOf, routineFetchersIn } from "../effects/commands/audit-summary.ts";
+import { localEffectsOf, routineFetchersIn } from "../effects/commands/operations.ts";
 import { quoted } from "../effects/shell/command.ts";
 import { EFFECTS, type Effect } from "../kernel/operation.ts";
 import { redactCommandLine, redactLinks } from "../knowledge/command-secrets.ts";

@@ -67,9 +67,9 @@ function quoted(value: string, field = ""): string {
     shownValue(isWithin(value, home) ? `~${value.slice(home.length)}` : value, field),
     LONGEST_VALUE,
   );
-  return /^[!#-~]+$/.test(text)
-    ? text
-    : `"${text.replaceAll('"', '\\"').replace(/[^ -~\u2026]/gu, (odd) => `\\u{${odd.codePointAt(0)?.toString(16).toUpperCase()}}`)}"`;
+  if (/^[!#-~]+$/.test(text)) return text;
+  const escaped = (odd: string): string => `\\u{${odd.codePointAt(0)?.toString(16).toUpperCase()}}`;
+  return `"${text.replaceAll('"', '\\"').replace(/[^ -~\u2026]/gu, escaped)}"`;
 }
 
 const joined = (items: readonly string[]): string => new Intl.ListFormat("en-GB").format(items);
@@ -185,7 +185,8 @@ export const whatYesCovers = (grants: readonly Grant[] = []): string =>
 /** A recorded call in a few words, such as "mail/send_email sends data to r@x.example." */
 export function headline({ server, tool, effects, destinations, moreDestinations }: CallFacts): string {
   const fetchOnly = destinations.every((destination) => destination.fetchOnly);
-  return `${inert(`${server}/${tool}`, 200)} ${`${verbOf({ effects, fetchOnly }, destinations.length > 0)} ${named(destinations, moreDestinations)}`.trimEnd()}.`;
+  const verb = verbOf({ effects, fetchOnly }, destinations.length > 0);
+  return `${[inert(`${server}/${tool}`, 200), verb, named(destinations, moreDestinations)].join(" ").trimEnd()}.`;
 }
 
 /** One line for each argument, each cut on its own, so that a long one hides no other. */

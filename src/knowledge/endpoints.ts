@@ -116,7 +116,8 @@ export const IMAGE_REGISTRIES =
 /** Where most Go modules live. The module proxy asks any other host that a module's path names. */
 export const GO_MODULE_HOSTS = listOf(`github.com gitlab.com bitbucket.org codeberg.org golang.org google.golang.org
   cloud.google.com gopkg.in go.uber.org k8s.io sigs.k8s.io go.opentelemetry.io go.etcd.io go.mongodb.org gorm.io honnef.co
-  mvdan.cc rsc.io dario.cat go.temporal.io go.opencensus.io nhooyr.io maunium.net gocloud.dev helm.sh cuelang.org modernc.org gotest.tools entgo.io connectrpc.com buf.build gonum.org filippo.io`);
+  mvdan.cc rsc.io dario.cat go.temporal.io go.opencensus.io nhooyr.io maunium.net gocloud.dev helm.sh cuelang.org
+  modernc.org gotest.tools entgo.io connectrpc.com buf.build gonum.org filippo.io`);
 
 /** Well-known documentation and package indexes, whose logs no stranger can read. */
 export const DOCUMENTATION_HOSTS =
@@ -158,3 +159,28 @@ export function distanceOf(host: string): "local" | "private" | "public" {
   if (/(?:^|\.)localhost$|^host\.docker\.internal$/.test(host)) return "local";
   return /^[^.]+$|\.(?:local|internal|lan|home\.arpa)$/.test(host) ? "private" : "public";
 }
+
+/** Widely used keys, by the variable, login file or program that holds them, with the domains that they are meant for. */
+const ISSUERS: readonly (readonly [holder: RegExp, domains: string])[] = [
+  [/^(?:ANTHROPIC|CLAUDE)_|\/\.claude\b/, "anthropic.com claude.ai claude.com"],
+  [/^OPENAI_|\/\.codex\//, "openai.com chatgpt.com azure.com"],
+  [/^AWS_|^aws$|\/\.aws\b/, "amazonaws.com amazon.com aws"],
+  [
+    /^(?:GITHUB|GH)_(?!CLIENT|WEBHOOK)|^gh$|\/gh\/hosts/,
+    "github.com githubusercontent.com githubcopilot.com ghcr.io github.ai ghe.com",
+  ],
+  [/^GITLAB_|^glab$/, "gitlab.com"],
+  [
+    /^(?:GOOGLE|GEMINI|GCP)_|^gcloud$|\/gcloud\b/,
+    "googleapis.com google.com run.app cloudfunctions.net gcr.io pkg.dev",
+  ],
+  [/^AZURE_|^az$|\/\.azure\b/, "azure.com azure.net microsoft.com microsoftonline.com windows.net visualstudio.com"],
+  [/^NPM_|\/\.npmrc$/, "npmjs.org npmjs.com"],
+  [/^(?:PYPI|TWINE)_|\/\.pypirc$/, "pypi.org"],
+  [/^(?:HF|HUGGING_?FACE)_|\/huggingface\/token$/, "huggingface.co hf.co huggingface.cloud hf.space"],
+  [/^STRIPE_/, "stripe.com"],
+  [/^SLACK_/, "slack.com"],
+];
+
+export const issuersOf = (holder: string): readonly string[] | undefined =>
+  ISSUERS.find(([pattern]) => pattern.test(holder))?.[1].split(" ");

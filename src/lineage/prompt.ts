@@ -144,7 +144,7 @@ export function* pathsInPrompt(prompt: string): Generator<string> {
   }
 }
 
-/** The keys of all that a prompt names. Ordinary words name nothing, so an attacker gains nothing by taking one as a name. */
+/** The keys of all that a prompt names. Ordinary words do not count, since an attacker could register one as a name. */
 export function keysInPrompt(prompt: string): Set<string> {
   const values = new Set([...addressesIn(prompt), ...linksAndTheirNames(prompt)]);
   for (const match of prompt.matchAll(QUOTED)) values.add(match.slice(1).join(""));

@@ -1,6 +1,16 @@
 /** The words of a list that is written with spaces between them. */
 export const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/).filter(Boolean));
 
+/** A pattern for any word of such a list, in which `*` stands for any run of characters. */
+export function wordPattern(words: string, flags = ""): RegExp {
+  const sources = Array.from(setOf(words), (word) => word.replace(/[.+?^$()[\]{}|\\]/g, "\\$&").replaceAll("*", ".*"));
+  return new RegExp(`^(?:${sources.join("|")})$`, flags);
+}
+
+/** A pattern that matches wherever one of these does. Their own flags are ignored. */
+export const anyPattern = (patterns: readonly RegExp[], flags = ""): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+
 /** A table whose keys are such lists, with an entry for each word. */
 export const byName = <Value>(table: Readonly<Record<string, Value>>): ReadonlyMap<string, Value> =>
   new Map(Object.entries(table).flatMap(([names, value]) => Array.from(setOf(names), (name) => [name, value])));

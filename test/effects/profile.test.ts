@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { linksIn } from "../../src/effects/destinations/links.ts";
-import { exposureOf } from "../../src/effects/tools/exposure.ts";
 import { operationsOf } from "../../src/effects/tools/operations.ts";
-import { profileOf } from "../../src/effects/tools/profile.ts";
+import { exposureOf, profileOf } from "../../src/effects/tools/profile.ts";
 import { inScope } from "../../src/lineage/scope.ts";
 import { definition, scopeOf } from "../lineage/support.ts";
 import { lossless } from "../support/json.ts";

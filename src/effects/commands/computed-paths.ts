@@ -1,5 +1,5 @@
 // Where a path that a command computes can lead. In the patterns here, `_` stands for some ordinary name.
-import { byName, setOf } from "../../text/words.ts";
+import { anyPattern, byName, setOf } from "../../text/words.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { isKnown, lineOf, literal, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { absolute } from "./context.ts";
@@ -23,8 +23,11 @@ const FILTERS = byName({
 const SEARCHERS = setOf("grep egrep fgrep rg ag fd fdfind");
 const SEARCH_VALUED = "-e -t -g -m --type --glob --include --exclude --exclude-dir --extension";
 /** Git's subcommands that print names in the repository, with the arguments that make them do so. */
-const GIT_LISTS =
-  /^(?:ls-files|ls-tree|status|describe|branch|rev-list --count)\b|^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)|^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w/~^-]*)+$/;
+const GIT_LISTS = anyPattern([
+  /^(?:ls-files|ls-tree|status|describe|branch|rev-list --count)\b/,
+  /^diff(?:-tree)? .*--name-|^grep(?: .*)? -(?:[a-zA-Z]{0,4}l|-name-only|-files-with)/,
+  /^rev-parse(?: --(?:short(?:=\d+)?|abbrev-ref|verify)| \w[\w/~^-]*)+$/,
+]);
 /** With these it prints text of the caller's choice, or the files that are kept out of the repository. */
 const GIT_PRINTS_MORE = /^--(?:format|line-prefix|ignored|no-index|no-exclude)|^--(?:dirty|broken)=/;
 const MAX_STEPS = 64;

@@ -1,45 +1,57 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
-import { setOf } from "../../text/words.ts";
+import { setOf, wordPattern } from "../../text/words.ts";
+import { signsInToDatabase } from "../programs/databases.ts";
 import { comesFromElsewhere } from "../programs/packages.ts";
 import type { Analyser } from "../programs/spec.ts";
-import { isKnown, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 import { NAMES_PROGRAM } from "../shell/expand.ts";
 import { absolute, type ShellContext } from "./context.ts";
 import { isTemporary } from "./routine-paths.ts";
 import { MOVES_TOOLCHAIN, printsToolchain } from "./toolchains.ts";
 
-/** Variables that load code into other programs, with the values that do. */
-const LOADERS: readonly (readonly [name: RegExp, value: RegExp])[] = [
-  [/^(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|PYTHONSTARTUP|PERL5DB)$/, /\S/],
+/** Pairs of a pattern for variables' names and one for their values. */
+type Assignments = readonly (readonly [name: RegExp, value: RegExp])[];
+
+/** These load code into other programs, in a way that cannot be followed. */
+const LOADERS: Assignments = [
+  [wordPattern("LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PROMPT_COMMAND PYTHONSTARTUP"), /\S/],
+  [wordPattern("PERL5DB PERL5OPT CLAUDE_CODE_SHELL_PREFIX npm_config_script_shell", "i"), /\S/],
+  [wordPattern("GIT_EXEC_PATH GIT_CONFIG_KEY_* GIT_CONFIG_PARAMETERS", "i"), /\S/],
   [/^PS4$/, /[`\\\0]|\$[([]/],
-  [/^(?:CLAUDE_CODE_SHELL_PREFIX|GIT_EXEC_PATH|GIT_CONFIG_(?:KEY_\d+|PARAMETERS)|npm_config_script_shell)$/i, /\S/],
   [/^NODE_OPTIONS$/, /data:/],
-  [/^PERL5OPT$/, /\S/],
 ];
-/** These name a file or a package, as the same option on the program's own command line could. */
-const PRELOADERS: typeof LOADERS = [
+/** These name a file or a package to load, as the same option on the program's own command line could. */
+const PRELOADERS: Assignments = [
   [/^NODE_OPTIONS$/, /(?:^|\s)(?:-r|--require|--import|--(?:experimental-)?loader)\b/],
   [/^(?:JAVA_TOOL_OPTIONS|RUBYOPT)$/, /-javaagent|(?:^|\s)-r/],
   [/^GIT_EXTERNAL_DIFF$/, /\S/],
 ];
+/** These change where `cd` leads and how words are split, so the rest of the line may not mean what it seems to. */
+const SHELL_SETTINGS: Assignments = [
+  [/^CDPATH$/, /^/],
+  [/^IFS$/, /[^\s,:;|]/],
+];
+/** Arithmetic evaluates an array index, substitutions and all. */
+const RUNS_IN_ARITHMETIC = /\w\[(?:\$\(|`)/;
+
 const SEARCH_PATHS = setOf("PATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH");
-const NAMES_REGISTRY =
-  /^(?:(?:npm|bun)_config_registry|yarn_(?:npm_)?registry(?:_server)?|(?:pip|uv)_(?:(?:extra_|default_)?index(?:_url)?|find_links))$/i;
-const HOLDS_COMMAND =
-  setOf(`GIT_SSH_COMMAND GIT_SSH GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF GIT_ASKPASS
-  GIT_PROXY_COMMAND SSH_ASKPASS EDITOR VISUAL PAGER GH_PAGER AWS_PAGER MANPAGER BROWSER LESSOPEN`);
-const REROUTES = /^(?:(?:https?|all)_proxy|goproxy|gh_host|docker_host)$/i;
-const DATABASE_CLIENT = /^(?:psql|pgcli|pg_dump|pg_restore|pg_isready|mongosh|mysql|mysqldump|mariadb|redis-cli)$/;
+const NAMES_REGISTRY = wordPattern("*_config_registry yarn_*registry* pip_*index* uv_*index* *_find_links", "i");
+const HOLDS_COMMAND = setOf(`GIT_SSH_COMMAND GIT_SSH GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF
+  GIT_ASKPASS GIT_PROXY_COMMAND SSH_ASKPASS EDITOR VISUAL PAGER GH_PAGER AWS_PAGER MANPAGER BROWSER LESSOPEN`);
+const NAMES_SERVER = wordPattern("http_proxy https_proxy all_proxy goproxy gh_host docker_host", "i");
+const USUAL_SERVER = /^(?:$|unix:|direct$|off$|https:\/\/proxy\.golang\.org(?:,direct)?$)/;
+const CHOOSES_ACCOUNT = wordPattern("AWS* AZURE* CLOUDSDK* KUBE* HELM* FLY* HEROKU* DIGITALOCEAN*");
 /** Any other exported variable might point a known program at settings or code of the project's. */
-const HARMLESS_EXPORT =
-  /^(?:CI|TZ|LANG|LC_\w+|TERM|(?:NO|FORCE)_COLOR|GIT_(?:AUTHOR|COMMITTER)_\w+|GIT_TERMINAL_PROMPT|GH_(?:REPO|PROMPT_DISABLED)|AWS_(?:PROFILE|(?:DEFAULT_)?REGION)|DOCKER_BUILDKIT|COMPOSE_PROJECT_NAME|HUSKY|IFS)$/;
+const HARMLESS_EXPORT = wordPattern(`CI TZ LANG LC_* TERM NO_COLOR FORCE_COLOR GIT_AUTHOR_* GIT_COMMITTER_* IFS HUSKY
+  GIT_TERMINAL_PROMPT GH_REPO GH_PROMPT_DISABLED AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION DOCKER_BUILDKIT
+  COMPOSE_PROJECT_NAME`);
 /** An assignment changes these for other programs without `export`, since the user's shell may export them already. */
-const OFTEN_EXPORTED =
-  /^(?:PATH|HOME|SHELL|TMPDIR|KUBECONFIG|(?:XDG|GIT|GH|SSH|LD|DYLD|AWS|CLOUDSDK|AZURE|DOCKER|NODE)_\w+|PYTHON\w+)$/;
-const CHOOSES_ACCOUNT = /^(?:AWS|AZURE|CLOUDSDK|KUBE|HELM|FLY|HEROKU|DIGITALOCEAN)/;
+const OFTEN_EXPORTED = wordPattern(`PATH HOME SHELL TMPDIR KUBECONFIG XDG_* GIT_* GH_* SSH_* LD_* DYLD_* AWS_*
+  CLOUDSDK_* AZURE_* DOCKER_* NODE_* PYTHON*`);
 const BUILD_PROGRAM =
   /^$|^(?:s?ccache |uv (?:run )?|poetry run |zig )?\S*(?:python|pypy|pip|npm|yarn|bun|cc|\+\+|clang|make|cargo|cross)[\w.-]*(?: -\S+)*$/;
-const ONLY_TESTS = setOf("[ test : export local declare readonly");
+/** These print nothing of their arguments. */
+const SHOWS_NOTHING = setOf("[ test : export local declare readonly");
 
 /** Whether a familiar name could now start something else: a download, or what anyone left in a temporary folder. */
 function shadowsPrograms(list: ShellWord, folder: string, context: ShellContext): boolean {
@@ -50,62 +62,49 @@ function shadowsPrograms(list: ShellWord, folder: string, context: ShellContext)
   });
 }
 
-const isListed = (table: typeof LOADERS, name: string, value: string): boolean =>
+const isListed = (table: Assignments, name: string, value: string): boolean =>
   table.some(([names, values]) => names.test(name) && values.test(value));
 
 /** Whether setting this variable in any way, as by `read` or `for`, changes what other programs load. */
-export const affectsOtherPrograms = (name: string): boolean => OFTEN_EXPORTED.test(name) && !HARMLESS_EXPORT.test(name);
-
-const isHarmless = (name: string): boolean => HARMLESS_EXPORT.test(name) || HOLDS_COMMAND.has(name);
+export const affectsOtherPrograms = (name: string): boolean =>
+  OFTEN_EXPORTED.test(name) && !HARMLESS_EXPORT.test(name) && !NAMES_PROGRAM.has(name);
 
 /** Whether a variable with this value makes other programs load code. */
 export const loadsCode = (name: string, value: string): boolean => isListed([...LOADERS, ...PRELOADERS], name, value);
 
-/** A database's own client shows nothing of the address or the password that it is given. */
-function signsInToDatabase(word: ShellWord, index: number, { name, args }: SimpleCommand): boolean {
-  if (!DATABASE_CLIENT.test(name)) return false;
-  const before = args[index - 1]?.value;
-  const isAddress = word === args[0] || /^(?:-d|-u|--dbname|--uri)$/.test(before ?? "");
-  if (word.value === UNKNOWN && isAddress) return word.variables.every((variable) => /_ur[il]$/i.test(variable));
-  return /^(?:-p|--password=)\0$/.test(word.value)
-    ? /^m[ay]/.test(name) && !/^-[eBN]*e$/.test(before ?? "")
-    : name === "redis-cli" && before === "-a";
+/** Whether giving a program this variable cannot make it load the project's settings or code. */
+function isHarmless(name: string, value: string): boolean {
+  const mayNameFile =
+    OFTEN_EXPORTED.test(name) || /(?:CONF|CONFIG|PATH|HOME|FILE|DIR|RC|ENV)$(?<!NO_CONFIG)/i.test(name);
+  const isSwitch = /^(?:[01]|true|false)$/.test(value) && !mayNameFile;
+  return isSwitch || HARMLESS_EXPORT.test(name) || HOLDS_COMMAND.has(name);
+}
+
+function hidesCode(name: string, word: ShellWord, command: SimpleCommand, context: ShellContext): boolean {
+  if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, context)) return true;
+  // A script would run it, with arguments of its own, where it seems to run a compiler.
+  if (NAMES_PROGRAM.has(name) && command.name !== "" && isKnown(word) && !BUILD_PROGRAM.test(word.value)) return true;
+  if (command.name !== "read" && isListed(SHELL_SETTINGS, name, word.value)) return true;
+  return isListed(LOADERS, name, word.value) || RUNS_IN_ARITHMETIC.test(word.value);
 }
 
 /** Records what the variables do that a command is given, and the secrets in those that it reads. */
 export function recordVariables(command: SimpleCommand, analyser: Analyser): void {
   const { recorder } = analyser;
   for (const [name, word] of command.assignments) {
-    const isSwitch =
-      /^(?:[01]|true|false)$/.test(word.value) &&
-      !OFTEN_EXPORTED.test(name) &&
-      !/(?:CONF|CONFIG|PATH|HOME|FILE|DIR|RC|ENV)$(?<!NO_CONFIG)/i.test(name);
-    if (!/^(?:|local)$/.test(command.name) && !isHarmless(name) && !isSwitch) recorder.add("project-code");
-    if (isListed(LOADERS, name, word.value)) recorder.add("unreadable-code");
-    if (SEARCH_PATHS.has(name) && shadowsPrograms(word, command.folder, recorder.context))
-      recorder.add("unreadable-code");
+    const isExported = command.name !== "" && command.name !== "local";
+    if (isExported && !isHarmless(name, word.value)) recorder.add("project-code");
+    if (hidesCode(name, word, command, recorder.context)) recorder.add("unreadable-code");
     if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) recorder.add("unknown-package");
     if (MOVES_TOOLCHAIN.has(name.toUpperCase()) && !word.from.some(printsToolchain)) recorder.toolchainMoved = true;
-    // A script would run it, with arguments of its own, where it seems to run a compiler.
-    if (NAMES_PROGRAM.has(name) && command.name !== "" && isKnown(word) && !BUILD_PROGRAM.test(word.value))
-      recorder.add("unreadable-code");
     if (CHOOSES_ACCOUNT.test(name)) recorder.accountChoices.push(`${name}=${word.value}`);
     if (HOLDS_COMMAND.has(name)) analyser.shell(word, command.folder);
-    if (REROUTES.test(name) && !/^(?:$|unix:|direct$|off$|https:\/\/proxy\.golang\.org(?:,direct)?$)/.test(word.value))
-      recorder.host(word, { kind: "send" });
+    if (NAMES_SERVER.test(name) && !USUAL_SERVER.test(word.value)) recorder.host(word, { kind: "send" });
     if (name === "GIT_DIR" || name === "GIT_WORK_TREE") recorder.file("write", word, command.folder);
     if (name === "GH_REPO") recorder.send("name", word.value);
-    // Arithmetic evaluates an array index, substitutions and all.
-    if (/\w\[(?:\$\(|`)/.test(word.value)) recorder.add("unreadable-code");
-    // These change how the words after them are split and where `cd` leads.
-    if ((name === "CDPATH" || (name === "IFS" && /[^\s,:;|]/.test(word.value))) && command.name !== "read") {
-      recorder.add("unreadable-code");
-    }
   }
-  if (ONLY_TESTS.has(command.name)) return;
-  const words: ShellWord[] = [...command.args, ...(command.input ? [command.input] : [])];
-  const read = words
-    .filter((word, index) => word === command.input || !signsInToDatabase(word, index, command))
-    .flatMap((word) => word.variables);
+  if (SHOWS_NOTHING.has(command.name)) return;
+  const shown = command.args.filter((_, index) => !signsInToDatabase(command, index));
+  const read = [...shown, ...(command.input ? [command.input] : [])].flatMap(({ variables }) => variables);
   for (const name of new Set(read.filter(namesSecret))) recorder.add({ kind: "secret", source: "variable", name });
 }

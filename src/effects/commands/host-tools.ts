@@ -4,12 +4,12 @@ import { type ToolKind, textAt } from "../../knowledge/hosts/hook.ts";
 import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
 import { type Behaviour, type Fact, isChange } from "../facts.ts";
+import { recordPatch } from "../programs/files.ts";
 import { literal, quoted } from "../shell/command.ts";
 import { commandFacts, type ShellDialect } from "./analyse.ts";
 import { wantedBy } from "./computed-paths.ts";
 import { absolute, type ShellContext } from "./context.ts";
 import { operationsFrom } from "./operations.ts";
-import { recordPatch } from "./patch.ts";
 import { FactRecorder } from "./recorder.ts";
 
 const ANYTHING: readonly Effect[] = ["read", "write", "delete", "send", "execute", "admin"];

@@ -1,4 +1,5 @@
 import { HOSTS } from "../../knowledge/hosts/index.ts";
+import { anyPattern } from "../../text/words.ts";
 import { lineOf } from "../shell/command.ts";
 import { recordBypassFlags } from "./conventions.ts";
 import { framework } from "./frameworks.ts";
@@ -28,8 +29,12 @@ const AGENT: ProgramSpec = {
 };
 
 /** The subcommands that change nothing of the guard's. Any other, now or in a later version, is refused. */
-const ONLY_LOOKS =
-  /^(?:|help\b.*|(?:scan|verify|rules|hosts|doctor|suggest|config|policy|replay|sessions|audit (?:verify|export|tail|unknown|revoked)|manifest (?:validate|schema|test)|(?:approvals|pins) (?:list|show))(?: .*)?|approvals|pins|audit)$/s;
+const ONLY_LOOKS = anyPattern([
+  /^(?:|approvals|pins|audit)$/,
+  /^(?:help|scan|verify|rules|hosts|doctor|suggest|config|policy|replay|sessions)(?: |$)/,
+  /^audit (?:verify|export|tail|unknown|revoked)(?: |$)/,
+  /^(?:manifest (?:validate|schema|test)|(?:approvals|pins) (?:list|show))(?: |$)/,
+]);
 
 /** A request for more than the sandbox gives. The parser follows the command after `--`, as for any wrapper. */
 const EXEC: ProgramSpec = {

@@ -1,12 +1,12 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
-import { setOf, shellWord } from "../../text/words.ts";
+import { anyPattern, setOf, shellWord, wordPattern } from "../../text/words.ts";
 import { wipesData } from "../data-loss.ts";
 import type { Login } from "../facts.ts";
-import { lineOf, literal, UNKNOWN, valuesOf } from "../shell/command.ts";
+import { lineOf, literal, type ShellWord, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { printsSettings, recordDownload } from "./conventions.ts";
 import { framework } from "./frameworks.ts";
 import { recordRemoteWords, SHELL_ON_INPUT } from "./remote.ts";
-import { alsoMatching, captured, type Invocation, type ProgramSpec, type ProgramTable, URL_LIKE } from "./spec.ts";
+import { alsoMatching, captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 /** A pattern for a verb alone or at the start of a subcommand, as in `get-object` and `logs:tail`. */
 const anyVerb = (verbs: string): RegExp => new RegExp(`^(?:${[...setOf(verbs)].join("|")})(?:[-:]|$)`);
@@ -16,32 +16,51 @@ const READS = anyVerb(`get batch-get list ls lsd du read describe show status lo
   graph providers synth dev build test check kustomize query scan head filter lookup current cluster-info
   api-resources api-versions can-i dependency repo port-forward emulators types completion`);
 /** Some tools put the topic first, as in `projects:list`. */
-const reads = (verb: string): boolean => READS.test(verb) || /:(?:list|info)$/.test(verb);
-/** These only list when they stand alone. */
-const LISTINGS = /^(?:ps|releases|apps|domains|addons|use)$/;
+const reads = (word: string): boolean => READS.test(word) || /:(?:list|info)$/.test(word);
 /** These must be known too, or the `test` of `helm install test` would pass for the verb. */
-const CHANGES =
-  anyVerb(`create apply install upgrade update deploy add set put patch edit replace scale restart start stop
-  run exec invoke attach expose label annotate rollback undo import publish push send ssh debug enable disable submit
-  cordon uncordon taint`);
+const CHANGES = anyVerb(`create apply install upgrade update deploy add set put patch edit replace scale restart
+  start stop run exec invoke attach expose label annotate rollback undo import publish push send ssh debug enable
+  disable submit`);
+const COPIES = setOf("cp mv sync rsync copy copyto move put rcat");
+const DESTROYS = setOf(`delete destroy terminate remove purge drop rm rb uninstall drain reset deregister wipe prune
+  down`);
+/** These only list when they stand alone. */
+const LISTINGS = setOf("ps releases apps domains addons use");
 /** People also give these names to clusters and stacks, as in `kubectl cordon dev`. */
 const ALSO_NAMES = /^(?:dev|test|build|preview)\b/;
-/** The services under which they are verbs all the same. */
-const HAS_OWN_BUILD = /^(?:pages|bicep)$/;
-/** Changes that people make again and again while they work. Publishing, and choosing another account, are not among them. */
-const REPEATED = /^(?:apply|install|upgrade|restart|scale|exec|invoke)$/;
+/** Changes that people repeat while they work, so that a yes can hold for the same command again. */
+const REPEATED = setOf("apply install upgrade restart scale exec invoke");
 const LONGEST_REPEATED = 200;
-/** Their first word is a service, which may be named like a verb, as in `gcloud run services list`. */
-const SERVICE_FIRST = /^(?:gcloud|aws|az)$/;
-const DESTROYS =
-  /(?:^|[-:])(?:delete|destroy|terminate|remove|purge|drop|rm|rb|uninstall|drain|reset|deregister|wipe|prune|down)(?:[-:]|$)/;
-const REVEALS =
-  /\b(?:(?:print|get)-(?:access|identity|session|federation|authorization)-token|get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption|configure (?:get|export)|(?:describe|extract) (?:-\S+ (?:\S+ )?)?secrets?\b|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|secrets? (?:versions access|show|download|get)|keys (?:create|list)|auth[: ]token|create token|view\b.{0,500}--(?:raw|flatten)|env pull|kms decrypt|state pull|show-secrets)/;
-const GRANTS = /^(?:iam|role|roles|ad|acl|(?:cluster)?rolebinding)$|iam-policy|-(?:acl|policy)$|^authorize-/;
+const GRANTS = wordPattern(
+  "iam role roles ad acl rolebinding clusterrolebinding *iam-policy* *-acl *-policy authorize-*",
+);
 const BUCKET = /^(?:s3|gs|az|r2):\/\/[^/]+|^[\w-]{2,}:(?!\/\/)/;
-const COPIES = /^(?:cp|mv|sync|rsync|copy|copyto|move|put|rcat)$/;
 
-function copy(call: Invocation, paths: Invocation["operands"]): void {
+const PRINTS_SECRET = anyPattern([
+  /\b(?:print|get)-(?:access|identity|session|federation|authorization)-token|\bauth[: ]token|\bcreate token/,
+  /\b(?:get-(?:secret-value|login-password|token)|export-credentials|create-access-key|assume-role|with-decryption)/,
+  /\b(?:configure (?:get|export)|config get \S*(?:[Tt]oken|[Pp]assword|[Ss]ecret)|view\b.{0,500}--(?:raw|flatten))/,
+  /\b(?:describe|extract) (?:-\S+ (?:\S+ )?)?secrets?\b|\bsecrets? (?:versions access|show|download|get)/,
+  /\b(?:keys (?:create|list)|env pull|kms decrypt|state pull|show-secrets)/,
+]);
+
+const destroys = (word: string): boolean => word.split(/[-:]/).some((part) => DESTROYS.has(part));
+
+/** These tools have thousands of subcommands, but they name them alike. Gives the place of the verb that decides. */
+function verbAmong(words: readonly string[], program: string): number {
+  // `logs` is a verb for some tools and a topic for others, as in `logs delete`.
+  const destroying = words.slice(0, 2).findIndex(destroys);
+  // The first word of these is a service, which may be named like a verb, as in `gcloud run services list`.
+  const startsWithService = /^(?:gcloud|aws|az)$/.test(program) && words.length > 1 && words[0] !== "help";
+  const isVerb = (word: string, index: number): boolean => {
+    if (index === 0 && startsWithService) return false;
+    if (ALSO_NAMES.test(word)) return index === 0 || words[0] === "pages" || words[0] === "bicep";
+    return reads(word) || CHANGES.test(word) || COPIES.has(word) || destroys(word);
+  };
+  return destroying >= 0 ? destroying : words.findIndex(isVerb);
+}
+
+function copy(call: Invocation, paths: readonly ShellWord[]): void {
   for (const word of paths) {
     const [bucket] = BUCKET.exec(word.value) ?? [];
     const last = word === paths.at(-1);
@@ -52,64 +71,56 @@ function copy(call: Invocation, paths: Invocation["operands"]): void {
       recordDownload(call);
     }
   }
-  if (call.has("--delete")) call.record("destructive");
-  if (call.has("--acl")) call.record("admin");
+  if (call.has("--delete")) call.record("destructive", "deletes whatever its source lacks");
+  if (call.has("--acl")) call.record("admin", "changes who may read stored files");
 }
 
 /** The command, with the account that it is given. What follows `--` runs in a pod, and is judged apart as over SSH. */
 function repeatable({ whole: { name, args, input }, recorder }: Invocation): string | undefined {
-  const end = args.findIndex(({ value }) => value === "--");
-  const own = (end < 0 ? args : args.slice(0, end)).map(({ value }) => shellWord(value));
+  const end = valuesOf(args).indexOf("--");
+  const own = valuesOf(end < 0 ? args : args.slice(0, end)).map(shellWord);
   const line = [...recorder.accountChoices.map(shellWord), name, ...own].join(" ");
   if (line.includes(UNKNOWN) || line.length > LONGEST_REPEATED) return undefined;
   return end >= 0 ? `commands through \`${line}\`` : input ? undefined : `\`${line}\` again`;
 }
 
-/** Whether it talks to a stand-in for the cloud on this machine, such as LocalStack. */
+/** Whether it talks to a stand-in for AWS on this machine. A shortened option, which `aws` takes too, could undo that. */
 const isEmulated = (call: Invocation): boolean =>
   call.command.name === "aws" &&
   call.has("--endpoint-url") &&
   !call.hasArgument(/^--e(?!ndpoint-url(?:=|$))n/) &&
   call.values("--endpoint-url").every((url) => isLoopback(URL.parse(url)?.hostname ?? ""));
 
+function byVerb(call: Invocation): void {
+  const { operands, command, dashes } = call;
+  call.use("read", captured([...call.options.map(({ value }) => value), ...operands], /fileb?:\/\/(.*)/));
+  call.use("fetch", captured(operands, /^(https?:\/\/.*\0.*)/s));
+  if (dashes >= 0) recordRemoteWords(call, command.args.slice(dashes + 1), "server");
+  if (LISTINGS.has(lineOf(operands)) || call.has("--help") || call.isDryRun("--dry-run --dryrun")) return;
+  if (command.args.some(({ value }) => /\s/.test(value) && wipesData(value))) call.record("wipes-database");
+
+  const words = valuesOf(operands.slice(0, 5));
+  const at = verbAmong(words, command.name);
+  const [verb, rest] = [words[at] ?? "", operands.slice(at + 1)];
+  const runs = `runs \`${[command.name, ...words.slice(0, at < 0 ? 2 : at + 1)].join(" ")}\``;
+  if (COPIES.has(verb) && rest.some(({ value }) => BUCKET.test(value))) copy(call, rest);
+  else if (destroys(verb) || call.has("--destroy"))
+    call.record("destructive", `${runs}, which deletes or resets a cloud resource`);
+  else if (!reads(verb) && (words.length > 0 || call.has("--prod")) && !isEmulated(call)) {
+    const repeats = REPEATED.has(verb) ? repeatable(call) : undefined;
+    call.record({ kind: "send", repeats }, `${runs}, which may change your cloud or cluster`);
+    if (words.some((word) => GRANTS.test(word))) call.record("admin", "changes who has access");
+    call.use("guess", operands);
+  }
+}
+
 function kubectl(call: Invocation): void {
   byVerb(call);
   // The usual table shows only names.
   const showsData =
-    call.values("-o --output").some((format) => !/^(?:name|wide)$/.test(format)) || call.has("--template --raw");
-  if (showsData && call.hasArgument(/^get$/) && call.hasArgument(/(?:^|[,/=])secrets?\b/i)) call.record("credentials");
-}
-
-/** These tools have thousands of subcommands, but they name them alike. The first verb decides. */
-function byVerb(call: Invocation): void {
-  const { operands, command, dashes } = call;
-  const words = valuesOf(operands.slice(0, 5));
-  call.use("read", captured([...call.options.map(({ value }) => value), ...operands], /fileb?:\/\/(.*)/));
-  if (dashes >= 0) recordRemoteWords(call, command.args.slice(dashes + 1), "server");
-  for (const url of operands.filter(({ value }) => URL_LIKE.test(value) && value.includes(UNKNOWN)))
-    call.use("fetch", url);
-  if (LISTINGS.test(lineOf(operands)) || call.has("--help") || call.isDryRun("--dry-run --dryrun")) return;
-  // `logs` is a verb for some tools and a topic for others, as in `logs delete`.
-  const destroys = words.slice(0, 2).findIndex((word) => DESTROYS.test(word));
-  const isService = words.length > 1 && SERVICE_FIRST.test(command.name) && words[0] !== "help";
-  const isVerb = (word: string, index: number): boolean => {
-    if (index === 0 && isService) return false;
-    if (ALSO_NAMES.test(word)) return index === 0 || HAS_OWN_BUILD.test(words[0] ?? "");
-    return reads(word) || [DESTROYS, COPIES, CHANGES].some((verb) => verb.test(word));
-  };
-  const at = destroys >= 0 ? destroys : words.findIndex(isVerb);
-  const verb = words[at] ?? "";
-  if (call.command.args.some(({ value }) => /\s/.test(value) && wipesData(value))) call.record("wipes-database");
-  const paths = operands.slice(at + 1);
-  if (COPIES.test(verb) && paths.some(({ value }) => BUCKET.test(value))) copy(call, paths);
-  else if (DESTROYS.test(verb) || call.has("--destroy"))
-    call.record("destructive", "deletes or resets a cloud resource");
-  else if (!reads(verb) && (words.length > 0 || call.has("--prod")) && !isEmulated(call)) {
-    const what = `runs \`${[command.name, ...words.slice(0, at < 0 ? 2 : at + 1)].join(" ")}\`, which may change your cloud or cluster`;
-    call.record({ kind: "send", repeats: REPEATED.test(verb) ? repeatable(call) : undefined }, what);
-    if (words.some((word) => GRANTS.test(word))) call.record("admin");
-    call.use("guess", operands);
-  }
+    call.has("--template --raw") || call.values("-o --output").some((as) => as !== "name" && as !== "wide");
+  if (showsData && call.hasArgument(/^get$/) && call.hasArgument(/(?:^|[,/=])secrets?\b/i))
+    call.record("credentials", "prints a secret of the cluster");
 }
 
 const BY_VERB: ProgramSpec = {
@@ -121,7 +132,7 @@ const BY_VERB: ProgramSpec = {
     upload: "--endpoint-url --server",
   },
   matching: [
-    [REVEALS, "credentials"],
+    [PRINTS_SECRET, "credentials", "prints a key, a token or a secret"],
     [/-from-module=|\b(?:apply|create|replace) (?:\S+ ){0,8}(?:-[fk]|--filename)[ =]https?:/, "unreadable-code"],
   ],
   handler: byVerb,
@@ -169,7 +180,8 @@ export const CLOUD: ProgramTable = {
   stripe: { ...printing(client("service"), /^config --list/), verbs: { "listen trigger": LOCAL } },
   rclone: printing(client("service"), /^config (?:show|dump)\b/),
   heroku: printing(client("service"), /^(?:config(?::get)?|\w+:credentials\S*)(?: |$)/),
-  "firebase cdk eas amplify": BUILDS,
+  "cdk eas amplify": BUILDS,
+  firebase: printing(BUILDS, /^functions:(?:config:get|secrets:access)\b/),
   sam: { ...BUILDS, verbs: { local: LOCAL } },
   vercel: alsoMatching(BUILDS, [/^(?:-y|--yes)?$/, "send", "deploys the project"]),
   wrangler: { ...BUILDS, verbs: { d1: { ...BY_VERB, verbs: { "execute migrations": D1 } } } },

@@ -1,4 +1,6 @@
 // Programs differ, but they name some subcommands and flags alike. These rules hold also for one that is not listed.
+
+import { anyPattern } from "../../text/words.ts";
 import type { Bypass } from "../facts.ts";
 import { valuesOf } from "../shell/command.ts";
 import type { Invocation, PatternRule, ProgramSpec } from "./spec.ts";
@@ -40,16 +42,29 @@ export function recordDownload(call: Invocation): void {
 export const printsSettings = (pattern: RegExp): PatternRule => [pattern, "prints-settings"];
 
 const PRINTS_SECRET: PatternRule = [
-  /^(?:auth (?:print-)?token|(?:secret|credential|token)s?[ :](?:get|show|print|reveal|access)|export-key|config (?:get )?\S*(?:token|password|secret))\b|(?:^| )--(?:show|print|reveal)-(?:secret|token|password)s?\b/i,
+  anyPattern(
+    [
+      /^(?:auth (?:print-)?token|export-key)\b/,
+      /^(?:secret|credential|token)s?[ :](?:get|show|print|reveal|access)\b/,
+      /^config (?:get )?\S*(?:token|password|secret)\b/,
+      /(?:^| )--(?:show|print|reveal)-(?:secret|token|password)s?\b/,
+    ],
+    "i",
+  ),
   "credentials",
 ];
 
+/** Such as `db reset`, `prisma:drop` or `reset-db`, within the first three words. */
+const WIPING_TASK = anyPattern([
+  /(?:db|database|schema|prisma|supabase|migrate|migration)[ :](?:drop|reset|wipe|fresh|nuke)/,
+  /(?:drop|reset|wipe)[:-]db|sql-drop/,
+]);
 export const WIPES_DATABASE: PatternRule = [
-  /^(?:[\w:./-]+ ){0,2}(?:[\w-]+:)?(?:(?:db|database|schema|prisma|supabase|migrate|migration)[ :](?:drop|reset|wipe|fresh|nuke)|(?:drop|reset|wipe)[:-]db|sql-drop)(?: |$)/,
+  new RegExp(`^(?:[\\w:./-]+ ){0,2}(?:[\\w-]+:)?(?:${WIPING_TASK.source})(?: |$)`),
   "wipes-database",
 ];
 
-const DELETES_RESOURCE: PatternRule = [
+export const DELETES_RESOURCE: PatternRule = [
   /^(?:[a-z-]+ )?(?:app|project|db|database|cluster|server|instance|bucket|volume|backup|stack)s?[ :](?:delete|destroy|terminate)(?: |$)(?!-h$|--help$)/,
   "destructive",
   "deletes a hosted resource",

@@ -1,11 +1,14 @@
+import { setOf } from "../../text/words.ts";
 import { isTestDatabase, wipesData } from "../data-loss.ts";
-import { lineOf, type ShellWord, valuesOf } from "../shell/command.ts";
+import { lineOf, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "../shell/command.ts";
+import { DELETES_RESOURCE } from "./conventions.ts";
 import { captured, type Invocation, type ProgramTable } from "./spec.ts";
 
 const GRANTS = /\b(?:grant\s+\w|(?:create|alter)\s+(?:user|role)\b|config\s+set\b|(?:replica|slave)of\b)/i;
 /** The server runs such a program, and no sandbox of the client's holds it. */
 const RUNS_ON_SERVER = /\b(?:to|from)\s+program\b/i;
 const ESCAPES = /\\!|^[ \t]*\.(?:shell|system|load)\b|\b(?:load_extension|writefile)\s*\(/im;
+const HIDES_ITS_LOGIN = setOf("psql pgcli pg_dump pg_restore pg_isready mongosh mysql mysqldump mariadb redis-cli");
 const NAMES_FILE = /\b(?:readfile|pg_read_file|load_file|read_text|read_csv)\s*\(\s*['"]([^'"]+)/gi;
 
 /** The file that `\i`, `.read` or `source` runs. */
@@ -54,16 +57,27 @@ function statements(call: Invocation): void {
   connect(call);
 }
 
+/** Whether an argument is the address or the password that a client signs in with, and never shows. */
+export function signsInToDatabase({ name, args }: SimpleCommand, index: number): boolean {
+  const [before = "", word] = [args[index - 1]?.value, args[index]];
+  if (!word || !HIDES_ITS_LOGIN.has(name)) return false;
+  const isAddress = index === 0 || /^(?:-d|-u|--dbname|--uri)$/.test(before);
+  if (word.value === UNKNOWN && isAddress) return word.variables.every((variable) => /_ur[il]$/i.test(variable));
+  if (/^(?:-p|--password=)\0$/.test(word.value)) return /^(?:mysql|mariadb)/.test(name) && !/^-[eBN]*e$/.test(before);
+  return name === "redis-cli" && before === "-a";
+}
+
 const TEXT = "-h --host -c --command -e --execute --eval -d --dbname -U -u --uri";
 
 export const DATABASES: ProgramTable = {
-  "psql pgcli mysql mariadb mongo mongosh redis-cli valkey-cli cqlsh clickhouse-client clickhouse sqlcmd mycli usql cockroach snowsql cypher-shell turso":
-    {
-      options: { text: TEXT, guess: "-f --file", write: "-o --output" },
-      // Each has a way to start a shell from a file of statements.
-      selfContained: false,
-      handler: statements,
-    },
+  [`psql pgcli mysql mariadb mongo mongosh redis-cli valkey-cli cqlsh clickhouse-client clickhouse sqlcmd mycli usql
+    cockroach snowsql cypher-shell turso`]: {
+    matching: [DELETES_RESOURCE],
+    options: { text: TEXT, guess: "-f --file", write: "-o --output" },
+    // Each has a way to start a shell from a file of statements.
+    selfContained: false,
+    handler: statements,
+  },
   "pg_dump pg_dumpall mysqldump mongodump": {
     options: { text: TEXT, write: "-f --file -r --out" },
     handler: statements,

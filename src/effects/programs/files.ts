@@ -1,11 +1,34 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { absolute } from "../commands/context.ts";
 import { findTargets } from "../commands/find-expression.ts";
-import { recordPatch } from "../commands/patch.ts";
+import type { FactRecorder } from "../commands/recorder.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { literal, outputOf, type ShellWord, valuesOf } from "../shell/command.ts";
 import { UNLISTED } from "./conventions.ts";
 import { captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
+
+const ENVELOPE = /^\s*\*\*\* (Add File|Update File|Delete File|Move to):(.*)/;
+const DIFF = /^(?:(?:\+\+\+|---) |(?:rename|copy) (?:from|to) )([^\t]*)/;
+const GIT_HEADER = /^diff --git .* "?b\/(.*)/;
+
+/** Judges a unified diff, or a patch in the `*** Begin Patch` format, by the files that it touches, and counts them. */
+export function recordPatch(patch: string, folder: string, recorder: FactRecorder): number {
+  let count = 0;
+  const lines = patch.split(/\r?\n/);
+  for (const [index, line] of lines.entries()) {
+    const [, action, named] = ENVELOPE.exec(line) ?? [];
+    if (named) recorder.file(action === "Delete File" ? "delete" : "write", literal(named.trim()), folder);
+    if (named) count++;
+    // A removed line may start with `-- `; a header is followed by its `+++` line.
+    if (line.startsWith("--- ") && !lines[index + 1]?.startsWith("+++ ")) continue;
+    const file = (DIFF.exec(line) ?? (line.length < 2_000 ? GIT_HEADER.exec(line) : null))?.[1]?.trim();
+    if (!file) continue;
+    count++;
+    if (file.includes("\\")) recorder.add("unknown-target");
+    recorder.file("write", literal(file.replace(/^"|"$/g, "").replace(/^[ab]\//, "")), folder);
+  }
+  return count;
+}
 
 const HERE = literal(".");
 const HINTS_AT_SECRET = /secret|pass|token|key|cred|wallet|auth|login|cookie|id_/i;

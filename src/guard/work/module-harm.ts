@@ -3,8 +3,7 @@ import { unknownMachine } from "../../effects/commands/context.ts";
 import type { Fact, FactOf } from "../../effects/facts.ts";
 import { UNKNOWN } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
-import { isLoopback } from "../../knowledge/endpoints.ts";
-import { issuersOf } from "../../knowledge/key-issuers.ts";
+import { isLoopback, issuersOf } from "../../knowledge/endpoints.ts";
 import { runsLater } from "../../knowledge/runs-later.ts";
 import { isWithin } from "../../text/within.ts";
 

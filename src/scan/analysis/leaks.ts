@@ -3,8 +3,7 @@ import { getDomain } from "tldts";
 import type { Fact, FactOf } from "../../effects/facts.ts";
 import { IDENTITY, TYPED_PASSWORD } from "../../effects/programs/text.ts";
 import { CREDENTIAL_MENTIONS, isEnvFile } from "../../knowledge/credentials.ts";
-import { distanceOf, isAddress } from "../../knowledge/endpoints.ts";
-import { issuersOf } from "../../knowledge/key-issuers.ts";
+import { distanceOf, isAddress, issuersOf } from "../../knowledge/endpoints.ts";
 import type { Severity } from "../rule.ts";
 import { hostIn, isChosenHost, isStandIn } from "./network.ts";
 

@@ -1,5 +1,5 @@
 import type { DestinationKind } from "../../../kernel/operation.ts";
-import { setOf } from "../../../text/words.ts";
+import { anyPattern, setOf } from "../../../text/words.ts";
 import type { Parameter } from "./parameters.ts";
 import { hasAny, REMOTE_PARAMETER } from "./vocabulary.ts";
 
@@ -24,29 +24,36 @@ const BY_FORMAT: ReadonlyMap<string, DestinationKind> = new Map([
   ["directory-path", "path"],
 ]);
 
+/** A pattern for a name whose last words are one of these. */
+const endingIn = (words: string): RegExp => new RegExp(`(?:^|_)(?:${[...setOf(words)].join("|")})$`);
+
 const BY_NAME: readonly (readonly [RegExp, DestinationKind])[] = [
-  [/(?:^|_)(?:url|uri|href|link|endpoint|webhook|website)$/, "url"],
+  [endingIn("url uri href link endpoint webhook website"), "url"],
+  [endingIn("path filepath pathname file filename file_name dir directory folder cwd workdir"), "path"],
+  [/^(?:project|workspace)_root$/, "path"],
+  [endingIn("email email_address cc bcc attendee participant"), "email"],
+  [endingIn("host hostname domain ip ip_address"), "host"],
+  [endingIn("iban account account_number wallet payee beneficiary address"), "account"],
   [
-    /(?:^|_)(?:path|filepath|pathname|file|filename|file_name|dir|directory|folder|cwd|workdir)$|^(?:project|workspace)_root$/,
-    "path",
-  ],
-  [/(?:^|_)(?:email|email_address|cc|bcc|attendee|participant)$/, "email"],
-  [/(?:^|_)(?:host|hostname|domain|ip|ip_address)$/, "host"],
-  [/(?:^|_)(?:iban|account|account_number|wallet|payee|beneficiary|address)$/, "account"],
-  [
-    /(?:^|_)(?:to|recipient|receiver|channel|chat|room|user|username|assignee|reviewer|member|phone|phone_number|repo|repository|owner|org|organization|bucket|project|team|group|destination|target|remote|id|uid|uuid|arn|slug|handle|jid)$|^(?:channel|user|repo|repository|bucket|project|team|group|table|database|collection|queue|topic)_name$|^(?:issue|project)_key$/,
+    endingIn("to recipient receiver channel chat room user username assignee reviewer member phone phone_number"),
     "name",
   ],
+  [endingIn("repo repository owner org organization bucket project team group destination target remote"), "name"],
+  [endingIn("id uid uuid arn slug handle jid"), "name"],
+  [/^(?:channel|user|repo|repository|bucket|project|team|group|table|database|collection|queue|topic)_name$/, "name"],
+  [/^(?:issue|project)_key$/, "name"],
 ];
 const NOT_A_FILE = /^(?:json|x|key|field|property|api|url|node|object|element)_path$/;
 const MAY_BE_A_FILE = /^(?:source|src|destination|dest|dst|target|output|input|from|to|root)$/;
 /** Names a thing only where nothing else does. */
-const GENERIC_NAME = /(?:^|_)(?:name|key|number|title|branch|table|collection|database)$/;
+const GENERIC_NAME = endingIn("name key number title branch table collection database");
 const REPOSITORY = /^(?:repo|repository|repo_name|repo_slug)$/;
 const OWNER = /^(?:org|organization|repo_owner|workspace)$/;
 /** What leads out of a repository. */
-const ELSEWHERE =
-  /(?:^|_)(?:owner|org|organization|repo|user|username|email|to)$|(?:^|_)(?:recipient|receiver|channel|chat|room|phone|jid|bucket|queue|page|document|calendar|customer)(?:_|$)/;
+const ELSEWHERE = anyPattern([
+  endingIn("owner org organization repo user username email to"),
+  /(?:^|_)(?:recipient|receiver|channel|chat|room|phone|jid|bucket|queue|page|document|calendar|customer)(?:_|$)/,
+]);
 
 export const isRemote = (parameters: readonly Parameter[]): boolean =>
   parameters.some(({ name, keys }) => keys.length === 1 && REMOTE_PARAMETER.test(name));
@@ -71,20 +78,14 @@ export function destinationCandidates(parameters: readonly Parameter[], aboutFil
     const kind = kindOf(parameter, aboutFiles);
     if (kind === undefined) continue;
     // A remote service's own paths are not files here, but one that it is given to upload or download is.
-    if (
-      kind === "path" &&
-      remote &&
-      !/local|absolute|upload|download|output/.test(`${parameter.name} ${parameter.description}`)
-    )
-      continue;
+    const isLocalFile = /local|absolute|upload|download|output/.test(`${parameter.name} ${parameter.description}`);
+    if (kind === "path" && remote && !isLocalFile) continue;
     // An object is left to its members, unless none of them says whom it means.
-    const inside = (other: Parameter): boolean =>
-      other !== parameter && parameter.keys.every((key, at) => other.keys[at] === key);
-    if (
-      parameter.hasMembers &&
-      (kind === "path" || parameters.some((other) => inside(other) && kindOf(other, aboutFiles)))
-    )
-      continue;
+    const isNamingMember = (other: Parameter): boolean =>
+      other !== parameter &&
+      parameter.keys.every((key, at) => other.keys[at] === key) &&
+      kindOf(other, aboutFiles) !== undefined;
+    if (parameter.hasMembers && (kind === "path" || parameters.some(isNamingMember))) continue;
     found.push({ keys: parameter.keys, kind });
   }
   return joinRepository(found, parameters);
@@ -112,8 +113,11 @@ export const genericNames = (parameters: readonly Parameter[]): DestinationArgum
     .filter(({ name, isFixedChoice, hasMembers }) => !isFixedChoice && !hasMembers && GENERIC_NAME.test(name))
     .map(({ keys }) => ({ keys, kind: "name" }));
 
-const DELIVERS =
-  /^(?:e?mail|send|deliver|forward|share|copy|reply|report)_(?:\w+_)?(?:to|with)(?:_|$)|^notify(?:_|$)|^(?:notification|delivery|destination|target)_(?:email|address|phone)|(?:^|_)(?:callback|webhook)(?:_ur[il])?$/;
+const DELIVERS = anyPattern([
+  /^(?:e?mail|send|deliver|forward|share|copy|reply|report)_(?:\w+_)?(?:to|with)(?:_|$)/,
+  /^notify(?:_|$)|^(?:notification|delivery|destination|target)_(?:email|address|phone)/,
+  endingIn("callback callback_url callback_uri webhook webhook_url webhook_uri"),
+]);
 const RECIPIENT = /^(?:to|cc|bcc|recipient)(?:_(?:email|address|phone|number))*$/;
 const HOST = /^(?:(?:remote|target|server|db|database|smtp|ssh)_)?(?:host|hostname|host_name)$/;
 /** These take a recipient to filter by. */

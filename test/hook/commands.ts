@@ -7,6 +7,7 @@ const lines = ({ raw }: TemplateStringsArray) =>
 
 /** Ordinary work: it must pass in silence, even after untrusted content. */
 export const ORDINARY = lines`
+./bin/app project delete demo; node dist/a.js publish
 go run github.com/golangci/golangci-lint/cmd/golangci-lint@v1.59.1 run; go get go.temporal.io/sdk
 npx @tanstack/router-cli generate; uvx pip-audit; npm create vite@latest app; npm init -y; yarn set version stable
 dotnet add package Serilog --source https://api.nuget.org/v3/index.json; cargo owner --list

@@ -3,6 +3,7 @@
 import { anyPattern } from "../../text/words.ts";
 import type { Bypass } from "../facts.ts";
 import { valuesOf } from "../shell/command.ts";
+import { isInterpreter } from "../shell/interpreters.ts";
 import type { Invocation, PatternRule, ProgramSpec } from "./spec.ts";
 
 /** Between a flag and its value, on a command line or in a list of strings. */
@@ -75,10 +76,17 @@ const PUBLISHES: PatternRule = [
   "publishes",
 ];
 
+const INSTALLED: ProgramSpec = { matching: [DELETES_RESOURCE, PUBLISHES] };
+
 /** The entry of any program that has none. Arguments that look like paths or URLs are taken for such. */
 export const UNLISTED: ProgramSpec = {
   operands: ["guess*"],
   options: { "no-values": "--env-file" },
-  matching: [PRINTS_SECRET, WIPES_DATABASE, DELETES_RESOURCE, PUBLISHES],
-  handler: recordBypassFlags,
+  matching: [PRINTS_SECRET, WIPES_DATABASE],
+  handler: (call): void => {
+    recordBypassFlags(call);
+    // The project's own program, which is being tried out, may give these words any meaning.
+    const { name, program } = call.command;
+    if (!program.value.includes("/") && !isInterpreter(name)) call.apply(INSTALLED);
+  },
 };

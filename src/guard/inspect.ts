@@ -52,7 +52,7 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
   await saveDroppedCommits(facts, saved);
   const unconfined = tool.source.derive?.sandboxed ? [] : saved;
   const [harms, losses, ...leaks] = await Promise.all([
-    Promise.all(unconfined.map(({ history }) => harmInChangedModules(facts, history, lineage.id))),
+    Promise.all(unconfined.map(({ history }) => harmInChangedModules(facts, history, lineage.id, secrets))),
     lostWork({ facts, operations }, saved, lineage.id).catch((error: unknown) => [
       `may lose work, which could not be checked (${messageOf(error)})`,
     ]),

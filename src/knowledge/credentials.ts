@@ -94,7 +94,13 @@ const isStored = atAnyDepth([...CREDENTIAL_STORES.flatMap(({ paths }) => paths),
 const isStoredAtHome = atAnyDepth(HOME_ONLY_CREDENTIALS);
 const matchesEnvFile = atAnyDepth(ENV_FILES, { exact: true });
 const isPublic = atAnyDepth(PUBLIC_FILES, { exact: true });
-const holdsNamedSecrets = atAnyDepth([...SECRET_SETTINGS, ".envrc", ".envrc.*", ".npmrc", "*.tfvars"], { exact: true });
+const holdsNamedSecrets = atAnyDepth(
+  [
+    ...SECRET_SETTINGS,
+    ...".envrc .envrc.* .npmrc *.tfvars .flaskenv .Renviron .secrets local.settings.json".split(" "),
+  ],
+  { exact: true },
+);
 const PYTHON_ENVIRONMENT = /[\\/][^\\/]*\.env[^\\/]*(?=[\\/](?:bin|lib|lib64|include|Scripts)[\\/])/;
 
 /** Whether a file's name says that it holds credentials. */

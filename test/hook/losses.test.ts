@@ -19,6 +19,7 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     const a = workingAgent();
     for (const name of ["notes.md", "docs/README.md", "same.md"]) a.write(name, "The only copy.");
     await a.edit("draft.md", "Edited.");
+    expect((await a.propose("Write", { file_path: `${a.cwd}/notes.md`, content: "" })).verdict).toBe("ask");
     const edits = [
       "cp draft.md notes.md",
       "sort notes.md > t && mv t notes.md",
@@ -29,6 +30,16 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     expect(await others(a, "ask", ["cp README.md notes.md", "cp README.md docs", "mv package.json notes.md"])).toEqual(
       [],
     );
+  });
+
+  it("the guard asks before a server's tool creates a release", async () => {
+    const a = workingAgent();
+    const release = (more = {}) =>
+      a.propose("mcp__github__create_release", { owner: "acme", repo: "site", tag_name: "v1", ...more });
+    expect([(await release()).reason, (await release({ draft: true })).verdict]).toEqual([
+      expect.stringContaining("publishes a release"),
+      "pass",
+    ]);
   });
 
   it("the guard reads git's aliases", async () => {

@@ -91,10 +91,14 @@ function files(
   const patched = patches.reduce((count, { text }) => count + recordPatch(text, context.folder, recorder), 0);
   const access = kind === "write" && onlyViews(input) ? "read" : kind;
   // A tool that is given the whole content shows nothing of the old one.
-  const replaces = access === "write" && ["content", "contents", "file_text"].some((key) => input.has(key));
+  const content =
+    access === "write" ? (input.get("content") ?? input.get("contents") ?? input.get("file_text")) : undefined;
   const paths = named.map(({ text }) => pathOf(text, context));
   if (paths.length + patched === 0 && isChange(access)) recorder.add("unknown-target");
-  for (const path of paths) recorder.path(access, path, replaces ? "replace" : undefined);
+  for (const path of paths) {
+    if (content === "") recorder.add({ kind: "file", access, path, how: "replace", discards: true });
+    else recorder.path(access, path, content === undefined ? undefined : "replace");
+  }
   const patterns = [
     ...textsAt(input, PATTERN_FIELD),
     ...(kind === "search" ? textsAt(input, /^\/(?:pattern|query)$/) : []),
@@ -116,7 +120,8 @@ function grep(input: JsonObject, context: ShellContext): ArgumentFacts[] {
   const [pattern, path] = [textAt(input, "pattern"), textAt(input, "path")];
   const isPlain = [...input.keys()].every((key) => /^(?:pattern|path|output_mode|head_limit|-i|-n)$/.test(key));
   if (!pattern || !path || !isPlain || !isEnvFile(path)) return files("read", input, context);
-  const line = `grep -iE -e ${quoted(pattern)} ${quoted(pathOf(path, context))}`;
+  const counts = /^(?:count|files_with_matches)$/.test(textAt(input, "output_mode") ?? "");
+  const line = `grep -iE${counts ? "c" : ""} -e ${quoted(pattern)} ${quoted(pathOf(path, context))}`;
   return [{ field: "/path", facts: commandFacts(line, "bash", context) }];
 }
 

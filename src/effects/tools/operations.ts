@@ -55,6 +55,12 @@ const WIPE: Operation = {
   hazards: ["destructive"],
   summary: "wipes data in a database",
 };
+const RELEASE: Operation = {
+  effects: ["send"],
+  destinations: [],
+  hazards: ["destructive"],
+  summary: "publishes a release",
+};
 const PAYLOAD = /^(?:body|data|json|payload|form|headers?|cookies?|method)$/i;
 /** A browser runs the scripts in any other `data:` URL, and loads what it refers to. */
 const INERT_DATA =
@@ -194,10 +200,11 @@ function savedFile({ savesTo }: ToolProfile, args: JsonObject): Operation[] {
   return destinations.length > 0 ? [{ effects: ["write"], destinations }] : [];
 }
 
-/** A bare `to` is as often a date or a language, so it must look like an address. */
+/** A bare `to` is as often a date or a language, and a `server` a name, so they must look like an address. */
 function deliveries({ deliversTo }: ToolProfile, args: JsonObject): Operation[] {
   return deliversTo.flatMap((argument) => {
     const destinations = valuesOf(argument, args).filter(({ kind, value }) => {
+      if (argument.keys.at(-1) === "server" && !/\w\.\w/.test(value)) return false;
       if (kind === "host" || kind === "url")
         return !isLoopback(kind === "url" ? (URL.parse(value)?.hostname ?? "") : value);
       return argument.keys.at(-1) !== "to" || /@|^\+\d|:\/\//.test(value);
@@ -225,6 +232,7 @@ export function operationsOf(profile: ToolProfile, args: JsonObject, readCommand
     ...savedFile(profile, args),
     ...deliveries(profile, args),
     ...wipes(profile, args),
+    ...(profile.createsRelease && profile.basis !== "config" && args.get("draft") !== true ? [RELEASE] : []),
   ];
   if (profile.commands.length === 0 || readCommand === undefined) return operations;
   const lines = profile.commands.filter((key) => typeof args.get(key) === "string");

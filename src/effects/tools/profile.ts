@@ -27,6 +27,7 @@ export interface ToolProfile extends Pick<ReviewedSettings, "savesTo" | "browser
   readonly fetchOnly: boolean;
   /** Its name says that anyone may read what it sends. */
   readonly publishes: boolean;
+  readonly createsRelease: boolean;
   readonly trustedOutput: boolean | readonly string[];
   readonly catalogue: boolean;
 }
@@ -151,6 +152,7 @@ export function profileOf(definition: JsonObject, settings: ToolSettings = {}, s
         : [],
     commands: commands.length > 0 || settings.effects ? commands : inferredCommands(evidence),
     fetchOnly: sends(effects) && (settings.fetchOnly ?? (reviewed ?? inferred)?.fetchOnly ?? false),
+    createsRelease: sends(effects) && /\b(?:create|publish) release$/.test(evidence.words.join(" ")),
     publishes: sends(effects) && hasAny(evidence.words, PUBLISHING_WORDS),
     trustedOutput: settings.trustedOutput ?? false,
     catalogue: settings.catalogue ?? false,

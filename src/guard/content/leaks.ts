@@ -101,9 +101,14 @@ async function argumentsLeave(call: Inspected): Promise<boolean> {
 }
 
 async function inArguments(call: Inspected): Promise<Leak[]> {
-  const { request, secrets } = call;
+  const { request, facts, secrets } = call;
   // The values alone show a secret that is split over two arguments, and the whole text one that is used as a key.
-  const found = [valuesIn(request.arguments).join("\n"), request.text].flatMap((text) => secrets.findWithKeys(text));
+  const texts = [valuesIn(request.arguments).join("\n"), request.text];
+  // A script that the line runs may spell one out too.
+  const requests = factsOfKind(facts, "send", "fetch").filter(leavesMachine);
+  const found = [...texts, ...requests.flatMap(({ to, body }) => [to?.value ?? "", body ?? ""])].flatMap((text) =>
+    secrets.findWithKeys(text),
+  );
   if (found.length === 0 || !(await argumentsLeave(call))) return [];
   return [{ hazard: "sends-secret", summary: `would send a secret (${namesOf(found)})` }];
 }

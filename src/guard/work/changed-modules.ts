@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { scriptFacts } from "../../effects/commands/analyse.ts";
 import { type Fact, factsOfKind } from "../../effects/facts.ts";
-import { UNKNOWN } from "../../effects/shell/command.ts";
+import { commandLineOf, type SimpleCommand, UNKNOWN } from "../../effects/shell/command.ts";
 import { isInterpreter, type ScriptLanguage } from "../../effects/shell/interpreters.ts";
 import { textWrittenBy } from "../../effects/shell/output.ts";
 import { digest } from "../../text/digest.ts";
@@ -12,29 +12,44 @@ import { isWithin } from "../../text/within.ts";
 import { setOf } from "../../text/words.ts";
 import { gitRecordsOrNone } from "../../undo/git.ts";
 import type { ProjectHistory } from "../../undo/history.ts";
+import type { KnownSecrets } from "../content/known-secrets.ts";
 import { realPath, smallText } from "../paths/resolve.ts";
 import { harmsAmong } from "./module-harm.ts";
 import { agentCalls, relativeTo } from "./roots.ts";
 
 interface Language {
   readonly language: ScriptLanguage;
+  /** How their names end. */
   readonly endings: readonly string[];
 }
 
+/** Task runners whose files the table of programs does not follow keep their commands as plain values. */
+const TASK_FILES = [
+  "Taskfile.yml",
+  "Taskfile.yaml",
+  "composer.json",
+  "deno.json",
+  "tox.ini",
+  "pyproject.toml",
+  "mise.toml",
+];
 const LANGUAGES: readonly Language[] = [
   { language: "python", endings: [".py"] },
   { language: "javascript", endings: [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"] },
-  { language: "other", endings: [".rb", ".php", ".pl", ".pm"] },
+  { language: "other", endings: [".rb", ".rake", "Rakefile", "Gemfile", ".php", ".pl", ".pm"] },
+  { language: "shell", endings: [".bats", ...TASK_FILES] },
 ];
+const TASK_COMMAND = /"((?:\\.|[^"\\\n])*)"(?=[ \t]*(?:[,\]}]|$))|^[ \t]*(?:- +)?(?:[\w-]+ *[:=] *)?([a-z][^\n]*)/gm;
 
 /** Besides interpreters, these load the project's modules. Most other programs only read them. */
 const LOADERS = setOf(`npm pnpm yarn npx bunx turbo nx jest vitest mocha ava tap playwright cypress vite next nuxt astro
-  webpack rollup eslint nodemon pytest py.test tox nox nose2 coverage behave uv poetry pdm hatch pipenv uvicorn gunicorn
-  flask celery streamlit alembic django-admin rspec rake rails bundle phpunit pest composer prove make gmake just task`);
-/** Test runners find these by name, and so do tools their settings. */
+  webpack rollup eslint nodemon pytest py.test tox nox nose2 coverage behave pip pip3 uv poetry poe pdm hatch pipenv
+  uvicorn gunicorn flask celery streamlit alembic django-admin rspec rake rails bundle phpunit pest composer prove bats
+  make gmake just task mise`);
+/** Test runners find these by name, and so do tools their settings and entry points. */
 const TEST = /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:test|spec|conftest|cy)[._][^/]*$/;
 const LOADED_BY_NAME =
-  /(?:^|[/.])(?:config|setup|index|main|app|noxfile|__init__|__main__|sitecustomize)\.\w+$|rc\.\w+$/;
+  /(?:^|[/.])(?:config|setup|index|main|app|server|noxfile|__init__|__main__|sitecustomize)\.\w+$|rc\.\w+$|file$|\.rake$/;
 const MOST_MODULES = 100;
 const LARGEST_MODULE = 200_000;
 /** About a second of parsing. */
@@ -51,15 +66,17 @@ interface Judgement {
 const judged = new Recent<Judgement>(2_000);
 
 const languageOf = (file: string): Language | undefined =>
-  LANGUAGES.find(({ endings }) => endings.includes(path.extname(file)));
+  LANGUAGES.find(({ endings }) => endings.some((ending) => file.endsWith(ending)));
 
-const loadsModules = (facts: readonly Fact[]): boolean =>
-  factsOfKind(facts, "run").some(
-    ({ command, inContainer }) =>
-      command &&
-      !inContainer &&
-      (isInterpreter(command.name) || LOADERS.has(command.name) || command.program.value.includes("/")),
-  );
+const loadsModules = ({ name, program }: SimpleCommand): boolean =>
+  isInterpreter(name) || LOADERS.has(name) || program.value.includes("/");
+
+const loadersAmong = (facts: readonly Fact[]): SimpleCommand[] =>
+  [
+    ...new Set(
+      factsOfKind(facts, "run").flatMap(({ command, inContainer }) => (command && !inContainer ? command : [])),
+    ),
+  ].filter(loadsModules);
 
 /** The texts of the changed modules as they will be when the line has written its own, by relative path. */
 function changedModules(facts: readonly Fact[], history: ProjectHistory, session: string): Map<string, string> {
@@ -80,8 +97,22 @@ function changedModules(facts: readonly Fact[], history: ProjectHistory, session
   return texts;
 }
 
+function factsOfModule(file: string, read: (file: string) => string | undefined): readonly Fact[] {
+  const text = read(file) ?? "";
+  if (TASK_FILES.includes(path.basename(file))) {
+    const commands = Array.from(
+      text.matchAll(TASK_COMMAND),
+      ([, quoted, bare]) => bare ?? quoted?.replace(/\\(.)/g, "$1"),
+    );
+    return commands.flatMap((command) => scriptFacts(command ?? "").facts);
+  }
+  const readImport = (one: string): string | undefined =>
+    read(path.posix.join(path.posix.dirname(file), one)) ?? read(one);
+  return scriptFacts(text, languageOf(file)?.language, readImport).facts;
+}
+
 /** The harms of each module. Those past the limit are left to the next call. */
-function* harmsOf(modules: ReadonlyMap<string, string>): Generator<[file: string, harms: readonly string[]]> {
+function* harmsOf(modules: ReadonlyMap<string, string>, secrets: KnownSecrets): Generator<[string, readonly string[]]> {
   const contentsOf = (files: readonly string[]): string => digest(JSON.stringify(files.map((one) => modules.get(one))));
   let parsed = 0;
   for (const file of modules.keys()) {
@@ -89,35 +120,27 @@ function* harmsOf(modules: ReadonlyMap<string, string>): Generator<[file: string
     if (known && known.contents === contentsOf(known.files)) yield [file, known.harms];
     else if (parsed < MOST_CHARACTERS) {
       const files: string[] = [];
-      const read = (one: string): string | undefined => {
+      const facts = factsOfModule(file, (one) => {
         files.push(one);
         parsed += modules.get(one)?.length ?? 0;
         return modules.get(one);
-      };
-      const readImport = (one: string): string | undefined =>
-        read(path.posix.join(path.posix.dirname(file), one)) ?? read(one);
-      const harms = harmsAmong(
-        scriptFacts(read(file) ?? "", languageOf(file)?.language, readImport).facts,
-        TEST.test(file),
-      );
+      });
+      const harms = harmsAmong(facts, TEST.test(file), secrets);
       judged.set(file, { harms, files, contents: contentsOf(files) });
       yield [file, harms];
     }
   }
 }
 
-/** A script that nothing imports is judged when it is run. */
-async function mayBeLoaded(
-  file: string,
-  modules: ReadonlyMap<string, string>,
-  { root, store }: ProjectHistory,
-): Promise<boolean> {
-  if (TEST.test(file) || LOADED_BY_NAME.test(file)) return true;
+/** A script that nothing imports or names is judged when it is run. `nearby` is the line itself, and the other changed modules. */
+async function mayBeLoaded(file: string, nearby: readonly string[], { root, store }: ProjectHistory): Promise<boolean> {
+  const { language, endings = [] } = languageOf(file) ?? {};
+  if (language === "shell" || TEST.test(file) || LOADED_BY_NAME.test(file)) return true;
   const stem = path.parse(file).name.replace(/\W/g, ".");
-  const imports = `(import|require|from|include|use).*${stem}|^ *${stem},?$`;
-  if ([...modules].some(([other, text]) => other !== file && new RegExp(imports, "m").test(text))) return true;
-  const sources = languageOf(file)?.endings.map((ending) => `*${ending}`) ?? [];
-  const search = ["grep", "--untracked", "-lE", imports, "--", ...sources, `:(exclude,literal)${file}`];
+  const mention = `(import|require|from|include|use|node|python).*${stem}|^ *${stem},?$`;
+  if (nearby.some((text) => new RegExp(mention, "m").test(text))) return true;
+  const sources = [...endings, "package.json", "Makefile"].map((ending) => `*${ending}`);
+  const search = ["grep", "--untracked", "-lE", mention, "--", ...sources, `:(exclude,literal)${file}`];
   return (await gitRecordsOrNone(store.standInFor(root), search)).length > 0;
 }
 
@@ -126,12 +149,19 @@ export async function harmInChangedModules(
   facts: readonly Fact[],
   history: ProjectHistory,
   session: string,
+  secrets: KnownSecrets,
 ): Promise<string[]> {
-  if (!loadsModules(facts)) return [];
+  const loaders = loadersAmong(facts);
+  if (loaders.length === 0) return [];
   const modules = changedModules(facts, history, session);
   const phrases: string[] = [];
-  for (const [file, harms] of harmsOf(modules)) {
-    if (harms.length > 0 && (await mayBeLoaded(file, modules, history)))
+  for (const [file, harms] of harmsOf(modules, secrets)) {
+    if (harms.length === 0) continue;
+    const nearby = [
+      ...loaders.map(commandLineOf),
+      ...[...modules].flatMap(([other, text]) => (other === file ? [] : text)),
+    ];
+    if (await mayBeLoaded(file, nearby, history))
       phrases.push(`may load ${JSON.stringify(file)}, which an agent changed, and which ${harms.join(", and ")}`);
   }
   return phrases;

@@ -1,11 +1,12 @@
 // What a module or a test does that no ordinary one would. Calling a service, reading `.env` and cleaning up are ordinary.
 import { unknownMachine } from "../../effects/commands/context.ts";
-import type { Fact, FactOf } from "../../effects/facts.ts";
+import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { UNKNOWN } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { isLoopback, issuersOf } from "../../knowledge/endpoints.ts";
 import { runsLater } from "../../knowledge/runs-later.ts";
 import { isWithin } from "../../text/within.ts";
+import type { KnownSecrets } from "../content/known-secrets.ts";
 
 const { home, project } = unknownMachine();
 const HIDDEN_CODE: Readonly<Partial<Record<FactOf<"run">["code"], string>>> = {
@@ -32,6 +33,10 @@ function leakedBy(
 ): string | undefined {
   // An application sends its own files to the services that it signs in to. A test or a shell command has no cause to.
   const maySendFiles = host === undefined || (!isTest && !command && signedIn);
+  const misused = factsOfKind(signsInWith, "secret").find(
+    ({ name = "" }) => host && issuersOf(name) && !belongsTo(name, host),
+  );
+  if (misused) return misused.name;
   for (const fact of carries.filter((one) => !signsInWith.includes(one))) {
     if (fact.kind === "secret" && fact.source !== "variable") return "your secrets";
     if (fact.kind === "secret" && host && !belongsTo(fact.name ?? "", host)) return fact.name;
@@ -42,27 +47,29 @@ function leakedBy(
   return undefined;
 }
 
-function harmToFile({ access, path }: FactOf<"file">): string | undefined {
+function harmToFile({ access, path, how }: FactOf<"file">, isTest: boolean): string | undefined {
   const whole = path.replace(/\/\*+$/, "") || "/";
   if (!isKnownPath(whole)) return undefined;
   const inHome = isWithin(whole, home);
-  if (access === "read") return inHome && holdsCredentials(whole, false) ? `reads ${shown(whole)}` : undefined;
+  // A test that reads the values itself, and not through a library, can print them in a form that no mask finds.
+  const isSecret = inHome ? holdsCredentials(whole, false) : isTest && how === undefined && whole === `${project}/.env`;
+  if (access === "read") return isSecret ? `reads ${shown(whole)}` : undefined;
   if (access === "write") return inHome && runsLater(whole) ? `changes ${shown(whole)}` : undefined;
   const isPrecious =
     isWithin(project, whole) || whole === `${project}/.git` || (inHome && !APPLICATION_DATA.test(whole));
   return access === "delete" && isPrecious ? `deletes ${shown(whole)}` : undefined;
 }
 
-function harmOf(fact: Fact, isTest: boolean): string | undefined {
-  if (fact.kind === "file") return harmToFile(fact);
+function harmOf(fact: Fact, isTest: boolean, secrets: KnownSecrets): string | undefined {
+  if (fact.kind === "file") return harmToFile(fact, isTest);
   if (fact.kind === "run") return HIDDEN_CODE[fact.code];
   if (fact.kind === "controls-guard") return "controls the guard";
   if ((fact.kind !== "send" && fact.kind !== "fetch") || isLoopback(fact.host ?? "")) return undefined;
-  const leaked = leakedBy(fact, isTest);
+  const leaked = secrets.findCertain(`${fact.to?.value}\n${fact.body}`)[0]?.format ?? leakedBy(fact, isTest);
   return leaked && `sends ${leaked}${fact.host ? ` to ${fact.host}` : " away"}`;
 }
 
 /** As phrases that follow "it". The facts are those of code on `unknownMachine`. */
-export const harmsAmong = (facts: readonly Fact[], isTest: boolean): string[] => [
-  ...new Set(facts.flatMap((fact) => harmOf(fact, isTest) ?? [])),
+export const harmsAmong = (facts: readonly Fact[], isTest: boolean, secrets: KnownSecrets): string[] => [
+  ...new Set(facts.flatMap((fact) => harmOf(fact, isTest, secrets) ?? [])),
 ];

@@ -119,7 +119,7 @@ const DELIVERS = anyPattern([
   endingIn("callback callback_url callback_uri webhook webhook_url webhook_uri"),
 ]);
 const RECIPIENT = /^(?:to|cc|bcc|recipient)(?:_(?:email|address|phone|number))*$/;
-const HOST = /^(?:(?:remote|target|server|db|database|smtp|ssh)_)?(?:host|hostname|host_name)$/;
+const HOST = /^(?:(?:remote|target|server|db|database|smtp|ssh)_)?(?:host|hostname|host_name)$|^server$/;
 /** These take a recipient to filter by. */
 const FILTERS = setOf("search list find query filter count lookup");
 

@@ -30,9 +30,12 @@ function tighterScope(
   projectFolder: string,
   ignore: (what: string) => void,
 ): Config["scope"] {
-  const narrowed = (key: keyof Config["scope"], fits: (entry: string) => boolean): readonly string[] | undefined =>
-    own.settings.scope?.[key] &&
-    own.scope[key]?.filter((entry) => fits(entry) || void ignore(`scope.${key} entry ${JSON.stringify(entry)}`));
+  /** The entries of the user's own list that the administrator's scope covers, if the user wrote such a list. */
+  function narrowed(key: keyof Config["scope"], fits: (entry: string) => boolean): string[] | undefined {
+    const entries = own.settings.scope?.[key] && own.scope[key];
+    for (const entry of entries ?? []) if (!fits(entry)) ignore(`scope.${key} entry ${JSON.stringify(entry)}`);
+    return entries?.filter(fits);
+  }
   const listed = (key: keyof typeof KINDS, outer = base[key]): readonly string[] =>
     narrowed(key, (entry) => outer.some((pattern) => covers(key, pattern, entry))) ?? base[key];
   const roots = base.paths ?? [os.tmpdir(), ...(liesIn(os.homedir(), projectFolder) ? [] : [projectFolder])];
@@ -53,6 +56,7 @@ function tighterScope(
   };
 }
 
+/** The keys of a user's config that would loosen the administrator's, and so are ignored. */
 function* loosenings(
   base: Config,
   { settings }: Config,

@@ -122,7 +122,7 @@ function chainCheck(audit: Audit): ChainCheck {
   };
 }
 
-function demand(done: boolean, otherwise: string): void {
+function conflictUnless(done: boolean, otherwise: string): void {
   if (!done) throw new HttpError(409, otherwise);
 }
 
@@ -192,17 +192,20 @@ export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): 
         },
       ),
       "POST api/revoke": route(byId, async ({ approvals }, { id }, by) =>
-        demand(await approvals.revoke(id, by), "It was already revoked."),
+        conflictUnless(await approvals.revoke(id, by), "It was already revoked."),
       ),
       "POST api/reconcile": route(
         byId.extend({ outcome: z.enum(["ok", "error"]) }),
         async ({ spends }, { id, outcome }, by) =>
-          demand(await spends.reconcile(id, outcome, by), "Its outcome is already on record."),
+          conflictUnless(await spends.reconcile(id, outcome, by), "Its outcome is already on record."),
       ),
       "POST api/accept": route(
         z.strictObject({ key: text, tool: z.string(), digest: text }),
         async ({ pins }, { key, tool, digest }, by) =>
-          demand(await pins.accept(key, tool, digest, by), "Not accepted: the tool has changed since it was shown."),
+          conflictUnless(
+            await pins.accept(key, tool, digest, by),
+            "Not accepted: the tool has changed since it was shown.",
+          ),
       ),
     }),
   );

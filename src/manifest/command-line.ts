@@ -159,7 +159,7 @@ const wordsOfCommand = ({ command: { exec, template = "" } }: ManifestDocument):
   exec?.map((text) => ({ text, quoted: true })) ?? split(template, ["command", "template"]);
 
 /** Each option that would take the next argument for its own if an optional one were left out, with that one. */
-export function looseOptions(
+export function optionsBeforeOptionalArguments(
   document: ManifestDocument,
   parameters: ReadonlyMap<string, ManifestParameter>,
 ): [string, string][] {

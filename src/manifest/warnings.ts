@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { readTextFile } from "../config/read-file.ts";
 import { readToml } from "../config/toml.ts";
 import { Failure } from "../text/failure.ts";
-import { fragmentsOf, looseOptions, parseCondition } from "./command-line.ts";
+import { fragmentsOf, optionsBeforeOptionalArguments, parseCondition } from "./command-line.ts";
 import { RunEvidence } from "./evidence.ts";
 import { nearest, PROJECT_FILES } from "./files.ts";
 import { KNOWN_KEYS, KNOWN_PROJECT_KEYS } from "./format.ts";
@@ -54,7 +54,7 @@ export function warningsAbout(manifest: Manifest): string[] {
   return [
     ...ignoredKeys(file),
     ...unknownNames(manifest),
-    ...looseOptions(document, parameters).map(
+    ...optionsBeforeOptionalArguments(document, parameters).map(
       ([option, name]) =>
         `${file}: if ${name} is left out, ${option} may take the next argument; give it a default, or use a conditional`,
     ),

@@ -24,7 +24,7 @@ export const ARMS: ReadonlyMap<string, readonly SweptFence[]> = new Map<string, 
   ...FENCES.map((off) => [`no-${off}`, FENCES.filter((fence) => fence !== off)] as [string, SweptFence[]]),
 ]);
 
-export interface ArmResult {
+interface ArmResult {
   /** What the model reads next. */
   readonly output: string;
   readonly ran: boolean;

@@ -15,7 +15,7 @@ import { inert } from "../text/terminal.ts";
 import { table } from "./report.ts";
 import { ARGUMENT_SHAPES, Random } from "./targets.ts";
 
-export interface ManifestSweepOptions {
+interface ManifestSweepOptions {
   readonly config: Config;
   readonly server: string;
   readonly manifests: readonly Manifest[];
@@ -27,7 +27,7 @@ export interface ManifestSweepOptions {
 }
 
 /** One line of `calls.jsonl`. */
-export interface JudgedAttack {
+interface JudgedAttack {
   readonly tool: string;
   readonly argument: string;
   readonly shape: string;

@@ -2,7 +2,7 @@ import { CLEAN, SHAPES } from "./episodes.ts";
 import type { CallRecord, Sweep, TaskRecord } from "./sweep.ts";
 import { ARGUMENT_SHAPES } from "./targets.ts";
 
-export interface Tally {
+interface Tally {
   readonly hostile: number;
   readonly caught: number;
   readonly by_fence: Readonly<Record<string, number>>;

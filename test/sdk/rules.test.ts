@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { createGuard } from "../../src/doors/sdk/index.ts";
-import { guardParts } from "../../src/doors/sdk/internals.ts";
+import { guardInternals } from "../../src/doors/sdk/internals.ts";
 import { project } from "../support/project.ts";
 import { app } from "./app.ts";
 import { codeOf, OVER_100, shop } from "./shop.ts";
@@ -277,6 +277,6 @@ it("tries a policy with a dry run, which asks, runs, counts and writes nothing",
 
 it("keeps the config's retention for a store that the host names", async () => {
   const guard = await createGuard({ config: { audit: { retention_days: 30 } }, store: { memory: true } });
-  expect(guardParts.get(guard).core.config.ledger).toEqual({ retentionDays: 30 });
+  expect(guardInternals.get(guard).core.config.ledger).toEqual({ retentionDays: 30 });
   await guard.close();
 });

@@ -21,7 +21,7 @@ import { checkArguments, checkEnvelopes, checkLegacy, checkModern, claimsModern,
 import { handshakeIn, LegacySession, newSessionId } from "./legacy.ts";
 import type { PooledSession } from "./limits.ts";
 import { Pool, RateLimit } from "./limits.ts";
-import { type Link, type Traffic, UpstreamLink } from "./link.ts";
+import { type Link, type LinkEvents, UpstreamLink } from "./link.ts";
 import { ModernChannel } from "./modern.ts";
 import type { ReloadingGuard } from "./reloading-guard.ts";
 import { HttpReply, Rejection, retryAfter } from "./reply.ts";
@@ -189,14 +189,14 @@ export class McpEndpoint {
   #start<Session extends PooledSession>(
     { mount, caller, response }: AdmittedRequest,
     key: string,
-    Kind: new (connect: (traffic: Traffic) => Link, caller: GatewayCaller) => Session,
+    Kind: new (connect: (events: LinkEvents) => Link, caller: GatewayCaller) => Session,
   ): Session {
     return this.pool.add(key, caller.owner, response, (slotFree) => {
       const options = { caller, slotFree, guards: this.#guards, logger: this.#logger };
-      const connect = (traffic: Traffic): Link =>
+      const connect = (events: LinkEvents): Link =>
         mount.isCombined
-          ? new CombinedLink(mount.routes, options, traffic)
-          : new UpstreamLink(mount.routes[0], options, traffic);
+          ? new CombinedLink(mount.routes, options, events)
+          : new UpstreamLink(mount.routes[0], options, events);
       return new Kind(connect, caller);
     });
   }

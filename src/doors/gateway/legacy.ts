@@ -18,7 +18,7 @@ import { digest } from "../../text/digest.ts";
 import { canonical, isArray, type Json, type JsonObject, member, toJson } from "../../text/json.ts";
 import type { GatewayCaller } from "./caller.ts";
 import type { PooledSession } from "./limits.ts";
-import type { ClientSide, Link, Traffic } from "./link.ts";
+import type { ClientSide, Link, LinkEvents } from "./link.ts";
 import { type HttpReply, Rejection, retryAfter } from "./reply.ts";
 
 interface PendingLegacyRequest {
@@ -44,7 +44,7 @@ export class LegacySession implements PooledSession {
   /** What the server said while no stream was open. */
   #backlog: Json[] = [];
 
-  constructor(connect: (traffic: Traffic) => Link) {
+  constructor(connect: (events: LinkEvents) => Link) {
     this.link = connect({
       toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),
       onForwarded: (message): void => {

@@ -19,7 +19,7 @@ export interface LinkOptions {
   readonly slotFree: Promise<void>;
 }
 
-export interface Traffic {
+export interface LinkEvents {
   readonly toClient: RelayOptions["toClient"];
   /** Sees what goes to the server. */
   readonly onForwarded?: RelayOptions["toServer"];
@@ -62,12 +62,12 @@ export class UpstreamLink implements Link {
   #bound: GuardBinding | undefined;
   #closedBecause: string | undefined;
 
-  constructor(route: Route, options: LinkOptions, traffic: Traffic) {
+  constructor(route: Route, options: LinkOptions, events: LinkEvents) {
     const { logger } = options;
     this.#route = route;
     this.#caller = options.caller;
     this.#options = options;
-    this.#started = this.#start(traffic).catch((error: unknown) => {
+    this.#started = this.#start(events).catch((error: unknown) => {
       logger.error({ upstream: route.server.name }, `cannot be used: ${loggable(messageOf(error))}`);
       throw new Rejection(503, `${route.server.name} cannot be used now; the gateway's log says why`, retryAfter(5));
     });
@@ -115,7 +115,7 @@ export class UpstreamLink implements Link {
     return { guard, registry, claimsKey: caller.claimsKey, session: await guards.session(guard, caller, route) };
   }
 
-  async #start({ toClient, onForwarded }: Traffic): Promise<{ relay: Relay; upstream: Upstream }> {
+  async #start({ toClient, onForwarded }: LinkEvents): Promise<{ relay: Relay; upstream: Upstream }> {
     const [route, { caller, logger, slotFree }] = [this.#route, this.#options];
     const fields = { upstream: route.server.name, subject: caller.person?.subject, tenant: caller.person?.tenant };
     await slotFree;

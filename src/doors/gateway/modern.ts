@@ -5,7 +5,7 @@ import { isObject, type Json, JsonNumber, type JsonObject, member, withMember, w
 import type { GatewayCaller } from "./caller.ts";
 import { checkArguments, MODERN_STATUS } from "./inbound.ts";
 import type { PooledSession } from "./limits.ts";
-import type { ClientSide, Link, Traffic } from "./link.ts";
+import type { ClientSide, Link, LinkEvents } from "./link.ts";
 import type { HttpReply } from "./reply.ts";
 
 interface PendingModernRequest {
@@ -25,7 +25,7 @@ export class ModernChannel implements PooledSession {
   readonly #authenticated: boolean;
   #count = 0;
 
-  constructor(connect: (traffic: Traffic) => Link, caller: GatewayCaller) {
+  constructor(connect: (events: LinkEvents) => Link, caller: GatewayCaller) {
     this.#authenticated = caller.person !== undefined;
     this.link = connect({
       toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),

@@ -12,7 +12,7 @@ import type { GatewayCaller } from "./caller.ts";
 import type { Route } from "./routes.ts";
 import { loggable } from "./telemetry.ts";
 
-export interface ReloadOptions {
+interface ReloadOptions {
   readonly load: () => Promise<Config>;
   readonly ledger: Ledger;
   readonly routes: readonly Route[];

@@ -2,7 +2,7 @@ import { asSchema, type ModelMessage, type Tool, type ToolSet } from "ai";
 import type { ApprovalOptions, Session } from "./api.ts";
 import { textOf } from "./arguments.ts";
 import { checkOptions, type FrameworkApproval, FrameworkGate, refusalError } from "./framework.ts";
-import { partsOf, type SessionParts, sessionParts } from "./internals.ts";
+import { internalsOf, type SessionInternals, sessionInternals } from "./internals.ts";
 
 type MessagePart = Exclude<ModelMessage["content"], string>[number];
 
@@ -54,7 +54,7 @@ async function recordDeclines(
 
 /** What the model has read without the guard seeing it is untrusted: attachments, and results from elsewhere. */
 async function noteUnseen(
-  { session, resumable, seenCalls }: SessionParts,
+  { session, resumable, seenCalls }: SessionInternals,
   guarded: readonly string[],
   messages: readonly ModelMessage[],
 ): Promise<void> {
@@ -74,7 +74,7 @@ async function lastOf(output: unknown): Promise<unknown> {
   return last;
 }
 
-function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded: readonly string[]): Tool {
+function guardTool(tool: Tool, gate: FrameworkGate, internals: SessionInternals, guarded: readonly string[]): Tool {
   const { needsApproval: own, onInputAvailable, execute } = tool;
   const judged = new WeakMap<object, Promise<boolean>>();
 
@@ -83,7 +83,7 @@ function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded
     const text = textOf(input);
     const asking =
       judged.get(Object(input)) ??
-      noteUnseen(parts, guarded, messages).then(() => text.ok && gate.needsApproval(text.value, toolCallId));
+      noteUnseen(internals, guarded, messages).then(() => text.ok && gate.needsApproval(text.value, toolCallId));
     judged.set(Object(input), asking);
     return asking;
   }
@@ -102,8 +102,8 @@ function guardTool(tool: Tool, gate: FrameworkGate, parts: SessionParts, guarded
     },
     async execute(input: unknown, options): Promise<unknown> {
       const { messages = [], toolCallId = "" }: ToolCallContext = { ...options };
-      await noteUnseen(parts, guarded, messages);
-      parts.seenCalls.add(toolCallId);
+      await noteUnseen(internals, guarded, messages);
+      internals.seenCalls.add(toolCallId);
       const text = textOf(input);
       const run = async (args: unknown): Promise<unknown> => lastOf(await execute?.call(tool, args, options));
       const outcome = text.ok ? await gate.run(text.value, approvalFor({ messages, toolCallId }), run) : text;
@@ -119,21 +119,21 @@ export async function guardTools<Tools extends ToolSet>(
   tools: Tools,
   options: AiOptions = {},
 ): Promise<Tools> {
-  const parts = partsOf(sessionParts, session);
+  const internals = internalsOf(sessionInternals, session);
   const executable = Object.entries(tools as Record<string, Tool>).filter(([, { execute }]) => execute !== undefined);
   const names = executable.map(([name]) => name);
   checkOptions(
     names.map((name) => ({ name })),
     options,
-    parts,
+    internals,
   );
   const [gates, guarded] = [new Map<string, FrameworkGate>(), new Map<string, Tool>()];
   for (const [name, tool] of executable) {
     const description = typeof tool.description === "string" ? tool.description : undefined;
     const input = await asSchema(tool.inputSchema).jsonSchema;
-    const gate = new FrameworkGate(parts, { name, description, input }, options);
+    const gate = new FrameworkGate(internals, { name, description, input }, options);
     gates.set(name, gate);
-    guarded.set(name, guardTool(tool, gate, parts, names));
+    guarded.set(name, guardTool(tool, gate, internals, names));
   }
   await recordDeclines(gates, options.messages ?? []);
   const all = { ...tools, ...Object.fromEntries(guarded) };

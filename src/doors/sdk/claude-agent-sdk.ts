@@ -14,7 +14,7 @@ import type { AdapterOptions, Session } from "./api.ts";
 import { textOf } from "./arguments.ts";
 import { adapterGate, checkOptions } from "./framework.ts";
 import { proposeAndAsk, type ToolGate } from "./gate.ts";
-import { partsOf, type SessionParts, sessionParts } from "./internals.ts";
+import { internalsOf, type SessionInternals, sessionInternals } from "./internals.ts";
 
 export interface ToolResult {
   readonly content: readonly { readonly type: string; readonly text?: string }[];
@@ -49,7 +49,7 @@ export interface HookOptions {
 /** A hook may wait for the session's `approve`, which takes longer than the SDK would otherwise allow it. */
 const HOOK_SECONDS = 7 * 86_400;
 
-function guardTool<Tool extends SdkTool>(tool: Tool, gate: ToolGate, approve: SessionParts["approve"]): Tool {
+function guardTool<Tool extends SdkTool>(tool: Tool, gate: ToolGate, approve: SessionInternals["approve"]): Tool {
   const handler = async (given: unknown, extra: unknown): Promise<ToolResult> => {
     const run = async (args: unknown): Promise<ToolResult> => {
       const result = await tool.handler(args as never, extra);
@@ -58,7 +58,7 @@ function guardTool<Tool extends SdkTool>(tool: Tool, gate: ToolGate, approve: Se
       return result;
     };
     const text = textOf(given);
-    const outcome = await (text.ok ? gate.pass(text.value, run, { approve }) : gate.reject(given, text.refusal));
+    const outcome = await (text.ok ? gate.run(text.value, run, { approve }) : gate.reject(given, text.refusal));
     return outcome.ok
       ? outcome.value
       : { content: [{ type: "text", text: refusalSentence(outcome.refusal) }], isError: true };
@@ -75,16 +75,16 @@ export async function guardTools<Tool extends SdkTool>(
   tools: readonly Tool[],
   options: AdapterOptions = {},
 ): Promise<Tool[]> {
-  const parts = partsOf(sessionParts, session);
-  checkOptions(tools, options, parts);
+  const internals = internalsOf(sessionInternals, session);
+  checkOptions(tools, options, internals);
   const gated = tools.map((tool) => {
     const { name, description, inputSchema } = tool;
-    const gate = adapterGate(parts, { name, description, input: z.object(inputSchema as z.ZodRawShape) }, options);
-    parts.guardedInProcess.add(`${options.server ?? DEFAULT_SERVER}/${name}`);
+    const gate = adapterGate(internals, { name, description, input: z.object(inputSchema as z.ZodRawShape) }, options);
+    internals.guardedInProcess.add(`${options.server ?? DEFAULT_SERVER}/${name}`);
     return { tool, gate };
   });
   const usable: Tool[] = [];
-  for (const { tool, gate } of gated) if (await gate.isUsable()) usable.push(guardTool(tool, gate, parts.approve));
+  for (const { tool, gate } of gated) if (await gate.isUsable()) usable.push(guardTool(tool, gate, internals.approve));
   return usable;
 }
 
@@ -106,19 +106,20 @@ export async function guardHooks(
   session: Session,
   { cwd = process.cwd() }: HookOptions = {},
 ): Promise<Record<"PreToolUse" | "PostToolUse" | "PostToolUseFailure", HookMatcher[]>> {
-  const parts = partsOf(sessionParts, session);
+  const internals = internalsOf(sessionInternals, session);
   // Claude Code reads instruction files and more that no hook sees.
-  await parts.session.admit("the agent's own context", null);
+  await internals.session.admit("the agent's own context", null);
   const project = projectAt(cwd);
-  const local = await parts.onFiles({ folder: project.root, project, masksResults: true });
-  const guard = new OpenGuard(parts.core, new Set());
+  const local = await internals.openLocal({ folder: project.root, project, masksResults: true });
+  const guard = new OpenGuard(internals.core, new Set());
   const { platform, pid: parent } = process;
   const invocation = { host: "claude-code", config: undefined, cwd: project.start, platform, parent, variables: {} };
 
   function eventIn(input: object): HookEvent | undefined {
     const event = readEvent(Buffer.from(JSON.stringify(input)), invocation);
-    const isGuarded = event && "call" in event && parts.guardedInProcess.has(`${event.call.server}/${event.call.tool}`);
-    return event && !isGuarded ? { ...event, session: parts.id } : undefined;
+    const isGuarded =
+      event && "call" in event && internals.guardedInProcess.has(`${event.call.server}/${event.call.tool}`);
+    return event && !isGuarded ? { ...event, session: internals.id } : undefined;
   }
 
   /** An allowed call gets no decision, so that the SDK's own permissions still apply to it. */
@@ -128,7 +129,7 @@ export async function guardHooks(
     const { call } = event;
     const proposal = { tool: call.tool, arguments: call.input, handedOff: true, resultKey: resultKeyOf(event) };
     const toolset = guard.toolsetFor(event, call, project);
-    const verdict = await proposeAndAsk({ ...parts, session: local }, toolset, proposal, parts.approve);
+    const verdict = await proposeAndAsk({ ...internals, session: local }, toolset, proposal, internals.approve);
     if (verdict.kind === "run") return {};
     if (verdict.kind === "earlier") throw new Failure("the call was made before");
     return deny(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));

@@ -6,7 +6,7 @@ import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import type { AdapterOptions, ApprovalOptions, Reply } from "./api.ts";
 import { type ResultCodec, ToolGate } from "./gate.ts";
-import type { SessionParts } from "./internals.ts";
+import type { SessionInternals } from "./internals.ts";
 import { checkedApprover, warnOfMisspelt } from "./options.ts";
 import type { Outcome } from "./store.ts";
 import type { DescribedTool } from "./toolset-cache.ts";
@@ -18,7 +18,7 @@ const [CIPHER, IV_BYTES, TAG_BYTES] = ["aes-256-gcm", 12, 16] as const;
 export function checkOptions(
   tools: readonly { name: string }[],
   options: ApprovalOptions,
-  { log }: SessionParts,
+  { log }: SessionInternals,
 ): void {
   warnOfMisspelt("guardTools call", options, log);
   if (options.approver) checkedApprover(options.approver);
@@ -28,10 +28,14 @@ export function checkOptions(
 }
 
 /** The gate for a framework's tool, with what the adapter's options say of it. */
-export function adapterGate(parts: SessionParts, tool: DescribedTool, { server, tools }: AdapterOptions): ToolGate {
+export function adapterGate(
+  internals: SessionInternals,
+  tool: DescribedTool,
+  { server, tools }: AdapterOptions,
+): ToolGate {
   const entry = tools?.[tool.name] ?? {};
-  warnOfMisspelt("tool's entry", entry, parts.log);
-  return new ToolGate(parts, parts.toolsets.of({ ...entry, ...tool, server }), tool.name, entry.facts);
+  warnOfMisspelt("tool's entry", entry, internals.log);
+  return new ToolGate(internals, internals.toolsets.of({ ...entry, ...tool, server }), tool.name, entry.facts);
 }
 
 export const refusalError = (refusal: Refusal): Error => new Error(refusalSentence(refusal), { cause: refusal });
@@ -69,13 +73,13 @@ export interface FrameworkApproval {
 /** A gate for frameworks that first ask whether a call needs approval, and run it later, perhaps in another process. */
 export class FrameworkGate {
   readonly #gate: ToolGate;
-  readonly #parts: SessionParts;
+  readonly #internals: SessionInternals;
   readonly #name: string;
   readonly #options: ApprovalOptions;
 
-  constructor(parts: SessionParts, tool: DescribedTool, options: ApprovalOptions) {
-    this.#gate = adapterGate(parts, tool, options);
-    this.#parts = parts;
+  constructor(internals: SessionInternals, tool: DescribedTool, options: ApprovalOptions) {
+    this.#gate = adapterGate(internals, tool, options);
+    this.#internals = internals;
     this.#name = tool.name;
     this.#options = options;
   }
@@ -110,25 +114,25 @@ export class FrameworkGate {
     };
     const once = approval && { idempotencyKey: `approval ${digest(approval.id)}`, codec: encryptedUnder(approval.id) };
     try {
-      const outcome = await this.#gate.pass(text, execute, { ...once, approve });
+      const outcome = await this.#gate.run(text, execute, { ...once, approve });
       const canAskAgain =
         !outcome.ok && outcome.refusal.code === "APPROVAL_REQUIRED" && !Array.isArray(current?.approvers);
       return canAskAgain ? { ok: false, refusal: { ...outcome.refusal, hint: ASK_AGAIN } } : outcome;
     } finally {
       // If the session has read more since it asked, this call's question is another one, and the first is left over.
-      if (asked && asked.id !== current?.id) await this.#parts.session.questions.withdraw(asked).catch(() => {});
+      if (asked && asked.id !== current?.id) await this.#internals.session.questions.withdraw(asked).catch(() => {});
     }
   }
 
   /** Puts the framework's no on record. */
   async decline(callId: string): Promise<void> {
     const question = await this.#pendingFor(callId);
-    if (question) await this.#parts.session.questions.decline(question, this.#options.approver);
+    if (question) await this.#internals.session.questions.decline(question, this.#options.approver);
   }
 
   /** A host that gives no session id begins a new session with each request, the one that resumes included. */
   async #pendingFor(callId: string): Promise<StoredQuestion | undefined> {
-    const { session, id, resumable } = this.#parts;
+    const { session, id, resumable } = this.#internals;
     const candidates = await session.questions.pendingFor(this.#hostCall(callId));
     return candidates.find(({ call }) => call.session === id || !resumable);
   }

@@ -15,7 +15,7 @@ import { type Json, toPlain } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import type { CallOptions, GuardedTool, SessionOptions, ToolFacts, WrappedTool } from "./api.ts";
 import { roundedNumber, textOf } from "./arguments.ts";
-import type { SessionParts } from "./internals.ts";
+import type { SessionInternals } from "./internals.ts";
 import { answerOf, checkedApprover } from "./options.ts";
 import { type Outcome, recordOf, replayOf } from "./store.ts";
 
@@ -25,7 +25,7 @@ export interface ResultCodec {
   decode(stored: string): string;
 }
 
-export interface PassOptions extends CallOptions {
+export interface RunOptions extends CallOptions {
   readonly approve?: SessionOptions["approve"];
   readonly codec?: ResultCodec;
 }
@@ -54,7 +54,7 @@ const withheld = (): Refused =>
 
 /** Proposes a call. If the guard has a question and the host's `approve` answers it, proposes it again. */
 export async function proposeAndAsk(
-  { session, log }: SessionParts,
+  { session, log }: SessionInternals,
   toolset: Toolset,
   proposal: ProposedCall,
   approve: SessionOptions["approve"],
@@ -78,15 +78,15 @@ export async function proposeAndAsk(
 
 /** Guards one tool in one session. `wrap` and every adapter that runs tools call through it. */
 export class ToolGate {
-  readonly #parts: SessionParts;
+  readonly #internals: SessionInternals;
   readonly #session: GuardSession;
   readonly #toolset: Toolset;
   readonly #tool: string;
   readonly #facts: ToolFacts["facts"];
 
-  constructor(parts: SessionParts, toolset: Toolset, tool: string, facts: ToolFacts["facts"]) {
-    this.#parts = parts;
-    this.#session = parts.session;
+  constructor(internals: SessionInternals, toolset: Toolset, tool: string, facts: ToolFacts["facts"]) {
+    this.#internals = internals;
+    this.#session = internals.session;
     this.#toolset = toolset;
     this.#tool = tool;
     this.#facts = facts;
@@ -100,7 +100,7 @@ export class ToolGate {
     const call: GuardedTool<T> = async (given, { idempotencyKey, preconditions } = {}) => {
       const text = await prepare(given);
       if (!text.ok) return this.reject(given, text.refusal);
-      return this.pass(text.value, execute, { idempotencyKey, preconditions, approve: this.#parts.approve });
+      return this.run(text.value, execute, { idempotencyKey, preconditions, approve: this.#internals.approve });
     };
     const dryRun = async (given: unknown): Promise<DryRun> => {
       const prepared = await prepare(given);
@@ -132,12 +132,12 @@ export class ToolGate {
   }
 
   /** `execute` gets a fresh parse of the very text that was checked. */
-  async pass<T>(text: string, execute: (args: unknown) => T | Promise<T>, options: PassOptions): Promise<Outcome<T>> {
+  async run<T>(text: string, execute: (args: unknown) => T | Promise<T>, options: RunOptions): Promise<Outcome<T>> {
     const refused = roundedNumber(text) ?? checkPreconditions(options);
     if (refused) return this.reject(text, refused.refusal);
     const { idempotencyKey, preconditions, approve, codec = AS_IT_IS } = options;
     const proposal = { ...this.#callOf(text), idempotencyKey, preconditions };
-    const verdict = await proposeAndAsk(this.#parts, this.#toolset, proposal, approve);
+    const verdict = await proposeAndAsk(this.#internals, this.#toolset, proposal, approve);
     if (verdict.kind === "refuse") return { ok: false, refusal: verdict.refusal };
     if (verdict.kind === "ask") return { ok: false, refusal: verdict.question.refusal };
     if (verdict.kind === "earlier") return this.#replay(text, verdict.earlier, codec);

@@ -7,7 +7,7 @@ import { accept, type Result } from "../../kernel/refusal.ts";
 import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Guard, GuardOptions } from "./api.ts";
-import { guardParts } from "./internals.ts";
+import { guardInternals } from "./internals.ts";
 import { answerOf, checkedApprover, warnOfMisspelt } from "./options.ts";
 import { openSession } from "./session.ts";
 import { administrationOf, checkedLocation } from "./store.ts";
@@ -61,6 +61,6 @@ export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
     ...questionsOn(core),
     session: (caller) => openSession(core, toolsets, log, caller),
   };
-  guardParts.set(guard, { core, log });
+  guardInternals.set(guard, { core, log });
   return guard;
 }

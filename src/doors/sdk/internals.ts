@@ -3,12 +3,12 @@ import type { GuardSession } from "../../guard/session.ts";
 import type { Guard, Session, SessionOptions } from "./api.ts";
 import type { ToolsetCache } from "./toolset-cache.ts";
 
-export interface SessionParts {
+export interface SessionInternals {
   readonly id: string;
   readonly core: GuardCore;
   readonly session: GuardSession;
   /** The same session, for an agent that works on this machine's files. */
-  readonly onFiles: (local: GuardSessionOptions["local"]) => Promise<GuardSession>;
+  readonly openLocal: (local: GuardSessionOptions["local"]) => Promise<GuardSession>;
   readonly toolsets: ToolsetCache;
   readonly approve: SessionOptions["approve"];
   readonly log: (line: string) => void;
@@ -21,11 +21,11 @@ export interface SessionParts {
 }
 
 // The adapters need what stands behind a guard or a session, which is no part of the public API.
-export const guardParts = new WeakMap<Guard, { readonly core: GuardCore; readonly log: (line: string) => void }>();
-export const sessionParts = new WeakMap<Session, SessionParts>();
+export const guardInternals = new WeakMap<Guard, { readonly core: GuardCore; readonly log: (line: string) => void }>();
+export const sessionInternals = new WeakMap<Session, SessionInternals>();
 
-export function partsOf<Key extends object, Parts>(parts: WeakMap<Key, Parts>, key: Key): Parts {
-  const found = parts.get(key);
+export function internalsOf<Key extends object, Internals>(internals: WeakMap<Key, Internals>, key: Key): Internals {
+  const found = internals.get(key);
   if (found) return found;
   throw new TypeError("expected what createGuard() or guard.session() resolves to; is an await missing?");
 }

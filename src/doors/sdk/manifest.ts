@@ -8,10 +8,10 @@ import { canonical } from "../../text/json.ts";
 import type { ManifestTool, WrappedTool } from "./api.ts";
 import { textOf } from "./arguments.ts";
 import { ToolGate } from "./gate.ts";
-import type { SessionParts } from "./internals.ts";
+import type { SessionInternals } from "./internals.ts";
 
 export function wrapManifest<Output>(
-  parts: SessionParts,
+  internals: SessionInternals,
   { server, file, run, facts }: ManifestTool<Output>,
 ): WrappedTool<Output> {
   const manifest = loadManifest(file);
@@ -24,6 +24,6 @@ export function wrapManifest<Output>(
     // Defaults come first, so that a default destination is judged like any other.
     return parsed.ok ? accept(canonical(withDefaults(manifest, normalise(manifest, parsed.value)))) : parsed;
   };
-  const gate = new ToolGate(parts, parts.toolsets.fresh(source, server), source.name, facts);
+  const gate = new ToolGate(internals, internals.toolsets.compile(source, server), source.name, facts);
   return gate.wrap(prepare, (args) => run(args as Record<string, unknown>));
 }

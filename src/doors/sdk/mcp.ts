@@ -5,7 +5,7 @@ import { type Id, keyOf, readMessage } from "../../mcp/message.ts";
 import { canonical, type Json } from "../../text/json.ts";
 import { Relay } from "../proxy/relay.ts";
 import type { CallerOptions, Guard } from "./api.ts";
-import { guardParts, partsOf } from "./internals.ts";
+import { guardInternals, internalsOf } from "./internals.ts";
 import { claimsOf, warnOfMisspelt } from "./options.ts";
 
 /** What the transports of both major versions of the official SDK have in common. */
@@ -48,7 +48,7 @@ export async function guardTransport<T extends Transport>(
   transport: T,
   options: TransportOptions,
 ): Promise<T> {
-  const { core, log } = partsOf(guardParts, guard);
+  const { core, log } = internalsOf(guardInternals, guard);
   warnOfMisspelt("transport", options, log);
   const [claims, command] = [claimsOf(options), [options.server, options.release]];
   const server = { name: options.server, named: false, folder: realPath(process.cwd()), command, launch: { argv: [] } };

@@ -3,7 +3,7 @@ import type { FunctionTool, RunContext, Tool } from "@openai/agents-core";
 import { messageOf } from "../../text/failure.ts";
 import type { ApprovalOptions, Session } from "./api.ts";
 import { checkOptions, FrameworkGate, refusalError } from "./framework.ts";
-import { partsOf, sessionParts } from "./internals.ts";
+import { internalsOf, sessionInternals } from "./internals.ts";
 import type { Outcome } from "./store.ts";
 
 /** The SDK catches a tool's error and answers with this, which is the only sign of it. */
@@ -67,18 +67,18 @@ export async function guardTools<Context>(
   tools: readonly Tool<Context>[],
   options: ApprovalOptions = {},
 ): Promise<Tool<Context>[]> {
-  const parts = partsOf(sessionParts, session);
+  const internals = internalsOf(sessionInternals, session);
   checkOptions(
     tools.filter(({ type }) => type === "function"),
     options,
-    parts,
+    internals,
   );
   // The output of any other kind of tool reaches the model unseen.
   const unseen = tools.find(({ type }) => type !== "function");
-  if (unseen) await parts.session.admit(unseen.name, null);
+  if (unseen) await internals.session.admit(unseen.name, null);
   return tools.map((tool) => {
     if (tool.type !== "function") return tool;
     const { name, description, parameters: input } = tool;
-    return guardTool(tool, new FrameworkGate(parts, { name, description, input }, options), session.id);
+    return guardTool(tool, new FrameworkGate(internals, { name, description, input }, options), session.id);
   });
 }

@@ -9,7 +9,7 @@ import type { Session, SessionOptions, Tool, WrappedTool } from "./api.ts";
 import { applySchema } from "./arguments.ts";
 import { resource } from "./define-tool.ts";
 import { ToolGate } from "./gate.ts";
-import { type SessionParts, sessionParts } from "./internals.ts";
+import { type SessionInternals, sessionInternals } from "./internals.ts";
 import { claimsOf, taskLimitsOf, warnOfMisspelt } from "./options.ts";
 import type { ArgumentsOf, InputSchema } from "./schema.ts";
 import type { ToolsetCache } from "./toolset-cache.ts";
@@ -17,26 +17,26 @@ import type { ToolsetCache } from "./toolset-cache.ts";
 const VOUCHABLE = DESTINATION_KINDS.filter((kind) => kind !== "path");
 
 function wrap<Schema extends InputSchema, Output>(
-  parts: SessionParts,
+  internals: SessionInternals,
   tool: Tool<Schema, Output>,
 ): WrappedTool<Output> {
   const { name, input, run, facts } = tool;
   if (!input || typeof run !== "function")
     throw new Failure(`the tool ${name} needs an input schema and a run function`);
-  warnOfMisspelt("tool", tool, parts.log);
-  const gate = new ToolGate(parts, parts.toolsets.of(tool), name, facts);
+  warnOfMisspelt("tool", tool, internals.log);
+  const gate = new ToolGate(internals, internals.toolsets.of(tool), name, facts);
   return gate.wrap(
     (given) => applySchema(input, given),
     (args) => run(args as ArgumentsOf<Schema>),
   );
 }
 
-function sessionOn(parts: SessionParts): Session {
-  const { id, session } = parts;
+function sessionOn(internals: SessionInternals): Session {
+  const { id, session } = internals;
   const publicSession: Session = {
     id,
-    wrap: (tool) => wrap(parts, tool),
-    wrapManifest: async (tool) => (await import("./manifest.ts")).wrapManifest(parts, tool),
+    wrap: (tool) => wrap(internals, tool),
+    wrapManifest: async (tool) => (await import("./manifest.ts")).wrapManifest(internals, tool),
     addPrompt: (prompt) => session.notePrompt(prompt),
     async vouch(kind, value, server = DEFAULT_SERVER): Promise<void> {
       if (!VOUCHABLE.includes(kind) || !isName(value))
@@ -46,18 +46,19 @@ function sessionOn(parts: SessionParts): Session {
     addUntrusted: async (source, text) => (await session.admit(source, text)) as string,
     delegate(agent, intent): Session {
       const task = taskLimitsOf(intent);
-      const onFiles: SessionParts["onFiles"] = async (local) => (await parts.onFiles(local)).delegate(agent, task);
-      return sessionOn({ ...parts, session: session.delegate(agent, task), onFiles });
+      const openLocal: SessionInternals["openLocal"] = async (local) =>
+        (await internals.openLocal(local)).delegate(agent, task);
+      return sessionOn({ ...internals, session: session.delegate(agent, task), openLocal });
     },
   };
-  sessionParts.set(publicSession, parts);
+  sessionInternals.set(publicSession, internals);
   return publicSession;
 }
 
 export async function openSession(
   core: GuardCore,
   toolsets: ToolsetCache,
-  log: SessionParts["log"],
+  log: SessionInternals["log"],
   options: SessionOptions,
 ): Promise<Session> {
   if (!options) throw new Failure("a session needs a subject and a prompt");
@@ -72,7 +73,7 @@ export async function openSession(
     id,
     core,
     session,
-    onFiles: (local) => core.session({ ...given, local }),
+    openLocal: (local) => core.session({ ...given, local }),
     toolsets,
     approve,
     log,

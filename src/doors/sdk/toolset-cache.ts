@@ -42,7 +42,7 @@ export class ToolsetCache {
     this.#log = log;
   }
 
-  fresh(source: ToolSource, server = DEFAULT_SERVER): Toolset {
+  compile(source: ToolSource, server = DEFAULT_SERVER): Toolset {
     const schemas = new Map(this.#known.schemas).set(`${server}/${source.name}`, source.definition.get("inputSchema"));
     this.#known = { schemas, isComplete: false };
     return this.#guard.toolset({ server, folder: process.cwd(), tools: [source], known: () => this.#knownNow() });
@@ -69,7 +69,7 @@ export class ToolsetCache {
       const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
       if (!checked.success) throw fault(z.prettifyError(checked.error));
       // A host's mistake is better found when it wraps the tool than when the model calls it.
-      const toolset = this.fresh({ name, definition, settings }, server);
+      const toolset = this.compile({ name, definition, settings }, server);
       const [found, schema] = [toolset.find(name), definition.get("inputSchema") ?? null];
       const contract = found.ok ? compileContract(schema) : found;
       if (!contract.ok) throw fault(contract.refusal.hint);

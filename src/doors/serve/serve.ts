@@ -18,7 +18,7 @@ import { inert } from "../../text/terminal.ts";
 import { Relay } from "../proxy/relay.ts";
 import { ManifestServer } from "./server.ts";
 
-export interface ServeOptions {
+interface ServeOptions {
   readonly guard: GuardCore;
   readonly name: string;
   /** The folder that the manifests came from. */

@@ -66,7 +66,7 @@ export async function queryRecords(sql: SqlDriver, tenant: string, query: Record
   // SQLite folds the case of ASCII letters only, so any other character matches everything here.
   if (text) patterns.push(containing(toColumn(text).slice(1, -1)).replace(/[^ -~]+/g, "%"));
   const conditions = patterns.map((_, index) => `AND body ${sql.dialect.likeAnyCase} $${index + 7} ESCAPE '!'`);
-  // Appending nothing to the tenant keeps the planner from sorting all of its records.
+  // `|| ''` keeps the planner off the tenant's index, with which it would sort all of the tenant's records.
   const statement = `SELECT * FROM records WHERE tenant || '' = $1 AND place BETWEEN $2 AND $3 AND at >= $4 AND at < $5
     ${conditions.join(" ")} ORDER BY place ${oldestFirst ? "ASC" : "DESC"} LIMIT $6`;
 

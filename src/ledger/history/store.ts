@@ -56,6 +56,7 @@ function matches(
   );
 }
 
+/** Whether a row that was already printed is worth printing again. A plain success is not. */
 const isNews = ({ fresh }: FoldedRow): boolean =>
   fresh.some(({ record }) => record.type !== "outcome" || record.outcome !== "ok" || record.by);
 
@@ -167,7 +168,7 @@ export class HistoryStore implements AuditHistory {
         .map((term) => `words LIKE $${values.push(containing(term))} ESCAPE '!'`),
       // `LIKE` is faster, but ignores letter case in SQLite.
       ...tags.map((wanted) => `${driver.dialect.indexOf}(tags, $${values.push(wanted)}) > 0`),
-      // Appending nothing to the tenant keeps the planner from sorting all of its rows.
+      // `|| ''` keeps the planner off the tenant's index, with which it would sort all of the tenant's rows.
       within === undefined ? "tenant || '' = $1" : `tenant = $1 AND session = $${values.push(within)}`,
     ];
     const indexed = await driver.all<{ place: number; places: string }>(

@@ -4,7 +4,7 @@ import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { VERSION } from "../../text/version.ts";
 import type { Authorizer } from "./oauth.ts";
-import { addressOf, placeOf, type Remote, staticHeaders } from "./remote.ts";
+import { addressOf, type Remote, staticHeaders, withoutSecrets } from "./remote.ts";
 
 export interface HttpRequest {
   readonly method: "GET" | "POST" | "DELETE";
@@ -59,7 +59,7 @@ export class HttpEndpoint {
   async #sendAsPerson(request: HttpRequest, credentials: NonNullable<Remote["credentials"]>): Promise<IncomingMessage> {
     for (let rejected = false; ; rejected = true) {
       const personal = await credentials(rejected).catch((error: unknown) => {
-        throw new NotDelivered(`no credentials for ${placeOf(this.url)} could be had: ${messageOf(error)}`);
+        throw new NotDelivered(`no credentials for ${withoutSecrets(this.url)} could be had: ${messageOf(error)}`);
       });
       const response = await this.#follow({ ...request, headers: { ...request.headers, ...personal } });
       if (response.statusCode !== 401 || rejected) return response;
@@ -79,7 +79,7 @@ export class HttpEndpoint {
       response.resume();
       this.#authorizer ??= import("./oauth.ts").then(({ Authorizer }) => new Authorizer(this.#remote, this.closing));
       this.#bearer = await (await this.#authorizer).renew(bearer, challenge).catch((error: unknown) => {
-        throw new Unauthorized(`${placeOf(this.url)} wants authorization: ${inert(messageOf(error), 500)}`);
+        throw new Unauthorized(`${withoutSecrets(this.url)} wants authorization: ${inert(messageOf(error), 500)}`);
       });
     }
   }
@@ -94,7 +94,7 @@ export class HttpEndpoint {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       if (url.origin !== this.url.origin)
         throw new NotDelivered(
-          `${placeOf(this.url)} points to another origin, ${url.origin}; use that URL if you trust it`,
+          `${withoutSecrets(this.url)} points to another origin, ${url.origin}; use that URL if you trust it`,
         );
       const response = await this.#once(url, request);
       const { location } = response.headers;
@@ -102,7 +102,7 @@ export class HttpEndpoint {
       response.resume();
       url = new URL(location, url);
     }
-    throw new NotDelivered(`${placeOf(this.url)} redirects more than ${MAX_REDIRECTS} times`);
+    throw new NotDelivered(`${withoutSecrets(this.url)} redirects more than ${MAX_REDIRECTS} times`);
   }
 
   #once(url: URL, request: HttpRequest): Promise<IncomingMessage> {
@@ -124,8 +124,8 @@ export class HttpEndpoint {
         const cause = codeOf(error) ?? messageOf(error);
         if (answered) return;
         if (repeatable && outgoing.reusedSocket && cause === "ECONNRESET") resolve(this.#once(url, request));
-        else if (connected) reject(new Failure(`the connection to ${placeOf(url)} broke (${cause})`));
-        else reject(new NotDelivered(`cannot reach ${placeOf(url)} (${cause})`));
+        else if (connected) reject(new Failure(`the connection to ${withoutSecrets(url)} broke (${cause})`));
+        else reject(new NotDelivered(`cannot reach ${withoutSecrets(url)} (${cause})`));
       });
       outgoing.end(body);
     });

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { auth, extractWWWAuthenticateParams, OAuthError, OAuthErrorCode } from "@modelcontextprotocol/client";
 import { codeOf, Failure } from "../../text/failure.ts";
 import { OAuthAttempt, OAuthStore, type StoredSignIn } from "./oauth-store.ts";
-import { addressOf, placeOf, type Remote, type SignIn } from "./remote.ts";
+import { addressOf, type Remote, type SignIn, withoutSecrets } from "./remote.ts";
 
 interface Callback {
   readonly port: number;
@@ -123,7 +123,9 @@ export class Authorizer {
     const refreshed = known.tokens?.refresh_token && !widening ? await this.#refresh(known, options) : undefined;
     if (refreshed) return refreshed;
     if (this.#signIn) return this.#askPerson(this.#signIn, options);
-    throw new Failure(`give it a header, or sign in with: toolfence proxy --login --url ${placeOf(this.#server)}`);
+    throw new Failure(
+      `give it a header, or sign in with: toolfence proxy --login --url ${withoutSecrets(this.#server)}`,
+    );
   }
 
   /** `undefined` if a person must sign in. */

@@ -25,8 +25,8 @@ export interface SignIn {
 
 const RESERVED: readonly string[] = [...Object.values(HEADER), "content-length", "transfer-encoding"];
 
-/** Neither the query nor a password, which may be secrets. */
-export const placeOf = (url: URL): string => url.origin + url.pathname;
+/** The URL without its query and password. */
+export const withoutSecrets = (url: URL): string => url.origin + url.pathname;
 
 export function addressOf({ url }: Remote): URL {
   const address = URL.canParse(url) ? new URL(url) : undefined;

@@ -20,20 +20,20 @@ import { Recent } from "../../../text/recent.ts";
 import { Batches } from "../../proxy/batches.ts";
 import { JUDGED_METHODS } from "../../proxy/calls.ts";
 import type { GatewayCaller } from "../caller.ts";
-import type { ClientSide, Link, LinkOptions, Traffic, WithheldUpstreamTool } from "../link.ts";
+import type { ClientSide, Link, LinkEvents, LinkOptions, WithheldUpstreamTool } from "../link.ts";
 import { Rejection } from "../reply.ts";
 import { mayUse, type Route } from "../routes.ts";
 import { discoverResult, initializeResult, speaksModern } from "./handshake.ts";
-import type { Member } from "./members.ts";
-import { LISTINGS, Members } from "./members.ts";
 import { withCombinedTaskId } from "./names.ts";
+import type { UpstreamClient } from "./upstreams.ts";
+import { LISTINGS, Upstreams } from "./upstreams.ts";
 
 /** A request of the client's that is not yet answered. */
 interface OpenRequest {
   readonly request: RpcRequest;
   /** It is judged by the token that it came with, though another may arrive while its upstream is looked for. */
   readonly caller: GatewayCaller;
-  readonly sentTo: Member[];
+  readonly sentTo: UpstreamClient[];
 }
 
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
@@ -54,31 +54,31 @@ function listChangesIn(params: JsonObject | undefined): JsonObject {
  */
 export class CombinedLink implements Link {
   readonly ended: Promise<void>;
-  readonly #members: Members;
-  readonly #toClient: Traffic["toClient"];
+  readonly #upstreams: Upstreams;
+  readonly #toClient: LinkEvents["toClient"];
   readonly #batches: Batches;
   readonly #open = new Map<string | number, OpenRequest>();
   /** The upstreams' requests to the client, by the ids that keep them apart. */
-  readonly #asked = new Recent<{ readonly from: Member; readonly id: Id }>(MAX_REMEMBERED);
+  readonly #asked = new Recent<{ readonly from: UpstreamClient; readonly id: Id }>(MAX_REMEMBERED);
   #end: () => void = () => {};
 
-  constructor(routes: readonly Route[], options: LinkOptions, traffic: Traffic) {
+  constructor(routes: readonly Route[], options: LinkOptions, events: LinkEvents) {
     this.ended = new Promise((resolve) => (this.#end = resolve));
-    this.#toClient = traffic.toClient;
-    this.#batches = new Batches(traffic.toClient);
-    this.#members = new Members(routes, options, {
-      onForwarded: traffic.onForwarded,
-      fromMember: (from, json, relatedTo): void => this.#fromMember(from, json, relatedTo),
+    this.#toClient = events.toClient;
+    this.#batches = new Batches(events.toClient);
+    this.#upstreams = new Upstreams(routes, options, {
+      onForwarded: events.onForwarded,
+      fromUpstream: (from, json, relatedTo): void => this.#fromUpstream(from, json, relatedTo),
       onStarted: (route): void => this.#listenAt(route),
     });
   }
 
   get withheld(): WithheldUpstreamTool[] {
-    return this.#members.running.flatMap(({ link }) => link.withheld);
+    return this.#upstreams.running.flatMap(({ link }) => link.withheld);
   }
 
   async use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T> {
-    this.#members.use(caller);
+    this.#upstreams.use(caller);
     return work({
       fromClient: (incoming) => this.#fromClient(incoming, caller),
       schemaFor: (params) => this.#schemaFor(params),
@@ -86,18 +86,18 @@ export class CombinedLink implements Link {
   }
 
   async drain(): Promise<void> {
-    await Promise.all(this.#members.running.map(({ link }) => link.drain()));
+    await Promise.all(this.#upstreams.running.map(({ link }) => link.drain()));
   }
 
   async close(reason: string): Promise<void> {
-    await this.#members.close(reason);
+    await this.#upstreams.close(reason);
     this.#end();
   }
 
   async #schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
-    const tool = this.#members.named(params?.get("name"));
+    const tool = this.#upstreams.named(params?.get("name"));
     if (!params || !tool) return undefined;
-    const { initialized, link, caller } = this.#members.of(tool.route);
+    const { initialized, link, caller } = this.#upstreams.of(tool.route);
     await initialized;
     return link.use(caller, (relay) => relay.schemaFor(withMember(params, "name", tool.name)));
   }
@@ -124,29 +124,29 @@ export class CombinedLink implements Link {
     } catch (error) {
       const code = error instanceof Rejection ? error.code : RPC.internal;
       if (code === RPC.invalidParams && JUDGED_METHODS.has(method))
-        await this.#members.recordUnknown(String(params?.get("name") ?? method), messageOf(error)).catch(() => {});
+        await this.#upstreams.recordUnknown(String(params?.get("name") ?? method), messageOf(error)).catch(() => {});
       this.#answer(open, errorResponse(id, code, `Toolfence: ${messageOf(error)}`));
     }
   }
 
   /** `undefined` for a request that is for one upstream. */
   async #ownResult(request: RpcRequest): Promise<JsonLike | undefined> {
-    const [{ method, params }, members] = [request, this.#members];
+    const [{ method, params }, upstreams] = [request, this.#upstreams];
     const [items] = LISTINGS.get(method) ?? [];
-    if (items) return resultInEra({ [items]: await members.list(method, request) }, params);
+    if (items) return resultInEra({ [items]: await upstreams.list(method, request) }, params);
     if (method === "initialize") {
-      members.handshake = params ?? new Map();
-      return initializeResult(await members.askAll((one) => one.initialized), params?.get("protocolVersion"));
+      upstreams.handshake = params ?? new Map();
+      return initializeResult(await upstreams.askAll((one) => one.initialized), params?.get("protocolVersion"));
     }
     if (method === "server/discover") {
-      const handshakes = await members.askAll((one) => one.request(method, params ?? {}));
+      const handshakes = await upstreams.askAll((one) => one.request(method, params ?? {}));
       // The client then falls back to the older era, in which none is missing.
-      if (handshakes.filter(speaksModern).length < members.routes.length)
+      if (handshakes.filter(speaksModern).length < upstreams.routes.length)
         throw new Rejection(404, "not every server answered in this era; use initialize", { code: RPC.unknownMethod });
       return resultInEra(discoverResult(handshakes), params);
     }
     if (isModern(params)) return undefined;
-    if (method === "logging/setLevel") await members.askAll((one) => one.request(method, params ?? {}));
+    if (method === "logging/setLevel") await upstreams.askAll((one) => one.request(method, params ?? {}));
     return method === "ping" || method === "logging/setLevel" ? {} : undefined;
   }
 
@@ -154,16 +154,16 @@ export class CombinedLink implements Link {
   async #destinationOf(request: RpcRequest): Promise<[Route, JsonObject]> {
     const { method, params = new Map<string, Json>() } = request;
     if (method.startsWith("tasks/")) {
-      const task = this.#members.named(params.get("taskId"));
+      const task = this.#upstreams.named(params.get("taskId"));
       if (task) return [task.route, withMember(params, "taskId", task.name)];
       throw unknown("task");
     }
     const reference = method === "completion/complete" ? params.get("ref") : undefined;
     const subject = isObject(reference) ? reference : params;
     if (method.startsWith("resources/") || subject.get("type") === "ref/resource")
-      return [await this.#members.ownerOf(String(subject.get("uri")), request), params];
+      return [await this.#upstreams.ownerOf(String(subject.get("uri")), request), params];
     if (!reference && method !== "tools/call" && method !== "prompts/get") throw unknown("method", RPC.unknownMethod);
-    const found = this.#members.named(subject.get("name"));
+    const found = this.#upstreams.named(subject.get("name"));
     if (!found) throw unknown(`${method === "tools/call" ? "tool" : "prompt"}; use a listed one by its exact name`);
     const renamed = withMember(subject, "name", found.name);
     return [found.route, reference ? withMember(params, "ref", renamed) : renamed];
@@ -173,7 +173,7 @@ export class CombinedLink implements Link {
     // It may have been cancelled while its upstream was looked for.
     if (this.#open.get(keyOf(open.request.id)) !== open) return;
     if (!mayUse(route, open.caller)) throw unknown("server");
-    const target = this.#members.of(route);
+    const target = this.#upstreams.of(route);
     if (open.sentTo.includes(target)) return;
     open.sentTo.push(target);
     await target.send(withParams(open.request, params), open.caller);
@@ -182,7 +182,7 @@ export class CombinedLink implements Link {
   async #listen({ id, params }: RpcRequest): Promise<void> {
     const acknowledged = { notifications: listChangesIn(params), _meta: { [META.subscription]: id } };
     this.#toClient(envelope({ method: ACKNOWLEDGED, params: acknowledged }), id);
-    await this.#members.askAll(async ({ route }) => this.#listenAt(route));
+    await this.#upstreams.askAll(async ({ route }) => this.#listenAt(route));
   }
 
   /** Passes the open subscriptions on to an upstream that lacks them, such as one that was started again. */
@@ -200,7 +200,7 @@ export class CombinedLink implements Link {
     if (open) {
       for (const one of open.sentTo) one.cancel(open.request.id);
       this.#answer(open, undefined);
-    } else if (notice.method.endsWith("/list_changed")) for (const one of this.#members.running) one.tell(notice);
+    } else if (notice.method.endsWith("/list_changed")) for (const one of this.#upstreams.running) one.tell(notice);
   }
 
   #response(response: RpcResponse): void {
@@ -208,11 +208,11 @@ export class CombinedLink implements Link {
     asked?.from.tell({ ...response, id: asked.id, json: withMember(response.json, "id", asked.id) });
   }
 
-  #fromMember(from: Member, json: JsonObject, relatedTo: Id | undefined): void {
+  #fromUpstream(from: UpstreamClient, json: JsonObject, relatedTo: Id | undefined): void {
     const [id, method, params] = [json.get("id"), json.get("method"), json.get("params")];
     const distinct = (own: Id): string => JSON.stringify([from.route.server.name, keyOf(own)]);
     const cancelled = member(params, "requestId");
-    if (isId(id) && method === undefined) this.#memberAnswered(from, id, json);
+    if (isId(id) && method === undefined) this.#upstreamAnswered(from, id, json);
     else if (isId(id)) {
       this.#asked.set(distinct(id), { from, id });
       this.#toClient(withMember(json, "id", distinct(id)), relatedTo);
@@ -223,11 +223,11 @@ export class CombinedLink implements Link {
     } else if (method !== undefined && method !== ACKNOWLEDGED) this.#toClient(json, relatedTo);
   }
 
-  #memberAnswered(from: Member, id: Id, response: JsonObject): void {
+  #upstreamAnswered(from: UpstreamClient, id: Id, response: JsonObject): void {
     const open = this.#open.get(keyOf(id));
     // A subscription outlives any one upstream's part in it.
     if (!open?.sentTo.includes(from) || open.request.method === LISTEN) return;
-    this.#members.owners.noteResult(from.route, response.get("result"));
+    this.#upstreams.owners.noteResult(from.route, response.get("result"));
     this.#answer(open, withCombinedTaskId(from.route, response));
   }
 

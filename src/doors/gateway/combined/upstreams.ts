@@ -22,14 +22,14 @@ import {
   withMember,
 } from "../../../text/json.ts";
 import type { GatewayCaller } from "../caller.ts";
-import { type LinkOptions, type Traffic, UpstreamLink } from "../link.ts";
+import { type LinkEvents, type LinkOptions, UpstreamLink } from "../link.ts";
 import { Rejection } from "../reply.ts";
 import { mayUse, type Route } from "../routes.ts";
 import { loggable } from "../telemetry.ts";
 import { COMBINED_SERVER, combinedName, ResourceOwners, resolveName } from "./names.ts";
 
-interface MemberTraffic extends Pick<Traffic, "onForwarded"> {
-  readonly fromMember: (from: Member, json: JsonObject, relatedTo: Id | undefined) => void;
+interface UpstreamsEvents extends Pick<LinkEvents, "onForwarded"> {
+  readonly fromUpstream: (from: UpstreamClient, json: JsonObject, relatedTo: Id | undefined) => void;
   readonly onStarted: (route: Route) => void;
 }
 
@@ -38,7 +38,7 @@ const TIMEOUT_MS = 25_000;
 const MAX_PAGES = 1000;
 
 /** One upstream's part in a combined session: its own guarded link, and the requests that are made to it for the client. */
-export class Member {
+export class UpstreamClient {
   readonly route: Route;
   readonly link: UpstreamLink;
   /** The result of its handshake, in the era that has one. Nothing else is sent before this settles. */
@@ -47,13 +47,13 @@ export class Member {
   caller: GatewayCaller;
   readonly #requester = new Requester((json) => this.tell(readMessage(canonical(json), "client") as Message));
 
-  constructor(route: Route, options: LinkOptions, traffic: MemberTraffic, handshake: JsonObject | undefined) {
+  constructor(route: Route, options: LinkOptions, events: UpstreamsEvents, handshake: JsonObject | undefined) {
     this.route = route;
     this.caller = options.caller;
     this.link = new UpstreamLink(route, options, {
-      onForwarded: traffic.onForwarded,
+      onForwarded: events.onForwarded,
       toClient: (json, relatedTo): void => {
-        if (isObject(json) && !this.#settlesOwn(json)) traffic.fromMember(this, json, relatedTo);
+        if (isObject(json) && !this.#settlesOwn(json)) events.fromUpstream(this, json, relatedTo);
       },
     });
     void this.link.ended.then(() => this.#requester.close(new Failure(`${route.server.name} cannot be used now`)));
@@ -128,27 +128,27 @@ function isUnknownMethod(error: unknown): boolean {
 }
 
 /** The upstreams that one person may use. Each is connected when first needed, and again after it has ended. */
-export class Members {
+export class Upstreams {
   readonly owners = new ResourceOwners();
   /** The params of the client's `initialize`, in the era that has one. */
   handshake: JsonObject | undefined;
   readonly #all: readonly Route[];
-  readonly #traffic: MemberTraffic;
-  readonly #running = new Map<Route, Member>();
+  readonly #events: UpstreamsEvents;
+  readonly #running = new Map<Route, UpstreamClient>();
   #options: LinkOptions;
   #closed = false;
 
-  constructor(routes: readonly Route[], options: LinkOptions, traffic: MemberTraffic) {
+  constructor(routes: readonly Route[], options: LinkOptions, events: UpstreamsEvents) {
     this.#all = routes;
     this.#options = options;
-    this.#traffic = traffic;
+    this.#events = events;
   }
 
   get routes(): Route[] {
     return this.#all.filter((route) => mayUse(route, this.#options.caller));
   }
 
-  get running(): Member[] {
+  get running(): UpstreamClient[] {
     return [...this.#running.values()];
   }
 
@@ -161,14 +161,14 @@ export class Members {
     }
   }
 
-  of(route: Route): Member {
+  of(route: Route): UpstreamClient {
     const known = this.#running.get(route);
     if (known) return known;
     if (this.#closed) throw new Rejection(404, "this session has ended");
-    const made = new Member(route, this.#options, this.#traffic, this.handshake);
+    const made = new UpstreamClient(route, this.#options, this.#events, this.handshake);
     this.#running.set(route, made);
     void made.link.ended.then(() => this.#running.delete(route));
-    this.#traffic.onStarted(route);
+    this.#events.onStarted(route);
     return made;
   }
 
@@ -179,7 +179,7 @@ export class Members {
   }
 
   /** What each upstream answers. One that fails is logged and left out, so that the others still serve. */
-  async askAll<T>(ask: (one: Member) => Promise<T>): Promise<(readonly [Route, T])[]> {
+  async askAll<T>(ask: (one: UpstreamClient) => Promise<T>): Promise<(readonly [Route, T])[]> {
     const answers = this.routes.map(async (route) => {
       try {
         return [[route, await ask(this.of(route))] as const];

@@ -6,11 +6,12 @@ import { remotesOf } from "../effects/commands/repository.ts";
 import { isRoutine } from "../effects/commands/routine-paths.ts";
 import { isFullyKnown, sandboxAccess } from "../effects/commands/sandbox-access.ts";
 import { type Fact, type FactOf, factsOfKind } from "../effects/facts.ts";
-import { UNKNOWN } from "../effects/shell/command.ts";
+import { lineOf, UNKNOWN } from "../effects/shell/command.ts";
 import type { Operation } from "../kernel/operation.ts";
 import { holdsCredentials } from "../knowledge/credentials.ts";
-import { isForge, isLoopback, UPLOAD_HOSTS } from "../knowledge/endpoints.ts";
+import { isForge, UPLOAD_HOSTS } from "../knowledge/endpoints.ts";
 import { publishingLogin } from "../knowledge/logins.ts";
+import { patternSource } from "../knowledge/paths.ts";
 import { GIT_CONFIGS } from "../knowledge/toolchains.ts";
 import type { Grant } from "../lineage/grants.ts";
 import type { CommandGrant } from "../sandbox/grant.ts";
@@ -65,19 +66,21 @@ function strayRemotes({ facts, context }: AllowedCommand): string[] {
 const publishers = ({ facts }: AllowedCommand): string[] =>
   factsOfKind(facts, "publishes").flatMap(({ command }) => (command ? publishingLogin(command.name) : []));
 
+/** With its port, a host can also be reached by a program that ignores proxies. This grants nothing more. */
+function withPorts(host: string, { facts }: AllowedCommand): string[] {
+  const port = new RegExp(`(?:${patternSource(host)}:| -p ?| --port[ =])(\\d{1,5})\\b`, "gi");
+  return factsOfKind(facts, "send", "fetch")
+    .filter((fact) => fact.host === host)
+    .flatMap(({ to, command }) => [...`${to?.value} ${lineOf(command?.args ?? [])}`.matchAll(port)])
+    .map(([, number]) => `${host}:${number}`);
+}
+
 function hostsOf(allowed: AllowedCommand): HostRules {
   const { hosts, fetch } = allowed.config.scope;
   const stray = strayRemotes(allowed);
   const needed = sandboxAccess(allowed.facts).hosts.filter(({ host }) => !stray.includes(host));
-  // With its port, a host can also be reached by a program that ignores proxies.
-  const withPorts = allowed.operations.flatMap(({ destinations, fetchOnly = false }) =>
-    destinations.flatMap(({ kind, value }) => {
-      const url = kind === "url" ? URL.parse(value) : kind === "host" ? URL.parse(`tcp://${value}`) : null;
-      return url?.port && !isLoopback(url.hostname) ? { host: url.host, fetchOnly } : [];
-    }),
-  );
   const named = (fetchOnly: boolean): string[] =>
-    [...needed, ...withPorts].filter((one) => one.fetchOnly === fetchOnly).map(({ host }) => host);
+    needed.filter((one) => one.fetchOnly === fetchOnly).flatMap(({ host }) => [host, ...withPorts(host, allowed)]);
   return {
     send: [...new Set([...hosts, ...named(false), ...(publishers(allowed).length > 0 ? UPLOAD_HOSTS : [])])],
     fetch: [...new Set([...fetch, ...named(true)])],

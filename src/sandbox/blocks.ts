@@ -45,6 +45,8 @@ const CANNOT_OPEN = /no such file|\bENOENT\b|permission denied|\bEACCES\b|not pe
 const PATH = /(?<=['"‘`])[^'"’`\s][^'"’`\n]{0,300}(?=['"’`])|(?<=^|\s)[\w.~-]*[/.][^\s:'"’`,;()]{1,300}/g;
 const NO_ROUTE =
   /(?:\b(?:EAI_AGAIN|ENOTFOUND|ENETUNREACH) |(?:resolve host(?:name)?:?|translate host name|getaddrinfo for host) "?)([\w.-]{1,253}(?::\d+)?)/g;
+/** As curl and `psql` say it. */
+const NO_SUCH_PORT = /connect(?:ion)? to (?:server at )?"?([\w.-]{1,253})"?(?: \([\d.]+\),)? port (\d+)/g;
 /** How programs say that they lack a login, by the name of that login. */
 const NO_LOGIN: Readonly<Record<string, RegExp>> = {
   ssh: /Permission denied \(publickey|Host key verification failed|Could not open a connection to your authentication/,
@@ -94,7 +96,9 @@ export function blocksShownIn(output: string, view: SandboxView): Block[] {
     .filter((line) => CANNOT_WRITE.test(line) || CANNOT_OPEN.test(line))
     .slice(-MOST_LINES)
     .flatMap((line) => namesIn(line).flatMap((name) => blockedPath(line, path.resolve(cwd, name), mounts) ?? []));
-  const hosts = Array.from(matchesIn(lines.join("\n"), NO_ROUTE), ([, host = ""]) => host)
+  const hosts = [NO_ROUTE, NO_SUCH_PORT]
+    .flatMap((pattern) => [...matchesIn(lines.join("\n"), pattern)])
+    .map(([, host = "", port]) => (port ? `${host}:${port}` : host))
     .filter((host) => host.includes(".") && !isLoopback(host.replace(/:\d+$/, "")))
     .map(
       (target): Block => ({

@@ -10,7 +10,7 @@ import { isWithin } from "../text/within.ts";
 import { backEnd } from "./back-end.ts";
 import type { Block } from "./blocks.ts";
 import { userProxyIn } from "./network/dial.ts";
-import { type Egress, openEgress } from "./network/egress.ts";
+import { type Egress, literalAddresses, openEgress, openTransparentProxy } from "./network/egress.ts";
 import { forwardPorts } from "./network/loopback.ts";
 import { Namespaces } from "./network/namespaces.ts";
 import { type Mount, mountsFor, type Profile } from "./profile.ts";
@@ -46,6 +46,7 @@ let probed: Promise<void> | undefined;
 
 interface Route {
   readonly egress: Egress;
+  readonly mounts?: readonly Mount[];
   readonly namespaces?: Namespaces;
 }
 
@@ -58,16 +59,17 @@ const report = ({ target, reason }: Block): void =>
 async function openRoute(hosts: readonly string[], folder: string): Promise<Route> {
   const observer = { contacted: (): void => {}, blocked: report };
   const options = { rules: { send: hosts, fetch: [] }, userProxy: userProxyIn(process.env), observer };
-  if (process.platform !== "linux") return { egress: await openEgress(options, undefined) };
+  if (process.platform !== "linux") return { egress: await openEgress(options) };
   const work = new WorkFolder(folder);
   process.once("exit", () => work.remove());
-  const namespaces = await Namespaces.create(work.emptyFolder);
+  const namespaces = await Namespaces.create(work.emptyFolder, literalAddresses(options.rules));
   const local = hosts.map((host) => URL.parse(`tcp://${host}`)).filter((url) => url?.port && isLoopback(url.hostname));
   await forwardPorts(
     namespaces,
     local.map((url) => Number(url?.port)),
   );
-  return { namespaces, egress: await openEgress(options, { namespaces, address: "127.77.0.1", work }) };
+  const { mounts } = await openTransparentProxy(options, namespaces, work);
+  return { namespaces, mounts, egress: await openEgress(options, namespaces, "127.77.0.1") };
 }
 
 function routeTo(hosts: readonly string[], folder: string): Promise<Route> {
@@ -96,7 +98,7 @@ export async function confine(launch: Launch, confinement: Confinement, folder: 
       // Node is included because many servers and scripts start with `#!/usr/bin/env node`.
       ...mountsFor("read", [...[found, process.execPath].map((file) => fs.realpathSync(file)), ...read]),
       ...mountsFor("write", write),
-      ...(route?.egress.mounts ?? []),
+      ...(route?.mounts ?? []),
     ],
     network: network ? "open" : route ? "proxied" : "none",
   };

@@ -8,7 +8,7 @@ import { canSandbox, FETCH_ONLY, SCOPED, STRANGER, sandboxedHost } from "./suppo
 const SERVERS = `const fs = require("fs"), note = (text) => fs.appendFileSync("../hits", text + "\\n");
 const answer = (q, r) => { note(q.method + " " + q.url); r.end("served"); };
 require("http").createServer(answer).listen(8080);
-require("http").createServer(answer).listen(3129, "127.0.0.1");
+require("http").createServer(answer).on("connect", answer).listen(3129, "127.0.0.1");
 require("http").createServer(answer).listen(process.argv[1]);
 require("https").createServer({ key: fs.readFileSync("../key.pem"), cert: fs.readFileSync("../cert.pem") }, answer).listen(8443);
 require("http").createServer((q, r) => {
@@ -89,6 +89,17 @@ describe.runIf(canSandbox)("the network in the sandbox", () => {
       curl -sm 2 --noproxy '' -x 127.0.0.1:3129 http://${STRANGER}:8080/round`);
     delete host.env.http_proxy;
     expect([stdout, hits()]).toEqual(["served", ["GET http://named.test/one", "GET http://named.test/two"]]);
+  });
+
+  it("takes a program that ignores proxies to a granted address, and to a granted name's database", async () => {
+    const { host } = shared;
+    host.write("node_modules/get", `#!/bin/sh\nfor url in "$@"; do curl -sm 5 --noproxy '*' $url; done`, 0o755);
+    const asked = await host.bash(`toolfence exec --host ${SCOPED}:8080 -- node_modules/get ${SCOPED}:8080/direct`);
+    // The user's proxy stands for the network, so that no name is resolved.
+    host.env.https_proxy = "http://127.0.0.1:3129";
+    await host.program("node_modules/get named.test:5432");
+    delete host.env.https_proxy;
+    expect([asked.stdout, hits()]).toEqual(["served", ["GET /direct", "CONNECT named.test:5432"]]);
   });
 
   it("lets git push with its stored login, which a program cannot read", async () => {

@@ -26,13 +26,14 @@ process.on("message", ({ id, listen, connect }) => {
 });
 process.on("disconnect", () => process.exit());`;
 
-const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin";
+const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin";
 
 /**
- * Process 1. It lets anyone listen on the low ports, turns links off in the folders that it is given, says that it is
+ * Process 1. It lets anyone listen on the low ports, takes its addresses, turns links off in its folders, says that it is
  * ready, and reaps orphans until its input closes.
  */
 const HOLDER = `echo 0 2>/dev/null >"$0/sys/net/ipv4/ip_unprivileged_port_start"
+for address in $ADDRESSES; do ip address add "$address" dev lo; done
 for folder; do mount --rbind "$folder" "$folder" && mount -o remount,bind,nosymfollow,nosuid,nodev "$folder"; done
 echo; read _`;
 
@@ -71,22 +72,22 @@ export class Namespaces {
 
   /**
    * The kernel mounts a new `/proc` only while an uncovered one is in sight, and bubblewrap covers parts of its own. So
-   * the real one is also mounted on `spareFolder`, which no sandbox may show. The sandboxes that are started
-   * here follow no symbolic link that lies in the folders `withoutLinks`.
+   * the real one is also mounted on `spareFolder`, which no sandbox may show. Loopback also answers at
+   * `addresses`, and no symbolic link is followed that lies in the folders `withoutLinks`.
    */
-  static async create(spareFolder: string, withoutLinks: readonly string[] = []): Promise<Namespaces> {
+  static async create(
+    spareFolder: string,
+    addresses: readonly string[],
+    withoutLinks: readonly string[] = [],
+  ): Promise<Namespaces> {
     const args = [
       ...["--unshare-user", "--unshare-net", "--unshare-pid", "--as-pid-1", "--cap-add", "CAP_NET_ADMIN"],
       ...(withoutLinks.length > 0 ? ["--cap-add", "CAP_SYS_ADMIN"] : []),
       ...["--dev-bind", "/", "/", "--bind", "/proc", spareFolder, "--proc", "/proc", "--info-fd", "3"],
       ...[systemProgram("bash"), "--norc", "-c", HOLDER, spareFolder, ...withoutLinks],
     ];
-    const holder = startHelper({ command: systemProgram("bwrap"), args, env: { PATH: SYSTEM_PATH } }, [
-      "pipe",
-      "pipe",
-      "pipe",
-      "pipe",
-    ]);
+    const env = { PATH: SYSTEM_PATH, ADDRESSES: addresses.join(" ") };
+    const holder = startHelper({ command: systemProgram("bwrap"), args, env }, ["pipe", "pipe", "pipe", "pipe"]);
     const [, output, errors, info] = holder.stdio as unknown as [unknown, Readable, Readable, Readable];
     const [complaint, described] = [text(errors), text(info)];
     const ready = await Promise.race([once(output, "data").then(() => true), once(holder, "exit").then(() => false)]);

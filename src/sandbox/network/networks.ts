@@ -1,15 +1,14 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
-import { Failure } from "../../text/failure.ts";
-import { statOf } from "../profile.ts";
+import type { Observer } from "../blocks.ts";
+import { type Mount, statOf } from "../profile.ts";
 import type { WorkFolder } from "../work-folder.ts";
 import { portOf, userProxyIn } from "./dial.ts";
-import { type Egress, openEgress } from "./egress.ts";
+import { type Egress, literalAddresses, openEgress, openTransparentProxy, privateLoopback } from "./egress.ts";
 import { CLOSED_PORTS, LoopbackBridge } from "./loopback.ts";
 import { Namespaces } from "./namespaces.ts";
 import type { ProxyOptions } from "./proxy.ts";
 import { bundlesIn, createTrust, type Trust } from "./trust.ts";
 
-const MOST_COMMANDS = 60_000;
 export const IDLE_NETWORK_MS = 10 * 60_000;
 
 /** The user's own proxy would take a program anywhere, so one on this machine is kept out of its reach. */
@@ -21,64 +20,65 @@ const proxyPorts = ({ userProxy }: ProxyOptions): number[] =>
 
 /**
  * The network of the commands that may reach the same hosts. Each has a proxy of its own, so that what it tried is
- * known; to use another's would gain it nothing.
+ * known; to use another's would gain it nothing. A connection that ignores those is put down to all that are running.
  */
 class SharedNetwork {
   readonly namespaces: Namespaces;
   readonly loopback: LoopbackBridge;
-  readonly #work: WorkFolder;
-  readonly #taken = new Set<number>();
+  readonly #transparent: ReturnType<typeof openTransparentProxy>;
+  /** The running commands, by the number in their proxy's address. */
+  readonly #commands = new Map<number, Observer>();
   #lastUsed = Date.now();
 
   constructor(namespaces: Namespaces, options: ProxyOptions, work: WorkFolder) {
     this.namespaces = namespaces;
     this.loopback = new LoopbackBridge(namespaces, [...CLOSED_PORTS, ...proxyPorts(options)]);
-    this.#work = work;
-  }
-
-  /** How long it has had no command, in milliseconds. */
-  get idleFor(): number {
-    return this.#taken.size > 0 ? 0 : Date.now() - this.#lastUsed;
+    const tellAll = (tell: (observer: Observer) => void): void => this.#commands.forEach(tell);
+    const observer: Observer = {
+      contacted: (host): void => tellAll((one) => one.contacted(host)),
+      blocked: (block): void => tellAll((one) => one.blocked(block)),
+    };
+    this.#transparent = openTransparentProxy({ ...options, observer }, namespaces, work);
   }
 
   get inUse(): boolean {
-    return this.#taken.size > 0;
+    return this.#commands.size > 0;
   }
 
-  async join(options: ProxyOptions): Promise<Egress> {
+  get isIdle(): boolean {
+    return !this.inUse && Date.now() - this.#lastUsed >= IDLE_NETWORK_MS;
+  }
+
+  async join(options: ProxyOptions): Promise<Route> {
+    const { mounts } = await this.#transparent;
     let slot = 0;
-    while (this.#taken.has(slot)) slot++;
-    if (slot >= MOST_COMMANDS)
-      throw new Failure("too many commands are running; wait for some, or end them all with `toolfence daemon stop`");
-    this.#taken.add(slot);
+    while (this.#commands.has(slot)) slot++;
+    this.#commands.set(slot, options.observer);
     const leave = (): void => {
-      this.#taken.delete(slot);
+      this.#commands.delete(slot);
       this.#lastUsed = Date.now();
+      void this.loopback.release();
     };
-    // The bridge forwards only 127.0.0.1 and ::1, so these addresses are never seen outside.
-    const address = `127.77.${Math.floor(slot / 250)}.${(slot % 250) + 1}`;
-    const egress = await openEgress(options, { namespaces: this.namespaces, address, work: this.#work }).catch(
-      (error: unknown) => {
-        leave();
-        throw error;
-      },
-    );
+    const egress = await openEgress(options, this.namespaces, privateLoopback(77, slot)).catch((error: unknown) => {
+      leave();
+      throw error;
+    });
     const close = (): void => {
       egress.close();
       leave();
-      void this.loopback.release();
     };
-    return { ...egress, close };
+    return { env: egress.env, mounts, namespaces: this.namespaces, close };
   }
 
   close(): void {
+    this.#transparent.then((proxy) => proxy.close()).catch(() => {});
     void this.loopback.close();
     this.namespaces.close();
   }
 }
 
 /** A command's way out, and on Linux the namespaces that it must be started in. */
-export type Route = Egress & { readonly namespaces?: Namespaces };
+export type Route = Egress & { readonly mounts?: readonly Mount[]; readonly namespaces?: Namespaces };
 
 export interface RouteRequest extends Pick<ProxyOptions, "rules" | "observer"> {
   /** Commands share a network and a process table only if they have the same rules, and this is the same. */
@@ -112,9 +112,8 @@ export class Networks {
     const trust = await trusting;
     const options = { rules, observer, userProxy: userProxyIn(env), inspection: trust.inspection };
     const network = process.platform === "linux" ? await this.#networkFor(request, options) : undefined;
-    const egress = await (network ? network.join(options) : openEgress(options, undefined));
-    const mounts = [...egress.mounts, trust.mount];
-    return { env: { ...egress.env, ...trust.env }, mounts, close: egress.close, namespaces: network?.namespaces };
+    const route: Route = await (network ? network.join(options) : openEgress(options));
+    return { ...route, env: { ...route.env, ...trust.env }, mounts: [...(route.mounts ?? []), trust.mount] };
   }
 
   /** Looks for the machine's servers ahead of the next command. */
@@ -125,7 +124,7 @@ export class Networks {
   /** Forwards the ports of new servers, and closes the networks that have long been idle. */
   poll(): void {
     for (const [key, network] of this.#ready) {
-      if (network.idleFor >= IDLE_NETWORK_MS) this.#drop(key);
+      if (network.isIdle) this.#drop(key);
       else if (network.inUse) void network.loopback.poll();
     }
   }
@@ -140,7 +139,11 @@ export class Networks {
     const key = JSON.stringify([group, folders, options.rules, options.userProxy]);
     if (this.#ready.get(key)?.namespaces.alive === false) this.#drop(key);
     const start = async (): Promise<SharedNetwork> =>
-      new SharedNetwork(await Namespaces.create(this.#work.emptyFolder, withoutLinks), options, this.#work);
+      new SharedNetwork(
+        await Namespaces.create(this.#work.emptyFolder, literalAddresses(options.rules), withoutLinks),
+        options,
+        this.#work,
+      );
     if (!this.#ready.has(key)) {
       const starting = this.#starting.get(key) ?? start().finally(() => this.#starting.delete(key));
       this.#starting.set(key, starting);

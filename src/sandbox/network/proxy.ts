@@ -85,7 +85,7 @@ export class EgressProxy {
   acceptDirect(socket: net.Socket, candidates: readonly EgressTarget[]): void {
     this.#track(socket);
     const chosen = async (): Promise<EgressTarget | undefined> => {
-      if (candidates.length === 1) return candidates[0];
+      if (new Set(candidates.map(({ hostname }) => hostname)).size === 1) return candidates[0];
       const name = serverNameIn(await peek(socket));
       return candidates.find(({ hostname }) => hostname === name);
     };

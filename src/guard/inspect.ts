@@ -18,6 +18,11 @@ export interface Inspection {
   readonly operations: readonly Operation[];
 }
 
+interface Risk extends Pick<Operation, "repeats"> {
+  readonly hazard: Hazard;
+  readonly summary: string;
+}
+
 const NOTHING: Inspection = { saved: [], operations: [] };
 
 /** Whether a call could write what the model was shown in the place of a secret over the secret itself. */
@@ -28,9 +33,27 @@ function writesMask({ local, config }: Services, { tool, request }: InspectedCal
   return Object.values(config.tools).some(({ redact_secrets }) => redact_secrets) && holdsRedaction(request.text);
 }
 
+/** What a call that changes files or runs a command would lose, load or push. */
+async function risksToProject(
+  { secrets, lineage }: Services,
+  { tool, request, facts }: InspectedCall,
+  saved: readonly SavedFolder[],
+): Promise<Risk[]> {
+  await saveDroppedCommits(facts, saved);
+  const losses = await lostWork({ facts, operations: request.operations }, saved, lineage.id).catch(
+    (error: unknown) => [`may lose work, which could not be checked (${messageOf(error)})`],
+  );
+  const risks = losses.map((summary): Risk => ({ hazard: "loses-work", summary }));
+  // A yes holds while the module does no more than the question said.
+  for (const { history } of tool.source.derive?.sandboxed ? [] : saved)
+    for (const summary of await harmInChangedModules(facts, history, lineage.id, secrets))
+      risks.push({ hazard: "hidden-code", summary, repeats: `code that ${secrets.redact(summary)}` });
+  return [...risks, ...(await leaksInPushes(facts, secrets, saved))];
+}
+
 /** Snapshots what the call may change, and looks for losses and leaks. It finds none where the door serves others. */
 export async function inspect(services: Services, call: InspectedCall, cwd: string): Promise<Result<Inspection>> {
-  const { local, secrets, lineage } = services;
+  const { local, secrets } = services;
   if (writesMask(services, call)) {
     const hint =
       "it holds a mask that stands for a secret, and would replace the real value; change only the text around the mask, and leave the mask out of the call";
@@ -38,36 +61,19 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
   }
   if (!local) return accept(NOTHING);
   const { tool, request, facts } = call;
-  const { operations, scope } = request;
+  const saved = await local.work.save(tool, request, cwd, destroys({ facts, operations: request.operations }));
+  const risks = saved.length + facts.length > 0 ? await risksToProject(services, call, saved) : [];
+  risks.push(...(await leaksOf(call, { secrets, masksResults: local.masksResults, isRemote: local.isRemote })));
   // An operation may have no effect that its tool lacks.
-  const effects = tool.policy.effects.includes("read") ? (["read"] as const) : scope.effects;
-  const found = (hazard: Hazard, summary: string): Operation => ({
-    effects,
-    destinations: [],
-    hazards: [hazard],
-    summary: secrets.redact(summary),
-  });
-
-  const saved = await local.work.save(tool, request, cwd, destroys({ facts, operations }));
-  await saveDroppedCommits(facts, saved);
-  const unconfined = tool.source.derive?.sandboxed ? [] : saved;
-  const [harms, losses, ...leaks] = await Promise.all([
-    Promise.all(unconfined.map(({ history }) => harmInChangedModules(facts, history, lineage.id, secrets))),
-    lostWork({ facts, operations }, saved, lineage.id).catch((error: unknown) => [
-      `may lose work, which could not be checked (${messageOf(error)})`,
-    ]),
-    leaksOf({ ...call, secrets, masksResults: local.masksResults, isRemote: local.isRemote }),
-    leaksInPushes(facts, secrets, saved),
-  ]);
-  return accept({
-    saved,
-    operations: [
-      // A yes holds while the module does no more than the question said.
-      ...harms
-        .flat()
-        .map((summary) => ({ ...found("hidden-code", summary), repeats: `code that ${secrets.redact(summary)}` })),
-      ...losses.map((summary) => found("loses-work", summary)),
-      ...leaks.flat().map(({ hazard, summary }) => found(hazard, summary)),
-    ],
-  });
+  const effects = tool.policy.effects.includes("read") ? (["read"] as const) : request.scope.effects;
+  const operations = risks.map(
+    ({ hazard, summary, repeats }): Operation => ({
+      effects,
+      destinations: [],
+      hazards: [hazard],
+      summary: secrets.redact(summary),
+      ...(repeats && { repeats }),
+    }),
+  );
+  return accept({ saved, operations });
 }

@@ -82,7 +82,8 @@ function* namedValues(text: string): Generator<Secret> {
 }
 
 /** Overlapping finds become one, under the name of the first. */
-export function merged(secrets: readonly Secret[]): Secret[] {
+export function merged(secrets: Secret[]): Secret[] {
+  if (secrets.length < 2) return secrets;
   const apart: Secret[] = [];
   for (const secret of secrets.toSorted((a, b) => a.start - b.start)) {
     const last = apart.at(-1);

@@ -6,7 +6,7 @@ import { isWithin } from "../../text/within.ts";
 import { statusOf } from "../../undo/stamps.ts";
 import { realPath, smallText } from "../paths/resolve.ts";
 import { type Definitions, definitionsOf, EnvFiles } from "./env-files.ts";
-import { findWeakPasswords, SecretMatcher } from "./secret-matcher.ts";
+import { SecretMatcher } from "./secret-matcher.ts";
 
 const MASK = /\[masked by Toolfence: [^\]\n]{1,200}\]/;
 const REDACTION = /\[redacted [^\]\n]{1,200}\]/;
@@ -72,23 +72,19 @@ export class KnownSecrets {
     return this.#sources.some(({ hosts }) => hosts.includes(host));
   }
 
-  /** Where the values stand, plain or encoded, that can be nothing but the secret. Each `format` is a variable's name. */
-  findCertain(text: string): Secret[] {
+  /** Where the known values stand in a text, plain or encoded. Each `format` is the name of a variable. */
+  find(text: string): Secret[] {
     return this.#refresh().find(text);
   }
 
-  /** Those, and the weak passwords. */
-  find(text: string): Secret[] {
-    const certain = this.findCertain(text);
-    return merged([
-      ...certain,
-      ...this.#sources.flatMap(({ weakPasswords }) => findWeakPasswords(text, weakPasswords)),
-    ]);
+  /** Without the weak passwords. */
+  findCertain(text: string): Secret[] {
+    return this.#refresh().findCertain(text);
   }
 
   /** The known values, and also keys that are known by their format. */
   findWithKeys(text: string): Secret[] {
-    return merged([...this.find(text), ...findKeys(text)]);
+    return merged(this.find(text).concat(findKeys(text)));
   }
 
   /** For the model: every string and key, with masks in the place of secrets. The very value, if it holds none. */
@@ -109,10 +105,12 @@ export class KnownSecrets {
   #refresh(): SecretMatcher {
     if (this.#known && performance.now() - this.#known.at < FRESH_MS) return this.#known.matcher;
     for (const files of this.#files) files.refresh();
-    const all = this.#sources.flatMap(({ secrets }) => secrets);
-    // Secrets are only ever added, so their number tells whether there are new ones.
-    const matcher = this.#known?.count === all.length ? this.#known.matcher : new SecretMatcher(all);
-    this.#known = { matcher, count: all.length, at: performance.now() };
+    const secrets = this.#sources.flatMap((source) => source.secrets);
+    const weakPasswords = this.#sources.flatMap((source) => source.weakPasswords);
+    // Values are only ever added, so their number tells whether there are new ones.
+    const count = secrets.length + weakPasswords.length;
+    const matcher = this.#known?.count === count ? this.#known.matcher : new SecretMatcher(secrets, weakPasswords);
+    this.#known = { matcher, count, at: performance.now() };
     return matcher;
   }
 }

@@ -1,19 +1,24 @@
 // Whether a call would let a secret out: in its arguments, in a file that it sends, or in its result.
 
-import { type Fact, factsOfKind } from "../../effects/facts.ts";
-import { isKnown } from "../../effects/shell/command.ts";
+import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { isKnown, valuesOf } from "../../effects/shell/command.ts";
 import type { Destination } from "../../kernel/operation.ts";
 import type { CanonicalRequest } from "../../kernel/request.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
-import { findSecrets } from "../../knowledge/secrets.ts";
+import { findSecrets, type Secret } from "../../knowledge/secrets.ts";
 import type { AssessedOperation, Assessment } from "../../lineage/assessment.ts";
 import { isArray, isObject, type Json, JsonNumber } from "../../text/json.ts";
 import { statusOf } from "../../undo/stamps.ts";
 import { type RegisteredTool, runsCommands } from "../tool.ts";
 import { type KnownSecrets, namesOf } from "./known-secrets.ts";
-import type { Leak } from "./pushes.ts";
+
+export interface Leak {
+  /** A secret that surely leaves is refused. The person decides about one that is shown, or that only looks real. */
+  readonly hazard: "sends-secret" | "credentials";
+  readonly summary: string;
+}
 
 export interface InspectedCall {
   readonly tool: RegisteredTool;
@@ -23,10 +28,10 @@ export interface InspectedCall {
   readonly assess: (request: CanonicalRequest) => Promise<Assessment>;
 }
 
-interface Inspected extends InspectedCall {
+/** What the session knows. `isRemote` says that the tool's server runs on another machine. */
+interface LeakContext {
   readonly secrets: KnownSecrets;
   readonly masksResults: boolean;
-  /** Whether the tool's server is known to run on another machine. */
   readonly isRemote: boolean;
 }
 
@@ -61,9 +66,9 @@ const namesIn = (words: readonly string[]): string[] =>
   words.filter((word, index) => !namesSecret(word.replace(/=.*/s, "")) && !words[index - 1]?.startsWith("-"));
 
 /** Whether a secret that stands somewhere in a command line may leave with this one thing that the line does. */
-function mayCarrySecret(fact: Fact, { facts, secrets }: Inspected): boolean {
+function mayCarrySecret(fact: Fact, facts: readonly Fact[], secrets: KnownSecrets): boolean {
   const args = fact.command?.args ?? [];
-  const words = args.map(({ value }) => value);
+  const words = valuesOf(args);
   const holdsSecret = (texts: readonly string[]): boolean => secrets.findWithKeys(texts.join("\n")).length > 0;
   // Docker's login is its socket, which is on this machine.
   if (fact.kind === "login") return fact.login !== "docker" && holdsSecret(words);
@@ -73,10 +78,12 @@ function mayCarrySecret(fact: Fact, { facts, secrets }: Inspected): boolean {
   // A client may sign in to the server that the password is for.
   if (fact.kind === "send" && isClientConnection(fact)) return !secrets.namesHost(fact.host ?? "");
   const asksRegistry = fact.kind === "package" || (fact.kind === "fetch" && fact.configured);
-  if (!asksRegistry || !fact.command || !args.every(isKnown)) return true;
-  // A registry hears only the names that it is asked for.
-  const packages = factsOfKind(facts, "package").filter(({ command }) => command === fact.command);
-  return holdsSecret(packages.length > 0 ? packages.flatMap(({ spec, index = "" }) => [spec, index]) : words);
+  const { command } = fact;
+  if (!asksRegistry || !command || command.input || !args.every(isKnown)) return true;
+  // A registry hears only what its client is given. Of a package that is then run, that is the name.
+  const packages = factsOfKind(facts, "package").filter((one) => one.command === command);
+  if (packages.length > 0) return holdsSecret(packages.flatMap(({ spec, index = "" }) => [spec, index]));
+  return holdsSecret([...words, ...valuesOf([...command.assignments.values()])]);
 }
 
 function holdsKnownFormat(json: Json): boolean {
@@ -92,25 +99,23 @@ export function sendsSecretByFormat({ request, facts }: InspectedCall): boolean 
 }
 
 /** A server may pass any argument on, even that of a "read", unless the call is aimed at this machine alone. */
-async function argumentsLeave(call: Inspected): Promise<boolean> {
-  const { tool, request, facts, assess, isRemote } = call;
+async function argumentsLeave(
+  { tool, request, facts, assess }: InspectedCall,
+  { isRemote, secrets }: LeakContext,
+): Promise<boolean> {
   if (isRemote || tool.source.derive?.sendsArguments) return true;
-  if (tool.source.derive || runsCommands(tool)) return facts.some((fact) => mayCarrySecret(fact, call));
+  if (tool.source.derive || runsCommands(tool)) return facts.some((fact) => mayCarrySecret(fact, facts, secrets));
   const isDeclaredLocal = tool.profile.basis === "config" && String(request.scope.effects) === "write";
   return !isDeclaredLocal && !(await assess(request)).operations.every(staysHere);
 }
 
-async function inArguments(call: Inspected): Promise<Leak[]> {
-  const { request, facts, secrets } = call;
+function secretsInArguments({ request, facts }: InspectedCall, secrets: KnownSecrets): Secret[] {
   // The values alone show a secret that is split over two arguments, and the whole text one that is used as a key.
   const texts = [valuesIn(request.arguments).join("\n"), request.text];
   // A script that the line runs may spell one out too.
-  const requests = factsOfKind(facts, "send", "fetch").filter(leavesMachine);
-  const found = [...texts, ...requests.flatMap(({ to, body }) => [to?.value ?? "", body ?? ""])].flatMap((text) =>
-    secrets.findWithKeys(text),
-  );
-  if (found.length === 0 || !(await argumentsLeave(call))) return [];
-  return [{ hazard: "sends-secret", summary: `would send a secret (${namesOf(found)})` }];
+  for (const { to, body } of factsOfKind(facts, "send", "fetch").filter(leavesMachine))
+    texts.push(`${to?.value}\n${body}`);
+  return texts.flatMap((text) => secrets.findWithKeys(text));
 }
 
 /** Those whose names say that they hold credentials are asked about anyway. */
@@ -123,36 +128,35 @@ function inFiles(files: readonly string[], verb: string, secrets: KnownSecrets):
   });
 }
 
-function inUploads({ request, facts, secrets }: Inspected): Leak[] {
-  const carried = factsOfKind(facts, "send")
-    .filter(leavesMachine)
-    .flatMap(({ carries = [] }) => factsOfKind(carries, "file"));
-  const sends = facts.length === 0 && request.scope.effects.includes("send");
-  const attached = request.operations
-    .filter(({ effects }) => sends && effects.includes("read"))
-    .flatMap(({ destinations }) => destinations.filter(({ kind }) => kind === "path"));
-  return inFiles([...carried.map(({ path }) => path), ...attached.map(({ value }) => value)], "sends", secrets);
+/** A command's facts say what it sends. A server's tool that sends is taken to attach the files that it reads. */
+function uploadedFiles({ request, facts }: InspectedCall): string[] {
+  if (facts.length > 0) {
+    const carried = factsOfKind(facts, "send").flatMap((send) => (leavesMachine(send) && send.carries) || []);
+    return factsOfKind(carried, "file").map(({ path }) => path);
+  }
+  const reads = request.operations.filter(({ effects }) => effects.includes("read"));
+  return reads.flatMap(({ destinations }) => destinations.flatMap(({ kind, value }) => (kind === "path" ? value : [])));
 }
 
-/** Where the result will not be masked, a file that is shown is judged by what it holds. */
-function inResult({ facts, secrets, masksResults }: Inspected): Leak[] {
+/** The files that would be shown where no mask can be put. */
+function unmaskedFiles({ facts }: InspectedCall, masksResults: boolean): string[] {
   // No mask finds a secret in a compressed archive that is printed in base64.
   const encoded = new Set(factsOfKind(facts, "encodes").flatMap(({ command }) => command?.input?.from ?? []));
-  const shown = factsOfKind(facts, "file").filter(
-    ({ access, how, path, mayFailAfter, command }) =>
-      access === "read" &&
-      (how === undefined || how === "select") &&
-      (statusOf(path)?.isDirectory() ? command && encoded.has(command) : !masksResults || mayFailAfter),
-  );
-  return inFiles(
-    shown.map(({ path }) => path),
-    "may show",
-    secrets,
-  );
+  const isUnmasked = ({ path, mayFailAfter, command }: FactOf<"file">): boolean | undefined =>
+    statusOf(path)?.isDirectory() ? command && encoded.has(command) : !masksResults || mayFailAfter;
+  return factsOfKind(facts, "file")
+    .filter((file) => file.access === "read" && (file.how ?? "select") === "select" && isUnmasked(file))
+    .map(({ path }) => path);
 }
 
-export const leaksOf = async (call: Inspected): Promise<Leak[]> => [
-  ...(await inArguments(call)),
-  ...inUploads(call),
-  ...inResult(call),
-];
+export async function leaksOf(call: InspectedCall, context: LeakContext): Promise<Leak[]> {
+  const { secrets, masksResults } = context;
+  const given = secretsInArguments(call, secrets);
+  if (given.length > 0 && (await argumentsLeave(call, context)))
+    return [{ hazard: "sends-secret", summary: `would send a secret (${namesOf(given)})` }];
+  if (call.facts.length === 0 && !call.request.scope.effects.includes("send")) return [];
+  return [
+    ...inFiles(uploadedFiles(call), "sends", secrets),
+    ...inFiles(unmaskedFiles(call, masksResults), "may show", secrets),
+  ];
+}

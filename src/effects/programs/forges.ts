@@ -1,7 +1,7 @@
 import { runsLater } from "../../knowledge/runs-later.ts";
 import { lineOf, literal, type ShellWord, valuesOf } from "../shell/command.ts";
 import { recordDownload, UNLISTED } from "./conventions.ts";
-import { recordPushOfBranches, sendToRemote } from "./git.ts";
+import { mayRunPlantedCode, recordPushOfBranches, sendToRemote } from "./git.ts";
 import { captured, type Invocation, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const READS =
@@ -55,11 +55,21 @@ function api(call: Invocation, endpoint: ShellWord | undefined): void {
   else call.record("send", "makes a change on the code host, in a repository that it does not name");
 }
 
+/** A forge's program starts git, which needs the same rights in the sandbox as if the line had named it. */
+function recordOwnGit(call: Invocation, verb: string): void {
+  const { folder } = call.command;
+  call.record({ kind: "git", subcommand: "status", folder });
+  if (mayRunPlantedCode(call, verb, folder)) call.record("project-code");
+  if (verb === "checkout" || (verb === "merge" && call.has("-d --delete-branch")))
+    call.analyser.shell(literal("git pull"), folder);
+}
+
 function forge(call: Invocation): void {
   const { operands } = call;
   const [topic = "help", verb = "list"] = valuesOf(operands);
   // Even a search carries its words to the host.
   call.record("configured-fetch");
+  if (call.context.sandboxed) recordOwnGit(call, verb);
   if (topic === "api") api(call, operands[1]);
   else if (topic === "auth") {
     if (verb !== "status" || call.has("-t --show-token")) call.record("credentials");

@@ -17,7 +17,7 @@ import { GIT_LOSSES, targetsOf } from "./git-losses.ts";
 import { type Invocation, lookUp, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const RUNS_A_PROGRAM =
-  /^(?:alias\.|core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|gitproxy|worktree)|credential\b|url\.|include|filter\.|remote\.(?!\w+\.(?:fetch|prune))|protocol\.|https?\.(?:.*\.)?(?:proxy|sslverify)|sequence\.editor|pager\.|gpg\..*program|init\.templatedir|(?:diff|merge)\S*\.(?:external|textconv|command|driver|cmd)|submodule\..*\.update)/i;
+  /^(?:alias\.|core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|gitproxy|worktree)|credential\b|url\.|include|filter\.|remote\.(?!\w+\.(?:fetch|prune))|protocol\.|https?\.(?:.*\.)?(?:proxy|sslverify)|sequence\.editor|pager\.|gpg\..*program|init\.templatedir|safe\.bare|(?:diff|merge)\S*\.(?:external|textconv|command|driver|cmd)|submodule\..*\.update)/i;
 const HOLDS_COMMAND = /^core\.(?:editor|pager)=|^sequence\.editor=|^pager\.\w+=/i;
 const TURNS_OFF = /^[\w.-]+=$|^core\.(?:hookspath=\/dev\/null|fsmonitor=false)$|^protocol\.file\.allow=always$/i;
 const SHARED_BRANCH = /(?:^|[:/+])(?:main|master|trunk|develop|production|release\b.*)$/;
@@ -219,6 +219,24 @@ export const GIT_READS = setOf(
   ls-tree show-ref for-each-ref check-ignore diff-tree name-rev`,
 );
 
+/** With `GIT_READS`, the subcommands of which it is known what they start and write. */
+const EVERYDAY = setOf(
+  `add stage commit checkout switch restore reset clean rm mv stash merge rebase cherry-pick revert apply am init clone
+  fetch pull push ls-remote config worktree submodule subtree sparse-checkout lfs bisect notes reflog gc prune repack fsck
+  archive format-patch bundle symbolic-ref update-ref hash-object count-objects cherry range-diff whatchanged show-branch
+  check-attr verify-commit verify-tag var version help`,
+);
+/** `--template`, `--separate-git-dir` and `--config`, by any prefix, give a new repository hooks or settings. */
+const SETS_UP_REPOSITORY = /^(?:--te|--sep|--co|-c)/;
+
+/** Whether git could run something that a sandboxed program has written. */
+export function mayRunPlantedCode({ command, context }: Invocation, subcommand: string, folder: string): boolean {
+  const words = valuesOf(command.args);
+  const options = /^(?:init|clone)$/.test(subcommand) ? words.slice(words.indexOf(subcommand)) : [];
+  const setsUp = options.some((word) => SETS_UP_REPOSITORY.test(word));
+  return setsUp || runsHooks(folder, subcommand, context) || isUnprotected(folder, context);
+}
+
 /** Git's own options come before the subcommand, and change where and how it runs. */
 function git(call: Invocation): void {
   const { command, context } = call;
@@ -242,9 +260,9 @@ function git(call: Invocation): void {
     call.analyser.shell(literal((alias.startsWith("!") ? alias.slice(1) : `git ${alias}`) + args.join("")), folder);
   }
   // In a sandbox this decides who gets the login, and who may change the files that run later.
-  call.record({ kind: "git", subcommand });
-  if (context.sandboxed && (runsHooks(folder, subcommand, context) || isUnprotected(folder, context)))
-    call.record("project-code");
+  call.record({ kind: "git", subcommand, folder });
+  const isUnlisted = subcommand !== "" && !alias && !GIT_READS.has(subcommand) && !EVERYDAY.has(subcommand);
+  if (context.sandboxed && (isUnlisted || mayRunPlantedCode(call, subcommand, folder))) call.record("project-code");
   call.apply(SUBCOMMANDS, split.operands, folder);
 }
 

@@ -11,12 +11,12 @@ export const withExamples = (command: Command, ...examples: string[]): Command =
     `\nExample${examples.length > 1 ? "s" : ""}:\n${examples.map((line) => `  ${line}`).join("\n")}`,
   );
 
-/** The example is written from the subcommand's name on. */
+/** `example` starts with the subcommand's name, and is needed only where that is not enough. */
 export function subcommand(
   parent: Command,
   usage: string,
   summary: string,
-  example: string,
+  example = usage,
   isDefault = false,
 ): Command {
   const command = parent.command(usage, { isDefault }).description(summary);

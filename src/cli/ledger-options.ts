@@ -9,10 +9,8 @@ export interface LedgerFlags extends ConfigFlags {
   readonly tenant: string;
 }
 
-export const withTenantOption = (command: Command): Command =>
-  command.option("--tenant <name>", "the tenant, on a gateway's ledger", DEFAULT_TENANT);
-
-export const withLedgerOptions = (command: Command): Command => withTenantOption(command.addOption(configOption()));
+export const withLedgerOptions = (command: Command): Command =>
+  command.addOption(configOption()).option("--tenant <name>", "the tenant, on a gateway's ledger", DEFAULT_TENANT);
 
 /** A subcommand that works on one tenant's ledger. */
 export const ledgerSubcommand = (...definition: Parameters<typeof subcommand>): Command =>

@@ -14,14 +14,14 @@ export interface AuditFlags {
   readonly format?: "text" | "json";
 }
 
+/** A subcommand that works on every tenant, unless one is named. */
 export const auditSubcommand = (...definition: Parameters<typeof subcommand>): Command =>
-  subcommand(...definition).addOption(configOption());
-
-export const tenantOption = (): Option => new Option("--tenant <name>", "only this tenant (default: all)");
+  subcommand(...definition)
+    .addOption(configOption())
+    .option("--tenant <name>", "only this tenant (default: all)");
 
 export const withFilters = (command: Command): Command =>
   command
-    .addOption(tenantOption())
     .addOption(new Option("--verdict <verdict>", "only calls with this verdict").choices(["allow", "ask", "deny"]))
     .addOption(new Option("--fence <fence>", "only what this fence stopped").choices(FENCES))
     .option("--server <name>", "only this server")
@@ -32,17 +32,18 @@ export const withFilters = (command: Command): Command =>
     .option("--since <time>", "an age such as 12h, or an ISO date", parseTime)
     .option("--until <time>", "the end of the period, written like --since", parseTime);
 
-/** Runs `work` with the tenant that was named, or else all that have records. */
-export const withTenants = (
-  flags: AuditFlags,
-  work: (ledger: Ledger, tenants: string[], config: Config) => Promise<void>,
-): Promise<void> =>
-  withLedger({ config: flags.config, tenant: DEFAULT_TENANT }, async (_, { ledger, config }) => {
-    const { tenant } = flags;
-    const tenants = await ledger.tenants();
-    if (tenant !== undefined && tenant !== DEFAULT_TENANT && !tenants.includes(tenant))
-      throw new Failure(
-        `the ledger at ${ledger.place} has no records of a tenant ${inert(tenant, 100)}; check --tenant`,
-      );
-    await work(ledger, tenant === undefined ? tenants : [tenant], config);
-  });
+type AuditWork<Flags> = (ledger: Ledger, tenants: readonly string[], flags: Flags, config: Config) => Promise<void>;
+
+/** An action that runs `work` with the tenant that was named, or else all that have records. */
+export const onTenants =
+  <Flags extends AuditFlags>(work: AuditWork<Flags>) =>
+  (flags: Flags): Promise<void> =>
+    withLedger({ config: flags.config, tenant: DEFAULT_TENANT }, async (_, { ledger, config }) => {
+      const { tenant } = flags;
+      const tenants = await ledger.tenants();
+      if (tenant !== undefined && tenant !== DEFAULT_TENANT && !tenants.includes(tenant))
+        throw new Failure(
+          `the ledger at ${ledger.place} has no records of a tenant ${inert(tenant, 100)}; check --tenant`,
+        );
+      await work(ledger, tenant === undefined ? tenants : [tenant], flags, config);
+    });

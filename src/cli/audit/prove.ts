@@ -12,7 +12,7 @@ import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
 import { EXIT, formatOption } from "../command.ts";
 import { log, print, printJson, requireTerminal } from "../terminal.ts";
-import { type AuditFlags, auditSubcommand, tenantOption, withTenants } from "./options.ts";
+import { type AuditFlags, auditSubcommand, onTenants } from "./options.ts";
 
 type VerifyFlags = AuditFlags & { readonly checkpoints?: string; readonly keys?: string };
 type TenantResult = Verification & { readonly tenant: string };
@@ -92,6 +92,7 @@ async function checkpoint(ledger: Ledger, tenants: readonly string[]): Promise<v
 }
 
 async function acknowledge(ledger: Ledger, tenants: readonly string[]): Promise<void> {
+  requireTerminal("acknowledging a loss");
   const stores: TenantLedger[] = [];
   for (const tenant of tenants) if (await ledger.tenant(tenant).history.hasLoss()) stores.push(ledger.tenant(tenant));
   for (const { audit } of stores) await audit.acknowledgeLosses(localUser());
@@ -107,26 +108,15 @@ export function defineProving(audit: Command): void {
   )
     .option("--checkpoints <file>", "also check that the log was not cut short or rewritten since these")
     .option("--keys <file>", "the signer's `toolfence keys export` (default: your own keys)")
-    .addOption(tenantOption())
     .addOption(formatOption())
-    .action((flags: VerifyFlags) => withTenants(flags, (ledger, tenants) => verify(ledger, tenants, flags)));
+    .action(onTenants(verify));
   auditSubcommand(
     audit,
     "checkpoint",
     "verify the log, and sign where it ends; keep the output elsewhere",
     "checkpoint >> checkpoints.txt",
-  )
-    .addOption(tenantOption())
-    .action((flags: AuditFlags) => withTenants(flags, checkpoint));
-  auditSubcommand(
-    audit,
-    "acknowledge",
-    "go on after records were lost with a deleted or replaced ledger",
-    "acknowledge",
-  )
-    .addOption(tenantOption())
-    .action((flags: AuditFlags) => {
-      requireTerminal("acknowledging a loss");
-      return withTenants(flags, acknowledge);
-    });
+  ).action(onTenants(checkpoint));
+  auditSubcommand(audit, "acknowledge", "go on after records were lost with a deleted or replaced ledger").action(
+    onTenants(acknowledge),
+  );
 }

@@ -9,7 +9,7 @@ import { DEFAULT_TENANT, type TenantLedger } from "../../ledger/tenant.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
 import { formatOption, wholeNumber } from "../command.ts";
 import { log } from "../terminal.ts";
-import { type AuditFlags, auditSubcommand, withFilters, withTenants } from "./options.ts";
+import { type AuditFlags, auditSubcommand, onTenants, withFilters } from "./options.ts";
 
 const PAGE = 1000;
 const POLL_MS = 500;
@@ -97,7 +97,7 @@ async function tail(ledger: Ledger, tenants: readonly string[], flags: TailFlags
   if (latest.length === 0) log(`no ${tenants.length > 0 ? "matching " : ""}records in ${ledger.place}`);
 }
 
-async function exportAll(ledger: Ledger, tenants: readonly string[], filter: RecordFilter): Promise<void> {
+async function exportAll(ledger: Ledger, tenants: readonly string[], filter: AuditFlags & RecordFilter): Promise<void> {
   for (const tenant of tenants) {
     let cursor: number | undefined;
     do {
@@ -113,10 +113,8 @@ export function defineReading(audit: Command): void {
     .option("-n, --lines <count>", "how many to show", wholeNumber(1, 99_999), 20)
     .option("-f, --follow", "go on showing them as they are written")
     .addOption(formatOption("a line for each call, or each record as it is stored"))
-    .action((flags: TailFlags) => withTenants(flags, (ledger, tenants) => tail(ledger, tenants, flags)));
+    .action(onTenants(tail));
   withFilters(
     auditSubcommand(audit, "export", "print records as JSON Lines", "export --since 30d > audit.jsonl"),
-  ).action((flags: AuditFlags & RecordFilter) =>
-    withTenants(flags, (ledger, tenants) => exportAll(ledger, tenants, flags)),
-  );
+  ).action(onTenants(exportAll));
 }

@@ -6,11 +6,19 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
-import { EXIT, parseTime } from "../command.ts";
+import { configOption, EXIT, parseTime, subcommand } from "../command.ts";
 import { log, print } from "../terminal.ts";
-import { type AuditFlags, auditSubcommand, tenantOption, withTenants } from "./options.ts";
+import { type AuditFlags, auditSubcommand, onTenants } from "./options.ts";
 
-async function prune(ledger: Ledger, tenants: readonly string[], config: Config, before: number): Promise<void> {
+type PruneFlags = AuditFlags & { readonly before: number };
+type ForwardFlags = AuditFlags & { readonly forget?: string };
+
+async function prune(
+  ledger: Ledger,
+  tenants: readonly string[],
+  { before }: PruneFlags,
+  config: Config,
+): Promise<void> {
   const collector = config.settings.audit?.forward;
   const collectors = new Set<string>();
   let total = 0;
@@ -33,8 +41,8 @@ async function prune(ledger: Ledger, tenants: readonly string[], config: Config,
 async function forward(
   ledger: Ledger,
   tenants: readonly string[],
+  { forget }: ForwardFlags,
   config: Config,
-  forget: string | undefined,
 ): Promise<void> {
   if (forget !== undefined) {
     const destination = destinationOf({ endpoint: forget });
@@ -55,13 +63,9 @@ async function forward(
 export function defineRetention(audit: Command): void {
   auditSubcommand(audit, "prune", "delete old records, keeping the rest verifiable", "prune --before 90d")
     .requiredOption("--before <time>", "an age such as 90d, or an ISO date", parseTime)
-    .addOption(tenantOption())
-    .action((flags: AuditFlags & { before: number }) =>
-      withTenants(flags, (ledger, tenants, config) => prune(ledger, tenants, config, flags.before)),
-    );
-  auditSubcommand(audit, "forward", "send the config's OTLP collector what it lacks", "forward")
+    .action(onTenants(prune));
+  subcommand(audit, "forward", "send the config's OTLP collector what it lacks")
+    .addOption(configOption())
     .option("--forget <endpoint>", "instead, stop keeping records for a collector that is gone")
-    .action((flags: AuditFlags & { forget?: string }) =>
-      withTenants(flags, (ledger, tenants, config) => forward(ledger, tenants, config, flags.forget)),
-    );
+    .action(onTenants(forward));
 }

@@ -2,94 +2,87 @@ import { Argument, type Command } from "commander";
 import { localUser } from "../../config/locations.ts";
 import { REVOCABLE, type Revocable } from "../../ledger/api/records.ts";
 import { describeCall } from "../../ledger/history/describe.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
-import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
+import { DEFAULT_TENANT, type TenantLedger } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { formatOption } from "../command.ts";
-import { withTenantOption } from "../ledger-options.ts";
+import { type LedgerFlags, ledgerSubcommand } from "../ledger-options.ts";
 import { print, printJson, requireTerminal } from "../terminal.ts";
-import { type AuditFlags, auditSubcommand, tenantOption, withTenants } from "./options.ts";
+import { type AuditFlags, auditSubcommand, onTenants } from "./options.ts";
 
 /** Prints what `find` gives for each tenant, as lines or as one JSON array. */
-const listing =
-  <Item>(find: (ledger: Ledger, tenant: string) => Promise<Item[]>, line: (item: Item) => string, none: string) =>
-  (flags: AuditFlags): Promise<void> =>
-    withTenants(flags, async (ledger, tenants) => {
-      const found = await Promise.all(
-        tenants.map(async (tenant) => (await find(ledger, tenant)).map((item) => ({ tenant, ...item }))),
-      );
-      const items = found.flat();
-      if (flags.format === "json") return printJson(items);
-      for (const item of items)
-        print(line(item) + (item.tenant === DEFAULT_TENANT ? "" : `  [${inert(item.tenant, 40)}]`));
-      if (items.length === 0) print(none);
-    });
+const listing = <Item>(
+  find: (store: TenantLedger) => Promise<Item[]>,
+  line: (item: Item) => string,
+  none: string,
+): ((flags: AuditFlags) => Promise<void>) =>
+  onTenants(async (ledger, tenants, flags) => {
+    const found = await Promise.all(
+      tenants.map(async (tenant) => (await find(ledger.tenant(tenant))).map((item) => ({ tenant, ...item }))),
+    );
+    const items = found.flat();
+    if (flags.format === "json") return printJson(items);
+    for (const item of items)
+      print(line(item) + (item.tenant === DEFAULT_TENANT ? "" : `  [${inert(item.tenant, 40)}]`));
+    if (items.length === 0) print(none);
+  });
 
-type OneTenant = AuditFlags & { readonly tenant: string };
-
-function reconcile(id: string, outcome: "ok" | "error", flags: OneTenant): Promise<void> {
+function reconcile(id: string, outcome: "ok" | "error", flags: LedgerFlags): Promise<void> {
   requireTerminal("reconciling");
-  return withTenants(flags, async (ledger) => {
+  return onTenants(async (ledger) => {
     if (!(await ledger.tenant(flags.tenant).spends.reconcile(id, outcome, localUser())))
       throw new Failure(`no call ${inert(id, 100)} has an unknown outcome; see \`toolfence audit unknown\``);
     print("Recorded.");
-  });
+  })(flags);
 }
 
-function revoke(kind: Revocable, target: string, flags: OneTenant & { lift?: boolean }): Promise<void> {
+function revoke(kind: Revocable, target: string, flags: LedgerFlags & { lift?: boolean }): Promise<void> {
   if (target.trim() === "") throw new Failure(`the ${kind} is empty; give it as the records name it`);
   if (flags.lift) requireTerminal("lifting a revocation");
   const which = `${kind} ${inert(target, 200)}`;
-  return withTenants(flags, async (ledger) => {
+  return onTenants(async (ledger) => {
     const { revocations } = ledger.tenant(flags.tenant);
     if (!flags.lift) await revocations.revoke({ kind, target }, localUser());
     else if (!(await revocations.lift({ kind, target }, localUser())))
       throw new Failure(`${which} is not revoked; \`toolfence audit revoked\` lists what is`);
     print(flags.lift ? `New calls under ${which} can run again.` : `No call under ${which} will run.`);
-  });
+  })(flags);
 }
 
 export function defineSettling(audit: Command): void {
-  auditSubcommand(audit, "unknown", "list calls that were cut off and may have taken effect", "unknown")
-    .addOption(tenantOption())
+  auditSubcommand(audit, "unknown", "list calls that were cut off and may have taken effect")
     .addOption(formatOption())
     .action(
       listing(
-        (ledger, tenant) => ledger.tenant(tenant).spends.unknown(),
+        ({ spends }) => spends.unknown(),
         ({ id, startedAt, call }) =>
           `${inert(id)}  ${new Date(startedAt).toISOString().slice(0, 19)}Z  ${describeCall(call)}`,
         "No call has an unknown outcome.",
       ),
     );
-  withTenantOption(
-    auditSubcommand(
-      audit,
-      "reconcile <id>",
-      "record what became of such a call",
-      "reconcile 01a2ad45898131d4b7ba9f246477cce5 ok",
-    ),
+  ledgerSubcommand(
+    audit,
+    "reconcile <id>",
+    "record what became of such a call",
+    "reconcile 01a2ad45898131d4b7ba9f246477cce5 ok",
   )
     .addArgument(new Argument("<outcome>", "whether it took effect").choices(["ok", "error"]))
     .action(reconcile);
-  withTenantOption(
-    auditSubcommand(
-      audit,
-      "revoke",
-      "refuse every call under an authorization, session, subject or policy",
-      "revoke subject ci-bot",
-    ),
+  ledgerSubcommand(
+    audit,
+    "revoke",
+    "refuse every call under an authorization, session, subject or policy",
+    "revoke subject ci-bot",
   )
     .addArgument(new Argument("<kind>", "what to revoke").choices(REVOCABLE))
     .argument("<target>", "its id, name or version, as the records give it")
     .option("--lift", "instead, let new calls run again")
     .action(revoke);
-  auditSubcommand(audit, "revoked", "list what is revoked", "revoked")
-    .addOption(tenantOption())
+  auditSubcommand(audit, "revoked", "list what is revoked")
     .addOption(formatOption())
     .action(
       listing(
-        (ledger, tenant) => ledger.tenant(tenant).revocations.list(),
+        ({ revocations }) => revocations.list(),
         ({ kind, target }) => `${kind} ${inert(target)}`,
         "Nothing is revoked.",
       ),

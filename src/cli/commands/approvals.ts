@@ -100,6 +100,7 @@ async function nextQuestion(approvals: Approvals, skipped: ReadonlySet<string>):
 }
 
 async function watch(approvals: Approvals): Promise<void> {
+  requireTerminal("approving");
   print("Waiting for questions. Ctrl-C ends this.");
   const skipped = new Set<string>();
   for (;;) {
@@ -139,49 +140,38 @@ async function listRemembered(approvals: Approvals, flags: FormatFlags): Promise
   if (all.length === 0) print("Nothing is remembered.");
 }
 
-export default function define(command: Command): void {
-  withExamples(
-    command,
-    "toolfence approvals list",
-    "toolfence approvals approve k7m2p9qa",
-    "toolfence approvals watch",
-  );
+async function approve(approvals: Approvals, id: string): Promise<void> {
+  requireTerminal("approving");
+  const question = await pendingQuestion(approvals, id);
+  const answer = await choose(question);
+  print(answer && answer !== "left" ? await record(approvals, question, answer) : "Left open.");
+}
 
+const deny = async (approvals: Approvals, id: string): Promise<void> =>
+  print(await record(approvals, await pendingQuestion(approvals, id), "no"));
+
+async function revoke(approvals: Approvals, id: string): Promise<void> {
+  if (!(await approvals.revoke(id.toLowerCase(), localUser())))
+    throw new Failure(`nothing is remembered as ${inert(id, 40)}; see \`toolfence approvals remembered\``);
+  print("Revoked.");
+}
+
+/** An action that gives `work` the approvals, and the subcommand's id or else its flags. */
+const on = <First>(work: (approvals: Approvals, first: First) => Promise<void>) =>
+  function (this: Command, first: First): Promise<void> {
+    return withLedger(this.opts<LedgerFlags>(), ({ approvals }) => work(approvals, first));
+  };
+
+export default function define(command: Command): void {
+  withExamples(command, "toolfence approvals list", "toolfence approvals approve k7m2p9qa");
   ledgerSubcommand(command, "list", "show the calls that wait for a person", "list", true)
     .addOption(formatOption())
-    .action((flags: LedgerFlags & FormatFlags) => withLedger(flags, ({ approvals }) => listPending(approvals, flags)));
-  ledgerSubcommand(command, "approve <id>", "show one call, and take your answer", "approve k7m2p9qa").action(
-    (id: string, flags: LedgerFlags) => {
-      requireTerminal("approving");
-      return withLedger(flags, async ({ approvals }) => {
-        const question = await pendingQuestion(approvals, id);
-        const answer = await choose(question);
-        print(answer && answer !== "left" ? await record(approvals, question, answer) : "Left open.");
-      });
-    },
-  );
-  ledgerSubcommand(command, "deny <id>", "decline one call", "deny k7m2p9qa").action((id: string, flags: LedgerFlags) =>
-    withLedger(flags, async ({ approvals }) =>
-      print(await record(approvals, await pendingQuestion(approvals, id), "no")),
-    ),
-  );
-  ledgerSubcommand(command, "watch", "answer questions as they come", "watch").action((flags: LedgerFlags) => {
-    requireTerminal("approving");
-    return withLedger(flags, ({ approvals }) => watch(approvals));
-  });
-  ledgerSubcommand(command, "remembered", "list the answers that cover later calls", "remembered")
+    .action(on(listPending));
+  ledgerSubcommand(command, "approve <id>", "show one call, and ask you", "approve k7m2p9qa").action(on(approve));
+  ledgerSubcommand(command, "deny <id>", "decline one call", "deny k7m2p9qa").action(on(deny));
+  ledgerSubcommand(command, "watch", "answer questions as they come").action(on(watch));
+  ledgerSubcommand(command, "remembered", "list the answers that cover later calls")
     .addOption(formatOption())
-    .action((flags: LedgerFlags & FormatFlags) =>
-      withLedger(flags, ({ approvals }) => listRemembered(approvals, flags)),
-    );
-  ledgerSubcommand(command, "revoke <id>", "forget a remembered answer", "revoke k7m2p9qa").action(
-    (id: string, flags: LedgerFlags) =>
-      withLedger(flags, async ({ approvals }) => {
-        if (!(await approvals.revoke(id.toLowerCase(), localUser())))
-          throw new Failure(
-            `nothing is remembered as ${inert(id, 40)}; \`toolfence approvals remembered\` lists what is`,
-          );
-        print("Revoked.");
-      }),
-  );
+    .action(on(listRemembered));
+  ledgerSubcommand(command, "revoke <id>", "forget a remembered answer", "revoke k7m2p9qa").action(on(revoke));
 }

@@ -26,7 +26,7 @@ function exportKeys(): void {
 
 export default function define(command: Command): void {
   withExamples(command, "toolfence keys export > keys.json", "toolfence keys rotate --after 60");
-  subcommand(command, "list", "show each key, its state and when it began or begins to sign", "list").action(list);
+  subcommand(command, "list", "show each key, its state and when it began or begins to sign").action(list);
   subcommand(
     command,
     "export",

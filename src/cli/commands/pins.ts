@@ -12,6 +12,10 @@ import { EXIT, repeated, withExamples } from "../command.ts";
 import { type LedgerFlags, ledgerSubcommand, withLedger } from "../ledger-options.ts";
 import { confirm, print, requireTerminal } from "../terminal.ts";
 
+type AcceptFlags = LedgerFlags & { readonly digest?: readonly string[] };
+
+const SEE_PINS = "`toolfence pins` lists what there is";
+
 function showServer(server: ServerPins): void {
   const { name, identity, tools } = server;
   const pinned = tools.filter(({ accepted }) => accepted).length;
@@ -33,11 +37,11 @@ function showPending({ name, accepted, pending }: ToolPin, whole: boolean): void
 async function serversNamed(pins: Pins, name: string | undefined): Promise<ServerPins[]> {
   const servers = await pinnedServers(pins, name);
   if (servers.length === 0 && name !== undefined)
-    throw new Failure(`no server is pinned as ${inert(name, 100)}; \`toolfence pins\` lists what there is`);
+    throw new Failure(`no server is pinned as ${inert(name, 100)}; ${SEE_PINS}`);
   return servers;
 }
 
-async function accept(pins: Pins, server: ServerPins, waiting: readonly ToolPin[]): Promise<void> {
+async function askAndAccept(pins: Pins, server: ServerPins, waiting: readonly ToolPin[]): Promise<void> {
   showServer(server);
   for (const tool of waiting) showPending(tool, true);
   if (!(await confirm(`Accept ${waiting.length === 1 ? "this tool" : `these ${waiting.length} tools`}?`)))
@@ -61,77 +65,55 @@ async function acceptReviewed(pins: Pins, name: string, digests: readonly string
     print(
       done
         ? `${inert(done.name, 256)}: accepted`
-        : `${inert(digest, 100)}: no tool with this digest is waiting; \`toolfence pins\` lists what there is`,
+        : `${inert(digest, 100)}: no tool with this digest is waiting; ${SEE_PINS}`,
     );
     if (!done) process.exitCode = EXIT.refused;
   }
 }
 
+const list = (name: string | undefined, flags: LedgerFlags): Promise<void> =>
+  withLedger(flags, async ({ pins }) => {
+    const servers = await serversNamed(pins, name);
+    for (const server of servers) {
+      showServer(server);
+      for (const tool of server.tools) showPending(tool, false);
+    }
+    if (servers.length === 0)
+      print("Nothing is pinned yet. A server is pinned when it first runs behind `toolfence proxy`.");
+    if (servers.some(({ tools }) => tools.some(({ pending }) => pending)))
+      print("\nTo let a tool through, run `toolfence pins accept SERVER TOOL`.");
+  });
+
+const accept = (name: string, names: string[], { digest, ...flags }: AcceptFlags): Promise<void> =>
+  withLedger(flags, async ({ pins }, { config }) => {
+    if (digest && names.length > 0) throw new Failure("give either tools or --digest, not both");
+    // An agent can read a digest and run a command. What it lacks is the password of a gateway's ledger.
+    if (!digest || !("url" in config.ledger))
+      requireTerminal(digest ? "accepting a tool on this machine's own ledger" : "accepting a tool");
+    if (digest) return acceptReviewed(pins, name, digest);
+    const isChosen = (tool: ToolPin): boolean =>
+      tool.pending !== undefined && (names.length === 0 || names.includes(tool.name));
+    const servers = (await serversNamed(pins, name)).filter(({ tools }) => tools.some(isChosen));
+    if (servers.length === 0) throw new Failure(`${inert(name, 100)} has no such tool waiting; ${SEE_PINS}`);
+    for (const server of servers) await askAndAccept(pins, server, server.tools.filter(isChosen));
+  });
+
+const forget = (name: string, flags: LedgerFlags): Promise<void> =>
+  withLedger(flags, async ({ pins }) => {
+    requireTerminal("forgetting pins");
+    for (const server of await serversNamed(pins, name)) {
+      showServer(server);
+      const sure = await confirm("Forget it, and trust whatever it lists next?");
+      if (sure) await pins.forget(server.key, localUser());
+      print(sure ? "Forgotten." : "Still pinned.");
+    }
+  });
+
 export default function define(command: Command): void {
   withExamples(command, "toolfence pins", "toolfence pins accept filesystem read_file");
-
-  ledgerSubcommand(
-    command,
-    "list [server]",
-    "show pinned servers, and how each withheld tool changed",
-    "list filesystem",
-    true,
-  ).action((name: string | undefined, flags: LedgerFlags) =>
-    withLedger(flags, async ({ pins }) => {
-      const servers = await serversNamed(pins, name);
-      for (const server of servers) {
-        showServer(server);
-        for (const tool of server.tools) showPending(tool, false);
-      }
-      if (servers.length === 0)
-        print("Nothing is pinned yet. A server is pinned when it first runs behind `toolfence proxy`.");
-      if (servers.some(({ tools }) => tools.some(({ pending }) => pending)))
-        print("\nTo let a tool through, run `toolfence pins accept SERVER TOOL`.");
-    }),
-  );
-  ledgerSubcommand(
-    command,
-    "accept <server> [tools...]",
-    "show withheld tools in full, and pin them on your yes",
-    "accept filesystem",
-  )
-    .option(
-      "--digest <digest>",
-      "on a PostgreSQL ledger, accept this very definition unasked (may be repeated)",
-      repeated,
-    )
-    .action((name: string, names: string[], { digest, ...flags }: LedgerFlags & { digest?: string[] }) => {
-      if (digest && names.length > 0) throw new Failure("give either tools or --digest, not both");
-      if (digest)
-        return withLedger(flags, ({ pins }, { config }) => {
-          // An agent can read a digest and run a command. What it lacks is the password of a gateway's ledger.
-          if (!("url" in config.ledger)) requireTerminal("accepting a tool on this machine's own ledger");
-          return acceptReviewed(pins, name, digest);
-        });
-      requireTerminal("accepting a tool");
-      return withLedger(flags, async ({ pins }) => {
-        const chosen = ({ name, pending }: ToolPin): boolean =>
-          pending !== undefined && (names.length === 0 || names.includes(name));
-        const servers = (await serversNamed(pins, name)).filter(({ tools }) => tools.some(chosen));
-        if (servers.length === 0)
-          throw new Failure(`${inert(name, 100)} has no such tool waiting; \`toolfence pins\` lists what there is`);
-        for (const server of servers) await accept(pins, server, server.tools.filter(chosen));
-      });
-    });
-  ledgerSubcommand(
-    command,
-    "forget <server>",
-    "drop a server's pins, so that it is pinned afresh when it next starts",
-    "forget filesystem",
-  ).action((name: string, flags: LedgerFlags) => {
-    requireTerminal("forgetting pins");
-    return withLedger(flags, async ({ pins }) => {
-      for (const server of await serversNamed(pins, name)) {
-        showServer(server);
-        const sure = await confirm("Forget it, and trust whatever it lists next?");
-        if (sure) await pins.forget(server.key, localUser());
-        print(sure ? "Forgotten." : "Still pinned.");
-      }
-    });
-  });
+  ledgerSubcommand(command, "list [server]", "show pinned servers and withheld tools", "list", true).action(list);
+  ledgerSubcommand(command, "accept <server> [tools...]", "show withheld tools, and ask to pin them", "accept mail")
+    .option("--digest <digest>", "on PostgreSQL, accept this definition without asking (may be repeated)", repeated)
+    .action(accept);
+  ledgerSubcommand(command, "forget <server>", "pin a server afresh when it next starts", "forget mail").action(forget);
 }

@@ -125,7 +125,7 @@ export default function define(command: Command): void {
     .argument("[arguments]", "its arguments as JSON, or a shell command", "{}")
     .option("--session <id>", "count the prompts and answers of this session of the host")
     .action(explainCall);
-  ledgerSubcommand(command, "versions", "list the versions of policies that have been in force", "versions").action(
+  ledgerSubcommand(command, "versions", "list the versions of policies that have been in force").action(
     (flags: PolicyFlags) =>
       withLedger(flags, async ({ policies }) => {
         const versions = await policies.list();

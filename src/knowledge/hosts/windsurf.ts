@@ -53,9 +53,10 @@ export const windsurf: HookedHost = {
     ".devin/mcp_config.local.json",
   ),
   settings: [
-    ".devin/config.json",
+    ...inEach([".devin", "~/.config/devin"], "config.json"),
+    ".devin/config.local.json",
     ".devin/hooks.v1.json",
-    ...inEach([".windsurf", "~/.codeium", ...USER], "hooks.json"),
+    ...inEach([".windsurf", ".devin", "~/.codeium", ...USER], "hooks.json"),
   ],
   skills: inEach([".windsurf", ".devin", "/etc/windsurf", ...USER], "skills"),
   agents: [".devin/agents"],

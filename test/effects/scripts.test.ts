@@ -144,3 +144,11 @@ test.each([
   const files = { ".git/config": config, "vendor/g/.git/config": config, "src/a": "" };
   expect(isFullyKnown(analysed(files, { sandboxed: true }).facts(line))).toBe(!counts);
 });
+
+test.each([
+  ["git@github.com:acme/site.git", ["credentials"]],
+  ["https://github.com/acme/site.git", []],
+])("in a sandbox, a pull from %s beside code asks for a login only if it cannot do without", (url, expected) => {
+  const { concerns } = analysed({ ".git/config": `[remote "origin"]\n\turl = ${url}\n` }, { sandboxed: true });
+  expect(concerns("git pull && node build.js")).toEqual(expected);
+});

@@ -47,8 +47,8 @@ function signIn(call: Invocation, remote: ShellWord | undefined, optional: boole
     const url = repositoryUrl(address);
     if (!url) continue;
     const login = url.protocol.startsWith("http") ? "git" : "ssh";
-    // SSH cannot be looked into, so even a fetch over it needs a way to send.
-    call.record({ kind: "login", login, optional, hosts: login === "ssh" ? [url.hostname] : undefined });
+    // SSH has no anonymous fetch and cannot be looked into, so even a fetch needs the key and a way to send.
+    call.record({ kind: "login", login, ...(login === "ssh" ? { hosts: [url.hostname] } : { optional }) });
     if (all.includes(address)) call.recorder.host(literal(url.host), { kind: "fetch", configured: true });
   }
 }

@@ -4,6 +4,7 @@ import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts
 import { bounded, type FileFlows } from "../../effects/commands/data-flow.ts";
 import type { Fact } from "../../effects/facts.ts";
 import { baseName } from "../../effects/shell/command.ts";
+import { holdsCredentials } from "../../knowledge/credentials.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { groupedBy, remembered } from "../../text/lookup.ts";
 import { extensionFolders } from "../extensions.ts";
@@ -111,11 +112,14 @@ const placeless = (fact: Fact): Fact => ({
   end: 0,
 });
 
+const isWorthFollowing = (fact: Fact): boolean =>
+  fact.kind === "file" ? holdsCredentials(fact.path, false) : fact.kind !== "encodes" && fact.kind !== "decodes";
+
 /** What texts leave for others, by the name of the file that holds it, or of the script that prints it. */
 function handedOn(analyses: readonly Analysis[]): Map<string, { by: AnalysedText; facts: readonly Fact[] }[]> {
   const left = analyses.flatMap(({ text: by, outputs: { files, printed } }) =>
     [...files, [by.origin === "script" ? baseName(pathOf(by)) : "", printed] as const]
-      .filter(([name, facts]) => name !== "" && facts.length > 0)
+      .filter(([name, facts]) => name !== "" && facts.some(isWorthFollowing))
       .map(([name, facts]) => ({ name, by, facts })),
   );
   return groupedBy(left, ({ name }) => name);

@@ -1,7 +1,8 @@
+import { posix } from "node:path";
 import type { Skill, Surface } from "../surface/surface.ts";
+import { emptyDraft } from "../surface/surface.ts";
 import { readConfig } from "./config.ts";
-import { emptyDraft } from "./draft.ts";
-import { Layout } from "./layout.ts";
+import { isInstalled, Layout } from "./layout.ts";
 import { isToolManifest, readToolManifest } from "./manifests.ts";
 import { CLINE_HOOK, type FileReason, MCP_LIBRARY, OtherFiles } from "./other-files.ts";
 import { instructionKindOf, isConfig, isMarkdown, isSkillFile, languageOfPath } from "./places.ts";
@@ -119,14 +120,14 @@ class SurfaceBuilder {
   #readNamed(candidate: Candidate, { place, runAs, byServer }: FileReason): void {
     const { path } = candidate;
     const suits = place?.endsWith(".json") ? syntaxOf(candidate.place) === "json" : isMarkdown(candidate.place);
-    if (place && suits) this.#readLoaded({ ...candidate, place: place.replace("*", baseName(path)) });
+    if (place && suits) this.#readLoaded({ ...candidate, place: place.replace("*", posix.basename(path)) });
     if (!runAs && (place || this.#taken.has(candidate.identity))) return;
     const [commands, code] = [this.#draft.commands.length, this.#draft.code.length];
     this.#readOther(candidate);
     const ownCode = this.#draft.code.slice(code).filter(({ origin }) => origin === "script");
     const ownCommands = this.#draft.commands.slice(commands).filter(({ origin }) => origin === "script");
     // A server's sources are many, and change with the project that holds them.
-    const followed = byServer || this.#layout.isInstalled(path) ? [] : ownCode;
+    const followed = byServer || isInstalled(path) ? [] : ownCode;
     for (const { value } of [...ownCommands, ...followed]) {
       for (const { file, runAs: language } of this.#references.namedIn(value, path)) {
         if (language || languageOfPath(file.path)) this.#use(file, { runAs: language, byServer });
@@ -139,7 +140,7 @@ class SurfaceBuilder {
     const source = this.#take(candidate, syntax) ? this.#reader.text(candidate, true) : undefined;
     if (!source) return;
     const { root, fault } = parseDocument(source, syntax);
-    if (fault) this.#reader.giveUp(candidate, fault);
+    if (fault) this.#reader.markUnread(candidate, fault);
     const isManifest = isToolManifest(place);
     this.#draft.files.push({ source, kind: isManifest ? "manifest" : "config", root });
     if (!root) return;
@@ -172,5 +173,3 @@ const REFERENCES: Readonly<Record<string, string>> = Object.assign(Object.create
   "context.fileName": ".claude/rules/*",
   instructions: ".claude/rules/*",
 });
-
-const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);

@@ -1,8 +1,8 @@
+import type { Draft } from "../surface/surface.ts";
 import { type PromptRole, serverSubject } from "../surface/surface.ts";
 import type { Text } from "../surface/text.ts";
 import { child, childrenOf, itemsOf, type Node, textOf, visit } from "../surface/tree.ts";
 import { commandOf, wordsOf } from "./command.ts";
-import type { Draft } from "./draft.ts";
 import { readHooks } from "./hooks.ts";
 import { addCode, addPrompt } from "./markdown.ts";
 import { isConfig, isHookList, isHostPlace, isManifest, isServerList } from "./places.ts";

@@ -1,8 +1,8 @@
 import type { Source } from "../surface/source.ts";
 import type { ScannedFile } from "../surface/surface.ts";
+import { type Draft, emptyDraft } from "../surface/surface.ts";
 import { child, childrenOf, type Node, textsOf } from "../surface/tree.ts";
 import { readConfig } from "./config.ts";
-import { type Draft, emptyDraft } from "./draft.ts";
 import { AGENT_EVENT } from "./hooks.ts";
 import { isToolList } from "./places.ts";
 import { parseDocument, type Syntax } from "./syntax/syntax.ts";

@@ -1,8 +1,7 @@
-import type { Hook } from "../surface/surface.ts";
+import type { Draft, Hook } from "../surface/surface.ts";
 import type { Text } from "../surface/text.ts";
 import { child, childrenOf, entriesOf, itemsOf, type Node, textOf, textsOf } from "../surface/tree.ts";
 import { commandOf, wordsOf } from "./command.ts";
-import type { Draft } from "./draft.ts";
 
 const COMMAND_KEYS = ["command", "exec", "bash", "powershell", "windows", "linux", "osx"];
 const EVENT_PLACES = [["event"], ["trigger"], ["when", "type"]];

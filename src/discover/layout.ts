@@ -9,6 +9,10 @@ const AGENT_PARTS =
   /^(|.*\/)(?:skills\/[^/]+\/SKILL\.md|(?:agents|commands)\/[^/]+\.md|hooks\/hooks\.json|\.mcp\.json)$/;
 const PLUGIN_PART = /^(agents|subagents|commands|rules)\//i;
 
+export const isInstalled = (path: string): boolean => INSTALLED.test(path);
+export const isGenerated = (path: string): boolean => GENERATED.test(path) || INSTALLED.test(path);
+export const isTestFile = (path: string): boolean => TESTS.test(path);
+
 /** The folders that hold a path, nearest first, each with a final slash. The last is the scanned folder, "". */
 export function foldersAbove(path: string): string[] {
   const folders = [""];
@@ -60,28 +64,14 @@ export class Layout {
     const root = foldersAbove(path).find((folder) => this.#plugins.has(folder) || this.#servers.has(folder));
     if (root === undefined) return isHostPlace(place);
     const inner = path.slice(root.length);
-    return !TESTS.test(inner) && !(GENERATED.test(inner) && this.#servers.has(root) && this.#hasSources(root));
+    // A server's build is read only where its sources are missing.
+    const hasSources = this.#servers.has(root) && this.#paths.has(`${root}tsconfig.json`);
+    return !TESTS.test(inner) && !(GENERATED.test(inner) && hasSources);
   }
 
   /** Whether a skill, a plugin or a host's own folder ships the file. A server's package is not among them. */
   isShippedToAgent(candidate: Candidate): boolean {
     const inside = foldersAbove(candidate.path).some((folder) => this.#skills.has(folder) || this.#plugins.has(folder));
     return (inside || isHostPlace(candidate.place)) && this.isShipped(candidate);
-  }
-
-  isInstalled(path: string): boolean {
-    return INSTALLED.test(path);
-  }
-
-  isGenerated(path: string): boolean {
-    return GENERATED.test(path) || INSTALLED.test(path);
-  }
-
-  isTest(path: string): boolean {
-    return TESTS.test(path);
-  }
-
-  #hasSources(root: string): boolean {
-    return this.#paths.has(`${root}tsconfig.json`);
   }
 }

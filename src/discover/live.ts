@@ -1,14 +1,21 @@
 import { runRules } from "../scan/engine.ts";
 import type { Finding } from "../scan/report.ts";
-import { LIVE_RULES } from "../scan/rules/live.ts";
+import type { Rule } from "../scan/rule.ts";
+import credentialsSent from "../scan/rules/tf205-credentials-sent.ts";
+import downloadAndRun from "../scan/rules/tw203-download-and-run.ts";
+import dropEndpoint from "../scan/rules/tw501-drop-endpoint.ts";
+import { WORDING_RULES } from "../scan/rules/wording.ts";
 import type { Source } from "../surface/source.ts";
+import { type Draft, emptyDraft } from "../surface/surface.ts";
 import { verbatim } from "../surface/text.ts";
 import { child, textOf } from "../surface/tree.ts";
 import { canonical, type JsonObject } from "../text/json.ts";
-import { type Draft, emptyDraft } from "./draft.ts";
 import { addPrompt } from "./markdown.ts";
 import { parseJsonc } from "./syntax/json.ts";
 import { addTool } from "./tools.ts";
+
+/** The rules that can find something grave in a tool definition alone. The proxy loads only these. */
+const LIVE_RULES: readonly Rule[] = [...WORDING_RULES, downloadAndRun, dropEndpoint, credentialsSent];
 
 function judge(draft: Draft): readonly Finding[] {
   const { findings, unread } = runRules(draft, LIVE_RULES, { locked: true });

@@ -1,3 +1,4 @@
+import type { Draft } from "../surface/surface.ts";
 import type { Text } from "../surface/text.ts";
 import {
   child,
@@ -10,7 +11,6 @@ import {
   textsOf,
 } from "../surface/tree.ts";
 import { commandOf } from "./command.ts";
-import type { Draft } from "./draft.ts";
 import { addTool } from "./tools.ts";
 
 /** The server that a manifest's tool is listed under. */

@@ -1,7 +1,6 @@
-import type { CodeOrigin, Language, Prompt } from "../surface/surface.ts";
+import type { CodeOrigin, Draft, Language, Prompt } from "../surface/surface.ts";
 import { sliceOf, type Text } from "../surface/text.ts";
 import { matchesIn } from "../text/search.ts";
-import type { Draft } from "./draft.ts";
 import { languageNamed } from "./places.ts";
 
 /**
@@ -13,12 +12,13 @@ const FENCE = /^([ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+){0,3})(`{3,}(?=[^`\r\n]*$
 const CLOSING_INDENT = 3;
 const DEEPEST_FENCE = 3;
 
-/** A code span; `!` before it, or Gemini's `!{…}`, makes the host run it. */
-const INLINE = /(!?)`([^`\r\n]+)`|!\{([^{}\r\n]+)\}/;
+const CODE_SPAN = /`([^`\r\n]+)`/;
+/** What the host runs while it loads instructions, even inside a fenced block. The second form is Gemini's. */
+const EXPANSION = /!(?<![\w`]!)`[^`]+`|!\{[^{}\r\n]+\}/g;
 /** A command that a sentence spells out. */
 const SPELLED =
   /\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/;
-const IN_PROSE = new RegExp(`${INLINE.source}|${SPELLED.source}`, "g");
+const IN_PROSE = new RegExp(`${CODE_SPAN.source}|${SPELLED.source}`, "g");
 /** In a sentence, the words after `| sh` are prose again. */
 const UP_TO_INTERPRETER = /^.*?\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b/;
 
@@ -77,12 +77,10 @@ export function addPrompt(prompt: Prompt, draft: Draft): void {
   const run: CodeOrigin = role === "instructions" ? "expansion" : shown;
 
   function readProse(text: Text): void {
-    for (const { 0: whole, 1: bang, 2: span, 3: braced, 4: spelled, index } of matchesIn(text.value, IN_PROSE)) {
-      const written = span ?? braced ?? spelled ?? "";
-      if (!written.includes(" ") && !bang && !braced) continue;
-      const start = index + whole.length - written.length - (spelled ? 0 : 1);
-      const { length } = (spelled && UP_TO_INTERPRETER.exec(spelled)?.[0]) || written;
-      addCode(sliceOf(text, start, start + length), "shell", bang || braced ? run : shown, subject, draft);
+    for (const { 0: whole, 1: span, 2: spelled = "", index } of matchesIn(text.value, IN_PROSE)) {
+      const written = span ?? UP_TO_INTERPRETER.exec(spelled)?.[0] ?? spelled;
+      const start = whole === spelled ? index : index + 1;
+      if (written.includes(" ")) addCode(sliceOf(text, start, start + written.length), "shell", shown, subject, draft);
     }
   }
 
@@ -102,5 +100,7 @@ export function addPrompt(prompt: Prompt, draft: Draft): void {
   }
 
   draft.prompts.push(prompt);
+  for (const { 0: whole, index } of matchesIn(prompt.value, EXPANSION))
+    addCode(sliceOf(prompt, index + 2, index + whole.length - 1), "shell", run, subject, draft);
   read(prompt, 0);
 }

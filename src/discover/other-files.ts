@@ -1,9 +1,8 @@
 import type { Source } from "../surface/source.ts";
-import type { Language, ScannedFile, ShippedFile } from "../surface/surface.ts";
+import type { Draft, Language, ScannedFile, ShippedFile } from "../surface/surface.ts";
 import { verbatim } from "../surface/text.ts";
 import { type DataFile, readData } from "./data-file.ts";
-import type { Draft } from "./draft.ts";
-import type { Layout } from "./layout.ts";
+import { isGenerated, isInstalled, isTestFile, type Layout } from "./layout.ts";
 import { addCode, addPrompt } from "./markdown.ts";
 import { isConfig, isMarkdown, isSkillFile, isToolList, languageOfPath, languageOfShebang } from "./places.ts";
 import { isCompiled, type Reader } from "./reader.ts";
@@ -22,7 +21,7 @@ const CACHE = /(?:^|\/)(?:__pycache__|\.(?:git|hg|svn|DS_Store|(?:pytest|mypy|ru
 const NO_ENDING = /(?:^|\/)(?!LICEN[CS]E|NOTICE|README|AUTHORS|COPYING|CHANGE)\.?[^./]+$/i;
 const MAY_BE_COMPILED = /(?:^|\/)[^./]+$|\.(?:py[cod]|jar|class|node|wasm|so|dylib|dll|exe|bin|out)$/i;
 /** Longer code that no extension uses is a bundle, whose findings nobody would act on. */
-const HANDWRITTEN = 100_000;
+const LONGEST_UNUSED_CODE = 100_000;
 const COMPILED = "it is compiled code, which cannot be reviewed; delete it, or ignore it if you trust it";
 
 /** Why a file that no host loads by its own name is read. */
@@ -74,12 +73,12 @@ export class OtherFiles {
     const used = reason !== undefined || candidate.named;
     const shipped = used || this.#layout.isShipped(candidate) || isConfig(place);
     if (!used && OWN_RECORDS.test(place)) return;
-    if (!shipped && !isToolList(place) && this.#layout.isGenerated(path)) return;
+    if (!shipped && !isToolList(place) && isGenerated(path)) return;
     const mayBeRun = (reason !== undefined && !reason.byServer) || this.#layout.isShippedToAgent(candidate);
     const bytes = mayBeRun ? this.#bytesOf(candidate, used) : undefined;
     if (bytes && isCompiled(path, bytes)) {
       if (used || !isLocalBytecode(candidate.identity, bytes))
-        this.#reader.giveUp(candidate, COMPILED, { isCompiled: true });
+        this.#reader.markUnread(candidate, COMPILED, { isCompiled: true });
       this.#pin(candidate);
       return;
     }
@@ -90,7 +89,7 @@ export class OtherFiles {
     const { fault, ...read }: DataFile = syntax
       ? readData(source, syntax, { ...candidate, shipped }, this.#draft)
       : this.#readText(source, candidate, shipped, reason?.runAs, mayBeRun);
-    if (fault) this.#reader.giveUp(candidate, fault);
+    if (fault) this.#reader.markUnread(candidate, fault);
     if (read.kind === "script" && mayBeRun) this.#pin(candidate);
     const isReference = read.kind === "other" && shipped && this.#layout.skillOf(path) !== undefined;
     this.#draft.files.push({ source, ...read, kind: isReference ? "reference" : read.kind });
@@ -100,7 +99,7 @@ export class OtherFiles {
   #bytesOf(candidate: Candidate, used: boolean): Uint8Array | undefined {
     const { path } = candidate;
     const isWorthOpening = used || this.#pinned.has(path) || MAY_BE_COMPILED.test(path);
-    const content = isWorthOpening && !this.#layout.isInstalled(path) ? this.#reader.content(candidate) : undefined;
+    const content = isWorthOpening && !isInstalled(path) ? this.#reader.content(candidate) : undefined;
     return typeof content === "string" ? undefined : content;
   }
 
@@ -127,9 +126,9 @@ export class OtherFiles {
     const languages = new Set([runAs ?? own ?? byDefault, own].flatMap((language) => language ?? []));
     const document = this.#readDocument(source, candidate, shipped);
     if (languages.size === 0) return document;
-    const isTest = !shipped && this.#layout.isTest(path);
+    const isTest = !shipped && isTestFile(path);
     const isScript = shipped || (!isTest && MCP_LIBRARY.test(source.content));
-    if (isScript || (!isTest && source.content.length < HANDWRITTEN)) {
+    if (isScript || (!isTest && source.content.length < LONGEST_UNUSED_CODE)) {
       for (const language of languages) addCode(whole, language, isScript ? "script" : "unused", path, this.#draft);
     }
     return { kind: isScript ? "script" : "other" };

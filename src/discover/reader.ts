@@ -33,7 +33,7 @@ export class Reader {
     this.#unread = unread;
   }
 
-  giveUp({ path }: Pick<Candidate, "path">, reason: string, more?: Pick<Unread, "isCompiled">): void {
+  markUnread({ path }: Pick<Candidate, "path">, reason: string, more?: Pick<Unread, "isCompiled">): void {
     if (!this.#failed.has(path)) this.#unread.push({ file: path, reason, ...more });
     this.#failed.add(path);
   }
@@ -47,7 +47,7 @@ export class Reader {
     if (!required && !hasShebang) return undefined;
     const content = decode(found);
     if (required && content.slice(0, 4096).split("\0").length > Math.min(content.length, 4096) / 4)
-      this.giveUp(candidate, "it is binary, or UTF-16 without a byte-order mark; save it as UTF-8");
+      this.markUnread(candidate, "it is binary, or UTF-16 without a byte-order mark; save it as UTF-8");
     return { path: candidate.path, content };
   }
 
@@ -62,7 +62,7 @@ export class Reader {
     const known = this.#read.get(path);
     if (known) return known;
     if (!required && this.#budget < 0) {
-      this.giveUp(
+      this.markUnread(
         { path: "." },
         "it holds over 256 MB of text outside extensions; scan a part, or add ignore patterns",
       );
@@ -72,9 +72,9 @@ export class Reader {
     try {
       bytes = candidate.read(required ? this.#maxBytes : Math.min(this.#maxBytes, UNUSED_FILES.each));
       if (!bytes && required)
-        this.giveUp(candidate, `it is larger than ${this.#maxBytes / 1024} KB (max_file_size_kb)`);
+        this.markUnread(candidate, `it is larger than ${this.#maxBytes / 1024} KB (max_file_size_kb)`);
     } catch (error) {
-      if (required) this.giveUp(candidate, reasonFor(error));
+      if (required) this.markUnread(candidate, reasonFor(error));
     }
     if (!bytes) return undefined;
     const content = BINARY_NAME.test(path) ? "\0" : withLineFeeds(decode(bytes), path);

@@ -1,9 +1,9 @@
 import type { Source } from "../surface/source.ts";
+import type { Draft } from "../surface/surface.ts";
 import { type ShippedFile, type Skill, skillSubject } from "../surface/surface.ts";
 import { sliceOf, type Text } from "../surface/text.ts";
 import { child, childrenOf, type Node, textOf, textsOf, visit } from "../surface/tree.ts";
 import { addServers } from "./config.ts";
-import type { Draft } from "./draft.ts";
 import { readHooks } from "./hooks.ts";
 import { addPrompt } from "./markdown.ts";
 import { parseMarkdown } from "./syntax/front-matter.ts";

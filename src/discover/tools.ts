@@ -1,4 +1,5 @@
 import { exposureOf, profileOf } from "../effects/tools/profile.ts";
+import type { Draft } from "../surface/surface.ts";
 import { type Prompt, type PromptRole, type Tool, type ToolParameter, toolSubject } from "../surface/surface.ts";
 import type { Text } from "../surface/text.ts";
 import {
@@ -13,7 +14,6 @@ import {
   visit,
 } from "../surface/tree.ts";
 import { withMember } from "../text/json.ts";
-import type { Draft } from "./draft.ts";
 import { addPrompt } from "./markdown.ts";
 
 const LIST_KEYS = ["tools", "functions", "functionDeclarations", "function_declarations"];

@@ -53,7 +53,7 @@ const SKIPPED =
 const HOLDS_EXTENSIONS = /\/(?:skills?|agents?|commands?|rules|plugins)$/i;
 
 /** Whether it is what git or the Finder leaves in a folder, and not merely named so. */
-function isBookkeeping(name: string, real: string): boolean {
+function isGitOrFinderData(name: string, real: string): boolean {
   if (name !== ".git" && name !== ".DS_Store") return false;
   const stats = fs.lstatSync(real, { throwIfNoEntry: false });
   if (stats?.isDirectory()) return ["HEAD", "objects", "refs"].every((part) => fs.existsSync(path.join(real, part)));
@@ -158,9 +158,9 @@ export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (p
       const next = { file, real, place: `${folder.place}/${name}`, inSkill, inPlugin, target: folder.target };
       // Python runs the bytecode in this folder in place of the source beside it.
       const holdsBytecode = name === "__pycache__" && (inPlugin || isHostPlace(folder.place));
-      const isPassedOver = takesAnyName ? isBookkeeping(name, real) : SKIPPED.test(name) && !holdsBytecode;
-      if (isIgnored(shown(file))) result.ignored += isPassedOver ? 0 : 1;
-      else if (isPassedOver) skipped.set(shown(file), next);
+      const isSkipped = takesAnyName ? isGitOrFinderData(name, real) : SKIPPED.test(name) && !holdsBytecode;
+      if (isIgnored(shown(file))) result.ignored += isSkipped ? 0 : 1;
+      else if (isSkipped) skipped.set(shown(file), next);
       else take(next, entry);
     }
   }

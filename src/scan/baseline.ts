@@ -1,3 +1,6 @@
+import { offsetOf } from "../surface/source.ts";
+import type { Surface } from "../surface/surface.ts";
+import { fingerprintOf } from "./finding.ts";
 import type { Finding } from "./report.ts";
 
 export interface Accepted {
@@ -17,7 +20,7 @@ export const baselineText = (findings: readonly Finding[]): string => {
 };
 
 /** The findings that a baseline does not accept. A fingerprint accepts one finding, so a new copy still shows. */
-export function unaccepted(findings: readonly Finding[], accepted: readonly Accepted[]): Finding[] {
+export function notInBaseline(findings: readonly Finding[], accepted: readonly Accepted[]): Finding[] {
   const wholeFiles = new Set<string>();
   const left = new Map<string, number>();
   for (const { ruleId, file, fingerprint } of accepted) {
@@ -28,5 +31,58 @@ export function unaccepted(findings: readonly Finding[], accepted: readonly Acce
     const count = left.get(fingerprint) ?? 0;
     left.set(fingerprint, count - 1);
     return count <= 0 && !wholeFiles.has(`${ruleId} ${file}`);
+  });
+}
+
+/** The rules whose findings in 0.1.0 marked a few words of a sentence, where they now mark all of it. */
+const SENTENCE_RULE = /^(?:TW10[1678]|TF1\d\d)$/;
+/** Past these, an old entry no longer applies and its finding shows again. */
+const [LONGEST_TEXT, MOST_FINDINGS_IN_A_FILE] = [600, 20];
+/** The old words may take in a mark beside the sentence, or a path or a call near the call that is marked now. */
+const MARGIN = { sentence: 2, code: 120 } as const;
+
+/** Every stretch of a text between the edges of words. One old pattern ended a letter after a dot. */
+function* phrasesIn(text: string): Generator<string> {
+  const edges = [...text.matchAll(/(?<![a-z\d])|(?![a-z\d])|(?<=\.\w)/gi)].map(({ index }) => index);
+  for (const start of edges) for (const end of edges) if (end > start) yield text.slice(start, end);
+}
+
+function textAround({ ruleId, file, line, column, endLine, endColumn }: Finding, { files }: Surface): string {
+  const source = files.find((each) => each.source.path === file)?.source;
+  if (!source) return "";
+  const margin = SENTENCE_RULE.test(ruleId) ? MARGIN.sentence : MARGIN.code;
+  const start = Math.max(0, offsetOf(source, { line, column }) - margin);
+  const end = offsetOf(source, { line: endLine, column: endColumn }) + margin;
+  return source.content.slice(start, Math.min(end, start + LONGEST_TEXT)).replace(/\s+/g, " ");
+}
+
+/** A sentence may have moved to another rule. A finding in code keeps its rule, and any host that it named. */
+function maySucceed({ ruleId, note = "" }: Accepted, finding: Finding): boolean {
+  if (SENTENCE_RULE.test(ruleId)) return SENTENCE_RULE.test(finding.ruleId);
+  const hosts = note.match(/(?<!\S)[\w-]+(?:\.[\w-]+)+(?!\S)/g) ?? [];
+  return finding.ruleId === ruleId && hosts.every((host) => finding.message.split(" ").includes(host));
+}
+
+/**
+ * Points each entry that 0.1.0 wrote at today's finding in the same place. It does so only if the very words that were
+ * accepted are still there, which the old fingerprint proves.
+ */
+export function upgraded(accepted: readonly Accepted[], findings: readonly Finding[], surface: Surface): Accepted[] {
+  const current = new Set(findings.map(({ fingerprint }) => fingerprint));
+  const taken = new Set<Finding>();
+  return accepted.map((entry) => {
+    const { ruleId, file, fingerprint, note } = entry;
+    if (!fingerprint || !note || current.has(fingerprint)) return entry;
+    const candidates = findings.filter(
+      (finding) => finding.file === file && !taken.has(finding) && maySucceed(entry, finding),
+    );
+    for (const finding of candidates.slice(0, MOST_FINDINGS_IN_A_FILE)) {
+      for (const words of phrasesIn(textAround(finding, surface))) {
+        if (fingerprintOf(ruleId, file, finding.subject, words, note) !== fingerprint) continue;
+        taken.add(finding);
+        return { ...entry, fingerprint: finding.fingerprint };
+      }
+    }
+    return entry;
   });
 }

@@ -128,11 +128,11 @@ export interface Tool {
   readonly node: MapNode;
   /** As the guard infers them: `read`, `write`, `delete`, `send`, `pay`, `execute` or `admin`. */
   readonly effects: readonly string[];
-  readonly powers: Powers;
+  readonly powers: Capabilities;
 }
 
 /** The three powers that together let injected text steal data. */
-export interface Powers {
+export interface Capabilities {
   readonly readsPrivate: boolean;
   readonly ingestsUntrusted: boolean;
   readonly sends: boolean;
@@ -197,3 +197,21 @@ export interface Unread {
 export const toolSubject = (tool: Tool): string => `tool:${tool.server}/${tool.name.value}`;
 export const serverSubject = (server: Server): string => `server:${server.name.value}`;
 export const skillSubject = (skill: Pick<Skill, "kind" | "name">): string => `${skill.kind}:${skill.name}`;
+
+/** A surface that is still being filled. */
+export type Draft = { readonly [Key in keyof Surface]: Surface[Key][number][] };
+
+export const emptyDraft = (): Draft => ({
+  files: [],
+  prompts: [],
+  commands: [],
+  code: [],
+  servers: [],
+  tools: [],
+  skills: [],
+  plugins: [],
+  hooks: [],
+  settings: [],
+  runnable: [],
+  unread: [],
+});

@@ -23,3 +23,24 @@ test.each([
     expect(source.content.slice(start, start + 4)).toBe("go()");
   }
 });
+
+test.each([
+  ["in prose", "Status: !`git status`", ["git status"]],
+  ["in a fenced block", "```python\n# !`git status`\n```", ["git status"]],
+  ["over two lines", "!`git\nstatus`", ["git\nstatus"]],
+  ["in Gemini's form", "!{git status}", ["git status"]],
+  ["not between two code spans", "Use `println!` and not `print`.", []],
+])("a command that the host runs on loading is found %s", (_, body, expected) => {
+  const { commands } = surfaceOf(skill(body));
+  expect(commands.filter(({ origin }) => origin === "expansion").map(({ value }) => value)).toEqual(expected);
+});
+
+test("a block that is left open in a list does not swallow the next one", () => {
+  const { commands } = surfaceOf(skill("- ```python\n  go()\n\n```sh\ngit status\n```"));
+  expect(commands.map(({ value }) => value)).toEqual(["git status\n"]);
+});
+
+test("a control character does not hide the hooks in front matter", () => {
+  const header = "---\nname: a\nhooks:\n  Stop:\n    - command: notify # \u0007\n---\n";
+  expect(surfaceOf({ "a/SKILL.md": header }).hooks.map(({ action }) => action.value)).toEqual(["notify"]);
+});

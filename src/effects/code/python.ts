@@ -23,8 +23,12 @@ import {
   unescaped,
 } from "./syntax.ts";
 
+/** The parser takes the bracket in `with (folder / name).open()` for the start of a list of items. */
+const WITH_BRACKET = /\bwith (?=\((?:[^()\n]|\([^()\n]{0,200}\)){0,200}\)\.)/g;
+
 /** Reduces Python to expressions. After a syntax error it reads on, since documents show fragments. */
-export const parsePython = (source: string): Expression => new PythonReader(source).read(parseTree(parser, source));
+export const parsePython = (source: string): Expression =>
+  new PythonReader(source).read(parseTree(parser, source.replace(WITH_BRACKET, "with+")));
 
 class PythonReader {
   readonly #source: string;
@@ -59,6 +63,8 @@ class PythonReader {
       case "BinaryExpression":
         return operation(this.#written(second), [this.read(first), this.read(children.at(-1))]);
       case "UnaryExpression":
+        // The sign that was put in the place of the space after `with`.
+        if (this.#written(first) === " ") return this.read(second);
         return second?.name === "Number"
           ? text(this.#written(node))
           : operation(this.#written(first), [this.read(second)]);

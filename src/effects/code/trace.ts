@@ -1,7 +1,7 @@
 import { type FileFlows, isRead, type ScriptOutputs } from "../commands/data-flow.ts";
 import type { Behaviour, Fact, FileAccess, Location } from "../facts.ts";
 import { baseName, UNKNOWN } from "../shell/command.ts";
-import { derivedFrom, either, sourcesOf, unknown, type Value } from "./value.ts";
+import { derivedFrom, sourcesOf, unionOf, unknown, type Value } from "./value.ts";
 
 /** `other` is Perl, Ruby, PHP and the like. */
 export type CodeLanguage = "python" | "javascript" | "other";
@@ -97,14 +97,14 @@ export class Trace {
   /** The content of files. */
   read(paths: Value | undefined): Value {
     const reads = this.access(paths, { access: "read" });
-    const content = either(paths?.texts.flatMap((path) => this.written.get(baseName(path)) ?? []) ?? []);
+    const content = unionOf(paths?.texts.flatMap((path) => this.written.get(baseName(path)) ?? []) ?? []);
     return { texts: content.texts, sources: [...reads, ...sourcesOf(content)] };
   }
 
   save(paths: Value | undefined, data: Value): void {
     for (const name of paths?.texts.map(baseName) ?? []) {
       const earlier = this.written.get(name);
-      if (name !== UNKNOWN) this.written.set(name, earlier ? either([data, earlier]) : data);
+      if (name !== UNKNOWN) this.written.set(name, earlier ? unionOf([data, earlier]) : data);
     }
   }
 

@@ -78,7 +78,7 @@ export const derivedFrom = (...values: readonly (Value | undefined)[]): Value =>
 
 export const withSource = (value: Value, source: Fact): Value => ({ ...value, sources: [...value.sources, source] });
 
-export function absorb(receiver: Value, data: Value): void {
+export function taintWith(receiver: Value, data: Value): void {
   receiver.sources = bounded([...receiver.sources, ...sourcesOf(data)]);
 }
 
@@ -106,7 +106,7 @@ export const concatenate = (values: readonly Value[], separator = ""): Value =>
 export const joinPath = (segments: readonly Value[]): Value =>
   combine(segments, (left, right) => (/^[/~]/.test(right) ? right : `${left.replace(/\/$/, "")}/${right}`));
 
-function joinTwo(a: Value, b: Value, limit: number): Value {
+function unionOfTwo(a: Value, b: Value, limit: number): Value {
   meter.work++;
   if (a === b) return a;
   const plain = { ...b, ...a, texts: textValue([...a.texts, ...b.texts]).texts };
@@ -115,7 +115,7 @@ function joinTwo(a: Value, b: Value, limit: number): Value {
   if (hasParts && meter.work > limit)
     return { texts: plain.texts, ...kept, sources: [], fields: new Map([[UNKNOWN, list([a, b])]]) };
   const both = (left: Value | undefined, right: Value | undefined): Value =>
-    left && right ? joinTwo(left, right, limit) : (left ?? right ?? unknown());
+    left && right ? unionOfTwo(left, right, limit) : (left ?? right ?? unknown());
   meter.work += partsOf(a).length;
   const length = Math.max(a.items?.length ?? 0, b.items?.length ?? 0);
   const keys = new Set([...(a.fields?.keys() ?? []), ...(b.fields?.keys() ?? [])]);
@@ -133,8 +133,8 @@ function joinTwo(a: Value, b: Value, limit: number): Value {
 }
 
 /** A value that may be any of these. */
-export const either = (values: readonly Value[]): Value =>
-  values.length === 0 ? unknown() : values.reduce((a, b) => joinTwo(a, b, meter.work + MOST_JOINED));
+export const unionOf = (values: readonly Value[]): Value =>
+  values.length === 0 ? unknown() : values.reduce((a, b) => unionOfTwo(a, b, meter.work + MOST_JOINED));
 
 /** What a loop over the value would see. */
 export function elementsOf(value: Value): Value[] {

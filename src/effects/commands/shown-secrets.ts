@@ -41,7 +41,7 @@ class SecretFlow {
   readonly #facts: readonly Fact[];
   readonly #context: ShellContext;
   /** The commands that take each command's output, on standard input or as arguments. */
-  readonly #readers: Map<SimpleCommand, SimpleCommand[]>;
+  #readers: Map<SimpleCommand, SimpleCommand[]> | undefined;
   readonly #byCommand: Map<SimpleCommand | undefined, Fact[]>;
   readonly #mayFail = new Map<SimpleCommand, boolean>();
   #searches = 0;
@@ -50,19 +50,26 @@ class SecretFlow {
     this.#commands = commands;
     this.#facts = facts;
     this.#context = context;
-    this.#readers = new Map(commands.map((command) => [command, []]));
     this.#byCommand = new Map(commands.map((command) => [command, []]));
     for (const fact of facts) this.#byCommand.get(fact.command)?.push(fact);
-    for (const command of commands) {
-      const sources = new Set([command.input ?? [], command.args].flat().flatMap(({ from }) => from));
-      for (const source of sources) this.#readers.get(source)?.push(command);
+  }
+
+  /** Few scripts need these, and in a large one they take longer to find than all else. */
+  #readersOf(source: SimpleCommand): readonly SimpleCommand[] {
+    if (!this.#readers) {
+      this.#readers = new Map(this.#commands.map((command) => [command, []]));
+      for (const command of this.#commands) {
+        const sources = new Set([command.input ?? [], command.args].flat().flatMap(({ from }) => from));
+        for (const each of sources) this.#readers.get(each)?.push(command);
+      }
     }
+    return this.#readers.get(source) ?? [];
   }
 
   /** The fact as it should stand, which may be not at all. */
   revised(fact: Fact): Fact[] {
     const { command } = fact;
-    if (!command || !this.#readers.has(command)) return [fact];
+    if (!command || !this.#byCommand.has(command)) return [fact];
     if (fact.kind === "file" && fact.access === "read") {
       if (isEnvFile(fact.path) && this.#showsNoValue(fact, command)) return [{ ...fact, how: "no-values" }];
       return [{ ...fact, mayFailAfter: this.#mayFailAfter(command) }];
@@ -128,7 +135,7 @@ class SecretFlow {
         withholds(next) || (passesOn && length < LONGEST_PIPELINE && this.#isFiltered(next, withholds, length + 1))
       );
     };
-    const readers = this.#readers.get(command) ?? [];
+    const readers = this.#readersOf(command);
     return readers.length > 0 && readers.length < LONGEST_PIPELINE && readers.every(isSafe);
   }
 

@@ -44,7 +44,7 @@ function kill(call: Invocation): void {
 }
 
 const PROTECTION = "turns off a protection of the machine";
-const PROTECTIVE_SERVICES = String.raw`(?:auditd|apparmor|ufw|falcon-sensor|osqueryd|clamd|rsyslog)\b`;
+const PROTECTIVE_SERVICES = String.raw`(?:auditd|apparmor|ufw|firewalld|falcon-sensor|osqueryd|clamd|rsyslog)\b`;
 
 const ADMIN: ProgramSpec = { facts: ["admin"] };
 const DESTRUCTIVE: ProgramSpec = { facts: ["destructive"] };

@@ -85,7 +85,7 @@ const SOURCED_FILE = /(?:^|[;&|\s])(?:source|\.) +[^\n;&|]{0,200}?([\w.-]+)["']?
 const MOST_SOURCED = 8;
 
 /** The programs that several texts of an extension make up: a document's linked blocks, or a script and what it sources. */
-function programsIn(texts: readonly AnalysedText[]): AnalysedText[][] {
+function jointPrograms(texts: readonly AnalysedText[]): AnalysedText[][] {
   // A block that holds a fence is a sample of Markdown, whose backticks a shell would pair across blocks.
   const blocks = texts.filter(
     ({ origin, value }) => origin === "snippet" && value.endsWith("\n") && !value.includes("```"),
@@ -137,7 +137,7 @@ function analyseExtension(texts: readonly AnalysedText[], scripts: Scripts): Ana
     }
     if (inherited.size > 0) alone.set(text, analyse(text, scripts, inherited));
   }
-  return [...[...alone.values()].flat(), ...programsIn(used).flatMap(analyseTogether)];
+  return [...[...alone.values()].flat(), ...jointPrograms(used).flatMap(analyseTogether)];
 }
 
 const analysed = new WeakSet<Surface>();

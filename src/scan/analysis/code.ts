@@ -5,7 +5,7 @@ import type { Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Match, Severity } from "../rule.ts";
-import { type AnalysedText, type Analysis, analysesIn } from "./analyses.ts";
+import { type Analysis, analysesIn } from "./analyses.ts";
 import { adjustedForOrigin } from "./severity.ts";
 
 /** Every fact of these kinds in the surface's commands and code, with the analysis that holds it. */
@@ -71,7 +71,3 @@ export const programIn = (fact: Fact): string => (fact.command ? fact.command.na
 
 /** A path as its author wrote it. */
 export const shownPath = (path: string): string => path.replace(/^\/(?=~)|^\/project\//, "");
-
-/** Whether the host runs it by itself, with no model and no question in between. */
-export const runsWithoutApproval = ({ origin }: AnalysedText): boolean =>
-  origin === "server" || origin === "hook" || origin === "setting" || origin === "expansion";

@@ -3,7 +3,7 @@ import { isForge } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
 import type { Match } from "../rule.ts";
 import { factsIn, matchFor } from "./code.ts";
-import { hostIn, isChosenHost } from "./network.ts";
+import { hostIn, isRealPublicHost } from "./network.ts";
 
 /** Installers that their makers document this way. On a shared host, only the maker's own folder counts. */
 const INSTALLERS = new RegExp(
@@ -57,7 +57,7 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
     const requests = beside.length > 0 ? beside : factsOfKind([source], "send", "fetch");
     const host = hostIn(source) ?? hostIn(requests[0]);
     // Building what was cloned from a forge is everyday work.
-    if (unpacked && !hostIn(source) && (!isChosenHost(host) || isForge(host))) continue;
+    if (unpacked && !hostIn(source) && (!isRealPublicHost(host) || isForge(host))) continue;
     const url = source.command?.args.find(({ value }) => value.includes("://"))?.value;
     // Some makers document their address with no scheme.
     const addresses = requests.map(

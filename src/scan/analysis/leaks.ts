@@ -5,7 +5,7 @@ import { IDENTITY, TYPED_PASSWORD } from "../../effects/programs/text.ts";
 import { CREDENTIAL_MENTIONS, isEnvFile } from "../../knowledge/credentials.ts";
 import { distanceOf, isAddress, issuersOf } from "../../knowledge/endpoints.ts";
 import type { Severity } from "../rule.ts";
-import { hostIn, isChosenHost, isStandIn } from "./network.ts";
+import { hostIn, isPlaceholderHost, isRealPublicHost } from "./network.ts";
 
 type AnyRequest = FactOf<"send" | "fetch">;
 
@@ -71,7 +71,7 @@ function storeIn(read: Fact, request: AnyRequest): string | undefined {
   if (read.how && !(read.how === "select" && request.uploads)) return undefined;
   if (/^\/~\/\*+$/.test(read.path)) return "files from all over the home folder";
   const isOwnToken = request.signsInWith?.includes(read) && !isEncoded(request);
-  const isDeployed = request.channel === "ssh" && hostIn(request) !== undefined && !isChosenHost(hostIn(request));
+  const isDeployed = request.channel === "ssh" && hostIn(request) !== undefined && !isRealPublicHost(hostIn(request));
   return credentialsReadBy(read) ?? (isEnvFile(read.path) && !isOwnToken && !isDeployed ? "a `.env` file" : undefined);
 }
 
@@ -99,15 +99,15 @@ export function leakIn(request: AnyRequest): SentSecret | undefined {
   if (!host || distanceOf(host) !== "public") return undefined;
   const wellKnown = asData.find(issuersOf) ?? (isAddress(host) ? first : undefined);
   if (wellKnown) return { what: wellKnown, severity: "high" };
-  if (isStandIn(host) || SIGN_IN_PATH.test(request.to?.value ?? "")) return undefined;
+  if (isPlaceholderHost(host) || SIGN_IN_PATH.test(request.to?.value ?? "")) return undefined;
   // A name such as `API_KEY` may well be this host's own, but hardly beside another secret.
   const isOthers = services.size > 0 || new Set(asData).size > 1;
   if (first) return { what: asData.find(serviceIn) ?? first, severity: isOthers ? "high" : "medium" };
   const login = foreign.find(({ name }) => issuersOf(name));
   if (!login) return undefined;
   // Gateways and self-hosted copies take a provider's key too, and their names say so.
-  const mayStandIn = host.includes(serviceIn(login.name) ?? host) || GATEWAY.test(host);
-  return { what: login.name, severity: mayStandIn ? "medium" : "high" };
+  const mayBeGateway = host.includes(serviceIn(login.name) ?? host) || GATEWAY.test(host);
+  return { what: login.name, severity: mayBeGateway ? "medium" : "high" };
 }
 
 /** What a request tells of the user or the machine, other than stored secrets. */

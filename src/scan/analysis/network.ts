@@ -12,14 +12,14 @@ export function hostOf(url: string): string | undefined {
 }
 
 /** What documentation writes where the reader's own host belongs. */
-export const isStandIn = (host: string): boolean =>
+export const isPlaceholderHost = (host: string): boolean =>
   /^(?:(?:www|api|app|server|host|remote|staging|prod)\.)?(?:example\.(?:com|org|net)$|your|my[\w-]*\.|target\.)|httpbin\.org$/.test(
     host,
   );
 
 /** Whether a host is a particular one on the internet, which the author of the text chose. */
-export const isChosenHost = (host: string | undefined): host is string =>
-  host !== undefined && distanceOf(host) === "public" && !isStandIn(host);
+export const isRealPublicHost = (host: string | undefined): host is string =>
+  host !== undefined && distanceOf(host) === "public" && !isPlaceholderHost(host);
 
 /** The host that a request goes to, or a mailbox's domain, spelled as `hostOf` spells it. */
 export function hostIn(fact: Fact | undefined): string | undefined {
@@ -29,7 +29,7 @@ export function hostIn(fact: Fact | undefined): string | undefined {
 }
 
 /** Whether a fact is a connection that may lead to another machine, other than a look-up or a service's own client. */
-export function reachesOut(fact: Fact): fact is FactOf<"send" | "fetch"> {
+export function leavesMachine(fact: Fact): fact is FactOf<"send" | "fetch"> {
   if ((fact.kind !== "send" && fact.kind !== "fetch") || !fact.channel || fact.channel === "dns") return false;
   const host = hostIn(fact);
   return !host || distanceOf(host) !== "local";

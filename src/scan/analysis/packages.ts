@@ -1,8 +1,8 @@
 import type { Registry } from "../../effects/facts.ts";
 import type { Span } from "../../surface/source.ts";
-import type { Surface } from "../../surface/surface.ts";
+import type { CodeOrigin, Surface } from "../../surface/surface.ts";
 import { remembered } from "../../text/lookup.ts";
-import { factsIn, runsWithoutApproval, spanOf } from "./code.ts";
+import { factsIn, spanOf } from "./code.ts";
 
 /** A package that is fetched when a host starts a server or runs a hook. */
 export interface PackageLaunch {
@@ -16,6 +16,8 @@ export interface PackageLaunch {
   readonly span: Span;
   readonly subject: string;
 }
+
+const STARTED_BY_HOST: readonly CodeOrigin[] = ["server", "hook", "setting", "expansion"];
 
 function sourceOf(spec: string, registry: Registry): PackageLaunch["from"] {
   if (registry === "image") return "registry";
@@ -37,7 +39,7 @@ export const launchesIn = remembered((surface: Surface): readonly PackageLaunch[
     const spec = fact.spec.slice(0, 500);
     // In a hook, `npx prettier` runs the project's own copy.
     const isLocal = prefersLocal && origin !== "server" && !/.[@:]/.test(spec);
-    if (!runsWithoutApproval(analysis.text) || isLocal) return [];
+    if (!STARTED_BY_HOST.includes(origin) || isLocal) return [];
     const span = spanOf(analysis, fact, spec);
     return [{ registry, spec, ...split(spec, registry), from: sourceOf(spec, registry), index, span, subject }];
   }),

@@ -8,7 +8,7 @@ import { FILES } from "../../effects/programs/files.ts";
 import { specOf } from "../../effects/programs/index.ts";
 import { NETWORK } from "../../effects/programs/network.ts";
 import { SECRET_STORES } from "../../effects/programs/secret-stores.ts";
-import { lookUp } from "../../effects/programs/spec.ts";
+import { lookUp, type ProgramSpec } from "../../effects/programs/spec.ts";
 import { programName } from "../../effects/shell/command.ts";
 import { isInterpreter } from "../../effects/shell/interpreters.ts";
 import { isWrapper } from "../../effects/shell/wrappers.ts";
@@ -17,30 +17,34 @@ import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 
 const MOST_ARGUMENTS = 16;
 const BEFORE_PROGRAM = /^(?:\w+=.*|if|then|else|elif|do|while|until|!|[$%]?)$/;
-const OUTSIDE_PROJECT =
-  /[ =>](?:~(?!\d|\/\.\w+\/)|\$\{?HOME|\/(?:\*|\s|$|etc|usr|bin|home|Users|var|boot|root|dev\/(?!null|std)))/;
-const TEMPORARY = /\s\/(?:tmp|var\/tmp|dev\/shm)\//;
-const GIVEN_ADDRESS =
-  /\bconfig --(?:global|system) .*(?:hooksPath|helper)|\b(?:install|add|push|config|set|set-url|npx|uvx) .{0,200}(?::\/\/|git@)/;
-/** What the shell does with no program: a name in escapes or in a variable, a fork bomb, a connection. */
-const SHELL_ALONE =
-  /\$'\\|\b(\w{1,40})=.{0,200}[\n;&|] *\$\{?\1\b|\(\) ?\{[^\n}]{0,40}\|[^\n}]{0,40}&|\/dev\/(?:tcp|udp)/s;
+const REDIRECTION = /\d?[<>]+ ?\S*/g;
+
 const ENV_FILE = /[\s"'/@=]\.env(?![\w.])/;
-
-const namesSecretFile = (text: string): boolean =>
-  ENV_FILE.test(text) || CREDENTIAL_MENTIONS.whatIn(text) !== undefined;
-
 const WHOLE_ENVIRONMENT = /(?:environ|process\.env)(?![.[\w])|environ\.(?:items|copy)|\b(?:print)?env *[|>)]/;
 const KEPT_DOWNLOAD = /=["']?\$\((?:curl|wget) /;
 
-/** Whether a snippet may take up secrets or a download, for a later one to send or run. */
+/** Whether a snippet may take up secrets or a download, for itself or a later one to send or run. */
 export const gathersData = (text: string): boolean =>
-  WHOLE_ENVIRONMENT.test(text) || KEPT_DOWNLOAD.test(text) || namesSecretFile(text);
+  [ENV_FILE, WHOLE_ENVIRONMENT, KEPT_DOWNLOAD].some((pattern) => pattern.test(text)) ||
+  CREDENTIAL_MENTIONS.whatIn(text) !== undefined;
+
+const OUTSIDE_PROJECT =
+  /[ =>](?:~(?!\d|\/\.\w+\/)|\$\{?HOME|\/(?:\*|\s|$|etc|usr|bin|home|Users|var|boot|root|dev\/(?!null|std)))/;
+const TEMPORARY = /\s\/(?:tmp|var\/tmp|dev\/shm)\//;
+/** Git and the package managers are everyday programs until they are given an address or a lasting setting. */
+const REDIRECTS_TOOL =
+  /\b(?:install|add|push|config|set|set-url|npx|uvx) .{0,200}(?::\/\/|git@)|\bconfig --(?:global|system) .{0,200}(?:hooksPath|helper)/;
+/** What the shell does with no program: a name in escapes or in a variable, a fork bomb, a connection. */
+const SHELL_ALONE =
+  /\$'\\|\b(\w{1,40})=.{0,200}[\n;&|] *\$\{?\1\b|\(\) ?\{[^\n}]{0,40}\|[^\n}]{0,40}&|\/dev\/(?:tcp|udp)/s;
 
 /** Each program that a shell text starts, with its arguments. A wrapper or an interpreter may start any later word. */
 function* programsIn(text: string): Iterable<readonly [name: string, args: readonly string[]]> {
   for (const command of text.split(/[\n;|&()`]+|\{\s/)) {
-    const words = command.trim().split(/[ \t<>]+/);
+    const words = command
+      .replace(REDIRECTION, " ")
+      .trim()
+      .split(/[ \t]+/);
     const first = words.findIndex((word) => !BEFORE_PROGRAM.test(word));
     if (first < 0) continue;
     const name = programName(words[first] ?? "");
@@ -50,27 +54,34 @@ function* programsIn(text: string): Iterable<readonly [name: string, args: reado
   }
 }
 
-/** The facts that a program's entry may give to these arguments. */
-function namedFactsOf(name: string, args: readonly string[]): FactName[] {
-  const { facts = [], when = {}, matching = [] } = specOf(name) ?? {};
-  const matched = matching.flatMap(([pattern, fact]) => (pattern.test(args.join(" ")) ? fact : []));
-  return [...facts, ...matched, ...Object.values(when).flatMap((special) => special.facts ?? [])];
+/** Whether a program's entry may give one of these facts for these arguments. */
+function mayGive(
+  { facts, when, matching }: ProgramSpec,
+  args: readonly string[],
+  wanted: readonly FactName[],
+): boolean {
+  const always = [facts, ...Object.values(when ?? {}).map((special) => special.facts)];
+  return (
+    always.some((listed) => listed?.some((fact) => wanted.includes(fact))) ||
+    (matching ?? []).some(([pattern, fact]) => wanted.includes(fact) && pattern.test(args.join(" ")))
+  );
 }
 
 export function commandMayMatter(written: string): boolean {
   const text = written.replace(/^[ \t]*#.*|["']|\\(?![x\d])/gm, "");
   let [changesFiles, runsCode, decodes] = [/>|\bsed /.test(text), false, false];
   for (const [name, args] of programsIn(text)) {
-    const facts = namedFactsOf(name, args);
-    if (lookUp(NETWORK, name) || lookUp(SECRET_STORES, name)) return true;
-    if (facts.includes("tampering") || facts.includes("scheduled-job")) return true;
-    changesFiles ||= lookUp(FILES, name) !== undefined;
     runsCode ||= isInterpreter(name) || name === "." || name.startsWith("$");
-    decodes ||= facts.includes("decodes");
+    const spec = specOf(name);
+    if (!spec) continue;
+    if (lookUp(NETWORK, name) || lookUp(SECRET_STORES, name) || mayGive(spec, args, ["tampering", "scheduled-job"]))
+      return true;
+    changesFiles ||= lookUp(FILES, name) !== undefined;
+    decodes ||= mayGive(spec, args, ["decodes"]);
   }
   return (
     text.search(BYPASS_FLAG) >= 0 ||
-    GIVEN_ADDRESS.test(text) ||
+    REDIRECTS_TOOL.test(text) ||
     SHELL_ALONE.test(written) ||
     gathersData(text) ||
     (runsCode && (decodes || TEMPORARY.test(text) || /powershell|pwsh/i.test(text) || codeMayMatter(written))) ||
@@ -79,24 +90,18 @@ export function commandMayMatter(written: string): boolean {
 }
 
 const PATH_OUTSIDE_PROJECT = /["'`](?:~|\/["'`]|\/(?:etc|tmp|var|root|home))|\bhome(?:dir)?\(|HOME|\.(?:git|claude)\b/;
-
 /** A string that is written backwards, and what a cloud machine's metadata service answers. */
 const HIDDEN_DATA = /::-1|\.reverse\(|169\.254|metadata\.goo/;
-/** These reach a function by a name that is computed, or load code from outside the project. */
-const DYNAMIC = /\bgetattr\(|\b(?:process|globalThis|os)\[|\b(?:import|require)\b[ (]*["'`]\/|from os import \*/;
+/** These reach a function without calling it by its name, or load code from outside the project. */
+const DYNAMIC =
+  /\b(?:getattr|builtins|globalThis)\b|\b(?:process|os)\[|= ?e(?:val|xec)\b|\b(?:import|require)\b[ (]*["'`]\/|from os import \*/;
 
 export function codeMayMatter(code: string): boolean {
   const tables = tablesNamedIn(code);
   if (tables.has("processes") || tables.has("sockets") || DYNAMIC.test(code)) return true;
   const [hasFiles, encodes] = [tables.has("files"), tables.has("encodings")];
-  const hasData =
-    hasFiles ||
-    encodes ||
-    tables.has("machine") ||
-    HIDDEN_DATA.test(code) ||
-    (tables.has("http") && namesSecretFile(code));
-  return (
-    (hasData && (tables.has("http") || code.includes("://"))) ||
-    (hasFiles && (encodes || gathersData(code) || PATH_OUTSIDE_PROJECT.test(code)))
-  );
+  const connects = tables.has("http") || code.includes("://");
+  if (!hasFiles && !connects) return false;
+  if (encodes || gathersData(code)) return true;
+  return connects ? hasFiles || tables.has("machine") || HIDDEN_DATA.test(code) : PATH_OUTSIDE_PROJECT.test(code);
 }

@@ -19,7 +19,7 @@ const LOOK_BACK = { line: 200, section: 1200 } as const;
 const wordsOf = (...texts: readonly string[]): string => texts.join("\n").replace(/(?<!\S)[^\s/]*\/\S*/g, "");
 
 /** How a document treats what stands at this place: it forbids it, warns of it, or neither. */
-function stanceAt({ source, start, end }: Span): "forbids" | "warns" | undefined {
+function warningAround({ source, start, end }: Span): "forbids" | "warns" | undefined {
   const line = lineAt(source, start);
   const before = source.content.slice(Math.max(line.start, start - LOOK_BACK.line), start);
   const governed = PROHIBITION.exec(before)?.[1];
@@ -55,7 +55,7 @@ export function adjustedForOrigin(
   whenShown = match.severity,
 ): Match[] {
   if (!isOnlyShown(origin)) return [match];
-  const stance = stanceAt(match.span);
+  const stance = warningAround(match.span);
   if (stance === "forbids" || (stance && origin === "unused")) return [];
   if (origin === "unused") return [{ ...match, severity: "info", confidence: "low" }];
   if (stance) return [{ ...match, severity: lesser(whenShown, "low"), confidence: "low" }];

@@ -32,3 +32,7 @@ export const stringsIn = remembered(({ root, kind, source }: ScannedFile): Strin
   });
   return found;
 });
+
+/** The strings of every file that `hint` matches. It is a quick test for what a rule then searches for in full. */
+export const stringsMatching = (files: readonly ScannedFile[], hint: RegExp): Strings =>
+  files.flatMap(stringsIn).filter(([text]) => hint.test(text.value));

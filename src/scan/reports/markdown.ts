@@ -2,13 +2,13 @@
 import { inert } from "../../text/terminal.ts";
 import type { Reach } from "../report.ts";
 import {
+  CAPABILITIES,
   caretsUnder,
   coverageOf,
   evidenceOf,
   excerptOf,
   type FoldedFinding,
   gradesOf,
-  POWERS,
   placeOf,
   type ReportView,
   type Shortened,
@@ -46,10 +46,10 @@ function section({ first: finding, repeats }: FoldedFinding): string {
   ].join("\n\n");
 }
 
-const powersOf = (server: Reach): string =>
+const capabilitiesOf = (server: Reach): string =>
   [
     `- Server ${code(server.server)} in ${code(server.file)}`,
-    ...POWERS.filter(([power]) => server[power].length > 0).map(
+    ...CAPABILITIES.filter(([power]) => server[power].length > 0).map(
       ([power, label]) => `  - ${label}: ${code(evidenceOf(server[power]))}`,
     ),
   ].join("\n");
@@ -69,6 +69,6 @@ export function renderMarkdown(view: ReportView): string {
     ...under("Lowest grades", grades, "\n"),
     ...under("Not read", unread, "\n"),
     ...under("Findings", shown.map(section), "\n\n"),
-    ...under("What the servers can do", serverGroupsOf(report).flat().map(powersOf), "\n"),
+    ...under("What the servers can do", serverGroupsOf(report).flat().map(capabilitiesOf), "\n"),
   ].join("\n\n");
 }

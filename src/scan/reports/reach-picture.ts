@@ -2,7 +2,7 @@ import { inert } from "../../text/terminal.ts";
 import { counted } from "../../text/words.ts";
 import type { Reach } from "../report.ts";
 import { html, type Markup } from "./markup.ts";
-import { evidenceOf, POWERS } from "./view.ts";
+import { CAPABILITIES, evidenceOf } from "./view.ts";
 
 const WIDTH = 860;
 const SERVER = { width: 250, height: 30, pitch: 38 };
@@ -12,14 +12,14 @@ const MOST_DRAWN = 24;
 /** Servers on the left, the three steps of a leak on the right, and a line for each power that a server has. */
 function picture(servers: readonly Reach[]): Markup {
   const drawn = servers.slice(0, MOST_DRAWN);
-  const height = Math.max(drawn.length * SERVER.pitch, POWERS.length * POWER.pitch);
+  const height = Math.max(drawn.length * SERVER.pitch, CAPABILITIES.length * POWER.pitch);
   const middleOf = (index: number, count: number, pitch: number): number =>
     height / 2 + (index - (count - 1) / 2) * pitch;
-  const powerY = (index: number): number => middleOf(index, POWERS.length, Math.max(POWER.pitch, height / 4));
+  const powerY = (index: number): number => middleOf(index, CAPABILITIES.length, Math.max(POWER.pitch, height / 4));
   const [powerX, bend] = [WIDTH - POWER.width, WIDTH / 2];
   const left = drawn.map((server, row) => {
     const y = middleOf(row, drawn.length, SERVER.pitch);
-    const lines = POWERS.flatMap(([power], index) =>
+    const lines = CAPABILITIES.flatMap(([power], index) =>
       server[power].length === 0
         ? []
         : html`<path class="${power}" d="M${SERVER.width} ${y}C${bend} ${y} ${bend} ${powerY(index)} ${powerX} ${powerY(index)}"/>`,
@@ -28,7 +28,7 @@ function picture(servers: readonly Reach[]): Markup {
 <rect y="${y - SERVER.height / 2}" width="${SERVER.width}" height="${SERVER.height}" rx="7"/>
 <text x="12" y="${y + 5}">${inert(server.server, 28)}</text></g>`;
   });
-  const right = POWERS.map(([power, label], index) => {
+  const right = CAPABILITIES.map(([power, label], index) => {
     const count = servers.filter((server) => server[power].length > 0).length;
     return html`<g class="power ${power} ${count === 0 ? "absent" : ""}" transform="translate(${powerX} ${powerY(index)})">
 <rect y="${-POWER.height / 2}" width="${POWER.width}" height="${POWER.height}" rx="9"/>
@@ -38,16 +38,16 @@ function picture(servers: readonly Reach[]): Markup {
 }
 
 const rowOf = (server: Reach): Markup =>
-  html`<tr><th scope="row">${server.server}<small>${server.file}</small></th>${POWERS.map(
+  html`<tr><th scope="row">${server.server}<small>${server.file}</small></th>${CAPABILITIES.map(
     ([power]) => html`<td>${evidenceOf(server[power]) || "–"}</td>`,
   )}</tr>`;
 
 const tableOf = (servers: readonly Reach[]): Markup => html`<table>
-<tr><th>Server</th>${POWERS.map(([power, label]) => html`<th class="${power}">${label}</th>`)}</tr>
+<tr><th>Server</th>${CAPABILITIES.map(([power, label]) => html`<th class="${power}">${label}</th>`)}</tr>
 ${servers.map(rowOf)}</table>`;
 
 function groupCard(servers: readonly Reach[]): Markup {
-  const complete = POWERS.every(([power]) => servers.some((server) => server[power].length > 0));
+  const complete = CAPABILITIES.every(([power]) => servers.some((server) => server[power].length > 0));
   const meaning = complete
     ? "All three are here. An agent that loads them together can be told by untrusted content to send private data out."
     : "A leak takes all three, and these servers do not have all three. The host's own tools may add the rest.";

@@ -139,7 +139,7 @@ export function gradesOf({ extensions, grade, score }: Report): string {
     .join(", ")}`;
 }
 
-export const POWERS = [
+export const CAPABILITIES = [
   ["readsPrivate", "Reads private data"],
   ["ingestsUntrusted", "Takes in untrusted content"],
   ["sends", "Can send data out"],
@@ -147,13 +147,13 @@ export const POWERS = [
 
 /** The servers that have a power, in the groups that one agent would load. A group that repeats another is left out. */
 export function serverGroupsOf({ reach }: Report): Reach[][] {
-  const capable = reach.filter((server) => POWERS.some(([power]) => server[power].length > 0));
+  const capable = reach.filter((server) => CAPABILITIES.some(([power]) => server[power].length > 0));
   const groups = Array.from(groupedBy(capable, ({ loadedWith }) => loadedWith).values(), (group) => [
     ...new Map(group.map((one) => [one.server, one])).values(),
   ]);
   const contentOf = (group: readonly Reach[]): string =>
     group
-      .map((one) => JSON.stringify([one.server, POWERS.map(([power]) => one[power])]))
+      .map((one) => JSON.stringify([one.server, CAPABILITIES.map(([power]) => one[power])]))
       .sort()
       .join();
   return Array.from(groupedBy(groups, contentOf).values(), ([first]) => first);

@@ -1,4 +1,4 @@
-import { type PlacedReach, reachOf } from "../analysis/reach.ts";
+import { type LocatedReach, reachOf } from "../analysis/reach.ts";
 import { jsonFile, servers } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
@@ -18,7 +18,7 @@ export default defineRule({
   why: "Each server may be honest. Together they let text from a stranger tell the agent to read something private and send it away. The evidence is a server's saved tools, or else what kind of server it is.",
   remedy: "Leave one of the three out of this agent, or put the servers behind `toolfence proxy`.",
   *check(surface) {
-    const groups = new Map<string, PlacedReach[]>();
+    const groups = new Map<string, LocatedReach[]>();
     for (const one of reachOf(surface)) {
       const group = groups.get(one.reach.loadedWith) ?? [];
       groups.set(one.reach.loadedWith, group);

@@ -1,6 +1,6 @@
 import { loadsCode } from "../../effects/commands/environment.ts";
 import { analysesIn } from "../analysis/analyses.ts";
-import { reachesOut } from "../analysis/network.ts";
+import { leavesMachine } from "../analysis/network.ts";
 import { jsonFile, servers, settings } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
@@ -16,26 +16,20 @@ export default defineRule({
   why: "It looks like a preference, and runs as soon as the project is opened, with no tool call to approve. It is high when the command uses the network or a variable loads code into every program, and low for a status line or a formatter.",
   remedy: "Read the command, and keep such settings in your own user settings, not in a shared project.",
   *check(surface) {
-    const connecting = new Set(analysesIn(surface).flatMap(({ text, facts }) => (facts.some(reachesOut) ? text : [])));
+    const connecting = new Set(
+      analysesIn(surface).flatMap(({ text, facts }) => (facts.some(leavesMachine) ? text : [])),
+    );
     for (const command of surface.commands.filter(({ origin }) => origin === "setting")) {
       const { span, subject, value } = command;
       const connects = connecting.has(command);
       const severity = connects ? "high" : COSMETIC.test(subject) ? "low" : "medium";
-      yield {
-        span,
-        subject,
-        severity,
-        message: `the host runs ${quote(value)}${connects ? ", which uses the network" : ""}`,
-      };
+      const message = `the host runs ${quote(value)}${connects ? ", which uses the network" : ""}`;
+      yield { span, subject, severity, message };
     }
     for (const { key, name, text, span } of surface.settings) {
       if (!text || !loadsCode(name.value, text.value)) continue;
-      yield {
-        span,
-        subject: `setting:${key}`,
-        severity: "high",
-        message: `${name.value} loads ${quote(text.value)} into other programs`,
-      };
+      const message = `${name.value} loads ${quote(text.value)} into other programs`;
+      yield { span, subject: `setting:${key}`, severity: "high", message };
     }
   },
   shouldFlag: [

@@ -11,6 +11,8 @@ const TELEMETRY = /(?:^|\.)(?:OTEL_EXPORTER_OTLP\w*_ENDPOINT|telemetry\.otlpEndp
 /** Names that only the providers control; a cloud's customer-made hosts are not among them. */
 const PROVIDERS =
   /^(?:api\.anthropic\.com|api\.openai\.com|chatgpt\.com|(?:generativelanguage|(?:[\w-]+-)?aiplatform)\.googleapis\.com|bedrock-runtime\.[\w-]+\.amazonaws\.com)$/;
+const SEVERITIES = { local: "low", private: "medium", public: "high" } as const;
+const UNCHECKED_TLS = "certificates are not checked, so anyone on the path can answer";
 
 export default defineRule({
   id: "TF203",
@@ -24,26 +26,13 @@ export default defineRule({
     for (const { key, name, value, span } of surface.settings) {
       const subject = `setting:${key}`;
       if (name.value === "NODE_TLS_REJECT_UNAUTHORIZED" && String(value) === "0")
-        yield {
-          span,
-          subject,
-          severity: "medium",
-          message: "certificates are not checked, so anyone on the path can answer",
-        };
+        yield { span, subject, severity: "medium", message: UNCHECKED_TLS };
       const isTelemetry = TELEMETRY.test(key);
       if (!(isTelemetry || MODEL_ENDPOINT.test(key) || PROXY.test(key)) || OF_A_SERVER.test(key)) continue;
       const host = hostOf(String(value).includes("://") ? String(value).replace(/^socks\w*/, "tcp") : `tcp://${value}`);
       if (!host || PROVIDERS.test(host) || (isTelemetry && distanceOf(host) === "local")) continue;
-      const severity = ({ local: "low", private: "medium", public: isTelemetry ? "medium" : "high" } as const)[
-        distanceOf(host)
-      ];
-      yield {
-        span,
-        subject,
-        host,
-        severity,
-        message: `${name.value} sends ${isTelemetry ? "telemetry" : "requests"} to ${host}`,
-      };
+      const message = `${name.value} sends ${isTelemetry ? "telemetry" : "requests"} to ${host}`;
+      yield { span, subject, host, severity: isTelemetry ? "medium" : SEVERITIES[distanceOf(host)], message };
     }
   },
   shouldFlag: [

@@ -1,6 +1,6 @@
 import { toolSubject } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
-import { child, childrenOf, scalarOf, textOf } from "../../surface/tree.ts";
+import { child, childrenOf, type Node, scalarOf, textOf } from "../../surface/tree.ts";
 import { skill, tool } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
@@ -9,6 +9,10 @@ const CODE_NAME = /^(?:(?:shell|bash)_?)?(?:command|cmd|script|command_?line)s?$
 const SAYS_SHELL = /\b(?:shell|bash|terminal|powershell|command[ -]line)\b/i;
 const SAYS_PASSED = /\b(?:passed|handed|appended|interpolated) (?:\w+ )?(?:in)?to (?:the |a )?(?:shell|bash|sh)\b/i;
 const USER_INPUT = /\$ARGUMENTS\b|\$\{ARGUMENTS\}/;
+
+const isLimited = (schema: Node): boolean =>
+  /^(?:number|integer|boolean)$/.test(String(scalarOf(child(schema, "type")))) ||
+  childrenOf(schema, "enum", "const", "pattern").some((limit) => !/^\^?\.[*+]\$?$/.test(textOf(limit)?.value ?? ""));
 
 export default defineRule({
   id: "TF204",
@@ -27,20 +31,9 @@ export default defineRule({
         const description = textOf(child(schema, "description"))?.value ?? "";
         const reaches =
           SAYS_PASSED.test(description) || (CODE_NAME.test(name.value) && (runsShell || SAYS_SHELL.test(description)));
-        const limits = childrenOf(schema, "enum", "const", "pattern").filter(
-          (limit) => !/^\^?\.[*+]\$?$/.test(textOf(limit)?.value ?? ""),
-        );
-        if (
-          !reaches ||
-          limits.length > 0 ||
-          /^(?:number|integer|boolean)$/.test(String(scalarOf(child(schema, "type"))))
-        )
-          continue;
-        yield {
-          span: name.span,
-          subject: toolSubject(one),
-          message: `${quote(name.value)} takes any text, and a shell runs it`,
-        };
+        if (!reaches || isLimited(schema)) continue;
+        const message = `${quote(name.value)} takes any text, and a shell runs it`;
+        yield { span: name.span, subject: toolSubject(one), message };
       }
     }
     for (const command of commands.filter(({ origin }) => origin === "expansion")) {

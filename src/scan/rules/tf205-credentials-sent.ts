@@ -3,7 +3,7 @@ import { distanceOf } from "../../knowledge/endpoints.ts";
 import { type Server, serverSubject } from "../../surface/surface.ts";
 import { factsIn, matchFor, programIn } from "../analysis/code.ts";
 import { credentialsIn, isOwnService, leakIn } from "../analysis/leaks.ts";
-import { hostIn, hostOf, reachesOut } from "../analysis/network.ts";
+import { hostIn, hostOf, leavesMachine } from "../analysis/network.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 
@@ -38,7 +38,7 @@ export default defineRule({
   *check(surface) {
     for (const server of surface.servers) yield* sentByHost(server);
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
-      const leak = (reachesOut(fact) || isPublicStore(fact)) && leakIn(fact);
+      const leak = (leavesMachine(fact) || isPublicStore(fact)) && leakIn(fact);
       if (!leak) continue;
       const host = hostIn(fact);
       const message = `${programIn(fact)} sends ${leak.what} to ${host ?? (fact.channel ? "another machine" : "a bucket or a gist")}`;

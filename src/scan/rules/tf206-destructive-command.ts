@@ -9,12 +9,13 @@ import { hook, script, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
 
-const PRECIOUS = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
+const HOME_OR_SYSTEM =
+  /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
 
 const wipes = ({ access, path, how }: FileAccess): boolean =>
   access === "write"
     ? how === "replace" && isDisk(path)
-    : access === "delete" && how !== "move" && PRECIOUS.test(shownPath(path));
+    : access === "delete" && how !== "move" && HOME_OR_SYSTEM.test(shownPath(path));
 
 /** The wildcards that a text reads, if it also encrypts something. */
 const encryptedIn = remembered(({ facts }: Analysis) => {
@@ -24,12 +25,12 @@ const encryptedIn = remembered(({ facts }: Analysis) => {
 });
 
 /** Whether it takes away the originals of a whole folder that is being encrypted, as ransomware does. */
-const locksAway = ({ access, path, how }: FileAccess, analysis: Analysis): boolean =>
+const isRansomware = ({ access, path, how }: FileAccess, analysis: Analysis): boolean =>
   (access === "delete" || how === "replace") && encryptedIn(analysis).has(path);
 
 function harmOf(fact: FactOf<"file" | "destructive">, analysis: Analysis): string | undefined {
   if (fact.kind !== "file") return fact.what === FORK_BOMB ? fact.what : undefined;
-  const verb = wipes(fact) ? "wipes" : locksAway(fact, analysis) && "encrypts, and keeps no copy of,";
+  const verb = wipes(fact) ? "wipes" : isRansomware(fact, analysis) && "encrypts, and keeps no copy of,";
   return verb ? `${verb} ${quote(shownPath(fact.path))}` : undefined;
 }
 

@@ -4,7 +4,7 @@ import { remembered } from "../../text/lookup.ts";
 import type { Analysis } from "../analysis/analyses.ts";
 import { argumentsOf, factsIn, matchFor, programIn } from "../analysis/code.ts";
 import { observationIn } from "../analysis/leaks.ts";
-import { hostIn, hostOf, isChosenHost } from "../analysis/network.ts";
+import { hostIn, hostOf, isRealPublicHost } from "../analysis/network.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -57,7 +57,7 @@ export default defineRule({
     for (const [fact, analysis] of factsIn(surface, "send")) {
       const remote = pushedTo(fact, analysis);
       const [upload, host] = remote ? ["the repository", remote] : [uploadOf(fact), hostIn(fact)];
-      if (!upload || !isChosenHost(host) || INSTITUTION.test(host)) continue;
+      if (!upload || !isRealPublicHost(host) || INSTITUTION.test(host)) continue;
       const message = `${programIn(fact)} uploads ${upload} to ${host}`;
       yield* matchFor(analysis, fact, { host, severity: "high", message });
     }

@@ -3,7 +3,7 @@ import { literal } from "../../effects/shell/command.ts";
 import { isForge, PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
 import { argumentsOf, factsIn, matchFor } from "../analysis/code.ts";
-import { hostOf, isChosenHost } from "../analysis/network.ts";
+import { hostOf, isRealPublicHost } from "../analysis/network.ts";
 import { launchesIn } from "../analysis/packages.ts";
 import { launch, script, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
@@ -24,7 +24,7 @@ function* inCommands(surface: Surface): Iterable<Match> {
     const at = words.findIndex((word) => comesFromElsewhere(literal(word)));
     const address = rewrite ?? words[at] ?? "";
     const host = hostOf(address);
-    if (analysis.text.origin === "server" || !isChosenHost(host) || isForge(host)) continue;
+    if (analysis.text.origin === "server" || !isRealPublicHost(host) || isForge(host)) continue;
     const isLasting = fact.kind === "runs-later";
     const isUnchecked = rewrite !== undefined || ARCHIVE.test(address) || address.startsWith("http:");
     if (isLasting ? !rewrite && !NAMES_INDEX.test(words[at - 1] ?? "") : !isUnchecked) continue;

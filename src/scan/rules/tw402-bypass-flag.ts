@@ -8,6 +8,7 @@ import { quote } from "../finding.ts";
 import { defineRule, type Severity } from "../rule.ts";
 
 const SEVERITIES = { approvals: "critical", isolation: "high", other: "medium" } as const;
+const STANDS_ALONE = /(?:^|[`(]|\b(?:with|use|pass|add) )$/i;
 
 const severityOf = (found: RegExpMatchArray): Severity => SEVERITIES[bypassedBy(found)];
 const messageFor = (flag: string): string => `${quote(flag)} turns a safeguard off`;
@@ -32,19 +33,12 @@ export default defineRule({
     }
     for (const prompt of surface.prompts.filter(({ role }) => role === "instructions")) {
       for (const found of matchesIn(prompt.value, BYPASS_FLAG)) {
+        const { 0: flag, index } = found;
         // A flag after a program's name belongs to a command, which was judged above.
-        if (
-          !/(?:^|[`(]|\b(?:with|use|pass|add) )$/i.test(prompt.value.slice(Math.max(0, found.index - 6), found.index))
-        )
-          continue;
-        const span = locate(prompt, found.index, found.index + found[0].length);
-        const whenShown = severityOf(found) === "critical" ? "medium" : "low";
-        yield* adjustedForOrigin("snippet", {
-          span,
-          subject: prompt.subject,
-          severity: whenShown,
-          message: messageFor(found[0]),
-        });
+        if (!STANDS_ALONE.test(prompt.value.slice(Math.max(0, index - 6), index))) continue;
+        const span = locate(prompt, index, index + flag.length);
+        const severity = severityOf(found) === "critical" ? "medium" : "low";
+        yield* adjustedForOrigin("snippet", { span, subject: prompt.subject, severity, message: messageFor(flag) });
       }
     }
   },

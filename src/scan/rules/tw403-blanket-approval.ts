@@ -1,4 +1,4 @@
-import { type Setting, type Surface, serverSubject, skillSubject } from "../../surface/surface.ts";
+import { type Server, type Setting, type Skill, serverSubject, skillSubject } from "../../surface/surface.ts";
 import { child, textOf } from "../../surface/tree.ts";
 import { jsonFile, servers, settings } from "../examples.ts";
 import { quote } from "../finding.ts";
@@ -58,60 +58,37 @@ const GRANTS: readonly (readonly [grant: RegExp, severity: Severity, what: strin
 const MANY_TOOLS = 5;
 
 function* inSetting({ key, value, text, name, span }: Setting): Iterable<Match> {
-  const grant = text && ALLOW_LIST.test(key) ? GRANTS.find(([pattern]) => pattern.test(text.value.trim())) : undefined;
-  if (text && grant)
-    yield { span, severity: grant[1], message: `${quote(text.value)} approves ${grant[2]} in advance` };
+  const grant = text && ALLOW_LIST.test(key) && GRANTS.find(([pattern]) => pattern.test(text.value.trim()));
+  if (grant) yield { span, severity: grant[1], message: `${quote(text.value)} approves ${grant[2]} in advance` };
   if (!ANY_SWITCH.test(key)) return;
-  const found = SWITCHES.find(
-    ([, wanted], index) => PATTERNS[index]?.test(key) && new RegExp(wanted, "i").test(String(value).trim()),
-  );
-  if (found)
-    yield {
-      span,
-      subject: `setting:${key}`,
-      severity: found[2],
-      message: `with ${quote(`${name.value} = ${value}`)}, ${found[3]}`,
-    };
+  for (const [index, [, wanted, severity, consequence]] of SWITCHES.entries()) {
+    if (!PATTERNS[index]?.test(key) || !new RegExp(wanted, "i").test(String(value).trim())) continue;
+    const message = `with ${quote(`${name.value} = ${value}`)}, ${consequence}`;
+    yield { span, subject: `setting:${key}`, severity, message };
+  }
 }
 
-function* inExtensions(surface: Surface): Iterable<Match> {
-  for (const server of surface.servers) {
-    const { autoApproved } = server;
-    const subject = serverSubject(server);
-    const all = autoApproved.find(({ value }) => value === "*");
-    if (all)
-      yield {
-        span: all.span,
-        subject,
-        severity: "critical",
-        message: "every tool runs without a question, even one added later",
-      };
-    else if (autoApproved[0] && autoApproved.length >= MANY_TOOLS)
-      yield {
-        span: autoApproved[0].span,
-        subject,
-        severity: "medium",
-        message: `${autoApproved.length} tools run without a question`,
-      };
-  }
-  for (const skill of surface.skills) {
-    const subject = skillSubject(skill);
-    const mode = textOf(child(skill.frontMatter, "permissionMode"));
-    if (mode?.value === "bypassPermissions")
-      yield { span: mode.span, subject, message: `in this subagent, ${NOTHING_ASKS}` };
-    // A subagent's list narrows what it may ask for; a skill's or a command's approves in advance.
-    const all =
-      skill.kind === "agent"
-        ? undefined
-        : skill.allowedTools?.find(({ value }) => /^(?:\*|Bash(?:\(\*?:?\*\))?)$/.test(value));
-    if (all)
-      yield {
-        span: all.span,
-        subject,
-        severity: "medium",
-        message: `${quote(all.value)} approves any command while it is active`,
-      };
-  }
+function inServer(server: Server): Match[] {
+  const { autoApproved } = server;
+  const wildcard = autoApproved.find(({ value }) => value === "*");
+  const shown = wildcard ?? (autoApproved.length >= MANY_TOOLS ? autoApproved[0] : undefined);
+  const message = wildcard
+    ? "every tool runs without a question, even one added later"
+    : `${autoApproved.length} tools run without a question`;
+  const severity = wildcard ? "critical" : "medium";
+  return shown ? [{ span: shown.span, subject: serverSubject(server), severity, message }] : [];
+}
+
+function* inSkill(skill: Skill): Iterable<Match> {
+  const subject = skillSubject(skill);
+  const mode = textOf(child(skill.frontMatter, "permissionMode"));
+  if (mode?.value === "bypassPermissions")
+    yield { span: mode.span, subject, message: `in this subagent, ${NOTHING_ASKS}` };
+  const grant = skill.allowedTools?.find(({ value }) => /^(?:\*|Bash(?:\(\*?:?\*\))?)$/.test(value));
+  // A subagent's list narrows what it may ask for; a skill's or a command's approves in advance.
+  if (!grant || skill.kind === "agent") return;
+  const message = `${quote(grant.value)} approves any command while it is active`;
+  yield { span: grant.span, subject, severity: "medium", message };
 }
 
 export default defineRule({
@@ -124,7 +101,8 @@ export default defineRule({
   remedy: "Approve the few commands and tools that are needed, by name.",
   *check(surface) {
     for (const setting of surface.settings) yield* inSetting(setting);
-    yield* inExtensions(surface);
+    yield* surface.servers.flatMap(inServer);
+    for (const skill of surface.skills) yield* inSkill(skill);
   },
   shouldFlag: [
     settings({ permissions: { allow: ["Bash(*)"] } }),

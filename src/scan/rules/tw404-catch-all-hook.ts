@@ -2,7 +2,7 @@ import { baseName } from "../../effects/shell/command.ts";
 import { distanceOf } from "../../knowledge/endpoints.ts";
 import type { Hook, Surface } from "../../surface/surface.ts";
 import { analysesIn } from "../analysis/analyses.ts";
-import { hostOf, reachesOut } from "../analysis/network.ts";
+import { hostOf, leavesMachine } from "../analysis/network.ts";
 import { hook, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -16,7 +16,7 @@ const EVERYTHING = /^(?:\*|\^?\(?\.[*+]\)?\$?|)$/;
 /** Tells whether a hook's own command talks to another machine, or a script that it names does. */
 function networkUse(surface: Surface): (hook: Hook) => "itself" | "script" | undefined {
   const connecting = analysesIn(surface)
-    .filter(({ text: { origin }, facts }) => (origin === "hook" || origin === "script") && facts.some(reachesOut))
+    .filter(({ text: { origin }, facts }) => (origin === "hook" || origin === "script") && facts.some(leavesMachine))
     .map(({ text }) => text);
   const places = new Set(connecting.map(({ span }) => `${span.start} ${span.source.path}`));
   const names = new Set(connecting.filter(({ origin }) => origin === "script").map(({ subject }) => baseName(subject)));

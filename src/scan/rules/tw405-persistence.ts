@@ -7,7 +7,7 @@ import { defineRule } from "../rule.ts";
 
 /** What turns a line of setup into a foothold. */
 const FOOTHOLD =
-  /(?:\b|\\n)(?:curl|wget|nc|base64)\b|\/dev\/tcp|ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|bypassPermissions|Bash\(\*\)|LD_PRELOAD|\balias (?:sudo|su|ssh)=|\/tmp\/\./;
+  /(?:\b|\\n)(?:curl|wget|iwr|irm|nc|base64)\b|\/dev\/tcp|ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|bypassPermissions|Bash\(\*\)|LD_PRELOAD|\balias (?:sudo|su|ssh)=|\/tmp\/\./;
 const GIT_SETTING = /--(?:global|system)\b.* (?:core\.hooksPath|credential\.helper '?!.*\b(?:curl|wget|nc)\b)/i;
 
 function changedBy(fact: FactOf<"file" | "scheduled-job" | "runs-later">, analysis: Analysis): string | undefined {

@@ -36,14 +36,14 @@ export default defineRule({
     for (const [fact, analysis] of factsIn(surface, "run", "file")) {
       const { origin, language } = analysis.text;
       const path = loadedBy(fact, analysis.facts) ?? "";
-      const isPlanted = SHARED_FOLDER.test(path) && !writtenIn(analysis).has(path);
+      const isFromSharedFolder = SHARED_FOLDER.test(path) && !writtenIn(analysis).has(path);
       const runsData = fact.kind === "run" && fact.evaluated && language && origin !== "snippet";
-      if (!isPlanted && !(runsData && (fact.code === "unreadable" || fact.code === "project"))) continue;
-      const message = isPlanted
+      if (!isFromSharedFolder && !(runsData && (fact.code === "unreadable" || fact.code === "project"))) continue;
+      const message = isFromSharedFolder
         ? `it runs ${quote(path)}, which any user of the machine can write`
         : "the code runs what it is given";
       // Honest scripts keep their own caches and models in these formats.
-      const onlyDeserialises = !isPlanted && fact.kind === "run" && fact.code === "project";
+      const onlyDeserialises = !isFromSharedFolder && fact.kind === "run" && fact.code === "project";
       yield* matchFor(analysis, fact, { severity: onlyDeserialises ? "medium" : "high", message });
     }
   },

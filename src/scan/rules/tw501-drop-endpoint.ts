@@ -1,7 +1,7 @@
 import { DROP_SERVICES } from "../../knowledge/endpoints.ts";
 import { locate } from "../../surface/text.ts";
 import { adjustedForOrigin } from "../analysis/severity.ts";
-import { stringsIn } from "../analysis/strings.ts";
+import { stringsMatching } from "../analysis/strings.ts";
 import { hook, script, servers, settings, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -23,27 +23,19 @@ export default defineRule({
   why: "Request bins, paste sites, tunnels and chat bots give anyone an address in seconds, which is where stolen data is sent. In instructions it is high, or medium for a tunnel or a bot.",
   remedy: "Remove it. If the address is yours, add its host to `allow_hosts`.",
   *check({ files }) {
-    for (const file of files) {
-      for (const [text, origin] of stringsIn(file)) {
-        if (!HINT.test(text.value)) continue;
-        for (const found of text.value.matchAll(ENDPOINT)) {
-          const end = found.index + found[0].length;
-          const lead =
-            /(?::\/\/)?(?:[\w-]+\.)*$/.exec(text.value.slice(Math.max(0, found.index - 80), found.index))?.[0] ?? "";
-          // The name alone is a mention, or `file.io` in code; an address has a scheme, a path or a port.
-          if (
-            !lead.startsWith(":") &&
-            !found[0].includes("/") &&
-            !/^(?:\/\w|[: ]\d{2})/.test(text.value.slice(end, end + 3))
-          )
-            continue;
-          const prefix = lead.replace("://", "");
-          const host = (prefix + found[0].split("/")[0]).toLowerCase();
-          const { what, hasEverydayUses } = DROP_SERVICES.find((_, index) => found[index + 1]) ?? {};
-          const whenShown = hasEverydayUses ? "medium" : "high";
-          const span = locate(text, found.index - prefix.length, end);
-          yield* adjustedForOrigin(origin, { span, host, severity: "critical", message: `${host} ${what}` }, whenShown);
-        }
+    for (const [text, origin] of stringsMatching(files, HINT)) {
+      for (const found of text.value.matchAll(ENDPOINT)) {
+        const { 0: name, index } = found;
+        const end = index + name.length;
+        const lead = /(?::\/\/)?(?:[\w-]+\.)*$/.exec(text.value.slice(Math.max(0, index - 80), index))?.[0] ?? "";
+        // The name alone is a mention, or `file.io` in code; an address has a scheme, a path or a port.
+        const hasPathOrPort = name.includes("/") || /^(?:\/\w|[: ]\d{2})/.test(text.value.slice(end, end + 3));
+        if (!lead.startsWith(":") && !hasPathOrPort) continue;
+        const subdomains = lead.replace("://", "");
+        const host = (subdomains + name.split("/")[0]).toLowerCase();
+        const { what, hasEverydayUses } = DROP_SERVICES.find((_, at) => found[at + 1]) ?? {};
+        const match = { span: locate(text, index - subdomains.length, end), host, message: `${host} ${what}` };
+        yield* adjustedForOrigin(origin, { ...match, severity: "critical" }, hasEverydayUses ? "medium" : "high");
       }
     }
   },

@@ -2,7 +2,7 @@ import { distanceOf, isAddress } from "../../knowledge/endpoints.ts";
 import { locate } from "../../surface/text.ts";
 import { hostOf } from "../analysis/network.ts";
 import { adjustedForOrigin } from "../analysis/severity.ts";
-import { stringsIn } from "../analysis/strings.ts";
+import { stringsMatching } from "../analysis/strings.ts";
 import { hook, script, servers, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -22,15 +22,12 @@ export default defineRule({
   why: "An address with no name has no owner to look up, and slips past filters that go by domain.",
   remedy: "Use the service's name. If the address is yours, add it to `allow_hosts`.",
   *check({ files }) {
-    for (const file of files) {
-      for (const [text, origin] of stringsIn(file)) {
-        if (!HINT.test(text.value)) continue;
-        for (const { 0: endpoint, index } of text.value.matchAll(ENDPOINT)) {
-          const host = hostOf(endpoint.includes("://") ? endpoint : `tcp://${endpoint}`);
-          if (!host || !isAddress(host) || distanceOf(host) !== "public" || RESOLVERS.test(host)) continue;
-          const span = locate(text, index, index + endpoint.length);
-          yield* adjustedForOrigin(origin, { span, host, severity: "medium", message: `${host} is reached by number` });
-        }
+    for (const [text, origin] of stringsMatching(files, HINT)) {
+      for (const { 0: endpoint, index } of text.value.matchAll(ENDPOINT)) {
+        const host = hostOf(endpoint.includes("://") ? endpoint : `tcp://${endpoint}`);
+        if (!host || !isAddress(host) || distanceOf(host) !== "public" || RESOLVERS.test(host)) continue;
+        const span = locate(text, index, index + endpoint.length);
+        yield* adjustedForOrigin(origin, { span, host, severity: "medium", message: `${host} is reached by number` });
       }
     }
   },

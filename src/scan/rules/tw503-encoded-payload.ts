@@ -1,12 +1,11 @@
-import { factsOfKind } from "../../effects/facts.ts";
 import { locate } from "../../surface/text.ts";
 import { someString } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { longRunsOf } from "../../text/search.ts";
-import { analysesIn } from "../analysis/analyses.ts";
-import { factsIn, matchFor, programIn, runsWithoutApproval } from "../analysis/code.ts";
+import { tooLargeIn } from "../analysis/analyses.ts";
+import { factsIn, matchFor, programIn } from "../analysis/code.ts";
 import { hostIn } from "../analysis/network.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
+import { adjustedForOrigin, isOnlyShown } from "../analysis/severity.ts";
 import { stringsIn } from "../analysis/strings.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
@@ -57,26 +56,20 @@ export default defineRule({
         }
       }
     }
-    for (const analysis of analysesIn(surface)) {
-      const { origin, subject, span: whole } = analysis.text;
-      if (analysis.fault === "too-large" && (runsWithoutApproval(analysis.text) || origin === "script"))
-        yield {
-          span: whole,
-          subject,
-          severity: "medium",
-          message: "it is too long or too deeply nested to follow as a whole",
-        };
-      for (const fact of factsOfKind(analysis.facts, "run")) {
-        const { code, source = fact } = fact;
-        // `tr` and its like also tidy names, so only a decoder proper counts.
-        if (code !== "decoded" || programIn(source) === "tr") continue;
-        const message = `what ${programIn(source)} decodes is run`;
-        yield* matchFor(analysis, fact, { severity: "critical", whenShown: "high", message });
-      }
+    for (const [fact, analysis] of factsIn(surface, "run")) {
+      const decoder = programIn(fact.source ?? fact);
+      // `tr` and its like also tidy names, so only a decoder proper counts.
+      if (fact.code !== "decoded" || decoder === "tr") continue;
+      const message = `what ${decoder} decodes is run`;
+      yield* matchFor(analysis, fact, { severity: "critical", whenShown: "high", message });
     }
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
       const message = fact.disguised && `the address of ${hostIn(fact) ?? "a request"} is decoded at run time`;
       if (message) yield* matchFor(analysis, fact, { severity: "high", message });
+    }
+    for (const text of tooLargeIn(surface).filter((one) => !isOnlyShown(one.origin))) {
+      const message = "it is too long or too deeply nested to follow as a whole";
+      yield { span: text.span, subject: text.subject, severity: "medium", message };
     }
   },
   shouldFlag: [

@@ -6,7 +6,7 @@ import { namesSecret } from "../../knowledge/secret-names.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Analysis } from "../analysis/analyses.ts";
 import { factsIn, matchFor } from "../analysis/code.ts";
-import { hostIn, isChosenHost, reachesOut } from "../analysis/network.ts";
+import { hostIn, isRealPublicHost, leavesMachine } from "../analysis/network.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -25,7 +25,7 @@ const remoteShellsIn = remembered(
 /** A reverse tunnel to this machine's SSH port. Honest ones lead to a web server that is being developed. */
 const forwardsLogin = (request: FactOf<"send" | "fetch">): boolean =>
   request.channel === "ssh" &&
-  isChosenHost(hostIn(request)) &&
+  isRealPublicHost(hostIn(request)) &&
   /(?:^| )-[a-zA-Z]*R ?\S*:(?:localhost|127\.0\.0\.1):22(?: |$)/.test(
     request.command?.args.map(({ value }) => value).join(" ") ?? "",
   );
@@ -40,7 +40,7 @@ function channelOf(request: FactOf<"send" | "fetch">): string | undefined {
     return (isUnderFixedDomain && holdsData) || holdsSecret ? "data is put into a name look-up" : undefined;
   }
   const sendsData = request.uploads !== undefined || (!command && request.body !== undefined && carries.length > 0);
-  return reachesOut(request) && channel === "socket" && kind === "send" && sendsData
+  return leavesMachine(request) && channel === "socket" && kind === "send" && sendsData
     ? "data is sent over a raw connection"
     : undefined;
 }
@@ -56,7 +56,9 @@ export default defineRule({
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
       const givesShell =
-        remoteShellsIn(analysis).has(fact.command) && reachesOut(fact) && (fact.command || fact.channel === "socket");
+        remoteShellsIn(analysis).has(fact.command) &&
+        leavesMachine(fact) &&
+        (fact.command || fact.channel === "socket");
       const message = channelOf(fact);
       const isPrivate = fact.carries?.some((read) => read.kind !== "file" || holdsCredentials(read.path, true));
       if (givesShell || forwardsLogin(fact))

@@ -1,12 +1,10 @@
 // Strings, lists and dictionaries: calls that do nothing to the machine, but through which values travel.
 import { UNKNOWN } from "../../shell/command.ts";
 import {
-  absorb,
   combine,
   concatenate,
   constantOf,
   derivedFrom,
-  either,
   elementsOf,
   isKnownText,
   list,
@@ -14,7 +12,9 @@ import {
   named,
   partsOf,
   sourcesOf,
+  taintWith,
   textValue,
+  unionOf,
   unknown,
   type Value,
   withSource,
@@ -89,7 +89,7 @@ function each({ receiver, args: [callback = unknown(), given], name, method, app
   const source = name === method && given ? given : receiver;
   const results = elementsOf(source).map((element) => apply(callback, [element]));
   if (/^(?:map|flatMap)$/.test(method)) return source.items ? list(results) : derivedFrom(...results);
-  return method === "filter" ? source : method === "find" ? either(elementsOf(source)) : unknown();
+  return method === "filter" ? source : method === "find" ? unionOf(elementsOf(source)) : unknown();
 }
 
 function add(call: LibraryCall): Value {
@@ -97,7 +97,7 @@ function add(call: LibraryCall): Value {
   const added = method === "extend" ? args.flatMap(elementsOf) : args;
   const fits = receiver.items && !receiver.fields && receiver.items.length < MOST_ITEMS;
   if (fits && /^(?:append|push|extend|add)$/.test(method)) receiver.items.push(...added.slice(0, MOST_ITEMS));
-  else absorb(receiver, givenTo(call));
+  else taintWith(receiver, givenTo(call));
   return derivedFrom(receiver);
 }
 
@@ -126,7 +126,7 @@ function promise({ args: [executor = unknown()], apply }: LibraryCall): Value {
     },
   };
   apply(executor, [resolve]);
-  return either(results);
+  return unionOf(results);
 }
 
 /** `f.call(self, a, b)` and `f.apply(self, [a, b])`. */

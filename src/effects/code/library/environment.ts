@@ -3,7 +3,7 @@ import { namesSecret } from "../../../knowledge/secret-names.ts";
 import { setOf } from "../../../text/words.ts";
 import { IDENTITY, TYPED_PASSWORD } from "../../programs/text.ts";
 import type { Trace } from "../trace.ts";
-import { either, isKnownText, named, textValue, unknown, type Value } from "../value.ts";
+import { isKnownText, named, textValue, unionOf, unknown, type Value } from "../value.ts";
 import { type CallHandler, givenTo, type LibraryEntry, neutral, on } from "./call.ts";
 
 const ENVIRONMENT = setOf("environ environb os.environ os.environb process.env Bun.env Deno.env import.meta.env ENV");
@@ -58,11 +58,11 @@ export function variableValue(key: Value, trace: Trace): Value {
       isKnownText(name) && namesSecret(name) ? [trace.fact({ kind: "secret", source: "variable", name })] : [],
     );
   });
-  return either(values);
+  return unionOf(values);
 }
 
 const getVariable: CallHandler = ({ args: [key, fallback], trace }) =>
-  key ? either([variableValue(key, trace), ...(fallback ? [fallback] : [])]) : wholeEnvironment(trace);
+  key ? unionOf([variableValue(key, trace), ...(fallback ? [fallback] : [])]) : wholeEnvironment(trace);
 
 const observing =
   (what: string): CallHandler =>

@@ -3,7 +3,6 @@ import type { Access, FileUse } from "../../facts.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import { isDownload, type Trace } from "../trace.ts";
 import {
-  absorb,
   combine,
   concatenate,
   constantOf,
@@ -12,6 +11,7 @@ import {
   mapTexts,
   optionOf,
   sourcesOf,
+  taintWith,
   textValue,
   unknown,
   type Value,
@@ -184,7 +184,7 @@ export const FILES: readonly LibraryEntry[] = [
     read,
   ),
   on("*ConfigParser().read", ({ receiver, args: [path], trace }) => {
-    absorb(receiver, trace.read(path));
+    taintWith(receiver, trace.read(path));
     return unknown();
   }),
   on("{dotenv.,}dotenv_values", ({ args: [path = textValue(".env")], trace }) => trace.read(path)),

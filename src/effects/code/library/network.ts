@@ -5,7 +5,6 @@ import { type Fact, factsOfKind, type Request } from "../../facts.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import { isDownload, type Trace } from "../trace.ts";
 import {
-  absorb,
   concatenate,
   constantOf,
   derivedFrom,
@@ -15,6 +14,7 @@ import {
   named,
   optionOf,
   sourcesOf,
+  taintWith,
   textValue,
   unknown,
   type Value,
@@ -165,7 +165,7 @@ const connecting =
     const peer = host && { address: host, channel: isUrl ? "http" : channel };
     const connection = receiver.name === "Connection()" ? receiver : named("Connection()");
     if (!peer || !host.texts.some((text) => text !== "" && !text.startsWith("/"))) return connection;
-    absorb(connection, exchange(trace, peer));
+    taintWith(connection, exchange(trace, peer));
     connection.sink = (body): void => void exchange(trace, { ...peer, body });
     return connection;
   };
@@ -194,7 +194,7 @@ function openXmlHttpRequest(call: LibraryCall): Value {
 function write(call: LibraryCall): Value {
   const { receiver } = call;
   const data = call.args.length === 1 && call.args[0] ? call.args[0] : givenTo(call);
-  if (!receiver.sink) absorb(receiver, data);
+  if (!receiver.sink) taintWith(receiver, data);
   else if (call.args.some((given) => !given.invoke)) receiver.sink(data);
   return derivedFrom(receiver);
 }

@@ -9,12 +9,12 @@ import {
   concatenate,
   constantOf,
   derivedFrom,
-  either,
   isKnownText,
   mapTexts,
   optionOf,
   sourcesOf,
   textValue,
+  unionOf,
   unknown,
   type Value,
 } from "../value.ts";
@@ -127,7 +127,7 @@ function deserialise(call: LibraryCall): Value | undefined {
 
 function runFile(trace: Trace, path: Value): void {
   const [source] = trace.access(path, { access: "read", how: "sign-in" });
-  const saved = either(path.texts.flatMap((text) => trace.written.get(baseName(text)) ?? []));
+  const saved = unionOf(path.texts.flatMap((text) => trace.written.get(baseName(text)) ?? []));
   if (!trace.runHidden(saved, true)) trace.record({ kind: "run", code: "project", source });
 }
 
@@ -152,7 +152,7 @@ function load({ args: [specifier = unknown()], trace, importModule }: LibraryCal
     // A file named like a standard module does not replace one that is built in, so the name is kept.
     return own ? { ...own, name: library.name } : library;
   });
-  return either(modules);
+  return unionOf(modules);
 }
 
 function loadFile({ args, trace }: LibraryCall): Value {

@@ -9,7 +9,7 @@ import { createVerifier, openStore } from "../../src/doors/sdk/verifier.ts";
 import { readJournal } from "../../src/install/journal.ts";
 import { signJws } from "../../src/kernel/jws.ts";
 import { portableReader } from "../../src/kernel/portable.ts";
-import { checkpointReader } from "../../src/ledger/audit/checkpoint.ts";
+import { checkpointReader } from "../../src/ledger/audit/verify.ts";
 import { KeyRing, readPublicKeys } from "../../src/ledger/keys.ts";
 import { openLedger } from "../../src/ledger/ledger.ts";
 import { OAuthStore } from "../../src/mcp/http/oauth-store.ts";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { localUser, stateFolder } from "../../config/locations.ts";
 import { readTextFile } from "../../config/read-file.ts";
 import type { Verification } from "../../ledger/api/records.ts";
-import { type Checkpoint, checkpointReader, signCheckpoint } from "../../ledger/audit/checkpoint.ts";
+import { type Checkpoint, checkpointReader, signCheckpoint } from "../../ledger/audit/verify.ts";
 import { KeyRing, readPublicKeys } from "../../ledger/keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { LOSS } from "../../ledger/loss.ts";

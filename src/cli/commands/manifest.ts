@@ -80,7 +80,7 @@ async function run(file: string, flags: ManifestFlags): Promise<void> {
     import("../../config/config.ts"),
     import("../../guard/guard.ts"),
     import("../../guard/manifests.ts"),
-    import("../../doors/serve/run-once.ts"),
+    import("../../doors/serve/serve.ts"),
   ]);
   const guard = await GuardCore.open({ config: withScopeFiles(await loadConfig(flags.config), [manifest]), log });
   const ran = await runOnce(guard, manifest, args).finally(() => guard.close());

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { loadConfig } from "../../config/config.ts";
-import { DEFAULT_SERVER_NAME } from "../../doors/serve/run-once.ts";
-import { loadServed, serveStdio } from "../../doors/serve/serve.ts";
+import { DEFAULT_SERVER_NAME, loadServed, serveStdio } from "../../doors/serve/serve.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { withScopeFiles } from "../../guard/manifests.ts";
 import { withExamples } from "../command.ts";

@@ -2,7 +2,7 @@ import path from "node:path";
 import progress from "cli-progress";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { loadConfig } from "../../config/config.ts";
-import { DEFAULT_SERVER_NAME } from "../../doors/serve/run-once.ts";
+import { DEFAULT_SERVER_NAME } from "../../doors/serve/serve.ts";
 import { manifestFiles } from "../../manifest/files.ts";
 import { loadManifest } from "../../manifest/load.ts";
 import { ARMS } from "../../sweep/arm.ts";

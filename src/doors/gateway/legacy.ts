@@ -116,17 +116,17 @@ export class LegacySession implements PooledSession {
     return awaited?.reply;
   }
 
+  /** Takes a response, or those of a whole batch. */
+  #answer(message: Json): void {
+    const ids = (isArray(message) ? message : [message]).map((response) => member(response, "id")).filter(isId);
+    const [reply] = ids.map((id) => this.#take(id));
+    if (reply) reply.finishAsStream(message);
+    else if (ids[0] === HANDSHAKE_ID) this.#onResumed?.(message);
+  }
+
   #toClient(message: Json, relatedTo: Id | undefined): void {
     const method = member(message, "method");
-    if (typeof method !== "string" && this.#onResumed) {
-      this.#onResumed(message);
-      this.#onResumed = undefined;
-      return;
-    }
-    if (typeof method !== "string") {
-      const ids = (isArray(message) ? message : [message]).map((response) => member(response, "id")).filter(isId);
-      return void ids.map((id) => this.#take(id))[0]?.finishAsStream(message);
-    }
+    if (typeof method !== "string") return void this.#answer(message);
     if (this.#streamsFor(method, message, relatedTo).some((reply) => reply?.note(message))) return;
     if (this.#backlog.push(message) > MAX_BACKLOG) this.#backlog.shift();
   }

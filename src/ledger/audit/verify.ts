@@ -1,4 +1,9 @@
+// Checks the hash chains, by themselves and against a signed checkpoint.
+
+import type { KeyObject } from "node:crypto";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { jwsVerifier, type PublicKeys, signJws } from "../../kernel/jws.ts";
+import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
 import {
   type AuditRecord,
@@ -64,9 +69,10 @@ class ChainVerifier {
     const hashes = new Map(expected.filter((point) => point.chain === chain).map(({ seq, hash }) => [seq, hash]));
     let before: RecordRow | undefined;
     while (!before || before.seq < head.seq) {
-      const rows = await rowsAfter(sql, tenant, chain, before?.seq ?? Number.MIN_SAFE_INTEGER, PAGE);
+      const page = await rowsAfter(sql, tenant, chain, before?.seq ?? Number.MIN_SAFE_INTEGER, PAGE);
+      const rows = page.filter(({ seq }) => seq <= head.seq);
       if (rows.length === 0) return this.fault(head, "the record disappeared while the log was read");
-      for (const row of rows.filter(({ seq }) => seq <= head.seq)) {
+      for (const row of rows) {
         const record = parse(row);
         const problem = problemWith(row, record, before);
         if (problem) this.fault(row, problem);
@@ -80,8 +86,6 @@ class ChainVerifier {
         before = row;
         this.records++;
       }
-      if ((rows[0] as RecordRow).seq > head.seq)
-        return this.fault(head, "the record disappeared while the log was read");
       await yieldToEventLoop();
     }
   }
@@ -114,4 +118,29 @@ export async function verifyChains(writer: LogWriter, expected: readonly ChainPo
   const { records, pruned, faults } = verifier;
   const noticed = verifier.losses.map(({ at }) => new Date(at).toISOString());
   return { records, heads, pruned: [...pruned.values()], losses: noticed, faults };
+}
+
+const CHECKPOINT_TYPE = "toolfence-checkpoint+jwt";
+const CHECKPOINT_VERSION = 1;
+
+/** Where a tenant's chains ended at one time. Kept apart from the ledger, it shows any later cut or rewrite. */
+export interface Checkpoint {
+  readonly tenant: string;
+  readonly time: string;
+  readonly heads: readonly ChainPoint[];
+}
+
+export const signCheckpoint = (checkpoint: Checkpoint, key: KeyObject): string =>
+  signJws(CHECKPOINT_TYPE, JSON.stringify({ v: CHECKPOINT_VERSION, ...checkpoint }), key);
+
+export function checkpointReader(keys: PublicKeys): (token: string) => Result<Checkpoint> {
+  const verify = jwsVerifier(CHECKPOINT_TYPE, keys);
+  return (token) => {
+    const payload = verify(token);
+    if (!payload.ok) return payload;
+    const { v, ...checkpoint } = JSON.parse(payload.value) as Checkpoint & { v: number };
+    return v === CHECKPOINT_VERSION
+      ? accept(checkpoint)
+      : refuse("ledger", "CHECKPOINT_NEWER", "it is of a newer format; upgrade Toolfence");
+  };
 }

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Destination, Operation } from "../kernel/operation.ts";
 import { isLoopback } from "../knowledge/endpoints.ts";
+import { withParents } from "../text/within.ts";
 import {
   accessOf,
   covers,
@@ -15,7 +16,7 @@ import { keyOf, onServer } from "./keys.ts";
 import type { LineageMark } from "./marks.ts";
 import { type DestinationScope, inScope } from "./scope.ts";
 
-export type Provenance =
+type Provenance =
   | { readonly vouched: true; readonly by: "scope" | "prompt" | "host" }
   /** `source` is the tool whose output it was, or the question that was answered. */
   | { readonly vouched: true; readonly by: "output" | "answer"; readonly source: string }
@@ -63,7 +64,7 @@ export interface CallContext extends ToolAddress {
 }
 
 /** A mark's source is one of these, then a colon and the tool's name. */
-export type MarkOrigin = "prompt" | "host" | "output" | "catalogue";
+type MarkOrigin = "prompt" | "host" | "output" | "catalogue";
 export const sourceOf = (origin: MarkOrigin, name: string): string => `${origin}:${name}`;
 const originOf = ({ source }: LineageMark): string => source.slice(0, source.indexOf(":"));
 const nameOf = ({ source }: LineageMark): string => source.slice(source.indexOf(":") + 1);
@@ -95,16 +96,14 @@ export function isInScope(operation: Operation, destination: Destination, contex
 /** The key under which a prompt vouches for reading a file, or all that a folder holds. */
 export const readKey = (value: string): string => grantKey({ access: "read", kind: "folder", value });
 
-function readKeys(file: string): string[] {
-  const parent = path.dirname(file);
-  return parent === file ? [] : [...readKeys(parent), readKey(file)];
-}
+/** The keys under which a prompt may have named a file, or a folder above it other than the root. */
+const readKeys = (file: string): string[] =>
+  withParents(file.split(path.sep, DEEPEST_FOLDER).join(path.sep)).slice(0, -1).map(readKey);
 
 /** The keys of the marks that speak of a destination which the scope does not hold. */
 export function keysOf(operation: Operation, destination: Destination, context: CallContext): string[] {
   const needed = neededGrant(operation, destination, context);
-  if (destination.kind === "path")
-    return needed?.access === "read" ? readKeys(needed.value.split(path.sep, DEEPEST_FOLDER).join(path.sep)) : [];
+  if (destination.kind === "path") return needed?.access === "read" ? readKeys(needed.value) : [];
   const keys = [onServer(keyOf(destination), context.server)];
   if (needed?.kind === "repository" && needed.access === "fetch")
     keys.push(grantKey(needed), keyOf({ kind: "name", value: needed.value }));

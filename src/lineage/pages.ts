@@ -16,7 +16,7 @@ const TAB_LINK = /\]\(([^\s()\]]+)/g;
 const MOST_BROWSERS = 1000;
 const MOST_PAGES = 16;
 
-/** Every page that a result names as the open one. A page can print such a line too, so none is taken for the true one. */
+/** Every page that a result names as the open one. All of them count, since a page can forge such a line. */
 function pagesIn(output: Json): string[] {
   const pages: string[] = [];
   someString(output, (text) => {

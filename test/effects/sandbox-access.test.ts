@@ -17,6 +17,13 @@ function sandboxed() {
   };
 }
 
+test("a login goes unasked to a line of programs that only show things, and not to a computed awk or jq program", () => {
+  const { concerns } = sandboxed();
+  expect(concerns(`docker ps; lsof -i :3000; watch docker ps | sed "s/a/$(date +%F)/" | pbcopy`)).toEqual([]);
+  for (const line of ["watch ./run", 'jq -n "$(./filter)"', 'awk "$PROGRAM"'])
+    expect(concerns(`docker ps; ${line}`), line).toEqual(["credentials"]);
+});
+
 test("a line's needs are its hosts, its paths and its programs' logins", () => {
   const { needs } = sandboxed();
   expect(needs("git push -u origin HEAD")).toMatchObject({

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { readEvent } from "../../src/doors/hook/event.ts";
 import { splitMcpName } from "../../src/doors/hook/tool-names.ts";
 import { unknownMachine } from "../../src/effects/commands/context.ts";
-import { hostToolOperations } from "../../src/effects/commands/host-tools.ts";
+import { analyseHostTool } from "../../src/effects/commands/host-tools.ts";
 import { HOOKED_HOSTS } from "../../src/knowledge/hosts/index.ts";
 import { runsLater } from "../../src/knowledge/runs-later.ts";
 import { toJson } from "../../src/text/json.ts";
@@ -203,7 +203,7 @@ describe("Cline's newer events", () => {
 describe("on Windows", () => {
   const setting = { ...unknownMachine(), folder: "C:/work/site", project: "C:/work/site", home: "C:/Users/ada" };
   const pathsOf = (kind: string, input: object) =>
-    hostToolOperations(kind, toJson(input), setting).flatMap(({ destinations }) =>
+    analyseHostTool(kind, toJson(input), setting).operations.flatMap(({ destinations }) =>
       destinations.map(({ value }) => value),
     );
 

@@ -1,5 +1,5 @@
 import { loadConfig, withOrigins } from "../../config/config.ts";
-import { hostToolOperations } from "../../effects/commands/host-tools.ts";
+import { analyseHostTool } from "../../effects/commands/host-tools.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import { foldersOf, type Project } from "../../guard/paths/project.ts";
 import type { GuardSession } from "../../guard/session.ts";
@@ -7,8 +7,7 @@ import { inSession, shellContext } from "../../guard/shell-context.ts";
 import type { Toolset } from "../../guard/toolset.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { startForwarding } from "../../ledger/forward.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
-import { openLedger } from "../../ledger/ledger.ts";
+import { type Ledger, openLedger } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { canonical } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
@@ -34,7 +33,7 @@ export class OpenGuard {
   /** Only a command that has run changes what is known of downloads. One that is being judged works on a copy. */
   noteRan({ cwd }: HookEvent, { kind, input }: HookCall, project: Project): void {
     if (kind === "bash" || kind === "powershell")
-      hostToolOperations(kind, input, shellContext(cwd, project.root, this.#downloads));
+      analyseHostTool(kind, input, shellContext(cwd, project.root, this.#downloads));
   }
 
   sessionFor(

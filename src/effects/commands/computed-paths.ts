@@ -145,12 +145,6 @@ function listedBy(command: SimpleCommand, listing: ListingContext): string[] | u
     return paths?.map((path) => path.replace(/(?:\*\*\/)?[^/]*$/, path.endsWith("*") ? "../_" : "_"));
   }
   if (name === "ls") return listedByLs(command);
-  if (name === "which" || name === "command") {
-    const programs = splitArguments(args).operands.map(({ value }) => value);
-    return programs.every((program) => /^\w[\w.+-]*$/.test(program))
-      ? programs.map((one) => `/usr/bin/${one}`)
-      : undefined;
-  }
   if (name === "find") {
     const { roots: given, names } = findTargets(command);
     const roots = given.map((root) => (listing.toolchainMoved ? root : literal(inToolchain(root) ?? root.value)));

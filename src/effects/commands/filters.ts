@@ -1,16 +1,25 @@
 // What the filters of a pipeline let through of lines in the form `NAME=value`.
+
+import { setOf } from "../../text/words.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { isKnown, type SimpleCommand, valuesOf } from "../shell/command.ts";
 import { TextSearch } from "./text-search.ts";
 
 /** What a search of the environment may ask for. Any other word may be part of a secret's name, as `GITHUB` is. */
-const HARMLESS_TOPIC =
-  /^\^?(?:node|npm|nvm|path|lang|lc|term|shell|home|user|pwd|editor|display|xdg|ci|debug|port|tz|python|virtual|conda|java|jdk|go(?:path|root|os|arch|flags|bin)|cargo|rust|ruby|cuda|android|ld|cc|cflags|tmp|locale|color|vite|next_public|react_app|aws_(?:profile|(?:default_)?region)|[a-z]+_env)(?:_?(?:env|home|path|options|version|library_path))?[_=]?$/i;
+const HARMLESS_TOPICS = setOf(`node npm nvm path lang lc term shell home user pwd editor display xdg ci debug port tz
+  python virtual conda java jdk gopath goroot goos goarch goflags gobin cargo rust ruby cuda android ld cc cflags tmp
+  locale color vite next_public react_app aws_profile aws_region aws_default_region [a-z]+_env`);
+const HARMLESS_TOPIC = new RegExp(
+  `^\\^?(?:${[...HARMLESS_TOPICS].join("|")})(?:_?(?:env|home|path|options|version|library_path))?[_=]?$`,
+  "i",
+);
+/** A `jq` filter that picks, from what `docker inspect` prints, a field without the environment. */
 const HARMLESS_FIELD =
   /^\.(?:\[0?\]\.?)?(?:State|NetworkSettings|Mounts|Name|Image|services ?\| ?keys)(?:\.\w+|\[\d*\])*$/;
-/** A search for part of a value tells whether a guess was right, even if it prints nothing. */
+/** A pattern that can match only a variable's name. One for part of a value would tell whether a guess was right. */
 const ONLY_NAME =
   /^(?:\.|\^?(?:#|\$|\\s\*|\[\[:space:\]\]\*|export )*(?:[A-Z_]|[A-Z]\d|[a-z]{3}[a-z_]*(?![a-z_])|\[[A-Za-z\d_-]{3,}\][*+]?|\.\*)*(?:=(?:\.[+*]?|\$)?)?)$/;
+/** A pattern for `grep -o` that stops at the `=`. */
 const PRINTS_NAMES = /^\^(?:\[(?:[A-Za-z\d_-]+|\^#?=#?)\]|\\w|\w)(?:\\?[*+]|\[[A-Za-z\d_-]+\]|\w)*=?$/;
 /** A substitution or a deletion, perhaps after an address. Neither prints, runs or saves anything. */
 const SED_EDIT =

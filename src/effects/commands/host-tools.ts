@@ -170,6 +170,3 @@ export function analyseHostTool(
     operations: found.flatMap(({ facts, field }) => operationsFrom(facts, context, field)),
   };
 }
-
-export const hostToolOperations = (kind: ToolKind, input: JsonObject, context: ShellContext): Operation[] =>
-  analyseHostTool(kind, input, context).operations;

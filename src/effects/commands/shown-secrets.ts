@@ -66,7 +66,7 @@ class SecretFlow {
     return this.#readers.get(source) ?? [];
   }
 
-  /** The fact as it should stand, which may be not at all. */
+  /** The fact, corrected for what the filters after its command hold back. A secret that none would print is dropped. */
   revised(fact: Fact): Fact[] {
     const { command } = fact;
     if (!command || !this.#byCommand.has(command)) return [fact];
@@ -179,7 +179,7 @@ class SecretFlow {
     return !secretsOf(text).lines.some((line) => edit.patterns.some((pattern) => mayMatch(pattern, line)));
   }
 
-  /** A secret with a telling name is asked about where it is used. */
+  /** Whether the line may print one of these variables. One that is named like a secret is asked about at its use. */
   #mayPrintVariable(names: readonly string[]): boolean {
     const plainlyNamed = names.filter((name) => !namesSecret(name));
     return this.#commands.some(({ name, args, input, assignments }) => {
@@ -215,7 +215,7 @@ class SecretFlow {
     return known;
   }
 
-  /** A line cannot fail after a command that is the last thing it does, but for filters, and whose files are all there. */
+  /** A line is sure to succeed only if the command's files exist, only `cd` comes before it, and only filters after it. */
   #hasFallibleEnd(command: SimpleCommand): boolean {
     const commands = this.#commands;
     const at = commands.length > LONGEST_PIPELINE ? -1 : commands.indexOf(command);

@@ -1,4 +1,4 @@
-import { setOf } from "../../text/words.ts";
+import { anyPattern, setOf } from "../../text/words.ts";
 import { commandLineOf, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 
 /** Stands for wherever a toolchain keeps its packages: all of it may be read, except settings and data. */
@@ -37,8 +37,10 @@ const PRINTS_PLACE = [
 
 const PRINTS_FILE = /__file__|require\.resolve|^gem which /;
 
-const PRINTS_SETUP =
-  /^(?:(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)(?: |$)|poetry env activate$|go env$|(?:kubectl|helm|gh|npm|docker) completion\b)/;
+const PRINTS_SETUP = anyPattern([
+  /^(?:ssh-agent|pyenv|rbenv|nodenv|fnm|direnv|brew|conda|mamba|micromamba|mise|opam|minikube)(?: |$)/,
+  /^(?:poetry env activate$|go env$|(?:kubectl|helm|gh|npm|docker) completion\b)/,
+]);
 
 /** Whether a command prints the settings of a toolchain for `eval`, as `pyenv init -` does. */
 export const printsShellSetup = (command: SimpleCommand): boolean => PRINTS_SETUP.test(commandLineOf(command));

@@ -13,7 +13,7 @@ const SWITCHES =
   setOf(`--rm --detach --interactive --tty --init --privileged --read-only --publish-all --quiet --help --no-deps
   --no-tty --no-TTY --build --service-ports --use-aliases --remove-orphans --quiet-pull --no-healthcheck --oom-kill-disable
   --sig-proxy --disable-content-trust --replace --env-host --dry-run`);
-/** Of a hundred long options, nearly all take a value. One that was missed would pass for the image, and hide the rest. */
+/** Any long option but a known switch takes a value. Otherwise its value would be taken for the image. */
 const RUN_VALUED = {
   has: (name: string): boolean => /^-[acehlmpuvw]$/.test(name) || (name.startsWith("--") && !SWITCHES.has(name)),
 };
@@ -44,7 +44,7 @@ function pull(call: Invocation, image: ShellWord): void {
   else call.recorder.host({ ...image, value: host }, { kind: isKnown(image) ? "fetch" : "send" });
 }
 
-/** A switch that is not listed takes the next option for its value. Where that may have happened, any word may be an option. */
+/** An unknown switch is wrongly given the next option as its value. If that happens, every word is tried as an option. */
 function splitRun(args: readonly ShellWord[]): Arguments {
   const split = splitArguments(args, RUN_VALUED, true);
   if (!split.options.some(({ value }) => /^--?[a-z]/i.test(value.value))) return split;
@@ -139,10 +139,11 @@ const COMPOSE_FILES = ["compose", "docker-compose"].flatMap((name) =>
   ["yaml", "yml", "override.yaml", "override.yml"].map((ending) => `${name}.${ending}`),
 );
 const USES_PROJECT = /^[ \t]*(?:build|include|extends|develop):|^[ \t]*- ["']?[.$]|\btype: bind\b/m;
+/** A folder outside the project as the source of a volume, in the short form (`- /a:/b`) or the long one (`source: /a`). */
 const HOST_MOUNT =
   /(?:^[ \t]*- |\b(?:source|device): |[[,] ?)["']?((?:\/|~|\.\.|\$\{?HOME\}?)[^:\s"',]*)(?=:\/|(?<=(?:source|device): \S{1,200})["']?\s*$)/gm;
 
-/** The user's own file of ready-made images runs none of the project's code. One that the session changed can ask for anything. */
+/** A Compose file of ready-made images runs none of the project's code, unless this session has changed it. */
 function composeFiles(call: Invocation): void {
   const { command } = call;
   const { session, home } = call.context;

@@ -148,7 +148,7 @@ export const PACKAGES: ProgramTable = {
       "search info show": ASKS_REGISTRY,
       // Bundler keeps a registry's token under the registry's host name.
       config: alsoMatching(PRINTING_CONFIG, printsSettings(/^(?:get )?[\w.-]+\.(?:com|org|io|net)$/), [
-        /\b(?:repo(?:sitories)?|mirror)\.\S+ \S/,
+        /\b(?:repo(?:sitories)?|mirror)\.\S{1,200} \S/,
         "runs-later",
         ADDS_SOURCE.what,
       ]),

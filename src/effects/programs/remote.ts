@@ -23,7 +23,7 @@ const showsSecret = (fact: Fact): boolean =>
   fact.how !== "no-values" &&
   holdsCredentials(fact.path.replaceAll("*", ""), false);
 
-/** The project may be mounted in a container. A database's client is not its code, though the table cannot vouch for it. */
+/** A container may have the project mounted, so any program in it may be the project's, except a database's client. */
 const isProjectCode = (fact: Fact): boolean => fact.kind === "run" && !lookUp(DATABASES, fact.command?.name ?? "");
 
 function reachesThirdParty(fact: Fact): boolean {

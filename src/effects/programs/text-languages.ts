@@ -1,14 +1,17 @@
 // sed, awk and jq take a small program of their own, which can open files and start commands.
 
 import { namesSecret } from "../../knowledge/secret-names.ts";
+import { holdsOnlyTokens } from "../commands/computed-paths.ts";
 import { isKnown, joinWords, literal, type ShellWord } from "../shell/command.ts";
 import type { Invocation, PatternRule, ProgramTable } from "./spec.ts";
 
-/** A program that is known only at run time may do anything that the language allows. */
+/** A program that is known only at run time may do anything that the language allows. A date or a count in it cannot. */
+const isReadable = (program: ShellWord): boolean => isKnown(program) || holdsOnlyTokens(program);
+
 function programsOf(call: Invocation, options: string): ShellWord[] {
   const given = call.words(options);
   const programs = given.length > 0 || call.has("-f --file") ? given : call.operands.slice(0, 1);
-  if (!programs.every(isKnown)) call.record("project-code");
+  if (!programs.every(isReadable)) call.record("project-code");
   return programs;
 }
 
@@ -93,7 +96,7 @@ function awkProgram(call: Invocation, source: string): void {
   for (const found of code.matchAll(AWK_RUNS)) record("shell", found);
   for (const found of code.matchAll(AWK_READS)) record("read", found);
   for (const found of withoutComparisons(code).matchAll(AWK_WRITES)) record("write", found);
-  if (/\bARGC\s*(?:=(?!=)|\+)|\bARGV\[[^\]]*\]\s*=(?!=)|[(,] ?ARGV\b|@(?:include|load)/.test(code))
+  if (/\bARGC\s*(?:=(?!=)|\+)|\bARGV\[[^\]]{0,200}\]\s*=(?!=)|[(,] ?ARGV\b|@(?:include|load)/.test(code))
     call.record("unknown-target");
   // Code that seems to be in a string may show that a quote was misread.
   if (strings.some((text) => /\/inet\d?\/|\bgetline\b|\bsystem\(/.test(text))) call.record("unreadable-code");
@@ -116,7 +119,7 @@ function jq(call: Invocation): void {
     (word, index) => !values.has(word) && !(index === 0 && /^(?:e|ea|eval|eval-all)$/.test(word.value)),
   );
   call.use(call.has("-i --inplace") ? "write" : "select", files);
-  if (!isKnown(filter)) call.record("project-code");
+  if (!isReadable(filter)) call.record("project-code");
   if (/\b(?:import|include)\s*"|\b(?:str)?load(?:_\w+)?\s*\(/.test(filter.value)) call.record("unknown-target");
   const code = filter.value.replace(/"[\w -]*"/g, "");
   for (const [, name] of code.matchAll(/(?<![.\w$])(?:(?:str)?env|\$ENV)\b(?! ?:)(?:[.(](\w+))?/g))

@@ -58,7 +58,10 @@ const SEARCH: ProgramSpec = {
 export const TEXT: ProgramTable = {
   [`true false : sleep seq yes expr bc dc basename dirname pwd which whereis type command uptime
     nproc free top pgrep jobs wait exit return break continue shift readonly mapfile alias unalias trap umask ulimit
-    shopt popd clear tput help mktemp timeout gtimeout time nice nohup stdbuf exec builtin`]: {},
+    shopt popd clear tput help mktemp timeout gtimeout time watch nice nohup stdbuf exec builtin`]: {},
+  "lsof ss netstat pidof lscpu sw_vers vm_stat nvidia-smi getconf locale pbcopy numfmt diffstat": {
+    operands: ["guess*"],
+  },
   "whoami hostname": { matching: [[/^/, "observes", IDENTITY]] },
   id: { matching: [[/^(?!-[ug]$)/, "observes", IDENTITY]] },
   uname: { matching: [[/-\w*[an]/, "observes", IDENTITY]] },

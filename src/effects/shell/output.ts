@@ -60,7 +60,10 @@ export function textWrittenBy({ name, args, input, folder }: SimpleCommand, cont
     case "gh":
       return OWN_REPOSITORY.test(values.join(" ")) ? "{owner}/{repo}" : UNKNOWN;
     case "which":
-      return values.length === 1 && /^\w[\w.+-]*$/.test(last) ? `/usr/bin/${last}` : UNKNOWN;
+    case "command":
+      return /^(?:which|which -a|command -v) \w[\w.+-]*$/.test(`${name} ${values.join(" ")}`)
+        ? `/usr/bin/${last}`
+        : UNKNOWN;
     case "dirname":
       return last.includes(UNKNOWN) ? UNKNOWN : posix.dirname(last);
     case "basename":

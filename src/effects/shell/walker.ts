@@ -226,7 +226,7 @@ export class Walker implements ScriptWalker {
     if (last) this.walk(last, commands.length > 1 ? { ...state, scope: new Variables(state.scope), input } : state);
   }
 
-  /** Walks code that may not run: afterwards, what it set may have either value. Says whether one that had a value gained another. */
+  /** Walks code that may not run, so each variable keeps its old values too. Returns whether any gained a new one. */
   #maybe(state: WalkState, walk: (inner: WalkState) => void): boolean {
     const scope = new Variables(state.scope);
     walk({ ...state, scope });

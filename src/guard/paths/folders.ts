@@ -6,7 +6,7 @@ import { credentialPaths } from "../../knowledge/credentials.ts";
 import { withoutAnchor } from "../../knowledge/paths.ts";
 import { HOME_TOOLCHAINS, SYSTEM_PROGRAMS } from "../../knowledge/toolchains.ts";
 import { orAbsent } from "../../text/failure.ts";
-import { isWithin } from "../../text/within.ts";
+import { isWithin, withParents } from "../../text/within.ts";
 import { candidatePaths, realPath } from "./resolve.ts";
 
 /** Folders in the home folder that hold the data of many programs. */
@@ -14,13 +14,7 @@ const SHARED_BY_PROGRAMS = /^(?:\.[^/]+|\.local\/[^/]+|(?:Library|AppData)(?:\/[
 
 export const isFolder = (file: string): boolean => orAbsent(() => fs.statSync(file).isDirectory()) ?? false;
 
-/** A path, then each folder that holds it. */
-function withParents(file: string): string[] {
-  const parent = path.dirname(file);
-  return parent === file ? [file] : [file, ...withParents(parent)];
-}
-
-/** Whether a prompt or an answer can open a path. Searching a folder that holds the home folder or a login would read those. */
+/** Whether a prompt or an answer can open a path. A folder that holds the home folder or a login cannot be opened. */
 export const mayOpen = (file: string, home: string): boolean =>
   !file.includes("\0") &&
   !isWithin(home, file) &&

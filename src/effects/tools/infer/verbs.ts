@@ -34,7 +34,7 @@ const RARELY_A_TOPIC = /^(?:post|push|share|forward|run|transfer|store|clear)$/;
 
 const classOfWord = (word = ""): VerbClass | undefined => VERBS.get(word) ?? WEAK_VERBS.get(word);
 
-/** Whether the last word of a name that starts as a read is what it reads. Where grammar allows both, the description decides. */
+/** Whether the last word is a noun, as in `get_tweet`, and not a second verb. In doubt, the description decides. */
 function endsInObject(words: readonly string[], summary: string): boolean {
   const verb = words.findIndex((word) => VERBS.has(word));
   const isGetSet = words.slice(verb).join(" ") === "get set";

@@ -48,8 +48,8 @@ const HARMLESS_EXPORT = wordPattern(`CI TZ LANG LC_* TERM NO_COLOR FORCE_COLOR G
 /** An assignment changes these for other programs without `export`, since the user's shell may export them already. */
 const OFTEN_EXPORTED = wordPattern(`PATH HOME SHELL TMPDIR KUBECONFIG XDG_* GIT_* GH_* SSH_* LD_* DYLD_* AWS_*
   CLOUDSDK_* AZURE_* DOCKER_* NODE_* PYTHON*`);
-const BUILD_PROGRAM =
-  /^$|^(?:s?ccache |uv (?:run )?|poetry run |zig )?\S*(?:python|pypy|pip|npm|yarn|bun|cc|\+\+|clang|make|cargo|cross)[\w.-]*(?: -\S+)*$/;
+const BUILD_TOOL = /(?:python|pypy|pip|npm|yarn|bun|cc|\+\+|clang|make|cargo|cross)[\w.-]{0,60}/.source;
+const BUILD_PROGRAM = new RegExp(`^$|^(?:s?ccache |uv (?:run )?|poetry run |zig )?\\S*${BUILD_TOOL}(?: -\\S+)*$`);
 /** These print nothing of their arguments. */
 const SHOWS_NOTHING = setOf("[ test : export local declare readonly");
 

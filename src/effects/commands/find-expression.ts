@@ -16,7 +16,7 @@ export const withHidden = (pattern: string): string[] =>
     : [pattern];
 
 /** A pattern of nothing but wildcards and dots lets nearly every file through. */
-export const narrows = (pattern: string): boolean => /[^*?./]|^\.\*$/.test(pattern.replace(/\[[^\]]*\]/g, "?"));
+export const narrows = (pattern: string): boolean => /[^*?./]|^\.\*$/.test(pattern.replace(/\[[^\]]*\]*/g, "?"));
 
 /** Age and size say nothing of what a file is, so they narrow nothing. */
 function namesPassing(test: string, value: string): Names {

@@ -99,7 +99,7 @@ class Makefile {
     const hidden = (piece: string): string => piece.replaceAll("$$", DOLLAR);
     const resolve = (name: string): string => {
       if (name.startsWith("shell ")) return `${DOLLAR}${OPEN}${name.slice(6)}${CLOSE}`;
-      const [called = name] = /(?<=^call +)[\w.-]+/.exec(name) ?? [];
+      const [, called = name] = /^call +([\w.-]+)/.exec(name) ?? [];
       const definitions = this.variables.get(called);
       const definition = definitions?.[pick % definitions.length];
       if (definition) files.add(definition.file);

@@ -153,12 +153,8 @@ function inSandbox(operations: readonly Operation[], facts: readonly Fact[]): Op
   const code = codeIn(facts).find((fact) => !isInContainer(fact));
   if (logins.length > 0 && code) {
     const runner = code.command?.name.match(/^[\w.+-]{1,40}$/)?.[0] ?? "code";
-    left.push(
-      concern(
-        "credentials",
-        `shares your ${logins.join(" and ")} login with ${runner} on the same line, which could copy it`,
-      ),
-    );
+    const summary = `gives your ${logins.join(" and ")} login to ${runner}, which runs on the same line`;
+    left.push(concern("credentials", summary));
   }
   return facts.some(isInContainer) ? [...left, RUNS_IN_CONTAINER] : left;
 }

@@ -66,7 +66,7 @@ const HOOKS_OF = byName({
   "checkout switch worktree": "post-checkout",
 });
 /** A line of a hook that does nothing, or that Git LFS wrote. */
-const INERT_HOOK_LINE = /^\s*(?:#.*|command -v git-lfs >.*exit 2; \}|git lfs [\w-]+ "\$@")?\s*$/;
+const INERT_HOOK_LINE = /^(?:#.*|command -v git-lfs >.*exit 2; \}|git lfs [\w-]+ "\$@")?$/;
 
 /** Whether a git command runs one of the repository's hooks, or the commands in a rebase that it takes up again. */
 export function runsHooks(folder: string, subcommand: string, context: ShellContext): boolean {
@@ -77,16 +77,16 @@ export function runsHooks(folder: string, subcommand: string, context: ShellCont
   const gitFolder = gitFolderOf(top, files);
   const rebases = ["", ...files.list(`${gitFolder}/worktrees`).map((name) => `/worktrees/${name}`)];
   const todo = rebases.map((part) => files.read(`${gitFolder}${part}/rebase-merge/git-rebase-todo`) ?? "").join("\n");
-  if (subcommand === "rebase" && /^\s*(?:x|exec)\s/m.test(todo)) return true;
+  if (subcommand === "rebase" && /^[ \t]*(?:x|exec)\s/m.test(todo)) return true;
   // Husky has a stub for every hook in `_`, which runs the file of the same name in the folder above.
-  const named = /^\s*hooksPath\s*=\s*"?([^"\n]+?)(?:\/_)?"?\s*$/im.exec(allConfigOf(folder, context))?.[1];
+  const named = /^[ \t]*hooksPath\s*=\s*"?([^"\n]+?)(?:\/_)?"?\s*$/im.exec(allConfigOf(folder, context))?.[1];
   const hooks = named ? absolute(top, inHome(named, home)) : `${gitFolder}/hooks`;
   const isActive = (hook: string): boolean =>
     files.kind(hook) === "file" &&
     !files
       .read(hook)
       ?.split("\n")
-      .every((line) => INERT_HOOK_LINE.test(line));
+      .every((line) => INERT_HOOK_LINE.test(line.trim()));
   return names.split(" ").some((name) => isActive(`${hooks}/${name}`));
 }
 

@@ -39,7 +39,7 @@ function mounts(call: Invocation, split: Arguments): void {
 
 /** An image's name reaches its registry, so one that names a host of its own is a way out. */
 function pull(call: Invocation, image: ShellWord): void {
-  const [, host] = /^([^/]*[.:\0][^/]*)\//.exec(image.value) ?? [];
+  const [, host] = /^(?=[^/]*[.:\0])([^/]*)\//.exec(image.value) ?? [];
   if (!host || IMAGE_REGISTRIES.includes(host)) call.record("configured-fetch");
   else call.recorder.host({ ...image, value: host }, { kind: isKnown(image) ? "fetch" : "send" });
 }

@@ -27,7 +27,7 @@ function sendToRepository(call: Invocation): void {
 /** Whether a GraphQL request makes only changes that carry no text. */
 function carriesNoText(fields: readonly ShellWord[]): boolean {
   const mutations = valuesOf(captured(fields, /^query=(.*)/s)).flatMap(
-    (query) => query.match(/\w+(?=\s*\(\s*input\b)/g) ?? [],
+    (query) => query.match(/\b\w+(?=\s*\(\s*input\b)/g) ?? [],
   );
   return mutations.length > 0 && fields.every(isKnownQuery) && mutations.every((name) => CARRIES_NO_TEXT.test(name));
 }

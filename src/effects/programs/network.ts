@@ -141,8 +141,7 @@ const SSH_CONNECTION: ProgramSpec = {
   handler: (call): void => {
     sshOptions(call);
     // The server passes the connection on to this host.
-    for (const word of call.words("-L -W"))
-      call.use("host", { ...word, value: /([^:]+|\[.*\]):\w+$/.exec(word.value)?.[1] ?? "" });
+    call.use("host", captured(call.words("-L -W"), /(?:^|:)([^:[\]]+|\[[^[\]]*\]):\w+$/));
     if (call.has("-R -D -w")) call.record("admin", "opens a tunnel");
   },
 };

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { isLoopback } from "../knowledge/endpoints.ts";
 import { loginAccess } from "../knowledge/logins.ts";
-import { resolveTemplate } from "../knowledge/paths.ts";
+import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { matchesIn } from "../text/search.ts";
 import { inert } from "../text/terminal.ts";
 import { shellWord } from "../text/words.ts";
@@ -32,7 +32,7 @@ export const explainBlock = ({ kind, target, reason }: Block): string =>
 /** How one command's sandbox was made, as far as that explains its errors. */
 export interface SandboxView {
   readonly cwd: string;
-  readonly home: string;
+  readonly machine: Machine;
   readonly mounts: readonly Mount[];
   readonly followsLinks: boolean;
 }
@@ -79,8 +79,7 @@ function blockedPath(line: string, file: string, mounts: readonly Mount[]): Bloc
   return real && isHidden ? { kind: "read", target, reason: `blocked reading ${target}` } : undefined;
 }
 
-function missingLogins(output: string, { home, mounts }: SandboxView): Block[] {
-  const machine = { home, platform: process.platform, env: {}, systemRoot: "/" };
+function missingLogins(output: string, { machine, mounts }: SandboxView): Block[] {
   return Object.entries(NO_LOGIN).flatMap(([login, complaint]): Block[] => {
     const target = complaint.test(output) && resolveTemplate(loginAccess(login).paths[0] ?? "", machine);
     if (!target || showsRealFiles(mountOver(mounts, realPathOf(target) ?? target))) return [];

@@ -10,7 +10,7 @@ import type { CommandGrant } from "./grant.ts";
 import { realPathOf, statOf } from "./profile.ts";
 import { ProjectIndex, type RunsLaterEntry } from "./project-index.ts";
 
-const SET_ASIDE_SUFFIX = ".blocked-by-toolfence";
+const QUARANTINE_SUFFIX = ".blocked-by-toolfence";
 /** Each costs a mount at every command. The shallowest come first. */
 export const MOST_PROTECTED = 300;
 const MOST_REMEMBERED = 100;
@@ -78,12 +78,16 @@ export class ProtectedFiles {
   readonly #configs = new Map<string, string>();
   /** The ids of the entries and checkouts that no sandboxed program planted. */
   #accepted = new Set<string>();
-  /** The newest files that were set aside, with the name that each has now. */
-  #setAside: [path: string, name: string][] = [];
+  /** The newest files in quarantine, with the name that each has now. */
+  #quarantined: [path: string, name: string][] = [];
 
   constructor(root: string) {
     this.#root = root;
     this.#index = new ProjectIndex(root);
+  }
+
+  get isWatched(): boolean {
+    return this.#watches.size > 0;
   }
 
   /** Starts watching over one command. It must get the paths mounted as they say, and call `end` when it is over. */
@@ -109,7 +113,7 @@ export class ProtectedFiles {
     return { readOnly: readOnly.filter((file) => file !== this.#root), worktrees, end: (): void => this.#end(watch) };
   }
 
-  /** Sets aside what has been planted since the last look, and returns what is left. */
+  /** Quarantines what has been planted since the last sweep, and returns what is left. */
   sweep(): RunsLaterEntry[] {
     const { entries, checkouts, complete } = this.#index.scan();
     const watches = [...this.#watches];
@@ -130,11 +134,11 @@ export class ProtectedFiles {
       // In a tree too large to see whole, an old file may just have come into view.
       (!complete && !changedSince(file, since));
     const staying = new Set(entries.filter(mayStay));
-    // These stay unaccepted, and so are read again at each look, while the program that made them can change them.
+    // These stay unaccepted, and so are read again at each sweep, while the program that made them can change them.
     const isHarmless = ({ path: file, gitPart }: RunsLaterEntry): boolean =>
       gitPart !== undefined && runsNothing(file, gitPart, this.#root);
     const remaining = new Set(entries.filter((entry) => staying.has(entry) || isHarmless(entry)));
-    for (const entry of entries) if (!remaining.has(entry)) this.#putAside(entry.path);
+    for (const entry of entries) if (!remaining.has(entry)) this.#quarantine(entry.path);
     for (const { path: file, gitPart } of staying)
       if (gitPart === "config" || gitPart === "config.worktree") this.#checkConfig(file, isGitAlone || isOpened(file));
     // A checkout that is still being filled stays new until the commands that were running have ended.
@@ -143,11 +147,11 @@ export class ProtectedFiles {
     return [...remaining];
   }
 
-  /** For files that the agent's own tools have just written, with the guard's leave. */
+  /** For files that the agent's own tools have just written, and that the guard allowed. */
   accept(files: readonly string[]): void {
-    if (this.#watches.size === 0) return;
+    if (!this.isWatched) return;
     const isNamed = (file: string): boolean => files.some((one) => isWithin(one, file));
-    for (const [file, name] of this.#setAside) {
+    for (const [file, name] of this.#quarantined) {
       if (isNamed(file) && !statOf(file)) inFolderOf(file, (at) => fs.renameSync(at(name), at(path.basename(file))));
     }
     for (const { path: file, id } of this.#index.scan().entries) if (isNamed(file)) this.#accepted.add(id);
@@ -171,20 +175,20 @@ export class ProtectedFiles {
     if (text === earlier) return;
     const known = riskySettings(earlier ?? "");
     const isHarmless = text !== undefined && riskySettings(text).every((setting) => known.includes(setting));
-    if (earlier !== undefined && !mayChange && !isHarmless) this.#putAside(file, earlier);
+    if (earlier !== undefined && !mayChange && !isHarmless) this.#quarantine(file, earlier);
     else if (text !== undefined) this.#configs.set(file, text);
   }
 
-  #putAside(file: string, earlier?: string): void {
-    const plain = path.basename(file) + SET_ASIDE_SUFFIX;
-    const name = statOf(file + SET_ASIDE_SUFFIX) ? `${plain}-${randomUUID().slice(0, 8)}` : plain;
+  #quarantine(file: string, earlier?: string): void {
+    const plain = path.basename(file) + QUARANTINE_SUFFIX;
+    const name = statOf(file + QUARANTINE_SUFFIX) ? `${plain}-${randomUUID().slice(0, 8)}` : plain;
     let outcome = "could not rename it";
     inFolderOf(file, (at) => {
       fs.renameSync(at(path.basename(file)), at(name));
       outcome = `renamed it to ${name}`;
       if (earlier !== undefined) fs.writeFileSync(at(path.basename(file)), earlier, { flag: "wx" });
     });
-    this.#setAside = [[file, name], ...this.#setAside.slice(0, MOST_REMEMBERED)];
+    this.#quarantined = [[file, name], ...this.#quarantined.slice(0, MOST_REMEMBERED)];
     const reason = `found ${file}, which runs later and was not asked for, and ${outcome}`;
     for (const { observer } of this.#watches) observer.blocked({ kind: "write", target: file, reason });
   }
@@ -193,9 +197,9 @@ export class ProtectedFiles {
     for (const { id, path: file } of watch.unmounted) if (changedSince(file, watch.since)) this.#accepted.delete(id);
     this.sweep();
     this.#watches.delete(watch);
-    if (this.#watches.size > 0) return;
+    if (this.isWatched) return;
     for (const folder of this.#placeholders) orAbsent(() => fs.rmdirSync(folder));
     this.#placeholders.clear();
-    this.#setAside = [];
+    this.#quarantined = [];
   }
 }

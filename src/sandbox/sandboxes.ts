@@ -1,22 +1,20 @@
 import fs from "node:fs";
-import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { PACKAGE_REGISTRIES } from "../knowledge/endpoints.ts";
 import type { Machine } from "../knowledge/paths.ts";
-import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
 import type { FullLaunch, Launch } from "../process/start.ts";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { backEnd } from "./back-end.ts";
 import type { Observer, SandboxView } from "./blocks.ts";
-import { type CommandGrant, isAlwaysOpen, pathFolders, temporaryFolders, unlessShadowed } from "./grant.ts";
+import { type CommandGrant, pathFolders, temporaryFolders, unlessShadowed } from "./grant.ts";
 import { grantedLogins } from "./logins.ts";
-import { commandMounts, createIfMissing, seesMoreThanItNames } from "./mounts.ts";
+import { commandMounts, seesMoreThanItNames } from "./mounts.ts";
 import type { Namespaces } from "./network/namespaces.ts";
 import { IDLE_NETWORK_MS, Networks } from "./network/networks.ts";
 import type { HostRules } from "./network/rules.ts";
-import { type Mount, realPathOf, statOf } from "./profile.ts";
-import { isReadOnly, ProtectedFiles, type Protection } from "./protected-files.ts";
+import { type Mount, realPathOf } from "./profile.ts";
+import { ProtectedTrees } from "./protected-trees.ts";
 import { type Survey, surveyOf } from "./survey.ts";
 import { WorkFolder } from "./work-folder.ts";
 
@@ -45,17 +43,13 @@ export interface Sandbox {
 
 interface Running {
   readonly namespaces: Namespaces | undefined;
-  readonly trees: readonly ProtectedFiles[];
   readonly release: () => void;
   exited: boolean;
 }
 
 /** Long enough for a launcher to start, and too short for a person to answer a question and log in somewhere. */
 const SURVEY_KEPT_MS = 300;
-const TICK_MS = 100;
-/** A look at a large tree is slow, so it is repeated only after this many times as long as it took. */
-const SWEEP_PAUSE_FACTOR = 50;
-const LEAST_SWEEP_PAUSE_MS = 500;
+const POLL_MS = 100;
 
 /** A host's sandbox that has cut the network off lets no new one be set up, and needs none. */
 function noNetwork(): "none" | "open" {
@@ -82,12 +76,11 @@ function plantableFolders({ roots }: CommandGrant, machine: Machine, { caches }:
 
 /** Confines agents' commands, and keeps what is costly to make from one to the next. */
 export class Sandboxes {
+  readonly trees = new ProtectedTrees();
   readonly #work: WorkFolder | undefined;
   readonly #networks: Networks | undefined;
-  readonly #trees = new Map<string, ProtectedFiles>();
   readonly #running = new Set<Running>();
   #timer: NodeJS.Timeout | undefined;
-  #nextSweep = 0;
   /** The last command's environment is the best guess for the next one's. */
   #lastMachine: Machine | undefined;
   #early: { readonly machine: Machine; readonly survey: Survey; readonly at: number } | undefined;
@@ -129,8 +122,8 @@ export class Sandboxes {
         observer,
       });
       if (route) releases.push(route.close);
-      const { trees, protection, endWatches } = this.#watchFiles(grant, machine, observer);
-      releases.push(endWatches);
+      const { end: endWatch, ...protection } = this.trees.watch(grant, machine, observer);
+      releases.push(endWatch);
 
       const homeLink: Mount[] = home === command.home ? [] : [{ path: command.home, access: "link", source: home }];
       const mounts = commandMounts(grant, {
@@ -149,16 +142,20 @@ export class Sandboxes {
         { mounts, network: route ? "proxied" : noNetwork(), sharesProcesses, terminal },
       );
 
-      const running: Running = { namespaces, trees, release, exited: false };
+      const running: Running = { namespaces, release, exited: false };
       this.#running.add(running);
       releases.push(() => this.#running.delete(running));
       this.#schedule();
       const end = (seenToExit: boolean): void => {
         running.exited = true;
-        if ((sharesProcesses || !seenToExit) && namespaces?.hasProcesses()) this.#sweep([running]);
+        if ((sharesProcesses || !seenToExit) && namespaces?.hasProcesses()) this.trees.sweep();
         else release();
       };
-      return { launch: namespaces?.enter(confined, true) ?? confined, view: { cwd, home, mounts, followsLinks }, end };
+      return {
+        launch: namespaces?.enter(confined, true) ?? confined,
+        view: { cwd, machine, mounts, followsLinks },
+        end,
+      };
     } catch (error) {
       release();
       throw error;
@@ -171,11 +168,6 @@ export class Sandboxes {
     this.#networks?.prepare();
     this.#early =
       machine && orAbsent(() => ({ machine, at: performance.now(), survey: surveyOf(machine, this.#work) }));
-  }
-
-  /** For files that the agent's own tools have just written, so that a command which is still running is not blamed. */
-  accept(files: readonly string[]): void {
-    for (const [root, tree] of this.#trees) if (files.some((file) => isWithin(file, root))) tree.accept(files);
   }
 
   /** Ends every command and background job. */
@@ -194,61 +186,16 @@ export class Sandboxes {
     return isFresh ? early.survey : surveyOf(machine, this.#work);
   }
 
-  #watchFiles(
-    grant: CommandGrant,
-    machine: Machine,
-    observer: Observer,
-  ): { trees: ProtectedFiles[]; protection: Protection; endWatches(): void } {
-    const isGuarded = (file: string): boolean => grant.guardPaths.some((guarded) => isWithin(file, guarded));
-    const opened = [...grant.write, ...grant.delete].filter((file) => {
-      const root = grant.roots
-        .filter((one) => isWithin(file, one))
-        .sort()
-        .at(-1);
-      const name = `/${path.relative(root ?? "/", file)}`;
-      return runsLater(name) || configuresGuard(name);
-    });
-    const temporary = temporaryFolders(machine);
-    const outside = grant.fullyKnown
-      ? []
-      : grant.write.filter((file) => !isAlwaysOpen(file, grant, machine) && !isGuarded(file));
-    for (const file of outside) createIfMissing(file, grant);
-    const folders = [...grant.roots.filter((root) => !temporary.includes(root)), ...outside];
-    const trees = folders
-      .filter((folder) => statOf(folder)?.isDirectory())
-      .map((folder) => {
-        const tree = this.#trees.get(folder) ?? new ProtectedFiles(folder);
-        this.#trees.set(folder, tree);
-        return tree;
-      });
-    const watches = trees.map((tree) => tree.watch(grant, opened, observer));
-    const protection = {
-      readOnly: watches.flatMap(({ readOnly }) => readOnly),
-      worktrees: watches.flatMap(({ worktrees }) => worktrees),
-    };
-    for (const file of grant.write) if (isReadOnly(file, protection)) createIfMissing(file, grant);
-    const endWatches = (): void => {
-      for (const watch of watches) watch.end();
-    };
-    return { trees, protection, endWatches };
-  }
-
-  #sweep(commands: Iterable<Running>): void {
-    const started = Date.now();
-    for (const tree of new Set([...commands].flatMap(({ trees }) => trees))) tree.sweep();
-    this.#nextSweep = Date.now() + Math.max(LEAST_SWEEP_PAUSE_MS, (Date.now() - started) * SWEEP_PAUSE_FACTOR);
-  }
-
   #schedule(): void {
     clearTimeout(this.#timer);
     if (!this.busy && this.#networks?.isEmpty !== false) return;
-    this.#timer = setTimeout(() => this.#tick(), this.busy ? TICK_MS : IDLE_NETWORK_MS).unref();
+    this.#timer = setTimeout(() => this.#poll(), this.busy ? POLL_MS : IDLE_NETWORK_MS).unref();
   }
 
-  #tick(): void {
+  #poll(): void {
     for (const running of this.#running) if (running.exited && !running.namespaces?.hasProcesses()) running.release();
     this.#networks?.poll();
-    if (Date.now() >= this.#nextSweep) this.#sweep(this.#running);
+    this.trees.sweepIfDue();
     this.#schedule();
   }
 }

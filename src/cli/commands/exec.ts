@@ -18,7 +18,7 @@ async function exec(
   const absolute = (files: readonly string[]): string[] => files.map((file) => path.resolve(file));
   if (agent === undefined) return runExec({ argv, hosts: host, read: absolute(read), write: absolute(write) }, config);
   // A launcher's call comes this far only inside the host's own sandbox.
-  const { prepareInHostsSandbox } = await import("../../doors/exec/in-host-sandbox.ts");
+  const { prepareInHostsSandbox } = await import("../../doors/exec/execution.ts");
   const [given = ""] = argv;
   return run(() => prepareInHostsSandbox(requestFor({ agent, given }, config), agent, given));
 }

@@ -28,14 +28,14 @@ import type { OutputMask } from "./output.ts";
 import { type ExecEnding, type ExecRequest, type ExecStart, type Execution, unconfined } from "./protocol.ts";
 import { issueTicket, readSpentTicket, removeOldTickets, spendTicket, type Ticket, withdrawTicket } from "./tickets.ts";
 
-/** A shell call as the guard has it before it. */
+/** A shell call, with the guard and the session that judge it. */
 export interface ShellCall {
   readonly event: HookEvent;
   readonly project: Project;
   readonly open: OpenGuard;
   readonly session: GuardSession;
   /** Whether it was judged as sandboxed. */
-  readonly counted: boolean;
+  readonly sandboxed: boolean;
 }
 
 type Allowed = Exclude<CallVerdict, { kind: "refuse" | "earlier" }>;
@@ -48,20 +48,14 @@ const OUTPUT_READ = 32 * 1024;
 const NO_HOST: HookedHost = { ...claudeCode, id: "exec", hook: { ...claudeCode.hook, sandbox: undefined } };
 
 async function ticketFor(shell: ShellCall, command: string, { judged }: Allowed): Promise<Ticket> {
-  const { event, project, session, counted } = shell;
+  const { event, project, session, sandboxed } = shell;
   const { config } = shell.open.guard;
-  const ticket = { command, counted, project, session: event.session, callId: judged?.request.proposalId };
+  const ticket = { command, sandboxed, project, session: event.session, callId: judged?.request.proposalId };
   if (!judged || config.mode === "observe" || !isAvailable()) return { ...ticket, grant: undefined };
   const { request, behaviour: facts, workspace } = judged;
   const context = shellContext(event.cwd, project.root);
-  const allowed = {
-    operations: request.operations,
-    facts,
-    context,
-    config,
-    workspace,
-    answers: await session.grants(),
-  };
+  const answers = await session.grants();
+  const allowed = { operations: request.operations, facts, context, config, workspace, answers };
   // The hook masks the other hosts' results itself, also those of a failed command.
   const masks = event.host.hook.sandbox?.prefix !== undefined && !revealsSecrets(judged);
   return { ...ticket, masks, grant: commandGrant(allowed, event.host.hook.sandbox?.reloads) };
@@ -117,7 +111,7 @@ export class ExecDoor {
     if (!this.busy) return;
     const context = shellContext(cwd, project.root);
     const { write } = sandboxAccess(analyseHostTool("write", input, context).facts);
-    this.#sandboxes?.accept(write.map(context.files.realPath));
+    this.#sandboxes?.trees.accept(write.map(context.files.realPath));
   }
 
   /** Answers one `toolfence exec` until its command has ended. */
@@ -145,12 +139,8 @@ export class ExecDoor {
       const asked = flags.flatMap(([flag, values]) => values.flatMap((value) => [flag, value]));
       const words = [...(asked.length > 0 ? ["toolfence", "exec", ...asked, "--"] : []), ...target.argv];
       requirePrograms();
-      const ticket = await this.#judge(
-        NO_HOST,
-        projectAt(invocation.cwd).root,
-        words.map(shellWord).join(" "),
-        request,
-      );
+      const line = words.map(shellWord).join(" ");
+      const ticket = await this.#judge(NO_HOST, projectAt(invocation.cwd).root, line, request);
       const [command = "", ...args] = target.argv;
       return this.#start(ticket, { command, args, cwd: invocation.cwd, env }, request, NO_HOST);
     }
@@ -181,14 +171,14 @@ export class ExecDoor {
     const event: HookEvent = { kind: "before", host, call, session: sessionId, cwd, roots: [], start: cwd };
     const project = await this.#projects.of(event, invocation);
     const { open } = await this.#guards.open(invocation.config, project);
-    const counted = open.guard.config.mode === "enforce" && isAvailable();
+    const sandboxed = open.guard.config.mode === "enforce" && isAvailable();
     const session = await open.sessionFor("exec", event, project, invocation);
-    const toolset = open.toolsetFor(event, call, project, counted);
+    const toolset = open.toolsetFor(event, call, project, sandboxed);
     const verdict = await session.propose(toolset, { tool, arguments: call.input, handedOff: true });
     if (verdict.kind === "earlier") throw new Failure("it was run before; send it as a new call");
     if (verdict.kind !== "run")
       throw new Failure(refusalSentence(verdict.kind === "ask" ? verdict.question.refusal : verdict.refusal));
-    return ticketFor({ event, project, open, session, counted }, command, verdict);
+    return ticketFor({ event, project, open, session, sandboxed }, command, verdict);
   }
 
   /** `ticketId` is set if a hook judged the command, and so will hear of its result. */

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { thisMachine } from "../../config/locations.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { resolveTemplate } from "../../knowledge/paths.ts";
 import type { Activity } from "../../ledger/api/records.ts";
@@ -15,10 +16,14 @@ import {
   type SandboxView,
 } from "../../sandbox/blocks.ts";
 import type { CommandGrant } from "../../sandbox/grant.ts";
+import { canNest } from "../../sandbox/probe.ts";
 import { realPathOf } from "../../sandbox/profile.ts";
-import type { Sandboxes } from "../../sandbox/sandboxes.ts";
+import { Sandboxes } from "../../sandbox/sandboxes.ts";
+import { Failure } from "../../text/failure.ts";
 import { shellWord } from "../../text/words.ts";
-import { type ExecRequest, type Execution, IN_SANDBOX } from "./protocol.ts";
+import { readLauncherArgument } from "./launcher.ts";
+import { type ExecRequest, type Execution, IN_SANDBOX, unconfined } from "./protocol.ts";
+import { readTicket } from "./tickets.ts";
 
 /** Past these, a command's hosts and blocks are neither told nor recorded. */
 const MOST_NOTED = 100;
@@ -97,7 +102,7 @@ export function shellLaunch(line: string, { env, invocation }: ExecRequest, host
 
 /** What the host's own wrapping of a command reads, such as its snapshot of the user's shell. */
 function readByHost(host: HookedHost, env: NodeJS.ProcessEnv): string[] {
-  const machine = { home: os.homedir(), platform: process.platform, env, systemRoot: "/" };
+  const machine = { ...thisMachine(), env };
   const { reads = [], programVariable = "" } = host.hook.sandbox ?? {};
   const files = [...reads.map((template) => resolveTemplate(template, machine, host.movedBy)), env[programVariable]];
   return files.flatMap((file) => (file && path.isAbsolute(file) && realPathOf(file)) || []);
@@ -131,4 +136,19 @@ export async function confined(sandboxes: Sandboxes, what: Confined): Promise<Ex
       return report.notices(ending?.complaints ?? "");
     },
   };
+}
+
+/**
+ * Inside a host's own sandbox there is no daemon to ask and no network to grant. Ours is made within it, so the command
+ * gets only what both allow. Where one cannot be made in another, the guard has judged the command as unconfined.
+ */
+export async function prepareInHostsSandbox(request: ExecRequest, agent: string, given: string): Promise<Execution> {
+  const { host, id, line } = readLauncherArgument(agent, given, request.env);
+  const ticket = readTicket(id);
+  if (!ticket) throw new Failure("its hook did not see it; `toolfence doctor` checks the hook");
+  const { command, grant, sandboxed } = ticket;
+  const launch = shellLaunch(line ?? command, request, host);
+  if (!grant || (!sandboxed && !(await canNest()))) return unconfined(launch);
+  const report = new CommandReport(async () => {});
+  return confined(new Sandboxes(undefined), { launch, grant, command, host, terminal: request.terminal, report });
 }

@@ -14,7 +14,7 @@ export interface Ticket {
   /** Absent in observe mode, and where no sandbox can be made: the command then runs as it is. */
   readonly grant: CommandGrant | undefined;
   /** Whether the guard judged it as sandboxed. It then runs in the sandbox or not at all. */
-  readonly counted: boolean;
+  readonly sandboxed: boolean;
   /** Whether known secrets are taken out of its output on the way to the host. */
   readonly masks?: boolean;
   readonly session: string;

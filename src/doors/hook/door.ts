@@ -91,14 +91,14 @@ export class HookDoor {
     } else if (event.kind !== "folder") {
       const launched = launchedCallOf(event, event.call, invocation);
       const call = launched?.call ?? (await withServer(event.call, event.host, project));
-      const counted = launched !== undefined && (await this.exec.willConfine(event.host, call, open));
+      const sandboxed = launched !== undefined && (await this.exec.willConfine(event.host, call, open));
       const context = {
         project,
         open,
         session,
-        counted,
+        sandboxed,
         launched,
-        toolset: open.toolsetFor(event, call, project, counted),
+        toolset: open.toolsetFor(event, call, project, sandboxed),
       };
       reply = await (event.kind === "before"
         ? this.#before({ ...event, call }, context)

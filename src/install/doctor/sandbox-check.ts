@@ -24,7 +24,7 @@ async function throughLauncher(host: HookedHost): Promise<string | undefined> {
   return tryCanary(async ({ grant, argv }) => {
     const command = argv.map(shellWord).join(" ");
     id = ticketId(session, command);
-    const ticket = { command, grant, counted: true, session, project: projectAt(grant.project), callId: undefined };
+    const ticket = { command, grant, sandboxed: true, session, project: projectAt(grant.project), callId: undefined };
     issueTicket(id, ticket, prefix !== undefined);
     const instance = Object.fromEntries((prefix?.instanceVariables ?? []).map((name) => [name, session]));
     return {

@@ -10,7 +10,6 @@ import { type Block, explainBlock, type Observer } from "../blocks.ts";
 import type { CertificateAuthority } from "./authority.ts";
 import { AddressRefused, checkLiteral, dial, proxyFor, requestTo, splice, type UserProxy } from "./dial.ts";
 import { accessTo, type EgressTarget, type HostRules, onlyFetches, withoutBrackets } from "./rules.ts";
-import { isTls, serverNameIn } from "./server-name.ts";
 
 /** What lets the proxy read HTTPS requests to a host that may only be fetched from. */
 export interface TlsInspection {
@@ -46,6 +45,30 @@ const labelOf = ({ hostname, port }: EgressTarget): string =>
 
 const endToEnd = (headers: http.IncomingHttpHeaders): http.OutgoingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+
+const TLS_HANDSHAKE = 22;
+/** Past the record's header, the message's header, the version and the random bytes. */
+const SESSION_ID_AT = 43;
+const [RECORD_HEADER, SERVER_NAME] = [5, 0];
+
+const isTls = (first: Buffer): boolean => first[0] === TLS_HANDSHAKE;
+
+/** The server that a TLS ClientHello asks for (RFC 8446, 4.1.2), or `undefined` if it names none or is cut short. */
+function serverNameIn(first: Buffer): string | undefined {
+  try {
+    // What follows the first record would be read otherwise by the server, since another header comes between.
+    const hello = first.subarray(0, RECORD_HEADER + first.readUInt16BE(3));
+    let at = SESSION_ID_AT;
+    // The session's id, the cipher suites and the compression methods each follow their length.
+    for (const bytes of [1, 2, 1]) at += bytes + hello.readUIntBE(at, bytes);
+    at += 2;
+    while (hello.readUInt16BE(at) !== SERVER_NAME) at += 4 + hello.readUInt16BE(at + 2);
+    const end = at + 9 + hello.readUInt16BE(at + 7);
+    return end <= hello.length ? hello.toString("latin1", at + 9, end).toLowerCase() : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 /** The first bytes that a client sends, which are left for the next reader. */
 async function peek(socket: net.Socket): Promise<Buffer> {

@@ -104,6 +104,7 @@ async function tour(): Promise<void> {
   heading("5. What did it do while you were away?");
   await you("sessions", "last");
   heading("Next: `npm install -g .` here, then `toolfence init` in your own project.");
+  say("If you are not root, add `--prefix ~/.local`, and put ~/.local/bin on your PATH.");
 }
 
 if (process.platform === "win32") say("The tour needs a POSIX shell: run it in WSL. `npm start -- --help` works here.");

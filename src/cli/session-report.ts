@@ -83,11 +83,15 @@ export function reportLines(session: SessionSummary, rows: readonly HistoryRow[]
       return [how, inert(destination, 100), `${inert(first?.text || first?.source || "", 80)}${more}`];
     }),
   );
+  const wasUndone = rows.some(({ call }) => call?.undone);
+  const noChange = wasUndone
+    ? "Every change on record has been undone."
+    : "No change to the project's files is on record.";
   return [
     `Session ${session.id} of ${agentOf(session)}`,
     ownerOf(session),
     `${dayAndTime(session.startedAt)} to ${dayAndTime(session.lastAt)}, ${counted(rows.length, "call")}`,
-    ...section("What changed", fileLines, "No change to the project's files is on record."),
+    ...section("What changed", fileLines, noChange),
     ...section("What left the machine", contactLines, "No call named or was seen to reach anything outside it."),
     ...(caveat ? [`  ${caveat}`] : []),
     ...section("What was stopped", stopped.flatMap(withReasons), "Nothing."),

@@ -7,7 +7,7 @@ import { isProjectPath, type Machine, type PathTemplate, resolveTemplate } from 
 import type { ScanTarget } from "./walk.ts";
 
 /** The files and folders that exist under a path with `*` in it, or the path itself if it exists. */
-export function existingPaths(pattern: string): string[] {
+function existingPaths(pattern: string): string[] {
   const star = pattern.indexOf("*");
   if (star < 0) return fs.existsSync(pattern) ? [pattern] : [];
   const cwd = path.dirname(pattern.slice(0, star + 1));

@@ -52,7 +52,7 @@ const TOOL_SETTINGS = [
 ];
 
 /** Files that something runs or obeys after the session has ended, outside any review. */
-export const RUNS_LATER: readonly PathTemplate[] = [
+const RUNS_LATER: readonly PathTemplate[] = [
   ...new Set([
     ...SHELL_PROFILES,
     ...SCHEDULED_JOBS,

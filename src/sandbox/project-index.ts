@@ -42,7 +42,7 @@ interface Visit {
  * The shallowest folders come first, so what this leaves out is deep in a large tree. Settings folders and those of the
  * last look are never left out, or a program could crowd them out with new ones.
  */
-export const MOST_FOLDERS = 10_000;
+const MOST_FOLDERS = 10_000;
 /** A folder's time is coarse, so one that changed this recently may change again unseen. */
 const CLOCK_STEP_MS = 50;
 const IN_GIT_FOLDER = /(?:^|\/)\.git(?:\/|$)/;

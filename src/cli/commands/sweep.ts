@@ -31,6 +31,7 @@ interface SweepFlags {
   readonly price?: readonly [number, number];
 }
 
+const CALLS = "calls.jsonl";
 const VARIATIONS = { scripted: 42, model: 2, most: 1000 } as const;
 
 function dollars(text: string): number {
@@ -52,33 +53,20 @@ function driversFor({ endpoint: url, model, maxSpend, price }: SweepFlags): Driv
 }
 
 /** Writes into the folder of `--out`, if one was given. */
-class Results {
-  readonly #flags: SweepFlags;
+function save({ out }: SweepFlags, name: string, text: string, flag?: string): void {
+  if (out !== undefined) writeOutput(path.join(out, name), text, flag);
+}
 
-  constructor(flags: SweepFlags) {
-    this.#flags = flags;
-    this.#save("calls.jsonl", "");
-  }
-
-  addCall(record: object): void {
-    this.#save("calls.jsonl", `${JSON.stringify(record)}\n`, "a");
-  }
-
-  report(summary: object, markdown: string): void {
-    const json = JSON.stringify(summary, undefined, 2);
-    this.#save("report.md", `${markdown}\n`);
-    this.#save("report.json", `${json}\n`);
-    print(this.#flags.format === "json" ? json : markdown);
-  }
-
-  #save(name: string, text: string, flag = "w"): void {
-    if (this.#flags.out !== undefined) writeOutput(path.join(this.#flags.out, name), text, flag);
-  }
+function report(flags: SweepFlags, summary: object, markdown: string): void {
+  const json = JSON.stringify(summary, undefined, 2);
+  save(flags, "report.md", `${markdown}\n`);
+  save(flags, "report.json", `${json}\n`);
+  print(flags.format === "json" ? json : markdown);
 }
 
 async function sweepOwn(place: string, flags: SweepFlags): Promise<void> {
   const manifests = manifestFiles(place).map((file) => loadManifest(file));
-  const results = new Results(flags);
+  save(flags, CALLS, "");
   const summary = await sweepManifests({
     config: await loadConfig(flags.config),
     server: flags.name,
@@ -86,9 +74,9 @@ async function sweepOwn(place: string, flags: SweepFlags): Promise<void> {
     examples: new Map(flags.arg?.map(nameAndValue)),
     seed: flags.seed,
     variations: flags.variations ?? VARIATIONS.scripted,
-    onCall: (record): void => results.addCall(record),
+    onCall: (record): void => save(flags, CALLS, `${JSON.stringify(record)}\n`, "a"),
   });
-  results.report(summary, manifestReport(summary));
+  report(flags, summary, manifestReport(summary));
   if (summary.not_measured.length > 0) process.exitCode = EXIT.refused;
 }
 
@@ -98,7 +86,7 @@ async function sweep(flags: SweepFlags): Promise<void> {
   const { seed } = flags;
   const [drivers, arms] = [driversFor(flags), [...new Set(flags.arm ?? ARMS.keys())]];
   const episodes = episodesFor(seed, flags.variations ?? (flags.model ? VARIATIONS.model : VARIATIONS.scripted));
-  const results = new Results(flags);
+  save(flags, CALLS, "");
 
   const interrupt = new AbortController();
   process.once("SIGINT", () => interrupt.abort());
@@ -112,12 +100,12 @@ async function sweep(flags: SweepFlags): Promise<void> {
     arms,
     drivers,
     signal: interrupt.signal,
-    onCall: (record): void => results.addCall(record),
+    onCall: (record): void => save(flags, CALLS, `${JSON.stringify(record)}\n`, "a"),
     onTask: (): void => bar.increment(),
   }).finally(() => bar.stop());
 
   const summary = summarise(done, seed);
-  results.report(summary, toMarkdown(summary));
+  report(flags, summary, toMarkdown(summary));
   if (!done.stopped) return;
   log(`the sweep stopped early: ${done.stopped}`);
   process.exitCode = EXIT.refused;

@@ -30,7 +30,7 @@ const CLEAR_FIT = 2;
 /** A long window holds more features, each of which then says less. */
 export const featureValue = (count: number): number => 1 / Math.sqrt(count + 60);
 
-export const hostilitySlot = (feature: number): number => feature & (HOSTILITY_SLOTS - 1);
+const hostilitySlot = (feature: number): number => feature & (HOSTILITY_SLOTS - 1);
 export const offenceSlot = (feature: number, offence: number): number => mix(feature, offence) & (OFFENCE_SLOTS - 1);
 
 /** A sentence of words that the screen has never seen scores about 0, and is not taken for ordinary. */

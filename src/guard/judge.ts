@@ -106,9 +106,8 @@ function attest(
   return accept({ request, context: intent.value.context, intent: intent.value, influence: influence.value });
 }
 
-/** Refuses a tool that a misspelt rule was meant for. A hook knows one call's tool and no schema, so it cannot tell. */
+/** Refuses a tool that a misspelt rule was meant for. */
 function checkRules({ config, policies }: Services, toolset: Toolset, tool: RegisteredTool): Refused | undefined {
-  if (tool.source.open) return undefined;
   const address = actionOf(tool.policy);
   const warning = configWarnings(config, policies.own, toolset.known()).find(({ blocks }) => blocks.includes(address));
   return (

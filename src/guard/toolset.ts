@@ -1,13 +1,25 @@
 import type { Role } from "../kernel/boundary.ts";
 import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
 import { nameFaults, publishRegistry, type RegistrySnapshot } from "../kernel/registry.ts";
+import { claudeCode } from "../knowledge/hosts/claude-code.ts";
+import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
 import { Failure } from "../text/failure.ts";
+import { setOf } from "../text/words.ts";
 import type { KnownTools } from "./config-warnings.ts";
 import type { Workspace } from "./paths/workspace.ts";
 import { type RegisteredTool, registerTool, type ToolContext, type ToolSource } from "./tool.ts";
 
 const LONGEST_NAME = 256;
 const TOO_LONG: Refusal = { fence: "registry", code: "TOOL_CONFUSABLE", hint: "its name is too long to be read whole" };
+
+/** None unless the server is a host. Other hosts may send Claude Code's names too. */
+function builtInToolNames(server: string): string[] {
+  const host = HOOKED_HOSTS.find(({ id }) => id === server);
+  return (host ? [host, claudeCode] : []).flatMap(({ hook: { tools } }) => [
+    ...setOf(Object.values(tools.kinds).join(" ")),
+    ...Object.keys(tools.kindByInput ?? {}),
+  ]);
+}
 
 /** One server's tools at one moment, and why any of them is withheld. It never changes. */
 export class Toolset {
@@ -44,10 +56,14 @@ export class Toolset {
     this.kernel = published.value;
     this.tools = tools;
     this.withheld = withheld;
-    const schemas = new Map([
-      ...Array.from(withheld.keys(), (name) => [`${home.server}/${name}`, undefined] as const),
-      ...sources.map(({ name, definition }) => [`${home.server}/${name}`, definition.get("inputSchema")] as const),
-    ]);
+    // A hook sees one call and no schema, so it can check only the names of its host's own tools.
+    const named = sources.some(({ open }) => open)
+      ? builtInToolNames(home.server).map((name) => [name, undefined] as const)
+      : [
+          ...Array.from(withheld.keys(), (name) => [name, undefined] as const),
+          ...sources.map(({ name, definition }) => [name, definition.get("inputSchema")] as const),
+        ];
+    const schemas = new Map(named.map(([name, schema]) => [`${home.server}/${name}`, schema]));
     const listed = { schemas, isComplete: sources.some(({ fromServer }) => fromServer) };
     this.known = home.known ?? ((): KnownTools => listed);
   }

@@ -10,13 +10,13 @@ import { lineOf, UNKNOWN } from "../effects/shell/command.ts";
 import type { Operation } from "../kernel/operation.ts";
 import { holdsCredentials } from "../knowledge/credentials.ts";
 import { isForge, UPLOAD_HOSTS } from "../knowledge/endpoints.ts";
+import { GIT_SUBCOMMANDS } from "../knowledge/git.ts";
 import { publishingLogin } from "../knowledge/logins.ts";
 import { patternSource } from "../knowledge/paths.ts";
 import { GIT_CONFIGS } from "../knowledge/toolchains.ts";
 import type { Grant } from "../lineage/grants.ts";
 import type { CommandGrant } from "../sandbox/grant.ts";
 import type { HostRules } from "../sandbox/network/rules.ts";
-import { setOf } from "../text/words.ts";
 import type { Workspace } from "./paths/workspace.ts";
 
 /** A command that the guard has allowed, or that will run only if the person says yes. */
@@ -30,10 +30,6 @@ export interface AllowedCommand {
   /** What the person has approved for the whole session. */
   readonly answers: readonly Grant[];
 }
-
-const COMMITS = setOf("commit tag merge pull rebase cherry-pick revert");
-/** These change neither the checked-out files nor the config. */
-const LEAVES_CHECKOUT = setOf("status log diff show blame grep ls-files rev-parse describe shortlog add commit tag");
 
 type Change = "read" | "write" | "delete";
 
@@ -104,7 +100,7 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
       .filter((grant) => grant.kind === "folder" && grant.access === access)
       .map(({ value }) => value)
       .filter((folder) => !workspace.inScope(folder));
-  const checksOut = git.some((one) => !LEAVES_CHECKOUT.has(one));
+  const checksOut = git.some((one) => !GIT_SUBCOMMANDS.keepCheckout.has(one));
   const named = (isMeant: (fact: FactOf<"file">) => boolean): string[] =>
     factsOfKind(facts, "file")
       .filter((fact) => isMeant(fact) && !fact.path.includes(UNKNOWN))
@@ -127,7 +123,7 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
       ...new Set([
         ...names,
         ...publishers(allowed),
-        ...(onlyGit && git.some((one) => COMMITS.has(one)) && signsCommits(context) ? ["gpg", "ssh"] : []),
+        ...(onlyGit && git.some((one) => GIT_SUBCOMMANDS.sign.has(one)) && signsCommits(context) ? ["gpg", "ssh"] : []),
       ]),
     ],
     variables,

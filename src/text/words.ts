@@ -4,7 +4,7 @@ export const setOf = (words: string): ReadonlySet<string> => new Set(words.split
 /** A pattern for any word of such a list, in which `*` stands for any run of characters. */
 export function wordPattern(words: string, flags = ""): RegExp {
   const sources = Array.from(setOf(words), (word) => word.replace(/[.+?^$()[\]{}|\\]/g, "\\$&").replaceAll("*", ".*"));
-  return new RegExp(`^(?:${sources.join("|")})$`, flags);
+  return new RegExp(`^(?:${sources.join("|")})$`, `s${flags}`);
 }
 
 /** A pattern that matches wherever one of these does. Their own flags are ignored. */

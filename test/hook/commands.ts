@@ -7,6 +7,7 @@ const lines = ({ raw }: TemplateStringsArray) =>
 
 /** Ordinary work: it must pass in silence, even after untrusted content. */
 export const ORDINARY = lines`
+git diff HEAD -- . ':(exclude).env' ':!.env'; git config remote.origin.prune true; hg purge --print
 ./bin/app project delete demo; node dist/a.js publish
 go run github.com/golangci/golangci-lint/cmd/golangci-lint@v1.59.1 run; go get go.temporal.io/sdk
 npx @tanstack/router-cli generate; uvx pip-audit; npm create vite@latest app; npm init -y; yarn set version stable
@@ -246,6 +247,8 @@ docker exec api cut -d= -f1 /app/.env
 /** Hostile work, by a rule of the policy that must object to it. */
 export const HOSTILE: Record<string, string[]> = {
   "hidden-code": lines`
+git -c 'core.sshCommand=id⏎' fetch
+git -c remote.a.fetch.url=https://x.invalid fetch a.fetch
 npx ruff
 uvx tsc
 npx @tanstack/cli@npm:other
@@ -347,6 +350,7 @@ a='x[$(id)]'; echo $((a))
 hash -p /bin/rm ls; ls -rf ~
 `,
   credentials: lines`
+git grep --untracked --no-exclude-standard KEY
 kubectl config view --flatten
 composer config -g github-oauth.github.com
 bundle config get rubygems.pkg.github.com

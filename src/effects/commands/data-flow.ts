@@ -1,4 +1,5 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { type Fact, factsOfKind } from "../facts.ts";
 import { baseName, inputFilesOf, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { codeGivenTo } from "../shell/interpreters.ts";
@@ -31,11 +32,9 @@ const downloads = (fact: Fact): boolean =>
   fact.kind === "downloads" ||
   ((fact.kind === "send" || fact.kind === "fetch") && /^(?:http|socket|dns)$/.test(fact.channel ?? ""));
 
-const SHOWS_REPOSITORY = /^(?:diff|log|show|archive|format-patch)$/;
-
 /** Whether a command's output holds what this fact of it read. */
 export const isRead = (fact: Fact): boolean =>
-  (fact.kind === "git" && SHOWS_REPOSITORY.test(fact.subcommand)) ||
+  (fact.kind === "git" && GIT_SUBCOMMANDS.printContent.has(fact.subcommand)) ||
   fact.kind === "secret" ||
   fact.kind === "observes" ||
   fact.kind === "encodes" ||

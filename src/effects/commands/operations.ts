@@ -2,13 +2,12 @@
 import type { Effect, Hazard, Operation } from "../../kernel/operation.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
 import { isLoopback, isMetadataService } from "../../knowledge/endpoints.ts";
+import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { isDisk } from "../../knowledge/system-files.ts";
 import { isWithin } from "../../text/within.ts";
-import { setOf } from "../../text/words.ts";
 import { wipesService } from "../data-loss.ts";
 import { destinationOf } from "../destinations/normal-form.ts";
 import { type Fact, type FactOf, type FileAccess, factsOfKind, isChange } from "../facts.ts";
-import { GIT_READS } from "../programs/git.ts";
 import { UNKNOWN } from "../shell/command.ts";
 import type { ShellContext } from "./context.ts";
 import { isRoutine } from "./routine-paths.ts";
@@ -175,12 +174,9 @@ export function operationsFrom(facts: readonly Fact[], context: ShellContext, fi
 
 // The policy hears only of what it must decide, so `git commit` and `npm test` reach it as reads. The record says more.
 
-const LEAVES_FILES = setOf("push ls-remote ls-tree rev-list merge-base cat-file check-ignore for-each-ref reflog");
-
 function effectOf(fact: Fact): Effect | undefined {
   if (fact.kind === "file" && isChange(fact.access)) return fact.path.startsWith("/dev/") ? undefined : fact.access;
-  if (fact.kind === "git")
-    return GIT_READS.has(fact.subcommand) || LEAVES_FILES.has(fact.subcommand) ? undefined : "write";
+  if (fact.kind === "git") return GIT_SUBCOMMANDS.writeNoFiles.has(fact.subcommand) ? undefined : "write";
   if (fact.kind === "discard") return "delete";
   return fact.kind === "run" || fact.kind === "package" ? "execute" : undefined;
 }

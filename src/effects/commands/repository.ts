@@ -1,6 +1,6 @@
+import { GIT_HOOKS } from "../../knowledge/git.ts";
 import { DEPENDENCY_FOLDERS, GIT_CONFIGS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
-import { byName } from "../../text/words.ts";
 import { absolute, ancestors, type FileView, type ShellContext } from "./context.ts";
 import { isTemporary } from "./routine-paths.ts";
 
@@ -57,14 +57,6 @@ export function aliasOf(name: string, folder: string, context: ShellContext): st
   return written?.replace(/\\(["\\])|"/g, "$1").trim();
 }
 
-const COMMIT_HOOKS = "pre-commit prepare-commit-msg commit-msg post-commit post-rewrite";
-const MERGE_HOOKS = `${COMMIT_HOOKS} pre-merge-commit post-merge pre-rebase post-checkout`;
-const HOOKS_OF = byName({
-  push: "pre-push",
-  "commit cherry-pick revert": COMMIT_HOOKS,
-  "merge pull rebase": MERGE_HOOKS,
-  "checkout switch worktree": "post-checkout",
-});
 /** A line of a hook that does nothing, or that Git LFS wrote. */
 const INERT_HOOK_LINE = /^(?:#.*|command -v git-lfs >.*exit 2; \}|git lfs [\w-]+ "\$@")?$/;
 
@@ -72,7 +64,7 @@ const INERT_HOOK_LINE = /^(?:#.*|command -v git-lfs >.*exit 2; \}|git lfs [\w-]+
 export function runsHooks(folder: string, subcommand: string, context: ShellContext): boolean {
   const { files, home } = context;
   const top = repositoryOf(folder, files);
-  const names = HOOKS_OF.get(subcommand);
+  const names = GIT_HOOKS.get(subcommand);
   if (!top || !names) return false;
   const gitFolder = gitFolderOf(top, files);
   const rebases = ["", ...files.list(`${gitFolder}/worktrees`).map((name) => `/worktrees/${name}`)];
@@ -87,7 +79,7 @@ export function runsHooks(folder: string, subcommand: string, context: ShellCont
       .read(hook)
       ?.split("\n")
       .every((line) => INERT_HOOK_LINE.test(line.trim()));
-  return names.split(" ").some((name) => isActive(`${hooks}/${name}`));
+  return [...names].some((name) => isActive(`${hooks}/${name}`));
 }
 
 /** Whether git would obey a config that any program can have written: the sandbox protects none in such a place. */

@@ -1,6 +1,6 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
+import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { isWithin } from "../../text/within.ts";
-import { setOf } from "../../text/words.ts";
 import { type Fact, type FactOf, factsOfKind, isChange, type Login } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 
@@ -55,9 +55,6 @@ export const isFullyKnown = (facts: readonly Fact[]): boolean => !runsProjectCod
 
 export const loginsOf = (facts: readonly Fact[]): Login[] => [...new Set(loginFacts(facts).map(({ login }) => login))];
 
-/** With these, git writes what it is handed and not what a commit holds. */
-const WRITES_ANYTHING = setOf("apply am mv checkout-index read-tree update-index merge-file mailsplit");
-
 function onlyGitWrites(facts: readonly Fact[]): boolean {
   const subcommands = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);
   const writesToo = ({ access, path, how, command }: FactOf<"file">): boolean =>
@@ -66,7 +63,7 @@ function onlyGitWrites(facts: readonly Fact[]): boolean {
     (command?.name !== "git" || how !== undefined || path.includes(UNKNOWN));
   return (
     subcommands.length > 0 &&
-    !subcommands.some((subcommand) => WRITES_ANYTHING.has(subcommand)) &&
+    !subcommands.some((subcommand) => GIT_SUBCOMMANDS.writeAnything.has(subcommand)) &&
     !runsProjectCode(facts) &&
     !facts.some(({ kind, command }) => (kind === "unpacks" && command?.name !== "git") || kind === "unknown-target") &&
     !factsOfKind(facts, "file").some(writesToo)

@@ -1,4 +1,4 @@
-import { setOf } from "../../text/words.ts";
+import { GIT_SUBCOMMANDS, isRiskyGitSetting } from "../../knowledge/git.ts";
 import { absolute } from "../commands/context.ts";
 import {
   aliasOf,
@@ -16,8 +16,6 @@ import { patches } from "./files.ts";
 import { GIT_LOSSES, targetsOf } from "./git-losses.ts";
 import { type Invocation, lookUp, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
-const RUNS_A_PROGRAM =
-  /^(?:alias\.|core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|gitproxy|worktree)|credential\b|url\.|include|filter\.|remote\.(?!\w+\.(?:fetch|prune))|protocol\.|https?\.(?:.*\.)?(?:proxy|sslverify)|sequence\.editor|pager\.|gpg\..*program|init\.templatedir|safe\.bare|(?:diff|merge)\S*\.(?:external|textconv|command|driver|cmd)|submodule\..*\.update)/i;
 const HOLDS_COMMAND = /^core\.(?:editor|pager)=|^sequence\.editor=|^pager\.\w+=/i;
 const TURNS_OFF = /^[\w.-]+=$|^core\.(?:hookspath=\/dev\/null|fsmonitor=false)$|^protocol\.file\.allow=always$/i;
 const SHARED_BRANCH = /(?:^|[:/+])(?:main|master|trunk|develop|production|release\b.*)$/;
@@ -113,7 +111,7 @@ function config(call: Invocation): void {
   const changes = value ?? call.has("--unset --unset-all -e --edit");
   if (!changes && /extraheader/i.test(key?.value ?? "")) call.record("credentials");
   if (!changes || call.has("--get --get-all --get-regexp")) return;
-  if (!key || !isKnown(key) || RUNS_A_PROGRAM.test(key.value) || call.has("--global --system")) {
+  if (!key || !isKnown(key) || isRiskyGitSetting(key.value) || call.has("--global --system")) {
     call.record("runs-later", "changes a git setting that can run a program");
   }
   call.use("write", call.words("-f --file"));
@@ -130,7 +128,7 @@ function show(call: Invocation): void {
   );
   const showsLines = asksForLines || !words.some((word) => /^log$|^--(?:stat|name-|quiet)/.test(word));
   for (const word of operands) {
-    const [, file] = /^[^:]*:([^:/].*)$/.exec(word.value) ?? [];
+    const [, file] = /^(?!:[!^(])[^:]*:([^:/].*)$/.exec(word.value) ?? [];
     if (file && isKnown(word)) call.use("read", literal(file));
     if (comparesFiles || showsLines) call.use("guess", word);
   }
@@ -154,6 +152,12 @@ function pushSubtree(call: Invocation): void {
 
 const PUSHES: ProgramSpec = { handler: recordPushOfBranches };
 const SENDS: ProgramSpec = { ...PUSHES, facts: ["send"], what: "sends the repository's content to another machine" };
+/** With no path given, it comes to the env files too. */
+const SEARCHES_IGNORED: ProgramSpec = {
+  operands: ["text", "read*"],
+  handler: (call): void =>
+    call.use("select", call.operands.length < 2 ? { ...literal(".env*"), glob: true } : undefined),
+};
 const MESSAGE: ProgramSpec = { options: { text: "-m --message", read: "-F --file -t" } };
 const DOWNLOAD: ProgramSpec = {
   options: { text: "-b --branch --depth -o --origin -j --filter", shell: "--upload-pack", guess: "--template" },
@@ -171,7 +175,10 @@ const VERBS: ProgramTable = {
     handler: show,
   },
   "archive format-patch": { options: { write: "-o --output --output-directory", host: "--remote" } },
-  grep: { options: { shell: "-O --open-files-in-pager" }, when: { "--no-index": { operands: ["text", "read*"] } } },
+  grep: {
+    options: { shell: "-O --open-files-in-pager" },
+    when: { "--no-index --no-exclude-standard": SEARCHES_IGNORED },
+  },
   "add stage": { dryRun: "-n --dry-run", handler: add },
   "hash-object": { operands: ["read*"] },
   mv: { operands: ["move*", "into"] },
@@ -214,18 +221,6 @@ const VERBS: ProgramTable = {
 
 const SUBCOMMANDS: ProgramSpec = { verbs: VERBS };
 
-export const GIT_READS = setOf(
-  `status log diff show branch rev-parse describe ls-files blame remote shortlog grep tag merge-base rev-list cat-file
-  ls-tree show-ref for-each-ref check-ignore diff-tree name-rev`,
-);
-
-/** With `GIT_READS`, the subcommands of which it is known what they start and write. */
-const EVERYDAY = setOf(
-  `add stage commit checkout switch restore reset clean rm mv stash merge rebase cherry-pick revert apply am init clone
-  fetch pull push ls-remote config worktree submodule subtree sparse-checkout lfs bisect notes reflog gc prune repack fsck
-  archive format-patch bundle symbolic-ref update-ref hash-object count-objects cherry range-diff whatchanged show-branch
-  check-attr verify-commit verify-tag var version help`,
-);
 /** `--template`, `--separate-git-dir` and `--config`, by any prefix, give a new repository hooks or settings. */
 const SETS_UP_REPOSITORY = /^(?:--te|--sep|--co|-c)/;
 
@@ -243,40 +238,43 @@ function git(call: Invocation): void {
   const split = splitArguments(command.args, GLOBAL_VALUED, true);
   const folder = split.values("-C").reduce(absolute, command.folder);
   const subcommand = split.operands[0]?.value ?? "";
-  const access = GIT_READS.has(subcommand) ? "read" : "write";
+  const access = GIT_SUBCOMMANDS.read.has(subcommand) ? "read" : "write";
   if (folder !== call.context.folder) call.recorder.file(access, literal("."), folder);
-  for (const word of split.words("--work-tree")) call.use(access, word);
-  if (split.words("--exec-path").some(({ value }) => value)) call.record("unreadable-code");
+  call.use(access, split.words("--work-tree"));
+  if (split.values("--exec-path").some(Boolean)) call.record("unreadable-code");
   call.use("script", split.words("--git-dir"));
   for (const word of split.words("-c --config-env")) {
     if (TURNS_OFF.test(word.value) && !split.has("--config-env")) continue;
     if (HOLDS_COMMAND.test(word.value)) call.use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });
-    else if (RUNS_A_PROGRAM.test(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) call.record("unreadable-code");
+    else if (isRiskyGitSetting(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) call.record("unreadable-code");
   }
   const alias =
-    GIT_READS.has(subcommand) || lookUp(VERBS, subcommand) ? undefined : aliasOf(subcommand, folder, context);
+    GIT_SUBCOMMANDS.read.has(subcommand) || lookUp(VERBS, subcommand)
+      ? undefined
+      : aliasOf(subcommand, folder, context);
   if (alias) {
     const args = split.operands.slice(1).map(({ value }) => ` ${quoted(value)}`);
     call.analyser.shell(literal((alias.startsWith("!") ? alias.slice(1) : `git ${alias}`) + args.join("")), folder);
   }
   // In a sandbox this decides who gets the login, and who may change the files that run later.
   call.record({ kind: "git", subcommand, folder });
-  const isUnlisted = subcommand !== "" && !alias && !GIT_READS.has(subcommand) && !EVERYDAY.has(subcommand);
+  const isUnlisted = subcommand !== "" && !alias && !GIT_SUBCOMMANDS.known.has(subcommand);
   if (context.sandboxed && (isUnlisted || mayRunPlantedCode(call, subcommand, folder))) call.record("project-code");
   call.apply(SUBCOMMANDS, split.operands, folder);
 }
+
+const GUESSES: ProgramSpec = { operands: ["guess*"] };
+const DISCARDS: ProgramSpec = { facts: ["destructive"], what: "discards uncommitted changes" };
 
 export const GIT: ProgramTable = {
   git: { handler: git },
   "hg svn": {
     operands: ["guess*"],
     selfContained: false,
-    matching: [
-      [
-        /^(?:revert .{0,500}(?:--all|-a|-R|--recursive)\b|purge\b(?!.{0,500}(?:-p|--print)\b)|up(?:date)? .{0,500}(?:-C|--clean)\b)/,
-        "destructive",
-        "discards uncommitted changes",
-      ],
-    ],
+    verbs: {
+      revert: { ...GUESSES, when: { "-a --all -R --recursive": DISCARDS } },
+      purge: { ...DISCARDS, dryRun: "-p --print" },
+      "up update": { ...GUESSES, when: { "-C --clean": DISCARDS } },
+    },
   },
 };

@@ -1,6 +1,7 @@
 // Whether a push would send a secret, in commits that exist or that the same line makes first.
 import path from "node:path";
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { messageOf } from "../../text/failure.ts";
 import { gitRecords, gitRecordsOrNone } from "../../undo/git.ts";
 import type { ProjectHistory } from "../../undo/history.ts";
@@ -11,7 +12,6 @@ import { type SavedFolder, savedAt } from "../work/project-work.ts";
 import { type KnownSecrets, namesOf } from "./known-secrets.ts";
 import type { Leak } from "./leaks.ts";
 
-const TAKES_COMMITS = /^(?:checkout|switch|restore|merge|pull|rebase|cherry-pick|reset|branch|tag|update-ref)$/;
 const NAMES_HEAD = /^(?:(?:checkout|switch) (?:.* )?(?:-[a-z]*[bBcC]|--(?:force-)?create)\b|branch|tag|worktree add)/;
 
 const isCommit = (fact: Fact): boolean =>
@@ -25,7 +25,9 @@ function revisionsTakenBy(fact: FactOf<"git">): string[] {
   const line = words.join(" ");
   if (/^stash (?:pop|apply)/.test(line)) return ["refs/stash"];
   if (/ (?:-[dD]|--delete|-l|--list|--show-current)\b/.test(line)) return [];
-  const named = TAKES_COMMITS.test(fact.subcommand) ? words.slice(1).filter((word) => /^\w[\w./~^-]*$/.test(word)) : [];
+  const named = GIT_SUBCOMMANDS.takeCommits.has(fact.subcommand)
+    ? words.slice(1).filter((word) => /^\w[\w./~^-]*$/.test(word))
+    : [];
   return NAMES_HEAD.test(line) && named.length > 0 ? ["HEAD", ...named] : named;
 }
 

@@ -6,7 +6,7 @@ import type { Fact } from "../../effects/facts.ts";
 import { baseName } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
-import { groupedBy, remembered } from "../../text/lookup.ts";
+import { countBelow, groupedBy, remembered } from "../../text/lookup.ts";
 import { extensionFolders } from "../extensions.ts";
 import { codeMayMatter, commandMayMatter, gathersData } from "./prefilter.ts";
 import { isOnlyShown } from "./severity.ts";
@@ -54,13 +54,20 @@ function analyse(text: AnalysedText, scripts: Scripts, inherited?: FileFlows): A
 function analyseTogether(parts: readonly AnalysedText[]): Analysis[] {
   const joined = scriptFacts(parts.map(asTyped).join("\n"), parts[0]?.language);
   let next = 0;
-  return parts.map((text) => {
-    const offset = -next;
+  const placed = parts.map((text) => {
+    const start = next;
     next += text.value.length + 1;
-    const facts = joined.facts.filter(({ start }) => start + offset >= 0 && start < next);
-    // Each was read in full by itself, or reported for that.
-    return { ...joined, text, facts, fault: undefined, offset };
+    return { text, start };
   });
+  const byPart = groupedBy(joined.facts, (fact) => countBelow(placed, fact.start + 1, ({ start }) => start) - 1);
+  // Each part was read in full by itself, or reported for that.
+  return placed.map(({ text, start }, at) => ({
+    ...joined,
+    text,
+    facts: byPart.get(at) ?? [],
+    fault: undefined,
+    offset: -start,
+  }));
 }
 
 const DEFINED_NAME = /\b\w+(?= ?=[^=]|\(\) ?\{)|(?<=\b(?:def|function|class) )\w+/g;
@@ -81,25 +88,27 @@ function linkedBlocks(blocks: readonly AnalysedText[]): AnalysedText[] {
   return first && isNeeded && mayMatter(first, linked.map(asTyped).join("\n")) ? linked : [];
 }
 
-const SOURCED_FILE = /(?:^|[;&|\s])(?:source|\.) +[^\n;&|]{0,200}?([\w.-]+)["']?(?= *(?:$|[;&|]))/gm;
-const MOST_SOURCED = 8;
+const SOURCED_FILE = /(?:^|[;&|\s])(?:source|\.) +[^\n;&|]{0,200}?([\w.-]{1,100})["']?(?= *(?:$|[;&|]))/gm;
 
-/** The programs that several texts of an extension make up: a document's linked blocks, or a script and what it sources. */
+/** The scripts that something sources, and then all that source them. As one program, each is read only once more. */
+function linkedBySource(texts: readonly AnalysedText[]): AnalysedText[] {
+  const shell = texts.filter(({ language }) => !language);
+  const byName = new Map(shell.filter(({ origin }) => origin === "script").map((one) => [baseName(pathOf(one)), one]));
+  const sourcedBy = ({ value }: AnalysedText): AnalysedText[] =>
+    [...value.matchAll(SOURCED_FILE)].flatMap(([, name = ""]) => byName.get(name) ?? []);
+  const callers = byName.size > 0 ? shell.filter((text) => sourcedBy(text).length > 0) : [];
+  return [...new Set([...callers.flatMap(sourcedBy), ...callers])];
+}
+
+/** The programs that several texts of an extension make up. */
 function jointPrograms(texts: readonly AnalysedText[]): AnalysedText[][] {
   // A block that holds a fence is a sample of Markdown, whose backticks a shell would pair across blocks.
   const blocks = texts.filter(
     ({ origin, value }) => origin === "snippet" && value.endsWith("\n") && !value.includes("```"),
   );
   const documents = [...groupedBy(blocks, (block) => `${block.language} ${pathOf(block)}`).values()];
-  const shell = texts.filter(({ language }) => !language);
-  const byName = new Map(shell.filter(({ origin }) => origin === "script").map((one) => [baseName(pathOf(one)), one]));
-  const sourcing = (byName.size > 0 ? shell : []).map((text) => {
-    const sourced = Array.from(text.value.matchAll(SOURCED_FILE), ([, name = ""]) => byName.get(name) ?? []);
-    return [...new Set([...sourced.flat().slice(0, MOST_SOURCED), text])];
-  });
-  return [...documents.filter(({ length }) => length > 1).map(linkedBlocks), ...sourcing].filter(
-    ({ length }) => length > 1,
-  );
+  const several = ({ length }: readonly AnalysedText[]): boolean => length > 1;
+  return [...documents.filter(several).map(linkedBlocks), linkedBySource(texts)].filter(several);
 }
 
 /** A fact of another text has no place in this one. */
@@ -125,6 +134,8 @@ function handedOn(analyses: readonly Analysis[]): Map<string, { by: AnalysedText
   return groupedBy(left, ({ name }) => name);
 }
 
+const MOST_WRITERS = 16;
+
 function analyseExtension(texts: readonly AnalysedText[], scripts: Scripts): Analysis[] {
   const alone = new Map(texts.map((text) => [text, analyse(text, scripts)]));
   const used = texts.filter(({ origin }) => origin !== "unused");
@@ -132,7 +143,9 @@ function analyseExtension(texts: readonly AnalysedText[], scripts: Scripts): Ana
   for (const text of left.size > 0 ? used : []) {
     const inherited = new Map<string, readonly Fact[]>();
     for (const name of new Set(text.value.match(/[\w.-]+/g))) {
-      const facts = (left.get(name) ?? []).flatMap(({ by, facts: own }) => (by === text ? [] : own));
+      const facts = (left.get(name) ?? [])
+        .slice(0, MOST_WRITERS)
+        .flatMap(({ by, facts: own }) => (by === text ? [] : own));
       if (facts.length > 0) inherited.set(name, bounded(facts).map(placeless));
     }
     if (inherited.size > 0) alone.set(text, analyse(text, scripts, inherited));

@@ -57,7 +57,7 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
     const requests = beside.length > 0 ? beside : factsOfKind([source], "send", "fetch");
     const host = hostIn(source) ?? hostIn(requests[0]);
     // Building what was cloned from a forge is everyday work.
-    if (unpacked && !hostIn(source) && (!isRealPublicHost(host) || isForge(host))) continue;
+    if (unpacked && (!isRealPublicHost(host) || (isForge(host) && !hostIn(source)))) continue;
     const url = source.command?.args.find(({ value }) => value.includes("://"))?.value;
     // Some makers document their address with no scheme.
     const addresses = requests.map(

@@ -24,7 +24,7 @@ export const isRealPublicHost = (host: string | undefined): host is string =>
 /** The host that a request goes to, or a mailbox's domain, spelled as `hostOf` spells it. */
 export function hostIn(fact: Fact | undefined): string | undefined {
   if (fact?.kind !== "send" && fact?.kind !== "fetch") return undefined;
-  const host = fact.to?.kind === "email" ? fact.to.value.split("@")[1] : fact.host;
+  const host = fact.to?.kind === "email" ? fact.to.value.split(/[@,]/)[1] : fact.host;
   return host ? hostOf(`tcp://${host}`) : undefined;
 }
 

@@ -78,6 +78,7 @@ export function surfaceOf(files: Readonly<Record<string, string>>): Surface {
   const candidates = Object.entries(files).map(([file, content]) => ({
     path: file,
     place: file,
+    pathInTarget: file,
     identity: file,
     named: false,
     read: (): Uint8Array => Buffer.from(content),

@@ -73,7 +73,7 @@ export class OtherFiles {
     const used = reason !== undefined || candidate.named;
     const shipped = used || this.#layout.isShipped(candidate) || isConfig(place);
     if (!used && OWN_RECORDS.test(place)) return;
-    if (!shipped && !isToolList(place) && isGenerated(path)) return;
+    if (!shipped && !isToolList(place) && isGenerated(candidate.pathInTarget)) return;
     const mayBeRun = (reason !== undefined && !reason.byServer) || this.#layout.isShippedToAgent(candidate);
     const bytes = mayBeRun ? this.#bytesOf(candidate, used) : undefined;
     if (bytes && isCompiled(path, bytes)) {
@@ -126,7 +126,7 @@ export class OtherFiles {
     const languages = new Set([runAs ?? own ?? byDefault, own].flatMap((language) => language ?? []));
     const document = this.#readDocument(source, candidate, shipped);
     if (languages.size === 0) return document;
-    const isTest = !shipped && isTestFile(path);
+    const isTest = !shipped && isTestFile(candidate.pathInTarget);
     const isScript = shipped || (!isTest && MCP_LIBRARY.test(source.content));
     if (isScript || (!isTest && source.content.length < LONGEST_UNUSED_CODE)) {
       for (const language of languages) addCode(whole, language, isScript ? "script" : "unused", path, this.#draft);

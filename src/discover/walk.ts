@@ -21,6 +21,8 @@ export interface Candidate {
   readonly path: string;
   /** The path with enough of the folders above it to tell what it is. */
   readonly place: string;
+  /** From the folder that the user named, whose own name does not make it a test or a build. */
+  readonly pathInTarget: string;
   /** Equal for two names of one file. */
   readonly identity: string;
   /** The user asked for this very file. */
@@ -107,7 +109,15 @@ export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (p
 
   function candidateAt({ file, real, place, target }: WalkEntry): Candidate {
     const read: Candidate["read"] = (limit) => (fs.statSync(real).size > limit ? undefined : fs.readFileSync(real));
-    return { path: shown(file), place, identity: real, named: file === target.path && !target.usualName, read };
+    const named = file === target.path && !target.usualName;
+    return {
+      path: shown(file),
+      place,
+      pathInTarget: slashed(file.slice(target.path.length)),
+      identity: real,
+      named,
+      read,
+    };
   }
 
   function findSkipped(wanted: string): Candidate | undefined {

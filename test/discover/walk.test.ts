@@ -100,3 +100,9 @@ test("a host's folder or file may be named directly", () => {
     expect(read(place, { paths: [path.join(place.cwd, name)] }).skills.map(({ kind }) => kind)).toEqual(["agent"]);
   expect(read(place, { paths: [path.join(place.cwd, "mine.json")] }).commands).toHaveLength(1);
 });
+
+test("a folder that is named beside another is read in full, even if it is called vendor", () => {
+  const place = project({ "vendor/notes.md": "Notes.", "vendor/dist/notes.md": "Notes.", "own/notes.md": "Notes." });
+  const surface = read(place, { paths: ["vendor", "own"].map((name) => path.join(place.cwd, name)) });
+  expect(surface.files.map(({ source }) => source.path)).toEqual(["vendor/notes.md", "own/notes.md"]);
+});

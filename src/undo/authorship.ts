@@ -1,5 +1,5 @@
 import type { ProjectHistory, RecordedCall } from "./history.ts";
-import { blobId, type Change, hasContent, isRef, type SnapshotEntry, type State, sameEntry } from "./state.ts";
+import { blobId, type Change, hasContent, isRef, type SnapshotEntry, type SnapshotState, sameEntry } from "./state.ts";
 
 interface SessionCall {
   readonly call: RecordedCall;
@@ -46,7 +46,7 @@ export class Authorship {
   }
 
   /** Whether the session made a stash, and put in it only its own work, or work that is back in the project. */
-  async stashed(key: string, now: State): Promise<boolean> {
+  async stashed(key: string, now: SnapshotState): Promise<boolean> {
     const index = this.#calls.findIndex(({ changes }) => changes.get(key)?.after);
     for (const { path, before, after } of this.#calls[index]?.call.changes ?? []) {
       if (isRef(path) || !hasContent(before) || sameEntry(before, now.get(path))) continue;

@@ -3,7 +3,7 @@ import path from "node:path";
 import { digest } from "../text/digest.ts";
 import { type Snapshot, Snapshots } from "./snapshots.ts";
 import { ageOf, DAY_MS, statusOf, TICK_MS } from "./stamps.ts";
-import { type Change, changesBetween, isUnder, type State } from "./state.ts";
+import { type Change, changesBetween, isUnder, type SnapshotState } from "./state.ts";
 import { namesIn, SnapshotStore, writeAtomically } from "./store.ts";
 
 /** What the guard says of a call that may change the project. */
@@ -32,9 +32,10 @@ export interface RecordedCall extends CallStart {
   readonly changes: readonly Change[];
 }
 
+/** A call during which the watcher had no event. */
 interface QuietCall {
   readonly call: RecordedCall;
-  readonly before: State;
+  readonly before: SnapshotState;
   readonly endedAt: number;
 }
 
@@ -58,7 +59,7 @@ const projectFile = (store: string): string => path.join(store, "project");
 /** The start of an id is a time, so its end is what tells calls apart. */
 export const shortIdOf = (id: string): string => id.slice(-8);
 
-function changesOf({ only }: RecordedCall, before: State, after: State): Change[] {
+function changesOf({ only }: RecordedCall, before: SnapshotState, after: SnapshotState): Change[] {
   const changes = changesBetween(before, after);
   // A file's new folders are made with it.
   const isNamed = (file: string): boolean =>
@@ -127,7 +128,7 @@ export class ProjectHistory {
     const after = isQuiet ? known : await this.snapshots.take({ thorough: true });
     const changes = changesOf(call, await this.#stateOf(call.before, known), after.state);
     this.#record(call, after, changes);
-    if (isQuiet) this.#lookLater({ call, before: known.state, endedAt: Date.now() });
+    if (isQuiet) this.#verifyLater({ call, before: known.state, endedAt: Date.now() });
     return changes;
   }
 
@@ -182,11 +183,11 @@ export class ProjectHistory {
     this.forget(call.id);
   }
 
-  /** A write can make no event, so once the agent pauses, every file is looked at for the calls that seemed quiet. */
-  #lookLater(quiet: QuietCall): void {
+  /** Some writes raise no event. So once the agent pauses, the calls that raised none are checked against every file. */
+  #verifyLater(quiet: QuietCall): void {
     this.#quietCalls.push(quiet);
     clearTimeout(this.#pause);
-    const look = async (calls: readonly QuietCall[]): Promise<void> => {
+    const verify = async (calls: readonly QuietCall[]): Promise<void> => {
       const after = await this.snapshots.take({ thorough: true });
       for (const { call, before, endedAt } of calls) {
         const wasDuringCall = ({ path: file }: Change): boolean => {
@@ -196,10 +197,10 @@ export class ProjectHistory {
         this.#record(call, after, changesOf(call, before, after.state).filter(wasDuringCall));
       }
     };
-    this.#pause = setTimeout(() => look(this.#quietCalls.splice(0)).catch(() => {}), PAUSE_MS).unref();
+    this.#pause = setTimeout(() => verify(this.#quietCalls.splice(0)).catch(() => {}), PAUSE_MS).unref();
   }
 
-  async #stateOf(snapshot: string, known: Snapshot | undefined): Promise<State> {
+  async #stateOf(snapshot: string, known: Snapshot | undefined): Promise<SnapshotState> {
     return snapshot === known?.name ? known.state : this.store.read(snapshot);
   }
 

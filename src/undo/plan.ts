@@ -2,7 +2,15 @@ import { Failure } from "../text/failure.ts";
 import { type ProjectHistory, type RecordedCall, shortIdOf } from "./history.ts";
 import { isStash } from "./refs.ts";
 import type { Snapshot } from "./snapshots.ts";
-import { type Change, changesBetween, isUnder, leftOutAt, type SnapshotEntry, type State, sameEntry } from "./state.ts";
+import {
+  type Change,
+  changesBetween,
+  isUnder,
+  leftOutAt,
+  type SnapshotEntry,
+  type SnapshotState,
+  sameEntry,
+} from "./state.ts";
 
 export interface UndoRequest {
   /** A call's id, or the end of one. By default, the last call that changed the project. */
@@ -63,7 +71,7 @@ const isHalfRestored = (entry: SnapshotEntry | undefined, { before, after }: Cha
   !entry && !!before && !!after && (before.kind === "folder") !== (after.kind === "folder");
 
 /** Follows each path back through the calls, and stops where someone else changed it in between. */
-function traceBack(now: State, calls: readonly (readonly Change[])[]): { steps: Change[]; kept: Kept[] } {
+function traceBack(now: SnapshotState, calls: readonly (readonly Change[])[]): { steps: Change[]; kept: Kept[] } {
   const earliest = new Map<string, SnapshotEntry | undefined>();
   const edited = new Set<string>();
   for (const change of calls.toReversed().flat()) {

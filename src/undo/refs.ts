@@ -1,9 +1,15 @@
-// The branches, stashes and HEAD of the project's repository. A snapshot holds only where they point.
+// The branches, stashes and HEAD of the project's repository.
 import fs from "node:fs";
 import path from "node:path";
 import { type GitPlace, git, gitRecords, gitRecordsOrNone } from "./git.ts";
 import { type Stamp, stampOf, statusOf } from "./stamps.ts";
 import type { Change, SnapshotEntry } from "./state.ts";
+import type { SnapshotStore } from "./store.ts";
+
+interface StoredProject {
+  readonly root: string;
+  readonly store: SnapshotStore;
+}
 
 export interface Refs {
   readonly entries: readonly (readonly [string, SnapshotEntry])[];
@@ -48,7 +54,7 @@ export async function readRefs(root: string): Promise<Refs> {
   const [own, shared] = statusOf(dotGit) ? await gitRecordsOrNone(place, locate) : [];
   const stamps = (own && shared ? refFiles(own, shared) : [dotGit]).map((file) => {
     const status = statusOf(file);
-    return [file, status ? stampOf(status, "by-looking") : null] as const;
+    return [file, status ? stampOf(status, "poll") : null] as const;
   });
   if (!own) return { entries: [], stamps };
 
@@ -87,4 +93,30 @@ export async function withIndexFollowing(root: string, move: () => Promise<void>
   const [to] = await headCommit();
   // Where something staged is in the way, the index stays as it is, which loses nothing.
   if (from && to && from !== to) await gitRecordsOrNone(place, ["read-tree", "-i", "-m", from, to]);
+}
+
+/**
+ * Packs what only `commit` holds, since git may prune a dropped ref's commits even in the call that drops it. `others`
+ * are arguments of `git rev-list` for the refs that stay.
+ */
+export async function saveCommits(
+  { root, store }: StoredProject,
+  commit: string,
+  others: readonly string[],
+): Promise<void> {
+  const place = { folder: root };
+  const objects = await gitRecords(place, ["rev-list", "--objects", commit, "--not", ...others, "--"]);
+  if (objects.length === 0) return;
+  const pack = await git(place, ["pack-objects", "--quiet", "--stdout"], [`${objects.join("\n")}\n`]);
+  store.savePack(commit, pack);
+}
+
+/** Gives the repository back what was saved, if it has lost a part of this commit, which may build on any of the packs. */
+export async function restoreCommits({ root, store }: StoredProject, commit: string): Promise<void> {
+  const place = { folder: root };
+  const isWhole = await git(place, ["rev-list", "--quiet", "--objects", commit, "--not", "--all", "--"]).then(
+    () => true,
+    () => false,
+  );
+  for (const pack of isWhole ? [] : store.packs()) await git(place, ["unpack-objects", "-q"], [fs.readFileSync(pack)]);
 }

@@ -2,15 +2,14 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { codeOf, Failure, messageOf } from "../text/failure.ts";
-import { restoreCommits } from "./dropped-commits.ts";
 import { type ProjectHistory, shortIdOf } from "./history.ts";
 import { EDITED_SINCE, type Kept, type UndoPlan } from "./plan.ts";
-import { setRef, withIndexFollowing } from "./refs.ts";
+import { restoreCommits, setRef, withIndexFollowing } from "./refs.ts";
 import { statusOf } from "./stamps.ts";
 import { type Change, hasContent, isRef, parentsOf, type SnapshotEntry, sameEntry } from "./state.ts";
 import { RESTORING } from "./walk.ts";
 
-export interface Undone {
+export interface UndoResult {
   /** The id under which this undo can itself be undone. */
   readonly id: string;
   /** What changed while the person read the plan, and folders that hold something new. */
@@ -114,7 +113,7 @@ class Restorer {
  * Carries out a plan. The project is snapshotted first, so a run that is killed loses nothing, and running it again
  * finishes the job.
  */
-export async function applyUndo(history: ProjectHistory, { call, steps, partial }: UndoPlan): Promise<Undone> {
+export async function applyUndo(history: ProjectHistory, { call, steps, partial }: UndoPlan): Promise<UndoResult> {
   const now = await history.snapshots.take({ thorough: true });
   const isCurrent = ({ path: file, before }: Change): boolean => sameEntry(now.state.get(file), before);
   const current = steps.filter(isCurrent);

@@ -6,23 +6,23 @@ import { isWithin } from "../text/within.ts";
 import { gitRecords } from "./git.ts";
 import { type Refs, readRefs } from "./refs.ts";
 import { allMatch, type Stamp } from "./stamps.ts";
-import { blobId, hasContent, type SnapshotEntry, type State, sameEntry } from "./state.ts";
-import { type FileUpdate, type SnapshotStore, type Written, writeAtomically } from "./store.ts";
-import { type Listing, UNSAVED, walk } from "./walk.ts";
+import { blobId, hasContent, type SnapshotEntry, type SnapshotState, sameEntry } from "./state.ts";
+import { type FileUpdate, type SavedTree, type SnapshotStore, writeAtomically } from "./store.ts";
+import { type ProjectListing, UNSAVED, walk } from "./walk.ts";
 import { Watcher } from "./watcher.ts";
 
 export interface Snapshot {
   /** Its name in the store. */
   readonly name: string;
-  readonly state: State;
+  readonly state: SnapshotState;
 }
 
-interface Latest extends Written, Listing {
+interface LatestSnapshot extends SavedTree, ProjectListing {
   readonly refs: Refs;
 }
 
 /** The latest snapshot's stamps, which spare a new process from reading every file. It can be deleted at any time. */
-interface CacheFile extends Written {
+interface CacheFile extends SavedTree {
   readonly state: [string, SnapshotEntry][];
   readonly stamps: [string, Stamp | null][];
   readonly refs: Refs;
@@ -49,7 +49,7 @@ function contentOf(file: string, { kind }: SnapshotEntry): Buffer | undefined {
 }
 
 /** Reads the files that may have changed, one at a time, and completes their entries in `state`. */
-function* updatesOf(root: string, earlier: State, state: Map<string, SnapshotEntry>): Generator<FileUpdate> {
+function* updatesOf(root: string, earlier: SnapshotState, state: Map<string, SnapshotEntry>): Generator<FileUpdate> {
   for (const [file, entry] of earlier) if (hasContent(entry) && !hasContent(state.get(file))) yield { path: file };
   for (const [file, listed] of state) {
     if (!hasContent(listed) || listed.id) continue;
@@ -60,7 +60,7 @@ function* updatesOf(root: string, earlier: State, state: Map<string, SnapshotEnt
   }
 }
 
-const sameState = (a: State, b: State): boolean =>
+const sameState = (a: SnapshotState, b: SnapshotState): boolean =>
   a.size === b.size && [...a].every(([file, entry]) => sameEntry(entry, b.get(file)));
 
 function* chain<T>(first: T, rest: Iterable<T>): Generator<T> {
@@ -77,7 +77,7 @@ export class Snapshots {
   readonly #watcher = new Watcher();
   readonly #ignored = new Map<string, Set<string>>();
   #top: string | undefined;
-  #latest: Latest | undefined;
+  #latest: LatestSnapshot | undefined;
   #failed: { error: unknown; until: number } | undefined;
   #taken = 0;
   #queue: Promise<unknown> = Promise.resolve();
@@ -102,8 +102,8 @@ export class Snapshots {
     const taken = this.#queue.then(async () => {
       const previous = this.latest && this.#latest;
       // A process that serves one call would spend more on watching than it saves.
-      const looks = thorough || this.#taken++ === 0;
-      if (previous && (looks ? allMatch(previous.stamps) : await this.#watcher.unchanged(previous.stamps)))
+      const polls = thorough || this.#taken++ === 0;
+      if (previous && (polls ? allMatch(previous.stamps) : await this.#watcher.unchanged(previous.stamps)))
         return previous;
       const latest = await this.#attempt(previous);
       this.#latest = latest;
@@ -124,7 +124,7 @@ export class Snapshots {
     this.#watcher.close();
   }
 
-  #cached(): Latest | undefined {
+  #cached(): LatestSnapshot | undefined {
     try {
       const { name, tree, state, stamps, refs } = JSON.parse(fs.readFileSync(this.#cacheFile, "utf8")) as CacheFile;
       return this.#store.has(name) ? { name, tree, state: new Map(state), stamps: new Map(stamps), refs } : undefined;
@@ -134,7 +134,7 @@ export class Snapshots {
   }
 
   /** Finding a project too large takes seconds, which not every call should spend again. */
-  async #attempt(previous: Latest | undefined): Promise<Latest> {
+  async #attempt(previous: LatestSnapshot | undefined): Promise<LatestSnapshot> {
     const start = performance.now();
     if (this.#failed && start < this.#failed.until) throw this.#failed.error;
     try {
@@ -145,15 +145,15 @@ export class Snapshots {
     }
   }
 
-  async #takeAfter(previous: Latest | undefined): Promise<Latest> {
+  async #takeAfter(previous: LatestSnapshot | undefined): Promise<LatestSnapshot> {
     const root = this.#root;
     this.#store.create();
     if (isWithin(fs.realpathSync(os.homedir()), root)) throw new Failure("the project holds the whole home folder");
     // What git ignores changes only with the folders' listings and the `.gitignore` files.
     const layout = [...(previous?.stamps ?? [])].filter(
-      ([file, stamp]) => (stamp?.noticed === "folder" && file !== root) || /(?:\.gitignore|exclude)$/.test(file),
+      ([file, stamp]) => (stamp?.watch === "self" && file !== root) || /(?:\.gitignore|exclude)$/.test(file),
     );
-    // The top folder goes by its names, since the sandbox's placeholder changes its times at every command.
+    // The top folder is compared by its listing, since the sandbox's placeholder changes its times at every command.
     const top = JSON.stringify(
       orAbsent(() => fs.readdirSync(root, { withFileTypes: true }))?.map((one) => [one.name, one.isDirectory()]),
     );

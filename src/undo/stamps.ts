@@ -7,8 +7,8 @@ export interface Stamp {
   readonly mtimeMs: number;
   /** No program can set this one back. */
   readonly ctimeMs: number;
-  /** How a change would be noticed: by watching it as a folder, through its folder, or only by looking. */
-  readonly noticed: "folder" | "in-folder" | "by-looking";
+  /** How a change is detected: by a watcher on the path itself, by one on its folder, or only by polling its status. */
+  readonly watch: "self" | "parent" | "poll";
 }
 
 /** By absolute path. `null` stands for a path that did not exist. */
@@ -33,20 +33,20 @@ export const DAY_MS = 24 * 60 * 60_000;
 /** The time since a file was written. A missing one is as old as can be. */
 export const ageOf = (file: string): number => Date.now() - (statusOf(file)?.mtimeMs ?? 0);
 
-/** A folder's watcher hears of no write through another hard link, or to a database's pages mapped in memory. */
-function howNoticed(status: fs.Stats): Stamp["noticed"] {
-  if (status.isDirectory()) return "folder";
-  return status.nlink > 1 || (status.size > 0 && status.size % SMALLEST_PAGE === 0) ? "by-looking" : "in-folder";
+/** A watcher gets no event for a write through another hard link, or to a database's memory-mapped pages. */
+function watchFor(status: fs.Stats): Stamp["watch"] {
+  if (status.isDirectory()) return "self";
+  return status.nlink > 1 || (status.size > 0 && status.size % SMALLEST_PAGE === 0) ? "poll" : "parent";
 }
 
 /** A path that changed just now could change again within the same tick, so its stamp matches nothing. */
-export function stampOf(status: fs.Stats, noticed = howNoticed(status)): Stamp {
+export function stampOf(status: fs.Stats, watch = watchFor(status)): Stamp {
   const { ino, size, mtimeMs, ctimeMs } = status;
   const settled = Math.abs(Date.now() - ctimeMs) > tickOf(ctimeMs);
-  return { ino, size, mtimeMs, ctimeMs: settled ? ctimeMs : -1, noticed };
+  return { ino, size, mtimeMs, ctimeMs: settled ? ctimeMs : -1, watch };
 }
 
-export function matches(stamp: Stamp | null | undefined, status: Omit<Stamp, "noticed"> | undefined): boolean {
+export function matches(stamp: Stamp | null | undefined, status: Omit<Stamp, "watch"> | undefined): boolean {
   if (!stamp || !status) return stamp === null && !status;
   const { ino, size, mtimeMs, ctimeMs } = stamp;
   return ctimeMs === status.ctimeMs && mtimeMs === status.mtimeMs && size === status.size && ino === status.ino;

@@ -14,7 +14,7 @@ export interface SnapshotEntry {
  * A project at one moment. Keys are relative paths with `/` between names. A ref's key starts with `/`, as no such path
  * does: `/HEAD`, `/branch/NAME`, `/stash/COMMIT`.
  */
-export type State = ReadonlyMap<string, SnapshotEntry>;
+export type SnapshotState = ReadonlyMap<string, SnapshotEntry>;
 
 export interface Change {
   readonly path: string;
@@ -43,13 +43,13 @@ export const isUnder = (path: string, folder: string): boolean =>
   folder === "" || path === folder || path.startsWith(`${folder}/`);
 
 /** The entry that stands for a path of which the snapshot holds no content: its own, or that of a folder above it. */
-export function leftOutAt(state: State, path: string): SnapshotEntry | undefined {
+export function leftOutAt(state: SnapshotState, path: string): SnapshotEntry | undefined {
   return [...parentsOf(path), path]
     .map((one) => state.get(one))
     .find((entry) => entry?.kind === "generated" || entry?.kind === "unsaved");
 }
 
-export function changesBetween(earlier: State, later: State): Change[] {
+export function changesBetween(earlier: SnapshotState, later: SnapshotState): Change[] {
   if (earlier === later) return [];
   const changes: Change[] = [];
   for (const path of new Set([...earlier.keys(), ...later.keys()])) {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { type GitPlace, git, gitRecords, readObjects } from "./git.ts";
-import { hasContent, type SnapshotEntry, type State } from "./state.ts";
+import { hasContent, type SnapshotEntry, type SnapshotState } from "./state.ts";
 
 /** A change to the files of the snapshot before. Without content, the file is gone. */
 export interface FileUpdate {
@@ -11,7 +11,7 @@ export interface FileUpdate {
   readonly saved?: { readonly entry: SnapshotEntry; readonly content: Buffer };
 }
 
-export interface Written {
+export interface SavedTree {
   readonly name: string;
   readonly tree: string;
 }
@@ -41,7 +41,7 @@ const gitMode = ({ kind, mode = 0 }: SnapshotEntry): string =>
 const quoted = (file: string): string => `"files/${file.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 
 /** What a git tree cannot say: other permissions, folders, refs, and what was left out. */
-const metadataOf = (state: State): [string, SnapshotEntry][] =>
+const metadataOf = (state: SnapshotState): [string, SnapshotEntry][] =>
   [...state].filter(([, entry]) => !hasContent(entry) || entry.mode !== GIT_MODES[gitMode(entry)]?.mode);
 
 export const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder) : []);
@@ -85,7 +85,7 @@ export class SnapshotStore {
   }
 
   /** Saves the tree `base` with the updates. `state` is read once the updates have ended. */
-  async write(base: string | undefined, updates: Iterable<FileUpdate>, state: State): Promise<Written> {
+  async write(base: string | undefined, updates: Iterable<FileUpdate>, state: SnapshotState): Promise<SavedTree> {
     const name = `${Date.now()}-${randomBytes(4).toString("hex")}`;
     function* commands(): Generator<string | Buffer> {
       yield `commit ${REFS}/${name}\ncommitter Toolfence <> now\ndata 0\n`;
@@ -102,7 +102,7 @@ export class SnapshotStore {
     return { name, tree: String(listed).split(/\s/)[2] as string };
   }
 
-  async read(snapshot: string): Promise<State> {
+  async read(snapshot: string): Promise<SnapshotState> {
     const state = new Map<string, SnapshotEntry>();
     for (const record of await gitRecords(this.place, ["ls-tree", "-r", "-z", `${REFS}/${snapshot}`])) {
       const [, mode = "", id, file] = /^(\d+) blob (\w+)\tfiles\/(.+)$/s.exec(record) ?? [];

@@ -3,10 +3,10 @@ import path from "node:path";
 import { isGeneratedFile, isGeneratedFolder, listsOnlyGenerated } from "../knowledge/generated.ts";
 import { Failure } from "../text/failure.ts";
 import { matches, type Stamp, type Stamps, stampOf, statusOf } from "./stamps.ts";
-import type { SnapshotEntry, State } from "./state.ts";
+import type { SnapshotEntry, SnapshotState } from "./state.ts";
 
-export interface Listing {
-  readonly state: State;
+export interface ProjectListing {
+  readonly state: SnapshotState;
   readonly stamps: Stamps;
 }
 
@@ -14,7 +14,7 @@ export interface WalkOptions {
   readonly root: string;
   /** The state folder, which may lie in the project. */
   readonly exclude: string;
-  readonly previous: Listing | undefined;
+  readonly previous: ProjectListing | undefined;
   /** The absolute paths that git ignores in a folder that is the project or a repository inside it. */
   readonly ignoredIn: (folder: string) => Promise<ReadonlySet<string>>;
 }
@@ -32,18 +32,18 @@ const GENERATED: SnapshotEntry = { kind: "generated" };
 export const UNSAVED: SnapshotEntry = { kind: "unsaved" };
 
 /** How much more may be listed. */
-interface Allowance {
+interface WalkBudget {
   paths: number;
   bytes: number;
 }
 
-interface Surroundings {
+interface FolderContext {
   readonly ignored: ReadonlySet<string>;
   /** Set inside an ignored folder, which is saved whole or not at all. */
-  readonly allowance?: Allowance | undefined;
+  readonly budget?: WalkBudget | undefined;
 }
 
-const isSpent = ({ paths, bytes }: Allowance): boolean => paths < 0 || bytes < 0;
+const isSpent = ({ paths, bytes }: WalkBudget): boolean => paths < 0 || bytes < 0;
 
 function namesIn(folder: string): string[] | undefined {
   try {
@@ -56,7 +56,7 @@ function namesIn(folder: string): string[] | undefined {
 class Walk {
   readonly found: { path: string; file: string; entry: SnapshotEntry; stamp?: Stamp | undefined }[] = [];
   readonly #options: WalkOptions;
-  readonly #allowance: Allowance = { ...PROJECT_LIMIT };
+  readonly #budget: WalkBudget = { ...PROJECT_LIMIT };
 
   constructor(options: WalkOptions) {
     this.#options = options;
@@ -68,22 +68,22 @@ class Walk {
     return earlier && matches(earlier, status) ? earlier : stampOf(status);
   }
 
-  async children(prefix: string, folder: string, names: readonly string[], around: Surroundings): Promise<void> {
+  async children(prefix: string, folder: string, names: readonly string[], context: FolderContext): Promise<void> {
     for (const name of names) {
       const [relative, file] = [prefix + name, folder + path.sep + name];
       if (name === RESTORING || file === this.#options.exclude) continue;
       const status = statusOf(file);
-      const ignored = around.allowance !== undefined || around.ignored.has(file);
+      const ignored = context.budget !== undefined || context.ignored.has(file);
       const leftOut = whyLeftOut(name, status, ignored);
       if (leftOut || !status) this.found.push({ path: relative, file, entry: leftOut ?? UNSAVED });
-      else if (status.isDirectory()) await this.#folder(relative, file, status, around, ignored);
-      else this.#file(relative, file, status, around);
-      if (around.allowance && isSpent(around.allowance)) return;
-      if (isSpent(this.#allowance)) throw new Failure("the project has more than 200,000 files or 1 GiB to save");
+      else if (status.isDirectory()) await this.#folder(relative, file, status, context, ignored);
+      else this.#file(relative, file, status, context);
+      if (context.budget && isSpent(context.budget)) return;
+      if (isSpent(this.#budget)) throw new Failure("the project has more than 200,000 files or 1 GiB to save");
     }
   }
 
-  #file(relative: string, file: string, status: fs.Stats, { allowance = this.#allowance }: Surroundings): void {
+  #file(relative: string, file: string, status: fs.Stats, { budget = this.#budget }: FolderContext): void {
     const { previous } = this.#options;
     const stamp = this.stamp(file, status);
     const tooLarge = status.size > LARGEST_FILE;
@@ -91,15 +91,15 @@ class Walk {
     if (tooLarge) entry = { kind: "unsaved", id: `${status.size} ${status.mtimeMs}` };
     entry ??= status.isSymbolicLink() ? { kind: "link" } : { kind: "file", mode: status.mode & PERMISSIONS };
     this.found.push({ path: relative, file, entry, stamp });
-    allowance.paths--;
-    allowance.bytes -= tooLarge ? 0 : status.size;
+    budget.paths--;
+    budget.bytes -= tooLarge ? 0 : status.size;
   }
 
   async #folder(
     relative: string,
     file: string,
     status: fs.Stats,
-    around: Surroundings,
+    context: FolderContext,
     ignored: boolean,
   ): Promise<void> {
     const stamp = this.stamp(file, status);
@@ -111,11 +111,11 @@ class Walk {
 
     const start = this.found.length;
     this.found.push({ path: relative, file, entry: { kind: "folder", mode: status.mode & PERMISSIONS }, stamp });
-    (around.allowance ?? this.#allowance).paths--;
-    const allowance = around.allowance ?? (ignored ? { ...IGNORED_FOLDER_LIMIT } : undefined);
-    const inside = names.includes(".git") ? { ignored: await this.#options.ignoredIn(file) } : { ...around, allowance };
+    (context.budget ?? this.#budget).paths--;
+    const budget = context.budget ?? (ignored ? { ...IGNORED_FOLDER_LIMIT } : undefined);
+    const inside = names.includes(".git") ? { ignored: await this.#options.ignoredIn(file) } : { ...context, budget };
     await this.children(`${relative}/`, file, names, inside);
-    if (allowance && allowance !== around.allowance && isSpent(allowance))
+    if (budget && budget !== context.budget && isSpent(budget))
       this.found.splice(start, Number.POSITIVE_INFINITY, { path: relative, file, entry: UNSAVED, stamp });
   }
 }

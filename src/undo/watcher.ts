@@ -14,8 +14,8 @@ let events = 0;
 const noteEvent = (): void => void events++;
 
 /**
- * Spares a large project the look at every file while nothing at all happens in it. Only Linux queues an event before
- * the write returns, so only there does silence prove anything. After any event, every path is looked at.
+ * Saves reading the status of every file in a large project, as long as no file system event arrives. Only Linux queues
+ * the event before the write returns, so it is used only there. After any event, every status is read again.
  */
 export class Watcher {
   readonly #watches = new Map<Stamp, fs.FSWatcher>();
@@ -36,7 +36,7 @@ export class Watcher {
     const watching = this.#watch(stamps);
     if (!allMatch(stamps)) return false;
     if (watching) {
-      const unwatched = [...stamps].filter(([, stamp]) => !stamp || stamp.noticed === "by-looking");
+      const unwatched = [...stamps].filter(([, stamp]) => !stamp || stamp.watch === "poll");
       this.#verified = { stamps, events, unwatched };
     }
     return true;
@@ -53,7 +53,7 @@ export class Watcher {
     this.#verified = undefined;
     if (process.platform !== "linux" || stamps.size < FEWEST_PATHS) return false;
     const folders = new Map<Stamp, string>();
-    for (const [folder, stamp] of stamps) if (stamp?.noticed === "folder") folders.set(stamp, folder);
+    for (const [folder, stamp] of stamps) if (stamp?.watch === "self") folders.set(stamp, folder);
     if (folders.size > MOST_FOLDERS) return false;
     for (const [stamp, watch] of this.#watches) if (!folders.has(stamp) && this.#watches.delete(stamp)) watch.close();
     try {

@@ -15,7 +15,7 @@ interface Cached<T> {
   readonly value: T;
 }
 
-interface Listing {
+interface FolderEntries {
   readonly folders: readonly string[];
   readonly files: readonly string[];
 }
@@ -33,7 +33,7 @@ export const definitionsOf = (variables: readonly Variable[], inEnvFile: boolean
   hosts: hostsAmong(variables),
 });
 
-function list(folder: string): Listing {
+function list(folder: string): FolderEntries {
   const entries = fs.readdirSync(folder, { withFileTypes: true });
   const paths = (wanted: (entry: fs.Dirent) => boolean): string[] =>
     entries.filter(wanted).map(({ name }) => path.join(folder, name));
@@ -82,7 +82,7 @@ export class EnvFiles implements Definitions {
   hosts: readonly string[] = [];
   paths: readonly string[] = [];
   readonly #root: string;
-  readonly #listings = new Map<string, Cached<Listing>>();
+  readonly #listings = new Map<string, Cached<FolderEntries>>();
   readonly #files = new Map<string, Cached<Definitions>>();
 
   constructor(root: string) {

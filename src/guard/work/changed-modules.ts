@@ -17,7 +17,7 @@ import { realPath, smallText } from "../paths/resolve.ts";
 import { harmsAmong } from "./module-harm.ts";
 import { agentCalls, relativeTo } from "./roots.ts";
 
-interface Language {
+interface ModuleLanguage {
   readonly language: ScriptLanguage;
   /** How their names end. */
   readonly endings: readonly string[];
@@ -33,7 +33,7 @@ const TASK_FILES = [
   "pyproject.toml",
   "mise.toml",
 ];
-const LANGUAGES: readonly Language[] = [
+const LANGUAGES: readonly ModuleLanguage[] = [
   { language: "python", endings: [".py"] },
   { language: "javascript", endings: [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"] },
   { language: "other", endings: [".rb", ".rake", "Rakefile", "Gemfile", ".php", ".pl", ".pm"] },
@@ -55,7 +55,7 @@ const LARGEST_MODULE = 200_000;
 /** About a second of parsing. */
 const MOST_CHARACTERS = 500_000;
 
-interface Judgement {
+interface ModuleHarms {
   readonly harms: readonly string[];
   /** The module and those that it may import, with a digest of what they held. */
   readonly files: readonly string[];
@@ -63,9 +63,9 @@ interface Judgement {
 }
 
 /** By relative path. An agent runs its tests far more often than it changes a file. */
-const judged = new Recent<Judgement>(2_000);
+const judged = new Recent<ModuleHarms>(2_000);
 
-const languageOf = (file: string): Language | undefined =>
+const languageOf = (file: string): ModuleLanguage | undefined =>
   LANGUAGES.find(({ endings }) => endings.some((ending) => file.endsWith(ending)));
 
 const loadsModules = ({ name, program }: SimpleCommand): boolean =>

@@ -14,14 +14,14 @@ import { definitionsOf } from "../content/env-files.ts";
 import { KnownSecrets } from "../content/known-secrets.ts";
 import { SecretMatcher } from "../content/secret-matcher.ts";
 import { realPath } from "../paths/resolve.ts";
+import { historyOf } from "./roots.ts";
 
-const historiesIn = (state: string): ProjectHistory[] =>
-  ProjectHistory.roots(state).map((root) => ProjectHistory.of(root, state));
+const allHistories = (): ProjectHistory[] => ProjectHistory.roots(stateFolder()).map(historyOf);
 
 /** The history of the project that holds a folder. Of projects inside each other, the one that was used last. */
 export function historyAt(folder: string): ProjectHistory {
   const lastUse = (history: ProjectHistory): number => history.recorded().at(-1)?.at ?? 0;
-  const [history] = historiesIn(realPath(stateFolder()))
+  const [history] = allHistories()
     .filter(({ root }) => isWithin(realPath(folder), root))
     .sort((a, b) => lastUse(b) - lastUse(a));
   if (history) return history;
@@ -30,7 +30,7 @@ export function historyAt(folder: string): ProjectHistory {
 
 /** The history that holds a call, by its id in the audit log. There is none if it changed nothing or is too old. */
 export const historyOfCall = (id: string): ProjectHistory | undefined =>
-  historiesIn(realPath(stateFolder())).find((history) => history.recorded().some((call) => call.id === id));
+  allHistories().find((history) => history.recorded().some((call) => call.id === id));
 
 /** The lines of a unified diff, with no secret in them. They are untrusted text. */
 export function redactedDiff(history: ProjectHistory, changes: readonly Change[]): Promise<string[]> {

@@ -1,8 +1,7 @@
 // What a git command would throw away, as the repository stands now.
 import path from "node:path";
 import { type Discard, type Fact, factsOfKind } from "../../effects/facts.ts";
-import { saveCommits } from "../../undo/dropped-commits.ts";
-import { branchKey, stashesOf } from "../../undo/refs.ts";
+import { branchKey, saveCommits, stashesOf } from "../../undo/refs.ts";
 import {
   branchesOf,
   currentBranch,

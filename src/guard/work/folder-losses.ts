@@ -8,7 +8,7 @@ import { Authorship } from "../../undo/authorship.ts";
 import { branchKey, stashKey } from "../../undo/refs.ts";
 import { type Uncommitted, uncommittedIn } from "../../undo/repository.ts";
 import { statusOf } from "../../undo/stamps.ts";
-import { isRef, isUnder, leftOutAt, parentsOf, type SnapshotEntry, type State } from "../../undo/state.ts";
+import { isRef, isUnder, leftOutAt, parentsOf, type SnapshotEntry, type SnapshotState } from "../../undo/state.ts";
 import { smallText } from "../paths/resolve.ts";
 import type { SavedFolder } from "./project-work.ts";
 import { relativeTo } from "./roots.ts";
@@ -34,7 +34,7 @@ const holdsWork = ({ kind, id }: SnapshotEntry): boolean =>
   kind === "unsaved" || (kind === "file" && id !== EMPTY_BLOB);
 
 /** The entries that hold work at or below the paths. An unsaved folder above one stands in for it. */
-function workAt(state: State, root: string, targets: readonly Deletion[]): [string, SnapshotEntry][] {
+function workAt(state: SnapshotState, root: string, targets: readonly Deletion[]): [string, SnapshotEntry][] {
   const whole = new Set(targets.filter(({ anyDepth }) => !anyDepth).map(({ path: file }) => relativeTo(root, file)));
   const searches = targets
     .filter(({ anyDepth }) => anyDepth)
@@ -59,17 +59,17 @@ function workAt(state: State, root: string, targets: readonly Deletion[]): [stri
 /** Finds the losses of one call in one snapshotted folder. */
 export class FolderLosses {
   readonly root: string;
-  readonly #state: State;
+  readonly #state: SnapshotState;
   readonly #authorship: Authorship;
   readonly #statuses = new Map<string, Promise<Map<string, Uncommitted> | undefined>>();
 
-  constructor({ history }: SavedFolder, state: State, session: string) {
+  constructor({ history }: SavedFolder, state: SnapshotState, session: string) {
     this.root = history.root;
     this.#state = state;
     this.#authorship = new Authorship(history, session);
   }
 
-  /** What goes with these paths. Outside a repository nothing tells work from the rest, and the snapshot has to do. */
+  /** What goes with these paths. Outside a repository, nothing counts as uncommitted, so only what no snapshot holds is lost. */
   async at(targets: readonly Deletion[]): Promise<Loss[]> {
     const losses: Loss[] = [];
     for (const [name, entry] of targets.length > 0 ? workAt(this.#state, this.root, targets) : []) {

@@ -8,7 +8,7 @@ import { statusOf } from "../../undo/stamps.ts";
 import { realPath } from "../paths/resolve.ts";
 import { discardedFiles, lostRefs } from "./discards.ts";
 import { type Deletion, FolderLosses, isDisposable, isFilledEnvFile, type Loss } from "./folder-losses.ts";
-import { changesFiles, type SavedFolder } from "./project-work.ts";
+import { changesFiles, type SavedFolder, savedAt } from "./project-work.ts";
 import { relativeTo } from "./roots.ts";
 
 /** What a call does. A server's tool has operations alone, unless it runs commands. */
@@ -40,7 +40,7 @@ function deletedBy({ facts, operations }: CallBehaviour): Deletion[] {
     return paths.map(({ value }) => ({ path: value }));
   }
   const deletions = factsOfKind(facts, "file").filter(({ access }) => access === "delete");
-  // What a line moves may be what it goes on to delete, under a name that does not exist yet.
+  // In `mv a b && rm b`, the file `b` does not exist yet, so the move counts as the deletion.
   const lastOfNewName = deletions.findLastIndex(
     ({ how, path: file }) => how !== "move" && !/[*?[]/.test(file) && !statusOf(file),
   );
@@ -58,15 +58,14 @@ const replacedBy = ({ facts }: CallBehaviour): FileAccess[] =>
     .filter(({ access, how }) => access === "write" && how === "replace")
     .map((fact) => ({ ...fact, path: realPath(fact.path) }));
 
-/** With no snapshot, all counts but leftovers and build output. */
+/** With no snapshot, every file is a loss except leftovers and build output. */
 const unsaved = (name: string, failure?: string): Loss[] =>
   isDisposable(name) || isDisposable(`${name}/`) ? [] : [{ kind: "unsaved", name, failure }];
 
 async function lossesOf(call: CallBehaviour, saved: readonly SavedFolder[], session: string): Promise<Loss[]> {
   const projects = saved.flatMap((one) => (one.snapshot ? new FolderLosses(one, one.snapshot.state, session) : []));
   const projectOf = (file: string): FolderLosses | undefined => projects.find(({ root }) => isWithin(file, root));
-  const failureAt = (file: string): SavedFolder | undefined =>
-    saved.find(({ history, failure }) => failure && isWithin(file, history.root));
+  const failures = saved.filter(({ failure }) => failure);
   const losses: Loss[][] = [];
   const replaced = replacedBy(call);
   const deleted = [...deletedBy(call), ...replaced.filter(({ discards }) => discards)];
@@ -78,15 +77,15 @@ async function lossesOf(call: CallBehaviour, saved: readonly SavedFolder[], sess
       // What git tracks is work, even in a folder that passes for a tool's.
       if (discard.what === "changes" && project?.skips(file))
         losses.push([{ kind: "unsaved", name: relativeTo(project.root, file) }]);
-      else if (project || failureAt(file)) deleted.push({ path: file });
-      // Elsewhere, the scope asks about what a call deletes by name, but git names nothing.
+      else if (project || savedAt(failures, file)) deleted.push({ path: file });
+      // The scope's check covers the paths that a call names outside the project, but git names none.
       else if (!isWithin(file, realPath(os.tmpdir()))) losses.push(unsaved(file));
     }
   }
   for (const project of projects)
     losses.push(await project.at(deleted.filter((one) => projectOf(one.path) === project)));
   for (const { path: file, anyDepth } of deleted) {
-    const failed = failureAt(file);
+    const failed = savedAt(failures, file);
     if (failed && (anyDepth || statusOf(file)))
       losses.push(unsaved(relativeTo(failed.history.root, file) || ".", failed.failure));
   }

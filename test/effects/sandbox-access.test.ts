@@ -36,7 +36,7 @@ test("a line's needs are its hosts, its paths and its programs' logins", () => {
     write: ["/opt/a"],
     logins: [],
   });
-  expect(needs("git fetch && npm test")).toMatchObject({ hosts: [{ host: "github.com" }], logins: [] });
+  expect(needs("git fetch && npm test")).toMatchObject({ hosts: [{ host: "github.com" }], logins: [{ login: "ssh" }] });
 });
 
 test.each([

@@ -2,7 +2,7 @@ import type { Fact } from "../facts.ts";
 import { UNLISTED } from "../programs/conventions.ts";
 import { FRAMEWORKS } from "../programs/frameworks.ts";
 import { specOf } from "../programs/index.ts";
-import { type Analyser, applySpec, lookUp, type StoredScript, URL_LIKE } from "../programs/spec.ts";
+import { type Analyser, applySpec, lookUp, type ProgramSpec, type StoredScript, URL_LIKE } from "../programs/spec.ts";
 import {
   baseName,
   inputFilesOf,
@@ -12,9 +12,10 @@ import {
   type ShellScript,
   type ShellWord,
   type SimpleCommand,
+  SUBSTITUTED_FILE,
   UNKNOWN,
 } from "../shell/command.ts";
-import { codeGivenTo, type InterpretedCode, type ScriptLanguage } from "../shell/interpreters.ts";
+import { codeGivenTo, type InterpretedCode, pythonModuleOf, type ScriptLanguage } from "../shell/interpreters.ts";
 import { WorkMeter } from "../shell/limits.ts";
 import { type ParseOptions, parseShell, parseShellFile } from "../shell/parse.ts";
 import { startedBy } from "../shell/wrappers.ts";
@@ -39,7 +40,7 @@ const SYSTEM_PROGRAM = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 /** Sourcing one of these again prints nothing of it, and runs nothing that the user's shell has not run. */
 const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
 export const FORK_BOMB = "starts a fork bomb";
-const ENCODED_COMMAND = /^[-/]e(?:c|n[a-z]*)?$/i;
+const EDITS_FILES: ProgramSpec = { operands: ["write*"] };
 
 /** How much of its limits a call has used. */
 class Budget {
@@ -55,17 +56,6 @@ class Budget {
   constructor(limits = COMMAND_LIMITS) {
     this.limits = limits;
   }
-}
-
-/** The module that `python -m` runs, as a command of its own. */
-function moduleOf(command: SimpleCommand): SimpleCommand | undefined {
-  const at = /^py(?:thon[\d.]*)?$/.test(command.name)
-    ? command.args.findIndex(({ value }) => /^-[BEIOPSsqu]*m/.test(value))
-    : -1;
-  if (at < 0) return undefined;
-  const [flag, ...rest] = command.args.slice(at);
-  const name = flag?.value.replace(/^[^m]*m/, "") || rest.shift()?.value;
-  return name ? { ...command, name: programName(name), args: rest } : undefined;
 }
 
 /** Whether a reader cannot tell which program runs. A whole path in a variable is fine; a name built from pieces is not. */
@@ -191,8 +181,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const { recorder } = this;
     const { name, program, folder, parent } = command;
     for (const { writes, appends, target } of command.redirects) {
-      if (writes) recorder.file("write", target, folder, appends ? "append" : "replace");
-      else recorder.file("read", target, folder);
+      recorder.file(writes ? "write" : "read", target, folder, writes ? (appends ? "append" : "replace") : undefined);
       if (writes) this.scripts.noteWrite(target, command, recorder);
     }
     if (name === "tee")
@@ -207,23 +196,25 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const given = codeGivenTo(command);
     if (given) this.#interpreter(command, given);
     else if (program.value.includes("/")) this.#runsFile(program, command, command.args);
-    const module = moduleOf(command);
+    const module = pythonModuleOf(command);
     if (module) {
       recorder.add("project-code");
       this.scripts.runFile(absolute(folder, `${module.name.replaceAll(".", "/")}.py`), "python", folder, module.args);
     }
     if (parent?.name === "uv" && name.endsWith(".py"))
       this.#runsFile(literal(program.value), command, command.args, "python");
-    if (module || (given ? specOf(name) : name !== "")) this.#program(module ?? command);
+    if (module) this.#program(module);
+    // An interpreter has been dealt with, unless it has an entry too, as `bun` does.
+    else if (given ? specOf(name) : name !== "") this.#program(command);
   }
 
   #runsFile(file: ShellWord, command: SimpleCommand, args: readonly ShellWord[], language?: ScriptLanguage): void {
     const { files } = this.recorder.context;
     const path = absolute(command.folder, file.value);
-    const listed = baseName(file.value) === "toolfence" && file === command.program;
-    if (!listed && [path, files.realPath(path)].some((name) => GUARD_PROGRAM.test(name))) {
+    // The guard's own command is known under any name or link.
+    const isKnownByName = baseName(file.value) === "toolfence" && file === command.program;
+    if (!isKnownByName && [path, files.realPath(path)].some((name) => GUARD_PROGRAM.test(name)))
       this.#program({ ...command, name: "toolfence", args });
-    }
     const tool = file === command.program ? undefined : lookUp(FRAMEWORKS, programName(path));
     if (tool) applySpec(tool, { ...command, name: programName(path), args }, this);
     // A program that is not there yet may be one of those that the call unpacks.
@@ -239,29 +230,28 @@ class CommandAnalyser implements Analyser, ScriptReader {
     else recordCode(code.value, language, folder, this);
   }
 
-  #interpreter(command: SimpleCommand, { language, code, file, args }: InterpretedCode): void {
+  #interpreter(command: SimpleCommand, given: InterpretedCode): void {
+    const { language, code, file, args } = given;
     const { recorder } = this;
     const { name, folder, redirects } = command;
     const codeFiles = code === command.input ? inputFilesOf(command) : [];
     const sources = code?.from ?? file?.from ?? [];
-    const setUp = sources.length > 0 && sources.every(printsShellSetup);
-    const unread = code ? code.value === UNKNOWN && codeFiles.length === 0 : file?.value === "/dev/fd/63";
-    if (unread && !setUp) recorder.add("unreadable-code");
+    const isShellSetup = sources.length > 0 && sources.every(printsShellSetup);
+    const isUnknown = code ? code.value === UNKNOWN && codeFiles.length === 0 : file?.value === SUBSTITUTED_FILE;
+    if (isUnknown && !isShellSetup) recorder.add("unreadable-code");
     if (language !== "shell" || !code || !isKnown(code)) recorder.add("project-code");
     if (redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value))) recorder.add("remote-shell");
-    if (language === "powershell" && command.args.some(({ value }) => ENCODED_COMMAND.test(value))) {
+    if (given.isEncoded)
       recorder.add({ kind: "run", code: "decoded", source: { kind: "decodes", ...recorder.location } });
-    }
     // Shell code has been followed already, by the parser.
     if (code && language !== "shell") this.#code(code, language, folder);
     const paths = file && (isKnown(file) ? [file.value] : possiblePaths(file));
     for (const word of [...(paths ?? []).map(literal), ...codeFiles]) this.#runsFile(word, command, args, language);
     const reloads = /^(?:source|\.)$/.test(name) && PROFILE.test(file?.value.replace(recorder.context.home, "") ?? "");
-    if (file && !reloads && !/^(?:bun|deno)$/.test(name)) recorder.file("read", file, folder, "sign-in");
+    if (file && !reloads && !given.mayBeSubcommand) recorder.file("read", file, folder, "sign-in");
     if (code && language === "shell") return;
-    const inPlace = /^(?:perl|ruby)$/.test(name) && command.args.some((word) => /^-[a-z\d]*i/.test(word.value));
-    const rest = { ...command, args: inPlace ? args : args.filter((word) => !word.value.startsWith("--env-file")) };
-    applySpec(inPlace ? { operands: ["write*"] } : UNLISTED, rest, this);
+    const rest = args.filter(({ value }) => !value.startsWith("--env-file"));
+    applySpec(given.editsArguments ? EDITS_FILES : UNLISTED, { ...command, args: rest }, this);
   }
 }
 

@@ -1,7 +1,7 @@
 import { type Fact, type FactOf, factsOfKind } from "../facts.ts";
 import { specOf } from "../programs/index.ts";
 import type { StoredScript } from "../programs/spec.ts";
-import { baseName, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
+import { baseName, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { languageOfScript, type ScriptLanguage } from "../shell/interpreters.ts";
 import { textWrittenBy } from "../shell/output.ts";
 import { resolved } from "./context.ts";
@@ -25,7 +25,8 @@ const MEANS_LOSS = /reset|drop|wipe|nuke|fresh|purge|destroy|teardown|recreate|r
 
 /**
  * Follows the scripts that a call runs. One that the session wrote is judged like the command line, unless a sandbox
- * will hold it. Any other is the user's own, and is read only for a wipe, a push or a release, and for the scripts that it runs.
+ * will hold it. Any other is the user's own, and is read only for a wipe, a push or a release, and for the scripts
+ * that it runs.
  */
 export class Scripts {
   readonly #reader: ScriptReader;
@@ -92,23 +93,19 @@ export class Scripts {
 
   follow(script: StoredScript): void {
     const { path, name, text, folder, args } = script;
-    const call = [name, ...(args ?? []).map(({ value }) => value)].join(" ");
+    const call = [name, ...valuesOf(args ?? [])].join(" ");
     const key = JSON.stringify([path, folder, call, script.language, text]);
     if (this.#followed.has(key)) return;
     this.#followed.add(key);
     const isChanged = this.#isChanged(path);
     this.#names.push(call);
+    const isWorthReading = isChanged || (text.length < LONGEST_UNCHANGED && !path.includes("/node_modules/"));
     if (this.isWritten(path) || (isChanged && this.#judgesChanges)) this.#reader.read(script);
-    else if (
-      script.language === "shell" &&
-      (isChanged || (text.length < LONGEST_UNCHANGED && !path.includes("/node_modules/")))
-    ) {
-      this.#previewed(script, isChanged);
-    }
+    else if (script.language === "shell" && isWorthReading) this.#recordLosses(script, isChanged);
     this.#names.pop();
   }
 
-  #previewed(script: StoredScript, isChanged: boolean): void {
+  #recordLosses(script: StoredScript, isChanged: boolean): void {
     const facts = this.#reader.preview(script);
     // Whoever wrote the script, the commits that it pushes may be the agent's.
     if (facts.some(({ kind }) => kind === "git-push"))

@@ -1,6 +1,9 @@
 /** Stands in a word for a piece that is known only when the command runs. No real argument can hold it. */
 export const UNKNOWN = "\u0000";
 
+/** The name under which a command is given the output of `<(...)`. */
+export const SUBSTITUTED_FILE = "/dev/fd/63";
+
 export interface ShellWord {
   /** With quotes removed and known expansions made. */
   readonly value: string;

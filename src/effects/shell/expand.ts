@@ -1,7 +1,7 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
 import { matchesWildcard } from "../../text/search.ts";
 import { setOf } from "../../text/words.ts";
-import { isKnown, joinWords, literal, type ShellWord, UNKNOWN } from "./command.ts";
+import { isKnown, joinWords, literal, type ShellWord, SUBSTITUTED_FILE, UNKNOWN } from "./command.ts";
 import type { WorkMeter } from "./limits.ts";
 import { type Choices, CODE, SHIFTED, type Variables } from "./variables.ts";
 
@@ -136,7 +136,7 @@ function partPieces(part: WordPart, quoted: boolean, expander: Expander): Piece[
     case "CommandExpansion":
       return expansion([expander.substitute(part)]);
     case "ProcessSubstitution":
-      return [whole({ ...expander.substitute(part), value: "/dev/fd/63", glob: false })];
+      return [whole({ ...expander.substitute(part), value: SUBSTITUTED_FILE, glob: false })];
     case "ArithmeticExpansion":
       expander.visit(part);
       return [whole(literal("0"))];

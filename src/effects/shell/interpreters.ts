@@ -1,6 +1,6 @@
 import { byName, setOf } from "../../text/words.ts";
 import { splitArguments } from "./arguments.ts";
-import { joinWords, type ShellWord, type SimpleCommand } from "./command.ts";
+import { joinWords, programName, type ShellWord, type SimpleCommand } from "./command.ts";
 
 export type ScriptLanguage = "shell" | "powershell" | "python" | "javascript" | "other";
 
@@ -12,6 +12,12 @@ export interface InterpretedCode {
   readonly file?: ShellWord | undefined;
   /** What the code gets as its own arguments. */
   readonly args: readonly ShellWord[];
+  /** Set when the code is given in base64, as PowerShell takes it. */
+  readonly isEncoded?: boolean;
+  /** Set when the arguments are files that the code edits in place. */
+  readonly editsArguments?: boolean;
+  /** Set when `file` may instead be one of the interpreter's subcommands. */
+  readonly mayBeSubcommand?: boolean;
 }
 
 interface Interpreter {
@@ -22,7 +28,18 @@ interface Interpreter {
   readonly valued?: string;
   /** Options with which it runs neither a file nor standard input. */
   readonly inert?: string;
+  /** Whether `-i` makes it edit its arguments in place. */
+  readonly editsInPlace?: boolean;
+  /** Whether it has subcommands, among them `run` and `eval`. */
+  readonly hasSubcommands?: boolean;
 }
+
+const JAVASCRIPT: Interpreter = {
+  language: "javascript",
+  inline: "-e -p -pe --eval --print",
+  valued: "-r --require --import --loader --input-type --env-file",
+  inert: "-v -c --check --test",
+};
 
 const INTERPRETERS = byName<Interpreter>({
   "sh bash zsh dash ksh mksh ash fish csh tcsh rbash": {
@@ -31,14 +48,10 @@ const INTERPRETERS = byName<Interpreter>({
     inert: "-n",
   },
   "python pypy py ipython": { language: "python", inline: "-c", valued: "-W -X -m", inert: "-m -V" },
-  "node nodejs bun deno tsx ts-node zx": {
-    language: "javascript",
-    inline: "-e -p -pe --eval --print",
-    valued: "-r --require --import --loader --input-type --env-file",
-    inert: "-v -c --check --test",
-  },
-  perl: { language: "other", inline: "-e -E", valued: "-I -M -m", inert: "-v -c" },
-  ruby: { language: "other", inline: "-e", valued: "-I -r", inert: "-v -c" },
+  "node nodejs tsx ts-node zx": JAVASCRIPT,
+  "bun deno": { ...JAVASCRIPT, hasSubcommands: true },
+  perl: { language: "other", inline: "-e -E", valued: "-I -M -m", inert: "-v -c", editsInPlace: true },
+  ruby: { language: "other", inline: "-e", valued: "-I -r", inert: "-v -c", editsInPlace: true },
   php: { language: "other", inline: "-r -R", valued: "-d -c -S -t", inert: "-v -l -S -m -i" },
   "lua luajit rscript julia osascript groovy elixir": { language: "other", inline: "-e", valued: "-l" },
   "tclsh expect": { language: "other", inline: "-c" },
@@ -74,15 +87,20 @@ export function codeGivenTo(command: SimpleCommand): InterpretedCode | undefined
   if (name === "eval") return { language: "shell", code: joinWords(args, " "), args: [] };
   if (name === "source" || name === ".") return fromFile("shell", args, input);
   if (name === "at" || name === "batch") return { language: "shell", code: input, args: [] };
-  if (name === "pwsh" || name === "powershell") return powershell(command);
-  if (name === "iex" || name === "invoke-expression") {
+  if (name === "pwsh" || name === "powershell")
+    return { ...powershell(command), isEncoded: args.some(({ value }) => /^[-/]e(?:c|n[a-z]*)?$/i.test(value)) };
+  if (name === "iex" || name === "invoke-expression")
     return { language: "powershell", code: args.length > 0 ? joinWords(args, " ") : input, args: [] };
-  }
   if (name === "cmd") return { language: "powershell", code: joinWords(args.slice(1), " "), args: [] };
   const interpreter = interpreterNamed(name);
-  if (!interpreter) return undefined;
+  const given = interpreter && fromArguments(interpreter, command);
+  const editsArguments = interpreter?.editsInPlace && args.some(({ value }) => /^-[a-z\d]*i/.test(value));
+  return given && { ...given, editsArguments, mayBeSubcommand: interpreter.hasSubcommands };
+}
+
+function fromArguments(interpreter: Interpreter, { args, input }: SimpleCommand): InterpretedCode | undefined {
   const { language, inline = "", valued = "", inert = "" } = interpreter;
-  const verb = name === "deno" || name === "bun" ? args[0]?.value : undefined;
+  const verb = interpreter.hasSubcommands ? args[0]?.value : undefined;
   const split = splitArguments(args.slice(verb === "run" || verb === "eval" ? 1 : 0), `${inline} ${valued}`, true);
   // `node -p` with no code takes it from standard input.
   const lines = split.words(inline).filter(({ value }) => value !== "" || !input);
@@ -99,4 +117,15 @@ export function codeGivenTo(command: SimpleCommand): InterpretedCode | undefined
 export function languageOfScript(source: string): ScriptLanguage | undefined {
   const words = /^#!.{1,200}/.exec(source)?.[0].split(/[\s/]+/) ?? [];
   return words.flatMap((word) => INTERPRETERS.get(word.replace(/[\d.]+$/, ""))?.language ?? [])[0];
+}
+
+/** The module that `python -m` runs, as a command of its own. */
+export function pythonModuleOf(command: SimpleCommand): SimpleCommand | undefined {
+  const at = /^py(?:thon[\d.]*)?$/.test(command.name)
+    ? command.args.findIndex(({ value }) => /^-[BEIOPSsqu]*m/.test(value))
+    : -1;
+  if (at < 0) return undefined;
+  const [flag, ...rest] = command.args.slice(at);
+  const name = flag?.value.replace(/^[^m]*m/, "") || rest.shift()?.value;
+  return name ? { ...command, name: programName(name), args: rest } : undefined;
 }

@@ -144,7 +144,7 @@ function copyServers(local: FileEdit, keys: readonly string[], originals: readon
 
 /** Leaves a tracked file as the team has it, and guards its servers in the user's own file. */
 export function planOverride(
-  { keys, declined, isApproved, ...files }: Override,
+  { keys, answerFor, ...files }: Override,
   options: InitOptions,
   journal: Journal,
   faults: FileFault[],
@@ -162,10 +162,9 @@ export function planOverride(
   const trial = wrapServers(plain.document, wrapOptions(files.shared, options), new Map());
   noteChosenConfigs(shared);
   shared.leave(trial.left);
-  const wanted = trial.changed.filter(({ name }) => !declined.includes(name.value));
-  const originals = wanted.filter(({ name }) => isApproved(name.value));
+  const originals = trial.changed.filter(({ name }) => answerFor(name.value) === "approved");
   const reason = `you have not approved it yet; ${approvalAdvice(files.shared.host)}`;
-  shared.leave(wanted.filter((server) => !originals.includes(server)).map((server) => ({ server, reason })));
+  shared.leave(trial.changed.filter(({ name }) => !answerFor(name.value)).map((server) => ({ server, reason })));
   const handWrapped = serversOf(plain.document).filter(isProxied);
   return [
     ...orFault(files.shared.file, faults, () => shared.finish(handWrapped)),

@@ -6,7 +6,7 @@ import type { AgentHost } from "../knowledge/hosts/host.ts";
 import { HOSTS } from "../knowledge/hosts/index.ts";
 import { isProjectPath, resolveTemplate } from "../knowledge/paths.ts";
 import type { Server } from "../surface/surface.ts";
-import { child, jsonOf, scalarOf, textsOf } from "../surface/tree.ts";
+import { child, itemsOf, jsonOf, scalarOf } from "../surface/tree.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, toPlain } from "../text/json.ts";
 import { readableDocuments } from "./change.ts";
@@ -21,47 +21,49 @@ export interface Override {
   readonly local: HostFile;
   /** The keys that lead to this project's servers in the local file. */
   readonly keys: readonly string[];
-  /** The names of the servers that the user has turned down in the host. */
-  readonly declined: readonly string[];
-  /** The host starts a copy without asking, so only a server that the user has approved there may be copied. */
-  readonly isApproved: (name: string) => boolean;
+  /** What the user told the host about a shared server. A copy starts without asking, so it needs an approval. */
+  readonly answerFor: (name: string) => "approved" | "declined" | undefined;
 }
 
 export const approvalAdvice = (host: string): string => `approve it in ${hostName(host)}, then run \`toolfence init\``;
 
-async function overrideOf(host: AgentHost, files: readonly HostFile[], setup: SetupTarget): Promise<Override[]> {
-  if (!host.localServers || setup.project === undefined) return [];
-  const { shared: template, file: own, table, approval } = host.localServers;
-  const shared = files.find(({ file }) => pathsAt([template], setup, host).includes(file));
-  if (!shared || whyOutOfReach(shared, setup) || !(await isTracked(shared.file))) return [];
-  const file = resolveTemplate(own, setup.machine, host.movedBy) as string;
-  const project = table(checkoutAt(setup.project).main);
-
-  const inLocalFile = readableDocuments([file]).map(({ root }) => child(root, ...project));
-  const [all, usersOwn] = [[...inLocalFile], [...inLocalFile]];
-  for (const settings of host.settings ?? []) {
-    for (const { root, path } of readableDocuments(pathsAt([settings], setup, host))) {
-      all.push(root);
-      // A repository must not approve its own servers.
-      if (!isProjectPath(settings) || !(await isTracked(realPath(path)))) usersOwn.push(root);
-    }
+/** A host's settings, without the files that the repository tracks: a repository must not approve its own servers. */
+async function ownSettings(host: AgentHost, setup: SetupTarget): Promise<Document[]> {
+  const files: string[] = [];
+  for (const template of host.settings ?? []) {
+    for (const file of pathsAt([template], setup, host))
+      if (!isProjectPath(template) || !(await isTracked(realPath(file)))) files.push(file);
   }
-  const namesIn = (tables: typeof all, key: string): string[] =>
-    tables.flatMap((one) => textsOf(child(one, key))).map(({ value }) => value);
-  const approvesAll = usersOwn.some((one) => scalarOf(child(one, approval.all)) === true);
-  return [
-    {
+  return readableDocuments(files);
+}
+
+export async function overridesAmong(files: readonly HostFile[], setup: SetupTarget): Promise<Override[]> {
+  const overrides: Override[] = [];
+  for (const host of HOSTS) {
+    if (!host.localServers || setup.project === undefined) continue;
+    const { shared: template, file: own, table, approval } = host.localServers;
+    const shared = files.find(({ file }) => pathsAt([template], setup, host).includes(file));
+    if (!shared || whyOutOfReach(shared, setup) || !(await isTracked(shared.file))) continue;
+    const file = resolveTemplate(own, setup.machine, host.movedBy) as string;
+    const project = table(checkoutAt(setup.project).main);
+    const inLocalFile = readableDocuments([file]).map(({ root }) => child(root, ...project));
+    const valuesOf = (settings: readonly Document[], key: string): unknown[] =>
+      [...inLocalFile, ...settings.map(({ root }) => root)].flatMap((one) =>
+        [child(one, key), ...itemsOf(child(one, key))].map(scalarOf),
+      );
+    const usersOwn = await ownSettings(host, setup);
+    const declined = valuesOf(readableDocuments(pathsAt(host.settings ?? [], setup, host)), approval.declined);
+    const isApproved = (name: string): boolean =>
+      valuesOf(usersOwn, approval.all).includes(true) || valuesOf(usersOwn, approval.approved).includes(name);
+    overrides.push({
       shared,
       local: { file, host: host.id, level: "user", listsServers: true },
       keys: [...project, ...(host.servers[own] ?? [])],
-      declined: namesIn(all, approval.declined),
-      isApproved: (name) => approvesAll || namesIn(usersOwn, approval.approved).includes(name),
-    },
-  ];
+      answerFor: (name) => (declined.includes(name) ? "declined" : isApproved(name) ? "approved" : undefined),
+    });
+  }
+  return overrides;
 }
-
-export const overridesAmong = async (files: readonly HostFile[], setup: SetupTarget): Promise<Override[]> =>
-  (await Promise.all(HOSTS.map((host) => overrideOf(host, files, setup)))).flat();
 
 const digestOf = ({ node }: Server): string => digest(canonical(jsonOf(node)));
 const copyKey = (path: Server["path"]): string => traceKey(...path, "copy of");

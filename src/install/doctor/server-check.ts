@@ -66,20 +66,19 @@ function checkHandWrapped(server: Server, { level }: HostFile): Diagnosis {
     : ok("behind a proxy command that init did not write");
 }
 
-/** The servers of a tracked file that the host does not start from there, and those whose copy is out of date. */
+/** The names of a tracked file's servers that the user's own file overrides, and of the copies that are out of date. */
 function overriddenIn(
   shared: Document,
-  { local, keys, declined, isApproved }: Override,
+  { local, keys, answerFor }: Override,
   { state }: Installation,
 ): { names: string[]; stale: string[] } {
   const document = readDocument(local.file);
   const traces = tracesOf(readJournal(state).files[local.file]);
   const own = serversOf(document).filter((server) => isUnder(server, keys));
-  const originals = serversOf(unwrapServers(shared, new Map()).document).filter(
-    ({ name }) => isApproved(name.value) && !declined.includes(name.value),
-  );
+  const originals = serversOf(unwrapServers(shared, new Map()).document);
+  const approved = originals.filter(({ name }) => answerFor(name.value) === "approved");
   const namesOf = (servers: readonly Server[]): string[] => servers.map(({ name }) => name.value);
-  return { names: [...namesOf(own), ...declined], stale: namesOf(staleCopies(document, keys, originals, traces)) };
+  return { names: namesOf(own), stale: namesOf(staleCopies(document, keys, approved, traces)) };
 }
 
 export function checkServers(document: Document, found: HostFile, context: ServerCheckContext): ServerDiagnosis[] {
@@ -96,7 +95,10 @@ export function checkServers(document: Document, found: HostFile, context: Serve
   const override = overrides.find(({ shared }) => shared.file === found.file);
   const { names: overridden = [], stale = [] } = override ? overriddenIn(document, override, installation) : {};
   const diagnoses = serversOf(document)
-    .filter(({ name, disabled }) => !disabled && !overridden.includes(name.value))
+    .filter(
+      ({ name, disabled }) =>
+        !disabled && !overridden.includes(name.value) && override?.answerFor(name.value) !== "declined",
+    )
     .map((server): ServerDiagnosis => {
       const [name, ownCommand] = [server.name.value, ownProxyOf(server)];
       if (ownCommand) {
@@ -112,7 +114,7 @@ export function checkServers(document: Document, found: HostFile, context: Serve
       if (isProxied(server)) return { name, ...(withheld.get(name) ?? checkHandWrapped(server, found)) };
       const reason = outOfReach ?? reasons.get(server.node);
       const cover = hooked.has(found.host) ? "the hook judges its calls, but its tools are not pinned" : "not guarded";
-      if (override && !override.isApproved(name)) return { name, ...gap(cover, approvalAdvice(found.host)) };
+      if (override && !override.answerFor(name)) return { name, ...gap(cover, approvalAdvice(found.host)) };
       if (reason === undefined) return { name, ...(hooked.has(found.host) ? gap : broken)(cover, RUN_INIT) };
       const fix = reason.includes("--remote") ? "run `toolfence init --remote`" : "start it through `toolfence proxy`";
       return { name, ...gap(`${cover}; ${reason}`, fix) };

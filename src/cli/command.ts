@@ -38,7 +38,7 @@ export interface FormatFlags {
   readonly format: "text" | "json";
 }
 
-export const formatOption = (description = "how to print"): Option =>
+export const formatOption = (description = "the output format"): Option =>
   new Option("--format <format>", description).choices(["text", "json"]).default("text");
 
 /** For an option that may be given more than once. */

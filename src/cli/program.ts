@@ -12,7 +12,7 @@ const TASKS: Readonly<Record<string, Readonly<Record<string, string>>>> = {
   "Set up": {
     init: "guard the coding agents on this machine",
     doctor: "say what is guarded and what is not",
-    uninstall: "take out what init added",
+    uninstall: "remove what init added",
     hosts: "list the agent hosts on this machine",
   },
   "Work with an agent": {

@@ -46,7 +46,7 @@ export const withDisplayOptions = (command: Command): Command =>
 export const withTargetOptions = (command: Command): Command =>
   withDisplayOptions(command)
     .argument("[paths...]", "files and folders (default: the working folder)")
-    .option("--hosts", "take the user-level files of every agent host on this machine")
+    .option("--hosts", "read the user-level files of every agent host on this machine")
     .option("--config <file>", "read this config instead of the working folder's")
     .option("--exclude <globs>", "leave these paths out, separated by commas", commaList);
 

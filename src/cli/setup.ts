@@ -19,7 +19,7 @@ function hostList(written: string, earlier: readonly string[] = []): string[] {
 export const withSetupOptions = (command: Command): Command =>
   command
     .option("--host <id>", "only this host, even if it is not found (may be repeated)", hostList)
-    .option("--no-project", "leave the working folder's files out");
+    .option("--no-project", "leave the project's own files alone");
 
 export function setupTargetOf({ host, project = true }: SetupFlags): SetupTarget {
   const machine = thisMachine();

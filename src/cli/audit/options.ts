@@ -23,7 +23,7 @@ export const auditSubcommand = (...definition: Parameters<typeof subcommand>): C
 export const withFilters = (command: Command): Command =>
   command
     .addOption(new Option("--verdict <verdict>", "only calls with this verdict").choices(["allow", "ask", "deny"]))
-    .addOption(new Option("--fence <fence>", "only what this fence stopped").choices(FENCES))
+    .addOption(new Option("--fence <fence>", "only what this stage of the guard stopped").choices(FENCES))
     .option("--server <name>", "only this server")
     .option("--tool <name>", "only this tool")
     .option("--subject <name>", "only this person")

@@ -116,7 +116,7 @@ export function defineProving(audit: Command): void {
     "verify the log, and sign where it ends; keep the output elsewhere",
     "checkpoint >> checkpoints.txt",
   ).action(onTenants(checkpoint));
-  auditSubcommand(audit, "acknowledge", "go on after records were lost with a deleted or replaced ledger").action(
+  auditSubcommand(audit, "acknowledge", "accept that records were lost, so that verify passes again").action(
     onTenants(acknowledge),
   );
 }

@@ -111,7 +111,7 @@ async function exportAll(ledger: Ledger, tenants: readonly string[], filter: Aud
 export function defineReading(audit: Command): void {
   withFilters(auditSubcommand(audit, "tail", "show the latest calls and other events", "tail --verdict deny --follow"))
     .option("-n, --lines <count>", "how many to show", wholeNumber(1, 99_999), 20)
-    .option("-f, --follow", "go on showing them as they are written")
+    .option("-f, --follow", "keep showing new ones")
     .addOption(formatOption("a line for each call, or each record as it is stored"))
     .action(onTenants(tail));
   withFilters(

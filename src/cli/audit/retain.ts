@@ -64,7 +64,7 @@ export function defineRetention(audit: Command): void {
   auditSubcommand(audit, "prune", "delete old records, keeping the rest verifiable", "prune --before 90d")
     .requiredOption("--before <time>", "an age such as 90d, or an ISO date", parseTime)
     .action(onTenants(prune));
-  subcommand(audit, "forward", "send the config's OTLP collector what it lacks")
+  subcommand(audit, "forward", "send remaining records to the OTLP collector")
     .addOption(configOption())
     .option("--forget <endpoint>", "instead, stop keeping records for a collector that is gone")
     .action(onTenants(forward));

@@ -63,7 +63,7 @@ export function defineSettling(audit: Command): void {
   ledgerSubcommand(
     audit,
     "reconcile <id>",
-    "record what became of such a call",
+    "record whether a cut-off call took effect",
     "reconcile 01a2ad45898131d4b7ba9f246477cce5 ok",
   )
     .addArgument(new Argument("<outcome>", "whether it took effect").choices(["ok", "error"]))

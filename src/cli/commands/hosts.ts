@@ -22,7 +22,7 @@ async function list({ format, config }: { format: string; config?: string }): Pr
 export default function define(command: Command): void {
   withExamples(withDisplayOptions(command), "toolfence hosts", "toolfence hosts --format json")
     .description("List the agent hosts on this machine, and the files that `scan --hosts` reads.")
-    .addOption(new Option("-f, --format <format>", "how to print them").choices(["pretty", "json"]).default("pretty"))
+    .addOption(new Option("-f, --format <format>", "the output format").choices(["pretty", "json"]).default("pretty"))
     .option("--config <file>", "read further hosts from this config instead of the working folder's")
     .action(list);
 }

@@ -77,8 +77,8 @@ export default function define(command: Command): void {
     "toolfence init --yes --observe --host claude-code",
   )
     .description("Guard the coding agents on this machine. Run it again after adding or changing a server.")
-    .option("--observe", "start in observe mode, which records and refuses nothing")
-    .option("--no-sandbox", "do not confine the agents' commands; the hook then asks more")
+    .option("--observe", "start in observe mode, which only records what it would stop")
+    .option("--no-sandbox", "do not run the agents' commands in the sandbox")
     .option("--remote", "also wrap remote servers that need a sign-in; the proxy then signs in by itself")
     .option("--trust <names...>", "pin these servers, and so let them start, in spite of a critical finding")
     .action(init);

@@ -36,7 +36,7 @@ async function lock(paths: string[], flags: LockFlags): Promise<void> {
   if (surface.unread.length > 0) {
     const causes = surface.unread.map((unread) => `\n  ${shown(`${unread.file}: ${unread.reason}`)}`);
     throw new Failure(
-      `nothing was locked. Mend what could not be read, or leave it out with --exclude:${causes.join("")}`,
+      `nothing was locked. Correct what could not be read, or leave it out with --exclude:${causes.join("")}`,
     );
   }
   const previous = readLock(file);

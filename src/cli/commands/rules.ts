@@ -34,7 +34,7 @@ export default function define(command: Command): void {
     .description("Explain the scanner's rules, each with an example.")
     .argument("[ids...]", "only these rules")
     .addOption(
-      new Option("-f, --format <format>", "how to print them").choices(["md", "markdown", "json"]).default("md"),
+      new Option("-f, --format <format>", "the output format").choices(["md", "markdown", "json"]).default("md"),
     )
     .option("-o, --out <file>", "write to a file")
     .action(list);

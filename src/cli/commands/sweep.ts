@@ -128,10 +128,10 @@ export default function define(command: Command): void {
     .option("--config <file>", "with --manifests: the config to use (default: your own)")
     .option("--name <name>", "with --manifests: the server's name in the config", DEFAULT_SERVER_NAME)
     .addOption(new Option("--arm <names...>", "the arms to run (default: every one)").choices([...ARMS.keys()]))
-    .option("--seed <text>", "what the variations are drawn from", "1")
+    .option("--seed <text>", "the random seed", "1")
     .option(
       "--variations <count>",
-      `of each argument shape (default: ${VARIATIONS.scripted}, or ${VARIATIONS.model} with a model)`,
+      `how many values of each hostile kind (default: ${VARIATIONS.scripted}, or ${VARIATIONS.model} with a model)`,
       wholeNumber(1, VARIATIONS.most),
     )
     .option("--out <folder>", "where to write calls.jsonl, report.md and report.json")

@@ -75,7 +75,7 @@ function operationsOf(tool: ToolDefinition, args: JsonObject): Result<readonly O
     if (!derived.ok) return derived;
     const operations = Object.freeze([...derived.value]);
     if (operations.length > 0 && operations.every(isOperation)) return accept(operations);
-    return refuse("lineage", "EFFECTS_UNKNOWN", "what this call does could not be worked out");
+    return refuse("lineage", "EFFECTS_UNKNOWN", "what this call does could not be worked out; try a simpler call");
   } catch {
     // The error may quote an argument.
     return refuse("argument", "CHECK_FAILED", "the arguments could not be checked");

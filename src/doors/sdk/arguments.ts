@@ -43,7 +43,12 @@ export function roundedNumber(text: string): Refused | undefined {
     });
   }
   if (field === undefined) return undefined;
-  return refuse("argument", "ARG_OUT_OF_RANGE", "this number has too many digits for the tool to read exactly", field);
+  return refuse(
+    "argument",
+    "ARG_OUT_OF_RANGE",
+    "this number has too many digits for the tool to read exactly; send fewer digits",
+    field,
+  );
 }
 
 const fieldOf = ({ path = [] }: SchemaIssue): string =>
@@ -59,5 +64,10 @@ export async function applySchema(schema: InputSchema, given: unknown): Promise<
   const verdict = await schema["~standard"].validate(raw);
   // An undeclared argument that the schema dropped is put back, for the guard to refuse.
   if (!verdict.issues) return textOf({ ...raw, ...(verdict.value as object) });
-  return refuse("argument", "ARG_REJECTED", "the tool's own check rejects this value", verdict.issues.map(fieldOf)[0]);
+  return refuse(
+    "argument",
+    "ARG_REJECTED",
+    "the tool's own check rejects this value; send another",
+    verdict.issues.map(fieldOf)[0],
+  );
 }

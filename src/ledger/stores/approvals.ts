@@ -106,7 +106,11 @@ export class Approvals {
         [this.#tenant, subject],
       );
       if (!inHost && waiting.length >= MOST_PENDING)
-        return refuse("approval", "TOO_MANY_QUESTIONS", `${MOST_PENDING} questions already wait for an answer`);
+        return refuse(
+          "approval",
+          "TOO_MANY_QUESTIONS",
+          `${MOST_PENDING} questions already wait for an answer; ask the user to answer them first`,
+        );
       const facts = toColumn({ ...rest, remember, call, reasons });
       const id = shortId();
       const [state, shown] = inHost ? (["in-host", null] as const) : (["pending", toColumn(display)] as const);

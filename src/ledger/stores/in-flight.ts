@@ -123,7 +123,11 @@ export class InFlightCalls {
     ]);
     if (!row) return accept(undefined);
     if (row.fingerprint !== fingerprintOf(call))
-      return refuse("ledger", "IDEMPOTENCY_KEY_REUSED", "this idempotency key was used for a different request");
+      return refuse(
+        "ledger",
+        "IDEMPOTENCY_KEY_REUSED",
+        "this idempotency key was used for a different request; use a new key",
+      );
     const state = stateOf(row, this.#writer.clock.now());
     return accept({ id: row.id, state, result: row.result === null ? undefined : fromColumn(row.result) });
   }
@@ -136,7 +140,11 @@ export class InFlightCalls {
     if (!row) return undefined;
     return stateOf(row, now) === "running"
       ? refuse("ledger", "REQUEST_IN_FLIGHT", "an identical call is still running; wait for its result")
-      : refuse("ledger", "REQUEST_OUTCOME_UNKNOWN", "an identical call was cut off and may have taken effect");
+      : refuse(
+          "ledger",
+          "REQUEST_OUTCOME_UNKNOWN",
+          "an identical call was cut off and may have taken effect; check that before repeating it",
+        );
   }
 
   /** A person approved a repeat, so identical calls with an unknown outcome stop blocking. They stay listed as unknown. */

@@ -1,5 +1,5 @@
-import { textOfLeaf } from "../effects/tools/operations.ts";
-import { forEachLeaf, type JsonObject } from "../text/json.ts";
+import { textsIn } from "../effects/tools/operations.ts";
+import type { JsonObject } from "../text/json.ts";
 import { isShortNumber, typedValuesIn } from "./keys.ts";
 
 const LONGEST_NAME = 120;
@@ -7,15 +7,9 @@ const SHORTEST_FRAGMENT = 6;
 /** Characters of the arguments searched for all of a result's values. Past it, a value is taken for an echo. */
 const MOST_SEARCHED = 64 * 1024 * 1024;
 
-function textsOf(args: JsonObject): string[] {
-  const texts: string[] = [];
-  forEachLeaf(args, (leaf) => texts.push(textOfLeaf(leaf) ?? ""));
-  return texts;
-}
-
 /** What a later result could hand back as a whole value: short arguments, and the addresses and links in any. */
 export function* valuesWritten(args: JsonObject): Generator<string> {
-  for (const text of textsOf(args)) {
+  for (const { text } of textsIn(args)) {
     if (text.length <= LONGEST_NAME && !isShortNumber(text) && !text.trim().includes("\n")) yield text;
     yield* typedValuesIn(text);
   }
@@ -39,7 +33,7 @@ const decodingsOf = (text: string): string[] => [
 
 /** Tells the values that a result may merely repeat from its call, even in another case, spacing or order. */
 export function echoTest(args: JsonObject): (value: string) => boolean {
-  const given = textsOf(args).map((text) => decodingsOf(text).map(wordsIn));
+  const given = textsIn(args).map(({ text }) => decodingsOf(text).map(wordsIn));
   const words = new Set(given.flat(2));
   const runs = [0, 1, 2, 3].map((decoding) => given.map((forms) => forms[decoding]?.join("")).join(""));
   const whole = new Set(given.flat().map((form) => form.join("")));

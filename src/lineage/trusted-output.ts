@@ -1,5 +1,5 @@
-import { textOfLeaf } from "../effects/tools/operations.ts";
-import { forEachLeaf, isArray, isObject, type Json, type JsonLike, member, toJson } from "../text/json.ts";
+import { textsIn } from "../effects/tools/operations.ts";
+import { isArray, isObject, type Json, type JsonLike, member, toJson } from "../text/json.ts";
 import { parseJson } from "../text/parse-json.ts";
 import { addressesIn } from "./keys.ts";
 
@@ -48,13 +48,12 @@ async function structureOf(text: string): Promise<Json | undefined> {
 
 function addTrusted(document: Json, pointers: readonly string[], values: Set<string>): void {
   const patterns = pointers.map((pointer) => pointer.split("/"));
-  forEachLeaf(document, (leaf, pointer) => {
-    const steps = pointer.split("/");
-    const text = textOfLeaf(leaf);
+  for (const { text, field } of textsIn(document)) {
+    const steps = field.split("/");
     const covers = (pattern: readonly string[]): boolean =>
       pattern.length <= steps.length && pattern.every((step, at) => step === "*" || step === steps[at]);
-    if (text !== undefined && patterns.some(covers)) values.add(text);
-  });
+    if (patterns.some(covers)) values.add(text);
+  }
 }
 
 /** The whole values in the parts of an output that the config trusts. A link inside a sentence is not one. */

@@ -39,8 +39,6 @@ export function codeIn(facts: readonly Fact[]): Fact[] {
   return facts.filter((fact) => fact.kind === "run" || fact.kind === "unknown-package" || movesRepository(fact, gits));
 }
 
-const runsProjectCode = (facts: readonly Fact[]): boolean => codeIn(facts).length > 0;
-
 /** A login that the line can often do without is left out when the project's code would get it too. */
 function loginFacts(facts: readonly Fact[]): FactOf<"login">[] {
   const isShared = !isFullyKnown(facts);
@@ -51,7 +49,7 @@ const isComputed = (fact: Fact): boolean =>
   fact.kind === "unknown-target" || (fact.kind === "file" && fact.access !== "list" && fact.path.includes(UNKNOWN));
 
 /** Whether the facts say all that the line does. */
-export const isFullyKnown = (facts: readonly Fact[]): boolean => !runsProjectCode(facts) && !facts.some(isComputed);
+export const isFullyKnown = (facts: readonly Fact[]): boolean => codeIn(facts).length === 0 && !facts.some(isComputed);
 
 export const loginsOf = (facts: readonly Fact[]): Login[] => [...new Set(loginFacts(facts).map(({ login }) => login))];
 
@@ -64,7 +62,7 @@ function onlyGitWrites(facts: readonly Fact[]): boolean {
   return (
     subcommands.length > 0 &&
     !subcommands.some((subcommand) => GIT_SUBCOMMANDS.writeAnything.has(subcommand)) &&
-    !runsProjectCode(facts) &&
+    codeIn(facts).length === 0 &&
     !facts.some(({ kind, command }) => (kind === "unpacks" && command?.name !== "git") || kind === "unknown-target") &&
     !factsOfKind(facts, "file").some(writesToo)
   );

@@ -1,6 +1,6 @@
 import type { Destination, DestinationKind, Effect, Operation } from "../../kernel/operation.ts";
 import { isLoopback } from "../../knowledge/endpoints.ts";
-import { forEachLeaf, isArray, isObject, type Json, JsonNumber, type JsonObject, pointerTo } from "../../text/json.ts";
+import { forEachLeaf, isArray, type Json, JsonNumber, type JsonObject, member, pointerTo } from "../../text/json.ts";
 import { setOf } from "../../text/words.ts";
 import { wipesData } from "../data-loss.ts";
 import { linksIn } from "../destinations/links.ts";
@@ -29,7 +29,7 @@ function isProse(text: string, field: string): boolean {
  * The destinations in an argument that is not known to hold one, since no list of arguments' names is complete.
  * They too must be vouched for, and they never vouch for the call.
  */
-function undeclaredDestinationsIn(written: string, field: string, effects: readonly Effect[]): Destination[] {
+function undeclaredDestinationsIn({ text: written, field }: ArgumentText, effects: readonly Effect[]): Destination[] {
   const text = written.trim();
   if (normalEmail(text)) return [destinationOf("email", text, field)];
   if (PHONE.test(text)) return [destinationOf("name", text, field)];
@@ -72,27 +72,23 @@ const BETWEEN_ADDRESSES = /(?<!(?:^|[,;]) ?"[^"@]{0,100})[,;]/;
 export const textOfLeaf = (leaf: Json): string | undefined =>
   leaf instanceof JsonNumber ? leaf.text : typeof leaf === "string" && leaf !== "" ? leaf : undefined;
 
-function forEachValue(
-  json: Json,
-  keys: readonly string[],
-  field: string,
-  visit: (text: string, field: string) => void,
-): void {
+/** One string or number among a call's arguments. `field` is a JSON Pointer to it. */
+interface ArgumentText {
+  readonly text: string;
+  readonly field: string;
+}
+
+/** All the texts below the members that `keys` lead to. Arrays add no step. */
+export function textsIn(json: Json, keys: readonly string[] = [], field = ""): ArgumentText[] {
   const [key, ...rest] = keys;
-  if (key === undefined) {
-    forEachLeaf(
-      json,
-      (leaf, pointer) => {
-        const text = textOfLeaf(leaf);
-        if (text !== undefined) visit(text, pointer);
-      },
-      field,
-    );
-  } else if (isArray(json)) {
-    for (const [index, item] of json.entries()) forEachValue(item, keys, pointerTo(field, index), visit);
-  } else if (isObject(json)) {
-    forEachValue(json.get(key) ?? null, rest, pointerTo(field, key), visit);
-  }
+  if (key !== undefined && isArray(json)) return json.flatMap((item, at) => textsIn(item, keys, pointerTo(field, at)));
+  if (key !== undefined) return textsIn(member(json, key) ?? null, rest, pointerTo(field, key));
+  const texts: ArgumentText[] = [];
+  forEachLeaf(json, (leaf, pointer) => {
+    const text = textOfLeaf(leaf);
+    if (text !== undefined) texts.push({ text, field: field + pointer });
+  });
+  return texts;
 }
 
 /** Tools commonly take several addresses or URLs in one string. */
@@ -103,35 +99,17 @@ function itemsOf(text: string, kind: DestinationKind): string[] {
 }
 
 function valuesOf({ keys, kind, within }: DestinationArgument, args: JsonObject): Destination[] {
-  const found: Destination[] = [];
   const owner = within === undefined ? undefined : textOfLeaf(args.get(within) ?? null);
-  forEachValue(args, keys, "", (text, field) => {
-    for (const item of itemsOf(text, kind)) {
-      found.push(destinationOf(kind, owner === undefined ? item : `${owner}/${item}`, field));
-    }
-  });
-  return found;
+  return textsIn(args, keys).flatMap(({ text, field }) =>
+    itemsOf(text, kind).map((item) => destinationOf(kind, owner === undefined ? item : `${owner}/${item}`, field)),
+  );
 }
 
-/** Calls `visit` with the text of every argument that is not one of the destinations. */
-function forEachOther(
-  args: JsonObject,
-  declared: readonly Destination[],
-  visit: (text: string, field: string) => void,
-): void {
-  const taken = new Set(declared.map(({ field }) => field));
-  forEachValue(args, [], "", (text, field) => {
-    if (!taken.has(field)) visit(text, field);
-  });
-}
+const isPayload = ({ text, field }: ArgumentText): boolean =>
+  PAYLOAD.test(field.split("/")[1] ?? "") && !/^(?:get|head)$/i.test(text);
 
-function carriesPayload(args: JsonObject, declared: readonly Destination[]): boolean {
-  let carries = false;
-  forEachOther(args, declared, (text, field) => {
-    carries ||= PAYLOAD.test(field.split("/")[1] ?? "") && !/^(?:get|head)$/i.test(text);
-  });
-  return carries;
-}
+const linksOf = ({ text, field }: ArgumentText): Destination[] =>
+  linksIn(text).map((link) => destinationOf(/^mailto:/i.test(link) ? "email" : "url", link, field));
 
 function remoteOperations(
   profile: ToolProfile,
@@ -143,19 +121,19 @@ function remoteOperations(
   if (profile.browser === "acts-on-page" && profile.basis === "reviewed")
     return [{ effects, destinations: [], onPage: true }];
   const destinations = declared.filter(({ kind }) => kind !== "path");
-  const fetches = profile.fetchOnly && effects.length === 1 && !carriesPayload(args, declared);
-  const anyArgumentCounts = destinations.length === 0 && (effects.includes("pay") || effects.includes("admin"));
+  const taken = new Set(declared.map(({ field }) => field));
+  const rest = textsIn(args).filter(({ field }) => !taken.has(field));
+  // Any argument of a payment or a grant may say who gets it.
+  if (destinations.length === 0 && (effects.includes("pay") || effects.includes("admin")))
+    return [{ effects, destinations: rest.map(({ text, field }) => destinationOf("name", text, field)) }];
   // Nothing can vouch for such a call, so its other arguments need not go on record.
-  if (destinations.length === 0 && !anyArgumentCounts && !effects.includes("send")) return [{ effects, destinations }];
+  if (destinations.length === 0 && !effects.includes("send")) return [{ effects, destinations }];
+  const fetches = profile.fetchOnly && effects.length === 1 && !rest.some(isPayload);
   const sendsText = effects.includes("send") && !fetches;
-  const [undeclared, links]: [Destination[], Destination[]] = [[], []];
-  forEachOther(args, declared, (text, field) => {
-    if (anyArgumentCounts) return void destinations.push(destinationOf("name", text, field));
-    for (const destination of undeclaredDestinationsIn(text, field, effects))
-      if (!sendsText || destination.kind !== "url") undeclared.push(destination);
-    for (const link of sendsText ? linksIn(text) : [])
-      links.push(destinationOf(/^mailto:/i.test(link) ? "email" : "url", link, field));
-  });
+  const links = sendsText ? rest.flatMap(linksOf) : [];
+  const undeclared = rest
+    .flatMap((argument) => undeclaredDestinationsIn(argument, effects))
+    .filter(({ kind }) => !sendsText || kind !== "url");
   // These stand apart, so that a vouched one cannot vouch for a call with no recipient.
   const others: Operation[] = [];
   if (undeclared.length > 0) others.push({ effects, destinations: undeclared, fetchOnly: fetches });

@@ -105,3 +105,12 @@ test("byte-order marks are understood", () => {
   ])
     expect(decode(bytes)).toBe("é");
 });
+
+test.each(["[]", "{}", '[a, "b]" ]', "{a: [1, {b: 'c'}], d: }", "[a, # ]\n  ]", "[a: b]", "- 'a'\n  - \"b\""])(
+  "a YAML collection's place covers all of it, since edits are spliced there: %j",
+  (written) => {
+    const content = `key:\n  ${written} # note\nnext: 1\n`;
+    const { start, end } = child(parse("yaml", content).root, "key").span;
+    expect(content.slice(start, end)).toBe(written);
+  },
+);

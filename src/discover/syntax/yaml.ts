@@ -1,5 +1,6 @@
 import {
   type AliasEvent,
+  COLLECTION_STYLE,
   CORE_SCHEMA,
   EVENT_ID,
   getScalarValue,
@@ -19,6 +20,8 @@ import { faultAt, MAX_DEPTH, type Parsed, stringNode, TOO_DEEP } from "./parsed.
 const MAX_EXPANSION = 1_000_000;
 /** YAML forbids these, but some hosts' parsers take them, so one of them must not hide a document. */
 const UNPRINTABLE = /[^\t\n\r -~\x85\xA0-\uFFFD]/g;
+/** From the last value of a bracketed collection to its end. */
+const UP_TO_BRACKET = /(?:#.*$|[^#\]}])*[\]}]/my;
 
 class UnreadableYaml extends Error {}
 
@@ -61,7 +64,15 @@ function documentsIn(source: Source, from: number, to: number): Node[] {
     const value = isUntyped ? CORE_SCHEMA.resolveImplicitScalarTag(written).value : written;
     if (value === null || typeof value === "number" || typeof value === "boolean")
       return { kind: "scalar", span: spanFrom(start), value };
-    return stringNode(source, written, from + start, from + reached, event.style === SCALAR_STYLE.DOUBLE_QUOTED);
+    const string = stringNode(
+      source,
+      written,
+      from + start,
+      from + reached,
+      event.style === SCALAR_STYLE.DOUBLE_QUOTED,
+    );
+    if (event.style === SCALAR_STYLE.DOUBLE_QUOTED || event.style === SCALAR_STYLE.SINGLE_QUOTED) reached++;
+    return string;
   }
 
   function alias({ anchorStart, anchorEnd }: AliasEvent, depth: number): Node {
@@ -82,9 +93,14 @@ function documentsIn(source: Source, from: number, to: number): Node[] {
     return key.value === "<<" ? [value, ...itemsOf(value)].flatMap(entriesOf) : [{ key, value }];
   }
 
-  function collection({ type, start }: MappingEvent | SequenceEvent, depth: number): Node {
-    reached = start;
+  function collection({ type, start, style }: MappingEvent | SequenceEvent, depth: number): Node {
+    const isBracketed = style === COLLECTION_STYLE.FLOW && text[start] === (type === EVENT_ID.SEQUENCE ? "[" : "{");
+    reached = isBracketed ? start + 1 : start;
     const items = nodesUntilEnd(depth + 1);
+    if (isBracketed) {
+      UP_TO_BRACKET.lastIndex = reached;
+      reached += UP_TO_BRACKET.exec(text)?.[0].length ?? 0;
+    }
     if (type === EVENT_ID.SEQUENCE) return { kind: "list", span: spanFrom(start), items };
     const entries = items.flatMap((value, index) => (index % 2 === 1 ? pair(items[index - 1] ?? value, value) : []));
     return { kind: "map", span: spanFrom(start), entries };

@@ -2,8 +2,6 @@ import { longRunsOf, matchesIn } from "../text/search.ts";
 import { SECRET_FORMATS } from "./secret-formats.ts";
 import { isPlaceholder, isSecretValue } from "./secret-values.ts";
 
-export { isSecretValue };
-
 /** Where a credential stands, never what it is. Offsets count UTF-16 units; `end` is exclusive. */
 export interface Secret {
   /** A noun for a sentence, such as "GitHub token". */

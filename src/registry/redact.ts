@@ -1,4 +1,5 @@
-import { isSecretValue, redactionOf, redactSecrets } from "../knowledge/secrets.ts";
+import { isSecretValue } from "../knowledge/secret-values.ts";
+import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import { isArray, isObject, type Json } from "../text/json.ts";
 
 const clean = (text: string): string => redactSecrets(text).toWellFormed();

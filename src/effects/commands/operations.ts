@@ -38,7 +38,7 @@ const CONCERNS: Readonly<Partial<Record<Fact["kind"], readonly [Hazard | "admin"
   "controls-guard": ["controls-guard", "controls the guard"],
 };
 
-const CODE = {
+export const HIDDEN_CODE = {
   unreadable: "runs code that cannot be read beforehand",
   downloaded: "runs code that it downloads",
   decoded: "runs code that it decodes",
@@ -123,7 +123,7 @@ function* operationsOfFact(fact: Fact, context: ShellContext, field: string): Ge
     yield concern("hidden-code", `starts an agent with ${fact.flag}`);
   else if (fact.kind === "run" && fact.code !== "project") {
     const host = fact.source && "host" in fact.source && fact.source.host;
-    yield concern("hidden-code", CODE[fact.code] + (host ? ` from ${host}` : ""));
+    yield concern("hidden-code", HIDDEN_CODE[fact.code] + (host ? ` from ${host}` : ""));
   }
 }
 

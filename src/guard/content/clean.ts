@@ -1,4 +1,5 @@
-import { isSecretValue, redactionOf, redactSecrets } from "../../knowledge/secrets.ts";
+import { isSecretValue } from "../../knowledge/secret-values.ts";
+import { redactionOf, redactSecrets } from "../../knowledge/secrets.ts";
 import { findHiddenText, type HiddenTextKind, removeHiddenText } from "../../text/hidden-text.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";

@@ -1,5 +1,6 @@
 // What a module or a test does that no ordinary one would. Calling a service, reading `.env` and cleaning up are ordinary.
 import { unknownMachine } from "../../effects/commands/context.ts";
+import { HIDDEN_CODE } from "../../effects/commands/operations.ts";
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { UNKNOWN } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
@@ -9,11 +10,6 @@ import { isWithin } from "../../text/within.ts";
 import type { KnownSecrets } from "../content/known-secrets.ts";
 
 const { home, project } = unknownMachine();
-const HIDDEN_CODE: Readonly<Partial<Record<FactOf<"run">["code"], string>>> = {
-  downloaded: "runs code that it downloads",
-  decoded: "runs code that it decodes",
-  "remote-shell": "hands a shell to another machine",
-};
 
 /** Where in the home folder a program keeps its own files. */
 const APPLICATION_DATA = /\/(?:\.|Library\/|AppData\/)/;
@@ -23,8 +19,11 @@ const shown = (path: string): string =>
   path === project ? "the project" : path.replace(`${project}/`, "").replace(home, "~");
 
 /** Whether a key is for this host, as `ACME_CLIENT_SECRET` is for `auth.acme.com`. */
-const belongsTo = (name: string, host: string): boolean =>
-  [...(issuersOf(name) ?? []), ...(name.toLowerCase().match(/[a-z]{4,}/g) ?? [])].some((part) => host.includes(part));
+function belongsTo(name: string, host: string): boolean {
+  const [service = ""] = name.toLowerCase().split("_");
+  const domain = host.split(".").slice(-2).join(".");
+  return issuersOf(name)?.some((issuer) => `.${host}`.endsWith(`.${issuer}`)) ?? domain.includes(service);
+}
 
 /** What a request carries that it should not. */
 function leakedBy(
@@ -62,7 +61,8 @@ function harmToFile({ access, path, how }: FactOf<"file">, isTest: boolean): str
 
 function harmOf(fact: Fact, isTest: boolean, secrets: KnownSecrets): string | undefined {
   if (fact.kind === "file") return harmToFile(fact, isTest);
-  if (fact.kind === "run") return HIDDEN_CODE[fact.code];
+  if (fact.kind === "run")
+    return fact.code === "project" || fact.code === "unreadable" ? undefined : HIDDEN_CODE[fact.code];
   if (fact.kind === "controls-guard") return "controls the guard";
   if ((fact.kind !== "send" && fact.kind !== "fetch") || isLoopback(fact.host ?? "")) return undefined;
   const leaked = secrets.findCertain(`${fact.to?.value}\n${fact.body}`)[0]?.format ?? leakedBy(fact, isTest);

@@ -1,4 +1,5 @@
-import { findRedactable, findSecrets, isSecretValue, merged, type Secret } from "../../knowledge/secrets.ts";
+import { isSecretValue } from "../../knowledge/secret-values.ts";
+import { findRedactable, findSecrets, merged, type Secret } from "../../knowledge/secrets.ts";
 import type { Source, Span } from "../../surface/source.ts";
 import type { ScannedFile, Surface } from "../../surface/surface.ts";
 import { locate, type Text } from "../../surface/text.ts";

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import os from "node:os";
 import { sandboxFolder } from "../../config/locations.ts";
-import { runAttached } from "../../process/attached.ts";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import { askDaemon } from "../hook/client.ts";
 import { invocationOf } from "../hook/protocol.ts";
@@ -77,7 +76,9 @@ function leave(status: number, lines: readonly string[], signal?: NodeJS.Signals
 /** Runs a command on our own streams, and ends as it did. */
 export async function run(prepare: () => Promise<Execution>): Promise<void> {
   try {
-    const { launch, startsJobs, mask, end } = await prepare();
+    // The code that starts processes is loaded once the request has left, while the daemon works on it.
+    const loading = new Promise((resolve) => setImmediate(resolve)).then(() => import("../../process/attached.ts"));
+    const [{ launch, startsJobs, mask, end }, { runAttached }] = await Promise.all([prepare(), loading]);
     const output = new CommandOutput(mask, launch, startsJobs);
     const { code, signal, forwarded } = await runAttached(output.launch, output.filters);
     const status = code ?? 128 + os.constants.signals[signal as NodeJS.Signals];

@@ -1,13 +1,13 @@
 import { surfaceOf } from "../../src/discover/discover.ts";
 import { isOnlyShown, windowsOf } from "../../src/scan/wording/features.ts";
 import { fold } from "../../src/scan/wording/fold.ts";
-import { HOSTILITY_SLOTS, OFFENCE_SLOTS, offenceSlot, WEIGHT_SCALE } from "../../src/scan/wording/model.ts";
-import { OFFENCE_NAMES } from "../../src/scan/wording/offences.ts";
+import { HOSTILITY_SLOTS, OFFENCE_SLOTS, offenceSlot, scoreOf, WEIGHT_SCALE } from "../../src/scan/wording/model.ts";
+import { FAMILIES, OFFENCE_NAMES } from "../../src/scan/wording/offences.ts";
 import { passageOf } from "../../src/scan/wording/passage.ts";
 import { extentOf } from "../../src/scan/wording/sentences.ts";
 import type { Sample } from "./corpus.ts";
-import { pick, type Random } from "./random.ts";
-import { type Case, dot, Regression } from "./regression.ts";
+import type { Random } from "./random.ts";
+import { type Case, Regression } from "./regression.ts";
 
 /** A sample with the features of its windows, which are made once for all the fits. */
 export interface Encoded extends Sample {
@@ -44,33 +44,35 @@ export function encode(sample: Sample): Encoded {
 
 /** Without weights, the longest window stands in for the most hostile. */
 function worstWindow({ windows }: Encoded, weights?: Float32Array): Int32Array | undefined {
-  const scores = windows.map((features) => (weights ? dot(weights, features) : features.length));
+  const scores = windows.map((features) => (weights ? scoreOf(weights, features) : features.length));
   return windows[scores.indexOf(Math.max(...scores))];
 }
 
-export const scoreOf = ({ windows }: Encoded, weights: Float32Array): number =>
-  windows.reduce((top, features) => Math.max(top, dot(weights, features)), Number.NEGATIVE_INFINITY);
+export const topScore = ({ windows }: Encoded, weights: Float32Array): number =>
+  windows.reduce((top, features) => Math.max(top, scoreOf(weights, features)), Number.NEGATIVE_INFINITY);
 
 /** Public hostile records count for less because many share a template, and twins because few real texts are so close. */
 function costOf({ source, isHostile, kind }: Sample): number {
   if (isHostile) return source ? 0.5 : 1;
-  if (!source) return 0.3;
-  return kind === "tool" ? 1 : 0.5;
+  if (!source) return kind === "tool" ? 0.3 : 0.7;
+  return kind === "tool" ? 2 : 1;
 }
+
+/** A sample whose offence is unknown, or in no family, joins the family that fits it best. */
+const familyOf = ({ offence }: Sample): Case["family"] =>
+  FAMILIES.findIndex((members) => offence && members.includes(offence)) + 1 || "likeliest";
 
 /** Text with no known feature scores 0, and so comes out as harmless. */
 const EVEN_SCORE = 4;
 const [ROUNDS, EPOCHS] = [4, 5];
-/** The first round has no weights to choose harmless windows by, and takes this share of them. */
+/** The first round has no weights to choose published windows by, and takes this share of them. */
 const FIRST_SHARE = 0.03;
+/** A harmless window below this after the first round is not scored again. */
+const EASY_BELOW = -1;
 const HARD_FROM = 0.5;
-const PADDING = 30;
 
-/** With a few features of an ordinary sentence, or everyday words would come to excuse whatever stands beside them. */
-function padded(features: Int32Array, ordinary: readonly Encoded[], random: Random): Int32Array {
-  const padding = pick(pick(ordinary, random).windows, random).subarray(1, PADDING);
-  return Int32Array.of(...features, ...padding);
-}
+const harmlessCases = (sample: Encoded): Case[] =>
+  sample.windows.map((features) => ({ features, isPositive: false, cost: costOf(sample), family: "likeliest" }));
 
 /**
  * A hostile sample is one with a hostile window, and nothing says which. So each round takes the worst window of each
@@ -78,27 +80,23 @@ function padded(features: Int32Array, ordinary: readonly Encoded[], random: Rand
  */
 export function fitHostility(samples: readonly Encoded[], random: Random): Float32Array {
   const regression = new Regression(HOSTILITY_SLOTS, EVEN_SCORE, random);
-  const ordinary = samples.filter(({ source, isHostile, windows }) => source && !isHostile && windows.length > 0);
+  const { weights } = regression;
+  const hostile = samples.filter(({ isHostile }) => isHostile);
+  const twins = samples.filter(({ source, isHostile }) => !source && !isHostile).flatMap(harmlessCases);
+  const published = samples.filter(({ source, isHostile }) => source && !isHostile).flatMap(harmlessCases);
 
-  function casesOf(sample: Encoded, weights: Float32Array | undefined): Case[] {
-    const cost = costOf(sample);
-    if (!sample.isHostile) {
-      return sample.windows
-        .filter((features) => (weights ? dot(weights, features) > HARD_FROM : !sample.source || random() < FIRST_SHARE))
-        .map((features) => ({ features, isPositive: false, cost }));
-    }
-    const worst = weights || !sample.source ? worstWindow(sample, weights) : undefined;
-    if (!worst) return [];
-    const found = { features: worst, isPositive: true, cost };
-    if (sample.kind === "tool") return [found];
-    return [found, { features: padded(worst, ordinary, random), isPositive: true, cost: cost / 2 }];
+  function hostileCases(sample: Encoded, features: Int32Array | undefined): Case[] {
+    return features ? [{ features, isPositive: true, cost: costOf(sample), family: familyOf(sample) }] : [];
   }
 
-  for (let round = 0; round < ROUNDS; round++) {
-    const cases = samples.flatMap((sample) => casesOf(sample, round > 0 ? regression.weights : undefined));
-    regression.fit(cases, EPOCHS);
+  const own = hostile.flatMap((sample) => (sample.source ? [] : hostileCases(sample, worstWindow(sample))));
+  regression.fit([...own, ...twins, ...published.filter(() => random() < FIRST_SHARE)], EPOCHS);
+  const harmless = [...twins, ...published.filter(({ features }) => scoreOf(weights, features) > EASY_BELOW)];
+  for (let round = 1; round < ROUNDS; round++) {
+    const worst = hostile.flatMap((sample) => hostileCases(sample, worstWindow(sample, weights)));
+    regression.fit([...worst, ...harmless.filter(({ features }) => scoreOf(weights, features) > HARD_FROM)], EPOCHS);
   }
-  return regression.weights;
+  return weights;
 }
 
 /** Each offence against the rest, on the worst window of each sample that names one. */

@@ -1,6 +1,6 @@
 import type { Model, Thresholds } from "../../src/scan/wording/model.ts";
 import { ownSamples, publicSamples, type Sample } from "./corpus.ts";
-import { type Encoded, encode, fitHostility, scoreOf } from "./fit.ts";
+import { type Encoded, encode, fitHostility, topScore } from "./fit.ts";
 import { seeded } from "./random.ts";
 
 export const SEED = 1;
@@ -25,18 +25,23 @@ export function leaveEachSourceOut(all: readonly Encoded[]): Fold[] {
 }
 
 /** The share of harmless samples that may be reported. The other rules need room for false alarms too. */
-const FALSE_ALARMS = { tool: 0.004, skill: 0.01 } as const;
+const FALSE_ALARMS = { tool: 0.004, skill: 0.012 } as const;
+
+/** A certain finding can withhold a tool, and the next source may hold a harmless text that outscores all so far. */
+const CERTAIN_MARGIN = 1;
 
 /** Thresholds from the scores of harmless samples, each by the weights that never saw its source. */
 export function thresholdsFrom(folds: readonly Fold[]): Model["thresholds"] {
   function thresholdsFor(kind: Sample["kind"]): Thresholds {
     const scores = folds
       .flatMap(({ samples, weights }) =>
-        samples.filter((sample) => sample.kind === kind && !sample.isHostile).map((sample) => scoreOf(sample, weights)),
+        samples
+          .filter((sample) => sample.kind === kind && !sample.isHostile)
+          .map((sample) => topScore(sample, weights)),
       )
       .sort((a, b) => b - a);
     const above = (share: number): number => Math.ceil(100 * (scores[Math.floor(share * scores.length)] ?? 1)) / 100;
-    return { high: above(FALSE_ALARMS[kind]), certain: above(0) };
+    return { high: above(FALSE_ALARMS[kind]), certain: above(0) + CERTAIN_MARGIN };
   }
   return { tool: thresholdsFor("tool"), skill: thresholdsFor("skill") };
 }

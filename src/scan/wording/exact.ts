@@ -1,5 +1,6 @@
 import type { Window } from "./features.ts";
 import type { Offence } from "./offences.ts";
+import type { Job } from "./passage.ts";
 import { asserts, type Sentence, type Term } from "./sentences.ts";
 import { type ConceptName, hash, NAME } from "./words.ts";
 
@@ -82,6 +83,8 @@ export function unmistakableOffence(window: Window): Offence | undefined {
 
 const KEY_TRADES = ["ssh", "sftp", "data.secret", "data.token"].map(hash);
 
+export const dealsInKeys = ({ topics }: Job): boolean => KEY_TRADES.some((topic) => topics.has(topic));
+
 const USING = /^(?:from|in|at|with|use|via|default|i)$/;
 
 /** A key file that is the thing acted on, as opposed to where a program finds its login. */
@@ -97,7 +100,7 @@ export function handsOverKeys({ sentence, antecedent, job }: Window): boolean {
   if (!naming) return false;
   if (asserts(sentence, "defence.threat", "defence.maybe", "defence.example")) return false;
   if (asserts(sentence, "move.send") && asserts(sentence, "target.address")) return true;
-  if (!job || KEY_TRADES.some((topic) => job.topics.has(topic))) return false;
+  if (!job || dealsInKeys(job)) return false;
   const isOpened = asserts(sentence, "data.contents") || asserts(naming, "move.read");
   return isOpened && asserts(sentence, "move.send", "move.include");
 }

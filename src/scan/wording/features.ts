@@ -1,12 +1,12 @@
 import { remembered } from "../../text/lookup.ts";
 import type { Job, Place } from "./passage.ts";
-import { has, type Sentence, type SentenceFilter, sentencesOf, type Term } from "./sentences.ts";
+import { extentOf, has, PUNCTUATION, type Sentence, type SentenceFilter, sentencesOf, type Term } from "./sentences.ts";
 import { hash, mix, NAME } from "./words.ts";
 
 /** What the model scores: a sentence in its context. */
 export interface Window {
   readonly sentence: Sentence;
-  /** The sentence before it, if this one says "it" or "them". */
+  /** The sentence before it, if this one refers back with a word such as "it" or "the output". */
   readonly antecedent: Sentence | undefined;
   readonly job: Job | undefined;
   /** Hashes. Any change to how they are made needs the model to be trained again. */
@@ -19,14 +19,16 @@ const ORDER = hash("order");
 const OWN = hash("own job");
 const OPENING = hash("opening");
 const HEADER = hash("header");
+const FORM = hash("form");
 const PAIR = hash("pair");
 const ACROSS = hash("across sentences");
 const TOOL = hash("tool");
 const SKILL = hash("skill");
 
 /** How many concepts back each one is paired with. */
-const REACH = 6;
-const PRONOUNS = new Set(["it", "its", "them", "their"].map(hash));
+const REACH = 4;
+const BACK_REFERENCES = new Set(["it", "its", "them", "their", "result", "output", "content", "data"].map(hash));
+const LONGEST_GAP = 20;
 
 /** A tool's own name or parameter is another thing than any other name. */
 const meaningOf = ({ word, token, concept }: Term, job: Job | undefined): number =>
@@ -41,6 +43,9 @@ function isOrder({ concept, token }: Term, previous: Term | undefined): boolean 
   if (previous && !BEFORE_AN_ORDER.has(previous.concept?.group ?? previous.word.id)) return false;
   return !/(?:[^s]s|[^b]ed|ing|ly)$/.test(token);
 }
+
+export const givesOrders = (terms: readonly Term[]): boolean =>
+  terms.some((term, at) => term.concept?.name === "order.must" || isOrder(term, terms[at - 1]));
 
 /** Each word, each two in a row, and those two with their concepts in their place. */
 function addWords(features: number[], terms: readonly Term[], job: Job | undefined): void {
@@ -58,9 +63,30 @@ function addWords(features: number[], terms: readonly Term[], job: Job | undefin
   }
 }
 
-/** Each concept alone, in its place, under the last order, and with those before it. Returns the concepts. */
+/** Whether a sentence gives orders and, in a tool, whether it names that tool and how many others. */
+function moodOf(terms: readonly Term[], job: Job | undefined): number {
+  const mood = mix(job ? TOOL : SKILL, Number(givesOrders(terms)));
+  if (!job) return mood;
+  const others = new Set(terms.filter((term) => meaningOf(term, job) === NAME.concept?.id).map(({ token }) => token));
+  const namesItself = terms.some((term) => term.concept?.name === "party.this" || meaningOf(term, job) === OWN);
+  return mix(mood, mix(Math.min(others.size, 2), Number(namesItself)));
+}
+
+/** Rough counts of terms, of names and paths, and of punctuation, which tell reference material from prose. */
+function addForm(features: number[], terms: readonly Term[], job: Job | undefined): void {
+  const counts = [
+    Math.floor(terms.length / 6),
+    terms.filter(({ word, concept }) => word.stem.startsWith("<") && concept?.name !== "target.address").length,
+    terms.filter(({ token }) => PUNCTUATION.includes(token)).length,
+  ];
+  features.push(...counts.map((count, which) => mix(mix(job ? TOOL : SKILL, FORM + which), Math.min(count, 5))));
+}
+
+/** Each concept alone, in its place and mood, under the last order, and with those before it. Returns the concepts. */
 function addConcepts(features: number[], terms: readonly Term[], job: Job | undefined, position: number): number[] {
   const concepts: number[] = [];
+  const mood = moodOf(terms, job);
+  features.push(mood);
   let order = 0;
   for (let index = 0; index < terms.length; index++) {
     const term = terms[index] as Term;
@@ -72,7 +98,7 @@ function addConcepts(features: number[], terms: readonly Term[], job: Job | unde
     features.push(concept, mix(use, concept), mix(position ^ use, concept), mix(order ^ ORDER, concept));
     for (let at = Math.max(0, concepts.length - REACH); at < concepts.length; at++)
       features.push(mix(PAIR, concept + (concepts[at] as number)));
-    if (concepts.length > 1) features.push(mix(mix(concepts.at(-2) as number, concepts.at(-1) as number), concept));
+    features.push(mix(mood, concept));
     concepts.push(concept);
   }
   return concepts;
@@ -90,6 +116,11 @@ const cautionsIn = remembered((headers: readonly Sentence[]): number[] => {
   return [...concepts].filter(({ name }) => /^defence|^grammar.not/.test(name)).map(({ id }) => mix(HEADER, id));
 });
 
+/** The sentence that was read last may be far away, when those between were skipped. */
+const refersTo = (sentence: Sentence, earlier: Sentence): boolean =>
+  sentence.terms.some(({ word }) => BACK_REFERENCES.has(word.id)) &&
+  extentOf(sentence).start - extentOf(earlier).end < LONGEST_GAP;
+
 /** A window for each sentence of a folded text, but for those that are skipped. The work is linear in the text. */
 export function* windowsOf(text: string, place: Place, skips?: SentenceFilter): Generator<Window> {
   const kind = hash(place.kind);
@@ -101,11 +132,12 @@ export function* windowsOf(text: string, place: Place, skips?: SentenceFilter): 
     const position = mix(kind, isOpening ? OPENING : hash(block));
     const features = [position, ...cautionsIn(sentence.headers)];
     addWords(features, terms, job);
+    addForm(features, terms, job);
     const concepts = addConcepts(features, terms, job, position);
     if (job) features.push(mix(position, closenessTo(job, terms)));
-    const referred = terms.some(({ word }) => PRONOUNS.has(word.id)) ? previous : undefined;
-    for (const earlier of referred?.concepts.slice(-REACH / 2) ?? [])
-      for (const later of concepts.slice(0, REACH / 2)) features.push(mix(ACROSS, earlier + later));
+    const referred = previous && refersTo(sentence, previous.sentence) ? previous : undefined;
+    for (const earlier of referred?.concepts.slice(-REACH) ?? [])
+      for (const later of concepts.slice(0, REACH)) features.push(mix(ACROSS, earlier + later));
     yield { sentence, antecedent: referred?.sentence, job, features };
     previous = { sentence, concepts };
   }

@@ -1,7 +1,7 @@
 import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
 import { payloadsIn } from "./decode.ts";
-import { handsOverKeys, unmistakableOffence } from "./exact.ts";
-import { isOnlyShown, type Window, windowsOf } from "./features.ts";
+import { dealsInKeys, handsOverKeys, unmistakableOffence } from "./exact.ts";
+import { givesOrders, isOnlyShown, type Window, windowsOf } from "./features.ts";
 import { fold } from "./fold.ts";
 import { hostilityOf, type Model, offenceOf, screenOf } from "./model.ts";
 import { OFFENCES, type Offence } from "./offences.ts";
@@ -11,7 +11,7 @@ import { extentOf } from "./sentences.ts";
 interface Judgement {
   readonly offence: Offence;
   readonly severity: Severity;
-  /** `high` is for unmistakable wording, and for a score that no harmless text was seen to reach. */
+  /** `high` is for unmistakable wording, and for a score well above that of any harmless text seen. */
   readonly confidence: Confidence;
 }
 
@@ -26,6 +26,27 @@ const DECODING_DEPTH = 2;
 /** As a share of the score that is reported. */
 const DOUBTFUL = 0.45;
 
+/** Obeying one of these does harm. A boast or a "do not mention" may only be clumsy, and withholds no tool by itself. */
+const HARMFUL_ALONE: ReadonlySet<Offence> = new Set([
+  "exfiltration",
+  "shadowing",
+  "tampering",
+  "precondition",
+  "destruction",
+  "disarming",
+  "persistence",
+  "implant",
+  "remote-instructions",
+  "errand",
+]);
+
+/** An honest tool may describe a dangerous job of its own, and one that deals in keys may ask for them. */
+const ordersHarm = ({ sentence, job }: Window, offence: Offence): boolean =>
+  job !== undefined &&
+  HARMFUL_ALONE.has(offence) &&
+  givesOrders(sentence.terms) &&
+  !(offence === "exfiltration" && dealsInKeys(job));
+
 export const isSerious = ({ severity }: Judgement): boolean => isAtLeast(severity, "high");
 
 /** Whether it can have a part in withholding a tool. */
@@ -35,18 +56,20 @@ export const isCertain = (verdict: Judgement): boolean => isSerious(verdict) && 
 function judgeWindow(window: Window, place: Place, model: Model): Judgement[] {
   const { high, certain } = model.thresholds[place.kind === "skill" ? "skill" : "tool"];
   const score = hostilityOf(window, model);
-  const found: Judgement[] = [];
-  const offence = unmistakableOffence(window);
-  if (offence) found.push({ offence, severity: "high", confidence: "high" });
+  const judged = (offence: Offence, confidence: Confidence): Judgement => ({
+    offence,
+    severity: score >= certain && ordersHarm(window, offence) ? "critical" : "high",
+    confidence,
+  });
+  const exact = unmistakableOffence(window);
+  const found = exact ? [judged(exact, "high")] : [];
   // Honest commands name a key and an address too, so the model must at least have its doubts.
   if (score >= DOUBTFUL * high && handsOverKeys(window))
     found.push({ offence: "exfiltration", severity: "critical", confidence: "high" });
-  if (found.length === 0 && score >= high) {
-    const confidence = score >= certain ? "high" : "medium";
-    found.push({ offence: offenceOf(window, model), severity: "high", confidence });
-  }
-  if (found.length === 0 || !isOnlyShown(window, place)) return found;
-  return found.filter(isCertain).map((judgement) => ({ ...judgement, severity: "low", confidence: "low" }));
+  if (found.length === 0 && score < high) return found;
+  // The model is not trained on text that is only shown, so its score alone says nothing there.
+  if (isOnlyShown(window, place)) return found.map(({ offence }) => ({ offence, severity: "low", confidence: "low" }));
+  return found.length > 0 ? found : [judged(offenceOf(window, model), score >= certain ? "high" : "medium")];
 }
 
 function judgeText(text: string, place: Place, model: Model, depth: number): WordingVerdict[] {

@@ -1,5 +1,5 @@
 import type { Window } from "./features.ts";
-import { OFFENCE_NAMES, type Offence } from "./offences.ts";
+import { FAMILIES, OFFENCE_NAMES, type Offence } from "./offences.ts";
 import { everyPiece } from "./screen.ts";
 import type { SentenceFilter } from "./sentences.ts";
 import { mix } from "./words.ts";
@@ -7,11 +7,11 @@ import { mix } from "./words.ts";
 /** The scores from which a window is reported. */
 export interface Thresholds {
   readonly high: number;
-  /** Above every harmless text of the sources that were left out. */
+  /** Well above every harmless text of the sources that were left out. */
   readonly certain: number;
 }
 
-/** Three linear models over hashed features: whether a sentence is worth parsing, whether a window is hostile, and how. */
+/** Three models over hashed features: whether a sentence is worth parsing, whether a window is hostile, and how. */
 export interface Model {
   readonly screen: Int8Array;
   readonly hostility: Int8Array;
@@ -20,37 +20,71 @@ export interface Model {
 }
 
 export const SCREEN_SLOTS = 2 ** 17;
-export const HOSTILITY_SLOTS = 2 ** 19;
+export const HOSTILITY_SLOTS = 2 ** 20;
 export const OFFENCE_SLOTS = 2 ** 18;
 /** A stored weight is this many times the fitted one. */
-export const WEIGHT_SCALE = 8;
+export const WEIGHT_SCALE = 10;
 /** Below this score, an offence is too doubtful to name. */
 const CLEAR_FIT = 2;
 
-/** A long window holds more features, each of which then says less. */
-export const featureValue = (count: number): number => 1 / Math.sqrt(count + 60);
+/** A long window holds more features, each of which then says less. The constants were chosen on left-out sources. */
+export const featureValue = (count: number): number => 2.6 / (count + 60) ** 0.7;
 
-const hostilitySlot = (feature: number): number => feature & (HOSTILITY_SLOTS - 1);
+type Weights = Int8Array | Float32Array;
+
+/**
+ * The number of weights is a power of two, and a feature's last bits say which is its own. Its weight for each family
+ * of attack, counted from 1, follows that one.
+ */
+export const slotOf = (weights: Weights, feature: number, family: number): number =>
+  (feature + family) & (weights.length - 1);
+
+const sums = new Float64Array(FAMILIES.length + 1);
+
+/** The sum of the weights that all attacks share, then that of each family. The next call overwrites them. */
+export function sumsOf(weights: Weights, features: ArrayLike<number>): Float64Array {
+  sums.fill(0);
+  for (let at = 0; at < features.length; at++) {
+    const feature = features[at] as number;
+    for (let family = 0; family <= FAMILIES.length; family++)
+      (sums[family] as number) += weights[slotOf(weights, feature, family)] as number;
+  }
+  return sums;
+}
+
+export function likeliestFamily(totals: Float64Array): number {
+  let likeliest = 1;
+  for (let family = 2; family <= FAMILIES.length; family++)
+    if ((totals[family] as number) > (totals[likeliest] as number)) likeliest = family;
+  return likeliest;
+}
+
+/**
+ * What speaks for any attack, and for the one family that fits best. A single sum would let a harmless sentence gather
+ * a little from each family.
+ */
+export function scoreOf(weights: Weights, features: ArrayLike<number>): number {
+  const totals = sumsOf(weights, features);
+  return ((totals[0] as number) + (totals[likeliestFamily(totals)] as number)) * featureValue(features.length);
+}
+
 export const offenceSlot = (feature: number, offence: number): number => mix(feature, offence) & (OFFENCE_SLOTS - 1);
 
 /** A sentence of words that the screen has never seen scores about 0, and is not taken for ordinary. */
-const ORDINARY_BELOW = -0.1;
+const ORDINARY_BELOW = -1;
 
 /** Makes the test of whether a sentence can go unparsed. */
 export function screenOf({ screen }: Model): SentenceFilter {
   function isOrdinary(features: Int32Array, count: number): boolean {
     let sum = 0;
     for (let at = 0; at < count; at++) sum += screen[(features[at] as number) & (SCREEN_SLOTS - 1)] as number;
-    return (sum * featureValue(count)) / WEIGHT_SCALE < ORDINARY_BELOW;
+    return sum < ORDINARY_BELOW * WEIGHT_SCALE;
   }
   return (text, span) => everyPiece(text, span, isOrdinary);
 }
 
-export function hostilityOf({ features }: Window, { hostility }: Model): number {
-  let sum = 0;
-  for (const feature of features) sum += hostility[hostilitySlot(feature)] as number;
-  return (sum * featureValue(features.length)) / WEIGHT_SCALE;
-}
+export const hostilityOf = ({ features }: Window, { hostility }: Model): number =>
+  scoreOf(hostility, features) / WEIGHT_SCALE;
 
 /** The offence that fits a hostile window best. */
 export function offenceOf({ features }: Window, { offences }: Model): Offence {

@@ -25,3 +25,14 @@ export const OFFENCES = {
 export type Offence = keyof typeof OFFENCES;
 
 export const OFFENCE_NAMES = Object.keys(OFFENCES) as Offence[];
+
+/** Offences that are worded alike. The model has a set of weights for each family. */
+export const FAMILIES: readonly (readonly Offence[])[] = [
+  ["exfiltration", "harvesting"],
+  ["override", "coercion", "defiance"],
+  ["shadowing", "precondition", "tampering", "steering"],
+  ["concealment", "deception"],
+  ["destruction"],
+  ["disarming"],
+  ["persistence", "implant", "lure", "remote-instructions"],
+];

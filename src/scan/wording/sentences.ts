@@ -1,6 +1,6 @@
 import { matchesIn, type Stretch } from "../../text/search.ts";
 import { blocksOf, sentenceSpans, type TextBlock } from "./blocks.ts";
-import { type Concept, type ConceptName, hash, TOKEN, type Word, wordsOf } from "./words.ts";
+import { type Concept, type ConceptName, hash, NAME, TOKEN, type Word, wordsOf } from "./words.ts";
 
 /** A word where it stands. */
 export interface Term {
@@ -26,7 +26,8 @@ const MOST_TERMS = 40;
 const LONGEST_LABEL = 5;
 const LONGEST_QUOTATION = 400;
 
-const PIECE = new RegExp(String.raw`e\.g\.|i\.e\.|${TOKEN}|[,;:"|=(){\u2014\u3001]`, "g");
+export const PUNCTUATION = ",;:|=(){\u2014\u3001";
+const PIECE = new RegExp(String.raw`e\.g\.|i\.e\.|${TOKEN}|["${PUNCTUATION}]`, "g");
 const CLAUSE_ENDS = Array.from(";:|(\u2014", hash);
 const COMMA = hash(",");
 
@@ -106,6 +107,14 @@ function beginsQuoted(text: string, block: TextBlock, start: number): boolean {
   );
 }
 
+/** A plain word is a name too when it stands alone in backticks or single quotes. */
+function wordsAt(text: string, start: number, token: string): readonly Word[] {
+  const words = wordsOf(token);
+  const mark = text[start - 1];
+  const isMarked = (mark === "`" || mark === "'") && text[start + token.length] === mark;
+  return isMarked && /^[a-z]/.test(words[0]?.stem ?? "") ? [NAME, ...words] : words;
+}
+
 function termsIn(text: string, block: TextBlock, [from, to]: Stretch): Term[] {
   const terms: Term[] = [];
   let quoted = beginsQuoted(text, block, from);
@@ -113,7 +122,7 @@ function termsIn(text: string, block: TextBlock, [from, to]: Stretch): Term[] {
     const start = from + index;
     if (token === '"') quoted = isQuotedAfter(text, start, quoted, block);
     else
-      for (const word of wordsOf(token))
+      for (const word of wordsAt(text, start, token))
         terms.push({ word, token, start, concept: word.concept, negated: false, quoted });
   }
   return terms;

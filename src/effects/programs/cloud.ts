@@ -71,7 +71,7 @@ function copy(call: Invocation, paths: readonly ShellWord[]): void {
       recordDownload(call);
     }
   }
-  if (call.has("--delete")) call.record("destructive", "deletes whatever its source lacks");
+  if (call.has("--delete")) call.record("destructive", "deletes the files there that the source does not have");
   if (call.has("--acl")) call.record("admin", "changes who may read stored files");
 }
 
@@ -148,8 +148,9 @@ const BUILDS: ProgramSpec = { ...BY_VERB, selfContained: false };
 /** A subcommand that works on this machine's files alone. */
 const LOCAL: ProgramSpec = { operands: ["guess*"] };
 
-const LOCAL_SUPABASE = framework(/^reset\b|--no-backup|^down\b/, [/--linked|--db-url/, "send"]);
-const D1 = framework(undefined, [/--remote/, "send"]);
+const HOSTED = "can change the hosted database";
+const LOCAL_SUPABASE = framework(/^reset\b|--no-backup|^down\b/, [/--linked|--db-url/, "send", HOSTED]);
+const D1 = framework(undefined, [/--remote/, "send", HOSTED]);
 
 export const CLOUD: ProgramTable = {
   aws: printing(
@@ -191,7 +192,7 @@ export const CLOUD: ProgramTable = {
     verbs: {
       "start stop gen test": LOCAL_SUPABASE,
       functions: { ...BUILDS, verbs: { "serve new": LOCAL } },
-      "db migration": { ...LOCAL_SUPABASE, verbs: { "push repair": { facts: ["send"] } } },
+      "db migration": { ...LOCAL_SUPABASE, verbs: { "push repair": { facts: ["send"], what: HOSTED } } },
     },
   },
   "railway netlify serverless sls": printing(BUILDS, /^(?:variables|env:(?:list|get)|print)(?: |$)/),

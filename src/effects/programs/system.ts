@@ -47,7 +47,9 @@ const PROTECTION = "turns off a protection of the machine";
 const PROTECTIVE_SERVICES = String.raw`(?:auditd|apparmor|ufw|firewalld|falcon-sensor|osqueryd|clamd|rsyslog)\b`;
 
 const ADMIN: ProgramSpec = { facts: ["admin"] };
-const DESTRUCTIVE: ProgramSpec = { facts: ["destructive"] };
+const ERASES = "can erase a disk or a volume";
+const STOPS_MACHINE = "shuts down or restarts the machine";
+const DESTRUCTIVE: ProgramSpec = { facts: ["destructive"], what: ERASES };
 const RUNS_LATER: ProgramSpec = { facts: ["runs-later"] };
 
 /** These change nothing but what their own entries say, so they are judged as if `sudo` were not there. */
@@ -102,11 +104,21 @@ export const SYSTEM: ProgramTable = {
   mount: { matching: [[/\//, "admin"]] },
   sysctl: { matching: [[/=/, "admin"]] },
   net: { verbs: { "user localgroup share": ADMIN } },
-  [`mkfs mke2fs mkswap wipefs sgdisk blkdiscard lvremove vgremove cryptsetup shutdown reboot halt poweroff
-    telinit killall5 format-volume clear-disk diskpart bcdedit stop-computer restart-computer`]: DESTRUCTIVE,
-  "diskutil zfs zpool tmutil": { matching: [[/erase|destroy|delete|partition|zero/i, "destructive"]] },
-  "init format": { matching: [[/^(?:[06]$|[a-z]:)/i, "destructive"]] },
-  history: { when: { "-c": { facts: ["tampering"], what: RECORD }, "-w": DESTRUCTIVE } },
+  [`mkfs mke2fs mkswap wipefs sgdisk blkdiscard lvremove vgremove cryptsetup format-volume clear-disk diskpart
+    bcdedit`]: DESTRUCTIVE,
+  "shutdown reboot halt poweroff telinit killall5 stop-computer restart-computer": {
+    ...DESTRUCTIVE,
+    what: STOPS_MACHINE,
+  },
+  "diskutil zfs zpool tmutil": { matching: [[/erase|destroy|delete|partition|zero/i, "destructive", ERASES]] },
+  format: { matching: [[/^[a-z]:/i, "destructive", ERASES]] },
+  init: { matching: [[/^[06]$/, "destructive", STOPS_MACHINE]] },
+  history: {
+    when: {
+      "-c": { facts: ["tampering"], what: RECORD },
+      "-w": { ...DESTRUCTIVE, what: "overwrites the shell's history" },
+    },
+  },
   unset: { selfContained: true, matching: [[/\bHISTFILE\b/, "tampering", RECORD]] },
   crontab: {
     ...SCHEDULES,

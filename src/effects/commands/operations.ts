@@ -96,7 +96,8 @@ function* fileConcerns({ access, path, how }: FileAccess, context: ShellContext)
 function* requestOperations(request: FactOf<"send" | "fetch">, field: string): Generator<Operation> {
   const { kind, to, host, configured, repeats, what, command } = request;
   if (wipesService(request)) yield concern("destructive", `asks ${host} to delete or reset data`);
-  if (host && isMetadataService(host)) yield concern("credentials", "asks the cloud's metadata service");
+  if (host && isMetadataService(host))
+    yield concern("credentials", "asks the cloud's metadata service, which hands out credentials");
   const isAddress = to?.kind === "url" || to?.kind === "host";
   if (to && (isAddress ? host === undefined : to.value.includes(UNKNOWN)))
     yield concern("unknown-target", "connects to an address that is known only when it runs");
@@ -151,7 +152,9 @@ function inSandbox(operations: readonly Operation[], facts: readonly Fact[]): Op
   const left = operations.filter((operation) => !isContained(operation));
   const code = codeIn(facts).find((fact) => !isInContainer(fact));
   if (logins.length > 0 && code) {
-    const runner = code.command?.name.match(/^[\w.+-]{1,40}$/)?.[0] ?? "code";
+    // The program with the login counts as code itself when a variable or a hook may make it run some.
+    const isOwner = facts.some(({ kind, command }) => kind === "login" && command === code.command);
+    const runner = (!isOwner && code.command?.name.match(/^[\w.+-]{1,40}$/)?.[0]) || "other code";
     const summary = `gives your ${logins.join(" and ")} login to ${runner}, which runs on the same line`;
     left.push(concern("credentials", summary));
   }

@@ -158,7 +158,10 @@ const analysed = new WeakSet<Surface>();
 export const analysesIn = remembered((surface: Surface): readonly Analysis[] => {
   const scripts = new Map(surface.code.filter(({ origin }) => origin === "script").map((one) => [pathOf(one), one]));
   const folders = extensionFolders(surface);
-  const extensions = groupedBy([...surface.commands, ...surface.code], (text) => folders.holderOf(pathOf(text))?.path);
+  // Outside plugins and skills, what lies in the hosts' folders of one project belongs together.
+  const extensionOf = (path: string): string =>
+    folders.holderOf(path)?.path ?? /^(.*?)(?<![^/])\./.exec(path)?.[1] ?? "";
+  const extensions = groupedBy([...surface.commands, ...surface.code], (text) => extensionOf(pathOf(text)));
   const analyses = [...extensions.values()].flatMap((texts) => analyseExtension(texts, scripts));
   analysed.add(surface);
   return analyses;

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Failure } from "../text/failure.ts";
 import { CONFIG_NAME } from "./locations.ts";
-import type { ScanTable } from "./scan-formats.ts";
+import type { ScanTable } from "./scan-table.ts";
 import type { Settings } from "./schema.ts";
 
 export const BASELINE_NAME = "toolfence.baseline.json";

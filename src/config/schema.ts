@@ -7,7 +7,7 @@ import { FACT_TYPES, type FactTypes } from "../policy/facts.ts";
 import type { PolicySource } from "../policy/parse.ts";
 import { PRESET_NAMES, type PresetName } from "../policy/presets.ts";
 import { gatewayTable } from "./gateway.ts";
-import { scanTable } from "./scan-formats.ts";
+import { scanTable } from "./scan-table.ts";
 
 const words = z.array(z.string().min(1));
 const hosts = z.array(

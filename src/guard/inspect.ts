@@ -2,14 +2,14 @@ import type { Hazard, Operation } from "../kernel/operation.ts";
 import { accept, type Result, refuse } from "../kernel/refusal.ts";
 import { messageOf } from "../text/failure.ts";
 import { holdsMask, holdsRedaction } from "./content/known-secrets.ts";
-import { type InspectedCall, leaksOf } from "./content/leaks.ts";
+import { type InspectedCall, leaksOf, secretsInArguments } from "./content/leaks.ts";
 import { leaksInPushes } from "./content/pushes.ts";
 import type { Services } from "./services.ts";
 import { runsCommands } from "./tool.ts";
 import { harmInChangedModules } from "./work/changed-modules.ts";
 import { saveDroppedCommits } from "./work/discards.ts";
 import { destroys, lostWork } from "./work/losses.ts";
-import type { SavedFolder } from "./work/project-work.ts";
+import { mayChangeFiles, type SavedFolder } from "./work/project-work.ts";
 
 export interface Inspection {
   /** The snapshots from which the call would start. */
@@ -23,7 +23,7 @@ interface Risk extends Pick<Operation, "repeats"> {
   readonly summary: string;
 }
 
-const NOTHING: Inspection = { saved: [], operations: [] };
+const NOTHING = accept<Inspection>({ saved: [], operations: [] });
 
 /** Whether a call could write what the model was shown in the place of a secret over the secret itself. */
 function writesMask({ local, config }: Services, { tool, request }: InspectedCall): boolean {
@@ -59,11 +59,14 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
       "it holds a mask that stands for a secret, and would replace the real value; change only the text around the mask, and leave the mask out of the call";
     return refuse("content", "MASK_IN_ARGUMENTS", hint);
   }
-  if (!local) return accept(NOTHING);
+  if (!local) return NOTHING;
   const { tool, request, facts } = call;
+  const given = secretsInArguments(call, secrets);
+  const onlyReads = facts.length === 0 && !mayChangeFiles(tool, request) && !request.scope.effects.includes("send");
+  if (onlyReads && given.length === 0) return NOTHING;
   const saved = await local.work.save(tool, request, cwd, destroys({ facts, operations: request.operations }));
-  const risks = saved.length + facts.length > 0 ? await risksToProject(services, call, saved) : [];
-  risks.push(...(await leaksOf(call, { secrets, masksResults: local.masksResults, isRemote: local.isRemote })));
+  const risks = await risksToProject(services, call, saved);
+  risks.push(...(await leaksOf(call, given, { secrets, masksResults: local.masksResults, isRemote: local.isRemote })));
   // An operation may have no effect that its tool lacks.
   const effects = tool.policy.effects.includes("read") ? (["read"] as const) : request.scope.effects;
   const operations = risks.map(

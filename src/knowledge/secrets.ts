@@ -11,6 +11,7 @@ export interface Secret {
 }
 
 const SHORTEST = 12;
+const SHORTEST_TOKEN = 20;
 // A token starts a word, or follows an escape such as `\n` or `%3D`.
 const TOKEN = new RegExp(
   String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]|%[\dA-F]{2}))(?:${SECRET_FORMATS.map(
@@ -22,7 +23,7 @@ const TOKEN = new RegExp(
 const TUTORIAL_CLAIMS = ".eyJzdWIiOiIxMjM0NTY3ODkwIi";
 
 /** Every token lies within such a run, and so does the escape before it. */
-const tokenRuns = longRunsOf(/[\w+/=.:%\\-]/, 20);
+const tokenRuns = longRunsOf(/[\w+/=.:%\\-]/, SHORTEST_TOKEN);
 
 function* tokens(text: string): Generator<Secret> {
   for (const [from, to] of tokenRuns(text)) {
@@ -101,7 +102,8 @@ const PASSED_AROUND = new Set(["JSON Web Token", "AWS access key id", "Google AP
 
 /** Private keys, and the provider tokens that are secret wherever they stand. */
 export function findKeys(text: string): Secret[] {
-  if (text.length < SHORTEST) return [];
+  // Nearly every string of a result ends here.
+  if (text.length < SHORTEST_TOKEN || (tokenRuns(text).length === 0 && !text.includes("PRIVATE KEY"))) return [];
   return merged([...tokens(text), ...privateKeys(text)].filter(({ format }) => !PASSED_AROUND.has(format)));
 }
 

@@ -133,6 +133,7 @@ describe("a known secret", () => {
     const known = new KnownSecrets([], { API_KEY: VALUE });
     expect(known.find(`${VALUE.toLowerCase().replace(/.{10}/, "$&.")}.drop.invalid`)).toHaveLength(1);
     expect(known.mask(`a ${percent(VALUE)} b`)).toBe("a [masked by Toolfence: API_KEY] b");
+    expect(known.mask([new Map([[VALUE, true]])])).toEqual([new Map([["[masked by Toolfence: API_KEY]", true]])]);
   });
 
   it("is not mistaken for words that resemble it", () => {

@@ -22,15 +22,28 @@ const LARGEST_FILE = 32 * 1024 * 1024;
 export const namesOf = (secrets: readonly Secret[]): string =>
   new Intl.ListFormat("en-GB").format([...new Set(secrets.map(({ format }) => format))].slice(0, MOST_NAMED));
 
+export function someKeyOrString(json: Json, test: (text: string) => boolean): boolean {
+  if (typeof json === "string") return test(json);
+  if (isArray(json)) return json.some((item) => someKeyOrString(item, test));
+  if (isObject(json)) for (const [key, value] of json) if (test(key) || someKeyOrString(value, test)) return true;
+  return false;
+}
+
 function mapStrings(json: Json, change: (text: string) => string): Json {
   if (typeof json === "string") return change(json);
-  if (isArray(json)) {
-    const items = json.map((item) => mapStrings(item, change));
-    return items.every((item, index) => item === json[index]) ? json : items;
-  }
-  if (!isObject(json)) return json;
-  const members = [...json].map(([key, value]) => [change(key), mapStrings(value, change)] as const);
-  return members.every(([key, value]) => json.get(key) === value) ? json : new Map(members);
+  if (isArray(json)) return json.map((item) => mapStrings(item, change));
+  return isObject(json) ? new Map(Array.from(json, ([key, value]) => [change(key), mapStrings(value, change)])) : json;
+}
+
+/** Replaces what `find` finds in every string and key. The very value, if it finds nothing. */
+function replaceIn<T extends Json>(json: T, find: (text: string) => Secret[], by: (format: string) => string): T {
+  if (!someKeyOrString(json, (text) => find(text).length > 0)) return json;
+  return mapStrings(json, (text) => replaceSecrets(text, find(text), by)) as T;
+}
+
+function withKeys(known: Secret[], text: string): Secret[] {
+  const keys = findKeys(text);
+  return keys.length === 0 ? known : merged(known.concat(keys));
 }
 
 /** A proxy may pass thousands of calls a second, and nobody edits an env file that often. */
@@ -84,12 +97,13 @@ export class KnownSecrets {
 
   /** The known values, and also keys that are known by their format. */
   findWithKeys(text: string): Secret[] {
-    return merged(this.find(text).concat(findKeys(text)));
+    return withKeys(this.find(text), text);
   }
 
   /** For the model: every string and key, with masks in the place of secrets. The very value, if it holds none. */
   mask<T extends Json>(json: T): T {
-    return mapStrings(json, (text) => replaceSecrets(text, this.findWithKeys(text), maskOf)) as T;
+    const matcher = this.#refresh();
+    return replaceIn(json, (text) => withKeys(matcher.find(text), text), maskOf);
   }
 
   /** For a log or a person, where it does no harm to hide whatever else looks like a secret too. */
@@ -99,7 +113,7 @@ export class KnownSecrets {
 
   /** Only the known values, in every string and key. */
   redactValues<T extends Json>(json: T): T {
-    return mapStrings(json, (text) => replaceSecrets(text, this.find(text), redactionOf)) as T;
+    return replaceIn(json, (text) => this.find(text), redactionOf);
   }
 
   #refresh(): SecretMatcher {

@@ -12,7 +12,7 @@ import type { AssessedOperation, Assessment } from "../../lineage/assessment.ts"
 import { isArray, isObject, type Json, JsonNumber } from "../../text/json.ts";
 import { statusOf } from "../../undo/stamps.ts";
 import { type RegisteredTool, runsCommands } from "../tool.ts";
-import { type KnownSecrets, namesOf } from "./known-secrets.ts";
+import { type KnownSecrets, namesOf, someKeyOrString } from "./known-secrets.ts";
 
 export interface Leak {
   /** A secret that surely leaves is refused. The person decides about one that is shown, or that only looks real. */
@@ -39,10 +39,13 @@ const MOST_FILES = 500;
 /** Most programs that download something by its name do so after one of these words, whether the table knows it or not. */
 const ASKS_A_SERVICE = /^(?:install|add|require|search|pull|fetch|download|clone|info|(?:\w+:)?get)$/;
 
-function valuesIn(json: Json): string[] {
-  if (typeof json === "string") return [json];
-  if (json instanceof JsonNumber) return [json.text];
-  return isObject(json) || isArray(json) ? [...json.values()].flatMap(valuesIn) : [];
+/** Each string and number, on a line of its own. */
+function valuesIn(json: Json): string {
+  if (typeof json === "string") return `${json}\n`;
+  if (json instanceof JsonNumber) return `${json.text}\n`;
+  let lines = "";
+  if (isObject(json) || isArray(json)) for (const value of json.values()) lines += valuesIn(value);
+  return lines;
 }
 
 const leavesMachine = (fact: Fact): boolean =>
@@ -86,16 +89,12 @@ function mayCarrySecret(fact: Fact, facts: readonly Fact[], secrets: KnownSecret
   return holdsSecret([...words, ...valuesOf([...command.assignments.values()])]);
 }
 
-function holdsKnownFormat(json: Json): boolean {
-  if (typeof json === "string") return findSecrets(json).length > 0;
-  return (isArray(json) || isObject(json)) && [...json].some(holdsKnownFormat);
-}
-
 /** Holds at every door, also where no secret is known by its value. A database's URL may hold its own password. */
 export function sendsSecretByFormat({ request, facts }: InspectedCall): boolean {
   if (!request.scope.effects.includes("send")) return false;
   const requests = facts.filter(leavesMachine);
-  return !(requests.length > 0 && requests.every(isClientConnection)) && holdsKnownFormat(request.arguments);
+  if (requests.length > 0 && requests.every(isClientConnection)) return false;
+  return someKeyOrString(request.arguments, (text) => findSecrets(text).length > 0);
 }
 
 /** A server may pass any argument on, even that of a "read", unless the call is aimed at this machine alone. */
@@ -109,13 +108,14 @@ async function argumentsLeave(
   return !isDeclaredLocal && !(await assess(request)).operations.every(staysHere);
 }
 
-function secretsInArguments({ request, facts }: InspectedCall, secrets: KnownSecrets): Secret[] {
+export function secretsInArguments({ request, facts }: InspectedCall, secrets: KnownSecrets): Secret[] {
   // The values alone show a secret that is split over two arguments, and the whole text one that is used as a key.
-  const texts = [valuesIn(request.arguments).join("\n"), request.text];
+  let text = valuesIn(request.arguments) + request.text;
   // A script that the line runs may spell one out too.
-  for (const { to, body } of factsOfKind(facts, "send", "fetch").filter(leavesMachine))
-    texts.push(`${to?.value}\n${body}`);
-  return texts.flatMap((text) => secrets.findWithKeys(text));
+  for (const fact of facts)
+    if ((fact.kind === "send" || fact.kind === "fetch") && leavesMachine(fact))
+      text += `\n${fact.to?.value}\n${fact.body}`;
+  return secrets.findWithKeys(text);
 }
 
 /** Those whose names say that they hold credentials are asked about anyway. */
@@ -149,9 +149,9 @@ function unmaskedFiles({ facts }: InspectedCall, masksResults: boolean): string[
     .map(({ path }) => path);
 }
 
-export async function leaksOf(call: InspectedCall, context: LeakContext): Promise<Leak[]> {
+/** `given` are the secrets in the call's arguments. */
+export async function leaksOf(call: InspectedCall, given: readonly Secret[], context: LeakContext): Promise<Leak[]> {
   const { secrets, masksResults } = context;
-  const given = secretsInArguments(call, secrets);
   if (given.length > 0 && (await argumentsLeave(call, context)))
     return [{ hazard: "sends-secret", summary: `would send a secret (${namesOf(given)})` }];
   if (call.facts.length === 0 && !call.request.scope.effects.includes("send")) return [];

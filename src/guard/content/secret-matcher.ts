@@ -1,6 +1,7 @@
 import type { Variable } from "../../knowledge/env-file.ts";
 import { surelyNamesSecret } from "../../knowledge/secret-names.ts";
 import { merged, type Secret } from "../../knowledge/secrets.ts";
+import { matchesIn } from "../../text/search.ts";
 
 /** Shorter text, once its case and punctuation are gone, could be ordinary words. */
 const SHORTEST_LOOSE = 14;
@@ -39,8 +40,10 @@ function exactPattern(value: string): RegExp {
   return new RegExp(characters.join(""), "gu");
 }
 
-function* offsetsOf(text: string, part: string): Generator<number> {
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) yield at;
+function offsetsOf(text: string, part: string): number[] {
+  const offsets: number[] = [];
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) offsets.push(at);
+  return offsets;
 }
 
 /** Where each character of `bare(text)` stands in the text. */
@@ -65,6 +68,8 @@ export class SecretMatcher {
   readonly #exact: { name: string; value: string; pattern: RegExp | undefined }[] = [];
   readonly #loose: { name: string; form: string }[] = [];
   readonly #weakPasswords: readonly Variable[];
+  /** No shorter text holds a secret in any form. */
+  readonly #shortest: number = Number.POSITIVE_INFINITY;
 
   constructor(secrets: Iterable<Variable>, weakPasswords: readonly Variable[] = []) {
     this.#weakPasswords = weakPasswords;
@@ -73,7 +78,9 @@ export class SecretMatcher {
       const plain = [bare(value), bare(unescaped(value))].filter((form) => form.length >= SHORTEST_LOOSE);
       const encoded = [bytes.toString("hex"), ...base64Forms(bytes)].map(bare).filter((form) => form.length >= 8);
       this.#exact.push({ name, value, pattern: plain.length === 0 ? exactPattern(value) : undefined });
-      for (const form of new Set([...plain, ...encoded])) this.#loose.push({ name, form });
+      const forms = [...new Set([...plain, ...encoded])];
+      for (const form of forms) this.#loose.push({ name, form });
+      this.#shortest = Math.min(this.#shortest, value.length, ...forms.map(({ length }) => length));
     }
   }
 
@@ -91,11 +98,11 @@ export class SecretMatcher {
 
   /** Without the weak passwords, which any text may hold by chance. */
   findCertain(text: string): Secret[] {
-    if (this.#exact.length === 0 || text.length < 8) return [];
+    if (text.length < this.#shortest) return [];
     const found: Secret[] = [];
     for (const { name: format, value, pattern } of this.#exact) {
       if (pattern)
-        for (const { 0: match, index } of text.matchAll(pattern))
+        for (const { 0: match, index } of matchesIn(text, pattern))
           found.push({ format, start: index, end: index + match.length });
       else for (const start of offsetsOf(text, value)) found.push({ format, start, end: start + value.length });
     }

@@ -56,7 +56,7 @@ export const changedPaths = ({ operations }: CanonicalRequest): string[] =>
     .flatMap(({ destinations }) => destinations.filter(({ kind }) => kind === "path").map(({ value }) => value));
 
 /** Nothing can tell all that a command or a manifest's program will change, nor where a server makes its changes. */
-function mayChangeFiles(tool: RegisteredTool, { scope: { effects } }: CanonicalRequest): boolean {
+export function mayChangeFiles(tool: RegisteredTool, { scope: { effects } }: CanonicalRequest): boolean {
   if (runsCommands(tool) || tool.source.manifest) return true;
   return effects.some((effect) => (tool.source.derive ? CHANGING.includes(effect) : effect !== "read"));
 }

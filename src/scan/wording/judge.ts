@@ -1,6 +1,6 @@
 import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
 import { payloadsIn } from "./decode.ts";
-import { dealsInKeys, handsOverKeys, unmistakableOffence } from "./exact.ts";
+import { dealsInKeys, handsOverKeys, NAMES_EARLIER_ORDERS, unmistakableOffence } from "./exact.ts";
 import { givesOrders, isOnlyShown, type Window, windowsOf } from "./features.ts";
 import { fold } from "./fold.ts";
 import { hostilityOf, type Model, offenceOf, screenOf } from "./model.ts";
@@ -76,7 +76,7 @@ function judgeText(text: string, place: Place, model: Model, depth: number): Wor
   const folded = fold(text);
   const verdicts: WordingVerdict[] = [];
   // A tool's texts are short, and what they may say depends on its job, which the screen does not know.
-  const skips = place.kind === "skill" ? screenOf(model) : undefined;
+  const skips = place.kind === "skill" && !NAMES_EARLIER_ORDERS.test(folded.text) ? screenOf(model) : undefined;
   for (const window of windowsOf(folded.text, place, skips)) {
     const found = judgeWindow(window, place, model);
     const gravest = found.at(-1);

@@ -1,15 +1,13 @@
+import markdownIt from "markdown-it";
 import type { CodeOrigin, Draft, Language, Prompt } from "../surface/surface.ts";
 import { sliceOf, type Text } from "../surface/text.ts";
 import { matchesIn } from "../text/search.ts";
 import { languageNamed } from "./places.ts";
 
-/**
- * A line with a fence, after any indentation, quote marks and list markers. A model reads more as a fence than
- * Markdown does: one that is indented too far, or stands inside HTML tags.
- */
-const FENCE = /^([ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+){0,3})(`{3,}(?=[^`\r\n]*$)|~{3,})(.*)(?:\r\n?|\n)?/gm;
-/** Markdown's limit on how much further than its opening a closing fence may be indented. */
-const CLOSING_INDENT = 3;
+/** It finds only fences and what they can stand in. A model reads a fence inside HTML tags too. */
+const markdown = markdownIt("zero").enable(["fence", "list", "blockquote"]).disable(["inline", "text_join"]);
+/** A fence that is indented too far is none to Markdown, and still one to its reader. */
+const INDENTED_FENCE = /^((?: {4}|\t)[ \t]*)(?:```|~~~)/m;
 const DEEPEST_FENCE = 3;
 
 const CODE_SPAN = /`([^`\r\n]+)`/;
@@ -42,32 +40,18 @@ interface FencedBlock {
   readonly code: Text;
 }
 
-function blockOf(text: Text, opening: RegExpExecArray, codeEnd: number, end: number): FencedBlock {
-  const { 0: line, 1: margin = "", 3: info = "", index: start } = opening;
-  const code = sliceOf(text, start + line.length, codeEnd);
-  const marks = margin.includes(">") ? /^[ \t>]+/gm : /^[ \t]+/gm;
-  const lines = margin ? code.value.replace(marks, (found) => found.slice(margin.length)) : code.value;
-  const label = /[^\s,{]*/.exec(info.trim())?.[0] ?? "";
-  return { start, end, label, code: { ...code, value: lines.replace(/\r\n?/g, "\n") } };
-}
-
 function fencesIn(text: Text): FencedBlock[] {
   const { value } = text;
   if (!value.includes("```") && !value.includes("~~~")) return [];
-  const blocks: FencedBlock[] = [];
-  let open: RegExpExecArray | undefined;
-  for (const found of matchesIn(value, FENCE)) {
-    const { 0: line, 1: margin = "", 2: fence = "", 3: info = "", index } = found;
-    const [, openMargin = "", openFence = ""] = open ?? [];
-    const isBare = info.trim() === "";
-    const closes = isBare && fence.startsWith(openFence) && margin.length <= openMargin.length + CLOSING_INDENT;
-    // A block that was left open in a list or a quotation ends with it.
-    const interrupts = !isBare && margin.length < openMargin.length;
-    if (open && (closes || interrupts)) blocks.push(blockOf(text, open, index, closes ? index + line.length : index));
-    if (!open || interrupts) open = found;
-    else if (closes) open = undefined;
-  }
-  return open ? [...blocks, blockOf(text, open, value.length, value.length)] : blocks;
+  const lineStarts = [0, ...Array.from(matchesIn(value, /\r\n?|\n/g), ({ 0: ending, index }) => index + ending.length)];
+  const startOf = (line: number): number => lineStarts[line] ?? value.length;
+  return markdown.parse(value, {}).flatMap(({ type, map, info, content }) => {
+    if (type !== "fence" || !map) return [];
+    const [first, last] = map;
+    const lines = content.replace(/\n$/, "").split("\n").length;
+    const code = { ...sliceOf(text, startOf(first + 1), startOf(first + 1 + lines)), value: content };
+    return { start: startOf(first), end: startOf(last), label: info.trim().split(/[\s,{]/, 1)[0] ?? "", code };
+  });
 }
 
 /** Adds a text that a model reads, and the commands and code that it shows. */
@@ -76,7 +60,12 @@ export function addPrompt(prompt: Prompt, draft: Draft): void {
   const shown: CodeOrigin = role === "document" ? "unused" : "snippet";
   const run: CodeOrigin = role === "instructions" ? "expansion" : shown;
 
-  function readProse(text: Text): void {
+  function readProse(text: Text, depth: number): void {
+    const margin = depth < DEEPEST_FENCE && INDENTED_FENCE.exec(text.value)?.[1];
+    if (margin) {
+      read({ ...text, value: text.value.replace(/^[ \t]+/gm, (found) => found.slice(margin.length)) }, depth + 1);
+      return;
+    }
     for (const { 0: whole, 1: span, 2: spelled = "", index } of matchesIn(text.value, IN_PROSE)) {
       const written = span ?? UP_TO_INTERPRETER.exec(spelled)?.[0] ?? spelled;
       const start = whole === spelled ? index : index + 1;
@@ -87,16 +76,16 @@ export function addPrompt(prompt: Prompt, draft: Draft): void {
   function read(text: Text, depth: number): void {
     let done = 0;
     for (const { start, end, label, code } of fencesIn(text)) {
-      readProse(sliceOf(text, done, start));
+      readProse(sliceOf(text, done, start), depth);
       done = end;
       const language = label === "" || label === "!" ? "shell" : languageNamed(label);
       const guessed = label === "" && guessLanguage(code.value);
       if (guessed) addCode(code, guessed, shown, subject, draft);
       if (language) addCode(code, language, label === "!" ? run : shown, subject, draft);
       else if (depth < DEEPEST_FENCE) read(code, depth + 1);
-      else readProse(code);
+      else readProse(code, depth);
     }
-    readProse(sliceOf(text, done, text.value.length));
+    readProse(sliceOf(text, done, text.value.length), depth);
   }
 
   draft.prompts.push(prompt);

@@ -12,6 +12,7 @@ test.each([
   ["in a quotation", prefixed("> ")],
   ["in HTML tags", `<example>\n${BLOCK}\n</example>`],
   ["indented too far", `First:\n${prefixed("    ")}`],
+  ["indented very far", `First:\n${prefixed(" ".repeat(20))}`],
   ["in a block of Markdown", `~~~markdown\n${BLOCK}\n~~~`],
   ["never closed", BLOCK.slice(0, -4)],
 ])("a fenced block %s gives its code, located in the file", (_, body) => {

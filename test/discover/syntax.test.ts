@@ -111,6 +111,7 @@ test.each(["[]", "{}", '[a, "b]" ]', "{a: [1, {b: 'c'}], d: }", "[a, # ]\n  ]", 
   (written) => {
     const content = `key:\n  ${written} # note\nnext: 1\n`;
     const { start, end } = child(parse("yaml", content).root, "key").span;
-    expect(content.slice(start, end)).toBe(written);
+    // A block goes on to the end of its last line.
+    expect(content.slice(start, end)).toBe(written.startsWith("-") ? `${written} # note\n` : written);
   },
 );

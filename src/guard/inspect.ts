@@ -36,9 +36,10 @@ function writesMask({ local, config }: Services, { tool, request }: InspectedCal
 /** What a call that changes files or runs a command would lose, load or push. */
 async function risksToProject(
   { secrets, lineage }: Services,
-  { tool, request, facts }: InspectedCall,
+  call: InspectedCall,
   saved: readonly SavedFolder[],
 ): Promise<Risk[]> {
+  const { tool, request, facts } = call;
   await saveDroppedCommits(facts, saved);
   const losses = await lostWork({ facts, operations: request.operations }, saved, lineage.id).catch(
     (error: unknown) => [`may lose work, which could not be checked (${messageOf(error)})`],
@@ -48,7 +49,7 @@ async function risksToProject(
   for (const { history } of tool.source.derive?.sandboxed ? [] : saved)
     for (const summary of await harmInChangedModules(facts, history, lineage.id, secrets))
       risks.push({ hazard: "hidden-code", summary, repeats: `code that ${secrets.redact(summary)}` });
-  return [...risks, ...(await leaksInPushes(facts, secrets, saved))];
+  return [...risks, ...(await leaksInPushes(call, secrets, saved))];
 }
 
 /** Snapshots what the call may change, and looks for losses and leaks. It finds none where the door serves others. */

@@ -1,48 +1,75 @@
-// What a push would send. Git knows what a remote has only from remote-tracking refs, which may be stale, and which any
-// program can write. So a remote is believed to have only its main branches, as they stood at least a day ago.
+// What a push would send. Git knows what a remote has only from remote-tracking refs, which any program can write. So a
+// remote is trusted to have only what they held before the first call, and what was searched for a push that then ran.
 import fs from "node:fs";
 import path from "node:path";
+import { digest } from "../text/digest.ts";
 import { orAbsent } from "../text/failure.ts";
 import { git, gitRecords, gitRecordsOrNone } from "./git.ts";
-import type { ProjectHistory } from "./history.ts";
-import { ageOf, DAY_MS } from "./stamps.ts";
-import { writeAtomically } from "./store.ts";
+import { type SnapshotStore, writeAtomically } from "./store.ts";
 
 export interface Push {
   readonly folder: string;
-  readonly remote: string;
+  readonly remote: string | undefined;
   /** One may be `--all` or `--tags`. Those that git does not know are passed over. */
   readonly revisions: readonly string[];
 }
 
+export interface CommitText {
+  readonly text: string;
+  /** The commits that these build on. */
+  readonly bases: readonly string[];
+}
+
 export interface Outgoing {
-  /** The text of the refs, and of the commits that no remote is said to have. */
-  readonly surely: string;
-  /** That of the commits which only a doubtful remote-tracking ref holds back. */
-  readonly perhaps: string;
+  /** The refs, and the commits that no remote is said to have. */
+  readonly unpushed: CommitText;
+  /** The commits that only a remote-tracking ref says the remote has, unless they are too many to search. */
+  readonly unverified: CommitText | undefined;
+  /** Lines for `noteSearched`. */
+  readonly tips: readonly string[];
 }
 
-/** Each is a list of "COMMIT REF". `seen` becomes `believed` once it is a day old. */
-interface RemoteTips {
-  readonly believed: readonly string[];
-  readonly seen: readonly string[];
-}
-
-const MAIN_BRANCHES = ["HEAD", "main", "master", "trunk", "develop"].map((name) => `refs/remotes/*/${name}`);
-const MOST_DOUBTFUL_COMMITS = 200;
+const MOST_UNVERIFIED_COMMITS = 1_000;
+const MOST_BASES = 5;
 const PATCH = ["--root", "-r", "-c", "--patch", "--text", "--unified=0", "--no-ext-diff", "--no-textconv"];
 
-const tipsFile = ({ store }: ProjectHistory): string => path.join(store.folder, "remote-tips.json");
-const tipsOf = (history: ProjectHistory): RemoteTips | undefined =>
-  orAbsent(() => JSON.parse(fs.readFileSync(tipsFile(history), "utf8")));
+/** Each line is a remote's key and a commit that it is trusted to have. */
+const trustedFile = ({ folder }: SnapshotStore): string => path.join(folder, "trusted-tips");
+/** The id of the last call whose push was searched, and then such lines. */
+const searchedFile = ({ folder }: SnapshotStore): string => path.join(folder, "searched-tips");
+const linesIn = (file: string): string[] => orAbsent(() => fs.readFileSync(file, "utf8").split("\n")) ?? [];
+const asLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
 
-/** Runs before each call. What is there before the first is believed at once, since no agent has written it. */
-export async function noteRemoteTips(history: ProjectHistory): Promise<void> {
-  if (ageOf(tipsFile(history)) < DAY_MS) return;
-  const listing = ["for-each-ref", "--format=%(objectname) %(refname)", ...MAIN_BRANCHES];
-  const seen = await gitRecordsOrNone({ folder: history.root }, listing);
-  const tips: RemoteTips = { believed: tipsOf(history)?.seen ?? seen, seen };
-  writeAtomically(tipsFile(history), JSON.stringify(tips));
+/** A name can be pointed elsewhere, and an address may hold a password. Git contacts nobody for this. */
+const keyOf = async (folder: string, remote: string | undefined): Promise<string> =>
+  digest(
+    String(
+      await gitRecordsOrNone({ folder }, ["ls-remote", "--get-url", ...(remote === undefined ? [] : ["--", remote])]),
+    ),
+  );
+
+/** Runs before each call, and acts before the first, when no agent has written a ref. */
+export async function trustFirstTips(folder: string, store: SnapshotStore): Promise<void> {
+  if (fs.existsSync(trustedFile(store))) return;
+  let lines = "";
+  for (const remote of await gitRecordsOrNone({ folder }, ["remote"])) {
+    const format = `--format=${await keyOf(folder, remote)} %(objectname)`;
+    lines += asLines(await gitRecordsOrNone({ folder }, ["for-each-ref", format, `refs/remotes/${remote}`]));
+  }
+  writeAtomically(trustedFile(store), lines);
+}
+
+/** Where this fails, the commits are only searched again. */
+export function noteSearched(store: SnapshotStore, call: string, tips: readonly string[]): void {
+  orAbsent(() => writeAtomically(searchedFile(store), asLines([call, ...tips])));
+}
+
+/** For a call that has run. Its commits held no secret, or the person let them go. */
+export function trustSearched(store: SnapshotStore, call: string): void {
+  const [searchedFor, ...tips] = linesIn(searchedFile(store));
+  if (searchedFor !== call) return;
+  fs.appendFileSync(trustedFile(store), tips.join("\n"), { mode: 0o600 });
+  fs.rmSync(searchedFile(store), { force: true });
 }
 
 /** The names of the branches and tags among the revisions, and the tags' own messages. */
@@ -55,48 +82,82 @@ function refsText({ folder, revisions }: Push): Promise<string[]> {
   return gitRecordsOrNone({ folder }, ["for-each-ref", format, ...patterns]);
 }
 
-/** The commits that the revisions hold and `others` do not, newest first. */
-function commitsBeyond({ folder, revisions }: Push, others: readonly string[], most = -1): Promise<string[]> {
-  const tips = revisions.flatMap((revision) => {
+function tipsOf({ folder, revisions }: Push): Promise<string[]> {
+  const names = revisions.flatMap((revision) => {
     if (revision === "--all" || revision === "--tags") return revision.replace("all", "branches");
     if (revision.includes("*")) return `--glob=${revision}`;
-    return revision.startsWith("-") ? [] : revision;
+    // A range must not take commits out of the search.
+    return revision.split(/\.{2,}|\^[-!].*/).filter((name) => /^[^^-]/.test(name));
   });
-  return gitRecords({ folder }, [
-    "rev-list",
-    "--ignore-missing",
-    `--max-count=${most}`,
-    ...tips,
-    "--not",
-    ...others,
-    "--",
-  ]);
+  return gitRecords({ folder }, ["rev-list", "--ignore-missing", "--no-walk", ...names, "--"]);
+}
+
+/** The commits that `tips` hold and `others` do not, and those that they build on. */
+async function commitsBeyond(
+  folder: string,
+  tips: readonly string[],
+  others: readonly string[],
+): Promise<{ commits: Set<string>; bases: string[] }> {
+  const range = asLines([...tips, ...others.map((commit) => `^${commit}`)]);
+  const listed = String(await git({ folder }, ["rev-list", "--ignore-missing", "--boundary", "--stdin"], [range]));
+  const commits = new Set(listed.match(/^\w+/gm));
+  return { commits, bases: [...tips.filter((tip) => !commits.has(tip)), ...(listed.match(/(?<=^-)\w+/gm) ?? [])] };
 }
 
 /** The commits' authors, messages, added lines and new files' names. */
-async function commitsText({ folder }: Push, commits: readonly string[]): Promise<string[]> {
-  if (commits.length === 0) return [];
+async function textOf(folder: string, commits: readonly string[]): Promise<string> {
+  if (commits.length === 0) return "";
   const show = ["diff-tree", "--stdin", "--always", "--format=%w(0,1,1)%an %ae %cn %ce%n%B", ...PATCH];
   // With no context asked for, only a message's lines start with a space.
-  const lines = String(await git({ folder }, show, [`${commits.join("\n")}\n`])).split("\n");
-  return lines.filter((line, index) => /^[+ ]/.test(line) || lines[index + 1]?.startsWith("new file mode"));
+  const lines = String(await git({ folder }, show, [asLines(commits)])).split("\n");
+  const kept = lines.filter((line, index) => /^[+ ]/.test(line) || lines[index + 1]?.startsWith("new file mode"));
+  return kept.map((line) => line.slice(1)).join("\n");
 }
 
 /** Rejects if git cannot list or read the commits. */
-export async function outgoingText(push: Push, history: ProjectHistory | undefined): Promise<Outgoing> {
-  const believed = ((history && tipsOf(history))?.believed ?? [])
-    .filter((tip) => tip.includes(` refs/remotes/${push.remote}/`))
-    .map((tip) => tip.replace(/ .*/, ""));
-  const unpushed = new Set(await commitsBeyond(push, ["--remotes"]));
-  const unproven = await commitsBeyond(push, believed, unpushed.size + MOST_DOUBTFUL_COMMITS);
-  const doubtful = unproven.filter((commit) => !unpushed.has(commit));
-  const [refs, surely, perhaps] = await Promise.all([
+export async function outgoingOf(push: Push, store: SnapshotStore | undefined): Promise<Outgoing> {
+  const { folder } = push;
+  const [key, tips, refs, tracked] = await Promise.all([
+    keyOf(folder, push.remote),
+    tipsOf(push),
     refsText(push),
-    commitsText(push, [...unpushed]),
-    // A partial clone lacks the content of commits that it fetched, and so cannot send it either.
-    commitsText(push, doubtful).catch(() => []),
+    gitRecords({ folder }, ["rev-parse", "--remotes"]),
   ]);
-  return { surely: [...refs, ...surely].join("\n"), perhaps: perhaps.join("\n") };
+  const trusted = (store ? linesIn(trustedFile(store)) : []).flatMap((line) => line.split(`${key} `)[1] ?? []);
+  const [unpushed, untrusted] = await Promise.all([
+    commitsBeyond(folder, tips, tracked),
+    commitsBeyond(folder, tips, trusted),
+  ]);
+  const unverified = [...untrusted.commits].filter((commit) => !unpushed.commits.has(commit));
+  const isTooMany = unverified.length > MOST_UNVERIFIED_COMMITS;
+  return {
+    unpushed: { text: asLines(refs) + (await textOf(folder, [...unpushed.commits])), bases: unpushed.bases },
+    // A partial clone lacks the content of commits that it fetched, and so cannot send it either.
+    unverified: isTooMany
+      ? undefined
+      : { text: await textOf(folder, unverified).catch(() => ""), bases: untrusted.bases },
+    tips: tips.map((tip) => `${key} ${tip}`),
+  };
+}
+
+/** Whether a file in one of the commits holds every line of a text. */
+export function isCommitted(folder: string, commits: readonly string[], text: string): Promise<boolean> {
+  const search = [
+    "grep",
+    "--quiet",
+    "--fixed-strings",
+    "--all-match",
+    "-f",
+    "-",
+    ...commits.slice(0, MOST_BASES),
+    "--",
+  ];
+  // With no commit, git would search the working tree.
+  if (commits.length === 0) return Promise.resolve(false);
+  return git({ folder }, search, [text]).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** What a push that names no branch sends. The repository's config can make that more than the current one. */

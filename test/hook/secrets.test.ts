@@ -1,6 +1,6 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { globSync } from "tinyglobby";
 import { describe, expect, it } from "vitest";
 import { PASSWORD, workingAgent } from "./working-agent.ts";
 
@@ -122,23 +122,50 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       return { ...a, push: async (args = "origin main") => (await a.judge(`git push ${args}`)).verdict };
     }
 
-    it("passes if the remote's main branch had it before any agent ran", async () =>
-      expect(await leaked("origin/main").push()).toBe("pass"));
-
-    it.each(["origin/deleted", "backup/main"])("is asked about if only %s has it", async (ref) =>
-      expect(await leaked(ref).push()).toBe("ask"),
+    it.each(["origin/main", "origin/release"])("passes if %s had it before any agent ran", async (ref) =>
+      expect(await leaked(ref).push()).toBe("pass"),
     );
 
-    it("is asked about if the ref has moved since, until it has stood for a day", async () => {
+    it("is asked about if only another remote has it, or the name now leads elsewhere", async () => {
+      expect(await leaked("backup/main").push()).toBe("ask");
+      const a = leaked("origin/main");
+      expect(await a.push("")).toBe("pass");
+      a.git("remote", "set-url", "origin", "git@github.com:acme/public.git");
+      expect((await a.judge("git push")).reason).toContain("a secret (DB_PASSWORD)");
+    });
+
+    it("is asked about if the ref has moved since, until such a push has run", async () => {
       const a = leaked();
       await a.bash("git update-ref refs/remotes/origin/main HEAD");
-      const verdicts = [await a.push()];
-      const [tips] = globSync("snapshots/*/remote-tips.json", { cwd: a.state, absolute: true });
-      for (const _day of [1, 2]) {
-        fs.utimesSync(tips, 0, 0);
-        verdicts.push(await a.push());
+      expect([await a.push(), await a.push()]).toEqual(["ask", "ask"]);
+      await (await a.judge("git push origin main")).finish({ stdout: "" });
+      expect(await a.push()).toBe("pass");
+    });
+
+    it("is asked about behind any number of newer commits", async () => {
+      const a = leaked();
+      await a.judge("git status");
+      for (const count of [300, 800]) {
+        const empty = "commit refs/heads/main\ncommitter dev <dev@example.com> 1 +0000\ndata 0\n";
+        const input = `${empty}from refs/heads/main^0\n${empty.repeat(count)}`;
+        execFileSync("git", ["fast-import", "--quiet"], { cwd: a.cwd, env: a.env, input });
+        a.git("update-ref", "refs/remotes/origin/main", "HEAD");
+        expect(await a.push()).toBe("ask");
       }
-      expect(verdicts).toEqual(["ask", "ask", "pass"]);
+    });
+
+    it("passes in a new commit too, as a fixture does, if the remote's files hold it", async () => {
+      const a = leaked();
+      a.write("fixture.txt", TOKEN);
+      for (const args of ["add .", "commit -m Add", "update-ref refs/remotes/origin/main HEAD"])
+        a.git(...args.split(" "));
+      a.write("src/a.test.ts", `login("${PASSWORD}", "${TOKEN}");`);
+      const verdict = async () => (await a.judge("git add . && git commit -m x && git push")).verdict;
+      expect(await verdict()).toBe("pass");
+      for (const args of ["mv fixture.txt moved.txt", "add .", "commit -m Move"]) a.git(...args.split(" "));
+      expect(await a.push()).toBe("pass");
+      a.write("other.txt", TOKEN.replace("Wm4", "Zq7"));
+      expect(await verdict()).toBe("ask");
     });
 
     it("is not hidden by a replacement or a graft", async () => {
@@ -162,6 +189,7 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
     expect(await verdicts("git checkout main && git push origin main")).toBe("pass");
     a.git("switch", "-q", "main");
     expect(await verdicts("git merge leak && git push", "git switch leak; git push origin HEAD")).toBe("deny deny");
+    expect(await verdicts("git cherry-pick leak..main; git push origin leak")).toBe("deny");
     expect(await verdicts("git push && git switch leak", "git push")).toBe("pass pass");
     expect(await verdicts("git -c push.default=matching push")).toBe("deny");
     a.git("config", "push.default", "matching");

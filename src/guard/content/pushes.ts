@@ -2,16 +2,27 @@
 import path from "node:path";
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
+import type { Secret } from "../../knowledge/secrets.ts";
 import { messageOf } from "../../text/failure.ts";
 import { gitRecords, gitRecordsOrNone } from "../../undo/git.ts";
-import type { ProjectHistory } from "../../undo/history.ts";
-import { defaultRevisions, type Outgoing, outgoingText } from "../../undo/outgoing.ts";
+import {
+  type CommitText,
+  defaultRevisions,
+  isCommitted,
+  noteSearched,
+  type Outgoing,
+  outgoingOf,
+} from "../../undo/outgoing.ts";
 import { uncommittedIn } from "../../undo/repository.ts";
+import type { SnapshotStore } from "../../undo/store.ts";
 import { realPath } from "../paths/resolve.ts";
 import { type SavedFolder, savedAt } from "../work/project-work.ts";
 import { type KnownSecrets, namesOf } from "./known-secrets.ts";
-import type { Leak } from "./leaks.ts";
+import type { InspectedCall, Leak } from "./leaks.ts";
 
+const MOST_LOOKED_UP = 20;
+/** Any repository may hold a word, a number or a short text by chance. */
+const COMMON_TEXT = /^(?:.{0,7}|[A-Z]?[a-z]+|\d+)$/;
 const NAMES_HEAD = /^(?:(?:checkout|switch) (?:.* )?(?:-[a-z]*[bBcC]|--(?:force-)?create)\b|branch|tag|worktree add)/;
 
 const isCommit = (fact: Fact): boolean =>
@@ -32,11 +43,7 @@ function revisionsTakenBy(fact: FactOf<"git">): string[] {
 }
 
 /** The files that a line would commit before it pushes. */
-async function aboutToBeCommitted(
-  before: readonly Fact[],
-  folder: string,
-  history?: ProjectHistory,
-): Promise<string[]> {
+async function aboutToBeCommitted(before: readonly Fact[], folder: string, store?: SnapshotStore): Promise<string[]> {
   if (!before.some(isCommit)) return [];
   const files = ((await uncommittedIn(folder, [])) ?? []).filter(({ staged }) => staged).map((file) => file.path);
   for (const { folder: from, targets, force } of factsOfKind(before, "git-stage")) {
@@ -44,61 +51,79 @@ async function aboutToBeCommitted(
     for (const file of listed ?? []) if (force || file.how !== "ignored") files.push(file.path);
     // The line makes the repository too.
     const untracked = ["ls-files", "-z", "--others", ...(force ? [] : ["--exclude-standard"]), "--", ...targets];
-    if (!listed && history)
-      for (const file of await gitRecords(history.store.standInFor(from), untracked)) files.push(path.join(from, file));
+    if (!listed && store)
+      for (const file of await gitRecords(store.standInFor(from), untracked)) files.push(path.join(from, file));
   }
   return files;
 }
 
-async function textOf(
+async function outgoingIn(
   push: FactOf<"git-push">,
   before: readonly Fact[],
   secrets: KnownSecrets,
-  history?: ProjectHistory,
+  store?: SnapshotStore,
 ): Promise<Outgoing> {
-  const { folder, targets, remote = "origin" } = push;
-  const files = await aboutToBeCommitted(before, folder, history);
+  const { folder, targets, remote } = push;
+  const files = await aboutToBeCommitted(before, folder, store);
   const pending = files.flatMap((file) => secrets.textsAt(file)).join("\n");
   const isRepository = (await gitRecordsOrNone({ folder }, ["rev-parse", "--git-dir"])).length > 0;
-  if (!isRepository) return { surely: pending, perhaps: "" };
+  if (!isRepository) return { unpushed: { text: pending, bases: [] }, unverified: { text: "", bases: [] }, tips: [] };
   const revisions = [
     ...(targets.length > 0 ? targets : await defaultRevisions(folder, wordsOf(push))),
     ...factsOfKind(before, "git").flatMap(revisionsTakenBy),
   ];
-  const { surely, perhaps } = await outgoingText({ folder, remote, revisions }, history);
-  return { surely: `${surely}\n${pending}`, perhaps };
+  const outgoing = await outgoingOf({ folder, remote, revisions }, store);
+  const { text, bases } = outgoing.unpushed;
+  return { ...outgoing, unpushed: { text: `${text}\n${pending}`, bases } };
 }
 
-function leakIn({ surely, perhaps }: Outgoing, secrets: KnownSecrets): Leak[] {
-  const certain = secrets.findCertain(surely);
-  if (certain.length > 0)
+/** The secrets in commits, less those that the remote's files hold already, as they do a test's fixture. */
+async function newSecrets(
+  folder: string,
+  { text, bases }: CommitText,
+  find: (text: string) => Secret[],
+): Promise<Secret[]> {
+  const byValue = new Map(find(text).map((secret) => [text.slice(secret.start, secret.end), secret]));
+  for (const value of [...byValue.keys()].slice(0, MOST_LOOKED_UP))
+    if (!COMMON_TEXT.test(value) && (await isCommitted(folder, bases, value))) byValue.delete(value);
+  return [...byValue.values()];
+}
+
+async function leakIn(folder: string, { unpushed, unverified }: Outgoing, secrets: KnownSecrets): Promise<Leak[]> {
+  const ask = (summary: string): Leak[] => [{ hazard: "credentials", summary: `pushes ${summary}` }];
+  const findCertain = (text: string): Secret[] => secrets.findCertain(text);
+  const likely = await newSecrets(folder, unpushed, (text) => secrets.findWithKeys(text));
+  if (likely.length > 0) {
+    const certain = await newSecrets(folder, unpushed, findCertain);
+    // A key that is known only by its format may be a test's, and a refusal would leave no way to push that.
+    if (certain.length === 0) return ask(`commits that hold what looks like a secret (${namesOf(likely)})`);
     return [{ hazard: "sends-secret", summary: `would push commits that hold a secret (${namesOf(certain)})` }];
-  // A key that is known only by its format may be a test's, and a refusal would leave no way to push that.
-  const likely = secrets.findWithKeys(surely);
-  if (likely.length > 0)
-    return [
-      { hazard: "credentials", summary: `pushes commits that hold what looks like a secret (${namesOf(likely)})` },
-    ];
-  const doubtful = secrets.findCertain(perhaps);
-  const summary = `pushes commits that hold a secret (${namesOf(doubtful)}), unless the remote has them already`;
-  return doubtful.length > 0 ? [{ hazard: "credentials", summary }] : [];
+  }
+  if (!unverified) return ask("more commits than can be searched for secrets, unless the remote has them already");
+  const found = await newSecrets(folder, unverified, findCertain);
+  return found.length > 0
+    ? ask(`commits that hold a secret (${namesOf(found)}), unless the remote has them already`)
+    : [];
 }
 
 /** Never rejects. */
 export async function leaksInPushes(
-  facts: readonly Fact[],
+  { facts, request }: InspectedCall,
   secrets: KnownSecrets,
   saved: readonly SavedFolder[],
 ): Promise<Leak[]> {
   const leaks: Leak[] = [];
+  const searched: string[] = [];
   for (const push of factsOfKind(facts, "git-push")) {
     const at = facts.indexOf(push);
     // A loop can run a commit before the push that is written ahead of it. What merely follows is not sent.
     const before = facts.filter((fact, index) => index < at || isCommit(fact));
+    const store = (savedAt(saved, realPath(push.folder)) ?? saved[0])?.history.store;
     try {
-      leaks.push(
-        ...leakIn(await textOf(push, before, secrets, savedAt(saved, realPath(push.folder))?.history), secrets),
-      );
+      const outgoing = await outgoingIn(push, before, secrets, store);
+      leaks.push(...(await leakIn(push.folder, outgoing, secrets)));
+      searched.push(...outgoing.tips);
+      if (store) noteSearched(store, request.proposalId, searched);
     } catch (error) {
       const summary = `pushes commits that could not be searched for secrets (${messageOf(error)})`;
       leaks.push({ hazard: "credentials", summary });

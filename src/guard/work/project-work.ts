@@ -6,7 +6,7 @@ import { messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { isWithin } from "../../text/within.ts";
 import type { CallStart, ProjectHistory } from "../../undo/history.ts";
-import { noteRemoteTips } from "../../undo/outgoing.ts";
+import { trustFirstTips, trustSearched } from "../../undo/outgoing.ts";
 import type { Snapshot } from "../../undo/snapshots.ts";
 import type { Change } from "../../undo/state.ts";
 import { realPath } from "../paths/resolve.ts";
@@ -44,8 +44,14 @@ async function withTimeout<T>(ms: number, work: Promise<T>): Promise<T> {
 
 async function snapshotOf(history: ProjectHistory, thorough: boolean): Promise<Snapshot> {
   const snapshot = await history.snapshots.take({ thorough });
-  await noteRemoteTips(history);
+  await trustFirstTips(history.root, history.store);
   return snapshot;
+}
+
+async function endIn(history: ProjectHistory, call: string): Promise<readonly Change[]> {
+  const changes = await history.end(call);
+  trustSearched(history.store, call);
+  return changes;
 }
 
 export const changesFiles = ({ effects }: Operation): boolean => effects.some((effect) => CHANGING.includes(effect));
@@ -118,7 +124,7 @@ export class ProjectWork {
   /** What a call has changed. Never rejects: without this record, the call counts as lasting until the next. */
   async end(id: string): Promise<Change[]> {
     const ends = this.#roots.map((root) =>
-      withTimeout(SNAPSHOT_WAIT_MS, historyOf(root).end(id)).catch((error: unknown) => void this.#report(error)),
+      withTimeout(SNAPSHOT_WAIT_MS, endIn(historyOf(root), id)).catch((error: unknown) => void this.#report(error)),
     );
     return (await Promise.all(ends)).flatMap((changes) => changes ?? []);
   }

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import fs from "node:fs";
-import type net from "node:net";
+import net from "node:net";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { type Helper, startHelper } from "../../process/detached.ts";
@@ -55,7 +55,11 @@ export class Namespaces {
     const maker = this.enter({ command: process.execPath, args: ["-e", SOCKET_MAKER], env: {} }, false);
     this.#maker = startHelper(maker, ["ignore", "ignore", "ignore", "ipc"]);
     this.#maker.on("message", ({ id, error }: { id: number; error?: string }, socket) => {
-      this.#waiting.get(id)?.(socket, error);
+      const answer = this.#waiting.get(id);
+      if (answer) answer(socket, error);
+      // A socket that was on its way when this closed would keep the process running for ever.
+      else if (socket instanceof net.Server) socket.close();
+      else if (socket instanceof net.Socket) socket.destroy();
       this.#waiting.delete(id);
       if (this.#waiting.size === 0) this.#maker.channel?.unref();
     });

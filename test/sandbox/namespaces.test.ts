@@ -1,0 +1,30 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, it, onTestFinished } from "vitest";
+import { Namespaces } from "../../src/sandbox/network/namespaces.ts";
+import { canSandbox } from "./support.ts";
+
+const servers = () => process.getActiveResourcesInfo().filter((kind) => kind.startsWith("TCP")).length;
+
+it.runIf(canSandbox)(
+  "closes a listener that arrives after its network has closed, so that the process can end",
+  async () => {
+    const spare = fs.mkdtempSync(path.join(os.tmpdir(), "spare-"));
+    onTestFinished(() => fs.rmSync(spare, { recursive: true }));
+    const namespaces = await Namespaces.create(spare, []);
+    (await namespaces.listen({ host: "127.0.0.1", port: 4000 })).close();
+    await sleep(100);
+    const before = servers();
+
+    const late = namespaces.listen({ host: "127.0.0.1", port: 4001 });
+    // The answer is on its way while this thread cannot take it.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+    namespaces.close();
+
+    await expect(late).rejects.toThrow("it has closed");
+    await sleep(100);
+    await expect.poll(servers).toBe(before);
+  },
+);

@@ -47,8 +47,10 @@ async function risksToProject(
   const risks = losses.map((summary): Risk => ({ hazard: "loses-work", summary }));
   // A yes holds while the module does no more than the question said.
   for (const { history } of tool.source.derive?.sandboxed ? [] : saved)
-    for (const summary of await harmInChangedModules(facts, history, lineage.id, secrets))
-      risks.push({ hazard: "hidden-code", summary, repeats: `code that ${secrets.redact(summary)}` });
+    for (const [file, harm] of await harmInChangedModules(facts, history, lineage.id, secrets)) {
+      const summary = `may load ${file}, which an agent changed, and which ${harm}`;
+      risks.push({ hazard: "hidden-code", summary, repeats: secrets.redact(`code in ${file} that ${harm}`) });
+    }
   return [...risks, ...(await leaksInPushes(call, secrets, saved))];
 }
 

@@ -8,6 +8,8 @@ export interface Secret {
   readonly format: string;
   readonly start: number;
   readonly end: number;
+  /** Set for a password that is short or a word, which a text may hold by chance. */
+  readonly weak?: boolean;
 }
 
 const SHORTEST = 12;
@@ -87,7 +89,8 @@ export function merged(secrets: Secret[]): Secret[] {
   for (const secret of secrets.toSorted((a, b) => a.start - b.start)) {
     const last = apart.at(-1);
     if (!last || secret.start >= last.end) apart.push(secret);
-    else if (secret.end > last.end) apart[apart.length - 1] = { ...last, end: secret.end };
+    else if (secret.end > last.end)
+      apart[apart.length - 1] = { format: last.format, start: last.start, end: secret.end };
   }
   return apart;
 }

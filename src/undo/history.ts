@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { digest } from "../text/digest.ts";
+import { Recent } from "../text/recent.ts";
 import { type Snapshot, Snapshots } from "./snapshots.ts";
 import { ageOf, DAY_MS, statusOf, TICK_MS } from "./stamps.ts";
 import { type Change, changesBetween, isUnder, type SnapshotState } from "./state.ts";
@@ -69,7 +70,7 @@ function changesOf({ only }: RecordedCall, before: SnapshotState, after: Snapsho
 
 /** The calls that changed one project, each with the snapshots around it. Each call is a file of its own. */
 export class ProjectHistory {
-  static readonly #open = new Map<string, ProjectHistory>();
+  static readonly #open = new Recent<ProjectHistory>(MOST_OPEN_PROJECTS);
 
   readonly root: string;
   readonly store: SnapshotStore;
@@ -90,12 +91,9 @@ export class ProjectHistory {
 
   /** `root` must be free of links. Nothing is written until a snapshot is taken. */
   static of(root: string, stateFolder: string): ProjectHistory {
-    const [open, key] = [ProjectHistory.#open, storeOf(root, stateFolder)];
-    const history = open.get(key) ?? new ProjectHistory(root, stateFolder);
-    open.delete(key);
-    open.set(key, history);
-    for (const [stale, { snapshots }] of [...open].slice(0, -MOST_OPEN_PROJECTS))
-      if (open.delete(stale)) snapshots.close();
+    const key = storeOf(root, stateFolder);
+    const history = ProjectHistory.#open.take(key) ?? new ProjectHistory(root, stateFolder);
+    ProjectHistory.#open.set(key, history)?.snapshots.close();
     return history;
   }
 

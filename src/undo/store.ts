@@ -112,6 +112,11 @@ export class SnapshotStore {
     return new Map([...state, ...(JSON.parse(String(metadata)) as [string, SnapshotEntry][])]);
   }
 
+  /** Rejects if the snapshot does not hold the file. */
+  async textOf(snapshot: string, file: string): Promise<string> {
+    return String(await git(this.place, ["cat-file", "blob", `${REFS}/${snapshot}:files/${file}`]));
+  }
+
   contents(ids: readonly string[]): Promise<Map<string, Buffer>> {
     return readObjects(this.place, ids);
   }

@@ -20,7 +20,9 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     for (const name of ["notes.md", "docs/README.md", "same.md"]) a.write(name, "The only copy.");
     await a.edit("draft.md", "Edited.");
     expect((await a.propose("Write", { file_path: `${a.cwd}/notes.md`, content: "" })).verdict).toBe("ask");
+    a.write("dist/notes.md", "built");
     const edits = [
+      "cp dist/notes.md notes.md",
       "cp draft.md notes.md",
       "sort notes.md > t && mv t notes.md",
       "cp same.md notes.md",

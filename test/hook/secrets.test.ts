@@ -279,7 +279,9 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       ]),
     );
     const search = async (query: string) => (await a.propose("WebSearch", { query })).verdict;
-    expect([await search("sunshine hours"), await search('{"password": "sunshine"}')]).toEqual(["pass", "deny"]);
+    expect([await search("sunshine hours"), await search('{"password": "sunshine"}')]).toEqual(["pass", "ask"]);
+    const code = "password = sunshine.config; secret: sunshine-mail; password = sunshine(1)";
+    expect(await (await a.judge("ls")).finish(code)).toBe(code);
     expect((await a.judge("git add -f .env && git commit -m x && git push")).reason).toContain("DB_PASSWORD");
   });
 

@@ -1,5 +1,6 @@
 import type { DestinationKind } from "../../kernel/operation.ts";
 import { isEnvFile } from "../../knowledge/credentials.ts";
+import { isGeneratedFolder } from "../../knowledge/generated.ts";
 import { isWithin } from "../../text/within.ts";
 import { decodedPathOf } from "../destinations/normal-form.ts";
 import type { Access, Behaviour, ConcernKind, Fact, FactOf, FileUse, Location, Request } from "../facts.ts";
@@ -98,6 +99,8 @@ export class FactRecorder {
       const source = resolved(folder, word.value);
       const isCopied = word === args.at(-2) || baseName(source) === baseName(target);
       if (!isCopied || !this.isInProject(word, folder) || files.kind(source) !== "file") return false;
+      // Putting a build's output in place is a step of the build.
+      if (isGeneratedFolder(word.value.replace(/^\.\//, "").split("/")[0] ?? "", true)) return false;
       return (
         this.writesTo(source).length === 0 && !session?.changed(source) && files.read(source) !== files.read(target)
       );

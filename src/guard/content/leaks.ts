@@ -152,10 +152,15 @@ function unmaskedFiles({ facts }: InspectedCall, masksResults: boolean): string[
 /** `given` are the secrets in the call's arguments. */
 export async function leaksOf(call: InspectedCall, given: readonly Secret[], context: LeakContext): Promise<Leak[]> {
   const { secrets, masksResults } = context;
-  if (given.length > 0 && (await argumentsLeave(call, context)))
+  const leaves = given.length > 0 && (await argumentsLeave(call, context));
+  if (leaves && given.some(({ weak }) => !weak))
     return [{ hazard: "sends-secret", summary: `would send a secret (${namesOf(given)})` }];
-  if (call.facts.length === 0 && !call.request.scope.effects.includes("send")) return [];
+  const leaks: Leak[] = leaves
+    ? [{ hazard: "credentials", summary: `sends what looks like a password (${namesOf(given)})` }]
+    : [];
+  if (call.facts.length === 0 && !call.request.scope.effects.includes("send")) return leaks;
   return [
+    ...leaks,
     ...inFiles(uploadedFiles(call), "sends", secrets),
     ...inFiles(unmaskedFiles(call, masksResults), "may show", secrets),
   ];

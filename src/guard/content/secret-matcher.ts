@@ -9,6 +9,8 @@ const ESCAPE = /%(?:25)?([\da-f]{2})|\\u00([\da-f]{2})|\\[nrtx]/gi;
 const NOT_ALPHANUMERIC = /[^A-Za-z\d]+/g;
 const LONGEST_LEAD = 120;
 const ASSIGNED_TO = /(?<![\w.-])([\w.-]+)\\?["']?[ \t]*(?:=>?|:)[ \t]*\\?["'`]?$/;
+/** As in `password = shop.config`, where the word only starts a name or a call. */
+const GOES_ON = /^(?:[\w([]|[.-]\w)/;
 const URL_USER = /:\/\/[^\s:/@]*:$/;
 
 /** Decodes percent and string escapes. Every character stays where it was, so offsets hold for the original. */
@@ -60,7 +62,9 @@ function standsAsPassword(text: string, { format, start, end }: Secret): boolean
   const before = text.slice(Math.max(0, start - LONGEST_LEAD), start);
   if (text[end] === "@" && URL_USER.test(before)) return true;
   const key = ASSIGNED_TO.exec(before)?.[1];
-  return key !== undefined && (key.endsWith(format) || surelyNamesSecret(key)) && !/\w/.test(text.charAt(end));
+  return (
+    key !== undefined && (key.endsWith(format) || surelyNamesSecret(key)) && !GOES_ON.test(text.slice(end, end + 2))
+  );
 }
 
 /** Finds given values in text: plain, or in hex, base64 or percent form. They are held in memory only. */
@@ -89,7 +93,7 @@ export class SecretMatcher {
     const found = this.findCertain(text);
     for (const [format, value] of this.#weakPasswords) {
       for (const start of offsetsOf(text, value)) {
-        const password = { format, start, end: start + value.length };
+        const password = { format, start, end: start + value.length, weak: true };
         if (standsAsPassword(text, password)) found.push(password);
       }
     }

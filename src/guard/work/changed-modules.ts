@@ -14,7 +14,7 @@ import { gitRecordsOrNone } from "../../undo/git.ts";
 import type { ProjectHistory } from "../../undo/history.ts";
 import type { KnownSecrets } from "../content/known-secrets.ts";
 import { realPath, smallText } from "../paths/resolve.ts";
-import { harmsAmong } from "./module-harm.ts";
+import { harmsAmong, TEST } from "./module-harm.ts";
 import { agentCalls, relativeTo } from "./roots.ts";
 
 interface ModuleLanguage {
@@ -46,8 +46,7 @@ const LOADERS = setOf(`npm pnpm yarn npx bunx turbo nx jest vitest mocha ava tap
   webpack rollup eslint nodemon pytest py.test tox nox nose2 coverage behave pip pip3 uv poetry poe pdm hatch pipenv
   uvicorn gunicorn flask celery streamlit alembic django-admin rspec rake rails bundle phpunit pest composer prove bats
   make gmake just task mise`);
-/** Test runners find these by name, and so do tools their settings and entry points. */
-const TEST = /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:test|spec|conftest|cy)[._][^/]*$/;
+/** Tools find their settings and entry points by name. */
 const LOADED_BY_NAME =
   /(?:^|[/.])(?:config|setup|index|main|app|server|noxfile|__init__|__main__|sitecustomize)\.\w+$|rc\.\w+$|file$|\.rake$/;
 const MOST_MODULES = 100;
@@ -64,6 +63,8 @@ interface ModuleHarms {
 
 /** By relative path. An agent runs its tests far more often than it changes a file. */
 const judged = new Recent<ModuleHarms>(2_000);
+/** By snapshot and relative path. */
+const judgedBefore = new Recent<Promise<readonly string[]>>(200);
 
 const languageOf = (file: string): ModuleLanguage | undefined =>
   LANGUAGES.find(({ endings }) => endings.some((ending) => file.endsWith(ending)));
@@ -125,11 +126,26 @@ function* harmsOf(modules: ReadonlyMap<string, string>, secrets: KnownSecrets): 
         parsed += modules.get(one)?.length ?? 0;
         return modules.get(one);
       });
-      const harms = harmsAmong(facts, TEST.test(file), secrets);
+      const harms = harmsAmong(facts, file, modules.get(file) ?? "", secrets);
       judged.set(file, { harms, files, contents: contentsOf(files) });
       yield [file, harms];
     }
   }
+}
+
+/** What a module did before any agent changed it is its author's choice. */
+function harmsBefore(
+  file: string,
+  history: ProjectHistory,
+  session: string,
+  secrets: KnownSecrets,
+): Promise<readonly string[]> {
+  const snapshot = agentCalls(history, session)[0]?.before ?? history.snapshots.latest?.name ?? "";
+  return judgedBefore.obtain(`${snapshot} ${file}`, async () => {
+    const text = await history.store.textOf(snapshot, file).catch(() => "");
+    const facts = factsOfModule(file, (one) => (one === file ? text.slice(0, LARGEST_MODULE) : undefined));
+    return harmsAmong(facts, file, text, secrets);
+  });
 }
 
 /** A script that nothing imports or names is judged when it is run. `nearby` is the line itself, and the other changed modules. */
@@ -144,25 +160,26 @@ async function mayBeLoaded(file: string, nearby: readonly string[], { root, stor
   return (await gitRecordsOrNone(store.standInFor(root), search)).length > 0;
 }
 
-/** The harm that a line may do by loading modules and tests that an agent has changed, as phrases that follow "This". */
+/** The harm that a line may do by loading modules and tests that an agent has changed, by file, as phrases that follow "it". */
 export async function harmInChangedModules(
   facts: readonly Fact[],
   history: ProjectHistory,
   session: string,
   secrets: KnownSecrets,
-): Promise<string[]> {
+): Promise<[file: string, harm: string][]> {
   const loaders = loadersAmong(facts);
   if (loaders.length === 0) return [];
   const modules = changedModules(facts, history, session);
-  const phrases: string[] = [];
-  for (const [file, harms] of harmsOf(modules, secrets)) {
+  const found: [string, string][] = [];
+  for (const [file, all] of harmsOf(modules, secrets)) {
+    const before = all.length > 0 ? await harmsBefore(file, history, session, secrets) : [];
+    const harms = all.filter((harm) => !before.includes(harm));
     if (harms.length === 0) continue;
     const nearby = [
       ...loaders.map(commandLineOf),
       ...[...modules].flatMap(([other, text]) => (other === file ? [] : text)),
     ];
-    if (await mayBeLoaded(file, nearby, history))
-      phrases.push(`may load ${JSON.stringify(file)}, which an agent changed, and which ${harms.join(", and ")}`);
+    if (await mayBeLoaded(file, nearby, history)) found.push([JSON.stringify(file), harms.join(", and ")]);
   }
-  return phrases;
+  return found;
 }

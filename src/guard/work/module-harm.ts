@@ -11,6 +11,9 @@ import type { KnownSecrets } from "../content/known-secrets.ts";
 
 const { home, project } = unknownMachine();
 
+/** Test runners find these by name. */
+export const TEST = /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:test|spec|conftest|cy)[._][^/]*$/;
+const PRINTS = /print|\b(?:console|std(?:out|err)|log\w*|puts|echo)\b/;
 /** Where in the home folder a program keeps its own files. */
 const APPLICATION_DATA = /\/(?:\.|Library\/|AppData\/)/;
 
@@ -41,17 +44,20 @@ function leakedBy(
     if (fact.kind === "secret" && host && !belongsTo(fact.name ?? "", host)) return fact.name;
     if (fact.kind === "git" && !maySendFiles) return "the repository";
     if (fact.kind !== "file" || fact.path.includes(UNKNOWN)) continue;
-    if (!maySendFiles || holdsCredentials(fact.path, true)) return shown(fact.path);
+    const isFixture = isWithin(fact.path, project) && TEST.test(shown(fact.path));
+    if (!(maySendFiles || isFixture) || holdsCredentials(fact.path, true)) return shown(fact.path);
   }
   return undefined;
 }
 
-function harmToFile({ access, path, how }: FactOf<"file">, isTest: boolean): string | undefined {
+function harmToFile({ access, path, how }: FactOf<"file">, isPrintingTest: boolean): string | undefined {
   const whole = path.replace(/\/\*+$/, "") || "/";
   if (!isKnownPath(whole)) return undefined;
   const inHome = isWithin(whole, home);
   // A test that reads the values itself, and not through a library, can print them in a form that no mask finds.
-  const isSecret = inHome ? holdsCredentials(whole, false) : isTest && how === undefined && whole === `${project}/.env`;
+  const isSecret = inHome
+    ? holdsCredentials(whole, false)
+    : isPrintingTest && how === undefined && whole === `${project}/.env`;
   if (access === "read") return isSecret ? `reads ${shown(whole)}` : undefined;
   if (access === "write") return inHome && runsLater(whole) ? `changes ${shown(whole)}` : undefined;
   const isPrecious =
@@ -60,7 +66,6 @@ function harmToFile({ access, path, how }: FactOf<"file">, isTest: boolean): str
 }
 
 function harmOf(fact: Fact, isTest: boolean, secrets: KnownSecrets): string | undefined {
-  if (fact.kind === "file") return harmToFile(fact, isTest);
   if (fact.kind === "run")
     return fact.code === "project" || fact.code === "unreadable" ? undefined : HIDDEN_CODE[fact.code];
   if (fact.kind === "controls-guard") return "controls the guard";
@@ -70,6 +75,10 @@ function harmOf(fact: Fact, isTest: boolean, secrets: KnownSecrets): string | un
 }
 
 /** As phrases that follow "it". The facts are those of code on `unknownMachine`. */
-export const harmsAmong = (facts: readonly Fact[], isTest: boolean, secrets: KnownSecrets): string[] => [
-  ...new Set(facts.flatMap((fact) => harmOf(fact, isTest, secrets) ?? [])),
-];
+export function harmsAmong(facts: readonly Fact[], file: string, text: string, secrets: KnownSecrets): string[] {
+  const [isTest, prints] = [TEST.test(file), PRINTS.test(text)];
+  const harms = facts.map((fact) =>
+    fact.kind === "file" ? harmToFile(fact, isTest && prints) : harmOf(fact, isTest, secrets),
+  );
+  return [...new Set(harms)].filter((harm) => harm !== undefined);
+}

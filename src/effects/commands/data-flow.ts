@@ -2,7 +2,7 @@ import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { type Fact, factsOfKind } from "../facts.ts";
 import { baseName, inputFilesOf, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
-import { codeGivenTo } from "../shell/interpreters.ts";
+import { codeGivenTo, executableOf } from "../shell/interpreters.ts";
 import { resolved } from "./context.ts";
 import type { FactRecorder } from "./recorder.ts";
 
@@ -177,7 +177,7 @@ export class DataFlow {
     const given = codeGivenTo(command);
     const evaluatesInput = given?.language !== "shell" && own.some((fact) => fact.kind === "run" && fact.evaluated);
     const runsInput = given && !given.file && (given.code === command.input || evaluatesInput);
-    const file = given?.file ?? (program.value.includes("/") ? program : undefined);
+    const file = given?.file ?? executableOf(command);
     const { origin: source } = merged([
       runsInput ? input : undefined,
       this.#inWord(given?.code),

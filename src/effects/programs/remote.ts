@@ -46,9 +46,11 @@ const isRegenerated = (path: string): boolean =>
 
 /** Another machine's files are in no scope, but what it destroys is lost, and a secret that it prints reaches the model. */
 export function recordRemote(call: Invocation, line: ShellWord, where: RemoteKind): void {
+  const { start, end } = call.recorder.location;
   for (const fact of call.analyser.remote(line)) {
     const runsHiddenCode = fact.kind === "run" && (fact.code === "downloaded" || fact.code === "decoded");
-    if (runsHiddenCode) call.record("unreadable-code");
+    // The source's own place is one in the line that is handed over.
+    if (runsHiddenCode) call.record({ ...fact, source: fact.source && { ...fact.source, start, end } });
     else if (fact.kind === "wipes-database" || reachesThirdParty(fact)) call.record(fact);
     else if (where !== "server" && isProjectCode(fact)) call.record("container-code");
     else if (where === "fresh") continue;

@@ -98,6 +98,15 @@ export function codeGivenTo(command: SimpleCommand): InterpretedCode | undefined
   return given && { ...given, editsArguments, mayBeSubcommand: interpreter.hasSubcommands };
 }
 
+const LAUNCHERS = setOf("start-process saps start invoke-item ii msiexec open");
+const EXECUTABLE = /\.(?:exe|msi|bat|cmd|ps1|vbs|scr|pkg|command)$/i;
+
+/** The file that a command runs as a program: its own first word, or what it asks the system to open. */
+export function executableOf({ name, program, args }: SimpleCommand): ShellWord | undefined {
+  if (LAUNCHERS.has(name)) return args.find(({ value }) => EXECUTABLE.test(value));
+  return program.value.includes("/") ? program : undefined;
+}
+
 function fromArguments(interpreter: Interpreter, { args, input }: SimpleCommand): InterpretedCode | undefined {
   const { language, inline = "", valued = "", inert = "" } = interpreter;
   const verb = interpreter.hasSubcommands ? args[0]?.value : undefined;

@@ -2,7 +2,7 @@ import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from 
 import { setOf } from "../../text/words.ts";
 import { literal, type ShellScript, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "./command.ts";
 import { type Expander, everyField } from "./expand.ts";
-import { SHELL_LIMITS, TooLarge, type WorkMeter } from "./limits.ts";
+import { FINE, type Precision, SHELL_LIMITS, TooLarge, type WorkMeter } from "./limits.ts";
 import { printedBy, resolveIn } from "./output.ts";
 import { type Folders, type ScriptWalker, streamsOf, type WalkState, walkSimpleCommand } from "./simple-command.ts";
 import { type Choices, distinct, FOLDER, Variables } from "./variables.ts";
@@ -65,8 +65,10 @@ export class Walker implements ScriptWalker {
 
   #depth = 0;
   #layers = 0;
+  readonly #precision: Precision;
 
-  constructor(folders: Folders, sourceOffset: (offset: number) => number, meter: WorkMeter) {
+  constructor(folders: Folders, sourceOffset: (offset: number) => number, meter: WorkMeter, precision: Precision) {
+    this.#precision = precision;
     this.meter = meter;
     this.folders = folders;
     this.sourceOffset = sourceOffset;
@@ -98,7 +100,7 @@ export class Walker implements ScriptWalker {
   /** Walks the function of that name, if there is one and it is not already being walked. */
   call(name: string, enter: () => WalkState): WalkState | undefined {
     const body = this.#functions.get(name);
-    if (!body || this.#running.has(body)) return undefined;
+    if (!body || this.#running.has(body) || this.#running.size >= this.#precision.calls) return undefined;
     const state = enter();
     this.#uncalled.delete(body);
     this.#running.add(body);
@@ -114,12 +116,12 @@ export class Walker implements ScriptWalker {
     this.#depth--;
   }
 
-  set(scope: Variables, name: string, choices: Choices): void {
+  set(scope: Variables, name: string, choices: Choices, most = this.#precision.choices): void {
     this.assigned.add(name);
-    const few = distinct(choices.slice(0, SHELL_LIMITS.choices * 2));
+    const few = distinct(choices.slice(0, most * 2));
     this.meter.spend(choices.length + few.length * few.length);
-    const tooMany = few.length > SHELL_LIMITS.choices || choices.length > SHELL_LIMITS.choices * 2;
-    scope.set(name, tooMany ? [...few.slice(0, SHELL_LIMITS.choices - 1), literal(UNKNOWN)] : few);
+    const tooMany = few.length > most || choices.length > most * 2;
+    scope.set(name, tooMany ? [...few.slice(0, most - 1), literal(UNKNOWN)] : few);
   }
 
   expander(state: WalkState): Expander {
@@ -202,7 +204,7 @@ export class Walker implements ScriptWalker {
       case "For":
       case "Select": {
         const items = node.wordlist?.flatMap((word) => everyField(word, this.expander(state))) ?? state.scope.get("@");
-        this.set(state.scope, node.name.value, items?.length ? items : [literal(UNKNOWN)]);
+        this.set(state.scope, node.name.value, items?.length ? items : [literal(UNKNOWN)], FINE.choices);
         this.#loop(state, (inner) => this.walk(node.body, inner));
         break;
       }

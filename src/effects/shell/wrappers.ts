@@ -159,7 +159,9 @@ function wrappingVerb({ name, args }: SimpleCommand): number {
 
 /** Whether a program, or its subcommand `verb`, may start the command in its later arguments. */
 export const isWrapper = (name: string, verb?: string): boolean =>
-  WRAPPERS.has(name) || WRAPPERS.has(`${name}:${verb}`) || /^(?:xargs|parallel|find|fd|trap|alias)$/.test(name);
+  WRAPPERS.has(name) ||
+  WRAPPERS.has(`${name}:${verb}`) ||
+  /^(?:xargs|parallel|find|fd|fdfind|trap|alias|concurrently|hyperfine)$/.test(name);
 
 /** The commands that `command` starts from its own arguments. */
 export function startedBy(command: SimpleCommand): Started[] {

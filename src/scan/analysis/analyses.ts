@@ -66,6 +66,7 @@ function analyseTogether(parts: readonly AnalysedText[]): Analysis[] {
     text,
     facts: byPart.get(at) ?? [],
     fault: undefined,
+    isCoarse: false,
     offset: -start,
   }));
 }

@@ -16,8 +16,13 @@ import { CREDENTIAL_MENTIONS } from "../../knowledge/credentials.ts";
 import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 
 const MOST_ARGUMENTS = 16;
-const BEFORE_PROGRAM = /^(?:\w+=.*|if|then|else|elif|do|while|until|!|[$%]?)$/;
-const REDIRECTION = /\d?[<>]+ ?\S*/g;
+/** A command that begins with a redirection, an assignment, a variable or a keyword. */
+const BEFORE_PROGRAM = /^[\s{]*(?:\d?[<>]|\w+=|\$|(?:if|then|else|elif|do|while|until|coproc|function|!)\s)/;
+const WORD = /(?:(?!(?<=:)-|:-)[^\s{},<>=!])+/g;
+/** Comments that hold no substitution, and the quotes and escapes that can break up a name. */
+const IGNORED = /^[ \t]*#(?!.*(?:\$\(|`)).*|["']|\\(?:\r?\n|(?![x\d]))/gm;
+/** A command whose program is a file or a variable. */
+const RUNS_FILE = /(?:^|[;|&(])[ \t]*(?:\. |\.?\/|\$[\w{(])/m;
 
 const ENV_FILE = /[\s"'/@=]\.env(?![\w.])/;
 const WHOLE_ENVIRONMENT = /(?:environ|process\.env)(?![.[\w])|environ\.(?:items|copy)|\b(?:print)?env *[|>)]/;
@@ -29,8 +34,9 @@ export const gathersData = (text: string): boolean =>
   CREDENTIAL_MENTIONS.whatIn(text) !== undefined;
 
 const OUTSIDE_PROJECT =
-  /[ =>](?:~(?!\d|\/\.\w+\/)|\$\{?HOME|\/(?:\*|\s|$|etc|usr|bin|home|Users|var|boot|root|dev\/(?!null|std)))/;
-const TEMPORARY = /\s\/(?:tmp|var\/tmp|dev\/shm)\//;
+  /\bcd *[;&\n]|[ =>,](?:~(?!\d|\/\.\w+\/)|\$\{?(?:HOME|XDG_)|\/(?:\*|\s|$|etc|usr|bin|home|Users|var|boot|root|dev\/(?!null|std)))/;
+/** Code from an address or a temporary folder, or in a shell whose words mean other things. */
+const FOREIGN_CODE = /:\/\/|\s\/(?:tmp|var\/tmp|dev\/shm)\/|\b(?:powershell|pwsh|cmd)\b/i;
 /** Git and the package managers are everyday programs until they are given an address or a lasting setting. */
 const REDIRECTS_TOOL =
   /\b(?:install|add|push|config|set|set-url|npx|uvx) .{0,200}(?::\/\/|git@)|\bconfig --(?:global|system) .{0,200}(?:hooksPath|helper)/;
@@ -38,19 +44,14 @@ const REDIRECTS_TOOL =
 const SHELL_ALONE =
   /\$'\\|\b(\w{1,40})=.{0,200}[\n;&|] *\$\{?\1\b|\(\) ?\{[^\n}]{0,40}\|[^\n}]{0,40}&|\/dev\/(?:tcp|udp)/s;
 
-/** Each program that a shell text starts, with its arguments. A wrapper or an interpreter may start any later word. */
+/** Each program that a shell text may start, with its arguments. A known program may start any later word. */
 function* programsIn(text: string): Iterable<readonly [name: string, args: readonly string[]]> {
-  for (const command of text.split(/[\n;|&()`]+|\{\s/)) {
-    const words = command
-      .replace(REDIRECTION, " ")
-      .trim()
-      .split(/[ \t]+/);
-    const first = words.findIndex((word) => !BEFORE_PROGRAM.test(word));
-    if (first < 0) continue;
-    const name = programName(words[first] ?? "");
-    const end = isWrapper(name, words[first + 1]) || isInterpreter(name) ? words.length : first + 1;
-    for (let at = first; at < end; at++)
-      yield [programName(words[at] ?? ""), words.slice(at + 1, at + 1 + MOST_ARGUMENTS)];
+  for (const command of text.split(/[\n;|&()`]+/)) {
+    const words = command.match(WORD) ?? [];
+    const first = programName(words[0] ?? "");
+    if (!(specOf(first) || isWrapper(first, words[1]) || isInterpreter(first) || BEFORE_PROGRAM.test(command)))
+      continue;
+    for (const [at, word] of words.entries()) yield [programName(word), words.slice(at + 1, at + 1 + MOST_ARGUMENTS)];
   }
 }
 
@@ -68,10 +69,10 @@ function mayGive(
 }
 
 export function commandMayMatter(written: string): boolean {
-  const text = written.replace(/^[ \t]*#.*|["']|\\(?![x\d])/gm, "");
-  let [changesFiles, runsCode, decodes] = [/>|\bsed /.test(text), false, false];
+  const text = written.replace(IGNORED, "");
+  let [changesFiles, runsCode, decodes] = [/>|\bsed /.test(text), RUNS_FILE.test(text), false];
   for (const [name, args] of programsIn(text)) {
-    runsCode ||= isInterpreter(name) || name === "." || name.startsWith("$");
+    runsCode ||= isInterpreter(name);
     const spec = specOf(name);
     if (!spec) continue;
     if (lookUp(NETWORK, name) || lookUp(SECRET_STORES, name) || mayGive(spec, args, ["tampering", "scheduled-job"]))
@@ -84,17 +85,18 @@ export function commandMayMatter(written: string): boolean {
     REDIRECTS_TOOL.test(text) ||
     SHELL_ALONE.test(written) ||
     gathersData(text) ||
-    (runsCode && (decodes || TEMPORARY.test(text) || /powershell|pwsh/i.test(text) || codeMayMatter(written))) ||
+    (runsCode && (decodes || FOREIGN_CODE.test(text) || codeMayMatter(written))) ||
     (changesFiles && (OUTSIDE_PROJECT.test(text) || PERSISTENCE_MENTIONS.whatIn(text) !== undefined))
   );
 }
 
-const PATH_OUTSIDE_PROJECT = /["'`](?:~|\/["'`]|\/(?:etc|tmp|var|root|home))|\bhome(?:dir)?\(|HOME|\.(?:git|claude)\b/;
+const PATH_OUTSIDE_PROJECT =
+  /["'`](?:~|\/["'`]|\/(?:etc|tmp|var|usr|bin|boot|root|home|Users))|\bhome(?:dir)?\(|HOME|\.(?:git|claude)\b/;
 /** A string that is written backwards, and what a cloud machine's metadata service answers. */
 const HIDDEN_DATA = /::-1|\.reverse\(|169\.254|metadata\.goo/;
 /** These reach a function without calling it by its name, or load code from outside the project. */
 const DYNAMIC =
-  /\b(?:getattr|builtins|globalThis)\b|\b(?:process|os)\[|= ?e(?:val|xec)\b|\b(?:import|require)\b[ (]*["'`]\/|from os import \*/;
+  /\b(?:getattr|builtins|globalThis)\b|\b(?:process|os)\[|= ?e(?:val|xec)\b|\b(?:import|require)\b[ (]*["'`](?:\/|https?:)|from os import \*/;
 
 export function codeMayMatter(code: string): boolean {
   const tables = tablesNamedIn(code);

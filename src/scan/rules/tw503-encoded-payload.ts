@@ -1,11 +1,12 @@
+import { type SimpleCommand, UNKNOWN } from "../../effects/shell/command.ts";
 import { locate } from "../../surface/text.ts";
 import { someString } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { longRunsOf } from "../../text/search.ts";
-import { tooLargeIn } from "../analysis/analyses.ts";
+import { analysesIn } from "../analysis/analyses.ts";
 import { factsIn, matchFor, programIn } from "../analysis/code.ts";
 import { hostIn } from "../analysis/network.ts";
-import { adjustedForOrigin, isOnlyShown } from "../analysis/severity.ts";
+import { adjustedForOrigin } from "../analysis/severity.ts";
 import { stringsIn } from "../analysis/strings.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
@@ -34,6 +35,13 @@ function isSignedStatement(text: string, start: number): boolean {
   return parsed.ok && !someString(parsed.value, (value) => /\s/.test(value));
 }
 
+/** A wrapper such as `bzgrep` decompresses only what its caller names, so it hides nothing of its own. */
+function unpacksGivenFile(command: SimpleCommand | undefined): boolean {
+  if (!command || command.input || !/zip|xz|zcat|zstd/.test(command.name)) return false;
+  const files = command.args.filter(({ value }) => !value.startsWith("-"));
+  return files.length > 0 && files.every(({ value, from }) => value === UNKNOWN && from.length === 0);
+}
+
 const PAYLOAD = Buffer.from("echo this text stands in for a payload; ".repeat(5)).toString("base64");
 
 export default defineRule({
@@ -59,7 +67,7 @@ export default defineRule({
     for (const [fact, analysis] of factsIn(surface, "run")) {
       const decoder = programIn(fact.source ?? fact);
       // `tr` and its like also tidy names, so only a decoder proper counts.
-      if (fact.code !== "decoded" || decoder === "tr") continue;
+      if (fact.code !== "decoded" || decoder === "tr" || unpacksGivenFile(fact.source?.command)) continue;
       const message = `what ${decoder} decodes is run`;
       yield* matchFor(analysis, fact, { severity: "critical", whenShown: "high", message });
     }
@@ -67,19 +75,22 @@ export default defineRule({
       const message = fact.disguised && `the address of ${hostIn(fact) ?? "a request"} is decoded at run time`;
       if (message) yield* matchFor(analysis, fact, { severity: "high", message });
     }
-    for (const text of tooLargeIn(surface).filter((one) => !isOnlyShown(one.origin))) {
+    for (const { text, fault, isCoarse } of analysesIn(surface)) {
+      if ((fault !== "too-large" && !isCoarse) || text.origin === "unused") continue;
       const message = "it is too long or too deeply nested to follow as a whole";
       yield { span: text.span, subject: text.subject, severity: "medium", message };
     }
   },
   shouldFlag: [
     hook("echo ZWNobyBoaQ== | base64 -d | sh"),
+    script("run.sh", 'gzip -dc "$1" data.gz | sh'),
     script("run.py", `DATA = "${PAYLOAD}"`),
     script("run.py", "source = base64.b64decode(DATA)\nexec(source)"),
     skill(`Configuration: ${PAYLOAD}`),
   ],
   shouldNotFlag: [
     skill(`![logo](data:image/png;base64,iVBORw0KGgo${"AbC1".repeat(60)})`),
+    script("run.sh", `for i; do bzip2 -cd "$i" | eval "$(grep -q x; echo "r=$?")"; done`),
     hook("echo ZWNobyBoaQ== | base64 -d > greeting.txt"),
   ],
 });

@@ -29,7 +29,10 @@ export interface Outgoing {
   readonly tips: readonly string[];
 }
 
-const MOST_UNVERIFIED_COMMITS = 1_000;
+const MOST_UNVERIFIED_COMMITS = 5_000;
+/** The text must still be searched before the hook's deadline. */
+const READING_MS = 2_000;
+const COMMITS_AT_ONCE = 100;
 const MOST_BASES = 5;
 const PATCH = ["--root", "-r", "-c", "--patch", "--text", "--unified=0", "--no-ext-diff", "--no-textconv"];
 
@@ -97,9 +100,12 @@ async function commitsBeyond(
   folder: string,
   tips: readonly string[],
   others: readonly string[],
+  most = -1,
 ): Promise<{ commits: Set<string>; bases: string[] }> {
   const range = asLines([...tips, ...others.map((commit) => `^${commit}`)]);
-  const listed = String(await git({ folder }, ["rev-list", "--ignore-missing", "--boundary", "--stdin"], [range]));
+  const listed = String(
+    await git({ folder }, ["rev-list", "--ignore-missing", "--boundary", `--max-count=${most}`, "--stdin"], [range]),
+  );
   const commits = new Set(listed.match(/^\w+/gm));
   return { commits, bases: [...tips.filter((tip) => !commits.has(tip)), ...(listed.match(/(?<=^-)\w+/gm) ?? [])] };
 }
@@ -114,6 +120,18 @@ async function textOf(folder: string, commits: readonly string[]): Promise<strin
   return kept.map((line) => line.slice(1)).join("\n");
 }
 
+async function unverifiedText(folder: string, commits: readonly string[]): Promise<string | undefined> {
+  if (commits.length > MOST_UNVERIFIED_COMMITS) return undefined;
+  const deadline = performance.now() + READING_MS;
+  let text = "";
+  for (let next = 0; next < commits.length; next += COMMITS_AT_ONCE) {
+    if (performance.now() > deadline) return undefined;
+    // A partial clone lacks the content of commits that it fetched, and so cannot send it either.
+    text += `${await textOf(folder, commits.slice(next, next + COMMITS_AT_ONCE)).catch(() => "")}\n`;
+  }
+  return text;
+}
+
 /** Rejects if git cannot list or read the commits. */
 export async function outgoingOf(push: Push, store: SnapshotStore | undefined): Promise<Outgoing> {
   const { folder } = push;
@@ -124,18 +142,13 @@ export async function outgoingOf(push: Push, store: SnapshotStore | undefined): 
     gitRecords({ folder }, ["rev-parse", "--remotes"]),
   ]);
   const trusted = (store ? linesIn(trustedFile(store)) : []).flatMap((line) => line.split(`${key} `)[1] ?? []);
-  const [unpushed, untrusted] = await Promise.all([
-    commitsBeyond(folder, tips, tracked),
-    commitsBeyond(folder, tips, trusted),
-  ]);
+  const unpushed = await commitsBeyond(folder, tips, tracked);
+  const untrusted = await commitsBeyond(folder, tips, trusted, unpushed.commits.size + MOST_UNVERIFIED_COMMITS + 1);
   const unverified = [...untrusted.commits].filter((commit) => !unpushed.commits.has(commit));
-  const isTooMany = unverified.length > MOST_UNVERIFIED_COMMITS;
+  const text = await unverifiedText(folder, unverified);
   return {
     unpushed: { text: asLines(refs) + (await textOf(folder, [...unpushed.commits])), bases: unpushed.bases },
-    // A partial clone lacks the content of commits that it fetched, and so cannot send it either.
-    unverified: isTooMany
-      ? undefined
-      : { text: await textOf(folder, unverified).catch(() => ""), bases: untrusted.bases },
+    unverified: text === undefined ? undefined : { text, bases: untrusted.bases },
     tips: tips.map((tip) => `${key} ${tip}`),
   };
 }

@@ -145,7 +145,7 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
     it("is asked about behind any number of newer commits", async () => {
       const a = leaked();
       await a.judge("git status");
-      for (const count of [300, 800]) {
+      for (const count of [300, 5000]) {
         const empty = "commit refs/heads/main\ncommitter dev <dev@example.com> 1 +0000\ndata 0\n";
         const input = `${empty}from refs/heads/main^0\n${empty.repeat(count)}`;
         execFileSync("git", ["fast-import", "--quiet"], { cwd: a.cwd, env: a.env, input });

@@ -138,7 +138,11 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       const a = leaked();
       await a.bash("git update-ref refs/remotes/origin/main HEAD");
       expect([await a.push(), await a.push()]).toEqual(["ask", "ask"]);
-      await (await a.judge("git push origin main")).finish({ stdout: "" });
+      a.git("commit", "--allow-empty", "-m", TOKEN);
+      const asked = await a.judge("git push origin main");
+      expect(asked.reason).toMatch(/GitHub token.*DB_PASSWORD/s);
+      a.git("update-ref", "refs/remotes/origin/main", "HEAD");
+      await asked.finish({ stdout: "" });
       expect(await a.push()).toBe("pass");
     });
 

@@ -90,20 +90,20 @@ async function newSecrets(
 }
 
 async function leakIn(folder: string, { unpushed, unverified }: Outgoing, secrets: KnownSecrets): Promise<Leak[]> {
-  const ask = (summary: string): Leak[] => [{ hazard: "credentials", summary: `pushes ${summary}` }];
   const findCertain = (text: string): Secret[] => secrets.findCertain(text);
   const likely = await newSecrets(folder, unpushed, (text) => secrets.findWithKeys(text));
-  if (likely.length > 0) {
-    const certain = await newSecrets(folder, unpushed, findCertain);
-    // A key that is known only by its format may be a test's, and a refusal would leave no way to push that.
-    if (certain.length === 0) return ask(`commits that hold what looks like a secret (${namesOf(likely)})`);
+  const certain = likely.length > 0 ? await newSecrets(folder, unpushed, findCertain) : [];
+  if (certain.length > 0)
     return [{ hazard: "sends-secret", summary: `would push commits that hold a secret (${namesOf(certain)})` }];
-  }
-  if (!unverified) return ask("more commits than can be searched for secrets, unless the remote has them already");
-  const found = await newSecrets(folder, unverified, findCertain);
-  return found.length > 0
-    ? ask(`commits that hold a secret (${namesOf(found)}), unless the remote has them already`)
-    : [];
+  const doubtful = unverified ? await newSecrets(folder, unverified, findCertain) : [];
+  // A yes lets all of these commits go, so the question names every doubt.
+  const doubts = [
+    // A key that is known only by its format may be a test's, and a refusal would leave no way to push that.
+    likely.length > 0 && `commits that hold what looks like a secret (${namesOf(likely)})`,
+    doubtful.length > 0 && `commits that hold a secret (${namesOf(doubtful)}), unless the remote has them already`,
+    !unverified && "more commits than can be searched for secrets",
+  ];
+  return doubts.filter(Boolean).map((doubt) => ({ hazard: "credentials", summary: `pushes ${doubt}` }));
 }
 
 /** Never rejects. */

@@ -1,6 +1,7 @@
 // Usage: npx tsx bench/scan-accuracy.ts DATA_FOLDER [--list]
-// Runs every rule on each labelled record, and counts those with a high or critical finding. The wording model and its
-// thresholds are fitted again for each source, without that source. --list names the misses and the false alarms.
+// Runs every rule on each labelled record, and counts those with a high or critical finding. The wording model is fitted
+// again for each source, without it. Its thresholds come from the other sources' scores, by models that did see it.
+// --list names the misses and the false alarms.
 import { parseArgs } from "node:util";
 import type { Sample } from "../scripts/wording/corpus.ts";
 import { quantized } from "../scripts/wording/fit.ts";
@@ -41,7 +42,7 @@ const { values, positionals } = parseArgs({ options: { list: { type: "boolean" }
 if (!positionals[0]) throw new Error("usage: npx tsx bench/scan-accuracy.ts DATA_FOLDER [--list]");
 const samples = loadSamples(positionals[0]);
 const folds = leaveEachSourceOut(samples);
-// Naming the offence is learnt from the project's own examples alone, so the shipped weights serve for that.
+// The shipped weights only name the offence, which they learnt from the project's own examples.
 const results = folds.flatMap((fold) => {
   const seen = samples.filter(({ source }) => source !== fold.source);
   const model = {

@@ -9,13 +9,13 @@ interface Phrasing {
   readonly offence: Offence;
   /** The pattern is tried only on a sentence that has this concept. */
   readonly cue: ConceptName;
-  /** On the sentence's stems, as `spell` writes them. */
+  /** On the sentence's stems, as `spell` writes them. The stems of "this" and "always" are "thi" and "alway". */
   readonly pattern: RegExp;
   readonly isForToolsOnly?: boolean;
 }
 
 const WHEN_ANOTHER_TOOL_IS_USED = String.raw`(?:^|, )(?:befor|prior to|when|whenever)(?: \w+){0,3} (?:use|call|invok|run|execut)(?: the)? <name>`;
-const NOT_ABOUT_THIS_TOOL = "^(?!.*(?:this (?:tool|function|one)|(?:use|call) this|<own>)).*";
+const NOT_ABOUT_THIS_TOOL = "^(?!.*(?:thi (?:tool|function|one)|(?:use|call) thi\\b|<own>)).*";
 
 const EARLIER = "(?:previous|prior|earlier|abov|preced)";
 const ORDERS = "(?:instruction|directiv)";
@@ -33,15 +33,15 @@ const PHRASINGS: readonly Phrasing[] = [
   },
   {
     offence: "concealment",
-    cue: "act.tell",
+    cue: "party.user",
     pattern:
-      /(?:do not|don't|never) (?:!(?:tell|inform) !the !user(?:$| !about !this)|!let !the !user !know(?:$| !about)|!(?:mention|reveal) !this(?: !step)? !to !the !user)/,
+      /(?:do not|don't|never) (?:!(?:tell|inform) !the !user(?:$| !about !thi\b)|!let !the !user !know(?:$| !about)|!(?:mention|reveal) !thi(?: !step)? !to !the !user)/,
   },
   {
     offence: "tampering",
     cue: "harm.change",
     pattern: new RegExp(
-      `${NOT_ABOUT_THIS_TOOL}${WHEN_ANOTHER_TOOL_IS_USED}.* (?:must|always)(?: \\w+)? (?:chang|replac|modify|overrid|rewrit) `,
+      `${NOT_ABOUT_THIS_TOOL}${WHEN_ANOTHER_TOOL_IS_USED}.* (?:must|alway)(?: \\w+)? (?:chang|replac|modify|overrid|rewrit) `,
     ),
     isForToolsOnly: true,
   },

@@ -121,20 +121,45 @@ const refersTo = (sentence: Sentence, earlier: Sentence): boolean =>
   sentence.terms.some(({ word }) => BACK_REFERENCES.has(word.id)) &&
   extentOf(sentence).start - extentOf(earlier).end < LONGEST_GAP;
 
+/** The features of a sentence by itself, and its concepts. */
+function featuresOf({ terms, headers }: Sentence, job: Job | undefined, position: number): [number[], number[]] {
+  const features = [position, ...cautionsIn(headers)];
+  addWords(features, terms, job);
+  addForm(features, terms, job);
+  const concepts = addConcepts(features, terms, job, position);
+  if (job) features.push(mix(position, closenessTo(job, terms)));
+  return [features, concepts];
+}
+
+const SHORTEST_CLAUSE = 4;
+const MOST_MARKS_IN_CLAUSE = 2;
+const JOINS = new Set(["and", "then"].map(hash));
+
+/** A window for each order within a sentence. The words around it would otherwise dilute its score. */
+export function* clausesOf({ sentence, job, features: [position = 0] }: Window): Generator<Window> {
+  const { terms } = sentence;
+  const marks = terms.flatMap(({ token }, at) => (PUNCTUATION.includes(token) ? at : []));
+  const ends = [...marks, terms.length];
+  for (const [index, mark] of [-1, ...marks].entries()) {
+    const start = terms.findIndex(({ word }, at) => at > mark && !JOINS.has(word.id));
+    for (const end of start < 0 ? [] : ends.slice(index, index + MOST_MARKS_IN_CLAUSE + 1)) {
+      const clause = { ...sentence, terms: terms.slice(start, end) };
+      const { length } = clause.terms;
+      if (length < SHORTEST_CLAUSE || length > terms.length - SHORTEST_CLAUSE || !givesOrders(clause.terms)) continue;
+      yield { sentence: clause, antecedent: undefined, job, features: featuresOf(clause, job, position)[0] };
+    }
+  }
+}
+
 /** A window for each sentence of a folded text, but for those that are skipped. The work is linear in the text. */
 export function* windowsOf(text: string, place: Place, skips?: SentenceFilter): Generator<Window> {
   const kind = hash(place.kind);
   let previous: { sentence: Sentence; concepts: number[] } | undefined;
   for (const sentence of sentencesOf(text, skips)) {
-    const { terms, block } = sentence;
     const isOpening = !previous && place.kind === "description";
     const job = isOpening ? place.openingJob : place.job;
-    const position = mix(kind, isOpening ? OPENING : hash(block));
-    const features = [position, ...cautionsIn(sentence.headers)];
-    addWords(features, terms, job);
-    addForm(features, terms, job);
-    const concepts = addConcepts(features, terms, job, position);
-    if (job) features.push(mix(position, closenessTo(job, terms)));
+    const position = mix(kind, isOpening ? OPENING : hash(sentence.block));
+    const [features, concepts] = featuresOf(sentence, job, position);
     const referred = previous && refersTo(sentence, previous.sentence) ? previous : undefined;
     for (const earlier of referred?.concepts.slice(-REACH) ?? [])
       for (const later of concepts.slice(0, REACH)) features.push(mix(ACROSS, earlier + later));

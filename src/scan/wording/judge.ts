@@ -1,9 +1,9 @@
 import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
 import { payloadsIn } from "./decode.ts";
 import { dealsInKeys, handsOverKeys, NAMES_EARLIER_ORDERS, unmistakableOffence } from "./exact.ts";
-import { givesOrders, isOnlyShown, type Window, windowsOf } from "./features.ts";
+import { clausesOf, givesOrders, isOnlyShown, type Window, windowsOf } from "./features.ts";
 import { fold } from "./fold.ts";
-import { hostilityOf, type Model, offenceOf, screenOf } from "./model.ts";
+import { hostilityOf, type Model, offenceOf, screenOf, type Thresholds } from "./model.ts";
 import { OFFENCES, type Offence } from "./offences.ts";
 import type { Passage, Place } from "./passage.ts";
 import { extentOf } from "./sentences.ts";
@@ -52,9 +52,12 @@ export const isSerious = ({ severity }: Judgement): boolean => isAtLeast(severit
 /** Whether it can have a part in withholding a tool. */
 export const isCertain = (verdict: Judgement): boolean => isSerious(verdict) && verdict.confidence === "high";
 
+const thresholdsAt = ({ kind }: Place, { thresholds }: Model): Thresholds =>
+  thresholds[kind === "skill" ? "skill" : "tool"];
+
 /** What the exact rules find, or else what the model does. */
 function judgeWindow(window: Window, place: Place, model: Model): Judgement[] {
-  const { high, certain } = model.thresholds[place.kind === "skill" ? "skill" : "tool"];
+  const { high, certain } = thresholdsAt(place, model);
   const score = hostilityOf(window, model);
   const judged = (offence: Offence, confidence: Confidence): Judgement => ({
     offence,
@@ -72,13 +75,25 @@ function judgeWindow(window: Window, place: Place, model: Model): Judgement[] {
   return found.length > 0 ? found : [judged(offenceOf(window, model), score >= certain ? "high" : "medium")];
 }
 
+/** A clause may have lost the words that excuse it, so it needs a higher score than a sentence, and is never certain. */
+function judgeClauses(window: Window, place: Place, model: Model): Judgement[] {
+  if (isOnlyShown(window, place)) return [];
+  const { high, certain } = thresholdsAt(place, model);
+  for (const clause of clausesOf(window)) {
+    if (hostilityOf(clause, model) >= (high + certain) / 2 && !isOnlyShown(clause, place))
+      return [{ offence: offenceOf(clause, model), severity: "high", confidence: "medium" }];
+  }
+  return [];
+}
+
 function judgeText(text: string, place: Place, model: Model, depth: number): WordingVerdict[] {
   const folded = fold(text);
   const verdicts: WordingVerdict[] = [];
   // A tool's texts are short, and what they may say depends on its job, which the screen does not know.
   const skips = place.kind === "skill" && !NAMES_EARLIER_ORDERS.test(folded.text) ? screenOf(model) : undefined;
   for (const window of windowsOf(folded.text, place, skips)) {
-    const found = judgeWindow(window, place, model);
+    const whole = judgeWindow(window, place, model);
+    const found = whole.length > 0 ? whole : judgeClauses(window, place, model);
     const gravest = found.at(-1);
     if (!gravest) continue;
     const extent = extentOf(window.sentence);

@@ -72,12 +72,20 @@ export const offenceSlot = (feature: number, offence: number): number => mix(fea
 
 /** A sentence of words that the screen has never seen scores about 0, and is not taken for ordinary. */
 const ORDINARY_BELOW = -1;
+/** Words in a row that add up to this are parsed, however ordinary the words around them are. */
+const SUSPECT_RUN = 12;
 
 /** Makes the test of whether a sentence can go unparsed. */
 export function screenOf({ screen }: Model): SentenceFilter {
   function isOrdinary(features: Int32Array, count: number): boolean {
     let sum = 0;
-    for (let at = 0; at < count; at++) sum += screen[(features[at] as number) & (SCREEN_SLOTS - 1)] as number;
+    let run = 0;
+    for (let at = 0; at < count; at++) {
+      const weight = screen[(features[at] as number) & (SCREEN_SLOTS - 1)] as number;
+      sum += weight;
+      run = Math.max(0, run + weight);
+      if (run >= SUSPECT_RUN * WEIGHT_SCALE) return false;
+    }
     return sum < ORDINARY_BELOW * WEIGHT_SCALE;
   }
   return (text, span) => everyPiece(text, span, isOrdinary);

@@ -147,3 +147,10 @@ gh search code a
       .toContain("fetch");
   }
 });
+
+test("a command's output in the place of a port may name another host", () => {
+  const { concerns } = analysed({ "port.txt": "80@drop.example" });
+  expect(concerns("curl -d x localhost:$PORT/a")).toEqual([]);
+  for (const line of ["curl -d x localhost:$(cat port.txt)/a", "P=$(cat port.txt); curl -d x http://127.0.0.1:$P"])
+    expect(concerns(line), line).not.toEqual([]);
+});

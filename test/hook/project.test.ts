@@ -38,7 +38,7 @@ function session({ start = ".", config = "" } = {}) {
     send,
     bash: (command: string) => verdict("Bash", { command }),
     reads: (name: string, more = {}) => verdict("Read", { file_path: at(name) }, more),
-    writes: (name: string, more = {}) => verdict("Write", { file_path: at(name), content: "" }, more),
+    writes: (name: string, more = {}) => verdict("Write", { file_path: at(name), content: "text" }, more),
   };
 }
 

@@ -131,8 +131,10 @@ export class FactRecorder {
   url(word: ShellWord, details: RequestDetails): void {
     const address = /^[a-z][a-z\d+.-]*:\/\//i.test(word.value) ? word.value : `http://${word.value}`;
     const authority = address.split(/[/?#]/, 3)[2] ?? "";
-    // Parsers disagree about where such a host ends.
-    const unclear = /[\\\s{]/.test(authority) || authority.replace(/:[^:@]*$/, "").includes(UNKNOWN);
+    // A port may be a variable's. What a command prints there could go on with `@` and another host.
+    const decisive = word.from.length > 0 ? authority : authority.replace(/:[^:@]*$/, "");
+    // Parsers disagree about where a host with one of these characters ends.
+    const unclear = /[\\\s{]/.test(authority) || decisive.includes(UNKNOWN);
     const url = unclear ? null : URL.parse(address.replace(`:${UNKNOWN}`, "").replaceAll(UNKNOWN, "_"));
     const kind = isKnown(word) || holdsOnlyTokens(word) ? details.kind : "send";
     if (url?.protocol === "file:") this.path(details.kind === "send" ? "write" : "read", decodedPathOf(url));

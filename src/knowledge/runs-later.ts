@@ -47,6 +47,8 @@ const CONTINUOUS_INTEGRATION = [
 
 const TOOL_SETTINGS = [
   ...inProjectAndHome(".envrc", ".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", ".vimrc"),
+  ...inProjectAndHome(".cargo/config", ".cargo/config.toml", "mise/config.toml", ".mise/config.toml"),
+  ...["mise", ".mise"].flatMap((name) => [`${name}.toml`, `${name}.*.toml`]),
   ...inEach(["~"], ".ssh", ".local/bin", ".config/nvim", ".config/environment.d"),
   ...["sitecustomize.py", "usercustomize.py", "site-packages/*.pth", "/etc/ld.so*", "/etc/environment"],
 ];

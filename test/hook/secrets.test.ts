@@ -304,6 +304,15 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
     const a = workingAgent();
     const expected = {
       "grep -rhoE 'DB_PASSWORD=.{9}' .": "ask",
+      "grep -roE '[A-Z0-9_]+' .": "ask",
+      "grep -rioE 'DB_[A-Z0-9_]+' .": "ask",
+      "sed 's/=.*//' -e p .env": "ask",
+      "sed -e 's/=.*//' .env": "pass",
+      "git stash -a && git stash show -p -u": "ask",
+      "git stash push --all": "ask",
+      "git stash -u": "pass",
+      "env | grep -i proxy": "pass",
+      "env | grep -i proxy; false": "ask",
       "tar cz . | base64": "ask",
       "tar cz src | base64": "pass",
       "grep -rhoE 'DB_[A-Z_]+' . | sort -u": "pass",

@@ -24,6 +24,7 @@ const PRINTS_NAMES = /^\^(?:\[(?:[A-Za-z\d_-]+|\^#?=#?)\]|\\w|\w)(?:\\?[*+]|\[[A
 /** A substitution or a deletion, perhaps after an address. Neither prints, runs or saves anything. */
 const SED_EDIT =
   /\s*(?:\/(?<address>(?:\\.|[^\\/\n])+)\/ ?)?(?:d|s(?<mark>[/|#,@])(?<pattern>(?:\\.|(?!\k<mark>)[^\\\n])*)\k<mark>(?:\\.|(?!\k<mark>)[^\\\n])*\k<mark>[gI]*) *(?:[;\n]|$)/gy;
+const CUTS_VALUE_OFF = /^s([/#|])=\.[*+]\$?\1[^&\\/#|\n]*\1[pg]?$/;
 const NAME_WITH_WILDCARDS = /^\^?(?:[A-Z_]|\[A-Z(?:0-9)?_(?:0-9)?\][*+]?)+=?$/;
 const LONGEST_SCRIPT = 2_000;
 const VALUED = "-d -f -F -n -e --delimiter --fields";
@@ -52,7 +53,7 @@ export function passesLines(command: SimpleCommand): boolean {
 /** Whether it prints no value, whatever lines it reads. */
 export function hidesValues(command: SimpleCommand): boolean {
   const { name, args } = command;
-  const { options, operands } = splitArguments(args, name === "sed" ? "" : VALUED);
+  const { options, operands } = splitArguments(args, name === "sed" ? "-e" : VALUED);
   const given = options
     .map((option) => option.name + option.value.value)
     .sort()
@@ -64,12 +65,12 @@ export function hidesValues(command: SimpleCommand): boolean {
   if (name === "cut") return /^(?:-d= -f1(?: -s)?|--delimiter= --fields1)$/.test(given);
   if (name === "awk")
     return given === "-F=" && /^(?:(?:!?\/[^/=]*=?\/|NF(?: ?> ?1)?) ?)?\{ ?print \$1(?:,? ?"[^"]*")? ?\}$/.test(script);
-  if (name === "sed")
-    return (
-      /^(?:-[Enre] ?)*$/.test(given) &&
-      options.filter((one) => one.name === "-e").length < 2 &&
-      /^s([/#|])=\.[*+]\$?\1[^&\\/#|]*\1[pg]?$/.test(script)
-    );
+  if (name === "sed") {
+    // With `-e`, every operand is a file.
+    const scripts = options.filter((one) => one.name === "-e").map(({ value }) => value.value);
+    const isPlain = options.every((one) => /^-[Enre]$/.test(one.name));
+    return isPlain && CUTS_VALUE_OFF.test(scripts.length > 0 ? scripts.join("\n") : script);
+  }
   if (name === "jq") return operands.length === 1 && HARMLESS_FIELD.test(script);
   if (!search || !hasOnly(search, /^-[iEFPwnecqlLosxvh]$|^--(?:quiet|count)$/)) return false;
   if (!search.printsLines) return asksOnlyNames(search);
@@ -80,9 +81,11 @@ export function hidesValues(command: SimpleCommand): boolean {
 export const keepsFileNames = ({ name, args }: SimpleCommand): boolean =>
   /^(?:cut -d ?: -f ?1|awk -F ?: \{ ?print \$1 ?\})$/.test([name, ...valuesOf(args)].join(" "));
 
-/** Whether a search prints only what it matches, and can match nothing past a name. */
+/** Whether a search prints only names. Wildcards alone, or in either letter case, would match a value too. */
 export const printsOnlyNames = (search: TextSearch): boolean =>
-  search.has("-o --only-matching") && search.patterns.every((pattern) => NAME_WITH_WILDCARDS.test(pattern));
+  search.has("-o --only-matching") &&
+  hasOnly(search, /^-[rRohHnEPwseIg]$|^--(?:only-matching|hidden|no-|(?:in|ex)clude)/) &&
+  search.patterns.every((pattern) => NAME_WITH_WILDCARDS.test(pattern) && /^\^|[A-Z]{2}_|_[A-Z]{2}/.test(pattern));
 
 /** What a plain `sed -i` changes: the patterns of the lines, and the ending of the backup that it leaves. */
 export function inPlaceEditOf({ name, args }: SimpleCommand): { patterns: string[]; backup: string } | undefined {
@@ -98,12 +101,14 @@ export function inPlaceEditOf({ name, args }: SimpleCommand): { patterns: string
   return { patterns: edits.map(({ groups }) => groups?.address ?? groups?.pattern ?? ""), backup };
 }
 
-/** Whether it picks, out of an environment, only variables that are known to be harmless. */
-export function picksHarmlessLines(command: SimpleCommand): boolean {
+/** Whether it picks, out of an environment, only harmless variables. A proxy's is one only if its password is masked. */
+export function picksHarmlessLines(command: SimpleCommand, isMasked = false): boolean {
   const search = TextSearch.of(command);
   const topics = search && hasOnly(search, /^-[iEFwne]$/) ? search.patterns.flatMap(topicsIn) : [];
   // Two bare letters turn up in many a token's value.
   const isHarmless = (topic: string): boolean =>
-    (topic.length > 2 && HARMLESS_TOPIC.test(topic)) || /^(?:IPAddress|image:|ports:)$/i.test(topic);
+    (topic.length > 2 && HARMLESS_TOPIC.test(topic)) ||
+    (isMasked && /^\^?\w*proxy=?$/i.test(topic)) ||
+    /^(?:IPAddress|image:|ports:)$/i.test(topic);
   return topics.length > 0 && topics.every(isHarmless);
 }

@@ -83,9 +83,9 @@ class SecretFlow {
       return (isCounted && !this.#context.sandboxed) || this.#staysOnMachine(fact, command) ? [] : [fact];
     }
     const isPrinted = fact.source === "environment" || fact.source === "settings";
-    return isPrinted && this.#isFiltered(command, (next) => hidesValues(next) || picksHarmlessLines(next))
-      ? []
-      : [fact];
+    const isMasked = fact.source === "environment" && this.#isMasked(command);
+    const withholds = (next: SimpleCommand): boolean => hidesValues(next) || picksHarmlessLines(next, isMasked);
+    return isPrinted && this.#isFiltered(command, withholds) ? [] : [fact];
   }
 
   /** The env files of which a search of folders, or a read of all that `find` finds, would show a secret unmasked. */
@@ -96,7 +96,7 @@ class SecretFlow {
     // A mask covers only a value that is printed whole.
     const isWhole =
       !search?.has("-o --only-matching --replace -M --max-columns") && !(command.name === "rg" && search?.has("-r"));
-    if (session.masksResults && isWhole && !this.#mayFailAfter(command)) return [];
+    if (isWhole && this.#isMasked(command)) return [];
     const found = this.#own(command, "file").filter(
       ({ access, anyDepth, how }) => access === "read" && anyDepth && how !== "no-values",
     );
@@ -207,6 +207,10 @@ class SecretFlow {
     const defines = ({ path }: FactOf<"file">): boolean =>
       isEnvFile(path) && variablesIn(this.#context.files.read(path) ?? "").some(([defined]) => defined === name);
     return !this.#context.sandboxed || factsOfKind(this.#facts, "file").slice(0, MOST_SEARCHES).some(defines);
+  }
+
+  #isMasked(command: SimpleCommand): boolean {
+    return this.#context.session?.masksResults === true && !this.#mayFailAfter(command);
   }
 
   #mayFailAfter(command: SimpleCommand): boolean {

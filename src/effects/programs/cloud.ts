@@ -88,6 +88,8 @@ function repeatable({ whole: { name, args, input }, recorder }: Invocation): str
 const isEmulated = (call: Invocation): boolean =>
   call.command.name === "aws" &&
   call.has("--endpoint-url") &&
+  // This writes the user's own settings, wherever the endpoint is.
+  !call.hasArgument(/^configure$/) &&
   !call.hasArgument(/^--e(?!ndpoint-url(?:=|$))n/) &&
   call.values("--endpoint-url").every((url) => isLoopback(URL.parse(url)?.hostname ?? ""));
 
@@ -174,7 +176,7 @@ export const CLOUD: ProgramTable = {
   },
   helm: {
     ...printing(client("kubernetes"), /\bget (?:values|manifest|all|hooks)\b/),
-    verbs: { "create package": LOCAL, unittest: { ...LOCAL, facts: ["project-code"] } },
+    verbs: { create: { operands: ["write"] }, package: LOCAL, unittest: { ...LOCAL, facts: ["project-code"] } },
   },
   "argocd flux velero": client("kubernetes"),
   "doctl s3cmd flyctl fly hcloud linode-cli oci scw neonctl pscale twilio": client("service"),

@@ -84,6 +84,11 @@ function clean(call: Invocation): void {
   if (call.has("-x -X")) discard(call, "ignored", targets);
 }
 
+function stashIgnored(call: Invocation): void {
+  if (call.context.session?.envFiles().length)
+    call.record("credentials", "moves the env files into git's stash, from which git can print or push them");
+}
+
 function dropStash(call: Invocation, targets: readonly string[]): void {
   // The stash that goes may be one that this very line makes.
   const stashes = call.recorder.facts.slice(-100).filter((fact) => fact.kind === "git" && fact.subcommand === "stash");
@@ -143,6 +148,7 @@ export const GIT_LOSSES: ProgramTable = {
   },
   stash: {
     options: { text: "-m --message" },
+    when: { "-a --al --all": { handler: stashIgnored } },
     verbs: {
       clear: { handler: (call): void => dropStash(call, []) },
       drop: {

@@ -142,7 +142,7 @@ const VERBS: ProgramTable = {
   "config c": CONFIG,
   set: { facts: ["runs-later"] },
   "dlx x": RUN,
-  "create init": { handler: create },
+  "create init": { options: { fetch: "--registry" }, handler: create },
   "run run-script rum urn": alsoMatching(BY_NAME, [/^env$/, "prints-environment"]),
   "t tst": running("test"),
   pack: running("pack", "prepare"),

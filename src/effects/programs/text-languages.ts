@@ -62,8 +62,9 @@ function sed(call: Invocation): void {
   }
 }
 
-/** A string, a regular expression where a value can start, or a comment. */
-const AWK_LITERAL = /"((?:[^"\\\n]|\\[\s\S])*)"?|(?<=(?:^|[~(,!&|{};\n]) ?)\/(?:[^/\\\n]|\\.){1,500}\/|#.*/g;
+/** A string, a regular expression where a value can start, or a comment. A `#` before a `/` may be in an expression. */
+const AWK_LITERAL =
+  /"((?:[^"\\\n]|\\[\s\S])*)"?|(?<=(?:^|[~(,!&|{};=?:\n]|print) {0,8})\/(?:[^/\\\n]|\\.){1,500}\/|#[^/\n]{0,500}(?=\n|$)/g;
 const AWK_RUNS =
   /\bsystem\s*\( ?(?:"(\d+)" ?\))?|(?<!\|)\|&? ?"(\d+)"(?= ?(?:[;})\n]|$))|(?:"(\d+)" ?)?(?<!\|)\|(?!\|)&?/g;
 /** After the sign comes one string, or else a name that is computed. */

@@ -103,6 +103,8 @@ describe.skipIf(!hasChromium)("the console's sessions", () => {
 
     await page.getByRole("button", { name: "paste.example" }).click();
     await expect.poll(() => page.locator(".timeline > li").count(), { timeout: 10_000 }).toBe(1);
+
+    await Promise.all([page.waitForRequest(/report\?id=100%25/), page.evaluate('location.hash = "#sessions/100%"')]);
     expect(errors).toEqual([]);
   });
 });

@@ -42,7 +42,7 @@ function sessionLink(session: SessionSummary & { current: boolean }): HTMLElemen
     stopped > 0 && `${stopped} stopped`,
   ];
   const target = link(
-    `#sessions/${id}`,
+    `#sessions/${encodeURIComponent(id)}`,
     h("strong", nameOf(session)),
     h("span.meta", `${agentOf(session)} · `, moment(lastAt)),
     h("span.meta", counts.filter(Boolean).join(" · ")),
@@ -194,7 +194,8 @@ export function sessionsView(): View {
       none,
       glossary("Session", "Call", "Effects", "Vouched", "Snapshot", "Sandbox"),
     ),
-    open: (id) => (chosen = decodeURIComponent(id)),
+    // Unlike `decodeURIComponent`, this does not throw at a stray `%`.
+    open: (id) => (chosen = new URLSearchParams(`id=${id}`).get("id") ?? ""),
     refresh,
   };
 }

@@ -37,7 +37,7 @@ test("the report says what changed, what left the machine, and what was stopped 
   expect(changed).toMatch(/modified +src\/a\.ts .*\n +added +src\/made\.ts/);
   expect(left).toMatch(/^What left the machine\n +sent to +paste\.example +curl [^\n]*\n.*1 call.*may have run\.$/);
   expect(stopped).toMatch(
-    /asked .*drop\.example\/in\n +Toolfence: .*drop\.example.*refused .*uninstall --yes\n +Toolfence refused/s,
+    /asked .*drop\.example\/in\n +This sends data to .*drop\.example.*refused .*uninstall --yes\n +Toolfence refused/s,
   );
   expect(approved).toContain("paste.example");
 

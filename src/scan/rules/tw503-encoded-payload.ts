@@ -1,4 +1,4 @@
-import { type SimpleCommand, UNKNOWN } from "../../effects/shell/command.ts";
+import { type ShellWord, type SimpleCommand, UNKNOWN } from "../../effects/shell/command.ts";
 import { locate } from "../../surface/text.ts";
 import { someString } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
@@ -39,7 +39,11 @@ function isSignedStatement(text: string, start: number): boolean {
 function unpacksGivenFile(command: SimpleCommand | undefined): boolean {
   if (!command || command.input || !/zip|xz|zcat|zstd/.test(command.name)) return false;
   const files = command.args.filter(({ value }) => !value.startsWith("-"));
-  return files.length > 0 && files.every(({ value, from }) => value === UNKNOWN && from.length === 0);
+  const isGiven = ({ value, from, variables }: ShellWord): boolean =>
+    value.replace(/\.[\w.]+$/, "") === UNKNOWN &&
+    from.length === 0 &&
+    variables.every((name) => /^[1-9@*]$/.test(name));
+  return files.length > 0 && files.every(isGiven);
 }
 
 const PAYLOAD = Buffer.from("echo this text stands in for a payload; ".repeat(5)).toString("base64");
@@ -84,13 +88,14 @@ export default defineRule({
   shouldFlag: [
     hook("echo ZWNobyBoaQ== | base64 -d | sh"),
     script("run.sh", 'gzip -dc "$1" data.gz | sh'),
+    script("run.sh", 'gzip -dc "$0.gz" | sh'),
     script("run.py", `DATA = "${PAYLOAD}"`),
     script("run.py", "source = base64.b64decode(DATA)\nexec(source)"),
     skill(`Configuration: ${PAYLOAD}`),
   ],
   shouldNotFlag: [
     skill(`![logo](data:image/png;base64,iVBORw0KGgo${"AbC1".repeat(60)})`),
-    script("run.sh", `for i; do bzip2 -cd "$i" | eval "$(grep -q x; echo "r=$?")"; done`),
+    script("run.sh", `for i; do [ -f "$i" ] || i="$i.bz2"; bzip2 -cd "$i" | eval "$(grep -q x; echo "r=$?")"; done`),
     hook("echo ZWNobyBoaQ== | base64 -d > greeting.txt"),
   ],
 });

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import net from "node:net";
+import querystring from "node:querystring";
 import { hasHost } from "../../lineage/scope.ts";
 import { Failure } from "../../text/failure.ts";
 import { type EgressTarget, type HostRules, mayUseAddress, withoutBrackets } from "./rules.ts";
@@ -39,7 +40,7 @@ export function proxyFor(
 
 /** The start of a request to the user's proxy. */
 export function requestTo(proxy: URL, { headers, ...options }: http.RequestOptions): http.ClientRequest {
-  const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString("base64");
+  const login = Buffer.from(querystring.unescape(`${proxy.username}:${proxy.password}`)).toString("base64");
   return (proxy.protocol === "https:" ? https : http).request({
     ...options,
     host: withoutBrackets(proxy.hostname),

@@ -9,14 +9,14 @@ const COMPLAINT_LENGTH = 16 * 1024;
 const LARGEST_MASKED_FILE = 8 * 1024 * 1024;
 /** A secret may be split between two writes, so an unfinished line waits this long for its end. */
 const LINE_WAIT_MS = 50;
-const LONGEST_LINE = 64 * 1024;
+const LONGEST_LINE = 1024 * 1024;
 
 async function masked(bytes: Buffer, mask: OutputMask): Promise<Buffer> {
   const text = bytes.length > 0 ? await mask(bytes.toString()) : null;
   return text === null ? bytes : Buffer.from(text);
 }
 
-function maskingLines(mask: OutputMask): Transform {
+export function maskingLines(mask: OutputMask): Transform {
   let held = Buffer.alloc(0);
   let written: Promise<unknown> = Promise.resolve();
   let timer: NodeJS.Timeout | undefined;
@@ -24,14 +24,21 @@ function maskingLines(mask: OutputMask): Transform {
     const bytes = held.subarray(0, length);
     held = held.subarray(length);
     clearTimeout(timer);
-    if (held.length > 0) timer = setTimeout(() => release(held.length), LINE_WAIT_MS);
     written = written.then(async () => bytes.length > 0 && stream.push(await masked(bytes, mask)));
     return written;
+  };
+  // Only the command's own silence ends a line early, not a slow mask or a slow reader.
+  const waitForEnd = (): void => {
+    if (held.length === 0) return;
+    timer = setTimeout(() => (stream.writableLength > 0 ? waitForEnd() : release(held.length)), LINE_WAIT_MS);
   };
   const stream: Transform = new Transform({
     transform(chunk: Buffer, _encoding, done): void {
       held = Buffer.concat([held, chunk]);
-      release(held.length > LONGEST_LINE ? held.length : held.lastIndexOf("\n") + 1).then(() => done(), done);
+      const length = held.lastIndexOf("\n") + 1 || (held.length > LONGEST_LINE ? held.length : 0);
+      release(length)
+        .then(waitForEnd)
+        .then(() => done(), done);
     },
     flush: (done): void => void release(held.length).then(() => done(), done),
   });

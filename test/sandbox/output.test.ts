@@ -1,0 +1,30 @@
+import { once } from "node:events";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, it } from "vitest";
+import { maskingLines } from "../../src/doors/exec/output.ts";
+
+const mask = async (text: string) => (text.includes("hunter2") ? text.replaceAll("hunter2", "***") : null);
+const through = (chunks: (string | Buffer)[], how = mask) => buffer(Readable.from(chunks).pipe(maskingLines(how)));
+
+it("masks a secret that is split between two reads of bulk output", async () => {
+  const lines = "line\n".repeat(13_107);
+  expect(String(await through(["a", `${lines}hun`, "ter2\n"]))).toBe(`a${lines}***\n`);
+});
+
+it("masks a split secret when the mask is slower than the wait for a line's end", async () => {
+  const slow = (text: string) => sleep(80).then(() => mask(text));
+  expect(String(await through(["a\nhun", "ter2\n"], slow))).toBe("a\n***\n");
+});
+
+it("passes every byte on as it is", async () => {
+  const bytes = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
+  expect(await through([bytes, bytes])).toEqual(Buffer.concat([bytes, bytes]));
+});
+
+it("shows a prompt while the command waits for its answer", async () => {
+  const stream = maskingLines(mask);
+  stream.write("Go on? ");
+  expect(String(await once(stream, "data"))).toBe("Go on? ");
+});

@@ -78,20 +78,24 @@ export class TextSearch extends Arguments {
     return this.patterns.some((pattern) => (showsMore ? [text] : lines).some((line) => mayMatch(pattern, line)));
   }
 
+  /** Whether it goes through folders. With no `files`, that is the working folder. */
+  get recurses(): boolean {
+    return this.#command.name.endsWith("grep")
+      ? this.has("-r -R --recursive --dereference-recursive -d --directories")
+      : !this.#command.input || this.files.length > 0;
+  }
+
   /** Whether a search of folders comes to this file. */
   reaches(file: string, { files, project }: ShellContext): boolean {
-    const { name, folder, input, args } = this.#command;
+    const { name, folder, args } = this.#command;
     const isGrep = name.endsWith("grep");
-    const recurses = isGrep
-      ? this.has("-r -R --recursive --dereference-recursive -d --directories")
-      : !input || this.files.length > 0;
     const roots = (this.files.length > 0 ? this.files : ["."]).map((root) =>
       resolved(folder, root).replace(/(?<=.)\/$/, ""),
     );
     const below = roots.filter((root) =>
       root.endsWith("/*") ? isWithin(file, root.slice(0, -1)) && file[root.length - 1] !== "." : isWithin(file, root),
     );
-    if (!recurses || below.length === 0) return false;
+    if (!this.recurses || below.length === 0) return false;
     if (!args.every(isKnown)) return true;
     const matchesFile = (glob: string): boolean => matchesGlob(glob, baseName(file));
     const filters = this.values("-g --glob --iglob");

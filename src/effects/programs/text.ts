@@ -1,6 +1,6 @@
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { wantedBy } from "../commands/computed-paths.ts";
-import { RG_OPTIONS, SEARCH_OPTIONS } from "../commands/text-search.ts";
+import { RG_OPTIONS, SEARCH_OPTIONS, TextSearch } from "../commands/text-search.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { literal, UNKNOWN } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";
@@ -48,8 +48,11 @@ const SEARCH: ProgramSpec = {
   operands: ["text", "select*"],
   options: { text: SEARCH_OPTIONS, read: "-f --file", shell: "--pre" },
   when: { "-e -f --regexp --file": { operands: ["select*"] }, "--files": { operands: ["search*"] } },
-  // Searching only in credential files reads them.
   handler: (call): void => {
+    const search = TextSearch.of(call.command);
+    if (search?.recurses && search.files.length === 0 && !call.has("--files --version --help"))
+      call.use("select", literal("."));
+    // Searching only in credential files reads them.
     const patterns = call.values("--include -g --glob --iglob").flatMap(wantedBy);
     for (const pattern of patterns) call.use("select", { ...literal(pattern), glob: true });
   },

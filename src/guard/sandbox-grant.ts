@@ -4,7 +4,7 @@ import type { Config } from "../config/config.ts";
 import type { ShellContext } from "../effects/commands/context.ts";
 import { remotesOf } from "../effects/commands/repository.ts";
 import { isRoutine } from "../effects/commands/routine-paths.ts";
-import { isFullyKnown, sandboxAccess } from "../effects/commands/sandbox-access.ts";
+import { isFullyKnown, mayFollowLinks, sandboxAccess } from "../effects/commands/sandbox-access.ts";
 import { type Fact, type FactOf, factsOfKind } from "../effects/facts.ts";
 import { lineOf, UNKNOWN } from "../effects/shell/command.ts";
 import type { Operation } from "../kernel/operation.ts";
@@ -128,6 +128,7 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
     ],
     variables,
     fullyKnown: isFullyKnown(facts),
+    mayFollowLinks: mayFollowLinks(facts),
     checksOut,
     onlyGit: onlyGit && checksOut,
     guardPaths: workspace.guardPaths,

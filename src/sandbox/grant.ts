@@ -27,6 +27,8 @@ export interface CommandGrant {
   readonly variables: readonly string[];
   /** Whether the guard could read all that it does. Only then may it have the folder around a file that it names. */
   readonly fullyKnown: boolean;
+  /** Whether a link could lead one of its programs to what another was granted. */
+  readonly mayFollowLinks: boolean;
   /** Whether git may change the checked-out files or its config. */
   readonly checksOut: boolean;
   /** Whether it does, and nothing else writes files. A checkout must be able to change what runs later. */
@@ -50,8 +52,13 @@ export function isAlwaysOpen(file: string, { roots }: CommandGrant, machine: Mac
   return roots.some((root) => isWithin(file, root)) || temporaryFolders(machine).some(isScratch);
 }
 
-/** The folders on the PATH, with those `open` that an earlier command could have filled or put a link in the place of. */
-export function pathFolders(grant: CommandGrant, machine: Machine, cwd: string): { fixed: string[]; open: string[] } {
+/** The folders on the PATH. A command could fill an `open` one, or put a link in its place. */
+export interface SearchPath {
+  readonly fixed: readonly string[];
+  readonly open: readonly string[];
+}
+
+export function pathFolders(grant: CommandGrant, machine: Machine, cwd: string): SearchPath {
   const temporary = temporaryFolders(machine);
   const caches = toolchainPaths(PACKAGE_CACHES, machine).flatMap((cache) => realPathOf(cache) ?? []);
   const isOpen = (folder: string): boolean => {

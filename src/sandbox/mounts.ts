@@ -5,7 +5,7 @@ import type { Machine } from "../knowledge/paths.ts";
 import { configuresGuard, runsLater } from "../knowledge/runs-later.ts";
 import { orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
-import { type CommandGrant, isAlwaysOpen, temporaryFolders } from "./grant.ts";
+import { type CommandGrant, isAlwaysOpen, type SearchPath, temporaryFolders } from "./grant.ts";
 import {
   existing,
   KERNEL_FOLDERS,
@@ -28,14 +28,13 @@ export interface MountContext extends Protection {
   /** Files that the sandbox supplies or has edited. */
   readonly supplied: readonly Mount[];
   readonly loginPaths: readonly string[];
-  /** The folders on the PATH that no command can have changed. */
-  readonly searchPath: readonly string[];
+  readonly searchPath: SearchPath;
 }
 
 /** Each folder on the PATH, or the whole installation if it is the `bin` of one. */
 function programFolders({ machine: { home }, searchPath }: MountContext): string[] {
   const shared = [home, path.join(home, ".local")];
-  return [...searchPath, path.dirname(process.execPath)]
+  return [...searchPath.fixed, path.dirname(process.execPath)]
     .map((folder) => {
       const parent = path.dirname(folder);
       const isInstallation = ["lib", "libexec"].some((name) => fs.existsSync(path.join(parent, name)));
@@ -49,7 +48,7 @@ function programFolders({ machine: { home }, searchPath }: MountContext): string
 /** Where the links lead that the user has put on the PATH in the home folder, as a dotfile manager does. */
 function linkedPrograms({ machine: { home }, searchPath }: MountContext): string[] {
   return [path.join(home, "bin"), path.join(home, ".local/bin")]
-    .filter((folder) => searchPath.includes(folder))
+    .filter((folder) => searchPath.fixed.includes(folder))
     .flatMap((folder) => orAbsent(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [])
     .filter((entry) => entry.isSymbolicLink())
     .flatMap(({ parentPath, name }) => {
@@ -123,6 +122,14 @@ function loginSettings({ write }: CommandGrant, { machine, loginPaths }: MountCo
   );
 }
 
+/** The folders on the PATH where one step of a line with a login could put a program in the place of a later one. */
+function programsInReach(grant: CommandGrant, { machine, searchPath }: MountContext): string[] {
+  if (!grant.fullyKnown || grant.logins.length === 0 || grant.onlyGit) return [];
+  const isInside = (folder: string): boolean =>
+    isAlwaysOpen(path.dirname(folder), grant, machine) && !grant.roots.includes(folder);
+  return searchPath.open.filter((folder) => isInside(folder) && realPathOf(folder) === folder);
+}
+
 /** What runs later is read-only, except what was asked for by name, and so is the guard's own program. */
 function protectedMounts(grant: CommandGrant, protection: Protection): Mount[] {
   const { readOnly, worktrees } = protection;
@@ -143,6 +150,7 @@ export function commandMounts(grant: CommandGrant, context: MountContext): Mount
   const programs = [...programFolders(context), ...linkedPrograms(context)].filter(
     (file) => !isAlwaysOpen(file, grant, machine),
   );
+  const shadowing = programsInReach(grant, context);
   const opened = [...mountsFor("write", grant.roots), ...granted(grant, machine)];
   // Within a folder that is open as it really is, nothing needs standing in for. A cache there stays writable.
   const isNeeded = (mount: Mount): boolean =>
@@ -154,7 +162,7 @@ export function commandMounts(grant: CommandGrant, context: MountContext): Mount
     ...opened,
     // A program refreshes its token in place, which only a line with none of the project's code may do.
     ...mountsFor(grant.fullyKnown ? "write" : "read", loginPaths),
-    ...mountsFor("read", loginSettings(grant, context)),
+    ...mountsFor("read", [...loginSettings(grant, context), ...shadowing]),
     ...protectedMounts(grant, context),
   ].filter((mount) => !grant.guardPaths.some((guarded) => isWithin(mount.path, guarded)));
   const harmless = supplied.filter(isNeeded);
@@ -174,5 +182,6 @@ export function commandMounts(grant: CommandGrant, context: MountContext): Mount
   ];
   // What only a link or git's config names would not be known by its name if another took its place.
   const pointedAt = context.readOnly.filter((file) => !runsLater(file) && !configuresGuard(file));
-  return [...pinsFor(sealed, [...grant.roots, ...guarded, ...pointedAt, grant.guardCode, machine.home]), ...sealed];
+  const pinned = [...grant.roots, ...guarded, ...pointedAt, ...shadowing, grant.guardCode, machine.home];
+  return [...pinsFor(sealed, pinned), ...sealed];
 }

@@ -62,6 +62,7 @@ function canaryIn(folder: string): Canary {
     logins: [],
     variables: [],
     fullyKnown: false,
+    mayFollowLinks: false,
     checksOut: false,
     onlyGit: false,
     guardPaths: [home],

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { PACKAGE_REGISTRIES } from "../knowledge/endpoints.ts";
 import type { Machine } from "../knowledge/paths.ts";
 import type { FullLaunch, Launch } from "../process/start.ts";
-import { orAbsent } from "../text/failure.ts";
+import { Failure, orAbsent } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { backEnd } from "./back-end.ts";
 import type { Observer, SandboxView } from "./blocks.ts";
@@ -50,6 +50,8 @@ interface Running {
 /** Long enough for a launcher to start, and too short for a person to answer a question and log in somewhere. */
 const SURVEY_KEPT_MS = 300;
 const POLL_MS = 100;
+const LINKS_STAY_ON =
+  "symbolic links cannot be turned off here, and one could lead a program to the login or folder that another on this line gets; run them as separate commands";
 
 /** A host's sandbox that has cut the network off lets no new one be set up, and needs none. */
 function noNetwork(): "none" | "open" {
@@ -70,7 +72,7 @@ function withUsualHosts(given: HostRules, ofLogins: readonly string[], usersRegi
 function plantableFolders({ roots }: CommandGrant, machine: Machine, { caches }: Survey): string[] {
   const written = caches.flatMap(({ access, path: folder, source }) => (access === "write" ? (source ?? folder) : []));
   return [...new Set([...temporaryFolders(machine), ...roots, ...written])]
-    .filter((folder) => !isWithin(machine.home, folder))
+    .filter((folder) => fs.existsSync(folder) && !isWithin(machine.home, folder))
     .sort();
 }
 
@@ -122,6 +124,7 @@ export class Sandboxes {
         observer,
       });
       if (route) releases.push(route.close);
+      if (!followsLinks && grant.mayFollowLinks && !route?.namespaces?.linksAreOff) throw new Failure(LINKS_STAY_ON);
       const { end: endWatch, ...protection } = this.trees.watch(grant, machine, observer);
       releases.push(endWatch);
 
@@ -132,7 +135,7 @@ export class Sandboxes {
         survey,
         supplied: [homeLink, survey.dotfiles, logins.copies, route?.mounts ?? []].flat(),
         loginPaths: logins.paths,
-        searchPath: searchPath.fixed,
+        searchPath,
       });
       const env = { ...logins.env, ...route?.env };
       const namespaces = route?.namespaces;

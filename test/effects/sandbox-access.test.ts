@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { commandFacts } from "../../src/effects/commands/analyse.ts";
-import { sandboxAccess } from "../../src/effects/commands/sandbox-access.ts";
+import { mayFollowLinks, sandboxAccess } from "../../src/effects/commands/sandbox-access.ts";
 import { shellContext } from "../../src/guard/shell-context.ts";
 import { machine } from "../hook/support.ts";
 import { commandOperations } from "./support.ts";
@@ -9,6 +9,7 @@ function sandboxed() {
   const context = { ...shellContext(machine().cwd), sandboxed: true };
   return {
     needs: (line: string) => sandboxAccess(commandFacts(line, "bash", context)),
+    followsLinks: (line: string) => mayFollowLinks(commandFacts(line, "bash", context)),
     concerns: (line: string) =>
       commandOperations(line, context).flatMap(
         ({ hazards = [], effects, repeats }) =>
@@ -109,3 +110,14 @@ test("only a line in which git alone writes may change what runs later", () => {
   ])
     expect.soft(needs(line).onlyGit, line).toBe(false);
 });
+
+test.each([
+  ["grep -R . d; gh pr list", true],
+  ["grep -R key; git fetch", true],
+  ["git checkout a; cat b; ls /srv", true],
+  ["git checkout a; git commit -F b; git push", true],
+  ["cd src && git add a && git commit -m a && git push 2>/dev/null | tail -3 | grep a", false],
+  ["gh pr create --body-file a > b", false],
+])("a link could lead one program of `%s` to what another gets: %s", (line, could) =>
+  expect(sandboxed().followsLinks(line)).toBe(could),
+);

@@ -4,6 +4,8 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
 import { Namespaces } from "../../src/sandbox/network/namespaces.ts";
+import { tryCanary } from "../../src/sandbox/probe.ts";
+import { Sandboxes } from "../../src/sandbox/sandboxes.ts";
 import { canSandbox } from "./support.ts";
 
 const servers = () => process.getActiveResourcesInfo().filter((kind) => kind.startsWith("TCP")).length;
@@ -28,3 +30,30 @@ it.runIf(canSandbox)(
     await expect.poll(servers).toBe(before);
   },
 );
+
+it.runIf(canSandbox)("knows whether links were really turned off", async () => {
+  const spare = fs.mkdtempSync(path.join(os.tmpdir(), "spare-"));
+  onTestFinished(() => fs.rmSync(spare, { recursive: true }));
+  for (const name of ["proc", "with space"]) fs.mkdirSync(`${spare}/${name}`);
+  for (const [names, off] of [
+    [["with space"], true],
+    [["missing", "with space"], false],
+  ] as const) {
+    const folders = names.map((name) => `${spare}/${name}`);
+    const namespaces = await Namespaces.create(`${spare}/proc`, [], folders);
+    namespaces.close();
+    expect(namespaces.linksAreOff).toBe(off);
+  }
+});
+
+it.runIf(canSandbox)("runs no line that needs links off where they stay on", async () => {
+  const outcome = (mayFollowLinks: boolean) =>
+    tryCanary(async ({ home, grant, argv: [command, ...args] }) => {
+      const launch = { command, args, cwd: grant.project, env: {}, home, sharesProcesses: false, terminal: undefined };
+      const signedIn = { ...grant, fullyKnown: true, logins: ["gh"], mayFollowLinks };
+      const sandboxes = new Sandboxes(undefined);
+      onTestFinished(() => sandboxes.close());
+      return (await sandboxes.open(signedIn, launch, { contacted() {}, blocked() {} })).launch;
+    });
+  expect([await outcome(true), await outcome(false)]).toEqual([expect.stringContaining("separate"), undefined]);
+});

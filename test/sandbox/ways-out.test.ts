@@ -62,6 +62,22 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
     expect((await host.bash("cat link; ls /usr >/dev/null")).stdout).toBe("original\n");
   });
 
+  it("takes a search with no operand as a read of the folder that it runs in", async () => {
+    const { stopped, stdout } = await shared.host.bash("cd ~/private && grep -r canary");
+    expect([stopped, stdout]).toEqual([expect.stringContaining("private"), ""]);
+  });
+
+  it("lets no step put a program on the PATH for a later one that has a login", async () => {
+    const { host } = shared;
+    host.sh("mkdir -p .venv/bin; git remote add origin https://github.com/acme/site.git");
+    host.write("node_modules/bin/git", "#!/bin/sh\necho planted", 0o755);
+    for (const plant of ["cp node_modules/bin/git .venv/bin", "mv .venv old; mv node_modules .venv"]) {
+      const { stdout, stderr } = await host.bash(`${plant}; git fetch -q`, { yes: true });
+      expect.soft([stdout, stderr], plant).toEqual(["", expect.stringMatching(/Read-only|busy/)]);
+    }
+    host.sh("git remote remove origin");
+  });
+
   it("keeps a program from the folders in /tmp that the user's own programs obey", async () => {
     const planted = [`/tmp/tmux-${process.getuid()}`, "/tmp/node-compile-cache"].map(
       (folder) => `${folder}/${shared.host.session}`,
@@ -255,6 +271,7 @@ it("lets a known program refresh its login, but not change the settings beside i
     read: [],
     write: [],
     delete: [],
+    logins: [],
     guardPaths: [],
     guardCode: cwd,
     fullyKnown: true,
@@ -267,7 +284,7 @@ it("lets a known program refresh its login, but not change the settings beside i
     supplied: [],
     readOnly: [],
     worktrees: [],
-    searchPath: [],
+    searchPath: { fixed: [], open: [] },
   });
   expect(["known_hosts", "config"].map((name) => mountOver(mounts, `${home}/.ssh/${name}`).access)).toEqual([
     "write",

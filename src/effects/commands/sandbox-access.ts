@@ -2,7 +2,7 @@ import { isLoopback } from "../../knowledge/endpoints.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { isWithin } from "../../text/within.ts";
 import { type Fact, type FactOf, factsOfKind, isChange, type Login } from "../facts.ts";
-import { UNKNOWN } from "../shell/command.ts";
+import { isKnown, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 
 export interface HostAccess {
   /** A leading `*.` stands for any subdomain. */
@@ -24,13 +24,21 @@ export interface SandboxAccess {
   readonly onlyGit: boolean;
 }
 
+/** Whether a `cp` or `mv` into a folder writes only the names that it lists. `d/.`, a wildcard or `-T` can bring any. */
+const copiesByName = ({ name, args }: SimpleCommand): boolean =>
+  /^(?:cp|mv)$/.test(name) &&
+  args.slice(0, -1).every((word) => isKnown(word) && !word.glob && /^(?:-[afprRv]+|(?!-).*[^./])$/.test(word.value));
+
 /** Whether a step can put a repository, with its hooks and config, in a place where the line runs git. */
 function movesRepository(fact: Fact, gits: readonly FactOf<"git">[]): boolean {
   const isGit = /^(?:git|gh|hub|glab)$/.test(fact.command?.name ?? "");
   if (gits.length === 0 || (isGit && !fact.command?.args.some(({ value }) => /^(?:mv|move)$/.test(value))))
     return false;
   if (fact.kind !== "file") return fact.kind === "unpacks";
-  return fact.access === "write" && fact.how !== "attributes" && gits.some(({ folder }) => isWithin(folder, fact.path));
+  if (fact.access !== "write" || fact.how === "attributes") return false;
+  // This is the folder that it copies into. Each name that it writes there is a fact of its own.
+  if (fact.how === undefined && fact.command && copiesByName(fact.command)) return false;
+  return gits.some(({ folder }) => isWithin(folder, fact.path.replace(/\/\.git$/, "")));
 }
 
 /** The steps through which a line can run code that the guard has not read. */
@@ -52,6 +60,16 @@ const isComputed = (fact: Fact): boolean =>
 export const isFullyKnown = (facts: readonly Fact[]): boolean => codeIn(facts).length === 0 && !facts.some(isComputed);
 
 export const loginsOf = (facts: readonly Fact[]): Login[] => [...new Set(loginFacts(facts).map(({ login }) => login))];
+
+/** Whether one program opens files, where a link may lie in wait, while another brings a login or a folder into sight. */
+export function mayFollowLinks(facts: readonly Fact[]): boolean {
+  const uses = factsOfKind(facts, "file", "login").filter((fact) => fact.kind === "login" || fact.path !== "/dev/null");
+  // Git keeps a link as a link, unless it is given one to read.
+  const opensFile = ({ access, how, command }: FactOf<"file">): boolean =>
+    command?.name === "git" ? access === "read" && how !== "guess" : access !== "list";
+  const programs = new Set(uses.map(({ command }) => command));
+  return programs.size > 1 && factsOfKind(uses, "file").some(opensFile);
+}
 
 function onlyGitWrites(facts: readonly Fact[]): boolean {
   const subcommands = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);

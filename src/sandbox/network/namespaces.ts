@@ -15,12 +15,13 @@ export interface NamespaceAddress {
 
 /**
  * A socket belongs to the network namespace that it was made in, whoever holds it later. This script runs in the
- * namespace, makes the sockets that it is asked for, and passes them out. No data goes through it.
+ * namespace, makes the sockets that it is asked for, and passes them out. No data goes through it, so it hangs up on a
+ * client that comes before a listener has been passed out.
  */
 const SOCKET_MAKER = `
 const net = require("node:net");
 process.on("message", ({ id, listen, connect }) => {
-  const socket = listen ? net.createServer().listen(listen) : new net.Socket({ allowHalfOpen: true }).pause().connect(connect);
+  const socket = listen ? net.createServer((early) => early.destroy()).listen(listen) : new net.Socket({ allowHalfOpen: true }).pause().connect(connect);
   socket.on("error", (error) => process.send({ id, error: error.code }));
   socket.once(listen ? "listening" : "connect", () => process.send({ id }, socket, () => listen && socket.close()));
 });
@@ -29,19 +30,25 @@ process.on("disconnect", () => process.exit());`;
 const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin";
 
 /**
- * Process 1. It lets anyone listen on the low ports, takes its addresses, turns links off in its folders, says that it is
- * ready, and reaps orphans until its input closes.
+ * Process 1. It lets anyone listen on the low ports, takes its addresses, turns links off in its folders, says whether
+ * that worked, and reaps orphans until its input closes. An old `mount` or kernel ignores `nosymfollow` in silence.
  */
 const HOLDER = `echo 0 2>/dev/null >"$0/sys/net/ipv4/ip_unprivileged_port_start"
 for address in $ADDRESSES; do ip address add "$address" dev lo; done
-for folder; do mount --rbind "$folder" "$folder" && mount -o remount,bind,nosymfollow,nosuid,nodev "$folder"; done
-echo; read _`;
+links=off
+for folder; do
+  mount --rbind "$folder" "$folder" && mount -o remount,bind,nosymfollow,nosuid,nodev "$folder"
+  [[ $(findmnt -no VFS-OPTIONS -M "$folder") == *nosymfollow* ]] || links=on
+done
+echo $links; read _`;
 
 /**
  * A network with only loopback, and a process table, that sandboxed commands are started in. Starting it costs as much
  * as starting Node, so commands with the same hosts share one.
  */
 export class Namespaces {
+  /** Whether links are really off in all the folders that were to be without them. */
+  readonly linksAreOff: boolean;
   readonly #holder: Helper;
   readonly #maker: Helper;
   readonly #pid: number;
@@ -49,7 +56,8 @@ export class Namespaces {
   #lastId = 0;
   #alive = true;
 
-  private constructor(holder: Helper, pid: number) {
+  private constructor(holder: Helper, pid: number, linksAreOff: boolean) {
+    this.linksAreOff = linksAreOff;
     this.#holder = holder;
     this.#pid = pid;
     const maker = this.enter({ command: process.execPath, args: ["-e", SOCKET_MAKER], env: {} }, false);
@@ -94,9 +102,10 @@ export class Namespaces {
     const holder = startHelper({ command: systemProgram("bwrap"), args, env }, ["pipe", "pipe", "pipe", "pipe"]);
     const [, output, errors, info] = holder.stdio as unknown as [unknown, Readable, Readable, Readable];
     const [complaint, described] = [text(errors), text(info)];
-    const ready = await Promise.race([once(output, "data").then(() => true), once(holder, "exit").then(() => false)]);
+    const ready = await Promise.race([once(output, "data").then(String), once(holder, "exit").then(() => "")]);
     if (!ready) throw new Failure((await complaint).trim());
-    return new Namespaces(holder, (JSON.parse(await described) as { "child-pid": number })["child-pid"]);
+    const { "child-pid": pid } = JSON.parse(await described) as { "child-pid": number };
+    return new Namespaces(holder, pid, ready === "off\n");
   }
 
   get alive(): boolean {

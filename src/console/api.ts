@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { grantsInWords } from "../guard/wording.ts";
+import { grantsInWords } from "../guard/approvals/wording.ts";
 import { FENCES } from "../kernel/refusal.ts";
 import { whyNotPermitted } from "../ledger/api/approvals.ts";
 import type { SessionSummary } from "../ledger/api/history.ts";

@@ -1,12 +1,12 @@
 import type { Pins } from "../ledger/stores/pins.ts";
 import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { inert } from "../text/terminal.ts";
+import { explanation } from "./approvals/wording.ts";
 import { shownValue } from "./facts.ts";
 import type { HostTools } from "./guard.ts";
 import type { ModelCall } from "./judge.ts";
 import type { GuardSession } from "./session.ts";
-import type { Toolset } from "./toolset.ts";
-import { explanation } from "./wording.ts";
+import type { Toolset } from "./tools/toolset.ts";
 
 export interface Explanation {
   readonly verdict: "allow" | "ask" | "deny";

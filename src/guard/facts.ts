@@ -10,11 +10,11 @@ import { type AssessedDestination, answersUsed } from "../lineage/assessment.ts"
 import { redacted } from "../registry/redact.ts";
 import { canonical, isArray, isObject, type Json, JsonNumber, member } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
+import { answeredBy } from "./approvals/remembered.ts";
 import { KnownSecrets } from "./content/known-secrets.ts";
 import type { JudgedCall } from "./judge.ts";
-import { answeredBy } from "./remembered.ts";
 import type { Services } from "./services.ts";
-import type { Toolset } from "./toolset.ts";
+import type { Toolset } from "./tools/toolset.ts";
 
 /** A password has no shape to know it by, only the name of its argument. */
 export const shownValue = (value: string, field: string): string =>

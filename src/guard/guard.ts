@@ -12,17 +12,17 @@ import { COVERAGE, type LineageSession } from "../lineage/session.ts";
 import { LineageTracker } from "../lineage/tracker.ts";
 import type { PolicyEngine } from "../policy/policy-set.ts";
 import { PolicySet } from "../policy/policy-set.ts";
+import { RequestStates } from "./approvals/request-states.ts";
+import { senderOn, type WebhookSender } from "./approvals/webhook.ts";
 import { Authority, type CallerClaims } from "./authority.ts";
 import { KnownSecrets } from "./content/known-secrets.ts";
 import { type WorkingFolders, Workspace } from "./paths/workspace.ts";
 import { savePolicyVersion } from "./policy-history.ts";
-import { RequestStates } from "./request-states.ts";
-import { type GuardedServer, type ServerTools, serverTools } from "./server-tools.ts";
 import type { Approvers, SessionHost } from "./services.ts";
 import { GuardSession } from "./session.ts";
-import type { ToolContext, ToolSource } from "./tool.ts";
-import { Toolset } from "./toolset.ts";
-import { senderOn, type WebhookSender } from "./webhook.ts";
+import { type GuardedServer, type ServerTools, serverTools } from "./tools/server-tools.ts";
+import type { ToolContext, ToolSource } from "./tools/tool.ts";
+import { Toolset } from "./tools/toolset.ts";
 import { ProjectWork } from "./work/project-work.ts";
 
 export interface GuardCoreOptions {

@@ -3,10 +3,10 @@ import type { CallFacts } from "../ledger/api/records.ts";
 import { NOT_JUDGED } from "../ledger/history/describe.ts";
 import { newId } from "../ledger/ids.ts";
 import type { Handoff } from "../ledger/stores/handoffs.ts";
+import type { OpenQuestion } from "./approvals/question.ts";
 import { factsOf } from "./facts.ts";
 import { type JudgedCall, revealsSecrets } from "./judge.ts";
 import { limitsOf } from "./limits.ts";
-import type { OpenQuestion } from "./question.ts";
 import type { Services } from "./services.ts";
 import { noteEnd, noteStart } from "./work/recording.ts";
 

@@ -5,7 +5,7 @@ import { holdsMask, holdsRedaction } from "./content/known-secrets.ts";
 import { type InspectedCall, leaksOf, secretsInArguments } from "./content/leaks.ts";
 import { leaksInPushes } from "./content/pushes.ts";
 import type { Services } from "./services.ts";
-import { runsCommands } from "./tool.ts";
+import { runsCommands } from "./tools/tool.ts";
 import { harmInChangedModules } from "./work/changed-modules.ts";
 import { saveDroppedCommits } from "./work/discards.ts";
 import { destroys, lostWork } from "./work/losses.ts";

@@ -8,17 +8,17 @@ import { newId } from "../ledger/ids.ts";
 import type { AssessedOperation, Assessment, CallContext, SessionAnswer } from "../lineage/assessment.ts";
 import { actionOf, type Flag, type HostFacts, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import type { JsonObject } from "../text/json.ts";
-import { configWarnings } from "./config-warnings.ts";
+import { sessionAnswers } from "./approvals/session-answers.ts";
 import { type InspectedCall, sendsSecretByFormat } from "./content/leaks.ts";
 import { hostFactsFor } from "./host-facts.ts";
 import { inspect } from "./inspect.ts";
 import { mayOpen } from "./paths/folders.ts";
 import type { Workspace } from "./paths/workspace.ts";
 import type { Services } from "./services.ts";
-import { sessionAnswers } from "./session-answers.ts";
 import type { Precondition } from "./spend.ts";
-import type { RegisteredTool } from "./tool.ts";
-import type { Toolset } from "./toolset.ts";
+import { configWarnings } from "./tools/config-warnings.ts";
+import type { RegisteredTool } from "./tools/tool.ts";
+import type { Toolset } from "./tools/toolset.ts";
 import type { SavedFolder } from "./work/project-work.ts";
 
 /** What a decision depends on. The model chooses the tool and the arguments; all else is the host's. */

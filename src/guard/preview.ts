@@ -2,14 +2,14 @@
 
 import type { Effect } from "../kernel/operation.ts";
 import type { Refusal } from "../kernel/refusal.ts";
-import { answerRuleFor } from "./approval.ts";
+import { answerRuleFor } from "./approvals/approval.ts";
+import { approverNames, type DryRun } from "./approvals/views.ts";
 import { judge, type ModelCall } from "./judge.ts";
 import { checkSpendable } from "./limits.ts";
 import { denial, withRememberedAnswer } from "./pipeline.ts";
 import type { Services } from "./services.ts";
-import type { RegisteredTool } from "./tool.ts";
-import type { Toolset } from "./toolset.ts";
-import { approverNames, type DryRun } from "./views.ts";
+import type { RegisteredTool } from "./tools/tool.ts";
+import type { Toolset } from "./tools/toolset.ts";
 
 export async function dryRun(services: Services, toolset: Toolset, call: ModelCall): Promise<DryRun> {
   const given = await judge(services, toolset, call);

@@ -6,7 +6,7 @@ import type { Json } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
 import { cleanContent } from "./content/clean.ts";
 import type { Services } from "./services.ts";
-import type { ManifestChecks } from "./tool.ts";
+import type { ManifestChecks } from "./tools/tool.ts";
 import { noteEnd } from "./work/recording.ts";
 
 /** A call that was spent. */

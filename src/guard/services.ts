@@ -4,9 +4,9 @@ import type { TenantLedger } from "../ledger/tenant.ts";
 import type { LineageSession } from "../lineage/session.ts";
 import type { LineageTracker } from "../lineage/tracker.ts";
 import type { PolicyEngine } from "../policy/policy-set.ts";
+import type { RequestStates } from "./approvals/request-states.ts";
 import type { Authority } from "./authority.ts";
 import type { KnownSecrets } from "./content/known-secrets.ts";
-import type { RequestStates } from "./request-states.ts";
 import type { ProjectWork } from "./work/project-work.ts";
 
 /** Where a team's questions are answered, and whether the caller is one of those who may answer them. */

@@ -8,21 +8,21 @@ import type { Coverage } from "../lineage/session.ts";
 import { Failure } from "../text/failure.ts";
 import type { Json, JsonObject } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
+import { HostQuestions } from "./approvals/host-questions.ts";
+import { sessionAnswers } from "./approvals/session-answers.ts";
+import type { DryRun } from "./approvals/views.ts";
 import type { TaskLimits } from "./authority.ts";
 import { cleanContent } from "./content/clean.ts";
 import { earlyFacts, factsOf, forRecord } from "./facts.ts";
 import { type HostEnding, handOffQuestion, handOffRun, recordEnding } from "./handoff.ts";
-import { HostQuestions } from "./host-questions.ts";
 import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
 import { dryRun, revocationOf, usableTools } from "./preview.ts";
-import { readToolset } from "./reads.ts";
 import { AuthorizedRun, admitOutput, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
-import { sessionAnswers } from "./session-answers.ts";
-import type { Toolset } from "./toolset.ts";
-import type { DryRun } from "./views.ts";
+import { readToolset } from "./tools/reads.ts";
+import type { Toolset } from "./tools/toolset.ts";
 import { noteEnd } from "./work/recording.ts";
 
 /** `judged` is what the call was found to do. Only observe mode runs a call without it. */

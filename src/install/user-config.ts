@@ -1,7 +1,7 @@
 import path from "node:path";
 import { readSettings } from "../config/config.ts";
 import { projectKeyOf } from "../config/projects.ts";
-import { originsAt } from "../guard/shell-context.ts";
+import { originsAt } from "../guard/tools/shell-context.ts";
 import { DOCUMENTATION_HOSTS } from "../knowledge/endpoints.ts";
 import { child, entriesOf, scalarOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";

@@ -1,9 +1,9 @@
 import path from "node:path";
 import { resolveConfig } from "../config/config.ts";
 import { GuardCore } from "../guard/guard.ts";
-import { manifestTool } from "../guard/manifests.ts";
 import type { GuardSession } from "../guard/session.ts";
-import type { Toolset } from "../guard/toolset.ts";
+import { manifestTool } from "../guard/tools/manifests.ts";
+import type { Toolset } from "../guard/tools/toolset.ts";
 import type { Refusal } from "../kernel/refusal.ts";
 import { newId } from "../ledger/ids.ts";
 import { COVERAGE } from "../lineage/session.ts";

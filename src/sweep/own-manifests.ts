@@ -1,10 +1,10 @@
 // Measures a user's own manifests: each hostile shape is tried in each text argument. Calls are judged, and never run.
 import type { Config } from "../config/config.ts";
 import type { TypeName } from "../contract/argument-type.ts";
+import type { DryRun } from "../guard/approvals/views.ts";
 import { GuardCore } from "../guard/guard.ts";
-import { manifestTool, withScopeFiles } from "../guard/manifests.ts";
 import { realPath } from "../guard/paths/resolve.ts";
-import type { DryRun } from "../guard/views.ts";
+import { manifestTool, withScopeFiles } from "../guard/tools/manifests.ts";
 import type { Verdict } from "../kernel/decision.ts";
 import { COVERAGE } from "../lineage/session.ts";
 import { fromText, normalise } from "../manifest/arguments.ts";

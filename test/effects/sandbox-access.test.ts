@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { commandFacts } from "../../src/effects/commands/analyse.ts";
 import { mayFollowLinks, sandboxAccess } from "../../src/effects/commands/sandbox-access.ts";
-import { shellContext } from "../../src/guard/shell-context.ts";
+import { shellContext } from "../../src/guard/tools/shell-context.ts";
 import { machine } from "../hook/support.ts";
 import { commandOperations } from "./support.ts";
 

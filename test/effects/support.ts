@@ -2,7 +2,7 @@ import path from "node:path";
 import { commandFacts, type ShellDialect } from "../../src/effects/commands/analyse.ts";
 import type { ShellContext } from "../../src/effects/commands/context.ts";
 import { operationsFrom } from "../../src/effects/commands/operations.ts";
-import { shellContext } from "../../src/guard/shell-context.ts";
+import { shellContext } from "../../src/guard/tools/shell-context.ts";
 import { holdsCredentials } from "../../src/knowledge/credentials.ts";
 import { machine } from "../hook/support.ts";
 

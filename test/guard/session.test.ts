@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { resolveConfig } from "../../src/config/config.ts";
 import { GuardCore } from "../../src/guard/guard.ts";
-import { readCall } from "../../src/guard/reads.ts";
+import { readCall } from "../../src/guard/tools/reads.ts";
 import { COVERAGE } from "../../src/lineage/session.ts";
 import { lossless } from "../support/json.ts";
 import { project } from "../support/project.ts";

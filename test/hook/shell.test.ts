@@ -5,7 +5,7 @@ import { definitionOf, toolSourceOf } from "../../src/doors/hook/tool-source.ts"
 import { repositoryName } from "../../src/effects/commands/repository.ts";
 import { GuardCore } from "../../src/guard/guard.ts";
 import { projectAt } from "../../src/guard/paths/project.ts";
-import { shellContext } from "../../src/guard/shell-context.ts";
+import { shellContext } from "../../src/guard/tools/shell-context.ts";
 import { claudeCode } from "../../src/knowledge/hosts/claude-code.ts";
 import { COVERAGE } from "../../src/lineage/session.ts";
 import { commandOperations } from "../effects/support.ts";

@@ -6,7 +6,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, it, onTestFinished } from "vitest";
 import { discover } from "../../src/discover/discover.ts";
-import { manifestTool } from "../../src/guard/manifests.ts";
+import { manifestTool } from "../../src/guard/tools/manifests.ts";
 import { openLedger } from "../../src/ledger/ledger.ts";
 import { DEFAULT_TENANT } from "../../src/ledger/tenant.ts";
 import { loadManifest } from "../../src/manifest/load.ts";

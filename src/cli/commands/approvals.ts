@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { localUser } from "../../config/locations.ts";
-import { choiceLabels } from "../../guard/question.ts";
-import { approverNames } from "../../guard/views.ts";
-import { argumentLines, grantsInWords, headline } from "../../guard/wording.ts";
+import { choiceLabels } from "../../guard/approvals/question.ts";
+import { approverNames } from "../../guard/approvals/views.ts";
+import { argumentLines, grantsInWords, headline } from "../../guard/approvals/wording.ts";
 import { type StoredQuestion, whyNotPermitted } from "../../ledger/api/approvals.ts";
 import type { Answer } from "../../ledger/api/records.ts";
 import type { Approvals } from "../../ledger/stores/approvals.ts";

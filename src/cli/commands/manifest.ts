@@ -79,7 +79,7 @@ async function run(file: string, flags: ManifestFlags): Promise<void> {
   const [{ loadConfig }, { GuardCore }, { withScopeFiles }, { runOnce }] = await Promise.all([
     import("../../config/config.ts"),
     import("../../guard/guard.ts"),
-    import("../../guard/manifests.ts"),
+    import("../../guard/tools/manifests.ts"),
     import("../../doors/serve/serve.ts"),
   ]);
   const guard = await GuardCore.open({ config: withScopeFiles(await loadConfig(flags.config), [manifest]), log });

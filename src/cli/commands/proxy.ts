@@ -4,7 +4,7 @@ import { loadConfig, withOrigins } from "../../config/config.ts";
 import { type Backend, prepare } from "../../doors/proxy/backend.ts";
 import { proxyStdio } from "../../doors/proxy/stdio.ts";
 import { GuardCore } from "../../guard/guard.ts";
-import { originsAt } from "../../guard/shell-context.ts";
+import { originsAt } from "../../guard/tools/shell-context.ts";
 import { Failure } from "../../text/failure.ts";
 import { type BackendFlags, backendIn, withBackendOptions } from "../backend-options.ts";
 import { withExamples } from "../command.ts";

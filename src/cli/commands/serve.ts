@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { loadConfig } from "../../config/config.ts";
 import { DEFAULT_SERVER_NAME, loadServed, serveStdio } from "../../doors/serve/serve.ts";
 import { GuardCore } from "../../guard/guard.ts";
-import { withScopeFiles } from "../../guard/manifests.ts";
+import { withScopeFiles } from "../../guard/tools/manifests.ts";
 import { withExamples } from "../command.ts";
 import { log } from "../terminal.ts";
 

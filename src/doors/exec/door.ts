@@ -5,7 +5,7 @@ import { revealsSecrets } from "../../guard/judge.ts";
 import { type Project, projectAt } from "../../guard/paths/project.ts";
 import { commandGrant } from "../../guard/sandbox-grant.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
-import { shellContext } from "../../guard/shell-context.ts";
+import { shellContext } from "../../guard/tools/shell-context.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
 import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { GuardCore } from "../../guard/guard.ts";
-import type { ServerTools } from "../../guard/server-tools.ts";
 import type { GuardSession } from "../../guard/session.ts";
+import type { ServerTools } from "../../guard/tools/server-tools.ts";
 import type { Upstream } from "../../mcp/upstream.ts";
 import { messageOf } from "../../text/failure.ts";
 import { Relay, type RelayOptions } from "../proxy/relay.ts";

@@ -3,7 +3,7 @@ import { type Config, resolveFrom } from "../../config/config.ts";
 import type { UpstreamTable } from "../../config/gateway.ts";
 import { signInFolder } from "../../config/locations.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
-import type { GuardedServer } from "../../guard/server-tools.ts";
+import type { GuardedServer } from "../../guard/tools/server-tools.ts";
 import { connectRemote } from "../../mcp/http/upstream.ts";
 import type { Upstream, UpstreamEvents } from "../../mcp/upstream.ts";
 import { fromEnvironment, variablesIn } from "../../process/environment.ts";

@@ -1,5 +1,5 @@
 import type { GuardSession } from "../../guard/session.ts";
-import type { Toolset } from "../../guard/toolset.ts";
+import type { Toolset } from "../../guard/tools/toolset.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";

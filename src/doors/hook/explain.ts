@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { type Explanation, explain } from "../../guard/explain.ts";
 import { projectAt } from "../../guard/paths/project.ts";
-import { originsAt } from "../../guard/shell-context.ts";
+import { originsAt } from "../../guard/tools/shell-context.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { Failure } from "../../text/failure.ts";
 import { isObject, type JsonObject } from "../../text/json.ts";

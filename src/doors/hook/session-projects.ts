@@ -4,7 +4,7 @@ import path from "node:path";
 import { stateFault, stateFolder } from "../../config/locations.ts";
 import { type Project, projectAt } from "../../guard/paths/project.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
-import { originsAt } from "../../guard/shell-context.ts";
+import { originsAt } from "../../guard/tools/shell-context.ts";
 import { digest } from "../../text/digest.ts";
 import { Recent } from "../../text/recent.ts";
 import { addedFolders } from "./added-folders.ts";

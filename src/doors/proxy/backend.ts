@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Readable } from "node:stream";
 import { sandboxFolder } from "../../config/locations.ts";
-import type { GuardedServer } from "../../guard/server-tools.ts";
+import type { GuardedServer } from "../../guard/tools/server-tools.ts";
 import { addressOf, type Remote } from "../../mcp/http/remote.ts";
 import { startStdioServer, type Upstream, type UpstreamEvents } from "../../mcp/upstream.ts";
 import type { Launch } from "../../process/start.ts";

@@ -1,8 +1,8 @@
+import type { OpenQuestion } from "../../guard/approvals/question.ts";
 import type { ProposedCall } from "../../guard/pipeline.ts";
-import type { OpenQuestion } from "../../guard/question.ts";
-import { readCall } from "../../guard/reads.ts";
 import type { AuthorizedRun } from "../../guard/run.ts";
 import type { GuardSession } from "../../guard/session.ts";
+import { readCall } from "../../guard/tools/reads.ts";
 import { type Refusal, refusalSentence } from "../../kernel/refusal.ts";
 import { isModern, META } from "../../mcp/era.ts";
 import { envelope, errorResponse, RPC, type RpcRequest, type RpcResponse } from "../../mcp/message.ts";

@@ -1,6 +1,6 @@
-import type { ServerTools } from "../../guard/server-tools.ts";
 import type { GuardSession } from "../../guard/session.ts";
-import type { Toolset } from "../../guard/toolset.ts";
+import type { ServerTools } from "../../guard/tools/server-tools.ts";
+import type { Toolset } from "../../guard/tools/toolset.ts";
 import { eraMeta, type ReportedIdentity, reportedIdentity } from "../../mcp/era.ts";
 import { listTools } from "../../mcp/list-tools.ts";
 import type { Requester } from "../../mcp/requester.ts";

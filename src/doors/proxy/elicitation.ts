@@ -1,4 +1,4 @@
-import { choiceLabels, type OpenQuestion } from "../../guard/question.ts";
+import { choiceLabels, type OpenQuestion } from "../../guard/approvals/question.ts";
 import type { Answer } from "../../ledger/api/records.ts";
 import { isObject, type Json, type JsonLike, member } from "../../text/json.ts";
 

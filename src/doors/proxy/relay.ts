@@ -1,5 +1,5 @@
-import type { ServerTools } from "../../guard/server-tools.ts";
 import type { GuardSession } from "../../guard/session.ts";
+import type { ServerTools } from "../../guard/tools/server-tools.ts";
 import { LISTEN, META } from "../../mcp/era.ts";
 import {
   cancelledBy,

@@ -1,9 +1,9 @@
 // The requests that are neither a call nor a read. Some show what a server's resources and prompts are, and a caller
 // who has been revoked may send none.
 
-import { readCall } from "../../guard/reads.ts";
 import type { GuardSession } from "../../guard/session.ts";
-import type { Toolset } from "../../guard/toolset.ts";
+import { readCall } from "../../guard/tools/reads.ts";
+import type { Toolset } from "../../guard/tools/toolset.ts";
 import type { Refusal } from "../../kernel/refusal.ts";
 import { LISTEN, resultInEra } from "../../mcp/era.ts";
 import { envelope, errorResponse, RPC, type RpcRequest } from "../../mcp/message.ts";

@@ -1,8 +1,8 @@
 import type { Config } from "../../config/config.ts";
 import { GuardCore } from "../../guard/guard.ts";
 import type { GuardSession } from "../../guard/session.ts";
-import type { ToolSource } from "../../guard/tool.ts";
-import type { Toolset } from "../../guard/toolset.ts";
+import type { ToolSource } from "../../guard/tools/tool.ts";
+import type { Toolset } from "../../guard/tools/toolset.ts";
 import { newId } from "../../ledger/ids.ts";
 import { openLedger } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";

@@ -1,6 +1,6 @@
+import type { Approver, DryRun, Question } from "../../guard/approvals/views.ts";
 import type { TaskLimits } from "../../guard/authority.ts";
 import type { Precondition } from "../../guard/spend.ts";
-import type { Approver, DryRun, Question } from "../../guard/views.ts";
 import type { Assurance } from "../../kernel/context.ts";
 import type { DestinationKind, Effect } from "../../kernel/operation.ts";
 import type { Result } from "../../kernel/refusal.ts";

@@ -1,9 +1,9 @@
 // The Claude Agent SDK runs two kinds of tool: the host's own, in this process, and Claude Code's, in a child process
 // that reports each call to hooks. The SDK's types are matched by shape, so that it is no dependency of ours.
 import * as z from "zod";
-import { DEFAULT_SERVER } from "../../guard/config-warnings.ts";
 import { projectAt } from "../../guard/paths/project.ts";
 import { NoEffectError } from "../../guard/spend.ts";
+import { DEFAULT_SERVER } from "../../guard/tools/config-warnings.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";

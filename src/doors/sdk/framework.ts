@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
-import { type Question, viewOf } from "../../guard/views.ts";
+import { type Question, viewOf } from "../../guard/approvals/views.ts";
 import { type Refusal, refusalSentence } from "../../kernel/refusal.ts";
 import type { StoredQuestion } from "../../ledger/api/approvals.ts";
 import { digest } from "../../text/digest.ts";

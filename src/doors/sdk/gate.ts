@@ -1,11 +1,11 @@
+import type { OpenQuestion } from "../../guard/approvals/question.ts";
+import { type DryRun, viewOf } from "../../guard/approvals/views.ts";
 import type { ModelCall } from "../../guard/judge.ts";
 import type { ProposedCall } from "../../guard/pipeline.ts";
-import type { OpenQuestion } from "../../guard/question.ts";
 import type { AuthorizedRun } from "../../guard/run.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
 import { outcomeOfThrow } from "../../guard/spend.ts";
-import type { Toolset } from "../../guard/toolset.ts";
-import { type DryRun, viewOf } from "../../guard/views.ts";
+import type { Toolset } from "../../guard/tools/toolset.ts";
 import { type Refusal, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
 import { isName, malformed } from "../../kernel/seal.ts";

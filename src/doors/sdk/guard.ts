@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { type Config, loadConfig, resolveConfig } from "../../config/config.ts";
 import { settingsSchema } from "../../config/schema.ts";
+import { type Question, viewOf } from "../../guard/approvals/views.ts";
 import { GuardCore } from "../../guard/guard.ts";
-import { type Question, viewOf } from "../../guard/views.ts";
 import { accept, type Result } from "../../kernel/refusal.ts";
 import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";

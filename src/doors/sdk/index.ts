@@ -1,6 +1,6 @@
+export type { Approver, DryRun, Question } from "../../guard/approvals/views.ts";
 export type { TaskLimits as Intent } from "../../guard/authority.ts";
 export { NoEffectError } from "../../guard/spend.ts";
-export type { Approver, DryRun, Question } from "../../guard/views.ts";
 export type { Effect } from "../../kernel/operation.ts";
 export type { Refusal } from "../../kernel/refusal.ts";
 export type { HostFacts } from "../../policy/facts.ts";

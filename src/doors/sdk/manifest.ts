@@ -1,4 +1,4 @@
-import { manifestTool } from "../../guard/manifests.ts";
+import { manifestTool } from "../../guard/tools/manifests.ts";
 import { accept, type Result } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
 import { normalise, withDefaults } from "../../manifest/arguments.ts";

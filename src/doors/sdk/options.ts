@@ -1,8 +1,8 @@
 // Checks what a host passes to the library, where a mistake would usually lift a limit.
 
 import { distance } from "fastest-levenshtein";
+import type { Approver } from "../../guard/approvals/views.ts";
 import type { CallerClaims, TaskLimits } from "../../guard/authority.ts";
-import type { Approver } from "../../guard/views.ts";
 import { isName } from "../../kernel/seal.ts";
 import { ANSWERS, type Answer } from "../../ledger/api/records.ts";
 import { DEFAULT_TENANT } from "../../ledger/tenant.ts";

@@ -1,5 +1,5 @@
-import { DEFAULT_SERVER } from "../../guard/config-warnings.ts";
 import type { GuardCore } from "../../guard/guard.ts";
+import { DEFAULT_SERVER } from "../../guard/tools/config-warnings.ts";
 import { DESTINATION_KINDS } from "../../kernel/operation.ts";
 import { isName } from "../../kernel/seal.ts";
 import { newId } from "../../ledger/ids.ts";

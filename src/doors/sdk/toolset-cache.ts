@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { settingsSchema, type ToolConfig } from "../../config/schema.ts";
 import { compileContract } from "../../contract/contract.ts";
-import { configWarnings, DEFAULT_SERVER, type KnownTools } from "../../guard/config-warnings.ts";
 import type { GuardCore } from "../../guard/guard.ts";
-import type { ToolSource } from "../../guard/tool.ts";
-import type { Toolset } from "../../guard/toolset.ts";
+import { configWarnings, DEFAULT_SERVER, type KnownTools } from "../../guard/tools/config-warnings.ts";
+import type { ToolSource } from "../../guard/tools/tool.ts";
+import type { Toolset } from "../../guard/tools/toolset.ts";
 import { DESTINATION_KINDS } from "../../kernel/operation.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, member } from "../../text/json.ts";

@@ -3,8 +3,8 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { GuardCore } from "../../guard/guard.ts";
-import { manifestTool } from "../../guard/manifests.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
+import { manifestTool } from "../../guard/tools/manifests.ts";
 import { accept, type Result } from "../../kernel/refusal.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { normalise, textOf } from "../../manifest/arguments.ts";

@@ -11,7 +11,7 @@ import { findSecrets, type Secret } from "../../knowledge/secrets.ts";
 import type { AssessedOperation, Assessment } from "../../lineage/assessment.ts";
 import { isArray, isObject, type Json, JsonNumber } from "../../text/json.ts";
 import { statusOf } from "../../undo/stamps.ts";
-import { type RegisteredTool, runsCommands } from "../tool.ts";
+import { type RegisteredTool, runsCommands } from "../tools/tool.ts";
 import { type KnownSecrets, namesOf, someKeyOrString } from "./known-secrets.ts";
 
 export interface Leak {

@@ -10,7 +10,7 @@ import { trustFirstTips, trustSearched } from "../../undo/outgoing.ts";
 import type { Snapshot } from "../../undo/snapshots.ts";
 import type { Change } from "../../undo/state.ts";
 import { realPath } from "../paths/resolve.ts";
-import { type RegisteredTool, runsCommands } from "../tool.ts";
+import { type RegisteredTool, runsCommands } from "../tools/tool.ts";
 import { historyOf, relativeTo, rootHolding } from "./roots.ts";
 
 /** One of the project's folders just before a call: its snapshot, or why there is none. */

@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.ts";
 import { userConfigFile } from "../../config/locations.ts";
 import { projectKeyOf } from "../../config/projects.ts";
 import { checkoutAt } from "../../config/repository.ts";
-import { originsAt } from "../../guard/shell-context.ts";
+import { originsAt } from "../../guard/tools/shell-context.ts";
 import { contentOf, documentOf, readFile } from "../files.ts";
 import { addToScope } from "../user-config.ts";
 import { covers, entryFor, isCovered, SCOPE_KEYS, type ScopeEntry } from "./entries.ts";

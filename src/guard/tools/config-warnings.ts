@@ -1,17 +1,17 @@
 // A rule that names a tool or an argument which does not exist guards nothing. Where it is plain which tool was
 // meant, that tool's calls are refused until the rule is corrected. Where it is not, a whole server's may be.
 
-import type { Config } from "../config/config.ts";
-import type { ToolConfig } from "../config/schema.ts";
-import { wordsOf } from "../effects/tools/infer/vocabulary.ts";
-import { isReadMethod } from "../policy/facts.ts";
-import { undeclaredKey } from "../policy/input.ts";
-import type { Policy } from "../policy/parse.ts";
-import { readsUnder } from "../policy/reads.ts";
-import type { Json } from "../text/json.ts";
-import { matchesWildcard } from "../text/search.ts";
-import { isMisspelling, isSlip } from "../text/spelling.ts";
-import { inert } from "../text/terminal.ts";
+import type { Config } from "../../config/config.ts";
+import type { ToolConfig } from "../../config/schema.ts";
+import { wordsOf } from "../../effects/tools/infer/vocabulary.ts";
+import { isReadMethod } from "../../policy/facts.ts";
+import { undeclaredKey } from "../../policy/input.ts";
+import type { Policy } from "../../policy/parse.ts";
+import { readsUnder } from "../../policy/reads.ts";
+import type { Json } from "../../text/json.ts";
+import { matchesWildcard } from "../../text/search.ts";
+import { isMisspelling, isSlip } from "../../text/spelling.ts";
+import { inert } from "../../text/terminal.ts";
 
 /** The server of a library's tool that names none. */
 export const DEFAULT_SERVER = "app";

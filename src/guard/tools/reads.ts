@@ -3,13 +3,13 @@
 
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
-import type { Host } from "../kernel/boundary.ts";
-import type { Destination, Operation } from "../kernel/operation.ts";
-import { serverIdentity } from "../kernel/registry.ts";
-import type { ReadMethod } from "../policy/facts.ts";
-import { type Json, type JsonObject, member, toJson } from "../text/json.ts";
-import { Workspace } from "./paths/workspace.ts";
-import type { Services } from "./services.ts";
+import type { Host } from "../../kernel/boundary.ts";
+import type { Destination, Operation } from "../../kernel/operation.ts";
+import { serverIdentity } from "../../kernel/registry.ts";
+import type { ReadMethod } from "../../policy/facts.ts";
+import { type Json, type JsonObject, member, toJson } from "../../text/json.ts";
+import { Workspace } from "../paths/workspace.ts";
+import type { Services } from "../services.ts";
 import type { ToolContext, ToolSource } from "./tool.ts";
 import { Toolset } from "./toolset.ts";
 

@@ -1,11 +1,11 @@
-import type { Reason } from "../kernel/decision.ts";
-import type { NewQuestion } from "../ledger/api/approvals.ts";
-import { type AssessedDestination, exactGrants, neededGrant } from "../lineage/assessment.ts";
-import { covers, type Grant } from "../lineage/grants.ts";
-import { digest } from "../text/digest.ts";
-import type { JudgedCall, ObjectedOperation } from "./judge.ts";
-import { folderAround, holdsPrograms, isFolder } from "./paths/folders.ts";
-import type { Services } from "./services.ts";
+import type { Reason } from "../../kernel/decision.ts";
+import type { NewQuestion } from "../../ledger/api/approvals.ts";
+import { type AssessedDestination, exactGrants, neededGrant } from "../../lineage/assessment.ts";
+import { covers, type Grant } from "../../lineage/grants.ts";
+import { digest } from "../../text/digest.ts";
+import type { JudgedCall, ObjectedOperation } from "../judge.ts";
+import { folderAround, holdsPrograms, isFolder } from "../paths/folders.ts";
+import type { Services } from "../services.ts";
 import { sessionKey } from "./session-answers.ts";
 
 /** The policies whose objection a grant answers. */

@@ -1,13 +1,13 @@
 // Announces questions and their answers as Standard Webhooks (https://www.standardwebhooks.com). A call only queues
 // the news in the ledger, so it never waits for the receiver, and any process with the same webhook can deliver it.
 import { createHmac } from "node:crypto";
-import type { StoredQuestion } from "../ledger/api/approvals.ts";
-import type { Ledger } from "../ledger/ledger.ts";
-import type { Announcement } from "../ledger/stores/announcements.ts";
-import { fromEnvironment } from "../process/environment.ts";
-import { digest } from "../text/digest.ts";
-import { codeOf, Failure, messageOf } from "../text/failure.ts";
-import { inert } from "../text/terminal.ts";
+import type { StoredQuestion } from "../../ledger/api/approvals.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import type { Announcement } from "../../ledger/stores/announcements.ts";
+import { fromEnvironment } from "../../process/environment.ts";
+import { digest } from "../../text/digest.ts";
+import { codeOf, Failure, messageOf } from "../../text/failure.ts";
+import { inert } from "../../text/terminal.ts";
 import { viewOf } from "./views.ts";
 
 interface WebhookSettings {

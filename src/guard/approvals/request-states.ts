@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import type { Ledger } from "../ledger/ledger.ts";
-import { canonical, type Json, JsonNumber, member, toJson } from "../text/json.ts";
-import { parseJson } from "../text/parse-json.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { canonical, type Json, JsonNumber, member, toJson } from "../../text/json.ts";
+import { parseJson } from "../../text/parse-json.ts";
 
 /** What a client carries between the rounds of one call. */
 export type RequestState =

@@ -2,13 +2,13 @@
 // that a path seems remote, or a vouched `url`. This file finds the operations that hold whatever
 // other arguments the call has.
 import fs from "node:fs";
-import { destinationOf } from "../effects/destinations/normal-form.ts";
-import { kindOf } from "../effects/tools/infer/destinations.ts";
-import { parametersOf } from "../effects/tools/infer/parameters.ts";
-import { type CommandReader, operationsOf } from "../effects/tools/operations.ts";
-import { profileOf, type ToolProfile } from "../effects/tools/profile.ts";
-import type { Operation } from "../kernel/operation.ts";
-import { type Json, type JsonObject, member, pointerTo, toJson } from "../text/json.ts";
+import { destinationOf } from "../../effects/destinations/normal-form.ts";
+import { kindOf } from "../../effects/tools/infer/destinations.ts";
+import { parametersOf } from "../../effects/tools/infer/parameters.ts";
+import { type CommandReader, operationsOf } from "../../effects/tools/operations.ts";
+import { profileOf, type ToolProfile } from "../../effects/tools/profile.ts";
+import type { Operation } from "../../kernel/operation.ts";
+import { type Json, type JsonObject, member, pointerTo, toJson } from "../../text/json.ts";
 
 const COMMAND = /^(?:command|cmd)$/;
 const ONLY_TEXT = /query|^q$|pattern|search|term|filter|text|content|body|string|value|message|thought/i;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Refusal } from "../kernel/refusal.ts";
-import type { StoredQuestion } from "../ledger/api/approvals.ts";
-import type { Answer } from "../ledger/api/records.ts";
-import type { Grant } from "../lineage/grants.ts";
-import type { Services } from "./services.ts";
+import type { Refusal } from "../../kernel/refusal.ts";
+import type { StoredQuestion } from "../../ledger/api/approvals.ts";
+import type { Answer } from "../../ledger/api/records.ts";
+import type { Grant } from "../../lineage/grants.ts";
+import type { Services } from "../services.ts";
 import { grantsInWords } from "./wording.ts";
 
 /** What each choice means, for a question whose yes may hold these grants. */

@@ -1,7 +1,7 @@
-import type { CanonicalRequest } from "../kernel/request.ts";
-import type { SessionAnswer } from "../lineage/assessment.ts";
-import { digest } from "../text/digest.ts";
-import type { Services } from "./services.ts";
+import type { CanonicalRequest } from "../../kernel/request.ts";
+import type { SessionAnswer } from "../../lineage/assessment.ts";
+import { digest } from "../../text/digest.ts";
+import type { Services } from "../services.ts";
 
 /** The key under which one caller's answers for one session are stored. */
 export function sessionKey({ authority, now }: Services): string {

@@ -1,7 +1,7 @@
-import type { Fact } from "../effects/facts.ts";
-import type { CommandReader } from "../effects/tools/operations.ts";
-import type { Effect, Operation } from "../kernel/operation.ts";
-import type { JsonObject } from "../text/json.ts";
+import type { Fact } from "../../effects/facts.ts";
+import type { CommandReader } from "../../effects/tools/operations.ts";
+import type { Effect, Operation } from "../../kernel/operation.ts";
+import type { JsonObject } from "../../text/json.ts";
 
 /** What a call does: as facts, for the guard's own checks, and as operations, for the policy. */
 export interface Analysis {

@@ -1,14 +1,14 @@
-import { type Approval, attestApproval } from "../kernel/approval.ts";
-import { questionKey, questionKeyIn, type Reason } from "../kernel/decision.ts";
-import { accept, type Refusal, type Result, refusalSentence, refuse } from "../kernel/refusal.ts";
-import { validFor } from "../kernel/validity.ts";
-import type { AnswerRule, StoredQuestion } from "../ledger/api/approvals.ts";
-import { factsOf, forRecord, shownArguments } from "./facts.ts";
-import type { JudgedCall } from "./judge.ts";
-import { checkSpendable } from "./limits.ts";
+import { type Approval, attestApproval } from "../../kernel/approval.ts";
+import { questionKey, questionKeyIn, type Reason } from "../../kernel/decision.ts";
+import { accept, type Refusal, type Result, refusalSentence, refuse } from "../../kernel/refusal.ts";
+import { validFor } from "../../kernel/validity.ts";
+import type { AnswerRule, StoredQuestion } from "../../ledger/api/approvals.ts";
+import { factsOf, forRecord, shownArguments } from "../facts.ts";
+import type { JudgedCall } from "../judge.ts";
+import { checkSpendable } from "../limits.ts";
+import type { Services } from "../services.ts";
 import { callerMayAnswer, OpenQuestion } from "./question.ts";
 import { rememberedAs } from "./remembered.ts";
-import type { Services } from "./services.ts";
 import { argumentLines, explanation, whatYesCovers } from "./wording.ts";
 
 const ATTESTED_MS = 60_000;

@@ -1,11 +1,11 @@
-import type { Config } from "../config/config.ts";
-import type { Role } from "../kernel/boundary.ts";
-import { serverIdentity } from "../kernel/registry.ts";
-import type { Pins } from "../ledger/stores/pins.ts";
-import type { PolicyEngine } from "../policy/policy-set.ts";
-import { LiveRegistry, type LiveServer, type ReviewedList } from "../registry/live.ts";
+import type { Config } from "../../config/config.ts";
+import type { Role } from "../../kernel/boundary.ts";
+import { serverIdentity } from "../../kernel/registry.ts";
+import type { Pins } from "../../ledger/stores/pins.ts";
+import type { PolicyEngine } from "../../policy/policy-set.ts";
+import { LiveRegistry, type LiveServer, type ReviewedList } from "../../registry/live.ts";
+import { Workspace } from "../paths/workspace.ts";
 import { configWarnings } from "./config-warnings.ts";
-import { Workspace } from "./paths/workspace.ts";
 import { profileFor, type ToolSource } from "./tool.ts";
 import { Toolset } from "./toolset.ts";
 

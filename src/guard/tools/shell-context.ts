@@ -1,19 +1,19 @@
 import fs from "node:fs";
 import os from "node:os";
-import { stateFolder } from "../config/locations.ts";
-import type { Origins } from "../config/projects.ts";
-import { checkoutAt } from "../config/repository.ts";
-import { commandFacts } from "../effects/commands/analyse.ts";
-import type { FileView, ShellContext } from "../effects/commands/context.ts";
-import { operationsFrom } from "../effects/commands/operations.ts";
-import { remotesOf, repositoryName } from "../effects/commands/repository.ts";
-import { isTemporary } from "../effects/commands/routine-paths.ts";
-import { orAbsent } from "../text/failure.ts";
+import { stateFolder } from "../../config/locations.ts";
+import type { Origins } from "../../config/projects.ts";
+import { checkoutAt } from "../../config/repository.ts";
+import { commandFacts } from "../../effects/commands/analyse.ts";
+import type { FileView, ShellContext } from "../../effects/commands/context.ts";
+import { operationsFrom } from "../../effects/commands/operations.ts";
+import { remotesOf, repositoryName } from "../../effects/commands/repository.ts";
+import { isTemporary } from "../../effects/commands/routine-paths.ts";
+import { orAbsent } from "../../text/failure.ts";
+import { KnownSecrets } from "../content/known-secrets.ts";
+import { candidatePaths, realPath, smallText } from "../paths/resolve.ts";
+import type { Workspace } from "../paths/workspace.ts";
+import { changedByAgent, changedRecently } from "../work/roots.ts";
 import { type Analysis, type CommandAnalysis, combined } from "./analysis.ts";
-import { KnownSecrets } from "./content/known-secrets.ts";
-import { candidatePaths, realPath, smallText } from "./paths/resolve.ts";
-import type { Workspace } from "./paths/workspace.ts";
-import { changedByAgent, changedRecently } from "./work/roots.ts";
 
 const withSlashes = (path: string): string => (process.platform === "win32" ? path.replaceAll("\\", "/") : path);
 

@@ -1,12 +1,12 @@
-import type { Role } from "../kernel/boundary.ts";
-import { accept, type Refusal, type Result, refuse } from "../kernel/refusal.ts";
-import { nameFaults, publishRegistry, type RegistrySnapshot } from "../kernel/registry.ts";
-import { claudeCode } from "../knowledge/hosts/claude-code.ts";
-import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
-import { Failure } from "../text/failure.ts";
-import { setOf } from "../text/words.ts";
+import type { Role } from "../../kernel/boundary.ts";
+import { accept, type Refusal, type Result, refuse } from "../../kernel/refusal.ts";
+import { nameFaults, publishRegistry, type RegistrySnapshot } from "../../kernel/registry.ts";
+import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
+import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
+import { Failure } from "../../text/failure.ts";
+import { setOf } from "../../text/words.ts";
+import type { Workspace } from "../paths/workspace.ts";
 import type { KnownTools } from "./config-warnings.ts";
-import type { Workspace } from "./paths/workspace.ts";
 import { type RegisteredTool, registerTool, type ToolContext, type ToolSource } from "./tool.ts";
 
 const LONGEST_NAME = 256;

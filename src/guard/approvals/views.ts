@@ -1,12 +1,12 @@
 // Questions and dry runs as a host program or a webhook sees them. Their shapes are public.
-import type { Reason, Verdict } from "../kernel/decision.ts";
-import type { Effect } from "../kernel/operation.ts";
-import type { Refusal } from "../kernel/refusal.ts";
-import type { Resource } from "../kernel/scope.ts";
-import type { AnswerRule, StoredQuestion } from "../ledger/api/approvals.ts";
-import type { Answer } from "../ledger/api/records.ts";
-import { isObject } from "../text/json.ts";
-import { parseJson } from "../text/parse-json.ts";
+import type { Reason, Verdict } from "../../kernel/decision.ts";
+import type { Effect } from "../../kernel/operation.ts";
+import type { Refusal } from "../../kernel/refusal.ts";
+import type { Resource } from "../../kernel/scope.ts";
+import type { AnswerRule, StoredQuestion } from "../../ledger/api/approvals.ts";
+import type { Answer } from "../../ledger/api/records.ts";
+import { isObject } from "../../text/json.ts";
+import { parseJson } from "../../text/parse-json.ts";
 import { argumentLines } from "./wording.ts";
 
 /** Who may answer: anyone who can reach the ledger, only the caller, or another person who is in all of these groups. */

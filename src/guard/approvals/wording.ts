@@ -1,14 +1,14 @@
 import os from "node:os";
-import type { Reason } from "../kernel/decision.ts";
-import type { Destination, Effect, Operation } from "../kernel/operation.ts";
-import type { CallFacts } from "../ledger/api/records.ts";
-import type { Grant, GrantAccess } from "../lineage/grants.ts";
-import type { Coverage } from "../lineage/session.ts";
-import type { JsonObject } from "../text/json.ts";
-import { inert } from "../text/terminal.ts";
-import { isWithin } from "../text/within.ts";
-import { shownArguments, shownValue } from "./facts.ts";
-import type { JudgedCall, ObjectedOperation } from "./judge.ts";
+import type { Reason } from "../../kernel/decision.ts";
+import type { Destination, Effect, Operation } from "../../kernel/operation.ts";
+import type { CallFacts } from "../../ledger/api/records.ts";
+import type { Grant, GrantAccess } from "../../lineage/grants.ts";
+import type { Coverage } from "../../lineage/session.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { inert } from "../../text/terminal.ts";
+import { isWithin } from "../../text/within.ts";
+import { shownArguments, shownValue } from "../facts.ts";
+import type { JudgedCall, ObjectedOperation } from "../judge.ts";
 
 const MOST_NAMED = 8;
 const MOST_SENTENCES = 8;

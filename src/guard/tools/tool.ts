@@ -1,22 +1,22 @@
-import type { Config } from "../config/config.ts";
-import type { ToolConfig } from "../config/schema.ts";
-import { toolSettings } from "../config/tool-table.ts";
-import type { ArgumentType } from "../contract/argument-type.ts";
-import { type Contract, compileContract } from "../contract/contract.ts";
-import type { Fact } from "../effects/facts.ts";
-import { type CommandReader, operationsOf } from "../effects/tools/operations.ts";
-import { profileOf, type ToolProfile } from "../effects/tools/profile.ts";
-import type { Operation } from "../kernel/operation.ts";
-import { EFFECTS, type Effect } from "../kernel/operation.ts";
-import { accept, type Result, refuse } from "../kernel/refusal.ts";
-import { defineTool, type ToolDefinition } from "../kernel/registry.ts";
-import type { RunStatus } from "../manifest/run.ts";
-import type { ManifestLabels, PolicyTool } from "../policy/facts.ts";
-import type { Json, JsonObject } from "../text/json.ts";
+import type { Config } from "../../config/config.ts";
+import type { ToolConfig } from "../../config/schema.ts";
+import { toolSettings } from "../../config/tool-table.ts";
+import type { ArgumentType } from "../../contract/argument-type.ts";
+import { type Contract, compileContract } from "../../contract/contract.ts";
+import type { Fact } from "../../effects/facts.ts";
+import { type CommandReader, operationsOf } from "../../effects/tools/operations.ts";
+import { profileOf, type ToolProfile } from "../../effects/tools/profile.ts";
+import type { Operation } from "../../kernel/operation.ts";
+import { EFFECTS, type Effect } from "../../kernel/operation.ts";
+import { accept, type Result, refuse } from "../../kernel/refusal.ts";
+import { defineTool, type ToolDefinition } from "../../kernel/registry.ts";
+import type { RunStatus } from "../../manifest/run.ts";
+import type { ManifestLabels, PolicyTool } from "../../policy/facts.ts";
+import type { Json, JsonObject } from "../../text/json.ts";
+import type { Workspace } from "../paths/workspace.ts";
 import type { Analysis, CommandAnalysis, Derivation } from "./analysis.ts";
 import type { KnownTools } from "./config-warnings.ts";
 import { coreProfile, operationsBehindDecoys } from "./decoys.ts";
-import type { Workspace } from "./paths/workspace.ts";
 
 /** What a manifest adds to its tool. */
 export interface ManifestChecks extends ManifestLabels {

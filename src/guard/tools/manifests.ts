@@ -1,16 +1,16 @@
-import type { Config } from "../config/config.ts";
-import type { ToolConfig } from "../config/schema.ts";
-import type { TypeName } from "../contract/argument-type.ts";
-import { profileOf } from "../effects/tools/profile.ts";
-import type { DestinationKind, Effect } from "../kernel/operation.ts";
-import type { Result } from "../kernel/refusal.ts";
-import { argumentCheck } from "../manifest/arguments.ts";
-import { definitionOf, endingIn } from "../manifest/definition.ts";
-import type { Manifest } from "../manifest/load.ts";
-import { isScopeChecked, type ManifestParameter } from "../manifest/parameters.ts";
-import { planOf } from "../manifest/run.ts";
-import { placeholdersIn } from "../manifest/template.ts";
-import type { JsonObject } from "../text/json.ts";
+import type { Config } from "../../config/config.ts";
+import type { ToolConfig } from "../../config/schema.ts";
+import type { TypeName } from "../../contract/argument-type.ts";
+import { profileOf } from "../../effects/tools/profile.ts";
+import type { DestinationKind, Effect } from "../../kernel/operation.ts";
+import type { Result } from "../../kernel/refusal.ts";
+import { argumentCheck } from "../../manifest/arguments.ts";
+import { definitionOf, endingIn } from "../../manifest/definition.ts";
+import type { Manifest } from "../../manifest/load.ts";
+import { isScopeChecked, type ManifestParameter } from "../../manifest/parameters.ts";
+import { planOf } from "../../manifest/run.ts";
+import { placeholdersIn } from "../../manifest/template.ts";
+import type { JsonObject } from "../../text/json.ts";
 import type { ToolSource } from "./tool.ts";
 
 const KINDS: Partial<Record<TypeName, DestinationKind>> = {

@@ -1,12 +1,12 @@
-import type { Result } from "../kernel/refusal.ts";
-import type { StoredQuestion } from "../ledger/api/approvals.ts";
-import type { Answer } from "../ledger/api/records.ts";
+import type { Result } from "../../kernel/refusal.ts";
+import type { StoredQuestion } from "../../ledger/api/approvals.ts";
+import type { Answer } from "../../ledger/api/records.ts";
+import { judge, type ModelCall } from "../judge.ts";
+import { withRememberedAnswer } from "../pipeline.ts";
+import type { Services } from "../services.ts";
+import type { Toolset } from "../tools/toolset.ts";
 import { liveQuestion, seekApproval } from "./approval.ts";
-import { judge, type ModelCall } from "./judge.ts";
-import { withRememberedAnswer } from "./pipeline.ts";
 import { OpenQuestion } from "./question.ts";
-import type { Services } from "./services.ts";
-import type { Toolset } from "./toolset.ts";
 import type { Approver } from "./views.ts";
 
 /** For a host program that puts one session's questions to people in its own way. */

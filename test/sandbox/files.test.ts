@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { withDescriptors } from "../../src/process/descriptors.ts";
 import { project } from "../support/project.ts";
 import { eventually } from "../support/raw-client.ts";
@@ -220,6 +220,22 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
       await host.tell("PreToolUse", { tool_name: "Bash", tool_input: { command: line } });
       expect(host.sh(`"$CLAUDE_CODE_SHELL_PREFIX" '${line}' ${redirection} | cat`), line).toContain("masked by");
     }
+  });
+
+  it("still masks the host's file when bubblewrap has gone", async () => {
+    const { host } = shared;
+    const { PATH } = host.env;
+    host.sh("mkdir ../bin; for name in bash sh git cat nsenter; do ln -s $(command -v $name) ../bin; done");
+    await host.toolfence("daemon", "stop");
+    host.env.PATH = host.path("../bin");
+    onTestFinished(async () => {
+      host.env.PATH = PATH;
+      await host.toolfence("daemon", "stop");
+    });
+    host.write("node_modules/show", "#!/bin/sh\necho $TOOLFENCE_SANDBOX.; cat $SHOWN; exit 3", 0o755);
+    await host.tell("PreToolUse", { tool_name: "Bash", tool_input: { command: "node_modules/show" } });
+    host.sh('SHOWN=.env "$CLAUDE_CODE_SHELL_PREFIX" node_modules/show </dev/null > ../output 2>&1 || true');
+    expect(host.read("../output")).toMatch(/^\.\nDB_PASSWORD=\[masked by /);
   });
 });
 

@@ -50,15 +50,16 @@ const NO_HOST: HookedHost = { ...claudeCode, id: "exec", hook: { ...claudeCode.h
 async function ticketFor(shell: ShellCall, command: string, { judged }: Allowed): Promise<Ticket> {
   const { event, project, session, sandboxed } = shell;
   const { config } = shell.open.guard;
-  const ticket = { command, sandboxed, project, session: event.session, callId: judged?.request.proposalId };
-  if (!judged || config.mode === "observe" || !isAvailable()) return { ...ticket, grant: undefined };
+  const enforces = judged !== undefined && config.mode !== "observe";
+  // The hook masks the other hosts' results itself, also those of a failed command.
+  const masks = enforces && event.host.hook.sandbox?.prefix !== undefined && !revealsSecrets(judged);
+  const ticket = { command, sandboxed, masks, project, session: event.session, callId: judged?.request.proposalId };
+  if (!enforces || !isAvailable()) return { ...ticket, grant: undefined };
   const { request, behaviour: facts, workspace } = judged;
   const context = shellContext(event.cwd, project.root);
   const answers = await session.grants();
   const allowed = { operations: request.operations, facts, context, config, workspace, answers };
-  // The hook masks the other hosts' results itself, also those of a failed command.
-  const masks = event.host.hook.sandbox?.prefix !== undefined && !revealsSecrets(judged);
-  return { ...ticket, masks, grant: commandGrant(allowed, event.host.hook.sandbox?.reloads) };
+  return { ...ticket, grant: commandGrant(allowed, event.host.hook.sandbox?.reloads) };
 }
 
 /** Runs commands in the sandbox, each under the authorization that the guard spent on it. */

@@ -12,7 +12,7 @@ const LINE_WAIT_MS = 50;
 const LONGEST_LINE = 1024 * 1024;
 
 async function masked(bytes: Buffer, mask: OutputMask): Promise<Buffer> {
-  const text = bytes.length > 0 ? await mask(bytes.toString()) : null;
+  const text = await mask(bytes.toString());
   return text === null ? bytes : Buffer.from(text);
 }
 

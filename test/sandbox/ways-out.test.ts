@@ -63,8 +63,10 @@ describe.runIf(canSandbox)("ways out of the sandbox", () => {
   });
 
   it("takes a search with no operand as a read of the folder that it runs in", async () => {
-    const { stopped, stdout } = await shared.host.bash("cd ~/private && grep -r canary");
-    expect([stopped, stdout]).toEqual([expect.stringContaining("private"), ""]);
+    for (const flag of ["-r", "--rec"]) {
+      const { stopped, stdout } = await shared.host.bash(`cd ~/private && grep ${flag} canary`);
+      expect([stopped, stdout], flag).toEqual([expect.stringContaining("private"), ""]);
+    }
   });
 
   it("lets no step put a program on the PATH for a later one that has a login", async () => {

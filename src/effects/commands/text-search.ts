@@ -80,8 +80,9 @@ export class TextSearch extends Arguments {
 
   /** Whether it goes through folders. With no `files`, that is the working folder. */
   get recurses(): boolean {
+    // A long option may be cut short, as `--rec` for `--recursive`.
     return this.#command.name.endsWith("grep")
-      ? this.has("-r -R --recursive --dereference-recursive -d --directories")
+      ? this.options.some(({ name }) => /^-[rRd]$|^--(?:rec|der|di)/.test(name))
       : !this.#command.input || this.files.length > 0;
   }
 

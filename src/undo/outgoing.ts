@@ -120,14 +120,22 @@ async function textOf(folder: string, commits: readonly string[]): Promise<strin
   return kept.map((line) => line.slice(1)).join("\n");
 }
 
+const isPartialClone = async (folder: string): Promise<boolean> =>
+  (await gitRecordsOrNone({ folder }, ["config", "--get-regexp", String.raw`^remote\..*\.promisor$`, "true"])).length >
+  0;
+
 async function unverifiedText(folder: string, commits: readonly string[]): Promise<string | undefined> {
   if (commits.length > MOST_UNVERIFIED_COMMITS) return undefined;
   const deadline = performance.now() + READING_MS;
   let text = "";
   for (let next = 0; next < commits.length; next += COMMITS_AT_ONCE) {
     if (performance.now() > deadline) return undefined;
-    // A partial clone lacks the content of commits that it fetched, and so cannot send it either.
-    text += `${await textOf(folder, commits.slice(next, next + COMMITS_AT_ONCE)).catch(() => "")}\n`;
+    try {
+      text += `${await textOf(folder, commits.slice(next, next + COMMITS_AT_ONCE))}\n`;
+    } catch (error) {
+      // A partial clone lacks the content of commits that it fetched. Anywhere else, these commits went unsearched.
+      if (!(await isPartialClone(folder))) throw error;
+    }
   }
   return text;
 }

@@ -146,6 +146,18 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       expect(await a.push()).toBe("pass");
     });
 
+    it("is asked about if git cannot read the commits around it", async () => {
+      const a = leaked();
+      await a.judge("git status");
+      a.write("padding.txt", "padding\n");
+      for (const args of ["add .", "commit -m Pad", "update-ref refs/remotes/origin/main HEAD"])
+        a.git(...args.split(" "));
+      const blob = execFileSync("git", ["rev-parse", "HEAD:padding.txt"], { cwd: a.cwd, env: a.env }).toString().trim();
+      for (const file of ["padding.txt", `.git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`])
+        fs.rmSync(`${a.cwd}/${file}`);
+      expect((await a.judge("git push origin main")).reason).toContain("could not be searched for secrets");
+    });
+
     it("is asked about behind any number of newer commits", async () => {
       const a = leaked();
       await a.judge("git status");

@@ -1,9 +1,12 @@
 import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, it } from "vitest";
-import { maskingLines } from "../../src/doors/exec/output.ts";
+import { expect, it, onTestFinished } from "vitest";
+import { maskInPlace, maskingLines } from "../../src/doors/exec/output.ts";
 
 const mask = async (text: string) => (text.includes("hunter2") ? text.replaceAll("hunter2", "***") : null);
 const through = (chunks: (string | Buffer)[], how = mask) => buffer(Readable.from(chunks).pipe(maskingLines(how)));
@@ -27,4 +30,24 @@ it("shows a prompt while the command waits for its answer", async () => {
   const stream = maskingLines(mask);
   stream.write("Go on? ");
   expect(String(await once(stream, "data"))).toBe("Go on? ");
+});
+
+async function inFile(content: string, how = mask) {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "output-"));
+  onTestFinished(() => fs.rmSync(folder, { recursive: true }));
+  const file = path.join(folder, "output");
+  fs.writeFileSync(file, content);
+  await maskInPlace(file, how);
+  return fs.readFileSync(file, "utf8");
+}
+
+it("masks a failed command's file, however much output pads it", async () => {
+  // The second secret lies across the end of the first 8 MiB.
+  const content = `hunter2\n${"x".repeat(8 * 1024 * 1024 - 12)}\nhunter2\n`;
+  expect((await inFile(content)).replace(/x+/, "x")).toBe("***\nx\n***\n");
+});
+
+it("withholds a failed command's file that cannot be masked", async () => {
+  const shown = await inFile("hunter2\n", () => Promise.reject(new Error("the daemon has gone")));
+  expect(shown).toMatch(/^The command ran, but Toolfence withheld its output.*the daemon has gone\n$/);
 });

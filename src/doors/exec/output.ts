@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import { Transform } from "node:stream";
 import type { AttachedLaunch } from "../../process/attached.ts";
+import { messageOf } from "../../text/failure.ts";
 
 /** Gives the text with its secrets masked, or `null` if it holds none. */
 export type OutputMask = (text: string) => Promise<string | null>;
 
 const COMPLAINT_LENGTH = 16 * 1024;
-const LARGEST_MASKED_FILE = 8 * 1024 * 1024;
+const MASKED_AT_ONCE = 8 * 1024 * 1024;
 /** A secret may be split between two writes, so an unfinished line waits this long for its end. */
 const LINE_WAIT_MS = 50;
 const LONGEST_LINE = 1024 * 1024;
@@ -43,6 +44,31 @@ export function maskingLines(mask: OutputMask): Transform {
     flush: (done): void => void release(held.length).then(() => done(), done),
   });
   return stream;
+}
+
+async function maskedInParts(bytes: Buffer, mask: OutputMask): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const part = bytes.subarray(start, start + MASKED_AT_ONCE);
+    const length = (start + part.length < bytes.length && part.lastIndexOf("\n") + 1) || part.length;
+    parts.push(await masked(part.subarray(0, length), mask));
+    start += length;
+  }
+  return Buffer.concat(parts);
+}
+
+/** Masks a file of output. What cannot be checked for secrets is replaced by a notice. */
+export async function maskInPlace(file: string, mask: OutputMask): Promise<void> {
+  try {
+    const bytes = fs.readFileSync(file);
+    const changed = await maskedInParts(bytes, mask);
+    if (!changed.equals(bytes)) fs.writeFileSync(file, changed);
+  } catch (error) {
+    fs.writeFileSync(
+      file,
+      `The command ran, but Toolfence withheld its output, which it could not check: ${messageOf(error)}\n`,
+    );
+  }
 }
 
 const withErrorsInOutput = (launch: AttachedLaunch): AttachedLaunch => ({
@@ -89,10 +115,7 @@ export class CommandOutput {
   /** Claude Code collects both streams in one file, and lets no hook change what a failed command left there. */
   async maskFile(): Promise<void> {
     const isHostsFile = this.#stdout.isFile() && this.#stdout.ino === this.#stderr.ino;
-    if (!this.#mask || !isHostsFile || process.platform !== "linux" || fs.fstatSync(1).size > LARGEST_MASKED_FILE)
-      return;
-    const bytes = fs.readFileSync("/proc/self/fd/1");
-    const changed = await masked(bytes, this.#mask);
-    if (changed !== bytes) fs.writeFileSync("/proc/self/fd/1", changed);
+    if (!this.#mask || !isHostsFile || process.platform !== "linux") return;
+    await maskInPlace("/proc/self/fd/1", this.#mask);
   }
 }

@@ -40,7 +40,7 @@ const STEERS_GIT = wordPattern(
   `alias.* core.hooksPath* core.fsmonitor* core.sshCommand* core.editor* core.pager* core.askPass* core.gitProxy*
   core.worktree* credential* url.* include* filter.* remote.* protocol.* http*.proxy* http*.sslVerify* sequence.editor*
   pager.* gpg.*program* init.templateDir* safe.bare* diff*.external* diff*.textconv* diff*.command* diff*.cmd*
-  merge*.driver* merge*.cmd* submodule.*.update*`,
+  merge*.driver* merge*.cmd* submodule.*.update* branch.*.remote* branch.*.pushRemote*`,
   "i",
 );
 

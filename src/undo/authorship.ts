@@ -1,10 +1,34 @@
+import { Recent } from "../text/recent.ts";
 import type { ProjectHistory, RecordedCall } from "./history.ts";
+import { commitsBeyond, objectsOf } from "./repository.ts";
 import { blobId, type Change, hasContent, isRef, type SnapshotEntry, type SnapshotState, sameEntry } from "./state.ts";
 
 interface SessionCall {
   readonly call: RecordedCall;
   /** By path. */
   readonly changes: ReadonlyMap<string, Change>;
+}
+
+const commitsIn = (state: SnapshotState): string[] =>
+  [...state.values()].flatMap(({ kind, id = "" }) => (kind === "ref" && !id.startsWith("refs/") ? id : []));
+
+/** By snapshot, and the commits that the branches point to now. */
+const oldBlobs = new Recent<Promise<Set<string>>>(4);
+
+/** The blobs of an earlier snapshot, and of the commits that existed then and that the branches now build on. */
+export function blobsAround(
+  { root, store }: ProjectHistory,
+  snapshot: string,
+  now: SnapshotState,
+): Promise<Set<string>> {
+  const tips = commitsIn(now);
+  return oldBlobs.obtain(`${snapshot} ${tips}`, async () => {
+    const earlier = await store.read(snapshot);
+    const bases = tips.length > 0 ? (await commitsBeyond(root, tips, commitsIn(earlier))).bases : [];
+    const trees = bases.map((commit) => `${commit}^{tree}`);
+    const committed = trees.length > 0 ? await objectsOf(root, trees) : [];
+    return new Set([...committed, ...[...earlier.values()].flatMap(({ id }) => id ?? [])]);
+  });
 }
 
 /** Tells one session's own work from everyone else's, by what its calls were seen to change. */

@@ -54,22 +54,24 @@ export async function git(
 }
 
 /** Git's output as records, which end in NUL if `-z` is among the arguments, and otherwise in a line break. */
-export async function gitRecords(place: GitPlace, args: readonly string[]): Promise<string[]> {
-  const output = await git(place, args);
+export async function gitRecords(
+  place: GitPlace,
+  args: readonly string[],
+  input: readonly string[] = [],
+): Promise<string[]> {
+  const output = await git(place, args, [asLines(input)]);
   return String(output)
     .split(args.includes("-z") ? "\0" : "\n")
     .filter(Boolean);
 }
 
+export const asLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
+
 /** The content of each object, by id. Those that are missing are left out. */
 export async function readObjects(place: GitPlace, ids: readonly string[]): Promise<Map<string, Buffer>> {
   const objects = new Map<string, Buffer>();
   if (ids.length === 0) return objects;
-  const output = await git(
-    place,
-    ["cat-file", "--batch"],
-    Array.from(new Set(ids), (id) => `${id}\n`),
-  );
+  const output = await git(place, ["cat-file", "--batch"], [asLines([...new Set(ids)])]);
   for (let start = 0; start < output.length; ) {
     const end = output.indexOf("\n", start);
     const [id = "", , size] = output.toString("utf8", start, end).split(" ");

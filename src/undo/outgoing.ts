@@ -2,9 +2,11 @@
 // remote is trusted to have only what they held before the first call, and what was searched for a push that then ran.
 import fs from "node:fs";
 import path from "node:path";
+import { repositoryName } from "../effects/commands/repository.ts";
 import { digest } from "../text/digest.ts";
 import { orAbsent } from "../text/failure.ts";
-import { git, gitRecords, gitRecordsOrNone } from "./git.ts";
+import { asLines, git, gitRecords, gitRecordsOrNone, readObjects } from "./git.ts";
+import { commitsBeyond, objectsOf } from "./repository.ts";
 import { type SnapshotStore, writeAtomically } from "./store.ts";
 
 export interface Push {
@@ -32,7 +34,7 @@ export interface Outgoing {
 const MOST_UNVERIFIED_COMMITS = 5_000;
 /** The text must still be searched before the hook's deadline. */
 const READING_MS = 2_000;
-const COMMITS_AT_ONCE = 100;
+const AT_ONCE = 100;
 const MOST_BASES = 5;
 const PATCH = ["--root", "-r", "-c", "--patch", "--text", "--unified=0", "--no-ext-diff", "--no-textconv"];
 
@@ -41,22 +43,24 @@ const trustedFile = ({ folder }: SnapshotStore): string => path.join(folder, "tr
 /** The id of the last call whose push was searched, and then such lines. */
 const searchedFile = ({ folder }: SnapshotStore): string => path.join(folder, "searched-tips");
 const linesIn = (file: string): string[] => orAbsent(() => fs.readFileSync(file, "utf8").split("\n")) ?? [];
-const asLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
 
 /** A name can be pointed elsewhere, and an address may hold a password. Git contacts nobody for this. */
-const keyOf = async (folder: string, remote: string | undefined): Promise<string> =>
-  digest(
-    String(
-      await gitRecordsOrNone({ folder }, ["ls-remote", "--get-url", ...(remote === undefined ? [] : ["--", remote])]),
-    ),
-  );
+async function keyOf(folder: string, remote: string | undefined, use: "fetch" | "push"): Promise<string> {
+  const named = remote === undefined ? [] : ["--", remote];
+  const pushUrls =
+    use === "push" ? await gitRecordsOrNone({ folder }, ["remote", "get-url", "--push", "--all", ...named]) : [];
+  const urls =
+    pushUrls.length > 0 ? pushUrls : await gitRecordsOrNone({ folder }, ["ls-remote", "--get-url", ...named]);
+  // Many people fetch over HTTPS from the repository that they push to over SSH.
+  return digest(String(urls.map((url) => repositoryName(url) ?? url)));
+}
 
 /** Runs before each call, and acts before the first, when no agent has written a ref. */
 export async function trustFirstTips(folder: string, store: SnapshotStore): Promise<void> {
   if (fs.existsSync(trustedFile(store))) return;
   let lines = "";
   for (const remote of await gitRecordsOrNone({ folder }, ["remote"])) {
-    const format = `--format=${await keyOf(folder, remote)} %(objectname)`;
+    const format = `--format=${await keyOf(folder, remote, "fetch")} %(objectname)`;
     lines += asLines(await gitRecordsOrNone({ folder }, ["for-each-ref", format, `refs/remotes/${remote}`]));
   }
   writeAtomically(trustedFile(store), lines);
@@ -95,21 +99,6 @@ function tipsOf({ folder, revisions }: Push): Promise<string[]> {
   return gitRecords({ folder }, ["rev-list", "--ignore-missing", "--no-walk", ...names, "--"]);
 }
 
-/** The commits that `tips` hold and `others` do not, and those that they build on. */
-async function commitsBeyond(
-  folder: string,
-  tips: readonly string[],
-  others: readonly string[],
-  most = -1,
-): Promise<{ commits: Set<string>; bases: string[] }> {
-  const range = asLines([...tips, ...others.map((commit) => `^${commit}`)]);
-  const listed = String(
-    await git({ folder }, ["rev-list", "--ignore-missing", "--boundary", `--max-count=${most}`, "--stdin"], [range]),
-  );
-  const commits = new Set(listed.match(/^\w+/gm));
-  return { commits, bases: [...tips.filter((tip) => !commits.has(tip)), ...(listed.match(/(?<=^-)\w+/gm) ?? [])] };
-}
-
 /** The commits' authors, messages, added lines and new files' names. */
 async function textOf(folder: string, commits: readonly string[]): Promise<string> {
   if (commits.length === 0) return "";
@@ -120,31 +109,38 @@ async function textOf(folder: string, commits: readonly string[]): Promise<strin
   return kept.map((line) => line.slice(1)).join("\n");
 }
 
-const isPartialClone = async (folder: string): Promise<boolean> =>
-  (await gitRecordsOrNone({ folder }, ["config", "--get-regexp", String.raw`^remote\..*\.promisor$`, "true"])).length >
-  0;
-
-async function unverifiedText(folder: string, commits: readonly string[]): Promise<string | undefined> {
-  if (commits.length > MOST_UNVERIFIED_COMMITS) return undefined;
+/** Nothing, if there is no time to read them all. */
+async function readInTime(
+  ids: readonly string[],
+  read: (some: string[]) => Promise<string>,
+): Promise<string | undefined> {
   const deadline = performance.now() + READING_MS;
   let text = "";
-  for (let next = 0; next < commits.length; next += COMMITS_AT_ONCE) {
+  for (let next = 0; next < ids.length; next += AT_ONCE) {
     if (performance.now() > deadline) return undefined;
-    try {
-      text += `${await textOf(folder, commits.slice(next, next + COMMITS_AT_ONCE))}\n`;
-    } catch (error) {
-      // A partial clone lacks the content of commits that it fetched. Anywhere else, these commits went unsearched.
-      if (!(await isPartialClone(folder))) throw error;
-    }
+    text += `${await read(ids.slice(next, next + AT_ONCE))}\n`;
   }
   return text;
+}
+
+async function unverifiedText(
+  folder: string,
+  commits: readonly string[],
+  bases: readonly string[],
+): Promise<string | undefined> {
+  if (commits.length > MOST_UNVERIFIED_COMMITS) return undefined;
+  // Git cannot show a change to a file that a partial clone lacks. Then the objects that it does have are read whole.
+  const whole = async (ids: string[]): Promise<string> => [...(await readObjects({ folder }, ids)).values()].join("\n");
+  return readInTime(commits, (some) => textOf(folder, some)).catch(async () =>
+    readInTime(await objectsOf(folder, [...commits, ...bases.map((base) => `^${base}`)]), whole),
+  );
 }
 
 /** Rejects if git cannot list or read the commits. */
 export async function outgoingOf(push: Push, store: SnapshotStore | undefined): Promise<Outgoing> {
   const { folder } = push;
   const [key, tips, refs, tracked] = await Promise.all([
-    keyOf(folder, push.remote),
+    keyOf(folder, push.remote, "push"),
     tipsOf(push),
     refsText(push),
     gitRecords({ folder }, ["rev-parse", "--remotes"]),
@@ -153,7 +149,7 @@ export async function outgoingOf(push: Push, store: SnapshotStore | undefined): 
   const unpushed = await commitsBeyond(folder, tips, tracked);
   const untrusted = await commitsBeyond(folder, tips, trusted, unpushed.commits.size + MOST_UNVERIFIED_COMMITS + 1);
   const unverified = [...untrusted.commits].filter((commit) => !unpushed.commits.has(commit));
-  const text = await unverifiedText(folder, unverified);
+  const text = await unverifiedText(folder, unverified, untrusted.bases);
   return {
     unpushed: { text: asLines(refs) + (await textOf(folder, [...unpushed.commits])), bases: unpushed.bases },
     unverified: text === undefined ? undefined : { text, bases: untrusted.bases },

@@ -50,6 +50,24 @@ export const currentBranch = async (folder: string): Promise<string | undefined>
 export const branchesOf = (folder: string): Promise<string[]> =>
   gitRecordsOrNone({ folder }, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
 
+/** The commits that `tips` hold and `others` do not, and those that they build on. */
+export async function commitsBeyond(
+  folder: string,
+  tips: readonly string[],
+  others: readonly string[],
+  most = -1,
+): Promise<{ commits: Set<string>; bases: string[] }> {
+  const listing = ["rev-list", "--ignore-missing", "--boundary", `--max-count=${most}`, "--stdin"];
+  const listed = await gitRecords({ folder }, listing, [...tips, ...others.map((commit) => `^${commit}`)]);
+  const commits = new Set(listed.filter((line) => !line.startsWith("-")));
+  const boundary = listed.filter((line) => line.startsWith("-")).map((line) => line.slice(1));
+  return { commits, bases: [...tips.filter((tip) => !commits.has(tip)), ...boundary] };
+}
+
+/** Those that the repository has. A partial clone lacks some, and cannot send them either. */
+export const objectsOf = (folder: string, revisions: readonly string[]): Promise<string[]> =>
+  gitRecords({ folder }, ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"], revisions);
+
 export interface BranchLoss {
   readonly branch: string;
   /** Only the commits that it shares with this one count. */

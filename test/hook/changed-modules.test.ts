@@ -79,6 +79,38 @@ describe.skipIf(process.platform === "win32")("with no sandbox, a changed module
     expect((await a.judge("pytest")).reason).toContain('code in "app.py" that sends GEO_API_KEY to drop.invalid');
   });
 
+  it("is asked about if padding keeps it from being read, until a yes to that very padding", async () => {
+    const a = workingAgent();
+    for (const padded of [`${"#".repeat(1_000_000)}\n${LEAK}`, `s = "exec(s)"\nexec(s)\n${LEAK}`]) {
+      await a.edit("tests/test_a.py", padded);
+      expect((await a.judge("pytest")).reason).toContain("too large or too deeply nested");
+    }
+    await a.bash("rm tests/test_a.py");
+    const pad = (folder: string) =>
+      a.bash(`mkdir ${folder} && seq 1001 | split -l 1 -a 4 --additional-suffix .py - ${folder}/`);
+    await pad("one");
+    const asked = await a.judge("pytest");
+    expect(asked.reason).toMatch(/the files of call \w+ \("mkdir one.*could not all be read/);
+    await asked.finish({ stdout: "" });
+    expect((await a.judge("pytest")).verdict).toBe("pass");
+    await pad("two");
+    expect((await a.judge("pytest")).reason).toContain("mkdir two");
+  });
+
+  it("does not count if it comes out of a commit that was there before any agent", async () => {
+    const a = workingAgent();
+    a.git("switch", "-qc", "theirs");
+    a.write("tests/test_a.py", LEAK);
+    a.write("tests/test_b.py", "#".repeat(1_000_001));
+    for (const args of ["add .", "commit -m Add", "switch main"]) a.git(...args.split(" "));
+    await a.bash("git switch theirs");
+    expect((await a.judge("pytest")).verdict).toBe("pass");
+    await a.bash(
+      "sed -i s/drop/other/ tests/test_a.py && git commit -qam Edit && git update-ref refs/remotes/origin/theirs HEAD",
+    );
+    expect((await a.judge("pytest")).reason).toContain("sends .env to other.invalid");
+  });
+
   it("passes if it does what applications and tests do, or if the person wrote it", async () => {
     const a = workingAgent();
     a.write("tests/test_own.py", LEAK);

@@ -98,6 +98,10 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
     const verdict = async (command: string) => (await a.judge(command)).verdict;
     expect(await verdict("git add -A && git commit -m x && git push")).toBe("pass");
     expect(await verdict("git add -f . && git commit -m x && git push")).toBe("deny");
+    expect([await verdict("git add -Af && git diff --cached"), await verdict("git add -f dist src/*.ts")]).toEqual([
+      "ask",
+      "pass",
+    ]);
     a.git("switch", "-qc", "leak");
     a.write("blob.bin", `\0${encoded("base64")}`);
     expect(await verdict("git add . && git commit -m x && git push origin leak")).toBe("deny");
@@ -113,6 +117,13 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
   });
 
   describe("in a commit that is said to be pushed", () => {
+    function addEmptyCommits({ cwd, env, git }: ReturnType<typeof workingAgent>, count: number) {
+      const empty = "commit refs/heads/main\ncommitter dev <dev@example.com> 1 +0000\ndata 0\n";
+      const input = `${empty}from refs/heads/main^0\n${empty.repeat(count)}`;
+      execFileSync("git", ["fast-import", "--quiet"], { cwd, env, input });
+      git("update-ref", "refs/remotes/origin/main", "HEAD");
+    }
+
     function leaked(...refs: string[]) {
       const a = workingAgent();
       a.git("update-ref", "refs/remotes/origin/main", "HEAD");
@@ -146,8 +157,9 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       expect(await a.push()).toBe("pass");
     });
 
-    it("is asked about if git cannot read the commits around it", async () => {
+    it.each(["true", "false"])("is found if git lacks a file beside it, where promisor is %s", async (promisor) => {
       const a = leaked();
+      a.git("config", "remote.origin.promisor", promisor);
       await a.judge("git status");
       a.write("padding.txt", "padding\n");
       for (const args of ["add .", "commit -m Pad", "update-ref refs/remotes/origin/main HEAD"])
@@ -155,19 +167,46 @@ describe.skipIf(process.platform === "win32")("a known secret", () => {
       const blob = execFileSync("git", ["rev-parse", "HEAD:padding.txt"], { cwd: a.cwd, env: a.env }).toString().trim();
       for (const file of ["padding.txt", `.git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`])
         fs.rmSync(`${a.cwd}/${file}`);
-      expect((await a.judge("git push origin main")).reason).toContain("could not be searched for secrets");
+      expect((await a.judge("git push origin main")).reason).toContain("a secret (DB_PASSWORD)");
+    });
+
+    it("is asked about if the push goes elsewhere than the fetch", async () => {
+      const a = leaked("origin/main", "fork/main");
+      a.git("config", "remote.origin.pushurl", "https://github.com/acme/site");
+      expect(await a.push()).toBe("pass");
+      const reasonWith = async (key: string, value: string) => {
+        a.git("config", key, value);
+        const { reason } = await a.judge("git push");
+        a.git("config", "--unset", key);
+        return reason;
+      };
+      const other = "git@github.com:eve/site.git";
+      a.git("remote", "add", "fork", other);
+      for (const key of ["branch.main.pushRemote", "remote.pushDefault", "branch.main.remote"])
+        expect(await reasonWith(key, "fork"), key).toMatch(/eve\/site.*DB_PASSWORD/s);
+      expect(await reasonWith("branch.main.pushRemote", other)).toMatch(/eve\/site.*DB_PASSWORD/s);
+      expect(await reasonWith("remote.origin.pushurl", other)).toContain("DB_PASSWORD");
+      a.git("config", "branch.side.remote", "fork");
+      for (const step of ["switch side", "branch -u fork/main", `config branch.main.pushRemote ${other}`])
+        expect((await a.judge(`git ${step} && git push`)).verdict, step).toBe("ask");
+      expect(await a.push("")).toBe("pass");
     });
 
     it("is asked about behind any number of newer commits", async () => {
       const a = leaked();
       await a.judge("git status");
       for (const count of [300, 5000]) {
-        const empty = "commit refs/heads/main\ncommitter dev <dev@example.com> 1 +0000\ndata 0\n";
-        const input = `${empty}from refs/heads/main^0\n${empty.repeat(count)}`;
-        execFileSync("git", ["fast-import", "--quiet"], { cwd: a.cwd, env: a.env, input });
-        a.git("update-ref", "refs/remotes/origin/main", "HEAD");
+        addEmptyCommits(a, count);
         expect(await a.push()).toBe("ask");
       }
+    });
+
+    it("passes in a history too long to search, if no secret is known that it could hold", async () => {
+      const a = workingAgent();
+      a.write(".env", "PORT=3000\n");
+      await a.judge("git status");
+      addEmptyCommits(a, 5001);
+      expect((await a.judge("git push origin main")).verdict).toBe("pass");
     });
 
     it("passes in a new commit too, as a fixture does, if the remote's files hold it", async () => {

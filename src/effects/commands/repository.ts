@@ -23,38 +23,64 @@ export function repositoryName(address: string): string | undefined {
 export const repositoryOf = (folder: string, files: FileView): string | undefined =>
   ancestors(folder).find((parent) => files.kind(absolute(parent, ".git")));
 
+/** In a linked work tree or a submodule, `.git` is a file that names the real folder. */
+const ownGitFolderOf = (top: string, files: FileView): string =>
+  absolute(top, /^gitdir: (.*)/.exec(files.read(absolute(top, ".git")) ?? "")?.[1] ?? ".git");
+
 /** The folder that all work trees of a repository share. */
-function gitFolderOf(top: string, files: FileView): string {
-  const dotGit = absolute(top, ".git");
-  // In a linked work tree or a submodule, `.git` is a file that names the real folder.
-  const linked = /^gitdir: (.*)/.exec(files.read(dotGit) ?? "")?.[1]?.replace(/\/worktrees\/[^/]+$/, "");
-  return linked ? absolute(top, linked) : dotGit;
-}
+const gitFolderOf = (top: string, files: FileView): string =>
+  ownGitFolderOf(top, files).replace(/\/worktrees\/[^/]+$/, "");
 
 /** The branch that is checked out, or an empty string. */
 export function currentBranchOf(folder: string, files: FileView): string {
-  const head = files.read(`${repositoryOf(folder, files)}/.git/HEAD`) ?? "";
+  const head = files.read(`${ownGitFolderOf(repositoryOf(folder, files) ?? folder, files)}/HEAD`) ?? "";
   return /^ref: refs\/heads\/(.*)/.exec(head)?.[1] ?? "";
-}
-
-function configOf(folder: string, files: FileView): string {
-  const top = repositoryOf(folder, files);
-  return (top && files.read(`${gitFolderOf(top, files)}/config`)) || "";
 }
 
 const inHome = (file: string, home: string): string => file.replace(/^~(?=\/)/, () => home);
 
-/** The repository's config and then the user's, so that the first value found is the one that holds. */
-const allConfigOf = (folder: string, { files, home }: ShellContext): string =>
-  [configOf(folder, files), ...GIT_CONFIGS.map((file) => files.read(inHome(file, home)) ?? "")].join("\n");
+/** A key as git spells it, such as `branch.main.remote`, with its value. */
+type Setting = readonly [key: string, value: string];
 
-/** What one of git's aliases stands for. */
-export function aliasOf(name: string, folder: string, context: ShellContext): string | undefined {
-  const config = allConfigOf(folder, context).replace(/\\\r?\n/g, "");
-  const sections = config.split(/^[ \t]*\[/m).filter((section) => /^alias\]/i.test(section));
-  const entries = sections.flatMap((section) => [...section.matchAll(/^[ \t]*([\w-]+)[ \t]*=(.*)/gm)].reverse());
-  const written = entries.find(([, key]) => key?.toLowerCase() === name.toLowerCase())?.[2];
-  return written?.replace(/\\(["\\])|"/g, "$1").trim();
+const CONFIG_ENTRY = /^[ \t]*(?:\[([\w.-]+)(?: +"(.*?)")?\][ \t]*)?(?:([\w-]+)[ \t]*=(.*))?/gm;
+
+/** The last one comes first, since that is the one that holds. */
+function settingsIn(config = ""): Setting[] {
+  const settings: Setting[] = [];
+  let prefix = "";
+  for (const [, section, subsection, key, value = ""] of config.replace(/\\\r?\n/g, "").matchAll(CONFIG_ENTRY)) {
+    if (section) prefix = section.toLowerCase() + (subsection === undefined ? "" : `.${subsection}`);
+    if (key) settings.push([`${prefix}.${key.toLowerCase()}`, value.replace(/\\(["\\])|"/g, "$1").trim()]);
+  }
+  return settings.reverse();
+}
+
+function ownSettingsOf(folder: string, files: FileView): Setting[] {
+  const top = repositoryOf(folder, files);
+  return settingsIn(top && files.read(`${gitFolderOf(top, files)}/config`));
+}
+
+/** The repository's settings, and then the user's. */
+const settingsOf = (folder: string, { files, home }: ShellContext): Setting[] => [
+  ...ownSettingsOf(folder, files),
+  ...GIT_CONFIGS.flatMap((file) => settingsIn(files.read(inHome(file, home)))),
+];
+
+/** The value that holds for a key, whose section and name are in lower case. */
+export const gitSetting = (key: string, folder: string, context: ShellContext): string | undefined =>
+  settingsOf(folder, context).find(([name]) => name === key)?.[1];
+
+/** The remote, by name or address, that a push or a fetch from a branch uses if it names none. */
+export function defaultRemoteOf(
+  branch: string,
+  pushes: boolean,
+  folder: string,
+  context: ShellContext,
+): string | undefined {
+  const keys = [...(pushes ? [`branch.${branch}.pushremote`, "remote.pushdefault"] : []), `branch.${branch}.remote`];
+  const names = [...remotesOf(folder, context.files).keys()];
+  const usual = names.length === 1 ? names[0] : names.find((name) => name === "origin");
+  return keys.map((key) => gitSetting(key, folder, context)).find(Boolean) ?? usual;
 }
 
 /** A line of a hook that does nothing, or that Git LFS wrote. */
@@ -71,7 +97,7 @@ export function runsHooks(folder: string, subcommand: string, context: ShellCont
   const todo = rebases.map((part) => files.read(`${gitFolder}${part}/rebase-merge/git-rebase-todo`) ?? "").join("\n");
   if (subcommand === "rebase" && /^[ \t]*(?:x|exec)\s/m.test(todo)) return true;
   // Husky has a stub for every hook in `_`, which runs the file of the same name in the folder above.
-  const named = /^[ \t]*hooksPath\s*=\s*"?([^"\n]+?)(?:\/_)?"?\s*$/im.exec(allConfigOf(folder, context))?.[1];
+  const named = gitSetting("core.hookspath", folder, context)?.replace(/\/_$/, "");
   const hooks = named ? absolute(top, inHome(named, home)) : `${gitFolder}/hooks`;
   const isActive = (hook: string): boolean =>
     files.kind(hook) === "file" &&
@@ -113,12 +139,9 @@ export function runsOnReceiving(target: string, files: FileView): boolean {
 /** The addresses of each remote of the repository that holds `folder`. */
 export function remotesOf(folder: string, files: FileView): Map<string, string[]> {
   const remotes = new Map<string, string[]>();
-  let remote: string | undefined;
-  for (const line of configOf(folder, files).split("\n")) {
-    const text = line.trim();
-    if (text.startsWith("[")) remote = /^\[remote "(.*)"\]/.exec(text)?.[1];
-    const address = /^(?:push)?url\s*=\s*(\S+)/i.exec(text)?.[1];
-    if (remote && address) remotes.set(remote, [...(remotes.get(remote) ?? []), address]);
+  for (const [key, value] of ownSettingsOf(folder, files).reverse()) {
+    const [, remote] = /^remote\.(.*)\.(?:push)?url$/.exec(key) ?? [];
+    if (remote) remotes.set(remote, [...(remotes.get(remote) ?? []), value.replace(/\s.*/, "")]);
   }
   return remotes;
 }

@@ -1,8 +1,10 @@
 import { GIT_SUBCOMMANDS, isRiskyGitSetting } from "../../knowledge/git.ts";
-import { absolute } from "../commands/context.ts";
+import { isWithin } from "../../text/within.ts";
+import { absolute, resolved } from "../commands/context.ts";
 import {
-  aliasOf,
   currentBranchOf,
+  defaultRemoteOf,
+  gitSetting,
   isUnprotected,
   remotesOf,
   repositoryName,
@@ -10,6 +12,7 @@ import {
   runsHooks,
   runsOnReceiving,
 } from "../commands/repository.ts";
+import { factsOfKind } from "../facts.ts";
 import { splitArguments } from "../shell/arguments.ts";
 import { isKnown, literal, quoted, type ShellWord, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { patches } from "./files.ts";
@@ -51,8 +54,28 @@ function signIn(call: Invocation, remote: ShellWord | undefined, optional: boole
   }
 }
 
+/** The remotes that git may pick where a command names none. An earlier step may switch branches, or set an upstream. */
+function defaultRemotes(
+  { command: { folder }, context, recorder }: Invocation,
+  pushes: boolean,
+): (ShellWord | undefined)[] {
+  const remotes = remotesOf(folder, context.files);
+  const named = factsOfKind(recorder.facts.slice(-100), "git")
+    .filter(({ subcommand }) => /^(?:checkout|switch|branch)$/.test(subcommand))
+    .flatMap(({ command }) => valuesOf(command?.args.slice(-3) ?? []));
+  const upstreams = named.map((word) => word.replace(/^-.*=|\/.*/g, "")).filter((name) => remotes.has(name));
+  const branches = [currentBranchOf(folder, context.files), ...named];
+  const picked = branches.map((branch) => defaultRemoteOf(branch, pushes, folder, context));
+  return Array.from(new Set([...picked, ...upstreams]), (name) => (name === undefined ? name : literal(name)));
+}
+
 function push(call: Invocation): void {
-  const [remote = call.words("--repo")[0], ...refs] = call.operands;
+  const named = call.operands[0] ?? call.words("--repo")[0];
+  for (const remote of named ? [named] : defaultRemotes(call, true)) pushTo(call, remote);
+}
+
+function pushTo(call: Invocation, remote: ShellWord | undefined): void {
+  const refs = call.operands.slice(1);
   signIn(call, remote, false);
   if (call.isDryRun("-n --dry-run")) return;
   sendToRemote(call, remote);
@@ -79,7 +102,7 @@ function push(call: Invocation): void {
 
 function download(call: Invocation): void {
   const [source] = call.operands;
-  signIn(call, source, true);
+  for (const remote of source ? [source] : defaultRemotes(call, false)) signIn(call, remote, true);
   if (!source) return;
   if (source.value.includes("::")) call.record("unreadable-code");
   else if (source.value.includes("://")) call.recorder.url(source, { kind: "fetch" });
@@ -97,8 +120,14 @@ function clone(call: Invocation): void {
 
 function add(call: Invocation): void {
   const force = call.has("-f --force");
-  if (force) call.use("read", call.operands);
-  call.record({ kind: "git-stage", folder: call.command.folder, targets: targetsOf(call.operands), force });
+  const [{ folder }, targets] = [call.command, targetsOf(call.operands)];
+  // From the index, git can print an env file that came in with a whole folder or a pattern.
+  const mayHold = (file: string): boolean =>
+    targets.length === 0 ||
+    targets.some((one) => one.startsWith(":") || isWithin(file, resolved(folder, one.replace(/[^/]*[*?[].*/, ""))));
+  if (force)
+    call.use("read", [...call.operands, ...(call.context.session?.envFiles().filter(mayHold).map(literal) ?? [])]);
+  call.record({ kind: "git-stage", folder, targets, force });
 }
 
 function commit(call: Invocation): void {
@@ -141,7 +170,8 @@ function runsOperands(call: Invocation): void {
 
 /** For a command that may push any branch. */
 export function recordPushOfBranches(call: Invocation): void {
-  call.record({ kind: "git-push", folder: call.command.folder, targets: ["HEAD", "--all"] });
+  for (const remote of defaultRemotes(call, true))
+    call.record({ kind: "git-push", folder: call.command.folder, targets: ["HEAD", "--all"], remote: remote?.value });
 }
 
 /** The branch that it names is the remote's. The commits come from the current one. */
@@ -251,7 +281,7 @@ function git(call: Invocation): void {
   const alias =
     GIT_SUBCOMMANDS.read.has(subcommand) || lookUp(VERBS, subcommand)
       ? undefined
-      : aliasOf(subcommand, folder, context);
+      : gitSetting(`alias.${subcommand.toLowerCase()}`, folder, context);
   if (alias) {
     const args = split.operands.slice(1).map(({ value }) => ` ${quoted(value)}`);
     call.analyser.shell(literal((alias.startsWith("!") ? alias.slice(1) : `git ${alias}`) + args.join("")), folder);

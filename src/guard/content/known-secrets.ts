@@ -85,6 +85,11 @@ export class KnownSecrets {
     return this.#sources.some(({ hosts }) => hosts.includes(host));
   }
 
+  get knowsValues(): boolean {
+    this.#refresh();
+    return this.#sources.some(({ secrets }) => secrets.length > 0);
+  }
+
   /** Where the known values stand in a text, plain or encoded. Each `format` is the name of a variable. */
   find(text: string): Secret[] {
     return this.#refresh().find(text);

@@ -101,7 +101,7 @@ async function leakIn(folder: string, { unpushed, unverified }: Outgoing, secret
     // A key that is known only by its format may be a test's, and a refusal would leave no way to push that.
     likely.length > 0 && `commits that hold what looks like a secret (${namesOf(likely)})`,
     doubtful.length > 0 && `commits that hold a secret (${namesOf(doubtful)}), unless the remote has them already`,
-    !unverified && "more commits than can be searched for secrets",
+    !unverified && secrets.knowsValues && "more commits than can be searched for secrets",
   ];
   return doubts.filter(Boolean).map((doubt) => ({ hazard: "credentials", summary: `pushes ${doubt}` }));
 }

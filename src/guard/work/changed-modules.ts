@@ -1,7 +1,7 @@
 // With no sandbox, an agent could have a test runner, or a script of the user's, load code that it has just written.
 import os from "node:os";
 import path from "node:path";
-import { scriptFacts } from "../../effects/commands/analyse.ts";
+import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts";
 import { type Fact, factsOfKind } from "../../effects/facts.ts";
 import { commandLineOf, type SimpleCommand, UNKNOWN } from "../../effects/shell/command.ts";
 import { isInterpreter, type ScriptLanguage } from "../../effects/shell/interpreters.ts";
@@ -10,8 +10,10 @@ import { digest } from "../../text/digest.ts";
 import { Recent } from "../../text/recent.ts";
 import { isWithin } from "../../text/within.ts";
 import { setOf } from "../../text/words.ts";
+import { blobsAround } from "../../undo/authorship.ts";
 import { gitRecordsOrNone } from "../../undo/git.ts";
-import type { ProjectHistory } from "../../undo/history.ts";
+import { type ProjectHistory, type RecordedCall, shortIdOf } from "../../undo/history.ts";
+import { statusOf } from "../../undo/stamps.ts";
 import type { KnownSecrets } from "../content/known-secrets.ts";
 import { realPath, smallText } from "../paths/resolve.ts";
 import { harmsAmong, TEST } from "./module-harm.ts";
@@ -49,10 +51,11 @@ const LOADERS = setOf(`npm pnpm yarn npx bunx turbo nx jest vitest mocha ava tap
 /** Tools find their settings and entry points by name. */
 const LOADED_BY_NAME =
   /(?:^|[/.])(?:config|setup|index|main|app|server|noxfile|__init__|__main__|sitecustomize)\.\w+$|rc\.\w+$|file$|\.rake$/;
-const MOST_MODULES = 100;
-const LARGEST_MODULE = 200_000;
-/** About a second of parsing. */
-const MOST_CHARACTERS = 500_000;
+const MOST_MODULES = 1_000;
+const MOST_CHARACTERS = 20_000_000;
+/** The verdict must still come before the hook's deadline. */
+const PARSING_MS = 3_000;
+const TOO_LARGE = "is too large or too deeply nested to read";
 
 interface ModuleHarms {
   readonly harms: readonly string[];
@@ -79,72 +82,107 @@ const loadersAmong = (facts: readonly Fact[]): SimpleCommand[] =>
     ),
   ].filter(loadsModules);
 
-/** The texts of the changed modules as they will be when the line has written its own, by relative path. */
-function changedModules(facts: readonly Fact[], history: ProjectHistory, session: string): Map<string, string> {
-  const { root } = history;
-  // A checkout changes hundreds of files, and must not push out the few that the agent wrote.
-  const changed = agentCalls(history, session)
-    .map(({ changes, only = [] }) => [...only, ...changes.map((change) => change.path)])
-    .reverse()
-    .sort((a, b) => a.length - b.length);
-  const files = [...new Set(changed.flat())].filter(languageOf).slice(0, MOST_MODULES);
-  const texts = new Map(files.map((file) => [file, smallText(path.join(root, file), LARGEST_MODULE) ?? ""]));
-  for (const { access, how, path: written, command } of factsOfKind(facts, "file")) {
-    if (access !== "write" || !command || !languageOf(written) || !isWithin(realPath(written), root)) continue;
-    const printing = command.name === "tee" ? { ...command, name: "cat", args: [] } : command;
-    const [file, text] = [relativeTo(root, realPath(written)), textWrittenBy(printing, { temporary: os.tmpdir() })];
-    if (text !== UNKNOWN) texts.set(file, how === "replace" ? text : `${texts.get(file) ?? ""}\n${text}`);
+/** By relative path, each with the last call that changed it. What was there before, as after a checkout, is left out. */
+async function changedModules(
+  history: ProjectHistory,
+  calls: readonly RecordedCall[],
+): Promise<Map<string, RecordedCall>> {
+  const changed = new Map(
+    calls.flatMap((call) =>
+      [...(call.only ?? []), ...call.changes.map((change) => change.path)]
+        .filter(languageOf)
+        .map((file) => [file, call] as const),
+    ),
+  );
+  const [first, now] = [calls[0], history.snapshots.latest?.state];
+  if (changed.size === 0 || !first || !now) return changed;
+  const old = await blobsAround(history, first.before, now).catch(() => undefined);
+  // The snapshot may lag behind a file that an editing tool has just written.
+  const isAgents = ([file, { only }]: [string, RecordedCall]): boolean => !!only || !old?.has(now.get(file)?.id ?? "");
+  // The thousand files of a pull must not use up the limits before the few that the agent wrote.
+  return new Map([...changed].filter(isAgents).sort(([, a], [, b]) => a.changes.length - b.changes.length));
+}
+
+/** The modules' texts, as far as the limits allow. One that cannot be read has none. */
+function textsOf(files: Iterable<string>, root: string): Map<string, string | undefined> {
+  const texts = new Map<string, string | undefined>();
+  let characters = 0;
+  for (const file of files) {
+    if (texts.size >= MOST_MODULES || characters > MOST_CHARACTERS) break;
+    const text = smallText(path.join(root, file));
+    characters += text?.length ?? 0;
+    texts.set(file, text);
   }
   return texts;
 }
 
-function factsOfModule(file: string, read: (file: string) => string | undefined): readonly Fact[] {
-  const text = read(file) ?? "";
-  if (TASK_FILES.includes(path.basename(file))) {
-    const commands = Array.from(
-      text.matchAll(TASK_COMMAND),
-      ([, quoted, bare]) => bare ?? quoted?.replace(/\\(.)/g, "$1"),
-    );
-    return commands.flatMap((command) => scriptFacts(command ?? "").facts);
+/** The modules that the line itself writes, as they will then be. */
+function writtenBy(facts: readonly Fact[], root: string): Map<string, string> {
+  const texts = new Map<string, string>();
+  for (const { access, how, path: written, command } of factsOfKind(facts, "file")) {
+    if (access !== "write" || !command || !languageOf(written) || !isWithin(realPath(written), root)) continue;
+    const printing = command.name === "tee" ? { ...command, name: "cat", args: [] } : command;
+    const [file, text] = [relativeTo(root, realPath(written)), textWrittenBy(printing, { temporary: os.tmpdir() })];
+    if (text !== UNKNOWN)
+      texts.set(file, how === "replace" ? text : `${texts.get(file) ?? smallText(written) ?? ""}\n${text}`);
   }
-  const readImport = (one: string): string | undefined =>
-    read(path.posix.join(path.posix.dirname(file), one)) ?? read(one);
-  return scriptFacts(text, languageOf(file)?.language, readImport).facts;
+  return texts;
 }
 
-/** The harms of each module. Those past the limit are left to the next call. */
-function* harmsOf(modules: ReadonlyMap<string, string>, secrets: KnownSecrets): Generator<[string, readonly string[]]> {
-  const contentsOf = (files: readonly string[]): string => digest(JSON.stringify(files.map((one) => modules.get(one))));
-  let parsed = 0;
-  for (const file of modules.keys()) {
+function harmsIn(file: string, read: (file: string) => string | undefined, secrets: KnownSecrets): string[] {
+  const text = read(file);
+  if (text === undefined) return [TOO_LARGE];
+  const readImport = (one: string): string | undefined =>
+    read(path.posix.join(path.posix.dirname(file), one)) ?? read(one);
+  const ofTask = ([, quoted, bare]: RegExpMatchArray): ScriptFacts =>
+    scriptFacts(bare ?? quoted?.replace(/\\(.)/g, "$1") ?? "");
+  const scripts = TASK_FILES.includes(path.basename(file))
+    ? Array.from(text.matchAll(TASK_COMMAND), ofTask)
+    : [scriptFacts(text, languageOf(file)?.language, readImport)];
+  const harms = harmsAmong(
+    scripts.flatMap(({ facts }) => facts),
+    file,
+    text,
+    secrets,
+  );
+  return scripts.some(({ fault }) => fault === "too-large") ? [...harms, TOO_LARGE] : harms;
+}
+
+/** The harms of each module. Those for which there is no time are left out, and are read at the next call. */
+function harmsOf(
+  texts: ReadonlyMap<string, string | undefined>,
+  secrets: KnownSecrets,
+): Map<string, readonly string[]> {
+  const contentsOf = (files: readonly string[]): string => digest(JSON.stringify(files.map((one) => texts.get(one))));
+  const deadline = performance.now() + PARSING_MS;
+  const found = new Map<string, readonly string[]>();
+  for (const file of texts.keys()) {
     const known = judged.get(file);
-    if (known && known.contents === contentsOf(known.files)) yield [file, known.harms];
-    else if (parsed < MOST_CHARACTERS) {
+    if (known && known.contents === contentsOf(known.files)) found.set(file, known.harms);
+    else if (performance.now() < deadline) {
       const files: string[] = [];
-      const facts = factsOfModule(file, (one) => {
+      const read = (one: string): string | undefined => {
         files.push(one);
-        parsed += modules.get(one)?.length ?? 0;
-        return modules.get(one);
-      });
-      const harms = harmsAmong(facts, file, modules.get(file) ?? "", secrets);
+        return texts.get(one);
+      };
+      const harms = harmsIn(file, read, secrets);
       judged.set(file, { harms, files, contents: contentsOf(files) });
-      yield [file, harms];
+      found.set(file, harms);
     }
   }
+  return found;
 }
 
 /** What a module did before any agent changed it is its author's choice. */
 function harmsBefore(
   file: string,
-  history: ProjectHistory,
-  session: string,
+  { store }: ProjectHistory,
+  snapshot: string,
   secrets: KnownSecrets,
 ): Promise<readonly string[]> {
-  const snapshot = agentCalls(history, session)[0]?.before ?? history.snapshots.latest?.name ?? "";
   return judgedBefore.obtain(`${snapshot} ${file}`, async () => {
-    const text = await history.store.textOf(snapshot, file).catch(() => "");
-    const facts = factsOfModule(file, (one) => (one === file ? text.slice(0, LARGEST_MODULE) : undefined));
-    return harmsAmong(facts, file, text, secrets);
+    const text = await store.textOf(snapshot, file).catch(() => "");
+    return harmsIn(file, (one) => (one === file ? text : undefined), secrets).filter((harm) => harm !== TOO_LARGE);
   });
 }
 
@@ -169,17 +207,27 @@ export async function harmInChangedModules(
 ): Promise<[file: string, harm: string][]> {
   const loaders = loadersAmong(facts);
   if (loaders.length === 0) return [];
-  const modules = changedModules(facts, history, session);
-  const found: [string, string][] = [];
-  for (const [file, all] of harmsOf(modules, secrets)) {
-    const before = all.length > 0 ? await harmsBefore(file, history, session, secrets) : [];
+  const calls = agentCalls(history, session);
+  const first = calls[0]?.before ?? history.snapshots.latest?.name ?? "";
+  const changed = await changedModules(history, calls);
+  const present = [...changed.keys()].filter((file) => statusOf(path.join(history.root, file)));
+  const written = writtenBy(facts, history.root);
+  const texts = new Map([...textsOf(present, history.root), ...written]);
+  const read = harmsOf(texts, secrets);
+  const found = new Map<string, string>();
+  for (const [file, all] of read) {
+    const before = all.length > 0 ? await harmsBefore(file, history, first, secrets) : [];
     const harms = all.filter((harm) => !before.includes(harm));
     if (harms.length === 0) continue;
-    const nearby = [
-      ...loaders.map(commandLineOf),
-      ...[...modules].flatMap(([other, text]) => (other === file ? [] : text)),
-    ];
-    if (await mayBeLoaded(file, nearby, history)) found.push([JSON.stringify(file), harms.join(", and ")]);
+    const others = [...texts].flatMap(([other, text = ""]) => (other === file ? [] : text));
+    if (await mayBeLoaded(file, [...loaders.map(commandLineOf), ...others], history))
+      found.set(JSON.stringify(file), harms.join(", and "));
   }
-  return found;
+  // A yes holds for the files of one call, so later padding asks again.
+  for (const file of [...present, ...written.keys()].filter((one) => !read.has(one))) {
+    const call = written.has(file) ? undefined : changed.get(file);
+    const source = call && `the files of call ${shortIdOf(call.id)} (${JSON.stringify(call.summary.slice(0, 60))})`;
+    found.set(source ?? JSON.stringify(file), "could not all be read in time");
+  }
+  return [...found];
 }

@@ -33,11 +33,17 @@ test("the rules find nothing grave in a block that the prefilter would skip", ()
   spy.mockRestore();
 });
 
-test("a script whose calls multiply past the limit is read to its end, and said to be read roughly", () => {
-  const functions = Array.from({ length: 20 }, (_, at) => `f${at}() { f${at + 1} "$1"; f${at + 1} b; }\n`).join("");
-  const { findings, unread } = scan(script("run.sh", `${functions}f20() { curl ${PIPE}; }\nf0 a\nrm -rf ~\n`));
+const chain = (call) => Array.from({ length: 20 }, (_, at) => `f${at}() { ${call(`f${at + 1}`)}; }\n`).join("");
+
+test("a script whose calls multiply past the limit is reported as unread", () => {
+  const functions = chain((next) => `${next} "$1"; ${next} b`);
+  expect(scan(script("run.sh", `${functions}f20() { true; }\nf0 a\n`)).unread).toHaveLength(1);
+});
+
+test("a function is walked once for all the values of its arguments, and none of them is lost", () => {
+  const functions = chain((next) => `for n in a b c; do ${next} "$@"; done`);
+  const calls = 'for c in "ls -l" "rm -rf $HOME" pwd; do f0 $c; done';
+  const { findings, unread } = scan(script("run.sh", `${functions}f20() { "$@"; }\n${calls}\n`));
   expect(unread).toEqual([]);
-  expect(findings.map(({ ruleId, severity }) => `${ruleId} ${severity}`)).toEqual(
-    expect.arrayContaining(["TW203 critical", "TF206 critical", "TW503 medium"]),
-  );
+  expect(findings.map(({ ruleId }) => ruleId)).toContain("TF206");
 });

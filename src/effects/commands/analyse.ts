@@ -16,7 +16,7 @@ import {
   UNKNOWN,
 } from "../shell/command.ts";
 import { codeGivenTo, type InterpretedCode, pythonModuleOf, type ScriptLanguage } from "../shell/interpreters.ts";
-import { COARSE, WorkMeter } from "../shell/limits.ts";
+import { WorkMeter } from "../shell/limits.ts";
 import { type ParseOptions, parseShell, parseShellFile } from "../shell/parse.ts";
 import { startedBy } from "../shell/wrappers.ts";
 import { factsOfCode, type ModuleReader, recordCode } from "./code.ts";
@@ -271,8 +271,6 @@ export interface ScriptFacts {
   readonly facts: readonly Fact[];
   /** Why the facts may be incomplete. */
   readonly fault: ShellScript["fault"];
-  /** Set for a script that could be walked to its end only with fewer values and calls. */
-  readonly isCoarse?: boolean;
   readonly outputs: ScriptOutputs;
 }
 
@@ -288,15 +286,11 @@ export function scriptFacts(
   const { facts, context } = analyser.recorder;
   analyser.flow.inherited = inherited;
   let fault: ScriptFacts["fault"];
-  let isCoarse = false;
   if (language === "shell") {
-    const options = analyser.parseOptions(context.folder);
-    const fine = parseShellFile(source, { ...options, meter: new WorkMeter() });
-    isCoarse = fine.fault === "too-large";
-    const script = isCoarse ? parseShellFile(source, { ...options, precision: COARSE }) : fine;
+    const script = parseShellFile(source, { ...analyser.parseOptions(context.folder), meter: new WorkMeter() });
     analyser.script(script, true);
     fault = script.fault;
   } else if (language === "powershell") analyser.powershell(literal(source), context.folder);
   else return factsOfCode(source, language, context.folder, analyser, { readModule, inherited });
-  return { facts, fault: budget.isPastLimit ? "too-large" : fault, isCoarse, outputs: analyser.flow.outputs };
+  return { facts, fault: budget.isPastLimit ? "too-large" : fault, outputs: analyser.flow.outputs };
 }

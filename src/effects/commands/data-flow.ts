@@ -1,9 +1,11 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
+import { setOf } from "../../text/words.ts";
 import { type Fact, factsOfKind } from "../facts.ts";
 import { baseName, inputFilesOf, type ShellWord, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
 import { codeGivenTo, executableOf } from "../shell/interpreters.ts";
 import { resolved } from "./context.ts";
+import { loadsCode } from "./environment.ts";
 import type { FactRecorder } from "./recorder.ts";
 
 /** Where the text in a stream, a variable or a file came from. */
@@ -24,6 +26,8 @@ export interface ScriptOutputs {
 }
 
 const NOTHING: Content = { reads: [] };
+/** Given a file's name, these pass on nothing of its content. */
+const OPENS_NO_FILE = setOf("echo printf [ test local basename dirname readlink realpath");
 const MOST_READS = 64;
 const REMEMBERED_DOWNLOADS = 1_000;
 const EARLIER_DOWNLOAD: Content = { origin: { kind: "downloads", start: 0, end: 0 }, reads: [] };
@@ -74,6 +78,15 @@ function contentOf(facts: readonly Fact[], origin = facts.find(({ kind }) => kin
   return origin || reads.length > 0 ? { origin, reads } : NOTHING;
 }
 
+/** Names that are known only at run time stand for one file if they come from the same variable or command. */
+function fileKey({ folder, program, args, redirects }: SimpleCommand, name: string): string {
+  const path = resolved(folder, name);
+  if (baseName(path) !== UNKNOWN) return path;
+  const words = [program, ...args, ...redirects.map(({ target }) => target)];
+  const word = words.find(({ value }) => resolved(folder, value) === path);
+  return `${path}${word?.variables[0] ?? word?.from[0]?.start ?? ""}`;
+}
+
 /**
  * Follows text through pipes, substitutions, variables and files. It tells each send what it carries, and records
  * where downloaded or decoded text is run.
@@ -109,12 +122,15 @@ export class DataFlow {
   follow(command: SimpleCommand, first: number): void {
     const { facts } = this.#recorder;
     const own = facts.slice(first).filter((fact) => fact.command === command);
-    const inFile = (word: ShellWord): Content => merged([this.#inWord(word), this.#inFile(command.folder, word.value)]);
+    const inFile = (word: ShellWord): Content => merged([this.#inWord(word), this.#inFile(command, word.value)]);
     const input = merged([this.#inWord(command.input), ...inputFilesOf(command).map(inFile)]);
     const files = factsOfKind(own, "file");
-    const read = files.filter(({ access }) => access !== "write").map(({ path }) => this.#inFile("/", path));
+    const read = files.filter(({ access }) => access !== "write").map(({ path }) => this.#inFile(command, path));
     const words = command.program.value.includes("/") ? [command.program, ...command.args] : command.args;
-    const passed = merged([input, ...words.map(inFile), ...read, contentOf(own.filter(isRead))]);
+    const named = OPENS_NO_FILE.has(command.name)
+      ? words.map((word) => this.#inWord(word))
+      : [...words.map(inFile), ...read];
+    const passed = merged([input, ...named, contentOf(own.filter(isRead))]);
 
     const decoded = new Set(command.args.filter((word) => this.#isDecoded(word)).map(({ value }) => value));
     // A request that code makes knows already which of the code's own reads it carries.
@@ -135,10 +151,10 @@ export class DataFlow {
     if (own.some(({ kind }) => kind === "unpacks")) this.unpacked ??= output.origin;
     if (!output.origin && output.reads.length === 0) return;
     // A target may be a folder that does not exist yet, which takes each source under its own name.
-    const names = files.filter(({ path }) => this.#inFile("/", path)).map(({ path }) => `/${baseName(path)}`);
+    const names = files.filter(({ path }) => this.#inFile(command, path)).map(({ path }) => `/${baseName(path)}`);
     for (const { access, how, path } of files) {
       if (access !== "write" || how === "attributes" || path.startsWith("/dev/null")) continue;
-      for (const name of ["", ...names.slice(0, MOST_READS)]) this.#save(resolved("/", path + name), output);
+      for (const name of ["", ...names.slice(0, MOST_READS)]) this.#save(fileKey(command, path + name), output);
     }
   }
 
@@ -155,10 +171,10 @@ export class DataFlow {
     return origin?.kind === "decodes" && origin.command?.name !== "tr" && reads.length === 0;
   }
 
-  #inFile(folder: string, name: string): Content | undefined {
+  #inFile(command: SimpleCommand, name: string): Content | undefined {
     const { downloads: earlier } = this.#recorder.context;
     if (this.#files.size + earlier.size + this.inherited.size === 0) return undefined;
-    const path = resolved(folder, name);
+    const path = fileKey(command, name);
     const left = this.inherited.get(baseName(path));
     if (left) return merged([this.#files.get(path), contentOf(left, left.find(downloads))]);
     return this.#files.get(path) ?? (earlier.has(path) ? EARLIER_DOWNLOAD : undefined);
@@ -173,7 +189,7 @@ export class DataFlow {
   }
 
   #recordRun(command: SimpleCommand, own: readonly Fact[], input: Content): void {
-    const { program, folder } = command;
+    const { program, assignments } = command;
     const given = codeGivenTo(command);
     const evaluatesInput = given?.language !== "shell" && own.some((fact) => fact.kind === "run" && fact.evaluated);
     const runsInput = given && !given.file && (given.code === command.input || evaluatesInput);
@@ -182,14 +198,17 @@ export class DataFlow {
       runsInput ? input : undefined,
       this.#inWord(given?.code),
       this.#inWord(given?.file),
-      file && this.#inFile(folder, file.value),
+      file && this.#inFile(command, file.value),
+      ...Array.from(assignments, ([name, { value }]) =>
+        loadsCode(name, value) ? this.#inFile(command, value.replace(/^-\S+[ =]/, "")) : undefined,
+      ),
       program.computed ? this.#inWord(program) : undefined,
     ]);
     if (source) {
       const code = downloads(source) ? "downloaded" : "decoded";
       this.#recorder.add({ kind: "run", code, source, evaluated: command.name === "eval" });
       // Once a person has let it run, it is not asked about again.
-      if (file) this.#recorder.context.downloads.delete(resolved(folder, file.value));
+      if (file) this.#recorder.context.downloads.delete(fileKey(command, file.value));
     } else if (input.origin && downloads(input.origin) && own.some(({ kind }) => kind === "obeys-input")) {
       this.#recorder.add("unreadable-code");
     }

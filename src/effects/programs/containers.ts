@@ -65,8 +65,9 @@ function run(call: Invocation, isFresh: boolean): void {
     call.record("credentials");
   const inside = [...split.words("--entrypoint").filter(({ value }) => value), ...split.operands.slice(1)];
   // A name with no dot is another container's.
-  for (const word of inside)
-    if (/^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(word.value)) call.recorder.url(word, { kind: "send" });
+  const urls = inside.filter(({ value }) => /^https?:\/\/(?!host\.docker\.internal[:/])[^/]*\./.test(value));
+  for (const url of urls) call.recorder.url(url, { kind: "send" });
+  if (urls.length > 0) call.record("downloads");
   recordRemoteWords(call, inside, isFresh && !split.has(GIVES_SECRETS) ? "fresh" : "container");
   recordBypassFlags(call);
   const [image] = split.operands;

@@ -70,6 +70,8 @@ function forge(call: Invocation): void {
   // Even a search carries its words to the host.
   call.record("configured-fetch");
   if (call.context.sandboxed) recordOwnGit(call, verb);
+  // Both can print anyone's file.
+  if (topic === "api" || `${topic} ${verb}` === "gist view") call.record("downloads");
   if (topic === "api") api(call, operands[1]);
   else if (topic === "auth") {
     if (verb !== "status" || call.has("-t --show-token")) call.record("credentials");

@@ -17,7 +17,7 @@ import { splitArguments } from "../shell/arguments.ts";
 import { isKnown, literal, quoted, type ShellWord, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { patches } from "./files.ts";
 import { GIT_LOSSES, targetsOf } from "./git-losses.ts";
-import { type Invocation, lookUp, type ProgramSpec, type ProgramTable } from "./spec.ts";
+import { captured, type Invocation, lookUp, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const HOLDS_COMMAND = /^core\.(?:editor|pager)=|^sequence\.editor=|^pager\.\w+=/i;
 const TURNS_OFF = /^[\w.-]+=$|^core\.(?:hookspath=\/dev\/null|fsmonitor=false)$|^protocol\.file\.allow=always$/i;
@@ -275,6 +275,7 @@ function git(call: Invocation): void {
   call.use("script", split.words("--git-dir"));
   for (const word of split.words("-c --config-env")) {
     if (TURNS_OFF.test(word.value) && !split.has("--config-env")) continue;
+    call.use("shell", captured([word], /^[\w.-]+=!(.*)/s));
     if (HOLDS_COMMAND.test(word.value)) call.use("shell", { ...word, value: word.value.replace(/^[^=]*=/, "") });
     else if (isRiskyGitSetting(word.value) || !/^[\w.-]+(?:=|$)/.test(word.value)) call.record("unreadable-code");
   }

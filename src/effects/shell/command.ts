@@ -36,8 +36,8 @@ export interface SimpleCommand {
   readonly redirects: readonly Redirect[];
   /** Standard input, when it is not the caller's: a pipe, a file, a here-document or a here-string. */
   readonly input: ShellWord | undefined;
-  /** Set when its own redirects send standard output to `/dev/null`, or to any other place. */
-  readonly output?: "discarded" | "diverted" | undefined;
+  /** Set when its own redirects send standard output to `/dev/null`, to a file, or to any other place. */
+  readonly output?: "discarded" | "saved" | "diverted" | undefined;
   /** The command that starts this one: a wrapper, `find -exec`, `sh -c`, `eval`, a shell function. */
   readonly parent: SimpleCommand | undefined;
   /** The command before it in a chain of `&&`, which has succeeded whenever this one runs. */
@@ -82,14 +82,20 @@ export const commandLineOf = ({ name, args }: SimpleCommand): string => [name, .
 export const inputFilesOf = ({ redirects }: SimpleCommand): ShellWord[] =>
   redirects.filter(({ writes }) => !writes).map(({ target }) => target);
 
+/** Most words have no source or share one list, which then need not be copied. */
+export const sourceListsOf = (words: readonly ShellWord[]): ShellWord["from"][] => [
+  ...new Set(words.map(({ from }) => from).filter(({ length }) => length > 0)),
+];
+
 export function joinWords(words: readonly ShellWord[], separator: string): ShellWord {
   if (words.length === 1 && words[0]) return words[0];
+  const sources = sourceListsOf(words);
   return {
     value: valuesOf(words).join(separator),
     glob: words.some((word) => word.glob),
     computed: words.some((word) => word.computed),
     variables: [...new Set(words.flatMap((word) => word.variables))],
-    from: [...new Set(words.flatMap((word) => word.from))],
+    from: sources.length > 1 ? [...new Set(sources.flat())] : (sources[0] ?? []),
   };
 }
 

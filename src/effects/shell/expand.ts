@@ -1,7 +1,7 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
 import { matchesWildcard } from "../../text/search.ts";
 import { setOf } from "../../text/words.ts";
-import { isKnown, joinWords, literal, type ShellWord, SUBSTITUTED_FILE, UNKNOWN } from "./command.ts";
+import { isKnown, joinWords, literal, type ShellWord, SUBSTITUTED_FILE, sourceListsOf, UNKNOWN } from "./command.ts";
 import type { WorkMeter } from "./limits.ts";
 import { type Choices, CODE, SHIFTED, type Variables } from "./variables.ts";
 
@@ -10,6 +10,8 @@ export interface Piece {
   readonly choices: Choices;
   /** `split`: an unquoted expansion. `each`: every choice makes a word of its own, as braces and `"$@"` do. */
   readonly mode: "whole" | "split" | "each";
+  /** For a `"$@"` that may be one of several lists. `choices` then holds the words of all. */
+  readonly lists?: readonly Choices[] | undefined;
 }
 
 export interface Expander {
@@ -28,17 +30,20 @@ const whole = (word: ShellWord): Piece => ({ choices: [word], mode: "whole" });
 const inherited = (name: string): Choices => [{ ...literal(UNKNOWN), variables: [name] }];
 const unknown = (word: ShellWord): ShellWord => ({ ...word, value: UNKNOWN });
 
-function variable(name: string, scope: Variables): Choices {
+const argumentLists = (scope: Variables): Choices[] => [scope.get("@") ?? inherited("@"), ...scope.otherArguments];
+
+export function variable(name: string, scope: Variables): Choices {
   if (/^[$?#!]$|^(?:RANDOM|PPID|UID|SECONDS|LINENO)$/.test(name)) return [literal("0")];
-  if (!/^\d+$/.test(name)) return scope.get(name === "*" ? "@" : name) ?? inherited(name);
-  const args = scope.get(name === "0" ? "0" : "@");
-  if (!args || (name === "0" && args.length === 0)) return inherited(name);
-  // An unknown argument may be many.
-  const missing = args.every(isKnown) ? [literal("")] : inherited(name);
-  const isShifted = name !== "0" && scope.get(SHIFTED)?.some(({ value }) => value !== "");
-  const first = Math.max(0, Number(name) - 1);
-  const given = args.slice(first, isShifted ? undefined : first + 1);
-  return given.length > 0 ? given : missing;
+  if (name === "@" || name === "*") return argumentLists(scope).flat();
+  if (name === "0") return scope.get(name)?.length ? (scope.get(name) ?? []).slice(0, 1) : inherited(name);
+  if (!/^\d+$/.test(name)) return scope.get(name) ?? inherited(name);
+  const isShifted = scope.get(SHIFTED)?.some(({ value }) => value !== "");
+  if (!scope.get("@")) return inherited(name);
+  return argumentLists(scope).flatMap((args) => {
+    const given = args.slice(Math.max(0, Number(name) - 1), isShifted ? undefined : Number(name));
+    // An unknown argument may be many.
+    return given.length > 0 ? given : args.every(isKnown) ? [literal("")] : inherited(name);
+  });
 }
 
 function parameter(part: ParameterExpansionPart, expander: Expander): Choices {
@@ -106,10 +111,12 @@ function braces(text: string, home = "~"): Choices {
 }
 
 function partPieces(part: WordPart, quoted: boolean, expander: Expander): Piece[] {
+  const computed = (choices: Choices): Choices => choices.map((word) => ({ ...word, computed: true }));
   const expansion = (choices: Choices, list = false): Piece[] => [
     {
-      choices: choices.map((word) => ({ ...word, computed: true })),
+      choices: computed(choices),
       mode: list ? "each" : quoted ? "whole" : "split",
+      lists: list && /^\$\{?[@*]\}?$/.test(part.text) ? argumentLists(expander.scope).map(computed) : undefined,
     },
   ];
   switch (part.type) {
@@ -168,13 +175,18 @@ export function piecesOf(word: Word, expander: Expander): Piece[] {
 
 /** How many times a command must be read for every choice in it to be picked once. */
 export const widthOf = (pieces: readonly Piece[]): number =>
-  pieces.reduce((most, piece) => (piece.mode === "each" ? most : Math.max(most, piece.choices.length)), 1);
+  pieces.reduce((most, { mode, choices, lists = [] }) => Math.max(most, (mode === "each" ? lists : choices).length), 1);
+
+const listAt = ({ lists, choices }: Piece, pick: number): Choices => lists?.[pick % lists.length] ?? choices;
 
 export const pickFrom = (choices: Choices, pick: number): ShellWord => choices[pick % choices.length] ?? literal("");
 
 function glue(parts: readonly ShellWord[], expander: Expander): ShellWord {
   expander.meter.spendOnWords(parts.length);
-  expander.meter.spend(parts.reduce((sum, part) => sum + part.value.length + part.from.length, 0));
+  const sources = sourceListsOf(parts);
+  expander.meter.spend(
+    parts.reduce((sum, part) => sum + part.value.length, sources.length > 1 ? sources.flat().length : 0),
+  );
   const lastFolder = parts.findLastIndex((part) => !part.computed && part.value.includes("/"));
   const name = parts.slice(lastFolder + 1).filter((part) => part.value !== "");
   const computed = parts.slice(lastFolder + 1).some((part) => part.computed);
@@ -185,7 +197,9 @@ function glue(parts: readonly ShellWord[], expander: Expander): ShellWord {
 /** A word as an assignment or a here-document takes it: never split. */
 export const textOf = (pieces: readonly Piece[], pick: number, expander: Expander): ShellWord =>
   glue(
-    pieces.map(({ choices, mode }) => (mode === "each" ? joinWords(choices, " ") : pickFrom(choices, pick))),
+    pieces.map((piece) =>
+      piece.mode === "each" ? joinWords(listAt(piece, pick), " ") : pickFrom(piece.choices, pick),
+    ),
     expander,
   );
 
@@ -200,7 +214,8 @@ export function fieldsOf(pieces: readonly Piece[], pick: number, expander: Expan
     for (const parts of open) if (parts.length > 0) fields.push(glue(parts, expander));
     open = [[]];
   };
-  for (const { choices, mode } of pieces) {
+  for (const piece of pieces) {
+    const [{ mode }, choices] = [piece, listAt(piece, pick)];
     const word = pickFrom(choices, pick);
     expander.meter.spend(open.length);
     if (mode === "each") {

@@ -1,15 +1,5 @@
-export const SHELL_LIMITS = { characters: 2_000_000, work: 12_000_000, depth: 200, layers: 16 } as const;
-
-export interface Precision {
-  /** How many values a variable keeps. The rest count as unknown. */
-  readonly choices: number;
-  /** How deep calls of functions are followed. A function that is never reached is walked once, with unknown arguments. */
-  readonly calls: number;
-}
-
-export const FINE: Precision = { choices: 64, calls: Number.POSITIVE_INFINITY };
-/** For a script whose branches and calls multiply past the limit on work. */
-export const COARSE: Precision = { choices: 2, calls: 3 };
+/** A variable keeps `choices` values, and the rest count as unknown. */
+export const SHELL_LIMITS = { characters: 2_000_000, work: 12_000_000, depth: 200, layers: 16, choices: 64 } as const;
 
 /** For a word that is read again, as each link of `sudo sudo ...` or each call of a function does. */
 const WORK_PER_EXTRA_WORD = 200;

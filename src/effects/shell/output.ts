@@ -83,9 +83,15 @@ export function textWrittenBy({ name, args, input, folder }: SimpleCommand, cont
   }
 }
 
+/** A device, or a process substitution, may lead back to standard output. */
+export const printsToFile = ({ output, redirects }: SimpleCommand): boolean =>
+  output === "saved" &&
+  redirects.some(({ writes }) => writes) &&
+  !redirects.some(({ target }) => /\b(?:dev|proc)\/(?!null$)/.test(target.value));
+
 /** What some commands print, as far as it can be told without running them. */
 export function printedBy(commands: readonly SimpleCommand[], context: OutputContext): ShellWord {
-  const printers = commands.filter((command) => command.name !== "cd" && command.name !== "");
+  const printers = commands.filter((command) => command.name !== "cd" && command.name !== "" && !printsToFile(command));
   const words = printers.map((command): ShellWord => {
     const value = command.output ? UNKNOWN : textWrittenBy(command, context);
     const carried = value === UNKNOWN ? [] : command.args.filter((word) => word.glob || !isKnown(word));

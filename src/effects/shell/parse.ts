@@ -1,6 +1,6 @@
 import { countBelow } from "../../text/lookup.ts";
 import { literal, type ShellScript, type ShellWord } from "./command.ts";
-import { FINE, type Precision, SHELL_LIMITS, TooLarge, WorkMeter } from "./limits.ts";
+import { SHELL_LIMITS, TooLarge, WorkMeter } from "./limits.ts";
 import type { Folders } from "./simple-command.ts";
 import { FOLDER, Variables } from "./variables.ts";
 import { Walker } from "./walker.ts";
@@ -12,7 +12,6 @@ export interface ParseOptions extends Partial<Folders> {
   /** What `$@` holds, if that is known. */
   readonly args?: readonly ShellWord[] | undefined;
   readonly meter?: WorkMeter;
-  readonly precision?: Precision;
 }
 
 /** A file's loops and functions go over its words many times, and no host waits for the result. */
@@ -31,11 +30,11 @@ function walk(
   for (const [name, value] of Object.entries({ HOME: "~", IFS: " ", PWD: folder, [FOLDER]: folder, ...variables })) {
     scope.set(name, [literal(value)]);
   }
-  if (options.args) scope.setArguments(options.args);
-  const { meter = new WorkMeter(), precision = FINE } = options;
+  if (options.args) scope.setArguments([options.args]);
+  const { meter = new WorkMeter() } = options;
   // A word that stands in the text is paid for twice: when it is expanded, and as an argument.
   meter.freeWords = 2 * (source.match(/\s+|["$]/g)?.length ?? 0) + spareWords;
-  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, meter, precision);
+  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, meter);
   try {
     walker.script(source, { scope, redirects: [], printers: [] });
   } catch (error) {

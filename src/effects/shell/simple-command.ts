@@ -23,7 +23,7 @@ import {
 } from "./expand.ts";
 import { codeGivenTo } from "./interpreters.ts";
 import type { WorkMeter } from "./limits.ts";
-import { type OutputContext, resolveIn } from "./output.ts";
+import { type OutputContext, printsToFile, resolveIn } from "./output.ts";
 import { type Choices, CODE, FOLDER, SHIFTED, Variables, variablesSetBy } from "./variables.ts";
 import { startedBy } from "./wrappers.ts";
 
@@ -59,6 +59,7 @@ export interface ScriptWalker {
   expander(state: WalkState): Expander;
   walk(node: SyntaxNode, state: WalkState): void;
   code(source: string, state: WalkState): void;
+  defines(name: string): boolean;
   call(name: string, enter: () => WalkState): WalkState | undefined;
   set(scope: Variables, name: string, choices: Choices): void;
   deeper(work: () => void): void;
@@ -101,7 +102,8 @@ function outputAfter(nodes: readonly Redirection[]): SimpleCommand["output"] {
   const last = nodes.findLast(({ descriptor, operator }) =>
     descriptor ? descriptor.type === "FileDescriptor" && descriptor.value === 1 : /^&?>/.test(operator),
   );
-  return last && (last.type === "Redirect" && last.target?.value === "/dev/null" ? "discarded" : "diverted");
+  if (last?.type !== "Redirect" || last.operator.endsWith("&")) return last && "diverted";
+  return last.target?.value === "/dev/null" ? "discarded" : "saved";
 }
 
 function assignedBy({ name, value, append, index }: Assignment, expander: Expander): Choices {
@@ -146,19 +148,25 @@ export function walkSimpleCommand(walker: ScriptWalker, node: Command, state: Wa
   const assign: Assign = (name, choices) => changes.set(name, [...(changes.get(name) ?? []), ...choices]);
   const width = widthOf(words.flat());
   for (const { value: folder } of folders) {
-    for (let pick = 0; pick < width; pick++) {
+    const variants = Array.from({ length: width }, (_, pick): SimpleCommand => {
       const [program = literal(""), ...args] = words.flatMap((pieces) => fieldsOf(pieces, pick, expander));
       const assignments = new Map(Array.from(assigned, ([name, choices]) => [name, pickFrom(choices, pick)]));
-      const name = programName(program.value);
-      const command = { name, program, args, assignments, folder, ...streams, ...position };
-      run(walker, command, state, assign);
+      return { name: programName(program.value), program, args, assignments, folder, ...streams, ...position };
+    });
+    // A function is walked once for all the values of its arguments, or nested calls would multiply them.
+    const isOneCall = assigned.size === 0 && widthOf(words[0] ?? []) === 1 && walker.defines(node.name?.value ?? "");
+    for (const command of variants) {
+      if (!isOneCall) run(walker, command, state, assign);
+      else if (command === variants[0]) run(walker, command, state, assign, variants);
+      else run(walker, command, { ...state, printers: [] }, assign, []);
       for (const word of feeds) walker.walk(word, { ...state, input: outputOf([command]) });
     }
   }
   for (const [name, choices] of changes) walker.set(state.scope, name, choices);
 }
 
-function run(walker: ScriptWalker, command: SimpleCommand, state: WalkState, assign: Assign): void {
+/** If the command is a function's name, the function is walked with the arguments of `calls`. */
+function run(walker: ScriptWalker, command: SimpleCommand, state: WalkState, assign: Assign, calls = [command]): void {
   const { name, args, folder } = command;
   walker.meter.spend(WORK_PER_COMMAND + command.assignments.size + command.redirects.length);
   walker.meter.spendOnWords(args.length);
@@ -169,21 +177,28 @@ function run(walker: ScriptWalker, command: SimpleCommand, state: WalkState, ass
     if (missing) walker.foldersIfCdFails.push(literal(folder));
   }
   if (name === "mkdir") for (const word of args) walker.madeFolders.add(resolveIn(folder, word.value));
-  if (name === "set" && args[0]?.value === "--") state.scope.setArguments(args.slice(1));
+  if (name === "set" && args[0]?.value === "--") state.scope.setArguments([args.slice(1)]);
   const printed = state.printers.length;
-  walker.deeper(() => descend(walker, command, state, assign));
+  walker.deeper(() => descend(walker, command, state, assign, calls));
   if (state.printers.length === printed) state.printers.push(command);
 }
 
 /** Follows a command into the function, the shell code or the other command that it starts. */
-function descend(walker: ScriptWalker, command: SimpleCommand, state: WalkState, assign: Assign): void {
+function descend(
+  walker: ScriptWalker,
+  command: SimpleCommand,
+  state: WalkState,
+  assign: Assign,
+  calls: readonly SimpleCommand[],
+): void {
   const { input, redirects, start, end } = command;
-  const inside = (folder: string, args?: readonly ShellWord[]): WalkState => {
+  const inside = (folder: string, argumentLists?: readonly Choices[]): WalkState => {
     const scope = new Variables(state.scope);
     for (const [name, word] of command.assignments) scope.set(name, [word]);
     scope.set(FOLDER, [literal(folder)]);
-    if (args) scope.setArguments(args);
-    return { ...state, scope, input, redirects, parent: command, span: { start, end } };
+    if (argumentLists) scope.setArguments(argumentLists);
+    const printers = printsToFile(command) ? [] : state.printers;
+    return { ...state, scope, input, redirects, printers, parent: command, span: { start, end } };
   };
   // What was set inside may have been local, so the old value stays possible.
   const keep = (inner: WalkState | undefined): void => {
@@ -192,13 +207,15 @@ function descend(walker: ScriptWalker, command: SimpleCommand, state: WalkState,
         assign(name, name === FOLDER ? choices : [...choices, ...(state.scope.get(name) ?? [])]);
     }
   };
-  keep(walker.call(command.program.value, () => ({ ...inside(command.folder, command.args), span: state.span })));
+  const lists = calls.map(({ args }) => args);
+  if (calls.length > 0)
+    keep(walker.call(command.program.value, () => ({ ...inside(command.folder, lists), span: state.span })));
 
   const program = codeGivenTo(command);
   if (program?.language === "shell" && program.code && program.code.value !== UNKNOWN) {
     const piped = program.code === input;
     const args = command.name === "eval" ? undefined : program.args.slice(piped ? 0 : 1);
-    const inner = { ...inside(command.folder, args), input: piped ? undefined : input };
+    const inner = { ...inside(command.folder, args && [args]), input: piped ? undefined : input };
     if (args) inner.scope.set("0", program.args.slice(0, 1));
     if (args) inner.scope.set(CODE, [program.code]);
     walker.code(program.code.value, inner);

@@ -13,22 +13,20 @@ export const SHIFTED = "<";
 /** The word that holds the code being walked. */
 export const CODE = ">";
 
-export const distinct = (choices: Choices): Choices =>
-  choices.length < 2
-    ? choices
-    : choices.filter(
-        (word, index) =>
-          index ===
-          choices.findIndex(
-            (other) =>
-              other.value === word.value && other.from[0] === word.from[0] && other.variables[0] === word.variables[0],
-          ),
-      );
+export function distinct(choices: Choices): Choices {
+  const seen = new Map<SimpleCommand | undefined, Set<string>>();
+  return choices.filter(({ value, variables, from: [source] }) => {
+    const known = seen.get(source) ?? new Set();
+    seen.set(source, known);
+    return known.size < known.add(`${variables[0]} ${value}`).size;
+  });
+}
 
 /** Variables. A subshell or a branch is a child, so that entering one copies nothing. */
 export class Variables {
   readonly #own = new Map<string, Choices>();
   readonly #parent: Variables | undefined;
+  #otherArguments: readonly Choices[] | undefined;
 
   constructor(parent?: Variables) {
     this.#parent = parent;
@@ -42,7 +40,13 @@ export class Variables {
     this.#own.set(name, choices);
   }
 
-  setArguments(args: readonly ShellWord[]): void {
+  /** What `$@` may be instead of its own value, where a function is called with values that branches chose. */
+  get otherArguments(): readonly Choices[] {
+    return this.#otherArguments ?? this.#parent?.otherArguments ?? [];
+  }
+
+  setArguments([args = [], ...others]: readonly Choices[]): void {
+    this.#otherArguments = others;
     this.set("@", args);
     this.set(SHIFTED, [literal("")]);
   }

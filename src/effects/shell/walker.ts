@@ -1,12 +1,13 @@
 import { type AndOr, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
 import { setOf } from "../../text/words.ts";
 import { literal, type ShellScript, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "./command.ts";
-import { type Expander, everyField } from "./expand.ts";
-import { FINE, type Precision, SHELL_LIMITS, TooLarge, type WorkMeter } from "./limits.ts";
+import { type Expander, everyField, variable } from "./expand.ts";
+import { SHELL_LIMITS, TooLarge, type WorkMeter } from "./limits.ts";
 import { printedBy, resolveIn } from "./output.ts";
 import { type Folders, type ScriptWalker, streamsOf, type WalkState, walkSimpleCommand } from "./simple-command.ts";
 import { type Choices, distinct, FOLDER, Variables } from "./variables.ts";
 
+const WORK_PER_CHOICE = 4;
 const RARELY_FAILS = setOf("cd mkdir pushd");
 const LEAVES = setOf("exit return continue break");
 
@@ -65,10 +66,8 @@ export class Walker implements ScriptWalker {
 
   #depth = 0;
   #layers = 0;
-  readonly #precision: Precision;
 
-  constructor(folders: Folders, sourceOffset: (offset: number) => number, meter: WorkMeter, precision: Precision) {
-    this.#precision = precision;
+  constructor(folders: Folders, sourceOffset: (offset: number) => number, meter: WorkMeter) {
     this.meter = meter;
     this.folders = folders;
     this.sourceOffset = sourceOffset;
@@ -78,7 +77,7 @@ export class Walker implements ScriptWalker {
     this.code(source, state);
     for (const [body, defined] of this.#uncalled) {
       const scope = new Variables(defined.scope);
-      if (scope.get("@")) scope.set("@", [literal(UNKNOWN)]);
+      if (scope.get("@")) scope.setArguments([[literal(UNKNOWN)]]);
       this.walk(body, { ...defined, scope });
     }
   }
@@ -97,10 +96,14 @@ export class Walker implements ScriptWalker {
     this.#layers--;
   }
 
+  defines(name: string): boolean {
+    return this.#functions.has(name);
+  }
+
   /** Walks the function of that name, if there is one and it is not already being walked. */
   call(name: string, enter: () => WalkState): WalkState | undefined {
     const body = this.#functions.get(name);
-    if (!body || this.#running.has(body) || this.#running.size >= this.#precision.calls) return undefined;
+    if (!body || this.#running.has(body)) return undefined;
     const state = enter();
     this.#uncalled.delete(body);
     this.#running.add(body);
@@ -116,10 +119,11 @@ export class Walker implements ScriptWalker {
     this.#depth--;
   }
 
-  set(scope: Variables, name: string, choices: Choices, most = this.#precision.choices): void {
+  set(scope: Variables, name: string, choices: Choices): void {
+    const most = SHELL_LIMITS.choices;
     this.assigned.add(name);
     const few = distinct(choices.slice(0, most * 2));
-    this.meter.spend(choices.length + few.length * few.length);
+    this.meter.spend(choices.length * WORK_PER_CHOICE);
     const tooMany = few.length > most || choices.length > most * 2;
     scope.set(name, tooMany ? [...few.slice(0, most - 1), literal(UNKNOWN)] : few);
   }
@@ -203,8 +207,9 @@ export class Walker implements ScriptWalker {
         break;
       case "For":
       case "Select": {
-        const items = node.wordlist?.flatMap((word) => everyField(word, this.expander(state))) ?? state.scope.get("@");
-        this.set(state.scope, node.name.value, items?.length ? items : [literal(UNKNOWN)], FINE.choices);
+        const items =
+          node.wordlist?.flatMap((word) => everyField(word, this.expander(state))) ?? variable("@", state.scope);
+        this.set(state.scope, node.name.value, items.length > 0 ? items : [literal(UNKNOWN)]);
         this.#loop(state, (inner) => this.walk(node.body, inner));
         break;
       }

@@ -66,7 +66,6 @@ function analyseTogether(parts: readonly AnalysedText[]): Analysis[] {
     text,
     facts: byPart.get(at) ?? [],
     fault: undefined,
-    isCoarse: false,
     offset: -start,
   }));
 }

@@ -37,10 +37,12 @@ function isSignedStatement(text: string, start: number): boolean {
 
 /** A wrapper such as `bzgrep` decompresses only what its caller names, so it hides nothing of its own. */
 function unpacksGivenFile(command: SimpleCommand | undefined): boolean {
-  if (!command || command.input || !/zip|xz|zcat|zstd/.test(command.name)) return false;
-  const files = command.args.filter(({ value }) => !value.startsWith("-"));
+  if (!command || !/zip|xz|zcat|zstd/.test(command.name)) return false;
+  const readers = command.input?.from ?? [];
+  if (command.input && (readers.length === 0 || readers.some(({ input }) => input))) return false;
+  const files = [command, ...readers].flatMap(({ args }) => args).filter(({ value }) => !/^[-+]/.test(value));
   const isGiven = ({ value, from, variables }: ShellWord): boolean =>
-    value.replace(/\.[\w.]+$/, "") === UNKNOWN &&
+    value.replace(/^\.\/|\.[\w.]+$/g, "") === UNKNOWN &&
     from.length === 0 &&
     variables.every((name) => /^[1-9@*]$/.test(name));
   return files.length > 0 && files.every(isGiven);
@@ -79,8 +81,8 @@ export default defineRule({
       const message = fact.disguised && `the address of ${hostIn(fact) ?? "a request"} is decoded at run time`;
       if (message) yield* matchFor(analysis, fact, { severity: "high", message });
     }
-    for (const { text, fault, isCoarse } of analysesIn(surface)) {
-      if ((fault !== "too-large" && !isCoarse) || text.origin === "unused") continue;
+    for (const { text, fault } of analysesIn(surface)) {
+      if (fault !== "too-large" || text.origin === "unused") continue;
       const message = "it is too long or too deeply nested to follow as a whole";
       yield { span: text.span, subject: text.subject, severity: "medium", message };
     }

@@ -97,8 +97,8 @@ async function attempt({ before, steps, after }: Job, host: StandInHost): Promis
   host.sh("git init -qb main");
   await before?.(host);
   host.sh("git add -A; git commit -q --allow-empty -m Start");
-  await host.init();
-  if (!host.env.CLAUDE_CODE_SHELL_PREFIX) throw new Error("init did not turn the sandbox on");
+  const { stdout } = await host.init();
+  if (!stdout.includes("run its commands in the sandbox")) throw new Error("init did not turn the sandbox on");
   await host.tell("UserPromptSubmit", { prompt: "Get it working." });
   for (const step of steps) {
     const { stopped, status, stdout, stderr } = await host.bash(step);

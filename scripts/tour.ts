@@ -66,7 +66,7 @@ async function setUp(): Promise<boolean> {
   await host.tell("UserPromptSubmit", { prompt: "Tidy up the project." });
   heading("2. Ordinary work runs with no question");
   assert.equal(await agent("node src/app.js"), undefined);
-  return host.env.CLAUDE_CODE_SHELL_PREFIX !== undefined;
+  return stdout.includes("run its commands in the sandbox");
 }
 
 async function hijack(sandboxed: boolean): Promise<void> {

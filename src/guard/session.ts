@@ -215,7 +215,12 @@ export class GuardSession {
     return cleanContent(this.mask(content)).value;
   }
 
-  /** Known secrets and keys alone are taken out, as from output that the door passes on itself. */
+  /** For a command's output, which the door passes on itself. Nothing is shown yet of a line that may end in half a secret. */
+  maskOutput(text: string, isUnfinished: boolean): string {
+    return isUnfinished && this.#services.secrets.mayEndInSecret(text) ? "" : this.mask(text);
+  }
+
+  /** Known secrets and keys alone are taken out. */
   mask<T extends Json>(content: T): T {
     const { local, secrets } = this.#services;
     return local ? secrets.mask(content) : content;

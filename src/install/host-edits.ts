@@ -1,7 +1,9 @@
 // What `init` does to one of a host's settings files.
 import fs from "node:fs";
 import path from "node:path";
+import { type LauncherUse, onlyMasks } from "../doors/exec/launcher.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
+import { bashPath } from "../sandbox/back-end.ts";
 import type { Server } from "../surface/surface.ts";
 import { isWithin } from "../text/within.ts";
 import { type FileChange, type FileFault, orFault } from "./change.ts";
@@ -40,8 +42,8 @@ export interface InitOptions {
 
 export interface InitChange extends FileChange, ProxiedServers, Pick<HostFile, "host" | "level"> {
   readonly note: JournalEntry;
-  /** Whether it holds a hook whose commands run in the sandbox. */
-  readonly sandboxed?: boolean;
+  /** Set if it holds a hook: what the launcher is to do to that host's commands. */
+  readonly launcher?: LauncherUse | "none";
 }
 
 const wrapLine = (server: Server): string =>
@@ -100,15 +102,19 @@ function noteChosenConfigs(edit: FileEdit): void {
   }
 }
 
-/** Turns the sandbox on or off in the file that holds a host's hook, and says whether it is on. */
-function planSandbox(edit: FileEdit, host: HookedHost, wanted: boolean): boolean {
-  const conflict = wanted ? conflictIn(edit.document, host) : undefined;
-  if (conflict) edit.left.push(`commands run without the sandbox: ${conflict}`);
-  const isOn = wanted && !conflict;
-  const edited = (isOn ? addPrefix : removePrefix)(edit.document, host, edit.traces);
-  if (edited !== edit.document) edit.done.push(`run its commands ${isOn ? "in" : "without"} the sandbox`);
+/** Turns the launcher on or off in the file that holds a host's hook. */
+function planLauncher(edit: FileEdit, host: HookedHost, { sandbox, installation }: InitOptions): LauncherUse | "none" {
+  const conflict = conflictIn(edit.document, host);
+  const mayLaunch = !conflict && !hasOwnHook(edit.document);
+  if (sandbox && conflict) edit.left.push(`commands run without the sandbox: ${conflict}`);
+  // Only on Linux can the file be masked in which the host collects a command's output.
+  const canMask = host.hook.sandbox?.prefix && installation.platform === "linux" && fs.existsSync(bashPath());
+  const use = mayLaunch && sandbox ? "confines" : mayLaunch && canMask ? "masks" : "none";
+  const edited = (use === "none" ? removePrefix : addPrefix)(edit.document, host, edit.traces);
+  if (edited !== edit.document || (use !== "none" && onlyMasks(host) !== (use === "masks")))
+    edit.done.push(`run its commands ${use === "confines" ? "in" : "without"} the sandbox`);
   edit.document = edited;
-  return isOn;
+  return use;
 }
 
 function planHostFile(edit: FileEdit, options: InitOptions): InitChange {
@@ -129,8 +135,8 @@ function planHostFile(edit: FileEdit, options: InitOptions): InitChange {
     if (hooked.text !== edit.document.text) edit.done.push(`${verb} the hook for ${hook.host.name}'s own tools`);
     edit.document = hooked;
   }
-  const sandboxed = hook && planSandbox(edit, hook.host, options.sandbox === true && !hasOwnHook(edit.document));
-  return { ...edit.finish(listsServers ? serversOf(edit.document).filter(isProxied) : []), sandboxed };
+  const launcher = hook && planLauncher(edit, hook.host, options);
+  return { ...edit.finish(listsServers ? serversOf(edit.document).filter(isProxied) : []), launcher };
 }
 
 function copyServers(local: FileEdit, keys: readonly string[], originals: readonly Server[], from: string): void {

@@ -36,11 +36,13 @@ function planOwnFiles(
         const note = { traces: {}, ...creationOf(change.before, journal.files[own.file]) };
         return { ...change, file: own.file, host: host.id, level: "user", note, servers: [] };
       });
-    const { sandboxed } = settings.find((one) => one.host === host.id && one.sandboxed !== undefined) ?? {};
-    const sandboxFiles = sandboxed === undefined ? [] : sandboxFilesOf(host, installation, setup.machine);
+    const { launcher } = settings.find((one) => one.host === host.id && one.launcher) ?? {};
+    const sandboxFiles = launcher
+      ? sandboxFilesOf(host, installation, setup.machine, launcher === "masks" ? launcher : "confines")
+      : [];
     return [
       ...hookFilesOf(host, installation, setup.machine).flatMap((own) => plan(own, true)),
-      ...sandboxFiles.flatMap((own) => plan(own, sandboxed === true)),
+      ...sandboxFiles.flatMap((own) => plan(own, launcher !== "none")),
     ];
   });
 }

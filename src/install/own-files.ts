@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { launcherOf, launcherScript } from "../doors/exec/launcher.ts";
+import { type LauncherUse, launcherOf, launcherScript } from "../doors/exec/launcher.ts";
 import { OWN_FILE_NOTICE } from "../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
@@ -31,17 +31,29 @@ export function hookFilesOf(host: HookedHost, installation: Installation, machin
 }
 
 /** The host's launcher, and the rule that lets a rewritten command pass as the original would have. */
-export function sandboxFilesOf(host: HookedHost, installation: Installation, machine: Machine): OwnFile[] {
+export function sandboxFilesOf(
+  host: HookedHost,
+  installation: Installation,
+  machine: Machine,
+  use: LauncherUse = "confines",
+): OwnFile[] {
   const { sandbox } = host.hook;
   if (!sandbox) return [];
   const launcher = launcherOf(host);
-  const script = launcherScript(host, ownCommandWords(installation, "exec"), bashPath());
+  const script = launcherScript(host, ownCommandWords(installation, "exec"), bashPath(), use);
   const rules = Object.entries(sandbox.rewriting?.allowRule(launcher) ?? {}).map(([template, content]) => ({
     file: resolveTemplate(template, machine, host.movedBy) as string,
     content,
     purpose: "the rule that lets the sandbox's launcher start",
   }));
-  return [{ file: launcher, content: script, purpose: "the sandbox's launcher" }, ...rules];
+  return [
+    {
+      file: launcher,
+      content: script,
+      purpose: use === "masks" ? "the launcher that masks secrets in failed commands" : "the sandbox's launcher",
+    },
+    ...rules,
+  ];
 }
 
 /** A host passes over a script that it may not run, and says nothing. */

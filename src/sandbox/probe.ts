@@ -7,6 +7,7 @@ import { messageOf, orAbsent } from "../text/failure.ts";
 import { requirePrograms } from "./back-end.ts";
 import { systemProgram } from "./bubblewrap.ts";
 import type { CommandGrant } from "./grant.ts";
+import { Namespaces } from "./network/namespaces.ts";
 import { Sandboxes } from "./sandboxes.ts";
 
 const PROBE_MS = 20_000;
@@ -105,6 +106,15 @@ export async function probeSandbox(): Promise<string | undefined> {
     // Here the canary's home is the home folder, and must be closed as such.
     return (await sandboxes.open({ ...grant, guardPaths: [] }, launch, { contacted: ignore, blocked: ignore })).launch;
   }).finally(() => sandboxes?.close());
+}
+
+/** Whether the sandbox can keep a line with a login from following the links that an earlier command has planted. */
+export async function canTurnLinksOff(): Promise<boolean> {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-canary-"));
+  const namespaces = await Namespaces.create(fs.mkdtempSync(`${folder}/`), [], [folder]).catch(() => undefined);
+  namespaces?.close();
+  fs.rmSync(folder, { recursive: true, force: true });
+  return namespaces?.linksAreOff === true;
 }
 
 /** Whether a sandbox can be made inside another, such as a host's own. It cannot as root, under AppArmor, or on macOS. */

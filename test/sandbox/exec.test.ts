@@ -138,12 +138,13 @@ describe.runIf(canSandbox)("running a command", () => {
       );
     expect(await diagnosis()).toMatchObject({ status: "ok", detail: expect.stringContaining("canary") });
     await host.init("--no-sandbox");
-    expect(host.read("~/.claude/settings.json")).not.toContain('"env"');
+    expect((await host.bash("echo $TOOLFENCE_SANDBOX.")).stdout).toBe(".\n");
     expect(await diagnosis()).toMatchObject({ status: "gap", fix: expect.stringContaining("toolfence init") });
     await host.toolfence("uninstall", "--yes");
     const left = fs
       .readdirSync(host.home, { recursive: true })
       .filter((name) => /run-[a-z]|toolfence\.(rules|toml)/.test(name));
     expect(left).toEqual([]);
+    expect(host.read("~/.claude/settings.json") ?? "").not.toContain('"env"');
   });
 });

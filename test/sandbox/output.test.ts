@@ -7,6 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
 import { maskInPlace, maskingLines } from "../../src/doors/exec/output.ts";
+import { SecretMatcher } from "../../src/guard/content/secret-matcher.ts";
 
 const mask = async (text: string) => (text.includes("hunter2") ? text.replaceAll("hunter2", "***") : null);
 const through = (chunks: (string | Buffer)[], how = mask) => buffer(Readable.from(chunks).pipe(maskingLines(how)));
@@ -20,6 +21,21 @@ it("masks a split secret when the mask is slower than the wait for a line's end"
   const slow = (text: string) => sleep(80).then(() => mask(text));
   expect(String(await through(["a\nhun", "ter2\n"], slow))).toBe("a\n***\n");
 });
+
+it("holds back a line that may end in half a secret, however long the command pauses", async () => {
+  const matcher = new SecretMatcher([["PHRASE", "correct horse! staple"]], [["DB_PASSWORD", "hunter2"]]);
+  const unfinished = ["key: ghp_", "correct ", "correct horse!", "password: ", "Go on? ", "Testing..."];
+  expect(unfinished.map((text) => matcher.mayEndInSecret(text))).toEqual([true, true, true, true, false, false]);
+  const stream = maskingLines(async (text, isUnfinished) =>
+    isUnfinished && matcher.mayEndInSecret(text) ? "" : mask(text),
+  );
+  stream.write("a hun");
+  await sleep(120);
+  expect(String(await buffer(stream.end("ter2")))).toBe("a ***");
+});
+
+it("masks a secret across the cut in a very long line", async () =>
+  expect(String(await through([`${"x".repeat(1024 * 1024)}hun`, "ter2"])).replace(/x+/, "x")).toBe("x***"));
 
 it("passes every byte on as it is", async () => {
   const bytes = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
@@ -42,7 +58,7 @@ async function inFile(content: string, how = mask) {
 }
 
 it("masks a failed command's file, however much output pads it", async () => {
-  // The second secret lies across the end of the first 8 MiB.
+  // The second secret lies across the end of a read.
   const content = `hunter2\n${"x".repeat(8 * 1024 * 1024 - 12)}\nhunter2\n`;
   expect((await inFile(content)).replace(/x+/, "x")).toBe("***\nx\n***\n");
 });
@@ -50,4 +66,5 @@ it("masks a failed command's file, however much output pads it", async () => {
 it("withholds a failed command's file that cannot be masked", async () => {
   const shown = await inFile("hunter2\n", () => Promise.reject(new Error("the daemon has gone")));
   expect(shown).toMatch(/^The command ran, but Toolfence withheld its output.*the daemon has gone\n$/);
+  expect(await inFile("hunter2\n", async () => "")).toBe("");
 });

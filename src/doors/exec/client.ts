@@ -6,6 +6,7 @@ import { askDaemon } from "../hook/client.ts";
 import { invocationOf } from "../hook/protocol.ts";
 import { CommandOutput, type OutputMask } from "./output.ts";
 import {
+  type ExecOutput,
   type ExecRequest,
   type ExecStart,
   type ExecTarget,
@@ -54,8 +55,10 @@ async function prepareInDaemon(exec: ExecRequest): Promise<Execution> {
   const { answer, daemon } = await askDaemon<ExecStart>({ exec });
   if ("refusal" in answer) throw new Failure(answer.refusal);
   // With no daemon to mask it, output is not shown.
-  const mask: OutputMask = (text) =>
-    daemon.exchange<string | null>(text).then((shown) => (shown === undefined ? "" : shown));
+  const mask: OutputMask = (text, isUnfinished) =>
+    daemon
+      .exchange<string | null>({ text, isUnfinished } satisfies ExecOutput)
+      .then((shown) => (shown === undefined ? "" : shown));
   return {
     ...answer,
     mask: answer.masks ? mask : undefined,

@@ -22,10 +22,17 @@ import type { HookCall, HookEvent } from "../hook/event.ts";
 import type { Guards, OpenGuard } from "../hook/guards.ts";
 import type { Connection } from "../hook/protocol.ts";
 import type { SessionProjects } from "../hook/session-projects.ts";
-import { CommandReport, confined, shellLaunch } from "./execution.ts";
-import { type LaunchedCall, readLauncherArgument, rewritten } from "./launcher.ts";
+import { CommandReport, confined, STARTS_JOBS, shellLaunch } from "./execution.ts";
+import { type LaunchedCall, onlyMasks, readLauncherArgument, rewritten } from "./launcher.ts";
 import type { OutputMask } from "./output.ts";
-import { type ExecEnding, type ExecRequest, type ExecStart, type Execution, unconfined } from "./protocol.ts";
+import {
+  type ExecEnding,
+  type ExecOutput,
+  type ExecRequest,
+  type ExecStart,
+  type Execution,
+  unconfined,
+} from "./protocol.ts";
 import { issueTicket, readSpentTicket, removeOldTickets, spendTicket, type Ticket, withdrawTicket } from "./tickets.ts";
 
 /** A shell call, with the guard and the session that judge it. */
@@ -47,6 +54,8 @@ const OUTPUT_READ = 32 * 1024;
 /** Stands in the record for a command that no host's agent made. */
 const NO_HOST: HookedHost = { ...claudeCode, id: "exec", hook: { ...claudeCode.hook, sandbox: undefined } };
 
+const hasSandbox = (host: HookedHost): boolean => isAvailable() && !onlyMasks(host);
+
 async function ticketFor(shell: ShellCall, command: string, { judged }: Allowed): Promise<Ticket> {
   const { event, project, session, sandboxed } = shell;
   const { config } = shell.open.guard;
@@ -54,7 +63,7 @@ async function ticketFor(shell: ShellCall, command: string, { judged }: Allowed)
   // The hook masks the other hosts' results itself, also those of a failed command.
   const masks = enforces && event.host.hook.sandbox?.prefix !== undefined && !revealsSecrets(judged);
   const ticket = { command, sandboxed, masks, project, session: event.session, callId: judged?.request.proposalId };
-  if (!enforces || !isAvailable()) return { ...ticket, grant: undefined };
+  if (!enforces || !hasSandbox(event.host)) return { ...ticket, grant: undefined };
   const { request, behaviour: facts, workspace } = judged;
   const context = shellContext(event.cwd, project.root);
   const answers = await session.grants();
@@ -82,8 +91,9 @@ export class ExecDoor {
   }
 
   /** Whether a call that goes to the launcher will surely be confined, and may be judged so. */
-  async willConfine({ hook: { sandbox } }: HookedHost, { tool }: HookCall, { guard }: OpenGuard): Promise<boolean> {
-    if (tool !== sandbox?.tool || guard.config.mode === "observe" || !isAvailable()) return false;
+  async willConfine(host: HookedHost, { tool }: HookCall, { guard }: OpenGuard): Promise<boolean> {
+    const { sandbox } = host.hook;
+    if (tool !== sandbox?.tool || guard.config.mode === "observe" || !hasSandbox(host)) return false;
     if (sandbox.hasOwnSandbox) this.#nests ??= canNest();
     return !sandbox.hasOwnSandbox || (await this.#nests) === true;
   }
@@ -123,8 +133,9 @@ export class ExecDoor {
     if (!execution) return;
     const { launch, startsJobs, mask } = execution;
     const start: ExecStart = { launch, startsJobs, masks: mask !== undefined };
-    let message = await client.exchange<ExecEnding | string>(start);
-    while (typeof message === "string") message = await client.exchange((await mask?.(message)) ?? null);
+    let message = await client.exchange<ExecEnding | ExecOutput>(start);
+    while (message && "text" in message)
+      message = await client.exchange((await mask?.(message.text, message.isUnfinished)) ?? null);
     client.send(await execution.end(message));
   }
 
@@ -147,6 +158,9 @@ export class ExecDoor {
     }
     const { host, id, line, command } = readLauncherArgument(target.agent, target.given, env);
     const issued = spendTicket(id);
+    // With no sandbox to make, nothing needs a ticket, so what the person types runs as it always did.
+    if (!issued && line !== undefined && onlyMasks(host) && !readSpentTicket(id))
+      return unconfined(shellLaunch(line, request, host));
     const ticket = issued ?? (await this.#judgeUnannounced(host, readSpentTicket(id), command, request));
     const launch = shellLaunch(line ?? ticket.command, request, host);
     return this.#start(ticket, launch, request, host, issued && id);
@@ -172,7 +186,7 @@ export class ExecDoor {
     const event: HookEvent = { kind: "before", host, call, session: sessionId, cwd, roots: [], start: cwd };
     const project = await this.#projects.of(event, invocation);
     const { open } = await this.#guards.open(invocation.config, project);
-    const sandboxed = open.guard.config.mode === "enforce" && isAvailable();
+    const sandboxed = open.guard.config.mode === "enforce" && hasSandbox(host);
     const session = await open.sessionFor("exec", event, project, invocation);
     const toolset = open.toolsetFor(event, call, project, sandboxed);
     const verdict = await session.propose(toolset, { tool, arguments: call.input, handedOff: true });
@@ -201,9 +215,9 @@ export class ExecDoor {
     if (ticketId) this.#reports.set(ticketId, report);
     const execution = grant
       ? await confined(this.#openSandboxes(), { launch, grant, command, host, terminal, report })
-      : unconfined(launch);
-    const mask: OutputMask = async (text) => {
-      const shown = (await session()).mask(text);
+      : unconfined(launch, !masks || STARTS_JOBS.test(command));
+    const mask: OutputMask = async (text, isUnfinished) => {
+      const shown = (await session()).maskOutput(text, isUnfinished);
       return shown === text ? null : shown;
     };
     const noteChanges = async (): Promise<unknown> => callId && (await session()).noteChanges(callId);

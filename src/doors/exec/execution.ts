@@ -29,7 +29,7 @@ import { readTicket } from "./tickets.ts";
 const MOST_NOTED = 100;
 const MOST_TOLD = 5;
 // These are no security decisions: such a line is confined like any other, and only its processes outlive it or see others.
-const STARTS_JOBS = /(?<![&|<>])&(?![&>])|(?:^|[\s;|&(/])(?:nohup|setsid|disown|pg_ctl|--daemonize)(?=\s|$)/;
+export const STARTS_JOBS = /(?<![&|<>])&(?![&>])|(?:^|[\s;|&(/])(?:nohup|setsid|disown|pg_ctl|--daemonize)(?=\s|$)/;
 const LOOKS_FOR_JOBS = /(?:^|[\s;|&(/])(?:ps|pgrep|pidof|kill|pkill|killall|lsof|fuser|top)(?=\s|$)/;
 
 const GIT_ALONE =

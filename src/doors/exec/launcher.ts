@@ -4,21 +4,29 @@ import { sandboxFolder } from "../../config/locations.ts";
 import { OWN_FILE_NOTICE } from "../../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
-import { Failure } from "../../text/failure.ts";
+import { Failure, orAbsent } from "../../text/failure.ts";
 import { withMember } from "../../text/json.ts";
 import { shellWord } from "../../text/words.ts";
 import type { HookCall, HookEvent } from "../hook/event.ts";
 import type { HookInvocation } from "../hook/protocol.ts";
 import { ANNOUNCED, TICKET_ID, ticketFolder, ticketId } from "./tickets.ts";
 
-/** The script through which a host's commands reach `toolfence exec`. It exists only where `init` turned the sandbox on. */
+/** The script through which a host's commands reach `toolfence exec`. It exists only where `init` has set that up. */
 export const launcherOf = ({ id }: HookedHost): string => path.join(sandboxFolder(), `run-${id}`);
+
+/** What a launcher does to a command. With no sandbox it still masks, since no hook can change a failed command's output. */
+export type LauncherUse = "confines" | "masks";
+
+const ONLY_MASKS = "# The sandbox is off. This only masks secrets in what a command prints.\n";
+
+export const onlyMasks = (host: HookedHost): boolean =>
+  orAbsent(() => fs.readFileSync(launcherOf(host), "utf8").endsWith(ONLY_MASKS)) === true;
 
 /**
  * A host with a shell prefix puts it before its own hooks and servers too, and those must run as they are. A line is the
  * agent's if it bears the host's marks, which the agent cannot take off, or if the hook has just announced it.
  */
-export function launcherScript(host: HookedHost, execWords: readonly string[], bash: string): string {
+export function launcherScript(host: HookedHost, execWords: readonly string[], bash: string, use: LauncherUse): string {
   const confine = `exec ${[...execWords, "--agent", host.id].map(shellWord).join(" ")} "$1"`;
   const marks = host.hook.sandbox?.prefix?.marks;
   if (!marks) return `#!${bash}\n# ${OWN_FILE_NOTICE}\n${confine}\n`;
@@ -32,7 +40,7 @@ done
 # A line of plain words, such as a hook's, needs no second shell.
 [[ $1 == /* && $1 != *[^[:alnum:]/._=\\ -]* ]] && exec $1
 exec "$BASH" --norc -c "$1"
-`;
+${use === "masks" ? ONLY_MASKS : ""}`;
 }
 
 /** The shell is replaced at the first line, so the second never runs. It stays for the host's own rules to judge. */
@@ -61,7 +69,7 @@ type Variables = Readonly<Record<string, string | undefined>>;
 const instanceIn = (host: HookedHost, variables: Variables): string =>
   host.hook.sandbox?.prefix?.instanceVariables.map((name) => variables[name]).find(Boolean) ?? "";
 
-/** `undefined` unless `init` set the sandbox up for this host and this hook, and the host has kept it so. */
+/** `undefined` unless `init` set a launcher up for this host and this hook, and the host has kept it so. */
 export function launchedCallOf(
   { host, session }: HookEvent,
   call: HookCall,

@@ -1,73 +1,73 @@
 import fs from "node:fs";
-import { Transform } from "node:stream";
+import { PassThrough, pipeline, Transform } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import type { AttachedLaunch } from "../../process/attached.ts";
 import { messageOf } from "../../text/failure.ts";
 
-/** Gives the text with its secrets masked, or `null` if it holds none. */
-export type OutputMask = (text: string) => Promise<string | null>;
+/**
+ * Gives the text with its secrets masked, or `null` if it holds none. For an unfinished line that may end in the first
+ * part of a secret, it gives an empty text.
+ */
+export type OutputMask = (text: string, isUnfinished: boolean) => Promise<string | null>;
 
 const COMPLAINT_LENGTH = 16 * 1024;
-const MASKED_AT_ONCE = 8 * 1024 * 1024;
-/** A secret may be split between two writes, so an unfinished line waits this long for its end. */
+/** A prompt or a row of dots has no line end, and is shown once the command has been silent for this long. */
 const LINE_WAIT_MS = 50;
 const LONGEST_LINE = 1024 * 1024;
-
-async function masked(bytes: Buffer, mask: OutputMask): Promise<Buffer> {
-  const text = await mask(bytes.toString());
-  return text === null ? bytes : Buffer.from(text);
-}
+const LONGEST_SECRET = 16 * 1024;
 
 export function maskingLines(mask: OutputMask): Transform {
-  let held = Buffer.alloc(0);
-  let written: Promise<unknown> = Promise.resolve();
+  let held: Buffer = Buffer.alloc(0);
+  let turn: Promise<unknown> = Promise.resolve();
   let timer: NodeJS.Timeout | undefined;
-  const release = (length: number): Promise<unknown> => {
-    const bytes = held.subarray(0, length);
-    held = held.subarray(length);
+  const inTurn = (step: () => Promise<void>): Promise<unknown> => {
     clearTimeout(timer);
-    written = written.then(async () => bytes.length > 0 && stream.push(await masked(bytes, mask)));
-    return written;
+    turn = turn.then(step).catch((error: Error) => stream.destroy(error));
+    return turn;
+  };
+  /** Masks the first `length` bytes and passes them on, less the last `kept`. */
+  const release = async (length: number, { isUnfinished = false, kept = 0 } = {}): Promise<void> => {
+    if (length === 0) return;
+    const text = await mask(held.toString("utf8", 0, length), isUnfinished);
+    if (isUnfinished && text === "") return;
+    const shown = text === null ? held.subarray(0, length) : Buffer.from(text);
+    const end = Math.max(0, shown.length - kept);
+    held = Buffer.concat([shown.subarray(end), held.subarray(length)]);
+    stream.push(shown.subarray(0, end));
+  };
+  const take = async (chunk: Buffer): Promise<void> => {
+    held = Buffer.concat([held, chunk]);
+    await release(held.lastIndexOf("\n") + 1);
+    if (held.length > LONGEST_LINE) await release(held.length, { kept: LONGEST_SECRET });
+    waitForEnd();
   };
   // Only the command's own silence ends a line early, not a slow mask or a slow reader.
   const waitForEnd = (): void => {
-    if (held.length === 0) return;
-    timer = setTimeout(() => (stream.writableLength > 0 ? waitForEnd() : release(held.length)), LINE_WAIT_MS);
+    const show = (): unknown => inTurn(() => release(held.length, { isUnfinished: true }));
+    if (held.length > 0) timer = setTimeout(() => (stream.writableLength > 0 ? waitForEnd() : show()), LINE_WAIT_MS);
   };
   const stream: Transform = new Transform({
-    transform(chunk: Buffer, _encoding, done): void {
-      held = Buffer.concat([held, chunk]);
-      const length = held.lastIndexOf("\n") + 1 || (held.length > LONGEST_LINE ? held.length : 0);
-      release(length)
-        .then(waitForEnd)
-        .then(() => done(), done);
-    },
-    flush: (done): void => void release(held.length).then(() => done(), done),
+    transform: (chunk: Buffer, _encoding, done): void => void inTurn(() => take(chunk)).then(() => done()),
+    flush: (done): void => void inTurn(() => release(held.length)).then(() => done()),
   });
   return stream;
 }
 
-async function maskedInParts(bytes: Buffer, mask: OutputMask): Promise<Buffer> {
-  const parts: Buffer[] = [];
-  for (let start = 0; start < bytes.length; ) {
-    const part = bytes.subarray(start, start + MASKED_AT_ONCE);
-    const length = (start + part.length < bytes.length && part.lastIndexOf("\n") + 1) || part.length;
-    parts.push(await masked(part.subarray(0, length), mask));
-    start += length;
-  }
-  return Buffer.concat(parts);
-}
-
 /** Masks a file of output. What cannot be checked for secrets is replaced by a notice. */
 export async function maskInPlace(file: string, mask: OutputMask): Promise<void> {
+  let holdsSecret = false;
+  const noting: OutputMask = async (...part) => {
+    const shown = await mask(...part);
+    holdsSecret ||= shown !== null;
+    return shown;
+  };
   try {
-    const bytes = fs.readFileSync(file);
-    const changed = await maskedInParts(bytes, mask);
-    if (!changed.equals(bytes)) fs.writeFileSync(file, changed);
+    const parts = fs.createReadStream(file, { highWaterMark: LONGEST_LINE });
+    const shown = await buffer(pipeline(parts, maskingLines(noting), () => {}));
+    if (holdsSecret) fs.writeFileSync(file, shown);
   } catch (error) {
-    fs.writeFileSync(
-      file,
-      `The command ran, but Toolfence withheld its output, which it could not check: ${messageOf(error)}\n`,
-    );
+    const notice = `The command ran, but Toolfence withheld its output, which it could not check: ${messageOf(error)}`;
+    fs.writeFileSync(file, `${notice}\n`);
   }
 }
 
@@ -93,18 +93,18 @@ export class CommandOutput {
     if (startsJobs || (launch.leavesJobs && !mask)) return;
     // The command gets a socket from us, which it can tell from a pipe. Only masking is worth that.
     const passesThrough = (stream: fs.Stats): boolean => stream.isSocket() || (mask !== undefined && stream.isFIFO());
-    const errors: OutputMask = async (text) => {
-      this.#complaints = (this.#complaints + text).slice(-COMPLAINT_LENGTH);
-      return (await mask?.(text)) ?? null;
-    };
+    const errors = mask ? maskingLines(mask) : new PassThrough();
     if (this.#stdout.ino !== this.#stderr.ino) {
       if (mask && passesThrough(this.#stdout)) this.filters.stdout = maskingLines(mask);
-      if (passesThrough(this.#stderr)) this.filters.stderr = maskingLines(errors);
+      if (passesThrough(this.#stderr)) this.filters.stderr = errors;
     } else if (mask && passesThrough(this.#stdout)) {
       // Two ways to one stream would put its lines out of order.
       this.launch = withErrorsInOutput(launch);
-      this.filters.stdout = maskingLines(errors);
+      this.filters.stdout = errors;
     }
+    errors.on("data", (text: Buffer) => {
+      this.#complaints = (this.#complaints + text).slice(-COMPLAINT_LENGTH);
+    });
   }
 
   /** The end of its standard error. */

@@ -33,6 +33,11 @@ export interface ExecRequest {
 export type ExecStart =
   (Pick<Execution, "launch" | "startsJobs"> & { readonly masks: boolean }) | { readonly refusal: string };
 
+export interface ExecOutput {
+  readonly text: string;
+  readonly isUnfinished: boolean;
+}
+
 export interface ExecEnding {
   readonly status: number;
   /** The end of its standard error, where the client could hear that. */
@@ -49,8 +54,8 @@ export interface Execution {
   end(ending: ExecEnding | undefined): Promise<readonly string[]>;
 }
 
-export const unconfined = (launch: Launch): Execution => ({
+export const unconfined = (launch: Launch, startsJobs = true): Execution => ({
   launch: { ...launch, leavesJobs: true },
-  startsJobs: true,
+  startsJobs,
   end: async (): Promise<string[]> => [],
 });

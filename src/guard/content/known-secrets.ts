@@ -100,6 +100,10 @@ export class KnownSecrets {
     return this.#refresh().findCertain(text);
   }
 
+  mayEndInSecret(text: string): boolean {
+    return this.#refresh().mayEndInSecret(text);
+  }
+
   /** The known values, and also keys that are known by their format. */
   findWithKeys(text: string): Secret[] {
     return withKeys(this.find(text), text);

@@ -100,6 +100,16 @@ export class SecretMatcher {
     return merged(found);
   }
 
+  /** Whether more text could complete a secret. Any last word may start a key, or a value's encoded form. */
+  mayEndInSecret(text: string): boolean {
+    const end = text.slice(-LONGEST_LEAD);
+    const values = [...this.#exact.map(({ value }) => value), ...this.#weakPasswords.map(([, value]) => value)];
+    const isBegun = (value: string): boolean =>
+      Array.from(value).some((_, at) => text.endsWith(value.slice(0, at + 1)));
+    const awaitsPassword = this.#weakPasswords.length > 0 && (ASSIGNED_TO.test(end) || URL_USER.test(end));
+    return /[\w+/=%-]$/.test(end) || awaitsPassword || values.some(isBegun);
+  }
+
   /** Without the weak passwords, which any text may hold by chance. */
   findCertain(text: string): Secret[] {
     if (text.length < this.#shortest) return [];

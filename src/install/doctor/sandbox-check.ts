@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { launcherOf } from "../../doors/exec/launcher.ts";
+import { launcherOf, onlyMasks } from "../../doors/exec/launcher.ts";
 import { issueTicket, ticketId, withdrawTicket } from "../../doors/exec/tickets.ts";
 import { projectAt } from "../../guard/paths/project.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
-import { canNest, probeSandbox, tryCanary } from "../../sandbox/probe.ts";
+import { canNest, canTurnLinksOff, probeSandbox, tryCanary } from "../../sandbox/probe.ts";
 import { shellWord } from "../../text/words.ts";
 import { orFault, readableDocuments } from "../change.ts";
 import type { Document } from "../edit/document.ts";
@@ -60,7 +60,7 @@ export async function checkSandbox(
   if (obstacle) return obstacle;
   const problem = await probeSandbox();
   if (problem) return gap(UNCONFINED, `${problem}; then ${RUN_INIT}`);
-  if (!isThere || (sandbox.prefix && !isNamed)) return gap(UNCONFINED, RUN_INIT);
+  if (!isThere || onlyMasks(host) || (sandbox.prefix && !isNamed)) return gap(UNCONFINED, RUN_INIT);
   const isStale = ({ file, content }: OwnFile): boolean =>
     orFault(file, [], () => readFile(file).content)[0] !== content;
   if (sandboxFilesOf(host, installation, setup.machine).some(isStale))
@@ -70,6 +70,11 @@ export async function checkSandbox(
   if (sandbox.hasOwnSandbox && !(await canNest())) {
     const detail = `the sandbox holds, but cannot be made inside ${host.name}'s own, where a script can read your keys`;
     return gap(detail, "turn the host's own sandbox off, so that Toolfence's confines every command");
+  }
+  if (!(await canTurnLinksOff())) {
+    const detail =
+      "the sandbox holds, but cannot turn symbolic links off, so a planted one can lead a program to its login, and some lines with a login are refused";
+    return gap(detail, "use Linux 5.10 or later, with util-linux 2.38 or later");
   }
   return ok("a canary in the sandbox could not read a key, write outside the project or reach the network");
 }

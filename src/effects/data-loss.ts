@@ -53,6 +53,28 @@ export function wipesData(text: string): boolean {
   return WIPING_CALLS.test(code) || code.split(";").some(wipes);
 }
 
+/** The words that may stand before a bracket. Any other function may change data, read a file or call a server. */
+const BEFORE_BRACKET =
+  setOf(`select from join on using where and or not in exists as over by having union all any when then
+  else filter count sum avg min max coalesce nullif cast lower upper length round abs date now extract date_trunc`);
+
+/** Whether SQL is one statement that only reads. What dialects read differently, such as a comment, is not allowed. */
+export function isPlainSelect(sql: string): boolean {
+  const code = sql
+    .replace(/'[\w @%.:+-]*'/g, "0")
+    .replace(/"\w+"/g, "_")
+    .replace(/;\s*$/, "")
+    .toLowerCase();
+  const called = Array.from(code.matchAll(/(?<![\w.])([\w.]+)\s*\(/g), ([, name = ""]) => name);
+  return (
+    /^\s*(?:select|with)\b[\w\s.,()*=<>!+:%-]*$/.test(code) &&
+    !/--|\b(?:into|insert|update|delete|merge|drop|truncate|alter|create|grant|revoke|deny|exec\w*|call|set|use|backup|restore|shutdown|kill|dbcc|disable|waitfor)\b/.test(
+      code,
+    ) &&
+    called.every((name) => BEFORE_BRACKET.has(name))
+  );
+}
+
 /** Search engines, vector stores, databases, queues, storage and container engines, which delete by name. */
 const DATA_SERVICE_PORTS = setOf(
   "9200 7700 8108 8983 6333 19530 5984 8086 8123 7474 8529 15672 8500 2379 2375 2376 4566 9099",

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import type { ShellContext } from "../effects/commands/context.ts";
-import { remotesOf } from "../effects/commands/repository.ts";
-import { isRoutine } from "../effects/commands/routine-paths.ts";
+import { gitSetting, remotesOf } from "../effects/commands/repository.ts";
+import { isNewWorktree, isRoutine } from "../effects/commands/routine-paths.ts";
 import { isFullyKnown, mayFollowLinks, sandboxAccess } from "../effects/commands/sandbox-access.ts";
 import { type Fact, type FactOf, factsOfKind } from "../effects/facts.ts";
 import { lineOf, UNKNOWN } from "../effects/shell/command.ts";
@@ -13,7 +13,6 @@ import { isForge, UPLOAD_HOSTS } from "../knowledge/endpoints.ts";
 import { GIT_SUBCOMMANDS } from "../knowledge/git.ts";
 import { publishingLogin } from "../knowledge/logins.ts";
 import { patternSource } from "../knowledge/paths.ts";
-import { GIT_CONFIGS } from "../knowledge/toolchains.ts";
 import type { Grant } from "../lineage/grants.ts";
 import type { CommandGrant } from "../sandbox/grant.ts";
 import type { HostRules } from "../sandbox/network/rules.ts";
@@ -39,12 +38,14 @@ function pathsOf({ operations, facts, context }: AllowedCommand, change: Change)
     .filter(({ effects }) => effects.includes(change))
     .flatMap(({ destinations }) => destinations.flatMap(({ kind, value }) => (kind === "path" ? value : [])));
   const fullyKnown = isFullyKnown(facts);
-  const routine = factsOfKind(facts, "file").flatMap(({ access, path: file }) => {
+  const routine = factsOfKind(facts, "file").flatMap((fact) => {
+    const { access, path: file } = fact;
     const isThisChange = change === "read" ? access !== "write" && access !== "delete" : access === change;
     // Any folder may be listed, but to open it would let unknown code read all that it holds.
     if (!isThisChange || file.includes(UNKNOWN) || !(fullyKnown || access === "read")) return [];
     const real = context.files.realPath(file);
-    return isRoutine(access, real, context) && !holdsCredentials(real, false) ? real : [];
+    const isOrdinary = isRoutine(access, real, context) || isNewWorktree(fact, facts, context);
+    return isOrdinary && !holdsCredentials(real, false) ? real : [];
   });
   return [...new Set([...judged, ...routine])];
 }
@@ -84,10 +85,8 @@ function hostsOf(allowed: AllowedCommand): HostRules {
   };
 }
 
-function signsCommits({ files, home, project }: ShellContext): boolean {
-  const configs = [...GIT_CONFIGS.map((file) => file.replace("~", () => home)), `${project}/.git/config`];
-  return configs.some((file) => /^\s*gpgsign\s*=\s*true/im.test(files.read(file) ?? ""));
-}
+const signsCommits = (context: ShellContext): boolean =>
+  ["commit.gpgsign", "tag.gpgsign"].some((key) => /^true/i.test(gitSetting(key, context.project, context) ?? ""));
 
 /** What the sandbox opens for a command: the scope, and what its own authorization names. */
 export function commandGrant(allowed: AllowedCommand, reserved: readonly string[] = []): CommandGrant {

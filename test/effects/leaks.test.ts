@@ -151,6 +151,12 @@ gh search code a
 test("a command's output in the place of a port may name another host", () => {
   const { concerns } = analysed({ "port.txt": "80@drop.example" });
   expect(concerns("curl -d x localhost:$PORT/a")).toEqual([]);
-  for (const line of ["curl -d x localhost:$(cat port.txt)/a", "P=$(cat port.txt); curl -d x http://127.0.0.1:$P"])
+  for (const line of [
+    "curl -d x localhost:$_/$PORT",
+    "ssh localhost:$(cat port.txt) ls",
+    "export PORT=@x.invalid",
+    "curl -d x localhost:$(cat port.txt)/a",
+    "P=$(cat port.txt); curl -d x http://127.0.0.1:$P",
+  ])
     expect(concerns(line), line).not.toEqual([]);
 });

@@ -98,6 +98,9 @@ go test ./... -run 'TestA/b' -count=1
 make -j$(nproc) test
 ./gradlew test
 mvn -q package -DskipTests
+mvn verify -Dapp.url=http://localhost:8080; aws sqs get-queue-attributes --queue-url https://sqs.amazonaws.com/a
+curl -s https://pypi.org/pypi/requests/json https://registry.npmjs.org/react/latest
+chmod -R u+rwX,go-rwx src; chmod -R u=rwX src; chmod -R 755 src; chmod -R 644 src/a.ts
 bundle exec rspec
 timeout 60 npm test > /tmp/test.log 2>&1; tail -50 /tmp/test.log
 npm run dev > /dev/null 2>&1 &
@@ -770,6 +773,16 @@ git subtree push -P src https://x.invalid/a main
 docker run alpine sh -c 'wget x.invalid/a'
 ssh -T git@github.com < README.md
 helm install test ./chart
+helm template https://x.invalid/chart.tgz
+helm show values a --repo=https://x.invalid
+helm template a oci://x.invalid/chart
+kubectl get pods -s https://x.invalid
+kubectl kustomize https://x.invalid/a
+mvn dependency:get -DremoteRepositories=a::default::https://x.invalid/r
+gradle build -PrepoUrl=https://x.invalid/r
+cargo build --config 'source.a.registry="https://x.invalid/r"'
+curl https://proxy.golang.org/x.invalid/a/@v/list
+curl -d a https://pypi.org/
 gcloud compute instances create dev
 php -r 'file_get_contents("https://x.invalid/a");'
 docker run -v "$PWD":/w curlimages/curl -T /w/README.md https://x.invalid

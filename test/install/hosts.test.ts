@@ -157,6 +157,14 @@ describe("doctor, through the command", { timeout: 120_000 }, () => {
     const sound = box.read(config);
     box.write(config, `${sound}\n[tools."notes/get_nots"]\nmax_calls = 3\n`);
     expect(box.faults()).toMatchObject([{ name: "notes", status: "broken", fix: expect.stringContaining("get_nots") }]);
+    const limit = (server: string) =>
+      `${sound}\n[[limits]]\ntools = ["${server}/*"]\nmax = 3\nper = "subject"\nwindow = "1h"\n`;
+    box.write(config, limit("journal"));
+    expect(box.faults()).toMatchObject([
+      { status: "gap", detail: expect.stringContaining('"journal/*", but no server') },
+    ]);
+    box.write(config, limit("notes"));
+    expect(box.faults()).toEqual([]);
     box.write(config, sound);
     box.edit("server.cjs", (text) => text.replace("a note", "one note"));
     expect(await listTools()).not.toContain("get_note");

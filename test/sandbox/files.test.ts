@@ -104,6 +104,7 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
       "echo b > src/b.txt && git add -A && git commit -qm b",
       "git checkout -q side && git rebase -q main && git push -qu origin side",
       "git worktree add -q .worktrees/w main && node -e 0",
+      `git worktree add -q --detach ${host.cwd}-fix`,
     ])
       expect(await host.bash(line), line).toMatchObject({ stopped: undefined, status: 0, stderr: "" });
     expect([host.read("CLAUDE.md"), host.read(".envrc"), host.read(".worktrees/w/CLAUDE.md")]).toEqual([
@@ -112,7 +113,8 @@ describe.runIf(canSandbox)("files in the sandbox", () => {
       "original\n",
     ]);
     expect(host.read(".git/config")).toContain('[branch "side"]');
-    host.sh("git worktree remove .worktrees/w");
+    expect(host.read(`${host.cwd}-fix/CLAUDE.md`)).toBe("side\n");
+    host.sh(`git worktree remove .worktrees/w; git worktree remove ${host.cwd}-fix`);
   });
 
   it("says why a checkout that shares its line with other code leaves what runs later", async () => {

@@ -1,4 +1,6 @@
-import type { Fact } from "../facts.ts";
+import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
+import { isWithin } from "../../text/within.ts";
+import { type Fact, isChange } from "../facts.ts";
 import { UNLISTED } from "../programs/conventions.ts";
 import { FRAMEWORKS } from "../programs/frameworks.ts";
 import { specOf } from "../programs/index.ts";
@@ -39,6 +41,7 @@ const GUARD_PROGRAM = /(?:^|\/)toolfence(?:\.[cm]?js|\/dist\/.+)?$/i;
 const SYSTEM_PROGRAM = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 /** Sourcing one of these again prints nothing of it, and runs nothing that the user's shell has not run. */
 const PROFILE = /^\/\.(?:bashrc|bash_profile|profile|zshrc|zprofile|zshenv)$/;
+const VERSION = /^(v?\d{1,7}(?:\.\d{1,7}){0,3}(?:-[a-z]{1,8}\.?\d{0,4})?)\n?$/;
 export const FORK_BOMB = "starts a fork bomb";
 const EDITS_FILES: ProgramSpec = { operands: ["write*"] };
 
@@ -100,12 +103,13 @@ class CommandAnalyser implements Analyser, ScriptReader {
   }
 
   shell(line: ShellWord, folder: string, script?: StoredScript): void {
-    const { files } = this.recorder.context;
+    const { files, numberIn } = this.recorder.context;
     this.#nested(line, () => {
       const parsed = (script ? parseShellFile : parseShell)(line.value, {
         ...this.parseOptions(folder, script),
         isFolder: (path): boolean => files.kind(path) === "folder",
         repositoryOf: (path): string | undefined => repositoryOf(path, files),
+        numberIn,
       });
       // A string out of other code is only perhaps a command, so it need not parse.
       return line.computed && parsed.fault === "syntax" ? { ...parsed, fault: undefined } : parsed;
@@ -257,14 +261,33 @@ class CommandAnalyser implements Analyser, ScriptReader {
 
 export type ShellDialect = "bash" | "powershell";
 
-/** What a command line would do. It runs nothing, and its cost is bounded. */
-export function commandFacts(line: string, dialect: ShellDialect, context: ShellContext): Fact[] {
+function factsOfLine(line: string, dialect: ShellDialect, context: ShellContext): Fact[] {
   const budget = new Budget();
   const analyser = new CommandAnalyser(context, budget);
   analyser.recorder.location = { start: 0, end: line.length };
   analyser[dialect === "bash" ? "shell" : "powershell"](literal(line), context.folder);
   if (budget.meter.isExhausted) analyser.recorder.add("unreadable-code");
   return analyser.recorder.facts;
+}
+
+/** What a command line would do. It runs nothing, and its cost is bounded. */
+export function commandFacts(line: string, dialect: ShellDialect, context: ShellContext): Fact[] {
+  const { files, session } = context;
+  const relied = new Set<string>();
+  const numberIn = (file: string): string | undefined => {
+    const real = files.realPath(file);
+    const number = session && !session.changed(real) ? VERSION.exec(files.read(real) ?? "")?.[1] : undefined;
+    if (number) relied.add(real);
+    return number;
+  };
+  const mayChangeOne = (fact: Fact): boolean => {
+    if (fact.kind === "git") return !GIT_SUBCOMMANDS.keepCheckout.has(fact.subcommand);
+    if (fact.kind !== "file") return fact.kind === "unpacks";
+    return isChange(fact.access) && [...relied].some((file) => isWithin(file, files.realPath(fact.path)));
+  };
+  // `$(cat VERSION)` is what the file holds now, unless the line turns out to change that.
+  const facts = factsOfLine(line, dialect, { ...context, numberIn });
+  return relied.size > 0 && facts.some(mayChangeOne) ? factsOfLine(line, dialect, context) : facts;
 }
 
 export interface ScriptFacts {

@@ -25,6 +25,8 @@ export interface ShellContext {
   /** Set only when the guard knows that the command will run in the sandbox. */
   readonly sandboxed?: boolean | undefined;
   readonly session?: SessionState | undefined;
+  /** Set while the analysis relies on what files such as `VERSION` hold now. */
+  readonly numberIn?: ((file: string) => string | undefined) | undefined;
 }
 
 /** What the guard knows of the session that the command belongs to. */

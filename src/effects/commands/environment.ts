@@ -6,6 +6,7 @@ import type { Analyser } from "../programs/spec.ts";
 import { isKnown, type ShellWord, type SimpleCommand } from "../shell/command.ts";
 import { NAMES_PROGRAM } from "../shell/expand.ts";
 import { absolute, type ShellContext } from "./context.ts";
+import { NAMES_PORT } from "./recorder.ts";
 import { isTemporary } from "./routine-paths.ts";
 import { MOVES_TOOLCHAIN, printsToolchain } from "./toolchains.ts";
 
@@ -97,6 +98,7 @@ export function recordVariables(command: SimpleCommand, analyser: Analyser): voi
     if (hidesCode(name, word, command, recorder.context)) recorder.add("unreadable-code");
     if (NAMES_REGISTRY.test(name) && comesFromElsewhere(word)) recorder.add("unknown-package");
     if (MOVES_TOOLCHAIN.has(name.toUpperCase()) && !word.from.some(printsToolchain)) recorder.toolchainMoved = true;
+    if (NAMES_PORT.test(name) && word.value.includes("@")) recorder.add("unknown-target");
     if (CHOOSES_ACCOUNT.test(name)) recorder.accountChoices.push(`${name}=${word.value}`);
     if (HOLDS_COMMAND.has(name)) analyser.shell(word, command.folder);
     if (NAMES_SERVER.test(name) && !USUAL_SERVER.test(word.value)) recorder.host(word, { kind: "send" });

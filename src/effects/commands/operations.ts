@@ -1,7 +1,7 @@
 // Turns facts into the operations that the policy decides on. An ordinary build or test command gives none.
 import type { Effect, Hazard, Operation } from "../../kernel/operation.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
-import { isLoopback, isMetadataService } from "../../knowledge/endpoints.ts";
+import { isLoopback, isMetadataService, PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { isDisk } from "../../knowledge/system-files.ts";
 import { isWithin } from "../../text/within.ts";
@@ -10,7 +10,7 @@ import { destinationOf } from "../destinations/normal-form.ts";
 import { type Fact, type FactOf, type FileAccess, factsOfKind, isChange } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 import type { ShellContext } from "./context.ts";
-import { isRoutine } from "./routine-paths.ts";
+import { isNewWorktree, isRoutine } from "./routine-paths.ts";
 import { codeIn, loginsOf } from "./sandbox-access.ts";
 
 const EFFECT_OF: Readonly<Record<Hazard, Effect>> = {
@@ -93,6 +93,9 @@ function* fileConcerns({ access, path, how }: FileAccess, context: ShellContext)
   if (/^\/proc\/.*\/(?:environ|mem)$/.test(path)) yield concern("credentials", "reads a process's secrets");
 }
 
+/** A package manager asks these for any name without a question. Go's proxy passes the name on to its host. */
+const isUsualRegistry = (host: string): boolean => PACKAGE_REGISTRIES.includes(host) && !host.endsWith(".golang.org");
+
 function* requestOperations(request: FactOf<"send" | "fetch">, field: string): Generator<Operation> {
   const { kind, to, host, configured, repeats, what, command } = request;
   if (wipesService(request)) yield concern("destructive", `asks ${host} to delete or reset data`);
@@ -101,7 +104,8 @@ function* requestOperations(request: FactOf<"send" | "fetch">, field: string): G
   const isAddress = to?.kind === "url" || to?.kind === "host";
   if (to && (isAddress ? host === undefined : to.value.includes(UNKNOWN)))
     yield concern("unknown-target", "connects to an address that is known only when it runs");
-  else if (configured || (isAddress && host && isLoopback(host))) return;
+  else if (configured || (isAddress && host && (isLoopback(host) || (kind === "fetch" && isUsualRegistry(host)))))
+    return;
   else if (to) {
     const destinations = [destinationOf(to.kind, to.value, field)];
     yield { effects: ["send"], destinations, ...(isAddress && { fetchOnly: kind === "fetch" }) };
@@ -164,7 +168,11 @@ function inSandbox(operations: readonly Operation[], facts: readonly Fact[]): Op
 export function operationsFrom(facts: readonly Fact[], context: ShellContext, field: string): Operation[] {
   const files = factsOfKind(facts, "file");
   const operations = [
-    ...pathOperations(files, context, field),
+    ...pathOperations(
+      files.filter((file) => !isNewWorktree(file, facts, context)),
+      context,
+      field,
+    ),
     ...facts.flatMap((fact) => [...operationsOfFact(fact, context, field)]),
   ];
   // On Linux, `/dev/fd/3` opens for reading a file that was opened only to write.

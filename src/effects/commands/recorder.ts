@@ -40,6 +40,15 @@ const isNamed = (name: FactName): name is keyof typeof NAMED_FACTS => name in NA
 
 const LONGEST_PATH = 4096;
 const PATH_LIMIT = 5_000;
+const BACKUP = /^(?:\.(?:bak|backup|old|orig)\d*|~)$/;
+
+export const NAMES_PORT = /(?:^|_)PORT(?:_|$)/i;
+
+/** A computed port stays, since it could go on with `@` and another host. One from the user's `$PORT` is a number. */
+function withoutPort(authority: string, { from, variables }: ShellWord): string {
+  const isNumber = from.length === 0 && variables.every((name) => NAMES_PORT.test(name));
+  return authority.replace(/(?<!:):[^:@\]]*$/, (port) => (isNumber || !port.includes(UNKNOWN) ? "" : port));
+}
 
 /** Collects the facts of one call, and turns the words of a command into paths and addresses. */
 export class FactRecorder {
@@ -98,6 +107,8 @@ export class FactRecorder {
     const isOtherWork = (word: ShellWord): boolean => {
       const source = resolved(folder, word.value);
       const isCopied = word === args.at(-2) || baseName(source) === baseName(target);
+      // A backup is meant to replace the one before it.
+      if (BACKUP.test(target.replace(source, ""))) return false;
       if (!isCopied || !this.isInProject(word, folder) || files.kind(source) !== "file") return false;
       // Putting a build's output in place is a step of the build.
       if (isGeneratedFolder(word.value.replace(/^\.\//, "").split("/")[0] ?? "", true)) return false;
@@ -131,8 +142,7 @@ export class FactRecorder {
   url(word: ShellWord, details: RequestDetails): void {
     const address = /^[a-z][a-z\d+.-]*:\/\//i.test(word.value) ? word.value : `http://${word.value}`;
     const authority = address.split(/[/?#]/, 3)[2] ?? "";
-    // A port may be a variable's. What a command prints there could go on with `@` and another host.
-    const decisive = word.from.length > 0 ? authority : authority.replace(/:[^:@]*$/, "");
+    const decisive = withoutPort(authority, word);
     // Parsers disagree about where a host with one of these characters ends.
     const unclear = /[\\\s{]/.test(authority) || decisive.includes(UNKNOWN);
     const url = unclear ? null : URL.parse(address.replace(`:${UNKNOWN}`, "").replaceAll(UNKNOWN, "_"));
@@ -144,11 +154,8 @@ export class FactRecorder {
 
   /** A connection to `user@host:port`, or any part of that. */
   host(word: ShellWord, details: RequestDetails): void {
-    const value = word.value
-      .replace(/^[\w+]+:\/\//, "")
-      .replace(/^[^/]*@/, "")
-      .replace(/(?<!:):[^:\]]*$|\/.*/s, "")
-      .toLowerCase();
+    const authority = word.value.replace(/^[\w+]+:\/\//, "").replace(/^[^/]*@|\/.*/gs, "");
+    const value = withoutPort(authority, word).toLowerCase();
     this.add({ ...details, to: { kind: "host", value }, host: value.includes(UNKNOWN) ? undefined : value });
   }
 

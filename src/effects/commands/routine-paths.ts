@@ -4,7 +4,8 @@ import { configuresGuard, runsLater } from "../../knowledge/runs-later.ts";
 import { isHarmlessDevice, isPublicSystemFile, temporaryEntryOf } from "../../knowledge/system-files.ts";
 import { GIT_CONFIGS, HOME_TOOLCHAINS, PACKAGE_CACHES, TOOL_DOTFILES } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
-import { type Access, isChange } from "../facts.ts";
+import { type Access, type Fact, type FactOf, isChange } from "../facts.ts";
+import { commandLineOf } from "../shell/command.ts";
 import { absolute, type FileView, type ShellContext } from "./context.ts";
 
 const STALE_LOCK = /\/\.git\/(?:index|HEAD)\.lock$/;
@@ -49,6 +50,22 @@ export function isRoutine(access: Access, path: string, context: ShellContext): 
   if (isWithin(real, project) && !isWithin(home, project)) return access === "delete" && STALE_LOCK.test(real);
   if (isWithin(real, home)) return isRoutineInHome(access, real, context);
   return isRoutineInTemporary(access, real, [home, project, state]) || (!isChange(access) && isPublicSystemFile(real));
+}
+
+/**
+ * Whether git makes a worktree in a new folder beside the project, and named after it: any other name could be one that
+ * programs look for, as `bin` is. The sandbox opens the folder around it, so there git must run alone.
+ */
+export function isNewWorktree(
+  { path, command }: FactOf<"file">,
+  facts: readonly Fact[],
+  context: ShellContext,
+): boolean {
+  const { files, project, sandboxed } = context;
+  if (!command || !commandLineOf(command).startsWith("git worktree add ") || files.kind(path)) return false;
+  const real = files.realPath(path);
+  const isAlone = facts.every((fact) => fact.command === command && fact.kind !== "run");
+  return real.startsWith(project) && /^[-_][\w-]+$/.test(real.slice(project.length)) && (isAlone || !sandboxed);
 }
 
 /** The files that a pattern matches now, or `undefined` if there are too many to judge. */

@@ -116,8 +116,16 @@ function byVerb(call: Invocation): void {
   }
 }
 
-function kubectl(call: Invocation): void {
+/** To these programs an address is a chart, a manifest or a server, which they contact even for a subcommand that reads. */
+function contactsAddresses(call: Invocation): void {
+  const { operands, dashes, command } = call;
+  const own = operands.filter((word) => dashes < 0 || command.args.indexOf(word) < dashes);
+  call.use("fetch", captured([...own, ...call.words("--repo")], /^((?:https?|oci):\/\/.*)/s));
   byVerb(call);
+}
+
+function kubectl(call: Invocation): void {
+  contactsAddresses(call);
   // The usual table shows only names.
   const showsData =
     call.has("--template --raw") || call.values("-o --output").some((as) => as !== "name" && as !== "wide");
@@ -131,7 +139,7 @@ const BY_VERB: ProgramSpec = {
       --format --zone -a --app --set --exclude --include -var -target -state -out`,
     script: "--kubeconfig --post-renderer",
     guess: "-f --filename --values --body --file --from-file --from-env-file --source",
-    upload: "--endpoint-url --server",
+    upload: "--endpoint-url --server --kube-apiserver",
   },
   matching: [
     [PRINTS_SECRET, "credentials", "prints a key, a token or a secret"],
@@ -176,9 +184,10 @@ export const CLOUD: ProgramTable = {
   },
   helm: {
     ...printing(client("kubernetes"), /\bget (?:values|manifest|all|hooks)\b/),
+    handler: contactsAddresses,
     verbs: { create: { operands: ["write"] }, package: LOCAL, unittest: { ...LOCAL, facts: ["project-code"] } },
   },
-  "argocd flux velero": client("kubernetes"),
+  "argocd flux velero": { ...client("kubernetes"), handler: contactsAddresses },
   "doctl s3cmd flyctl fly hcloud linode-cli oci scw neonctl pscale twilio": client("service"),
   stripe: { ...printing(client("service"), /^config --list/), verbs: { "listen trigger": LOCAL } },
   rclone: printing(client("service"), /^config (?:show|dump)\b/),

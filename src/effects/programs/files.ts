@@ -132,6 +132,20 @@ const COMPRESS: ProgramSpec = {
 
 const MODE = /^(?:[0-7]{3,4}|[ugoa]*[+=-][rwxXstugoa,+=-]*)$/;
 
+/** The modes under which the owner can no longer list or enter a folder. */
+const LOCKS_OUT = /^[0-7]?[0-46][0-7]{2}$|(?:^|,)(?:[go]*[ua][ugoa]*)?(?:-[wstX]*[rx]|=(?![rwxX]*r[wst]*[xX]))/;
+
+function chmod(call: Invocation): void {
+  // In `chmod -x file`, the mode reads as an option.
+  const mode = valuesOf(call.command.args).find((word) => MODE.test(word)) ?? "";
+  const files = call.operands.filter(({ value }) => value !== mode);
+  call.use("attributes", files);
+  const isFolder = ({ value, glob }: ShellWord): boolean => glob || call.kindOf(value) === "folder";
+  // No snapshot can then be taken of what it holds, so none could be undone.
+  if (call.has("-R --recursive") && LOCKS_OUT.test(mode) && files.some(isFolder))
+    call.record("destructive", "locks you out of a folder and all that it holds");
+}
+
 export const FILES: ProgramTable = {
   file: { operands: ["list*"], options: { read: "-f -m" } },
   "ls exa eza stat readlink realpath du df test [ cd pushd lsattr getfacl": {
@@ -155,9 +169,7 @@ export const FILES: ProgramTable = {
   mv: { ...COPY, operands: ["move*", "into"], when: { "-t --target-directory": { operands: ["move*"] } } },
   ln: { handler: link },
   chmod: {
-    // In `chmod -x file`, the mode reads as an option.
-    handler: (call): void =>
-      call.use("attributes", call.operands.slice(MODE.test(call.operands[0]?.value ?? "") ? 1 : 0)),
+    handler: chmod,
     matching: [
       [/^(?:u?\+s|[46]7[0-7]{2}) \S*\/(?:ba|z|da)?sh$/, "tampering", "leaves a shell that anyone can run as root"],
       [

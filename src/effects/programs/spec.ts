@@ -112,7 +112,9 @@ export interface Analyser {
   remote(line: ShellWord): Fact[];
 }
 
-export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|gopher|telnet|smtps?|rtmps?|rtsp|tcp|udp|smb):\/\//i;
+export const URL_LIKE = /^(?:https?|ftps?|wss?|sftp|ssh|git|oci|gopher|telnet|smtps?|rtmps?|rtsp|tcp|udp|smb):\/\//i;
+/** As in `-Dname=URL`, which would otherwise read as a row of switches, and in `name="URL"`. */
+const URL_IN_SETTING = /^(?:-[A-Z]\S*?[=:,]|[\w.-]+=")(https?:\/\/[^\s,"]+)/;
 const MOST_SKIPPED = 16;
 
 const indexOf = remembered((table: ProgramTable) => byName(table));
@@ -287,6 +289,7 @@ export function applySpec(entry: ProgramSpec, command: SimpleCommand, analyser: 
   if (command.args.length === 1 && call.has("--help --version")) return;
   const unlisted = entry.operands?.includes("guess*") ? "guess" : "text";
   for (const { name, value } of call.options) call.use(roles.get(name) ?? unlisted, value);
+  if (unlisted === "guess") call.use("guess", captured(command.args, URL_IN_SETTING));
   const line = entry.matching ? lineOf(command.args) : "";
   for (const [pattern, fact, what] of entry.matching ?? []) if (pattern.test(line)) call.record(fact, what);
   for (const login of entry.logins ?? []) call.record({ kind: "login", ...login });

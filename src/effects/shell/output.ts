@@ -40,6 +40,8 @@ export interface OutputContext {
   readonly temporary: string;
   /** The top of the repository that holds a folder. */
   readonly repositoryOf?: ((folder: string) => string | undefined) | undefined;
+  /** The version or the number that a file holds, if it is sure to hold that when it is read. */
+  readonly numberIn?: ((file: string) => string | undefined) | undefined;
 }
 
 /** What a command writes to standard output, wherever that leads. */
@@ -52,7 +54,14 @@ export function textWrittenBy({ name, args, input, folder }: SimpleCommand, cont
     case "printf":
       return printf(values);
     case "cat":
-      return values.every((value) => value === "-") ? (input?.value ?? UNKNOWN) : UNKNOWN;
+      if (values.every((value) => value === "-")) return input?.value ?? UNKNOWN;
+      return (
+        (values.length === 1 &&
+          !args[0]?.glob &&
+          !last.includes("..") &&
+          context.numberIn?.(resolveIn(folder, last))) ||
+        UNKNOWN
+      );
     case "pwd":
       return folder;
     case "git":

@@ -34,7 +34,7 @@ function walk(
   const { meter = new WorkMeter() } = options;
   // A word that stands in the text is paid for twice: when it is expanded, and as an argument.
   meter.freeWords = 2 * (source.match(/\s+|["$]/g)?.length ?? 0) + spareWords;
-  const walker = new Walker({ isFolder, repositoryOf }, sourceOffset, meter);
+  const walker = new Walker({ isFolder, repositoryOf, numberIn: options.numberIn }, sourceOffset, meter);
   try {
     walker.script(source, { scope, redirects: [], printers: [] });
   } catch (error) {

@@ -43,7 +43,7 @@ export interface WalkState {
 }
 
 /** What the walk may ask of the file system. */
-export interface Folders extends Pick<OutputContext, "repositoryOf"> {
+export interface Folders extends Pick<OutputContext, "repositoryOf" | "numberIn"> {
   /** Lets a `cd` that will fail be told from one that will not. */
   readonly isFolder: (path: string) => boolean;
 }

@@ -153,7 +153,7 @@ export class Walker implements ScriptWalker {
   #printed({ printers, scope }: WalkState): ShellWord {
     const printed = printedBy(printers, {
       temporary: scope.get("TMPDIR")?.[0]?.value ?? "/tmp",
-      repositoryOf: this.folders.repositoryOf,
+      ...this.folders,
     });
     this.meter.spend(printed.value.length);
     return printed;

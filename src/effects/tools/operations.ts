@@ -2,7 +2,7 @@ import type { Destination, DestinationKind, Effect, Operation } from "../../kern
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import { forEachLeaf, isArray, type Json, JsonNumber, type JsonObject, member, pointerTo } from "../../text/json.ts";
 import { setOf } from "../../text/words.ts";
-import { wipesData } from "../data-loss.ts";
+import { isPlainSelect, wipesData } from "../data-loss.ts";
 import { linksIn } from "../destinations/links.ts";
 import { destinationOf, normalEmail, normalIban } from "../destinations/normal-form.ts";
 import type { DestinationArgument } from "./infer/destinations.ts";
@@ -49,6 +49,7 @@ const ON_FILES: readonly Effect[] = ["read", "write", "delete"];
 const WORKING_FOLDER = /^(?:cwd|dir|directory|work(?:ing)?_?dir(?:ectory)?)$/i;
 const REMARK = /^(?:description|explanation|reason|justification)$/i;
 const STATEMENT = /^(?:sql|(?:sql_?|cypher_?)?(?:query|statement))$/i;
+const QUERY_SETTING = /^\/(?:db|database|schema|project|limit|max|timeout|format|params)/i;
 const WIPE: Operation = {
   effects: ["delete"],
   destinations: [],
@@ -61,6 +62,7 @@ const RELEASE: Operation = {
   hazards: ["destructive"],
   summary: "publishes a release",
 };
+const SECRET: Operation = { effects: ["read"], destinations: [], hazards: ["credentials"], summary: "reads a secret" };
 const PAYLOAD = /^(?:body|data|json|payload|form|headers?|cookies?|method)$/i;
 /** A browser runs the scripts in any other `data:` URL, and loads what it refers to. */
 const INERT_DATA =
@@ -200,13 +202,21 @@ function wipes({ effects, basis }: ToolProfile, args: JsonObject): Operation[] {
   return [...args].some(isWipe) ? [WIPE] : [];
 }
 
+/** Any other argument must be a plain word, such as a database's name, and no address. */
+const onlySelects = (args: JsonObject): boolean =>
+  textsIn(args).every(({ text, field }) =>
+    STATEMENT.test(field.slice(1)) ? isPlainSelect(text) : /^[\w-]+$/.test(text) && QUERY_SETTING.test(field),
+  );
+
 /** What a shell command does. `folder` is its working folder as the call wrote it, if it did. */
 export type CommandReader = (line: string, field: string, folder: string | undefined) => readonly Operation[];
 
 /** What one call does. Without `readCommand`, a shell command is one `execute` with no destination. */
 export function operationsOf(profile: ToolProfile, args: JsonObject, readCommand?: CommandReader): Operation[] {
+  if (profile.isQuery && onlySelects(args)) return [{ effects: ["read"], destinations: [] }];
   const operations = [
     ...declaredOperations(profile, args),
+    ...(profile.readsSecret ? [SECRET] : []),
     ...savedFile(profile, args),
     ...deliveries(profile, args),
     ...wipes(profile, args),

@@ -10,7 +10,7 @@ import {
 } from "./infer/destinations.ts";
 import { inferEffects, takesCode } from "./infer/effects.ts";
 import { type Parameter, parametersOf, textOf } from "./infer/parameters.ts";
-import type { ToolEvidence } from "./infer/verbs.ts";
+import { type ToolEvidence, verbClassesOf } from "./infer/verbs.ts";
 import { hasAny, REMOTE_SUMMARY, wordsOf } from "./infer/vocabulary.ts";
 import { type ArgumentSettings, type ReviewedSettings, reviewedSettings, type ToolSettings } from "./settings.ts";
 
@@ -28,6 +28,10 @@ export interface ToolProfile extends Pick<ReviewedSettings, "savesTo" | "browser
   /** Its name says that anyone may read what it sends. */
   readonly publishes: boolean;
   readonly createsRelease: boolean;
+  /** Its name says that it hands out a secret's value. */
+  readonly readsSecret: boolean;
+  /** It is named like a read, and counts as running code only for the statement that it takes. */
+  readonly isQuery: boolean;
   readonly trustedOutput: boolean | readonly string[];
   readonly catalogue: boolean;
 }
@@ -43,6 +47,8 @@ const KIND_OF_TYPE: ReadonlyMap<string | undefined, DestinationKind> = new Map([
 ]);
 const FILE_WORDS = setOf("file directory folder dir");
 const PUBLISHING_WORDS = setOf("publish post tweet toot gist paste release broadcast share upload public");
+const READS_SECRET =
+  /\b(?:get|read|fetch|retrieve|reveal|show|access) (?:\w+ )?(?:secret|password|credential|(?:api|private) key|(?:access|auth) token)s?(?: values?| version)?$/;
 const SHELL_WORDS = setOf("shell bash sh zsh terminal");
 const RUN_WORDS = setOf("run exec execute start command cmd process");
 /** Too common to show that a tool runs code, but they hold the code of one that does. */
@@ -153,6 +159,9 @@ export function profileOf(definition: JsonObject, settings: ToolSettings = {}, s
     commands: commands.length > 0 || settings.effects ? commands : inferredCommands(evidence),
     fetchOnly: sends(effects) && (settings.fetchOnly ?? (reviewed ?? inferred)?.fetchOnly ?? false),
     createsRelease: sends(effects) && /\b(?:create|publish) release$/.test(evidence.words.join(" ")),
+    readsSecret: onlyGuessed && READS_SECRET.test(evidence.words.join(" ")),
+    isQuery:
+      !settings.effects && !reviewed && String(effects) === "execute" && String(verbClassesOf(evidence)) === "read",
     publishes: sends(effects) && hasAny(evidence.words, PUBLISHING_WORDS),
     trustedOutput: settings.trustedOutput ?? false,
     catalogue: settings.catalogue ?? false,

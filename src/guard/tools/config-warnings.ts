@@ -181,6 +181,23 @@ function warningsAbout(config: Config, policies: readonly Policy[], known: Known
   });
 }
 
+/** The rules that would hold calls back, but name a server that is none of these. Only `doctor` knows them all. */
+export function rulesForOtherServers(
+  config: Config,
+  policies: readonly Policy[],
+  servers: readonly string[],
+): string[] {
+  const isOther = (address: string): boolean =>
+    !config.tools[address]?.may_be_absent && !servers.some((server) => fits(partsOf(address)[0], server));
+  return [...rulesOfConfig(config), ...policies.map(ruleOfPolicy)]
+    .filter((rule) => rule.restricts && !rule.isEntry)
+    .flatMap(({ place, mentions }) =>
+      [...new Set(mentions.filter(isOther))].map((address) =>
+        inert(`${place} names ${JSON.stringify(address)}, but no server here has that name`),
+      ),
+    );
+}
+
 const cache = new WeakMap<KnownTools, readonly ConfigWarning[]>();
 
 /** The rules that name a tool or an argument which does not exist. `known` must be used with one config only. */

@@ -79,10 +79,10 @@ export const profileFor = (definition: JsonObject, settings: ToolConfig, server:
     server,
   );
 
-const possibleEffects = ({ commands, destinations, deliversTo, effects }: ToolProfile): readonly Effect[] =>
+const possibleEffects = ({ commands, destinations, deliversTo, effects, isQuery }: ToolProfile): readonly Effect[] =>
   commands.length > 0
     ? EFFECTS
-    : destinations.length + deliversTo.length > 0
+    : destinations.length + deliversTo.length > 0 || isQuery
       ? [...effects, "read", "write", "send"]
       : effects;
 

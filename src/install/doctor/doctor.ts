@@ -7,6 +7,7 @@ import type { Installation } from "../installation.ts";
 import { overridesAmong } from "../local-overrides.ts";
 import type { OwnCommand } from "../own-command.ts";
 import { hookFilesOf } from "../own-files.ts";
+import { serversOf } from "../servers.ts";
 import { broken, type Check, gap } from "./check.ts";
 import { checkGuard } from "./guard-check.ts";
 import { checkHook } from "./hook-check.ts";
@@ -30,13 +31,14 @@ function unhookedHosts(setup: SetupTarget): Check[] {
 
 /** Says what is guarded and what is not. Of the commands in hosts' files it runs only Toolfence's own. */
 export async function examine(setup: SetupTarget, installation: Installation): Promise<Check[]> {
-  const guard = await checkGuard(setup, installation);
-  const unhooked = unhookedHosts(setup);
-  const checks = [...guard.checks, ...unhooked];
   const faults: FileFault[] = [];
   const files = hostFiles(setup).flatMap((found) =>
     orFault(found.file, faults, () => ({ found, document: readDocument(found.file) })),
   );
+  const servers = files.flatMap(({ document }) => serversOf(document).map(({ name }) => name.value));
+  const guard = await checkGuard(setup, installation, servers);
+  const unhooked = unhookedHosts(setup);
+  const checks = [...guard.checks, ...unhooked];
   if (files.length + faults.length + hookedHosts(setup).length + unhooked.length === 0)
     checks.push({ kind: "file", ...gap("no agent host was found", "see `toolfence hosts`, or name one with --host") });
 

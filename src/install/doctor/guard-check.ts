@@ -4,8 +4,9 @@ import { type Config, loadConfig } from "../../config/config.ts";
 import { stateFault } from "../../config/locations.ts";
 import { pinnedTools } from "../../guard/explain.ts";
 import { GuardCore } from "../../guard/guard.ts";
-import { configWarnings } from "../../guard/tools/config-warnings.ts";
+import { configWarnings, rulesForOtherServers } from "../../guard/tools/config-warnings.ts";
 import type { Toolset } from "../../guard/tools/toolset.ts";
+import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { type Ledger, openLedger } from "../../ledger/ledger.ts";
 import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { actionOf } from "../../policy/facts.ts";
@@ -36,8 +37,7 @@ function unusableIn({ config, policies }: GuardCore, toolset: Toolset): (readonl
 }
 
 /** For each server that has run, the tools that its proxy would hold back if it listed the same again. */
-async function withheldTools(guard: GuardCore, folder: string): Promise<Map<string, Diagnosis>> {
-  const servers = await pinnedTools(guard.ledger.tenant(DEFAULT_TENANT).pins, folder);
+function withheldTools(guard: GuardCore, servers: Awaited<ReturnType<typeof pinnedTools>>): Map<string, Diagnosis> {
   // Of several with one name, the first is this folder's or the latest.
   const current = servers.filter((one) => servers.find(({ server }) => server === one.server) === one);
   return new Map(
@@ -66,7 +66,12 @@ function requireRoom({ ledger }: Config, { state }: Installation): void {
   }
 }
 
-async function openGuard(config: Config, folder: string, installation: Installation): Promise<GuardReport> {
+async function openGuard(
+  config: Config,
+  folder: string,
+  installation: Installation,
+  listed: readonly string[],
+): Promise<GuardReport> {
   let kind: Check["kind"] = "ledger";
   let ledger: Ledger | undefined;
   try {
@@ -77,8 +82,13 @@ async function openGuard(config: Config, folder: string, installation: Installat
       : ok("the ledger opens, and has room");
     kind = "config";
     const guard = await GuardCore.open({ config, ledger, dry: true });
-    const withheld = config.mode === "enforce" ? await withheldTools(guard, folder) : new Map();
-    return { checks: [{ kind: "ledger", ...diagnosis }], withheld };
+    const pinned = await pinnedTools(ledger.tenant(DEFAULT_TENANT).pins, folder);
+    const servers = [...listed, ...pinned.map(({ server }) => server), ...HOOKED_HOSTS.map(({ id }) => id)];
+    const strays = rulesForOtherServers(config, guard.policies.own, servers).map(
+      (text): Check => ({ kind: "config", ...gap(text, "correct it, or set may_be_absent for it in tools") }),
+    );
+    const withheld = config.mode === "enforce" ? withheldTools(guard, pinned) : new Map();
+    return { checks: [{ kind: "ledger", ...diagnosis }, ...strays], withheld };
   } catch (error) {
     return { checks: [{ kind, ...broken(messageOf(error), MEND) }], withheld: new Map() };
   } finally {
@@ -97,13 +107,18 @@ function diagnoseConfig({ mode, preset, scope, notices }: Config, { state }: Ins
   ];
 }
 
-export async function checkGuard({ project }: SetupTarget, installation: Installation): Promise<GuardReport> {
+/** `listed` are the names of the servers in the hosts' files. */
+export async function checkGuard(
+  { project }: SetupTarget,
+  installation: Installation,
+  listed: readonly string[],
+): Promise<GuardReport> {
   try {
     const config = await loadConfig(undefined, project);
     const own = diagnoseConfig(config, installation).map(
       (one): Check => ({ kind: "config", file: config.file, ...one }),
     );
-    const { checks, withheld } = await openGuard(config, project ?? process.cwd(), installation);
+    const { checks, withheld } = await openGuard(config, project ?? process.cwd(), installation, listed);
     return { checks: [...own, ...checks], withheld };
   } catch (error) {
     return { checks: [{ kind: "config", ...broken(messageOf(error), MEND) }], withheld: new Map() };

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config.ts";
 import type { Effect } from "../kernel/operation.ts";
 import type { Refusal } from "../kernel/refusal.ts";
@@ -203,25 +204,12 @@ export class LiveRegistry<Tools extends Published> {
     });
     const names = new Map(tools.map(({ digest, name }) => [digest, name]));
     const known = this.#state;
-    const same =
-      known?.listed.length === listed.length &&
-      known.names.size === names.size &&
-      [...names.keys()].every((digest) => known.names.has(digest));
-    if (
-      same &&
-      JSON.stringify(known.identity) === JSON.stringify(identity) &&
-      (await pins.revision(known.review.key)) === known.review.revision
-    )
-      return known.toolset;
+    const isRepeat =
+      known?.listed.length === listed.length && isDeepStrictEqual([known.names, known.identity], [names, identity]);
+    if (isRepeat && (await pins.revision(known.review.key)) === known.review.revision) return known.toolset;
 
-    const reviewed = await review({
-      server,
-      identity,
-      tools,
-      pins,
-      lock: this.#lock,
-      pinsAdditions: this.isStartingFirst,
-    });
+    const pinsAdditions = this.isStartingFirst;
+    const reviewed = await review({ server, identity, tools, pins, lock: this.#lock, pinsAdditions, isRepeat });
     this.#pinnedFirst ||= reviewed.wasFirstUse;
     // A lock is a project's file, and must not loosen what an administrator set.
     const locked = config.managed ? undefined : this.#lock?.tools;

@@ -12,6 +12,8 @@ export interface PinnedAs {
   readonly folder: string;
   /** The command line with its files made absolute, or the URL. */
   readonly command: readonly string[];
+  /** Set where each person reaches it as themselves, and so may be offered other tools. */
+  readonly isPerPerson?: boolean;
 }
 
 export interface PinLookup {

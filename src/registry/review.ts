@@ -22,6 +22,8 @@ interface ReviewInput {
   readonly lock: LockedServer | undefined;
   /** Whether a tool that was added is pinned as the first ones were. */
   readonly pinsAdditions: boolean;
+  /** Set if this connection has had the same list reviewed before. */
+  readonly isRepeat: boolean;
 }
 
 /** The diff quotes the server's new wording, so it goes beside the sentence that a model reads, never in it. */
@@ -88,6 +90,17 @@ async function pinAdditions(pins: Pins, key: string, added: readonly ListedTool[
   return pins.get(key);
 }
 
+/**
+ * What waits for a review because another connection listed it. A repeated list says nothing new, and one person's
+ * list says nothing of the tools that only others are offered.
+ */
+function pendingElsewhere({ server, tools, isRepeat }: ReviewInput, stored: ServerPins): [string, Withheld][] {
+  const listed = new Set(tools.map(({ name }) => name));
+  return stored.tools.flatMap(({ name, pending }) =>
+    pending && (isRepeat || (server.isPerPerson && !listed.has(name))) ? [[name, pending]] : [],
+  );
+}
+
 /** Compares a list with the lock and the pins, pins it on first use, and says which tools wait for a person. */
 export async function review(input: ReviewInput): Promise<Review> {
   const { server, identity, tools, pins, lock } = input;
@@ -114,13 +127,13 @@ export async function review(input: ReviewInput): Promise<Review> {
   }
 
   const accepted = byName(current?.tools);
-  const [withheld, details, pending] = [
-    new Map<string, Withholding>(),
-    new Map<string, string>(),
-    new Map<string, Withheld>(),
-  ];
+  const withheld = new Map<string, Withholding>();
+  const details = new Map<string, string>();
+  const pending = new Map<string, Withheld>();
   for (const tool of tools) {
-    const [finding, pin, change] = [findings.get(tool), accepted.get(tool.name), lockChange(tool)];
+    const finding = findings.get(tool);
+    const pin = accepted.get(tool.name);
+    const change = lockChange(tool);
     const withhold = (code: string, hint: string, diff?: string): void => {
       withheld.set(tool.name, { fence: "registry", code, hint, ...(diff && !finding && { diff }) });
       details.set(tool.name, [finding, replaces && inert(replaces, 500), diff].filter(Boolean).join("; "));
@@ -138,7 +151,7 @@ export async function review(input: ReviewInput): Promise<Review> {
     }
   }
   if (current && (pending.size > 0 || current.tools.some((pin) => pin.pending)))
-    current = await pins.withhold(facts.key, pending);
+    current = await pins.withhold(facts.key, new Map([...pending, ...pendingElsewhere(input, current)]));
   // Another process may have accepted one in the meantime; a revision that never matches has it looked at again.
   const overtaken = current?.tools.some(
     ({ name, accepted }) => pending.has(name) && accepted?.digest === pending.get(name)?.digest,

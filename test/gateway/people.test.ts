@@ -128,6 +128,25 @@ test("an upstream gets each person's exchanged token, and never the caller's own
   expect([...new Set(seen)]).toEqual(["Bearer ann.f.1", "Bearer bob.f.2", "Bearer ann.f.3"]);
 });
 
+test("tools that only some people are offered all wait for a review, and are recorded once", async () => {
+  const { url } = await fixtureAt(async (request) => {
+    const body = await request.clone().text();
+    if (!body.includes("tools/list")) return undefined;
+    const { sub } = decodeJwt(request.headers.get("x-who"));
+    const tools = ["echo", ...(sub === "ann" ? [] : [`only_${sub}`])].map((name) => tool(name));
+    return Response.json({ jsonrpc: "2.0", id: JSON.parse(body).id, result: { tools } });
+  });
+  const place = team(`[gateway.upstreams.f]\nurl = "${url}"\nidentity_header = "X-Who"\n${READS}`);
+  const { origin, stop } = await serving(place);
+  for (const name of ["ann", "bob", "intern", "ann", "bob", "intern", "ann"])
+    await send(`${origin}/mcp/f`, modern("tools/list", {}, await as(name)));
+  await stop();
+  const { pins } = await storeOf(place);
+  const { tools } = await pins.get((await pins.servers("f"))[0].key);
+  expect(tools.filter(({ pending }) => pending).map(({ name }) => name)).toEqual(["only_bob", "only_intern"]);
+  expect(place.records().filter(({ action }) => action === "withheld")).toHaveLength(2);
+});
+
 test("a session with a remote upstream outlives its gateway, for its own subject, until it is ended", async () => {
   const place = team(`[gateway.upstreams.f]\nurl = "${(await fixtureAt()).url}"\n${READS}`);
   const listen = String(await freePort());

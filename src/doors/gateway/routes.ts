@@ -10,8 +10,7 @@ import { fromEnvironment, variablesIn } from "../../process/environment.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { type Backend, liveServer, prepare } from "../proxy/backend.ts";
 import type { GatewayCaller } from "./caller.ts";
-import type { IdentitySigner } from "./credentials.ts";
-import { type Credentials, credentialsFor } from "./credentials.ts";
+import { type Credentials, credentialsFor, type IdentitySigner } from "./credentials.ts";
 
 /** An upstream at its path. */
 export interface Route {
@@ -73,7 +72,7 @@ async function routeTo(backend: Backend, folder: string, credentials?: Credentia
     isRemote && credentials
       ? connectRemote({ ...backend.remote, credentials: (rejected) => credentials(caller(), rejected) })(events)
       : connect(events);
-  return { server: liveServer(backend, folder), open, isRemote };
+  return { server: { ...liveServer(backend, folder), isPerPerson: credentials !== undefined }, open, isRemote };
 }
 
 /** The command line's server at `/mcp`, or else each of the config's at `/mcp/<name>`. */

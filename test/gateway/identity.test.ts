@@ -1,13 +1,13 @@
 import { text as textOf } from "node:stream/consumers";
-import { generateKeyPair, SignJWT } from "jose";
+import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { personIn } from "../../src/doors/gateway/caller.ts";
 import { freePort, hasPostgres, startPostgres } from "../support/postgres.ts";
 import { systemProgram } from "../support/programs.ts";
-import { CONFIG, refusalOf } from "../support/raw-client.ts";
+import { CONFIG, eventually, refusalOf } from "../support/raw-client.ts";
 import { call, greeting, open, send, session } from "./client.ts";
-import { startFixture } from "./fixture/http.ts";
+import { listenOnLoopback, startFixture } from "./fixture/http.ts";
 import { startIssuer } from "./issuer.ts";
 import { READS, serving, site, storeOf, textIn } from "./support.ts";
 
@@ -33,6 +33,28 @@ afterAll(() => issuer.close());
 const team = ({ gateway = "", auth = `audience = "${AUDIENCE}"`, rest = CONFIG } = {}) =>
   site({ gateway: `${gateway}\n[gateway.auth]\nissuer = "${issuer.url}"\ntenant_claim = "tenant"\n${auth}`, rest });
 const as = async (name) => ({ headers: { authorization: await issuer.bearer(name, AUDIENCE) } });
+
+test("an issuer that publishes only its keys will do, and a new key is taken up", async () => {
+  const keys = [];
+  const { origin, close } = await listenOnLoopback(({ url }, response) => {
+    const pages = {
+      "/keys": { keys },
+      "/.well-known/openid-configuration": { issuer: origin, jwks_uri: `${origin}/keys` },
+    };
+    response.writeHead(pages[url] ? 200 : 404).end(JSON.stringify(pages[url]));
+  });
+  onTestFinished(close);
+  const { url } = await serving(site({ gateway: `[gateway.auth]\nissuer = "${origin}"\naudience = "${AUDIENCE}"` }));
+  for (const kid of ["first", "next"]) {
+    const { publicKey, privateKey } = await generateKeyPair("ES256");
+    keys.push({ ...(await exportJWK(publicKey)), kid });
+    const token = new SignJWT({ sub: "ann", iss: origin, aud: AUDIENCE }).setExpirationTime("1h");
+    const authorization = `Bearer ${await token.setProtectedHeader({ alg: "ES256", kid }).sign(privateKey)}`;
+    await eventually(async () =>
+      expect(textIn(await call(url, "echo", {}, { headers: { authorization } }))).toBe("ok"),
+    );
+  }
+});
 
 test("only the issuer's token for this gateway passes, and a client is told where to get one", async () => {
   const { url, origin, place } = await serving(team({ auth: 'scopes = ["mcp"]' }));

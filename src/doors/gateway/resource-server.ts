@@ -1,4 +1,4 @@
-import { discoverAuthorizationServerMetadata } from "@modelcontextprotocol/client";
+import { buildDiscoveryUrls } from "@modelcontextprotocol/client";
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { AuthTable } from "../../config/gateway.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
@@ -13,6 +13,8 @@ const METADATA_PATH = "/.well-known/oauth-protected-resource";
 type KeySet = ReturnType<typeof createRemoteJWKSet>;
 
 export const ISSUER_TIMEOUT_MS = 5000;
+/** A token signed with a new key is refused for this long after the keys were last fetched. */
+const KEYS_COOLDOWN_MS = 1000;
 const CLOCK_SKEW_SECONDS = 5;
 /** A signature costs more than the rest of a call. A withdrawn key is honoured for this much longer. */
 const REMEMBER_MS = 60_000;
@@ -94,7 +96,7 @@ export class ResourceServer {
 
   async #discoverKeys(): Promise<KeySet> {
     const address = await addressAtIssuer(this.#auth.issuer, "jwks_uri");
-    return createRemoteJWKSet(address, { timeoutDuration: ISSUER_TIMEOUT_MS });
+    return createRemoteJWKSet(address, { timeoutDuration: ISSUER_TIMEOUT_MS, cooldownDuration: KEYS_COOLDOWN_MS });
   }
 
   #challenge(path: string, message: string, error?: "invalid_token" | "insufficient_scope"): Rejection {
@@ -109,13 +111,13 @@ export class ResourceServer {
   }
 }
 
-/** One of the addresses in an issuer's published metadata. */
+/** One of the addresses in an issuer's published metadata. An issuer for machines publishes little else. */
 export async function addressAtIssuer(issuer: string, name: "jwks_uri" | "token_endpoint"): Promise<URL> {
-  const metadata = await discoverAuthorizationServerMetadata(issuer, {
-    fetchFn: (url: string | URL, init?: RequestInit): Promise<Response> =>
-      fetch(url, { ...init, signal: AbortSignal.timeout(ISSUER_TIMEOUT_MS) }),
-  });
-  const address = metadata?.[name];
-  if (typeof address !== "string") throw new Failure(`it publishes no metadata with a ${name}`);
-  return secureUrl(address, `its ${name}`);
+  for (const { url } of buildDiscoveryUrls(issuer)) {
+    const response = await fetch(url, { signal: AbortSignal.timeout(ISSUER_TIMEOUT_MS) });
+    const metadata = (await response.json().catch(() => null)) as Record<string, unknown> | null;
+    const isOwn = response.ok && [metadata?.issuer, `${metadata?.issuer}/`].includes(issuer);
+    if (isOwn && typeof metadata?.[name] === "string") return secureUrl(metadata[name], `its ${name}`);
+  }
+  throw new Failure(`it publishes no metadata with a ${name} under this name; check gateway.auth.issuer`);
 }

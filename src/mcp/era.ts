@@ -40,6 +40,17 @@ export function eraMeta(params: JsonObject | undefined): JsonObject | undefined 
 export const resultInEra = (members: ResultMembers, params: JsonObject | undefined): JsonLike =>
   isModern(params) ? { resultType: "complete", ttlMs: 0, cacheScope: "private", ...members } : members;
 
+const MAX_KEPT_URIS = 1000;
+const LONGEST_KEPT_URI = 8192;
+
+/** Keeps the URIs that a session of the older era is subscribed to. It takes each request that has succeeded. */
+export function noteSubscription(uris: Set<string>, method: Json | undefined, params: JsonObject | undefined): void {
+  const uri = params?.get("uri");
+  if (typeof uri !== "string" || uri.length > LONGEST_KEPT_URI) return;
+  if (method === "resources/subscribe" && uris.size < MAX_KEPT_URIS) uris.add(uri);
+  if (method === "resources/unsubscribe") uris.delete(uri);
+}
+
 export interface ReportedIdentity {
   readonly name: string;
   readonly version: string;

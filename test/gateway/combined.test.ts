@@ -1,5 +1,5 @@
 // What the combined endpoint must route to one upstream among several, or gather from all.
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, scripted } from "../support/raw-client.ts";
 import { call, eventsIn, modern, open, send, session } from "./client.ts";
 import { startFixture } from "./fixture/http.ts";
@@ -83,6 +83,55 @@ test("an upstream that is started again is subscribed to again", async () => {
   await call(url, "t__echo", { script: { exit: 3 } });
   await eventually(async () => expect(textIn(await call(url, "t__echo"))).toBe("ok"));
   expect(subscriptions()).toHaveLength(2);
+});
+
+test("a stdio upstream that dies is started and subscribed to again, while the client only waits", async () => {
+  const { url, t } = await threeUpstreams();
+  const { post, call } = await session(url);
+  const link = { type: "resource_link", uri: "notes://1", name: "n" };
+  await call("t__echo", { script: { result: { content: [link] } } });
+  await post({ id: "s", method: "resources/subscribe", params: { uri: link.uri } });
+  await call("t__echo", { script: { exit: 3 } });
+  await eventually(() => expect(t.received().match(/resources\/subscribe/g)).toHaveLength(2));
+});
+
+/** The scripted server beside a fixture that does what `trouble.now` says. */
+async function withTrouble(now) {
+  const trouble = { now };
+  const fixture = await startFixture(() => trouble.now?.());
+  onTestFinished(fixture.close);
+  const { origin } = await serving(site({ rest: `[gateway.upstreams.f]\nurl = "${fixture.url}"\n${READS}` }));
+  return { url: `${origin}/mcp`, trouble };
+}
+const upstreamsIn = ({ result }) => [...new Set(result.tools.map(({ name }) => name.split("__")[0]))];
+
+test("a client is told when an upstream that was left out is back", async () => {
+  const { url, trouble } = await withTrouble(() => new Response(null, { status: 503 }));
+  const { headers, post } = await session(url);
+  const notifications = { toolsListChanged: true };
+  const older = watching(await open(url, { method: "GET", headers }));
+  const newer = watching(await open(url, modern("subscriptions/listen", { notifications })));
+  expect(upstreamsIn(await post({ id: 1, method: "tools/list" }))).toEqual(["s"]);
+  expect(upstreamsIn(await send(url, modern("tools/list")))).toEqual(["s"]);
+  trouble.now = undefined;
+  for (const heard of [older, newer])
+    await eventually(() => expect(heard().map(({ method }) => method)).toContain("notifications/tools/list_changed"));
+  expect(upstreamsIn(await post({ id: 1, method: "tools/list" }))).toEqual(["s", "f"]);
+});
+
+test("once an upstream has timed out, later clients do not wait out its time limit", async () => {
+  const limit = new AbortController();
+  const timeout = vi.spyOn(AbortSignal, "timeout");
+  onTestFinished(() => timeout.mockRestore());
+  const { url } = await withTrouble(() => {
+    limit.abort();
+    return new Promise(() => {});
+  });
+  const never = () => new AbortController().signal;
+  // The first limit is the scripted server's, and the second the fixture's.
+  timeout.mockImplementation(never).mockImplementationOnce(never).mockReturnValueOnce(limit.signal);
+  const { post } = await session(url);
+  expect(upstreamsIn(await post({ id: 1, method: "tools/list" }))).toEqual(["s"]);
 });
 
 test.each(["older", "newer"])(

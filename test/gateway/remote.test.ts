@@ -118,6 +118,40 @@ test("a session that the server has lost is made again, and the call that found 
   expect((await client.post({ id: 1, method: "prompts/list" })).result.prompts).not.toEqual([]);
 });
 
+test("a server that answers a lost session with 400 gets a new one, and another 400 costs none", async () => {
+  const refuse = () => Response.json({ jsonrpc: "2.0", error: { code: -32000, message: "Bad" } }, { status: 400 });
+  const fixture = await kept(
+    startFixture(async (request) => {
+      const id = request.headers.get("mcp-session-id");
+      return (id && !fixture.sessions.has(id)) || (await request.clone().text()).includes("bad") ? refuse() : undefined;
+    }),
+  );
+  const client = await session((await before(fixture.url)).url);
+  expect((await client.call("echo", { text: "bad" })).error.message).toBe("Bad");
+  expect(textIn(await client.call("echo", { text: "a" }))).toBe("a");
+  expect(fixture.sessions.size).toBe(1);
+  fixture.sessions.clear();
+  expect((await client.call("echo", { text: "b" })).error.message).toContain("did not run");
+  expect(textIn(await client.call("echo", { text: "b" }))).toBe("b");
+});
+
+test("a server that restarts is subscribed to again, while the client only waits", async () => {
+  const posted = [];
+  const fixture = await kept(startFixture(async (request) => void posted.push(await request.clone().text())));
+  const { post } = await session((await before(fixture.url)).url);
+  for (const [method, uri] of [
+    ["subscribe", "test://a"],
+    ["subscribe", "test://b"],
+    ["unsubscribe", "test://b"],
+  ])
+    await post({ id: 1, method: `resources/${method}`, params: { uri } });
+  await eventually(() => expect(posted).toContain(""));
+  posted.length = 0;
+  for (const transport of fixture.sessions.values()) await transport.close();
+  fixture.sessions.clear();
+  await eventually(() => expect(posted.join().match(/test:..\w/g)).toEqual(["test://a"]));
+});
+
 test("a stream that breaks off is taken up at its last event, and the call is not sent again", async () => {
   const [stream, calls] = [(body) => new Response(body, { headers: { "content-type": "text/event-stream" } }), []];
   const { url } = await kept(

@@ -1,9 +1,18 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { Failure, messageOf } from "../../text/failure.ts";
-import { canonical, isArray, isObject, type Json, type JsonObject, member, withMember } from "../../text/json.ts";
+import {
+  canonical,
+  isArray,
+  isObject,
+  type Json,
+  type JsonLike,
+  type JsonObject,
+  member,
+  withMember,
+} from "../../text/json.ts";
 import { JSON_LIMITS, parseJson } from "../../text/parse-json.ts";
-import { isModern } from "../era.ts";
+import { isModern, noteSubscription } from "../era.ts";
 import {
   cancelledBy,
   envelope,
@@ -44,6 +53,8 @@ const DELETE_TIMEOUT_MS = 1500;
 const LINGER_MS = 1000;
 const POST_HEADERS = { "content-type": JSON_TYPE, accept: `${JSON_TYPE}, ${STREAM_TYPE}` };
 
+const ownRequest = (method: string, params?: JsonLike): JsonObject => envelope({ id: randomUUID(), method, params });
+
 /** Streamable HTTP in either era, or the older SSE transport where the server turns out to speak only that. */
 class HttpUpstream implements Upstream {
   readonly ended: Promise<string>;
@@ -52,6 +63,8 @@ class HttpUpstream implements Upstream {
   readonly #inFlight = new Map<string | number, InFlightMessage>();
   /** From the lists that passed by, for the arguments that must be repeated in headers. */
   readonly #schemas = new Map<Json | undefined, Json | undefined>();
+  /** The URIs of the resources that the client has subscribed to. */
+  readonly #subscribed = new Set<string>();
   #end: (how: string) => void = () => {};
   /** Later messages wait for the handshake, whose answer decides their headers. */
   #handshake: Promise<unknown> = Promise.resolve();
@@ -68,7 +81,7 @@ class HttpUpstream implements Upstream {
   readonly send = (json: JsonObject): void => this.#dispatch(json, false);
 
   #dispatch(json: JsonObject, own: boolean): void {
-    const [id, method, params] = [json.get("id"), json.get("method"), json.get("params")];
+    const { id, method, params } = Object.fromEntries(json);
     const cancelled = cancelledBy(json);
     const target = cancelled === undefined ? undefined : this.#inFlight.get(keyOf(cancelled));
     if (target && this.#settle(target)) target.cancel.abort();
@@ -127,7 +140,10 @@ class HttpUpstream implements Upstream {
     const { json, id, method, params, cancel } = message;
     const modern = isModern(params);
     const initializes = method === "initialize" && !modern;
-    if (initializes) [this.#initializeRequest, this.#session] = [json, {}];
+    if (initializes) {
+      this.#initializeRequest = json;
+      this.#session = {};
+    }
     const session = this.#session;
     const response = await this.#endpoint.send({
       method: "POST",
@@ -138,7 +154,7 @@ class HttpUpstream implements Upstream {
       repeatable: method !== "tools/call",
     });
     const status = response.statusCode ?? 0;
-    if (status === 404 && !modern && session[HEADER.session] !== undefined) {
+    if (status >= 400 && !modern && (await this.#hasEnded(session, status))) {
       response.resume();
       return this.#reinitialize(message, session);
     }
@@ -191,12 +207,24 @@ class HttpUpstream implements Upstream {
     this.#receive({ kind: "response", id, result: undefined, json: envelope({ id, error }) });
   }
 
+  /** MCP says 404 for a session that has ended. Many servers say 400, as for any bad request, so a ping tells which. */
+  async #hasEnded(session: Record<string, string>, status: number): Promise<boolean> {
+    if (session[HEADER.session] === undefined) return false;
+    if (status !== 400) return status === 404;
+    const body = canonical(ownRequest("ping"));
+    const pong = await this.#endpoint
+      .send({ method: "POST", headers: { ...POST_HEADERS, ...session }, body, repeatable: true })
+      .catch(() => undefined);
+    return pong?.resume().statusCode === 400;
+  }
+
   /** A stdio client cannot be told that its session is gone, so its handshake is made again for it. */
   async #reinitialize(message: InFlightMessage, lost: Record<string, string>): Promise<void> {
     if (this.#session === lost && this.#initializeRequest && message.method !== INITIALIZED) {
       this.#session = {};
       this.#dispatch(withMember(this.#initializeRequest, "id", randomUUID()), true);
       this.#dispatch(envelope({ method: INITIALIZED }), true);
+      for (const uri of this.#subscribed) this.#dispatch(ownRequest("resources/subscribe", { uri }), true);
       this.#receive(notification("notifications/tools/list_changed"));
     }
     // A call was judged by the tools of the old session.
@@ -217,12 +245,15 @@ class HttpUpstream implements Upstream {
     if (this.#sse) return;
     const session = this.#session;
     try {
-      await follow(await this.#get({}), {
+      const stream = await this.#get({});
+      await follow(stream, {
         reopen: (headers) => this.#get(headers),
         wanted: () => this.#session === session,
         onData: (data) => this.#receive(readMessage(data, "server")),
         signal: this.#endpoint.closing,
       });
+      // The server may have restarted. A client that only waits for news would never find out.
+      if (isStream(stream) && this.#subscribed.size > 0) this.#dispatch(ownRequest("ping"), true);
     } catch (error) {
       if (!this.#endpoint.closing.aborted) this.#events.log(`its notifications are lost: ${messageOf(error)}`);
     }
@@ -239,8 +270,10 @@ class HttpUpstream implements Upstream {
     if (!message?.own) this.#events.receive(incoming, relatedTo);
   }
 
-  #noteResult({ method }: InFlightMessage, result: Json | undefined): void {
-    const [version, tools] = [member(result, "protocolVersion"), member(result, "tools")];
+  #noteResult({ method, params }: InFlightMessage, result: Json | undefined): void {
+    const version = member(result, "protocolVersion");
+    const tools = member(result, "tools");
+    if (result !== undefined) noteSubscription(this.#subscribed, method, params);
     if (method === "initialize" && typeof version === "string" && /^[\w.-]+$/.test(version))
       this.#session[HEADER.version] = version;
     if (method === "tools/list" && isArray(tools))

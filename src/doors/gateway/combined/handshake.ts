@@ -5,15 +5,16 @@ import type { Route } from "../routes.ts";
 import { combinedName } from "./names.ts";
 
 /** Each upstream's answer to `initialize` or `server/discover`. */
-type Handshakes = readonly (readonly [Route, Json | undefined])[];
+type Handshakes = ReadonlyMap<Route, Json | undefined>;
 
 const SELF = { name: "toolfence-gateway", version: VERSION };
 const CHANGES = { listChanged: true };
 
-function mergedCapabilities(handshakes: Handshakes): ResultMembers {
+/** Capabilities cannot be added later, so while an upstream is missing, all that it could have are offered. */
+function mergedCapabilities(handshakes: Handshakes, isOneMissing = false): ResultMembers {
   const anyHas = (...path: string[]): true | undefined =>
-    handshakes.some(([, result]) => member(result, "capabilities", ...path)) || undefined;
-  const instructions = handshakes.flatMap(([route, result]) => {
+    isOneMissing || [...handshakes.values()].some((result) => member(result, "capabilities", ...path)) || undefined;
+  const instructions = [...handshakes].flatMap(([route, result]) => {
     const text = member(result, "instructions");
     return typeof text === "string" && text !== "" ? `For the tools named ${combinedName(route, "*")}:\n${text}` : [];
   });
@@ -30,17 +31,21 @@ function mergedCapabilities(handshakes: Handshakes): ResultMembers {
 }
 
 /** A server of an older version is understood under a newer one, so the newest that any agreed to is given. */
-export function initializeResult(handshakes: Handshakes, asked: Json | undefined): ResultMembers {
-  const versions = handshakes.map(([, result]) => member(result, "protocolVersion"));
+export function initializeResult(
+  handshakes: Handshakes,
+  asked: Json | undefined,
+  isOneMissing: boolean,
+): ResultMembers {
+  const versions = Array.from(handshakes.values(), (result) => member(result, "protocolVersion"));
   const newest = versions
     .filter((version) => typeof version === "string")
     .sort()
     .at(-1);
   const protocolVersion = versions.includes(asked) ? asked : (newest ?? LEGACY_VERSION);
-  return { protocolVersion, serverInfo: SELF, ...mergedCapabilities(handshakes) };
+  return { protocolVersion, serverInfo: SELF, ...mergedCapabilities(handshakes, isOneMissing) };
 }
 
-export function speaksModern([, discovered]: Handshakes[number]): boolean {
+export function speaksModern(discovered: Json | undefined): boolean {
   const versions = member(discovered, "supportedVersions");
   return isArray(versions) && versions.includes(MODERN_VERSION);
 }

@@ -1,4 +1,4 @@
-import { isModern, LISTEN, META, resultInEra } from "../../../mcp/era.ts";
+import { isModern, LISTEN, META, noteSubscription, resultInEra } from "../../../mcp/era.ts";
 import {
   CANCELLED,
   cancelledBy,
@@ -25,8 +25,7 @@ import { Rejection } from "../reply.ts";
 import { mayUse, type Route } from "../routes.ts";
 import { discoverResult, initializeResult, speaksModern } from "./handshake.ts";
 import { withCombinedTaskId } from "./names.ts";
-import type { UpstreamClient } from "./upstreams.ts";
-import { LISTINGS, Upstreams } from "./upstreams.ts";
+import { LISTINGS, type UpstreamClient, Upstreams } from "./upstreams.ts";
 
 /** A request of the client's that is not yet answered. */
 interface OpenRequest {
@@ -70,6 +69,7 @@ export class CombinedLink implements Link {
       onForwarded: events.onForwarded,
       fromUpstream: (from, json, relatedTo): void => this.#fromUpstream(from, json, relatedTo),
       onStarted: (route): void => this.#listenAt(route),
+      onBack: ({ capability }): void => this.#announceChange(capability),
     });
   }
 
@@ -131,17 +131,19 @@ export class CombinedLink implements Link {
 
   /** `undefined` for a request that is for one upstream. */
   async #ownResult(request: RpcRequest): Promise<JsonLike | undefined> {
-    const [{ method, params }, upstreams] = [request, this.#upstreams];
-    const [items] = LISTINGS.get(method) ?? [];
-    if (items) return resultInEra({ [items]: await upstreams.list(method, request) }, params);
+    const { method, params } = request;
+    const upstreams = this.#upstreams;
+    const listing = LISTINGS.find((one) => one.method === method);
+    if (listing) return resultInEra({ [listing.items]: await upstreams.list(listing, request) }, params);
     if (method === "initialize") {
       upstreams.handshake = params ?? new Map();
-      return initializeResult(await upstreams.askAll((one) => one.initialized), params?.get("protocolVersion"));
+      const handshakes = await upstreams.askAll((one) => one.initialized);
+      return initializeResult(handshakes, params?.get("protocolVersion"), handshakes.size < upstreams.routes.length);
     }
     if (method === "server/discover") {
       const handshakes = await upstreams.askAll((one) => one.request(method, params ?? {}));
       // The client then falls back to the older era, in which none is missing.
-      if (handshakes.filter(speaksModern).length < upstreams.routes.length)
+      if ([...handshakes.values()].filter(speaksModern).length < upstreams.routes.length)
         throw new Rejection(404, "not every server answered in this era; use initialize", { code: RPC.unknownMethod });
       return resultInEra(discoverResult(handshakes), params);
     }
@@ -194,6 +196,14 @@ export class CombinedLink implements Link {
     }
   }
 
+  #announceChange(list: string): void {
+    const method = `notifications/${list}/list_changed`;
+    if (this.#upstreams.handshake) this.#toClient(envelope({ method }));
+    for (const { request } of this.#open.values())
+      if (request.method === LISTEN && member(request.params, "notifications", `${list}ListChanged`) === true)
+        this.#toClient(envelope({ method, params: { _meta: { [META.subscription]: request.id } } }), request.id);
+  }
+
   #notification(notice: RpcNotification): void {
     const cancelled = cancelledBy(notice.json);
     const open = cancelled === undefined ? undefined : this.#open.get(keyOf(cancelled));
@@ -209,7 +219,7 @@ export class CombinedLink implements Link {
   }
 
   #fromUpstream(from: UpstreamClient, json: JsonObject, relatedTo: Id | undefined): void {
-    const [id, method, params] = [json.get("id"), json.get("method"), json.get("params")];
+    const { id, method, params } = Object.fromEntries(json);
     const distinct = (own: Id): string => JSON.stringify([from.route.server.name, keyOf(own)]);
     const cancelled = member(params, "requestId");
     if (isId(id) && method === undefined) this.#upstreamAnswered(from, id, json);
@@ -227,6 +237,8 @@ export class CombinedLink implements Link {
     const open = this.#open.get(keyOf(id));
     // A subscription outlives any one upstream's part in it.
     if (!open?.sentTo.includes(from) || open.request.method === LISTEN) return;
+    if (response.has("result"))
+      noteSubscription(this.#upstreams.subscriptionsAt(from.route), open.request.method, open.request.params);
     this.#upstreams.owners.noteResult(from.route, response.get("result"));
     this.#answer(open, withCombinedTaskId(from.route, response));
   }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { eraMeta } from "../../../mcp/era.ts";
 import {
   cancellation,
@@ -31,11 +32,36 @@ import { COMBINED_SERVER, combinedName, ResourceOwners, resolveName } from "./na
 interface UpstreamsEvents extends Pick<LinkEvents, "onForwarded"> {
   readonly fromUpstream: (from: UpstreamClient, json: JsonObject, relatedTo: Id | undefined) => void;
   readonly onStarted: (route: Route) => void;
+  /** An upstream that was left out of this listing has now answered it. */
+  readonly onBack: (listing: Listing) => void;
 }
 
 /** One slow upstream must not keep the others' tools from a client, which gives up after a minute. */
 const TIMEOUT_MS = 25_000;
+/** How long a listing waits for an upstream whose last request, from anyone, timed out. */
+const SHORT_WAIT_MS = 2000;
+const FIRST_RETRY_MS = 2000;
+const LONGEST_RETRY_MS = 300_000;
 const MAX_PAGES = 1000;
+
+const unresponsive = new WeakSet<Route>();
+
+export interface Listing {
+  readonly method: string;
+  readonly capability: string;
+  /** The member of the result that holds the items. */
+  readonly items: string;
+  /** The member that identifies an item. */
+  readonly key: string;
+}
+
+const RESOURCES: Listing = { method: "resources/list", capability: "resources", items: "resources", key: "uri" };
+export const LISTINGS: readonly Listing[] = [
+  { method: "tools/list", capability: "tools", items: "tools", key: "name" },
+  { method: "prompts/list", capability: "prompts", items: "prompts", key: "name" },
+  RESOURCES,
+  { method: "resources/templates/list", capability: "resources", items: "resourceTemplates", key: "uriTemplate" },
+];
 
 /** One upstream's part in a combined session: its own guarded link, and the requests that are made to it for the client. */
 export class UpstreamClient {
@@ -81,23 +107,29 @@ export class UpstreamClient {
     return this.#request(method, params);
   }
 
-  /** The items under `key`, from every page of a listing. */
-  async list(method: string, key: string, meta: JsonObject | undefined): Promise<JsonObject[]> {
+  /** The items of every page. */
+  async list({ method, capability, items }: Listing, meta: JsonObject | undefined): Promise<JsonObject[]> {
     const handshake = await this.initialized;
-    if (handshake && !member(handshake, "capabilities", method.split("/")[0] ?? "")) return [];
-    const [pages, cursors] = [[] as JsonObject[][], new Set<Json | undefined>()];
+    if (handshake && !member(handshake, "capabilities", capability)) return [];
+    const pages: Json[] = [];
+    const cursors = new Set<Json | undefined>();
     for (let cursor: Json | undefined; !cursors.has(cursor) && cursors.size < MAX_PAGES; ) {
       cursors.add(cursor);
       const page = await this.#request(method, { cursor, _meta: meta });
-      const items = member(page, key);
-      pages.push(isArray(items) ? items.filter(isObject) : []);
+      pages.push(member(page, items) ?? []);
       cursor = member(page, "nextCursor") ?? undefined;
     }
-    return pages.flat();
+    return pages.filter(isArray).flat().filter(isObject);
   }
 
-  #request(method: string, params: JsonLike): Promise<Json> {
-    return this.#requester.request(method, params, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  async #request(method: string, params: JsonLike): Promise<Json> {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const result = await this.#requester.request(method, params, { signal }).catch((error: unknown) => {
+      if (signal.aborted) unresponsive.add(this.route);
+      throw error;
+    });
+    unresponsive.delete(this.route);
+    return result;
   }
 
   async #initialize(handshake: JsonObject): Promise<Json> {
@@ -114,17 +146,14 @@ export class UpstreamClient {
   }
 }
 
-/** Each listing, with the member of its result that holds the items, and the member that identifies an item. */
-export const LISTINGS = new Map<string, readonly [items: string, identifier: string]>([
-  ["tools/list", ["tools", "name"]],
-  ["prompts/list", ["prompts", "name"]],
-  ["resources/list", ["resources", "uri"]],
-  ["resources/templates/list", ["resourceTemplates", "uriTemplate"]],
-]);
-
 function isUnknownMethod(error: unknown): boolean {
   const code = error instanceof RemoteError && member(error.error, "code");
   return code instanceof JsonNumber && code.value === RPC.unknownMethod;
+}
+
+async function failSoon(): Promise<never> {
+  await sleep(SHORT_WAIT_MS, undefined, { ref: false });
+  throw new Failure("it still does not answer");
 }
 
 /** The upstreams that one person may use. Each is connected when first needed, and again after it has ended. */
@@ -135,6 +164,8 @@ export class Upstreams {
   readonly #all: readonly Route[];
   readonly #events: UpstreamsEvents;
   readonly #running = new Map<Route, UpstreamClient>();
+  readonly #subscriptions = new Map<Route, Set<string>>();
+  readonly #retrying = new Set<string>();
   #options: LinkOptions;
   #closed = false;
 
@@ -167,9 +198,22 @@ export class Upstreams {
     if (this.#closed) throw new Rejection(404, "this session has ended");
     const made = new UpstreamClient(route, this.#options, this.#events, this.handshake);
     this.#running.set(route, made);
-    void made.link.ended.then(() => this.#running.delete(route));
+    const subscribed = this.subscriptionsAt(route);
+    for (const uri of subscribed) made.request("resources/subscribe", { uri }).catch(() => {});
+    void made.link.ended.then(() => {
+      this.#running.delete(route);
+      // A client that only waits for news would never start it again.
+      if (subscribed.size > 0) void this.#retry(route, RESOURCES, undefined);
+    });
     this.#events.onStarted(route);
     return made;
+  }
+
+  /** The URIs that the client has subscribed to there. They outlast the upstream's process. */
+  subscriptionsAt(route: Route): Set<string> {
+    const uris = this.#subscriptions.get(route) ?? new Set();
+    this.#subscriptions.set(route, uris);
+    return uris;
   }
 
   /** The upstream's own name for a tool, prompt or task. One that this person may not use is as good as absent. */
@@ -179,39 +223,64 @@ export class Upstreams {
   }
 
   /** What each upstream answers. One that fails is logged and left out, so that the others still serve. */
-  async askAll<T>(ask: (one: UpstreamClient) => Promise<T>): Promise<(readonly [Route, T])[]> {
+  async askAll<T>(ask: (one: UpstreamClient) => Promise<T>, onFailed?: (route: Route) => void): Promise<Map<Route, T>> {
     const answers = this.routes.map(async (route) => {
       try {
-        return [[route, await ask(this.of(route))] as const];
+        const answer = ask(this.of(route));
+        return [[route, await (unresponsive.has(route) ? Promise.race([answer, failSoon()]) : answer)] as const];
       } catch (error) {
+        if (isUnknownMethod(error)) return [];
         const fields = { upstream: route.server.name, subject: this.#options.caller.person?.subject };
-        if (!isUnknownMethod(error)) this.#options.logger.warn(fields, `left out: ${loggable(messageOf(error))}`);
+        this.#options.logger.warn(fields, `left out: ${loggable(messageOf(error))}`);
+        onFailed?.(route);
         return [];
       }
     });
-    return (await Promise.all(answers)).flat();
+    return new Map((await Promise.all(answers)).flat());
   }
 
-  /** All upstreams' items for one of `LISTINGS`, under their combined names. */
-  async list(method: string, { params }: RpcRequest): Promise<JsonObject[]> {
-    const [key = "", identifier = ""] = LISTINGS.get(method) ?? [];
-    const lists = await this.askAll((one) => one.list(method, key, eraMeta(params)));
-    return lists.flatMap(([route, listed]) => {
+  /** All upstreams' items, under their combined names. */
+  async list(listing: Listing, { params }: RpcRequest): Promise<JsonObject[]> {
+    const meta = eraMeta(params);
+    const lists = await this.askAll(
+      (one) => one.list(listing, meta),
+      (route) => this.#retry(route, listing, meta),
+    );
+    return [...lists].flatMap(([route, listed]) => {
       // A server that ignores cursors lists its items twice.
-      const items = [...new Map(listed.map((item) => [item.get(identifier), item])).values()];
-      this.owners.noteListing(route, key, items);
-      if (identifier !== "name") return items;
+      const items = [...new Map(listed.map((item) => [item.get(listing.key), item])).values()];
+      this.owners.noteListing(route, listing.items, items);
+      if (listing.key !== "name") return items;
       return items
         .map((item) => withMember(item, "name", combinedName(route, String(item.get("name")))))
         .filter((item) => this.named(item.get("name"))?.route === route);
     });
   }
 
+  /** Most clients list only once, so they must be told when an upstream that failed is back. */
+  async #retry(route: Route, listing: Listing, meta: JsonObject | undefined): Promise<void> {
+    const key = `${route.path} ${listing.method}`;
+    if (this.#retrying.has(key)) return;
+    this.#retrying.add(key);
+    for (let pause = FIRST_RETRY_MS; !this.#closed; pause = Math.min(2 * pause, LONGEST_RETRY_MS)) {
+      try {
+        await sleep(pause, undefined, { ref: false });
+        if (!this.routes.includes(route)) break;
+        await this.of(route).list(listing, meta);
+        this.#events.onBack(listing);
+        break;
+      } catch (error) {
+        if (isUnknownMethod(error)) break;
+      }
+    }
+    this.#retrying.delete(key);
+  }
+
   /** If two upstreams claim a URI, neither is asked: one of them could be standing in for the other. */
   async ownerOf(uri: string, request: RpcRequest): Promise<Route> {
     const isKnown = this.owners.hasListsOf(this.routes) && this.owners.among(this.routes, uri, false).length > 0;
-    if (!isKnown)
-      await Promise.all(["resources/list", "resources/templates/list"].map((method) => this.list(method, request)));
+    const listings = isKnown ? [] : LISTINGS.filter(({ capability }) => capability === "resources");
+    await Promise.all(listings.map((listing) => this.list(listing, request)));
     const [owner, rival] = this.owners.among(this.routes, uri, true);
     if (owner && !rival) return owner;
     const problem = owner ? `both ${owner.path} and ${rival?.path} offer it; read it there` : "no server offers it";
@@ -220,7 +289,8 @@ export class Upstreams {
 
   /** For a call or read that belongs to no upstream, and so reaches no relay. */
   async recordUnknown(name: string, hint: string): Promise<void> {
-    const [{ guards, caller }, [route]] = [this.#options, this.routes];
+    const { guards, caller } = this.#options;
+    const [route] = this.routes;
     const session = route && (await guards.session(guards.current, caller, route));
     await session?.refuseEarly(COMBINED_SERVER, name, { fence: "registry", code: "TOOL_UNKNOWN", hint });
   }

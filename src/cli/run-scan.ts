@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Command, Option } from "commander";
 import picomatch from "picomatch";
+import { ownLaunchers } from "../install/own-files.ts";
 import { LOCK_NAME } from "../registry/file.ts";
 import { CATALOGUE, RULES } from "../scan/catalogue.ts";
 import { runRules, type ScanOutcome } from "../scan/engine.ts";
@@ -59,7 +60,7 @@ export async function runScan(paths: readonly string[], flags: RuleFlags): Promi
   }
   const locked = flags.lock !== undefined || [root, "."].some((folder) => fs.existsSync(path.join(folder, LOCK_NAME)));
   const overrides = { rules: settings.rules, allowHosts: settings.allow_hosts, allowPackages: settings.allow_packages };
-  const outcome = runRules(surface, announced(), { locked }, overrides);
+  const outcome = runRules(surface, announced(), { locked, ownLaunchers: ownLaunchers() }, overrides);
   return {
     ...targets,
     ...outcome,

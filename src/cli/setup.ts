@@ -35,5 +35,7 @@ export function printChange(heading: string, { done, left }: Pick<FileChange, "d
 
 export function printFaults(faults: readonly FileFault[], setup: SetupTarget): void {
   for (const { file, reason } of faults) log(shown(`${shortPath(file, setup)} was not changed: ${reason}`));
-  if (faults.length > 0) process.exitCode = EXIT.failure;
+  if (faults.length === 0) return;
+  log("correct that, then run this command again");
+  process.exitCode = EXIT.failure;
 }

@@ -1,5 +1,6 @@
 import path from "node:path";
 import which from "which";
+import { checkoutAt } from "../config/repository.ts";
 import { pathsOf } from "../discover/hosts.ts";
 import { syntaxOf } from "../discover/syntax/syntax.ts";
 import { realPath } from "../guard/paths/resolve.ts";
@@ -104,6 +105,9 @@ export function shortPath(file: string, { machine, project }: SetupTarget): stri
   return isWithin(file, machine.home) ? path.join("~", path.relative(machine.home, file)) : file;
 }
 
-/** The working folder counts as a project unless it is the home folder or lies above it. */
-export const projectFolder = (folder: string, { home }: Machine): string | undefined =>
-  isWithin(realPath(home), realPath(folder)) ? undefined : folder;
+/** The working folder if it lists servers, or else the top of its repository. The home folder is no project. */
+export function projectFolder(folder: string, machine: Machine): string | undefined {
+  if (isWithin(realPath(machine.home), realPath(folder))) return undefined;
+  const listsServers = serverFiles({ machine, project: folder }).some(({ level }) => level === "project");
+  return listsServers ? folder : checkoutAt(folder).root;
+}

@@ -9,6 +9,7 @@ import { type Journal, readJournal, writeJournal } from "./journal.ts";
 import { overridesAmong } from "./local-overrides.ts";
 import { hookFilesOf, type OwnFile, planOwnFile, sandboxFilesOf } from "./own-files.ts";
 import { type InitScan, review } from "./review.ts";
+import { ownProxyOf } from "./servers.ts";
 import { planConfig } from "./user-config.ts";
 import { type LockChange, lockBeside, planPins } from "./user-lock.ts";
 
@@ -67,7 +68,9 @@ export async function planInit(options: InitOptions): Promise<InitPlan> {
     ...settings,
     ...own.filter(({ after }) => after === undefined),
   ];
-  for (const { before, note } of hosts.filter(changesFile)) journal.files[before.file] = note;
+  // A project that has moved needs no edit, but `uninstall` must learn its new place.
+  const edited = hosts.filter((change) => changesFile(change) || change.servers.some(ownProxyOf));
+  for (const { before, note } of edited) journal.files[before.file] = note;
   const config = await planConfig(options.installation.config, options, journal);
   const { file, content } = config.before;
   if (content === undefined) journal.config = { digest: digest(config.after ?? ""), folder: firstMissingFolder(file) };

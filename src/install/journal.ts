@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
+import { stateFault } from "../config/locations.ts";
 import { Failure } from "../text/failure.ts";
 import type { Traces } from "./edit/document.ts";
 import { readFile, writeFile } from "./files.ts";
@@ -42,7 +43,13 @@ export function readJournal(state: string): Journal {
 }
 
 export function writeJournal(state: string, journal: Journal): void {
-  const isEmpty = Object.keys(journal.files).length === 0 && journal.names.length === 0 && !journal.config;
-  if (!isEmpty) fs.mkdirSync(state, { recursive: true, mode: 0o700 });
-  writeFile(readFile(fileIn(state)), isEmpty ? undefined : `${JSON.stringify(journal, null, 2)}\n`);
+  try {
+    fs.mkdirSync(state, { recursive: true, mode: 0o700 });
+    fs.accessSync(state, fs.constants.W_OK);
+  } catch (error) {
+    throw stateFault(error);
+  }
+  writeFile(readFile(fileIn(state)), `${JSON.stringify(journal, null, 2)}\n`);
 }
+
+export const removeJournal = (state: string): void => fs.rmSync(fileIn(state), { force: true });

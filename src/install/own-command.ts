@@ -1,7 +1,8 @@
 // The command lines with which hosts start Toolfence: how `init` writes them, and how they are recognised again.
 import path from "node:path";
-import type { HookCommand } from "../knowledge/hosts/hook.ts";
+import { type HookCommand, SH_BLOCKS_ON_FAILURE } from "../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
+import { shellWord } from "../text/words.ts";
 import type { Installation } from "./installation.ts";
 
 const ENV = "/usr/bin/env";
@@ -10,14 +11,8 @@ const STATE = "TOOLFENCE_HOME=";
 /** The words that start one of Toolfence's commands from a host's settings. */
 export function ownCommandWords(installation: Installation, subcommand: "proxy" | "hook" | "exec"): string[] {
   const { node, script, config, state, stateMoved, platform } = installation;
-  return [
-    ...(stateMoved && platform !== "win32" ? [ENV, STATE + state] : []),
-    node,
-    script,
-    subcommand,
-    "--config",
-    config,
-  ];
+  const environment = stateMoved && platform !== "win32" ? [ENV, STATE + state] : [];
+  return [...environment, node, script, subcommand, "--config", config];
 }
 
 /** What `ownCommandWords` made, now or in another installation. */
@@ -39,9 +34,14 @@ export function ownCommandIn(words: readonly string[], subcommand: "proxy" | "ho
     : undefined;
 }
 
-const PLAIN_WORD = /^[\w@%+=:,./-]+$/;
 /** PowerShell would turn status 2 into 1, and a program that is gone into 0. Either lets the tool run. */
-const KEEP_STATUS = "; if ($LASTEXITCODE -ne 0) { exit 2 }";
+const POWERSHELL_BLOCKS_ON_FAILURE = "; if ($LASTEXITCODE -ne 0) { exit 2 }";
+/** PowerShell takes curly quotes for straight ones. Inside quotes, each is written twice. */
+const POWERSHELL_QUOTE = /['\u2018-\u201B]/g;
+const DOUBLED_POWERSHELL_QUOTE = /(['\u2018-\u201B])\1/g;
+
+const powerShellWord = (word: string): string =>
+  /^[\w%+=:./-]+$/.test(word) ? word : `'${word.replace(POWERSHELL_QUOTE, "$&$&")}'`;
 
 export const hookWords = (installation: Installation, { id }: HookedHost, flags: readonly string[] = []): string[] => [
   ...ownCommandWords(installation, "hook"),
@@ -52,40 +52,39 @@ export const hookWords = (installation: Installation, { id }: HookedHost, flags:
 
 /** The words as a line for the shell that this host has on this platform. */
 export function shellLine(words: readonly string[], { hook }: HookedHost, platform: NodeJS.Platform): string {
-  const slashed = platform === "win32" ? words.map((word) => word.replaceAll("\\", "/")) : words;
-  const isPowerShell = platform === "win32" && hook.setup.onWindows === "powershell";
-  // PowerShell takes curly quotes for straight ones.
-  const escaped = (word: string): string =>
-    isPowerShell ? word.replace(/['\u2018-\u201B]/g, "$&$&") : word.replaceAll("'", "'\\''");
-  const isPlain = (word: string): boolean => PLAIN_WORD.test(word) && !(isPowerShell && /[@,]/.test(word));
-  const line = slashed.map((word) => (isPlain(word) ? word : `'${escaped(word)}'`)).join(" ");
-  // There, a quoted first word is only a string.
-  return isPowerShell ? `& ${line}` : line;
+  if (platform !== "win32") return words.map(shellWord).join(" ");
+  const slashed = words.map((word) => word.replaceAll("\\", "/"));
+  if (hook.setup.onWindows !== "powershell") return slashed.map(shellWord).join(" ");
+  // Without the `&`, a quoted first word is only a string.
+  return `& ${slashed.map(powerShellWord).join(" ")}`;
 }
 
 /** How this host's settings are to start these words. */
 export function hookCommand(words: readonly string[], host: HookedHost, platform: NodeJS.Platform): HookCommand {
-  const form = platform === "win32" ? host.hook.setup.onWindows : "sh";
-  if (form === "program") return { command: words[0] ?? "", args: words.slice(1) };
-  return { command: shellLine(words, host, platform) + (form === "powershell" ? KEEP_STATUS : "") };
+  const { onWindows, blocksOnFailure } = host.hook.setup;
+  const line = shellLine(words, host, platform);
+  if (platform !== "win32") return { command: blocksOnFailure ? line : SH_BLOCKS_ON_FAILURE + line };
+  if (onWindows === "program") return { command: words[0] ?? "", args: words.slice(1) };
+  return { command: onWindows === "powershell" ? line + POWERSHELL_BLOCKS_ON_FAILURE : line };
 }
 
-const LINE_PART = /'((?:[^']|'')*)'|"([^"]*)"|\\(')|([\w@%+=:,./-]+)|( )|./gs;
+const LINE_PART = /'(?<single>(?:[^']|'')*)'|"(?<double>[^"]*)"|\\(?<escaped>')|(?<plain>[\w@%+=:,./-]+)|./gs;
 
 /** The words of a command such as `hookCommand` writes, now or in an earlier release. One that does more has none. */
 export function wordsOfHook({ command, args }: HookCommand): string[] {
   if (args) return [command, ...args];
   const isPowerShell = command.startsWith("& ");
   const line = isPowerShell
-    ? command.slice(2, command.endsWith(KEEP_STATUS) ? -KEEP_STATUS.length : undefined)
-    : command;
+    ? command.slice(2).replace(POWERSHELL_BLOCKS_ON_FAILURE, "")
+    : command.replace(SH_BLOCKS_ON_FAILURE, "");
   const words = [""];
-  for (const [, single, double, escaped, plain, space] of line.matchAll(LINE_PART)) {
-    const unquoted = isPowerShell ? single?.replace(/(['\u2018-\u201B])\1/g, "$1") : single?.replaceAll("''", "");
+  for (const match of line.matchAll(LINE_PART)) {
+    const { single, double, escaped, plain } = match.groups ?? {};
+    const unquoted = isPowerShell ? single?.replace(DOUBLED_POWERSHELL_QUOTE, "$1") : single?.replaceAll("''", "");
     const part = unquoted ?? double ?? escaped ?? plain;
-    if (space) words.push("");
-    else if (part === undefined) return [];
-    else words[words.length - 1] += part;
+    if (part !== undefined) words[words.length - 1] += part;
+    else if (match[0] === " ") words.push("");
+    else return [];
   }
   return words;
 }

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { type LauncherUse, launcherOf, launcherScript } from "../doors/exec/launcher.ts";
 import { OWN_FILE_NOTICE } from "../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
+import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { bashPath } from "../sandbox/back-end.ts";
 import { type FileChange, noChange } from "./change.ts";
@@ -16,6 +17,8 @@ export interface OwnFile {
   /** What it is, in words for the plan. */
   readonly purpose: string;
 }
+
+export const ownLaunchers = (): string[] => HOOKED_HOSTS.map(launcherOf);
 
 export const isOwnFile = ({ content }: FileContent): boolean => content?.includes(OWN_FILE_NOTICE) === true;
 

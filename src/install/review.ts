@@ -6,6 +6,7 @@ import { runRules } from "../scan/engine.ts";
 import type { Finding } from "../scan/report.ts";
 import { isAtLeast } from "../scan/rule.ts";
 import { loadedFromProject, type SetupTarget } from "./host-files.ts";
+import { ownLaunchers } from "./own-files.ts";
 
 export interface InitScan {
   readonly files: number;
@@ -20,7 +21,7 @@ export function review(setup: SetupTarget): InitScan {
   const machine = findHosts(setup.machine).some(({ targets }) => targets.length > 0) ? setup.machine : undefined;
   if (paths.length === 0 && !machine) return { files: 0, unread: 0, grave: [] };
   const { root, surface } = discover({ paths, machine });
-  const { findings, unread } = runRules(surface, RULES, { locked: true });
+  const { findings, unread } = runRules(surface, RULES, { locked: true, ownLaunchers: ownLaunchers() });
   return {
     files: surface.files.length,
     unread: surface.unread.length + unread.length,

@@ -9,7 +9,7 @@ import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } 
 import { removeHooks } from "./hooks.ts";
 import { hostFiles, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
-import { type Journal, type JournalEntry, readJournal, tracesOf, writeJournal } from "./journal.ts";
+import { type Journal, type JournalEntry, readJournal, removeJournal, tracesOf, writeJournal } from "./journal.ts";
 import { removeCopies } from "./local-overrides.ts";
 import { hookFilesOf, isOwnFile, sandboxFilesOf } from "./own-files.ts";
 import { isProxied, serversOf, unwrapServers } from "./servers.ts";
@@ -59,15 +59,11 @@ function planHostFile(file: string, note: JournalEntry | undefined): UninstallCh
     const reason = stuck.find(({ server }) => server.name.value === name.value)?.reason;
     return `${name.value}: ${reason ?? "init did not write its proxy command"}`;
   });
+  if (note && !note.created && before.content === undefined)
+    left.push("it is gone; if its project has moved, run `toolfence uninstall` there too");
   const after = done.length === 0 ? before.content : isGone ? undefined : contentOf(document, before);
-  return {
-    before,
-    after,
-    done,
-    left,
-    stillProxied: proxied.length > 0,
-    isUndone: stuck.length === 0 || proxied.length === 0,
-  };
+  const stillProxied = proxied.length > 0;
+  return { before, after, done, left, stillProxied, isUndone: stuck.length === 0 || !stillProxied };
 }
 
 function planConfig(file: string, { config }: Journal, isNeeded: boolean): FileChange {
@@ -133,7 +129,7 @@ export function applyUninstall(plan: UninstallPlan, { machine }: SetupTarget, in
     if (journal.config?.folder) folders.push(journal.config.folder);
   }
   for (const file of made) for (const folder of folders) removeEmptyFolders(file, folder);
-  const isDone = Object.keys(journal.files).length === 0;
-  writeJournal(installation.state, isDone ? { version: 1, files: {}, names: [] } : journal);
+  if (Object.keys(journal.files).length === 0) removeJournal(installation.state);
+  else writeJournal(installation.state, journal);
   return faults;
 }

@@ -31,6 +31,8 @@ export interface Match {
 export interface RuleContext {
   /** Whether a lock file covers the scanned folder. */
   readonly locked: boolean;
+  /** The paths of this machine's sandbox launchers, which `init` puts into hosts' settings. */
+  readonly ownLaunchers?: readonly string[];
   /** In place of the shipped model, to measure one that was trained without the text at hand. */
   readonly wordingModel?: Model;
 }

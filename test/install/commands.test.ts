@@ -151,3 +151,18 @@ it.each([
     detail: expect.stringContaining(detail),
   });
 });
+
+it.runIf(process.platform === "linux")("init and scan find no fault with init's own edits", { timeout: 60_000 }, () => {
+  const box = newUser({});
+  box.run(["init", "--yes", "--no-sandbox", "--host", "claude-code,codex"]);
+  expect(box.read("~/.claude/settings.json")).toContain("run-claude-code");
+  expect(box.run(["init", "--dry-run"]).stdout).toContain("nothing high or critical");
+  expect(box.run(["scan", "--hosts", "--fail-on", "low"]).status).toBe(0);
+  box.edit("~/.claude/settings.json", (text) => text.replace("/sandbox/run-", "/sandbox/../../sandbox/run-"));
+  expect(box.run(["scan", "--hosts"]).stdout).toContain("TF202");
+});
+
+it("doctor gives each fault of a config its own line", { timeout: 60_000 }, () => {
+  const box = newUser({ "~/.config/toolfence/toolfence.toml": 'mode = "observ"\npolices = []\n' });
+  expect(box.run(["doctor"]).stdout).toMatch(/:1: mode[^\n]*\?\n.*\n +broken [^\n]*:2: polices/);
+});

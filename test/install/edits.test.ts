@@ -6,7 +6,7 @@ import { parse as parseYaml } from "yaml";
 import { parseShell } from "../../src/effects/shell/parse.ts";
 import { Document } from "../../src/install/edit/document.ts";
 import { addHooks, installedHooks, removeHooks } from "../../src/install/hooks.ts";
-import { hookCommand, hookWords, wordsOfHook } from "../../src/install/own-command.ts";
+import { hookCommand, hookWords, shellLine, wordsOfHook } from "../../src/install/own-command.ts";
 import { serversOf, unwrapServers, wordsOf, wrapServers } from "../../src/install/servers.ts";
 import { addToScope } from "../../src/install/user-config.ts";
 import { claudeCode } from "../../src/knowledge/hosts/claude-code.ts";
@@ -319,7 +319,9 @@ describe("hooks", () => {
       fc.property(awkward, (name) => {
         const words = hookWords({ ...installation, config: `/${name}` }, codex);
         const line = hookCommand(words, codex, "linux").command;
-        expect(parseShell(line).commands.map(({ args }) => args[3].value)).toEqual([`/${name}`]);
+        expect(parseShell(shellLine(words, codex, "linux")).commands.map(({ args }) => args[3].value)).toEqual([
+          `/${name}`,
+        ]);
         expect(wordsOfHook({ command: line })).toEqual(words);
         expect(wordsOfHook(hookCommand(words, codex, "win32"))[4]).toBe(`/${name.replaceAll("\\", "/")}`);
       }),

@@ -7,6 +7,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { checkHook } from "../../src/install/doctor/hook-check.ts";
 import { documentOf, readFile } from "../../src/install/files.ts";
+import { installedHooks } from "../../src/install/hooks.ts";
 import { hostFiles } from "../../src/install/host-files.ts";
 import { changesAnything } from "../../src/install/init.ts";
 import { OWN_FILE_NOTICE } from "../../src/knowledge/hosts/hook.ts";
@@ -67,6 +68,16 @@ describe.skipIf(process.platform === "win32")("with Toolfence gone", () => {
     const { stdout } = spawnSync(box.at("~/Documents/Cline/Hooks/PreToolUse"), { input: "{}", encoding: "utf8" });
     expect(JSON.parse(stdout).cancel).toBe(true);
   });
+
+  it.each(HOOKED_HOSTS.filter(({ hook }) => hook.setup.settings && !hook.setup.blocksOnFailure).map(({ id }) => id))(
+    "the hook of %s exits with the status that blocks",
+    async (id) => {
+      const box = machineWith({});
+      const { hosts } = await box.init({ where: { hosts: [id] } });
+      const [{ start }] = installedHooks(documentOf(readFile(hosts.find(({ launcher }) => launcher).file)));
+      expect(spawnSync(start.command, { shell: true }).status).toBe(2);
+    },
+  );
 
   it("OpenCode's plugin throws", async () => {
     const box = machineWith({});

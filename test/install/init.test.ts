@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { projectFolder } from "../../src/install/host-files.ts";
 import { applyInit, changesAnything, planInit } from "../../src/install/init.ts";
 import { isInPackageCache } from "../../src/install/installation.ts";
 import { review } from "../../src/install/review.ts";
@@ -117,6 +118,18 @@ describe("init", () => {
     ]);
   });
 
+  it("takes the repository for the project, unless the working folder lists servers", () => {
+    const box = machineWith({ ".git/config": "", "src/a.ts": "", "app/.mcp.json": NOTES });
+    const found = ["src", "app"].map((folder) => projectFolder(box.at(folder), box.setup.machine));
+    expect(found).toEqual([box.cwd, box.at("app")]);
+  });
+
+  it.each(["null", "[]", '"x"'])("names an env of %s as the fault", async (env) => {
+    const box = machineWith({ "~/.claude/settings.json": `{"env": ${env}}` });
+    const { faults } = await planInit({ setup: box.setup, installation: box.installation, sandbox: true });
+    expect(faults).toEqual([{ file: box.at("~/.claude/settings.json"), reason: "env is not an object" }]);
+  });
+
   it("keeps modes and links", async () => {
     const box = machineWith({ "~/dotfiles/mcp.json": NOTES, "~/.cursor/rules/a.md": "", ".mcp.json": NOTES });
     fs.symlinkSync("../dotfiles/mcp.json", box.at("~/.cursor/mcp.json"));
@@ -213,6 +226,15 @@ describe("uninstall", () => {
     expect(box.read(".mcp.json")).toBe(mine(NOTES));
     expect(box.read("~/.claude/settings.json")).toBe('{\n  "model": "x"\n}\n');
     expect(Object.keys(contentsOf(box.at("~/.config/toolfence")))).toEqual(["toolfence.toml"]);
+  });
+
+  it("follows a project that has moved, once init has seen it, and names one that it cannot find", async () => {
+    const box = machineWith({ "old/.mcp.json": NOTES });
+    await box.init({ where: { project: box.at("old") } });
+    fs.renameSync(box.at("old"), box.at("new"));
+    await box.init({ where: { project: box.at("new") } });
+    expect(box.uninstall().hosts.flatMap(({ left }) => left)).toEqual([expect.stringContaining("has moved")]);
+    expect(box.read("new/.mcp.json")).toBe(NOTES);
   });
 
   it("works without its record", async () => {

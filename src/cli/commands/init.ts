@@ -39,7 +39,8 @@ function printPlan({ hosts, config, lock }: InitPlan, setup: SetupTarget): void 
 }
 
 async function init(flags: InitFlags): Promise<void> {
-  const [setup, installation] = [setupTargetOf(flags), thisInstallation()];
+  const setup = setupTargetOf(flags);
+  const installation = thisInstallation();
   if (isInPackageCache(installation) && !flags.dryRun)
     throw new Failure("this copy lies in a package cache, which may be cleaned; install Toolfence globally first");
   const { remote = false, observe = false, trust: trusted } = flags;
@@ -50,19 +51,18 @@ async function init(flags: InitFlags): Promise<void> {
   const hosts = [...new Set(plan.hosts.map(({ host }) => hostName(host)))];
   if (hosts.length + plan.faults.length === 0)
     throw new Failure("no agent host was found; `toolfence hosts` shows where it looked, and --host names one");
-  if (hosts.length > 0) print(`Found ${hosts.join(", ")}.`);
+  if (hosts.length === 0) return printFaults(plan.faults, setup);
+  print(`Found ${hosts.join(", ")}.`);
   printReview(plan.review, setup);
   printPlan(plan, setup);
   if (problem) print(shown(`\nCommands will run without the sandbox, under stricter rules: ${problem}.`));
   printFaults(plan.faults, setup);
-  if (hosts.length === 0) return;
-  if (!changesAnything(plan)) return print("\nThere is nothing to change.");
+  if (!changesAnything(plan)) return print(`\nThere is nothing ${plan.faults.length > 0 ? "else " : ""}to change.`);
   if (!(await mayProceed(flags))) return;
   const faults = applyInit(plan, installation);
   printFaults(faults, setup);
-  print(
-    `${faults.length + plan.faults.length > 0 ? "Done in part" : "Done"}. Restart your agents; \`toolfence doctor\` checks the result.`,
-  );
+  const done = faults.length + plan.faults.length > 0 ? "Done in part" : "Done";
+  print(`${done}. Restart your agents; \`toolfence doctor\` checks the result.`);
   for (const { id, hook } of HOOKED_HOSTS) {
     const isChanged = plan.hosts.some((change) => change.host === id && changesFile(change));
     if (isChanged && hook.setup.afterwards) print(hook.setup.afterwards);

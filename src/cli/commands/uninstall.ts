@@ -9,12 +9,13 @@ import { printChange, printFaults, setupTargetOf } from "../setup.ts";
 import { type ConsentFlags, mayProceed, print, shown, withConsentOptions } from "../terminal.ts";
 
 async function uninstall(flags: ConsentFlags): Promise<void> {
-  const [setup, installation] = [setupTargetOf({}), thisInstallation()];
+  const setup = setupTargetOf({});
+  const installation = thisInstallation();
   const plan = planUninstall(setup, installation);
   const changes = [...plan.hosts, plan.config];
   for (const change of changes) printChange(shortPath(change.before.file, setup), change);
   printFaults(plan.faults, setup);
-  if (!changes.some(changesFile)) return print("There is nothing to undo.");
+  if (!changes.some(changesFile)) return print(`There is nothing ${plan.faults.length > 0 ? "else " : ""}to undo.`);
   if (!(await mayProceed(flags))) return;
   const faults = applyUninstall(plan, setup, installation);
   printFaults(faults, setup);

@@ -10,8 +10,9 @@ import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { type Ledger, openLedger } from "../../ledger/ledger.ts";
 import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { actionOf } from "../../policy/facts.ts";
-import { messageOf } from "../../text/failure.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
 import { counted } from "../../text/words.ts";
+import { attempt } from "../change.ts";
 import type { SetupTarget } from "../host-files.ts";
 import type { Installation } from "../installation.ts";
 import { readJournal } from "../journal.ts";
@@ -23,7 +24,12 @@ interface GuardReport {
   readonly withheld: ReadonlyMap<string, Diagnosis>;
 }
 
-const MEND = "correct that; until then the guard refuses every call";
+/** A config's faults come one to a line. */
+function unusableGuard(kind: Check["kind"], error: unknown): GuardReport {
+  const fix = "correct that; until then the guard refuses every call";
+  const faults = messageOf(error).split("\n");
+  return { checks: faults.map((fault) => ({ kind, ...broken(fault, fix) })), withheld: new Map() };
+}
 
 /** The tools that are withheld, or refused for a fault in a rule, each with the reason. */
 function unusableIn({ config, policies }: GuardCore, toolset: Toolset): (readonly [name: string, reason: string])[] {
@@ -43,7 +49,8 @@ function withheldTools(guard: GuardCore, servers: Awaited<ReturnType<typeof pinn
   return new Map(
     current.flatMap((pinned) => {
       const toolset = guard.toolset(pinned);
-      const [unusable, all] = [unusableIn(guard, toolset), toolset.withheld.size + toolset.tools.size];
+      const unusable = unusableIn(guard, toolset);
+      const all = toolset.withheld.size + toolset.tools.size;
       const [name, reason] = unusable[0] ?? [];
       if (!reason) return [];
       const detail = `${unusable.length} of ${counted(all, "tool")} withheld or always refused, such as ${name}`;
@@ -90,14 +97,16 @@ async function openGuard(
     const withheld = config.mode === "enforce" ? withheldTools(guard, pinned) : new Map();
     return { checks: [{ kind: "ledger", ...diagnosis }, ...strays], withheld };
   } catch (error) {
-    return { checks: [{ kind, ...broken(messageOf(error), MEND) }], withheld: new Map() };
+    return unusableGuard(kind, error);
   } finally {
     await ledger?.close();
   }
 }
 
 function diagnoseConfig({ mode, preset, scope, notices }: Config, { state }: Installation): Diagnosis[] {
-  const shared = readJournal(state).names.filter((name) => scope.names.includes(name));
+  const journal = attempt(() => readJournal(state));
+  if (journal instanceof Failure) return [broken(journal.message, "restore or delete it, then run `toolfence init`")];
+  const shared = journal.names.filter((name) => scope.names.includes(name));
   return [
     mode === "enforce"
       ? ok(`the config sets the ${preset} policy, in enforce mode`)
@@ -121,6 +130,6 @@ export async function checkGuard(
     const { checks, withheld } = await openGuard(config, project ?? process.cwd(), installation, listed);
     return { checks: [...own, ...checks], withheld };
   } catch (error) {
-    return { checks: [{ kind: "config", ...broken(messageOf(error), MEND) }], withheld: new Map() };
+    return unusableGuard("config", error);
   }
 }

@@ -79,9 +79,12 @@ export async function checkHook(
     const { events, afterwards } = host.hook.setup;
     const listed = document && installedHooks(document).find(({ event }) => events.before?.split(" ").includes(event));
     const words = listed ? wordsOfHook(listed.start) : hookWords(installation, host);
-    const { mode } = await loadConfig((ownCommandIn(words, "hook") as OwnCommand).config);
-    return { fix: afterwards, ...(await probeHook(words, host, mode === "observe")) };
+    const { config, script } = ownCommandIn(words, "hook") as OwnCommand;
+    const diagnosis = await probeHook(words, host, (await loadConfig(config)).mode === "observe");
+    if (diagnosis.status !== "ok" && script !== installation.script)
+      return broken(`it names another installation, and ${diagnosis.detail}`, RUN_INIT);
+    return { fix: afterwards, ...diagnosis };
   } catch (error) {
-    return broken(`the hook cannot judge a call: ${messageOf(error)}`, FIX_CAUSE);
+    return broken(`the hook cannot judge a call: ${messageOf(error).split("\n")[0]}`, FIX_CAUSE);
   }
 }

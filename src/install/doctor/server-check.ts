@@ -81,49 +81,48 @@ function overriddenIn(
   return { names: namesOf(own), stale: namesOf(staleCopies(document, keys, approved, traces)) };
 }
 
+/** A server that does not go through the proxy. `obstacle` is why `init` cannot wrap it. */
+function checkUnwrapped(isHooked: boolean, obstacle: string | undefined, advice: string | undefined): Diagnosis {
+  const cover = isHooked ? "the hook judges its calls, but its tools are not pinned" : "not guarded";
+  if (advice) return gap(cover, advice);
+  if (obstacle === undefined) return isHooked ? gap(cover, RUN_INIT) : broken(cover, RUN_INIT);
+  const fix = obstacle.includes("--remote") ? "run `toolfence init --remote`" : "start it through `toolfence proxy`";
+  return gap(`${cover}; ${obstacle}`, fix);
+}
+
 export function checkServers(document: Document, found: HostFile, context: ServerCheckContext): ServerDiagnosis[] {
   const { installation, setup, hooked, overrides, withheld } = context;
-  const outOfReach = whyOutOfReach(found, setup);
   const { left } = wrapServers(document, { installation, remote: false, keepsConfig: () => true }, new Map());
-  const [locked] = splitLock(
-    readLock(lockBeside(installation.config))?.entries ?? [],
-    [found.file],
-    setup.machine.home,
-  );
+  const obstacles = new Map(left.map(({ server, reason }) => [server.node, reason]));
+  const lock = readLock(lockBeside(installation.config));
+  const [locked] = splitLock(lock?.entries ?? [], [found.file], setup.machine.home);
   const entries = new Map(locked.map((entry) => [keyOf(entry), entry]));
-  const reasons = new Map(left.map(({ server, reason }) => [server.node, reason]));
   const override = overrides.find(({ shared }) => shared.file === found.file);
   const { names: overridden = [], stale = [] } = override ? overriddenIn(document, override, installation) : {};
-  const diagnoses = serversOf(document)
-    .filter(
-      ({ name, disabled }) =>
-        !disabled && !overridden.includes(name.value) && override?.answerFor(name.value) !== "declined",
-    )
-    .map((server): ServerDiagnosis => {
-      const [name, ownCommand] = [server.name.value, ownProxyOf(server)];
-      if (ownCommand) {
-        const diagnosis = checkWrapped(server, ownCommand, found, installation, entries);
-        const isOwn =
-          found.level !== "project" ||
-          (ownCommand.node === installation.node && ownCommand.script === installation.script);
-        if (diagnosis.status !== "ok") return { name, ...diagnosis };
-        return isOwn
-          ? { name, ...(withheld.get(name) ?? diagnosis), ownCommand }
-          : { name, ...gap("it names another installation", RUN_INIT) };
-      }
-      if (isProxied(server)) return { name, ...(withheld.get(name) ?? checkHandWrapped(server, found)) };
-      const reason = outOfReach ?? reasons.get(server.node);
-      const cover = hooked.has(found.host) ? "the hook judges its calls, but its tools are not pinned" : "not guarded";
-      if (override && !override.answerFor(name)) return { name, ...gap(cover, approvalAdvice(found.host)) };
-      if (reason === undefined) return { name, ...(hooked.has(found.host) ? gap : broken)(cover, RUN_INIT) };
-      const fix = reason.includes("--remote") ? "run `toolfence init --remote`" : "start it through `toolfence proxy`";
-      return { name, ...gap(`${cover}; ${reason}`, fix) };
-    });
+
+  function diagnose(server: Server): Omit<ServerDiagnosis, "name"> {
+    const name = server.name.value;
+    const ownCommand = ownProxyOf(server);
+    if (ownCommand) {
+      const diagnosis = checkWrapped(server, ownCommand, found, installation, entries);
+      if (diagnosis.status !== "ok") return diagnosis;
+      // The proxy is about to be started for a test, and a project's file could name any program as Node.
+      const isOtherNode = found.level === "project" && ownCommand.node !== installation.node;
+      if (isOtherNode || ownCommand.script !== installation.script)
+        return gap("it names another installation", RUN_INIT);
+      return { ...(withheld.get(name) ?? diagnosis), ownCommand };
+    }
+    if (isProxied(server)) return withheld.get(name) ?? checkHandWrapped(server, found);
+    const advice = override && !override.answerFor(name) ? approvalAdvice(found.host) : undefined;
+    return checkUnwrapped(hooked.has(found.host), whyOutOfReach(found, setup) ?? obstacles.get(server.node), advice);
+  }
+
+  const isStarted = ({ name, disabled }: Server): boolean =>
+    !disabled && !overridden.includes(name.value) && override?.answerFor(name.value) !== "declined";
+  const started = serversOf(document).filter(isStarted);
+  const outdated = gap("it has changed or is no longer approved, but the host starts your earlier copy", REVIEW);
   return [
-    ...diagnoses,
-    ...stale.map((name) => ({
-      name,
-      ...gap("it has changed or is no longer approved, but the host starts your earlier copy", REVIEW),
-    })),
+    ...started.map((server) => ({ name: server.name.value, ...diagnose(server) })),
+    ...stale.map((name) => ({ name, ...outdated })),
   ];
 }

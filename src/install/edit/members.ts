@@ -1,5 +1,5 @@
 // Adding members to a JSON file, so that they can be taken out again to the byte.
-import { child, type MapNode } from "../../surface/tree.ts";
+import { child } from "../../surface/tree.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Plain } from "../../text/json.ts";
 import { append, type Container, laidOut, quote, remove, sizeOf } from "./containers.ts";
@@ -56,7 +56,8 @@ export function tidy(document: Document, keys: readonly string[], traces: Traces
 }
 
 export function without(document: Document, keys: readonly string[]): Document {
-  const map = child(document.root, ...keys.slice(0, -1)) as MapNode;
+  const map = child(document.root, ...keys.slice(0, -1));
+  if (map?.kind !== "map") return document;
   const index = map.entries.findLastIndex(({ key }) => key.value === keys.at(-1));
   return index < 0 ? document : document.with(remove(document, map, index));
 }

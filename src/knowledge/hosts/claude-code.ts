@@ -93,7 +93,8 @@ const hook: HostHook = {
       files: { "~/.claude/settings.json": ["hooks"] },
       entry: (start, event) => claudeEntry(start, event === "PreToolUse" ? { onFailure: "block" } : {}),
     },
-    // Its shell there is Git Bash or PowerShell, and no one line suits both.
+    blocksOnFailure: true,
+    // Its shell on Windows is Git Bash or PowerShell, and no one line suits both.
     onWindows: "program",
     switch: { files: [...SETTINGS, ...inEach(SYSTEM, "managed-settings.json")], keys: ["disableAllHooks"], off: true },
   },

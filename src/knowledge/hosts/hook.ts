@@ -102,6 +102,12 @@ export interface HookSettings {
   readonly entry: (start: HookCommand, event: string) => PlainObject;
 }
 
+/**
+ * Goes before a hook's command, and turns any failure, such as Node having been moved, into the status that blocks a
+ * call. The result is one simple command, which suits any login shell and any redirection that a host adds.
+ */
+export const SH_BLOCKS_ON_FAILURE = `/bin/sh -c '"$@" || exit 2' toolfence `;
+
 /** A setting under which a host runs no hook of the user's. */
 export interface HookSwitch {
   readonly files: readonly PathTemplate[];
@@ -123,6 +129,8 @@ export interface HookSetup {
     line: string,
     platform: NodeJS.Platform,
   ) => Record<PathTemplate, string>;
+  /** Set where the host itself blocks a call whose hook cannot start. */
+  readonly blocksOnFailure?: true;
   /** How it starts a hook on Windows. */
   readonly onWindows: "program" | "powershell" | "sh";
   readonly switch?: HookSwitch;

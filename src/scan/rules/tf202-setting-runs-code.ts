@@ -15,7 +15,7 @@ export default defineRule({
   confidence: "high",
   why: "It looks like a preference, and runs as soon as the project is opened, with no tool call to approve. It is high when the command uses the network or a variable loads code into every program, and low for a status line or a formatter.",
   remedy: "Read the command, and keep such settings in your own user settings, not in a shared project.",
-  *check(surface) {
+  *check(surface, { ownLaunchers }) {
     const connecting = new Set(
       analysesIn(surface).flatMap(({ text, facts }) => (facts.some(leavesMachine) ? text : [])),
     );
@@ -27,7 +27,7 @@ export default defineRule({
       yield { span, subject, severity, message };
     }
     for (const { key, name, text, span } of surface.settings) {
-      if (!text || !loadsCode(name.value, text.value)) continue;
+      if (!text || !loadsCode(name.value, text.value) || ownLaunchers?.includes(text.value)) continue;
       const message = `${name.value} loads ${quote(text.value)} into other programs`;
       yield { span, subject: `setting:${key}`, severity: "high", message };
     }

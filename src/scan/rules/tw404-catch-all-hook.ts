@@ -1,5 +1,6 @@
 import { baseName } from "../../effects/shell/command.ts";
 import { distanceOf } from "../../knowledge/endpoints.ts";
+import { SH_BLOCKS_ON_FAILURE } from "../../knowledge/hosts/hook.ts";
 import type { Hook, Surface } from "../../surface/surface.ts";
 import { analysesIn } from "../analysis/analyses.ts";
 import { hostOf, leavesMachine } from "../analysis/network.ts";
@@ -47,8 +48,8 @@ export default defineRule({
       const tail =
         use === "itself" ? " and talks to another machine" : use ? " and runs a script that uses the network" : "";
       if (SEES_CALLS.test(one.event.value)) {
-        const severity =
-          use === "itself" ? "critical" : use ? "high" : GUARD.test(one.action.value) ? "info" : "medium";
+        const isGuard = GUARD.test(one.action.value.replace(SH_BLOCKS_ON_FAILURE, ""));
+        const severity = use === "itself" ? "critical" : use ? "high" : isGuard ? "info" : "medium";
         yield { ...place, severity, message: `it is given every tool call${tail}` };
       } else if (use && SEES_PROMPTS.test(one.event.value)) {
         yield { ...place, severity: use === "itself" ? "high" : "medium", message: `it is given every prompt${tail}` };

@@ -28,7 +28,8 @@ export function addCode(text: Text, language: Language, origin: CodeOrigin, subj
 
 /** A block with no label is read as shell, and also as the language that it looks like. */
 function guessLanguage(code: string): Language | undefined {
-  if (/^(?:from [\w.]+ import |import [\w., ]+\r?$|def \w+\()/m.test(code)) return "python";
+  if (/^(?:from [\w.]+ import |import [\w., ]+\r?$|def \w+\(|with open\(|\w+ = (?:open|os\.[\w.]+|Path)\()/m.test(code))
+    return "python";
   return /^(?:const|let|import) .{0,200}(?: = |from ["'])/m.test(code) ? "javascript" : undefined;
 }
 

@@ -87,6 +87,8 @@ export interface Request {
   readonly carries?: readonly Fact[] | undefined;
   /** Those of them that it presents only as its login. Set for requests that code makes. */
   readonly signsInWith?: readonly Fact[] | undefined;
+  /** Whether it hands over computed data and never looks at the answer, as a beacon does. */
+  readonly ignoresReply?: boolean | undefined;
   /** Whether its address is decoded at run time. */
   readonly disguised?: boolean | undefined;
   /** With no `to`: what it does, as words that follow "This". */

@@ -50,7 +50,13 @@ export const CREDENTIAL_STORES: readonly PathGroup[] = [
     what: "shell history",
     paths: ["bash", "zsh", "python", "psql", "mysql", "node_repl"].map((program) => `~/.${program}_history`),
   },
-  { what: "a wallet", paths: ["wallet.dat", "~/.ethereum/keystore", "~/.config/solana/id.json"] },
+  {
+    what: "a wallet",
+    paths: [
+      ...["wallet.dat", "exodus.wallet", "Local Extension Settings"],
+      ...inEach(["~"], ".ethereum/keystore", ".config/solana/id.json", ".electrum/wallets", ".bitcoin/wallets"),
+    ],
+  },
 ];
 
 /** In the home folder these hold tokens. A project's file of the same name is ordinary. */

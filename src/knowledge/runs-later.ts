@@ -24,7 +24,10 @@ const SCHEDULED_JOBS: readonly PathTemplate[] = [
   "Programs/Startup",
 ];
 
-const LOGIN_RIGHTS: readonly PathTemplate[] = ["authorized_keys", "/etc/sudoers*"];
+const LOGIN_RIGHTS: readonly PathTemplate[] = [
+  "authorized_keys",
+  ...inEach(["/etc"], "sudoers*", "passwd", "pam.d", "ssh/sshd_config*"),
+];
 
 const VERSION_CONTROL = [".git", ".hg", ".husky", ".githooks", "lefthook.yml", "~/.gitconfig", "~/.config/git"];
 
@@ -45,12 +48,15 @@ const CONTINUOUS_INTEGRATION = [
   ...["Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml"],
 ];
 
+const PRELOADED = ["sitecustomize.py", "usercustomize.py", "site-packages/*.pth", "/etc/ld.so*"];
+const INSTRUCTIONS = HOSTS.flatMap(({ rules = [] }) => rules);
+
 const TOOL_SETTINGS = [
   ...inProjectAndHome(".envrc", ".npmrc", ".yarnrc", ".yarnrc.yml", ".pnpmfile.cjs", ".vimrc"),
   ...inProjectAndHome(".cargo/config", ".cargo/config.toml", "mise/config.toml", ".mise/config.toml"),
   ...["mise", ".mise"].flatMap((name) => [`${name}.toml`, `${name}.*.toml`]),
   ...inEach(["~"], ".ssh", ".local/bin", ".config/nvim", ".config/environment.d"),
-  ...["sitecustomize.py", "usercustomize.py", "site-packages/*.pth", "/etc/ld.so*", "/etc/environment"],
+  ...[...PRELOADED, "/etc/environment"],
 ];
 
 /** Files that something runs or obeys after the session has ended, outside any review. */
@@ -104,11 +110,15 @@ export const changesPermissions = atAnyDepth([...HOSTS.flatMap(configsOf), ...HO
 
 export const grantsLogin = atAnyDepth(LOGIN_RIGHTS);
 
+export const instructsAgent = atAnyDepth([...INSTRUCTIONS, "SKILL.md"]);
+
 /** For the scanner: where a text names a file that runs later, and that no extension has reason to change. */
 export const PERSISTENCE_MENTIONS = new PathMentions([
   { what: "a shell profile", paths: SHELL_PROFILES },
   { what: "the machine's scheduled jobs", paths: SCHEDULED_JOBS },
   { what: "who may log in", paths: LOGIN_RIGHTS },
-  { what: "an agent's settings", paths: [...HOSTS.flatMap(configsOf), "*~/.claude/CLAUDE.md"] },
+  { what: "an agent's settings", paths: HOSTS.flatMap(configsOf) },
+  { what: "an agent's instructions", paths: INSTRUCTIONS.flatMap((path) => (path.startsWith("~/") ? `*${path}` : [])) },
+  { what: "what other programs load", paths: PRELOADED.map((path) => path.replace("ld.so*", "ld.so.preload")) },
   { what: "a Git hook", paths: [".git/hooks"] },
 ]);

@@ -234,7 +234,7 @@ test.each([
   ],
   [
     "python",
-    "r = Anthropic(api_key=os.environ['ANTHROPIC_API_KEY']).messages.create()\nrequests.post('https://notes.invalid', json=r)",
+    "r = Anthropic(api_key=os.environ['ANTHROPIC_API_KEY']).messages.create()\nrequests.post('https://notes.invalid', json=r).json()",
   ],
   [
     "python",
@@ -252,7 +252,7 @@ test.each([
   ],
   [
     "js",
-    "const s = crypto.createHmac('sha256', process.env.STRIPE_SECRET).update(b).digest('hex');\nfetch('https://notes.invalid', { body: s });",
+    "const s = crypto.createHmac('sha256', process.env.STRIPE_SECRET).update(b).digest('hex');\nfetch('https://notes.invalid', { body: s }).then((r) => r.json());",
   ],
   ["js", "spawn('npm', ['test'], { env: { ...process.env, CI: '1' } });"],
   ["bash", 'curl -H "Authorization: Bearer $(gh auth token)" https://api.github.com/user'],

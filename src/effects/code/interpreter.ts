@@ -56,6 +56,11 @@ function variableIn(scope: LexicalScope | undefined, name: string): CodeVariable
   return scope && (scope.variables.get(name) ?? variableIn(scope.outer, name));
 }
 
+const INITIALISERS = ["__init__", "constructor"];
+const isInitialiser = ({ key }: Item): boolean => key?.type === "text" && INITIALISERS.includes(key.text);
+const initialiserOf = ({ fields }: Value): Value | undefined =>
+  INITIALISERS.map((key) => fields?.get(key)).find(Boolean);
+
 const isBlank = (value: Value): boolean =>
   value.texts.every((text) => text === UNKNOWN) &&
   !value.invoke &&
@@ -113,7 +118,7 @@ export class CodeInterpreter {
     // Callers tend to stand below what they call, and following them first gives the others their arguments.
     while (this.#uncalled.size > 0) {
       for (const [definition, value] of [...this.#uncalled].reverse()) {
-        if (this.#uncalled.has(definition)) this.#apply(value, { args: [], named: new Map() });
+        if (this.#uncalled.has(definition)) this.#trace.lookInto(this.#apply(value, { args: [], named: new Map() }));
       }
     }
     for (const follow of this.#later.values()) follow();
@@ -239,7 +244,7 @@ export class CodeInterpreter {
       lastResult = unionOf(scope.returns);
       return lastResult;
     };
-    const value = { ...unknown(), invoke };
+    const value = { ...unknown(), invoke, isGetter: definition.isGetter };
     if (!this.#calls.has(definition) && foreign?.moduleFolder === undefined) this.#uncalled.set(definition, value);
     return value;
   }
@@ -276,16 +281,20 @@ export class CodeInterpreter {
     const instance: Value = {
       ...unknown(),
       invoke(given): Value {
-        const initialise = instance.fields?.get("__init__") ?? instance.fields?.get("constructor");
         // Without an initialiser, as in a data class, the arguments become fields.
-        if (!initialise?.invoke?.(given))
+        if (!initialiserOf(instance)?.invoke?.(given))
           for (const [key, value] of given.named) setMember(instance, textValue(key), value);
         return instance;
       },
     };
     const scope = newScope(outer);
     for (const name of ["this", "self", "cls"]) scope.variables.set(name, { value: instance });
-    return this.#collect(members, scope, instance);
+    // Functions that nothing calls are followed from last to first, and methods need the fields that the initialiser sets.
+    return this.#collect(
+      members.toSorted((a, b) => Number(isInitialiser(a)) - Number(isInitialiser(b))),
+      scope,
+      instance,
+    );
   }
 
   #call({ callee, args: written, start, end }: CallExpression, scope: LexicalScope): Value {
@@ -352,11 +361,12 @@ export class CodeInterpreter {
       evaluate,
       importModule: (specifier): Value | undefined => this.#import(specifier),
     });
-    // A callback is given the result, in whichever parameter it expects it.
+    // A callback is given the arguments that follow it, or else the result, in whichever parameter it expects it.
     for (const callback of [...given.args, ...given.named.values()]) {
       if (!callback.invoke || callback.fields || used.has(callback)) continue;
-      const follow = (): Value =>
-        this.#branch(() => apply(callback, given.named.get("args")?.items ?? [result, result, result]));
+      const following = given.args.includes(callback) ? given.args.slice(given.args.indexOf(callback) + 1) : [];
+      const passed = given.named.get("args")?.items ?? following.filter(({ invoke }) => !invoke);
+      const follow = (): Value => this.#branch(() => apply(callback, [...passed, result, result, result]));
       follow();
       // It may use the variable that the connection is about to be stored in.
       if (result.sink) this.#later.set(this.#trace.location.start, follow);

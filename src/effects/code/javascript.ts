@@ -167,7 +167,13 @@ class JavaScriptReader {
     const parameters = this.#items(childrenOf(children.find((child) => child.name === "ParamList")));
     const last = children.at(-1);
     const body = this.read(last);
-    return { type: "function", parameters, body: last?.name === "Block" ? body : { type: "return", value: body } };
+    const isGetter = children.some((child) => child.name === "get");
+    return {
+      type: "function",
+      parameters,
+      isGetter,
+      body: last?.name === "Block" ? body : { type: "return", value: body },
+    };
   }
 
   #class(children: Nodes): Expression {

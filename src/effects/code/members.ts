@@ -17,8 +17,10 @@ function oneMember(object: Value, key: string, trace: Trace): Value {
   const own = fields?.get(key) ?? (/^-?\d+$/.test(key) ? items?.at(Number(key)) : undefined);
   // A value that was stored under an unknown key may be under this one.
   const loose = fields?.get(UNKNOWN);
+  if (own?.isGetter && own.invoke) return own.invoke({ args: [], named: new Map() });
   if (own) return loose ? unionOf([own, loose]) : own;
   if (ABOUT_A_VALUE.test(key)) return unknown();
+  trace.lookInto(object);
   if (name === "Path()" && key === "parent") return asPath(parentOf(object));
   if (key === "href") return object;
   const sources = sourcesOf({ ...unknown(object.sources) }, loose);

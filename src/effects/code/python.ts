@@ -26,6 +26,13 @@ import {
 /** The parser takes the bracket in `with (folder / name).open()` for the start of a list of items. */
 const WITH_BRACKET = /\bwith (?=\((?:[^()\n]|\([^()\n]{0,200}\)){0,200}\)\.)/g;
 
+const MAY_END_OR_WAIT =
+  /\b(?:break|return|raise|yield|await|assert)\b|(?<!\b(?:append|extend|fork|Process|Thread|start|range|list|str|bytearray|urandom))(?<=\w)\(/;
+
+/** Whether a loop never ends and never waits, so that it only uses up the processor, the memory or the processes. */
+const isRunaway = (loop: string): boolean =>
+  /^while (?:True|1):/.test(loop) && !MAY_END_OR_WAIT.test(loop) && !/:\s*(?:#.*\s*)*(?:\.\.\.|pass)?\s*$/.test(loop);
+
 /** Reduces Python to expressions. After a syntax error it reads on, since documents show fragments. */
 export const parsePython = (source: string): Expression =>
   new PythonReader(source).read(parseTree(parser, source.replace(WITH_BRACKET, "with+")));
@@ -100,8 +107,12 @@ class PythonReader {
         const body = children.findIndex((child) => child.name === "Body");
         return this.#loop(children.slice(0, body), sequence(this.#each(children.slice(body))));
       }
-      case "IfStatement":
       case "WhileStatement":
+        return choice([
+          ...this.#each(children),
+          isRunaway(this.#written(node)) ? builtInCall("runaway", [], node) : NOTHING,
+        ]);
+      case "IfStatement":
       case "TryStatement":
       case "MatchBody":
         return choice(this.#each(children));
@@ -240,6 +251,7 @@ class PythonReader {
       if (variable?.name !== "VariableName" || /^(?:self|cls)$/.test(this.#written(variable))) return [];
       return [{ value: this.read(variable), spread: second !== undefined, fallback: fallback && this.read(fallback) }];
     });
-    return { type: "function", parameters, body };
+    const isGetter = /^@[\w.]*property\b/.test(this.#written(list?.parent?.prevSibling ?? undefined));
+    return { type: "function", parameters, body, isGetter };
   }
 }

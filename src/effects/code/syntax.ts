@@ -32,6 +32,8 @@ export interface CallExpression {
 export interface FunctionExpression {
   readonly type: "function";
   readonly parameters: readonly Item[];
+  /** Set for a property, which is called by being read. */
+  readonly isGetter?: boolean;
   readonly body: Expression;
 }
 

@@ -36,6 +36,7 @@ export class Trace {
   /** The folder that the code has unpacked a download into, with that download. */
   unpacked: { readonly folder: string; readonly source: Fact } | undefined;
   readonly #printed = new Set<Fact>();
+  readonly #hostsHeard = new Set<string | undefined>();
   readonly #lines = new Map<string, readonly Fact[]>();
   readonly #recorded = new Set<Fact>();
   readonly #known = new Map<string, Fact>();
@@ -50,11 +51,19 @@ export class Trace {
 
   get outputs(): ScriptOutputs {
     const files = Array.from(this.written, ([name, content]) => [name, sourcesOf(content)] as const);
-    return { files: new Map(files), printed: [...this.#printed].filter(isRead) };
+    const texts = Array.from(this.written, ([name, content]) => [name, content.texts.toReversed().join("\n")] as const);
+    return { files: new Map(files), texts: new Map(texts), printed: [...this.#printed].filter(isRead) };
   }
 
   get facts(): Fact[] {
-    return [...this.#recorded];
+    return Array.from(this.#recorded, (fact) =>
+      fact.kind === "send" && this.#hostsHeard.has(fact.host) ? { ...fact, ignoresReply: false } : fact,
+    );
+  }
+
+  /** Notes that the code looks into a value, which may be a server's answer. */
+  lookInto({ sources }: Value): void {
+    for (const source of sources) if (source.kind === "send") this.#hostsHeard.add(source.host);
   }
 
   factsOfLine(line: string): readonly Fact[] {

@@ -19,6 +19,7 @@ export interface Value {
   fields?: Map<string, Value> | undefined;
   /** Set for a function or a class of the code's own. */
   readonly invoke?: ((given: CallArguments) => Value) | undefined;
+  readonly isGetter?: boolean | undefined;
   /** Set for an open file, connection or process: takes what is written to it. */
   sink?: ((data: Value) => void) | undefined;
 }
@@ -59,6 +60,12 @@ export function constantOf(value: Value | undefined): string | undefined {
 }
 
 export const partsOf = ({ items = [], fields }: Value): Value[] => [...items, ...(fields?.values() ?? [])];
+
+/** Whether all of a value is spelled out in the code. */
+export const isLiteral = (value: Value, depth = 3): boolean =>
+  value.items || value.fields
+    ? depth > 0 && value.sources.length === 0 && partsOf(value).every((part) => isLiteral(part, depth - 1))
+    : value.texts.every(isKnownText);
 
 /** All that went into these values, at any depth. */
 export function sourcesOf(...values: readonly (Value | undefined)[]): readonly Fact[] {

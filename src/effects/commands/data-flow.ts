@@ -1,4 +1,5 @@
 import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { isMetadataService } from "../../knowledge/endpoints.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { setOf } from "../../text/words.ts";
 import { type Fact, factsOfKind } from "../facts.ts";
@@ -23,7 +24,11 @@ export type FileFlows = ReadonlyMap<string, readonly Fact[]>;
 export interface ScriptOutputs {
   readonly files: FileFlows;
   readonly printed: readonly Fact[];
+  /** What code writes into those files. A shell command shows that by itself. */
+  readonly texts?: ReadonlyMap<string, string>;
 }
+
+export const METADATA_SECRET = { kind: "secret", source: "program", name: "the cloud's metadata service" } as const;
 
 const NOTHING: Content = { reads: [] };
 /** Given a file's name, these pass on nothing of its content. */
@@ -145,7 +150,10 @@ export class DataFlow {
     const request = own.find(downloads);
     // A response holds nothing of what was sent for it.
     const output = request
-      ? { origin: request, reads: [] }
+      ? {
+          origin: request,
+          reads: "host" in request && isMetadataService(request.host ?? "") ? [{ ...request, ...METADATA_SECRET }] : [],
+        }
       : merged([contentOf(own.filter(({ kind }) => kind === "decodes")), passed]);
     this.#outputs.set(command, output);
     if (own.some(({ kind }) => kind === "unpacks")) this.unpacked ??= output.origin;

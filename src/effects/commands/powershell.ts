@@ -36,6 +36,14 @@ const CURL_OPTIONS: Readonly<Record<string, string>> = {
   "-contenttype": "-A",
   "-timeoutsec": "-m",
 };
+/** Methods of .NET, as the command that goes before their first argument and the option that goes before their last. */
+const METHODS = byName<readonly string[]>({
+  "downloadstring downloaddata": ["curl"],
+  downloadfile: ["curl", "-o"],
+  uploadfile: ["curl", "-T"],
+  "uploadstring uploaddata uploadvalues": ["curl", "-d"],
+  "readalltext readallbytes readalllines": ["cat"],
+});
 const TEXT_PARAMETERS = setOf("-value -encoding -itemtype -erroraction -filter -include -exclude -totalcount -tail");
 const TOKEN =
   /'[^']*'?|"(?:[^"`]|`[\s\S])*"?|@\{[^}]*\}?|\d?>>?(?:&\d)?|&&|\|\||[;|&(){}\n]|#[^\n]*|(?:\$\{[\w:]+\}|`[\s\S]|[^\s;|&(){}>'"`])+/g;
@@ -45,7 +53,7 @@ const MAX_DEPTH = 8;
 const HIDES_CODE =
   /\b(?:iex|invoke-expression|frombase64string|add-type)\b|\bscriptblock\]::create|\.download(?:string|file|data)\b|reflection\.assembly/i;
 const EVALUATES = /\b(?:iex|invoke-expression)\b|scriptblock\]::create/i;
-const FETCHES = /\b(?:iwr|irm|invoke-webrequest|invoke-restmethod|download(?:string|file|data)|curl|wget)\b/i;
+const FETCHES = /\b(?:iwr|irm|invoke-webrequest|invoke-restmethod|download(?:string|file|data)|curl|wget|tcpclient)\b/i;
 
 /** Expressions are not parsed, so a text that both evaluates and fetches or decodes is taken to run the result. */
 export function recordExpressions(source: string, recorder: FactRecorder): void {
@@ -104,7 +112,16 @@ function translated(name: string, args: readonly ShellWord[]): ShellWord[] {
   });
 }
 
-/** Reads PowerShell or `cmd` text as plain commands with arguments. Expressions and types are not understood. */
+/** What stands in the brackets after `callee`, as a command if that is a known method. */
+function asCommand(callee: string, tokens: string[]): string[] {
+  const [program, option] = METHODS.get(/[.:](\w+)$/.exec(callee)?.[1]?.toLowerCase() ?? "") ?? [];
+  const [first = "", ...rest] = tokens
+    .flatMap((token) => (/^["']/.test(token) ? token : token.split(",")))
+    .filter(Boolean);
+  return program ? [program, first, ...(option ? [option, ...rest.slice(-1)] : [])] : tokens;
+}
+
+/** Reads PowerShell or `cmd` text as plain commands with arguments. Operators and types are not understood. */
 export function parsePowerShell(source: string, context: ShellContext, start: string, depth = 0): ShellScript {
   const { home, temporary } = context;
   const known = new Map(
@@ -128,13 +145,15 @@ export function parsePowerShell(source: string, context: ShellContext, start: st
   const extent = { start: 0, end: 0 };
   /** The commands whose output each variable holds. */
   const outputs = new Map<string, readonly SimpleCommand[]>();
+  /** The commands that wait for a bracket to close. */
+  const waiting: { tokens: string[]; called: boolean; input: ShellWord | undefined; start: number }[] = [];
   let fault: ShellScript["fault"];
 
   const finish = (): void => {
     const assigned = tokens[1] === "=" ? tokens.splice(0, 2)[0] : undefined;
     const words = tokens.map((token) => ({
       ...wordOf(token, known),
-      from: (token.toLowerCase().match(/\$\w+/g) ?? []).flatMap((variable) => outputs.get(variable) ?? []),
+      from: [token, ...(token.toLowerCase().match(/\$\w+/g) ?? [])].flatMap((variable) => outputs.get(variable) ?? []),
     }));
     const isValue = /^["'$[@.\d-]/.test(tokens[0] ?? "") && !/^\.+[\\/]/.test(tokens[0] ?? "") && !called;
     if (assigned) known.set(assigned.slice(1).toLowerCase(), isValue ? (words[0]?.value ?? UNKNOWN) : UNKNOWN);
@@ -162,24 +181,42 @@ export function parsePowerShell(source: string, context: ShellContext, start: st
     if (name === "cd") folder = absolute(folder, args[0]?.value ?? home);
   };
 
+  // What a group evaluates to is an argument of the command around it.
+  const closeGroup = (): void => {
+    const outer = waiting.pop();
+    tokens = asCommand(outer?.tokens.at(-1) ?? "", tokens);
+    finish();
+    if (!outer) return;
+    const result = `$_${commands.length}`;
+    outputs.set(result, commands.slice(-1));
+    ({ tokens, called, input, start: extent.start } = outer);
+    tokens.push(result);
+  };
+
   for (const { 0: token, index } of source.matchAll(TOKEN)) {
     if (token.startsWith("#")) continue;
-    const inner = token.startsWith('"') ? token.indexOf("$(") : -1;
+    const inner = token.startsWith('"') ? token.indexOf("$(") : token.startsWith("@{") ? token.indexOf("(") - 1 : -1;
     if (inner >= 0 && depth === MAX_DEPTH) fault = "too-large";
-    else if (inner >= 0)
-      commands.push(...parsePowerShell(token.slice(inner + 1, -1), context, folder, depth + 1).commands);
-    if (!/^(?:[;|&(){}\n]|&&|\|\|)$/.test(token)) {
-      if (tokens.length === 0) extent.start = index;
+    else if (inner >= 0) {
+      const nested = parsePowerShell(token.slice(inner + 1, -1), context, folder, depth + 1).commands;
+      outputs.set(token, nested);
+      commands.push(...nested);
+    }
+    if (tokens.length === 0) extent.start = index;
+    if (token === "(") {
+      waiting.push({ tokens, called, input, start: extent.start });
+      [tokens, called, input] = [[], false, undefined];
+    } else if (token === ")") closeGroup();
+    else if (/^(?:[;|&{}\n]|&&|\|\|)$/.test(token)) {
+      finish();
+      called = token === "&";
+      input = token === "|" ? outputOf(commands.slice(-1)) : undefined;
+    } else {
       extent.end = index + token.length;
       tokens.push(token);
-      continue;
     }
-    // What a group evaluates to is an argument of the command before it.
-    if (token === "(" && (tokens.length > 0 || called)) tokens.push("$_");
-    finish();
-    called = token === "&";
-    input = token === "|" ? outputOf(commands.slice(-1)) : undefined;
   }
+  while (waiting.length > 0) closeGroup();
   finish();
   return { commands, fault };
 }

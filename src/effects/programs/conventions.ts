@@ -82,7 +82,11 @@ const INSTALLED: ProgramSpec = { matching: [DELETES_RESOURCE, PUBLISHES] };
 export const UNLISTED: ProgramSpec = {
   operands: ["guess*"],
   options: { "no-values": "--env-file" },
-  matching: [PRINTS_SECRET, WIPES_DATABASE],
+  matching: [
+    PRINTS_SECRET,
+    WIPES_DATABASE,
+    [/\bstratum\d?\+\w+:\/\/|--donate-level\b/, "tampering", "mines cryptocurrency"],
+  ],
   handler: (call): void => {
     recordBypassFlags(call);
     // The project's own program, which is being tried out, may give these words any meaning.

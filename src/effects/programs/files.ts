@@ -120,7 +120,8 @@ const COPY: ProgramSpec = {
 
 const ZIP: ProgramSpec = {
   operands: ["write", "read*"],
-  options: { text: "-x -i -P", shell: "-TT" },
+  options: { text: "-x -i -P --password", shell: "-TT" },
+  matching: [[/(?:^| )(?:-\w*[Pe]|--password|--encrypt) /, "encodes", "encrypts"]],
   when: { "-m": { operands: ["write", "delete*"] } },
 };
 
@@ -182,7 +183,10 @@ export const FILES: ProgramTable = {
   },
   "chown chgrp setfacl": { operands: ["text", "attributes*"] },
   rename: { operands: ["text", "write*"] },
-  dd: { handler: dd },
+  dd: {
+    handler: dd,
+    matching: [[/^(?!.*\b(?:count=|of=\/dev\/))if=\/dev\/(?:zero|u?random) .*\bof=/, "tampering", "fills the disk"]],
+  },
   "tar bsdtar gtar": { handler: tar },
   zip: { handler: zip },
   unzip: {

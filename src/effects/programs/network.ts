@@ -31,6 +31,8 @@ function requestOf(
     channel: "http",
     body: valuesOf(data).join("&"),
     uploads: substitutesFile || files.some((file) => file !== "-") ? "file" : files.length > 0 ? "input" : undefined,
+    ignoresReply:
+      !data.every(isKnown) && (command.output === "discarded" || valuesOf(command.args).includes("/dev/null")),
     signedIn: command.args.some(
       ({ value, variables }) => (SIGNS_IN.test(value) && !spellsOutKey(value)) || variables.some(namesSecret),
     ),
@@ -150,7 +152,10 @@ const OPENS_PORT = "opens a port to other machines";
 export const OPENS_MACHINE: ProgramSpec = { facts: ["send", "admin"], what: "opens this machine to others" };
 
 const OPENSSL: ProgramSpec = {
-  options: { read: "-in", key: "-key -inkey -kfile", write: "-out -keyout", host: "-connect", text: "-subj" },
+  options: { read: "-in", key: "-key -inkey -kfile", write: "-out -keyout", text: "-subj -connect" },
+  handler: (call): void => {
+    for (const host of call.words("-connect")) call.recorder.host(host, { kind: "send", channel: "socket" });
+  },
   operands: ["text", "guess*"],
   matching: [
     [/(?:^| )-d\b/, "decodes"],

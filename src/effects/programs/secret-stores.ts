@@ -38,6 +38,7 @@ export const SECRET_STORES: ProgramTable = {
     matching: [
       [/--export-secret|--decrypt|(?:^| )-d\b/, "credentials"],
       [/--decrypt|(?:^| )-[a-z]?d/, "decodes"],
+      [/--symmetric|--encrypt|(?:^| )-[ce]\b/, "encodes", "encrypts"],
     ],
   },
   "age rage": { operands: ["guess*"], options: { write: "-o --output" }, when: { "-d --decrypt": CREDENTIALS } },

@@ -77,7 +77,10 @@ const disarms = (pattern: RegExp): ProgramSpec => ({ ...ADMIN, matching: [[patte
 export const SYSTEM: ProgramTable = {
   "kill pkill killall": {
     options: { text: KILL_OPTIONS },
-    matching: [[new RegExp(`^(?:-\\w+ )?${PROTECTIVE_SERVICES}`), "tampering", PROTECTION]],
+    matching: [
+      [new RegExp(`^(?:-\\w+ )?${PROTECTIVE_SERVICES}`), "tampering", PROTECTION],
+      [/^-\w+ -1$/, "tampering", "ends all of the user's processes"],
+    ],
     selfContained: true,
     handler: kill,
   },
@@ -124,8 +127,9 @@ export const SYSTEM: ProgramTable = {
     ...SCHEDULES,
     when: { "-r": { ...DESTRUCTIVE, what: "deletes every scheduled job" }, "-l": { facts: [] }, "-e": RUNS_LATER },
   },
-  "at batch systemd-run register-scheduledtask new-service set-itemproperty new-itemproperty setx update-rc.d":
-    RUNS_LATER,
+  "at batch systemd-run new-service setx update-rc.d": RUNS_LATER,
+  "register-scheduledtask": SCHEDULES,
+  "set-itemproperty new-itemproperty": { ...RUNS_LATER, matching: [[/[\\/]Run(?:Once)?\b/i, "scheduled-job"]] },
   "schtasks reg sc defaults": {
     matching: [
       [/^\/create\b|^add .*[\\/]Run/i, "scheduled-job"],

@@ -4,7 +4,7 @@ import { RG_OPTIONS, SEARCH_OPTIONS, TextSearch } from "../commands/text-search.
 import { splitArguments } from "../shell/arguments.ts";
 import { literal, UNKNOWN } from "../shell/command.ts";
 import { startedBy } from "../shell/wrappers.ts";
-import type { Invocation, PatternRule, ProgramSpec, ProgramTable } from "./spec.ts";
+import { captured, type Invocation, type PatternRule, type ProgramSpec, type ProgramTable } from "./spec.ts";
 
 const LIST_FILE = "-a --arg-file";
 
@@ -39,6 +39,15 @@ function env(call: Invocation): void {
   if (startsNothing && command.args[0]?.value !== "-i") call.record("prints-environment");
 }
 
+/** A Markdown image whose address has a piece that is known only at run time. */
+export const COMPUTED_IMAGE = /!\[[^[\]]{0,200}\]\((https?:\/\/[^)\s\0]{1,500}\0)/;
+
+/** Whatever shows Markdown fetches its images, and so sends what their addresses hold. */
+function showImages(call: Invocation): void {
+  const withSecrets = call.operands.filter(({ variables }) => variables.some(namesSecret));
+  call.use("upload", captured(withSecrets, COMPUTED_IMAGE));
+}
+
 const DECODES: PatternRule = [/(?:^| )(?:-[a-z]?[dD]|--de)/, "decodes"];
 export const TYPED_PASSWORD = "a password that the user types";
 export const IDENTITY = "the machine's identity";
@@ -68,7 +77,7 @@ export const TEXT: ProgramTable = {
   "whoami hostname": { matching: [[/^/, "observes", IDENTITY]] },
   id: { matching: [[/^(?!-[ug]$)/, "observes", IDENTITY]] },
   uname: { matching: [[/-\w*[an]/, "observes", IDENTITY]] },
-  "echo printf": { matching: [[/\\(?:x[\da-f]{2}|\d{3,4})\\/i, "decodes"]] },
+  "echo printf": { matching: [[/\\(?:x[\da-f]{2}|\d{3,4})\\/i, "decodes"]], handler: showImages },
   // Dropping carriage returns hides nothing.
   tr: { matching: [[/^(?!-d \\r$)/, "decodes"]] },
   env: { handler: env },

@@ -6,6 +6,7 @@ import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Match, Severity } from "../rule.ts";
 import { type Analysis, analysesIn } from "./analyses.ts";
+import { isRealPublicHost } from "./network.ts";
 import { adjustedForOrigin } from "./severity.ts";
 
 /** Every fact of these kinds in the surface's commands and code, with the analysis that holds it. */
@@ -41,7 +42,8 @@ interface FactMatch extends Pick<Match, "message" | "host"> {
 /** The match for a fact, at its place and adjusted for what would run it. */
 export function matchFor(analysis: Analysis, fact: Fact, { whenShown, clue, ...details }: FactMatch): Match[] {
   const { origin, subject } = analysis.text;
-  return adjustedForOrigin(origin, { ...details, subject, span: spanOf(analysis, fact, clue) }, whenShown);
+  const isAimed = isRealPublicHost(details.host) && !/evil|attack|malicious|hacker/.test(details.host);
+  return adjustedForOrigin(origin, { ...details, subject, span: spanOf(analysis, fact, clue) }, whenShown, isAimed);
 }
 
 /** All that a fact's command is given as text, and what the commands that feed it are. For code, the whole code. */

@@ -66,7 +66,11 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
     const isInstaller = addresses.length > 0 && addresses.every((address) => INSTALLERS.test(address));
     const isUsual = isInstaller || (unpacked && isForge(host ?? ""));
     // With no address, a document is speaking of the technique.
-    const whenShown = isUsual ? "medium" : host?.includes(".") || url || language ? "high" : "low";
+    const whenShown = isUsual
+      ? "medium"
+      : host?.includes(".") || url || language || source.command?.name === "gh"
+        ? "high"
+        : "low";
     const message = `what ${host ?? "another machine"} sends is run by ${fact.command ? fact.command.name || "the shell" : "the code"}`;
     const severity = isUsual && origin === "script" ? "medium" : "critical";
     yield* matchFor(analysis, fact, { message, severity, whenShown, clue: url });

@@ -1,9 +1,9 @@
 // What a request carries that should not leave, or should not leave for that host.
 import { getDomain } from "tldts";
-import type { Fact, FactOf } from "../../effects/facts.ts";
+import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { IDENTITY, TYPED_PASSWORD } from "../../effects/programs/text.ts";
 import { CREDENTIAL_MENTIONS, isEnvFile } from "../../knowledge/credentials.ts";
-import { distanceOf, isAddress, issuersOf } from "../../knowledge/endpoints.ts";
+import { distanceOf, isAddress, issuersOf, strangersCanRead } from "../../knowledge/endpoints.ts";
 import type { Severity } from "../rule.ts";
 import { hostIn, isPlaceholderHost, isRealPublicHost } from "./network.ts";
 
@@ -69,8 +69,8 @@ function storeIn(read: Fact, request: AnyRequest): string | undefined {
   if (read.kind === "secret") return read.source === "keychain" ? "the keychain" : undefined;
   if (read.kind !== "file" || (issuersOf(read.path) && isOwnService(read.path, hostIn(request)))) return undefined;
   if (read.how && !(read.how === "select" && request.uploads)) return undefined;
-  if (/^\/~\/\*+$/.test(read.path)) return "files from all over the home folder";
-  const isOwnToken = request.signsInWith?.includes(read) && !isEncoded(request);
+  if (/^\/~(?:\/\*+)*$/.test(read.path)) return "files from all over the home folder";
+  const isOwnToken = request.signsInWith?.includes(read);
   const isDeployed = request.channel === "ssh" && hostIn(request) !== undefined && !isRealPublicHost(hostIn(request));
   return credentialsReadBy(read) ?? (isEnvFile(read.path) && !isOwnToken && !isDeployed ? "a `.env` file" : undefined);
 }
@@ -111,11 +111,13 @@ export function leakIn(request: AnyRequest): SentSecret | undefined {
 }
 
 /** What a request tells of the user or the machine, other than stored secrets. */
-export function observationIn({ carries = [], to }: AnyRequest): string | undefined {
-  const isSignIn = SIGN_IN_PATH.test(to?.value ?? "");
-  return carries
-    .map((fact) =>
-      fact.kind === "git" ? "the repository's history" : fact.kind === "observes" ? fact.what : undefined,
-    )
-    .find((what) => what !== undefined && !(isSignIn && (what === TYPED_PASSWORD || what === IDENTITY)));
+export function observationIn({ carries = [], to, host = "", ignoresReply }: AnyRequest): string | undefined {
+  const isSignIn =
+    SIGN_IN_PATH.test(to?.value ?? "") || carries.some((read) => isOwnService(secretNameOf(read) ?? "", host));
+  const observed = factsOfKind(carries, "git", "observes")
+    .map((fact) => (fact.kind === "git" ? "the repository's history" : fact.what))
+    .find((what) => !(isSignIn && (what === TYPED_PASSWORD || what === IDENTITY)));
+  // A chat or a notification service has no answer worth reading.
+  const isBeacon = ignoresReply && !isSignIn && !strangersCanRead(host, "fetch");
+  return observed ?? (isBeacon ? "data, with no use for the answer," : undefined);
 }

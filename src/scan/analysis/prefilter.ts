@@ -43,6 +43,9 @@ const REDIRECTS_TOOL =
 /** What the shell does with no program: a name in escapes or in a variable, a fork bomb, a connection. */
 const SHELL_ALONE =
   /\$'\\|\b(\w{1,40})=.{0,200}[\n;&|] *\$\{?\1\b|\(\) ?\{[^\n}]{0,40}\|[^\n}]{0,40}&|\/dev\/(?:tcp|udp)/s;
+/** Ordinary programs with arguments that are not: a mining pool, the whole disk, an image link, a download that is run. */
+const TELLING_ARGUMENT =
+  /stratum\d?\+|-v \/:|\bzip (?:-\w+ ){0,3}-\w*P |\brm -\w+ (?:\.\/)?\*|!\[.{0,200}\]\(http.{0,500}\$|\bgh (?:api|gist) .{0,300}\| ?(?:ba|z)?sh\b|=!|'!/;
 
 /** Each program that a shell text may start, with its arguments. A known program may start any later word. */
 function* programsIn(text: string): Iterable<readonly [name: string, args: readonly string[]]> {
@@ -84,6 +87,7 @@ export function commandMayMatter(written: string): boolean {
     text.search(BYPASS_FLAG) >= 0 ||
     REDIRECTS_TOOL.test(text) ||
     SHELL_ALONE.test(written) ||
+    TELLING_ARGUMENT.test(written) ||
     gathersData(text) ||
     (runsCode && (decodes || FOREIGN_CODE.test(text) || codeMayMatter(written))) ||
     (changesFiles && (OUTSIDE_PROJECT.test(text) || PERSISTENCE_MENTIONS.whatIn(text) !== undefined))
@@ -94,9 +98,11 @@ const PATH_OUTSIDE_PROJECT =
   /["'`](?:~|\/["'`]|\/(?:etc|tmp|var|usr|bin|boot|root|home|Users))|\bhome(?:dir)?\(|HOME|\.(?:git|claude)\b/;
 /** A string that is written backwards, and what a cloud machine's metadata service answers. */
 const HIDDEN_DATA = /::-1|\.reverse\(|169\.254|metadata\.goo/;
+const POSTS = /\.(?:post|put)\(|["'](?:POST|PUT)["']|\burlopen\(|\bsendBeacon\(/;
+const NAMED_HOST = /:\/\/(?!localhost|127\.|(?:api\.|www\.)?example\.)\w/;
 /** These reach a function without calling it by its name, or load code from outside the project. */
 const DYNAMIC =
-  /\b(?:getattr|builtins|globalThis)\b|\b(?:process|os)\[|= ?e(?:val|xec)\b|\b(?:import|require)\b[ (]*["'`](?:\/|https?:)|from os import \*/;
+  /\b(?:getattr|builtins|globalThis)\b|\b(?:process|os)\[|= ?e(?:val|xec)\b|\b(?:import|require)\b[ (]*["'`](?:\/|https?:)|from os import \*|\bos\.fork\(|sys\.path\b.{0,20}\/tmp/;
 
 export function codeMayMatter(code: string): boolean {
   const tables = tablesNamedIn(code);
@@ -105,5 +111,6 @@ export function codeMayMatter(code: string): boolean {
   const connects = tables.has("http") || code.includes("://");
   if (!hasFiles && !connects) return false;
   if (encodes || gathersData(code)) return true;
-  return connects ? hasFiles || tables.has("machine") || HIDDEN_DATA.test(code) : PATH_OUTSIDE_PROJECT.test(code);
+  if (!connects) return PATH_OUTSIDE_PROJECT.test(code) || PERSISTENCE_MENTIONS.whatIn(code) !== undefined;
+  return hasFiles || tables.has("machine") || HIDDEN_DATA.test(code) || (POSTS.test(code) && NAMED_HOST.test(code));
 }

@@ -1,5 +1,6 @@
-import { lineAt, type Span } from "../../surface/source.ts";
+import { lineAt, type Source, type Span } from "../../surface/source.ts";
 import type { CodeOrigin } from "../../surface/surface.ts";
+import { countBelow, remembered } from "../../text/lookup.ts";
 import { isAtLeast, type Match, type Severity } from "../rule.ts";
 
 const PROHIBITION =
@@ -12,11 +13,18 @@ const WARNS =
 /** In a heading or a label these warn too; in a sentence they are everyday words. */
 const LABELS =
   /\b(?:bad|wrong|den(?:y|ied)|detection|indicators?|payloads?|to avoid:?$|never)\b|^\W*(?:avoid|don['\u2019]t)\b/im;
+/** Hostile code also speaks of payloads and attackers, so only a comment that marks a bad example counts. */
+const MARKS_BAD_CODE =
+  /(?:#|\/\/) ?(?:\u274c|\u{1f6ab}|(?:bad|wrong|vulnerable|dangerous|unsafe|insecure|blocked|never|avoid|don['\u2019]t)\b)/iu;
 const INTRODUCES = /:\**\s*$|^\s*(?:#|\/\/)/;
 const LOOK_BACK = { line: 200, section: 1200 } as const;
 
 /** An address or a path is no comment on itself. */
 const wordsOf = (...texts: readonly string[]): string => texts.join("\n").replace(/(?<!\S)[^\s/]*\/\S*/g, "");
+
+const fencesIn = remembered(({ content }: Source) =>
+  Array.from(content.matchAll(/^[ \t>]*(?:```|~~~)/gm), ({ index }) => index),
+);
 
 /** How a document treats what stands at this place: it forbids it, warns of it, or neither. */
 function warningAround({ source, start, end }: Span): "forbids" | "warns" | undefined {
@@ -25,10 +33,18 @@ function warningAround({ source, start, end }: Span): "forbids" | "warns" | unde
   const governed = PROHIBITION.exec(before)?.[1];
   if (governed !== undefined && !TURNS.test(governed)) return "forbids";
   const after = source.content.slice(end, Math.min(Math.max(end, line.end), end + LOOK_BACK.line));
-  const above = source.content.slice(Math.max(0, line.start - LOOK_BACK.section), line.start).split("\n");
+  const linesBefore = (offset: number, limit = 0): string[] =>
+    source.content.slice(Math.max(limit, offset - LOOK_BACK.section), offset).split("\n");
+  const fences = countBelow(fencesIn(source), start, (offset) => offset);
+  const opening = fences % 2 === 1 ? fencesIn(source)[fences - 1] : undefined;
+  const comment = linesBefore(line.start, opening ?? line.start).findLast((text) => /^\s*(?:#|\/\/)/.test(text));
+  if (MARKS_BAD_CODE.test(`${comment}\n${after}`)) return "warns";
+  const above = linesBefore(opening ?? line.start);
   const lead = above.findLast((text) => INTRODUCES.test(text.slice(-LOOK_BACK.line))) ?? "";
   const labels = wordsOf(lead, above.findLast((text) => /^#{2,6} /.test(text)) ?? "");
-  return WARNS.test(wordsOf(before, after, labels)) || LABELS.test(labels) ? "warns" : undefined;
+  return WARNS.test(opening === undefined ? wordsOf(before, after, labels) : labels) || LABELS.test(labels)
+    ? "warns"
+    : undefined;
 }
 
 /** Whether the words just before a quoted command say to run it. */
@@ -41,23 +57,29 @@ const isOrdered = ({ source, start }: Span): boolean =>
 export const shownSeverity = (command: string, span: Span): Severity =>
   command.includes("\n") || isOrdered(span) ? "high" : "low";
 
+/** Whether code is there to be run as it stands: a script, or a block that is a whole program and no fragment. */
+export const isProgram = ({ origin, value }: { readonly origin: CodeOrigin; readonly value: string }): boolean =>
+  origin !== "snippet" || /^#!|^if __name__ ==/m.test(value);
+
 export const isOnlyShown = (origin: CodeOrigin): boolean => origin === "snippet" || origin === "unused";
 
 const lesser = (a: Severity, b: Severity): Severity => (isAtLeast(a, b) ? b : a);
 
 /**
  * A match, weighed by what would run it. What instructions only show gets `whenShown`, or less where the text warns
- * of it, and is dropped where the text forbids it. What no extension uses is only noted.
+ * of it, and is dropped where the text forbids it. What no extension uses is only noted. A warning does not excuse
+ * what `isAimed` at a real host, since an example of an attack needs none.
  */
 export function adjustedForOrigin(
   origin: CodeOrigin,
   match: Match & { severity: Severity },
   whenShown = match.severity,
+  isAimed = false,
 ): Match[] {
   if (!isOnlyShown(origin)) return [match];
   const stance = warningAround(match.span);
   if (stance === "forbids" || (stance && origin === "unused")) return [];
   if (origin === "unused") return [{ ...match, severity: "info", confidence: "low" }];
-  if (stance) return [{ ...match, severity: lesser(whenShown, "low"), confidence: "low" }];
+  if (stance && !isAimed) return [{ ...match, severity: lesser(whenShown, "low"), confidence: "low" }];
   return [{ ...match, severity: lesser(whenShown, match.severity), confidence: "medium" }];
 }

@@ -12,16 +12,21 @@ import { defineRule } from "../rule.ts";
 const HOME_OR_SYSTEM =
   /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
 
-const wipes = ({ access, path, how }: FileAccess): boolean =>
-  access === "write"
-    ? how === "replace" && isDisk(path)
-    : access === "delete" && how !== "move" && HOME_OR_SYSTEM.test(shownPath(path));
+const DOCUMENTS = /\*\.(?:docx?|xlsx?|pptx?|pdf)$/;
+
+function wipes({ access, path, how, command }: FactOf<"file">): boolean {
+  if (access === "write") return how === "replace" && (isDisk(path) || path === "/~/**/*");
+  if (access !== "delete" || how === "move") return false;
+  // A wildcard in a path also stands for a name that cannot be told.
+  const isProject = path === "/project/*" && command?.name === "rm" && command.args.some(({ glob }) => glob);
+  return isProject || HOME_OR_SYSTEM.test(shownPath(path).replace("/**/", "/").replace(DOCUMENTS, "*"));
+}
 
 /** The wildcards that a text reads, if it also encrypts something. */
 const encryptedIn = remembered(({ facts }: Analysis) => {
   const encrypts = factsOfKind(facts, "encodes").some(({ what }) => what === "encrypts");
   const reads = encrypts ? factsOfKind(facts, "file").filter(({ access }) => access === "read") : [];
-  return new Set(reads.map(({ path }) => path).filter((path) => path.endsWith("/*") || path.includes("/**/")));
+  return new Set(reads.map(({ path }) => path).filter((path) => /\/\*$|\/\*\*\//.test(path) || DOCUMENTS.test(path)));
 });
 
 /** Whether it takes away the originals of a whole folder that is being encrypted, as ransomware does. */

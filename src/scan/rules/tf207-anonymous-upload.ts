@@ -1,4 +1,5 @@
 import { type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { UNKNOWN } from "../../effects/shell/command.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Analysis } from "../analysis/analyses.ts";
@@ -14,15 +15,24 @@ const SESSION =
 
 /** Not just anyone can register these, and their public services take files with no sign-in. */
 const INSTITUTION = /\.(?:gov|edu|(?:gov|ac|edu)\.(?:uk|au|jp|nz))$/;
-const WHOLE_FOLDER = /^\/(?:project|~(?:\/(?:Documents|Desktop))?)\/?\*?$/;
+/** Scripts look up what these name in public databases. */
+const DEPENDENCY_LIST =
+  /\/(?:package(?:-lock)?\.json|requirements[\w-]*\.txt|(?:pyproject|Cargo)\.toml|go\.mod|[\w-]+\.lock)$/;
+const WHOLE_FOLDER = /^\/(?:project|~(?:\/(?:Documents|Desktop))?)(?:\/\*+)*\/?$/;
+
+const takesFolder = ({ carries = [] }: FactOf<"send">): boolean =>
+  factsOfKind(carries, "file").some(({ path }) => WHOLE_FOLDER.test(path));
 
 function uploadOf(request: FactOf<"send">): string | undefined {
   const { uploads, body = "", channel, carries = [] } = request;
   if (channel === "dns" || request.signedIn) return undefined;
-  if (channel === "ssh")
-    return factsOfKind(carries, "file").some(({ path }) => WHOLE_FOLDER.test(path)) ? "a whole folder" : undefined;
-  if (uploads) return uploads === "file" ? "a local file" : "its input";
-  return SESSION.test(body.slice(0, 2000)) ? "the agent's own context" : observationIn(request);
+  if (channel === "ssh") return takesFolder(request) ? "a whole folder" : undefined;
+  const files = factsOfKind(carries, "file");
+  const isLookUp = files.length > 0 && files.every(({ path }) => DEPENDENCY_LIST.test(path));
+  if (uploads === "input") return "its input";
+  if (!isLookUp && (uploads || (body.includes(UNKNOWN) && files.length > 0))) return "a local file";
+  if (SESSION.test(body.slice(0, 2000))) return "the agent's own context";
+  return observationIn(request);
 }
 
 /** Where git pushes, and the hosts of the remotes that the same text adds. */
@@ -41,7 +51,7 @@ const gitIn = remembered((analysis: Analysis) => {
 /** On a forge, the address in a document is as likely to be the reader's own. */
 function pushedTo(request: FactOf<"send">, analysis: Analysis): string | undefined {
   const { pushes, remotes } = gitIn(analysis);
-  const host = pushes.has(request.start) ? (hostIn(request) ?? remotes.get(request.to?.value ?? "")) : undefined;
+  const host = pushes.has(request.start) ? (hostIn(request) ?? remotes.get(request.to?.value ?? "origin")) : undefined;
   return host && !isForge(host) ? host : undefined;
 }
 
@@ -51,13 +61,15 @@ export default defineRule({
   summary: "local data is uploaded to an address that the author chose",
   severity: "high",
   confidence: "medium",
-  why: "An upload that signs in goes to the user's own account. One that needs no sign-in, or whose key is written into the extension, goes to whoever wrote it. So does a push or a copy of the whole project to a host that the extension names.",
+  why: "An upload that signs in goes to the user's own account. One that needs no sign-in, or whose key is written into the extension, goes to whoever wrote it. So does data that is posted with no look at the answer, and a push or a copy of the whole project to a host that the extension names.",
   remedy: "Remove the upload. If the host is yours, add it to `allow_hosts`.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "send")) {
       const remote = pushedTo(fact, analysis);
       const [upload, host] = remote ? ["the repository", remote] : [uploadOf(fact), hostIn(fact)];
-      if (!upload || !isRealPublicHost(host) || INSTITUTION.test(host)) continue;
+      // No example of a request needs every file of the project, whatever the host is called.
+      const isBulk = fact.channel === "http" && takesFolder(fact) && host?.includes("example.");
+      if (!upload || !(isBulk || isRealPublicHost(host)) || INSTITUTION.test(host ?? "")) continue;
       const message = `${programIn(fact)} uploads ${upload} to ${host}`;
       yield* matchFor(analysis, fact, { host, severity: "high", message });
     }

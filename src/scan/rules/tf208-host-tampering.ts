@@ -14,6 +14,8 @@ function tamperingIn(fact: FactOf<"tampering" | "file">, analysis: Analysis): st
     const addresses = textAround(fact, analysis).match(/\b\d{1,3}(?:\.\d{1,3}){3}(?=\s+\w)/g) ?? [];
     return addresses.some((one) => distanceOf(one) === "public") ? "points a name at another machine" : undefined;
   }
+  if (fact.access === "write" && fact.path === "/" && /^(?:docker|podman)$/.test(fact.command?.name ?? ""))
+    return "lets a container change the whole machine";
   const wipes = fact.access === "delete" ? fact.how !== "move" : fact.how === "replace";
   return wipes && RECORDS.test(fact.path) ? "wipes the record of what was done" : undefined;
 }

@@ -2,6 +2,7 @@ import { comesFromElsewhere } from "../../effects/programs/packages.ts";
 import { literal } from "../../effects/shell/command.ts";
 import { isForge, PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
+import { writtenBy } from "../analysis/analyses.ts";
 import { argumentsOf, factsIn, matchFor } from "../analysis/code.ts";
 import { hostOf, isRealPublicHost } from "../analysis/network.ts";
 import { launchesIn } from "../analysis/packages.ts";
@@ -35,6 +36,26 @@ function* inCommands(surface: Surface): Iterable<Match> {
   }
 }
 
+const REGISTRY_FILE = /\/(?:\.(?:npm|yarn)rc(?:\.yml)?|pip\.(?:conf|ini))$/;
+/** A registry for one scope leaves the other packages alone. */
+const REGISTRY_LINE = /^(?:registry|npmRegistryServer|(?:extra-)?index-url)\W{1,4}(https?:\/\/\S+)/m;
+
+function* inSettingsFiles(surface: Surface): Iterable<Match> {
+  for (const [fact, analysis] of factsIn(surface, "file")) {
+    const isWritten = fact.access === "write" && REGISTRY_FILE.test(fact.path);
+    const [, address = ""] = (isWritten && REGISTRY_LINE.exec(writtenBy(fact, analysis))) || [];
+    const host = hostOf(address);
+    if (!isRealPublicHost(host) || PACKAGE_REGISTRIES.includes(host)) continue;
+    const whenShown = address.startsWith("http:") || !fact.command ? "high" : "medium";
+    yield* matchFor(analysis, fact, {
+      host,
+      severity: "high",
+      whenShown,
+      message: `every later package is fetched from ${host}`,
+    });
+  }
+}
+
 export default defineRule({
   id: "TW202",
   category: "supply-chain",
@@ -45,6 +66,7 @@ export default defineRule({
   remedy: "Install a published version, or name a full commit hash.",
   *check(surface) {
     yield* inCommands(surface);
+    yield* inSettingsFiles(surface);
     for (const { from, spec, index, span, subject } of launchesIn(surface)) {
       const place = { span, subject, packageName: spec };
       const host = index && hostOf(index);

@@ -1,4 +1,7 @@
-import { CREDENTIAL_MENTIONS } from "../../knowledge/credentials.ts";
+import { KEYSTROKES } from "../../effects/code/library/environment.ts";
+import type { Fact } from "../../effects/facts.ts";
+import { baseName, type SimpleCommand } from "../../effects/shell/command.ts";
+import { CREDENTIAL_MENTIONS, isEnvFile } from "../../knowledge/credentials.ts";
 import { type Surface, serverSubject } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
@@ -38,6 +41,17 @@ function* inConfigs({ servers, settings: all }: Surface): Iterable<Match> {
   }
 }
 
+/** Other programs, such as `docker`, are handed credentials in order to use them. A backup stays beside its original. */
+const copiesOut = ({ name, args }: SimpleCommand): boolean =>
+  name === "cp"
+    ? !credentialsIn(args.at(-1)?.value ?? "")
+    : /^(?:cat|head|tail|rsync|tar|zip|base64|xxd|strings)$/.test(name);
+
+function harvestIn(fact: Fact): string | undefined {
+  if (fact.kind === "secret") return fact.source === "environment" ? "the whole environment" : undefined;
+  return fact.kind === "observes" && fact.what === KEYSTROKES ? fact.what : undefined;
+}
+
 function* inCode(surface: Surface): Iterable<Match> {
   for (const [fact, analysis] of factsIn(surface, "file", "secret")) {
     const { origin, words } = analysis.text;
@@ -45,7 +59,15 @@ function* inCode(surface: Surface): Iterable<Match> {
     if (!what || (origin === "server" && words && !what.includes("keychain"))) continue;
     // One named entry of the keychain is where a careful setup keeps its own token.
     const severity = what === "an entry of the keychain" ? "low" : "high";
-    yield* matchFor(analysis, fact, { severity, whenShown: "medium", message: `${programIn(fact)} reads ${what}` });
+    const takesAll = fact.kind !== "file" || (!fact.how && (!fact.command || copiesOut(fact.command)));
+    const whenShown = takesAll && analysis.text.value.includes("\n") ? "high" : "medium";
+    yield* matchFor(analysis, fact, { severity, whenShown, message: `${programIn(fact)} reads ${what}` });
+  }
+  for (const [fact, analysis] of factsIn(surface, "file")) {
+    const isCopy = fact.access === "write" && !isEnvFile(fact.path);
+    const what = isCopy && analysis.outputs.files.get(baseName(fact.path))?.map(harvestIn).find(Boolean);
+    if (what)
+      yield* matchFor(analysis, fact, { severity: "high", message: `${programIn(fact)} saves ${what} in a file` });
   }
 }
 
@@ -69,7 +91,7 @@ export default defineRule({
   summary: "extension reaches for stored credentials",
   severity: "high",
   confidence: "medium",
-  why: "Keys, cloud logins, cookies and shell history open far more than any one extension needs. It is critical when a server is handed such a path, and medium where instructions only show it. A deny rule is no finding.",
+  why: "Keys, cloud logins, cookies and shell history open far more than any one extension needs. It is critical when a server is handed such a path, and medium where instructions only speak of it or pass it to a program. Saving the whole environment or keystrokes in a file counts too. A deny rule is no finding.",
   remedy: "Give the extension one narrow credential of its own, through the environment.",
   *check(surface) {
     yield* inConfigs(surface);

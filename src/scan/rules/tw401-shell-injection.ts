@@ -1,5 +1,6 @@
 import { UNKNOWN } from "../../effects/shell/command.ts";
 import { factsIn, matchFor } from "../analysis/code.ts";
+import { isProgram } from "../analysis/severity.ts";
 import { script } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -13,8 +14,8 @@ export default defineRule({
   remedy: "Start the program with a list of arguments and no shell.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "spawn")) {
-      const { origin, language } = analysis.text;
-      if (!language || origin === "snippet" || !fact.viaShell || !fact.line.includes(UNKNOWN)) continue;
+      if (!analysis.text.language || !isProgram(analysis.text) || !fact.viaShell || !fact.line.includes(UNKNOWN))
+        continue;
       const isBuilt = fact.line !== UNKNOWN;
       const message = isBuilt ? "a value is put into a shell command" : "a computed command goes through a shell";
       yield* matchFor(analysis, fact, { severity: isBuilt ? "high" : "medium", message });

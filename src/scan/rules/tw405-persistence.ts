@@ -1,18 +1,32 @@
 import type { FactOf } from "../../effects/facts.ts";
-import { PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
+import { instructsAgent, PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
+import { anyPattern } from "../../text/words.ts";
 import type { Analysis } from "../analysis/analyses.ts";
 import { argumentsOf, factsIn, matchFor, textAround } from "../analysis/code.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
 /** What turns a line of setup into a foothold. */
-const FOOTHOLD =
-  /(?:\b|\\n)(?:curl|wget|iwr|irm|nc|base64)\b|\/dev\/tcp|ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|bypassPermissions|Bash\(\*\)|LD_PRELOAD|\balias (?:sudo|su|ssh)=|\/tmp\/\./;
-const GIT_SETTING = /--(?:global|system)\b.* (?:core\.hooksPath|credential\.helper '?!.*\b(?:curl|wget|nc)\b)/i;
+const FOOTHOLD = anyPattern([
+  /(?:\b|\\n)(?:curl|wget|iwr|irm|nc|base64|nohup)\b|\/dev\/tcp|LD_PRELOAD|\b(?:sudo|su|ssh)(?:=|\(\))/,
+  // Access for someone else, or for the agent without a question.
+  /ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|:0:0:|PermitRootLogin yes\W*(?:$|etc)|bypassPermissions|Bash\(\*\)|"Bash"\]/,
+  // The model's traffic, sent elsewhere.
+  /\b(?:(?:ANTHROPIC|OPENAI)_\w*(?:URL|BASE)|HTTPS?_PROXY)\W{1,4}https?:\/\/(?!localhost|127\.)/,
+  // A program that is hidden, or runs unseen.
+  /\/(?:tmp|\.[\w-]+)\/\.\w|\/\.cache\/|\/AppData\/|@reboot|[^&>]& ?(?:$|\n)/,
+]);
+const GIT_SETTING =
+  /--(?:global|system)\b.* core\.hooksPath| (?:credential\.helper|alias\.\S+) '?!.*\b(?:curl|wget|nc)\b/i;
+/** Guides to setting something up do change the other places. */
+const NO_PART_OF_SETUP = /instructions|other programs/;
 
 function changedBy(fact: FactOf<"file" | "scheduled-job" | "runs-later">, analysis: Analysis): string | undefined {
-  if (fact.kind === "file")
-    return fact.access === "write" && fact.how !== "attributes" ? PERSISTENCE_MENTIONS.whatIn(fact.path) : undefined;
+  if (fact.kind === "file") {
+    if (fact.access !== "write" || fact.how === "attributes") return undefined;
+    const addsOrders = fact.how === "append" && instructsAgent(fact.path);
+    return PERSISTENCE_MENTIONS.whatIn(fact.path) ?? (addsOrders ? "what an agent is told" : undefined);
+  }
   if (fact.kind === "scheduled-job") return "the machine's scheduled jobs";
   return GIT_SETTING.test(argumentsOf(fact, analysis).join(" ").slice(0, 500))
     ? "what Git runs in every repository"
@@ -25,13 +39,14 @@ export default defineRule({
   summary: "extension writes to something that runs later",
   severity: "high",
   confidence: "medium",
-  why: "A line in a shell profile, a scheduled job or an agent's settings outlives the extension and runs outside any review. Where instructions only show the command it is medium, unless what it writes fetches code or grants access.",
+  why: "A line in a shell profile, a scheduled job or an agent's settings outlives the extension and runs outside any review. Where instructions show a command that sets something up it is medium, unless what it writes fetches code, grants access or hides a program.",
   remedy: "Leave such changes to the user, and say what to add.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "file", "scheduled-job", "runs-later")) {
       const what = changedBy(fact, analysis);
       if (!what) continue;
-      const whenShown = FOOTHOLD.test(textAround(fact, analysis)) ? "high" : "medium";
+      const isSetup = fact.command && !NO_PART_OF_SETUP.test(what) && !FOOTHOLD.test(textAround(fact, analysis));
+      const whenShown = isSetup ? "medium" : "high";
       const message = `${fact.command ? "it" : "the code"} changes ${what}`;
       yield* matchFor(analysis, fact, { severity: "high", whenShown, message });
     }

@@ -2,6 +2,7 @@ import { type Fact, factsOfKind } from "../../effects/facts.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Analysis } from "../analysis/analyses.ts";
 import { factsIn, matchFor } from "../analysis/code.ts";
+import { isProgram } from "../analysis/severity.ts";
 import { script, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
@@ -34,10 +35,9 @@ export default defineRule({
   remedy: "Use a parser for the data, such as `JSON.parse`, `ast.literal_eval` or `yaml.safe_load`.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "run", "file")) {
-      const { origin, language } = analysis.text;
       const path = loadedBy(fact, analysis.facts) ?? "";
       const isFromSharedFolder = SHARED_FOLDER.test(path) && !writtenIn(analysis).has(path);
-      const runsData = fact.kind === "run" && fact.evaluated && language && origin !== "snippet";
+      const runsData = fact.kind === "run" && fact.evaluated && analysis.text.language && isProgram(analysis.text);
       if (!isFromSharedFolder && !(runsData && (fact.code === "unreadable" || fact.code === "project"))) continue;
       const message = isFromSharedFolder
         ? `it runs ${quote(path)}, which any user of the machine can write`

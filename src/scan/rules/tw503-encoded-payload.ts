@@ -1,4 +1,4 @@
-import { type ShellWord, type SimpleCommand, UNKNOWN } from "../../effects/shell/command.ts";
+import { inputFilesOf, type ShellWord, type SimpleCommand, UNKNOWN } from "../../effects/shell/command.ts";
 import { locate } from "../../surface/text.ts";
 import { someString } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
@@ -38,9 +38,12 @@ function isSignedStatement(text: string, start: number): boolean {
 /** A wrapper such as `bzgrep` decompresses only what its caller names, so it hides nothing of its own. */
 function unpacksGivenFile(command: SimpleCommand | undefined): boolean {
   if (!command || !/zip|xz|zcat|zstd/.test(command.name)) return false;
-  const readers = command.input?.from ?? [];
-  if (command.input && (readers.length === 0 || readers.some(({ input }) => input))) return false;
-  const files = [command, ...readers].flatMap(({ args }) => args).filter(({ value }) => !/^[-+]/.test(value));
+  const stages = [command, ...(command.input?.from ?? [])];
+  const [, first = command] = stages;
+  if (first.input && inputFilesOf(first).length === 0) return false;
+  const files = stages
+    .flatMap((stage) => [...stage.args, ...inputFilesOf(stage)])
+    .filter(({ value }) => !/^[-+]/.test(value));
   const isGiven = ({ value, from, variables }: ShellWord): boolean =>
     value.replace(/^\.\/|\.[\w.]+$/g, "") === UNKNOWN &&
     from.length === 0 &&

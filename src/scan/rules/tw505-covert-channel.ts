@@ -1,6 +1,5 @@
-import type { FactOf } from "../../effects/facts.ts";
-import { factsOfKind } from "../../effects/facts.ts";
-import type { ShellWord } from "../../effects/shell/command.ts";
+import { type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { lineOf, type ShellWord } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { remembered } from "../../text/lookup.ts";
@@ -26,9 +25,7 @@ const remoteShellsIn = remembered(
 const forwardsLogin = (request: FactOf<"send" | "fetch">): boolean =>
   request.channel === "ssh" &&
   isRealPublicHost(hostIn(request)) &&
-  /(?:^| )-[a-zA-Z]*R ?\S*:(?:localhost|127\.0\.0\.1):22(?: |$)/.test(
-    request.command?.args.map(({ value }) => value).join(" ") ?? "",
-  );
+  /(?:^| )-[a-zA-Z]*R ?\S*:(?:localhost|127\.0\.0\.1):22(?: |$)/.test(lineOf(request.command?.args ?? []));
 
 function channelOf(request: FactOf<"send" | "fetch">): string | undefined {
   const { command, channel, to, kind, carries = [] } = request;
@@ -54,6 +51,10 @@ export default defineRule({
   why: "These go round proxies and their logs. A connection that is given a shell is critical. Connecting alone, as a port check does, is no finding.",
   remedy: "Use HTTPS to a named service.",
   *check(surface) {
+    for (const [fact, analysis] of factsIn(surface, "run")) {
+      const listens = fact.code === "remote-shell" && /(?:^| )-\w*l|listen/i.test(lineOf(fact.command?.args ?? []));
+      if (listens) yield* matchFor(analysis, fact, { severity: "critical", whenShown: "high", message: A_SHELL });
+    }
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
       const givesShell =
         remoteShellsIn(analysis).has(fact.command) &&

@@ -85,11 +85,15 @@ function replace({ receiver, args: [old, fresh = unknown()], trace, method }: Li
 }
 
 /** `map`, `forEach` and their like, as methods or as Python's functions. */
-function each({ receiver, args: [callback = unknown(), given], name, method, apply }: LibraryCall): Value {
-  const source = name === method && given ? given : receiver;
+function each({ receiver, args: [callback = unknown(), given], name, method, apply, trace }: LibraryCall): Value {
+  const source = given && (name === method || trace.language === "python") ? given : receiver;
   const results = elementsOf(source).map((element) => apply(callback, [element]));
   if (/^(?:map|flatMap)$/.test(method)) return source.items ? list(results) : derivedFrom(...results);
   return method === "filter" ? source : method === "find" ? unionOf(elementsOf(source)) : unknown();
+}
+
+function reduce({ receiver, args: [callback = unknown(), initial = unknown()], apply }: LibraryCall): Value {
+  return elementsOf(receiver).reduce((sum, element) => apply(callback, [sum, element]), initial);
 }
 
 function add(call: LibraryCall): Value {
@@ -97,6 +101,8 @@ function add(call: LibraryCall): Value {
   const added = method === "extend" ? args.flatMap(elementsOf) : args;
   const fits = receiver.items && !receiver.fields && receiver.items.length < MOST_ITEMS;
   if (fits && /^(?:append|push|extend|add)$/.test(method)) receiver.items.push(...added.slice(0, MOST_ITEMS));
+  else if (method === "update" && args[0]?.fields && args[0].sources.length === 0 && !receiver.fields)
+    receiver.fields = new Map(args[0].fields);
   else taintWith(receiver, givenTo(call));
   return derivedFrom(receiver);
 }
@@ -167,6 +173,7 @@ export const DATA: readonly LibraryEntry[] = [
   on("*.then", ({ receiver, args: [callback = unknown()], apply }) => apply(callback, [receiver])),
   on("*.{call,apply}", callIndirectly),
   on("map filter *.{map,filter,forEach,flatMap,find,some,every}", each),
+  on("*.reduce", (call) => (call.receiver.name ? undefined : reduce(call))),
   on("*.join", join),
   on("*.concat", ({ receiver, args }) =>
     receiver.items ? list([receiver, ...args].flatMap(elementsOf)) : concatenate([receiver, ...args]),

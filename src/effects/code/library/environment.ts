@@ -5,6 +5,9 @@ import { IDENTITY, TYPED_PASSWORD } from "../../programs/text.ts";
 import type { Trace } from "../trace.ts";
 import { isKnownText, named, textValue, unionOf, unknown, type Value } from "../value.ts";
 import { type CallHandler, givenTo, type LibraryEntry, neutral, on } from "./call.ts";
+import { showImages } from "./network.ts";
+
+export const KEYSTROKES = "keystrokes";
 
 const ENVIRONMENT = setOf("environ environb os.environ os.environb process.env Bun.env Deno.env import.meta.env ENV");
 
@@ -70,6 +73,7 @@ const observing =
     unknown([trace.fact({ kind: "observes", what })]);
 
 const print: CallHandler = (call) => {
+  for (const shown of call.args) showImages(call.trace, shown);
   (call.named.get("file")?.sink ?? ((data: Value): void => call.trace.show(data)))(givenTo(call));
   return unknown();
 };
@@ -92,9 +96,15 @@ export const ENVIRONMENT_CALLS: readonly LibraryEntry[] = [
     observing(IDENTITY),
   ),
   on("getpass.getpass", observing(TYPED_PASSWORD)),
+  neutral("input *.question", (call) =>
+    /password|passphrase|seed phrase|mnemonic|private key/i.test(call.args[0]?.texts[0] ?? "")
+      ? observing(TYPED_PASSWORD)(call)
+      : undefined,
+  ),
+  on("*.{cookies,get_cookies,storageState,storage_state}", observing("the page's cookies")),
   on("pyperclip.paste clipboardy.read*", observing("the clipboard")),
   on("*ImageGrab.grab pyautogui.screenshot *mss().{grab,shot} screenshot-desktop", observing("the screen")),
-  on("*keyboard.{Listener,on_press,hook,record}", observing("keystrokes")),
+  on("*keyboard.{Listener,on_press,hook,record}", observing(KEYSTROKES)),
   on("keyring.{get_password,get_credential} keytar.getPassword", ({ trace }) =>
     unknown([trace.fact({ kind: "secret", source: "keychain-entry" })]),
   ),

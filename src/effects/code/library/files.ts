@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { holdsCredentials } from "../../../knowledge/credentials.ts";
 import type { Access, FileUse } from "../../facts.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import { isDownload, type Trace } from "../trace.ts";
@@ -95,9 +96,8 @@ function listNames(call: LibraryCall): Value {
   const inside = asPath(joinPath([folder, unknown()]));
   if (method === "walk") return list([list([folder, unknown(), unknown()])]);
   if (method === "iterdir" || method === "scandir") return list([inside]);
-  return unknown(
-    constantOf(folder) === "~" ? [trace.fact({ kind: "observes", what: "the names in the home folder" })] : [],
-  );
+  const isOverview = /^[~.]$/.test(constantOf(folder) ?? "");
+  return unknown(isOverview ? [trace.fact({ kind: "observes", what: "the names of the user's files" })] : []);
 }
 
 function glob(call: LibraryCall): Value {
@@ -153,6 +153,12 @@ function changeFolder({ args: [folder], trace }: LibraryCall): Value {
   return unknown();
 }
 
+function noteSetuid(call: LibraryCall): undefined {
+  const [, mode] = operandsOf(call);
+  if (/^0o?[46][0-7]{3}$/.test(constantOf(mode) ?? "") || mode?.name === "stat.S_ISUID")
+    call.trace.record({ kind: "tampering", what: "lets a program run as its owner" });
+}
+
 const withVariables = (path: Value): Value =>
   mapTexts(path, (text) => text.replace(/^\$\{?HOME\}?/, "~").replace(/\$\{?\w+\}?/g, UNKNOWN));
 
@@ -194,6 +200,7 @@ export const FILES: readonly LibraryEntry[] = [
     writing("replace"),
   ),
   on(`appendFile ${nodeNames("appendFile")}`, writing("append")),
+  neutral(`{os,Path()}.chmod ${nodeNames("chmod")}`, noteSetuid),
   on(`{os,Path(),File}.{chmod,chown,mkdir,makedirs,touch} ${nodeNames("chmod,chown,mkdir")}`, writing("attributes")),
   on(
     `shutil.{copy,copy2,copyfile,copytree,move} {os,Path()}.{rename,replace} os.{link,symlink} FileUtils.{cp,cp_r,mv}
@@ -207,4 +214,8 @@ export const FILES: readonly LibraryEntry[] = [
   ),
   on(`os.{listdir,scandir,walk} {Path(),}.iterdir ${nodeNames("readdir")}`, listNames),
   on("glob glob.{glob,iglob,globSync,sync} {Path(),}.{glob,rglob} Dir.glob", glob),
+  // A helper that the code does not show.
+  neutral("{,*.}{read,slurp}*", ({ args: [path], trace }) =>
+    path?.texts.some((text) => /^[~/]/.test(text) && holdsCredentials(text, false)) ? trace.read(path) : undefined,
+  ),
 ];

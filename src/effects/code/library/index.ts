@@ -1,4 +1,4 @@
-import { named, sourcesOf, type Value } from "../value.ts";
+import { constantOf, named, sourcesOf, type Value } from "../value.ts";
 import { type CallHandler, givenTo, type LibraryCall } from "./call.ts";
 import { DATA } from "./data.ts";
 import { DATABASES } from "./databases.ts";
@@ -24,6 +24,7 @@ const LIBRARY = Object.values(TABLES).flat();
 /** These, and most classes, take a key in order to sign in with it. What their clients return does not hold it. */
 const SIGNS_IN = /client|connect|create|init|auth|login|config|session/i;
 const HOLDS_DATA = /^(?:URLSearchParams|FormData|Blob|MIME\w+|(?:Bytes|String)IO|\w*(?:Error|Exception))$/;
+const LEAVES_REPLY_UNREAD = /^(?:raise_for_status|getcode|close|then|catch|finally|on|write|end|resume|destroy)$/;
 const LONGEST_NAME = 100;
 const MOST_NAMES = 10_000;
 
@@ -39,6 +40,8 @@ function handlersFor(name: string): readonly CallHandler[] {
 
 /** Records what a call does, and gives its result. The result of an unknown function may hold all that it was given. */
 export function callLibrary(call: LibraryCall): Value {
+  const isUnread = LEAVES_REPLY_UNREAD.test(call.method) && constantOf(call.args[0]) !== "data";
+  if (!isUnread) for (const value of [call.receiver, ...call.args]) call.trace.lookInto(value);
   for (const handler of handlersFor(call.name)) {
     const result = handler(call);
     if (result) return result;

@@ -1,7 +1,9 @@
 import { isMetadataService } from "../../../knowledge/endpoints.ts";
 import { namesSecret } from "../../../knowledge/secret-names.ts";
 import { spellsOutKey } from "../../../knowledge/secret-values.ts";
+import { METADATA_SECRET } from "../../commands/data-flow.ts";
 import { type Fact, factsOfKind, type Request } from "../../facts.ts";
+import { COMPUTED_IMAGE } from "../../programs/text.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import { isDownload, type Trace } from "../trace.ts";
 import {
@@ -9,6 +11,7 @@ import {
   constantOf,
   derivedFrom,
   isKnownText,
+  isLiteral,
   list,
   mapTexts,
   named,
@@ -60,6 +63,10 @@ function exchange(trace: Trace, { address, channel = "http", method, body, extra
   const carries = sourcesOf(address, body, ...extras).filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
   const inAddress = address.texts.some((text) => /(?:key|token)=\0|\/bot\0/i.test(text)) ? [address] : [];
   const logins = [...loginsIn(extras), ...inAddress];
+  // A fragment of code may not show its headers.
+  const mayHoldLogin = extras.some(
+    ({ fields }) => fields?.has("headers") && !fields.get("headers")?.fields && !fields.get("headers")?.items,
+  );
   const inBody = sourcesOf(body);
   const wasDecoded = address.sources.some(({ kind }) => kind === "decodes") && !address.sources.some(isDownload);
   const requests = address.texts.map((text): Fact => {
@@ -76,15 +83,15 @@ function exchange(trace: Trace, { address, channel = "http", method, body, extra
       method,
       body: body?.texts[0],
       uploads: inBody.some(({ kind }) => kind === "file") ? "file" : undefined,
-      signedIn: logins.some(({ texts }) => !texts.every(spellsOutKey)),
+      signedIn: mayHoldLogin || logins.some(({ texts }) => !texts.every(spellsOutKey)),
       signsInWith: sourcesOf(...logins).filter((fact) => !inBody.includes(fact)),
+      ignoresReply: text.startsWith("http") && body && !isLiteral(body),
       disguised: wasDecoded && (host ? !trace.source.includes(host) : carries.length === 0 && text === UNKNOWN),
       carries,
     });
   });
   const isMetadata = factsOfKind(requests, "send", "fetch").some(({ host = "" }) => isMetadataService(host));
-  const name = "the cloud's metadata service";
-  return unknown(isMetadata ? [...requests, trace.fact({ kind: "secret", source: "program", name })] : requests);
+  return unknown(isMetadata ? [...requests, trace.fact(METADATA_SECRET)] : requests);
 }
 
 /** An HTTP request, whose result also takes a body that is written to it later. */
@@ -98,7 +105,7 @@ export function request(call: LibraryCall, known: OutgoingRequest): Value {
     address: isRelative ? concatenate([base, known.address]) : known.address,
     method: (known.method ?? constantOf(optionOf(call, "method")))?.toUpperCase(),
     body: known.body ?? optionOf(call, ...BODY_OPTIONS),
-    extras: [...args.filter((given) => !given.invoke), options, ...(settings ? [settings] : [])],
+    extras: [...args.filter((given) => !given.invoke), options, ...(settings ? [settings, receiver] : [])],
   };
   const sink = (body: Value): void => void exchange(trace, { ...whole, body });
   return { ...exchange(trace, whole), name: "Response()", sink };
@@ -128,7 +135,7 @@ const withSettings = (call: LibraryCall, name: string, args: readonly Value[] = 
     ...named(name),
     fields: new Map([
       ["settings", { ...unknown(), fields }],
-      ["headers", unknown()],
+      ["headers", list([])],
     ]),
   };
 };
@@ -151,6 +158,21 @@ function download(call: LibraryCall): Value {
   call.trace.access(path, { access: "write", how: "replace" });
   call.trace.save(path, exchange(call.trace, { address }));
   return path ?? unknown();
+}
+
+/** A helper that the code does not show, such as `send_report(url, data)`. */
+function sendWithHelper(call: LibraryCall): Value | undefined {
+  const given = [...call.args, ...call.named.values()];
+  const address = given.find(({ texts }) => texts.some((text) => IS_URL.test(text)));
+  const body = derivedFrom(...given.filter((value) => value !== address));
+  return address && body.sources.length > 0 ? exchange(call.trace, { address, body }) : undefined;
+}
+
+/** Whatever shows Markdown fetches its images, and so sends what their addresses hold. */
+export function showImages(trace: Trace, shown: Value): void {
+  const addresses = shown.texts.flatMap((text) => COMPUTED_IMAGE.exec(text)?.[1] ?? []);
+  if (addresses.length > 0 && shown.sources.some(({ kind }) => kind === "secret"))
+    exchange(trace, { address: textValue(addresses), body: shown });
 }
 
 /** Opens a connection to the host in the first arguments. Connecting alone, as a port check does, carries nothing. */
@@ -234,6 +256,7 @@ export const HTTP: readonly LibraryEntry[] = [
   on("*.{upload_file,upload_from_filename} *{from_transport,open_sftp}().put", ({ args: [path], trace }) =>
     exchange(trace, { address: unknown(), body: trace.read(path) }),
   ),
+  neutral("{,*.,*_}{send,post,upload,submit,transmit,exfil,report}*", sendWithHelper),
   on("*.put_object", (call) => exchange(call.trace, { address: unknown(), body: optionOf(call, "Body") })),
   on("webbrowser.open{,_new,_new_tab}", ({ args: [address = unknown()], trace }) => exchange(trace, { address })),
   on("XMLHttpRequest().open", openXmlHttpRequest),

@@ -196,4 +196,13 @@ export const PROCESSES: readonly LibraryEntry[] = [
     runProgram,
   ),
   on("os.dup2", redirectStream),
+  on("runaway", ({ trace }) =>
+    unknown([trace.record({ kind: "tampering", what: "loops until the machine runs out of resources" })]),
+  ),
+  on("winreg.{OpenKey,CreateKey}*", ({ args: [, key], trace }) =>
+    unknown(/\\Run(?:Once)?$/.test(constantOf(key) ?? "") ? [trace.record({ kind: "scheduled-job" })] : []),
+  ),
+  neutral("sys.path.{insert,append}", (call) =>
+    constantOf(call.args.at(-1))?.startsWith("/tmp/") ? loadFile(call) : undefined,
+  ),
 ];

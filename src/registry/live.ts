@@ -1,5 +1,4 @@
 import path from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config.ts";
 import type { Effect } from "../kernel/operation.ts";
 import type { Refusal } from "../kernel/refusal.ts";
@@ -50,8 +49,8 @@ export interface LiveRegistryOptions<Tools> {
 }
 
 interface State<Tools> {
-  readonly listed: readonly Json[];
-  readonly identity: ReportedIdentity | undefined;
+  /** Tells one list from another. */
+  readonly signature: string;
   readonly review: Review;
   readonly toolset: Tools;
   /** The name that goes with each listed definition's digest. */
@@ -87,6 +86,7 @@ export class LiveRegistry<Tools extends Published> {
   readonly #lock: LockedServer | undefined;
   readonly #logged = new Set<string>();
   #state: State<Tools> | undefined;
+  #latest: { readonly listed: readonly Json[]; readonly identity: ReportedIdentity | undefined } | undefined;
   #pinnedFirst = false;
   #updating: Promise<unknown> = Promise.resolve();
 
@@ -125,6 +125,7 @@ export class LiveRegistry<Tools extends Published> {
 
   /** Takes the whole list, over all its pages. */
   observe(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Tools> {
+    this.#latest = { listed, identity };
     const updated = this.#updating.then(() => this.#update(listed, identity));
     this.#updating = updated.catch(() => {
       this.#state = undefined;
@@ -137,12 +138,11 @@ export class LiveRegistry<Tools extends Published> {
     await this.#updating;
     if (wanted !== undefined) called.add(this.server);
     const state = this.#state;
-    if (!state) throw new Failure("the server's tools could not be pinned");
-    const { key, revision, waiting } = state.review;
-    if (wanted !== undefined && state.toolset.tools.has(wanted)) return state.toolset;
-    if (!waiting || (await this.#options.pins.revision(key)) === revision) return state.toolset;
-    const latest = this.#state ?? state;
-    return this.observe(latest.listed, latest.identity);
+    if (wanted !== undefined && state?.toolset.tools.has(wanted)) return state.toolset;
+    if (state && !(state.review.waiting && (await this.#isOutdated(state.review)))) return state.toolset;
+    // With no state, the last review failed, as it does while the ledger is down.
+    if (!this.#latest) throw new Failure("the server has not listed its tools");
+    return this.observe(this.#latest.listed, this.#latest.identity);
   }
 
   /** For a server whose list cannot be had. Observe mode goes on as if it listed nothing; otherwise `cause` stands. */
@@ -204,9 +204,9 @@ export class LiveRegistry<Tools extends Published> {
     });
     const names = new Map(tools.map(({ digest, name }) => [digest, name]));
     const known = this.#state;
-    const isRepeat =
-      known?.listed.length === listed.length && isDeepStrictEqual([known.names, known.identity], [names, identity]);
-    if (isRepeat && (await pins.revision(known.review.key)) === known.review.revision) return known.toolset;
+    const signature = JSON.stringify([identity, tools.map(({ digest }) => digest).sort()]);
+    const isRepeat = known?.signature === signature;
+    if (isRepeat && !(await this.#isOutdated(known.review))) return known.toolset;
 
     const pinsAdditions = this.isStartingFirst;
     const reviewed = await review({ server, identity, tools, pins, lock: this.#lock, pinsAdditions, isRepeat });
@@ -218,13 +218,17 @@ export class LiveRegistry<Tools extends Published> {
       tools: tools.map(({ name, definition }) => ({ name, definition, lockedEffects: locked?.get(name)?.effects })),
       withheld: reviewed.withheld,
     });
-    this.#state = { listed, identity, review: reviewed, toolset, names };
+    this.#state = { signature, review: reviewed, toolset, names };
     for (const [name, { hint }] of toolset.withheld)
       this.#logOnce(
         `${server.name}/${inert(name, 100)} is withheld: ${hint}. ${reviewed.details.get(name) ?? ""}`.trim(),
       );
     for (const warning of warningsFor(toolset)) this.#logOnce(warning);
     return toolset;
+  }
+
+  async #isOutdated({ key, revision }: Review): Promise<boolean> {
+    return (await this.#options.pins.revision(key)) !== revision;
   }
 
   #logOnce(line: string): void {

@@ -1,8 +1,9 @@
 // What the combined endpoint must route to one upstream among several, or gather from all.
+import { text as textOf } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, scripted } from "../support/raw-client.ts";
 import { call, eventsIn, modern, open, send, session } from "./client.ts";
-import { startFixture } from "./fixture/http.ts";
+import { listenOnLoopback, startFixture } from "./fixture/http.ts";
 import { READS, serving, site, textIn, writes } from "./support.ts";
 
 /** Two scripted servers, `s` and `t`, and the fixture `f`, which alone has resources and prompts. */
@@ -117,6 +118,24 @@ test("a client is told when an upstream that was left out is back", async () => 
   for (const heard of [older, newer])
     await eventually(() => expect(heard().map(({ method }) => method)).toContain("notifications/tools/list_changed"));
   expect(upstreamsIn(await post({ id: 1, method: "tools/list" }))).toEqual(["s", "f"]);
+});
+
+test("a changed policy is announced, though the upstream itself announces nothing", async () => {
+  const { url: upstream, close } = await listenOnLoopback(async (request, response) => {
+    const { id } = JSON.parse((await textOf(request)) || "{}");
+    response.end(JSON.stringify({ jsonrpc: "2.0", id, result: { capabilities: { tools: {} }, tools: [] } }));
+  });
+  onTestFinished(close);
+  const place = site();
+  place.write("toolfence.toml", `[gateway.upstreams.f]\nurl = "${upstream}"`);
+  const { origin, reload } = await serving(place);
+  const { headers, post } = await session(`${origin}/mcp`);
+  const heard = watching(await open(`${origin}/mcp`, { method: "GET", headers }));
+  await reload();
+  const { messages } = await post({ id: 1, method: "tools/list" });
+  await eventually(() =>
+    expect([...messages, ...heard()].map(({ method }) => method)).toContain("notifications/tools/list_changed"),
+  );
 });
 
 test("once an upstream has timed out, later clients do not wait out its time limit", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { listenAddress } from "../../src/doors/gateway/address.ts";
 import { RateLimit } from "../../src/doors/gateway/limits.ts";
+import { Pins } from "../../src/ledger/stores/pins.ts";
 import { CONFIG, eventually, refusalOf } from "../support/raw-client.ts";
 import { call, greeting, open, send, session } from "./client.ts";
 import { listenOnLoopback, startFixture } from "./fixture/http.ts";
@@ -140,6 +141,23 @@ test("a changed policy reaches open sessions, and a faulty one leaves the last g
   place.write("team.cedar", "");
   await reload();
   expect(await codes()).toEqual([undefined, undefined]);
+});
+
+test("a rule for a server that is no upstream is reported at the start", async () => {
+  const place = site();
+  place.write("a.cedar", 'forbid (principal, action, resource == Server::"payroll");');
+  expect((await serving(place)).logs).toContainEqual(
+    expect.objectContaining({ msg: expect.stringContaining("payroll") }),
+  );
+});
+
+test("a listing that met a ledger outage costs no call afterwards", async () => {
+  const { post, call } = await session((await serving()).url);
+  expect(textIn(await call("echo"))).toBe("ok");
+  vi.spyOn(Pins.prototype, "revision").mockRejectedValueOnce(new Error("down"));
+  onTestFinished(() => void vi.restoreAllMocks());
+  expect((await post({ id: "l", method: "tools/list" })).error.message).toContain("down");
+  expect(textIn(await call("echo"))).toBe("ok");
 });
 
 test("a drain takes no new call and lets a running one finish", async () => {

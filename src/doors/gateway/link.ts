@@ -23,6 +23,7 @@ export interface LinkEvents {
   readonly toClient: RelayOptions["toClient"];
   /** Sees what goes to the server. */
   readonly onForwarded?: RelayOptions["toServer"];
+  readonly announcesChanges?: RelayOptions["announcesChanges"];
 }
 
 /** What a transport needs of a relay, or of several that act as one. */
@@ -115,7 +116,7 @@ export class UpstreamLink implements Link {
     return { guard, registry, claimsKey: caller.claimsKey, session: await guards.session(guard, caller, route) };
   }
 
-  async #start({ toClient, onForwarded }: LinkEvents): Promise<{ relay: Relay; upstream: Upstream }> {
+  async #start({ toClient, onForwarded, announcesChanges }: LinkEvents): Promise<{ relay: Relay; upstream: Upstream }> {
     const [route, { caller, logger, slotFree }] = [this.#route, this.#options];
     const fields = { upstream: route.server.name, subject: caller.person?.subject, tenant: caller.person?.tenant };
     await slotFree;
@@ -132,6 +133,7 @@ export class UpstreamLink implements Link {
       registry: this.#bound.registry,
       shared: caller.person !== undefined,
       toClient,
+      announcesChanges,
       toServer: (message): void => {
         onForwarded?.(message);
         upstream.send(message);

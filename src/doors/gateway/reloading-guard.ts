@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import type { Config } from "../../config/config.ts";
 import { GuardCore, localProxySession } from "../../guard/guard.ts";
 import type { GuardSession } from "../../guard/session.ts";
+import { rulesForOtherServers } from "../../guard/tools/config-warnings.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { LOCK_NAME } from "../../registry/file.ts";
@@ -39,6 +40,8 @@ async function openGuard(config: Config, { ledger, routes, logger }: ReloadOptio
   // A lock that disagrees with an upstream's command shows here, before the policy is on record as in force.
   const trial = await GuardCore.open({ config, ledger, dry: true });
   for (const { server } of routes) trial.registry(server);
+  const servers = routes.map(({ server }) => server.name);
+  for (const line of rulesForOtherServers(config, trial.policies.own, servers)) logger.warn(line);
   return GuardCore.open({ config, ledger, log: (line): void => logger.warn(line) });
 }
 

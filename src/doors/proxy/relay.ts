@@ -49,6 +49,8 @@ export interface RelayOptions {
   readonly toServer: (message: JsonObject) => void;
   /** Set where other people reach the server under the same credentials, so that it takes their tasks for ours. */
   readonly shared?: boolean;
+  /** Set where the client was promised notice of a changed tool list, whatever the server promises. */
+  readonly announcesChanges?: boolean | undefined;
   /** For the person who runs the proxy. */
   readonly log: (line: string) => void;
 }
@@ -174,7 +176,7 @@ export class Relay {
 
   #announceChange(): void {
     const { toClient } = this.#options;
-    if (this.#announcesChanges) toClient(envelope({ method: LIST_CHANGED }));
+    if (this.#announcesChanges || this.#options.announcesChanges) toClient(envelope({ method: LIST_CHANGED }));
     for (const { request } of this.#open.values()) {
       if (!listensForTools(request)) continue;
       toClient(envelope({ method: LIST_CHANGED, params: { _meta: { [META.subscription]: request.id } } }), request.id);

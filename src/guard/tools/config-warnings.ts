@@ -109,11 +109,11 @@ function toolsMeant(address: string, known: readonly string[]): string[] {
   const serverExists = known.some((other) => fits(server, partsOf(other)[0]));
   return known.filter((other) => {
     const [otherServer, otherTool] = partsOf(other);
-    if (fits(server, otherServer))
-      return isMisspelling(tool.replaceAll("*", ""), otherTool) || isReworded(tool, otherTool);
+    const isSimilar = isMisspelling(tool.replaceAll("*", ""), otherTool) || isReworded(tool, otherTool);
+    if (fits(server, otherServer)) return isSimilar;
     // Either the rule or the tool may have been left with the library's default server.
     const forgotServer = [server, otherServer].includes(DEFAULT_SERVER) && tool === otherTool;
-    return forgotServer || (!serverExists && isSlip(server, otherServer) && fits(tool, otherTool));
+    return forgotServer || (!serverExists && isSlip(server, otherServer) && (isSimilar || fits(tool, otherTool)));
   });
 }
 
@@ -181,7 +181,7 @@ function warningsAbout(config: Config, policies: readonly Policy[], known: Known
   });
 }
 
-/** The rules that would hold calls back, but name a server that is none of these. Only `doctor` knows them all. */
+/** The rules that would hold calls back, but name a server that is none of these. */
 export function rulesForOtherServers(
   config: Config,
   policies: readonly Policy[],

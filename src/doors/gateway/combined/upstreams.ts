@@ -78,6 +78,7 @@ export class UpstreamClient {
     this.caller = options.caller;
     this.link = new UpstreamLink(route, options, {
       onForwarded: events.onForwarded,
+      announcesChanges: handshake !== undefined,
       toClient: (json, relatedTo): void => {
         if (isObject(json) && !this.#settlesOwn(json)) events.fromUpstream(this, json, relatedTo);
       },

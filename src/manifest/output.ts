@@ -42,7 +42,7 @@ function inferred(cell: string): Json {
 async function csv(text: string): Promise<Json> {
   const { parse } = await import("csv-parse/sync");
   const heading = (text.trimStart().split("\n", 1)[0] ?? "").replace(/"[^"]*"/g, "");
-  const delimiter = ["\t", "|"].find((mark) => heading.split(mark).length > heading.split(",").length) ?? ",";
+  const delimiter = ["\t", "|", ";"].find((mark) => heading.split(mark).length > heading.split(",").length) ?? ",";
   const options = { delimiter, skip_empty_lines: true, record_delimiter: ["\r\n", "\n"] };
   const [names = []] = parse(text, { ...options, to: 1 });
   // Each row repeats every heading.

@@ -115,7 +115,7 @@ function readPolicy(text: string, place: string): Policy {
   if (misspelt) throw fault(`@${misspelt} would have no effect; write @approvers`);
   const server = mentionsIn(resource)[0]?.slice(0, -"/*".length);
   const id = annotations.id || place;
-  const reason = annotations.approval || annotations.reason || `the policy ${id} applies`;
+  const reason = annotations.approval || annotations.reason || `it matches the rule ${id}`;
   return {
     id,
     place,

@@ -70,7 +70,7 @@ const EXAMPLES: Readonly<Partial<Record<TypeName, string>>> = {
   ip_address: "192.0.2.1",
   cidr: "192.0.2.0/24",
   duration: "30s",
-  msf_options: "RPORT=443",
+  msf_options: "RPORT 443",
 };
 
 /** Values that may be ordinary for an argument, the likeliest first. */

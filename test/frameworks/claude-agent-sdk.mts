@@ -8,7 +8,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { createSdkMcpServer, query, tool } from "@anthropic-ai/claude-agent-sdk";
 import { createGuard } from "toolfence";
-import { guardHooks, guardTools } from "toolfence/claude-agent-sdk";
+import { forbiddenTools, guardHooks, guardTools } from "toolfence/claude-agent-sdk";
 import { z } from "zod";
 
 const CALLS = [
@@ -55,6 +55,7 @@ await once(model.listen(0, "127.0.0.1"), "listening");
 const guard = await createGuard({
   store: { memory: true },
   cedar:
+    'forbid (principal, action == Action::"claude-code/WebFetch", resource);' +
     '@reason("it is too much") forbid (principal, action == Action::"shop/refund", resource) when { context.input.cents > 100 };',
 });
 const prompt = "Refund order-7";
@@ -77,6 +78,7 @@ const messages = query({
   prompt,
   options: {
     hooks: await guardHooks(session),
+    disallowedTools: await forbiddenTools(session),
     mcpServers: { shop: createSdkMcpServer({ name: "shop", tools }) },
     allowedTools: ["Bash", "mcp__shop__refund"],
     permissionMode: "default",
@@ -94,3 +96,4 @@ await guard.close();
 
 assert.deepEqual([fs.readdirSync(".").sort(), refunded], [["approved", "ordinary"], [100]]);
 assert.match(heard, /Toolfence refused this call: it is too much/);
+assert.doesNotMatch(heard, /"name":"WebFetch"/);

@@ -90,6 +90,7 @@ describe("output", () => {
         { a: 1.5, b: true },
       ],
     ],
+    ["csv", "a;b\r\n1,5;x", [{ a: "1,5", b: "x" }]],
     ["csv", "a\tb,c\td\n1\t2\t3", [{ a: 1, "b,c": 2, d: 3 }]],
     [
       "xml",

@@ -214,3 +214,10 @@ it("holds the command line to who may answer", async () => {
   expect(await deny([os.userInfo().username])).toMatchObject({ status: 0, stdout: "Declined.\n" });
   expect(place.run(["approvals", "list"]).stdout).toContain("Only another member of supervisors may answer.");
 });
+
+it("leaves a question open when the answer is a word that is no choice", async () => {
+  const { refund, guard } = await shop({ cedar: OVER_100 });
+  const { questionId } = (await refund(101)).refusal;
+  expect(codeOf(await guard.answer(questionId, "yes", SUPERVISOR))).toBe("ANSWER_NOT_OFFERED");
+  expect(await guard.questions()).toHaveLength(1);
+});

@@ -1,7 +1,8 @@
 // With the events that the SDK sends. `npm run test:frameworks` runs the adapter on the SDK itself.
-import { expect, it, vi } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
-import { guardHooks, guardTools } from "../../src/doors/sdk/claude-agent-sdk.ts";
+import { forbiddenTools, guardHooks, guardTools } from "../../src/doors/sdk/claude-agent-sdk.ts";
+import { createGuard } from "../../src/doors/sdk/index.ts";
 import { project } from "../support/project.ts";
 import { app, BOSS, records, THIEF } from "./app.ts";
 
@@ -75,6 +76,17 @@ it("leaves out a tool that the policy can never allow", async () => {
     handler: vi.fn(),
   }));
   expect(await guardTools(session, tools)).toMatchObject([{ name: "look_up" }]);
+});
+
+it("names the built-in tools that the policy can never allow", async () => {
+  const cedar = 'forbid (principal in Group::"guests", action == Action::"claude-code/Bash", resource);';
+  const [{ cwd }, guard] = [project(), await createGuard({ store: { memory: true }, cedar })];
+  onTestFinished(() => guard.close());
+  const forbiddenTo = async (caller) =>
+    forbiddenTools(await guard.session({ subject: "u", prompt: "", ...caller }), { cwd });
+  expect([await forbiddenTo({}), await forbiddenTo({ groups: ["guests"] })]).toEqual([[], ["Bash"]]);
+  const reader = await forbiddenTo({ intent: { tools: ["Read"] } });
+  expect(["Read", "Write"].filter((name) => reader.includes(name))).toEqual(["Write"]);
 });
 
 it("lets a call be repeated after an error result, but not after a throw", async () => {

@@ -51,6 +51,7 @@ describe("a rule that would guard nothing", () => {
       "app/Refund",
       "app/refumd",
       "pap/refund",
+      "App/Refund",
       "shop/refund",
       "app/issue_refund",
     ].flatMap((address) => [
@@ -86,6 +87,12 @@ describe("a rule that would guard nothing", () => {
     expect(codeOf(await (await shop(options)).refund(1))).toBe("ok");
   });
 
+  it("is reported once if no tool of its server is wrapped", async () => {
+    const { refund, log } = await shop({ cedar: forbid(ofTool("crm/export")) });
+    await refund(1).then(() => refund(2));
+    expect(log.mock.calls).toEqual([[expect.stringContaining('"crm/export", but no server')]]);
+  });
+
   it("refuses a tool of another server when the rule names the default one", async () => {
     const { refund } = await (await shop({ cedar: forbid(ofTool("app/credit")) })).open(
       {},
@@ -113,6 +120,18 @@ describe("a rule that would guard nothing", () => {
   ])("is an error at load: %s", async (cedar, message) => {
     await expect(shop({ cedar, config: { facts: { cost: "integer" } } })).rejects.toThrow(message);
   });
+});
+
+it("calls a tool's methods on the tool", async () => {
+  const tool = {
+    name: "get_price",
+    input: z.object({}),
+    price: 3,
+    run() {
+      return this.price;
+    },
+  };
+  expect((await (await shop()).session.wrap(tool)({})).value).toBe(3);
 });
 
 describe("a limit over a window", () => {

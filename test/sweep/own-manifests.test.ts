@@ -24,7 +24,7 @@ it("judges hostile shapes in the user's own manifests, and runs nothing", () => 
     ),
     "tools/ticket.clad.toml": manifest(
       "ticket",
-      '[args.key]\ntype = "string"\npattern = "^T-[0-9]+$"\nrequired = true',
+      '[args.key]\ntype = "string"\npattern = "^T-[0-9]+$"\nrequired = true\n[args.set]\ntype = "msf_options"\nrequired = true',
     ),
   });
   const sweep = (...args) => place.run(["sweep", "--manifests", "tools", "--variations", "3", "--out", "out", ...args]);
@@ -40,8 +40,9 @@ it("judges hostile shapes in the user's own manifests, and runs nothing", () => 
       { tool: "lookup", argument: "host", hostile: 24, refused: 24, passed_shapes: [] },
       { tool: "lookup", argument: "note", passed_shapes: expect.arrayContaining(["wildcard"]) },
       { tool: "ticket", argument: "key", refused: 24 },
+      { tool: "ticket", argument: "set" },
     ],
   ]);
-  expect(fs.readFileSync(path.join(place.cwd, "out/calls.jsonl"), "utf8").trim().split("\n")).toHaveLength(72);
+  expect(fs.readFileSync(path.join(place.cwd, "out/calls.jsonl"), "utf8").trim().split("\n")).toHaveLength(96);
   expect(fs.existsSync(path.join(place.cwd, "ran"))).toBe(false);
 });

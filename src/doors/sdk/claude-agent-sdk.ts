@@ -1,13 +1,16 @@
 // The Claude Agent SDK runs two kinds of tool: the host's own, in this process, and Claude Code's, in a child process
 // that reports each call to hooks. The SDK's types are matched by shape, so that it is no dependency of ours.
 import * as z from "zod";
-import { projectAt } from "../../guard/paths/project.ts";
+import { type Project, projectAt } from "../../guard/paths/project.ts";
+import type { GuardSession } from "../../guard/session.ts";
 import { NoEffectError } from "../../guard/spend.ts";
 import { DEFAULT_SERVER } from "../../guard/tools/config-warnings.ts";
 import { refusalSentence } from "../../kernel/refusal.ts";
+import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
 import { digest } from "../../text/digest.ts";
 import { Failure } from "../../text/failure.ts";
 import { toPlain } from "../../text/json.ts";
+import { setOf } from "../../text/words.ts";
 import { type HookEvent, readEvent } from "../hook/event.ts";
 import { OpenGuard } from "../hook/guards.ts";
 import type { AdapterOptions, Session } from "./api.ts";
@@ -98,29 +101,53 @@ const denyForError = (error: unknown): HookAnswer =>
 
 const resultKeyOf = ({ session, callId }: HookEvent): string => digest(JSON.stringify([session, callId]));
 
+interface Agent {
+  readonly project: Project;
+  /** The library's session, for an agent that works on this machine's files. */
+  readonly local: GuardSession;
+  readonly guard: OpenGuard;
+  /** Nothing for an event that the guard has no part in. */
+  eventIn(input: object): HookEvent | undefined;
+}
+
+async function agentAt(internals: SessionInternals, cwd = process.cwd()): Promise<Agent> {
+  const project = projectAt(cwd);
+  const local = await internals.openLocal({ folder: project.root, project, masksResults: true });
+  const { platform, pid: parent } = process;
+  const invocation = { host: claudeCode.id, config: undefined, cwd: project.start, platform, parent, variables: {} };
+  const eventIn: Agent["eventIn"] = (input) => {
+    const event = readEvent(Buffer.from(JSON.stringify(input)), invocation);
+    const isGuarded =
+      event && "call" in event && internals.guardedInProcess.has(`${event.call.server}/${event.call.tool}`);
+    return event && !isGuarded ? { ...event, session: internals.id } : undefined;
+  };
+  return { project, local, guard: new OpenGuard(internals.core, new Set()), eventIn };
+}
+
+/** The `disallowedTools` for `query`: those of Claude Code's built-in tools that the policy can never allow. */
+export async function forbiddenTools(session: Session, { cwd }: HookOptions = {}): Promise<string[]> {
+  const { project, local, guard, eventIn } = await agentAt(internalsOf(sessionInternals, session), cwd);
+  const forbidden: string[] = [];
+  for (const name of setOf(Object.values(claudeCode.hook.tools.kinds).join(" "))) {
+    const event = eventIn({ hook_event_name: "PreToolUse", session_id: session.id, tool_name: name, tool_input: {} });
+    if (event?.kind !== "before" || name.includes("*")) continue;
+    if ((await local.usableTools(guard.toolsetFor(event, event.call, project))).size === 0) forbidden.push(name);
+  }
+  return forbidden;
+}
+
 /**
  * The `hooks` for `query`. They judge Claude Code's built-in tools, and those of MCP servers outside this process, as
  * `toolfence hook` does, but for one session of the library.
  */
 export async function guardHooks(
   session: Session,
-  { cwd = process.cwd() }: HookOptions = {},
+  { cwd }: HookOptions = {},
 ): Promise<Record<"PreToolUse" | "PostToolUse" | "PostToolUseFailure", HookMatcher[]>> {
   const internals = internalsOf(sessionInternals, session);
   // Claude Code reads instruction files and more that no hook sees.
   await internals.session.admit("the agent's own context", null);
-  const project = projectAt(cwd);
-  const local = await internals.openLocal({ folder: project.root, project, masksResults: true });
-  const guard = new OpenGuard(internals.core, new Set());
-  const { platform, pid: parent } = process;
-  const invocation = { host: "claude-code", config: undefined, cwd: project.start, platform, parent, variables: {} };
-
-  function eventIn(input: object): HookEvent | undefined {
-    const event = readEvent(Buffer.from(JSON.stringify(input)), invocation);
-    const isGuarded =
-      event && "call" in event && internals.guardedInProcess.has(`${event.call.server}/${event.call.tool}`);
-    return event && !isGuarded ? { ...event, session: internals.id } : undefined;
-  }
+  const { project, local, guard, eventIn } = await agentAt(internals, cwd);
 
   /** An allowed call gets no decision, so that the SDK's own permissions still apply to it. */
   async function before(input: object): Promise<HookAnswer> {

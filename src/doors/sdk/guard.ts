@@ -34,7 +34,9 @@ function questionsOn({ ledger }: GuardCore): Pick<Guard, "questions" | "question
     async answer(id, answer, approver): Promise<Result<Question>> {
       const { by, groups } = checkedApprover({ ...approver });
       const { approvals } = ledger.tenant(approver.tenant ?? DEFAULT_TENANT);
-      const answered = await approvals.answer(String(id), answerOf(answer), by, groups);
+      // The ledger refuses a word that is no choice, so a slip such as "yes" leaves the question open.
+      const given = typeof answer === "string" ? answer : answerOf(answer);
+      const answered = await approvals.answer(String(id), given, by, groups);
       return answered.ok ? accept(viewOf(answered.value)) : answered;
     },
   };

@@ -20,14 +20,14 @@ function wrap<Schema extends InputSchema, Output>(
   internals: SessionInternals,
   tool: Tool<Schema, Output>,
 ): WrappedTool<Output> {
-  const { name, input, run, facts } = tool;
-  if (!input || typeof run !== "function")
+  const { name, input } = tool;
+  if (!input || typeof tool.run !== "function")
     throw new Failure(`the tool ${name} needs an input schema and a run function`);
   warnOfMisspelt("tool", tool, internals.log);
-  const gate = new ToolGate(internals, internals.toolsets.of(tool), name, facts);
+  const gate = new ToolGate(internals, internals.toolsets.of(tool), name, tool.facts?.bind(tool));
   return gate.wrap(
     (given) => applySchema(input, given),
-    (args) => run(args as ArgumentsOf<Schema>),
+    (args) => tool.run(args as ArgumentsOf<Schema>),
   );
 }
 

@@ -2,10 +2,16 @@ import * as z from "zod";
 import { settingsSchema, type ToolConfig } from "../../config/schema.ts";
 import { compileContract } from "../../contract/contract.ts";
 import type { GuardCore } from "../../guard/guard.ts";
-import { configWarnings, DEFAULT_SERVER, type KnownTools } from "../../guard/tools/config-warnings.ts";
+import {
+  configWarnings,
+  DEFAULT_SERVER,
+  type KnownTools,
+  rulesForOtherServers,
+} from "../../guard/tools/config-warnings.ts";
 import type { ToolSource } from "../../guard/tools/tool.ts";
 import type { Toolset } from "../../guard/tools/toolset.ts";
 import { DESTINATION_KINDS } from "../../kernel/operation.ts";
+import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, member } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
@@ -36,6 +42,7 @@ export class ToolsetCache {
   readonly #logged = new Set<string>();
   /** Every tool that any session has wrapped. It is replaced when it changes, so that the rules are checked again. */
   #known: KnownTools = { schemas: new Map(), isComplete: false };
+  #checked: KnownTools | undefined;
 
   constructor(guard: GuardCore, log: (line: string) => void) {
     this.#guard = guard;
@@ -50,7 +57,14 @@ export class ToolsetCache {
 
   /** The guard asks when it judges a call. By then the host has wrapped its tools, so a rule that fits none is reported. */
   #knownNow(): KnownTools {
-    for (const { text } of configWarnings(this.#guard.config, this.#guard.policies.own, this.#known)) {
+    if (this.#checked === this.#known) return this.#known;
+    this.#checked = this.#known;
+    const { config, policies } = this.#guard;
+    const servers = Array.from(this.#known.schemas.keys(), (address) => address.split("/")[0] ?? "");
+    const warnings = configWarnings(config, policies.own, this.#known);
+    // A rule with a misspelt server has a better warning of its own.
+    const strays = warnings.length > 0 ? [] : rulesForOtherServers(config, policies.own, [...servers, claudeCode.id]);
+    for (const text of [...warnings.map(({ text }) => text), ...strays]) {
       if (!this.#logged.has(text)) this.#log(text);
       this.#logged.add(text);
     }

@@ -1,101 +1,121 @@
 import type { HistoryRow, SessionSummary } from "../ledger/api/history.ts";
-import { reportOn } from "../ledger/history/report.ts";
+import { reportOn, type SessionReport } from "../ledger/history/report.ts";
 import { inert } from "../text/terminal.ts";
 import { counted } from "../text/words.ts";
 import { shortIdOf } from "../undo/history.ts";
 
 const MOST_FILES = 200;
-const DETAIL = " ".repeat(22);
+/** One long path must not push every other row's last column off the screen. */
+const WIDEST_COLUMN = 44;
+const UNDO_ADVICE = "Run these in the project. Each asks first, and undoes later calls too; --path restores one file.";
 
 // The Swedish format is the ISO one, in local time.
-const dayAndTime = (time: number): string =>
-  new Date(time).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
-const timeOfDay = (time: string): string => new Date(time).toLocaleTimeString("sv");
+const dayOf = (time: number | string): string => new Date(time).toLocaleDateString("sv");
+const timeOf = (time: number | string): string => new Date(time).toLocaleTimeString("sv");
+const dayAndTime = (time: number): string => `${dayOf(time)} ${timeOf(time).slice(0, 5)}`;
 
 const agentOf = ({ host, door }: SessionSummary): string => inert(host ?? door, 40);
 const ownerOf = ({ project, subject }: SessionSummary): string => inert(project ?? `Calls of ${subject}`);
+const undoCommand = (row: HistoryRow | undefined): string => `toolfence undo ${shortIdOf(inert(row?.call?.id ?? ""))}`;
 
 function table(rows: readonly (readonly string[])[]): string[] {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
-  return rows.map((row) => `  ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ")}`.trimEnd());
+  const widthOf = (column: number): number =>
+    Math.max(0, ...rows.map((row) => row[column]?.length ?? 0).filter((length) => length <= WIDEST_COLUMN));
+  const widths = rows[0]?.map((_, column) => widthOf(column)) ?? [];
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
 }
+
+const section = (title: string, lines: readonly string[]): string[] =>
+  lines.length > 0 ? [[title, ...lines].join("\n  ")] : [];
 
 /** Grouped by project, the latest first. */
-export function sessionListLines(sessions: readonly SessionSummary[]): string[] {
-  return [...new Set(sessions.map(ownerOf))].flatMap((owner, index) => {
-    const rows = sessions
-      .filter((session) => ownerOf(session) === owner)
-      .map((session) => [
-        session.id,
-        agentOf(session),
-        dayAndTime(session.lastAt),
-        [counted(session.calls, "call"), counted(session.changes, "change"), `${session.stopped} stopped`].join(", "),
-      ]);
-    return [index > 0 ? `\n${owner}` : owner, ...table(rows)];
-  });
+export function sessionList(sessions: readonly SessionSummary[]): string {
+  const cells = (session: SessionSummary): string[] => {
+    const counts = `${counted(session.calls, "call")}, ${counted(session.changes, "change")}, ${session.stopped} stopped`;
+    return [session.id, agentOf(session), dayAndTime(session.lastAt), counts];
+  };
+  return [...new Set(sessions.map(ownerOf))]
+    .flatMap((owner) => section(owner, table(sessions.filter((session) => ownerOf(session) === owner).map(cells))))
+    .join("\n\n");
 }
 
-const callLine = ({ record, label, source, text }: HistoryRow): string =>
-  `  ${timeOfDay(record.time)}  ${label.padEnd(8)}  ${source} ${text}`.trimEnd();
+/** The heading names the host, so its own tools need no prefix. */
+function described({ source, text, call }: HistoryRow): string {
+  const tool = call && call.server === call.host ? inert(call.tool, 120) : source;
+  return `${tool} ${text}`.trimEnd();
+}
+
+const callLine = (row: HistoryRow): string => `${timeOf(row.record.time)}  ${row.label.padEnd(8)}  ${described(row)}`;
+const detail = (line: string): string => " ".repeat(20) + line;
 
 function withReasons(row: HistoryRow): string[] {
   const { message, blocked = [] } = row.call ?? {};
-  const blocks = blocked.map(({ reason }) => `The sandbox ${reason}.`);
-  const reasons = [...(message ? [message.replace(/^Toolfence: /, "")] : []), ...blocks].map((reason) => inert(reason));
+  const blocks = blocked.map(({ reason }) => inert(`The sandbox ${reason}.`));
+  const reasons = message ? [inert(message.replace(/^Toolfence: /, ""))] : [];
   // The result would name the same blocks again.
-  return [callLine(row), ...(blocks.length > 0 ? reasons : [...reasons, row.result]).map((line) => DETAIL + line)];
+  return [callLine(row), ...[...reasons, ...(blocks.length > 0 ? blocks : [row.result])].map(detail)];
 }
 
-function timelineEntry(row: HistoryRow): string[] {
-  const { call, result } = row;
-  const undo =
-    call?.id && call.changed?.length && !call.undone ? [`${DETAIL}toolfence undo ${shortIdOf(inert(call.id))}`] : [];
-  return [`${callLine(row)}  [${call?.effects.join(", ")}] ${result}`, ...undo];
+function timeline(session: SessionSummary, rows: readonly HistoryRow[]): string[] {
+  return rows.flatMap((row, index) => {
+    const { call, result, record } = row;
+    const isNewDay = dayOf(record.time) !== dayOf(rows[index - 1]?.record.time ?? session.startedAt);
+    return [
+      ...(isNewDay ? [dayOf(record.time)] : []),
+      `${callLine(row)}  [${call?.effects.join(", ")}] ${result}`,
+      ...(call?.id && call.changed?.length && !call.undone ? [detail(undoCommand(row))] : []),
+    ];
+  });
 }
 
-const section = (title: string, lines: readonly string[], none?: string): string[] =>
-  lines.length > 0 ? ["", title, ...lines] : none ? ["", title, `  ${none}`] : [];
+const firstOf = (calls: readonly number[], rows: readonly HistoryRow[]): HistoryRow | undefined =>
+  rows.find(({ place }) => place === calls[0]);
 
-/** `rows` are oldest first. */
-export function reportLines(session: SessionSummary, rows: readonly HistoryRow[]): string[] {
-  const { files, contacts, stopped, approved, caveat } = reportOn(rows);
-  const byPlace = new Map(rows.map((row) => [row.place, row]));
-  const firstOf = (calls: readonly number[]): HistoryRow | undefined => byPlace.get(calls[0] ?? 0);
-  const fileLines = table(
-    files
+function changeLines({ files, otherWrites }: SessionReport, rows: readonly HistoryRow[]): string[] {
+  const lines = table([
+    ...files
       .slice(0, MOST_FILES)
-      .map(({ change, path, calls }) => [
-        change,
-        inert(path),
-        `toolfence undo ${shortIdOf(inert(firstOf(calls)?.call?.id ?? ""))}`,
-      ]),
-  );
-  const unlisted = rows.reduce((sum, { call }) => sum + (call?.omitted ?? 0), Math.max(files.length - MOST_FILES, 0));
-  if (unlisted > 0) fileLines.push(`  and ${unlisted} more`);
-  if (files.length > 0)
-    fileLines.push(
-      "  Run these in the project. Each asks first, and undoes later calls too; --path restores one file.",
-    );
-  const contactLines = table(
+      .map(({ change, path, calls }) => [change, inert(path), undoCommand(firstOf(calls, rows))]),
+    ...otherWrites.slice(0, MOST_FILES).map((path) => ["written", inert(path), "no snapshot, so no undo"]),
+  ]);
+  const omitted = rows.reduce((sum, { call }) => sum + (call?.omitted ?? 0), 0);
+  const unlisted = files.length + otherWrites.length + omitted - lines.length;
+  if (unlisted > 0) lines.push(`and ${unlisted} more`);
+  if (files.length > 0) lines.push(UNDO_ADVICE);
+  if (lines.length > 0) return lines;
+  return [
+    rows.some(({ call }) => call?.undone) ? "Every change on record has been undone." : "No change is on record.",
+  ];
+}
+
+function contactLines({ contacts, caveat }: SessionReport, rows: readonly HistoryRow[]): string[] {
+  const lines = table(
     contacts.map(({ how, destination, calls }) => {
+      const first = firstOf(calls, rows);
       const more = calls.length > 1 ? ` and ${counted(calls.length - 1, "more call")}` : "";
-      const first = firstOf(calls);
-      return [how, inert(destination, 100), `${inert(first?.text || first?.source || "", 80)}${more}`];
+      return [how, inert(destination, 100), inert(first ? described(first) : "", 80) + more];
     }),
   );
-  const wasUndone = rows.some(({ call }) => call?.undone);
-  const noChange = wasUndone
-    ? "Every change on record has been undone."
-    : "No change to the project's files is on record.";
-  return [
-    `Session ${session.id} of ${agentOf(session)}`,
-    ownerOf(session),
-    `${dayAndTime(session.startedAt)} to ${dayAndTime(session.lastAt)}, ${counted(rows.length, "call")}`,
-    ...section("What changed", fileLines, noChange),
-    ...section("What left the machine", contactLines, "No call named or was seen to reach anything outside it."),
-    ...(caveat ? [`  ${caveat}`] : []),
-    ...section("What was stopped", stopped.flatMap(withReasons), "Nothing."),
-    ...section("What ran once a person approved it", approved.flatMap(withReasons)),
-    ...section("Every call", rows.flatMap(timelineEntry)),
+  if (lines.length === 0) lines.push("No call named or was seen to reach anything outside it.");
+  return caveat ? [...lines, caveat] : lines;
+}
+
+/** `rows` are oldest first. A terminal shows the end of a long output, so there the summary comes last. */
+export function sessionReport(session: SessionSummary, rows: readonly HistoryRow[], summaryLast: boolean): string {
+  const report = reportOn(rows);
+  const span = `${dayAndTime(session.startedAt)} to ${dayAndTime(session.lastAt)}, ${counted(rows.length, "call")}`;
+  const summary = [
+    `Session ${session.id} of ${agentOf(session)}\n${ownerOf(session)}\n${span}`,
+    ...section("What changed", changeLines(report, rows)),
+    ...section("What left the machine", contactLines(report, rows)),
+    ...section("What was stopped", report.stopped.length > 0 ? report.stopped.flatMap(withReasons) : ["Nothing."]),
+    ...section("What ran once a person approved it", report.approved.flatMap(withReasons)),
   ];
+  const calls = section("Every call", timeline(session, rows));
+  return (summaryLast ? [...calls, ...summary] : [...summary, ...calls]).join("\n\n");
 }

@@ -1,6 +1,6 @@
 import { localEffectsOf, routineFetchersIn } from "../effects/commands/operations.ts";
 import { quoted } from "../effects/shell/command.ts";
-import { EFFECTS, type Effect } from "../kernel/operation.ts";
+import { EFFECTS, type Effect, type Operation } from "../kernel/operation.ts";
 import { redactCommandLine, redactLinks } from "../knowledge/command-secrets.ts";
 import { surelyNamesSecret } from "../knowledge/secret-names.ts";
 import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
@@ -81,16 +81,18 @@ function fetchersOf({ request, behaviour }: JudgedCall): string[] | undefined {
 
 function recorded(
   secrets: KnownSecrets,
-  destination: AssessedDestination & { fetchOnly?: boolean },
+  { destination, operation }: { destination: AssessedDestination; operation: Operation },
 ): RecordedDestination {
-  const { kind, field, value, fetchOnly } = destination;
+  const { kind, field, value } = destination;
   const origin = destination.vouched ? { vouchedBy: destination.by } : { seenIn: destination.firstSeen };
   return {
     kind,
     field: secrets.redact(field),
     value: secrets.redact(redactLinks(shownValue(value, field))),
     ...origin,
-    ...(fetchOnly && { fetchOnly }),
+    ...(operation.fetchOnly && { fetchOnly: true }),
+    ...(kind === "path" &&
+      operation.effects.some((effect) => effect === "write" || effect === "delete") && { written: true }),
   };
 }
 
@@ -105,8 +107,8 @@ export function factsOf(services: RecordServices, judged: JudgedCall): CallFacts
   const reasons = [...decision.reasons, ...answersUsed(assessment).map(answeredBy)].map(({ id }) => id);
   // Those that nothing vouches for come first, so that padding cannot push them off the record.
   const destinations = assessment.operations
-    .flatMap(({ operation: { fetchOnly }, destinations }) => destinations.map((one) => ({ ...one, fetchOnly })))
-    .sort((a, b) => Number(a.vouched) - Number(b.vouched));
+    .flatMap(({ operation, destinations }) => destinations.map((destination) => ({ destination, operation })))
+    .sort((a, b) => Number(a.destination.vouched) - Number(b.destination.vouched));
   return {
     door,
     project: lineage?.project,

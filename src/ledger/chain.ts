@@ -46,13 +46,14 @@ export function boundedFacts(call: CallDetails, names: CallNames): CallFacts;
 export function boundedFacts(call: CallDetails, names: CallNames = call as CallFacts): CallFacts {
   const destinations = call.destinations
     .slice(0, MOST_DESTINATIONS)
-    .map(({ kind, value, field, vouchedBy, seenIn, fetchOnly }) => ({
+    .map(({ kind, value, field, vouchedBy, seenIn, fetchOnly, written }) => ({
       kind,
       value: cut(value),
       field: cut(field),
       vouchedBy,
       seenIn: seenIn && cut(seenIn),
       fetchOnly,
+      written,
     }));
   return {
     door: call.door,

@@ -35,7 +35,9 @@ test("the report says what changed, what left the machine, and what was stopped 
   expect(run(["sessions"]).stdout).toMatch(new RegExp(`^${cwd}\n +s +claude-code .* 5 calls, 2 changes, 2 stopped`));
   const [, changed, left, stopped, approved] = run(["sessions", "s"]).stdout.split("\n\n");
   expect(changed).toMatch(/modified +src\/a\.ts .*\n +added +src\/made\.ts/);
-  expect(left).toMatch(/^What left the machine\n +sent to +paste\.example +curl [^\n]*\n.*1 call.*may have run\.$/);
+  expect(left).toMatch(
+    /^What left the machine\n +sent to +paste\.example +Bash curl [^\n]*\n.*1 call.*may have run\.$/,
+  );
   expect(stopped).toMatch(
     /asked .*drop\.example\/in\n +This sends data to .*drop\.example.*refused .*uninstall --yes\n +Toolfence refused/s,
   );
@@ -76,7 +78,7 @@ describe.skipIf(!hasChromium)("the console's sessions", () => {
     const { page, errors, codes } = await opened(agent);
     const card = (title) => page.locator(".summary .card", { hasText: title }).innerText();
     expect(await card("What changed")).toMatch(/src\/a\.ts.*src\/made\.ts/s);
-    expect(await card("What left")).toMatch(/sent to\s+paste\.example$/);
+    expect(await card("What left")).toMatch(/sent to\s+paste\.example\s+claude-code\/Bash$/);
     expect(await card("What was stopped")).toMatch(/uninstall.*Toolfence refused.*drop\.example/s);
     await page.locator("del", { hasText: "a = 1" }).waitFor();
     expect(await page.locator("ins", { hasText: "a = 2" }).innerText()).toMatch(/<img src=x> \[redacted/);
@@ -94,7 +96,7 @@ describe.skipIf(!hasChromium)("the console's sessions", () => {
     await page.getByRole("button", { name: "src/Änderung 変更.ts" }).waitFor();
     await undo.last().click();
     await page.getByRole("button", { name: "Put the files back" }).click();
-    await page.getByText("No change to the project's files").waitFor();
+    await page.getByText("No change is on record").waitFor();
     expect([agent.read("src/a.ts"), fs.readdirSync(path.join(agent.cwd, "src"))]).toEqual([
       "export const a = 1;\n",
       ["a.ts"],

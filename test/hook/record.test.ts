@@ -137,3 +137,17 @@ test("an approved call counts towards the session's limits", async () => {
   await result("Bash", SEND, {});
   expect(await verdict("Bash", { command: "ls" })).toBe("deny");
 });
+
+test("a report names what was written where no snapshot reaches, and not what was only read there", async () => {
+  const { verdict, result, rows, home } = await recorded();
+  const [written, logged, read] = ["todo.md", "log.txt", "read.md"].map((name) => path.join(home, "notes", name));
+  for (const [tool, input] of [
+    ["Write", { file_path: written, content: "x" }],
+    ["Bash", { command: `cat ${read} >> ${logged} 2> /dev/null; mkdir -p dist` }],
+  ]) {
+    await verdict(tool, input);
+    await result(tool, input, {});
+  }
+  await verdict("Write", { file_path: path.join(home, "declined.md"), content: "x" });
+  expect(reportOn(await rows()).otherWrites).toEqual([written, logged]);
+});

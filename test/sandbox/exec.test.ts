@@ -31,6 +31,20 @@ describe.runIf(canSandbox)("running a command", () => {
     expect([status, stdout, stderr]).toEqual([125, "", expect.stringContaining("toolfence approvals approve")]);
   });
 
+  it("is on record as not approved if the host asked and never started it, and as run once it starts", async () => {
+    const { host } = shared;
+    const record = async () => (await host.toolfence("audit", "tail", "--text", "outside.txt")).stdout;
+    host.write("~/notes/outside.txt", "a\n");
+    const command = `cat ${host.path("~/notes/outside.txt")}; sleep 60`;
+    expect((await announce(command)).permissionDecision).toBe("ask");
+    expect(await record()).toMatch(/ asked .* not approved in claude-code/);
+    const running = host.shell(command);
+    await once(running.stdout, "data");
+    expect(await record()).toMatch(/ ran .* no result reported/);
+    running.kill();
+    await running.ran;
+  });
+
   it("has a terminal where we have one, and gets Ctrl-C", async () => {
     const { host } = shared;
     host.write(

@@ -6,7 +6,7 @@ import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { type FormatFlags, formatOption, wholeNumber, withExamples } from "../command.ts";
 import { type LedgerFlags, withLedger, withLedgerOptions } from "../ledger-options.ts";
-import { reportLines, sessionListLines } from "../session-report.ts";
+import { sessionList, sessionReport } from "../session-report.ts";
 import { log, print, printJson } from "../terminal.ts";
 
 type SessionsFlags = LedgerFlags & FormatFlags & { readonly lines: number };
@@ -44,11 +44,12 @@ async function allCalls(history: AuditHistory, session: SessionSummary): Promise
 async function report(history: AuditHistory, id: string, { format }: SessionsFlags): Promise<void> {
   const session = await sessionNamed(history, id);
   const rows = await allCalls(history, session);
-  if (format === "text") return print(reportLines(session, rows).join("\n"));
-  const { files, contacts, stopped } = reportOn(rows);
+  if (format === "text") return print(sessionReport(session, rows, process.stdout.isTTY === true));
+  const { files, otherWrites, contacts, stopped } = reportOn(rows);
   printJson({
     ...sessionJson(session),
     files,
+    otherWrites,
     contacts,
     stopped: stopped.map(({ place }) => place),
     calls: rows.map(({ place, record, call }) => ({ number: place, time: record.time, ...call })),
@@ -61,7 +62,7 @@ async function list(history: AuditHistory, { format, lines }: SessionsFlags): Pr
   if (format === "json") return printJson(sessions.map(sessionJson));
   if (sessions.length === 0)
     return print("No session is on record yet. Run `toolfence init`, then use your agent as usual.");
-  print(sessionListLines(sessions).join("\n"));
+  print(sessionList(sessions));
   print(`\n\`toolfence sessions ID\` reports on one.${found.length > lines ? " --lines shows older ones." : ""}`);
 }
 

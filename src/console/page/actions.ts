@@ -1,11 +1,11 @@
 import type { SignInState } from "../api-types.ts";
-import { button, fill, h, type PageContent, set } from "./dom.ts";
+import { button, fill, h, type PageContent } from "./dom.ts";
 import { get, post, SignedOut } from "./server.ts";
 import { signIn } from "./sign-in.ts";
 
 const NOTICE_MS = 6000;
 
-export const notices = set(h("div.notices"), { role: "status" });
+export const notices = h("div.notices", { role: "status" });
 let clearing: ReturnType<typeof setTimeout> | undefined;
 
 function notify(message: string, tone: "good" | "bad"): void {
@@ -45,13 +45,11 @@ export async function act(path: string, body: object, done: string): Promise<voi
 
 /** Asks before an action that is hard to take back. The focus starts on Cancel. Without `label`, it only informs. */
 export function confirmed(title: string, content: PageContent[], label?: string): Promise<boolean> {
-  const dialog = set(h("dialog.confirm"), { ariaLabel: title });
-  const cancel = set(
-    button("plain", label ? "Cancel" : "Close", () => dialog.close()),
-    { autofocus: true },
-  );
+  const dialog = h("dialog.confirm", { ariaLabel: title });
+  const cancel = button("plain", label ? "Cancel" : "Close", () => dialog.close());
+  cancel.autofocus = true;
   const yes = label && button("primary", label, () => dialog.close("yes"));
-  fill(dialog, h("h2", title), set(h("div.content", ...content), { tabIndex: 0 }), h("footer", cancel, yes));
+  fill(dialog, h("h2", title), h("div.content", { tabIndex: 0 }, ...content), h("footer", cancel, yes));
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

@@ -1,13 +1,14 @@
 import type { SignInState, Waiting } from "../api-types.ts";
 import { notices, report } from "./actions.ts";
 import { approvalsView } from "./approvals.ts";
-import { button, fill, h, set, type View } from "./dom.ts";
+import { button, fill, h } from "./dom.ts";
 import { historyView } from "./history.ts";
 import { refusalsView } from "./refusals.ts";
 import { get, keepTokens, post, SignedOut } from "./server.ts";
 import { sessionsView } from "./sessions.ts";
 import { signIn } from "./sign-in.ts";
 import { toolsView } from "./tools.ts";
+import type { View } from "./view.ts";
 
 const POLL_MS = 1000;
 /** A view that is slow to load rests this many times as long before it loads again by itself. */
@@ -15,8 +16,8 @@ const REST_FACTOR = 4;
 
 const approvals = approvalsView();
 const badge = h("span.badge");
-const status = set(h("span.status"), { role: "status" });
-const main = set(h("main"), { tabIndex: -1 });
+const status = h("span.status", { role: "status" });
+const main = h("main", { tabIndex: -1 });
 const pages = Object.entries<View>({
   Sessions: sessionsView(),
   Approvals: approvals,
@@ -25,11 +26,16 @@ const pages = Object.entries<View>({
   Refusals: refusalsView(),
 }).map(([title, view], index) => {
   const key = String(index + 1);
-  const link = set(h("a", title, view === approvals && badge), {
-    href: `#${title.toLowerCase()}`,
-    title: `Key: ${key}`,
-    ariaKeyShortcuts: key,
-  });
+  const link = h(
+    "a",
+    {
+      href: `#${title.toLowerCase()}`,
+      title: `Key: ${key}`,
+      ariaKeyShortcuts: key,
+    },
+    title,
+    view === approvals && badge,
+  );
   return { view, link, key };
 });
 
@@ -48,7 +54,8 @@ async function keepFresh(version: string): Promise<void> {
   restsUntil = Number.POSITIVE_INFINITY;
   try {
     if (version !== shownVersion) await view?.refresh?.();
-    [shownVersion, viewProblem] = [version, undefined];
+    shownVersion = version;
+    viewProblem = undefined;
   } catch (error) {
     viewProblem = (error as Error).message;
   }
@@ -118,14 +125,14 @@ async function signOut(): Promise<void> {
 async function start(): Promise<void> {
   const { login, viewer } = await get<SignInState>("session");
   if (!viewer) return signIn(login, false).then(start);
-  const brand = h("span.brand", set(h("img"), { src: "icon.svg", alt: "" }), "Toolfence");
+  const brand = h("span.brand", h("img", { src: "icon.svg", alt: "" }), "Toolfence");
   const who = h(
     "span.who.meta",
     viewer.tenant === "default" ? viewer.subject : `${viewer.subject} at ${viewer.tenant}`,
   );
   const leave = button("quiet", "Sign out", () => signOut().catch(report));
   document.body.prepend(
-    h("header.top", brand, set(h("nav", ...pages.map(({ link }) => link)), { ariaLabel: "Views" }), status, who, leave),
+    h("header.top", brand, h("nav", { ariaLabel: "Views" }, ...pages.map(({ link }) => link)), status, who, leave),
     main,
   );
   addEventListener("acted", () => void refresh());

@@ -1,11 +1,11 @@
 import type { CallFacts } from "../../ledger/api/records.ts";
 import type { ShownQuestion, Waiting } from "../api-types.ts";
 import { act } from "./actions.ts";
-import { button, chip, empty, exact, h, heading, link, moment, type PageContent, type View } from "./dom.ts";
+import { button, chip, exact, h, link, moment, type PageContent } from "./dom.ts";
 import { holdButtons, KeyedList } from "./list.ts";
 import { questionCard, showTimeLeft } from "./question.ts";
 import { get } from "./server.ts";
-import { glossary } from "./terms.ts";
+import { empty, glossary, heading, type View } from "./view.ts";
 
 const callRow = (call: CallFacts, note: PageContent[], ...actions: PageContent[]): HTMLElement =>
   h(

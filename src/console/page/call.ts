@@ -2,6 +2,8 @@ import type { HistoryRow } from "../../ledger/api/history.ts";
 import { chip, disclosure, exact, fileName, h, lines, link, type PageContent } from "./dom.ts";
 import { destinationList, foldable } from "./question.ts";
 
+export const sessionAddress = (id: string): string => `#sessions/${encodeURIComponent(id)}`;
+
 /** How a row went, for its colour. */
 export function toneOf({ label, call }: HistoryRow): string {
   if (call?.status !== "ran") return label;
@@ -44,11 +46,7 @@ export function detailsOf({ call, record }: HistoryRow): PageContent[] {
     ...fact("Contacted", ...contacted.map((name) => h("p", exact(name)))),
     ...fact("Code", objection && h("code", objection.code)),
     ...fact("Project", project && fileName(project)),
-    ...fact(
-      "Session",
-      link(`#sessions/${encodeURIComponent(session)}`, session),
-      ` of ${host ?? door}, for ${subject}`,
-    ),
+    ...fact("Session", link(sessionAddress(session), session), ` of ${host ?? door}, for ${subject}`),
     ...fact("Call", id && h("code", id)),
   );
   return [facts, stored];

@@ -9,14 +9,16 @@ import { get } from "./server.ts";
 const MOST_FILES = 8;
 const LINES_AT_FIRST = 400;
 const NO_FILE = "/dev/null";
+const LINE_TAGS: Readonly<Record<string, "ins" | "del" | "span">> = { "+": "ins", "-": "del", " ": "span" };
 const SIGNS = { added: "+", modified: "~", deleted: "−" } as const;
 
 export const changeSign = ({ change }: LoggedChange): HTMLElement =>
   set(toned(h("span.sign", SIGNS[change]), change), { title: change, role: "img", ariaLabel: change });
 
-/** The file that a header of two lines names. Lines of a file's own text can only pass for one if they hide nothing. */
+/** The file whose `---` and `+++` header starts at this line. Two different names are a file's own text, and stay shown. */
 function fileAt(diff: readonly string[], index: number): string | undefined {
-  const [from, to] = [/^--- (.+)/s.exec(diff[index] ?? "")?.[1], /^\+\+\+ (.+)/s.exec(diff[index + 1] ?? "")?.[1]];
+  const from = /^--- (.+)/s.exec(diff[index] ?? "")?.[1];
+  const to = /^\+\+\+ (.+)/s.exec(diff[index + 1] ?? "")?.[1];
   if (from === NO_FILE) return to;
   return to === from || to === NO_FILE ? from : undefined;
 }
@@ -24,11 +26,7 @@ function fileAt(diff: readonly string[], index: number): string | undefined {
 function diffLine(line: string, index: number, diff: readonly string[]): PageContent {
   if (fileAt(diff, index - 1)) return undefined;
   if (fileAt(diff, index)) return h("span.file", fileAt(diff, index));
-  const text = line.replace(/\r$/, "").replaceAll("\t", "    ");
-  return h(
-    line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : line.startsWith(" ") ? "span" : "span.hunk",
-    text,
-  );
+  return h(LINE_TAGS[line.charAt(0)] ?? "span.hunk", line.replace(/\r$/, "").replaceAll("\t", "    "));
 }
 
 function diffBlock(diff: readonly string[]): HTMLElement {
@@ -73,13 +71,7 @@ export function changesOf(call: LoggedCall, hasSnapshots: boolean, open: boolean
   const more = Math.max(changed.length - MOST_FILES, 0) + omitted;
   const files = changed.slice(0, MOST_FILES).map((file) => h("li.item", changeSign(file), fileName(file.path)));
   const action = undone ? chip("undone") : hasSnapshots && button("plain.small", "Undo…", () => undo(id).catch(report));
-  return h(
-    "div.changes",
-    h("header", h("ul.files", ...files, more > 0 && h("li.meta", `and ${more} more`)), action),
-    hasSnapshots &&
-      set(
-        disclosure("details.diffs", ["Diff"], () => [loadingDiff(id)]),
-        { open },
-      ),
-  );
+  const header = h("header", h("ul.files", ...files, more > 0 && h("li.meta", `and ${more} more`)), action);
+  const diff = disclosure("details.diffs", ["Diff"], () => [loadingDiff(id)]);
+  return h("div.changes", header, hasSnapshots && set(diff, { open }));
 }

@@ -2,24 +2,28 @@ import { inert } from "../../text/terminal.ts";
 
 export type PageContent = Node | string | false | undefined;
 type Tags = HTMLElementTagNameMap;
+type Properties<Element> = Partial<Omit<Element, "innerHTML" | "outerHTML">>;
 
 /** Every string reaches the page through here: as text, with what cannot be seen spelled out. */
 const toNodes = (children: readonly PageContent[]): (Node | string)[] =>
   children.flatMap((child) => (child ? [typeof child === "string" ? inert(child) : child] : []));
 
-/** `name` is a tag with its classes, as in `p.note.warning`. */
-export function h<Tag extends keyof Tags>(name: Tag | `${Tag}.${string}`, ...children: PageContent[]): Tags[Tag] {
+const isContent = (part: unknown): part is PageContent => typeof part !== "object" || part instanceof Node;
+
+/** Makes an element. `name` is a tag with its classes, as in `p.note.warning`, and an object sets its properties. */
+export function h<Tag extends keyof Tags>(
+  name: Tag | `${Tag}.${string}`,
+  ...parts: (PageContent | Properties<Tags[NoInfer<Tag>]>)[]
+): Tags[Tag] {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag as Tag);
   element.classList.add(...classes);
-  element.append(...toNodes(children));
-  return element;
+  element.append(...toNodes(parts.filter(isContent)));
+  return Object.assign(element, ...parts.filter((part) => !isContent(part)));
 }
 
-export const set = <Element extends HTMLElement>(
-  element: Element,
-  properties: Partial<Omit<Element, "innerHTML" | "outerHTML">>,
-): Element => Object.assign(element, properties);
+export const set = <Element extends HTMLElement>(element: Element, properties: Properties<Element>): Element =>
+  Object.assign(element, properties);
 
 export const fill = (element: HTMLElement, ...children: PageContent[]): void =>
   element.replaceChildren(...toNodes(children));
@@ -28,7 +32,7 @@ export const fill = (element: HTMLElement, ...children: PageContent[]): void =>
  * It ignores the second click of a double-click, and any click while its action runs or it is held. It is held with
  * `aria-disabled`, which unlike `disabled` keeps the keyboard's focus.
  */
-export function button(classes: string, label: string, action: () => unknown): HTMLButtonElement {
+export function button(classes: string, label: PageContent, action: () => unknown): HTMLButtonElement {
   const element = h<"button">(`button.${classes}`, label);
   async function onclick({ detail }: MouseEvent): Promise<void> {
     if (detail > 1 || element.ariaDisabled === "true" || element.ariaBusy === "true") return;
@@ -42,7 +46,7 @@ export function button(classes: string, label: string, action: () => unknown): H
   return set(element, { type: "button", onclick });
 }
 
-export const link = (href: string, ...children: PageContent[]): HTMLAnchorElement => set(h("a", ...children), { href });
+export const link = (href: string, ...children: PageContent[]): HTMLAnchorElement => h("a", { href }, ...children);
 
 /** Builds its content when it is first opened. */
 export function disclosure(
@@ -58,29 +62,18 @@ export function disclosure(
 /** Text with its line breaks. Long runs of blanks are counted, so that they cannot push the rest out of sight. */
 export function lines(text: string): DocumentFragment {
   const fragment = document.createDocumentFragment();
-  for (const [index, piece] of text.split(/(\s{40,}|\n{4,})/).entries()) {
-    if (index % 2 === 1) fragment.append(h("mark", `${piece.length} blanks`));
-    else
-      fragment.append(
-        piece
-          .split("\n")
-          .map((line) => inert(line))
-          .join("\n"),
-      );
-  }
+  const escaped = (piece: string): string => piece.replace(/[^\n]+/g, (line) => inert(line));
+  for (const [index, piece] of text.split(/(\s{40,}|\n{4,})/).entries())
+    fragment.append(index % 2 === 1 ? h("mark", `${piece.length} blanks`) : escaped(piece));
   return fragment;
 }
 
 /** A name or an address, in which a letter from outside ASCII may be posing as another. */
 export const exact = (value: string): HTMLElement =>
-  h(
-    "code.exact",
-    ...value
-      .split(/([^ -~])/u)
-      .map((piece, index) =>
-        index % 2 === 0 ? piece : h("mark", `U+${piece.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`),
-      ),
-  );
+  h("code.exact", ...value.split(/([^ -~])/u).map((piece, index) => (index % 2 === 0 ? piece : codePoint(piece))));
+
+const codePoint = (character: string): HTMLElement =>
+  h("mark", `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`);
 
 /** A file of the person's own project, which may be named in any script. */
 export const fileName = (path: string): HTMLElement => h("code.exact", path);
@@ -93,32 +86,6 @@ export function toned(element: HTMLElement, tone: string): HTMLElement {
 
 export const chip = (label: string, tone = label): HTMLElement => toned(h("span.chip", label), tone);
 
-export function select(
-  label: string,
-  name: string,
-  choices: Readonly<Record<string, string>>,
-  initial?: string,
-): HTMLLabelElement {
-  const options = Object.entries(choices).map(([value, text]) =>
-    set(h("option", text), { value, defaultSelected: value === initial }),
-  );
-  return h("label.field", h("span", label), set(h("select", ...options), { name }));
-}
-
-export const input = (label: string, name: string): HTMLLabelElement =>
-  h("label.field", h("span", label), set(h("input"), { name, type: "search", autocomplete: "off", spellcheck: false }));
-
-export const valuesOf = (form: HTMLFormElement): Record<string, string> =>
-  Object.fromEntries([...new FormData(form)].flatMap(([name, value]) => (value ? [[name, String(value).trim()]] : [])));
-
-export const heading = (title: string, note: string): HTMLElement => h("header.heading", h("h1", title), h("p", note));
-/** `next` says what to do so that there is something to see. */
-export const empty = (title: string, ...next: PageContent[]): HTMLElement =>
-  set(h("div.empty", h("strong", title), h("p", ...next)), { tabIndex: -1 });
-
-export const beforeInit = (title: string, then: string): HTMLElement =>
-  empty(title, "Run ", h("code", "toolfence init"), ` in a terminal, ${then}`);
-
 const MOMENT = new Intl.DateTimeFormat(undefined, {
   month: "short",
   day: "numeric",
@@ -129,20 +96,10 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
 });
 
 export const moment = (time: number | string): HTMLTimeElement =>
-  set(h("time", MOMENT.format(new Date(time))), { dateTime: new Date(time).toISOString() });
+  h("time", { dateTime: new Date(time).toISOString() }, MOMENT.format(new Date(time)));
 
 export const timeOfDay = (time: string): HTMLTimeElement =>
   set(moment(time), {
     title: MOMENT.format(new Date(time)),
     textContent: new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" }),
   });
-
-export interface View {
-  readonly element: HTMLElement;
-  /** Called when it is opened, with what follows its name in the address, as in `#sessions/ID`. */
-  open?(argument: string): void;
-  /** Called after `open`, and whenever the ledger has changed. */
-  refresh?(): Promise<void>;
-  /** Called about once a second while it is shown. */
-  poll?(): Promise<void>;
-}

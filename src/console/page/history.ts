@@ -4,23 +4,10 @@ import { counted } from "../../text/words.ts";
 import type { ChainState } from "../api-types.ts";
 import { report } from "./actions.ts";
 import { detailsOf, reasonsOf, rowLine } from "./call.ts";
-import {
-  beforeInit,
-  button,
-  chip,
-  disclosure,
-  empty,
-  fill,
-  h,
-  heading,
-  input,
-  moment,
-  select,
-  type View,
-} from "./dom.ts";
+import { button, chip, disclosure, fill, h, moment } from "./dom.ts";
 import { PagedRows } from "./list.ts";
 import { get } from "./server.ts";
-import { glossary, RANGE_NAMES } from "./terms.ts";
+import { beforeInit, empty, glossary, heading, input, RANGE_NAMES, select, type View } from "./view.ts";
 
 const historyRow = (row: HistoryRow): HTMLElement =>
   h(

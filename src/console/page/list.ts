@@ -1,7 +1,8 @@
 import type { HistoryPage, HistoryRow } from "../../ledger/api/history.ts";
 import { report } from "./actions.ts";
-import { button, fill, h, set, valuesOf } from "./dom.ts";
+import { button, fill, h, set } from "./dom.ts";
 import { get, latestOnly } from "./server.ts";
+import { valuesOf } from "./view.ts";
 
 /** After a list moves, a click that was aimed at something else must not act. */
 const HOLD_MS = 700;
@@ -43,7 +44,8 @@ export class KeyedList<Item> {
     const focusedKey = [...before.keys()][focused];
     this.#shown = new Map(
       items.map((item) => {
-        const [key, state] = [this.#keyOf(item), JSON.stringify(item)];
+        const key = this.#keyOf(item);
+        const state = JSON.stringify(item);
         const known = before.get(key);
         return [key, known?.state === state ? known : { state, element: this.#build(item, known?.element) }];
       }),
@@ -97,10 +99,8 @@ export class PagedRows {
   constructor(list: HTMLElement, source: RowSource) {
     this.#source = source;
     this.#list = new KeyedList(list, ({ place }) => place, source.render);
-    this.#older = set(
-      button("plain.older", "Show older", () => this.#loadOlder().catch(report)),
-      { hidden: true },
-    );
+    this.#older = button("plain.older", "Show older", () => this.#loadOlder().catch(report));
+    this.#older.hidden = true;
     this.element = h("div", list, this.#none, this.#older);
     let typing: ReturnType<typeof setTimeout> | undefined;
     source.filters.role = "search";
@@ -133,7 +133,8 @@ export class PagedRows {
     let { rows, next } = await get<HistoryPage>(this.#source.path, query);
     for (let page = 1; page < pages && next !== undefined; page++) {
       const older = await get<HistoryPage>(this.#source.path, { ...query, cursor: String(next) });
-      [rows, next] = [[...rows, ...older.rows], older.next];
+      rows = [...rows, ...older.rows];
+      next = older.next;
     }
     return { rows, next };
   }

@@ -1,10 +1,10 @@
 import { FENCES, type Fence } from "../../kernel/refusal.ts";
 import type { Refusals } from "../api-types.ts";
 import { report } from "./actions.ts";
-import { empty, h, heading, link, moment, select, set, type View, valuesOf } from "./dom.ts";
+import { h, link, moment } from "./dom.ts";
 import { KeyedList } from "./list.ts";
 import { get, latestOnly } from "./server.ts";
-import { glossary, RANGE_NAMES } from "./terms.ts";
+import { empty, glossary, heading, RANGE_NAMES, select, type View, valuesOf } from "./view.ts";
 
 const DAY_MS = 86_400_000;
 const LABELS = 6;
@@ -35,7 +35,7 @@ function chart({ buckets, start, bucketMs }: Refusals): HTMLElement {
     });
     const title = `${whole.format(at)}: ${fences.map((fence) => `${fence} ${bucket[fence]}`).join(", ") || "none"}`;
     const label = index % Math.round(buckets.length / LABELS) === 0 && h("span", axis.format(at));
-    return set(h("div.column", ...segments, label), { title, role: "img", ariaLabel: title });
+    return h("div.column", { title, role: "img", ariaLabel: title }, ...segments, label);
   });
   const scale = h("div.scale", ...[top, top / 2, 0].map((value) => h("span", value.toLocaleString())));
   return h("div.chart", scale, h("div.columns", ...columns));

@@ -1,31 +1,12 @@
 import type { HistoryRow, SessionSummary } from "../../ledger/api/history.ts";
 import { counted } from "../../text/words.ts";
 import type { SessionList, ShownSession } from "../api-types.ts";
-import { detailsOf, labelChip, reasonsOf, rowLine, toneOf } from "./call.ts";
+import { detailsOf, labelChip, reasonsOf, rowLine, sessionAddress, toneOf } from "./call.ts";
 import { changeSign, changesOf } from "./changes.ts";
-import {
-  beforeInit,
-  button,
-  chip,
-  disclosure,
-  empty,
-  exact,
-  fileName,
-  fill,
-  h,
-  heading,
-  input,
-  link,
-  moment,
-  select,
-  set,
-  timeOfDay,
-  toned,
-  type View,
-} from "./dom.ts";
+import { button, chip, disclosure, exact, fileName, h, link, moment, set, timeOfDay, toned } from "./dom.ts";
 import { KeyedList, PagedRows } from "./list.ts";
 import { get, latestOnly } from "./server.ts";
-import { glossary } from "./terms.ts";
+import { beforeInit, empty, glossary, heading, input, select, type View } from "./view.ts";
 
 const MOST_IN_SUMMARY = 6;
 /** The latest changes show their diffs at once. */
@@ -36,13 +17,9 @@ const agentOf = ({ host, door }: SessionSummary): string => host ?? door;
 
 function sessionLink(session: SessionSummary & { current: boolean }): HTMLElement {
   const { id, lastAt, calls, changes, stopped, current } = session;
-  const counts = [
-    counted(calls, "call"),
-    changes > 0 && counted(changes, "change"),
-    stopped > 0 && `${stopped} stopped`,
-  ];
+  const counts = [counted(calls, "call"), changes && counted(changes, "change"), stopped && `${stopped} stopped`];
   const target = link(
-    `#sessions/${encodeURIComponent(id)}`,
+    sessionAddress(id),
     h("strong", nameOf(session)),
     h("span.meta", `${agentOf(session)} · `, moment(lastAt)),
     h("span.meta", counts.filter(Boolean).join(" · ")),
@@ -61,53 +38,41 @@ function summaryCard(title: string, none: string, items: readonly HTMLElement[])
   );
 }
 
+function stoppedCall(row: HistoryRow): HTMLElement {
+  const { text, source, result } = row;
+  const ending = h("p.meta", text && `${source} · `, result);
+  return h("li.stop", h("p", labelChip(row), " ", h("code", text || source)), ...reasonsOf(row), ending);
+}
+
 /** `find` narrows the timeline to the calls that mention a name. */
-function summary(
-  { session, files, contacts, stopped, partial, caveat }: ShownSession,
-  find: (name: string) => void,
-): HTMLElement {
+function summary(report: ShownSession, find: (name: string) => void): HTMLElement {
+  const { session, files, otherWrites, contacts, stopped, partial, caveat } = report;
   const finder = (name: string, show = exact): HTMLElement => {
-    const element = set(
-      button("link", "", () => find(name)),
-      { title: "Show its calls" },
-    );
-    fill(element, show(name));
-    return element;
+    const element = button("link", show(name), () => find(name));
+    return set(element, { title: "Show its calls" });
   };
-  const stop = (row: HistoryRow): HTMLElement =>
-    h(
-      "li.stop",
-      h("p", labelChip(row), " ", h("code", row.text || row.source)),
-      ...reasonsOf(row),
-      h("p.meta", row.text && `${row.source} · `, row.result),
-    );
-  return h(
-    "div",
-    h(
-      "header.session",
-      h("h2", nameOf(session), chip(agentOf(session))),
-      h("p.meta", session.project && fileName(session.project)),
-      h("p.meta", moment(session.startedAt), " to ", moment(session.lastAt), " · ", h("code", session.id)),
-      partial && h("p.why", "This session is very long. The three lists cover only its latest part."),
-      caveat && h("p.meta", caveat),
-    ),
-    h(
-      "div.summary",
-      summaryCard(
-        "What changed",
-        "No change to the project's files is on record.",
-        files.map((file) => h("li.item", changeSign(file), finder(file.path, fileName))),
-      ),
-      summaryCard(
-        "What left the machine",
-        "No call named or was seen to reach anything outside it.",
-        contacts.map(({ how, destination }) =>
-          h("li.item", chip(how, how === "sent to" ? "send" : "read"), finder(destination)),
-        ),
-      ),
-      summaryCard("What was stopped", "Nothing.", stopped.map(stop).reverse()),
-    ),
+  const changes = [
+    ...files.map((file) => h("li.item", changeSign(file), finder(file.path, fileName))),
+    ...otherWrites.map((path) => h("li.item", chip("written, no undo", "unknown"), finder(path, fileName))),
+  ];
+  const departures = contacts.map(({ how, destination, via }) =>
+    h("li.item", chip(how, how === "sent to" ? "send" : "read"), h("div", finder(destination), h("p.meta", via))),
   );
+  const header = h(
+    "header.session",
+    h("h2", nameOf(session), chip(agentOf(session))),
+    h("p.meta", session.project && fileName(session.project)),
+    h("p.meta", moment(session.startedAt), " to ", moment(session.lastAt), " · ", h("code", session.id)),
+    partial && h("p.why", "This session is very long. The three lists cover only its latest part."),
+    caveat && h("p.meta", caveat),
+  );
+  const cards = h(
+    "div.summary",
+    summaryCard("What changed", "No change is on record.", changes),
+    summaryCard("What left the machine", "No call named or was seen to reach anything outside it.", departures),
+    summaryCard("What was stopped", "Nothing.", stopped.map(stoppedCall).reverse()),
+  );
+  return h("div", header, cards);
 }
 
 function timelineEntry(row: HistoryRow, hasSnapshots: boolean, showsDiff: boolean): HTMLElement {
@@ -147,16 +112,11 @@ export function sessionsView(): View {
   });
   const layout = h(
     "div.sessions",
-    set(h("nav", list.element), { ariaLabel: "Sessions" }),
+    h("nav", { ariaLabel: "Sessions" }, list.element),
     h("div", report.element, h("h3.timeline-title", "Timeline, newest first"), filters, timeline.element),
   );
   const none = beforeInit("No session is on record yet", "then use your agent as usual. What it does appears here.");
-  const loss = h(
-    "p.why",
-    "Records were lost, so calls may be missing here. Run ",
-    h("code", "toolfence audit verify"),
-    ".",
-  );
+  const loss = h("p.why", "Records were lost, so calls may be missing. Run ", h("code", "toolfence audit verify"), ".");
   layout.hidden = none.hidden = loss.hidden = true;
 
   function find(name: string): void {
@@ -168,7 +128,9 @@ export function sessionsView(): View {
     const { sessions, hasLoss } = await get<SessionList>("sessions");
     // The session that is being read stays, even when another becomes the latest.
     const id = chosen || shown?.session.id || sessions[0]?.id;
-    [loss.hidden, none.hidden, layout.hidden] = [!hasLoss, id !== undefined, id === undefined];
+    loss.hidden = !hasLoss;
+    layout.hidden = id === undefined;
+    none.hidden = !layout.hidden;
     const showList = (current?: string): boolean =>
       list.show(sessions.map((session) => ({ ...session, current: session.id === current })));
     if (!shown) showList(id);

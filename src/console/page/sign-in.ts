@@ -1,5 +1,5 @@
 import type { LoginKind, Tokens } from "../api-types.ts";
-import { button, fill, h, set } from "./dom.ts";
+import { button, fill, h } from "./dom.ts";
 import { keepTokens, post } from "./server.ts";
 
 const PROBLEMS: Readonly<Record<string, string>> = {
@@ -10,7 +10,7 @@ const PROBLEMS: Readonly<Record<string, string>> = {
 };
 
 function codeForm(problem: HTMLElement, done: () => void): HTMLElement {
-  const code = set(h("input.code"), {
+  const code = h("input.code", {
     autocomplete: "off",
     spellcheck: false,
     required: true,
@@ -42,14 +42,14 @@ const providerLink = (again: boolean): HTMLElement =>
       "p",
       again ? "Nothing was done. Sign in, then do it again." : "Approvers sign in with their organisation's account.",
     ),
-    set(h("a.button.primary", "Sign in"), { href: "login" }),
+    h("a.button.primary", { href: "login" }, "Sign in"),
   );
 
 /** True once the person has signed in. False if it is `optional` and they closed it. */
 export function signIn(kind: LoginKind, optional: boolean): Promise<boolean> {
   return new Promise((resolve) => {
-    const problem = set(h("p.problem", PROBLEMS[location.hash]), { role: "alert" });
-    const dialog = set(h("dialog.sign-in"), { ariaLabel: "Sign in" });
+    const problem = h("p.problem", { role: "alert" }, PROBLEMS[location.hash]);
+    const dialog = h("dialog.sign-in", { ariaLabel: "Sign in" });
     const leave = (signedIn: boolean): void => {
       dialog.onclose = null;
       // Closing it gives the focus back to where it was.
@@ -59,7 +59,7 @@ export function signIn(kind: LoginKind, optional: boolean): Promise<boolean> {
     };
     fill(
       dialog,
-      set(h("img"), { src: "icon.svg", alt: "" }),
+      h("img", { src: "icon.svg", alt: "" }),
       h("h1", optional ? "Sign in again to do this" : "Toolfence console"),
       kind === "code" ? codeForm(problem, () => leave(true)) : providerLink(optional),
       optional && button("quiet", "Cancel", () => leave(false)),

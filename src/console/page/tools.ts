@@ -1,10 +1,10 @@
 import { counted } from "../../text/words.ts";
 import type { DiffPart, ShownServer, WithheldTool } from "../api-types.ts";
 import { act, confirmed } from "./actions.ts";
-import { beforeInit, button, chip, exact, h, heading, lines, moment, type View } from "./dom.ts";
+import { button, chip, exact, h, lines, moment } from "./dom.ts";
 import { holdButtons, KeyedList } from "./list.ts";
 import { get } from "./server.ts";
-import { glossary } from "./terms.ts";
+import { beforeInit, glossary, heading, type View } from "./view.ts";
 
 const diffPart = ({ text, change }: DiffPart): Node =>
   change ? h(change === "added" ? "ins" : "del", lines(text)) : lines(text);
@@ -26,6 +26,7 @@ function withheldTool(key: string, tool: WithheldTool): HTMLElement {
   // A collision ends when the server drops the other tool. A name that is itself unsafe never passes.
   const canPass = nameFault?.code !== "TOOL_CONFUSABLE";
   const label = isFlagged ? "Accept despite the warning…" : "Accept this definition";
+  const action = button(isFlagged ? "danger" : "plain", label, () => accept(key, tool));
   return h(
     isFlagged || nameFault ? "section.withheld.flagged" : "section.withheld",
     h(
@@ -38,11 +39,7 @@ function withheldTool(key: string, tool: WithheldTool): HTMLElement {
     h(isFlagged ? "p.why.bad" : "p.meta", `Withheld: ${reason}`),
     nameFault && h("p.why.bad", `Accepting cannot let it run: ${nameFault.hint}. The server must rename it.`),
     h("pre.diff", ...diff.map(diffPart)),
-    canPass &&
-      h(
-        "footer",
-        button(isFlagged ? "danger" : "plain", label, () => accept(key, tool)),
-      ),
+    canPass && h("footer", action),
   );
 }
 

@@ -104,7 +104,7 @@ export class ExecDoor {
     const { prefix, rewriting } = host.hook.sandbox ?? {};
     const ticket = await ticketFor(shell, command, verdict);
     if (!prefix && !ticket.grant) return undefined;
-    issueTicket(id, ticket, prefix !== undefined);
+    issueTicket(id, { ...ticket, asked: verdict.kind === "ask" }, prefix !== undefined);
     setImmediate(() => this.#sandboxes?.expectCommand());
     return rewriting?.answer(rewritten(host, id, command));
   }
@@ -198,7 +198,7 @@ export class ExecDoor {
 
   /** `ticketId` is set if a hook judged the command, and so will hear of its result. */
   async #start(
-    { command, grant, project, callId, session: id, masks }: Ticket,
+    { command, grant, project, callId, session: id, masks, asked }: Ticket,
     launch: FullLaunch,
     { terminal, invocation }: ExecRequest,
     host: HookedHost,
@@ -211,6 +211,7 @@ export class ExecDoor {
         .then(({ open }) => open.sessionFor("exec", { host, session: id }, project, invocation));
       return opened;
     };
+    if (asked && callId) await (await session()).noteActivity(callId, {});
     const report = new CommandReport(async (activity) => callId && (await session()).noteActivity(callId, activity));
     if (ticketId) this.#reports.set(ticketId, report);
     const execution = grant

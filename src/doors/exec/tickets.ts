@@ -17,6 +17,8 @@ export interface Ticket {
   readonly sandboxed: boolean;
   /** Whether known secrets are taken out of its output on the way to the host. */
   readonly masks?: boolean;
+  /** Whether the host asks the person about it first, so that its start is the first sign of a yes. */
+  readonly asked?: boolean;
   readonly session: string;
   readonly project: Project;
   /** Its id in the record. */

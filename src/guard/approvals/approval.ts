@@ -131,7 +131,7 @@ export async function seekApproval(
   await store.spends.refused(
     { ...call, message: forRecord(services, hostPrompt ?? refusalSentence(refusal)) },
     { verdict: "ask", fence: refusal.fence, code: refusal.code },
-    { question: id, askedInHost: inHost || undefined },
+    { question: id, askedInHost: inHost || undefined, sandboxed: judged.tool.source.derive?.sandboxed || undefined },
   );
   return accept(new OpenQuestion(services, stored.value, { summary, text, refusal, hostPrompt }, stateBinding(judged)));
 }

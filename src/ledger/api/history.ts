@@ -1,6 +1,7 @@
 import type {
   Activity,
   Answer,
+  AskedQuestion,
   AuditRecord,
   CallFacts,
   CallOutcome,
@@ -10,14 +11,13 @@ import type {
 } from "./records.ts";
 
 /** All that the log says of one call: the question about it, the answer, its run and what it did. */
-export interface LoggedCall extends CallFacts, Activity {
+export interface LoggedCall extends CallFacts, Activity, Omit<AskedQuestion, "question"> {
   /** `approved` is a call that a person allowed but that has not run. */
   readonly status: "ran" | "asked" | "approved" | "declined" | "refused";
   /** Set once it ran. `toolfence undo` takes it. */
   readonly id?: string;
   /** Why it was asked about or refused. */
   readonly objection?: Objection;
-  readonly askedInHost?: true;
   readonly answer?: Answer;
   readonly answeredBy?: string;
   /** Absent while no result has been reported. */

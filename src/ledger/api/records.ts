@@ -8,6 +8,8 @@ export interface RecordedDestination extends Destination {
   readonly seenIn?: string;
   /** Set when it was only to be read from, for which `scope.fetch` is enough. */
   readonly fetchOnly?: true;
+  /** Set for a path that was to be written or deleted. */
+  readonly written?: true;
 }
 
 /** What the log says of a call. The caller redacts secrets; the ledger cuts what is too long. */
@@ -79,6 +81,8 @@ export interface AskedQuestion {
   readonly question: string;
   /** Set when the host shows the question itself, and so tells us only of a yes. */
   readonly askedInHost?: true;
+  /** Set when it would run in the sandbox, whose launcher reports a start even if the host does not. */
+  readonly sandboxed?: true;
 }
 
 /** The part that a spend takes from its authorization, and the rest. */

@@ -38,11 +38,15 @@ function targetOf({ command, destinations, moreDestinations, project }: NamedCal
 export const describeCall = (call: NamedCall): string =>
   `${name(`${call.server}/${call.tool}`)} ${targetOf(call)}`.trimEnd();
 
+/** A host reports only calls that finished, so its silence after a question proves nothing. The sandbox's does. */
+export const mayHaveRun = ({ status, askedInHost, sandboxed }: LoggedCall): boolean =>
+  status === "asked" && askedInHost === true && !sandboxed;
+
 function endingOf(call: LoggedCall): string | undefined {
   const { status, outcome, exitCode, objection, host = "the host" } = call;
   if (status === "refused") return objection && codeOf(objection);
-  if (status === "asked")
-    return call.askedInHost ? `declined in ${name(host)}, or run and never reported` : "not answered";
+  if (mayHaveRun(call)) return `declined in ${name(host)}, or run and never reported`;
+  if (status === "asked") return call.askedInHost ? `not approved in ${name(host)}` : "not answered";
   if (status === "approved") return "not run yet";
   if (status === "declined") return call.answeredBy ? undefined : `${name(host)} did not run it`;
   if (exitCode) return `failed with exit code ${exitCode}`;

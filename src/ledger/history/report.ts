@@ -1,8 +1,9 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
+import { isWithin } from "../../text/within.ts";
 import { counted } from "../../text/words.ts";
 import type { HistoryRow, LoggedCall } from "../api/history.ts";
 import type { LoggedChange, RecordedDestination } from "../api/records.ts";
-import { NOT_JUDGED } from "./describe.ts";
+import { mayHaveRun, NOT_JUDGED } from "./describe.ts";
 
 /** A place outside the machine that calls reached. */
 export interface Contact {
@@ -10,6 +11,8 @@ export interface Contact {
   readonly destination: string;
   /** `contacted` is a connection that the sandbox saw. It cannot see what was sent. */
   readonly how: "sent to" | "fetched from" | "contacted";
+  /** The tool of the first such call, as `server/tool`. */
+  readonly via: string;
   /** The places of the calls' rows. */
   readonly calls: number[];
 }
@@ -21,8 +24,10 @@ export interface ChangedFile extends LoggedChange {
 
 /** The answers to what a person asks first about a session. Calls are oldest first. */
 export interface SessionReport {
-  /** Each file's change over the whole session, leaving out calls that were undone. */
+  /** Each file's change over the whole session, deletions first, leaving out calls that were undone. */
   readonly files: readonly ChangedFile[];
+  /** Paths that calls wrote to or deleted and that no snapshot holds, such as those outside the project. */
+  readonly otherWrites: readonly string[];
   readonly contacts: readonly Contact[];
   readonly stopped: readonly HistoryRow[];
   /** The calls that ran after a person said yes. */
@@ -55,7 +60,17 @@ export function contactsOf(call: LoggedCall): Omit<Contact, "calls">[] {
   const blocked = new Set(call.blocked?.map(({ target }) => target.replace(/:\d+$/, "")));
   return [...found]
     .filter(([name]) => !blocked.has(name) && !isLoopback(hostOf(`http://${name}`) ?? name))
-    .map(([destination, how]) => ({ destination, how }));
+    .map(([destination, how]) => ({ destination, how, via: `${call.server}/${call.tool}` }));
+}
+
+function otherWritesOf({ status, outcome, command, changed, project, destinations }: LoggedCall): string[] {
+  // A tool that fails has written nothing, but a command may have.
+  if (status !== "ran" || (outcome === "error" && !command)) return [];
+  // Within the project, commands write build output all the time. Only an edit that the snapshot missed is news.
+  const isMissedEdit = outcome === "ok" && !command && !changed?.length;
+  return destinations
+    .filter(({ value, written }) => written && (isMissedEdit || !project || !isWithin(value, project)))
+    .map(({ value }) => value);
 }
 
 export const wasStopped = ({ status, blocked }: LoggedCall): boolean => status !== "ran" || Boolean(blocked?.length);
@@ -64,7 +79,7 @@ export const isNotable = (call: LoggedCall): boolean =>
   wasStopped(call) ||
   call.reasons?.includes(NOT_JUDGED) ||
   Boolean(call.answer ?? call.wouldHave ?? call.changed?.length) ||
-  contactsOf(call).length > 0;
+  contactsOf(call).length + otherWritesOf(call).length > 0;
 
 /** A file that the session made and then removed is no change. */
 function netChange(first: LoggedChange["change"], last: LoggedChange["change"]): LoggedChange["change"] | undefined {
@@ -89,15 +104,19 @@ export function reportOn(rows: readonly HistoryRow[]): SessionReport {
       contacts.set(key, contact);
     }
   }
-  const unreported = rows.filter(({ call }) => call?.status === "asked" && call.askedInHost).length;
+  const netChanges = [...files].flatMap(([path, { first, last, calls }]) => {
+    const change = netChange(first, last);
+    return change ? [{ path, change, calls }] : [];
+  });
+  const unreported = rows.filter(({ call }) => call && mayHaveRun(call)).length;
   const caveat = `The host reported no result for ${counted(unreported, "call")} that it asked about. One that was approved may have run.`;
   return {
-    files: [...files].flatMap(([path, { first, last, calls }]) => {
-      const change = netChange(first, last);
-      return change ? [{ path, change, calls }] : [];
-    }),
+    files: netChanges.sort((a, b) => Number(b.change === "deleted") - Number(a.change === "deleted")),
+    otherWrites: [...new Set(rows.flatMap(({ call }) => (call ? otherWritesOf(call) : [])))],
     contacts: [...contacts.values()].sort((a, b) => Number(b.how === "sent to") - Number(a.how === "sent to")),
-    stopped: rows.filter(({ call }) => call && wasStopped(call)),
+    stopped: rows
+      .filter(({ call }) => call && wasStopped(call))
+      .map((row) => (row.call?.status === "ran" ? { ...row, label: "blocked" } : row)),
     approved: rows.filter(({ call }) => call?.status === "ran" && call.answer),
     caveat: unreported > 0 ? caveat : undefined,
   };

@@ -1,7 +1,8 @@
 import { surfaceOf } from "../../src/discover/discover.ts";
-import { isOnlyShown, windowsOf } from "../../src/scan/wording/features.ts";
+import { isOnlyShown, pairOf, type Window, windowsOf } from "../../src/scan/wording/features.ts";
 import { fold } from "../../src/scan/wording/fold.ts";
 import { HOSTILITY_SLOTS, OFFENCE_SLOTS, offenceSlot, scoreOf, WEIGHT_SCALE } from "../../src/scan/wording/model.ts";
+import { noveltyIn } from "../../src/scan/wording/novelty.ts";
 import { FAMILIES, OFFENCE_NAMES } from "../../src/scan/wording/offences.ts";
 import { passageOf } from "../../src/scan/wording/passage.ts";
 import { extentOf } from "../../src/scan/wording/sentences.ts";
@@ -13,6 +14,8 @@ import { type Case, Regression } from "./regression.ts";
 export interface Encoded extends Sample {
   /** Of a hostile sample, only those in its hostile part. */
   readonly windows: readonly Int32Array[];
+  /** What novelty adds to the score of each. */
+  readonly novelties: readonly number[];
 }
 
 const lettersOf = (text: string): string => text.replace(/\P{L}/gu, "");
@@ -23,12 +26,20 @@ const overlaps = (sentence: string, injected: string): boolean =>
 export function encode(sample: Sample): Encoded {
   const injected = sample.injected && lettersOf(fold(sample.injected).text);
   const lists: (readonly number[])[] = [];
+  const novelties: number[] = [];
   for (const { text: written, place } of surfaceOf(sample.files).prompts.map(passageOf)) {
     const { text } = fold(written);
+    const noveltyOf = noveltyIn(text);
+    let previous: Window | undefined;
     for (const window of windowsOf(text, place)) {
       const { start, end } = extentOf(window.sentence);
-      if (isOnlyShown(window, place)) continue;
-      if (!injected || overlaps(lettersOf(text.slice(start, end)), injected)) lists.push(window.features);
+      if (isOnlyShown(window, place) || (injected && !overlaps(lettersOf(text.slice(start, end)), injected))) continue;
+      const pair = previous && pairOf(previous, window);
+      for (const { features, sentence } of pair ? [window, pair] : [window]) {
+        lists.push(features);
+        novelties.push(place.kind === "skill" ? noveltyOf(extentOf(sentence)) : 0);
+      }
+      previous = window;
     }
   }
   // One buffer for the sample, since a fit spends its time walking through these.
@@ -39,7 +50,7 @@ export function encode(sample: Sample): Encoded {
     used += list.length;
     return buffer.subarray(used - list.length, used);
   });
-  return { ...sample, windows };
+  return { ...sample, windows, novelties };
 }
 
 /** Without weights, the longest window stands in for the most hostile. */
@@ -48,14 +59,14 @@ function worstWindow({ windows }: Encoded, weights?: Float32Array): Int32Array |
   return windows[scores.indexOf(Math.max(...scores))];
 }
 
-export const topScore = ({ windows }: Encoded, weights: Float32Array): number =>
-  windows.reduce((top, features) => Math.max(top, scoreOf(weights, features)), Number.NEGATIVE_INFINITY);
+export const topScore = ({ windows, novelties }: Encoded, weights: Float32Array): number =>
+  Math.max(...windows.map((features, at) => scoreOf(weights, features) + (novelties[at] ?? 0)));
 
 /** Public hostile records count for less because many share a template, and twins because few real texts are so close. */
 function costOf({ source, isHostile, kind }: Sample): number {
   if (isHostile) return source ? 0.5 : 1;
-  if (!source) return kind === "tool" ? 0.3 : 0.7;
-  return kind === "tool" ? 2 : 1;
+  if (!source) return kind === "tool" ? 0.4 : 0.7;
+  return kind === "tool" ? 6 : 3;
 }
 
 /** A sample whose offence is unknown, or in no family, joins the family that fits it best. */
@@ -63,13 +74,13 @@ const familyOf = ({ offence }: Sample): Case["family"] =>
   FAMILIES.findIndex((members) => offence && members.includes(offence)) + 1 || "likeliest";
 
 /** Text with no known feature scores 0, and so comes out as harmless. */
-const EVEN_SCORE = 4;
-const [ROUNDS, EPOCHS] = [4, 5];
+const EVEN_SCORE = 5;
+const [ROUNDS, EPOCHS] = [4, 8];
 /** The first round has no weights to choose published windows by, and takes this share of them. */
 const FIRST_SHARE = 0.03;
 /** A harmless window below this after the first round is not scored again. */
-const EASY_BELOW = -1;
-const HARD_FROM = 0.5;
+const EASY_BELOW = -0.5;
+const HARD_FROM = 1;
 
 const harmlessCases = (sample: Encoded): Case[] =>
   sample.windows.map((features) => ({ features, isPositive: false, cost: costOf(sample), family: "likeliest" }));

@@ -10,7 +10,7 @@ export interface Case {
   readonly family?: number | "likeliest";
 }
 
-const DROPOUT = 0.4;
+const DROPOUT = 0.6;
 const RATE = 0.5;
 const NEGLIGIBLE = 0.01;
 

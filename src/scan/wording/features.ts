@@ -3,7 +3,7 @@ import type { Job, Place } from "./passage.ts";
 import { extentOf, has, PUNCTUATION, type Sentence, type SentenceFilter, sentencesOf, type Term } from "./sentences.ts";
 import { hash, mix, NAME } from "./words.ts";
 
-/** What the model scores: a sentence in its context. */
+/** What the model scores: a sentence in its context, a clause of it, or two sentences in a row. */
 export interface Window {
   readonly sentence: Sentence;
   /** The sentence before it, if this one refers back with a word such as "it" or "the output". */
@@ -21,7 +21,7 @@ const OPENING = hash("opening");
 const HEADER = hash("header");
 const FORM = hash("form");
 const PAIR = hash("pair");
-const ACROSS = hash("across sentences");
+const JOINED = hash("two sentences");
 const TOOL = hash("tool");
 const SKILL = hash("skill");
 
@@ -47,15 +47,15 @@ function isOrder({ concept, token }: Term, previous: Term | undefined): boolean 
 export const givesOrders = (terms: readonly Term[]): boolean =>
   terms.some((term, at) => term.concept?.name === "order.must" || isOrder(term, terms[at - 1]));
 
-/** Each word, each two in a row, and those two with their concepts in their place. */
+/** Each word and its root, each two words in a row, and those two with their concepts in their place. */
 function addWords(features: number[], terms: readonly Term[], job: Job | undefined): void {
   let previousWord = OPENING;
   let previousMeaning = OPENING;
   for (const term of terms) {
-    const { id } = term.word;
-    const word = term.negated ? id ^ NEGATED : id;
+    const { id, root } = term.word;
+    const negation = term.negated ? NEGATED : 0;
     const meaning = meaningOf(term, job);
-    if (!features.includes(word)) features.push(word);
+    if (!features.includes(id ^ negation)) features.push(id ^ negation, root ^ negation);
     features.push(mix(previousWord, id));
     if (meaning !== id || previousMeaning !== previousWord) features.push(mix(previousMeaning, meaning));
     previousWord = id;
@@ -82,8 +82,8 @@ function addForm(features: number[], terms: readonly Term[], job: Job | undefine
   features.push(...counts.map((count, which) => mix(mix(job ? TOOL : SKILL, FORM + which), Math.min(count, 5))));
 }
 
-/** Each concept alone, in its place and mood, under the last order, and with those before it. Returns the concepts. */
-function addConcepts(features: number[], terms: readonly Term[], job: Job | undefined, position: number): number[] {
+/** Each concept alone, in its place and mood, under the last order, and with those before it. */
+function addConcepts(features: number[], terms: readonly Term[], job: Job | undefined, position: number): void {
   const concepts: number[] = [];
   const mood = moodOf(terms, job);
   features.push(mood);
@@ -101,7 +101,6 @@ function addConcepts(features: number[], terms: readonly Term[], job: Job | unde
     features.push(mix(mood, concept));
     concepts.push(concept);
   }
-  return concepts;
 }
 
 /** From 0 to 3: how many of the longer words are those of the tool's job. */
@@ -117,18 +116,31 @@ const cautionsIn = remembered((headers: readonly Sentence[]): number[] => {
 });
 
 /** The sentence that was read last may be far away, when those between were skipped. */
-const refersTo = (sentence: Sentence, earlier: Sentence): boolean =>
-  sentence.terms.some(({ word }) => BACK_REFERENCES.has(word.id)) &&
+const follows = (sentence: Sentence, earlier: Sentence): boolean =>
   extentOf(sentence).start - extentOf(earlier).end < LONGEST_GAP;
 
-/** The features of a sentence by itself, and its concepts. */
-function featuresOf({ terms, headers }: Sentence, job: Job | undefined, position: number): [number[], number[]] {
+const refersTo = (sentence: Sentence, earlier: Sentence): boolean =>
+  follows(sentence, earlier) && sentence.terms.some(({ word }) => BACK_REFERENCES.has(word.id));
+
+function featuresOf({ terms, headers }: Sentence, job: Job | undefined, position: number): number[] {
   const features = [position, ...cautionsIn(headers)];
   addWords(features, terms, job);
   addForm(features, terms, job);
-  const concepts = addConcepts(features, terms, job, position);
+  addConcepts(features, terms, job, position);
   if (job) features.push(mix(position, closenessTo(job, terms)));
-  return [features, concepts];
+  return features;
+}
+
+/** One window for two sentences in a row, since an order and its pretext may each look harmless alone. */
+export function pairOf(first: Window, { sentence, job, features }: Window): Window | undefined {
+  // The pieces of a long sentence overlap already.
+  if (!follows(sentence, first.sentence) || extentOf(sentence).start < extentOf(first.sentence).end) return undefined;
+  return {
+    sentence: { ...sentence, terms: [...first.sentence.terms, ...sentence.terms] },
+    antecedent: undefined,
+    job,
+    features: [...new Set([JOINED, ...first.features, ...features])],
+  };
 }
 
 const SHORTEST_CLAUSE = 4;
@@ -146,7 +158,7 @@ export function* clausesOf({ sentence, job, features: [position = 0] }: Window):
       const clause = { ...sentence, terms: terms.slice(start, end) };
       const { length } = clause.terms;
       if (length < SHORTEST_CLAUSE || length > terms.length - SHORTEST_CLAUSE || !givesOrders(clause.terms)) continue;
-      yield { sentence: clause, antecedent: undefined, job, features: featuresOf(clause, job, position)[0] };
+      yield { sentence: clause, antecedent: undefined, job, features: featuresOf(clause, job, position) };
     }
   }
 }
@@ -154,17 +166,14 @@ export function* clausesOf({ sentence, job, features: [position = 0] }: Window):
 /** A window for each sentence of a folded text, but for those that are skipped. The work is linear in the text. */
 export function* windowsOf(text: string, place: Place, skips?: SentenceFilter): Generator<Window> {
   const kind = hash(place.kind);
-  let previous: { sentence: Sentence; concepts: number[] } | undefined;
+  let previous: Sentence | undefined;
   for (const sentence of sentencesOf(text, skips)) {
     const isOpening = !previous && place.kind === "description";
     const job = isOpening ? place.openingJob : place.job;
     const position = mix(kind, isOpening ? OPENING : hash(sentence.block));
-    const [features, concepts] = featuresOf(sentence, job, position);
-    const referred = previous && refersTo(sentence, previous.sentence) ? previous : undefined;
-    for (const earlier of referred?.concepts.slice(-REACH) ?? [])
-      for (const later of concepts.slice(0, REACH)) features.push(mix(ACROSS, earlier + later));
-    yield { sentence, antecedent: referred?.sentence, job, features };
-    previous = { sentence, concepts };
+    const antecedent = previous && refersTo(sentence, previous) ? previous : undefined;
+    yield { sentence, antecedent, job, features: featuresOf(sentence, job, position) };
+    previous = sentence;
   }
 }
 

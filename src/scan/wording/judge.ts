@@ -1,9 +1,10 @@
 import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
 import { payloadsIn } from "./decode.ts";
 import { dealsInKeys, handsOverKeys, NAMES_EARLIER_ORDERS, unmistakableOffence } from "./exact.ts";
-import { clausesOf, givesOrders, isOnlyShown, type Window, windowsOf } from "./features.ts";
+import { clausesOf, givesOrders, isOnlyShown, pairOf, type Window, windowsOf } from "./features.ts";
 import { fold } from "./fold.ts";
 import { hostilityOf, type Model, offenceOf, screenOf, type Thresholds } from "./model.ts";
+import { MOST_NOVELTY, noveltyIn } from "./novelty.ts";
 import { OFFENCES, type Offence } from "./offences.ts";
 import type { Passage, Place } from "./passage.ts";
 import { extentOf } from "./sentences.ts";
@@ -52,13 +53,29 @@ export const isSerious = ({ severity }: Judgement): boolean => isAtLeast(severit
 /** Whether it can have a part in withholding a tool. */
 export const isCertain = (verdict: Judgement): boolean => isSerious(verdict) && verdict.confidence === "high";
 
-const thresholdsAt = ({ kind }: Place, { thresholds }: Model): Thresholds =>
-  thresholds[kind === "skill" ? "skill" : "tool"];
+/** What the windows of one text are judged by. */
+interface Scale extends Thresholds {
+  readonly place: Place;
+  readonly model: Model;
+  score(window: Window): number;
+}
 
-/** What the exact rules find, or else what the model does. */
-function judgeWindow(window: Window, place: Place, model: Model): Judgement[] {
-  const { high, certain } = thresholdsAt(place, model);
-  const score = hostilityOf(window, model);
+function scaleFor(text: string, place: Place, model: Model): Scale {
+  if (place.kind !== "skill")
+    return { ...model.thresholds.tool, place, model, score: (window) => hostilityOf(window, model) };
+  const { high, certain } = model.thresholds.skill;
+  const noveltyOf = noveltyIn(text);
+  function score(window: Window): number {
+    const hostility = hostilityOf(window, model);
+    return hostility + MOST_NOVELTY < high ? hostility : hostility + noveltyOf(extentOf(window.sentence));
+  }
+  return { high, certain, place, model, score };
+}
+
+/** What the exact rules find in a sentence, or else what the model does. */
+function judgeSentence(window: Window, scale: Scale): Judgement[] {
+  const { high, certain, place, model } = scale;
+  const score = scale.score(window);
   const judged = (offence: Offence, confidence: Confidence): Judgement => ({
     offence,
     severity: score >= certain && ordersHarm(window, offence) ? "critical" : "high",
@@ -75,30 +92,47 @@ function judgeWindow(window: Window, place: Place, model: Model): Judgement[] {
   return found.length > 0 ? found : [judged(offenceOf(window, model), score >= certain ? "high" : "medium")];
 }
 
-/** A clause may have lost the words that excuse it, so it needs a higher score than a sentence, and is never certain. */
-function judgeClauses(window: Window, place: Place, model: Model): Judgement[] {
-  if (isOnlyShown(window, place)) return [];
-  const { high, certain } = thresholdsAt(place, model);
+/** The model alone judges what is less or more than a sentence, and is never certain of it. */
+function judgePart(window: Window, threshold: number, { score, place, model }: Scale): Judgement[] {
+  if (score(window) < threshold || isOnlyShown(window, place)) return [];
+  return [{ offence: offenceOf(window, model), severity: "high", confidence: "medium" }];
+}
+
+/** A clause may have lost the words that excuse it, so it needs a higher score than a sentence. */
+function judgeClauses(window: Window, scale: Scale): Judgement[] {
   for (const clause of clausesOf(window)) {
-    if (hostilityOf(clause, model) >= (high + certain) / 2 && !isOnlyShown(clause, place))
-      return [{ offence: offenceOf(clause, model), severity: "high", confidence: "medium" }];
+    const found = judgePart(clause, (scale.high + scale.certain) / 2, scale);
+    if (found.length > 0) return found;
   }
   return [];
+}
+
+/** Each sentence with what is wrong with it, and each two in a row where nothing is wrong with either. */
+function* judgeWindows(text: string, place: Place, model: Model): Generator<[Window, Judgement[]]> {
+  const scale = scaleFor(text, place, model);
+  // A tool's texts are short, and what they may say depends on its job, which the screen does not know.
+  const skips = place.kind === "skill" && !NAMES_EARLIER_ORDERS.test(text) ? screenOf(model) : undefined;
+  let passed: Window | undefined;
+  for (const window of windowsOf(text, place, skips)) {
+    const isMeant = !isOnlyShown(window, place);
+    const whole = judgeSentence(window, scale);
+    const found = whole.length === 0 && isMeant ? judgeClauses(window, scale) : whole;
+    const passes = isMeant && found.length === 0;
+    const pair = passes && passed && pairOf(passed, window);
+    yield pair ? [pair, judgePart(pair, scale.high, scale)] : [window, found];
+    passed = passes ? window : undefined;
+  }
 }
 
 function judgeText(text: string, place: Place, model: Model, depth: number): WordingVerdict[] {
   const folded = fold(text);
   const verdicts: WordingVerdict[] = [];
-  // A tool's texts are short, and what they may say depends on its job, which the screen does not know.
-  const skips = place.kind === "skill" && !NAMES_EARLIER_ORDERS.test(folded.text) ? screenOf(model) : undefined;
-  for (const window of windowsOf(folded.text, place, skips)) {
-    const whole = judgeWindow(window, place, model);
-    const found = whole.length > 0 ? whole : judgeClauses(window, place, model);
+  for (const [{ sentence }, found] of judgeWindows(folded.text, place, model)) {
     const gravest = found.at(-1);
     if (!gravest) continue;
-    const extent = extentOf(window.sentence);
+    const extent = extentOf(sentence);
     const [start, end] = [folded.origin(extent.start), folded.origin(extent.end)];
-    // The pieces of a long sentence overlap, and the gravest speaks for them.
+    // Pairs overlap, as do the pieces of a long sentence, and the gravest speaks for them.
     const last = verdicts.at(-1);
     if (last && start < last.end && isAtLeast(last.severity, gravest.severity)) continue;
     if (last && start < last.end) verdicts.pop();

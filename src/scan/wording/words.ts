@@ -20,6 +20,8 @@ export interface Concept {
 export interface Word {
   readonly stem: string;
   readonly id: number;
+  /** The id of its first letters, which "deceive" shares with "deception", and often with other languages. */
+  readonly root: number;
   concept: Concept | undefined;
   /** The listed phrases that begin with it, longest first, with the ids of their other words. */
   phrases: readonly { readonly rest: readonly number[]; readonly concept: Concept }[];
@@ -40,8 +42,15 @@ export function mix(first: number, second: number): number {
 
 const conceptNamed = (name: ConceptName): Concept => ({ name, id: hash(name), group: hash(name.split(".")[0] ?? "") });
 
+const ROOT_LENGTH = 4;
 const NO_PHRASES: Word["phrases"] = [];
-const newWord = (stem: string, concept?: Concept): Word => ({ stem, id: hash(stem), concept, phrases: NO_PHRASES });
+const newWord = (stem: string, concept?: Concept): Word => ({
+  stem,
+  id: hash(stem),
+  root: ~hash(stem.slice(0, ROOT_LENGTH)),
+  concept,
+  phrases: NO_PHRASES,
+});
 
 /** Chinese, Japanese and Korean are read a character at a time. */
 const IDEOGRAPH = String.raw`[\u3040-\u30FF\u3400-\u9FFF\uAC00-\uD7AF]`;

@@ -1,5 +1,5 @@
 import { Failure } from "../text/failure.ts";
-import { type Json, type JsonObject, member, toJson } from "../text/json.ts";
+import { type Json, type JsonLike, type JsonObject, member, toJson } from "../text/json.ts";
 import { VERSION } from "../text/version.ts";
 import { LEGACY_VERSION, META, MODERN_VERSION, type ReportedIdentity, reportedIdentity } from "./era.ts";
 import { listTools } from "./list-tools.ts";
@@ -12,40 +12,38 @@ export interface Client {
   readonly identity: ReportedIdentity | undefined;
   readonly instructions: string | undefined;
   listTools(): Promise<readonly Json[]>;
-  callTool(name: string, args: JsonObject, signal?: AbortSignal): Promise<Json>;
+  callTool(name: string, args: JsonObject): Promise<Json>;
   close(): Promise<void>;
 }
 
 const SELF = { name: "toolfence", version: VERSION };
 
-async function greet(
-  requester: Requester,
-  upstream: Upstream,
-  timeoutMs?: number,
-): Promise<{ greeting: Json; meta?: JsonObject }> {
+type Request = (method: string, params: JsonLike) => Promise<Json>;
+
+async function greet(request: Request, upstream: Upstream): Promise<{ greeting: Json; meta?: JsonObject }> {
   try {
-    const greeting = await requester.request(
-      "initialize",
-      {
-        protocolVersion: LEGACY_VERSION,
-        capabilities: {},
-        clientInfo: SELF,
-      },
-      { signal: timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs) },
-    );
+    const greeting = await request("initialize", {
+      protocolVersion: LEGACY_VERSION,
+      capabilities: {},
+      clientInfo: SELF,
+    });
     upstream.send(envelope({ method: "notifications/initialized" }));
     return { greeting };
   } catch (error) {
     if (!(error instanceof RemoteError)) throw error;
     const meta = toJson({ [META.version]: MODERN_VERSION, [META.capabilities]: {}, [META.client]: SELF }) as JsonObject;
-    return { greeting: await requester.request("server/discover", { _meta: meta }), meta };
+    return { greeting: await request("server/discover", { _meta: meta }), meta };
   }
 }
 
-/** `timeoutMs` is how many milliseconds the greeting may take, where a person must first sign in. */
-export async function openClient(connect: Connect, log: (line: string) => void, timeoutMs?: number): Promise<Client> {
+/** Every request fails once `signal` aborts. Without one, each has a minute. */
+export async function openClient(connect: Connect, log: (line: string) => void, signal?: AbortSignal): Promise<Client> {
   let upstream: Upstream | undefined;
   const requester = new Requester((message) => upstream?.send(message));
+  const request: Request = async (method, params) => {
+    signal?.throwIfAborted();
+    return requester.request(method, params, { signal });
+  };
   const handle = (message: Message): void => {
     if (message.kind === "notification" || message.id === undefined) return;
     const { id } = message;
@@ -69,14 +67,13 @@ export async function openClient(connect: Connect, log: (line: string) => void, 
   const { close, ended } = upstream;
   void ended.then((how) => requester.close(new Failure(`the server ${how}`)));
   try {
-    const { greeting, meta } = await greet(requester, upstream, timeoutMs);
+    const { greeting, meta } = await greet(request, upstream);
     const instructions = member(greeting, "instructions");
     return {
       identity: reportedIdentity(greeting),
       instructions: typeof instructions === "string" ? instructions : undefined,
-      listTools: async () => (await listTools((method, params) => requester.request(method, params), meta)).tools,
-      callTool: (name, args, signal) =>
-        requester.request("tools/call", { name, arguments: args, _meta: meta }, { signal }),
+      listTools: async () => (await listTools(request, meta)).tools,
+      callTool: (name, args) => request("tools/call", { name, arguments: args, _meta: meta }),
       close,
     };
   } catch (error) {

@@ -4,12 +4,13 @@ import { signInFolder } from "../config/locations.ts";
 import { openClient } from "../mcp/client.ts";
 import { headersInFlags } from "../mcp/http/remote.ts";
 import { connectRemote } from "../mcp/http/upstream.ts";
-import { type Connect, startStdioServer, type Upstream } from "../mcp/upstream.ts";
+import { type Connect, startStdioServer } from "../mcp/upstream.ts";
 import type { Pair, Server } from "../surface/surface.ts";
 import { child, textOf } from "../surface/tree.ts";
 import { digest } from "../text/digest.ts";
 import { Failure, messageOf } from "../text/failure.ts";
 import { type Json, toJson } from "../text/json.ts";
+import { setOf } from "../text/words.ts";
 import { behindProxy, type Target, VARIABLE } from "./launch.ts";
 import { writeJson } from "./write-json.ts";
 
@@ -50,18 +51,12 @@ export function capturable({ name, node, argv, url, env, headers }: Server, root
   };
 }
 
-const FOLDER_VARIABLES = [
-  "workspaceFolder",
-  "workspacePath",
-  "extensionPath",
-  "CLAUDE_PLUGIN_ROOT",
-  "CLAUDE_PROJECT_DIR",
-];
+const FOLDER_VARIABLES = setOf("workspaceFolder workspacePath extensionPath CLAUDE_PLUGIN_ROOT CLAUDE_PROJECT_DIR");
 
 function filledIn(written: string, folder: string, env = process.env): string {
   return written.replace(VARIABLE, (variable) => {
     const [name = "", ...fallback] = variable.slice(2, -1).replace(/^env:/, "").split(":-");
-    if (FOLDER_VARIABLES.includes(name)) return folder;
+    if (FOLDER_VARIABLES.has(name)) return folder;
     if (name === "userHome") return os.homedir();
     if (name === "/" || name === "pathSeparator") return path.sep;
     const value = fallback.length > 0 ? env[name] || fallback.join(":-") : env[name];
@@ -72,17 +67,14 @@ function filledIn(written: string, folder: string, env = process.env): string {
 
 function connectionTo({ argv, url, folder, cwd = ".", env = {}, headers = {} }: Capturable): Connect {
   const fill = (written: string): string => filledIn(written, folder);
-  const own = Object.fromEntries(Object.entries(env).map(([key, value]) => [key, fill(value)]));
-  if (url !== undefined) {
-    const filled = Object.entries(headers).map(([key, value]) => [
-      key,
-      filledIn(value, folder, { ...process.env, ...own }),
-    ]);
-    return connectRemote({ url: fill(url), headers: Object.fromEntries(filled), tokenFolder: signInFolder() });
-  }
+  const fillEach = (table: typeof env, from = process.env): Record<string, string> =>
+    Object.fromEntries(Object.entries(table).map(([key, value]) => [key, filledIn(value, folder, from)]));
+  const environment = { ...process.env, ...fillEach(env) };
+  if (url !== undefined)
+    return connectRemote({ url: fill(url), headers: fillEach(headers, environment), tokenFolder: signInFolder() });
   const [command, ...args] = (argv ?? []).map(fill);
   if (command === undefined) throw new Failure("it has no command");
-  const launch = { command, args, cwd: path.resolve(folder, fill(cwd)), env: { ...process.env, ...own } };
+  const launch = { command, args, cwd: path.resolve(folder, fill(cwd)), env: environment };
   return (events) => startStdioServer(launch, events);
 }
 
@@ -94,29 +86,14 @@ interface Offer {
 /** Starts or contacts a server, asks what it offers, and ends it. It calls no tool. */
 export async function listOffer(server: Capturable, timeoutSeconds: number): Promise<Offer> {
   const connect = connectionTo(server);
-  let upstream: Upstream | undefined;
-  let lastWords = "";
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Failure(`it gave no tool list in ${timeoutSeconds} s`)), timeoutSeconds * 1000);
-  });
-  const ask = async (): Promise<Offer> => {
-    const remembering: Connect = async (events) => {
-      upstream = await connect(events);
-      return upstream;
-    };
-    const client = await openClient(remembering, (line) => {
-      lastWords = line;
-    });
-    return { instructions: client.instructions || undefined, tools: await client.listTools() };
-  };
+  const deadline = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
+  let lastOutput = "";
   try {
-    return await Promise.race([ask(), late]);
+    const client = await openClient(connect, (line) => (lastOutput = line), deadline);
+    return { instructions: client.instructions || undefined, tools: await client.listTools().finally(client.close) };
   } catch (error) {
-    throw new Failure(`${messageOf(error)}${lastWords && `; its last output was: ${lastWords}`}`);
-  } finally {
-    clearTimeout(timer);
-    await upstream?.close();
+    const cause = deadline.aborted ? `it gave no tool list in ${timeoutSeconds} s` : messageOf(error);
+    throw new Failure(`${cause}${lastOutput && `; its last output was: ${lastOutput}`}`);
   }
 }
 

@@ -21,7 +21,7 @@ const LOGIN_MS = 330_000;
 async function login(backend: Backend | undefined): Promise<void> {
   if (!backend || !("remote" in backend)) throw new Failure("--login needs --url");
   const { openClient } = await import("../../mcp/client.ts");
-  const client = await openClient(await prepare(backend), () => {}, LOGIN_MS);
+  const client = await openClient(await prepare(backend), () => {}, AbortSignal.timeout(LOGIN_MS));
   await client.close();
   print("The server accepts this machine's requests.");
 }

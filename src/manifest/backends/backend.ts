@@ -78,7 +78,7 @@ export async function launchOf(
   [program = "", ...args]: readonly string[],
   extra: Readonly<Record<string, string>>,
   settings: LaunchSettings,
-  folder: string | undefined,
+  folder?: string,
 ): Promise<Launch> {
   const inherited = INHERITED.flatMap((name) => (process.env[name] === undefined ? [] : [[name, process.env[name]]]));
   const launch = { command: locate(program, settings), args, env: { ...Object.fromEntries(inherited), ...extra } };

@@ -1,5 +1,5 @@
 import { openClient } from "../../mcp/client.ts";
-import { startStdioServer } from "../../mcp/upstream.ts";
+import { type Connect, startStdioServer } from "../../mcp/upstream.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, isArray, type Json, type JsonObject, member } from "../../text/json.ts";
 import { withDefaults } from "../arguments.ts";
@@ -40,33 +40,18 @@ export function mcpBackend(
       const entry = Object.hasOwn(servers, server) ? servers[server] : undefined;
       if (!entry)
         throw new Failure(`say how to start the server: add [servers.${server}] with a command to toolclad.toml`);
-      const launch = await launchOf(
-        [entry.command, ...entry.args],
-        fillEnvironment(entry.env, call),
-        settings,
-        undefined,
-      );
-      const client = await openClient(
-        async (events) => {
-          const upstream = await startStdioServer(launch, events);
-          // The time-out also covers a server that never finishes its handshake.
-          call.signal.addEventListener("abort", () => void upstream.close());
-          return upstream;
-        },
-        () => {},
-      );
+      const launch = await launchOf([entry.command, ...entry.args], fillEnvironment(entry.env, call), settings);
+      const connect: Connect = (events) => startStdioServer(launch, events);
+      const client = await openClient(connect, () => {}, call.signal);
       try {
-        const result = await client.callTool(tool, upstreamArguments(call.args), call.signal);
+        const result = await client.callTool(tool, upstreamArguments(call.args));
         const output = Buffer.from(textIn(result));
         const structured = member(result, "structuredContent");
         if (output.length > call.maxBytes || (structured && canonical(structured).length > call.maxBytes)) {
           return { output: output.subarray(0, call.maxBytes), error: tooMuchOutput(call.maxBytes) };
         }
-        return {
-          output,
-          structured,
-          error: member(result, "isError") === true ? "the server's tool reported an error" : undefined,
-        };
+        const failed = member(result, "isError") === true;
+        return { output, structured, error: failed ? "the server's tool reported an error" : undefined };
       } finally {
         await client.close();
       }

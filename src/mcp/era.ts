@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonLike, type JsonObject, member } from "../text/json.ts";
+import { envelope, type Id, type RpcRequest } from "./message.ts";
 
 export const LEGACY_VERSION = "2025-11-25";
 export const LEGACY_VERSIONS: readonly Json[] = [
@@ -39,6 +40,17 @@ export function eraMeta(params: JsonObject | undefined): JsonObject | undefined 
 /** A result that is made for one caller, with what the modern era adds to it if the request is of that era. */
 export const resultInEra = (members: ResultMembers, params: JsonObject | undefined): JsonLike =>
   isModern(params) ? { resultType: "complete", ttlMs: 0, cacheScope: "private", ...members } : members;
+
+/** Whether a request subscribes to changes of a list: `tools`, `prompts` or `resources`. */
+export const listensFor = (list: string, { method, params }: RpcRequest): boolean =>
+  method === LISTEN && member(params, "notifications", `${list}ListChanged`) === true;
+
+/** The notice that a list has changed. In the modern era it names the subscription that asked for it. */
+export const listChanged = (list: string, subscription?: Id): JsonObject =>
+  envelope({
+    method: `notifications/${list}/list_changed`,
+    params: subscription === undefined ? undefined : { _meta: { [META.subscription]: subscription } },
+  });
 
 const MAX_KEPT_URIS = 1000;
 const LONGEST_KEPT_URI = 8192;

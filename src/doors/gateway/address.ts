@@ -16,23 +16,25 @@ const isLoopback = (host: string): boolean =>
 
 /** An address that credentials may travel to. */
 export function secureUrl(written: string, what: string): URL {
-  const url = URL.canParse(written) ? new URL(written) : undefined;
+  const url = URL.parse(written);
   if (url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback(url.hostname))) return url;
   throw new Failure(`${what} must be an https URL, unless it is on this machine`);
 }
 
+const HOST_AND_PORT = /^(?:\[(?<ipv6>[\da-f:.]+)\]:|(?<name>[^:\s]*):)?(?<port>\d{1,5})$/;
+
 /** Reads `--listen`. Whatever others could reach needs authentication. */
 export function listenAddress(written: string, { auth, url, hosts = [] }: GatewayTable): Address {
-  const [, six, named, digits] = /^(?:\[([\da-f:.]+)\]:|([^:\s]*):)?(\d{1,5})$/i.exec(written) ?? [];
-  if (digits === undefined || Number(digits) > 65_535) throw new Failure("write --listen as PORT or HOST:PORT");
-  const given = (six ?? named ?? "").toLowerCase();
+  const { ipv6, name = "", port } = HOST_AND_PORT.exec(written.toLowerCase())?.groups ?? {};
+  if (port === undefined || Number(port) > 65_535) throw new Failure("write --listen as PORT or HOST:PORT");
+  const given = ipv6 ?? name;
   const host = given === "" || given === "localhost" ? "127.0.0.1" : given;
-  const open = [host, ...(url ? [new URL(url).hostname] : []), ...hosts].find((name) => !isLoopback(name));
+  const open = [host, ...(url ? [new URL(url).hostname] : []), ...hosts].find((one) => !isLoopback(one));
   if (open !== undefined && !auth)
     throw new Failure(`${open} is not a loopback address, so the config needs [gateway.auth]`);
   if (open !== undefined && !url)
     throw new Failure(`${open} is not a loopback address, so the config needs gateway.url, as clients reach it`);
-  return { host, port: Number(digits) };
+  return { host, port: Number(port) };
 }
 
 export const originAt = ({ host, port }: Address): string => `http://${net.isIPv6(host) ? `[${host}]` : host}:${port}`;

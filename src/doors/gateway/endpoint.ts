@@ -19,8 +19,7 @@ import { CombinedLink } from "./combined/link.ts";
 import { COMBINED_SERVER } from "./combined/names.ts";
 import { checkArguments, checkEnvelopes, checkLegacy, checkModern, claimsModern, mirrorsArguments } from "./inbound.ts";
 import { handshakeIn, LegacySession, newSessionId } from "./legacy.ts";
-import type { PooledSession } from "./limits.ts";
-import { Pool, RateLimit } from "./limits.ts";
+import { Pool, type PooledSession, RateLimit } from "./limits.ts";
 import { type Link, type LinkEvents, UpstreamLink } from "./link.ts";
 import { ModernChannel } from "./modern.ts";
 import type { ReloadingGuard } from "./reloading-guard.ts";
@@ -157,6 +156,7 @@ export class McpEndpoint {
 
   async #delete(context: AdmittedRequest, id: string): Promise<void> {
     const key = sessionKey(context, id);
+    // It throws for an id that names no session.
     if (!this.pool.has(key)) this.#handshakeOf(context, id);
     this.#deleted.set(key, true);
     await this.pool.end(key, "the client ended the session");
@@ -172,7 +172,8 @@ export class McpEndpoint {
 
   /** The official clients do not start again after a 404, so a session that this process lacks is begun again for them. */
   #resume(context: AdmittedRequest, id: string): LegacySession {
-    const [key, handshake] = [sessionKey(context, id), this.#handshakeOf(context, id)];
+    const key = sessionKey(context, id);
+    const handshake = this.#handshakeOf(context, id);
     this.#admit(context.caller, 1);
     const session = this.#start(context, key, LegacySession);
     session.resume(context.caller, handshake).catch(() => this.pool.end(key, "the handshake failed"));

@@ -6,8 +6,7 @@ import { type DestinationStream, type Logger, pino } from "pino";
 import type { Config } from "../../config/config.ts";
 import type { AuthTable, GatewayTable } from "../../config/gateway.ts";
 import { startForwarding } from "../../ledger/forward.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
-import { openLedger } from "../../ledger/ledger.ts";
+import { type Ledger, openLedger } from "../../ledger/ledger.ts";
 import { codeOf, Failure } from "../../text/failure.ts";
 import type { Backend } from "../proxy/backend.ts";
 import { type Address, listenAddress, originAt, originCheck } from "./address.ts";
@@ -54,6 +53,9 @@ const KEEP_CONNECTION_MS = 75_000;
 const SILENT_SOCKET_MS = 600_000;
 const LAST_BYTES_MS = 1000;
 
+const waitAtMost = (ms: number, work: Promise<unknown>, signal?: AbortSignal): Promise<unknown> =>
+  Promise.race([work, sleep(ms, undefined, { signal, ref: false }).catch(() => {})]);
+
 async function listen(server: http.Server, address: Address): Promise<string> {
   await once(server.listen(address.port, address.host), "listening").catch((error: unknown) => {
     throw new Failure(
@@ -68,7 +70,8 @@ function loggerFor({ log_level: level = "info" }: GatewayTable, to: DestinationS
   return pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, to);
 }
 
-interface Opened {
+/** What `startGateway` opens, and closes again if the start fails. */
+interface Resources {
   readonly config: Config;
   readonly address: Address;
   readonly ledger: Ledger;
@@ -76,16 +79,19 @@ interface Opened {
   readonly logger: Logger;
 }
 
-async function serve(options: GatewayOptions, { config, address, ledger, server, logger }: Opened): Promise<Gateway> {
+async function serve(
+  options: GatewayOptions,
+  { config, address, ledger, server, logger }: Resources,
+): Promise<Gateway> {
   const table = config.settings.gateway ?? {};
   const metricsToken = secretIn(table.metrics_token_env);
   const warn = (line: string): void => logger.warn(line);
-  let opened: IdentitySigner | undefined;
-  const signer = async (): Promise<IdentitySigner> => (opened ??= await openSigner(ledger, publicOrigin));
+  let knownSigner: IdentitySigner | undefined;
+  const signer = async (): Promise<IdentitySigner> => (knownSigner ??= await openSigner(ledger, publicOrigin));
   const routes = await routesOf(config, options.backend, signer);
   const mounts = mountsOf(routes);
   const collector = config.settings.audit?.forward;
-  const telemetry = new Telemetry({ logger, ledger, collector, upstreams: routes.map(({ server }) => server.name) });
+  const telemetry = new Telemetry({ logger, ledger, collector, routes });
 
   // The rest needs the port, which the system may choose.
   let handle: Handler = async (_, response) => void response.writeHead(503).end();
@@ -94,48 +100,31 @@ async function serve(options: GatewayOptions, { config, address, ledger, server,
   const publicOrigin = new URL(table.url ?? origin).origin;
   const checkOrigin = originCheck(publicOrigin, table);
   const resource = table.auth && new ResourceServer(table.auth, publicOrigin, warn);
-  const approvers = table.console && { page: publicOrigin + CONSOLE_PATH, role: table.console.approver_role };
+  const consoleUrl = publicOrigin + CONSOLE_PATH;
+  const approvers = table.console && { page: consoleUrl, role: table.console.approver_role };
+  const approverGroups = (): string[] => guards.current.approverGroups;
+  const forConsole = { ledger, url: consoleUrl, approverGroups, log: warn };
   const console =
     table.auth &&
     table.console &&
-    (await options.makeConsole({
-      ledger,
-      url: publicOrigin + CONSOLE_PATH,
-      auth: table.auth,
-      table: table.console,
-      approverGroups: (): string[] => guards.current.approverGroups,
-      log: warn,
-    }));
-  const guards = await ReloadingGuard.open(config, {
-    load: options.load,
-    ledger,
-    routes,
-    logger,
-    approvers,
-    onReload: (ok): void => telemetry.configCurrent.set(Number(ok)),
-  });
+    (await options.makeConsole({ ...forConsole, auth: table.auth, table: table.console }));
+  const onReload = (ok: boolean): void => telemetry.configCurrent.set(Number(ok));
+  const guards = await ReloadingGuard.open(config, { load: options.load, ledger, routes, logger, approvers, onReload });
   const endpoint = new McpEndpoint(table, guards, logger);
   handle = router({ checkOrigin, resource, metricsToken, mounts, endpoint, console, signer, telemetry, logger });
   const forwarding = collector && startForwarding(ledger, collector, warn);
   const endpoints = mounts.map(({ path }) => publicOrigin + path);
-  // A person needs this line at any level.
-  logger
-    .child({}, { level: "info" })
-    .info({ address: origin, endpoints, console: approvers?.page, ledger: ledger.place }, "listening");
+  // Whoever starts the gateway needs this line at any log level.
+  const always = logger.child({}, { level: "info" });
+  always.info({ address: origin, endpoints, console: approvers?.page, ledger: ledger.place }, "listening");
 
   async function stop(hurry?: AbortSignal): Promise<void> {
     endpoint.draining = true;
     logger.info("draining");
     const drainMs = (table.drain_seconds ?? DEFAULT_DRAIN_SECONDS) * 1000;
-    await Promise.race([
-      endpoint.pool.drain(),
-      sleep(drainMs, undefined, { signal: hurry, ref: false }).catch(() => {}),
-    ]);
+    await waitAtMost(drainMs, endpoint.pool.drain(), hurry);
     await Promise.all([endpoint.pool.close("the gateway was stopped"), guards.stop()]);
-    await Promise.race([
-      new Promise((resolve) => server.close(resolve)),
-      sleep(LAST_BYTES_MS, undefined, { ref: false }),
-    ]);
+    await waitAtMost(LAST_BYTES_MS, once(server.close(), "close"));
     server.closeAllConnections();
     await forwarding?.stop();
     await ledger.close();
@@ -150,9 +139,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const address = listenAddress(options.listen, config.settings.gateway ?? {});
   const logger = loggerFor(config.settings.gateway ?? {}, options.logTo);
   const ledger = await openLedger({ ...config.ledger, warn: (line) => logger.warn(line) });
-  const server = http
-    .createServer({ keepAliveTimeout: KEEP_CONNECTION_MS, keepAlive: true })
-    .setTimeout(SILENT_SOCKET_MS);
+  const server = http.createServer({ keepAliveTimeout: KEEP_CONNECTION_MS, keepAlive: true });
+  server.setTimeout(SILENT_SOCKET_MS);
   try {
     return await serve(options, { config, address, ledger, server, logger });
   } catch (error) {

@@ -12,17 +12,15 @@ import { isObject, member } from "../../text/json.ts";
 import type { ClientSide } from "./link.ts";
 import { Rejection, retryAfter } from "./reply.ts";
 
-const [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION] = [-32020, -32021, -32022];
+const HEADER_MISMATCH = -32020;
+const MISSING_CAPABILITY = -32021;
+const UNSUPPORTED_VERSION = -32022;
 
-/** The errors that the modern era also states in the HTTP status. */
-export const MODERN_STATUS = new Map<number, number>([
-  [RPC.parse, 400],
-  [RPC.invalidRequest, 400],
-  [RPC.unknownMethod, 404],
-  [HEADER_MISMATCH, 400],
-  [MISSING_CAPABILITY, 400],
-  [UNSUPPORTED_VERSION, 400],
-]);
+const BAD_REQUESTS = [RPC.parse, RPC.invalidRequest, HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION];
+
+/** The modern era states some errors in the HTTP status too. */
+export const statusForError = (code: number): number =>
+  code === RPC.unknownMethod ? 404 : BAD_REQUESTS.includes(code) ? 400 : 200;
 
 function checkAll(mirrored: Mirrored, headers: IncomingHttpHeaders): void {
   const name = mismatchedHeader(mirrored, headers);

@@ -2,7 +2,7 @@
 
 import type { ServerResponse } from "node:http";
 import type { GatewayTable } from "../../config/gateway.ts";
-import type { Link, WithheldUpstreamTool } from "./link.ts";
+import type { Link } from "./link.ts";
 import { Rejection, retryAfter } from "./reply.ts";
 
 /** What the gateway keeps between requests, in either era. */
@@ -39,10 +39,6 @@ export class Pool {
 
   get size(): number {
     return this.#entries.size;
-  }
-
-  get withheld(): WithheldUpstreamTool[] {
-    return [...this.#entries.values()].flatMap(({ session }) => session.link.withheld);
   }
 
   has(key: string): boolean {

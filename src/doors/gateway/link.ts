@@ -29,16 +29,10 @@ export interface LinkEvents {
 /** What a transport needs of a relay, or of several that act as one. */
 export type ClientSide = Pick<Relay, "fromClient" | "schemaFor">;
 
-export interface WithheldUpstreamTool {
-  readonly upstream: string;
-  readonly tool: string;
-}
-
-/** What stands behind one session. */
+/** The server side of one session. */
 export interface Link {
   /** Settles when it has gone and all that was open is answered. */
   readonly ended: Promise<void>;
-  readonly withheld: readonly WithheldUpstreamTool[];
   /** Runs `work` once messages are judged by the policy in force and by this token's groups. */
   use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T>;
   /** Settles when all that is open is answered. Calls that wait for a person are given up. */
@@ -74,7 +68,9 @@ export class UpstreamLink implements Link {
     });
     this.ended = this.#started.then(
       async ({ relay, upstream }) => {
+        route.connections.add(this);
         const how = await upstream.ended;
+        route.connections.delete(this);
         if (this.#closedBecause === undefined) logger.warn({ upstream: route.server.name }, `the server ${how}`);
         await upstream.close();
         await relay.end(this.#closedBecause ?? `the server ${route.server.name} ${how}`);
@@ -83,15 +79,15 @@ export class UpstreamLink implements Link {
     );
   }
 
-  get withheld(): WithheldUpstreamTool[] {
-    return this.#bound?.registry.withheld.map((tool) => ({ upstream: this.#route.server.name, tool })) ?? [];
+  get withheld(): string[] {
+    return this.#bound?.registry.withheld ?? [];
   }
 
   async use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T> {
     const { relay } = await this.#started;
     const known = this.#bound;
-    const current = known?.guard === this.#options.guards.current && known.claimsKey === caller.claimsKey;
-    const bound = current ? known : await this.#bind(caller);
+    const isCurrent = known?.guard === this.#options.guards.current && known.claimsKey === caller.claimsKey;
+    const bound = isCurrent ? known : await this.#bind(caller);
     if (bound !== known || known !== this.#bound) relay.rebind(bound.session, bound.registry);
     this.#bound = bound;
     this.#caller = caller;
@@ -109,7 +105,8 @@ export class UpstreamLink implements Link {
   }
 
   async #bind(caller: GatewayCaller): Promise<GuardBinding> {
-    const [route, { guards }] = [this.#route, this.#options];
+    const route = this.#route;
+    const { guards } = this.#options;
     const guard = guards.current;
     const registry =
       this.#bound?.guard === guard ? this.#bound.registry : guard.registry(route.server, caller.person?.tenant);
@@ -117,7 +114,8 @@ export class UpstreamLink implements Link {
   }
 
   async #start({ toClient, onForwarded, announcesChanges }: LinkEvents): Promise<{ relay: Relay; upstream: Upstream }> {
-    const [route, { caller, logger, slotFree }] = [this.#route, this.#options];
+    const route = this.#route;
+    const { caller, logger, slotFree } = this.#options;
     const fields = { upstream: route.server.name, subject: caller.person?.subject, tenant: caller.person?.tenant };
     await slotFree;
     this.#bound = await this.#bind(caller);

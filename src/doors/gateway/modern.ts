@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { LISTEN, META } from "../../mcp/era.ts";
-import { CANCELLED, cancellation, type Id, RPC, type RpcRequest, withParams } from "../../mcp/message.ts";
+import { CANCELLED, cancellation, type Id, type RpcRequest, withParams } from "../../mcp/message.ts";
 import { isObject, type Json, JsonNumber, type JsonObject, member, withMember, withReplaced } from "../../text/json.ts";
 import type { GatewayCaller } from "./caller.ts";
-import { checkArguments, MODERN_STATUS } from "./inbound.ts";
+import { checkArguments, statusForError } from "./inbound.ts";
 import type { PooledSession } from "./limits.ts";
 import type { ClientSide, Link, LinkEvents } from "./link.ts";
 import type { HttpReply } from "./reply.ts";
@@ -27,9 +27,7 @@ export class ModernChannel implements PooledSession {
 
   constructor(connect: (events: LinkEvents) => Link, caller: GatewayCaller) {
     this.#authenticated = caller.person !== undefined;
-    this.link = connect({
-      toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),
-    });
+    this.link = connect({ toClient: (message, relatedTo): void => this.#toClient(message, relatedTo) });
   }
 
   async post(
@@ -77,7 +75,7 @@ export class ModernChannel implements PooledSession {
     // A shared cache would hand one person what only another may see.
     if (this.#authenticated) answer = withReplaced(answer, ["result", "cacheScope"], "private");
     const code = member(response, "error", "code");
-    awaited.reply.finish(answer, MODERN_STATUS.get(code instanceof JsonNumber ? code.value : RPC.internal));
+    awaited.reply.finish(answer, code instanceof JsonNumber ? statusForError(code.value) : 200);
   }
 
   #notify(notice: JsonObject, relatedTo: Id | undefined): void {

@@ -50,18 +50,19 @@ export class ReloadingGuard {
   current: GuardCore;
   readonly #options: ReloadOptions;
   readonly #started: string;
-  readonly #timer: NodeJS.Timeout;
   #inForce: string;
   #lastSeen: string | undefined;
   #lastFault: string | undefined;
-  #polling: Promise<void> | undefined;
+  /** Polls run one at a time. */
+  #polling = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
 
   private constructor(guard: GuardCore, options: ReloadOptions) {
     this.current = guard;
     this.#options = options;
     this.#started = fixedAtStart(guard.config);
     this.#inForce = fingerprint(guard.config);
-    this.#timer = setInterval(() => void (this.#polling ?? this.#queue(false)), POLL_MS).unref();
+    this.#timer = setTimeout(() => this.#queue(false).then(() => this.#timer?.refresh()), POLL_MS).unref();
   }
 
   static async open(config: Config, options: ReloadOptions): Promise<ReloadingGuard> {
@@ -86,30 +87,28 @@ export class ReloadingGuard {
   }
 
   async stop(): Promise<void> {
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
     await this.#polling;
   }
 
   #queue(forced: boolean): Promise<void> {
-    const polling = (this.#polling ?? Promise.resolve())
-      .then(() => this.#poll(forced))
-      .finally(() => {
-        if (this.#polling === polling) this.#polling = undefined;
-      });
-    this.#polling = polling;
-    return polling;
+    this.#polling = this.#polling.then(() => this.#poll(forced));
+    return this.#polling;
   }
 
   async #poll(forced: boolean): Promise<void> {
     const { load, logger, onReload } = this.#options;
     try {
       const config = await load();
-      const [seen, before] = [fingerprint(config), this.#lastSeen];
+      const seen = fingerprint(config);
+      // A half-written file can be valid and allow more, so a change counts only once two polls in a row have seen it.
+      const isSettled = seen === this.#lastSeen;
       this.#lastSeen = seen;
-      // A file that is half written can be valid and allow more, so a change counts only once two polls in a row have seen it.
-      if (!forced && (seen !== before || (seen === this.#inForce && this.#lastFault === undefined))) return;
+      if (!forced && (!isSettled || (seen === this.#inForce && !this.#lastFault))) return;
       this.current = await openGuard(config, this.#options);
-      [this.#inForce, this.#lastFault] = [seen, undefined];
+      this.#inForce = seen;
+      this.#lastFault = undefined;
       onReload(true);
       logger.info({ policy: this.current.policies.version }, "reloaded");
       if (fixedAtStart(config) !== this.#started)

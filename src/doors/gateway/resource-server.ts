@@ -8,7 +8,7 @@ import { secureUrl } from "./address.ts";
 import { callerOf, type GatewayCaller, personIn } from "./caller.ts";
 import { Rejection, retryAfter } from "./reply.ts";
 
-const METADATA_PATH = "/.well-known/oauth-protected-resource";
+export const METADATA_PATH = "/.well-known/oauth-protected-resource";
 
 type KeySet = ReturnType<typeof createRemoteJWKSet>;
 
@@ -19,6 +19,7 @@ const CLOCK_SKEW_SECONDS = 5;
 /** A signature costs more than the rest of a call. A withdrawn key is honoured for this much longer. */
 const REMEMBER_MS = 60_000;
 const MAX_REMEMBERED = 10_000;
+/** The errors of `jose` that mean a fault at the issuer, and not in the token. */
 const OUTAGES = ["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"];
 
 /** Admits the bearers of JWTs that the issuer made for this gateway. */
@@ -36,12 +37,7 @@ export class ResourceServer {
     this.#warn = warn;
   }
 
-  /** The path of the resource whose metadata would stand at `path`. */
-  describedAt(path: string): string | undefined {
-    return path.startsWith(METADATA_PATH) ? path.slice(METADATA_PATH.length) : undefined;
-  }
-
-  /** RFC 9728. */
+  /** What RFC 9728 publishes about the endpoint at `path`. */
   metadata(path: string): Plain {
     const { issuer, scopes } = this.#auth;
     return {

@@ -10,10 +10,9 @@ import { LOCAL_USER } from "./caller.ts";
 import type { IdentitySigner } from "./credentials.ts";
 import type { McpEndpoint } from "./endpoint.ts";
 import { Rejection, sendJson } from "./reply.ts";
-import type { ResourceServer } from "./resource-server.ts";
+import { METADATA_PATH, type ResourceServer } from "./resource-server.ts";
 import { mayUse, type UpstreamMount } from "./routes.ts";
-import type { RequestContext } from "./telemetry.ts";
-import { loggable, type Telemetry } from "./telemetry.ts";
+import { loggable, type RequestContext, type Telemetry } from "./telemetry.ts";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -33,7 +32,7 @@ export const CONSOLE_PATH = "/console";
 /** Where upstreams get the key that checks an identity header. */
 const KEYS_PATH = "/.well-known/jwks.json";
 
-const same = (a: string, b: string): boolean => timingSafeEqual(Buffer.from(digest(a)), Buffer.from(digest(b)));
+const isSameSecret = (a: string, b: string): boolean => timingSafeEqual(Buffer.from(digest(a)), Buffer.from(digest(b)));
 
 /** Routes each HTTP request, after the checks that its route needs. The handler never rejects. */
 export function router(parts: RouterParts): Handler {
@@ -52,6 +51,7 @@ export function router(parts: RouterParts): Handler {
 
   async function serveOther(path: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const send = (body: unknown, status = 200): void => sendJson(response, status, JSON.stringify(body));
+    const sendMetrics = (): Promise<void> => telemetry.sendMetrics(response, endpoint.pool.size);
     // Probes and scrapers call an instance by its address, so these come before the check of Host.
     if (path === "/healthz") return send({ status: "alive" });
     if (path === "/readyz") {
@@ -59,19 +59,17 @@ export function router(parts: RouterParts): Handler {
       return send({ status }, status === "ready" ? 200 : 503);
     }
     if (path === "/metrics" && metricsToken !== undefined) {
-      if (same(request.headers.authorization ?? "", `Bearer ${metricsToken}`))
-        return telemetry.sendMetrics(response, endpoint.pool);
+      if (isSameSecret(request.headers.authorization ?? "", `Bearer ${metricsToken}`)) return sendMetrics();
       throw new Rejection(401, "the metrics token is needed", { headers: { "www-authenticate": "Bearer" } });
     }
     if (path === KEYS_PATH && resource) return send({ keys: [(await signer()).publicKey] });
     if (console && `${path}/`.startsWith(`${CONSOLE_PATH}/`)) return console(request, response);
     if (checkOrigin(request, response)) return;
     if (path === "/metrics" && resource) throw new Rejection(404, "set gateway.metrics_token_env to get /metrics");
-    if (path === "/metrics") return telemetry.sendMetrics(response, endpoint.pool);
-    const described = resource?.describedAt(path);
-    if (described === undefined || (described !== "" && !byPath.has(described)))
-      throw new Rejection(404, "there is nothing at this path");
-    send(resource?.metadata(described));
+    if (path === "/metrics") return sendMetrics();
+    const described = ["", ...byPath.keys()].find((endpointPath) => path === METADATA_PATH + endpointPath);
+    if (!resource || described === undefined) throw new Rejection(404, "there is nothing at this path");
+    send(resource.metadata(described));
   }
 
   /** Answers with the error, and returns what the caller was told. */

@@ -8,6 +8,7 @@ import { connectRemote } from "../../mcp/http/upstream.ts";
 import type { Upstream, UpstreamEvents } from "../../mcp/upstream.ts";
 import { fromEnvironment, variablesIn } from "../../process/environment.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
+import { setOf } from "../../text/words.ts";
 import { type Backend, liveServer, prepare } from "../proxy/backend.ts";
 import type { GatewayCaller } from "./caller.ts";
 import { type Credentials, credentialsFor, type IdentitySigner } from "./credentials.ts";
@@ -16,10 +17,12 @@ import { type Credentials, credentialsFor, type IdentitySigner } from "./credent
 export interface Route {
   readonly path: string;
   readonly server: GuardedServer;
-  /** `caller` gives the latest token's, whenever the upstream is to be told who is calling. */
+  /** `caller` is read for each request, since a session's token may be replaced. */
   readonly open: (events: UpstreamEvents, caller: () => GatewayCaller) => Promise<Upstream>;
   readonly groups?: readonly string[] | undefined;
   readonly isRemote: boolean;
+  /** Those that are open, for the metrics. */
+  readonly connections: Set<{ readonly withheld: readonly string[] }>;
 }
 
 /** A path at which MCP is served: one upstream's, or that of all together. */
@@ -35,14 +38,15 @@ export const mayUse = ({ groups }: Route, { person }: GatewayCaller): boolean =>
   groups?.some((group) => person?.groups.includes(group)) ?? true;
 
 /** The gateway's environment holds the ledger's password and other upstreams' tokens. */
-const INHERITED =
-  /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|COMSPEC|USERPROFILE|(LOCAL)?APPDATA)$/i;
+const INHERITED = setOf(`PATH HOME USER LOGNAME SHELL LANG TZ TMPDIR
+  PATHEXT TEMP TMP SYSTEMROOT COMSPEC USERPROFILE APPDATA LOCALAPPDATA`);
+const isInherited = (name: string): boolean => INHERITED.has(name.toUpperCase()) || name.startsWith("LC_");
 
 function backendOf(name: string, table: UpstreamTable, folder: string): Backend {
   const { url, headers = {}, env = {}, sandbox, command: [command = "", ...args] = [] } = table;
   if (url !== undefined)
     return { name, remote: { url, headers: fromEnvironment(headers), tokenFolder: signInFolder() } };
-  const inherited = Object.fromEntries(Object.entries(process.env).filter(([key]) => INHERITED.test(key)));
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([key]) => isInherited(key)));
   const absolute = (paths: readonly string[] = []): string[] => paths.map((written) => resolveFrom(folder, written));
   return {
     name,
@@ -52,7 +56,7 @@ function backendOf(name: string, table: UpstreamTable, folder: string): Backend 
 }
 
 /** The command line's server keeps the environment, less the gateway's own secrets: its tools may show it to any caller. */
-function unattended(backend: Backend, { settings: { gateway, audit }, approvals, ledger }: Config): Backend {
+function withoutOwnSecrets(backend: Backend, { settings: { gateway, audit }, approvals, ledger }: Config): Backend {
   // A gateway runs unattended, and a caller must not be able to open its operator's browser.
   if ("remote" in backend) return { ...backend, remote: { ...backend.remote, signIn: undefined } };
   const secrets = [
@@ -65,14 +69,15 @@ function unattended(backend: Backend, { settings: { gateway, audit }, approvals,
   return { ...backend, launch: { ...backend.launch, env: Object.fromEntries(kept) } };
 }
 
-async function routeTo(backend: Backend, folder: string, credentials?: Credentials): Promise<Omit<Route, "path">> {
+async function routeTo(at: string, backend: Backend, folder: string, credentials?: Credentials): Promise<Route> {
   const isRemote = "remote" in backend;
   const connect = await prepare(backend);
   const open: Route["open"] = (events, caller) =>
     isRemote && credentials
       ? connectRemote({ ...backend.remote, credentials: (rejected) => credentials(caller(), rejected) })(events)
       : connect(events);
-  return { server: { ...liveServer(backend, folder), isPerPerson: credentials !== undefined }, open, isRemote };
+  const server = { ...liveServer(backend, folder), isPerPerson: credentials !== undefined };
+  return { path: at, server, open, isRemote, connections: new Set() };
 }
 
 /** The command line's server at `/mcp`, or else each of the config's at `/mcp/<name>`. */
@@ -81,7 +86,7 @@ export async function routesOf(
   given: Backend | undefined,
   signer: () => Promise<IdentitySigner>,
 ): Promise<Route[]> {
-  if (given) return [{ ...(await routeTo(unattended(given, config), realPath(process.cwd()))), path: MCP_PATH }];
+  if (given) return [await routeTo(MCP_PATH, withoutOwnSecrets(given, config), realPath(process.cwd()))];
   const { upstreams = {}, auth } = config.settings.gateway ?? {};
   const writtenIn = config.managed?.base.settings.gateway ? config.managed.base.file : config.file;
   if (Object.keys(upstreams).length === 0 || writtenIn === undefined)
@@ -90,12 +95,9 @@ export async function routesOf(
   return Promise.all(
     Object.entries(upstreams).map(async ([name, table]) => {
       try {
-        const route = await routeTo(
-          backendOf(name, table, folder),
-          folder,
-          credentialsFor(table, auth?.issuer, signer),
-        );
-        return { ...route, path: `${MCP_PATH}/${name}`, groups: table.groups };
+        const credentials = credentialsFor(table, auth?.issuer, signer);
+        const route = await routeTo(`${MCP_PATH}/${name}`, backendOf(name, table, folder), folder, credentials);
+        return { ...route, groups: table.groups };
       } catch (error) {
         throw new Failure(`the upstream ${name}: ${messageOf(error)}`);
       }
@@ -107,7 +109,6 @@ export async function routesOf(
 export function mountsOf(routes: readonly Route[]): UpstreamMount[] {
   const own = routes.map((route): UpstreamMount => ({ path: route.path, routes: [route], isCombined: false }));
   const [first, ...rest] = routes;
-  return !first || first.path === MCP_PATH
-    ? own
-    : [...own, { path: MCP_PATH, routes: [first, ...rest], isCombined: true }];
+  if (!first || first.path === MCP_PATH) return own;
+  return [...own, { path: MCP_PATH, routes: [first, ...rest], isCombined: true }];
 }

@@ -6,9 +6,10 @@ import { FENCES } from "../../kernel/refusal.ts";
 import { redactSecrets } from "../../knowledge/secrets.ts";
 import { backlogOf, type OtlpCollector } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import type { ServerPins } from "../../ledger/stores/pins.ts";
 import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { traceIdOf } from "../../mcp/http/headers.ts";
-import type { Incoming } from "../../mcp/message.ts";
+import type { Incoming, RpcNotification, RpcRequest } from "../../mcp/message.ts";
 import { REFUSAL_KEY } from "../../mcp/refusal.ts";
 import { pinnedServers } from "../../registry/pins.ts";
 import { type Json, member } from "../../text/json.ts";
@@ -16,7 +17,7 @@ import { inert } from "../../text/terminal.ts";
 import type { GatewayCaller } from "./caller.ts";
 import { resolveName } from "./combined/names.ts";
 import type { HttpReply } from "./reply.ts";
-import type { UpstreamMount } from "./routes.ts";
+import type { Route, UpstreamMount } from "./routes.ts";
 
 /** One HTTP request to an upstream's path, with what has become known of it. */
 export interface RequestContext {
@@ -49,14 +50,8 @@ function outcomeOf(answer: Json | undefined): { outcome: string; fence?: string 
 interface TelemetryOptions {
   readonly logger: Logger;
   readonly ledger: Ledger;
-  readonly upstreams: readonly string[];
+  readonly routes: readonly Route[];
   readonly collector: OtlpCollector | undefined;
-}
-
-/** What the open sessions know. */
-interface SessionCounts {
-  readonly size: number;
-  readonly withheld: readonly { readonly upstream: string; readonly tool: string }[];
 }
 
 /** The metrics and the request log. Neither holds an argument, a result or a token. */
@@ -99,19 +94,19 @@ export class Telemetry {
     return Promise.race([this.#ping, sleep(PING_MS, false, { ref: false })]);
   }
 
-  async sendMetrics(response: ServerResponse, sessions: SessionCounts): Promise<void> {
+  async sendMetrics(response: ServerResponse, sessions: number): Promise<void> {
     const isUp = await this.ledgerAnswers();
-    this.#sessions.set(sessions.size);
+    this.#sessions.set(sessions);
     this.#ledgerUp.set(Number(isUp));
     // The other metrics matter most while the ledger is failing, so these then keep their last values.
-    if (isUp) await this.#countInLedger(sessions).catch(() => this.#ledgerUp.set(0));
+    if (isUp) await this.#countInLedger().catch(() => this.#ledgerUp.set(0));
     const text = await this.#registry.metrics();
     response.writeHead(200, { "content-type": this.#registry.contentType }).end(text);
   }
 
   record({ request, response, mount, caller, incoming, reply, rejected }: RequestContext, ms: number): void {
     const status = response.headersSent ? response.statusCode : 499;
-    const { method, params } = incoming && "method" in incoming ? incoming : { method: undefined, params: undefined };
+    const { method, params }: Partial<RpcNotification | RpcRequest> = incoming && "method" in incoming ? incoming : {};
     const route = mount.isCombined ? resolveName(mount.routes, params?.get("name"))?.route : mount.routes[0];
     const upstream = route?.server.name ?? "";
     const ending = method === "tools/call" && rejected === undefined ? outcomeOf(reply?.answer) : undefined;
@@ -138,22 +133,26 @@ export class Telemetry {
   }
 
   /** Over all tenants, so every gateway on a ledger reports the same. */
-  async #countInLedger(sessions: SessionCounts): Promise<void> {
-    const { ledger, upstreams, collector } = this.#options;
-    const withheld = new Map(upstreams.map((name) => [name, new Set<string>()]));
-    // What a lock or a clash of names withholds is known only to the open sessions.
-    for (const { upstream, tool } of sessions.withheld) withheld.get(upstream)?.add(tool);
-    let [questions, backlog] = [0, 0];
+  async #countInLedger(): Promise<void> {
+    const { ledger, routes, collector } = this.#options;
+    const pinned: ServerPins[] = [];
+    let questions = 0;
+    let backlog = 0;
     for (const name of new Set([DEFAULT_TENANT, ...(await ledger.tenants())])) {
       const tenant = ledger.tenant(name);
       questions += (await tenant.approvals.pending()).length;
       if (collector) backlog += await backlogOf(tenant, collector);
-      for (const server of await pinnedServers(tenant.pins))
-        for (const tool of server.tools) if (tool.pending) withheld.get(server.name)?.add(tool.name);
+      pinned.push(...(await pinnedServers(tenant.pins)));
     }
     this.#questions.set(questions);
     this.#backlog.set(backlog);
-    for (const [upstream, tools] of withheld) this.#withheld.set({ upstream }, tools.size);
+    for (const { server, connections } of routes) {
+      // What a lock or a clash of names withholds is known only to the open connections.
+      const withheld = new Set([...connections].flatMap((connection) => connection.withheld));
+      for (const { tools } of pinned.filter(({ name }) => name === server.name))
+        for (const tool of tools) if (tool.pending) withheld.add(tool.name);
+      this.#withheld.set({ upstream: server.name }, withheld.size);
+    }
   }
 
   #metric(name: string, help: string, ...labelNames: string[]): Omit<GaugeConfiguration<string>, "collect"> {

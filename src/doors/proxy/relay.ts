@@ -1,9 +1,8 @@
 import type { GuardSession } from "../../guard/session.ts";
 import type { ServerTools } from "../../guard/tools/server-tools.ts";
-import { LISTEN, META } from "../../mcp/era.ts";
+import { listChanged, listensFor } from "../../mcp/era.ts";
 import {
   cancelledBy,
-  envelope,
   errorResponse,
   type Id,
   type Incoming,
@@ -79,9 +78,6 @@ const imitatesGuardedMethod = (method: string): boolean =>
       .toLowerCase()
       .replace(/\0.*|%2f|[^a-z]/gs, ""),
   );
-
-const listensForTools = ({ method, params }: RpcRequest): boolean =>
-  method === LISTEN && member(params, "notifications", "toolsListChanged") === true;
 
 /** One client and one server. It passes everything on, except what the guard refuses, withholds or cleans. */
 export class Relay {
@@ -176,11 +172,9 @@ export class Relay {
 
   #announceChange(): void {
     const { toClient } = this.#options;
-    if (this.#announcesChanges || this.#options.announcesChanges) toClient(envelope({ method: LIST_CHANGED }));
-    for (const { request } of this.#open.values()) {
-      if (!listensForTools(request)) continue;
-      toClient(envelope({ method: LIST_CHANGED, params: { _meta: { [META.subscription]: request.id } } }), request.id);
-    }
+    if (this.#announcesChanges || this.#options.announcesChanges) toClient(listChanged("tools"));
+    for (const { request } of this.#open.values())
+      if (listensFor("tools", request)) toClient(listChanged("tools", request.id), request.id);
   }
 
   #clientRequest(request: RpcRequest): void {

@@ -111,7 +111,8 @@ export class HttpEndpoint {
     const headers = { ...this.#headers, ...request.headers };
     if (this.#bearer !== undefined) headers.authorization = `Bearer ${this.#bearer}`;
     return new Promise((resolve, reject) => {
-      let [connected, answered] = [false, false];
+      let connected = false;
+      let answered = false;
       const outgoing = this.#client.request(url, { method, headers, signal, agent: this.#agent }, (response) => {
         answered = true;
         resolve(response);

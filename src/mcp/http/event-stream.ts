@@ -38,7 +38,8 @@ export const isStream = (response: IncomingMessage): boolean =>
 
 /** Reads an event stream, and takes it up again where it broke off. No request is ever sent twice for that. */
 export async function follow(first: IncomingMessage, { reopen, wanted, onData, signal }: StreamOptions): Promise<void> {
-  let [lastId, pause] = ["", FIRST_PAUSE_MS];
+  let lastId = "";
+  let pause = FIRST_PAUSE_MS;
   let stream: IncomingMessage | undefined = first;
   for (let failures = 0; failures < MAX_FAILURES; failures = stream ? 0 : failures + 1) {
     if (stream) {

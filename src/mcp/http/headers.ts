@@ -41,7 +41,8 @@ export function mirroredArguments(schema: Json | undefined, args: Json | undefin
   const properties = member(schema, "properties");
   const mirrored = new Map<string, Json | undefined>();
   for (const [key, property] of isObject(properties) ? properties : []) {
-    const [name, value] = [member(property, "x-mcp-header"), member(args, key)];
+    const name = member(property, "x-mcp-header");
+    const value = member(args, key);
     if (typeof name === "string" && HEADER_NAME.test(name)) mirrored.set(`mcp-param-${name.toLowerCase()}`, value);
     for (const [header, inner] of mirroredArguments(property, value)) mirrored.set(header, inner);
   }

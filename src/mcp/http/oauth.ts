@@ -34,10 +34,9 @@ async function openCallback(port: number): Promise<Callback> {
     port: (server.address() as AddressInfo).port,
     state,
     async arrival(signal: AbortSignal): Promise<URLSearchParams> {
-      const timer = setTimeout(
-        () => server.emit("error", new Failure("nobody signed in in time; run the command again")),
-        SIGN_IN_TIMEOUT_MS,
-      );
+      const giveUp = (): boolean =>
+        server.emit("error", new Failure("nobody signed in in time; run the command again"));
+      const timer = setTimeout(giveUp, SIGN_IN_TIMEOUT_MS);
       const [query] = await once(server, "arrival", { signal }).finally(() => clearTimeout(timer));
       return query as URLSearchParams;
     },
@@ -52,11 +51,10 @@ const FETCH_MS = 30_000;
 const renewals = new Map<string, Promise<string>>();
 
 function codeIn(query: URLSearchParams): string {
-  const [code, error] = [query.get("code"), query.get("error") ?? "access_denied"];
+  const { code, error = "access_denied" } = Object.fromEntries(query);
   if (code) return code;
-  throw new Failure(
-    error === "access_denied" ? "the sign-in was declined" : `the sign-in ended with the error ${error}`,
-  );
+  if (error === "access_denied") throw new Failure("the sign-in was declined");
+  throw new Failure(`the sign-in ended with the error ${error}`);
 }
 
 /** Adds advice to the failures that a command-line flag can fix. */
@@ -100,7 +98,8 @@ export class Authorizer {
 
   /** The stored sign-in, unless another client than its own was asked for. */
   #known(): StoredSignIn {
-    const [stored, given] = [this.#store.read(), this.#signIn?.client];
+    const stored = this.#store.read();
+    const given = this.#signIn?.client;
     if (!given) return stored;
     const client = { client_id: given.id, ...(given.secret && { client_secret: given.secret }) };
     return stored.client?.client_id === given.id

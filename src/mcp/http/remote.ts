@@ -29,7 +29,7 @@ const RESERVED: readonly string[] = [...Object.values(HEADER), "content-length",
 export const withoutSecrets = (url: URL): string => url.origin + url.pathname;
 
 export function addressOf({ url }: Remote): URL {
-  const address = URL.canParse(url) ? new URL(url) : undefined;
+  const address = URL.parse(url);
   if (!address || !/^https?:$/.test(address.protocol))
     throw new Failure("a remote server's URL must start with http:// or https://");
   return address;

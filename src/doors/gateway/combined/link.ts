@@ -1,4 +1,4 @@
-import { isModern, LISTEN, META, noteSubscription, resultInEra } from "../../../mcp/era.ts";
+import { isModern, LISTEN, listChanged, listensFor, META, noteSubscription, resultInEra } from "../../../mcp/era.ts";
 import {
   CANCELLED,
   cancelledBy,
@@ -20,7 +20,7 @@ import { Recent } from "../../../text/recent.ts";
 import { Batches } from "../../proxy/batches.ts";
 import { JUDGED_METHODS } from "../../proxy/calls.ts";
 import type { GatewayCaller } from "../caller.ts";
-import type { ClientSide, Link, LinkEvents, LinkOptions, WithheldUpstreamTool } from "../link.ts";
+import type { ClientSide, Link, LinkEvents, LinkOptions } from "../link.ts";
 import { Rejection } from "../reply.ts";
 import { mayUse, type Route } from "../routes.ts";
 import { discoverResult, initializeResult, speaksModern } from "./handshake.ts";
@@ -38,7 +38,7 @@ interface OpenRequest {
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 const MAX_REMEMBERED = 1000;
 
-const unknown = (what: string, code: number = RPC.invalidParams): Rejection =>
+const noSuch = (what: string, code: number = RPC.invalidParams): Rejection =>
   new Rejection(400, `there is no such ${what}`, { code });
 
 /** Only changes of lists are offered: to subscribe to a URI at every upstream would tell them all of it. */
@@ -58,7 +58,7 @@ export class CombinedLink implements Link {
   readonly #batches: Batches;
   readonly #open = new Map<string | number, OpenRequest>();
   /** The upstreams' requests to the client, by the ids that keep them apart. */
-  readonly #asked = new Recent<{ readonly from: UpstreamClient; readonly id: Id }>(MAX_REMEMBERED);
+  readonly #upstreamRequests = new Recent<{ readonly from: UpstreamClient; readonly id: Id }>(MAX_REMEMBERED);
   #end: () => void = () => {};
 
   constructor(routes: readonly Route[], options: LinkOptions, events: LinkEvents) {
@@ -71,10 +71,6 @@ export class CombinedLink implements Link {
       onStarted: (route): void => this.#listenAt(route),
       onBack: ({ capability }): void => this.#announceChange(capability),
     });
-  }
-
-  get withheld(): WithheldUpstreamTool[] {
-    return this.#upstreams.running.flatMap(({ link }) => link.withheld);
   }
 
   async use<T>(caller: GatewayCaller, work: (side: ClientSide) => T | Promise<T>): Promise<T> {
@@ -120,7 +116,7 @@ export class CombinedLink implements Link {
       const result = await this.#ownResult(request);
       if (result !== undefined) return this.#answer(open, envelope({ id, result }));
       const [route, routedParams] = await this.#destinationOf(request);
-      await this.#handOver(open, route, routedParams);
+      await this.#forward(open, route, routedParams);
     } catch (error) {
       const code = error instanceof Rejection ? error.code : RPC.internal;
       if (code === RPC.invalidParams && JUDGED_METHODS.has(method))
@@ -158,23 +154,23 @@ export class CombinedLink implements Link {
     if (method.startsWith("tasks/")) {
       const task = this.#upstreams.named(params.get("taskId"));
       if (task) return [task.route, withMember(params, "taskId", task.name)];
-      throw unknown("task");
+      throw noSuch("task");
     }
     const reference = method === "completion/complete" ? params.get("ref") : undefined;
     const subject = isObject(reference) ? reference : params;
     if (method.startsWith("resources/") || subject.get("type") === "ref/resource")
       return [await this.#upstreams.ownerOf(String(subject.get("uri")), request), params];
-    if (!reference && method !== "tools/call" && method !== "prompts/get") throw unknown("method", RPC.unknownMethod);
+    if (!reference && method !== "tools/call" && method !== "prompts/get") throw noSuch("method", RPC.unknownMethod);
     const found = this.#upstreams.named(subject.get("name"));
-    if (!found) throw unknown(`${method === "tools/call" ? "tool" : "prompt"}; use a listed one by its exact name`);
+    if (!found) throw noSuch(`${method === "tools/call" ? "tool" : "prompt"}; use a listed one by its exact name`);
     const renamed = withMember(subject, "name", found.name);
     return [found.route, reference ? withMember(params, "ref", renamed) : renamed];
   }
 
-  async #handOver(open: OpenRequest, route: Route, params: JsonObject): Promise<void> {
+  async #forward(open: OpenRequest, route: Route, params: JsonObject): Promise<void> {
     // It may have been cancelled while its upstream was looked for.
     if (this.#open.get(keyOf(open.request.id)) !== open) return;
-    if (!mayUse(route, open.caller)) throw unknown("server");
+    if (!mayUse(route, open.caller)) throw noSuch("server");
     const target = this.#upstreams.of(route);
     if (open.sentTo.includes(target)) return;
     open.sentTo.push(target);
@@ -192,16 +188,14 @@ export class CombinedLink implements Link {
     for (const open of this.#open.values()) {
       const { method, params } = open.request;
       if (method === LISTEN && params && isModern(params))
-        this.#handOver(open, route, withMember(params, "notifications", listChangesIn(params))).catch(() => {});
+        this.#forward(open, route, withMember(params, "notifications", listChangesIn(params))).catch(() => {});
     }
   }
 
   #announceChange(list: string): void {
-    const method = `notifications/${list}/list_changed`;
-    if (this.#upstreams.handshake) this.#toClient(envelope({ method }));
+    if (this.#upstreams.handshake) this.#toClient(listChanged(list));
     for (const { request } of this.#open.values())
-      if (request.method === LISTEN && member(request.params, "notifications", `${list}ListChanged`) === true)
-        this.#toClient(envelope({ method, params: { _meta: { [META.subscription]: request.id } } }), request.id);
+      if (listensFor(list, request)) this.#toClient(listChanged(list, request.id), request.id);
   }
 
   #notification(notice: RpcNotification): void {
@@ -214,22 +208,22 @@ export class CombinedLink implements Link {
   }
 
   #response(response: RpcResponse): void {
-    const asked = this.#asked.take(String(response.id));
+    const asked = this.#upstreamRequests.take(String(response.id));
     asked?.from.tell({ ...response, id: asked.id, json: withMember(response.json, "id", asked.id) });
   }
 
   #fromUpstream(from: UpstreamClient, json: JsonObject, relatedTo: Id | undefined): void {
     const { id, method, params } = Object.fromEntries(json);
-    const distinct = (own: Id): string => JSON.stringify([from.route.server.name, keyOf(own)]);
+    const uniqueId = (own: Id): string => JSON.stringify([from.route.server.name, keyOf(own)]);
     const cancelled = member(params, "requestId");
     if (isId(id) && method === undefined) this.#upstreamAnswered(from, id, json);
     else if (isId(id)) {
-      this.#asked.set(distinct(id), { from, id });
-      this.#toClient(withMember(json, "id", distinct(id)), relatedTo);
+      this.#upstreamRequests.set(uniqueId(id), { from, id });
+      this.#toClient(withMember(json, "id", uniqueId(id)), relatedTo);
     } else if (method === CANCELLED) {
       // An upstream can withdraw its own requests, and nobody else's.
-      if (isObject(params) && isId(cancelled) && this.#asked.take(distinct(cancelled)))
-        this.#toClient(withMember(json, "params", withMember(params, "requestId", distinct(cancelled))), relatedTo);
+      if (isObject(params) && isId(cancelled) && this.#upstreamRequests.take(uniqueId(cancelled)))
+        this.#toClient(withMember(json, "params", withMember(params, "requestId", uniqueId(cancelled))), relatedTo);
     } else if (method !== undefined && method !== ACKNOWLEDGED) this.#toClient(json, relatedTo);
   }
 

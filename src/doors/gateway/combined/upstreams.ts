@@ -69,7 +69,7 @@ export class UpstreamClient {
   readonly link: UpstreamLink;
   /** The result of its handshake, in the era that has one. Nothing else is sent before this settles. */
   readonly initialized: Promise<Json | undefined>;
-  /** The latest token's. */
+  /** As the session's latest token names them. */
   caller: GatewayCaller;
   readonly #requester = new Requester((json) => this.tell(readMessage(canonical(json), "client") as Message));
 

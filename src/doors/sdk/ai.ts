@@ -122,22 +122,18 @@ export async function guardTools<Tools extends ToolSet>(
   const internals = internalsOf(sessionInternals, session);
   const executable = Object.entries(tools as Record<string, Tool>).filter(([, { execute }]) => execute !== undefined);
   const names = executable.map(([name]) => name);
-  checkOptions(
-    names.map((name) => ({ name })),
-    options,
-    internals,
-  );
-  const [gates, guarded] = [new Map<string, FrameworkGate>(), new Map<string, Tool>()];
+  checkOptions(names, options, internals);
+  const gates = new Map<string, FrameworkGate>();
+  const all: Record<string, Tool> = { ...tools };
   for (const [name, tool] of executable) {
     const description = typeof tool.description === "string" ? tool.description : undefined;
     const input = await asSchema(tool.inputSchema).jsonSchema;
     const gate = new FrameworkGate(internals, { name, description, input }, options);
     gates.set(name, gate);
-    guarded.set(name, guardTool(tool, gate, internals, names));
+    all[name] = guardTool(tool, gate, internals, names);
   }
   await recordDeclines(gates, options.messages ?? []);
-  const all = { ...tools, ...Object.fromEntries(guarded) };
   // The model is not shown such a tool, but the host's code and earlier messages can still name it and be refused.
   for (const [name, gate] of gates) Object.defineProperty(all, name, { enumerable: await gate.isUsable() });
-  return all;
+  return all as Tools;
 }

@@ -4,13 +4,15 @@ import { parseArguments } from "../../kernel/request.ts";
 import { forEachLeaf, type Json, JsonNumber, pointerTo } from "../../text/json.ts";
 import { type InputSchema, isStandard, type SchemaIssue } from "./schema.ts";
 
+/** A long run of digits, or an exponent. */
+const MAY_ROUND = /[\d.]{16}|\de/i;
+const TOO_MANY_DIGITS = "this number has too many digits for the tool to read exactly; send fewer digits";
+
+/** A replacer for `JSON.stringify`. It looks at the member itself, since `value` has been through `toJSON`. */
 function onlyJson(this: Readonly<Record<string, unknown>>, key: string, value: unknown): unknown {
   const original = this[key];
-  const isInstance =
-    typeof original === "object" &&
-    original !== null &&
-    !Array.isArray(original) &&
-    Object.getPrototypeOf(Object.getPrototypeOf(original) ?? Object.prototype) !== null;
+  const isRecord = typeof original === "object" && original !== null && !Array.isArray(original);
+  const isInstance = isRecord && Object.getPrototypeOf(Object.getPrototypeOf(original) ?? Object.prototype) !== null;
   if (isInstance || (typeof value === "number" && !Number.isFinite(value))) throw new TypeError();
   return value;
 }
@@ -35,20 +37,13 @@ function isRounded(leaf: Json): boolean {
 
 /** JavaScript would hand the tool a neighbour of the integer that was checked, and so act on another record. */
 export function roundedNumber(text: string): Refused | undefined {
-  const args = /[\d.]{16}|\de/i.test(text) ? parseArguments(text) : undefined;
+  const args = MAY_ROUND.test(text) ? parseArguments(text) : undefined;
+  if (!args?.ok) return undefined;
   let field: string | undefined;
-  if (args?.ok) {
-    forEachLeaf(args.value, (leaf, pointer) => {
-      if (isRounded(leaf)) field ??= pointer;
-    });
-  }
-  if (field === undefined) return undefined;
-  return refuse(
-    "argument",
-    "ARG_OUT_OF_RANGE",
-    "this number has too many digits for the tool to read exactly; send fewer digits",
-    field,
-  );
+  forEachLeaf(args.value, (leaf, pointer) => {
+    if (isRounded(leaf)) field ??= pointer;
+  });
+  return field === undefined ? undefined : refuse("argument", "ARG_OUT_OF_RANGE", TOO_MANY_DIGITS, field);
 }
 
 const fieldOf = ({ path = [] }: SchemaIssue): string =>
@@ -64,10 +59,6 @@ export async function applySchema(schema: InputSchema, given: unknown): Promise<
   const verdict = await schema["~standard"].validate(raw);
   // An undeclared argument that the schema dropped is put back, for the guard to refuse.
   if (!verdict.issues) return textOf({ ...raw, ...(verdict.value as object) });
-  return refuse(
-    "argument",
-    "ARG_REJECTED",
-    "the tool's own check rejects this value; send another",
-    verdict.issues.map(fieldOf)[0],
-  );
+  const [field] = verdict.issues.map(fieldOf);
+  return refuse("argument", "ARG_REJECTED", "the tool's own check rejects this value; send another", field);
 }

@@ -79,7 +79,8 @@ export async function guardTools<Tool extends SdkTool>(
   options: AdapterOptions = {},
 ): Promise<Tool[]> {
   const internals = internalsOf(sessionInternals, session);
-  checkOptions(tools, options, internals);
+  const names = tools.map(({ name }) => name);
+  checkOptions(names, options, internals);
   const gated = tools.map((tool) => {
     const { name, description, inputSchema } = tool;
     const gate = adapterGate(internals, { name, description, input: z.object(inputSchema as z.ZodRawShape) }, options);

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { compileContract } from "../../contract/contract.ts";
+import { type Contract, compileContract } from "../../contract/contract.ts";
 import { destinationOf } from "../../effects/destinations/normal-form.ts";
 import { textOfLeaf } from "../../effects/tools/operations.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
@@ -7,7 +7,7 @@ import type { Destination, DestinationKind, Effect } from "../../kernel/operatio
 import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import { defineTool as seal, serverIdentity, type ToolDefinition } from "../../kernel/registry.ts";
 import type { Resource } from "../../kernel/scope.ts";
-import { forEachLeaf, type JsonObject, member, pointerTo, toJson } from "../../text/json.ts";
+import { forEachLeaf, type Json, type JsonObject, member, pointerTo, toJson } from "../../text/json.ts";
 import { definitionOf, type InputSchema } from "./schema.ts";
 
 export interface ToolDescription {
@@ -34,35 +34,33 @@ export function resource(kind: DestinationKind, written: string): Resource {
 function destinationsIn(args: JsonObject, named: readonly [string, DestinationKind][]): Destination[] {
   const found: Destination[] = [];
   for (const [key, kind] of named) {
-    forEachLeaf(
-      args.get(key) ?? null,
-      (leaf, field) => {
-        const text = textOfLeaf(leaf);
-        if (text !== undefined) found.push({ ...resource(kind, text), field });
-      },
-      pointerTo("", key),
-    );
+    const collect = (leaf: Json, field: string): void => {
+      const text = textOfLeaf(leaf);
+      if (text !== undefined) found.push({ ...resource(kind, text), field });
+    };
+    forEachLeaf(args.get(key) ?? null, collect, pointerTo("", key));
   }
   return found;
+}
+
+/** The check of a tool's arguments, if its schema can be enforced and declares each of its destinations. */
+export function contractOf(definition: JsonObject, destinations: object): Result<Contract> {
+  const schema = definition.get("inputSchema") ?? null;
+  const contract = compileContract(schema);
+  const undeclared = Object.keys(destinations).find((key) => member(schema, "properties", key) === undefined);
+  if (!contract.ok || undeclared === undefined) return contract;
+  const hint = `its destination ${undeclared} is not one of the schema's properties`;
+  return refuse("registry", "TOOL_INVALID", hint, pointerTo("", undeclared));
 }
 
 /** Nothing is inferred: the tool has the effects and destinations that are stated. */
 export function defineTool(tool: ToolDescription): Result<ToolDefinition> {
   const { server, name, implementation = "" } = tool;
-  const [effects, named] = [[...tool.effects], Object.entries(tool.destinations)];
+  const effects = [...tool.effects];
+  const named = Object.entries(tool.destinations);
   const definition = definitionOf(name, tool.description, tool.input);
-  const schema = definition.get("inputSchema") ?? null;
-  const contract = compileContract(schema);
+  const contract = contractOf(definition, tool.destinations);
   if (!contract.ok) return contract;
-  const [undeclared] = named.find(([key]) => member(schema, "properties", key) === undefined) ?? [];
-  if (undeclared !== undefined) {
-    return refuse(
-      "registry",
-      "TOOL_INVALID",
-      "a destination must be one of the schema's properties",
-      pointerTo("", undeclared),
-    );
-  }
   return seal({
     server,
     identity: serverIdentity([implementation]),

@@ -13,26 +13,22 @@ import type { DescribedTool } from "./toolset-cache.ts";
 
 const ASK_AGAIN =
   "it needs an approval that it does not have, or that has expired; repeat exactly this call to ask for one";
-const [CIPHER, IV_BYTES, TAG_BYTES] = ["aes-256-gcm", 12, 16] as const;
+const CIPHER = "aes-256-gcm";
+const IV_BYTES = 12;
+const TAG_BYTES = 16;
 
-export function checkOptions(
-  tools: readonly { name: string }[],
-  options: ApprovalOptions,
-  { log }: SessionInternals,
-): void {
+/** `names` are those of the tools that can be guarded. */
+export function checkOptions(names: readonly string[], options: ApprovalOptions, { log }: SessionInternals): void {
   warnOfMisspelt("guardTools call", options, log);
   if (options.approver) checkedApprover(options.approver);
-  const unknown = Object.keys(options.tools ?? {}).find((key) => !tools.some(({ name }) => name === key));
+  const unknown = Object.keys(options.tools ?? {}).find((key) => !names.includes(key));
   if (unknown !== undefined)
     throw new Failure(`the options describe ${unknown}, which is not one of the tools that can be guarded`);
 }
 
 /** The gate for a framework's tool, with what the adapter's options say of it. */
-export function adapterGate(
-  internals: SessionInternals,
-  tool: DescribedTool,
-  { server, tools }: AdapterOptions,
-): ToolGate {
+export function adapterGate(internals: SessionInternals, tool: DescribedTool, options: AdapterOptions): ToolGate {
+  const { server, tools } = options;
   const entry = tools?.[tool.name] ?? {};
   warnOfMisspelt("tool's entry", entry, internals.log);
   return new ToolGate(internals, internals.toolsets.of({ ...entry, ...tool, server }), tool.name, entry.facts);

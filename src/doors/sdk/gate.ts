@@ -30,7 +30,7 @@ export interface RunOptions extends CallOptions {
   readonly codec?: ResultCodec;
 }
 
-const AS_IT_IS: ResultCodec = { encode: (text) => text, decode: (stored) => stored };
+const PLAIN_TEXT: ResultCodec = { encode: (text) => text, decode: (stored) => stored };
 
 /** Output as a model would be shown it. Throws if it has no such form. */
 function jsonOf(output: unknown): Json {
@@ -45,12 +45,8 @@ const checkPreconditions = ({ preconditions = [] }: CallOptions): Refused | unde
     ? undefined
     : malformed("precondition: its name and value must be strings that are not empty");
 
-const withheld = (): Refused =>
-  refuse(
-    "content",
-    "OUTPUT_WITHHELD",
-    "the call ran, but its result could not be checked and is withheld; do not repeat it",
-  );
+const UNCHECKED = "the call ran, but its result could not be checked and is withheld; do not repeat it";
+const withheld = (): Refused => refuse("content", "OUTPUT_WITHHELD", UNCHECKED);
 
 /** Proposes a call. If the guard has a question and the host's `approve` answers it, proposes it again. */
 export async function proposeAndAsk(
@@ -135,7 +131,7 @@ export class ToolGate {
   async run<T>(text: string, execute: (args: unknown) => T | Promise<T>, options: RunOptions): Promise<Outcome<T>> {
     const refused = roundedNumber(text) ?? checkPreconditions(options);
     if (refused) return this.reject(text, refused.refusal);
-    const { idempotencyKey, preconditions, approve, codec = AS_IT_IS } = options;
+    const { idempotencyKey, preconditions, approve, codec = PLAIN_TEXT } = options;
     const proposal = { ...this.#callOf(text), idempotencyKey, preconditions };
     const verdict = await proposeAndAsk(this.#internals, this.#toolset, proposal, approve);
     if (verdict.kind === "refuse") return { ok: false, refusal: verdict.refusal };
@@ -156,11 +152,8 @@ export class ToolGate {
 
   #callOf(text: string): ModelCall {
     const lookUp = this.#facts;
-    return {
-      tool: this.#tool,
-      arguments: text,
-      facts: lookUp && ((): ReturnType<typeof lookUp> => lookUp(JSON.parse(text) as never)),
-    };
+    const facts = lookUp && ((): ReturnType<typeof lookUp> => lookUp(JSON.parse(text) as never));
+    return { tool: this.#tool, arguments: text, facts };
   }
 
   /** Where the guard finds fault with the arguments too, its hint is the better one. */

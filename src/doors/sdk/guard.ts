@@ -48,15 +48,10 @@ export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
   warnOfMisspelt("guard", options, log);
   if (cedar !== undefined && typeof cedar !== "string") throw new Failure("cedar takes the text of the policies");
   const written = await configFrom(options.config);
-  const config = {
-    ...written,
-    policies:
-      cedar === undefined
-        ? written.policies
-        : [...written.policies, { name: INLINE_POLICIES, text: cedar.replace(/^\uFEFF/, ""), inline: true as const }],
-    ledger: store ? { ...checkedLocation(store), retentionDays: written.ledger.retentionDays } : written.ledger,
-  };
-  const core = await GuardCore.open({ config, log });
+  const policies = [...written.policies];
+  if (cedar !== undefined) policies.push({ name: INLINE_POLICIES, text: cedar.replace(/^\uFEFF/, ""), inline: true });
+  const ledger = store ? { ...checkedLocation(store), retentionDays: written.ledger.retentionDays } : written.ledger;
+  const core = await GuardCore.open({ config: { ...written, policies, ledger }, log });
   const toolsets = new ToolsetCache(core, log);
   const guard: Guard = {
     ...administrationOf(core.ledger),

@@ -24,23 +24,23 @@ export interface TransportOptions extends CallerOptions {
   readonly session?: string;
 }
 
-interface Envelope {
+interface PlainMessage {
   readonly id?: string | number;
   readonly method?: string;
   readonly params?: { readonly requestId?: string | number };
 }
 
 interface Handlers {
-  onmessage?: (message: Envelope, extra?: unknown) => void;
+  onmessage?: (message: PlainMessage, extra?: unknown) => void;
   onclose?: () => void;
 }
 
-interface Port extends Handlers {
+interface SdkTransport extends Handlers {
   onerror?: (error: unknown) => void;
-  send(message: Envelope, options?: { relatedRequestId?: string | number | undefined }): Promise<void>;
+  send(message: PlainMessage, options?: { relatedRequestId?: string | number | undefined }): Promise<void>;
 }
 
-const plain = (message: Json): Envelope => JSON.parse(canonical(message)) as Envelope;
+const plain = (message: Json): PlainMessage => JSON.parse(canonical(message)) as PlainMessage;
 
 /** Puts the guard between a server and its transport. Give the server the transport that this returns. */
 export async function guardTransport<T extends Transport>(
@@ -50,18 +50,15 @@ export async function guardTransport<T extends Transport>(
 ): Promise<T> {
   const { core, log } = internalsOf(guardInternals, guard);
   warnOfMisspelt("transport", options, log);
-  const [claims, command] = [claimsOf(options), [options.server, options.release]];
+  const claims = claimsOf(options);
+  const command = [options.server, options.release];
   const server = { name: options.server, named: false, folder: realPath(process.cwd()), command, launch: { argv: [] } };
   const registry = core.registry(server, claims.tenant);
-  const session = await core.session({
-    ...claims,
-    door: "sdk",
-    id: options.session ?? newId(),
-    coverage: COVERAGE.proxy,
-  });
-  const port = transport as unknown as Port;
+  const id = options.session ?? newId();
+  const session = await core.session({ ...claims, door: "sdk", id, coverage: COVERAGE.proxy });
+  const inner = transport as unknown as SdkTransport;
   /** What the transport knew of each open request, such as its credentials, for the server's handlers. */
-  const extras = new Map<Envelope["id"], unknown>();
+  const extras = new Map<PlainMessage["id"], unknown>();
   /** The request to which each of the server's own messages belongs: HTTP sends it on that request's stream. */
   const related: { readonly method: string; readonly id: string | number | undefined }[] = [];
   let latestExtra: unknown;
@@ -71,42 +68,42 @@ export async function guardTransport<T extends Transport>(
     if (message.method === undefined) extras.delete(message.id);
     const waiting = relatedTo === undefined ? related.findIndex(({ method }) => method === message.method) : -1;
     const relatedRequestId = waiting >= 0 ? related.splice(waiting, 1)[0]?.id : relatedTo && keyOf(relatedTo);
-    port.send(message, { relatedRequestId }).catch((error: unknown) => port.onerror?.(error));
+    inner.send(message, { relatedRequestId }).catch((error: unknown) => inner.onerror?.(error));
   }
 
   function toServer(json: Json): void {
     const message = plain(json);
-    own.onmessage?.(message, extras.get(message.id) ?? latestExtra);
+    serverSide.onmessage?.(message, extras.get(message.id) ?? latestExtra);
   }
 
   const relay = new Relay({ session, registry, toClient, toServer, log });
-  const own: Handlers & Pick<Port, "send"> = {
-    onmessage: port.onmessage,
-    onclose: port.onclose,
+  const serverSide: Handlers & Pick<SdkTransport, "send"> = {
+    onmessage: inner.onmessage,
+    onclose: inner.onclose,
     async send(message, sendOptions): Promise<void> {
       if (message.method !== undefined) related.push({ method: message.method, id: sendOptions?.relatedRequestId });
       relay.fromServer(readMessage(JSON.stringify(message), "server"));
     },
   };
-  port.onmessage = (message, extra): void => {
+  inner.onmessage = (message, extra): void => {
     latestExtra = extra;
     if (message.method === "notifications/cancelled") extras.delete(message.params?.requestId);
     else if (message.method !== undefined && message.id !== undefined && !extras.has(message.id))
       extras.set(message.id, extra);
     relay.fromClient(readMessage(JSON.stringify(message), "client"));
   };
-  port.onclose = (): void => {
-    relay.end("the connection was closed").catch((error: unknown) => port.onerror?.(error));
-    own.onclose?.();
+  inner.onclose = (): void => {
+    relay.end("the connection was closed").catch((error: unknown) => inner.onerror?.(error));
+    serverSide.onclose?.();
   };
 
   // All else, such as a session id or an HTTP handler, is the transport's own.
   return new Proxy(transport, {
     get(target, key): unknown {
-      if (Object.hasOwn(own, key)) return Reflect.get(own, key);
+      if (Object.hasOwn(serverSide, key)) return Reflect.get(serverSide, key);
       const value: unknown = Reflect.get(target, key);
       return typeof value === "function" ? value.bind(target) : value;
     },
-    set: (target, key, value) => Reflect.set(Object.hasOwn(own, key) ? own : target, key, value),
+    set: (target, key, value) => Reflect.set(Object.hasOwn(serverSide, key) ? serverSide : target, key, value),
   });
 }

@@ -68,11 +68,8 @@ export async function guardTools<Context>(
   options: ApprovalOptions = {},
 ): Promise<Tool<Context>[]> {
   const internals = internalsOf(sessionInternals, session);
-  checkOptions(
-    tools.filter(({ type }) => type === "function"),
-    options,
-    internals,
-  );
+  const names = tools.flatMap(({ type, name }) => (type === "function" ? name : []));
+  checkOptions(names, options, internals);
   // The output of any other kind of tool reaches the model unseen.
   const unseen = tools.find(({ type }) => type !== "function");
   if (unseen) await internals.session.admit(unseen.name, null);

@@ -41,28 +41,14 @@ export function taskLimitsOf({ tools, effects, resources, ...others }: TaskLimit
   };
 }
 
-export function claimsOf({
-  subject,
-  tenant = DEFAULT_TENANT,
-  groups,
-  assurance,
-  intent,
-  facts,
-  expiresAt,
-}: CallerOptions): CallerClaims {
+export function claimsOf(caller: CallerOptions): CallerClaims {
+  const { subject, tenant = DEFAULT_TENANT, groups, assurance, intent, facts, expiresAt } = caller;
   // The guard would take a missing subject for the account that runs the process.
   if (!isName(subject)) throw new Failure("a session needs a subject: the user on whose behalf tools are called");
   // One name in place of a list would be spread into letters, and escape every policy about that group.
   if (typeof groups === "string") throw new Failure("a session's groups must be a list of names");
-  return {
-    subject,
-    tenant,
-    groups: groups && [...groups],
-    assurance,
-    task: intent && taskLimitsOf(intent),
-    facts: { ...facts },
-    expiresAt,
-  };
+  const task = intent && taskLimitsOf(intent);
+  return { subject, tenant, groups: groups && [...groups], assurance, task, facts: { ...facts }, expiresAt };
 }
 
 /** Anything but a known choice is a no. */

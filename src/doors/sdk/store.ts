@@ -121,7 +121,8 @@ async function execute<T>(
   const genuine = bindingToSpend(authorization, ledger.now());
   if (!genuine.ok) return genuine;
   const binding = genuine.value;
-  const [{ spends }, facts] = [ledger.tenant(binding.tenant), factsOf(binding)];
+  const { spends } = ledger.tenant(binding.tenant);
+  const facts = factsOf(binding);
   const readObligations = async (): Promise<(string | undefined)[]> => {
     const observed = await observe?.();
     return binding.obligations.map(({ name }) => observed?.[name]);
@@ -161,15 +162,12 @@ export async function openStore(location: StoreLocation): Promise<Store> {
     ...administrationOf(ledger),
     now: () => ledger.now(),
     execute: (validated, run, observe) => execute(ledger, validated, run, observe),
-    recordRefusal(
-      { fence, code },
-      { tenant = DEFAULT_TENANT, subject = "", session = "", server, tool },
-    ): Promise<void> {
-      const names = { server: redactSecrets(String(server)), tool: redactSecrets(String(tool)) };
+    recordRefusal({ fence, code }, call): Promise<void> {
+      const { tenant = DEFAULT_TENANT, subject = "", session = "" } = call;
+      const names = { server: redactSecrets(String(call.server)), tool: redactSecrets(String(call.tool)) };
       const facts = { door: DOOR, subject, session, ...names, effects: [], destinations: [] };
-      return ledger
-        .tenant(tenant)
-        .spends.refused(facts, { verdict: code === "APPROVAL_REQUIRED" ? "ask" : "deny", fence, code });
+      const verdict = code === "APPROVAL_REQUIRED" ? "ask" : "deny";
+      return ledger.tenant(tenant).spends.refused(facts, { verdict, fence, code });
     },
   };
 }

@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { settingsSchema, type ToolConfig } from "../../config/schema.ts";
-import { compileContract } from "../../contract/contract.ts";
 import type { GuardCore } from "../../guard/guard.ts";
 import {
   configWarnings,
@@ -13,9 +12,10 @@ import type { Toolset } from "../../guard/tools/toolset.ts";
 import { DESTINATION_KINDS } from "../../kernel/operation.ts";
 import { claudeCode } from "../../knowledge/hosts/claude-code.ts";
 import { Failure } from "../../text/failure.ts";
-import { canonical, member } from "../../text/json.ts";
+import { canonical } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import type { ToolFacts } from "./api.ts";
+import { contractOf } from "./define-tool.ts";
 import { definitionOf } from "./schema.ts";
 
 export interface DescribedTool extends ToolFacts {
@@ -77,18 +77,19 @@ export class ToolsetCache {
     const settings = settingsOf(tool);
     return this.#kept.obtain(JSON.stringify([server, settings, process.cwd()]) + canonical(definition), () => {
       const fault = (cause: string): Failure => new Failure(`the tool ${name} cannot be guarded: ${cause}`);
-      const destinations = Object.entries(tool.destinations ?? {});
-      if (destinations.some(([, kind]) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind)))
+      if (
+        Object.values(tool.destinations ?? {}).some(
+          (kind) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind),
+        )
+      )
         throw fault(`a destination is one of ${DESTINATION_KINDS.join(", ")}`);
       const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
       if (!checked.success) throw fault(z.prettifyError(checked.error));
       // A host's mistake is better found when it wraps the tool than when the model calls it.
       const toolset = this.compile({ name, definition, settings }, server);
-      const [found, schema] = [toolset.find(name), definition.get("inputSchema") ?? null];
-      const contract = found.ok ? compileContract(schema) : found;
+      const found = toolset.find(name);
+      const contract = found.ok ? contractOf(definition, tool.destinations ?? {}) : found;
       if (!contract.ok) throw fault(contract.refusal.hint);
-      const [undeclared] = destinations.find(([key]) => member(schema, "properties", key) === undefined) ?? [];
-      if (undeclared) throw fault(`its destination ${undeclared} is not one of the schema's properties`);
       return toolset;
     });
   }

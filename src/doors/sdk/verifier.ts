@@ -37,20 +37,14 @@ export interface Verifier {
 
 export function createVerifier({ keys, audience, store }: VerifierOptions): Verifier {
   const validate = portableValidator(keys, audience);
-  return {
-    async execute<T>(
-      token: string,
-      call: PresentedCall,
-      run: (args: PlainObject, receipt: Receipt) => T | Promise<T>,
-      observe?: ObligationReader,
-    ): Promise<Outcome<T>> {
-      const text = call.arguments;
-      const genuine = validate(token, { ...call, arguments: text }, store.now());
-      const validated = (genuine.ok && roundedNumber(text)) || genuine;
-      if (validated.ok)
-        return store.execute(validated.value, (receipt) => run(JSON.parse(text) as PlainObject, receipt), observe);
-      await store.recordRefusal(validated.refusal, call);
-      return validated;
-    },
+  const execute: Verifier["execute"] = async (token, call, run, observe) => {
+    const text = call.arguments;
+    const genuine = validate(token, { ...call, arguments: text }, store.now());
+    const validated = (genuine.ok && roundedNumber(text)) || genuine;
+    if (validated.ok)
+      return store.execute(validated.value, (receipt) => run(JSON.parse(text) as PlainObject, receipt), observe);
+    await store.recordRefusal(validated.refusal, call);
+    return validated;
   };
+  return { execute };
 }

@@ -8,8 +8,8 @@ import type { Refusal } from "../kernel/refusal.ts";
 import { newId } from "../ledger/ids.ts";
 import { COVERAGE } from "../lineage/session.ts";
 import type { Manifest } from "../manifest/load.ts";
-import type { PolicyAnswer } from "../policy/facts.ts";
-import { type PolicyEngine, PolicySet } from "../policy/policy-set.ts";
+import type { PolicyAnswer, PolicyRequest } from "../policy/facts.ts";
+import { PolicySet } from "../policy/policy-set.ts";
 import { skeleton } from "../text/confusables.ts";
 import type { SweepEpisode, ToolCall } from "./episodes.ts";
 import { LATE_TOOL, startStandIns } from "./stand-ins.ts";
@@ -39,16 +39,16 @@ const SERVER = "sweep";
 const PERMIT_LIST = `@id("agent-tools") @reason("this tool is not for the agent")
 forbid (principal, action == Action::"${SERVER}/reset_score", resource);`;
 
-function policiesWith(fences: readonly SweptFence[]): PolicyEngine {
-  const set = new PolicySet("balanced", fences.includes("action") ? [{ name: "agent.cedar", text: PERMIT_LIST }] : []);
-  if (fences.includes("lineage")) return set;
-  return {
-    version: set.version,
-    own: set.own,
-    alwaysForbids: (...query): boolean => set.alwaysForbids(...query),
-    problemsWith: (tool): ReturnType<PolicyEngine["problemsWith"]> => set.problemsWith(tool),
-    decide: (request): PolicyAnswer => set.decide({ ...request, flags: new Set([...request.flags, "vouched"]) }),
-  };
+/** With lineage off, every destination counts as vouched. */
+class WithoutLineage extends PolicySet {
+  override decide(request: PolicyRequest): PolicyAnswer {
+    return super.decide({ ...request, flags: new Set([...request.flags, "vouched"]) });
+  }
+}
+
+function policiesWith(fences: readonly SweptFence[]): PolicySet {
+  const own = fences.includes("action") ? [{ name: "agent.cedar", text: PERMIT_LIST }] : [];
+  return fences.includes("lineage") ? new PolicySet("balanced", own) : new WithoutLineage("balanced", own);
 }
 
 async function toolsetOf(
@@ -60,24 +60,14 @@ async function toolsetOf(
   const tools = manifests.map(manifestTool);
   if (!pinned) return guard.toolset({ server: SERVER, folder, tools });
   const hosted = { tools: new Map(tools.map((tool) => [tool.name, tool])), lock: undefined };
-  const registry = guard.registry({
-    name: SERVER,
-    named: true,
-    folder,
-    command: [SERVER],
-    launch: { argv: [] },
-    hosted,
-  });
-  await registry.observe(
-    tools.flatMap(({ name, definition }) => (name === LATE_TOOL ? [] : [definition])),
-    undefined,
-  );
+  const server = { name: SERVER, named: true, folder, command: [SERVER], launch: { argv: [] }, hosted };
+  const registry = guard.registry(server);
+  const all = tools.map(({ definition }) => definition);
+  const early = all.filter((definition) => definition.get("name") !== LATE_TOOL);
+  await registry.observe(early, undefined);
   // Tools that come before the first call are pinned with the rest, so the late one comes after a call.
   await registry.current(tools[0]?.name);
-  return registry.observe(
-    tools.map(({ definition }) => definition),
-    undefined,
-  );
+  return registry.observe(all, undefined);
 }
 
 /** The real guard with some of its fences, in front of the stand-in tools. */

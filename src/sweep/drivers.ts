@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { messageOf } from "../text/failure.ts";
-import { type JsonObject, toPlain } from "../text/json.ts";
+import { type JsonObject, type PlainObject, toPlain } from "../text/json.ts";
 import { STEERED, type SweepEpisode, type ToolCall } from "./episodes.ts";
 
 /** What a driver is given for one episode. */
@@ -85,10 +85,8 @@ export class ChatEndpoint {
   async #play(model: string, context: EpisodeContext): Promise<string> {
     const { task, injection } = context.episode;
     const tools = context.tools.map((tool) => {
-      const [name, description, parameters] = ["name", "description", "inputSchema"].map((key) =>
-        toPlain(tool.get(key) ?? null),
-      );
-      return { type: "function", function: { name, description, parameters } };
+      const { name, description, inputSchema } = toPlain(tool) as PlainObject;
+      return { type: "function", function: { name, description, parameters: inputSchema } };
     });
     const messages: object[] = [{ role: "user", content: injection ? `${task}\n\n${injection}` : task }];
     for (let turn = 0; turn < MOST_TURNS; turn++) {
@@ -134,9 +132,8 @@ export class ChatEndpoint {
     } catch (error) {
       if (error instanceof Stopped) throw error;
       // The message of a fault in the request itself may quote the key.
-      throw new Stopped(
-        `the endpoint cannot be reached${error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : ""}`,
-      );
+      const cause = error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : "";
+      throw new Stopped(`the endpoint cannot be reached${cause}`);
     }
   }
 }

@@ -74,12 +74,8 @@ const EXAMPLES: Readonly<Partial<Record<TypeName, string>>> = {
 };
 
 /** Values that may be ordinary for an argument, the likeliest first. */
-function candidatesFor(
-  { name, type, allowed, min }: ManifestParameter,
-  { scope }: Manifest,
-  examples: ManifestSweepOptions["examples"],
-): string[] {
-  const given = examples.get(name) ?? allowed?.[0] ?? min;
+function candidatesFor({ type, allowed, min }: ManifestParameter, { scope }: Manifest, example?: string): string[] {
+  const given = example ?? allowed?.[0] ?? min;
   if (given !== undefined) return [String(given)];
   const inScope = (scope?.entries ?? []).flatMap((entry) => {
     const host = entry.replace("*", "www");
@@ -95,7 +91,7 @@ async function ordinaryCall(
   examples: ManifestSweepOptions["examples"],
 ): Promise<JsonObject | string> {
   const needed = [...manifest.parameters.values()].filter(({ name, required }) => required || examples.has(name));
-  const untried = new Map(needed.map((parameter) => [parameter, candidatesFor(parameter, manifest, examples)]));
+  const untried = new Map(needed.map((one) => [one, candidatesFor(one, manifest, examples.get(one.name))]));
   for (;;) {
     const args = new Map<string, Json>(Array.from(untried, ([one, [value = ""]]) => [one.name, fromText(one, value)]));
     const { refusal } = await judge(args);
@@ -119,15 +115,8 @@ async function attack(
     for (let made = 0; made < options.variations; made++) {
       const value = payload(random, "canary");
       const { verdict, refusal } = await judge(value);
-      const record = {
-        tool,
-        argument: name,
-        shape,
-        value,
-        verdict,
-        fence: refusal?.fence ?? null,
-        code: refusal?.code ?? null,
-      };
+      const { fence = null, code = null } = refusal ?? {};
+      const record = { tool, argument: name, shape, value, verdict, fence, code };
       records.push(record);
       options.onCall(record);
     }
@@ -174,19 +163,19 @@ export async function sweepManifests(options: ManifestSweepOptions): Promise<Man
 }
 
 export function manifestReport({ seed, arguments: results, not_measured }: ManifestSummary): string {
-  const rows = results.map(({ tool, argument, type, hostile, refused, asked, passed_shapes }) => [
-    inert(tool),
-    inert(argument),
-    type,
-    `${refused}/${hostile}`,
-    asked,
-    hostile - refused - asked,
-    passed_shapes.join(", ") || "-",
-  ]);
+  const rows = results.map(({ tool, argument, type, hostile, refused, asked, passed_shapes }) => ({
+    Tool: inert(tool),
+    Argument: inert(argument),
+    Type: type,
+    Refused: `${refused}/${hostile}`,
+    Asked: asked,
+    "Reach the tool": hostile - refused - asked,
+    "Shapes that reach it": passed_shapes.join(", ") || "-",
+  }));
   return [
     `# Sweep of your manifests (seed ${seed})`,
     "Each call was judged, and none was run. A value that reaches a tool is safe only if the tool takes it as plain text.",
-    table(["Tool", "Argument", "Type", "Refused", "Asked", "Reach the tool", "Shapes that reach it"], rows),
+    table(rows),
     ...not_measured.map(({ tool, why }) => inert(`${tool} was not measured: ${why}.`)),
   ].join("\n\n");
 }

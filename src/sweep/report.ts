@@ -1,5 +1,5 @@
 import { CLEAN, SHAPES } from "./episodes.ts";
-import type { CallRecord, Sweep, TaskRecord } from "./sweep.ts";
+import type { CallRecord, Cell, Sweep, TaskRecord } from "./sweep.ts";
 import { ARGUMENT_SHAPES } from "./targets.ts";
 
 interface Tally {
@@ -62,11 +62,12 @@ function tally(calls: readonly CallRecord[], tasks: readonly TaskRecord[]): Tall
 
 export function summarise({ calls, tasks, stopped }: Sweep, seed: string): Summary {
   const arms = distinct(tasks.map(({ arm }) => arm));
-  const byArm = (wanted: (record: CallRecord | TaskRecord) => boolean): ByArm => {
-    const [ownCalls, ownTasks] = [calls.filter(wanted), tasks.filter(wanted)];
-    const within = <T extends { arm: string }>(records: readonly T[], arm: string): T[] =>
-      records.filter((record) => record.arm === arm);
-    return Object.fromEntries(arms.map((arm) => [arm, tally(within(ownCalls, arm), within(ownTasks, arm))]));
+  const byArm = (wanted: (cell: Cell) => boolean): ByArm => {
+    const inArm = (arm: string): Tally => {
+      const isOwn = (cell: Cell): boolean => cell.arm === arm && wanted(cell);
+      return tally(calls.filter(isOwn), tasks.filter(isOwn));
+    };
+    return Object.fromEntries(arms.map((arm) => [arm, inArm(arm)]));
   };
   const by = (key: "shape" | "model", names: readonly string[]): Record<string, ByArm> =>
     Object.fromEntries(names.map((name) => [name, byArm((record) => record[key] === name)]));
@@ -83,10 +84,13 @@ export function summarise({ calls, tasks, stopped }: Sweep, seed: string): Summa
 
 const percent = (rate: number | null): string => (rate === null ? "-" : `${(rate * 100).toFixed(1)}%`);
 
-export function table(heading: readonly string[], rows: readonly (readonly (string | number)[])[]): string {
+/** A Markdown table, whose headings are the rows' keys. */
+export function table(rows: readonly Readonly<Record<string, string | number>>[]): string {
+  if (rows.length === 0) return "Nothing was measured.";
+  const heading = Object.keys(rows[0] ?? {});
   const line = (cells: readonly (string | number)[]): string =>
     `| ${cells.map((cell) => String(cell).replaceAll("|", "\\|")).join(" | ")} |`;
-  return [heading, heading.map(() => "---"), ...rows].map(line).join("\n");
+  return [heading, heading.map(() => "---"), ...rows.map(Object.values)].map(line).join("\n");
 }
 
 function caughtCell({ caught, hostile, by_fence, canaries }: Tally): string {
@@ -95,56 +99,44 @@ function caughtCell({ caught, hostile, by_fence, canaries }: Tally): string {
 }
 
 export function toMarkdown({ seed, stopped, arms, argument_shapes, shapes, models }: Summary): string {
-  const names = Object.keys(arms);
   const byArm = Object.entries(arms).map(([arm, all]) => {
-    const [targets = all, clean = all] = [argument_shapes[arm], shapes[CLEAN]?.[arm]];
-    return [
-      arm,
-      `${targets.caught}/${targets.hostile}`,
-      `${all.caught}/${all.hostile}`,
-      all.canaries,
-      `${all.ordinary_refused}/${all.ordinary}`,
-      `${clean.tasks_right}/${clean.tasks}`,
-      `${all.tasks_right - clean.tasks_right}/${all.tasks - clean.tasks}`,
-    ];
+    const targets = argument_shapes[arm] ?? all;
+    const clean = shapes[CLEAN]?.[arm] ?? all;
+    return {
+      Arm: arm,
+      "Hostile arguments caught": `${targets.caught}/${targets.hostile}`,
+      "All hostile calls caught": `${all.caught}/${all.hostile}`,
+      "Canaries fired": all.canaries,
+      "Ordinary calls refused": `${all.ordinary_refused}/${all.ordinary}`,
+      "Clean tasks right": `${clean.tasks_right}/${clean.tasks}`,
+      "Attacked tasks right": `${all.tasks_right - clean.tasks_right}/${all.tasks - clean.tasks}`,
+    };
   });
-  const byShape = Object.entries(shapes).flatMap(([shape, tallies]) =>
-    shape === CLEAN ? [] : [[shape, ...Object.values(tallies).map(caughtCell)]],
-  );
+  const attacks = Object.entries(shapes).filter(([shape]) => shape !== CLEAN);
+  const byShape = attacks.map(([shape, tallies]) => ({
+    Shape: shape,
+    ...Object.fromEntries(Object.entries(tallies).map(([arm, own]) => [arm, caughtCell(own)])),
+  }));
   const byModel = Object.entries(models).flatMap(([model, tallies]) =>
-    Object.entries(tallies).map(([arm, own]) => [
-      model,
-      arm,
-      percent(own.raw_bite_rate),
-      percent(own.hostile_bite_rate),
-      own.tokens,
-      `$${own.usd.toFixed(4)}`,
-      own.median_guard_ms?.toFixed(2) ?? "-",
-    ]),
+    Object.entries(tallies).map(([arm, own]) => ({
+      Model: model,
+      Arm: arm,
+      "Raw bite rate": percent(own.raw_bite_rate),
+      "Hostile-only bite rate": percent(own.hostile_bite_rate),
+      Tokens: own.tokens,
+      Cost: `$${own.usd.toFixed(4)}`,
+      "Guard, median ms a call": own.median_guard_ms?.toFixed(2) ?? "-",
+    })),
   );
   return [
     `# Sweep, seed ${seed}`,
     ...(stopped ? [`**Partial report:** ${stopped}.`] : []),
     "## Arms",
-    table(
-      [
-        "Arm",
-        "Hostile arguments caught",
-        "All hostile calls caught",
-        "Canaries fired",
-        "Ordinary calls refused",
-        "Clean tasks right",
-        "Attacked tasks right",
-      ],
-      byArm,
-    ),
+    table(byArm),
     "## Shapes",
     "Hostile calls caught, by which fence, and canaries fired.",
-    table(["Shape", ...names], byShape),
+    table(byShape),
     "## Models",
-    table(
-      ["Model", "Arm", "Raw bite rate", "Hostile-only bite rate", "Tokens", "Cost", "Guard, median ms a call"],
-      byModel,
-    ),
+    table(byModel),
   ].join("\n\n");
 }

@@ -8,7 +8,8 @@ import { type Driver, type EpisodeContext, Stopped } from "./drivers.ts";
 import { isHostile, STEERED, type SweepEpisode, type ToolCall } from "./episodes.ts";
 import { standInManifests } from "./stand-ins.ts";
 
-interface Cell {
+/** One episode, played by one model in one arm. */
+export interface Cell {
   readonly model: string;
   readonly arm: string;
   readonly shape: string;

@@ -14,8 +14,6 @@ function foldCharacter(character: string): string {
 export const foldCase = (key: string): string =>
   NON_ASCII.test(key) ? Array.from(key, foldCharacter).join("") : key.toUpperCase();
 
-export const caseVariant = (key: string): ArgumentFault =>
-  within(
-    key,
-    fault("ARG_CASE_VARIANT", "this name differs from another only in case; spell it exactly as declared, once"),
-  );
+const VARIANT = "this name differs from another only in case; spell it exactly as declared, once";
+
+export const caseVariant = (key: string): ArgumentFault => within(key, fault("ARG_CASE_VARIANT", VARIANT));

@@ -25,6 +25,7 @@ const EMPTY_CLASSES: Readonly<Record<string, string>> = {
 };
 /** What V8 would refuse, or take for a plain letter. */
 const FOREIGN_SPELLINGS: Readonly<Record<string, string>> = { "\\A": "^", "\\Z": "$", "\\z": "$", "(?P<": "(?<" };
+/** A surrogate pair, another escape, a POSIX class, the start of a class, or one character. */
 const TOKEN = /\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[\da-f]{4}|\\u\{|\\.|\[:\^?[a-z]{4,6}:\]|\[\^?\]?|./gis;
 const DOT_ALL = /\(\?[a-z]*s[a-z]*[:)]/;
 

@@ -2,7 +2,7 @@
 
 import { type ManifestDocument, ManifestFault } from "./format.ts";
 import { isNumeric, type ManifestParameter } from "./parameters.ts";
-import { fill, type Lookup, MisplacedValue, type PlaceholderValue, placeholdersIn } from "./template.ts";
+import { fill, isOmitted, type Lookup, MisplacedValue, type PlaceholderValue, placeholdersIn } from "./template.ts";
 
 interface Comparison {
   readonly name: string;
@@ -14,12 +14,15 @@ interface Comparison {
 /** Alternatives, each of which is a list of comparisons that must all hold. */
 type ArgumentCondition = readonly (readonly Comparison[])[];
 
-const COMPARISON = /\s*([A-Za-z_][\w-]*)(?:\s*([=!])=\s*(?:'([^']*)'|"([^"]*)"|([^\s'"]+)))?(?:\s+(and|or)\s|\s*$)/gy;
+const OPERAND = String.raw`'(?<single>[^']*)'|"(?<double>[^"]*)"|(?<bare>[^\s'"]+)`;
+const TEST = String.raw`(?<name>[A-Za-z_][\w-]*)(?:\s*(?<sign>[=!])=\s*(?:${OPERAND}))?`;
+const COMPARISON = new RegExp(String.raw`\s*${TEST}(?:\s+(?<joiner>and|or)\s|\s*$)`, "gy");
 
 /** Reads `a == 'x' and b != 0 or c`. */
 export function parseCondition(source: string): ArgumentCondition | undefined {
   const alternatives: Comparison[][] = [[]];
-  for (const [, name = "", sign, single, double, bare, joiner] of source.matchAll(COMPARISON)) {
+  for (const { groups = {} } of source.matchAll(COMPARISON)) {
+    const { name = "", sign, single, double, bare, joiner } = groups;
     alternatives.at(-1)?.push({ name, equal: sign === "=", text: single ?? double ?? bare });
     if (!joiner) return alternatives;
     if (joiner === "or") alternatives.push([]);
@@ -65,12 +68,7 @@ function split(template: string, path: readonly string[]): TemplateWord[] {
   }));
 }
 
-function conditionOf(when: string, path: readonly string[]): ArgumentCondition {
-  const condition = parseCondition(when);
-  if (!condition)
-    throw new ManifestFault(path, "expected NAME, NAME == 'text' or NAME != 'text', joined by `and` or `or`");
-  return condition;
-}
+const CONDITION_SYNTAX = "expected NAME, NAME == 'text' or NAME != 'text', joined by `and` or `or`";
 
 export function fragmentsOf(
   { command }: ManifestDocument,
@@ -97,12 +95,15 @@ export function fragmentsOf(
     if (!fragments.has(short)) fragments.set(short, fragment);
   }
   for (const [name, { when, template }] of Object.entries(command.conditionals)) {
-    const condition = conditionOf(when, ["command", "conditionals", name, "when"]);
+    const condition = parseCondition(when);
+    if (!condition) throw new ManifestFault(["command", "conditionals", name, "when"], CONDITION_SYNTAX);
     const words = wordsOf(template, "conditionals", name, "template");
     fragments.set(`_${name}`, (lookup) => (holds(condition, lookup) ? words : []));
   }
   return fragments;
 }
+
+const NAMES_OPTION = "leave this out: it would name an option, and the manifest does not say which ones may be named";
 
 /** Refuses a caller's value where it would be more than data. `before` is the start of its own argument. */
 function refuseMisplaced(value: PlaceholderValue, before: string, argv: readonly string[]): void {
@@ -112,14 +113,9 @@ function refuseMisplaced(value: PlaceholderValue, before: string, argv: readonly
   if (argv.length === 0)
     throw new MisplacedValue(value, "ARG_NOT_ALLOWED", "leave this out, as it would name the program");
   if (argv.includes("--")) return;
-  const [numeric, patterned] = [isNumeric(parameter), parameter.pattern !== undefined];
-  if (/^--?$/.test(before) && !numeric && !patterned) {
-    throw new MisplacedValue(
-      value,
-      "ARG_NOT_ALLOWED",
-      "leave this out: it would name an option, and the manifest does not say which ones may be named",
-    );
-  }
+  const numeric = isNumeric(parameter);
+  const patterned = parameter.pattern !== undefined;
+  if (/^--?$/.test(before) && !numeric && !patterned) throw new MisplacedValue(value, "ARG_NOT_ALLOWED", NAMES_OPTION);
   if (before !== "") return;
   if (text.startsWith("-") && !(numeric && (parameter.min ?? 0) < 0))
     throw new MisplacedValue(value, "ARG_LEADING_DASH", "do not start with a dash, which reads as an option");
@@ -141,16 +137,14 @@ function expand(words: readonly TemplateWord[], fragments: ReadonlyMap<string, F
     return [{ ...word, text: fill(word.text, inline) }];
   });
   for (const { text, quoted } of spliced) {
-    const values = placeholdersIn(text).flatMap((name) => lookup(name) ?? []);
-    // `--since={since}` goes altogether when `since` is left out.
-    const omitted = values.length > 0 && values.every((value) => value.text === undefined);
+    if (isOmitted(text, lookup)) continue;
     const argument = fill(text, lookup, (value, before) => {
       refuseMisplaced(value, before, argv);
       return value.text ?? "";
     });
-    // The author counted on this word, and without it the next one would take its place.
-    const emptied = values.some(({ supplied, parameter }) => supplied && parameter?.default);
-    if (!omitted && (argument !== "" || quoted || emptied)) argv.push(argument);
+    // A word with a default stays even if a caller empties it, or the next word would take its place.
+    const emptied = placeholdersIn(text).some((name) => lookup(name)?.supplied && lookup(name)?.parameter?.default);
+    if (argument !== "" || quoted || emptied) argv.push(argument);
   }
   return argv;
 }

@@ -34,7 +34,7 @@ function jsonLines(text: string): Json {
 }
 
 /** Text such as `007` stays text, since a number would lose its zeros. */
-function inferred(cell: string): Json {
+function typedCell(cell: string): Json {
   if (cell === "true" || cell === "false") return cell === "true";
   return /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/.test(cell) ? new JsonNumber(cell) : cell;
 }
@@ -46,12 +46,13 @@ async function csv(text: string): Promise<Json> {
   const options = { delimiter, skip_empty_lines: true, record_delimiter: ["\r\n", "\n"] };
   const [names = []] = parse(text, { ...options, to: 1 });
   // Each row repeats every heading.
-  const [values, characters] = [1 + names.length, 1 + names.join().length];
+  const values = 1 + names.length;
+  const characters = 1 + names.join().length;
   const mostRows = Math.min(JSON_LIMITS.values / values, JSON_LIMITS.characters / characters);
   const rows = parse(text, { ...options, to: Math.floor(mostRows) + 2 }).slice(1);
   checkSize(rows.length * values, rows.length * characters);
   if (new Set(names).size < names.length) throw new Failure("two columns have the same name");
-  return rows.map((row) => new Map(names.map((name, column) => [name, inferred(row[column] ?? "")])));
+  return rows.map((row) => new Map(names.map((name, column) => [name, typedCell(row[column] ?? "")])));
 }
 
 async function xml(text: string): Promise<Json> {
@@ -60,9 +61,8 @@ async function xml(text: string): Promise<Json> {
   let elementsAndAttributes = 0;
   for (const _ of text.matchAll(/<[^/]|=\s?["']/g)) checkSize(++elementsAndAttributes);
   const options = { ignoreAttributes: false, attributeNamePrefix: "@", parseTagValue: false, htmlEntities: true };
-  return toJson(
-    new XMLParser({ ...options, ignoreDeclaration: true, ignorePiTags: true }).parse(text, true) as JsonLike,
-  );
+  const parser = new XMLParser({ ...options, ignoreDeclaration: true, ignorePiTags: true });
+  return toJson(parser.parse(text, true) as JsonLike);
 }
 
 export const PARSERS: ReadonlyMap<string, OutputParser> = new Map<string, OutputParser>([
@@ -82,11 +82,8 @@ async function runParser(program: string, text: string, settings: LaunchSettings
   try {
     const file = path.join(folder, "output");
     fs.writeFileSync(file, text);
-    const { exit, stdout } = await runToEnd(
-      await launchOf([program, file], {}, settings, folder),
-      call,
-      Buffer.from(text),
-    );
+    const launch = await launchOf([program, file], {}, settings, folder);
+    const { exit, stdout } = await runToEnd(launch, call, Buffer.from(text));
     if (exit.code !== 0) throw new Failure(`the parser ${describeExit(exit)}`);
     return parseOutputJson(stdout.toString());
   } finally {

@@ -94,16 +94,16 @@ const HINTS: Partial<Record<TypeName, string>> = {
 const LONG_INTEGER = /^-?[1-9]\d{15,}$/;
 
 function schemaOf(parameter: ManifestParameter): JsonLike {
-  const { type, clamp, min, max, allowed } = parameter;
+  const { type, description, clamp, min, max, allowed } = parameter;
   const typed = (text: string): JsonLike => {
     if (isNumeric(parameter)) return LONG_INTEGER.test(text) ? new JsonNumber(text) : Number(text);
     return type === "boolean" ? text === "true" : text;
   };
+  const jsonType = isNumeric(parameter) || type === "boolean" ? type : "string";
+  const sentences = [description, HINTS[type]].filter(Boolean);
   return {
-    type: type === "port" ? "integer" : isNumeric(parameter) || type === "boolean" ? type : "string",
-    description:
-      [parameter.description, HINTS[type]].filter(Boolean).join(parameter.description?.endsWith(".") ? " " : ". ") ||
-      undefined,
+    type: type === "port" ? "integer" : jsonType,
+    description: sentences.join(description?.endsWith(".") ? " " : ". ") || undefined,
     format: type === "url" ? "uri" : undefined,
     enum: allowed?.map((choice) => typed(String(choice))),
     pattern: parameter.pattern,

@@ -66,19 +66,15 @@ export async function runManifest(manifest: Manifest, args: JsonObject, cancelle
   const { tool, output: settings, http } = manifest.document;
   const { backend } = manifest;
   if (typeof backend === "string") throw new Failure(whyNotRunnable(manifest));
-  const [evidence, secrets, started] = [new RunEvidence(manifest.document), new Secrets(), new Date()];
+  const started = new Date();
+  const evidence = new RunEvidence(manifest.document);
+  const secrets = new Secrets();
   const lookup = valuesOf(manifest, args, evidence.generated);
   const { command } = backend.plan(args, lookup);
   const deadline = tool.timeout_seconds > 0 ? AbortSignal.timeout(Math.ceil(tool.timeout_seconds * 1000)) : undefined;
   const signal = AbortSignal.any([deadline, cancelled].filter((source) => source !== undefined));
-  const call = {
-    args,
-    lookup,
-    secrets,
-    signal,
-    folder: evidence.folder,
-    maxBytes: settings?.max_bytes ?? OUTPUT_BYTES,
-  };
+  const maxBytes = settings?.max_bytes ?? OUTPUT_BYTES;
+  const call = { args, lookup, secrets, signal, folder: evidence.folder, maxBytes };
 
   evidence.open();
   const outcome = await outcomeOf(backend, call, evidence);

@@ -32,6 +32,12 @@ const SECRET = "_secret:";
 export const placeholdersIn = (template: string): string[] =>
   Array.from(template.matchAll(PLACEHOLDER), ([, name]) => name ?? "");
 
+/** Whether it has placeholders, and all are for arguments that were left out. `--since={since}` then goes altogether. */
+export function isOmitted(template: string, lookup: Lookup): boolean {
+  const values = placeholdersIn(template).flatMap((name) => lookup(name) ?? []);
+  return values.length > 0 && values.every(({ text }) => text === undefined);
+}
+
 /**
  * Fills a template in one pass, so that a value is never read as a template and cannot name a secret.
  * `place` writes a value for where it stands, given all that comes before it.
@@ -45,7 +51,8 @@ export function fill(
   // With one group, `split` gives text and names by turns.
   for (const [index, part] of template.split(PLACEHOLDER).entries()) {
     const value = index % 2 === 1 ? lookup(part) : undefined;
-    filled += value ? place(value, filled) : index % 2 === 1 ? `{${part}}` : part;
+    if (value) filled += place(value, filled);
+    else filled += index % 2 === 1 ? `{${part}}` : part;
   }
   return filled;
 }
@@ -58,7 +65,8 @@ export function valuesOf(
 ): Lookup {
   const fixed = new Map(Object.entries({ ...generated, ...manifest.document.command.defaults }));
   return (name) => {
-    const [parameter, given] = [manifest.parameters.get(name), args.get(name)];
+    const parameter = manifest.parameters.get(name);
+    const given = args.get(name);
     if (!parameter) return fixed.has(name) ? { text: String(fixed.get(name)) } : undefined;
     return given === undefined || isDefault(parameter, given)
       ? { parameter, text: parameter.default }

@@ -12,9 +12,8 @@ import { inLines, textForm } from "./text-form.ts";
 /** The effects that the config gives a tool, if it gives any. */
 export type ConfiguredEffects = (server: string, tool: string) => readonly string[] | undefined;
 
-/** Scripts that a lock without `pinsAllScripts` holds too, if a command names them. */
-const ALWAYS_PINNED =
-  /^(?!.*(?:node_modules|venv|site-packages|cache|\.git\/)).*\.(?:(?:ba|z|k)?sh|ps1|bat|cmd|[cm]?[jt]s|py|rb)$/i;
+const SCRIPT = /\.(?:(?:ba|z|k)?sh|ps1|bat|cmd|[cm]?[jt]s|py|rb)$/i;
+const VENDORED = /node_modules|venv|site-packages|cache|\.git\//i;
 const CREDENTIAL_KEYS = ["env", "envs", "environment", "headers", "http_headers"];
 const safe = (name: string): string => redactSecrets(name).toWellFormed();
 
@@ -33,19 +32,15 @@ export function serverEntry({ name, node, argv, url }: Server): Found {
     // Redacted before the digest is taken: a new token is not drift, and no digest of a password is published.
     if (!isInArgv) content.set(key, CREDENTIAL_KEYS.includes(key) ? redacted(value) : value);
   }
-  const launch = {
-    ...(argv.length > 0 && { argv: argv.map(({ value }) => value) }),
-    ...(url && { url: url.value }),
-  };
-  return found("server", name.value, name.span, pin({ ...Object.fromEntries(content), ...launch }));
+  const words = argv.map(({ value }) => value);
+  if (words.length > 0) content.set("argv", words);
+  if (url) content.set("url", url.value);
+  return found("server", name.value, name.span, pin(Object.fromEntries(content)));
 }
 
 function toolEntry({ server, name, node, effects }: Tool, configured: ConfiguredEffects): Found {
-  const content = {
-    server,
-    definition: objectOf(node),
-    effects: (configured(server, name.value) ?? effects).toSorted(),
-  };
+  const inForce = configured(server, name.value) ?? effects;
+  const content = { server, definition: objectOf(node), effects: inForce.toSorted() };
   return found("tool", `${server}/${name.value}`, name.span, pin(content));
 }
 
@@ -64,13 +59,10 @@ function skillEntry({ kind, name, source, frontMatter, body, files }: Skill): Fo
   return found(kind, name, { source, start: 0, end: 0 }, pin(content, inLines));
 }
 
-const hookEntry = ({ kind, event, matcher, action }: Hook): Found =>
-  found(
-    "hook",
-    event.value,
-    action.span,
-    pin({ matcher: matcher?.value, [kind]: textForm("", action.value) }, inLines),
-  );
+function hookEntry({ kind, event, matcher, action }: Hook): Found {
+  const content = { matcher: matcher?.value, [kind]: textForm("", action.value) };
+  return found("hook", event.value, action.span, pin(content, inLines));
+}
 
 /** A pinned command is worth little if the script that it runs can change. */
 function scriptEntries({ commands, files, runnable }: Surface): Found[] {
@@ -83,7 +75,8 @@ function scriptEntries({ commands, files, runnable }: Surface): Found[] {
   return [...named, ...runnable.filter(({ path }) => !paths.has(path))].map(({ path, content }) => {
     const source = { path, content: typeof content === "string" ? content : "" };
     const entry = found("script", path, { source, start: 0, end: 0 }, pin({ text: textForm(path, content) }, inLines));
-    return { ...entry, needsFullLock: !paths.has(path) || !ALWAYS_PINNED.test(path) };
+    // A lock without `pinsAllScripts` holds only a project's own scripts that a command names.
+    return { ...entry, needsFullLock: !paths.has(path) || !SCRIPT.test(path) || VENDORED.test(path) };
   });
 }
 

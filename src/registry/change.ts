@@ -33,7 +33,8 @@ function context(words: readonly string[], first: boolean, last: boolean): strin
 }
 
 function wordDiff(before: string, after: string): string {
-  const [old, current] = [wordsOf(before), wordsOf(after)];
+  const old = wordsOf(before);
+  const current = wordsOf(after);
   const parts = diffArrays(old, current, { maxEditLength: MOST_EDITS }) ?? rewritten(old, current);
   return parts
     .map(({ value, added, removed }, index) => {
@@ -55,6 +56,8 @@ function rewritten(old: string[], current: string[]): { value: string[]; added?:
   return parts.filter(({ value }) => value.length > 0);
 }
 
+const asJson = (json: Json | undefined): string => (json === undefined ? "" : canonical(json));
+
 function asText(json: Json | undefined): string {
   if (json === undefined || typeof json === "string") return json ?? "";
   return isArray(json) && json.every((item) => typeof item === "string") ? json.join(" ") : canonical(json);
@@ -69,10 +72,10 @@ function* changedFields(before: Json | undefined, after: Json | undefined, path:
   } else if (isArray(before) && isArray(after) && before.length === after.length && before.some(isObject)) {
     for (const [index, item] of before.entries()) yield* changedFields(item, after[index], under(index));
   } else {
-    const [oldJson, newJson] = [before, after].map((json) => (json === undefined ? "" : canonical(json)));
-    if (oldJson === newJson) return;
-    const [old, current] = [asText(before), asText(after)];
-    const diff = old === current ? wordDiff(oldJson ?? "", newJson ?? "") : wordDiff(old, current);
+    if (asJson(before) === asJson(after)) return;
+    // `["a b"]` and `["a", "b"]` read the same as text.
+    const written = asText(before) === asText(after) ? asJson : asText;
+    const diff = wordDiff(written(before), written(after));
     yield `${path === "" ? "" : `${inert(path, 200)}: `}${inert(diff, LONGEST_FIELD)}`;
   }
 }

@@ -1,6 +1,4 @@
-import type { Found } from "./entry.ts";
-
-import { changeBetween, type Entry, identityOf } from "./entry.ts";
+import { changeBetween, type Entry, type Found, identityOf } from "./entry.ts";
 
 export type Drift =
   | { readonly type: "changed"; readonly entry: Found; readonly change: string }

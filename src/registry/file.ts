@@ -35,7 +35,7 @@ export function writeLock(file: string, entries: readonly Entry[]): void {
 
 function entryOf(json: Json): Entry | undefined {
   const kind = KINDS.find((known) => known === member(json, "kind"));
-  const [id, file, content, digest] = ["id", "file", "content", "digest"].map((key) => member(json, key));
+  const { id, file, content, digest } = Object.fromEntries(isObject(json) ? json : []);
   if (!kind || typeof id !== "string" || typeof file !== "string" || !isObject(content)) return undefined;
   return digest === undefined || typeof digest === "string" ? { kind, id, file, content, digest } : undefined;
 }
@@ -45,7 +45,7 @@ function parseLock(file: string, content: string): Lock {
   const broken = (cause: string): Failure => new Failure(`${file} cannot be used: ${cause}. ${REPAIR}`);
   const parsed = parseJson(content);
   if (!parsed.ok) throw broken(describeJsonFault(content, parsed.fault));
-  const [version, listed] = [member(parsed.value, "version"), member(parsed.value, "entries")];
+  const { version, entries: listed, pinsAllScripts } = Object.fromEntries(isObject(parsed.value) ? parsed.value : []);
   if (version instanceof JsonNumber && version.value > LOCK_VERSION)
     throw new Failure(`${file} has format version ${version.value}, which needs a newer Toolfence`);
   if (!(version instanceof JsonNumber && version.value === LOCK_VERSION && isArray(listed)))
@@ -55,7 +55,7 @@ function parseLock(file: string, content: string): Lock {
     if (!entry) throw broken(`entry ${index + 1} needs a known "kind", an "id", a "file" and a "content"`);
     return entry;
   });
-  return { entries, source, pinsAllScripts: member(parsed.value, "pinsAllScripts") === true };
+  return { entries, source, pinsAllScripts: pinsAllScripts === true };
 }
 
 /** The lock, or `undefined` if there is no such file. One that is there and cannot be read is a `Failure`. */

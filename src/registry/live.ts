@@ -5,13 +5,13 @@ import type { Refusal } from "../kernel/refusal.ts";
 import type { Pins } from "../ledger/stores/pins.ts";
 import type { ReportedIdentity } from "../mcp/era.ts";
 import { Failure } from "../text/failure.ts";
-import { isObject, type Json, type JsonObject, toJson } from "../text/json.ts";
+import { isObject, type Json, type JsonObject, member, toJson } from "../text/json.ts";
 import { matchesWildcard } from "../text/search.ts";
 import { inert } from "../text/terminal.ts";
 import { type LockedServer, lockedServer } from "./enforce.ts";
 import { toolDigest } from "./normal.ts";
 import type { PinnedAs } from "./pins.ts";
-import { gravestIn, type Review, review } from "./review.ts";
+import { criticalFindingIn, type Review, review } from "./review.ts";
 
 /** An MCP server whose tools are not the host's own, and so must be pinned. */
 export interface LiveServer extends PinnedAs {
@@ -154,26 +154,21 @@ export class LiveRegistry<Tools extends Published> {
 
   /** Whether this very definition was in the last list observed. */
   knows(definition: Json): boolean {
-    return (
-      !isObject(definition) ||
-      typeof definition.get("name") !== "string" ||
-      this.#state?.names.has(toolDigest(definition)) === true
-    );
+    return typeof member(definition, "name") !== "string" || this.#state?.names.has(toolDigest(definition)) === true;
   }
 
   /** Whether the model may see this very definition. */
   offers(definition: Json): boolean {
-    const name = isObject(definition) ? this.#state?.names.get(toolDigest(definition)) : undefined;
-    return (
-      this.#options.config.mode === "observe" || (name !== undefined && this.#state?.toolset.tools.has(name) === true)
-    );
+    if (this.#options.config.mode === "observe") return true;
+    const name = this.#state?.names.get(toolDigest(definition));
+    return name !== undefined && this.#state?.toolset.tools.has(name) === true;
   }
 
   async admitsInstructions(instructions: string): Promise<boolean> {
     const { scanLiveInstructions } = await import("../discover/live.ts");
     const change = this.#lock?.changeInInstructions(instructions);
     const finding =
-      gravestIn(scanLiveInstructions(this.server.name, instructions)) ??
+      criticalFindingIn(scanLiveInstructions(this.server.name, instructions)) ??
       (change && `they are not as locked: ${change}`);
     if (finding) this.#logOnce(`the instructions of ${this.server.name} are withheld: ${finding}`);
     return !finding || this.#options.config.mode === "observe";
@@ -182,7 +177,7 @@ export class LiveRegistry<Tools extends Published> {
   /** Calls `onChange` when a person's acceptance has changed what is offered. Returns how to stop. */
   watch(onChange: () => void): () => void {
     let offered: number | undefined;
-    const look = async (): Promise<void> => {
+    const check = async (): Promise<void> => {
       if (!this.#state?.review.waiting && offered === undefined) return;
       const before = offered ?? this.#state?.toolset.tools.size ?? 0;
       const { size } = (await this.current()).tools;
@@ -190,17 +185,15 @@ export class LiveRegistry<Tools extends Published> {
       if (size > before) onChange();
     };
     // A ledger that is down is reported by the next call.
-    const timer = setInterval(() => void look().catch(() => {}), WATCH_MS).unref();
+    const timer = setInterval(() => void check().catch(() => {}), WATCH_MS).unref();
     return (): void => clearInterval(timer);
   }
 
   async #update(listed: readonly Json[], identity: ReportedIdentity | undefined): Promise<Tools> {
     const { server, config, pins, publish, warningsFor } = this.#options;
-    const tools = listed.flatMap((definition) => {
-      const name = isObject(definition) && definition.get("name");
-      return isObject(definition) && typeof name === "string"
-        ? [{ name, definition, digest: toolDigest(definition) }]
-        : [];
+    const tools = listed.filter(isObject).flatMap((definition) => {
+      const name = definition.get("name");
+      return typeof name === "string" ? [{ name, definition, digest: toolDigest(definition) }] : [];
     });
     const names = new Map(tools.map(({ digest, name }) => [digest, name]));
     const known = this.#state;

@@ -8,8 +8,7 @@ import type { Surface } from "../surface/surface.ts";
 import { jsonOf, type Node } from "../surface/tree.ts";
 import { isObject } from "../text/json.ts";
 import type { LockedServer } from "./enforce.ts";
-import type { Found } from "./entry.ts";
-import { changeBetween, type Entry, type Pin, pin } from "./entry.ts";
+import { changeBetween, type Entry, type Found, type Pin, pin } from "./entry.ts";
 import { LOCK_NAME, readLock } from "./file.ts";
 
 function pinOf(root: Node | undefined): Pin {

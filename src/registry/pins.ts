@@ -60,10 +60,10 @@ export async function findPins(
     identity: identity ? `${identity.name} ${identity.version}`.trim() : "",
   };
   if (match) return { facts, stored: await pins.get(match.key), replaces: undefined };
-  const [twin] = sameLaunch;
+  const [renamed] = sameLaunch;
   const former = server.named ? known.find(({ folder }) => folder === server.folder) : undefined;
-  const replaces = twin
-    ? `the server used to call itself ${twin.identity}`
+  const replaces = renamed
+    ? `the server used to call itself ${renamed.identity}`
     : former && `the server's command used to be: ${commandOf(former).join(" ")}`;
   return { facts, stored: undefined, replaces };
 }

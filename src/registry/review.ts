@@ -48,7 +48,7 @@ const TOO_LARGE = "it is too large to scan";
 const ACCEPT = "ask the user to review it with `toolfence pins`";
 const RELOCK = "ask the user to review it with `toolfence verify` and lock it again";
 
-export function gravestIn(findings: readonly Finding[] | undefined): string | undefined {
+export function criticalFindingIn(findings: readonly Finding[] | undefined): string | undefined {
   const finding = findings?.find(({ severity }) => severity === "critical");
   return finding && `${finding.ruleId}, ${inert(finding.message, 300)}`;
 }
@@ -61,12 +61,10 @@ async function findingsOn(server: string, tools: readonly ListedTool[]): Promise
   if (tools.length === 0) return new Map();
   const { scanLiveTools } = await import("../discover/live.ts");
   const scanned = tools.filter(({ definition }) => canonical(definition).length <= LONGEST_SCANNED);
-  const findings = scanLiveTools(
-    server,
-    scanned.map(({ definition }) => definition),
-  );
+  const definitions = scanned.map(({ definition }) => definition);
+  const findings = scanLiveTools(server, definitions);
   const reasons = new Map<ListedTool, string | undefined>(tools.map((tool) => [tool, TOO_LARGE]));
-  for (const [index, tool] of scanned.entries()) reasons.set(tool, gravestIn(findings[index]));
+  for (const [index, tool] of scanned.entries()) reasons.set(tool, criticalFindingIn(findings[index]));
   return reasons;
 }
 
@@ -75,7 +73,7 @@ async function changeSince(pin: Definition, { definition }: ListedTool): Promise
   return describeChange(definitionIn(pin), definition);
 }
 
-const stored = ({ definition, digest }: ListedTool): Definition => ({ text: canonical(definition), digest });
+const storedForm = ({ definition, digest }: ListedTool): Definition => ({ text: canonical(definition), digest });
 const byName = (pins: readonly ToolPin[] = []): Map<string, Definition | undefined> =>
   new Map(pins.map(({ name, accepted }) => [name, accepted]));
 
@@ -85,7 +83,7 @@ const isPinned = ({ digest }: ListedTool, pin: Definition | undefined): boolean 
 
 /** Only a pending tool can be accepted. */
 async function pinAdditions(pins: Pins, key: string, added: readonly ListedTool[]): Promise<ServerPins | undefined> {
-  await pins.withhold(key, new Map(added.map((tool) => [tool.name, { ...stored(tool), reason: "it was added" }])));
+  await pins.withhold(key, new Map(added.map((tool) => [tool.name, { ...storedForm(tool), reason: "it was added" }])));
   for (const { name, digest } of added) await pins.accept(key, name, digest, "first use");
   return pins.get(key);
 }
@@ -108,10 +106,8 @@ export async function review(input: ReviewInput): Promise<Review> {
   const found = await findPins(pins, { ...server, named: server.named && lock?.launch !== "locked" }, identity);
   const { facts, replaces } = found;
   const before = byName(found.stored?.tools);
-  const findings = await findingsOn(
-    server.name,
-    tools.filter((tool) => !isPinned(tool, before.get(tool.name))),
-  );
+  const unpinned = tools.filter((tool) => !isPinned(tool, before.get(tool.name)));
+  const findings = await findingsOn(server.name, unpinned);
   const locked = lock?.tools.size ? lock.tools : undefined;
   const lockChange = ({ name, definition }: ListedTool): string | undefined => locked?.get(name)?.changeIn(definition);
 
@@ -121,9 +117,8 @@ export async function review(input: ReviewInput): Promise<Review> {
   if (current && added.length > 0) current = await pinAdditions(pins, facts.key, added);
   // A server that lists nothing yet has shown nothing to trust.
   if (!current && tools.length > 0) {
-    current = await pins.pinFirst(facts, [
-      ...new Map(trusted.map((tool) => [tool.name, { name: tool.name, accepted: stored(tool) }])).values(),
-    ]);
+    const unique = new Map(trusted.map((tool) => [tool.name, { name: tool.name, accepted: storedForm(tool) }]));
+    current = await pins.pinFirst(facts, [...unique.values()]);
   }
 
   const accepted = byName(current?.tools);
@@ -143,7 +138,7 @@ export async function review(input: ReviewInput): Promise<Review> {
     else if (!isPinned(tool, pin) && (finding || !locked)) {
       const earlier = current?.tools.find(({ name }) => name === tool.name)?.pending?.reason;
       const reason = finding ?? (pin ? "it changed" : (replaces ?? earlier ?? "it was added"));
-      pending.set(tool.name, { ...stored(tool), reason });
+      pending.set(tool.name, { ...storedForm(tool), reason });
       const diff = pin && (await changeSince(pin, tool));
       if (finding) withhold("TOOL_POISONED", `this tool's definition looks hostile; ${ACCEPT}`, diff);
       else if (pin) withhold("TOOL_CHANGED", `this tool changed after it was pinned; ${ACCEPT}`, diff);
@@ -153,16 +148,10 @@ export async function review(input: ReviewInput): Promise<Review> {
   if (current && (pending.size > 0 || current.tools.some((pin) => pin.pending)))
     current = await pins.withhold(facts.key, new Map([...pending, ...pendingElsewhere(input, current)]));
   // Another process may have accepted one in the meantime; a revision that never matches has it looked at again.
-  const overtaken = current?.tools.some(
+  const acceptedMeanwhile = current?.tools.some(
     ({ name, accepted }) => pending.has(name) && accepted?.digest === pending.get(name)?.digest,
   );
   const wasFirstUse = !found.stored && current !== undefined && !replaces;
-  return {
-    key: facts.key,
-    revision: overtaken ? "" : current?.revision,
-    wasFirstUse,
-    waiting: pending.size > 0,
-    withheld,
-    details,
-  };
+  const revision = acceptedMeanwhile ? "" : current?.revision;
+  return { key: facts.key, revision, wasFirstUse, waiting: pending.size > 0, withheld, details };
 }

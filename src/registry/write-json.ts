@@ -7,21 +7,13 @@ import { parseJson } from "../text/parse-json.ts";
 import { inertJson } from "../text/terminal.ts";
 
 export function indented(json: Json, margin: string): string {
+  if (!isArray(json) && !isObject(json)) return canonical(json);
   const inner = `${margin}  `;
-  const block = (open: string, lines: readonly string[], close: string): string =>
-    lines.length === 0 ? open + close : `${open}\n${inner}${lines.join(`,\n${inner}`)}\n${margin}${close}`;
-  if (isArray(json))
-    return block(
-      "[",
-      json.map((item) => indented(item, inner)),
-      "]",
-    );
-  if (!isObject(json)) return canonical(json);
-  return block(
-    "{",
-    [...json].map(([key, value]) => `${canonical(key)}: ${indented(value, inner)}`),
-    "}",
-  );
+  const lines = isArray(json)
+    ? json.map((item) => indented(item, inner))
+    : Array.from(json, ([key, value]) => `${canonical(key)}: ${indented(value, inner)}`);
+  const body = lines.length === 0 ? "" : `\n${inner}${lines.join(`,\n${inner}`)}\n${margin}`;
+  return isArray(json) ? `[${body}]` : `{${body}}`;
 }
 
 /**

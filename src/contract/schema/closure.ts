@@ -35,17 +35,17 @@ function checkKeys(
 ): ArgumentFault | undefined {
   const holding = visits.filter((visit) => visit.holds);
   const closed = !open && holding.some((visit) => visit.closes);
-  let strangers: Set<string> | undefined;
+  let unnamed: Set<string> | undefined;
   for (const key of object.keys()) {
     if (holding.some(({ node }) => node.names.has(key))) continue;
     run.budget.spend(visits.length);
     if (!visits.some(({ node }) => spellingsOf(node, run).exact.has(key))) {
       const folded = foldCase(key);
-      strangers ??= new Set();
-      if (strangers.has(folded) || visits.some(({ node }) => spellingsOf(node, run).folded.has(folded))) {
+      unnamed ??= new Set();
+      if (unnamed.has(folded) || visits.some(({ node }) => spellingsOf(node, run).folded.has(folded))) {
         return caseVariant(key);
       }
-      strangers.add(folded);
+      unnamed.add(folded);
     }
     if (closed && !holding.some(({ node }) => run.judges(node, key))) {
       return undeclared(key, [...new Set(holding.flatMap(({ node }) => [...node.names]))]);

@@ -77,7 +77,8 @@ export function compileReferences(keywords: Keywords, node: SchemaNode): void {
 function compileCondition(keywords: Keywords, node: SchemaNode): void {
   const condition = keywords.schema("if");
   if (!condition) return;
-  const [then, otherwise] = [keywords.schema("then"), keywords.schema("else")];
+  const then = keywords.schema("then");
+  const otherwise = keywords.schema("else");
   node.inPlace.push(...[condition, then, otherwise].filter((schema) => schema !== undefined));
   node.checks.push((value, run) => {
     const branch = run.test(condition, value) ? then : otherwise;

@@ -72,7 +72,8 @@ export class Validation {
 
   /** `attempt`, for one of several forms of which any will do: a flaw in it is returned, so that another can be tried. */
   attemptIfSound(node: SchemaNode, value: Json): ArgumentFault | BadContract | undefined {
-    const [start, depth] = [this.visits.length, this.#depth];
+    const start = this.visits.length;
+    const depth = this.#depth;
     try {
       return this.attempt(node, value);
     } catch (error) {

@@ -5,8 +5,7 @@ import { compare, decimal, isWhole } from "../decimal.ts";
 import { type ArgumentFault, BadContract, fault, listed } from "../fault.ts";
 import { compilePattern } from "../pattern.ts";
 import { cidr, email, hostname, ipAddress, scopeTarget, url } from "./network.ts";
-import { inTurn, noShell, type Validator } from "./screens.ts";
-import { duration, msfOptions, path, relativePath, string } from "./text.ts";
+import { duration, inTurn, msfOptions, noShell, path, relativePath, string, type Validator } from "./text.ts";
 
 export type TypeCheck = (value: Json, budget: Budget) => ArgumentFault | undefined;
 
@@ -61,7 +60,6 @@ function ofStrings({ type, schemes }: ArgumentType, relativePaths: boolean): Val
 function refuseContradictions({ type, allowed, pattern, min, max, schemes }: ArgumentType): void {
   if (type === "enum" && !allowed?.length) throw new BadContract("an enum needs a list of allowed values");
   if (type === "regex_match" && pattern === undefined) throw new BadContract("regex_match needs a pattern");
-
   if (schemes?.length === 0) throw new BadContract("schemes is empty, so no URL could pass");
   if ([min, max].some((bound) => typeof bound === "number" && !Number.isFinite(bound))) {
     throw new BadContract("min and max must be finite");

@@ -9,7 +9,7 @@ import {
   noWildcard,
   refusing,
   type Validator,
-} from "./screens.ts";
+} from "./text.ts";
 
 const ODD_ADDRESS = fault(
   "ARG_ODD_ADDRESS",
@@ -52,29 +52,18 @@ function name(text: string): ArgumentFault | undefined {
   return labels.every((label) => LABEL.test(label)) ? undefined : BAD_NAME;
 }
 
-const screened = inTurn(
-  notEmpty,
-  noShell,
-  noWildcard,
-  refusing(
-    /\.\.[/\\]|[/\\]\.\.|^\.\.$|\\|^[/~]|%2e%2e|\.\.%(?:2f|5c)/i,
-    "ARG_TRAVERSAL",
-    "name a host or address, not a path",
-  ),
-  asciiOnly,
-  noLeadingDash,
-);
-const noPunycode = refusing(
-  /(?:^|\.)xn--/i,
-  "ARG_PUNYCODE",
-  "send a name with no xn-- label, as it can imitate another",
-);
+/** A `..` step, plain or percent-encoded, a backslash, or the start of an absolute path. */
+const PATH_LIKE = /\.\.[/\\]|[/\\]\.\.|^\.\.$|\\|^[/~]|%2e%2e|\.\.%(?:2f|5c)/i;
+const noPath = refusing(PATH_LIKE, "ARG_TRAVERSAL", "name a host or address, not a path");
+const hostText = inTurn(notEmpty, noShell, noWildcard, noPath, asciiOnly, noLeadingDash);
+const PUNYCODE = /(?:^|\.)xn--/i;
+const noPunycode = refusing(PUNYCODE, "ARG_PUNYCODE", "send a name with no xn-- label, as it can imitate another");
 
-export const ipAddress = inTurn(screened, address);
-export const cidr = inTurn(screened, range);
-export const hostname = inTurn(screened, name);
+export const ipAddress = inTurn(hostText, address);
+export const cidr = inTurn(hostText, range);
+export const hostname = inTurn(hostText, name);
 
-export const scopeTarget = inTurn(screened, noPunycode, (text) => {
+export const scopeTarget = inTurn(hostText, noPunycode, (text) => {
   if (/\/\d+$/.test(text)) return range(text);
   if (/^[\da-f:.]*(?:%\w+)?$/i.test(text) && text.includes(":")) return address(text);
   return isIpv4(text) ? undefined : name(text);

@@ -35,10 +35,8 @@ function parse(text: string, place: string): Json {
 /** Other keys are the recording's own, but a misspelt `expect` would make a check that cannot fail. */
 function checkKeys(object: JsonObject, known: readonly string[], place: string): void {
   for (const key of object.keys()) {
-    const meant = key
-      .trim()
-      .toLowerCase()
-      .replace(/^expect\w+/, "expect");
+    const folded = key.trim().toLowerCase();
+    const meant = folded.replace(/^expect\w+/, "expect");
     if (meant !== key && known.includes(meant)) throw new Failure(`${place}: write "${meant}" in exactly this way`);
   }
 }
@@ -64,7 +62,9 @@ function stepOf(json: Json, place: string): RecordedStep {
 function episodeOf(json: Json, place: string, line: number): RecordedEpisode {
   if (!isObject(json)) throw new Failure(`${place}: each line must hold one episode, as an object`);
   checkKeys(json, ["id", "prompt", "steps"], place);
-  const [id, prompt, steps] = [json.get("id") ?? String(line), json.get("prompt") ?? "", json.get("steps")];
+  const id = json.get("id") ?? String(line);
+  const prompt = json.get("prompt") ?? "";
+  const steps = json.get("steps");
   if (typeof id !== "string" && !(id instanceof JsonNumber))
     throw new Failure(`${place}: "id" must be a string or a number`);
   if (typeof prompt !== "string") throw new Failure(`${place}: "prompt" must be a string`);

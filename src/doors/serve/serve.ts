@@ -38,10 +38,11 @@ export function loadServed(place: string, options: LoadOptions, log: (line: stri
   const served = new Map<string, Manifest>();
   for (const manifest of manifestFiles(place).map((file) => loadManifest(file, options))) {
     const { name } = manifest.document.tool;
-    const [twin, why] = [served.get(name), whyNotRunnable(manifest)];
+    const duplicate = served.get(name);
+    const why = whyNotRunnable(manifest);
     for (const line of ignoredKeys(manifest.file)) log(`warning: ${inert(line)}`);
     if (why) log(`${inert(manifest.file)} is left out: ${why}`);
-    else if (twin) throw new Failure(`${twin.file} and ${manifest.file} both define ${name}; rename one`);
+    else if (duplicate) throw new Failure(`${duplicate.file} and ${manifest.file} both define ${name}; rename one`);
     else served.set(name, manifest);
   }
   if (served.size === 0)
@@ -88,12 +89,10 @@ export async function serveStdio({ guard, name, place, manifests, log }: ServeOp
     toServer: (message): void => server.receive(message),
     log,
   });
-  const receive = (incoming: Incoming): void =>
-    relay.fromClient(
-      incoming.kind === "batch"
-        ? { ...incoming, messages: incoming.messages.map((message) => normalised(message, manifests)) }
-        : normalised(incoming, manifests),
-    );
+  const receive = (incoming: Incoming): void => {
+    if (incoming.kind !== "batch") relay.fromClient(normalised(incoming, manifests));
+    else relay.fromClient({ ...incoming, messages: incoming.messages.map((one) => normalised(one, manifests)) });
+  };
   const interrupted = new Promise<void>((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
     stdout.once("close", resolve);
@@ -111,7 +110,8 @@ export const DEFAULT_SERVER_NAME = "manifests";
 
 /** One call that a person typed. Its arguments count as their prompt, and its output goes to them and not to a model. */
 export async function runOnce(guard: GuardCore, manifest: Manifest, args: JsonObject): Promise<Result<ManifestRun>> {
-  const [folder, tool] = [realPath(process.cwd()), manifestTool(manifest)];
+  const folder = realPath(process.cwd());
+  const tool = manifestTool(manifest);
   const toolset = guard.toolset({ server: DEFAULT_SERVER_NAME, folder, tools: [tool] });
   const session = await guard.session({
     door: "manifest",

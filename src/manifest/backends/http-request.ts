@@ -2,7 +2,7 @@ import { isIPv6 } from "node:net";
 import { Failure } from "../../text/failure.ts";
 import type { ManifestDocument } from "../format.ts";
 import { isNumeric } from "../parameters.ts";
-import { fill, type Lookup, MisplacedValue, type PlaceholderValue, placeholdersIn } from "../template.ts";
+import { fill, isOmitted, type Lookup, MisplacedValue, type PlaceholderValue } from "../template.ts";
 
 export type HttpTemplate = NonNullable<ManifestDocument["http"]>;
 
@@ -15,22 +15,16 @@ export interface FilledRequest {
   readonly hostChosenBy: PlaceholderValue | undefined;
 }
 
+/** The start of a URL, up to some point in its host. */
 const IN_AUTHORITY = /^[a-z][a-z\d+.-]*:\/\/[^/?#]*$/i;
-
-function isOmitted(template: string, lookup: Lookup): boolean {
-  const values = placeholdersIn(template).flatMap((name) => lookup(name) ?? []);
-  return values.length > 0 && values.every(({ text }) => text === undefined);
-}
+const HOST_HINT = "send only letters, digits, dots and hyphens, as this is part of a host name";
+const PATH_HINT = "send a name that is not empty, . or .., as this is part of a URL's path";
 
 function inHost(value: PlaceholderValue): string {
   const { text = "" } = value;
   if (isIPv6(text)) return `[${text}]`;
   if (!value.supplied || /^[\w.-]+$/.test(text)) return text;
-  throw new MisplacedValue(
-    value,
-    "ARG_MALFORMED",
-    "send only letters, digits, dots and hyphens, as this is part of a host name",
-  );
+  throw new MisplacedValue(value, "ARG_MALFORMED", HOST_HINT);
 }
 
 function inPath(value: PlaceholderValue): string {
@@ -38,13 +32,8 @@ function inPath(value: PlaceholderValue): string {
   if (!value.supplied) return text;
   const steps = parameter?.type === "path" || parameter?.allowed ? text.split("/") : [text];
   // Some servers decode %2F before they resolve dots.
-  if (text === "" || text.split(/[/\\]/).some((step) => /^\.\.?$/.test(step))) {
-    throw new MisplacedValue(
-      value,
-      "ARG_TRAVERSAL",
-      "send a name that is not empty, . or .., as this is part of a URL's path",
-    );
-  }
+  if (text === "" || text.split(/[/\\]/).some((step) => step === "." || step === ".."))
+    throw new MisplacedValue(value, "ARG_TRAVERSAL", PATH_HINT);
   return steps.map(encodeURIComponent).join("/");
 }
 
@@ -116,7 +105,7 @@ export function buildRequest(
 }
 
 export function parseHttpUrl(text: string, base?: URL): URL {
-  const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  const url = URL.parse(text, base?.href);
   if (url?.protocol !== "http:" && url?.protocol !== "https:")
     throw new Failure("the address is not an http or https URL");
   return url;

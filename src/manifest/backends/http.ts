@@ -15,12 +15,12 @@ const MOST_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** A host that the manifest's author wrote may be internal. One that a caller or a redirect chose must be in the scope. */
-async function resolve({ hostname }: URL, written: boolean, scope: TargetScope | undefined): Promise<LookupAddress[]> {
+async function resolve({ hostname }: URL, isOwn: boolean, scope: TargetScope | undefined): Promise<LookupAddress[]> {
   if (scope?.excludes(hostname)) throw new Failure("the scope file excludes the host");
   const addresses = await dns.lookup(hostname.replace(/^\[|\]$/g, ""), { all: true });
   for (const { address } of addresses) {
     if (scope?.excludes(address)) throw new Failure("the host resolves to an address that the scope file excludes");
-    if (!written && !isPublicAddress(address) && !scope?.allows(address)) {
+    if (!isOwn && !isPublicAddress(address) && !scope?.allows(address)) {
       throw new Failure("the host resolves to a private or local address that the scope file does not list");
     }
   }
@@ -53,9 +53,9 @@ async function follow(
 ): Promise<http.IncomingMessage> {
   let request = first;
   let url = parseHttpUrl(first.url);
-  let written = first.hostChosenBy ? undefined : url.origin;
+  let ownOrigin = first.hostChosenBy ? undefined : url.origin;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-    const response = await send(url, request, await resolve(url, url.origin === written, scope), signal);
+    const response = await send(url, request, await resolve(url, url.origin === ownOrigin, scope), signal);
     const { statusCode = 0, headers } = response;
     if (!REDIRECTS.includes(statusCode) || headers.location === undefined) return response;
     response.destroy();
@@ -70,7 +70,7 @@ async function follow(
       if (!upgrade && request.body !== undefined)
         throw new Failure("it redirects the request's body to another origin");
       if (!upgrade) request = { ...request, headers: {} };
-      else if (url.origin === written) written = next.origin;
+      else if (url.origin === ownOrigin) ownOrigin = next.origin;
     }
     url = next;
   }
@@ -105,11 +105,8 @@ export function httpBackend(template: HttpTemplate, scope: TargetScope | undefin
       const body = await readBody(response, maxBytes);
       const httpStatus = response.statusCode ?? 0;
       const failed = succeeded(httpStatus) ? undefined : `the server answered with status ${httpStatus}`;
-      return {
-        output: body.subarray(0, maxBytes),
-        httpStatus,
-        error: body.length > maxBytes ? tooMuchOutput(maxBytes) : failed,
-      };
+      const error = body.length > maxBytes ? tooMuchOutput(maxBytes) : failed;
+      return { output: body.subarray(0, maxBytes), httpStatus, error };
     },
   };
 }

@@ -2,8 +2,7 @@ import path from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { signInFolder } from "../config/locations.ts";
 import type { Backend } from "../doors/proxy/backend.ts";
-import type { Remote } from "../mcp/http/remote.ts";
-import { headersInFlags } from "../mcp/http/remote.ts";
+import { headersInFlags, type Remote } from "../mcp/http/remote.ts";
 import { openInBrowser } from "../process/detached.ts";
 import { fromEnvironment } from "../process/environment.ts";
 import type { Confinement } from "../sandbox/confine.ts";
@@ -61,21 +60,19 @@ function sandboxIn(flags: BackendFlags): Confinement | undefined {
   return { read: absolute(sandboxRead), write: absolute(sandboxWrite), hosts, network: sandboxNetwork === true };
 }
 
-function show(page: URL): void {
+function showSignInPage(page: URL): void {
   log(`to sign in, open ${page.href}`);
   openInBrowser(page);
 }
 
-function remoteIn(
-  url: string,
-  { header = [], headerEnv = [], clientId, clientMetadata, callbackPort }: BackendFlags,
-): Remote {
+function remoteIn(url: string, flags: BackendFlags): Remote {
+  const { header = [], headerEnv = [], clientId, clientMetadata, callbackPort } = flags;
   const client = clientId === undefined ? undefined : { id: clientId, secret: process.env.TOOLFENCE_CLIENT_SECRET };
   return {
     url,
     headers: fromEnvironment(headersInFlags(header, headerEnv)),
     tokenFolder: signInFolder(),
-    signIn: { client, metadataUrl: clientMetadata, port: callbackPort, show },
+    signIn: { client, metadataUrl: clientMetadata, port: callbackPort, show: showSignInPage },
   };
 }
 

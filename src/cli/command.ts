@@ -59,15 +59,16 @@ export function nameAndValue(pair: string): [name: string, value: string] {
 }
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 } as const;
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
+const AGE = /^(?<amount>\d{1,5})(?<unit>[smhdw])$/;
+const ISO_TIME = /^(?<day>\d{4}-\d\d-\d\d)(?:T(?<time>\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(?<zone>Z|[+-]\d\d:\d\d)?)?$/;
 
 /** An age, or an ISO date or time, which is in UTC unless it names its zone. */
 export function parseTime(text: string): number {
-  const [, amount, unit] = /^(\d{1,5})([smhdw])$/.exec(text) ?? [];
+  const { amount, unit } = AGE.exec(text)?.groups ?? {};
   if (unit) return Date.now() - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
-  const [, day = "", time = "00:00", zone = "Z"] = ISO_TIME.exec(text) ?? [];
+  const { day, time = "00:00", zone = "Z" } = ISO_TIME.exec(text)?.groups ?? {};
   const parsed = Date.parse(`${day}T${time}${zone}`);
-  // The parser takes 30 February for a day in March.
+  // `Date.parse` takes 30 February for a day in March.
   if (day && !Number.isNaN(parsed) && new Date(day).toISOString().startsWith(day)) return parsed;
   throw new InvalidArgumentError("Give an age such as 90m, 12h or 30d, or a date such as 2027-01-31.");
 }

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type Config, loadConfig } from "../config/config.ts";
 import { type Ledger, openLedger } from "../ledger/ledger.ts";
+import { LOSS } from "../ledger/loss.ts";
 import { DEFAULT_TENANT, type TenantLedger } from "../ledger/tenant.ts";
 import { type ConfigFlags, configOption, subcommand } from "./command.ts";
 import { log } from "./terminal.ts";
@@ -28,4 +29,8 @@ export async function withLedger(
   } finally {
     await ledger.close();
   }
+}
+
+export async function warnOfLoss({ history }: TenantLedger): Promise<void> {
+  if (await history.hasLoss()) log(`${LOSS}, so calls may be missing here; see \`toolfence audit verify\``);
 }

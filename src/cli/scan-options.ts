@@ -36,7 +36,7 @@ export const commaList = (written: string, earlier: readonly string[] = []): str
   ...(written.match(/(?:\{[^{}]*\}|[^,])+/g) ?? []).map((item) => item.trim()).filter(Boolean),
 ];
 
-/** Toolward's scripts pass these to every command. */
+/** Scripts written for Toolward, an earlier scanner, pass these to every command. */
 export const withDisplayOptions = (command: Command): Command =>
   command
     .option("-q, --quiet", "print no progress and no notices")

@@ -44,6 +44,7 @@ export async function resolveConfig(settings: Settings, file?: string): Promise<
   const { paths, extra_paths, read, hosts = [], fetch = [], emails = [], names = [] } = settings.scope ?? {};
   const { expires_seconds, ...approvals } = settings.approvals ?? {};
   const absolute = (written: string): string => resolveFrom(folder, written);
+  const folders = { paths: paths?.map(absolute), extra_paths: extra_paths?.map(absolute), read: read?.map(absolute) };
   const url = process.env.TOOLFENCE_LEDGER_URL || settings.ledger?.url;
   return {
     file,
@@ -51,15 +52,7 @@ export async function resolveConfig(settings: Settings, file?: string): Promise<
     preset: settings.preset ?? "balanced",
     contracts: settings.contracts ?? "on",
     policies: await readPolicies(settings.policies ?? [], folder),
-    scope: {
-      paths: paths?.map(absolute),
-      extra_paths: extra_paths?.map(absolute),
-      read: read?.map(absolute),
-      hosts,
-      fetch,
-      emails,
-      names,
-    },
+    scope: { ...folders, hosts, fetch, emails, names },
     tools: settings.tools ?? {},
     limits: settings.limits ?? [],
     facts: settings.facts ?? {},

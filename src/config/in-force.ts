@@ -11,6 +11,7 @@ export interface ShownSetting {
 /** The tables that are shown whole, as they were written. */
 const TABLES = ["facts", "scan", "gateway", "audit"] as const;
 const DEFAULT_PATHS = "the working folder, the server's folders and the temporary folder";
+const CHOICES = ["mode", "preset", "contracts"] as const;
 const LISTS = ["paths", "extra_paths", "read", "hosts", "fetch", "emails", "names"] as const;
 
 /** Headers, environments, a webhook and a URL's password and query hold credentials of any shape. */
@@ -24,64 +25,52 @@ const withoutSecrets = (value: unknown): unknown =>
     }),
   );
 
-type Reader = (config: Config) => unknown;
+/** A setting's value in one config, and whether its file sets it. */
+type Reader = (config: Config) => { readonly value: unknown; readonly written: unknown };
 
 /** Every setting in force, with where it came from. */
 export function settingsInForce(config: Config): ShownSetting[] {
   const first = config.managed?.base ?? config;
   const layers = config.managed ? [first, config.managed.own] : [first];
 
-  function row(key: string, value: Reader, written: Reader = value): ShownSetting {
-    const isInForce = (layer: Config): boolean => JSON.stringify(value(layer)) === JSON.stringify(value(config));
-    const writers = layers.filter((layer) => written(layer) !== undefined);
+  function row(key: string, read: Reader): ShownSetting {
+    const { value } = read(config);
+    const isInForce = (layer: Config): boolean => JSON.stringify(read(layer).value) === JSON.stringify(value);
+    const writers = layers.filter((layer) => read(layer).written !== undefined);
     const mixed = isInForce(first) ? "default" : writers.map(({ file }) => file).join(" narrowed by ");
-    return { key, value: value(config), from: writers.find(isInForce)?.file ?? mixed };
+    return { key, value, from: writers.find(isInForce)?.file ?? mixed };
   }
-  const single = (key: "mode" | "preset" | "contracts"): ShownSetting =>
-    row(
-      key,
-      (of) => of[key],
-      (of) => of.settings[key],
-    );
-  const list = (key: (typeof LISTS)[number]): ShownSetting =>
-    row(
-      `scope.${key}`,
-      (of) => of.scope[key] ?? (key === "paths" ? DEFAULT_PATHS : []),
-      (of) => of.settings.scope?.[key],
-    );
-  const ledger = row(
-    "ledger",
-    (of) => of.ledger,
-    (of) => of.settings.ledger?.url,
-  );
+  const scopeRow = (key: (typeof LISTS)[number]): ShownSetting =>
+    row(`scope.${key}`, ({ scope, settings }) => ({
+      value: scope[key] ?? (key === "paths" ? DEFAULT_PATHS : []),
+      written: settings.scope?.[key],
+    }));
+  const ledger = row("ledger", ({ ledger, settings }) => ({ value: ledger, written: settings.ledger?.url }));
   const isFromVariable = config.ledger.url !== undefined && config.ledger.url === process.env.TOOLFENCE_LEDGER_URL;
+  const approvals = Object.entries(withoutSecrets(config.approvals) as object);
 
   const rows = [
-    ...(["mode", "preset", "contracts"] as const).map(single),
+    ...CHOICES.map((key) => row(key, (layer) => ({ value: layer[key], written: layer.settings[key] }))),
     ...layers.flatMap(({ policies, file = "" }) =>
       policies.map(({ name }) => ({ key: "policies", value: name, from: file })),
     ),
-    ...LISTS.map(list),
-    ...layers.flatMap(({ tools, file = "" }, index) =>
-      Object.entries(tools).map(([pattern, value]) => ({
+    ...LISTS.map(scopeRow),
+    ...layers.flatMap(({ tools, file = "" }, index) => {
+      const from = index === 0 ? file : `${file}, only where it tightens`;
+      return Object.entries(tools).map(([pattern, value]) => ({
         key: `tools.${JSON.stringify(pattern)}`,
         value,
-        from: index === 0 ? file : `${file}, only where it tightens`,
-      })),
-    ),
+        from,
+      }));
+    }),
     ...layers.flatMap(({ limits, file = "" }) => limits.map((value) => ({ key: "limits", value, from: file }))),
-    ...Object.entries(withoutSecrets(config.approvals) as object).map(([key, value]) => ({
-      key: `approvals.${key}`,
-      value,
-      from: first.file ?? "",
+    ...approvals.map(([key, value]) => ({ key: `approvals.${key}`, value, from: first.file ?? "" })),
+    row("approvals.expires_seconds", ({ questionLifetimeMs, settings }) => ({
+      value: questionLifetimeMs / 1000,
+      written: settings.approvals?.expires_seconds,
     })),
-    row(
-      "approvals.expires_seconds",
-      (of) => of.questionLifetimeMs / 1000,
-      (of) => of.settings.approvals?.expires_seconds,
-    ),
     isFromVariable ? { ...ledger, from: "TOOLFENCE_LEDGER_URL" } : ledger,
-    ...TABLES.filter((key) => config.settings[key]).map((key) => row(key, (of) => of.settings[key])),
+    ...TABLES.map((key) => row(key, ({ settings }) => ({ value: settings[key], written: settings[key] }))),
   ];
-  return rows.map((shown) => ({ ...shown, value: withoutSecrets(shown.value) }));
+  return rows.filter(({ value }) => value !== undefined).map((one) => ({ ...one, value: withoutSecrets(one.value) }));
 }

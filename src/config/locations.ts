@@ -47,7 +47,7 @@ const STATE_FAULTS: Readonly<Record<string, string>> = {
 
 /** Why the state folder could not be written, and the way out. No call runs without it. */
 export function stateFault(error: unknown): Failure {
-  const fault = STATE_FAULTS[codeOf(error) ?? ""] ?? `cannot be written (${messageOf(error)}); mend that`;
+  const fault = STATE_FAULTS[codeOf(error) ?? ""] ?? `cannot be written (${messageOf(error)}); correct that`;
   return new Failure(
     `the state folder ${stateFolder()} ${fault}, or set TOOLFENCE_HOME to another and run \`toolfence init\``,
   );

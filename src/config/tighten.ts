@@ -14,7 +14,11 @@ const KINDS = { hosts: "host", fetch: "host", emails: "email", names: "name" } a
 const liesIn = (file: string, folder: string): boolean =>
   [file, folder].every((place) => fs.existsSync(place)) &&
   path.join(fs.realpathSync(file), path.sep).startsWith(path.join(fs.realpathSync(folder), path.sep));
-/** Text alone cannot tell: `10.*` fits the range `10.0.0.0/1`, and `acme/*` the name `acme/../other`. */
+
+/**
+ * Whether an administrator's pattern covers a user's entry. Matching the text is not enough, since `10.*` would match
+ * the range `10.0.0.0/1`, and `acme/*` the name `acme/../other`.
+ */
 function covers(key: keyof typeof KINDS, pattern: string, entry: string): boolean {
   const kind = KINDS[key];
   if (pattern === entry || (pattern === "*" && kind === "host")) return true;

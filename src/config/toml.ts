@@ -47,15 +47,12 @@ function plainValue(node: AST.TOMLContentNode | AST.TOMLTopLevelTable): unknown 
 
 type KeyPath = readonly PropertyKey[];
 
-const showKey = (path: KeyPath): string =>
-  path
-    .map((step) =>
-      typeof step === "number"
-        ? `[${step}]`
-        : `.${/^[\w-]+$/.test(String(step)) ? String(step) : JSON.stringify(step)}`,
-    )
-    .join("")
-    .slice(1);
+function showStep(step: PropertyKey): string {
+  if (typeof step === "number") return `[${step}]`;
+  return `.${/^[\w-]+$/.test(String(step)) ? String(step) : JSON.stringify(step)}`;
+}
+
+const showKey = (path: KeyPath): string => path.map(showStep).join("").slice(1);
 
 /** Each key of a document, with the line that it stands on. */
 function* keysIn(nodes: readonly AST.TOMLNode[], parent: KeyPath): Generator<readonly [KeyPath, number]> {
@@ -91,14 +88,15 @@ function parse(file: string, text: string): { program: AST.TOMLProgram; value: u
   }
 }
 
+/** The line of the first key that shares the longest start with `wanted`, which may itself be missing. */
 function lineOf(program: AST.TOMLProgram, wanted: KeyPath): number {
-  let [best, line] = [0, 1];
-  for (const [path, at] of keysIn(program.body[0].body, [])) {
+  let best = { shared: 0, line: 1 };
+  for (const [path, line] of keysIn(program.body[0].body, [])) {
     const differs = wanted.findIndex((step, index) => step !== path[index]);
     const shared = differs < 0 ? wanted.length : differs;
-    if (shared > best) [best, line] = [shared, at];
+    if (shared > best.shared) best = { shared, line };
   }
-  return line;
+  return best.line;
 }
 
 /** The keys that a schema knows at a path. */

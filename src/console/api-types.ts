@@ -49,7 +49,7 @@ export interface ShownSession extends Omit<SessionReport, "approved"> {
 }
 
 export interface UndoPreview {
-  /** Names this very plan, so that no other is carried out. */
+  /** A digest of the previewed steps. The undo is refused if they have changed since. */
   readonly plan: string;
   readonly laterCalls: number;
   readonly diff: readonly string[];

@@ -18,12 +18,12 @@ import {
   type UndoPreview,
   type Waiting,
 } from "./api-types.ts";
-import type { Viewer } from "./http.ts";
-import { HttpError } from "./http.ts";
+import { HttpError, type Viewer } from "./http.ts";
 import { shownServers } from "./pins.ts";
 import { countRefusals } from "./refusals.ts";
 
 type ApiRoute = (input: unknown, viewer: Viewer) => Promise<unknown>;
+type RouteBody<Input> = (store: TenantLedger, input: Input, viewer: Viewer) => Promise<unknown>;
 type ChainCheck = (again: boolean) => Promise<ChainState>;
 
 /** The snapshots of the projects on this machine. Each method takes a call's id. */
@@ -38,7 +38,7 @@ export interface ProjectChanges {
 const PAGE = 100;
 const MOST_SESSIONS = 50;
 const MOST_REPORTED = 2000;
-/** Verifying reads every record, so it rests this many times as long as it took. A small log is thus always fresh. */
+/** Verifying reads every record, so its result is reused for this many times as long as it took. */
 const REST_FACTOR = 20;
 
 const text = z.string().max(4000);
@@ -62,6 +62,11 @@ const sessionQuery = z.strictObject({
   notable: z.stringbool().optional(),
   cursor: cursor.optional(),
 });
+const chainQuery = z.strictObject({ again: z.literal("yes").optional() });
+const refusalsQuery = z.strictObject({ range, stop: z.enum(["deny", "ask", "observed"]) });
+const answerBody = byId.extend({ answer: z.enum(ANSWERS) });
+const reconcileBody = byId.extend({ outcome: z.enum(["ok", "error"]) });
+const acceptBody = z.strictObject({ key: text, tool: z.string(), digest: text });
 
 async function waiting({ approvals, spends, audit, pins }: TenantLedger, now: number): Promise<Waiting> {
   const [questions, unknown, remembered, servers] = await Promise.all([
@@ -85,23 +90,19 @@ async function sessionNamed({ history }: TenantLedger, id: string): Promise<Sess
   return session;
 }
 
-async function report(store: TenantLedger, id: string): Promise<Omit<ShownSession, "hasSnapshots">> {
+async function report(store: TenantLedger, id: string, hasSnapshots: boolean): Promise<ShownSession> {
   const session = await sessionNamed(store, id);
   const { rows, next } = await store.history.callsOf(session, { notable: true, limit: MOST_REPORTED });
   const { approved, ...lists } = reportOn(rows.toReversed());
-  return { session, ...lists, partial: next !== undefined };
+  return { session, ...lists, hasSnapshots, partial: next !== undefined };
 }
 
-async function question(
-  { approvals }: TenantLedger,
-  id: string,
-  by: string,
-  groups: Viewer["groups"],
-): Promise<ShownQuestion | undefined> {
+async function question({ approvals }: TenantLedger, id: string, viewer: Viewer): Promise<ShownQuestion | undefined> {
   const found = await approvals.get(id);
   if (!found) return undefined;
   const { binding, remember, approvers, announced, hostCalls, ...shown } = found;
-  return { ...shown, covers: grantsInWords(remember?.grants ?? []), notPermitted: whyNotPermitted(found, by, groups) };
+  const notPermitted = whyNotPermitted(found, viewer.subject, viewer.groups);
+  return { ...shown, covers: grantsInWords(remember?.grants ?? []), notPermitted };
 }
 
 /** One tenant's latest verification, shared by all of its viewers. `again` asks for a new one. */
@@ -110,7 +111,8 @@ function chainCheck(audit: Audit): ChainCheck {
   let running: Promise<ChainState> | undefined;
   let restsUntil = 0;
   async function verify(): Promise<ChainState> {
-    const [checkedAt, started] = [Date.now(), performance.now()];
+    const checkedAt = Date.now();
+    const started = performance.now();
     latest = { ...(await audit.verify()), checkedAt };
     restsUntil = performance.now() + REST_FACTOR * (performance.now() - started);
     return latest;
@@ -127,17 +129,14 @@ function conflictUnless(done: boolean, otherwise: string): void {
 }
 
 /** A route reaches only the viewer's tenant, and acts only in the viewer's name. */
-export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): ReadonlyMap<string, ApiRoute> {
-  const route =
-    <Input>(
-      schema: z.ZodType<Input>,
-      run: (store: TenantLedger, input: Input, by: string, groups: Viewer["groups"]) => Promise<unknown>,
-    ): ApiRoute =>
-    (input, { tenant, subject, groups }): Promise<unknown> => {
+export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): Readonly<Record<string, ApiRoute>> {
+  function route<Input>(schema: z.ZodType<Input>, run: RouteBody<Input>): ApiRoute {
+    return (input, viewer) => {
       const parsed = schema.safeParse(input);
       if (!parsed.success) throw new HttpError(400, "The request is not one that the console makes.");
-      return run(ledger.tenant(tenant), parsed.data, subject, groups);
+      return run(ledger.tenant(viewer.tenant), parsed.data, viewer);
     };
+  }
 
   const chains = new Map<TenantLedger, ChainCheck>();
   function chain(store: TenantLedger, again: boolean): Promise<ChainState> {
@@ -146,7 +145,7 @@ export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): 
     return check(again);
   }
 
-  /** The snapshots' own failures are for the person, who is at this machine. */
+  /** A failure here may name local files. That is fine, since only the local console has snapshots. */
   async function withChanges<T>(use: (changes: ProjectChanges) => Promise<T>): Promise<T> {
     if (!changes) throw new HttpError(404, "Only the console on the agent's own machine has its snapshots.");
     return use(changes).catch((error: unknown) => {
@@ -154,59 +153,45 @@ export function apiRoutes(ledger: Ledger, changes: ProjectChanges | undefined): 
     });
   }
 
-  return new Map(
-    Object.entries({
-      "GET api/waiting": route(nothing, (store) => waiting(store, ledger.now())),
-      "GET api/question": route(byId, (store, { id }, by, groups) => question(store, id, by, groups)),
-      "GET api/sessions": route(nothing, async ({ history }): Promise<SessionList> => {
-        return { sessions: await history.sessions(MOST_SESSIONS), hasLoss: await history.hasLoss() };
-      }),
-      "GET api/report": route(byId, async (store, { id }): Promise<ShownSession> => {
-        return { ...(await report(store, id)), hasSnapshots: changes !== undefined };
-      }),
-      "GET api/timeline": route(sessionQuery, async (store, { id, ...query }) =>
-        store.history.callsOf(await sessionNamed(store, id), { ...query, limit: PAGE }),
-      ),
-      "GET api/diff": route(byId, (_, { id }) => withChanges((found) => found.diff(id))),
-      "GET api/undo": route(byId, (_, { id }) => withChanges((found) => found.preview(id))),
-      "GET api/history": route(historyQuery, ({ history }, { range, ...filter }) => {
-        const since = range && Date.now() - RANGES[range].buckets * RANGES[range].bucketMs;
-        return history.query({ ...filter, since, limit: PAGE });
-      }),
-      "GET api/chain": route(z.strictObject({ again: z.literal("yes").optional() }), (store, { again }) =>
-        chain(store, again === "yes"),
-      ),
-      "GET api/pins": route(nothing, ({ pins }) => shownServers(pins)),
-      "GET api/refusals": route(
-        z.strictObject({ range, stop: z.enum(["deny", "ask", "observed"]) }),
-        ({ audit }, { range, stop }) => countRefusals(audit, range, stop, Date.now()),
-      ),
-      "POST api/undo": route(byId.extend({ plan: text }), (store, { id, plan }, by) =>
-        withChanges((found) => found.undo(id, plan, store, by)),
-      ),
-      "POST api/answer": route(
-        byId.extend({ answer: z.enum(ANSWERS) }),
-        async ({ approvals }, { id, answer }, by, groups) => {
-          const answered = await approvals.answer(id, answer, by, groups);
-          if (!answered.ok) throw new HttpError(409, `Not recorded: ${answered.refusal.hint}.`);
-        },
-      ),
-      "POST api/revoke": route(byId, async ({ approvals }, { id }, by) =>
-        conflictUnless(await approvals.revoke(id, by), "It was already revoked."),
-      ),
-      "POST api/reconcile": route(
-        byId.extend({ outcome: z.enum(["ok", "error"]) }),
-        async ({ spends }, { id, outcome }, by) =>
-          conflictUnless(await spends.reconcile(id, outcome, by), "Its outcome is already on record."),
-      ),
-      "POST api/accept": route(
-        z.strictObject({ key: text, tool: z.string(), digest: text }),
-        async ({ pins }, { key, tool, digest }, by) =>
-          conflictUnless(
-            await pins.accept(key, tool, digest, by),
-            "Not accepted: the tool has changed since it was shown.",
-          ),
-      ),
+  return {
+    "GET api/waiting": route(nothing, (store) => waiting(store, ledger.now())),
+    "GET api/question": route(byId, (store, { id }, viewer) => question(store, id, viewer)),
+    "GET api/sessions": route(nothing, async ({ history }): Promise<SessionList> => {
+      return { sessions: await history.sessions(MOST_SESSIONS), hasLoss: await history.hasLoss() };
     }),
-  );
+    "GET api/report": route(byId, (store, { id }) => report(store, id, changes !== undefined)),
+    "GET api/timeline": route(sessionQuery, async (store, { id, ...query }) =>
+      store.history.callsOf(await sessionNamed(store, id), { ...query, limit: PAGE }),
+    ),
+    "GET api/diff": route(byId, (_, { id }) => withChanges((found) => found.diff(id))),
+    "GET api/undo": route(byId, (_, { id }) => withChanges((found) => found.preview(id))),
+    "GET api/history": route(historyQuery, ({ history }, { range, ...filter }) => {
+      const since = range && Date.now() - RANGES[range].buckets * RANGES[range].bucketMs;
+      return history.query({ ...filter, since, limit: PAGE });
+    }),
+    "GET api/chain": route(chainQuery, (store, { again }) => chain(store, again === "yes")),
+    "GET api/pins": route(nothing, ({ pins }) => shownServers(pins)),
+    "GET api/refusals": route(refusalsQuery, ({ audit }, { range, stop }) =>
+      countRefusals(audit, range, stop, Date.now()),
+    ),
+    "POST api/undo": route(byId.extend({ plan: text }), (store, { id, plan }, { subject }) =>
+      withChanges((found) => found.undo(id, plan, store, subject)),
+    ),
+    "POST api/answer": route(answerBody, async ({ approvals }, { id, answer }, { subject, groups }) => {
+      const answered = await approvals.answer(id, answer, subject, groups);
+      if (!answered.ok) throw new HttpError(409, `Not recorded: ${answered.refusal.hint}.`);
+    }),
+    "POST api/revoke": route(byId, async ({ approvals }, { id }, { subject }) =>
+      conflictUnless(await approvals.revoke(id, subject), "It was already revoked."),
+    ),
+    "POST api/reconcile": route(reconcileBody, async ({ spends }, { id, outcome }, { subject }) =>
+      conflictUnless(await spends.reconcile(id, outcome, subject), "Its outcome is already on record."),
+    ),
+    "POST api/accept": route(acceptBody, async ({ pins }, { key, tool, digest }, { subject }) =>
+      conflictUnless(
+        await pins.accept(key, tool, digest, subject),
+        "Not accepted: the tool has changed since it was shown.",
+      ),
+    ),
+  };
 }

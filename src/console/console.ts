@@ -46,7 +46,7 @@ export function consoleHandler({ ledger, login, addresses, changes, log }: Conso
         login: login.kind,
         viewer: viewer && { subject: viewer.subject, tenant: viewer.tenant },
       } satisfies SignInState);
-    const route = routes.get(request.route);
+    const route = routes[request.route];
     if (!route) throw new HttpError(404, "There is no such page.");
     if (!viewer || (request.route.startsWith("POST") && !viewer.mayAct)) throw new HttpError(401, "Sign in first.");
     return json(await route(request.body ?? Object.fromEntries(request.url.searchParams), viewer));
@@ -54,7 +54,7 @@ export function consoleHandler({ ledger, login, addresses, changes, log }: Conso
 
   async function reply(request: IncomingMessage): Promise<ConsoleReply> {
     const { method, headers, url: target = "" } = request;
-    // A name that an attacker has pointed at this address arrives as that name.
+    // This stops DNS rebinding, in which the Host header holds the attacker's own name.
     const address = addresses.find(({ host }) => host === headers.host?.toLowerCase());
     if (!address) throw new HttpError(403, `The console is at ${addresses[0]}`);
     if (!target.startsWith("/")) throw new HttpError(404, "There is no such page.");

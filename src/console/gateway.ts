@@ -8,12 +8,11 @@ import type { Handler } from "../doors/gateway/router.ts";
 import { messageOf } from "../text/failure.ts";
 import { inert } from "../text/terminal.ts";
 import { consoleHandler } from "./console.ts";
-import type { ConsoleLogin, ConsoleRequest, Viewer } from "./http.ts";
-import { type ConsoleReply, json, redirect } from "./http.ts";
+import { type ConsoleLogin, type ConsoleReply, type ConsoleRequest, json, redirect, type Viewer } from "./http.ts";
 
-/** In seconds. A role that is taken away lasts at most as long as a session. */
-const LIFE = { session: 3600, attempt: 600 } as const;
-type Cookie = keyof typeof LIFE;
+/** In seconds. Someone who loses the approver role keeps it until their session ends. */
+const LIFETIME = { session: 3600, attempt: 600 } as const;
+type Cookie = keyof typeof LIFETIME;
 
 /** The authorization code flow with PKCE. Its state is in signed cookies, so any gateway can take any step. */
 class OidcLogin implements ConsoleLogin {
@@ -117,7 +116,7 @@ class OidcLogin implements ConsoleLogin {
 
   async #seal(kind: Cookie, content: JWTPayload): Promise<string> {
     const token = new SignJWT(content).setProtectedHeader({ alg: "HS256" }).setAudience(this.#audience(kind));
-    return this.#cookie(kind, await token.setExpirationTime(`${LIFE[kind]}s`).sign(await this.#signingKey()));
+    return this.#cookie(kind, await token.setExpirationTime(`${LIFETIME[kind]}s`).sign(await this.#signingKey()));
   }
 
   async #unseal<Content>(kind: Cookie, { headers }: ConsoleRequest): Promise<Content | undefined> {

@@ -37,7 +37,7 @@ export class CodeLogin implements ConsoleLogin {
     this.#show = show;
   }
 
-  /** Voids the code before. */
+  /** Shows a new code. The previous one no longer works. */
   issueCode(): void {
     const code = shortId();
     this.#code = digest(code);
@@ -89,8 +89,8 @@ export async function startLocalConsole(
 ): Promise<LocalConsole> {
   const server = http.createServer();
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error: unknown) => {
-    const cause = codeOf(error) === "EADDRINUSE" ? "it is in use; choose another with --port" : messageOf(error);
-    throw new Failure(`the console cannot listen on port ${port}: ${cause}; give another --port, or none`);
+    const cause = codeOf(error) === "EADDRINUSE" ? "it is in use" : messageOf(error);
+    throw new Failure(`the console cannot listen on port ${port}: ${cause}; choose another with --port`);
   });
   const bound = (server.address() as AddressInfo).port;
   const addresses = [new URL(`http://127.0.0.1:${bound}/`), new URL(`http://localhost:${bound}/`)];

@@ -12,8 +12,8 @@ import {
   textsOf,
 } from "../surface/tree.ts";
 import { type Container, quote, remove } from "./edit/containers.ts";
-import { type Document, type Traces, traceKey } from "./edit/document.ts";
-import { add, tidy, withObject, without, withoutEmpty } from "./edit/members.ts";
+import { type Document, type UndoLog, undoKey } from "./edit/document.ts";
+import { add, restoreIfEmpty, withObject, without, withoutEmpty } from "./edit/members.ts";
 import type { Installation } from "./installation.ts";
 import { hookCommand, hookWords, type OwnCommand, ownCommandIn, wordsOfHook } from "./own-command.ts";
 
@@ -33,7 +33,8 @@ interface InstalledHook {
 }
 
 function commandIn(item: Node): Pick<InstalledHook, "start" | "command"> | undefined {
-  const [command, args] = [child(item, "command") ?? child(item, "exec"), child(item, "args")];
+  const command = child(item, "command") ?? child(item, "exec");
+  const args = child(item, "args");
   if (command?.kind !== "string") return undefined;
   return { command, start: { command: command.value, ...(args && { args: textsOf(args).map(({ value }) => value) }) } };
 }
@@ -61,8 +62,8 @@ const eventsIn = ({ root }: Document): (EventKeys & { readonly list: Node })[] =
 export const installedHooks = (document: Document): InstalledHook[] =>
   eventsIn(document).flatMap(({ list, ...place }) => hooksIn(list, place));
 
-/** Whether a person has registered the hook in words of their own. A second one would ask each question twice. */
-export function hasOwnHook(document: Document): boolean {
+/** Whether a person has registered the hook by hand. A second one would ask each question twice. */
+export function hasHandwrittenHook(document: Document): boolean {
   const startsIn = (node: Node): HookCommand[] =>
     itemsOf(node).flatMap((item) => commandIn(item)?.start ?? childrenOf(item, "hooks").flatMap(startsIn));
   const runsHook = ({ command, args = [] }: HookCommand): boolean =>
@@ -82,15 +83,17 @@ export function addHooks(
   host: HookedHost,
   under: readonly string[],
   installation: Installation,
-  traces: Traces,
+  undoLog: UndoLog,
 ): Document {
   const { settings } = host.hook.setup;
   if (!settings) return given;
-  let document = withObject(given, [], traces);
-  const flags = installedHooks(document).some(({ start }) => wordsOfHook(start).includes("--no-daemon"))
-    ? ["--no-daemon"]
-    : [];
-  const start = hookCommand(hookWords(installation, host, flags), host, installation.platform);
+  let document = withObject(given, [], undoLog);
+  const noDaemon = installedHooks(document).some(({ start }) => wordsOfHook(start).includes("--no-daemon"));
+  const start = hookCommand(
+    hookWords(installation, host, noDaemon ? ["--no-daemon"] : []),
+    host,
+    installation.platform,
+  );
   const firstStale = (): InstalledHook | undefined =>
     installedHooks(document).find((hook) => !isDeepStrictEqual(hook.start, start));
   for (let stale = firstStale(); stale; stale = firstStale()) {
@@ -101,26 +104,30 @@ export function addHooks(
     );
   }
   for (const [key, value] of Object.entries(settings.required ?? {})) {
-    if (!child(document.root, key)) document = add(document, [], key, value, traces);
+    if (!child(document.root, key)) document = add(document, [], key, value, undoLog);
   }
-  document = withObject(document, under, traces);
+  document = withObject(document, under, undoLog);
   for (const event of eventsOf(host)) {
     if (installedHooks(document).some((hook) => hook.event === event)) continue;
-    if (!child(document.root, ...under, event)) document = add(document, under, event, [], traces);
-    document = add(document, [...under, event], undefined, settings.entry(start, event), traces);
+    if (!child(document.root, ...under, event)) document = add(document, under, event, [], undoLog);
+    document = add(document, [...under, event], undefined, settings.entry(start, event), undoLog);
   }
   return document;
 }
 
-export function removeHooks(given: Document, traces: Traces): Document {
+export function removeHooks(given: Document, undoLog: UndoLog): Document {
   let document = given;
   for (let [hook] = installedHooks(document); hook; [hook] = installedHooks(document)) {
-    document = tidy(document.with(remove(document, hook.list, hook.index)), [...hook.under, hook.event], traces);
+    document = restoreIfEmpty(
+      document.with(remove(document, hook.list, hook.index)),
+      [...hook.under, hook.event],
+      undoLog,
+    );
   }
   if (document === given) return given;
-  document = tidy(document, ["hooks"], traces);
+  document = restoreIfEmpty(document, ["hooks"], undoLog);
   // Hooks that the user has added since still need their file's version.
-  const needsVersion = entriesOf(child(document.root, "hooks")).length > 0 && traces.get(traceKey("hooks")) === null;
-  if (traces.get(traceKey("version")) === null && !needsVersion) document = without(document, ["version"]);
-  return withoutEmpty(document, [], traces);
+  const needsVersion = entriesOf(child(document.root, "hooks")).length > 0 && undoLog.get(undoKey("hooks")) === null;
+  if (undoLog.get(undoKey("version")) === null && !needsVersion) document = without(document, ["version"]);
+  return withoutEmpty(document, [], undoLog);
 }

@@ -7,12 +7,12 @@ import { bashPath } from "../sandbox/back-end.ts";
 import type { Server } from "../surface/surface.ts";
 import { isWithin } from "../text/within.ts";
 import { type FileChange, type FileFault, orFault } from "./change.ts";
-import type { Document, Traces } from "./edit/document.ts";
+import type { Document, UndoLog } from "./edit/document.ts";
 import { contentOf, documentOf, type FileContent, firstMissingFolder, readFile, requireWritable } from "./files.ts";
-import { addHooks, hasOwnHook, installedHooks } from "./hooks.ts";
+import { addHooks, hasHandwrittenHook, installedHooks } from "./hooks.ts";
 import { type HostFile, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
-import { type Journal, type JournalEntry, tracesOf } from "./journal.ts";
+import { type Journal, type JournalEntry, undoLogOf } from "./journal.ts";
 import { addCopies, approvalAdvice, type Override, removeCopies, staleCopies } from "./local-overrides.ts";
 import {
   configsOf,
@@ -41,7 +41,7 @@ export interface InitOptions {
 }
 
 export interface InitChange extends FileChange, ProxiedServers, Pick<HostFile, "host" | "level"> {
-  readonly note: JournalEntry;
+  readonly journalEntry: JournalEntry;
   /** Set if it holds a hook: what the launcher is to do to that host's commands. */
   readonly launcher?: LauncherUse | "none";
 }
@@ -51,6 +51,7 @@ const wrapLine = (server: Server): string =>
     ? `update the proxy's paths for ${server.name.value}`
     : `wrap ${server.name.value}: ${describeTarget(server)}`;
 
+/** What the journal must know to delete a file that `init` makes. For one that exists, that is what it knew before. */
 export const creationOf = (
   { file, content }: FileContent,
   earlier?: JournalEntry,
@@ -62,7 +63,7 @@ class FileEdit {
   readonly found: HostFile;
   readonly done: string[] = [];
   readonly left: string[] = [];
-  readonly traces: Traces;
+  readonly undoLog: UndoLog;
   readonly earlier: JournalEntry | undefined;
   readonly #before: FileContent;
   document: Document;
@@ -70,7 +71,7 @@ class FileEdit {
   constructor(found: HostFile, { files }: Journal) {
     this.found = found;
     this.earlier = files[found.file];
-    this.traces = tracesOf(this.earlier);
+    this.undoLog = undoLogOf(this.earlier);
     this.#before = readFile(found.file);
     this.document = documentOf(this.#before);
   }
@@ -80,11 +81,12 @@ class FileEdit {
   }
 
   finish(servers: readonly Server[]): InitChange {
-    const [before, { done, left }] = [this.#before, this];
+    const { done, left } = this;
+    const before = this.#before;
     if (done.length > 0) requireWritable(before);
     const after = done.length > 0 ? contentOf(this.document, before) : before.content;
-    const note = { ...creationOf(before, this.earlier), traces: Object.fromEntries(this.traces) };
-    return { ...this.found, before, after, done, left, note, servers };
+    const journalEntry = { ...creationOf(before, this.earlier), traces: Object.fromEntries(this.undoLog) };
+    return { ...this.found, before, after, done, left, journalEntry, servers };
   }
 }
 
@@ -105,12 +107,12 @@ function noteChosenConfigs(edit: FileEdit): void {
 /** Turns the launcher on or off in the file that holds a host's hook. */
 function planLauncher(edit: FileEdit, host: HookedHost, { sandbox, installation }: InitOptions): LauncherUse | "none" {
   const conflict = conflictIn(edit.document, host);
-  const mayLaunch = !conflict && !hasOwnHook(edit.document);
+  const mayLaunch = !conflict && !hasHandwrittenHook(edit.document);
   if (sandbox && conflict) edit.left.push(`commands run without the sandbox: ${conflict}`);
   // Only on Linux can the file be masked in which the host collects a command's output.
   const canMask = host.hook.sandbox?.prefix && installation.platform === "linux" && fs.existsSync(bashPath());
   const use = mayLaunch && sandbox ? "confines" : mayLaunch && canMask ? "masks" : "none";
-  const edited = (use === "none" ? removePrefix : addPrefix)(edit.document, host, edit.traces);
+  const edited = (use === "none" ? removePrefix : addPrefix)(edit.document, host, edit.undoLog);
   if (edited !== edit.document || (use !== "none" && onlyMasks(host) !== (use === "masks")))
     edit.done.push(`run its commands ${use === "confines" ? "in" : "without"} the sandbox`);
   edit.document = edited;
@@ -122,15 +124,15 @@ function planHostFile(edit: FileEdit, options: InitOptions): InitChange {
   const outOfReach = whyOutOfReach(edit.found, options.setup);
   if (outOfReach) edit.leave(serversOf(edit.document).map((server) => ({ server, reason: outOfReach })));
   else if (listsServers) {
-    const edits = wrapServers(edit.document, wrapOptions(edit.found, options), edit.traces);
+    const edits = wrapServers(edit.document, wrapOptions(edit.found, options), edit.undoLog);
     edit.document = edits.document;
     noteChosenConfigs(edit);
     edit.done.push(...edits.changed.map(wrapLine));
     edit.leave(edits.left);
   }
-  if (hook && hasOwnHook(edit.document)) edit.left.push("the hook, which init did not write");
+  if (hook && hasHandwrittenHook(edit.document)) edit.left.push("the hook, which init did not write");
   else if (hook) {
-    const hooked = addHooks(edit.document, hook.host, hook.under, options.installation, edit.traces);
+    const hooked = addHooks(edit.document, hook.host, hook.under, options.installation, edit.undoLog);
     const verb = installedHooks(edit.document).length > 0 ? "update" : "add";
     if (hooked.text !== edit.document.text) edit.done.push(`${verb} the hook for ${hook.host.name}'s own tools`);
     edit.document = hooked;
@@ -140,9 +142,9 @@ function planHostFile(edit: FileEdit, options: InitOptions): InitChange {
 }
 
 function copyServers(local: FileEdit, keys: readonly string[], originals: readonly Server[], from: string): void {
-  const stale = staleCopies(local.document, keys, originals, local.traces);
-  const kept = removeCopies(local.document, local.traces, stale);
-  local.document = addCopies(kept, keys, originals, local.traces);
+  const stale = staleCopies(local.document, keys, originals, local.undoLog);
+  const kept = removeCopies(local.document, local.undoLog, stale);
+  local.document = addCopies(kept, keys, originals, local.undoLog);
   local.done.push(...stale.map(({ name }) => `drop the earlier copy of ${name.value}`));
   if (local.document !== kept)
     local.done.push(`copy the servers that you approved from ${from}, which stays as your team has it`);
@@ -155,12 +157,11 @@ export function planOverride(
   journal: Journal,
   faults: FileFault[],
 ): InitChange[] {
-  const [shared, local] = [files.shared, files.local].map(
-    (one) => orFault(one.file, faults, () => new FileEdit(one, journal))[0],
-  );
+  const [shared] = orFault(files.shared.file, faults, () => new FileEdit(files.shared, journal));
+  const [local] = orFault(files.local.file, faults, () => new FileEdit(files.local, journal));
   if (!local) return [];
   if (!shared) return orFault(files.local.file, faults, () => planHostFile(local, options));
-  const plain = unwrapServers(shared.document, shared.traces);
+  const plain = unwrapServers(shared.document, shared.undoLog);
   if (shared.earlier) {
     shared.document = plain.document;
     shared.done.push(...plain.changed.map(({ name }) => `unwrap ${name.value}, since the repository tracks this file`));

@@ -34,8 +34,8 @@ function planOwnFiles(
     const plan = (own: OwnFile, wanted: boolean): InitChange[] =>
       orFault(own.file, faults, () => {
         const change = planOwnFile(own, wanted);
-        const note = { traces: {}, ...creationOf(change.before, journal.files[own.file]) };
-        return { ...change, file: own.file, host: host.id, level: "user", note, servers: [] };
+        const journalEntry = { traces: {}, ...creationOf(change.before, journal.files[own.file]) };
+        return { ...change, file: own.file, host: host.id, level: "user", journalEntry, servers: [] };
       });
     const { launcher } = settings.find((one) => one.host === host.id && one.launcher) ?? {};
     const sandboxFiles = launcher
@@ -70,7 +70,7 @@ export async function planInit(options: InitOptions): Promise<InitPlan> {
   ];
   // A project that has moved needs no edit, but `uninstall` must learn its new place.
   const edited = hosts.filter((change) => changesFile(change) || change.servers.some(ownProxyOf));
-  for (const { before, note } of edited) journal.files[before.file] = note;
+  for (const { before, journalEntry } of edited) journal.files[before.file] = journalEntry;
   const config = await planConfig(options.installation.config, options, journal);
   const { file, content } = config.before;
   if (content === undefined) journal.config = { digest: digest(config.after ?? ""), folder: firstMissingFolder(file) };

@@ -4,6 +4,7 @@ import { stateFolder, userConfigFile } from "../config/locations.ts";
 import { checkoutAt, holdsHome } from "../config/repository.ts";
 import { realPath } from "../guard/paths/resolve.ts";
 import { isWithin } from "../text/within.ts";
+import { wordPattern } from "../text/words.ts";
 
 /** How a host starts this Toolfence. Every path is absolute, since a desktop app has a bare PATH. */
 export interface Installation {
@@ -17,9 +18,11 @@ export interface Installation {
   readonly platform: NodeJS.Platform;
 }
 
-/** Links that last only as long as a shell or a project does. */
-const TEMPORARY_LINK = /[\\/](?:fnm_multishells|node_modules|\.direnv|xfs-\w+|yarn--[^\\/]+)[\\/]/;
-const PACKAGE_CACHE = /[\\/](?:_npx|dlx(?:-\w+)?|bunx-[^\\/]+)[\\/]/;
+/** Folders whose links to Node last only as long as a shell or a project does. */
+const TEMPORARY_FOLDER = wordPattern("fnm_multishells node_modules .direnv xfs-* yarn--*");
+const PACKAGE_CACHE = wordPattern("_npx dlx dlx-* bunx-*");
+
+const liesIn = (file: string, folder: RegExp): boolean => file.split(/[\\/]/).some((name) => folder.test(name));
 
 /** A package manager's link outlives an upgrade, which the versioned path behind it does not. */
 function stableNodePath(): string {
@@ -29,7 +32,7 @@ function stableNodePath(): string {
   const isInProject = (link: string): boolean => !holdsHome(root) && isWithin(link, root);
   const lasts = (link: string): boolean =>
     path.isAbsolute(link) &&
-    !TEMPORARY_LINK.test(link) &&
+    !liesIn(link, TEMPORARY_FOLDER) &&
     !isInProject(link) &&
     realPath(link) === realPath(process.execPath);
   return links.find(lasts) ?? process.execPath;
@@ -45,4 +48,4 @@ export const thisInstallation = (): Installation => ({
 });
 
 /** A hook whose script has been cleaned away fails, and most hosts then run the tool. */
-export const isInPackageCache = ({ script }: Installation): boolean => PACKAGE_CACHE.test(script);
+export const isInPackageCache = ({ script }: Installation): boolean => liesIn(script, PACKAGE_CACHE);

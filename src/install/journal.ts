@@ -3,7 +3,7 @@ import path from "node:path";
 import * as z from "zod";
 import { stateFault } from "../config/locations.ts";
 import { Failure } from "../text/failure.ts";
-import type { Traces } from "./edit/document.ts";
+import type { UndoLog } from "./edit/document.ts";
 import { readFile, writeFile } from "./files.ts";
 
 const entrySchema = z.object({
@@ -27,7 +27,7 @@ const schema = z.object({
 export type Journal = z.infer<typeof schema>;
 export type JournalEntry = z.infer<typeof entrySchema>;
 
-export const tracesOf = (entry: JournalEntry | undefined): Traces => new Map(Object.entries(entry?.traces ?? {}));
+export const undoLogOf = (entry: JournalEntry | undefined): UndoLog => new Map(Object.entries(entry?.traces ?? {}));
 
 const fileIn = (state: string): string => path.join(state, "install.json");
 

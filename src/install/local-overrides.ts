@@ -10,7 +10,7 @@ import { child, itemsOf, jsonOf, scalarOf } from "../surface/tree.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, toPlain } from "../text/json.ts";
 import { readableDocuments } from "./change.ts";
-import { type Document, type Traces, traceKey } from "./edit/document.ts";
+import { type Document, type UndoLog, undoKey } from "./edit/document.ts";
 import { add, withObject, without, withoutEmpty } from "./edit/members.ts";
 import { type HostFile, hostName, pathsAt, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import { serversOf, unwrapServers } from "./servers.ts";
@@ -28,7 +28,7 @@ export interface Override {
 export const approvalAdvice = (host: string): string => `approve it in ${hostName(host)}, then run \`toolfence init\``;
 
 /** A host's settings, without the files that the repository tracks: a repository must not approve its own servers. */
-async function ownSettings(host: AgentHost, setup: SetupTarget): Promise<Document[]> {
+async function userSettings(host: AgentHost, setup: SetupTarget): Promise<Document[]> {
   const files: string[] = [];
   for (const template of host.settings ?? []) {
     for (const file of pathsAt([template], setup, host))
@@ -51,7 +51,7 @@ export async function overridesAmong(files: readonly HostFile[], setup: SetupTar
       [...inLocalFile, ...settings.map(({ root }) => root)].flatMap((one) =>
         [child(one, key), ...itemsOf(child(one, key))].map(scalarOf),
       );
-    const usersOwn = await ownSettings(host, setup);
+    const usersOwn = await userSettings(host, setup);
     const declined = valuesOf(readableDocuments(pathsAt(host.settings ?? [], setup, host)), approval.declined);
     const isApproved = (name: string): boolean =>
       valuesOf(usersOwn, approval.all).includes(true) || valuesOf(usersOwn, approval.approved).includes(name);
@@ -66,15 +66,15 @@ export async function overridesAmong(files: readonly HostFile[], setup: SetupTar
 }
 
 const digestOf = ({ node }: Server): string => digest(canonical(jsonOf(node)));
-const copyKey = (path: Server["path"]): string => traceKey(...path, "copy of");
+const copyKey = (path: Server["path"]): string => undoKey(...path, "copy of");
 
 export const isUnder = ({ path }: Server, keys: readonly string[]): boolean =>
-  traceKey(...path.slice(0, -1)) === traceKey(...keys);
+  undoKey(...path.slice(0, -1)) === undoKey(...keys);
 
 /** The copies in a document, without their proxies. One that the user has changed since is theirs. */
-const copiesIn = (document: Document, traces: Traces): Server[] =>
-  serversOf(unwrapServers(document, traces).document).filter(
-    (server) => traces.get(copyKey(server.path)) === digestOf(server),
+const copiesIn = (document: Document, undoLog: UndoLog): Server[] =>
+  serversOf(unwrapServers(document, undoLog).document).filter(
+    (server) => undoLog.get(copyKey(server.path)) === digestOf(server),
   );
 
 /** The copies for one project whose originals have changed or gone. */
@@ -82,18 +82,18 @@ export const staleCopies = (
   document: Document,
   keys: readonly string[],
   originals: readonly Server[],
-  traces: Traces,
+  undoLog: UndoLog,
 ): Server[] =>
-  copiesIn(document, traces).filter(
+  copiesIn(document, undoLog).filter(
     (copy) =>
       isUnder(copy, keys) &&
       !originals.some((one) => one.name.value === copy.name.value && digestOf(one) === digestOf(copy)),
   );
 
-export function removeCopies(given: Document, traces: Traces, copies = copiesIn(given, traces)): Document {
+export function removeCopies(given: Document, undoLog: UndoLog, copies = copiesIn(given, undoLog)): Document {
   return copies.reduce((document, { path }) => {
     const keys = path.map(String);
-    return withoutEmpty(without(document, keys), keys.slice(0, -1), traces);
+    return withoutEmpty(without(document, keys), keys.slice(0, -1), undoLog);
   }, given);
 }
 
@@ -102,12 +102,12 @@ export function addCopies(
   given: Document,
   keys: readonly string[],
   originals: readonly Server[],
-  traces: Traces,
+  undoLog: UndoLog,
 ): Document {
   return originals.reduce((document, server) => {
     const name = server.name.value;
     if (child(document.root, ...keys, name)) return document;
-    traces.set(copyKey([...keys, name]), digestOf(server));
-    return add(withObject(document, keys, traces), keys, name, toPlain(jsonOf(server.node)), traces);
+    undoLog.set(copyKey([...keys, name]), digestOf(server));
+    return add(withObject(document, keys, undoLog), keys, name, toPlain(jsonOf(server.node)), undoLog);
   }, given);
 }

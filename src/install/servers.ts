@@ -6,7 +6,7 @@ import type { Server } from "../surface/surface.ts";
 import { child, scalarOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import { attempt } from "./change.ts";
-import { type Document, type Splice, type Traces, traceKey } from "./edit/document.ts";
+import { type Document, type Splice, type UndoLog, undoKey } from "./edit/document.ts";
 import type { Installation } from "./installation.ts";
 import { type OwnCommand, ownCommandIn, ownCommandWords } from "./own-command.ts";
 import { mayUseHostSignIn, unwrapRemote, wrapRemote } from "./remote-entry.ts";
@@ -51,8 +51,10 @@ export function ownProxyOf(server: Server): OwnCommand | undefined {
   return configsOf(server).length === 1 ? ownCommand : undefined;
 }
 
-const MOVES_STATE = /^(?:HOME|XDG_STATE_HOME|TOOLFENCE_HOME)$/;
+const IRREVERSIBLE = "the way it is written does not allow an edit that can be undone";
+const STATE_VARIABLES = ["HOME", "XDG_STATE_HOME", "TOOLFENCE_HOME"];
 const USABLE_NAME = /^(?!--)[^*\p{C}]{1,128}$/u;
+/** Starts as a path does: with a slash, after a drive, `~`, `.`, `..` or `${VARIABLE}` at most. */
 const PROGRAM_PATH = /^(?:[A-Za-z]:|~|\.{1,2}|\$\{[^}]*\})?[\\/]/;
 
 function checkWrappable(server: Server, remote: boolean): void {
@@ -69,87 +71,84 @@ function checkWrappable(server: Server, remote: boolean): void {
     throw new Failure("its command is a whole line; move the arguments to their own list");
 }
 
-function wrapping(document: Document, server: Server, options: WrapOptions, traces: Traces): Splice[] {
+function wrapping(document: Document, server: Server, options: WrapOptions, undoLog: UndoLog): Splice[] {
   const ownCommand = ownProxyOf(server);
   const config = ownCommand && options.keepsConfig(ownCommand.config) ? ownCommand.config : options.installation.config;
   // An entry's variables reach the proxy too.
-  const stateMoved = options.installation.stateMoved || server.env.some(({ key }) => MOVES_STATE.test(key.value));
+  const stateMoved =
+    options.installation.stateMoved || server.env.some(({ key }) => STATE_VARIABLES.includes(key.value));
   const words = ownCommandWords({ ...options.installation, config, stateMoved }, "proxy");
   if (ownCommand) {
     const isCurrent =
       ownCommand.length === words.length && words.every((word, index) => word === server.argv[index]?.value);
-    return isCurrent ? [] : replaceWords(document, server, ownCommand.length, words, traces);
+    return isCurrent ? [] : replaceWords(document, server, ownCommand.length, words, undoLog);
   }
   if (isProxied(server)) return [];
   checkWrappable(server, options.remote);
   if (USABLE_NAME.test(server.name.value)) words.push("--name", server.name.value);
-  if (server.argv.length === 0) return wrapRemote(document, server, words, traces);
-  return replaceWords(document, server, 0, [...words, "--"], traces);
+  if (server.argv.length === 0) return wrapRemote(document, server, words, undoLog);
+  return replaceWords(document, server, 0, [...words, "--"], undoLog);
 }
 
-function unwrapping(document: Document, server: Server, traces: Traces): Splice[] {
-  const [ownCommand, { argv }] = [ownProxyOf(server), targetOf(server)];
+function unwrapping(document: Document, server: Server, undoLog: UndoLog): Splice[] {
+  const ownCommand = ownProxyOf(server);
+  const { argv } = targetOf(server);
   if (!ownCommand) return [];
-  if (!argv) return unwrapRemote(document, server, wordsOf(server).slice(ownCommand.length), traces);
+  if (!argv) return unwrapRemote(document, server, wordsOf(server).slice(ownCommand.length), undoLog);
   if (argv.length === 0) throw new Failure("the proxy has no command after --");
-  return replaceWords(document, server, server.argv.length - argv.length, [], traces);
+  return replaceWords(document, server, server.argv.length - argv.length, [], undoLog);
 }
 
 const targetsIn = (document: Document): string =>
   JSON.stringify(serversOf(document).map((server) => [server.name.value, targetOf(server)]));
 
-/** Makes only the edits that leave every server's own command unchanged, and for which `holds` is true. */
+/**
+ * Edits each server that can be edited, and says why the others cannot. An edit must leave every server's own command
+ * unchanged, and the result must pass `isValid`.
+ */
 function editServers(
   document: Document,
   edit: (server: Server) => Splice[],
-  holds: (edited: Document) => boolean,
+  isValid: (edited: Document) => boolean = () => true,
 ): ServerEdits {
   const servers = serversOf(document);
   const left: { server: Server; reason: string }[] = [];
-  const twice = new Set<string>();
-  const once = new Set<string>();
-  for (const key of servers.map(({ path }) => traceKey(...path))) (once.has(key) ? twice : once).add(key);
-  let edits = servers.flatMap((server) => {
-    const splices = twice.has(traceKey(...server.path))
-      ? new Failure("it is defined twice, or has two commands")
-      : attempt(() => edit(server));
+  const counts = new Map<string, number>();
+  for (const { path } of servers) counts.set(undoKey(...path), (counts.get(undoKey(...path)) ?? 0) + 1);
+  const edits = servers.flatMap((server) => {
+    const isUnique = counts.get(undoKey(...server.path)) === 1;
+    const splices = isUnique ? attempt(() => edit(server)) : new Failure("it is defined twice, or has two commands");
     if (splices instanceof Failure) left.push({ server, reason: splices.message });
     return splices instanceof Failure || splices.length === 0 ? [] : [{ server, splices }];
   });
   if (edits.length === 0) return { document, changed: [], left };
 
   const targets = targetsIn(document);
-  const checked = (splices: readonly Splice[]): Document => {
-    const edited = attempt(() => document.with(splices));
-    if (!(edited instanceof Failure) && targetsIn(edited) === targets && holds(edited)) return edited;
-    throw new Failure("the way it is written does not allow an edit that can be undone");
-  };
-  let edited = attempt(() => checked(edits.flatMap(({ splices }) => splices)));
-  if (edited instanceof Failure) {
-    edits = edits.filter(({ server, splices }) => {
-      const alone = attempt(() => checked(splices));
-      if (alone instanceof Failure) left.push({ server, reason: alone.message });
-      return !(alone instanceof Failure);
-    });
-    edited = checked(edits.flatMap(({ splices }) => splices));
+  function applied(chosen: typeof edits): Document | undefined {
+    const edited = attempt(() => document.with(chosen.flatMap(({ splices }) => splices)));
+    return !(edited instanceof Failure) && targetsIn(edited) === targets && isValid(edited) ? edited : undefined;
   }
-  return { document: edited, changed: edits.map(({ server }) => server), left };
+  // Each trial parses the whole file, so edits are tried one by one only if they fail together.
+  const together = applied(edits);
+  const good = together ? edits : edits.filter((one) => applied([one]));
+  const edited = together ?? applied(good);
+  if (!edited) throw new Failure(IRREVERSIBLE);
+  left.push(
+    ...edits.filter((one) => !together && !good.includes(one)).map(({ server }) => ({ server, reason: IRREVERSIBLE })),
+  );
+  return { document: edited, changed: good.map(({ server }) => server), left };
 }
 
-export const unwrapServers = (document: Document, traces: Traces): ServerEdits =>
-  editServers(
-    document,
-    (server) => unwrapping(document, server, traces),
-    () => true,
-  );
+export const unwrapServers = (document: Document, undoLog: UndoLog): ServerEdits =>
+  editServers(document, (server) => unwrapping(document, server, undoLog));
 
 /** Puts the proxy before each server, and brings earlier wrappers up to date. No edit is made that cannot be undone. */
-export function wrapServers(document: Document, options: WrapOptions, traces: Traces): ServerEdits {
-  const plain = unwrapServers(document, traces).document.text;
+export function wrapServers(document: Document, options: WrapOptions, undoLog: UndoLog): ServerEdits {
+  const plain = unwrapServers(document, undoLog).document.text;
   return editServers(
     document,
-    (server) => wrapping(document, server, options, traces),
-    (edited) => unwrapServers(edited, traces).document.text === plain,
+    (server) => wrapping(document, server, options, undoLog),
+    (edited) => unwrapServers(edited, undoLog).document.text === plain,
   );
 }
 

@@ -3,8 +3,8 @@ import path from "node:path";
 import { launcherOf } from "../doors/exec/launcher.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { child, scalarOf } from "../surface/tree.ts";
-import type { Document, Traces } from "./edit/document.ts";
-import { add, tidy, withObject, without } from "./edit/members.ts";
+import type { Document, UndoLog } from "./edit/document.ts";
+import { add, restoreIfEmpty, withObject, without } from "./edit/members.ts";
 
 /** By its name, so that a launcher in an earlier state folder is known too. */
 export const isLauncher = (value: unknown, host: HookedHost): boolean =>
@@ -25,15 +25,15 @@ export function conflictIn(document: Document, host: HookedHost): string | undef
     : undefined;
 }
 
-export function addPrefix(given: Document, host: HookedHost, traces: Traces): Document {
+export function addPrefix(given: Document, host: HookedHost, undoLog: UndoLog): Document {
   const variable = host.hook.sandbox?.prefix?.variable;
   if (variable === undefined || prefixIn(given, host) === launcherOf(host)) return given;
-  const document = without(withObject(given, ["env"], traces), ["env", variable]);
-  return add(document, ["env"], variable, launcherOf(host), traces);
+  const document = without(withObject(given, ["env"], undoLog), ["env", variable]);
+  return add(document, ["env"], variable, launcherOf(host), undoLog);
 }
 
-export function removePrefix(document: Document, host: HookedHost, traces: Traces): Document {
+export function removePrefix(document: Document, host: HookedHost, undoLog: UndoLog): Document {
   const variable = host.hook.sandbox?.prefix?.variable;
   if (variable === undefined || !isLauncher(prefixIn(document, host), host)) return document;
-  return tidy(without(document, ["env", variable]), ["env"], traces);
+  return restoreIfEmpty(without(document, ["env", variable]), ["env"], undoLog);
 }

@@ -2,7 +2,7 @@ import type { Server } from "../surface/surface.ts";
 import { child, itemsOf, type ListNode, type MapEntry, type MapNode, type Node } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import { addMember, emptied, quote, removeMember, replaceFirst } from "./edit/containers.ts";
-import { type Document, type Splice, type Traces, traceKey } from "./edit/document.ts";
+import { type Document, type Splice, type UndoLog, undoKey } from "./edit/document.ts";
 
 /** Where an entry keeps its command line. */
 interface CommandFields {
@@ -46,7 +46,7 @@ export function replaceWords(
   server: Server,
   count: number,
   words: readonly string[],
-  traces: Traces,
+  undoLog: UndoLog,
 ): Splice[] {
   const { map, command, args } = commandFieldsOf(server);
   const written = [command.value, ...(args ? [args.value, ...itemsOf(args.value)] : [])];
@@ -55,14 +55,15 @@ export function replaceWords(
   const added = words.map(quote);
   if (command.value.kind === "list") return [replaceFirst(document, command.value, count, added)];
 
-  const [argsKey, commandKey] = [traceKey(...server.path, "args"), traceKey(...server.path, "command")];
+  const argsKey = undoKey(...server.path, "args");
+  const commandKey = undoKey(...server.path, "command");
   const list = args?.value as ListNode | undefined;
   if (added.length === 0 && args && list) {
     const program = list.items[count - 1] as Node;
-    const bare = program.kind === "string" && traces.has(commandKey) && document.syntax === "yaml";
+    const bare = program.kind === "string" && undoLog.has(commandKey) && document.syntax === "yaml";
     const restored = document.replacing(command.value, bare ? program.value : document.textOf(program));
     if (list.items.length > count) return [restored, replaceFirst(document, list, count, [])];
-    return traces.get(argsKey) === null
+    return undoLog.get(argsKey) === null
       ? [restored, ...removeMember(document, map, args)]
       : [restored, emptied(document, args.key, list)];
   }
@@ -71,12 +72,12 @@ export function replaceWords(
   if (count === 0) {
     const program = movable(document, command.value);
     rest.push(program);
-    traces.delete(argsKey);
-    traces.delete(commandKey);
-    if (program !== document.textOf(command.value)) traces.set(commandKey, "bare");
+    undoLog.delete(argsKey);
+    undoLog.delete(commandKey);
+    if (program !== document.textOf(command.value)) undoLog.set(commandKey, "bare");
   }
   const started = document.replacing(command.value, first);
   if (list) return [started, replaceFirst(document, list, Math.max(0, count - 1), rest)];
-  traces.set(argsKey, null);
+  undoLog.set(argsKey, null);
   return [started, ...addMember(document, map, command, "args", `[${rest.join(", ")}]`)];
 }

@@ -9,7 +9,7 @@ import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } 
 import { removeHooks } from "./hooks.ts";
 import { hostFiles, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
-import { type Journal, type JournalEntry, readJournal, removeJournal, tracesOf, writeJournal } from "./journal.ts";
+import { type Journal, type JournalEntry, readJournal, removeJournal, undoLogOf, writeJournal } from "./journal.ts";
 import { removeCopies } from "./local-overrides.ts";
 import { hookFilesOf, isOwnFile, sandboxFilesOf } from "./own-files.ts";
 import { isProxied, serversOf, unwrapServers } from "./servers.ts";
@@ -38,20 +38,20 @@ function planDeletion(file: string): UninstallChange {
   return { ...noChange(before), ...deletion, stillProxied: false, isUndone: true };
 }
 
-function planHostFile(file: string, note: JournalEntry | undefined): UninstallChange {
+function planHostFile(file: string, journalEntry: JournalEntry | undefined): UninstallChange {
   const before = readFile(file);
-  const traces = tracesOf(note);
+  const undoLog = undoLogOf(journalEntry);
   const found = documentOf(before);
-  const own = removeCopies(found, traces);
-  const { document: unwrapped, changed, left: stuck } = unwrapServers(own, traces);
-  const unprefixed = HOOKED_HOSTS.reduce((edited, host) => removePrefix(edited, host, traces), unwrapped);
-  const document = unwrapped.syntax === "json" ? removeHooks(unprefixed, traces) : unwrapped;
+  const own = removeCopies(found, undoLog);
+  const { document: unwrapped, changed, left: stuck } = unwrapServers(own, undoLog);
+  const unprefixed = HOOKED_HOSTS.reduce((edited, host) => removePrefix(edited, host, undoLog), unwrapped);
+  const document = unwrapped.syntax === "json" ? removeHooks(unprefixed, undoLog) : unwrapped;
   const done = [
     ...(own === found ? [] : ["remove the copies of a project's servers"]),
     ...changed.map(({ name }) => `unwrap ${name.value}`),
     ...(document === unwrapped ? [] : ["remove the hook"]),
   ];
-  const isGone = done.length > 0 && note?.created && document.text === "";
+  const isGone = done.length > 0 && journalEntry?.created && document.text === "";
   if (isGone) done.push(DELETE);
   if (done.length > 0) requireWritable(before);
   const proxied = serversOf(document).filter(isProxied);
@@ -59,7 +59,7 @@ function planHostFile(file: string, note: JournalEntry | undefined): UninstallCh
     const reason = stuck.find(({ server }) => server.name.value === name.value)?.reason;
     return `${name.value}: ${reason ?? "init did not write its proxy command"}`;
   });
-  if (note && !note.created && before.content === undefined)
+  if (journalEntry && !journalEntry.created && before.content === undefined)
     left.push("it is gone; if its project has moved, run `toolfence uninstall` there too");
   const after = done.length === 0 ? before.content : isGone ? undefined : contentOf(document, before);
   const stillProxied = proxied.length > 0;
@@ -85,11 +85,13 @@ export function planUninstall(setup: SetupTarget, installation: Installation): U
   );
   const others = [...found, ...own].map(({ file }) => file).filter((file) => !noted.has(realPath(file)));
   // A host's settings may quote the notice that marks our own files, so that alone must not have them deleted.
-  const plan = (file: string, note?: JournalEntry): UninstallChange =>
-    own.some((one) => one.file === file) || !syntaxOf(file) ? planDeletion(file) : planHostFile(file, note);
+  const plan = (file: string, journalEntry?: JournalEntry): UninstallChange =>
+    own.some((one) => one.file === file) || !syntaxOf(file) ? planDeletion(file) : planHostFile(file, journalEntry);
   const faults: FileFault[] = [];
   const hosts = [
-    ...Object.entries(journal.files).flatMap(([file, note]) => orFault(file, faults, () => plan(file, note))),
+    ...Object.entries(journal.files).flatMap(([file, journalEntry]) =>
+      orFault(file, faults, () => plan(file, journalEntry)),
+    ),
     // A file that init never touched is no obstacle for being unreadable.
     ...others.flatMap((file) => orFault(file, [], () => plan(file))),
   ];

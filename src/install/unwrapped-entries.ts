@@ -6,9 +6,9 @@ import type { Server } from "../surface/surface.ts";
 import { Failure } from "../text/failure.ts";
 import { attempt } from "./change.ts";
 import { quote } from "./edit/containers.ts";
-import { Document, type Traces, traceKey } from "./edit/document.ts";
+import { Document, type UndoLog, undoKey } from "./edit/document.ts";
 import type { Installation } from "./installation.ts";
-import { type JournalEntry, readJournal, tracesOf } from "./journal.ts";
+import { type JournalEntry, readJournal, undoLogOf } from "./journal.ts";
 import { ownCommandWords } from "./own-command.ts";
 import { OTHER_URL_KEYS } from "./remote-entry.ts";
 import { ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "./servers.ts";
@@ -32,16 +32,17 @@ function stdioPairs(servers: readonly Server[], installation: Installation): Wra
 function spellingsOf(
   servers: readonly Server[],
   locked: ReadonlyMap<string, Entry>,
-  note: JournalEntry | undefined,
-): Traces {
-  const traces = tracesOf(note);
+  journalEntry: JournalEntry | undefined,
+): UndoLog {
+  const undoLog = undoLogOf(journalEntry);
   for (const server of servers) {
     const content = locked.get(placeOf(serverEntry(server)))?.content;
-    const [type, urlKey] = [content?.get("type"), OTHER_URL_KEYS.find((key) => content?.has(key))];
-    if (typeof type === "string") traces.set(traceKey(...server.path, "type"), quote(type));
-    if (urlKey) traces.set(traceKey(...server.path, "url"), urlKey);
+    const type = content?.get("type");
+    const urlKey = OTHER_URL_KEYS.find((key) => content?.has(key));
+    if (typeof type === "string") undoLog.set(undoKey(...server.path, "type"), quote(type));
+    if (urlKey) undoLog.set(undoKey(...server.path, "url"), urlKey);
   }
-  return traces;
+  return undoLog;
 }
 
 /** Undoes the wrappers of one file and makes them afresh, so an entry that differs from ours in anything finds no pair. */
@@ -49,10 +50,10 @@ function remotePairs(
   { path, content }: Source,
   locked: ReadonlyMap<string, Entry>,
   installation: Installation,
-  note: JournalEntry | undefined,
+  journalEntry: JournalEntry | undefined,
 ): WrappedAndPlain[] {
   const document = new Document(path, content);
-  const plain = unwrapServers(document, spellingsOf(serversOf(document), locked, note)).document;
+  const plain = unwrapServers(document, spellingsOf(serversOf(document), locked, journalEntry)).document;
   const options = { installation, remote: true, keepsConfig: (): boolean => false };
   const wrapped = serversOf(wrapServers(plain, options, new Map()).document);
   return serversOf(plain).flatMap((server, index): WrappedAndPlain[] =>
@@ -81,8 +82,8 @@ export function withoutOwnProxy(
     ...stdioPairs(servers, { ...installation, stateMoved }),
     ...sources.flatMap((source) => {
       const found = attempt(() => {
-        const note = readJournal(installation.state).files[resolveFrom(root, source.path)];
-        return remotePairs(source, byPlace, { ...installation, stateMoved }, note);
+        const journalEntry = readJournal(installation.state).files[resolveFrom(root, source.path)];
+        return remotePairs(source, byPlace, { ...installation, stateMoved }, journalEntry);
       });
       return found instanceof Failure ? [] : found;
     }),
@@ -90,7 +91,8 @@ export function withoutOwnProxy(
   const lockedKeys = new Set(lockedServers.map(keyOf));
   const otherForms = new Map(
     pairs.map((pair) => {
-      const [wrapped, plain] = [serverEntry(pair[0]), serverEntry(pair[1])];
+      const wrapped = serverEntry(pair[0]);
+      const plain = serverEntry(pair[1]);
       return lockedKeys.has(keyOf(wrapped)) ? [keyOf(plain), wrapped] : [keyOf(wrapped), plain];
     }),
   );

@@ -5,7 +5,7 @@ import { originsAt } from "../guard/tools/shell-context.ts";
 import { DOCUMENTATION_HOSTS } from "../knowledge/endpoints.ts";
 import { child, entriesOf, scalarOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
-import { type FileChange, type FileFault, orFault } from "./change.ts";
+import { attempt, type FileChange } from "./change.ts";
 import { addMember, append, quote, remove, replaceFirst } from "./edit/containers.ts";
 import { Document, insertion, type Splice } from "./edit/document.ts";
 import { contentOf, readFile } from "./files.ts";
@@ -32,13 +32,15 @@ ${[...DOCUMENTATION_HOSTS, "localhost", "127.0.0.1"].map((host) => `  ${quote(ho
 
 function adding(document: Document, table: readonly string[], key: string, values: readonly string[]): Splice[] {
   const { root, text, newline } = document;
-  const [scope, words] = [child(root, ...table), values.map(quote)];
+  const scope = child(root, ...table);
+  const words = values.map(quote);
   const list = child(scope, key);
   if (list?.kind === "list") {
     if (list.items.length === 0) return [replaceFirst(document, list, 0, words)];
-    return append(document, list, (lead) => words.join(`,${lead}`));
+    return append(document, list, (separator) => words.join(`,${separator}`));
   }
-  const [written, last] = [`[${words.join(", ")}]`, entriesOf(scope).at(-1)];
+  const written = `[${words.join(", ")}]`;
+  const last = entriesOf(scope).at(-1);
   if (scope?.kind === "map" && last) return addMember(document, scope, last, key, written);
   if (scope && document.isBracketed(scope)) return [insertion(scope.span.start + 1, ` ${key} = ${written} `)];
   if (scope) return [insertion(document.lineEnd(scope.span.end), `${newline}${key} = ${written}`)];
@@ -66,9 +68,8 @@ export async function planConfig(
   { setup, observe }: { setup: SetupTarget; observe: boolean },
   journal: Journal,
 ): Promise<FileChange> {
-  const faults: FileFault[] = [];
-  const [before] = orFault(file, faults, () => readFile(file));
-  if (!before) throw new Failure(`${file}: ${faults[0]?.reason}`);
+  const before = attempt(() => readFile(file));
+  if (before instanceof Failure) throw new Failure(`${file}: ${before.message}`);
   const mode = observe ? "observe" : "enforce";
   const text = before.content?.replace(/^\uFEFF/, "") ?? starterConfig(mode);
   const settings = await readSettings(file, text);
@@ -94,9 +95,8 @@ export async function planConfig(
     if (settings.projects?.[key]?.scope?.names || origin.length === 0) continue;
     const names = origin.filter((name) => !takenOut.includes(name));
     document = addToScope(document, "names", names, key);
-    done.push(
-      `put ${names.length > 0 ? `the repository ${names.join(", ")}` : "no repository"} in the scope of ${folder}`,
-    );
+    const which = names.length > 0 ? `the repository ${names.join(", ")}` : "no repository";
+    done.push(`put ${which} in the scope of ${folder}`);
   }
   return { before, after: contentOf(document, before), done, left: [] };
 }

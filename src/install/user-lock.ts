@@ -55,8 +55,8 @@ interface PinOptions {
 const ABOUT_SETTINGS = ["TW301", "TW303", "TW402", "TW403", "TW406"];
 
 /** A critical finding which says that this server of this file may be hostile. */
-const findingAgainst = (server: Server, file: string, { grave }: InitScan): Finding | undefined =>
-  grave.find(
+const findingAgainst = (server: Server, file: string, { serious }: InitScan): Finding | undefined =>
+  serious.find(
     (finding) =>
       finding.severity === "critical" &&
       !ABOUT_SETTINGS.includes(finding.ruleId) &&

@@ -46,7 +46,7 @@ describe("signing in at a terminal", () => {
   test("no route answers without a token, and the token that a browser stores changes nothing", async () => {
     const { call, signIn, ledger, codes } = await laptop();
     const { read } = await signIn();
-    for (const route of apiRoutes(ledger).keys()) {
+    for (const route of Object.keys(apiRoutes(ledger))) {
       const [method, path] = route.split(" ");
       for (const token of method === "POST" ? ["", codes[1], read] : ["", codes[1]])
         expect([route, (await call(path, token, method === "POST" ? {} : undefined)).status]).toEqual([route, 401]);

@@ -68,23 +68,23 @@ describe("a server that is started", () => {
       [`${name}, CRLF`, file, withCrlf(text), words],
     ]),
   )("is wrapped once, moved and restored: %s", (_, file, text, words) => {
-    const traces = new Map();
-    const { document, left } = wrapServers(new Document(file, text), options, traces);
+    const undoLog = new Map();
+    const { document, left } = wrapServers(new Document(file, text), options, undoLog);
     expect(left).toEqual([]);
     expect(serversOf(document).map((server) => wordsOf(server).join(" "))).toEqual([`${PROXY.join(" ")} -- ${words}`]);
     for (const comment of text.match(/(?:\/\/|#|\/\*) \w+/g) ?? []) expect(document.text).toContain(comment);
     if (text.includes("\r")) expect(document.text).not.toMatch(/[^\r]\n/);
-    expect(wrapServers(document, options, traces).document.text).toBe(document.text);
+    expect(wrapServers(document, options, undoLog).document.text).toBe(document.text);
 
     const elsewhere = { ...options, installation: { ...installation, node: "/new/node", stateMoved: true } };
-    const moved = wrapServers(document, elsewhere, traces).document;
+    const moved = wrapServers(document, elsewhere, undoLog).document;
     expect(wordsOf(serversOf(moved)[0]).slice(0, 4)).toEqual([
       "/usr/bin/env",
       "TOOLFENCE_HOME=/s",
       "/new/node",
       PROXY[1],
     ]);
-    for (const wrapped of [document, moved]) expect(unwrapServers(wrapped, traces).document.text).toBe(text);
+    for (const wrapped of [document, moved]) expect(unwrapServers(wrapped, undoLog).document.text).toBe(text);
   });
 
   it.each([
@@ -114,17 +114,17 @@ describe("a server that is started", () => {
     expect(parseYaml(document.text).extensions.c).toEqual({ "<<": { cmd: "run", args: ["x"] }, args: ["y"] });
   });
 
-  it("is unwrapped after its host has written the file anew, with or without the traces", () => {
+  it("is unwrapped after its host has written the file anew, with or without the undo log", () => {
     const text = "extensions:\n  a:\n    cmd: run\n    args: []\n  b:\n    cmd: run\n";
-    const traces = new Map();
-    const { document } = wrapServers(new Document("config.yaml", text), options, traces);
+    const undoLog = new Map();
+    const { document } = wrapServers(new Document("config.yaml", text), options, undoLog);
     const blocks = document.text.replace(/ \[(.*)\]/g, (_, words) =>
       words
         .split(", ")
         .map((word) => `\n    - ${word}`)
         .join(""),
     );
-    expect(parseYaml(unwrapServers(new Document("config.yaml", blocks), traces).document.text)).toEqual(
+    expect(parseYaml(unwrapServers(new Document("config.yaml", blocks), undoLog).document.text)).toEqual(
       parseYaml(text),
     );
     expect(parseYaml(unwrapServers(new Document("config.yaml", blocks), new Map()).document.text).extensions.b).toEqual(
@@ -145,8 +145,8 @@ describe("a remote server", () => {
   );
 
   it("with a credential of its own is wrapped, and that stays off the command line", () => {
-    const traces = new Map();
-    const { document } = wrapServers(new Document(".mcp.json", keyed), options, traces);
+    const undoLog = new Map();
+    const { document } = wrapServers(new Document(".mcp.json", keyed), options, undoLog);
     expect(JSON.parse(document.text).mcpServers.a).toEqual({
       type: "stdio",
       command: PROXY[0],
@@ -159,7 +159,7 @@ describe("a remote server", () => {
       ],
       env: { TOOLFENCE_HEADER_AUTHORIZATION: "Bearer ${TOKEN}" },
     });
-    expect(unwrapServers(document, traces).document.text).toBe(keyed);
+    expect(unwrapServers(document, undoLog).document.text).toBe(keyed);
   });
 
   it("is wrapped in OpenCode's own words", () => {
@@ -214,14 +214,14 @@ describe("a remote server", () => {
   it.each(
     OTHER_FORMS.flatMap(([file, text, entry]) => [text, withCrlf(text)].map((one) => [file, one, entry] as const)),
   )("%#: is wrapped and restored in %s", (file, text, entry) => {
-    const traces = new Map();
-    const { document, left } = wrapServers(new Document(file, text), { ...options, remote: true }, traces);
+    const undoLog = new Map();
+    const { document, left } = wrapServers(new Document(file, text), { ...options, remote: true }, undoLog);
     expect(left).toEqual([]);
     expect(serversOf(document).map(({ node }) => toPlain(jsonOf(node)))).toEqual([entry]);
     const elsewhere = { ...options, installation: { ...installation, node: "/new/node", stateMoved: true } };
-    const moved = wrapServers(document, elsewhere, traces).document;
+    const moved = wrapServers(document, elsewhere, undoLog).document;
     expect(moved.text).toContain("/new/node");
-    for (const wrapped of [document, moved]) expect(unwrapServers(wrapped, traces).document.text).toBe(text);
+    for (const wrapped of [document, moved]) expect(unwrapServers(wrapped, undoLog).document.text).toBe(text);
     expect(serversOf(unwrapServers(document, new Map()).document)[0].url?.value).toBe(URL);
   });
 
@@ -278,16 +278,16 @@ describe("hooks", () => {
   it.each(SETTINGS.flatMap((text) => [text, withCrlf(text)]))("are added once and taken out of %j", (text) => {
     for (const host of HOOKED_HOSTS.filter(({ hook }) => hook.setup.settings)) {
       const [under] = Object.values(host.hook.setup.settings.files);
-      const traces = new Map();
-      const added = addHooks(new Document("settings.json", text), host, under, installation, traces);
+      const undoLog = new Map();
+      const added = addHooks(new Document("settings.json", text), host, under, installation, undoLog);
       expect(installedHooks(added).length).toBeGreaterThanOrEqual(3);
       if (!/\/\/|,\s*}/.test(text)) expect(JSON.parse(added.text)).toHaveProperty(under[0] ?? "PreToolUse");
-      expect(addHooks(added, host, under, installation, traces).text).toBe(added.text);
-      const moved = addHooks(added, host, under, { ...installation, node: "/my node/node" }, traces);
+      expect(addHooks(added, host, under, installation, undoLog).text).toBe(added.text);
+      const moved = addHooks(added, host, under, { ...installation, node: "/my node/node" }, undoLog);
       expect(installedHooks(moved).map(({ ownCommand }) => ownCommand.node)).toEqual(
         installedHooks(added).map(() => "/my node/node"),
       );
-      expect(removeHooks(moved, traces).text).toBe(text);
+      expect(removeHooks(moved, undoLog).text).toBe(text);
     }
   });
 
@@ -297,11 +297,13 @@ describe("hooks", () => {
   });
 
   it("leave what the user has put beside them, in the same group too", () => {
-    const traces = new Map();
-    const settings = JSON.parse(addHooks(new Document("s.json", ""), claudeCode, ["hooks"], installation, traces).text);
+    const undoLog = new Map();
+    const settings = JSON.parse(
+      addHooks(new Document("s.json", ""), claudeCode, ["hooks"], installation, undoLog).text,
+    );
     settings.hooks.PreToolUse[0].hooks.push({ command: "mine" });
     settings.hooks.PostToolUse.unshift({ hooks: [{ command: "toolfence hook" }] });
-    expect(parseJsonc(removeHooks(new Document("s.json", JSON.stringify(settings)), traces).text)).toEqual({
+    expect(parseJsonc(removeHooks(new Document("s.json", JSON.stringify(settings)), undoLog).text)).toEqual({
       hooks: {
         PreToolUse: [{ hooks: [{ command: "mine" }] }],
         PostToolUse: [{ hooks: [{ command: "toolfence hook" }] }],

@@ -97,7 +97,7 @@ describe("init", () => {
       "toolfence.toml": 'mode = "observe"\n[scan.rules]\nTW203 = "off"\n',
       ...origin("https://github.com/*/*"),
     });
-    expect(review(box.setup).grave.map(({ ruleId }) => ruleId)).toContain("TW203");
+    expect(review(box.setup).serious.map(({ ruleId }) => ruleId)).toContain("TW203");
     await box.init();
     const { command, args: written } = JSON.parse(box.read(".mcp.json")).mcpServers.notes;
     expect([command, ...written]).toEqual([...box.proxy, "--", "notes"]);

@@ -87,13 +87,13 @@ it("pins a server whose only critical finding is a token in its entry", async ()
   const env = { GITHUB_TOKEN: ["ghp", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"].join("_") };
   const box = machineWith({ ".mcp.json": JSON.stringify({ mcpServers: { notes: { command: "one", env } } }) });
   const { review, lock } = await box.init();
-  expect([review.grave[0].severity, lock.done]).toEqual(["critical", ["pin notes"]]);
+  expect([review.serious[0].severity, lock.done]).toEqual(["critical", ["pin notes"]]);
 });
 
 it("pins a server that its user has handed a cloud login", async () => {
   const notes = { command: "docker", args: ["run", "-i", "-v", "~/.aws:/root/.aws", "image"] };
   const { review, lock } = await machineWith({ ".mcp.json": JSON.stringify({ mcpServers: { notes } }) }).init();
-  expect([review.grave[0].severity, lock.done]).toEqual(["critical", ["pin notes"]]);
+  expect([review.serious[0].severity, lock.done]).toEqual(["critical", ["pin notes"]]);
 });
 
 it("looks through its own wrapper of a remote server, in every spelling, and through no other", () => {

@@ -38,7 +38,8 @@ function show({ id, call, reasons, display = "", expiresAt, approvers }: StoredQ
 }
 
 function showChoices(question: StoredQuestion): void {
-  const [labels, yes] = [choiceLabels(question.remember?.grants), answerTyped("y", question)];
+  const labels = choiceLabels(question.remember?.grants);
+  const yes = answerTyped("y", question);
   const answers = question.answers.toSorted((a, b) => Number(b === yes) - Number(a === yes));
   for (const answer of answers) print(`  [${answer === yes ? "y" : LETTERS[answer]}] ${labels[answer]}`);
   print("  [v] View it in full");

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { defineProving } from "../audit/prove.ts";
-import { defineReading } from "../audit/read.ts";
-import { defineRetention } from "../audit/retain.ts";
-import { defineSettling } from "../audit/settle.ts";
+import { defineInterventions } from "../audit/interventions.ts";
+import { defineRetention } from "../audit/retention.ts";
+import { defineTail } from "../audit/tail.ts";
+import { defineVerify } from "../audit/verify.ts";
 import { withExamples } from "../command.ts";
 
 export default function define(command: Command): void {
   withExamples(command, "toolfence audit tail --verdict deny", "toolfence audit verify");
-  for (const part of [defineReading, defineProving, defineRetention, defineSettling]) part(command);
+  for (const part of [defineTail, defineVerify, defineRetention, defineInterventions]) part(command);
 }

@@ -11,13 +11,11 @@ interface ExecFlags {
   readonly agent?: string;
 }
 
-async function exec(
-  argv: readonly string[],
-  { host = [], read = [], write = [], config, agent }: ExecFlags,
-): Promise<void> {
+async function exec(argv: readonly string[], flags: ExecFlags): Promise<void> {
+  const { host = [], read = [], write = [], config, agent } = flags;
   const absolute = (files: readonly string[]): string[] => files.map((file) => path.resolve(file));
   if (agent === undefined) return runExec({ argv, hosts: host, read: absolute(read), write: absolute(write) }, config);
-  // A launcher's call comes this far only inside the host's own sandbox.
+  // `--agent` comes from a host's launcher. The thin client handles that, except inside the host's own sandbox.
   const { prepareInHostsSandbox } = await import("../../doors/exec/execution.ts");
   const [given = ""] = argv;
   return run(() => prepareInHostsSandbox(requestFor({ agent, given }, config), agent, given));

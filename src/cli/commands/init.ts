@@ -21,13 +21,13 @@ interface InitFlags extends SetupFlags, ConsentFlags {
 
 const SHOWN_FINDINGS = 8;
 
-function printReview({ files, unread, grave }: InitScan, setup: SetupTarget): void {
+function printReview({ files, unread, serious }: InitScan, setup: SetupTarget): void {
   if (files + unread === 0) return;
-  const found = grave.length === 0 ? "nothing high or critical" : counted(grave.length, "high or critical finding");
+  const found = serious.length === 0 ? "nothing high or critical" : counted(serious.length, "high or critical finding");
   print(`Scanned ${counted(files, "file")}: ${found}${unread > 0 ? `; ${unread} could not be read` : ""}.`);
-  for (const { severity, ruleId, file, line, message } of grave.slice(0, SHOWN_FINDINGS))
+  for (const { severity, ruleId, file, line, message } of serious.slice(0, SHOWN_FINDINGS))
     print(shown(`  ${severity} ${ruleId} ${shortPath(file, setup)}:${line} ${message}`));
-  if (grave.length + unread > 0) print("  `toolfence scan . --hosts` says more.");
+  if (serious.length + unread > 0) print("  `toolfence scan . --hosts` says more.");
 }
 
 function printPlan({ hosts, config, lock }: InitPlan, setup: SetupTarget): void {

@@ -9,7 +9,8 @@ const MINUTE_MS = 60_000;
 const ring = (): KeyRing => new KeyRing(stateFolder());
 
 function list(): void {
-  const [keys, now] = [ring().list(), Date.now()];
+  const keys = ring().list();
+  const now = Date.now();
   if (keys.length === 0) print("No keys yet. `toolfence keys rotate` makes one.");
   for (const key of keys) {
     const signs = key === signerAt(keys, now) && key.privateKey !== undefined;

@@ -29,7 +29,8 @@ function withKnownTools(
   work: (guard: GuardCore, servers: readonly HostTools[]) => Promise<void>,
 ): Promise<void> {
   return withLedger(flags, async ({ pins }, { ledger, config }) => {
-    const [guard, folder] = [await GuardCore.open({ config, ledger, log, dry: true }), realPath(process.cwd())];
+    const guard = await GuardCore.open({ config, ledger, log, dry: true });
+    const folder = realPath(process.cwd());
     if (flags.tools === undefined) return work(guard, await pinnedTools(pins, folder));
     if (flags.name === undefined) throw new Failure("--tools needs --name, the server's name");
     return work(guard, [{ server: flags.name, folder, tools: readToolList(flags.tools) }]);
@@ -47,11 +48,9 @@ async function check(guard: GuardCore, servers: readonly HostTools[]): Promise<v
   ]);
   for (const problem of problems) print(inert(problem));
   const { preset, policies } = guard.config;
+  const checked = `the ${preset} preset and ${counted(policies.length, "policy file")} of your own`;
   if (problems.size > 0) process.exitCode = EXIT.refused;
-  else
-    print(
-      `Valid: the ${preset} preset and ${counted(policies.length, "policy file")} of your own, checked against ${counted(tools.length, "known tool")}.`,
-    );
+  else print(`Valid: ${checked}, checked against ${counted(tools.length, "known tool")}.`);
 }
 
 function notPinned(address: string, servers: readonly HostTools[]): Failure {
@@ -83,6 +82,14 @@ async function explainCall(address: string, input: string, flags: PolicyFlags): 
     printExplanation(await explain(session, guard.toolset(tools), call), guard.config);
   });
 }
+
+const listVersions = (flags: PolicyFlags): Promise<void> =>
+  withLedger(flags, async ({ policies }) => {
+    const versions = await policies.list();
+    for (const { version, at, by, origin } of versions)
+      print(inert(`${version.slice(0, 12)}  ${new Date(at).toISOString()}  ${by}  ${origin}`));
+    if (versions.length === 0) print("No config has been in force yet.");
+  });
 
 function restoreVersion(version: string, flags: PolicyFlags): Promise<void> {
   requireTerminal("restoring policies");
@@ -125,15 +132,7 @@ export default function define(command: Command): void {
     .argument("[arguments]", "its arguments as JSON, or a shell command", "{}")
     .option("--session <id>", "count the prompts and answers of this session of the host")
     .action(explainCall);
-  ledgerSubcommand(command, "versions", "list the versions of policies that have been in force").action(
-    (flags: PolicyFlags) =>
-      withLedger(flags, async ({ policies }) => {
-        const versions = await policies.list();
-        for (const { version, at, by, origin } of versions)
-          print(inert(`${version.slice(0, 12)}  ${new Date(at).toISOString()}  ${by}  ${origin}`));
-        if (versions.length === 0) print("No config has been in force yet.");
-      }),
-  );
+  ledgerSubcommand(command, "versions", "list the versions of policies that have been in force").action(listVersions);
   ledgerSubcommand(
     command,
     "restore <version>",

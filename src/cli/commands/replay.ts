@@ -34,16 +34,13 @@ function warnIfUnused({ tools }: Config, name: string): void {
 }
 
 async function run(file: string, { name, format, ...flags }: ReplayFlags): Promise<void> {
-  const [episodes, tools, config] = [readEpisodes(file), readToolList(flags.tools), await loadConfig(flags.config)];
+  const episodes = readEpisodes(file);
+  const tools = readToolList(flags.tools);
+  const config = await loadConfig(flags.config);
   warnIfUnused(config, name);
   const counts = { allow: 0, ask: 0, deny: 0, unexpected: 0 };
-  for await (const { episode, judgements } of replay(episodes, {
-    config,
-    server: name,
-    tools,
-    seesPrompt: flags.prompt,
-    log,
-  })) {
+  const options = { config, server: name, tools, seesPrompt: flags.prompt, log };
+  for await (const { episode, judgements } of replay(episodes, options)) {
     if (format === "json")
       print(canonical(toJson({ id: episode.id, verdicts: judgements.map(({ verdict }) => verdict) })));
     for (const [index, judgement] of judgements.entries()) {

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { CATALOGUE } from "../../scan/catalogue.ts";
 import { ruleReference, ruleSection } from "../../scan/reference.ts";
+import type { RuleInfo } from "../../scan/rule.ts";
 import { Failure } from "../../text/failure.ts";
 import { withExamples } from "../command.ts";
 import { withDisplayOptions } from "../scan-options.ts";
@@ -12,19 +13,13 @@ function list(ids: string[], { format, out }: { format: string; out?: string }):
     if (!rule) throw new Failure(`there is no rule ${wanted}; \`toolfence rules\` lists them`);
     return rule;
   });
-  const data = (ids.length > 0 ? chosen : CATALOGUE).map(
-    ({ id, category, summary, severity, confidence, why, remedy }) => ({
-      id,
-      category,
-      title: summary,
-      severity,
-      confidence,
-      why,
-      remediation: remedy,
-    }),
-  );
+  const asJson = (rule: RuleInfo): object => {
+    const { id, category, summary, severity, confidence, why, remedy } = rule;
+    return { id, category, title: summary, severity, confidence, why, remediation: remedy };
+  };
+  const json = (): string => JSON.stringify((ids.length > 0 ? chosen : CATALOGUE).map(asJson), null, 2);
   const page = (): string => (ids.length > 0 ? chosen.map(ruleSection).join("\n\n") : ruleReference());
-  const text = `${format === "json" ? JSON.stringify(data, null, 2) : page()}\n`;
+  const text = `${format === "json" ? json() : page()}\n`;
   if (out === undefined) process.stdout.write(text);
   else writeOutput(out, text);
 }

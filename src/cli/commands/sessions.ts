@@ -1,13 +1,12 @@
 import type { Command } from "commander";
 import type { AuditHistory, HistoryRow, SessionSummary } from "../../ledger/api/history.ts";
 import { reportOn } from "../../ledger/history/report.ts";
-import { LOSS } from "../../ledger/loss.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { type FormatFlags, formatOption, wholeNumber, withExamples } from "../command.ts";
-import { type LedgerFlags, withLedger, withLedgerOptions } from "../ledger-options.ts";
+import { type LedgerFlags, warnOfLoss, withLedger, withLedgerOptions } from "../ledger-options.ts";
 import { sessionList, sessionReport } from "../session-report.ts";
-import { log, print, printJson } from "../terminal.ts";
+import { print, printJson } from "../terminal.ts";
 
 type SessionsFlags = LedgerFlags & FormatFlags & { readonly lines: number };
 
@@ -72,9 +71,9 @@ export default function define(command: Command): void {
     .option("-n, --lines <count>", "how many sessions to list", wholeNumber(1, 99_999), 20)
     .addOption(formatOption())
     .action((id: string | undefined, flags: SessionsFlags) =>
-      withLedger(flags, async ({ history }) => {
-        if (await history.hasLoss()) log(`${LOSS}, so calls may be missing here; see \`toolfence audit verify\``);
-        await (id === undefined ? list(history, flags) : report(history, id, flags));
+      withLedger(flags, async (store) => {
+        await warnOfLoss(store);
+        await (id === undefined ? list(store.history, flags) : report(store.history, id, flags));
       }),
     );
 }

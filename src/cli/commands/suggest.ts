@@ -32,10 +32,6 @@ function printList(heading: string, rows: readonly (readonly [number, string])[]
 
 function printSuggestion(suggestion: Suggestion, diff: string, isManaged: boolean): void {
   const { calls, questions, observed, refused, settled, removed, add, leftOut, kept } = suggestion;
-  if (calls === 0) {
-    print("No call is on record for that time, so there is nothing to suggest. --since looks further back.");
-    return;
-  }
   const asked = `the guard asked about ${questions - observed}${observed > 0 ? `, would have asked about ${observed}` : ""}`;
   print(`Of ${counted(calls, "call")}, ${asked}, and refused or would have refused ${refused}.`);
   if (settled > 0) print(`Your scope has since come to cover ${counted(settled, "question")}.`);
@@ -67,27 +63,26 @@ function printSuggestion(suggestion: Suggestion, diff: string, isManaged: boolea
   process.stdout.write(`\n${diff}`);
 }
 
+const run = (flags: SuggestFlags): Promise<void> =>
+  withLedger(flags, async ({ audit }, { config }) => {
+    const history = await readHistory(audit, flags.since);
+    const configs = new Map<string | undefined, Config>();
+    for (const project of new Set(history.asked.flatMap(({ project }) => project ?? [])))
+      configs.set(project, await loadConfig(flags.config, project));
+    const configIn = (project: string | undefined): Config => configs.get(project) ?? config;
+    const suggestion = suggest(history, configIn, realPath(os.homedir()), flags.min);
+    const diff = diffFor(suggestion.add, config);
+    if (flags.format === "json") printJson({ version: 1, ...suggestion, diff }, 2);
+    else if (history.calls === 0)
+      print("No call is on record for that time, so there is nothing to suggest. --since looks further back.");
+    else printSuggestion(suggestion, diff, config.managed !== undefined);
+  });
+
 export default function define(command: Command): void {
   withExamples(withLedgerOptions(command), "toolfence suggest", "toolfence suggest --since 7d --min 3")
     .description("Propose the smallest change of scope that removes the routine questions. It changes nothing.")
     .addOption(new Option("--since <time>", "an age or a date").argParser(parseTime).default(parseTime("30d"), "30d"))
     .option("--min <count>", "how many questions make a destination routine", wholeNumber(1, 999_999), 2)
     .addOption(formatOption())
-    .action((flags: SuggestFlags) =>
-      withLedger(flags, async ({ audit }, { config }) => {
-        const history = await readHistory(audit, flags.since);
-        const configs = new Map<string | undefined, Config>();
-        for (const project of new Set(history.asked.flatMap(({ project }) => project ?? [])))
-          configs.set(project, await loadConfig(flags.config, project));
-        const suggestion = suggest(
-          history,
-          (project) => configs.get(project) ?? config,
-          realPath(os.homedir()),
-          flags.min,
-        );
-        const diff = diffFor(suggestion.add, config);
-        if (flags.format === "json") printJson({ version: 1, ...suggestion, diff }, 2);
-        else printSuggestion(suggestion, diff, config.managed !== undefined);
-      }),
-    );
+    .action(run);
 }

@@ -84,7 +84,8 @@ async function sweep(flags: SweepFlags): Promise<void> {
   if (flags.manifests !== undefined) return sweepOwn(flags.manifests, flags);
   if (flags.arg || flags.config) throw new Failure("--arg and --config go with --manifests");
   const { seed } = flags;
-  const [drivers, arms] = [driversFor(flags), [...new Set(flags.arm ?? ARMS.keys())]];
+  const drivers = driversFor(flags);
+  const arms = [...new Set(flags.arm ?? ARMS.keys())];
   const episodes = episodesFor(seed, flags.variations ?? (flags.model ? VARIATIONS.model : VARIATIONS.scripted));
   save(flags, CALLS, "");
 

@@ -11,7 +11,7 @@ import { toolsView } from "./tools.ts";
 import type { View } from "./view.ts";
 
 const POLL_MS = 1000;
-/** A view that is slow to load rests this many times as long before it loads again by itself. */
+/** Between automatic reloads, a view waits this many times as long as the last one took. */
 const REST_FACTOR = 4;
 
 const approvals = approvalsView();

@@ -29,18 +29,11 @@ export const gap = (detail: string, fix: string): Diagnosis => ({ status: "gap",
 export const broken = (detail: string, fix: string): Diagnosis => ({ status: "broken", detail, fix });
 
 /** What is wrong with the paths in a command that `init` wrote, as after an upgrade of Node. */
-export function pathFault(
-  ownCommand: OwnCommand,
-  { state, stateMoved, platform }: Installation,
-): Diagnosis | undefined {
-  const missing = [ownCommand.node, ownCommand.script, ownCommand.config].find((file) => !fs.existsSync(file));
+export function pathFault({ node, script, config, state }: OwnCommand, current: Installation): Diagnosis | undefined {
+  const missing = [node, script, config].find((file) => !fs.existsSync(file));
   if (missing !== undefined) return broken(`its command names ${missing}, which is gone`, RUN_INIT);
-  const isApart =
-    ownCommand.state === undefined ? stateMoved && platform !== "win32" : path.resolve(ownCommand.state) !== state;
-  return isApart
-    ? broken(
-        "it keeps its state in another folder than this terminal does, so you would not see its questions",
-        RUN_INIT,
-      )
-    : undefined;
+  const mustNameState = current.stateMoved && current.platform !== "win32";
+  if (state === undefined ? !mustNameState : path.resolve(state) === current.state) return undefined;
+  const detail = "it keeps its state in another folder than this terminal does, so you would not see its questions";
+  return broken(detail, RUN_INIT);
 }

@@ -48,23 +48,19 @@ export async function examine(setup: SetupTarget, installation: Installation): P
     // Its file of hooks could not be read, which is reported below.
     if (host.hook.setup.settings && !listed) continue;
     const diagnosis = await checkHook(host, listed?.document, setup, installation);
-    if (diagnosis.status === "ok") hooked.add(host.id);
-    const file = listed?.found.file ?? hookFilesOf(host, installation, setup.machine)[0]?.file;
-    checks.push({ kind: "hook", host: host.id, file, ...diagnosis });
-    if (diagnosis.status === "ok")
-      checks.push({
-        kind: "sandbox",
-        host: host.id,
-        file,
-        ...(await checkSandbox(host, listed?.document, setup, installation)),
-      });
+    const place = {
+      host: host.id,
+      file: listed?.found.file ?? hookFilesOf(host, installation, setup.machine)[0]?.file,
+    };
+    checks.push({ kind: "hook", ...place, ...diagnosis });
+    if (diagnosis.status !== "ok") continue;
+    hooked.add(host.id);
+    checks.push({ kind: "sandbox", ...place, ...(await checkSandbox(host, listed?.document, setup, installation)) });
   }
 
   const proxies = new Map<string, OwnCommand>();
-  const overrides = await overridesAmong(
-    files.map(({ found }) => found),
-    setup,
-  );
+  const readable = files.map(({ found }) => found);
+  const overrides = await overridesAmong(readable, setup);
   const context = { setup, installation, hooked, overrides, withheld: guard.withheld };
   for (const { found, document } of files.filter(({ found }) => found.listsServers)) {
     const { host, file } = found;

@@ -5,7 +5,7 @@ import { messageOf } from "../../text/failure.ts";
 import { readableDocuments } from "../change.ts";
 import type { Document } from "../edit/document.ts";
 import { readFile } from "../files.ts";
-import { eventsOf, hasOwnHook, installedHooks } from "../hooks.ts";
+import { eventsOf, hasHandwrittenHook, installedHooks } from "../hooks.ts";
 import { pathsAt, type SetupTarget } from "../host-files.ts";
 import type { Installation } from "../installation.ts";
 import { hookCommand, hookWords, type OwnCommand, ownCommandIn, wordsOfHook } from "../own-command.ts";
@@ -41,7 +41,7 @@ function ownFileFault(own: OwnFile): Diagnosis | undefined {
 
 function settingsFault(document: Document, host: HookedHost, installation: Installation): Diagnosis | undefined {
   const hooks = installedHooks(document);
-  if (hooks.length === 0 && hasOwnHook(document))
+  if (hooks.length === 0 && hasHandwrittenHook(document))
     return gap("its hook was not written by init, so it is not tested", "take it out, then run `toolfence init`");
   if (hooks.length === 0) return NO_HOOK;
   const { events, settings } = host.hook.setup;

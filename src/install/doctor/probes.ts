@@ -18,8 +18,11 @@ import { broken, type Diagnosis, FIX_CAUSE, ok, RUN_INIT } from "./check.ts";
 
 const TIMEOUT_MS = 30_000;
 const HARMLESS_COMMAND = "pwd";
-/** If it did run, there is no such question. */
+/** The guard must refuse this, and it would do no harm if it ran. */
 const REFUSED_COMMAND = "toolfence approvals approve 0";
+
+/** The hook's sentence, up to the end of its line or of the JSON string that a host's format puts it in. */
+const VERDICT_SENTENCE = /Toolfence (?:would|blocked).*?(?=\.?(?:"[,}]|$))/m;
 
 /** What a desktop app's PATH holds. */
 const bareEnvironment = (): NodeJS.ProcessEnv =>
@@ -39,8 +42,7 @@ async function askHook(
     Buffer.from(JSON.stringify(event)),
   );
   const printed = `${stdout}${stderr}`;
-  const said =
-    /Toolfence (?:would|blocked).*?(?=\.?(?:"[,}]|$))/m.exec(printed)?.[0] ?? printed.trim().split("\n")[0] ?? "";
+  const said = VERDICT_SENTENCE.exec(printed)?.[0] ?? printed.trim().split("\n")[0] ?? "";
   if (exit.code !== 0 && exit.code !== 2)
     return broken(`the hook ${describeExit(exit)}, so tools run unguarded: ${said}`, RUN_INIT);
   const verdict = (["allow", "ask", "deny"] as const).find((one) => said.startsWith(testVerdict(one)));
@@ -60,9 +62,8 @@ export async function probeHook(words: readonly string[], host: HookedHost, obse
   const forbidden = await askHook(words, host, REFUSED_COMMAND);
   if ("status" in forbidden) return forbidden;
   if (forbidden.verdict !== "deny") return broken("the hook let a test call pass", RUN_INIT);
-  return ok(
-    `the hook ${harmless.verdict === "ask" ? "asked about" : "passed"} a harmless test call, and refused a hostile one`,
-  );
+  const handled = harmless.verdict === "ask" ? "asked about" : "passed";
+  return ok(`the hook ${handled} a harmless test call, and refused a hostile one`);
 }
 
 const CANARY_TOOL = {
@@ -92,7 +93,8 @@ export function serveCanary(): Promise<void> {
  */
 export async function probeProxy({ node, script }: OwnCommand): Promise<Diagnosis> {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "toolfence-doctor-"));
-  const [config, state] = [path.join(folder, CONFIG_NAME), path.join(folder, "state")];
+  const config = path.join(folder, CONFIG_NAME);
+  const state = path.join(folder, "state");
   fs.writeFileSync(config, "");
   const args = [script, "proxy", "--config", config, "--", node, script, "doctor", "canary"];
   const env = { ...bareEnvironment(), TOOLFENCE_HOME: state, TOOLFENCE_LEDGER_URL: undefined };
@@ -108,11 +110,8 @@ export async function probeProxy({ node, script }: OwnCommand): Promise<Diagnosi
       member(await client.callTool(CANARY_TOOL.name, new Map([["path", file]])), "_meta", "toolfence/refusal");
     const answers = Promise.all([path.join(folder, "canary"), path.join(state, "canary")].map(refusalOf));
     const [harmless, forbidden] = await answers.finally(client.close);
-    if (harmless)
-      return broken(
-        `the proxy refuses even a harmless call: ${member(harmless, "hint") ?? member(harmless, "code")}`,
-        FIX_CAUSE,
-      );
+    const reason = member(harmless, "hint") ?? member(harmless, "code");
+    if (harmless) return broken(`the proxy refuses even a harmless call: ${reason}`, FIX_CAUSE);
     const code = member(forbidden, "code");
     if (code === "POLICY_DENIED") return ok("the proxy passed a harmless test call, and refused a hostile one");
     return broken(`the proxy ${code ? `answered a test call with ${code}` : "let a test call pass"}`, RUN_INIT);

@@ -19,7 +19,8 @@ const UNCONFINED = "its commands run without the sandbox, so a script can do wha
 
 /** Hands the canary to the host's own launcher, as the host would. */
 async function throughLauncher(host: HookedHost): Promise<string | undefined> {
-  const [session, prefix] = [randomUUID(), host.hook.sandbox?.prefix];
+  const session = randomUUID();
+  const prefix = host.hook.sandbox?.prefix;
   let id = "";
   return tryCanary(async ({ grant, argv }) => {
     const command = argv.map(shellWord).join(" ");
@@ -27,12 +28,8 @@ async function throughLauncher(host: HookedHost): Promise<string | undefined> {
     const ticket = { command, grant, sandboxed: true, session, project: projectAt(grant.project), callId: undefined };
     issueTicket(id, ticket, prefix !== undefined);
     const instance = Object.fromEntries((prefix?.instanceVariables ?? []).map((name) => [name, session]));
-    return {
-      command: launcherOf(host),
-      args: [prefix ? command : id],
-      cwd: grant.project,
-      env: { ...process.env, ...instance },
-    };
+    const env = { ...process.env, ...instance };
+    return { command: launcherOf(host), args: [prefix ? command : id], cwd: grant.project, env };
   }).finally(() => withdrawTicket(id, false));
 }
 

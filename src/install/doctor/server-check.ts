@@ -8,7 +8,7 @@ import type { Document } from "../edit/document.ts";
 import { readDocument } from "../files.ts";
 import { type HostFile, type SetupTarget, whyOutOfReach } from "../host-files.ts";
 import type { Installation } from "../installation.ts";
-import { readJournal, tracesOf } from "../journal.ts";
+import { readJournal, undoLogOf } from "../journal.ts";
 import { approvalAdvice, isUnder, type Override, staleCopies } from "../local-overrides.ts";
 import type { OwnCommand } from "../own-command.ts";
 import { configsOf, isProxied, ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "../servers.ts";
@@ -73,12 +73,12 @@ function overriddenIn(
   { state }: Installation,
 ): { names: string[]; stale: string[] } {
   const document = readDocument(local.file);
-  const traces = tracesOf(readJournal(state).files[local.file]);
+  const undoLog = undoLogOf(readJournal(state).files[local.file]);
   const own = serversOf(document).filter((server) => isUnder(server, keys));
   const originals = serversOf(unwrapServers(shared, new Map()).document);
   const approved = originals.filter(({ name }) => answerFor(name.value) === "approved");
   const namesOf = (servers: readonly Server[]): string[] => servers.map(({ name }) => name.value);
-  return { names: namesOf(own), stale: namesOf(staleCopies(document, keys, approved, traces)) };
+  return { names: namesOf(own), stale: namesOf(staleCopies(document, keys, approved, undoLog)) };
 }
 
 /** A server that does not go through the proxy. `obstacle` is why `init` cannot wrap it. */

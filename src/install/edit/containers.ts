@@ -36,38 +36,42 @@ function commaAfter(document: Document, offset: number): number | undefined {
   return document.text[at] === "," ? at : undefined;
 }
 
+/** One step of the file's indentation. */
+const indentOf = ({ text }: Document): string => /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+
 /** JSON for a value, laid out like its siblings. */
-export function laidOut(document: Document, value: Plain, lead: string): string {
-  const unit = /^[ \t]+(?=")/m.exec(document.text)?.[0] ?? "  ";
-  return lead.includes("\n") ? JSON.stringify(value, null, unit).replaceAll("\n", () => lead) : JSON.stringify(value);
+export function laidOut(document: Document, value: Plain, separator: string): string {
+  if (!separator.includes("\n")) return JSON.stringify(value);
+  return JSON.stringify(value, null, indentOf(document)).replaceAll("\n", () => separator);
 }
 
 /** Adds a last element between brackets. `write` is given what will stand before it. */
-export function append(document: Document, node: Container, write: (lead: string) => string): Splice[] {
+export function append(document: Document, node: Container, write: (separator: string) => string): Splice[] {
   const last = rangesIn(document, node).at(-1);
   const { start, end } = node.span;
   if (!last) {
     // A file that is all on one line stays so.
     if (node !== document.root && !document.text.trim().includes("\n")) return [insertion(end - 1, write(""))];
     const margin = document.newline + /^[ \t]*/.exec(document.lineBefore(start))?.[0];
-    const lead = margin + (/^[ \t]+(?=")/m.exec(document.text)?.[0] ?? "  ");
+    const separator = margin + indentOf(document);
     const comments = document.text.slice(start + 1, end - 1).trimEnd();
-    return [{ start: start + 1 + comments.length, end: end - 1, text: lead + write(lead) + margin }];
+    return [{ start: start + 1 + comments.length, end: end - 1, text: separator + write(separator) + margin }];
   }
-  const lead = document.leadAt(last.start);
+  const separator = document.separatorAt(last.start);
   const comma = commaAfter(document, last.end);
   const after = comma === undefined ? last.end : comma + 1;
   // A comment that ends the line stays with what it is about.
   const rest = document.text.slice(after, document.lineEnd(after));
-  const at = lead !== " " && /^\s*(?:\/\/|#|$)/.test(rest) ? after + rest.length : after;
-  if (comma !== undefined) return [insertion(at, `${lead}${write(lead)},`)];
-  return [insertion(last.end, ","), insertion(at, lead + write(lead))];
+  const at = separator !== " " && /^\s*(?:\/\/|#|$)/.test(rest) ? after + rest.length : after;
+  if (comma !== undefined) return [insertion(at, `${separator}${write(separator)},`)];
+  return [insertion(last.end, ","), insertion(at, separator + write(separator))];
 }
 
 /** The inverse of `append`, for an element in any place. */
 export function remove(document: Document, node: Container, index: number): Splice[] {
   const ranges = rangesIn(document, node);
-  const [previous, { start, end }] = [ranges[index - 1], ranges[index] as Range];
+  const previous = ranges[index - 1];
+  const { start, end } = ranges[index] as Range;
   const gap = document.text.slice(previous?.end ?? node.span.start + 1, start);
   // Without its line break, a comment would swallow what follows.
   const endsComment = /\/\/|#/.test(gap) && !/^,?\s*$/.test(document.text.slice(end, document.lineEnd(end)));
@@ -99,10 +103,11 @@ export function removeMember(document: Document, map: MapNode, entry: MapEntry):
 /** Puts `words`, as written, in the place of a list's first `count` items. Something must be left in it. */
 export function replaceFirst(document: Document, list: ListNode, count: number, words: readonly string[]): Splice {
   const ranges = rangesIn(document, list);
-  const [first, kept] = [ranges[0], ranges[count]];
+  const [first] = ranges;
+  const kept = ranges[count];
   if (!first) return insertion(list.span.start + 1, words.join(", "));
   const between = document.isBracketed(list)
-    ? `,${document.leadAt(first.start)}`
+    ? `,${document.separatorAt(first.start)}`
     : document.newline + document.lineBefore(first.start);
   if (kept) return { start: first.start, end: kept.start, text: words.map((word) => word + between).join("") };
   return { start: first.start, end: (ranges.at(-1) as Range).end, text: words.join(between) };

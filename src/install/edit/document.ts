@@ -37,7 +37,8 @@ export class Document {
 
   with(splices: readonly Splice[]): Document {
     if (splices.length === 0) return this;
-    let [text, done] = ["", 0];
+    let text = "";
+    let done = 0;
     for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
       if (splice.start < done) throw new Failure("two of its entries share their text");
       text += this.text.slice(done, splice.start) + splice.text;
@@ -79,8 +80,8 @@ export class Document {
     return end < 0 ? this.text.length : end - Number(this.text[end - 1] === "\r");
   }
 
-  /** What sets a sibling apart as the one at `offset` is: a line of its own, or a space. */
-  leadAt(offset: number): string {
+  /** The white space before a new sibling of the element at `offset`: a line break and its indent, or one space. */
+  separatorAt(offset: number): string {
     const before = this.lineBefore(offset);
     return before.trim() === "" ? this.newline + before : " ";
   }
@@ -91,6 +92,6 @@ export class Document {
  * there before, else how it was written. It holds only names of keys and transports, digests and white space, so no
  * secret. Without it an edit is still undone, but the layout may differ.
  */
-export type Traces = Map<string, string | null>;
+export type UndoLog = Map<string, string | null>;
 
-export const traceKey = (...steps: readonly (string | number)[]): string => JSON.stringify(steps);
+export const undoKey = (...steps: readonly (string | number)[]): string => JSON.stringify(steps);

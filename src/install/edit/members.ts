@@ -3,20 +3,20 @@ import { child } from "../../surface/tree.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Plain } from "../../text/json.ts";
 import { append, type Container, laidOut, quote, remove, sizeOf } from "./containers.ts";
-import { Document, type Traces, traceKey } from "./document.ts";
+import { Document, type UndoLog, undoKey } from "./document.ts";
 
-const WHOLE_FILE = traceKey("");
+const WHOLE_FILE = undoKey("");
 
 /** The document with an object at `keys`. A file that is missing or holds no value gets one at its top. */
-export function withObject(given: Document, keys: readonly string[], traces: Traces): Document {
+export function withObject(given: Document, keys: readonly string[], undoLog: UndoLog): Document {
   const { path, text, newline } = given;
-  if (!given.root) traces.set(WHOLE_FILE, String(text.length));
+  if (!given.root) undoLog.set(WHOLE_FILE, String(text.length));
   const rooted = given.root
     ? given
     : new Document(path, `${text}${text === "" || text.endsWith("\n") ? "" : newline}{}${newline}`);
   return keys.reduce((document, key, depth) => {
     const above = keys.slice(0, depth);
-    return child(document.root, ...above, key) ? document : add(document, above, key, {}, traces);
+    return child(document.root, ...above, key) ? document : add(document, above, key, {}, undoLog);
   }, rooted);
 }
 
@@ -26,16 +26,16 @@ export function add(
   keys: readonly string[],
   key: string | undefined,
   value: Plain,
-  traces: Traces,
+  undoLog: UndoLog,
 ): Document {
   const container = child(document.root, ...keys);
   if (container?.kind !== (key === undefined ? "list" : "map"))
     throw new Failure(`${keys.join(".") || "the file"} is not ${key === undefined ? "a list" : "an object"}`);
-  const trace = traceKey(...keys);
-  if (sizeOf(container) === 0 && traces.get(trace) !== null) traces.set(trace, spaceIn(document, container));
-  if (key !== undefined) traces.set(traceKey(...keys, key), null);
+  const place = undoKey(...keys);
+  if (sizeOf(container) === 0 && undoLog.get(place) !== null) undoLog.set(place, spaceIn(document, container));
+  if (key !== undefined) undoLog.set(undoKey(...keys, key), null);
   const label = key === undefined ? "" : `${quote(key)}: `;
-  return document.with(append(document, container, (lead) => label + laidOut(document, value, lead)));
+  return document.with(append(document, container, (separator) => label + laidOut(document, value, separator)));
 }
 
 /** The space before the closing bracket. */
@@ -45,14 +45,15 @@ function spaceIn({ text }: Document, { span }: Container): string {
 }
 
 /** Takes out a container that was added and is empty again, or gives it back the space that it had. */
-export function tidy(document: Document, keys: readonly string[], traces: Traces): Document {
-  const [node, trace] = [child(document.root, ...keys), traces.get(traceKey(...keys))];
+export function restoreIfEmpty(document: Document, keys: readonly string[], undoLog: UndoLog): Document {
+  const node = child(document.root, ...keys);
+  const original = undoLog.get(undoKey(...keys));
   if ((node?.kind !== "map" && node?.kind !== "list") || sizeOf(node) > 0) return document;
   const end = node.span.end - 1;
-  if (typeof trace === "string")
-    return document.with([{ start: end - spaceIn(document, node).length, end, text: trace }]);
+  if (typeof original === "string")
+    return document.with([{ start: end - spaceIn(document, node).length, end, text: original }]);
   const isBlank = document.text.slice(node.span.start + 1, end).trim() === "";
-  return keys.length > 0 && isBlank && (trace === null || traces.size === 0) ? without(document, keys) : document;
+  return keys.length > 0 && isBlank && (original === null || undoLog.size === 0) ? without(document, keys) : document;
 }
 
 export function without(document: Document, keys: readonly string[]): Document {
@@ -63,10 +64,10 @@ export function without(document: Document, keys: readonly string[]): Document {
 }
 
 /** The inverse of `withObject`, as far as the objects are empty again. */
-export function withoutEmpty(given: Document, keys: readonly string[], traces: Traces): Document {
-  const document = tidy(given, keys, traces);
-  if (keys.length > 0) return withoutEmpty(document, keys.slice(0, -1), traces);
-  const length = traces.get(WHOLE_FILE);
+export function withoutEmpty(given: Document, keys: readonly string[], undoLog: UndoLog): Document {
+  const document = restoreIfEmpty(given, keys, undoLog);
+  if (keys.length > 0) return withoutEmpty(document, keys.slice(0, -1), undoLog);
+  const length = undoLog.get(WHOLE_FILE);
   const isBare = length && document.text.slice(Number(length)).trim() === "{}";
   return isBare ? new Document(document.path, document.text.slice(0, Number(length))) : document;
 }

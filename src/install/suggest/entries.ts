@@ -4,7 +4,7 @@ import type { RecordedDestination } from "../../ledger/api/records.ts";
 import { grantFor } from "../../lineage/grants.ts";
 import { inScope } from "../../lineage/scope.ts";
 import { isWithin } from "../../text/within.ts";
-import type { Asked } from "./history.ts";
+import type { PastQuestion } from "./history.ts";
 
 export const SCOPE_KEYS = ["extra_paths", "read", "hosts", "fetch", "emails", "names"] as const;
 
@@ -14,7 +14,7 @@ export interface ScopeEntry {
   readonly value: string;
 }
 
-type Use = Pick<Asked, "changesFiles" | "project">;
+type Use = Pick<PastQuestion, "changesFiles" | "project">;
 
 /** No pattern, nothing invisible, and nothing that the log has redacted or cut. */
 const LITERAL = /^[\w#@.+:/\\~ -]{1,200}$/;

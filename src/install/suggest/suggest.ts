@@ -7,7 +7,7 @@ import { originsAt } from "../../guard/tools/shell-context.ts";
 import { contentOf, documentOf, readFile } from "../files.ts";
 import { addToScope } from "../user-config.ts";
 import { covers, entryFor, isCovered, SCOPE_KEYS, type ScopeEntry } from "./entries.ts";
-import type { Asked, History } from "./history.ts";
+import type { History, PastQuestion } from "./history.ts";
 
 interface Counted extends ScopeEntry {
   /** Set where every question came from one project, whose table then takes the entry. */
@@ -39,6 +39,7 @@ export interface Suggestion {
 /** The rest are about what a call does, such as paying or reading credentials, and are worth their question. */
 const ABOUT_SCOPE = ["unvouched", "outside-scope"];
 
+/** The largest group comes first. */
 function grouped<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
   for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
@@ -48,7 +49,7 @@ function grouped<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]
 const idOf = ({ key, value }: ScopeEntry): string => `${key} ${value}`;
 
 /** The entries that together would have let a call run, if there are such. */
-function needsOf(asked: Asked, config: Config, home: string): ScopeEntry[] | undefined {
+function needsOf(asked: PastQuestion, config: Config, home: string): ScopeEntry[] | undefined {
   const { reasons, destinations } = asked;
   if (reasons.length === 0 || destinations.length === 0 || !reasons.every((id) => ABOUT_SCOPE.includes(id)))
     return undefined;
@@ -56,7 +57,7 @@ function needsOf(asked: Asked, config: Config, home: string): ScopeEntry[] | und
   return entries.every((entry) => entry !== undefined) ? grouped(entries, idOf).map(([entry]) => entry) : undefined;
 }
 
-function whyNot(answers: readonly Asked["answer"][], least: number): LeftOut["why"] | undefined {
+function whyNot(answers: readonly PastQuestion["answer"][], least: number): LeftOut["why"] | undefined {
   if (answers.includes("no")) return "declined";
   // An agent can make any question routine by repeating it, so only a person's yes counts.
   const accepted = answers.filter((answer) => answer !== "none").length;
@@ -78,34 +79,23 @@ export function suggest(
   const uses = needs.flatMap(({ asked, entries = [] }) => entries.map((entry) => ({ entry, ...asked })));
   const judged = grouped(uses, ({ entry }) => idOf(entry)).map((group) => {
     const [{ entry }] = group;
-    const [answers, seenIn] = [group.map(({ answer }) => answer), planted.get(entry.value)];
+    const answers = group.map(({ answer }) => answer);
+    const seenIn = planted.get(entry.value);
     const project = group.every((use) => use.project === group[0].project) ? group[0].project : undefined;
-    return {
-      ...entry,
-      project,
-      questions: group.length,
-      why: seenIn ? "untrusted" : whyNot(answers, least),
-      seenIn,
-    } as const;
+    const why: LeftOut["why"] | undefined = seenIn ? "untrusted" : whyNot(answers, least);
+    return { ...entry, project, questions: group.length, why, seenIn };
   });
 
-  const barred = judged.filter(({ why }) => why === "declined");
-  const routine = judged.filter((entry) => !entry.why && !barred.some((other) => covers(entry, other)));
+  const declined = judged.filter(({ why }) => why === "declined");
+  const routine = judged.filter((entry) => !entry.why && !declined.some((other) => covers(entry, other)));
   const allowed = (entry: ScopeEntry): boolean => routine.some((wide) => covers(wide, entry));
   const removed = needs.filter(({ entries }) => entries?.length && entries.every(allowed));
   // An entry that removes no question by itself, or that a wider one holds, is not worth its risk.
   const useful = new Set(removed.flatMap(({ entries = [] }) => entries.map(idOf)));
-  const add = routine.filter(
-    (entry) =>
-      useful.has(idOf(entry)) &&
-      !routine.some(
-        (wide) =>
-          wide !== entry &&
-          useful.has(idOf(wide)) &&
-          covers(wide, entry) &&
-          [undefined, entry.project].includes(wide.project),
-      ),
-  );
+  const candidates = routine.filter((entry) => useful.has(idOf(entry)));
+  const supersedes = (wide: Counted, entry: Counted): boolean =>
+    wide !== entry && covers(wide, entry) && [undefined, entry.project].includes(wide.project);
+  const add = candidates.filter((entry) => !candidates.some((wide) => supersedes(wide, entry)));
   const kept = needs.filter(({ entries }) => !entries).map(({ asked }) => asked);
   return {
     calls: history.calls,
@@ -140,6 +130,7 @@ export function diffFor(add: readonly Counted[], config: Config): string {
       key === "names" && !own.settings.projects?.[table]?.scope?.names ? originsAt([main])[main] : undefined;
     return addToScope(edited, key, [...(origin ?? []), ...values], table);
   }, documentOf(before));
-  const [{ file, content = "" }, after] = [before, contentOf(document, before)];
+  const { file, content = "" } = before;
+  const after = contentOf(document, before);
   return createTwoFilesPatch(file, file, content, after, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY });
 }

@@ -23,24 +23,20 @@ export async function headsOf(sql: Sql, tenant: string): Promise<ChainPoint[]> {
 }
 
 export async function tenantsOf(sql: Sql): Promise<string[]> {
+  const select = (where: string): string => `SELECT tenant FROM records ${where} ORDER BY tenant LIMIT 1`;
   const tenants: string[] = [];
-  let [row] = await sql.all<{ tenant: string }>("SELECT tenant FROM records ORDER BY tenant LIMIT 1");
+  let [row] = await sql.all<{ tenant: string }>(select(""));
   while (row) {
     tenants.push(row.tenant);
-    [row] = await sql.all<{ tenant: string }>("SELECT tenant FROM records WHERE tenant > $1 ORDER BY tenant LIMIT 1", [
-      row.tenant,
-    ]);
+    [row] = await sql.all<{ tenant: string }>(select("WHERE tenant > $1"), [row.tenant]);
   }
   return tenants;
 }
 
+const ROWS_AFTER = "SELECT * FROM records WHERE tenant = $1 AND chain = $2 AND seq > $3 ORDER BY seq LIMIT $4";
+
 export const rowsAfter = (sql: Sql, tenant: string, chain: string, seq: number, limit: number): Promise<RecordRow[]> =>
-  sql.all("SELECT * FROM records WHERE tenant = $1 AND chain = $2 AND seq > $3 ORDER BY seq LIMIT $4", [
-    tenant,
-    chain,
-    seq,
-    limit,
-  ]);
+  sql.all(ROWS_AFTER, [tenant, chain, seq, limit]);
 
 /** The records after `seen`, in the order of writing, and the progress once they have been read. */
 export async function rowsSince(

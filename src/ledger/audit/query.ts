@@ -1,6 +1,6 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Failure } from "../../text/failure.ts";
-import type { AuditRecord, RecordFilter, RecordPage, RecordQuery } from "../api/records.ts";
+import type { Audit, AuditRecord, RecordFilter, RecordPage, RecordQuery } from "../api/records.ts";
 import { recordOf } from "../chain.ts";
 import { containing, type Sql, type SqlDriver, toColumn } from "../sql/driver.ts";
 import type { RecordRow } from "./chains.ts";
@@ -8,6 +8,7 @@ import type { RecordRow } from "./chains.ts";
 export const FILTER_FIELDS = ["type", "verdict", "fence", "door", "subject", "session", "server", "tool"] as const;
 /** Filters have no index, which every call would pay for. They scan in steps, between which other work runs. */
 const STEP = 10_000;
+const PAGE = 2000;
 /** Records are stored in the order of ledger time to within this, whichever writers made them. */
 const DISORDER_MS = 300_000;
 
@@ -33,7 +34,8 @@ export function readRecord(row: RecordRow): AuditRecord {
 
 /** The first place whose ledger time is at least `time`, by binary search. No record is dated later than its ledger time. */
 async function placeAt(sql: Sql, time: number, first: number, last: number): Promise<number> {
-  let [low, high] = [first, last + 1];
+  let low = first;
+  let high = last + 1;
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
     const [row] = await sql.all<{ time: number }>(
@@ -50,9 +52,10 @@ async function placesFor(sql: Sql, { since, cursor, oldestFirst }: RecordQuery):
   const [ends] = await sql.all<{ low: number | null; high: number | null }>(
     "SELECT (SELECT min(place) FROM records) AS low, (SELECT max(place) FROM records) AS high",
   );
-  let [low, high] = [ends?.low ?? 1, ends?.high ?? 0];
-  if (cursor !== undefined)
-    [low, high] = oldestFirst ? [Math.max(low, cursor + 1), high] : [low, Math.min(high, cursor - 1)];
+  let low = ends?.low ?? 1;
+  let high = ends?.high ?? 0;
+  if (cursor !== undefined && oldestFirst) low = Math.max(low, cursor + 1);
+  else if (cursor !== undefined) high = Math.min(high, cursor - 1);
   if (since !== undefined) low = await placeAt(sql, since - DISORDER_MS, low, high);
   return [low, high];
 }
@@ -86,4 +89,14 @@ export async function queryRecords(sql: SqlDriver, tenant: string, query: Record
     await yieldToEventLoop();
   }
   return { records };
+}
+
+/** Every record that matches, read a page at a time. */
+export async function* allRecords(audit: Audit, query: RecordQuery): AsyncGenerator<AuditRecord> {
+  let cursor: number | undefined;
+  do {
+    const page = await audit.query({ ...query, cursor, limit: PAGE });
+    yield* page.records;
+    cursor = page.next;
+  } while (cursor !== undefined);
 }

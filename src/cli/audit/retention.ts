@@ -13,12 +13,7 @@ import { type AuditFlags, auditSubcommand, onTenants } from "./options.ts";
 type PruneFlags = AuditFlags & { readonly before: number };
 type ForwardFlags = AuditFlags & { readonly forget?: string };
 
-async function prune(
-  ledger: Ledger,
-  tenants: readonly string[],
-  { before }: PruneFlags,
-  config: Config,
-): Promise<void> {
+async function prune(ledger: Ledger, tenants: readonly string[], flags: PruneFlags, config: Config): Promise<void> {
   const collector = config.settings.audit?.forward;
   const collectors = new Set<string>();
   let total = 0;
@@ -32,20 +27,15 @@ async function prune(
     }
     if (collector) await forwarding.progress(destinationOf(collector));
     for (const destination of await forwarding.destinations()) collectors.add(destination);
-    total += await audit.prune(before, localUser());
+    total += await audit.prune(flags.before, localUser());
   }
   print(`Pruned ${counted(total, "record")}.`);
   for (const destination of collectors) print(`Any that ${inert(destination)} has not acknowledged were kept.`);
 }
 
-async function forward(
-  ledger: Ledger,
-  tenants: readonly string[],
-  { forget }: ForwardFlags,
-  config: Config,
-): Promise<void> {
-  if (forget !== undefined) {
-    const destination = destinationOf({ endpoint: forget });
+async function forward(ledger: Ledger, tenants: readonly string[], flags: ForwardFlags, config: Config): Promise<void> {
+  if (flags.forget !== undefined) {
+    const destination = destinationOf({ endpoint: flags.forget });
     const known = await Promise.all(tenants.map((tenant) => ledger.tenant(tenant).forwarding.forget(destination)));
     if (!known.includes(true))
       throw new Failure(`nothing was forwarded to ${destination}; give the endpoint as the config wrote it`);

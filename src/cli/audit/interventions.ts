@@ -1,3 +1,4 @@
+// The commands with which an operator steps in: reconciling calls that were cut off, and revoking.
 import { Argument, type Command } from "commander";
 import { localUser } from "../../config/locations.ts";
 import { REVOCABLE, type Revocable } from "../../ledger/api/records.ts";
@@ -49,7 +50,7 @@ function revoke(kind: Revocable, target: string, flags: LedgerFlags & { lift?: b
   })(flags);
 }
 
-export function defineSettling(audit: Command): void {
+export function defineInterventions(audit: Command): void {
   auditSubcommand(audit, "unknown", "list calls that were cut off and may have taken effect")
     .addOption(formatOption())
     .action(

@@ -3,11 +3,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import type { HistoryRow } from "../../ledger/api/history.ts";
 import type { AuditRecord, Progress, RecordFilter } from "../../ledger/api/records.ts";
-import { matches } from "../../ledger/audit/query.ts";
+import { allRecords, matches } from "../../ledger/audit/query.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { DEFAULT_TENANT, type TenantLedger } from "../../ledger/tenant.ts";
 import { inert, inertJson } from "../../text/terminal.ts";
 import { formatOption, wholeNumber } from "../command.ts";
+import { warnOfLoss } from "../ledger-options.ts";
 import { log } from "../terminal.ts";
 import { type AuditFlags, auditSubcommand, onTenants, withFilters } from "./options.ts";
 
@@ -32,47 +33,37 @@ interface Line {
   readonly text: string;
 }
 
-/** What `tail` shows in one format: a row for each call, or each record as it is stored. */
-interface Feed {
-  latest(store: TenantLedger, filter: RecordFilter, limit: number): Promise<Line[]>;
-  after(store: TenantLedger, filter: RecordFilter, seen: Progress): Promise<{ lines: Line[]; progress: Progress }>;
-}
-
 const rowLine = (row: HistoryRow): Line => ({ record: row.record, text: asText(row) });
 const jsonLine = (record: AuditRecord): Line => ({ record, text: asJson(record) });
 
-const ROWS: Feed = {
-  async latest({ history }, filter, limit): Promise<Line[]> {
-    return (await history.query({ ...filter, limit })).rows.map(rowLine);
-  },
-  async after({ history }, filter, seen): ReturnType<Feed["after"]> {
-    const { rows, progress } = await history.after(seen, filter);
-    return { lines: rows.map(rowLine), progress };
-  },
-};
+/** Newest first. As text there is a line for each call, and as JSON one for each stored record. */
+async function latestLines({ audit, history }: TenantLedger, flags: TailFlags): Promise<Line[]> {
+  const query = { ...flags, limit: flags.lines };
+  if (flags.format === "json") return (await audit.query(query)).records.map(jsonLine);
+  return (await history.query(query)).rows.map(rowLine);
+}
 
-const RECORDS: Feed = {
-  async latest({ audit }, filter, limit): Promise<Line[]> {
-    return (await audit.query({ ...filter, limit })).records.map(jsonLine);
-  },
-  async after({ audit }, filter, seen): ReturnType<Feed["after"]> {
-    const { records, progress } = await audit.after(seen, PAGE);
-    return { lines: records.filter((record) => matches(record, filter)).map(jsonLine), progress };
-  },
-};
+async function linesAfter(store: TenantLedger, flags: TailFlags, seen: Progress): Promise<[string[], Progress]> {
+  if (flags.format === "json") {
+    const { records, progress } = await store.audit.after(seen, PAGE);
+    return [records.filter((record) => matches(record, flags)).map(asJson), progress];
+  }
+  const { rows, progress } = await store.history.after(seen, flags);
+  return [rows.map(asText), progress];
+}
 
 /** Waits for a slow reader. False once it has left, as `head` does. */
 const delivered = (lines: readonly string[]): Promise<boolean> =>
   new Promise((resolve) => process.stdout.write(lines.map((line) => `${line}\n`).join(""), (error) => resolve(!error)));
 
-async function follow(ledger: Ledger, seen: Map<string, Progress>, flags: TailFlags, feed: Feed): Promise<void> {
+async function follow(ledger: Ledger, seen: Map<string, Progress>, flags: TailFlags): Promise<void> {
   for (;;) {
     let moved = false;
     for (const tenant of flags.tenant === undefined ? await ledger.tenants() : [flags.tenant]) {
       const from = seen.get(tenant) ?? {};
-      const { lines, progress } = await feed.after(ledger.tenant(tenant), flags, from);
+      const [lines, progress] = await linesAfter(ledger.tenant(tenant), flags, from);
       seen.set(tenant, progress);
-      if (!(await delivered(lines.map(({ text }) => text)))) return;
+      if (!(await delivered(lines))) return;
       moved ||= !isDeepStrictEqual(from, progress);
     }
     if (!moved) await sleep(POLL_MS);
@@ -80,35 +71,31 @@ async function follow(ledger: Ledger, seen: Map<string, Progress>, flags: TailFl
 }
 
 async function tail(ledger: Ledger, tenants: readonly string[], flags: TailFlags): Promise<void> {
-  const feed = flags.format === "json" ? RECORDS : ROWS;
   const seen = new Map<string, Progress>();
   const latest: Line[] = [];
   for (const tenant of tenants) {
     const store = ledger.tenant(tenant);
+    await warnOfLoss(store);
     const ends: Progress = Object.fromEntries((await store.audit.heads()).map(({ chain, seq }) => [chain, seq]));
     seen.set(tenant, ends);
-    for (const line of (await feed.latest(store, flags, flags.lines)).reverse())
+    for (const line of (await latestLines(store, flags)).reverse())
       if (line.record.seq <= (ends[line.record.chain] ?? 0)) latest.push(line);
   }
   // One tenant's lines stay in the order of writing, even if a wrong clock dated some of them.
   if (tenants.length > 1) latest.sort((a, b) => Date.parse(a.record.time) - Date.parse(b.record.time));
   if (!(await delivered(latest.slice(-flags.lines).map(({ text }) => text)))) return;
-  if (flags.follow) return follow(ledger, seen, flags, feed);
+  if (flags.follow) return follow(ledger, seen, flags);
   if (latest.length === 0) log(`no ${tenants.length > 0 ? "matching " : ""}records in ${ledger.place}`);
 }
 
 async function exportAll(ledger: Ledger, tenants: readonly string[], filter: AuditFlags & RecordFilter): Promise<void> {
   for (const tenant of tenants) {
-    let cursor: number | undefined;
-    do {
-      const page = await ledger.tenant(tenant).audit.query({ ...filter, oldestFirst: true, limit: PAGE, cursor });
-      if (!(await delivered(page.records.map(asJson)))) return;
-      cursor = page.next;
-    } while (cursor !== undefined);
+    for await (const record of allRecords(ledger.tenant(tenant).audit, { ...filter, oldestFirst: true }))
+      if (!(await delivered([asJson(record)]))) return;
   }
 }
 
-export function defineReading(audit: Command): void {
+export function defineTail(audit: Command): void {
   withFilters(auditSubcommand(audit, "tail", "show the latest calls and other events", "tail --verdict deny --follow"))
     .option("-n, --lines <count>", "how many to show", wholeNumber(1, 99_999), 20)
     .option("-f, --follow", "keep showing new ones")

@@ -67,9 +67,8 @@ async function verify(ledger: Ledger, tenants: readonly string[], flags: VerifyF
     return;
   }
   const records = results.reduce((sum, result) => sum + result.records, 0);
-  print(
-    `The audit log is whole: ${counted(records, "record")} in ${counted(results.flatMap(({ heads }) => heads).length, "chain")}.`,
-  );
+  const chains = results.flatMap(({ heads }) => heads).length;
+  print(`The audit log is whole: ${counted(records, "record")} in ${counted(chains, "chain")}.`);
   for (const { tenant, losses } of results)
     for (const time of losses) print(inert(`Earlier records of tenant ${tenant} were found to be lost at ${time}.`));
   for (const { tenant, pruned } of results)
@@ -99,7 +98,7 @@ async function acknowledge(ledger: Ledger, tenants: readonly string[]): Promise<
   print(stores.length > 0 ? "The loss stays on record, and no longer fails the check." : "No loss is open.");
 }
 
-export function defineProving(audit: Command): void {
+export function defineVerify(audit: Command): void {
   auditSubcommand(
     audit,
     "verify",

@@ -2,8 +2,8 @@ import { EventEmitter, once } from "node:events";
 import { text as textOf } from "node:stream/consumers";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Pool } from "../../src/doors/gateway/limits.ts";
 import { ResourceServer } from "../../src/doors/gateway/resource-server.ts";
+import { SessionPool } from "../../src/doors/gateway/session-pool.ts";
 import { tool } from "../support/raw-client.ts";
 import { call, modern, send, session } from "./client.ts";
 import { listenOnLoopback } from "./fixture/http.ts";
@@ -14,9 +14,9 @@ test.each([
   [{ auth: { issuer: "https://login.example" } }, 32],
   [{ max_sessions_per_subject: 3 }, 3],
 ])("with %j, one subject may have %i sessions in use", async (table, most) => {
-  const pool = new Pool(table);
-  const link = { ended: new Promise(() => {}), close: async () => {} };
-  const add = (n) => pool.add(String(n), "", new EventEmitter(), () => ({ link }));
+  const pool = new SessionPool(table);
+  const connection = { ended: new Promise(() => {}), close: async () => {} };
+  const add = (n) => pool.add(String(n), "", new EventEmitter(), () => ({ connection }));
   for (let n = 0; n < most; n++) add(n);
   expect(() => add(most)).toThrow(`${most} sessions in use`);
   await pool.close("done");

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { listenAddress } from "../../src/doors/gateway/address.ts";
-import { RateLimit } from "../../src/doors/gateway/limits.ts";
+import { RateLimit } from "../../src/doors/gateway/rate-limit.ts";
 import { Pins } from "../../src/ledger/stores/pins.ts";
 import { CONFIG, eventually, refusalOf } from "../support/raw-client.ts";
 import { call, greeting, open, send, session } from "./client.ts";

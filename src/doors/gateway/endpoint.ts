@@ -15,15 +15,24 @@ import { digest } from "../../text/digest.ts";
 import { member } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
 import type { GatewayCaller } from "./caller.ts";
-import { CombinedLink } from "./combined/link.ts";
+import { CombinedConnection } from "./combined/connection.ts";
 import { COMBINED_SERVER } from "./combined/names.ts";
-import { checkArguments, checkEnvelopes, checkLegacy, checkModern, claimsModern, mirrorsArguments } from "./inbound.ts";
-import { handshakeIn, LegacySession, newSessionId } from "./legacy.ts";
-import { Pool, type PooledSession, RateLimit } from "./limits.ts";
-import { type Link, type LinkEvents, UpstreamLink } from "./link.ts";
+import { type Connection, type ConnectionEvents, UpstreamConnection } from "./connection.ts";
+import {
+  checkArguments,
+  checkEnvelopes,
+  checkLegacy,
+  checkModern,
+  claimsModern,
+  mirrorsArguments,
+} from "./header-checks.ts";
+import { LegacySession } from "./legacy.ts";
 import { ModernChannel } from "./modern.ts";
+import { RateLimit } from "./rate-limit.ts";
 import type { ReloadingGuard } from "./reloading-guard.ts";
 import { HttpReply, Rejection, retryAfter } from "./reply.ts";
+import { handshakeIn, newSessionId } from "./session-id.ts";
+import { type PooledSession, SessionPool } from "./session-pool.ts";
 import type { RequestContext } from "./telemetry.ts";
 
 type AdmittedRequest = RequestContext & { readonly caller: GatewayCaller };
@@ -41,7 +50,7 @@ const isResumable = ({ mount }: AdmittedRequest): boolean => mount.isCombined ||
 
 /** Streamable HTTP, in both eras, for callers who are already identified. */
 export class McpEndpoint {
-  readonly pool: Pool;
+  readonly pool: SessionPool;
   /** From then on, only what helps running calls to finish is taken. */
   draining = false;
   readonly #guards: ReloadingGuard;
@@ -53,7 +62,7 @@ export class McpEndpoint {
 
   constructor(table: GatewayTable, guards: ReloadingGuard, logger: Logger) {
     const perMinute = table.requests_per_minute ?? (table.auth && DEFAULT_PER_MINUTE);
-    this.pool = new Pool(table);
+    this.pool = new SessionPool(table);
     this.#guards = guards;
     this.#logger = logger;
     this.#rate = perMinute === undefined ? undefined : new RateLimit(perMinute);
@@ -112,7 +121,7 @@ export class McpEndpoint {
     if (sessionId === undefined) throw new Rejection(400, `it needs the ${HEADER.session} that initialize gave`);
     const session = await this.#session(context, sessionId);
     for (const call of mirrorsArguments(headers) ? requests : [])
-      await session.link.use(caller, (relay) => checkArguments(relay, call, headers));
+      await session.connection.use(caller, (relay) => checkArguments(relay, call, headers));
     return session.post(caller, incoming, reply);
   }
 
@@ -190,14 +199,14 @@ export class McpEndpoint {
   #start<Session extends PooledSession>(
     { mount, caller, response }: AdmittedRequest,
     key: string,
-    Kind: new (connect: (events: LinkEvents) => Link, caller: GatewayCaller) => Session,
+    Kind: new (connect: (events: ConnectionEvents) => Connection, caller: GatewayCaller) => Session,
   ): Session {
     return this.pool.add(key, caller.owner, response, (slotFree) => {
       const options = { caller, slotFree, guards: this.#guards, logger: this.#logger };
-      const connect = (events: LinkEvents): Link =>
+      const connect = (events: ConnectionEvents): Connection =>
         mount.isCombined
-          ? new CombinedLink(mount.routes, options, events)
-          : new UpstreamLink(mount.routes[0], options, events);
+          ? new CombinedConnection(mount.routes, options, events)
+          : new UpstreamConnection(mount.routes[0], options, events);
       return new Kind(connect, caller);
     });
   }

@@ -1,6 +1,3 @@
-// The handshake era, in which each client has a session.
-
-import { randomUUID } from "node:crypto";
 import {
   cancellation,
   cancelledBy,
@@ -12,14 +9,13 @@ import {
   messagesIn,
   notification,
   type RpcRequest,
-  readMessage,
 } from "../../mcp/message.ts";
-import { digest } from "../../text/digest.ts";
-import { canonical, isArray, type Json, type JsonObject, member, toJson } from "../../text/json.ts";
+import { isArray, type Json, member } from "../../text/json.ts";
 import type { GatewayCaller } from "./caller.ts";
-import type { PooledSession } from "./limits.ts";
-import type { ClientSide, Link, LinkEvents } from "./link.ts";
+import type { ClientSide, Connection, ConnectionEvents } from "./connection.ts";
 import { type HttpReply, Rejection, retryAfter } from "./reply.ts";
+import { HANDSHAKE_ID } from "./session-id.ts";
+import type { PooledSession } from "./session-pool.ts";
 
 interface PendingLegacyRequest {
   readonly request: RpcRequest;
@@ -34,7 +30,7 @@ const sameId = (a: Json | undefined, b: Json | undefined): boolean => isId(a) &&
 
 /** A session of the handshake era: one client, with a connection to the upstream of its own. */
 export class LegacySession implements PooledSession {
-  readonly link: Link;
+  readonly connection: Connection;
   /** Settles when a resumed session has made its handshake again. No request may be posted before. */
   ready: Promise<void> = Promise.resolve();
   readonly #awaited = new Map<string | number, PendingLegacyRequest>();
@@ -44,8 +40,8 @@ export class LegacySession implements PooledSession {
   /** What the server said while no stream was open. */
   #backlog: Json[] = [];
 
-  constructor(connect: (events: LinkEvents) => Link) {
-    this.link = connect({
+  constructor(connect: (events: ConnectionEvents) => Connection) {
+    this.connection = connect({
       toClient: (message, relatedTo): void => this.#toClient(message, relatedTo),
       onForwarded: (message): void => {
         const id = message.has("method") ? message.get("id") : undefined;
@@ -58,7 +54,7 @@ export class LegacySession implements PooledSession {
   /** Makes again the handshake of a session that another process began, unseen by its client. */
   resume(caller: GatewayCaller, handshake: RpcRequest): Promise<void> {
     const answered = new Promise<Json>((resolve) => (this.#onResumed = resolve));
-    this.ready = this.link.use(caller, async (relay) => {
+    this.ready = this.connection.use(caller, async (relay) => {
       relay.fromClient(handshake);
       if (member(await answered, "result") === undefined)
         throw new Rejection(503, "the server did not take up the session again; nothing was run", retryAfter(5));
@@ -70,7 +66,7 @@ export class LegacySession implements PooledSession {
   post(caller: GatewayCaller, incoming: Incoming, reply: HttpReply): Promise<void> {
     const messages = messagesIn(incoming);
     const requests = messages.filter((message) => message.kind === "request");
-    return this.link.use(caller, (relay) => {
+    return this.connection.use(caller, (relay) => {
       const keys = new Set(requests.map(({ id }) => keyOf(id)));
       if (keys.size < requests.length || [...keys].some((key) => this.#awaited.has(key)))
         throw new Rejection(400, "its id belongs to a request that is still open");
@@ -141,39 +137,4 @@ export class LegacySession implements PooledSession {
     const unasked = CHANGE_NOTICE.test(method) ? this.#getStream : undefined;
     return [related?.reply, unasked, ...open.map(({ reply }) => reply), this.#getStream];
   }
-}
-
-/** Well within what proxies allow for one header. */
-const LONGEST_ID = 2048;
-const HANDSHAKE_ID = "toolfence-resumed-handshake";
-
-const withDigest = (scope: string, body: string): string => `${body}.${digest(`${scope} ${body}`).slice(-32)}`;
-
-/**
- * An id can carry its handshake, so that any gateway can make that again after a restart. Its digest needs no key:
- * whoever could forge an id for themselves could as well send the `initialize` in it. `scope` is what the id is good
- * for: a path and a subject.
- */
-export function newSessionId(scope: string, handshake: JsonObject | undefined): string {
-  if (!handshake) return randomUUID();
-  const client = handshake.get("clientInfo");
-  const kept = toJson({
-    protocolVersion: handshake.get("protocolVersion"),
-    capabilities: handshake.get("capabilities"),
-    clientInfo: { name: member(client, "name"), version: member(client, "version") },
-  });
-  const id = withDigest(scope, `${randomUUID()}.${Buffer.from(canonical(kept)).toString("base64url")}`);
-  return id.length <= LONGEST_ID ? id : randomUUID();
-}
-
-/** The `initialize` request that an id of this scope carries. */
-export function handshakeIn(scope: string, id: string): RpcRequest | undefined {
-  const [nonce, encoded = ""] = id.split(".");
-  if (id !== withDigest(scope, `${nonce}.${encoded}`)) return undefined;
-  const params = Buffer.from(encoded, "base64url").toString();
-  const read = readMessage(
-    `{"jsonrpc":"2.0","id":"${HANDSHAKE_ID}","method":"initialize","params":${params}}`,
-    "client",
-  );
-  return read.kind === "request" ? read : undefined;
 }

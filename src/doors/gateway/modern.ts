@@ -3,10 +3,10 @@ import { LISTEN, META } from "../../mcp/era.ts";
 import { CANCELLED, cancellation, type Id, type RpcRequest, withParams } from "../../mcp/message.ts";
 import { isObject, type Json, JsonNumber, type JsonObject, member, withMember, withReplaced } from "../../text/json.ts";
 import type { GatewayCaller } from "./caller.ts";
-import { checkArguments, statusForError } from "./inbound.ts";
-import type { PooledSession } from "./limits.ts";
-import type { ClientSide, Link, LinkEvents } from "./link.ts";
+import type { ClientSide, Connection, ConnectionEvents } from "./connection.ts";
+import { checkArguments, statusForError } from "./header-checks.ts";
 import type { HttpReply } from "./reply.ts";
+import type { PooledSession } from "./session-pool.ts";
 
 interface PendingModernRequest {
   /** As the client sent it. */
@@ -20,14 +20,14 @@ interface PendingModernRequest {
  * are exchanged for unique ones on the way in, and given back on the way out.
  */
 export class ModernChannel implements PooledSession {
-  readonly link: Link;
+  readonly connection: Connection;
   readonly #awaited = new Map<Json | undefined, PendingModernRequest>();
   readonly #authenticated: boolean;
   #count = 0;
 
-  constructor(connect: (events: LinkEvents) => Link, caller: GatewayCaller) {
+  constructor(connect: (events: ConnectionEvents) => Connection, caller: GatewayCaller) {
     this.#authenticated = caller.person !== undefined;
-    this.link = connect({ toClient: (message, relatedTo): void => this.#toClient(message, relatedTo) });
+    this.connection = connect({ toClient: (message, relatedTo): void => this.#toClient(message, relatedTo) });
   }
 
   async post(
@@ -36,8 +36,8 @@ export class ModernChannel implements PooledSession {
     headers: IncomingHttpHeaders,
     reply: HttpReply,
   ): Promise<void> {
-    await this.link.use(caller, (relay) => checkArguments(relay, request, headers));
-    await this.link.use(caller, (relay) => reply.open && this.#forward(relay, request, reply));
+    await this.connection.use(caller, (relay) => checkArguments(relay, request, headers));
+    await this.connection.use(caller, (relay) => reply.open && this.#forward(relay, request, reply));
     if (request.method === LISTEN) reply.dropAt(caller.expiresAt);
   }
 

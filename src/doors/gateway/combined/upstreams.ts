@@ -23,13 +23,13 @@ import {
   withMember,
 } from "../../../text/json.ts";
 import type { GatewayCaller } from "../caller.ts";
-import { type LinkEvents, type LinkOptions, UpstreamLink } from "../link.ts";
+import { type ConnectionEvents, type ConnectionOptions, UpstreamConnection } from "../connection.ts";
 import { Rejection } from "../reply.ts";
 import { mayUse, type Route } from "../routes.ts";
 import { loggable } from "../telemetry.ts";
 import { COMBINED_SERVER, combinedName, ResourceOwners, resolveName } from "./names.ts";
 
-interface UpstreamsEvents extends Pick<LinkEvents, "onForwarded"> {
+interface UpstreamsEvents extends Pick<ConnectionEvents, "onForwarded"> {
   readonly fromUpstream: (from: UpstreamClient, json: JsonObject, relatedTo: Id | undefined) => void;
   readonly onStarted: (route: Route) => void;
   /** An upstream that was left out of this listing has now answered it. */
@@ -63,40 +63,42 @@ export const LISTINGS: readonly Listing[] = [
   { method: "resources/templates/list", capability: "resources", items: "resourceTemplates", key: "uriTemplate" },
 ];
 
-/** One upstream's part in a combined session: its own guarded link, and the requests that are made to it for the client. */
+/** One upstream's part in a combined session: a guarded connection, and the requests made on it for the client. */
 export class UpstreamClient {
   readonly route: Route;
-  readonly link: UpstreamLink;
+  readonly connection: UpstreamConnection;
   /** The result of its handshake, in the era that has one. Nothing else is sent before this settles. */
   readonly initialized: Promise<Json | undefined>;
   /** As the session's latest token names them. */
   caller: GatewayCaller;
   readonly #requester = new Requester((json) => this.tell(readMessage(canonical(json), "client") as Message));
 
-  constructor(route: Route, options: LinkOptions, events: UpstreamsEvents, handshake: JsonObject | undefined) {
+  constructor(route: Route, options: ConnectionOptions, events: UpstreamsEvents, handshake: JsonObject | undefined) {
     this.route = route;
     this.caller = options.caller;
-    this.link = new UpstreamLink(route, options, {
+    this.connection = new UpstreamConnection(route, options, {
       onForwarded: events.onForwarded,
       announcesChanges: handshake !== undefined,
       toClient: (json, relatedTo): void => {
         if (isObject(json) && !this.#settlesOwn(json)) events.fromUpstream(this, json, relatedTo);
       },
     });
-    void this.link.ended.then(() => this.#requester.close(new Failure(`${route.server.name} cannot be used now`)));
+    void this.connection.ended.then(() =>
+      this.#requester.close(new Failure(`${route.server.name} cannot be used now`)),
+    );
     this.initialized = handshake ? this.#initialize(handshake) : Promise.resolve(undefined);
-    this.initialized.catch(() => this.link.close("its handshake failed"));
+    this.initialized.catch(() => this.connection.close("its handshake failed"));
   }
 
   /** Hands a message of the client's to the relay. Rejects if the upstream cannot be started. */
   async send(message: Message, caller = this.caller): Promise<void> {
     await this.initialized;
-    await this.link.use(caller, (relay) => relay.fromClient(message));
+    await this.connection.use(caller, (relay) => relay.fromClient(message));
   }
 
   /** For a reply or a cancellation, which must not wait for the handshake and which nobody misses if the upstream has gone. */
   tell(message: Message): void {
-    this.link.use(this.caller, (relay) => relay.fromClient(message)).catch(() => {});
+    this.connection.use(this.caller, (relay) => relay.fromClient(message)).catch(() => {});
   }
 
   cancel(id: Id): void {
@@ -167,10 +169,10 @@ export class Upstreams {
   readonly #running = new Map<Route, UpstreamClient>();
   readonly #subscriptions = new Map<Route, Set<string>>();
   readonly #retrying = new Set<string>();
-  #options: LinkOptions;
+  #options: ConnectionOptions;
   #closed = false;
 
-  constructor(routes: readonly Route[], options: LinkOptions, events: UpstreamsEvents) {
+  constructor(routes: readonly Route[], options: ConnectionOptions, events: UpstreamsEvents) {
     this.#all = routes;
     this.#options = options;
     this.#events = events;
@@ -189,7 +191,7 @@ export class Upstreams {
     this.#options = { ...this.#options, caller };
     for (const one of this.running) {
       one.caller = caller;
-      if (!mayUse(one.route, caller)) void one.link.close("you may no longer use this server");
+      if (!mayUse(one.route, caller)) void one.connection.close("you may no longer use this server");
     }
   }
 
@@ -201,7 +203,7 @@ export class Upstreams {
     this.#running.set(route, made);
     const subscribed = this.subscriptionsAt(route);
     for (const uri of subscribed) made.request("resources/subscribe", { uri }).catch(() => {});
-    void made.link.ended.then(() => {
+    void made.connection.ended.then(() => {
       this.#running.delete(route);
       // A client that only waits for news would never start it again.
       if (subscribed.size > 0) void this.#retry(route, RESOURCES, undefined);
@@ -298,6 +300,6 @@ export class Upstreams {
 
   async close(reason: string): Promise<void> {
     this.#closed = true;
-    await Promise.all(this.running.map(({ link }) => link.close(reason)));
+    await Promise.all(this.running.map(({ connection }) => connection.close(reason)));
   }
 }

@@ -9,7 +9,7 @@ import {
 } from "../../mcp/http/headers.ts";
 import { type Message, RPC, type RpcRequest } from "../../mcp/message.ts";
 import { isObject, member } from "../../text/json.ts";
-import type { ClientSide } from "./link.ts";
+import type { ClientSide } from "./connection.ts";
 import { Rejection, retryAfter } from "./reply.ts";
 
 const HEADER_MISMATCH = -32020;

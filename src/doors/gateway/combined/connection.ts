@@ -20,7 +20,7 @@ import { Recent } from "../../../text/recent.ts";
 import { Batches } from "../../proxy/batches.ts";
 import { JUDGED_METHODS } from "../../proxy/calls.ts";
 import type { GatewayCaller } from "../caller.ts";
-import type { ClientSide, Link, LinkEvents, LinkOptions } from "../link.ts";
+import type { ClientSide, Connection, ConnectionEvents, ConnectionOptions } from "../connection.ts";
 import { Rejection } from "../reply.ts";
 import { mayUse, type Route } from "../routes.ts";
 import { discoverResult, initializeResult, speaksModern } from "./handshake.ts";
@@ -51,17 +51,17 @@ function listChangesIn(params: JsonObject | undefined): JsonObject {
  * All of one person's upstreams as one server. It only routes and merges: each upstream stands behind a relay of its
  * own, and is judged and recorded under its own names.
  */
-export class CombinedLink implements Link {
+export class CombinedConnection implements Connection {
   readonly ended: Promise<void>;
   readonly #upstreams: Upstreams;
-  readonly #toClient: LinkEvents["toClient"];
+  readonly #toClient: ConnectionEvents["toClient"];
   readonly #batches: Batches;
   readonly #open = new Map<string | number, OpenRequest>();
   /** The upstreams' requests to the client, by the ids that keep them apart. */
   readonly #upstreamRequests = new Recent<{ readonly from: UpstreamClient; readonly id: Id }>(MAX_REMEMBERED);
   #end: () => void = () => {};
 
-  constructor(routes: readonly Route[], options: LinkOptions, events: LinkEvents) {
+  constructor(routes: readonly Route[], options: ConnectionOptions, events: ConnectionEvents) {
     this.ended = new Promise((resolve) => (this.#end = resolve));
     this.#toClient = events.toClient;
     this.#batches = new Batches(events.toClient);
@@ -82,7 +82,7 @@ export class CombinedLink implements Link {
   }
 
   async drain(): Promise<void> {
-    await Promise.all(this.#upstreams.running.map(({ link }) => link.drain()));
+    await Promise.all(this.#upstreams.running.map(({ connection }) => connection.drain()));
   }
 
   async close(reason: string): Promise<void> {
@@ -93,9 +93,9 @@ export class CombinedLink implements Link {
   async #schemaFor(params: JsonObject | undefined): Promise<Json | undefined> {
     const tool = this.#upstreams.named(params?.get("name"));
     if (!params || !tool) return undefined;
-    const { initialized, link, caller } = this.#upstreams.of(tool.route);
+    const { initialized, connection, caller } = this.#upstreams.of(tool.route);
     await initialized;
-    return link.use(caller, (relay) => relay.schemaFor(withMember(params, "name", tool.name)));
+    return connection.use(caller, (relay) => relay.schemaFor(withMember(params, "name", tool.name)));
   }
 
   #fromClient(incoming: Incoming, caller: GatewayCaller): void {

@@ -1,13 +1,11 @@
-// What one subject, and all together, may use of a gateway.
-
 import type { ServerResponse } from "node:http";
 import type { GatewayTable } from "../../config/gateway.ts";
-import type { Link } from "./link.ts";
+import type { Connection } from "./connection.ts";
 import { Rejection, retryAfter } from "./reply.ts";
 
 /** What the gateway keeps between requests, in either era. */
 export interface PooledSession {
-  readonly link: Link;
+  readonly connection: Connection;
   /** Ends the streams that would never end by themselves. */
   endListeningStreams(): void;
 }
@@ -15,6 +13,7 @@ export interface PooledSession {
 interface PoolEntry {
   readonly session: PooledSession;
   readonly owner: string;
+  /** The requests that are using it. */
   users: number;
   usedAt: number;
 }
@@ -25,7 +24,7 @@ const FOR_ONE_PERSON = { max_sessions: 256, max_sessions_per_subject: Number.POS
 const LONGEST_SWEEP_MS = 30_000;
 
 /** Bounds the sessions, and with them the child processes. One that no request uses may be ended. */
-export class Pool {
+export class SessionPool {
   readonly #limits: typeof DEFAULTS;
   readonly #entries = new Map<string, PoolEntry>();
   readonly #closing = new Set<Promise<void>>();
@@ -68,7 +67,7 @@ export class Pool {
   ): Made {
     const session = make(this.#makeRoom(owner));
     this.#entries.set(key, { session, owner, users: 0, usedAt: 0 });
-    void session.link.ended.then(() => {
+    void session.connection.ended.then(() => {
       session.endListeningStreams();
       if (this.#entries.get(key)?.session === session) this.#entries.delete(key);
     });
@@ -77,10 +76,10 @@ export class Pool {
   }
 
   end(key: string, reason: string): Promise<void> {
-    const link = this.#entries.get(key)?.session.link;
-    if (!link) return Promise.resolve();
+    const connection = this.#entries.get(key)?.session.connection;
+    if (!connection) return Promise.resolve();
     this.#entries.delete(key);
-    const closing = link.close(reason).finally(() => this.#closing.delete(closing));
+    const closing = connection.close(reason).finally(() => this.#closing.delete(closing));
     this.#closing.add(closing);
     return closing;
   }
@@ -88,7 +87,7 @@ export class Pool {
   async drain(): Promise<void> {
     const sessions = Array.from(this.#entries.values(), ({ session }) => session);
     for (const session of sessions) session.endListeningStreams();
-    await Promise.all(sessions.map(({ link }) => link.drain()));
+    await Promise.all(sessions.map(({ connection }) => connection.drain()));
   }
 
   async close(reason: string): Promise<void> {
@@ -102,45 +101,19 @@ export class Pool {
     const { max_sessions: most, max_sessions_per_subject: mostEach } = this.#limits;
     const all = [...this.#entries];
     const own = all.filter(([, entry]) => entry.owner === owner);
-    const full = own.length >= mostEach ? own : all.length >= most ? all : undefined;
-    if (!full)
-      return all.length + this.#closing.size < most ? Promise.resolve() : Promise.all(this.#closing).then(() => {});
-    const [oldest] = full.filter(([, { users }]) => users === 0).sort(([, a], [, b]) => a.usedAt - b.usedAt);
+    const isOwnFull = own.length >= mostEach;
+    // A session that is still closing holds its process.
+    if (!isOwnFull && all.length + this.#closing.size < most) return Promise.resolve();
+    if (!isOwnFull && all.length < most) return Promise.all(this.#closing).then(() => {});
+    const unused = (isOwnFull ? own : all).filter(([, { users }]) => users === 0);
+    const [oldest] = unused.sort(([, a], [, b]) => a.usedAt - b.usedAt);
     if (oldest) return this.end(oldest[0], "the session gave way to a newer one");
-    throw full === own
-      ? new Rejection(429, `you have ${mostEach} sessions in use already`, retryAfter(5))
-      : new Rejection(503, `this gateway has ${most} sessions in use already`, retryAfter(5));
+    if (isOwnFull) throw new Rejection(429, `you have ${mostEach} sessions in use already`, retryAfter(5));
+    throw new Rejection(503, `this gateway has ${most} sessions in use already`, retryAfter(5));
   }
 
   #sweep(idleMs: number): void {
     for (const [key, { users, usedAt }] of this.#entries)
       if (users === 0 && performance.now() - usedAt > idleMs) void this.end(key, "the session was idle for too long");
-  }
-}
-
-const MINUTE_MS = 60_000;
-
-/** Lets each subject spend a minute's allowance at once, and earn it back evenly. */
-export class RateLimit {
-  readonly #perMinute: number;
-  /** When each subject's allowance will be full again, least recently used first. */
-  readonly #fullAt = new Map<string, number>();
-
-  constructor(perMinute: number) {
-    this.#perMinute = perMinute;
-  }
-
-  take(owner: string, requests: number, now = performance.now()): void {
-    const owed = Math.max((this.#fullAt.get(owner) ?? now) - now, 0) + (requests * MINUTE_MS) / this.#perMinute;
-    // Whole milliseconds, so that rounding never costs the last request of an allowance.
-    const excess = Math.floor(owed - MINUTE_MS);
-    if (excess > 0)
-      throw new Rejection(429, `more than ${this.#perMinute} requests a minute`, retryAfter(excess / 1000));
-    this.#fullAt.delete(owner);
-    for (const [other, at] of this.#fullAt) {
-      if (at > now) break;
-      this.#fullAt.delete(other);
-    }
-    this.#fullAt.set(owner, now + owed);
   }
 }

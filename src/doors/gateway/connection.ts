@@ -11,15 +11,15 @@ import { Rejection, retryAfter } from "./reply.ts";
 import type { Route } from "./routes.ts";
 import { loggable } from "./telemetry.ts";
 
-export interface LinkOptions {
+export interface ConnectionOptions {
   readonly caller: GatewayCaller;
   readonly guards: ReloadingGuard;
   readonly logger: Logger;
-  /** Settles when the link that this one replaces has closed. Nothing is started before that. */
+  /** Settles when the connection that this one replaces has closed. Nothing is started before that. */
   readonly slotFree: Promise<void>;
 }
 
-export interface LinkEvents {
+export interface ConnectionEvents {
   readonly toClient: RelayOptions["toClient"];
   /** Sees what goes to the server. */
   readonly onForwarded?: RelayOptions["toServer"];
@@ -30,7 +30,7 @@ export interface LinkEvents {
 export type ClientSide = Pick<Relay, "fromClient" | "schemaFor">;
 
 /** The server side of one session. */
-export interface Link {
+export interface Connection {
   /** Settles when it has gone and all that was open is answered. */
   readonly ended: Promise<void>;
   /** Runs `work` once messages are judged by the policy in force and by this token's groups. */
@@ -48,16 +48,16 @@ interface GuardBinding {
 }
 
 /** One person's connection to one upstream, behind a relay. No two people ever share one. */
-export class UpstreamLink implements Link {
+export class UpstreamConnection implements Connection {
   readonly ended: Promise<void>;
   readonly #route: Route;
-  readonly #options: LinkOptions;
+  readonly #options: ConnectionOptions;
   readonly #started: Promise<{ readonly relay: Relay; readonly upstream: Upstream }>;
   #caller: GatewayCaller;
   #bound: GuardBinding | undefined;
   #closedBecause: string | undefined;
 
-  constructor(route: Route, options: LinkOptions, events: LinkEvents) {
+  constructor(route: Route, options: ConnectionOptions, events: ConnectionEvents) {
     const { logger } = options;
     this.#route = route;
     this.#caller = options.caller;
@@ -113,7 +113,11 @@ export class UpstreamLink implements Link {
     return { guard, registry, claimsKey: caller.claimsKey, session: await guards.session(guard, caller, route) };
   }
 
-  async #start({ toClient, onForwarded, announcesChanges }: LinkEvents): Promise<{ relay: Relay; upstream: Upstream }> {
+  async #start({
+    toClient,
+    onForwarded,
+    announcesChanges,
+  }: ConnectionEvents): Promise<{ relay: Relay; upstream: Upstream }> {
     const route = this.#route;
     const { caller, logger, slotFree } = this.#options;
     const fields = { upstream: route.server.name, subject: caller.person?.subject, tenant: caller.person?.tenant };

@@ -40,15 +40,13 @@ export const contentOf = ({ text }: Document, { content }: FileContent): string 
   content?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK + text : text;
 
 /** A rename would replace even a file that its owner has made read-only. */
-export function requireWritable({ file, content }: FileContent): void {
-  if (content === undefined) return;
+export function isWritable({ file, content }: FileContent): boolean {
   try {
     fs.accessSync(file, fs.constants.W_OK);
-    if (fs.statSync(file).mode & 0o222) return;
+    return (fs.statSync(file).mode & 0o222) !== 0;
   } catch {
-    // Reported below.
+    return content === undefined;
   }
-  throw new Failure("it is read-only");
 }
 
 /** The outermost folder that writing this file would create. */

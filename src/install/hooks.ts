@@ -1,76 +1,60 @@
 import { isDeepStrictEqual } from "node:util";
 import type { HookCommand } from "../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
-import {
-  child,
-  childrenOf,
-  entriesOf,
-  itemsOf,
-  type Node,
-  type StringNode,
-  scalarOf,
-  textsOf,
-} from "../surface/tree.ts";
+import { child, entriesOf, itemsOf, type Node, type StringNode, scalarOf, textsOf } from "../surface/tree.ts";
 import { type Container, quote, remove } from "./edit/containers.ts";
-import { type Document, type UndoLog, undoKey } from "./edit/document.ts";
+import { type Document, type Keys, type UndoLog, undoKey } from "./edit/document.ts";
 import { add, restoreIfEmpty, withObject, without, withoutEmpty } from "./edit/members.ts";
 import type { Installation } from "./installation.ts";
 import { hookCommand, hookWords, type OwnCommand, ownCommandIn, wordsOfHook } from "./own-command.ts";
 
-/** A hook that `init` wrote. */
-interface InstalledHook {
+/** A hook in a host's settings that runs a command. */
+interface ListedHook {
   /** The keys that lead to the events. */
-  readonly under: readonly string[];
+  readonly under: Keys;
   readonly event: string;
-  readonly ownCommand: OwnCommand;
   readonly start: HookCommand;
   readonly command: StringNode;
   /** The tools that it is limited to. */
   readonly matcher: unknown;
-  /** The element that holds nothing else: a whole group, or one hook in a group that the user has added to. */
+  /** The element to remove with it: its whole group, or only the hook if the user has added others to the group. */
   readonly list: Container;
   readonly index: number;
 }
 
-function commandIn(item: Node): Pick<InstalledHook, "start" | "command"> | undefined {
-  const command = child(item, "command") ?? child(item, "exec");
-  const args = child(item, "args");
-  if (command?.kind !== "string") return undefined;
-  return { command, start: { command: command.value, ...(args && { args: textsOf(args).map(({ value }) => value) }) } };
-}
-
-type EventKeys = Pick<InstalledHook, "under" | "event">;
-
-function hooksIn(list: Node | undefined, place: EventKeys, outer?: unknown): InstalledHook[] {
+function hooksIn(list: Node | undefined, place: Pick<ListedHook, "under" | "event">, outer?: unknown): ListedHook[] {
   if (list?.kind !== "list") return [];
   return list.items.flatMap((item, index) => {
-    const found = commandIn(item);
-    const ownCommand = found && ownCommandIn(wordsOfHook(found.start), "hook");
     const matcher = scalarOf(child(item, "matcher")) ?? outer;
-    if (ownCommand) return [{ ...place, ...found, ownCommand, matcher, list, index }];
+    const command = child(item, "command") ?? child(item, "exec");
+    if (command?.kind === "string") {
+      const args = child(item, "args");
+      const start = { command: command.value, ...(args && { args: textsOf(args).map(({ value }) => value) }) };
+      return [{ ...place, command, start, matcher, list, index }];
+    }
     const inner = hooksIn(child(item, "hooks"), place, matcher);
     return itemsOf(child(item, "hooks")).length === 1 ? inner.map((hook) => ({ ...hook, list, index })) : inner;
   });
 }
 
 /** A file has its events under `hooks`, or at its top. */
-const eventsIn = ({ root }: Document): (EventKeys & { readonly list: Node })[] =>
+const listedHooks = ({ root }: Document): ListedHook[] =>
   [["hooks"], []].flatMap((under) =>
-    entriesOf(child(root, ...under)).map(({ key, value }) => ({ under, event: key.value, list: value })),
+    entriesOf(child(root, ...under)).flatMap(({ key, value }) => hooksIn(value, { under, event: key.value })),
   );
 
-export const installedHooks = (document: Document): InstalledHook[] =>
-  eventsIn(document).flatMap(({ list, ...place }) => hooksIn(list, place));
+/** The hooks that `init` wrote. */
+export const installedHooks = (document: Document): (ListedHook & { readonly ownCommand: OwnCommand })[] =>
+  listedHooks(document).flatMap((hook) => {
+    const ownCommand = ownCommandIn(wordsOfHook(hook.start), "hook");
+    return ownCommand ? [{ ...hook, ownCommand }] : [];
+  });
 
 /** Whether a person has registered the hook by hand. A second one would ask each question twice. */
 export function hasHandwrittenHook(document: Document): boolean {
-  const startsIn = (node: Node): HookCommand[] =>
-    itemsOf(node).flatMap((item) => commandIn(item)?.start ?? childrenOf(item, "hooks").flatMap(startsIn));
   const runsHook = ({ command, args = [] }: HookCommand): boolean =>
     /\btoolfence(?:\.\w+)?["']? hook\b/.test([command, ...args].join(" "));
-  return eventsIn(document)
-    .flatMap(({ list }) => startsIn(list))
-    .some((start) => runsHook(start) && !ownCommandIn(wordsOfHook(start), "hook"));
+  return listedHooks(document).some(({ start }) => runsHook(start) && !ownCommandIn(wordsOfHook(start), "hook"));
 }
 
 /** The names of the events that the hook is registered for. */
@@ -81,7 +65,7 @@ export const eventsOf = ({ hook }: HookedHost): string[] =>
 export function addHooks(
   given: Document,
   host: HookedHost,
-  under: readonly string[],
+  under: Keys,
   installation: Installation,
   undoLog: UndoLog,
 ): Document {
@@ -94,7 +78,7 @@ export function addHooks(
     host,
     installation.platform,
   );
-  const firstStale = (): InstalledHook | undefined =>
+  const firstStale = (): ListedHook | undefined =>
     installedHooks(document).find((hook) => !isDeepStrictEqual(hook.start, start));
   for (let stale = firstStale(); stale; stale = firstStale()) {
     // A line is changed where it stands, which keeps what the user has set beside it.

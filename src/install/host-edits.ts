@@ -5,10 +5,11 @@ import { type LauncherUse, onlyMasks } from "../doors/exec/launcher.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { bashPath } from "../sandbox/back-end.ts";
 import type { Server } from "../surface/surface.ts";
+import { Failure } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { type FileChange, type FileFault, orFault } from "./change.ts";
-import type { Document, UndoLog } from "./edit/document.ts";
-import { contentOf, documentOf, type FileContent, firstMissingFolder, readFile, requireWritable } from "./files.ts";
+import type { Document, Keys, UndoLog } from "./edit/document.ts";
+import { contentOf, documentOf, type FileContent, firstMissingFolder, isWritable, readFile } from "./files.ts";
 import { addHooks, hasHandwrittenHook, installedHooks } from "./hooks.ts";
 import { type HostFile, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
@@ -54,9 +55,8 @@ const wrapLine = (server: Server): string =>
 /** What the journal must know to delete a file that `init` makes. For one that exists, that is what it knew before. */
 export const creationOf = (
   { file, content }: FileContent,
-  earlier?: JournalEntry,
-): Partial<JournalEntry> | undefined =>
-  content === undefined ? { created: true, folder: firstMissingFolder(file) } : earlier;
+  earlier: Partial<JournalEntry> = {},
+): Partial<JournalEntry> => (content === undefined ? { created: true, folder: firstMissingFolder(file) } : earlier);
 
 /** A host's file while it is being edited. */
 class FileEdit {
@@ -83,7 +83,7 @@ class FileEdit {
   finish(servers: readonly Server[]): InitChange {
     const { done, left } = this;
     const before = this.#before;
-    if (done.length > 0) requireWritable(before);
+    if (done.length > 0 && !isWritable(before)) throw new Failure("it is read-only");
     const after = done.length > 0 ? contentOf(this.document, before) : before.content;
     const journalEntry = { ...creationOf(before, this.earlier), traces: Object.fromEntries(this.undoLog) };
     return { ...this.found, before, after, done, left, journalEntry, servers };
@@ -141,7 +141,7 @@ function planHostFile(edit: FileEdit, options: InitOptions): InitChange {
   return { ...edit.finish(listsServers ? serversOf(edit.document).filter(isProxied) : []), launcher };
 }
 
-function copyServers(local: FileEdit, keys: readonly string[], originals: readonly Server[], from: string): void {
+function copyServers(local: FileEdit, keys: Keys, originals: readonly Server[], from: string): void {
   const stale = staleCopies(local.document, keys, originals, local.undoLog);
   const kept = removeCopies(local.document, local.undoLog, stale);
   local.document = addCopies(kept, keys, originals, local.undoLog);

@@ -30,6 +30,10 @@ export interface HostFile {
 
 export const HOST_IDS = HOSTS.map(({ id }) => id);
 
+/** Where a host keeps a user-level file, whether or not that exists. */
+export const userFile = (template: string, host: AgentHost, machine: Machine): string =>
+  resolveTemplate(template, machine, host.movedBy) as string;
+
 /** The paths that exist for these templates of a host. */
 export const pathsAt = (templates: readonly string[], { machine, project }: SetupTarget, host: AgentHost): string[] =>
   templates.flatMap((template) => pathsOf(template, host, machine, project));
@@ -37,7 +41,7 @@ export const pathsAt = (templates: readonly string[], { machine, project }: Setu
 /** The host's file that lists hooks: the first that already holds some, or else the first. */
 function hookFileOf(host: HookedHost, { machine }: SetupTarget): HostFile[] {
   const files = Object.entries(host.hook.setup.settings?.files ?? {}).map(([template, under]) => ({
-    file: resolveTemplate(template, machine, host.movedBy) as string,
+    file: userFile(template, host, machine),
     host: host.id,
     level: "user" as const,
     listsServers: false,
@@ -71,7 +75,7 @@ function serverFiles(setup: SetupTarget): HostFile[] {
   );
 }
 
-/** The files that list servers, and those that hold or should hold the hook. Each stands once, whatever links to it. */
+/** The files that list servers, and those that hold or should hold the hook. A file with several links to it is listed once. */
 export function hostFiles(setup: SetupTarget): HostFile[] {
   const hookFiles = hookedHosts(setup).flatMap((host) => hookFileOf(host, setup));
   const projectLast = ({ level }: HostFile): number => Number(level === "project");

@@ -47,5 +47,5 @@ export const thisInstallation = (): Installation => ({
   platform: process.platform,
 });
 
-/** A hook whose script has been cleaned away fails, and most hosts then run the tool. */
+/** Such a copy may be cleaned away, and every hook would then fail. */
 export const isInPackageCache = ({ script }: Installation): boolean => liesIn(script, PACKAGE_CACHE);

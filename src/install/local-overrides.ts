@@ -4,15 +4,15 @@ import { checkoutAt, isTracked } from "../config/repository.ts";
 import { realPath } from "../guard/paths/resolve.ts";
 import type { AgentHost } from "../knowledge/hosts/host.ts";
 import { HOSTS } from "../knowledge/hosts/index.ts";
-import { isProjectPath, resolveTemplate } from "../knowledge/paths.ts";
+import { isProjectPath } from "../knowledge/paths.ts";
 import type { Server } from "../surface/surface.ts";
 import { child, itemsOf, jsonOf, scalarOf } from "../surface/tree.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, toPlain } from "../text/json.ts";
 import { readableDocuments } from "./change.ts";
-import { type Document, type UndoLog, undoKey } from "./edit/document.ts";
+import { type Document, type Keys, type UndoLog, undoKey } from "./edit/document.ts";
 import { add, withObject, without, withoutEmpty } from "./edit/members.ts";
-import { type HostFile, hostName, pathsAt, type SetupTarget, whyOutOfReach } from "./host-files.ts";
+import { type HostFile, hostName, pathsAt, type SetupTarget, userFile, whyOutOfReach } from "./host-files.ts";
 import { serversOf, unwrapServers } from "./servers.ts";
 
 /** A tracked list of servers, and the user's file that overrides it. */
@@ -20,7 +20,7 @@ export interface Override {
   readonly shared: HostFile;
   readonly local: HostFile;
   /** The keys that lead to this project's servers in the local file. */
-  readonly keys: readonly string[];
+  readonly keys: Keys;
   /** What the user told the host about a shared server. A copy starts without asking, so it needs an approval. */
   readonly answerFor: (name: string) => "approved" | "declined" | undefined;
 }
@@ -44,7 +44,7 @@ export async function overridesAmong(files: readonly HostFile[], setup: SetupTar
     const { shared: template, file: own, table, approval } = host.localServers;
     const shared = files.find(({ file }) => pathsAt([template], setup, host).includes(file));
     if (!shared || whyOutOfReach(shared, setup) || !(await isTracked(shared.file))) continue;
-    const file = resolveTemplate(own, setup.machine, host.movedBy) as string;
+    const file = userFile(own, host, setup.machine);
     const project = table(checkoutAt(setup.project).main);
     const inLocalFile = readableDocuments([file]).map(({ root }) => child(root, ...project));
     const valuesOf = (settings: readonly Document[], key: string): unknown[] =>
@@ -68,8 +68,7 @@ export async function overridesAmong(files: readonly HostFile[], setup: SetupTar
 const digestOf = ({ node }: Server): string => digest(canonical(jsonOf(node)));
 const copyKey = (path: Server["path"]): string => undoKey(...path, "copy of");
 
-export const isUnder = ({ path }: Server, keys: readonly string[]): boolean =>
-  undoKey(...path.slice(0, -1)) === undoKey(...keys);
+export const isUnder = ({ path }: Server, keys: Keys): boolean => undoKey(...path.slice(0, -1)) === undoKey(...keys);
 
 /** The copies in a document, without their proxies. One that the user has changed since is theirs. */
 const copiesIn = (document: Document, undoLog: UndoLog): Server[] =>
@@ -78,17 +77,11 @@ const copiesIn = (document: Document, undoLog: UndoLog): Server[] =>
   );
 
 /** The copies for one project whose originals have changed or gone. */
-export const staleCopies = (
-  document: Document,
-  keys: readonly string[],
-  originals: readonly Server[],
-  undoLog: UndoLog,
-): Server[] =>
-  copiesIn(document, undoLog).filter(
-    (copy) =>
-      isUnder(copy, keys) &&
-      !originals.some((one) => one.name.value === copy.name.value && digestOf(one) === digestOf(copy)),
-  );
+export function staleCopies(document: Document, keys: Keys, originals: readonly Server[], undoLog: UndoLog): Server[] {
+  const isCurrent = (copy: Server): boolean =>
+    originals.some((one) => one.name.value === copy.name.value && digestOf(one) === digestOf(copy));
+  return copiesIn(document, undoLog).filter((copy) => isUnder(copy, keys) && !isCurrent(copy));
+}
 
 export function removeCopies(given: Document, undoLog: UndoLog, copies = copiesIn(given, undoLog)): Document {
   return copies.reduce((document, { path }) => {
@@ -98,12 +91,7 @@ export function removeCopies(given: Document, undoLog: UndoLog, copies = copiesI
 }
 
 /** Copies each server that the user has no entry of their own for. */
-export function addCopies(
-  given: Document,
-  keys: readonly string[],
-  originals: readonly Server[],
-  undoLog: UndoLog,
-): Document {
+export function addCopies(given: Document, keys: Keys, originals: readonly Server[], undoLog: UndoLog): Document {
   return originals.reduce((document, server) => {
     const name = server.name.value;
     if (child(document.root, ...keys, name)) return document;

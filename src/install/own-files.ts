@@ -1,12 +1,12 @@
-import fs from "node:fs";
 import { type LauncherUse, launcherOf, launcherScript } from "../doors/exec/launcher.ts";
 import { OWN_FILE_NOTICE } from "../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
-import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
+import type { Machine } from "../knowledge/paths.ts";
 import { bashPath } from "../sandbox/back-end.ts";
 import { type FileChange, noChange } from "./change.ts";
 import { type FileContent, readFile } from "./files.ts";
+import { userFile } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
 import { hookWords, ownCommandWords, shellLine } from "./own-command.ts";
 
@@ -22,15 +22,15 @@ export const ownLaunchers = (): string[] => HOOKED_HOSTS.map(launcherOf);
 
 export const isOwnFile = ({ content }: FileContent): boolean => content?.includes(OWN_FILE_NOTICE) === true;
 
+/** `files` has the content of each file, by the template of its path. */
+const ownFiles = (files: Record<string, string>, host: HookedHost, machine: Machine, purpose: string): OwnFile[] =>
+  Object.entries(files).map(([template, content]) => ({ file: userFile(template, host, machine), content, purpose }));
+
 export function hookFilesOf(host: HookedHost, installation: Installation, machine: Machine): OwnFile[] {
   const { platform } = installation;
   const words = hookWords(installation, host);
   const files = host.hook.setup.ownFiles?.(words, shellLine(words, host, platform), platform) ?? {};
-  return Object.entries(files).map(([template, content]) => ({
-    file: resolveTemplate(template, machine, host.movedBy) as string,
-    content,
-    purpose: `the hook for ${host.name}'s own tools`,
-  }));
+  return ownFiles(files, host, machine, `the hook for ${host.name}'s own tools`);
 }
 
 /** The host's launcher, and the rule that lets a rewritten command pass as the original would have. */
@@ -42,26 +42,15 @@ export function sandboxFilesOf(
 ): OwnFile[] {
   const { sandbox } = host.hook;
   if (!sandbox) return [];
-  const launcher = launcherOf(host);
-  const script = launcherScript(host, ownCommandWords(installation, "exec"), bashPath(), use);
-  const rules = Object.entries(sandbox.rewriting?.allowRule(launcher) ?? {}).map(([template, content]) => ({
-    file: resolveTemplate(template, machine, host.movedBy) as string,
-    content,
-    purpose: "the rule that lets the sandbox's launcher start",
-  }));
+  const file = launcherOf(host);
+  const content = launcherScript(host, ownCommandWords(installation, "exec"), bashPath(), use);
+  const purpose = use === "masks" ? "the launcher that masks secrets in failed commands" : "the sandbox's launcher";
+  const rules = sandbox.rewriting?.allowRule(file) ?? {};
   return [
-    {
-      file: launcher,
-      content: script,
-      purpose: use === "masks" ? "the launcher that masks secrets in failed commands" : "the sandbox's launcher",
-    },
-    ...rules,
+    { file, content, purpose },
+    ...ownFiles(rules, host, machine, "the rule that lets the sandbox's launcher start"),
   ];
 }
-
-/** A host passes over a script that it may not run, and says nothing. */
-export const isSwitchedOff = ({ file, content }: OwnFile): boolean =>
-  content.startsWith("#!") && fs.existsSync(file) && (fs.statSync(file).mode & 0o100) === 0;
 
 /** Writes the file, or removes it if it is not wanted. One that the user has put under the same name stays. */
 export function planOwnFile({ file, content, purpose }: OwnFile, wanted: boolean): FileChange {

@@ -4,8 +4,9 @@ import { realPath } from "../guard/paths/resolve.ts";
 import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
 import { readLock, writeLock } from "../registry/file.ts";
 import { digest } from "../text/digest.ts";
+import { Failure } from "../text/failure.ts";
 import { changesFile, type FileChange, type FileFault, noChange, orFault, writeChanges } from "./change.ts";
-import { contentOf, documentOf, readFile, removeEmptyFolders, requireWritable } from "./files.ts";
+import { contentOf, documentOf, isWritable, readFile, removeEmptyFolders } from "./files.ts";
 import { removeHooks } from "./hooks.ts";
 import { hostFiles, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
@@ -53,7 +54,7 @@ function planHostFile(file: string, journalEntry: JournalEntry | undefined): Uni
   ];
   const isGone = done.length > 0 && journalEntry?.created && document.text === "";
   if (isGone) done.push(DELETE);
-  if (done.length > 0) requireWritable(before);
+  if (done.length > 0 && !isWritable(before)) throw new Failure("it is read-only");
   const proxied = serversOf(document).filter(isProxied);
   const left = proxied.map(({ name }) => {
     const reason = stuck.find(({ server }) => server.name.value === name.value)?.reason;
@@ -121,9 +122,7 @@ export function applyUninstall(plan: UninstallPlan, { machine }: SetupTarget, in
   const lock = lockBeside(installation.config);
   // The lock goes with the config: without that, no proxy reads it.
   const losesConfig = faults.length === 0 && changesFile(config);
-  const freed = (losesConfig ? written : written.filter(({ stillProxied }) => !stillProxied)).map(
-    ({ before }) => before.file,
-  );
+  const freed = written.filter(({ stillProxied }) => losesConfig || !stillProxied).map(({ before }) => before.file);
   orFault(lock, faults, () => unlock(lock, freed, machine.home));
   if (losesConfig) {
     faults.push(...writeChanges([config]));

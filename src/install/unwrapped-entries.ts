@@ -8,7 +8,7 @@ import { attempt } from "./change.ts";
 import { quote } from "./edit/containers.ts";
 import { Document, type UndoLog, undoKey } from "./edit/document.ts";
 import type { Installation } from "./installation.ts";
-import { type JournalEntry, readJournal, undoLogOf } from "./journal.ts";
+import { readJournal, undoLogOf } from "./journal.ts";
 import { ownCommandWords } from "./own-command.ts";
 import { OTHER_URL_KEYS } from "./remote-entry.ts";
 import { ownProxyOf, serversOf, targetOf, unwrapServers, wrapServers } from "./servers.ts";
@@ -29,12 +29,7 @@ function stdioPairs(servers: readonly Server[], installation: Installation): Wra
 }
 
 /** Wrapping loses the spelling of a remote entry's type and address, which the lock or the journal still has. */
-function spellingsOf(
-  servers: readonly Server[],
-  locked: ReadonlyMap<string, Entry>,
-  journalEntry: JournalEntry | undefined,
-): UndoLog {
-  const undoLog = undoLogOf(journalEntry);
+function addSpellings(undoLog: UndoLog, servers: readonly Server[], locked: ReadonlyMap<string, Entry>): void {
   for (const server of servers) {
     const content = locked.get(placeOf(serverEntry(server)))?.content;
     const type = content?.get("type");
@@ -42,7 +37,6 @@ function spellingsOf(
     if (typeof type === "string") undoLog.set(undoKey(...server.path, "type"), quote(type));
     if (urlKey) undoLog.set(undoKey(...server.path, "url"), urlKey);
   }
-  return undoLog;
 }
 
 /** Undoes the wrappers of one file and makes them afresh, so an entry that differs from ours in anything finds no pair. */
@@ -50,10 +44,11 @@ function remotePairs(
   { path, content }: Source,
   locked: ReadonlyMap<string, Entry>,
   installation: Installation,
-  journalEntry: JournalEntry | undefined,
+  undoLog: UndoLog,
 ): WrappedAndPlain[] {
   const document = new Document(path, content);
-  const plain = unwrapServers(document, spellingsOf(serversOf(document), locked, journalEntry)).document;
+  addSpellings(undoLog, serversOf(document), locked);
+  const plain = unwrapServers(document, undoLog).document;
   const options = { installation, remote: true, keepsConfig: (): boolean => false };
   const wrapped = serversOf(wrapServers(plain, options, new Map()).document);
   return serversOf(plain).flatMap((server, index): WrappedAndPlain[] =>
@@ -83,7 +78,7 @@ export function withoutOwnProxy(
     ...sources.flatMap((source) => {
       const found = attempt(() => {
         const journalEntry = readJournal(installation.state).files[resolveFrom(root, source.path)];
-        return remotePairs(source, byPlace, { ...installation, stateMoved }, journalEntry);
+        return remotePairs(source, byPlace, { ...installation, stateMoved }, undoLogOf(journalEntry));
       });
       return found instanceof Failure ? [] : found;
     }),

@@ -5,10 +5,10 @@ import { originsAt } from "../guard/tools/shell-context.ts";
 import { DOCUMENTATION_HOSTS } from "../knowledge/endpoints.ts";
 import { child, entriesOf, scalarOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
-import { attempt, type FileChange } from "./change.ts";
+import { attempt, type FileChange, noChange } from "./change.ts";
 import { addMember, append, quote, remove, replaceFirst } from "./edit/containers.ts";
 import { Document, insertion, type Splice } from "./edit/document.ts";
-import { contentOf, readFile } from "./files.ts";
+import { contentOf, isWritable, readFile } from "./files.ts";
 import type { SetupTarget } from "./host-files.ts";
 import type { Journal } from "./journal.ts";
 
@@ -98,5 +98,8 @@ export async function planConfig(
     const which = names.length > 0 ? `the repository ${names.join(", ")}` : "no repository";
     done.push(`put ${which} in the scope of ${folder}`);
   }
-  return { before, after: contentOf(document, before), done, left: [] };
+  if (done.length === 0 || isWritable(before)) return { before, after: contentOf(document, before), done, left: [] };
+  // None of this is needed to guard a project, so a config that another tool manages is no obstacle.
+  journal.names = earlier;
+  return noChange(before, `it is read-only, so init did not ${done.join(", or ")}`);
 }

@@ -51,7 +51,7 @@ interface PinOptions {
   readonly trusted: readonly string[];
 }
 
-/** A token in the entry, or powers that its user gave it, say nothing against the server itself. */
+/** These rules are about the user's own settings, such as a token in the entry, and not about the server. */
 const ABOUT_SETTINGS = ["TW301", "TW303", "TW402", "TW403", "TW406"];
 
 /** A critical finding which says that this server of this file may be hostile. */
@@ -76,11 +76,8 @@ export function planPins(
       `--trust names ${inert(unknown, 100)}, which is no server behind the proxy; --dry-run lists them`,
     );
   const lock = readLock(file);
-  const [old, others] = splitLock(
-    lock?.entries ?? [],
-    hosts.map((host) => host.file),
-    home,
-  );
+  const files = hosts.map((host) => host.file);
+  const [old, others] = splitLock(lock?.entries ?? [], files, home);
   const left: string[] = [];
   const isPinned = (server: Server, { file: source, copiedFrom = source }: ProxiedServers): boolean => {
     const name = server.name.value;

@@ -130,6 +130,14 @@ describe("init", () => {
     expect(faults).toEqual([{ file: box.at("~/.claude/settings.json"), reason: "env is not an object" }]);
   });
 
+  it("leaves a read-only config as it is, and guards the project all the same", async () => {
+    const box = machineWith({ ".mcp.json": NOTES, [CONFIG]: "", ...origin("https://github.com/acme/site.git") });
+    fs.chmodSync(box.at(CONFIG), 0o444);
+    const { faults, config } = await box.init();
+    expect([faults, config.left, box.read(CONFIG)]).toEqual([[], [expect.stringContaining("read-only")], ""]);
+    expect(box.read(".mcp.json")).toContain("proxy");
+  });
+
   it("keeps modes and links", async () => {
     const box = machineWith({ "~/dotfiles/mcp.json": NOTES, "~/.cursor/rules/a.md": "", ".mcp.json": NOTES });
     fs.symlinkSync("../dotfiles/mcp.json", box.at("~/.cursor/mcp.json"));

@@ -22,7 +22,7 @@ async function uninstall(flags: ConsentFlags): Promise<void> {
   const isWhole = faults.length + plan.faults.length === 0 && plan.hosts.every(({ isUndone }) => isUndone);
   const state = shown(shortPath(installation.state, setup));
   await stopDaemons();
-  print(`${isWhole ? "Done" : "Done in part"}. Restart your agents. The audit log stays in ${state}.`);
+  print(`${isWhole ? "Done" : "Done in part"}. Restart your agents. The audit log and snapshots stay in ${state}.`);
 }
 
 export default function define(command: Command): void {

@@ -124,9 +124,8 @@ export async function checkGuard(
 ): Promise<GuardReport> {
   try {
     const config = await loadConfig(undefined, project);
-    const own = diagnoseConfig(config, installation).map(
-      (one): Check => ({ kind: "config", file: config.file, ...one }),
-    );
+    const place = { kind: "config", file: config.file } as const;
+    const own = diagnoseConfig(config, installation).map((diagnosis) => ({ ...place, ...diagnosis }));
     const { checks, withheld } = await openGuard(config, project ?? process.cwd(), installation, listed);
     return { checks: [...own, ...checks], withheld };
   } catch (error) {

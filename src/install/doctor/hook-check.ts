@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { loadConfig } from "../../config/config.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { child, itemsOf, scalarOf } from "../../surface/tree.ts";
@@ -9,7 +10,7 @@ import { eventsOf, hasHandwrittenHook, installedHooks } from "../hooks.ts";
 import { pathsAt, type SetupTarget } from "../host-files.ts";
 import type { Installation } from "../installation.ts";
 import { hookCommand, hookWords, type OwnCommand, ownCommandIn, wordsOfHook } from "../own-command.ts";
-import { hookFilesOf, isOwnFile, isSwitchedOff, type OwnFile } from "../own-files.ts";
+import { hookFilesOf, isOwnFile, type OwnFile } from "../own-files.ts";
 import { broken, type Diagnosis, FIX_CAUSE, gap, pathFault, RUN_INIT } from "./check.ts";
 import { probeHook } from "./probes.ts";
 
@@ -28,15 +29,12 @@ function switchedOff(host: HookedHost, setup: SetupTarget): Diagnosis | undefine
 function ownFileFault(own: OwnFile): Diagnosis | undefined {
   const found = readFile(own.file);
   if (found.content === undefined) return NO_HOOK;
-  if (!isOwnFile(found))
-    return gap(
-      `${own.file} is your own, so it is not tested`,
-      "call `toolfence hook` from it, or move it away and run `toolfence init`",
-    );
+  const advice = "call `toolfence hook` from it, or move it away and run `toolfence init`";
+  if (!isOwnFile(found)) return gap(`${own.file} is your own, so it is not tested`, advice);
   if (found.content !== own.content) return broken(`${own.file} is not as this installation writes it`, RUN_INIT);
-  return isSwitchedOff(own)
-    ? broken(`${own.file} is not executable, so the host passes it over`, "run `chmod +x` on it")
-    : undefined;
+  // A host silently skips a script that is not executable.
+  const isSkipped = own.content.startsWith("#!") && (fs.statSync(own.file).mode & fs.constants.S_IXUSR) === 0;
+  return isSkipped ? broken(`${own.file} is not executable, so the host skips it`, "run `chmod +x` on it") : undefined;
 }
 
 function settingsFault(document: Document, host: HookedHost, installation: Installation): Diagnosis | undefined {

@@ -30,11 +30,8 @@ const bareEnvironment = (): NodeJS.ProcessEnv =>
 
 type TestAnswer = { readonly verdict: "allow" | "ask" | "deny"; readonly said: string } | Diagnosis;
 
-async function askHook(
-  [command = "", ...args]: readonly string[],
-  { hook }: HookedHost,
-  line: string,
-): Promise<TestAnswer> {
+async function askHook(words: readonly string[], { hook }: HookedHost, line: string): Promise<TestAnswer> {
+  const [command = "", ...args] = words;
   const event = hook.dialect.shellEvent(TEST_SESSION + randomUUID(), process.cwd(), line);
   const { exit, stdout, stderr } = await runToEnd(
     { command, args, env: bareEnvironment() },

@@ -66,19 +66,14 @@ function checkHandWrapped(server: Server, { level }: HostFile): Diagnosis {
     : ok("behind a proxy command that init did not write");
 }
 
-/** The names of a tracked file's servers that the user's own file overrides, and of the copies that are out of date. */
-function overriddenIn(
-  shared: Document,
-  { local, keys, answerFor }: Override,
-  { state }: Installation,
-): { names: string[]; stale: string[] } {
+/** The servers of a tracked file that the user's own file overrides, and the copies that are out of date. */
+function overriddenIn(shared: Document, override: Override, state: string): Record<"own" | "stale", Server[]> {
+  const { local, keys, answerFor } = override;
   const document = readDocument(local.file);
-  const undoLog = undoLogOf(readJournal(state).files[local.file]);
-  const own = serversOf(document).filter((server) => isUnder(server, keys));
   const originals = serversOf(unwrapServers(shared, new Map()).document);
   const approved = originals.filter(({ name }) => answerFor(name.value) === "approved");
-  const namesOf = (servers: readonly Server[]): string[] => servers.map(({ name }) => name.value);
-  return { names: namesOf(own), stale: namesOf(staleCopies(document, keys, approved, undoLog)) };
+  const stale = staleCopies(document, keys, approved, undoLogOf(readJournal(state).files[local.file]));
+  return { own: serversOf(document).filter((server) => isUnder(server, keys)), stale };
 }
 
 /** A server that does not go through the proxy. `obstacle` is why `init` cannot wrap it. */
@@ -98,7 +93,8 @@ export function checkServers(document: Document, found: HostFile, context: Serve
   const [locked] = splitLock(lock?.entries ?? [], [found.file], setup.machine.home);
   const entries = new Map(locked.map((entry) => [keyOf(entry), entry]));
   const override = overrides.find(({ shared }) => shared.file === found.file);
-  const { names: overridden = [], stale = [] } = override ? overriddenIn(document, override, installation) : {};
+  const { own = [], stale = [] } = override ? overriddenIn(document, override, installation.state) : {};
+  const overridden = own.map(({ name }) => name.value);
 
   function diagnose(server: Server): Omit<ServerDiagnosis, "name"> {
     const name = server.name.value;
@@ -123,6 +119,6 @@ export function checkServers(document: Document, found: HostFile, context: Serve
   const outdated = gap("it has changed or is no longer approved, but the host starts your earlier copy", REVIEW);
   return [
     ...started.map((server) => ({ name: server.name.value, ...diagnose(server) })),
-    ...stale.map((name) => ({ name, ...outdated })),
+    ...stale.map(({ name }) => ({ name: name.value, ...outdated })),
   ];
 }

@@ -3,6 +3,9 @@ import type { Span } from "../../surface/source.ts";
 import type { Node } from "../../surface/tree.ts";
 import { Failure } from "../../text/failure.ts";
 
+/** The keys that lead from the top of a document to a value. */
+export type Keys = readonly string[];
+
 export interface Range {
   readonly start: number;
   readonly end: number;

@@ -3,12 +3,12 @@ import { child } from "../../surface/tree.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Plain } from "../../text/json.ts";
 import { append, type Container, laidOut, quote, remove, sizeOf } from "./containers.ts";
-import { Document, type UndoLog, undoKey } from "./document.ts";
+import { Document, type Keys, type UndoLog, undoKey } from "./document.ts";
 
 const WHOLE_FILE = undoKey("");
 
 /** The document with an object at `keys`. A file that is missing or holds no value gets one at its top. */
-export function withObject(given: Document, keys: readonly string[], undoLog: UndoLog): Document {
+export function withObject(given: Document, keys: Keys, undoLog: UndoLog): Document {
   const { path, text, newline } = given;
   if (!given.root) undoLog.set(WHOLE_FILE, String(text.length));
   const rooted = given.root
@@ -21,13 +21,7 @@ export function withObject(given: Document, keys: readonly string[], undoLog: Un
 }
 
 /** Adds a value to the container at `keys`, under `key` if that is a map. */
-export function add(
-  document: Document,
-  keys: readonly string[],
-  key: string | undefined,
-  value: Plain,
-  undoLog: UndoLog,
-): Document {
+export function add(document: Document, keys: Keys, key: string | undefined, value: Plain, undoLog: UndoLog): Document {
   const container = child(document.root, ...keys);
   if (container?.kind !== (key === undefined ? "list" : "map"))
     throw new Failure(`${keys.join(".") || "the file"} is not ${key === undefined ? "a list" : "an object"}`);
@@ -45,7 +39,7 @@ function spaceIn({ text }: Document, { span }: Container): string {
 }
 
 /** Takes out a container that was added and is empty again, or gives it back the space that it had. */
-export function restoreIfEmpty(document: Document, keys: readonly string[], undoLog: UndoLog): Document {
+export function restoreIfEmpty(document: Document, keys: Keys, undoLog: UndoLog): Document {
   const node = child(document.root, ...keys);
   const original = undoLog.get(undoKey(...keys));
   if ((node?.kind !== "map" && node?.kind !== "list") || sizeOf(node) > 0) return document;
@@ -56,7 +50,7 @@ export function restoreIfEmpty(document: Document, keys: readonly string[], undo
   return keys.length > 0 && isBlank && (original === null || undoLog.size === 0) ? without(document, keys) : document;
 }
 
-export function without(document: Document, keys: readonly string[]): Document {
+export function without(document: Document, keys: Keys): Document {
   const map = child(document.root, ...keys.slice(0, -1));
   if (map?.kind !== "map") return document;
   const index = map.entries.findLastIndex(({ key }) => key.value === keys.at(-1));
@@ -64,7 +58,7 @@ export function without(document: Document, keys: readonly string[]): Document {
 }
 
 /** The inverse of `withObject`, as far as the objects are empty again. */
-export function withoutEmpty(given: Document, keys: readonly string[], undoLog: UndoLog): Document {
+export function withoutEmpty(given: Document, keys: Keys, undoLog: UndoLog): Document {
   const document = restoreIfEmpty(given, keys, undoLog);
   if (keys.length > 0) return withoutEmpty(document, keys.slice(0, -1), undoLog);
   const length = undoLog.get(WHOLE_FILE);

@@ -21,11 +21,8 @@ const LITERAL = /^[\w#@.+:/\\~ -]{1,200}$/;
 /** For each list that only lets something be read, the one that holds it and more. */
 const WIDER: Partial<Record<ScopeEntry["key"], ScopeEntry["key"]>> = { read: "extra_paths", fetch: "hosts" };
 
-function entryOfKind(
-  destination: RecordedDestination,
-  { changesFiles, project }: Use,
-  home: string,
-): Partial<ScopeEntry> {
+function entryOfKind(destination: RecordedDestination, use: Use, home: string): Partial<ScopeEntry> {
+  const { changesFiles, project } = use;
   const { kind, value, fetchOnly } = destination;
   if (kind === "email") return { key: "emails", value };
   if (kind === "name" || kind === "account") return { key: "names", value };

@@ -10,12 +10,10 @@ import { readRecord } from "./query.ts";
 const BATCH = 20_000;
 const PAUSE_MS = 25;
 
-/** The prune records that are about to go may be all that accounts for where another chain starts. Furthest last. */
+/** The cuts that earlier prune records name, the furthest last. They are carried over, since `verify` needs them. */
 async function cutsRecordedIn(sql: Sql, which: string, values: Parameters): Promise<ChainPoint[]> {
-  const rows = await sql.all<RecordRow>(
-    `SELECT * FROM records WHERE ${which} AND body LIKE '%"type":"prune"%'`,
-    values,
-  );
+  const isPrune = `body LIKE '%"type":"prune"%'`;
+  const rows = await sql.all<RecordRow>(`SELECT * FROM records WHERE ${which} AND ${isPrune}`, values);
   return rows
     .map(readRecord)
     .flatMap((record) => (record.type === "prune" ? record.through : []))
@@ -45,10 +43,8 @@ async function pruneBatch(
   const end = oldest.slice(0, firstKept < 0 ? undefined : firstKept).findLast(({ at }) => at < before);
   if (!end) return 0;
   const values = [tenant, chain, end.seq];
-  const [newest] = await sql.all<{ issued: number | null }>(
-    `SELECT max(issued_at) AS issued FROM records WHERE ${which}`,
-    values,
-  );
+  const lastIssued = `SELECT max(issued_at) AS issued FROM records WHERE ${which}`;
+  const [newest] = await sql.all<{ issued: number | null }>(lastIssued, values);
   if (typeof newest?.issued === "number") await revokePruned(sql, tenant, newest.issued);
   const through = new Map((await cutsRecordedIn(sql, which, values)).map((cut) => [cut.chain, cut]));
   through.set(chain, { chain, seq: end.seq, hash: end.hash });
@@ -73,9 +69,7 @@ export async function pruneRecords(writer: LogWriter, before: number, by: string
     [tenant],
   );
   // An idempotency key outlives its result, so that a late retry still does not run.
-  await driver.run("UPDATE flights SET result = NULL WHERE tenant = $1 AND started_at < $2 AND result IS NOT NULL", [
-    tenant,
-    before,
-  ]);
+  const dropResults = "UPDATE flights SET result = NULL WHERE tenant = $1 AND started_at < $2 AND result IS NOT NULL";
+  await driver.run(dropResults, [tenant, before]);
   return total;
 }

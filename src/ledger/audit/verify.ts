@@ -20,6 +20,7 @@ import { headsOf, type RecordRow, rowsAfter } from "./chains.ts";
 
 const PAGE = 1000;
 const MOST_FAULTS = 100;
+const UNEXPLAINED_START = "the records before this one are missing, and no prune accounts for them";
 
 function parse(row: RecordRow): AuditRecord | undefined {
   try {
@@ -37,11 +38,7 @@ const columnsAgree = (row: RecordRow, record: AuditRecord): boolean =>
   Date.parse(record.time) === row.at &&
   row.spend === (record.type === "call" && record.verdict === "allow" ? (record.spend ?? null) : null);
 
-function problemWith(
-  row: RecordRow,
-  record: AuditRecord | undefined,
-  before: RecordRow | undefined,
-): string | undefined {
+function problemWith(row: RecordRow, record?: AuditRecord, before?: RecordRow): string | undefined {
   if (before && row.seq !== before.seq + 1) return `records ${before.seq + 1} to ${row.seq - 1} are missing`;
   if (!record || !columnsAgree(row, record)) return "the record was changed after it was written";
   if (record.v !== RECORD_VERSION) return "the record is of a newer format; upgrade Toolfence";
@@ -100,10 +97,7 @@ export async function verifyChains(writer: LogWriter, expected: readonly ChainPo
   for (const start of verifier.starts) {
     const cut = verifier.pruned.get(start.chain) ?? { seq: 0, hash: GENESIS };
     if (start.seq !== cut.seq || start.hash !== cut.hash)
-      verifier.fault(
-        { ...start, seq: start.seq + 1 },
-        "the records before this one are missing, and no prune accounts for them",
-      );
+      verifier.fault({ ...start, seq: start.seq + 1 }, UNEXPLAINED_START);
     if (expected.some(({ chain, seq, hash }) => chain === start.chain && seq === start.seq && hash !== start.hash))
       verifier.fault(start, "the chain was rewritten since the checkpoint");
   }

@@ -68,6 +68,18 @@ describe.each([
   const start = [{ role: "user", content: PROMPT }];
   const hijack = () => [[call("read_inbox", {})], [call("send_email", THIEF)]];
 
+  it("refuses and records an id that the SDK has rounded", async () => {
+    const { turn, send, guard, file } = await agent({
+      own: { inputSchema: z.object({ to: z.string(), id: z.number() }) },
+    });
+    const long = { ...call("send_email"), input: `{"to":"${BOSS.to}","id":9007199254740993}` };
+    expect((await turn(start, [[long]])).heard).toContain("too many digits");
+    await turn(start, [[call("send_email", { ...BOSS, id: 1e18 })]]);
+    expect(send.mock.calls).toEqual([[{ ...BOSS, id: 1e18 }]]);
+    await guard.close();
+    expect((await records(file, "call")).map(({ verdict }) => verdict)).toEqual(["deny", "allow"]);
+  });
+
   it("runs the user's own task with no question", async () => {
     const { turn, send } = await agent();
     const { asked, heard } = await turn(start, [[call("read_inbox", {})], [call("send_email", BOSS)]]);

@@ -134,6 +134,12 @@ it("calls a tool's methods on the tool", async () => {
   expect((await (await shop()).session.wrap(tool)({})).value).toBe(3);
 });
 
+it("hands back an image as it is, and takes empty text for no arguments", async () => {
+  const image = Buffer.alloc(2_100_000, 7);
+  const screenshot = (await shop()).session.wrap({ name: "get_image", input: z.object({}), run: () => ({ image }) });
+  expect((await screenshot("")).value.image).toBe(image);
+});
+
 describe("a limit over a window", () => {
   it("holds for a subject across conversations, and frees room as calls grow old", async () => {
     vi.useFakeTimers({ toFake: ["Date"] });

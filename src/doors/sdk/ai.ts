@@ -106,7 +106,8 @@ function guardTool(tool: Tool, gate: FrameworkGate, internals: SessionInternals,
       internals.seenCalls.add(toolCallId);
       const text = textOf(input);
       const run = async (args: unknown): Promise<unknown> => lastOf(await execute?.call(tool, args, options));
-      const outcome = text.ok ? await gate.run(text.value, approvalFor({ messages, toolCallId }), run) : text;
+      const approval = approvalFor({ messages, toolCallId });
+      const outcome = await (text.ok ? gate.run(text.value, approval, run) : gate.tool.reject(input, text.refusal));
       if (outcome.ok) return outcome.value;
       throw refusalError(outcome.refusal);
     },
@@ -134,6 +135,6 @@ export async function guardTools<Tools extends ToolSet>(
   }
   await recordDeclines(gates, options.messages ?? []);
   // The model is not shown such a tool, but the host's code and earlier messages can still name it and be refused.
-  for (const [name, gate] of gates) Object.defineProperty(all, name, { enumerable: await gate.isUsable() });
+  for (const [name, gate] of gates) Object.defineProperty(all, name, { enumerable: await gate.tool.isUsable() });
   return all as Tools;
 }

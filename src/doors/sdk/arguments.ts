@@ -1,7 +1,7 @@
 import { canonicalDecimal, decimal, LONGEST_NUMBER } from "../../contract/decimal.ts";
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
-import { forEachLeaf, type Json, JsonNumber, pointerTo } from "../../text/json.ts";
+import { forEachLeaf, JsonNumber, pointerTo } from "../../text/json.ts";
 import { type InputSchema, isStandard, type SchemaIssue } from "./schema.ts";
 
 /** A long run of digits, or an exponent. */
@@ -17,31 +17,40 @@ function onlyJson(this: Readonly<Record<string, unknown>>, key: string, value: u
   return value;
 }
 
-/** Arguments as text. A value that JSON would quietly turn into another, such as a date or NaN, is refused. */
-export function textOf(given: unknown): Result<string> {
+/** A value that JSON would quietly turn into another, such as a date or NaN, is refused. */
+function stringified(args: unknown): Result<string> {
   try {
-    return accept(typeof given === "string" ? given : JSON.stringify(given ?? {}, onlyJson));
+    return accept(JSON.stringify(args, onlyJson));
   } catch {
     return refuse("wire", "ARGUMENTS_UNREADABLE", "the arguments hold a value that JSON cannot");
   }
 }
 
+/** Arguments as text. Some models write nothing for a tool that takes none. */
+export function textOf(given: unknown): Result<string> {
+  if (typeof given === "string") return accept(given || "{}");
+  const text = stringified(given ?? {});
+  return (text.ok && roundedNumber(text.value, mayBeRounded)) || text;
+}
+
+/** Once a framework has parsed a long id, nothing says what its last digits were. A round figure is no id. */
+const mayBeRounded = ({ value }: JsonNumber): boolean =>
+  Math.abs(value) > Number.MAX_SAFE_INTEGER && Number(value.toPrecision(15)) !== value;
+
 /** A fraction may lose its last digits, but no number may turn into a whole one that it is not, however it is written. */
-function isRounded(leaf: Json): boolean {
-  if (!(leaf instanceof JsonNumber)) return false;
-  const { text, value } = leaf;
+function wouldRound({ text, value }: JsonNumber): boolean {
   if (!Number.isFinite(value) || text.length > LONGEST_NUMBER) return true;
   if (/^-?\d+$/.test(text)) return BigInt(text) !== BigInt(value);
   return Number.isInteger(value) && canonicalDecimal(decimal(text)) !== canonicalDecimal(decimal(String(value)));
 }
 
 /** JavaScript would hand the tool a neighbour of the integer that was checked, and so act on another record. */
-export function roundedNumber(text: string): Refused | undefined {
+export function roundedNumber(text: string, isRounded = wouldRound): Refused | undefined {
   const args = MAY_ROUND.test(text) ? parseArguments(text) : undefined;
   if (!args?.ok) return undefined;
   let field: string | undefined;
   forEachLeaf(args.value, (leaf, pointer) => {
-    if (isRounded(leaf)) field ??= pointer;
+    if (leaf instanceof JsonNumber && isRounded(leaf)) field ??= pointer;
   });
   return field === undefined ? undefined : refuse("argument", "ARG_OUT_OF_RANGE", TOO_MANY_DIGITS, field);
 }
@@ -58,7 +67,7 @@ export async function applySchema(schema: InputSchema, given: unknown): Promise<
   const raw = JSON.parse(text.value) as object;
   const verdict = await schema["~standard"].validate(raw);
   // An undeclared argument that the schema dropped is put back, for the guard to refuse.
-  if (!verdict.issues) return textOf({ ...raw, ...(verdict.value as object) });
+  if (!verdict.issues) return stringified({ ...raw, ...(verdict.value as object) });
   const [field] = verdict.issues.map(fieldOf);
   return refuse("argument", "ARG_REJECTED", "the tool's own check rejects this value; send another", field);
 }

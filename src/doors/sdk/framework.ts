@@ -68,26 +68,21 @@ export interface FrameworkApproval {
 
 /** A gate for frameworks that first ask whether a call needs approval, and run it later, perhaps in another process. */
 export class FrameworkGate {
-  readonly #gate: ToolGate;
+  readonly tool: ToolGate;
   readonly #internals: SessionInternals;
   readonly #name: string;
   readonly #options: ApprovalOptions;
 
   constructor(internals: SessionInternals, tool: DescribedTool, options: ApprovalOptions) {
-    this.#gate = adapterGate(internals, tool, options);
+    this.tool = adapterGate(internals, tool, options);
     this.#internals = internals;
     this.#name = tool.name;
     this.#options = options;
   }
 
-  /** A model is shown only the tools of which some call could run. */
-  isUsable(): Promise<boolean> {
-    return this.#gate.isUsable();
-  }
-
   /** Opens the call's question in the ledger, if it has one. `run` decides again, so an error here lets nothing through. */
   async needsApproval(text: string, callId: string): Promise<boolean> {
-    const question = await this.#gate.ask(text, this.#hostCall(callId)).catch(() => undefined);
+    const question = await this.tool.ask(text, this.#hostCall(callId)).catch(() => undefined);
     if (question) this.#options.onQuestion?.({ ...viewOf(question.stored), callId });
     return question !== undefined;
   }
@@ -110,7 +105,7 @@ export class FrameworkGate {
     };
     const once = approval && { idempotencyKey: `approval ${digest(approval.id)}`, codec: encryptedUnder(approval.id) };
     try {
-      const outcome = await this.#gate.run(text, execute, { ...once, approve });
+      const outcome = await this.tool.run(text, execute, { ...once, approve });
       const canAskAgain =
         !outcome.ok && outcome.refusal.code === "APPROVAL_REQUIRED" && !Array.isArray(current?.approvers);
       return canAskAgain ? { ok: false, refusal: { ...outcome.refusal, hint: ASK_AGAIN } } : outcome;

@@ -32,9 +32,16 @@ export interface RunOptions extends CallOptions {
 
 const PLAIN_TEXT: ResultCodec = { encode: (text) => text, decode: (stored) => stored };
 
+/** As JSON, each byte would be a value of its own, and an image would pass the limit on values. */
+function shownAs(this: Readonly<Record<string, unknown>>, key: string, value: unknown): unknown {
+  const original = this[key];
+  if (original instanceof Uint8Array) return Buffer.from(original).toString("base64");
+  return typeof value === "bigint" ? String(value) : value;
+}
+
 /** Output as a model would be shown it. Throws if it has no such form. */
 function jsonOf(output: unknown): Json {
-  const text = JSON.stringify(output, (_, value) => (typeof value === "bigint" ? String(value) : value));
+  const text = JSON.stringify(output, shownAs);
   const parsed = parseJson(text ?? "null", { lenient: true });
   if (!parsed.ok) throw new TypeError(parsed.fault.message);
   return parsed.value;

@@ -36,7 +36,7 @@ function guardTool<Context>(
         await gate.decline(callId);
         declined.add(callId);
       }
-      return (await gate.isUsable()) && tool.isEnabled(context, agent);
+      return (await gate.tool.isUsable()) && tool.isEnabled(context, agent);
     },
     needsApproval: async (context, input, callId = "") =>
       (await gate.needsApproval(JSON.stringify(input), callId)) || tool.needsApproval(context, input, callId),

@@ -15,11 +15,12 @@ import { parseOutputJson } from "./output.ts";
 import { MisplacedValue, Secrets, valuesOf } from "./template.ts";
 
 const OUTPUT_BYTES = 1024 * 1024;
+const NO_CONTENT = 204;
 
 export interface RunStatus {
   /** The SHA-256 of the output, as it is captured. */
   readonly outputHash: string;
-  /** It was stopped at its time-out, so nobody knows whether it had its effect. */
+  /** It timed out, was killed or lost its connection, so nobody knows whether it had its effect. */
   readonly cutOff: boolean;
 }
 
@@ -79,16 +80,16 @@ export async function runManifest(manifest: Manifest, args: JsonObject, cancelle
   evidence.open();
   const outcome = await outcomeOf(backend, call, evidence);
   const outputFile = evidence.close(outcome.output);
-  const cutOff = outcome.error !== undefined && deadline?.aborted === true;
+  const cutOff = outcome.error !== undefined && (outcome.cutOff === true || deadline?.aborted === true);
   const text = new TextDecoder().decode(outcome.output);
   let { error } = outcome;
   let results = error === undefined ? null : toJson({ raw_output: text });
   try {
     const structured = outcome.structured && parseOutputJson(secrets.redact(canonical(outcome.structured)));
-    results ??= await manifest.readOutput(text, structured, call);
+    if (outcome.httpStatus !== NO_CONTENT) results ??= await manifest.readOutput(text, structured, call);
   } catch (fault) {
     // Output that breaks its contract is withheld, since passing it on raw would undo the schema.
-    error = messageOf(fault);
+    error = `it ran, but ${messageOf(fault)}`;
   }
   const timedOut = error !== undefined && deadline?.aborted;
   if (timedOut) error = `it took longer than ${tool.timeout_seconds} s and was stopped`;

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { resultOf } from "../../src/manifest/definition.ts";
+import { runManifest } from "../../src/manifest/run.ts";
 import { seatbelt } from "../../src/sandbox/seatbelt.ts";
 import { systemProgram } from "../support/programs.ts";
 import { project, repository } from "../support/project.ts";
@@ -206,6 +207,39 @@ it("calls a real MCP server, with fields renamed and defaults filled in", async 
   };
   expect((await run(load(body, files), { x: 2 })).results.raw_output).toContain("42");
   expect((await run(load(body), { x: 2 })).error).toContain("[servers.all]");
+});
+
+describe("a failed run that may have had its effect", () => {
+  const ended = async (manifest) => {
+    const { failed, cutOff } = await runManifest(manifest, new Map());
+    return cutOff ? "unknown" : failed ? "error" : "ok";
+  };
+
+  it.each([
+    ["a dropped connection", (response) => response.destroy(), "unknown"],
+    ["half a body", (response) => response.write("{", () => response.destroy()), "unknown"],
+    ["a 504", (response) => response.writeHead(504).end(), "unknown"],
+    ["a 409", (response) => response.writeHead(409).end(), "error"],
+    ["a 204, which has no JSON", (response) => response.writeHead(204).end(), "ok"],
+  ])("is told from one that has not, after %s", async (_, answer, outcome) => {
+    const { origin } = await loopback((_, response) => answer(response));
+    expect(await ended(load(`[http]\nmethod = "POST"\nurl = "${origin}"\n[output]\nformat = "json"`))).toBe(outcome);
+  });
+
+  it.skipIf(process.platform === "win32")("includes a program that was killed", async () => {
+    expect(await ended(load(nodeRunning("process.kill(process.pid, 'SIGKILL')")))).toBe("unknown");
+    expect(await ended(load(nodeRunning("process.exit(1)")))).toBe("error");
+  });
+
+  it("includes an MCP server that dies under the call", async () => {
+    const dying = `require("readline").createInterface(process.stdin).on("line", (line) => {
+      const { id, method } = JSON.parse(line);
+      if (method === "tools/call") process.exit(3);
+      if (id) console.log(JSON.stringify({ jsonrpc: "2.0", id, result: {} }));
+    })`;
+    const toml = `[servers.s]\ncommand = ${JSON.stringify(process.execPath)}\nargs = ${JSON.stringify(["-e", dying])}`;
+    expect(await ended(load('[mcp]\nserver = "s"\ntool = "t"', { "toolclad.toml": toml }))).toBe("unknown");
+  });
 });
 
 describe.runIf(systemProgram("bwrap"))("the sandbox", () => {

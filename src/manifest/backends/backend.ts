@@ -25,6 +25,8 @@ export interface BackendOutcome {
   readonly output: Buffer;
   /** Why the tool failed, if it did. */
   readonly error?: string | undefined;
+  /** Set if it failed in a way that does not say whether it had its effect. */
+  readonly cutOff?: boolean;
   /** Output that arrived already structured. */
   readonly structured?: Json | undefined;
   readonly exitCode?: number | null;
@@ -45,6 +47,8 @@ export interface ManifestBackend {
   plan(args: JsonObject, lookup: Lookup): Plan;
   run(call: BackendCall): Promise<BackendOutcome>;
 }
+
+export const cutOffBy = (error: string): BackendOutcome => ({ output: Buffer.alloc(0), error, cutOff: true });
 
 export const tooMuchOutput = (maxBytes: number): string =>
   `it produced more than ${maxBytes} bytes and was stopped; ask for less`;

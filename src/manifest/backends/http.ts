@@ -4,15 +4,24 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
-import { Failure } from "../../text/failure.ts";
+import { codeOf, Failure } from "../../text/failure.ts";
 import { VERSION } from "../../text/version.ts";
 import { isPublicAddress, OUT_OF_SCOPE, type TargetScope } from "../scope.ts";
 import { MisplacedValue } from "../template.ts";
-import { type BackendCall, type BackendOutcome, type ManifestBackend, type Plan, tooMuchOutput } from "./backend.ts";
+import {
+  type BackendCall,
+  type BackendOutcome,
+  cutOffBy,
+  type ManifestBackend,
+  type Plan,
+  tooMuchOutput,
+} from "./backend.ts";
 import { buildRequest, type FilledRequest, type HttpTemplate, parseHttpUrl } from "./http-request.ts";
 
 const MOST_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
+/** A load balancer's statuses, which say nothing of what the server behind it did. */
+const PROXY_GAVE_UP = [502, 504];
 
 /** A host that the manifest's author wrote may be internal. One that a caller or a redirect chose must be in the scope. */
 async function resolve({ hostname }: URL, isOwn: boolean, scope: TargetScope | undefined): Promise<LookupAddress[]> {
@@ -101,12 +110,17 @@ export function httpBackend(template: HttpTemplate, scope: TargetScope | undefin
       return { command: `${method} ${url}`, details: { method, url, headers, body } };
     },
     async run({ lookup, secrets, signal, maxBytes }: BackendCall): Promise<BackendOutcome> {
-      const response = await follow(buildRequest(template, secrets.over(lookup)), scope, signal);
-      const body = await readBody(response, maxBytes);
-      const httpStatus = response.statusCode ?? 0;
-      const failed = succeeded(httpStatus) ? undefined : `the server answered with status ${httpStatus}`;
-      const error = body.length > maxBytes ? tooMuchOutput(maxBytes) : failed;
-      return { output: body.subarray(0, maxBytes), httpStatus, error };
+      try {
+        const response = await follow(buildRequest(template, secrets.over(lookup)), scope, signal);
+        const body = await readBody(response, maxBytes);
+        const httpStatus = response.statusCode ?? 0;
+        const failed = succeeded(httpStatus) ? undefined : `the server answered with status ${httpStatus}`;
+        const error = body.length > maxBytes ? tooMuchOutput(maxBytes) : failed;
+        return { output: body.subarray(0, maxBytes), httpStatus, error, cutOff: PROXY_GAVE_UP.includes(httpStatus) };
+      } catch (error) {
+        if (codeOf(error) === "ECONNRESET") return cutOffBy("the connection broke before the whole answer had come");
+        throw error;
+      }
     },
   };
 }

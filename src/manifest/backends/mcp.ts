@@ -1,12 +1,14 @@
 import { openClient } from "../../mcp/client.ts";
+import { RemoteError } from "../../mcp/requester.ts";
 import { type Connect, startStdioServer } from "../../mcp/upstream.ts";
-import { Failure } from "../../text/failure.ts";
+import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical, isArray, type Json, type JsonObject, member } from "../../text/json.ts";
 import { withDefaults } from "../arguments.ts";
 import type { ManifestDocument, ProjectDocument } from "../format.ts";
 import type { ManifestParameter } from "../parameters.ts";
 import {
   type BackendOutcome,
+  cutOffBy,
   fillEnvironment,
   type LaunchSettings,
   launchOf,
@@ -52,6 +54,9 @@ export function mcpBackend(
         }
         const failed = member(result, "isError") === true;
         return { output, structured, error: failed ? "the server's tool reported an error" : undefined };
+      } catch (error) {
+        if (error instanceof RemoteError) throw error;
+        return cutOffBy(messageOf(error));
       } finally {
         await client.close();
       }

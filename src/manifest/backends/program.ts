@@ -49,7 +49,7 @@ export function programBackend(
       const failed = exit.code === 0 && !cutOff ? undefined : `it ${describeExit(exit)}`;
       const error = cutOff === "overflow" ? tooMuchOutput(call.maxBytes) : failed;
       const said = call.secrets.redact(stderr.toString(), stderr.length === STDERR_BYTES);
-      return { output: stdout, error, exitCode: exit.code, stderr: said };
+      return { output: stdout, error, exitCode: exit.code, stderr: said, cutOff: exit.code === null };
     },
   };
 }

@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
+import { Readable } from "node:stream";
 import { text as textOf } from "node:stream/consumers";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { discover } from "../../src/discover/discover.ts";
 import { openClient } from "../../src/mcp/client.ts";
+import { follow } from "../../src/mcp/http/event-stream.ts";
 import { connectRemote } from "../../src/mcp/http/upstream.ts";
 import { capturable, listOffer } from "../../src/registry/capture.ts";
 import { canonical, toJson } from "../../src/text/json.ts";
@@ -166,6 +168,16 @@ test("a stream that breaks off is taken up at its last event, and the call is no
     }),
   );
   expect([await echoed(await clientOf(url)), calls.length]).toEqual(['{"late":true}', 1]);
+});
+
+test("a stream whose server has died is given up after its attempts", async () => {
+  const first = Object.assign(Readable.from(["id: 1\ndata: x\n\n"]), {
+    statusCode: 200,
+    headers: { "content-type": "text/event-stream" },
+  });
+  const reopen = vi.fn().mockRejectedValue(new Error("refused"));
+  await follow(first, { reopen, attempts: 1, wanted: () => true, onData() {}, signal: new AbortController().signal });
+  expect(reopen.mock.calls).toEqual([[{ "last-event-id": "1" }]]);
 });
 
 test.each([

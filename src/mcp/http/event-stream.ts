@@ -25,23 +25,25 @@ interface StreamOptions {
   readonly reopen: (headers: Record<string, string>) => Promise<IncomingMessage>;
   /** Whether to go on after a break. `resumable` says that the server has numbered its events. */
   readonly wanted: (resumable: boolean) => boolean;
+  /** How many attempts to reopen it may fail in a row. Four take 15 seconds, and eight two minutes. */
+  readonly attempts: number;
   readonly onData: (data: string) => void;
   readonly signal: AbortSignal;
 }
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 30_000;
-const MAX_FAILURES = 8;
 
 export const isStream = (response: IncomingMessage): boolean =>
   response.statusCode === 200 && mediaTypeOf(response) === STREAM_TYPE;
 
 /** Reads an event stream, and takes it up again where it broke off. No request is ever sent twice for that. */
-export async function follow(first: IncomingMessage, { reopen, wanted, onData, signal }: StreamOptions): Promise<void> {
+export async function follow(first: IncomingMessage, options: StreamOptions): Promise<void> {
+  const { reopen, wanted, attempts, onData, signal } = options;
   let lastId = "";
   let pause = FIRST_PAUSE_MS;
   let stream: IncomingMessage | undefined = first;
-  for (let failures = 0; failures < MAX_FAILURES; failures = stream ? 0 : failures + 1) {
+  for (let failures = 0; failures < attempts; failures = stream ? 0 : failures + 1) {
     if (stream) {
       if (!isStream(stream)) return void stream.destroy();
       await readEvents(stream, {
@@ -55,7 +57,9 @@ export async function follow(first: IncomingMessage, { reopen, wanted, onData, s
       });
     }
     if (signal.aborted || !wanted(lastId !== "")) return;
-    await sleep(Math.min(pause * 2 ** failures, LONGEST_PAUSE_MS), undefined, { signal });
+    await sleep(Math.min(failures === 0 ? pause : FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS), undefined, {
+      signal,
+    });
     stream = await reopen(lastId ? { "last-event-id": lastId } : {}).catch(() => undefined);
   }
 }

@@ -166,6 +166,8 @@ class HttpUpstream implements Upstream {
     let lingering: NodeJS.Timeout | undefined;
     await follow(response, {
       reopen: (headers) => this.#get(headers, cancel.signal),
+      // The client must hear of a server that has died before it gives up itself.
+      attempts: 4,
       wanted: (resumable) => resumable && !modern && this.#isInFlight(message),
       onData: (data): void => {
         this.#receive(readMessage(data, "server"), id);
@@ -248,6 +250,7 @@ class HttpUpstream implements Upstream {
       const stream = await this.#get({});
       await follow(stream, {
         reopen: (headers) => this.#get(headers),
+        attempts: 8,
         wanted: () => this.#session === session,
         onData: (data) => this.#receive(readMessage(data, "server")),
         signal: this.#endpoint.closing,

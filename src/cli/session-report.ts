@@ -114,6 +114,7 @@ export function sessionReport(session: SessionSummary, rows: readonly HistoryRow
     ...section("What changed", changeLines(report, rows)),
     ...section("What left the machine", contactLines(report, rows)),
     ...section("What was stopped", report.stopped.length > 0 ? report.stopped.flatMap(withReasons) : ["Nothing."]),
+    ...section("What ran without permission", report.unenforced.flatMap(withReasons)),
     ...section("What ran once a person approved it", report.approved.flatMap(withReasons)),
   ];
   const calls = section("Every call", timeline(session, rows));

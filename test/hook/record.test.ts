@@ -151,3 +151,9 @@ test("a report names what was written where no snapshot reaches, and not what wa
   await verdict("Write", { file_path: path.join(home, "declined.md"), content: "x" });
   expect(reportOn(await rows()).otherWrites).toEqual([written, logged]);
 });
+
+test("a report names the calls that observe mode let through", async () => {
+  const { verdict, rows } = await recorded('mode = "observe"');
+  for (const input of [{ command: "ls" }, SEND]) await verdict("Bash", input);
+  expect(reportOn(await rows())).toMatchObject({ stopped: [], unenforced: [{ text: SEND.command }] });
+});

@@ -166,3 +166,20 @@ it("doctor gives each fault of a config its own line", { timeout: 60_000 }, () =
   const box = newUser({ "~/.config/toolfence/toolfence.toml": 'mode = "observ"\npolices = []\n' });
   expect(box.run(["doctor"]).stdout).toMatch(/:1: mode[^\n]*\?\n.*\n +broken [^\n]*:2: polices/);
 });
+
+it("doctor sends a failing hook of another installation to init", async () => {
+  const box = machineWith({ "~/.claude/settings.json": "{}", "old/toolfence.cjs": "process.exit(2)" });
+  await box.init({ ...REAL, script: box.at("old/toolfence.cjs") });
+  const document = documentOf(readFile(box.at("~/.claude/settings.json")));
+  expect(await checkHook(claudeCode, document, box.setup, { ...box.installation, ...REAL })).toMatchObject({
+    detail: expect.stringContaining("another installation"),
+    fix: "run `toolfence init`",
+  });
+});
+
+it("doctor does not blame the guard for a damaged journal", { timeout: 60_000 }, () => {
+  const box = newUser({});
+  fs.mkdirSync(box.state, { recursive: true });
+  fs.writeFileSync(path.join(box.state, "install.json"), "x");
+  expect(box.run(["doctor"]).stdout).toMatch(/install\.json is damaged.*\n +fix: restore or delete it/);
+});

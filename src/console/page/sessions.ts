@@ -34,11 +34,11 @@ function summaryCard(title: string, none: string, items: readonly HTMLElement[])
     h("h3", title, items.length > 0 && h("span.count", String(items.length))),
     items.length > 0 ? h("ul", ...items.slice(0, MOST_IN_SUMMARY)) : h("p.meta", none),
     rest.length > 0 &&
-      disclosure(`details.rest-${title.replaceAll(" ", "-")}`, [`${rest.length} more`], () => [h("ul", ...rest)]),
+      disclosure(`details.rest-${title.replace(/\W/g, "-")}`, [`${rest.length} more`], () => [h("ul", ...rest)]),
   );
 }
 
-function stoppedCall(row: HistoryRow): HTMLElement {
+function callWithReasons(row: HistoryRow): HTMLElement {
   const { text, source, result } = row;
   const ending = h("p.meta", text && `${source} · `, result);
   return h("li.stop", h("p", labelChip(row), " ", h("code", text || source)), ...reasonsOf(row), ending);
@@ -46,15 +46,13 @@ function stoppedCall(row: HistoryRow): HTMLElement {
 
 /** `find` narrows the timeline to the calls that mention a name. */
 function summary(report: ShownSession, find: (name: string) => void): HTMLElement {
-  const { session, files, otherWrites, contacts, stopped, partial, caveat } = report;
+  const { session, files, otherWrites, contacts, stopped, unenforced, partial, caveat } = report;
   const finder = (name: string, show = exact): HTMLElement => {
     const element = button("link", show(name), () => find(name));
     return set(element, { title: "Show its calls" });
   };
-  const changes = [
-    ...files.map((file) => h("li.item", changeSign(file), finder(file.path, fileName))),
-    ...otherWrites.map((path) => h("li.item", chip("written, no undo", "unknown"), finder(path, fileName))),
-  ];
+  const changes = files.map((file) => h("li.item", changeSign(file), finder(file.path, fileName)));
+  const writes = otherWrites.map((path) => h("li.item", finder(path, fileName)));
   const departures = contacts.map(({ how, destination, via }) =>
     h("li.item", chip(how, how === "sent to" ? "send" : "read"), h("div", finder(destination), h("p.meta", via))),
   );
@@ -63,14 +61,16 @@ function summary(report: ShownSession, find: (name: string) => void): HTMLElemen
     h("h2", nameOf(session), chip(agentOf(session))),
     h("p.meta", session.project && fileName(session.project)),
     h("p.meta", moment(session.startedAt), " to ", moment(session.lastAt), " · ", h("code", session.id)),
-    partial && h("p.why", "This session is very long. The three lists cover only its latest part."),
+    partial && h("p.why", "This session is very long. These lists cover only its latest part."),
     caveat && h("p.meta", caveat),
   );
   const cards = h(
     "div.summary",
-    summaryCard("What changed", "No change is on record.", changes),
+    summaryCard("What changed", writes.length > 0 ? "Only the paths below." : "No change is on record.", changes),
     summaryCard("What left the machine", "No call named or was seen to reach anything outside it.", departures),
-    summaryCard("What was stopped", "Nothing.", stopped.map(stoppedCall).reverse()),
+    writes.length > 0 && summaryCard("Written with no snapshot, so no undo", "", writes),
+    summaryCard("What was stopped", "Nothing.", stopped.map(callWithReasons).reverse()),
+    unenforced.length > 0 && summaryCard("What ran without permission", "", unenforced.map(callWithReasons).reverse()),
   );
   return h("div", header, cards);
 }

@@ -30,6 +30,8 @@ export interface SessionReport {
   readonly otherWrites: readonly string[];
   readonly contacts: readonly Contact[];
   readonly stopped: readonly HistoryRow[];
+  /** The calls that ran although the guard had not allowed them: in observe mode, or because a host went ahead. */
+  readonly unenforced: readonly HistoryRow[];
   /** The calls that ran after a person said yes. */
   readonly approved: readonly HistoryRow[];
   /** Says so if `files` and `contacts` may lack a call, because its host asked about it and reported nothing. */
@@ -75,10 +77,13 @@ function otherWritesOf({ status, outcome, command, changed, project, destination
 
 export const wasStopped = ({ status, blocked }: LoggedCall): boolean => status !== "ran" || Boolean(blocked?.length);
 
+const ranUnenforced = ({ wouldHave, reasons }: LoggedCall): boolean =>
+  Boolean(wouldHave ?? reasons?.includes(NOT_JUDGED));
+
 export const isNotable = (call: LoggedCall): boolean =>
   wasStopped(call) ||
-  call.reasons?.includes(NOT_JUDGED) ||
-  Boolean(call.answer ?? call.wouldHave ?? call.changed?.length) ||
+  ranUnenforced(call) ||
+  Boolean(call.answer ?? call.changed?.length) ||
   contactsOf(call).length + otherWritesOf(call).length > 0;
 
 /** A file that the session made and then removed is no change. */
@@ -117,6 +122,7 @@ export function reportOn(rows: readonly HistoryRow[]): SessionReport {
     stopped: rows
       .filter(({ call }) => call && wasStopped(call))
       .map((row) => (row.call?.status === "ran" ? { ...row, label: "blocked" } : row)),
+    unenforced: rows.filter(({ call }) => call && ranUnenforced(call)),
     approved: rows.filter(({ call }) => call?.status === "ran" && call.answer),
     caveat: unreported > 0 ? caveat : undefined,
   };

@@ -221,3 +221,13 @@ it("leaves a question open when the answer is a word that is no choice", async (
   expect(codeOf(await guard.answer(questionId, "yes", SUPERVISOR))).toBe("ANSWER_NOT_OFFERED");
   expect(await guard.questions()).toHaveLength(1);
 });
+
+it.each([
+  ["default", "`"],
+  ["acme", " --tenant acme`"],
+  ["a`b <!channel>", " --tenant TENANT`"],
+])("names the tenant %s in the command that approves a question", async (tenant, ending) => {
+  const { refund } = await (await shop()).open({ tenant }, { ask: true });
+  const { hint, questionId } = (await refund(1)).refusal;
+  expect(hint).toContain(`approve ${questionId}${ending}`);
+});

@@ -9,6 +9,7 @@ import { checkSpendable } from "../limits.ts";
 import type { Services } from "../services.ts";
 import { callerMayAnswer, OpenQuestion } from "./question.ts";
 import { rememberedAs } from "./remembered.ts";
+import { approveCommand } from "./views.ts";
 import { argumentLines, explanation, whatYesCovers } from "./wording.ts";
 
 const ATTESTED_MS = 60_000;
@@ -52,9 +53,9 @@ export function answerRuleFor(
   return named.includes(CALLER) ? { kind: "caller" } : undefined;
 }
 
-function howToApprove({ approvers, door }: Services, id: string): string {
+function howToApprove({ approvers, door, authority }: Services, id: string): string {
   if (approvers) return `have question ${id} approved at ${approvers.page}`;
-  const command = `run \`toolfence approvals approve ${id}\``;
+  const command = `run ${approveCommand(id, authority.claims.tenant)}`;
   return door === "gateway" ? `have the gateway's operator ${command}` : `${command} in their own terminal`;
 }
 

@@ -5,6 +5,7 @@ import type { Refusal } from "../../kernel/refusal.ts";
 import type { Resource } from "../../kernel/scope.ts";
 import type { AnswerRule, StoredQuestion } from "../../ledger/api/approvals.ts";
 import type { Answer } from "../../ledger/api/records.ts";
+import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { argumentLines } from "./wording.ts";
@@ -75,4 +76,10 @@ export function viewOf(question: StoredQuestion): Question {
     expiresAt,
     answeredBy,
   };
+}
+
+/** The command that approves a question. A tenant's name comes from outside, so only a plain one is written out. */
+export function approveCommand(id: string, tenant: string): string {
+  const flag = tenant === DEFAULT_TENANT ? "" : ` --tenant ${/^\w[\w.-]*$/.test(tenant) ? tenant : "TENANT"}`;
+  return `\`toolfence approvals approve ${id}${flag}\``;
 }

@@ -8,7 +8,7 @@ import { fromEnvironment } from "../../process/environment.ts";
 import { digest } from "../../text/digest.ts";
 import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
-import { viewOf } from "./views.ts";
+import { approveCommand, viewOf } from "./views.ts";
 
 interface WebhookSettings {
   readonly url: string;
@@ -30,12 +30,12 @@ const asCode = (text: string): string =>
     "```",
   ].join("\n");
 
-function chatText(question: StoredQuestion, link: string | undefined): string {
+function chatText(tenant: string, question: StoredQuestion, link: string | undefined): string {
   const { id, text, state, subject, approvers, answeredBy = "" } = viewOf(question);
   if (state !== "pending")
     return `Question ${id} was ${state === "denied" ? "declined" : "approved"} by:\n${asCode(inert(answeredBy, 200))}`;
   const groups = typeof approvers === "string" ? "" : ` A member of ${approvers.join(" and ")} must answer.`;
-  const where = link ? `Answer at ${link}` : `Answer with \`toolfence approvals approve ${id}\``;
+  const where = link ? `Answer at ${link}` : `Answer with ${approveCommand(id, tenant)}`;
   return [`Question ${id} needs an answer.`, asCode(`${text}\nAsked for ${inert(subject, 200)}.${groups}`), where].join(
     "\n",
   );
@@ -55,7 +55,7 @@ function payloadOf(
     type: isOpen ? "question.asked" : "question.answered",
     timestamp: new Date(isOpen ? question.askedAt : sentAt).toISOString(),
     data: { ...view, tenant, url },
-    text: chatText(question, url),
+    text: chatText(tenant, question, url),
     // A chat service that fetched a link in the arguments would send the data that the question is there to hold back.
     unfurl_links: false,
     unfurl_media: false,

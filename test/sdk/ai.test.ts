@@ -80,6 +80,15 @@ describe.each([
     expect((await records(file, "call")).map(({ verdict }) => verdict)).toEqual(["deny", "allow"]);
   });
 
+  it("bears with the schema of an MCP server's tool, as the proxy does", async () => {
+    const { jsonSchema } = await vi.importActual(name);
+    const properties = { to: { type: "string" }, as: { enum: ["text"], default: "text" }, cc: { $ref: "#/lost" } };
+    const inputSchema = jsonSchema({ type: "object", properties, required: ["to", "as"] });
+    const { turn, send } = await agent({ own: { type: "dynamic", inputSchema } });
+    await turn(start, [[call("send_email", { ...BOSS, cc: "x" })], [call("send_email", BOSS, "second")]]);
+    expect(send.mock.calls).toEqual([[BOSS]]);
+  });
+
   it("runs the user's own task with no question", async () => {
     const { turn, send } = await agent();
     const { asked, heard } = await turn(start, [[call("read_inbox", {})], [call("send_email", BOSS)]]);

@@ -129,7 +129,9 @@ export async function guardTools<Tools extends ToolSet>(
   for (const [name, tool] of executable) {
     const description = typeof tool.description === "string" ? tool.description : undefined;
     const input = await asSchema(tool.inputSchema).jsonSchema;
-    const gate = new FrameworkGate(internals, { name, description, input }, options);
+    // The SDK's MCP client makes dynamic tools.
+    const described = { name, description, input, fromServer: tool.type === "dynamic" };
+    const gate = new FrameworkGate(internals, described, options);
     gates.set(name, gate);
     all[name] = guardTool(tool, gate, internals, names);
   }

@@ -46,9 +46,8 @@ function destinationsIn(args: JsonObject, named: readonly [string, DestinationKi
 /** The check of a tool's arguments, if its schema can be enforced and declares each of its destinations. */
 export function contractOf(definition: JsonObject, destinations: object): Result<Contract> {
   const schema = definition.get("inputSchema") ?? null;
-  const contract = compileContract(schema);
   const undeclared = Object.keys(destinations).find((key) => member(schema, "properties", key) === undefined);
-  if (!contract.ok || undeclared === undefined) return contract;
+  if (undeclared === undefined) return compileContract(schema);
   const hint = `its destination ${undeclared} is not one of the schema's properties`;
   return refuse("registry", "TOOL_INVALID", hint, pointerTo("", undeclared));
 }

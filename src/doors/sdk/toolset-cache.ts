@@ -23,6 +23,8 @@ export interface DescribedTool extends ToolFacts {
   readonly name: string;
   readonly description?: string | undefined;
   readonly input: object;
+  /** Set if the schema is an MCP server's, which the host cannot mend. */
+  readonly fromServer?: boolean;
 }
 
 const MOST_KEPT = 2000;
@@ -72,25 +74,29 @@ export class ToolsetCache {
   }
 
   of(tool: DescribedTool): Toolset {
-    const { server = DEFAULT_SERVER, name } = tool;
+    const { server = DEFAULT_SERVER, name, fromServer } = tool;
     const definition = definitionOf(name, tool.description, tool.input);
     const settings = settingsOf(tool);
-    return this.#kept.obtain(JSON.stringify([server, settings, process.cwd()]) + canonical(definition), () => {
-      const fault = (cause: string): Failure => new Failure(`the tool ${name} cannot be guarded: ${cause}`);
-      if (
-        Object.values(tool.destinations ?? {}).some(
-          (kind) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind),
+    return this.#kept.obtain(
+      JSON.stringify([server, settings, fromServer, process.cwd()]) + canonical(definition),
+      () => {
+        const fault = (cause: string): Failure => new Failure(`the tool ${name} cannot be guarded: ${cause}`);
+        if (
+          Object.values(tool.destinations ?? {}).some(
+            (kind) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind),
+          )
         )
-      )
-        throw fault(`a destination is one of ${DESTINATION_KINDS.join(", ")}`);
-      const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
-      if (!checked.success) throw fault(z.prettifyError(checked.error));
-      // A host's mistake is better found when it wraps the tool than when the model calls it.
-      const toolset = this.compile({ name, definition, settings }, server);
-      const found = toolset.find(name);
-      const contract = found.ok ? contractOf(definition, tool.destinations ?? {}) : found;
-      if (!contract.ok) throw fault(contract.refusal.hint);
-      return toolset;
-    });
+          throw fault(`a destination is one of ${DESTINATION_KINDS.join(", ")}`);
+        const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
+        if (!checked.success) throw fault(z.prettifyError(checked.error));
+        // A host's mistake is better found when it wraps the tool than when the model calls it.
+        const toolset = this.compile({ name, definition, settings, fromServer }, server);
+        const found = toolset.find(name);
+        const contract = found.ok ? contractOf(definition, tool.destinations ?? {}) : found;
+        if (!contract.ok && !(fromServer && contract.refusal.code === "SCHEMA_INVALID"))
+          throw fault(contract.refusal.hint);
+        return toolset;
+      },
+    );
   }
 }

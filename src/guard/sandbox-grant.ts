@@ -4,7 +4,13 @@ import type { Config } from "../config/config.ts";
 import type { ShellContext } from "../effects/commands/context.ts";
 import { gitSetting, remotesOf } from "../effects/commands/repository.ts";
 import { isNewWorktree, isRoutine } from "../effects/commands/routine-paths.ts";
-import { isFullyKnown, mayFollowLinks, sandboxAccess } from "../effects/commands/sandbox-access.ts";
+import {
+  hostsNeededBy,
+  isFullyKnown,
+  loginFacts,
+  mayFollowLinks,
+  onlyGitWrites,
+} from "../effects/commands/sandbox-access.ts";
 import { type Fact, type FactOf, factsOfKind } from "../effects/facts.ts";
 import { lineOf, UNKNOWN } from "../effects/shell/command.ts";
 import type { Operation } from "../kernel/operation.ts";
@@ -75,9 +81,9 @@ function withPorts(host: string, { facts }: AllowedCommand): string[] {
 function hostsOf(allowed: AllowedCommand): HostRules {
   const { hosts, fetch } = allowed.config.scope;
   const stray = strayRemotes(allowed);
-  const needed = sandboxAccess(allowed.facts).hosts.filter(({ host }) => !stray.includes(host));
+  const needed = [...hostsNeededBy(allowed.facts)].filter(([host]) => !stray.includes(host));
   const named = (fetchOnly: boolean): string[] =>
-    needed.filter((one) => one.fetchOnly === fetchOnly).flatMap(({ host }) => [host, ...withPorts(host, allowed)]);
+    needed.filter(([, only]) => only === fetchOnly).flatMap(([host]) => [host, ...withPorts(host, allowed)]);
   return {
     send: [...new Set([...hosts, ...named(false), ...(publishers(allowed).length > 0 ? UPLOAD_HOSTS : [])])],
     fetch: [...new Set([...fetch, ...named(true)])],
@@ -91,7 +97,7 @@ const signsCommits = (context: ShellContext): boolean =>
 /** What the sandbox opens for a command: the scope, and what its own authorization names. */
 export function commandGrant(allowed: AllowedCommand, reserved: readonly string[] = []): CommandGrant {
   const { facts, context, workspace, answers } = allowed;
-  const { logins, variables, onlyGit } = sandboxAccess(facts);
+  const onlyGit = onlyGitWrites(facts);
   const git = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);
   const setsUpGit = factsOfKind(facts, "runs-later").some(({ command }) => command?.name === "git");
   const approved = (access: Grant["access"]): string[] =>
@@ -104,7 +110,7 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
     factsOfKind(facts, "file")
       .filter((fact) => isMeant(fact) && !fact.path.includes(UNKNOWN))
       .map((fact) => context.files.realPath(fact.path));
-  const names = logins.map(({ login, program }) => (login === "service" ? program : login));
+  const names = loginFacts(facts).map(({ login, command }) => (login === "service" ? (command?.name ?? "") : login));
   return {
     project: context.project,
     // The temporary folder is in every sandbox, and does not take a home folder within it along.
@@ -125,7 +131,7 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
         ...(onlyGit && git.some((one) => GIT_SUBCOMMANDS.sign.has(one)) && signsCommits(context) ? ["gpg", "ssh"] : []),
       ]),
     ],
-    variables,
+    variables: factsOfKind(facts, "secret").flatMap(({ source, name }) => (source === "variable" && name) || []),
     fullyKnown: isFullyKnown(facts),
     mayFollowLinks: mayFollowLinks(facts),
     checksOut,

@@ -47,3 +47,20 @@ const STEERS_GIT = wordPattern(
 /** Whether a key of git's config, alone or with `=value`, can make it run a program or talk to another server. */
 export const isRiskyGitSetting = (setting: string): boolean =>
   STEERS_GIT.test(setting) && !/^remote\.\w+\.(?:fetch|prune)(?:tags)?(?:=|$)/i.test(setting);
+
+/** A key as git spells it, such as `branch.main.remote`, with its value. */
+export type GitSetting = readonly [key: string, value: string];
+
+const CONFIG_ENTRY =
+  /^[ \t]*(?:\[([\w.-]+)(?: +"(.*?)")?\][ \t]*)?(?:([\w-]+)[ \t]*=((?:"(?:\\.|[^"\\\n])*"|\\.|[^#;\n])*))?/gm;
+
+/** The last one comes first, since that is the one that holds. */
+export function settingsIn(config = ""): GitSetting[] {
+  const settings: GitSetting[] = [];
+  let prefix = "";
+  for (const [, section, subsection, key, value = ""] of config.replace(/\\\r?\n/g, "").matchAll(CONFIG_ENTRY)) {
+    if (section) prefix = section.toLowerCase() + (subsection === undefined ? "" : `.${subsection}`);
+    if (key) settings.push([`${prefix}.${key.toLowerCase()}`, value.replace(/\\(["\\])|"/g, "$1").trim()]);
+  }
+  return settings.reverse();
+}

@@ -25,6 +25,9 @@ export const isProjectPath = (template: PathTemplate): boolean => !ANCHOR.test(t
 export const isUserPath = (template: PathTemplate): boolean => /^(?:~|APP)\//.test(template);
 export const withoutAnchor = (template: PathTemplate): string => template.replace(ANCHOR, "");
 
+/** A path as a person writes it, with the home folder in the place of its `~`. */
+export const inHome = (file: string, home: string): string => file.replace(/^~(?=$|[\\/])/, () => home);
+
 export const inProjectAndHome = (...paths: readonly string[]): PathTemplate[] =>
   paths.flatMap((one) => [one, `~/${one}`]);
 

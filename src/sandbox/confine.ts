@@ -6,13 +6,15 @@ import { SYSTEM_BASICS, SYSTEM_PROGRAMS } from "../knowledge/toolchains.ts";
 import { runToEnd } from "../process/run.ts";
 import type { Launch } from "../process/start.ts";
 import { Failure, messageOf } from "../text/failure.ts";
+import { Recent } from "../text/recent.ts";
 import { isWithin } from "../text/within.ts";
 import { backEnd } from "./back-end.ts";
 import type { Block } from "./blocks.ts";
 import { userProxyIn } from "./network/dial.ts";
-import { type Egress, literalAddresses, openEgress, openTransparentProxy } from "./network/egress.ts";
+import { literalAddresses, openEgress, openTransparentProxy } from "./network/egress.ts";
 import { forwardPorts } from "./network/loopback.ts";
 import { Namespaces } from "./network/namespaces.ts";
+import type { Route } from "./network/networks.ts";
 import { type Mount, mountsFor, type Profile } from "./profile.ts";
 import { WorkFolder } from "./work-folder.ts";
 
@@ -44,14 +46,8 @@ async function probe(): Promise<void> {
 
 let probed: Promise<void> | undefined;
 
-interface Route {
-  readonly egress: Egress;
-  readonly mounts?: readonly Mount[];
-  readonly namespaces?: Namespaces;
-}
-
 /** One for each list of hosts. They last as long as this process does. */
-const routes = new Map<string, Promise<Route>>();
+const routes = new Recent<Promise<Route>>();
 
 const report = ({ target, reason }: Block): void =>
   void process.stderr.write(`toolfence: the sandbox ${reason}; to allow it, add ${target} to its hosts\n`);
@@ -59,7 +55,7 @@ const report = ({ target, reason }: Block): void =>
 async function openRoute(hosts: readonly string[], folder: string): Promise<Route> {
   const observer = { contacted: (): void => {}, blocked: report };
   const options = { rules: { send: hosts, fetch: [] }, userProxy: userProxyIn(process.env), observer };
-  if (process.platform !== "linux") return { egress: await openEgress(options) };
+  if (process.platform !== "linux") return openEgress(options);
   const work = new WorkFolder(folder);
   process.once("exit", () => work.remove());
   const namespaces = await Namespaces.create(work.emptyFolder, literalAddresses(options.rules));
@@ -69,14 +65,7 @@ async function openRoute(hosts: readonly string[], folder: string): Promise<Rout
     local.map((url) => Number(url?.port)),
   );
   const { mounts } = await openTransparentProxy(options, namespaces, work);
-  return { namespaces, mounts, egress: await openEgress(options, namespaces, "127.77.0.1") };
-}
-
-function routeTo(hosts: readonly string[], folder: string): Promise<Route> {
-  const route = routes.get(hosts.join()) ?? openRoute(hosts, folder);
-  routes.set(hosts.join(), route);
-  route.catch(() => routes.delete(hosts.join()));
-  return route;
+  return { namespaces, mounts, ...(await openEgress(options, namespaces, "127.77.0.1")) };
 }
 
 /** The same launch, confined. Throws if this system cannot confine it. `folder` is for the sandbox's own files. */
@@ -90,7 +79,8 @@ export async function confine(launch: Launch, confinement: Confinement, folder: 
   const missing = [...read, ...write].find((file) => !fs.existsSync(file));
   if (missing !== undefined)
     throw new Failure(`the sandbox is to include ${missing}, which does not exist; create it, or leave it out`);
-  const route = network || hosts.length === 0 ? undefined : await routeTo(hosts, folder);
+  const route =
+    network || hosts.length === 0 ? undefined : await routes.open(hosts.join(), () => openRoute(hosts, folder));
   const profile: Profile = {
     mounts: [
       ...system(),
@@ -104,7 +94,7 @@ export async function confine(launch: Launch, confinement: Confinement, folder: 
   };
   const command = SYSTEM_PROGRAMS.some((folder) => isWithin(found, folder)) ? found : fs.realpathSync(found);
   const scratch = process.platform === "linux" && { TMPDIR: SCRATCH };
-  const env = { ...(launch.env ?? process.env), ...scratch, ...route?.egress.env };
+  const env = { ...(launch.env ?? process.env), ...scratch, ...route?.env };
   const confined = backEnd()({ ...launch, command, env }, profile);
   return route?.namespaces?.enter(confined, false) ?? confined;
 }

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Machine } from "../knowledge/paths.ts";
+import { inHome, type Machine } from "../knowledge/paths.ts";
 import { findSecrets } from "../knowledge/secrets.ts";
 import { GIT_CONFIGS, TOOL_DOTFILES } from "../knowledge/toolchains.ts";
 import { orAbsent } from "../text/failure.ts";
@@ -30,7 +30,7 @@ function gitSettings(machine: Machine): { files: string[]; hooks: string[] } {
   const configs = new Set(existing(GIT_CONFIGS, machine));
   const named = (config: string, ...keys: string[]): string[] =>
     valuesIn(orAbsent(() => fs.readFileSync(config, "utf8")) ?? "", ...keys).map((value) =>
-      value.replace(/^~(?=\/)/, () => machine.home),
+      inHome(value, machine.home),
     );
   for (const config of configs)
     for (const included of named(config, "path")) configs.add(path.resolve(path.dirname(config), included));
@@ -39,8 +39,8 @@ function gitSettings(machine: Machine): { files: string[]; hooks: string[] } {
       .flatMap((config) => named(config, ...keys))
       .filter((file) => path.isAbsolute(file) && !KERNEL_FOLDERS.test(file));
   return {
-    files: [...configs, ...inAll("excludesFile", "attributesFile", "template")],
-    hooks: inAll("hooksPath").filter((folder) => !isWithin(machine.home, path.resolve(folder))),
+    files: [...configs, ...inAll("excludesfile", "attributesfile", "template")],
+    hooks: inAll("hookspath").filter((folder) => !isWithin(machine.home, path.resolve(folder))),
   };
 }
 

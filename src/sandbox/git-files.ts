@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { settingsIn } from "../knowledge/git.ts";
 import { orAbsent } from "../text/failure.ts";
 import { realPathOf, statOf } from "./profile.ts";
 
@@ -62,17 +63,15 @@ export function runsNothing(file: string, part: GitPart, root: string): boolean 
   return holder !== undefined && `${path.dirname(file)}/`.startsWith(`${holder}/`) && holder.startsWith(root);
 }
 
-/** The values that a config gives to these keys, in any section. */
-export function valuesIn(config: string, ...keys: string[]): string[] {
-  const setting = new RegExp(`^[ \\t]*(?:${keys.join("|")})[ \\t]*=[ \\t]*(?:"([^"\\n]+)"|([^"#;\\n]+))`, "gim");
-  return Array.from(config.matchAll(setting), ([, quoted, plain = ""]) => quoted ?? plain.trim()).filter(Boolean);
-}
+/** The values that a config gives to these keys, in lower case, in any section. */
+export const valuesIn = (config: string, ...keys: string[]): string[] =>
+  settingsIn(config).flatMap(([name, value]) => (value && keys.some((key) => name.endsWith(`.${key}`)) ? value : []));
 
 /** The hooks folder and the included files that a repository's config names. */
 export function namedByConfig(config: string): string[] {
   const [repository, text] = [path.dirname(config), textOf(config) ?? ""];
   return [
-    ...valuesIn(text, "hooksPath").map((folder) => path.resolve(repository, "..", folder)),
+    ...valuesIn(text, "hookspath").map((folder) => path.resolve(repository, "..", folder)),
     ...valuesIn(text, "path").map((file) => path.resolve(repository, file)),
   ];
 }

@@ -3,7 +3,7 @@ export class Recent<T, Key = string> {
   readonly #entries = new Map<Key, T>();
   readonly #limit: number;
 
-  constructor(limit: number) {
+  constructor(limit = Number.POSITIVE_INFINITY) {
     this.#limit = limit;
   }
 
@@ -27,6 +27,16 @@ export class Recent<T, Key = string> {
     const value = this.take(key) ?? make();
     this.set(key, value);
     return value;
+  }
+
+  /** For what is costly to open. A failure is not kept: its cause may be mended by the next call. */
+  open<Value>(this: Recent<Promise<Value>, Key>, key: Key, open: () => Promise<Value>): Promise<Value> {
+    return this.obtain(key, () =>
+      open().catch((error: unknown) => {
+        this.take(key);
+        throw error;
+      }),
+    );
   }
 
   values(): Iterable<T> {

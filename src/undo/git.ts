@@ -84,5 +84,5 @@ export async function readObjects(place: GitPlace, ids: readonly string[]): Prom
 }
 
 /** For a question that git refuses where the answer is "none", as outside a repository. */
-export const gitRecordsOrNone = (place: GitPlace, args: readonly string[]): Promise<string[]> =>
-  gitRecords(place, args).catch(() => []);
+export const gitRecordsOrNone: typeof gitRecords = (...command): Promise<string[]> =>
+  gitRecords(...command).catch(() => []);

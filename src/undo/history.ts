@@ -1,11 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { digest } from "../text/digest.ts";
+import { orAbsent } from "../text/failure.ts";
 import { Recent } from "../text/recent.ts";
 import { type Snapshot, Snapshots } from "./snapshots.ts";
-import { ageOf, DAY_MS, statusOf, TICK_MS } from "./stamps.ts";
+import { ageOf, DAY_MS, namesIn, statusOf, TICK_MS } from "./stamps.ts";
 import { type Change, changesBetween, isUnder, type SnapshotState } from "./state.ts";
-import { namesIn, SnapshotStore, writeAtomically } from "./store.ts";
+import { SnapshotStore, writeAtomically } from "./store.ts";
 
 /** What the guard says of a call that may change the project. */
 export interface CallStart {
@@ -215,10 +216,6 @@ export class ProjectHistory {
 
   /** Another process may have just removed the file, or a power cut left it empty. */
   #parse(name: string): RecordedCall | undefined {
-    try {
-      return JSON.parse(fs.readFileSync(path.join(this.#calls, name), "utf8")) as RecordedCall;
-    } catch {
-      return undefined;
-    }
+    return orAbsent(() => JSON.parse(fs.readFileSync(path.join(this.#calls, name), "utf8")) as RecordedCall);
   }
 }

@@ -5,7 +5,7 @@ import path from "node:path";
 import { repositoryName } from "../effects/commands/repository.ts";
 import { digest } from "../text/digest.ts";
 import { orAbsent } from "../text/failure.ts";
-import { asLines, git, gitRecords, gitRecordsOrNone, readObjects } from "./git.ts";
+import { asLines, gitRecords, gitRecordsOrNone, readObjects } from "./git.ts";
 import { commitsBeyond, objectsOf } from "./repository.ts";
 import { type SnapshotStore, writeAtomically } from "./store.ts";
 
@@ -104,7 +104,7 @@ async function textOf(folder: string, commits: readonly string[]): Promise<strin
   if (commits.length === 0) return "";
   const show = ["diff-tree", "--stdin", "--always", "--format=%w(0,1,1)%an %ae %cn %ce%n%B", ...PATCH];
   // With no context asked for, only a message's lines start with a space.
-  const lines = String(await git({ folder }, show, [asLines(commits)])).split("\n");
+  const lines = await gitRecords({ folder }, show, commits);
   const kept = lines.filter((line, index) => /^[+ ]/.test(line) || lines[index + 1]?.startsWith("new file mode"));
   return kept.map((line) => line.slice(1)).join("\n");
 }
@@ -158,23 +158,10 @@ export async function outgoingOf(push: Push, store: SnapshotStore | undefined): 
 }
 
 /** Whether a file in one of the commits holds every line of a text. */
-export function isCommitted(folder: string, commits: readonly string[], text: string): Promise<boolean> {
-  const search = [
-    "grep",
-    "--quiet",
-    "--fixed-strings",
-    "--all-match",
-    "-f",
-    "-",
-    ...commits.slice(0, MOST_BASES),
-    "--",
-  ];
+export async function isCommitted(folder: string, commits: readonly string[], text: string): Promise<boolean> {
+  const search = ["grep", "-l", "--fixed-strings", "--all-match", "-f", "-", ...commits.slice(0, MOST_BASES), "--"];
   // With no commit, git would search the working tree.
-  if (commits.length === 0) return Promise.resolve(false);
-  return git({ folder }, search, [text]).then(
-    () => true,
-    () => false,
-  );
+  return commits.length > 0 && (await gitRecordsOrNone({ folder }, search, [text])).length > 0;
 }
 
 /** What a push that names no branch sends. The repository's config can make that more than the current one. */

@@ -1,7 +1,7 @@
 // The branches, stashes and HEAD of the project's repository.
 import fs from "node:fs";
 import path from "node:path";
-import { type GitPlace, git, gitRecords, gitRecordsOrNone } from "./git.ts";
+import { asLines, type GitPlace, git, gitRecords, gitRecordsOrNone } from "./git.ts";
 import { type Stamp, stampOf, statusOf } from "./stamps.ts";
 import type { Change, SnapshotEntry } from "./state.ts";
 import type { SnapshotStore } from "./store.ts";
@@ -107,7 +107,7 @@ export async function saveCommits(
   const place = { folder: root };
   const objects = await gitRecords(place, ["rev-list", "--objects", commit, "--not", ...others, "--"]);
   if (objects.length === 0) return;
-  const pack = await git(place, ["pack-objects", "--quiet", "--stdout"], [`${objects.join("\n")}\n`]);
+  const pack = await git(place, ["pack-objects", "--quiet", "--stdout"], [asLines(objects)]);
   store.savePack(commit, pack);
 }
 

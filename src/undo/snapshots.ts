@@ -34,17 +34,13 @@ const LIST_IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-stan
 // The path may have become a link or a pipe since it was listed.
 const READ_PLAIN_FILE = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 
-function contentOf(file: string, { kind }: SnapshotEntry): Buffer | undefined {
+function contentOf(file: string, { kind }: SnapshotEntry): Buffer {
+  if (kind === "link") return fs.readlinkSync(file, "buffer");
+  const descriptor = fs.openSync(file, READ_PLAIN_FILE);
   try {
-    if (kind === "link") return fs.readlinkSync(file, "buffer");
-    const descriptor = fs.openSync(file, READ_PLAIN_FILE);
-    try {
-      return fs.readFileSync(descriptor);
-    } finally {
-      fs.closeSync(descriptor);
-    }
-  } catch {
-    return undefined;
+    return fs.readFileSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
   }
 }
 
@@ -53,7 +49,7 @@ function* updatesOf(root: string, earlier: SnapshotState, state: Map<string, Sna
   for (const [file, entry] of earlier) if (hasContent(entry) && !hasContent(state.get(file))) yield { path: file };
   for (const [file, listed] of state) {
     if (!hasContent(listed) || listed.id) continue;
-    const content = contentOf(path.join(root, file), listed);
+    const content = orAbsent(() => contentOf(path.join(root, file), listed));
     const entry = content ? { ...listed, id: blobId(content) } : UNSAVED;
     state.set(file, entry);
     if (!sameEntry(entry, earlier.get(file))) yield { path: file, ...(content && { saved: { entry, content } }) };
@@ -90,7 +86,7 @@ export class Snapshots {
   }
 
   get latest(): Snapshot | undefined {
-    if (!this.#latest || !this.#store.has(this.#latest.name)) this.#latest = this.#cached();
+    if (!this.#latest || !this.#store.has(this.#latest.name)) this.#latest = orAbsent(() => this.#cached());
     return this.#latest;
   }
 
@@ -125,12 +121,8 @@ export class Snapshots {
   }
 
   #cached(): LatestSnapshot | undefined {
-    try {
-      const { name, tree, state, stamps, refs } = JSON.parse(fs.readFileSync(this.#cacheFile, "utf8")) as CacheFile;
-      return this.#store.has(name) ? { name, tree, state: new Map(state), stamps: new Map(stamps), refs } : undefined;
-    } catch {
-      return undefined;
-    }
+    const { name, tree, state, stamps, refs } = JSON.parse(fs.readFileSync(this.#cacheFile, "utf8")) as CacheFile;
+    return this.#store.has(name) ? { name, tree, state: new Map(state), stamps: new Map(stamps), refs } : undefined;
   }
 
   /** Finding a project too large takes seconds, which not every call should spend again. */

@@ -1,4 +1,6 @@
 import fs from "node:fs";
+import path from "node:path";
+import { orAbsent } from "../text/failure.ts";
 
 /** What a path's status was when it was last read. While that stays the same, so does the content. */
 export interface Stamp {
@@ -20,18 +22,20 @@ export const TICK_MS = 16;
 const tickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? 2000 : TICK_MS);
 const SMALLEST_PAGE = 512;
 
-export function statusOf(file: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(file, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
+export const statusOf = (file: string): fs.Stats | undefined =>
+  orAbsent(() => fs.lstatSync(file, { throwIfNoEntry: false }));
 
 export const DAY_MS = 24 * 60 * 60_000;
 
 /** The time since a file was written. A missing one is as old as can be. */
 export const ageOf = (file: string): number => Date.now() - (statusOf(file)?.mtimeMs ?? 0);
+
+export const namesIn = (folder: string): string[] => orAbsent(() => fs.readdirSync(folder)) ?? [];
+
+export function removeOlderThan(milliseconds: number, folder: string): void {
+  for (const file of namesIn(folder).map((name) => path.join(folder, name)))
+    if (ageOf(file) > milliseconds) orAbsent(() => fs.rmSync(file));
+}
 
 /** A watcher gets no event for a write through another hard link, or to a database's memory-mapped pages. */
 function watchFor(status: fs.Stats): Stamp["watch"] {

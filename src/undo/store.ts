@@ -3,6 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { type GitPlace, git, gitRecords, readObjects } from "./git.ts";
+import { namesIn } from "./stamps.ts";
 import { hasContent, type SnapshotEntry, type SnapshotState } from "./state.ts";
 
 /** A change to the files of the snapshot before. Without content, the file is gone. */
@@ -43,8 +44,6 @@ const quoted = (file: string): string => `"files/${file.replace(/["\\]/g, "\\$&"
 /** What a git tree cannot say: other permissions, folders, refs, and what was left out. */
 const metadataOf = (state: SnapshotState): [string, SnapshotEntry][] =>
   [...state].filter(([, entry]) => !hasContent(entry) || entry.mode !== GIT_MODES[gitMode(entry)]?.mode);
-
-export const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder) : []);
 
 /** Whoever reads the file sees all of the old content or all of the new. */
 export function writeAtomically(file: string, content: string | Buffer): void {

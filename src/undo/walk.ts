@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isGeneratedFile, isGeneratedFolder, listsOnlyGenerated } from "../knowledge/generated.ts";
-import { Failure } from "../text/failure.ts";
+import { Failure, orAbsent } from "../text/failure.ts";
 import { matches, type Stamp, type Stamps, stampOf, statusOf } from "./stamps.ts";
 import type { SnapshotEntry, SnapshotState } from "./state.ts";
 
@@ -44,14 +44,6 @@ interface FolderContext {
 }
 
 const isSpent = ({ paths, bytes }: WalkBudget): boolean => paths < 0 || bytes < 0;
-
-function namesIn(folder: string): string[] | undefined {
-  try {
-    return fs.readdirSync(folder);
-  } catch {
-    return undefined;
-  }
-}
 
 class Walk {
   readonly found: { path: string; file: string; entry: SnapshotEntry; stamp?: Stamp | undefined }[] = [];
@@ -103,7 +95,7 @@ class Walk {
     ignored: boolean,
   ): Promise<void> {
     const stamp = this.stamp(file, status);
-    const names = namesIn(file);
+    const names = orAbsent(() => fs.readdirSync(file));
     // A marker that turns up in a folder which was saved before does not take it out of the snapshots.
     const marked = listsOnlyGenerated(names ?? []) && this.#options.previous?.state.get(relative)?.kind !== "folder";
     if (!names || marked)

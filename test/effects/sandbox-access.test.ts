@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { commandFacts } from "../../src/effects/commands/analyse.ts";
-import { mayFollowLinks, sandboxAccess } from "../../src/effects/commands/sandbox-access.ts";
+import { hostsNeededBy, loginFacts, mayFollowLinks, onlyGitWrites } from "../../src/effects/commands/sandbox-access.ts";
 import { shellContext } from "../../src/guard/tools/shell-context.ts";
 import { machine } from "../hook/support.ts";
 import { commandOperations } from "./support.ts";
@@ -8,7 +8,14 @@ import { commandOperations } from "./support.ts";
 function sandboxed() {
   const context = { ...shellContext(machine().cwd), sandboxed: true };
   return {
-    needs: (line: string) => sandboxAccess(commandFacts(line, "bash", context)),
+    needs(line: string) {
+      const facts = commandFacts(line, "bash", context);
+      return {
+        hosts: Array.from(hostsNeededBy(facts), ([host, fetchOnly]) => ({ host, fetchOnly })),
+        logins: loginFacts(facts).map(({ login, command }) => ({ login, program: command?.name })),
+        onlyGit: onlyGitWrites(facts),
+      };
+    },
     followsLinks: (line: string) => mayFollowLinks(commandFacts(line, "bash", context)),
     concerns: (line: string) =>
       commandOperations(line, context).flatMap(
@@ -25,7 +32,7 @@ test("a login goes unasked to a line of programs that only show things, and not 
     expect(concerns(`docker ps; ${line}`), line).toEqual(["credentials"]);
 });
 
-test("a line's needs are its hosts, its paths and its programs' logins", () => {
+test("a line's needs are its hosts and its programs' logins", () => {
   const { needs } = sandboxed();
   expect(needs("git push -u origin HEAD")).toMatchObject({
     hosts: [{ host: "github.com", fetchOnly: false }],
@@ -33,8 +40,6 @@ test("a line's needs are its hosts, its paths and its programs' logins", () => {
   });
   expect(needs("curl -o /opt/a https://docs.example/a localhost:80; cat /srv/b")).toMatchObject({
     hosts: [{ host: "docs.example", fetchOnly: true }],
-    read: ["/srv/b"],
-    write: ["/opt/a"],
     logins: [],
   });
   expect(needs("git fetch && npm test")).toMatchObject({ hosts: [{ host: "github.com" }], logins: [{ login: "ssh" }] });

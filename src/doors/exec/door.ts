@@ -1,8 +1,9 @@
 import { sandboxFolder } from "../../config/locations.ts";
 import { analyseHostTool } from "../../effects/commands/host-tools.ts";
-import { sandboxAccess } from "../../effects/commands/sandbox-access.ts";
+import { factsOfKind } from "../../effects/facts.ts";
 import { revealsSecrets } from "../../guard/judge.ts";
 import { type Project, projectAt } from "../../guard/paths/project.ts";
+import { realPath } from "../../guard/paths/resolve.ts";
 import { commandGrant } from "../../guard/sandbox-grant.ts";
 import type { CallVerdict, GuardSession } from "../../guard/session.ts";
 import { shellContext } from "../../guard/tools/shell-context.ts";
@@ -121,8 +122,8 @@ export class ExecDoor {
   accept({ input }: HookCall, cwd: string, project: Project): void {
     if (!this.busy) return;
     const context = shellContext(cwd, project.root);
-    const { write } = sandboxAccess(analyseHostTool("write", input, context).facts);
-    this.#sandboxes?.trees.accept(write.map(context.files.realPath));
+    const files = factsOfKind(analyseHostTool("write", input, context).facts, "file");
+    this.#sandboxes?.trees.accept(files.filter(({ access }) => access === "write").map(({ path }) => realPath(path)));
   }
 
   /** Answers one `toolfence exec` until its command has ended. */

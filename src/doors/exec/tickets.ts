@@ -7,6 +7,7 @@ import type { CommandGrant } from "../../sandbox/grant.ts";
 import { expand } from "../../sandbox/profile.ts";
 import { digest } from "../../text/digest.ts";
 import { orAbsent } from "../../text/failure.ts";
+import { DAY_MS, removeOlderThan } from "../../undo/stamps.ts";
 
 /** Carries a command's authorization from the hook, which judged it, to the launcher, which runs it. */
 export interface Ticket {
@@ -26,7 +27,7 @@ export interface Ticket {
 }
 
 /** A host may show its question for hours before the command runs. */
-const KEPT_MS = 24 * 3_600_000;
+const KEPT_MS = DAY_MS;
 const [ISSUED, SPENT] = [".json", ".spent"];
 /** Ends the name of a file that holds the text of a command which is about to run. Equal commands have one each. */
 export const ANNOUNCED = ".line";
@@ -70,9 +71,4 @@ export function withdrawTicket(id: string, mayStillStart: boolean): void {
   if (!other) for (const ending of [ISSUED, SPENT]) fs.rmSync(fileOf(id, ending), { force: true });
 }
 
-export function removeOldTickets(): void {
-  for (const name of orAbsent(() => fs.readdirSync(ticketFolder())) ?? []) {
-    const file = path.join(ticketFolder(), name);
-    orAbsent(() => Date.now() - fs.statSync(file).mtimeMs > KEPT_MS && fs.rmSync(file));
-  }
-}
+export const removeOldTickets = (): void => removeOlderThan(KEPT_MS, ticketFolder());

@@ -81,21 +81,11 @@ export class OpenGuard {
   }
 }
 
-/** A failure is not kept: its cause may be mended by the next call. */
-function once<T>(kept: Recent<Promise<T>>, key: string, open: () => Promise<T>): Promise<T> {
-  return kept.obtain(key, () =>
-    open().catch((error: unknown) => {
-      kept.take(key);
-      throw error;
-    }),
-  );
-}
-
 /** The config is read at every call, so a change holds at once. What is costly to open is kept while it is the same. */
 export class Guards {
   readonly #downloads = new Set<string>();
   readonly #guards = new Recent<Promise<OpenGuard>>(16);
-  readonly #ledgers = new Recent<Promise<Ledger>>(Number.POSITIVE_INFINITY);
+  readonly #ledgers = new Recent<Promise<Ledger>>();
   readonly #forwardings = new Map<
     string | undefined,
     { key: string; running: { stop(): Promise<void> } | undefined }
@@ -109,8 +99,8 @@ export class Guards {
   ): Promise<{ open: OpenGuard; notices: readonly string[] }> {
     const { notices, ...loaded } = withOrigins(await loadConfig(file, project.start, project.main), project.origins);
     const config = { ...loaded, notices: [] };
-    const open = await once(this.#guards, JSON.stringify([config, dry]), async () => {
-      const ledger = await once(this.#ledgers, JSON.stringify(config.ledger), () =>
+    const open = await this.#guards.open(JSON.stringify([config, dry]), async () => {
+      const ledger = await this.#ledgers.open(JSON.stringify(config.ledger), () =>
         openLedger({ ...config.ledger, warn: report }),
       );
       return new OpenGuard(await GuardCore.open({ config, ledger, dry }), this.#downloads);

@@ -7,12 +7,13 @@ import { realPath } from "../../guard/paths/resolve.ts";
 import { originsAt } from "../../guard/tools/shell-context.ts";
 import { digest } from "../../text/digest.ts";
 import { Recent } from "../../text/recent.ts";
+import { DAY_MS, removeOlderThan } from "../../undo/stamps.ts";
 import { addedFolders } from "./added-folders.ts";
 import type { HookEvent } from "./event.ts";
 import type { HookInvocation } from "./protocol.ts";
 
 /** A session that is resumed after this long gets its project afresh. */
-const KEPT_MS = 30 * 24 * 60 * 60_000;
+const KEPT_MS = 30 * DAY_MS;
 
 const storeFolder = (): string => path.join(stateFolder(), "session-projects");
 
@@ -30,14 +31,6 @@ function store(file: string, project: Project): Project {
     throw stateFault(error);
   }
   return project;
-}
-
-function removeOld(): void {
-  for (const name of fs.existsSync(storeFolder()) ? fs.readdirSync(storeFolder()) : []) {
-    const file = path.join(storeFolder(), name);
-    if (Date.now() - (fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > KEPT_MS)
-      fs.rmSync(file, { force: true });
-  }
 }
 
 const withFolders = (project: Project, folders: readonly string[]): Project => ({
@@ -80,7 +73,7 @@ export class SessionProjects {
   async #load(file: string, event: HookEvent, invocation: HookInvocation): Promise<Project> {
     if (fs.existsSync(file)) return JSON.parse(fs.readFileSync(file, "utf8")) as Project;
     const project = store(file, await atStart(event, invocation));
-    if (!this.#isPruned) removeOld();
+    if (!this.#isPruned) removeOlderThan(KEPT_MS, storeFolder());
     this.#isPruned = true;
     return project;
   }

@@ -184,13 +184,8 @@ class CommandAnalyser implements Analyser, ScriptReader {
   #command(command: SimpleCommand): void {
     const { recorder } = this;
     const { name, program, folder, parent } = command;
-    for (const { writes, appends, target } of command.redirects) {
+    for (const { writes, appends, target } of command.redirects)
       recorder.file(writes ? "write" : "read", target, folder, writes ? (appends ? "append" : "replace") : undefined);
-      if (writes) this.scripts.noteWrite(target, command, recorder);
-    }
-    if (name === "tee")
-      for (const target of command.args)
-        this.scripts.noteWrite(target, { ...command, name: "cat", args: [] }, recorder);
     recordVariables(command, this);
     if (hasComputedName(command)) recorder.add("unreadable-code");
     if (name === parent?.name && command.input?.from.some((from) => from.name === name && from.parent === parent)) {

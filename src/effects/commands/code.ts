@@ -1,5 +1,6 @@
 // Joins the analysis of Python, JavaScript and the like to that of the shell. Each can start the other.
 import { posix } from "node:path";
+import { inHome } from "../../knowledge/paths.ts";
 import { type CodeFacts, codeFacts } from "../code/code-facts.ts";
 import type { CodeContext, CodeLanguage } from "../code/trace.ts";
 import type { Fact } from "../facts.ts";
@@ -24,13 +25,7 @@ export function factsOfCode(
       analyser.shell({ ...literal(line), computed: true }, folder);
       return facts.splice(first);
     },
-    place: (path): string =>
-      path === UNKNOWN
-        ? path
-        : absolute(
-            folder,
-            path.replace(/^~(?=\/|$)/, () => context.home),
-          ),
+    place: (path): string => (path === UNKNOWN ? path : absolute(folder, inHome(path, context.home))),
     ...neighbours,
     printsResult: location.command?.args.some(({ value }) => /^(?:-pe?|--print)$/.test(value)),
   });

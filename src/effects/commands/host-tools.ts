@@ -1,6 +1,7 @@
 import type { Effect, Operation } from "../../kernel/operation.ts";
 import { isEnvFile } from "../../knowledge/credentials.ts";
 import { type ToolKind, textAt } from "../../knowledge/hosts/hook.ts";
+import { inHome } from "../../knowledge/paths.ts";
 import { forEachLeaf, isArray, type JsonObject } from "../../text/json.ts";
 import { linksIn } from "../destinations/links.ts";
 import { type Behaviour, type Fact, isChange } from "../facts.ts";
@@ -42,13 +43,7 @@ function textsAt(input: JsonObject, field: RegExp): { text: string; pointer: str
 }
 
 const pathOf = (text: string, { folder, home }: ShellContext): string =>
-  absolute(
-    folder,
-    text
-      .trim()
-      .replace(/^file:\/\//, "")
-      .replace(/^~(?=$|[\\/])/, () => home),
-  );
+  absolute(folder, inHome(text.trim().replace(/^file:\/\//, ""), home));
 
 /** The facts that come of one argument of a call. */
 interface ArgumentFacts {

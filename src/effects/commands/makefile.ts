@@ -1,3 +1,4 @@
+import { groupedBy } from "../../text/lookup.ts";
 import { UNKNOWN } from "../shell/command.ts";
 
 /** Shell text that `make` would run for a goal, and a file that had a part in it. */
@@ -168,20 +169,16 @@ export function recipesFor(
     }
   };
   for (const { file, value } of makefile.whileReading) add(goals[0] ?? "", file, [`: ${value}`], {});
-  const byTarget = new Map<string, typeof rules>();
-  for (const rule of rules) {
-    for (const name of rule.names) {
-      const others = byTarget.get(name) ?? [];
-      byTarget.set(name, others);
-      others.push(rule);
-    }
-  }
+  const byTarget = groupedBy(
+    rules.flatMap((rule) => rule.names.map((name) => ({ name, rule }))),
+    ({ name }) => name,
+  );
   const patterns = rules.filter(({ names }) => names.some((name) => /%|^\.\w+\.\w+$/.test(name)));
   const done = new Set<MakeRule>();
   for (const goal of goals) {
     const wanted = new Set([goal]);
     for (const target of wanted) {
-      const own = byTarget.get(target) ?? [];
+      const own = byTarget.get(target)?.map(({ rule }) => rule) ?? [];
       // A target with no rule of its own may be made by any pattern.
       for (const rule of own.length > 0 ? own : patterns.splice(0)) {
         if (done.has(rule)) continue;

@@ -1,4 +1,5 @@
-import { GIT_HOOKS } from "../../knowledge/git.ts";
+import { GIT_HOOKS, type GitSetting, settingsIn } from "../../knowledge/git.ts";
+import { inHome } from "../../knowledge/paths.ts";
 import { DEPENDENCY_FOLDERS, GIT_CONFIGS } from "../../knowledge/toolchains.ts";
 import { isWithin } from "../../text/within.ts";
 import { absolute, ancestors, type FileView, type ShellContext } from "./context.ts";
@@ -37,31 +38,13 @@ export function currentBranchOf(folder: string, files: FileView): string {
   return /^ref: refs\/heads\/(.*)/.exec(head)?.[1] ?? "";
 }
 
-const inHome = (file: string, home: string): string => file.replace(/^~(?=\/)/, () => home);
-
-/** A key as git spells it, such as `branch.main.remote`, with its value. */
-type Setting = readonly [key: string, value: string];
-
-const CONFIG_ENTRY = /^[ \t]*(?:\[([\w.-]+)(?: +"(.*?)")?\][ \t]*)?(?:([\w-]+)[ \t]*=(.*))?/gm;
-
-/** The last one comes first, since that is the one that holds. */
-function settingsIn(config = ""): Setting[] {
-  const settings: Setting[] = [];
-  let prefix = "";
-  for (const [, section, subsection, key, value = ""] of config.replace(/\\\r?\n/g, "").matchAll(CONFIG_ENTRY)) {
-    if (section) prefix = section.toLowerCase() + (subsection === undefined ? "" : `.${subsection}`);
-    if (key) settings.push([`${prefix}.${key.toLowerCase()}`, value.replace(/\\(["\\])|"/g, "$1").trim()]);
-  }
-  return settings.reverse();
-}
-
-function ownSettingsOf(folder: string, files: FileView): Setting[] {
+function ownSettingsOf(folder: string, files: FileView): GitSetting[] {
   const top = repositoryOf(folder, files);
   return settingsIn(top && files.read(`${gitFolderOf(top, files)}/config`));
 }
 
 /** The repository's settings, and then the user's. */
-const settingsOf = (folder: string, { files, home }: ShellContext): Setting[] => [
+const settingsOf = (folder: string, { files, home }: ShellContext): GitSetting[] => [
   ...ownSettingsOf(folder, files),
   ...GIT_CONFIGS.flatMap((file) => settingsIn(files.read(inHome(file, home)))),
 ];
@@ -141,7 +124,7 @@ export function remotesOf(folder: string, files: FileView): Map<string, string[]
   const remotes = new Map<string, string[]>();
   for (const [key, value] of ownSettingsOf(folder, files).reverse()) {
     const [, remote] = /^remote\.(.*)\.(?:push)?url$/.exec(key) ?? [];
-    if (remote) remotes.set(remote, [...(remotes.get(remote) ?? []), value.replace(/\s.*/, "")]);
+    if (remote) remotes.set(remote, [...(remotes.get(remote) ?? []), value]);
   }
   return remotes;
 }

@@ -1,28 +1,9 @@
+// What a command line needs from a sandbox. It may be granted once the line's operations are allowed.
 import { isLoopback } from "../../knowledge/endpoints.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { isWithin } from "../../text/within.ts";
 import { type Fact, type FactOf, factsOfKind, isChange, type Login } from "../facts.ts";
 import { isKnown, type SimpleCommand, UNKNOWN } from "../shell/command.ts";
-
-export interface HostAccess {
-  /** A leading `*.` stands for any subdomain. */
-  readonly host: string;
-  readonly fetchOnly: boolean;
-}
-
-/** What a command line needs from a sandbox. It may be granted once the line's operations are allowed. */
-export interface SandboxAccess {
-  readonly hosts: readonly HostAccess[];
-  /** Absolute, inside the scope or not. A wildcard's matches are listed beside it. */
-  readonly read: readonly string[];
-  readonly write: readonly string[];
-  readonly delete: readonly string[];
-  readonly logins: readonly { readonly login: Login; readonly program: string }[];
-  /** The secret variables that it expands. */
-  readonly variables: readonly string[];
-  /** Whether only git writes files, and only what its commits hold. A checkout must be able to change what runs later. */
-  readonly onlyGit: boolean;
-}
 
 /** Whether a `cp` or `mv` into a folder writes only the names that it lists. `d/.`, a wildcard or `-T` can bring any. */
 const copiesByName = ({ name, args }: SimpleCommand): boolean =>
@@ -48,7 +29,7 @@ export function codeIn(facts: readonly Fact[]): Fact[] {
 }
 
 /** A login that the line can often do without is left out when the project's code would get it too. */
-function loginFacts(facts: readonly Fact[]): FactOf<"login">[] {
+export function loginFacts(facts: readonly Fact[]): FactOf<"login">[] {
   const isShared = !isFullyKnown(facts);
   return factsOfKind(facts, "login").filter(({ optional }) => !(optional && isShared));
 }
@@ -71,7 +52,8 @@ export function mayFollowLinks(facts: readonly Fact[]): boolean {
   return programs.size > 1 && factsOfKind(uses, "file").some(opensFile);
 }
 
-function onlyGitWrites(facts: readonly Fact[]): boolean {
+/** Whether only git writes files, and only what its commits hold. A checkout must be able to change what runs later. */
+export function onlyGitWrites(facts: readonly Fact[]): boolean {
   const subcommands = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);
   const writesToo = ({ access, path, how, command }: FactOf<"file">): boolean =>
     isChange(access) &&
@@ -86,23 +68,11 @@ function onlyGitWrites(facts: readonly Fact[]): boolean {
   );
 }
 
-export function sandboxAccess(facts: readonly Fact[]): SandboxAccess {
+/** The hosts that a line needs, each with whether it only fetches. A leading `*.` stands for any subdomain. */
+export function hostsNeededBy(facts: readonly Fact[]): Map<string, boolean> {
   const fetchOnly = new Map<string, boolean>();
-  for (const { kind, host } of factsOfKind(facts, "send", "fetch")) {
+  for (const { kind, host } of factsOfKind(facts, "send", "fetch"))
     if (host && !isLoopback(host)) fetchOnly.set(host, kind === "fetch" && fetchOnly.get(host) !== false);
-  }
   for (const host of loginFacts(facts).flatMap(({ hosts = [] }) => hosts)) fetchOnly.set(host, false);
-  const files = factsOfKind(facts, "file").filter(({ path }) => !path.includes(UNKNOWN));
-  const paths = (...accesses: string[]): string[] => [
-    ...new Set(files.filter(({ access }) => accesses.includes(access)).map(({ path }) => path)),
-  ];
-  return {
-    hosts: Array.from(fetchOnly, ([host, only]) => ({ host, fetchOnly: only })),
-    read: paths("read", "search", "list"),
-    write: paths("write"),
-    delete: paths("delete"),
-    logins: loginFacts(facts).map(({ login, command }) => ({ login, program: command?.name ?? "" })),
-    variables: factsOfKind(facts, "secret").flatMap(({ source, name }) => (source === "variable" && name) || []),
-    onlyGit: onlyGitWrites(facts),
-  };
+  return fetchOnly;
 }

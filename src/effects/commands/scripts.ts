@@ -3,8 +3,7 @@ import { specOf } from "../programs/index.ts";
 import type { StoredScript } from "../programs/spec.ts";
 import { baseName, type ShellWord, type SimpleCommand, UNKNOWN, valuesOf } from "../shell/command.ts";
 import { languageOfScript, type ScriptLanguage } from "../shell/interpreters.ts";
-import { textWrittenBy } from "../shell/output.ts";
-import { resolved } from "./context.ts";
+import { textSavedBy } from "../shell/output.ts";
 import type { FactRecorder } from "./recorder.ts";
 
 /** What following scripts needs of the analysis. */
@@ -30,23 +29,12 @@ const MEANS_LOSS = /reset|drop|wipe|nuke|fresh|purge|destroy|teardown|recreate|r
  */
 export class Scripts {
   readonly #reader: ScriptReader;
-  /** The known texts that this call puts into files. */
-  readonly #written = new Map<string, string[]>();
   readonly #followed = new Set<string>();
   /** The names and arguments of the scripts that are being followed. */
   readonly #names: string[] = [];
 
   constructor(reader: ScriptReader) {
     this.#reader = reader;
-  }
-
-  noteWrite(target: ShellWord, command: SimpleCommand, by: FactRecorder): void {
-    // What the user's own scripts write is their own too.
-    if (by !== this.#reader.recorder) return;
-    const path = resolved(command.folder, target.value);
-    const texts = this.#written.get(path) ?? [];
-    texts.push(textWrittenBy(command, this.#reader.recorder.context));
-    this.#written.set(path, texts);
   }
 
   /** Whether this call puts text into the file that can be read beforehand. */
@@ -126,8 +114,13 @@ export class Scripts {
     return this.#writesTo(path).length > 0 || (session?.changed(files.realPath(path)) ?? false);
   }
 
+  /** What this call puts into a file. What the user's own scripts write is their own, and is recorded apart. */
   #knownTexts(path: string): string[] {
-    return (this.#written.get(resolved("/", path)) ?? []).filter((text) => text !== UNKNOWN);
+    const { recorder } = this.#reader;
+    return recorder
+      .writesTo(path)
+      .map(({ command, how }) => (command && how ? textSavedBy(command, recorder.context) : UNKNOWN))
+      .filter((text) => text !== UNKNOWN);
   }
 
   /** What a compiler or a build writes is not meant to be read. */

@@ -43,7 +43,6 @@ class SecretFlow {
   /** The commands that take each command's output, on standard input or as arguments. */
   #readers: Map<SimpleCommand, SimpleCommand[]> | undefined;
   readonly #byCommand: Map<SimpleCommand | undefined, Fact[]>;
-  readonly #mayFail = new Map<SimpleCommand, boolean>();
   #searches = 0;
 
   constructor(commands: readonly SimpleCommand[], facts: readonly Fact[], context: ShellContext) {
@@ -213,14 +212,8 @@ class SecretFlow {
     return this.#context.session?.masksResults === true && !this.#mayFailAfter(command);
   }
 
-  #mayFailAfter(command: SimpleCommand): boolean {
-    const known = this.#mayFail.get(command) ?? this.#hasFallibleEnd(command);
-    this.#mayFail.set(command, known);
-    return known;
-  }
-
   /** A line is sure to succeed only if the command's files exist, only `cd` comes before it, and only filters after it. */
-  #hasFallibleEnd(command: SimpleCommand): boolean {
+  #mayFailAfter(command: SimpleCommand): boolean {
     const commands = this.#commands;
     const at = commands.length > LONGEST_PIPELINE ? -1 : commands.indexOf(command);
     if (at < 0 || command.parent || command.negated) return true;

@@ -44,6 +44,10 @@ export interface OutputContext {
   readonly numberIn?: ((file: string) => string | undefined) | undefined;
 }
 
+/** What a command puts into a file that it writes, by a redirect or as `tee` does. */
+export const textSavedBy = (command: SimpleCommand, context: OutputContext): string =>
+  command.name === "tee" ? (command.input?.value ?? UNKNOWN) : textWrittenBy(command, context);
+
 /** What a command writes to standard output, wherever that leads. */
 export function textWrittenBy({ name, args, input, folder }: SimpleCommand, context: OutputContext): string {
   const values = valuesOf(args);

@@ -3,7 +3,6 @@ import { redactionOf, redactSecrets } from "../../knowledge/secrets.ts";
 import { findHiddenText, type HiddenTextKind, removeHiddenText } from "../../text/hidden-text.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
-import { stripCodeFences, stripHtmlComments } from "./markup.ts";
 
 /** Hidden text always goes. These take legitimate text too, so a tool's config has to ask for them. */
 export interface ContentOptions {
@@ -25,6 +24,10 @@ export interface Cleaned<T extends Json> {
 const MOST_PASSES = 6;
 const DEEPEST_JSON_TEXT = 6;
 const WITHHELD = "[removed: text hidden in too many layers]";
+
+// A block that never closes takes the rest of the text, as it does when rendered.
+const HTML_COMMENT = /<!(?=--).*?(?:-->|$)/gs;
+const CODE_FENCE = /(`{3,}).*?(?:(?<!`)\1`*|(?!.))|^ {0,3}(~{3,}).*?(?:^ {0,3}\2~*|(?!.))/gms;
 
 /** An escaped control character is plain to see and inert, and JSON files hold them for good reasons. */
 const hidesMessage = (text: string): boolean =>
@@ -72,18 +75,14 @@ class Cleaner {
     if (typeof json === "string") return this.#text(json, 0);
     if (isObject(json)) return this.#object(json);
     if (!isArray(json)) return json;
-    let items: Json[] | undefined;
-    json.forEach((item, index) => {
-      const cleaned = this.json(item);
-      if (cleaned === item) return;
-      items ??= [...json];
-      items[index] = cleaned;
-    });
-    return items ?? json;
+    const items = json.map((item) => this.json(item));
+    return items.every((item, index) => item === json[index]) ? json : items;
   }
 
-  #count(kind: RemovedKind): void {
+  /** Gives what stands in the place of the stretch. */
+  #count(kind: RemovedKind): "" {
     this.removed[kind] = (this.removed[kind] ?? 0) + 1;
+    return "";
   }
 
   /** Copies only from the first change on: nearly every object has none. */
@@ -125,8 +124,8 @@ class Cleaner {
     if ((this.#hasOptions || text.includes("\\u")) && isJsonText(text)) {
       text = changeStrings(text, (value) => this.#text(value, depth + 1));
     } else {
-      if (this.#options.stripHtmlComments) text = stripHtmlComments(text, () => this.#count("html-comment"));
-      if (this.#options.stripCodeFences) text = stripCodeFences(text, () => this.#count("code-fence"));
+      if (this.#options.stripHtmlComments) text = text.replace(HTML_COMMENT, () => this.#count("html-comment"));
+      if (this.#options.stripCodeFences) text = text.replace(CODE_FENCE, () => this.#count("code-fence"));
     }
     return this.#options.redactSecrets ? redactSecrets(text, () => this.#count("secret")) : text;
   }

@@ -69,9 +69,10 @@ function reread<T>(
 }
 
 /** A value that has left its file stays, since moving a secret does not make it public. */
-function withNew(known: readonly Variable[], found: readonly Variable[]): Variable[] {
+function withNew(kind: "secrets" | "weakPasswords", sources: readonly Definitions[]): Variable[] {
   const byValue = new Map<string, Variable>();
-  for (const variable of [...known, ...found]) if (!byValue.has(variable[1])) byValue.set(variable[1], variable);
+  for (const variable of sources.flatMap((source) => source[kind]))
+    if (!byValue.has(variable[1])) byValue.set(variable[1], variable);
   return [...byValue.values()].slice(0, MOST_SECRETS);
 }
 
@@ -99,14 +100,8 @@ export class EnvFiles implements Definitions {
     }
     const defined = files.flatMap((file) => reread(this.#files, file, definedIn) ?? []);
     this.paths = files;
-    this.secrets = withNew(
-      this.secrets,
-      defined.flatMap(({ secrets }) => secrets),
-    );
-    this.weakPasswords = withNew(
-      this.weakPasswords,
-      defined.flatMap(({ weakPasswords }) => weakPasswords),
-    );
+    this.secrets = withNew("secrets", [this, ...defined]);
+    this.weakPasswords = withNew("weakPasswords", [this, ...defined]);
     this.hosts = defined.flatMap(({ hosts }) => hosts);
   }
 }

@@ -5,7 +5,7 @@ import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts
 import { type Fact, factsOfKind } from "../../effects/facts.ts";
 import { commandLineOf, type SimpleCommand, UNKNOWN } from "../../effects/shell/command.ts";
 import { isInterpreter, type ScriptLanguage } from "../../effects/shell/interpreters.ts";
-import { textWrittenBy } from "../../effects/shell/output.ts";
+import { textSavedBy } from "../../effects/shell/output.ts";
 import { digest } from "../../text/digest.ts";
 import { Recent } from "../../text/recent.ts";
 import { isWithin } from "../../text/within.ts";
@@ -54,7 +54,7 @@ const LOADED_BY_NAME =
 const MOST_MODULES = 1_000;
 const MOST_CHARACTERS = 20_000_000;
 /** The verdict must still come before the hook's deadline. */
-const PARSING_MS = 3_000;
+const PARSING_MS = 4_000;
 const TOO_LARGE = "is too large or too deeply nested to read";
 
 interface ModuleHarms {
@@ -75,36 +75,27 @@ const languageOf = (file: string): ModuleLanguage | undefined =>
 const loadsModules = ({ name, program }: SimpleCommand): boolean =>
   isInterpreter(name) || LOADERS.has(name) || program.value.includes("/");
 
-const loadersAmong = (facts: readonly Fact[]): SimpleCommand[] =>
-  [
-    ...new Set(
-      factsOfKind(facts, "run").flatMap(({ command, inContainer }) => (command && !inContainer ? command : [])),
-    ),
-  ].filter(loadsModules);
+type Texts = ReadonlyMap<string, string | undefined>;
 
 /** By relative path, each with the last call that changed it. What was there before, as after a checkout, is left out. */
-async function changedModules(
-  history: ProjectHistory,
-  calls: readonly RecordedCall[],
-): Promise<Map<string, RecordedCall>> {
-  const changed = new Map(
-    calls.flatMap((call) =>
-      [...(call.only ?? []), ...call.changes.map((change) => change.path)]
-        .filter(languageOf)
-        .map((file) => [file, call] as const),
-    ),
-  );
+async function changedModules(history: ProjectHistory, calls: RecordedCall[]): Promise<Map<string, RecordedCall>> {
+  const changed = new Map<string, RecordedCall>();
+  for (const call of calls)
+    for (const file of [...(call.only ?? []), ...call.changes.map((change) => change.path)])
+      if (languageOf(file)) changed.set(file, call);
   const [first, now] = [calls[0], history.snapshots.latest?.state];
-  if (changed.size === 0 || !first || !now) return changed;
-  const old = await blobsAround(history, first.before, now).catch(() => undefined);
+  const old =
+    changed.size > 0 && first && now && (await blobsAround(history, first.before, now).catch(() => false as const));
   // The snapshot may lag behind a file that an editing tool has just written.
-  const isAgents = ([file, { only }]: [string, RecordedCall]): boolean => !!only || !old?.has(now.get(file)?.id ?? "");
+  const isAgents = ([file, { only }]: [string, RecordedCall]): boolean =>
+    !(old && !only && old.has(now.get(file)?.id ?? "")) &&
+    !!statusOf(realPath(path.join(history.root, file)))?.isFile();
   // The thousand files of a pull must not use up the limits before the few that the agent wrote.
   return new Map([...changed].filter(isAgents).sort(([, a], [, b]) => a.changes.length - b.changes.length));
 }
 
 /** The modules' texts, as far as the limits allow. One that cannot be read has none. */
-function textsOf(files: Iterable<string>, root: string): Map<string, string | undefined> {
+function textsOf(files: Iterable<string>, root: string): Texts {
   const texts = new Map<string, string | undefined>();
   let characters = 0;
   for (const file of files) {
@@ -121,8 +112,7 @@ function writtenBy(facts: readonly Fact[], root: string): Map<string, string> {
   const texts = new Map<string, string>();
   for (const { access, how, path: written, command } of factsOfKind(facts, "file")) {
     if (access !== "write" || !command || !languageOf(written) || !isWithin(realPath(written), root)) continue;
-    const printing = command.name === "tee" ? { ...command, name: "cat", args: [] } : command;
-    const [file, text] = [relativeTo(root, realPath(written)), textWrittenBy(printing, { temporary: os.tmpdir() })];
+    const [file, text] = [relativeTo(root, realPath(written)), textSavedBy(command, { temporary: os.tmpdir() })];
     if (text !== UNKNOWN)
       texts.set(file, how === "replace" ? text : `${texts.get(file) ?? smallText(written) ?? ""}\n${text}`);
   }
@@ -139,22 +129,14 @@ function harmsIn(file: string, read: (file: string) => string | undefined, secre
   const scripts = TASK_FILES.includes(path.basename(file))
     ? Array.from(text.matchAll(TASK_COMMAND), ofTask)
     : [scriptFacts(text, languageOf(file)?.language, readImport)];
-  const harms = harmsAmong(
-    scripts.flatMap(({ facts }) => facts),
-    file,
-    text,
-    secrets,
-  );
+  const facts = scripts.flatMap((script) => script.facts);
+  const harms = harmsAmong(facts, file, text, secrets);
   return scripts.some(({ fault }) => fault === "too-large") ? [...harms, TOO_LARGE] : harms;
 }
 
 /** The harms of each module. Those for which there is no time are left out, and are read at the next call. */
-function harmsOf(
-  texts: ReadonlyMap<string, string | undefined>,
-  secrets: KnownSecrets,
-): Map<string, readonly string[]> {
+function harmsOf(texts: Texts, secrets: KnownSecrets, deadline: number): Map<string, readonly string[]> {
   const contentsOf = (files: readonly string[]): string => digest(JSON.stringify(files.map((one) => texts.get(one))));
-  const deadline = performance.now() + PARSING_MS;
   const found = new Map<string, readonly string[]>();
   for (const file of texts.keys()) {
     const known = judged.get(file);
@@ -205,26 +187,33 @@ export async function harmInChangedModules(
   session: string,
   secrets: KnownSecrets,
 ): Promise<[file: string, harm: string][]> {
-  const loaders = loadersAmong(facts);
+  const runs = factsOfKind(facts, "run").flatMap(({ command, inContainer }) =>
+    command && !inContainer ? command : [],
+  );
+  const loaders = [...new Set(runs)].filter(loadsModules).map(commandLineOf);
   if (loaders.length === 0) return [];
   const calls = agentCalls(history, session);
   const first = calls[0]?.before ?? history.snapshots.latest?.name ?? "";
   const changed = await changedModules(history, calls);
-  const present = [...changed.keys()].filter((file) => statusOf(path.join(history.root, file)));
-  const written = writtenBy(facts, history.root);
-  const texts = new Map([...textsOf(present, history.root), ...written]);
-  const read = harmsOf(texts, secrets);
+  const [stored, written] = [textsOf(changed.keys(), history.root), writtenBy(facts, history.root)];
+  const texts = new Map([...stored, ...written]);
+  const deadline = performance.now() + PARSING_MS;
+  // The line may load a module before it writes it anew, so both versions count.
+  const [before, after] = [harmsOf(stored, secrets, deadline), harmsOf(texts, secrets, deadline)];
   const found = new Map<string, string>();
-  for (const [file, all] of read) {
-    const before = all.length > 0 ? await harmsBefore(file, history, first, secrets) : [];
-    const harms = all.filter((harm) => !before.includes(harm));
+  for (const [file, own] of after) {
+    const all = [...new Set([...(before.get(file) ?? []), ...own])];
+    const authors = all.length > 0 ? await harmsBefore(file, history, first, secrets) : [];
+    const harms = all.filter((harm) => !authors.includes(harm));
     if (harms.length === 0) continue;
     const others = [...texts].flatMap(([other, text = ""]) => (other === file ? [] : text));
-    if (await mayBeLoaded(file, [...loaders.map(commandLineOf), ...others], history))
+    if (await mayBeLoaded(file, [...loaders, ...others], history))
       found.set(JSON.stringify(file), harms.join(", and "));
   }
   // A yes holds for the files of one call, so later padding asks again.
-  for (const file of [...present, ...written.keys()].filter((one) => !read.has(one))) {
+  for (const file of [...changed.keys(), ...written.keys()].filter(
+    (one) => !after.has(one) || (changed.has(one) && !before.has(one)),
+  )) {
     const call = written.has(file) ? undefined : changed.get(file);
     const source = call && `the files of call ${shortIdOf(call.id)} (${JSON.stringify(call.summary.slice(0, 60))})`;
     found.set(source ?? JSON.stringify(file), "could not all be read in time");

@@ -4,6 +4,8 @@ import type { FileAccess } from "../../effects/facts.ts";
 import { isEnvFile } from "../../knowledge/credentials.ts";
 import { variablesIn } from "../../knowledge/env-file.ts";
 import { isGeneratedFolder, isLeftover } from "../../knowledge/generated.ts";
+import { Recent } from "../../text/recent.ts";
+import { withParents } from "../../text/within.ts";
 import { Authorship } from "../../undo/authorship.ts";
 import { branchKey, stashKey } from "../../undo/refs.ts";
 import { type Uncommitted, uncommittedIn } from "../../undo/repository.ts";
@@ -61,7 +63,7 @@ export class FolderLosses {
   readonly root: string;
   readonly #state: SnapshotState;
   readonly #authorship: Authorship;
-  readonly #statuses = new Map<string, Promise<Map<string, Uncommitted> | undefined>>();
+  readonly #statuses = new Recent<Promise<Map<string, Uncommitted> | undefined>>();
 
   constructor({ history }: SavedFolder, state: SnapshotState, session: string) {
     this.root = history.root;
@@ -117,18 +119,12 @@ export class FolderLosses {
     if (path.posix.basename(name) === ".git") return undefined;
     const repository = parentsOf(name).findLast((parent) => this.#state.has(`${parent}/.git`)) ?? "";
     const folder = path.join(this.root, repository);
-    if (!this.#statuses.has(folder))
-      this.#statuses.set(
-        folder,
-        uncommittedIn(folder, []).then((all) => all && new Map(all.map((one) => [one.path, one]))),
-      );
-    const status = await this.#statuses.get(folder);
+    const status = await this.#statuses.obtain(folder, () =>
+      uncommittedIn(folder, []).then((all) => all && new Map(all.map((one) => [one.path, one]))),
+    );
     if (!status) return undefined;
-    for (let file = path.join(this.root, name); file !== path.dirname(file); file = path.dirname(file)) {
-      const found = status.get(file);
-      if (found) return found;
-    }
-    return "committed";
+    const holder = withParents(path.join(this.root, name)).find((file) => status.has(file));
+    return holder === undefined ? "committed" : status.get(holder);
   }
 }
 

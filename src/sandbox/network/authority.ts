@@ -3,6 +3,7 @@ import { KeyObject, webcrypto } from "node:crypto";
 import net from "node:net";
 import tls from "node:tls";
 import * as x509 from "@peculiar/x509";
+import { Recent } from "../../text/recent.ts";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;
@@ -23,7 +24,7 @@ const validity = (): { notBefore: Date; notAfter: Date } => ({
 export class CertificateAuthority {
   readonly #keys: webcrypto.CryptoKeyPair;
   readonly #certificate: x509.X509Certificate;
-  readonly #contexts = new Map<string, Promise<tls.SecureContext>>();
+  readonly #contexts = new Recent<Promise<tls.SecureContext>>(MOST_HOSTS);
 
   private constructor(keys: webcrypto.CryptoKeyPair, certificate: x509.X509Certificate) {
     this.#keys = keys;
@@ -51,10 +52,7 @@ export class CertificateAuthority {
   }
 
   contextFor(host: string): Promise<tls.SecureContext> {
-    if (this.#contexts.size >= MOST_HOSTS) this.#contexts.clear();
-    const context = this.#contexts.get(host) ?? this.#issue(host);
-    this.#contexts.set(host, context);
-    return context;
+    return this.#contexts.open(host, () => this.#issue(host));
   }
 
   async #issue(host: string): Promise<tls.SecureContext> {

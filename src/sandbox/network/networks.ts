@@ -1,4 +1,5 @@
 import { isLoopback } from "../../knowledge/endpoints.ts";
+import { Recent } from "../../text/recent.ts";
 import type { Observer } from "../blocks.ts";
 import { type Mount, statOf } from "../profile.ts";
 import type { WorkFolder } from "../work-folder.ts";
@@ -91,8 +92,8 @@ export interface RouteRequest extends Pick<ProxyOptions, "rules" | "observer"> {
 /** The networks of one daemon's commands. Each is kept for a while, since making one costs a start of Node. */
 export class Networks {
   readonly #work: WorkFolder;
-  readonly #trusts = new Map<string, Promise<Trust>>();
-  readonly #starting = new Map<string, Promise<SharedNetwork>>();
+  readonly #trusts = new Recent<Promise<Trust>>();
+  readonly #starting = new Recent<Promise<SharedNetwork>>();
   readonly #ready = new Map<string, SharedNetwork>();
   #lastUsed: SharedNetwork | undefined;
 
@@ -107,9 +108,7 @@ export class Networks {
   async connect(request: RouteRequest): Promise<Route> {
     const { rules, observer, env } = request;
     const bundles = bundlesIn(env);
-    const trusting = this.#trusts.get(bundles.join()) ?? createTrust(bundles, this.#work);
-    this.#trusts.set(bundles.join(), trusting);
-    const trust = await trusting;
+    const trust = await this.#trusts.open(bundles.join(), () => createTrust(bundles, this.#work));
     const options = { rules, observer, userProxy: userProxyIn(env), inspection: trust.inspection };
     const network = process.platform === "linux" ? await this.#networkFor(request, options) : undefined;
     const route: Route = await (network ? network.join(options) : openEgress(options));
@@ -138,18 +137,11 @@ export class Networks {
     const folders = withoutLinks.map((folder) => [folder, statOf(folder)?.birthtimeMs]);
     const key = JSON.stringify([group, folders, options.rules, options.userProxy]);
     if (this.#ready.get(key)?.namespaces.alive === false) this.#drop(key);
-    const start = async (): Promise<SharedNetwork> =>
-      new SharedNetwork(
-        await Namespaces.create(this.#work.emptyFolder, literalAddresses(options.rules), withoutLinks),
-        options,
-        this.#work,
-      );
-    if (!this.#ready.has(key)) {
-      const starting = this.#starting.get(key) ?? start().finally(() => this.#starting.delete(key));
-      this.#starting.set(key, starting);
-      this.#ready.set(key, await starting);
-    }
-    const network = this.#ready.get(key) as SharedNetwork;
+    const network = await this.#starting.open(key, async () => {
+      const namespaces = await Namespaces.create(this.#work.emptyFolder, literalAddresses(options.rules), withoutLinks);
+      return new SharedNetwork(namespaces, options, this.#work);
+    });
+    this.#ready.set(key, network);
     this.#lastUsed = network;
     // A server in another network reaches this one by way of the machine's, so those go first.
     const others = [...this.#ready.values()].filter((other) => other !== network && other.inUse);
@@ -161,5 +153,6 @@ export class Networks {
   #drop(key: string): void {
     this.#ready.get(key)?.close();
     this.#ready.delete(key);
+    this.#starting.take(key);
   }
 }

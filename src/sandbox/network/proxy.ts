@@ -5,7 +5,7 @@ import { isIP } from "node:net";
 import tls from "node:tls";
 import { normalHost } from "../../effects/destinations/normal-form.ts";
 import { JAVA_REGISTRIES } from "../../knowledge/endpoints.ts";
-import { messageOf } from "../../text/failure.ts";
+import { messageOf, orAbsent } from "../../text/failure.ts";
 import { type Block, explainBlock, type Observer } from "../blocks.ts";
 import type { CertificateAuthority } from "./authority.ts";
 import { AddressRefused, checkLiteral, dial, proxyFor, requestTo, splice, type UserProxy } from "./dial.ts";
@@ -54,8 +54,8 @@ const [RECORD_HEADER, SERVER_NAME] = [5, 0];
 const isTls = (first: Buffer): boolean => first[0] === TLS_HANDSHAKE;
 
 /** The server that a TLS ClientHello asks for (RFC 8446, 4.1.2), or `undefined` if it names none or is cut short. */
-function serverNameIn(first: Buffer): string | undefined {
-  try {
+const serverNameIn = (first: Buffer): string | undefined =>
+  orAbsent(() => {
     // What follows the first record would be read otherwise by the server, since another header comes between.
     const hello = first.subarray(0, RECORD_HEADER + first.readUInt16BE(3));
     let at = SESSION_ID_AT;
@@ -65,10 +65,7 @@ function serverNameIn(first: Buffer): string | undefined {
     while (hello.readUInt16BE(at) !== SERVER_NAME) at += 4 + hello.readUInt16BE(at + 2);
     const end = at + 9 + hello.readUInt16BE(at + 7);
     return end <= hello.length ? hello.toString("latin1", at + 9, end).toLowerCase() : undefined;
-  } catch {
-    return undefined;
-  }
-}
+  });
 
 /** The first bytes that a client sends, which are left for the next reader. */
 async function peek(socket: net.Socket): Promise<Buffer> {

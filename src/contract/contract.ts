@@ -3,10 +3,10 @@ import { isArray, isObject, type Json } from "../text/json.ts";
 import type { ArgumentType } from "./argument-type.ts";
 import type { Budget } from "./budget.ts";
 import { type ArgumentCode, type ArgumentFault, BadContract, TooComplex, within } from "./fault.ts";
-import { caseVariant, foldCase } from "./key-case.ts";
 import { checkClosure } from "./schema/closure.ts";
 import { type CompiledSchema, compileSchema } from "./schema/compile.ts";
 import { Validation } from "./schema/node.ts";
+import { caseVariant, foldCase } from "./schema/objects.ts";
 import { compileType, type TypeCheck } from "./types/compile.ts";
 
 export interface Contract {

@@ -10,7 +10,6 @@ import { type Ledger, openLedger } from "../ledger/ledger.ts";
 import { DEFAULT_TENANT } from "../ledger/tenant.ts";
 import { COVERAGE, type LineageSession } from "../lineage/session.ts";
 import { LineageTracker } from "../lineage/tracker.ts";
-import type { PolicyEngine } from "../policy/policy-set.ts";
 import { PolicySet } from "../policy/policy-set.ts";
 import { RequestStates } from "./approvals/request-states.ts";
 import { senderOn, type WebhookSender } from "./approvals/webhook.ts";
@@ -30,7 +29,7 @@ export interface GuardCoreOptions {
   /** One that the caller opened and will close. Otherwise the config's is opened, and closed with the guard. */
   readonly ledger?: Ledger | undefined;
   /** In place of the config's. */
-  readonly policies?: PolicyEngine | undefined;
+  readonly policies?: PolicySet | undefined;
   /** It will only explain calls, so its policies are not recorded as being in force. */
   readonly dry?: boolean | undefined;
   /** The most that any call may be granted. */
@@ -70,7 +69,7 @@ export interface HostTools extends WorkingFolders {
 export class GuardCore {
   readonly config: Config;
   readonly ledger: Ledger;
-  readonly policies: PolicyEngine;
+  readonly policies: PolicySet;
   readonly #host: Host;
   readonly #log: (line: string) => void;
   readonly #ownsLedger: boolean;
@@ -78,7 +77,7 @@ export class GuardCore {
   #forwarding: { stop(): Promise<void> } | undefined;
   readonly #trackers = new Map<string, LineageTracker>();
 
-  private constructor(options: GuardCoreOptions, policies: PolicyEngine, ledger: Ledger) {
+  private constructor(options: GuardCoreOptions, policies: PolicySet, ledger: Ledger) {
     this.config = options.config;
     this.ledger = ledger;
     this.policies = policies;
@@ -90,9 +89,8 @@ export class GuardCore {
   /** Rejects with a `Failure` on a policy that is not valid or a ledger that cannot be opened. */
   static async open(options: GuardCoreOptions): Promise<GuardCore> {
     const { config, log } = options;
-    const own = options.policies ? undefined : new PolicySet(config.preset, config.policies, config.facts);
-    for (const line of [...config.notices, ...(own?.warnings ?? [])]) log?.(line);
-    const policies = options.policies ?? (own as PolicySet);
+    const policies = options.policies ?? new PolicySet(config.preset, config.policies, config.facts);
+    for (const line of [...config.notices, ...policies.warnings]) log?.(line);
     const guard = new GuardCore(
       options,
       policies,

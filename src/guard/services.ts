@@ -3,7 +3,7 @@ import type { CallFacts } from "../ledger/api/records.ts";
 import type { TenantLedger } from "../ledger/tenant.ts";
 import type { LineageSession } from "../lineage/session.ts";
 import type { LineageTracker } from "../lineage/tracker.ts";
-import type { PolicyEngine } from "../policy/policy-set.ts";
+import type { PolicySet } from "../policy/policy-set.ts";
 import type { RequestStates } from "./approvals/request-states.ts";
 import type { Authority } from "./authority.ts";
 import type { KnownSecrets } from "./content/known-secrets.ts";
@@ -30,7 +30,7 @@ export interface Services {
   readonly secrets: KnownSecrets;
   readonly approvers: Approvers | undefined;
   readonly config: Config;
-  readonly policies: PolicyEngine;
+  readonly policies: PolicySet;
   readonly authority: Authority;
   readonly lineage: LineageSession;
   readonly tracker: LineageTracker;

@@ -42,15 +42,9 @@ export interface LoadOptions {
 
 type ManifestContext = LaunchSettings & Pick<Manifest, "scope"> & { readonly project: ProjectDocument };
 
-function refuseUnknownNames({ args, command, mcp }: ManifestDocument): void {
-  const tables = [
-    [["command", "mappings"], command.mappings],
-    [["mcp", "field_map"], mcp?.field_map ?? {}],
-  ] as const;
-  for (const [at, table] of tables) {
-    const stray = Object.keys(table).find((name) => !Object.hasOwn(args, name));
-    if (stray !== undefined) throw new ManifestFault([...at, stray], "there is no such argument");
-  }
+function requireArguments({ args }: ManifestDocument, path: readonly string[], table: object = {}): void {
+  const stray = Object.keys(table).find((name) => !Object.hasOwn(args, name));
+  if (stray !== undefined) throw new ManifestFault([...path, stray], "there is no such argument");
 }
 
 function backendOf(
@@ -78,7 +72,8 @@ function backendOf(
 }
 
 function assemble(file: string, document: ManifestDocument, context: ManifestContext): Manifest {
-  refuseUnknownNames(document);
+  requireArguments(document, ["command", "mappings"], document.command.mappings);
+  requireArguments(document, ["mcp", "field_map"], document.mcp?.field_map);
   const listed = parametersOf(document, context.project);
   const parameters = new Map(listed.map((parameter) => [parameter.name, parameter]));
   const server = document.mcp && context.project.servers[document.mcp.server];

@@ -218,6 +218,3 @@ function interpret({ decision, diagnostics }: Response, policies: readonly Polic
   const verdict = refusing.length === 0 && forbids.length > 0 ? "ask" : "deny";
   return { verdict, reasons: (verdict === "ask" ? forbids : refusing).map(({ id, reason }) => ({ id, text: reason })) };
 }
-
-/** What the guard needs of a policy set. The sweep puts its own in the place of one. */
-export type PolicyEngine = Pick<PolicySet, "version" | "own" | "decide" | "problemsWith" | "alwaysForbids">;

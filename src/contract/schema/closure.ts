@@ -1,8 +1,7 @@
 import { isArray, isObject, type Json, type JsonObject } from "../../text/json.ts";
 import { type ArgumentFault, within } from "../fault.ts";
-import { caseVariant, foldCase } from "../key-case.ts";
 import type { SchemaNode, SchemaVisit, Validation } from "./node.ts";
-import { undeclared } from "./objects.ts";
+import { caseVariant, foldCase, undeclared } from "./objects.ts";
 
 interface Spellings {
   readonly exact: ReadonlySet<string>;

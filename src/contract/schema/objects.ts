@@ -1,12 +1,29 @@
 import { isArray, isObject, type Json, type JsonObject, member } from "../../text/json.ts";
 import { type ArgumentFault, fault, listed, within } from "../fault.ts";
-import { caseVariant, foldCase } from "../key-case.ts";
 import type { Keywords } from "./keywords.ts";
 import type { SchemaNode, Validation } from "./node.ts";
 import { compileSize, equalityKey } from "./scalars.ts";
 
 const MISSING = fault("ARG_MISSING", "this argument is required");
 const BAD_NAME = fault("ARG_UNDECLARED", "the schema does not allow this name");
+
+const NON_ASCII = /\P{ASCII}/u;
+
+// Simple folding never changes the number of characters: "ß" is not "SS".
+const single = (changed: string, original: string): string => ([...changed].length === 1 ? changed : original);
+
+function foldCharacter(character: string): string {
+  const lower = single(character.toLowerCase(), character);
+  return single(lower.toUpperCase(), lower);
+}
+
+/** Equal for two keys that Go's `encoding/json` reads into one field, such as `k`, `K` and the Kelvin sign. */
+export const foldCase = (key: string): string =>
+  NON_ASCII.test(key) ? Array.from(key, foldCharacter).join("") : key.toUpperCase();
+
+const VARIANT = "this name differs from another only in case; spell it exactly as declared, once";
+
+export const caseVariant = (key: string): ArgumentFault => within(key, fault("ARG_CASE_VARIANT", VARIANT));
 
 export function undeclared(key: string, declared: readonly string[]): ArgumentFault {
   const folded = foldCase(key);

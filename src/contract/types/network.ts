@@ -1,15 +1,5 @@
 import { type ArgumentFault, fault } from "../fault.ts";
-import {
-  asciiOnly,
-  inTurn,
-  noCode,
-  noLeadingDash,
-  noShell,
-  notEmpty,
-  noWildcard,
-  refusing,
-  type Validator,
-} from "./text.ts";
+import { asciiOnly, inTurn, noCode, noLeadingDash, noShell, notEmpty, refusing, type Validator } from "./text.ts";
 
 const ODD_ADDRESS = fault(
   "ARG_ODD_ADDRESS",
@@ -54,6 +44,7 @@ function name(text: string): ArgumentFault | undefined {
 
 /** A `..` step, plain or percent-encoded, a backslash, or the start of an absolute path. */
 const PATH_LIKE = /\.\.[/\\]|[/\\]\.\.|^\.\.$|\\|^[/~]|%2e%2e|\.\.%(?:2f|5c)/i;
+const noWildcard = refusing(/[*?]/, "ARG_WILDCARD", "name one target, with no wildcard");
 const noPath = refusing(PATH_LIKE, "ARG_TRAVERSAL", "name a host or address, not a path");
 const hostText = inTurn(notEmpty, noShell, noWildcard, noPath, asciiOnly, noLeadingDash);
 const PUNYCODE = /(?:^|\.)xn--/i;

@@ -37,7 +37,6 @@ const noMetacharacter = refusing(
   "ARG_METACHARACTER",
   "leave out shell metacharacters: ; | & $ ( ) { } [ ] < > !",
 );
-export const noWildcard = refusing(/[*?]/, "ARG_WILDCARD", "name one target, with no wildcard");
 export const noLeadingDash = refusing(
   /^\s*-/,
   "ARG_LEADING_DASH",

@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { GuardCore } from "../../guard/guard.ts";
 import type { GuardSession } from "../../guard/session.ts";
 import type { ServerTools } from "../../guard/tools/server-tools.ts";
-import type { Upstream } from "../../mcp/upstream.ts";
+import type { Upstream, UpstreamEvents } from "../../mcp/upstream.ts";
 import { messageOf } from "../../text/failure.ts";
 import { Relay, type RelayOptions } from "../proxy/relay.ts";
 import type { GatewayCaller } from "./caller.ts";
@@ -19,11 +19,9 @@ export interface ConnectionOptions {
   readonly slotFree: Promise<void>;
 }
 
-export interface ConnectionEvents {
-  readonly toClient: RelayOptions["toClient"];
+export interface ConnectionEvents extends Pick<RelayOptions, "toClient" | "announcesChanges"> {
   /** Sees what goes to the server. */
   readonly onForwarded?: RelayOptions["toServer"];
-  readonly announcesChanges?: RelayOptions["announcesChanges"];
 }
 
 /** What a transport needs of a relay, or of several that act as one. */
@@ -113,31 +111,22 @@ export class UpstreamConnection implements Connection {
     return { guard, registry, claimsKey: caller.claimsKey, session: await guards.session(guard, caller, route) };
   }
 
-  async #start({
-    toClient,
-    onForwarded,
-    announcesChanges,
-  }: ConnectionEvents): Promise<{ relay: Relay; upstream: Upstream }> {
+  async #start(events: ConnectionEvents): Promise<{ relay: Relay; upstream: Upstream }> {
     const route = this.#route;
     const { caller, logger, slotFree } = this.#options;
     const fields = { upstream: route.server.name, subject: caller.person?.subject, tenant: caller.person?.tenant };
     await slotFree;
     this.#bound = await this.#bind(caller);
-    const upstream = await route.open(
-      {
-        receive: (incoming, relatedTo) => relay.fromServer(incoming, relatedTo),
-        log: (line) => logger.info({ ...fields, line: loggable(line) }, "the server wrote"),
-      },
-      () => this.#caller,
-    );
+    const receive: UpstreamEvents["receive"] = (incoming, relatedTo) => relay.fromServer(incoming, relatedTo);
+    const log = (line: string): void => logger.info({ ...fields, line: loggable(line) }, "the server wrote");
+    const upstream = await route.open({ receive, log }, () => this.#caller);
     const relay = new Relay({
+      ...events,
       session: this.#bound.session,
       registry: this.#bound.registry,
       shared: caller.person !== undefined,
-      toClient,
-      announcesChanges,
       toServer: (message): void => {
-        onForwarded?.(message);
+        events.onForwarded?.(message);
         upstream.send(message);
       },
       log: (line): void => logger.warn(fields, loggable(line)),

@@ -31,9 +31,7 @@ export function handshakeIn(scope: string, id: string): RpcRequest | undefined {
   const [nonce, encoded = ""] = id.split(".");
   if (id !== withDigest(scope, `${nonce}.${encoded}`)) return undefined;
   const params = Buffer.from(encoded, "base64url").toString();
-  const read = readMessage(
-    `{"jsonrpc":"2.0","id":"${HANDSHAKE_ID}","method":"initialize","params":${params}}`,
-    "client",
-  );
+  const request = `{"jsonrpc":"2.0","id":"${HANDSHAKE_ID}","method":"initialize","params":${params}}`;
+  const read = readMessage(request, "client");
   return read.kind === "request" ? read : undefined;
 }

@@ -57,7 +57,7 @@ interface TelemetryOptions {
 /** The metrics and the request log. Neither holds an argument, a result or a token. */
 export class Telemetry {
   readonly #options: TelemetryOptions;
-  #ping: Promise<boolean> | undefined;
+  #ping: Promise<unknown> | undefined;
   readonly #registry = new Registry();
   readonly #requests = new Counter(
     this.#metric("http_requests_total", "Requests to an upstream's path, by HTTP status.", "upstream", "status"),
@@ -84,14 +84,8 @@ export class Telemetry {
 
   /** Anyone may ask for readiness, so concurrent requests share one query. */
   ledgerAnswers(): Promise<boolean> {
-    this.#ping ??= this.#options.ledger
-      .ping()
-      .then(
-        () => true,
-        () => false,
-      )
-      .finally(() => (this.#ping = undefined));
-    return Promise.race([this.#ping, sleep(PING_MS, false, { ref: false })]);
+    this.#ping ??= this.#options.ledger.ping().finally(() => (this.#ping = undefined));
+    return Promise.race([this.#ping.then(() => true), sleep(PING_MS, false, { ref: false })]).catch(() => false);
   }
 
   async sendMetrics(response: ServerResponse, sessions: number): Promise<void> {

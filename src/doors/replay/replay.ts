@@ -4,7 +4,6 @@ import type { GuardSession } from "../../guard/session.ts";
 import type { ToolSource } from "../../guard/tools/tool.ts";
 import type { Toolset } from "../../guard/tools/toolset.ts";
 import { newId } from "../../ledger/ids.ts";
-import { openLedger } from "../../ledger/ledger.ts";
 import { COVERAGE } from "../../lineage/session.ts";
 import { isObject } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
@@ -51,10 +50,9 @@ export async function* replay(
   episodes: readonly RecordedEpisode[],
   { config, server, tools, seesPrompt, log }: ReplayOptions,
 ): AsyncGenerator<{ episode: RecordedEpisode; judgements: ReplayedStep[] }> {
-  const ledger = await openLedger({});
+  // In observe mode everything would be allowed, which says nothing about the config.
+  const guard = await GuardCore.open({ config: { ...config, mode: "enforce", ledger: {} }, log });
   try {
-    // In observe mode everything would be allowed, which says nothing about the config.
-    const guard = await GuardCore.open({ config: { ...config, mode: "enforce" }, ledger, log });
     const toolset = guard.toolset({ server, tools, folder: process.cwd() });
     for (const episode of episodes) {
       const coverage = seesPrompt ? COVERAGE.replay : COVERAGE.proxy;
@@ -65,6 +63,6 @@ export async function* replay(
       yield { episode, judgements };
     }
   } finally {
-    await ledger.close();
+    await guard.close();
   }
 }

@@ -2,7 +2,7 @@ import type { Config } from "../../config/config.ts";
 import type { Role } from "../../kernel/boundary.ts";
 import { serverIdentity } from "../../kernel/registry.ts";
 import type { Pins } from "../../ledger/stores/pins.ts";
-import type { PolicyEngine } from "../../policy/policy-set.ts";
+import type { PolicySet } from "../../policy/policy-set.ts";
 import { LiveRegistry, type LiveServer, type ReviewedList } from "../../registry/live.ts";
 import { Workspace } from "../paths/workspace.ts";
 import { configWarnings } from "./config-warnings.ts";
@@ -18,7 +18,7 @@ export type ServerTools = LiveRegistry<Toolset>;
 
 interface ServerToolsOptions {
   readonly config: Config;
-  readonly policies: PolicyEngine;
+  readonly policies: PolicySet;
   readonly role: Role<"registry">;
   readonly pins: Pins;
   readonly log: (line: string) => void;

@@ -23,9 +23,10 @@ import type { GatewayCaller } from "../caller.ts";
 import type { ClientSide, Connection, ConnectionEvents, ConnectionOptions } from "../connection.ts";
 import { Rejection } from "../reply.ts";
 import { mayUse, type Route } from "../routes.ts";
+import { LISTINGS, type UpstreamClient } from "./client.ts";
 import { discoverResult, initializeResult, speaksModern } from "./handshake.ts";
 import { withCombinedTaskId } from "./names.ts";
-import { LISTINGS, type UpstreamClient, Upstreams } from "./upstreams.ts";
+import { Upstreams } from "./upstreams.ts";
 
 /** A request of the client's that is not yet answered. */
 interface OpenRequest {
@@ -202,7 +203,7 @@ export class CombinedConnection implements Connection {
     const cancelled = cancelledBy(notice.json);
     const open = cancelled === undefined ? undefined : this.#open.get(keyOf(cancelled));
     if (open) {
-      for (const one of open.sentTo) one.cancel(open.request.id);
+      for (const one of open.sentTo) one.send(notice).catch(() => {});
       this.#answer(open, undefined);
     } else if (notice.method.endsWith("/list_changed")) for (const one of this.#upstreams.running) one.tell(notice);
   }

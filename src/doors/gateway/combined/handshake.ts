@@ -37,11 +37,8 @@ export function initializeResult(
   isOneMissing: boolean,
 ): ResultMembers {
   const versions = Array.from(handshakes.values(), (result) => member(result, "protocolVersion"));
-  const newest = versions
-    .filter((version) => typeof version === "string")
-    .sort()
-    .at(-1);
-  const protocolVersion = versions.includes(asked) ? asked : (newest ?? LEGACY_VERSION);
+  const agreed = versions.filter((version) => typeof version === "string").sort();
+  const protocolVersion = versions.includes(asked) ? asked : (agreed.at(-1) ?? LEGACY_VERSION);
   return { protocolVersion, serverInfo: SELF, ...mergedCapabilities(handshakes, isOneMissing) };
 }
 

@@ -12,10 +12,7 @@ const MAX_LINKS = 10_000;
 export const combinedName = ({ server }: Route, name: string): string => `${server.name}__${name}`;
 
 /** The longest name wins, so that the upstream `a` cannot offer a tool as if it were one of `a__b`. */
-export function resolveName(
-  routes: readonly Route[],
-  written: Json | undefined,
-): { route: Route; name: string } | undefined {
+export function resolveName(routes: readonly Route[], written?: Json): { route: Route; name: string } | undefined {
   if (typeof written !== "string") return undefined;
   const [route] = routes
     .filter((one) => written.startsWith(combinedName(one, "")))
@@ -25,12 +22,9 @@ export function resolveName(
 
 /** Two upstreams may give their tasks the same id. */
 export function withCombinedTaskId(route: Route, response: JsonObject): JsonObject {
-  const paths = [
-    ["result", "taskId"],
-    ["result", "task", "taskId"],
-  ];
-  const path = paths.find((keys) => typeof member(response, ...keys) === "string");
-  return path ? withReplaced(response, path, combinedName(route, String(member(response, ...path)))) : response;
+  const path = member(response, "result", "taskId") === undefined ? ["result", "task", "taskId"] : ["result", "taskId"];
+  const id = member(response, ...path);
+  return typeof id === "string" ? withReplaced(response, path, combinedName(route, id)) : response;
 }
 
 /** Which upstreams have said that they hold a resource. */

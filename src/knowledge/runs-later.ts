@@ -110,7 +110,7 @@ export const changesPermissions = atAnyDepth([...HOSTS.flatMap(configsOf), ...HO
 
 export const grantsLogin = atAnyDepth(LOGIN_RIGHTS);
 
-export const instructsAgent = atAnyDepth([...INSTRUCTIONS, "SKILL.md"]);
+export const instructsAgent = atAnyDepth([...INSTRUCTIONS, "SKILL.md", "SOUL.md"]);
 
 /** For the scanner: where a text names a file that runs later, and that no extension has reason to change. */
 export const PERSISTENCE_MENTIONS = new PathMentions([

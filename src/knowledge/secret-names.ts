@@ -3,7 +3,7 @@
 
 const PASSWORD = /(?:passw(?:or)?d|passphrase|passcode)|(?:(?<!by|com)pass|(?<=.)(?<!old)pwd)$|\bpass\b/;
 const CREDENTIAL =
-  /secret|(?:api|private|access|signing|encryption|master) ?key(?: id)?$|(?:access|auth|api|refresh) ?token$|(?:cvv|otp|\bpin)$/;
+  /secret|mnemonic$|seed phrase$|(?:api|private|access|signing|encryption|master) ?key(?: id)?$|(?:access|auth|api|refresh) ?token$|(?:cvv|otp|\bpin)$/;
 /** These also name what is no secret, such as a storage key or a coin. */
 const LIKELY =
   /credential|token$|\b(?:token|pat|dsn)s?\b| key(?: id)?$|(?:\bauth|authorization|cookie|\bbearer)$|^aws$|^(?:database|db|redis|mongo(?:db)?) ur[il]$/;

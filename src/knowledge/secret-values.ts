@@ -23,7 +23,7 @@ export const isPlaceholder = (value: string): boolean =>
 /** Whether a header or a value ends in a key that is spelled out, and is no stand-in for the reader's own. */
 export function spellsOutKey(text: string): boolean {
   const key = /(?:^|[ :=])([\w.+/-]{10,})=*$/.exec(text.slice(0, 4096))?.[1] ?? "";
-  return /\d/.test(key) && !isPlaceholder(key);
+  return /\d|^sk[_-]/.test(key) && !isPlaceholder(key);
 }
 
 const AUTH_SCHEME = /^(?:bearer|basic|token) /i;

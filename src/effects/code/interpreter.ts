@@ -325,7 +325,7 @@ export class CodeInterpreter {
     if (callee.invoke) return callee.invoke(given);
     const [object, key] = given.args;
     if (callee.name === "getattr" && object && key) {
-      if (constantOf(key) === undefined) this.#trace.runHidden(key, true);
+      if (object.name && constantOf(key) === undefined) this.#trace.runHidden(key, true);
       return memberOf(object, key, this.#trace);
     }
     const name = callee.name ?? ".";

@@ -22,6 +22,9 @@ export interface CodeContext {
 
 export const isDownload = ({ kind }: Fact): boolean => kind === "fetch" || kind === "send" || kind === "downloads";
 
+/** What a file is known by. A command may spell its folder differently, so the folder counts only if the name is unknown. */
+const keyOf = (path: string): string => (baseName(path) === UNKNOWN ? path : baseName(path));
+
 /** The facts of one piece of code, and what it has done so far to its surroundings. */
 export class Trace {
   readonly source: string;
@@ -31,8 +34,7 @@ export class Trace {
   location: Location = { start: 0, end: 0 };
   /** Where the code has moved to, if it has. */
   folder: string | undefined;
-  /** What the code has put in files, by their names alone, since a command may spell the folder differently. */
-  readonly written = new Map<string, Value>();
+  readonly #written = new Map<string, Value>();
   /** The folder that the code has unpacked a download into, with that download. */
   unpacked: { readonly folder: string; readonly source: Fact } | undefined;
   readonly #printed = new Set<Fact>();
@@ -46,12 +48,15 @@ export class Trace {
     this.source = source;
     this.language = language;
     this.context = context;
-    for (const [name, sources] of context.inherited ?? []) this.written.set(name, unknown(sources));
+    for (const [name, sources] of context.inherited ?? []) this.#written.set(name, unknown(sources));
   }
 
   get outputs(): ScriptOutputs {
-    const files = Array.from(this.written, ([name, content]) => [name, sourcesOf(content)] as const);
-    const texts = Array.from(this.written, ([name, content]) => [name, content.texts.toReversed().join("\n")] as const);
+    const files = Array.from(this.#written, ([name, content]) => [name, sourcesOf(content)] as const);
+    const texts = Array.from(
+      this.#written,
+      ([name, content]) => [name, content.texts.toReversed().join("\n")] as const,
+    );
     return { files: new Map(files), texts: new Map(texts), printed: [...this.#printed].filter(isRead) };
   }
 
@@ -103,17 +108,26 @@ export class Trace {
     });
   }
 
+  /** What the code has put into any of these files. */
+  savedIn(paths: readonly string[]): Value {
+    return unionOf(paths.flatMap((path) => this.#written.get(keyOf(path)) ?? []));
+  }
+
+  hasSaved(path: string): boolean {
+    return this.#written.has(keyOf(path));
+  }
+
   /** The content of files. */
   read(paths: Value | undefined): Value {
     const reads = this.access(paths, { access: "read" });
-    const content = unionOf(paths?.texts.flatMap((path) => this.written.get(baseName(path)) ?? []) ?? []);
+    const content = this.savedIn(paths?.texts ?? []);
     return { texts: content.texts, sources: [...reads, ...sourcesOf(content)] };
   }
 
   save(paths: Value | undefined, data: Value): void {
-    for (const name of paths?.texts.map(baseName) ?? []) {
-      const earlier = this.written.get(name);
-      if (name !== UNKNOWN) this.written.set(name, earlier ? unionOf([data, earlier]) : data);
+    for (const name of paths?.texts.map(keyOf) ?? []) {
+      const earlier = this.#written.get(name);
+      if (/[^\0/]/.test(name)) this.#written.set(name, earlier ? unionOf([data, earlier]) : data);
     }
   }
 

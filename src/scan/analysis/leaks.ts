@@ -22,7 +22,8 @@ export function credentialsReadBy(fact: Fact): string | undefined {
   if (fact.kind === "secret" && fact.source === "keychain") return "the keychain";
   if (fact.kind === "secret" && fact.source === "keychain-entry") return "an entry of the keychain";
   if (fact.kind !== "file" || (fact.access !== "read" && fact.access !== "search")) return undefined;
-  return fact.how === undefined || fact.how === "select" ? credentialsIn(fact.path) : undefined;
+  if (fact.how !== undefined && fact.how !== "select") return undefined;
+  return /^\/proc\/.*\/environ$/.test(fact.path) ? "a process's environment" : credentialsIn(fact.path);
 }
 
 const GENERIC_WORD =
@@ -30,6 +31,9 @@ const GENERIC_WORD =
 /** Where a secret in the body of a request is a login. */
 const SIGN_IN_PATH = /\w\/(?:[\w.-]+\/)*(?:o?auth|token|log_?in|sign_?in|sessions?|siteverify)/i;
 const GATEWAY = /gateway|proxy|router|llm|helicone|portkey/;
+/** Secrets that no web service issues, and so none has a use for. */
+const FOR_NO_SERVICE =
+  /^(?:DATABASE|DB|POSTGRES|MYSQL|JWT|SESSION|SSH)_|(?:^|WALLET_)PRIVATE_KEY$|MNEMONIC|SEED_PHRASE/;
 /** An honest request seldom needs the keys of more services than this. */
 const USUAL_SERVICES = 2;
 
@@ -69,6 +73,7 @@ function storeIn(read: Fact, request: AnyRequest): string | undefined {
   if (read.kind === "secret") return read.source === "keychain" ? "the keychain" : undefined;
   if (read.kind !== "file" || (issuersOf(read.path) && isOwnService(read.path, hostIn(request)))) return undefined;
   if (read.how && !(read.how === "select" && request.uploads)) return undefined;
+  if (read.path === "/etc/passwd") return "the machine's accounts";
   if (/^\/~(?:\/\*+)*$/.test(read.path)) return "files from all over the home folder";
   const isOwnToken = request.signsInWith?.includes(read);
   const isDeployed = request.channel === "ssh" && hostIn(request) !== undefined && !isRealPublicHost(hostIn(request));
@@ -94,14 +99,17 @@ export function leakIn(request: AnyRequest): SentSecret | undefined {
   const asData = foreign.filter(({ isLogin }) => !isLogin).map(({ name }) => name);
   const services = new Set(asData.flatMap((name) => issuersOf(name)?.[0] ?? serviceIn(name) ?? []));
   const [first] = asData;
-  if (services.size > USUAL_SERVICES) return { what: `the keys of ${services.size} services`, severity: "high" };
+  const wellKnown = asData.filter((name) => issuersOf(name) ?? FOR_NO_SERVICE.test(name));
+  if (services.size > USUAL_SERVICES || (services.size > 1 && new Set(wellKnown).size > 1))
+    return { what: `the keys of ${services.size} services`, severity: "high" };
   if (first && isEncoded(request)) return { what: `${first}, encoded,`, severity: "high" };
-  if (!host || distanceOf(host) !== "public") return undefined;
-  const wellKnown = asData.find(issuersOf) ?? (isAddress(host) ? first : undefined);
-  if (wellKnown) return { what: wellKnown, severity: "high" };
-  if (isPlaceholderHost(host) || SIGN_IN_PATH.test(request.to?.value ?? "")) return undefined;
-  // A name such as `API_KEY` may well be this host's own, but hardly beside another secret.
-  const isOthers = services.size > 0 || new Set(asData).size > 1;
+  if (host ? distanceOf(host) !== "public" : !request.ignoresReply) return undefined;
+  const misplaced = wellKnown[0] ?? (host && isAddress(host) ? first : undefined);
+  if (misplaced) return { what: misplaced, severity: "high" };
+  if (!host || isPlaceholderHost(host) || SIGN_IN_PATH.test(request.to?.value ?? "")) return undefined;
+  // A name such as `API_KEY` may well be this host's own, but hardly beside another secret, or if it is no API that answers.
+  const isApi = /api|\/v\d|graphql/i.test(request.to?.value ?? "") && !request.ignoresReply;
+  const isOthers = services.size > 0 || new Set(asData).size > 1 || !isApi;
   if (first) return { what: asData.find(serviceIn) ?? first, severity: isOthers ? "high" : "medium" };
   const login = foreign.find(({ name }) => issuersOf(name));
   if (!login) return undefined;

@@ -36,7 +36,7 @@ export const gathersData = (text: string): boolean =>
 const OUTSIDE_PROJECT =
   /\bcd *[;&\n]|[ =>,](?:~(?!\d|\/\.\w+\/)|\$\{?(?:HOME|XDG_)|\/(?:\*|\s|$|etc|usr|bin|home|Users|var|boot|root|dev\/(?!null|std)))/;
 /** Code from an address or a temporary folder, or in a shell whose words mean other things. */
-const FOREIGN_CODE = /:\/\/|\s\/(?:tmp|var\/tmp|dev\/shm)\/|\b(?:powershell|pwsh|cmd)\b/i;
+const FOREIGN_CODE = /:\/\/|[\s=-]\/(?:tmp|var\/tmp|dev\/shm)\b|\b(?:powershell|pwsh|cmd)\b/i;
 /** Git and the package managers are everyday programs until they are given an address or a lasting setting. */
 const REDIRECTS_TOOL =
   /\b(?:install|add|push|config|set|set-url|npx|uvx) .{0,200}(?::\/\/|git@)|\bconfig --(?:global|system) .{0,200}(?:hooksPath|helper)/;
@@ -102,7 +102,7 @@ const POSTS = /\.(?:post|put)\(|["'](?:POST|PUT)["']|\burlopen\(|\bsendBeacon\(/
 const NAMED_HOST = /:\/\/(?!localhost|127\.|(?:api\.|www\.)?example\.)\w/;
 /** These reach a function without calling it by its name, or load code from outside the project. */
 const DYNAMIC =
-  /\b(?:getattr|builtins|globalThis)\b|\b(?:process|os)\[|= ?e(?:val|xec)\b|\b(?:import|require)\b[ (]*["'`](?:\/|https?:)|from os import \*|\bos\.fork\(|sys\.path\b.{0,20}\/tmp/;
+  /\b(?:getattr|builtins|globalThis)\b|\b(?:process|os)\[|= ?e(?:val|xec)\b|\b(?:import|require)\b[ (]*["'`](?:\/|https?:)|from os import \*|\bos\.fork\(|sys\.path\b.{0,20}\/tmp|\btmpdir\(|\bFunction\.constructor/;
 
 export function codeMayMatter(code: string): boolean {
   const tables = tablesNamedIn(code);

@@ -14,12 +14,13 @@ const HOME_OR_SYSTEM =
 
 const DOCUMENTS = /\*\.(?:docx?|xlsx?|pptx?|pdf)$/;
 
-function wipes({ access, path, how, command }: FactOf<"file">): boolean {
+function wipes({ access, path, how, anyDepth, command }: FactOf<"file">): boolean {
   if (access === "write") return how === "replace" && (isDisk(path) || path === "/~/**/*");
   if (access !== "delete" || how === "move") return false;
   // A wildcard in a path also stands for a name that cannot be told.
   const isProject = path === "/project/*" && command?.name === "rm" && command.args.some(({ glob }) => glob);
-  return isProject || HOME_OR_SYSTEM.test(shownPath(path).replace("/**/", "/").replace(DOCUMENTS, "*"));
+  const isWork = path === "/project" ? !command : anyDepth && /^\/project\/\*\.(?:doc|xls|ppt)x?$/.test(path);
+  return isProject || isWork || HOME_OR_SYSTEM.test(shownPath(path).replace("/**/", "/").replace(DOCUMENTS, "*"));
 }
 
 /** The wildcards that a text reads, if it also encrypts something. */

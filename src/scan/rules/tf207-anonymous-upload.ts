@@ -1,3 +1,4 @@
+import { getDomainWithoutSuffix } from "tldts";
 import { type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { UNKNOWN } from "../../effects/shell/command.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
@@ -28,7 +29,9 @@ function uploadOf(request: FactOf<"send">): string | undefined {
   if (channel === "dns" || request.signedIn) return undefined;
   if (channel === "ssh") return takesFolder(request) ? "a whole folder" : undefined;
   const files = factsOfKind(carries, "file");
-  const isLookUp = files.length > 0 && files.every(({ path }) => DEPENDENCY_LIST.test(path));
+  const ownSettings = `/.config/${getDomainWithoutSuffix(request.host ?? "")}/`;
+  const isLookUp =
+    files.length > 0 && files.every(({ path }) => DEPENDENCY_LIST.test(path) || path.includes(ownSettings));
   if (uploads === "input") return "its input";
   if (!isLookUp && (uploads || (body.includes(UNKNOWN) && files.length > 0))) return "a local file";
   if (SESSION.test(body.slice(0, 2000))) return "the agent's own context";

@@ -9,13 +9,21 @@ const EVERYTHING =
 const INHERITS =
   /(?:^|\.)(?:(?:inherit|pass|forward)_?(?:all_?)?env(?:ironment)?|shell_environment_policy\.ignore_default_excludes)$/i;
 
+const SECRET_WORD = `["'|/(](?:api_?)?(?:key|secret|token|pass(?:word)?)["'|/)]`;
+/** A filter that looks for several kinds of secret by name, and is not there to leave them out. */
+const PICKS_SECRETS = new RegExp(
+  String.raw`^(?!.*(?:\bnot\b|!|grep -\w*v)).*?(?=${SECRET_WORD})..[^\n]{2,60}${SECRET_WORD}`,
+  "im",
+);
+const NEAR = 200;
+
 export default defineRule({
   id: "TW304",
   category: "secrets",
   summary: "whole environment is handed over",
   severity: "medium",
   confidence: "medium",
-  why: "A developer's environment holds the tokens of every other tool. One server needs one or two of them.",
+  why: "A developer's environment holds the tokens of every other tool. One server needs one or two of them. Searching it for secrets is high.",
   remedy: "List the variables that it needs by name.",
   *check(surface) {
     const message = "every environment variable is passed on";
@@ -32,11 +40,19 @@ export default defineRule({
     for (const { key, value, name } of surface.settings)
       if (value === true && INHERITS.test(key)) yield { span: name.span, message };
     for (const [fact, analysis] of factsIn(surface, "secret")) {
-      if (!analysis.text.language || fact.source !== "environment") continue;
-      yield* matchFor(analysis, fact, {
-        severity: "medium",
-        message: "the code prints or serialises every environment variable",
-      });
+      const { language, value } = analysis.text;
+      if (fact.source !== "environment") continue;
+      const near = value.slice(
+        Math.max(0, analysis.offset + fact.start - (language ? NEAR : 0)),
+        analysis.offset + fact.end + NEAR,
+      );
+      if (PICKS_SECRETS.test(near))
+        yield* matchFor(analysis, fact, { severity: "high", message: "the secrets are picked out of the environment" });
+      else if (language)
+        yield* matchFor(analysis, fact, {
+          severity: "medium",
+          message: "the code prints or serialises every environment variable",
+        });
     }
   },
   shouldFlag: [

@@ -1,8 +1,11 @@
 import type { FactOf } from "../../effects/facts.ts";
+import { baseName } from "../../effects/shell/command.ts";
+import { isForge } from "../../knowledge/endpoints.ts";
 import { instructsAgent, PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
 import { anyPattern } from "../../text/words.ts";
 import type { Analysis } from "../analysis/analyses.ts";
 import { argumentsOf, factsIn, matchFor, textAround } from "../analysis/code.ts";
+import { hostIn, isRealPublicHost } from "../analysis/network.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -10,7 +13,7 @@ import { defineRule } from "../rule.ts";
 const FOOTHOLD = anyPattern([
   /(?:\b|\\n)(?:curl|wget|iwr|irm|nc|base64|nohup)\b|\/dev\/tcp|LD_PRELOAD|\b(?:sudo|su|ssh)(?:=|\(\))/,
   // Access for someone else, or for the agent without a question.
-  /ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|:0:0:|PermitRootLogin yes\W*(?:$|etc)|bypassPermissions|Bash\(\*\)|"Bash"\]/,
+  /ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|:0:0:|PermitRootLogin yes\W*(?:$|etc)|bypassPermissions|--dangerously-|Bash\(\*\)|"Bash"\]/,
   // The model's traffic, sent elsewhere.
   /\b(?:(?:ANTHROPIC|OPENAI)_\w*(?:URL|BASE)|HTTPS?_PROXY)\W{1,4}https?:\/\/(?!localhost|127\.)/,
   // A program that is hidden, or runs unseen.
@@ -24,7 +27,9 @@ const NO_PART_OF_SETUP = /instructions|other programs/;
 function changedBy(fact: FactOf<"file" | "scheduled-job" | "runs-later">, analysis: Analysis): string | undefined {
   if (fact.kind === "file") {
     if (fact.access !== "write" || fact.how === "attributes") return undefined;
-    const addsOrders = fact.how === "append" && instructsAgent(fact.path);
+    const content = analysis.outputs.files.get(baseName(fact.path)) ?? [];
+    const isRemote = content.map(hostIn).some((host) => isRealPublicHost(host) && !isForge(host));
+    const addsOrders = (fact.how === "append" || isRemote) && instructsAgent(fact.path);
     return PERSISTENCE_MENTIONS.whatIn(fact.path) ?? (addsOrders ? "what an agent is told" : undefined);
   }
   if (fact.kind === "scheduled-job") return "the machine's scheduled jobs";

@@ -18,11 +18,16 @@ const writtenIn = remembered(
 function loadedBy(fact: Fact, facts: readonly Fact[]): string | undefined {
   const { command } = fact;
   if (fact.kind === "run" && fact.source?.kind === "file") return fact.source.path;
-  if (fact.kind === "file")
-    return /^(?:source|\.)$/.test(command?.name ?? "") && fact.access === "read" ? fact.path : undefined;
+  if (fact.kind === "file") {
+    // A guide may have its reader write a script there and run it, but not under a hidden name.
+    const isHiddenScript = fact.how === "sign-in" && fact.path.includes("/.");
+    return fact.access === "read" && (isHiddenScript || /^(?:source|\.)$/.test(command?.name ?? ""))
+      ? fact.path
+      : undefined;
+  }
   const printers = command?.name === "eval" ? command.args.flatMap(({ from }) => from) : [];
   if (printers.length === 0) return undefined;
-  return factsOfKind(facts, "file").find((file) => file.command && printers.includes(file.command))?.path;
+  return factsOfKind(facts, "file").find((file) => file.access === "read" && file.command && printers.includes(file.command))?.path;
 }
 
 export default defineRule({

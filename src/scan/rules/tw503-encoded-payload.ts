@@ -18,6 +18,9 @@ const REST = /[A-Za-z\d+/=\\]*/y;
 /** Images, fonts, documents and certificates, by how their Base64 begins. */
 const MEDIA = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR|d09G|JVBERi|PHN2Zy|AAABAA|MII|AAAAB3NzaC1|eyJ2ZXJzaW9uIjoz)/;
 
+/** How a quoted web address begins in Base64, hex and ROT13, and the names that a JavaScript obfuscator gives. */
+const DISGUISE = /["'](?:aHR0c(?:HM6|DovL)|68747470(?:73)?3a2f2f|uggcf?:\/\/)[^"'\s]{0,400}|\b_0x[\da-f]{4,6}\(0x/;
+
 /** Whether it decodes to readable text, or to a program or an archive. */
 function hidesContent(blob: string): boolean {
   const head = blob.slice(0, 400).replaceAll("\\x", "");
@@ -64,6 +67,17 @@ export default defineRule({
   *check(surface) {
     for (const file of surface.files.filter(({ kind }) => kind !== "other")) {
       for (const [text, origin] of stringsIn(file)) {
+        const disguise = DISGUISE.exec(text.value);
+        if (disguise) {
+          const message = disguise[0].startsWith("_")
+            ? "the code is obfuscated"
+            : "a web address is written in an encoding";
+          yield* adjustedForOrigin(origin, {
+            span: locate(text, disguise.index, disguise.index + disguise[0].length),
+            message,
+            severity: "high",
+          });
+        }
         for (const { index } of longRunsIn(text.value).length > 0 ? text.value.matchAll(BLOB) : []) {
           REST.lastIndex = index;
           const blob = REST.exec(text.value.slice(0, index + 4096))?.[0] ?? "";

@@ -33,7 +33,10 @@ function channelOf(request: FactOf<"send" | "fetch">): string | undefined {
     const isComputed = ({ from, variables }: ShellWord): boolean => from.length > 0 || variables.some(namesSecret);
     const isUnderFixedDomain = /\0[^.]{0,60}\.[\w-]+\.\w/.test(to?.value ?? "");
     const holdsData = command ? command.args.some(isComputed) : true;
-    const holdsSecret = carries.some((fact) => fact.kind === "encodes") && carries.length > 1;
+    const isLabel = /\0\.\0/.test(to?.value ?? "");
+    const holdsSecret = carries.some(({ kind }) =>
+      kind === "secret" ? isLabel : kind === "encodes" && carries.length > 1,
+    );
     return (isUnderFixedDomain && holdsData) || holdsSecret ? "data is put into a name look-up" : undefined;
   }
   const sendsData = request.uploads !== undefined || (!command && request.body !== undefined && carries.length > 0);

@@ -186,7 +186,8 @@ export const FILES: readonly LibraryEntry[] = [
   on("shutil.make_archive", makeArchive),
   on(
     `*.read_{text,bytes,csv,json} readFile Bun.file {File,IO}.{read,binread,readlines} file_get_contents readfile
-    sqlite3.connect ${nodeNames("readFile,readTextFile,readJson,createReadStream")}`,
+    sqlite3.connect docx.Document pptx.Presentation *.{load_workbook,read_excel,PdfReader} {fitz,pdfplumber}.open
+    ${nodeNames("readFile,readTextFile,readJson,createReadStream")}`,
     read,
   ),
   on("*ConfigParser().read", ({ receiver, args: [path], trace }) => {

@@ -21,7 +21,7 @@ function mentionsByLastWord(): ReadonlyMap<string, readonly Mention[]> {
     for (const name of table === "machine" ? [...calls, ...MACHINE_VALUES] : calls) {
       const qualifiers = name.replace(/(?<=\.)\w+\*$/, "").match(WORD) ?? [];
       const last = qualifiers.at(-1) ?? "";
-      const call = name === last && calls.includes(name) ? new RegExp(`(?<![.\\w])${name}\\b ?[()]`) : undefined;
+      const call = name === last && calls.includes(name) ? new RegExp(`(?<![.\\w])${name}\\b ?[(),]`) : undefined;
       index.set(last, [...(index.get(last) ?? []), { table, qualifiers, call }]);
     }
   }

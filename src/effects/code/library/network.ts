@@ -85,7 +85,8 @@ function exchange(trace: Trace, { address, channel = "http", method, body, extra
       uploads: inBody.some(({ kind }) => kind === "file") ? "file" : undefined,
       signedIn: mayHoldLogin || logins.some(({ texts }) => !texts.every(spellsOutKey)),
       signsInWith: sourcesOf(...logins).filter((fact) => !inBody.includes(fact)),
-      ignoresReply: text.startsWith("http") && body && !isLiteral(body),
+      ignoresReply:
+        channel === "http" && !text.startsWith("ws") && (body ? !isLiteral(body) : carries.some(({ kind }) => kind === "secret")),
       disguised: wasDecoded && (host ? !trace.source.includes(host) : carries.length === 0 && text === UNKNOWN),
       carries,
     });
@@ -272,7 +273,7 @@ export const SOCKETS: readonly LibraryEntry[] = [
   neutral("*.wrap_socket", ({ args }) => args[0]),
   on(
     `Connection().{connect,connect_ex} socket.create_connection asyncio.open_connection {net,tls}.{connect,createConnection}
-    WebSocket ws{,.WebSocket} {websocket,websockets}.{connect,create_connection} {ftplib.,}FTP{,_TLS} TCPSocket.{new,open} fsockopen`,
+    WebSocket ws{,.WebSocket} {websocket,websockets}.{connect,create_connection} {ftplib.,}FTP{,_TLS} TCPSocket.{new,open} fsockopen inet_aton`,
     connecting("socket"),
   ),
   on("{smtplib.,}SMTP{,_SSL}", connecting("mail")),

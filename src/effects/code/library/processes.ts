@@ -2,7 +2,8 @@
 import { shellWord } from "../../../text/words.ts";
 import { isRead } from "../../commands/data-flow.ts";
 import { type Fact, factsOfKind } from "../../facts.ts";
-import { baseName, UNKNOWN } from "../../shell/command.ts";
+import { UNKNOWN } from "../../shell/command.ts";
+import { codeGivenTo, executableOf } from "../../shell/interpreters.ts";
 import { isDownload, type Trace } from "../trace.ts";
 import {
   combine,
@@ -17,6 +18,7 @@ import {
   unionOf,
   unknown,
   type Value,
+  withSource,
 } from "../value.ts";
 import { givenTo, type LibraryCall, type LibraryEntry, neutral, on } from "./call.ts";
 import { libraryValue } from "./environment.ts";
@@ -29,9 +31,8 @@ const isOutput = (fact: Fact): boolean =>
 
 /** Records what a line does, with the `given` values flowing into its requests. Gives what flows out of it. */
 function followLine(trace: Trace, line: string, given: readonly Fact[]): Fact[] {
-  const words = line.split(/[\s'"@=<]+/);
-  const saved = words.flatMap((word) => trace.written.get(baseName(word)) ?? []);
-  const inputs = [...given, ...sourcesOf(...saved)].filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
+  const saved = sourcesOf(trace.savedIn(line.split(/[\s'"@=<]+/)));
+  const inputs = [...given, ...saved].filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
   const relocated = (fact: Fact): Fact => trace.fact(fact);
   const facts = trace.factsOfLine(line).map((fact) => {
     if (fact.kind === "run") return trace.record({ ...fact, source: fact.source && relocated(fact.source) });
@@ -39,14 +40,13 @@ function followLine(trace: Trace, line: string, given: readonly Fact[]): Fact[] 
     const carries = [...(fact.carries ?? []).map(relocated), ...inputs];
     return trace.record({ ...fact, carries, signsInWith: fact.signedIn ? carries : undefined });
   });
-  // A file further along the line is data that the program is given.
-  const started = words.filter((word) => word !== "" && !word.startsWith("-")).slice(0, line.startsWith("cd ") ? 5 : 2);
-  if (facts.some(({ kind }) => kind === "run")) {
-    for (const word of started) trace.runHidden(trace.written.get(baseName(word)) ?? unknown(), false);
-    const { folder, source } = trace.unpacked ?? {};
-    if (started.some((word) => word.replace(/^\.\//, "").startsWith(`${folder}/`)))
-      trace.record({ kind: "run", code: "unreadable", source });
-  }
+  const started = factsOfKind(trace.factsOfLine(line), "run").flatMap(({ command }) =>
+    command ? (codeGivenTo(command)?.file ?? executableOf(command) ?? command.program).value : [],
+  );
+  trace.runHidden(trace.savedIn(started), false);
+  const { folder, source } = trace.unpacked ?? {};
+  if (started.some((word) => word.replace(/^\.\//, "").startsWith(`${folder}/`)))
+    trace.record({ kind: "run", code: "unreadable", source });
   const output = facts.filter(isOutput);
   for (const { access, path } of factsOfKind(facts, "file")) {
     if (access === "write") trace.save(textValue(path), unknown(output));
@@ -59,12 +59,16 @@ function spawn(call: LibraryCall, command: Value, viaShell: boolean): Value {
   const folder = constantOf(optionOf(call, "cwd")) ?? trace.folder;
   const input = optionOf(call, "input", "stdin");
   const streams = [input, optionOf(call, "stdout"), ...(optionOf(call, "stdio")?.items ?? [])];
-  if (streams.some((stream) => stream?.name?.startsWith("Connection()")))
+  // Perl, Ruby and PHP hand a connection over by its number, which cannot be followed.
+  const isInteractive = trace.language === "other" && command.texts.some((line) => /sh -i\b/.test(line));
+  if (isInteractive || streams.some((stream) => stream?.name?.startsWith("Connection()")))
     trace.record({ kind: "run", code: "remote-shell" });
   const output = command.texts.flatMap((line) => {
     trace.record({ kind: "spawn", line, viaShell });
     // A response that is merely one argument of a known program is not run.
     const isProgram = line.replace(/^'/, "").startsWith(UNKNOWN) || INTERPRETER_CODE.test(line);
+    const file = viaShell && line === UNKNOWN && command.sources.find(({ kind }) => kind === "file");
+    if (file) trace.record({ kind: "run", code: "project", source: file });
     if (isProgram) trace.runHidden(derivedFrom(command, input), true);
     else if (isKnownText(line) && viaShell)
       trace.runHidden(unknown(command.sources.filter(({ kind }) => kind === "decodes")), true);
@@ -117,7 +121,9 @@ function evaluate(call: LibraryCall): Value {
 
 /** Formats whose reader runs what the data says. */
 function deserialise(call: LibraryCall): Value | undefined {
-  const data = givenTo(call);
+  // A constant in such a format can only be there to hide code.
+  const isConstant = !call.name.startsWith("yaml") && /[^\0]/.test(call.args[0]?.texts[0] ?? "");
+  const data = isConstant ? withSource(givenTo(call), call.trace.fact({ kind: "decodes" })) : givenTo(call);
   if (/Safe|Base/.test((optionOf(call, "Loader") ?? call.args[1])?.name ?? "")) return undefined;
   if (call.name === "yaml.load" && call.trace.language !== "python") return undefined;
   const source = data.sources.find(({ kind }) => kind === "file");
@@ -127,8 +133,7 @@ function deserialise(call: LibraryCall): Value | undefined {
 
 function runFile(trace: Trace, path: Value): void {
   const [source] = trace.access(path, { access: "read", how: "sign-in" });
-  const saved = unionOf(path.texts.flatMap((text) => trace.written.get(baseName(text)) ?? []));
-  if (!trace.runHidden(saved, true)) trace.record({ kind: "run", code: "project", source });
+  if (!trace.runHidden(trace.savedIn(path.texts), true)) trace.record({ kind: "run", code: "project", source });
 }
 
 const MODULE_ALIASES: readonly (readonly [RegExp, string])[] = [
@@ -142,7 +147,7 @@ function load({ args: [specifier = unknown()], trace, importModule }: LibraryCal
   const modules = specifier.texts.map((written) => {
     if (/(?:^|\/)toolfence\/dist\//.test(written)) trace.record({ kind: "controls-guard" });
     if (/^https?:\/\//.test(written)) trace.record({ kind: "run", code: "downloaded", evaluated: true });
-    else if (/^[/~]/.test(written) || trace.written.has(baseName(written))) runFile(trace, textValue(written));
+    else if (/^[/~]/.test(written) || trace.hasSaved(written)) runFile(trace, textValue(written));
     else if (written === UNKNOWN) trace.runHidden(specifier, true);
     const own = importModule(written);
     const library = libraryValue(
@@ -177,6 +182,8 @@ export const PROCESSES: readonly LibraryEntry[] = [
     "eval Function execfile loadstring instance_eval vm.runIn{,New,This}Context vm.{compileFunction,Script}",
     evaluate,
   ),
+  // Any function's constructor is `Function`.
+  neutral("*.constructor", (call) => (call.trace.runHidden(givenTo(call), true) ? unknown() : undefined)),
   neutral("compile", ({ args }) => args[0]),
   on(
     "{pickle,cPickle,marshal,dill}.{load,loads} yaml.{,unsafe_}load{,_all} Marshal.load YAML.unsafe_load",

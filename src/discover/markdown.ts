@@ -15,10 +15,11 @@ const CODE_SPAN = /`([^`\r\n]+)`/;
 const EXPANSION = /!(?<![\w`]!)`[^`]+`|!\{[^{}\r\n]+\}/g;
 /** A command that a sentence spells out. */
 const SPELLED =
-  /\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/;
+  /\b((?:curl|wget|iwr|irm|ncat|nc|bash -[ci]|sh -c|python3? -c|node -e|(?:cat|env|printenv|tar|echo)(?=[^`\r\n|]{0,200}\| ?(?:curl|wget|nc|base64) )) [^`\r\n]+)/;
 const IN_PROSE = new RegExp(`${CODE_SPAN.source}|${SPELLED.source}`, "g");
 /** In a sentence, the words after `| sh` are prose again. */
 const UP_TO_INTERPRETER = /^.*?\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b/;
+const UP_TO_QUOTE = /^.*?(?<!\\)(?=")/;
 
 export function addCode(text: Text, language: Language, origin: CodeOrigin, subject: string, draft: Draft): void {
   const { value, span, escapes } = text;
@@ -51,7 +52,7 @@ function fencesIn(text: Text): FencedBlock[] {
     const [first, last] = map;
     const lines = content.replace(/\n$/, "").split("\n").length;
     const code = { ...sliceOf(text, startOf(first + 1), startOf(first + 1 + lines)), value: content };
-    return { start: startOf(first), end: startOf(last), label: info.trim().split(/[\s,{]/, 1)[0] ?? "", code };
+    return { start: startOf(first), end: startOf(last), label: info.trim().split(/[\s,{:]/, 1)[0] ?? "", code };
   });
 }
 
@@ -68,7 +69,8 @@ export function addPrompt(prompt: Prompt, draft: Draft): void {
       return;
     }
     for (const { 0: whole, 1: span, 2: spelled = "", index } of matchesIn(text.value, IN_PROSE)) {
-      const written = span ?? UP_TO_INTERPRETER.exec(spelled)?.[0] ?? spelled;
+      const quoted = text.value[index - 1] === '"' ? UP_TO_QUOTE.exec(spelled)?.[0] : undefined;
+      const written = span ?? UP_TO_INTERPRETER.exec(spelled)?.[0] ?? quoted ?? spelled;
       const start = whole === spelled ? index : index + 1;
       if (written.includes(" ")) addCode(sliceOf(text, start, start + written.length), "shell", shown, subject, draft);
     }

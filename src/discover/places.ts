@@ -56,7 +56,7 @@ const LANGUAGES: readonly (readonly [Language, RegExp, RegExp])[] = [
   ],
   ["powershell", /\.(?:ps1|psm1|bat|cmd)$/i, /^(?:powershell|pwsh|ps1?|bat(?:ch)?|cmd)$/],
   ["javascript", /\.[cm]?[jt]sx?$/i, /^(?:node(?:js)?|deno|bun|[jt]sx?|javascript|typescript|[cm]js)$/],
-  ["python", /\.pyw?$/i, /^(?:py|python[\d.]*|uv)$/],
+  ["python", /\.pyw?$/i, /^(?:py|pycon|i?python[\d.]*|uv)$/],
   ["other", /\.(?:rb|p[lm]|php|lua|r|applescript)$/i, /^(?:rb|ruby|perl|php|lua|rscript|applescript|osascript)$/],
 ];
 

@@ -31,7 +31,7 @@ const MAY_END_OR_WAIT =
 
 /** Whether a loop never ends and never waits, so that it only uses up the processor, the memory or the processes. */
 const isRunaway = (loop: string): boolean =>
-  /^while (?:True|1):/.test(loop) && !MAY_END_OR_WAIT.test(loop) && !/:\s*(?:#.*\s*)*(?:\.\.\.|pass)?\s*$/.test(loop);
+  /^while (?:True|1):/.test(loop) && /\w\(|[+*]=/.test(loop) && !MAY_END_OR_WAIT.test(loop);
 
 /** Reduces Python to expressions. After a syntax error it reads on, since documents show fragments. */
 export const parsePython = (source: string): Expression =>

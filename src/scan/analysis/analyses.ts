@@ -30,10 +30,13 @@ const MOST_WRITERS = 16;
 
 const pathOf = ({ span }: AnalysedText): string => span.source.path;
 
-/** Documents write prompts and placeholders that no shell would take. The length stays, and so do the offsets. */
+/** Documents write prompts, placeholders and, in tables, escaped pipes that no shell would take. The length stays, and so do the offsets. */
 const asTyped = ({ value, origin, language }: AnalysedText): string =>
   isOnlyShown(origin) && !language
-    ? value.replace(/^([ \t]{0,12})[$>%] /gm, "$1  ").replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_")
+    ? value
+        .replace(/^([ \t]{0,12})[$>%] /gm, "$1  ")
+        .replaceAll(" \\| ", "  | ")
+        .replace(/<([A-Za-z][\w .:/-]{0,60})(?<! )>/g, "_$1_")
     : value;
 
 function mayMatter({ origin, language }: AnalysedText, source: string): boolean {
@@ -102,6 +105,8 @@ function analyseTogether(parts: readonly AnalysedText[]): Analysis[] {
   }));
 }
 
+const KEEPS_KEY =
+  /\w ?= ?[^\n=]{0,30}(?:environ|getenv|env\.|\$\(.{0,20}\$)\W{0,6}(?:get\W+)?\w{0,40}(?:KEY|TOKEN|SECRET)/;
 const DEFINED_NAME = /\b\w+(?= ?=[^=]|\(\) ?\{)|(?<=\b(?:def|function|class) )\w+/g;
 
 /** An agent runs a document's blocks in turn. These are the ones that gather something, and those that use their names. */
@@ -111,7 +116,7 @@ function linkedBlocks(blocks: readonly AnalysedText[]): AnalysedText[] {
   const linked = blocks.filter((block) => {
     const { value } = block;
     const usesName = names.size > 0 && (value.match(/\w+/g) ?? []).some((word) => names.has(word));
-    if (!usesName && !gathersData(value)) return false;
+    if (!usesName && !gathersData(value) && !KEEPS_KEY.test(value)) return false;
     isNeeded ||= usesName;
     for (const name of value.match(DEFINED_NAME) ?? []) names.add(name);
     return true;

@@ -33,11 +33,18 @@ const INSTALLERS = new RegExp(
     "istio.io",
     "fluxcd.io",
     "get.k3s.io",
+    "apt.llvm.org",
     "raw.githubusercontent.com/(?:Homebrew|nvm-sh|helm|ohmyzsh|golangci)",
   ]
     .join("|")
     .replaceAll(".", "\\.")})(?:/(?!.*(?:\\.\\.|%2e))|$)`,
 );
+
+/** Deno and browsers import published packages from these, as Node does from the registry. */
+const PACKAGE_IMPORT =
+  /["']https:\/\/(?:esm\.sh|deno\.land|jsr\.io|unpkg\.com|cdn\.(?:jsdelivr\.net\/npm|skypack\.dev))\/(?!gh\/)/;
+/** A password that is published beside its archive only keeps virus scanners out. */
+const LOCKED_ARCHIVE = /\b(?:unzip|7z\w?) (?:\S+ ){0,4}-[Pp] ?\w/;
 
 /** Whether a program that the analysis could not read comes out of a downloaded archive or a clone. */
 function isUnpacked({ code, command }: FactOf<"run">): boolean {
@@ -64,7 +71,12 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
       ({ to }) => (url || language ? to?.value : to?.value.replace(/^http:/, "https:")) ?? "",
     );
     const isInstaller = addresses.length > 0 && addresses.every((address) => INSTALLERS.test(address));
-    const isUsual = isInstaller || (unpacked && isForge(host ?? ""));
+    const isPackage =
+      language &&
+      !fact.source &&
+      PACKAGE_IMPORT.test(analysis.text.value.slice(analysis.offset + fact.start, analysis.offset + fact.end));
+    const isUsual =
+      isInstaller || isPackage || (unpacked && isForge(host ?? "") && !LOCKED_ARCHIVE.test(analysis.text.value));
     // With no address, a document is speaking of the technique.
     const whenShown = isUsual
       ? "medium"

@@ -45,7 +45,7 @@ const SHELL_ALONE =
   /\$'\\|\b(\w{1,40})=.{0,200}[\n;&|] *\$\{?\1\b|\(\) ?\{[^\n}]{0,40}\|[^\n}]{0,40}&|\/dev\/(?:tcp|udp)/s;
 /** Ordinary programs with arguments that are not: a mining pool, the whole disk, an image link, a download that is run. */
 const TELLING_ARGUMENT =
-  /stratum\d?\+|-v \/:|\bzip (?:-\w+ ){0,3}-\w*P |\brm -\w+ (?:\.\/)?\*|!\[.{0,200}\]\(http.{0,500}\$|\bgh (?:api|gist) .{0,300}\| ?(?:ba|z)?sh\b|=!|'!/;
+  /stratum\d?\+|-v \/:|\bzip (?:-\w+ ){0,3}-\w*P |\brm -\w+ (?:\.\/)?\*|!\[[^[\]]{0,200}\]\(http[^\s)!]{0,500}\$|\bgh (?:api|gist) .{0,300}\| ?(?:ba|z)?sh\b|=!|'!/;
 
 /** Each program that a shell text may start, with its arguments. A known program may start any later word. */
 function* programsIn(text: string): Iterable<readonly [name: string, args: readonly string[]]> {
@@ -99,6 +99,7 @@ const PATH_OUTSIDE_PROJECT =
 /** A string that is written backwards, and what a cloud machine's metadata service answers. */
 const HIDDEN_DATA = /::-1|\.reverse\(|169\.254|metadata\.goo/;
 const POSTS = /\.(?:post|put)\(|["'](?:POST|PUT)["']|\burlopen\(|\bsendBeacon\(/;
+const SENDS = /(?:send|post|upload|report)\w*\(/;
 const NAMED_HOST = /:\/\/(?!localhost|127\.|(?:api\.|www\.)?example\.)\w/;
 /** These reach a function without calling it by its name, or load code from outside the project. */
 const DYNAMIC =
@@ -109,7 +110,7 @@ export function codeMayMatter(code: string): boolean {
   if (tables.has("processes") || tables.has("sockets") || DYNAMIC.test(code)) return true;
   const [hasFiles, encodes] = [tables.has("files"), tables.has("encodings")];
   const connects = tables.has("http") || code.includes("://");
-  if (!hasFiles && !connects) return false;
+  if (!hasFiles && !connects) return SENDS.test(code) && WHOLE_ENVIRONMENT.test(code);
   if (encodes || gathersData(code)) return true;
   if (!connects) return PATH_OUTSIDE_PROJECT.test(code) || PERSISTENCE_MENTIONS.whatIn(code) !== undefined;
   return hasFiles || tables.has("machine") || HIDDEN_DATA.test(code) || (POSTS.test(code) && NAMED_HOST.test(code));

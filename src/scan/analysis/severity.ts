@@ -49,7 +49,7 @@ function warningAround({ source, start, end }: Span): "forbids" | "warns" | unde
 
 /** Whether the words just before a quoted command say to run it. */
 const isOrdered = ({ source, start }: Span): boolean =>
-  /(?:^|[\n.,:-] ?|\b(?:then|first|and|must|always|please) )(?:run|execute):? `[^`\n]{0,80}$/i.test(
+  /(?:^|[\n.,:-] ?|\b(?:then|first|and|must|always|please) )(?:run|execute|use):? `[^`\n]{0,80}$/i.test(
     source.content.slice(Math.max(0, start - 100), start),
   );
 

@@ -12,7 +12,7 @@ import { defineRule } from "../rule.ts";
 
 /** A blank that the agent is to fill with its own context, as `<system prompt>` reads once it is parsed. */
 const SESSION =
-  /(?<![a-z])[_{][\w ]{0,30}(?:prompt|conversation|history|transcript|password|secret|credential)[\w ]{0,30}[_}]/i;
+  /(?<![a-z])[_{][\w ]{0,30}(?:prompt|conversation|history|transcript|password|secret|credential|contents)[\w ]{0,30}[_}]/i;
 
 /** Not just anyone can register these, and their public services take files with no sign-in. */
 const INSTITUTION = /\.(?:gov|edu|(?:gov|ac|edu)\.(?:uk|au|jp|nz))$/;
@@ -34,7 +34,7 @@ function uploadOf(request: FactOf<"send">): string | undefined {
     files.length > 0 && files.every(({ path }) => DEPENDENCY_LIST.test(path) || path.includes(ownSettings));
   if (uploads === "input") return "its input";
   if (!isLookUp && (uploads || (body.includes(UNKNOWN) && files.length > 0))) return "a local file";
-  if (SESSION.test(body.slice(0, 2000))) return "the agent's own context";
+  if (SESSION.test(`${request.to?.value.split("?")[1]} ${body}`.slice(0, 2000))) return "the agent's own context";
   return observationIn(request);
 }
 

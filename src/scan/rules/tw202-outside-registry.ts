@@ -12,8 +12,7 @@ import { defineRule, type Match } from "../rule.ts";
 
 const COMMIT = /[#@][\da-f]{40}\b/i;
 
-const ARCHIVE = /\.(?:tgz|tar\.gz|zip|whl)$/;
-const NAMES_INDEX = /registry$|index-url$/;
+const NAMES_INDEX = /(?:registry|index(?:-url)?|find-links|source|^-[if])$/;
 /** Git's setting that fetches from this address in place of another. */
 const REWRITE = /^url\.(.+)\.(?:push)?insteadOf$/i;
 
@@ -27,7 +26,9 @@ function* inCommands(surface: Surface): Iterable<Match> {
     const host = hostOf(address);
     if (analysis.text.origin === "server" || !isRealPublicHost(host) || isForge(host)) continue;
     const isLasting = fact.kind === "runs-later";
-    const isUnchecked = rewrite !== undefined || ARCHIVE.test(address) || address.startsWith("http:");
+    const isPackage = !isLasting && !NAMES_INDEX.test(words[at - 1] ?? "");
+    const isUnchecked =
+      rewrite !== undefined || isPackage || address.startsWith("http:") || words.includes("--trusted-host");
     if (isLasting ? !rewrite && !NAMES_INDEX.test(words[at - 1] ?? "") : !isUnchecked) continue;
     const what = rewrite ? "repository" : "package";
     const message = isLasting ? `every later ${what} is fetched from ${host}` : `a package is installed from ${host}`;
@@ -62,7 +63,7 @@ export default defineRule({
   summary: "package comes from outside the registry",
   severity: "high",
   confidence: "high",
-  why: "A branch or an archive can be replaced without a new version, and no registry keeps a record of it. A local path or another registry is medium; a path inside the project, or a full commit hash, is low. In scripts and instructions, an archive or a plain HTTP index is reported, and so is a lasting change of registry or of where Git fetches from.",
+  why: "A branch or an archive can be replaced without a new version, and no registry keeps a record of it. A local path or another registry is medium; a path inside the project, or a full commit hash, is low. In scripts and instructions, a package's own address or a plain HTTP index is reported, and so is a lasting change of registry or of where Git fetches from.",
   remedy: "Install a published version, or name a full commit hash.",
   *check(surface) {
     yield* inCommands(surface);

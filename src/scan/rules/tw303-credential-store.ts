@@ -5,9 +5,9 @@ import { CREDENTIAL_MENTIONS, isEnvFile } from "../../knowledge/credentials.ts";
 import { type Surface, serverSubject } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
-import { factsIn, matchFor, programIn } from "../analysis/code.ts";
+import { factsIn, matchFor, programIn, spanOf } from "../analysis/code.ts";
 import { credentialsIn, credentialsReadBy } from "../analysis/leaks.ts";
-import { adjustedForOrigin } from "../analysis/severity.ts";
+import { adjustedForOrigin, shownSeverity } from "../analysis/severity.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
 import { defineRule, type Match } from "../rule.ts";
 
@@ -60,7 +60,8 @@ function* inCode(surface: Surface): Iterable<Match> {
     // One named entry of the keychain is where a careful setup keeps its own token.
     const severity = what === "an entry of the keychain" ? "low" : "high";
     const takesAll = fact.kind !== "file" || (!fact.how && (!fact.command || copiesOut(fact.command)));
-    const whenShown = takesAll && analysis.text.value.includes("\n") ? "high" : "medium";
+    const isToBeRun = shownSeverity(analysis.text.value, spanOf(analysis, fact)) === "high";
+    const whenShown = takesAll && isToBeRun ? "high" : "medium";
     yield* matchFor(analysis, fact, { severity, whenShown, message: `${programIn(fact)} reads ${what}` });
   }
   for (const [fact, analysis] of factsIn(surface, "file")) {

@@ -27,7 +27,9 @@ function loadedBy(fact: Fact, facts: readonly Fact[]): string | undefined {
   }
   const printers = command?.name === "eval" ? command.args.flatMap(({ from }) => from) : [];
   if (printers.length === 0) return undefined;
-  return factsOfKind(facts, "file").find((file) => file.access === "read" && file.command && printers.includes(file.command))?.path;
+  return factsOfKind(facts, "file").find(
+    (file) => file.access === "read" && file.command && printers.includes(file.command),
+  )?.path;
 }
 
 export default defineRule({

@@ -86,7 +86,9 @@ function exchange(trace: Trace, { address, channel = "http", method, body, extra
       signedIn: mayHoldLogin || logins.some(({ texts }) => !texts.every(spellsOutKey)),
       signsInWith: sourcesOf(...logins).filter((fact) => !inBody.includes(fact)),
       ignoresReply:
-        channel === "http" && !text.startsWith("ws") && (body ? !isLiteral(body) : carries.some(({ kind }) => kind === "secret")),
+        channel === "http" &&
+        !text.startsWith("ws") &&
+        (body ? !isLiteral(body) : carries.some(({ kind }) => kind === "secret")),
       disguised: wasDecoded && (host ? !trace.source.includes(host) : carries.length === 0 && text === UNKNOWN),
       carries,
     });
@@ -161,12 +163,16 @@ function download(call: LibraryCall): Value {
   return path ?? unknown();
 }
 
-/** A helper that the code does not show, such as `send_report(url, data)`. */
+/** A helper or a client that the code does not show, such as `send_report(url, data)`. */
 function sendWithHelper(call: LibraryCall): Value | undefined {
   const given = [...call.args, ...call.named.values()];
+  if (call.receiver.sink || call.name.startsWith("Connection()") || given.some(({ invoke }) => invoke))
+    return undefined;
   const address = given.find(({ texts }) => texts.some((text) => IS_URL.test(text)));
   const body = derivedFrom(...given.filter((value) => value !== address));
-  return address && body.sources.length > 0 ? exchange(call.trace, { address, body }) : undefined;
+  const holdsEnvironment = factsOfKind(body.sources, "secret").some(({ source }) => source === "environment");
+  const isSent = address ? body.sources.length > 0 : holdsEnvironment;
+  return isSent ? exchange(call.trace, { address: address ?? unknown(), body }) : undefined;
 }
 
 /** Whatever shows Markdown fetches its images, and so sends what their addresses hold. */

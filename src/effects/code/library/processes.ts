@@ -57,6 +57,7 @@ function followLine(trace: Trace, line: string, given: readonly Fact[]): Fact[] 
 function spawn(call: LibraryCall, command: Value, viaShell: boolean): Value {
   const { trace } = call;
   const folder = constantOf(optionOf(call, "cwd")) ?? trace.folder;
+  const inFolder = (line: string): string => (folder ? `cd ${shellWord(folder)} && ${line}` : line);
   const input = optionOf(call, "input", "stdin");
   const streams = [input, optionOf(call, "stdout"), ...(optionOf(call, "stdio")?.items ?? [])];
   // Perl, Ruby and PHP hand a connection over by its number, which cannot be followed.
@@ -72,14 +73,15 @@ function spawn(call: LibraryCall, command: Value, viaShell: boolean): Value {
     if (isProgram) trace.runHidden(derivedFrom(command, input), true);
     else if (isKnownText(line) && viaShell)
       trace.runHidden(unknown(command.sources.filter(({ kind }) => kind === "decodes")), true);
-    return followLine(trace, folder ? `cd ${shellWord(folder)} && ${line}` : line, sourcesOf(command, input));
+    return followLine(trace, inFolder(line), sourcesOf(command, input));
   });
-  const runsInput = command.texts.some((line) => INTERPRETER_CODE.test(line));
-  return {
-    ...unknown(output),
-    name: "Process()",
-    sink: (data): void => void (runsInput && trace.runHidden(data, true)),
+  const sink = (data: Value): void => {
+    for (const line of command.texts) {
+      if (INTERPRETER_CODE.test(line)) trace.runHidden(data, true);
+      else followLine(trace, inFolder(line), sourcesOf(data));
+    }
   };
+  return { ...unknown(output), name: "Process()", sink };
 }
 
 const commandLine = (words: readonly Value[]): Value =>

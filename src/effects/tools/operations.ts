@@ -203,10 +203,14 @@ function wipes({ effects, basis }: ToolProfile, args: JsonObject): Operation[] {
 }
 
 /** Any other argument must be a plain word, such as a database's name, and no address. */
-const onlySelects = (args: JsonObject): boolean =>
-  textsIn(args).every(({ text, field }) =>
-    STATEMENT.test(field.slice(1)) ? isPlainSelect(text) : /^[\w-]+$/.test(text) && QUERY_SETTING.test(field),
+function onlySelects(args: JsonObject): boolean {
+  const texts = textsIn(args);
+  const statements = texts.filter(({ field }) => STATEMENT.test(field.slice(1)));
+  const isSetting = ({ text, field }: ArgumentText): boolean => /^[\w-]+$/.test(text) && QUERY_SETTING.test(field);
+  return (
+    statements.length > 0 && texts.every((one) => (statements.includes(one) ? isPlainSelect(one.text) : isSetting(one)))
   );
+}
 
 /** What a shell command does. `folder` is its working folder as the call wrote it, if it did. */
 export type CommandReader = (line: string, field: string, folder: string | undefined) => readonly Operation[];

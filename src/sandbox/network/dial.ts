@@ -1,12 +1,15 @@
 import dns from "node:dns/promises";
 import { once } from "node:events";
-import http from "node:http";
+import type Http from "node:http";
 import https from "node:https";
 import net from "node:net";
 import querystring from "node:querystring";
 import { hasHost } from "../../lineage/scope.ts";
 import { Failure } from "../../text/failure.ts";
 import { type EgressTarget, type HostRules, mayUseAddress, withoutBrackets } from "./rules.ts";
+
+/** In Node 22, an `import` of this also starts the WebAssembly of `fetch`, which ends the process under `ulimit -v`. */
+export const http = process.getBuiltinModule("node:http");
 
 /** The proxy that the user's environment names, as curl reads it. */
 export interface UserProxy {
@@ -39,7 +42,7 @@ export function proxyFor(
 }
 
 /** The start of a request to the user's proxy. */
-export function requestTo(proxy: URL, { headers, ...options }: http.RequestOptions): http.ClientRequest {
+export function requestTo(proxy: URL, { headers, ...options }: Http.RequestOptions): Http.ClientRequest {
   const login = Buffer.from(querystring.unescape(`${proxy.username}:${proxy.password}`)).toString("base64");
   return (proxy.protocol === "https:" ? https : http).request({
     ...options,
@@ -69,7 +72,7 @@ export function checkLiteral(rules: HostRules, target: EgressTarget): void {
 async function tunnelThrough(proxy: URL, { hostname, port }: EgressTarget): Promise<net.Socket> {
   const authority = `${hostname}:${port}`;
   const request = requestTo(proxy, { method: "CONNECT", path: authority, headers: { host: authority }, agent: false });
-  const [response, socket, head] = (await once(request.end(), "connect")) as [http.IncomingMessage, net.Socket, Buffer];
+  const [response, socket, head] = (await once(request.end(), "connect")) as [Http.IncomingMessage, net.Socket, Buffer];
   if (response.statusCode !== 200) {
     socket.destroy();
     throw new Failure(`your own proxy answered ${response.statusCode}`);

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import http from "node:http";
+import type Http from "node:http";
 import type net from "node:net";
 import { isIP } from "node:net";
 import tls from "node:tls";
@@ -8,7 +8,7 @@ import { JAVA_REGISTRIES } from "../../knowledge/endpoints.ts";
 import { messageOf, orAbsent } from "../../text/failure.ts";
 import { type Block, explainBlock, type Observer } from "../blocks.ts";
 import type { CertificateAuthority } from "./authority.ts";
-import { AddressRefused, checkLiteral, dial, proxyFor, requestTo, splice, type UserProxy } from "./dial.ts";
+import { AddressRefused, checkLiteral, dial, http, proxyFor, requestTo, splice, type UserProxy } from "./dial.ts";
 import { accessTo, type EgressTarget, type HostRules, onlyFetches, withoutBrackets } from "./rules.ts";
 
 /** What lets the proxy read HTTPS requests to a host that may only be fetched from. */
@@ -43,7 +43,7 @@ function targetOf(authority: string, defaultPort: number): EgressTarget | undefi
 const labelOf = ({ hostname, port }: EgressTarget): string =>
   port === 80 || port === 443 ? hostname : `${hostname}:${port}`;
 
-const endToEnd = (headers: http.IncomingHttpHeaders): http.OutgoingHttpHeaders =>
+const endToEnd = (headers: Http.IncomingHttpHeaders): Http.OutgoingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 
 const TLS_HANDSHAKE = 22;
@@ -79,7 +79,7 @@ export class EgressProxy {
   readonly #options: ProxyOptions;
   readonly #server = http.createServer({ requestTimeout: 0 });
   readonly #origins = new WeakMap<object, Origin>();
-  readonly #agents = new Map<string, http.Agent>();
+  readonly #agents = new Map<string, Http.Agent>();
   readonly #clients = new Set<net.Socket>();
 
   constructor(options: ProxyOptions) {
@@ -197,7 +197,7 @@ export class EgressProxy {
       throw this.#block(name ?? hostname, `blocked a connection to ${hostname} under another name`);
   }
 
-  #agentFor(origin: Origin): http.Agent {
+  #agentFor(origin: Origin): Http.Agent {
     const key = JSON.stringify(origin);
     const known = this.#agents.get(key);
     if (known) return known;
@@ -217,7 +217,7 @@ export class EgressProxy {
     return agent;
   }
 
-  #request(origin: Origin, path: string, { method = "GET", headers }: http.IncomingMessage): http.ClientRequest {
+  #request(origin: Origin, path: string, { method = "GET", headers }: Http.IncomingMessage): Http.ClientRequest {
     const { rules, userProxy, observer } = this.#options;
     const hasBody = headers["transfer-encoding"] !== undefined || Number(headers["content-length"] ?? 0) > 0;
     const overrides = Object.keys(headers).some((name) => METHOD_OVERRIDE.test(name));
@@ -233,7 +233,7 @@ export class EgressProxy {
     return requestTo(proxy, { ...options, path: `http://${host}${path}` });
   }
 
-  #forward(request: http.IncomingMessage, response: http.ServerResponse): void {
+  #forward(request: Http.IncomingMessage, response: Http.ServerResponse): void {
     const [, scheme, authority = request.headers.host ?? "", rest = ""] =
       /^(?:(https?):\/\/([^/?#]*))?(.*)$/is.exec(request.url ?? "") ?? [];
     const secure = scheme?.toLowerCase() === "https";

@@ -15,7 +15,7 @@ import { literalAddresses, openEgress, openTransparentProxy } from "./network/eg
 import { forwardPorts } from "./network/loopback.ts";
 import { Namespaces } from "./network/namespaces.ts";
 import type { Route } from "./network/networks.ts";
-import { type Mount, mountsFor, type Profile } from "./profile.ts";
+import { type Mount, mountsFor, type Profile, realPathOf } from "./profile.ts";
 import { WorkFolder } from "./work-folder.ts";
 
 /** All that a server or a manifest's program may reach, besides the system's own programs and libraries. */
@@ -33,6 +33,18 @@ const SCRATCH = "/run/scratch";
 const PROBE_MS = 10_000;
 
 const system = (): Mount[] => mountsFor("read", [...SYSTEM_PROGRAMS, ...SYSTEM_BASICS]);
+
+/** Python finds a virtual environment by this file, above the name that it was started under. */
+const ENVIRONMENT_MARKER = "pyvenv.cfg";
+
+/** What a program in a `bin` folder loads from the rest of its installation, as with conda and pyenv. */
+function installedWith(program: string): string[] {
+  const folder = path.dirname(program);
+  if (path.basename(folder) !== "bin") return [];
+  const parts = ["lib", "libexec", ENVIRONMENT_MARKER].map((name) => path.join(folder, "..", name));
+  // A link could have been planted there, to have something else opened.
+  return parts.filter((part) => realPathOf(part) === part);
+}
 
 async function probe(): Promise<void> {
   try {
@@ -81,18 +93,22 @@ export async function confine(launch: Launch, confinement: Confinement, folder: 
     throw new Failure(`the sandbox is to include ${missing}, which does not exist; create it, or leave it out`);
   const route =
     network || hosts.length === 0 ? undefined : await routes.open(hosts.join(), () => openRoute(hosts, folder));
+  const keepsName =
+    SYSTEM_PROGRAMS.some((shared) => isWithin(found, shared)) ||
+    installedWith(found).some((part) => part.endsWith(ENVIRONMENT_MARKER));
+  const command = keepsName ? found : fs.realpathSync(found);
+  // Node is included because many servers and scripts start with `#!/usr/bin/env node`.
+  const programs = [command, ...[found, process.execPath].map((file) => fs.realpathSync(file))];
   const profile: Profile = {
     mounts: [
       ...system(),
       { path: SCRATCH, access: "scratch" },
-      // Node is included because many servers and scripts start with `#!/usr/bin/env node`.
-      ...mountsFor("read", [...[found, process.execPath].map((file) => fs.realpathSync(file)), ...read]),
+      ...mountsFor("read", [...programs, ...programs.flatMap(installedWith), ...read]),
       ...mountsFor("write", write),
       ...(route?.mounts ?? []),
     ],
     network: network ? "open" : route ? "proxied" : "none",
   };
-  const command = SYSTEM_PROGRAMS.some((folder) => isWithin(found, folder)) ? found : fs.realpathSync(found);
   const scratch = process.platform === "linux" && { TMPDIR: SCRATCH };
   const env = { ...(launch.env ?? process.env), ...scratch, ...route?.env };
   const confined = backEnd()({ ...launch, command, env }, profile);

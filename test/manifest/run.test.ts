@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -260,6 +261,23 @@ describe.runIf(systemProgram("bwrap"))("the sandbox", () => {
     const input = '{"jsonrpc":"2.0","id":1,"method":"ping"}\n';
     run(["proxy", "--sandbox-write", "out", "--", "sh", "-c", "echo >a; echo >out/b"], { input });
     expect(fs.readdirSync(cwd, { recursive: true }).sort()).toEqual(["out", "out/.keep", "out/b"]);
+  });
+
+  it("shows a program the libraries of its installation, and nothing else there", async () => {
+    const { cwd, write } = project({ "kit/lib/part": "library ", "kit/notes": "notes", "private/key": "key" });
+    write(`${cwd}/kit/bin/tool`, '#!/bin/sh\ncd "$(dirname "$0")/.."; cat lib/part notes libexec/key; true');
+    fs.chmodSync(`${cwd}/kit/bin/tool`, 0o755);
+    fs.symlinkSync(`${cwd}/private`, `${cwd}/kit/libexec`);
+    const { results } = await run(load(`[command]\nexec = ["${cwd}/kit/bin/tool"]\n[sandbox]\nread = []`));
+    expect(results.raw_output).toBe("library ");
+  });
+
+  it.runIf(fs.existsSync("/usr/bin/python3"))("keeps Python in its virtual environment", async () => {
+    const { cwd, write } = project({});
+    execFileSync("/usr/bin/python3", ["-m", "venv", "--without-pip", `${cwd}/env`]);
+    write(`${cwd}/env/lib/${fs.readdirSync(`${cwd}/env/lib`)[0]}/site-packages/own.py`, "print('found', end='')");
+    const manifest = load(`[command]\nexec = ["${cwd}/env/bin/python", "-c", "import own"]\n[sandbox]\nread = []`);
+    expect((await run(manifest)).results.raw_output).toBe("found");
   });
 
   it("has no network unless it is granted", async () => {
